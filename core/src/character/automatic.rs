@@ -1,0 +1,90 @@
+//! The actions that every character gets, from whichever clips it has.
+
+use std::f32::consts::FRAC_PI_2;
+
+use super::CharacterSettings;
+use super::roles::{Pick, Roles};
+use crate::action::{Action, Condition};
+use crate::model::{Clip, ModelData};
+
+/// Metres per second at which standing turns into walking, and walking back into standing.
+const START: f32 = 0.12;
+const STOP: f32 = 0.06;
+/// Metres per second at which to run, where the clips' own speeds are unknown.
+const RUN: f32 = 2.2;
+/// Radians of turn due at which a standing character steps round, and at which it stops.
+const TURN: [f32; 2] = [0.6, 0.02];
+
+/// An action with its clip found.
+pub(super) struct Planned {
+    pub action: Action,
+    pub clip: Clip,
+    /// Metres per second, or 0 to play by the clock.
+    pub natural_speed: f32,
+    pub footfall: f32,
+    pub reason: &'static str,
+}
+
+impl Planned {
+    pub fn new(action: Action, model: &ModelData, pick: &Pick, scale: f64) -> Self {
+        let measured = (pick.gait.velocity.length() * scale) as f32;
+        let (clip, natural_speed) = match action.movement {
+            true => (pick.gait.in_place.clone(), action.natural_speed.unwrap_or(measured)),
+            false => (model.clips[pick.index].clone(), 0.0),
+        };
+        Self { action, clip, natural_speed, footfall: pick.gait.footfall, reason: pick.reason }
+    }
+}
+
+/// The automatic actions, in matching order. The last always matches.
+pub(super) fn plan(model: &ModelData, roles: &Roles, settings: &CharacterSettings, scale: f64) -> Vec<Planned> {
+    let action = |name: &str, trigger| Action::new(name, "", trigger);
+    let from = |speed: f32| Condition::always().speed(speed..=f32::INFINITY);
+    let up_to = |speed: f32| Condition::always().speed(0.0..=speed);
+    let gait = |name, pick: &Option<Pick>, speed: Option<f32>| {
+        let mut action = action(name, from(START)).until(up_to(STOP)).movement().random_start().fades(0.25, 0.25);
+        action.natural_speed = speed;
+        pick.as_ref().map(|pick| Planned::new(action, model, pick, scale))
+    };
+    let mut run = gait("run", &roles.run, settings.run_speed);
+    let walk = gait("walk", &roles.walk, settings.walk_speed);
+    if let (Some(run), Some(walk)) = (&mut run, &walk) {
+        // At the geometric mean, each clip is played off its own speed by the same factor.
+        let between = (run.natural_speed * walk.natural_speed).sqrt();
+        let between = if between > 0.0 { between } else { RUN };
+        run.action.trigger = from(between * 1.05);
+        run.action = run.action.clone().until(up_to(between * 0.95));
+    }
+    let mut planned: Vec<Planned> = run.into_iter().chain(walk).collect();
+
+    if let Some(pick) = &roles.wave {
+        let wave = action("wave", Condition::always().with(Action::WAVE)).until(Condition::never()).one_shot();
+        planned.push(Planned::new(wave, model, pick, scale));
+    }
+    let mut idle = action("idle", Condition::always()).random_start();
+    if let [Some(left), Some(right)] = &roles.turns {
+        let [start, stop] = TURN;
+        let sides = [("turn left", left, start..=3.2, -3.2..=stop), ("turn right", right, -3.2..=-start, -stop..=3.2)];
+        for (name, pick, due, done) in sides {
+            // A turning clip is taken to step through a quarter turn.
+            let rate = FRAC_PI_2 / model.clips[pick.index].duration().max(0.1);
+            let turn = action(name, Condition::always().turn(due)).until(Condition::always().turn(done));
+            planned.push(Planned::new(turn.turn_rate(rate).fades(0.15, 0.25), model, pick, scale));
+        }
+        idle = idle.turn_rate(0.0);
+    }
+    planned.push(match &roles.idle {
+        Some(pick) => Planned::new(idle, model, pick, scale),
+        None => held_pose(idle, roles),
+    });
+    planned
+}
+
+/// Without an idle clip, the stillest frame of a gait looks better than the bind pose.
+fn held_pose(action: Action, roles: &Roles) -> Planned {
+    let mut clip = Clip { name: "rest pose".into(), ..Clip::default() };
+    if let Some(Pick { gait, .. }) = roles.walk.as_ref().or(roles.run.as_ref()) {
+        clip = gait.in_place.held_at(gait.in_place.time_at(gait.stillest));
+    }
+    Planned { action, clip, natural_speed: 0.0, footfall: 0.0, reason: "held, for want of an idle clip" }
+}

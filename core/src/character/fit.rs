@@ -1,0 +1,89 @@
+//! Brings a model into Teem's space: in metres, on the ground, facing +Z, with only the parts wanted.
+
+use std::f64::consts::FRAC_PI_2;
+
+use glam::{DAffine3, DVec3};
+
+use super::CharacterSettings;
+use super::gait::Feet;
+use super::roles::Roles;
+use crate::error::{Error, invalid, unknown};
+use crate::model::{Clip, ModelData, axis_angle};
+
+/// A copy of the model without the hidden parts.
+pub(super) fn hide_parts(model: &ModelData, hide: &[String]) -> Result<ModelData, Error> {
+    let mut shown = model.clone();
+    for name in hide {
+        let pattern = glob::Pattern::new(name).ok();
+        let matches = |part: &str| part == name || pattern.as_ref().is_some_and(|pattern| pattern.matches(part));
+        let names = || model.parts.iter().map(|part| part.name.as_str());
+        if !names().any(matches) {
+            return Err(unknown("part", name, names()));
+        }
+        shown.parts.retain(|part| !matches(&part.name));
+    }
+    Ok(shown)
+}
+
+/// The height at rest, in the model's units.
+pub(super) fn height(model: &ModelData) -> f64 {
+    let [min, max] = model.bounds(&Clip::default().skin(&model.skeleton, 0.0));
+    max.y - min.y
+}
+
+/// Metres per unit.
+pub(super) fn scale(model: &ModelData, settings: &CharacterSettings, notes: &mut Vec<String>) -> Result<f64, Error> {
+    let height = height(model);
+    let measurable = height > 1e-9;
+    match (settings.scale, settings.height) {
+        (Some(scale), _) => Ok(scale.into()),
+        (_, Some(wanted)) if measurable => Ok(f64::from(wanted) / height),
+        (_, Some(_)) => Err(invalid("height", "cannot be met: the model is flat; set scale instead")),
+        _ if !measurable || (0.15..=10.0).contains(&height) => Ok(1.0),
+        _ => {
+            let scale = libm::exp10(-libm::floor(libm::log10(height / 0.3)));
+            notes.push(format!("it is {height:.3} units tall, so a unit is taken to be {scale} m"));
+            Ok(scale)
+        }
+    }
+}
+
+/// From the file's space to the character's.
+pub(super) fn placement(
+    model: &ModelData,
+    feet: &Feet,
+    roles: &Roles,
+    settings: &CharacterSettings,
+    scale: f64,
+    notes: &mut Vec<String>,
+) -> DAffine3 {
+    let gaits = || [&roles.walk, &roles.run].into_iter().flatten();
+    let travel = gaits().map(|pick| pick.gait.velocity).find(|velocity| velocity.length() > 0.0);
+    let walked = travel.map_or(0.0, |travel| (libm::atan2(travel.x, travel.y) / FRAC_PI_2).round() * FRAC_PI_2);
+    if settings.facing.is_none() && walked != 0.0 {
+        notes.push(format!("it walks {:.0}° from +Z, so it is turned to match", walked.to_degrees()));
+    }
+    let facing = settings.facing.map_or(walked, f64::from);
+
+    let stance = roles.idle.iter().chain(gaits()).next();
+    let floor = feet.floor(stance.map_or(&Clip::default(), |pick| &pick.gait.in_place));
+    let sunk = floor < -0.1 * height(model);
+    if sunk {
+        notes.push(format!("its feet are {:.2} m below its origin, so it is raised", -floor * scale));
+    }
+    let lift = DVec3::Y * if sunk { -floor * scale } else { 0.0 };
+    DAffine3::from_scale_rotation_translation(DVec3::splat(scale), axis_angle(DVec3::Y, -facing), lift)
+}
+
+/// Points out joints that hold so many rigid parts that they are likely to be alternatives.
+pub(super) fn note_crowded_joints(model: &ModelData, notes: &mut Vec<String>) {
+    for (index, joint) in model.skeleton.joints.iter().enumerate() {
+        let held = model.parts.iter().filter(|part| part.joint == Some(index));
+        let mut names: Vec<&str> = held.map(|part| part.name.as_str()).collect();
+        names.dedup();
+        if names.len() > 1 && model.skin_joints.contains(&index) {
+            let joint = joint.name.as_deref().unwrap_or("one joint");
+            notes.push(format!("{joint} holds {}; all show unless hidden", names.join(", ")));
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Measures how fast a clip would carry its character, from the feet.
+
+use std::f64::consts::TAU;
+
+use glam::{DVec2, DVec3, Vec3Swizzles};
+
+use crate::model::{Clip, ModelData, Property, Vertex};
+
+/// Poses looked at per clip.
+const SAMPLES: usize = 120;
+/// The most points of the soles that are followed.
+const SOLE_POINTS: usize = 256;
+/// Shares of the model's height: what counts as a sole at rest, and as touching the ground.
+const SOLE_HEIGHT: f64 = 0.06;
+const CONTACT_HEIGHT: f64 = 0.012;
+
+/// How a clip moves, in the model's units.
+#[derive(Clone, Debug)]
+pub(crate) struct Gait {
+    /// The clip, with any travel of its root taken out.
+    pub in_place: Clip,
+    /// The ground velocity that keeps its feet planted, as x and z. Zero if it is no gait.
+    pub velocity: DVec2,
+    /// The phase at which the left foot is furthest forward.
+    pub footfall: f32,
+    /// Whether it ends as it starts.
+    pub loops: bool,
+    /// The mean speed of the soles, in heights per second.
+    pub footwork: f64,
+    /// The phase at which the feet are closest together and down.
+    pub stillest: f64,
+}
+
+/// The points of a model that touch the ground.
+pub(crate) struct Feet<'a> {
+    model: &'a ModelData,
+    soles: Vec<Vertex>,
+    rest: Vec<DVec3>,
+    height: f64,
+}
+
+impl<'a> Feet<'a> {
+    pub fn new(model: &'a ModelData) -> Self {
+        // A held sword can hang lower than the feet, so rigid parts count only if there is no skin.
+        let skinned = model.parts.iter().any(|part| part.joint.is_none());
+        let body = model.parts.iter().filter(|part| !skinned || part.joint.is_none());
+        let mut points: Vec<Vertex> = body.flat_map(|part| part.vertices.iter().copied()).collect();
+        if points.is_empty() {
+            points.extend(model.skeleton.joints.iter().enumerate().map(|(index, joint)| Vertex {
+                position: joint.bind_position().as_vec3().into(),
+                joints: [index as u16, 0, 0, 0],
+                ..Vertex::default()
+            }));
+        }
+        let skin = Clip::default().skin(&model.skeleton, 0.0);
+        let heights = || points.iter().map(|point| point.skinned(&skin).y);
+        let floor = heights().fold(f64::MAX, f64::min);
+        let height = (heights().fold(f64::MIN, f64::max) - floor).max(1e-9);
+        points.retain(|point| point.skinned(&skin).y <= floor + SOLE_HEIGHT * height);
+        let stride = points.len().div_ceil(SOLE_POINTS).max(1);
+        let soles: Vec<Vertex> = points.into_iter().step_by(stride).collect();
+        let rest = soles.iter().map(|point| point.skinned(&skin)).collect();
+        Self { model, soles, rest, height }
+    }
+
+    /// The lowest that the soles go in a clip.
+    pub fn floor(&self, clip: &Clip) -> f64 {
+        self.trace(clip).iter().flatten().map(|point| point.y).fold(f64::MAX, f64::min)
+    }
+
+    fn trace(&self, clip: &Clip) -> Vec<Vec<DVec3>> {
+        let soles_at = |sample| {
+            let skin = clip.skin(&self.model.skeleton, clip.time_at(sample as f64 / SAMPLES as f64));
+            self.soles.iter().map(|point| point.skinned(&skin)).collect()
+        };
+        (0..=SAMPLES).map(soles_at).collect()
+    }
+
+    pub fn measure(&self, clip: &Clip) -> Gait {
+        let (in_place, travel) = self.hold_in_place(clip);
+        let trace = self.trace(&in_place);
+        let duration = f64::from(clip.duration()).max(1e-9);
+        let velocity = match travel {
+            Some(travel) => travel / duration,
+            None => self.planted_velocity(&trace, duration),
+        };
+        let mean_gap = |from: &[DVec3], to: &[DVec3]| {
+            let gaps = from.iter().zip(to).map(|(from, to)| from.distance(*to));
+            gaps.sum::<f64>() / (from.len() as f64 * self.height)
+        };
+        let steps = || trace.windows(2).map(|pair| mean_gap(&pair[0], &pair[1]));
+        // Some exporters leave out the key that repeats the first, so allow a frame's gap.
+        let allowed = 0.02 + steps().fold(0.0, f64::max) * SAMPLES as f64 / (24.0 * duration);
+        let from_rest = |sample: &usize| mean_gap(&trace[*sample], &self.rest);
+        let stillest = (0..SAMPLES).min_by(|a, b| from_rest(a).total_cmp(&from_rest(b)));
+        Gait {
+            footfall: self.footfall(&trace, velocity),
+            loops: mean_gap(&trace[0], &trace[SAMPLES]) < allowed,
+            footwork: steps().sum::<f64>() / duration,
+            stillest: stillest.unwrap_or(0) as f64 / SAMPLES as f64,
+            in_place,
+            velocity,
+        }
+    }
+
+    /// Takes out travel along the ground, and returns the longest that there was.
+    fn hold_in_place(&self, clip: &Clip) -> (Clip, Option<DVec2>) {
+        let skeleton = &self.model.skeleton;
+        let models = skeleton.models(|joint| clip.local(skeleton, joint, clip.start));
+        let (mut in_place, mut longest) = (clip.clone(), None::<DVec2>);
+        for track in in_place.tracks.iter_mut().filter(|track| track.property == Property::Translation) {
+            let joint = &skeleton.joints[track.joint];
+            let frame = (joint.parent.map(|parent| models[parent]).unwrap_or_default() * joint.offset).matrix3;
+            let travel = (frame * (track.sample(clip.end) - track.sample(clip.start)).truncate()).xz();
+            let drift = frame.inverse() * DVec3::new(travel.x, 0.0, travel.y);
+            if travel.length() > 0.1 * self.height && drift.is_finite() {
+                track.drift = drift;
+                longest = longest.filter(|other| other.length() > travel.length()).or(Some(travel));
+            }
+        }
+        (in_place, longest)
+    }
+
+    /// The median velocity of the ground under the lowest point, while that is on the ground.
+    fn planted_velocity(&self, trace: &[Vec<DVec3>], duration: f64) -> DVec2 {
+        let lowest = |pair: &[Vec<DVec3>]| {
+            let points = pair[0].iter().zip(&pair[1]);
+            let moves = points.map(|(from, to)| (from.y.max(to.y), (*from - *to).xz() * SAMPLES as f64 / duration));
+            moves.min_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let mut contacts: Vec<(f64, DVec2)> = trace.windows(2).filter_map(lowest).collect();
+        contacts.sort_by(|a, b| a.0.total_cmp(&b.0));
+        // Feet often dip through the ground for a moment, so the very lowest is not the ground.
+        let Some(&(ground, _)) = contacts.get(contacts.len() / 8) else { return DVec2::ZERO };
+        contacts.retain(|contact| contact.0 <= ground + CONTACT_HEIGHT * self.height);
+
+        let sum: DVec2 = contacts.iter().map(|contact| contact.1).sum();
+        let scatter: f64 = contacts.iter().map(|contact| contact.1.length()).sum();
+        let direction = sum.normalize_or_zero();
+        let mut speeds: Vec<f64> = contacts.iter().map(|contact| contact.1.dot(direction)).collect();
+        speeds.sort_by(f64::total_cmp);
+        let speed = speeds.get(speeds.len() / 2).copied().unwrap_or(0.0);
+        let steady = sum.length() > 0.6 * scatter && speed > 0.05 * self.height;
+        if steady { direction * speed } else { DVec2::ZERO }
+    }
+
+    /// The peak of the first harmonic of the hindmost left sole's swing.
+    fn footfall(&self, trace: &[Vec<DVec3>], velocity: DVec2) -> f32 {
+        let forward = velocity.normalize_or(DVec2::Y);
+        let hind_left = |point: &usize| self.rest[*point].xz().dot(DVec2::new(forward.y, -forward.x) - forward * 0.2);
+        let Some(point) = (0..self.rest.len()).max_by(|a, b| hind_left(a).total_cmp(&hind_left(b))) else {
+            return 0.0;
+        };
+        let term = |sample: usize| {
+            let (sine, cosine) = libm::sincos(TAU * sample as f64 / SAMPLES as f64);
+            DVec2::new(cosine, sine) * trace[sample][point].xz().dot(forward)
+        };
+        let harmonic: DVec2 = (0..SAMPLES).map(term).sum();
+        let phase = (libm::atan2(harmonic.y, harmonic.x) / TAU).rem_euclid(1.0) as f32;
+        if phase.is_finite() { phase } else { 0.0 }
+    }
+}

@@ -1,0 +1,77 @@
+//! What can go wrong when building assets or changing a world.
+
+use teem_simd::SimdLevel;
+
+use crate::Handle;
+
+/// A refused request. Whatever was asked to change is left as it was.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The character has been despawned.
+    #[error("{0:?} is stale: its character is not in this world")]
+    StaleHandle(Handle),
+    /// A number is NaN, infinite or out of range, or settings contradict each other.
+    #[error("{what} {problem}")]
+    #[non_exhaustive]
+    Invalid {
+        /// The value at fault.
+        what: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A name matches no clip, part or state.
+    #[error("there is no {what} {name:?}{}", suggest(name, known))]
+    #[non_exhaustive]
+    Unknown {
+        /// The kind of thing that was looked for, such as `"clip"`.
+        what: &'static str,
+        /// The name that was given.
+        name: String,
+        /// The names that exist.
+        known: Vec<String>,
+    },
+    /// This CPU lacks the instruction set.
+    #[error("this CPU cannot run {0}; it has {list}", list = available())]
+    SimdUnavailable(SimdLevel),
+    /// The worker threads could not be started.
+    #[error("cannot start threads: {0}")]
+    Threads(String),
+}
+
+fn available() -> String {
+    let names: Vec<_> = SimdLevel::available().iter().map(SimdLevel::to_string).collect();
+    names.join(", ")
+}
+
+fn suggest(name: &str, known: &[String]) -> String {
+    match nearest_name(name, known.iter().map(String::as_str)) {
+        Some(nearest) => format!("; the nearest is {nearest:?}"),
+        None => String::new(),
+    }
+}
+
+/// The known name most like a mistyped one.
+pub fn nearest_name<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let likeness = |other: &str| strsim::jaro_winkler(&name, &other.to_lowercase());
+    known.min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
+}
+
+/// An [`Error::Invalid`].
+pub fn invalid(what: impl Into<String>, problem: impl Into<String>) -> Error {
+    Error::Invalid { what: what.into(), problem: problem.into() }
+}
+
+/// An [`Error::Unknown`].
+pub fn unknown<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+    Error::Unknown { what, name: name.to_owned(), known: known.map(str::to_owned).collect() }
+}
+
+/// Refuses a value outside `low..=high`, and so NaN too.
+pub fn check_range(what: &str, value: f32, low: f32, high: f32) -> Result<(), Error> {
+    if (low..=high).contains(&value) {
+        return Ok(());
+    }
+    Err(invalid(what, format!("is {value}, but must be from {low} to {high}")))
+}

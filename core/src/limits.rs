@@ -1,0 +1,18 @@
+//! The bounds that input is checked against.
+
+/// Metres from the origin along any axis. Positions there still resolve to 2 mm.
+pub const EXTENT: f32 = 20_000.0;
+/// Metres per second.
+pub const SPEED: f32 = 1000.0;
+/// Seconds in one step.
+pub const STEP: f32 = 1.0;
+/// Characters in one world.
+pub const CHARACTERS: usize = 16_000_000;
+/// Worker threads.
+pub const THREADS: usize = 1024;
+/// Joints in one skeleton.
+pub const JOINTS: usize = 4096;
+/// Seconds in one clip, timeout or fade.
+pub const DURATION: f32 = 86_400.0;
+/// Radians in a given angle.
+pub const ANGLE: f32 = 10_000.0;

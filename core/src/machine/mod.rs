@@ -1,0 +1,55 @@
+//! Table-driven state machines.
+
+mod definition;
+mod kernel;
+pub mod reference;
+#[cfg(test)]
+mod tests;
+
+pub use definition::{Energy, Machine, State};
+pub use kernel::Machines;
+
+use crate::table::row;
+
+/// A chain of entries is cut here, which only a loop of states that take no time reaches.
+pub const ENTRY_LIMIT: u32 = 64;
+
+row! {
+    /// One character's place in its machine.
+    Run in RunBlock {
+        /// The current state.
+        state: u32,
+        /// Seconds left of its timeout.
+        timer: f32,
+        /// The bits that conditions test.
+        inputs: u32,
+        /// What states drain.
+        energy: f32,
+        /// The stream that timeouts are drawn from.
+        random: u32,
+    }
+}
+
+/// How a state was reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrival {
+    /// From another state, or at the start.
+    Entered,
+    /// From itself: only the timer starts again.
+    Repeated,
+    /// The chain hit [`ENTRY_LIMIT`] and stopped in this state.
+    Runaway,
+}
+
+/// A state that took effect.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entry {
+    /// The character's row.
+    pub row: u32,
+    /// The state.
+    pub state: u32,
+    /// Seconds of the tick that were left, in a machine that carries them over.
+    pub leftover: f32,
+    /// How it was reached.
+    pub arrival: Arrival,
+}

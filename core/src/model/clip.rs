@@ -1,0 +1,176 @@
+//! Clips with their source keys, sampled exactly as glTF specifies.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DQuat, DVec3, DVec4, Vec4};
+
+use super::{Skeleton, Transform};
+
+/// What a track moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Property {
+    /// In x, y and z.
+    Translation,
+    /// A quaternion.
+    Rotation,
+    /// In x, y and z.
+    Scale,
+}
+
+/// What happens between keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interpolation {
+    /// The earlier key holds.
+    Step,
+    /// A straight line, or the shorter arc.
+    Linear,
+    /// A Hermite spline. Each key has three values: in-tangent, value and out-tangent.
+    Cubic,
+}
+
+/// Keys for one property of one joint.
+#[derive(Clone, Debug)]
+pub struct Track {
+    /// The joint's index in the skeleton.
+    pub joint: usize,
+    /// What it moves.
+    pub property: Property,
+    /// What happens between keys.
+    pub interpolation: Interpolation,
+    /// Seconds, at least one, never decreasing.
+    pub times: Arc<[f32]>,
+    /// One per time, or three for a spline.
+    pub values: Arc<[[f32; 4]]>,
+    /// Travel over the whole clip that is taken out evenly, so that it plays in place.
+    pub drift: DVec3,
+}
+
+fn unit(rotation: DVec4) -> DVec4 {
+    rotation.normalize_or(DVec4::W)
+}
+
+fn slerp(from: DVec4, to: DVec4, along: f64) -> DVec4 {
+    let (from, to) = (unit(from), unit(to));
+    let cosine = from.dot(to);
+    let to = if cosine < 0.0 { -to } else { to };
+    if cosine.abs() > 1.0 - 1e-6 {
+        return from + (to - from) * along;
+    }
+    let angle = libm::acos(cosine.abs());
+    from * libm::sin(angle * (1.0 - along)) + to * libm::sin(angle * along)
+}
+
+impl Track {
+    fn stored(&self, index: usize) -> DVec4 {
+        Vec4::from(self.values[index]).as_dvec4()
+    }
+
+    fn key(&self, key: usize) -> DVec4 {
+        self.stored(if self.interpolation == Interpolation::Cubic { 3 * key + 1 } else { key })
+    }
+
+    /// The value at `time`, held before the first key and after the last.
+    pub fn sample(&self, time: f32) -> DVec4 {
+        let next = self.times.partition_point(|&key| key <= time);
+        if next == 0 || next == self.times.len() {
+            return self.key(next.saturating_sub(1));
+        }
+        let (from, to) = (self.key(next - 1), self.key(next));
+        let start = f64::from(self.times[next - 1]);
+        let span = f64::from(self.times[next]) - start;
+        let along = (f64::from(time) - start) / span;
+        match (self.interpolation, self.property) {
+            (Interpolation::Step, _) => from,
+            (Interpolation::Linear, Property::Rotation) => slerp(from, to, along),
+            (Interpolation::Linear, _) => from + (to - from) * along,
+            (Interpolation::Cubic, _) => {
+                let (leaving, arriving) = (self.stored(3 * next - 1), self.stored(3 * next));
+                let (rest, eased) = (1.0 - along, along * along * (3.0 - 2.0 * along));
+                from + (to - from) * eased + (leaving * rest - arriving * along) * (span * along * rest)
+            }
+        }
+    }
+
+    /// Whether its value changes by more than rounding.
+    pub fn moves(&self) -> bool {
+        let (first, cubic) = (self.key(0), self.interpolation == Interpolation::Cubic);
+        let noise = 1e-6 * first.length().max(1.0);
+        (0..self.values.len()).any(|index| {
+            let still = if cubic && index % 3 != 1 { DVec4::ZERO } else { first };
+            !self.stored(index).abs_diff_eq(still, noise)
+        })
+    }
+}
+
+/// One animation. The default has no tracks, and so is the rest pose.
+#[derive(Clone, Debug, Default)]
+pub struct Clip {
+    /// The name in the file, or else the index.
+    pub name: String,
+    /// Where a loop starts, in seconds on the file's axis.
+    pub start: f32,
+    /// Where it ends.
+    pub end: f32,
+    /// Sorted by joint.
+    pub tracks: Vec<Track>,
+}
+
+impl Clip {
+    /// A clip that runs from the first key of these tracks to the last. A lone key holds for all
+    /// time, so it sets neither end.
+    pub fn new(name: String, mut tracks: Vec<Track>) -> Self {
+        tracks.sort_by_key(|track| track.joint);
+        let keyed = || tracks.iter().map(|track| &track.times).filter(|times| times.len() > 1);
+        let start = keyed().map(|times| times[0]).reduce(f32::min).unwrap_or(0.0);
+        let end = keyed().map(|times| times[times.len() - 1]).fold(start, f32::max);
+        Self { name, start, end, tracks }
+    }
+
+    /// Seconds in one loop.
+    pub fn duration(&self) -> f32 {
+        self.end - self.start
+    }
+
+    /// The time that is `phase` of the way through.
+    pub fn time_at(&self, phase: f64) -> f32 {
+        (f64::from(self.start) + (f64::from(self.end) - f64::from(self.start)) * phase) as f32
+    }
+
+    /// How far through `time` is, from 0 to 1.
+    pub fn phase_at(&self, time: f32) -> f64 {
+        let (start, end) = (f64::from(self.start), f64::from(self.end));
+        if end > start { ((f64::from(time) - start) / (end - start)).clamp(0.0, 1.0) } else { 0.0 }
+    }
+
+    /// One joint's local transform at `time`.
+    pub fn local(&self, skeleton: &Skeleton, joint: usize, time: f32) -> Transform {
+        let mut local = skeleton.joints[joint].rest;
+        let first = self.tracks.partition_point(|track| track.joint < joint);
+        for track in self.tracks[first..].iter().take_while(|track| track.joint == joint) {
+            let value = track.sample(time);
+            match track.property {
+                Property::Translation => local.translation = value.truncate() - track.drift * self.phase_at(time),
+                Property::Rotation => local.rotation = DQuat::from_vec4(unit(value)),
+                Property::Scale => local.scale = value.truncate(),
+            }
+        }
+        local
+    }
+
+    /// A clip of no length that holds the pose at `time`.
+    pub fn held_at(&self, time: f32) -> Self {
+        let hold = |track: &Track| Track {
+            interpolation: Interpolation::Linear,
+            times: [0.0].into(),
+            values: [(track.sample(time) - (track.drift * self.phase_at(time)).extend(0.0)).as_vec4().into()].into(),
+            drift: DVec3::ZERO,
+            ..*track
+        };
+        Self::new(self.name.clone(), self.tracks.iter().map(hold).collect())
+    }
+
+    /// Every joint's skinning matrix at `time`.
+    pub fn skin(&self, skeleton: &Skeleton, time: f32) -> Vec<DAffine3> {
+        skeleton.skin(|joint| self.local(skeleton, joint, time))
+    }
+}

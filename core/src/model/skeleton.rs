@@ -1,0 +1,90 @@
+//! Joints and their hierarchy.
+
+use glam::{DAffine3, DQuat, DVec3};
+
+/// A rotation that has the same bits on every platform, unlike glam's.
+pub fn axis_angle(axis: DVec3, angle: f64) -> DQuat {
+    let (sine, cosine) = libm::sincos(angle / 2.0);
+    DQuat::from_vec4((axis * sine).extend(cosine))
+}
+
+/// Scale, then rotation, then translation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transform {
+    /// In the parent's space.
+    pub translation: DVec3,
+    /// Of unit length.
+    pub rotation: DQuat,
+    /// Along the joint's own axes.
+    pub scale: DVec3,
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE }
+    }
+}
+
+impl Transform {
+    /// The same as a matrix.
+    pub fn matrix(&self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+    }
+}
+
+/// A node that gets a skinning matrix: `parent's model × offset × local × inverse_bind`.
+#[derive(Clone, Debug, Default)]
+pub struct Joint {
+    /// The name in the file.
+    pub name: Option<String>,
+    /// The node's index in the file.
+    pub node: usize,
+    /// Always an earlier joint.
+    pub parent: Option<usize>,
+    /// The nodes between it and its parent that never move, folded together.
+    pub offset: DAffine3,
+    /// The local transform where no clip says otherwise.
+    pub rest: Transform,
+    /// From the mesh's space to the joint's.
+    pub inverse_bind: DAffine3,
+}
+
+impl Joint {
+    /// Where the joint is in the mesh's space. The origin, if its bind matrix flattens the mesh.
+    pub fn bind_position(&self) -> DVec3 {
+        let position = self.inverse_bind.inverse().translation;
+        if position.is_finite() { position } else { DVec3::ZERO }
+    }
+}
+
+/// Joints, parents first.
+#[derive(Clone, Debug, Default)]
+pub struct Skeleton {
+    /// The joints.
+    pub joints: Vec<Joint>,
+}
+
+impl Skeleton {
+    /// Each joint's transform in the model's space, given each one's local transform.
+    pub fn models(&self, mut local: impl FnMut(usize) -> Transform) -> Vec<DAffine3> {
+        let mut models: Vec<DAffine3> = Vec::with_capacity(self.joints.len());
+        for (index, joint) in self.joints.iter().enumerate() {
+            let own = joint.offset * local(index).matrix();
+            models.push(joint.parent.map_or(own, |parent| models[parent] * own));
+        }
+        models
+    }
+
+    /// Each joint's skinning matrix, given each one's local transform.
+    pub fn skin(&self, local: impl FnMut(usize) -> Transform) -> Vec<DAffine3> {
+        let models = self.models(local).into_iter();
+        models.zip(&self.joints).map(|(model, joint)| model * joint.inverse_bind).collect()
+    }
+
+    /// Moves the whole model.
+    pub fn transform(&mut self, by: DAffine3) {
+        for root in self.joints.iter_mut().filter(|joint| joint.parent.is_none()) {
+            root.offset = by * root.offset;
+        }
+    }
+}

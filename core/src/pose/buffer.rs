@@ -1,0 +1,50 @@
+//! The records of the packed pose buffer.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Quat, Vec3};
+
+/// A skinning matrix: it carries a vertex from the mesh's space to the character's, in metres.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct JointMatrix {
+    /// The top three rows of a 4 × 4 matrix. The translation is in the last column.
+    pub rows: [[f32; 4]; 3],
+}
+
+impl JointMatrix {
+    /// Applies the matrix to a point.
+    pub fn transform_point(&self, point: impl Into<[f32; 3]>) -> [f32; 3] {
+        let [x, y, z] = point.into();
+        self.rows.map(|row| row[0] * x + row[1] * y + row[2] * z + row[3])
+    }
+}
+
+/// Where a posed character stands in the world, in 48 bytes: position (three `f32`), scale (`f32`),
+/// rotation (four `f32`), variation (`u32`), and 12 reserved bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Instance {
+    /// Metres.
+    pub position: [f32; 3],
+    /// The character's size, relative to its kind.
+    pub scale: f32,
+    /// A unit quaternion, as x, y, z, w.
+    pub rotation: [f32; 4],
+    /// Bits that choose its colours.
+    pub variation: u32,
+    reserved: [u32; 3],
+}
+
+impl Instance {
+    #[inline]
+    pub(crate) fn new(position: [f32; 3], yaw: f32, scale: f32, variation: u32) -> Self {
+        let (sine, cosine) = teem_simd::maths::sin_cos(yaw * 0.5);
+        Self { position, scale, rotation: [0.0, sine, 0.0, cosine], variation, reserved: [0; 3] }
+    }
+
+    /// Carries a point from the character's space to the world's.
+    pub fn transform_point(&self, point: impl Into<[f32; 3]>) -> [f32; 3] {
+        let turned = Quat::from_array(self.rotation) * Vec3::from(point.into());
+        (turned * self.scale + Vec3::from(self.position)).into()
+    }
+}

@@ -1,0 +1,190 @@
+//! The fast kernel, for clips that only turn, move and scale evenly.
+//!
+//! The bind matrices are folded into the keys: with `B` a joint's bind matrix, the local transform
+//! `L` is stored as `B(parent) × L × B⁻¹`, turning about the joint's own pivot. That map is linear in
+//! the quaternion, translation and scale, so blends come out the same, and the hierarchy yields
+//! skinning matrices directly. Rotations are composed as quaternions and normalised once.
+
+use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
+use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdFloat, transpose};
+
+use super::kernel::{Block, Slot, add_rotation};
+use super::{BakedClip, JointMatrix, LAYERS, Rig};
+use crate::model::{Skeleton, Transform};
+
+/// Quaternions shrink a little in each blend, and would underflow down a longer chain than this.
+const DEEPEST: usize = 48;
+
+/// One joint over one interval, in one cache line: quaternion, pivot and scale, and their change.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub(super) struct RigidKey {
+    start: [f32; 8],
+    change: [f32; 8],
+}
+
+/// The nearest rotation and even scale. A mirror is a negative scale.
+fn similarity(matrix: DMat3) -> (DQuat, f64) {
+    let scale = libm::cbrt(matrix.determinant());
+    (DQuat::from_mat3(&(matrix * (1.0 / scale))).normalize(), scale)
+}
+
+/// Folds rows of local keys. The caller measures whether the result is faithful.
+pub(super) fn bake(skeleton: &Skeleton, keys: &[Transform]) -> Vec<RigidKey> {
+    let joints = &skeleton.joints;
+    let mut depths: Vec<usize> = Vec::new();
+    let mut frames = Vec::new();
+    for joint in joints {
+        depths.push(joint.parent.map_or(1, |parent| depths[parent] + 1));
+        let parent_bind = joint.parent.map(|parent| joints[parent].inverse_bind.inverse());
+        let before = parent_bind.unwrap_or_default() * joint.offset;
+        frames.push((before, similarity(before.matrix3), similarity(joint.inverse_bind.matrix3)));
+    }
+    if depths.iter().any(|&depth| depth > DEEPEST) {
+        return Vec::new();
+    }
+    let fold = |index: usize| {
+        let (local, (before, turn_before, turn_after)) = (keys[index], frames[index % joints.len()]);
+        let [x, y, z, w] = (turn_before.0 * local.rotation * turn_after.0).to_array();
+        let pivot = before.transform_point3(local.translation);
+        let scale = turn_before.1 * local.scale.element_sum() / 3.0 * turn_after.1;
+        [x, y, z, w, pivot.x, pivot.y, pivot.z, scale]
+    };
+    let interval = |index: usize| {
+        let (start, end) = (fold(index), fold(index + joints.len()));
+        let change = std::array::from_fn(|field| (end[field] - start[field]) as f32);
+        RigidKey { start: start.map(|value| value as f32), change }
+    };
+    (0..keys.len() - joints.len()).map(interval).collect()
+}
+
+/// The skinning matrices that folded keys stand for, to measure them by.
+pub(super) fn skin(skeleton: &Skeleton, clip: &BakedClip, phase: f32) -> Vec<DAffine3> {
+    let (interval, along) = clip.locate(phase);
+    let mut skin: Vec<DAffine3> = Vec::new();
+    for (index, joint) in skeleton.joints.iter().enumerate() {
+        let Some(key) = clip.rigid.get(interval * skeleton.joints.len() + index) else {
+            return vec![DAffine3::NAN];
+        };
+        let key: [f64; 8] = std::array::from_fn(|field| (key.start[field] + key.change[field] * along).into());
+        let local = Transform {
+            rotation: DQuat::from_vec4(DVec4::from_slice(&key).normalize()),
+            translation: DVec3::from_slice(&key[4..]),
+            scale: DVec3::splat(key[7]),
+        };
+        let own = local.matrix() * DAffine3::from_translation(-joint.bind_position());
+        skin.push(joint.parent.map_or(own, |parent| skin[parent] * own));
+    }
+    skin
+}
+
+/// One layer of eight characters.
+#[derive(Clone, Copy)]
+struct Cursors<'a, S: Simd> {
+    rows: [&'a [RigidKey]; LANES],
+    along: [f32; LANES],
+    weight: Floats<S>,
+}
+
+impl<'a, S: Simd> Cursors<'a, S> {
+    #[inline(always)]
+    fn new(simd: S, rig: &'a Rig, block: &Block, layer: usize) -> Self {
+        let joints = rig.links.len();
+        let mut cursors = Self { rows: [&[]; LANES], along: [0.0; LANES], weight: block.weights(simd, layer) };
+        for lane in 0..LANES {
+            let layer = block.blends[lane].layers[layer];
+            let clip = rig.clip(layer.clip);
+            let (interval, along) = clip.locate(layer.phase);
+            (cursors.rows[lane], cursors.along[lane]) = (&clip.rigid[interval * joints..][..joints], along);
+        }
+        cursors
+    }
+
+    /// Each lane interpolates its own key, and one transpose turns the keys into lanes.
+    #[inline(always)]
+    fn sample(&self, simd: S, joint: usize) -> [Floats<S>; 8] {
+        let mut keys = [self.weight; LANES];
+        for lane in 0..LANES {
+            let key = &self.rows[lane][joint];
+            let (start, change) = (Floats::load_array_ref(simd, &key.start), Floats::load_array_ref(simd, &key.change));
+            keys[lane] = change.mul_add(self.along[lane], start);
+        }
+        transpose(simd, keys)
+    }
+}
+
+/// Poses eight characters that each blend `COUNT` layers.
+#[inline(always)]
+pub(super) fn pose_block<S: Simd, const COUNT: usize>(
+    simd: S,
+    rig: &Rig,
+    block: &Block,
+    slots: &mut [Slot],
+    output: &mut [JointMatrix],
+) {
+    const { assert!(COUNT <= LAYERS) };
+    let mut layers = [Cursors::new(simd, rig, block, 0); COUNT];
+    for layer in 1..COUNT {
+        layers[layer] = Cursors::new(simd, rig, block, layer);
+    }
+    for (joint, link) in rig.links.iter().enumerate() {
+        let [x, y, z, w, pivot_x, pivot_y, pivot_z, scale] = blend(simd, &layers, joint);
+        let parent = &slots[link.parent_slot];
+
+        let mut position = [scale; 3];
+        for axis in 0..3 {
+            let row = &parent.rows[axis];
+            let sum = row[0].load(simd).mul_add(pivot_x, row[3].load(simd));
+            position[axis] = row[2].load(simd).mul_add(pivot_z, row[1].load(simd).mul_add(pivot_y, sum));
+        }
+        let scale = scale * parent.scale.load(simd);
+        let rotation = multiply(simd, &parent.rotation, [x, y, z, w]);
+        let linear = super::kernel::rotation_matrix(rotation, scale);
+
+        let mut rows = [[scale; 4]; 3];
+        for axis in 0..3 {
+            let [a, b, c] = linear[axis];
+            let moved = (-a).mul_add(link.pivot[0], position[axis]);
+            rows[axis] = [a, b, c, (-c).mul_add(link.pivot[2], (-b).mul_add(link.pivot[1], moved))];
+        }
+        if let Some(slot) = link.slot {
+            let slot = &mut slots[slot];
+            slot.store_rows(&rows);
+            slot.scale.store(scale);
+            for part in 0..4 {
+                slot.rotation[part].store(rotation[part]);
+            }
+        }
+        block.write(simd, joint, &rows, output);
+    }
+}
+
+#[inline(always)]
+fn blend<S: Simd, const COUNT: usize>(simd: S, layers: &[Cursors<S>; COUNT], joint: usize) -> [Floats<S>; 8] {
+    let mut sum = layers[0].sample(simd, joint);
+    if COUNT > 1 {
+        for field in &mut sum {
+            *field *= layers[0].weight;
+        }
+    }
+    for layer in &layers[1..] {
+        let key = layer.sample(simd, joint);
+        add_rotation(&mut sum, &key, layer.weight);
+        for field in 4..8 {
+            sum[field] = key[field].mul_add(layer.weight, sum[field]);
+        }
+    }
+    sum
+}
+
+#[inline(always)]
+fn multiply<S: Simd>(simd: S, parent: &[wide::f32x8; 4], [x, y, z, w]: [Floats<S>; 4]) -> [Floats<S>; 4] {
+    let (a, b) = (parent[0].load(simd), parent[1].load(simd));
+    let (c, d) = (parent[2].load(simd), parent[3].load(simd));
+    [
+        d.mul_add(x, a.mul_add(w, b.mul_sub(z, c * y))),
+        d.mul_add(y, b.mul_add(w, c.mul_sub(x, a * z))),
+        d.mul_add(z, c.mul_add(w, a.mul_sub(y, b * x))),
+        d.mul_sub(w, a.mul_add(x, b.mul_add(y, c * z))),
+    ]
+}

@@ -1,0 +1,271 @@
+//! Rows stored as blocks of eight, field by field.
+
+use rayon::prelude::*;
+use teem_simd::LANES;
+use wide::{f32x8, u32x8};
+
+/// Blocks that one task steps: enough to outweigh the cost of handing it to a thread.
+pub const CHUNK_BLOCKS: usize = 256;
+/// Rows that one task steps.
+pub const CHUNK_ROWS: usize = CHUNK_BLOCKS * LANES;
+
+/// Collects the state hash.
+pub type Digest = xxhash_rust::xxh3::Xxh3Default;
+
+/// A value that is stored eight to a block.
+pub trait Row: Copy + Send + Sync {
+    /// Eight of them.
+    type Block: Copy + Send + Sync;
+    /// A block with this value in every lane.
+    fn splat(self) -> Self::Block;
+    /// Reads one lane.
+    fn get(block: &Self::Block, lane: usize) -> Self;
+    /// Writes one lane.
+    fn set(self, block: &mut Self::Block, lane: usize);
+    /// Adds the value's bits to a hash.
+    fn digest(&self, digest: &mut Digest);
+}
+
+macro_rules! number {
+    ($number:ty, $block:ty) => {
+        impl Row for $number {
+            type Block = $block;
+
+            fn splat(self) -> $block {
+                <$block>::splat(self)
+            }
+
+            #[inline(always)]
+            fn get(block: &$block, lane: usize) -> Self {
+                block.as_array()[lane]
+            }
+
+            #[inline(always)]
+            fn set(self, block: &mut $block, lane: usize) {
+                block.as_mut_array()[lane] = self;
+            }
+
+            fn digest(&self, digest: &mut Digest) {
+                digest.update(&self.to_le_bytes());
+            }
+        }
+    };
+}
+number!(f32, f32x8);
+number!(u32, u32x8);
+
+impl<T: Row, const N: usize> Row for [T; N] {
+    type Block = [T::Block; N];
+
+    fn splat(self) -> Self::Block {
+        self.map(T::splat)
+    }
+
+    #[inline(always)]
+    fn get(block: &Self::Block, lane: usize) -> Self {
+        std::array::from_fn(|index| T::get(&block[index], lane))
+    }
+
+    #[inline(always)]
+    fn set(self, block: &mut Self::Block, lane: usize) {
+        for index in 0..N {
+            self[index].set(&mut block[index], lane);
+        }
+    }
+
+    fn digest(&self, digest: &mut Digest) {
+        self.iter().for_each(|value| value.digest(digest));
+    }
+}
+
+/// A field that is kept in one piece per character, because it is read one character at a time.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Whole<T>(pub T);
+
+impl<T: bytemuck::Pod + Send + Sync> Row for Whole<T> {
+    type Block = [T; LANES];
+
+    fn splat(self) -> Self::Block {
+        [self.0; LANES]
+    }
+
+    #[inline(always)]
+    fn get(block: &Self::Block, lane: usize) -> Self {
+        Self(block[lane])
+    }
+
+    #[inline(always)]
+    fn set(self, block: &mut Self::Block, lane: usize) {
+        block[lane] = self.0;
+    }
+
+    fn digest(&self, digest: &mut Digest) {
+        digest.update(bytemuck::bytes_of(&self.0));
+    }
+}
+
+/// Declares a row, and the block that holds eight of it. The default row fills spare lanes, so
+/// it must be harmless to step.
+macro_rules! row {
+    (
+        $(#[$meta:meta])*
+        $name:ident in $block:ident {
+            $($(#[$field_meta:meta])* $field:ident: $type:ty $(= $default:expr)?,)*
+        }
+    ) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub struct $name {
+            $($(#[$field_meta])* pub $field: $type,)*
+        }
+
+        #[doc = concat!("Eight of [`", stringify!($name), "`], field by field.")]
+        #[derive(Clone, Copy, Debug)]
+        #[repr(C)]
+        pub struct $block {
+            $($(#[$field_meta])* pub $field: <$type as $crate::table::Row>::Block,)*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $crate::table::row!(@default $($default)?),)* }
+            }
+        }
+
+        impl $crate::table::Row for $name {
+            type Block = $block;
+
+            fn splat(self) -> $block {
+                $block { $($field: $crate::table::Row::splat(self.$field),)* }
+            }
+
+            #[inline(always)]
+            fn get(block: &$block, lane: usize) -> Self {
+                Self { $($field: $crate::table::Row::get(&block.$field, lane),)* }
+            }
+
+            #[inline(always)]
+            fn set(self, block: &mut $block, lane: usize) {
+                $($crate::table::Row::set(self.$field, &mut block.$field, lane);)*
+            }
+
+            fn digest(&self, digest: &mut $crate::table::Digest) {
+                $($crate::table::Row::digest(&self.$field, digest);)*
+            }
+        }
+    };
+    (@default) => { Default::default() };
+    (@default $default:expr) => { $default };
+}
+pub(crate) use row;
+
+/// The blocks that one task steps.
+pub struct Chunk<'a, B> {
+    /// The table row in the first lane.
+    pub first_row: usize,
+    /// How many lanes hold characters.
+    pub rows: usize,
+    /// The blocks.
+    pub blocks: &'a mut [B],
+}
+
+/// Dense rows of one subject.
+#[derive(Clone)]
+pub struct Columns<T: Row> {
+    blocks: Vec<T::Block>,
+    rows: usize,
+}
+
+impl<T: Row> Default for Columns<T> {
+    fn default() -> Self {
+        Self { blocks: Vec::new(), rows: 0 }
+    }
+}
+
+impl<T: Row + Default> Columns<T> {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Makes room for `more` rows.
+    pub fn reserve(&mut self, more: usize) {
+        self.blocks.reserve((self.rows + more).div_ceil(LANES) - self.blocks.len());
+    }
+
+    /// Adds a row at the end.
+    pub fn push(&mut self, value: T) {
+        if self.rows.is_multiple_of(LANES) {
+            self.blocks.push(T::default().splat());
+        }
+        self.set(self.rows, value);
+        self.rows += 1;
+    }
+
+    /// Removes a row by moving the last one into its place.
+    pub fn swap_remove(&mut self, row: usize) {
+        self.rows -= 1;
+        self.set(row, self.get(self.rows));
+        self.set(self.rows, T::default());
+        self.blocks.truncate(self.rows.div_ceil(LANES));
+    }
+
+    /// Reads a row.
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> T {
+        T::get(&self.blocks[row / LANES], row % LANES)
+    }
+
+    /// Writes a row.
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, value: T) {
+        value.set(&mut self.blocks[row / LANES], row % LANES);
+    }
+
+    /// Changes a row in place.
+    #[inline(always)]
+    pub fn edit<R>(&mut self, row: usize, change: impl FnOnce(&mut T) -> R) -> R {
+        let mut value = self.get(row);
+        let result = change(&mut value);
+        self.set(row, value);
+        result
+    }
+
+    /// Every row, in order.
+    pub fn iter(&self) -> impl Iterator<Item = T> {
+        (0..self.rows).map(|row| self.get(row))
+    }
+
+    /// The block and the lane of a row, to change a few of its fields.
+    #[inline(always)]
+    pub fn lane_mut(&mut self, row: usize) -> (&mut T::Block, usize) {
+        (&mut self.blocks[row / LANES], row % LANES)
+    }
+
+    /// The blocks, a task's worth at a time.
+    pub fn chunks(&self) -> rayon::slice::Chunks<'_, T::Block> {
+        self.blocks.par_chunks(CHUNK_BLOCKS)
+    }
+
+    /// The blocks, a task's worth at a time, to change.
+    pub fn chunks_mut(&mut self) -> impl IndexedParallelIterator<Item = Chunk<'_, T::Block>> {
+        let rows = self.rows;
+        self.blocks.par_chunks_mut(CHUNK_BLOCKS).enumerate().map(move |(index, blocks)| {
+            let first_row = index * CHUNK_ROWS;
+            Chunk { first_row, rows: (rows - first_row).min(CHUNK_ROWS), blocks }
+        })
+    }
+
+    /// Adds every row to a hash. Spare lanes are left out.
+    pub fn digest(&self, digest: &mut Digest) {
+        self.iter().for_each(|row| row.digest(digest));
+    }
+}
+
+impl<T: Row + Default> FromIterator<T> for Columns<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {
+        let mut columns = Self::default();
+        rows.into_iter().for_each(|row| columns.push(row));
+        columns
+    }
+}

@@ -1,0 +1,99 @@
+//! Generational handles.
+
+use std::fmt;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Digest;
+use crate::Error;
+
+/// Names one character of one world, in eight bytes. After a despawn it is refused for good.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct Handle {
+    index: u32,
+    generation: u32,
+}
+
+impl Handle {
+    /// The handle as a number, to store or send.
+    pub fn to_bits(self) -> u64 {
+        u64::from(self.generation) << 32 | u64::from(self.index)
+    }
+
+    /// The handle that gave these bits.
+    pub fn from_bits(bits: u64) -> Self {
+        Self { index: bits as u32, generation: (bits >> 32) as u32 }
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Handle({}v{})", self.index, self.generation)
+    }
+}
+
+/// Where a character's row is now.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Location {
+    pub table: u32,
+    pub row: u32,
+}
+
+/// A generation is odd while its slot is in use, so a zeroed handle is never valid.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Slot {
+    generation: u32,
+    location: Location,
+}
+
+/// Maps handles to rows.
+#[derive(Default)]
+pub(crate) struct Slots {
+    slots: Vec<Slot>,
+    free: Vec<u32>,
+}
+
+impl Slots {
+    pub fn insert(&mut self, location: Location) -> Handle {
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.slots.push(Slot::zeroed());
+            // Characters leave during steps, which must not allocate.
+            self.free.reserve(self.slots.len());
+            self.slots.len() as u32 - 1
+        });
+        let slot = &mut self.slots[index as usize];
+        *slot = Slot { generation: slot.generation + 1, location };
+        Handle { index, generation: slot.generation }
+    }
+
+    #[inline]
+    pub fn find(&self, handle: Handle) -> Result<Location, Error> {
+        match self.slots.get(handle.index as usize) {
+            Some(slot) if slot.generation == handle.generation && slot.generation % 2 == 1 => {
+                Ok(slot.location)
+            }
+            _ => Err(Error::StaleHandle(handle)),
+        }
+    }
+
+    pub fn moved(&mut self, handle: Handle, location: Location) {
+        self.slots[handle.index as usize].location = location;
+    }
+
+    pub fn remove(&mut self, handle: Handle) {
+        let slot = &mut self.slots[handle.index as usize];
+        slot.generation = slot.generation.wrapping_add(1);
+        // A slot that has used up its generations retires, so that no old handle comes back to life.
+        if slot.generation != 0 {
+            self.free.push(handle.index);
+        }
+    }
+
+    pub fn digest(&self, digest: &mut Digest) {
+        digest.update(bytemuck::cast_slice(&self.slots));
+        digest.update(bytemuck::cast_slice(&self.free));
+    }
+}

@@ -1,0 +1,11 @@
+//! Structure-of-arrays storage, and the handles that point into it.
+
+mod columns;
+mod handle;
+mod outbox;
+
+pub use columns::{CHUNK_BLOCKS, CHUNK_ROWS, Chunk, Columns, Digest, Row, Whole};
+pub(crate) use columns::row;
+pub use handle::Handle;
+pub(crate) use handle::{Location, Slots};
+pub use outbox::Outbox;

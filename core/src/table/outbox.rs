@@ -1,0 +1,41 @@
+//! What kernels report, gathered in row order whichever thread ran them.
+
+use rayon::prelude::*;
+
+use super::CHUNK_ROWS;
+
+/// One list per chunk.
+pub struct Outbox<T>(Vec<Vec<T>>);
+
+impl<T> Default for Outbox<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Send> Outbox<T> {
+    /// Makes room for `per_row` reports from each of `rows` rows, so that a tick need not.
+    pub fn fit(&mut self, rows: usize, per_row: usize) {
+        let chunks = rows.div_ceil(CHUNK_ROWS).max(self.0.len());
+        self.0.resize_with(chunks, Vec::new);
+        for (index, list) in self.0.iter_mut().enumerate() {
+            let room = rows.saturating_sub(index * CHUNK_ROWS).min(CHUNK_ROWS) * per_row;
+            list.reserve(room.saturating_sub(list.len()));
+        }
+    }
+
+    /// The lists, to go beside a table's chunks.
+    pub fn lists(&mut self) -> rayon::slice::IterMut<'_, Vec<T>> {
+        self.0.par_iter_mut()
+    }
+
+    /// The list of the chunk that holds `row`.
+    pub fn list_of(&mut self, row: usize) -> &mut Vec<T> {
+        &mut self.0[row / CHUNK_ROWS]
+    }
+
+    /// Takes every report.
+    pub fn drain(&mut self) -> impl Iterator<Item = T> {
+        self.0.iter_mut().flat_map(|list| list.drain(..))
+    }
+}

@@ -1,0 +1,119 @@
+//! Changing one character, at once or from another thread.
+
+use crossbeam::channel::Sender;
+use teem_simd::maths::wrap_angle;
+
+use super::table::Drive;
+use super::{State, World};
+use crate::error::{Error, check_range, invalid};
+use crate::filter::{self, Sample};
+use crate::motion::{Goal, check_position};
+use crate::table::{Handle, Location};
+use crate::{Machine, limits};
+
+/// A change to one character.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Command {
+    /// Gives it a new goal. Not for fed characters.
+    SetGoal(Goal),
+    /// Sets its preferred speed, 0 to 1,000 metres per second. Not for fed characters.
+    SetSpeed(f32),
+    /// Turns it, while it stands, to a heading in radians from +Z towards +X. Not for fed
+    /// characters.
+    Face(f32),
+    /// Sets or clears one of its machine's input bits, 0 to 23.
+    SetInput(u8, bool),
+    /// Replaces the capability bits that the game gives its action matcher.
+    SetCapabilities(u32),
+    /// Puts it somewhere else, at rest. A fed character forgets its samples.
+    Teleport([f32; 3]),
+    /// Tells where it was. Only for fed characters. A sample no newer than the newest is dropped.
+    Sample(Sample),
+    /// Removes it.
+    Despawn,
+}
+
+/// Sends commands to a world from any thread. They are applied when its next step starts.
+#[derive(Clone, Debug)]
+pub struct CommandSender(Sender<(Handle, Command)>);
+
+impl CommandSender {
+    /// Queues a command. Returns `false` if the world is gone. If the step refuses it, the reason
+    /// is in [`World::refused`].
+    pub fn send(&self, handle: Handle, command: Command) -> bool {
+        self.0.send((handle, command)).is_ok()
+    }
+}
+
+impl World {
+    /// Changes a character now.
+    #[inline]
+    pub fn apply(&mut self, handle: Handle, command: Command) -> Result<(), Error> {
+        self.state.apply(handle, command)
+    }
+
+    /// A way to send commands from other threads.
+    pub fn sender(&self) -> CommandSender {
+        CommandSender(self.queue.0.clone())
+    }
+
+    /// The sent commands that the last step could not apply, and why.
+    pub fn refused(&self) -> &[(Handle, Error)] {
+        &self.state.refused
+    }
+}
+
+impl State {
+    pub(super) fn apply(&mut self, handle: Handle, command: Command) -> Result<(), Error> {
+        let Location { table, row } = self.slots.find(handle)?;
+        let (table, row) = (&mut self.tables[table as usize], row as usize);
+        match (command, &mut table.drive) {
+            (Command::Sample(sample), Drive::Fed(filters)) => {
+                sample.check(self.time)?;
+                let (block, lane) = filters.lane_mut(row);
+                filter::push(&self.filter, block, lane, &sample, self.time);
+            }
+            (Command::Sample(_), Drive::Steered(_)) => {
+                return Err(invalid("a sample", "needs a character that was spawned as fed"));
+            }
+            (Command::SetGoal(_) | Command::SetSpeed(_) | Command::Face(_), Drive::Fed(_)) => {
+                return Err(invalid("a fed character", "is moved only by samples"));
+            }
+            (Command::SetGoal(goal), Drive::Steered(steering)) => {
+                goal.check()?;
+                let [x, _, z] = table.bodies.get(row).position;
+                steering.edit(row, |steering| goal.apply(steering, [x, z]));
+                table.machines.set_input(row, Machine::ARRIVED, false);
+            }
+            (Command::SetSpeed(speed), Drive::Steered(steering)) => {
+                check_range("the speed", speed, 0.0, limits::SPEED)?;
+                steering.edit(row, |steering| steering.speed = speed);
+            }
+            (Command::Face(heading), Drive::Steered(_)) => {
+                check_range("the heading", heading, -limits::ANGLE, limits::ANGLE)?;
+                table.bodies.edit(row, |body| body.heading = wrap_angle(heading));
+            }
+            (Command::SetInput(bit, value), _) => {
+                check_range("the input bit", bit.into(), 0.0, f32::from(Machine::FIRST_RESERVED - 1))?;
+                table.machines.set_input(row, bit, value);
+            }
+            (Command::SetCapabilities(bits), _) => {
+                table.matchers.edit(row, |matcher| matcher.capabilities = bits);
+            }
+            (Command::Teleport(position), drive) => {
+                check_position(position)?;
+                let heading = table.bodies.edit(row, |body| {
+                    (body.position, body.velocity) = (position, [0.0; 3]);
+                    body.heading
+                });
+                if let Drive::Fed(filters) = drive {
+                    let sample = Sample::new(self.time, position, heading);
+                    filters.edit(row, |old| *old = filter::reset(&self.filter, &sample, self.time, old.ideal));
+                }
+            }
+            (Command::Despawn, _) => self.remove(handle),
+        }
+        Ok(())
+    }
+}

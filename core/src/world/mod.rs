@@ -1,0 +1,202 @@
+//! The world: its tables, and everything that a caller does with them.
+
+mod command;
+mod event;
+mod poses;
+mod spawn;
+mod step;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+pub use command::{Command, CommandSender};
+use crossbeam::channel::{Receiver, Sender};
+pub use event::Event;
+pub use poses::{PoseBatch, Poses, View};
+pub use spawn::Spawn;
+use table::Table;
+use teem_simd::SimdLevel;
+
+use crate::error::{Error, invalid};
+use crate::filter::FilterSettings;
+use crate::table::{Digest, Handle, Location, Slots};
+use crate::workers::Workers;
+use crate::{Character, Machine};
+
+/// What a world is made with.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Decides everything that is drawn at random. Default 0.
+    pub seed: u64,
+    /// 0, the default, uses the rayon pool that the caller is in, or else the global one: all
+    /// cores. 1 stays on the calling thread. Up to 1,024 starts a pool of that size.
+    pub threads: usize,
+    /// The instruction set. Default: the best that the CPU has.
+    pub simd: SimdLevel,
+    /// For fed characters.
+    pub filter: FilterSettings,
+}
+
+/// Characters that share a [`Character`] and a [`Machine`], from [`World::add_kind`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Kind(u32);
+
+/// One character as it is now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Status<'a> {
+    /// Who it is.
+    pub handle: Handle,
+    /// What it is.
+    pub kind: Kind,
+    /// Metres, at the feet.
+    pub position: [f32; 3],
+    /// Metres per second.
+    pub velocity: [f32; 3],
+    /// The way that it means to face, in radians from +Z towards +X.
+    pub heading: f32,
+    /// The way that its model faces, which turns after the heading.
+    pub yaw: f32,
+    /// Radians that it looks up or down, as fed.
+    pub pitch: f32,
+    /// The name of its machine's state.
+    pub state: &'a str,
+    /// The name of its matched action.
+    pub action: Option<&'a str>,
+    /// How far through that action's clip it is, from 0 to 1.
+    pub phase: f32,
+    /// For a fed character, the seconds by which it is shown in the past.
+    pub latency: Option<f32>,
+}
+
+/// Everything that a step changes.
+#[derive(Default)]
+struct State {
+    seed: u64,
+    filter: FilterSettings,
+    tick: u64,
+    time: f64,
+    /// How many characters have ever been spawned. Each one's number picks its random streams.
+    spawned: u64,
+    /// Two per kind: the steered characters, then the fed ones.
+    tables: Vec<Table>,
+    slots: Slots,
+    /// What the last step reported.
+    events: Vec<Event>,
+    /// What has happened since, for the next step to report.
+    pending: Vec<Event>,
+    /// A hash of every event so far.
+    history: u64,
+    refused: Vec<(Handle, Error)>,
+    pass_times: [Duration; step::PASSES.len()],
+}
+
+/// A crowd. [`step`](Self::step) simulates it, and [`pose`](Self::pose) reads its joints.
+///
+/// The same settings and calls give the same bits at any thread count and SIMD level.
+pub struct World {
+    workers: Workers,
+    queue: (Sender<(Handle, Command)>, Receiver<(Handle, Command)>),
+    state: State,
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new(&Settings::default()).expect("the default settings are valid")
+    }
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "World({} characters, tick {})", self.len(), self.tick())
+    }
+}
+
+impl World {
+    /// An empty world.
+    pub fn new(settings: &Settings) -> Result<Self, Error> {
+        settings.filter.check()?;
+        Ok(Self {
+            workers: Workers::new(settings.threads, settings.simd)?,
+            queue: crossbeam::channel::unbounded(),
+            state: State { seed: settings.seed, filter: settings.filter, ..State::default() },
+        })
+    }
+
+    /// Adds a kind to spawn. Each kind is stepped and posed in batches of its own, so prefer few.
+    pub fn add_kind(&mut self, character: &Character, machine: &Machine) -> Kind {
+        let kind = Kind(self.state.tables.len() as u32 / 2);
+        self.state.tables.extend([false, true].map(|fed| Table::new(kind, character, machine, fed)));
+        kind
+    }
+
+    /// How many characters there are.
+    pub fn len(&self) -> usize {
+        self.state.tables.iter().map(Table::rows).sum()
+    }
+
+    /// Whether there are no characters.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether this character is still in the world.
+    pub fn contains(&self, handle: Handle) -> bool {
+        self.state.slots.find(handle).is_ok()
+    }
+
+    /// One character as it is now.
+    pub fn status(&self, handle: Handle) -> Result<Status<'_>, Error> {
+        let Location { table, row } = self.state.slots.find(handle)?;
+        Ok(self.state.tables[table as usize].status(row as usize))
+    }
+
+    /// Every character, kind by kind. Despawning changes the order.
+    pub fn statuses(&self) -> impl Iterator<Item = Status<'_>> {
+        self.state.tables.iter().flat_map(|table| (0..table.rows()).map(|row| table.status(row)))
+    }
+
+    /// How many steps have been taken.
+    pub fn tick(&self) -> u64 {
+        self.state.tick
+    }
+
+    /// The sum of those steps, in seconds: the clock that samples are stamped on.
+    pub fn time(&self) -> f64 {
+        self.state.time
+    }
+
+    /// How many threads share a step that is called from here.
+    pub fn threads(&self) -> usize {
+        self.workers.count()
+    }
+
+    /// The instruction set in use.
+    pub fn simd(&self) -> SimdLevel {
+        self.workers.level.name()
+    }
+
+    /// A hash of all the simulation's state and of every event so far, to compare runs by.
+    /// It holds within one version of Teem.
+    pub fn state_hash(&self) -> u64 {
+        let (state, mut digest) = (&self.state, Digest::new());
+        let pending = event::fold(state.history, &state.pending);
+        for word in [state.seed, state.tick, state.time.to_bits(), state.spawned, pending] {
+            digest.update(&word.to_le_bytes());
+        }
+        state.slots.digest(&mut digest);
+        state.tables.iter().for_each(|table| table.digest(&mut digest));
+        digest.digest()
+    }
+}
+
+impl State {
+    /// The index of a kind's first table.
+    fn first_table(&self, kind: Kind) -> Result<usize, Error> {
+        let first = kind.0 as usize * 2;
+        (first < self.tables.len()).then_some(first).ok_or_else(|| invalid("the kind", "is not of this world"))
+    }
+}

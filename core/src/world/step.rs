@@ -1,0 +1,114 @@
+//! One step, as a list of passes.
+
+use std::time::{Duration, Instant};
+
+use super::table::Drive;
+use super::{Event, State, World, event};
+use crate::error::{Error, check_range};
+use crate::motion::{self, mode};
+use crate::workers::Workers;
+use crate::{Machine, action, character, filter, limits};
+
+type Pass = fn(&mut State, &Workers, f32);
+
+pub(super) const PASSES: [(&str, Pass); 5] = [
+    ("machines", State::run_machines),
+    ("motion", State::steer),
+    ("filters", State::run_filters),
+    ("matcher", State::match_actions),
+    ("events", State::finish),
+];
+
+impl World {
+    /// Advances everyone by `dt` seconds, from 0 to 1. Read [`Self::events`] afterwards.
+    pub fn step(&mut self, dt: f32) -> Result<(), Error> {
+        check_range("the time step", dt, 0.0, limits::STEP)?;
+        let (state, workers, queue) = (&mut self.state, &self.workers, &self.queue.1);
+        state.events.clear();
+        state.events.append(&mut state.pending);
+        state.refused.clear();
+        // Only what is there now, so that a busy sender cannot hold the step up.
+        for (handle, command) in queue.try_iter().take(queue.len()) {
+            if let Err(error) = state.apply(handle, command) {
+                state.refused.push((handle, error));
+            }
+        }
+        workers.enter(|| {
+            for (index, (_, pass)) in PASSES.iter().enumerate() {
+                let start = Instant::now();
+                pass(state, workers, dt);
+                state.pass_times[index] = start.elapsed();
+            }
+        });
+        Ok(())
+    }
+
+    /// What happened in the last step, after what spawning had caused before it.
+    pub fn events(&self) -> &[Event] {
+        &self.state.events
+    }
+
+    /// The name of each pass of the last step, in order, and how long it took.
+    pub fn pass_times(&self) -> impl Iterator<Item = (&'static str, Duration)> + use<> {
+        PASSES.iter().map(|(name, _)| *name).zip(self.state.pass_times)
+    }
+}
+
+impl State {
+    /// Reads input bits. Writes states, timers, pace and the states' capabilities.
+    fn run_machines(&mut self, workers: &Workers, dt: f32) {
+        for table in &mut self.tables {
+            table.machines.update(workers, dt);
+            table.take_entries(&mut self.events);
+        }
+    }
+
+    /// Reads goals and pace. Writes the bodies of steered characters, and their arrival bits.
+    fn steer(&mut self, workers: &Workers, dt: f32) {
+        for table in &mut self.tables {
+            let Drive::Steered(steering) = &mut table.drive else { continue };
+            motion::kernel::update(workers, steering, &mut table.bodies, dt, &mut table.arrivals);
+            for row in table.arrivals.drain().map(|row| row as usize) {
+                let (character, reached) = (table.handles[row], steering.edit(row, motion::on_arrival));
+                if reached != mode::WANDER {
+                    table.machines.set_input(row, Machine::ARRIVED, true);
+                    self.events.push(Event::Arrived { character });
+                }
+                if reached == mode::LEAVE {
+                    self.pending.push(Event::Left { character });
+                }
+            }
+        }
+    }
+
+    /// Reads samples. Writes the bodies of fed characters.
+    fn run_filters(&mut self, workers: &Workers, dt: f32) {
+        for table in &mut self.tables {
+            let Drive::Fed(filters) = &mut table.drive else { continue };
+            filter::kernel::update(workers, &self.filter, filters, &mut table.bodies, dt);
+        }
+    }
+
+    /// Reads bodies and capabilities. Writes actions, their phases and weights, and the models' yaw.
+    fn match_actions(&mut self, workers: &Workers, dt: f32) {
+        for table in &mut self.tables {
+            let list = &character::data(&table.character).actions;
+            action::kernel::update(workers, list, &mut table.matchers, &table.bodies, dt, &mut table.changes);
+            self.events.extend(table.changes.drain().map(|change| Event::ActionChanged {
+                character: table.handles[change.row as usize],
+                action: change.action.checked_sub(1),
+            }));
+        }
+    }
+
+    /// Removes those who left, hashes the events and moves the clock on.
+    fn finish(&mut self, _: &Workers, dt: f32) {
+        for index in 0..self.pending.len() {
+            self.remove(self.pending[index].character());
+        }
+        self.events.append(&mut self.pending);
+        self.history = event::fold(self.history.wrapping_add(1), &self.events);
+        self.tick += 1;
+        self.time += f64::from(dt);
+    }
+}

@@ -1,0 +1,84 @@
+//! Why a file could not be loaded.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+/// The broad cause of a [`LoadError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LoadErrorKind {
+    /// The file, or one that it needs, is missing or cannot be read.
+    Unreadable,
+    /// It is cut, garbled or contradicts itself, or a value is out of range.
+    Malformed,
+    /// It uses something that Teem does not read.
+    Unsupported,
+}
+
+/// A file that could not be loaded. It prints as the file, the place and the cause.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub struct LoadError {
+    /// The file.
+    pub path: PathBuf,
+    /// Where in it, such as `accessors[3]` or `line 12`. Empty for the file as a whole.
+    pub place: String,
+    /// What is wrong.
+    pub cause: String,
+    /// The broad cause.
+    pub kind: LoadErrorKind,
+}
+
+impl Display for LoadError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separator = if self.place.is_empty() { "" } else { ": " };
+        write!(formatter, "{}: {}{separator}{}", self.path.display(), self.place, self.cause)
+    }
+}
+
+/// A [`LoadError`] that does not know its file yet.
+#[derive(Debug)]
+pub struct Fault {
+    place: String,
+    cause: String,
+    kind: LoadErrorKind,
+}
+
+impl Fault {
+    /// Something malformed at `place`.
+    pub fn new(place: impl Display, cause: impl Display) -> Self {
+        Self { place: place.to_string(), cause: cause.to_string(), kind: LoadErrorKind::Malformed }
+    }
+
+    /// The same, with another broad cause.
+    pub fn of_kind(self, kind: LoadErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Names the file.
+    pub fn in_file(self, path: &Path) -> LoadError {
+        LoadError { path: path.to_owned(), place: self.place, cause: self.cause, kind: self.kind }
+    }
+}
+
+impl Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.place, self.cause)
+    }
+}
+
+/// The largest file that is read, in bytes.
+const LARGEST_FILE: u64 = 1 << 31;
+
+/// A whole file. Devices and pipes are refused, as they may never end.
+pub fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
+    let unreadable = |cause: &dyn Display| Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path);
+    let metadata = path.metadata().map_err(|error| unreadable(&error))?;
+    if !metadata.is_file() {
+        return Err(unreadable(&"it is not a plain file"));
+    }
+    if metadata.len() > LARGEST_FILE {
+        return Err(unreadable(&"it is over the limit of 2 GiB"));
+    }
+    std::fs::read(path).map_err(|error| unreadable(&error))
+}

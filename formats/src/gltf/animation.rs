@@ -1,0 +1,61 @@
+//! Animations, as clips with their source keys.
+
+use glam::DVec3;
+use gltf::json::animation::{self, Animation};
+use teem_core::limits;
+use teem_core::model::{Clip, Interpolation, Property, Track};
+
+use super::document::{Document, item, known};
+use super::hierarchy::Hierarchy;
+use crate::Fault;
+
+pub(super) fn clips(document: &Document, hierarchy: &Hierarchy) -> Result<Vec<Clip>, Fault> {
+    let animations = document.root.animations.iter().enumerate();
+    animations.map(|(index, animation)| clip(document, hierarchy, index, animation)).collect()
+}
+
+fn clip(document: &Document, hierarchy: &Hierarchy, index: usize, animation: &Animation) -> Result<Clip, Fault> {
+    let mut tracks = Vec::new();
+    for (number, channel) in animation.channels.iter().enumerate() {
+        let place = &format!("animations[{index}].channels[{number}]");
+        let property = match known(&channel.target.path, place, "path")? {
+            animation::Property::Translation => Property::Translation,
+            animation::Property::Rotation => Property::Rotation,
+            animation::Property::Scale => Property::Scale,
+            animation::Property::MorphTargetWeights => continue,
+        };
+        let Some(joint) = hierarchy.joint_of_node[channel.target.node.value()] else { continue };
+        let sampler = item(&animation.samplers, "samplers", channel.sampler, place)?;
+        let (interpolation, per_key) = match known(&sampler.interpolation, place, "interpolation")? {
+            animation::Interpolation::Step => (Interpolation::Step, 1),
+            animation::Interpolation::Linear => (Interpolation::Linear, 1),
+            animation::Interpolation::CubicSpline => (Interpolation::Cubic, 3),
+        };
+        let times = document.floats::<1>(sampler.input, place)?.into_flattened();
+        let values = match property {
+            Property::Rotation => document.floats(sampler.output, place)?,
+            _ => document.floats(sampler.output, place)?.iter().map(|&[x, y, z]| [x, y, z, 0.0]).collect(),
+        };
+        check_keys(&times, &values, per_key).map_err(|cause| Fault::new(place, cause))?;
+        let (times, values) = (times.into(), values.into());
+        tracks.push(Track { joint, property, interpolation, times, values, drift: DVec3::ZERO });
+    }
+    let name = animation.name.clone().filter(|name| !name.is_empty());
+    Ok(Clip::new(name.unwrap_or_else(|| index.to_string()), tracks))
+}
+
+fn check_keys(times: &[f32], values: &[[f32; 4]], per_key: usize) -> Result<(), String> {
+    if times.is_empty() || values.len() != times.len() * per_key {
+        return Err(format!("it has {} key times but {} values", times.len(), values.len()));
+    }
+    if let Some(pair) = times.windows(2).find(|pair| pair[1] < pair[0]) {
+        return Err(format!("its key times go back, from {} to {} s", pair[0], pair[1]));
+    }
+    if let Some(time) = times.iter().find(|time| time.abs() > limits::DURATION) {
+        return Err(format!("it has a key at {time:e} s, past the limit of a day"));
+    }
+    match values.as_flattened().iter().find(|value| value.abs() > 1e12) {
+        Some(value) => Err(format!("it has a key of {value:e}, too large to pose")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,94 @@
+//! Base colours and their textures.
+
+use std::collections::HashMap;
+use std::io::Cursor;
+use std::sync::Arc;
+
+use glam::{Affine2, Vec2};
+use gltf::json::texture::{Info, MagFilter, WrappingMode};
+use gltf::json::{self, material::AlphaMode, validation::Checked};
+use teem_core::model::{Image, Material, Texture, Wrap};
+
+use super::document::{Document, item};
+use crate::Fault;
+
+/// Pixels along either side of a texture.
+const LARGEST_IMAGE: u32 = 16_384;
+
+/// Which coordinates a material's texture takes, and how they are transformed.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mapping {
+    pub set: u32,
+    pub transform: Affine2,
+}
+
+/// The file's materials, and then the default one.
+pub(super) fn materials(document: &Document, warnings: &mut Vec<String>) -> Result<Vec<(Material, Mapping)>, Fault> {
+    let (mut materials, mut images) = (Vec::new(), HashMap::new());
+    for (index, source) in document.root.materials.iter().enumerate() {
+        let glossy = source.extensions.as_ref().and_then(|extensions| extensions.pbr_specular_glossiness.as_ref());
+        let plain = &source.pbr_metallic_roughness;
+        let (colour, info) = match glossy {
+            Some(glossy) => (glossy.diffuse_factor.0, &glossy.diffuse_texture),
+            None => (plain.base_color_factor.0, &plain.base_color_texture),
+        };
+        let cutoff = match source.alpha_mode {
+            Checked::Valid(AlphaMode::Mask) => source.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0),
+            // A crowd cannot be sorted by depth, so what is see-through is cut out.
+            Checked::Valid(AlphaMode::Blend) => 0.25,
+            _ => 0.0,
+        };
+        let mut material = Material { colour, texture: None, cutoff, double_sided: source.double_sided };
+        if let Some(info) = info {
+            let source = item(&document.root.textures, "textures", info.index, &format!("materials[{index}]"))?;
+            let image = images.entry(source.source.value()).or_insert_with(|| {
+                let image = decode(document, source.source, &format!("textures[{}]", info.index));
+                image.map_err(|fault| warnings.push(format!("{fault}; it is drawn without this texture"))).ok()
+            });
+            material.texture = image.clone().map(|image| texture(document, source, image));
+        }
+        materials.push((material, info.as_ref().map(mapping).unwrap_or_default()));
+    }
+    materials.push(Default::default());
+    Ok(materials)
+}
+
+fn mapping(info: &Info) -> Mapping {
+    let Some(moved) = info.extensions.as_ref().and_then(|extensions| extensions.texture_transform.as_ref()) else {
+        return Mapping { set: info.tex_coord, transform: Affine2::IDENTITY };
+    };
+    let (scale, offset) = (Vec2::from(moved.scale.0), Vec2::from(moved.offset.0));
+    let transform = Affine2::from_scale_angle_translation(scale, -moved.rotation.0, offset);
+    Mapping { set: moved.tex_coord.unwrap_or(info.tex_coord), transform }
+}
+
+fn texture(document: &Document, source: &json::Texture, image: Arc<Image>) -> Texture {
+    let sampler = source.sampler.and_then(|index| document.root.samplers.get(index.value())).cloned().unwrap_or_default();
+    let wrap = [sampler.wrap_s, sampler.wrap_t].map(|mode| match mode {
+        Checked::Valid(WrappingMode::ClampToEdge) => Wrap::Clamp,
+        Checked::Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    });
+    Texture { image, wrap, nearest: sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest)) }
+}
+
+fn decode(document: &Document, index: json::Index<json::Image>, user: &str) -> Result<Arc<Image>, Fault> {
+    if index.value() == u32::MAX as usize {
+        return Err(Fault::new(user, "it has no PNG or JPEG image"));
+    }
+    let source = item(&document.root.images, "images", index, user)?;
+    let place = &format!("images[{index}]");
+    let bytes = match (&source.uri, source.buffer_view) {
+        (_, Some(view)) => document.view(view, place)?.0.to_vec(),
+        (Some(uri), None) => document.fetch(uri, place)?,
+        (None, None) => return Err(Fault::new(place, "it has no data")),
+    };
+    let reader = || image::ImageReader::new(Cursor::new(&bytes)).with_guessed_format().map_err(|error| Fault::new(place, error));
+    let (width, height) = reader()?.into_dimensions().map_err(|error| Fault::new(place, error))?;
+    if width.max(height) > LARGEST_IMAGE || width.min(height) == 0 {
+        return Err(Fault::new(place, format!("it is {width} × {height}, and sides must be 1 to {LARGEST_IMAGE}")));
+    }
+    document.spend(u64::from(width) * u64::from(height), place)?;
+    let pixels = reader()?.decode().map_err(|error| Fault::new(place, error))?.into_rgba8();
+    Ok(Arc::new(Image { width: pixels.width(), height: pixels.height(), pixels: pixels.into_raw() }))
+}

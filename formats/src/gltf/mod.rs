@@ -1,0 +1,44 @@
+//! glTF 2.0 and GLB.
+//!
+//! The `gltf` crate supplies only the JSON types. Its validation refuses quantised and compressed
+//! files, and its readers can panic, so every index and range is checked here.
+
+mod accessor;
+mod animation;
+#[cfg(feature = "meshopt")]
+mod compressed;
+mod document;
+mod hierarchy;
+mod material;
+mod mesh;
+
+use std::path::Path;
+
+use document::Document;
+use hierarchy::Hierarchy;
+use teem_core::model::{Model, ModelData};
+
+use crate::{Fault, LoadError, read_file};
+
+/// Reads a `.gltf` or `.glb` file, and the buffers and images that it names.
+pub fn load_gltf(path: impl AsRef<Path>) -> Result<Model, LoadError> {
+    parse_gltf(&read_file(path.as_ref())?, path)
+}
+
+/// Reads a `.gltf` or `.glb` file that is already in memory. `path` names it in errors, and other
+/// files that it needs are looked for beside that.
+pub fn parse_gltf(bytes: &[u8], path: impl AsRef<Path>) -> Result<Model, LoadError> {
+    import(bytes, path.as_ref()).map_err(|fault| fault.in_file(path.as_ref()))
+}
+
+fn import(bytes: &[u8], path: &Path) -> Result<Model, Fault> {
+    let mut warnings = Vec::new();
+    let document = Document::open(bytes, path, &mut warnings)?;
+    let mut hierarchy = Hierarchy::new(&document)?;
+    let clips = animation::clips(&document, &hierarchy)?;
+    let (materials, mappings) = material::materials(&document, &mut warnings)?.into_iter().unzip::<_, _, _, Vec<_>>();
+    let parts = mesh::parts(&document, &mut hierarchy, &mappings, &mut warnings)?;
+    let (skeleton, skin_joints) = hierarchy.finish();
+    let model = ModelData { skeleton, skin_joints, clips, parts, materials, warnings, ..ModelData::default() };
+    model.finish().map_err(|error| Fault::new("", error))
+}

@@ -1,0 +1,159 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use teem::{CharacterSettings, SimdLevel};
+
+/// Simulates, animates and draws very large crowds. With no command, runs the demo.
+#[derive(Parser)]
+#[command(name = "teem", version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub verb: Option<Verb>,
+    #[command(flatten)]
+    pub demo: RunOptions,
+    /// Print one JSON object instead of text
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Step a scenario with no graphics, posing everyone each tick, then report
+    Run(Box<RunArguments>),
+    /// Step a scenario, then draw its last tick
+    Render(Box<RenderArguments>),
+    /// Show what a glTF or scenario file holds, and what Teem makes of it
+    Inspect {
+        /// The file
+        file: PathBuf,
+    },
+    /// Print where the joints of a glTF file are in one pose
+    Pose {
+        /// A .gltf or .glb file
+        file: PathBuf,
+        /// The clip [default: the rest pose]
+        #[arg(long, value_name = "NAME_OR_INDEX")]
+        clip: Option<String>,
+        /// The time on the file's own axis, clamped to the clip
+        #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_negative_numbers = true)]
+        time: f32,
+    },
+}
+
+#[derive(Args)]
+pub struct RunArguments {
+    /// A TOML file, or the name of a built-in scenario [default: the demo]
+    pub scenario: Option<PathBuf>,
+    #[command(flatten)]
+    pub options: RunOptions,
+}
+
+impl From<RunOptions> for RunArguments {
+    fn from(options: RunOptions) -> Self {
+        Self { scenario: None, options }
+    }
+}
+
+#[derive(Args)]
+pub struct RunOptions {
+    /// Scale the groups to this many characters in all
+    #[arg(long, value_name = "N")]
+    pub agents: Option<usize>,
+    /// Take this many steps [default: the scenario's]
+    #[arg(long, value_name = "N")]
+    pub ticks: Option<u64>,
+    /// Decides everything that is drawn at random [default: the scenario's]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Threads to use [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// auto, baseline, sse2, sse4.2, avx2, avx512 or neon
+    #[arg(long, value_name = "LEVEL", default_value_t)]
+    pub simd: SimdLevel,
+    #[command(flatten)]
+    pub character: CharacterOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Character options, for every group")]
+pub struct CharacterOptions {
+    /// A .gltf or .glb file
+    #[arg(long = "character", value_name = "FILE")]
+    pub file: Option<PathBuf>,
+    /// The clip to stand with, by name or index
+    #[arg(long, value_name = "CLIP")]
+    idle: Option<String>,
+    /// The clip to walk with
+    #[arg(long, value_name = "CLIP")]
+    walk: Option<String>,
+    /// The clip to run with
+    #[arg(long, value_name = "CLIP")]
+    run: Option<String>,
+    /// The clip to wave with
+    #[arg(long, value_name = "CLIP")]
+    wave: Option<String>,
+    /// The speed that the walk clip covers, instead of measuring it
+    #[arg(long, value_name = "M/S")]
+    walk_speed: Option<f32>,
+    /// The speed that the run clip covers, instead of measuring it
+    #[arg(long, value_name = "M/S")]
+    run_speed: Option<f32>,
+    /// Metres per unit of the file
+    #[arg(long, value_name = "METRES", conflicts_with = "height")]
+    scale: Option<f32>,
+    /// Scale the character to this height
+    #[arg(long, value_name = "METRES")]
+    height: Option<f32>,
+    /// The way that the file's model faces, from +Z towards +X
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
+    facing: Option<f32>,
+    /// Leave out a part, by name or by a pattern such as '*Shield'; may be repeated
+    #[arg(long, value_name = "PART")]
+    hide: Vec<String>,
+}
+
+impl CharacterOptions {
+    pub fn settings(&self) -> CharacterSettings {
+        let mut settings = CharacterSettings::default();
+        [settings.idle, settings.walk, settings.run, settings.wave] = [&self.idle, &self.walk, &self.run, &self.wave].map(Clone::clone);
+        (settings.walk_speed, settings.run_speed) = (self.walk_speed, self.run_speed);
+        (settings.scale, settings.height) = (self.scale, self.height);
+        settings.facing = self.facing.map(f32::to_radians);
+        settings.hide.clone_from(&self.hide);
+        settings
+    }
+}
+
+#[derive(Args)]
+pub struct RenderArguments {
+    /// The PNG file to write
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1600x900", value_parser = size)]
+    pub size: [u32; 2],
+    /// Where the camera is [default: a view of the crowd]
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    pub camera: Option<[f32; 3]>,
+    /// The point that the camera looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    pub look_at: Option<[f32; 3]>,
+    #[command(flatten)]
+    pub run: RunArguments,
+}
+
+fn numbers<T: std::str::FromStr, const N: usize>(text: &str, separators: &[char]) -> Option<[T; N]> {
+    let numbers: Option<Vec<T>> = text.split(separators).map(|part| part.trim().parse().ok()).collect();
+    numbers?.try_into().ok()
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    numbers(text, &['x', 'X', '×']).ok_or("write it like 1600x900")
+}
+
+fn point(text: &str) -> Result<[f32; 3], &'static str> {
+    numbers(text, &[',']).filter(|point: &[f32; 3]| point.iter().all(|part| part.is_finite())).ok_or("write it like 0,1.5,-4")
+}

@@ -1,0 +1,104 @@
+//! `teem inspect`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use teem::{ActionInfo, Character, CharacterSettings, ClipInfo, JointInfo, Overrides, PartInfo, Scenario, Simulation};
+
+use crate::output::{Report, number};
+
+pub fn command(file: &Path) -> Result<Report> {
+    match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("toml") => scenario(file),
+        _ => gltf(file),
+    }
+}
+
+/// What was chosen for a character, and how to choose otherwise.
+pub fn describe_character(character: &Character) -> Vec<String> {
+    let mut lines = vec![format!("  {:.2} m tall, {} joints", character.height(), character.joint_count())];
+    for action in character.actions().iter().rev() {
+        let speed = action.natural_speed.map(|speed| format!(", {speed:.2} m/s")).unwrap_or_default();
+        lines.push(format!("  {}: {:?} ({}){speed}", action.name, action.clip, action.reason));
+    }
+    lines.extend(character.notes().iter().map(|note| format!("  note: {note}")));
+    lines.push("  To choose otherwise: --idle, --walk, --run, --walk-speed, --run-speed, --scale, --facing, --hide;".into());
+    lines.push("  in a scenario's group: clips, clip_speeds, scale, facing, hide.".into());
+    lines
+}
+
+fn character_json(character: &Character) -> Value {
+    let action = |action: &ActionInfo| {
+        json!({
+            "name": action.name,
+            "clip": action.clip,
+            "natural_speed": action.natural_speed.map(number),
+            "key_rate": action.key_rate.map(number),
+            "error": number(action.error),
+            "fast": action.fast,
+        })
+    };
+    json!({
+        "scale": number(character.scale()),
+        "height": number(character.height()),
+        "actions": character.actions().iter().map(action).collect::<Value>(),
+        "notes": character.notes(),
+    })
+}
+
+fn gltf(file: &Path) -> Result<Report> {
+    let model = teem::load_gltf(file)?;
+    let character = Character::new(&model, &CharacterSettings::default()).with_context(|| file.display().to_string())?;
+    let (joints, clips, parts) = (model.joints(), model.clips(), model.parts());
+
+    let mut lines = vec![format!("{}: glTF\n\n{} joints", file.display(), joints.len())];
+    lines.extend(joints.iter().map(|joint| format!("{:>5}  {}", joint.node, joint.name.as_deref().unwrap_or("(unnamed)"))));
+    lines.push(format!("\n{} clips", clips.len()));
+    lines.extend(clips.iter().enumerate().map(|(index, clip)| format!("{index:>5}  {:<36}{:>8.3} s", clip.name, clip.duration)));
+    lines.push(format!("\n{} parts", parts.len()));
+    lines.extend(parts.iter().map(|part| {
+        format!("       {:<36}{:>8} triangles, {}", part.name, part.triangles, if part.rigid { "rigid" } else { "skinned" })
+    }));
+    lines.push("\nAs a character".into());
+    lines.extend(describe_character(&character));
+    lines.extend(model.warnings().iter().map(|warning| format!("warning: {warning}")));
+
+    let joint = |joint: &JointInfo| json!({ "node": joint.node, "name": joint.name });
+    let clip = |clip: &ClipInfo| json!({ "name": clip.name, "start": number(clip.start), "duration": number(clip.duration) });
+    let part = |part: &PartInfo| json!({ "name": part.name, "vertices": part.vertices, "triangles": part.triangles, "rigid": part.rigid });
+    let json = json!({
+        "format": "gltf",
+        "warnings": model.warnings(),
+        "joints": joints.iter().map(joint).collect::<Value>(),
+        "clips": clips.iter().map(clip).collect::<Value>(),
+        "parts": parts.iter().map(part).collect::<Value>(),
+        "character": character_json(&character),
+    });
+    Ok(Report { json, lines })
+}
+
+fn scenario(file: &Path) -> Result<Report> {
+    let scenario = Scenario::load(file)?;
+    let simulation = Simulation::new(&scenario, &Overrides::default())?;
+    let (agents, ticks, tick_rate) = (simulation.world().len(), scenario.ticks(), scenario.tick_rate());
+    let mut lines = vec![format!("{}: a scenario of {agents} agents, for {ticks} ticks at {tick_rate} Hz", file.display())];
+    let (mut warnings, mut characters) = (Vec::new(), Vec::new());
+    for (path, model, character) in simulation.characters() {
+        let name = path.map_or("the built-in person".into(), Path::to_string_lossy);
+        lines.push(format!("\n{name}"));
+        lines.extend(describe_character(character));
+        warnings.extend(model.warnings().iter().map(|warning| format!("{name}: {warning}")));
+        characters.push(character_json(character));
+    }
+    lines.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
+    let json = json!({
+        "format": "scenario",
+        "warnings": warnings,
+        "agents": agents,
+        "ticks": ticks,
+        "tick_rate": number(tick_rate),
+        "characters": characters,
+    });
+    Ok(Report { json, lines })
+}

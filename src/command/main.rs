@@ -1,0 +1,35 @@
+//! The `teem` program.
+
+mod arguments;
+mod inspect;
+mod output;
+mod pose;
+#[cfg(feature = "render")]
+mod render;
+mod run;
+mod timing;
+
+use std::process::ExitCode;
+
+use arguments::{Arguments, Verb};
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let report = match arguments.verb.unwrap_or(Verb::Run(Box::new(arguments.demo.into()))) {
+        Verb::Run(arguments) => run::command(&arguments),
+        #[cfg(feature = "render")]
+        Verb::Render(arguments) => render::command(&arguments),
+        #[cfg(not(feature = "render"))]
+        Verb::Render(_) => Err(anyhow::anyhow!("this build of teem lacks the `render` feature")),
+        Verb::Inspect { file } => inspect::command(&file),
+        Verb::Pose { file, clip, time } => pose::command(&file, clip.as_deref(), time),
+    };
+    match report.and_then(|report| report.print(arguments.json)) {
+        Ok(status) => status,
+        Err(error) => {
+            output::tell(format_args!("error: {error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}

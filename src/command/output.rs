@@ -1,0 +1,68 @@
+//! Standard output, standard error and files, none of which may panic.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+/// What a command found, in both forms.
+pub struct Report {
+    pub json: Value,
+    pub lines: Vec<String>,
+}
+
+impl Report {
+    pub fn print(&self, as_json: bool) -> Result<ExitCode> {
+        let text = if as_json { self.json.to_string() } else { printable(&self.lines.join("\n")) };
+        match writeln!(io::stdout().lock(), "{text}") {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
+            _ => Ok(ExitCode::SUCCESS),
+        }
+    }
+}
+
+/// Names come from users' files, and must not be able to drive the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
+}
+
+/// Writes a line to standard error. If that fails, there is nowhere left to say so.
+pub fn tell(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
+}
+
+/// An `f32` as JSON, without the digits that widening it would add.
+pub fn number(value: f32) -> Value {
+    value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
+}
+
+/// A file that replaces its path whole, or not at all.
+#[cfg_attr(not(feature = "render"), expect(dead_code))]
+pub struct OutputFile {
+    path: PathBuf,
+    pub writer: BufWriter<NamedTempFile>,
+}
+
+#[cfg_attr(not(feature = "render"), expect(dead_code))]
+impl OutputFile {
+    pub fn create(path: &Path) -> Result<Self> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let file = builder.prefix(".teem-").tempfile_in(folder).map_err(|error| anyhow::anyhow!("{}", error.kind()));
+        let file = file.with_context(|| format!("{}: cannot write in {}", path.display(), folder.display()))?;
+        Ok(Self { path: path.to_owned(), writer: BufWriter::new(file) })
+    }
+
+    /// Puts the file in place, if `written` went well.
+    pub fn finish(self, written: io::Result<()>) -> Result<()> {
+        let file = written.and_then(|()| self.writer.into_inner().map_err(io::Error::from));
+        let placed = file.and_then(|file| file.persist(&self.path).map_err(|error| error.error));
+        placed.map(drop).with_context(|| format!("{}: cannot write", self.path.display()))
+    }
+}

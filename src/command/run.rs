@@ -1,0 +1,123 @@
+//! `teem run`, which `teem render` starts with too.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Map, json};
+use teem::{Overrides, Poses, Scenario, Simulation, View};
+
+use crate::arguments::RunArguments;
+use crate::inspect::describe_character;
+use crate::output::{Report, tell};
+use crate::timing::Times;
+
+/// A run that is over sooner than this shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub fn command(arguments: &RunArguments) -> Result<Report> {
+    Ok(Run::prepare(arguments)?.finish()?.0)
+}
+
+fn open(path: Option<&Path>) -> Result<Scenario> {
+    let names: Vec<&str> = Scenario::built_in_names().collect();
+    let path = path.unwrap_or(Path::new(names[0]));
+    if let Some(scenario) = path.to_str().and_then(Scenario::built_in) {
+        return Ok(scenario);
+    }
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if extension == "glb" || extension == "gltf" {
+        bail!("{}: this is a character, not a scenario; give it as --character", path.display());
+    }
+    if extension.is_empty() && !path.exists() {
+        bail!("{}: there is no such file or built-in scenario; those are {}", path.display(), names.join(", "));
+    }
+    Ok(Scenario::load(path)?)
+}
+
+/// A simulation that is ready to step.
+pub struct Run {
+    simulation: Simulation,
+    ticks: u64,
+    threads: usize,
+}
+
+impl Run {
+    pub fn prepare(arguments: &RunArguments) -> Result<Self> {
+        let (scenario, options) = (open(arguments.scenario.as_deref())?, &arguments.options);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = options.threads.map_or(cores, usize::from);
+        let mut overrides = Overrides::default();
+        (overrides.agents, overrides.seed, overrides.simd) = (options.agents, options.seed, options.simd);
+        // Otherwise the world uses the pool that `finish` runs it in.
+        overrides.threads = usize::from(threads == 1);
+        overrides.character.clone_from(&options.character.file);
+        overrides.character_settings = options.character.settings();
+
+        let simulation = Simulation::new(&scenario, &overrides)?;
+        for (path, model, character) in simulation.characters() {
+            let Some(path) = path else { continue };
+            model.warnings().iter().for_each(|warning| tell(format_args!("warning: {}: {warning}", path.display())));
+            tell(format_args!("{}:\n{}\n", path.display(), describe_character(character).join("\n")));
+        }
+        Ok(Self { simulation, ticks: options.ticks.unwrap_or(scenario.ticks()), threads })
+    }
+
+    /// Takes every step, and returns the report and the last poses.
+    pub fn finish(mut self) -> Result<(Report, Poses)> {
+        // The whole loop runs inside the pool, so that no tick pays for waking it.
+        rayon::ThreadPoolBuilder::new().num_threads(self.threads).build()?.install(|| self.step_all())
+    }
+
+    fn step_all(&mut self) -> Result<(Report, Poses)> {
+        let (simulation, ticks) = (&mut self.simulation, self.ticks);
+        let names = simulation.pass_times().map(|pass| pass.0).chain(["pose", "tick"]);
+        let mut times: Vec<Times> = names.map(|name| Times::new(name, ticks)).collect();
+        let mut poses = Poses::default();
+        simulation.world().pose(&View::default(), &mut poses)?;
+
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left")?;
+        let (progress, began) = (ProgressBar::new(ticks).with_style(style), Instant::now());
+        for tick in 1..=ticks {
+            let start = Instant::now();
+            simulation.step()?;
+            let stepped = Instant::now();
+            simulation.world().pose(&View::default(), &mut poses)?;
+            let end = Instant::now();
+            let taken = simulation.pass_times().map(|pass| pass.1).chain([end - stepped, end - start]);
+            times.iter_mut().zip(taken).for_each(|(times, taken)| times.record(taken));
+            if end - began > PATIENCE {
+                progress.set_position(tick);
+            }
+        }
+        progress.finish_and_clear();
+        Ok((self.report(&times, &poses), poses))
+    }
+
+    /// The last of `times` is of whole ticks.
+    fn report(&self, times: &[Times], poses: &Poses) -> Report {
+        let (world, hash) = (self.simulation.world(), format!("{:016x}", self.simulation.state_hash()));
+        let (passes, tick) = (&times[..times.len() - 1], &times[times.len() - 1]);
+        let medians = passes.iter().map(|pass| (pass.name.to_owned(), pass.quantile(0.5).into()));
+        let json = json!({
+            "agents": world.len(),
+            "ticks": self.ticks,
+            "threads": world.threads(),
+            "simd": world.simd().to_string(),
+            "state_hash": hash,
+            "tick_ms": { "median": tick.quantile(0.5), "p99": tick.quantile(0.99), "max": tick.max },
+            "passes": medians.collect::<Map<_, _>>(),
+            "joints_posed": poses.joint_count(),
+        });
+        let mut lines = vec![
+            format!("{} agents, {} ticks, {} threads, {}", world.len(), self.ticks, world.threads(), world.simd()),
+            format!("{} joints posed in the last tick", poses.joint_count()),
+            format!("state hash {hash}\n"),
+            format!("{:<12}{:>10}{:>10}{:>10}", "pass (ms)", "median", "p99", "max"),
+        ];
+        let row = |pass: &Times| format!("{:<12}{:>10.3}{:>10.3}{:>10.3}", pass.name, pass.quantile(0.5), pass.quantile(0.99), pass.max);
+        lines.extend(times.iter().map(row));
+        Report { json, lines }
+    }
+}

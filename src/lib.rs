@@ -1,0 +1,50 @@
+//! Teem simulates, animates and draws very large crowds.
+//!
+//! You own the loop. [`World::step`] advances the simulation, the same to the bit on any number of
+//! threads, and [`World::pose`] blends everyone's clips into packed skinning matrices.
+//!
+//! ```
+//! use teem::{Character, Goal, Machine, Poses, Spawn, View, World};
+//!
+//! let mut world = World::default();
+//! let people = world.add_kind(&Character::person(), &Machine::stroll());
+//! let grid = (0..1000).map(|index| [(index % 40) as f32, 0.0, (index / 40) as f32]);
+//! world.spawn(people, grid.map(|place| Spawn::at(place).goal(Goal::Direction([1.0, 0.0]))))?;
+//!
+//! let mut poses = Poses::default();
+//! for _ in 0..60 {
+//!     world.step(1.0 / 30.0)?;
+//!     world.pose(&View::default(), &mut poses)?;
+//! }
+//! for batch in poses.batches() {
+//!     // Both slices are plain old data, ready for a GPU buffer.
+//!     assert_eq!(batch.instances().len(), 1000);
+//!     assert_eq!(batch.joints().len(), 1000 * 24);
+//! }
+//! # Ok::<(), teem::Error>(())
+//! ```
+//!
+//! Space is glTF's: right-handed, +Y up, and characters face +Z. Units are metres, seconds and
+//! radians. For your own characters, see [`load_gltf`] and [`Character::new`]; for scenario files,
+//! [`Simulation`].
+//!
+//! | Feature | Gives | Needs |
+//! |---|---|---|
+//! | `render` | `Renderer` | wgpu |
+//! | `meshopt` | meshopt-compressed glTF | a C++ compiler |
+//! | `command` | the `teem` program | |
+//!
+//! All are on by default. Without them the crate is pure Rust and needs no GPU.
+
+mod scenario;
+
+pub use scenario::{Overrides, Scenario, ScenarioError, Simulation};
+pub use teem_core::{
+    Action, ActionInfo, Area, Character, CharacterSettings, ClipInfo, Command, CommandSender,
+    Condition, Energy, Error, Event, FilterSettings, Goal, Handle, Instance, JointInfo, JointMatrix,
+    Kind, Machine, Model, PartInfo, PoseBatch, Poses, Sample, Settings, SimdLevel, Spawn, State,
+    Status, View, World,
+};
+pub use teem_formats::{LoadError, LoadErrorKind, load_gltf, parse_gltf};
+#[cfg(feature = "render")]
+pub use teem_render::{Camera, Picture, RenderError, Renderer};

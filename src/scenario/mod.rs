@@ -1,0 +1,110 @@
+//! Scenario files, and the simulations that they describe.
+
+mod built_in;
+mod cast;
+mod feed;
+mod placement;
+mod schema;
+mod simulation;
+mod source;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use simulation::Simulation;
+use source::Source;
+use teem_core::{CharacterSettings, Error, SimdLevel};
+use teem_formats::{LoadError, read_file, text};
+
+/// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    source: Source,
+    file: schema::File,
+    /// Writes a built-in scenario for another number of characters.
+    rewrite: Option<built_in::Writer>,
+    /// The size of a built-in scenario, whose counts are only proportions.
+    default_agents: Option<usize>,
+}
+
+impl Scenario {
+    /// Reads a TOML file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        Self::parse(&text::decode(&read_file(path.as_ref())?), path)
+    }
+
+    /// Reads TOML text. `path` names it in errors, and paths in it are relative to that.
+    pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        let source = Source::new(text, path.as_ref());
+        let file: schema::File = source.parse()?;
+        file.check(&source)?;
+        Ok(Self { source, file, rewrite: None, default_agents: None })
+    }
+
+    /// The built-in scenario of this name.
+    pub fn built_in(name: &str) -> Option<Self> {
+        let &(name, agents, write) = built_in::ALL.iter().find(|entry| entry.0 == name)?;
+        let scenario = Self::parse(&write(agents), name).expect("the built-in scenarios are valid");
+        Some(Self { rewrite: Some(write), default_agents: Some(agents), ..scenario })
+    }
+
+    /// The names of the built-in scenarios. The first is the demo.
+    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+        built_in::ALL.iter().map(|entry| entry.0)
+    }
+
+    /// How many steps it asks for.
+    pub fn ticks(&self) -> u64 {
+        self.file.ticks
+    }
+
+    /// Steps per second.
+    pub fn tick_rate(&self) -> f32 {
+        self.file.tick_rate
+    }
+}
+
+/// What to change in a [`Scenario`], and how to run it. The default changes nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Overrides {
+    /// Scales the groups to this many characters in all. A built-in scenario grows its ground too.
+    pub agents: Option<usize>,
+    /// Replaces the scenario's seed.
+    pub seed: Option<u64>,
+    /// As [`Settings::threads`](crate::Settings::threads).
+    pub threads: usize,
+    /// The instruction set.
+    pub simd: SimdLevel,
+    /// A glTF file for every group. What the groups say about their own characters is then ignored.
+    pub character: Option<PathBuf>,
+    /// Whatever is set here replaces that setting of every group. Parts to hide and actions add.
+    pub character_settings: CharacterSettings,
+}
+
+/// Why a scenario could not be started.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ScenarioError {
+    /// Something is wrong in the scenario, or in a file that it uses.
+    File(LoadError),
+    /// Something is wrong in the [`Overrides`].
+    Overrides(Error),
+}
+
+impl fmt::Display for ScenarioError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(error) => error.fmt(formatter),
+            Self::Overrides(error) => error.fmt(formatter),
+        }
+    }
+}
+
+impl std::error::Error for ScenarioError {}
+
+impl From<LoadError> for ScenarioError {
+    fn from(error: LoadError) -> Self {
+        Self::File(error)
+    }
+}

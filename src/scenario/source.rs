@@ -1,0 +1,67 @@
+//! A scenario's text, kept so that errors can name their line.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use teem_core::error::nearest_name;
+use teem_formats::{Fault, LoadError};
+use toml::de::{DeTable, DeValue};
+
+#[derive(Clone, Debug)]
+pub(super) struct Source {
+    text: String,
+    pub path: PathBuf,
+}
+
+/// Turns serde's list of the known keys or values into the nearest one.
+fn suggest(message: &str) -> String {
+    let what = match message {
+        _ if message.starts_with("unknown field") => "key",
+        _ if message.starts_with("unknown variant") => "value",
+        _ => return message.replace("f32", "a number").replace("usize", "a whole number").replace("u64", "a whole number"),
+    };
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let name = quoted.next().unwrap_or_default();
+    let nearest = nearest_name(name, quoted).map(|nearest| format!("; the nearest known one is `{nearest}`"));
+    format!("unknown {what} `{name}`{}", nearest.unwrap_or_default())
+}
+
+impl Source {
+    pub fn new(text: &str, path: &Path) -> Self {
+        Self { text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"), path: path.to_owned() }
+    }
+
+    fn line(&self, offset: usize) -> String {
+        format!("line {}", 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, LoadError> {
+        toml::from_str(&self.text).map_err(|error| {
+            let place = error.span().map(|span| self.line(span.start)).unwrap_or_default();
+            Fault::new(place, suggest(error.message().trim())).in_file(&self.path)
+        })
+    }
+
+    /// The line of as much of `keys` as the text has. A number picks an item of a list.
+    fn locate(&self, keys: &[&str]) -> Option<String> {
+        let root = DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
+        let (mut value, mut offset) = (&root, None);
+        for key in keys {
+            let found = key.parse::<usize>().map_or_else(|_| value.get(*key), |index| value.get(index));
+            let Some(found) = found else { break };
+            (value, offset) = (found.get_ref(), Some(found.span().start));
+        }
+        offset.map(|offset| self.line(offset))
+    }
+
+    /// An error at a key outside the groups.
+    pub fn error(&self, keys: &[&str], cause: impl Display) -> LoadError {
+        Fault::new(self.locate(keys).unwrap_or_default(), cause).in_file(&self.path)
+    }
+
+    /// An error at a key of the group with this index.
+    pub fn group_error(&self, group: usize, key: &str, cause: impl Display) -> LoadError {
+        self.error(&["group", &group.to_string(), key], format!("group {}: {cause}", group + 1))
+    }
+}
