@@ -41,9 +41,9 @@ mod scenario;
 pub use scenario::{Overrides, Scenario, ScenarioError, Simulation};
 pub use teem_core::{
     Action, ActionInfo, Area, Character, CharacterSettings, ClipInfo, Command, CommandSender,
-    Condition, Energy, Error, Event, FilterSettings, Goal, Handle, Instance, JointInfo, JointMatrix,
-    Kind, Machine, Model, PartInfo, PoseBatch, Poses, Sample, Settings, SimdLevel, Spawn, State,
-    Status, View, World,
+    Condition, Energy, Error, Event, FilterSettings, Goal, Handle, Instance, JointInfo,
+    JointMatrix, Kind, Machine, Model, PartInfo, PoseBatch, Poses, Sample, Settings, SimdLevel,
+    Spawn, State, Status, View, World,
 };
 pub use teem_formats::{LoadError, LoadErrorKind, load_gltf, parse_gltf};
 #[cfg(feature = "render")]

@@ -32,4 +32,6 @@ pub use motion::{Area, Goal};
 pub use pose::{Instance, JointMatrix};
 pub use table::Handle;
 pub use teem_simd::SimdLevel;
-pub use world::{Command, CommandSender, Event, Kind, PoseBatch, Poses, Settings, Spawn, Status, View, World};
+pub use world::{
+    Command, CommandSender, Event, Kind, PoseBatch, Poses, Settings, Spawn, Status, View, World,
+};

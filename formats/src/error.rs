@@ -72,7 +72,9 @@ const LARGEST_FILE: u64 = 1 << 31;
 
 /// A whole file. Devices and pipes are refused, as they may never end.
 pub fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
-    let unreadable = |cause: &dyn Display| Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path);
+    let unreadable = |cause: &dyn Display| {
+        Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path)
+    };
     let metadata = path.metadata().map_err(|error| unreadable(&error))?;
     if !metadata.is_file() {
         return Err(unreadable(&"it is not a plain file"));

@@ -45,35 +45,51 @@ impl Camera {
         let people = || {
             poses.batches().flat_map(|batch| {
                 let height = batch.character().height();
-                batch.instances().iter().map(move |instance| (Vec3::from(instance.position), height * instance.scale))
+                batch
+                    .instances()
+                    .iter()
+                    .map(move |instance| (Vec3::from(instance.position), height * instance.scale))
             })
         };
         let Some(height) = people().map(|person| person.1).reduce(f32::max) else {
             return Self::new([0.0, 2.0, 6.0], [0.0, 1.0, 0.0]);
         };
         let height = height.max(0.01);
-        let (min, max) = people().fold((Vec3::MAX, Vec3::MIN), |(min, max), (at, _)| (min.min(at), max.max(at)));
+        let (min, max) =
+            people().fold((Vec3::MAX, Vec3::MIN), |(min, max), (at, _)| (min.min(at), max.max(at)));
         let (centre, radius) = ((min + max) / 2.0, min.distance(max) / 2.0);
         if radius < 12.0 * height {
             let target = centre + Vec3::Y * height * 0.5;
             let rise = 0.12 + 0.3 * radius / (radius + 2.0 * height);
-            return Self::new(target + Vec3::new(0.35, rise, 0.93) * (2.2 * height + 2.0 * radius), target);
+            return Self::new(
+                target + Vec3::new(0.35, rise, 0.93) * (2.2 * height + 2.0 * radius),
+                target,
+            );
         }
         // The middle of the near edge may be empty ground, so go by whoever is closest to it.
         let edge = Vec3::new(centre.x, centre.y, max.z);
         let gap = |at: &Vec3| at.distance_squared(edge);
-        let front = people().map(|person| person.0).min_by(|a, b| gap(a).total_cmp(&gap(b))).unwrap_or(edge);
-        let eye = front + Vec3::new(0.0, 7.5, 11.5) * height;
-        Self { field_of_view: 0.75, ..Self::new(eye, front - Vec3::Z * 10.0 * height) }
+        let front = people()
+            .map(|person| person.0)
+            .min_by(|a, b| gap(a).total_cmp(&gap(b)))
+            .unwrap_or(edge);
+        let eye = front + Vec3::new(1.5, 2.9, 6.2) * height;
+        Self { field_of_view: 0.75, ..Self::new(eye, front + Vec3::new(-1.0, 0.5, -3.0) * height) }
     }
 
     pub(crate) fn uniform(&self, aspect: f32) -> Result<FrameUniform, RenderError> {
         let (eye, target) = (Vec3::from(self.eye), Vec3::from(self.target));
         let forward = (target - eye).try_normalize().ok_or_else(|| {
-            RenderError::Invalid(format!("the camera at {:?} cannot look at {:?}", self.eye, self.target))
+            RenderError::Invalid(format!(
+                "the camera at {:?} cannot look at {:?}",
+                self.eye, self.target
+            ))
         })?;
         if !(0.001..=3.1).contains(&self.field_of_view) {
-            let cause = format!("the field of view is {}, but must be from 0.001 to 3.1", self.field_of_view);
+            let cause = format!(
+                "the field of view is {}, but must be from 0.001 to 3.1",
+                self.field_of_view
+            );
             return Err(RenderError::Invalid(cause));
         }
         let right = forward.cross(Vec3::Y).normalize_or(Vec3::X);
@@ -81,7 +97,12 @@ impl Camera {
         let half_height = (self.field_of_view / 2.0).tan();
         let half_width = half_height * aspect;
         // Depth runs from 1 at the near plane to 0 at infinity, which suits floats best.
-        let rows = [(right / half_width).extend(0.0), (up / half_height).extend(0.0), Vec4::W * NEAR, forward.extend(0.0)];
+        let rows = [
+            (right / half_width).extend(0.0),
+            (up / half_height).extend(0.0),
+            Vec4::W * NEAR,
+            forward.extend(0.0),
+        ];
         Ok(FrameUniform {
             to_clip: Mat4::from_cols_array_2d(&rows.map(Into::into)).transpose(),
             eye: eye.extend((8.0 * eye.distance(target)).max(300.0)),

@@ -59,7 +59,8 @@ impl Uploaded {
         }
         Self {
             character: character.clone(),
-            kind: gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&kind_uniform(character, model))),
+            kind: gpu
+                .buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&kind_uniform(character, model))),
             vertices: gpu.buffer(BufferUsages::VERTEX, bytemuck::cast_slice(&vertices)),
             indices: gpu.buffer(BufferUsages::INDEX, bytemuck::cast_slice(&indices)),
             draws,
@@ -73,7 +74,9 @@ fn can_mirror(model: &ModelData) -> bool {
     let scales = tracks.filter(|track| track.property == Property::Scale);
     scales.flat_map(|track| track.values.as_flattened()).any(|&scale| scale < 0.0)
         || model.skeleton.joints.iter().any(|joint| {
-            [joint.offset, joint.rest.matrix(), joint.inverse_bind].iter().any(|matrix| matrix.matrix3.determinant() < 0.0)
+            [joint.offset, joint.rest.matrix(), joint.inverse_bind]
+                .iter()
+                .any(|matrix| matrix.matrix3.determinant() < 0.0)
         })
 }
 
@@ -82,7 +85,11 @@ fn kind_uniform(character: &Character, model: &ModelData) -> KindUniform {
         dark @ ..0.04045 => dark / 12.92,
         light => ((light + 0.055) / 1.055).powf(2.4),
     };
-    let mut uniform = KindUniform { joint_count: character.joint_count() as u32, height: character.height(), ..Zeroable::zeroed() };
+    let mut uniform = KindUniform {
+        joint_count: character.joint_count() as u32,
+        height: character.height(),
+        ..Zeroable::zeroed()
+    };
     for (colours, dye) in uniform.dyes.iter_mut().zip(&model.dyes) {
         *colours = dye.colours.map(|colour| {
             let [red, green, blue] = colour.map_or([-1.0; 3], |colour| colour.map(linear));
@@ -93,12 +100,16 @@ fn kind_uniform(character: &Character, model: &ModelData) -> KindUniform {
 }
 
 fn upload_image(gpu: &Gpu, image: &Image) -> wgpu::TextureView {
-    let mut level = image::RgbaImage::from_raw(image.width, image.height, image.pixels.clone()).unwrap_or_default();
-    let halved = |level: &image::RgbaImage| resize(level, (level.width() / 2).max(1), (level.height() / 2).max(1), FilterType::Triangle);
+    let mut level = image::RgbaImage::from_raw(image.width, image.height, image.pixels.clone())
+        .unwrap_or_default();
+    let halved = |level: &image::RgbaImage| {
+        resize(level, (level.width() / 2).max(1), (level.height() / 2).max(1), FilterType::Triangle)
+    };
     while level.width().max(level.height()) > gpu.device.limits().max_texture_dimension_2d {
         level = halved(&level);
     }
-    let size = wgpu::Extent3d { width: level.width(), height: level.height(), depth_or_array_layers: 1 };
+    let size =
+        wgpu::Extent3d { width: level.width(), height: level.height(), depth_or_array_layers: 1 };
     let mip_level_count = size.max_mips(wgpu::TextureDimension::D2);
     let mut bytes = level.to_vec();
     for _ in 1..mip_level_count {
@@ -115,18 +126,21 @@ fn upload_image(gpu: &Gpu, image: &Image) -> wgpu::TextureView {
         usage: wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
     };
-    let texture = gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &bytes);
+    let texture =
+        gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &bytes);
     texture.create_view(&Default::default())
 }
 
 fn bind_material(gpu: &Gpu, pipelines: &Pipelines, material: &Material) -> wgpu::BindGroup {
-    let (white, texture) = (Image { width: 1, height: 1, pixels: vec![255; 4] }, material.texture.as_ref());
+    let (white, texture) =
+        (Image { width: 1, height: 1, pixels: vec![255; 4] }, material.texture.as_ref());
     let view = upload_image(gpu, texture.map_or(&white, |texture| &texture.image));
-    let [address_mode_u, address_mode_v] = texture.map_or([Wrap::Clamp; 2], |texture| texture.wrap).map(|wrap| match wrap {
-        Wrap::Repeat => wgpu::AddressMode::Repeat,
-        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
-    });
+    let [address_mode_u, address_mode_v] =
+        texture.map_or([Wrap::Clamp; 2], |texture| texture.wrap).map(|wrap| match wrap {
+            Wrap::Repeat => wgpu::AddressMode::Repeat,
+            Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+            Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        });
     let nearest = texture.is_some_and(|texture| texture.nearest);
     let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         address_mode_u,
@@ -138,6 +152,10 @@ fn bind_material(gpu: &Gpu, pipelines: &Pipelines, material: &Material) -> wgpu:
     });
     let settings = [material.colour, [material.cutoff, material.double_sided.into(), 0.0, 0.0]];
     let uniform = gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&settings));
-    let resources = [uniform.as_entire_binding(), wgpu::BindingResource::TextureView(&view), wgpu::BindingResource::Sampler(&sampler)];
+    let resources = [
+        uniform.as_entire_binding(),
+        wgpu::BindingResource::TextureView(&view),
+        wgpu::BindingResource::Sampler(&sampler),
+    ];
     gpu.bind(&pipelines.material_layout, &resources)
 }

@@ -34,9 +34,13 @@ impl Picture {
         if self.pixels.len() as u64 != u64::from(self.width) * u64::from(self.height) {
             return Err(io::Error::other("the picture's size does not match its pixels"));
         }
-        let colours: Vec<u8> = self.pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
-        let (compression, filter) = (image::codecs::png::CompressionType::Default, Default::default());
+        let colours: Vec<u8> =
+            self.pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
+        let (compression, filter) =
+            (image::codecs::png::CompressionType::Default, Default::default());
         let encoder = image::codecs::png::PngEncoder::new_with_quality(writer, compression, filter);
-        encoder.write_image(&colours, self.width, self.height, image::ExtendedColorType::Rgb8).map_err(io::Error::other)
+        encoder
+            .write_image(&colours, self.width, self.height, image::ExtendedColorType::Rgb8)
+            .map_err(io::Error::other)
     }
 }

@@ -27,19 +27,28 @@ pub(crate) struct Pipelines {
 fn layout(device: &wgpu::Device, types: &[BindingType]) -> wgpu::BindGroupLayout {
     let entry = |(&ty, binding)| {
         let visibility = match ty {
-            BindingType::Buffer { ty: BufferBindingType::Storage { .. }, .. } => wgpu::ShaderStages::VERTEX,
+            BindingType::Buffer { ty: BufferBindingType::Storage { .. }, .. } => {
+                wgpu::ShaderStages::VERTEX
+            }
             _ => wgpu::ShaderStages::VERTEX_FRAGMENT,
         };
         wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
     };
     let entries: Vec<_> = types.iter().zip(0..).map(entry).collect();
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &entries,
+    })
 }
 
 impl Pipelines {
     pub fn new(device: &wgpu::Device) -> Self {
-        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let (uniform, storage) = (buffer(BufferBindingType::Uniform), buffer(BufferBindingType::Storage { read_only: true }));
+        let buffer =
+            |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let (uniform, storage) = (
+            buffer(BufferBindingType::Uniform),
+            buffer(BufferBindingType::Storage { read_only: true }),
+        );
         let texture = BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable: true },
             view_dimension: wgpu::TextureViewDimension::D2,
@@ -47,16 +56,24 @@ impl Pipelines {
         };
         let frame_layout = layout(device, &[uniform]);
         let crowd_layout = layout(device, &[storage, storage, uniform]);
-        let material_layout = layout(device, &[uniform, texture, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)]);
+        let material_layout = layout(
+            device,
+            &[uniform, texture, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)],
+        );
         let groups = [Some(&frame_layout), Some(&crowd_layout), Some(&material_layout)];
 
         let source = wgpu::ShaderSource::Wgsl(SOURCE.into());
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("teem"), source });
+        let module = device
+            .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("teem"), source });
         let attributes = wgpu::vertex_attr_array![
             0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Uint16x4, 4 => Float32x4, 5 => Unorm16x4, 6 => Uint32
         ];
         let array_stride = size_of::<Vertex>() as u64;
-        let mesh = [Some(wgpu::VertexBufferLayout { array_stride, step_mode: Default::default(), attributes: &attributes })];
+        let mesh = [Some(wgpu::VertexBufferLayout {
+            array_stride,
+            step_mode: Default::default(),
+            attributes: &attributes,
+        })];
 
         let pipeline = |[vertex, fragment]: [&str; 2], group_count: usize, cull_mode| {
             let is_mesh = group_count == groups.len();
@@ -87,7 +104,11 @@ impl Pipelines {
                     module: &module,
                     entry_point: Some(fragment),
                     compilation_options: Default::default(),
-                    targets: &[Some(wgpu::ColorTargetState { format: COLOUR, blend, write_mask: wgpu::ColorWrites::ALL })],
+                    targets: &[Some(wgpu::ColorTargetState {
+                        format: COLOUR,
+                        blend,
+                        write_mask: wgpu::ColorWrites::ALL,
+                    })],
                 }),
                 multiview_mask: None,
                 cache: None,

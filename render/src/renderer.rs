@@ -43,7 +43,9 @@ impl Renderer {
         let pipelines = Pipelines::new(&gpu.device);
         gpu.check()?;
         let limits = gpu.device.limits();
-        let binding_limit = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size).min(1 << 30) as usize;
+        let binding_limit =
+            limits.max_buffer_size.min(limits.max_storage_buffer_binding_size).min(1 << 30)
+                as usize;
         Ok(Self { gpu, pipelines, characters: Vec::new(), binding_limit })
     }
 
@@ -53,10 +55,23 @@ impl Renderer {
     }
 
     /// Draws everyone in `poses`, in sunlight, on level ground at height 0.
-    pub fn render(&mut self, poses: &Poses, camera: &Camera, width: u32, height: u32) -> Result<Picture, RenderError> {
+    pub fn render(
+        &mut self,
+        poses: &Poses,
+        camera: &Camera,
+        width: u32,
+        height: u32,
+    ) -> Result<Picture, RenderError> {
         let target = Target::new(&self.gpu, width, height)?;
         let uniform = camera.uniform(width as f32 / height as f32)?;
-        let mut picture = Picture { width, height, pixels: Vec::new(), drawn: 0, draw_calls: 0, upload_bytes: size_of_val(&uniform) };
+        let mut picture = Picture {
+            width,
+            height,
+            pixels: Vec::new(),
+            drawn: 0,
+            draw_calls: 0,
+            upload_bytes: size_of_val(&uniform),
+        };
         let slices = self.upload(poses, &mut picture);
         let (gpu, pipelines) = (&self.gpu, &self.pipelines);
         let frame = gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&uniform));
@@ -64,7 +79,11 @@ impl Renderer {
 
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass = target.begin(&mut encoder);
-        pass.set_bind_group(0, &gpu.bind(&pipelines.frame_layout, &[frame.as_entire_binding()]), &[]);
+        pass.set_bind_group(
+            0,
+            &gpu.bind(&pipelines.frame_layout, &[frame.as_entire_binding()]),
+            &[],
+        );
         pass.set_pipeline(&pipelines.backdrop);
         pass.draw(0..3, 0..1);
         pass.set_pipeline(&pipelines.shadows);
@@ -92,21 +111,31 @@ impl Renderer {
 
     /// Sends the packed buffers as they are, and the meshes of any character not seen before.
     fn upload(&mut self, poses: &Poses, picture: &mut Picture) -> Vec<Slice> {
-        self.characters.retain(|known| poses.batches().any(|batch| *batch.character() == known.character));
+        self.characters
+            .retain(|known| poses.batches().any(|batch| *batch.character() == known.character));
         let (gpu, mut slices) = (&self.gpu, Vec::new());
         for batch in poses.batches() {
-            let known = self.characters.iter().position(|known| known.character == *batch.character());
+            let known =
+                self.characters.iter().position(|known| known.character == *batch.character());
             let character = known.unwrap_or_else(|| {
                 self.characters.push(Uploaded::new(gpu, &self.pipelines, batch.character()));
                 self.characters.len() - 1
             });
             let joint_count = batch.character().joint_count();
             let most = (self.binding_limit / (joint_count * size_of::<JointMatrix>())).max(1);
-            for (instances, joints) in batch.instances().chunks(most).zip(batch.joints().chunks(most * joint_count)) {
-                let bytes: [&[u8]; 2] = [bytemuck::cast_slice(instances), bytemuck::cast_slice(joints)];
+            for (instances, joints) in
+                batch.instances().chunks(most).zip(batch.joints().chunks(most * joint_count))
+            {
+                let bytes: [&[u8]; 2] =
+                    [bytemuck::cast_slice(instances), bytemuck::cast_slice(joints)];
                 let buffers = bytes.map(|bytes| gpu.buffer(BufferUsages::STORAGE, bytes));
-                let resources = [&buffers[0], &buffers[1], &self.characters[character].kind].map(wgpu::Buffer::as_entire_binding);
-                slices.push(Slice { character, count: instances.len() as u32, crowd: gpu.bind(&self.pipelines.crowd_layout, &resources) });
+                let resources = [&buffers[0], &buffers[1], &self.characters[character].kind]
+                    .map(wgpu::Buffer::as_entire_binding);
+                slices.push(Slice {
+                    character,
+                    count: instances.len() as u32,
+                    crowd: gpu.bind(&self.pipelines.crowd_layout, &resources),
+                });
                 picture.drawn += instances.len();
                 picture.upload_bytes += bytes[0].len() + bytes[1].len();
             }

@@ -18,7 +18,10 @@ pub(crate) struct Target {
 impl Target {
     pub fn new(gpu: &Gpu, width: u32, height: u32) -> Result<Self, RenderError> {
         let longest = gpu.device.limits().max_texture_dimension_2d;
-        if width.min(height) == 0 || width.max(height) > longest || u64::from(width) * u64::from(height) > MOST_PIXELS {
+        if width.min(height) == 0
+            || width.max(height) > longest
+            || u64::from(width) * u64::from(height) > MOST_PIXELS
+        {
             return Err(RenderError::Invalid(format!(
                 "a picture cannot be {width} × {height}: its sides must be 1 to {longest}, and it can have {MOST_PIXELS} pixels"
             )));
@@ -35,7 +38,9 @@ impl Target {
                 view_formats: &[],
             })
         };
-        let sampled = |format| texture(format, SAMPLES, wgpu::TextureUsages::empty()).create_view(&Default::default());
+        let sampled = |format| {
+            texture(format, SAMPLES, wgpu::TextureUsages::empty()).create_view(&Default::default())
+        };
         let resolved = texture(COLOUR, 1, wgpu::TextureUsages::COPY_SRC);
         let resolved_view = resolved.create_view(&Default::default());
         Ok(Self { colour: sampled(COLOUR), depth: sampled(DEPTH), resolved, resolved_view })
@@ -60,7 +65,11 @@ impl Target {
     }
 
     /// Submits the frame, waits for it, and returns its pixels.
-    pub fn read(&self, gpu: &Gpu, mut encoder: wgpu::CommandEncoder) -> Result<Vec<[u8; 4]>, RenderError> {
+    pub fn read(
+        &self,
+        gpu: &Gpu,
+        mut encoder: wgpu::CommandEncoder,
+    ) -> Result<Vec<[u8; 4]>, RenderError> {
         let size = self.resolved.size();
         let row = (size.width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
@@ -69,15 +78,24 @@ impl Target {
             usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
             mapped_at_creation: false,
         });
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: None };
-        encoder.copy_texture_to_buffer(self.resolved.as_image_copy(), wgpu::TexelCopyBufferInfo { buffer: &buffer, layout }, size);
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(row),
+            rows_per_image: None,
+        };
+        encoder.copy_texture_to_buffer(
+            self.resolved.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            size,
+        );
         gpu.queue.submit([encoder.finish()]);
         gpu.check()?;
         // A failure to map shows when the range is asked for.
         buffer.map_async(wgpu::MapMode::Read, .., drop);
         gpu.device.poll(wgpu::PollType::wait_indefinitely()).map_err(device_error)?;
         let bytes = buffer.get_mapped_range(..).map_err(device_error)?;
-        let rows = bytes.chunks(row as usize).map(|row| &row.as_chunks::<4>().0[..size.width as usize]);
+        let rows =
+            bytes.chunks(row as usize).map(|row| &row.as_chunks::<4>().0[..size.width as usize]);
         Ok(rows.flatten().copied().collect())
     }
 }

@@ -55,9 +55,9 @@ impl FromStr for SimdLevel {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.replace('_', ".");
         let entry = NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(&text));
-        entry.map(|(level, _)| *level).ok_or_else(|| {
-            format!("the levels are {}", NAMES.map(|(_, name)| name).join(", "))
-        })
+        entry
+            .map(|(level, _)| *level)
+            .ok_or_else(|| format!("the levels are {}", NAMES.map(|(_, name)| name).join(", ")))
     }
 }
 

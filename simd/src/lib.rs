@@ -7,11 +7,13 @@
 mod column;
 mod level;
 pub mod maths;
+mod memory;
 mod shuffle;
 
 pub use column::{Column, Lookup, append_lanes, live_lanes, set_lanes};
 pub use fearless_simd::prelude::*;
 pub use level::{Level, SimdLevel};
+pub use memory::{CACHE_LINE, Stencil, prefetch};
 pub use shuffle::{scatter_rows, transpose};
 
 #[doc(hidden)]

@@ -154,8 +154,14 @@ pub fn atan2<R: Real>(y: R, x: R) -> R {
 /// The sine and cosine of an angle of a few turns at most, within 2e-6.
 #[inline(always)]
 pub fn sin_cos<R: Real>(angle: R) -> (R, R) {
-    // A quarter turn is the most that half the angle can be, and there the series converge fast.
-    let half = wrap_angle(angle) * 0.5;
+    let (sine, cosine) = half_sin_cos(wrap_angle(angle));
+    (sine * cosine * 2.0, cosine * cosine - sine * sine)
+}
+
+/// The sine and cosine of half of an angle in −π..=π, as a quaternion needs.
+#[inline(always)]
+pub fn half_sin_cos<R: Real>(angle: R) -> (R, R) {
+    let half = angle * 0.5;
     let square = half * half;
     let mut sine = square * (-1.0 / 39_916_800.0) + 1.0 / 362_880.0;
     for coefficient in [-1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0] {
@@ -165,6 +171,5 @@ pub fn sin_cos<R: Real>(angle: R) -> (R, R) {
     for coefficient in [1.0 / 40_320.0, -1.0 / 720.0, 1.0 / 24.0, -0.5, 1.0] {
         cosine = cosine * square + coefficient;
     }
-    let sine = sine * half;
-    (sine * cosine * 2.0, cosine * cosine - sine * sine)
+    (sine * half, cosine)
 }

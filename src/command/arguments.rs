@@ -118,7 +118,8 @@ pub struct CharacterOptions {
 impl CharacterOptions {
     pub fn settings(&self) -> CharacterSettings {
         let mut settings = CharacterSettings::default();
-        [settings.idle, settings.walk, settings.run, settings.wave] = [&self.idle, &self.walk, &self.run, &self.wave].map(Clone::clone);
+        [settings.idle, settings.walk, settings.run, settings.wave] =
+            [&self.idle, &self.walk, &self.run, &self.wave].map(Clone::clone);
         (settings.walk_speed, settings.run_speed) = (self.walk_speed, self.run_speed);
         (settings.scale, settings.height) = (self.scale, self.height);
         settings.facing = self.facing.map(f32::to_radians);
@@ -145,8 +146,12 @@ pub struct RenderArguments {
     pub run: RunArguments,
 }
 
-fn numbers<T: std::str::FromStr, const N: usize>(text: &str, separators: &[char]) -> Option<[T; N]> {
-    let numbers: Option<Vec<T>> = text.split(separators).map(|part| part.trim().parse().ok()).collect();
+fn numbers<T: std::str::FromStr, const N: usize>(
+    text: &str,
+    separators: &[char],
+) -> Option<[T; N]> {
+    let numbers: Option<Vec<T>> =
+        text.split(separators).map(|part| part.trim().parse().ok()).collect();
     numbers?.try_into().ok()
 }
 
@@ -155,5 +160,7 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
 }
 
 fn point(text: &str) -> Result<[f32; 3], &'static str> {
-    numbers(text, &[',']).filter(|point: &[f32; 3]| point.iter().all(|part| part.is_finite())).ok_or("write it like 0,1.5,-4")
+    numbers(text, &[','])
+        .filter(|point: &[f32; 3]| point.iter().all(|part| part.is_finite()))
+        .ok_or("write it like 0,1.5,-4")
 }

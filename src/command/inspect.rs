@@ -4,7 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use teem::{ActionInfo, Character, CharacterSettings, ClipInfo, JointInfo, Overrides, PartInfo, Scenario, Simulation};
+use teem::{
+    ActionInfo, Character, CharacterSettings, ClipInfo, JointInfo, Overrides, PartInfo, Scenario,
+    Simulation,
+};
 
 use crate::output::{Report, number};
 
@@ -17,9 +20,11 @@ pub fn command(file: &Path) -> Result<Report> {
 
 /// What was chosen for a character, and how to choose otherwise.
 pub fn describe_character(character: &Character) -> Vec<String> {
-    let mut lines = vec![format!("  {:.2} m tall, {} joints", character.height(), character.joint_count())];
+    let mut lines =
+        vec![format!("  {:.2} m tall, {} joints", character.height(), character.joint_count())];
     for action in character.actions().iter().rev() {
-        let speed = action.natural_speed.map(|speed| format!(", {speed:.2} m/s")).unwrap_or_default();
+        let speed =
+            action.natural_speed.map(|speed| format!(", {speed:.2} m/s")).unwrap_or_default();
         lines.push(format!("  {}: {:?} ({}){speed}", action.name, action.clip, action.reason));
     }
     lines.extend(character.notes().iter().map(|note| format!("  note: {note}")));
@@ -49,16 +54,29 @@ fn character_json(character: &Character) -> Value {
 
 fn gltf(file: &Path) -> Result<Report> {
     let model = teem::load_gltf(file)?;
-    let character = Character::new(&model, &CharacterSettings::default()).with_context(|| file.display().to_string())?;
+    let character = Character::new(&model, &CharacterSettings::default())
+        .with_context(|| file.display().to_string())?;
     let (joints, clips, parts) = (model.joints(), model.clips(), model.parts());
 
     let mut lines = vec![format!("{}: glTF\n\n{} joints", file.display(), joints.len())];
-    lines.extend(joints.iter().map(|joint| format!("{:>5}  {}", joint.node, joint.name.as_deref().unwrap_or("(unnamed)"))));
+    lines.extend(joints.iter().map(|joint| {
+        format!("{:>5}  {}", joint.node, joint.name.as_deref().unwrap_or("(unnamed)"))
+    }));
     lines.push(format!("\n{} clips", clips.len()));
-    lines.extend(clips.iter().enumerate().map(|(index, clip)| format!("{index:>5}  {:<36}{:>8.3} s", clip.name, clip.duration)));
+    lines.extend(
+        clips
+            .iter()
+            .enumerate()
+            .map(|(index, clip)| format!("{index:>5}  {:<36}{:>8.3} s", clip.name, clip.duration)),
+    );
     lines.push(format!("\n{} parts", parts.len()));
     lines.extend(parts.iter().map(|part| {
-        format!("       {:<36}{:>8} triangles, {}", part.name, part.triangles, if part.rigid { "rigid" } else { "skinned" })
+        format!(
+            "       {:<36}{:>8} triangles, {}",
+            part.name,
+            part.triangles,
+            if part.rigid { "rigid" } else { "skinned" }
+        )
     }));
     lines.push("\nAs a character".into());
     lines.extend(describe_character(&character));
@@ -81,8 +99,12 @@ fn gltf(file: &Path) -> Result<Report> {
 fn scenario(file: &Path) -> Result<Report> {
     let scenario = Scenario::load(file)?;
     let simulation = Simulation::new(&scenario, &Overrides::default())?;
-    let (agents, ticks, tick_rate) = (simulation.world().len(), scenario.ticks(), scenario.tick_rate());
-    let mut lines = vec![format!("{}: a scenario of {agents} agents, for {ticks} ticks at {tick_rate} Hz", file.display())];
+    let (agents, ticks, tick_rate) =
+        (simulation.world().len(), scenario.ticks(), scenario.tick_rate());
+    let mut lines = vec![format!(
+        "{}: a scenario of {agents} agents, for {ticks} ticks at {tick_rate} Hz",
+        file.display()
+    )];
     let (mut warnings, mut characters) = (Vec::new(), Vec::new());
     for (path, model, character) in simulation.characters() {
         let name = path.map_or("the built-in person".into(), Path::to_string_lossy);

@@ -19,7 +19,9 @@ impl Report {
     pub fn print(&self, as_json: bool) -> Result<ExitCode> {
         let text = if as_json { self.json.to_string() } else { printable(&self.lines.join("\n")) };
         match writeln!(io::stdout().lock(), "{text}") {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(error).context("cannot write the report")
+            }
             _ => Ok(ExitCode::SUCCESS),
         }
     }
@@ -50,12 +52,17 @@ pub struct OutputFile {
 #[cfg_attr(not(feature = "render"), expect(dead_code))]
 impl OutputFile {
     pub fn create(path: &Path) -> Result<Self> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let file = builder.prefix(".teem-").tempfile_in(folder).map_err(|error| anyhow::anyhow!("{}", error.kind()));
-        let file = file.with_context(|| format!("{}: cannot write in {}", path.display(), folder.display()))?;
+        let file = builder
+            .prefix(".teem-")
+            .tempfile_in(folder)
+            .map_err(|error| anyhow::anyhow!("{}", error.kind()));
+        let file = file
+            .with_context(|| format!("{}: cannot write in {}", path.display(), folder.display()))?;
         Ok(Self { path: path.to_owned(), writer: BufWriter::new(file) })
     }
 

@@ -22,7 +22,8 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
     let mut camera = Camera::framing(&poses);
     camera.eye = arguments.camera.unwrap_or(camera.eye);
     camera.target = arguments.look_at.unwrap_or(camera.target);
-    let spinner = ProgressBar::new_spinner().with_message(format!("drawing on {}", renderer.adapter()));
+    let spinner =
+        ProgressBar::new_spinner().with_message(format!("drawing on {}", renderer.adapter()));
     spinner.enable_steady_tick(std::time::Duration::from_millis(150));
     let picture = renderer.render(&poses, &camera, width, height);
     spinner.finish_and_clear();
@@ -37,7 +38,11 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
     report.json["upload_bytes"] = picture.upload_bytes.into();
     report.lines.push(format!(
         "\n{}: {} drawn in {} draw calls from {} bytes, on {}",
-        out.display(), picture.drawn, picture.draw_calls, picture.upload_bytes, renderer.adapter()
+        out.display(),
+        picture.drawn,
+        picture.draw_calls,
+        picture.upload_bytes,
+        renderer.adapter()
     ));
     Ok(report)
 }

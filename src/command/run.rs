@@ -31,7 +31,11 @@ fn open(path: Option<&Path>) -> Result<Scenario> {
         bail!("{}: this is a character, not a scenario; give it as --character", path.display());
     }
     if extension.is_empty() && !path.exists() {
-        bail!("{}: there is no such file or built-in scenario; those are {}", path.display(), names.join(", "));
+        bail!(
+            "{}: there is no such file or built-in scenario; those are {}",
+            path.display(),
+            names.join(", ")
+        );
     }
     Ok(Scenario::load(path)?)
 }
@@ -49,7 +53,8 @@ impl Run {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = options.threads.map_or(cores, usize::from);
         let mut overrides = Overrides::default();
-        (overrides.agents, overrides.seed, overrides.simd) = (options.agents, options.seed, options.simd);
+        (overrides.agents, overrides.seed, overrides.simd) =
+            (options.agents, options.seed, options.simd);
         // Otherwise the world uses the pool that `finish` runs it in.
         overrides.threads = usize::from(threads == 1);
         overrides.character.clone_from(&options.character.file);
@@ -58,8 +63,15 @@ impl Run {
         let simulation = Simulation::new(&scenario, &overrides)?;
         for (path, model, character) in simulation.characters() {
             let Some(path) = path else { continue };
-            model.warnings().iter().for_each(|warning| tell(format_args!("warning: {}: {warning}", path.display())));
-            tell(format_args!("{}:\n{}\n", path.display(), describe_character(character).join("\n")));
+            model
+                .warnings()
+                .iter()
+                .for_each(|warning| tell(format_args!("warning: {}: {warning}", path.display())));
+            tell(format_args!(
+                "{}:\n{}\n",
+                path.display(),
+                describe_character(character).join("\n")
+            ));
         }
         Ok(Self { simulation, ticks: options.ticks.unwrap_or(scenario.ticks()), threads })
     }
@@ -67,7 +79,10 @@ impl Run {
     /// Takes every step, and returns the report and the last poses.
     pub fn finish(mut self) -> Result<(Report, Poses)> {
         // The whole loop runs inside the pool, so that no tick pays for waking it.
-        rayon::ThreadPoolBuilder::new().num_threads(self.threads).build()?.install(|| self.step_all())
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads)
+            .build()?
+            .install(|| self.step_all())
     }
 
     fn step_all(&mut self) -> Result<(Report, Poses)> {
@@ -85,7 +100,8 @@ impl Run {
             let stepped = Instant::now();
             simulation.world().pose(&View::default(), &mut poses)?;
             let end = Instant::now();
-            let taken = simulation.pass_times().map(|pass| pass.1).chain([end - stepped, end - start]);
+            let taken =
+                simulation.pass_times().map(|pass| pass.1).chain([end - stepped, end - start]);
             times.iter_mut().zip(taken).for_each(|(times, taken)| times.record(taken));
             if end - began > PATIENCE {
                 progress.set_position(tick);
@@ -97,7 +113,8 @@ impl Run {
 
     /// The last of `times` is of whole ticks.
     fn report(&self, times: &[Times], poses: &Poses) -> Report {
-        let (world, hash) = (self.simulation.world(), format!("{:016x}", self.simulation.state_hash()));
+        let (world, hash) =
+            (self.simulation.world(), format!("{:016x}", self.simulation.state_hash()));
         let (passes, tick) = (&times[..times.len() - 1], &times[times.len() - 1]);
         let medians = passes.iter().map(|pass| (pass.name.to_owned(), pass.quantile(0.5).into()));
         let json = json!({
@@ -111,12 +128,26 @@ impl Run {
             "joints_posed": poses.joint_count(),
         });
         let mut lines = vec![
-            format!("{} agents, {} ticks, {} threads, {}", world.len(), self.ticks, world.threads(), world.simd()),
+            format!(
+                "{} agents, {} ticks, {} threads, {}",
+                world.len(),
+                self.ticks,
+                world.threads(),
+                world.simd()
+            ),
             format!("{} joints posed in the last tick", poses.joint_count()),
             format!("state hash {hash}\n"),
             format!("{:<12}{:>10}{:>10}{:>10}", "pass (ms)", "median", "p99", "max"),
         ];
-        let row = |pass: &Times| format!("{:<12}{:>10.3}{:>10.3}{:>10.3}", pass.name, pass.quantile(0.5), pass.quantile(0.99), pass.max);
+        let row = |pass: &Times| {
+            format!(
+                "{:<12}{:>10.3}{:>10.3}{:>10.3}",
+                pass.name,
+                pass.quantile(0.5),
+                pass.quantile(0.99),
+                pass.max
+            )
+        };
         lines.extend(times.iter().map(row));
         Report { json, lines }
     }

@@ -15,7 +15,12 @@ pub struct Times {
 
 impl Times {
     pub fn new(name: &'static str, ticks: u64) -> Self {
-        Self { name, milliseconds: Vec::with_capacity(ticks.min(KEPT) as usize), count: 0, max: 0.0 }
+        Self {
+            name,
+            milliseconds: Vec::with_capacity(ticks.min(KEPT) as usize),
+            count: 0,
+            max: 0.0,
+        }
     }
 
     pub fn record(&mut self, time: Duration) {

@@ -11,7 +11,9 @@ fn plaza(agents: usize) -> String {
     const SQUARE_METRES_EACH: f64 = 6.0;
     let half = ((agents as f64 * SQUARE_METRES_EACH).sqrt() / 2.0).max(2.0).ceil();
     let square = format!("{{ min = [-{half}, -{half}], max = [{half}, {half}] }}");
-    let group = |count: usize, keys: &str| format!("[[group]]\ncount = {count}\narea = {square}\nwander = {square}\n{keys}\n");
+    let group = |count: usize, keys: &str| {
+        format!("[[group]]\ncount = {count}\narea = {square}\nwander = {square}\n{keys}\n")
+    };
     let strolling = "speed = { mean = 1.25, deviation = 0.15 }\nbehaviour = 'stroll'";
     [
         group(74, strolling),

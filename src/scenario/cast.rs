@@ -49,10 +49,19 @@ fn key_of(error: &Error) -> &str {
 
 impl Cast {
     /// The character of the group with this index.
-    pub fn find(&mut self, source: &Source, index: usize, group: &Group, overrides: &Overrides) -> Result<Character, LoadError> {
+    pub fn find(
+        &mut self,
+        source: &Source,
+        index: usize,
+        group: &Group,
+        overrides: &Overrides,
+    ) -> Result<Character, LoadError> {
         let (path, own) = match &overrides.character {
             Some(path) => (Some(path.clone()), CharacterSettings::default()),
-            None => (group.character.as_ref().map(|name| text::beside(&source.path, name)), group.character_settings()),
+            None => (
+                group.character.as_ref().map(|name| text::beside(&source.path, name)),
+                group.character_settings(),
+            ),
         };
         let settings = overlay(own, &overrides.character_settings);
         let same_file = || self.0.iter().filter(|member| member.path == path);

@@ -29,9 +29,15 @@ impl Feeds {
 
     pub fn link(&mut self, remote: &[Handle], local: &[Handle], feed: Feed, tick_rate: f32) {
         for (&remote, &local) in remote.iter().zip(local) {
-            self.links.push(Link { remote, local, feed, next: (self.random.unit() / feed.rate).into() });
+            self.links.push(Link {
+                remote,
+                local,
+                feed,
+                next: (self.random.unit() / feed.rate).into(),
+            });
         }
-        self.most_in_flight += remote.len() * (2 + ((feed.delay + feed.jitter) * feed.rate.min(tick_rate)) as usize);
+        self.most_in_flight +=
+            remote.len() * (2 + ((feed.delay + feed.jitter) * feed.rate.min(tick_rate)) as usize);
         self.in_flight.reserve(self.most_in_flight);
     }
 
@@ -55,7 +61,11 @@ impl Feeds {
             };
             let Feed { rate, delay, jitter } = link.feed;
             let arrival = now + f64::from(delay + self.random.between(-jitter, jitter));
-            self.in_flight.push((arrival, link.local, Sample::new(now, status.position, status.heading)));
+            self.in_flight.push((
+                arrival,
+                link.local,
+                Sample::new(now, status.position, status.heading),
+            ));
             link.next += f64::from(1.0 / rate);
         }
         Ok(())

@@ -14,9 +14,12 @@ pub(super) fn scale_counts(groups: &[Group], total: usize) -> Result<Vec<usize>,
     let shrinking = total <= groups.iter().map(Group::size).sum();
     let scales = |group: &&Group| shrinking || group.positions.is_none();
     let scalable: usize = groups.iter().filter(scales).map(Group::size).sum();
-    let shared = total - groups.iter().filter(|group| !scales(group)).map(Group::size).sum::<usize>();
+    let shared =
+        total - groups.iter().filter(|group| !scales(group)).map(Group::size).sum::<usize>();
     if scalable == 0 && shared > 0 {
-        return Err(format!("it cannot grow to {total} characters: no group has a count and an area"));
+        return Err(format!(
+            "it cannot grow to {total} characters: no group has a count and an area"
+        ));
     }
     // Rounding the running total keeps the sum exact.
     let (mut before, mut given) = (0, 0);
@@ -25,7 +28,8 @@ pub(super) fn scale_counts(groups: &[Group], total: usize) -> Result<Vec<usize>,
             return group.size();
         }
         before += group.size() as u64;
-        let so_far = ((before * shared as u64 + scalable as u64 / 2) / scalable.max(1) as u64) as usize;
+        let so_far =
+            ((before * shared as u64 + scalable as u64 / 2) / scalable.max(1) as u64) as usize;
         so_far - std::mem::replace(&mut given, so_far)
     };
     Ok(groups.iter().map(count).collect())
@@ -79,16 +83,24 @@ impl Floor {
 
     /// Places `count` bodies in `area`, clear of each other and of earlier ones. If they do not
     /// fit, returns how many would.
-    pub fn spread(&mut self, count: usize, radius: f32, area: &Rectangle, random: &mut Random) -> Result<Vec<[f32; 2]>, usize> {
+    pub fn spread(
+        &mut self,
+        count: usize,
+        radius: f32,
+        area: &Rectangle,
+        random: &mut Random,
+    ) -> Result<Vec<[f32; 2]>, usize> {
         // Whole bodies stay inside, except across an area that is narrower than one.
-        let inset = [0, 1].map(|axis| radius.min((area.max.ground[axis] - area.min.ground[axis]) / 2.0));
+        let inset =
+            [0, 1].map(|axis| radius.min((area.max.ground[axis] - area.min.ground[axis]) / 2.0));
         let min = [0, 1].map(|axis| area.min.ground[axis] + inset[axis]);
         let size = [0, 1].map(|axis| (area.max.ground[axis] - inset[axis] - min[axis]).max(0.0));
 
         let first = self.bodies.len();
         let room = (size[0] + 2.0 * radius) * (size[1] + 2.0 * radius);
         // Random throws jam when they cover about half the ground.
-        let throws = if count as f32 * 4.0 * radius * radius < 0.6 * room { THROWS * count } else { 0 };
+        let throws =
+            if count as f32 * 4.0 * radius * radius < 0.6 * room { THROWS * count } else { 0 };
         for _ in 0..throws {
             let point = [0, 1].map(|axis| min[axis] + size[axis] * random.unit());
             if self.is_free(point, radius) {
@@ -104,7 +116,8 @@ impl Floor {
         let mut spacing = (room / count.max(1) as f32).sqrt() * 1.15;
         let mut sites = loop {
             spacing = (spacing * 0.96).max(tightest);
-            let sites: Vec<_> = lattice(min, size, spacing).filter(|&site| self.is_free(site, radius)).collect();
+            let sites: Vec<_> =
+                lattice(min, size, spacing).filter(|&site| self.is_free(site, radius)).collect();
             match (sites.len() >= count, spacing > tightest) {
                 (true, _) => break sites,
                 (false, true) => {}
@@ -124,10 +137,13 @@ impl Floor {
 /// The points of a hexagonal lattice in a rectangle.
 fn lattice(min: [f32; 2], size: [f32; 2], spacing: f32) -> impl Iterator<Item = [f32; 2]> {
     // With no room to stagger, the rows are a whole spacing apart.
-    let (stagger, rise) = if size[0] < spacing / 2.0 { (0.0, spacing) } else { (spacing / 2.0, spacing * 0.8661) };
+    let (stagger, rise) =
+        if size[0] < spacing / 2.0 { (0.0, spacing) } else { (spacing / 2.0, spacing * 0.8661) };
     (0..=(size[1] / rise) as usize).flat_map(move |row| {
         let shift = stagger * (row % 2) as f32;
         let columns = 0..=((size[0] - shift) / spacing) as usize;
-        columns.map(move |column| [min[0] + shift + column as f32 * spacing, min[1] + row as f32 * rise])
+        columns.map(move |column| {
+            [min[0] + shift + column as f32 * spacing, min[1] + row as f32 * rise]
+        })
     })
 }

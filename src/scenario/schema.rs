@@ -61,12 +61,16 @@ impl TryFrom<Vec<f32>> for Point {
 
     fn try_from(numbers: Vec<f32>) -> Result<Self, String> {
         for &number in &numbers {
-            check_range("a coordinate", number, -limits::EXTENT, limits::EXTENT).map_err(|error| error.to_string())?;
+            check_range("a coordinate", number, -limits::EXTENT, limits::EXTENT)
+                .map_err(|error| error.to_string())?;
         }
         match numbers[..] {
             [x, z] => Ok(Self { ground: [x, z], height: None }),
             [x, y, z] => Ok(Self { ground: [x, z], height: Some(y) }),
-            _ => Err(format!("a point is [x, z] or [x, y, z], but this has {} numbers", numbers.len())),
+            _ => Err(format!(
+                "a point is [x, z] or [x, y, z], but this has {} numbers",
+                numbers.len()
+            )),
         }
     }
 }
@@ -134,7 +138,9 @@ impl Spread {
             check_range(key, value, 0.0, most)?;
         }
         match (self.mean, self.deviation, self.min, self.max) {
-            (_, _, Some(min), Some(max)) if min > max => Err(invalid(key, "has its min above its max")),
+            (_, _, Some(min), Some(max)) if min > max => {
+                Err(invalid(key, "has its min above its max"))
+            }
             (Some(_), ..) | (None, None, Some(_), Some(_)) | (None, None, None, None) => Ok(()),
             _ => Err(invalid(key, "needs a mean, or both a min and a max")),
         }
@@ -146,7 +152,11 @@ impl Spread {
         let deviation = self.deviation.unwrap_or(0.0);
         let radius = (-2.0 * libm::logf(1.0 - random.unit())).sqrt();
         let normal = radius * libm::cosf(std::f32::consts::TAU * random.unit());
-        Some((mean + deviation * normal.clamp(-3.0, 3.0)).max(self.min.unwrap_or(0.1 * mean)).min(self.max.unwrap_or(f32::MAX)))
+        Some(
+            (mean + deviation * normal.clamp(-3.0, 3.0))
+                .max(self.min.unwrap_or(0.1 * mean))
+                .min(self.max.unwrap_or(f32::MAX)),
+        )
     }
 }
 
@@ -207,13 +217,18 @@ struct ClipSpeeds {
 
 impl File {
     pub fn check(&self, source: &Source) -> Result<(), LoadError> {
-        check_range("tick_rate", self.tick_rate, 1.0, 10_000.0).map_err(|error| source.error(&["tick_rate"], error))?;
+        check_range("tick_rate", self.tick_rate, 1.0, 10_000.0)
+            .map_err(|error| source.error(&["tick_rate"], error))?;
         let mut total = 0;
         for (index, group) in self.groups.iter().enumerate() {
             group.check().map_err(|(key, error)| source.group_error(index, key, error))?;
             total += group.size().min(limits::CHARACTERS + 1);
             if total > limits::CHARACTERS {
-                return Err(source.group_error(index, "count", format!("a world holds at most {} characters", limits::CHARACTERS)));
+                return Err(source.group_error(
+                    index,
+                    "count",
+                    format!("a world holds at most {} characters", limits::CHARACTERS),
+                ));
             }
         }
         Ok(())
@@ -223,18 +238,26 @@ impl File {
 impl Group {
     /// The key at fault, and the fault.
     fn check(&self) -> Result<(), (&'static str, Error)> {
-        let at = |key: &'static str, result: Result<(), Error>| result.map_err(|error| (key, error));
+        let at =
+            |key: &'static str, result: Result<(), Error>| result.map_err(|error| (key, error));
         let refuse = |key: &'static str, problem: &str| Err((key, invalid(key, problem)));
         match (&self.positions, self.count, self.area) {
             (None, Some(_), Some(_)) | (Some(_), None, None) => {}
             (Some(_), ..) => return refuse("positions", "cannot go with count or area"),
             (None, Some(_), None) => return refuse("count", "needs an area to spread over"),
-            (None, None, _) => return refuse("count", "is missing: give count and area, or positions"),
+            (None, None, _) => {
+                return refuse("count", "is missing: give count and area, or positions");
+            }
         }
-        for (key, rectangle) in [("area", self.area), ("goal", self.goal), ("wander", self.wander)] {
+        for (key, rectangle) in [("area", self.area), ("goal", self.goal), ("wander", self.wander)]
+        {
             at(key, rectangle.map_or(Ok(()), |rectangle| rectangle.check(key)))?;
         }
-        let aims = [("goal", self.goal.is_some()), ("direction", self.direction.is_some()), ("wander", self.wander.is_some())];
+        let aims = [
+            ("goal", self.goal.is_some()),
+            ("direction", self.direction.is_some()),
+            ("wander", self.wander.is_some()),
+        ];
         let aims: Vec<_> = aims.into_iter().filter(|aim| aim.1).collect();
         if let [first, second, ..] = aims[..] {
             return refuse(second.0, &format!("cannot go with {}", first.0));

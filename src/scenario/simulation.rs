@@ -52,7 +52,9 @@ struct Kinds(Vec<(Character, Behaviour, Kind)>);
 
 impl Kinds {
     fn find(&mut self, world: &mut World, character: &Character, behaviour: Behaviour) -> Kind {
-        if let Some(known) = self.0.iter().find(|known| known.0 == *character && known.1 == behaviour) {
+        if let Some(known) =
+            self.0.iter().find(|known| known.0 == *character && known.1 == behaviour)
+        {
             return known.2;
         }
         let machine: Machine = behaviour.machine();
@@ -67,7 +69,8 @@ impl Simulation {
         let (scenario, counts) = resize(scenario, overrides.agents)?;
         let (source, file) = (&scenario.source, &scenario.file);
         let mut settings = Settings::default();
-        (settings.seed, settings.threads, settings.simd) = (overrides.seed.unwrap_or(file.seed), overrides.threads, overrides.simd);
+        (settings.seed, settings.threads, settings.simd) =
+            (overrides.seed.unwrap_or(file.seed), overrides.threads, overrides.simd);
         let mut world = World::new(&settings).map_err(ScenarioError::Overrides)?;
         let spawns = place(&scenario, &counts, settings.seed)?;
 
@@ -75,7 +78,8 @@ impl Simulation {
         settings.threads = settings.threads.min(1);
         let remote = World::new(&settings).map_err(ScenarioError::Overrides)?;
         let mut feeds = Feeds::new(remote, Random::new(settings.seed, FEED_STREAM));
-        let (mut cast, mut kinds, mut remote_kinds, mut handles) = (Cast::default(), Kinds::default(), Kinds::default(), Vec::new());
+        let (mut cast, mut kinds, mut remote_kinds, mut handles) =
+            (Cast::default(), Kinds::default(), Kinds::default(), Vec::new());
         for (index, (group, spawns)) in file.groups.iter().zip(spawns).enumerate() {
             let character = cast.find(source, index, group, overrides)?;
             let refused = |error: Error| source.group_error(index, "", error);
@@ -87,14 +91,22 @@ impl Simulation {
             let kind = remote_kinds.find(&mut feeds.remote, &character, group.behaviour);
             let remote = feeds.remote.spawn(kind, spawns).map_err(refused)?;
             let statuses = remote.iter().flat_map(|&handle| feeds.remote.status(handle));
-            let twins = statuses.map(|status| Spawn::at(status.position).heading(status.heading).fed());
+            let twins =
+                statuses.map(|status| Spawn::at(status.position).heading(status.heading).fed());
             let kind = kinds.find(&mut world, &character, Behaviour::Travel);
             let local = world.spawn(kind, twins).map_err(refused)?;
             feeds.link(&remote, &local, feed, file.tick_rate);
             handles.extend(local);
         }
         let feeds = (!feeds.remote.is_empty()).then_some(feeds);
-        Ok(Self { world, dt: 1.0 / file.tick_rate, handles, cast, feeds, feed_time: Duration::ZERO })
+        Ok(Self {
+            world,
+            dt: 1.0 / file.tick_rate,
+            handles,
+            cast,
+            feeds,
+            feed_time: Duration::ZERO,
+        })
     }
 
     /// Advances by one tick of the scenario's rate.
@@ -135,12 +147,16 @@ impl Simulation {
 
     /// As [`World::state_hash`], with the far end of the feeds included.
     pub fn state_hash(&self) -> u64 {
-        self.world.state_hash() ^ self.feeds.as_ref().map_or(0, |feeds| feeds.remote.state_hash().rotate_left(1))
+        self.world.state_hash()
+            ^ self.feeds.as_ref().map_or(0, |feeds| feeds.remote.state_hash().rotate_left(1))
     }
 }
 
 /// The scenario for this many characters, and the size of each group.
-fn resize(scenario: &Scenario, agents: Option<usize>) -> Result<(Scenario, Vec<usize>), ScenarioError> {
+fn resize(
+    scenario: &Scenario,
+    agents: Option<usize>,
+) -> Result<(Scenario, Vec<usize>), ScenarioError> {
     let Some(total) = agents.or(scenario.default_agents) else {
         return Ok((scenario.clone(), scenario.file.groups.iter().map(Group::size).collect()));
     };
@@ -152,14 +168,17 @@ fn resize(scenario: &Scenario, agents: Option<usize>) -> Result<(Scenario, Vec<u
         Some(write) => Scenario::parse(&write(total), &scenario.source.path)?,
         None => scenario.clone(),
     };
-    let counts = scale_counts(&resized.file.groups, total).map_err(|cause| resized.source.error(&[], cause))?;
+    let counts = scale_counts(&resized.file.groups, total)
+        .map_err(|cause| resized.source.error(&[], cause))?;
     Ok((resized, counts))
 }
 
 /// How each character of each group starts.
 fn place(scenario: &Scenario, counts: &[usize], seed: u64) -> Result<Vec<Vec<Spawn>>, LoadError> {
     let groups = || scenario.file.groups.iter().zip(counts.iter().copied());
-    let listed = |group: &Group, count| group.positions.iter().flatten().take(count).copied().collect::<Vec<_>>();
+    let listed = |group: &Group, count| {
+        group.positions.iter().flatten().take(count).copied().collect::<Vec<_>>()
+    };
     let mut floor = Floor::new(groups().map(|(group, _)| group.radius()).fold(0.01, f32::max));
     for (group, count) in groups() {
         listed(group, count).iter().for_each(|point| floor.occupy(point.ground, group.radius()));
@@ -169,9 +188,15 @@ fn place(scenario: &Scenario, counts: &[usize], seed: u64) -> Result<Vec<Vec<Spa
         let places: Vec<([f32; 2], Option<f32>)> = match &group.area {
             None => listed(group, count).iter().map(|point| (point.ground, point.height)).collect(),
             Some(area) => {
-                let too_many = |fit| format!("{count} people of radius {} m do not fit in the area; {fit} do", group.radius());
+                let too_many = |fit| {
+                    format!(
+                        "{count} people of radius {} m do not fit in the area; {fit} do",
+                        group.radius()
+                    )
+                };
                 let points = floor.spread(count, group.radius(), area, &mut random);
-                let points = points.map_err(|fit| scenario.source.group_error(index, "count", too_many(fit)))?;
+                let points = points
+                    .map_err(|fit| scenario.source.group_error(index, "count", too_many(fit)))?;
                 points.into_iter().map(|point| (point, area.min.height)).collect()
             }
         };

@@ -19,17 +19,26 @@ fn suggest(message: &str) -> String {
     let what = match message {
         _ if message.starts_with("unknown field") => "key",
         _ if message.starts_with("unknown variant") => "value",
-        _ => return message.replace("f32", "a number").replace("usize", "a whole number").replace("u64", "a whole number"),
+        _ => {
+            return message
+                .replace("f32", "a number")
+                .replace("usize", "a whole number")
+                .replace("u64", "a whole number");
+        }
     };
     let mut quoted = message.split('`').skip(1).step_by(2);
     let name = quoted.next().unwrap_or_default();
-    let nearest = nearest_name(name, quoted).map(|nearest| format!("; the nearest known one is `{nearest}`"));
+    let nearest =
+        nearest_name(name, quoted).map(|nearest| format!("; the nearest known one is `{nearest}`"));
     format!("unknown {what} `{name}`{}", nearest.unwrap_or_default())
 }
 
 impl Source {
     pub fn new(text: &str, path: &Path) -> Self {
-        Self { text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"), path: path.to_owned() }
+        Self {
+            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
+            path: path.to_owned(),
+        }
     }
 
     fn line(&self, offset: usize) -> String {
@@ -48,7 +57,8 @@ impl Source {
         let root = DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
         let (mut value, mut offset) = (&root, None);
         for key in keys {
-            let found = key.parse::<usize>().map_or_else(|_| value.get(*key), |index| value.get(index));
+            let found =
+                key.parse::<usize>().map_or_else(|_| value.get(*key), |index| value.get(index));
             let Some(found) = found else { break };
             (value, offset) = (found.get_ref(), Some(found.span().start));
         }

@@ -70,9 +70,14 @@ impl Condition {
     }
 
     fn check(&self, what: &str) -> Result<(), Error> {
-        for (name, [low, high]) in [("speed", self.speed), ("direction", self.direction), ("turn", self.turn)] {
+        for (name, [low, high]) in
+            [("speed", self.speed), ("direction", self.direction), ("turn", self.turn)]
+        {
             if low.is_nan() || high.is_nan() || low > high {
-                return Err(invalid(what, format!("has a {name} from {low} to {high}, which is no range")));
+                return Err(invalid(
+                    what,
+                    format!("has a {name} from {low} to {high}, which is no range"),
+                ));
             }
         }
         Ok(())

@@ -5,8 +5,8 @@ use std::f32::consts::TAU;
 use rayon::prelude::*;
 use teem_simd::maths::{Real, atan2, fraction, turn_towards, wrap_angle};
 use teem_simd::{
-    Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Words,
-    append_lanes, dispatch, live_lanes,
+    Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Stencil, Words, append_lanes,
+    dispatch, live_lanes,
 };
 
 use super::definition::OPEN;
@@ -66,7 +66,12 @@ fn update_batch<S: Simd>(
             chosen[member].store_array(&mut choices[block]);
             distances[block] = group[member].pace * dt;
             let differs = chosen[member].simd_ne(group[member].current).to_bitmask();
-            count = append_lanes(&mut changed, count, block, differs & live_lanes(block, matchers.rows));
+            count = append_lanes(
+                &mut changed,
+                count,
+                block,
+                differs & live_lanes(block, matchers.rows),
+            );
         }
     }
     for &row in &changed[..count] {
@@ -104,7 +109,15 @@ impl<S: Simd> Inputs<S> {
     #[inline(always)]
     fn idle(simd: S) -> Self {
         let (zero, none) = (Floats::splat(simd, 0.0), Words::splat(simd, 0));
-        Self { speed: zero, pace: zero, direction: zero, turn: zero, played: zero, capabilities: none, current: none }
+        Self {
+            speed: zero,
+            pace: zero,
+            direction: zero,
+            turn: zero,
+            played: zero,
+            capabilities: none,
+            current: none,
+        }
     }
 
     #[inline(always)]
@@ -212,7 +225,8 @@ fn play<S: Simd>(
         let old_per_metre = list.phase_per_metre.get(simd, old);
         let in_step = old_per_metre.simd_gt(zero) & per_metre.simd_gt(zero);
         let own = list.phase_per_second.get(simd, old) * dt + old_per_metre * distance;
-        fading.phase.store(active.select(fraction(phase + in_step.select(advance, own)), phase));
+        Stencil::new(active)
+            .store(&mut fading.phase, fraction(phase + in_step.select(advance, own)));
         fading.weight.store((weight - list.fade_out_rate.get(simd, old) * dt).at_least(zero));
     }
 }

@@ -16,6 +16,7 @@ pub fn start(list: &ActionList, matcher: &mut Matcher, body: &Body) {
 }
 
 /// Matches one character, and plays its actions for `dt` seconds.
+#[inline]
 pub fn update(
     list: &ActionList,
     matcher: &mut Matcher,
@@ -59,8 +60,9 @@ fn choose(list: &ActionList, matcher: &Matcher, body: &Body) -> u32 {
     let turn = wrap_angle(body.heading - matcher.yaw);
     let capabilities = matcher.capabilities | matcher.state_capabilities;
 
-    let in_window =
-        |angle: f32, [low, high]: [f32; 2]| if angle < low { angle + TAU <= high } else { angle <= high };
+    let in_window = |angle: f32, [low, high]: [f32; 2]| {
+        if angle < low { angle + TAU <= high } else { angle <= high }
+    };
     let holds = |test: &Condition| {
         capabilities & test.on == test.on
             && capabilities & test.off == 0

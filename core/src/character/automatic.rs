@@ -37,12 +37,21 @@ impl Planned {
 }
 
 /// The automatic actions, in matching order. The last always matches.
-pub(super) fn plan(model: &ModelData, roles: &Roles, settings: &CharacterSettings, scale: f64) -> Vec<Planned> {
+pub(super) fn plan(
+    model: &ModelData,
+    roles: &Roles,
+    settings: &CharacterSettings,
+    scale: f64,
+) -> Vec<Planned> {
     let action = |name: &str, trigger| Action::new(name, "", trigger);
     let from = |speed: f32| Condition::always().speed(speed..=f32::INFINITY);
     let up_to = |speed: f32| Condition::always().speed(0.0..=speed);
     let gait = |name, pick: &Option<Pick>, speed: Option<f32>| {
-        let mut action = action(name, from(START)).until(up_to(STOP)).movement().random_start().fades(0.25, 0.25);
+        let mut action = action(name, from(START))
+            .until(up_to(STOP))
+            .movement()
+            .random_start()
+            .fades(0.25, 0.25);
         action.natural_speed = speed;
         pick.as_ref().map(|pick| Planned::new(action, model, pick, scale))
     };
@@ -58,17 +67,23 @@ pub(super) fn plan(model: &ModelData, roles: &Roles, settings: &CharacterSetting
     let mut planned: Vec<Planned> = run.into_iter().chain(walk).collect();
 
     if let Some(pick) = &roles.wave {
-        let wave = action("wave", Condition::always().with(Action::WAVE)).until(Condition::never()).one_shot();
+        let wave = action("wave", Condition::always().with(Action::WAVE))
+            .until(Condition::never())
+            .one_shot();
         planned.push(Planned::new(wave, model, pick, scale));
     }
     let mut idle = action("idle", Condition::always()).random_start();
     if let [Some(left), Some(right)] = &roles.turns {
         let [start, stop] = TURN;
-        let sides = [("turn left", left, start..=3.2, -3.2..=stop), ("turn right", right, -3.2..=-start, -stop..=3.2)];
+        let sides = [
+            ("turn left", left, start..=3.2, -3.2..=stop),
+            ("turn right", right, -3.2..=-start, -stop..=3.2),
+        ];
         for (name, pick, due, done) in sides {
             // A turning clip is taken to step through a quarter turn.
             let rate = FRAC_PI_2 / model.clips[pick.index].duration().max(0.1);
-            let turn = action(name, Condition::always().turn(due)).until(Condition::always().turn(done));
+            let turn =
+                action(name, Condition::always().turn(due)).until(Condition::always().turn(done));
             planned.push(Planned::new(turn.turn_rate(rate).fades(0.15, 0.25), model, pick, scale));
         }
         idle = idle.turn_rate(0.0);
@@ -86,5 +101,11 @@ fn held_pose(action: Action, roles: &Roles) -> Planned {
     if let Some(Pick { gait, .. }) = roles.walk.as_ref().or(roles.run.as_ref()) {
         clip = gait.in_place.held_at(gait.in_place.time_at(gait.stillest));
     }
-    Planned { action, clip, natural_speed: 0.0, footfall: 0.0, reason: "held, for want of an idle clip" }
+    Planned {
+        action,
+        clip,
+        natural_speed: 0.0,
+        footfall: 0.0,
+        reason: "held, for want of an idle clip",
+    }
 }

@@ -15,7 +15,9 @@ pub(super) fn hide_parts(model: &ModelData, hide: &[String]) -> Result<ModelData
     let mut shown = model.clone();
     for name in hide {
         let pattern = glob::Pattern::new(name).ok();
-        let matches = |part: &str| part == name || pattern.as_ref().is_some_and(|pattern| pattern.matches(part));
+        let matches = |part: &str| {
+            part == name || pattern.as_ref().is_some_and(|pattern| pattern.matches(part))
+        };
         let names = || model.parts.iter().map(|part| part.name.as_str());
         if !names().any(matches) {
             return Err(unknown("part", name, names()));
@@ -32,13 +34,19 @@ pub(super) fn height(model: &ModelData) -> f64 {
 }
 
 /// Metres per unit.
-pub(super) fn scale(model: &ModelData, settings: &CharacterSettings, notes: &mut Vec<String>) -> Result<f64, Error> {
+pub(super) fn scale(
+    model: &ModelData,
+    settings: &CharacterSettings,
+    notes: &mut Vec<String>,
+) -> Result<f64, Error> {
     let height = height(model);
     let measurable = height > 1e-9;
     match (settings.scale, settings.height) {
         (Some(scale), _) => Ok(scale.into()),
         (_, Some(wanted)) if measurable => Ok(f64::from(wanted) / height),
-        (_, Some(_)) => Err(invalid("height", "cannot be met: the model is flat; set scale instead")),
+        (_, Some(_)) => {
+            Err(invalid("height", "cannot be met: the model is flat; set scale instead"))
+        }
         _ if !measurable || (0.15..=10.0).contains(&height) => Ok(1.0),
         _ => {
             let scale = libm::exp10(-libm::floor(libm::log10(height / 0.3)));
@@ -59,9 +67,13 @@ pub(super) fn placement(
 ) -> DAffine3 {
     let gaits = || [&roles.walk, &roles.run].into_iter().flatten();
     let travel = gaits().map(|pick| pick.gait.velocity).find(|velocity| velocity.length() > 0.0);
-    let walked = travel.map_or(0.0, |travel| (libm::atan2(travel.x, travel.y) / FRAC_PI_2).round() * FRAC_PI_2);
+    let walked = travel
+        .map_or(0.0, |travel| (libm::atan2(travel.x, travel.y) / FRAC_PI_2).round() * FRAC_PI_2);
     if settings.facing.is_none() && walked != 0.0 {
-        notes.push(format!("it walks {:.0}° from +Z, so it is turned to match", walked.to_degrees()));
+        notes.push(format!(
+            "it walks {:.0}° from +Z, so it is turned to match",
+            walked.to_degrees()
+        ));
     }
     let facing = settings.facing.map_or(walked, f64::from);
 
@@ -69,10 +81,17 @@ pub(super) fn placement(
     let floor = feet.floor(stance.map_or(&Clip::default(), |pick| &pick.gait.in_place));
     let sunk = floor < -0.1 * height(model);
     if sunk {
-        notes.push(format!("its feet are {:.2} m below its origin, so it is raised", -floor * scale));
+        notes.push(format!(
+            "its feet are {:.2} m below its origin, so it is raised",
+            -floor * scale
+        ));
     }
     let lift = DVec3::Y * if sunk { -floor * scale } else { 0.0 };
-    DAffine3::from_scale_rotation_translation(DVec3::splat(scale), axis_angle(DVec3::Y, -facing), lift)
+    DAffine3::from_scale_rotation_translation(
+        DVec3::splat(scale),
+        axis_angle(DVec3::Y, -facing),
+        lift,
+    )
 }
 
 /// Points out joints that hold so many rigid parts that they are likely to be alternatives.

@@ -10,9 +10,10 @@ use crate::model::{Clip, ModelData, Property, Vertex};
 const SAMPLES: usize = 120;
 /// The most points of the soles that are followed.
 const SOLE_POINTS: usize = 256;
-/// Shares of the model's height: what counts as a sole at rest, and as touching the ground.
+/// The share of the model's height, from the bottom at rest, that counts as a sole.
 const SOLE_HEIGHT: f64 = 0.06;
-const CONTACT_HEIGHT: f64 = 0.012;
+/// The share of all the soles' positions, lowest first, that may be on the ground.
+const CONTACT_SHARE: f64 = 0.12;
 
 /// How a clip moves, in the model's units.
 #[derive(Clone, Debug)]
@@ -70,7 +71,8 @@ impl<'a> Feet<'a> {
 
     fn trace(&self, clip: &Clip) -> Vec<Vec<DVec3>> {
         let soles_at = |sample| {
-            let skin = clip.skin(&self.model.skeleton, clip.time_at(sample as f64 / SAMPLES as f64));
+            let skin =
+                clip.skin(&self.model.skeleton, clip.time_at(sample as f64 / SAMPLES as f64));
             self.soles.iter().map(|point| point.skinned(&skin)).collect()
         };
         (0..=SAMPLES).map(soles_at).collect()
@@ -108,10 +110,15 @@ impl<'a> Feet<'a> {
         let skeleton = &self.model.skeleton;
         let models = skeleton.models(|joint| clip.local(skeleton, joint, clip.start));
         let (mut in_place, mut longest) = (clip.clone(), None::<DVec2>);
-        for track in in_place.tracks.iter_mut().filter(|track| track.property == Property::Translation) {
+        for track in
+            in_place.tracks.iter_mut().filter(|track| track.property == Property::Translation)
+        {
             let joint = &skeleton.joints[track.joint];
-            let frame = (joint.parent.map(|parent| models[parent]).unwrap_or_default() * joint.offset).matrix3;
-            let travel = (frame * (track.sample(clip.end) - track.sample(clip.start)).truncate()).xz();
+            let frame = (joint.parent.map(|parent| models[parent]).unwrap_or_default()
+                * joint.offset)
+                .matrix3;
+            let travel =
+                (frame * (track.sample(clip.end) - track.sample(clip.start)).truncate()).xz();
             let drift = frame.inverse() * DVec3::new(travel.x, 0.0, travel.y);
             if travel.length() > 0.1 * self.height && drift.is_finite() {
                 track.drift = drift;
@@ -121,34 +128,44 @@ impl<'a> Feet<'a> {
         (in_place, longest)
     }
 
-    /// The median velocity of the ground under the lowest point, while that is on the ground.
+    /// The velocity that the most low points share. A planted foot keeps one velocity for long,
+    /// while one that only swings through the ground, as many do, passes through every speed.
     fn planted_velocity(&self, trace: &[Vec<DVec3>], duration: f64) -> DVec2 {
-        let lowest = |pair: &[Vec<DVec3>]| {
-            let points = pair[0].iter().zip(&pair[1]);
-            let moves = points.map(|(from, to)| (from.y.max(to.y), (*from - *to).xz() * SAMPLES as f64 / duration));
-            moves.min_by(|a, b| a.0.total_cmp(&b.0))
-        };
-        let mut contacts: Vec<(f64, DVec2)> = trace.windows(2).filter_map(lowest).collect();
+        let steps = trace.windows(2).flat_map(|pair| pair[0].iter().zip(&pair[1]));
+        let ground_velocity =
+            |from: &DVec3, to: &DVec3| (*from - *to).xz() * SAMPLES as f64 / duration;
+        let mut contacts: Vec<_> =
+            steps.map(|(from, to)| (from.y.max(to.y), ground_velocity(from, to))).collect();
         contacts.sort_by(|a, b| a.0.total_cmp(&b.0));
-        // Feet often dip through the ground for a moment, so the very lowest is not the ground.
-        let Some(&(ground, _)) = contacts.get(contacts.len() / 8) else { return DVec2::ZERO };
-        contacts.retain(|contact| contact.0 <= ground + CONTACT_HEIGHT * self.height);
+        contacts.truncate((contacts.len() as f64 * CONTACT_SHARE) as usize);
 
-        let sum: DVec2 = contacts.iter().map(|contact| contact.1).sum();
-        let scatter: f64 = contacts.iter().map(|contact| contact.1.length()).sum();
-        let direction = sum.normalize_or_zero();
-        let mut speeds: Vec<f64> = contacts.iter().map(|contact| contact.1.dot(direction)).collect();
-        speeds.sort_by(f64::total_cmp);
-        let speed = speeds.get(speeds.len() / 2).copied().unwrap_or(0.0);
-        let steady = sum.length() > 0.6 * scatter && speed > 0.05 * self.height;
-        if steady { direction * speed } else { DVec2::ZERO }
+        let crawl = 0.05 * self.height;
+        let near = |centre: DVec2| {
+            let reach = 0.12 * centre.length().max(crawl);
+            contacts
+                .iter()
+                .map(|contact| contact.1)
+                .filter(move |other| other.distance(centre) <= reach)
+        };
+        let candidates = contacts.iter().step_by(contacts.len() / 200 + 1).map(|contact| contact.1);
+        let Some(mut centre) = candidates.max_by_key(|&centre| near(centre).count()) else {
+            return DVec2::ZERO;
+        };
+        for _ in 0..4 {
+            centre = near(centre).sum::<DVec2>() / near(centre).count().max(1) as f64;
+        }
+        let steady = near(centre).count() * 6 >= contacts.len() && centre.length() > crawl;
+        if steady { centre } else { DVec2::ZERO }
     }
 
     /// The peak of the first harmonic of the hindmost left sole's swing.
     fn footfall(&self, trace: &[Vec<DVec3>], velocity: DVec2) -> f32 {
         let forward = velocity.normalize_or(DVec2::Y);
-        let hind_left = |point: &usize| self.rest[*point].xz().dot(DVec2::new(forward.y, -forward.x) - forward * 0.2);
-        let Some(point) = (0..self.rest.len()).max_by(|a, b| hind_left(a).total_cmp(&hind_left(b))) else {
+        let hind_left = |point: &usize| {
+            self.rest[*point].xz().dot(DVec2::new(forward.y, -forward.x) - forward * 0.2)
+        };
+        let Some(point) = (0..self.rest.len()).max_by(|a, b| hind_left(a).total_cmp(&hind_left(b)))
+        else {
             return 0.0;
         };
         let term = |sample: usize| {

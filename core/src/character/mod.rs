@@ -93,8 +93,12 @@ impl Character {
         if !planned.iter().any(|plan| plan.action.movement) {
             notes.push("no clip to walk or run with was found, so it glides".into());
         }
-        for plan in planned.iter().filter(|plan| plan.action.movement && plan.natural_speed == 0.0) {
-            notes.push(format!("no speed could be measured in {:?}, so its feet may slide", plan.clip.name));
+        for plan in planned.iter().filter(|plan| plan.action.movement && plan.natural_speed == 0.0)
+        {
+            notes.push(format!(
+                "no speed could be measured in {:?}, so its feet may slide",
+                plan.clip.name
+            ));
         }
 
         shown.skeleton.transform(fit::placement(whole, &feet, &roles, settings, scale, &mut notes));
@@ -108,7 +112,12 @@ impl Character {
         for plan in planned {
             let clip = rig.add_clip(&model, plan.clip.clone());
             let (baked, natural_speed) = (rig.clip(clip), plan.natural_speed);
-            timings.push(ClipTiming { clip, duration: plan.clip.duration(), natural_speed, footfall: plan.footfall });
+            timings.push(ClipTiming {
+                clip,
+                duration: plan.clip.duration(),
+                natural_speed,
+                footfall: plan.footfall,
+            });
             described.push(ActionInfo {
                 name: plan.action.name.clone(),
                 clip: plan.clip.name.clone(),

@@ -1,7 +1,7 @@
 //! Finds the clips to stand, walk, run, turn and wave with: by name, and failing that by measuring.
 
-use super::gait::{Feet, Gait};
 use super::CharacterSettings;
+use super::gait::{Feet, Gait};
 use crate::Error;
 use crate::model::ModelData;
 
@@ -24,11 +24,35 @@ pub(super) struct Roles {
 }
 
 /// Words that say nothing about what a clip is.
-const FILLER: &[&str] = &["loop", "cycle", "fwd", "forward", "forwards", "in", "place", "anim", "action"];
+const FILLER: &[&str] =
+    &["loop", "cycle", "fwd", "forward", "forwards", "in", "place", "anim", "action"];
 /// Words that mark a clip as something other than plain standing or going forwards.
 const UNSUITABLE: &[&str] = &[
-    "back", "backward", "backwards", "bwd", "left", "right", "strafe", "turn", "start", "stop", "to", "up",
-    "jump", "crouch", "sit", "sitting", "lie", "swim", "pose", "tpose", "death", "die", "attack", "hit", "roll",
+    "back",
+    "backward",
+    "backwards",
+    "bwd",
+    "left",
+    "right",
+    "strafe",
+    "turn",
+    "start",
+    "stop",
+    "to",
+    "up",
+    "jump",
+    "crouch",
+    "sit",
+    "sitting",
+    "lie",
+    "swim",
+    "pose",
+    "tpose",
+    "death",
+    "die",
+    "attack",
+    "hit",
+    "roll",
 ];
 
 /// The lower-case words of a name, without the `Armature|` that exporters put before it.
@@ -51,9 +75,14 @@ fn by_name(model: &ModelData, keywords: &[&str], required: &[&str]) -> Option<us
         let words = words(&model.clips[index].name);
         let has = |wanted: &&str| words.iter().any(|word| word == wanted);
         let rank = keywords.iter().position(has).filter(|_| required.iter().all(has))?;
-        let telling = |word: &&str| word.len() > 1 && !FILLER.contains(word) && !required.contains(word);
-        let others: Vec<&str> =
-            words.iter().map(String::as_str).filter(telling).filter(|word| *word != keywords[rank]).collect();
+        let telling =
+            |word: &&str| word.len() > 1 && !FILLER.contains(word) && !required.contains(word);
+        let others: Vec<&str> = words
+            .iter()
+            .map(String::as_str)
+            .filter(telling)
+            .filter(|word| *word != keywords[rank])
+            .collect();
         let suitable = !others.iter().any(|word| UNSUITABLE.contains(word));
         suitable.then_some((others.len(), rank, index))
     };
@@ -61,8 +90,13 @@ fn by_name(model: &ModelData, keywords: &[&str], required: &[&str]) -> Option<us
 }
 
 impl Roles {
-    pub fn find(model: &ModelData, feet: &Feet, settings: &CharacterSettings) -> Result<Self, Error> {
-        let pick = |index: usize, reason| Pick { index, gait: feet.measure(&model.clips[index]), reason };
+    pub fn find(
+        model: &ModelData,
+        feet: &Feet,
+        settings: &CharacterSettings,
+    ) -> Result<Self, Error> {
+        let pick =
+            |index: usize, reason| Pick { index, gait: feet.measure(&model.clips[index]), reason };
         let role = |given: &Option<String>, keywords: &[&str], required: &[&str]| match given {
             Some(name) => model.find_clip(name).map(|index| Some(pick(index, "as set"))),
             None => Ok(by_name(model, keywords, required).map(|index| pick(index, "by name"))),
@@ -71,7 +105,11 @@ impl Roles {
         let mut roles = Self {
             idle: role(&settings.idle, &["idle", "stand", "standing"], &[])?,
             walk: role(&settings.walk, &["walk", "walking"], &[])?,
-            run: role(&settings.run, &["run", "running", "jog", "jogging", "gallop", "sprint"], &[])?,
+            run: role(
+                &settings.run,
+                &["run", "running", "jog", "jogging", "gallop", "sprint"],
+                &[],
+            )?,
             wave: role(&settings.wave, &["wave", "waving", "greet", "cheer"], &[])?,
             turns: [turn("left")?, turn("right")?],
         };
@@ -83,7 +121,8 @@ impl Roles {
                     && !named.iter().copied().flatten().any(|pick| pick.index == *index)
                     && !words(&clip.name).iter().any(|word| UNSUITABLE.contains(&word.as_str()))
             };
-            let measured = (0..model.clips.len()).filter(free).map(|index| pick(index, "by measuring"));
+            let measured =
+                (0..model.clips.len()).filter(free).map(|index| pick(index, "by measuring"));
             let loops = measured.filter(|pick| pick.gait.loops).collect();
             roles.fill_by_measure(loops);
         }
@@ -94,11 +133,13 @@ impl Roles {
         /// A run is at least this many times as fast as a walk.
         const RUN_RATIO: f64 = 1.5;
         let speed = |pick: &Pick| pick.gait.velocity.length();
-        let (mut gaits, still): (Vec<_>, Vec<_>) = loops.into_iter().partition(|pick| speed(pick) > 0.0);
+        let (mut gaits, still): (Vec<_>, Vec<_>) =
+            loops.into_iter().partition(|pick| speed(pick) > 0.0);
         gaits.sort_by(|a, b| speed(a).total_cmp(&speed(b)));
         let mut gaits = gaits.into_iter();
         if self.idle.is_none() {
-            self.idle = still.into_iter().min_by(|a, b| a.gait.footwork.total_cmp(&b.gait.footwork));
+            self.idle =
+                still.into_iter().min_by(|a, b| a.gait.footwork.total_cmp(&b.gait.footwork));
         }
         if self.walk.is_none() {
             let run = self.run.as_ref().map_or(f64::INFINITY, speed);

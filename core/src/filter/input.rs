@@ -37,7 +37,12 @@ impl Sample {
         let age = (now - self.time) as f32;
         check_range("a sample's age", age, -limits::DURATION, limits::DURATION)?;
         for axis in 0..3 {
-            check_range("a sample's position", self.position[axis], -limits::EXTENT, limits::EXTENT)?;
+            check_range(
+                "a sample's position",
+                self.position[axis],
+                -limits::EXTENT,
+                limits::EXTENT,
+            )?;
             check_range("a sample's error", self.error[axis], 0.0, limits::EXTENT)?;
         }
         check_range("a sample's yaw", self.yaw, -limits::ANGLE, limits::ANGLE)?;
@@ -104,7 +109,8 @@ impl FilterSettings {
 /// A filter that stands at `sample`, until its next sample replaces all history.
 pub fn reset(settings: &FilterSettings, sample: &Sample, now: f64, ideal: f32) -> Filter {
     let (age, point) = ((now - sample.time) as f32, sample.point());
-    let waypoint = |age| Waypoint { age, position: point.position, yaw: point.yaw, pitch: point.pitch };
+    let waypoint =
+        |age| Waypoint { age, position: point.position, yaw: point.yaw, pitch: point.pitch };
     Filter {
         latency: settings.initial_latency,
         ideal: ideal.at_least(settings.minimum_latency),
@@ -123,7 +129,13 @@ pub fn reset(settings: &FilterSettings, sample: &Sample, now: f64, ideal: f32) -
 
 /// Takes a sample into one lane, unless it is no newer than the newest.
 #[inline]
-pub fn push(settings: &FilterSettings, block: &mut FilterBlock, lane: usize, sample: &Sample, now: f64) {
+pub fn push(
+    settings: &FilterSettings,
+    block: &mut FilterBlock,
+    lane: usize,
+    sample: &Sample,
+    now: f64,
+) {
     let newest_time = block.newest_time[lane];
     if sample.time <= newest_time {
         return;

@@ -4,7 +4,8 @@
 use rayon::prelude::*;
 use teem_simd::maths::{Real, wrap_angle};
 use teem_simd::{
-    Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Words, dispatch, transpose,
+    Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Stencil, Words, dispatch,
+    transpose,
 };
 
 use super::reference::SHORTEST_LINE;
@@ -58,10 +59,9 @@ fn run_clock<S: Simd>(
 
     let floor = Floats::splat(simd, settings.minimum_latency);
     let wanted = (newest_age + filter.lead.load(simd)).at_least(floor);
-    let ideal = filter.fresh.load(simd).simd_eq(0).select(filter.ideal.load(simd), wanted);
-    let latency = settings.adapt(filter.latency.load(simd), ideal, dt);
+    Stencil::new(filter.fresh.load(simd).simd_ne(0)).store(&mut filter.ideal, wanted);
+    let latency = settings.adapt(filter.latency.load(simd), filter.ideal.load(simd), dt);
     filter.fresh.store(Words::splat(simd, 0));
-    filter.ideal.store(ideal);
     filter.latency.store(latency);
 
     let (mut slot, mut next_age) = (filter.head.load(simd), newest_age);
@@ -87,7 +87,8 @@ impl<S: Simd> Points<S> {
     /// Lanes outside `wanted` all read one sample, which costs no further cache line.
     #[inline(always)]
     fn fetch(simd: S, filter: &FilterBlock, slot: Words<S>, wanted: Mask<S>) -> Self {
-        let rings = Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7].map(|lane| lane * HISTORY as u32));
+        let rings =
+            Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7].map(|lane| lane * HISTORY as u32));
         let indices = wanted.select(rings + slot, Words::splat(simd, 0)).to_array();
         let points = filter.points.as_flattened();
         let mut rows = [Floats::splat(simd, 0.0); LANES];
@@ -106,11 +107,6 @@ impl<S: Simd> Points<S> {
     }
 }
 
-#[inline(always)]
-fn store_where<S: Simd>(simd: S, mask: Mask<S>, column: &mut wide::f32x8, value: Floats<S>) {
-    column.store(mask.select(value, column.load(simd)));
-}
-
 /// Starts the next segment in the lanes that have played theirs out.
 #[inline(always)]
 fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, slot: Words<S>, next_age: Floats<S>) {
@@ -123,18 +119,20 @@ fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, slot: Words<S>, next_age:
     let next = Points::fetch(simd, filter, slot, fed);
     let position = thread_boxes(simd, filter, &next, next_age, fed);
 
+    let next_age = fed.select(next_age, latency);
+    let (due, fed) = (Stencil::new(due), Stencil::new(fed));
     let (from, to) = (&mut filter.from, &mut filter.to);
-    store_where(simd, due, &mut from.age, to_age);
-    store_where(simd, due, &mut from.yaw, to.yaw.load(simd));
-    store_where(simd, due, &mut from.pitch, to.pitch.load(simd));
-    store_where(simd, due, &mut to.age, fed.select(next_age, latency));
-    store_where(simd, fed, &mut to.yaw, next.yaw);
-    store_where(simd, fed, &mut to.pitch, next.pitch);
+    due.store(&mut from.age, to_age);
+    due.store(&mut from.yaw, to.yaw.load(simd));
+    due.store(&mut from.pitch, to.pitch.load(simd));
+    due.store(&mut to.age, next_age);
+    fed.store(&mut to.yaw, next.yaw);
+    fed.store(&mut to.pitch, next.pitch);
     for axis in 0..3 {
-        store_where(simd, due, &mut from.position[axis], to.position[axis].load(simd));
-        store_where(simd, fed, &mut to.position[axis], position[axis]);
-        store_where(simd, fed, &mut filter.source_position[axis], next.position[axis]);
-        store_where(simd, fed, &mut filter.source_error[axis], next.error[axis]);
+        due.store(&mut from.position[axis], to.position[axis].load(simd));
+        fed.store(&mut to.position[axis], position[axis]);
+        fed.store(&mut filter.source_position[axis], next.position[axis]);
+        fed.store(&mut filter.source_error[axis], next.error[axis]);
     }
 }
 

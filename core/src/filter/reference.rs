@@ -6,6 +6,7 @@ use super::{ALIKE, Filter, FilterSettings, HISTORY, Point, SHORTEST_SEGMENT, Way
 use crate::body::Body;
 
 /// Moves the clock on by `dt` seconds, and writes the pose and velocity at the playback time.
+#[inline]
 pub fn update(settings: &FilterSettings, filter: &mut Filter, body: &mut Body, dt: f32) {
     filter.ages.iter_mut().for_each(|age| *age += dt);
     filter.newest_age += dt;

@@ -171,7 +171,8 @@ fn enter_due(
         let mut run = Run::get(&runs.blocks[block], lane);
         let used = due.used[block][lane];
         let row = runs.first_row as u32 + u32::from(row);
-        Update { machine, run: &mut run, row, entries, budget: ENTRY_LIMIT }.follow(used, dt - used);
+        Update { machine, run: &mut run, row, entries, budget: ENTRY_LIMIT }
+            .follow(used, dt - used);
         run.set(&mut runs.blocks[block], lane);
         watch_of_state[run.state as usize].set(&mut watches[block], lane);
     }

@@ -21,6 +21,7 @@ pub fn start(machine: &Machine, random: u32, row: u32, entries: &mut Vec<Entry>)
 }
 
 /// Advances one character by `dt` seconds.
+#[inline]
 pub fn update(machine: &Machine, run: &mut Run, row: u32, dt: f32, entries: &mut Vec<Entry>) {
     if let Some(energy) = &machine.energy {
         run.energy = (run.energy + energy.recharge * dt).at_most(energy.capacity);

@@ -86,7 +86,8 @@ impl Track {
             (Interpolation::Cubic, _) => {
                 let (leaving, arriving) = (self.stored(3 * next - 1), self.stored(3 * next));
                 let (rest, eased) = (1.0 - along, along * along * (3.0 - 2.0 * along));
-                from + (to - from) * eased + (leaving * rest - arriving * along) * (span * along * rest)
+                from + (to - from) * eased
+                    + (leaving * rest - arriving * along) * (span * along * rest)
             }
         }
     }
@@ -149,7 +150,9 @@ impl Clip {
         for track in self.tracks[first..].iter().take_while(|track| track.joint == joint) {
             let value = track.sample(time);
             match track.property {
-                Property::Translation => local.translation = value.truncate() - track.drift * self.phase_at(time),
+                Property::Translation => {
+                    local.translation = value.truncate() - track.drift * self.phase_at(time)
+                }
                 Property::Rotation => local.rotation = DQuat::from_vec4(unit(value)),
                 Property::Scale => local.scale = value.truncate(),
             }
@@ -162,7 +165,10 @@ impl Clip {
         let hold = |track: &Track| Track {
             interpolation: Interpolation::Linear,
             times: [0.0].into(),
-            values: [(track.sample(time) - (track.drift * self.phase_at(time)).extend(0.0)).as_vec4().into()].into(),
+            values: [(track.sample(time) - (track.drift * self.phase_at(time)).extend(0.0))
+                .as_vec4()
+                .into()]
+            .into(),
             drift: DVec3::ZERO,
             ..*track
         };

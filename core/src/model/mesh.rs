@@ -37,7 +37,9 @@ impl Vertex {
         let position = Vec3::from(self.position).as_dvec3();
         let influences = self.joints.iter().zip(self.weights).filter(|(_, weight)| *weight > 0.0);
         influences
-            .map(|(&joint, weight)| skin[usize::from(joint)].transform_point3(position) * f64::from(weight))
+            .map(|(&joint, weight)| {
+                skin[usize::from(joint)].transform_point3(position) * f64::from(weight)
+            })
             .sum()
     }
 }
@@ -46,7 +48,8 @@ impl Vertex {
 pub fn smooth_normals(vertices: &mut [Vertex], indices: &[u32]) {
     let mut sums = vec![DVec3::ZERO; vertices.len()];
     for triangle in indices.as_chunks::<3>().0 {
-        let [a, b, c] = triangle.map(|index| Vec3::from(vertices[index as usize].position).as_dvec3());
+        let [a, b, c] =
+            triangle.map(|index| Vec3::from(vertices[index as usize].position).as_dvec3());
         triangle.iter().for_each(|&index| sums[index as usize] += (b - a).cross(c - a));
     }
     for (vertex, sum) in vertices.iter_mut().zip(sums) {

@@ -11,7 +11,9 @@ use std::sync::Arc;
 
 pub use clip::{Clip, Interpolation, Property, Track};
 use glam::{DAffine3, DVec3};
-pub use mesh::{DYE_COLOURS, DYES, Dye, Image, Material, Part, Texture, Vertex, Wrap, smooth_normals};
+pub use mesh::{
+    DYE_COLOURS, DYES, Dye, Image, Material, Part, Texture, Vertex, Wrap, smooth_normals,
+};
 pub use skeleton::{Joint, Skeleton, Transform, axis_angle};
 
 use crate::error::{Error, invalid, unknown};
@@ -48,7 +50,10 @@ impl ModelData {
         }
         let size = self.size();
         if !(0.0..1e12).contains(&size) {
-            return Err(invalid("the model", format!("measures {size:e} units, too large to pose")));
+            return Err(invalid(
+                "the model",
+                format!("measures {size:e} units, too large to pose"),
+            ));
         }
         Ok(Model(Arc::new(self)))
     }
@@ -151,8 +156,11 @@ impl Model {
 
     /// The clips, in file order.
     pub fn clips(&self) -> Vec<ClipInfo> {
-        let describe =
-            |clip: &Clip| ClipInfo { name: clip.name.clone(), start: clip.start, duration: clip.duration() };
+        let describe = |clip: &Clip| ClipInfo {
+            name: clip.name.clone(),
+            start: clip.start,
+            duration: clip.duration(),
+        };
         self.0.clips.iter().map(describe).collect()
     }
 

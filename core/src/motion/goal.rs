@@ -53,7 +53,8 @@ pub enum Goal {
 }
 
 pub(crate) fn check_position(position: [f32; 3]) -> Result<(), Error> {
-    let check = |value| check_range("a coordinate of the position", value, -limits::EXTENT, limits::EXTENT);
+    let check =
+        |value| check_range("a coordinate of the position", value, -limits::EXTENT, limits::EXTENT);
     position.into_iter().try_for_each(check)
 }
 
@@ -73,7 +74,9 @@ impl Goal {
     pub(crate) fn apply(&self, steering: &mut Steering, from: [f32; 2]) {
         (steering.mode, steering.target) = match *self {
             Goal::Stand => (mode::STAND, [0.0; 2]),
-            Goal::Direction([x, z]) => (mode::DIRECTION, [x, z].map(|part| part / (x * x + z * z).sqrt())),
+            Goal::Direction([x, z]) => {
+                (mode::DIRECTION, [x, z].map(|part| part / (x * x + z * z).sqrt()))
+            }
             Goal::Reach(area) => (mode::STOP, area.entry(from)),
             Goal::Exit(area) => (mode::LEAVE, area.entry(from)),
             Goal::Wander(area) => {

@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 use teem_simd::maths::{Real, atan2};
-use teem_simd::{Column, Floats, LANES, Select, Simd, SimdBase, SimdMask, dispatch, set_lanes};
+use teem_simd::{
+    Column, Floats, LANES, Select, Simd, SimdBase, SimdMask, Stencil, dispatch, set_lanes,
+};
 
 use super::reference::{approach, integrate};
 use super::{REACH, SLOWEST_HEADING, Steering, SteeringBlock, mode};
@@ -31,7 +33,12 @@ pub fn update(
 }
 
 #[inline(always)]
-fn update_block<S: Simd>(simd: S, steering: &mut SteeringBlock, body: &mut BodyBlock, dt: f32) -> u64 {
+fn update_block<S: Simd>(
+    simd: S,
+    steering: &mut SteeringBlock,
+    body: &mut BodyBlock,
+    dt: f32,
+) -> u64 {
     let position = [body.position[0].load(simd), body.position[2].load(simd)];
     let target = [steering.target[0].load(simd), steering.target[1].load(simd)];
     let speed = steering.speed.load(simd) * steering.pace.load(simd);
@@ -50,6 +57,6 @@ fn update_block<S: Simd>(simd: S, steering: &mut SteeringBlock, body: &mut BodyB
     }
     let [x, _, z] = body.velocity.load(simd);
     let moving = (x * x + z * z).simd_gt(SLOWEST_HEADING * SLOWEST_HEADING);
-    body.heading.store(moving.select(atan2(x, z), body.heading.load(simd)));
+    Stencil::new(moving).store(&mut body.heading, atan2(x, z));
     (!(stands | heads) & distance.simd_le(REACH)).to_bitmask()
 }

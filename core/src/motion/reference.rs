@@ -17,7 +17,8 @@ pub fn update(steering: &mut Steering, body: &mut Body, dt: f32) -> bool {
         _ => offset.map(|part| part * approach(speed, distance, dt)),
     };
     for (axis, world) in [(0, 0), (1, 2)] {
-        let moved = integrate(position[axis], body.velocity[world], steering.carry[axis], wanted[axis], dt);
+        let moved =
+            integrate(position[axis], body.velocity[world], steering.carry[axis], wanted[axis], dt);
         [body.position[world], body.velocity[world], steering.carry[axis]] = moved;
     }
     let [x, _, z] = body.velocity;

@@ -31,8 +31,12 @@ fn record(name: &str, seconds: f64, intervals: usize, pose: impl Fn(f64) -> Stan
         values: stances.iter().map(value).collect(),
         drift: DVec3::ZERO,
     };
-    let turn = |joint| track(joint, Property::Rotation, &|stance| stance.rotations[joint].as_quat().into());
-    let hips = track(HIPS, Property::Translation, &|stance| (rest(HIPS) + stance.hips_shift).as_vec3().extend(0.0).into());
+    let turn = |joint| {
+        track(joint, Property::Rotation, &|stance| stance.rotations[joint].as_quat().into())
+    };
+    let hips = track(HIPS, Property::Translation, &|stance| {
+        (rest(HIPS) + stance.hips_shift).as_vec3().extend(0.0).into()
+    });
     Clip::new(name.into(), (HIPS..JOINTS).map(turn).chain([hips]).collect())
 }
 
@@ -45,10 +49,11 @@ fn swing(phase: f64, peak: f64) -> f64 {
 fn curve(keys: &[(f64, f64)], phase: f64) -> f64 {
     let next = keys.partition_point(|key| key.0 <= phase).clamp(1, keys.len() - 1);
     let secant = |key: usize| (keys[key].1 - keys[key - 1].1) / (keys[key].0 - keys[key - 1].0);
-    let slope = |key: usize| match key > 0 && key + 1 < keys.len() && secant(key) * secant(key + 1) > 0.0 {
-        true => 2.0 / (1.0 / secant(key) + 1.0 / secant(key + 1)),
-        false => 0.0,
-    };
+    let slope =
+        |key: usize| match key > 0 && key + 1 < keys.len() && secant(key) * secant(key + 1) > 0.0 {
+            true => 2.0 / (1.0 / secant(key) + 1.0 / secant(key + 1)),
+            false => 0.0,
+        };
     let (from, to) = (keys[next - 1], keys[next]);
     let span = to.0 - from.0;
     hermite(from.1, to.1, [slope(next - 1) * span, slope(next) * span], (phase - from.0) / span)
@@ -56,7 +61,8 @@ fn curve(keys: &[(f64, f64)], phase: f64) -> f64 {
 
 fn hermite(from: f64, to: f64, [leaving, arriving]: [f64; 2], along: f64) -> f64 {
     let rest = 1.0 - along;
-    from + (to - from) * along * along * (3.0 - 2.0 * along) + (leaving * rest - arriving * along) * along * rest
+    from + (to - from) * along * along * (3.0 - 2.0 * along)
+        + (leaving * rest - arriving * along) * along * rest
 }
 
 /// The cycle of one foot.
@@ -72,14 +78,41 @@ struct Step {
 const WALK: Step = Step {
     seconds: 1.04,
     contact: 0.6,
-    roll: &[(0.0, -17.0), (0.1, 0.0), (0.32, 0.0), (0.48, 17.0), (0.6, 50.0), (0.66, 58.0), (0.82, 10.0), (0.97, -18.0), (1.0, -17.0)],
+    roll: &[
+        (0.0, -17.0),
+        (0.1, 0.0),
+        (0.32, 0.0),
+        (0.48, 17.0),
+        (0.6, 50.0),
+        (0.66, 58.0),
+        (0.82, 10.0),
+        (0.97, -18.0),
+        (1.0, -17.0),
+    ],
     lift: &[(0.0, 0.0), (0.6, 0.0), (0.7, 0.055), (0.82, 0.035), (0.92, 0.025), (1.0, 0.0)],
 };
 const RUN: Step = Step {
     seconds: 0.72,
     contact: 0.3,
-    roll: &[(0.0, -7.0), (0.05, 0.0), (0.13, 0.0), (0.3, 48.0), (0.48, 92.0), (0.72, 42.0), (0.94, -9.0), (1.0, -7.0)],
-    lift: &[(0.0, 0.0), (0.3, 0.0), (0.4, 0.15), (0.54, 0.29), (0.74, 0.19), (0.9, 0.07), (1.0, 0.0)],
+    roll: &[
+        (0.0, -7.0),
+        (0.05, 0.0),
+        (0.13, 0.0),
+        (0.3, 48.0),
+        (0.48, 92.0),
+        (0.72, 42.0),
+        (0.94, -9.0),
+        (1.0, -7.0),
+    ],
+    lift: &[
+        (0.0, 0.0),
+        (0.3, 0.0),
+        (0.4, 0.15),
+        (0.54, 0.29),
+        (0.74, 0.19),
+        (0.9, 0.07),
+        (1.0, 0.0),
+    ],
 };
 const TURN: Step = Step {
     seconds: 0.8,
@@ -94,7 +127,8 @@ impl Step {
         let phase = (phase + if side == Side::Left { 0.0 } else { 0.5 }).fract();
         let (air, flown) = (1.0 - self.contact, (phase - self.contact) / (1.0 - self.contact));
         // It leaves and meets the ground at nearly the ground's own speed.
-        let behind = if flown <= 0.0 { phase } else { hermite(self.contact, 0.0, [0.7 * air; 2], flown) };
+        let behind =
+            if flown <= 0.0 { phase } else { hermite(self.contact, 0.0, [0.7 * air; 2], flown) };
         let grip = curve(&[(0.0, 1.0), (0.35, 0.0)], flown.clamp(0.0, 0.35));
         let shift = DVec3::Y * curve(self.lift, phase);
         (Footing { shift, orbit: 0.0, roll: curve(self.roll, phase), grip }, behind)
@@ -104,7 +138,8 @@ impl Step {
     fn stride(&self, stance: &mut Stance, phase: f64, speed: f64, ahead: f64, inward: f64) {
         for side in Side::BOTH {
             let (mut footing, behind) = self.foot(side, phase);
-            footing.shift += DVec3::new(-inward * side.sign(), 0.0, ahead - behind * speed * self.seconds);
+            footing.shift +=
+                DVec3::new(-inward * side.sign(), 0.0, ahead - behind * speed * self.seconds);
             stance.set_leg(side, footing);
         }
     }
@@ -122,7 +157,8 @@ fn carry_upper_body(stance: &mut Stance, [turn, bow, tilt]: [f64; 3], chest: f64
 
 fn walk(phase: f64) -> Stance {
     let hips = [-6.0 * swing(phase, 0.0), 2.0, 3.0 * swing(phase, 0.18)];
-    let shift = DVec3::new(0.017 * swing(phase, 0.3), -0.025 + 0.018 * swing(2.0 * phase, 0.56), 0.0);
+    let shift =
+        DVec3::new(0.017 * swing(phase, 0.3), -0.025 + 0.018 * swing(2.0 * phase, 0.56), 0.0);
     let mut stance = Stance::new(shift, angles(hips[0], hips[1], hips[2]));
     WALK.stride(&mut stance, phase, 1.34, 0.315, 0.018);
     carry_upper_body(&mut stance, hips, 4.5 * swing(phase, 0.02), 3.0);
@@ -136,27 +172,35 @@ fn walk(phase: f64) -> Stance {
 
 fn run(phase: f64) -> Stance {
     let hips = [-7.0 * swing(phase, 0.85), 9.0, 3.5 * swing(phase, 0.15)];
-    let shift = DVec3::new(0.009 * swing(phase, 0.15), -0.042 + 0.034 * swing(2.0 * phase, 0.78), 0.0);
+    let shift =
+        DVec3::new(0.009 * swing(phase, 0.15), -0.042 + 0.034 * swing(2.0 * phase, 0.78), 0.0);
     let mut stance = Stance::new(shift, angles(hips[0], hips[1], hips[2]));
     RUN.stride(&mut stance, phase, 3.4, 0.25, 0.035);
     carry_upper_body(&mut stance, hips, 12.0 * swing(phase, 0.87), 11.0);
     for side in Side::BOTH {
         let beat = side.sign() * swing(phase, 0.37);
         let (forward, elbow, twist) = (-8.0 + 33.0 * beat, 92.0 + 14.0 * beat, -16.0 - 8.0 * beat);
-        stance.set_arm(side, Arm { forward, elbow, twist, outward: 1.0, curl: 95.0, ..Arm::default() });
+        stance.set_arm(
+            side,
+            Arm { forward, elbow, twist, outward: 1.0, curl: 95.0, ..Arm::default() },
+        );
     }
     stance
 }
 
 /// Steps through a quarter turn. The model is turned by the matcher, so here the ground turns back.
 fn turn(phase: f64, towards: Side) -> Stance {
-    let mut stance = Stance::new(DVec3::new(0.022 * swing(phase, 0.3), -0.014, 0.0), angles(0.0, 0.0, 0.0));
+    let mut stance =
+        Stance::new(DVec3::new(0.022 * swing(phase, 0.3), -0.014, 0.0), angles(0.0, 0.0, 0.0));
     for side in Side::BOTH {
         let (mut footing, behind) = TURN.foot(side, phase);
         footing.orbit = towards.sign() * 90.0 * (TURN.contact / 2.0 - behind);
         footing.shift.x += 0.02 * side.sign();
         stance.set_leg(side, footing);
-        stance.set_arm(side, Arm { forward: 5.0 * side.sign() * swing(phase, 0.5), elbow: 17.0, ..Arm::default() });
+        stance.set_arm(
+            side,
+            Arm { forward: 5.0 * side.sign() * swing(phase, 0.5), elbow: 17.0, ..Arm::default() },
+        );
     }
     stance.rotations[CHEST] = angles(8.0 * towards.sign(), 0.0, 0.0);
     stance.rotations[HEAD] = angles(18.0 * towards.sign(), 0.0, 0.0);
@@ -167,12 +211,25 @@ fn turn(phase: f64, towards: Side) -> Stance {
 fn stand(phase: f64, ease: f64) -> Stance {
     let (sway, breath) = (ease * swing(phase, 0.25), swing(2.0 * phase, 0.0));
     let hips = [1.5 * sway, 0.0, 1.8 * sway];
-    let mut stance = Stance::new(DVec3::new(0.02 * sway, -0.007, 0.008), angles(hips[0], hips[1], hips[2]));
+    let mut stance =
+        Stance::new(DVec3::new(0.02 * sway, -0.007, 0.008), angles(hips[0], hips[1], hips[2]));
     carry_upper_body(&mut stance, hips, -sway, 1.0 + 0.8 * breath);
-    let glances = [(0.0, 0.0), (0.1, 0.0), (0.22, 16.0), (0.42, 14.0), (0.6, -12.0), (0.8, -13.0), (0.95, 0.0), (1.0, 0.0)];
+    let glances = [
+        (0.0, 0.0),
+        (0.1, 0.0),
+        (0.22, 16.0),
+        (0.42, 14.0),
+        (0.6, -12.0),
+        (0.8, -13.0),
+        (0.95, 0.0),
+        (1.0, 0.0),
+    ];
     stance.rotations[HEAD] *= angles(ease * curve(&glances, phase), 0.0, 0.0);
     for side in Side::BOTH {
-        stance.set_leg(side, Footing { shift: DVec3::new(0.015, 0.0, 0.02) * side.sign(), ..Footing::default() });
+        stance.set_leg(
+            side,
+            Footing { shift: DVec3::new(0.015, 0.0, 0.02) * side.sign(), ..Footing::default() },
+        );
         stance.set_arm(side, Arm { shrug: -0.6 * breath, ..Arm::default() });
     }
     stance

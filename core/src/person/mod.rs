@@ -85,7 +85,8 @@ fn rest(joint: usize) -> DVec3 {
 
 fn skeleton() -> Skeleton {
     let joint = |index: usize| {
-        let (side, left) = if index < BONES.len() { (Side::Left, index) } else { (Side::Right, index - PER_SIDE) };
+        let (side, left) =
+            if index < BONES.len() { (Side::Left, index) } else { (Side::Right, index - PER_SIDE) };
         let (name, parent, _) = BONES[left];
         let suffix = if left < SHOULDER { "" } else { [".l", ".r"][side as usize] };
         Joint {
@@ -93,7 +94,10 @@ fn skeleton() -> Skeleton {
             node: index,
             parent: (index > 0).then(|| side.joint(parent)),
             offset: DAffine3::IDENTITY,
-            rest: Transform { translation: side.mirror(rest(left) - rest(parent)), ..Transform::default() },
+            rest: Transform {
+                translation: side.mirror(rest(left) - rest(parent)),
+                ..Transform::default()
+            },
             inverse_bind: DAffine3::from_translation(-side.mirror(rest(left))),
         }
     };

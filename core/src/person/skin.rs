@@ -6,7 +6,10 @@ use glam::{DVec2, DVec3};
 
 use super::surface::{Surface, Weights};
 use super::wardrobe::Paint::{self, *};
-use super::{CHEST, FINGERS, FOOT, FOREARM, HAND, HEAD, HIPS, NECK, SHIN, SHOULDER, SPINE, Side, THIGH, TOES, UPPER_ARM};
+use super::{
+    CHEST, FINGERS, FOOT, FOREARM, HAND, HEAD, HIPS, NECK, SHIN, SHOULDER, SPINE, Side, THIGH,
+    TOES, UPPER_ARM,
+};
 use crate::model::Part;
 
 /// Points round the trunk and head, from the front towards the left.
@@ -24,9 +27,9 @@ const TRUNK: [Section; 19] = [
     (1.210, 0.158, 0.113, -0.101, (SPINE, CHEST, 0.5), Shirt),
     (1.305, 0.168, 0.119, -0.110, (CHEST, CHEST, 0.0), Shirt),
     (1.380, 0.174, 0.103, -0.110, (CHEST, CHEST, 0.0), Shirt),
-    (1.445, 0.166, 0.062, -0.090, (CHEST, CHEST, 0.0), Shirt),
-    (1.478, 0.070, 0.048, -0.070, (CHEST, NECK, 0.2), Shirt),
-    (1.486, 0.053, 0.038, -0.061, (CHEST, NECK, 0.5), Skin),
+    (1.436, 0.158, 0.066, -0.092, (CHEST, CHEST, 0.0), Shirt),
+    (1.484, 0.070, 0.048, -0.070, (CHEST, NECK, 0.2), Shirt),
+    (1.491, 0.053, 0.038, -0.061, (CHEST, NECK, 0.5), Skin),
     (1.522, 0.049, 0.046, -0.058, (NECK, HEAD, 0.4), Skin),
     (1.530, 0.055, 0.086, -0.060, (HEAD, HEAD, 0.0), Skin),
     (1.565, 0.070, 0.101, -0.074, (HEAD, HEAD, 0.0), Skin),
@@ -46,12 +49,12 @@ const HAIRLINE: usize = 16;
 #[rustfmt::skip]
 const LEG: [Section; 12] = [
     (0.790, 0.083, 0.085, -0.090, (THIGH, HIPS, 0.12), Trousers),
-    (0.660, 0.074, 0.080, -0.072, (THIGH, THIGH, 0.0), Trousers),
-    (0.550, 0.061, 0.070, -0.055, (THIGH, SHIN, 0.12), Trousers),
-    (0.500, 0.056, 0.066, -0.050, (THIGH, SHIN, 0.5), Shin),
-    (0.450, 0.054, 0.057, -0.056, (THIGH, SHIN, 0.9), Shin),
-    (0.350, 0.056, 0.050, -0.070, (SHIN, SHIN, 0.0), Shin),
-    (0.200, 0.043, 0.036, -0.055, (SHIN, SHIN, 0.0), Shin),
+    (0.660, 0.077, 0.083, -0.076, (THIGH, THIGH, 0.0), Trousers),
+    (0.550, 0.065, 0.073, -0.059, (THIGH, SHIN, 0.12), Trousers),
+    (0.500, 0.059, 0.068, -0.054, (THIGH, SHIN, 0.5), Shin),
+    (0.450, 0.057, 0.060, -0.056, (THIGH, SHIN, 0.9), Shin),
+    (0.350, 0.058, 0.053, -0.070, (SHIN, SHIN, 0.0), Shin),
+    (0.200, 0.046, 0.040, -0.058, (SHIN, SHIN, 0.0), Shin),
     (0.105, 0.039, 0.036, -0.052, (SHIN, FOOT, 0.35), Shin),
     (0.078, 0.043, 0.085, -0.062, (SHIN, FOOT, 0.9), Shoes),
     (0.048, 0.049, 0.178, -0.069, (FOOT, FOOT, 0.0), Shoes),
@@ -63,8 +66,8 @@ const LEG: [Section; 12] = [
 /// half depth, weights, and paint.
 #[rustfmt::skip]
 const ARM: [([f64; 3], f64, f64, f64, Weights, Paint); 12] = [
-    ([0.196, 1.368, -0.008], 38.0, 0.060, 0.058, (SHOULDER, UPPER_ARM, 0.65), Shirt),
-    ([0.208, 1.300, -0.010], 70.0, 0.049, 0.055, (SHOULDER, UPPER_ARM, 0.95), Shirt),
+    ([0.188, 1.357, -0.008], 40.0, 0.058, 0.060, (SHOULDER, UPPER_ARM, 0.65), Shirt),
+    ([0.207, 1.292, -0.010], 68.0, 0.050, 0.055, (SHOULDER, UPPER_ARM, 0.95), Shirt),
     ([0.223, 1.220, -0.011], 78.0, 0.046, 0.051, (UPPER_ARM, UPPER_ARM, 0.0), Shirt),
     ([0.236, 1.155, -0.014], 78.0, 0.039, 0.042, (UPPER_ARM, FOREARM, 0.1), Sleeve),
     ([0.245, 1.115, -0.015], 80.0, 0.038, 0.040, (UPPER_ARM, FOREARM, 0.5), Sleeve),
@@ -126,14 +129,17 @@ fn trunk(surface: &mut Surface) -> Vec<Vec<u32>> {
             let mut weights = section.4;
             match (ring, from_front) {
                 (0, 1..=7) => weights = (HIPS, THIGH, if from_front < 5 { 0.45 } else { 0.3 }),
-                (5..=7, 3..=5) => weights = (CHEST, SHOULDER, if ring == ARMPIT { 0.2 } else { 0.8 }),
+                (5..=7, 3..=5) => {
+                    weights = (CHEST, SHOULDER, if ring == ARMPIT { 0.2 } else { 0.8 })
+                }
                 (8..=9, 0..=1) => position.y -= 0.018,
                 (CHIN, 3..) => position.y += 0.012,
                 (NOSE, 0) => position.z += 0.021,
                 (14, 0) => position.z += 0.004,
                 _ => {}
             }
-            let in_hair = ring >= HAIRLINE || ring >= 14 && from_front >= 5 || ring == 15 && from_front == 4;
+            let in_hair =
+                ring >= HAIRLINE || ring >= 14 && from_front >= 5 || ring == 15 && from_front == 4;
             if in_hair {
                 position += (position - DVec3::new(0.0, 1.66, 0.0)).normalize() * 0.009;
             }
@@ -141,7 +147,9 @@ fn trunk(surface: &mut Surface) -> Vec<Vec<u32>> {
         };
         let points: Vec<u32> = (0..AROUND).map(point).collect();
         if let Some(below) = rings.last() {
-            surface.bridge(Side::Left, below, &points, |quad| trunk_paint(ring, quad.min(AROUND - 1 - quad)));
+            surface.bridge(Side::Left, below, &points, |quad| {
+                trunk_paint(ring, quad.min(AROUND - 1 - quad))
+            });
         }
         rings.push(points);
     }
@@ -157,7 +165,8 @@ fn leg(surface: &mut Surface, side: Side, mut above: Vec<u32>) {
     for section in &LEG {
         let in_shoe = section.0 < 0.06;
         let point = |corner: usize| {
-            let position = centre + around(section, 0.75 - corner as f64 / 10.0, if in_shoe { 0.5 } else { 0.1 });
+            let position = centre
+                + around(section, 0.75 - corner as f64 / 10.0, if in_shoe { 0.5 } else { 0.1 });
             let past_ball = position.z > super::rest(TOES).z + 0.02;
             surface.point(side, position, if past_ball { (FOOT, TOES, 1.0) } else { section.4 })
         };
@@ -174,7 +183,8 @@ fn arm(surface: &mut Surface, side: Side, mut above: Vec<u32>) {
         let (out, up) = libm::sincos(bend.to_radians());
         let point = |corner: usize| {
             let (forward, outer) = libm::sincos(TAU * corner as f64 / 8.0);
-            let offset = DVec3::new(out, up, 0.0) * (outer * thickness) + DVec3::Z * (forward * depth);
+            let offset =
+                DVec3::new(out, up, 0.0) * (outer * thickness) + DVec3::Z * (forward * depth);
             surface.point(side, DVec3::from(centre) + offset, weights)
         };
         let ring: Vec<u32> = (0..8).map(point).collect();
@@ -189,7 +199,12 @@ fn arm(surface: &mut Surface, side: Side, mut above: Vec<u32>) {
 }
 
 fn thumb(surface: &mut Surface, side: Side, base: [u32; 4]) {
-    let corners = [[0.284, 0.806, 0.072], [0.266, 0.806, 0.066], [0.266, 0.794, 0.052], [0.284, 0.794, 0.056]];
+    let corners = [
+        [0.284, 0.806, 0.072],
+        [0.266, 0.806, 0.066],
+        [0.266, 0.794, 0.052],
+        [0.284, 0.794, 0.056],
+    ];
     let knuckle = corners.map(|corner| surface.point(side, corner.into(), (HAND, HAND, 0.0)));
     surface.bridge(side, &base, &knuckle, |_| Some(Skin));
     let tip = surface.point(side, DVec3::new(0.272, 0.778, 0.07), (HAND, HAND, 0.0));
@@ -199,7 +214,8 @@ fn thumb(surface: &mut Surface, side: Side, base: [u32; 4]) {
 /// An eye, a brow and half the mouth, laid just over the skin.
 fn face(surface: &mut Surface, side: Side) {
     let mut patch = |corners: &[[f64; 3]], paint| {
-        let points: Vec<u32> = corners.iter().map(|&at| surface.point(side, at.into(), (HEAD, HEAD, 0.0))).collect();
+        let points: Vec<u32> =
+            corners.iter().map(|&at| surface.point(side, at.into(), (HEAD, HEAD, 0.0))).collect();
         surface.face(side, &points, paint);
     };
     let eye = |corner: usize| {
@@ -207,6 +223,14 @@ fn face(surface: &mut Surface, side: Side) {
         [0.032 + 0.0075 * x, 1.634 + 0.008 * y, 0.0955 - 0.004 * x]
     };
     patch(&std::array::from_fn::<_, 8, _>(eye), Eye);
-    patch(&[[0.017, 1.653, 0.0995], [0.048, 1.652, 0.0865], [0.047, 1.658, 0.087], [0.017, 1.66, 0.0995]], Hair);
+    patch(
+        &[
+            [0.017, 1.653, 0.0995],
+            [0.048, 1.652, 0.0865],
+            [0.047, 1.658, 0.087],
+            [0.017, 1.66, 0.0995],
+        ],
+        Hair,
+    );
     patch(&[[0.0, 1.562, 0.1025], [0.021, 1.568, 0.099], [0.0, 1.569, 0.105]], Lips);
 }

@@ -2,7 +2,9 @@
 
 use glam::{DMat3, DQuat, DVec3};
 
-use super::{FINGERS, FOOT, FOREARM, HAND, HIPS, JOINTS, SHIN, SHOULDER, Side, THIGH, TOES, UPPER_ARM, rest};
+use super::{
+    FINGERS, FOOT, FOREARM, HAND, HIPS, JOINTS, SHIN, SHOULDER, Side, THIGH, TOES, UPPER_ARM, rest,
+};
 use crate::model::axis_angle;
 
 /// The back of the sole, which a foot rolls over as it lands.
@@ -43,7 +45,15 @@ pub(super) struct Arm {
 
 impl Default for Arm {
     fn default() -> Self {
-        Self { shrug: 0.0, forward: -3.0, outward: -4.0, twist: -8.0, elbow: 12.0, palm: 0.0, curl: 30.0 }
+        Self {
+            shrug: 0.0,
+            forward: -3.0,
+            outward: -4.0,
+            twist: -8.0,
+            elbow: 12.0,
+            palm: 0.0,
+            curl: 30.0,
+        }
     }
 }
 
@@ -61,16 +71,24 @@ impl Stance {
     }
 
     pub fn set_arm(&mut self, side: Side, arm: Arm) {
-        let along = |joint: usize, degrees: f64| axis_angle((rest(joint) - rest(joint + 1)).normalize(), degrees.to_radians());
+        let along = |joint: usize, degrees: f64| {
+            axis_angle((rest(joint) - rest(joint + 1)).normalize(), degrees.to_radians())
+        };
         let rotations = [
             (SHOULDER, angles(-0.12 * arm.forward, 0.0, arm.shrug)),
             (UPPER_ARM, angles(0.0, -arm.forward, arm.outward) * along(UPPER_ARM, arm.twist)),
-            (FOREARM, angles(0.0, 0.0, 11.0) * angles(0.0, -arm.elbow, -11.0) * along(FOREARM, 0.4 * arm.palm)),
+            (
+                FOREARM,
+                angles(0.0, 0.0, 11.0)
+                    * angles(0.0, -arm.elbow, -11.0)
+                    * along(FOREARM, 0.4 * arm.palm),
+            ),
             (HAND, along(FOREARM, 0.6 * arm.palm) * angles(0.0, 0.0, -0.15 * arm.curl)),
             (FINGERS, angles(0.0, 0.0, -arm.curl)),
         ];
         for (joint, DQuat { x, y, z, w }) in rotations {
-            self.rotations[side.joint(joint)] = DQuat::from_xyzw(x, y * side.sign(), z * side.sign(), w);
+            self.rotations[side.joint(joint)] =
+                DQuat::from_xyzw(x, y * side.sign(), z * side.sign(), w);
         }
     }
 
@@ -79,7 +97,9 @@ impl Stance {
         const TOES_OUT: f64 = 5.0;
         let at = |joint| side.mirror(rest(joint));
         let orbit = angles(footing.orbit, 0.0, 0.0);
-        let (flat, foot) = [0.0, footing.roll].map(|roll| orbit * angles(TOES_OUT * side.sign(), roll, 0.0)).into();
+        let (flat, foot) = [0.0, footing.roll]
+            .map(|roll| orbit * angles(TOES_OUT * side.sign(), roll, 0.0))
+            .into();
         let pivot = side.mirror(if footing.roll > 0.0 { rest(TOES) } else { HEEL }) - at(FOOT);
         let ankle = orbit * (at(FOOT) + footing.shift) + flat * pivot - foot * pivot;
         let hip = at(HIPS) + self.hips_shift + self.rotations[HIPS] * (at(THIGH) - at(HIPS));
@@ -88,8 +108,10 @@ impl Stance {
         let reach = hip.distance(ankle).min(0.9995 * (thigh.length() + shin.length()));
         let down = (ankle - hip).normalize();
         let hinge = (flat * DVec3::X).reject_from(down).normalize();
-        let along = (reach * reach + thigh.length_squared() - shin.length_squared()) / (2.0 * reach);
-        let knee = down * along + down.cross(hinge) * (thigh.length_squared() - along * along).sqrt();
+        let along =
+            (reach * reach + thigh.length_squared() - shin.length_squared()) / (2.0 * reach);
+        let knee =
+            down * along + down.cross(hinge) * (thigh.length_squared() - along * along).sqrt();
 
         let frame = |bone: DVec3, hinge: DVec3| {
             let (bone, hinge) = (bone.normalize(), hinge.reject_from(bone).normalize());

@@ -42,7 +42,13 @@ impl Surface {
 
     /// Joins two rings with quads, leaving a hole where `paint` gives nothing. Seen from beyond
     /// `to`, the rings run anticlockwise.
-    pub fn bridge(&mut self, side: Side, from: &[u32], to: &[u32], paint: impl Fn(usize) -> Option<Paint>) {
+    pub fn bridge(
+        &mut self,
+        side: Side,
+        from: &[u32],
+        to: &[u32],
+        paint: impl Fn(usize) -> Option<Paint>,
+    ) {
         for corner in 0..from.len() {
             let next = (corner + 1) % from.len();
             if let Some(paint) = paint(corner) {
@@ -65,7 +71,10 @@ impl Surface {
             triangles.map(|point| (point, *paint)).collect::<Vec<_>>()
         };
         let corners: Vec<(u32, Paint)> = self.faces.iter().flat_map(fan).collect();
-        smooth_normals(&mut self.points, &corners.iter().map(|corner| corner.0).collect::<Vec<_>>());
+        smooth_normals(
+            &mut self.points,
+            &corners.iter().map(|corner| corner.0).collect::<Vec<_>>(),
+        );
 
         let (mut vertices, mut known) = (Vec::new(), HashMap::new());
         let index = |(point, paint): (u32, Paint)| {

@@ -44,7 +44,8 @@ pub struct BakedClip {
 impl BakedClip {
     pub(super) fn new(model: &ModelData, source: Clip) -> Self {
         let skeleton = &model.skeleton;
-        let mut baked = Self { source, error: 0.0, intervals: 1, local: Vec::new(), rigid: Vec::new() };
+        let mut baked =
+            Self { source, error: 0.0, intervals: 1, local: Vec::new(), rigid: Vec::new() };
         let moving = || baked.source.tracks.iter().filter(|track| track.moves());
         let jumps = |times: &[f32]| times.windows(2).any(|pair| pair[0] == pair[1]);
         if moving().any(|track| track.interpolation == Interpolation::Step || jumps(&track.times)) {
@@ -171,8 +172,10 @@ impl<'a> Gauge<'a> {
             }
         }
         let probes = joints.iter().zip(boxes).map(|(joint, ends)| {
-            let corner = |bits: usize| Vec3::new(ends[bits & 1].x, ends[bits >> 1 & 1].y, ends[bits >> 2].z);
-            let corners = (0..8).map(|bits| corner(bits).as_dvec3()).filter(|point| point.is_finite());
+            let corner =
+                |bits: usize| Vec3::new(ends[bits & 1].x, ends[bits >> 1 & 1].y, ends[bits >> 2].z);
+            let corners =
+                (0..8).map(|bits| corner(bits).as_dvec3()).filter(|point| point.is_finite());
             corners.chain([joint.bind_position()]).collect()
         });
         let tolerance = TOLERANCE * model.size();
@@ -184,7 +187,8 @@ impl<'a> Gauge<'a> {
         // A chord strays most in the middle, and its timing near these two other points.
         const PEAKS: [f64; 3] = [0.21, 0.5, 0.79];
         let intervals = baked.intervals as f64;
-        let within_baked = (0..baked.intervals).flat_map(|key| PEAKS.map(|at| (key as f64 + at) / intervals));
+        let within_baked =
+            (0..baked.intervals).flat_map(|key| PEAKS.map(|at| (key as f64 + at) / intervals));
         let within_source = self.source_phases.windows(2).flat_map(|pair| {
             [0.0, PEAKS[0], PEAKS[2]].map(|at| pair[0] + (pair[1] - pair[0]) * at)
         });
@@ -193,7 +197,8 @@ impl<'a> Gauge<'a> {
             let exact = baked.source.skin(self.skeleton, baked.source.time_at(phase));
             for ((exact, found), probes) in exact.iter().zip(skin(phase as f32)).zip(&self.probes) {
                 for &probe in probes {
-                    let error = exact.transform_point3(probe).distance(found.transform_point3(probe));
+                    let error =
+                        exact.transform_point3(probe).distance(found.transform_point3(probe));
                     worst = worst.max((error <= self.tolerance).then_some(error)?);
                 }
             }

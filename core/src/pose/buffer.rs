@@ -38,7 +38,7 @@ pub struct Instance {
 impl Instance {
     #[inline]
     pub(crate) fn new(position: [f32; 3], yaw: f32, scale: f32, variation: u32) -> Self {
-        let (sine, cosine) = teem_simd::maths::sin_cos(yaw * 0.5);
+        let (sine, cosine) = teem_simd::maths::half_sin_cos(yaw);
         Self { position, scale, rotation: [0.0, sine, 0.0, cosine], variation, reserved: [0; 3] }
     }
 

@@ -32,7 +32,8 @@ pub(super) fn pose_block<S: Simd>(
             let layer = block.blends[lane].layers[index];
             let clip = rig.clip(layer.clip);
             let (interval, along) = clip.locate(layer.phase);
-            cursors[index][lane] = match clip.local.get(interval * joints..(interval + 2) * joints) {
+            cursors[index][lane] = match clip.local.get(interval * joints..(interval + 2) * joints)
+            {
                 Some(rows) => Cursor::Even { from: &rows[..joints], to: &rows[joints..], along },
                 None => Cursor::Source { clip: layer.clip, phase: layer.phase },
             };
@@ -70,7 +71,12 @@ pub(super) fn pose_block<S: Simd>(
 }
 
 #[inline(always)]
-fn sample<S: Simd>(simd: S, rig: &Rig, cursors: &[Cursor; LANES], joint: usize) -> [[Floats<S>; 8]; 2] {
+fn sample<S: Simd>(
+    simd: S,
+    rig: &Rig,
+    cursors: &[Cursor; LANES],
+    joint: usize,
+) -> [[Floats<S>; 8]; 2] {
     let mut keys = [[Floats::splat(simd, 0.0); LANES]; 2];
     for lane in 0..LANES {
         match cursors[lane] {
@@ -109,7 +115,11 @@ fn multiply<S: Simd>(left: &Rows<S>, right: &Rows<S>) -> Rows<S> {
     for row in 0..3 {
         let [a, b, c, translation] = left[row];
         for column in 0..4 {
-            let first = if column == 3 { a.mul_add(right[0][3], translation) } else { a * right[0][column] };
+            let first = if column == 3 {
+                a.mul_add(right[0][3], translation)
+            } else {
+                a * right[0][column]
+            };
             product[row][column] = c.mul_add(right[2][column], b.mul_add(right[1][column], first));
         }
     }

@@ -4,7 +4,8 @@
 //! through the same instructions whoever is beside it, and gets the same bits.
 
 use teem_simd::{
-    Column, Floats, LANES, Level, Simd, SimdBase, SimdFloat, dispatch, scatter_rows,
+    CACHE_LINE, Column, Floats, LANES, Level, Simd, SimdBase, SimdFloat, dispatch, prefetch,
+    scatter_rows,
 };
 use wide::f32x8;
 
@@ -55,6 +56,8 @@ pub(super) struct Block {
     /// The index of each one's first matrix in the output.
     firsts: [usize; LANES],
     filled: usize,
+    /// The index of the first matrix that a later block is likely to write.
+    upcoming: usize,
 }
 
 impl Block {
@@ -68,8 +71,24 @@ impl Block {
     }
 
     #[inline(always)]
-    pub fn write<S: Simd>(&self, simd: S, joint: usize, rows: &Rows<S>, output: &mut [JointMatrix]) {
-        let rows = [scatter_rows(simd, rows[0]), scatter_rows(simd, rows[1]), scatter_rows(simd, rows[2])];
+    pub fn write<S: Simd>(
+        &self,
+        simd: S,
+        joint: usize,
+        rows: &Rows<S>,
+        output: &mut [JointMatrix],
+    ) {
+        // The output is larger than the cache, so fetch as much of it ahead as is written here.
+        const BYTES: usize = LANES * size_of::<JointMatrix>();
+        for line in 0..BYTES / CACHE_LINE {
+            prefetch(
+                simd,
+                output,
+                self.upcoming * size_of::<JointMatrix>() + joint * BYTES + line * CACHE_LINE,
+            );
+        }
+        let rows =
+            [scatter_rows(simd, rows[0]), scatter_rows(simd, rows[1]), scatter_rows(simd, rows[2])];
         for lane in 0..LANES {
             output[self.firsts[lane] + joint].rows = [rows[0][lane], rows[1][lane], rows[2][lane]];
         }
@@ -78,7 +97,11 @@ impl Block {
 
 /// Adds the quaternion that `key` starts with to the one that `sum` starts with, by the shorter arc.
 #[inline(always)]
-pub(super) fn add_rotation<S: Simd>(sum: &mut [Floats<S>; 8], key: &[Floats<S>; 8], weight: Floats<S>) {
+pub(super) fn add_rotation<S: Simd>(
+    sum: &mut [Floats<S>; 8],
+    key: &[Floats<S>; 8],
+    weight: Floats<S>,
+) {
     let dot = sum[0].mul_add(key[0], sum[1] * key[1]) + sum[2].mul_add(key[2], sum[3] * key[3]);
     let weight = weight.copysign(dot);
     for part in 0..4 {
@@ -88,7 +111,10 @@ pub(super) fn add_rotation<S: Simd>(sum: &mut [Floats<S>; 8], key: &[Floats<S>; 
 
 /// The rows of `scale` times the rotation of a quaternion of any length.
 #[inline(always)]
-pub(super) fn rotation_matrix<S: Simd>([x, y, z, w]: [Floats<S>; 4], scale: Floats<S>) -> [[Floats<S>; 3]; 3] {
+pub(super) fn rotation_matrix<S: Simd>(
+    [x, y, z, w]: [Floats<S>; 4],
+    scale: Floats<S>,
+) -> [[Floats<S>; 3]; 3] {
     let factor = (scale + scale) / (x.mul_add(x, y * y) + z.mul_add(z, w * w));
     let (twice_x, twice_y, twice_z) = (x * factor, y * factor, z * factor);
     let (wx, wy, wz) = (w * twice_x, w * twice_y, w * twice_z);
@@ -109,14 +135,27 @@ pub fn pose(
     output: &mut [JointMatrix],
 ) {
     let mut waiting = [[Block::default(); LAYERS]; 2];
+    let mut upcoming = 0;
     let mut run = |block: &mut Block, is_rigid: bool| {
+        upcoming += LANES * rig.joint_count();
+        block.upcoming = upcoming;
         let slots = &mut scratch.0[..];
         match (is_rigid, block.blends[0].count) {
-            (true, 1) => dispatch!(level, simd => rigid::pose_block::<_, 1>(simd, rig, block, slots, output)),
-            (true, 2) => dispatch!(level, simd => rigid::pose_block::<_, 2>(simd, rig, block, slots, output)),
-            (true, 3) => dispatch!(level, simd => rigid::pose_block::<_, 3>(simd, rig, block, slots, output)),
-            (true, _) => dispatch!(level, simd => rigid::pose_block::<_, LAYERS>(simd, rig, block, slots, output)),
-            (false, count) => dispatch!(level, simd => general::pose_block(simd, rig, block, count, slots, output)),
+            (true, 1) => {
+                dispatch!(level, simd => rigid::pose_block::<_, 1>(simd, rig, block, slots, output))
+            }
+            (true, 2) => {
+                dispatch!(level, simd => rigid::pose_block::<_, 2>(simd, rig, block, slots, output))
+            }
+            (true, 3) => {
+                dispatch!(level, simd => rigid::pose_block::<_, 3>(simd, rig, block, slots, output))
+            }
+            (true, _) => {
+                dispatch!(level, simd => rigid::pose_block::<_, LAYERS>(simd, rig, block, slots, output))
+            }
+            (false, count) => {
+                dispatch!(level, simd => general::pose_block(simd, rig, block, count, slots, output))
+            }
         }
         block.filled = 0;
     };

@@ -63,9 +63,19 @@ impl Blend {
         Self { layers, count }
     }
 
+    /// One clip alone.
+    #[inline(always)]
+    pub fn single(clip: u32, phase: f32) -> Self {
+        let unused = Layer::default();
+        Self { layers: [Layer { clip, phase, weight: 1.0 }, unused, unused, unused], count: 1 }
+    }
+
     /// These layers. At most [`LAYERS`] are read.
     pub fn of(layers: &[Layer]) -> Self {
-        Self::new(std::array::from_fn(|index| layers.get(index).copied().unwrap_or_default()), LAYERS)
+        Self::new(
+            std::array::from_fn(|index| layers.get(index).copied().unwrap_or_default()),
+            LAYERS,
+        )
     }
 
     /// At least one layer. The weights sum to 1.
@@ -83,6 +93,6 @@ pub fn single(model: &ModelData, clip: Clip, time: f32) -> Vec<JointMatrix> {
     if clip.time_at(phase.into()) < time && phase < 1.0 {
         phase = phase.next_up();
     }
-    let layer = Layer { clip: rig.add_clip(model, clip), phase, weight: 1.0 };
-    kernel::pose_all(teem_simd::Level::best(), &rig, &[Blend::of(&[layer])])
+    let blend = Blend::single(rig.add_clip(model, clip), phase);
+    kernel::pose_all(teem_simd::Level::best(), &rig, &[blend])
 }

@@ -44,7 +44,8 @@ pub(super) fn bake(skeleton: &Skeleton, keys: &[Transform]) -> Vec<RigidKey> {
         return Vec::new();
     }
     let fold = |index: usize| {
-        let (local, (before, turn_before, turn_after)) = (keys[index], frames[index % joints.len()]);
+        let (local, (before, turn_before, turn_after)) =
+            (keys[index], frames[index % joints.len()]);
         let [x, y, z, w] = (turn_before.0 * local.rotation * turn_after.0).to_array();
         let pivot = before.transform_point3(local.translation);
         let scale = turn_before.1 * local.scale.element_sum() / 3.0 * turn_after.1;
@@ -66,7 +67,8 @@ pub(super) fn skin(skeleton: &Skeleton, clip: &BakedClip, phase: f32) -> Vec<DAf
         let Some(key) = clip.rigid.get(interval * skeleton.joints.len() + index) else {
             return vec![DAffine3::NAN];
         };
-        let key: [f64; 8] = std::array::from_fn(|field| (key.start[field] + key.change[field] * along).into());
+        let key: [f64; 8] =
+            std::array::from_fn(|field| (key.start[field] + key.change[field] * along).into());
         let local = Transform {
             rotation: DQuat::from_vec4(DVec4::from_slice(&key).normalize()),
             translation: DVec3::from_slice(&key[4..]),
@@ -90,12 +92,14 @@ impl<'a, S: Simd> Cursors<'a, S> {
     #[inline(always)]
     fn new(simd: S, rig: &'a Rig, block: &Block, layer: usize) -> Self {
         let joints = rig.links.len();
-        let mut cursors = Self { rows: [&[]; LANES], along: [0.0; LANES], weight: block.weights(simd, layer) };
+        let mut cursors =
+            Self { rows: [&[]; LANES], along: [0.0; LANES], weight: block.weights(simd, layer) };
         for lane in 0..LANES {
             let layer = block.blends[lane].layers[layer];
             let clip = rig.clip(layer.clip);
             let (interval, along) = clip.locate(layer.phase);
-            (cursors.rows[lane], cursors.along[lane]) = (&clip.rigid[interval * joints..][..joints], along);
+            (cursors.rows[lane], cursors.along[lane]) =
+                (&clip.rigid[interval * joints..][..joints], along);
         }
         cursors
     }
@@ -106,7 +110,10 @@ impl<'a, S: Simd> Cursors<'a, S> {
         let mut keys = [self.weight; LANES];
         for lane in 0..LANES {
             let key = &self.rows[lane][joint];
-            let (start, change) = (Floats::load_array_ref(simd, &key.start), Floats::load_array_ref(simd, &key.change));
+            let (start, change) = (
+                Floats::load_array_ref(simd, &key.start),
+                Floats::load_array_ref(simd, &key.change),
+            );
             keys[lane] = change.mul_add(self.along[lane], start);
         }
         transpose(simd, keys)
@@ -135,7 +142,8 @@ pub(super) fn pose_block<S: Simd, const COUNT: usize>(
         for axis in 0..3 {
             let row = &parent.rows[axis];
             let sum = row[0].load(simd).mul_add(pivot_x, row[3].load(simd));
-            position[axis] = row[2].load(simd).mul_add(pivot_z, row[1].load(simd).mul_add(pivot_y, sum));
+            position[axis] =
+                row[2].load(simd).mul_add(pivot_z, row[1].load(simd).mul_add(pivot_y, sum));
         }
         let scale = scale * parent.scale.load(simd);
         let rotation = multiply(simd, &parent.rotation, [x, y, z, w]);
@@ -160,7 +168,11 @@ pub(super) fn pose_block<S: Simd, const COUNT: usize>(
 }
 
 #[inline(always)]
-fn blend<S: Simd, const COUNT: usize>(simd: S, layers: &[Cursors<S>; COUNT], joint: usize) -> [Floats<S>; 8] {
+fn blend<S: Simd, const COUNT: usize>(
+    simd: S,
+    layers: &[Cursors<S>; COUNT],
+    joint: usize,
+) -> [Floats<S>; 8] {
     let mut sum = layers[0].sample(simd, joint);
     if COUNT > 1 {
         for field in &mut sum {
@@ -178,7 +190,11 @@ fn blend<S: Simd, const COUNT: usize>(simd: S, layers: &[Cursors<S>; COUNT], joi
 }
 
 #[inline(always)]
-fn multiply<S: Simd>(simd: S, parent: &[wide::f32x8; 4], [x, y, z, w]: [Floats<S>; 4]) -> [Floats<S>; 4] {
+fn multiply<S: Simd>(
+    simd: S,
+    parent: &[wide::f32x8; 4],
+    [x, y, z, w]: [Floats<S>; 4],
+) -> [Floats<S>; 4] {
     let (a, b) = (parent[0].load(simd), parent[1].load(simd));
     let (c, d) = (parent[2].load(simd), parent[3].load(simd));
     [

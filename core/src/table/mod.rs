@@ -4,8 +4,8 @@ mod columns;
 mod handle;
 mod outbox;
 
-pub use columns::{CHUNK_BLOCKS, CHUNK_ROWS, Chunk, Columns, Digest, Row, Whole};
 pub(crate) use columns::row;
+pub use columns::{CHUNK_BLOCKS, CHUNK_ROWS, Chunk, Columns, Digest, Row, Whole};
 pub use handle::Handle;
 pub(crate) use handle::{Location, Slots};
 pub use outbox::Outbox;

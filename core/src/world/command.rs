@@ -95,7 +95,12 @@ impl State {
                 table.bodies.edit(row, |body| body.heading = wrap_angle(heading));
             }
             (Command::SetInput(bit, value), _) => {
-                check_range("the input bit", bit.into(), 0.0, f32::from(Machine::FIRST_RESERVED - 1))?;
+                check_range(
+                    "the input bit",
+                    bit.into(),
+                    0.0,
+                    f32::from(Machine::FIRST_RESERVED - 1),
+                )?;
                 table.machines.set_input(row, bit, value);
             }
             (Command::SetCapabilities(bits), _) => {
@@ -109,7 +114,9 @@ impl State {
                 });
                 if let Drive::Fed(filters) = drive {
                     let sample = Sample::new(self.time, position, heading);
-                    filters.edit(row, |old| *old = filter::reset(&self.filter, &sample, self.time, old.ideal));
+                    filters.edit(row, |old| {
+                        *old = filter::reset(&self.filter, &sample, self.time, old.ideal)
+                    });
                 }
             }
             (Command::Despawn, _) => self.remove(handle),

@@ -70,7 +70,9 @@ impl Event {
             Event::StateLoop { character, state } => (2, character, state, 0.0),
             Event::Arrived { character } => (3, character, 0, 0.0),
             Event::Left { character } => (4, character, 0, 0.0),
-            Event::ActionChanged { character, action } => (5, character, action.unwrap_or(u32::MAX), 0.0),
+            Event::ActionChanged { character, action } => {
+                (5, character, action.unwrap_or(u32::MAX), 0.0)
+            }
         }
     }
 }
@@ -79,7 +81,8 @@ impl Event {
 pub(super) fn fold(history: u64, events: &[Event]) -> u64 {
     events.iter().fold(history, |history, event| {
         let (tag, character, index, time) = event.fields();
-        let words = [tag.into(), character.to_bits(), u64::from(index) << 32 | u64::from(time.to_bits())];
+        let words =
+            [tag.into(), character.to_bits(), u64::from(index) << 32 | u64::from(time.to_bits())];
         xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::bytes_of(&words), history)
     })
 }

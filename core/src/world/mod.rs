@@ -129,7 +129,9 @@ impl World {
     /// Adds a kind to spawn. Each kind is stepped and posed in batches of its own, so prefer few.
     pub fn add_kind(&mut self, character: &Character, machine: &Machine) -> Kind {
         let kind = Kind(self.state.tables.len() as u32 / 2);
-        self.state.tables.extend([false, true].map(|fed| Table::new(kind, character, machine, fed)));
+        self.state
+            .tables
+            .extend([false, true].map(|fed| Table::new(kind, character, machine, fed)));
         kind
     }
 
@@ -197,6 +199,8 @@ impl State {
     /// The index of a kind's first table.
     fn first_table(&self, kind: Kind) -> Result<usize, Error> {
         let first = kind.0 as usize * 2;
-        (first < self.tables.len()).then_some(first).ok_or_else(|| invalid("the kind", "is not of this world"))
+        (first < self.tables.len())
+            .then_some(first)
+            .ok_or_else(|| invalid("the kind", "is not of this world"))
     }
 }

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::table::Table;
 use super::{Kind, World};
-use crate::action::Playing;
+use crate::action::{ActionList, Matcher, Playing};
+use crate::body::Body;
 use crate::character::{self, Character};
 use crate::error::{Error, check_range};
 use crate::pose::kernel::{self, Scratch};
@@ -115,22 +116,45 @@ impl PoseBatch {
             &mut self.scratch,
         );
         workers.for_each(chunks.into_par_iter(), |(work, handles, instances, joints, scratch)| {
-            let blends = work.iter().zip(handles).zip(instances).map(|((work, handle), instance)| {
-                let (table, row) = (&tables[work.location.table as usize], work.location.row as usize);
-                let (body, matcher) = (table.bodies.get(row), table.matchers.get(row));
+            let find =
+                |work: &Work| (&tables[work.location.table as usize], work.location.row as usize);
+            for ((work, handle), instance) in work.iter().zip(handles).zip(instances) {
+                let (table, row) = find(work);
+                let Body { position, scale, .. } = table.bodies.get(row);
                 *handle = table.handles[row];
-                *instance = Instance::new(body.position, matcher.yaw, body.scale, table.variations[row]);
-                let [first, second, third] = matcher.fading;
-                let layer = |Playing { action, phase, weight }| {
-                    // With no action matched, what is fading out shows alone.
-                    let weight = if action == 0 { 0.0 } else { weight };
-                    Layer { clip: data.actions.actions[action as usize].timing.clip, phase, weight }
-                };
-                Blend::new([layer(matcher.current), layer(first), layer(second), layer(third)], work.clips.into())
+                *instance = Instance::new(
+                    position,
+                    table.matchers.get(row).yaw,
+                    scale,
+                    table.variations[row],
+                );
+            }
+            let blends = work.iter().map(|work| {
+                let (table, row) = find(work);
+                blend_of(&data.actions, &table.matchers.get(row), work.clips)
             });
             kernel::pose(workers.level, &data.rig, blends, scratch, joints);
         });
     }
+}
+
+#[inline(always)]
+fn blend_of(list: &ActionList, matcher: &Matcher, most_clips: u8) -> Blend {
+    let clip = |action: u32| list.actions[action as usize].timing.clip;
+    let [first, second, third] = matcher.fading;
+    if first.weight + second.weight + third.weight == 0.0 {
+        return Blend::single(clip(matcher.current.action), matcher.current.phase);
+    }
+    // With no action matched, what is fading out shows alone.
+    let layer = |Playing { action, phase, weight }| Layer {
+        clip: clip(action),
+        phase,
+        weight: if action == 0 { 0.0 } else { weight },
+    };
+    Blend::new(
+        [layer(matcher.current), layer(first), layer(second), layer(third)],
+        most_clips.into(),
+    )
 }
 
 /// Where [`World::pose`] writes. Keep one per view from frame to frame, and it stops allocating.
@@ -166,7 +190,11 @@ impl World {
 
         let kinds = || tables.iter().step_by(2);
         let batches = &mut poses.batches;
-        let kept = batches.iter().zip(kinds()).take_while(|(batch, table)| batch.character == table.character).count();
+        let kept = batches
+            .iter()
+            .zip(kinds())
+            .take_while(|(batch, table)| batch.character == table.character)
+            .count();
         batches.truncate(kept);
         batches.extend(kinds().skip(kept).map(PoseBatch::new));
         batches.iter_mut().for_each(|batch| batch.work.clear());
@@ -178,11 +206,13 @@ impl World {
             }
         } else {
             for (index, table) in tables.iter().enumerate() {
-                let locations = (0..table.rows() as u32).map(|row| Location { table: index as u32, row });
+                let locations =
+                    (0..table.rows() as u32).map(|row| Location { table: index as u32, row });
                 batches[index / 2].work.extend(locations.map(work));
             }
         }
-        self.workers.enter(|| batches.iter_mut().for_each(|batch| batch.fill(&self.workers, tables)));
+        self.workers
+            .enter(|| batches.iter_mut().for_each(|batch| batch.fill(&self.workers, tables)));
         Ok(())
     }
 }

@@ -32,7 +32,15 @@ impl Spawn {
     /// A character that stands at `position`, in metres, within 20 km of the origin on each axis.
     pub fn at(position: impl Into<[f32; 3]>) -> Self {
         let position = position.into();
-        Self { position, heading: None, goal: Goal::Stand, speed: 1.34, scale: None, variation: None, fed: false }
+        Self {
+            position,
+            heading: None,
+            goal: Goal::Stand,
+            speed: 1.34,
+            scale: None,
+            variation: None,
+            fed: false,
+        }
     }
 
     /// Radians from +Z towards +X. Default: towards the goal, or else 0.
@@ -81,10 +89,15 @@ impl Spawn {
 impl World {
     /// Adds characters of one kind, and returns their handles in order. If any is invalid, none
     /// is added.
-    pub fn spawn(&mut self, kind: Kind, spawns: impl IntoIterator<Item = Spawn>) -> Result<Vec<Handle>, Error> {
+    pub fn spawn(
+        &mut self,
+        kind: Kind,
+        spawns: impl IntoIterator<Item = Spawn>,
+    ) -> Result<Vec<Handle>, Error> {
         let first = self.state.first_table(kind)?;
         let room = limits::CHARACTERS - self.len();
-        let too_many = || invalid("a world", format!("holds at most {} characters", limits::CHARACTERS));
+        let too_many =
+            || invalid("a world", format!("holds at most {} characters", limits::CHARACTERS));
         let spawns = spawns.into_iter();
         if spawns.size_hint().0 > room {
             return Err(too_many());
@@ -104,7 +117,8 @@ impl World {
         state.events.reserve((total * EVENTS_PER_CHARACTER).saturating_sub(state.events.len()));
         state.pending.reserve(total.saturating_sub(state.pending.len()));
 
-        let handles = spawns.iter().map(|spawn| state.add(first + usize::from(spawn.fed), spawn)).collect();
+        let handles =
+            spawns.iter().map(|spawn| state.add(first + usize::from(spawn.fed), spawn)).collect();
         for (table, old_rows) in state.tables[first..].iter_mut().zip(old_rows) {
             table.take_entries(&mut state.pending);
             start_matchers(table, old_rows);
@@ -136,7 +150,8 @@ impl State {
         let handle = self.slots.insert(Location { table: index as u32, row: table.rows() as u32 });
 
         let [x, _, z] = spawn.position;
-        let mut steering = Steering { speed: spawn.speed, random: random.word(), ..Steering::default() };
+        let mut steering =
+            Steering { speed: spawn.speed, random: random.word(), ..Steering::default() };
         spawn.goal.apply(&mut steering, [x, z]);
         let heading = spawn.heading.map_or_else(
             || match steering.mode {
@@ -149,7 +164,12 @@ impl State {
             Drive::Steered(column) => column.push(steering),
             Drive::Fed(filters) => {
                 let sample = Sample::new(self.time, spawn.position, heading);
-                filters.push(filter::reset(&self.filter, &sample, self.time, self.filter.initial_latency));
+                filters.push(filter::reset(
+                    &self.filter,
+                    &sample,
+                    self.time,
+                    self.filter.initial_latency,
+                ));
             }
         }
         let spread = character::data(&table.character).model.size_spread;
@@ -166,7 +186,8 @@ impl State {
     pub(super) fn remove(&mut self, handle: Handle) {
         let Ok(location) = self.slots.find(handle) else { return };
         self.slots.remove(handle);
-        if let Some(moved) = self.tables[location.table as usize].swap_remove(location.row as usize) {
+        if let Some(moved) = self.tables[location.table as usize].swap_remove(location.row as usize)
+        {
             self.slots.moved(moved, location);
         }
     }

@@ -69,7 +69,8 @@ impl State {
             let Drive::Steered(steering) = &mut table.drive else { continue };
             motion::kernel::update(workers, steering, &mut table.bodies, dt, &mut table.arrivals);
             for row in table.arrivals.drain().map(|row| row as usize) {
-                let (character, reached) = (table.handles[row], steering.edit(row, motion::on_arrival));
+                let (character, reached) =
+                    (table.handles[row], steering.edit(row, motion::on_arrival));
                 if reached != mode::WANDER {
                     table.machines.set_input(row, Machine::ARRIVED, true);
                     self.events.push(Event::Arrived { character });
@@ -93,7 +94,14 @@ impl State {
     fn match_actions(&mut self, workers: &Workers, dt: f32) {
         for table in &mut self.tables {
             let list = &character::data(&table.character).actions;
-            action::kernel::update(workers, list, &mut table.matchers, &table.bodies, dt, &mut table.changes);
+            action::kernel::update(
+                workers,
+                list,
+                &mut table.matchers,
+                &table.bodies,
+                dt,
+                &mut table.changes,
+            );
             self.events.extend(table.changes.drain().map(|change| Event::ActionChanged {
                 character: table.handles[change.row as usize],
                 action: change.action.checked_sub(1),

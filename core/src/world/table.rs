@@ -38,7 +38,11 @@ impl Table {
             bodies: Columns::default(),
             machines: Machines::new(machine.clone()),
             matchers: Columns::default(),
-            drive: if fed { Drive::Fed(Columns::default()) } else { Drive::Steered(Columns::default()) },
+            drive: if fed {
+                Drive::Fed(Columns::default())
+            } else {
+                Drive::Steered(Columns::default())
+            },
             arrivals: Outbox::default(),
             changes: Outbox::default(),
         }

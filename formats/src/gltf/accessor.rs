@@ -10,9 +10,15 @@ fn number(kind: ComponentType, normalized: bool, bytes: &[u8]) -> f64 {
     let (value, largest) = match (kind, bytes) {
         (ComponentType::I8, &[byte]) => (f64::from(byte as i8), 127.0),
         (ComponentType::U8, &[byte]) => (f64::from(byte), 255.0),
-        (ComponentType::I16, &[low, high]) => (f64::from(i16::from_le_bytes([low, high])), 32_767.0),
-        (ComponentType::U16, &[low, high]) => (f64::from(u16::from_le_bytes([low, high])), 65_535.0),
-        (ComponentType::U32, &[a, b, c, d]) => (f64::from(u32::from_le_bytes([a, b, c, d])), u32::MAX.into()),
+        (ComponentType::I16, &[low, high]) => {
+            (f64::from(i16::from_le_bytes([low, high])), 32_767.0)
+        }
+        (ComponentType::U16, &[low, high]) => {
+            (f64::from(u16::from_le_bytes([low, high])), 65_535.0)
+        }
+        (ComponentType::U32, &[a, b, c, d]) => {
+            (f64::from(u32::from_le_bytes([a, b, c, d])), u32::MAX.into())
+        }
         (ComponentType::F32, &[a, b, c, d]) => return f32::from_le_bytes([a, b, c, d]).into(),
         _ => return f64::NAN,
     };
@@ -40,14 +46,20 @@ impl Document<'_> {
         let (part, size) = (layout.kind.size(), layout.kind.size() * layout.width);
         let stride = stride.unwrap_or(size);
         if stride < size {
-            return Err(Fault::new(place, format!("its items of {size} bytes overlap at a stride of {stride}")));
+            return Err(Fault::new(
+                place,
+                format!("its items of {size} bytes overlap at a stride of {stride}"),
+            ));
         }
-        let length = count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
+        let length =
+            count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
         let bytes = slice(bytes, offset, length as u64, place)?;
         Ok((0..count).map(move |index| {
             let mut parts = bytes[index * stride..][..size].chunks(part);
             // A missing last component is an opaque alpha.
-            std::array::from_fn(|_| parts.next().map_or(1.0, |bytes| number(layout.kind, layout.normalized, bytes)))
+            std::array::from_fn(|_| {
+                parts.next().map_or(1.0, |bytes| number(layout.kind, layout.normalized, bytes))
+            })
         }))
     }
 
@@ -64,38 +76,65 @@ impl Document<'_> {
         let kind = known(&accessor.component_type, place, "componentType")?.0;
         let width = known(&accessor.type_, place, "type")?.multiplicity();
         if !(narrowest..=N).contains(&width) {
-            return Err(Fault::new(place, format!("its items have {width} components, where {narrowest} are needed")));
+            return Err(Fault::new(
+                place,
+                format!("its items have {width} components, where {narrowest} are needed"),
+            ));
         }
         self.spend(accessor.count.0.saturating_mul(N as u64), place)?;
-        let (count, layout) = (accessor.count.0 as usize, Layout { kind, normalized: accessor.normalized, width });
-        let checked = |(index, item): (usize, [f64; N])| match item.iter().all(|part| part.is_finite()) {
-            true => Ok(item.map(convert)),
-            false => Err(Fault::new(place, format!("item {index} is NaN or infinite"))),
-        };
+        let (count, layout) =
+            (accessor.count.0 as usize, Layout { kind, normalized: accessor.normalized, width });
+        let checked =
+            |(index, item): (usize, [f64; N])| match item.iter().all(|part| part.is_finite()) {
+                true => Ok(item.map(convert)),
+                false => Err(Fault::new(place, format!("item {index} is NaN or infinite"))),
+            };
 
         let mut values = match accessor.buffer_view {
             Some(view) => {
                 let offset = accessor.byte_offset.map_or(0, |offset| offset.0);
-                self.items(view, offset, count, layout, place)?.enumerate().map(checked).collect::<Result<_, _>>()?
+                self.items(view, offset, count, layout, place)?
+                    .enumerate()
+                    .map(checked)
+                    .collect::<Result<_, _>>()?
             }
             None => vec![[convert(0.0); N]; count],
         };
         if let Some(sparse) = &accessor.sparse {
             let changed = sparse.count.0.min(u32::MAX.into()) as usize;
             let kind = known(&sparse.indices.component_type, place, "sparse componentType")?.0;
-            let (indices, index_layout) = (&sparse.indices, Layout { kind, normalized: false, width: 1 });
-            let indices = self.items::<1>(indices.buffer_view, indices.byte_offset.0, changed, index_layout, place)?;
-            let overrides = self.items(sparse.values.buffer_view, sparse.values.byte_offset.0, changed, layout, place)?;
+            let (indices, index_layout) =
+                (&sparse.indices, Layout { kind, normalized: false, width: 1 });
+            let indices = self.items::<1>(
+                indices.buffer_view,
+                indices.byte_offset.0,
+                changed,
+                index_layout,
+                place,
+            )?;
+            let overrides = self.items(
+                sparse.values.buffer_view,
+                sparse.values.byte_offset.0,
+                changed,
+                layout,
+                place,
+            )?;
             for ([index], value) in indices.zip(overrides) {
-                let past = || Fault::new(place, format!("sparse index {index} is past its {count} items"));
-                *values.get_mut(index as usize).ok_or_else(past)? = checked((index as usize, value))?;
+                let past =
+                    || Fault::new(place, format!("sparse index {index} is past its {count} items"));
+                *values.get_mut(index as usize).ok_or_else(past)? =
+                    checked((index as usize, value))?;
             }
         }
         Ok(values)
     }
 
     /// Items of `N` floats.
-    pub fn floats<const N: usize>(&self, index: Index<Accessor>, user: &str) -> Result<Vec<[f32; N]>, Fault> {
+    pub fn floats<const N: usize>(
+        &self,
+        index: Index<Accessor>,
+        user: &str,
+    ) -> Result<Vec<[f32; N]>, Fault> {
         self.read(index, N, user, |value| value as f32)
     }
 
@@ -105,7 +144,11 @@ impl Document<'_> {
     }
 
     /// Items of `N` whole numbers.
-    pub fn integers<const N: usize>(&self, index: Index<Accessor>, user: &str) -> Result<Vec<[u32; N]>, Fault> {
+    pub fn integers<const N: usize>(
+        &self,
+        index: Index<Accessor>,
+        user: &str,
+    ) -> Result<Vec<[u32; N]>, Fault> {
         self.read(index, N, user, |value| value as u32)
     }
 }

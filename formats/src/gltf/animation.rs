@@ -14,7 +14,12 @@ pub(super) fn clips(document: &Document, hierarchy: &Hierarchy) -> Result<Vec<Cl
     animations.map(|(index, animation)| clip(document, hierarchy, index, animation)).collect()
 }
 
-fn clip(document: &Document, hierarchy: &Hierarchy, index: usize, animation: &Animation) -> Result<Clip, Fault> {
+fn clip(
+    document: &Document,
+    hierarchy: &Hierarchy,
+    index: usize,
+    animation: &Animation,
+) -> Result<Clip, Fault> {
     let mut tracks = Vec::new();
     for (number, channel) in animation.channels.iter().enumerate() {
         let place = &format!("animations[{index}].channels[{number}]");
@@ -26,7 +31,8 @@ fn clip(document: &Document, hierarchy: &Hierarchy, index: usize, animation: &An
         };
         let Some(joint) = hierarchy.joint_of_node[channel.target.node.value()] else { continue };
         let sampler = item(&animation.samplers, "samplers", channel.sampler, place)?;
-        let (interpolation, per_key) = match known(&sampler.interpolation, place, "interpolation")? {
+        let (interpolation, per_key) = match known(&sampler.interpolation, place, "interpolation")?
+        {
             animation::Interpolation::Step => (Interpolation::Step, 1),
             animation::Interpolation::Linear => (Interpolation::Linear, 1),
             animation::Interpolation::CubicSpline => (Interpolation::Cubic, 3),
@@ -34,7 +40,11 @@ fn clip(document: &Document, hierarchy: &Hierarchy, index: usize, animation: &An
         let times = document.floats::<1>(sampler.input, place)?.into_flattened();
         let values = match property {
             Property::Rotation => document.floats(sampler.output, place)?,
-            _ => document.floats(sampler.output, place)?.iter().map(|&[x, y, z]| [x, y, z, 0.0]).collect(),
+            _ => document
+                .floats(sampler.output, place)?
+                .iter()
+                .map(|&[x, y, z]| [x, y, z, 0.0])
+                .collect(),
         };
         check_keys(&times, &values, per_key).map_err(|cause| Fault::new(place, cause))?;
         let (times, values) = (times.into(), values.into());

@@ -44,8 +44,16 @@ fn filtered<T: Pod>(decoded: &[u8], filter: fn(&mut [T])) -> Vec<u8> {
 }
 
 /// The bytes that a view's compression extension stands for.
-pub(super) fn decode(document: &Document, extension: &Value, place: &str) -> Result<Vec<u8>, Fault> {
-    let number = |key: &str| extension[key].as_u64().ok_or_else(|| Fault::new(place, format!("its compression has no {key}")));
+pub(super) fn decode(
+    document: &Document,
+    extension: &Value,
+    place: &str,
+) -> Result<Vec<u8>, Fault> {
+    let number = |key: &str| {
+        extension[key]
+            .as_u64()
+            .ok_or_else(|| Fault::new(place, format!("its compression has no {key}")))
+    };
     let buffer = document.buffer(number("buffer")?, place)?;
     let encoded = slice(buffer, number("byteOffset").unwrap_or(0), number("byteLength")?, place)?;
     let (count, stride) = (number("count")?, number("byteStride")?);
@@ -54,14 +62,26 @@ pub(super) fn decode(document: &Document, extension: &Value, place: &str) -> Res
 
     // The decoders assert on anything else.
     let decoded = match (mode, stride) {
-        ("ATTRIBUTES", 4..=256) if stride % 4 == 0 => DECODERS[stride as usize / 4 - 1](encoded, count),
-        ("TRIANGLES", 2) if count % 3 == 0 => meshopt::decode_index_buffer::<u16>(encoded, count).map(bytes),
-        ("TRIANGLES", 4) if count % 3 == 0 => meshopt::decode_index_buffer::<u32>(encoded, count).map(bytes),
+        ("ATTRIBUTES", 4..=256) if stride % 4 == 0 => {
+            DECODERS[stride as usize / 4 - 1](encoded, count)
+        }
+        ("TRIANGLES", 2) if count % 3 == 0 => {
+            meshopt::decode_index_buffer::<u16>(encoded, count).map(bytes)
+        }
+        ("TRIANGLES", 4) if count % 3 == 0 => {
+            meshopt::decode_index_buffer::<u32>(encoded, count).map(bytes)
+        }
         ("INDICES", 2) => meshopt::decode_index_sequence::<u16>(encoded, count).map(bytes),
         ("INDICES", 4) => meshopt::decode_index_sequence::<u32>(encoded, count).map(bytes),
-        _ => return Err(Fault::new(place, format!("compression mode {mode:?} cannot hold {count} items of {stride} bytes"))),
+        _ => {
+            return Err(Fault::new(
+                place,
+                format!("compression mode {mode:?} cannot hold {count} items of {stride} bytes"),
+            ));
+        }
     };
-    let decoded = decoded.map_err(|_| Fault::new(place, "its meshopt-compressed data is garbled"))?;
+    let decoded =
+        decoded.map_err(|_| Fault::new(place, "its meshopt-compressed data is garbled"))?;
     Ok(match (extension["filter"].as_str().unwrap_or("NONE"), stride) {
         ("NONE", _) => decoded,
         ("OCTAHEDRAL", 4) => filtered(&decoded, meshopt::decode_filter_oct::<i8>),
@@ -70,6 +90,11 @@ pub(super) fn decode(document: &Document, extension: &Value, place: &str) -> Res
         ("EXPONENTIAL", 4..) => filtered(&decoded, meshopt::decode_filter_exp::<1>),
         ("COLOR", 4) => filtered(&decoded, meshopt::decode_filter_color::<u8>),
         ("COLOR", 8) => filtered(&decoded, meshopt::decode_filter_color::<u16>),
-        (filter, _) => return Err(Fault::new(place, format!("filter {filter:?} does not take items of {stride} bytes"))),
+        (filter, _) => {
+            return Err(Fault::new(
+                place,
+                format!("filter {filter:?} does not take items of {stride} bytes"),
+            ));
+        }
     })
 }

@@ -25,8 +25,14 @@ pub(super) struct Document<'a> {
 }
 
 /// The item of the list called `list_name` that `user` refers to.
-pub(super) fn item<'a, T>(list: &'a [T], list_name: &str, index: Index<T>, user: &str) -> Result<&'a T, Fault> {
-    let missing = || format!("refers to {list_name}[{}], but there are {}", index.value(), list.len());
+pub(super) fn item<'a, T>(
+    list: &'a [T],
+    list_name: &str,
+    index: Index<T>,
+    user: &str,
+) -> Result<&'a T, Fault> {
+    let missing =
+        || format!("refers to {list_name}[{}], but there are {}", index.value(), list.len());
     list.get(index.value()).ok_or_else(|| Fault::new(user, missing()))
 }
 
@@ -39,21 +45,35 @@ pub(super) fn known<T: Copy>(value: &Checked<T>, user: &str, field: &str) -> Res
 }
 
 /// `length` bytes from `offset`, if they are there.
-pub(super) fn slice<'a>(bytes: &'a [u8], offset: u64, length: u64, user: &str) -> Result<&'a [u8], Fault> {
+pub(super) fn slice<'a>(
+    bytes: &'a [u8],
+    offset: u64,
+    length: u64,
+    user: &str,
+) -> Result<&'a [u8], Fault> {
     match offset.checked_add(length).filter(|&end| end <= bytes.len() as u64) {
         Some(end) => Ok(&bytes[offset as usize..end as usize]),
-        None => Err(Fault::new(user, format!("needs {length} bytes from offset {offset}, but there are only {}", bytes.len()))),
+        None => Err(Fault::new(
+            user,
+            format!(
+                "needs {length} bytes from offset {offset}, but there are only {}",
+                bytes.len()
+            ),
+        )),
     }
 }
 
 fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Fault> {
     let fault = |cause: String| Fault::new("GLB header", cause);
-    let word = |at: usize| bytes.get(at..at + 4).map(bytemuck::pod_read_unaligned::<u32>).map(u32::from_le);
+    let word = |at: usize| {
+        bytes.get(at..at + 4).map(bytemuck::pod_read_unaligned::<u32>).map(u32::from_le)
+    };
     let (Some(version), Some(length)) = (word(4), word(8)) else {
         return Err(fault("the file is cut short".into()));
     };
     if version != 2 {
-        return Err(fault(format!("this is glTF version {version}; only 2 is read")).of_kind(LoadErrorKind::Unsupported));
+        return Err(fault(format!("this is glTF version {version}; only 2 is read"))
+            .of_kind(LoadErrorKind::Unsupported));
     }
     if length as usize > bytes.len() {
         return Err(fault(format!("the file is cut short: {} of {length} bytes", bytes.len())));
@@ -78,10 +98,18 @@ fn entries<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut 
 fn parse(json: &[u8], warnings: &mut Vec<String>) -> Result<json::Root, Fault> {
     let text = text::decode(json);
     let mut value: Value = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
-        let cause = if error.is_eof() { "the file is cut short" } else { "this is neither GLB nor glTF's JSON" };
+        let cause = if error.is_eof() {
+            "the file is cut short"
+        } else {
+            "this is neither GLB nor glTF's JSON"
+        };
         Fault::new("", format!("{cause}: {error}"))
     })?;
-    if let Some(version) = value.pointer("/asset/version").and_then(Value::as_str).filter(|text| !text.starts_with('2')) {
+    if let Some(version) = value
+        .pointer("/asset/version")
+        .and_then(Value::as_str)
+        .filter(|text| !text.starts_with('2'))
+    {
         let cause = format!("this is glTF {version}; only 2.0 is read");
         return Err(Fault::new("asset.version", cause).of_kind(LoadErrorKind::Unsupported));
     }
@@ -92,7 +120,9 @@ fn parse(json: &[u8], warnings: &mut Vec<String>) -> Result<json::Root, Fault> {
     let mut dropped = 0;
     for animation in entries(&mut value, "animations") {
         if let Some(Value::Array(channels)) = animation.get_mut("channels") {
-            dropped += channels.extract_if(.., |channel| channel.pointer("/target/node").is_none()).count();
+            dropped += channels
+                .extract_if(.., |channel| channel.pointer("/target/node").is_none())
+                .count();
         }
     }
     if dropped > 0 {
@@ -102,11 +132,15 @@ fn parse(json: &[u8], warnings: &mut Vec<String>) -> Result<json::Root, Fault> {
 }
 
 fn check_extensions(root: &json::Root, warnings: &mut Vec<String>) -> Result<(), Fault> {
-    let read = ["KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_pbrSpecularGlossiness"];
-    let looks_only = |name: &str| ["material", "texture", "light"].iter().any(|word| name.contains(word));
+    let read =
+        ["KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_pbrSpecularGlossiness"];
+    let looks_only =
+        |name: &str| ["material", "texture", "light"].iter().any(|word| name.contains(word));
     for name in root.extensions_required.iter().map(String::as_str) {
         let cause = match name {
-            DRACO => format!("Draco compression ({DRACO}) is not read; convert the file with `gltf-transform copy in.glb out.glb`, or export it without compression"),
+            DRACO => format!(
+                "Draco compression ({DRACO}) is not read; convert the file with `gltf-transform copy in.glb out.glb`, or export it without compression"
+            ),
             _ if read.contains(&name) || MESHOPT.contains(&name) => continue,
             _ if looks_only(name) => {
                 warnings.push(format!("{name} is ignored, so it may not look as intended"));
@@ -120,41 +154,76 @@ fn check_extensions(root: &json::Root, warnings: &mut Vec<String>) -> Result<(),
 }
 
 impl<'a> Document<'a> {
-    pub fn open(bytes: &'a [u8], path: &'a Path, warnings: &mut Vec<String>) -> Result<Self, Fault> {
-        let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
+    pub fn open(
+        bytes: &'a [u8],
+        path: &'a Path,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, Fault> {
+        let (json, binary) =
+            if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
         let root = parse(json, warnings)?;
         check_extensions(&root, warnings)?;
-        let mut document = Self { root, path, buffers: Vec::new(), decoded: Vec::new(), budget: MOST_NUMBERS.into() };
+        let mut document = Self {
+            root,
+            path,
+            buffers: Vec::new(),
+            decoded: Vec::new(),
+            budget: MOST_NUMBERS.into(),
+        };
         for (index, buffer) in document.root.buffers.iter().enumerate() {
             let place = format!("buffers[{index}]");
             let extensions = buffer.extensions.iter().flat_map(|extensions| &extensions.others);
-            let stand_in = extensions.into_iter().any(|(name, value)| MESHOPT.contains(&name.as_str()) && value["fallback"] == true);
+            let stand_in = extensions
+                .into_iter()
+                .any(|(name, value)| MESHOPT.contains(&name.as_str()) && value["fallback"] == true);
             let bytes = match (&buffer.uri, binary) {
-                (Some(uri), _) if !stand_in || !cfg!(feature = "meshopt") => Cow::Owned(document.fetch(uri, &place)?),
+                (Some(uri), _) if !stand_in || !cfg!(feature = "meshopt") => {
+                    Cow::Owned(document.fetch(uri, &place)?)
+                }
                 (None, Some(binary)) if index == 0 => Cow::Borrowed(binary),
                 _ => Cow::Borrowed(&[][..]),
             };
             if buffer.uri.is_some() && !stand_in && (bytes.len() as u64) < buffer.byte_length.0 {
-                let name = buffer.uri.as_deref().filter(|uri| !uri.starts_with("data:")).unwrap_or("its data");
-                return Err(Fault::new(place, format!("{name} is cut short: {} of {} bytes", bytes.len(), buffer.byte_length.0)));
+                let name = buffer
+                    .uri
+                    .as_deref()
+                    .filter(|uri| !uri.starts_with("data:"))
+                    .unwrap_or("its data");
+                return Err(Fault::new(
+                    place,
+                    format!(
+                        "{name} is cut short: {} of {} bytes",
+                        bytes.len(),
+                        buffer.byte_length.0
+                    ),
+                ));
             }
             document.spend(bytes.len() as u64 / 16, &place)?;
             document.buffers.push(bytes);
         }
         let views = document.root.buffer_views.iter().enumerate();
-        document.decoded = views.map(|(index, view)| document.decompress(index, view)).collect::<Result<_, _>>()?;
+        document.decoded = views
+            .map(|(index, view)| document.decompress(index, view))
+            .collect::<Result<_, _>>()?;
         Ok(document)
     }
 
-    fn decompress(&self, index: usize, view: &json::buffer::View) -> Result<Option<Vec<u8>>, Fault> {
+    fn decompress(
+        &self,
+        index: usize,
+        view: &json::buffer::View,
+    ) -> Result<Option<Vec<u8>>, Fault> {
         let extensions = view.extensions.as_ref().map(|extensions| &extensions.others);
-        let Some(compression) = MESHOPT.iter().find_map(|&name| extensions?.get(name)) else { return Ok(None) };
+        let Some(compression) = MESHOPT.iter().find_map(|&name| extensions?.get(name)) else {
+            return Ok(None);
+        };
         let place = format!("bufferViews[{index}]");
         #[cfg(feature = "meshopt")]
         return super::compressed::decode(self, compression, &place).map(Some);
         #[cfg(not(feature = "meshopt"))]
         if self.buffer(view.buffer.value() as u64, &place)?.is_empty() && compression.is_object() {
-            let cause = "it is meshopt-compressed, and this build of Teem lacks the `meshopt` feature";
+            let cause =
+                "it is meshopt-compressed, and this build of Teem lacks the `meshopt` feature";
             Err(Fault::new(place, cause).of_kind(LoadErrorKind::Unsupported))
         } else {
             Ok(None)
@@ -163,7 +232,12 @@ impl<'a> Document<'a> {
 
     /// Counts numbers that are about to be allocated against the file's limit.
     pub fn spend(&self, numbers: u64, user: &str) -> Result<(), Fault> {
-        let over = || Fault::new(user, format!("the file expands to over {MOST_NUMBERS} numbers, which is the limit"));
+        let over = || {
+            Fault::new(
+                user,
+                format!("the file expands to over {MOST_NUMBERS} numbers, which is the limit"),
+            )
+        };
         self.budget.set(self.budget.get().checked_sub(numbers).ok_or_else(over)?);
         Ok(())
     }
@@ -171,9 +245,13 @@ impl<'a> Document<'a> {
     /// The bytes of a data URI, or of a file beside this one.
     pub fn fetch(&self, uri: &str, user: &str) -> Result<Vec<u8>, Fault> {
         if let Some(data) = uri.strip_prefix("data:") {
-            let (_, encoded) = data.split_once(";base64,").ok_or_else(|| Fault::new(user, "its data URI is not base64"))?;
-            let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(encoded.trim_end_matches('='));
-            return decoded.map_err(|error| Fault::new(user, format!("its base64 data is garbled: {error}")));
+            let (_, encoded) = data
+                .split_once(";base64,")
+                .ok_or_else(|| Fault::new(user, "its data URI is not base64"))?;
+            let decoded = base64::engine::general_purpose::STANDARD_NO_PAD
+                .decode(encoded.trim_end_matches('='));
+            return decoded
+                .map_err(|error| Fault::new(user, format!("its base64 data is garbled: {error}")));
         }
         let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
         if name.contains("://") || name.replace('\\', "/").starts_with("//") {
@@ -188,12 +266,21 @@ impl<'a> Document<'a> {
 
     pub fn buffer(&self, index: u64, user: &str) -> Result<&[u8], Fault> {
         let buffer = usize::try_from(index).ok().and_then(|index| self.buffers.get(index));
-        let missing = || Fault::new(user, format!("refers to buffers[{index}], but there are {}", self.buffers.len()));
+        let missing = || {
+            Fault::new(
+                user,
+                format!("refers to buffers[{index}], but there are {}", self.buffers.len()),
+            )
+        };
         buffer.map(|bytes| &bytes[..]).ok_or_else(missing)
     }
 
     /// A view's bytes, and its stride if it has one.
-    pub fn view(&self, index: Index<json::buffer::View>, user: &str) -> Result<(&[u8], Option<usize>), Fault> {
+    pub fn view(
+        &self,
+        index: Index<json::buffer::View>,
+        user: &str,
+    ) -> Result<(&[u8], Option<usize>), Fault> {
         let view = item(&self.root.buffer_views, "bufferViews", index, user)?;
         let stride = view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0);
         if let Some(decoded) = &self.decoded[index.value()] {
@@ -201,6 +288,14 @@ impl<'a> Document<'a> {
         }
         let place = format!("bufferViews[{}]", index.value());
         let buffer = self.buffer(view.buffer.value() as u64, &place)?;
-        Ok((slice(buffer, view.byte_offset.map_or(0, |offset| offset.0), view.byte_length.0, &place)?, stride))
+        Ok((
+            slice(
+                buffer,
+                view.byte_offset.map_or(0, |offset| offset.0),
+                view.byte_length.0,
+                &place,
+            )?,
+            stride,
+        ))
     }
 }

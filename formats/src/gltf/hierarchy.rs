@@ -39,7 +39,9 @@ fn affine(columns: &[f32; 16]) -> DAffine3 {
 
 /// A constant matrix, and then a transform that clips can replace.
 fn local(node: &json::Node, animated: bool) -> (DAffine3, Transform) {
-    let vector = |values: Option<[f32; 3]>, default| values.map_or(default, |values| Vec3::from(values).as_dvec3());
+    let vector = |values: Option<[f32; 3]>, default| {
+        values.map_or(default, |values| Vec3::from(values).as_dvec3())
+    };
     let rotation = node.rotation.map_or(Vec4::W, |rotation| rotation.0.into()).as_dvec4();
     let transform = Transform {
         translation: vector(node.translation, DVec3::ZERO),
@@ -73,7 +75,8 @@ fn traverse(root: &json::Root) -> Result<Vec<(usize, Option<usize>)>, Fault> {
             }
         }
     }
-    let mut waiting: Vec<usize> = (0..parents.len()).rev().filter(|&node| parents[node].is_none()).collect();
+    let mut waiting: Vec<usize> =
+        (0..parents.len()).rev().filter(|&node| parents[node].is_none()).collect();
     let (mut order, mut reached) = (Vec::new(), vec![false; parents.len()]);
     while let Some(node) = waiting.pop() {
         order.push((node, parents[node]));
@@ -87,7 +90,10 @@ fn traverse(root: &json::Root) -> Result<Vec<(usize, Option<usize>)>, Fault> {
 }
 
 /// For each node, whether any of `indices` names it.
-fn marked(root: &json::Root, indices: impl Iterator<Item = (String, json::Index<json::Node>)>) -> Result<Vec<bool>, Fault> {
+fn marked(
+    root: &json::Root,
+    indices: impl Iterator<Item = (String, json::Index<json::Node>)>,
+) -> Result<Vec<bool>, Fault> {
     let mut marks = vec![false; root.nodes.len()];
     for (user, index) in indices {
         item(&root.nodes, "nodes", index, &user)?;
@@ -98,7 +104,9 @@ fn marked(root: &json::Root, indices: impl Iterator<Item = (String, json::Index<
 
 fn in_scene(root: &json::Root, order: &[(usize, Option<usize>)]) -> Result<Vec<bool>, Fault> {
     let scene = root.scene.map(|scene| item(&root.scenes, "scenes", scene, "scene")).transpose()?;
-    let Some(scene) = scene.or(root.scenes.first()) else { return Ok(vec![true; root.nodes.len()]) };
+    let Some(scene) = scene.or(root.scenes.first()) else {
+        return Ok(vec![true; root.nodes.len()]);
+    };
     let mut shown = marked(root, scene.nodes.iter().map(|&node| ("the scene".to_owned(), node)))?;
     for &(node, parent) in order {
         shown[node] |= parent.is_some_and(|parent| shown[parent]);
@@ -111,10 +119,21 @@ impl Hierarchy {
         let root = &document.root;
         let order = traverse(root)?;
         let skins = root.skins.iter().enumerate();
-        let in_skin = marked(root, skins.flat_map(|(index, skin)| skin.joints.iter().map(move |&node| (format!("skins[{index}]"), node))))?;
+        let in_skin = marked(
+            root,
+            skins.flat_map(|(index, skin)| {
+                skin.joints.iter().map(move |&node| (format!("skins[{index}]"), node))
+            }),
+        )?;
         let targets = root.animations.iter().enumerate().flat_map(|(index, animation)| {
-            let moves = |channel: &&json::animation::Channel| channel.target.path != Checked::Valid(Property::MorphTargetWeights);
-            animation.channels.iter().filter(moves).map(move |channel| (format!("animations[{index}]"), channel.target.node))
+            let moves = |channel: &&json::animation::Channel| {
+                channel.target.path != Checked::Valid(Property::MorphTargetWeights)
+            };
+            animation
+                .channels
+                .iter()
+                .filter(moves)
+                .map(move |channel| (format!("animations[{index}]"), channel.target.node))
         });
         let animated = marked(root, targets)?;
         let shown = in_scene(root, &order)?;
@@ -140,7 +159,14 @@ impl Hierarchy {
             let offset = above.relative * matrix;
             hierarchy.anchors[node] = if in_skin[node] || animated[node] && carries[node] {
                 let name = root.nodes[node].name.clone();
-                let joint = hierarchy.push(Joint { name, node, parent: above.joint, offset, rest, ..Joint::default() })?;
+                let joint = hierarchy.push(Joint {
+                    name,
+                    node,
+                    parent: above.joint,
+                    offset,
+                    rest,
+                    ..Joint::default()
+                })?;
                 hierarchy.joint_of_node[node] = Some(joint);
                 Anchor { joint: Some(joint), relative: DAffine3::IDENTITY }
             } else {
@@ -153,7 +179,10 @@ impl Hierarchy {
 
     fn push(&mut self, joint: Joint) -> Result<usize, Fault> {
         if self.joints.len() == limits::JOINTS {
-            return Err(Fault::new("nodes", format!("there are over {} joints, which is the limit", limits::JOINTS)));
+            return Err(Fault::new(
+                "nodes",
+                format!("there are over {} joints, which is the limit", limits::JOINTS),
+            ));
         }
         self.joints.push(joint);
         Ok(self.joints.len() - 1)
@@ -169,18 +198,25 @@ impl Hierarchy {
                 None => vec![DAffine3::IDENTITY; skin.joints.len()],
             };
             if matrices.len() < skin.joints.len() {
-                let cause = format!("it has {} joints but {} inverse bind matrices", skin.joints.len(), matrices.len());
+                let cause = format!(
+                    "it has {} joints but {} inverse bind matrices",
+                    skin.joints.len(),
+                    matrices.len()
+                );
                 return Err(Fault::new(place, cause));
             }
             let mut entries = Vec::new();
-            for (joint, matrix) in skin.joints.iter().filter_map(|node| self.joint_of_node[node.value()]).zip(matrices) {
+            for (joint, matrix) in
+                skin.joints.iter().filter_map(|node| self.joint_of_node[node.value()]).zip(matrices)
+            {
                 if !std::mem::replace(&mut listed[joint], true) {
                     self.skin_joints.push(joint);
                     if matrix.matrix3.determinant().abs() > 1e-24 {
                         self.joints[joint].inverse_bind = matrix;
                     }
                 }
-                entries.push((joint, (self.joints[joint].inverse_bind != matrix).then_some(matrix)));
+                entries
+                    .push((joint, (self.joints[joint].inverse_bind != matrix).then_some(matrix)));
             }
             self.skins.push(entries);
         }
@@ -190,12 +226,23 @@ impl Hierarchy {
     /// The joint for an entry of a skin. One that binds differently gets a twin of its own.
     pub fn skin_joint(&mut self, skin: usize, entry: usize, user: &str) -> Result<u16, Fault> {
         let entries = &self.skins[skin];
-        let past = || Fault::new(user, format!("a vertex uses joint {entry}, but skins[{skin}] has {}", entries.len()));
+        let past = || {
+            Fault::new(
+                user,
+                format!("a vertex uses joint {entry}, but skins[{skin}] has {}", entries.len()),
+            )
+        };
         let (joint, Some(inverse_bind)) = *entries.get(entry).ok_or_else(past)? else {
             return Ok(entries[entry].0 as u16);
         };
-        let twin = self.push(Joint { node: self.joints[joint].node, parent: Some(joint), inverse_bind, ..Joint::default() })?;
-        let same = self.skins.iter_mut().flatten().filter(|entry| **entry == (joint, Some(inverse_bind)));
+        let twin = self.push(Joint {
+            node: self.joints[joint].node,
+            parent: Some(joint),
+            inverse_bind,
+            ..Joint::default()
+        })?;
+        let same =
+            self.skins.iter_mut().flatten().filter(|entry| **entry == (joint, Some(inverse_bind)));
         same.for_each(|entry| *entry = (twin, None));
         Ok(twin as u16)
     }

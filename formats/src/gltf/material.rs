@@ -23,10 +23,16 @@ pub(super) struct Mapping {
 }
 
 /// The file's materials, and then the default one.
-pub(super) fn materials(document: &Document, warnings: &mut Vec<String>) -> Result<Vec<(Material, Mapping)>, Fault> {
+pub(super) fn materials(
+    document: &Document,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<(Material, Mapping)>, Fault> {
     let (mut materials, mut images) = (Vec::new(), HashMap::new());
     for (index, source) in document.root.materials.iter().enumerate() {
-        let glossy = source.extensions.as_ref().and_then(|extensions| extensions.pbr_specular_glossiness.as_ref());
+        let glossy = source
+            .extensions
+            .as_ref()
+            .and_then(|extensions| extensions.pbr_specular_glossiness.as_ref());
         let plain = &source.pbr_metallic_roughness;
         let (colour, info) = match glossy {
             Some(glossy) => (glossy.diffuse_factor.0, &glossy.diffuse_texture),
@@ -38,12 +44,22 @@ pub(super) fn materials(document: &Document, warnings: &mut Vec<String>) -> Resu
             Checked::Valid(AlphaMode::Blend) => 0.25,
             _ => 0.0,
         };
-        let mut material = Material { colour, texture: None, cutoff, double_sided: source.double_sided };
+        let mut material =
+            Material { colour, texture: None, cutoff, double_sided: source.double_sided };
         if let Some(info) = info {
-            let source = item(&document.root.textures, "textures", info.index, &format!("materials[{index}]"))?;
+            let source = item(
+                &document.root.textures,
+                "textures",
+                info.index,
+                &format!("materials[{index}]"),
+            )?;
             let image = images.entry(source.source.value()).or_insert_with(|| {
                 let image = decode(document, source.source, &format!("textures[{}]", info.index));
-                image.map_err(|fault| warnings.push(format!("{fault}; it is drawn without this texture"))).ok()
+                image
+                    .map_err(|fault| {
+                        warnings.push(format!("{fault}; it is drawn without this texture"))
+                    })
+                    .ok()
             });
             material.texture = image.clone().map(|image| texture(document, source, image));
         }
@@ -54,7 +70,9 @@ pub(super) fn materials(document: &Document, warnings: &mut Vec<String>) -> Resu
 }
 
 fn mapping(info: &Info) -> Mapping {
-    let Some(moved) = info.extensions.as_ref().and_then(|extensions| extensions.texture_transform.as_ref()) else {
+    let Some(moved) =
+        info.extensions.as_ref().and_then(|extensions| extensions.texture_transform.as_ref())
+    else {
         return Mapping { set: info.tex_coord, transform: Affine2::IDENTITY };
     };
     let (scale, offset) = (Vec2::from(moved.scale.0), Vec2::from(moved.offset.0));
@@ -63,7 +81,11 @@ fn mapping(info: &Info) -> Mapping {
 }
 
 fn texture(document: &Document, source: &json::Texture, image: Arc<Image>) -> Texture {
-    let sampler = source.sampler.and_then(|index| document.root.samplers.get(index.value())).cloned().unwrap_or_default();
+    let sampler = source
+        .sampler
+        .and_then(|index| document.root.samplers.get(index.value()))
+        .cloned()
+        .unwrap_or_default();
     let wrap = [sampler.wrap_s, sampler.wrap_t].map(|mode| match mode {
         Checked::Valid(WrappingMode::ClampToEdge) => Wrap::Clamp,
         Checked::Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
@@ -72,7 +94,11 @@ fn texture(document: &Document, source: &json::Texture, image: Arc<Image>) -> Te
     Texture { image, wrap, nearest: sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest)) }
 }
 
-fn decode(document: &Document, index: json::Index<json::Image>, user: &str) -> Result<Arc<Image>, Fault> {
+fn decode(
+    document: &Document,
+    index: json::Index<json::Image>,
+    user: &str,
+) -> Result<Arc<Image>, Fault> {
     if index.value() == u32::MAX as usize {
         return Err(Fault::new(user, "it has no PNG or JPEG image"));
     }
@@ -83,12 +109,23 @@ fn decode(document: &Document, index: json::Index<json::Image>, user: &str) -> R
         (Some(uri), None) => document.fetch(uri, place)?,
         (None, None) => return Err(Fault::new(place, "it has no data")),
     };
-    let reader = || image::ImageReader::new(Cursor::new(&bytes)).with_guessed_format().map_err(|error| Fault::new(place, error));
+    let reader = || {
+        image::ImageReader::new(Cursor::new(&bytes))
+            .with_guessed_format()
+            .map_err(|error| Fault::new(place, error))
+    };
     let (width, height) = reader()?.into_dimensions().map_err(|error| Fault::new(place, error))?;
     if width.max(height) > LARGEST_IMAGE || width.min(height) == 0 {
-        return Err(Fault::new(place, format!("it is {width} × {height}, and sides must be 1 to {LARGEST_IMAGE}")));
+        return Err(Fault::new(
+            place,
+            format!("it is {width} × {height}, and sides must be 1 to {LARGEST_IMAGE}"),
+        ));
     }
     document.spend(u64::from(width) * u64::from(height), place)?;
     let pixels = reader()?.decode().map_err(|error| Fault::new(place, error))?.into_rgba8();
-    Ok(Arc::new(Image { width: pixels.width(), height: pixels.height(), pixels: pixels.into_raw() }))
+    Ok(Arc::new(Image {
+        width: pixels.width(),
+        height: pixels.height(),
+        pixels: pixels.into_raw(),
+    }))
 }

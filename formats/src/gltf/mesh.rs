@@ -22,18 +22,29 @@ pub(super) fn parts(
         let Some(mesh_index) = node.mesh else { continue };
         let mesh = item(&root.meshes, "meshes", mesh_index, user)?;
         node.skin.map(|skin| item(&root.skins, "skins", skin, user)).transpose()?;
-        let name = node.name.clone().or(mesh.name.clone()).unwrap_or_else(|| format!("node {index}"));
+        let name =
+            node.name.clone().or(mesh.name.clone()).unwrap_or_else(|| format!("node {index}"));
         if mesh.primitives.iter().any(|primitive| primitive.targets.is_some()) {
             warnings.push(format!("the morph targets of {name:?} are ignored"));
         }
         for (number, primitive) in mesh.primitives.iter().enumerate() {
-            let reader = Reader { document, primitive, place: format!("meshes[{mesh_index}].primitives[{number}]") };
-            primitive.material.map(|index| item(&root.materials, "materials", index, &reader.place)).transpose()?;
+            let reader = Reader {
+                document,
+                primitive,
+                place: format!("meshes[{mesh_index}].primitives[{number}]"),
+            };
+            primitive
+                .material
+                .map(|index| item(&root.materials, "materials", index, &reader.place))
+                .transpose()?;
             let material = primitive.material.map_or(mappings.len() - 1, |index| index.value());
             let vertices = reader.vertices(mappings[material])?;
             let indices = reader.triangles(vertices.len())?;
             if indices.is_empty() {
-                warnings.push(format!("{} of {name:?} has no triangles, and is left out", reader.place));
+                warnings.push(format!(
+                    "{} of {name:?} has no triangles, and is left out",
+                    reader.place
+                ));
                 continue;
             }
             let mut part = Part { name: name.clone(), material, joint: None, vertices, indices };
@@ -57,8 +68,12 @@ const VERTEX_NUMBERS: u64 = size_of::<Vertex>() as u64 / 4;
 fn fasten(part: &mut Part, (joint, transform): (usize, DAffine3)) {
     let normals = transform.matrix3.inverse().transpose();
     for vertex in &mut part.vertices {
-        vertex.position = transform.transform_point3(Vec3::from(vertex.position).as_dvec3()).as_vec3().into();
-        vertex.normal = (normals * Vec3::from(vertex.normal).as_dvec3()).normalize_or(DVec3::Y).as_vec3().into();
+        vertex.position =
+            transform.transform_point3(Vec3::from(vertex.position).as_dvec3()).as_vec3().into();
+        vertex.normal = (normals * Vec3::from(vertex.normal).as_dvec3())
+            .normalize_or(DVec3::Y)
+            .as_vec3()
+            .into();
         vertex.joints[0] = joint as u16;
     }
     if transform.matrix3.determinant() < 0.0 {
@@ -96,7 +111,10 @@ impl Reader<'_> {
         let Some(accessor) = self.find(semantic) else { return Ok(Vec::new()) };
         let values = read(accessor, &user)?;
         if values.len() != count {
-            return Err(Fault::new(user, format!("it has {} values for {count} vertices", values.len())));
+            return Err(Fault::new(
+                user,
+                format!("it has {} values for {count} vertices", values.len()),
+            ));
         }
         Ok(values)
     }
@@ -108,17 +126,24 @@ impl Reader<'_> {
         document.spend(claimed.saturating_mul(VERTEX_NUMBERS), &self.place)?;
         let positions = document.floats(positions, &format!("POSITION of {}", self.place))?;
         let count = positions.len();
-        let mut vertices: Vec<Vertex> = positions.into_iter().map(|position| Vertex { position, ..Vertex::default() }).collect();
+        let mut vertices: Vec<Vertex> = positions
+            .into_iter()
+            .map(|position| Vertex { position, ..Vertex::default() })
+            .collect();
 
-        let normals = self.attribute(Semantic::Normals, count, |index, user| document.floats(index, user))?;
+        let normals =
+            self.attribute(Semantic::Normals, count, |index, user| document.floats(index, user))?;
         for (vertex, normal) in vertices.iter_mut().zip(normals) {
             vertex.normal = Vec3::from(normal).normalize_or(Vec3::Y).into();
         }
-        let uvs = self.attribute(Semantic::TexCoords(mapping.set), count, |index, user| document.floats(index, user))?;
+        let uvs = self.attribute(Semantic::TexCoords(mapping.set), count, |index, user| {
+            document.floats(index, user)
+        })?;
         for (vertex, uv) in vertices.iter_mut().zip(uvs) {
             vertex.uv = mapping.transform.transform_point2(uv.into()).into();
         }
-        let colours = self.attribute(Semantic::Colors(0), count, |index, user| document.colours(index, user))?;
+        let colours = self
+            .attribute(Semantic::Colors(0), count, |index, user| document.colours(index, user))?;
         for (vertex, colour) in vertices.iter_mut().zip(colours) {
             vertex.colour = colour.map(|part| (part * 65_535.0).round() as u16);
         }
@@ -127,11 +152,17 @@ impl Reader<'_> {
 
     fn triangles(&self, vertices: usize) -> Result<Vec<u32>, Fault> {
         let mut indices = match self.primitive.indices.filter(|_| vertices > 0) {
-            Some(index) => self.document.integers::<1>(index, &format!("indices of {}", self.place))?.into_flattened(),
+            Some(index) => self
+                .document
+                .integers::<1>(index, &format!("indices of {}", self.place))?
+                .into_flattened(),
             None => (0..vertices as u32).collect(),
         };
         if let Some(index) = indices.iter().find(|&&index| index as usize >= vertices) {
-            return Err(Fault::new(&self.place, format!("index {index} is past its {vertices} vertices")));
+            return Err(Fault::new(
+                &self.place,
+                format!("index {index} is past its {vertices} vertices"),
+            ));
         }
         let thirds = 2..indices.len();
         Ok(match known(&self.primitive.mode, &self.place, "mode")? {
@@ -139,20 +170,38 @@ impl Reader<'_> {
                 indices.truncate(indices.len() / 3 * 3);
                 indices
             }
-            Mode::TriangleStrip => thirds.flat_map(|at| [at - 2, at - 1 + at % 2, at - at % 2]).map(|at| indices[at]).collect(),
-            Mode::TriangleFan => thirds.flat_map(|at| [at - 1, at, 0]).map(|at| indices[at]).collect(),
+            Mode::TriangleStrip => thirds
+                .flat_map(|at| [at - 2, at - 1 + at % 2, at - at % 2])
+                .map(|at| indices[at])
+                .collect(),
+            Mode::TriangleFan => {
+                thirds.flat_map(|at| [at - 1, at, 0]).map(|at| indices[at]).collect()
+            }
             _ => Vec::new(),
         })
     }
 
     /// Reads every set of weights, and keeps each vertex's heaviest four.
-    fn skin(&self, part: &mut Part, hierarchy: &mut Hierarchy, skin: usize, warnings: &mut Vec<String>) -> Result<(), Fault> {
+    fn skin(
+        &self,
+        part: &mut Part,
+        hierarchy: &mut Hierarchy,
+        skin: usize,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), Fault> {
         let (document, count, mut sets) = (self.document, part.vertices.len(), Vec::new());
         for set in (0..).take_while(|&set| self.find(Semantic::Joints(set)).is_some()) {
-            let joints = self.attribute(Semantic::Joints(set), count, |index, user| document.integers::<4>(index, user))?;
-            let weights = self.attribute(Semantic::Weights(set), count, |index, user| document.floats::<4>(index, user))?;
+            let joints = self.attribute(Semantic::Joints(set), count, |index, user| {
+                document.integers::<4>(index, user)
+            })?;
+            let weights = self.attribute(Semantic::Weights(set), count, |index, user| {
+                document.floats::<4>(index, user)
+            })?;
             if weights.is_empty() {
-                return Err(Fault::new(&self.place, format!("it has JOINTS_{set} but no WEIGHTS_{set}")));
+                return Err(Fault::new(
+                    &self.place,
+                    format!("it has JOINTS_{set} but no WEIGHTS_{set}"),
+                ));
             }
             sets.push((joints, weights));
         }
@@ -160,14 +209,18 @@ impl Reader<'_> {
         let mut influences: Vec<(u32, f64)> = Vec::new();
         for (index, vertex) in part.vertices.iter_mut().enumerate() {
             influences.clear();
-            let all = sets.iter().flat_map(|(joints, weights)| joints[index].into_iter().zip(weights[index].map(f64::from)));
+            let all = sets.iter().flat_map(|(joints, weights)| {
+                joints[index].into_iter().zip(weights[index].map(f64::from))
+            });
             influences.extend(all.filter(|influence| influence.1 > 0.0));
             if influences.is_empty() {
                 unweighted += 1;
                 influences.push((sets[0].0[index][0], 1.0));
             }
             influences.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let sum = |influences: &[(u32, f64)]| influences.iter().map(|influence| influence.1).sum::<f64>();
+            let sum = |influences: &[(u32, f64)]| {
+                influences.iter().map(|influence| influence.1).sum::<f64>()
+            };
             let (whole, kept) = (sum(&influences), &influences[..influences.len().min(4)]);
             if influences.len() > 4 {
                 (trimmed, worst) = (trimmed + 1, worst.max(1.0 - sum(kept) / whole));
@@ -182,7 +235,10 @@ impl Reader<'_> {
             warnings.push(format!("{trimmed} vertices of {name:?} have over four joints; the heaviest four are kept, losing up to {percent:.1}% of a vertex's weight"));
         }
         if unweighted > 0 {
-            warnings.push(format!("{unweighted} vertices of {:?} have no weight, and follow their first joint", part.name));
+            warnings.push(format!(
+                "{unweighted} vertices of {:?} have no weight, and follow their first joint",
+                part.name
+            ));
         }
         Ok(())
     }

@@ -36,9 +36,18 @@ fn import(bytes: &[u8], path: &Path) -> Result<Model, Fault> {
     let document = Document::open(bytes, path, &mut warnings)?;
     let mut hierarchy = Hierarchy::new(&document)?;
     let clips = animation::clips(&document, &hierarchy)?;
-    let (materials, mappings) = material::materials(&document, &mut warnings)?.into_iter().unzip::<_, _, _, Vec<_>>();
+    let (materials, mappings) =
+        material::materials(&document, &mut warnings)?.into_iter().unzip::<_, _, _, Vec<_>>();
     let parts = mesh::parts(&document, &mut hierarchy, &mappings, &mut warnings)?;
     let (skeleton, skin_joints) = hierarchy.finish();
-    let model = ModelData { skeleton, skin_joints, clips, parts, materials, warnings, ..ModelData::default() };
+    let model = ModelData {
+        skeleton,
+        skin_joints,
+        clips,
+        parts,
+        materials,
+        warnings,
+        ..ModelData::default()
+    };
     model.finish().map_err(|error| Fault::new("", error))
 }

@@ -1,0 +1,75 @@
+//! The built-in person's actions, plus strafing. Everyone changes what they do every four seconds or so.
+
+use criterion::Criterion;
+use teem_core::action::{Matcher, kernel, reference};
+use teem_core::body::Body;
+use teem_core::random::Random;
+use teem_core::table::{Columns, Outbox};
+use teem_core::{Action, Character, CharacterSettings, Condition, Model, character};
+
+use crate::{CROWD, DT, SETTLE, group, measure, timed, workers};
+
+const ARMED: u32 = 1;
+
+/// The rows that change in one tick, with their new bodies and capabilities.
+fn changes(random: &mut Random) -> Vec<(usize, Body, u32)> {
+    let change = |_| {
+        let heading = random.between(-3.0, 3.0);
+        let (speed, course, capabilities) = match random.below(10) {
+            0..=1 => (0.0, heading, 0),
+            2 => (0.0, heading, Action::WAVE),
+            3..=6 => (random.between(0.8, 1.8), heading, 0),
+            7 => (1.0, random.between(-3.0, 3.0), ARMED),
+            _ => (random.between(2.5, 5.0), heading, 0),
+        };
+        let velocity = [speed * course.sin(), 0.0, speed * course.cos()];
+        (random.below(CROWD), Body { velocity, heading, ..Body::default() }, capabilities)
+    };
+    (0..CROWD / 120).map(change).collect()
+}
+
+pub fn bench(criterion: &mut Criterion) {
+    let strafe = |name, window| {
+        Action::new(
+            name,
+            "walk",
+            Condition::always().speed(0.1..=3.0).direction(window).with(ARMED),
+        )
+        .movement()
+    };
+    let mut settings = CharacterSettings::default();
+    settings.actions =
+        vec![strafe("left", 0.8..=2.3), strafe("right", -2.3..=-0.8), strafe("back", 2.3..=4.0)];
+    let character = Character::new(&Model::person(), &settings).unwrap();
+    let list = &character::data(&character).actions;
+    let mut group = group(criterion, "matcher", CROWD);
+
+    let (mut random, mut reports) = (Random(1), Vec::new());
+    let (mut matchers, mut bodies) =
+        (vec![Matcher::default(); CROWD], vec![Body::default(); CROWD]);
+    measure(&mut group, "scalar", SETTLE, || {
+        for (row, body, capabilities) in changes(&mut random) {
+            (bodies[row], matchers[row].capabilities) = (body, capabilities);
+        }
+        reports.clear();
+        let rows = matchers.iter_mut().zip(&bodies).zip(0..);
+        timed(|| {
+            rows.for_each(|((matcher, body), row)| {
+                reference::update(list, matcher, body, row, DT, &mut reports)
+            })
+        })
+    });
+
+    let (mut random, mut reports, workers) = (Random(1), Outbox::default(), workers());
+    let (mut matchers, mut bodies): (Columns<_>, Columns<_>) =
+        (matchers.into_iter().collect(), bodies.into_iter().collect());
+    reports.fit(CROWD, 1);
+    measure(&mut group, "kernel", SETTLE, || {
+        for (row, body, capabilities) in changes(&mut random) {
+            bodies.set(row, body);
+            matchers.edit(row, |matcher| matcher.capabilities = capabilities);
+        }
+        reports.drain().for_each(drop);
+        timed(|| kernel::update(&workers, list, &mut matchers, &bodies, DT, &mut reports))
+    });
+}

@@ -1,0 +1,51 @@
+//! Faster ways to touch memory.
+
+use fearless_simd::prelude::*;
+
+use crate::{Column, Floats, Mask, Words};
+
+/// Bytes in a cache line.
+pub const CACHE_LINE: usize = 64;
+
+/// Starts fetching the line `offset` bytes past the start of `values`. It may lie beyond their end.
+#[inline(always)]
+pub fn prefetch<S: Simd, T>(simd: S, values: &[T], offset: usize) {
+    let address = values.as_ptr().cast::<i8>().wrapping_add(offset);
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        prefetch_x86(sse2, address);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (simd, address);
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn prefetch_x86(sse2: Sse2, address: *const i8) {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+    }
+);
+
+/// Overwrites some lanes of columns.
+///
+/// The compiler turns a plain select and store into `vmaskmovps`, which AMD CPUs run many times
+/// slower than a blend, so this hides from it that the bits are a mask.
+#[derive(Clone, Copy)]
+pub struct Stencil<S: Simd>(Words<S>);
+
+impl<S: Simd> Stencil<S> {
+    /// For the lanes of `mask`.
+    #[inline(always)]
+    pub fn new(mask: Mask<S>) -> Self {
+        Self(std::hint::black_box(mask.to_vector().bitcast()))
+    }
+
+    /// Writes those lanes of `value`, and leaves the others.
+    #[inline(always)]
+    pub fn store(self, column: &mut wide::f32x8, value: Floats<S>) {
+        let (old, new): (Words<S>, Words<S>) =
+            (column.load(self.0.simd).bitcast(), value.bitcast());
+        column.store::<S>((old ^ (old ^ new) & self.0).bitcast());
+    }
+}

@@ -1,0 +1,153 @@
+//! Pictures from a real adapter.
+
+use glam::{DAffine3, DMat3, DQuat, Vec3};
+use serde_json::json;
+use teem::{
+    Camera, Character, CharacterSettings, Goal, Machine, Model, Picture, Poses, RenderError,
+    Renderer, Spawn, View, World,
+};
+use teem_core::character;
+use teem_core::model::{Joint, ModelData, Skeleton};
+
+use crate::gltf_builder::{Gltf, TRIANGLE, about_z};
+use crate::real_characters::{KNIGHT, load};
+
+fn as_it_is(model: &Model) -> Character {
+    let mut settings = CharacterSettings::default();
+    (settings.scale, settings.facing) = (Some(1.0), Some(0.0));
+    Character::new(model, &settings).unwrap()
+}
+
+fn posed(character: &Character, spawns: impl IntoIterator<Item = Spawn>, ticks: usize) -> Poses {
+    let (mut world, mut poses) = (World::default(), Poses::default());
+    let kind = world.add_kind(character, &Machine::travel());
+    world.spawn(kind, spawns).unwrap();
+    (0..ticks).for_each(|_| world.step(1.0 / 30.0).unwrap());
+    world.pose(&View::default(), &mut poses).unwrap();
+    poses
+}
+
+/// The share of the pixels that clearly differ.
+fn difference(a: &Picture, b: &Picture) -> f32 {
+    let differs =
+        |(a, b): &(&[u8; 4], &[u8; 4])| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > 8);
+    a.pixels.iter().zip(&b.pixels).filter(differs).count() as f32 / a.pixels.len() as f32
+}
+
+/// The one character of `poses`, skinned on the CPU into a statue that no joint moves.
+fn statue(poses: &Poses) -> Character {
+    let batch = poses.batches().next().unwrap();
+    let matrix = |joint: &teem::JointMatrix| {
+        let [x, y, z] = joint.rows.map(|row| row.map(f64::from));
+        DAffine3::from_cols_array_2d(&[0, 1, 2, 3].map(|column| [x[column], y[column], z[column]]))
+    };
+    let skin: Vec<DAffine3> = batch.joints().iter().map(matrix).collect();
+    let mut model = character::data(batch.character()).model.clone();
+    for vertex in model.parts.iter_mut().flat_map(|part| &mut part.vertices) {
+        let blended: DMat3 = (0..4)
+            .map(|slot| {
+                skin[usize::from(vertex.joints[slot])].matrix3 * f64::from(vertex.weights[slot])
+            })
+            .sum();
+        vertex.normal = (blended.inverse().transpose() * Vec3::from(vertex.normal).as_dvec3())
+            .normalize()
+            .as_vec3()
+            .into();
+        vertex.position = vertex.skinned(&skin).as_vec3().into();
+        (vertex.joints, vertex.weights) = ([0; 4], [1.0, 0.0, 0.0, 0.0]);
+    }
+    let skeleton = Skeleton { joints: vec![Joint::default()] };
+    as_it_is(
+        &ModelData { skeleton, skin_joints: Vec::new(), clips: Vec::new(), ..model }
+            .finish()
+            .unwrap(),
+    )
+}
+
+fn assert_gpu_skins_as_the_cpu_does(character: &Character) {
+    let mut renderer = Renderer::new().unwrap();
+    let spawn = |position| Spawn::at(position).scale(1.2).variation(0x5_1234);
+    // Twelve ticks in, it is between walking and running, and 3 km from the origin.
+    let moving = posed(
+        character,
+        [spawn([3000.0, 0.0, 0.0]).goal(Goal::Direction([0.6, 0.8])).speed(4.0)],
+        12,
+    );
+    let instance = moving.batches().next().unwrap().instances()[0];
+    let heading = DQuat::from_array(instance.rotation.map(f64::from)).to_scaled_axis().y as f32;
+    let still =
+        |character: &Character| posed(character, [spawn(instance.position).heading(heading)], 0);
+    // From just under the ground, so that the picture holds only the character and the sky.
+    let (at, height) = (Vec3::from(instance.position), character.height());
+    let camera =
+        Camera::new(at + Vec3::new(0.0, -0.001, 2.6 * height), at + Vec3::Y * 0.6 * height);
+    let [gpu, cpu, other] = [&moving, &still(&statue(&moving)), &still(character)]
+        .map(|poses| renderer.render(poses, &camera, 256, 256).unwrap());
+    assert!(difference(&gpu, &cpu) < 0.0005, "{}", difference(&gpu, &cpu));
+    assert!(difference(&gpu, &other) > 0.01, "the comparison cannot tell poses apart");
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn the_gpu_skins_the_person_as_the_cpu_does() {
+    assert_gpu_skins_as_the_cpu_does(&Character::person());
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn normals_follow_the_inverse_transpose_under_shear() {
+    let mut model = teem_core::model::data(&Model::person()).clone();
+    model.skeleton.transform(DAffine3::from_scale([2.2, 1.0, 0.6].into()));
+    assert_gpu_skins_as_the_cpu_does(&as_it_is(&model.finish().unwrap()));
+}
+
+#[test]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
+fn the_gpu_skins_the_knight_as_the_cpu_does() {
+    assert_gpu_skins_as_the_cpu_does(&as_it_is(&load(KNIGHT)));
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn textures_show_on_outsides_only_even_on_a_mirrored_joint() {
+    let mut renderer = Renderer::new().unwrap();
+    for (side, u, channel) in [(1.0, 0.25, 0), (-1.0, 0.75, 2)] {
+        let mut file = Gltf::new(json!([{ "scale": [side, 1, 1], "rotation": about_z(0.0) }, {}]));
+        let mesh = file.skinned(1, &[0], &TRIANGLE);
+        file.texture(mesh, &[[u, 0.5]; 3]);
+        let poses = posed(&as_it_is(&file.load()), [Spawn::at([0.0; 3])], 0);
+        let [front, back] = [2.0, -2.0].map(|z| {
+            let picture = renderer
+                .render(&poses, &Camera::new([0.3 * side, 0.3, z], [0.3 * side, 0.3, 0.0]), 9, 9)
+                .unwrap();
+            picture.pixels[40]
+        });
+        assert!(front[channel] > 200 && front[1] < 20, "{front:?}");
+        assert!(back[1] > 100, "{back:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_crowd_too_large_for_one_binding_looks_the_same() {
+    let poses = posed(
+        &Character::person(),
+        (0..30).map(|index| Spawn::at([index as f32 % 6.0, 0.0, (index / 6) as f32])),
+        0,
+    );
+    let (mut renderer, camera) = (Renderer::new().unwrap(), Camera::framing(&poses));
+    let whole = renderer.render(&poses, &camera, 200, 120).unwrap();
+    assert_eq!((whole.drawn, whole.draw_calls), (30, 3));
+    teem_render::limit_bindings(&mut renderer, 7 * 24 * 48);
+    let split = renderer.render(&poses, &camera, 200, 120).unwrap();
+    assert!(split.pixels == whole.pixels && split.draw_calls == 11);
+
+    assert!(
+        difference(&whole, &renderer.render(&Poses::default(), &camera, 200, 120).unwrap()) > 0.05
+    );
+    assert!(matches!(renderer.render(&poses, &camera, 0, 120), Err(RenderError::Invalid(_))));
+    assert!(matches!(
+        renderer.render(&poses, &Camera::new([f32::NAN; 3], [0.0; 3]), 8, 8),
+        Err(RenderError::Invalid(_))
+    ));
+}

@@ -1,0 +1,50 @@
+//! The same scenario and seed give the same bits, whatever runs them.
+
+use teem::{Overrides, Scenario, SimdLevel, Simulation};
+
+use crate::run;
+
+fn simulate(name: &str, seed: u64, threads: usize, simd: SimdLevel) -> Simulation {
+    let mut overrides = Overrides::default();
+    // Several chunks, the last of them ragged.
+    (overrides.agents, overrides.seed, overrides.threads, overrides.simd) =
+        (Some(5003), Some(seed), threads, simd);
+    Simulation::new(&Scenario::built_in(name).unwrap(), &overrides).unwrap()
+}
+
+#[test]
+fn threads_and_simd_levels_change_no_event_and_no_bit_of_state() {
+    for name in Scenario::built_in_names() {
+        let by_threads = [2, 7].map(|threads| (threads, SimdLevel::Auto));
+        let ways = SimdLevel::available().into_iter().map(|simd| (1, simd)).chain(by_threads);
+        let mut twins: Vec<_> =
+            ways.map(|(threads, simd)| simulate(name, 1, threads, simd)).collect();
+        for tick in 0..120 {
+            twins.iter_mut().for_each(|twin| run(twin, 1));
+            assert!(
+                twins.iter().all(|twin| twin.world().events() == twins[0].world().events()),
+                "{name}, tick {tick}"
+            );
+        }
+        assert!(twins.iter().all(|twin| twin.state_hash() == twins[0].state_hash()), "{name}");
+    }
+}
+
+/// This catches a platform, a compiler or a change that alters results. Give a reason for a new value.
+#[test]
+fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
+    let [first, second] = [1, 2].map(|seed| {
+        let mut simulation = simulate("plaza", seed, 0, SimdLevel::Auto);
+        run(&mut simulation, 90);
+        simulation
+    });
+    assert_eq!(format!("{:016x}", first.state_hash()), "PINNED");
+    assert_ne!(first.state_hash(), second.state_hash());
+    assert!(
+        first
+            .world()
+            .statuses()
+            .zip(second.world().statuses())
+            .all(|(a, b)| a.position != b.position)
+    );
+}
