@@ -48,3 +48,9 @@ pub use teem_core::{
 pub use teem_formats::{LoadError, LoadErrorKind, load_gltf, parse_gltf};
 #[cfg(feature = "render")]
 pub use teem_render::{Camera, Picture, RenderError, Renderer};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/animation.md")]
+#[doc = include_str!("../docs/behaviour.md")]
+struct Manual;

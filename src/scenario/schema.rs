@@ -49,7 +49,7 @@ pub(super) struct Group {
 }
 
 /// `[x, z]`, or `[x, y, z]`.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "Vec<f32>")]
 pub(super) struct Point {
     pub ground: [f32; 2],
@@ -75,7 +75,7 @@ impl TryFrom<Vec<f32>> for Point {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "{ min = [x, z], max = [x, z] }")]
 pub(super) struct Rectangle {
     pub min: Point,

@@ -183,21 +183,31 @@ fn place(scenario: &Scenario, counts: &[usize], seed: u64) -> Result<Vec<Vec<Spa
     for (group, count) in groups() {
         listed(group, count).iter().for_each(|point| floor.occupy(point.ground, group.radius()));
     }
+    // Groups that share an area are spread as one, so that the first does not leave the next only gaps.
+    let mut shared: Vec<Vec<[f32; 2]>> = vec![Vec::new(); counts.len()];
     let place_group = |(index, (group, count)): (usize, (&Group, usize))| {
         let mut random = Random::new(seed, GROUP_STREAMS + index as u64);
         let places: Vec<([f32; 2], Option<f32>)> = match &group.area {
             None => listed(group, count).iter().map(|point| (point.ground, point.height)).collect(),
             Some(area) => {
-                let too_many = |fit| {
-                    format!(
-                        "{count} people of radius {} m do not fit in the area; {fit} do",
-                        group.radius()
-                    )
-                };
-                let points = floor.spread(count, group.radius(), area, &mut random);
-                let points = points
-                    .map_err(|fit| scenario.source.group_error(index, "count", too_many(fit)))?;
-                points.into_iter().map(|point| (point, area.min.height)).collect()
+                let alike =
+                    |other: &Group| other.area == group.area && other.radius() == group.radius();
+                let first = groups().position(|(other, _)| alike(other)).unwrap_or(index);
+                if first == index {
+                    let all: usize =
+                        groups().filter(|(other, _)| alike(other)).map(|(_, count)| count).sum();
+                    let too_many = |fit| {
+                        format!(
+                            "{all} people of radius {} m do not fit in the area; {fit} do",
+                            group.radius()
+                        )
+                    };
+                    let points = floor.spread(all, group.radius(), area, &mut random);
+                    shared[first] = points.map_err(|fit| {
+                        scenario.source.group_error(index, "count", too_many(fit))
+                    })?;
+                }
+                shared[first].drain(..count).map(|point| (point, area.min.height)).collect()
             }
         };
         let spawn = |([x, z], height): ([f32; 2], Option<f32>)| {

@@ -13,7 +13,7 @@ const SOLE_POINTS: usize = 256;
 /// The share of the model's height, from the bottom at rest, that counts as a sole.
 const SOLE_HEIGHT: f64 = 0.06;
 /// The share of all the soles' positions, lowest first, that may be on the ground.
-const CONTACT_SHARE: f64 = 0.12;
+const CONTACT_SHARE: f64 = 0.1;
 
 /// How a clip moves, in the model's units.
 #[derive(Clone, Debug)]
@@ -128,34 +128,29 @@ impl<'a> Feet<'a> {
         (in_place, longest)
     }
 
-    /// The velocity that the most low points share. A planted foot keeps one velocity for long,
-    /// while one that only swings through the ground, as many do, passes through every speed.
+    /// The velocity of the ground under the lowest points that stay level. Many feet also dip
+    /// through the ground as they swing, but those go the other way, and briefly.
     fn planted_velocity(&self, trace: &[Vec<DVec3>], duration: f64) -> DVec2 {
         let steps = trace.windows(2).flat_map(|pair| pair[0].iter().zip(&pair[1]));
-        let ground_velocity =
-            |from: &DVec3, to: &DVec3| (*from - *to).xz() * SAMPLES as f64 / duration;
+        let per_second = SAMPLES as f64 / duration;
         let mut contacts: Vec<_> =
-            steps.map(|(from, to)| (from.y.max(to.y), ground_velocity(from, to))).collect();
+            steps.map(|(from, to)| (from.y.max(to.y), (*from - *to) * per_second)).collect();
         contacts.sort_by(|a, b| a.0.total_cmp(&b.0));
         contacts.truncate((contacts.len() as f64 * CONTACT_SHARE) as usize);
 
-        let crawl = 0.05 * self.height;
-        let near = |centre: DVec2| {
-            let reach = 0.12 * centre.length().max(crawl);
-            contacts
-                .iter()
-                .map(|contact| contact.1)
-                .filter(move |other| other.distance(centre) <= reach)
-        };
-        let candidates = contacts.iter().step_by(contacts.len() / 200 + 1).map(|contact| contact.1);
-        let Some(mut centre) = candidates.max_by_key(|&centre| near(centre).count()) else {
+        let mut moving: Vec<DVec3> = contacts.iter().map(|contact| contact.1).collect();
+        moving.retain(|velocity| velocity.xz().length() > 0.05 * self.height);
+        let course = |velocity: &DVec3| velocity.xz().normalize_or_zero();
+        let direction = moving.iter().map(course).sum::<DVec2>().normalize_or_zero();
+        moving.retain(|velocity| course(velocity).dot(direction) > 0.85);
+        if moving.len() * 2 <= contacts.len() {
             return DVec2::ZERO;
-        };
-        for _ in 0..4 {
-            centre = near(centre).sum::<DVec2>() / near(centre).count().max(1) as f64;
         }
-        let steady = near(centre).count() * 6 >= contacts.len() && centre.length() > crawl;
-        if steady { centre } else { DVec2::ZERO }
+        moving.sort_by(|a, b| a.y.abs().total_cmp(&b.y.abs()));
+        moving.truncate(moving.len().div_ceil(4));
+        moving.sort_by(|a, b| a.xz().length().total_cmp(&b.xz().length()));
+        moving.iter().map(course).sum::<DVec2>().normalize_or_zero()
+            * moving[moving.len() / 2].xz().length()
     }
 
     /// The peak of the first harmonic of the hindmost left sole's swing.

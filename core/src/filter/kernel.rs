@@ -1,15 +1,17 @@
 //! The filter across lanes. A third of a crowd reaches a waypoint in any tick, so even that
 //! runs under a mask.
 
+use std::mem::offset_of;
+
 use rayon::prelude::*;
 use teem_simd::maths::{Real, wrap_angle};
 use teem_simd::{
-    Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Stencil, Words, dispatch,
-    transpose,
+    CACHE_LINE, Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Stencil, Words,
+    dispatch, prefetch, transpose,
 };
 
 use super::reference::SHORTEST_LINE;
-use super::{ALIKE, Filter, FilterBlock, FilterSettings, HISTORY, SHORTEST_SEGMENT};
+use super::{ALIKE, Filter, FilterBlock, FilterSettings, HISTORY, Point, SHORTEST_SEGMENT};
 use crate::body::{Body, BodyBlock};
 use crate::table::Columns;
 use crate::workers::Workers;
@@ -23,35 +25,58 @@ pub fn update(
     dt: f32,
 ) {
     workers.for_each(filters.chunks_mut().zip(bodies.chunks_mut()), |(filters, bodies)| {
-        dispatch!(workers.level, simd => {
-            // Three short loops keep more blocks in flight than one long chain of divisions.
-            for (filters, bodies) in filters.blocks.chunks_mut(GROUP).zip(bodies.blocks.chunks_mut(GROUP)) {
-                let mut next = [(Words::splat(simd, 0), Floats::splat(simd, 0.0)); GROUP];
-                for (filter, next) in filters.iter_mut().zip(&mut next) {
-                    *next = run_clock(simd, settings, filter, dt);
-                }
-                for (filter, &(slot, age)) in filters.iter_mut().zip(&next) {
-                    advance(simd, filter, slot, age);
-                }
-                for (filter, body) in filters.iter().zip(bodies) {
-                    output(simd, filter, body);
-                }
-            }
+        let groups = filters.blocks.chunks_mut(GROUP).zip(bodies.blocks.chunks_mut(GROUP));
+        dispatch!(workers.level, simd => for (filters, bodies) in groups {
+            update_group(simd, settings, filters, bodies, dt);
         });
     });
 }
 
-/// Blocks that pass through each stage together, few enough to stay in L1.
-const GROUP: usize = 8;
+/// Three short loops keep more in flight than one long one, and give the samples time to load.
+#[inline(always)]
+fn update_group<S: Simd>(
+    simd: S,
+    settings: &FilterSettings,
+    filters: &mut [FilterBlock],
+    bodies: &mut [BodyBlock],
+    dt: f32,
+) {
+    let mut plans = [Plan::default(); GROUP];
+    for (filter, plan) in filters.iter_mut().zip(&mut plans) {
+        run_clock(simd, settings, filter, dt, plan);
+    }
+    for (index, plan) in plans.iter().enumerate().take(filters.len()) {
+        // The rings lie between the blocks' columns, which defeats the CPU's own prefetching.
+        for line in 0..offset_of!(FilterBlock, newest_time) / CACHE_LINE + 1 {
+            prefetch(simd, filters, (index + GROUP) * size_of::<FilterBlock>() + line * CACHE_LINE);
+        }
+        advance(simd, &mut filters[index], plan);
+    }
+    for (filter, body) in filters.iter().zip(bodies) {
+        output(simd, filter, body);
+    }
+}
 
-/// Ages everything and adapts the latency. Returns the slot and age of the next sample to play.
+/// The samples that a block needs, as indices into all its rings.
+#[derive(Clone, Copy, Default)]
+struct Plan {
+    next: [u32; LANES],
+    newest: [u32; LANES],
+    next_age: wide::f32x8,
+}
+
+/// Blocks that pass through each stage together, few enough to stay in L1.
+const GROUP: usize = 4;
+
+/// Ages everything and adapts the latency. Finds the samples to play next, and starts loading them.
 #[inline(always)]
 fn run_clock<S: Simd>(
     simd: S,
     settings: &FilterSettings,
     filter: &mut FilterBlock,
     dt: f32,
-) -> (Words<S>, Floats<S>) {
+    plan: &mut Plan,
+) {
     let newest_age = filter.newest_age.load(simd) + dt;
     filter.newest_age.store(newest_age);
     filter.from.age.store(filter.from.age.load(simd) + dt);
@@ -72,7 +97,17 @@ fn run_clock<S: Simd>(
         slot = better.select(Words::splat(simd, candidate as u32), slot);
         next_age = better.select(age, next_age);
     }
-    (slot, next_age)
+    plan.next_age.store(next_age);
+
+    // Lanes that need no sample all read the first, which costs no further cache line.
+    let (due, first) = (latency.simd_lt(filter.to.age.load(simd)), Words::splat(simd, 0));
+    let rings = Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) * HISTORY as u32;
+    due.select(rings + slot, first).store_array(&mut plan.next);
+    due.select(rings + filter.head.load(simd), first).store_array(&mut plan.newest);
+    for lane in 0..LANES {
+        prefetch(simd, &filter.points, plan.next[lane] as usize * size_of::<Point>());
+        prefetch(simd, &filter.points, plan.newest[lane] as usize * size_of::<Point>());
+    }
 }
 
 /// A sample from each lane's ring.
@@ -84,12 +119,8 @@ struct Points<S: Simd> {
 }
 
 impl<S: Simd> Points<S> {
-    /// Lanes outside `wanted` all read one sample, which costs no further cache line.
     #[inline(always)]
-    fn fetch(simd: S, filter: &FilterBlock, slot: Words<S>, wanted: Mask<S>) -> Self {
-        let rings =
-            Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7].map(|lane| lane * HISTORY as u32));
-        let indices = wanted.select(rings + slot, Words::splat(simd, 0)).to_array();
+    fn fetch(simd: S, filter: &FilterBlock, indices: &[u32; LANES]) -> Self {
         let points = filter.points.as_flattened();
         let mut rows = [Floats::splat(simd, 0.0); LANES];
         for lane in 0..LANES {
@@ -109,15 +140,15 @@ impl<S: Simd> Points<S> {
 
 /// Starts the next segment in the lanes that have played theirs out.
 #[inline(always)]
-fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, slot: Words<S>, next_age: Floats<S>) {
+fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, plan: &Plan) {
     let (latency, to_age) = (filter.latency.load(simd), filter.to.age.load(simd));
     let due = latency.simd_lt(to_age);
     if !due.any_true() {
         return;
     }
     let fed = due & latency.simd_ge(filter.newest_age.load(simd));
-    let next = Points::fetch(simd, filter, slot, fed);
-    let position = thread_boxes(simd, filter, &next, next_age, fed);
+    let (next, next_age) = (Points::fetch(simd, filter, &plan.next), plan.next_age.load(simd));
+    let position = thread_boxes(simd, filter, &next, plan, fed);
 
     let next_age = fed.select(next_age, latency);
     let (due, fed) = (Stencil::new(due), Stencil::new(fed));
@@ -142,11 +173,11 @@ fn thread_boxes<S: Simd>(
     simd: S,
     filter: &FilterBlock,
     next: &Points<S>,
-    next_age: Floats<S>,
+    plan: &Plan,
     fed: Mask<S>,
 ) -> [Floats<S>; 3] {
     let (zero, shortest) = (Floats::splat(simd, 0.0), Floats::splat(simd, SHORTEST_SEGMENT));
-    let newest = Points::fetch(simd, filter, filter.head.load(simd), fed);
+    let (newest, next_age) = (Points::fetch(simd, filter, &plan.newest), plan.next_age.load(simd));
     let (from, to) = (filter.from.position.load(simd), filter.to.position.load(simd));
     let to_age = filter.to.age.load(simd);
     let remaining = (to_age - filter.newest_age.load(simd)).at_least(shortest);

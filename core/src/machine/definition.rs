@@ -227,7 +227,7 @@ impl Machine {
     /// Walks for a while, pauses, walks on, stops to wave, and starts again.
     pub fn stroll() -> Self {
         let states = [
-            State::new("start").timeout_between(0.0, 14.0).then("greet"),
+            State::new("start").timeout_between(0.0, 25.0).then("greet"),
             State::new("greet").pace(0.0).timeout(0.7).then("wave"),
             State::new("wave").pace(0.0).capabilities(Action::WAVE).timeout(2.4).then("walk"),
             State::new("walk").timeout_between(3.0, 16.0).then("pause"),

@@ -242,11 +242,11 @@ fn wave(phase: f64) -> Stance {
     let towards = |from: f64, to: f64| from + (to - from) * raised;
     let arm = Arm {
         shrug: towards(-0.6, 15.0),
-        forward: towards(down.forward, 22.0),
-        outward: towards(down.outward, 62.0 + 4.0 * flap),
-        twist: towards(down.twist, 72.0),
-        elbow: towards(down.elbow, 78.0 + 24.0 * flap),
-        palm: towards(down.palm, 0.0),
+        forward: towards(down.forward, 34.0),
+        outward: towards(down.outward, 44.0 + 4.0 * flap),
+        twist: towards(down.twist, 56.0),
+        elbow: towards(down.elbow, 100.0 + 22.0 * flap),
+        palm: towards(down.palm, -20.0),
         curl: towards(down.curl, 3.0),
     };
     stance.set_arm(Side::Right, arm);
