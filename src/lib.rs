@@ -37,17 +37,23 @@
 //! All are on by default. Without them the crate is pure Rust and needs no GPU.
 
 mod scenario;
+mod validation;
 
-pub use scenario::{Overrides, Scenario, ScenarioError, Simulation};
+pub use scenario::{Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation};
 pub use teem_core::{
-    Action, ActionInfo, Area, Character, CharacterSettings, ClipInfo, Command, CommandSender,
-    Condition, Energy, Error, Event, FilterSettings, Goal, Handle, Instance, JointInfo,
-    JointMatrix, Kind, Machine, Model, PartInfo, PoseBatch, Poses, Sample, Settings, SimdLevel,
-    Spawn, State, Status, View, World,
+    Action, ActionInfo, Area, Barrier, Character, CharacterSettings, ClipInfo, Command,
+    CommandSender, Condition, Energy, Error, Event, FilterSettings, Goal, Handle, HeightField,
+    Instance, JointInfo, JointMatrix, Kind, Level, Machine, Model, Movement, Neighbours, PartInfo,
+    Path, PathSettings, PoseBatch, Poses, Route, RouteId, Sample, Settings, SimdLevel, Spawn,
+    State, Status, View, World,
 };
-pub use teem_formats::{LoadError, LoadErrorKind, load_gltf, parse_gltf};
+pub use teem_formats::{
+    LevelSettings, LoadError, LoadErrorKind, level_from_triangles, load_gltf, load_level,
+    parse_gltf,
+};
 #[cfg(feature = "render")]
 pub use teem_render::{Camera, Picture, RenderError, Renderer};
+pub use validation::{ValidationCase, validate, weidmann_speed};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -8,7 +8,7 @@ use teem::{Overrides, Poses, Scenario, Simulation, View};
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
-const TICKS: usize = 300;
+const TICKS: usize = 200;
 
 fn allocations(name: &str, threads: usize) -> usize {
     let mut overrides = Overrides::default();
@@ -21,7 +21,7 @@ fn allocations(name: &str, threads: usize) -> usize {
             simulation.world().pose(&View::default(), &mut poses).unwrap();
         }
     };
-    run(10);
+    run(200);
     let region = Region::new(ALLOCATOR);
     run(TICKS);
     region.change().allocations + region.change().reallocations
@@ -33,7 +33,9 @@ fn a_steady_tick_allocates_nothing() {
     // Threads allocate as they start, so wait for them all.
     pool.broadcast(|_| rayon::yield_now());
     for name in Scenario::built_in_names() {
-        assert_eq!(allocations(name, 1), 0, "{name}, on one thread");
+        for threads in [0, 1, 2] {
+            assert_eq!(allocations(name, threads), 0, "{name}, {threads} threads");
+        }
         assert_eq!(pool.install(|| allocations(name, 0)), 0, "{name}, in a pool");
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A scene keeps changing as a crowd would, and only the pass itself is timed.
 
+mod avoid;
 mod filter;
 mod machine;
 mod matcher;
@@ -60,6 +61,7 @@ fn main() {
         .sample_size(20)
         .configure_from_args();
     pose::bench(&mut criterion);
+    avoid::bench(&mut criterion);
     machine::bench(&mut criterion);
     filter::bench(&mut criterion);
     matcher::bench(&mut criterion);

@@ -15,5 +15,7 @@ row! {
         pitch: f32,
         /// Its size, relative to its kind.
         scale: f32 = 1.0,
+        /// Metres from its centre that others keep out of.
+        radius: f32,
     }
 }

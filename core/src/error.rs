@@ -31,6 +31,18 @@ pub enum Error {
         /// The names that exist.
         known: Vec<String>,
     },
+    /// A point is inside a wall, or outside the level.
+    #[error("{what} at {point:?} is inside a wall or off the level")]
+    #[non_exhaustive]
+    OffLevel {
+        /// What the point is, such as `"the goal"`.
+        what: &'static str,
+        /// Its x and z.
+        point: [f32; 2],
+    },
+    /// No way leads there, for that radius and within that limit.
+    #[error("there is no path")]
+    NoPath,
     /// This CPU lacks the instruction set.
     #[error("this CPU cannot run {0}; it has {list}", list = available())]
     SimdUnavailable(SimdLevel),

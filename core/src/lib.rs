@@ -5,10 +5,12 @@
 //! API; the modules are for the other internal crates and the benches.
 
 pub mod action;
+pub mod avoid;
 pub mod body;
 pub mod character;
 pub mod error;
 pub mod filter;
+pub mod level;
 pub mod limits;
 pub mod machine;
 pub mod model;
@@ -16,6 +18,7 @@ pub mod motion;
 mod person;
 pub mod pose;
 pub mod random;
+mod route;
 pub mod table;
 #[cfg(test)]
 mod testing;
@@ -23,15 +26,18 @@ pub mod workers;
 mod world;
 
 pub use action::{Action, Condition};
+pub use avoid::Movement;
 pub use character::{ActionInfo, Character, CharacterSettings};
 pub use error::Error;
 pub use filter::{FilterSettings, Sample};
+pub use level::{HeightField, Level};
 pub use machine::{Energy, Machine, State};
 pub use model::{ClipInfo, JointInfo, Model, PartInfo};
-pub use motion::{Area, Goal};
 pub use pose::{Instance, JointMatrix};
+pub use route::{Area, Goal, Path, PathSettings, Route, RouteId};
 pub use table::Handle;
 pub use teem_simd::SimdLevel;
 pub use world::{
-    Command, CommandSender, Event, Kind, PoseBatch, Poses, Settings, Spawn, Status, View, World,
+    Barrier, Command, CommandSender, Event, Kind, Neighbours, PoseBatch, Poses, Settings, Spawn,
+    Status, View, World,
 };

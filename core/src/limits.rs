@@ -16,3 +16,9 @@ pub const JOINTS: usize = 4096;
 pub const DURATION: f32 = 86_400.0;
 /// Radians in a given angle.
 pub const ANGLE: f32 = 10_000.0;
+/// Walkable triangles in one level.
+pub const TRIANGLES: usize = 8_000_000;
+/// Points in one outline, obstacle or barrier.
+pub const POLYGON_POINTS: usize = 20_000;
+/// Metres of a body's radius.
+pub const RADIUS: f32 = 100.0;

@@ -1,16 +1,34 @@
 //! Where kernels run: the instruction set and the threads.
 
+use std::sync::OnceLock;
+
 use rayon::iter::plumbing::{Producer, ProducerCallback};
 use rayon::prelude::*;
-use teem_simd::{Level, SimdLevel};
+use teem_simd::{Level, Resident, SimdLevel};
 
 use crate::error::{Error, invalid};
 use crate::limits;
 
 enum Threads {
     Caller,
-    CurrentPool,
-    OwnPool(rayon::ThreadPool),
+    /// The pool that the caller is in, or else one of all cores, started when it is first needed.
+    Any(OnceLock<Option<Pool>>),
+    Own(Pool),
+}
+
+struct Pool {
+    resident: Resident,
+    threads: rayon::ThreadPool,
+}
+
+impl Pool {
+    fn new(count: usize) -> Result<Self, Error> {
+        let builder = rayon::ThreadPoolBuilder::new()
+            .num_threads(count)
+            .thread_name(|index| format!("teem {index}"));
+        let threads = builder.build().map_err(|error| Error::Threads(error.to_string()))?;
+        Ok(Self { resident: Resident::new(|serve| threads.spawn(serve)), threads })
+    }
 }
 
 /// Runs chunks of a pass. Chunks have fixed sizes, so results never depend on the threads.
@@ -25,14 +43,9 @@ impl Workers {
     pub fn new(threads: usize, simd: SimdLevel) -> Result<Self, Error> {
         let level = Level::new(simd).ok_or(Error::SimdUnavailable(simd))?;
         let threads = match threads {
-            0 => Threads::CurrentPool,
+            0 => Threads::Any(OnceLock::new()),
             1 => Threads::Caller,
-            2..=limits::THREADS => rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .thread_name(|index| format!("teem {index}"))
-                .build()
-                .map(Threads::OwnPool)
-                .map_err(|error| Error::Threads(error.to_string()))?,
+            2..=limits::THREADS => Threads::Own(Pool::new(threads)?),
             _ => {
                 let problem = format!("is {threads}, but can be at most {}", limits::THREADS);
                 return Err(invalid("the number of threads", problem));
@@ -46,29 +59,44 @@ impl Workers {
         Self { level, threads: Threads::Caller }
     }
 
+    /// The pool to go into, if the work is not to stay on this thread.
+    fn pool(&self) -> Option<&Pool> {
+        match &self.threads {
+            Threads::Any(pool) if rayon::current_thread_index().is_none() => {
+                pool.get_or_init(|| Pool::new(0).ok()).as_ref()
+            }
+            Threads::Own(pool) => Some(pool),
+            _ => None,
+        }
+    }
+
+    fn is_parallel_here(&self) -> bool {
+        !matches!(self.threads, Threads::Caller) && rayon::current_thread_index().is_some()
+    }
+
     /// How many threads share the work.
     pub fn count(&self) -> usize {
-        match &self.threads {
-            Threads::Caller => 1,
-            Threads::CurrentPool => rayon::current_num_threads(),
-            Threads::OwnPool(pool) => pool.current_num_threads(),
+        match self.pool() {
+            Some(pool) => pool.threads.current_num_threads(),
+            None if self.is_parallel_here() => rayon::current_num_threads(),
+            None => 1,
         }
     }
 
     /// Runs `work` on a pool thread, so that all its passes share one hand-over.
     pub fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        match &self.threads {
-            Threads::Caller => work(),
-            Threads::CurrentPool => rayon::scope(|_| work()),
-            Threads::OwnPool(pool) => pool.install(work),
+        match self.pool() {
+            Some(pool) => pool.resident.run(work),
+            None => work(),
         }
     }
 
     /// Runs `work` on every chunk. Call it inside [`Self::enter`].
     pub fn for_each<I: IndexedParallelIterator>(&self, chunks: I, work: impl Fn(I::Item) + Sync) {
-        match self.threads {
-            Threads::Caller => chunks.with_producer(InOrder(work)),
-            _ => chunks.for_each(&work),
+        if self.is_parallel_here() {
+            chunks.for_each(&work)
+        } else {
+            chunks.with_producer(InOrder(work))
         }
     }
 }

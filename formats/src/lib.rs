@@ -4,7 +4,9 @@
 
 mod error;
 mod gltf;
+mod level;
 pub mod text;
 
 pub use error::{Fault, LoadError, LoadErrorKind, read_file};
 pub use gltf::{load_gltf, parse_gltf};
+pub use level::{LevelSettings, level_from_triangles, load_level};

@@ -8,12 +8,14 @@ mod column;
 mod level;
 pub mod maths;
 mod memory;
+mod resident;
 mod shuffle;
 
 pub use column::{Column, Lookup, append_lanes, live_lanes, set_lanes};
 pub use fearless_simd::prelude::*;
 pub use level::{Level, SimdLevel};
 pub use memory::{CACHE_LINE, Stencil, prefetch};
+pub use resident::Resident;
 pub use shuffle::{scatter_rows, transpose};
 
 #[doc(hidden)]

@@ -70,3 +70,12 @@ fn every_available_level_is_reached_by_its_name() {
     }
     assert!("mmx".parse::<SimdLevel>().unwrap_err().contains("baseline"));
 }
+
+#[test]
+fn a_resident_thread_borrows_from_the_caller_and_outlives_a_panic() {
+    let (resident, mut count) = (Resident::new(|serve| drop(std::thread::spawn(serve))), 0);
+    assert!(std::panic::catch_unwind(|| resident.run(|| panic!("on purpose"))).is_err());
+    assert_ne!(resident.run(|| std::thread::current().id()), std::thread::current().id());
+    (0..100).for_each(|_| resident.run(|| count += 1));
+    assert_eq!(count, 100);
+}

@@ -24,11 +24,15 @@ pub enum Verb {
     Run(Box<RunArguments>),
     /// Step a scenario, then draw its last tick
     Render(Box<RenderArguments>),
-    /// Show what a glTF or scenario file holds, and what Teem makes of it
+    /// Show what a character, level or scenario file holds, and what Teem makes of it
     Inspect {
         /// The file
         file: PathBuf,
     },
+    /// Find one path through a level
+    Path(PathArguments),
+    /// Run the pedestrian validation suite
+    Validate(ValidateArguments),
     /// Print where the joints of a glTF file are in one pose
     Pose {
         /// A .gltf or .glb file
@@ -73,6 +77,12 @@ pub struct RunOptions {
     /// auto, baseline, sse2, sse4.2, avx2, avx512 or neon
     #[arg(long, value_name = "LEVEL", default_value_t)]
     pub simd: SimdLevel,
+    /// Write everyone's position in every tick, in the text format that PedPy loads
+    #[arg(long, value_name = "FILE")]
+    pub trajectories: Option<PathBuf>,
+    /// Draw tracks and density from above, as a PNG; needs no GPU
+    #[arg(long, value_name = "FILE")]
+    pub plot: Option<PathBuf>,
     #[command(flatten)]
     pub character: CharacterOptions,
 }
@@ -144,6 +154,46 @@ pub struct RenderArguments {
     pub look_at: Option<[f32; 3]>,
     #[command(flatten)]
     pub run: RunArguments,
+}
+
+#[derive(Args)]
+pub struct PathArguments {
+    /// A grid map, an OBJ or glTF mesh, or a scenario with a level
+    pub level: PathBuf,
+    /// The start; X,Y,Z picks a floor
+    #[arg(long, value_name = "X,Z", value_parser = place, allow_hyphen_values = true)]
+    pub from: ([f32; 2], Option<f32>),
+    /// The end
+    #[arg(long, value_name = "X,Z", value_parser = place, allow_hyphen_values = true)]
+    pub to: ([f32; 2], Option<f32>),
+    /// Keep this far from walls
+    #[arg(long, value_name = "METRES", default_value_t = 0.0)]
+    pub radius: f32,
+    /// Give up on paths longer than this
+    #[arg(long, value_name = "METRES")]
+    pub limit: Option<f32>,
+}
+
+#[derive(Args)]
+pub struct ValidateArguments {
+    /// Draw speed against density, with Weidmann's curve, as a PNG
+    #[arg(long, value_name = "FILE")]
+    pub plot: Option<PathBuf>,
+    /// Decides where people start
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Try another time gap than the pedestrian preset's
+    #[arg(long, value_name = "SECONDS")]
+    pub time_gap: Option<f32>,
+}
+
+fn place(text: &str) -> Result<([f32; 2], Option<f32>), &'static str> {
+    let on_ground =
+        numbers(text, &[',']).filter(|point: &[f32; 2]| point.iter().all(|part| part.is_finite()));
+    on_ground
+        .map(|point| (point, None))
+        .or(point(text).ok().map(|[x, y, z]| ([x, z], Some(y))))
+        .ok_or("write it like 3,-4.5 or 3,0,-4.5")
 }
 
 fn numbers<T: std::str::FromStr, const N: usize>(

@@ -14,6 +14,8 @@ use crate::output::{Report, number};
 pub fn command(file: &Path) -> Result<Report> {
     match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("toml") => scenario(file),
+        Some("map" | "obj") => level(file),
+        _ if file.to_str().and_then(Scenario::built_in).is_some() => scenario(file),
         _ => gltf(file),
     }
 }
@@ -23,9 +25,13 @@ pub fn describe_character(character: &Character) -> Vec<String> {
     let mut lines =
         vec![format!("  {:.2} m tall, {} joints", character.height(), character.joint_count())];
     for action in character.actions().iter().rev() {
+        let index = action.clip_index.map(|index| format!("clip {index}, ")).unwrap_or_default();
         let speed =
             action.natural_speed.map(|speed| format!(", {speed:.2} m/s")).unwrap_or_default();
-        lines.push(format!("  {}: {:?} ({}){speed}", action.name, action.clip, action.reason));
+        lines.push(format!(
+            "  {}: {:?} ({index}{}){speed}",
+            action.name, action.clip, action.reason
+        ));
     }
     lines.extend(character.notes().iter().map(|note| format!("  note: {note}")));
     lines.push("  To choose otherwise: --idle, --walk, --run, --walk-speed, --run-speed, --scale, --facing, --hide;".into());
@@ -38,6 +44,7 @@ fn character_json(character: &Character) -> Value {
         json!({
             "name": action.name,
             "clip": action.clip,
+            "clip_index": action.clip_index,
             "natural_speed": action.natural_speed.map(number),
             "key_rate": action.key_rate.map(number),
             "error": number(action.error),
@@ -93,11 +100,29 @@ fn gltf(file: &Path) -> Result<Report> {
         "parts": parts.iter().map(part).collect::<Value>(),
         "character": character_json(&character),
     });
-    Ok(Report { json, lines })
+    Ok(Report::new(json, lines))
+}
+
+fn level(file: &Path) -> Result<Report> {
+    let level = teem::load_level(file, &teem::LevelSettings::default())?;
+    let ([min, max], triangles, walls) =
+        (level.bounds(), level.triangles().count(), level.walls().count());
+    let area: f32 = level
+        .triangles()
+        .map(|corners| corners.map(glam::Vec3::from))
+        .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
+        .sum();
+    let line = format!(
+        "{}: a level of {area:.0} m² from {min:?} to {max:?}, in {triangles} triangles with {walls} walls",
+        file.display()
+    );
+    let bounds = json!({ "min": min.map(number), "max": max.map(number) });
+    let json = json!({ "format": "level", "warnings": [], "bounds": bounds, "area": number(area), "triangles": triangles, "walls": walls });
+    Ok(Report::new(json, vec![line]))
 }
 
 fn scenario(file: &Path) -> Result<Report> {
-    let scenario = Scenario::load(file)?;
+    let scenario = crate::run::open(Some(file))?;
     let simulation = Simulation::new(&scenario, &Overrides::default())?;
     let (agents, ticks, tick_rate) =
         (simulation.world().len(), scenario.ticks(), scenario.tick_rate());
@@ -122,5 +147,5 @@ fn scenario(file: &Path) -> Result<Report> {
         "tick_rate": number(tick_rate),
         "characters": characters,
     });
-    Ok(Report { json, lines })
+    Ok(Report::new(json, lines))
 }

@@ -2,12 +2,16 @@
 
 mod arguments;
 mod inspect;
+mod map;
 mod output;
+mod path;
+mod plot;
 mod pose;
 #[cfg(feature = "render")]
 mod render;
 mod run;
 mod timing;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -22,6 +26,8 @@ fn main() -> ExitCode {
         Verb::Render(arguments) => render::command(&arguments),
         #[cfg(not(feature = "render"))]
         Verb::Render(_) => Err(anyhow::anyhow!("this build of teem lacks the `render` feature")),
+        Verb::Path(arguments) => path::command(&arguments),
+        Verb::Validate(arguments) => validate::command(&arguments),
         Verb::Inspect { file } => inspect::command(&file),
         Verb::Pose { file, clip, time } => pose::command(&file, clip.as_deref(), time),
     };

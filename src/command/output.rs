@@ -13,16 +13,22 @@ use tempfile::NamedTempFile;
 pub struct Report {
     pub json: Value,
     pub lines: Vec<String>,
+    /// Whether a check failed, which is exit status 1.
+    pub failed: bool,
 }
 
 impl Report {
+    pub fn new(json: Value, lines: Vec<String>) -> Self {
+        Self { json, lines, failed: false }
+    }
+
     pub fn print(&self, as_json: bool) -> Result<ExitCode> {
         let text = if as_json { self.json.to_string() } else { printable(&self.lines.join("\n")) };
         match writeln!(io::stdout().lock(), "{text}") {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 Err(error).context("cannot write the report")
             }
-            _ => Ok(ExitCode::SUCCESS),
+            _ => Ok(ExitCode::from(u8::from(self.failed))),
         }
     }
 }
@@ -37,20 +43,39 @@ pub fn tell(message: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
 }
 
+/// Shows that `work` is going on.
+pub fn spinner<T>(message: &str, work: impl FnOnce() -> T) -> T {
+    let spinner = indicatif::ProgressBar::new_spinner().with_message(message.to_owned());
+    spinner.enable_steady_tick(std::time::Duration::from_millis(150));
+    let result = work();
+    spinner.finish_and_clear();
+    result
+}
+
 /// An `f32` as JSON, without the digits that widening it would add.
 pub fn number(value: f32) -> Value {
     value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
 }
 
 /// A file that replaces its path whole, or not at all.
-#[cfg_attr(not(feature = "render"), expect(dead_code))]
 pub struct OutputFile {
     path: PathBuf,
     pub writer: BufWriter<NamedTempFile>,
 }
 
-#[cfg_attr(not(feature = "render"), expect(dead_code))]
 impl OutputFile {
+    /// Finds out, before a long run, whether a picture could be written there.
+    pub fn check_png(path: &Path) -> Result<()> {
+        let is_png =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+        anyhow::ensure!(
+            is_png,
+            "{}: the picture is a PNG, so its name must end in .png",
+            path.display()
+        );
+        Self::create(path).map(drop)
+    }
+
     pub fn create(path: &Path) -> Result<Self> {
         let folder =
             path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

@@ -26,5 +26,5 @@ pub fn command(file: &Path, clip: Option<&str>, time: f32) -> Result<Report> {
             json!({ "node": joint.node, "name": joint.name, "position": ([x, y, z].map(number)) }),
         );
     }
-    Ok(Report { json: json!({ "joints": joints }), lines })
+    Ok(Report::new(json!({ "joints": joints }), lines))
 }

@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::{Map, json};
-use teem::{Overrides, Poses, Scenario, Simulation, View};
+use serde_json::{Value, json};
+use teem::{Analysis, Density, LineFlow, Overrides, Poses, Scenario, Simulation, View};
 
-use crate::arguments::RunArguments;
+use crate::arguments::{RunArguments, RunOptions};
 use crate::inspect::describe_character;
-use crate::output::{Report, tell};
+use crate::map::Map;
+use crate::output::{OutputFile, Report, number, tell};
+use crate::plot::Plot;
 use crate::timing::Times;
 
 /// A run that is over sooner than this shows no progress bar.
@@ -20,7 +22,7 @@ pub fn command(arguments: &RunArguments) -> Result<Report> {
     Ok(Run::prepare(arguments)?.finish()?.0)
 }
 
-fn open(path: Option<&Path>) -> Result<Scenario> {
+pub fn open(path: Option<&Path>) -> Result<Scenario> {
     let names: Vec<&str> = Scenario::built_in_names().collect();
     let path = path.unwrap_or(Path::new(names[0]));
     if let Some(scenario) = path.to_str().and_then(Scenario::built_in) {
@@ -41,14 +43,15 @@ fn open(path: Option<&Path>) -> Result<Scenario> {
 }
 
 /// A simulation that is ready to step.
-pub struct Run {
+pub struct Run<'a> {
+    options: &'a RunOptions,
     simulation: Simulation,
     ticks: u64,
     threads: usize,
 }
 
-impl Run {
-    pub fn prepare(arguments: &RunArguments) -> Result<Self> {
+impl<'a> Run<'a> {
+    pub fn prepare(arguments: &'a RunArguments) -> Result<Self> {
         let (scenario, options) = (open(arguments.scenario.as_deref())?, &arguments.options);
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = options.threads.map_or(cores, usize::from);
@@ -73,7 +76,7 @@ impl Run {
                 describe_character(character).join("\n")
             ));
         }
-        Ok(Self { simulation, ticks: options.ticks.unwrap_or(scenario.ticks()), threads })
+        Ok(Self { options, simulation, ticks: options.ticks.unwrap_or(scenario.ticks()), threads })
     }
 
     /// Takes every step, and returns the report and the last poses.
@@ -92,6 +95,15 @@ impl Run {
         let mut poses = Poses::default();
         simulation.world().pose(&View::default(), &mut poses)?;
 
+        let plot = self.options.plot.as_deref().map(Plot::create).transpose()?;
+        let mut map = plot.as_ref().map(|_| Map::new(simulation, ticks));
+        let mut trajectories =
+            self.options.trajectories.as_deref().map(OutputFile::create).transpose()?;
+        let mut write_frame = |simulation: &Simulation| {
+            trajectories.as_mut().map_or(Ok(()), |file| simulation.write_frame(&mut file.writer))
+        };
+        let (mut analysis, mut written) = (Analysis::new(simulation), write_frame(simulation));
+
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left")?;
         let (progress, began) = (ProgressBar::new(ticks).with_style(style), Instant::now());
         for tick in 1..=ticks {
@@ -103,12 +115,22 @@ impl Run {
             let taken =
                 simulation.pass_times().map(|pass| pass.1).chain([end - stepped, end - start]);
             times.iter_mut().zip(taken).for_each(|(times, taken)| times.record(taken));
+            analysis.record(simulation);
+            map.iter_mut().for_each(|map| map.record(simulation));
+            written = written.and_then(|()| write_frame(simulation));
+            if written.is_err() {
+                break;
+            }
             if end - began > PATIENCE {
                 progress.set_position(tick);
             }
         }
         progress.finish_and_clear();
-        Ok((self.report(&times, &poses), poses))
+        trajectories.map(|file| file.finish(written)).transpose()?;
+        map.zip(plot).map(|(map, plot)| map.draw(plot, simulation.world().level())).transpose()?;
+        let mut report = self.report(&times, &poses);
+        add_analysis(&mut report, &analysis);
+        Ok((report, poses))
     }
 
     /// The last of `times` is of whole ticks.
@@ -124,7 +146,7 @@ impl Run {
             "simd": world.simd().to_string(),
             "state_hash": hash,
             "tick_ms": { "median": tick.quantile(0.5), "p99": tick.quantile(0.99), "max": tick.max },
-            "passes": medians.collect::<Map<_, _>>(),
+            "passes": medians.collect::<serde_json::Map<_, _>>(),
             "joints_posed": poses.joint_count(),
         });
         let mut lines = vec![
@@ -149,6 +171,38 @@ impl Run {
             )
         };
         lines.extend(times.iter().map(row));
-        Report { json, lines }
+        Report::new(json, lines)
+    }
+}
+
+fn add_analysis(Report { json, lines, .. }: &mut Report, analysis: &Analysis) {
+    let Analysis { arrived, left, unreachable, evacuation_time, density, .. } = analysis;
+    let line = |line: &LineFlow| json!({ "name": line.name, "crossings": line.crossings, "flow": line.flow.map(number), "specific_flow": line.specific_flow.map(number) });
+    let zone = |zone: &Density| json!({ "name": zone.name, "mean": number(zone.mean), "max": number(zone.max) });
+    (json["arrived"], json["left"], json["unreachable"]) =
+        ((*arrived).into(), (*left).into(), (*unreachable).into());
+    json["evacuation_time"] = evacuation_time.map(number).into();
+    json["density"] = json!({ "mean": number(density.mean), "max": number(density.max) });
+    json["lines"] = analysis.lines.iter().map(line).collect::<Value>();
+    json["zones"] = analysis.zones.iter().map(zone).collect::<Value>();
+
+    lines.push(format!(
+        "\ndensity round a person: mean {:.2}, max {:.2} people/m²",
+        density.mean, density.max
+    ));
+    lines.extend((*arrived > 0).then(|| format!("{arrived} arrived, and {left} of them left")));
+    lines.extend(evacuation_time.map(|time| format!("evacuation time {time:.1} s")));
+    lines.extend(analysis.lines.iter().map(|line| {
+        let flow = line
+            .flow
+            .zip(line.specific_flow)
+            .map(|(flow, specific)| format!(", {flow:.2} people/s, {specific:.2} per metre"));
+        format!("line {}: {} crossed{}", line.name, line.crossings, flow.unwrap_or_default())
+    }));
+    lines.extend(analysis.zones.iter().map(|zone| {
+        format!("zone {}: mean {:.2}, max {:.2} people/m²", zone.name, zone.mean, zone.max)
+    }));
+    if *unreachable > 0 {
+        tell(format_args!("warning: the goal was unreachable for {unreachable} of the agents"));
     }
 }

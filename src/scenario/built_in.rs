@@ -4,7 +4,12 @@
 pub(super) type Writer = fn(usize) -> String;
 
 /// Name, default size and writer. The first is the demo.
-pub(super) const ALL: [(&str, usize, Writer); 1] = [("plaza", 5000, plaza)];
+pub(super) const ALL: [(&str, usize, Writer); 4] = [
+    ("plaza", 5000, plaza),
+    ("streams", 10_000, streams),
+    ("circle", 250, circle),
+    ("evacuation", 1000, evacuation),
+];
 
 /// People stroll, pause and wave in a square. Some jog, and a fifth come over a simulated network.
 fn plaza(agents: usize) -> String {
@@ -21,4 +26,60 @@ fn plaza(agents: usize) -> String {
         group(20, &format!("{strolling}\nfeed = {{ rate = 10, delay = 0.05, jitter = 0.03 }}")),
     ]
     .concat()
+}
+
+/// One person a square metre, half going each way, mixed at random.
+fn streams(agents: usize) -> String {
+    let half = ((agents as f64).sqrt() / 2.0).max(1.0);
+    let group = |way: i8| {
+        format!(
+            "[[group]]\ncount = 1\narea = {{ min = [-{half}, -{half}], max = [{half}, {half}] }}\ndirection = [{way}, 0]\nspeed = 1.4\n"
+        )
+    };
+    group(1) + &group(-1)
+}
+
+/// People in rings change places with those opposite.
+fn circle(agents: usize) -> String {
+    let ring = (1.5 * (agents as f64).sqrt()).max(4.0);
+    format!(
+        "ticks = {}\n[[group]]\ncount = 1\nring = {ring}\nopposite = true\n",
+        (ring * 100.0).min(3000.0) as u32
+    )
+}
+
+/// A hall with pillars empties through doors along two sides. Larger halls are longer, and then deeper.
+fn evacuation(agents: usize) -> String {
+    const BAY: f64 = 10.0;
+    let rows = ((agents as f64).sqrt() / 25.0).round().max(2.0);
+    let bays = (agents as f64 / (rows * BAY * BAY) / 1.25).ceil().max(1.0) as usize;
+    let (length, depth) = (bays as f64 * BAY, rows * BAY);
+    let doors = |wall: f64, out: f64| {
+        let door = move |middle: f64| {
+            [(-0.7, wall), (-0.7, wall + out), (0.7, wall + out), (0.7, wall)]
+                .map(|(x, z)| [middle + x, z])
+        };
+        [[0.0, wall]]
+            .into_iter()
+            .chain((0..bays).flat_map(move |bay| door((bay as f64 + 0.5) * BAY)))
+            .chain([[length, wall]])
+    };
+    let outline: Vec<[f64; 2]> = doors(0.0, -2.0).chain(doors(depth, 2.0).rev()).collect();
+    let pillar = |x: f64, z: f64| {
+        [[x - 0.4, z - 0.4], [x + 0.4, z - 0.4], [x + 0.4, z + 0.4], [x - 0.4, z + 0.4]]
+    };
+    let pillars: Vec<_> = (1..bays)
+        .flat_map(|bay| {
+            (0..rows as usize).map(move |row| pillar(bay as f64 * BAY, (row as f64 + 0.5) * BAY))
+        })
+        .collect();
+    format!(
+        "ticks = 3600\nmovement = 'pedestrian'\n[level]\noutline = {outline:?}\nobstacles = {pillars:?}\n\
+        [[group]]\ncount = 1\nradius = 0.2\nspeed = {{ mean = 1.34, deviation = 0.2 }}\ndelay = {{ min = 0, max = 5 }}\n\
+        area = {{ min = [0, 0], max = [{length}, {depth}] }}\n\
+        exits = [{{ min = [0, -2], max = [{length}, -1.5] }}, {{ min = [0, {inner}], max = [{length}, {outer}] }}]\n\
+        [[line]]\nname = 'first door'\nfrom = [4.3, -0.5]\nto = [5.7, -0.5]\n",
+        inner = depth + 1.5,
+        outer = depth + 2.0,
+    )
 }

@@ -68,13 +68,12 @@ impl Cast {
         if let Some(member) = same_file().find(|member| member.settings == settings) {
             return Ok(member.character.clone());
         }
-        let in_group = |key: &str, error: LoadError| match overrides.character {
-            Some(_) => error,
-            None => {
-                let mut placed = source.group_error(index, key, &error);
-                placed.kind = error.kind;
-                placed
-            }
+        // What the overrides set is not the group's fault.
+        let in_group = |key: &str, error: LoadError| match overrides.character.is_some()
+            || key != "character" && settings != group.character_settings()
+        {
+            true => error,
+            false => source.caused_by(source.group_error(index, key, &error), &error),
         };
         let model = match (same_file().next(), &path) {
             (Some(member), _) => member.model.clone(),

@@ -1,9 +1,13 @@
 //! Scenario files, and the simulations that they describe.
 
+mod analysis;
 mod built_in;
 mod cast;
 mod feed;
+mod inflow;
+mod muster;
 mod placement;
+mod roster;
 mod schema;
 mod simulation;
 mod source;
@@ -11,9 +15,10 @@ mod source;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use analysis::{Analysis, Density, LineFlow};
 pub use simulation::Simulation;
 use source::Source;
-use teem_core::{CharacterSettings, Error, SimdLevel};
+use teem_core::{CharacterSettings, Error, Level, Movement, SimdLevel};
 use teem_formats::{LoadError, read_file, text};
 
 /// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.
@@ -53,6 +58,16 @@ impl Scenario {
         built_in::ALL.iter().map(|entry| entry.0)
     }
 
+    /// Loads its level, if it has one, as it is at the start.
+    pub fn level(&self) -> Result<Option<Level>, ScenarioError> {
+        let overrides = Overrides {
+            agents: self.default_agents.or(Some(0)),
+            threads: 1,
+            ..Overrides::default()
+        };
+        Ok(Simulation::new(self, &overrides)?.world().level().cloned())
+    }
+
     /// How many steps it asks for.
     pub fn ticks(&self) -> u64 {
         self.file.ticks
@@ -72,6 +87,8 @@ pub struct Overrides {
     pub agents: Option<usize>,
     /// Replaces the scenario's seed.
     pub seed: Option<u64>,
+    /// Replaces the scenario's movement.
+    pub movement: Option<Movement>,
     /// As [`Settings::threads`](crate::Settings::threads).
     pub threads: usize,
     /// The instruction set.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use teem_core::level::same_floor;
 use teem_core::random::Random;
 
 use super::schema::{Group, Rectangle};
@@ -41,7 +42,7 @@ pub(super) struct Floor {
     /// For each cell, its latest body.
     latest: HashMap<[i32; 2], u32>,
     /// Centre, radius, and the body before it in its cell.
-    bodies: Vec<([f32; 2], f32, Option<u32>)>,
+    bodies: Vec<([f32; 3], f32, Option<u32>)>,
 }
 
 impl Floor {
@@ -49,11 +50,11 @@ impl Floor {
         Self { cell: 2.0 * largest_radius, latest: HashMap::new(), bodies: Vec::new() }
     }
 
-    fn cell_of(&self, point: [f32; 2]) -> [i32; 2] {
-        point.map(|part| (part / self.cell).floor() as i32)
+    fn cell_of(&self, [x, _, z]: [f32; 3]) -> [i32; 2] {
+        [x, z].map(|part| (part / self.cell).floor() as i32)
     }
 
-    pub fn occupy(&mut self, point: [f32; 2], radius: f32) {
+    pub fn occupy(&mut self, point: [f32; 3], radius: f32) {
         let before = self.latest.insert(self.cell_of(point), self.bodies.len() as u32);
         self.bodies.push((point, radius, before));
     }
@@ -69,33 +70,37 @@ impl Floor {
         }
     }
 
-    fn is_free(&self, point: [f32; 2], radius: f32) -> bool {
+    fn is_free(&self, point: [f32; 3], radius: f32) -> bool {
         let [column, row] = self.cell_of(point);
         (0..9).all(|near| {
             let latest = self.latest.get(&[column + near % 3 - 1, row + near / 3 - 1]).copied();
             std::iter::successors(latest, |&body| self.bodies[body as usize].2).all(|body| {
-                let ([x, z], other, _) = self.bodies[body as usize];
-                let (x, z, reach) = (x - point[0], z - point[1], radius + other);
-                x * x + z * z >= reach * reach
+                let ([x, y, z], other, _) = self.bodies[body as usize];
+                let (x, z, reach) = (x - point[0], z - point[2], radius + other);
+                x * x + z * z >= reach * reach || !same_floor(Some(y), point[1])
             })
         })
     }
 
-    /// Places `count` bodies in `area`, clear of each other and of earlier ones. If they do not
-    /// fit, returns how many would.
+    /// Places `count` bodies in `area`, clear of each other and of earlier ones. `ground` says where one
+    /// can stand. If they do not fit, returns how many would.
     pub fn spread(
         &mut self,
         count: usize,
         radius: f32,
         area: &Rectangle,
         random: &mut Random,
-    ) -> Result<Vec<[f32; 2]>, usize> {
+        ground: impl Fn([f32; 2]) -> Option<[f32; 3]>,
+    ) -> Result<Vec<[f32; 3]>, usize> {
         // Whole bodies stay inside, except across an area that is narrower than one.
         let inset =
             [0, 1].map(|axis| radius.min((area.max.ground[axis] - area.min.ground[axis]) / 2.0));
         let min = [0, 1].map(|axis| area.min.ground[axis] + inset[axis]);
         let size = [0, 1].map(|axis| (area.max.ground[axis] - inset[axis] - min[axis]).max(0.0));
 
+        if count == 0 {
+            return Ok(Vec::new());
+        }
         let first = self.bodies.len();
         let room = (size[0] + 2.0 * radius) * (size[1] + 2.0 * radius);
         // Random throws jam when they cover about half the ground.
@@ -103,7 +108,7 @@ impl Floor {
             if count as f32 * 4.0 * radius * radius < 0.6 * room { THROWS * count } else { 0 };
         for _ in 0..throws {
             let point = [0, 1].map(|axis| min[axis] + size[axis] * random.unit());
-            if self.is_free(point, radius) {
+            if let Some(point) = ground(point).filter(|&point| self.is_free(point, radius)) {
                 self.occupy(point, radius);
             }
             if self.bodies.len() == first + count {
@@ -112,12 +117,15 @@ impl Floor {
         }
         self.truncate(first);
 
-        let tightest = 2.002 * radius;
+        // Where next to none of a vast area is ground, searching all of it would never end.
+        let tightest = (2.002 * radius).max((room / (200 * count + 1_000_000) as f32).sqrt());
         let mut spacing = (room / count.max(1) as f32).sqrt() * 1.15;
         let mut sites = loop {
             spacing = (spacing * 0.96).max(tightest);
-            let sites: Vec<_> =
-                lattice(min, size, spacing).filter(|&site| self.is_free(site, radius)).collect();
+            let sites: Vec<_> = lattice(min, size, spacing)
+                .filter_map(&ground)
+                .filter(|&site| self.is_free(site, radius))
+                .collect();
             match (sites.len() >= count, spacing > tightest) {
                 (true, _) => break sites,
                 (false, true) => {}
@@ -146,4 +154,19 @@ fn lattice(min: [f32; 2], size: [f32; 2], spacing: f32) -> impl Iterator<Item = 
             [min[0] + shift + column as f32 * spacing, min[1] + row as f32 * rise]
         })
     })
+}
+
+/// `count` points about `spacing` apart, on as many rings round the origin as it takes, from `inner` outwards.
+pub(super) fn rings(count: usize, inner: f32, spacing: f32) -> Vec<[f32; 2]> {
+    let mut points = Vec::with_capacity(count);
+    let mut radius = inner;
+    while points.len() < count {
+        let here =
+            ((std::f32::consts::TAU * radius / spacing) as usize).clamp(1, count - points.len());
+        let angles =
+            (0..here).map(|place| libm::sincos(std::f64::consts::TAU * place as f64 / here as f64));
+        points.extend(angles.map(|(sine, cosine)| [cosine as f32 * radius, sine as f32 * radius]));
+        radius += spacing;
+    }
+    points
 }

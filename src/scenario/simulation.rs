@@ -5,18 +5,19 @@ use std::time::{Duration, Instant};
 
 use teem_core::error::invalid;
 use teem_core::random::Random;
-use teem_core::{Character, Error, Handle, Kind, Machine, Model, Settings, Spawn, World, limits};
+use teem_core::{Barrier, Character, Error, Handle, Model, Settings, World, limits};
 use teem_formats::LoadError;
 
 use super::cast::Cast;
 use super::feed::Feeds;
-use super::placement::{Floor, scale_counts};
-use super::schema::{Behaviour, Group};
-use super::{Overrides, Scenario, ScenarioError};
+use super::inflow::Inflow;
+use super::muster::Muster;
+use super::placement::scale_counts;
+use super::schema::{Group, Point, ground_of};
+use super::{Overrides, Scenario, ScenarioError, roster};
 
-/// Random streams of the scenario's own. Characters count up from 0.
+/// The random stream of the feeds. Characters' own count up from 0.
 const FEED_STREAM: u64 = u64::MAX;
-const GROUP_STREAMS: u64 = 1 << 62;
 
 /// A [`World`] filled from a [`Scenario`], with whatever else the scenario needs stepped.
 ///
@@ -32,10 +33,13 @@ const GROUP_STREAMS: u64 = 1 << 62;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Simulation {
+    pub(crate) scenario: Scenario,
     world: World,
-    dt: f32,
     handles: Vec<Handle>,
     cast: Cast,
+    inflows: Vec<Inflow>,
+    /// When barriers change, latest first: the time, the barrier in each world, and whether it closes.
+    timetable: Vec<(f32, [Barrier; 2], bool)>,
     feeds: Option<Feeds>,
     feed_time: Duration,
 }
@@ -46,64 +50,55 @@ impl std::fmt::Debug for Simulation {
     }
 }
 
-/// Groups that look and behave alike share a kind, and so are batched together.
-#[derive(Default)]
-struct Kinds(Vec<(Character, Behaviour, Kind)>);
-
-impl Kinds {
-    fn find(&mut self, world: &mut World, character: &Character, behaviour: Behaviour) -> Kind {
-        if let Some(known) =
-            self.0.iter().find(|known| known.0 == *character && known.1 == behaviour)
-        {
-            return known.2;
-        }
-        let machine: Machine = behaviour.machine();
-        self.0.push((character.clone(), behaviour, world.add_kind(character, &machine)));
-        self.0[self.0.len() - 1].2
-    }
-}
-
 impl Simulation {
-    /// Loads the scenario's characters and places its groups.
+    /// Loads the scenario's level and characters, and places its groups.
     pub fn new(scenario: &Scenario, overrides: &Overrides) -> Result<Self, ScenarioError> {
         let (scenario, counts) = resize(scenario, overrides.agents)?;
         let (source, file) = (&scenario.source, &scenario.file);
         let mut settings = Settings::default();
-        (settings.seed, settings.threads, settings.simd) =
-            (overrides.seed.unwrap_or(file.seed), overrides.threads, overrides.simd);
-        let mut world = World::new(&settings).map_err(ScenarioError::Overrides)?;
-        let spawns = place(&scenario, &counts, settings.seed)?;
-
+        (settings.seed, settings.simd) = (overrides.seed.unwrap_or(file.seed), overrides.simd);
+        settings.movement = overrides.movement.unwrap_or(file.movement());
+        settings.search_budget = file.search_budget.unwrap_or(settings.search_budget);
+        settings.level = file.level.as_ref().map(|level| level.build(source)).transpose()?;
         // The remote world takes no pool of its own.
-        settings.threads = settings.threads.min(1);
-        let remote = World::new(&settings).map_err(ScenarioError::Overrides)?;
-        let mut feeds = Feeds::new(remote, Random::new(settings.seed, FEED_STREAM));
-        let (mut cast, mut kinds, mut remote_kinds, mut handles) =
-            (Cast::default(), Kinds::default(), Kinds::default(), Vec::new());
-        for (index, (group, spawns)) in file.groups.iter().zip(spawns).enumerate() {
-            let character = cast.find(source, index, group, overrides)?;
-            let refused = |error: Error| source.group_error(index, "", error);
-            let Some(feed) = group.feed else {
-                let kind = kinds.find(&mut world, &character, group.behaviour);
-                handles.extend(world.spawn(kind, spawns).map_err(refused)?);
-                continue;
-            };
-            let kind = remote_kinds.find(&mut feeds.remote, &character, group.behaviour);
-            let remote = feeds.remote.spawn(kind, spawns).map_err(refused)?;
-            let statuses = remote.iter().flat_map(|&handle| feeds.remote.status(handle));
-            let twins =
-                statuses.map(|status| Spawn::at(status.position).heading(status.heading).fed());
-            let kind = kinds.find(&mut world, &character, Behaviour::Travel);
-            let local = world.spawn(kind, twins).map_err(refused)?;
-            feeds.link(&remote, &local, feed, file.tick_rate);
-            handles.extend(local);
+        let [world, remote] = [overrides.threads, overrides.threads.min(1)].map(|threads| {
+            settings.threads = threads;
+            World::new(&settings).map_err(|error| match &error {
+                Error::Invalid { what, .. } if what == "search_budget" => {
+                    source.error(&[what], &error).into()
+                }
+                Error::Invalid { what, .. }
+                    if !what.contains("threads") && overrides.movement.is_none() =>
+                {
+                    source.error(&["movement", what], &error).into()
+                }
+                _ => ScenarioError::Overrides(error),
+            })
+        });
+        let mut worlds = [world?, remote?];
+        let timetable = add_barriers(&scenario, &mut worlds)?;
+        let [world, remote] = worlds;
+
+        let positions = roster::positions(&scenario, world.level(), &counts, settings.seed)?;
+        let mut muster = Muster::new(
+            &scenario,
+            overrides,
+            settings.seed,
+            world,
+            Feeds::new(remote, Random::new(settings.seed, FEED_STREAM)),
+        );
+        for (index, (positions, &count)) in positions.iter().zip(&counts).enumerate() {
+            muster.add_group(index, positions, count)?;
         }
+        let Muster { world, feeds, cast, handles, inflows, .. } = muster;
         let feeds = (!feeds.remote.is_empty()).then_some(feeds);
         Ok(Self {
+            scenario,
             world,
-            dt: 1.0 / file.tick_rate,
             handles,
             cast,
+            inflows,
+            timetable,
             feeds,
             feed_time: Duration::ZERO,
         })
@@ -111,12 +106,31 @@ impl Simulation {
 
     /// Advances by one tick of the scenario's rate.
     pub fn step(&mut self) -> Result<(), Error> {
+        let dt = 1.0 / self.scenario.file.tick_rate;
+        let now = self.world.time() + f64::from(dt) / 2.0;
+        while let Some((_, [local, remote], closed)) =
+            self.timetable.pop_if(|change| f64::from(change.0) <= now)
+        {
+            self.world.set_barrier(local, closed)?;
+            self.feeds
+                .as_mut()
+                .map(|feeds| feeds.remote.set_barrier(remote, closed))
+                .transpose()?;
+        }
+        for inflow in &mut self.inflows {
+            inflow.step(
+                &self.scenario.file.groups[inflow.group],
+                &mut self.world,
+                &mut self.handles,
+                dt,
+            )?;
+        }
         if let Some(feeds) = &mut self.feeds {
             let start = Instant::now();
-            feeds.step(&mut self.world, self.dt)?;
+            feeds.step(&mut self.world, dt)?;
             self.feed_time = start.elapsed();
         }
-        self.world.step(self.dt)
+        self.world.step(dt)
     }
 
     /// The world.
@@ -129,9 +143,15 @@ impl Simulation {
         &mut self.world
     }
 
-    /// Everyone that the scenario has spawned, in the order of its groups. Some may have left.
+    /// Everyone in the scenario, in the order of its groups: id 1 comes first. The handle of one who
+    /// has left, or has yet to come, is stale.
     pub fn handles(&self) -> &[Handle] {
         &self.handles
+    }
+
+    /// How many of them have yet to come.
+    pub fn still_to_come(&self) -> usize {
+        self.inflows.iter().map(|inflow| inflow.ids.len()).sum()
     }
 
     /// Each distinct character, with its model and that model's file, if it has one.
@@ -173,48 +193,46 @@ fn resize(
     Ok((resized, counts))
 }
 
-/// How each character of each group starts.
-fn place(scenario: &Scenario, counts: &[usize], seed: u64) -> Result<Vec<Vec<Spawn>>, LoadError> {
-    let groups = || scenario.file.groups.iter().zip(counts.iter().copied());
-    let listed = |group: &Group, count| {
-        group.positions.iter().flatten().take(count).copied().collect::<Vec<_>>()
+/// Gives both worlds the scenario's barriers, and returns when they change.
+fn add_barriers(
+    Scenario { source, file, .. }: &Scenario,
+    worlds: &mut [World; 2],
+) -> Result<Vec<(f32, [Barrier; 2], bool)>, LoadError> {
+    let has_feeds = file.groups.iter().any(|group| group.feed.is_some());
+    let mut add = |polygon: &[Point], closed| {
+        let add_to = |world: &mut World| {
+            world.add_barrier(
+                &ground_of(polygon),
+                polygon.iter().find_map(|point| point.height),
+                closed,
+            )
+        };
+        let local = add_to(&mut worlds[0])?;
+        Ok::<_, Error>([local, if has_feeds { add_to(&mut worlds[1])? } else { local }])
     };
-    let mut floor = Floor::new(groups().map(|(group, _)| group.radius()).fold(0.01, f32::max));
-    for (group, count) in groups() {
-        listed(group, count).iter().for_each(|point| floor.occupy(point.ground, group.radius()));
+    for (index, obstacle) in file.level.iter().flat_map(|level| level.loose_obstacles()).enumerate()
+    {
+        add(obstacle, true).map_err(|error| {
+            source.error(
+                &["level", "obstacles", &index.to_string()],
+                format!("obstacle {}: {error}", index + 1),
+            )
+        })?;
     }
-    // Groups that share an area are spread as one, so that the first does not leave the next only gaps.
-    let mut shared: Vec<Vec<[f32; 2]>> = vec![Vec::new(); counts.len()];
-    let place_group = |(index, (group, count)): (usize, (&Group, usize))| {
-        let mut random = Random::new(seed, GROUP_STREAMS + index as u64);
-        let places: Vec<([f32; 2], Option<f32>)> = match &group.area {
-            None => listed(group, count).iter().map(|point| (point.ground, point.height)).collect(),
-            Some(area) => {
-                let alike =
-                    |other: &Group| other.area == group.area && other.radius() == group.radius();
-                let first = groups().position(|(other, _)| alike(other)).unwrap_or(index);
-                if first == index {
-                    let all: usize =
-                        groups().filter(|(other, _)| alike(other)).map(|(_, count)| count).sum();
-                    let too_many = |fit| {
-                        format!(
-                            "{all} people of radius {} m do not fit in the area; {fit} do",
-                            group.radius()
-                        )
-                    };
-                    let points = floor.spread(all, group.radius(), area, &mut random);
-                    shared[first] = points.map_err(|fit| {
-                        scenario.source.group_error(index, "count", too_many(fit))
-                    })?;
-                }
-                shared[first].drain(..count).map(|point| (point, area.min.height)).collect()
-            }
-        };
-        let spawn = |([x, z], height): ([f32; 2], Option<f32>)| {
-            let spawn = Spawn::at([x, height.unwrap_or(0.0), z]).goal(group.goal());
-            group.speed.draw(&mut random).map_or(spawn, |speed| spawn.speed(speed))
-        };
-        Ok(places.into_iter().map(spawn).collect())
-    };
-    groups().enumerate().map(place_group).collect()
+    let mut timetable = Vec::new();
+    for (index, keys) in file.barriers.iter().enumerate() {
+        let (closed, mut times) = (keys.closed.unwrap_or(true), keys.toggle_at.clone());
+        let barriers = add(&keys.polygon, closed)
+            .map_err(|error| source.item_error("barrier", index, "polygon", error))?;
+        times.sort_by(f32::total_cmp);
+        timetable.extend(
+            times
+                .into_iter()
+                .zip([!closed, closed].into_iter().cycle())
+                .map(|(time, closed)| (time, barriers, closed)),
+        );
+    }
+    timetable.sort_by(|a, b| a.0.total_cmp(&b.0));
+    timetable.reverse();
+    Ok(timetable)
 }

@@ -9,7 +9,7 @@ use teem_formats::{Fault, LoadError};
 use toml::de::{DeTable, DeValue};
 
 #[derive(Clone, Debug)]
-pub(super) struct Source {
+pub struct Source {
     text: String,
     pub path: PathBuf,
 }
@@ -70,8 +70,25 @@ impl Source {
         Fault::new(self.locate(keys).unwrap_or_default(), cause).in_file(&self.path)
     }
 
+    /// An error at a key of one table of a list.
+    pub fn item_error(
+        &self,
+        list: &str,
+        index: usize,
+        key: &str,
+        cause: impl Display,
+    ) -> LoadError {
+        self.error(&[list, &index.to_string(), key], format!("{list} {}: {cause}", index + 1))
+    }
+
     /// An error at a key of the group with this index.
     pub fn group_error(&self, group: usize, key: &str, cause: impl Display) -> LoadError {
-        self.error(&["group", &group.to_string(), key], format!("group {}: {cause}", group + 1))
+        self.item_error("group", group, key, cause)
+    }
+
+    /// An error in the scenario that has the broad cause of one in a file that it names.
+    pub fn caused_by(&self, mut error: LoadError, inner: &LoadError) -> LoadError {
+        error.kind = inner.kind;
+        error
     }
 }

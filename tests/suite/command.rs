@@ -71,7 +71,7 @@ fn characters_come_from_the_scenario_or_the_option_and_the_choices_are_told() {
         .map(|bytes| String::from_utf8_lossy(bytes));
     assert!(out.contains("18 joints") && out.contains("matcher"), "{out}");
     assert!(
-        error.contains(r#"walk: "walk" (by name), 0.50 m/s"#) && error.contains("--walk"),
+        error.contains(r#"walk: "walk" (clip 0, by name), 0.50 m/s"#) && error.contains("--walk"),
         "{error}"
     );
 }
@@ -148,4 +148,110 @@ fn render_writes_a_picture_of_the_same_run() {
         picture.pixels().any(|pixel| pixel[0] > pixel[2].saturating_add(50)),
         "no one in a warm colour is in it"
     );
+}
+
+const ROOM: &str = "ticks = 1500\n[level]\noutline = [[0, 0], [9, 0], [9, 4], [0, 4]]\nobstacles = [[[5, 0], [5.2, 0], [5.2, 3], [5, 3]]]\n\
+    [[line]]\nname = 'door'\nfrom = [5.1, 3]\nto = [5.1, 4]\n[[group]]\npositions = [[1, 1]]\nexits = [{ min = [8, 0], max = [9, 4] }]\n\
+    [[group]]\ncount = 19\narea = { min = [0, 0], max = [5, 4] }\nexits = [{ min = [8, 0], max = [9, 4] }]";
+
+fn folder_with_room() -> TempDir {
+    let folder = folder();
+    std::fs::write(folder.path().join("room.toml"), ROOM).unwrap();
+    folder
+}
+
+#[test]
+fn path_prints_a_path_and_exits_with_1_when_there_is_none() {
+    let folder = folder_with_room();
+    let path = json(folder.path(), "path room.toml --from 1,1 --to 8,0,1");
+    assert!(
+        (path["length"].as_f64().unwrap() - 8.13).abs() < 0.05
+            && path["points"][0] == serde_json::json!([1.0, 0.0, 1.0]),
+        "{path}"
+    );
+    teem(folder.path(), "path room.toml --from 1,1 --to 8,1 --radius 0.6").assert().code(1);
+    teem(folder.path(), "path room.toml --from 1,1 --to 8,1 --limit 5").assert().code(1);
+    teem(folder.path(), "path room.toml --from -1,1 --to 8,1").assert().code(2);
+}
+
+#[test]
+fn run_reports_the_evacuation_and_writes_trajectories_and_a_map_without_a_gpu() {
+    let folder = folder_with_room();
+    let report = json(folder.path(), "run room.toml --trajectories room.txt --plot room.png");
+    assert!(
+        report["agents"] == 0
+            && report["left"] == 20
+            && report["lines"][0]["crossings"] == 20
+            && report["density"]["max"].as_f64() > Some(1.0)
+    );
+    let text = std::fs::read_to_string(folder.path().join("room.txt")).unwrap();
+    assert!(text.starts_with(
+        "# framerate: 30 fps\n# id frame x/m y/m z/m\n1 0 1.0000 -1.0000 0.0000\n2 0 "
+    ));
+    let last_frame: f64 = text.lines().last().unwrap().split(' ').nth(1).unwrap().parse().unwrap();
+    assert!(((last_frame + 1.0) / 30.0 - report["evacuation_time"].as_f64().unwrap()).abs() < 1e-3);
+    let map = image::open(folder.path().join("room.png")).unwrap().into_rgb8();
+    assert!(
+        map.pixels().filter(|pixel| pixel[2] > pixel[0].saturating_add(20)).count() > 500,
+        "no tracks are drawn"
+    );
+}
+
+#[test]
+#[ignore = "needs PedPy, in the Python that TEEM_TEST_PYTHON names"]
+fn pedpy_loads_the_trajectories_and_finds_the_same_flow() {
+    let folder = folder_with_room();
+    let report = json(folder.path(), "run room.toml --trajectories room.txt");
+    let mut python = Command::new(
+        std::env::var_os("TEEM_TEST_PYTHON").expect("TEEM_TEST_PYTHON names a Python with PedPy"),
+    );
+    python
+        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/measure_with_pedpy.py"))
+        .arg(folder.path().join("room.txt"))
+        .args(["5.1", "-3", "5.1", "-4"]);
+    let found: Value =
+        serde_json::from_slice(&python.assert().success().get_output().stdout).unwrap();
+    assert!(
+        found["frame_rate"] == 30.0 && found["people"] == 20 && found["crossings"] == 20,
+        "{found}"
+    );
+    assert!(
+        (found["flow"].as_f64().unwrap() / report["lines"][0]["flow"].as_f64().unwrap() - 1.0)
+            .abs()
+            < 0.01
+    );
+}
+
+#[test]
+fn validate_exits_with_1_when_a_case_fails_and_plots_the_diagram() {
+    let folder = folder();
+    let failed =
+        teem(folder.path(), "validate --time-gap 0 --plot diagram.png --json").assert().code(1);
+    let report: Value = serde_json::from_slice(&failed.get_output().stdout).unwrap();
+    let dense = report["cases"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|case| case["name"] == "RiMEA 4: speed at 4 people/m²")
+        .unwrap();
+    assert!(
+        dense["pass"] == false
+            && dense["measured"].as_f64() > Some(0.5)
+            && dense["expected"].is_string()
+    );
+    assert!(
+        image::open(folder.path().join("diagram.png"))
+            .unwrap()
+            .into_rgb8()
+            .pixels()
+            .any(|pixel| pixel.0 == [200, 60, 50])
+    );
+}
+
+#[test]
+#[ignore = "needs TEEM_TEST_DATA"]
+fn the_shared_scenarios_run_as_they_stand() {
+    let folder = crate::data("../scenarios");
+    assert_eq!(json(&folder, "run door.toml")["left"], 100);
+    assert_eq!(json(&folder, "run swap.toml")["arrived"], 2);
 }

@@ -347,6 +347,7 @@ fn a_clip_that_starts_late_holds_on_the_file_s_axis_but_loops_without_a_pause() 
         &[[0.0; 3], [0.0, 1.0, 0.0], [0.0; 3]],
     );
     file.animate(0, "rotation", "LINEAR", &[0.0], &[about_z(0.0)]);
+    file.animate(0, "scale", "LINEAR", &[0.0, 25.0 / 24.0], &[[1.0; 3]; 2]);
     let model = file.load();
     assert_close(
         [0.0, 0.2, 10.0 / 24.0].map(|time| corners(&model, Some(time))[0].y),

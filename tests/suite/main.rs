@@ -3,12 +3,15 @@
 mod bad_files;
 #[cfg(feature = "command")]
 mod command;
+mod crowds;
 mod gltf_builder;
 mod import;
+mod levels;
 mod real_characters;
 #[cfg(feature = "render")]
 mod render;
 mod repeatable;
+mod routes;
 mod scenario;
 
 use std::path::PathBuf;
@@ -36,4 +39,31 @@ fn assert_close(found: impl Into<[f32; 3]>, expected: impl Into<[f32; 3]>, toler
         found.distance(expected) <= tolerance,
         "{found} is not within {tolerance} of {expected}"
     );
+}
+
+/// Where everyone who is in the world is, on the ground plane, in the order of their ids.
+fn places(simulation: &Simulation) -> Vec<glam::Vec2> {
+    simulation.positions().flatten().map(|[x, _, z]| glam::Vec2::new(x, z)).collect()
+}
+
+/// Steps until everyone has arrived, for at most `seconds`, calling `check` after each step.
+#[track_caller]
+fn run_to_arrival(
+    simulation: &mut Simulation,
+    seconds: f64,
+    mut check: impl FnMut(&Simulation),
+) -> teem::Analysis {
+    let mut analysis = teem::Analysis::new(simulation);
+    while analysis.arrived < simulation.handles().len() {
+        assert!(
+            simulation.world().time() < seconds,
+            "only {} arrived; all are at {:?}",
+            analysis.arrived,
+            places(simulation)
+        );
+        simulation.step().unwrap();
+        analysis.record(simulation);
+        check(simulation);
+    }
+    analysis
 }

@@ -19,6 +19,7 @@ const TURN: [f32; 2] = [0.6, 0.02];
 pub(super) struct Planned {
     pub action: Action,
     pub clip: Clip,
+    pub clip_index: Option<usize>,
     /// Metres per second, or 0 to play by the clock.
     pub natural_speed: f32,
     pub footfall: f32,
@@ -32,7 +33,14 @@ impl Planned {
             true => (pick.gait.in_place.clone(), action.natural_speed.unwrap_or(measured)),
             false => (model.clips[pick.index].clone(), 0.0),
         };
-        Self { action, clip, natural_speed, footfall: pick.gait.footfall, reason: pick.reason }
+        Self {
+            action,
+            clip,
+            clip_index: Some(pick.index),
+            natural_speed,
+            footfall: pick.gait.footfall,
+            reason: pick.reason,
+        }
     }
 }
 
@@ -104,6 +112,7 @@ fn held_pose(action: Action, roles: &Roles) -> Planned {
     Planned {
         action,
         clip,
+        clip_index: None,
         natural_speed: 0.0,
         footfall: 0.0,
         reason: "held, for want of an idle clip",

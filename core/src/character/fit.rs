@@ -27,19 +27,30 @@ pub(super) fn hide_parts(model: &ModelData, hide: &[String]) -> Result<ModelData
     Ok(shown)
 }
 
-/// The height at rest, in the model's units.
-pub(super) fn height(model: &ModelData) -> f64 {
-    let [min, max] = model.bounds(&Clip::default().skin(&model.skeleton, 0.0));
+/// The height at the start of a clip, in the model's units.
+pub(super) fn height(model: &ModelData, clip: &Clip) -> f64 {
+    let [min, max] = model.bounds(&clip.skin(&model.skeleton, clip.start));
     max.y - min.y
+}
+
+/// The pose to measure a model in: at rest, unless its clips stand it up or scale it.
+pub(super) fn stance(model: &ModelData) -> Clip {
+    let some = model.clips.iter().step_by(model.clips.len() / 9 + 1);
+    let mut starts: Vec<(f64, &Clip)> = some.map(|clip| (height(model, clip), clip)).collect();
+    starts.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let at_rest = height(model, &Clip::default());
+    let usual = starts
+        .get(starts.len() * 3 / 4)
+        .filter(|usual| usual.0.is_finite() && !(0.5 * at_rest..=1.6 * at_rest).contains(&usual.0));
+    usual.map(|(_, clip)| clip.held_at(clip.start)).unwrap_or_default()
 }
 
 /// Metres per unit.
 pub(super) fn scale(
-    model: &ModelData,
+    height: f64,
     settings: &CharacterSettings,
     notes: &mut Vec<String>,
 ) -> Result<f64, Error> {
-    let height = height(model);
     let measurable = height > 1e-9;
     match (settings.scale, settings.height) {
         (Some(scale), _) => Ok(scale.into()),
@@ -58,7 +69,6 @@ pub(super) fn scale(
 
 /// From the file's space to the character's.
 pub(super) fn placement(
-    model: &ModelData,
     feet: &Feet,
     roles: &Roles,
     settings: &CharacterSettings,
@@ -79,19 +89,24 @@ pub(super) fn placement(
 
     let stance = roles.idle.iter().chain(gaits()).next();
     let floor = feet.floor(stance.map_or(&Clip::default(), |pick| &pick.gait.in_place));
-    let sunk = floor < -0.1 * height(model);
-    if sunk {
+    // Something that never walks may be meant to hover.
+    let is_off_ground = floor < -0.1 * feet.height || floor > 0.1 * feet.height && travel.is_some();
+    let middle = Some(feet.middle())
+        .filter(|middle| middle.length() > 0.75 * feet.height)
+        .unwrap_or_default();
+    let feet_at = DVec3::new(middle.x, if is_off_ground { floor } else { 0.0 }, middle.y);
+    if feet_at != DVec3::ZERO {
         notes.push(format!(
-            "its feet are {:.2} m below its origin, so it is raised",
-            -floor * scale
+            "its feet are at {:.2} m from its origin, so it is moved onto it",
+            feet_at * scale
         ));
     }
-    let lift = DVec3::Y * if sunk { -floor * scale } else { 0.0 };
-    DAffine3::from_scale_rotation_translation(
+    let turned = DAffine3::from_scale_rotation_translation(
         DVec3::splat(scale),
         axis_angle(DVec3::Y, -facing),
-        lift,
-    )
+        DVec3::ZERO,
+    );
+    turned * DAffine3::from_translation(-feet_at)
 }
 
 /// Points out joints that hold so many rigid parts that they are likely to be alternatives.

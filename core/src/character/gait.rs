@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
-use crate::model::{Clip, ModelData, Property, Vertex};
+use crate::model::{Clip, Interpolation, ModelData, Property, Vertex};
 
 /// Poses looked at per clip.
 const SAMPLES: usize = 120;
@@ -37,11 +37,11 @@ pub(crate) struct Feet<'a> {
     model: &'a ModelData,
     soles: Vec<Vertex>,
     rest: Vec<DVec3>,
-    height: f64,
+    pub height: f64,
 }
 
 impl<'a> Feet<'a> {
-    pub fn new(model: &'a ModelData) -> Self {
+    pub fn new(model: &'a ModelData, stance: &Clip) -> Self {
         // A held sword can hang lower than the feet, so rigid parts count only if there is no skin.
         let skinned = model.parts.iter().any(|part| part.joint.is_none());
         let body = model.parts.iter().filter(|part| !skinned || part.joint.is_none());
@@ -53,7 +53,7 @@ impl<'a> Feet<'a> {
                 ..Vertex::default()
             }));
         }
-        let skin = Clip::default().skin(&model.skeleton, 0.0);
+        let skin = stance.skin(&model.skeleton, 0.0);
         let heights = || points.iter().map(|point| point.skinned(&skin).y);
         let floor = heights().fold(f64::MAX, f64::min);
         let height = (heights().fold(f64::MIN, f64::max) - floor).max(1e-9);
@@ -69,7 +69,17 @@ impl<'a> Feet<'a> {
         self.trace(clip).iter().flatten().map(|point| point.y).fold(f64::MAX, f64::min)
     }
 
+    /// The middle of the soles, on the ground plane.
+    pub fn middle(&self) -> DVec2 {
+        self.rest.iter().map(|point| point.xz()).sum::<DVec2>() / self.rest.len().max(1) as f64
+    }
+
     fn trace(&self, clip: &Clip) -> Vec<Vec<DVec3>> {
+        // Stepped keys have no speed between them, but stand for the same stride.
+        let mut clip = clip.clone();
+        let stepped =
+            clip.tracks.iter_mut().filter(|track| track.interpolation == Interpolation::Step);
+        stepped.for_each(|track| track.interpolation = Interpolation::Linear);
         let soles_at = |sample| {
             let skin =
                 clip.skin(&self.model.skeleton, clip.time_at(sample as f64 / SAMPLES as f64));
@@ -105,11 +115,29 @@ impl<'a> Feet<'a> {
         }
     }
 
-    /// Takes out travel along the ground, and returns the longest that there was.
+    /// Takes out travel along the ground, and returns how far the soles went with it.
     fn hold_in_place(&self, clip: &Clip) -> (Clip, Option<DVec2>) {
         let skeleton = &self.model.skeleton;
+        let travel_of = |clip: &Clip| {
+            let [first, last] = [clip.start, clip.end].map(|time| clip.skin(skeleton, time));
+            self.soles
+                .iter()
+                .map(|point| (point.skinned(&last) - point.skinned(&first)).xz())
+                .sum::<DVec2>()
+                / self.soles.len() as f64
+        };
+        let (whole, mut in_place) = (travel_of(clip), clip.clone());
+        if whole.length() <= 0.1 * self.height {
+            return (in_place, None);
+        }
+        let mut carries_feet = vec![false; skeleton.joints.len()];
+        for sole in &self.soles {
+            let ancestors = std::iter::successors(Some(usize::from(sole.joints[0])), |&joint| {
+                skeleton.joints[joint].parent
+            });
+            ancestors.for_each(|joint| carries_feet[joint] = true);
+        }
         let models = skeleton.models(|joint| clip.local(skeleton, joint, clip.start));
-        let (mut in_place, mut longest) = (clip.clone(), None::<DVec2>);
         for track in
             in_place.tracks.iter_mut().filter(|track| track.property == Property::Translation)
         {
@@ -120,12 +148,15 @@ impl<'a> Feet<'a> {
             let travel =
                 (frame * (track.sample(clip.end) - track.sample(clip.start)).truncate()).xz();
             let drift = frame.inverse() * DVec3::new(travel.x, 0.0, travel.y);
-            if travel.length() > 0.1 * self.height && drift.is_finite() {
+            // Other branches that keep up with the feet are the body's too. A sliding prop is not.
+            if drift.is_finite()
+                && (carries_feet[track.joint] || travel.distance(whole) < 0.2 * whole.length())
+            {
                 track.drift = drift;
-                longest = longest.filter(|other| other.length() > travel.length()).or(Some(travel));
             }
         }
-        (in_place, longest)
+        let taken = whole - travel_of(&in_place);
+        (in_place, Some(taken).filter(|taken| taken.length() > 0.1 * self.height))
     }
 
     /// The velocity of the ground under the lowest points that stay level. Many feet also dip

@@ -60,6 +60,8 @@ pub struct ActionInfo {
     pub name: String,
     /// The name of its clip.
     pub clip: String,
+    /// That clip's index in the file, if it is one of the file's.
+    pub clip_index: Option<usize>,
     /// How that clip was found, in words for people.
     pub reason: &'static str,
     /// For a gait, the metres per second that the clip covers at its own rate.
@@ -79,9 +81,11 @@ impl Character {
         let whole = model::data(model);
         let mut shown = fit::hide_parts(whole, &settings.hide)?;
         let mut notes = Vec::new();
-        let scale = fit::scale(&shown, settings, &mut notes)?;
+        let stance = fit::stance(whole);
+        let height = fit::height(&shown, &stance);
+        let scale = fit::scale(height, settings, &mut notes)?;
 
-        let feet = Feet::new(whole);
+        let feet = Feet::new(whole, &stance);
         let roles = Roles::find(whole, &feet, settings)?;
         let mut planned = Vec::new();
         for action in &settings.actions {
@@ -101,12 +105,18 @@ impl Character {
             ));
         }
 
-        shown.skeleton.transform(fit::placement(whole, &feet, &roles, settings, scale, &mut notes));
+        shown.skeleton.transform(fit::placement(&feet, &roles, settings, scale, &mut notes));
         fit::note_crowded_joints(&shown, &mut notes);
-        Ok(Self::bake(shown, &planned, notes, scale as f32))
+        Ok(Self::bake(shown, &planned, notes, scale as f32, (height * scale) as f32))
     }
 
-    fn bake(model: ModelData, planned: &[Planned], notes: Vec<String>, scale: f32) -> Self {
+    fn bake(
+        model: ModelData,
+        planned: &[Planned],
+        notes: Vec<String>,
+        scale: f32,
+        height: f32,
+    ) -> Self {
         let mut rig = Rig::new(&model);
         let (mut timings, mut described) = (Vec::new(), Vec::new());
         for plan in planned {
@@ -121,6 +131,7 @@ impl Character {
             described.push(ActionInfo {
                 name: plan.action.name.clone(),
                 clip: plan.clip.name.clone(),
+                clip_index: plan.clip_index,
                 reason: plan.reason,
                 natural_speed: (natural_speed > 0.0).then_some(natural_speed),
                 key_rate: baked.key_rate(),
@@ -129,7 +140,6 @@ impl Character {
             });
         }
         let actions = ActionList::new(planned.iter().map(|plan| &plan.action).zip(timings));
-        let height = fit::height(&model) as f32;
         Self(Arc::new(CharacterData { model, rig, actions, described, notes, scale, height }))
     }
 

@@ -1,7 +1,9 @@
 //! Finds the clips to stand, walk, run, turn and wave with: by name, and failing that by measuring.
 
-use super::CharacterSettings;
+use glam::DVec2;
+
 use super::gait::{Feet, Gait};
+use super::{CharacterSettings, fit};
 use crate::Error;
 use crate::model::ModelData;
 
@@ -23,6 +25,8 @@ pub(super) struct Roles {
     pub turns: [Option<Pick>; 2],
 }
 
+const WALKS: &[&str] = &["walk", "walking"];
+const RUNS: &[&str] = &["run", "running", "jog", "jogging", "gallop", "sprint"];
 /// Words that say nothing about what a clip is.
 const FILLER: &[&str] =
     &["loop", "cycle", "fwd", "forward", "forwards", "in", "place", "anim", "action"];
@@ -83,7 +87,10 @@ fn by_name(model: &ModelData, keywords: &[&str], required: &[&str]) -> Option<us
             .filter(telling)
             .filter(|word| *word != keywords[rank])
             .collect();
-        let suitable = !others.iter().any(|word| UNSUITABLE.contains(word));
+        // "Standing Walk" is a walk.
+        let is_other_gait =
+            |word: &&str| keywords[0] == "idle" && (WALKS.contains(word) || RUNS.contains(word));
+        let suitable = !others.iter().any(|word| UNSUITABLE.contains(word) || is_other_gait(word));
         suitable.then_some((others.len(), rank, index))
     };
     (0..model.clips.len()).filter_map(score).min().map(|(_, _, index)| index)
@@ -104,12 +111,8 @@ impl Roles {
         let turn = |side| role(&None, &["turn", "turning"], &[side]);
         let mut roles = Self {
             idle: role(&settings.idle, &["idle", "stand", "standing"], &[])?,
-            walk: role(&settings.walk, &["walk", "walking"], &[])?,
-            run: role(
-                &settings.run,
-                &["run", "running", "jog", "jogging", "gallop", "sprint"],
-                &[],
-            )?,
+            walk: role(&settings.walk, WALKS, &[])?,
+            run: role(&settings.run, RUNS, &[])?,
             wave: role(&settings.wave, &["wave", "waving", "greet", "cheer"], &[])?,
             turns: [turn("left")?, turn("right")?],
         };
@@ -124,29 +127,49 @@ impl Roles {
             let measured =
                 (0..model.clips.len()).filter(free).map(|index| pick(index, "by measuring"));
             let loops = measured.filter(|pick| pick.gait.loops).collect();
-            roles.fill_by_measure(loops);
+            roles.fill_by_measure(model, feet.height, loops);
         }
         Ok(roles)
     }
 
-    fn fill_by_measure(&mut self, loops: Vec<Pick>) {
+    fn fill_by_measure(&mut self, model: &ModelData, height: f64, loops: Vec<Pick>) {
         /// A run is at least this many times as fast as a walk.
         const RUN_RATIO: f64 = 1.5;
+        /// Heights per second of a usual walk and a usual run.
+        const USUAL: [f64; 2] = [0.6, 2.0];
         let speed = |pick: &Pick| pick.gait.velocity.length();
-        let (mut gaits, still): (Vec<_>, Vec<_>) =
+        let (mut gaits, mut still): (Vec<_>, Vec<_>) =
             loops.into_iter().partition(|pick| speed(pick) > 0.0);
-        gaits.sort_by(|a, b| speed(a).total_cmp(&speed(b)));
-        let mut gaits = gaits.into_iter();
         if self.idle.is_none() {
+            // Sitting and lying are stiller than standing.
+            let stature = |pick: &Pick| fit::height(model, &pick.gait.in_place);
+            let tallest = still.iter().map(stature).fold(0.0, f64::max).min(height);
+            still.retain(|pick| stature(pick) > 0.92 * tallest);
             self.idle =
                 still.into_iter().min_by(|a, b| a.gait.footwork.total_cmp(&b.gait.footwork));
         }
+
+        let course = |pick: &Pick| pick.gait.velocity.normalize_or_zero();
+        let named = [&self.walk, &self.run]
+            .into_iter()
+            .flatten()
+            .map(course)
+            .find(|&course| course != DVec2::ZERO);
+        let along_z = gaits.iter().map(course).find(|course| course.y > 0.9);
+        let fastest = gaits.iter().max_by(|a, b| speed(a).total_cmp(&speed(b))).map(course);
+        let forward = named.or(along_z).or(fastest).unwrap_or(DVec2::Y);
+        gaits.retain(|pick| course(pick).dot(forward) > 0.9);
+        let mut take_nearest = |usual: f64, suits: &dyn Fn(f64) -> bool| {
+            let off = |index: &usize| libm::log(speed(&gaits[*index]) / (usual * height)).abs();
+            let suitable = (0..gaits.len()).filter(|&index| suits(speed(&gaits[index])));
+            suitable.min_by(|a, b| off(a).total_cmp(&off(b))).map(|index| gaits.remove(index))
+        };
         if self.walk.is_none() {
             let run = self.run.as_ref().map_or(f64::INFINITY, speed);
-            self.walk = gaits.next().filter(|pick| speed(pick) * RUN_RATIO < run);
+            self.walk = take_nearest(USUAL[0], &|walk| walk * RUN_RATIO < run);
         }
         if let (None, Some(walk)) = (&self.run, &self.walk) {
-            self.run = gaits.find(|pick| speed(pick) > speed(walk) * RUN_RATIO);
+            self.run = take_nearest(USUAL[1], &|run| run > speed(walk) * RUN_RATIO);
         }
     }
 }

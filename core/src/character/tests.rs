@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3};
 
 use super::*;
-use crate::model::Property;
+use crate::model::{Clip, Interpolation, Property};
 use crate::testing::assert_near;
 
 fn altered(change: impl FnOnce(&mut ModelData)) -> Model {
@@ -60,7 +60,7 @@ fn a_sunken_model_in_centimetres_that_faces_sideways_is_put_right() {
     let character = prepared(&altered(|data| data.skeleton.transform(turned)));
     assert_eq!((character.scale(), character.notes().len()), (0.01, 3));
     let fitted = &data(&character).model;
-    let feet = Feet::new(fitted);
+    let feet = Feet::new(fitted, &Clip::default());
     let velocity = feet.measure(&fitted.clips[1]).velocity;
     assert!(velocity.x.abs() < 0.1 && (velocity.y - 1.34).abs() < 0.03, "{velocity}");
     assert!(feet.floor(&fitted.clips[0]).abs() < 1e-3);
@@ -87,7 +87,9 @@ fn a_walk_that_travels_plays_in_place_at_the_speed_that_it_travelled() {
 #[test]
 fn gaits_that_start_on_different_feet_are_lined_up() {
     let footfall = |model: &Model| {
-        Feet::new(model::data(model)).measure(&model::data(model).clips[1]).footfall
+        Feet::new(model::data(model), &Clip::default())
+            .measure(&model::data(model).clips[1])
+            .footfall
     };
     let swapped = altered(|data| {
         for track in &mut data.clips[1].tracks {
@@ -125,4 +127,55 @@ fn settings_override_what_is_found_and_bad_ones_name_the_cause() {
     assert!(
         refusal(CharacterSettings { scale: Some(f32::NAN), ..plain() }).contains("scale is NaN")
     );
+}
+
+#[test]
+fn a_walk_is_never_the_idle_and_a_backward_one_never_the_walk() {
+    let model = renamed([
+        "Breathing",
+        "Standing Walk Forward",
+        "Standing Run Forward",
+        "Hit",
+        "Die",
+        "Jump",
+    ]);
+    assert_eq!(chosen(&prepared(&model))[0], "Breathing");
+
+    let mut data = model::data(&renamed(["a", "b", "c", "d", "e", "f"])).clone();
+    data.clips[1]
+        .tracks
+        .iter_mut()
+        .for_each(|track| track.values = track.values.iter().rev().copied().collect());
+    let character = prepared(&data.finish().unwrap());
+    assert!(
+        character.notes().is_empty() && character.actions().iter().all(|action| action.clip != "b")
+    );
+}
+
+#[test]
+fn a_gait_is_measured_despite_stepped_keys_a_sliding_hand_or_another_rest_pose() {
+    let changes: [fn(&mut ModelData); 3] = [
+        |data| {
+            data.clips[1]
+                .tracks
+                .iter_mut()
+                .for_each(|track| track.interpolation = Interpolation::Step)
+        },
+        |data| {
+            let mut tracks = data.clips[1].tracks.clone();
+            let hips = tracks.iter().find(|track| track.property == Property::Translation).unwrap();
+            tracks.push(model::Track {
+                joint: 9,
+                values: hips.times.iter().map(|&time| [0.0, -0.2, time, 0.0]).collect(),
+                ..hips.clone()
+            });
+            data.clips[1] = Clip::new("walk".into(), tracks);
+        },
+        |data| data.skeleton.joints[1].rest.rotation = glam::DQuat::from_rotation_x(1.57),
+    ];
+    for change in changes {
+        let character = prepared(&altered(change));
+        assert_near(action(&character, "walk").natural_speed.unwrap(), 1.34, 0.03);
+        assert_near(character.height(), 1.75, 0.03);
+    }
 }

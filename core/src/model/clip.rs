@@ -117,12 +117,19 @@ pub struct Clip {
 }
 
 impl Clip {
-    /// A clip that runs from the first key of these tracks to the last. A lone key holds for all
-    /// time, so it sets neither end.
+    /// A clip that runs from the first key of what moves to the last key of all. A lone key holds
+    /// for all time, so it sets neither end.
     pub fn new(name: String, mut tracks: Vec<Track>) -> Self {
         tracks.sort_by_key(|track| track.joint);
         let keyed = || tracks.iter().map(|track| &track.times).filter(|times| times.len() > 1);
-        let start = keyed().map(|times| times[0]).reduce(f32::min).unwrap_or(0.0);
+        let firsts = tracks
+            .iter()
+            .filter(|track| track.times.len() > 1 && track.moves())
+            .map(|track| track.times[0]);
+        let start = firsts
+            .reduce(f32::min)
+            .or(keyed().map(|times| times[0]).reduce(f32::min))
+            .unwrap_or(0.0);
         let end = keyed().map(|times| times[times.len() - 1]).fold(start, f32::max);
         Self { name, start, end, tracks }
     }

@@ -83,7 +83,13 @@ impl ModelData {
         let names = || self.clips.iter().map(|clip| clip.name.as_str());
         let by_index = || name.parse().ok().filter(|&index| index < self.clips.len());
         let found = names().position(|known| known == name).or_else(by_index);
-        found.ok_or_else(|| unknown("clip", name, names()))
+        found.ok_or_else(|| match name.parse::<usize>() {
+            Ok(index) => invalid(
+                format!("clip {index}"),
+                format!("is past the end: there are {}, counting from 0", self.clips.len()),
+            ),
+            Err(_) => unknown("clip", name, names()),
+        })
     }
 }
 

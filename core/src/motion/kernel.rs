@@ -3,60 +3,147 @@
 use rayon::prelude::*;
 use teem_simd::maths::{Real, atan2};
 use teem_simd::{
-    Column, Floats, LANES, Select, Simd, SimdBase, SimdMask, Stencil, dispatch, set_lanes,
+    Column, Floats, LANES, Select, Simd, SimdBase, SimdFloat, Stencil, dispatch, scatter_rows,
+    transpose,
 };
 
-use super::reference::{approach, integrate};
-use super::{REACH, SLOWEST_HEADING, Steering, SteeringBlock, mode};
+use super::reference::{
+    COURSE_TIME, ENDLESS, PURPOSE, SLOWEST_HEADING, STALL_TIME, approach, smooth, travel,
+};
+use super::{Steering, SteeringBlock, aim};
+use crate::avoid::{Agent, IDLE_RANK, IMMOVABLE, Intent, Outcome};
 use crate::body::{Body, BodyBlock};
-use crate::table::{Columns, Outbox};
+use crate::table::{CHUNK_ROWS, Columns, Row};
 use crate::workers::Workers;
 
-/// Moves everyone for `dt` seconds, and reports the rows that are at their targets.
-pub fn update(
+/// Writes an agent and an intent for every lane. Without `steering`, the bodies are moved from outside.
+pub fn intend(
     workers: &Workers,
-    steering: &mut Columns<Steering>,
-    bodies: &mut Columns<Body>,
+    steering: Option<&Columns<Steering>>,
+    bodies: &Columns<Body>,
     dt: f32,
-    arrivals: &mut Outbox<u32>,
+    agents: &mut [Agent],
+    intents: &mut [Intent],
 ) {
-    let chunks = (steering.chunks_mut(), bodies.chunks_mut(), arrivals.lists());
-    workers.for_each(chunks.into_par_iter(), |(steering, bodies, arrivals)| {
-        dispatch!(workers.level, simd => {
-            for (index, (block, body)) in steering.blocks.iter_mut().zip(bodies.blocks).enumerate() {
-                for lane in set_lanes(update_block(simd, block, body, dt)) {
-                    arrivals.push((steering.first_row + index * LANES + lane) as u32);
-                }
-            }
+    let immovable = Steering { priority: IMMOVABLE, ..Steering::default() }.splat();
+    let chunks =
+        (bodies.chunks(), agents.par_chunks_mut(CHUNK_ROWS), intents.par_chunks_mut(CHUNK_ROWS));
+    workers.for_each(chunks.into_par_iter().enumerate(), |(chunk, (bodies, agents, intents))| {
+        let blocks = bodies.iter().zip(agents.as_chunks_mut().0).zip(intents.as_chunks_mut().0).enumerate();
+        dispatch!(workers.level, simd => for (block, ((body, agents), intents)) in blocks {
+            let steering = steering.map_or(&immovable, |steering| steering.block_of(chunk * CHUNK_ROWS + block * LANES));
+            intend_block(simd, steering, body, dt, agents, intents);
         });
     });
 }
 
 #[inline(always)]
-fn update_block<S: Simd>(
+fn intend_block<S: Simd>(
+    simd: S,
+    steering: &SteeringBlock,
+    body: &BodyBlock,
+    dt: f32,
+    agents: &mut [Agent; LANES],
+    intents: &mut [Intent; LANES],
+) {
+    let zero = Floats::splat(simd, 0.0);
+    let ([x, height, z], [velocity_x, _, velocity_z]) =
+        (body.position.load(simd), body.velocity.load(simd));
+    let (aim, kind) =
+        ([steering.aim[0].load(simd), steering.aim[1].load(simd)], steering.aim_kind.load(simd));
+    let speed = steering.speed.load(simd) * steering.pace.load(simd) * steering.footing.load(simd);
+    let idle =
+        kind.simd_eq(aim::NOTHING) | steering.delay.load(simd).simd_gt(zero) | speed.simd_eq(zero);
+    let (heads, offset) = (kind.simd_eq(aim::DIRECTION), [aim[0] - x, aim[1] - z]);
+    let distance = (offset[0] * offset[0] + offset[1] * offset[1]).root();
+    let share = approach(speed, distance, steering.run_out.load(simd), dt);
+    let mut wanted = [zero; 2];
+    for axis in 0..2 {
+        wanted[axis] = idle.select(zero, heads.select(aim[axis] * speed, offset[axis] * share));
+    }
+    let rank = heads.select(
+        zero.constant(ENDLESS) - (x * aim[0] + z * aim[1]),
+        distance + steering.rest.load(simd),
+    );
+    let rank = idle.select(zero.constant(IDLE_RANK), rank);
+    let fields = [
+        x,
+        z,
+        velocity_x,
+        velocity_z,
+        body.radius.load(simd),
+        steering
+            .delay
+            .load(simd)
+            .simd_gt(zero)
+            .select(zero.constant(IMMOVABLE), steering.priority.load(simd)),
+        rank,
+        steering.stall.load(simd),
+    ];
+    let rows = transpose(simd, fields);
+    for lane in 0..LANES {
+        rows[lane].store_array(bytemuck::cast_mut(&mut agents[lane]));
+    }
+    *intents = bytemuck::cast(scatter_rows(
+        simd,
+        [wanted[0], wanted[1], height, Floats::from_bits(steering.surface.load(simd))],
+    ));
+}
+
+/// Moves everyone on the ground plane for `dt` seconds. A row's outcome is at its entry of `places`.
+pub fn integrate(
+    workers: &Workers,
+    steering: &mut Columns<Steering>,
+    bodies: &mut Columns<Body>,
+    intents: &[Intent],
+    places: &[u32],
+    outcomes: &[Outcome],
+    dt: f32,
+) {
+    workers.for_each(steering.chunks_mut().zip(bodies.chunks_mut()), |(steering, bodies)| {
+        let rows = steering.first_row..steering.first_row + steering.rows;
+        let inputs = intents[rows.clone()].chunks(LANES).zip(places[rows].chunks(LANES));
+        dispatch!(workers.level, simd => for ((steering, body), (intents, places)) in steering.blocks.iter_mut().zip(bodies.blocks).zip(inputs) {
+            let mut fields = [[0.0; LANES]; 5];
+            for (lane, (intent, &place)) in intents.iter().zip(places).enumerate().take(LANES) {
+                let Outcome { velocity, hindrance } = outcomes[place as usize];
+                [fields[0][lane], fields[1][lane], fields[2][lane]] = [velocity[0], velocity[1], hindrance];
+                [fields[3][lane], fields[4][lane]] = intent.wanted;
+            }
+            integrate_block(simd, steering, body, &fields, dt);
+        });
+    });
+}
+
+/// `fields` are the chosen velocity, the hindrance and the wanted velocity.
+#[inline(always)]
+fn integrate_block<S: Simd>(
     simd: S,
     steering: &mut SteeringBlock,
     body: &mut BodyBlock,
+    fields: &[[f32; LANES]; 5],
     dt: f32,
-) -> u64 {
-    let position = [body.position[0].load(simd), body.position[2].load(simd)];
-    let target = [steering.target[0].load(simd), steering.target[1].load(simd)];
-    let speed = steering.speed.load(simd) * steering.pace.load(simd);
-    let offset = [target[0] - position[0], target[1] - position[1]];
-    let distance = (offset[0] * offset[0] + offset[1] * offset[1]).root();
-    let (kind, share) = (steering.mode.load(simd), approach(speed, distance, dt));
-    let (stands, heads) = (kind.simd_eq(mode::STAND), kind.simd_eq(mode::DIRECTION));
+) {
+    let mut facing = [Floats::splat(simd, 0.0); 2];
+    steering.delay.store((steering.delay.load(simd) - dt).at_least(facing[0]));
+    steering.stall.store(smooth(
+        steering.stall.load(simd),
+        Floats::load_array_ref(simd, &fields[2]),
+        STALL_TIME,
+        dt,
+    ));
     for (axis, world) in [(0, 0), (1, 2)] {
-        let wanted = heads.select(target[axis] * speed, offset[axis] * share);
-        let wanted = stands.select(Floats::splat(simd, 0.0), wanted);
-        let (velocity, carry) = (body.velocity[world].load(simd), steering.carry[axis].load(simd));
-        let [position, velocity, carry] = integrate(position[axis], velocity, carry, wanted, dt);
+        let velocity = Floats::load_array_ref(simd, &fields[axis]);
+        let [position, carry] =
+            travel(body.position[world].load(simd), velocity, steering.carry[axis].load(simd), dt);
+        let course = smooth(steering.course[axis].load(simd), velocity, COURSE_TIME, dt);
         body.position[world].store(position);
         body.velocity[world].store(velocity);
         steering.carry[axis].store(carry);
+        steering.course[axis].store(course);
+        facing[axis] = course + Floats::load_array_ref(simd, &fields[3 + axis]) * PURPOSE;
     }
-    let [x, _, z] = body.velocity.load(simd);
-    let moving = (x * x + z * z).simd_gt(SLOWEST_HEADING * SLOWEST_HEADING);
-    Stencil::new(moving).store(&mut body.heading, atan2(x, z));
-    (!(stands | heads) & distance.simd_le(REACH)).to_bitmask()
+    let [x, z] = facing;
+    Stencil::new((x * x + z * z).simd_gt(SLOWEST_HEADING * SLOWEST_HEADING))
+        .store(&mut body.heading, atan2(x, z));
 }

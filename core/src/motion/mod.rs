@@ -1,53 +1,61 @@
-//! Steers characters towards their goals.
+//! Turns goals into wanted velocities, and chosen velocities into motion.
 
-mod goal;
+pub(crate) mod ground;
+pub(crate) mod journey;
 pub mod kernel;
 pub mod reference;
 #[cfg(test)]
 mod tests;
 
-pub use goal::{Area, Goal};
-pub(crate) use goal::{check_position, on_arrival};
-
+use crate::error::{Error, check_range};
+use crate::level::NONE;
+use crate::limits;
 use crate::table::row;
 
-/// Seconds that a character takes to come within a third of a new velocity.
-const RESPONSE: f32 = 0.25;
-/// Metres per second below which the heading stops following the velocity.
-const SLOWEST_HEADING: f32 = 0.05;
-/// Metres from a target within which a character has arrived.
-const REACH: f32 = 0.05;
-
-/// What [`Steering::mode`] can be.
-pub mod mode {
-    /// No goal.
-    pub const STAND: u32 = 0;
-    /// The target is a unit direction.
+/// What [`Steering::aim_kind`] can be.
+pub mod aim {
+    /// Stand.
+    pub const NOTHING: u32 = 0;
+    /// The aim is a unit direction.
     pub const DIRECTION: u32 = 1;
-    /// Walk to the target, then stand.
-    pub const STOP: u32 = 2;
-    /// Walk to the target, then leave the world.
-    pub const LEAVE: u32 = 3;
-    /// Walk to the target, then pick another in the area.
-    pub const WANDER: u32 = 4;
+    /// The aim is a point.
+    pub const POINT: u32 = 2;
 }
 
 row! {
-    /// Where one character is going.
+    /// What every step needs to move one character.
     Steering in SteeringBlock {
-        /// One of [`mode`].
-        mode: u32,
-        /// A point on the ground, or a direction.
-        target: [f32; 2],
+        /// One of [`aim`].
+        aim_kind: u32,
+        /// A point in sight, or a direction.
+        aim: [f32; 2],
+        /// Metres of the way that lie beyond the aim.
+        rest: f32,
+        /// Metres beyond the aim within which it must be able to stop.
+        run_out: f32,
         /// The preferred speed, in metres per second.
         speed: f32,
         /// The share of that speed that the machine's state allows.
         pace: f32,
+        /// The share of that speed that the terrain and its slope allow.
+        footing: f32 = 1.0,
+        /// Seconds until it sets off.
+        delay: f32,
+        /// Its weight in avoiding others.
+        priority: f32 = 1.0,
+        /// How much it has been held up lately, from 0 to 1.
+        stall: f32,
+        /// Its velocity, smoothed, which its heading follows.
+        course: [f32; 2],
         /// Metres of travel that were too fine to add to the position, kept for the next step.
         carry: [f32; 2],
-        /// The corners of the area that it wanders in.
-        area: [[f32; 2]; 2],
-        /// The stream that its targets are drawn from.
-        random: u32,
+        /// The level's triangle that it is on.
+        surface: u32 = NONE,
     }
+}
+
+pub(crate) fn check_position(position: [f32; 3]) -> Result<(), Error> {
+    let check =
+        |value| check_range("a coordinate of the position", value, -limits::EXTENT, limits::EXTENT);
+    position.into_iter().try_for_each(check)
 }

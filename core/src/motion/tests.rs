@@ -1,40 +1,42 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::avoid::{Agent, Intent, Outcome};
 use crate::body::Body;
 use crate::random::Random;
-use crate::table::{Columns, Outbox};
+use crate::table::Columns;
 use crate::testing::{assert_same_bits, counts, every_level, seeded};
 
 proptest! {
     #![proptest_config(seeded(16))]
 
     #[test]
-    fn the_kernel_matches_the_reference(seed: u32, count in counts()) {
+    fn the_kernels_match_the_reference(seed: u32, count in counts()) {
         for workers in every_level() {
             let mut random = Random(seed);
             let steering = |_| Steering {
-                mode: random.below(5) as u32,
-                target: [0; 2].map(|_| random.between(-0.3, 0.3)),
+                aim_kind: random.below(3) as u32,
+                aim: [0; 2].map(|_| random.between(-0.9, 0.9)),
+                run_out: random.between(-1.0, 3.0),
                 speed: random.between(0.0, 5.0),
                 pace: random.below(3) as f32,
+                delay: 0.3 * random.below(2) as f32,
+                surface: random.word(),
                 ..Steering::default()
             };
             let (mut rows, mut expected): (Vec<_>, _) = ((0..count).map(steering).collect(), vec![Body::default(); count]);
-            let (mut steering, mut bodies): (Columns<_>, Columns<_>) = rows.iter().copied().zip(expected.iter().copied()).fold(
-                Default::default(),
-                |(mut steering, mut bodies), (row, body)| {
-                    steering.push(row);
-                    bodies.push(body);
-                    (steering, bodies)
-                },
-            );
-            let mut outbox = Outbox::default();
-            outbox.fit(count, 1);
-            for _ in 0..40 {
-                kernel::update(&workers, &mut steering, &mut bodies, 0.05, &mut outbox);
-                let arrived = |row: &u32| reference::update(&mut rows[*row as usize], &mut expected[*row as usize], 0.05);
-                prop_assert_eq!(outbox.drain().collect::<Vec<_>>(), (0..count as u32).filter(arrived).collect::<Vec<_>>());
+            let (mut steering, mut bodies): (Columns<_>, Columns<_>) = (rows.iter().copied().collect(), expected.iter().copied().collect());
+            let (mut agents, mut intents) = (vec![Agent::default(); count.next_multiple_of(8)], vec![Intent::default(); count.next_multiple_of(8)]);
+            let places: Vec<u32> = (0..count as u32).rev().collect();
+            for _ in 0..12 {
+                let outcome = |_| Outcome { velocity: [0; 2].map(|_| random.between(-0.5, 0.5)), hindrance: random.unit() };
+                let outcomes: Vec<Outcome> = (0..count).map(outcome).collect();
+                kernel::intend(&workers, Some(&steering), &bodies, 0.05, &mut agents, &mut intents);
+                kernel::integrate(&workers, &mut steering, &mut bodies, &intents, &places, &outcomes, 0.05);
+                for row in 0..count {
+                    prop_assert_eq!((agents[row], intents[row]), reference::intend(&rows[row], &expected[row], 0.05));
+                    reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &outcomes[count - 1 - row], 0.05);
+                }
                 assert_same_bits(steering.iter(), &rows);
                 assert_same_bits(bodies.iter(), &expected);
             }

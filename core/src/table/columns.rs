@@ -236,6 +236,12 @@ impl<T: Row + Default> Columns<T> {
         (0..self.rows).map(|row| self.get(row))
     }
 
+    /// The block that holds a row.
+    #[inline(always)]
+    pub fn block_of(&self, row: usize) -> &T::Block {
+        &self.blocks[row / LANES]
+    }
+
     /// The block and the lane of a row, to change a few of its fields.
     #[inline(always)]
     pub fn lane_mut(&mut self, row: usize) -> (&mut T::Block, usize) {

@@ -3,11 +3,13 @@
 use crossbeam::channel::Sender;
 use teem_simd::maths::wrap_angle;
 
+use super::navigation::{mesh_of, stand};
 use super::table::Drive;
 use super::{State, World};
 use crate::error::{Error, check_range, invalid};
 use crate::filter::{self, Sample};
-use crate::motion::{Goal, check_position};
+use crate::motion::check_position;
+use crate::route::Goal;
 use crate::table::{Handle, Location};
 use crate::{Machine, limits};
 
@@ -67,6 +69,9 @@ impl World {
 impl State {
     pub(super) fn apply(&mut self, handle: Handle, command: Command) -> Result<(), Error> {
         let Location { table, row } = self.slots.find(handle)?;
+        if let Command::SetGoal(goal) = &command {
+            self.check_goal(goal)?;
+        }
         let (table, row) = (&mut self.tables[table as usize], row as usize);
         match (command, &mut table.drive) {
             (Command::Sample(sample), Drive::Fed(filters)) => {
@@ -74,23 +79,23 @@ impl State {
                 let (block, lane) = filters.lane_mut(row);
                 filter::push(&self.filter, block, lane, &sample, self.time);
             }
-            (Command::Sample(_), Drive::Steered(_)) => {
+            (Command::Sample(_), Drive::Steered(..)) => {
                 return Err(invalid("a sample", "needs a character that was spawned as fed"));
             }
             (Command::SetGoal(_) | Command::SetSpeed(_) | Command::Face(_), Drive::Fed(_)) => {
                 return Err(invalid("a fed character", "is moved only by samples"));
             }
-            (Command::SetGoal(goal), Drive::Steered(steering)) => {
-                goal.check()?;
-                let [x, _, z] = table.bodies.get(row).position;
-                steering.edit(row, |steering| goal.apply(steering, [x, z]));
+            (Command::SetGoal(goal), Drive::Steered(steering, journeys)) => {
+                journeys.edit(row, |journey| {
+                    steering.edit(row, |steering| journey.start(steering, goal, &self.planner))
+                });
                 table.machines.set_input(row, Machine::ARRIVED, false);
             }
-            (Command::SetSpeed(speed), Drive::Steered(steering)) => {
+            (Command::SetSpeed(speed), Drive::Steered(steering, _)) => {
                 check_range("the speed", speed, 0.0, limits::SPEED)?;
                 steering.edit(row, |steering| steering.speed = speed);
             }
-            (Command::Face(heading), Drive::Steered(_)) => {
+            (Command::Face(heading), Drive::Steered(..)) => {
                 check_range("the heading", heading, -limits::ANGLE, limits::ANGLE)?;
                 table.bodies.edit(row, |body| body.heading = wrap_angle(heading));
             }
@@ -106,8 +111,18 @@ impl State {
             (Command::SetCapabilities(bits), _) => {
                 table.matchers.edit(row, |matcher| matcher.capabilities = bits);
             }
-            (Command::Teleport(position), drive) => {
+            (Command::Teleport(mut position), drive) => {
                 check_position(position)?;
+                if let (Drive::Steered(steering, journeys), mesh) =
+                    (&mut *drive, mesh_of(&self.level))
+                {
+                    if let Some(mesh) = mesh {
+                        let place = mesh.find("the position", position)?;
+                        steering.edit(row, |steering| stand(mesh, place, steering, &mut position));
+                    }
+                    journeys.edit(row, |journey| journey.countdown = 0.0);
+                }
+                self.crowd.is_current = false;
                 let heading = table.bodies.edit(row, |body| {
                     (body.position, body.velocity) = (position, [0.0; 3]);
                     body.heading

@@ -35,7 +35,21 @@ pub enum Event {
         /// The index of the state that it stopped in.
         state: u32,
     },
-    /// It reached the area of its goal.
+    /// It reached a stage of its route, and goes on to the next.
+    #[non_exhaustive]
+    Passed {
+        /// Who.
+        character: Handle,
+        /// The stage's index in the [`Route`](crate::Route).
+        stage: u32,
+    },
+    /// No way wide enough leads to its goal, so it stands until one opens; or its leader has gone.
+    #[non_exhaustive]
+    Unreachable {
+        /// Who.
+        character: Handle,
+    },
+    /// It reached the area of its goal, or the edge of the crowd that fills it.
     #[non_exhaustive]
     Arrived {
         /// Who.
@@ -69,6 +83,8 @@ impl Event {
             Event::StateRepeated { character, state, leftover } => (1, character, state, leftover),
             Event::StateLoop { character, state } => (2, character, state, 0.0),
             Event::Arrived { character } => (3, character, 0, 0.0),
+            Event::Passed { character, stage } => (6, character, stage, 0.0),
+            Event::Unreachable { character } => (7, character, 0, 0.0),
             Event::Left { character } => (4, character, 0, 0.0),
             Event::ActionChanged { character, action } => {
                 (5, character, action.unwrap_or(u32::MAX), 0.0)

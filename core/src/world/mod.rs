@@ -1,7 +1,9 @@
 //! The world: its tables, and everything that a caller does with them.
 
 mod command;
+mod crowd;
 mod event;
+mod navigation;
 mod poses;
 mod spawn;
 mod step;
@@ -9,35 +11,55 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use command::{Command, CommandSender};
 use crossbeam::channel::{Receiver, Sender};
+use crowd::Crowd;
+pub use crowd::Neighbours;
 pub use event::Event;
+pub use navigation::Barrier;
 pub use poses::{PoseBatch, Poses, View};
 pub use spawn::Spawn;
 use table::Table;
 use teem_simd::SimdLevel;
 
-use crate::error::{Error, invalid};
+use crate::error::{Error, check_range, invalid};
 use crate::filter::FilterSettings;
+use crate::level::BarrierShape;
+use crate::route::Planner;
 use crate::table::{Digest, Handle, Location, Slots};
 use crate::workers::Workers;
-use crate::{Character, Machine};
+use crate::{Character, Level, Machine, Movement};
 
 /// What a world is made with.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
     /// Decides everything that is drawn at random. Default 0.
     pub seed: u64,
-    /// 0, the default, uses the rayon pool that the caller is in, or else the global one: all
+    /// 0, the default, uses the rayon pool that the caller is in, or else starts one of all
     /// cores. 1 stays on the calling thread. Up to 1,024 starts a pool of that size.
     pub threads: usize,
     /// The instruction set. Default: the best that the CPU has.
     pub simd: SimdLevel,
     /// For fed characters.
     pub filter: FilterSettings,
+    /// How steered characters walk and get past each other. Default: [`Movement::game`].
+    pub movement: Movement,
+    /// Where they can walk. Default: an open plane.
+    pub level: Option<Level>,
+    /// The most steps of route search in one tick, at least 100. Each takes about 0.3 µs. Those
+    /// whose search is not done wait. Default 4,000.
+    pub search_budget: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (simd, filter, movement) = Default::default();
+        Self { seed: 0, threads: 0, simd, filter, movement, level: None, search_budget: 4000 }
+    }
 }
 
 /// Characters that share a [`Character`] and a [`Machine`], from [`World::add_kind`].
@@ -62,6 +84,8 @@ pub struct Status<'a> {
     pub yaw: f32,
     /// Radians that it looks up or down, as fed.
     pub pitch: f32,
+    /// Metres from its centre that others keep out of.
+    pub radius: f32,
     /// The name of its machine's state.
     pub state: &'a str,
     /// The name of its matched action.
@@ -77,6 +101,16 @@ pub struct Status<'a> {
 struct State {
     seed: u64,
     filter: FilterSettings,
+    movement: Movement,
+    search_budget: u32,
+    level: Option<Level>,
+    /// Each one's shape, and whether it is closed.
+    barriers: BTreeMap<Barrier, (BarrierShape, bool)>,
+    barriers_added: u64,
+    planner: Planner,
+    crowd: Crowd,
+    /// Those who may settle short of their goal in this step.
+    blocked: Vec<Location>,
     tick: u64,
     time: f64,
     /// How many characters have ever been spawned. Each one's number picks its random streams.
@@ -118,11 +152,21 @@ impl std::fmt::Debug for World {
 impl World {
     /// An empty world.
     pub fn new(settings: &Settings) -> Result<Self, Error> {
-        settings.filter.check()?;
+        let Settings { seed, filter, movement, search_budget, .. } = *settings;
+        filter.check()?;
+        movement.check()?;
+        check_range("search_budget", search_budget as f32, 100.0, f32::INFINITY)?;
         Ok(Self {
             workers: Workers::new(settings.threads, settings.simd)?,
             queue: crossbeam::channel::unbounded(),
-            state: State { seed: settings.seed, filter: settings.filter, ..State::default() },
+            state: State {
+                seed,
+                filter,
+                movement,
+                search_budget,
+                level: settings.level.clone(),
+                ..State::default()
+            },
         })
     }
 
@@ -189,6 +233,8 @@ impl World {
         for word in [state.seed, state.tick, state.time.to_bits(), state.spawned, pending] {
             digest.update(&word.to_le_bytes());
         }
+        digest.update(format!("{:?}", state.barriers).as_bytes());
+        state.planner.digest(&mut digest);
         state.slots.digest(&mut digest);
         state.tables.iter().for_each(|table| table.digest(&mut digest));
         digest.digest()

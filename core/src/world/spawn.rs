@@ -2,14 +2,18 @@
 
 use teem_simd::maths::{atan2, wrap_angle};
 
+use super::navigation::{mesh_of, stand};
 use super::table::{Drive, Table};
 use super::{Kind, State, World};
 use crate::action::{self, Matcher};
 use crate::body::Body;
 use crate::error::{Error, check_range, invalid};
 use crate::filter::{self, Sample};
-use crate::motion::{Goal, Steering, check_position, mode};
+use crate::level::Place;
+use crate::motion::journey::{Journey, mode};
+use crate::motion::{Steering, aim, check_position};
 use crate::random::Random;
+use crate::route::Goal;
 use crate::table::{Handle, Location};
 use crate::{character, limits};
 
@@ -23,6 +27,9 @@ pub struct Spawn {
     heading: Option<f32>,
     goal: Goal,
     speed: f32,
+    radius: f32,
+    priority: f32,
+    delay: f32,
     scale: Option<f32>,
     variation: Option<u32>,
     fed: bool,
@@ -30,6 +37,7 @@ pub struct Spawn {
 
 impl Spawn {
     /// A character that stands at `position`, in metres, within 20 km of the origin on each axis.
+    /// In a level it is put on the floor nearest to that height.
     pub fn at(position: impl Into<[f32; 3]>) -> Self {
         let position = position.into();
         Self {
@@ -37,6 +45,9 @@ impl Spawn {
             heading: None,
             goal: Goal::Stand,
             speed: 1.34,
+            radius: 0.25,
+            priority: 1.0,
+            delay: 0.0,
             scale: None,
             variation: None,
             fed: false,
@@ -58,6 +69,22 @@ impl Spawn {
         Self { speed: metres_per_second, ..self }
     }
 
+    /// Metres from its centre that others and walls are kept out of, 0.01 to 100. Default 0.25.
+    pub fn radius(self, metres: f32) -> Self {
+        Self { radius: metres, ..self }
+    }
+
+    /// From 0.001 to 1,000. Of two characters, one with nine times the other's priority does a tenth
+    /// of the avoiding, and goes first in a jam. Default 1.
+    pub fn priority(self, priority: f32) -> Self {
+        Self { priority, ..self }
+    }
+
+    /// Seconds that it holds its place before setting off, up to a day. Default 0.
+    pub fn delay(self, seconds: f32) -> Self {
+        Self { delay: seconds, ..self }
+    }
+
     /// Its size relative to its kind, 0.01 to 100. Its stride follows. Default 1, but
     /// the built-in person varies by 8% either way.
     pub fn scale(self, scale: f32) -> Self {
@@ -69,7 +96,8 @@ impl Spawn {
         Self { variation: Some(bits), ..self }
     }
 
-    /// Moves it by [`Command::Sample`](crate::Command::Sample) instead of by a goal.
+    /// Moves it by [`Command::Sample`](crate::Command::Sample) instead of by a goal. Others
+    /// avoid it, and it avoids nothing.
     pub fn fed(self) -> Self {
         Self { fed: true, ..self }
     }
@@ -82,7 +110,9 @@ impl Spawn {
         if self.fed && self.goal != Goal::Stand {
             return Err(invalid("a fed character", "cannot have a goal"));
         }
-        self.goal.check()
+        check_range("the radius", self.radius, 0.01, limits::RADIUS)?;
+        check_range("the priority", self.priority, 0.001, 1000.0)?;
+        check_range("the delay", self.delay, 0.0, limits::DURATION)
     }
 }
 
@@ -107,6 +137,16 @@ impl World {
             return Err(too_many());
         }
         spawns.iter().try_for_each(Spawn::check)?;
+        spawns
+            .chunk_by(|a, b| a.goal == b.goal)
+            .try_for_each(|alike| self.state.check_goal(&alike[0].goal))?;
+        let place = |spawn: &Spawn| {
+            mesh_of(&self.state.level)
+                .filter(|_| !spawn.fed)
+                .map(|mesh| mesh.find("the start", spawn.position))
+                .transpose()
+        };
+        let places: Vec<Option<Place>> = spawns.iter().map(place).collect::<Result<_, _>>()?;
 
         let total = self.len() + spawns.len();
         let state = &mut self.state;
@@ -117,8 +157,14 @@ impl World {
         state.events.reserve((total * EVENTS_PER_CHARACTER).saturating_sub(state.events.len()));
         state.pending.reserve(total.saturating_sub(state.pending.len()));
 
-        let handles =
-            spawns.iter().map(|spawn| state.add(first + usize::from(spawn.fed), spawn)).collect();
+        state.blocked.reserve(total);
+        state.planner.reserve(total);
+        state.crowd.is_current = false;
+        let handles = spawns
+            .iter()
+            .zip(places)
+            .map(|(spawn, place)| state.add(first + usize::from(spawn.fed), spawn, place))
+            .collect();
         for (table, old_rows) in state.tables[first..].iter_mut().zip(old_rows) {
             table.take_entries(&mut state.pending);
             start_matchers(table, old_rows);
@@ -143,25 +189,34 @@ fn start_matchers(table: &mut Table, from_row: usize) {
 }
 
 impl State {
-    fn add(&mut self, index: usize, spawn: &Spawn) -> Handle {
+    fn add(&mut self, index: usize, spawn: &Spawn, place: Option<Place>) -> Handle {
         let mut random = Random::new(self.seed, self.spawned);
         self.spawned += 1;
         let table = &mut self.tables[index];
         let handle = self.slots.insert(Location { table: index as u32, row: table.rows() as u32 });
 
-        let [x, _, z] = spawn.position;
-        let mut steering =
-            Steering { speed: spawn.speed, random: random.word(), ..Steering::default() };
-        spawn.goal.apply(&mut steering, [x, z]);
-        let heading = spawn.heading.map_or_else(
-            || match steering.mode {
-                mode::STAND | mode::DIRECTION => atan2(steering.target[0], steering.target[1]),
-                _ => atan2(steering.target[0] - x, steering.target[1] - z),
-            },
-            wrap_angle,
+        let Spawn { mut position, speed, priority, delay, radius, .. } = *spawn;
+        let (mut steering, mut journey) = (
+            Steering { speed, priority, delay, ..Steering::default() },
+            Journey { random: random.word(), ..Journey::default() },
         );
+        journey.start(&mut steering, spawn.goal, &self.planner);
+        if let Some((mesh, place)) = mesh_of(&self.level).zip(place) {
+            stand(mesh, place, &mut steering, &mut position);
+        }
+        let ground = glam::Vec2::new(position[0], position[2]);
+        let [x, z] = match journey.mode {
+            _ if steering.aim_kind == aim::DIRECTION => steering.aim,
+            mode::WANDER => [random.between(-1.0, 1.0), random.between(-1.0, 1.0)],
+            mode::STOP.. => (journey.goal_area().entry(ground) - ground).into(),
+            _ => [0.0; 2],
+        };
+        let heading = spawn.heading.map_or(atan2(x, z), wrap_angle);
         match &mut table.drive {
-            Drive::Steered(column) => column.push(steering),
+            Drive::Steered(steering_column, journeys) => {
+                steering_column.push(steering);
+                journeys.push(journey);
+            }
             Drive::Fed(filters) => {
                 let sample = Sample::new(self.time, spawn.position, heading);
                 filters.push(filter::reset(
@@ -175,7 +230,7 @@ impl State {
         let spread = character::data(&table.character).model.size_spread;
         let scale = spawn.scale.unwrap_or(1.0 + spread * (random.unit() - random.unit()));
         table.handles.push(handle);
-        table.bodies.push(Body { position: spawn.position, heading, scale, ..Body::default() });
+        table.bodies.push(Body { position, heading, scale, radius, ..Body::default() });
         table.machines.start(random.word());
         table.matchers.push(Matcher { yaw: heading, random: random.word(), ..Matcher::default() });
         table.variations.push(spawn.variation.unwrap_or(random.word()));
@@ -186,6 +241,7 @@ impl State {
     pub(super) fn remove(&mut self, handle: Handle) {
         let Ok(location) = self.slots.find(handle) else { return };
         self.slots.remove(handle);
+        self.crowd.is_current = false;
         if let Some(moved) = self.tables[location.table as usize].swap_remove(location.row as usize)
         {
             self.slots.moved(moved, location);

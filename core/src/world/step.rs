@@ -5,15 +5,17 @@ use std::time::{Duration, Instant};
 use super::table::Drive;
 use super::{Event, State, World, event};
 use crate::error::{Error, check_range};
-use crate::motion::{self, mode};
 use crate::workers::Workers;
-use crate::{Machine, action, character, filter, limits};
+use crate::{action, character, filter, limits};
 
 type Pass = fn(&mut State, &Workers, f32);
 
-pub(super) const PASSES: [(&str, Pass); 5] = [
+pub(super) const PASSES: [(&str, Pass); 8] = [
     ("machines", State::run_machines),
-    ("motion", State::steer),
+    ("routes", State::find_ways),
+    ("neighbours", State::index_crowd),
+    ("avoidance", State::avoid),
+    ("motion", State::travel),
     ("filters", State::run_filters),
     ("matcher", State::match_actions),
     ("events", State::finish),
@@ -60,25 +62,6 @@ impl State {
         for table in &mut self.tables {
             table.machines.update(workers, dt);
             table.take_entries(&mut self.events);
-        }
-    }
-
-    /// Reads goals and pace. Writes the bodies of steered characters, and their arrival bits.
-    fn steer(&mut self, workers: &Workers, dt: f32) {
-        for table in &mut self.tables {
-            let Drive::Steered(steering) = &mut table.drive else { continue };
-            motion::kernel::update(workers, steering, &mut table.bodies, dt, &mut table.arrivals);
-            for row in table.arrivals.drain().map(|row| row as usize) {
-                let (character, reached) =
-                    (table.handles[row], steering.edit(row, motion::on_arrival));
-                if reached != mode::WANDER {
-                    table.machines.set_input(row, Machine::ARRIVED, true);
-                    self.events.push(Event::Arrived { character });
-                }
-                if reached == mode::LEAVE {
-                    self.pending.push(Event::Left { character });
-                }
-            }
         }
     }
 

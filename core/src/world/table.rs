@@ -7,11 +7,12 @@ use crate::character::{self, Character};
 use crate::filter::Filter;
 use crate::machine::{Arrival, Entry, Machine, Machines};
 use crate::motion::Steering;
+use crate::motion::journey::{Journey, Note};
 use crate::table::{Columns, Digest, Handle, Outbox};
 
 /// What moves a table's bodies. Its rows line up with theirs, so a kernel needs no scatter.
 pub(super) enum Drive {
-    Steered(Columns<Steering>),
+    Steered(Columns<Steering>, Columns<Journey>),
     Fed(Columns<Filter>),
 }
 
@@ -24,7 +25,7 @@ pub(super) struct Table {
     pub machines: Machines,
     pub matchers: Columns<Matcher>,
     pub drive: Drive,
-    pub arrivals: Outbox<u32>,
+    pub notes: Outbox<(u32, Note)>,
     pub changes: Outbox<Change>,
 }
 
@@ -41,9 +42,9 @@ impl Table {
             drive: if fed {
                 Drive::Fed(Columns::default())
             } else {
-                Drive::Steered(Columns::default())
+                Drive::Steered(Columns::default(), Columns::default())
             },
-            arrivals: Outbox::default(),
+            notes: Outbox::default(),
             changes: Outbox::default(),
         }
     }
@@ -53,7 +54,7 @@ impl Table {
     }
 
     pub fn reserve(&mut self, more: usize) {
-        self.arrivals.fit(self.rows() + more, 1);
+        self.notes.fit(self.rows() + more, 2);
         self.changes.fit(self.rows() + more, 1);
         self.handles.reserve(more);
         self.variations.reserve(more);
@@ -61,7 +62,10 @@ impl Table {
         self.machines.reserve(more);
         self.matchers.reserve(more);
         match &mut self.drive {
-            Drive::Steered(steering) => steering.reserve(more),
+            Drive::Steered(steering, journeys) => {
+                steering.reserve(more);
+                journeys.reserve(more);
+            }
             Drive::Fed(filters) => filters.reserve(more),
         }
     }
@@ -74,7 +78,10 @@ impl Table {
         self.machines.swap_remove(row);
         self.matchers.swap_remove(row);
         match &mut self.drive {
-            Drive::Steered(steering) => steering.swap_remove(row),
+            Drive::Steered(steering, journeys) => {
+                steering.swap_remove(row);
+                journeys.swap_remove(row);
+            }
             Drive::Fed(filters) => filters.swap_remove(row),
         }
         self.handles.get(row).copied()
@@ -92,11 +99,12 @@ impl Table {
             heading: body.heading,
             yaw: matcher.yaw,
             pitch: body.pitch,
+            radius: body.radius,
             state: &self.machines.machine().states[self.machines.runs.get(row).state as usize].name,
             action: (action > 0).then(|| actions[action].name.as_str()),
             phase: matcher.current.phase,
             latency: match &self.drive {
-                Drive::Steered(_) => None,
+                Drive::Steered(..) => None,
                 Drive::Fed(filters) => Some(filters.get(row).latency),
             },
         }
@@ -109,7 +117,10 @@ impl Table {
         self.machines.runs.digest(digest);
         self.matchers.digest(digest);
         match &self.drive {
-            Drive::Steered(steering) => steering.digest(digest),
+            Drive::Steered(steering, journeys) => {
+                steering.digest(digest);
+                journeys.digest(digest);
+            }
             Drive::Fed(filters) => filters.digest(digest),
         }
     }
@@ -127,7 +138,7 @@ impl Table {
             let state = &machine.states[state as usize];
             let (block, lane) = self.matchers.lane_mut(row);
             block.state_capabilities.as_mut_array()[lane] = state.capabilities;
-            if let Drive::Steered(steering) = &mut self.drive {
+            if let Drive::Steered(steering, _) = &mut self.drive {
                 let (block, lane) = steering.lane_mut(row);
                 block.pace.as_mut_array()[lane] = state.pace;
             }

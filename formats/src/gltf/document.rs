@@ -98,10 +98,15 @@ fn entries<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut 
 fn parse(json: &[u8], warnings: &mut Vec<String>) -> Result<json::Root, Fault> {
     let text = text::decode(json);
     let mut value: Value = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
-        let cause = if error.is_eof() {
-            "the file is cut short"
-        } else {
-            "this is neither GLB nor glTF's JSON"
+        let cause = match () {
+            () if text.starts_with("version https://git-lfs") => {
+                "this is a Git LFS pointer, not the file; run `git lfs pull`"
+            }
+            () if text.starts_with("Kaydara FBX") || text.starts_with("; FBX") => {
+                "this is FBX; export it as glTF"
+            }
+            () if error.is_eof() => "the file is cut short",
+            () => "this is neither GLB nor glTF's JSON",
         };
         Fault::new("", format!("{cause}: {error}"))
     })?;
@@ -116,6 +121,13 @@ fn parse(json: &[u8], warnings: &mut Vec<String>) -> Result<json::Root, Fault> {
     // glTF allows these, but the crate's types do not.
     for scene in entries(&mut value, "scenes").filter_map(Value::as_object_mut) {
         scene.entry("nodes").or_insert(Value::Array(Vec::new()));
+    }
+    // What is never read should not be able to refuse a file.
+    value.as_object_mut().map(|root| root.remove("cameras"));
+    for animation in entries(&mut value, "animations").filter_map(Value::as_object_mut) {
+        for key in ["channels", "samplers"] {
+            animation.entry(key).or_insert(Value::Array(Vec::new()));
+        }
     }
     let mut dropped = 0;
     for animation in entries(&mut value, "animations") {
@@ -136,7 +148,13 @@ fn check_extensions(root: &json::Root, warnings: &mut Vec<String>) -> Result<(),
         ["KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_pbrSpecularGlossiness"];
     let looks_only =
         |name: &str| ["material", "texture", "light"].iter().any(|word| name.contains(word));
-    for name in root.extensions_required.iter().map(String::as_str) {
+    // A file that only says that it uses Draco may still have nothing else.
+    let has_gaps = root
+        .accessors
+        .iter()
+        .any(|accessor| accessor.buffer_view.is_none() && accessor.sparse.is_none());
+    let needs_draco = root.extensions_used.iter().filter(|name| *name == DRACO && has_gaps);
+    for name in root.extensions_required.iter().chain(needs_draco).map(String::as_str) {
         let cause = match name {
             DRACO => format!(
                 "Draco compression ({DRACO}) is not read; convert the file with `gltf-transform copy in.glb out.glb`, or export it without compression"

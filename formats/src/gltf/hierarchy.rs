@@ -22,6 +22,7 @@ pub(super) struct Hierarchy {
     joints: Vec<Joint>,
     skin_joints: Vec<usize>,
     anchors: Vec<Anchor>,
+    parents: Vec<Option<usize>>,
     /// For each node, its joint if it is one.
     pub joint_of_node: Vec<Option<usize>>,
     /// The nodes of the scene that have meshes.
@@ -148,12 +149,14 @@ impl Hierarchy {
             joints: Vec::new(),
             skin_joints: Vec::new(),
             anchors: vec![Anchor::default(); order.len()],
+            parents: vec![None; order.len()],
             joint_of_node: vec![None; order.len()],
             drawn: (0..order.len()).filter(is_drawn).collect(),
             skins: Vec::new(),
             ground: None,
         };
         for (node, parent) in order {
+            hierarchy.parents[node] = parent;
             let above = parent.map(|parent| hierarchy.anchors[parent]).unwrap_or_default();
             let (matrix, rest) = local(&root.nodes[node], animated[node]);
             let offset = above.relative * matrix;
@@ -258,6 +261,14 @@ impl Hierarchy {
             }
         };
         Ok((joint, self.joints[joint].inverse_bind.inverse() * relative))
+    }
+
+    /// The name of a node's parent, if that is no joint. Optimisers move meshes to unnamed children.
+    pub fn holder_name(&self, root: &json::Root, node: usize) -> Option<String> {
+        let parent = self.parents[node].filter(|&parent| self.joint_of_node[parent].is_none())?;
+        root.nodes[parent].name.clone().filter(|_| {
+            root.nodes[parent].children.as_ref().is_some_and(|children| children.len() == 1)
+        })
     }
 
     /// The skeleton, and the joints of the skins.

@@ -22,8 +22,12 @@ pub(super) fn parts(
         let Some(mesh_index) = node.mesh else { continue };
         let mesh = item(&root.meshes, "meshes", mesh_index, user)?;
         node.skin.map(|skin| item(&root.skins, "skins", skin, user)).transpose()?;
-        let name =
-            node.name.clone().or(mesh.name.clone()).unwrap_or_else(|| format!("node {index}"));
+        let name = node
+            .name
+            .clone()
+            .or(hierarchy.holder_name(root, index))
+            .or(mesh.name.clone())
+            .unwrap_or_else(|| format!("node {index}"));
         if mesh.primitives.iter().any(|primitive| primitive.targets.is_some()) {
             warnings.push(format!("the morph targets of {name:?} are ignored"));
         }

@@ -34,6 +34,9 @@ pub fn parse_gltf(bytes: &[u8], path: impl AsRef<Path>) -> Result<Model, LoadErr
 fn import(bytes: &[u8], path: &Path) -> Result<Model, Fault> {
     let mut warnings = Vec::new();
     let document = Document::open(bytes, path, &mut warnings)?;
+    if document.root.nodes.is_empty() {
+        return Err(Fault::new("nodes", "there are none, so the file holds nothing to use"));
+    }
     let mut hierarchy = Hierarchy::new(&document)?;
     let clips = animation::clips(&document, &hierarchy)?;
     let (materials, mappings) =

@@ -1,0 +1,101 @@
+//! What avoidance does, one agent at a time, looking at everyone.
+
+use super::index::Index;
+use super::program::{along_edge, bisect, clamp_speed};
+use super::rules::{FAR, Fields, Outlook, PLACE_BITS, Plane, Rules, dot, nudge, separation};
+use super::{IMMOVABLE, Movement, NEIGHBOURS, Outcome, nearest};
+use crate::level::{BODY_HEIGHT, Mesh};
+
+/// The velocity of the agent at `place` in the index's order.
+pub fn update(
+    index: &Index,
+    mesh: Option<&Mesh>,
+    movement: &Movement,
+    dt: f32,
+    place: usize,
+) -> Outcome {
+    let (rules, intent) = (Rules::new(movement, dt), index.intents[place]);
+    let fields = |place: usize| Fields::from(bytemuck::cast::<_, [f32; 8]>(index.agents[place]));
+    let (own, mut outlook) = (fields(place), Outlook::new(intent.wanted));
+    let offset_to =
+        |other: usize| [0, 1].map(|axis| fields(other).position[axis] - own.position[axis]);
+
+    let key = |other: usize| {
+        separation(offset_to(other), own.radius + fields(other).radius).to_bits() & !PLACE_BITS
+    };
+    let is_near = |&other: &usize| {
+        other != place
+            && key(other) < nearest::limit(movement.range).to_bits()
+            && (index.intents[other].height - intent.height).abs() < BODY_HEIGHT
+    };
+    let mut near: Vec<usize> = (0..index.agents.len()).filter(is_near).collect();
+    near.sort_by_key(|&other| key(other));
+    let neighbours: [_; NEIGHBOURS] = std::array::from_fn(|slot| match near.get(slot) {
+        None => (place, [FAR, 0.0]),
+        Some(&other) if dot(offset_to(other), offset_to(other)) < 1e-12 => {
+            (other, nudge((place & 4095) as f32, (other & 4095) as f32))
+        }
+        Some(&other) => (other, offset_to(other)),
+    });
+
+    let walls = mesh
+        .map(|mesh| rules.walls(mesh, intent.surface, own.position, own.radius, outlook.top_speed));
+    let mut planes: Vec<Plane<f32>> =
+        walls.iter().flat_map(|(planes, count)| planes[..*count].iter().rev().copied()).collect();
+    let walls = planes.len();
+    for (other, offset) in neighbours {
+        planes.push(rules.plane(&own, &fields(other), offset));
+        rules.look_ahead(&mut outlook, offset, own.radius + fields(other).radius);
+    }
+    let contacts = std::array::from_fn(|slot| {
+        let (other, offset) = neighbours[slot];
+        rules.touch(&mut outlook, &own, &fields(other), offset, other as f32 - place as f32)
+    });
+    let (preferred, speed) = rules.prefer(&outlook, &own);
+    let velocity = match own.priority < IMMOVABLE {
+        true => solve(&planes, preferred, outlook.top_speed)
+            .unwrap_or_else(|so_far| relax(&planes, walls, so_far, outlook.top_speed)),
+        false => clamp_speed(preferred, outlook.top_speed),
+    };
+    let velocity = Rules::restrain(velocity, &contacts, &planes[..walls]);
+    Outcome { velocity, hindrance: rules.hindrance(preferred, speed, velocity) }
+}
+
+/// The allowed velocity nearest to `preferred`, or else the best before the plane that left none.
+pub(super) fn solve(
+    planes: &[Plane<f32>],
+    preferred: [f32; 2],
+    top_speed: f32,
+) -> Result<[f32; 2], [f32; 2]> {
+    let mut velocity = clamp_speed(preferred, top_speed);
+    for (index, plane) in planes.iter().enumerate() {
+        if dot(plane.normal, velocity) < plane.offset {
+            let (found, shortfall) = along_edge(plane, &planes[..index], preferred, top_speed);
+            if shortfall > 0.0 {
+                return Err(velocity);
+            }
+            velocity = found;
+        }
+    }
+    Ok(velocity)
+}
+
+/// The velocity that keeps off the walls, and breaks the worst of the other planes least.
+pub(super) fn relax(
+    planes: &[Plane<f32>],
+    walls: usize,
+    mut velocity: [f32; 2],
+    top_speed: f32,
+) -> [f32; 2] {
+    let mut worst = 0.0;
+    for (index, plane) in planes.iter().enumerate().skip(walls) {
+        if plane.offset - dot(plane.normal, velocity) > worst {
+            let bisectors = planes[walls..index].iter().map(|other| bisect(plane, other));
+            let limits: Vec<_> = planes[..walls].iter().copied().chain(bisectors).collect();
+            velocity =
+                solve(&limits, plane.normal.map(|part| part * FAR), top_speed).unwrap_or(velocity);
+            worst = plane.offset - dot(plane.normal, velocity);
+        }
+    }
+    velocity
+}

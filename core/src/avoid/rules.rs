@@ -1,0 +1,358 @@
+//! What one neighbour means for an agent. It is written once for a float or for lanes, so that
+//! the kernel and the reference differ only in how they search and solve.
+
+use teem_simd::maths::{Real, fraction};
+
+use super::{Movement, WALLS};
+use crate::level::{Mesh, NONE, Place};
+
+/// Seconds in which bodies that overlap aim to be apart.
+const PARTING: f32 = 0.12;
+/// Seconds ahead that walls are avoided.
+const WALL_HORIZON: f32 = 0.25;
+/// Metres per second at which anyone may step aside, and how much faster than wanted all may go.
+const SIDESTEP: f32 = 1.0;
+const HURRY: f32 = 1.25;
+/// The share of their two radii that two bodies can be pressed to.
+const SQUEEZE: f32 = 0.93;
+/// The share of the speed of two who go the same way that the one behind counts on the other keeping.
+const TRUST: f32 = 0.6;
+/// Metres between bodies within which one makes room for another that is stuck, and how fast.
+const COURTESY_GAP: f32 = 0.2;
+const COURTESY_SPEED: f32 = 0.9;
+/// The stall from which an agent counts as stuck.
+const STUCK: f32 = 0.7;
+/// Stands for the distance of a neighbour that is not there.
+pub(super) const FAR: f32 = 1000.0;
+/// The nearest neighbours, which are the only ones that can be touched within a step.
+pub(super) const CONTACTS: usize = 6;
+/// A neighbour's key has its place among the candidates in these low bits.
+pub(super) const PLACE_BITS: u32 = (1 << 12) - 1;
+
+pub(super) type Vector<R> = [R; 2];
+
+#[inline(always)]
+pub(super) fn dot<R: Real>(a: Vector<R>, b: Vector<R>) -> R {
+    a[0] * b[0] + a[1] * b[1]
+}
+
+/// The velocities `v` with `normal · v ≥ offset`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Plane<R> {
+    pub normal: Vector<R>,
+    pub offset: R,
+}
+
+impl Plane<f32> {
+    /// Allows everything.
+    pub const OPEN: Self = Self { normal: [1.0, 0.0], offset: -FAR * FAR };
+}
+
+/// The fields of an [`Agent`](super::Agent).
+#[derive(Clone, Copy)]
+pub(super) struct Fields<R> {
+    pub position: Vector<R>,
+    pub velocity: Vector<R>,
+    pub radius: R,
+    pub priority: R,
+    pub rank: R,
+    pub stall: R,
+}
+
+impl<R> From<[R; 8]> for Fields<R> {
+    #[inline(always)]
+    fn from([x, z, velocity_x, velocity_z, radius, priority, rank, stall]: [R; 8]) -> Self {
+        Self { position: [x, z], velocity: [velocity_x, velocity_z], radius, priority, rank, stall }
+    }
+}
+
+/// Ranks neighbours: 0 for bodies that touch, whatever their sizes. Never a denormal.
+#[inline(always)]
+pub(super) fn separation<R: Real>(offset: Vector<R>, radii: R) -> R {
+    (dot(offset, offset) - radii * radii).at_least(radii.constant(1e-9))
+}
+
+/// A small offset between two agents on one point, from their places in the index. Each gets the
+/// opposite of the other's, so they part.
+#[inline(always)]
+pub(super) fn nudge<R: Real>(own: R, other: R) -> Vector<R> {
+    [
+        (fraction(other * 0.618_034) - fraction(own * 0.618_034)) * 1e-3 + (other - own) * 1e-6,
+        (fraction(other * 0.754_878) - fraction(own * 0.754_878)) * 1e-3,
+    ]
+}
+
+/// What is the same for every agent in a step.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub movement: Movement,
+    dt: f32,
+    per_horizon: f32,
+    per_parting: f32,
+    /// The share of the way to the preferred velocity that one step goes.
+    ease: f32,
+}
+
+/// A neighbour that could be touched: the way to it, and the fastest that it may be approached.
+#[derive(Clone, Copy)]
+pub(super) struct Contact<R> {
+    pub direction: Vector<R>,
+    pub limit: R,
+}
+
+/// What an agent has made of its neighbours so far.
+#[derive(Clone, Copy)]
+pub(super) struct Outlook<R> {
+    pub wanted: Vector<R>,
+    pub top_speed: R,
+    speed: R,
+    /// The velocity by which it makes room for others.
+    courtesy: Vector<R>,
+    /// How many it has seen ahead, and the sum of the distances of the first few.
+    ahead: R,
+    headway: R,
+    /// The gap to the nearest who is in its path.
+    clear_run: R,
+}
+
+/// The number of people ahead whose distances give the spacing.
+const AHEAD: f32 = 3.0;
+/// In an even crowd, their mean distance is this many times the side of each person's square.
+const SPACING_RATIO: f32 = 1.11;
+/// Someone is in the way when nearer to the line of travel than this share of the two radii.
+const PATH_WIDTH: f32 = 0.75;
+
+impl<R: Real> Outlook<R> {
+    #[inline(always)]
+    pub fn new(wanted: Vector<R>) -> Self {
+        let speed = dot(wanted, wanted).root();
+        let zero = speed.constant(0.0);
+        Self {
+            wanted,
+            top_speed: (speed * HURRY).at_least(speed.constant(SIDESTEP)),
+            speed,
+            courtesy: [zero; 2],
+            ahead: zero,
+            headway: zero,
+            clear_run: speed.constant(FAR),
+        }
+    }
+}
+
+impl Rules {
+    /// `dt` must be more than 0.
+    pub fn new(movement: &Movement, dt: f32) -> Self {
+        let (per_horizon, per_parting) = (1.0 / movement.horizon.max(dt), 1.0 / PARTING.max(dt));
+        Self {
+            movement: *movement,
+            dt,
+            per_horizon,
+            per_parting,
+            ease: dt / (movement.response + dt),
+        }
+    }
+
+    /// The agent's share of keeping clear of a neighbour at `offset` for the horizon.
+    #[inline(always)]
+    pub fn plane<R: Real>(
+        &self,
+        own: &Fields<R>,
+        other: &Fields<R>,
+        offset: Vector<R>,
+    ) -> Plane<R> {
+        let zero = own.radius.constant(0.0);
+        let closing = [own.velocity[0] - other.velocity[0], own.velocity[1] - other.velocity[1]];
+        let (radii, square) = (own.radius + other.radius, dot(offset, offset));
+        let leg_square = square - radii * radii;
+        let rate = leg_square.if_below(
+            zero,
+            zero.constant(self.per_parting),
+            zero.constant(self.per_horizon),
+        );
+        let from_cap = [closing[0] - offset[0] * rate, closing[1] - offset[1] * rate];
+        let (cap_square, along) = (dot(from_cap, from_cap), dot(from_cap, offset));
+
+        // The colliding velocities are a cone with a round cap. Negative where the cap is nearer than a side.
+        let at_cap = along.at_least(radii * radii * cap_square - along * along).at_most(leg_square);
+        let root = at_cap.if_below(zero, cap_square, leg_square).root();
+        let inverse =
+            zero.constant(1.0) / at_cap.if_below(zero, root, square).at_least(zero.constant(1e-12));
+        let leg = zero.if_below(offset[0] * from_cap[1] - offset[1] * from_cap[0], root, -root);
+        let side = [-(offset[0] * radii + offset[1] * leg), offset[0] * leg - offset[1] * radii];
+        let normal = [
+            at_cap.if_below(zero, from_cap[0], side[0]) * inverse,
+            at_cap.if_below(zero, from_cap[1], side[1]) * inverse,
+        ];
+        let escape = at_cap.if_below(zero, radii * rate - root, -dot(closing, normal));
+        Plane {
+            normal,
+            offset: dot(own.velocity, normal)
+                + escape * (other.priority / (own.priority + other.priority)),
+        }
+    }
+
+    /// Counts a neighbour towards the spacing ahead, and the clear run.
+    #[inline(always)]
+    pub fn look_ahead<R: Real>(&self, outlook: &mut Outlook<R>, offset: Vector<R>, radii: R) {
+        if self.movement.time_gap > 0.0 {
+            let (zero, distance) = (offset[0].constant(0.0), dot(offset, offset).root());
+            let in_view = (distance * outlook.speed * 0.1).if_below(
+                dot(offset, outlook.wanted),
+                zero.constant(1.0),
+                zero,
+            );
+            let counts = outlook.ahead.if_below(zero.constant(AHEAD), in_view, zero);
+            outlook.ahead = outlook.ahead + counts;
+            let aside = (offset[0] * outlook.wanted[1] - offset[1] * outlook.wanted[0]).magnitude();
+            let in_path = (aside * in_view + (zero.constant(1.0) - in_view) * FAR).if_below(
+                radii * outlook.speed * PATH_WIDTH,
+                distance - radii,
+                zero.constant(FAR),
+            );
+            outlook.clear_run = outlook.clear_run.at_most(in_path);
+            outlook.headway =
+                outlook.headway + counts * distance.at_most(zero.constant(self.movement.range));
+        }
+    }
+
+    /// Makes room for a neighbour that is stuck and has the better rank. `is_first` breaks a tie:
+    /// it is negative if that neighbour wins.
+    #[inline(always)]
+    pub fn touch<R: Real>(
+        &self,
+        outlook: &mut Outlook<R>,
+        own: &Fields<R>,
+        other: &Fields<R>,
+        offset: Vector<R>,
+        is_first: R,
+    ) -> Contact<R> {
+        let (zero, one) = (is_first.constant(0.0), is_first.constant(1.0));
+        let (distance, radii) = (dot(offset, offset).root(), own.radius + other.radius);
+        let inverse = one / distance.at_least(zero.constant(1e-9));
+        let direction = [offset[0] * inverse, offset[1] * inverse];
+
+        let urge = ((other.stall - STUCK) * (1.0 / (1.0 - STUCK))).at_least(zero);
+        let nearness = (one - (distance - radii) * (1.0 / COURTESY_GAP)).within(zero, one);
+        let by_rank = (other.rank - own.rank) + is_first * 1e-12;
+        let precedence = own.priority.if_below(
+            other.priority,
+            -one,
+            other.priority.if_below(own.priority, one, by_rank),
+        );
+        let retreat =
+            precedence.if_below(zero, urge * nearness * (outlook.speed + COURTESY_SPEED), zero);
+        outlook.courtesy = [
+            outlook.courtesy[0] - direction[0] * retreat,
+            outlook.courtesy[1] - direction[1] * retreat,
+        ];
+
+        // Bodies that were put down overlapping need to be free to slide apart.
+        let together =
+            dot(own.velocity, direction).at_most(dot(other.velocity, direction)).at_least(zero);
+        let limit =
+            (distance - radii * SQUEEZE).at_least(zero) * (0.5 / self.dt) + together * TRUST;
+        Contact { direction, limit: distance.if_below(radii * 0.85, zero.constant(FAR), limit) }
+    }
+
+    /// The velocity to aim for in this step, and the speed that it is heading towards.
+    #[inline(always)]
+    pub fn prefer<R: Real>(&self, outlook: &Outlook<R>, own: &Fields<R>) -> (Vector<R>, R) {
+        let (zero, mut wanted) = (own.radius.constant(0.0), outlook.wanted);
+        let veer = own.stall * self.movement.keep_right;
+        let mut scale = zero.constant(1.0) / (veer * veer + 1.0).root();
+        if self.movement.time_gap > 0.0 {
+            let unseen = (zero.constant(AHEAD) - outlook.ahead) * self.movement.range;
+            let spacing = (outlook.headway + unseen) * (1.0 / (AHEAD * SPACING_RATIO));
+            let allowed = ((spacing - own.radius * 2.1).at_most(outlook.clear_run)
+                * (1.0 / self.movement.time_gap))
+                .at_least(zero.constant(0.1));
+            scale = scale * (allowed / outlook.speed.at_least(allowed));
+        }
+        wanted = [
+            (wanted[0] - wanted[1] * veer) * scale + outlook.courtesy[0],
+            (wanted[1] + wanted[0] * veer) * scale + outlook.courtesy[1],
+        ];
+        (
+            [
+                self.ease_towards(own.velocity[0], wanted[0]),
+                self.ease_towards(own.velocity[1], wanted[1]),
+            ],
+            dot(wanted, wanted).root(),
+        )
+    }
+
+    #[inline(always)]
+    fn ease_towards<R: Real>(&self, now: R, wanted: R) -> R {
+        let lag = (now - wanted) * (1.0 - self.ease);
+        // The lag would otherwise never end, and decay through the denormals, which are slow.
+        lag.magnitude().if_below(lag.constant(1e-4), wanted, wanted + lag)
+    }
+
+    /// Holds a velocity to what cannot close more than half of any gap in this step. Whatever the
+    /// program chose, two agents that both do this stay [`SQUEEZE`] apart, unless one stops dead.
+    #[inline(always)]
+    pub fn restrain<R: Real>(
+        mut velocity: Vector<R>,
+        contacts: &[Contact<R>; CONTACTS],
+        walls: &[Plane<R>],
+    ) -> Vector<R> {
+        let (zero, one) = (velocity[0].constant(0.0), velocity[0].constant(1.0));
+        for Contact { direction, limit } in contacts {
+            let excess = (dot(velocity, *direction) - *limit).at_least(zero);
+            velocity = [velocity[0] - direction[0] * excess, velocity[1] - direction[1] * excess];
+        }
+        // Sliding off one may lead into another, or into a wall. Slowing down never does.
+        let mut excess = one;
+        for Contact { direction, limit } in contacts {
+            excess = excess.at_least(dot(velocity, *direction) / (*limit + 1e-3));
+        }
+        for Plane { normal, offset } in walls {
+            excess = excess.at_least(-dot(velocity, *normal) / ((-*offset).at_least(zero) + 1e-2));
+        }
+        [velocity[0] / excess, velocity[1] / excess]
+    }
+
+    /// From 0 for going as preferred, to 1 for getting nowhere.
+    #[inline(always)]
+    pub fn hindrance<R: Real>(&self, preferred: Vector<R>, speed: R, velocity: Vector<R>) -> R {
+        let miss = [preferred[0] - velocity[0], preferred[1] - velocity[1]];
+        let share = dot(miss, miss).root() / (speed * self.ease).at_least(speed.constant(1e-6));
+        speed.if_below(
+            speed.constant(0.05),
+            speed.constant(0.0),
+            share.at_most(speed.constant(1.0)),
+        )
+    }
+
+    /// The planes that keep one agent off the nearest walls, and how many there are.
+    pub fn walls(
+        &self,
+        mesh: &Mesh,
+        surface: u32,
+        position: [f32; 2],
+        radius: f32,
+        top_speed: f32,
+    ) -> ([Plane<f32>; WALLS], usize) {
+        let (mut planes, horizon) = ([Plane::OPEN; WALLS], WALL_HORIZON.max(self.dt));
+        if surface == NONE {
+            return (planes, 0);
+        }
+        let (walls, count) = mesh.nearest_walls::<WALLS>(
+            Place { triangle: surface, point: position.into() },
+            radius + top_speed * horizon,
+        );
+        // A body that is too near a wall backs off it, but not where the wall opposite is too near as well.
+        let pinched = count > 1
+            && walls[1].distance < radius + 0.02
+            && walls[0].normal.dot(walls[1].normal) < -0.5;
+        for (plane, wall) in planes.iter_mut().zip(&walls[..count]) {
+            let offset = ((radius - wall.distance) / horizon).min(if pinched {
+                0.0
+            } else {
+                0.3 * SIDESTEP
+            });
+            *plane = Plane { normal: wall.normal.into(), offset };
+        }
+        (planes, count)
+    }
+}

@@ -1,0 +1,105 @@
+//! Doors and obstacles that change during a run. The mesh is cut along a barrier's edges once;
+//! opening and closing it then only flags triangles.
+
+use glam::Vec2;
+
+use super::geometry::{Polygon, side};
+use super::mesh::{Mesh, NONE, Place};
+use super::same_floor;
+
+/// Metres from a cut within which a vertex counts as on it, so that no slivers are made.
+const SNAP: f32 = 0.004;
+
+/// A polygon that can be closed to everyone on one floor, or on all.
+#[derive(Clone, Debug)]
+pub(crate) struct BarrierShape {
+    pub polygon: Polygon,
+    pub floor: Option<f32>,
+}
+
+impl Mesh {
+    /// Splits triangles until none straddles an edge of the polygon.
+    pub(crate) fn cut_along(&mut self, polygon: &Polygon) {
+        for cut in polygon.edges() {
+            let (direction, length) = (cut[1] - cut[0]).normalize_and_length();
+            let mut triangle = 0;
+            while (triangle as usize) < self.triangles.len() {
+                let corners = self.corners(triangle);
+                let along = corners.map(|corner| (corner - cut[0]).dot(direction));
+                let beside = along.iter().any(|&along| along > 0.0)
+                    && along.iter().any(|&along| along < length);
+                let off = corners.map(|corner| side(cut, corner) / length);
+                let straddles = |&edge: &usize| {
+                    off[edge].min(off[(edge + 1) % 3]) < -SNAP
+                        && off[edge].max(off[(edge + 1) % 3]) > SNAP
+                };
+                match (0..3).find(straddles).filter(|_| beside) {
+                    Some(edge) => {
+                        self.split(triangle, edge, off[edge] / (off[edge] - off[(edge + 1) % 3]))
+                    }
+                    None => triangle += 1,
+                }
+            }
+        }
+        self.index();
+    }
+
+    /// Puts a vertex `share` of the way along an edge, and halves the triangles on both sides.
+    fn split(&mut self, triangle: u32, edge: usize, share: f32) {
+        let corners = self.triangles[triangle as usize].corners;
+        let [from, to] =
+            [edge, (edge + 1) % 3].map(|corner| self.vertices[corners[corner] as usize]);
+        self.vertices.push(from + (to - from) * share);
+        let (vertex, twin) = (self.vertices.len() as u32 - 1, self.twin(triangle, edge));
+        let added = self.halve(triangle, edge, vertex);
+        if let Some((other, other_edge)) = twin {
+            let other_added = self.halve(other, other_edge, vertex);
+            for (own, own_edge, facing) in [
+                (triangle, edge, other_added),
+                (added, edge, other),
+                (other, other_edge, added),
+                (other_added, other_edge, triangle),
+            ] {
+                self.triangles[own as usize].neighbours[own_edge] = facing;
+            }
+        }
+    }
+
+    /// The triangle keeps the start of the edge, and a new one, which is returned, takes the end.
+    fn halve(&mut self, triangle: u32, edge: usize, vertex: u32) -> u32 {
+        let (added, next, previous) = (self.triangles.len() as u32, (edge + 1) % 3, (edge + 2) % 3);
+        if let Some((beyond, beyond_edge)) = self.twin(triangle, next) {
+            self.triangles[beyond as usize].neighbours[beyond_edge] = added;
+        }
+        let kept = &mut self.triangles[triangle as usize];
+        kept.neighbours[edge] = NONE;
+        let mut half = *kept;
+        (kept.corners[next], kept.neighbours[next]) = (vertex, added);
+        (half.corners[edge], half.neighbours[previous]) = (vertex, triangle);
+        self.triangles.push(half);
+        added
+    }
+
+    /// Flags as closed just the triangles that these barriers cover.
+    pub(crate) fn close<'a>(&mut self, barriers: impl Iterator<Item = &'a BarrierShape>) {
+        self.triangles.iter_mut().for_each(|triangle| triangle.closed = false);
+        for BarrierShape { polygon, floor } in barriers {
+            let ends = polygon.0.iter().fold([Vec2::MAX, Vec2::MIN], |[min, max], &point| {
+                [min.min(point), max.max(point)]
+            });
+            let middles = self
+                .buckets
+                .near(ends)
+                .map(|triangle| Place { triangle, point: self.middle(triangle) });
+            let covered: Vec<Place> = middles
+                .filter(|&middle| {
+                    polygon.contains(middle.point) && same_floor(*floor, self.height(middle))
+                })
+                .collect();
+            covered
+                .iter()
+                .for_each(|middle| self.triangles[middle.triangle as usize].closed = true);
+        }
+        self.mark_walls();
+    }
+}

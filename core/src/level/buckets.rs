@@ -1,0 +1,59 @@
+//! A grid that finds the triangles near a point.
+
+use glam::{UVec2, Vec2};
+
+/// About one cell per triangle, so that its size follows the level's detail and not its extent.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Buckets {
+    pub min: Vec2,
+    pub max: Vec2,
+    cell: f32,
+    size: UVec2,
+    starts: Vec<u32>,
+    triangles: Vec<u32>,
+}
+
+impl Buckets {
+    pub fn new(triangles: impl Iterator<Item = [Vec2; 3]>) -> Self {
+        let boxes: Vec<[Vec2; 2]> =
+            triangles.map(|[a, b, c]| [a.min(b).min(c), a.max(b).max(c)]).collect();
+        let [min, max] = boxes
+            .iter()
+            .fold([Vec2::MAX, Vec2::MIN], |[min, max], ends| [min.min(ends[0]), max.max(ends[1])]);
+        let (extent, count) = ((max - min).max(Vec2::splat(0.01)), boxes.len().max(1) as f32);
+        let covered: f32 = boxes.iter().map(|ends| (ends[1] - ends[0]).element_product()).sum();
+        // Long, thin triangles have large boxes, and would each fill too many small cells.
+        let cell = (extent.element_product().max(covered / 8.0) / count)
+            .sqrt()
+            .max(extent.max_element() / count);
+        let mut buckets =
+            Self { min, max, cell, size: (extent / cell).as_uvec2() + 1, ..Self::default() };
+
+        let mut entries: Vec<(u32, u32)> = Vec::new();
+        for (ends, triangle) in boxes.into_iter().zip(0..) {
+            entries.extend(buckets.cells(ends).map(|cell| (cell, triangle)));
+        }
+        entries.sort_unstable();
+        let starts = (0..=buckets.size.element_product())
+            .map(|cell| entries.partition_point(|entry| entry.0 < cell) as u32);
+        buckets.starts = starts.collect();
+        buckets.triangles = entries.into_iter().map(|entry| entry.1).collect();
+        buckets
+    }
+
+    fn cells(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> + use<> {
+        let [low, high] =
+            ends.map(|end| ((end - self.min) / self.cell).as_uvec2().min(self.size - 1));
+        let width = self.size.x;
+        (low.y..=high.y)
+            .flat_map(move |row| (low.x..=high.x).map(move |column| row * width + column))
+    }
+
+    /// Every triangle that may touch the box. Some come more than once.
+    pub fn near(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
+        let range = |cell: u32| {
+            self.starts[cell as usize] as usize..self.starts[cell as usize + 1] as usize
+        };
+        self.cells(ends).flat_map(move |cell| self.triangles[range(cell)].iter().copied())
+    }
+}

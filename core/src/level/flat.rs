@@ -1,0 +1,104 @@
+//! Level ground from outlines and grids, by constrained Delaunay triangulation.
+
+use glam::{Vec2, Vec3};
+use spade::{
+    AngleLimit, ConstrainedDelaunayTriangulation, Point2, RefinementParameters, Triangulation,
+};
+
+use super::geometry::Polygon;
+use super::mesh::Mesh;
+use crate::error::{Error, check_range, invalid};
+use crate::limits;
+
+/// Triangulates round `walls`, which may cross, and keeps what is `open`.
+fn triangulate(walls: &[[Vec2; 2]], open: impl Fn(Vec2) -> bool) -> Result<Mesh, Error> {
+    if walls.len() > limits::TRIANGLES / 16 {
+        return Err(invalid(
+            "the level",
+            format!("has {} walls, and the limit is {}", walls.len(), limits::TRIANGLES / 16),
+        ));
+    }
+    let mut triangulation = ConstrainedDelaunayTriangulation::<Point2<f64>>::new();
+    for wall in walls {
+        let mut insert = |end: Vec2| {
+            triangulation.insert(spade::mitigate_underflow(Point2::new(end.x.into(), end.y.into())))
+        };
+        let (from, to) = insert(wall[0])
+            .and_then(|from| Ok((from, insert(wall[1])?)))
+            .map_err(|error| invalid("a wall", error.to_string()))?;
+        triangulation.add_constraint_and_split(from, to, |point| point);
+    }
+    // Routes are sampled along the triangles' edges, which serves long, thin ones badly.
+    let refinement = RefinementParameters::new()
+        .with_angle_limit(AngleLimit::from_radius_to_shortest_edge_ratio(2.0));
+    triangulation.refine(
+        refinement
+            .with_min_required_area(0.25)
+            .with_max_additional_vertices(4 * walls.len() + 1000),
+    );
+
+    let vertices = triangulation
+        .vertices()
+        .map(|vertex| Vec3::new(vertex.position().x as f32, 0.0, vertex.position().y as f32));
+    let faces = triangulation
+        .inner_faces()
+        .filter(|face| open(Vec2::new(face.center().x as f32, face.center().y as f32)));
+    Mesh::new(
+        vertices.collect(),
+        faces.map(|face| (face.vertices().map(|vertex| vertex.index() as u32), 1.0)).collect(),
+        None,
+    )
+}
+
+pub(super) fn from_outline(
+    outline: &[[f32; 2]],
+    obstacles: &[Vec<[f32; 2]>],
+) -> Result<Mesh, Error> {
+    let outline = Polygon::new("the outline", outline)?;
+    let obstacle = |(index, points): (usize, &Vec<[f32; 2]>)| {
+        Polygon::new(&format!("obstacle {}", index + 1), points)
+    };
+    let obstacles: Vec<Polygon> =
+        obstacles.iter().enumerate().map(obstacle).collect::<Result<_, _>>()?;
+    let walls: Vec<_> = outline.edges().chain(obstacles.iter().flat_map(Polygon::edges)).collect();
+    triangulate(&walls, |point| {
+        outline.contains(point) && !obstacles.iter().any(|obstacle| obstacle.contains(point))
+    })
+}
+
+pub(super) fn from_grid(width: usize, open: &[bool], cell: f32) -> Result<Mesh, Error> {
+    if width == 0 || open.is_empty() || !open.len().is_multiple_of(width) {
+        return Err(invalid(
+            "the grid",
+            format!("has {} cells, which is no number of rows of {width}", open.len()),
+        ));
+    }
+    let size = [width, open.len() / width];
+    check_range("the cell size", cell, 0.01, limits::EXTENT / size[0].max(size[1]) as f32)?;
+    let is_open = |[x, z]: [usize; 2]| x < size[0] && z < size[1] && open[z * width + x];
+    let mut walls = Vec::new();
+    for axis in 0..2 {
+        let cell_at =
+            |along: usize, line: usize| if axis == 0 { [along, line] } else { [line, along] };
+        for line in 0..=size[1 - axis] {
+            // Runs of cell edges that are open on the same one side become one wall.
+            let sides = |along: usize| {
+                [line.wrapping_sub(1), line].map(|line| is_open(cell_at(along, line)))
+            };
+            let mut start = 0;
+            for along in (1..=size[axis])
+                .filter(|&along| along == size[axis] || sides(along) != sides(along - 1))
+            {
+                if sides(start)[0] != sides(start)[1] {
+                    walls.push(
+                        [start, along].map(|end| {
+                            Vec2::from(cell_at(end, line).map(|part| part as f32 * cell))
+                        }),
+                    );
+                }
+                start = along;
+            }
+        }
+    }
+    triangulate(&walls, |point| is_open((point / cell).to_array().map(|part| part as usize)))
+}

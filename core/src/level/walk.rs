@@ -1,0 +1,220 @@
+//! Questions that are answered by going from triangle to triangle, and so stay on one floor.
+
+use glam::Vec2;
+
+use super::geometry::{distance_between, distance_to_segment, offset_to_segment, side};
+use super::mesh::{Mesh, NONE, Place};
+
+/// How far a straight walk got.
+#[derive(Clone, Copy, Debug)]
+pub struct Sweep {
+    /// The last triangle that it entered.
+    pub triangle: u32,
+    /// The share of the way that was clear.
+    pub share: f32,
+    /// Whether it reached its end.
+    pub clear: bool,
+    /// Metres walked, each divided by the ground's speed factor.
+    pub cost: f32,
+}
+
+/// A piece of wall, seen from a point.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wall {
+    /// From the wall's nearest point towards the viewer, of unit length.
+    pub normal: Vec2,
+    /// Metres.
+    pub distance: f32,
+    /// Its ends, relative to the viewer.
+    ends: [Vec2; 2],
+}
+
+/// The most triangles that a search for nearby walls visits.
+const FLOOD: usize = 96;
+
+impl Mesh {
+    /// Walks straight towards `to` over at most `limit` triangles. It stops at a wall, or where it
+    /// would pass within `clearance` of a wall's end.
+    pub fn sweep(&self, from: Place, to: Vec2, clearance: f32, limit: usize) -> Sweep {
+        let (way, mut entry) = (to - from.point, usize::MAX);
+        let length = way.length();
+        let mut sweep = Sweep { triangle: from.triangle, share: 0.0, clear: false, cost: 0.0 };
+        for _ in 0..limit {
+            let (corners, on_wall) =
+                (self.corners(sweep.triangle), self.corners_on_walls(sweep.triangle));
+            let (mut share, mut exit, mut graze) = (1.0, None, f32::MAX);
+            for edge in 0..3 {
+                let ends = [corners[edge], corners[(edge + 1) % 3]];
+                let (before, after) = (side(ends, from.point), side(ends, to));
+                if edge != entry
+                    && after < 0.0
+                    && after < before
+                    && before / (before - after) <= share
+                {
+                    (share, exit) = (before / (before - after), Some(edge));
+                }
+                let corner = corners[edge] - from.point;
+                let ahead = corner.dot(way);
+                if on_wall[edge]
+                    && ahead > 0.0
+                    && ahead < length * length
+                    && way.perp_dot(corner).abs() < clearance * length
+                {
+                    graze = graze.min((ahead / length - clearance).max(0.0) / length);
+                }
+            }
+            let share = share.max(sweep.share);
+            sweep.cost +=
+                (share - sweep.share) * length / self.triangles[sweep.triangle as usize].speed;
+            sweep.share = share.min(graze);
+            sweep.clear = exit.is_none() && graze == f32::MAX;
+            match exit
+                .filter(|_| graze == f32::MAX)
+                .and_then(|edge| self.across(sweep.triangle, edge))
+            {
+                Some(next) => (sweep.triangle, entry) = next,
+                None => break,
+            }
+        }
+        sweep
+    }
+
+    /// Where a walk towards `to` ends: there, or just short of the first wall.
+    pub fn advance(&self, from: Place, to: Vec2) -> Place {
+        /// Metres. More than the rounding of a position at the edge of the world.
+        const MARGIN: f32 = 0.004;
+        let sweep = self.sweep(from, to, 0.0, self.triangles.len() + 8);
+        if sweep.clear {
+            return Place { triangle: sweep.triangle, point: to };
+        }
+        let way = to - from.point;
+        let point = from.point + way * (sweep.share - MARGIN / way.length()).max(0.0);
+        let short = self.sweep(from, point, 0.0, self.triangles.len() + 8);
+        if short.clear { Place { triangle: short.triangle, point } } else { from }
+    }
+
+    /// Visits the walls that can be got to from `start` across edges for which `near` holds.
+    /// `seen` is scratch, and bounds how many triangles are visited.
+    #[inline]
+    fn flood(
+        &self,
+        start: u32,
+        seen: &mut [u32],
+        near: impl Fn([Vec2; 2]) -> bool,
+        mut visit: impl FnMut([Vec2; 2]),
+    ) {
+        let (mut next, mut count) = (0, 1);
+        seen[0] = start;
+        while next < count {
+            let triangle = seen[next];
+            next += 1;
+            for (edge, ends) in
+                (0..3).map(|edge| (edge, self.edge(triangle, edge))).filter(|edge| near(edge.1))
+            {
+                match self.across(triangle, edge) {
+                    None => visit(ends),
+                    Some((other, _)) if count < seen.len() && !seen[..count].contains(&other) => {
+                        seen[count] = other;
+                        count += 1;
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+    }
+
+    /// Visits the walls within `reach` of the way from `from` to `to`.
+    pub fn walls_along(&self, from: Place, to: Vec2, reach: f32, visit: impl FnMut([Vec2; 2])) {
+        let mut seen = vec![NONE; self.triangles.len().min(8192)];
+        self.flood(
+            from.triangle,
+            &mut seen,
+            |ends| distance_between(ends, [from.point, to]) < reach,
+            visit,
+        );
+    }
+
+    /// The nearest walls within `reach`, nearest first. One that lies wholly behind the line of a
+    /// nearer one is left out, so that a wall made of many pieces can be slid along.
+    pub fn nearest_walls<const N: usize>(&self, place: Place, reach: f32) -> ([Wall; N], usize) {
+        let (mut found, mut count) = ([Wall::default(); 24], 0);
+        let offset = |ends| offset_to_segment(place.point, ends, place.point);
+        self.flood(
+            place.triangle,
+            &mut [NONE; FLOOD],
+            |ends| offset(ends).length_squared() < reach * reach,
+            |ends| {
+                let (distance, inward) =
+                    (offset(ends).length(), (ends[1] - ends[0]).perp().normalize_or(Vec2::X));
+                // On the wall itself, rounding decides which side the point seems to be on.
+                let normal = if distance > 0.005 { -offset(ends) / distance } else { inward };
+                let at = found[..count].partition_point(|wall| wall.distance <= distance);
+                if at < found.len() {
+                    count = (count + 1).min(found.len());
+                    found.copy_within(at..count - 1, at + 1);
+                    found[at] = Wall { normal, distance, ends: ends.map(|end| end - place.point) };
+                }
+            },
+        );
+        let (mut walls, mut kept) = ([Wall::default(); N], 0);
+        for wall in &found[..count] {
+            let hides = |nearer: &Wall| {
+                wall.ends.iter().all(|end| end.dot(nearer.normal) + nearer.distance < 0.01)
+            };
+            if kept < N && !walls[..kept].iter().any(hides) {
+                walls[kept] = *wall;
+                kept += 1;
+            }
+        }
+        (walls, kept)
+    }
+
+    /// How far the nearest wall is, up to `reach`.
+    pub fn clearance(&self, place: Place, reach: f32) -> f32 {
+        match self.nearest_walls::<1>(place, reach) {
+            ([wall], 1) => wall.distance,
+            _ => reach,
+        }
+    }
+
+    /// Whether a body `width` across can go between the two edges that meet at a corner of a
+    /// triangle. The gap is from that corner to the nearest wall beyond the third edge.
+    pub fn fits(&self, triangle: u32, corner: usize, width: f32) -> bool {
+        let (corners, on_wall) = (self.corners(triangle), self.corners_on_walls(triangle));
+        let pivot = corners[corner];
+        if !on_wall[corner] {
+            // The gap may still be between the walls at the other two corners; the neighbours' corners show it.
+            return true;
+        }
+        if (1..3)
+            .map(|step| (corner + step) % 3)
+            .any(|other| on_wall[other] && corners[other].distance(pivot) < width)
+        {
+            return false;
+        }
+        self.is_clear_beyond(pivot, triangle, (corner + 1) % 3, width, 12)
+    }
+
+    fn is_clear_beyond(
+        &self,
+        pivot: Vec2,
+        triangle: u32,
+        edge: usize,
+        width: f32,
+        depth: u32,
+    ) -> bool {
+        let [from, to] = self.edge(triangle, edge);
+        let faces_it = (pivot - from).dot(to - from) > 0.0 && (pivot - to).dot(from - to) > 0.0;
+        if !faces_it || depth == 0 || distance_to_segment(pivot, [from, to]) >= width {
+            return true;
+        }
+        self.across(triangle, edge).is_some_and(|(other, entry)| {
+            let apex = (entry + 2) % 3;
+            !(self.corners_on_walls(other)[apex]
+                && self.corners(other)[apex].distance(pivot) < width)
+                && (1..3).all(|step| {
+                    self.is_clear_beyond(pivot, other, (entry + step) % 3, width, depth - 1)
+                })
+        })
+    }
+}

@@ -1,0 +1,371 @@
+//! Where each character is going. A few times a second it looks along its way, and aims at the
+//! furthest point that it can see.
+
+use glam::Vec2;
+use rayon::prelude::*;
+use teem_simd::maths::Real;
+use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdMask, dispatch, set_lanes};
+
+use super::{Steering, SteeringBlock, aim};
+use crate::body::{Body, BodyBlock};
+use crate::level::{Mesh, NONE, Place, same_floor};
+use crate::random::Random;
+use crate::route::{Area, Destination, Goal, Key, Planner, Then, Way};
+use crate::table::{Columns, Handle, Outbox, Row, row};
+use crate::workers::Workers;
+
+/// Seconds between looks along the way.
+const INTERVAL: f32 = 0.25;
+/// Seconds of being held up after which a character may settle short of its goal.
+const PATIENCE: f32 = 1.5;
+/// Metres from a wanderer's target within which it picks the next.
+const WANDER_REACH: f32 = 0.5;
+/// Metres. A run-out that never makes anyone brake.
+const NO_BRAKING: f32 = 1e6;
+/// In place of a height: any floor.
+const ANY_FLOOR: f32 = f32::MAX;
+
+/// What [`Journey::mode`] can be. From `FOLLOW` on a way is looked for, and after it there is an area to reach.
+pub mod mode {
+    pub const NOTHING: u32 = 0;
+    /// It has arrived, and stands.
+    pub const SETTLED: u32 = 1;
+    pub const FOLLOW: u32 = 2;
+    pub const STOP: u32 = 3;
+    pub const LEAVE: u32 = 4;
+    /// On to the next leg.
+    pub const PASS: u32 = 5;
+    pub const WANDER: u32 = 6;
+}
+
+row! {
+    /// One character's goal.
+    Journey in JourneyBlock {
+        /// One of [`mode`].
+        mode: u32,
+        /// Seconds until it next looks along its way.
+        countdown: f32,
+        /// The corners of the area that it is making for.
+        area: [[f32; 2]; 2],
+        /// That area's height.
+        floor: f32 = ANY_FLOOR,
+        /// The corners of the area that it wanders in.
+        range: [[f32; 2]; 2],
+        /// The leg of a route that it is on.
+        leg: u32 = NONE,
+        /// The bits of the handle that it follows.
+        leader: [u32; 2],
+        /// Metres that it keeps from its leader.
+        distance: f32,
+        /// Seconds that it has been held up for.
+        held: f32,
+        /// Whether it has been told that there is no way.
+        lost: u32,
+        /// Its place in the planner's queue.
+        ticket: u32,
+        /// The stream that its targets are drawn from.
+        random: u32,
+    }
+}
+
+/// What a look along the way needs done outside the parallel pass.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Note {
+    Arrived,
+    Passed(u32),
+    /// It is held up on the way to stop, and may be at the edge of a full goal.
+    Blocked,
+    Request(Key, Place),
+    Unreachable,
+}
+
+/// What a look along the way reads.
+pub(crate) struct Surroundings<'a> {
+    pub mesh: Option<&'a Mesh>,
+    pub planner: &'a Planner,
+    pub tick: u64,
+    /// Where a character is.
+    pub find: &'a (dyn Fn(Handle) -> Option<[f32; 3]> + Sync),
+}
+
+impl Journey {
+    pub(crate) fn goal_area(&self) -> Area {
+        Area {
+            floor: (self.floor != ANY_FLOOR).then_some(self.floor),
+            ..Area::new(self.area[0], self.area[1])
+        }
+    }
+
+    fn set_area(&mut self, area: Area) {
+        (self.area, self.floor) =
+            ([area.min.into(), area.max.into()], area.floor.unwrap_or(ANY_FLOOR));
+    }
+
+    fn start_leg(&mut self, planner: &Planner, leg: u32) {
+        let stage = &planner.legs[leg as usize];
+        self.set_area(stage.areas[0]);
+        self.leg = leg;
+        self.mode = match stage.then {
+            Then::Stop => mode::STOP,
+            Then::Leave => mode::LEAVE,
+            Then::Leg(_) => mode::PASS,
+        };
+    }
+
+    /// Takes a checked goal. The way to it is looked for in the next step.
+    pub(crate) fn start(&mut self, steering: &mut Steering, goal: Goal, planner: &Planner) {
+        *self = Self { ticket: self.ticket, random: self.random, ..Self::default() };
+        steering.aim_kind = aim::NOTHING;
+        match goal {
+            Goal::Stand => {}
+            Goal::Direction(direction) => {
+                (steering.aim_kind, steering.aim) =
+                    (aim::DIRECTION, Vec2::from(direction).normalize().into())
+            }
+            Goal::Reach(area) | Goal::Exit(area) => {
+                self.set_area(area.padded());
+                self.mode = if matches!(goal, Goal::Exit(_)) { mode::LEAVE } else { mode::STOP };
+            }
+            Goal::Wander(area) => {
+                self.set_area(area.padded());
+                (self.mode, self.range) = (mode::WANDER, self.area);
+            }
+            Goal::Follow(leader, distance) => {
+                (self.mode, self.leader, self.distance) =
+                    (mode::FOLLOW, bytemuck::cast(leader), distance)
+            }
+            Goal::Route(route) => self.start_leg(planner, route.0),
+        }
+    }
+
+    /// Stops for good.
+    pub(crate) fn settle(&mut self, steering: &mut Steering) {
+        (self.mode, steering.aim_kind) = (mode::SETTLED, aim::NOTHING);
+    }
+
+    /// Picks a point of the range that is in sight. From outside the range, there may be none.
+    fn wander(&mut self, world: &Surroundings, from: Place, radius: f32) {
+        let (mut random, range) = (
+            Random(self.random),
+            Area { floor: self.goal_area().floor, ..Area::new(self.range[0], self.range[1]) },
+        );
+        let wanted =
+            Vec2::from_array([0, 1].map(|axis| random.between(range.min[axis], range.max[axis])));
+        self.random = random.0;
+        let (point, on_floor) = world.mesh.map_or((wanted, true), |mesh| {
+            let place = mesh.reach_towards(from, wanted, radius);
+            (place.point, same_floor(range.floor, mesh.height(place)))
+        });
+        let target = Area { min: point - WANDER_REACH, max: point + WANDER_REACH, ..range };
+        self.set_area(if range.distance(point) == 0.0 && on_floor { target } else { range });
+    }
+
+    /// Arrives if it can, and otherwise aims. `is_inside` is about the ground plane only.
+    pub(crate) fn review(
+        &mut self,
+        steering: &mut Steering,
+        body: &Body,
+        is_inside: bool,
+        world: &Surroundings,
+        mut tell: impl FnMut(Note),
+    ) {
+        let from = Place {
+            triangle: steering.surface,
+            point: Vec2::new(body.position[0], body.position[2]),
+        };
+        self.held = if steering.stall > 0.6 { self.held + INTERVAL } else { 0.0 };
+        // A goal that lies along a wall can be touched, but not stood in.
+        let at_wall = |mesh: &Mesh| mesh.clearance(from, 2.0 * body.radius) < 1.1 * body.radius;
+        let touches = self.held > PATIENCE
+            && self.goal_area().distance(from.point) <= body.radius + 0.02
+            && world.mesh.is_some_and(at_wall);
+        let arrives = self.mode > mode::FOLLOW
+            && (is_inside || touches)
+            && same_floor(self.goal_area().floor, body.position[1]);
+        match self.mode {
+            mode::STOP | mode::LEAVE if arrives => return tell(Note::Arrived),
+            mode::STOP if self.held > PATIENCE => tell(Note::Blocked),
+            mode::PASS if arrives => {
+                let legs = &world.planner.legs;
+                tell(Note::Passed(legs[self.leg as usize].stage));
+                if let Then::Leg(next) = legs[self.leg as usize].then {
+                    self.start_leg(world.planner, next);
+                }
+            }
+            mode::WANDER if arrives || self.held > 2.0 * PATIENCE => {
+                self.wander(world, from, body.radius);
+                self.held = 0.0;
+            }
+            _ => {}
+        }
+        // The first look is at once, and the rest are spread over the ticks.
+        let mut random = Random(self.random);
+        self.countdown = INTERVAL * random.between(0.7, 1.2);
+        self.random = random.0;
+        self.look(steering, from, body.radius, world, tell);
+    }
+
+    fn look(
+        &mut self,
+        steering: &mut Steering,
+        from: Place,
+        radius: f32,
+        world: &Surroundings,
+        mut tell: impl FnMut(Note),
+    ) {
+        let Some((area, point, destination)) = self.choose(from, world) else {
+            (self.mode, steering.aim_kind) = (mode::NOTHING, aim::NOTHING);
+            return tell(Note::Unreachable);
+        };
+        let way = world.mesh.map_or(Way::Towards(point, 0.0), |mesh| {
+            // With several areas, one that is in sight may not be the nearest.
+            let is_nearest = self.leg == NONE
+                || world.planner.legs[self.leg as usize].areas.len() == 1
+                || point.distance(from.point) < 1.0;
+            let straight =
+                is_nearest.then(|| Planner::straight(mesh, from, radius, &area, point)).flatten();
+            straight.unwrap_or_else(|| match self.mode == mode::WANDER && self.area != self.range {
+                // A random point is not worth a search of its own.
+                true => Way::Towards(from.point, 0.0),
+                false => world.planner.way(mesh, from, Key::new(destination, radius), world.tick),
+            })
+        });
+        match way {
+            Way::Towards(point, _) if point == from.point && self.mode == mode::WANDER => {
+                self.wander(world, from, radius)
+            }
+            Way::Towards(point, rest) => {
+                let size = area.max - area.min;
+                steering.run_out = match self.mode {
+                    mode::FOLLOW => rest - self.distance,
+                    mode::STOP => rest + (size.min_element() / 2.0).min(1.0),
+                    // At full speed it could circle a small area without ever entering it.
+                    _ if size.max_element() < 0.5 => rest + 0.2,
+                    _ => NO_BRAKING,
+                };
+                (steering.aim_kind, steering.aim, steering.rest, self.lost) =
+                    (aim::POINT, point.into(), rest, 0);
+                if rest > 0.0 {
+                    let time_to_aim = point.distance(from.point)
+                        / (steering.speed * steering.pace * steering.footing).max(0.01);
+                    self.countdown = self.countdown.min(0.5 * time_to_aim);
+                }
+            }
+            Way::Unknown => {
+                // While it waits, it goes on to its last aim and stops there.
+                steering.run_out = steering.run_out.min(0.0);
+                tell(Note::Request(Key::new(destination, radius), from));
+            }
+            Way::Unreachable => {
+                steering.aim_kind = aim::NOTHING;
+                if std::mem::replace(&mut self.lost, 1) == 0 {
+                    tell(Note::Unreachable);
+                }
+            }
+        }
+    }
+
+    /// The area to make for, the point of it to try first, and the field that leads there. `None`
+    /// if the leader has gone.
+    fn choose(&mut self, from: Place, world: &Surroundings) -> Option<(Area, Vec2, Destination)> {
+        if self.mode == mode::FOLLOW {
+            let [x, height, z] = (world.find)(bytemuck::cast(self.leader))?;
+            let point = Vec2::new(x, z);
+            let place =
+                world.mesh.and_then(|mesh| mesh.locate(point, Some(height), 1.0)).unwrap_or(from);
+            return Some((
+                Area::new(point, point).on_floor(height),
+                point,
+                Destination::Triangle(place.triangle),
+            ));
+        }
+        if self.leg == NONE {
+            let area = self.goal_area();
+            let point = if self.mode == mode::WANDER && self.area != self.range {
+                (area.min + area.max) / 2.0
+            } else {
+                area.entry(from.point)
+            };
+            return Some((area, point, area.into()));
+        }
+        let height = world.mesh.map(|mesh| mesh.height(from));
+        let away = |area: &&Area| {
+            area.distance(from.point)
+                + area.floor.zip(height).map_or(0.0, |(floor, height)| (floor - height).abs())
+        };
+        let area = *world.planner.legs[self.leg as usize]
+            .areas
+            .iter()
+            .min_by(|a, b| away(a).total_cmp(&away(b)))?;
+        self.set_area(area);
+        Some((area, area.entry(from.point), Destination::Leg(self.leg)))
+    }
+}
+
+/// Reviews the journeys that are due, or have reached their area.
+pub(crate) fn update(
+    workers: &Workers,
+    world: &Surroundings,
+    journeys: &mut Columns<Journey>,
+    steering: &mut Columns<Steering>,
+    bodies: &Columns<Body>,
+    dt: f32,
+    notes: &mut Outbox<(u32, Note)>,
+) {
+    let chunks = (journeys.chunks_mut(), steering.chunks_mut(), bodies.chunks(), notes.lists());
+    workers.for_each(chunks.into_par_iter(), |(journeys, steering, bodies, notes)| {
+        for (block, ((journey_block, steering), body)) in
+            journeys.blocks.iter_mut().zip(steering.blocks).zip(bodies).enumerate()
+        {
+            if journey_block.mode.as_array().iter().all(|&mode| mode < mode::FOLLOW) {
+                continue;
+            }
+            let (due, inside) =
+                dispatch!(workers.level, simd => watch(simd, journey_block, steering, body, dt));
+            for lane in set_lanes(due | inside) {
+                let (mut journey, mut row) =
+                    (Journey::get(journey_block, lane), Steering::get(steering, lane));
+                let number = (journeys.first_row + block * LANES + lane) as u32;
+                journey.review(
+                    &mut row,
+                    &Body::get(body, lane),
+                    inside >> lane & 1 == 1,
+                    world,
+                    |note| notes.push((number, note)),
+                );
+                journey.set(journey_block, lane);
+                row.set(steering, lane);
+            }
+        }
+    });
+}
+
+/// Runs the countdowns. Returns the lanes that are due, and those inside their areas.
+#[inline(always)]
+fn watch<S: Simd>(
+    simd: S,
+    journey: &mut JourneyBlock,
+    steering: &SteeringBlock,
+    body: &BodyBlock,
+    dt: f32,
+) -> (u64, u64) {
+    let (zero, kind) = (Floats::splat(simd, 0.0), journey.mode.load(simd));
+    let countdown = (journey.countdown.load(simd) - dt).at_least(zero.constant(-1.0));
+    journey.countdown.store(countdown);
+    let started = steering.delay.load(simd).simd_le(dt);
+    let (position, velocity) = (body.position.load(simd), body.velocity.load(simd));
+    let floor = journey.floor.load(simd);
+    let on_floor =
+        floor.simd_eq(ANY_FLOOR) | (floor - position[1]).abs().simd_lt(crate::level::BODY_HEIGHT);
+    let mut inside = started & kind.simd_gt(mode::FOLLOW) & on_floor;
+    for (axis, world) in [(0, 0), (1, 2)] {
+        // An area that is thinner than a step is thickened, or it could be stepped over.
+        let (min, max) = (journey.area[0][axis].load(simd), journey.area[1][axis].load(simd));
+        let slack = ((velocity[world].abs() * dt - (max - min)) * 0.5).at_least(zero);
+        inside &= position[world].simd_ge(min - slack) & position[world].simd_le(max + slack);
+    }
+    (
+        (started & kind.simd_ge(mode::FOLLOW) & countdown.simd_le(zero)).to_bitmask(),
+        inside.to_bitmask(),
+    )
+}

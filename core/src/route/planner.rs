@@ -1,0 +1,182 @@
+//! The fields that a crowd shares, and the queue of those who wait for one.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use glam::Vec2;
+
+use super::field::{Field, Target};
+use super::sight::{SIGHT, furthest};
+use super::{Area, Leg};
+use crate::level::{Mesh, Place, same_floor};
+use crate::table::Digest;
+
+/// Ticks after which a field that nobody has used is dropped.
+const LIFETIME: u64 = 600;
+/// Steps that starting a field counts as.
+const START_STEPS: u32 = 16;
+
+/// Where someone is going.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Destination {
+    /// The bits of an area's corners and floor.
+    Area([u32; 4], Option<u32>),
+    Leg(u32),
+    /// Wherever in this triangle a leader is.
+    Triangle(u32),
+}
+
+impl From<Area> for Destination {
+    fn from(Area { min, max, floor }: Area) -> Self {
+        Self::Area([min.x, min.y, max.x, max.y].map(f32::to_bits), floor.map(f32::to_bits))
+    }
+}
+
+/// What characters must have in common to share a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Key {
+    destination: Destination,
+    centimetres: u16,
+}
+
+impl Key {
+    pub fn new(destination: Destination, radius: f32) -> Self {
+        Self { destination, centimetres: (radius * 100.0 + 0.5) as u16 }
+    }
+
+    fn radius(&self) -> f32 {
+        f32::from(self.centimetres) / 100.0
+    }
+}
+
+/// What to do next.
+pub(crate) enum Way {
+    /// Walk straight to this point, beyond which there is this much left.
+    Towards(Vec2, f32),
+    /// The search has not got here yet.
+    Unknown,
+    Unreachable,
+}
+
+#[derive(Default)]
+pub(crate) struct Planner {
+    pub legs: Vec<Leg>,
+    /// Each field, and the last tick that it was used in.
+    fields: BTreeMap<Key, (Field, AtomicU64)>,
+    waiting: VecDeque<(Key, Place)>,
+    /// How many requests have ever been answered.
+    served: u32,
+    /// Steps of search in the last tick.
+    pub steps: u32,
+}
+
+impl Planner {
+    /// The way straight to `point` in `area`, if nothing is in between and no ground is faster.
+    pub fn straight(
+        mesh: &Mesh,
+        from: Place,
+        radius: f32,
+        area: &Area,
+        point: Vec2,
+    ) -> Option<Way> {
+        let sweep = mesh.sweep(from, point, 0.9 * radius, SIGHT);
+        let on_floor = || {
+            area.floor.is_none()
+                || same_floor(area.floor, mesh.height(Place { triangle: sweep.triangle, point }))
+        };
+        (sweep.clear
+            && sweep.cost * mesh.fastest <= 1.01 * point.distance(from.point) + 1e-3
+            && on_floor())
+        .then_some(Way::Towards(point, 0.0))
+    }
+
+    /// The way by the shared field.
+    pub fn way(&self, mesh: &Mesh, from: Place, key: Key, tick: u64) -> Way {
+        let Some((field, used)) = self.fields.get(&key) else { return Way::Unknown };
+        // Every thread stores the same value, so their order cannot show.
+        used.store(tick, Relaxed);
+        if !field.knows(mesh, from) {
+            return Way::Unknown;
+        }
+        furthest(mesh, from, key.radius(), field.way(mesh, from))
+            .map_or(Way::Unreachable, |next| Way::Towards(next.point, next.cost))
+    }
+
+    /// Makes room for everyone to wait at once.
+    pub fn reserve(&mut self, characters: usize) {
+        self.waiting.reserve(characters.saturating_sub(self.waiting.len()));
+    }
+
+    /// Asks for the search to reach `from`, unless the request with this ticket is still waiting.
+    pub fn request(&mut self, key: Key, from: Place, ticket: &mut u32) {
+        if !(1..=self.waiting.len() as u32).contains(&ticket.wrapping_sub(self.served)) {
+            self.waiting.push_back((key, from));
+            *ticket = self.served.wrapping_add(self.waiting.len() as u32);
+        }
+    }
+
+    /// Answers requests in the order that they came, within `budget` steps.
+    pub fn search(&mut self, mesh: &Mesh, budget: u32, tick: u64) {
+        self.fields.retain(|_, (_, used)| *used.get_mut() + LIFETIME > tick);
+        let mut left = budget;
+        while let Some(&(key, from)) = self.waiting.front().filter(|_| left >= START_STEPS) {
+            let (field, used) = self.fields.entry(key).or_insert_with(|| {
+                left -= START_STEPS;
+                (
+                    Field::new(mesh, target(key.destination, mesh, &self.legs), key.radius(), None),
+                    tick.into(),
+                )
+            });
+            *used.get_mut() = tick;
+            while left > 0 && !field.knows(mesh, from) {
+                // Asking costs about as much as a step, so it is done only now and then.
+                left -= (0..left.min(8)).take_while(|_| field.step(mesh)).count().max(1) as u32;
+            }
+            if left > 0 {
+                left -= 1;
+                self.waiting.pop_front();
+                self.served = self.served.wrapping_add(1);
+            }
+        }
+        self.steps = budget - left;
+    }
+
+    /// Forgets every field, because the level has changed.
+    pub fn clear(&mut self) {
+        self.served = self.served.wrapping_add(self.waiting.len() as u32);
+        self.waiting.clear();
+        self.fields.clear();
+    }
+
+    /// A field follows from its key and its number of steps.
+    pub fn digest(&self, digest: &mut Digest) {
+        let fields =
+            self.fields.iter().map(|(key, (field, used))| (key, field.steps, used.load(Relaxed)));
+        digest.update(
+            format!(
+                "{:?}{:?}{:?}{}",
+                self.legs,
+                fields.collect::<Vec<_>>(),
+                self.waiting,
+                self.served
+            )
+            .as_bytes(),
+        );
+    }
+}
+
+fn target(destination: Destination, mesh: &Mesh, legs: &[Leg]) -> Target {
+    match destination {
+        Destination::Leg(leg) => Target::Areas(legs[leg as usize].areas.clone()),
+        Destination::Triangle(triangle) => {
+            Target::Place(Place { triangle, point: mesh.middle(triangle) })
+        }
+        Destination::Area(corners, floor) => {
+            let [min_x, min_z, max_x, max_z] = corners.map(f32::from_bits);
+            Target::Areas(vec![Area {
+                floor: floor.map(f32::from_bits),
+                ..Area::new([min_x, min_z], [max_x, max_z])
+            }])
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Everyone of every table in one list, for the passes where they meet.
+
+use std::ops::Range;
+
+use glam::Vec3;
+use teem_simd::LANES;
+
+use super::table::{Drive, Table};
+use super::{State, World};
+use crate::avoid::{Agent, Index, Intent, Outcome};
+use crate::error::{Error, check_range};
+use crate::motion::{self, check_position};
+use crate::table::Handle;
+use crate::workers::Workers;
+
+/// Scratch: all of it is rebuilt in each step. A character's number is its row, after the whole
+/// blocks of the tables before.
+#[derive(Default)]
+pub(super) struct Crowd {
+    pub agents: Vec<Agent>,
+    pub intents: Vec<Intent>,
+    pub index: Index,
+    pub outcomes: Vec<Outcome>,
+    /// Whether the index has everyone where they are now.
+    pub is_current: bool,
+}
+
+/// The numbers of each table's rows.
+pub(super) fn numbers(tables: &[Table]) -> impl Iterator<Item = Range<usize>> + Clone {
+    tables.iter().scan(0, |next: &mut usize, table| {
+        let first = std::mem::replace(next, *next + table.rows().next_multiple_of(LANES));
+        Some(first..first + table.rows())
+    })
+}
+
+/// The table and the row of a number.
+pub(super) fn row_of(tables: &[Table], number: usize) -> Option<(&Table, usize)> {
+    tables
+        .iter()
+        .zip(numbers(tables))
+        .find(|(_, rows)| rows.contains(&number))
+        .map(|(table, rows)| (table, number - rows.start))
+}
+
+impl State {
+    /// Reads bodies and aims. Writes what everyone wants, and the index of where they are.
+    pub(super) fn index_crowd(&mut self, workers: &Workers, dt: f32) {
+        let crowd = &mut self.crowd;
+        let count = numbers(&self.tables).last().map_or(0, |rows| rows.end.next_multiple_of(LANES));
+        crowd.agents.resize(count, Agent::default());
+        crowd.intents.resize(count, Intent::default());
+        for (table, rows) in self.tables.iter().zip(numbers(&self.tables)) {
+            let lanes = rows.start..rows.end.next_multiple_of(LANES);
+            let steering =
+                if let Drive::Steered(steering, _) = &table.drive { Some(steering) } else { None };
+            motion::kernel::intend(
+                workers,
+                steering,
+                &table.bodies,
+                dt,
+                &mut crowd.agents[lanes.clone()],
+                &mut crowd.intents[lanes],
+            );
+        }
+        crowd.index.reserve(count);
+        crowd.index.build(
+            &crowd.agents,
+            &crowd.intents,
+            numbers(&self.tables),
+            self.movement.range,
+        );
+    }
+}
+
+/// Answers questions about who is near a point. Any number of threads may ask at once.
+#[derive(Clone, Copy)]
+pub struct Neighbours<'a>(&'a State);
+
+impl std::fmt::Debug for Neighbours<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Neighbours")
+    }
+}
+
+impl Neighbours<'_> {
+    /// Replaces `found` with everyone whose position is within `radius` metres of `centre`, and
+    /// their distances, nearest first.
+    pub fn within(
+        &self,
+        centre: impl Into<[f32; 3]>,
+        radius: f32,
+        found: &mut Vec<(Handle, f32)>,
+    ) -> Result<(), Error> {
+        let centre = centre.into();
+        check_position(centre)?;
+        check_range("the radius", radius, 0.0, f32::INFINITY)?;
+        found.clear();
+        self.0.crowd.index.within(Vec3::from(centre), radius, |number, distance| {
+            found.extend(
+                row_of(&self.0.tables, number).map(|(table, row)| (table.handles[row], distance)),
+            );
+        });
+        found.sort_unstable_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+        Ok(())
+    }
+
+    /// As [`Self::within`], for the `count` who are nearest, however far away.
+    pub fn nearest(
+        &self,
+        centre: impl Into<[f32; 3]>,
+        count: usize,
+        found: &mut Vec<(Handle, f32)>,
+    ) -> Result<(), Error> {
+        let centre = centre.into();
+        for radius in (0..16).map(|doublings| (1 << doublings) as f32).chain([f32::INFINITY]) {
+            self.within(centre, radius, found)?;
+            if found.len() >= count {
+                break;
+            }
+        }
+        found.truncate(count);
+        Ok(())
+    }
+}
+
+impl World {
+    /// Radius and nearest-neighbour queries. The first call after a change sorts the crowd.
+    pub fn neighbours(&mut self) -> Neighbours<'_> {
+        let (state, workers) = (&mut self.state, &self.workers);
+        if !state.crowd.is_current {
+            workers.enter(|| state.index_crowd(workers, 0.0));
+            state.crowd.is_current = true;
+        }
+        Neighbours(state)
+    }
+}

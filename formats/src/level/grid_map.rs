@@ -1,0 +1,61 @@
+//! The grid maps of the Moving AI Lab's benchmarks.
+
+use crate::Fault;
+
+/// The width, and whether each cell is open.
+pub(super) fn parse(text: &str) -> Result<(usize, Vec<bool>), Fault> {
+    let mut lines = text.lines().map(str::trim).zip(1..).filter(|line| !line.0.is_empty());
+    let at = |line: usize, cause: String| Fault::new(format!("line {line}"), cause);
+    let (mut width, mut height) = (None, None);
+    let mut last = loop {
+        let Some((line, number)) = lines.next() else {
+            return Err(Fault::new(
+                "",
+                "the file is cut short, or no grid map: there is no `map` line",
+            ));
+        };
+        let size = |text: &str| {
+            text.parse::<usize>()
+                .map(Some)
+                .map_err(|_| at(number, format!("{text:?} is not a number of cells")))
+        };
+        match line.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
+            ["map"] => break number,
+            ["type", ..] => {}
+            ["width", value] => width = size(value)?,
+            ["height", value] => height = size(value)?,
+            _ => return Err(at(number, "expected `type`, `height`, `width` or `map`".into())),
+        }
+    };
+    let (width, height) = width
+        .zip(height)
+        .ok_or_else(|| at(last, "the height and the width must come before `map`".into()))?;
+
+    let mut open = Vec::new();
+    for row in 0..height {
+        let (line, number) = lines.next().ok_or_else(|| {
+            at(last, format!("the map is cut short: it has {row} of {height} rows"))
+        })?;
+        if line.chars().count() != width {
+            let cut = if line.len() < width { ", so the map is cut short" } else { "" };
+            return Err(at(
+                number,
+                format!(
+                    "the row has {} cells where the width is {width}{cut}",
+                    line.chars().count()
+                ),
+            ));
+        }
+        for (column, cell) in line.chars().enumerate() {
+            open.push(match cell {
+                '.' | 'G' | 'S' => true,
+                '@' | 'O' | 'T' | 'W' => false,
+                _ => return Err(at(number, format!("column {} has {cell:?}; open cells are . G S, and blocked ones @ O T W", column + 1))),
+            });
+        }
+        last = number;
+    }
+    lines.next().map_or(Ok((width, open)), |(_, number)| {
+        Err(at(number, format!("there are more than the {height} rows of the height")))
+    })
+}

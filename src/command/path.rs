@@ -1,0 +1,49 @@
+//! `teem path`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use teem::{Error, Level, LevelSettings, PathSettings, Scenario};
+
+use crate::arguments::PathArguments;
+use crate::output::{Report, number};
+
+fn open(file: &Path) -> Result<Level> {
+    if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        && file.to_str().and_then(Scenario::built_in).is_none()
+    {
+        return Ok(teem::load_level(file, &LevelSettings::default())?);
+    }
+    crate::run::open(Some(file))?
+        .level()?
+        .with_context(|| format!("{}: the scenario has no level", file.display()))
+}
+
+pub fn command(arguments: &PathArguments) -> Result<Report> {
+    let (file, level) = (arguments.level.display(), open(&arguments.level)?);
+    let ground = |what: &str, (point, height): ([f32; 2], Option<f32>)| {
+        level.ground(point, height).with_context(|| {
+            format!("{file}: the {what} at {point:?} is inside a wall or off the level")
+        })
+    };
+    let mut settings = PathSettings::default();
+    (settings.radius, settings.search_limit) =
+        (arguments.radius, arguments.limit.unwrap_or(settings.search_limit));
+    let path =
+        match level.path(ground("start", arguments.from)?, ground("end", arguments.to)?, &settings)
+        {
+            Err(Error::NoPath) => {
+                let report = Report::new(
+                    json!({ "length": null, "points": [] }),
+                    vec![format!("there is no path for a radius of {} m", settings.radius)],
+                );
+                return Ok(Report { failed: true, ..report });
+            }
+            found => found.context(file.to_string())?,
+        };
+    let mut lines = vec![format!("{:.3} m, through {} points", path.length, path.points.len())];
+    lines.extend(path.points.iter().map(|[x, y, z]| format!("{x:>12.3}{y:>12.3}{z:>12.3}")));
+    let points: Value = path.points.iter().map(|point| Value::from(point.map(number))).collect();
+    Ok(Report::new(json!({ "length": number(path.length), "points": points }), lines))
+}

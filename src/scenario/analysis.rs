@@ -1,0 +1,213 @@
+//! What analysts ask of a run: how long it took to empty, flows across lines, and densities.
+
+use std::io::{self, Write};
+
+use glam::Vec2;
+use teem_core::level::geometry::side;
+use teem_core::level::same_floor;
+use teem_core::{Event, Handle};
+
+use super::Simulation;
+
+/// Metres. The circle round a person that local density is counted in covers 4 m².
+const LOCAL_RADIUS: f32 = 1.128_379;
+/// The most people whose local density is taken at one time.
+const SAMPLED: usize = 2000;
+
+/// The crossings of one of a scenario's lines.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct LineFlow {
+    /// The line's name, or else its number.
+    pub name: String,
+    /// How many people have crossed it, either way. Each counts once.
+    pub crossings: usize,
+    /// People per second between the first crossing and the last, once there have been two.
+    pub flow: Option<f32>,
+    /// That flow per metre of the line.
+    pub specific_flow: Option<f32>,
+    first: f64,
+    has_crossed: Vec<bool>,
+}
+
+/// People per square metre.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Density {
+    /// The zone's name, or else its number.
+    pub name: String,
+    /// The mean of all that was measured.
+    pub mean: f32,
+    /// The most.
+    pub max: f32,
+    sum: f64,
+    count: u64,
+}
+
+impl Density {
+    fn add(&mut self, density: f32) {
+        (self.sum, self.count) = (self.sum + f64::from(density), self.count + 1);
+        (self.mean, self.max) = ((self.sum / self.count as f64) as f32, self.max.max(density));
+    }
+}
+
+/// Measures a [`Simulation`] as it runs. Call [`Self::record`] after each step.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Analysis {
+    /// How many have reached their goals.
+    pub arrived: usize,
+    /// How many of those have left the world.
+    pub left: usize,
+    /// How many have, at some time, had no way to their goals.
+    pub unreachable: usize,
+    /// The seconds after which the last person left, once everyone has.
+    pub evacuation_time: Option<f32>,
+    /// Density in the 4 m² round each person, that person included, once a second.
+    pub density: Density,
+    /// One for each of the scenario's lines.
+    pub lines: Vec<LineFlow>,
+    /// Density in each of the scenario's zones, every tick.
+    pub zones: Vec<Density>,
+    lost: std::collections::BTreeSet<Handle>,
+    previous: Vec<Option<[f32; 3]>>,
+    near: Vec<(Handle, f32)>,
+    next_sample: f64,
+}
+
+impl Analysis {
+    /// Starts measuring from now.
+    pub fn new(simulation: &Simulation) -> Self {
+        let (file, people) = (&simulation.scenario.file, simulation.handles().len());
+        let name =
+            |name: &Option<String>, number: usize| name.clone().unwrap_or(number.to_string());
+        let lines = file.lines.iter().zip(1..).map(|(line, number)| LineFlow {
+            name: name(&line.name, number),
+            has_crossed: vec![false; people],
+            ..LineFlow::default()
+        });
+        let zones = file
+            .zones
+            .iter()
+            .zip(1..)
+            .map(|(zone, number)| Density { name: name(&zone.name, number), ..Density::default() });
+        let previous =
+            if file.lines.is_empty() { Vec::new() } else { simulation.positions().collect() };
+        Self {
+            lines: lines.collect(),
+            zones: zones.collect(),
+            previous,
+            near: Vec::with_capacity(256),
+            ..Self::default()
+        }
+    }
+
+    /// Takes in the step that the simulation has just made. It changes nothing in it.
+    pub fn record(&mut self, simulation: &mut Simulation) {
+        let now = simulation.world().time();
+        for event in simulation.world().events() {
+            match *event {
+                Event::Arrived { .. } => self.arrived += 1,
+                Event::Left { .. } => self.left += 1,
+                Event::Unreachable { character, .. } => {
+                    self.unreachable += usize::from(self.lost.insert(character))
+                }
+                _ => {}
+            }
+        }
+        if simulation.world().is_empty()
+            && simulation.still_to_come() == 0
+            && !simulation.handles().is_empty()
+        {
+            self.evacuation_time.get_or_insert(now as f32);
+        }
+        self.count_crossings(simulation, now);
+        for (density, zone) in self.zones.iter_mut().zip(&simulation.scenario.file.zones) {
+            let (min, max) = (Vec2::from(zone.min.ground), Vec2::from(zone.max.ground));
+            let inside = |&[x, y, z]: &[f32; 3]| {
+                Vec2::new(x, z).cmpge(min).all()
+                    && Vec2::new(x, z).cmplt(max).all()
+                    && same_floor(zone.min.height, y)
+            };
+            density.add(
+                simulation.positions().flatten().filter(inside).count() as f32
+                    / (max - min).element_product(),
+            );
+        }
+        if now >= self.next_sample {
+            self.next_sample += 1.0;
+            for id in
+                (0..simulation.handles().len()).step_by(simulation.handles().len() / SAMPLED + 1)
+            {
+                let Ok(position) = simulation
+                    .world()
+                    .status(simulation.handles()[id])
+                    .map(|status| status.position)
+                else {
+                    continue;
+                };
+                if simulation
+                    .world_mut()
+                    .neighbours()
+                    .within(position, LOCAL_RADIUS, &mut self.near)
+                    .is_ok()
+                {
+                    self.density.add(self.near.len() as f32 / 4.0);
+                }
+            }
+        }
+    }
+
+    fn count_crossings(&mut self, simulation: &Simulation, now: f64) {
+        for (id, (previous, position)) in
+            self.previous.iter_mut().zip(simulation.positions()).enumerate()
+        {
+            let Some((from, to)) = std::mem::replace(previous, position).zip(position) else {
+                continue;
+            };
+            let step = [from, to].map(|[x, _, z]| Vec2::new(x, z));
+            for (flow, line) in self.lines.iter_mut().zip(&simulation.scenario.file.lines) {
+                let ends = [line.from.ground, line.to.ground].map(Vec2::from);
+                let crosses = (side(ends, step[0]) < 0.0) != (side(ends, step[1]) < 0.0)
+                    && side(step, ends[0]) * side(step, ends[1]) <= 0.0;
+                if crosses
+                    && same_floor(line.from.height, to[1])
+                    && !std::mem::replace(&mut flow.has_crossed[id], true)
+                {
+                    flow.first = if flow.crossings == 0 { now } else { flow.first };
+                    flow.flow = (now > flow.first)
+                        .then(|| (flow.crossings as f64 / (now - flow.first)) as f32);
+                    flow.specific_flow = flow.flow.map(|flow| flow / ends[0].distance(ends[1]));
+                    flow.crossings += 1;
+                }
+            }
+        }
+    }
+}
+
+impl Simulation {
+    /// Where each of [`Self::handles`] is, if it is in the world.
+    pub fn positions(&self) -> impl Iterator<Item = Option<[f32; 3]>> {
+        self.handles()
+            .iter()
+            .map(|&handle| self.world().status(handle).ok().map(|status| status.position))
+    }
+
+    /// Writes everyone's position now as one frame of PedPy's text format, after its header if no
+    /// step has been taken. The columns are id, frame, x, −z and height.
+    pub fn write_frame(&self, mut writer: impl Write) -> io::Result<()> {
+        let frame = self.world().tick();
+        if frame == 0 {
+            writeln!(
+                writer,
+                "# framerate: {} fps\n# id frame x/m y/m z/m",
+                self.scenario.tick_rate()
+            )?;
+        }
+        for (position, id) in self.positions().zip(1..) {
+            let Some([x, y, z]) = position else { continue };
+            writeln!(writer, "{id} {frame} {x:.4} {:.4} {y:.4}", 0.0 - z)?;
+        }
+        Ok(())
+    }
+}

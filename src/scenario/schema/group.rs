@@ -1,0 +1,260 @@
+//! The keys of a group.
+
+use serde::Deserialize;
+use teem_core::error::{check_range, invalid};
+use teem_core::{Area, CharacterSettings, Error, Goal, Machine, Route, limits};
+
+use super::values::{Either, Point, Rectangle, Spread};
+
+/// Metres either way from a waypoint that count as at it.
+const WAYPOINT_REACH: f32 = 0.6;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Group {
+    pub count: Option<usize>,
+    pub area: Option<Rectangle>,
+    pub positions: Option<Vec<Point>>,
+    pub ring: Option<f32>,
+    pub rate: Option<f32>,
+    pub speed: Spread,
+    pub delay: Spread,
+    radius: Option<f32>,
+    pub priority: Option<f32>,
+    goal: Option<Rectangle>,
+    exits: Option<Vec<Rectangle>>,
+    waypoints: Vec<Either<Point, Rectangle>>,
+    direction: Option<Point>,
+    wander: Option<Rectangle>,
+    follow: Option<Follow>,
+    opposite: bool,
+    on_arrival: Option<OnArrival>,
+    pub behaviour: Behaviour,
+    pub feed: Option<Feed>,
+    pub character: Option<String>,
+    scale: Option<f32>,
+    height: Option<f32>,
+    facing: Option<f32>,
+    hide: Vec<String>,
+    clips: Clips,
+    clip_speeds: ClipSpeeds,
+}
+
+/// What a group's keys ask for.
+pub enum Aim {
+    Goal(Goal),
+    Route(Route),
+    Follow(Follow),
+    /// Each to the point opposite its start, and whether to leave there.
+    Opposite(bool),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ id, distance }")]
+pub struct Follow {
+    pub id: usize,
+    pub distance: Option<f32>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "a clip is given by its name or its index")]
+enum ClipName {
+    Name(String),
+    Index(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum OnArrival {
+    Stop,
+    Leave,
+    Repeat,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Behaviour {
+    #[default]
+    Travel,
+    Stroll,
+}
+
+impl Behaviour {
+    pub fn machine(self) -> Machine {
+        match self {
+            Self::Travel => Machine::travel(),
+            Self::Stroll => Machine::stroll(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "{ rate, delay, jitter }")]
+pub struct Feed {
+    pub rate: f32,
+    pub delay: f32,
+    pub jitter: f32,
+}
+
+impl Default for Feed {
+    fn default() -> Self {
+        Self { rate: 10.0, delay: 0.05, jitter: 0.03 }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ idle, walk, run, wave }")]
+struct Clips {
+    idle: Option<ClipName>,
+    walk: Option<ClipName>,
+    run: Option<ClipName>,
+    wave: Option<ClipName>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ walk, run }")]
+struct ClipSpeeds {
+    walk: Option<f32>,
+    run: Option<f32>,
+}
+
+impl Group {
+    /// The key at fault, and the fault.
+    pub fn check(&self) -> Result<(), (&'static str, Error)> {
+        let at =
+            |key: &'static str, result: Result<(), Error>| result.map_err(|error| (key, error));
+        let refuse = |key: &'static str, problem: &str| Err((key, invalid(key, problem)));
+        match (&self.positions, self.count, self.area, self.ring) {
+            (None, Some(_), Some(_), None)
+            | (None, Some(_), None, Some(_))
+            | (Some(_), None, None, None) => {}
+            (Some(_), ..) => return refuse("positions", "cannot go with count, area or ring"),
+            (None, None, ..) => {
+                return refuse("count", "is missing: give count and area, or positions");
+            }
+            (None, Some(_), ..) => {
+                return refuse("count", "needs either an area or a ring to spread over");
+            }
+        }
+        let waypoints = self.waypoints.iter().filter_map(|waypoint| {
+            if let Either::Long(area) = waypoint { Some(("waypoints", area)) } else { None }
+        });
+        let single = [("area", &self.area), ("goal", &self.goal), ("wander", &self.wander)]
+            .into_iter()
+            .filter_map(|(key, area)| Some((key, area.as_ref()?)));
+        for (key, rectangle) in
+            single.chain(waypoints).chain(self.exits.iter().flatten().map(|exit| ("exits", exit)))
+        {
+            at(key, rectangle.check(key))?;
+        }
+        match self.aim_keys().collect::<Vec<_>>()[..] {
+            [] | [_] | ["goal" | "exits", "waypoints"] => {}
+            [first, .., last] => return refuse(last, &format!("cannot go with {first}")),
+        }
+        if self.direction.is_some_and(|direction| direction.ground == [0.0; 2]) {
+            return refuse("direction", "points nowhere");
+        }
+        if self.on_arrival == Some(OnArrival::Repeat)
+            && self.waypoints.len() + usize::from(self.goal.is_some() || self.exits.is_some()) < 2
+        {
+            return refuse("on_arrival", "can only be \"repeat\" with waypoints to go round");
+        }
+        if self.rate.is_some() && (self.area.is_none() || self.feed.is_some()) {
+            return refuse("rate", "needs an area, and cannot go with a feed");
+        }
+        at("speed", self.speed.check("speed", limits::SPEED))?;
+        at("delay", self.delay.check("delay", limits::DURATION))?;
+        at("radius", check_range("radius", self.radius(), 0.01, limits::RADIUS))?;
+        at("priority", check_range("priority", self.priority.unwrap_or(1.0), 0.001, 1000.0))?;
+        at("rate", check_range("rate", self.rate.unwrap_or(1.0), 1e-4, 1e6))?;
+        at("ring", check_range("ring", self.ring.unwrap_or(1.0), 0.0, limits::EXTENT))?;
+        if let Some(Feed { rate, delay, jitter }) = self.feed {
+            at("feed", check_range("the feed's rate", rate, 0.1, 1000.0))?;
+            at("feed", check_range("the feed's delay", delay, 0.0, 10.0))?;
+            at("feed", check_range("the feed's jitter", jitter, 0.0, 10.0))?;
+        }
+        Ok(())
+    }
+
+    /// The keys that are set, of those that say where to go.
+    pub fn aim_keys(&self) -> impl Iterator<Item = &'static str> {
+        let keys = [
+            ("goal", self.goal.is_some()),
+            ("exits", self.exits.is_some()),
+            ("waypoints", !self.waypoints.is_empty()),
+            ("direction", self.direction.is_some()),
+            ("wander", self.wander.is_some()),
+            ("follow", self.follow.is_some()),
+            ("opposite", self.opposite),
+        ];
+        keys.into_iter().filter(|key| key.1).map(|key| key.0)
+    }
+
+    pub fn size(&self) -> usize {
+        self.positions.as_ref().map_or(self.count.unwrap_or(0), Vec::len)
+    }
+
+    pub fn radius(&self) -> f32 {
+        self.radius.unwrap_or(0.25)
+    }
+
+    pub fn aim(&self) -> Aim {
+        let end = self.on_arrival.unwrap_or(if self.exits.is_some() {
+            OnArrival::Leave
+        } else {
+            OnArrival::Stop
+        });
+        if self.exits.is_none() && self.waypoints.is_empty() {
+            return match (self.goal, self.direction, self.wander, self.follow) {
+                (Some(goal), ..) if end == OnArrival::Leave => Aim::Goal(Goal::Exit(goal.area())),
+                (Some(goal), ..) => Aim::Goal(Goal::Reach(goal.area())),
+                (_, Some(direction), ..) => Aim::Goal(Goal::Direction(direction.ground)),
+                (.., Some(wander), _) => Aim::Goal(Goal::Wander(wander.area())),
+                (.., Some(follow)) => Aim::Follow(follow),
+                _ if self.opposite => Aim::Opposite(end == OnArrival::Leave),
+                _ => Aim::Goal(Goal::Stand),
+            };
+        }
+        let area_of = |waypoint: &Either<Point, Rectangle>| match *waypoint {
+            Either::Long(rectangle) => rectangle.area(),
+            Either::Short(Point { ground, height }) => {
+                let area = Area::new(
+                    ground.map(|part| part - WAYPOINT_REACH),
+                    ground.map(|part| part + WAYPOINT_REACH),
+                );
+                height.map_or(area, |height| area.on_floor(height))
+            }
+        };
+        let route = self
+            .waypoints
+            .iter()
+            .map(area_of)
+            .chain(self.goal.map(|goal| goal.area()))
+            .fold(Route::new(), Route::to);
+        let route = self
+            .exits
+            .iter()
+            .fold(route, |route, exits| route.to_nearest(exits.iter().map(Rectangle::area)));
+        Aim::Route(match end {
+            OnArrival::Stop => route,
+            OnArrival::Leave => route.then_leave(),
+            OnArrival::Repeat => route.then_repeat(),
+        })
+    }
+
+    pub fn character_settings(&self) -> CharacterSettings {
+        let mut settings = CharacterSettings::default();
+        let Clips { idle, walk, run, wave } = self.clips.clone();
+        let text = |clip| match clip {
+            ClipName::Name(name) => name,
+            ClipName::Index(index) => index.to_string(),
+        };
+        [settings.idle, settings.walk, settings.run, settings.wave] =
+            [idle, walk, run, wave].map(|clip| clip.map(text));
+        (settings.walk_speed, settings.run_speed) = (self.clip_speeds.walk, self.clip_speeds.run);
+        (settings.scale, settings.height) = (self.scale, self.height);
+        settings.facing = self.facing.map(f32::to_radians);
+        settings.hide.clone_from(&self.hide);
+        settings
+    }
+}

@@ -1,0 +1,109 @@
+//! The keys of `[level]`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use teem_core::error::invalid;
+use teem_core::{Error, HeightField, Level};
+use teem_formats::{LevelSettings, LoadError, load_level, text};
+
+use super::{Point, ground_of};
+use crate::scenario::source::Source;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LevelKeys {
+    outline: Option<Vec<Point>>,
+    obstacles: Vec<Vec<Point>>,
+    file: Option<String>,
+    heights: Option<Vec<Vec<f32>>>,
+    terrain: Vec<String>,
+    speeds: BTreeMap<char, f32>,
+    scale: Option<f32>,
+    cell_size: Option<f32>,
+    step_height: Option<f32>,
+    headroom: Option<f32>,
+    max_slope: Option<f32>,
+}
+
+impl LevelKeys {
+    pub fn build(&self, source: &Source) -> Result<Level, LoadError> {
+        let at = |key: &str, error: &dyn std::fmt::Display| source.error(&["level", key], error);
+        match (&self.outline, &self.file, &self.heights) {
+            (Some(outline), None, None) => {
+                let obstacles: Vec<_> =
+                    self.obstacles.iter().map(|obstacle| ground_of(obstacle)).collect();
+                Level::from_outline(&ground_of(outline), &obstacles).map_err(|error| {
+                    let number = error
+                        .to_string()
+                        .split("obstacle ")
+                        .nth(1)
+                        .and_then(|rest| rest.split(' ').next()?.parse::<usize>().ok());
+                    number.map_or_else(
+                        || at("outline", &error),
+                        |number| {
+                            source.error(&["level", "obstacles", &(number - 1).to_string()], &error)
+                        },
+                    )
+                })
+            }
+            (None, Some(file), None) => {
+                let mut settings = LevelSettings::default();
+                settings.scale = self.scale.unwrap_or(settings.scale);
+                settings.step_height = self.step_height.unwrap_or(settings.step_height);
+                settings.headroom = self.headroom.unwrap_or(settings.headroom);
+                settings.max_slope = self.max_slope.map_or(settings.max_slope, f32::to_radians);
+                settings.cell_size = self.cell_size;
+                load_level(text::beside(&source.path, file), &settings)
+                    .map_err(|error| source.caused_by(at("file", &error), &error))
+            }
+            (None, None, Some(heights)) => self
+                .height_field(heights)
+                .and_then(|field| Level::from_height_field(&field))
+                .map_err(|error| at("heights", &error)),
+            _ => Err(at("", &"a level needs exactly one of outline, file and heights")),
+        }
+    }
+
+    /// The obstacles that the level was not built round, which become barriers that stay closed.
+    pub fn loose_obstacles(&self) -> &[Vec<Point>] {
+        if self.outline.is_some() { &[] } else { &self.obstacles }
+    }
+
+    fn height_field(&self, heights: &[Vec<f32>]) -> Result<HeightField, Error> {
+        let width = heights.first().map_or(0, Vec::len);
+        if let Some(row) = heights.iter().position(|row| row.len() != width) {
+            return Err(invalid(
+                format!("row {} of heights", row + 1),
+                format!("has {} values, but the first has {width}", heights[row].len()),
+            ));
+        }
+        let mut field = HeightField::new(width, heights.concat());
+        field.cell_size = self.cell_size.unwrap_or(field.cell_size);
+        field.max_slope = self.max_slope.map_or(field.max_slope, f32::to_radians);
+        field.speeds.extend(self.speeds.values());
+        for (row, number) in self.terrain.iter().zip(1..) {
+            let refuse = |problem: String| invalid(format!("row {number} of terrain"), problem);
+            if row.chars().count() + 1 != width {
+                return Err(refuse(format!(
+                    "has {} cells, but there are {} between the heights",
+                    row.chars().count(),
+                    width.saturating_sub(1)
+                )));
+            }
+            for letter in row.chars() {
+                let kind = self
+                    .speeds
+                    .keys()
+                    .position(|&known| known == letter)
+                    .and_then(|index| u8::try_from(index + 1).ok());
+                field
+                    .kinds
+                    .push(kind.or((letter == '.').then_some(0)).ok_or_else(|| {
+                        refuse(format!("has {letter:?}, which is not in speeds"))
+                    })?);
+            }
+        }
+        Ok(field)
+    }
+}

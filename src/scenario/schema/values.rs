@@ -1,0 +1,151 @@
+//! Values that several keys take.
+
+use serde::Deserialize;
+use serde::de::{self, Deserializer, value::MapAccessDeserializer};
+use teem_core::error::{check_range, invalid};
+use teem_core::random::Random;
+use teem_core::{Area, Error, limits};
+
+/// `[x, z]`, or `[x, y, z]`.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "Vec<f32>")]
+pub struct Point {
+    pub ground: [f32; 2],
+    pub height: Option<f32>,
+}
+
+impl TryFrom<Vec<f32>> for Point {
+    type Error = String;
+
+    fn try_from(numbers: Vec<f32>) -> Result<Self, String> {
+        for &number in &numbers {
+            check_range("a coordinate", number, -limits::EXTENT, limits::EXTENT)
+                .map_err(|error| error.to_string())?;
+        }
+        match numbers[..] {
+            [x, z] => Ok(Self { ground: [x, z], height: None }),
+            [x, y, z] => Ok(Self { ground: [x, z], height: Some(y) }),
+            _ => Err(format!(
+                "a point is [x, z] or [x, y, z], but this has {} numbers",
+                numbers.len()
+            )),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ min = [x, z], max = [x, z] }")]
+pub struct Rectangle {
+    pub min: Point,
+    pub max: Point,
+}
+
+impl Rectangle {
+    pub fn area(&self) -> Area {
+        let area = Area::new(self.min.ground, self.max.ground);
+        self.floor().map_or(area, |floor| area.on_floor(floor))
+    }
+
+    pub fn floor(&self) -> Option<f32> {
+        self.min
+            .height
+            .zip(self.max.height)
+            .map(|(min, max)| (min + max) / 2.0)
+            .or(self.min.height)
+            .or(self.max.height)
+    }
+
+    pub fn check(&self, key: &str) -> Result<(), Error> {
+        let (min, max) = (self.min.ground, self.max.ground);
+        match min[0] <= max[0] && min[1] <= max[1] {
+            true => Ok(()),
+            false => Err(invalid(key, format!("has its min {min:?} beyond its max {max:?}"))),
+        }
+    }
+}
+
+/// A number that each character draws for itself.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(remote = "Self", deny_unknown_fields)]
+pub struct Spread {
+    mean: Option<f32>,
+    deviation: Option<f32>,
+    min: Option<f32>,
+    max: Option<f32>,
+}
+
+impl<'de> Deserialize<'de> for Spread {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = Spread;
+
+            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.write_str("a number, { min, max } or { mean, deviation }")
+            }
+
+            fn visit_f64<E>(self, value: f64) -> Result<Spread, E> {
+                Ok(Spread { mean: Some(value as f32), ..Spread::default() })
+            }
+
+            fn visit_i64<E: de::Error>(self, value: i64) -> Result<Spread, E> {
+                self.visit_f64(value as f64)
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Spread, A::Error> {
+                Spread::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+impl Spread {
+    pub fn check(&self, key: &str, most: f32) -> Result<(), Error> {
+        for value in [self.mean, self.deviation, self.min, self.max].into_iter().flatten() {
+            check_range(key, value, 0.0, most)?;
+        }
+        match (self.mean, self.deviation, self.min, self.max) {
+            (_, _, Some(min), Some(max)) if min > max => {
+                Err(invalid(key, "has its min above its max"))
+            }
+            (Some(_), ..) | (None, None, Some(_), Some(_)) | (None, None, None, None) => Ok(()),
+            _ => Err(invalid(key, "needs a mean, or both a min and a max")),
+        }
+    }
+
+    /// Even between the bounds, or else normal and cut at them, or at three deviations.
+    pub fn draw(&self, random: &mut Random) -> Option<f32> {
+        let Some(mean) = self.mean else { return Some(random.between(self.min?, self.max?)) };
+        let deviation = self.deviation.unwrap_or(0.0);
+        let radius = (-2.0 * libm::logf(1.0 - random.unit())).sqrt();
+        let normal = radius * libm::cosf(std::f32::consts::TAU * random.unit());
+        Some(
+            (mean + deviation * normal.clamp(-3.0, 3.0))
+                .max(self.min.unwrap_or(0.1 * mean))
+                .min(self.max.unwrap_or(f32::MAX)),
+        )
+    }
+}
+
+/// A value that has a short form, and a long one that is a table.
+#[derive(Clone, Debug)]
+pub enum Either<Short, Long> {
+    Short(Short),
+    Long(Long),
+}
+
+/// Unlike serde's untagged enums, this keeps the error of the form that was meant.
+impl<'de, Short: Deserialize<'de>, Long: Deserialize<'de>> Deserialize<'de>
+    for Either<Short, Long>
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = toml::Value::deserialize(deserializer)?;
+        let parsed = if value.is_table() {
+            Long::deserialize(value).map(Self::Long)
+        } else {
+            Short::deserialize(value).map(Self::Short)
+        };
+        parsed.map_err(|error| de::Error::custom(error.message()))
+    }
+}

@@ -1,0 +1,337 @@
+//! How crowds get past each other.
+
+use glam::Vec2;
+use teem::{Command, Movement, Overrides, Sample, Scenario, Simulation, Spawn};
+use teem_core::random::Random;
+
+use crate::{places, run, run_to_arrival, start};
+
+fn closest_pair(simulation: &mut Simulation) -> f32 {
+    let (positions, mut near): (Vec<_>, _) =
+        (simulation.positions().flatten().collect(), Vec::new());
+    let neighbours = simulation.world_mut().neighbours();
+    let nearest = |position| {
+        neighbours.nearest(position, 2, &mut near).unwrap();
+        near[1].1
+    };
+    positions.into_iter().map(nearest).fold(f32::MAX, f32::min)
+}
+
+#[test]
+fn ten_thousand_keep_apart_and_keep_pace_without_vibrating_or_spinning() {
+    for (mixed, least_speed) in [(true, 1.24), (false, 1.19)] {
+        let (mut random, mut groups) = (Random(7), [Vec::new(), Vec::new()]);
+        for index in 0..10_000 {
+            let position =
+                [index % 100, index / 100].map(|part| part as f32 + random.between(-0.2, 0.2));
+            groups[usize::from(if mixed { random.unit() < 0.5 } else { index % 100 >= 50 })]
+                .push(position);
+        }
+        let group = |positions, way| {
+            format!("[[group]]\npositions = {positions:?}\ndirection = [{way}, 0]\nspeed = 1.4\n")
+        };
+        let mut simulation = start(&(group(&groups[0], 1) + &group(&groups[1], -1)));
+        let first = places(&simulation);
+        let (mut before, mut shakes, mut turned) =
+            (vec![(Vec2::ZERO, Vec2::ZERO, 0.0); 10_000], 0, 0.0);
+        for tick in 0..300 {
+            run(&mut simulation, 1);
+            for (status, before) in simulation.world().statuses().zip(&mut before) {
+                let velocity = Vec2::new(status.velocity[0], status.velocity[2]);
+                let change = velocity - before.0;
+                // A change of over 0.1 m/s, undone by another in the very next tick.
+                shakes += usize::from(
+                    change.dot(before.1) < 0.0 && change.length().min(before.1.length()) > 0.1,
+                );
+                turned += if tick > 0 {
+                    teem_simd::maths::wrap_angle(status.yaw - before.2).abs()
+                } else {
+                    0.0
+                };
+                *before = (velocity, change, status.yaw);
+            }
+        }
+        let gains =
+            places(&simulation).into_iter().zip(first).enumerate().map(|(id, (last, first))| {
+                (last.x - first.x) * if id < groups[0].len() { 1.0 } else { -1.0 }
+            });
+        let (speed, closest) = (gains.sum::<f32>() / 1e5, closest_pair(&mut simulation));
+        eprintln!(
+            "mixed: {mixed}, {speed} m/s, closest {closest} m, {shakes} shakes, {} rad/s",
+            turned / 1e5
+        );
+        assert!(speed >= least_speed && closest >= 0.45);
+        assert!(shakes < 10_000 && turned / 1e5 < 0.3);
+    }
+}
+
+#[test]
+fn agents_on_one_point_part_repeatably_and_at_a_bounded_speed() {
+    for count in [2, 100] {
+        let [first, second] = [0; 2].map(|_| {
+            let mut simulation =
+                start(&format!("[[group]]\npositions = {:?}", vec![[3, 3]; count]));
+            for _ in 0..600 {
+                run(&mut simulation, 1);
+                assert!(
+                    simulation
+                        .world()
+                        .statuses()
+                        .all(|status| glam::Vec3::from(status.velocity).length() <= 1.01)
+                );
+            }
+            assert!(closest_pair(&mut simulation) > 0.48);
+            simulation.state_hash()
+        });
+        assert_eq!(first, second);
+    }
+}
+
+#[test]
+fn an_agent_that_touches_the_end_of_a_wall_steps_clear_of_it() {
+    let mut simulation = start(
+        "[level]\noutline = [[0, 0], [9, 0], [9, 9], [0, 9]]\nobstacles = [[[4, 0], [4.1, 0], [4.1, 5], [4, 5]]]\n[[group]]\npositions = [[4, 5]]",
+    );
+    run(&mut simulation, 90);
+    let position = simulation.positions().next().flatten().unwrap();
+    assert!(
+        (0.24..0.5)
+            .contains(&simulation.world().level().unwrap().clearance(position, 1.0).unwrap()),
+        "{position:?}"
+    );
+}
+
+#[test]
+fn two_who_are_exactly_opposed_and_a_ring_all_change_places() {
+    for movement in ["game", "pedestrian"] {
+        for (count, ring) in [(2, 5), (12, 3), (60, 10)] {
+            let mut simulation = start(&format!(
+                "movement = '{movement}'\n[[group]]\ncount = {count}\nring = {ring}\nopposite = true"
+            ));
+            let first = places(&simulation);
+            run_to_arrival(&mut simulation, 90.0, |_| {});
+            assert!(
+                places(&simulation)
+                    .into_iter()
+                    .zip(first)
+                    .all(|(last, first)| (last + first).length() < 1.5)
+            );
+        }
+    }
+}
+
+fn door(width: f32, seed: u64, keys: &str, group: &str) -> Simulation {
+    let (low, high) = (2.5 - width / 2.0, 2.5 + width / 2.0);
+    start(&format!(
+        "seed = {seed}\n{keys}\n[level]\noutline = [[0, 0], [14, 0], [14, 5], [0, 5]]\n\
+        obstacles = [[[10, 0], [10.2, 0], [10.2, {low}], [10, {low}]], [[10, {high}], [10.2, {high}], [10.2, 5], [10, 5]]]\n\
+        [[line]]\nfrom = [10.1, {low}]\nto = [10.1, {high}]\n\
+        [[group]]\n{group}\ngoal = {{ min = [13, 0], max = [14, 5] }}\non_arrival = 'leave'"
+    ))
+}
+
+const HUNDRED: &str = "count = 100\narea = { min = [0, 0], max = [10, 5] }";
+
+#[test]
+fn a_room_always_empties_and_a_door_passes_a_plausible_flow() {
+    for (seed, width) in (0..15).zip([0.8, 0.9, 1.0, 1.1, 1.2].into_iter().cycle()) {
+        for keys in ["movement = 'game'", "movement = 'pedestrian'"] {
+            run_to_arrival(
+                &mut door(width, seed, keys, "positions = [[8, 1], [8, 4]]"),
+                20.0,
+                |_| {},
+            );
+            assert!(
+                run_to_arrival(&mut door(width, seed, keys, HUNDRED), 400.0, |_| {})
+                    .evacuation_time
+                    .is_some()
+            );
+        }
+        let flow = &run_to_arrival(
+            &mut door(width, seed, "", &format!("{HUNDRED}\nradius = 0.2")),
+            200.0,
+            |_| {},
+        )
+        .lines[0];
+        assert!(
+            flow.crossings == 100 && (1.1..5.5).contains(&flow.specific_flow.unwrap()),
+            "{flow:?}"
+        );
+    }
+}
+
+#[test]
+fn a_shorter_time_gap_gives_the_flow_of_laboratory_bottlenecks() {
+    let mut simulation = door(
+        1.0,
+        1,
+        "movement = { preset = 'pedestrian', time_gap = 0.05 }",
+        &format!("{HUNDRED}\nradius = 0.2"),
+    );
+    let flow = run_to_arrival(&mut simulation, 200.0, |_| {}).lines[0].specific_flow.unwrap();
+    assert!((1.6..2.3).contains(&flow), "{flow}");
+}
+
+#[test]
+fn no_step_crosses_a_thin_wall_under_pressure_even_at_a_long_time_step() {
+    for tick_rate in [30, 2, 1] {
+        let mut simulation = start(&format!(
+            "tick_rate = {tick_rate}\n[level]\noutline = [[0, 0], [40, 0], [40, 10], [0, 10]]\nobstacles = [[[25, 0], [25.1, 0], [25.1, 10], [25, 10]]]\n\
+            [[group]]\ncount = 500\narea = {{ min = [0, 0], max = [25, 10] }}\ndirection = [1, 0]\nspeed = 4"
+        ));
+        for _ in 0..30 * tick_rate {
+            run(&mut simulation, 1);
+            assert!(
+                places(&simulation)
+                    .iter()
+                    .all(|place| place.x < 24.85 && (0.15..9.85).contains(&place.y))
+            );
+        }
+        assert!(
+            places(&simulation).iter().any(|place| place.x > 24.7)
+                && closest_pair(&mut simulation) > 0.42
+        );
+    }
+}
+
+#[test]
+fn two_hundred_with_one_goal_come_to_rest_and_stay_idle() {
+    for (size, level) in [
+        (0.0, ""),
+        (2.0, "[level]\noutline = [[-30, -20], [20, -20], [20, 20], [-30, 20]]"),
+        (12.0, ""),
+    ] {
+        let mut simulation = start(&format!(
+            "{level}\n[[group]]\ncount = 200\narea = {{ min = [-25, -10], max = [-10, 10] }}\ngoal = {{ min = [0, 0], max = [{size}, {size}] }}"
+        ));
+        run_to_arrival(&mut simulation, 120.0, |_| {});
+        run(&mut simulation, 150);
+        let settled = places(&simulation);
+        run(&mut simulation, 150);
+        assert!(
+            places(&simulation)
+                .iter()
+                .zip(&settled)
+                .all(|(now, before)| now.distance(*before) < 0.01)
+        );
+        assert!(simulation.world().statuses().all(|status| status.action == Some("idle")));
+        assert!(settled.iter().all(|place| place.distance(Vec2::splat(size / 2.0)) < 12.0));
+    }
+}
+
+#[test]
+fn a_scene_ten_kilometres_out_moves_as_it_does_at_the_origin() {
+    let [near, far] = [0.0_f32, 10_000.0].map(|out| {
+        let at = |points: &[[f32; 2]]| {
+            format!(
+                "{:?}",
+                points.iter().map(|point| point.map(|part| part + out)).collect::<Vec<_>>()
+            )
+        };
+        let group = |start: f32, goal: f32| {
+            format!(
+                "[[group]]\npositions = {}\ngoal = {{ min = [{}, {out}], max = [{}, {}] }}\n",
+                at(&[[start, 3.25 + start / 32.0]]),
+                out + goal,
+                out + goal + 1.0,
+                out + 8.0
+            )
+        };
+        let level = format!(
+            "[level]\noutline = {}\nobstacles = [{}]\n",
+            at(&[[0.0, 0.0], [20.0, 0.0], [20.0, 8.0], [0.0, 8.0]]),
+            at(&[[5.0, 0.0], [6.0, 0.0], [6.0, 4.0], [5.0, 4.0]])
+        );
+        let mut simulation = start(&(level + &group(1.0, 18.0) + &group(19.0, 1.0)));
+        let mut frames = Vec::new();
+        run_to_arrival(&mut simulation, 30.0, |simulation| {
+            frames.extend(places(simulation).into_iter().map(|place| place - out))
+        });
+        frames
+    });
+    assert!(
+        near.len().abs_diff(far.len()) <= 6
+            && near.iter().zip(&far).all(|(near, far)| near.distance(*far) < 0.1)
+    );
+}
+
+#[test]
+fn a_higher_priority_swerves_less_and_large_bodies_are_kept_clear_of() {
+    let mut simulation = start(
+        "[[group]]\npositions = [[-6, 0]]\ndirection = [1, 0]\npriority = 20\n[[group]]\npositions = [[6, 0.05]]\ndirection = [-1, 0]",
+    );
+    run(&mut simulation, 270);
+    let [important, other] = places(&simulation)[..] else { panic!("two agents") };
+    assert!(
+        important.x > 4.0 && other.x < -4.0 && important.y.abs() * 3.0 < other.y.abs(),
+        "{important} {other}"
+    );
+
+    let mut simulation = start(
+        "[[group]]\npositions = [[-12, 0]]\ndirection = [1, 0]\nradius = 3\n[[group]]\ncount = 300\narea = { min = [-5, -8], max = [10, 8] }\ndirection = [-1, 0]",
+    );
+    for _ in 0..600 {
+        run(&mut simulation, 1);
+        let places = places(&simulation);
+        assert!(places[1..].iter().all(|small| small.distance(places[0]) > 0.9 * 3.25));
+    }
+}
+
+#[test]
+fn a_character_driven_from_outside_is_avoided_and_does_not_budge() {
+    let mut simulation = start("[[group]]\ncount = 60\narea = { min = [0, -4], max = [8, 4] }");
+    let kind = simulation.world().statuses().next().unwrap().kind;
+    let player =
+        simulation.world_mut().spawn(kind, [Spawn::at([-3.0, 0.0, 0.0]).fed()]).unwrap()[0];
+    for _ in 0..450 {
+        let time = simulation.world().time();
+        simulation
+            .world_mut()
+            .apply(player, Command::Sample(Sample::new(time, [time as f32 - 3.0, 0.0, 0.0], 0.0)))
+            .unwrap();
+        run(&mut simulation, 1);
+        let [x, _, z] = simulation.world().status(player).unwrap().position;
+        assert!(
+            z == 0.0
+                && places(&simulation).iter().all(|place| place.distance(Vec2::new(x, z)) > 0.45)
+        );
+    }
+}
+
+#[test]
+fn queries_find_what_looking_at_everyone_finds() {
+    let mut overrides = Overrides::default();
+    overrides.agents = Some(1003);
+    let (mut simulation, mut random, mut found) = (
+        Simulation::new(&Scenario::built_in("plaza").unwrap(), &overrides).unwrap(),
+        Random(1),
+        Vec::new(),
+    );
+    for round in 0..200 {
+        run(&mut simulation, round % 2);
+        let (centre, radius) = (
+            glam::Vec3::new(
+                random.between(-60.0, 60.0),
+                random.unit(),
+                random.between(-60.0, 60.0),
+            ),
+            random.between(0.0, 30.0),
+        );
+        let mut all: Vec<_> = simulation
+            .world()
+            .statuses()
+            .map(|status| (status.handle, centre.distance(status.position.into())))
+            .collect();
+        all.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+        simulation.world_mut().neighbours().within(centre, radius, &mut found).unwrap();
+        assert_eq!(found, all[..all.partition_point(|entry| entry.1 <= radius)]);
+        simulation.world_mut().neighbours().nearest(centre, round, &mut found).unwrap();
+        assert_eq!(found, all[..round]);
+    }
+}
+
+#[test]
+fn the_pedestrian_preset_passes_every_validation_case() {
+    let cases = teem::validate(&Movement::pedestrian(), 0).unwrap();
+    assert!(cases.len() == 20 && cases.iter().all(|case| case.pass), "{cases:#?}");
+}

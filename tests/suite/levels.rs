@@ -1,0 +1,170 @@
+//! Level files.
+
+use std::path::Path;
+
+use glam::{Vec3, Vec3Swizzles};
+use teem::{Level, LevelSettings, LoadError, PathSettings};
+
+use crate::gltf_builder::Gltf;
+use crate::{assert_close, data, run_to_arrival, start};
+
+fn load_text(name: &str, text: &str) -> Result<Level, LoadError> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), text).unwrap();
+    teem::load_level(folder.path().join(name), &LevelSettings::default())
+}
+
+/// A floor, a ramp up from it, and an L-shaped deck that comes back over the floor at 3 m.
+const CAR_PARK: &str = "v 0 0 0\nv 0 0 12\nv 20 0 12\nv 20 0 0\nf 1/1/1 2//1 3 4\n\
+    v 6 0 0\nv 6 0 3\nv 16 3 3\nv 16 3 0\nf -4 -3 \\\r\n -2 -1 # the ramp\n\
+    v 16 3 0\nv 16 3 8\nv 2 3 8\nv 2 3 12\nv 20 3 12\nv 20 3 0\nf 9 10 11 12 13 14\n";
+
+fn crowd_in(file: &Path, from: [f32; 3], to: [f32; 3], count: usize) -> teem::Simulation {
+    let area = |[x, y, z]: [f32; 3], reach: f32| {
+        format!(
+            "{{ min = {:?}, max = {:?} }}",
+            [x - reach, y, z - reach],
+            [x + reach, y, z + reach]
+        )
+    };
+    start(&format!(
+        "[level]\nfile = {file:?}\n[[group]]\ncount = {count}\narea = {}\ngoal = {}\non_arrival = 'leave'",
+        area(from, 4.0),
+        area(to, 1.0)
+    ))
+}
+
+#[test]
+fn a_crowd_climbs_a_ramp_to_the_floor_above_its_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("park.OBJ");
+    std::fs::write(&file, CAR_PARK).unwrap();
+    let mut simulation = crowd_in(&file, [4.0, 0.0, 8.0], [4.0, 3.0, 10.0], 40);
+    let level = simulation.world().level().unwrap().clone();
+    assert_eq!(
+        [None, Some(2.5)].map(|height| level.ground([4.0, 10.0], height).unwrap()[1]),
+        [0.0, 3.0]
+    );
+    assert_eq!(level.ground([12.0, 6.0], Some(3.0)).unwrap()[1], 0.0);
+
+    let mut climbed = [false; 40];
+    run_to_arrival(&mut simulation, 90.0, |simulation| {
+        for (climbed, [x, y, z]) in climbed
+            .iter_mut()
+            .zip(simulation.positions())
+            .filter_map(|(climbed, position)| Some((climbed, position?)))
+        {
+            let on_ramp = z <= 3.0 && (y - 0.3 * (x - 6.0)).abs() < 1e-3;
+            assert!(
+                on_ramp || y.abs() < 1e-3 || (y - 3.0).abs() < 1e-3,
+                "{x}, {y}, {z} is not on the ground"
+            );
+            *climbed |= on_ramp && y > 2.0;
+        }
+    });
+    assert_eq!(climbed, [true; 40]);
+}
+
+#[test]
+fn those_on_other_floors_are_not_avoided() {
+    let mut simulation = start(
+        "[[group]]\npositions = [[-3, 0, 0]]\ndirection = [1, 0]\n[[group]]\npositions = [[3, 3, 0]]\ndirection = [-1, 0]",
+    );
+    crate::run(&mut simulation, 150);
+    assert!(crate::places(&simulation).iter().all(|place| place.y == 0.0 && place.x.abs() > 3.0));
+}
+
+#[test]
+fn a_gltf_mesh_is_a_level_too() {
+    let (folder, mut file) = (
+        tempfile::tempdir().unwrap(),
+        Gltf::new(serde_json::json!([{ "translation": [0, 2, 0], "scale": [10, 1, 10] }])),
+    );
+    file.mesh(0, &[[0.0; 3], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]);
+    std::fs::write(folder.path().join("yard.glb"), file.glb()).unwrap();
+    let level =
+        teem::load_level(folder.path().join("yard.glb"), &LevelSettings::default()).unwrap();
+    assert_close(level.ground([3.0, 3.0], None).unwrap(), [3.0, 2.0, 3.0], 1e-5);
+    assert_eq!(level.ground([7.0, 7.0], None), None);
+}
+
+#[test]
+fn damaged_level_files_name_the_line_and_the_cause() {
+    const MAP: &str = "type octile\r\nheight 2\r\nwidth 3\r\nmap\r\n.@.\r\n...";
+    assert_eq!(
+        [1.5, 0.5].map(|z| load_text("a.map", MAP).unwrap().ground([1.5, z], None).is_some()),
+        [true, false]
+    );
+    assert!((0..MAP.len()).all(|length| load_text("a.map", &MAP[..length]).is_err()));
+    let cases = [
+        ("a.map", &MAP[..MAP.len() - 1], "line 6", "cut short"),
+        ("a.map", &MAP.replace('@', "?"), "line 5", "column 2"),
+        ("a.obj", "v 0 0 0\nv 1 nan 0", "line 2", "finite"),
+        ("a.obj", "v 0 0 0\nf 1 2 3", "line 2", "\"2\" names none"),
+        ("a.obj", "v 0 0 0\nv 9 0 0\nv 0 0 9\nf 1 2 3", "", "no ground"),
+        ("a.txt", "", "", ".map"),
+    ];
+    for (name, text, place, cause) in cases {
+        let error = load_text(name, text).unwrap_err();
+        assert!(error.place == place && error.cause.contains(cause), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs TEEM_TEST_DATA"]
+fn every_moving_ai_path_is_clear_and_within_two_percent_of_the_optimum() {
+    let (mut settings, mut rows, mut worst) = (PathSettings::default(), 0, 0.0_f32);
+    settings.radius = 0.0;
+    for name in ["32room_000", "maze512-16-0"] {
+        let read = |extension: &str| {
+            std::fs::read_to_string(data(&format!("levels/{name}.{extension}"))).unwrap()
+        };
+        let (map, level) = (
+            read("map"),
+            teem::load_level(data(&format!("levels/{name}.map")), &LevelSettings::default())
+                .unwrap(),
+        );
+        let cells: Vec<&[u8]> = map.lines().skip(4).map(str::as_bytes).collect();
+        for row in read("map.scen").lines().skip(1) {
+            let numbers: Vec<f32> =
+                row.split('\t').skip(4).map(|number| number.parse().unwrap()).collect();
+            let [from, to] =
+                [0, 2].map(|first| [numbers[first] + 0.5, 0.0, numbers[first + 1] + 0.5]);
+            let path = level.path(from, to, &settings).unwrap();
+            assert!(
+                path.points[0] == from
+                    && path.points.last() == Some(&to)
+                    && path.length <= 1.02 * numbers[4],
+                "{row}"
+            );
+            for [start, end] in path
+                .points
+                .windows(2)
+                .map(|line| [0, 1].map(|end| Vec3::from(line[end]).xz().as_dvec2()))
+            {
+                let steps = (start.distance(end) * 200.0) as usize + 1;
+                let mut points =
+                    (0..=steps).map(|step| start.lerp(end, step as f64 / steps as f64));
+                assert!(
+                    points.all(|point| cells[point.y as usize][point.x as usize] == b'.'),
+                    "{row}"
+                );
+            }
+            (rows, worst) = (rows + 1, worst.max(path.length / numbers[4]));
+        }
+    }
+    eprintln!("the longest path is {worst} of the optimum");
+    assert_eq!(rows, 400);
+}
+
+#[test]
+#[ignore = "needs TEEM_TEST_DATA"]
+fn a_crowd_crosses_the_dungeon_and_climbs_the_ramps_of_the_test_level() {
+    for (name, from, to) in [
+        ("dungeon", [41.0, 10.0, 2.0], [19.0, 15.0, -75.0]),
+        ("nav_test", [45.0, -2.0, -20.0], [9.6, 10.3, 4.2]),
+    ] {
+        let mut simulation = crowd_in(&data(&format!("levels/{name}.obj")), from, to, 60);
+        assert_eq!(run_to_arrival(&mut simulation, 400.0, |_| {}).unreachable, 0);
+    }
+}
