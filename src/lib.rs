@@ -59,4 +59,5 @@ pub use validation::{ValidationCase, validate, weidmann_speed};
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/animation.md")]
 #[doc = include_str!("../docs/behaviour.md")]
+#[doc = include_str!("../docs/movement.md")]
 struct Manual;

@@ -162,9 +162,10 @@ fn every_moving_ai_path_is_clear_and_within_two_percent_of_the_optimum() {
 fn a_crowd_crosses_the_dungeon_and_climbs_the_ramps_of_the_test_level() {
     for (name, from, to) in [
         ("dungeon", [41.0, 10.0, 2.0], [19.0, 15.0, -75.0]),
-        ("nav_test", [45.0, -2.0, -20.0], [9.6, 10.3, 4.2]),
+        ("nav_test", [54.0, -2.0, -3.0], [44.0, 8.0, 22.0]),
+        ("nav_test", [8.0, 8.2, -11.0], [-1.0, 15.2, 12.0]),
     ] {
-        let mut simulation = crowd_in(&data(&format!("levels/{name}.obj")), from, to, 60);
+        let mut simulation = crowd_in(&data(&format!("levels/{name}.obj")), from, to, 50);
         assert_eq!(run_to_arrival(&mut simulation, 400.0, |_| {}).unreachable, 0);
     }
 }

@@ -167,7 +167,7 @@ fn one_who_is_swept_off_its_way_by_a_stream_finds_another() {
     let mut simulation = start(
         "[level]\noutline = [[0, 0], [60, 0], [60, 12], [0, 12]]\nobstacles = [[[3, 1.6], [28, 1.6], [28, 9], [3, 9]], [[29.5, 1.6], [60, 1.6], [60, 9], [29.5, 9]]]\n\
         [[group]]\npositions = [[24, 0.8]]\nspeed = 0.6\npriority = 0.01\ngoal = { min = [27, 10], max = [31, 12] }\n\
-        [[group]]\npositions = [[27, 0.27], [27, 0.8], [27, 1.33]]\npriority = 100\nexits = [{ min = [0, 0], max = [0.6, 1.6] }]",
+        [[group]]\ncount = 50\narea = { min = [25, 0], max = [40, 1.6] }\npriority = 100\nexits = [{ min = [0, 0], max = [0.6, 1.6] }]",
     );
     let mut least = f32::MAX;
     run_to_arrival(&mut simulation, 120.0, |simulation| least = least.min(places(simulation)[0].x));
@@ -181,7 +181,7 @@ fn two_hundred_requests_in_one_tick_stay_within_the_budget_and_are_all_answered(
         .map(|(x, z)| [[x, z], [x + 0.3, z], [x + 0.3, z + 56.0], [x, z + 56.0]])
         .collect();
     let mut simulation = start(&format!(
-        "search_budget = 300\n[level]\noutline = [[0, 0], [60, 0], [60, 60], [0, 60]]\nobstacles = {walls:?}\n[[group]]\ncount = 200\narea = {{ min = [0, 0], max = [5.5, 60] }}"
+        "search_budget = 1000\n[level]\noutline = [[0, 0], [60, 0], [60, 60], [0, 60]]\nobstacles = {walls:?}\n[[group]]\ncount = 200\narea = {{ min = [0, 0], max = [5.5, 60] }}"
     ));
     for (index, handle) in simulation.handles().to_vec().into_iter().enumerate() {
         let z = index as f32 * 0.29;
@@ -197,8 +197,8 @@ fn two_hundred_requests_in_one_tick_stay_within_the_budget_and_are_all_answered(
         simulation.world().search_steps()
     });
     assert!(
-        steps.iter().all(|&steps| steps <= 300)
-            && steps[..20].iter().all(|&steps| steps > 280)
+        steps.iter().all(|&steps| steps <= 1000)
+            && steps[..20].iter().all(|&steps| steps > 980)
             && analysis.unreachable == 0
     );
     assert!(places(&simulation).iter().zip(first).all(|(now, first)| now.distance(first) > 1.0));

@@ -92,7 +92,7 @@ pub(super) fn placement(
     // Something that never walks may be meant to hover.
     let is_off_ground = floor < -0.1 * feet.height || floor > 0.1 * feet.height && travel.is_some();
     let middle = Some(feet.middle())
-        .filter(|middle| middle.length() > 0.75 * feet.height)
+        .filter(|middle| middle.length() > 0.75 * feet.height && travel.is_some())
         .unwrap_or_default();
     let feet_at = DVec3::new(middle.x, if is_off_ground { floor } else { 0.0 }, middle.y);
     if feet_at != DVec3::ZERO {

@@ -34,7 +34,7 @@ const FLOOD: usize = 96;
 
 impl Mesh {
     /// Walks straight towards `to` over at most `limit` triangles. It stops at a wall, or where it
-    /// would pass within `clearance` of a wall's end.
+    /// would pass within `clearance` of a wall's end, or through a gap under twice that.
     pub fn sweep(&self, from: Place, to: Vec2, clearance: f32, limit: usize) -> Sweep {
         let (way, mut entry) = (to - from.point, usize::MAX);
         let length = way.length();
@@ -61,6 +61,14 @@ impl Mesh {
                     && way.perp_dot(corner).abs() < clearance * length
                 {
                     graze = graze.min((ahead / length - clearance).max(0.0) / length);
+                }
+            }
+            if let Some(exit) = exit.filter(|_| entry != usize::MAX) {
+                let pivot = if (entry + 1) % 3 == exit { exit } else { entry };
+                let is_near =
+                    way.perp_dot(corners[pivot] - from.point).abs() < 2.0 * clearance * length;
+                if is_near && !self.fits(sweep.triangle, pivot, 2.0 * clearance) {
+                    graze = graze.min(sweep.share);
                 }
             }
             let share = share.max(sweep.share);

@@ -65,7 +65,7 @@ impl Level {
         if way.len() == 1 {
             return Err(Error::NoPath);
         }
-        let mut places = straighten(mesh, &way);
+        let mut places = straighten(mesh, &way, (radius - 0.002).max(0.005));
         keep_clear(mesh, &mut places, radius);
 
         let mut points = vec![mesh.position(from)];
@@ -126,7 +126,7 @@ impl Mesh {
 }
 
 /// The cheapest chain of straight lines through some of the waypoints.
-fn straighten(mesh: &Mesh, way: &[Waypoint]) -> Vec<Place> {
+fn straighten(mesh: &Mesh, way: &[Waypoint], clearance: f32) -> Vec<Place> {
     /// Waypoints in a row that are out of sight before looking stops.
     const PATIENCE: usize = 8;
     let place = |index: usize| Place { triangle: way[index].between[1], point: way[index].point };
@@ -148,12 +148,12 @@ fn straighten(mesh: &Mesh, way: &[Waypoint]) -> Vec<Place> {
                     mesh,
                     Place { triangle: way[from].between[0], ..start },
                     &way[to],
-                    0.005,
+                    clearance,
                     usize::from(u16::MAX),
                 )
             };
             match adjacent
-                .or_else(|| straight_cost(mesh, start, &way[to], 0.005, usize::from(u16::MAX)))
+                .or_else(|| straight_cost(mesh, start, &way[to], clearance, usize::from(u16::MAX)))
                 .or_else(from_behind)
             {
                 Some(cost) => {
