@@ -49,7 +49,6 @@ struct Peer {
     spare: Vec<(Agent, f32)>,
     starts: Vec<usize>,
     velocities: Vec<Vec2>,
-    steps: u64,
 }
 
 impl Peer {
@@ -127,30 +126,36 @@ impl Peer {
         for ((agent, _), &velocity) in self.agents.iter_mut().zip(&self.velocities) {
             (agent.position, agent.velocity) = (agent.position + velocity * DT, velocity);
         }
-        self.steps += 1;
     }
+}
+
+/// The passes of one step that do what the peer does.
+fn teem_step(world: &mut World) -> Duration {
+    world.step(DT).unwrap();
+    let counts =
+        |pass: &(&str, _)| ["routes", "neighbours", "avoidance", "motion"].contains(&pass.0);
+    world.pass_times().filter(counts).map(|pass| pass.1).sum()
 }
 
 pub fn bench(criterion: &mut Criterion) {
     for count in [10_000, 100_000] {
         let mut group = group(criterion, &format!("avoid/{count}"), count);
-        let mut peer = Peer::new(count);
-        measure(&mut group, "dodgy_2d", 30, || {
-            if peer.steps == STEPS {
-                peer = Peer::new(count);
+        let (mut peer, mut world) = (None, None);
+        let mut totals = [Duration::ZERO; 2];
+        // The two take turns, so that both meet the same crowd and the same load on the machine.
+        measure(&mut group, "teem", STEPS as usize, || {
+            if world.as_ref().is_none_or(|world: &World| world.tick() == STEPS) {
+                (peer, world) = (Some(Peer::new(count)), Some(teem_world(count)));
             }
-            timed(|| peer.step())
-        });
-        let mut world = teem_world(count);
-        measure(&mut group, "teem", 30, || {
-            if world.tick() == STEPS {
-                world = teem_world(count);
+            let times =
+                [timed(|| peer.as_mut().unwrap().step()), teem_step(world.as_mut().unwrap())];
+            totals = [totals[0] + times[0], totals[1] + times[1]];
+            if world.as_ref().unwrap().tick() == STEPS {
+                let [peer, teem] = std::mem::take(&mut totals)
+                    .map(|total| total.as_nanos() / (count as u128 * u128::from(STEPS)));
+                eprintln!("over {STEPS} steps, ns an agent: dodgy_2d {peer}, Teem {teem}");
             }
-            world.step(DT).unwrap();
-            let passes = world
-                .pass_times()
-                .filter(|pass| ["routes", "neighbours", "avoidance", "motion"].contains(&pass.0));
-            passes.map(|pass| pass.1).sum::<Duration>()
+            times[1]
         });
     }
 }

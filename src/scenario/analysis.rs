@@ -10,7 +10,7 @@ use teem_core::{Event, Handle};
 use super::Simulation;
 
 /// Metres. The circle round a person that local density is counted in covers 4 m².
-const LOCAL_RADIUS: f32 = 1.128_379;
+const LOCAL_RADIUS: f32 = std::f32::consts::FRAC_2_SQRT_PI;
 /// The most people whose local density is taken at one time.
 const SAMPLED: usize = 2000;
 

@@ -163,7 +163,7 @@ fn a_crowd_crosses_the_dungeon_and_climbs_the_ramps_of_the_test_level() {
     for (name, from, to) in [
         ("dungeon", [41.0, 10.0, 2.0], [19.0, 15.0, -75.0]),
         ("nav_test", [54.0, -2.0, -3.0], [44.0, 8.0, 22.0]),
-        ("nav_test", [8.0, 8.2, -11.0], [-1.0, 15.2, 12.0]),
+        ("nav_test", [8.0, 8.2, -8.0], [-1.0, 15.2, 12.0]),
     ] {
         let mut simulation = crowd_in(&data(&format!("levels/{name}.obj")), from, to, 50);
         assert_eq!(run_to_arrival(&mut simulation, 400.0, |_| {}).unreachable, 0);

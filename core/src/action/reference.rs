@@ -1,4 +1,4 @@
-//! What the matcher does, one character at a time. The kernel calls [`switch`] for the rare
+//! What the matcher does, one character at a time. The kernel calls `switch` for the rare
 //! lanes whose action changes.
 
 use std::f32::consts::TAU;

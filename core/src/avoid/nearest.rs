@@ -26,6 +26,7 @@ pub(super) fn find<S: Simd, const FLOORS: bool>(
     for (row, window) in block.windows.iter().enumerate() {
         let window = window.start as usize..window.end as usize;
         let mut place = Words::splat(simd, (row * WINDOW) as u32);
+        #[expect(clippy::explicit_counter_loop, reason = "lanes make no range")]
         for (agent, intent) in index.agents[window.clone()].iter().zip(&index.intents[window]) {
             let offset = [own.position[0] - agent.position[0], own.position[1] - agent.position[1]];
             let mut key = Floats::from_bits(

@@ -128,12 +128,14 @@ struct State {
     pass_times: [Duration; step::PASSES.len()],
 }
 
+type Addressed = (Handle, Command);
+
 /// A crowd. [`step`](Self::step) simulates it, and [`pose`](Self::pose) reads its joints.
 ///
 /// The same settings and calls give the same bits at any thread count and SIMD level.
 pub struct World {
     workers: Workers,
-    queue: (Sender<(Handle, Command)>, Receiver<(Handle, Command)>),
+    queue: (Sender<Addressed>, Receiver<Addressed>),
     state: State,
 }
 
