@@ -25,8 +25,8 @@
 //! ```
 //!
 //! Space is glTF's: right-handed, +Y up, and characters face +Z. Units are metres, seconds and
-//! radians. For your own characters, see [`load_gltf`] and [`Character::new`]; for scenario files,
-//! [`Simulation`].
+//! radians. For your own characters, see [`load_gltf`] and [`Character::new`]; for their
+//! actions, clips and trackers, [`World::animate`]; for scenario files, [`Simulation`].
 //!
 //! | Feature | Gives | Needs |
 //! |---|---|---|
@@ -41,15 +41,18 @@ mod validation;
 
 pub use scenario::{Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation};
 pub use teem_core::{
-    Action, ActionInfo, Area, Barrier, Character, CharacterSettings, ClipInfo, Command,
-    CommandSender, Condition, Energy, Error, Event, FilterSettings, Goal, Handle, HeightField,
-    Instance, JointInfo, JointMatrix, Kind, Level, Machine, Model, Movement, Neighbours, PartInfo,
-    Path, PathSettings, PoseBatch, Poses, Route, RouteId, Sample, Settings, SimdLevel, Spawn,
-    State, Status, View, World,
+    Action, ActionInfo, ActionWeight, Angle, Animate, Animation, AnimationInfo, Area, Barrier,
+    Binding, BlendMode, Blending, Character, CharacterSettings, ClipInfo, ClipLoad, Collision,
+    Command, CommandSender, Condition, Cue, Energy, Error, Event, FilterSettings, Goal, Handle,
+    HeightField, Instance, JointInfo, JointMask, JointMatrix, JointPose, Keyframes, Kind, Layering,
+    Level, Limit, Machine, Matching, Model, Movement, Neighbours, PartInfo, Path, PathSettings,
+    Play, Playback, Playhead, Pointing, PoseBatch, Poses, Preloads, Readiness, Route, RouteId,
+    Sample, Settings, SimdLevel, SizeRule, Spawn, State, Status, Target, Ticket, Tracker, View,
+    World,
 };
 pub use teem_formats::{
-    LevelSettings, LoadError, LoadErrorKind, level_from_triangles, load_gltf, load_level,
-    parse_gltf,
+    ActionSet, LevelSettings, LoadError, LoadErrorKind, level_from_triangles, load_actions,
+    load_gltf, load_level, parse_gltf,
 };
 #[cfg(feature = "render")]
 pub use teem_render::{Camera, Picture, RenderError, Renderer};
@@ -57,7 +60,9 @@ pub use validation::{ValidationCase, validate, weidmann_speed};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/actions.md")]
 #[doc = include_str!("../docs/animation.md")]
+#[doc = include_str!("../docs/trackers.md")]
 #[doc = include_str!("../docs/behaviour.md")]
 #[doc = include_str!("../docs/movement.md")]
 struct Manual;

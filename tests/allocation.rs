@@ -13,7 +13,8 @@ const TICKS: usize = 200;
 fn allocations(name: &str, threads: usize) -> usize {
     let mut overrides = Overrides::default();
     (overrides.agents, overrides.threads) = (Some(3000), threads);
-    let mut simulation = Simulation::new(&Scenario::built_in(name).unwrap(), &overrides).unwrap();
+    let scenario = Scenario::built_in(name).unwrap_or_else(|| Scenario::load(name).unwrap());
+    let mut simulation = Simulation::new(&scenario, &overrides).unwrap();
     let mut poses = Poses::default();
     let mut run = |ticks| {
         for _ in 0..ticks {
@@ -32,7 +33,7 @@ fn a_steady_tick_allocates_nothing() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     // Threads allocate as they start, so wait for them all.
     pool.broadcast(|_| rayon::yield_now());
-    for name in Scenario::built_in_names() {
+    for name in Scenario::built_in_names().chain(["scenarios/parade.toml"]) {
         for threads in [0, 1, 2] {
             assert_eq!(allocations(name, threads), 0, "{name}, {threads} threads");
         }

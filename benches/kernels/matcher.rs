@@ -52,10 +52,10 @@ pub fn bench(criterion: &mut Criterion) {
             (bodies[row], matchers[row].capabilities) = (body, capabilities);
         }
         reports.clear();
-        let rows = matchers.iter_mut().zip(&bodies).zip(0..);
+        let rows = matchers.iter_mut().zip(&bodies).zip(0_u32..);
         timed(|| {
             rows.for_each(|((matcher, body), row)| {
-                reference::update(list, matcher, body, row, DT, &mut reports)
+                reference::update(list, matcher, body, DT, |report| reports.push((row, report)))
             })
         })
     });
@@ -70,6 +70,6 @@ pub fn bench(criterion: &mut Criterion) {
             matchers.edit(row, |matcher| matcher.capabilities = capabilities);
         }
         reports.drain().for_each(drop);
-        timed(|| kernel::update(&workers, list, &mut matchers, &bodies, DT, &mut reports))
+        timed(|| kernel::update(&workers, list, (&mut matchers, None), &bodies, DT, &mut reports))
     });
 }

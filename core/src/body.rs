@@ -11,8 +11,10 @@ row! {
         velocity: [f32; 3],
         /// The yaw that it means to face. The drawn model turns after it.
         heading: f32,
-        /// Radians that it looks up or down.
+        /// Radians that it looks up.
         pitch: f32,
+        /// Radians that its left side is raised.
+        roll: f32,
         /// Its size, relative to its kind.
         scale: f32 = 1.0,
         /// Metres from its centre that others keep out of.

@@ -20,7 +20,7 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
-    /// A name matches no clip, part or state.
+    /// A name matches no clip, joint, action, part or state.
     #[error("there is no {what} {name:?}{}", suggest(name, known))]
     #[non_exhaustive]
     Unknown {
@@ -31,6 +31,18 @@ pub enum Error {
         /// The names that exist.
         known: Vec<String>,
     },
+    /// A clip does not fit a skeleton.
+    #[error("{problem}: {}", names.join(", "))]
+    #[non_exhaustive]
+    Mismatch {
+        /// In what way.
+        problem: String,
+        /// The joints or bones that did not match.
+        names: Vec<String>,
+    },
+    /// A clip's file could not be loaded.
+    #[error("{0}")]
+    Load(String),
     /// A point is inside a wall, or outside the level.
     #[error("{what} at {point:?} is inside a wall or off the level")]
     #[non_exhaustive]
@@ -85,5 +97,7 @@ pub fn check_range(what: &str, value: f32, low: f32, high: f32) -> Result<(), Er
     if (low..=high).contains(&value) {
         return Ok(());
     }
-    Err(invalid(what, format!("is {value}, but must be from {low} to {high}")))
+    let range =
+        if high < f32::MAX { format!("from {low} to {high}") } else { format!("at least {low}") };
+    Err(invalid(what, format!("is {value}, but must be {range}")))
 }

@@ -8,6 +8,7 @@ pub mod action;
 pub mod avoid;
 pub mod body;
 pub mod character;
+pub mod control;
 pub mod error;
 pub mod filter;
 pub mod level;
@@ -17,27 +18,32 @@ pub mod model;
 pub mod motion;
 mod person;
 pub mod pose;
+pub mod queue;
 pub mod random;
 mod route;
 pub mod table;
 #[cfg(test)]
 mod testing;
+pub mod tracker;
 pub mod workers;
 mod world;
 
-pub use action::{Action, Condition};
+pub use action::{Action, Collision, Condition, Cue, Matching, SizeRule};
 pub use avoid::Movement;
 pub use character::{ActionInfo, Character, CharacterSettings};
+pub use control::{Animation, AnimationInfo, ClipLoad, Playback, Playhead, Preloads, Readiness};
 pub use error::Error;
 pub use filter::{FilterSettings, Sample};
 pub use level::{HeightField, Level};
 pub use machine::{Energy, Machine, State};
-pub use model::{ClipInfo, JointInfo, Model, PartInfo};
-pub use pose::{Instance, JointMatrix};
+pub use model::{Binding, ClipInfo, JointInfo, JointMask, JointPose, Keyframes, Model, PartInfo};
+pub use pose::{BlendMode, Blending, Instance, JointMatrix, Layering};
+pub use queue::{Play, Ticket};
 pub use route::{Area, Goal, Path, PathSettings, Route, RouteId};
 pub use table::Handle;
 pub use teem_simd::SimdLevel;
+pub use tracker::{Angle, Limit, Pointing, Target, Tracker};
 pub use world::{
-    Barrier, Command, CommandSender, Event, Kind, Neighbours, PoseBatch, Poses, Settings, Spawn,
-    Status, View, World,
+    ActionWeight, Animate, Barrier, Command, CommandSender, Event, Kind, Neighbours, PoseBatch,
+    Poses, Settings, Spawn, Status, View, World,
 };

@@ -22,3 +22,11 @@ pub const TRIANGLES: usize = 8_000_000;
 pub const POLYGON_POINTS: usize = 20_000;
 /// Metres of a body's radius.
 pub const RADIUS: f32 = 100.0;
+/// Morph targets in one model.
+pub const SLIDERS: usize = 4096;
+/// The size of a weight, a slider's value or a rate of play.
+pub const WEIGHT: f32 = 1e6;
+/// Queued actions, playing clips, or frozen joints, each, of one character.
+pub const SLOTS: usize = 32;
+/// Trackers of one kind of character.
+pub const TRACKERS: usize = 8;

@@ -1,11 +1,14 @@
 //! What the tests of several subjects share.
 
+use std::sync::LazyLock;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use teem_simd::Level;
 
-use crate::table::{CHUNK_ROWS, Digest, Row};
+use crate::table::{CHUNK_ROWS, Digest, Outbox, Row, Stacks};
 use crate::workers::Workers;
+use crate::{Character, CharacterSettings, Model, Tracker};
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -54,4 +57,42 @@ pub fn assert_near(found: f32, expected: f32, tolerance: f32) {
         (found - expected).abs() <= tolerance,
         "{found} is not within {tolerance} of {expected}"
     );
+}
+
+/// The person, with planted feet and a tracker of each kind.
+pub fn tracking_person() -> &'static Character {
+    static PERSON: LazyLock<Character> = LazyLock::new(|| {
+        let trackers = vec![
+            Tracker::look("head", "head").secondary("chest", 0.5).ease(0.3, 0.1).report_limits(),
+            Tracker::turret("turret", ("spine", [0.0, 1.0, 0.0]), ("neck", [1.0, 0.0, 0.0]))
+                .rate(3.0)
+                .report_limits(),
+            Tracker::arm("arm", ["upper_arm.l", "forearm.l", "hand.l"]),
+            Tracker::reach("hand", ["upper_arm.r", "forearm.r", "hand.r"]),
+        ];
+        Character::new(
+            &Model::person(),
+            &CharacterSettings { trackers, plant_feet: true, ..CharacterSettings::default() },
+        )
+        .unwrap()
+    });
+    &PERSON
+}
+
+/// Side columns that hold these entries for each row.
+pub fn stacks_of<T: Row + Default, const N: usize>(rows: &[[T; N]]) -> Stacks<T> {
+    let mut stacks = Stacks::default();
+    rows.iter().for_each(|_| stacks.push());
+    stacks.deepen(N);
+    rows.iter()
+        .enumerate()
+        .for_each(|(row, entries)| stacks.edit(row, |own| own.copy_from_slice(entries)));
+    stacks
+}
+
+/// An outbox for this many rows.
+pub fn outbox<T: Send>(rows: usize) -> Outbox<T> {
+    let mut outbox = Outbox::default();
+    outbox.fit(rows, 1);
+    outbox
 }

@@ -2,11 +2,13 @@
 //!
 //! Files in, the core's assets out. The quirks of each format stop here.
 
+mod bigworld;
 mod error;
 mod gltf;
 mod level;
 pub mod text;
 
+pub use bigworld::{ActionSet, load_actions};
 pub use error::{Fault, LoadError, LoadErrorKind, read_file};
 pub use gltf::{load_gltf, parse_gltf};
 pub use level::{LevelSettings, level_from_triangles, load_level};

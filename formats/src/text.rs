@@ -15,6 +15,11 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding.decode(bytes).0
 }
 
+/// As [`decode`], with every kind of line ending made a line feed.
+pub fn lines(bytes: &[u8]) -> String {
+    decode(bytes).replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// The file that `written` names inside the file at `origin`, whichever way its slashes lean.
 pub fn beside(origin: &Path, written: &str) -> PathBuf {
     origin.parent().unwrap_or(Path::new("")).join(written.replace('\\', "/"))

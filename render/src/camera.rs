@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec3, Vec4};
-use teem_core::Poses;
+use teem_core::{Poses, View};
 
 use crate::RenderError;
 
@@ -75,6 +75,11 @@ impl Camera {
             .unwrap_or(edge);
         let eye = front + Vec3::new(1.5, 2.9, 6.2) * height;
         Self { field_of_view: 0.75, ..Self::new(eye, front + Vec3::new(-1.0, 0.5, -3.0) * height) }
+    }
+
+    /// The view that poses whoever it sees, for a picture of this size.
+    pub fn view(&self, width: u32, height: u32) -> View<'static> {
+        View::camera(self.eye, self.target, self.field_of_view, [width, height])
     }
 
     pub(crate) fn uniform(&self, aspect: f32) -> Result<FrameUniform, RenderError> {

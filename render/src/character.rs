@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use image::imageops::{FilterType, resize};
 use teem_core::Character;
-use teem_core::model::{DYE_COLOURS, DYES, Image, Material, ModelData, Property, Wrap};
+use teem_core::model::{DYE_COLOURS, DYES, Image, Material, ModelData, Part, Property, Wrap};
 use wgpu::BufferUsages;
 use wgpu::util::DeviceExt;
 
@@ -18,9 +18,40 @@ use crate::pipelines::Pipelines;
 struct KindUniform {
     joint_count: u32,
     height: f32,
-    padding: [u32; 2],
+    slider_count: u32,
+    padding: u32,
     /// Linear colours, negative where the first dye shows. The last component is the dye's shift.
     dyes: [[[f32; 4]; DYE_COLOURS]; DYES],
+}
+
+/// The `Morph` of the shaders.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct MorphLink {
+    position: [f32; 3],
+    slider: u32,
+    normal: [f32; 3],
+    next: u32,
+}
+
+/// For each vertex of these parts, a list of the morph targets that move it.
+fn morph_links<'a>(parts: impl Iterator<Item = &'a Part> + Clone) -> Vec<MorphLink> {
+    let mut links = vec![MorphLink::zeroed(); parts.clone().map(|part| part.vertices.len()).sum()];
+    let vertices =
+        parts.flat_map(|part| (0..part.vertices.len()).map(move |vertex| (part, vertex)));
+    for (index, (part, vertex)) in vertices.enumerate() {
+        let moving = part.morphs.iter().filter(|morph| morph.changes[vertex] != [[0.0; 3]; 2]);
+        for (count, morph) in moving.enumerate() {
+            let ([position, normal], next) =
+                (morph.changes[vertex], if count > 0 { links.len() as u32 } else { 0 });
+            let link = std::mem::replace(
+                &mut links[index],
+                MorphLink { position, slider: morph.slider as u32, normal, next },
+            );
+            links.extend((count > 0).then_some(link));
+        }
+    }
+    links
 }
 
 /// The triangles of one material.
@@ -35,6 +66,7 @@ pub(crate) struct Uploaded {
     pub kind: wgpu::Buffer,
     pub vertices: wgpu::Buffer,
     pub indices: wgpu::Buffer,
+    pub morphs: wgpu::Buffer,
     pub draws: Vec<Draw>,
 }
 
@@ -57,7 +89,13 @@ impl Uploaded {
                 });
             }
         }
+        let in_order = (0..model.materials.len())
+            .flat_map(|index| model.parts.iter().filter(move |part| part.material == index));
+        let mut links = morph_links(in_order.filter(|_| character.slider_count() > 0));
+        // A binding cannot be empty.
+        links.push(MorphLink::zeroed());
         Self {
+            morphs: gpu.buffer(BufferUsages::STORAGE, bytemuck::cast_slice(&links)),
             character: character.clone(),
             kind: gpu
                 .buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&kind_uniform(character, model))),
@@ -88,6 +126,7 @@ fn kind_uniform(character: &Character, model: &ModelData) -> KindUniform {
     let mut uniform = KindUniform {
         joint_count: character.joint_count() as u32,
         height: character.height(),
+        slider_count: character.slider_count() as u32,
         ..Zeroable::zeroed()
     };
     for (colours, dye) in uniform.dyes.iter_mut().zip(&model.dyes) {

@@ -55,7 +55,7 @@ impl Pipelines {
             multisampled: false,
         };
         let frame_layout = layout(device, &[uniform]);
-        let crowd_layout = layout(device, &[storage, storage, uniform]);
+        let crowd_layout = layout(device, &[storage, storage, uniform, storage, storage]);
         let material_layout = layout(
             device,
             &[uniform, texture, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)],

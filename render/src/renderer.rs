@@ -122,22 +122,38 @@ impl Renderer {
                 self.characters.len() - 1
             });
             let joint_count = batch.character().joint_count();
-            let most = (self.binding_limit / (joint_count * size_of::<JointMatrix>())).max(1);
+            let most = (self.binding_limit
+                / (joint_count * size_of::<JointMatrix>())
+                    .max(4 * batch.character().slider_count()))
+            .max(1);
+            let (mut sliders, uploaded) = (
+                batch.sliders().chunks((most * batch.character().slider_count()).max(1)),
+                &self.characters[character],
+            );
             for (instances, joints) in
                 batch.instances().chunks(most).zip(batch.joints().chunks(most * joint_count))
             {
-                let bytes: [&[u8]; 2] =
-                    [bytemuck::cast_slice(instances), bytemuck::cast_slice(joints)];
-                let buffers = bytes.map(|bytes| gpu.buffer(BufferUsages::STORAGE, bytes));
-                let resources = [&buffers[0], &buffers[1], &self.characters[character].kind]
-                    .map(wgpu::Buffer::as_entire_binding);
+                let bytes: [&[u8]; 3] = [
+                    bytemuck::cast_slice(instances),
+                    bytemuck::cast_slice(joints),
+                    bytemuck::cast_slice(sliders.next().unwrap_or_default()),
+                ];
+                let buffers = bytes.map(|bytes| {
+                    gpu.buffer(
+                        BufferUsages::STORAGE,
+                        if bytes.is_empty() { &[0; 4] } else { bytes },
+                    )
+                });
+                let resources =
+                    [&buffers[0], &buffers[1], &uploaded.kind, &buffers[2], &uploaded.morphs]
+                        .map(wgpu::Buffer::as_entire_binding);
                 slices.push(Slice {
                     character,
                     count: instances.len() as u32,
                     crowd: gpu.bind(&self.pipelines.crowd_layout, &resources),
                 });
                 picture.drawn += instances.len();
-                picture.upload_bytes += bytes[0].len() + bytes[1].len();
+                picture.upload_bytes += bytes.iter().map(|bytes| bytes.len()).sum::<usize>();
             }
         }
         slices

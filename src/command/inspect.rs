@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use teem::{
-    ActionInfo, Character, CharacterSettings, ClipInfo, JointInfo, Overrides, PartInfo, Scenario,
-    Simulation,
+    Action, ActionInfo, Animation, Character, CharacterSettings, ClipInfo, JointInfo, Overrides,
+    PartInfo, Scenario, Simulation,
 };
 
 use crate::output::{Report, number};
@@ -15,6 +15,7 @@ pub fn command(file: &Path) -> Result<Report> {
     match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("toml") => scenario(file),
         Some("map" | "obj") => level(file),
+        Some("model") => actions(file),
         _ if file.to_str().and_then(Scenario::built_in).is_some() => scenario(file),
         _ => gltf(file),
     }
@@ -45,6 +46,7 @@ fn character_json(character: &Character) -> Value {
             "name": action.name,
             "clip": action.clip,
             "clip_index": action.clip_index,
+            "matchable": action.matchable,
             "natural_speed": action.natural_speed.map(number),
             "key_rate": action.key_rate.map(number),
             "error": number(action.error),
@@ -70,12 +72,9 @@ fn gltf(file: &Path) -> Result<Report> {
         format!("{:>5}  {}", joint.node, joint.name.as_deref().unwrap_or("(unnamed)"))
     }));
     lines.push(format!("\n{} clips", clips.len()));
-    lines.extend(
-        clips
-            .iter()
-            .enumerate()
-            .map(|(index, clip)| format!("{index:>5}  {:<36}{:>8.3} s", clip.name, clip.duration)),
-    );
+    lines.extend(clips.iter().enumerate().map(|(index, clip)| {
+        format!("{index:>5}  {:<36}{:>8.3} s{:>6} frames", clip.name, clip.duration, clip.frames)
+    }));
     lines.push(format!("\n{} parts", parts.len()));
     lines.extend(parts.iter().map(|part| {
         format!(
@@ -85,12 +84,22 @@ fn gltf(file: &Path) -> Result<Report> {
             if part.rigid { "rigid" } else { "skinned" }
         )
     }));
+    let (sliders, bones): (Vec<_>, Vec<_>) = (
+        model.sliders().collect(),
+        model.humanoid().filter_map(|(bone, joint)| Some((bone, joint?))).collect(),
+    );
+    lines.extend(
+        (!sliders.is_empty())
+            .then(|| format!("\n{} sliders: {}", sliders.len(), sliders.join(", "))),
+    );
+    lines.extend((!bones.is_empty()).then(|| "\nAs a humanoid".into()));
+    lines.extend(bones.iter().map(|(bone, joint)| format!("       {bone:<20}{joint}")));
     lines.push("\nAs a character".into());
     lines.extend(describe_character(&character));
     lines.extend(model.warnings().iter().map(|warning| format!("warning: {warning}")));
 
     let joint = |joint: &JointInfo| json!({ "node": joint.node, "name": joint.name });
-    let clip = |clip: &ClipInfo| json!({ "name": clip.name, "start": number(clip.start), "duration": number(clip.duration) });
+    let clip = |clip: &ClipInfo| json!({ "name": clip.name, "start": number(clip.start), "duration": number(clip.duration), "frames": clip.frames });
     let part = |part: &PartInfo| json!({ "name": part.name, "vertices": part.vertices, "triangles": part.triangles, "rigid": part.rigid });
     let json = json!({
         "format": "gltf",
@@ -98,7 +107,35 @@ fn gltf(file: &Path) -> Result<Report> {
         "joints": joints.iter().map(joint).collect::<Value>(),
         "clips": clips.iter().map(clip).collect::<Value>(),
         "parts": parts.iter().map(part).collect::<Value>(),
+        "sliders": sliders,
+        "humanoid": bones.into_iter().collect::<Value>(),
         "character": character_json(&character),
+    });
+    Ok(Report::new(json, lines))
+}
+
+fn actions(file: &Path) -> Result<Report> {
+    let set = teem::load_actions(&[file])?;
+    let mut lines = vec![format!(
+        "{}: a BigWorld model\n\n{} actions, in matching order",
+        file.display(),
+        set.actions.len()
+    )];
+    lines.extend(set.actions.iter().map(|action| {
+        format!(
+            "  {:<28}{:<10}plays {:?}",
+            action.name(),
+            if action.is_matchable() { "matched" } else { "queued" },
+            action.clip()
+        )
+    }));
+    lines.extend(set.warnings.iter().map(|warning| format!("warning: {warning}")));
+    let action = |action: &Action| json!({ "name": action.name(), "matchable": action.is_matchable(), "animation": action.clip() });
+    let json = json!({
+        "format": "bigworld",
+        "warnings": set.warnings,
+        "actions": set.actions.iter().map(action).collect::<Value>(),
+        "animations": set.animations.iter().map(Animation::name).collect::<Value>(),
     });
     Ok(Report::new(json, lines))
 }
@@ -130,7 +167,7 @@ fn scenario(file: &Path) -> Result<Report> {
         "{}: a scenario of {agents} agents, for {ticks} ticks at {tick_rate} Hz",
         file.display()
     )];
-    let (mut warnings, mut characters) = (Vec::new(), Vec::new());
+    let (mut warnings, mut characters) = (simulation.warnings(), Vec::new());
     for (path, model, character) in simulation.characters() {
         let name = path.map_or("the built-in person".into(), Path::to_string_lossy);
         lines.push(format!("\n{name}"));

@@ -10,15 +10,21 @@ use crate::run::Run;
 pub fn command(arguments: &RenderArguments) -> Result<Report> {
     let (out, [width, height]) = (&arguments.out, arguments.size);
     // Whatever can fail is tried before the run, which may be long.
-    let run = Run::prepare(&arguments.run)?;
+    let mut run = Run::prepare(&arguments.run)?;
     OutputFile::check_png(out)?;
     let mut renderer = Renderer::new()?;
     renderer.render(&Poses::default(), &Camera::framing(&Poses::default()), width, height)?;
 
-    let (mut report, poses) = run.finish()?;
+    let (mut report, mut poses) = run.finish()?;
     let mut camera = Camera::framing(&poses);
+    (camera.eye, camera.target, camera.field_of_view) =
+        run.scenario.camera().unwrap_or((camera.eye, camera.target, camera.field_of_view));
     camera.eye = arguments.camera.unwrap_or(camera.eye);
     camera.target = arguments.look_at.unwrap_or(camera.target);
+    if run.scenario.camera().is_some() {
+        // The picture's own size or camera may show others than the scenario's did.
+        run.simulation.world().pose(&camera.view(width, height), &mut poses)?;
+    }
     let picture = spinner(&format!("drawing on {}", renderer.adapter()), || {
         renderer.render(&poses, &camera, width, height)
     })?;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
-use teem::{Analysis, Density, LineFlow, Overrides, Poses, Scenario, Simulation, View};
+use teem::{Analysis, Character, Density, LineFlow, Overrides, Poses, Scenario, Simulation, View};
 
 use crate::arguments::{RunArguments, RunOptions};
 use crate::inspect::describe_character;
@@ -45,7 +45,8 @@ pub fn open(path: Option<&Path>) -> Result<Scenario> {
 /// A simulation that is ready to step.
 pub struct Run<'a> {
     options: &'a RunOptions,
-    simulation: Simulation,
+    pub scenario: Scenario,
+    pub simulation: Simulation,
     ticks: u64,
     threads: usize,
 }
@@ -65,7 +66,10 @@ impl<'a> Run<'a> {
 
         let simulation = Simulation::new(&scenario, &overrides)?;
         for (path, model, character) in simulation.characters() {
-            let Some(path) = path else { continue };
+            if *character == Character::person() {
+                continue;
+            }
+            let path = path.unwrap_or(Path::new("the built-in person"));
             model
                 .warnings()
                 .iter()
@@ -76,11 +80,17 @@ impl<'a> Run<'a> {
                 describe_character(character).join("\n")
             ));
         }
-        Ok(Self { options, simulation, ticks: options.ticks.unwrap_or(scenario.ticks()), threads })
+        Ok(Self {
+            options,
+            simulation,
+            ticks: options.ticks.unwrap_or(scenario.ticks()),
+            scenario,
+            threads,
+        })
     }
 
     /// Takes every step, and returns the report and the last poses.
-    pub fn finish(mut self) -> Result<(Report, Poses)> {
+    pub fn finish(&mut self) -> Result<(Report, Poses)> {
         // The whole loop runs inside the pool, so that no tick pays for waking it.
         rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads)
@@ -92,8 +102,10 @@ impl<'a> Run<'a> {
         let (simulation, ticks) = (&mut self.simulation, self.ticks);
         let names = simulation.pass_times().map(|pass| pass.0).chain(["pose", "tick"]);
         let mut times: Vec<Times> = names.map(|name| Times::new(name, ticks)).collect();
-        let mut poses = Poses::default();
-        simulation.world().pose(&View::default(), &mut poses)?;
+        // With no camera everyone is posed in every tick, changed or not, so that the times compare.
+        let (mut poses, view) =
+            (Poses::default(), self.scenario.view().unwrap_or(View::default().force()));
+        simulation.world().pose(&view, &mut poses)?;
 
         let plot = self.options.plot.as_deref().map(Plot::create).transpose()?;
         let mut map = plot.as_ref().map(|_| Map::new(simulation, ticks));
@@ -110,7 +122,7 @@ impl<'a> Run<'a> {
             let start = Instant::now();
             simulation.step()?;
             let stepped = Instant::now();
-            simulation.world().pose(&View::default(), &mut poses)?;
+            simulation.world().pose(&view, &mut poses)?;
             let end = Instant::now();
             let taken =
                 simulation.pass_times().map(|pass| pass.1).chain([end - stepped, end - start]);
@@ -126,6 +138,7 @@ impl<'a> Run<'a> {
             }
         }
         progress.finish_and_clear();
+        simulation.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
         trajectories.map(|file| file.finish(written)).transpose()?;
         map.zip(plot).map(|(map, plot)| map.draw(plot, simulation.world().level())).transpose()?;
         let mut report = self.report(&times, &poses);
@@ -147,7 +160,7 @@ impl<'a> Run<'a> {
             "state_hash": hash,
             "tick_ms": { "median": tick.quantile(0.5), "p99": tick.quantile(0.99), "max": tick.max },
             "passes": medians.collect::<serde_json::Map<_, _>>(),
-            "joints_posed": poses.joint_count(),
+            "joints_posed": poses.joints_posed(),
         });
         let mut lines = vec![
             format!(
@@ -157,7 +170,7 @@ impl<'a> Run<'a> {
                 world.threads(),
                 world.simd()
             ),
-            format!("{} joints posed in the last tick", poses.joint_count()),
+            format!("{} joints posed in the last tick", poses.joints_posed()),
             format!("state hash {hash}\n"),
             format!("{:<12}{:>10}{:>10}{:>10}", "pass (ms)", "median", "p99", "max"),
         ];

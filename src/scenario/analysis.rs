@@ -69,7 +69,7 @@ pub struct Analysis {
     pub lines: Vec<LineFlow>,
     /// Density in each of the scenario's zones, every tick.
     pub zones: Vec<Density>,
-    lost: std::collections::BTreeSet<Handle>,
+    lost: std::collections::BTreeSet<(bool, Handle)>,
     previous: Vec<Option<[f32; 3]>>,
     near: Vec<(Handle, f32)>,
     next_sample: f64,
@@ -105,12 +105,12 @@ impl Analysis {
     /// Takes in the step that the simulation has just made. It changes nothing in it.
     pub fn record(&mut self, simulation: &mut Simulation) {
         let now = simulation.world().time();
-        for event in simulation.world().events() {
+        for (is_remote, event) in simulation.events() {
             match *event {
                 Event::Arrived { .. } => self.arrived += 1,
                 Event::Left { .. } => self.left += 1,
                 Event::Unreachable { character, .. } => {
-                    self.unreachable += usize::from(self.lost.insert(character))
+                    self.unreachable += usize::from(self.lost.insert((is_remote, character)))
                 }
                 _ => {}
             }

@@ -3,17 +3,20 @@
 use std::path::PathBuf;
 
 use teem_core::{Character, CharacterSettings, Error, Model};
-use teem_formats::{Fault, LoadError, load_gltf, text};
+use teem_formats::{Fault, LoadError, load_actions, load_gltf, text};
 
 use super::Overrides;
-use super::schema::Group;
+use super::schema::{ClipFile, Group};
 use super::source::Source;
 
 pub(super) struct Member {
     /// `None` for the built-in person.
     pub path: Option<PathBuf>,
     pub model: Model,
+    clip_files: Vec<ClipFile>,
     settings: CharacterSettings,
+    /// Those of its files of actions.
+    pub warnings: Vec<String>,
     pub character: Character,
 }
 
@@ -33,6 +36,13 @@ fn overlay(mut own: CharacterSettings, over: &CharacterSettings) -> CharacterSet
     own.run_speed = over.run_speed.or(own.run_speed);
     own.hide.extend_from_slice(&over.hide);
     own.actions.extend_from_slice(&over.actions);
+    own.animations.extend_from_slice(&over.animations);
+    own.trackers.extend_from_slice(&over.trackers);
+    own.keep_origin |= over.keep_origin;
+    own.plant_feet |= over.plant_feet;
+    own.own_actions_only |= over.own_actions_only;
+    own.blending = if over.blending == Default::default() { own.blending } else { over.blending };
+    own.matching = if over.matching == Default::default() { own.matching } else { over.matching };
     own
 }
 
@@ -41,10 +51,127 @@ fn key_of(error: &Error) -> &str {
     match error {
         Error::Unknown { what: "part", .. } => "hide",
         Error::Unknown { .. } => "clips",
+        Error::Mismatch { .. } => "plant_feet",
         Error::Invalid { what, .. } if what.ends_with("_speed") => "clip_speeds",
+        Error::Invalid { what, .. } if what.ends_with("of actions") => "blending",
+        Error::Invalid { what, .. } if what.starts_with("the ") => "matching",
         Error::Invalid { what, .. } => what.split(' ').next().unwrap_or(what),
         _ => "character",
     }
+}
+
+/// The group's own settings, and the warnings of its files of actions.
+fn settings_of(
+    source: &Source,
+    index: usize,
+    group: &Group,
+) -> Result<(CharacterSettings, Vec<String>), LoadError> {
+    let mut settings = group.character_settings();
+    let names = group.animations.iter().map(|keys| ("animation", &keys.name)).enumerate();
+    let names = names.chain(group.actions.iter().map(|keys| ("action", &keys.name)).enumerate());
+    let mut seen = Vec::new();
+    for (item, (list, name)) in
+        names.chain(group.trackers.iter().map(|keys| ("tracker", &keys.name)).enumerate())
+    {
+        if name.is_empty() || seen.contains(&(list, name)) {
+            return Err(source.part_error(index, list, item, "it needs a name of its own"));
+        }
+        seen.push((list, name));
+    }
+    // Those that load in the background are not the character's.
+    let is_later = |name: &str| {
+        group.clip_files.iter().any(|file| {
+            file.background.is_some() && file.single().is_some_and(|single| single.1 == name)
+        })
+    };
+    let animations =
+        group.animations.iter().map(|keys| (keys.animation(None), is_later(&keys.name)));
+    settings.animations = animations
+        .map(|(animation, is_later)| if is_later { animation.optional() } else { animation })
+        .collect();
+    settings.actions = group.actions.iter().map(|keys| keys.action()).collect();
+    for (item, keys) in group.trackers.iter().enumerate() {
+        settings.trackers.push(
+            keys.tracker().map_err(|error| source.part_error(index, "tracker", item, error))?,
+        );
+    }
+    let paths: Vec<PathBuf> =
+        group.action_files.iter().map(|name| text::beside(&source.path, name)).collect();
+    let set = load_actions(&paths).map_err(|error| {
+        source.caused_by(source.group_error(index, "action_files", &error), &error)
+    })?;
+    set.add_to(&mut settings);
+    Ok((settings, set.warnings))
+}
+
+fn with_clip_files(
+    source: &Source,
+    index: usize,
+    files: &[ClipFile],
+    mut model: Model,
+) -> Result<Model, LoadError> {
+    for (item, keys) in files.iter().enumerate().filter(|file| file.1.background.is_none()) {
+        let path = text::beside(&source.path, &keys.file);
+        let clips = load_gltf(&path).map_err(|error| {
+            source.caused_by(source.part_error(index, "clip_file", item, &error), &error)
+        })?;
+        let bound = match keys.single() {
+            Some((clip, name)) => model.with_clip(&clips, &clip, &name, &keys.binding()),
+            None => model.with_clips(&clips, &keys.binding()),
+        };
+        model = bound.map_err(|error| {
+            source.part_error(index, "clip_file", item, format!("{}: {error}", path.display()))
+        })?;
+    }
+    Ok(model)
+}
+
+/// The table of the group that a character fails with by itself, if there is one.
+fn blame(
+    source: &Source,
+    index: usize,
+    group: &Group,
+    model: &Model,
+    settings: &CharacterSettings,
+) -> Option<LoadError> {
+    let mut bare = CharacterSettings::default();
+    bare.own_actions_only = true;
+    let fails = |change: &dyn Fn(&mut CharacterSettings)| {
+        let mut settings = bare.clone();
+        change(&mut settings);
+        Character::new(model, &settings).err()
+    };
+    let at = |list: &str, own: usize, item: usize, error: Error| match item < own {
+        true => source.part_error(index, list, item, error),
+        false => source.group_error(index, "action_files", error),
+    };
+    let animation = |(item, animation): (usize, &_)| {
+        Some(at(
+            "animation",
+            group.animations.len(),
+            item,
+            fails(&|bare| bare.animations.push(Clone::clone(animation)))?,
+        ))
+    };
+    let tracker = |(item, tracker): (usize, &_)| {
+        Some(at(
+            "tracker",
+            group.trackers.len(),
+            item,
+            fails(&|bare| bare.trackers.push(Clone::clone(tracker)))?,
+        ))
+    };
+    let action = |(item, action): (usize, &_)| {
+        let error = fails(&|bare| {
+            (bare.animations, bare.actions) =
+                (settings.animations.clone(), vec![Clone::clone(action)])
+        })?;
+        Some(at("action", group.actions.len(), item, error))
+    };
+    let animations = settings.animations.iter().enumerate().find_map(animation);
+    animations
+        .or_else(|| settings.trackers.iter().enumerate().find_map(tracker))
+        .or_else(|| settings.actions.iter().enumerate().find_map(action))
 }
 
 impl Cast {
@@ -56,38 +183,58 @@ impl Cast {
         group: &Group,
         overrides: &Overrides,
     ) -> Result<Character, LoadError> {
-        let (path, own) = match &overrides.character {
-            Some(path) => (Some(path.clone()), CharacterSettings::default()),
+        let (path, clip_files, (own, warnings)) = match &overrides.character {
+            Some(path) => (Some(path.clone()), Vec::new(), Default::default()),
             None => (
                 group.character.as_ref().map(|name| text::beside(&source.path, name)),
-                group.character_settings(),
+                group.clip_files.clone(),
+                settings_of(source, index, group)?,
             ),
         };
-        let settings = overlay(own, &overrides.character_settings);
-        let same_file = || self.0.iter().filter(|member| member.path == path);
-        if let Some(member) = same_file().find(|member| member.settings == settings) {
+        let settings = overlay(own.clone(), &overrides.character_settings);
+        let same_files = || {
+            self.0.iter().filter(|member| member.path == path && member.clip_files == clip_files)
+        };
+        if let Some(member) = same_files().find(|member| member.settings == settings) {
             return Ok(member.character.clone());
         }
         // What the overrides set is not the group's fault.
         let in_group = |key: &str, error: LoadError| match overrides.character.is_some()
-            || key != "character" && settings != group.character_settings()
+            || key != "character" && settings != own
         {
             true => error,
             false => source.caused_by(source.group_error(index, key, &error), &error),
         };
-        let model = match (same_file().next(), &path) {
-            (Some(member), _) => member.model.clone(),
-            (None, Some(path)) => load_gltf(path).map_err(|error| in_group("character", error))?,
-            (None, None) => Model::person(),
+        let model = match same_files().next() {
+            Some(member) => member.model.clone(),
+            None => {
+                let model = path
+                    .as_ref()
+                    .map_or(Ok(Model::person()), load_gltf)
+                    .map_err(|error| in_group("character", error))?;
+                with_clip_files(source, index, &clip_files, model)?
+            }
         };
-        let character = match path.is_none() && settings == CharacterSettings::default() {
+        let character = match path.is_none()
+            && clip_files.is_empty()
+            && settings == CharacterSettings::default()
+        {
             true => Character::person(),
             false => Character::new(&model, &settings).map_err(|error| {
                 let file = path.clone().unwrap_or("the built-in person".into());
-                in_group(key_of(&error), Fault::new("", &error).in_file(&file))
+                blame(source, index, group, &model, &own).unwrap_or_else(|| {
+                    in_group(key_of(&error), Fault::new("", &error).in_file(&file))
+                })
             })?,
         };
-        self.0.push(Member { path, model, settings, character: character.clone() });
+        self.0.push(Member {
+            path,
+            model,
+            clip_files,
+            settings,
+            warnings,
+            character: character.clone(),
+        });
         Ok(character)
     }
 }

@@ -3,6 +3,7 @@
 mod analysis;
 mod built_in;
 mod cast;
+mod director;
 mod feed;
 mod inflow;
 mod muster;
@@ -18,7 +19,7 @@ use std::path::{Path, PathBuf};
 pub use analysis::{Analysis, Density, LineFlow};
 pub use simulation::Simulation;
 use source::Source;
-use teem_core::{CharacterSettings, Error, Level, Movement, SimdLevel};
+use teem_core::{CharacterSettings, Error, Level, Movement, SimdLevel, View};
 use teem_formats::{LoadError, read_file, text};
 
 /// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.
@@ -68,6 +69,16 @@ impl Scenario {
         Ok(Simulation::new(self, &overrides)?.world().level().cloned())
     }
 
+    /// The eye, the target and the field of view of its `[camera]`.
+    pub fn camera(&self) -> Option<([f32; 3], [f32; 3], f32)> {
+        self.file.camera.map(|camera| (camera.eye, camera.target, camera.field_of_view()))
+    }
+
+    /// The view from that camera.
+    pub fn view(&self) -> Option<View<'static>> {
+        self.file.camera.map(|camera| camera.view())
+    }
+
     /// How many steps it asks for.
     pub fn ticks(&self) -> u64 {
         self.file.ticks
@@ -95,7 +106,8 @@ pub struct Overrides {
     pub simd: SimdLevel,
     /// A glTF file for every group. What the groups say about their own characters is then ignored.
     pub character: Option<PathBuf>,
-    /// Whatever is set here replaces that setting of every group. Parts to hide and actions add.
+    /// Whatever is set here replaces that setting of every group. Parts to hide, actions, animations
+    /// and trackers add.
     pub character_settings: CharacterSettings,
 }
 

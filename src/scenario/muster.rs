@@ -3,6 +3,7 @@
 use teem_core::{Area, Character, Error, Goal, Handle, Kind, Spawn, World};
 
 use super::cast::Cast;
+use super::director::Troupe;
 use super::feed::Feeds;
 use super::inflow::Inflow;
 use super::schema::{Aim, Behaviour};
@@ -70,7 +71,7 @@ impl<'a> Muster<'a> {
         index: usize,
         positions: &[[f32; 3]],
         count: usize,
-    ) -> Result<(), ScenarioError> {
+    ) -> Result<Troupe, ScenarioError> {
         let (source, group) = (&self.scenario.source, &self.scenario.file.groups[index]);
         let character = self.cast.find(source, index, group, self.overrides)?;
         let aim_key = group.aim_keys().next().unwrap_or("");
@@ -79,7 +80,8 @@ impl<'a> Muster<'a> {
             Some(_) => (&mut self.feeds.remote, &mut self.remote_kinds),
             None => (&mut self.world, &mut self.kinds),
         };
-        let (kind, aim) = (kinds.find(world, &character, group.behaviour), group.aim());
+        let members = self.handles.len()..self.handles.len() + count;
+        let (mut kind, aim) = (kinds.find(world, &character, group.behaviour), group.aim());
         let goal = match &aim {
             Aim::Goal(goal) => *goal,
             Aim::Route(route) => Goal::Route(world.add_route(route).map_err(refused)?),
@@ -97,14 +99,13 @@ impl<'a> Muster<'a> {
         };
         let mut random = roster::stream(self.seed, index, 1);
         if group.rate.is_some() {
-            let ids = self.handles.len()..self.handles.len() + count;
-            self.handles.resize(ids.end, Handle::from_bits(0));
-            let inflow = Inflow::new(index, kind, goal, ids, random);
+            self.handles.resize(members.end, Handle::from_bits(0));
+            let inflow = Inflow::new(index, kind, goal, members.clone(), random);
             inflow
                 .check(group, world)
                 .map_err(|(key, error)| source.group_error(index, key.unwrap_or(aim_key), error))?;
             self.inflows.push(inflow);
-            return Ok(());
+            return Ok(Troupe { index, kind, character, members });
         }
         let spawn = |&position: &[f32; 3]| {
             let opposite = Area::new(
@@ -123,7 +124,7 @@ impl<'a> Muster<'a> {
             let twins = statuses.map(|status| {
                 Spawn::at(status.position).heading(status.heading).radius(status.radius).fed()
             });
-            let kind = self.kinds.find(&mut self.world, &character, Behaviour::Travel);
+            kind = self.kinds.find(&mut self.world, &character, Behaviour::Travel);
             let local = self.world.spawn(kind, twins).map_err(refused)?;
             self.feeds.link(
                 &std::mem::replace(&mut handles, local.clone()),
@@ -133,6 +134,6 @@ impl<'a> Muster<'a> {
             );
         }
         self.handles.extend(handles);
-        Ok(())
+        Ok(Troupe { index, kind, character, members: members.start..self.handles.len() })
     }
 }

@@ -15,6 +15,10 @@ pub(super) fn stream(seed: u64, group: usize, purpose: u64) -> Random {
     Random::new(seed, GROUP_STREAMS + 2 * group as u64 + purpose)
 }
 
+pub(super) fn order_stream(seed: u64, group: usize) -> Random {
+    Random::new(seed, 2 * GROUP_STREAMS + group as u64)
+}
+
 /// The position at `point` in `area`, if a body has room to stand there.
 pub(super) fn standing_room(
     level: Option<&Level>,

@@ -5,10 +5,13 @@ use std::time::{Duration, Instant};
 
 use teem_core::error::invalid;
 use teem_core::random::Random;
-use teem_core::{Barrier, Character, Error, Handle, Model, Settings, World, limits};
+use teem_core::{
+    Barrier, Character, Error, Event, Handle, Kind, Model, Readiness, Settings, World, limits,
+};
 use teem_formats::LoadError;
 
 use super::cast::Cast;
+use super::director::Director;
 use super::feed::Feeds;
 use super::inflow::Inflow;
 use super::muster::Muster;
@@ -37,6 +40,8 @@ pub struct Simulation {
     world: World,
     handles: Vec<Handle>,
     cast: Cast,
+    kinds: Vec<Kind>,
+    director: Director,
     inflows: Vec<Inflow>,
     /// When barriers change, latest first: the time, the barrier in each world, and whether it closes.
     timetable: Vec<(f32, [Barrier; 2], bool)>,
@@ -87,16 +92,25 @@ impl Simulation {
             world,
             Feeds::new(remote, Random::new(settings.seed, FEED_STREAM)),
         );
-        for (index, (positions, &count)) in positions.iter().zip(&counts).enumerate() {
-            muster.add_group(index, positions, count)?;
+        let groups = positions.iter().zip(&counts).enumerate();
+        let troupes = groups
+            .map(|(index, (positions, &count))| muster.add_group(index, positions, count))
+            .collect::<Result<Vec<_>, _>>()?;
+        let Muster { mut world, feeds, cast, handles, inflows, .. } = muster;
+        let mut director = Director::default();
+        for troupe in troupes.iter().filter(|_| overrides.character.is_none()) {
+            director.add(&scenario, troupe, &mut world, handles.len(), settings.seed)?;
         }
-        let Muster { world, feeds, cast, handles, inflows, .. } = muster;
+        director.step(&mut world, &handles, 0.0).map_err(|error| source.error(&[], error))?;
+        let kinds = troupes.iter().map(|troupe| troupe.kind).collect();
         let feeds = (!feeds.remote.is_empty()).then_some(feeds);
         Ok(Self {
             scenario,
             world,
             handles,
             cast,
+            kinds,
+            director,
             inflows,
             timetable,
             feeds,
@@ -130,6 +144,7 @@ impl Simulation {
             feeds.step(&mut self.world, dt)?;
             self.feed_time = start.elapsed();
         }
+        self.director.step(&mut self.world, &self.handles, now)?;
         self.world.step(dt)
     }
 
@@ -157,6 +172,34 @@ impl Simulation {
     /// Each distinct character, with its model and that model's file, if it has one.
     pub fn characters(&self) -> impl Iterator<Item = (Option<&Path>, &Model, &Character)> {
         self.cast.0.iter().map(|member| (member.path.as_deref(), &member.model, &member.character))
+    }
+
+    /// What its files of actions were warned of, and why loads in the background have failed so far.
+    pub fn warnings(&self) -> Vec<String> {
+        let animations = self.kinds.iter().flat_map(|&kind| self.world.animations(kind)).flatten();
+        let failures = animations.filter_map(|animation| match &animation.readiness {
+            Readiness::Failed(error) => Some(format!("{:?} did not load: {error}", animation.name)),
+            _ => None,
+        });
+        let mut warnings: Vec<String> = self
+            .cast
+            .0
+            .iter()
+            .flat_map(|member| member.warnings.iter().cloned())
+            .chain(failures)
+            .collect();
+        warnings.dedup();
+        warnings
+    }
+
+    /// The last step's events, and whether each is from the far end of the feeds.
+    pub(super) fn events(&self) -> impl Iterator<Item = (bool, &Event)> {
+        let remote = self.feeds.iter().flat_map(|feeds| feeds.remote.events());
+        self.world
+            .events()
+            .iter()
+            .map(|event| (false, event))
+            .chain(remote.map(|event| (true, event)))
     }
 
     /// As [`World::pass_times`], after `"feeds"` if the scenario has any.

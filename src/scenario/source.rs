@@ -78,12 +78,26 @@ impl Source {
         key: &str,
         cause: impl Display,
     ) -> LoadError {
-        self.error(&[list, &index.to_string(), key], format!("{list} {}: {cause}", index + 1))
+        // Not to be taken for the line of the file.
+        let name = if list == "line" { "[[line]]" } else { list };
+        self.error(&[list, &index.to_string(), key], format!("{name} {}: {cause}", index + 1))
     }
 
     /// An error at a key of the group with this index.
     pub fn group_error(&self, group: usize, key: &str, cause: impl Display) -> LoadError {
         self.item_error("group", group, key, cause)
+    }
+
+    /// An error in one table of a list in that group.
+    pub fn part_error(
+        &self,
+        group: usize,
+        list: &str,
+        index: usize,
+        cause: impl Display,
+    ) -> LoadError {
+        let cause = format!("group {}: {list} {}: {cause}", group + 1, index + 1);
+        self.error(&["group", &group.to_string(), list, &index.to_string()], cause)
     }
 
     /// An error in the scenario that has the broad cause of one in a file that it names.

@@ -335,3 +335,92 @@ fn the_pedestrian_preset_passes_every_validation_case() {
     let cases = teem::validate(&Movement::pedestrian(), 0).unwrap();
     assert!(cases.len() == 20 && cases.iter().all(|case| case.pass), "{cases:#?}");
 }
+
+/// A yard with many blocks, at all angles and with gaps of every width, and a crowd that is to cross it.
+fn cluttered(seed: u32) -> Simulation {
+    let mut random = Random(seed);
+    let block = |_| {
+        let (middle, turn) = (
+            Vec2::new(random.between(6.0, 24.0), random.between(0.0, 20.0)),
+            Vec2::from_angle(random.between(0.0, 3.0) * random.below(2) as f32),
+        );
+        let size = Vec2::new(random.between(0.05, 0.75), random.between(0.25, 1.5));
+        [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
+            .map(|corner| (middle + turn.rotate(size * Vec2::from(corner))).to_array())
+    };
+    let blocks: Vec<_> = (0..45).map(block).collect();
+    start(&format!(
+        "[level]\noutline = [[-3, 0], [34, 0], [34, 20], [-3, 20]]\nobstacles = {blocks:?}\n\
+        [[group]]\ncount = 60\narea = {{ min = [-3, 0], max = [1, 20] }}\ngoal = {{ min = [32, 0], max = [34, 20] }}\non_arrival = 'leave'"
+    ))
+}
+
+#[test]
+fn nobody_is_left_wedged_in_a_cluttered_yard() {
+    for seed in 0..40 {
+        assert_eq!(
+            run_to_arrival(&mut cluttered(seed), 240.0, |_| {}).unreachable,
+            0,
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_gap_a_little_under_the_body_is_no_way_and_one_that_just_fits_is() {
+    let mut simulation = door(0.48, 0, "", "positions = [[8, 2.5], [9.7, 2.5]]");
+    let mut analysis = teem::Analysis::new(&simulation);
+    (0..30).for_each(|_| (run(&mut simulation, 1), analysis.record(&mut simulation)).1);
+    assert_eq!(analysis.unreachable, 2);
+    run_to_arrival(&mut door(0.5, 0, "", "positions = [[8, 2.5], [5, 1]]"), 30.0, |_| {});
+}
+
+#[test]
+fn those_who_stop_in_a_room_leave_its_door_free() {
+    for movement in ["game", "pedestrian"] {
+        let mut simulation = start(&format!(
+            "movement = '{movement}'\n[level]\noutline = [[0, 0], [16, 0], [16, 10], [0, 10]]\n\
+            obstacles = [[[10, 0], [10.2, 0], [10.2, 4.5], [10, 4.5]], [[10, 5.5], [10.2, 5.5], [10.2, 10], [10, 10]]]\n\
+            [[group]]\ncount = 60\narea = {{ min = [0, 0], max = [8, 10] }}\ngoal = {{ min = [10.5, 0], max = [16, 10] }}"
+        ));
+        run_to_arrival(&mut simulation, 200.0, |_| {});
+        assert!(
+            places(&simulation).iter().all(|place| place.x > 10.2),
+            "{movement}: {:?}",
+            places(&simulation)
+        );
+    }
+}
+
+#[test]
+fn followers_let_their_leader_turn_back_and_a_tiny_exit_does_not_lock() {
+    let crowd = "[[group]]\ncount = 40\narea = { min = [0, 0], max = [8, 20] }";
+    let mut simulation = start(&format!(
+        "[[group]]\npositions = [[5, 10]]\nwaypoints = [[25, 10]]\ngoal = {{ min = [1, 1], max = [2, 2] }}\n{crowd}\nfollow = {{ id = 1 }}"
+    ));
+    run(&mut simulation, 2700);
+    assert!(places(&simulation)[0].length() < 5.0, "{}", places(&simulation)[0]);
+    run_to_arrival(
+        &mut start(&format!(
+            "{crowd}\ngoal = {{ min = [15, 10], max = [15.2, 10.2] }}\non_arrival = 'leave'"
+        )),
+        40.0,
+        |_| {},
+    );
+}
+
+#[test]
+fn a_barrier_that_closes_puts_nobody_through_a_wall() {
+    let mut simulation = door(
+        1.0,
+        0,
+        "[[barrier]]\npolygon = [[8, 0], [10, 0], [10, 1.5], [8, 1.5]]\nclosed = false\ntoggle_at = [0.1]",
+        "positions = [[9.7, 0.3]]\ndelay = 9",
+    );
+    run(&mut simulation, 10);
+    assert!(
+        places(&simulation)[0].x < 10.0 && places(&simulation)[0].y > 1.4,
+        "{:?}",
+        places(&simulation)
+    );
+}

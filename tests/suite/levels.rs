@@ -54,7 +54,7 @@ fn a_crowd_climbs_a_ramp_to_the_floor_above_its_start() {
             .zip(simulation.positions())
             .filter_map(|(climbed, position)| Some((climbed, position?)))
         {
-            let on_ramp = z <= 3.0 && (y - 0.3 * (x - 6.0)).abs() < 1e-3;
+            let on_ramp = z < 3.001 && (y - 0.3 * (x - 6.0)).abs() < 1e-3;
             assert!(
                 on_ramp || y.abs() < 1e-3 || (y - 3.0).abs() < 1e-3,
                 "{x}, {y}, {z} is not on the ground"

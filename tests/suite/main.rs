@@ -1,18 +1,29 @@
 //! Teem as its users see it. It is one binary, because linking each costs more than running it.
 
+mod actions;
+mod animated_scenarios;
 mod bad_files;
+mod bigworld;
+mod blending;
+mod clip_files;
 #[cfg(feature = "command")]
 mod command;
 mod crowds;
+mod detail;
+mod feet;
 mod gltf_builder;
 mod import;
 mod levels;
+mod matcher;
+mod playback;
 mod real_characters;
 #[cfg(feature = "render")]
 mod render;
 mod repeatable;
 mod routes;
 mod scenario;
+mod stage;
+mod trackers;
 
 use std::path::PathBuf;
 

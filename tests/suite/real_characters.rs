@@ -12,21 +12,21 @@ use crate::import::skin;
 use crate::{assert_close, data};
 
 pub const KNIGHT: &str = "KayKit/Knight.glb";
-const MANNEQUIN: &str = "Mannequin/AnimationLibrary_Godot_Standard.gltf";
+pub const MANNEQUIN: &str = "Mannequin/AnimationLibrary_Godot_Standard.gltf";
 
 pub fn load(name: &str) -> Model {
     teem::load_gltf(data("gltf").join(name)).unwrap()
 }
 
-fn point(value: &Value) -> [f32; 3] {
+pub fn point(value: &Value) -> [f32; 3] {
     serde_json::from_value(value.clone()).unwrap()
 }
 
-fn list(value: &Value) -> &[Value] {
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
 }
 
-fn expected_poses() -> Value {
+pub fn expected_poses() -> Value {
     serde_json::from_slice(&std::fs::read(data("gltf/expected-poses.json")).unwrap()).unwrap()
 }
 
@@ -77,10 +77,11 @@ fn every_clip_of_every_file_follows_its_source_keys_at_any_time() {
         let (data, tolerance) = (model::data(&model), 1e-3 * file["size"].as_f64().unwrap() as f32);
         let mut rig = Rig::new(data);
         for clip in &data.clips {
-            let baked = rig.add_clip(data, clip.clone());
+            let baked = rig.add_clip(clip.clone());
             for phase in [0; 50].map(|_| random.unit()) {
                 let exact = clip.skin(&data.skeleton, clip.time_at(phase.into()));
-                let found = kernel::pose_all(Level::best(), &rig, &[Blend::single(baked, phase)]);
+                let found =
+                    kernel::pose_all(Level::best(), &rig, &[Blend::single(baked, phase).into()]);
                 for joint in model.joints() {
                     let exact =
                         exact[joint.index].transform_point3(Vec3::from(joint.bind_position).into());

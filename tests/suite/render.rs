@@ -11,6 +11,7 @@ use teem_core::model::{Joint, ModelData, Skeleton};
 
 use crate::gltf_builder::{Gltf, TRIANGLE, about_z};
 use crate::real_characters::{KNIGHT, load};
+use crate::stage::{self, Stage, rig};
 
 fn as_it_is(model: &Model) -> Character {
     let mut settings = CharacterSettings::default();
@@ -43,6 +44,17 @@ fn statue(poses: &Poses) -> Character {
     };
     let skin: Vec<DAffine3> = batch.joints().iter().map(matrix).collect();
     let mut model = character::data(batch.character()).model.clone();
+    for part in &mut model.parts {
+        for morph in part.morphs.drain(..) {
+            for (vertex, [shift, tilt]) in part.vertices.iter_mut().zip(morph.changes) {
+                let add = |base: [f32; 3], change: [f32; 3]| {
+                    (Vec3::from(base) + Vec3::from(change) * batch.sliders()[morph.slider]).into()
+                };
+                (vertex.position, vertex.normal) =
+                    (add(vertex.position, shift), add(vertex.normal, tilt));
+            }
+        }
+    }
     for vertex in model.parts.iter_mut().flat_map(|part| &mut part.vertices) {
         let blended: DMat3 = (0..4)
             .map(|slot| {
@@ -150,4 +162,27 @@ fn a_crowd_too_large_for_one_binding_looks_the_same() {
         renderer.render(&poses, &Camera::new([f32::NAN; 3], [0.0; 3]), 8, 8),
         Err(RenderError::Invalid(_))
     ));
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn the_gpu_morphs_each_character_as_the_cpu_does() {
+    let (mut stage, mut renderer) =
+        (Stage::new(&rig([]), &stage::as_it_is()), Renderer::new().unwrap());
+    let camera = Camera::new([0.8, 1.0, 4.0], [0.3, 0.8, 0.0]);
+    let mut draw = |poses: &Poses| renderer.render(poses, &camera, 160, 160).unwrap();
+    stage.pose();
+    let at_rest = draw(&stage.poses);
+    [("smile", 1.5), ("blink", -1.0)]
+        .into_iter()
+        .for_each(|(slider, value)| stage.animate().freeze_slider(slider, value).unwrap());
+    stage.pose();
+    let expected = draw(&posed(&statue(&stage.poses), [Spawn::at([0.0; 3])], 0));
+
+    // It comes second, after one that is out of sight and has other values.
+    let unseen = stage.world.spawn(stage.kind, [Spawn::at([0.0, 0.0, 50.0])]).unwrap()[0];
+    stage.world.pose(&View::only(&[unseen, stage.handle]), &mut stage.poses).unwrap();
+    assert!(
+        difference(&draw(&stage.poses), &expected) < 0.01 && difference(&at_rest, &expected) > 0.04
+    );
 }

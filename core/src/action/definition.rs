@@ -1,90 +1,25 @@
-//! Actions as people write them, and the table that they are baked into.
+//! Actions as people write them.
 
 use std::f32::consts::TAU;
-use std::ops::RangeInclusive;
+use std::ops::Range;
 
-use teem_simd::Lookup;
-
+use super::Condition;
 use crate::error::{Error, check_range, invalid};
 use crate::limits;
 
-/// A test on how a character moves. Every part must hold; the default always holds.
-///
-/// Angles are radians, positive to the left. A window may run past π to take in the back.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Condition {
-    pub(super) speed: [f32; 2],
-    pub(super) direction: [f32; 2],
-    pub(super) turn: [f32; 2],
-    pub(super) on: u32,
-    pub(super) off: u32,
+/// A mark in an action's clip, which [`Event::Cue`](crate::Event::Cue) reports.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cue {
+    /// What it is called.
+    pub name: String,
+    /// Where it is, counting from 0.
+    pub frame: f32,
+    /// Numbers of your own.
+    pub values: Vec<f32>,
 }
 
-pub(super) const OPEN: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
-
-impl Default for Condition {
-    fn default() -> Self {
-        Self { speed: OPEN, direction: OPEN, turn: OPEN, on: 0, off: 0 }
-    }
-}
-
-impl Condition {
-    /// A condition that always holds, to narrow with the other methods.
-    pub fn always() -> Self {
-        Self::default()
-    }
-
-    /// A condition that never holds.
-    pub fn never() -> Self {
-        Self::always().speed(-1.0..=-1.0)
-    }
-
-    /// Ground speed in metres per second, divided by the character's own scale.
-    pub fn speed(mut self, range: RangeInclusive<f32>) -> Self {
-        self.speed = range.into_inner().into();
-        self
-    }
-
-    /// The direction of travel, from where the model faces. It is 0 at rest.
-    pub fn direction(mut self, window: RangeInclusive<f32>) -> Self {
-        self.direction = window.into_inner().into();
-        self
-    }
-
-    /// The turn that is due: the character's heading, from where the model faces.
-    pub fn turn(mut self, window: RangeInclusive<f32>) -> Self {
-        self.turn = window.into_inner().into();
-        self
-    }
-
-    /// Capability bits that must all be set.
-    pub fn with(mut self, bits: u32) -> Self {
-        self.on = bits;
-        self
-    }
-
-    /// Capability bits that must all be clear.
-    pub fn without(mut self, bits: u32) -> Self {
-        self.off = bits;
-        self
-    }
-
-    fn check(&self, what: &str) -> Result<(), Error> {
-        for (name, [low, high]) in
-            [("speed", self.speed), ("direction", self.direction), ("turn", self.turn)]
-        {
-            if low.is_nan() || high.is_nan() || low > high {
-                return Err(invalid(
-                    what,
-                    format!("has a {name} from {low} to {high}, which is no range"),
-                ));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A clip, and when the matcher plays it.
+/// A clip, and how the matcher and the [queue](crate::Animate::play_action) play it.
 ///
 /// Each tick the matcher takes the first action whose trigger holds, or that it took last tick
 /// and whose cancel condition does not hold.
@@ -92,14 +27,23 @@ impl Condition {
 pub struct Action {
     pub(crate) name: String,
     pub(crate) clip: String,
-    pub(crate) trigger: Condition,
-    cancel: Condition,
-    fades: [f32; 2],
+    pub(crate) trigger: Option<Condition>,
+    pub(super) cancel: Condition,
+    pub(super) falling: Option<[f32; 2]>,
+    pub(super) fades: [f32; 2],
     pub(crate) movement: bool,
     pub(crate) natural_speed: Option<f32>,
-    one_shot: bool,
-    random_start: bool,
-    turn_rate: f32,
+    pub(super) by_clock: bool,
+    pub(super) feet_follow: bool,
+    pub(super) one_shot: bool,
+    pub(super) random_start: bool,
+    pub(super) turn_rate: f32,
+    pub(super) track: Option<u32>,
+    pub(super) filler: bool,
+    pub(crate) impacting: bool,
+    pub(crate) coordinated: bool,
+    pub(crate) optional: bool,
+    pub(crate) cues: Vec<Cue>,
 }
 
 impl Action {
@@ -107,20 +51,50 @@ impl Action {
     /// game's; the rest are reserved for automatic actions.
     pub const WAVE: u32 = 1 << 31;
 
-    /// An action that loops `clip`, given by name or index, for as long as `trigger` holds.
+    /// An action that loops `clip` for as long as `trigger` holds. The clip is the name of an
+    /// [`Animation`](crate::Animation), or else the name or the index of one of the model's.
     pub fn new(name: impl Into<String>, clip: impl Into<String>, trigger: Condition) -> Self {
+        Self { trigger: Some(trigger), ..Self::queued(name, clip) }
+    }
+
+    /// An action that is never matched, and plays only when it is asked for.
+    pub fn queued(name: impl Into<String>, clip: impl Into<String>) -> Self {
         Self {
             name: name.into(),
             clip: clip.into(),
-            trigger,
+            trigger: None,
             cancel: Condition::always(),
+            falling: None,
             fades: [0.3; 2],
             movement: false,
             natural_speed: None,
+            by_clock: false,
+            feet_follow: false,
             one_shot: false,
             random_start: false,
             turn_rate: TAU,
+            track: Some(0),
+            filler: false,
+            impacting: false,
+            coordinated: false,
+            optional: false,
+            cues: Vec::new(),
         }
+    }
+
+    /// What it is called.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it plays.
+    pub fn clip(&self) -> &str {
+        &self.clip
+    }
+
+    /// Whether it has a trigger.
+    pub fn is_matchable(&self) -> bool {
+        self.trigger.is_some()
     }
 
     /// Keeps the action after its trigger fails, until `cancel` holds. Default: always.
@@ -167,105 +141,77 @@ impl Action {
         self
     }
 
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    /// Plays a gait at its own rate, whatever the ground covered.
+    pub fn by_clock(mut self) -> Self {
+        self.by_clock = true;
+        self
+    }
+
+    /// Twists the drawn model so that a gait's feet go the way that the character travels.
+    pub fn feet_follow_direction(mut self) -> Self {
+        self.feet_follow = true;
+        self
+    }
+
+    /// Also matches while the vertical speed is strictly within this range, such as `-50.0..-3.0`, and
+    /// the trigger's capabilities agree. [`Event::Falling`](crate::Event::Falling) reports it.
+    pub fn falling(mut self, metres_per_second: Range<f32>) -> Self {
+        self.falling = Some([metres_per_second.start, metres_per_second.end]);
+        self
+    }
+
+    /// A queued action displaces the others on its track, and keeps the matcher off that track. One on
+    /// track 0, the default, keeps it off all of them. With `None` it displaces nothing.
+    pub fn track(mut self, track: impl Into<Option<u32>>) -> Self {
+        self.track = track.into();
+        self
+    }
+
+    /// Makes it loop when it is queued, until it is stopped or displaced.
+    pub fn filler(mut self) -> Self {
+        self.filler = true;
+        self
+    }
+
+    /// Root motion: the clip's travel and turn on the ground are taken out of it, and move the character.
+    pub fn impacting(mut self) -> Self {
+        self.impacting = true;
+        self
+    }
+
+    /// Moves the clip so that it starts where its [cognate](crate::Animation::cognate) does, or else the
+    /// rest pose. [`ActionInfo::seek`](crate::ActionInfo::seek) tells where a partner should stand.
+    pub fn coordinated(mut self) -> Self {
+        self.coordinated = true;
+        self
+    }
+
+    /// Adds a cue at a frame of the clip.
+    pub fn cue(mut self, name: impl Into<String>, frame: f32, values: &[f32]) -> Self {
+        self.cues.push(Cue { name: name.into(), frame, values: values.to_vec() });
+        self
+    }
+
+    /// Leaves it out with a note, instead of failing, if its clip is missing or it is a gait that goes nowhere.
+    pub fn optional(mut self) -> Self {
+        self.optional = true;
+        self
+    }
+
+    /// Refuses numbers that are NaN or out of range.
+    pub fn check(&self) -> Result<(), Error> {
         let of = |field: &str| format!("the {field} of action {:?}", self.name);
-        self.trigger.check(&of("trigger"))?;
+        self.trigger.unwrap_or_default().check(&of("trigger"))?;
+        if self.falling.iter().flatten().any(|speed| speed.is_nan()) {
+            return Err(invalid(of("falling speed"), "is NaN"));
+        }
+        self.cues.iter().try_for_each(|cue| {
+            check_range(&of("frame of a cue"), cue.frame, 0.0, limits::WEIGHT)
+        })?;
         self.cancel.check(&of("cancel condition"))?;
         check_range(&of("fade in"), self.fades[0], 0.0, limits::DURATION)?;
         check_range(&of("fade out"), self.fades[1], 0.0, limits::DURATION)?;
         check_range(&of("natural speed"), self.natural_speed.unwrap_or(1.0), 0.001, limits::SPEED)?;
         check_range(&of("turn rate"), self.turn_rate, 0.0, limits::ANGLE)
-    }
-}
-
-/// What an action needs to know of its clip.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ClipTiming {
-    /// The clip's index among the character's baked clips.
-    pub clip: u32,
-    /// Seconds.
-    pub duration: f32,
-    /// Metres per second, or 0 to play by the clock.
-    pub natural_speed: f32,
-    /// The phase at which the left foot is furthest forward.
-    pub footfall: f32,
-}
-
-/// An action as the matcher reads it. Phases are fractions of the clip.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct BakedAction {
-    pub name: String,
-    pub trigger: Condition,
-    pub cancel: Condition,
-    /// Whether the cancel condition can fail, and so keep the action past its trigger.
-    pub lingers: bool,
-    pub timing: ClipTiming,
-    pub phase_per_second: f32,
-    /// Positive for a gait, and only for one.
-    pub phase_per_metre: f32,
-    pub fade_in_rate: f32,
-    pub fade_out_rate: f32,
-    pub turn_rate: f32,
-    /// How much of the clip a one-shot plays before it is let go. Over 1 for other actions.
-    pub spent_at: f32,
-    pub random_start: bool,
-}
-
-/// Per second. Completes a fade or a turn within any step, and is still harmless times 0.
-const AT_ONCE: f32 = 1e12;
-
-impl BakedAction {
-    fn new(action: &Action, timing: ClipTiming) -> Self {
-        let rate = |seconds: f32| (1.0 / seconds).min(AT_ONCE);
-        // A clip shorter than this is a held pose.
-        let cycles = if timing.duration > 1e-4 { 1.0 / timing.duration } else { 0.0 };
-        let gait = timing.natural_speed > 0.0;
-        let one_shot_end = if cycles > 0.0 { 1.0 - action.fades[1] * cycles } else { 0.0 };
-        Self {
-            name: action.name.clone(),
-            trigger: action.trigger,
-            cancel: action.cancel,
-            lingers: action.cancel != Condition::always(),
-            timing,
-            phase_per_second: if gait { 0.0 } else { cycles },
-            phase_per_metre: if gait { cycles / timing.natural_speed } else { 0.0 },
-            fade_in_rate: rate(action.fades[0]),
-            fade_out_rate: rate(action.fades[1]),
-            turn_rate: action.turn_rate,
-            spent_at: if action.one_shot { one_shot_end } else { 2.0 },
-            random_start: action.random_start,
-        }
-    }
-}
-
-/// A kind's actions in matching order, behind an entry for "none".
-#[derive(Clone, Debug)]
-pub struct ActionList {
-    pub(crate) actions: Vec<BakedAction>,
-    pub(super) tests_direction: bool,
-    pub(super) phase_per_second: Lookup,
-    pub(super) phase_per_metre: Lookup,
-    pub(super) fade_in_rate: Lookup,
-    pub(super) fade_out_rate: Lookup,
-    pub(super) turn_rate: Lookup,
-}
-
-impl ActionList {
-    /// Bakes checked actions.
-    pub fn new<'a>(listed: impl IntoIterator<Item = (&'a Action, ClipTiming)>) -> Self {
-        let mut actions = vec![BakedAction { turn_rate: AT_ONCE, ..BakedAction::default() }];
-        actions.extend(listed.into_iter().map(|(action, timing)| BakedAction::new(action, timing)));
-        let lookup = |field: fn(&BakedAction) -> f32| Lookup::new(actions.iter().map(field));
-        Self {
-            tests_direction: actions
-                .iter()
-                .any(|action| action.trigger.direction != OPEN || action.cancel.direction != OPEN),
-            phase_per_second: lookup(|action| action.phase_per_second),
-            phase_per_metre: lookup(|action| action.phase_per_metre),
-            fade_in_rate: lookup(|action| action.fade_in_rate),
-            fade_out_rate: lookup(|action| action.fade_out_rate),
-            turn_rate: lookup(|action| action.turn_rate),
-            actions,
-        }
     }
 }

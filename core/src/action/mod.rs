@@ -1,12 +1,22 @@
 //! Chooses each character's action from how it moves, and plays and fades the clips.
 
+mod condition;
 mod definition;
 pub mod kernel;
+mod list;
+mod manner;
 pub mod reference;
+mod root_motion;
 #[cfg(test)]
 mod tests;
 
-pub use definition::{Action, ActionList, ClipTiming, Condition};
+pub use condition::Condition;
+pub use definition::{Action, Cue};
+pub use list::{ActionList, ClipTiming};
+pub(crate) use list::{BakedAction, MAIN_TRACK, NO_TRACK};
+pub use manner::{Collision, Manner, MannerBlock, Matching, SizeRule, flag};
+pub use root_motion::RootMotion;
+pub(crate) use root_motion::{inverse, turned};
 
 use crate::table::row;
 
@@ -45,11 +55,37 @@ row! {
     }
 }
 
-/// A character's matched action changed.
+/// What the matcher or the queue reports of a character. Actions are as [`Playing::action`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Change {
-    /// The character's row.
-    pub row: u32,
-    /// As [`Playing::action`].
-    pub action: u32,
+pub enum Report {
+    /// It started or stopped falling.
+    Falling(bool),
+    /// It set off, with this action.
+    Started(u32),
+    /// It has had this action for too long, or no longer has.
+    Bored(u32),
+    /// Its matched action changed to this.
+    Matched(u32),
+    /// It passed a cue.
+    Cue {
+        /// Whose cue it is.
+        action: u32,
+        /// That of the queue's entry, or 0 for the matched action.
+        ticket: u32,
+        /// Its index.
+        cue: u32,
+        /// Seconds ago.
+        lateness: f32,
+    },
+    /// An entry of the queue is over.
+    Finished {
+        /// What it played.
+        action: u32,
+        /// Which it was.
+        ticket: u32,
+        /// Seconds ago.
+        lateness: f32,
+    },
+    /// Root motion, as x, z and yaw in the model's own space; and whether a queued action caused it.
+    Moved([f32; 3], bool),
 }

@@ -20,7 +20,7 @@ fn random_condition(random: &mut Random) -> Condition {
     condition.with(random.word() & random.word() & 7).without(random.word() & random.word() & 7)
 }
 
-fn random_list(random: &mut Random) -> ActionList {
+fn random_list(random: &mut Random, is_full: bool) -> ActionList {
     let listed: Vec<(Action, ClipTiming)> = (0..1 + random.below(20))
         .map(|_| {
             let mut action = Action::new("", "", random_condition(random))
@@ -31,40 +31,96 @@ fn random_list(random: &mut Random) -> ActionList {
             let action =
                 if random.unit() < 0.3 { action.one_shot() } else { action.random_start() };
             let (duration, natural_speed) = (0.4 * random.below(4) as f32, random.below(3) as f32);
-            (action, ClipTiming { clip: 0, duration, natural_speed, footfall: random.unit() })
+            let options: [fn(Action) -> Action; 6] = [
+                |action| action.falling(-2.0..-0.5),
+                |action| action.movement().feet_follow_direction(),
+                |action| action.cue("", 0.0, &[]).cue("", 7.0, &[]),
+                |action| action.track(2),
+                |action| action.track(None),
+                Action::impacting,
+            ];
+            let action = options
+                .into_iter()
+                .filter(|_| is_full && random.below(4) == 0)
+                .fold(action, |action, option| option(action));
+            let (natural_yaw, motion) =
+                (random.between(-3.0, 3.0), RootMotion(vec![[0.0; 3], [0.1, 0.5, 1.0]]));
+            (
+                action,
+                ClipTiming {
+                    clip: 0,
+                    duration,
+                    frames: 10,
+                    natural_speed,
+                    natural_yaw,
+                    footfall: random.unit(),
+                    motion,
+                },
+            )
         })
         .collect();
-    ActionList::new(listed.iter().map(|(action, timing)| (action, *timing)))
+    ActionList::new(listed.iter().map(|(action, timing)| (action, timing.clone()))).unwrap()
+}
+
+fn disturb(random: &mut Random, manner: &mut Manner, scale: f32) {
+    let mut coin = || random.below(2) == 0;
+    let matching = Matching {
+        turn_rate: coin().then_some(2.0),
+        always_turn: coin(),
+        tilt: coin(),
+        report_starts: coin(),
+        size_rule: if coin() { SizeRule::Divide } else { SizeRule::Multiply },
+        move_scale: if coin() { 1.0 } else { 1.5 },
+        action_scale: if coin() { 1.0 } else { 9.0 },
+        patience: if coin() { 0.0 } else { 0.1 },
+        ..Matching::default()
+    };
+    manner.adopt(&matching, scale);
+    manner.change(flag::DECOUPLED, coin() && coin());
+    manner.change(flag::PROVIDED, coin());
+    (manner.blocked, manner.velocity) =
+        ([0, 0, 2, u32::MAX][random.below(4)], [0; 3].map(|_| random.between(-2.0, 2.0)));
 }
 
 proptest! {
     #![proptest_config(seeded(48))]
 
     #[test]
-    fn the_kernel_matches_the_reference(seed: u32, count in counts()) {
+    fn the_kernel_matches_the_reference(seed: u32, count in counts(), is_full: bool) {
         for workers in every_level() {
             let mut random = Random(seed);
-            let list = random_list(&mut random);
+            let list = random_list(&mut random, is_full);
+            let mut manners = vec![Manner::default(); count];
             let (mut rows, mut bodies) = (vec![Matcher::default(); count], vec![Body::default(); count]);
             let mut outbox = Outbox::default();
             outbox.fit(count, 1);
             for _ in 0..30 {
-                for (matcher, body) in rows.iter_mut().zip(&mut bodies) {
+                for ((matcher, body), manner) in rows.iter_mut().zip(&mut bodies).zip(&mut manners) {
                     if random.unit() < 0.3 {
                         let fastest = 3.0 * random.below(2) as f32;
                         body.velocity = [0; 3].map(|_| random.between(-fastest, fastest));
                         (body.heading, body.scale) = (random.between(-3.1, 3.1), random.between(0.5, 2.0));
                         (matcher.capabilities, matcher.state_capabilities) = (random.word() & 3, random.word() & 6);
+                        (body.pitch, body.roll) = (random.unit(), -random.unit());
+                        disturb(&mut random, manner, body.scale);
                     }
                 }
                 let (dt, mut changes) = ([0.0, 0.016, 0.033, 0.1][random.below(4)], Vec::new());
                 let mut matchers: Columns<Matcher> = rows.iter().copied().collect();
-                kernel::update(&workers, &list, &mut matchers, &bodies.iter().copied().collect(), dt, &mut outbox);
+                let mut columns: Columns<Manner> = manners.iter().copied().collect();
+                kernel::update(&workers, &list, (&mut matchers, is_full.then_some(&mut columns)), &bodies.iter().copied().collect(), dt, &mut outbox);
                 for (row, (matcher, body)) in rows.iter_mut().zip(&bodies).enumerate() {
-                    reference::update(&list, matcher, body, row as u32, dt, &mut changes);
+                    let report = |report| changes.push((row as u32, report));
+                    match is_full {
+                        true => reference::update_in_full(&list, matcher, &mut manners[row], body, dt, report),
+                        false => reference::update(&list, matcher, body, dt, report),
+                    }
                 }
                 assert_same_bits(matchers.iter(), &rows);
-                prop_assert_eq!(outbox.drain().collect::<Vec<_>>(), changes);
+                assert_same_bits(columns.iter(), &manners);
+                let mut found: Vec<_> = outbox.drain().collect();
+                found.sort_by_key(|report| report.0);
+                prop_assert_eq!(found, changes);
             }
         }
     }
@@ -83,7 +139,7 @@ impl Probe {
         let list = ActionList::new(
             actions.iter().map(|(action, duration, speed)| (action, timing(*duration, *speed))),
         );
-        Self(list, [Matcher::default()].into_iter().collect())
+        Self(list.unwrap(), [Matcher::default()].into_iter().collect())
     }
 
     fn step_body(&mut self, body: Body, dt: f32) -> Matcher {
@@ -92,7 +148,7 @@ impl Probe {
         kernel::update(
             &every_level().last().unwrap(),
             &self.0,
-            &mut self.1,
+            (&mut self.1, None),
             &[body].into_iter().collect(),
             dt,
             &mut outbox,

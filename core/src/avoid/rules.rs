@@ -4,7 +4,7 @@
 use teem_simd::maths::{Real, fraction};
 
 use super::{Movement, WALLS};
-use crate::level::{Mesh, NONE, Place};
+use crate::level::{Girth, Mesh, NONE, Place};
 
 /// Seconds in which bodies that overlap aim to be apart.
 const PARTING: f32 = 0.12;
@@ -108,6 +108,8 @@ pub(super) struct Outlook<R> {
     speed: R,
     /// The velocity by which it makes room for others.
     courtesy: Vector<R>,
+    /// The distance of the nearest.
+    nearest: R,
     /// How many it has seen ahead, and the sum of the distances of the first few.
     ahead: R,
     headway: R,
@@ -132,6 +134,7 @@ impl<R: Real> Outlook<R> {
             top_speed: (speed * HURRY).at_least(speed.constant(SIDESTEP)),
             speed,
             courtesy: [zero; 2],
+            nearest: speed.constant(FAR),
             ahead: zero,
             headway: zero,
             clear_run: speed.constant(FAR),
@@ -231,6 +234,7 @@ impl Rules {
         let inverse = one / distance.at_least(zero.constant(1e-9));
         let direction = [offset[0] * inverse, offset[1] * inverse];
 
+        outlook.nearest = outlook.nearest.at_most(distance);
         let urge = ((other.stall - STUCK) * (1.0 / (1.0 - STUCK))).at_least(zero);
         let nearness = (one - (distance - radii) * (1.0 / COURTESY_GAP)).within(zero, one);
         let by_rank = (other.rank - own.rank) + is_first * 1e-12;
@@ -258,7 +262,12 @@ impl Rules {
     #[inline(always)]
     pub fn prefer<R: Real>(&self, outlook: &Outlook<R>, own: &Fields<R>) -> (Vector<R>, R) {
         let (zero, mut wanted) = (own.radius.constant(0.0), outlook.wanted);
-        let veer = own.stall * self.movement.keep_right;
+        // Veering from a wall would undo a slide along it to the left.
+        let veer = outlook.nearest.if_below(
+            zero.constant(FAR / 2.0),
+            own.stall * self.movement.keep_right,
+            zero,
+        );
         let mut scale = zero.constant(1.0) / (veer * veer + 1.0).root();
         if self.movement.time_gap > 0.0 {
             let unseen = (zero.constant(AHEAD) - outlook.ahead) * self.movement.range;
@@ -346,7 +355,7 @@ impl Rules {
             && walls[1].distance < radius + 0.02
             && walls[0].normal.dot(walls[1].normal) < -0.5;
         for (plane, wall) in planes.iter_mut().zip(&walls[..count]) {
-            let offset = ((radius - wall.distance) / horizon).min(if pinched {
+            let offset = ((radius - Girth::GIVE - wall.distance) / horizon).min(if pinched {
                 0.0
             } else {
                 0.3 * SIDESTEP

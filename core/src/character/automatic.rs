@@ -3,6 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use super::CharacterSettings;
+use super::plan::Planned;
 use super::roles::{Pick, Roles};
 use crate::action::{Action, Condition};
 use crate::model::{Clip, ModelData};
@@ -15,33 +16,9 @@ const RUN: f32 = 2.2;
 /// Radians of turn due at which a standing character steps round, and at which it stops.
 const TURN: [f32; 2] = [0.6, 0.02];
 
-/// An action with its clip found.
-pub(super) struct Planned {
-    pub action: Action,
-    pub clip: Clip,
-    pub clip_index: Option<usize>,
-    /// Metres per second, or 0 to play by the clock.
-    pub natural_speed: f32,
-    pub footfall: f32,
-    pub reason: &'static str,
-}
-
-impl Planned {
-    pub fn new(action: Action, model: &ModelData, pick: &Pick, scale: f64) -> Self {
-        let measured = (pick.gait.velocity.length() * scale) as f32;
-        let (clip, natural_speed) = match action.movement {
-            true => (pick.gait.in_place.clone(), action.natural_speed.unwrap_or(measured)),
-            false => (model.clips[pick.index].clone(), 0.0),
-        };
-        Self {
-            action,
-            clip,
-            clip_index: Some(pick.index),
-            natural_speed,
-            footfall: pick.gait.footfall,
-            reason: pick.reason,
-        }
-    }
+fn picked(action: Action, model: &ModelData, pick: &Pick, scale: f64) -> Planned {
+    let plan = Planned::new(action, model.clips[pick.index].clone(), Some(pick.index), pick.reason);
+    if plan.action.movement { plan.in_place(&pick.gait, scale) } else { plan }
 }
 
 /// The automatic actions, in matching order. The last always matches.
@@ -61,7 +38,7 @@ pub(super) fn plan(
             .random_start()
             .fades(0.25, 0.25);
         action.natural_speed = speed;
-        pick.as_ref().map(|pick| Planned::new(action, model, pick, scale))
+        pick.as_ref().map(|pick| picked(action, model, pick, scale))
     };
     let mut run = gait("run", &roles.run, settings.run_speed);
     let walk = gait("walk", &roles.walk, settings.walk_speed);
@@ -69,7 +46,7 @@ pub(super) fn plan(
         // At the geometric mean, each clip is played off its own speed by the same factor.
         let between = (run.natural_speed * walk.natural_speed).sqrt();
         let between = if between > 0.0 { between } else { RUN };
-        run.action.trigger = from(between * 1.05);
+        run.action.trigger = Some(from(between * 1.05));
         run.action = run.action.clone().until(up_to(between * 0.95));
     }
     let mut planned: Vec<Planned> = run.into_iter().chain(walk).collect();
@@ -78,7 +55,7 @@ pub(super) fn plan(
         let wave = action("wave", Condition::always().with(Action::WAVE))
             .until(Condition::never())
             .one_shot();
-        planned.push(Planned::new(wave, model, pick, scale));
+        planned.push(picked(wave, model, pick, scale));
     }
     let mut idle = action("idle", Condition::always()).random_start();
     if let [Some(left), Some(right)] = &roles.turns {
@@ -92,12 +69,12 @@ pub(super) fn plan(
             let rate = FRAC_PI_2 / model.clips[pick.index].duration().max(0.1);
             let turn =
                 action(name, Condition::always().turn(due)).until(Condition::always().turn(done));
-            planned.push(Planned::new(turn.turn_rate(rate).fades(0.15, 0.25), model, pick, scale));
+            planned.push(picked(turn.turn_rate(rate).fades(0.15, 0.25), model, pick, scale));
         }
         idle = idle.turn_rate(0.0);
     }
     planned.push(match &roles.idle {
-        Some(pick) => Planned::new(idle, model, pick, scale),
+        Some(pick) => picked(idle, model, pick, scale),
         None => held_pose(idle, roles),
     });
     planned
@@ -109,12 +86,5 @@ fn held_pose(action: Action, roles: &Roles) -> Planned {
     if let Some(Pick { gait, .. }) = roles.walk.as_ref().or(roles.run.as_ref()) {
         clip = gait.in_place.held_at(gait.in_place.time_at(gait.stillest));
     }
-    Planned {
-        action,
-        clip,
-        clip_index: None,
-        natural_speed: 0.0,
-        footfall: 0.0,
-        reason: "held, for want of an idle clip",
-    }
+    Planned::new(action, clip, None, "held, for want of an idle clip")
 }

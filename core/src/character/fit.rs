@@ -14,10 +14,7 @@ use crate::model::{Clip, ModelData, axis_angle};
 pub(super) fn hide_parts(model: &ModelData, hide: &[String]) -> Result<ModelData, Error> {
     let mut shown = model.clone();
     for name in hide {
-        let pattern = glob::Pattern::new(name).ok();
-        let matches = |part: &str| {
-            part == name || pattern.as_ref().is_some_and(|pattern| pattern.matches(part))
-        };
+        let matches = |part: &str| crate::model::matches(name, part);
         let names = || model.parts.iter().map(|part| part.name.as_str());
         if !names().any(matches) {
             return Err(unknown("part", name, names()));
@@ -95,6 +92,7 @@ pub(super) fn placement(
         .filter(|middle| middle.length() > 0.75 * feet.height && travel.is_some())
         .unwrap_or_default();
     let feet_at = DVec3::new(middle.x, if is_off_ground { floor } else { 0.0 }, middle.y);
+    let feet_at = if settings.keep_origin { DVec3::ZERO } else { feet_at };
     if feet_at != DVec3::ZERO {
         notes.push(format!(
             "its feet are at {:.2} m from its origin, so it is moved onto it",

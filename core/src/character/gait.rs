@@ -132,19 +132,14 @@ impl<'a> Feet<'a> {
         }
         let mut carries_feet = vec![false; skeleton.joints.len()];
         for sole in &self.soles {
-            let ancestors = std::iter::successors(Some(usize::from(sole.joints[0])), |&joint| {
-                skeleton.joints[joint].parent
-            });
+            let ancestors = skeleton.ancestry(sole.joints[0].into());
             ancestors.for_each(|joint| carries_feet[joint] = true);
         }
         let models = skeleton.models(|joint| clip.local(skeleton, joint, clip.start));
         for track in
             in_place.tracks.iter_mut().filter(|track| track.property == Property::Translation)
         {
-            let joint = &skeleton.joints[track.joint];
-            let frame = (joint.parent.map(|parent| models[parent]).unwrap_or_default()
-                * joint.offset)
-                .matrix3;
+            let frame = skeleton.frame(&models, track.joint).matrix3;
             let travel =
                 (frame * (track.sample(clip.end) - track.sample(clip.start)).truncate()).xz();
             let drift = frame.inverse() * DVec3::new(travel.x, 0.0, travel.y);

@@ -3,22 +3,26 @@
 mod automatic;
 mod fit;
 mod gait;
+mod plan;
 mod roles;
+mod root;
 mod settings;
 #[cfg(test)]
 mod tests;
 
 use std::sync::{Arc, OnceLock};
 
-use automatic::Planned;
 use gait::Feet;
-use roles::{Pick, Roles};
+use plan::Planned;
+use roles::Roles;
 pub use settings::CharacterSettings;
 
 use crate::Error;
-use crate::action::{ActionList, ClipTiming};
-use crate::model::{self, Model, ModelData};
-use crate::pose::Rig;
+use crate::action::{ActionList, ClipTiming, Cue};
+use crate::control::Animation;
+use crate::model::{self, Model, ModelData, humanoid};
+use crate::pose::{Blending, Rig, Style};
+use crate::tracker::{self, BakedTracker};
 
 /// The inside of a [`Character`].
 #[derive(Debug)]
@@ -29,6 +33,12 @@ pub struct CharacterData {
     pub rig: Rig,
     /// For matching.
     pub actions: ActionList,
+    pub(crate) trackers: Vec<BakedTracker>,
+    pub(crate) settings: CharacterSettings,
+    /// That of everyone who has none of their own.
+    pub(crate) style: Style,
+    /// Whether the matcher's clips need only the plain kernel.
+    pub(crate) is_plain: bool,
     described: Vec<ActionInfo>,
     notes: Vec<String>,
     scale: f32,
@@ -44,6 +54,13 @@ pub struct Character(Arc<CharacterData>);
 #[inline]
 pub fn data(character: &Character) -> &CharacterData {
     &character.0
+}
+
+impl CharacterData {
+    /// The animation of this name, or else the whole of the clip that has it.
+    pub fn animation(&self, name: &str) -> Animation {
+        self.settings.animation(name)
+    }
 }
 
 impl PartialEq for Character {
@@ -64,8 +81,19 @@ pub struct ActionInfo {
     pub clip_index: Option<usize>,
     /// How that clip was found, in words for people.
     pub reason: &'static str,
+    /// Whether it has a trigger.
+    pub matchable: bool,
+    /// Seconds.
+    pub duration: f32,
     /// For a gait, the metres per second that the clip covers at its own rate.
     pub natural_speed: Option<f32>,
+    /// For an impacting action, where it takes the character: x, z and yaw in its own space.
+    pub impact: Option<[f32; 3]>,
+    /// For a coordinated action, the same for where a partner should stand; and for where this one
+    /// should stand, in the partner's space.
+    pub seek: Option<[[f32; 3]; 2]>,
+    /// Its cues.
+    pub cues: Vec<Cue>,
     /// Keys per second after baking, or `None` where the file's own keys are played.
     pub key_rate: Option<f32>,
     /// The largest error that baking was measured to cause at a joint or the skin, in metres.
@@ -89,13 +117,14 @@ impl Character {
         let roles = Roles::find(whole, &feet, settings)?;
         let mut planned = Vec::new();
         for action in &settings.actions {
-            let index = whole.find_clip(&action.clip)?;
-            let pick = Pick { index, gait: feet.measure(&whole.clips[index]), reason: "as set" };
-            planned.push(Planned::new(action.clone(), whole, &pick, scale));
+            planned.extend(Planned::own(action, settings, whole, (&feet, scale), &mut notes)?);
         }
-        planned.extend(automatic::plan(whole, &roles, settings, scale));
-        if !planned.iter().any(|plan| plan.action.movement) {
-            notes.push("no clip to walk or run with was found, so it glides".into());
+        if !settings.own_actions_only {
+            planned.extend(automatic::plan(whole, &roles, settings, scale));
+            notes.extend(
+                (!planned.iter().any(|plan| plan.action.movement))
+                    .then(|| "no clip to walk or run with was found, so it glides".into()),
+            );
         }
         for plan in planned.iter().filter(|plan| plan.action.movement && plan.natural_speed == 0.0)
         {
@@ -105,42 +134,52 @@ impl Character {
             ));
         }
 
-        shown.skeleton.transform(fit::placement(&feet, &roles, settings, scale, &mut notes));
+        let placement = fit::placement(&feet, &roles, settings, scale, &mut notes);
+        shown.skeleton.transform(placement);
         fit::note_crowded_joints(&shown, &mut notes);
-        Ok(Self::bake(shown, &planned, notes, scale as f32, (height * scale) as f32))
-    }
+        settings.animations.iter().try_for_each(|animation| animation.check(&shown))?;
 
-    fn bake(
-        model: ModelData,
-        planned: &[Planned],
-        notes: Vec<String>,
-        scale: f32,
-        height: f32,
-    ) -> Self {
-        let mut rig = Rig::new(&model);
-        let (mut timings, mut described) = (Vec::new(), Vec::new());
-        for plan in planned {
-            let clip = rig.add_clip(&model, plan.clip.clone());
-            let (baked, natural_speed) = (rig.clip(clip), plan.natural_speed);
-            timings.push(ClipTiming {
-                clip,
-                duration: plan.clip.duration(),
-                natural_speed,
-                footfall: plan.footfall,
+        let mut rig = Rig::new(&shown);
+        let baked = planned.iter().map(|plan| plan.bake(settings, (&shown, placement), &mut rig));
+        let (timings, described): (Vec<_>, _) = baked.collect::<Result<_, _>>()?;
+        let is_plain_clip = |(timing, action): (&ClipTiming, &Planned)| {
+            !action.action.is_matchable() || rig.clip(timing.clip).is_plain()
+        };
+        let is_plain = timings.iter().zip(&planned).all(is_plain_clip)
+            && rig.clip(0).is_plain()
+            && shown.sliders.is_empty()
+            && settings.blending == Blending::default()
+            && !settings.plant_feet;
+        let trackers;
+        (trackers, rig.solvers) = settings
+            .trackers
+            .iter()
+            .map(|tracker| tracker.bake(&shown))
+            .collect::<Result<_, _>>()?;
+        if settings.plant_feet {
+            let bones = humanoid::find_corrected(
+                &shown,
+                "the character whose feet are to be planted",
+                &Default::default(),
+            )?;
+            let [left, right] = humanoid::LEGS.map(|thigh| {
+                tracker::limb(&shown, [0, 1, 2].map(|link| bones[thigh + link].unwrap_or(0)))
             });
-            described.push(ActionInfo {
-                name: plan.action.name.clone(),
-                clip: plan.clip.name.clone(),
-                clip_index: plan.clip_index,
-                reason: plan.reason,
-                natural_speed: (natural_speed > 0.0).then_some(natural_speed),
-                key_rate: baked.key_rate(),
-                error: baked.error,
-                fast: baked.is_rigid(),
-            });
+            rig.legs = Some([left?, right?]);
         }
-        let actions = ActionList::new(planned.iter().map(|plan| &plan.action).zip(timings));
-        Self(Arc::new(CharacterData { model, rig, actions, described, notes, scale, height }))
+        Ok(Self(Arc::new(CharacterData {
+            model: shown,
+            rig,
+            actions: ActionList::new(planned.iter().map(|plan| &plan.action).zip(timings))?,
+            trackers,
+            settings: settings.clone(),
+            style: Style { blending: settings.blending, ..Style::default() },
+            is_plain,
+            described,
+            notes,
+            scale: scale as f32,
+            height: (height * scale) as f32,
+        })))
     }
 
     /// The built-in person: 1.75 m tall, with varied clothes, and every automatic action.
@@ -173,5 +212,10 @@ impl Character {
     /// How many matrices a pose of it has.
     pub fn joint_count(&self) -> usize {
         self.0.rig.joint_count()
+    }
+
+    /// How many sliders a pose of it has.
+    pub fn slider_count(&self) -> usize {
+        self.0.rig.slider_count()
     }
 }

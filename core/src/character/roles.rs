@@ -5,7 +5,7 @@ use glam::DVec2;
 use super::gait::{Feet, Gait};
 use super::{CharacterSettings, fit};
 use crate::Error;
-use crate::model::ModelData;
+use crate::model::{ModelData, words};
 
 /// A clip chosen for a role.
 pub(super) struct Pick {
@@ -58,20 +58,6 @@ const UNSUITABLE: &[&str] = &[
     "hit",
     "roll",
 ];
-
-/// The lower-case words of a name, without the `Armature|` that exporters put before it.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut after_lower_case = false;
-    for letter in name.split_once('|').map_or(name, |(_, rest)| rest).chars() {
-        if !letter.is_alphabetic() || after_lower_case && letter.is_uppercase() {
-            spaced.push(' ');
-        }
-        spaced.extend(letter.to_lowercase().filter(|letter| letter.is_alphabetic()));
-        after_lower_case = letter.is_lowercase();
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
-}
 
 /// The clip with the plainest name that has one of `keywords`, and all of `required`.
 fn by_name(model: &ModelData, keywords: &[&str], required: &[&str]) -> Option<usize> {

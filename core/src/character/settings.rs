@@ -1,8 +1,11 @@
 //! How a model is prepared for a crowd.
 
-use crate::action::Action;
+use crate::action::{Action, Matching};
+use crate::control::Animation;
 use crate::error::{Error, check_range, invalid};
 use crate::limits;
+use crate::pose::Blending;
+use crate::tracker::Tracker;
 
 /// Choices for [`Character::new`](crate::Character::new). The default works everything out.
 ///
@@ -18,6 +21,8 @@ pub struct CharacterSettings {
     /// The way that the file's model faces, in radians from +Z towards +X. Default: the way that
     /// it walks, to the nearest quarter turn.
     pub facing: Option<f32>,
+    /// Leaves the file's origin where it is, even if the feet are far from it.
+    pub keep_origin: bool,
     /// Parts to leave out, by name or by a pattern such as `"*Shield"`.
     pub hide: Vec<String>,
     /// The clip to stand with.
@@ -34,6 +39,18 @@ pub struct CharacterSettings {
     pub run_speed: Option<f32>,
     /// Actions of your own. They are matched in order, ahead of the automatic ones.
     pub actions: Vec<Action>,
+    /// Leaves out the automatic actions.
+    pub own_actions_only: bool,
+    /// Cuts, masks and layers of its clips, for actions and to play. The first of a name counts.
+    pub animations: Vec<Animation>,
+    /// Up to 8, applied in this order.
+    pub trackers: Vec<Tracker>,
+    /// Bends a humanoid's legs to the slope of the level.
+    pub plant_feet: bool,
+    /// How each one blends at first.
+    pub blending: Blending,
+    /// How each one is matched at first.
+    pub matching: Matching,
 }
 
 impl CharacterSettings {
@@ -46,6 +63,23 @@ impl CharacterSettings {
         check_range("facing", self.facing.unwrap_or(0.0), -limits::ANGLE, limits::ANGLE)?;
         check_range("walk_speed", self.walk_speed.unwrap_or(1.0), 0.001, limits::SPEED)?;
         check_range("run_speed", self.run_speed.unwrap_or(1.0), 0.001, limits::SPEED)?;
+        check_range(
+            "the number of trackers",
+            self.trackers.len() as f32,
+            0.0,
+            limits::TRACKERS as f32,
+        )?;
+        self.blending.check()?;
+        self.matching.check()?;
         self.actions.iter().try_for_each(Action::check)
+    }
+
+    /// The animation of this name, or else the whole of the clip that has it.
+    pub(crate) fn animation(&self, name: &str) -> Animation {
+        self.animations
+            .iter()
+            .find(|animation| animation.name == name)
+            .cloned()
+            .unwrap_or_else(|| Animation::new(name, name))
     }
 }

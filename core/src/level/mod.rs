@@ -3,6 +3,7 @@
 mod barrier;
 mod buckets;
 mod flat;
+mod gaps;
 pub mod geometry;
 mod height_field;
 mod mesh;
@@ -14,6 +15,7 @@ mod walk;
 use std::sync::Arc;
 
 pub(crate) use barrier::BarrierShape;
+pub(crate) use gaps::{Girth, Passage};
 use glam::Vec2;
 pub use height_field::HeightField;
 pub use mesh::{Mesh, NONE, Place};

@@ -1,9 +1,13 @@
 //! Questions that are answered by going from triangle to triangle, and so stay on one floor.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+
 use glam::Vec2;
 
-use super::geometry::{distance_between, distance_to_segment, offset_to_segment, side};
+use super::geometry::{distance_between, offset_to_segment, side};
 use super::mesh::{Mesh, NONE, Place};
+use super::{Girth, Passage};
 
 /// How far a straight walk got.
 #[derive(Clone, Copy, Debug)]
@@ -34,8 +38,14 @@ const FLOOD: usize = 96;
 
 impl Mesh {
     /// Walks straight towards `to` over at most `limit` triangles. It stops at a wall, or where it
-    /// would pass within `clearance` of a wall's end, or through a gap under twice that.
-    pub fn sweep(&self, from: Place, to: Vec2, clearance: f32, limit: usize) -> Sweep {
+    /// would take a body too near to a wall's end, or through too narrow a gap.
+    pub fn sweep(
+        &self,
+        from: Place,
+        to: Vec2,
+        Girth { clearance, width }: Girth,
+        limit: usize,
+    ) -> Sweep {
         let (way, mut entry) = (to - from.point, usize::MAX);
         let length = way.length();
         let mut sweep = Sweep { triangle: from.triangle, share: 0.0, clear: false, cost: 0.0 };
@@ -63,15 +73,23 @@ impl Mesh {
                     graze = graze.min((ahead / length - clearance).max(0.0) / length);
                 }
             }
-            if let Some(exit) = exit.filter(|_| entry != usize::MAX) {
-                let pivot = if (entry + 1) % 3 == exit { exit } else { entry };
-                let is_near =
-                    way.perp_dot(corners[pivot] - from.point).abs() < 2.0 * clearance * length;
-                if is_near && !self.fits(sweep.triangle, pivot, 2.0 * clearance) {
-                    graze = graze.min(sweep.share);
-                }
+            if let Some(exit) = exit.filter(|_| width > 0.0) {
+                let pivot = if entry.wrapping_add(1) % 3 == exit { exit } else { entry };
+                let passage = self.passage(sweep.triangle, exit, width);
+                let is_narrow = passage == Passage::Shut
+                    || passage == Passage::FromWithin && entry != usize::MAX
+                    || entry != usize::MAX
+                        && way.perp_dot(corners[pivot] - from.point).abs() < width * length
+                        && !self.fits(sweep.triangle, pivot, width);
+                graze = if is_narrow { graze.min(sweep.share) } else { graze };
             }
             let share = share.max(sweep.share);
+            if width > 0.0
+                && entry == usize::MAX
+                && self.is_pinched(sweep.triangle, [from.point, from.point + way * share], width)
+            {
+                graze = 0.0;
+            }
             sweep.cost +=
                 (share - sweep.share) * length / self.triangles[sweep.triangle as usize].speed;
             sweep.share = share.min(graze);
@@ -91,14 +109,38 @@ impl Mesh {
     pub fn advance(&self, from: Place, to: Vec2) -> Place {
         /// Metres. More than the rounding of a position at the edge of the world.
         const MARGIN: f32 = 0.004;
-        let sweep = self.sweep(from, to, 0.0, self.triangles.len() + 8);
+        let sweep = self.sweep(from, to, Girth::POINT, self.triangles.len() + 8);
         if sweep.clear {
             return Place { triangle: sweep.triangle, point: to };
         }
         let way = to - from.point;
         let point = from.point + way * (sweep.share - MARGIN / way.length()).max(0.0);
-        let short = self.sweep(from, point, 0.0, self.triangles.len() + 8);
+        let short = self.sweep(from, point, Girth::POINT, self.triangles.len() + 8);
         if short.clear { Place { triangle: short.triangle, point } } else { from }
+    }
+
+    /// The nearest open ground that can be got to from under a barrier, crossing no wall of the level itself.
+    pub fn way_out(&self, point: Vec2, height: f32) -> Option<Place> {
+        let place = |triangle: u32| Place { triangle, point: self.clamp(triangle, point) };
+        let away = |triangle: u32| place(triangle).point.distance(point);
+        let miss =
+            |triangle: &u32| away(*triangle) + (self.height(place(*triangle)) - height).abs();
+        let start = self
+            .near_any([point - 0.01, point + 0.01])
+            .filter(|&triangle| away(triangle) < 0.01)
+            .min_by(|a, b| miss(a).total_cmp(&miss(b)))?;
+        let (mut open, mut seen) =
+            (BinaryHeap::from([Reverse((0, start))]), BTreeSet::from([start]));
+        while let Some(Reverse((_, triangle))) = open.pop() {
+            if self.is_open(triangle) {
+                return Some(place(triangle));
+            }
+            let beyond = (0..3)
+                .filter_map(|edge| self.twin(triangle, edge))
+                .filter(|twin| seen.insert(twin.0));
+            open.extend(beyond.map(|(twin, _)| Reverse((away(twin).to_bits(), twin))));
+        }
+        None
     }
 
     /// Visits the walls that can be got to from `start` across edges for which `near` holds.
@@ -183,46 +225,5 @@ impl Mesh {
             ([wall], 1) => wall.distance,
             _ => reach,
         }
-    }
-
-    /// Whether a body `width` across can go between the two edges that meet at a corner of a
-    /// triangle. The gap is from that corner to the nearest wall beyond the third edge.
-    pub fn fits(&self, triangle: u32, corner: usize, width: f32) -> bool {
-        let (corners, on_wall) = (self.corners(triangle), self.corners_on_walls(triangle));
-        let pivot = corners[corner];
-        if !on_wall[corner] {
-            // The gap may still be between the walls at the other two corners; the neighbours' corners show it.
-            return true;
-        }
-        if (1..3)
-            .map(|step| (corner + step) % 3)
-            .any(|other| on_wall[other] && corners[other].distance(pivot) < width)
-        {
-            return false;
-        }
-        self.is_clear_beyond(pivot, triangle, (corner + 1) % 3, width, 12)
-    }
-
-    fn is_clear_beyond(
-        &self,
-        pivot: Vec2,
-        triangle: u32,
-        edge: usize,
-        width: f32,
-        depth: u32,
-    ) -> bool {
-        let [from, to] = self.edge(triangle, edge);
-        let faces_it = (pivot - from).dot(to - from) > 0.0 && (pivot - to).dot(from - to) > 0.0;
-        if !faces_it || depth == 0 || distance_to_segment(pivot, [from, to]) >= width {
-            return true;
-        }
-        self.across(triangle, edge).is_some_and(|(other, entry)| {
-            let apex = (entry + 2) % 3;
-            !(self.corners_on_walls(other)[apex]
-                && self.corners(other)[apex].distance(pivot) < width)
-                && (1..3).all(|step| {
-                    self.is_clear_beyond(pivot, other, (entry + step) % 3, width, depth - 1)
-                })
-        })
     }
 }

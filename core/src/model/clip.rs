@@ -15,6 +15,12 @@ pub enum Property {
     Rotation,
     /// In x, y and z.
     Scale,
+    /// As [`Transform::shear`].
+    Shear,
+    /// The rotation again, as unwrapped heading, pitch and roll. Only a blend of angles reads it.
+    Angles,
+    /// A slider's value, in x.
+    Weight,
 }
 
 /// What happens between keys.
@@ -31,7 +37,7 @@ pub enum Interpolation {
 /// Keys for one property of one joint.
 #[derive(Clone, Debug)]
 pub struct Track {
-    /// The joint's index in the skeleton.
+    /// The joint's index in the skeleton, or the slider's in the model.
     pub joint: usize,
     /// What it moves.
     pub property: Property,
@@ -92,6 +98,13 @@ impl Track {
         }
     }
 
+    /// Whether it changes with no time between, which even keys cannot follow.
+    pub fn jumps(&self) -> bool {
+        self.moves()
+            && (self.interpolation == Interpolation::Step
+                || self.times.windows(2).any(|pair| pair[0] == pair[1]))
+    }
+
     /// Whether its value changes by more than rounding.
     pub fn moves(&self) -> bool {
         let (first, cubic) = (self.key(0), self.interpolation == Interpolation::Cubic);
@@ -114,6 +127,11 @@ pub struct Clip {
     pub end: f32,
     /// Sorted by joint.
     pub tracks: Vec<Track>,
+    /// The tracks of sliders.
+    pub sliders: Vec<Track>,
+    /// For a clip whose last frame blends into its first, how many it has. Its last key is then a copy
+    /// of the first, and is never held.
+    pub cycle: Option<u32>,
 }
 
 impl Clip {
@@ -131,7 +149,9 @@ impl Clip {
             .or(keyed().map(|times| times[0]).reduce(f32::min))
             .unwrap_or(0.0);
         let end = keyed().map(|times| times[times.len() - 1]).fold(start, f32::max);
-        Self { name, start, end, tracks }
+        let (sliders, tracks) =
+            tracks.into_iter().partition(|track| track.property == Property::Weight);
+        Self { name, start, end, tracks, sliders, cycle: None }
     }
 
     /// Seconds in one loop.
@@ -150,11 +170,22 @@ impl Clip {
         if end > start { ((f64::from(time) - start) / (end - start)).clamp(0.0, 1.0) } else { 0.0 }
     }
 
+    /// The tracks that move one joint.
+    pub fn tracks_of(&self, joint: usize) -> impl Iterator<Item = &Track> {
+        let first = self.tracks.partition_point(|track| track.joint < joint);
+        self.tracks[first..].iter().take_while(move |track| track.joint == joint)
+    }
+
+    /// One slider's value at `time`, if the clip has keys for it.
+    pub fn slider(&self, slider: usize, time: f32) -> Option<f32> {
+        let found = self.sliders.binary_search_by_key(&slider, |track| track.joint).ok()?;
+        Some(self.sliders[found].sample(time).x as f32)
+    }
+
     /// One joint's local transform at `time`.
     pub fn local(&self, skeleton: &Skeleton, joint: usize, time: f32) -> Transform {
         let mut local = skeleton.joints[joint].rest;
-        let first = self.tracks.partition_point(|track| track.joint < joint);
-        for track in self.tracks[first..].iter().take_while(|track| track.joint == joint) {
+        for track in self.tracks_of(joint) {
             let value = track.sample(time);
             match track.property {
                 Property::Translation => {
@@ -162,6 +193,8 @@ impl Clip {
                 }
                 Property::Rotation => local.rotation = DQuat::from_vec4(unit(value)),
                 Property::Scale => local.scale = value.truncate(),
+                Property::Shear => local.shear = value.truncate(),
+                Property::Angles | Property::Weight => {}
             }
         }
         local
@@ -179,7 +212,7 @@ impl Clip {
             drift: DVec3::ZERO,
             ..*track
         };
-        Self::new(self.name.clone(), self.tracks.iter().map(hold).collect())
+        Self::new(self.name.clone(), self.tracks.iter().chain(&self.sliders).map(hold).collect())
     }
 
     /// Every joint's skinning matrix at `time`.

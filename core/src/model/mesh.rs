@@ -70,6 +70,26 @@ pub struct Part {
     pub vertices: Vec<Vertex>,
     /// Three per triangle.
     pub indices: Vec<u32>,
+    /// Its morph targets.
+    pub morphs: Vec<Morph>,
+}
+
+/// What one slider does to one part.
+#[derive(Clone, Debug)]
+pub struct Morph {
+    /// An index into the model's sliders.
+    pub slider: usize,
+    /// For each vertex, what a value of 1 adds to its position and to its normal.
+    pub changes: Vec<[[f32; 3]; 2]>,
+}
+
+/// The weight of a morph target.
+#[derive(Clone, Debug)]
+pub struct Slider {
+    /// The name in the file, or else that of its part and its index.
+    pub name: String,
+    /// Its value where no clip says otherwise.
+    pub rest: f32,
 }
 
 /// Pixels in sRGB with alpha, top row first.

@@ -3,16 +3,30 @@
 //! Arithmetic here is plain `f64` with `libm`, because natural speeds are measured from it and
 //! the simulation reads those.
 
+mod binding;
 mod clip;
+mod edit;
+mod frames;
+pub(crate) mod humanoid;
+mod keyframes;
+mod mask;
 mod mesh;
+mod retarget;
 mod skeleton;
 
 use std::sync::Arc;
 
+pub use binding::Binding;
 pub use clip::{Clip, Interpolation, Property, Track};
+pub(crate) use edit::check_matrix;
+pub(crate) use frames::{from_angles, grid_of, key_phases};
 use glam::{DAffine3, DVec3};
+pub use keyframes::{JointPose, Keyframes};
+pub use mask::JointMask;
+pub(crate) use mask::matches;
 pub use mesh::{
-    DYE_COLOURS, DYES, Dye, Image, Material, Part, Texture, Vertex, Wrap, smooth_normals,
+    DYE_COLOURS, DYES, Dye, Image, Material, Morph, Part, Slider, Texture, Vertex, Wrap,
+    smooth_normals,
 };
 pub use skeleton::{Joint, Skeleton, Transform, axis_angle};
 
@@ -28,6 +42,8 @@ pub struct ModelData {
     pub skin_joints: Vec<usize>,
     /// Clips, in file order.
     pub clips: Vec<Clip>,
+    /// The weights of the morph targets.
+    pub sliders: Vec<Slider>,
     /// Meshes.
     pub parts: Vec<Part>,
     /// What parts refer to.
@@ -47,6 +63,16 @@ impl ModelData {
         if !(1..=limits::JOINTS).contains(&joints) {
             let problem = format!("has {joints} joints, but must have 1 to {}", limits::JOINTS);
             return Err(invalid("the skeleton", problem));
+        }
+        if self.sliders.len() > limits::SLIDERS {
+            return Err(invalid(
+                "the model",
+                format!(
+                    "has {} morph targets, but the limit is {}",
+                    self.sliders.len(),
+                    limits::SLIDERS
+                ),
+            ));
         }
         let size = self.size();
         if !(0.0..1e12).contains(&size) {
@@ -76,6 +102,22 @@ impl ModelData {
     pub fn size(&self) -> f64 {
         let [min, max] = self.bounds(&Clip::default().skin(&self.skeleton, 0.0));
         if max.max_element() > 1e30 { f64::INFINITY } else { min.distance(max) }
+    }
+
+    /// The first joint with this name, or failing that of the node with this index.
+    pub fn find_joint(&self, name: &str) -> Result<usize, Error> {
+        let joints = || self.skeleton.joints.iter();
+        let by_node = || joints().position(|joint| name.parse() == Ok(joint.node));
+        let found = joints().position(|joint| joint.name.as_deref() == Some(name)).or_else(by_node);
+        found.ok_or_else(|| {
+            unknown("joint", name, joints().filter_map(|joint| joint.name.as_deref()))
+        })
+    }
+
+    /// The first slider with this name.
+    pub fn find_slider(&self, name: &str) -> Result<usize, Error> {
+        let names = || self.sliders.iter().map(|slider| slider.name.as_str());
+        names().position(|known| known == name).ok_or_else(|| unknown("slider", name, names()))
     }
 
     /// The clip with this name, or failing that this index.
@@ -116,6 +158,8 @@ pub struct JointInfo {
     pub index: usize,
     /// The point that this matrix carries to the joint's position.
     pub bind_position: [f32; 3],
+    /// Its local transform where no clip says otherwise.
+    pub rest: JointPose,
 }
 
 /// One clip.
@@ -128,6 +172,8 @@ pub struct ClipInfo {
     pub start: f32,
     /// Seconds from there to its last key: the length of one loop.
     pub duration: f32,
+    /// How many frames that is: the file's own keys, or 30 a second if it has under 12.
+    pub frames: usize,
 }
 
 /// One mesh with one material.
@@ -155,7 +201,13 @@ impl Model {
         let describe = |&index: &usize| {
             let joint = &self.0.skeleton.joints[index];
             let bind_position = joint.bind_position().as_vec3().into();
-            JointInfo { name: joint.name.clone(), node: joint.node, index, bind_position }
+            JointInfo {
+                name: joint.name.clone(),
+                node: joint.node,
+                index,
+                bind_position,
+                rest: joint.rest.into(),
+            }
         };
         self.0.skin_joints.iter().map(describe).collect()
     }
@@ -166,8 +218,21 @@ impl Model {
             name: clip.name.clone(),
             start: clip.start,
             duration: clip.duration(),
+            frames: clip.frames(),
         };
         self.0.clips.iter().map(describe).collect()
+    }
+
+    /// The names of the morph targets' sliders, in the order of a pose's values.
+    pub fn sliders(&self) -> impl Iterator<Item = &str> {
+        self.0.sliders.iter().map(|slider| slider.name.as_str())
+    }
+
+    /// Each bone of a humanoid, with the joint that was found for it. None is, in other creatures.
+    pub fn humanoid(&self) -> impl Iterator<Item = (&'static str, Option<String>)> {
+        let joints =
+            humanoid::find(&self.0).map(|joint| Some(self.0.skeleton.joints[joint?].label()));
+        humanoid::BONES.into_iter().zip(joints)
     }
 
     /// The meshes.
@@ -203,4 +268,18 @@ impl Model {
         let place = |joint: JointInfo| matrices[joint.index].transform_point(joint.bind_position);
         Ok(self.joints().into_iter().map(place).collect())
     }
+}
+
+/// The lower-case words of a name, without the `Armature|` that exporters put before it.
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut after_lower_case = false;
+    for letter in name.split_once('|').map_or(name, |(_, rest)| rest).chars() {
+        if !letter.is_alphabetic() || after_lower_case && letter.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.extend(letter.to_lowercase().filter(|letter| letter.is_alphabetic()));
+        after_lower_case = letter.is_lowercase();
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
 }

@@ -1,6 +1,6 @@
 //! Joints and their hierarchy.
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 /// A rotation that has the same bits on every platform, unlike glam's.
 pub fn axis_angle(axis: DVec3, angle: f64) -> DQuat {
@@ -8,7 +8,7 @@ pub fn axis_angle(axis: DVec3, angle: f64) -> DQuat {
     DQuat::from_vec4((axis * sine).extend(cosine))
 }
 
-/// Scale, then rotation, then translation.
+/// Scale, then shear, then rotation, then translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform {
     /// In the parent's space.
@@ -17,18 +17,42 @@ pub struct Transform {
     pub rotation: DQuat,
     /// Along the joint's own axes.
     pub scale: DVec3,
+    /// How far X leans towards −Z, Y towards +X, and Y towards −Z.
+    pub shear: DVec3,
 }
 
 impl Default for Transform {
     fn default() -> Self {
-        Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE }
+        Self {
+            translation: DVec3::ZERO,
+            rotation: DQuat::IDENTITY,
+            scale: DVec3::ONE,
+            shear: DVec3::ZERO,
+        }
     }
 }
 
 impl Transform {
     /// The same as a matrix.
     pub fn matrix(&self) -> DAffine3 {
-        DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+        if self.shear == DVec3::ZERO {
+            return DAffine3::from_scale_rotation_translation(
+                self.scale,
+                self.rotation,
+                self.translation,
+            );
+        }
+        DAffine3::from_mat3_translation(
+            DMat3::from_quat(self.rotation) * self.stretch(),
+            self.translation,
+        )
+    }
+
+    /// The scale and the shear alone.
+    pub fn stretch(&self) -> DMat3 {
+        let DVec3 { x: a, y: b, z: c } = self.shear;
+        DMat3::from_cols(DVec3::new(1.0, 0.0, -a), DVec3::new(b, 1.0, -c), DVec3::Z)
+            * DMat3::from_diagonal(self.scale)
     }
 }
 
@@ -50,6 +74,11 @@ pub struct Joint {
 }
 
 impl Joint {
+    /// Its name, or else its node's index, which finds it just as well.
+    pub fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.node.to_string())
+    }
+
     /// Where the joint is in the mesh's space. The origin, if its bind matrix flattens the mesh.
     pub fn bind_position(&self) -> DVec3 {
         let position = self.inverse_bind.inverse().translation;
@@ -73,6 +102,22 @@ impl Skeleton {
             models.push(joint.parent.map_or(own, |parent| models[parent] * own));
         }
         models
+    }
+
+    /// Each joint's transform in the model's space, at rest.
+    pub fn rest(&self) -> Vec<DAffine3> {
+        self.models(|joint| self.joints[joint].rest)
+    }
+
+    /// The space that a joint's local transform is in, given its parent among `models`.
+    pub fn frame(&self, models: &[DAffine3], joint: usize) -> DAffine3 {
+        let joint = &self.joints[joint];
+        joint.parent.map(|parent| models[parent]).unwrap_or_default() * joint.offset
+    }
+
+    /// A joint, its parent, and so on up.
+    pub fn ancestry(&self, joint: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(joint), |&joint| self.joints[joint].parent)
     }
 
     /// Each joint's skinning matrix, given each one's local transform.

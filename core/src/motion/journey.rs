@@ -1,9 +1,11 @@
 //! Where each character is going. A few times a second it looks along its way, and aims at the
 //! furthest point that it can see.
 
+use std::f32::consts::PI;
+
 use glam::Vec2;
 use rayon::prelude::*;
-use teem_simd::maths::Real;
+use teem_simd::maths::{Real, sin_cos};
 use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdMask, dispatch, set_lanes};
 
 use super::{Steering, SteeringBlock, aim};
@@ -18,8 +20,18 @@ use crate::workers::Workers;
 const INTERVAL: f32 = 0.25;
 /// Seconds of being held up after which a character may settle short of its goal.
 const PATIENCE: f32 = 1.5;
+/// Seconds of being held up after which it takes the edge of its goal, or steps aside even in the open.
+const RESIGNATION: f32 = 15.0;
+/// One who has stayed within this many metres for about this many seconds steps aside at random.
+const RUT: [f32; 2] = [0.15, 4.0];
+/// Metres from a waypoint at which one who is held up may count it as passed.
+const WAYPOINT_SLACK: f32 = 2.0;
+/// Metres added to a follower's way, so that in a jam it makes room for everyone who is not one.
+const DEFERENCE: f32 = 60_000.0;
 /// Metres from a wanderer's target within which it picks the next.
 const WANDER_REACH: f32 = 0.5;
+/// Metres from its spot within which it comes to rest.
+const PARKED: f32 = 0.3;
 /// Metres. A run-out that never makes anyone brake.
 const NO_BRAKING: f32 = 1e6;
 /// In place of a height: any floor.
@@ -36,6 +48,8 @@ pub mod mode {
     /// On to the next leg.
     pub const PASS: u32 = 5;
     pub const WANDER: u32 = 6;
+    /// It is in its goal, and walks on to a free spot so as not to block those behind.
+    pub const PARK: u32 = 7;
 }
 
 row! {
@@ -59,6 +73,8 @@ row! {
         distance: f32,
         /// Seconds that it has been held up for.
         held: f32,
+        /// Where it was when it last got anywhere, and the seconds since.
+        rut: [f32; 3],
         /// Whether it has been told that there is no way.
         lost: u32,
         /// Its place in the planner's queue.
@@ -72,6 +88,8 @@ row! {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Note {
     Arrived,
+    /// It is in the goal that it is to stop in.
+    Entered,
     Passed(u32),
     /// It is held up on the way to stop, and may be at the edge of a full goal.
     Blocked,
@@ -174,16 +192,21 @@ impl Journey {
             point: Vec2::new(body.position[0], body.position[2]),
         };
         self.held = if steering.stall > 0.6 { self.held + INTERVAL } else { 0.0 };
-        // A goal that lies along a wall can be touched, but not stood in.
-        let at_wall = |mesh: &Mesh| mesh.clearance(from, 2.0 * body.radius) < 1.1 * body.radius;
-        let touches = self.held > PATIENCE
-            && self.goal_area().distance(from.point) <= body.radius + 0.02
-            && world.mesh.is_some_and(at_wall);
+        if self.mode == mode::PARK {
+            self.countdown = INTERVAL;
+            if from.point.distance(steering.aim.into()) < PARKED {
+                tell(Note::Arrived);
+            } else if self.held > PATIENCE || self.is_in_rut(steering, from, world) {
+                tell(Note::Entered);
+            }
+            return;
+        }
         let arrives = self.mode > mode::FOLLOW
-            && (is_inside || touches)
+            && (is_inside || self.is_near_enough(steering, from, body.radius, world))
             && same_floor(self.goal_area().floor, body.position[1]);
         match self.mode {
-            mode::STOP | mode::LEAVE if arrives => return tell(Note::Arrived),
+            mode::STOP if arrives => return tell(Note::Entered),
+            mode::LEAVE if arrives => return tell(Note::Arrived),
             mode::STOP if self.held > PATIENCE => tell(Note::Blocked),
             mode::PASS if arrives => {
                 let legs = &world.planner.legs;
@@ -201,8 +224,86 @@ impl Journey {
         // The first look is at once, and the rest are spread over the ticks.
         let mut random = Random(self.random);
         self.countdown = INTERVAL * random.between(0.7, 1.2);
+        let aside = self.is_in_rut(steering, from, world).then(|| sin_cos(random.between(-PI, PI)));
         self.random = random.0;
-        self.look(steering, from, body.radius, world, tell);
+        match aside {
+            // Nothing that is symmetric or wedged survives this for long.
+            Some((x, z)) => {
+                steering.rest += from.point.distance(steering.aim.into());
+                (steering.aim, steering.run_out) = ((from.point + Vec2::new(x, z)).into(), 0.0);
+                (self.countdown, self.rut[2]) = (3.0 * self.countdown + 0.2, 0.0);
+            }
+            None => self.look(steering, from, body.radius, world, tell),
+        }
+    }
+
+    /// Walks on to a spot in its goal.
+    pub(crate) fn park(&mut self, steering: &mut Steering, spot: Vec2) {
+        (self.mode, self.held, self.rut[2], self.countdown) = (mode::PARK, 0.0, 0.0, INTERVAL);
+        self.random = Random(self.random).word();
+        (steering.aim_kind, steering.aim, steering.rest, steering.run_out) =
+            (aim::POINT, spot.into(), 0.0, PARKED);
+    }
+
+    /// Whether it has been trying to walk for some time, and got nowhere.
+    fn is_in_rut(&mut self, steering: &Steering, from: Place, world: &Surroundings) -> bool {
+        let ([x, z, seconds], pace) = (self.rut, steering.speed * steering.pace * steering.footing);
+        let tries = steering.aim_kind == aim::POINT
+            && pace * RUT[1] > 4.0 * RUT[0]
+            && from.point.distance(steering.aim.into()) + steering.run_out > RUT[0];
+        self.rut = if tries && from.point.distance(Vec2::new(x, z)) < RUT[0] {
+            [x, z, seconds + INTERVAL]
+        } else {
+            [from.point.x, from.point.y, 0.0]
+        };
+        // In the open, a jam mostly works loose by itself.
+        self.rut[2] > RUT[1]
+            && (self.rut[2] > RESIGNATION
+                || world.mesh.is_some_and(|mesh| mesh.clearance(from, 1.0) < 1.0))
+    }
+
+    /// Whether it counts as at its area without being in it.
+    fn is_near_enough(
+        &self,
+        steering: &Steering,
+        from: Place,
+        radius: f32,
+        world: &Surroundings,
+    ) -> bool {
+        let area = self.goal_area();
+        let (away, is_in_sight) =
+            (area.distance(from.point), steering.aim_kind == aim::POINT && steering.rest == 0.0);
+        if self.mode == mode::PASS
+            && is_in_sight
+            && steering.stall > 0.6
+            && away < WAYPOINT_SLACK * self.held.min(1.0)
+        {
+            return true;
+        }
+        // Several who close on an area smaller than themselves keep each other out of it.
+        let is_small = (area.max - area.min).max_element() < 2.0 * radius;
+        if self.mode == mode::LEAVE
+            && is_small
+            && is_in_sight
+            && steering.stall > 0.6
+            && away < radius * (1.0 + self.held.min(1.0))
+        {
+            return true;
+        }
+        // A goal that lies along a wall can be touched, but not stood in.
+        let inset = ((area.max - area.min) / 2.0).min(Vec2::splat(1.5 * radius));
+        let has_room = |mesh: &Mesh| {
+            let inside = mesh.locate(
+                from.point.max(area.min + inset).min(area.max - inset),
+                Some(mesh.height(from)),
+                0.0,
+            );
+            self.held < RESIGNATION
+                && inside.is_some_and(|place| mesh.clearance(place, radius) >= radius)
+        };
+        let is_at_wall =
+            |mesh: &Mesh| mesh.clearance(from, 2.0 * radius) < 1.1 * radius && !has_room(mesh);
+        self.held > PATIENCE && away <= radius + 0.02 && world.mesh.is_some_and(is_at_wall)
     }
 
     fn look(
@@ -245,6 +346,7 @@ impl Journey {
                 };
                 (steering.aim_kind, steering.aim, steering.rest, self.lost) =
                     (aim::POINT, point.into(), rest, 0);
+                steering.rest += if self.mode == mode::FOLLOW { DEFERENCE } else { 0.0 };
                 if rest > 0.0 {
                     let time_to_aim = point.distance(from.point)
                         / (steering.speed * steering.pace * steering.footing).max(0.01);
@@ -357,7 +459,7 @@ fn watch<S: Simd>(
     let floor = journey.floor.load(simd);
     let on_floor =
         floor.simd_eq(ANY_FLOOR) | (floor - position[1]).abs().simd_lt(crate::level::BODY_HEIGHT);
-    let mut inside = started & kind.simd_gt(mode::FOLLOW) & on_floor;
+    let mut inside = started & kind.simd_gt(mode::FOLLOW) & kind.simd_lt(mode::PARK) & on_floor;
     for (axis, world) in [(0, 0), (1, 2)] {
         // An area that is thinner than a step is thickened, or it could be stepped over.
         let (min, max) = (journey.area[0][axis].load(simd), journey.area[1][axis].load(simd));

@@ -89,7 +89,15 @@ const WALK: Step = Step {
         (0.97, -18.0),
         (1.0, -17.0),
     ],
-    lift: &[(0.0, 0.0), (0.6, 0.0), (0.7, 0.055), (0.82, 0.035), (0.92, 0.025), (1.0, 0.0)],
+    lift: &[
+        (0.0, 0.0),
+        (0.6, 0.0),
+        (0.63, 0.03),
+        (0.71, 0.085),
+        (0.82, 0.05),
+        (0.95, 0.03),
+        (1.0, 0.0),
+    ],
 };
 const RUN: Step = Step {
     seconds: 0.72,
@@ -128,7 +136,7 @@ impl Step {
         let (air, flown) = (1.0 - self.contact, (phase - self.contact) / (1.0 - self.contact));
         // It leaves and meets the ground at nearly the ground's own speed.
         let behind =
-            if flown <= 0.0 { phase } else { hermite(self.contact, 0.0, [0.7 * air; 2], flown) };
+            if flown <= 0.0 { phase } else { hermite(self.contact, 0.0, [0.9 * air; 2], flown) };
         let grip = curve(&[(0.0, 1.0), (0.35, 0.0)], flown.clamp(0.0, 0.35));
         let shift = DVec3::Y * curve(self.lift, phase);
         (Footing { shift, orbit: 0.0, roll: curve(self.roll, phase), grip }, behind)

@@ -114,7 +114,7 @@ pub(crate) fn model() -> Model {
         materials: vec![Material::default()],
         dyes: wardrobe::dyes(),
         size_spread: 0.08,
-        warnings: Vec::new(),
+        ..ModelData::default()
     };
     MODEL.get_or_init(|| build().finish().expect("the built-in person is valid")).clone()
 }

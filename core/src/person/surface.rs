@@ -86,6 +86,6 @@ impl Surface {
             })
         };
         let indices = corners.into_iter().map(index).collect();
-        Part { name: name.into(), material: 0, joint: None, vertices, indices }
+        Part { name: name.into(), material: 0, joint: None, vertices, indices, morphs: Vec::new() }
     }
 }

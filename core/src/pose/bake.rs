@@ -1,28 +1,34 @@
 //! Resamples clips to even keys, at the lowest rate whose measured error is small enough.
 
-use glam::{DAffine3, DQuat, DVec3, DVec4, Vec3};
+use std::sync::OnceLock;
 
+use glam::{DQuat, DVec3, DVec4};
+use teem_simd::LANES;
+
+use super::gauge::Extent;
 use super::rigid::{self, RigidKey};
-use crate::model::{Clip, Interpolation, ModelData, Skeleton, Transform};
+use super::sliders::SliderKeys;
+use super::{Layering, Rig};
+use crate::model::{Clip, Skeleton, Track, Transform, grid_of, key_phases};
 
-/// The error allowed at any joint or point of the skin, as a share of the model's size.
-const TOLERANCE: f64 = 4e-4;
 /// Multiples of the source's key rate that are tried in turn.
 const REFINEMENTS: [usize; 10] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32];
 /// Keys times joints, beyond which a clip is played from its source keys: 64 MB in each form.
-const KEY_BUDGET: usize = 1 << 20;
+pub(super) const KEY_BUDGET: usize = 1 << 20;
 
-/// A local transform in two registers: rotation and translation, then scale.
+/// A local transform in two registers: rotation, translation and heading; then scale, shear, pitch and roll.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
 pub(super) struct LocalKey(pub [[f32; 8]; 2]);
 
 impl LocalKey {
-    pub fn new(local: &Transform) -> Self {
+    pub fn new(local: &Transform, angles: DVec3) -> Self {
         let mut key = [[0.0; 8]; 2];
         local.rotation.as_quat().write_to_slice(&mut key[0]);
         local.translation.as_vec3().write_to_slice(&mut key[0][4..]);
         local.scale.as_vec3().write_to_slice(&mut key[1]);
+        local.shear.as_vec3().write_to_slice(&mut key[1][3..]);
+        [key[0][7], key[1][6], key[1][7]] = angles.as_vec3().into();
         Self(key)
     }
 }
@@ -34,48 +40,118 @@ pub struct BakedClip {
     pub source: Clip,
     /// The largest error found, in the model's units.
     pub error: f32,
+    /// How many frames it has.
+    pub frames: usize,
+    /// How it joins other clips.
+    pub layering: Layering,
+    /// A weight for each joint, and for each slider, in whole blocks. None, if all are 1.
+    pub(super) masks: [Vec<[f32; LANES]>; 2],
+    /// A bit for each joint whose weight differs from that of the one before.
+    pub(super) edges: Vec<u64>,
+    pub(super) extent: Extent,
     pub(super) intervals: usize,
     /// `intervals + 1` rows of joints, or none for a clip that even keys cannot follow.
     pub(super) local: Vec<LocalKey>,
     /// `intervals` rows of joints, or none for a clip that scales unevenly or shears.
     pub(super) rigid: Vec<RigidKey>,
+    pub(super) sliders: SliderKeys,
+    /// `frames + 1` rows of joints as they were stored, once a blend mode has asked for them.
+    stored: OnceLock<Vec<LocalKey>>,
+    /// For an additive clip, the pose that its keys are changes from.
+    origin: Vec<Transform>,
+}
+
+/// What takes `origin` to `local`.
+pub(super) fn change(origin: &Transform, local: &Transform) -> Transform {
+    let scale = local.scale / origin.scale;
+    Transform {
+        translation: local.translation - origin.translation,
+        rotation: origin.rotation.conjugate() * local.rotation,
+        scale: if scale.is_finite() { scale } else { DVec3::ONE },
+        shear: DVec3::ZERO,
+    }
 }
 
 impl BakedClip {
-    pub(super) fn new(model: &ModelData, source: Clip) -> Self {
-        let skeleton = &model.skeleton;
-        let mut baked =
-            Self { source, error: 0.0, intervals: 1, local: Vec::new(), rigid: Vec::new() };
-        let moving = || baked.source.tracks.iter().filter(|track| track.moves());
-        let jumps = |times: &[f32]| times.windows(2).any(|pair| pair[0] == pair[1]);
-        if moving().any(|track| track.interpolation == Interpolation::Step || jumps(&track.times)) {
-            return baked;
+    /// `mask` has a weight for each joint and then each slider.
+    pub fn new(rig: &Rig, source: Clip, mask: Option<&[f32]>, layering: Layering) -> Self {
+        let (skeleton, joints) = (&rig.skeleton, rig.joint_count());
+        let blocks = |weights: &[f32]| {
+            let block = |weights: &[f32]| {
+                std::array::from_fn(|lane| weights.get(lane).copied().unwrap_or(0.0))
+            };
+            weights.chunks(LANES).map(block).collect()
+        };
+        let mut baked = Self {
+            error: 0.0,
+            frames: source.frames(),
+            layering,
+            masks: mask
+                .map(|mask| [blocks(&mask[..joints]), blocks(&mask[joints..])])
+                .unwrap_or_default(),
+            edges: vec![0; joints.div_ceil(64)],
+            extent: rig.gauge.extent(skeleton, &source),
+            intervals: 1,
+            local: Vec::new(),
+            rigid: Vec::new(),
+            sliders: SliderKeys::new(&rig.sliders, &source, layering),
+            stored: OnceLock::new(),
+            origin: Vec::new(),
+            source,
+        };
+        for joint in 1..joints {
+            baked.edges[joint / 64] |=
+                u64::from(baked.weight_at(joint) != baked.weight_at(joint - 1)) << (joint % 64);
         }
-        let times = moving().flat_map(|track| track.times.iter());
-        let mut phases: Vec<f64> = times.map(|&time| baked.source.phase_at(time)).collect();
-        phases.extend([0.0, 1.0]);
-        phases.sort_by(f64::total_cmp);
-        phases.dedup();
-
-        let gauge = Gauge::new(model, &phases);
-        let most = KEY_BUDGET / skeleton.joints.len();
-        let rates = REFINEMENTS.map(|factor| factor * source_intervals(&phases));
-        for intervals in rates.into_iter().take_while(|&intervals| intervals <= most) {
-            let keys = resample(skeleton, &baked.source, intervals);
-            (baked.intervals, baked.local) = (intervals, keys.iter().map(LocalKey::new).collect());
-            let local = |phase| skeleton.skin(|joint| baked.local_at(skeleton, joint, phase));
-            let Some(error) = gauge.measure(&baked, local) else { continue };
-
-            baked.rigid = rigid::bake(skeleton, &keys);
-            let rigid_error = gauge.measure(&baked, |phase| rigid::skin(skeleton, &baked, phase));
-            if rigid_error.is_none() {
-                baked.rigid = Vec::new();
+        let keys = baked.fit(rig);
+        if layering == Layering::Add {
+            baked.origin = (0..joints)
+                .map(|joint| baked.source.local(skeleton, joint, baked.source.start))
+                .collect();
+            let changes = keys
+                .iter()
+                .zip(baked.origin.iter().cycle())
+                .map(|(key, origin)| change(origin, key));
+            baked.local = changes.map(|change| LocalKey::new(&change, DVec3::ZERO)).collect();
+            if baked.is_rigid() {
+                baked.rigid = rigid::bake(skeleton, &keys, true);
             }
-            baked.error = error.max(rigid_error.unwrap_or(0.0)) as f32;
-            return baked;
         }
-        baked.local = Vec::new();
         baked
+    }
+
+    /// Finds the even keys that follow the source, and returns them. There may be none.
+    fn fit(&mut self, Rig { skeleton, gauge, .. }: &Rig) -> Vec<Transform> {
+        if self.source.tracks.iter().any(Track::jumps) {
+            return Vec::new();
+        }
+        let phases = key_phases(&self.source, &self.source.tracks);
+        let (most, least) = (KEY_BUDGET / skeleton.joints.len(), grid_of(&phases));
+        for intervals in REFINEMENTS
+            .map(|factor| factor * least)
+            .into_iter()
+            .take_while(|&intervals| intervals <= most)
+        {
+            let keys = resample(skeleton, &self.source, intervals);
+            (self.intervals, self.local) =
+                (intervals, keys.iter().map(|key| LocalKey::new(key, DVec3::ZERO)).collect());
+            let local = |phase| skeleton.skin(|joint| self.local_at(skeleton, joint, phase));
+            let Some(error) = gauge.error(skeleton, &self.source, &phases, intervals, local) else {
+                continue;
+            };
+
+            self.rigid = rigid::bake(skeleton, &keys, false);
+            let rigid_error = gauge.error(skeleton, &self.source, &phases, intervals, |phase| {
+                rigid::skin(skeleton, self, phase)
+            });
+            if rigid_error.is_none() {
+                self.rigid = Vec::new();
+            }
+            self.error = error.max(rigid_error.unwrap_or(0.0)) as f32;
+            return keys;
+        }
+        self.local = Vec::new();
+        Vec::new()
     }
 
     /// Even keys per second, or `None` where the source keys are played.
@@ -83,26 +159,55 @@ impl BakedClip {
         (!self.local.is_empty()).then(|| self.intervals as f32 / self.source.duration().max(1e-3))
     }
 
-    /// Whether the fast kernel can play it.
+    /// Whether the fast kernels can play it.
     #[inline(always)]
     pub fn is_rigid(&self) -> bool {
         !self.rigid.is_empty()
     }
 
+    /// Whether it has the same weight at every joint and slider.
+    #[inline(always)]
+    pub fn is_whole(&self) -> bool {
+        self.masks[0].is_empty()
+    }
+
+    /// Whether a [`Blend`](super::Blend) can hold it.
+    pub fn is_plain(&self) -> bool {
+        self.is_rigid() && self.is_whole() && self.layering == Layering::Mix
+    }
+
+    /// Its weight at one joint.
+    #[inline(always)]
+    pub fn weight_at(&self, joint: usize) -> f32 {
+        self.masks[0].get(joint / LANES).map_or(1.0, |block| block[joint % LANES])
+    }
+
     /// The interval that `phase` falls in, and how far through that it is.
     #[inline(always)]
     pub(super) fn locate(&self, phase: f32) -> (usize, f32) {
-        let intervals = self.intervals as i32;
-        let position = phase * intervals as f32;
-        let interval = (position as i32).min(intervals - 1);
-        (interval as usize, position - interval as f32)
+        locate(self.intervals, phase)
+    }
+
+    /// Its frames as they were stored, or none if there are too many to keep.
+    pub(super) fn stored(&self, skeleton: &Skeleton) -> &[LocalKey] {
+        let (joints, rows) = (skeleton.joints.len(), self.frames + 1);
+        let key = |index: usize| self.stored_key(skeleton, index % joints, index / joints);
+        self.stored.get_or_init(|| {
+            (0..if rows * joints <= KEY_BUDGET { rows * joints } else { 0 }).map(key).collect()
+        })
+    }
+
+    pub(super) fn stored_key(&self, skeleton: &Skeleton, joint: usize, frame: usize) -> LocalKey {
+        let (local, angles) = self.source.stored(skeleton, joint, frame, self.frames);
+        LocalKey::new(&local, angles)
     }
 
     /// One joint's local transform, as the general kernel sees it. Between even keys the
     /// rotation is a little short of unit length.
     pub(super) fn raw_local(&self, skeleton: &Skeleton, joint: usize, phase: f32) -> Transform {
         if self.local.is_empty() {
-            return self.source.local(skeleton, joint, self.source.time_at(phase.into()));
+            let local = self.source.local(skeleton, joint, self.source.time_at(phase.into()));
+            return self.origin.get(joint).map_or(local, |origin| change(origin, &local));
         }
         let ((interval, along), joints) = (self.locate(phase), skeleton.joints.len());
         let [from, to] = [0, 1].map(|step| self.local[(interval + step) * joints + joint].0);
@@ -116,6 +221,7 @@ impl BakedClip {
             rotation: DQuat::from_vec4(mix(0, 0)),
             translation: mix(0, 4).truncate(),
             scale: mix(1, 0).truncate(),
+            shear: mix(1, 3).truncate(),
         }
     }
 
@@ -125,14 +231,12 @@ impl BakedClip {
     }
 }
 
-/// The fewest even intervals that put a key on every source key, if there is such a grid nearby.
-fn source_intervals(phases: &[f64]) -> usize {
-    let least = phases.len() - 1;
-    let fits = |&intervals: &usize| {
-        let positions = phases.iter().map(|phase| phase * intervals as f64);
-        positions.map(|position| (position - position.round()).abs()).all(|miss| miss < 0.01)
-    };
-    (least..=(8 * least).max(600)).find(fits).unwrap_or(least)
+/// Which of this many intervals `phase` falls in, and how far through that it is.
+#[inline(always)]
+pub(super) fn locate(intervals: usize, phase: f32) -> (usize, f32) {
+    let position = phase * intervals as i32 as f32;
+    let interval = (position as i32).min(intervals as i32 - 1);
+    (interval as usize, position - interval as f32)
 }
 
 /// Rows of local transforms, with each rotation on the same side as the one before.
@@ -150,59 +254,4 @@ fn resample(skeleton: &Skeleton, clip: &Clip, intervals: usize) -> Vec<Transform
         }
     }
     keys
-}
-
-/// Compares a baked form with the source.
-struct Gauge<'a> {
-    skeleton: &'a Skeleton,
-    source_phases: &'a [f64],
-    /// For each joint, its own position and the corners of the box round its vertices.
-    probes: Vec<Vec<DVec3>>,
-    tolerance: f64,
-}
-
-impl<'a> Gauge<'a> {
-    fn new(model: &'a ModelData, source_phases: &'a [f64]) -> Self {
-        let joints = &model.skeleton.joints;
-        let mut boxes = vec![[Vec3::INFINITY, Vec3::NEG_INFINITY]; joints.len()];
-        for vertex in model.parts.iter().flat_map(|part| &part.vertices) {
-            for influence in (0..4).filter(|&influence| vertex.weights[influence] >= 0.25) {
-                let [min, max] = &mut boxes[usize::from(vertex.joints[influence])];
-                (*min, *max) = (min.min(vertex.position.into()), max.max(vertex.position.into()));
-            }
-        }
-        let probes = joints.iter().zip(boxes).map(|(joint, ends)| {
-            let corner =
-                |bits: usize| Vec3::new(ends[bits & 1].x, ends[bits >> 1 & 1].y, ends[bits >> 2].z);
-            let corners =
-                (0..8).map(|bits| corner(bits).as_dvec3()).filter(|point| point.is_finite());
-            corners.chain([joint.bind_position()]).collect()
-        });
-        let tolerance = TOLERANCE * model.size();
-        Self { skeleton: &model.skeleton, source_phases, probes: probes.collect(), tolerance }
-    }
-
-    /// The largest error of `skin`, or `None` as soon as one is over the tolerance.
-    fn measure(&self, baked: &BakedClip, skin: impl Fn(f32) -> Vec<DAffine3>) -> Option<f64> {
-        // A chord strays most in the middle, and its timing near these two other points.
-        const PEAKS: [f64; 3] = [0.21, 0.5, 0.79];
-        let intervals = baked.intervals as f64;
-        let within_baked =
-            (0..baked.intervals).flat_map(|key| PEAKS.map(|at| (key as f64 + at) / intervals));
-        let within_source = self.source_phases.windows(2).flat_map(|pair| {
-            [0.0, PEAKS[0], PEAKS[2]].map(|at| pair[0] + (pair[1] - pair[0]) * at)
-        });
-        let mut worst = 0.0_f64;
-        for phase in within_source.chain(within_baked) {
-            let exact = baked.source.skin(self.skeleton, baked.source.time_at(phase));
-            for ((exact, found), probes) in exact.iter().zip(skin(phase as f32)).zip(&self.probes) {
-                for &probe in probes {
-                    let error =
-                        exact.transform_point3(probe).distance(found.transform_point3(probe));
-                    worst = worst.max((error <= self.tolerance).then_some(error)?);
-                }
-            }
-        }
-        Some(worst)
-    }
 }

@@ -42,6 +42,14 @@ impl Instance {
         Self { position, scale, rotation: [0.0, sine, 0.0, cosine], variation, reserved: [0; 3] }
     }
 
+    /// The same, with its front raised by `pitch` and its left by `roll`.
+    pub(crate) fn tilted(self, [pitch, roll]: [f32; 2]) -> Self {
+        let rotation = Quat::from_array(self.rotation)
+            * Quat::from_rotation_x(-pitch)
+            * Quat::from_rotation_z(roll);
+        Self { rotation: rotation.into(), ..self }
+    }
+
     /// Carries a point from the character's space to the world's.
     pub fn transform_point(&self, point: impl Into<[f32; 3]>) -> [f32; 3] {
         let turned = Quat::from_array(self.rotation) * Vec3::from(point.into());

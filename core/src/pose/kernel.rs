@@ -1,4 +1,4 @@
-//! Fills lanes from a list of blends, and what the two kernels share.
+//! Fills lanes from a list of characters, and what the kernels share.
 //!
 //! Characters are grouped by kernel and by how many clips they blend. Each one therefore goes
 //! through the same instructions whoever is beside it, and gets the same bits.
@@ -9,7 +9,10 @@ use teem_simd::{
 };
 use wide::f32x8;
 
-use super::{Blend, JointMatrix, LAYERS, Rig, general, rigid};
+use super::recipe::Path;
+use super::{
+    Blend, JointMatrix, LAYERS, Layer, Recipe, Rig, Style, adjust, general, layered, rigid,
+};
 
 /// A 3 × 4 matrix in lanes.
 pub(super) type Rows<S> = [[Floats<S>; 4]; 3];
@@ -29,6 +32,17 @@ impl Slot {
     }
 
     #[inline(always)]
+    pub fn load_rows<S: Simd>(&self, simd: S) -> Rows<S> {
+        let mut rows = [[self.scale.load(simd); 4]; 3];
+        for row in 0..3 {
+            for column in 0..4 {
+                rows[row][column] = self.rows[row][column].load(simd);
+            }
+        }
+        rows
+    }
+
+    #[inline(always)]
     pub fn store_rows<S: Simd>(&mut self, rows: &Rows<S>) {
         for row in 0..3 {
             for column in 0..4 {
@@ -40,36 +54,72 @@ impl Slot {
 
 /// Working memory for one task.
 #[derive(Clone)]
-pub struct Scratch(Vec<Slot>);
+pub struct Scratch {
+    slots: Vec<Slot>,
+    /// The characters that wait to be posed: each one's path, tier and index.
+    queue: Vec<(Path, u8, u32)>,
+}
 
 impl Scratch {
-    /// Enough for this rig.
-    pub fn new(rig: &Rig) -> Self {
-        Self(vec![Slot::identity(); rig.slots])
+    /// Enough for this many characters of this rig.
+    pub fn new(rig: &Rig, characters: usize) -> Self {
+        Self { slots: vec![Slot::identity(); rig.slots], queue: Vec::with_capacity(characters) }
+    }
+
+    /// Lists a character for [`pose_recipes`].
+    #[inline]
+    pub fn enqueue(&mut self, rig: &Rig, index: usize, recipe: &Recipe, style: &Style) {
+        self.queue.push((recipe.path(rig, style), recipe.tier, index as u32));
     }
 }
 
-/// Eight characters that take the same path.
+/// Eight characters that each blend the same number of plain clips.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Block {
-    pub blends: [Blend; LANES],
+    pub layers: [[Layer; LANES]; LAYERS],
+    pub tier: u8,
+    pub outlet: Outlet,
+}
+
+/// Eight characters whose recipes have the same numbers of layers.
+pub(super) struct Group<'a> {
+    pub recipes: [&'a Recipe; LANES],
+    pub styles: [&'a Style; LANES],
+    pub outlet: Outlet,
+}
+
+impl Group<'_> {
+    /// One layer of each. Past the last is the rest pose.
+    #[inline(always)]
+    pub fn layer(&self, index: usize) -> [Layer; LANES] {
+        let mut layers = [Layer::default(); LANES];
+        for lane in 0..LANES {
+            layers[lane] = self.recipes[lane].layers.get(index).copied().unwrap_or_default();
+        }
+        layers
+    }
+}
+
+#[inline(always)]
+pub(super) fn weights_of<S: Simd>(simd: S, layers: &[Layer; LANES]) -> Floats<S> {
+    let mut weights = [0.0; LANES];
+    for lane in 0..LANES {
+        weights[lane] = layers[lane].weight;
+    }
+    Floats::load_array(simd, weights)
+}
+
+/// Where eight characters are written. Spare lanes repeat another, and write the same result to the same place.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Outlet {
     /// The index of each one's first matrix in the output.
-    firsts: [usize; LANES],
-    filled: usize,
+    pub firsts: [usize; LANES],
+    pub filled: usize,
     /// The index of the first matrix that a later block is likely to write.
     upcoming: usize,
 }
 
-impl Block {
-    #[inline(always)]
-    pub fn weights<S: Simd>(&self, simd: S, layer: usize) -> Floats<S> {
-        let mut weights = [0.0; LANES];
-        for lane in 0..LANES {
-            weights[lane] = self.blends[lane].layers[layer].weight;
-        }
-        Floats::load_array(simd, weights)
-    }
-
+impl Outlet {
     #[inline(always)]
     pub fn write<S: Simd>(
         &self,
@@ -126,63 +176,121 @@ pub(super) fn rotation_matrix<S: Simd>(
     ]
 }
 
-/// Poses one character per blend, each into the next `rig.joint_count()` matrices of `output`.
-pub fn pose(
+fn pose_plain(
     level: Level,
     rig: &Rig,
-    blends: impl Iterator<Item = Blend>,
-    scratch: &mut Scratch,
+    block: &Block,
+    count: usize,
+    slots: &mut [Slot],
     output: &mut [JointMatrix],
 ) {
-    let mut waiting = [[Block::default(); LAYERS]; 2];
-    let mut upcoming = 0;
-    let mut run = |block: &mut Block, is_rigid: bool| {
-        upcoming += LANES * rig.joint_count();
-        block.upcoming = upcoming;
-        let slots = &mut scratch.0[..];
-        match (is_rigid, block.blends[0].count) {
-            (true, 1) => {
-                dispatch!(level, simd => rigid::pose_block::<_, 1>(simd, rig, block, slots, output))
-            }
-            (true, 2) => {
-                dispatch!(level, simd => rigid::pose_block::<_, 2>(simd, rig, block, slots, output))
-            }
-            (true, 3) => {
-                dispatch!(level, simd => rigid::pose_block::<_, 3>(simd, rig, block, slots, output))
-            }
-            (true, _) => {
-                dispatch!(level, simd => rigid::pose_block::<_, LAYERS>(simd, rig, block, slots, output))
-            }
-            (false, count) => {
-                dispatch!(level, simd => general::pose_block(simd, rig, block, count, slots, output))
-            }
-        }
-        block.filled = 0;
-    };
-    for (index, blend) in blends.enumerate() {
-        let is_rigid = blend.layers().iter().all(|layer| rig.clip(layer.clip).is_rigid());
-        let block = &mut waiting[usize::from(is_rigid)][blend.count - 1];
-        block.blends[block.filled] = blend;
-        block.firsts[block.filled] = index * rig.joint_count();
-        block.filled += 1;
-        if block.filled == LANES {
-            run(block, is_rigid);
-        }
-    }
-    for (blocks, is_rigid) in waiting.iter_mut().zip([false, true]) {
-        for block in blocks.iter_mut().filter(|block| block.filled > 0) {
-            // Spare lanes repeat the first, and write the same result to the same place.
-            let (blend, first) = (block.blends[0], block.firsts[0]);
-            block.blends[block.filled..].fill(blend);
-            block.firsts[block.filled..].fill(first);
-            run(block, is_rigid);
+    match count {
+        1 => dispatch!(level, simd => rigid::pose_block::<_, 1>(simd, rig, block, slots, output)),
+        2 => dispatch!(level, simd => rigid::pose_block::<_, 2>(simd, rig, block, slots, output)),
+        3 => dispatch!(level, simd => rigid::pose_block::<_, 3>(simd, rig, block, slots, output)),
+        _ => {
+            dispatch!(level, simd => rigid::pose_block::<_, LAYERS>(simd, rig, block, slots, output))
         }
     }
 }
 
-/// [`pose`] into a new buffer.
-pub fn pose_all(level: Level, rig: &Rig, blends: &[Blend]) -> Vec<JointMatrix> {
-    let mut output = vec![JointMatrix::default(); blends.len() * rig.joint_count()];
-    pose(level, rig, blends.iter().copied(), &mut Scratch::new(rig), &mut output);
+/// Poses each blend into the `rig.joint_count()` matrices of `output` for the character of that index.
+pub fn pose_blends<'a>(
+    level: Level,
+    rig: &Rig,
+    blends: impl Iterator<Item = (usize, &'a Blend)>,
+    scratch: &mut Scratch,
+    output: &mut [JointMatrix],
+) {
+    let (mut waiting, mut upcoming) = ([Block::default(); LAYERS], 0);
+    let mut run = |block: &mut Block, count: usize| {
+        upcoming += LANES * rig.joint_count();
+        block.outlet.upcoming = upcoming;
+        pose_plain(level, rig, block, count, &mut scratch.slots, output);
+        block.outlet.filled = 0;
+    };
+    for (index, blend) in blends {
+        let block = &mut waiting[blend.count - 1];
+        let lane = block.outlet.filled % LANES;
+        block.layers.iter_mut().zip(blend.layers()).for_each(|(lanes, layer)| lanes[lane] = *layer);
+        block.outlet.firsts[lane] = index * rig.joint_count();
+        block.outlet.filled += 1;
+        if block.outlet.filled == LANES {
+            run(block, blend.count);
+        }
+    }
+    for (block, count) in waiting.iter_mut().zip(1..).filter(|(block, _)| block.outlet.filled > 0) {
+        for lane in block.outlet.filled..LANES {
+            block.layers.iter_mut().for_each(|lanes| lanes[lane] = lanes[0]);
+            block.outlet.firsts[lane] = block.outlet.firsts[0];
+        }
+        run(block, count);
+    }
+}
+
+/// As [`pose_blends`], for the characters that were [listed](Scratch::enqueue).
+pub fn pose_recipes<'a>(
+    level: Level,
+    rig: &Rig,
+    recipes: &'a [Recipe],
+    style: impl Fn(usize) -> &'a Style,
+    scratch: &mut Scratch,
+    output: &mut [JointMatrix],
+) {
+    let Scratch { slots, queue } = scratch;
+    queue.sort_unstable();
+    let mut blocks =
+        queue.chunk_by(|a, b| a.0 == b.0).flat_map(|alike| alike.chunks(LANES)).peekable();
+    while let Some(block) = blocks.next() {
+        let first = block[0].2 as usize;
+        let (mut firsts, mut chosen, mut styles) =
+            ([0; LANES], [&recipes[first]; LANES], [style(first); LANES]);
+        for lane in 0..LANES {
+            let index = block.get(lane).map_or(first, |entry| entry.2 as usize);
+            (firsts[lane], chosen[lane], styles[lane]) =
+                (index * rig.joint_count(), &recipes[index], style(index));
+        }
+        let upcoming =
+            blocks.peek().map_or(recipes.len(), |next| next[0].2 as usize) * rig.joint_count();
+        let outlet = Outlet { firsts, filled: block.len(), upcoming };
+        let group = &Group { recipes: chosen, styles, outlet };
+        // The first has the finest tier of the eight.
+        match block[0] {
+            (Path::Plain(count), tier, _) => {
+                let mut block = Block { outlet, tier, ..Block::default() };
+                (0..count.into()).for_each(|index| block.layers[index] = group.layer(index));
+                pose_plain(level, rig, &block, count.into(), slots, output);
+            }
+            (Path::Layered(_), tier, _) => {
+                dispatch!(level, simd => layered::pose_block(simd, rig, group, tier, slots, output))
+            }
+            (Path::General(..), ..) => {
+                dispatch!(level, simd => general::pose_block(simd, rig, group, slots, output))
+            }
+        }
+        if !rig.solvers.is_empty()
+            || rig.legs.is_some()
+            || group.styles.iter().any(|style| style.root.is_some())
+        {
+            dispatch!(level, simd => adjust::adjust_block(simd, rig, group, output));
+        }
+    }
+    queue.clear();
+}
+
+/// [`pose_recipes`] for every one, in this style, into a new buffer.
+pub fn pose_styled(level: Level, rig: &Rig, recipes: &[Recipe], style: &Style) -> Vec<JointMatrix> {
+    let mut output = vec![JointMatrix::default(); recipes.len() * rig.joint_count()];
+    let mut scratch = Scratch::new(rig, recipes.len());
+    recipes
+        .iter()
+        .enumerate()
+        .for_each(|(index, recipe)| scratch.enqueue(rig, index, recipe, style));
+    pose_recipes(level, rig, recipes, |_| style, &mut scratch, &mut output);
     output
+}
+
+/// [`pose_styled`] in the default style.
+pub fn pose_all(level: Level, rig: &Rig, recipes: &[Recipe]) -> Vec<JointMatrix> {
+    pose_styled(level, rig, recipes, &Style::default())
 }

@@ -1,24 +1,38 @@
 //! Samples and blends clips, and writes skinning matrices.
 //!
-//! Nothing here feeds back into the simulation, so it may fuse multiplies and adds.
+//! Nothing that a kernel here computes feeds back into the simulation, so it may fuse multiplies and adds.
 
+mod adjust;
 mod bake;
 mod buffer;
+mod detail;
+mod gauge;
 mod general;
 pub mod kernel;
+mod layered;
+mod recipe;
 pub mod reference;
 mod rig;
 mod rigid;
+mod sliders;
+mod solve;
+mod style;
 #[cfg(test)]
 mod tests;
+mod vector;
 
 pub use bake::BakedClip;
 pub use buffer::{Instance, JointMatrix};
+pub use recipe::{MOST_LAYERS, Recipe, Role};
 pub use rig::Rig;
+pub(crate) use rig::rows;
+pub(crate) use sliders::blend as blend_sliders;
+pub(crate) use solve::{Hinge, Limb, Pointer, Solver};
+pub use style::{BlendMode, Blending, Layering, Override, Style};
 
 use crate::model::{Clip, ModelData};
 
-/// The most clips blended for one character.
+/// The most clips that the plain kernel blends: all that the matcher alone can play.
 pub const LAYERS: usize = crate::action::FADES + 1;
 
 /// One clip's share of a pose.
@@ -32,7 +46,7 @@ pub struct Layer {
     pub weight: f32,
 }
 
-/// What to blend for one character.
+/// What to blend for a character that needs no [`Recipe`]: whole clips of the fast kind, and nothing else.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Blend {
     layers: [Layer; LAYERS],
@@ -40,45 +54,31 @@ pub struct Blend {
 }
 
 impl Blend {
-    /// The `limit` heaviest layers that have any weight, or else the first alone.
-    #[inline]
-    pub fn new(mut layers: [Layer; LAYERS], limit: usize) -> Self {
-        let mut count = 0;
-        for index in 0..LAYERS {
-            if layers[index].weight > 0.0 {
-                layers[count] = layers[index];
+    /// One clip alone.
+    pub fn single(clip: u32, phase: f32) -> Self {
+        let mut blend = Self::default();
+        blend.set([Layer { clip, phase, weight: 1.0 }]);
+        blend
+    }
+
+    /// Takes those of these layers that have any weight, or else the rest pose, and tells whether that changed it.
+    #[inline(always)]
+    pub fn set<const N: usize>(&mut self, layers: [Layer; N]) -> bool {
+        const { assert!(N <= LAYERS) };
+        let (mut count, mut has_changed) = (0, false);
+        for layer in layers {
+            if layer.weight > 0.0 {
+                has_changed |= std::mem::replace(&mut self.layers[count], layer) != layer;
                 count += 1;
             }
         }
-        if count > limit {
-            layers[..count].sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight));
-            count = limit;
+        if count == 0 {
+            (count, has_changed) = (1, std::mem::take(&mut self.layers[0]) != Layer::default());
         }
-        if count > 1 {
-            let total: f32 = layers[..count].iter().map(|layer| layer.weight).sum();
-            layers.iter_mut().for_each(|layer| layer.weight /= total);
-        } else {
-            (count, layers[0].weight) = (1, 1.0);
-        }
-        Self { layers, count }
+        has_changed | (std::mem::replace(&mut self.count, count) != count)
     }
 
-    /// One clip alone.
-    #[inline(always)]
-    pub fn single(clip: u32, phase: f32) -> Self {
-        let unused = Layer::default();
-        Self { layers: [Layer { clip, phase, weight: 1.0 }, unused, unused, unused], count: 1 }
-    }
-
-    /// These layers. At most [`LAYERS`] are read.
-    pub fn of(layers: &[Layer]) -> Self {
-        Self::new(
-            std::array::from_fn(|index| layers.get(index).copied().unwrap_or_default()),
-            LAYERS,
-        )
-    }
-
-    /// At least one layer. The weights sum to 1.
+    /// At least one layer.
     #[inline(always)]
     pub fn layers(&self) -> &[Layer] {
         &self.layers[..self.count]
@@ -93,6 +93,6 @@ pub fn single(model: &ModelData, clip: Clip, time: f32) -> Vec<JointMatrix> {
     if clip.time_at(phase.into()) < time && phase < 1.0 {
         phase = phase.next_up();
     }
-    let blend = Blend::single(rig.add_clip(model, clip), phase);
-    kernel::pose_all(teem_simd::Level::best(), &rig, &[blend])
+    let blend = Blend::single(rig.add_clip(clip), phase);
+    kernel::pose_all(teem_simd::Level::best(), &rig, &[blend.into()])
 }

@@ -1,8 +1,12 @@
 //! A skeleton and its clips, laid out for the kernels.
 
+use std::sync::Arc;
+
 use glam::DAffine3;
 
-use super::BakedClip;
+use super::detail::tier_of;
+use super::gauge::Gauge;
+use super::{BakedClip, Layering, Limb, Solver};
 use crate::model::{Clip, ModelData, Skeleton};
 
 /// What the kernels read of one joint.
@@ -17,20 +21,34 @@ pub(super) struct Link {
     /// Left out where it is the identity.
     pub offset: Option<[[f32; 4]; 3]>,
     pub inverse_bind: [[f32; 4]; 3],
+    /// The coarsest tier of detail at which it has a pose of its own.
+    pub tier: u8,
 }
 
 /// Everything that posing needs of a kind of character.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Rig {
     pub(super) skeleton: Skeleton,
     pub(super) links: Vec<Link>,
     /// How many scratch slots the links use.
     pub(super) slots: usize,
     /// The first is the rest pose.
-    pub(super) clips: Vec<BakedClip>,
+    pub(super) clips: Vec<Arc<BakedClip>>,
+    /// Each slider's value at rest.
+    pub(super) sliders: Vec<f32>,
+    pub(super) gauge: Arc<Gauge>,
+    /// How many joints each tier of detail keeps.
+    pub(super) tier_joints: Vec<usize>,
+    /// From the origin to the furthest that any clip takes the skin.
+    pub(crate) radius: f32,
+    /// How each tracker turns joints.
+    pub(crate) solvers: Vec<Solver>,
+    /// The legs, if feet are planted on slopes.
+    pub(crate) legs: Option<[Limb; 2]>,
 }
 
-pub(super) fn rows(matrix: DAffine3) -> [[f32; 4]; 3] {
+/// The top three rows of a matrix.
+pub fn rows(matrix: DAffine3) -> [[f32; 4]; 3] {
     let columns = matrix.to_cols_array_2d();
     std::array::from_fn(|row| columns.map(|column| column[row] as f32))
 }
@@ -62,21 +80,54 @@ impl Rig {
                 pivot: joint.bind_position().as_vec3().into(),
                 offset: (joint.offset != DAffine3::IDENTITY).then(|| rows(joint.offset)),
                 inverse_bind: rows(joint.inverse_bind),
+                tier: if joint.parent.is_some() { 0 } else { u8::MAX },
             });
         }
-        let clips = vec![BakedClip::new(model, Clip::default())];
-        Self { skeleton: model.skeleton.clone(), links, slots, clips }
+        let mut rig = Self {
+            skeleton: model.skeleton.clone(),
+            links,
+            slots,
+            clips: Vec::new(),
+            sliders: model.sliders.iter().map(|slider| slider.rest).collect(),
+            gauge: Arc::new(Gauge::new(model)),
+            tier_joints: Vec::new(),
+            radius: 0.0,
+            solvers: Vec::new(),
+            legs: None,
+        };
+        rig.add_clip(Clip::default());
+        rig
     }
 
-    /// Bakes a clip of the model that the rig was made from, and returns its index.
-    pub fn add_clip(&mut self, model: &ModelData, clip: Clip) -> u32 {
-        self.clips.push(BakedClip::new(model, clip));
+    /// Bakes a whole clip of the model that the rig was made from, and returns its index.
+    pub fn add_clip(&mut self, clip: Clip) -> u32 {
+        self.insert(BakedClip::new(self, clip, None, Layering::Mix))
+    }
+
+    /// Adds a clip that was baked for this rig, and returns its index.
+    pub fn insert(&mut self, clip: BakedClip) -> u32 {
+        self.radius = self.radius.max(clip.extent.radius);
+        for (index, joint) in self.skeleton.joints.iter().enumerate().rev() {
+            let stray = if clip.weight_at(index) > 0.0 { clip.extent.strays[index] } else { 0.0 };
+            let tier = self.links[index].tier.max(tier_of(stray / self.gauge.size as f32));
+            for kept in [index].into_iter().chain(joint.parent) {
+                self.links[kept].tier = self.links[kept].tier.max(tier);
+            }
+        }
+        self.count_tiers();
+        self.clips.push(Arc::new(clip));
         self.clips.len() as u32 - 1
     }
 
     /// A baked clip.
+    #[inline(always)]
     pub fn clip(&self, index: u32) -> &BakedClip {
         &self.clips[index as usize]
+    }
+
+    /// Sliders per character.
+    pub fn slider_count(&self) -> usize {
+        self.sliders.len()
     }
 
     /// Matrices per character.

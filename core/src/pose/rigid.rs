@@ -8,8 +8,9 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
 use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdFloat, transpose};
 
-use super::kernel::{Block, Slot, add_rotation};
-use super::{BakedClip, JointMatrix, LAYERS, Rig};
+use super::kernel::{Block, Outlet, Slot, add_rotation, weights_of};
+use super::rig::Link;
+use super::{BakedClip, JointMatrix, LAYERS, Layer, Rig, bake};
 use crate::model::{Skeleton, Transform};
 
 /// Quaternions shrink a little in each blend, and would underflow down a longer chain than this.
@@ -29,8 +30,9 @@ fn similarity(matrix: DMat3) -> (DQuat, f64) {
     (DQuat::from_mat3(&(matrix * (1.0 / scale))).normalize(), scale)
 }
 
-/// Folds rows of local keys. The caller measures whether the result is faithful.
-pub(super) fn bake(skeleton: &Skeleton, keys: &[Transform]) -> Vec<RigidKey> {
+/// Folds rows of local keys, or if `additive` their changes from the first row. The caller measures
+/// whether the result is faithful.
+pub(super) fn bake(skeleton: &Skeleton, keys: &[Transform], additive: bool) -> Vec<RigidKey> {
     let joints = &skeleton.joints;
     let mut depths: Vec<usize> = Vec::new();
     let mut frames = Vec::new();
@@ -46,13 +48,23 @@ pub(super) fn bake(skeleton: &Skeleton, keys: &[Transform]) -> Vec<RigidKey> {
     let fold = |index: usize| {
         let (local, (before, turn_before, turn_after)) =
             (keys[index], frames[index % joints.len()]);
-        let [x, y, z, w] = (turn_before.0 * local.rotation * turn_after.0).to_array();
-        let pivot = before.transform_point3(local.translation);
-        let scale = turn_before.1 * local.scale.element_sum() / 3.0 * turn_after.1;
-        [x, y, z, w, pivot.x, pivot.y, pivot.z, scale]
+        Transform {
+            rotation: turn_before.0 * local.rotation * turn_after.0,
+            translation: before.transform_point3(local.translation),
+            scale: DVec3::splat(turn_before.1 * local.scale.element_sum() / 3.0 * turn_after.1),
+            shear: DVec3::ZERO,
+        }
+    };
+    let fields = |index: usize| {
+        let Transform { rotation, translation: pivot, scale, .. } = if additive {
+            bake::change(&fold(index % joints.len()), &fold(index))
+        } else {
+            fold(index)
+        };
+        [rotation.x, rotation.y, rotation.z, rotation.w, pivot.x, pivot.y, pivot.z, scale.x]
     };
     let interval = |index: usize| {
-        let (start, end) = (fold(index), fold(index + joints.len()));
+        let (start, end) = (fields(index), fields(index + joints.len()));
         let change = std::array::from_fn(|field| (end[field] - start[field]) as f32);
         RigidKey { start: start.map(|value| value as f32), change }
     };
@@ -73,6 +85,7 @@ pub(super) fn skin(skeleton: &Skeleton, clip: &BakedClip, phase: f32) -> Vec<DAf
             rotation: DQuat::from_vec4(DVec4::from_slice(&key).normalize()),
             translation: DVec3::from_slice(&key[4..]),
             scale: DVec3::splat(key[7]),
+            shear: DVec3::ZERO,
         };
         let own = local.matrix() * DAffine3::from_translation(-joint.bind_position());
         skin.push(joint.parent.map_or(own, |parent| skin[parent] * own));
@@ -82,7 +95,7 @@ pub(super) fn skin(skeleton: &Skeleton, clip: &BakedClip, phase: f32) -> Vec<DAf
 
 /// One layer of eight characters.
 #[derive(Clone, Copy)]
-struct Cursors<'a, S: Simd> {
+pub(super) struct Cursors<'a, S: Simd> {
     rows: [&'a [RigidKey]; LANES],
     along: [f32; LANES],
     weight: Floats<S>,
@@ -90,12 +103,11 @@ struct Cursors<'a, S: Simd> {
 
 impl<'a, S: Simd> Cursors<'a, S> {
     #[inline(always)]
-    fn new(simd: S, rig: &'a Rig, block: &Block, layer: usize) -> Self {
+    pub fn new(simd: S, rig: &'a Rig, layers: &[Layer; LANES]) -> Self {
         let joints = rig.links.len();
         let mut cursors =
-            Self { rows: [&[]; LANES], along: [0.0; LANES], weight: block.weights(simd, layer) };
-        for lane in 0..LANES {
-            let layer = block.blends[lane].layers[layer];
+            Self { rows: [&[]; LANES], along: [0.0; LANES], weight: weights_of(simd, layers) };
+        for (lane, layer) in layers.iter().enumerate() {
             let clip = rig.clip(layer.clip);
             let (interval, along) = clip.locate(layer.phase);
             (cursors.rows[lane], cursors.along[lane]) =
@@ -106,7 +118,7 @@ impl<'a, S: Simd> Cursors<'a, S> {
 
     /// Each lane interpolates its own key, and one transpose turns the keys into lanes.
     #[inline(always)]
-    fn sample(&self, simd: S, joint: usize) -> [Floats<S>; 8] {
+    pub fn sample(&self, simd: S, joint: usize) -> [Floats<S>; 8] {
         let mut keys = [self.weight; LANES];
         for lane in 0..LANES {
             let key = &self.rows[lane][joint];
@@ -130,41 +142,86 @@ pub(super) fn pose_block<S: Simd, const COUNT: usize>(
     output: &mut [JointMatrix],
 ) {
     const { assert!(COUNT <= LAYERS) };
-    let mut layers = [Cursors::new(simd, rig, block, 0); COUNT];
+    let mut layers = [Cursors::new(simd, rig, &block.layers[0]); COUNT];
     for layer in 1..COUNT {
-        layers[layer] = Cursors::new(simd, rig, block, layer);
+        layers[layer] = Cursors::new(simd, rig, &block.layers[layer]);
+    }
+    let mut total = layers[0].weight;
+    for layer in &layers[1..] {
+        total += layer.weight;
+    }
+    for layer in &mut layers[..if COUNT > 1 { COUNT } else { 0 }] {
+        layer.weight /= total;
     }
     for (joint, link) in rig.links.iter().enumerate() {
-        let [x, y, z, w, pivot_x, pivot_y, pivot_z, scale] = blend(simd, &layers, joint);
-        let parent = &slots[link.parent_slot];
-
-        let mut position = [scale; 3];
-        for axis in 0..3 {
-            let row = &parent.rows[axis];
-            let sum = row[0].load(simd).mul_add(pivot_x, row[3].load(simd));
-            position[axis] =
-                row[2].load(simd).mul_add(pivot_z, row[1].load(simd).mul_add(pivot_y, sum));
+        match link.tier < block.tier {
+            true => follow(simd, (joint, link), slots, &block.outlet, output),
+            false => compose(
+                simd,
+                (joint, link),
+                blend(simd, &layers, joint),
+                slots,
+                &block.outlet,
+                output,
+            ),
         }
-        let scale = scale * parent.scale.load(simd);
-        let rotation = multiply(simd, &parent.rotation, [x, y, z, w]);
-        let linear = super::kernel::rotation_matrix(rotation, scale);
-
-        let mut rows = [[scale; 4]; 3];
-        for axis in 0..3 {
-            let [a, b, c] = linear[axis];
-            let moved = (-a).mul_add(link.pivot[0], position[axis]);
-            rows[axis] = [a, b, c, (-c).mul_add(link.pivot[2], (-b).mul_add(link.pivot[1], moved))];
-        }
-        if let Some(slot) = link.slot {
-            let slot = &mut slots[slot];
-            slot.store_rows(&rows);
-            slot.scale.store(scale);
-            for part in 0..4 {
-                slot.rotation[part].store(rotation[part]);
-            }
-        }
-        block.write(simd, joint, &rows, output);
     }
+}
+
+/// Gives a joint that is too fine to show its parent's matrices.
+#[inline(always)]
+pub(super) fn follow<S: Simd>(
+    simd: S,
+    (joint, link): (usize, &Link),
+    slots: &mut [Slot],
+    outlet: &Outlet,
+    output: &mut [JointMatrix],
+) {
+    let rows = slots[link.parent_slot].load_rows(simd);
+    if let Some(slot) = link.slot {
+        slots[slot].store_rows(&rows);
+    }
+    outlet.write(simd, joint, &rows, output);
+}
+
+/// Puts a joint's blended key under its parent, and writes its matrices.
+#[inline(always)]
+pub(super) fn compose<S: Simd>(
+    simd: S,
+    (joint, link): (usize, &Link),
+    [x, y, z, w, pivot_x, pivot_y, pivot_z, scale]: [Floats<S>; 8],
+    slots: &mut [Slot],
+    outlet: &Outlet,
+    output: &mut [JointMatrix],
+) {
+    let parent = &slots[link.parent_slot];
+    let mut position = [scale; 3];
+    for axis in 0..3 {
+        let row = &parent.rows[axis];
+        let sum = row[0].load(simd).mul_add(pivot_x, row[3].load(simd));
+        position[axis] =
+            row[2].load(simd).mul_add(pivot_z, row[1].load(simd).mul_add(pivot_y, sum));
+    }
+    let scale = scale * parent.scale.load(simd);
+    let [a, b, c, d] = &parent.rotation;
+    let rotation = multiply([a.load(simd), b.load(simd), c.load(simd), d.load(simd)], [x, y, z, w]);
+    let linear = super::kernel::rotation_matrix(rotation, scale);
+
+    let mut rows = [[scale; 4]; 3];
+    for axis in 0..3 {
+        let [a, b, c] = linear[axis];
+        let moved = (-a).mul_add(link.pivot[0], position[axis]);
+        rows[axis] = [a, b, c, (-c).mul_add(link.pivot[2], (-b).mul_add(link.pivot[1], moved))];
+    }
+    if let Some(slot) = link.slot {
+        let slot = &mut slots[slot];
+        slot.store_rows(&rows);
+        slot.scale.store(scale);
+        for part in 0..4 {
+            slot.rotation[part].store(rotation[part]);
+        }
+    }
+    outlet.write(simd, joint, &rows, output);
 }
 
 #[inline(always)]
@@ -190,13 +247,10 @@ fn blend<S: Simd, const COUNT: usize>(
 }
 
 #[inline(always)]
-fn multiply<S: Simd>(
-    simd: S,
-    parent: &[wide::f32x8; 4],
+pub(super) fn multiply<S: Simd>(
+    [a, b, c, d]: [Floats<S>; 4],
     [x, y, z, w]: [Floats<S>; 4],
 ) -> [Floats<S>; 4] {
-    let (a, b) = (parent[0].load(simd), parent[1].load(simd));
-    let (c, d) = (parent[2].load(simd), parent[3].load(simd));
     [
         d.mul_add(x, a.mul_add(w, b.mul_sub(z, c * y))),
         d.mul_add(y, b.mul_add(w, c.mul_sub(x, a * z))),

@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 use glam::Vec2;
 
 use super::Area;
-use crate::level::{Mesh, Place};
+use crate::level::{Girth, Mesh, Passage, Place};
 
 const GATES: usize = 4;
 /// In place of a next gate: the next triangle has the goal in it.
@@ -121,8 +121,8 @@ impl Field {
         best: impl Fn(&Self, Vec2) -> Option<(f32, u8)>,
     ) {
         let Some((before, before_edge)) = mesh.across(triangle, edge) else { return };
-        let (ends, on_wall) = (mesh.edge(triangle, edge), mesh.corners_on_walls(triangle));
-        if on_wall[edge] && on_wall[(edge + 1) % 3] && ends[0].distance(ends[1]) < self.width() {
+        let passage = mesh.passage(before, before_edge, Girth::width(self.radius));
+        if passage == Passage::Shut {
             return;
         }
         let (node, mut least) = (3 * before as usize + before_edge, f32::INFINITY);
@@ -136,15 +136,10 @@ impl Field {
                 );
             }
         }
-        if least < decode(self.queued[node]) {
+        if passage == Passage::Open && least < decode(self.queued[node]) {
             self.queued[node] = !least.to_bits();
             self.open.push(Reverse((least.to_bits(), node as u32)));
         }
-    }
-
-    /// The narrowest gap that the body goes through, with a little allowed for rounding.
-    fn width(&self) -> f32 {
-        2.0 * self.radius - 0.002
     }
 
     fn seed(&mut self, mesh: &Mesh, triangle: u32) {
@@ -198,7 +193,7 @@ impl Field {
         };
         for (entry, shared_corner) in [((exit + 1) % 3, (exit + 1) % 3), ((exit + 2) % 3, exit)] {
             if mesh.across(triangle, entry).is_some()
-                && mesh.fits(triangle, shared_corner, self.width())
+                && mesh.fits(triangle, shared_corner, Girth::width(self.radius))
             {
                 self.offer(mesh, triangle, entry, best);
             }
@@ -225,6 +220,9 @@ impl Field {
     /// The best way that is known, gate by gate, ending at the goal. Empty if none is.
     pub fn way<'a>(&'a self, mesh: &'a Mesh, from: Place) -> impl Iterator<Item = Waypoint> + 'a {
         let (start, speed) = (from.triangle, mesh.triangles[from.triangle as usize].speed);
+        let is_clear = move |point: Vec2| {
+            !mesh.is_pinched(start, [from.point, point], Girth::width(self.radius))
+        };
         let here = self
             .target
             .nearest_in(mesh, start, from.point)
@@ -232,7 +230,8 @@ impl Field {
         let exits = (0..3).flat_map(|edge| {
             let (gates, costs) =
                 (self.gates(mesh, start, edge), self.costs[3 * start as usize + edge]);
-            (0..GATES).map(move |gate| {
+            let usable = (0..GATES).filter(move |&gate| costs[gate] != 0 && is_clear(gates[gate]));
+            usable.map(move |gate| {
                 (
                     decode(costs[gate]) + gates[gate].distance(from.point) / speed,
                     (edge * GATES + gate) as u8,

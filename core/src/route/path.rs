@@ -9,7 +9,7 @@ use super::field::{Field, Target, Waypoint};
 use super::sight::straight_cost;
 use crate::error::{Error, check_range};
 use crate::level::geometry::{distance_between, distance_to_segment, offset_to_segment};
-use crate::level::{Level, Mesh, Place};
+use crate::level::{Girth, Level, Mesh, Place};
 use crate::limits;
 use crate::random::Random;
 
@@ -65,7 +65,7 @@ impl Level {
         if way.len() == 1 {
             return Err(Error::NoPath);
         }
-        let mut places = straighten(mesh, &way, (radius - 0.002).max(0.005));
+        let mut places = straighten(mesh, &way, Girth::new((radius - 0.002).max(0.005), 1.0));
         keep_clear(mesh, &mut places, radius);
 
         let mut points = vec![mesh.position(from)];
@@ -111,7 +111,7 @@ impl Level {
 impl Mesh {
     /// The furthest towards `wanted` that a body can walk straight, and have room to stand.
     pub(crate) fn reach_towards(&self, from: Place, wanted: Vec2, radius: f32) -> Place {
-        let sweep = self.sweep(from, wanted, radius, 4096);
+        let sweep = self.sweep(from, wanted, Girth::new(radius, 1.0), 4096);
         let (way, mut share) = (wanted - from.point, sweep.share);
         for _ in 0..6 {
             let place =
@@ -126,7 +126,7 @@ impl Mesh {
 }
 
 /// The cheapest chain of straight lines through some of the waypoints.
-fn straighten(mesh: &Mesh, way: &[Waypoint], clearance: f32) -> Vec<Place> {
+fn straighten(mesh: &Mesh, way: &[Waypoint], girth: Girth) -> Vec<Place> {
     /// Waypoints in a row that are out of sight before looking stops.
     const PATIENCE: usize = 8;
     let place = |index: usize| Place { triangle: way[index].between[1], point: way[index].point };
@@ -148,12 +148,12 @@ fn straighten(mesh: &Mesh, way: &[Waypoint], clearance: f32) -> Vec<Place> {
                     mesh,
                     Place { triangle: way[from].between[0], ..start },
                     &way[to],
-                    clearance,
+                    girth,
                     usize::from(u16::MAX),
                 )
             };
             match adjacent
-                .or_else(|| straight_cost(mesh, start, &way[to], clearance, usize::from(u16::MAX)))
+                .or_else(|| straight_cost(mesh, start, &way[to], girth, usize::from(u16::MAX)))
                 .or_else(from_behind)
             {
                 Some(cost) => {
@@ -185,8 +185,9 @@ fn keep_clear(mesh: &Mesh, places: &mut Vec<Place>, radius: f32) {
         }
         place
     };
-    let connects =
-        |from: Place, to: Place| mesh.sweep(from, to.point, 0.0, usize::from(u16::MAX)).clear;
+    let connects = |from: Place, to: Place| {
+        mesh.sweep(from, to.point, Girth::POINT, usize::from(u16::MAX)).clear
+    };
     let ends = [places[0].point, places[places.len() - 1].point];
     for index in 1..places.len() - 1 {
         let moved = settle(places[index]);

@@ -8,7 +8,7 @@ use glam::Vec2;
 use super::field::{Field, Target};
 use super::sight::{SIGHT, furthest};
 use super::{Area, Leg};
-use crate::level::{Mesh, Place, same_floor};
+use crate::level::{Girth, Mesh, Place, same_floor};
 use crate::table::Digest;
 
 /// Ticks after which a field that nobody has used is dropped.
@@ -41,7 +41,7 @@ pub(crate) struct Key {
 
 impl Key {
     pub fn new(destination: Destination, radius: f32) -> Self {
-        Self { destination, centimetres: (radius * 100.0 + 0.5) as u16 }
+        Self { destination, centimetres: (radius * 100.0 + 0.99) as u16 }
     }
 
     fn radius(&self) -> f32 {
@@ -79,7 +79,7 @@ impl Planner {
         area: &Area,
         point: Vec2,
     ) -> Option<Way> {
-        let sweep = mesh.sweep(from, point, 0.9 * radius, SIGHT);
+        let sweep = mesh.sweep(from, point, Girth::new(radius, 0.9), SIGHT);
         let on_floor = || {
             area.floor.is_none()
                 || same_floor(area.floor, mesh.height(Place { triangle: sweep.triangle, point }))

@@ -1,7 +1,7 @@
 //! Cutting a way short by what can be seen along it.
 
 use super::field::Waypoint;
-use crate::level::{Mesh, Place};
+use crate::level::{Girth, Mesh, Place};
 
 /// Waypoints that a character looks along.
 const LOOK_AHEAD: usize = 24;
@@ -13,10 +13,10 @@ pub(super) fn straight_cost(
     mesh: &Mesh,
     from: Place,
     to: &Waypoint,
-    clearance: f32,
+    girth: Girth,
     limit: usize,
 ) -> Option<f32> {
-    let sweep = mesh.sweep(from, to.point, clearance, limit);
+    let sweep = mesh.sweep(from, to.point, girth, limit);
     (sweep.clear && to.between.contains(&sweep.triangle)).then_some(sweep.cost)
 }
 
@@ -36,15 +36,15 @@ pub(super) fn furthest(
     }
     let whole = first.cost
         + first.point.distance(from.point) / mesh.triangles[from.triangle as usize].speed;
-    let is_good = |waypoint: &Waypoint, clearance: f32| {
-        straight_cost(mesh, from, waypoint, clearance, SIGHT)
+    let is_good = |waypoint: &Waypoint, share: f32| {
+        straight_cost(mesh, from, waypoint, Girth::new(radius, share), SIGHT)
             .is_some_and(|cost| cost <= 1.02 * (whole - waypoint.cost) + 0.05)
     };
     // What is in sight is mostly one run from the start, so halving finds its end.
     let (mut seen, mut hidden) = (0, count);
     while hidden - seen > 1 {
         let probe = if hidden == count && seen == 0 { count - 1 } else { (seen + hidden) / 2 };
-        *(if is_good(&ahead[probe], 0.9 * radius) { &mut seen } else { &mut hidden }) = probe;
+        *(if is_good(&ahead[probe], 0.9) { &mut seen } else { &mut hidden }) = probe;
     }
     // A point underfoot gives no direction. Past it, sliding round a corner does better than stopping.
     while seen + 1 < count

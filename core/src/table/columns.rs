@@ -63,7 +63,12 @@ impl<T: Row, const N: usize> Row for [T; N] {
 
     #[inline(always)]
     fn get(block: &Self::Block, lane: usize) -> Self {
-        std::array::from_fn(|index| T::get(&block[index], lane))
+        // `from_fn` is not always inlined, and then fields that nobody reads are still fetched.
+        let mut values = [T::get(&block[0], lane); N];
+        for index in 1..N {
+            values[index] = T::get(&block[index], lane);
+        }
+        values
     }
 
     #[inline(always)]
@@ -169,6 +174,13 @@ pub struct Chunk<'a, B> {
     pub blocks: &'a mut [B],
 }
 
+impl<'a, B> Chunk<'a, B> {
+    /// The one that starts at `first_row`, in a table of `rows` rows.
+    pub(super) fn new(first_row: usize, rows: usize, blocks: &'a mut [B]) -> Self {
+        Self { first_row, rows: (rows - first_row).min(CHUNK_ROWS), blocks }
+    }
+}
+
 /// Dense rows of one subject.
 #[derive(Clone)]
 pub struct Columns<T: Row> {
@@ -256,10 +268,10 @@ impl<T: Row + Default> Columns<T> {
     /// The blocks, a task's worth at a time, to change.
     pub fn chunks_mut(&mut self) -> impl IndexedParallelIterator<Item = Chunk<'_, T::Block>> {
         let rows = self.rows;
-        self.blocks.par_chunks_mut(CHUNK_BLOCKS).enumerate().map(move |(index, blocks)| {
-            let first_row = index * CHUNK_ROWS;
-            Chunk { first_row, rows: (rows - first_row).min(CHUNK_ROWS), blocks }
-        })
+        self.blocks
+            .par_chunks_mut(CHUNK_BLOCKS)
+            .enumerate()
+            .map(move |(index, blocks)| Chunk::new(index * CHUNK_ROWS, rows, blocks))
     }
 
     /// Adds every row to a hash. Spare lanes are left out.

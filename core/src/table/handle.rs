@@ -25,6 +25,11 @@ impl Handle {
     pub fn from_bits(bits: u64) -> Self {
         Self { index: bits as u32, generation: (bits >> 32) as u32 }
     }
+
+    /// A small number that no other living character has.
+    pub(crate) fn slot(self) -> usize {
+        self.index as usize
+    }
 }
 
 impl fmt::Debug for Handle {

@@ -3,9 +3,11 @@
 mod columns;
 mod handle;
 mod outbox;
+mod stacks;
 
 pub(crate) use columns::row;
 pub use columns::{CHUNK_BLOCKS, CHUNK_ROWS, Chunk, Columns, Digest, Row, Whole};
 pub use handle::Handle;
 pub(crate) use handle::{Location, Slots};
 pub use outbox::Outbox;
+pub use stacks::{Stacks, edit_lane};

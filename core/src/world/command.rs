@@ -5,13 +5,13 @@ use teem_simd::maths::wrap_angle;
 
 use super::navigation::{mesh_of, stand};
 use super::table::Drive;
-use super::{State, World};
+use super::{Animate, State, World};
 use crate::error::{Error, check_range, invalid};
 use crate::filter::{self, Sample};
 use crate::motion::check_position;
 use crate::route::Goal;
 use crate::table::{Handle, Location};
-use crate::{Machine, limits};
+use crate::{Machine, Play, limits};
 
 /// A change to one character.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +24,13 @@ pub enum Command {
     /// Turns it, while it stands, to a heading in radians from +Z towards +X. Not for fed
     /// characters.
     Face(f32),
+    /// Sets the radians that it looks up, and that its left side is raised. A fed character's samples
+    /// replace the first.
+    Tilt(f32, f32),
+    /// Plays the action with this index in [`Character::actions`](crate::Character::actions).
+    PlayAction(u32),
+    /// Stops it, as [`Animate::stop_action`](crate::Animate::stop_action) does.
+    StopAction(u32),
     /// Sets or clears one of its machine's input bits, 0 to 23.
     SetInput(u8, bool),
     /// Replaces the capability bits that the game gives its action matcher.
@@ -68,7 +75,7 @@ impl World {
 
 impl State {
     pub(super) fn apply(&mut self, handle: Handle, command: Command) -> Result<(), Error> {
-        let Location { table, row } = self.slots.find(handle)?;
+        let location @ Location { table, row } = self.slots.find(handle)?;
         if let Command::SetGoal(goal) = &command {
             self.check_goal(goal)?;
         }
@@ -98,6 +105,23 @@ impl State {
             (Command::Face(heading), Drive::Steered(..)) => {
                 check_range("the heading", heading, -limits::ANGLE, limits::ANGLE)?;
                 table.bodies.edit(row, |body| body.heading = wrap_angle(heading));
+            }
+            (Command::Tilt(pitch, roll), _) => {
+                [pitch, roll].into_iter().try_for_each(|angle| {
+                    check_range("the tilt", angle, -limits::ANGLE, limits::ANGLE)
+                })?;
+                table.bodies.edit(row, |body| {
+                    (body.pitch, body.roll) = (wrap_angle(pitch), wrap_angle(roll))
+                });
+            }
+            (Command::PlayAction(index) | Command::StopAction(index), _) => {
+                let last = table.character.actions().len() as f32 - 1.0;
+                check_range("the index of the action", index as f32, 0.0, last)?;
+                let mut animate = Animate::new(self, location);
+                match command {
+                    Command::PlayAction(_) => _ = animate.enqueue(index + 1, &Play::default())?,
+                    _ => animate.dequeue(index + 1),
+                }
             }
             (Command::SetInput(bit, value), _) => {
                 check_range(

@@ -1,8 +1,8 @@
 //! What a step reports.
 
-use crate::Handle;
+use crate::{Handle, Kind, Limit, Ticket};
 
-/// Something that happened to a character. Events come pass by pass, and in a stable order
+/// Something that happened. Events come pass by pass, and in a stable order
 /// within each.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -49,7 +49,7 @@ pub enum Event {
         /// Who.
         character: Handle,
     },
-    /// It reached the area of its goal, or the edge of the crowd that fills it.
+    /// It reached its exit, or came to rest in its goal or at the edge of the crowd that fills it.
     #[non_exhaustive]
     Arrived {
         /// Who.
@@ -69,25 +69,129 @@ pub enum Event {
         /// An index into [`Character::actions`](crate::Character::actions).
         action: Option<u32>,
     },
+    /// It took up or left a [falling](crate::Action::falling) action.
+    #[non_exhaustive]
+    Falling {
+        /// Who.
+        character: Handle,
+        /// Whether it is now falling.
+        falling: bool,
+    },
+    /// Its speed rose to 0.1 m/s. Only with [`Matching::report_starts`](crate::Matching::report_starts).
+    #[non_exhaustive]
+    StartedMoving {
+        /// Who.
+        character: Handle,
+        /// The action that it sets off with.
+        action: Option<u32>,
+    },
+    /// One action has outlasted its [patience](crate::Matching::patience), or the matcher has since chosen another.
+    #[non_exhaustive]
+    Bored {
+        /// Who.
+        character: Handle,
+        /// That action, or `None` when it is bored no longer.
+        action: Option<u32>,
+    },
+    /// An action passed one of its cues.
+    #[non_exhaustive]
+    Cue {
+        /// Who.
+        character: Handle,
+        /// An index into [`Character::actions`](crate::Character::actions).
+        action: u32,
+        /// An index into that action's cues.
+        cue: u32,
+        /// Which playing it was, unless it is the matcher's.
+        ticket: Option<Ticket>,
+        /// Seconds before the end of the step that it happened.
+        lateness: f32,
+    },
+    /// A queued action has faded out, handed over to the next, or been stopped before it began.
+    #[non_exhaustive]
+    ActionFinished {
+        /// Who.
+        character: Handle,
+        /// An index into [`Character::actions`](crate::Character::actions).
+        action: u32,
+        /// Which playing it was.
+        ticket: Ticket,
+        /// Seconds before the end of the step that it happened.
+        lateness: f32,
+    },
+    /// A clip that was played once got to its end.
+    #[non_exhaustive]
+    ClipEnded {
+        /// Who.
+        character: Handle,
+        /// An index into [`World::animations`](crate::World::animations).
+        animation: u32,
+    },
+    /// A load in the background is over.
+    #[non_exhaustive]
+    ClipLoaded {
+        /// The kind that it was for.
+        kind: Kind,
+        /// An index into [`World::animations`](crate::World::animations). The reason for a failure is there.
+        animation: u32,
+        /// Whether it failed.
+        failed: bool,
+    },
+    /// A tracker that [reports](crate::Tracker::report_limits) came to a limit.
+    #[non_exhaustive]
+    TrackerLimit {
+        /// Who.
+        character: Handle,
+        /// Its index in the character's settings.
+        tracker: u32,
+        /// Which.
+        limit: Limit,
+    },
 }
 
 impl Event {
-    /// Who it happened to.
-    pub fn character(&self) -> Handle {
+    /// Who it happened to, if it was to one character.
+    pub fn character(&self) -> Option<Handle> {
         self.fields().1
     }
 
-    fn fields(&self) -> (u32, Handle, u32, f32) {
+    /// A tag, the character, up to three numbers and a time.
+    pub(super) fn fields(&self) -> (u32, Option<Handle>, [u32; 3], f32) {
+        let one = |tag, character, index: u32, time| (tag, Some(character), [index, 0, 0], time);
         match *self {
-            Event::StateEntered { character, state, leftover } => (0, character, state, leftover),
-            Event::StateRepeated { character, state, leftover } => (1, character, state, leftover),
-            Event::StateLoop { character, state } => (2, character, state, 0.0),
-            Event::Arrived { character } => (3, character, 0, 0.0),
-            Event::Passed { character, stage } => (6, character, stage, 0.0),
-            Event::Unreachable { character } => (7, character, 0, 0.0),
-            Event::Left { character } => (4, character, 0, 0.0),
+            Event::StateEntered { character, state, leftover } => {
+                one(0, character, state, leftover)
+            }
+            Event::StateRepeated { character, state, leftover } => {
+                one(1, character, state, leftover)
+            }
+            Event::StateLoop { character, state } => one(2, character, state, 0.0),
+            Event::Arrived { character } => one(3, character, 0, 0.0),
+            Event::Left { character } => one(4, character, 0, 0.0),
             Event::ActionChanged { character, action } => {
-                (5, character, action.unwrap_or(u32::MAX), 0.0)
+                one(5, character, action.unwrap_or(u32::MAX), 0.0)
+            }
+            Event::Passed { character, stage } => one(6, character, stage, 0.0),
+            Event::Unreachable { character } => one(7, character, 0, 0.0),
+            Event::Falling { character, falling } => one(8, character, falling.into(), 0.0),
+            Event::StartedMoving { character, action } => {
+                one(9, character, action.unwrap_or(u32::MAX), 0.0)
+            }
+            Event::Bored { character, action } => {
+                one(10, character, action.unwrap_or(u32::MAX), 0.0)
+            }
+            Event::Cue { character, action, cue, ticket, lateness } => {
+                (11, Some(character), [ticket.map_or(0, |ticket| ticket.0), action, cue], lateness)
+            }
+            Event::ActionFinished { character, action, ticket, lateness } => {
+                (12, Some(character), [ticket.0, action, 0], lateness)
+            }
+            Event::ClipEnded { character, animation } => one(13, character, animation, 0.0),
+            Event::ClipLoaded { kind, animation, failed } => {
+                (14, None, [kind.0, animation, failed.into()], 0.0)
+            }
+            Event::TrackerLimit { character, tracker, limit } => {
+                (15, Some(character), [tracker, limit as u32, 0], 0.0)
             }
         }
     }
@@ -96,9 +200,9 @@ impl Event {
 /// Continues a hash of events.
 pub(super) fn fold(history: u64, events: &[Event]) -> u64 {
     events.iter().fold(history, |history, event| {
-        let (tag, character, index, time) = event.fields();
-        let words =
-            [tag.into(), character.to_bits(), u64::from(index) << 32 | u64::from(time.to_bits())];
+        let (tag, character, [first, second, third], time) = event.fields();
+        let [index, generation] = bytemuck::cast(character.unwrap_or(Handle::from_bits(0)));
+        let words = [tag, index, generation, first, second, third, time.to_bits()];
         xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::bytes_of(&words), history)
     })
 }

@@ -1,10 +1,16 @@
 //! The world: its tables, and everything that a caller does with them.
 
+mod animate;
+mod arrivals;
 mod command;
 mod crowd;
 mod event;
+mod history;
+mod loads;
 mod navigation;
+mod performance;
 mod poses;
+mod sides;
 mod spawn;
 mod step;
 mod table;
@@ -14,17 +20,20 @@ mod tests;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use animate::Animate;
 pub use command::{Command, CommandSender};
 use crossbeam::channel::{Receiver, Sender};
 use crowd::Crowd;
 pub use crowd::Neighbours;
 pub use event::Event;
+pub use history::ActionWeight;
 pub use navigation::Barrier;
 pub use poses::{PoseBatch, Poses, View};
 pub use spawn::Spawn;
 use table::Table;
 use teem_simd::SimdLevel;
 
+use crate::control::Repertoire;
 use crate::error::{Error, check_range, invalid};
 use crate::filter::FilterSettings;
 use crate::level::BarrierShape;
@@ -82,7 +91,7 @@ pub struct Status<'a> {
     pub heading: f32,
     /// The way that its model faces, which turns after the heading.
     pub yaw: f32,
-    /// Radians that it looks up or down, as fed.
+    /// Radians that it looks up.
     pub pitch: f32,
     /// Metres from its centre that others keep out of.
     pub radius: f32,
@@ -109,14 +118,20 @@ struct State {
     barriers_added: u64,
     planner: Planner,
     crowd: Crowd,
-    /// Those who may settle short of their goal in this step.
-    blocked: Vec<Location>,
+    /// Those who may come to rest in this step, and whether each is in its goal.
+    settling: Vec<(Location, bool)>,
     tick: u64,
     time: f64,
     /// How many characters have ever been spawned. Each one's number picks its random streams.
     spawned: u64,
     /// Two per kind: the steered characters, then the fed ones.
     tables: Vec<Table>,
+    /// One per kind.
+    repertoires: Vec<Repertoire>,
+    loads: loads::Loads,
+    /// The last one given out.
+    ticket: u32,
+    watch: history::Watch,
     slots: Slots,
     /// What the last step reported.
     events: Vec<Event>,
@@ -175,6 +190,7 @@ impl World {
     /// Adds a kind to spawn. Each kind is stepped and posed in batches of its own, so prefer few.
     pub fn add_kind(&mut self, character: &Character, machine: &Machine) -> Kind {
         let kind = Kind(self.state.tables.len() as u32 / 2);
+        self.state.repertoires.push(Repertoire::new(character));
         self.state
             .tables
             .extend([false, true].map(|fed| Table::new(kind, character, machine, fed)));
@@ -232,10 +248,20 @@ impl World {
     pub fn state_hash(&self) -> u64 {
         let (state, mut digest) = (&self.state, Digest::new());
         let pending = event::fold(state.history, &state.pending);
-        for word in [state.seed, state.tick, state.time.to_bits(), state.spawned, pending] {
+        for word in [
+            state.seed,
+            state.tick,
+            state.time.to_bits(),
+            state.spawned,
+            state.ticket.into(),
+            pending,
+        ] {
             digest.update(&word.to_le_bytes());
         }
         digest.update(format!("{:?}", state.barriers).as_bytes());
+        for bound in state.repertoires.iter().flat_map(|repertoire| &repertoire.animations) {
+            digest.update(format!("{:?}", (&bound.info.name, bound.clip)).as_bytes());
+        }
         state.planner.digest(&mut digest);
         state.slots.digest(&mut digest);
         state.tables.iter().for_each(|table| table.digest(&mut digest));

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 
-use super::crowd::row_of;
-use super::table::{Drive, Table};
+use super::arrivals::arrive;
+use super::table::Drive;
 use super::{Event, State, World};
 use crate::error::{Error, check_range, invalid};
 use crate::level::geometry::Polygon;
 use crate::level::{BarrierShape, Level, Mesh, Place};
-use crate::motion::journey::{self, Note, Surroundings, mode};
+use crate::motion::journey::{self, Note, Surroundings};
 use crate::motion::{self, Steering};
 use crate::route::{Goal, Route, RouteId};
 use crate::table::{Handle, Location};
 use crate::workers::Workers;
-use crate::{Machine, avoid, limits};
+use crate::{avoid, limits};
 
 /// A door or an obstacle that can open and close, from [`World::add_barrier`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -142,8 +142,10 @@ impl State {
                     continue;
                 }
                 let mut reaches = (0..24).map(|doublings| 0.005 * (1 << doublings) as f32);
-                if let Some(edge) =
-                    reaches.find_map(|reach| mesh.locate(point, Some(height), reach))
+                // A room that a barrier fills has no way out, and then any ground will do.
+                if let Some(edge) = mesh
+                    .way_out(point, height)
+                    .or_else(|| reaches.find_map(|reach| mesh.locate(point, Some(height), reach)))
                 {
                     let inward = (mesh.middle(edge.triangle) - edge.point)
                         .clamp_length_max(if edge.point == point { 0.0 } else { 0.02 });
@@ -196,7 +198,8 @@ impl State {
                 match note {
                     Note::Arrived => arrive(table, row, &mut self.events, &mut self.pending),
                     Note::Passed(stage) => self.events.push(Event::Passed { character, stage }),
-                    Note::Blocked => self.blocked.push(location),
+                    Note::Entered => self.settling.push((location, true)),
+                    Note::Blocked => self.settling.push((location, false)),
                     Note::Request(key, place) => {
                         let Drive::Steered(_, journeys) = &mut table.drive else { continue };
                         journeys.edit(row, |journey| {
@@ -229,7 +232,7 @@ impl State {
 
     /// Reads those velocities. Writes the bodies of steered characters.
     pub(super) fn travel(&mut self, workers: &Workers, dt: f32) {
-        self.settle_blocked();
+        self.settle();
         let mut first = 0;
         for table in self.tables.iter_mut().filter(|_| dt > 0.0) {
             let (crowd, start) = (&self.crowd, first);
@@ -257,51 +260,4 @@ impl State {
         }
         self.crowd.is_current = false;
     }
-
-    /// Those who are held up by others who have settled at the same goal settle too.
-    fn settle_blocked(&mut self) {
-        /// Metres between bodies that count as touching.
-        const TOUCHING: f32 = 0.3;
-        let journey_of = |table: &Table, row| {
-            if let Drive::Steered(_, journeys) = &table.drive {
-                Some(journeys.get(row))
-            } else {
-                None
-            }
-        };
-        let (tables, index) = (&self.tables, &self.crowd.index);
-        self.blocked.retain(|&Location { table, row }| {
-            let table = &tables[table as usize];
-            let (body, area) = (
-                table.bodies.get(row as usize),
-                journey_of(table, row as usize).map(|journey| journey.goal_area()),
-            );
-            let mut is_full = false;
-            index.within(Vec3::from(body.position), 2.0 * body.radius + TOUCHING, |number, _| {
-                let other = row_of(tables, number).and_then(|(table, row)| journey_of(table, row));
-                is_full |= other.is_some_and(|other| {
-                    other.mode == mode::SETTLED && Some(other.goal_area()) == area
-                });
-            });
-            is_full
-        });
-        for Location { table, row } in self.blocked.drain(..) {
-            let table = &mut self.tables[table as usize];
-            arrive(table, row as usize, &mut self.events, &mut self.pending);
-        }
-    }
-}
-
-fn arrive(table: &mut Table, row: usize, events: &mut Vec<Event>, departures: &mut Vec<Event>) {
-    let (character, Drive::Steered(steering, journeys)) = (table.handles[row], &mut table.drive)
-    else {
-        return;
-    };
-    if journeys.get(row).mode == mode::LEAVE {
-        departures.push(Event::Left { character });
-    } else {
-        journeys.edit(row, |journey| steering.edit(row, |steering| journey.settle(steering)));
-    }
-    table.machines.set_input(row, Machine::ARRIVED, true);
-    events.push(Event::Arrived { character });
 }

@@ -157,7 +157,7 @@ impl World {
         state.events.reserve((total * EVENTS_PER_CHARACTER).saturating_sub(state.events.len()));
         state.pending.reserve(total.saturating_sub(state.pending.len()));
 
-        state.blocked.reserve(total);
+        state.settling.reserve(total);
         state.planner.reserve(total);
         state.crowd.is_current = false;
         let handles = spawns
@@ -184,7 +184,9 @@ fn start_matchers(table: &mut Table, from_row: usize) {
     let list = &character::data(&table.character).actions;
     for row in from_row..table.handles.len() {
         let body = table.bodies.get(row);
-        table.matchers.edit(row, |matcher| action::reference::start(list, matcher, &body));
+        let factor =
+            table.sides.manners.as_ref().map_or(1.0, |manners| manners.get(row).speed_factor);
+        table.matchers.edit(row, |matcher| action::reference::start(list, matcher, &body, factor));
     }
 }
 
@@ -233,6 +235,7 @@ impl State {
         table.bodies.push(Body { position, heading, scale, radius, ..Body::default() });
         table.machines.start(random.word());
         table.matchers.push(Matcher { yaw: heading, random: random.word(), ..Matcher::default() });
+        table.sides.push(&table.character, scale);
         table.variations.push(spawn.variation.unwrap_or(random.word()));
         handle
     }

@@ -6,11 +6,11 @@ use super::table::Drive;
 use super::{Event, State, World, event};
 use crate::error::{Error, check_range};
 use crate::workers::Workers;
-use crate::{action, character, filter, limits};
+use crate::{filter, limits};
 
 type Pass = fn(&mut State, &Workers, f32);
 
-pub(super) const PASSES: [(&str, Pass); 8] = [
+pub(super) const PASSES: [(&str, Pass); 10] = [
     ("machines", State::run_machines),
     ("routes", State::find_ways),
     ("neighbours", State::index_crowd),
@@ -18,6 +18,8 @@ pub(super) const PASSES: [(&str, Pass); 8] = [
     ("motion", State::travel),
     ("filters", State::run_filters),
     ("matcher", State::match_actions),
+    ("queue", State::perform),
+    ("trackers", State::aim_trackers),
     ("events", State::finish),
 ];
 
@@ -26,15 +28,16 @@ impl World {
     pub fn step(&mut self, dt: f32) -> Result<(), Error> {
         check_range("the time step", dt, 0.0, limits::STEP)?;
         let (state, workers, queue) = (&mut self.state, &self.workers, &self.queue.1);
-        state.events.clear();
-        state.events.append(&mut state.pending);
         state.refused.clear();
+        state.take_loads();
         // Only what is there now, so that a busy sender cannot hold the step up.
         for (handle, command) in queue.try_iter().take(queue.len()) {
             if let Err(error) = state.apply(handle, command) {
                 state.refused.push((handle, error));
             }
         }
+        state.events.clear();
+        state.events.append(&mut state.pending);
         workers.enter(|| {
             for (index, (_, pass)) in PASSES.iter().enumerate() {
                 let start = Instant::now();
@@ -45,7 +48,7 @@ impl World {
         Ok(())
     }
 
-    /// What happened in the last step, after what spawning had caused before it.
+    /// What happened in the last step, after what calls had caused before it.
     pub fn events(&self) -> &[Event] {
         &self.state.events
     }
@@ -73,33 +76,15 @@ impl State {
         }
     }
 
-    /// Reads bodies and capabilities. Writes actions, their phases and weights, and the models' yaw.
-    fn match_actions(&mut self, workers: &Workers, dt: f32) {
-        for table in &mut self.tables {
-            let list = &character::data(&table.character).actions;
-            action::kernel::update(
-                workers,
-                list,
-                &mut table.matchers,
-                &table.bodies,
-                dt,
-                &mut table.changes,
-            );
-            self.events.extend(table.changes.drain().map(|change| Event::ActionChanged {
-                character: table.handles[change.row as usize],
-                action: change.action.checked_sub(1),
-            }));
-        }
-    }
-
     /// Removes those who left, hashes the events and moves the clock on.
     fn finish(&mut self, _: &Workers, dt: f32) {
         for index in 0..self.pending.len() {
-            self.remove(self.pending[index].character());
+            self.pending[index].character().into_iter().for_each(|leaver| self.remove(leaver));
         }
         self.events.append(&mut self.pending);
         self.history = event::fold(self.history.wrapping_add(1), &self.events);
         self.tick += 1;
         self.time += f64::from(dt);
+        self.record_weights();
     }
 }

@@ -1,13 +1,15 @@
 //! The characters of one kind that are moved the same way.
 
+use super::sides::Sides;
 use super::{Event, Kind, Status};
-use crate::action::{Change, Matcher};
+use crate::action::{Matcher, Report};
 use crate::body::Body;
 use crate::character::{self, Character};
 use crate::filter::Filter;
 use crate::machine::{Arrival, Entry, Machine, Machines};
 use crate::motion::Steering;
 use crate::motion::journey::{Journey, Note};
+use crate::pose::Style;
 use crate::table::{Columns, Digest, Handle, Outbox};
 
 /// What moves a table's bodies. Its rows line up with theirs, so a kernel needs no scatter.
@@ -26,7 +28,8 @@ pub(super) struct Table {
     pub matchers: Columns<Matcher>,
     pub drive: Drive,
     pub notes: Outbox<(u32, Note)>,
-    pub changes: Outbox<Change>,
+    pub sides: Sides,
+    pub reports: Outbox<(u32, Report)>,
 }
 
 impl Table {
@@ -45,7 +48,8 @@ impl Table {
                 Drive::Steered(Columns::default(), Columns::default())
             },
             notes: Outbox::default(),
-            changes: Outbox::default(),
+            sides: Sides::new(character),
+            reports: Outbox::default(),
         }
     }
 
@@ -55,7 +59,8 @@ impl Table {
 
     pub fn reserve(&mut self, more: usize) {
         self.notes.fit(self.rows() + more, 2);
-        self.changes.fit(self.rows() + more, 1);
+        self.reports.fit(self.rows() + more, 1);
+        self.sides.reserve(self.rows(), more);
         self.handles.reserve(more);
         self.variations.reserve(more);
         self.bodies.reserve(more);
@@ -77,6 +82,7 @@ impl Table {
         self.bodies.swap_remove(row);
         self.machines.swap_remove(row);
         self.matchers.swap_remove(row);
+        self.sides.swap_remove(row);
         match &mut self.drive {
             Drive::Steered(steering, journeys) => {
                 steering.swap_remove(row);
@@ -85,6 +91,11 @@ impl Table {
             Drive::Fed(filters) => filters.swap_remove(row),
         }
         self.handles.get(row).copied()
+    }
+
+    #[inline]
+    pub fn style(&self, row: usize) -> &Style {
+        self.sides.style(&self.character, row)
     }
 
     pub fn status(&self, row: usize) -> Status<'_> {
@@ -116,6 +127,7 @@ impl Table {
         self.bodies.digest(digest);
         self.machines.runs.digest(digest);
         self.matchers.digest(digest);
+        self.sides.digest(digest);
         match &self.drive {
             Drive::Steered(steering, journeys) => {
                 steering.digest(digest);

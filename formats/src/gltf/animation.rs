@@ -1,5 +1,7 @@
 //! Animations, as clips with their source keys.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use gltf::json::animation::{self, Animation};
 use teem_core::limits;
@@ -7,16 +9,24 @@ use teem_core::model::{Clip, Interpolation, Property, Track};
 
 use super::document::{Document, item, known};
 use super::hierarchy::Hierarchy;
+use super::morph::Sliders;
 use crate::Fault;
 
-pub(super) fn clips(document: &Document, hierarchy: &Hierarchy) -> Result<Vec<Clip>, Fault> {
+pub(super) fn clips(
+    document: &Document,
+    hierarchy: &Hierarchy,
+    sliders: &Sliders,
+) -> Result<Vec<Clip>, Fault> {
     let animations = document.root.animations.iter().enumerate();
-    animations.map(|(index, animation)| clip(document, hierarchy, index, animation)).collect()
+    animations
+        .map(|(index, animation)| clip(document, hierarchy, sliders, index, animation))
+        .collect()
 }
 
 fn clip(
     document: &Document,
     hierarchy: &Hierarchy,
+    sliders: &Sliders,
     index: usize,
     animation: &Animation,
 ) -> Result<Clip, Fault> {
@@ -27,9 +37,17 @@ fn clip(
             animation::Property::Translation => Property::Translation,
             animation::Property::Rotation => Property::Rotation,
             animation::Property::Scale => Property::Scale,
-            animation::Property::MorphTargetWeights => continue,
+            animation::Property::MorphTargetWeights => Property::Weight,
         };
-        let Some(joint) = hierarchy.joint_of_node[channel.target.node.value()] else { continue };
+        item(&document.root.nodes, "nodes", channel.target.node, place)?;
+        let moved = match property {
+            Property::Weight => sliders.of_node(channel.target.node.value()),
+            _ => hierarchy.joint_of_node[channel.target.node.value()]
+                .map_or(0..0, |joint| joint..joint + 1),
+        };
+        if moved.is_empty() {
+            continue;
+        }
         let sampler = item(&animation.samplers, "samplers", channel.sampler, place)?;
         let (interpolation, per_key) = match known(&sampler.interpolation, place, "interpolation")?
         {
@@ -38,7 +56,12 @@ fn clip(
             animation::Interpolation::CubicSpline => (Interpolation::Cubic, 3),
         };
         let times = document.floats::<1>(sampler.input, place)?.into_flattened();
-        let values = match property {
+        let values: Vec<[f32; 4]> = match property {
+            Property::Weight => document
+                .floats(sampler.output, place)?
+                .iter()
+                .map(|&[weight]| [weight, 0.0, 0.0, 0.0])
+                .collect(),
             Property::Rotation => document.floats(sampler.output, place)?,
             _ => document
                 .floats(sampler.output, place)?
@@ -46,9 +69,20 @@ fn clip(
                 .map(|&[x, y, z]| [x, y, z, 0.0])
                 .collect(),
         };
-        check_keys(&times, &values, per_key).map_err(|cause| Fault::new(place, cause))?;
-        let (times, values) = (times.into(), values.into());
-        tracks.push(Track { joint, property, interpolation, times, values, drift: DVec3::ZERO });
+        check_keys(&times, &values, per_key * moved.len())
+            .map_err(|cause| Fault::new(place, cause))?;
+        let times: Arc<[f32]> = times.into();
+        for (offset, joint) in moved.clone().enumerate() {
+            let values = values[offset..].iter().step_by(moved.len()).copied().collect();
+            tracks.push(Track {
+                joint,
+                property,
+                interpolation,
+                times: times.clone(),
+                values,
+                drift: DVec3::ZERO,
+            });
+        }
     }
     let name = animation.name.clone().filter(|name| !name.is_empty());
     Ok(Clip::new(name.unwrap_or_else(|| index.to_string()), tracks))

@@ -17,6 +17,8 @@ const DRACO: &str = "KHR_draco_mesh_compression";
 
 pub(super) struct Document<'a> {
     pub root: json::Root,
+    /// For each mesh, the names that exporters give its morph targets.
+    pub target_names: Vec<Vec<String>>,
     path: &'a Path,
     buffers: Vec<Cow<'a, [u8]>>,
     /// The decoded bytes of each view that is compressed.
@@ -95,7 +97,7 @@ fn entries<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut 
     value.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
 }
 
-fn parse(json: &[u8], warnings: &mut Vec<String>) -> Result<json::Root, Fault> {
+fn parse(json: &[u8], warnings: &mut Vec<String>) -> Result<(json::Root, Vec<Vec<String>>), Fault> {
     let text = text::decode(json);
     let mut value: Value = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
         let cause = match () {
@@ -140,7 +142,15 @@ fn parse(json: &[u8], warnings: &mut Vec<String>) -> Result<json::Root, Fault> {
     if dropped > 0 {
         warnings.push(format!("{dropped} animation channels that target no node are ignored"));
     }
-    serde_path_to_error::deserialize(value).map_err(|error| Fault::new(error.path(), error.inner()))
+    let names_of = |mesh: &mut Value| {
+        mesh.pointer_mut("/extras/targetNames")
+            .and_then(|names| serde_json::from_value(names.take()).ok())
+    };
+    let target_names =
+        entries(&mut value, "meshes").map(|mesh| names_of(mesh).unwrap_or_default()).collect();
+    let root = serde_path_to_error::deserialize(value)
+        .map_err(|error| Fault::new(error.path(), error.inner()))?;
+    Ok((root, target_names))
 }
 
 fn check_extensions(root: &json::Root, warnings: &mut Vec<String>) -> Result<(), Fault> {
@@ -179,10 +189,11 @@ impl<'a> Document<'a> {
     ) -> Result<Self, Fault> {
         let (json, binary) =
             if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
-        let root = parse(json, warnings)?;
+        let (root, target_names) = parse(json, warnings)?;
         check_extensions(&root, warnings)?;
         let mut document = Self {
             root,
+            target_names,
             path,
             buffers: Vec::new(),
             decoded: Vec::new(),

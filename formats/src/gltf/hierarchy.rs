@@ -1,7 +1,8 @@
 //! Nodes and skins, flattened into one skeleton.
 //!
 //! A node becomes a joint if a skin lists it, or if it is animated and carries a joint or a mesh.
-//! All other nodes are folded into the joints and meshes below them.
+//! In a file of clips alone, so do all that are animated and those under them. All other nodes are
+//! folded into the joints and meshes below them.
 
 use glam::{DAffine3, DQuat, DVec3, Mat4, Vec3, Vec4};
 use gltf::json::{self, animation::Property, validation::Checked};
@@ -48,13 +49,17 @@ fn local(node: &json::Node, animated: bool) -> (DAffine3, Transform) {
         translation: vector(node.translation, DVec3::ZERO),
         rotation: rotation.try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4),
         scale: vector(node.scale, DVec3::ONE),
+        shear: DVec3::ZERO,
     };
     match node.matrix.as_ref().map(affine).filter(|matrix| *matrix != DAffine3::IDENTITY) {
         None => (DAffine3::IDENTITY, transform),
         // glTF forbids animating a matrix, but exporters do it.
         Some(matrix) if animated && matrix.matrix3.determinant().is_normal() => {
             let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
-            (DAffine3::IDENTITY, Transform { translation, rotation: rotation.normalize(), scale })
+            (
+                DAffine3::IDENTITY,
+                Transform { translation, rotation: rotation.normalize(), scale, ..transform },
+            )
         }
         Some(matrix) => (matrix, Transform::default()),
     }
@@ -145,6 +150,12 @@ impl Hierarchy {
             carries[node] |= is_drawn(&node) && root.nodes[node].skin.is_none();
             parent.into_iter().for_each(|parent| carries[parent] |= carries[node]);
         }
+        let mut is_joint: Vec<bool> =
+            (0..order.len()).map(|node| in_skin[node] || animated[node] && carries[node]).collect();
+        let has_only_clips = !carries.contains(&true);
+        for &(node, parent) in order.iter().filter(|_| has_only_clips) {
+            is_joint[node] = animated[node] || parent.is_some_and(|parent| is_joint[parent]);
+        }
         let mut hierarchy = Self {
             joints: Vec::new(),
             skin_joints: Vec::new(),
@@ -160,7 +171,7 @@ impl Hierarchy {
             let above = parent.map(|parent| hierarchy.anchors[parent]).unwrap_or_default();
             let (matrix, rest) = local(&root.nodes[node], animated[node]);
             let offset = above.relative * matrix;
-            hierarchy.anchors[node] = if in_skin[node] || animated[node] && carries[node] {
+            hierarchy.anchors[node] = if is_joint[node] {
                 let name = root.nodes[node].name.clone();
                 let joint = hierarchy.push(Joint {
                     name,

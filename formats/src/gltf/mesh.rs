@@ -1,6 +1,6 @@
 //! Meshes, as parts that are skinned to the one skeleton.
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, Vec3};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::{Accessor, Index, validation::Checked};
 use teem_core::model::{Part, Vertex, smooth_normals};
@@ -8,6 +8,7 @@ use teem_core::model::{Part, Vertex, smooth_normals};
 use super::document::{Document, item, known};
 use super::hierarchy::Hierarchy;
 use super::material::Mapping;
+use super::morph::{self, Sliders};
 use crate::Fault;
 
 pub(super) fn parts(
@@ -15,8 +16,8 @@ pub(super) fn parts(
     hierarchy: &mut Hierarchy,
     mappings: &[Mapping],
     warnings: &mut Vec<String>,
-) -> Result<Vec<Part>, Fault> {
-    let (root, mut parts) = (&document.root, Vec::new());
+) -> Result<(Vec<Part>, Sliders), Fault> {
+    let (root, mut parts, mut sliders) = (&document.root, Vec::new(), Sliders::default());
     for index in hierarchy.drawn.clone() {
         let (node, user) = (&root.nodes[index], &format!("nodes[{index}]"));
         let Some(mesh_index) = node.mesh else { continue };
@@ -28,9 +29,8 @@ pub(super) fn parts(
             .or(hierarchy.holder_name(root, index))
             .or(mesh.name.clone())
             .unwrap_or_else(|| format!("node {index}"));
-        if mesh.primitives.iter().any(|primitive| primitive.targets.is_some()) {
-            warnings.push(format!("the morph targets of {name:?} are ignored"));
-        }
+        let first_slider =
+            sliders.add((index, node), mesh, &name, &document.target_names[mesh_index.value()])?;
         for (number, primitive) in mesh.primitives.iter().enumerate() {
             let reader = Reader {
                 document,
@@ -51,46 +51,55 @@ pub(super) fn parts(
                 ));
                 continue;
             }
-            let mut part = Part { name: name.clone(), material, joint: None, vertices, indices };
+            let morphs =
+                morph::morphs(document, primitive, vertices.len(), first_slider, &reader.place)?;
+            let mut part =
+                Part { name: name.clone(), material, joint: None, vertices, indices, morphs };
             match node.skin.filter(|_| reader.find(Semantic::Joints(0)).is_some()) {
                 Some(skin) => reader.skin(&mut part, hierarchy, skin.value(), warnings)?,
                 None => fasten(&mut part, hierarchy.attach(index)?),
             }
             if reader.find(Semantic::Normals).is_none() {
-                document.spend(part.indices.len() as u64 * VERTEX_NUMBERS, &reader.place)?;
+                document.spend(
+                    part.indices.len() as u64 * (VERTEX_NUMBERS + 6 * part.morphs.len() as u64),
+                    &reader.place,
+                )?;
                 shade_flat(&mut part);
             }
             parts.push(part);
         }
     }
-    Ok(parts)
+    Ok((parts, sliders))
 }
 
 const VERTEX_NUMBERS: u64 = size_of::<Vertex>() as u64 / 4;
 
 /// Skins a rigid part wholly to its joint.
 fn fasten(part: &mut Part, (joint, transform): (usize, DAffine3)) {
-    let normals = transform.matrix3.inverse().transpose();
-    for vertex in &mut part.vertices {
-        vertex.position =
-            transform.transform_point3(Vec3::from(vertex.position).as_dvec3()).as_vec3().into();
-        vertex.normal = (normals * Vec3::from(vertex.normal).as_dvec3())
-            .normalize_or(DVec3::Y)
-            .as_vec3()
-            .into();
-        vertex.joints[0] = joint as u16;
-    }
-    if transform.matrix3.determinant() < 0.0 {
-        part.indices.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2));
-    }
+    part.transform(transform);
+    part.vertices.iter_mut().for_each(|vertex| vertex.joints[0] = joint as u16);
     part.joint = Some(joint);
 }
 
 /// glTF asks for flat shading where there are no normals.
 fn shade_flat(part: &mut Part) {
     part.vertices = part.indices.iter().map(|&index| part.vertices[index as usize]).collect();
-    part.indices = (0..part.vertices.len() as u32).collect();
+    let old = std::mem::replace(&mut part.indices, (0..part.vertices.len() as u32).collect());
     smooth_normals(&mut part.vertices, &part.indices);
+    for morph in &mut part.morphs {
+        let shifts = || old.iter().map(|&index| morph.changes[index as usize][0]);
+        let shifted = |(vertex, shift): (&Vertex, _)| Vertex {
+            position: (Vec3::from(vertex.position) + Vec3::from(shift)).into(),
+            ..*vertex
+        };
+        let mut morphed: Vec<Vertex> = part.vertices.iter().zip(shifts()).map(shifted).collect();
+        smooth_normals(&mut morphed, &part.indices);
+        let tilts = morphed
+            .iter()
+            .zip(&part.vertices)
+            .map(|(to, from)| (Vec3::from(to.normal) - Vec3::from(from.normal)).into());
+        morph.changes = shifts().zip(tilts).map(Into::into).collect();
+    }
 }
 
 struct Reader<'a> {

@@ -11,6 +11,7 @@ mod document;
 mod hierarchy;
 mod material;
 mod mesh;
+mod morph;
 
 use std::path::Path;
 
@@ -38,15 +39,16 @@ fn import(bytes: &[u8], path: &Path) -> Result<Model, Fault> {
         return Err(Fault::new("nodes", "there are none, so the file holds nothing to use"));
     }
     let mut hierarchy = Hierarchy::new(&document)?;
-    let clips = animation::clips(&document, &hierarchy)?;
     let (materials, mappings) =
         material::materials(&document, &mut warnings)?.into_iter().unzip::<_, _, _, Vec<_>>();
-    let parts = mesh::parts(&document, &mut hierarchy, &mappings, &mut warnings)?;
+    let (parts, sliders) = mesh::parts(&document, &mut hierarchy, &mappings, &mut warnings)?;
+    let clips = animation::clips(&document, &hierarchy, &sliders)?;
     let (skeleton, skin_joints) = hierarchy.finish();
     let model = ModelData {
         skeleton,
         skin_joints,
         clips,
+        sliders: sliders.all,
         parts,
         materials,
         warnings,

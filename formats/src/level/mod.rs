@@ -61,11 +61,11 @@ pub fn load_level(path: impl AsRef<Path>, settings: &LevelSettings) -> Result<Le
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("map") => {
             let (width, open) =
-                grid_map::parse(&text::decode(&bytes)).map_err(|fault| fault.in_file(path))?;
+                grid_map::parse(&text::lines(&bytes)).map_err(|fault| fault.in_file(path))?;
             Level::from_grid(width, &open, settings.scale).map_err(whole)
         }
         Some("obj") => level_from_triangles(
-            &obj::parse(&text::decode(&bytes)).map_err(|fault| fault.in_file(path))?,
+            &obj::parse(&text::lines(&bytes)).map_err(|fault| fault.in_file(path))?,
             settings,
         )
         .map_err(whole),

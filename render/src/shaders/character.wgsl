@@ -44,10 +44,11 @@ fn dye_colour(dye: u32, variation: u32) -> vec3f {
 }
 
 @vertex
-fn character_vertex(vertex: Vertex, @builtin(instance_index) character: u32) -> Surface {
+fn character_vertex(vertex: Vertex, @builtin(instance_index) character: u32, @builtin(vertex_index) index: u32) -> Surface {
     let instance = instances[character];
     let skin = blend_joints(character, vertex.joints, vertex.weights);
-    let local = vec4f(vertex.position, 1.0) * skin;
+    let morph = blend_morphs(character, index);
+    let local = vec4f(vertex.position + morph[0], 1.0) * skin;
     let position = (instance.position - frame.eye) + rotate(instance.rotation, local) * instance.scale;
 
     // The cofactors are the inverse transpose times the determinant.
@@ -57,7 +58,7 @@ fn character_vertex(vertex: Vertex, @builtin(instance_index) character: u32) -> 
         cross(skin[0].xyz, skin[1].xyz),
     );
     let handedness = select(1.0, -1.0, dot(skin[0].xyz, cofactors[0]) < 0.0);
-    let normal = rotate(instance.rotation, normalize(vertex.normal * cofactors)) * handedness;
+    let normal = rotate(instance.rotation, normalize((vertex.normal + morph[1]) * cofactors)) * handedness;
 
     let colour = material.colour * vertex.colour * vec4f(dye_colour(vertex.dye, instance.variation), 1.0);
     return Surface(frame.to_clip * vec4f(position, 1.0), position, vec4f(normal, handedness), vertex.uv, colour);

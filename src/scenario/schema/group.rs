@@ -4,7 +4,11 @@ use serde::Deserialize;
 use teem_core::error::{check_range, invalid};
 use teem_core::{Area, CharacterSettings, Error, Goal, Machine, Route, limits};
 
-use super::values::{Either, Point, Rectangle, Spread};
+use super::action::{ActionKeys, MatchingKeys};
+use super::animation::{AnimationKeys, BlendingKeys, ClipFile};
+use super::order::Order;
+use super::tracker::TrackerKeys;
+use super::values::{ClipName, Either, Point, Rectangle, Spread};
 
 /// Metres either way from a waypoint that count as at it.
 const WAYPOINT_REACH: f32 = 0.6;
@@ -38,6 +42,22 @@ pub struct Group {
     hide: Vec<String>,
     clips: Clips,
     clip_speeds: ClipSpeeds,
+    keep_origin: bool,
+    plant_feet: bool,
+    automatic_actions: Option<bool>,
+    pub action_files: Vec<String>,
+    blending: BlendingKeys,
+    matching: MatchingKeys,
+    #[serde(rename = "clip_file")]
+    pub clip_files: Vec<ClipFile>,
+    #[serde(rename = "animation")]
+    pub animations: Vec<AnimationKeys>,
+    #[serde(rename = "action")]
+    pub actions: Vec<ActionKeys>,
+    #[serde(rename = "tracker")]
+    pub trackers: Vec<TrackerKeys>,
+    #[serde(rename = "order")]
+    pub orders: Vec<Order>,
 }
 
 /// What a group's keys ask for.
@@ -54,13 +74,6 @@ pub enum Aim {
 pub struct Follow {
     pub id: usize,
     pub distance: Option<f32>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(untagged, expecting = "a clip is given by its name or its index")]
-enum ClipName {
-    Name(String),
-    Index(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -242,19 +255,20 @@ impl Group {
         })
     }
 
+    /// Its settings, without the lists that [`Cast`](crate::scenario::cast::Cast) checks one by one.
     pub fn character_settings(&self) -> CharacterSettings {
         let mut settings = CharacterSettings::default();
         let Clips { idle, walk, run, wave } = self.clips.clone();
-        let text = |clip| match clip {
-            ClipName::Name(name) => name,
-            ClipName::Index(index) => index.to_string(),
-        };
         [settings.idle, settings.walk, settings.run, settings.wave] =
-            [idle, walk, run, wave].map(|clip| clip.map(text));
+            [idle, walk, run, wave].map(|clip| clip.as_ref().map(ClipName::text));
         (settings.walk_speed, settings.run_speed) = (self.clip_speeds.walk, self.clip_speeds.run);
         (settings.scale, settings.height) = (self.scale, self.height);
         settings.facing = self.facing.map(f32::to_radians);
         settings.hide.clone_from(&self.hide);
+        (settings.keep_origin, settings.plant_feet) = (self.keep_origin, self.plant_feet);
+        settings.own_actions_only = self.automatic_actions == Some(false);
+        (settings.blending, settings.matching) =
+            (self.blending.blending(), self.matching.matching());
         settings
     }
 }

@@ -1,14 +1,20 @@
 //! The keys of a scenario file, and their ranges.
 
+mod action;
+mod animation;
 mod group;
 mod level;
+mod order;
+mod tracker;
 mod values;
 
+pub use animation::{AnimationKeys, ClipFile};
 pub use group::{Aim, Behaviour, Feed, Group};
 use level::LevelKeys;
+pub use order::Order;
 use serde::Deserialize;
 use teem_core::error::check_range;
-use teem_core::{Movement, limits};
+use teem_core::{Movement, View, limits};
 use teem_formats::LoadError;
 use values::Either;
 pub use values::{Point, Rectangle};
@@ -24,6 +30,7 @@ pub struct File {
     movement: Either<Preset, MovementKeys>,
     pub search_budget: Option<u32>,
     pub level: Option<LevelKeys>,
+    pub camera: Option<CameraKeys>,
     #[serde(rename = "group")]
     pub groups: Vec<Group>,
     #[serde(rename = "barrier")]
@@ -36,7 +43,7 @@ pub struct File {
 
 impl Default for File {
     fn default() -> Self {
-        let (search_budget, level, groups, barriers, lines, zones) = Default::default();
+        let (search_budget, level, camera, groups, barriers, lines, zones) = Default::default();
         Self {
             seed: 0,
             ticks: 300,
@@ -44,6 +51,7 @@ impl Default for File {
             movement: Either::Short(Preset::Game),
             search_budget,
             level,
+            camera,
             groups,
             barriers,
             lines,
@@ -96,6 +104,35 @@ pub struct Zone {
     pub max: Point,
 }
 
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CameraKeys {
+    pub eye: [f32; 3],
+    pub target: [f32; 3],
+    field_of_view: Option<f32>,
+    size: Option<[u32; 2]>,
+    tolerance: Option<f32>,
+    joint_budget: Option<usize>,
+}
+
+impl CameraKeys {
+    pub fn field_of_view(&self) -> f32 {
+        self.field_of_view.map_or(0.6, f32::to_radians)
+    }
+
+    pub fn view(&self) -> View<'static> {
+        let view = View::camera(
+            self.eye,
+            self.target,
+            self.field_of_view(),
+            self.size.unwrap_or([1920, 1080]),
+        );
+        self.joint_budget
+            .into_iter()
+            .fold(self.tolerance.into_iter().fold(view, View::tolerance), View::joint_budget)
+    }
+}
+
 /// A polygon's points on the ground plane.
 pub fn ground_of(polygon: &[Point]) -> Vec<[f32; 2]> {
     polygon.iter().map(|point| point.ground).collect()
@@ -108,6 +145,10 @@ impl File {
         if self.groups.is_empty() {
             return Err(source.error(&[], "there is no [[group]], and so nobody to simulate"));
         }
+        self.camera
+            .iter()
+            .try_for_each(|camera| camera.view().check())
+            .map_err(|error| source.error(&["camera"], error))?;
         let mut total = 0;
         for (index, group) in self.groups.iter().enumerate() {
             group.check().map_err(|(key, error)| source.group_error(index, key, error))?;

@@ -149,3 +149,40 @@ impl<'de, Short: Deserialize<'de>, Long: Deserialize<'de>> Deserialize<'de>
         parsed.map_err(|error| de::Error::custom(error.message()))
     }
 }
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(untagged, expecting = "a clip is given by its name or its index")]
+pub enum ClipName {
+    Name(String),
+    Index(usize),
+}
+
+impl ClipName {
+    pub fn text(&self) -> String {
+        match self {
+            Self::Name(name) => name.clone(),
+            Self::Index(index) => index.to_string(),
+        }
+    }
+}
+
+/// A list of bit numbers.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<i64>")]
+pub struct Bits(pub u32);
+
+impl TryFrom<Vec<i64>> for Bits {
+    type Error = String;
+
+    fn try_from(numbers: Vec<i64>) -> Result<Self, String> {
+        match numbers.iter().find(|number| !(0..32).contains(*number)) {
+            Some(number) => Err(format!("{number} is no bit: they are numbered from 0 to 31")),
+            None => Ok(Self(numbers.iter().fold(0, |bits, number| bits | 1 << number))),
+        }
+    }
+}
+
+/// A range that was given in degrees.
+pub fn radians([low, high]: [f32; 2]) -> std::ops::RangeInclusive<f32> {
+    low.to_radians()..=high.to_radians()
+}

@@ -1,0 +1,127 @@
+//! Level of detail. Each saving is made only while its measured error at the skin is under a tolerance.
+
+use super::recipe::Path;
+use super::{Layer, MOST_LAYERS, Recipe, Rig, Role, Style};
+
+/// The error of the joints that tier 1 leaves out, as a share of the model's size. It doubles with each tier.
+const FIRST_TIER: f32 = 1.0 / 128.0;
+const COARSEST: u8 = 7;
+
+/// The coarsest tier whose error is within this share of the model's size.
+#[inline(always)]
+pub(super) fn tier_of(share: f32) -> u8 {
+    let steps = (share * (1.0 / FIRST_TIER)) as u32;
+    ((u32::BITS - steps.leading_zeros()) as u8).min(COARSEST)
+}
+
+fn error_of(tier: u8) -> f32 {
+    FIRST_TIER * f32::from((1_u8 << tier) / 2)
+}
+
+impl Recipe {
+    /// Leaves out the joints, and the faint clips, that move the skin by less than `tolerance`.
+    #[inline(always)]
+    pub fn simplify(&mut self, rig: &Rig, tolerance: f32) {
+        let share = tolerance / rig.gauge.size as f32;
+        self.tier = tier_of(share);
+        if self.ends.count() > 1 {
+            self.drop_faint_layers(rig, share);
+        }
+    }
+
+    fn drop_faint_layers(&mut self, rig: &Rig, mut spare: f32) {
+        let shares = self.rough_shares();
+        for index in (0..self.ends.count()).rev() {
+            let (share, mix) = (shares[index], self.ends.of(Role::Mix));
+            let outweighs = |other: usize| {
+                other != index && self.layers[other].weight >= self.layers[index].weight
+            };
+            let is_whole = |layer: &Layer| rig.clip(layer.clip).is_whole();
+            // Where the other clips of a mix are masked out, even a faint one has the joint to itself.
+            let can_go = || {
+                index >= mix.end
+                    || mix.contains(&index)
+                        && self.layers[mix.clone()].iter().all(is_whole)
+                        && mix.clone().any(outweighs)
+            };
+            if share < spare && can_go() {
+                spare -= share;
+                self.remove(index);
+            }
+        }
+    }
+
+    /// The size of each layer's part in the pose, but for masks.
+    #[inline(always)]
+    fn rough_shares(&self) -> [f32; MOST_LAYERS] {
+        let mut shares = [0.0; MOST_LAYERS];
+        let mixed = self.ends.of(Role::Mix).end;
+        let total =
+            self.layers[..mixed].iter().map(|layer| layer.weight).sum::<f32>().abs().max(1e-12);
+        for (index, layer) in self.layers().iter().enumerate() {
+            shares[index] = layer.weight.abs() / if index < mixed { total } else { 1.0 };
+        }
+        shares
+    }
+
+    /// How many joints it takes to pose.
+    #[inline]
+    pub fn joint_cost(&self, rig: &Rig, style: &Style) -> usize {
+        rig.joints_at(if self.tier > 0 && !matches!(self.path(rig, style), Path::General(..)) {
+            self.tier
+        } else {
+            0
+        })
+    }
+
+    /// About how far the skin is in the pose that was `shown`, from where it would be in this one.
+    #[inline]
+    pub fn drift(&self, rig: &Rig, shown: &Recipe) -> f32 {
+        if self.revision != shown.revision {
+            return f32::INFINITY;
+        }
+        let gap = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f32>();
+        let trackers = rig.solvers.len();
+        let mut share = gap(&self.slope, &shown.slope)
+            + gap(self.aims[..trackers].as_flattened(), shown.aims[..trackers].as_flattened());
+        share += if shown.tier > self.tier { error_of(shown.tier) } else { 0.0 };
+        let travel_of = |layer: &Layer, phase: f32| {
+            (layer.phase - phase).abs().min(1.0 - (layer.phase - phase).abs())
+                * rig.clip(layer.clip).extent.travel
+        };
+        if let ([layer], [old], true) = (
+            self.layers(),
+            shown.layers(),
+            self.ends == shown.ends && self.ends.of(Role::Mix).len() == 1,
+        ) && layer.clip == old.clip
+        {
+            return travel_of(layer, old.phase) + share * rig.gauge.size as f32;
+        }
+        let (mut travel, shares, mut unmatched) = (0.0, self.rough_shares(), shown.rough_shares());
+        for (layer, own) in self.layers().iter().zip(shares) {
+            let same = (0..shown.ends.count())
+                .find(|&old| shown.layers[old].clip == layer.clip && unmatched[old] != 0.0);
+            let (phase, old) = same.map_or((layer.phase, 0.0), |old| {
+                (shown.layers[old].phase, std::mem::take(&mut unmatched[old]))
+            });
+            travel +=
+                travel_of(layer, phase) * if rig.clip(layer.clip).is_whole() { own } else { 1.0 };
+            share += (own - old).abs() / 2.0;
+        }
+        share += unmatched[..shown.ends.count()].iter().sum::<f32>() / 2.0;
+        travel + share * rig.gauge.size as f32
+    }
+}
+
+impl Rig {
+    fn joints_at(&self, tier: u8) -> usize {
+        self.tier_joints[usize::from(tier)]
+    }
+
+    /// Counts the joints of each tier.
+    pub(super) fn count_tiers(&mut self) {
+        self.tier_joints = (0..=COARSEST)
+            .map(|tier| self.links.iter().filter(|link| link.tier >= tier).count())
+            .collect();
+    }
+}

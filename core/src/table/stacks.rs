@@ -1,0 +1,118 @@
+//! Side columns: a few entries for each row of a table, stored only once some row has one.
+
+use rayon::prelude::*;
+use teem_simd::LANES;
+
+use super::{CHUNK_BLOCKS, CHUNK_ROWS, Chunk, Digest, Row};
+use crate::limits::SLOTS;
+
+/// The same number of entries for every row. Each eight rows have that many blocks in a row.
+#[derive(Clone)]
+pub struct Stacks<T: Row> {
+    blocks: Vec<T::Block>,
+    depth: usize,
+    rows: usize,
+}
+
+impl<T: Row> Default for Stacks<T> {
+    fn default() -> Self {
+        Self { blocks: Vec::new(), depth: 0, rows: 0 }
+    }
+}
+
+/// Changes one lane of each of at most [`SLOTS`] blocks.
+pub fn edit_lane<T: Row + Default, R>(
+    blocks: &mut [T::Block],
+    lane: usize,
+    change: impl FnOnce(&mut [T]) -> R,
+) -> R {
+    let mut entries = [T::default(); SLOTS];
+    entries.iter_mut().zip(&*blocks).for_each(|(entry, block)| *entry = T::get(block, lane));
+    let result = change(&mut entries[..blocks.len()]);
+    entries.iter().zip(blocks).for_each(|(entry, block)| entry.set(block, lane));
+    result
+}
+
+impl<T: Row + Default> Stacks<T> {
+    /// Entries per row.
+    #[inline(always)]
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// Gives every row at least this many entries.
+    pub fn deepen(&mut self, depth: usize) {
+        if depth > self.depth {
+            let old = |index: usize| {
+                self.blocks
+                    .get(index / depth * self.depth + index % depth)
+                    .filter(|_| index % depth < self.depth)
+            };
+            let blocks = (0..self.rows.div_ceil(LANES) * depth)
+                .map(|index| old(index).copied().unwrap_or(T::default().splat()));
+            (self.blocks, self.depth) = (blocks.collect(), depth);
+        }
+    }
+
+    /// Makes room for `more` rows.
+    pub fn reserve(&mut self, more: usize) {
+        self.blocks.reserve((self.rows + more).div_ceil(LANES) * self.depth - self.blocks.len());
+    }
+
+    /// Adds a row of default entries.
+    pub fn push(&mut self) {
+        self.rows += 1;
+        self.blocks.resize(self.rows.div_ceil(LANES) * self.depth, T::default().splat());
+    }
+
+    /// Removes a row by moving the last one into its place.
+    pub fn swap_remove(&mut self, row: usize) {
+        self.rows -= 1;
+        for slot in 0..self.depth {
+            let at = |row: usize| row / LANES * self.depth + slot;
+            let (last, lane) = (at(self.rows), self.rows % LANES);
+            T::get(&self.blocks[last], lane).set(&mut self.blocks[at(row)], row % LANES);
+            T::default().set(&mut self.blocks[last], lane);
+        }
+        self.blocks.truncate(self.rows.div_ceil(LANES) * self.depth);
+    }
+
+    /// The blocks that hold a row's entries.
+    #[inline(always)]
+    pub fn blocks_of(&self, row: usize) -> &[T::Block] {
+        &self.blocks[row / LANES * self.depth..][..self.depth]
+    }
+
+    /// A row's entries.
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> impl Iterator<Item = T> {
+        self.blocks_of(row).iter().map(
+            #[inline(always)]
+            move |block| T::get(block, row % LANES),
+        )
+    }
+
+    /// Changes a row's entries.
+    pub fn edit<R>(&mut self, row: usize, change: impl FnOnce(&mut [T]) -> R) -> R {
+        edit_lane(&mut self.blocks[row / LANES * self.depth..][..self.depth], row % LANES, change)
+    }
+
+    /// The blocks of a task's worth of rows at a time.
+    pub fn chunks(&self) -> rayon::slice::Chunks<'_, T::Block> {
+        self.blocks.par_chunks(CHUNK_BLOCKS * self.depth.max(1))
+    }
+
+    /// The same, to change.
+    pub fn chunks_mut(&mut self) -> impl IndexedParallelIterator<Item = Chunk<'_, T::Block>> {
+        let rows = self.rows;
+        self.blocks
+            .par_chunks_mut(CHUNK_BLOCKS * self.depth.max(1))
+            .enumerate()
+            .map(move |(index, blocks)| Chunk::new(index * CHUNK_ROWS, rows, blocks))
+    }
+
+    /// Adds every entry to a hash.
+    pub fn digest(&self, digest: &mut Digest) {
+        (0..self.rows).flat_map(|row| self.get(row)).for_each(|entry| entry.digest(digest));
+    }
+}

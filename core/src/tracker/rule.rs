@@ -1,0 +1,127 @@
+//! How an aim moves. It is written once: over one float it is the reference, and over lanes the kernel.
+
+use std::f32::consts::TAU;
+
+use teem_simd::maths::{Real, atan2, fraction, sin_cos, wrap_angle};
+
+use super::{BakedTracker, Limit, form};
+
+/// Seconds in which a new tracker gets to its full speed, and in which one fades in or out.
+const RAMP: f32 = 0.5;
+const FADE: f32 = 0.3;
+/// Radians within which easing snaps.
+const SNAP: f32 = 0.01;
+
+/// The model that a tracker is on.
+#[derive(Clone, Copy)]
+pub struct Carrier<R> {
+    /// At its feet.
+    pub position: [R; 3],
+    /// Where it faces.
+    pub yaw: R,
+    /// Its size.
+    pub scale: R,
+}
+
+/// The part of a code of limits that tells which half of its sweep a scan is in.
+#[inline(always)]
+pub(super) fn sweep_code<R: Real>(phase: R) -> R {
+    (phase - 0.5).magnitude().if_below(
+        phase.constant(0.25),
+        phase.constant(9.0),
+        phase.constant(0.0),
+    )
+}
+
+/// The limits that were reached between two codes.
+pub fn limits_reached(codes: [f32; 2], is_scan: bool) -> impl Iterator<Item = Limit> {
+    let [old, new] = codes.map(|code| [code as u8 % 3, code as u8 / 3 % 3, code as u8 / 9 + 1]);
+    let names = [
+        [Limit::MinPitch, Limit::MaxPitch],
+        [Limit::MinYaw, Limit::MaxYaw],
+        [Limit::ScanTrough, Limit::ScanPeak],
+    ];
+    (0..2 + usize::from(is_scan))
+        .filter(move |&part| new[part] != old[part] && new[part] > 0)
+        .map(move |part| names[part][usize::from(new[part]) - 1])
+}
+
+/// `angle` within its limits, and 1 or 2 if that is the lower or the upper.
+#[inline(always)]
+fn confine<R: Real>(angle: R, [low, high]: [f32; 2]) -> (R, R) {
+    let (zero, half) = (angle.constant(0.0), angle.constant((high - low) / 2.0));
+    let off = wrap_angle(angle - (low + high) / 2.0);
+    (
+        off.within(-half, half) + (low + high) / 2.0,
+        off.if_below(-half, zero + 1.0, half.if_below(off, zero + 2.0, zero)),
+    )
+}
+
+/// Moves an [`Aim`](super::Aim) on by `dt` seconds, and returns its state and its vector. `kept` is the share
+/// of its error that easing leaves.
+#[inline(always)]
+pub(crate) fn update<R: Real>(
+    tracker: &BakedTracker,
+    carrier: Carrier<R>,
+    given: [R; 5],
+    state: [R; 6],
+    dt: f32,
+    kept: f32,
+) -> ([R; 6], [R; 3]) {
+    let ([shape, relative, a, b, c], [yaw, pitch, ramp, strength, phase, _]) = (given, state);
+    let (zero, one) = (a.constant(0.0), a.constant(1.0));
+    let (has_target, is_angles, is_scan) =
+        (zero + (form::NONE + 0.5), zero + (form::POINT + 0.5), zero + (form::DIRECTION + 0.5));
+
+    let ((sine, cosine), [x, y, z]) = (sin_cos(carrier.yaw), tracker.origin);
+    let origin = [
+        (cosine * x + sine * z) * carrier.scale,
+        carrier.scale * y,
+        (cosine * z - sine * x) * carrier.scale,
+    ];
+    let [x, y, z] = [
+        a - carrier.position[0] - origin[0],
+        b - carrier.position[1] - origin[1],
+        c - carrier.position[2] - origin[2],
+    ];
+    let phase = shape.if_below(is_scan, zero, fraction(phase + b * dt));
+    let own = shape.if_below(is_scan, a, a * sin_cos(phase * TAU).0) + relative * carrier.yaw;
+    let wanted_yaw = shape.if_below(is_angles, atan2(x, z), own);
+    let wanted_pitch = shape.if_below(
+        is_angles,
+        atan2(y, (x * x + z * z).root()),
+        shape.if_below(is_scan, b, zero),
+    );
+
+    let ((wanted_yaw, yaw_code), (wanted_pitch, pitch_code)) =
+        (confine(wanted_yaw - carrier.yaw, tracker.yaw), confine(wanted_pitch, tracker.pitch));
+    let errors = [wrap_angle(wanted_yaw + carrier.yaw - yaw), wrap_angle(wanted_pitch - pitch)];
+    let ramp = shape.if_below(has_target, ramp, (ramp + dt / RAMP).at_most(one));
+    let share = (ramp * (tracker.rate * dt)
+        / (errors[0].magnitude() + errors[1].magnitude()).at_least(one * 1e-12))
+    .at_most(one);
+    let mut angles = [yaw, pitch];
+    for (angle, error) in angles.iter_mut().zip(errors) {
+        let eased = error.magnitude().if_below(one * SNAP, one, one - kept);
+        let moved = wrap_angle(
+            *angle + error * error.magnitude().if_below(one * tracker.ease_within, eased, share),
+        );
+        *angle = shape.if_below(has_target, *angle, moved);
+    }
+    let strength =
+        shape.if_below(has_target, strength - dt / FADE, strength + dt / FADE).within(zero, one);
+    let code = shape.if_below(has_target, zero, pitch_code + yaw_code * 3.0 + sweep_code(phase));
+
+    let ((across, ahead), (up, level)) = (sin_cos(angles[0]), sin_cos(angles[1]));
+    let mut vector = [across * level, up, ahead * level];
+    if tracker.reach > 0.0 {
+        // A far point is brought nearer, so that the limb does not snap straight as it fades in.
+        let most = carrier.scale * (2.0 * tracker.reach);
+        let distance =
+            shape.if_below(is_angles, (x * x + y * y + z * z).root().at_most(most), most);
+        for axis in 0..3 {
+            vector[axis] = origin[axis] + vector[axis] * distance;
+        }
+    }
+    ([angles[0], angles[1], ramp, strength, phase, code], vector)
+}

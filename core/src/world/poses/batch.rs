@@ -1,0 +1,333 @@
+//! The poses of one kind, and the cache that tells which need posing again.
+
+use rayon::prelude::*;
+
+use super::View;
+use super::gather::{gather, instance_of, update_blend};
+use crate::character::{self, Character};
+use crate::control::Repertoire;
+use crate::level::Mesh;
+use crate::pose::kernel::{self, Scratch};
+use crate::pose::{Blend, Instance, JointMatrix, Recipe, blend_sliders};
+use crate::table::{Handle, Location};
+use crate::workers::Workers;
+use crate::world::Kind;
+use crate::world::table::Table;
+
+/// Characters that one task poses. Each task ends on a few part-filled blocks, so not too few.
+const CHUNK: usize = 256;
+
+/// One entry of the work list. Its place in the list is its slot in the output.
+#[derive(Clone, Copy)]
+pub(super) struct Work {
+    pub location: Location,
+    /// The error that does not show, in the character's own units.
+    pub tolerance: f32,
+    /// Metres from the eye.
+    pub distance: f32,
+}
+
+/// One character's claim on a budget of joints.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Claim {
+    /// 0 if it needs no posing, and infinite if it has no pose.
+    pub urgency: f32,
+    pub joints: u32,
+    /// How many calls have refused it.
+    pub waited: u32,
+}
+
+/// What a call reads.
+pub(super) struct Scene<'a> {
+    pub workers: &'a Workers,
+    pub tables: &'a [Table],
+    pub repertoire: &'a Repertoire,
+    pub mesh: Option<&'a Mesh>,
+    pub view: &'a View<'a>,
+}
+
+impl Scene<'_> {
+    #[inline(always)]
+    pub fn find(&self, work: &Work) -> (&Table, usize) {
+        (&self.tables[work.location.table as usize], work.location.row as usize)
+    }
+
+    /// A loop of its own, so that one character's trigonometry overlaps the next's.
+    fn place(&self, work: &[Work], instances: &mut [Instance]) {
+        for (work, instance) in work.iter().zip(instances) {
+            let (table, row) = self.find(work);
+            *instance = instance_of(table, row, work.distance);
+        }
+    }
+
+    /// Writes a character's recipe, and tells how urgently it needs posing in a slot that holds `shown` for `holder`.
+    #[inline(always)]
+    fn review(
+        &self,
+        work: &Work,
+        instance: &Instance,
+        (holder, shown): (Handle, &Recipe),
+        recipe: &mut Recipe,
+    ) -> f32 {
+        let (table, row) = self.find(work);
+        gather(self, work, instance, recipe);
+        let drift = || recipe.drift(&self.repertoire.rig, shown).clamp(f32::MIN_POSITIVE, 1e3);
+        match () {
+            () if holder != table.handles[row] => f32::INFINITY,
+            () if !self.view.force
+                && if work.tolerance > 0.0 {
+                    drift() <= work.tolerance
+                } else {
+                    recipe.is_same(&self.repertoire.rig, shown)
+                } =>
+            {
+                0.0
+            }
+            () if self.view.budget.is_some() => drift().max(1e-6) / work.tolerance.max(1e-4),
+            () => 1.0,
+        }
+    }
+}
+
+/// The posed characters of one kind.
+#[derive(Clone)]
+pub struct PoseBatch {
+    kind: Kind,
+    character: Character,
+    /// That of the repertoire that the cache is of.
+    pub(super) identity: u64,
+    pub(super) handles: Vec<Handle>,
+    instances: Vec<Instance>,
+    pub(super) joints: Vec<JointMatrix>,
+    sliders: Vec<f32>,
+    changed: Vec<bool>,
+    /// What each slot was posed from. Only one of the two is in use.
+    blends: Vec<Blend>,
+    recipes: Vec<Recipe>,
+    pub(super) work: Vec<Work>,
+    pub(super) claims: Vec<Claim>,
+    /// Each task's scratch, and the joints that it posed.
+    tasks: Vec<(Scratch, usize)>,
+}
+
+impl PoseBatch {
+    /// Their kind.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// What they look like.
+    pub fn character(&self) -> &Character {
+        &self.character
+    }
+
+    /// Who they are.
+    pub fn handles(&self) -> &[Handle] {
+        &self.handles
+    }
+
+    /// Where each one stands, in the order of [`Self::handles`].
+    pub fn instances(&self) -> &[Instance] {
+        &self.instances
+    }
+
+    /// The packed pose buffer: [`Character::joint_count`] matrices for each, one after another.
+    pub fn joints(&self) -> &[JointMatrix] {
+        &self.joints
+    }
+
+    /// The weights of the morph targets: [`Character::slider_count`] for each, one after another.
+    pub fn sliders(&self) -> &[f32] {
+        &self.sliders
+    }
+
+    /// For each, whether the last call wrote its joints and sliders. Where it did not, they are as they were.
+    pub fn changed(&self) -> &[bool] {
+        &self.changed
+    }
+
+    pub(super) fn new(kind: Kind, repertoire: &Repertoire) -> Self {
+        let (handles, instances, joints, sliders, changed, blends, recipes, work, claims, tasks) =
+            Default::default();
+        let (character, identity) = (repertoire.character.clone(), repertoire.identity);
+        Self {
+            kind,
+            character,
+            identity,
+            handles,
+            instances,
+            joints,
+            sliders,
+            changed,
+            blends,
+            recipes,
+            work,
+            claims,
+            tasks,
+        }
+    }
+
+    pub(super) fn joints_posed(&self) -> usize {
+        self.tasks[..self.work.len().div_ceil(CHUNK)].iter().map(|task| task.1).sum()
+    }
+
+    /// Gives slot `to` what slot `from` holds, which may be nothing yet.
+    pub(super) fn move_slot(&mut self, from: usize, to: usize) {
+        self.work[to] = self.work[from];
+        if from >= self.recipes.len() {
+            return self
+                .handles
+                .get_mut(to)
+                .into_iter()
+                .for_each(|handle| *handle = Handle::from_bits(0));
+        }
+        let (joints, sliders) = (self.character.joint_count(), self.character.slider_count());
+        self.joints.copy_within(from * joints..(from + 1) * joints, to * joints);
+        self.sliders.copy_within(from * sliders..(from + 1) * sliders, to * sliders);
+        (self.handles[to], self.recipes[to], self.claims[to], self.changed[to]) =
+            (self.handles[from], self.recipes[from], self.claims[from], true);
+    }
+
+    /// Starts a call. The cache is dropped if it is of the other form.
+    pub(super) fn begin(&mut self, is_plain: bool) {
+        if if is_plain { !self.recipes.is_empty() } else { !self.blends.is_empty() } {
+            self.handles.clear();
+            self.blends.clear();
+            self.recipes.clear();
+        }
+        self.changed.fill(false);
+    }
+
+    /// Fits the buffers to the work list.
+    pub(super) fn resize(&mut self, repertoire: &Repertoire, is_plain: bool) {
+        let (count, rig) = (self.work.len(), &repertoire.rig);
+        self.handles.resize(count, Handle::from_bits(0));
+        self.instances.resize(count, Instance::default());
+        self.joints.resize(count * rig.joint_count(), JointMatrix::default());
+        self.sliders.resize(count * rig.slider_count(), 0.0);
+        self.changed.resize(count, false);
+        self.blends.resize(if is_plain { count } else { 0 }, Blend::default());
+        self.recipes.resize(count - self.blends.len(), Recipe::default());
+        self.claims.resize(self.recipes.len(), Claim::default());
+        let tasks = count.div_ceil(CHUNK).max(self.tasks.len());
+        self.tasks.resize_with(tasks, || (Scratch::new(rig, CHUNK), 0));
+    }
+
+    /// Works out what each would take of a budget.
+    pub(super) fn claim(&mut self, scene: &Scene) {
+        let slots = (&self.work, &self.handles, &self.recipes, &mut self.claims)
+            .into_par_iter()
+            .with_min_len(CHUNK);
+        scene.workers.for_each(slots, |(work, &holder, shown, claim)| {
+            let ((table, row), mut recipe) = (scene.find(work), Recipe::default());
+            let urgency = scene.review(
+                work,
+                &instance_of(table, row, work.distance),
+                (holder, shown),
+                &mut recipe,
+            );
+            let joints = recipe.joint_cost(&scene.repertoire.rig, table.style(row)) as u32;
+            // Waiting counts for ever more, so that the nearest cannot starve the rest.
+            *claim = Claim {
+                urgency: urgency * (1.0 + claim.waited as f32).powi(3),
+                joints,
+                waited: claim.waited,
+            };
+        });
+    }
+
+    pub(super) fn fill(&mut self, scene: &Scene) {
+        let (rig, level) = (&scene.repertoire.rig, scene.workers.level);
+        let (joint_count, slider_count) = (rig.joint_count(), rig.slider_count());
+        let outputs = (
+            self.handles.par_chunks_mut(CHUNK),
+            self.instances.par_chunks_mut(CHUNK),
+            self.changed.par_chunks_mut(CHUNK),
+        );
+        let chunks = (
+            self.work.par_chunks(CHUNK),
+            outputs,
+            self.joints.par_chunks_mut(CHUNK * joint_count),
+            &mut self.tasks,
+        )
+            .into_par_iter();
+        if !self.blends.is_empty() {
+            let list = &character::data(&self.character).actions;
+            return scene.workers.for_each(
+                chunks.zip(self.blends.par_chunks_mut(CHUNK)),
+                |((work, (handles, instances, changed), joints, task), blends)| {
+                    scene.place(work, instances);
+                    for (slot, work) in work.iter().enumerate() {
+                        let (table, row) = scene.find(work);
+                        let is_new = std::mem::replace(&mut handles[slot], table.handles[row])
+                            != table.handles[row];
+                        changed[slot] = update_blend(list, table, row, &mut blends[slot])
+                            | is_new
+                            | scene.view.force;
+                    }
+                    task.1 = joint_count * changed.iter().filter(|&&changed| changed).count();
+                    kernel::pose_blends(
+                        level,
+                        rig,
+                        blends.iter().enumerate().filter(|slot| changed[slot.0]),
+                        &mut task.0,
+                        joints,
+                    );
+                },
+            );
+        }
+        let caches = (self.recipes.par_chunks_mut(CHUNK), self.claims.par_chunks(CHUNK));
+        scene.workers.for_each(
+            chunks.zip(caches),
+            |((work, (handles, instances, changed), joints, task), (recipes, claims))| {
+                let style =
+                    |slot: usize| scene.find(&work[slot]).0.style(work[slot].location.row as usize);
+                let mut recipe = Recipe::default();
+                task.1 = 0;
+                scene.place(work, instances);
+                for (slot, work) in work.iter().enumerate() {
+                    let ((table, row), is_granted) = (
+                        scene.find(work),
+                        scene.view.budget.is_none() || claims[slot].urgency > 0.0,
+                    );
+
+                    if is_granted
+                        && scene.review(
+                            work,
+                            &instances[slot],
+                            (handles[slot], &recipes[slot]),
+                            &mut recipe,
+                        ) > 0.0
+                    {
+                        (handles[slot], changed[slot]) = (table.handles[row], true);
+                        recipes[slot].assign(rig, &recipe);
+                        task.0.enqueue(rig, slot, &recipe, table.style(row));
+                        task.1 += recipe.joint_cost(rig, table.style(row));
+                    }
+                }
+                kernel::pose_recipes(level, rig, recipes, style, &mut task.0, joints);
+            },
+        );
+        if slider_count > 0 {
+            let slots = (
+                &self.work,
+                &self.recipes,
+                &self.changed,
+                self.sliders.par_chunks_mut(slider_count),
+            )
+                .into_par_iter()
+                .with_min_len(CHUNK);
+            scene.workers.for_each(slots, |(work, recipe, &changed, sliders)| {
+                if changed {
+                    blend_sliders(
+                        level,
+                        rig,
+                        recipe,
+                        scene.find(work).0.style(work.location.row as usize),
+                        sliders,
+                    );
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Who is posed, and how finely.
+
+use glam::Vec3;
+use wide::f32x8;
+
+use crate::body::BodyBlock;
+use crate::error::{Error, check_range, invalid};
+use crate::limits;
+use crate::pose::MOST_LAYERS;
+use crate::table::Handle;
+
+/// Who to pose, and in how much detail. The default is everyone, in full.
+#[derive(Clone, Copy, Debug)]
+pub struct View<'a> {
+    pub(super) only: Option<&'a [Handle]>,
+    pub(super) clips: u8,
+    pub(super) force: bool,
+    pub(super) budget: Option<usize>,
+    camera: Option<Camera>,
+    pixels: f32,
+    margin: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Camera {
+    eye: Vec3,
+    target: Vec3,
+    field_of_view: f32,
+    size: [u32; 2],
+}
+
+impl Default for View<'_> {
+    fn default() -> Self {
+        Self {
+            only: None,
+            clips: MOST_LAYERS as u8,
+            force: false,
+            budget: None,
+            camera: None,
+            pixels: 1.0,
+            margin: 0.0,
+        }
+    }
+}
+
+impl<'a> View<'a> {
+    /// Just these characters. Each batch lists its own in this order.
+    pub fn only(characters: &'a [Handle]) -> Self {
+        Self { only: Some(characters), ..Self::default() }
+    }
+
+    /// Those whom a camera with +Y up can see, each in as much detail as shows. `field_of_view` is the radians from
+    /// the bottom of the picture to the top, and `size` its width and height in pixels.
+    ///
+    /// With distance, characters have fewer joints and clips, and are posed less often. They come in no set order.
+    pub fn camera(
+        eye: impl Into<[f32; 3]>,
+        target: impl Into<[f32; 3]>,
+        field_of_view: f32,
+        size: [u32; 2],
+    ) -> Self {
+        Self {
+            camera: Some(Camera {
+                eye: eye.into().into(),
+                target: target.into().into(),
+                field_of_view,
+                size,
+            }),
+            ..Self::default()
+        }
+    }
+
+    /// The error that each of a camera's three savings may cause, 0 to 1,000 pixels. Default 1.
+    pub fn tolerance(self, pixels: f32) -> Self {
+        Self { pixels, ..self }
+    }
+
+    /// Also poses those within this many metres of a camera's view, as for their shadows. With infinity nobody
+    /// is left out. Default 0.
+    pub fn margin(self, metres: f32) -> Self {
+        Self { margin: metres, ..self }
+    }
+
+    /// The most joints to pose in one call. Those whose poses are least wrong on screen wait, though never for
+    /// good. Whoever has no pose yet gets one, even beyond it.
+    pub fn joint_budget(self, joints: usize) -> Self {
+        Self { budget: Some(joints), ..self }
+    }
+
+    /// Blends only this many of each character's heaviest clips, 1 to 8. Default 8.
+    pub fn clips(self, most: u8) -> Self {
+        Self { clips: most, ..self }
+    }
+
+    /// Poses even those whose poses have not changed.
+    pub fn force(self) -> Self {
+        Self { force: true, ..self }
+    }
+
+    /// Refuses what [`World::pose`](crate::World::pose) would, but for stale handles.
+    pub fn check(&self) -> Result<(), Error> {
+        self.frustum().map(drop)
+    }
+
+    /// Checks it, and returns its camera's frustum.
+    pub(super) fn frustum(&self) -> Result<Option<Frustum>, Error> {
+        check_range("the number of clips", self.clips.into(), 1.0, MOST_LAYERS as f32)?;
+        check_range("the tolerance", self.pixels, 0.0, 1000.0)?;
+        check_range("the margin", self.margin, 0.0, f32::INFINITY)?;
+        let Some(Camera { eye, target, field_of_view, size: [width, height] }) = self.camera else {
+            return Ok(None);
+        };
+        check_range("the field of view", field_of_view, 0.001, 3.1)?;
+        check_range("a side of the picture", width.min(height) as f32, 1.0, f32::INFINITY)?;
+        let forward = (target - eye)
+            .try_normalize()
+            .filter(|_| eye.abs().max_element() < 100.0 * limits::EXTENT);
+        let forward = forward
+            .ok_or_else(|| invalid("the camera", format!("at {eye} cannot look at {target}")))?;
+        let right = forward.cross(Vec3::Y).normalize_or(Vec3::X);
+        let (up, rise) = (right.cross(forward), (field_of_view / 2.0).tan());
+        let spread = rise * width as f32 / height as f32;
+        Ok(Some(Frustum {
+            eye,
+            sides: [
+                right - forward * spread,
+                -right - forward * spread,
+                up - forward * rise,
+                -up - forward * rise,
+            ]
+            .map(Vec3::normalize),
+            forward,
+            per_depth: self.pixels * 2.0 * rise / height as f32,
+            margin: self.margin,
+        }))
+    }
+}
+
+pub(super) struct Frustum {
+    eye: Vec3,
+    /// Outward normals.
+    sides: [Vec3; 4],
+    forward: Vec3,
+    /// The tolerance in metres, one metre ahead.
+    per_depth: f32,
+    margin: f32,
+}
+
+/// How a camera sees eight characters.
+pub(super) struct Sight {
+    /// A bit for each that it may see.
+    pub seen: u32,
+    /// The error that does not show, in each one's own units.
+    pub tolerance: [f32; 8],
+    /// Metres from the eye.
+    pub distance: [f32; 8],
+}
+
+impl Frustum {
+    /// For characters at `position` whose skin is within `radius` of that, at a scale of 1.
+    pub fn look(&self, position: &[f32x8; 3], body: &BodyBlock, radius: f32) -> Sight {
+        let [x, y, z] = [0, 1, 2].map(|axis| position[axis] - self.eye[axis]);
+        let (along, radius) = (
+            |direction: Vec3| x * direction.x + y * direction.y + z * direction.z,
+            body.scale * radius,
+        );
+        let outside =
+            self.sides.into_iter().map(along).fold(f32x8::splat(f32::MIN), f32x8::fast_max);
+        Sight {
+            seen: outside.simd_le(radius + self.margin).to_bitmask(),
+            tolerance: ((along(self.forward) - radius).fast_max(f32x8::ZERO) * self.per_depth
+                / body.scale)
+                .to_array(),
+            distance: (x * x + y * y + z * z).sqrt().to_array(),
+        }
+    }
+}

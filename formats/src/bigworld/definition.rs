@@ -1,0 +1,72 @@
+//! One `<action>` or `<animation>`.
+
+use teem_core::{Action, Animation, JointMask, limits};
+
+use super::condition::Test;
+use super::xml::Element;
+
+/// An action, and its trigger if it has a `<match>`.
+pub(super) fn action(
+    element: &Element,
+    name: &str,
+    animation: &str,
+    warn: &mut impl FnMut(String),
+) -> (Action, Option<Test>) {
+    let matching = element.child("match");
+    let matches_with = |tag: &str| matching.is_some_and(|matching| matching.is_true(tag));
+    let trigger = matching.map(|matching| Test::read(matching.child("trigger"), true, warn));
+    let mut action = match &trigger {
+        Some(trigger) => {
+            let cancel =
+                Test::read(matching.and_then(|matching| matching.child("cancel")), false, warn);
+            let action =
+                Action::new(name, animation, trigger.condition()).until(cancel.condition());
+            trigger.falling().into_iter().fold(action, Action::falling)
+        }
+        None => Action::queued(name, animation),
+    };
+    let options: [(bool, fn(Action) -> Action); 8] = [
+        (element.is_true("filler"), Action::filler),
+        (element.is_true("isMovement"), Action::movement),
+        (element.is_true("isCoordinated"), Action::coordinated),
+        (element.is_true("isImpacting"), Action::impacting),
+        (!matches_with("scalePlaybackSpeed"), Action::by_clock),
+        (matches_with("feetFollowDirection"), Action::feet_follow_direction),
+        (!matches_with("feetFollowDirection"), |action| action.turn_rate(0.0)),
+        (matches_with("oneShot"), Action::one_shot),
+    ];
+    for (_, option) in options.into_iter().filter(|option| option.0) {
+        action = option(action);
+    }
+    let [fade_in, fade_out] = ["blendInTime", "blendOutTime"]
+        .map(|tag| element.number_of(tag).unwrap_or(0.3).clamp(0.0, limits::DURATION));
+    let track = element
+        .number_of("track")
+        .map_or(-i32::from(element.is_true("blended")), |track| track as i32);
+    (action.fades(fade_in, fade_out).track(u32::try_from(track).ok()).optional(), trigger)
+}
+
+/// An animation, whose clip has its name or that of its `<nodes>` file.
+pub(super) fn animation(element: &Element, name: &str, warn: &mut impl FnMut(String)) -> Animation {
+    let frame =
+        |tag: &str, default: i32| element.number_of(tag).map_or(default, |frame| frame as i32);
+    let weights = element.child("alpha").into_iter().flat_map(|alpha| &alpha.children);
+    let weigh = |mask: JointMask, joint: &Element| {
+        mask.weight(
+            joint.name.replace("..", " "),
+            joint.number().unwrap_or(1.0).clamp(0.0, limits::WEIGHT),
+        )
+    };
+    let mut animation = Animation::new(name, name)
+        .frames(frame("firstFrame", 0), frame("lastFrame", -1))
+        .mask(weights.fold(JointMask::all().keyed_only(), weigh));
+    if let Some(file) = element.text_of("nodes").and_then(|path| path.rsplit(['/', '\\']).next()) {
+        animation = animation.or_clip(file);
+    }
+    match element.number_of("frameRate") {
+        Some(rate @ 0.01..=10_000.0) => animation = animation.frame_rate(rate),
+        Some(rate) => warn(format!("has a frameRate of {rate}, so its clip's own is used")),
+        None => {}
+    }
+    element.text_of("cognate").into_iter().fold(animation.optional(), Animation::cognate)
+}

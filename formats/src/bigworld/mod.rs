@@ -1,0 +1,173 @@
+//! BigWorld's `.model` files: their actions and animations, with those of their parents.
+
+mod condition;
+mod definition;
+mod xml;
+
+use std::path::{Path, PathBuf};
+
+use condition::Test;
+use teem_core::{Action, Animation, CharacterSettings};
+use xml::Element;
+
+use crate::{Fault, LoadError, LoadErrorKind, read_file, text};
+
+const PACKED: [u8; 4] = [0x45, 0x4E, 0xA1, 0x62];
+
+/// What [`load_actions`] reads.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ActionSet {
+    /// In matching order. Each is [optional](Action::optional).
+    pub actions: Vec<Action>,
+    /// What they play.
+    pub animations: Vec<Animation>,
+    /// What was left out, and which triggers can never fire.
+    pub warnings: Vec<String>,
+}
+
+impl ActionSet {
+    /// Adds them to a character's settings, after those that are there.
+    pub fn add_to(&self, settings: &mut CharacterSettings) {
+        settings.actions.extend_from_slice(&self.actions);
+        settings.animations.extend_from_slice(&self.animations);
+    }
+}
+
+/// An action of one file.
+struct Entry {
+    action: Action,
+    trigger: Option<Test>,
+    /// The file and the line.
+    place: String,
+}
+
+/// Reads the BigWorld `.model` files that a character is assembled from, usually one, and their parents.
+/// Animations are bound to the character's clips by name.
+pub fn load_actions(paths: &[impl AsRef<Path>]) -> Result<ActionSet, LoadError> {
+    let mut set = ActionSet::default();
+    let models = paths
+        .iter()
+        .map(|path| read_model(path.as_ref(), &mut set))
+        .collect::<Result<Vec<_>, _>>()?;
+    // Names are listed from the last file backwards, and defined by the first that has them.
+    let mut listed: Vec<&Entry> = Vec::new();
+    for entry in models.iter().rev().flatten() {
+        let is_namesake = |other: &&Entry| other.action.name() == entry.action.name();
+        let defined = models.iter().flatten().find(is_namesake).unwrap_or(entry);
+        if !listed.iter().any(is_namesake) && (entry.trigger.is_some() || defined.trigger.is_none())
+        {
+            listed.push(defined);
+        }
+    }
+    for (index, Entry { action, trigger, place }) in listed.iter().enumerate() {
+        let earlier = listed[..index]
+            .iter()
+            .filter_map(|entry| Some((entry.action.name(), entry.trigger.as_ref()?)));
+        let why = trigger.as_ref().and_then(|trigger| trigger.why_dead(earlier));
+        set.warnings.extend(why.map(|why| {
+            format!("{place}: the trigger of action {:?} can never fire: {why}", action.name())
+        }));
+        set.actions.push(action.clone());
+    }
+    Ok(set)
+}
+
+fn read_root(path: &Path) -> Result<Element, LoadError> {
+    let bytes = read_file(path)?;
+    if bytes.starts_with(&PACKED) {
+        let cause = "this is a packed, binary .model; use the XML that it was made from";
+        return Err(Fault::new("", cause).of_kind(LoadErrorKind::Unsupported).in_file(path));
+    }
+    xml::parse(&text::lines(&bytes)).map_err(|fault| fault.in_file(path))
+}
+
+/// A parent is named from the root of the resources, which may be any folder above its child.
+fn find_parent(child: &Path, written: &str) -> Option<PathBuf> {
+    let name = PathBuf::from(
+        written.replace('\\', "/").trim_start_matches('/').trim_end_matches(".model").to_owned()
+            + ".model",
+    );
+    let child = std::path::absolute(child).ok()?;
+    let beside = child.with_file_name(name.file_name()?);
+    // The child itself is no guess at a namesake in another folder.
+    child
+        .ancestors()
+        .skip(1)
+        .map(|folder| folder.join(&name))
+        .chain(Some(beside).filter(|beside| *beside != child))
+        .find(|path| path.is_file())
+}
+
+/// A file and its ancestors, and whether one of those is missing.
+fn read_line(
+    path: &Path,
+    warnings: &mut Vec<String>,
+) -> Result<(Vec<(PathBuf, Element)>, bool), LoadError> {
+    let mut line = vec![(path.to_owned(), read_root(path)?)];
+    loop {
+        let (path, root) = &line[line.len() - 1];
+        let Some(tag) = root.child("parent").filter(|parent| !parent.text.is_empty()) else {
+            return Ok((line, false));
+        };
+        let Some(parent) = find_parent(path, &tag.text) else {
+            warnings.push(format!(
+                "{}: line {}: the parent {:?} was not found, so its actions are missing",
+                path.display(),
+                tag.line,
+                tag.text
+            ));
+            return Ok((line, true));
+        };
+        if line.iter().any(|(known, _)| known.canonicalize().ok() == parent.canonicalize().ok()) {
+            let names: Vec<_> = line
+                .iter()
+                .map(|entry| &entry.0)
+                .chain([&parent])
+                .map(|path| path.file_name().unwrap_or_default().to_string_lossy())
+                .collect();
+            return Err(Fault::new(
+                format!("line {}", tag.line),
+                format!("the parents form a cycle: {}", names.join(" → ")),
+            )
+            .in_file(path));
+        }
+        let root = read_root(&parent)?;
+        line.push((parent, root));
+    }
+}
+
+/// The most derived definition of each action, in order. Its animations are added to `set`.
+fn read_model(path: &Path, set: &mut ActionSet) -> Result<Vec<Entry>, LoadError> {
+    let (line, is_broken) = read_line(path, &mut set.warnings)?;
+    let mut entries: Vec<Entry> = Vec::new();
+    for (generation, (path, root)) in line.iter().enumerate() {
+        for element in root.all("animation").chain(root.all("action")) {
+            let (place, name) = (
+                format!("{}: line {}", path.display(), element.line),
+                element.text_of("name").unwrap_or_default(),
+            );
+            let mut warn = |problem: String| {
+                set.warnings.push(format!("{place}: {} {name:?} {problem}", element.name))
+            };
+            let clip = element.text_of("animation").unwrap_or_default();
+            let mut inherited =
+                line[generation..].iter().flat_map(|(_, root)| root.all("animation"));
+            if name.is_empty() {
+                warn("has no name, and is left out".into());
+            } else if element.name == "animation" {
+                let is_new = set.animations.iter().all(|known| known.name() != name);
+                set.animations
+                    .extend(is_new.then(|| definition::animation(element, name, &mut warn)));
+            } else if clip.is_empty()
+                || !is_broken && !inherited.any(|animation| animation.text_of("name") == Some(clip))
+            {
+                warn(format!("is left out: there is no animation {clip:?}"));
+            } else if entries.iter().all(|known| known.action.name() != name) {
+                let (action, trigger) = definition::action(element, name, clip, &mut warn);
+                entries.push(Entry { action, trigger, place });
+            }
+        }
+    }
+    Ok(entries)
+}

@@ -1,0 +1,197 @@
+//! Gives a scenario's groups their orders, and starts their loads in the background.
+
+use std::ops::Range;
+
+use teem_core::error::{check_range, invalid};
+use teem_core::{
+    Animation, Character, ClipLoad, Error, Handle, JointPose, Kind, Machine, Settings, Spawn,
+    Target, World, character,
+};
+use teem_formats::{LoadError, load_gltf, read_file, text};
+
+use super::schema::{AnimationKeys, ClipFile, Order};
+use super::{Scenario, roster};
+
+/// One order to one group.
+struct Duty {
+    order: Order,
+    rest: JointPose,
+    /// Each member's delay and index among the handles, soonest first.
+    turns: Vec<(f32, usize)>,
+    /// How many turns have been taken, over all rounds.
+    taken: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Director(Vec<Duty>);
+
+/// A group, once it is in the world.
+pub(super) struct Troupe {
+    pub index: usize,
+    pub kind: Kind,
+    pub character: Character,
+    /// Its members' indices among the handles.
+    pub members: Range<usize>,
+}
+
+/// Whether a member has come yet. It may have left again.
+fn has_come(handle: Handle) -> bool {
+    handle.to_bits() != 0
+}
+
+fn target_of(
+    order: &Order,
+    find: impl Fn(usize) -> Result<Option<Handle>, Error>,
+) -> Result<Option<Target>, Error> {
+    Ok(order.target.map(|target| target.target(find)).transpose()?.flatten())
+}
+
+impl Director {
+    /// Takes a group's orders, after trying each on a stand-in. There are `ids` characters in all.
+    pub fn add(
+        &mut self,
+        scenario: &Scenario,
+        troupe: &Troupe,
+        world: &mut World,
+        ids: usize,
+        seed: u64,
+    ) -> Result<(), LoadError> {
+        let (source, group) = (&scenario.source, &scenario.file.groups[troupe.index]);
+        let mut loading = Vec::new();
+        for (index, keys) in
+            group.clip_files.iter().enumerate().filter(|file| file.1.background.is_some())
+        {
+            let started = start_load(scenario, troupe, keys, world);
+            loading.push(
+                started
+                    .map_err(|error| source.part_error(troupe.index, "clip_file", index, error))?,
+            );
+        }
+        let aims = group.trackers.iter().enumerate().filter_map(|(index, keys)| {
+            Some(("tracker", index, Order::aiming(&keys.name, keys.target?)))
+        });
+        let orders =
+            group.orders.iter().enumerate().map(|(index, order)| ("order", index, order.clone()));
+        let mut random = roster::order_stream(seed, troupe.index);
+        for (list, index, order) in aims.chain(orders) {
+            let model = &character::data(&troupe.character).model;
+            let rest = order
+                .frozen()
+                .and_then(|name| model.find_joint(name).ok())
+                .map(|joint| model.skeleton.joints[joint].rest.into())
+                .unwrap_or_default();
+            let mut turns: Vec<(f32, usize)> = troupe
+                .members
+                .clone()
+                .map(|member| (order.spread * random.unit(), member))
+                .collect();
+            turns.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let duty = Duty { order, rest, turns, taken: 0 };
+            duty.rehearse(troupe, world, &loading, ids)
+                .map_err(|error| source.part_error(troupe.index, list, index, error))?;
+            self.0.push(duty);
+        }
+        Ok(())
+    }
+
+    /// Gives the orders that are due by `now`.
+    pub fn step(&mut self, world: &mut World, handles: &[Handle], now: f64) -> Result<(), Error> {
+        for Duty { order, rest, turns, taken } in
+            self.0.iter_mut().filter(|duty| !duty.turns.is_empty())
+        {
+            let target = target_of(order, |id| {
+                Ok(Some(handles[id - 1]).filter(|&handle| world.contains(handle)))
+            })?;
+            while *taken < turns.len() || order.every.is_some() {
+                let (round, (delay, member)) = (*taken / turns.len(), turns[*taken % turns.len()]);
+                let time = f64::from(order.at)
+                    + f64::from(delay)
+                    + round as f64 * f64::from(order.every.unwrap_or(0.0));
+                // A standing order waits for its member, and for its target.
+                let waits =
+                    !has_come(handles[member]) || order.target.is_some() && target.is_none();
+                if time > now || order.is_standing() && waits {
+                    break;
+                }
+                if world.contains(handles[member]) {
+                    order.give(world, handles[member], *rest, target)?;
+                }
+                *taken += 1;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Duty {
+    /// Finds what is wrong with it before the run, and bakes what it plays so that no tick has to.
+    fn rehearse(
+        &self,
+        troupe: &Troupe,
+        world: &mut World,
+        loading: &[String],
+        ids: usize,
+    ) -> Result<(), Error> {
+        let (order, mut settings) = (&self.order, Settings::default());
+        order.check()?;
+        settings.threads = 1;
+        let mut stage = World::new(&settings)?;
+        let kind = stage.add_kind(&troupe.character, &Machine::travel());
+        let stand_in = stage.spawn(kind, [Spawn::at([0.0; 3])])?[0];
+        for name in loading {
+            // All that matters here is that the name is known.
+            stage.preloads_mut(kind)?.add("", 30.0, 1)?;
+            stage.load_animation(
+                kind,
+                &Animation::new(name, ""),
+                ClipLoad::new("", |_| Err("unused")),
+            )?;
+        }
+        let target = target_of(order, |id| {
+            check_range("the target's id", id as f32, 1.0, ids as f32).map(|()| Some(stand_in))
+        })?;
+        order.give(&mut stage, stand_in, self.rest, target)?;
+        match &order.play {
+            Some(name) if !world.animations(troupe.kind)?.any(|known| known.name == *name) => world
+                .add_animation(troupe.kind, &character::data(&troupe.character).animation(name)),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Starts a file's load, unless another group of the kind has, and returns the name of its animation.
+fn start_load(
+    scenario: &Scenario,
+    troupe: &Troupe,
+    keys: &ClipFile,
+    world: &mut World,
+) -> Result<String, Error> {
+    let ((clip, name), background) = keys
+        .single()
+        .zip(keys.background)
+        .ok_or_else(|| invalid("background", "needs a clip or a name"))?;
+    let (path, arrives) =
+        (text::beside(&scenario.source.path, &keys.file), background.arrives.unwrap_or(1.0));
+    check_range("arrives", arrives, 0.0, f32::MAX)?;
+    if !path.is_file() {
+        return Err(Error::Load(
+            read_file(&path).err().map(|error| error.to_string()).unwrap_or_default(),
+        ));
+    }
+    if world.animations(troupe.kind)?.all(|known| known.name != name) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        world.preloads_mut(troupe.kind)?.add(stem, background.frame_rate, background.frames)?;
+        let animations = &scenario.file.groups[troupe.index].animations;
+        let animation = animations
+            .iter()
+            .find(|animation| animation.name == name)
+            .map_or(Animation::new(&name, &clip), |keys: &AnimationKeys| {
+                keys.animation(Some(clip))
+            });
+        let load = ClipLoad::new(path, load_gltf)
+            .binding(keys.binding())
+            .at_tick((arrives * scenario.file.tick_rate).round() as u64);
+        world.load_animation(troupe.kind, &animation, load)?;
+    }
+    Ok(name)
+}

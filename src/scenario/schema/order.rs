@@ -1,0 +1,130 @@
+//! The keys of what a group is told to do, and when.
+
+use serde::Deserialize;
+use teem_core::error::{check_range, invalid};
+use teem_core::{Command, Error, Handle, JointPose, Play, Playback, Target, World, limits};
+
+use super::tracker::TargetKeys;
+use super::values::Bits;
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Mode {
+    Once,
+    #[default]
+    Loop,
+    PingPong,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Order {
+    pub at: f32,
+    pub every: Option<f32>,
+    pub spread: f32,
+    action: Option<String>,
+    then: Vec<String>,
+    stop_action: Option<String>,
+    pub play: Option<String>,
+    mode: Mode,
+    frames: Option<[f32; 2]>,
+    pose: Option<f32>,
+    rate: Option<f32>,
+    weight: Option<f32>,
+    remove: Option<String>,
+    freeze: Option<String>,
+    translation: Option<[f32; 3]>,
+    angles: [f32; 3],
+    scale: Option<f32>,
+    slider: Option<String>,
+    value: f32,
+    pub release: Option<String>,
+    pub aim: Option<String>,
+    pub target: Option<TargetKeys>,
+    capabilities: Option<Bits>,
+}
+
+impl Order {
+    /// The order that gives a tracker its first target.
+    pub fn aiming(tracker: &str, target: TargetKeys) -> Self {
+        Self { aim: Some(tracker.into()), target: Some(target), ..Self::default() }
+    }
+
+    /// Whether it is given to each member as it comes, and not at a time.
+    pub fn is_standing(&self) -> bool {
+        self.at == 0.0 && self.spread == 0.0 && self.every.is_none()
+    }
+
+    pub fn check(&self) -> Result<(), Error> {
+        check_range("at", self.at, 0.0, f32::MAX)?;
+        check_range("every", self.every.unwrap_or(1.0), 0.01, f32::MAX)?;
+        check_range("spread", self.spread, 0.0, self.every.unwrap_or(limits::DURATION))?;
+        let named = [
+            &self.action,
+            &self.stop_action,
+            &self.play,
+            &self.remove,
+            &self.freeze,
+            &self.slider,
+            &self.release,
+            &self.aim,
+        ];
+        match named.into_iter().flatten().count() + usize::from(self.capabilities.is_some()) {
+            1 => Ok(()),
+            _ => Err(invalid(
+                "an order",
+                "needs one of action, stop_action, play, remove, freeze, slider, release, aim and capabilities",
+            )),
+        }
+    }
+
+    /// Gives it to one character. `rest` is the pose at rest of a joint that it freezes.
+    pub fn give(
+        &self,
+        world: &mut World,
+        handle: Handle,
+        rest: JointPose,
+        target: Option<Target>,
+    ) -> Result<(), Error> {
+        if let Some(bits) = self.capabilities {
+            return world.apply(handle, Command::SetCapabilities(bits.0));
+        }
+        let mut animate = world.animate(handle)?;
+        if let Some(name) = &self.action {
+            let first = animate.play_action(name)?;
+            self.then.iter().try_fold(first, |earlier, name| {
+                animate.queue_action(name, Play::default().after(earlier))
+            })?;
+        }
+        if let Some(name) = &self.play {
+            let playback = [Playback::once(), Playback::looped(), Playback::ping_pong()]
+                [self.mode as usize]
+                .rate(self.rate.unwrap_or(1.0));
+            let playback =
+                self.frames.map_or(playback, |[first, last]| playback.frames(first..=last));
+            animate.play(name, self.pose.map_or(playback, Playback::pose))?;
+            animate.set_weight(name, self.weight.unwrap_or(1.0))?;
+        }
+        if let Some(name) = &self.freeze {
+            let pose = self.translation.map_or(rest, |translation| rest.translation(translation));
+            animate.freeze(
+                name,
+                self.scale
+                    .map_or(pose, |scale| pose.scale([scale; 3]))
+                    .turned(self.angles.map(f32::to_radians)),
+            )?;
+        }
+        self.stop_action.iter().try_for_each(|name| animate.stop_action(name))?;
+        self.remove.iter().try_for_each(|name| animate.remove(name))?;
+        self.slider.iter().try_for_each(|name| animate.freeze_slider(name, self.value))?;
+        self.aim.iter().try_for_each(|name| animate.aim(name, target))?;
+        // One who came after the joint was frozen has nothing to release.
+        self.release
+            .iter()
+            .try_for_each(|name| animate.freeze(name, rest).and_then(|()| animate.release(name)))
+    }
+
+    pub fn frozen(&self) -> Option<&str> {
+        self.freeze.as_deref()
+    }
+}

@@ -1,0 +1,126 @@
+//! The keys of a group's trackers, and of their targets.
+
+use serde::Deserialize;
+use teem_core::error::invalid;
+use teem_core::{Angle, Error, Handle, Pointing, Target, Tracker};
+
+use super::values::radians;
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ amplitude, period, offset }")]
+struct Scan {
+    amplitude: f32,
+    period: f32,
+    #[serde(default)]
+    offset: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "{ point }, { id, height }, { direction }, { heading_of } or { scan }"
+)]
+pub struct TargetKeys {
+    point: Option<[f32; 3]>,
+    id: Option<usize>,
+    height: Option<f32>,
+    direction: Option<[f32; 2]>,
+    heading_of: Option<usize>,
+    scan: Option<Scan>,
+    relative: bool,
+}
+
+impl TargetKeys {
+    /// `find` gives the handle of an id, unless that one is not in the world.
+    pub fn target(
+        &self,
+        find: impl Fn(usize) -> Result<Option<Handle>, Error>,
+    ) -> Result<Option<Target>, Error> {
+        let target = match (self.point, self.id, self.direction, self.heading_of, self.scan) {
+            (Some(point), None, None, None, None) => Some(Target::point(point)),
+            (None, Some(id), None, None, None) => {
+                find(id)?.map(|handle| Target::character(handle, self.height.unwrap_or(1.6)))
+            }
+            (None, None, Some([yaw, pitch]), None, None) => {
+                Some(Target::direction(yaw.to_radians(), pitch.to_radians()))
+            }
+            (None, None, None, Some(id), None) => {
+                find(id)?.map(|handle| Target::angles_of(handle, Angle::Yaw, Angle::Pitch))
+            }
+            (None, None, None, None, Some(scan)) => {
+                Some(Target::scan(scan.amplitude.to_radians(), scan.period, scan.offset))
+            }
+            _ => {
+                return Err(invalid(
+                    "a target",
+                    "needs one of point, id, direction, heading_of and scan",
+                ));
+            }
+        };
+        Ok(target.map(|target| if self.relative { target.relative() } else { target }))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ joint, axis }")]
+struct Axle {
+    joint: String,
+    axis: [f32; 3],
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "pointing is an axis [x, y, z], or the name of a joint")]
+enum PointingKey {
+    Axis([f32; 3]),
+    Joint(String),
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TrackerKeys {
+    pub name: String,
+    look: Option<String>,
+    turret: Option<[Axle; 2]>,
+    arm: Option<[String; 3]>,
+    reach: Option<[String; 3]>,
+    secondary: Vec<(String, f32)>,
+    pointing: Option<PointingKey>,
+    yaw: Option<[f32; 2]>,
+    pitch: Option<[f32; 2]>,
+    rate: Option<f32>,
+    ease: Option<[f32; 2]>,
+    report_limits: bool,
+    pub target: Option<TargetKeys>,
+}
+
+impl TrackerKeys {
+    pub fn tracker(&self) -> Result<Tracker, Error> {
+        let mut tracker =
+            match (self.look.clone(), self.turret.clone(), self.arm.clone(), self.reach.clone()) {
+                (Some(joint), None, None, None) => Tracker::look(&self.name, joint),
+                (None, Some([yaw, pitch]), None, None) => {
+                    Tracker::turret(&self.name, (yaw.joint, yaw.axis), (pitch.joint, pitch.axis))
+                }
+                (None, None, Some(joints), None) => Tracker::arm(&self.name, joints),
+                (None, None, None, Some(joints)) => Tracker::reach(&self.name, joints),
+                _ => return Err(invalid("a tracker", "needs one of look, turret, arm and reach")),
+            };
+        tracker = self
+            .secondary
+            .iter()
+            .fold(tracker, |tracker, (joint, weight)| tracker.secondary(joint, *weight));
+        tracker = tracker.pointing(match self.pointing.clone() {
+            Some(PointingKey::Axis(axis)) => Pointing::Axis(axis),
+            Some(PointingKey::Joint(joint)) => Pointing::Towards(joint),
+            None => Pointing::Front,
+        });
+        tracker = self.yaw.map(radians).into_iter().fold(tracker, Tracker::yaw);
+        tracker = self.pitch.map(radians).into_iter().fold(tracker, Tracker::pitch);
+        tracker = self.rate.map(f32::to_radians).into_iter().fold(tracker, Tracker::rate);
+        tracker = self.ease.into_iter().fold(tracker, |tracker, [within, half_life]| {
+            tracker.ease(within.to_radians(), half_life)
+        });
+        Ok(if self.report_limits { tracker.report_limits() } else { tracker })
+    }
+}

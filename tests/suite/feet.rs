@@ -1,0 +1,115 @@
+//! Feet stay put on the ground, and on slopes.
+
+use glam::{Vec3, Vec3Swizzles};
+use teem::{CharacterSettings, Goal, Level, Model, Spawn};
+
+use crate::import::skin;
+use crate::real_characters::{MANNEQUIN, load};
+use crate::stage::Stage;
+
+/// The points of the skin that are lowest at rest, in the world: of the left foot, and of the right.
+fn soles(stage: &mut Stage) -> [Vec<Vec3>; 2] {
+    let character = stage.character.clone();
+    let (model, batch) = (&teem_core::character::data(&character).model, stage.pose());
+    let rest = teem_core::model::Clip::default().skin(&model.skeleton, 0.0);
+    [1.0, -1.0].map(|side| {
+        let vertices = model.parts.iter().flat_map(|part| &part.vertices);
+        let sole = vertices.filter(|vertex| {
+            vertex.skinned(&rest).y < 0.03 * f64::from(character.height())
+                && vertex.skinned(&rest).x * side > 0.0
+        });
+        sole.map(|vertex| batch.instances()[0].transform_point(skin(vertex, batch.joints())).into())
+            .collect()
+    })
+}
+
+/// Mean speeds over the ground as shares of the body's: of the foot that bears the weight, and of any foot that
+/// touches. A foot touches while its lowest point, whose speed it is that counts, is within a centimetre of the
+/// ground. Where both do, the slower bears the weight and the other is landing or leaving.
+fn slide(model: &Model, speed: f32) -> [f32; 2] {
+    const DT: f32 = 1.0 / 120.0;
+    let mut stage = Stage::on(
+        None,
+        model,
+        &CharacterSettings::default(),
+        Spawn::at([0.0; 3]).speed(speed).goal(Goal::Direction([0.6, 0.8])),
+    );
+    stage.run(90, 1.0 / 30.0);
+    let trace: Vec<[Vec<Vec3>; 2]> =
+        (0..480).map(|_| (stage.run(1, DT), soles(&mut stage)).1).collect();
+    let touch = |pair: &[[Vec<Vec3>; 2]], foot: usize| {
+        let steps = pair[0][foot]
+            .iter()
+            .zip(&pair[1][foot])
+            .map(|(from, to)| (from.y.max(to.y), from.xz().distance(to.xz()) / DT));
+        steps.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|step| step.0 < 0.01).map(|step| step.1)
+    };
+    let touching = || trace.windows(2).map(|pair| (0..2).filter_map(move |foot| touch(pair, foot)));
+    let means: [Vec<f32>; 2] = [
+        touching().filter_map(|feet| feet.reduce(f32::min)).collect(),
+        touching().flatten().collect(),
+    ];
+    assert!(means[0].len() > 60, "its feet hardly touch the ground");
+    means.map(|speeds| speeds.iter().sum::<f32>() / speeds.len() as f32 / speed)
+}
+
+fn slides(model: &Model) -> [[f32; 2]; 7] {
+    let slides = [0.8, 1.34, 2.0, 2.5, 3.0, 4.0, 5.0].map(|speed| slide(model, speed));
+    eprintln!("slide: {slides:.3?}");
+    slides
+}
+
+#[test]
+fn the_person_s_feet_do_not_slide() {
+    assert!(slides(&Model::person()).as_flattened().iter().all(|&slide| slide < 0.1));
+}
+
+/// Its walk was made with feet that skim the ground as they land and leave, so only the one that bears the weight counts.
+#[test]
+#[ignore = "needs TEEM_TEST_DATA"]
+fn the_mannequin_s_planted_foot_does_not_slide() {
+    assert!(slides(&load(MANNEQUIN)).iter().all(|slide| slide[0] < 0.1));
+}
+
+/// A plane that rises 0.4 m with each metre along x.
+fn hillside() -> Level {
+    let corner = |[x, z]: [f32; 2]| [x, 0.4 * x, z];
+    let triangles =
+        [[[-9.0, -9.0], [-9.0, 9.0], [9.0, 9.0]], [[-9.0, -9.0], [9.0, 9.0], [9.0, -9.0]]]
+            .map(|triangle| triangle.map(corner));
+    teem::level_from_triangles(&triangles, &teem::LevelSettings::default()).unwrap()
+}
+
+#[test]
+fn planted_feet_neither_sink_into_a_slope_nor_hover_over_it() {
+    let level = hillside();
+    for goal in [
+        Goal::Stand,
+        Goal::Direction([1.0, 0.0]),
+        Goal::Direction([-1.0, 0.5]),
+        Goal::Direction([0.0, 1.0]),
+    ] {
+        let [loose, planted] = [false, true].map(|plant_feet| {
+            let mut settings = CharacterSettings::default();
+            settings.plant_feet = plant_feet;
+            let mut stage = Stage::on(
+                Some(level.clone()),
+                &Model::person(),
+                &settings,
+                Spawn::at([0.0; 3]).goal(goal),
+            );
+            stage.run(30, 1.0 / 30.0);
+            let lowest = |_| {
+                (stage.run(1, 1.0 / 30.0), soles(&mut stage))
+                    .1
+                    .concat()
+                    .iter()
+                    .map(|point| point.y - 0.4 * point.x)
+                    .fold(f32::MAX, f32::min)
+                    .abs()
+            };
+            (0..40).map(lowest).fold(0.0, f32::max)
+        });
+        assert!(planted < 0.015 && loose > 0.04, "{goal:?}: {loose} m without, {planted} m with");
+    }
+}
