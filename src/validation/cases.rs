@@ -238,6 +238,7 @@ fn assigned_speeds(setup: &Setup) -> Outcome {
 }
 
 fn counterflow(setup: &Setup) -> Outcome {
+    const RUNS: u64 = 3;
     let level = hall(30.0, 10.0)
         + "obstacles = [[[10, 0], [20, 0], [20, 4], [10, 4]], [[10, 6], [20, 6], [20, 10], [10, 10]]]\n";
     let time = |against: usize| {
@@ -249,12 +250,17 @@ fn counterflow(setup: &Setup) -> Outcome {
             &format!("count = {against}\narea = {}", area([25.0, 0.0], [30.0, 10.0])),
             &area([0.0, 0.0], [1.0, 10.0]),
         );
-        let tracks = setup.record(&format!("{level}{going}{coming}"), 900.0)?;
-        let through =
-            worst(tracks[..100].iter().map(|track| track.time_when(|point| point.x >= 20.0)));
+        // Which side takes the corridor first is a matter of chance, so one run says little.
+        let run = |turn: u64| {
+            let setup = Setup { seed: setup.seed.wrapping_mul(RUNS).wrapping_add(turn), ..*setup };
+            setup
+                .record(&format!("{level}{going}{coming}"), 900.0)
+                .map(|tracks| time_to_empty(&tracks))
+        };
+        let times = (0..RUNS).map(run).collect::<Result<Vec<_>, _>>()?;
         Ok((
-            format!("IMO 8: time for 100 against {against}, with all through"),
-            if time_to_empty(&tracks).is_nan() { f32::NAN } else { through },
+            format!("IMO 8: time until all are through, 100 against {against}"),
+            mean(times.into_iter()),
         ))
     };
     Ok(rising(

@@ -1,5 +1,6 @@
 //! Chooses each character's action from how it moves, and plays and fades the clips.
 
+mod choice;
 mod condition;
 mod definition;
 pub mod kernel;

@@ -4,6 +4,7 @@ pub(crate) mod ground;
 pub(crate) mod journey;
 pub mod kernel;
 pub mod reference;
+pub(crate) mod review;
 #[cfg(test)]
 mod tests;
 

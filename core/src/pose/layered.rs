@@ -49,8 +49,8 @@ impl<'a, S: Simd> Shares<'a, S> {
         }
         self.layers[MOST_LAYERS] = ends.share(&mut shares);
         self.used = u32::from(any(self.layers[MOST_LAYERS])) << MOST_LAYERS;
+        self.layers[..MOST_LAYERS].copy_from_slice(&shares);
         for index in 0..ends.count() {
-            self.layers[index] = shares[index];
             self.used |= u32::from(any(shares[index])) << index;
         }
     }

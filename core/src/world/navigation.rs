@@ -10,7 +10,7 @@ use super::{Event, State, World};
 use crate::error::{Error, check_range, invalid};
 use crate::level::geometry::Polygon;
 use crate::level::{BarrierShape, Level, Mesh, Place};
-use crate::motion::journey::{self, Note, Surroundings};
+use crate::motion::journey::{Note, Surroundings};
 use crate::motion::{self, Steering};
 use crate::route::{Goal, Route, RouteId};
 use crate::table::{Handle, Location};
@@ -177,7 +177,7 @@ impl State {
                 Some(self.tables[table as usize].bodies.get(row as usize).position)
             };
             let world = Surroundings { mesh, planner: &self.planner, tick: self.tick, find: &find };
-            journey::update(
+            motion::review::update(
                 workers,
                 &world,
                 &mut journeys,

@@ -5,6 +5,8 @@ use teem_core::{Action, Animation, JointMask, limits};
 use super::condition::Test;
 use super::xml::Element;
 
+type Change = fn(Action) -> Action;
+
 /// An action, and its trigger if it has a `<match>`.
 pub(super) fn action(
     element: &Element,
@@ -25,7 +27,7 @@ pub(super) fn action(
         }
         None => Action::queued(name, animation),
     };
-    let options: [(bool, fn(Action) -> Action); 8] = [
+    let options: [(bool, Change); 8] = [
         (element.is_true("filler"), Action::filler),
         (element.is_true("isMovement"), Action::movement),
         (element.is_true("isCoordinated"), Action::coordinated),
