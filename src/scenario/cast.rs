@@ -110,7 +110,11 @@ fn with_clip_files(
     files: &[ClipFile],
     mut model: Model,
 ) -> Result<Model, LoadError> {
-    for (item, keys) in files.iter().enumerate().filter(|file| file.1.background.is_none()) {
+    for (item, keys) in files.iter().enumerate() {
+        keys.check().map_err(|error| source.part_error(index, "clip_file", item, error))?;
+        if keys.background.is_some() {
+            continue;
+        }
         let path = text::beside(&source.path, &keys.file);
         let clips = load_gltf(&path).map_err(|error| {
             source.caused_by(source.part_error(index, "clip_file", item, &error), &error)

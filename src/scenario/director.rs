@@ -15,6 +15,8 @@ use super::{Scenario, roster};
 /// One order to one group.
 struct Duty {
     order: Order,
+    /// Its file, line and table, to put before an error.
+    place: String,
     rest: JointPose,
     /// Each member's delay and index among the handles, soonest first.
     turns: Vec<(f32, usize)>,
@@ -86,7 +88,13 @@ impl Director {
                 .map(|member| (order.spread * random.unit(), member))
                 .collect();
             turns.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let duty = Duty { order, rest, turns, taken: 0 };
+            let duty = Duty {
+                order,
+                place: source.part_error(troupe.index, list, index, "it failed:").to_string(),
+                rest,
+                turns,
+                taken: 0,
+            };
             duty.rehearse(troupe, world, &loading, ids)
                 .map_err(|error| source.part_error(troupe.index, list, index, error))?;
             self.0.push(duty);
@@ -96,7 +104,7 @@ impl Director {
 
     /// Gives the orders that are due by `now`.
     pub fn step(&mut self, world: &mut World, handles: &[Handle], now: f64) -> Result<(), Error> {
-        for Duty { order, rest, turns, taken } in
+        for Duty { order, place, rest, turns, taken } in
             self.0.iter_mut().filter(|duty| !duty.turns.is_empty())
         {
             let target = target_of(order, |id| {
@@ -114,7 +122,9 @@ impl Director {
                     break;
                 }
                 if world.contains(handles[member]) {
-                    order.give(world, handles[member], *rest, target)?;
+                    order
+                        .give(world, handles[member], *rest, target)
+                        .map_err(|error| invalid(&*place, error.to_string()))?;
                 }
                 *taken += 1;
             }

@@ -89,7 +89,7 @@ fn a_mistake_is_refused_before_the_run_with_its_line_and_its_table() {
         ),
         (
             "[[group.animation]]\nname = 'wave'\ninclude = ['tail', 'horn']",
-            "line 3: group 1: animation 1: the skeleton has none of these joints: tail, horn",
+            r#"line 3: group 1: animation 1: animation "wave" names joints that the skeleton lacks: tail, horn"#,
         ),
         ("[[group.tracker]]\nname = 'a'\nlook = 'haed'", r#"tracker 1: there is no joint "haed""#),
         (
@@ -98,6 +98,11 @@ fn a_mistake_is_refused_before_the_run_with_its_line_and_its_table() {
         ),
         ("[[group.order]]\nat = 99\naction = 'dance'", r#"order 1: there is no action "dance""#),
         ("[[group.order]]\nat = 1", "order 1: an order needs one of"),
+        ("[[group.order]]\naction = 'wave'\nweight = 2", "order 1: weight goes only with play"),
+        (
+            "[[group.clip_file]]\nfile = 'nod.glb'\nbones = { head = 'neck' }",
+            "clip_file 1: bones need bind = \"retarget\"",
+        ),
         ("[[group.clip_file]]\nfile = 'arm.glb'", "arm.glb: the clip is for another skeleton"),
         ("[[group.action]]\nname = 'wave'\ntrigger = { with = [32] }", "line 5: 32 is no bit"),
         ("action_files = ['absent.model']", "line 3: group 1: "),

@@ -153,6 +153,11 @@ fn children_shadow_their_parents_and_assembled_files_list_backwards() {
         listed(&load(&files, 2).unwrap()),
         [("tip", true), ("run", false), ("idle", true), ("walk", true)]
     );
+    let namesake = load(
+        &[("res/near/base.model", "<a><parent>base</parent></a>"), ("res/base.model", &base)],
+        1,
+    );
+    assert_eq!(namesake.unwrap().actions.len(), 3);
     assert!(
         load(&files[..1], 1).unwrap().warnings[0]
             .contains(r#"the parent "people/base" was not found"#)

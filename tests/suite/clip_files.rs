@@ -306,3 +306,13 @@ fn a_load_at_a_set_tick_gives_the_same_state_whenever_it_is_ready() {
     });
     assert_eq!(early, late);
 }
+
+#[test]
+fn a_clip_that_ended_while_it_loaded_shows_its_own_last_frame() {
+    let (mut stage, sender) = loading(|load| load);
+    stage.animate().play("late", Playback::once().rate(100.0)).unwrap();
+    stage.run(1, 1.0);
+    sender.send(counting()).unwrap();
+    stage.animate().wait_for_clips().unwrap();
+    assert_eq!(stage.shifts()[0], 9.0);
+}

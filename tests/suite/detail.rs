@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use glam::Vec3;
-use teem::{BlendMode, Handle, Playback, Poses, Simulation, View};
+use teem::{Animation, BlendMode, Handle, JointMask, Keyframes, Playback, Poses, Simulation, View};
 
 use crate::blending::weighted;
 use crate::import::skin;
@@ -161,4 +161,56 @@ fn only_a_change_is_posed_again() {
     ] {
         assert!(stage.world.pose(&view, &mut stage.poses).is_err());
     }
+}
+
+/// Whether a camera 20 m away has it posed again after a change, and a step of a tenth of a second.
+fn is_posed_from_afar(stage: &mut Stage, change: impl FnOnce(&mut Stage)) -> bool {
+    let view = View::camera([0.0, 0.0, 20.0], [0.0; 3], FIELD_OF_VIEW, SIZE);
+    stage.world.pose(&view, &mut stage.poses).unwrap();
+    change(stage);
+    stage.run(1, 0.1);
+    stage.world.pose(&view, &mut stage.poses).unwrap();
+    stage.poses.joints_posed() > 0
+}
+
+#[test]
+fn a_camera_notices_morphs_a_jump_between_a_clip_s_ends_and_joints_that_a_heavy_mask_leaves() {
+    let mut settings = as_it_is();
+    settings.animations = vec![
+        Animation::new("arm", "one").mask(JointMask::all().include("arm")),
+        Animation::new("fall", "slide").frames(0, 1),
+    ];
+    let clips = [
+        held("one", 1.0, 1.0),
+        Keyframes::new("smile", 1.0).slider("smile", [0.0, 4.0]),
+        Keyframes::new("slide", 1.0).joint("root", [0.0, 2.0].map(shifted)),
+    ];
+    let stage = &mut Stage::new(&rig(clips), &settings);
+    stage.animate().play("one", Playback::looped()).unwrap();
+    assert!(!is_posed_from_afar(stage, |_| {}));
+    stage.animate().play("smile", Playback::looped()).unwrap();
+    assert!(is_posed_from_afar(stage, |_| {}));
+    stage.animate().play("fall", Playback::once().start(1.0)).unwrap();
+    assert_eq!(stage.shifts()[0], 2.0);
+    assert!(is_posed_from_afar(stage, |stage| stage
+        .animate()
+        .play("fall", Playback::pose(0.0))
+        .unwrap()));
+
+    stage.animate().set_blending(weighted(BlendMode::ShortestArc)).unwrap();
+    stage.animate().play("fall", Playback::once()).unwrap();
+    stage.animate().set_weight("arm", 1000.0).unwrap();
+    assert!(is_posed_from_afar(stage, |_| {}));
+}
+
+#[test]
+fn one_who_needs_more_than_the_whole_budget_is_still_posed() {
+    let (mut simulation, mut poses) =
+        (start("[[group]]\npositions = [[0, 0], [2, 0]]\ndirection = [0, 1]"), Poses::default());
+    let mut posed = |_| {
+        run(&mut simulation, 1);
+        simulation.world().pose(&View::default().joint_budget(10), &mut poses).unwrap();
+        poses.joints_posed()
+    };
+    assert_eq!([0; 4].map(&mut posed), [48, 24, 24, 24]);
 }

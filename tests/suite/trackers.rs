@@ -225,3 +225,12 @@ fn a_bad_tracker_or_target_is_refused_with_its_cause() {
             && stage.animate().aim("lok", None).is_err()
     );
 }
+
+#[test]
+fn a_decoupled_model_looks_from_where_it_stands() {
+    let mut stage = with([Tracker::look("look", "head")]);
+    stage.animate().couple(false);
+    stage.world.apply(stage.handle, Command::Teleport([8.0, 0.0, 0.0])).unwrap();
+    settle(&mut stage, "look", Target::point([4.0, 1.56, 3.995]));
+    assert_near(yaw(&mut stage, "head"), 45.0, 0.01);
+}

@@ -70,7 +70,12 @@ impl Planned {
             Ok(None)
         };
         let animation = settings.animation(&action.clip);
-        let index = match animation.find_clip(model) {
+        let cognate = animation
+            .cognate
+            .iter()
+            .filter(|_| action.coordinated)
+            .try_for_each(|name| settings.animation(name).find_clip(model).map(drop));
+        let index = match cognate.and(animation.find_clip(model)) {
             Err(error) if action.optional => return leave_out(&error),
             found => found?,
         };

@@ -79,7 +79,19 @@ impl Animation {
     pub(crate) fn check(&self, model: &ModelData) -> Result<(), Error> {
         match self.find_clip(model) {
             Err(_) if self.optional => Ok(()),
-            found => self.mask.resolve(model, &self.cut(&model.clips[found?])?).map(drop),
+            found => self.mask.resolve(model, &self.cut(&model.clips[found?])?).map(drop).map_err(
+                |error| {
+                    let problem =
+                        format!("animation {:?} names joints that the skeleton lacks", self.name);
+                    match error {
+                        Error::Unknown { name, .. } => {
+                            Error::Mismatch { problem, names: vec![name] }
+                        }
+                        Error::Mismatch { names, .. } => Error::Mismatch { problem, names },
+                        other => other,
+                    }
+                },
+            ),
         }
     }
 

@@ -147,7 +147,11 @@ impl Control {
     /// Takes a clip's rate and length.
     pub(crate) fn fit(&mut self, bound: &Bound) {
         self.frame_rate = bound.info.frame_rate;
+        let has_ended = self.position >= self.length;
         self.length = if self.whole == 1 { bound.info.frames as f32 } else { self.length };
+        if self.mode == mode::ONCE {
+            self.position = if has_ended { self.length } else { self.position.min(self.length) };
+        }
     }
 
     pub(crate) fn start(&mut self, bound: &Bound, playback: &Playback) {

@@ -48,6 +48,8 @@ pub struct BakedClip {
     pub(super) masks: [Vec<[f32; LANES]>; 2],
     /// A bit for each joint whose weight differs from that of the one before.
     pub(super) edges: Vec<u64>,
+    /// The greatest of those weights.
+    pub(super) heaviest: f32,
     pub(super) extent: Extent,
     pub(super) intervals: usize,
     /// `intervals + 1` rows of joints, or none for a clip that even keys cannot follow.
@@ -90,6 +92,7 @@ impl BakedClip {
                 .map(|mask| [blocks(&mask[..joints]), blocks(&mask[joints..])])
                 .unwrap_or_default(),
             edges: vec![0; joints.div_ceil(64)],
+            heaviest: mask.map_or(1.0, |mask| mask.iter().copied().fold(0.0, f32::max)),
             extent: rig.gauge.extent(skeleton, &source),
             intervals: 1,
             local: Vec::new(),

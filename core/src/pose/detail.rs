@@ -30,36 +30,39 @@ impl Recipe {
     }
 
     fn drop_faint_layers(&mut self, rig: &Rig, mut spare: f32) {
-        let shares = self.rough_shares();
+        let (shares, total) = (self.shares(rig), self.total(rig));
         for index in (0..self.ends.count()).rev() {
-            let (share, mix) = (shares[index], self.ends.of(Role::Mix));
+            let mix = self.ends.of(Role::Mix);
             let outweighs = |other: usize| {
                 other != index && self.layers[other].weight >= self.layers[index].weight
             };
-            let is_whole = |layer: &Layer| rig.clip(layer.clip).is_whole();
-            // Where the other clips of a mix are masked out, even a faint one has the joint to itself.
-            let can_go = || {
-                index >= mix.end
-                    || mix.contains(&index)
-                        && self.layers[mix.clone()].iter().all(is_whole)
-                        && mix.clone().any(outweighs)
-            };
-            if share < spare && can_go() {
-                spare -= share;
+            if shares[index] < spare
+                && (index >= mix.end || total.is_some() && mix.clone().any(outweighs))
+            {
+                spare -= shares[index];
                 self.remove(index);
             }
         }
     }
 
-    /// The size of each layer's part in the pose, but for masks.
+    /// The weight of the mix, if that is the same at every joint.
     #[inline(always)]
-    fn rough_shares(&self) -> [f32; MOST_LAYERS] {
-        let mut shares = [0.0; MOST_LAYERS];
-        let mixed = self.ends.of(Role::Mix).end;
-        let total =
-            self.layers[..mixed].iter().map(|layer| layer.weight).sum::<f32>().abs().max(1e-12);
+    fn total(&self, rig: &Rig) -> Option<f32> {
+        let mixed = &self.layers[self.ends.of(Role::Mix)];
+        let is_even = self.ends.of(Role::Under).is_empty()
+            && mixed.iter().all(|layer| rig.clip(layer.clip).is_whole());
+        is_even.then(|| mixed.iter().map(|layer| layer.weight).sum::<f32>().abs().max(1e-12))
+    }
+
+    /// The greatest share that each layer may have of any joint. Where masks mix, even a faint clip can have one to itself.
+    #[inline(always)]
+    fn shares(&self, rig: &Rig) -> [f32; MOST_LAYERS] {
+        let (mut shares, total) = ([0.0; MOST_LAYERS], self.total(rig));
         for (index, layer) in self.layers().iter().enumerate() {
-            shares[index] = layer.weight.abs() / if index < mixed { total } else { 1.0 };
+            shares[index] = match index < self.ends.of(Role::Mix).end {
+                true => total.map_or(1.0, |total| layer.weight.abs() / total),
+                false => layer.weight.abs() * rig.clip(layer.clip).heaviest,
+            };
         }
         shares
     }
@@ -86,8 +89,8 @@ impl Recipe {
             + gap(self.aims[..trackers].as_flattened(), shown.aims[..trackers].as_flattened());
         share += if shown.tier > self.tier { error_of(shown.tier) } else { 0.0 };
         let travel_of = |layer: &Layer, phase: f32| {
-            (layer.phase - phase).abs().min(1.0 - (layer.phase - phase).abs())
-                * rig.clip(layer.clip).extent.travel
+            let (extent, apart) = (&rig.clip(layer.clip).extent, (layer.phase - phase).abs());
+            (apart * extent.travel).min((1.0 - apart) * extent.travel + extent.seam)
         };
         if let ([layer], [old], true) = (
             self.layers(),
@@ -97,16 +100,17 @@ impl Recipe {
         {
             return travel_of(layer, old.phase) + share * rig.gauge.size as f32;
         }
-        let (mut travel, shares, mut unmatched) = (0.0, self.rough_shares(), shown.rough_shares());
-        for (layer, own) in self.layers().iter().zip(shares) {
+        let (mut travel, mut unmatched, is_uneven) =
+            (0.0, shown.shares(rig), self.total(rig).is_none());
+        for (layer, own) in self.layers().iter().zip(self.shares(rig)) {
             let same = (0..shown.ends.count())
                 .find(|&old| shown.layers[old].clip == layer.clip && unmatched[old] != 0.0);
-            let (phase, old) = same.map_or((layer.phase, 0.0), |old| {
-                (shown.layers[old].phase, std::mem::take(&mut unmatched[old]))
+            let (old, old_share) = same.map_or((*layer, 0.0), |old| {
+                (shown.layers[old], std::mem::take(&mut unmatched[old]))
             });
-            travel +=
-                travel_of(layer, phase) * if rig.clip(layer.clip).is_whole() { own } else { 1.0 };
-            share += (own - old).abs() / 2.0;
+            travel += travel_of(layer, old.phase) * own;
+            share += (own - old_share).abs() / 2.0
+                + if is_uneven { own * (1.0 - old.weight / layer.weight).abs() / 2.0 } else { 0.0 };
         }
         share += unmatched[..shown.ends.count()].iter().sum::<f32>() / 2.0;
         travel + share * rig.gauge.size as f32

@@ -18,6 +18,8 @@ pub(super) struct Extent {
     pub radius: f32,
     /// The fastest that any point moves, per whole clip.
     pub travel: f32,
+    /// The furthest that any point is at the end from where it starts.
+    pub seam: f32,
     /// For each joint, the error if it and its descendants only follow its parent.
     pub strays: Vec<f32>,
 }
@@ -27,6 +29,8 @@ pub(super) struct Extent {
 pub(super) struct Gauge {
     /// For each joint, the corners of the box round its vertices, and last its own position.
     probes: Vec<Vec<DVec3>>,
+    /// For each slider, the furthest that a value of 1 moves the skin at rest.
+    sliders: Vec<f64>,
     pub size: f64,
 }
 
@@ -53,7 +57,17 @@ impl Gauge {
                 (0..8).map(|bits| corner(bits).as_dvec3()).filter(|point| point.is_finite());
             corners.chain([joint.bind_position()]).collect()
         });
-        Self { probes: probes.collect(), size: model.size() }
+        let (rest, mut sliders) =
+            (Clip::default().skin(&model.skeleton, 0.0), vec![0.0_f64; model.sliders.len()]);
+        for (part, morph) in
+            model.parts.iter().flat_map(|part| part.morphs.iter().map(move |morph| (part, morph)))
+        {
+            let shifts = part.vertices.iter().zip(&morph.changes).map(|(vertex, change)| {
+                rest[usize::from(vertex.joints[0])].matrix3 * Vec3::from(change[0]).as_dvec3()
+            });
+            sliders[morph.slider] = shifts.map(DVec3::length).fold(sliders[morph.slider], f64::max);
+        }
+        Self { probes: probes.collect(), sliders, size: model.size() }
     }
 
     /// The largest error of `skin`, which has this many even intervals, or `None` as soon as one is over
@@ -91,11 +105,24 @@ impl Gauge {
         /// A joint that carries more levels than this is always kept.
         const DEEPEST: usize = 8;
         let poses = if clip.duration() > 0.0 { clip.frames().clamp(POSES[0], POSES[1]) } else { 1 };
-        let (mut radius, mut travel) = (0.0_f64, 0.0_f64);
+        let (mut radius, mut travel, mut seam) = (0.0_f64, 0.0_f64, 0.0_f64);
         let mut strays = vec![BARE_JOINT * self.size; self.probes.len()];
-        let mut before = clip.skin(skeleton, clip.start);
+        let (first, time) = (clip.skin(skeleton, clip.start), |pose: usize| {
+            clip.time_at(pose as f64 / poses as f64)
+        });
+        let morphed = |from: usize, to: usize| {
+            clip.sliders
+                .iter()
+                .map(|track| {
+                    (track.sample(time(to)).x - track.sample(time(from)).x).abs()
+                        * self.sliders[track.joint]
+                })
+                .sum::<f64>()
+        };
+        let mut before = first.clone();
         for pose in 0..=poses {
-            let skin = clip.skin(skeleton, clip.time_at(pose as f64 / poses as f64));
+            let (skin, morphing) =
+                (clip.skin(skeleton, time(pose)), morphed(pose.saturating_sub(1), pose));
             for (joint, probes) in self.probes.iter().enumerate() {
                 let gap = |other: &DAffine3| {
                     let gaps = probes.iter().map(|&probe| {
@@ -106,7 +133,8 @@ impl Gauge {
                     gaps.fold(0.0, f64::max).sqrt()
                 };
                 radius = radius.max(gap(&DAffine3::ZERO));
-                travel = travel.max(gap(&before[joint]) * poses as f64);
+                travel = travel.max((gap(&before[joint]) + morphing) * poses as f64);
+                seam = if pose == poses { seam.max(gap(&first[joint])) } else { seam };
                 for (depth, top) in skeleton
                     .ancestry(joint)
                     .take(DEEPEST + 1)
@@ -123,6 +151,7 @@ impl Gauge {
         Extent {
             radius: radius as f32,
             travel: travel as f32,
+            seam: (seam + morphed(0, poses)) as f32,
             strays: strays.into_iter().map(|stray| stray as f32).collect(),
         }
     }

@@ -1,11 +1,13 @@
 //! Aims across lanes.
 
 use rayon::prelude::*;
-use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdMask, Stencil, dispatch, set_lanes};
+use teem_simd::{
+    Column, Floats, LANES, Select, Simd, SimdBase, SimdMask, Stencil, dispatch, set_lanes,
+};
 
 use super::rule::{self, Carrier};
 use super::{Aim, AimBlock, BakedTracker, Limit, form};
-use crate::action::Matcher;
+use crate::action::{Manner, Matcher, flag};
 use crate::body::Body;
 use crate::limits::TRACKERS;
 use crate::table::{Columns, Handle, Outbox, Row, Stacks};
@@ -17,7 +19,7 @@ pub(crate) fn update(
     workers: &Workers,
     trackers: &[BakedTracker],
     aims: &mut Stacks<Aim>,
-    (bodies, matchers): (&Columns<Body>, &Columns<Matcher>),
+    (bodies, matchers, manners): (&Columns<Body>, &Columns<Matcher>, Option<&Columns<Manner>>),
     find: impl Fn(Handle) -> Option<Body> + Sync,
     dt: f32,
     reached: &mut Outbox<(u32, u32, Limit)>,
@@ -29,7 +31,13 @@ pub(crate) fn update(
         read_subjects(chunk.blocks, &find);
         dispatch!(workers.level, simd => for (block, aims) in chunk.blocks.chunks_mut(trackers.len()).enumerate() {
             let (body, yaw) = (&bodies[block], matchers[block].yaw.load(simd));
-            let carrier = Carrier { position: body.position.load(simd), yaw, scale: body.scale.load(simd) };
+            let mut carrier = Carrier { position: body.position.load(simd), yaw, scale: body.scale.load(simd) };
+            if let Some(manner) = manners.map(|manners| manners.block_of(chunk.first_row + block * LANES)) {
+                let is_apart = (manner.flags.load(simd) & flag::DECOUPLED).simd_eq(flag::DECOUPLED);
+                for axis in 0..3 {
+                    carrier.position[axis] = is_apart.select(manner.place[axis].load(simd), carrier.position[axis]);
+                }
+            }
             for (index, (aim, tracker)) in aims.iter_mut().zip(trackers).enumerate() {
                 let old = aim.state[5].to_array();
                 for lane in set_lanes(advance(simd, tracker, aim, carrier, dt, kept[index])) {

@@ -20,7 +20,7 @@ proptest! {
             let mut random = Random(seed);
             let bodies: Vec<Body> = (0..count).map(|_| Body { position: [0; 3].map(|_| random.between(-5.0, 5.0)), scale: 0.5 + random.unit(), ..Body::default() }).collect();
             let matchers: Vec<Matcher> = (0..count).map(|_| Matcher { yaw: random.between(-3.0, 3.0), ..Matcher::default() }).collect();
-            let columns = (&bodies.iter().copied().collect(), &matchers.iter().copied().collect());
+            let columns = (&bodies.iter().copied().collect(), &matchers.iter().copied().collect(), None);
             let (mut rows, mut reached) = (vec![[Aim::default(); 4]; count], outbox(count));
             for dt in [0.0, 0.033, 0.2].into_iter().cycle().take(24) {
                 for aim in rows.iter_mut().flatten() {

@@ -208,7 +208,7 @@ impl State {
                 workers,
                 trackers,
                 &mut aims,
-                (&table.bodies, &table.matchers),
+                (&table.bodies, &table.matchers, table.sides.manners.as_ref()),
                 find,
                 dt,
                 &mut reached,

@@ -90,13 +90,13 @@ fn find_parent(child: &Path, written: &str) -> Option<PathBuf> {
     );
     let child = std::path::absolute(child).ok()?;
     let beside = child.with_file_name(name.file_name()?);
-    // The child itself is no guess at a namesake in another folder.
-    child
-        .ancestors()
-        .skip(1)
-        .map(|folder| folder.join(&name))
-        .chain(Some(beside).filter(|beside| *beside != child))
-        .find(|path| path.is_file())
+    let named =
+        || child.ancestors().skip(1).map(|folder| folder.join(&name)).filter(|path| path.is_file());
+    // A namesake elsewhere is more likely to be meant than the child itself.
+    named()
+        .find(|path| *path != child)
+        .or(named().next())
+        .or(Some(beside).filter(|beside| *beside != child && beside.is_file()))
 }
 
 /// A file and its ancestors, and whether one of those is missing.

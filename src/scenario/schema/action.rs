@@ -69,8 +69,12 @@ impl ActionKeys {
         let trigger = self.trigger.as_ref().map(ConditionKeys::condition);
         let mut action = match (trigger, self.falling) {
             (_, Some([low, high])) => {
-                Action::new(&self.name, clip, trigger.unwrap_or_default().speed(-1.0..=-1.0))
-                    .falling(low.min(high)..low.max(high))
+                // With no speed of its own, the trigger only gives the bits that a fall needs.
+                let has_speed = self.trigger.as_ref().is_some_and(|keys| keys.speed.is_some());
+                let trigger = trigger
+                    .filter(|_| has_speed)
+                    .unwrap_or(trigger.unwrap_or_default().speed(-1.0..=-1.0));
+                Action::new(&self.name, clip, trigger).falling(low.min(high)..low.max(high))
             }
             (Some(trigger), None) => Action::new(&self.name, clip, trigger),
             (None, None) => Action::queued(&self.name, clip),

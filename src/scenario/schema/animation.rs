@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use teem_core::{Animation, Binding, BlendMode, Blending, JointMask, Layering};
+use teem_core::error::invalid;
+use teem_core::{Animation, Binding, BlendMode, Blending, Error, JointMask, Layering};
 
 use super::values::ClipName;
 
@@ -50,14 +51,26 @@ pub struct Background {
 }
 
 impl ClipFile {
+    pub fn check(&self) -> Result<(), Error> {
+        match self.bind {
+            Method::Names | Method::Hierarchy if self.bones.len() + self.source_bones.len() > 0 => {
+                Err(invalid("bones", "need bind = \"retarget\""))
+            }
+            Method::Names | Method::Retarget if !self.tolerate.is_empty() => {
+                Err(invalid("tolerate", "needs bind = \"hierarchy\""))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn binding(&self) -> Binding {
         let flag = |tolerated: &Tolerated| {
             [Binding::EXTRA_JOINTS, Binding::EXTRA_CHANNELS, Binding::OTHER_ROOT_NAME]
                 [*tolerated as usize]
         };
         let binding = match self.bind {
-            Method::Names if self.tolerate.is_empty() => Binding::names(),
-            Method::Names | Method::Hierarchy => Binding::hierarchy(
+            Method::Names => Binding::names(),
+            Method::Hierarchy => Binding::hierarchy(
                 self.tolerate.iter().map(flag).fold(0, |flags, flag| flags | flag),
             ),
             Method::Retarget => Binding::retarget(),

@@ -26,7 +26,7 @@ pub struct Order {
     then: Vec<String>,
     stop_action: Option<String>,
     pub play: Option<String>,
-    mode: Mode,
+    mode: Option<Mode>,
     frames: Option<[f32; 2]>,
     pose: Option<f32>,
     rate: Option<f32>,
@@ -34,10 +34,10 @@ pub struct Order {
     remove: Option<String>,
     freeze: Option<String>,
     translation: Option<[f32; 3]>,
-    angles: [f32; 3],
+    angles: Option<[f32; 3]>,
     scale: Option<f32>,
     slider: Option<String>,
-    value: f32,
+    value: Option<f32>,
     pub release: Option<String>,
     pub aim: Option<String>,
     pub target: Option<TargetKeys>,
@@ -59,6 +59,36 @@ impl Order {
         check_range("at", self.at, 0.0, f32::MAX)?;
         check_range("every", self.every.unwrap_or(1.0), 0.01, f32::MAX)?;
         check_range("spread", self.spread, 0.0, self.every.unwrap_or(limits::DURATION))?;
+        let details = [
+            ("action", &self.action, &[("then", !self.then.is_empty())][..]),
+            (
+                "play",
+                &self.play,
+                &[
+                    ("mode", self.mode.is_some()),
+                    ("frames", self.frames.is_some()),
+                    ("pose", self.pose.is_some()),
+                    ("rate", self.rate.is_some()),
+                    ("weight", self.weight.is_some()),
+                ],
+            ),
+            (
+                "freeze",
+                &self.freeze,
+                &[
+                    ("translation", self.translation.is_some()),
+                    ("angles", self.angles.is_some()),
+                    ("scale", self.scale.is_some()),
+                ],
+            ),
+            ("slider", &self.slider, &[("value", self.value.is_some())]),
+            ("aim", &self.aim, &[("target", self.target.is_some())]),
+        ];
+        for (order, _, keys) in details.into_iter().filter(|order| order.1.is_none()) {
+            keys.iter()
+                .filter(|key| key.1)
+                .try_for_each(|key| Err(invalid(key.0, format!("goes only with {order}"))))?;
+        }
         let named = [
             &self.action,
             &self.stop_action,
@@ -98,7 +128,7 @@ impl Order {
         }
         if let Some(name) = &self.play {
             let playback = [Playback::once(), Playback::looped(), Playback::ping_pong()]
-                [self.mode as usize]
+                [self.mode.unwrap_or_default() as usize]
                 .rate(self.rate.unwrap_or(1.0));
             let playback =
                 self.frames.map_or(playback, |[first, last]| playback.frames(first..=last));
@@ -111,12 +141,14 @@ impl Order {
                 name,
                 self.scale
                     .map_or(pose, |scale| pose.scale([scale; 3]))
-                    .turned(self.angles.map(f32::to_radians)),
+                    .turned(self.angles.unwrap_or_default().map(f32::to_radians)),
             )?;
         }
         self.stop_action.iter().try_for_each(|name| animate.stop_action(name))?;
         self.remove.iter().try_for_each(|name| animate.remove(name))?;
-        self.slider.iter().try_for_each(|name| animate.freeze_slider(name, self.value))?;
+        self.slider
+            .iter()
+            .try_for_each(|name| animate.freeze_slider(name, self.value.unwrap_or(1.0)))?;
         self.aim.iter().try_for_each(|name| animate.aim(name, target))?;
         // One who came after the joint was frozen has nothing to release.
         self.release

@@ -134,7 +134,10 @@ impl Poses {
             let is_granted = match Some(rank(claim.urgency)).cmp(&last) {
                 _ if claim.urgency == 0.0 || claim.urgency == f32::INFINITY => true,
                 std::cmp::Ordering::Equal => {
-                    left.checked_sub(claim.joints as usize).map(|rest| left = rest).is_some()
+                    // One who needs more than the whole budget gets a call to itself.
+                    let fits = claim.joints as usize <= left || left == budget && budget > 0;
+                    left = left.saturating_sub(if fits { claim.joints as usize } else { 0 });
+                    fits
                 }
                 order => order.is_gt(),
             };

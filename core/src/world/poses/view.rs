@@ -82,7 +82,7 @@ impl<'a> View<'a> {
     }
 
     /// The most joints to pose in one call. Those whose poses are least wrong on screen wait, though never for
-    /// good. Whoever has no pose yet gets one, even beyond it.
+    /// good. Whoever has no pose yet gets one even beyond it, as in turn does one who alone needs more.
     pub fn joint_budget(self, joints: usize) -> Self {
         Self { budget: Some(joints), ..self }
     }
