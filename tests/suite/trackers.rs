@@ -230,6 +230,7 @@ fn a_bad_tracker_or_target_is_refused_with_its_cause() {
 fn a_decoupled_model_looks_from_where_it_stands() {
     let mut stage = with([Tracker::look("look", "head")]);
     stage.animate().couple(false);
+    stage.animate().play("rest", Playback::looped()).unwrap();
     stage.world.apply(stage.handle, Command::Teleport([8.0, 0.0, 0.0])).unwrap();
     settle(&mut stage, "look", Target::point([4.0, 1.56, 3.995]));
     assert_near(yaw(&mut stage, "head"), 45.0, 0.01);
