@@ -199,7 +199,7 @@ impl Action {
     }
 
     /// Refuses numbers that are NaN or out of range.
-    pub fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         let of = |field: &str| format!("the {field} of action {:?}", self.name);
         self.trigger.unwrap_or_default().check(&of("trigger"))?;
         if self.falling.iter().flatten().any(|speed| speed.is_nan()) {
