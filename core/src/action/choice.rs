@@ -13,7 +13,7 @@ use crate::body::BodyBlock;
 pub(super) const GROUP: usize = 4;
 
 #[inline(always)]
-pub(super) fn has<S: Simd>(simd: S, manner: &MannerBlock, bit: u32) -> Mask<S> {
+pub(crate) fn has<S: Simd>(simd: S, manner: &MannerBlock, bit: u32) -> Mask<S> {
     (manner.flags.load(simd) & bit).simd_eq(bit)
 }
 

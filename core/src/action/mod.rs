@@ -11,6 +11,7 @@ mod root_motion;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use choice::has;
 pub use condition::Condition;
 pub use definition::{Action, Cue};
 pub use list::{ActionList, ClipTiming};

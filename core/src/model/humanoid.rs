@@ -168,10 +168,11 @@ impl Finder<'_> {
         };
         let is_above_chest = |&joint: &usize| {
             joint != chest
-                && self.is_under(joint, chest)
-                && arms
-                    .iter()
-                    .all(|arm| !self.is_under(joint, arm[0]) && !self.is_under(arm[0], joint))
+                && self.model.skeleton.is_under(joint, chest)
+                && arms.iter().all(|arm| {
+                    !self.model.skeleton.is_under(joint, arm[0])
+                        && !self.model.skeleton.is_under(arm[0], joint)
+                })
         };
         let highest = self
             .deforming
@@ -186,13 +187,12 @@ impl Finder<'_> {
         Some(bones)
     }
 
-    fn is_under(&self, joint: usize, top: usize) -> bool {
-        self.model.skeleton.ancestry(joint).any(|ancestor| ancestor == top)
-    }
-
     /// The lowest joint that carries both.
     fn fork(&self, [first, second]: [usize; 2]) -> Option<usize> {
-        self.model.skeleton.ancestry(first).find(|&joint| self.is_under(second, joint))
+        self.model
+            .skeleton
+            .ancestry(first)
+            .find(|&joint| self.model.skeleton.is_under(second, joint))
     }
 
     fn by_name(&self, names: &[&str], side: Option<usize>, top: Option<usize>) -> Option<usize> {
@@ -208,7 +208,7 @@ impl Finder<'_> {
                 .filter(|word| !FILLER.contains(word) && !SIDES.as_flattened().contains(word));
             own_side == side
                 && telling.collect::<String>() == wanted
-                && top.is_none_or(|top| top != joint && self.is_under(joint, top))
+                && top.is_none_or(|top| top != joint && self.model.skeleton.is_under(joint, top))
         };
         names
             .iter()
@@ -237,7 +237,7 @@ impl Finder<'_> {
         let tip = |side: f64| {
             let is_free = |&joint: &usize| {
                 (self.positions[joint].x - middle) * side > 0.02 * width
-                    && !taken.iter().any(|&top| self.is_under(joint, top))
+                    && !taken.iter().any(|&top| self.model.skeleton.is_under(joint, top))
             };
             self.deforming.iter().copied().filter(is_free).max_by(|&a, &b| {
                 furthest(self.positions[a], side).total_cmp(&furthest(self.positions[b], side))

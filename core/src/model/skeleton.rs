@@ -120,6 +120,11 @@ impl Skeleton {
         std::iter::successors(Some(joint), |&joint| self.joints[joint].parent)
     }
 
+    /// Whether `joint` is `top` or hangs from it.
+    pub fn is_under(&self, joint: usize, top: usize) -> bool {
+        self.ancestry(joint).any(|ancestor| ancestor == top)
+    }
+
     /// Each joint's skinning matrix, given each one's local transform.
     pub fn skin(&self, local: impl FnMut(usize) -> Transform) -> Vec<DAffine3> {
         let models = self.models(local).into_iter();

@@ -219,8 +219,7 @@ fn in_mesh(model: &ModelData, rest: &[DAffine3], joint: usize, direction: DVec3)
 
 fn hinge(model: &ModelData, joint: usize) -> Hinge {
     let skeleton = &model.skeleton;
-    let branch = (joint..skeleton.joints.len())
-        .filter(|&other| skeleton.ancestry(other).any(|ancestor| ancestor == joint));
+    let branch = (joint..skeleton.joints.len()).filter(|&other| skeleton.is_under(other, joint));
     Hinge {
         joint,
         pivot: skeleton.joints[joint].bind_position().as_vec3().into(),

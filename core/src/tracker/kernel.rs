@@ -7,7 +7,7 @@ use teem_simd::{
 
 use super::rule::{self, Carrier};
 use super::{Aim, AimBlock, BakedTracker, Limit, form};
-use crate::action::{Manner, Matcher, flag};
+use crate::action::{Manner, Matcher, flag, has};
 use crate::body::Body;
 use crate::limits::TRACKERS;
 use crate::table::{Columns, Handle, Outbox, Row, Stacks};
@@ -33,7 +33,7 @@ pub(crate) fn update(
             let (body, yaw) = (&bodies[block], matchers[block].yaw.load(simd));
             let mut carrier = Carrier { position: body.position.load(simd), yaw, scale: body.scale.load(simd) };
             if let Some(manner) = manners.map(|manners| manners.block_of(chunk.first_row + block * LANES)) {
-                let is_apart = (manner.flags.load(simd) & flag::DECOUPLED).simd_eq(flag::DECOUPLED);
+                let is_apart = has(simd, manner, flag::DECOUPLED);
                 for axis in 0..3 {
                     carrier.position[axis] = is_apart.select(manner.place[axis].load(simd), carrier.position[axis]);
                 }
