@@ -41,14 +41,15 @@ mod validation;
 
 pub use scenario::{Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation};
 pub use teem_core::{
-    Action, ActionInfo, ActionWeight, Angle, Animate, Animation, AnimationInfo, Area, Barrier,
-    Binding, BlendMode, Blending, Character, CharacterSettings, ClipInfo, ClipLoad, Collision,
-    Command, CommandSender, Condition, Cue, Energy, Error, Event, FilterSettings, Goal, Handle,
-    HeightField, Instance, JointInfo, JointMask, JointMatrix, JointPose, Keyframes, Kind, Layering,
-    Level, Limit, Machine, Matching, Model, Movement, Neighbours, PartInfo, Path, PathSettings,
-    Play, Playback, Playhead, Pointing, PoseBatch, Poses, Preloads, Readiness, Route, RouteId,
-    Sample, Settings, SimdLevel, SizeRule, Spawn, State, Status, Target, Ticket, Tracker, View,
-    World,
+    Action, ActionInfo, ActionWeight, Angle, Animate, Animation, AnimationInfo, Announcement, Area,
+    Barrier, Binding, BlendMode, Blending, Carrier, Character, CharacterSettings, ClipInfo,
+    ClipLoad, Collision, Command, CommandSender, Condition, Cue, Energy, Error, Event,
+    FilterSettings, Goal, Handle, HeightField, Input, Instance, Item, ItemInput, ItemSettings,
+    ItemState, JointInfo, JointMask, JointMatrix, JointPose, Keyframes, Kind, Layering, Level,
+    Light, LightKind, Limit, Machine, Matching, Model, Movement, Neighbours, PartInfo, Path,
+    PathSettings, Placement, Play, Playback, Playhead, Pointing, PoseBatch, Poses, Preloads,
+    Readiness, Recoil, Route, RouteId, Sample, Settings, Shake, SimdLevel, SizeRule, Spawn, Spin,
+    State, Status, Target, Ticket, Tracker, View, World,
 };
 pub use teem_formats::{
     ActionSet, LevelSettings, LoadError, LoadErrorKind, level_from_triangles, load_actions,

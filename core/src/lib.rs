@@ -11,12 +11,14 @@ pub mod character;
 pub mod control;
 pub mod error;
 pub mod filter;
+pub mod item;
 pub mod level;
 pub mod limits;
 pub mod machine;
 pub mod model;
 pub mod motion;
 mod person;
+mod placement;
 pub mod pose;
 pub mod queue;
 pub mod random;
@@ -34,9 +36,14 @@ pub use character::{ActionInfo, Character, CharacterSettings};
 pub use control::{Animation, AnimationInfo, ClipLoad, Playback, Playhead, Preloads, Readiness};
 pub use error::Error;
 pub use filter::{FilterSettings, Sample};
+pub use item::{
+    Announcement, Carrier, Item, ItemInput, ItemSettings, ItemState, Light, LightKind, Recoil,
+    Shake, Spin,
+};
 pub use level::{HeightField, Level};
-pub use machine::{Energy, Machine, State};
+pub use machine::{Energy, Input, Machine, State};
 pub use model::{Binding, ClipInfo, JointInfo, JointMask, JointPose, Keyframes, Model, PartInfo};
+pub use placement::Placement;
 pub use pose::{BlendMode, Blending, Instance, JointMatrix, Layering};
 pub use queue::{Play, Ticket};
 pub use route::{Area, Goal, Path, PathSettings, Route, RouteId};

@@ -30,3 +30,7 @@ pub const WEIGHT: f32 = 1e6;
 pub const SLOTS: usize = 32;
 /// Trackers of one kind of character.
 pub const TRACKERS: usize = 8;
+/// States in one machine.
+pub const STATES: usize = 1024;
+/// Items that one character carries.
+pub const ITEM_SLOTS: usize = 4;

@@ -1,100 +1,18 @@
-//! Machines as people write them, and the tables that they are checked and baked into.
+//! The tables that states are checked and baked into.
 
 use std::sync::Arc;
 
+use super::state::{Effects, Errand};
+use super::{Input, State};
 use crate::action::Action;
 use crate::error::{Error, check_range, invalid, unknown};
 use crate::limits;
-
-/// One state of a [`Machine`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct State {
-    name: String,
-    timeout: [f32; 2],
-    on_timeout: Option<String>,
-    waits: bool,
-    conditions: Vec<(u8, bool, String)>,
-    writes: Vec<(u8, bool)>,
-    drain: f32,
-    pace: f32,
-    capabilities: u32,
-}
-
-impl State {
-    /// A state that lasts for ever, at full pace.
-    pub fn new(name: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            timeout: [0.0; 2],
-            on_timeout: None,
-            waits: true,
-            conditions: Vec::new(),
-            writes: Vec::new(),
-            drain: 0.0,
-            pace: 1.0,
-            capabilities: 0,
-        }
-    }
-
-    /// Starts a timer of `seconds` on entry. Conditions wait until it is spent. Default 0.
-    pub fn timeout(self, seconds: f32) -> Self {
-        self.timeout_between(seconds, seconds)
-    }
-
-    /// Draws the timeout anew at each entry, evenly between two times in seconds.
-    pub fn timeout_between(mut self, shortest: f32, longest: f32) -> Self {
-        self.timeout = [shortest, longest];
-        self
-    }
-
-    /// Goes to `target` when the timer is spent and no condition holds.
-    pub fn then(mut self, target: impl Into<String>) -> Self {
-        self.on_timeout = Some(target.into());
-        self
-    }
-
-    /// Lets conditions leave the state while its timer still runs.
-    pub fn interruptible(mut self) -> Self {
-        self.waits = false;
-        self
-    }
-
-    /// Goes to `target` while input `bit` (0 to 31) has `value`. Earlier conditions win.
-    pub fn when(mut self, bit: u8, value: bool, target: impl Into<String>) -> Self {
-        self.conditions.push((bit, value, target.into()));
-        self
-    }
-
-    /// Sets input `bit` (0 to 31) on entry. Passing straight through the state does not.
-    pub fn write(mut self, bit: u8, value: bool) -> Self {
-        self.writes.push((bit, value));
-        self
-    }
-
-    /// Takes this much [`Energy`] a second while the timer runs. Default 0.
-    pub fn drain(mut self, per_second: f32) -> Self {
-        self.drain = per_second;
-        self
-    }
-
-    /// Multiplies the character's preferred speed while in this state, from 0 to 100. Default 1.
-    pub fn pace(mut self, factor: f32) -> Self {
-        self.pace = factor;
-        self
-    }
-
-    /// Capability bits that the action matcher sees while in this state. Default none.
-    pub fn capabilities(mut self, bits: u32) -> Self {
-        self.capabilities = bits;
-        self
-    }
-}
 
 /// A store that states drain, and that drives one input bit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Energy {
-    /// The input bit, 0 to 31, that is set while the store holds more than `minimum`.
+    /// The game's bit, 0 to 15, that is set while the store holds more than `minimum`.
     pub bit: u8,
     /// The amount at the start, and the most that it holds.
     pub capacity: f32,
@@ -122,9 +40,10 @@ pub(crate) struct Transition {
 /// A state with its names resolved.
 #[derive(Clone, Debug)]
 pub(crate) struct BakedState {
-    pub name: String,
     pub timeout: [f32; 2],
     pub on_timeout: Option<u32>,
+    /// Probabilities, and where each leads.
+    pub chances: Vec<(f32, u32)>,
     pub waits: bool,
     pub conditions: Vec<Transition>,
     /// Bits that lead out of the state when set, and when clear.
@@ -134,92 +53,189 @@ pub(crate) struct BakedState {
     pub written: u32,
     pub values: u32,
     pub drain: f32,
-    pub pace: f32,
-    pub capabilities: u32,
+    pub name: String,
+    pub effects: Effects,
+    /// The sense that finds its target.
+    pub target: Option<usize>,
+    /// The bits that it, or any state that it can lead to, has a use for.
+    pub needs: u32,
+}
+
+impl BakedState {
+    pub fn successors(&self) -> impl Iterator<Item = usize> {
+        let conditions = self.conditions.iter().map(|transition| transition.target);
+        let chances = self.chances.iter().map(|chance| chance.1);
+        conditions.chain(chances).chain(self.on_timeout).map(|state| state as usize)
+    }
 }
 
 /// A state machine that every character of a kind runs. It starts in its first state.
 ///
-/// Conditions test the present value of 32 input bits. Bits 0 to 23 are the game's, through
-/// [`Command::SetInput`](crate::Command::SetInput); the rest are reserved for the engine.
+/// Conditions test the present value of an [`Input`]. Besides the game's bits and arrival, one machine can
+/// use 15 different ones.
 #[derive(Clone, Debug)]
 pub struct Machine {
     pub(crate) states: Arc<[BakedState]>,
+    /// What the engine writes into the bits after the game's.
+    pub(crate) senses: Arc<[Input]>,
     pub(crate) carries_remainder: bool,
+    /// Whether even a waiting state is tested on entry, and a spent timer still drains.
+    pub(crate) is_classic: bool,
     pub(crate) energy: Option<Energy>,
+    /// What its bits are called, if it is an item's.
+    pub(crate) bit_names: &'static [&'static str],
 }
 
-fn mask(state: &State, bit: u8) -> Result<u32, Error> {
-    let problem = || format!("uses input bit {bit}, but the bits are 0 to 31");
-    let mask = 1u32.checked_shl(bit.into());
-    mask.ok_or_else(|| invalid(format!("state {:?}", state.name), problem()))
+struct Baker<'a> {
+    all: &'a [State],
+    senses: Vec<Input>,
 }
 
-fn bake(state: &State, all: &[State]) -> Result<BakedState, Error> {
-    let find = |name: &String| match all.iter().position(|state| state.name == *name) {
-        Some(index) => Ok(index as u32),
-        None => Err(unknown("state", name, all.iter().map(|state| state.name.as_str()))),
-    };
-    let of = |field: &str| format!("the {field} of state {:?}", state.name);
+impl Baker<'_> {
+    /// The first state of this name, or failing that of this index.
+    fn find(&self, name: &str) -> Result<u32, Error> {
+        let names = || self.all.iter().map(|state| state.name.as_str());
+        let by_index = || name.parse().ok().filter(|&index| index < self.all.len());
+        let found = names().position(|known| known == name).or_else(by_index);
+        found.map(|index| index as u32).ok_or_else(|| unknown("state", name, names()))
+    }
+
+    fn bit(&mut self, state: &State, input: Input) -> Result<u8, Error> {
+        let what = format!("state {:?}", state.name);
+        match input {
+            Input::Bit(bit) if bit < Machine::GAME_BITS => return Ok(bit),
+            Input::Bit(bit) => {
+                return Err(invalid(what, format!("uses bit {bit}, but the game's are 0 to 15")));
+            }
+            Input::Arrived => return Ok(Machine::ARRIVED),
+            Input::Near(_, radius) => {
+                check_range(&format!("a radius of {what}"), radius, 0.0, limits::EXTENT)?
+            }
+            Input::InTrap(_) | Input::TrapSprung(_) => {}
+        }
+        self.senses.extend(Some(input).filter(|input| !self.senses.contains(input)));
+        let index = self.senses.iter().take_while(|&&known| known != input).count();
+        Some(Machine::GAME_BITS + index as u8).filter(|&bit| bit < Machine::ARRIVED).ok_or_else(
+            || invalid(what, "makes it more than 15 different tests of neighbours and traps"),
+        )
+    }
+
+    fn bake(&mut self, state: &State) -> Result<BakedState, Error> {
+        check(state)?;
+        let target = state.effects.target.map(|(groups, radius)| Input::Near(groups, radius));
+        let target = target.map(|input| self.bit(state, input)).transpose()?;
+        let chances = state.chances.iter().map(|chance| Ok((chance.0, self.find(&chance.1)?)));
+        let mut baked = BakedState {
+            name: state.name.clone(),
+            timeout: state.timeout,
+            on_timeout: state.on_timeout.as_ref().map(|name| self.find(name)).transpose()?,
+            chances: chances.collect::<Result<_, Error>>()?,
+            waits: state.waits,
+            conditions: Vec::new(),
+            when_set: 0,
+            when_clear: 0,
+            written: 0,
+            values: 0,
+            drain: state.drain,
+            effects: state.effects.clone(),
+            target: target.map(|bit| (bit - Machine::GAME_BITS).into()),
+            needs: target.map_or(0, |bit| 1 << bit),
+        };
+        for (input, value, target) in &state.conditions {
+            let bit = 1 << self.bit(state, *input)?;
+            let value = if *value { bit } else { 0 };
+            baked.when_set |= value;
+            baked.when_clear |= bit ^ value;
+            baked.needs |= bit;
+            baked.conditions.push(Transition { bit, value, target: self.find(target)? });
+        }
+        for &(bit, value) in &state.writes {
+            let bit = 1 << self.bit(state, Input::Bit(bit))?;
+            baked.written |= bit;
+            baked.values = if value { baked.values | bit } else { baked.values & !bit };
+        }
+        Ok(baked)
+    }
+}
+
+fn check(state: &State) -> Result<(), Error> {
+    let (of, effects) =
+        (|field: &str| format!("the {field} of state {:?}", state.name), &state.effects);
     check_range(&of("timeout"), state.timeout[0], 0.0, limits::DURATION)?;
     check_range(&of("longest timeout"), state.timeout[1], state.timeout[0], limits::DURATION)?;
     check_range(&of("drain"), state.drain, 0.0, 1e9)?;
-    check_range(&of("pace"), state.pace, 0.0, 100.0)?;
-    let mut baked = BakedState {
-        name: state.name.clone(),
-        timeout: state.timeout,
-        on_timeout: state.on_timeout.as_ref().map(find).transpose()?,
-        waits: state.waits,
-        conditions: Vec::new(),
-        when_set: 0,
-        when_clear: 0,
-        written: 0,
-        values: 0,
-        drain: state.drain,
-        pace: state.pace,
-        capabilities: state.capabilities,
-    };
-    for (bit, value, target) in &state.conditions {
-        let bit = mask(state, *bit)?;
-        let value = if *value { bit } else { 0 };
-        baked.when_set |= value;
-        baked.when_clear |= bit ^ value;
-        baked.conditions.push(Transition { bit, value, target: find(target)? });
+    check_range(&of("pace"), effects.pace, 0.0, 100.0)?;
+    check_range(&of("speed"), effects.speed.unwrap_or(0.0), 0.0, limits::SPEED)?;
+    let chances = || state.chances.iter().map(|chance| chance.0);
+    chances().try_for_each(|chance| check_range(&of("chance"), chance, 0.0, 1.0))?;
+    if chances().sum::<f32>() > 1.0001 {
+        return Err(invalid(of("chances"), "sum to more than 1"));
     }
-    for &(bit, value) in &state.writes {
-        let bit = mask(state, bit)?;
-        baked.written |= bit;
-        baked.values = if value { baked.values | bit } else { baked.values & !bit };
+    for &(slot, _) in &effects.triggers {
+        check_range(&of("slot"), slot.into(), 0.0, (limits::ITEM_SLOTS - 1) as f32)?;
     }
-    Ok(baked)
+    if let Some((_, height)) = effects.aim {
+        check_range(&of("height to aim at"), height, -limits::EXTENT, limits::EXTENT)?;
+    }
+    if let Some(Errand::Pursue(distance)) = effects.errand {
+        check_range(&of("distance to pursue to"), distance, 0.0, 1000.0)?;
+    }
+    let chases = matches!(effects.errand, Some(Errand::Pursue(_) | Errand::Flee));
+    match effects.target.is_none() && (chases || effects.faces || effects.aim.is_some()) {
+        true => Err(invalid(of("target"), "is missing, but it pursues, flees, faces or aims")),
+        false => Ok(()),
+    }
 }
 
 impl Machine {
-    /// The input bit that is set from a character's arrival until its next goal.
-    pub const ARRIVED: u8 = 31;
-    /// The first of the input bits that only the engine writes.
-    pub(crate) const FIRST_RESERVED: u8 = 24;
+    /// How many input bits are the game's. Those of the senses follow.
+    pub(crate) const GAME_BITS: u8 = 16;
+    pub(crate) const ARRIVED: u8 = 31;
 
-    /// Checks the states and links them by name.
+    /// Checks up to 1,024 states, and links them by name.
     pub fn new(states: impl IntoIterator<Item = State>) -> Result<Self, Error> {
         let states: Vec<State> = states.into_iter().collect();
-        if states.is_empty() {
-            return Err(invalid("a machine", "needs at least one state"));
-        }
+        let machine = Self::link(&states)?;
         for (index, state) in states.iter().enumerate() {
             if states[..index].iter().any(|earlier| earlier.name == state.name) {
                 return Err(invalid(format!("state {:?}", state.name), "is defined twice"));
             }
         }
-        let states = states.iter().map(|state| bake(state, &states)).collect::<Result<_, _>>()?;
-        Ok(Self { states, carries_remainder: false, energy: None })
+        Ok(machine)
     }
 
-    /// Two states, `"going"` and `"arrived"`, that follow [`Self::ARRIVED`]. The default.
+    /// The same, where names may repeat.
+    pub(crate) fn link(all: &[State]) -> Result<Self, Error> {
+        if !(1..=limits::STATES).contains(&all.len()) {
+            let problem = format!("needs at least one state, and at most {}", limits::STATES);
+            return Err(invalid("a machine", problem));
+        }
+        let mut baker = Baker { all, senses: Vec::new() };
+        let mut states: Vec<BakedState> =
+            all.iter().map(|state| baker.bake(state)).collect::<Result<_, _>>()?;
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for index in (0..states.len()).rev() {
+                let own = states[index].needs;
+                let needs = states[index].successors().fold(own, |all, to| all | states[to].needs);
+                has_changed |= std::mem::replace(&mut states[index].needs, needs) != needs;
+            }
+        }
+        Ok(Self {
+            states: states.into(),
+            senses: baker.senses.into(),
+            carries_remainder: false,
+            is_classic: false,
+            energy: None,
+            bit_names: &[],
+        })
+    }
+
+    /// Two states, `"going"` and `"arrived"`, that follow [`Input::Arrived`]. The default.
     pub fn travel() -> Self {
         let states = [
-            State::new("going").when(Self::ARRIVED, true, "arrived"),
-            State::new("arrived").when(Self::ARRIVED, false, "going"),
+            State::new("going").when(Input::Arrived, true, "arrived"),
+            State::new("arrived").when(Input::Arrived, false, "going"),
         ];
         Self::new(states).expect("the built-in machine is valid")
     }
@@ -246,7 +262,7 @@ impl Machine {
 
     /// Gives each character a store of energy.
     pub fn with_energy(mut self, energy: Energy) -> Result<Self, Error> {
-        check_range("the energy's input bit", energy.bit.into(), 0.0, 31.0)?;
+        check_range("the energy's input bit", energy.bit.into(), 0.0, 15.0)?;
         check_range("the energy's capacity", energy.capacity, 0.0, 1e9)?;
         check_range("the energy's minimum", energy.minimum, 0.0, 1e9)?;
         check_range("the energy's recharge", energy.recharge, 0.0, 1e9)?;

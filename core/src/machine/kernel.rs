@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 use teem_simd::maths::Real;
-use teem_simd::{Column, Floats, LANES, Select, Simd, SimdBase, SimdMask, Words, dispatch};
+use teem_simd::{Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Words, dispatch};
 
-use super::reference::{self, Update};
-use super::{ENTRY_LIMIT, Entry, Machine, Run, RunBlock};
+use super::reference::{self, Listing, Update};
+use super::{BakedState, ENTRY_LIMIT, Entry, Machine, Run, RunBlock};
 use crate::table::{CHUNK_ROWS, Chunk, Columns, Outbox, Row, row};
 use crate::workers::Workers;
 
@@ -17,7 +17,7 @@ row! {
         when_set: u32,
         /// Bits that lead out of the state when clear.
         when_clear: u32,
-        /// `INTERRUPTIBLE` and `TIMES_OUT`.
+        /// `INTERRUPTIBLE`, `TIMES_OUT` and `ALWAYS_DRAINS`.
         flags: u32,
         /// Energy per second.
         drain: f32,
@@ -26,6 +26,22 @@ row! {
 
 const INTERRUPTIBLE: u32 = 1;
 const TIMES_OUT: u32 = 2;
+const ALWAYS_DRAINS: u32 = 4;
+
+impl Watch {
+    /// That of each state.
+    pub fn all(machine: &Machine) -> Vec<Self> {
+        let watch = |state: &BakedState| Watch {
+            when_set: state.when_set,
+            when_clear: state.when_clear,
+            flags: u32::from(!state.waits) * INTERRUPTIBLE
+                + u32::from(state.on_timeout.is_some() || !state.chances.is_empty()) * TIMES_OUT
+                + u32::from(machine.is_classic) * ALWAYS_DRAINS,
+            drain: if machine.energy.is_some() { state.drain } else { 0.0 },
+        };
+        machine.states.iter().map(watch).collect()
+    }
+}
 
 /// One machine, and every character of a table that runs it.
 pub struct Machines {
@@ -40,15 +56,8 @@ pub struct Machines {
 impl Machines {
     /// No characters yet.
     pub fn new(machine: Machine) -> Self {
-        let watch_of_state = machine.states.iter().map(|state| Watch {
-            when_set: state.when_set,
-            when_clear: state.when_clear,
-            flags: u32::from(!state.waits) * INTERRUPTIBLE
-                + u32::from(state.on_timeout.is_some()) * TIMES_OUT,
-            drain: state.drain,
-        });
         Self {
-            watch_of_state: watch_of_state.collect(),
+            watch_of_state: Watch::all(&machine),
             machine,
             runs: Columns::default(),
             watches: Columns::default(),
@@ -81,6 +90,12 @@ impl Machines {
         self.watches.push(self.watch_of_state[run.state as usize]);
     }
 
+    /// Takes rows that were saved.
+    pub fn restore(&mut self, runs: Columns<Run>) {
+        self.watches = runs.iter().map(|run| self.watch_of_state[run.state as usize]).collect();
+        self.runs = runs;
+    }
+
     /// Removes a character by moving the last one into its row.
     pub fn swap_remove(&mut self, row: usize) {
         self.runs.swap_remove(row);
@@ -100,62 +115,89 @@ impl Machines {
         let (machine, watch_of_state) = (&self.machine, &self.watch_of_state[..]);
         let chunks = (self.runs.chunks_mut(), self.watches.chunks_mut(), self.entries.lists());
         workers.for_each(chunks.into_par_iter(), |(runs, watches, entries)| {
-            let mut due = Due { rows: [0; CHUNK_ROWS], used: [[0.0; LANES]; CHUNK_ROWS / LANES] };
-            let count = dispatch!(workers.level, simd => {
-                find_due(simd, machine, runs.blocks, watches.blocks, dt, &mut due)
+            let mut due = Due::new();
+ dispatch!(workers.level, simd => {
+                find_due(simd, runs.blocks, watches.blocks, dt, &mut due, #[inline(always)] |_, run, drained| {
+                    refuel(simd, machine, run, drained, dt)
+                })
             });
-            enter_due(machine, watch_of_state, runs, watches.blocks, dt, &due, count, entries);
+            enter_due(machine, watch_of_state, runs, watches.blocks, dt, &due, entries);
         });
     }
 }
 
 /// The rows of a chunk that have a transition to take.
-struct Due {
+pub(crate) struct Due {
     rows: [u16; CHUNK_ROWS],
+    count: usize,
     /// Seconds of the tick that each row's timer took.
     used: [[f32; LANES]; CHUNK_ROWS / LANES],
 }
 
+impl Due {
+    pub fn new() -> Self {
+        Self { rows: [0; CHUNK_ROWS], count: 0, used: [[0.0; LANES]; CHUNK_ROWS / LANES] }
+    }
+
+    /// The block and the lane of each, and the seconds that its timer took.
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = (usize, usize, f32)> {
+        self.rows[..self.count].iter().map(|&row| {
+            let (block, lane) = (usize::from(row) / LANES, usize::from(row) % LANES);
+            (block, lane, self.used[block % (CHUNK_ROWS / LANES)][lane])
+        })
+    }
+}
+
+/// The hot loop of behaviours and of items. `supply` brings a block's inputs up to date, given its index
+/// and the energy that its states take.
 #[inline(always)]
-fn find_due<S: Simd>(
+pub(crate) fn find_due<S: Simd>(
     simd: S,
-    machine: &Machine,
     runs: &mut [RunBlock],
     watches: &[WatchBlock],
     dt: f32,
     due: &mut Due,
-) -> usize {
+    mut supply: impl FnMut(usize, &mut RunBlock, Floats<S>),
+) {
     let (zero, none) = (Floats::splat(simd, 0.0), Words::splat(simd, 0));
-    let mut count = 0;
+    let (dt, mut count) = (zero.constant(dt), 0);
     for (index, (run, watch)) in runs.iter_mut().zip(watches).enumerate() {
-        let timer = run.timer.load(simd);
-        let used = timer.at_most(Floats::splat(simd, dt));
+        let (timer, flags) = (run.timer.load(simd), watch.flags.load(simd));
+        let used = timer.at_most(dt);
         let timer = timer - used;
         run.timer.store(timer);
         used.store_array(&mut due.used[index]);
+        let draining = (flags & ALWAYS_DRAINS).simd_eq(0).select(used, dt);
+        supply(index, run, watch.drain.load(simd) * draining);
 
-        let mut inputs = run.inputs.load(simd);
-        if let Some(store) = &machine.energy {
-            let energy = run.energy.load(simd) + store.recharge * dt;
-            let energy = energy.at_most(zero.constant(store.capacity));
-            let energy = (energy - watch.drain.load(simd) * used).at_least(zero);
-            run.energy.store(energy);
-            let bit = 1u32 << store.bit;
-            inputs = energy.simd_gt(store.minimum).select(inputs | bit, inputs & !bit);
-            run.inputs.store(inputs);
-        }
-
+        let inputs = run.inputs.load(simd);
         let holding = inputs & watch.when_set.load(simd) | !inputs & watch.when_clear.load(simd);
-        let flags = watch.flags.load(simd);
         let if_spent = holding | flags & TIMES_OUT;
         let if_running = (flags & INTERRUPTIBLE).simd_eq(0).select(none, holding);
         let leaving = timer.simd_le(zero).select(if_spent, if_running).simd_ne(none);
         count = teem_simd::append_lanes(&mut due.rows, count, index, leaving.to_bitmask());
     }
-    count
+    due.count = count;
 }
 
-#[expect(clippy::too_many_arguments, reason = "a kernel takes its slices one by one")]
+/// `inputs`, with each lane's `bits` set where `on` and cleared elsewhere.
+#[inline(always)]
+pub(crate) fn with_bits<S: Simd>(inputs: Words<S>, bits: Words<S>, on: Mask<S>) -> Words<S> {
+    on.select(inputs | bits, inputs & !bits)
+}
+
+#[inline(always)]
+fn refuel<S: Simd>(simd: S, machine: &Machine, run: &mut RunBlock, drained: Floats<S>, dt: f32) {
+    let Some(store) = &machine.energy else { return };
+    let energy = run.energy.load(simd) + store.recharge * dt;
+    let energy = (energy.at_most(drained.constant(store.capacity)) - drained)
+        .at_least(drained.constant(0.0));
+    run.energy.store(energy);
+    let bit = Words::splat(simd, 1 << store.bit);
+    run.inputs.store(with_bits(run.inputs.load(simd), bit, energy.simd_gt(store.minimum)));
+}
+
 fn enter_due(
     machine: &Machine,
     watch_of_state: &[Watch],
@@ -163,16 +205,12 @@ fn enter_due(
     watches: &mut [WatchBlock],
     dt: f32,
     due: &Due,
-    count: usize,
     entries: &mut Vec<Entry>,
 ) {
-    for &row in &due.rows[..count] {
-        let (block, lane) = (usize::from(row) / LANES, usize::from(row) % LANES);
+    for (block, lane, used) in due.iter() {
         let mut run = Run::get(&runs.blocks[block], lane);
-        let used = due.used[block][lane];
-        let row = runs.first_row as u32 + u32::from(row);
-        Update { machine, run: &mut run, row, entries, budget: ENTRY_LIMIT }
-            .follow(used, dt - used);
+        let hooks = Listing((runs.first_row + block * LANES + lane) as u32, entries);
+        Update { machine, run: &mut run, hooks, budget: ENTRY_LIMIT }.follow(used, dt - used);
         run.set(&mut runs.blocks[block], lane);
         watch_of_state[run.state as usize].set(&mut watches[block], lane);
     }

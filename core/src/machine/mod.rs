@@ -1,13 +1,18 @@
 //! Table-driven state machines.
 
 mod definition;
-mod kernel;
+pub(crate) mod kernel;
+mod outline;
 pub mod reference;
+mod state;
 #[cfg(test)]
 mod tests;
 
-pub use definition::{Energy, Machine, State};
+pub(crate) use definition::BakedState;
+pub use definition::{Energy, Machine};
 pub use kernel::Machines;
+pub(crate) use state::Errand;
+pub use state::{Input, State};
 
 use crate::table::row;
 
@@ -37,8 +42,23 @@ pub enum Arrival {
     Entered,
     /// From itself: only the timer starts again.
     Repeated,
+    /// A condition led straight on, so it took no effect.
+    Passed,
     /// The chain hit [`ENTRY_LIMIT`] and stopped in this state.
     Runaway,
+}
+
+/// How the current state came to be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Passage {
+    /// How it was reached.
+    pub arrival: Arrival,
+    /// Seconds of the tick that were left, in a machine that carries them over.
+    pub leftover: f32,
+    /// The state before, even if that was passed through.
+    pub previous: u32,
+    /// What was left of that one's timer.
+    pub previous_timer: f32,
 }
 
 /// A state that took effect.

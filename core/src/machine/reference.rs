@@ -4,8 +4,44 @@
 use teem_simd::maths::Real;
 
 use super::definition::BakedState;
-use super::{Arrival, ENTRY_LIMIT, Entry, Machine, Run};
+use super::{Arrival, ENTRY_LIMIT, Entry, Machine, Passage, Run};
 use crate::random::Random;
+
+/// What the user of a machine adds to its rules.
+pub(crate) trait Hooks {
+    /// Takes note of a state that has just become current. It may change the inputs.
+    fn report(&mut self, run: &mut Run, passage: Passage);
+
+    /// Whether a transition may lead from another state to this one.
+    #[inline(always)]
+    fn admits(&self, _state: u32) -> bool {
+        true
+    }
+
+    /// Whether coming to this state ends the machine's run, before the state has any effect.
+    #[inline(always)]
+    fn diverts(&mut self, _state: u32) -> bool {
+        false
+    }
+
+    /// Whether energy decides its bit.
+    #[inline(always)]
+    fn follows_energy(&self) -> bool {
+        true
+    }
+}
+
+/// The hooks of a behaviour: the states that take effect are listed.
+pub(super) struct Listing<'a>(pub u32, pub &'a mut Vec<Entry>);
+
+impl Hooks for Listing<'_> {
+    #[inline(always)]
+    fn report(&mut self, run: &mut Run, Passage { arrival, leftover, .. }: Passage) {
+        if arrival != Arrival::Passed {
+            self.1.push(Entry { row: self.0, state: run.state, leftover, arrival });
+        }
+    }
+}
 
 /// Puts a new character in the first state.
 pub fn start(machine: &Machine, random: u32, row: u32, entries: &mut Vec<Entry>) -> Run {
@@ -14,9 +50,7 @@ pub fn start(machine: &Machine, random: u32, row: u32, entries: &mut Vec<Entry>)
         run.energy = energy.capacity;
         run.inputs = u32::from(energy.capacity > energy.minimum) << energy.bit;
     }
-    // No state is current yet, so the first entry is not a self transition.
-    run.state = u32::MAX;
-    Update { machine, run: &mut run, row, entries, budget: ENTRY_LIMIT }.enter(0, 0.0);
+    Update { machine, run: &mut run, hooks: Listing(row, entries), budget: ENTRY_LIMIT }.force(0);
     run
 }
 
@@ -26,21 +60,20 @@ pub fn update(machine: &Machine, run: &mut Run, row: u32, dt: f32, entries: &mut
     if let Some(energy) = &machine.energy {
         run.energy = (run.energy + energy.recharge * dt).at_most(energy.capacity);
     }
-    let mut update = Update { machine, run, row, entries, budget: ENTRY_LIMIT };
+    let mut update = Update { machine, run, hooks: Listing(row, entries), budget: ENTRY_LIMIT };
     let used = update.spend(dt);
     update.follow(used, dt - used);
 }
 
 /// One character's update in progress.
-pub(super) struct Update<'a> {
+pub(crate) struct Update<'a, H> {
     pub machine: &'a Machine,
     pub run: &'a mut Run,
-    pub row: u32,
-    pub entries: &'a mut Vec<Entry>,
+    pub hooks: H,
     pub budget: u32,
 }
 
-impl<'a> Update<'a> {
+impl<'a, H: Hooks> Update<'a, H> {
     #[inline(always)]
     fn state(&self) -> &'a BakedState {
         &self.machine.states[self.run.state as usize]
@@ -48,13 +81,16 @@ impl<'a> Update<'a> {
 
     /// Runs the timer for up to `time`, and returns how much of it that took.
     #[inline(always)]
-    fn spend(&mut self, time: f32) -> f32 {
+    pub fn spend(&mut self, time: f32) -> f32 {
         let used = self.run.timer.at_most(time);
         self.run.timer -= used;
         if let Some(energy) = &self.machine.energy {
-            self.run.energy = (self.run.energy - self.state().drain * used).at_least(0.0);
-            let enough = u32::from(self.run.energy > energy.minimum);
-            self.run.inputs = self.run.inputs & !(1 << energy.bit) | enough << energy.bit;
+            let draining = if self.machine.is_classic { time } else { used };
+            self.run.energy = (self.run.energy - self.state().drain * draining).at_least(0.0);
+            if self.hooks.follows_energy() {
+                let enough = u32::from(self.run.energy > energy.minimum);
+                self.run.inputs = self.run.inputs & !(1 << energy.bit) | enough << energy.bit;
+            }
         }
         used
     }
@@ -64,9 +100,8 @@ impl<'a> Update<'a> {
     pub fn follow(&mut self, mut used: f32, mut left: f32) {
         let carries = self.machine.carries_remainder;
         loop {
-            let timed_out = self.state().on_timeout.filter(|_| self.run.timer <= 0.0);
-            let Some(target) = self.condition().or(timed_out) else { return };
-            self.enter(target, if carries { left } else { 0.0 });
+            let Some(target) = self.condition(false).or_else(|| self.timed_out()) else { return };
+            self.enter(target, if carries { left } else { 0.0 }, false);
             if !(carries && left > 0.0 && self.run.timer > 0.0 && used != 0.0 && self.budget > 0) {
                 return;
             }
@@ -75,56 +110,80 @@ impl<'a> Update<'a> {
         }
     }
 
+    /// Enters a state afresh, even the current one.
+    pub fn force(&mut self, state: u32) {
+        self.enter(state, 0.0, true);
+    }
+
     /// The target of the first condition that holds, if the state is open to them.
     #[inline(always)]
-    fn condition(&self) -> Option<u32> {
+    fn condition(&self, even_if_waiting: bool) -> Option<u32> {
         let state = self.state();
-        if state.waits && self.run.timer > 0.0 {
+        if state.waits && self.run.timer > 0.0 && !even_if_waiting {
             return None;
         }
         let first = state.conditions.iter().find(|test| self.run.inputs & test.bit == test.value);
         first.map(|transition| transition.target)
     }
 
+    /// Where a spent timer leads.
     #[inline(always)]
-    fn enter(&mut self, mut target: u32, leftover: f32) {
+    fn timed_out(&mut self) -> Option<u32> {
+        let state = self.state();
+        if self.run.timer > 0.0 || state.chances.is_empty() {
+            return state.on_timeout.filter(|_| self.run.timer <= 0.0);
+        }
+        let mut drawn = self.draw([0.0, 1.0]);
+        let lucky = state.chances.iter().find(|chance| {
+            drawn -= chance.0;
+            drawn < 0.0
+        });
+        lucky.map(|chance| chance.1).or(state.on_timeout).or(Some(self.run.state))
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, mut target: u32, leftover: f32, mut forced: bool) {
         loop {
-            let repeated = target == self.run.state;
+            let (previous, previous_timer) = (self.run.state, self.run.timer);
+            let passage = |arrival| Passage { arrival, leftover, previous, previous_timer };
+            if !forced && target != previous && !self.hooks.admits(target) {
+                return;
+            }
             self.budget -= 1;
             self.run.state = target;
             let state = self.state();
             self.run.timer = self.draw(state.timeout);
-            let next = if repeated {
-                self.report(Arrival::Repeated, leftover);
-                None
-            } else if let Some(passed_to) = self.condition() {
+            let next = if target == previous && !forced {
+                return self.hooks.report(self.run, passage(Arrival::Repeated));
+            } else if self.hooks.diverts(target) {
+                self.budget = 0;
+                return;
+            } else if let Some(passed_to) = self.condition(self.machine.is_classic) {
+                self.hooks.report(self.run, passage(Arrival::Passed));
                 Some(passed_to)
             } else {
                 self.run.inputs = self.run.inputs & !state.written | state.values;
-                self.report(Arrival::Entered, leftover);
-                state.on_timeout.filter(|_| self.run.timer == 0.0)
+                self.hooks.report(self.run, passage(Arrival::Entered));
+                self.timed_out()
             };
             match next {
                 None => return,
-                Some(_) if self.budget == 0 => return self.report(Arrival::Runaway, leftover),
-                Some(next) => target = next,
+                Some(_) if self.budget == 0 => {
+                    return self.hooks.report(self.run, passage(Arrival::Runaway));
+                }
+                Some(next) => (target, forced) = (next, false),
             }
         }
     }
 
     #[inline(always)]
-    fn draw(&mut self, [shortest, longest]: [f32; 2]) -> f32 {
-        if shortest == longest {
-            return shortest;
+    fn draw(&mut self, [least, most]: [f32; 2]) -> f32 {
+        if least == most {
+            return least;
         }
         let mut random = Random(self.run.random);
-        let timeout = random.between(shortest, longest);
+        let drawn = random.between(least, most);
         self.run.random = random.0;
-        timeout
-    }
-
-    #[inline(always)]
-    fn report(&mut self, arrival: Arrival, leftover: f32) {
-        self.entries.push(Entry { row: self.row, state: self.run.state, leftover, arrival });
+        drawn
     }
 }

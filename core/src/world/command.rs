@@ -31,7 +31,7 @@ pub enum Command {
     PlayAction(u32),
     /// Stops it, as [`Animate::stop_action`](crate::Animate::stop_action) does.
     StopAction(u32),
-    /// Sets or clears one of its machine's input bits, 0 to 23.
+    /// Sets or clears one of its machine's input bits, 0 to 15.
     SetInput(u8, bool),
     /// Replaces the capability bits that the game gives its action matcher.
     SetCapabilities(u32),
@@ -124,12 +124,7 @@ impl State {
                 }
             }
             (Command::SetInput(bit, value), _) => {
-                check_range(
-                    "the input bit",
-                    bit.into(),
-                    0.0,
-                    f32::from(Machine::FIRST_RESERVED - 1),
-                )?;
+                check_range("the input bit", bit.into(), 0.0, f32::from(Machine::GAME_BITS - 1))?;
                 table.machines.set_input(row, bit, value);
             }
             (Command::SetCapabilities(bits), _) => {

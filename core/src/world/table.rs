@@ -145,14 +145,14 @@ impl Table {
             events.push(match arrival {
                 Arrival::Entered => Event::StateEntered { character, state, leftover },
                 Arrival::Repeated => Event::StateRepeated { character, state, leftover },
-                Arrival::Runaway => Event::StateLoop { character, state },
+                Arrival::Runaway | Arrival::Passed => Event::StateLoop { character, state },
             });
             let state = &machine.states[state as usize];
             let (block, lane) = self.matchers.lane_mut(row);
-            block.state_capabilities.as_mut_array()[lane] = state.capabilities;
+            block.state_capabilities.as_mut_array()[lane] = state.effects.capabilities;
             if let Drive::Steered(steering, _) = &mut self.drive {
                 let (block, lane) = steering.lane_mut(row);
-                block.pace.as_mut_array()[lane] = state.pace;
+                block.pace.as_mut_array()[lane] = state.effects.pace;
             }
         }
     }

@@ -1,0 +1,161 @@
+//! A machine as people read it: in words, as a graph, and what looks wrong in it.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Write};
+
+use super::definition::BakedState;
+use super::reference::{Hooks, Update};
+use super::{Arrival, ENTRY_LIMIT, Input, Machine, Passage, Run};
+
+/// The most inputs whose combinations are all tried in the search for loops.
+const TRIED_BITS: u32 = 11;
+
+/// The states that a chain went through, and whether it had to be cut.
+#[derive(Default)]
+struct Trail(Vec<u32>, bool);
+
+impl Hooks for &mut Trail {
+    fn report(&mut self, run: &mut Run, passage: Passage) {
+        self.0.push(run.state);
+        self.1 |= passage.arrival == Arrival::Runaway;
+    }
+}
+
+/// Text inside Graphviz's quotes.
+fn quoted(text: &str) -> String {
+    let plain = text.replace(|letter: char| letter.is_control(), " ");
+    plain.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+}
+
+impl Machine {
+    fn label(&self, state: usize) -> String {
+        match self.states[state].name.as_str() {
+            "" => format!("#{state}"),
+            name => name.into(),
+        }
+    }
+
+    fn input_name(&self, bit: u8) -> String {
+        let sense = bit.checked_sub(Self::GAME_BITS).and_then(|at| self.senses.get(at as usize));
+        match (self.bit_names.get(bit as usize), sense) {
+            (Some(name), _) => (*name).into(),
+            (_, Some(Input::Near(groups, radius))) => format!("near {groups:#b} ({radius} m)"),
+            (_, Some(Input::InTrap(tag))) => format!("in trap {tag}"),
+            (_, Some(Input::TrapSprung(tag))) => format!("trap {tag} sprung"),
+            _ if bit == Self::ARRIVED => "arrived".into(),
+            _ => format!("bit {bit}"),
+        }
+    }
+
+    /// The ways out of a state, in the order that they are tried.
+    fn ways_out(&self, state: &BakedState) -> Vec<(String, usize)> {
+        let conditions = state.conditions.iter().map(|test| {
+            let name = self.input_name(test.bit.trailing_zeros() as u8);
+            (if test.value == 0 { format!("not {name}") } else { name }, test.target)
+        });
+        let chances = state.chances.iter().map(|chance| (format!("chance {}", chance.0), chance.1));
+        let timeout = state.on_timeout.map(|target| ("timeout".into(), target));
+        conditions.chain(chances).chain(timeout).map(|way| (way.0, way.1 as usize)).collect()
+    }
+
+    fn timing(state: &BakedState) -> String {
+        let open = if state.waits { "" } else { ", interruptible" };
+        match state.timeout {
+            [_, 0.0] => String::new(),
+            [shortest, longest] if shortest == longest => format!("{longest} s{open}"),
+            [shortest, longest] => format!("{shortest} to {longest} s{open}"),
+        }
+    }
+
+    /// The states that are worth showing: a gap in an imported list is not.
+    fn shown(&self) -> impl Iterator<Item = (usize, &BakedState)> {
+        let reachable = self.reachable();
+        let states = self.states.iter().enumerate();
+        states.filter(move |(index, state)| !state.name.is_empty() || reachable[*index])
+    }
+
+    fn reachable(&self) -> Vec<bool> {
+        let (mut reached, mut open) = (vec![false; self.states.len()], vec![0]);
+        while let Some(state) = open.pop() {
+            if !std::mem::replace(&mut reached[state], true) {
+                open.extend(self.states[state].successors());
+            }
+        }
+        reached
+    }
+
+    /// Each cycle that some inputs make a chain go round without any time passing.
+    fn loops(&self) -> BTreeSet<Vec<u32>> {
+        let (mut cycles, reachable, mut trail) =
+            (BTreeSet::new(), self.reachable(), Trail::default());
+        let is_instant =
+            |state: &BakedState| state.timeout[1] == 0.0 || !state.waits || self.is_classic;
+        let instant = || self.states.iter().filter(|state| is_instant(state));
+        let mut tested = instant().fold(0, |bits, state| bits | state.when_set | state.when_clear);
+        while tested.count_ones() > TRIED_BITS {
+            tested &= tested - 1;
+        }
+        for start in
+            (0..self.states.len()).filter(|&at| reachable[at] && is_instant(&self.states[at]))
+        {
+            let subsets =
+                std::iter::successors(Some(tested), |&bits| Some(bits.checked_sub(1)? & tested));
+            for inputs in subsets {
+                let mut run = Run { inputs, ..Run::default() };
+                trail.0.clear();
+                Update { machine: self, run: &mut run, hooks: &mut trail, budget: ENTRY_LIMIT }
+                    .force(start as u32);
+                if std::mem::take(&mut trail.1) {
+                    let last = &trail.0[trail.0.len() / 2..];
+                    cycles.insert(BTreeSet::from_iter(last.iter().copied()).into_iter().collect());
+                }
+            }
+        }
+        cycles
+    }
+
+    /// Its unreachable states, and its loops of states that take no time, in words for people.
+    pub fn warnings(&self) -> Vec<String> {
+        let reachable = self.reachable();
+        let unreachable = self.shown().filter(|state| !reachable[state.0]);
+        let cycle = |states: Vec<u32>| {
+            let names: Vec<_> =
+                states.iter().map(|&at| format!("{:?}", self.label(at as usize))).collect();
+            format!("states {} form a zero-time loop", names.join(", "))
+        };
+        unreachable
+            .map(|(index, _)| format!("state {:?} is unreachable", self.label(index)))
+            .chain(self.loops().into_iter().map(cycle))
+            .collect()
+    }
+
+    /// A Graphviz `digraph` of its states and transitions.
+    pub fn graphviz(&self, title: &str) -> String {
+        let mut text =
+            format!("digraph \"{0}\" {{\n  label=\"{0}\";\n  node [shape=box];\n", quoted(title));
+        for (index, state) in self.shown() {
+            let (label, start) =
+                (quoted(&self.label(index)), ["", ", peripheries=2"][usize::from(index == 0)]);
+            _ = writeln!(text, "  {index} [label=\"{label}\\n{}\"{start}];", Self::timing(state));
+            for (way, target) in self.ways_out(state) {
+                _ = writeln!(text, "  {index} -> {target} [label=\"{way}\"];");
+            }
+        }
+        text + "}\n"
+    }
+}
+
+/// One line for each state, with its timeout and its ways out.
+impl fmt::Display for Machine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, state) in self.shown() {
+            let ways = self.ways_out(state).into_iter();
+            let ways = ways.map(|(way, target)| format!("{way} → {}", self.label(target)));
+            let parts = Some(Self::timing(state)).filter(|timing| !timing.is_empty());
+            let parts: Vec<String> = parts.into_iter().chain(ways).collect();
+            let line = format!("{index:>4}  {:<20} {}", self.label(index), parts.join("; "));
+            writeln!(formatter, "{}", line.trim_end())?;
+        }
+        Ok(())
+    }
+}
