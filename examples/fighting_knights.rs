@@ -29,7 +29,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     settings.trackers.push(Tracker::look("look", "head"));
 
     let mut world = World::default();
-    let kind = world.add_kind(&Character::new(&model, &settings)?, &Machine::travel());
+    let kind = world.add_kind(&Character::new(&model, &settings)?, &Machine::travel())?;
     let ranks = (0..15).map(|index| {
         [
             (index % 5) as f32 * 3.0 - 6.0 + (index / 5 % 2) as f32 * 1.5,

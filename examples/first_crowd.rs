@@ -4,7 +4,7 @@ use teem::{Area, Character, Command, Event, Goal, Machine, Poses, Spawn, View, W
 
 fn main() -> Result<(), teem::Error> {
     let mut world = World::default();
-    let people = world.add_kind(&Character::person(), &Machine::travel());
+    let people = world.add_kind(&Character::person(), &Machine::travel())?;
     let far_side = Goal::Reach(Area::new([0.0, 30.0], [40.0, 60.0]));
     let grid = (0..1000).map(|index| [(index % 40) as f32, 0.0, (index / 40) as f32]);
     world.spawn(people, grid.map(|place| Spawn::at(place).goal(far_side)))?;

@@ -4,7 +4,7 @@ use teem::{Character, Command, Machine, Sample, Spawn, World};
 
 fn main() -> Result<(), teem::Error> {
     let mut world = World::default();
-    let kind = world.add_kind(&Character::person(), &Machine::travel());
+    let kind = world.add_kind(&Character::person(), &Machine::travel())?;
     let player = world.spawn(kind, [Spawn::at([0.0; 3]).fed()])?[0];
 
     for tick in 0..90 {

@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         None => Character::person(),
     };
     let mut world = World::default();
-    let kind = world.add_kind(&character, &Machine::travel());
+    let kind = world.add_kind(&character, &Machine::travel())?;
 
     // Each starts far enough back to end up in line.
     let (height, gaits) = (

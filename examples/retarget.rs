@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let parts = model.parts().into_iter().map(|part| part.name);
         settings.hide =
             parts.filter(|name| name.contains("Sword") || name.contains("Shield")).collect();
-        let kind = world.add_kind(&Character::new(model, &settings)?, &Machine::travel());
+        let kind = world.add_kind(&Character::new(model, &settings)?, &Machine::travel())?;
         for column in 0..4 {
             let place = [1.15 * (4 * row + column) as f32, 0.0, 0.0];
             let handle = world.spawn(kind, [Spawn::at(place).heading(1.0).scale(1.0)])?[0];

@@ -7,7 +7,7 @@
 //! use teem::{Character, Goal, Machine, Poses, Spawn, View, World};
 //!
 //! let mut world = World::default();
-//! let people = world.add_kind(&Character::person(), &Machine::stroll());
+//! let people = world.add_kind(&Character::person(), &Machine::stroll())?;
 //! let grid = (0..1000).map(|index| [(index % 40) as f32, 0.0, (index / 40) as f32]);
 //! world.spawn(people, grid.map(|place| Spawn::at(place).goal(Goal::Direction([1.0, 0.0]))))?;
 //!
@@ -42,14 +42,17 @@ mod validation;
 pub use scenario::{Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation};
 pub use teem_core::{
     Action, ActionInfo, ActionWeight, Angle, Animate, Animation, AnimationInfo, Announcement, Area,
-    Barrier, Binding, BlendMode, Blending, Carrier, Character, CharacterSettings, ClipInfo,
-    ClipLoad, Collision, Command, CommandSender, Condition, Cue, Energy, Error, Event,
-    FilterSettings, Goal, Handle, HeightField, Input, Instance, Item, ItemInput, ItemSettings,
-    ItemState, JointInfo, JointMask, JointMatrix, JointPose, Keyframes, Kind, Layering, Level,
-    Light, LightKind, Limit, Machine, Matching, Model, Movement, Neighbours, PartInfo, Path,
-    PathSettings, Placement, Play, Playback, Playhead, Pointing, PoseBatch, Poses, Preloads,
-    Readiness, Recoil, Route, RouteId, Sample, Settings, Shake, SimdLevel, SizeRule, Spawn, Spin,
-    State, Status, Target, Ticket, Tracker, View, World,
+    Barrier, BatchFilter, Binding, BlendMode, Blending, Carrier, Character, CharacterSettings,
+    ClipInfo, ClipLoad, Collision, Command, CommandSender, Condition, Cue, Energy, Equipment,
+    Error, Event, Field, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings, Gap,
+    Goal, Handle, HeightField, Input, Instance, Item, ItemBatch, ItemEffect, ItemEvent, ItemId,
+    ItemInput, ItemPlaces, ItemSettings, ItemState, ItemStatus, JointInfo, JointMask, JointMatrix,
+    JointPose, Keyframes, Kind, Layering, Level, Light, LightKind, Limit, Machine, Mark, Matching,
+    Model, Mounting, Movement, Neighbours, NetEvent, PacketSender, PartInfo, Path, PathSettings,
+    Placement, Play, Playback, Playhead, Pointing, PoseBatch, Poses, Preloads, Readiness, Recoil,
+    Replica, ReplicaSettings, Replicator, ReplicatorSettings, Route, RouteId, Sample, Settings,
+    Shake, SimdLevel, SizeRule, Spawn, Spin, State, Status, Target, Ticket, Timer, Tracker, Trap,
+    TrapId, Value, View, Whence, World,
 };
 pub use teem_formats::{
     ActionSet, LevelSettings, LoadError, LoadErrorKind, level_from_triangles, load_actions,

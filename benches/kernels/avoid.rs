@@ -33,7 +33,7 @@ fn teem_world(count: usize) -> World {
     let mut settings = Settings::default();
     (settings.threads, settings.movement.horizon, settings.movement.range) = (1, HORIZON, RANGE);
     let mut world = World::new(&settings).unwrap();
-    let kind = world.add_kind(&Character::person(), &Machine::travel());
+    let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
     let spawn = |([x, z], way): ([f32; 2], f32)| {
         Spawn::at([x, 0.0, z]).speed(SPEED).goal(Goal::Direction([way, 0.0]))
     };

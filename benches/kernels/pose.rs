@@ -62,7 +62,7 @@ impl Crowd {
             (Character::new(model, &settings).unwrap(), Settings::default());
         settings.threads = 1;
         let mut world = World::new(&settings).unwrap();
-        let kind = world.add_kind(&character, &Machine::travel());
+        let kind = world.add_kind(&character, &Machine::travel()).unwrap();
         let handles = world
             .spawn(
                 kind,

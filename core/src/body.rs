@@ -21,3 +21,27 @@ row! {
         radius: f32,
     }
 }
+
+/// The bits of [`Standing::ghost`]: why nobody notices a character.
+pub mod ghost {
+    /// Its machine's state says so.
+    pub const BY_STATE: u32 = 1;
+    /// It hangs from another.
+    pub const ATTACHED: u32 = 2;
+    /// Its twin on a server is unnoticed.
+    pub const REMOTELY: u32 = 4;
+}
+
+row! {
+    /// How one character counts among the others.
+    Standing in StandingBlock {
+        /// A bit for each that it is in.
+        groups: u32 = 1,
+        /// Bits of [`ghost`].
+        ghost: u32,
+        /// How many times it has jumped, so that a client can tell.
+        teleports: u32,
+        /// 1 if its items are as seen through its own eyes.
+        first_person: u32,
+    }
+}

@@ -55,6 +55,12 @@ pub enum Error {
     /// No way leads there, for that radius and within that limit.
     #[error("there is no path")]
     NoPath,
+    /// A snapshot cannot be restored, for this reason.
+    #[error("the snapshot {0}")]
+    Snapshot(String),
+    /// Some bytes are no packet for this end, for this reason.
+    #[error("the packet {0}")]
+    Packet(&'static str),
     /// This CPU lacks the instruction set.
     #[error("this CPU cannot run {0}; it has {list}", list = available())]
     SimdUnavailable(SimdLevel),

@@ -17,6 +17,7 @@ pub mod limits;
 pub mod machine;
 pub mod model;
 pub mod motion;
+pub mod net;
 mod person;
 mod placement;
 pub mod pose;
@@ -27,6 +28,7 @@ pub mod table;
 #[cfg(test)]
 mod testing;
 pub mod tracker;
+mod trap;
 pub mod workers;
 mod world;
 
@@ -35,14 +37,20 @@ pub use avoid::Movement;
 pub use character::{ActionInfo, Character, CharacterSettings};
 pub use control::{Animation, AnimationInfo, ClipLoad, Playback, Playhead, Preloads, Readiness};
 pub use error::Error;
-pub use filter::{FilterSettings, Sample};
+pub use filter::{
+    BatchFilter, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings, Gap, Mark,
+    Sample, Whence,
+};
 pub use item::{
-    Announcement, Carrier, Item, ItemInput, ItemSettings, ItemState, Light, LightKind, Recoil,
-    Shake, Spin,
+    Announcement, Carrier, Item, ItemEffect, ItemEvent, ItemId, ItemInput, ItemSettings, ItemState,
+    Light, LightKind, Recoil, Shake, Spin,
 };
 pub use level::{HeightField, Level};
 pub use machine::{Energy, Input, Machine, State};
 pub use model::{Binding, ClipInfo, JointInfo, JointMask, JointPose, Keyframes, Model, PartInfo};
+pub use net::{
+    NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Value,
+};
 pub use placement::Placement;
 pub use pose::{BlendMode, Blending, Instance, JointMatrix, Layering};
 pub use queue::{Play, Ticket};
@@ -50,7 +58,9 @@ pub use route::{Area, Goal, Path, PathSettings, Route, RouteId};
 pub use table::Handle;
 pub use teem_simd::SimdLevel;
 pub use tracker::{Angle, Limit, Pointing, Target, Tracker};
+pub use trap::{Trap, TrapId};
 pub use world::{
-    ActionWeight, Animate, Barrier, Command, CommandSender, Event, Kind, Neighbours, PoseBatch,
-    Poses, Settings, Spawn, Status, View, World,
+    ActionWeight, Animate, Barrier, Command, CommandSender, Equipment, Event, Field, ItemBatch,
+    ItemPlaces, ItemStatus, Kind, Mounting, Neighbours, PoseBatch, Poses, Settings, Spawn, Status,
+    Timer, View, World, bulletins, hear, seal,
 };

@@ -34,3 +34,7 @@ pub const TRACKERS: usize = 8;
 pub const STATES: usize = 1024;
 /// Items that one character carries.
 pub const ITEM_SLOTS: usize = 4;
+/// Seconds by which a fed character is shown in the past.
+pub const LATENCY: f32 = 60.0;
+/// Boids in one flock.
+pub const BOIDS: usize = 1000;

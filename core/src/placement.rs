@@ -9,7 +9,7 @@ use crate::model::axis_angle;
 use crate::motion::check_position;
 
 /// A position and a rotation. What is placed points along its own +Z, with +Y up.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Placement {
     /// Metres.
     pub position: [f32; 3],

@@ -66,21 +66,3 @@ impl Display for Fault {
         write!(formatter, "{}: {}", self.place, self.cause)
     }
 }
-
-/// The largest file that is read, in bytes.
-const LARGEST_FILE: u64 = 1 << 31;
-
-/// A whole file. Devices and pipes are refused, as they may never end.
-pub fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
-    let unreadable = |cause: &dyn Display| {
-        Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path)
-    };
-    let metadata = path.metadata().map_err(|error| unreadable(&error))?;
-    if !metadata.is_file() {
-        return Err(unreadable(&"it is not a plain file"));
-    }
-    if metadata.len() > LARGEST_FILE {
-        return Err(unreadable(&"it is over the limit of 2 GiB"));
-    }
-    std::fs::read(path).map_err(|error| unreadable(&error))
-}

@@ -4,11 +4,13 @@
 
 mod bigworld;
 mod error;
+mod files;
 mod gltf;
 mod level;
 pub mod text;
 
 pub use bigworld::{ActionSet, load_actions};
-pub use error::{Fault, LoadError, LoadErrorKind, read_file};
+pub use error::{Fault, LoadError, LoadErrorKind};
+pub use files::{file_beside, folder_of, read_file, record_files, save_file};
 pub use gltf::{load_gltf, parse_gltf};
 pub use level::{LevelSettings, level_from_triangles, load_level};

@@ -77,17 +77,9 @@ impl OutputFile {
     }
 
     pub fn create(path: &Path) -> Result<Self> {
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let file = builder
-            .prefix(".teem-")
-            .tempfile_in(folder)
-            .map_err(|error| anyhow::anyhow!("{}", error.kind()));
-        let file = file
-            .with_context(|| format!("{}: cannot write in {}", path.display(), folder.display()))?;
+        let folder = teem_formats::folder_of(path).display();
+        let file = teem_formats::file_beside(path)
+            .with_context(|| format!("{}: cannot write in {folder}", path.display()))?;
         Ok(Self { path: path.to_owned(), writer: BufWriter::new(file) })
     }
 

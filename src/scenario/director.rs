@@ -146,7 +146,7 @@ impl Duty {
         order.check()?;
         settings.threads = 1;
         let mut stage = World::new(&settings)?;
-        let kind = stage.add_kind(&troupe.character, &Machine::travel());
+        let kind = stage.add_kind(&troupe.character, &Machine::travel())?;
         let stand_in = stage.spawn(kind, [Spawn::at([0.0; 3])])?[0];
         for name in loading {
             // All that matters here is that the name is known.

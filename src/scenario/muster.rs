@@ -23,7 +23,7 @@ impl Kinds {
         self.0.push((
             character.clone(),
             behaviour,
-            world.add_kind(character, &behaviour.machine()),
+            world.add_kind(character, &behaviour.machine())?,
         ));
         self.0[self.0.len() - 1].2
     }

@@ -20,7 +20,7 @@ fn survives(bytes: &[u8]) -> bool {
     let kind = world.add_kind(
         &Character::new(&model, &CharacterSettings::default()).unwrap(),
         &Machine::travel(),
-    );
+    ).unwrap();
     world.spawn(kind, [Spawn::at([0.0; 3]).goal(teem::Goal::Direction([1.0, 0.0]))]).unwrap();
     world.step(0.5).unwrap();
     world.pose(&View::default(), &mut Poses::default()).unwrap();

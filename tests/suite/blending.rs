@@ -79,7 +79,7 @@ fn check_panda3d_cases(mode: impl Fn(&Value) -> Option<BlendMode>, from_angles: 
         let (mut settings, mut poses) = (Settings::default(), Poses::default());
         settings.simd = simd;
         let mut world = World::new(&settings).unwrap();
-        let kind = world.add_kind(&character, &Machine::travel());
+        let kind = world.add_kind(&character, &Machine::travel()).unwrap();
         let handles = world.spawn(kind, cases.iter().map(|_| Spawn::at([0.0; 3]))).unwrap();
         for (index, (handle, (case, mode))) in handles.into_iter().zip(&cases).enumerate() {
             let mut animate = world.animate(handle).unwrap();

@@ -21,7 +21,7 @@ fn as_it_is(model: &Model) -> Character {
 
 fn posed(character: &Character, spawns: impl IntoIterator<Item = Spawn>, ticks: usize) -> Poses {
     let (mut world, mut poses) = (World::default(), Poses::default());
-    let kind = world.add_kind(character, &Machine::travel());
+    let kind = world.add_kind(character, &Machine::travel()).unwrap();
     world.spawn(kind, spawns).unwrap();
     (0..ticks).for_each(|_| world.step(1.0 / 30.0).unwrap());
     world.pose(&View::default(), &mut poses).unwrap();
@@ -68,7 +68,7 @@ fn statue(poses: &Poses) -> Character {
         vertex.position = vertex.skinned(&skin).as_vec3().into();
         (vertex.joints, vertex.weights) = ([0; 4], [1.0, 0.0, 0.0, 0.0]);
     }
-    let skeleton = Skeleton { joints: vec![Joint::default()] };
+    let skeleton = Skeleton { joints: vec![Joint::default()], ..Skeleton::default() };
     as_it_is(
         &ModelData { skeleton, skin_joints: Vec::new(), clips: Vec::new(), ..model }
             .finish()

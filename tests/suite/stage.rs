@@ -91,7 +91,7 @@ impl Stage {
             (Character::new(model, settings).unwrap(), Settings::default());
         (world_settings.threads, world_settings.level) = (1, level);
         let mut world = World::new(&world_settings).unwrap();
-        let kind = world.add_kind(&character, &Machine::travel());
+        let kind = world.add_kind(&character, &Machine::travel()).unwrap();
         let handle = world.spawn(kind, [spawn.scale(1.0)]).unwrap()[0];
         Self { model: model.clone(), character, world, kind, handle, poses: Poses::default() }
     }

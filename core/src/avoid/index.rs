@@ -6,11 +6,10 @@ use std::ops::Range;
 use glam::{Vec2, Vec3};
 use teem_simd::LANES;
 
+use super::grid::{FINENESS, Grid};
 use super::{Agent, Intent};
 use crate::level::BODY_HEIGHT;
 
-/// Columns per strip height.
-const FINENESS: f32 = 8.0;
 /// The most strip heights that the agents of one block span, or it would meet too many candidates.
 const WIDEST_BLOCK: u32 = 10;
 /// The most candidates from one strip.
@@ -38,10 +37,7 @@ pub struct Index {
     pub(super) blocks: Vec<Block>,
     /// Whether anyone is on another floor than anyone else.
     pub(super) has_floors: bool,
-    origin: Vec2,
-    /// Columns per metre.
-    scale: f32,
-    column_bits: u32,
+    pub(crate) grid: Grid,
 }
 
 impl Index {
@@ -80,22 +76,19 @@ impl Index {
         }
         self.has_floors = max[2] - min[2] >= BODY_HEIGHT;
         let extent = (Vec2::new(max[0], max[1]) - Vec2::new(min[0], min[1])).max(Vec2::ZERO);
-        // Strips grow for a crowd so wide that its keys would not fit, and a little for rounding.
         let reach = (range * range + 4.0 * max[3].max(0.0) * max[3].max(0.0)).sqrt();
-        let strip = (1.002 * reach).max(extent.max_element() / 8000.0);
-        (self.origin, self.scale) = (Vec2::new(min[0], min[1]), FINENESS / strip);
-        self.column_bits = ((extent.x * self.scale) as u32 + 4 * FINENESS as u32).ilog2() + 1;
+        self.grid = Grid::new(Vec2::new(min[0], min[1]), extent, reach);
 
         let mut keys = std::mem::take(&mut self.keys);
         keys.clear();
         for numbers in live {
             let key = |(agent, number): (&Agent, usize)| {
-                u64::from(self.key(agent.position.into())) << 32 | number as u64
+                u64::from(self.grid.key(agent.position.into())) << 32 | number as u64
             };
             keys.extend(agents[numbers.clone()].iter().zip(numbers).map(key));
         }
         self.keys = keys;
-        self.sort(self.key(self.origin + extent).ilog2() + 1);
+        self.sort(self.grid.key(self.grid.origin + extent).ilog2() + 1);
 
         self.places.resize(agents.len(), 0);
         self.keys
@@ -107,15 +100,6 @@ impl Index {
         self.intents.clear();
         self.intents.extend(self.keys.iter().map(|&key| intents[key as u32 as usize]));
         self.cut_blocks();
-    }
-
-    /// There is an empty strip and an empty reach of columns all round, so that windows never wrap.
-    #[inline(always)]
-    fn key(&self, point: Vec2) -> u32 {
-        let cell = (point - self.origin) * self.scale;
-        (((cell.y * (1.0 / FINENESS)) as i32 as u32 + 1) << self.column_bits)
-            + cell.x as i32 as u32
-            + 2 * FINENESS as u32
     }
 
     /// A stable radix sort on the lowest `bits` of the keys' high halves.
@@ -141,7 +125,8 @@ impl Index {
     }
 
     fn cut_blocks(&mut self) {
-        let (keys, strip, reach) = (&self.keys[..], 1_u32 << self.column_bits, FINENESS as u32);
+        let (keys, strip, reach) =
+            (&self.keys[..], 1_u32 << self.grid.column_bits, FINENESS as u32);
         let cell = |place: usize| (keys[place] >> 32) as u32;
         // Each bound only ever moves forwards, and by about a block.
         let advance = |cursor: &mut usize, bound: u32| loop {
@@ -182,16 +167,11 @@ impl Index {
     /// Visits the number and the distance of everyone whose position is within `radius` of `centre`.
     pub fn within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(usize, f32)) {
         let Some(&last) = self.keys.last() else { return };
-        let (strip, last_strip) =
-            (1_u32 << self.column_bits, (last >> 32) as u32 >> self.column_bits);
-        let [low, high] = [-radius, radius].map(|offset| {
-            let cell = (Vec2::new(centre.x, centre.z) + offset * 1.001 - self.origin) * self.scale;
-            let column = (cell.x as u32).saturating_add(2 * FINENESS as u32).min(strip - 1);
-            (((cell.y * (1.0 / FINENESS)) as u32).saturating_add(1).min(last_strip), column)
-        });
-        for row in low.0..=high.0 {
-            let [start, end] = [low.1, high.1 + 1].map(|column| {
-                self.keys.partition_point(|&key| ((key >> 32) as u32) < row * strip + column)
+        let ([low, high], [first, last_column]) = self.grid.cover(centre, radius);
+        for strip in low..=high.min(self.grid.strip_of((last >> 32) as u32)) {
+            let [start, end] = [first, last_column + 1].map(|column| {
+                self.keys
+                    .partition_point(|&key| ((key >> 32) as u32) < self.grid.cell(strip, column))
             });
             for place in start..end {
                 let [x, z] = self.agents[place].position;
@@ -201,6 +181,19 @@ impl Index {
                 }
             }
         }
+    }
+
+    /// Everyone's cell, number and position, in order.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (u32, usize, [f32; 2])> {
+        let entry = |(&key, agent): (&u64, &Agent)| {
+            ((key >> 32) as u32, key as u32 as usize, agent.position)
+        };
+        self.keys.iter().zip(&self.agents).map(entry)
+    }
+
+    /// How many agents it holds.
+    pub(crate) fn count(&self) -> usize {
+        self.keys.len()
     }
 
     /// How many pairs the last build left to be compared: a count of the search's work.

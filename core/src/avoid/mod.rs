@@ -3,6 +3,7 @@
 //! Each agent's nearest neighbours and walls become half-planes of allowed velocities, and a small
 //! linear program finds the allowed one nearest to what it prefers.
 
+mod grid;
 mod index;
 pub mod kernel;
 mod nearest;
@@ -14,6 +15,7 @@ mod settings;
 mod tests;
 
 use bytemuck::{Pod, Zeroable};
+pub(crate) use grid::Grid;
 pub use index::Index;
 pub use settings::Movement;
 

@@ -3,7 +3,7 @@
 use crate::error::{Error, check_range};
 
 /// How characters walk and get past each other. Start from a preset.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Movement {
     /// Seconds ahead that collisions with others are avoided, 0.05 to 20.

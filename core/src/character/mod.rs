@@ -20,7 +20,7 @@ pub use settings::CharacterSettings;
 use crate::Error;
 use crate::action::{ActionList, ClipTiming, Cue};
 use crate::control::Animation;
-use crate::model::{self, Model, ModelData, humanoid};
+use crate::model::{self, Model, ModelData, Node, humanoid};
 use crate::pose::{Blending, Rig, Style};
 use crate::tracker::{self, BakedTracker};
 
@@ -39,6 +39,7 @@ pub struct CharacterData {
     pub(crate) style: Style,
     /// Whether the matcher's clips need only the plain kernel.
     pub(crate) is_plain: bool,
+    stand_ins: OnceLock<Vec<(&'static str, Node)>>,
     described: Vec<ActionInfo>,
     notes: Vec<String>,
     scale: f32,
@@ -57,6 +58,14 @@ pub fn data(character: &Character) -> &CharacterData {
 }
 
 impl CharacterData {
+    /// The joint or socket of this name, or else what stands in for it.
+    pub(crate) fn node(&self, name: &str) -> Option<Node> {
+        self.model.skeleton.node(name).or_else(|| {
+            let stand_ins = self.stand_ins.get_or_init(|| model::stand_ins(&self.model));
+            stand_ins.iter().find(|known| known.0.eq_ignore_ascii_case(name)).map(|known| known.1)
+        })
+    }
+
     /// The animation of this name, or else the whole of the clip that has it.
     pub fn animation(&self, name: &str) -> Animation {
         self.settings.animation(name)
@@ -175,6 +184,7 @@ impl Character {
             settings: settings.clone(),
             style: Style { blending: settings.blending, ..Style::default() },
             is_plain,
+            stand_ins: OnceLock::new(),
             described,
             notes,
             scale: scale as f32,

@@ -3,6 +3,7 @@
 use crate::action::{Action, Matching};
 use crate::control::Animation;
 use crate::error::{Error, check_range, invalid};
+use crate::item::Carrier;
 use crate::limits;
 use crate::pose::Blending;
 use crate::tracker::Tracker;
@@ -51,6 +52,8 @@ pub struct CharacterSettings {
     pub blending: Blending,
     /// How each one is matched at first.
     pub matching: Matching,
+    /// How it carries items.
+    pub carrier: Carrier,
 }
 
 impl CharacterSettings {
@@ -71,6 +74,7 @@ impl CharacterSettings {
         )?;
         self.blending.check()?;
         self.matching.check()?;
+        self.carrier.check()?;
         self.actions.iter().try_for_each(Action::check)
     }
 

@@ -82,6 +82,7 @@ impl Bound {
     }
 }
 
+#[derive(Clone)]
 pub struct Repertoire {
     /// No other in this process has it, so that a cache of poses can tell whose clips it holds.
     pub identity: u64,

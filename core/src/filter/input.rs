@@ -1,17 +1,21 @@
-//! Settings, and taking samples in.
+//! Taking samples in.
 
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use teem_simd::maths::{Real, wrap_angle};
 
-use super::{Filter, FilterBlock, HISTORY, Point, Waypoint};
+use super::{Filter, FilterBlock, FilterSettings, HISTORY, Point, Realm, Waypoint};
 use crate::error::{Error, check_range};
-use crate::limits;
 use crate::table::{Row, Whole};
+use crate::{Handle, limits};
 
 /// Seconds between the copies of a first sample that fill the ring.
 const FILL_INTERVAL: f32 = 0.01;
+/// Samples after a reset that the latency is settled by, and the longest interval that they may suggest.
+const SETTLING: (u32, f32) = (3, 1.1);
 
 /// Where a fed character was at one time.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sample {
     /// Seconds on the clock of [`World::time`](crate::World::time), within a day of now.
@@ -23,14 +27,24 @@ pub struct Sample {
     pub error: [f32; 3],
     /// Radians from +Z towards +X.
     pub yaw: f32,
-    /// Radians. Default 0.
+    /// Radians that it looks up. Default 0.
     pub pitch: f32,
+    /// Radians that its left side is raised. The avatar family drops it. Default 0.
+    pub roll: f32,
+    /// A number of your own for the map that it is on. Default 0.
+    pub space: u32,
+    /// The character in whose frame the position and the angles are.
+    pub vehicle: Option<Handle>,
+    /// Takes the height from the ground. Default false.
+    pub on_ground: bool,
 }
 
 impl Sample {
     /// An exact, level sample.
     pub fn new(time: f64, position: impl Into<[f32; 3]>, yaw: f32) -> Self {
-        Self { time, position: position.into(), error: [0.0; 3], yaw, pitch: 0.0 }
+        let (position, (error, pitch, roll, space, vehicle, on_ground)) =
+            (position.into(), Default::default());
+        Self { time, position, error, yaw, pitch, roll, space, vehicle, on_ground }
     }
 
     pub(crate) fn check(&self, now: f64) -> Result<(), Error> {
@@ -46,74 +60,45 @@ impl Sample {
             check_range("a sample's error", self.error[axis], 0.0, limits::EXTENT)?;
         }
         check_range("a sample's yaw", self.yaw, -limits::ANGLE, limits::ANGLE)?;
-        check_range("a sample's pitch", self.pitch, -limits::ANGLE, limits::ANGLE)
+        check_range("a sample's pitch", self.pitch, -limits::ANGLE, limits::ANGLE)?;
+        check_range("a sample's roll", self.roll, -limits::ANGLE, limits::ANGLE)
+    }
+
+    pub(crate) fn realm(&self) -> Realm {
+        Realm { space: self.space, vehicle: self.vehicle }
     }
 
     fn point(&self) -> Point {
         let (yaw, pitch) = (wrap_angle(self.yaw), wrap_angle(self.pitch));
         Point { position: self.position, error: self.error, yaw, pitch }
     }
-}
 
-/// How far in the past fed characters are shown.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct FilterSettings {
-    /// Update intervals by which playback trails the newest sample, 0 to 7. Default 2.
-    pub latency_intervals: f32,
-    /// The least latency aimed for, 0 to 60 seconds. Default 0.1.
-    pub minimum_latency: f32,
-    /// The latency of a new or teleported character, 0 to 60 seconds. Default 0.3.
-    pub initial_latency: f32,
-    /// The fastest that latency changes, 0 to 1 seconds per second. Default 1.
-    pub latency_rate: f32,
-    /// A gap of under a second to the ideal latency is raised to this power, 0 to 8, to scale
-    /// that rate. Higher is steadier and slower to adapt. Default 2.
-    pub latency_curve_power: u8,
-}
-
-impl Default for FilterSettings {
-    fn default() -> Self {
+    /// Takes the position and the error that a dumb filter would, after `stored`, in the same realm: a
+    /// change of precision causes no jump.
+    pub(crate) fn steadied(self, stored: &Sample) -> Self {
+        let point = self.point();
+        if point.is_alike(stored.error) || !point.contains(stored.position) {
+            return self;
+        }
+        let is_finer =
+            Vec3::from(self.error).length_squared() < Vec3::from(stored.error).length_squared();
         Self {
-            latency_intervals: 2.0,
-            minimum_latency: 0.1,
-            initial_latency: 0.3,
-            latency_rate: 1.0,
-            latency_curve_power: 2,
+            position: stored.position,
+            error: if is_finer { self.error } else { stored.error },
+            ..self
         }
-    }
-}
-
-impl FilterSettings {
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        check_range("latency_intervals", self.latency_intervals, 0.0, 7.0)?;
-        check_range("minimum_latency", self.minimum_latency, 0.0, 60.0)?;
-        check_range("initial_latency", self.initial_latency, 0.0, 60.0)?;
-        check_range("latency_rate", self.latency_rate, 0.0, 1.0)?;
-        check_range("latency_curve_power", self.latency_curve_power.into(), 0.0, 8.0)
-    }
-
-    /// `latency` moved towards `ideal` for `dt` seconds.
-    #[inline(always)]
-    pub(super) fn adapt<R: Real>(&self, latency: R, ideal: R, dt: f32) -> R {
-        let gap = ideal - latency;
-        let closeness = gap.magnitude().at_most(gap.constant(1.0));
-        let mut limit = gap.constant(self.latency_rate * dt);
-        for _ in 0..self.latency_curve_power {
-            limit = limit * closeness;
-        }
-        latency + gap.within(-limit, limit)
     }
 }
 
 /// A filter that stands at `sample`, until its next sample replaces all history.
-pub fn reset(settings: &FilterSettings, sample: &Sample, now: f64, ideal: f32) -> Filter {
+pub fn reset(settings: &FilterSettings, sample: &Sample, now: f64, old: &Filter) -> Filter {
     let (age, point) = ((now - sample.time) as f32, sample.point());
     let waypoint =
         |age| Waypoint { age, position: point.position, yaw: point.yaw, pitch: point.pitch };
     Filter {
         latency: settings.initial_latency,
-        ideal: ideal.at_least(settings.minimum_latency),
+        ideal: if old.ideal > 0.0 { old.ideal } else { settings.initial_latency }
+            .at_least(settings.minimum_latency),
         head: HISTORY as u32 - 1,
         newest_age: age,
         ages: std::array::from_fn(|slot| age + FILL_INTERVAL * (HISTORY - 1 - slot) as f32),
@@ -123,44 +108,101 @@ pub fn reset(settings: &FilterSettings, sample: &Sample, now: f64, ideal: f32) -
         source_error: point.error,
         newest_time: Whole(f64::NEG_INFINITY),
         points: Whole([point; HISTORY]),
+        style: old.style,
+        roll: sample.roll,
         ..Filter::default()
     }
 }
 
-/// Takes a sample into one lane, unless it is no newer than the newest.
+/// What became of a sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Taken {
+    /// It was no newer than the newest.
+    Dropped,
+    /// It went into this slot of the ring.
+    Into(usize),
+    /// It was the first after a reset, and replaced all history.
+    First,
+    /// It was too far away to be walked to, and replaced all history.
+    Snapped,
+}
+
+/// Takes a sample into one lane. `is_comparable` tells whether it is in the same realm as the newest.
 #[inline]
 pub fn push(
     settings: &FilterSettings,
-    block: &mut FilterBlock,
-    lane: usize,
+    (block, lane): (&mut FilterBlock, usize),
     sample: &Sample,
+    is_comparable: bool,
     now: f64,
-) {
-    let newest_time = block.newest_time[lane];
+) -> Taken {
+    let (newest_time, newest) =
+        (block.newest_time[lane], u32::get(&block.head, lane) as usize % HISTORY);
     if sample.time <= newest_time {
-        return;
+        return Taken::Dropped;
     }
-    if newest_time == f64::NEG_INFINITY {
-        reset(settings, sample, now, f32::get(&block.ideal, lane)).set(block, lane);
-        block.newest_time[lane] = sample.time;
-        return;
+    let (is_first, interval) =
+        (newest_time == f64::NEG_INFINITY, (sample.time - newest_time) as f32);
+    let travel = Vec3::from(sample.position).distance(block.points[lane][newest].position.into());
+    let explained = settings.snap_distance + 2.0 * f32::get(&block.speed, lane) * interval;
+    let speed = if is_comparable {
+        (travel / interval.at_least(1e-3)).at_most(limits::SPEED)
+    } else {
+        limits::SPEED
+    };
+    if is_first || is_comparable && travel > explained {
+        let old = Filter::get(block, lane);
+        let mut filter =
+            Filter { speed, newest_time: Whole(sample.time), ..reset(settings, sample, now, &old) };
+        if !is_first {
+            filter.latency = old.latency;
+        }
+        filter.set(block, lane);
+        return if is_first { Taken::First } else { Taken::Snapped };
     }
-    let head = (u32::get(&block.head, lane) as usize + 1) % HISTORY;
-    let count = (u32::get(&block.count, lane) + 1).min(HISTORY as u32);
+    let (head, count) =
+        ((newest + 1) % HISTORY, (u32::get(&block.count, lane) + 1).min(HISTORY as u32));
     let age = (now - sample.time) as f32;
     block.newest_time[lane] = sample.time;
     block.points[lane][head] = sample.point();
+    speed.set(&mut block.speed, lane);
     age.set(&mut block.ages[head], lane);
     age.set(&mut block.newest_age, lane);
     (head as u32).set(&mut block.head, lane);
     count.set(&mut block.count, lane);
 
+    let mean_interval = |intervals: usize| {
+        (f32::get(&block.ages[(head + HISTORY - intervals) % HISTORY], lane) - age)
+            / intervals as f32
+    };
     let intervals = count as usize - 1;
-    if intervals > 0 {
-        let oldest = f32::get(&block.ages[(head + HISTORY - intervals) % HISTORY], lane);
-        let intervals = intervals as f32;
-        let lead = settings.latency_intervals.at_most(intervals) * (oldest - age) / intervals;
+    let lead = (intervals > 0)
+        .then(|| settings.latency_intervals.at_most(intervals as f32) * mean_interval(intervals));
+    if settings.settles_at_once && count <= SETTLING.0 && mean_interval(count as usize) < SETTLING.1
+    {
+        // Until there are enough samples, the usual rule would aim too low.
+        let wanted = age + settings.latency_intervals * mean_interval(count as usize);
+        let wanted = wanted.within(settings.minimum_latency, limits::LATENCY);
+        if count == 1 && wanted > f32::get(&block.latency, lane) {
+            // It has only stood so far, so its playback can go back unseen.
+            let first = f32::get(&block.ages[newest], lane);
+            wanted.set(&mut block.latency, lane);
+            (first + 2.0 * FILL_INTERVAL).set(&mut block.from.age, lane);
+            (first + FILL_INTERVAL).set(&mut block.to.age, lane);
+        }
+        wanted.set(&mut block.ideal, lane);
+    } else if let Some(lead) = lead {
         lead.set(&mut block.lead, lane);
         1.set(&mut block.fresh, lane);
     }
+    Taken::Into(head)
+}
+
+/// The sample that is this many before the newest, without its realm.
+pub(crate) fn stored(block: &FilterBlock, lane: usize, back: usize, now: f64) -> Sample {
+    let slot = (u32::get(&block.head, lane) as usize + HISTORY - back) % HISTORY;
+    let Point { position, error, yaw, pitch } = block.points[lane][slot];
+    let time = Some(block.newest_time[lane]).filter(|time| back == 0 && time.is_finite());
+    let time = time.unwrap_or(now - f64::from(f32::get(&block.ages[slot], lane)));
+    Sample { error, pitch, roll: f32::get(&block.roll, lane), ..Sample::new(time, position, yaw) }
 }

@@ -3,33 +3,65 @@
 //! Stamps are `f64`, but everything that lanes see is an `f32` age: seconds before now. Ages stay
 //! small, so a month-old world is as smooth as a new one.
 
+pub(crate) mod boids;
+mod custom;
+mod extras;
 mod input;
 pub mod kernel;
+mod realm;
 pub mod reference;
+pub mod ride;
+mod settings;
 #[cfg(test)]
 mod tests;
 
-pub use input::{FilterSettings, Sample, push, reset};
+pub use boids::FlockSettings;
+pub use custom::{BatchFilter, FilterBatch};
+pub use extras::{Awaited, Extras, Gap, Mark, Whence};
+pub(crate) use input::stored;
+pub use input::{Sample, Taken, push, reset};
+pub(crate) use realm::Axes;
+pub use realm::{Pose, Realm, Whereabouts};
+pub use settings::{FilterId, FilterSettings, Filtering};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::table::{Whole, row};
+use crate::table::{Whole, record, row};
 
 /// Samples remembered per character.
-const HISTORY: usize = 8;
+pub(crate) const HISTORY: usize = 8;
 /// Errors that agree within this many metres on every axis are the same precision.
 const ALIKE: f32 = 0.0004;
 /// Seconds. Keeps a segment's length positive where rounding has merged two ages.
 const SHORTEST_SEGMENT: f32 = 1e-6;
 
-/// A sample without its time: eight floats, so that one transpose puts eight of them in lanes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-#[repr(C, align(32))]
-pub struct Point {
-    position: [f32; 3],
-    error: [f32; 3],
-    yaw: f32,
-    pitch: f32,
+record! {
+    /// A sample without its time: eight floats, so that one transpose puts eight of them in lanes.
+    #[derive(Pod, Zeroable)]
+    #[repr(C, align(32))]
+    Point {
+        /// Metres.
+        position: [f32; 3],
+        /// Half the size of its box.
+        error: [f32; 3],
+        /// Radians.
+        yaw: f32,
+        /// Radians.
+        pitch: f32,
+    }
+}
+
+impl Point {
+    fn is_alike(&self, error: [f32; 3]) -> bool {
+        (0..3).all(|axis| (self.error[axis] - error[axis]).abs() <= ALIKE)
+    }
+
+    fn contains(&self, position: [f32; 3]) -> bool {
+        (0..3).all(|axis| {
+            let (centre, error) = (self.position[axis], self.error[axis]);
+            centre - error <= position[axis] && position[axis] < centre + error
+        })
+    }
 }
 
 row! {
@@ -57,8 +89,6 @@ row! {
         fresh: u32,
         /// Seconds by which playback should trail the newest sample.
         lead: f32,
-        /// Samples accepted since the reset, up to the size of the ring.
-        count: u32,
         /// The ring's newest slot.
         head: u32,
         /// The age in that slot.
@@ -75,6 +105,14 @@ row! {
         source_error: [f32; 3],
         /// The newest stamp, or −∞ when the next sample replaces all history.
         newest_time: Whole<f64>,
+        /// Samples accepted since the reset, up to the size of the ring.
+        count: u32,
+        /// Metres per second between the two newest samples.
+        speed: f32,
+        /// That of the newest sample, in a filter that keeps it.
+        roll: f32,
+        /// The code of its [`Filtering`].
+        style: u32,
         /// The ring.
         points: Whole<[Point; HISTORY]>,
     }

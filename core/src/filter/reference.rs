@@ -2,12 +2,38 @@
 
 use teem_simd::maths::{Real, wrap_angle};
 
-use super::{ALIKE, Filter, FilterSettings, HISTORY, Point, SHORTEST_SEGMENT, Waypoint};
+use super::{Filter, FilterSettings, HISTORY, Point, SHORTEST_SEGMENT, Waypoint};
 use crate::body::Body;
+
+/// Converts between the realms of a ring's samples. The default is for samples that share one.
+pub(super) trait Realms {
+    /// Takes the waypoints into the realm of a slot, and tells whether they were there already.
+    fn board(&mut self, _filter: &mut Filter, _slot: usize) -> bool {
+        true
+    }
+
+    /// Takes a position from the realm of one slot to that of another.
+    fn between(&self, position: [f32; 3], _from: usize, _to: usize) -> [f32; 3] {
+        position
+    }
+}
+
+impl Realms for () {}
 
 /// Moves the clock on by `dt` seconds, and writes the pose and velocity at the playback time.
 #[inline]
 pub fn update(settings: &FilterSettings, filter: &mut Filter, body: &mut Body, dt: f32) {
+    update_in(settings, filter, body, dt, &mut ());
+}
+
+#[inline]
+pub(super) fn update_in(
+    settings: &FilterSettings,
+    filter: &mut Filter,
+    body: &mut Body,
+    dt: f32,
+    realms: &mut impl Realms,
+) {
     filter.ages.iter_mut().for_each(|age| *age += dt);
     filter.newest_age += dt;
     filter.from.age += dt;
@@ -24,14 +50,18 @@ pub fn update(settings: &FilterSettings, filter: &mut Filter, body: &mut Body, d
             // Starved: stand at the end of the data rather than guess beyond it.
             Waypoint { age: filter.latency, ..filter.to }
         } else {
-            next_waypoint(filter)
+            next_waypoint(filter, realms)
         };
         filter.from = std::mem::replace(&mut filter.to, next);
     }
+    output(&filter.from, &filter.to, filter.latency, body);
+}
 
-    let (from, to) = (&filter.from, &filter.to);
+/// Writes the pose that is `age` seconds old.
+#[inline]
+pub(super) fn output(from: &Waypoint, to: &Waypoint, age: f32, body: &mut Body) {
     let per_second = 1.0 / (from.age - to.age).at_least(SHORTEST_SEGMENT);
-    let along = (from.age - filter.latency) * per_second;
+    let along = (from.age - age) * per_second;
     for axis in 0..3 {
         let travel = to.position[axis] - from.position[axis];
         body.position[axis] = from.position[axis] + travel * along;
@@ -42,35 +72,36 @@ pub fn update(settings: &FilterSettings, filter: &mut Filter, body: &mut Body, d
 }
 
 /// The end of the next segment: as straight on as the samples' boxes allow.
-fn next_waypoint(filter: &mut Filter) -> Waypoint {
+fn next_waypoint(filter: &mut Filter, realms: &mut impl Realms) -> Waypoint {
     let (mut slot, mut age) = (filter.head as usize, filter.newest_age);
     for candidate in 0..HISTORY {
         if filter.ages[candidate] < filter.latency && filter.ages[candidate] > age {
             (slot, age) = (candidate, filter.ages[candidate]);
         }
     }
-    let (next, newest) = (filter.points.0[slot], filter.points.0[filter.head as usize]);
+    let (head, stays) = (filter.head as usize, realms.board(filter, slot));
+    let (next, newest) = (filter.points.0[slot], filter.points.0[head]);
     let (from, to) = (filter.from.position, filter.to.position);
 
     let remaining = (filter.to.age - filter.newest_age).at_least(SHORTEST_SEGMENT);
     let onwards = remaining / (filter.from.age - filter.to.age).at_least(SHORTEST_SEGMENT);
-    let aim = clamp_into(&newest, axes(|axis| to[axis] + (to[axis] - from[axis]) * onwards));
+    let straight = axes(|axis| to[axis] + (to[axis] - from[axis]) * onwards);
+    let aim = realms.between(clamp_into(&newest, realms.between(straight, slot, head)), head, slot);
 
-    let alike = (0..3).all(|axis| (next.error[axis] - filter.source_error[axis]).abs() <= ALIKE);
     let overlap = (0..3).all(|axis| {
         let apart = (next.position[axis] - filter.source_position[axis]).abs();
         apart <= next.error[axis] + filter.source_error[axis]
     });
     // A mere change of precision is no reason to move.
-    let share = if !alike && overlap { 0.0 } else { (filter.to.age - age) / remaining };
+    let share = if stays && overlap && !next.is_alike(filter.source_error) {
+        0.0
+    } else {
+        (filter.to.age - age) / remaining
+    };
     let line = axes(|axis| (aim[axis] - to[axis]) * share);
     let mut position = axes(|axis| to[axis] + line[axis]);
 
-    let inside = (0..3).all(|axis| {
-        let (centre, error) = (next.position[axis], next.error[axis]);
-        centre - error <= position[axis] && position[axis] < centre + error
-    });
-    if !inside {
+    if !next.contains(position) {
         let nearest = clamp_into(&next, position);
         let length = dot(line, line).at_least(SHORTEST_LINE);
         let along = dot(axes(|axis| nearest[axis] - to[axis]), line) / length;

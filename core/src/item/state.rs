@@ -53,7 +53,7 @@ impl ItemInput {
 }
 
 /// What a server counts for its clients.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Announcement {
     /// A shot.
@@ -62,6 +62,10 @@ pub enum Announcement {
     AlternateFire,
     /// A reload.
     Reload,
+}
+
+impl Announcement {
+    pub(crate) const ALL: [Self; 3] = [Self::Fire, Self::AlternateFire, Self::Reload];
 }
 
 /// The carrier's action `light_recoil`, `medium_recoil` or `heavy_recoil`.

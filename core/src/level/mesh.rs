@@ -10,6 +10,7 @@ use super::geometry::{distance_to_segment, nearest_on_segment, side};
 use super::relief::probe;
 use crate::error::{Error, invalid};
 use crate::limits;
+use crate::model::Source;
 
 /// No triangle.
 pub const NONE: u32 = u32::MAX;
@@ -28,7 +29,7 @@ pub struct Triangle {
 }
 
 /// A point, and the triangle that it is on.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Place {
     /// Which surface, and so which floor.
     pub triangle: u32,
@@ -48,6 +49,8 @@ pub struct Mesh {
     relief: Option<Arc<Relief>>,
     /// The highest speed factor of any triangle.
     pub fastest: f32,
+    /// What it was made from.
+    pub(crate) source: Source,
 }
 
 impl Mesh {
@@ -103,6 +106,7 @@ impl Mesh {
             buckets: Buckets::default(),
             relief: relief.map(Arc::new),
             fastest,
+            source: Source::default(),
         };
         mesh.index();
         Ok(mesh)
@@ -218,6 +222,34 @@ impl Mesh {
     /// As [`Self::near`], with the closed ones too.
     pub fn near_any(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
         self.buckets.near(ends)
+    }
+
+    /// The highest open ground at `point` that is at most `depth` below `top`.
+    pub(crate) fn below(&self, point: Vec2, top: f32, depth: f32) -> Option<Place> {
+        let under = self
+            .near([point; 2])
+            .filter(|&triangle| self.clamp(triangle, point).distance(point) < 0.005);
+        let heights = under
+            .map(|triangle| Place { triangle, point })
+            .map(|place| (self.height(place), place));
+        let found = heights.filter(|found| (top - depth..=top).contains(&found.0));
+        found.max_by(|a, b| a.0.total_cmp(&b.0)).map(|found| found.1)
+    }
+
+    /// The ground's upward normal.
+    pub(crate) fn normal(&self, place: Place) -> Vec3 {
+        const REACH: f32 = 0.05;
+        let height =
+            |offset: Vec2| self.height(Place { point: place.point + offset * REACH, ..place });
+        let [x, z] = [Vec2::X, Vec2::Y].map(|axis| (height(-axis) - height(axis)) / (2.0 * REACH));
+        Vec3::new(x, 1.0, z).normalize_or(Vec3::Y)
+    }
+
+    /// A hash of its triangles, which another bake of the same source may change.
+    pub(crate) fn layout(&self) -> Source {
+        let corners = self.triangles.iter().flat_map(|triangle| triangle.corners);
+        Source::default()
+            .and_numbers(corners.flat_map(|corner| self.vertices[corner as usize].to_array()))
     }
 
     /// The open ground within `reach` of `point` that is nearest, counting any difference from

@@ -22,6 +22,7 @@ pub use mesh::{Mesh, NONE, Place};
 pub use relief::Relief;
 
 use crate::error::Error;
+use crate::model::Source;
 use crate::motion::check_position;
 
 /// Metres of height within which two things are on the same floor.
@@ -53,7 +54,8 @@ impl PartialEq for Level {
 }
 
 /// A level from an importer's mesh.
-pub fn from_mesh(mesh: Mesh) -> Level {
+pub fn from_mesh(mut mesh: Mesh, source: Source) -> Level {
+    mesh.source = source;
     Level(Arc::new(mesh))
 }
 
@@ -70,18 +72,29 @@ impl Level {
     /// Level ground inside a polygon, with other polygons cut out. Each may run either way round
     /// and repeat its first point, but not cross itself. Obstacles may overlap anything.
     pub fn from_outline(outline: &[[f32; 2]], obstacles: &[Vec<[f32; 2]>]) -> Result<Self, Error> {
-        flat::from_outline(outline, obstacles).map(from_mesh)
+        let polygons = [outline].into_iter().chain(obstacles.iter().map(Vec::as_slice));
+        let source = polygons.fold(Source::default(), |all, polygon| {
+            all.and_numbers(polygon.as_flattened().iter().copied())
+        });
+        Ok(from_mesh(flat::from_outline(outline, obstacles)?, source))
     }
 
     /// Level ground from rows of `width` square cells. Cell `i` of row `j` starts at
     /// `[i, j] × cell_size`. Cells that touch only at a corner are not connected.
     pub fn from_grid(width: usize, open: &[bool], cell_size: f32) -> Result<Self, Error> {
-        flat::from_grid(width, open, cell_size).map(from_mesh)
+        let source = Source::default()
+            .and_numbers([width as f32, cell_size])
+            .and(bytemuck::cast_slice(open));
+        Ok(from_mesh(flat::from_grid(width, open, cell_size)?, source))
     }
 
     /// Sloping ground, with kinds of terrain that change speed.
     pub fn from_height_field(field: &HeightField) -> Result<Self, Error> {
-        field.mesh().map(from_mesh)
+        let HeightField { width, heights, cell_size, kinds, speeds, max_slope } = field;
+        let numbers = [*width as f32, *cell_size, *max_slope]
+            .into_iter()
+            .chain(heights.iter().chain(speeds).copied());
+        Ok(from_mesh(field.mesh()?, Source::default().and_numbers(numbers).and(kinds)))
     }
 
     /// The point on the ground at `[x, z]`: on the floor nearest to `height`, or else the lowest.

@@ -50,7 +50,8 @@ pub struct Machines {
     /// Change only the inputs of these.
     pub runs: Columns<Run>,
     watches: Columns<Watch>,
-    entries: Outbox<Entry>,
+    /// The states entered since they were last taken, in row order.
+    pub entries: Outbox<Entry>,
 }
 
 impl Machines {

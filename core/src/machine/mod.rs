@@ -57,8 +57,6 @@ pub struct Passage {
     pub leftover: f32,
     /// The state before, even if that was passed through.
     pub previous: u32,
-    /// What was left of that one's timer.
-    pub previous_timer: f32,
 }
 
 /// A state that took effect.

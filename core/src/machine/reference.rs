@@ -144,8 +144,8 @@ impl<'a, H: Hooks> Update<'a, H> {
     #[inline(always)]
     fn enter(&mut self, mut target: u32, leftover: f32, mut forced: bool) {
         loop {
-            let (previous, previous_timer) = (self.run.state, self.run.timer);
-            let passage = |arrival| Passage { arrival, leftover, previous, previous_timer };
+            let previous = self.run.state;
+            let passage = |arrival| Passage { arrival, leftover, previous };
             if !forced && target != previous && !self.hooks.admits(target) {
                 return;
             }

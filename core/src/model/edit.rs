@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, Mat4, Vec3};
 
-use super::{Binding, Clip, Keyframes, Model, ModelData, Part};
+use super::{Binding, Clip, Keyframes, Model, ModelData, Part, Source};
 use crate::error::{Error, invalid};
 
 /// A column-major matrix that a caller gave.
@@ -35,8 +35,9 @@ impl Part {
 }
 
 impl Model {
-    fn with(&self, clips: Vec<Clip>, warnings: Vec<String>) -> Result<Self, Error> {
+    fn with(&self, clips: Vec<Clip>, from: Source, warnings: Vec<String>) -> Result<Self, Error> {
         let mut data = ModelData::clone(&self.0);
+        data.source = data.source.and(&from.0.to_le_bytes());
         for clip in clips {
             match data.clips.iter_mut().find(|known| known.name == clip.name) {
                 Some(known) => *known = clip,
@@ -51,7 +52,11 @@ impl Model {
     /// not match are listed in its [`warnings`](Self::warnings).
     pub fn with_clips(&self, source: &Model, binding: &Binding) -> Result<Self, Error> {
         let mut warnings = Vec::new();
-        self.with(binding.bind(&source.0, &source.0.clips, &self.0, &mut warnings)?, warnings)
+        self.with(
+            binding.bind(&source.0, &source.0.clips, &self.0, &mut warnings)?,
+            source.0.source,
+            warnings,
+        )
     }
 
     /// As [`Self::with_clips`], for the one `clip` of that name or index, which is given a new `name`.
@@ -66,12 +71,18 @@ impl Model {
             Clip { name: name.into(), ..source.0.clips[source.0.find_clip(clip)?].clone() },
             Vec::new(),
         );
-        self.with(binding.bind(&source.0, &[clip], &self.0, &mut warnings)?, warnings)
+        self.with(
+            binding.bind(&source.0, &[clip], &self.0, &mut warnings)?,
+            source.0.source,
+            warnings,
+        )
     }
 
     /// A copy with a clip that was made in code.
     pub fn with_keyframes(&self, keyframes: &Keyframes) -> Result<Self, Error> {
-        self.with(vec![keyframes.clip(&self.0)?], Vec::new())
+        let clip = keyframes.clip(&self.0)?;
+        let from = Source::built_in(&clip.name);
+        self.with(vec![clip], from, Vec::new())
     }
 
     /// A copy with a column-major `matrix` baked into its vertices, its roots and its bind pose. It plays
@@ -85,6 +96,7 @@ impl Model {
             return Err(invalid("the transform", "flattens the model"));
         }
         let mut data = ModelData::clone(&self.0);
+        data.source = data.source.and_numbers(matrix);
         data.skeleton.transform(by);
         data.skeleton.joints.iter_mut().for_each(|joint| joint.inverse_bind *= by.inverse());
         data.parts.iter_mut().for_each(|part| part.transform(by));

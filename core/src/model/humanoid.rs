@@ -35,10 +35,10 @@ pub const BONES: [&str; 21] = [
     "right_toes",
 ];
 pub const HIPS: usize = 0;
-const SPINE: usize = 1;
+pub const SPINE: usize = 1;
 const CHEST: usize = 2;
 const NECK: usize = 3;
-const HEAD: usize = 4;
+pub const HEAD: usize = 4;
 /// The upper arms and the thighs, left first. The next two bones are the rest of each limb.
 pub const ARMS: [usize; 2] = [6, 10];
 pub const LEGS: [usize; 2] = [13, 17];

@@ -115,7 +115,7 @@ impl Keyframes {
         self
     }
 
-    pub(super) fn clip(&self, model: &ModelData) -> Result<Clip, Error> {
+    pub(crate) fn clip(&self, model: &ModelData) -> Result<Clip, Error> {
         check_range("the frame rate", self.frame_rate, 0.01, 10_000.0)?;
         let lengths = || {
             let joints = self.joints.iter().map(|(name, frames)| (name, frames.len()));

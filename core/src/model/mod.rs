@@ -11,8 +11,10 @@ pub(crate) mod humanoid;
 mod keyframes;
 mod mask;
 mod mesh;
+mod node;
 mod retarget;
 mod skeleton;
+mod source;
 
 use std::sync::Arc;
 
@@ -28,7 +30,10 @@ pub use mesh::{
     DYE_COLOURS, DYES, Dye, Image, Material, Morph, Part, Slider, Texture, Vertex, Wrap,
     smooth_normals,
 };
+pub use node::Socket;
+pub(crate) use node::{Node, stand_ins};
 pub use skeleton::{Joint, Skeleton, Transform, axis_angle};
+pub use source::Source;
 
 use crate::error::{Error, invalid, unknown};
 use crate::{limits, person, pose};
@@ -54,6 +59,8 @@ pub struct ModelData {
     pub size_spread: f32,
     /// What was lost or guessed on import.
     pub warnings: Vec<String>,
+    /// What it was made from.
+    pub source: Source,
 }
 
 impl ModelData {

@@ -2,6 +2,8 @@
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
+use super::Socket;
+
 /// A rotation that has the same bits on every platform, unlike glam's.
 pub fn axis_angle(axis: DVec3, angle: f64) -> DQuat {
     let (sine, cosine) = libm::sincos(angle / 2.0);
@@ -91,6 +93,8 @@ impl Joint {
 pub struct Skeleton {
     /// The joints.
     pub joints: Vec<Joint>,
+    /// The named nodes that are not.
+    pub sockets: Vec<Socket>,
 }
 
 impl Skeleton {
@@ -135,6 +139,9 @@ impl Skeleton {
     pub fn transform(&mut self, by: DAffine3) {
         for root in self.joints.iter_mut().filter(|joint| joint.parent.is_none()) {
             root.offset = by * root.offset;
+        }
+        for socket in self.sockets.iter_mut().filter(|socket| socket.joint.is_none()) {
+            socket.offset = by * socket.offset;
         }
     }
 }

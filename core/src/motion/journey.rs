@@ -153,6 +153,12 @@ impl Journey {
         }
     }
 
+    /// Whether it has this goal of following already.
+    pub(crate) fn follows(&self, goal: Goal) -> bool {
+        self.mode == mode::FOLLOW
+            && goal == Goal::Follow(bytemuck::cast(self.leader), self.distance)
+    }
+
     /// Stops for good.
     pub(crate) fn settle(&mut self, steering: &mut Steering) {
         (self.mode, steering.aim_kind) = (mode::SETTLED, aim::NOTHING);

@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 
 use glam::{DAffine3, DVec3};
 
-use crate::model::{Joint, Material, Model, ModelData, Skeleton, Transform};
+use crate::model::{Joint, Material, Model, ModelData, Skeleton, Source, Transform};
 
 const HIPS: usize = 1;
 const SPINE: usize = 2;
@@ -101,7 +101,7 @@ fn skeleton() -> Skeleton {
             inverse_bind: DAffine3::from_translation(-side.mirror(rest(left))),
         }
     };
-    Skeleton { joints: (0..JOINTS).map(joint).collect() }
+    Skeleton { joints: (0..JOINTS).map(joint).collect(), sockets: Vec::new() }
 }
 
 pub(crate) fn model() -> Model {
@@ -114,6 +114,7 @@ pub(crate) fn model() -> Model {
         materials: vec![Material::default()],
         dyes: wardrobe::dyes(),
         size_spread: 0.08,
+        source: Source::built_in("person"),
         ..ModelData::default()
     };
     MODEL.get_or_init(|| build().finish().expect("the built-in person is valid")).clone()

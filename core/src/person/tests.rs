@@ -41,7 +41,7 @@ fn the_measured_speeds_are_those_that_the_clips_were_made_for() {
 fn slide(spawn: Spawn, face: Option<f32>, ticks: std::ops::Range<usize>) -> f32 {
     const DT: f32 = 1.0 / 120.0;
     let (mut world, model, mut poses) = (World::default(), Model::person(), Poses::default());
-    let kind = world.add_kind(&Character::person(), &Machine::travel());
+    let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
     let handle = world.spawn(kind, [spawn]).unwrap()[0];
     face.into_iter().for_each(|heading| world.apply(handle, Command::Face(heading)).unwrap());
     let is_sole =

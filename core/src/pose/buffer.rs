@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 
+use crate::placement::{Frame, Placement, turn};
+
 /// A skinning matrix: it carries a vertex from the mesh's space to the character's, in metres.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(16))]
@@ -42,12 +44,27 @@ impl Instance {
         Self { position, scale, rotation: [0.0, sine, 0.0, cosine], variation, reserved: [0; 3] }
     }
 
+    pub(crate) fn placed(frame: Frame, scale: f32, variation: u32) -> Self {
+        let Placement { position, rotation } = frame.into();
+        Self { position, scale, rotation, variation, reserved: [0; 3] }
+    }
+
     /// The same, with its front raised by `pitch` and its left by `roll`.
     pub(crate) fn tilted(self, [pitch, roll]: [f32; 2]) -> Self {
-        let rotation = Quat::from_array(self.rotation)
-            * Quat::from_rotation_x(-pitch)
-            * Quat::from_rotation_z(roll);
-        Self { rotation: rotation.into(), ..self }
+        let tilt = Frame { rotation: turn([0.0, pitch, roll]), ..Frame::default() };
+        Self::placed(self.frame() * tilt, self.scale, self.variation)
+    }
+
+    pub(crate) fn frame(&self) -> Frame {
+        Placement { position: self.position, rotation: self.rotation }.into()
+    }
+
+    /// Turns a direction from the world's space into the character's, with the same bits on every platform.
+    #[inline(always)]
+    pub(crate) fn inward(&self, direction: Vec3) -> Vec3 {
+        let [x, y, z, w] = self.rotation;
+        let (axis, twice) = (-Vec3::new(x, y, z), direction * 2.0);
+        direction + axis.cross(axis.cross(twice) + twice * w)
     }
 
     /// Carries a point from the character's space to the world's.

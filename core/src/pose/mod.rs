@@ -5,6 +5,7 @@
 mod adjust;
 mod bake;
 mod buffer;
+mod chain;
 mod detail;
 mod gauge;
 mod general;
@@ -23,9 +24,10 @@ mod vector;
 
 pub use bake::BakedClip;
 pub use buffer::{Instance, JointMatrix};
+pub(crate) use chain::Chain;
 pub use recipe::{MOST_LAYERS, Recipe, Role};
 pub use rig::Rig;
-pub(crate) use rig::rows;
+pub(crate) use rig::{from_rows, rows};
 pub(crate) use sliders::blend as blend_sliders;
 pub(crate) use solve::{Hinge, Limb, Pointer, Solver};
 pub use style::{BlendMode, Blending, Layering, Override, Style};

@@ -1,26 +1,31 @@
 //! What posing does, one character at a time.
 
+use arrayvec::ArrayVec;
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
 
 use super::bake::locate;
-use super::{BlendMode, JointMatrix, Layer, MOST_LAYERS, Recipe, Rig, Role, Style, adjust, rows};
+use super::{
+    BlendMode, JointMatrix, Layer, MOST_LAYERS, Recipe, Rig, Role, Style, adjust, from_rows, rows,
+};
 use crate::model::{Transform, from_angles};
 
+type Layers = ArrayVec<Layer, { MOST_LAYERS + 1 }>;
+
 /// The shares of a joint or a slider: of the mixed layers with the rest pose, and of the additive ones.
-fn shares(recipe: &Recipe, weight: impl Fn(&Layer) -> f32) -> (Vec<Layer>, Vec<Layer>) {
+fn shares(recipe: &Recipe, weight: impl Fn(&Layer) -> f32) -> (Layers, Layers) {
     let mut weights = [0.0; MOST_LAYERS];
     weights
         .iter_mut()
         .zip(recipe.layers())
         .for_each(|(share, layer)| *share = layer.weight * weight(layer));
     let rest = Layer { weight: recipe.ends.share(&mut weights), ..Layer::default() };
-    let mut mixed: Vec<Layer> = recipe
+    let mut mixed: Layers = recipe
         .layers()
         .iter()
         .zip(weights)
         .map(|(&layer, weight)| Layer { weight, ..layer })
         .collect();
-    let added = mixed.split_off(recipe.ends.of(Role::Add).start);
+    let added = mixed.drain(recipe.ends.of(Role::Add).start..).collect();
     mixed.push(rest);
     (mixed, added)
 }
@@ -28,7 +33,7 @@ fn shares(recipe: &Recipe, weight: impl Fn(&Layer) -> f32) -> (Vec<Layer>, Vec<L
 /// One joint's blended transform in its parent's space.
 pub fn local(rig: &Rig, recipe: &Recipe, mode: BlendMode, joint: usize) -> DAffine3 {
     let (mixed, added) = shares(recipe, |layer| rig.clip(layer.clip).weight_at(joint));
-    let mut samples: Vec<(Transform, DVec3, f64)> = Vec::new();
+    let mut samples = ArrayVec::<(Transform, DVec3, f64), { 2 * MOST_LAYERS + 2 }>::new();
     for layer in mixed.iter().filter(|layer| layer.weight != 0.0) {
         let (clip, weight) = (rig.clip(layer.clip), f64::from(layer.weight));
         if mode == BlendMode::ShortestArc {
@@ -90,7 +95,7 @@ pub fn local(rig: &Rig, recipe: &Recipe, mode: BlendMode, joint: usize) -> DAffi
             }))
         }
     };
-    for layer in added {
+    for layer in added.iter().filter(|layer| layer.weight != 0.0) {
         let (change, weight) = (
             rig.clip(layer.clip).raw_local(&rig.skeleton, joint, layer.phase),
             f64::from(layer.weight),
@@ -105,17 +110,30 @@ pub fn local(rig: &Rig, recipe: &Recipe, mode: BlendMode, joint: usize) -> DAffi
 
 /// One character's skinning matrices.
 pub fn pose(rig: &Rig, recipe: &Recipe, style: &Style) -> Vec<JointMatrix> {
-    let (mut models, mut skin) = (Vec::new(), Vec::new());
-    for (index, joint) in rig.skeleton.joints.iter().enumerate() {
-        let frozen = style.find(index).map(|entry| {
-            DAffine3::from_cols_array(&std::array::from_fn(|at| entry.rows[at % 3][at / 3].into()))
-        });
+    let mut skins = Vec::new();
+    pose_some(rig, recipe, style, |_| true, (&mut Vec::new(), &mut skins));
+    skins
+}
+
+/// The same for the joints that are needed, whose parents must be too.
+pub(super) fn pose_some(
+    rig: &Rig,
+    recipe: &Recipe,
+    style: &Style,
+    is_needed: impl Fn(usize) -> bool,
+    (models, skins): (&mut Vec<DAffine3>, &mut Vec<JointMatrix>),
+) {
+    models.resize(rig.joint_count(), DAffine3::IDENTITY);
+    skins.clear();
+    skins.resize(rig.joint_count(), JointMatrix::default());
+    for (index, joint) in rig.skeleton.joints.iter().enumerate().filter(|joint| is_needed(joint.0))
+    {
+        let frozen = style.find(index).map(|entry| from_rows(&entry.rows));
         let local = frozen.unwrap_or_else(|| local(rig, recipe, style.blending.mode, index));
-        models.push(rig.skeleton.frame(&models, index) * local);
-        skin.push(JointMatrix { rows: rows(models[index] * joint.inverse_bind) });
+        models[index] = rig.skeleton.frame(models, index) * local;
+        skins[index].rows = rows(models[index] * joint.inverse_bind);
     }
-    adjust::adjust(rig, recipe, style, &mut skin);
-    skin
+    adjust::adjust(rig, recipe, style, skins);
 }
 
 /// One slider's value.

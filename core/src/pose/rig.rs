@@ -53,6 +53,11 @@ pub fn rows(matrix: DAffine3) -> [[f32; 4]; 3] {
     std::array::from_fn(|row| columns.map(|column| column[row] as f32))
 }
 
+/// The matrix that has these.
+pub fn from_rows(rows: &[[f32; 4]; 3]) -> DAffine3 {
+    DAffine3::from_cols_array(&std::array::from_fn(|at| rows[at % 3][at / 3].into()))
+}
+
 impl Rig {
     /// A rig whose only clip is the rest pose.
     pub fn new(model: &ModelData) -> Self {

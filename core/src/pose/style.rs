@@ -5,7 +5,19 @@ use crate::limits;
 
 /// How rotations are averaged, between clips and between frames. Translation, scale and shear are
 /// plain averages in all but `Linear`. All but the first are Panda3D's, and take a slower kernel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[non_exhaustive]
 pub enum BlendMode {
     /// Quaternions, each taken the short way round.
@@ -35,7 +47,7 @@ pub enum Layering {
 }
 
 /// How a character blends.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Blending {
     /// How rotations are averaged.
@@ -71,7 +83,7 @@ impl Blending {
 }
 
 /// What replaces a joint's local transform, or a slider's value.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Override {
     /// A joint's index, or a slider's after those.
     pub part: usize,
@@ -82,7 +94,7 @@ pub struct Override {
 }
 
 /// What one character has that posing reads, and no pass of the step does.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Style {
     /// How it blends.
     pub blending: Blending,

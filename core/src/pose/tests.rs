@@ -43,7 +43,7 @@ fn random_model(random: &mut Random, unevenness: f32) -> ModelData {
         }
     };
     ModelData {
-        skeleton: Skeleton { joints: (0..JOINTS).map(joint).collect() },
+        skeleton: Skeleton { joints: (0..JOINTS).map(joint).collect(), ..Skeleton::default() },
         sliders: (0..SLIDERS)
             .map(|index| Slider { name: String::new(), rest: index as f32 / 10.0 })
             .collect(),
@@ -283,7 +283,7 @@ proptest! {
 #[test]
 fn a_rotation_blended_with_its_own_negative_stays_that_rotation() {
     let model =
-        ModelData { skeleton: Skeleton { joints: vec![Joint::default()] }, ..ModelData::default() };
+        ModelData { skeleton: Skeleton { joints: vec![Joint::default()], ..Skeleton::default() }, ..ModelData::default() };
     let mut rig = Rig::new(&model);
     let layers = [1.0, -1.0].map(|sign| {
         let values = [[0.0, 0.0, 0.6 * sign, 0.8 * sign]].into();

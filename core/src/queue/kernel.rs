@@ -34,6 +34,7 @@ fn block_lanes<S: Simd>(simd: S, entries: &[EntryBlock], manner: &mut MannerBloc
     for entry in entries {
         let is_active = entry.stage.load(simd).simd_eq(stage::ACTIVE);
         if is_active.any_true() {
+            let dt = dt * entry.rate.load(simd);
             let holds = is_active & (entry.left.load(simd) - dt).simd_gt(entry.fade_out.load(simd));
             tracks |= holds.select(entry.blocks.load(simd), Words::splat(simd, 0));
         }
@@ -84,6 +85,7 @@ fn advance<S: Simd>(simd: S, entries: &mut [EntryBlock], dt: Floats<S>) -> u64 {
         if stage.simd_eq(stage::FREE).all_true() {
             break;
         }
+        let dt = dt * entry.rate.load(simd);
         let passes = (entry.left.load(simd) - dt).simd_lt(0.0)
             | (entry.cursor.load(simd) + dt).simd_gt(entry.mark.load(simd));
         is_due |= stage.simd_eq(stage::ACTIVE) & passes
@@ -91,6 +93,7 @@ fn advance<S: Simd>(simd: S, entries: &mut [EntryBlock], dt: Floats<S>) -> u64 {
         used += 1;
     }
     for entry in &mut entries[..used] {
+        let dt = dt * entry.rate.load(simd);
         let stencil = Stencil::new(entry.stage.load(simd).simd_ge(stage::WAITING) & !is_due);
         let (age, left, cursor) =
             (entry.age.load(simd), entry.left.load(simd), entry.cursor.load(simd));

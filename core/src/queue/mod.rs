@@ -9,7 +9,7 @@ use crate::action::BakedAction;
 use crate::table::row;
 
 /// Names one playing of an action, in events and for [`Play::after`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Ticket(pub(crate) u32);
 
 /// How to [queue](crate::Animate::queue_action) an action. The default plays it at the next step.
@@ -18,6 +18,8 @@ pub struct Play {
     pub(crate) delay: f32,
     pub(crate) after: Option<Ticket>,
     pub(crate) promote: Option<bool>,
+    /// Multiplies its time.
+    pub(crate) rate: Option<f32>,
 }
 
 impl Play {
@@ -78,6 +80,8 @@ row! {
         cursor: f32,
         /// The cursor beyond which something happens.
         mark: f32,
+        /// Its seconds in each of the character's.
+        rate: f32 = 1.0,
     }
 }
 

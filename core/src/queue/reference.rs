@@ -93,6 +93,7 @@ pub fn play(
         fade_out: baked.fade_out,
         age: -how.delay,
         cursor: -how.delay,
+        rate: how.rate.unwrap_or(1.0),
         ..Entry::default()
     };
     let first = head(entries, index);
@@ -121,16 +122,18 @@ pub fn stop(list: &ActionList, entries: &mut [Entry], action: u32, mut report: i
 
 /// The tracks that the matcher is kept off in a step of `dt` seconds.
 pub fn blocked_tracks(entries: &[Entry], dt: f32) -> u32 {
-    let holding = entries
-        .iter()
-        .filter(|entry| entry.stage == stage::ACTIVE && entry.left - dt > entry.fade_out);
+    let holding = entries.iter().filter(|entry| {
+        entry.stage == stage::ACTIVE && entry.left - dt * entry.rate > entry.fade_out
+    });
     holding.fold(0, |tracks, entry| tracks | entry.blocks)
 }
 
 /// Plays the entries for `dt` seconds.
 pub fn update(list: &ActionList, entries: &mut [Entry], dt: f32, mut report: impl FnMut(Report)) {
     for index in 0..entries.len() {
-        if entries[index].stage == stage::WAITING && entries[index].age + dt >= 0.0 {
+        if entries[index].stage == stage::WAITING
+            && entries[index].age + dt * entries[index].rate >= 0.0
+        {
             let track = action_of(list, &entries[index]).track & !NO_TRACK;
             for other in entries.iter_mut().filter(|other| {
                 other.stage == stage::ACTIVE && action_of(list, other).track == track
@@ -144,6 +147,7 @@ pub fn update(list: &ActionList, entries: &mut [Entry], dt: f32, mut report: imp
     for index in (0..entries.len()).rev() {
         let (entry, from) = (entries[index], entries[index].cursor.max(0.0));
         if entry.stage >= stage::WAITING {
+            let dt = dt * entry.rate;
             entries[index] = Entry {
                 age: (entry.age + dt).at_most(limits::DURATION),
                 left: entry.left - dt,
@@ -171,7 +175,7 @@ fn follow(
     let (duration, loops) = (baked.timing.duration, baked.filler && next.is_none());
     let to = if loops { cursor } else { cursor.min(duration) };
     baked.pass_cues(duration, [from, to], |cue, ago| {
-        report(Report::Cue { action, ticket, cue, lateness: ago + (cursor - to) })
+        report(Report::Cue { action, ticket, cue, lateness: (ago + (cursor - to)) / entry.rate })
     });
     if entry.promotes == 1 && to > from && duration > 0.0 {
         report(Report::Moved(baked.timing.motion.between(from / duration, to / duration), true));
@@ -189,7 +193,7 @@ fn follow(
         return follow(list, entries, next, 0.0, report);
     }
     if entry.left < 0.0 {
-        return finish(entries, index, -entry.left, report);
+        return finish(entries, index, -entry.left / entry.rate, report);
     }
     if loops && duration > 0.0 && cursor > duration {
         entry.cursor = libm::fmodf(cursor, duration);

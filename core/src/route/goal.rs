@@ -8,7 +8,7 @@ use crate::level::{Mesh, Place, same_floor};
 use crate::{Handle, limits};
 
 /// A rectangle on the ground.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Area {
     pub(crate) min: Vec2,
     pub(crate) max: Vec2,
@@ -108,7 +108,7 @@ impl Area {
 }
 
 /// What a character is trying to do. In a level it finds its own way round the walls.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Goal {
     /// Stay, but give way to those who need to pass.
@@ -129,7 +129,7 @@ pub enum Goal {
 }
 
 /// What happens at the end of a leg.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Then {
     #[default]
     Stop,
@@ -138,7 +138,7 @@ pub(crate) enum Then {
 }
 
 /// One stage of a route: to whichever of these areas is nearest by the way.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Leg {
     pub areas: Vec<Area>,
     pub then: Then,
@@ -154,7 +154,7 @@ pub struct Route {
 }
 
 /// A [`Route`] that a world knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct RouteId(pub(crate) u32);
 
 impl Route {

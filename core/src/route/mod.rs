@@ -11,4 +11,4 @@ mod tests;
 pub use goal::{Area, Goal, Route, RouteId};
 pub(crate) use goal::{Leg, Then};
 pub use path::{Path, PathSettings};
-pub(crate) use planner::{Destination, Key, Planner, Way};
+pub(crate) use planner::{Destination, Key, Planner, Plans, Way};

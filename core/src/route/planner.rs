@@ -7,9 +7,8 @@ use glam::Vec2;
 
 use super::field::{Field, Target};
 use super::sight::{SIGHT, furthest};
-use super::{Area, Leg};
+use super::{Area, Leg, Then};
 use crate::level::{Girth, Mesh, Place, same_floor};
-use crate::table::Digest;
 
 /// Ticks after which a field that nobody has used is dropped.
 const LIFETIME: u64 = 600;
@@ -17,7 +16,9 @@ const LIFETIME: u64 = 600;
 const START_STEPS: u32 = 16;
 
 /// Where someone is going.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) enum Destination {
     /// The bits of an area's corners and floor.
     Area([u32; 4], Option<u32>),
@@ -33,7 +34,9 @@ impl From<Area> for Destination {
 }
 
 /// What characters must have in common to share a field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) struct Key {
     destination: Destination,
     centimetres: u16,
@@ -149,19 +152,73 @@ impl Planner {
     }
 
     /// A field follows from its key and its number of steps.
-    pub fn digest(&self, digest: &mut Digest) {
-        let fields =
-            self.fields.iter().map(|(key, (field, used))| (key, field.steps, used.load(Relaxed)));
-        digest.update(
-            format!(
-                "{:?}{:?}{:?}{}",
-                self.legs,
-                fields.collect::<Vec<_>>(),
-                self.waiting,
-                self.served
-            )
-            .as_bytes(),
-        );
+    pub fn save(&self) -> Plans {
+        let fields = self.fields.iter().map(|(&key, (field, used))| Search {
+            key,
+            steps: field.steps,
+            used: used.load(Relaxed),
+        });
+        let (legs, waiting) = (self.legs.clone(), self.waiting.clone());
+        Plans { legs, searches: fields.collect(), waiting, served: self.served }
+    }
+
+    /// Takes the same steps again, unless the plans make no sense.
+    pub fn restore(
+        Plans { legs, searches, waiting, served }: Plans,
+        mesh: Option<&Mesh>,
+    ) -> Option<Self> {
+        let triangles = mesh.map_or(0, |mesh| mesh.triangles.len());
+        let is_sound = |key: &Key| match key.destination {
+            Destination::Leg(leg) => (leg as usize) < legs.len(),
+            Destination::Triangle(triangle) => (triangle as usize) < triangles,
+            Destination::Area(corners, _) => {
+                corners.iter().all(|&bits| f32::from_bits(bits).is_finite())
+            }
+        };
+        let leads_on = |leg: &Leg| {
+            !leg.areas.is_empty()
+                && !matches!(leg.then, Then::Leg(next) if next as usize >= legs.len())
+        };
+        let is_placed =
+            |(key, from): &(Key, Place)| is_sound(key) && (from.triangle as usize) < triangles;
+        (legs.iter().all(leads_on) && waiting.iter().all(is_placed)).then_some(())?;
+        let mut fields = BTreeMap::new();
+        for Search { key, steps, used } in searches {
+            let mesh = mesh.filter(|_| is_sound(&key))?;
+            let mut field =
+                Field::new(mesh, target(key.destination, mesh, &legs), key.radius(), None);
+            while field.steps < steps && field.step(mesh) {}
+            fields.insert(key, (field, used.into()));
+        }
+        Some(Self { legs, fields, waiting, served, steps: 0 })
+    }
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Search {
+    key: Key,
+    steps: u64,
+    used: u64,
+}
+
+/// What a snapshot holds of a planner.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub(crate) struct Plans {
+    legs: Vec<Leg>,
+    searches: Vec<Search>,
+    waiting: VecDeque<(Key, Place)>,
+    served: u32,
+}
+
+impl Plans {
+    /// Without what depends on the level's triangles.
+    pub fn for_another_bake(self) -> Self {
+        Self {
+            legs: self.legs,
+            served: self.served.wrapping_add(self.waiting.len() as u32),
+            ..Self::default()
+        }
     }
 }
 

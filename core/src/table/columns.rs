@@ -4,6 +4,8 @@ use rayon::prelude::*;
 use teem_simd::LANES;
 use wide::{f32x8, u32x8};
 
+use super::Fields;
+
 /// Blocks that one task steps: enough to outweigh the cost of handing it to a thread.
 pub const CHUNK_BLOCKS: usize = 256;
 /// Rows that one task steps.
@@ -13,7 +15,7 @@ pub const CHUNK_ROWS: usize = CHUNK_BLOCKS * LANES;
 pub type Digest = xxhash_rust::xxh3::Xxh3Default;
 
 /// A value that is stored eight to a block.
-pub trait Row: Copy + Send + Sync {
+pub trait Row: Fields + Send + Sync {
     /// Eight of them.
     type Block: Copy + Send + Sync;
     /// A block with this value in every lane.
@@ -23,7 +25,9 @@ pub trait Row: Copy + Send + Sync {
     /// Writes one lane.
     fn set(self, block: &mut Self::Block, lane: usize);
     /// Adds the value's bits to a hash.
-    fn digest(&self, digest: &mut Digest);
+    fn digest(&self, digest: &mut Digest) {
+        self.write(&mut |word| digest.update(&word.to_le_bytes()));
+    }
 }
 
 macro_rules! number {
@@ -43,10 +47,6 @@ macro_rules! number {
             #[inline(always)]
             fn set(self, block: &mut $block, lane: usize) {
                 block.as_mut_array()[lane] = self;
-            }
-
-            fn digest(&self, digest: &mut Digest) {
-                digest.update(&self.to_le_bytes());
             }
         }
     };
@@ -77,17 +77,31 @@ impl<T: Row, const N: usize> Row for [T; N] {
             self[index].set(&mut block[index], lane);
         }
     }
-
-    fn digest(&self, digest: &mut Digest) {
-        self.iter().for_each(|value| value.digest(digest));
-    }
 }
 
 /// A field that is kept in one piece per character, because it is read one character at a time.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Whole<T>(pub T);
 
-impl<T: bytemuck::Pod + Send + Sync> Row for Whole<T> {
+impl<T: Fields> Fields for Whole<T> {
+    fn name(path: &str, names: &mut Vec<String>) {
+        T::name(path, names);
+    }
+
+    fn write(&self, word: &mut impl FnMut(u32)) {
+        self.0.write(word);
+    }
+
+    fn read(word: &mut impl FnMut() -> u32) -> Self {
+        Self(T::read(word))
+    }
+
+    fn is_sound(&self) -> bool {
+        self.0.is_sound()
+    }
+}
+
+impl<T: Fields + Send + Sync> Row for Whole<T> {
     type Block = [T; LANES];
 
     fn splat(self) -> Self::Block {
@@ -103,10 +117,6 @@ impl<T: bytemuck::Pod + Send + Sync> Row for Whole<T> {
     fn set(self, block: &mut Self::Block, lane: usize) {
         block[lane] = self.0;
     }
-
-    fn digest(&self, digest: &mut Digest) {
-        digest.update(bytemuck::bytes_of(&self.0));
-    }
 }
 
 /// Declares a row, and the block that holds eight of it. The default row fills spare lanes, so
@@ -118,10 +128,9 @@ macro_rules! row {
             $($(#[$field_meta:meta])* $field:ident: $type:ty $(= $default:expr)?,)*
         }
     ) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq)]
-        pub struct $name {
-            $($(#[$field_meta])* pub $field: $type,)*
+        $crate::table::record! {
+            $(#[$meta])*
+            $name { $($(#[$field_meta])* $field: $type $(= $default)?,)* }
         }
 
         #[doc = concat!("Eight of [`", stringify!($name), "`], field by field.")]
@@ -129,12 +138,6 @@ macro_rules! row {
         #[repr(C)]
         pub struct $block {
             $($(#[$field_meta])* pub $field: <$type as $crate::table::Row>::Block,)*
-        }
-
-        impl Default for $name {
-            fn default() -> Self {
-                Self { $($field: $crate::table::row!(@default $($default)?),)* }
-            }
         }
 
         impl $crate::table::Row for $name {
@@ -153,14 +156,8 @@ macro_rules! row {
             fn set(self, block: &mut $block, lane: usize) {
                 $($crate::table::Row::set(self.$field, &mut block.$field, lane);)*
             }
-
-            fn digest(&self, digest: &mut $crate::table::Digest) {
-                $($crate::table::Row::digest(&self.$field, digest);)*
-            }
         }
     };
-    (@default) => { Default::default() };
-    (@default $default:expr) => { $default };
 }
 pub(crate) use row;
 
@@ -258,6 +255,12 @@ impl<T: Row + Default> Columns<T> {
     #[inline(always)]
     pub fn lane_mut(&mut self, row: usize) -> (&mut T::Block, usize) {
         (&mut self.blocks[row / LANES], row % LANES)
+    }
+
+    /// Every block, to change.
+    #[inline(always)]
+    pub fn blocks_mut(&mut self) -> &mut [T::Block] {
+        &mut self.blocks
     }
 
     /// The blocks, a task's worth at a time.

@@ -7,8 +7,21 @@ use bytemuck::{Pod, Zeroable};
 use super::Digest;
 use crate::Error;
 
-/// Names one character of one world, in eight bytes. After a despawn it is refused for good.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+/// Names one character of one world, in eight bytes. After a despawn it is refused for good, as the default always is.
+#[derive(
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Pod,
+    Zeroable,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[repr(C)]
 pub struct Handle {
     index: u32,
@@ -97,8 +110,44 @@ impl Slots {
         }
     }
 
+    /// One more than the greatest slot.
+    pub fn capacity(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Each slot's generation, and the free ones in the order that they will be used, last first.
+    pub fn save(&self) -> (impl Iterator<Item = u32>, &[u32]) {
+        (self.slots.iter().map(|slot| slot.generation), &self.free)
+    }
+
+    /// Takes what was saved, if it agrees with where the characters are.
+    pub fn restore(
+        generations: Vec<u32>,
+        mut free: Vec<u32>,
+        living: impl Iterator<Item = (Handle, Location)>,
+    ) -> Option<Self> {
+        let slot = |generation| Slot { generation, ..Slot::zeroed() };
+        let mut slots: Vec<Slot> = generations.into_iter().map(slot).collect();
+        let mut is_taken = vec![false; slots.len()];
+        let mut take = |index: u32| {
+            is_taken.get_mut(index as usize).is_some_and(|taken| !std::mem::replace(taken, true))
+        };
+        for (handle, location) in living {
+            let slot = slots
+                .get_mut(handle.slot())
+                .filter(|slot| slot.generation == handle.generation && slot.generation % 2 == 1)?;
+            slot.location = take(handle.index).then_some(location)?;
+        }
+        let are_free =
+            free.iter().all(|&index| take(index) && slots[index as usize].generation % 2 == 0);
+        free.reserve(slots.len());
+        (are_free
+            && slots.iter().zip(is_taken).all(|(slot, is_taken)| is_taken || slot.generation == 0))
+        .then_some(Self { slots, free })
+    }
+
     pub fn digest(&self, digest: &mut Digest) {
-        digest.update(bytemuck::cast_slice(&self.slots));
+        self.save().0.for_each(|generation| digest.update(&generation.to_le_bytes()));
         digest.update(bytemuck::cast_slice(&self.free));
     }
 }

@@ -29,6 +29,11 @@ impl<T: Send> Outbox<T> {
         self.0.par_iter_mut()
     }
 
+    /// The same, one after another.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Vec<T>> {
+        self.0.iter_mut()
+    }
+
     /// The list of the chunk that holds `row`.
     pub fn list_of(&mut self, row: usize) -> &mut Vec<T> {
         &mut self.0[row / CHUNK_ROWS]

@@ -97,7 +97,7 @@ impl Target {
 }
 
 /// The end of its range that a tracker or a sweep has come to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Limit {
     /// As far down as it may.

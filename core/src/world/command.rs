@@ -7,7 +7,8 @@ use super::navigation::{mesh_of, stand};
 use super::table::Drive;
 use super::{Animate, State, World};
 use crate::error::{Error, check_range, invalid};
-use crate::filter::{self, Sample};
+use crate::filter::{Filtering, Gap, Mark, Sample};
+use crate::item::{ItemId, ItemInput};
 use crate::motion::check_position;
 use crate::route::Goal;
 use crate::table::{Handle, Location};
@@ -37,8 +38,23 @@ pub enum Command {
     SetCapabilities(u32),
     /// Puts it somewhere else, at rest. A fed character forgets its samples.
     Teleport([f32; 3]),
-    /// Tells where it was. Only for fed characters. A sample no newer than the newest is dropped.
+    /// Tells where it was. Only for fed characters, as are the next four.
     Sample(Sample),
+    /// Changes its filter. Within the avatar family its history, latency and marks carry over. Otherwise the
+    /// new filter starts from the newest sample.
+    SetFilter(Filtering),
+    /// Sets the seconds by which it is shown in the past, 0 to 60. It adapts from there.
+    SetLatency(f32),
+    /// Tells of a move between its samples, so that it is played when it happened.
+    Gap(Gap),
+    /// Sets a mark on its playback timeline.
+    Mark(Mark),
+    /// Replaces its [groups](crate::Spawn::groups).
+    SetGroups(u32),
+    /// Mounts an item in a slot, as [`Equipment::mount`](crate::Equipment::mount) does, or with `None` unmounts.
+    Mount(u8, Option<ItemId>),
+    /// Sets an input of the item in a slot, as [`Equipment::set_input`](crate::Equipment::set_input) does.
+    SetItemInput(u8, ItemInput, bool),
     /// Removes it.
     Despawn,
 }
@@ -74,29 +90,32 @@ impl World {
 }
 
 impl State {
-    pub(super) fn apply(&mut self, handle: Handle, command: Command) -> Result<(), Error> {
+    pub(crate) fn apply(&mut self, handle: Handle, command: Command) -> Result<(), Error> {
         let location @ Location { table, row } = self.slots.find(handle)?;
         if let Command::SetGoal(goal) = &command {
             self.check_goal(goal)?;
         }
         let (table, row) = (&mut self.tables[table as usize], row as usize);
         match (command, &mut table.drive) {
-            (Command::Sample(sample), Drive::Fed(filters)) => {
-                sample.check(self.time)?;
-                let (block, lane) = filters.lane_mut(row);
-                filter::push(&self.filter, block, lane, &sample, self.time);
+            (Command::Sample(sample), _) => self.feed(handle, sample)?,
+            (Command::SetFilter(filtering), _) => self.set_filtering(handle, filtering)?,
+            (Command::SetLatency(seconds), _) => self.set_latency(handle, seconds)?,
+            (Command::Gap(gap), _) => self.add_gap(handle, gap)?,
+            (Command::Mark(mark), _) => self.add_mark(handle, mark)?,
+            (Command::SetGroups(groups), _) => {
+                table.standings.edit(row, |standing| standing.groups = groups)
             }
-            (Command::Sample(_), Drive::Steered(..)) => {
-                return Err(invalid("a sample", "needs a character that was spawned as fed"));
+            (Command::Mount(slot, Some(item)), _) => self.equip(handle)?.mount(slot, item)?,
+            (Command::Mount(slot, None), _) => self.equip(handle)?.unmount(slot)?,
+            (Command::SetItemInput(slot, input, value), _) => {
+                self.equip(handle)?.set_input(slot, input, value)?
             }
             (Command::SetGoal(_) | Command::SetSpeed(_) | Command::Face(_), Drive::Fed(_)) => {
                 return Err(invalid("a fed character", "is moved only by samples"));
             }
-            (Command::SetGoal(goal), Drive::Steered(steering, journeys)) => {
-                journeys.edit(row, |journey| {
-                    steering.edit(row, |steering| journey.start(steering, goal, &self.planner))
-                });
-                table.machines.set_input(row, Machine::ARRIVED, false);
+            (Command::SetGoal(goal), Drive::Steered(..)) => {
+                table.conduct.own_goals.iter_mut().for_each(|goals| goals[row] = goal);
+                table.set_goal(row, goal, &self.planner);
             }
             (Command::SetSpeed(speed), Drive::Steered(steering, _)) => {
                 check_range("the speed", speed, 0.0, limits::SPEED)?;
@@ -146,11 +165,15 @@ impl State {
                     (body.position, body.velocity) = (position, [0.0; 3]);
                     body.heading
                 });
-                if let Drive::Fed(filters) = drive {
-                    let sample = Sample::new(self.time, position, heading);
-                    filters.edit(row, |old| {
-                        *old = filter::reset(&self.filter, &sample, self.time, old.ideal)
-                    });
+                let is_fed = matches!(drive, Drive::Fed(_));
+                table.count_teleport(row, true);
+                if is_fed {
+                    let space = self.feeds.realm(handle).space;
+                    self.restart(
+                        handle,
+                        &Sample { space, ..Sample::new(self.time, position, heading) },
+                        false,
+                    )?;
                 }
             }
             (Command::Despawn, _) => self.remove(handle),

@@ -21,6 +21,8 @@ pub(super) struct Crowd {
     pub intents: Vec<Intent>,
     pub index: Index,
     pub outcomes: Vec<Outcome>,
+    /// The numbers of all but the ghosts.
+    solid: Vec<Range<usize>>,
     /// Whether the index has everyone where they are now.
     pub is_current: bool,
 }
@@ -63,12 +65,36 @@ impl State {
             );
         }
         crowd.index.reserve(count);
+        crowd.outcomes.reserve((count + 1).saturating_sub(crowd.outcomes.len()));
+        let ghosts = || {
+            let haunted =
+                self.tables.iter().zip(numbers(&self.tables)).filter(|table| table.0.has_ghosts);
+            haunted.flat_map(|(table, rows)| {
+                table.standings.iter().zip(rows).filter(|row| row.0.ghost != 0).map(|row| row.1)
+            })
+        };
+        let mut next_ghosts = ghosts().peekable();
+        crowd.solid.clear();
+        crowd.solid.reserve(
+            self.tables
+                .iter()
+                .map(|table| 1 + if table.has_ghosts { table.rows() } else { 0 })
+                .sum(),
+        );
+        for mut rows in numbers(&self.tables) {
+            while let Some(ghost) = next_ghosts.next_if(|ghost| rows.contains(ghost)) {
+                crowd.solid.push(std::mem::replace(&mut rows.start, ghost + 1)..ghost);
+            }
+            crowd.solid.push(rows);
+        }
         crowd.index.build(
             &crowd.agents,
             &crowd.intents,
-            numbers(&self.tables),
+            crowd.solid.iter().cloned(),
             self.movement.range,
         );
+        let nowhere = crowd.index.count() as u32;
+        ghosts().for_each(|ghost| crowd.index.places[ghost] = nowhere);
     }
 }
 

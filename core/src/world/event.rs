@@ -1,10 +1,10 @@
 //! What a step reports.
 
-use crate::{Handle, Kind, Limit, Ticket};
+use crate::{Handle, Kind, Limit, Ticket, Timer, TrapId};
 
 /// Something that happened. Events come pass by pass, and in a stable order
 /// within each.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Event {
     /// Its machine entered a state. A state that is passed straight through is not reported.
@@ -55,7 +55,7 @@ pub enum Event {
         /// Who.
         character: Handle,
     },
-    /// It left the world by an exit. Its handle is now stale.
+    /// It left the world, by an exit or by a state. Its handle is now stale.
     #[non_exhaustive]
     Left {
         /// Who.
@@ -147,6 +147,64 @@ pub enum Event {
         /// Which.
         limit: Limit,
     },
+    /// A timer came due.
+    #[non_exhaustive]
+    Timer {
+        /// Which.
+        timer: Timer,
+        /// What it was set with.
+        tag: u32,
+        /// Whom it was set for.
+        character: Option<Handle>,
+    },
+    /// It is in a trap, and was not at the last step.
+    #[non_exhaustive]
+    TrapEntered {
+        /// Which.
+        trap: TrapId,
+        /// Who.
+        character: Handle,
+    },
+    /// It was in a trap, and no longer is. It may have left the world.
+    #[non_exhaustive]
+    TrapLeft {
+        /// Which.
+        trap: TrapId,
+        /// Who.
+        character: Handle,
+    },
+    /// The [viewer](crate::World::set_viewer) entered or left a trap.
+    #[non_exhaustive]
+    TrapViewer {
+        /// Which.
+        trap: TrapId,
+        /// Whether it is now inside.
+        inside: bool,
+    },
+    /// Its playback passed a [`Mark`](crate::Mark).
+    #[non_exhaustive]
+    Mark {
+        /// Who.
+        character: Handle,
+        /// That of the mark.
+        tag: u32,
+        /// Seconds of playback since.
+        missed_by: f32,
+    },
+    /// Its samples took it into another space.
+    #[non_exhaustive]
+    SpaceChanged {
+        /// Who.
+        character: Handle,
+        /// The new one.
+        space: u32,
+    },
+    /// At least one boid of its landing flock is at its feet. It comes in every such step.
+    #[non_exhaustive]
+    BoidsLanded {
+        /// The leader.
+        character: Handle,
+    },
 }
 
 impl Event {
@@ -193,6 +251,17 @@ impl Event {
             Event::TrackerLimit { character, tracker, limit } => {
                 (15, Some(character), [tracker, limit as u32, 0], 0.0)
             }
+            Event::Timer { timer, tag, character } => {
+                (16, character, [timer.0 as u32, tag, 0], 0.0)
+            }
+            Event::TrapEntered { trap, character } => one(17, character, trap.0 as u32, 0.0),
+            Event::TrapLeft { trap, character } => one(18, character, trap.0 as u32, 0.0),
+            Event::TrapViewer { trap, inside } => {
+                (19, None, [trap.0 as u32, inside.into(), 0], 0.0)
+            }
+            Event::Mark { character, tag, missed_by } => one(20, character, tag, missed_by),
+            Event::SpaceChanged { character, space } => one(21, character, space, 0.0),
+            Event::BoidsLanded { character } => one(22, character, 0, 0.0),
         }
     }
 }

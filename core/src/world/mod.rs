@@ -2,20 +2,30 @@
 
 mod animate;
 mod arrivals;
+mod attachments;
+mod behaviour;
 mod command;
 mod crowd;
 mod event;
+mod feeds;
+mod fields;
+mod gear;
 mod history;
 mod loads;
 mod navigation;
 mod performance;
 mod poses;
+mod replication;
+mod senses;
 mod sides;
+mod snapshot;
 mod spawn;
 mod step;
 mod table;
 #[cfg(test)]
 mod tests;
+mod timers;
+mod traps;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -26,21 +36,31 @@ use crossbeam::channel::{Receiver, Sender};
 use crowd::Crowd;
 pub use crowd::Neighbours;
 pub use event::Event;
+pub use fields::Field;
+pub use gear::{Equipment, ItemPlaces, ItemStatus, Mounting};
 pub use history::ActionWeight;
 pub use navigation::Barrier;
-pub use poses::{PoseBatch, Poses, View};
+pub use poses::{ItemBatch, PoseBatch, Poses, View};
+pub(crate) use replication::Appearance;
+pub use replication::{bulletins, hear};
+pub use snapshot::seal;
 pub use spawn::Spawn;
 use table::Table;
 use teem_simd::SimdLevel;
+pub use timers::Timer;
 
+use crate::body::Body;
 use crate::control::Repertoire;
 use crate::error::{Error, check_range, invalid};
-use crate::filter::FilterSettings;
+use crate::filter::{FilterSettings, Filtering};
+use crate::item::{Item, ItemEvent};
 use crate::level::BarrierShape;
+use crate::machine::Errand;
+use crate::pose::Chain;
 use crate::route::Planner;
 use crate::table::{Digest, Handle, Location, Slots};
 use crate::workers::Workers;
-use crate::{Character, Level, Machine, Movement};
+use crate::{Character, Level, Machine, Movement, limits};
 
 /// What a world is made with.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,17 +82,42 @@ pub struct Settings {
     /// The most steps of route search in one tick, at least 100. Each takes about 0.3 µs. Those
     /// whose search is not done wait. Default 4,000.
     pub search_budget: u32,
+    /// The height of the water, which decides [`ItemInput::Wet`](crate::ItemInput::Wet) in slot 0. Default: none.
+    pub water_level: Option<f32>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let (simd, filter, movement) = Default::default();
-        Self { seed: 0, threads: 0, simd, filter, movement, level: None, search_budget: 4000 }
+        Self {
+            seed: 0,
+            threads: 0,
+            simd,
+            filter,
+            movement,
+            level: None,
+            search_budget: 4000,
+            water_level: None,
+        }
+    }
+}
+
+impl Settings {
+    fn check(&self) -> Result<(), Error> {
+        self.filter.check()?;
+        self.movement.check()?;
+        check_range(
+            "water_level",
+            self.water_level.unwrap_or(0.0),
+            -limits::EXTENT,
+            limits::EXTENT,
+        )?;
+        check_range("search_budget", self.search_budget as f32, 100.0, f32::INFINITY)
     }
 }
 
 /// Characters that share a [`Character`] and a [`Machine`], from [`World::add_kind`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Kind(u32);
 
 /// One character as it is now.
@@ -103,16 +148,30 @@ pub struct Status<'a> {
     pub phase: f32,
     /// For a fed character, the seconds by which it is shown in the past.
     pub latency: Option<f32>,
+    /// For a fed character, its filter.
+    pub filtering: Option<Filtering>,
+    /// Radians that its left side is raised.
+    pub roll: f32,
+    /// A bit for each group that it is in.
+    pub groups: u32,
+    /// As [`Sample::space`](crate::Sample::space).
+    pub space: u32,
+    /// What it rides on. Its position is in the world all the same, but its velocity leaves out the vehicle's.
+    pub vehicle: Option<Handle>,
 }
 
 /// Everything that a step changes.
 #[derive(Default)]
-struct State {
+pub(crate) struct State {
     seed: u64,
     filter: FilterSettings,
     movement: Movement,
     search_budget: u32,
+    water_level: Option<f32>,
     level: Option<Level>,
+    /// The level before any barrier, and the outline of each that has cut it.
+    uncut: Option<Level>,
+    cuts: Vec<Vec<[f32; 2]>>,
     /// Each one's shape, and whether it is closed.
     barriers: BTreeMap<Barrier, (BarrierShape, bool)>,
     barriers_added: u64,
@@ -133,6 +192,22 @@ struct State {
     ticket: u32,
     watch: history::Watch,
     slots: Slots,
+    feeds: feeds::Feeds,
+    items: Vec<Item>,
+    /// Those that slots have been given for their clips.
+    prefixes: Vec<String>,
+    item_events: Vec<ItemEvent>,
+    pending_item_events: Vec<ItemEvent>,
+    attachments: Vec<attachments::Attachment>,
+    attachments_are_sorted: bool,
+    /// Scratch for finding nodes: for one thread, and for each task.
+    chain: Chain,
+    chains: Vec<Chain>,
+    timers: timers::Timers,
+    traps: traps::Traps,
+    pollers: traps::Pollers,
+    senses: senses::Senses,
+    pub(crate) fields: fields::FieldStore,
     /// What the last step reported.
     events: Vec<Event>,
     /// What has happened since, for the next step to report.
@@ -151,7 +226,7 @@ type Addressed = (Handle, Command);
 pub struct World {
     workers: Workers,
     queue: (Sender<Addressed>, Receiver<Addressed>),
-    state: State,
+    pub(crate) state: State,
 }
 
 impl Default for World {
@@ -169,10 +244,8 @@ impl std::fmt::Debug for World {
 impl World {
     /// An empty world.
     pub fn new(settings: &Settings) -> Result<Self, Error> {
-        let Settings { seed, filter, movement, search_budget, .. } = *settings;
-        filter.check()?;
-        movement.check()?;
-        check_range("search_budget", search_budget as f32, 100.0, f32::INFINITY)?;
+        let Settings { seed, filter, movement, search_budget, water_level, .. } = *settings;
+        settings.check()?;
         Ok(Self {
             workers: Workers::new(settings.threads, settings.simd)?,
             queue: crossbeam::channel::unbounded(),
@@ -181,20 +254,29 @@ impl World {
                 filter,
                 movement,
                 search_budget,
+                water_level,
                 level: settings.level.clone(),
+                uncut: settings.level.clone(),
                 ..State::default()
             },
         })
     }
 
     /// Adds a kind to spawn. Each kind is stepped and posed in batches of its own, so prefer few.
-    pub fn add_kind(&mut self, character: &Character, machine: &Machine) -> Kind {
+    ///
+    /// The character must have the actions and trackers that the machine's states name, and their goals must be
+    /// fit for this world.
+    pub fn add_kind(&mut self, character: &Character, machine: &Machine) -> Result<Kind, Error> {
+        for state in machine.states.iter() {
+            if let Some(Errand::Goal(goal)) = &state.effects.errand {
+                self.state.check_goal(goal)?;
+            }
+        }
         let kind = Kind(self.state.tables.len() as u32 / 2);
+        let [steered, fed] = [false, true].map(|fed| Table::new(kind, character, machine, fed));
+        self.state.tables.extend([steered?, fed?]);
         self.state.repertoires.push(Repertoire::new(character));
-        self.state
-            .tables
-            .extend([false, true].map(|fed| Table::new(kind, character, machine, fed)));
-        kind
+        Ok(kind)
     }
 
     /// How many characters there are.
@@ -215,12 +297,15 @@ impl World {
     /// One character as it is now.
     pub fn status(&self, handle: Handle) -> Result<Status<'_>, Error> {
         let Location { table, row } = self.state.slots.find(handle)?;
-        Ok(self.state.tables[table as usize].status(row as usize))
+        Ok(self.state.tables[table as usize]
+            .status(row as usize, |handle| self.state.feeds.realm(handle)))
     }
 
     /// Every character, kind by kind. Despawning changes the order.
     pub fn statuses(&self) -> impl Iterator<Item = Status<'_>> {
-        self.state.tables.iter().flat_map(|table| (0..table.rows()).map(|row| table.status(row)))
+        self.state.tables.iter().flat_map(|table| {
+            (0..table.rows()).map(|row| table.status(row, |handle| self.state.feeds.realm(handle)))
+        })
     }
 
     /// How many steps have been taken.
@@ -259,10 +344,12 @@ impl World {
             digest.update(&word.to_le_bytes());
         }
         digest.update(format!("{:?}", state.barriers).as_bytes());
-        for bound in state.repertoires.iter().flat_map(|repertoire| &repertoire.animations) {
-            digest.update(format!("{:?}", (&bound.info.name, bound.clip)).as_bytes());
-        }
-        state.planner.digest(&mut digest);
+        let animations = state.repertoires.iter().flat_map(|repertoire| &repertoire.animations);
+        animations
+            .filter(|bound| bound.clip.is_none())
+            .for_each(|bound| digest.update(bound.info.name.as_bytes()));
+        snapshot::digest(&state.services(), &mut digest);
+        snapshot::digest(&state.planner.save(), &mut digest);
         state.slots.digest(&mut digest);
         state.tables.iter().for_each(|table| table.digest(&mut digest));
         digest.digest()
@@ -270,6 +357,12 @@ impl World {
 }
 
 impl State {
+    #[inline]
+    fn body_of(&self, handle: Handle) -> Option<Body> {
+        let Location { table, row } = self.slots.find(handle).ok()?;
+        Some(self.tables[table as usize].bodies.get(row as usize))
+    }
+
     /// The index of a kind's first table.
     fn first_table(&self, kind: Kind) -> Result<usize, Error> {
         let first = kind.0 as usize * 2;

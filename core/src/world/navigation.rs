@@ -18,7 +18,9 @@ use crate::workers::Workers;
 use crate::{avoid, limits};
 
 /// A door or an obstacle that can open and close, from [`World::add_barrier`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Barrier(pub(super) u64);
 
 impl World {
@@ -59,6 +61,7 @@ impl World {
             .as_mut()
             .ok_or_else(|| invalid("a barrier", "needs a level to stand in"))?;
         Arc::make_mut(&mut level.0).cut_along(&shape.polygon);
+        state.cuts.push(polygon.to_vec());
         let barrier = Barrier(state.barriers_added);
         state.barriers_added += 1;
         state.barriers.insert(barrier, (shape, closed));
@@ -227,6 +230,8 @@ impl State {
                 dt,
                 &mut self.crowd.outcomes,
             );
+            // The place of ghosts, who stay still.
+            self.crowd.outcomes.push(avoid::Outcome::default());
         }
     }
 

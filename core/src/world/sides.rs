@@ -88,6 +88,17 @@ impl Sides {
         })
     }
 
+    /// Makes room for the actions that states play, so that a step need not.
+    pub fn prepare_queue(&mut self, character: &Character, bodies: &Columns<Body>) {
+        self.manners(character, bodies);
+        self.queue.deepen(4);
+    }
+
+    /// The rows that have a style of their own.
+    pub fn styles(&self) -> impl Iterator<Item = (usize, &Style)> {
+        self.styles.iter().enumerate().filter_map(|(row, style)| Some((row, style.as_deref()?)))
+    }
+
     #[inline]
     pub fn style<'a>(&'a self, character: &'a Character, row: usize) -> &'a Style {
         self.styles.get(row).and_then(Option::as_deref).unwrap_or(&character::data(character).style)
@@ -103,7 +114,7 @@ impl Sides {
         self.queue.digest(digest);
         self.controls.digest(digest);
         self.aims.digest(digest);
-        for (row, style) in self.styles.iter().enumerate().filter(|entry| entry.1.is_some()) {
+        for (row, style) in self.styles() {
             digest.update(format!("{row}{style:?}").as_bytes());
         }
     }

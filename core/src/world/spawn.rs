@@ -6,9 +6,9 @@ use super::navigation::{mesh_of, stand};
 use super::table::{Drive, Table};
 use super::{Kind, State, World};
 use crate::action::{self, Matcher};
-use crate::body::Body;
+use crate::body::{Body, Standing};
 use crate::error::{Error, check_range, invalid};
-use crate::filter::{self, Sample};
+use crate::filter::{self, Filter, Filtering, Sample};
 use crate::level::Place;
 use crate::motion::journey::{Journey, mode};
 use crate::motion::{Steering, aim, check_position};
@@ -32,7 +32,9 @@ pub struct Spawn {
     delay: f32,
     scale: Option<f32>,
     variation: Option<u32>,
-    fed: bool,
+    groups: u32,
+    /// Its filter, if it is fed.
+    fed: Option<Filtering>,
 }
 
 impl Spawn {
@@ -50,7 +52,8 @@ impl Spawn {
             delay: 0.0,
             scale: None,
             variation: None,
-            fed: false,
+            groups: 1,
+            fed: None,
         }
     }
 
@@ -99,7 +102,17 @@ impl Spawn {
     /// Moves it by [`Command::Sample`](crate::Command::Sample) instead of by a goal. Others
     /// avoid it, and it avoids nothing.
     pub fn fed(self) -> Self {
-        Self { fed: true, ..self }
+        self.filtered(Filtering::Avatar)
+    }
+
+    /// The same, with another filter.
+    pub fn filtered(self, filtering: Filtering) -> Self {
+        Self { fed: Some(filtering), ..self }
+    }
+
+    /// A bit for each of 32 groups that it is in, for [`Input::Near`](crate::Input::Near) and traps. Default 1.
+    pub fn groups(self, bits: u32) -> Self {
+        Self { groups: bits, ..self }
     }
 
     fn check(&self) -> Result<(), Error> {
@@ -107,7 +120,7 @@ impl Spawn {
         check_range("the heading", self.heading.unwrap_or(0.0), -limits::ANGLE, limits::ANGLE)?;
         check_range("the speed", self.speed, 0.0, limits::SPEED)?;
         check_range("the scale", self.scale.unwrap_or(1.0), 0.01, 100.0)?;
-        if self.fed && self.goal != Goal::Stand {
+        if self.fed.is_some() && self.goal != Goal::Stand {
             return Err(invalid("a fed character", "cannot have a goal"));
         }
         check_range("the radius", self.radius, 0.01, limits::RADIUS)?;
@@ -138,11 +151,15 @@ impl World {
         }
         spawns.iter().try_for_each(Spawn::check)?;
         spawns
+            .iter()
+            .filter_map(|spawn| spawn.fed)
+            .try_for_each(|filtering| self.state.check_filtering(filtering))?;
+        spawns
             .chunk_by(|a, b| a.goal == b.goal)
             .try_for_each(|alike| self.state.check_goal(&alike[0].goal))?;
         let place = |spawn: &Spawn| {
             mesh_of(&self.state.level)
-                .filter(|_| !spawn.fed)
+                .filter(|_| spawn.fed.is_none())
                 .map(|mesh| mesh.find("the start", spawn.position))
                 .transpose()
         };
@@ -150,24 +167,25 @@ impl World {
 
         let total = self.len() + spawns.len();
         let state = &mut self.state;
-        let fed = spawns.iter().filter(|spawn| spawn.fed).count();
+        let fed = spawns.iter().filter(|spawn| spawn.fed.is_some()).count();
         let old_rows = [first, first + 1].map(|table| state.tables[table].rows());
         state.tables[first].reserve(spawns.len() - fed);
         state.tables[first + 1].reserve(fed);
-        state.events.reserve((total * EVENTS_PER_CHARACTER).saturating_sub(state.events.len()));
-        state.pending.reserve(total.saturating_sub(state.pending.len()));
-
-        state.settling.reserve(total);
-        state.planner.reserve(total);
+        state.reserve(total);
         state.crowd.is_current = false;
         let handles = spawns
             .iter()
             .zip(places)
-            .map(|(spawn, place)| state.add(first + usize::from(spawn.fed), spawn, place))
+            .map(|(spawn, place)| state.add(first + usize::from(spawn.fed.is_some()), spawn, place))
             .collect();
-        for (table, old_rows) in state.tables[first..].iter_mut().zip(old_rows) {
-            table.take_entries(&mut state.pending);
-            start_matchers(table, old_rows);
+        for (index, old_rows) in (first..).zip(old_rows) {
+            let table = &mut state.tables[index];
+            if table.rows() > old_rows {
+                table.prepare_conduct();
+                table.gear.iter_mut().for_each(|gear| gear.widen(0));
+                state.take_entries(index, true);
+                start_matchers(&mut state.tables[index], old_rows);
+            }
         }
         Ok(handles)
     }
@@ -191,6 +209,14 @@ fn start_matchers(table: &mut Table, from_row: usize) {
 }
 
 impl State {
+    /// Makes room for what a step of this many characters needs.
+    pub(super) fn reserve(&mut self, total: usize) {
+        self.events.reserve((total * EVENTS_PER_CHARACTER).saturating_sub(self.events.len()));
+        self.pending.reserve(total.saturating_sub(self.pending.len()));
+        self.settling.reserve(total);
+        self.planner.reserve(total);
+    }
+
     fn add(&mut self, index: usize, spawn: &Spawn, place: Option<Place>) -> Handle {
         let mut random = Random::new(self.seed, self.spawned);
         self.spawned += 1;
@@ -221,12 +247,10 @@ impl State {
             }
             Drive::Fed(filters) => {
                 let sample = Sample::new(self.time, spawn.position, heading);
-                filters.push(filter::reset(
-                    &self.filter,
-                    &sample,
-                    self.time,
-                    self.filter.initial_latency,
-                ));
+                let old =
+                    Filter { style: spawn.fed.unwrap_or_default().code(), ..Filter::default() };
+                filters.push(filter::reset(&self.filter, &sample, self.time, &old));
+                table.has_styles |= old.style != 0;
             }
         }
         let spread = character::data(&table.character).model.size_spread;
@@ -236,6 +260,10 @@ impl State {
         table.machines.start(random.word());
         table.matchers.push(Matcher { yaw: heading, random: random.word(), ..Matcher::default() });
         table.sides.push(&table.character, scale);
+        table.standings.push(Standing { groups: spawn.groups, ..Standing::default() });
+        table.conduct.push(spawn.goal);
+        let energy = character::data(&table.character).settings.carrier.energy;
+        table.gear.iter_mut().for_each(|gear| gear.push(energy));
         table.variations.push(spawn.variation.unwrap_or(random.word()));
         handle
     }
@@ -244,6 +272,8 @@ impl State {
     pub(super) fn remove(&mut self, handle: Handle) {
         let Ok(location) = self.slots.find(handle) else { return };
         self.slots.remove(handle);
+        self.fields.values.remove(&handle);
+        self.pollers.is_tidy = false;
         self.crowd.is_current = false;
         if let Some(moved) = self.tables[location.table as usize].swap_remove(location.row as usize)
         {

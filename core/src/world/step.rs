@@ -2,24 +2,27 @@
 
 use std::time::{Duration, Instant};
 
-use super::table::Drive;
 use super::{Event, State, World, event};
 use crate::error::{Error, check_range};
+use crate::limits;
 use crate::workers::Workers;
-use crate::{filter, limits};
 
 type Pass = fn(&mut State, &Workers, f32);
 
-pub(super) const PASSES: [(&str, Pass); 10] = [
+pub(super) const PASSES: [(&str, Pass); 14] = [
+    ("timers", State::ring_timers),
     ("machines", State::run_machines),
+    ("items", State::run_items),
     ("routes", State::find_ways),
     ("neighbours", State::index_crowd),
     ("avoidance", State::avoid),
     ("motion", State::travel),
     ("filters", State::run_filters),
+    ("traps", State::sense),
     ("matcher", State::match_actions),
     ("queue", State::perform),
     ("trackers", State::aim_trackers),
+    ("mounts", State::hang),
     ("events", State::finish),
 ];
 
@@ -60,29 +63,24 @@ impl World {
 }
 
 impl State {
-    /// Reads input bits. Writes states, timers, pace and the states' capabilities.
-    fn run_machines(&mut self, workers: &Workers, dt: f32) {
-        for table in &mut self.tables {
-            table.machines.update(workers, dt);
-            table.take_entries(&mut self.events);
-        }
-    }
-
-    /// Reads samples. Writes the bodies of fed characters.
-    fn run_filters(&mut self, workers: &Workers, dt: f32) {
-        for table in &mut self.tables {
-            let Drive::Fed(filters) = &mut table.drive else { continue };
-            filter::kernel::update(workers, &self.filter, filters, &mut table.bodies, dt);
-        }
+    /// Reads poses. Writes the bodies of attachments, and where items' events happened.
+    fn hang(&mut self, workers: &Workers, dt: f32) {
+        self.hang_attachments(workers, dt);
+        self.place_item_events(workers, self.time + f64::from(dt));
     }
 
     /// Removes those who left, hashes the events and moves the clock on.
     fn finish(&mut self, _: &Workers, dt: f32) {
-        for index in 0..self.pending.len() {
-            self.pending[index].character().into_iter().for_each(|leaver| self.remove(leaver));
-        }
         self.events.append(&mut self.pending);
-        self.history = event::fold(self.history.wrapping_add(1), &self.events);
+        for index in 0..self.events.len() {
+            if let Event::Left { character } = self.events[index] {
+                self.remove(character);
+            }
+        }
+        let history = event::fold(self.history.wrapping_add(1), &self.events);
+        self.history = self.item_events.iter().fold(history, |history, event| {
+            xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::cast_slice(&event.words()), history)
+        });
         self.tick += 1;
         self.time += f64::from(dt);
         self.record_weights();

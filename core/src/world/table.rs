@@ -1,15 +1,20 @@
 //! The characters of one kind that are moved the same way.
 
+use super::behaviour::Conduct;
+use super::gear::Gear;
 use super::sides::Sides;
-use super::{Event, Kind, Status};
+use super::{Kind, Status};
 use crate::action::{Matcher, Report};
-use crate::body::Body;
+use crate::body::{Body, Standing};
 use crate::character::{self, Character};
-use crate::filter::Filter;
-use crate::machine::{Arrival, Entry, Machine, Machines};
+use crate::error::Error;
+use crate::filter::{Filter, Filtering, Realm};
+use crate::item::reference::with;
+use crate::machine::{Machine, Machines};
 use crate::motion::Steering;
 use crate::motion::journey::{Journey, Note};
 use crate::pose::Style;
+use crate::route::{Goal, Planner};
 use crate::table::{Columns, Digest, Handle, Outbox};
 
 /// What moves a table's bodies. Its rows line up with theirs, so a kernel needs no scatter.
@@ -30,11 +35,22 @@ pub(super) struct Table {
     pub notes: Outbox<(u32, Note)>,
     pub sides: Sides,
     pub reports: Outbox<(u32, Report)>,
+    pub standings: Columns<Standing>,
+    pub conduct: Conduct,
+    pub gear: Option<Gear>,
+    /// Whether anyone has ever been unnoticed, and whether anyone has had another filter than the avatar one.
+    pub has_ghosts: bool,
+    pub has_styles: bool,
 }
 
 impl Table {
-    pub fn new(kind: Kind, character: &Character, machine: &Machine, fed: bool) -> Self {
-        Self {
+    pub fn new(
+        kind: Kind,
+        character: &Character,
+        machine: &Machine,
+        fed: bool,
+    ) -> Result<Self, Error> {
+        Ok(Self {
             kind,
             character: character.clone(),
             handles: Vec::new(),
@@ -50,7 +66,12 @@ impl Table {
             notes: Outbox::default(),
             sides: Sides::new(character),
             reports: Outbox::default(),
-        }
+            standings: Columns::default(),
+            conduct: Conduct::new(character, machine)?,
+            gear: None,
+            has_ghosts: machine.states.iter().any(|state| state.effects.is_ghost),
+            has_styles: false,
+        })
     }
 
     pub fn rows(&self) -> usize {
@@ -64,6 +85,10 @@ impl Table {
         self.handles.reserve(more);
         self.variations.reserve(more);
         self.bodies.reserve(more);
+        self.standings.reserve(more);
+        self.conduct
+            .watchers
+            .fit(self.rows() + more, usize::from(!self.conduct.sightings.is_empty()));
         self.machines.reserve(more);
         self.matchers.reserve(more);
         match &mut self.drive {
@@ -83,6 +108,9 @@ impl Table {
         self.machines.swap_remove(row);
         self.matchers.swap_remove(row);
         self.sides.swap_remove(row);
+        self.standings.swap_remove(row);
+        self.conduct.swap_remove(row);
+        self.gear.iter_mut().for_each(|gear| gear.swap_remove(row));
         match &mut self.drive {
             Drive::Steered(steering, journeys) => {
                 steering.swap_remove(row);
@@ -98,10 +126,16 @@ impl Table {
         self.sides.style(&self.character, row)
     }
 
-    pub fn status(&self, row: usize) -> Status<'_> {
+    pub fn status(&self, row: usize, realm: impl FnOnce(Handle) -> Realm) -> Status<'_> {
         let (body, matcher) = (self.bodies.get(row), self.matchers.get(row));
         let action = matcher.current.action as usize;
         let actions = &character::data(&self.character).actions.actions;
+        let filter = match &self.drive {
+            Drive::Steered(..) => None,
+            Drive::Fed(filters) => Some(filters.get(row))
+                .map(|filter| (Filtering::from_code(filter.style), filter.latency)),
+        };
+        let Realm { space, vehicle } = filter.map(|_| realm(self.handles[row])).unwrap_or_default();
         Status {
             handle: self.handles[row],
             kind: self.kind,
@@ -111,13 +145,16 @@ impl Table {
             yaw: matcher.yaw,
             pitch: body.pitch,
             radius: body.radius,
-            state: &self.machines.machine().states[self.machines.runs.get(row).state as usize].name,
+            state: &self.state_of(row).name,
             action: (action > 0).then(|| actions[action].name.as_str()),
             phase: matcher.current.phase,
-            latency: match &self.drive {
-                Drive::Steered(..) => None,
-                Drive::Fed(filters) => Some(filters.get(row).latency),
-            },
+            latency: filter
+                .map(|(filtering, latency)| if filtering.is_avatar() { latency } else { 0.0 }),
+            filtering: filter.map(|filter| filter.0),
+            roll: body.roll,
+            groups: self.standings.get(row).groups,
+            space,
+            vehicle,
         }
     }
 
@@ -128,6 +165,10 @@ impl Table {
         self.machines.runs.digest(digest);
         self.matchers.digest(digest);
         self.sides.digest(digest);
+        self.standings.digest(digest);
+        self.conduct.sightings.iter().flatten().for_each(|found| found.digest(digest));
+        super::snapshot::digest(&self.conduct.own_goals, digest);
+        self.gear.iter().for_each(|gear| gear.digest(digest));
         match &self.drive {
             Drive::Steered(steering, journeys) => {
                 steering.digest(digest);
@@ -137,23 +178,26 @@ impl Table {
         }
     }
 
-    /// Gives states that were entered their effect on pace and capabilities, and reports them.
-    pub fn take_entries(&mut self, events: &mut Vec<Event>) {
-        let (machine, entries) = self.machines.drain();
-        for Entry { row, state, leftover, arrival } in entries {
-            let (row, character) = (row as usize, self.handles[row as usize]);
-            events.push(match arrival {
-                Arrival::Entered => Event::StateEntered { character, state, leftover },
-                Arrival::Repeated => Event::StateRepeated { character, state, leftover },
-                Arrival::Runaway | Arrival::Passed => Event::StateLoop { character, state },
+    /// Gives a steered character a checked goal.
+    pub fn set_goal(&mut self, row: usize, goal: Goal, planner: &Planner) {
+        if let Drive::Steered(steering, journeys) = &mut self.drive {
+            journeys.edit(row, |journey| {
+                steering.edit(row, |steering| journey.start(steering, goal, planner))
             });
-            let state = &machine.states[state as usize];
-            let (block, lane) = self.matchers.lane_mut(row);
-            block.state_capabilities.as_mut_array()[lane] = state.effects.capabilities;
-            if let Drive::Steered(steering, _) = &mut self.drive {
-                let (block, lane) = steering.lane_mut(row);
-                block.pace.as_mut_array()[lane] = state.effects.pace;
-            }
+            self.machines.set_input(row, Machine::ARRIVED, false);
         }
+    }
+
+    /// Gives a character one [reason](crate::body::ghost) to be unnoticed, or takes it away.
+    pub fn set_ghost(&mut self, row: usize, reason: u32, is_ghost: bool) {
+        self.standings
+            .edit(row, |standing| standing.ghost = with(standing.ghost, reason, is_ghost));
+        self.has_ghosts |= is_ghost;
+    }
+
+    pub fn count_teleport(&mut self, row: usize, has_jumped: bool) {
+        self.standings.edit(row, |standing| {
+            standing.teleports = standing.teleports.wrapping_add(has_jumped.into())
+        });
     }
 }

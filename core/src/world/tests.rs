@@ -9,7 +9,7 @@ fn world_of(
     spawns: impl IntoIterator<Item = Spawn>,
 ) -> (World, Kind, Vec<Handle>) {
     let mut world = World::default();
-    let kind = world.add_kind(&Character::person(), machine);
+    let kind = world.add_kind(&Character::person(), machine).unwrap();
     let handles = world.spawn(kind, spawns).unwrap();
     (world, kind, handles)
 }

@@ -7,7 +7,7 @@
 use glam::{DAffine3, DQuat, DVec3, Mat4, Vec3, Vec4};
 use gltf::json::{self, animation::Property, validation::Checked};
 use teem_core::limits;
-use teem_core::model::{Joint, Skeleton, Transform};
+use teem_core::model::{Joint, Skeleton, Socket, Transform};
 
 use super::document::{Document, item};
 use crate::Fault;
@@ -283,10 +283,19 @@ impl Hierarchy {
     }
 
     /// The skeleton, and the joints of the skins.
-    pub fn finish(mut self) -> (Skeleton, Vec<usize>) {
+    pub fn finish(mut self, root: &json::Root) -> (Skeleton, Vec<usize>) {
         if self.joints.is_empty() {
             self.joints.push(Joint::default());
         }
-        (Skeleton { joints: self.joints }, self.skin_joints)
+        let others = root
+            .nodes
+            .iter()
+            .zip(self.anchors)
+            .zip(self.joint_of_node)
+            .filter(|node| node.1.is_none());
+        let sockets = others.filter_map(|((node, Anchor { joint, relative }), _)| {
+            Some(Socket { name: node.name.clone()?, joint, offset: relative })
+        });
+        (Skeleton { joints: self.joints, sockets: sockets.collect() }, self.skin_joints)
     }
 }

@@ -17,9 +17,9 @@ use std::path::Path;
 
 use document::Document;
 use hierarchy::Hierarchy;
-use teem_core::model::{Model, ModelData};
+use teem_core::model::{Model, ModelData, Source};
 
-use crate::{Fault, LoadError, read_file};
+use crate::{Fault, LoadError, read_file, record_files};
 
 /// Reads a `.gltf` or `.glb` file, and the buffers and images that it names.
 pub fn load_gltf(path: impl AsRef<Path>) -> Result<Model, LoadError> {
@@ -29,10 +29,16 @@ pub fn load_gltf(path: impl AsRef<Path>) -> Result<Model, LoadError> {
 /// Reads a `.gltf` or `.glb` file that is already in memory. `path` names it in errors, and other
 /// files that it needs are looked for beside that.
 pub fn parse_gltf(bytes: &[u8], path: impl AsRef<Path>) -> Result<Model, LoadError> {
-    import(bytes, path.as_ref()).map_err(|fault| fault.in_file(path.as_ref()))
+    let (model, files) = record_files(|| import(bytes, path.as_ref()));
+    let source = files
+        .iter()
+        .fold(Source::default().and(bytes), |all, file| all.and(&file.1.0.to_le_bytes()));
+    let finish =
+        |model| ModelData { source, ..model }.finish().map_err(|error| Fault::new("", error));
+    model.and_then(finish).map_err(|fault| fault.in_file(path.as_ref()))
 }
 
-fn import(bytes: &[u8], path: &Path) -> Result<Model, Fault> {
+fn import(bytes: &[u8], path: &Path) -> Result<ModelData, Fault> {
     let mut warnings = Vec::new();
     let document = Document::open(bytes, path, &mut warnings)?;
     if document.root.nodes.is_empty() {
@@ -43,8 +49,8 @@ fn import(bytes: &[u8], path: &Path) -> Result<Model, Fault> {
         material::materials(&document, &mut warnings)?.into_iter().unzip::<_, _, _, Vec<_>>();
     let (parts, sliders) = mesh::parts(&document, &mut hierarchy, &mappings, &mut warnings)?;
     let clips = animation::clips(&document, &hierarchy, &sliders)?;
-    let (skeleton, skin_joints) = hierarchy.finish();
-    let model = ModelData {
+    let (skeleton, skin_joints) = hierarchy.finish(&document.root);
+    Ok(ModelData {
         skeleton,
         skin_joints,
         clips,
@@ -53,6 +59,5 @@ fn import(bytes: &[u8], path: &Path) -> Result<Model, Fault> {
         materials,
         warnings,
         ..ModelData::default()
-    };
-    model.finish().map_err(|error| Fault::new("", error))
+    })
 }

@@ -4,6 +4,7 @@ use glam::Vec3;
 use rerecast::{Aabb3d, AreaType, BuildContoursFlags, DetailNavmesh, HeightfieldBuilder, TriMesh};
 use teem_core::error::{Error, invalid};
 use teem_core::level::{self, Mesh, Relief};
+use teem_core::model::Source;
 use teem_core::{Level, limits};
 
 use super::LevelSettings;
@@ -27,6 +28,10 @@ pub fn level_from_triangles(
     settings: &LevelSettings,
 ) -> Result<Level, Error> {
     settings.check()?;
+    let LevelSettings { scale, step_height, headroom, max_slope, cell_size } = *settings;
+    let source = Source::default()
+        .and_numbers([scale, step_height, headroom, max_slope, cell_size.unwrap_or(0.0)])
+        .and_numbers(triangles.as_flattened().as_flattened().iter().copied());
     let triangles: Vec<[Vec3; 3]> = triangles
         .iter()
         .map(|corners| corners.map(|corner| Vec3::from(corner) * settings.scale))
@@ -118,5 +123,5 @@ pub fn level_from_triangles(
             .collect()
     });
     Mesh::new(vertices.collect(), faces.collect(), Some(Relief::new(fine.collect(), surfaces)))
-        .map(level::from_mesh)
+        .map(|mesh| level::from_mesh(mesh, source))
 }

@@ -60,6 +60,19 @@ impl Animate<'_> {
         });
     }
 
+    /// Whether it loops this action until it is stopped.
+    pub(in crate::world) fn is_filling_with(&self, action: u32) -> bool {
+        let mut entries = self.table().sides.queue.get(self.row);
+        self.data().actions.actions[action as usize].filler
+            && entries.any(|entry| entry.action == action && entry.left > entry.fade_out)
+    }
+
+    pub(in crate::world) fn stop_filler(&mut self, action: u32) {
+        if self.is_filling_with(action) {
+            self.dequeue(action);
+        }
+    }
+
     /// Replaces how the matcher treats it.
     pub fn set_matching(&mut self, matching: &Matching) -> Result<(), Error> {
         matching.check()?;

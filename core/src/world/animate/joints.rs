@@ -99,9 +99,13 @@ impl Animate<'_> {
             .and_then(|target| target.subject())
             .map(|subject| self.state.slots.find(subject))
             .transpose()?;
-        let yaw = self.table().matchers.get(self.row).yaw;
-        self.edit_aims(|aims| aims[index].point_at(target.as_ref(), yaw));
+        self.point(index, target);
         Ok(())
+    }
+
+    pub(in crate::world) fn point(&mut self, tracker: usize, target: Option<Target>) {
+        let yaw = self.table().matchers.get(self.row).yaw;
+        self.edit_aims(|aims| aims[tracker].point_at(target.as_ref(), yaw));
     }
 
     /// Passes one tracker's target and aim to another that has other joints. They cross-fade over 0.3 s.

@@ -1,6 +1,6 @@
 //! Reads what one character's pose depends on.
 
-use glam::{Quat, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use teem_simd::LANES;
 use teem_simd::maths::wrap_angle;
 
@@ -78,18 +78,23 @@ pub(in crate::world) fn gather_layers(
 ) {
     let (rig, style, list) =
         (&repertoire.rig, table.style(row), &character::data(&table.character).actions);
+    let stance = table.gear.as_ref().and_then(|gear| gear.stance(row));
     recipe.restart(style);
     table.visit_weights(
         row,
         0.0,
         #[inline(always)]
         |playing| {
+            let action = playing.action as usize + 1;
+            let shown = stance
+                .filter(|_| playing.ticket.is_none())
+                .map_or(action, |stance| stance[action] as usize);
             add(
                 recipe,
                 rig,
                 style,
                 Layer {
-                    clip: list.actions[playing.action as usize + 1].timing.clip,
+                    clip: list.actions[shown].timing.clip,
                     phase: playing.phase,
                     weight: playing.weight,
                 },
@@ -150,7 +155,6 @@ pub(super) fn gather(scene: &Scene, work: &Work, instance: &Instance, recipe: &m
     if work.tolerance > 0.0 {
         recipe.simplify(rig, work.tolerance);
     }
-    let inward = Quat::from_array(instance.rotation).conjugate();
     let aims = table.sides.aims.blocks_of(row);
     for (index, solver) in rig.solvers.iter().enumerate() {
         let aim = aims.get(index).map_or(Aim::default(), |block| Aim::get(block, row % LANES));
@@ -160,7 +164,7 @@ pub(super) fn gather(scene: &Scene, work: &Work, instance: &Instance, recipe: &m
                 .layers()
                 .iter()
                 .any(|layer| rig.clip(layer.clip).weight_at(solver.primary()) > 0.0);
-        let vector = inward * Vec3::from(aim.vector);
+        let vector = instance.inward(aim.vector.into());
         let vector =
             if matches!(solver, Solver::Reach(_)) { vector / instance.scale } else { vector };
         recipe.aims[index] = if shows { vector.extend(strength).into() } else { [0.0; 4] };
@@ -169,7 +173,7 @@ pub(super) fn gather(scene: &Scene, work: &Work, instance: &Instance, recipe: &m
     if let Some(mesh) =
         scene.mesh.filter(|_| rig.legs.is_some() && work.tolerance < FOOTPRINT * STEEPEST)
     {
-        let slope = inward * slope_at(table, mesh, row);
+        let slope = instance.inward(slope_at(table, mesh, row));
         recipe.slope = [slope.x, slope.z];
     }
 }

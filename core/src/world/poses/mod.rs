@@ -1,16 +1,20 @@
 //! Reading the crowd's joints into a buffer that the caller owns.
 
 mod batch;
+mod figure;
 mod gather;
+mod items;
 mod view;
 
 pub use batch::PoseBatch;
 use batch::{Scene, Work};
 pub(super) use gather::gather_layers;
+pub use items::ItemBatch;
 use teem_simd::{LANES, live_lanes, set_lanes};
 use view::Frustum;
 pub use view::View;
 
+use super::gear::Gear;
 use super::navigation::mesh_of;
 use super::table::Table;
 use super::{Kind, World};
@@ -31,6 +35,7 @@ pub struct Poses {
     batches: Vec<PoseBatch>,
     /// By handle, the slot that each character had in its batch. It is checked before it is trusted.
     slots: Vec<u32>,
+    items: Vec<Option<ItemBatch>>,
 }
 
 impl Poses {
@@ -39,7 +44,12 @@ impl Poses {
         self.batches.iter().filter(|batch| !batch.handles.is_empty())
     }
 
-    /// How many matrices there are in all.
+    /// One batch for each model of each item that anyone who is posed carries.
+    pub fn items(&self) -> impl Iterator<Item = &ItemBatch> {
+        self.items.iter().flatten().filter(|batch| !batch.holders().is_empty())
+    }
+
+    /// How many matrices the characters have in all.
     pub fn joint_count(&self) -> usize {
         self.batches.iter().map(|batch| batch.joints.len()).sum()
     }
@@ -174,7 +184,9 @@ impl World {
         );
 
         let is_plain = |kind: usize| {
-            let is_bare = tables[2 * kind..][..2].iter().all(|table| table.sides.is_empty());
+            let is_bare = tables[2 * kind..][..2].iter().all(|table| {
+                table.sides.is_empty() && !table.gear.as_ref().is_some_and(Gear::has_stances)
+            });
             is_bare
                 && character::data(&repertoires[kind].character).is_plain
                 && frustum.is_none()
@@ -225,6 +237,7 @@ impl World {
                 poses.ration(budget);
             }
             poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.fill(&scene(kind)));
+            items::pose_items(&self.state, workers, &poses.batches, &mut poses.items);
         });
         Ok(())
     }

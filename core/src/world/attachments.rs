@@ -1,0 +1,158 @@
+//! Characters that hang from each other's hard points.
+
+use serde::{Deserialize, Serialize};
+
+use super::gear::mounted;
+use super::table::Drive;
+use super::{State, World};
+use crate::body::ghost;
+use crate::character;
+use crate::error::{Error, invalid, unknown};
+use crate::filter::{self, Pose, Sample};
+use crate::model::Node;
+use crate::placement::{Frame, Placement};
+use crate::table::{Handle, Location};
+use crate::workers::Workers;
+
+const PREFIX: &str = "HP_";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Attachment {
+    pub child: Handle,
+    pub parent: Handle,
+    pub hard_point: String,
+    /// The parent's and the child's.
+    #[serde(skip)]
+    pub nodes: [Node; 2],
+}
+
+impl World {
+    /// Hangs `child` from a hard point of `parent`, in place of whatever hung there; or with `None` only
+    /// takes that off. Both need a node called `HP_<hard_point>`, and the two are made to coincide.
+    ///
+    /// The child is a fed character that hangs from nothing else. It keeps its own actions and items, can have
+    /// attachments too, and is noticed by no neighbour or trap. When it comes off, it stays where it is.
+    pub fn attach(
+        &mut self,
+        parent: Handle,
+        hard_point: &str,
+        child: impl Into<Option<Handle>>,
+    ) -> Result<(), Error> {
+        let (state, child) = (&mut self.state, child.into());
+        let is_there = |link: &Attachment| {
+            link.parent == parent && link.hard_point.eq_ignore_ascii_case(hard_point)
+        };
+        let own = state.hard_point(parent, hard_point)?;
+        let link = child.map(|child| {
+            let nodes = [own, state.hard_point(child, hard_point)?];
+            state.fed(child)?;
+            if state.attachments.iter().any(|link| link.child == child && !is_there(link)) {
+                return Err(invalid("the attachment", "hangs from something else already"));
+            }
+            if state.owners(parent).any(|owner| owner == child) {
+                return Err(invalid("the attachment", "would hang from itself"));
+            }
+            Ok(Attachment { child, parent, hard_point: hard_point.into(), nodes })
+        });
+        let link = link.transpose()?;
+        state.detach(is_there);
+        if let Some(link) = link {
+            state.set_attached(link.child, true);
+            state.attachments.push(link);
+            state.attachments_are_sorted = false;
+        }
+        Ok(())
+    }
+
+    /// What hangs from a hard point.
+    pub fn attachment(&self, parent: Handle, hard_point: &str) -> Option<Handle> {
+        let mut links = self
+            .state
+            .attachments
+            .iter()
+            .filter(|link| self.contains(link.child) && self.contains(parent));
+        links
+            .find(|link| link.parent == parent && link.hard_point.eq_ignore_ascii_case(hard_point))
+            .map(|link| link.child)
+    }
+}
+
+impl State {
+    pub(super) fn hard_point(&self, handle: Handle, name: &str) -> Result<Node, Error> {
+        let model =
+            &character::data(&self.tables[self.slots.find(handle)?.table as usize].character).model;
+        let known = || model.skeleton.node_names().filter_map(|name| name.strip_prefix(PREFIX));
+        model
+            .skeleton
+            .node(&format!("{PREFIX}{name}"))
+            .ok_or_else(|| unknown("hard point", name, known()))
+    }
+
+    /// A character, what it hangs from, and so on up.
+    fn owners(&self, handle: Handle) -> impl Iterator<Item = Handle> {
+        let parent = |child: &Handle| {
+            let Location { table, row } = self.slots.find(*child).ok()?;
+            (self.tables[table as usize].standings.get(row as usize).ghost & ghost::ATTACHED != 0)
+                .then_some(())?;
+            self.attachments.iter().find(|link| link.child == *child).map(|link| link.parent)
+        };
+        std::iter::successors(Some(handle), parent).take(self.attachments.len() + 1)
+    }
+
+    fn set_attached(&mut self, child: Handle, is_attached: bool) {
+        if let Ok(Location { table, row }) = self.slots.find(child) {
+            self.tables[table as usize].set_ghost(row as usize, ghost::ATTACHED, is_attached);
+            self.crowd.is_current = false;
+        }
+    }
+
+    fn detach(&mut self, is_over: impl Fn(&Attachment) -> bool) {
+        let mut links = std::mem::take(&mut self.attachments);
+        links
+            .extract_if(.., |link| is_over(link))
+            .for_each(|link| self.set_attached(link.child, false));
+        self.attachments = links;
+    }
+
+    /// Reads the poses of parents and children. Writes the children's bodies, parents first.
+    pub(super) fn hang_attachments(&mut self, workers: &Workers, dt: f32) {
+        if !std::mem::replace(&mut self.attachments_are_sorted, true) {
+            let mut links = self.attachments.clone();
+            links.sort_by_cached_key(|link| self.owners(link.parent).count());
+            self.attachments = links;
+        }
+        let (mut links, mut chain) =
+            (std::mem::take(&mut self.attachments), std::mem::take(&mut self.chain));
+        links.retain(|link| {
+            let (Ok(parent), Ok(child)) =
+                (self.slots.find(link.parent), self.slots.find(link.child))
+            else {
+                self.set_attached(link.child, false);
+                return false;
+            };
+            let [holder, own] = [parent, child].map(|location| self.figure(workers, location));
+            let place = holder.instance.frame() * holder.node(&mut chain, &link.nodes[0]);
+            let frame = mounted(place, Frame::default(), own.node(&mut chain, &link.nodes[1]));
+            let pose = Pose { position: Placement::from(frame).position, angles: frame.angles() };
+
+            let (table, row, now) = (
+                &mut self.tables[child.table as usize],
+                child.row as usize,
+                self.time + f64::from(dt),
+            );
+            let [yaw, pitch, roll] = pose.angles;
+            table.bodies.edit(row, |body| pose.apply(body));
+            table.matchers.edit(row, |matcher| matcher.yaw = yaw);
+            table
+                .sides
+                .manners(&table.character, &table.bodies)
+                .edit(row, |manner| manner.tilt = [pitch, roll]);
+            if let Drive::Fed(filters) = &mut table.drive {
+                let sample = Sample { pitch, ..Sample::new(now, pose.position, yaw) };
+                filters.edit(row, |old| *old = filter::reset(&self.filter, &sample, now, old));
+            }
+            true
+        });
+        (self.attachments, self.chain) = (links, chain);
+    }
+}

@@ -1,0 +1,305 @@
+//! Fed characters: taking their samples, and choosing their filters.
+
+mod flocks;
+mod pass;
+
+use std::collections::BTreeMap;
+
+use glam::Vec2;
+
+use super::navigation::mesh_of;
+use super::table::Drive;
+use super::{Event, State, World};
+use crate::body::Body;
+use crate::error::{Error, check_range, invalid};
+use crate::filter::boids::Flock;
+use crate::filter::ride::Ride;
+use crate::filter::{
+    self, Awaited, BatchFilter, Extras, Filter, FilterBatch, FilterBlock, FilterId, Filtering, Gap,
+    HISTORY, Mark, Pose, Realm, Sample, Taken, Whence, Whereabouts,
+};
+use crate::limits;
+use crate::table::{Handle, Location, Row};
+
+/// The most gaps, and the most marks, that one character awaits.
+const MOST_AWAITED: usize = 256;
+/// Metres that a drop looks down.
+const DROP_DEPTH: f32 = 100.0;
+
+/// What only some fed characters have, and scratch.
+#[derive(Default)]
+pub(super) struct Feeds {
+    pub extras: BTreeMap<Handle, Extras>,
+    /// By leader.
+    pub flocks: BTreeMap<Handle, Flock>,
+    pub custom: Vec<(Box<dyn BatchFilter>, FilterBatch)>,
+    scratch: pass::Scratch,
+    rides: Vec<Ride>,
+}
+
+impl World {
+    /// Adds a filter of your own, for [`Filtering::Custom`].
+    pub fn add_filter(&mut self, filter: impl BatchFilter + 'static) -> FilterId {
+        self.state.feeds.custom.push((Box::new(filter), FilterBatch::default()));
+        FilterId(self.state.feeds.custom.len() as u32 - 1)
+    }
+
+    /// A fed character's newest sample, to take what an update leaves out from.
+    pub fn latest_sample(&self, handle: Handle) -> Result<Sample, Error> {
+        let (block, lane) = self.state.fed(handle)?;
+        Ok(self.state.feeds.sample(handle, (block, lane), 0, self.state.time))
+    }
+}
+
+impl Feeds {
+    /// The sample that is this many before the newest.
+    fn sample(
+        &self,
+        handle: Handle,
+        (block, lane): (&FilterBlock, usize),
+        back: usize,
+        now: f64,
+    ) -> Sample {
+        let slot = (u32::get(&block.head, lane) as usize + HISTORY - back) % HISTORY;
+        let Realm { space, vehicle } = self
+            .extras
+            .get(&handle)
+            .map(|extras| extras.whereabouts.ring[slot])
+            .unwrap_or_default();
+        Sample { space, vehicle, ..filter::stored(block, lane, back, now) }
+    }
+
+    /// What a character's position is being played in.
+    pub fn realm(&self, handle: Handle) -> Realm {
+        self.extras.get(&handle).map(|extras| extras.whereabouts.playing).unwrap_or_default()
+    }
+}
+
+fn unfed() -> Error {
+    invalid("this", "needs a character that was spawned as fed")
+}
+
+impl State {
+    /// The block and the lane of a fed character's filter.
+    pub(super) fn fed(&self, handle: Handle) -> Result<(&FilterBlock, usize), Error> {
+        let Location { table, row } = self.slots.find(handle)?;
+        let Drive::Fed(filters) = &self.tables[table as usize].drive else { return Err(unfed()) };
+        Ok((filters.block_of(row as usize), row as usize % teem_simd::LANES))
+    }
+
+    fn edit_filter<R>(
+        &mut self,
+        handle: Handle,
+        change: impl FnOnce(&mut Filter) -> R,
+    ) -> Result<R, Error> {
+        let Location { table, row } = self.slots.find(handle)?;
+        let Drive::Fed(filters) = &mut self.tables[table as usize].drive else {
+            return Err(unfed());
+        };
+        Ok(filters.edit(row as usize, change))
+    }
+
+    pub(crate) fn check_filtering(&self, filtering: Filtering) -> Result<(), Error> {
+        match filtering {
+            Filtering::Custom(id) if id.0 as usize >= self.feeds.custom.len() => {
+                Err(invalid("the filter", "is not of this world"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The height of the ground under a sample that says it is on it.
+    fn ground_under(&self, filtering: Filtering, [x, _, z]: [f32; 3], last_height: f32) -> f32 {
+        let point = Vec2::new(x, z);
+        let Some(mesh) = mesh_of(&self.level).filter(|_| filtering != Filtering::Player) else {
+            return if filtering == Filtering::Player { last_height } else { 0.0 };
+        };
+        let place = mesh
+            .below(point, last_height + 1.0, DROP_DEPTH)
+            .or_else(|| mesh.locate(point, Some(last_height), 1.0));
+        place.map_or(last_height, |place| mesh.height(place))
+    }
+
+    /// Takes a sample.
+    pub(crate) fn feed(&mut self, handle: Handle, mut sample: Sample) -> Result<(), Error> {
+        let (block, lane) = self.fed(handle)?;
+        sample.check(self.time)?;
+        if sample.vehicle == Some(handle) {
+            return Err(invalid("a character", "cannot be its own vehicle"));
+        }
+        let (filtering, newest_time) =
+            (Filtering::from_code(u32::get(&block.style, lane)), block.newest_time[lane]);
+        let is_direct = matches!(filtering, Filtering::Dumb | Filtering::Player)
+            || filtering.is_avatar() && !self.filter.enabled;
+        if sample.on_ground && sample.vehicle.is_none() {
+            let last_height = filter::stored(block, lane, 0, self.time).position[1];
+            sample.position[1] = self.ground_under(filtering, sample.position, last_height);
+        }
+        sample.roll =
+            if filtering.is_avatar() { 0.0 } else { teem_simd::maths::wrap_angle(sample.roll) };
+        if is_direct {
+            let (stored, is_first) = (
+                self.feeds.sample(handle, (block, lane), 0, self.time),
+                newest_time == f64::NEG_INFINITY,
+            );
+            let is_steadied =
+                !is_first && !filtering.is_avatar() && stored.realm() == sample.realm();
+            if sample.time >= newest_time || filtering == Filtering::Player {
+                self.restart(
+                    handle,
+                    &if is_steadied { sample.steadied(&stored) } else { sample },
+                    true,
+                )?;
+            }
+            return Ok(());
+        }
+        let Location { table, row } = self.slots.find(handle)?;
+        let Drive::Fed(filters) = &mut self.tables[table as usize].drive else {
+            return Err(unfed());
+        };
+        let ((block, lane), realm) = (filters.lane_mut(row as usize), sample.realm());
+        let extras = match realm == Realm::default() {
+            true => self.feeds.extras.get_mut(&handle),
+            false => Some(self.feeds.extras.entry(handle).or_default()),
+        };
+        let newest = u32::get(&block.head, lane) as usize;
+        let is_comparable =
+            extras.as_ref().is_none_or(|extras| extras.whereabouts.ring[newest] == realm);
+        match filter::push(&self.filter, (block, lane), &sample, is_comparable, self.time) {
+            Taken::Dropped => {}
+            Taken::Into(slot) => {
+                sample.roll.set(&mut block.roll, lane);
+                extras.into_iter().for_each(|extras| extras.whereabouts.ring[slot] = realm);
+            }
+            taken @ (Taken::First | Taken::Snapped) => {
+                self.show_at_once(handle, &sample)?;
+                self.tables[table as usize].count_teleport(row as usize, taken == Taken::Snapped);
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces all history by a sample. Unless it `counts`, so will the next.
+    pub(super) fn restart(
+        &mut self,
+        handle: Handle,
+        sample: &Sample,
+        counts: bool,
+    ) -> Result<(), Error> {
+        let (settings, now) = (self.filter, self.time);
+        self.edit_filter(handle, |old| {
+            *old = filter::reset(&settings, sample, now, old);
+            old.newest_time.0 = if counts { sample.time } else { old.newest_time.0 };
+        })?;
+        self.show_at_once(handle, sample)
+    }
+
+    /// Has the next sample replace all history.
+    pub(crate) fn forget_samples(&mut self, handle: Handle) -> Result<(), Error> {
+        self.edit_filter(handle, |filter| filter.newest_time.0 = f64::NEG_INFINITY)
+    }
+
+    /// Puts a character where its only sample is.
+    fn show_at_once(&mut self, handle: Handle, sample: &Sample) -> Result<(), Error> {
+        let (realm, Location { table, row }) = (sample.realm(), self.slots.find(handle)?);
+        if self.feeds.realm(handle).space != realm.space {
+            self.pending.push(Event::SpaceChanged { character: handle, space: realm.space });
+        }
+        if realm != Realm::default() || self.feeds.extras.contains_key(&handle) {
+            self.feeds.extras.entry(handle).or_default().whereabouts = Whereabouts::all(realm);
+        }
+        let (yaw, pitch) =
+            (teem_simd::maths::wrap_angle(sample.yaw), teem_simd::maths::wrap_angle(sample.pitch));
+        let own = Pose { position: sample.position, angles: [yaw, pitch, sample.roll] };
+        let pose = match realm.vehicle {
+            Some(vehicle) => {
+                self.body_of(vehicle).map(|vehicle| Pose::of(&vehicle).carry(&own, [0.0; 3]).0)
+            }
+            None => Some(own),
+        };
+        self.crowd.is_current = false;
+        self.tables[table as usize].bodies.edit(row as usize, |body: &mut Body| {
+            pose.into_iter().for_each(|pose| pose.apply(body));
+            body.velocity = [0.0; 3];
+        });
+        Ok(())
+    }
+
+    pub(super) fn set_filtering(
+        &mut self,
+        handle: Handle,
+        filtering: Filtering,
+    ) -> Result<(), Error> {
+        self.check_filtering(filtering)?;
+        let (block, lane) = self.fed(handle)?;
+        let (latest, counts) = (
+            self.feeds.sample(handle, (block, lane), 0, self.time),
+            block.newest_time[lane].is_finite(),
+        );
+        let old = Filtering::from_code(self.edit_filter(handle, |filter| {
+            std::mem::replace(&mut filter.style, filtering.code())
+        })?);
+        let Location { table, row } = self.slots.find(handle)?;
+        self.tables[table as usize].has_styles = true;
+        if old == Filtering::DropAligned {
+            self.tables[table as usize].bodies.edit(row as usize, |body| body.roll = 0.0);
+        }
+        if old == filtering || old.is_avatar() && filtering.is_avatar() {
+            return Ok(());
+        }
+        self.feeds
+            .extras
+            .get_mut(&handle)
+            .into_iter()
+            .for_each(|extras| _ = (extras.marks.clear(), extras.gaps.clear()));
+        self.restart(
+            handle,
+            &Sample { roll: if filtering.is_avatar() { 0.0 } else { latest.roll }, ..latest },
+            counts,
+        )
+    }
+
+    pub(super) fn set_latency(&mut self, handle: Handle, seconds: f32) -> Result<(), Error> {
+        check_range("the latency", seconds, 0.0, limits::LATENCY)?;
+        self.edit_filter(handle, |filter| filter.latency = seconds)
+    }
+
+    /// The extras of a character that has a playback timeline, and room for more on it.
+    fn timeline(&mut self, handle: Handle) -> Result<&mut Extras, Error> {
+        let (block, lane) = self.fed(handle)?;
+        if !Filtering::from_code(u32::get(&block.style, lane)).is_avatar() {
+            return Err(invalid("a gap or a mark", "needs a filter of the avatar family"));
+        }
+        let extras = self.feeds.extras.entry(handle).or_default();
+        match extras.gaps.len().max(extras.marks.len()) < MOST_AWAITED {
+            true => Ok(extras),
+            false => Err(invalid(
+                "a character",
+                format!("awaits at most {MOST_AWAITED} gaps and as many marks"),
+            )),
+        }
+    }
+
+    pub(super) fn add_gap(&mut self, handle: Handle, gap: Gap) -> Result<(), Error> {
+        gap.check(self.time)?;
+        self.timeline(handle).map(|extras| extras.gaps.push(gap))
+    }
+
+    pub(super) fn add_mark(
+        &mut self,
+        handle: Handle,
+        Mark { tag, whence, extra, holds }: Mark,
+    ) -> Result<(), Error> {
+        check_range("a mark's extra time", extra, -limits::DURATION, limits::DURATION)?;
+        let (block, lane) = self.fed(handle)?;
+        let base = match whence {
+            Whence::Oldest => filter::stored(block, lane, HISTORY - 1, self.time).time,
+            Whence::Newest => filter::stored(block, lane, 0, self.time).time,
+            Whence::Now => self.time,
+            // In a young world, playback is still before zero.
+            Whence::Zero => (self.time - f64::from(f32::get(&block.latency, lane)) - 1e-3).min(0.0),
+        };
+        self.timeline(handle)
+            .map(|extras| extras.await_mark(Awaited { time: base + f64::from(extra), tag, holds }))
+    }
+}

@@ -1,0 +1,45 @@
+//! Single nodes of one character, for the step and for queries.
+
+use super::View;
+use super::batch::{Scene, Work};
+use super::gather::{gather, instance_of};
+use crate::model::Node;
+use crate::placement::Frame;
+use crate::pose::{Chain, Instance, Recipe, Rig, Style};
+use crate::table::Location;
+use crate::workers::Workers;
+use crate::world::State;
+use crate::world::navigation::mesh_of;
+
+/// One character, as it would be posed in full detail.
+pub(in crate::world) struct Figure<'a> {
+    pub instance: Instance,
+    rig: &'a Rig,
+    style: &'a Style,
+    recipe: Recipe,
+}
+
+impl Figure<'_> {
+    /// Where a node is, in metres from its feet.
+    pub fn node(&self, chain: &mut Chain, node: &Node) -> Frame {
+        chain.find(self.rig, &self.recipe, self.style, node).scaled(self.instance.scale)
+    }
+}
+
+impl State {
+    pub(in crate::world) fn figure(&self, workers: &Workers, location: Location) -> Figure<'_> {
+        let (table, row) = (&self.tables[location.table as usize], location.row as usize);
+        let (repertoire, instance) =
+            (&self.repertoires[location.table as usize / 2], instance_of(table, row, 0.0));
+        let scene = Scene {
+            workers,
+            tables: &self.tables,
+            repertoire,
+            mesh: mesh_of(&self.level),
+            view: &View::default(),
+        };
+        let mut recipe = Recipe::default();
+        gather(&scene, &Work { location, tolerance: 0.0, distance: 0.0 }, &instance, &mut recipe);
+        Figure { instance, rig: &repertoire.rig, style: table.style(row), recipe }
+    }
+}

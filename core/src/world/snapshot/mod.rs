@@ -1,0 +1,413 @@
+//! The whole state of a world as bytes, and back.
+//!
+//! Everything is stored by name: fields, states, actions and animations. What can be worked out again is not stored.
+
+pub mod seal;
+mod services;
+mod sheet;
+mod tables;
+
+use std::sync::Arc;
+
+use seal::refusal;
+use serde::{Deserialize, Serialize};
+use services::Services;
+use sheet::Sheet;
+use tables::{SavedTable, Setting};
+
+use super::navigation::mesh_of;
+use super::table::Table;
+use super::{Barrier, Event, Settings, State, World};
+use crate::control::{Readiness, Repertoire};
+use crate::level::geometry::Polygon;
+use crate::level::{BarrierShape, Level};
+use crate::model::Source;
+use crate::route::{Planner, Plans};
+use crate::table::{Digest, Location, Slots};
+use crate::{Error, FilterSettings, Item, Machine, Movement, character, limits};
+
+fn damaged(what: &str) -> Error {
+    refusal(format!("is damaged: what it holds as {what} makes no sense"))
+}
+
+/// Adds anything that a snapshot can hold to a hash.
+pub(super) fn digest(value: &impl Serialize, digest: &mut Digest) {
+    let mut bytes = Vec::new();
+    ciborium::into_writer(value, &mut bytes).expect("a vector takes any bytes");
+    digest.update(&bytes);
+}
+
+/// For each index that was saved, the one that its name has now.
+struct Renumbering(Vec<u32>);
+
+impl Renumbering {
+    fn new(what: &str, saved: &[String], present: &[String]) -> Result<Self, Error> {
+        let find = |(index, name): (usize, &String)| {
+            let found = Some(index)
+                .filter(|_| present.get(index) == Some(name))
+                .or_else(|| present.iter().position(|known| known == name));
+            found
+                .map(|index| index as u32)
+                .ok_or_else(|| refusal(format!("has {what} {name:?}, which this world lacks")))
+        };
+        saved.iter().enumerate().map(find).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// The same, where 0 is none and the others count from 1.
+    fn after_none(self) -> Self {
+        Self([0].into_iter().chain(self.0.into_iter().map(|index| index + 1)).collect())
+    }
+
+    fn apply(&self, index: &mut u32) -> bool {
+        self.0.get(*index as usize).map(|&new| *index = new).is_some()
+    }
+}
+
+fn state_names(machine: &Machine) -> Vec<String> {
+    machine.states.iter().map(|state| state.name.clone()).collect()
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct SavedKind {
+    model: Source,
+    states: Vec<String>,
+    actions: Vec<String>,
+    trackers: Vec<String>,
+    animations: Vec<String>,
+    /// Those that were still loading.
+    loading: Vec<String>,
+    steered: SavedTable,
+    fed: SavedTable,
+}
+
+impl SavedKind {
+    /// Its names alone.
+    fn of(repertoire: &Repertoire, machine: &Machine) -> Self {
+        let (data, animations) = (character::data(&repertoire.character), || {
+            repertoire.animations.iter().map(|bound| &bound.info)
+        });
+        Self {
+            model: data.model.source,
+            states: state_names(machine),
+            actions: repertoire
+                .character
+                .actions()
+                .iter()
+                .map(|action| action.name.clone())
+                .collect(),
+            trackers: data.trackers.iter().map(|tracker| tracker.name.clone()).collect(),
+            animations: animations().map(|info| info.name.clone()).collect(),
+            loading: animations()
+                .filter(|info| info.readiness == Readiness::Loading)
+                .map(|info| info.name.clone())
+                .collect(),
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct SavedItem {
+    name: String,
+    models: Vec<Option<Source>>,
+    states: Vec<String>,
+}
+
+impl SavedItem {
+    fn of(item: &Item) -> Self {
+        let models = item.0.shapes.iter().map(|shape| {
+            shape.as_ref().map(|shape| character::data(&shape.character).model.source)
+        });
+        Self {
+            name: item.settings().name.clone(),
+            models: models.collect(),
+            states: state_names(item.machine()),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedBarrier {
+    id: Barrier,
+    polygon: Vec<[f32; 2]>,
+    floor: Option<f32>,
+    closed: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Saved {
+    seed: u64,
+    tick: u64,
+    time: f64,
+    spawned: u64,
+    ticket: u32,
+    history: u64,
+    filter: FilterSettings,
+    movement: Movement,
+    search_budget: u32,
+    water_level: Option<f32>,
+    level: Option<Source>,
+    /// A hash of the level's triangles.
+    bake: Option<Source>,
+    cuts: Vec<Vec<[f32; 2]>>,
+    barriers: Vec<SavedBarrier>,
+    barriers_added: u64,
+    plans: Plans,
+    generations: Sheet,
+    free_slots: Vec<u32>,
+    kinds: Vec<SavedKind>,
+    items: Vec<SavedItem>,
+    events: Vec<Event>,
+    services: Services,
+}
+
+impl World {
+    /// Its whole state, versioned and checksummed. Assets are not in it, nor are commands that wait in a
+    /// [`CommandSender`](crate::CommandSender).
+    pub fn snapshot(&self) -> Vec<u8> {
+        let (state, mesh) = (&self.state, mesh_of(&self.state.level));
+        let kind = |(repertoire, tables): (&Repertoire, &[Table])| SavedKind {
+            steered: SavedTable::new(&tables[0]),
+            fed: SavedTable::new(&tables[1]),
+            ..SavedKind::of(repertoire, tables[0].machines.machine())
+        };
+        let barrier = |(&id, (shape, closed)): (&Barrier, &(BarrierShape, bool))| SavedBarrier {
+            id,
+            polygon: shape.polygon.0.iter().map(|&point| point.into()).collect(),
+            floor: shape.floor,
+            closed: *closed,
+        };
+        let (mut generations, (numbers, free)) =
+            (Sheet::new(state.slots.capacity()), state.slots.save());
+        generations.put("generation", numbers);
+        let State {
+            seed,
+            tick,
+            time,
+            spawned,
+            ticket,
+            history,
+            filter,
+            movement,
+            search_budget,
+            water_level,
+            barriers_added,
+            ..
+        } = *state;
+        let saved = Saved {
+            seed,
+            tick,
+            time,
+            spawned,
+            ticket,
+            history,
+            filter,
+            movement,
+            search_budget,
+            water_level,
+            barriers_added,
+            generations,
+            level: mesh.map(|mesh| mesh.source),
+            bake: mesh.map(|mesh| mesh.layout()),
+            cuts: state.cuts.clone(),
+            barriers: state.barriers.iter().map(barrier).collect(),
+            plans: state.planner.save(),
+            free_slots: free.to_vec(),
+            kinds: state.repertoires.iter().zip(state.tables.chunks(2)).map(kind).collect(),
+            items: state.items.iter().map(SavedItem::of).collect(),
+            events: state.pending.clone(),
+            services: state.services(),
+        };
+        seal::close(seal::WORLD, &saved)
+    }
+
+    /// Goes on from a [snapshot](Self::snapshot), to the bit. Handles and ids that were good then are good again.
+    ///
+    /// This world must have the same level, and the same kinds, items, fields and custom filters in the same order. Its
+    /// characters, routes, barriers, traps and timers are replaced, as are its settings but for threads and SIMD.
+    /// If the snapshot is refused, the error says why and nothing changes.
+    pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
+        let (mut new, loaded) = self.state.rebuilt(seal::open(seal::WORLD, snapshot)?)?;
+        let old = &mut self.state;
+        // The old tables take these loads in, so that the restored ones stay as they were saved.
+        std::mem::swap(&mut old.repertoires, &mut new.repertoires);
+        loaded.into_iter().for_each(|(kind, animation)| _ = old.wait_for(kind, animation));
+        (new.repertoires, new.loads) =
+            (std::mem::take(&mut old.repertoires), std::mem::take(&mut old.loads));
+        new.feeds.custom = std::mem::take(&mut old.feeds.custom);
+        *old = new;
+        Ok(())
+    }
+}
+
+impl State {
+    /// Its level, with the saved barriers.
+    fn rebuild_level(&mut self, saved: &Saved) -> Result<(), Error> {
+        if saved.level != mesh_of(&self.uncut).map(|mesh| mesh.source) {
+            return Err(refusal("is of another level, or the level's file has changed"));
+        }
+        let polygon =
+            |points: &[[f32; 2]]| Polygon::new("", points).map_err(|_| damaged("barriers"));
+        for &SavedBarrier { id, polygon: ref points, floor, closed } in &saved.barriers {
+            self.barriers.insert(id, (BarrierShape { polygon: polygon(points)?, floor }, closed));
+        }
+        self.level = self.uncut.clone();
+        if let Some(Level(mesh)) = self.level.as_mut().filter(|_| !saved.cuts.is_empty()) {
+            let mesh = Arc::make_mut(mesh);
+            saved
+                .cuts
+                .iter()
+                .try_for_each(|points| polygon(points).map(|polygon| mesh.cut_along(&polygon)))?;
+            mesh.close(
+                self.barriers.values().filter(|barrier| barrier.1).map(|barrier| &barrier.0),
+            );
+        }
+        Ok(())
+    }
+
+    fn renumber_items(&self, saved: &[SavedItem]) -> Result<Vec<Renumbering>, Error> {
+        let renumber = |(index, saved): (usize, &SavedItem)| {
+            let present = self
+                .items
+                .get(index)
+                .map(SavedItem::of)
+                .filter(|present| present.name == saved.name);
+            match present {
+                None => Err(refusal(format!(
+                    "has item {:?}, which this world lacks in that place",
+                    saved.name
+                ))),
+                Some(present) if present.models != saved.models => Err(refusal(format!(
+                    "has item {:?} with another model, or its file has changed",
+                    saved.name
+                ))),
+                Some(present) => {
+                    Renumbering::new("an item with state", &saved.states, &present.states)
+                }
+            }
+        };
+        saved.iter().enumerate().map(renumber).collect()
+    }
+
+    /// A new state from a snapshot and this one's assets, and the loads that it has had already.
+    fn rebuilt(&self, mut saved: Saved) -> Result<(State, Vec<(usize, usize)>), Error> {
+        let Saved {
+            seed,
+            tick,
+            time,
+            spawned,
+            ticket,
+            history,
+            filter,
+            movement,
+            search_budget,
+            water_level,
+            barriers_added,
+            ..
+        } = saved;
+        let is_timely =
+            (0.0..1e11).contains(&time) && tick.max(spawned).max(barriers_added) < 1 << 62;
+        if !is_timely
+            || (Settings { filter, movement, search_budget, water_level, ..Settings::default() })
+                .check()
+                .is_err()
+        {
+            return Err(damaged("settings"));
+        }
+        let mut new = State {
+            seed,
+            tick,
+            time,
+            spawned,
+            ticket,
+            history,
+            filter,
+            movement,
+            search_budget,
+            water_level,
+            barriers_added,
+            uncut: self.uncut.clone(),
+            items: self.items.clone(),
+            repertoires: self.repertoires.clone(),
+            pending: std::mem::take(&mut saved.events),
+            ..State::default()
+        };
+        new.rebuild_level(&saved)?;
+        let (mesh, item_states) = (mesh_of(&new.level), self.renumber_items(&saved.items)?);
+        let is_same_bake = saved.bake == mesh.map(|mesh| mesh.layout());
+        let plans = if is_same_bake { saved.plans } else { saved.plans.for_another_bake() };
+        new.planner = Planner::restore(plans, mesh).ok_or_else(|| damaged("routes"))?;
+        if saved.kinds.len() > self.repertoires.len() {
+            return Err(refusal(format!(
+                "has {} kinds, but this world has {}",
+                saved.kinds.len(),
+                self.repertoires.len()
+            )));
+        }
+
+        let (mut kinds, mut loaded) = (saved.kinds.into_iter(), Vec::new());
+        for (index, (repertoire, old)) in
+            new.repertoires.iter_mut().zip(self.tables.chunks(2)).enumerate()
+        {
+            let machine = old[0].machines.machine();
+            let kind = kinds.next().unwrap_or_else(|| SavedKind::of(repertoire, machine));
+            for name in &kind.animations {
+                let animation = repertoire.find_or_bind(name).map_err(|_| {
+                    refusal(format!("has animation {name:?}, which this world lacks"))
+                })?;
+                loaded.extend((!kind.loading.contains(name)).then_some((index, animation)));
+            }
+            let present = SavedKind::of(repertoire, machine);
+            if kind.model != present.model || !present.trackers.starts_with(&kind.trackers) {
+                return Err(refusal(format!(
+                    "has another character as kind {index}, or its file has changed"
+                )));
+            }
+            let setting = Setting {
+                states: Renumbering::new("state", &kind.states, &present.states)?,
+                actions: Renumbering::new("action", &kind.actions, &present.actions)?.after_none(),
+                animations: Renumbering::new("animation", &kind.animations, &present.animations)?
+                    .after_none(),
+                items: &self.items[..item_states.len()],
+                item_states: &item_states,
+                mesh,
+                is_same_bake,
+                legs: new.planner.legs.len(),
+                custom_filters: self.feeds.custom.len(),
+            };
+            for (saved, fed) in [(kind.steered, false), (kind.fed, true)] {
+                let mut table = Table::new(old[0].kind, &repertoire.character, machine, fed)?;
+                saved.restore(&mut table, &setting)?;
+                new.tables.push(table);
+            }
+        }
+        let living = new.tables.iter().zip(0..).flat_map(|(own, table)| {
+            own.handles.iter().zip(0..).map(move |(&handle, row)| (handle, Location { table, row }))
+        });
+        let is_backed = saved.generations.rows <= living.clone().count() + saved.free_slots.len()
+            || saved.generations.is_backed();
+        let generations =
+            is_backed.then(|| saved.generations.get("generation", |_| true)).transpose()?;
+        let total = Some(living.clone().count()).filter(|&total| total <= limits::CHARACTERS);
+        new.slots = generations
+            .and_then(|generations| Slots::restore(generations, saved.free_slots, living))
+            .ok_or_else(|| damaged("handles"))?;
+        new.reserve(total.ok_or_else(|| damaged("handles"))?);
+        new.cuts = saved.cuts;
+        new.take_services(saved.services, &self.fields)?;
+        new.check_machines()
+            .map_err(|_| refusal("lacks a route that a state of this world leads along"))?;
+        Ok((new, loaded))
+    }
+
+    /// Routes are replaced, so those that states name must still be there.
+    fn check_machines(&self) -> Result<(), Error> {
+        let states = self.tables.iter().flat_map(|table| table.machines.machine().states.iter());
+        states.filter_map(|state| state.effects.errand).try_for_each(|errand| match errand {
+            crate::machine::Errand::Goal(goal @ crate::Goal::Route(_)) => self.check_goal(&goal),
+            _ => Ok(()),
+        })
+    }
+}

@@ -1,0 +1,241 @@
+//! One table in a snapshot.
+
+use serde::{Deserialize, Serialize};
+
+use super::sheet::Sheet;
+use super::{Renumbering, damaged};
+use crate::action::{Matcher, flag};
+use crate::body::Body;
+use crate::control::Control;
+use crate::filter::{Filter, Filtering, HISTORY};
+use crate::item::{Hold, Item};
+use crate::level::{Mesh, NONE};
+use crate::limits::ITEM_SLOTS;
+use crate::machine::Run;
+use crate::motion::Steering;
+use crate::motion::journey::{Journey, mode};
+use crate::pose::Style;
+use crate::queue::{self, stage};
+use crate::table::{Columns, Whole};
+use crate::world::table::{Drive, Table};
+use crate::{Error, Goal, character};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct SavedTable {
+    sheet: Sheet,
+    styles: Vec<(usize, Style)>,
+    own_goals: Option<Vec<Goal>>,
+}
+
+/// What a table is restored into.
+pub(super) struct Setting<'a> {
+    pub states: Renumbering,
+    /// These two count "none" as their first.
+    pub actions: Renumbering,
+    pub animations: Renumbering,
+    pub items: &'a [Item],
+    pub item_states: &'a [Renumbering],
+    pub mesh: Option<&'a Mesh>,
+    /// Whether the level's triangles are the ones that were saved.
+    pub is_same_bake: bool,
+    pub legs: usize,
+    pub custom_filters: usize,
+}
+
+impl SavedTable {
+    pub fn new(table: &Table) -> Self {
+        let (mut sheet, sides) = (Sheet::new(table.rows()), &table.sides);
+        sheet.put("handle", table.handles.iter().copied());
+        sheet.put("variation", table.variations.iter().copied());
+        sheet.put("body", table.bodies.iter());
+        sheet.put("standing", table.standings.iter());
+        sheet.put("machine", table.machines.runs.iter());
+        sheet.put("matcher", table.matchers.iter());
+        match &table.drive {
+            Drive::Steered(steering, journeys) => {
+                sheet.put("steering", steering.iter());
+                sheet.put("journey", journeys.iter());
+            }
+            Drive::Fed(filters) => sheet.put("filter", filters.iter()),
+        }
+        sides.manners.iter().for_each(|manners| sheet.put("manner", manners.iter()));
+        sheet.put_stacks("queue", &sides.queue);
+        sheet.put_stacks("control", &sides.controls);
+        sheet.put_stacks("aim", &sides.aims);
+        for (sense, found) in table.conduct.sightings.iter().enumerate() {
+            found.iter().for_each(|found| sheet.put(&format!("sighting.{sense}"), found.iter()));
+        }
+        for gear in &table.gear {
+            sheet.put("energy", gear.racks.energy.iter());
+            for (slot, rack) in gear.racks.slots.iter().enumerate() {
+                sheet.put(&format!("slot.{slot}.machine"), rack.runs.iter());
+                sheet.put(&format!("slot.{slot}.hold"), rack.holds.iter());
+                sheet.put(&format!("slot.{slot}.show"), gear.shows[slot].iter());
+                for (shape, tracks) in gear.tracks[slot].iter().enumerate() {
+                    tracks.iter().for_each(|tracks| {
+                        sheet.put(&format!("slot.{slot}.tracks.{shape}"), tracks.iter())
+                    });
+                }
+            }
+        }
+        let styles = sides.styles().map(|(row, style)| (row, style.clone())).collect();
+        Self { sheet, styles, own_goals: table.conduct.own_goals.clone() }
+    }
+
+    /// Fills an empty table.
+    pub fn restore(self, table: &mut Table, setting: &Setting) -> Result<(), Error> {
+        let (sheet, rows) = (&self.sheet, self.sheet.rows);
+        if !sheet.is_backed() {
+            return Err(damaged("a table's size"));
+        }
+        table.reserve(rows);
+        table.handles = sheet.get("handle", |_| true)?;
+        table.variations = sheet.get("variation", |_| true)?;
+        table.bodies =
+            sheet.get("body", |body: &mut Body| body.scale > 0.0 && body.radius > 0.0)?;
+        table.standings = sheet.get("standing", |_| true)?;
+        table.has_ghosts |= table.standings.iter().any(|standing| standing.ghost != 0);
+        table.machines.restore(sheet.get("machine", |run: &mut Run| {
+            setting.states.apply(&mut run.state) && run.timer >= 0.0
+        })?);
+        table.matchers = sheet.get("matcher", |matcher: &mut Matcher| {
+            let mut playing = matcher.fading.iter_mut().chain([&mut matcher.current]);
+            playing.all(|playing| {
+                setting.actions.apply(&mut playing.action) && (0.0..=1.0).contains(&playing.phase)
+            })
+        })?;
+        self.restore_drive(table, setting)?;
+        self.restore_sides(table, setting)?;
+        for (sense, found) in table.conduct.sightings.iter_mut().enumerate() {
+            found.iter_mut().try_for_each(|found| {
+                sheet.get(&format!("sighting.{sense}"), |_| true).map(|saved| *found = saved)
+            })?;
+        }
+        if sheet.has("energy") {
+            self.restore_gear(table, setting)?;
+        }
+        if let Some(goals) = &mut table.conduct.own_goals {
+            let is_known = |goal: &Goal| !matches!(goal, Goal::Route(route) if route.0 as usize >= setting.legs);
+            *goals = self.own_goals.unwrap_or_else(|| vec![Goal::Stand; rows]);
+            (goals.len() == rows && goals.iter().all(is_known))
+                .then_some(())
+                .ok_or_else(|| damaged("goals"))?;
+        }
+        if rows > 0 {
+            table.prepare_conduct();
+        }
+        Ok(())
+    }
+
+    fn restore_drive(&self, table: &mut Table, setting: &Setting) -> Result<(), Error> {
+        match &mut table.drive {
+            Drive::Steered(steering, journeys) => {
+                let mut bodies = table.bodies.iter();
+                *steering = self.sheet.get("steering", |steering: &mut Steering| {
+                    let (Some(mesh), Some(Body { position: [x, y, z], .. })) =
+                        (setting.mesh, bodies.next())
+                    else {
+                        return true;
+                    };
+                    if !setting.is_same_bake {
+                        let mut reaches = (0..24).map(|doublings| 0.005 * (1 << doublings) as f32);
+                        steering.surface = reaches
+                            .find_map(|reach| mesh.locate([x, z].into(), Some(y), reach))
+                            .map_or(NONE, |place| place.triangle);
+                    }
+                    (steering.surface as usize) < mesh.triangles.len()
+                })?;
+                *journeys = self.sheet.get("journey", |journey: &mut Journey| {
+                    journey.mode <= mode::PARK
+                        && ((journey.leg as usize) < setting.legs
+                            || journey.leg == NONE && journey.mode != mode::PASS)
+                })?;
+            }
+            Drive::Fed(filters) => {
+                *filters = self.sheet.get("filter", |filter: &mut Filter| {
+                    let is_known = !matches!(Filtering::from_code(filter.style), Filtering::Custom(id) if id.0 as usize >= setting.custom_filters);
+                    is_known && (filter.head as usize) < HISTORY && filter.count as usize <= HISTORY
+                })?;
+                table.has_styles = filters.iter().any(|filter| filter.style != 0);
+            }
+        }
+        Ok(())
+    }
+
+    fn restore_sides(&self, table: &mut Table, setting: &Setting) -> Result<(), Error> {
+        let (sheet, sides, data) =
+            (&self.sheet, &mut table.sides, character::data(&table.character));
+        table.bodies.iter().for_each(|body| sides.push(&table.character, body.scale));
+        if sheet.has("manner") {
+            let manners = sides.manners.insert(
+                sheet.get("manner", |manner: &mut crate::action::Manner| {
+                    setting.actions.apply(&mut manner.choice)
+                })?,
+            );
+            sides.has_loose |= manners.iter().any(|manner| manner.flags & flag::LOOSE != 0);
+        }
+        sheet.get_stacks("queue", &mut sides.queue, |entry: &mut queue::Entry| {
+            setting.actions.apply(&mut entry.action)
+                && entry.rate > 0.0
+                && entry.stage <= stage::ACTIVE
+                && (entry.stage == stage::FREE) == (entry.action == 0)
+        })?;
+        sheet.get_stacks("control", &mut sides.controls, |control: &mut Control| {
+            setting.animations.apply(&mut control.animation)
+                && control.length > 0.0
+                && (control.animation != 0 || *control == Control::default())
+        })?;
+        sheet.get_stacks("aim", &mut sides.aims, |_| true)?;
+        if sides.aims.depth() > data.trackers.len()
+            || sides.queue.depth() > 0 && sides.manners.is_none()
+        {
+            return Err(damaged("aims"));
+        }
+        sides.aims.deepen(if sides.aims.depth() > 0 { data.trackers.len() } else { 0 });
+        for (row, style) in &self.styles {
+            let parts = data.rig.joint_count() + data.rig.slider_count();
+            if *row >= sheet.rows
+                || style.overrides.iter().any(|entry| entry.part >= parts)
+                || style.blending.check().is_err()
+            {
+                return Err(damaged("styles"));
+            }
+            sides.style_mut(&table.character, *row).clone_from(style);
+        }
+        Ok(())
+    }
+
+    fn restore_gear(&self, table: &mut Table, setting: &Setting) -> Result<(), Error> {
+        let (sheet, gear) = (&self.sheet, table.gear());
+        gear.racks.energy = sheet.get("energy", |_| true)?;
+        for slot in (0..ITEM_SLOTS).take_while(|slot| sheet.has(&format!("slot.{slot}"))) {
+            let holds: Vec<Hold> = sheet.get(&format!("slot.{slot}.hold"), |hold: &mut Hold| {
+                hold.item.max(hold.pending.item) as usize <= setting.items.len()
+            })?;
+            let mut states = holds
+                .iter()
+                .map(|hold| setting.item_states.get((hold.item as usize).wrapping_sub(1)));
+            let runs: Vec<Run> = sheet.get(&format!("slot.{slot}.machine"), |run: &mut Run| {
+                states.next().flatten().is_none_or(|states| states.apply(&mut run.state))
+                    && run.timer >= 0.0
+            })?;
+            gear.widen(slot + 1);
+            for (row, (run, hold)) in runs.into_iter().zip(holds).enumerate() {
+                gear.racks.edit(setting.items, row, slot as u8, |slot| {
+                    (*slot.run, *slot.hold) = (run, hold)
+                });
+            }
+            gear.shows[slot] = sheet.get(&format!("slot.{slot}.show"), |_| true)?;
+            for (shape, tracks) in gear.tracks[slot].iter_mut().enumerate() {
+                let name = format!("slot.{slot}.tracks.{shape}");
+                *tracks = sheet
+                    .has(&name)
+                    .then(|| sheet.get::<_, Columns<Whole<_>>>(&name, |_| true))
+                    .transpose()?;
+            }
+        }
+        (0..sheet.rows).for_each(|row| table.fit_items(setting.items, row));
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! A world's traps.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Event, State, World};
+use crate::error::{Error, invalid};
+use crate::filter::Pose;
+use crate::motion::check_position;
+use crate::table::{Handle, Location};
+use crate::trap::{Laid, Poller, Subject, Trap, TrapId};
+use crate::workers::Workers;
+
+/// The fewest traps that one task polls, and the most tasks, as each has scratch the size of the crowd.
+const TASKS: (usize, usize) = (256, 64);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Traps {
+    /// By id.
+    pub laid: Vec<Laid>,
+    added: u64,
+    pub viewer: Option<[f32; 3]>,
+}
+
+/// Scratch.
+#[derive(Default)]
+pub(super) struct Pollers {
+    tasks: Vec<Poller>,
+    /// Whether nobody has left the world since the last poll.
+    pub is_tidy: bool,
+}
+
+impl Traps {
+    fn find(&self, id: TrapId) -> Result<usize, Error> {
+        let index = self.laid.binary_search_by_key(&id, |laid| laid.id).ok();
+        index
+            .filter(|&index| self.laid[index].trap.is_some())
+            .ok_or_else(|| invalid("the trap", "is not in this world"))
+    }
+}
+
+impl World {
+    fn check_trap(&self, trap: &Trap) -> Result<(), Error> {
+        let watched = if let Subject::One(handle) = trap.subject { Some(handle) } else { None };
+        trap.owner
+            .into_iter()
+            .chain(watched)
+            .try_for_each(|handle| self.state.slots.find(handle).map(drop))?;
+        trap.check()
+    }
+
+    /// Adds a trap. It starts empty, so the next step reports whoever is in it already.
+    pub fn add_trap(&mut self, trap: Trap) -> Result<TrapId, Error> {
+        self.check_trap(&trap)?;
+        let (id, traps) = (TrapId(self.state.traps.added), &mut self.state.traps);
+        traps.added += 1;
+        traps.laid.push(Laid { id, trap: Some(trap), inside: Vec::new(), has_viewer: false });
+        Ok(id)
+    }
+
+    /// Moves or changes a trap. The next step reports the difference.
+    pub fn set_trap(&mut self, id: TrapId, trap: Trap) -> Result<(), Error> {
+        let index = self.check_trap(&trap).and(self.state.traps.find(id))?;
+        self.state.traps.laid[index].trap = Some(trap);
+        Ok(())
+    }
+
+    /// Removes a trap, with no events.
+    pub fn remove_trap(&mut self, id: TrapId) -> Result<(), Error> {
+        let index = self.state.traps.find(id)?;
+        self.state.traps.laid[index].trap = None;
+        Ok(())
+    }
+
+    /// Who was in a trap at the last step.
+    pub fn trapped(&self, id: TrapId) -> Result<&[Handle], Error> {
+        Ok(&self.state.traps.laid[self.state.traps.find(id)?].inside)
+    }
+
+    /// Sets the point that traps with [`Trap::watch_viewer`] watch, such as the camera.
+    pub fn set_viewer(&mut self, position: impl Into<[f32; 3]>) -> Result<(), Error> {
+        let position = position.into();
+        check_position(position).map(|()| self.state.traps.viewer = Some(position))
+    }
+}
+
+impl State {
+    pub(super) fn poll_traps(&mut self, workers: &Workers) {
+        let (slots, is_tidy) = (&self.slots, std::mem::replace(&mut self.pollers.is_tidy, true));
+        let is_gone = |handle: Handle| !is_tidy && slots.find(handle).is_err();
+        self.traps
+            .laid
+            .retain(|laid| laid.trap.is_some_and(|trap| !trap.owner.is_some_and(is_gone)));
+        for laid in self.traps.laid.iter_mut().filter(|_| !is_tidy) {
+            let gone = laid.inside.extract_if(.., |&mut handle| is_gone(handle));
+            self.events.extend(gone.map(|character| Event::TrapLeft { trap: laid.id, character }));
+        }
+        let searches =
+            |laid: &Laid| laid.trap.is_some_and(|trap| matches!(trap.subject, Subject::Groups(_)));
+        if self.traps.laid.iter().any(searches) {
+            self.take_census(workers, u32::MAX);
+        }
+        let (tables, slots, tasks) = (&self.tables, &self.slots, &mut self.pollers.tasks);
+        let find = |handle| {
+            let Location { table, row } = slots.find(handle).ok()?;
+            let (table, row) = (&tables[table as usize], row as usize);
+            Some((
+                Pose::of(&table.bodies.get(row)),
+                !table.has_ghosts || table.standings.get(row).ghost == 0,
+            ))
+        };
+        let size = self.traps.laid.len().div_ceil(TASKS.1).max(TASKS.0);
+        tasks.resize_with(tasks.len().max(self.traps.laid.len().div_ceil(size)), Poller::default);
+        let scene = (&self.senses.census, self.traps.viewer, slots.capacity());
+        workers.for_each(
+            self.traps.laid.par_chunks_mut(size).zip(&mut *tasks),
+            |(traps, poller)| {
+                poller.poll(workers.level, traps, scene, find);
+            },
+        );
+        tasks.iter_mut().for_each(|poller| self.events.append(&mut poller.events));
+    }
+}

@@ -1,0 +1,74 @@
+//! Reading and writing whole files.
+
+use std::cell::RefCell;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use teem_core::model::Source;
+
+use crate::{Fault, LoadError, LoadErrorKind};
+
+type Files = Vec<(PathBuf, Source)>;
+
+thread_local! {
+    /// Importers find further files at any depth, and a snapshot must know them all.
+    static RECORD: RefCell<Option<Files>> = const { RefCell::new(None) };
+}
+
+/// Runs `work`, and lists the files that it read on this thread, each with a hash of its bytes.
+pub fn record_files<T>(work: impl FnOnce() -> T) -> (T, Files) {
+    let outer = RECORD.replace(Some(Vec::new()));
+    let result = work();
+    let files = RECORD.replace(outer).unwrap_or_default();
+    RECORD.with_borrow_mut(|outer| {
+        outer.iter_mut().for_each(|outer| outer.extend_from_slice(&files))
+    });
+    (result, files)
+}
+
+/// The largest file that is read, in bytes.
+const LARGEST_FILE: u64 = 1 << 31;
+
+/// A whole file. Devices and pipes are refused, as they may never end.
+pub fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
+    let unreadable = |cause: &dyn Display| {
+        Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path)
+    };
+    let metadata = path.metadata().map_err(|error| unreadable(&error))?;
+    if !metadata.is_file() {
+        return Err(unreadable(&"it is not a plain file"));
+    }
+    if metadata.len() > LARGEST_FILE {
+        return Err(unreadable(&"it is over the limit of 2 GiB"));
+    }
+    let bytes = std::fs::read(path).map_err(|error| unreadable(&error))?;
+    RECORD.with_borrow_mut(|record| {
+        record
+            .iter_mut()
+            .for_each(|files| files.push((path.to_owned(), Source::default().and(&bytes))))
+    });
+    Ok(bytes)
+}
+
+/// A new file beside `path`, that can be moved onto it.
+pub fn file_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    builder.prefix(".teem-").tempfile_in(folder_of(path)).map_err(|error| error.kind().into())
+}
+
+/// The folder that a file is in.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Writes a file so that a crash or a full disk leaves the earlier one whole. It is for snapshots.
+pub fn save_file(path: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
+    let mut file = file_beside(path.as_ref())?;
+    file.write_all(bytes)?;
+    // Otherwise the new name could reach the disk before the bytes do.
+    file.as_file().sync_all()?;
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
