@@ -31,7 +31,7 @@ impl Machine {
     fn label(&self, state: usize) -> String {
         match self.states[state].name.as_str() {
             "" => format!("#{state}"),
-            name => name.into(),
+            name => name.replace(char::is_control, " "),
         }
     }
 
@@ -129,17 +129,34 @@ impl Machine {
             .collect()
     }
 
-    /// A Graphviz `digraph` of its states and transitions.
-    pub fn graphviz(&self, title: &str) -> String {
-        let mut text =
-            format!("digraph \"{0}\" {{\n  label=\"{0}\";\n  node [shape=box];\n", quoted(title));
+    /// Graphviz's statements for it, with `prefix` before the number of each node.
+    fn graph_body(&self, title: &str, prefix: &str) -> String {
+        let mut text = format!("  label=\"{}\";\n  node [shape=box];\n", quoted(title));
         for (index, state) in self.shown() {
             let (label, start) =
                 (quoted(&self.label(index)), ["", ", peripheries=2"][usize::from(index == 0)]);
-            _ = writeln!(text, "  {index} [label=\"{label}\\n{}\"{start}];", Self::timing(state));
+            let timing = Self::timing(state);
+            _ = writeln!(text, "  {prefix}{index} [label=\"{label}\\n{timing}\"{start}];");
             for (way, target) in self.ways_out(state) {
-                _ = writeln!(text, "  {index} -> {target} [label=\"{way}\"];");
+                _ = writeln!(text, "  {prefix}{index} -> {prefix}{target} [label=\"{way}\"];");
             }
+        }
+        text
+    }
+
+    /// A Graphviz `digraph` of its states and transitions.
+    pub fn graphviz(&self, title: &str) -> String {
+        format!("digraph \"{}\" {{\n{}}}\n", quoted(title), self.graph_body(title, ""))
+    }
+
+    /// One Graphviz `digraph` of several machines, each in a box with its title.
+    pub fn graphviz_together<'a>(
+        machines: impl IntoIterator<Item = (&'a str, &'a Self)>,
+    ) -> String {
+        let mut text = String::from("digraph machines {\n");
+        for (index, (title, machine)) in machines.into_iter().enumerate() {
+            let body = machine.graph_body(title, &format!("machine{index}_"));
+            _ = writeln!(text, "subgraph cluster{index} {{\n{body}}}");
         }
         text + "}\n"
     }
