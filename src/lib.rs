@@ -52,8 +52,8 @@ pub use teem_core::{
     State, Status, Target, Ticket, Tracker, View, World,
 };
 pub use teem_formats::{
-    ActionSet, LevelSettings, LoadError, LoadErrorKind, level_from_triangles, load_actions,
-    load_gltf, load_level, parse_gltf,
+    ActionSet, ItemSet, LevelSettings, LoadError, LoadErrorKind, TorqueSettings,
+    level_from_triangles, load_actions, load_gltf, load_items, load_level, parse_gltf,
 };
 #[cfg(feature = "render")]
 pub use teem_render::{Camera, Picture, RenderError, Renderer};
@@ -61,6 +61,7 @@ pub use validation::{ValidationCase, validate, weidmann_speed};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/torque.md")]
 #[doc = include_str!("../docs/actions.md")]
 #[doc = include_str!("../docs/animation.md")]
 #[doc = include_str!("../docs/trackers.md")]

@@ -7,8 +7,10 @@ mod error;
 mod gltf;
 mod level;
 pub mod text;
+mod torque;
 
 pub use bigworld::{ActionSet, load_actions};
 pub use error::{Fault, LoadError, LoadErrorKind, read_file};
 pub use gltf::{load_gltf, parse_gltf};
 pub use level::{LevelSettings, level_from_triangles, load_level};
+pub use torque::{ItemSet, TorqueSettings, load_items};

@@ -1,0 +1,120 @@
+//! Finds files as Torque would on Windows: in any case, and from a game's root that is not known here.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+/// Levels above a script that a search goes up, and below each of those that it goes down.
+const REACH: usize = 3;
+/// Folders that one search looks in.
+const MOST_FOLDERS: usize = 1000;
+/// Scripts that one search offers.
+const MOST_SCRIPTS: usize = 2000;
+/// Entries of one folder.
+const MOST_ENTRIES: usize = 20_000;
+/// Bytes in a path.
+const LONGEST_PATH: usize = 1024;
+
+/// The entries of a folder, sorted, by their names in lower case.
+type Listing = BTreeMap<String, Vec<PathBuf>>;
+
+#[derive(Default)]
+pub struct Folders {
+    listings: HashMap<PathBuf, Rc<Listing>>,
+    scripts: HashMap<PathBuf, Rc<[PathBuf]>>,
+}
+
+pub fn folder_of(script: &Path) -> PathBuf {
+    let folder = script.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    folder.canonicalize().unwrap_or_else(|_| folder.into())
+}
+
+/// Whether a folder holds unrelated things, and so is no part of a game.
+fn is_common_ground(folder: &Path) -> bool {
+    let common = [Some(std::env::temp_dir()), Some("/tmp".into()), std::env::home_dir()];
+    let mut common = common.into_iter().flatten().filter_map(|path| path.canonicalize().ok());
+    common.any(|path| path.starts_with(folder)) || folder.parent().is_none()
+}
+
+/// A folder, and those above it that may be of the same game.
+fn roots(folder: &Path) -> impl Iterator<Item = &Path> {
+    let above = folder.ancestors().skip(1).take_while(|above| !is_common_ground(above));
+    [folder].into_iter().chain(above)
+}
+
+impl Folders {
+    fn list(&mut self, folder: &Path) -> Rc<Listing> {
+        let listing = self.listings.entry(folder.into()).or_insert_with(|| {
+            let entries = folder.read_dir().into_iter().flatten().take(MOST_ENTRIES).flatten();
+            let mut listing = Listing::new();
+            for entry in entries {
+                let name = entry.file_name().to_string_lossy().to_lowercase();
+                listing.entry(name).or_default().push(entry.path());
+            }
+            listing.values_mut().for_each(|namesakes| namesakes.sort());
+            listing.into()
+        });
+        listing.clone()
+    }
+
+    fn descend(&mut self, root: &Path, relative: &str) -> Option<PathBuf> {
+        let mut path = root.to_owned();
+        for name in relative.split('/').filter(|name| !matches!(*name, "" | "." | "~")) {
+            if name == ".." {
+                path.pop();
+                continue;
+            }
+            let listing = self.list(&path);
+            let namesakes = listing.get(&name.to_lowercase())?;
+            path =
+                namesakes.iter().find(|path| path.ends_with(name)).or(namesakes.first())?.clone();
+        }
+        path.is_file().then_some(path)
+    }
+
+    /// The file that a path in `script` names.
+    pub fn resolve(&mut self, script: &Path, written: &str) -> Option<PathBuf> {
+        if written.len() > LONGEST_PATH {
+            return None;
+        }
+        let (folder, written) = (folder_of(script), written.replace('\\', "/"));
+        let is_relative = written.starts_with("./") || written.starts_with("../");
+        let mut roots = roots(&folder).take(if is_relative { 1 } else { usize::MAX });
+        roots.find_map(|root| self.descend(root, &written))
+    }
+
+    /// The scripts around one, nearest first.
+    pub fn scripts_near(&mut self, script: &Path) -> Rc<[PathBuf]> {
+        let home = folder_of(script);
+        if let Some(known) = self.scripts.get(&home) {
+            return known.clone();
+        }
+        let (mut found, mut visited) = (Vec::new(), Vec::new());
+        for root in roots(&home).take(1 + REACH) {
+            let reach = if is_common_ground(root) { 0 } else { REACH };
+            let mut waiting = VecDeque::from([(root.to_owned(), reach)]);
+            while let Some((folder, reach)) = waiting.pop_front()
+                && visited.len() < MOST_FOLDERS
+                && found.len() < MOST_SCRIPTS
+            {
+                for (name, paths) in self.list(&folder).iter() {
+                    if name.ends_with(".cs") || name.ends_with(".tscript") {
+                        found.extend_from_slice(paths);
+                    } else if reach > 0 && !name.starts_with('.') && waiting.len() < MOST_FOLDERS {
+                        // Links are not followed, as they can lead anywhere.
+                        let is_new_folder = |path: &&PathBuf| {
+                            path.symlink_metadata().is_ok_and(|entry| entry.is_dir())
+                                && !visited.contains(*path)
+                        };
+                        let inner = paths.iter().filter(is_new_folder);
+                        waiting.extend(inner.map(|path| (path.clone(), reach - 1)));
+                    }
+                }
+                visited.push(folder);
+            }
+        }
+        found.truncate(MOST_SCRIPTS);
+        self.scripts.entry(home).or_insert(found.into()).clone()
+    }
+}

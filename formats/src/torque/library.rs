@@ -1,0 +1,95 @@
+//! The scripts of one load, each read once, and the search among them for a block.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::folders::Folders;
+use super::script::Script;
+use crate::{Fault, LoadError, LoadErrorKind, read_file, text};
+
+/// Bytes in one script.
+const LARGEST_SCRIPT: u64 = 4 << 20;
+/// Bytes in all the scripts that the caller did not name.
+const MOST_UNNAMED: u64 = 32 << 20;
+
+#[derive(Default)]
+pub struct Library {
+    pub folders: Folders,
+    /// By canonical path.
+    scripts: HashMap<PathBuf, Rc<Script>>,
+    /// What `open_unnamed` answered.
+    unnamed: HashMap<PathBuf, Option<Rc<Script>>>,
+    unnamed_bytes: u64,
+    /// By a script's number: where to look for the blocks that it needs.
+    candidates: HashMap<usize, Rc<[PathBuf]>>,
+    /// The scripts whose candidates have all been opened.
+    searched: HashSet<usize>,
+    /// Everything that the open scripts declare, in lower case.
+    names: HashSet<String>,
+}
+
+fn size(path: &Path) -> u64 {
+    path.metadata().map_or(0, |metadata| metadata.len())
+}
+
+impl Library {
+    pub fn open(&mut self, path: &Path) -> Result<Rc<Script>, LoadError> {
+        let identity = path.canonicalize().unwrap_or_else(|_| path.into());
+        if let Some(known) = self.scripts.get(&identity) {
+            return Ok(known.clone());
+        }
+        if size(path) > LARGEST_SCRIPT {
+            let fault = Fault::new("", "it is over the limit of 4 MiB for a script");
+            return Err(fault.of_kind(LoadErrorKind::Unsupported).in_file(path));
+        }
+        let text = text::lines(&read_file(path)?);
+        let script = Rc::new(Script::parse(&text, path.into(), self.scripts.len()));
+        self.names.extend(script.names().cloned());
+        self.scripts.insert(identity, script.clone());
+        Ok(script)
+    }
+
+    /// A script that may be of use. One that cannot be read is of none.
+    pub fn open_unnamed(&mut self, path: &Path) -> Option<Rc<Script>> {
+        if let Some(known) = self.unnamed.get(path) {
+            return known.clone();
+        }
+        let script = (self.unnamed_bytes < MOST_UNNAMED).then(|| self.open(path).ok()).flatten();
+        self.unnamed_bytes += script.as_ref().map_or(0, |_| size(path));
+        self.unnamed.insert(path.into(), script.clone());
+        script
+    }
+
+    /// The likeliest of the `allowed` scripts that declares a block for `script`, and how many were tried.
+    pub fn source_of(
+        &mut self,
+        script: &Script,
+        key: &str,
+        allowed: impl Fn(&Script) -> bool,
+    ) -> (Option<Rc<Script>>, usize) {
+        if self.searched.contains(&script.number) && !self.names.contains(key) {
+            return (None, 0);
+        }
+        let candidates = self.candidates(script);
+        for (tried, path) in candidates.iter().enumerate() {
+            let source = self.open_unnamed(path).filter(|source| allowed(source));
+            if source.as_ref().is_some_and(|source| source.declarations(key).next().is_some()) {
+                return (source, tried);
+            }
+        }
+        self.searched.insert(script.number);
+        (None, candidates.len())
+    }
+
+    fn candidates(&mut self, script: &Script) -> Rc<[PathBuf]> {
+        let folders = &mut self.folders;
+        let candidates = self.candidates.entry(script.number).or_insert_with(|| {
+            let nearby = folders.scripts_near(&script.path);
+            let mentioned =
+                script.mentions.iter().filter_map(|to| folders.resolve(&script.path, to));
+            [script.path.clone()].into_iter().chain(mentioned).chain(nearby.to_vec()).collect()
+        });
+        candidates.clone()
+    }
+}
