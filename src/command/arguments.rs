@@ -24,11 +24,8 @@ pub enum Verb {
     Run(Box<RunArguments>),
     /// Step a scenario, then draw its last tick
     Render(Box<RenderArguments>),
-    /// Show what a character, level or scenario file holds, and what Teem makes of it
-    Inspect {
-        /// The file
-        file: PathBuf,
-    },
+    /// Show what a character, item, level or scenario file holds, and what Teem makes of it
+    Inspect(InspectArguments),
     /// Find one path through a level
     Path(PathArguments),
     /// Run the pedestrian validation suite
@@ -157,6 +154,21 @@ pub struct RenderArguments {
 }
 
 #[derive(Args)]
+pub struct InspectArguments {
+    /// The file
+    pub file: PathBuf,
+    /// Write the machines of a TorqueScript file as a Graphviz graph
+    #[arg(long, value_name = "FILE")]
+    pub graphviz: Option<PathBuf>,
+    /// Read TorqueScript by the rules of Tribes 2 and its descendants [default: if it looks like Tribes 2's]
+    #[arg(long)]
+    pub classic: bool,
+    /// Set a TorqueScript global, such as HeadSlot=5; may be repeated
+    #[arg(long = "global", value_name = "NAME=VALUE", value_parser = global)]
+    pub globals: Vec<(String, String)>,
+}
+
+#[derive(Args)]
 pub struct PathArguments {
     /// A grid map, an OBJ or glTF mesh, or a scenario with a level
     pub level: PathBuf,
@@ -185,6 +197,12 @@ pub struct ValidateArguments {
     /// Try another time gap than the pedestrian preset's
     #[arg(long, value_name = "SECONDS")]
     pub time_gap: Option<f32>,
+}
+
+fn global(text: &str) -> Result<(String, String), &'static str> {
+    // A shell leaves no name of `$HeadSlot=5`.
+    let parts = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
+    parts.map(|(name, value)| (name.trim().into(), value.into())).ok_or("write it like HeadSlot=5")
 }
 
 fn place(text: &str) -> Result<([f32; 2], Option<f32>), &'static str> {

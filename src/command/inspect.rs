@@ -9,10 +9,17 @@ use teem::{
     PartInfo, Scenario, Simulation,
 };
 
+use crate::arguments::InspectArguments;
 use crate::output::{Report, number};
 
-pub fn command(file: &Path) -> Result<Report> {
+pub fn command(arguments: &InspectArguments) -> Result<Report> {
+    let InspectArguments { file, graphviz, classic, globals } = arguments;
     match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("cs" | "tscript") => crate::inspect_items::command(arguments),
+        _ if graphviz.is_some() || *classic || !globals.is_empty() => anyhow::bail!(
+            "{}: --graphviz, --classic and --global are for .cs and .tscript files",
+            file.display()
+        ),
         Some("toml") => scenario(file),
         Some("map" | "obj") => level(file),
         Some("model") => actions(file),

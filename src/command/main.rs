@@ -2,6 +2,7 @@
 
 mod arguments;
 mod inspect;
+mod inspect_items;
 mod map;
 mod output;
 mod path;
@@ -28,7 +29,7 @@ fn main() -> ExitCode {
         Verb::Render(_) => Err(anyhow::anyhow!("this build of teem lacks the `render` feature")),
         Verb::Path(arguments) => path::command(&arguments),
         Verb::Validate(arguments) => validate::command(&arguments),
-        Verb::Inspect { file } => inspect::command(&file),
+        Verb::Inspect(arguments) => inspect::command(&arguments),
         Verb::Pose { file, clip, time } => pose::command(&file, clip.as_deref(), time),
     };
     match report.and_then(|report| report.print(arguments.json)) {
