@@ -23,6 +23,7 @@ mod repeatable;
 mod routes;
 mod scenario;
 mod stage;
+mod torque;
 mod trackers;
 
 use std::path::PathBuf;
