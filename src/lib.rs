@@ -39,7 +39,9 @@
 mod scenario;
 mod validation;
 
-pub use scenario::{Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation};
+pub use scenario::{
+    Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation, TrapCount,
+};
 pub use teem_core::{
     Action, ActionInfo, ActionWeight, Angle, Animate, Animation, AnimationInfo, Announcement, Area,
     Barrier, BatchFilter, Binding, BlendMode, Blending, Carrier, Character, CharacterSettings,
@@ -56,7 +58,7 @@ pub use teem_core::{
 };
 pub use teem_formats::{
     ActionSet, ItemSet, LevelSettings, LoadError, LoadErrorKind, TorqueSettings,
-    level_from_triangles, load_actions, load_gltf, load_items, load_level, parse_gltf,
+    level_from_triangles, load_actions, load_gltf, load_items, load_level, parse_gltf, save_file,
 };
 #[cfg(feature = "render")]
 pub use teem_render::{Camera, Picture, RenderError, Renderer};

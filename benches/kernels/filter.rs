@@ -21,7 +21,7 @@ struct Scene {
 impl Scene {
     fn new() -> Self {
         let (settings, mut random) = (FilterSettings::default(), Random(1));
-        let start = filter::reset(&settings, &Sample::new(0.0, [0.0; 3], 0.0), 0.0, 0.3);
+        let start = filter::reset(&settings, &Sample::new(0.0, [0.0; 3], 0.0), 0.0, &Filter::default());
         let next_samples = (0..CROWD).map(|_| random.between(0.0, 0.1).into()).collect();
         Self {
             settings,
@@ -49,7 +49,7 @@ impl Scene {
             sample.error = [0.02; 3];
             rows.iter().for_each(|rows| self.filters.set(row, rows[row]));
             let (block, lane) = self.filters.lane_mut(row);
-            filter::push(&self.settings, block, lane, &sample, self.now);
+            filter::push(&self.settings, (block, lane), &sample, true, self.now);
             rows.iter_mut().for_each(|rows| rows[row] = self.filters.get(row));
         }
         self.now += f64::from(DT);

@@ -1,7 +1,7 @@
 //! Random numbers that depend on the seed and the character, never on the order of work.
 
 /// A stream of numbers whose whole state is one word, so that it fits a column.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Random(pub u32);
 
 impl Random {

@@ -9,7 +9,7 @@ use teem_core::model::Source;
 
 use crate::{Fault, LoadError, LoadErrorKind};
 
-type Files = Vec<(PathBuf, Source)>;
+pub(crate) type Files = Vec<(PathBuf, Source)>;
 
 thread_local! {
     /// Importers find further files at any depth, and a snapshot must know them all.
@@ -18,13 +18,23 @@ thread_local! {
 
 /// Runs `work`, and lists the files that it read on this thread, each with a hash of its bytes.
 pub fn record_files<T>(work: impl FnOnce() -> T) -> (T, Files) {
+    let (result, files) = record_apart(work);
+    note_files(&files);
+    (result, files)
+}
+
+/// The same, for files that may turn out to be of no use: a record that is under way does not get them.
+pub(crate) fn record_apart<T>(work: impl FnOnce() -> T) -> (T, Files) {
     let outer = RECORD.replace(Some(Vec::new()));
     let result = work();
-    let files = RECORD.replace(outer).unwrap_or_default();
-    RECORD.with_borrow_mut(|outer| {
-        outer.iter_mut().for_each(|outer| outer.extend_from_slice(&files))
+    (result, RECORD.replace(outer).unwrap_or_default())
+}
+
+/// Adds to the record that is under way.
+pub(crate) fn note_files(files: &[(PathBuf, Source)]) {
+    RECORD.with_borrow_mut(|record| {
+        record.iter_mut().for_each(|record| record.extend_from_slice(files))
     });
-    (result, files)
 }
 
 /// The largest file that is read, in bytes.

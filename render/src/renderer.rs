@@ -27,6 +27,8 @@ pub fn limit_bindings(renderer: &mut Renderer, bytes: usize) {
 struct Slice {
     character: usize,
     count: u32,
+    /// Whether they stand on the ground, unlike items.
+    stands: bool,
     crowd: wgpu::BindGroup,
 }
 
@@ -54,7 +56,7 @@ impl Renderer {
         &self.gpu.adapter
     }
 
-    /// Draws everyone in `poses`, in sunlight, on level ground at height 0.
+    /// Draws everyone in `poses` with their items, in sunlight, on level ground at height 0.
     pub fn render(
         &mut self,
         poses: &Poses,
@@ -87,11 +89,12 @@ impl Renderer {
         pass.set_pipeline(&pipelines.backdrop);
         pass.draw(0..3, 0..1);
         pass.set_pipeline(&pipelines.shadows);
-        for slice in &slices {
+        picture.draw_calls = 1;
+        for slice in slices.iter().filter(|slice| slice.stands) {
             pass.set_bind_group(1, &slice.crowd, &[]);
             pass.draw(0..6, 0..slice.count);
+            picture.draw_calls += 1;
         }
-        picture.draw_calls = 1 + slices.len();
         for slice in &slices {
             let character = &self.characters[slice.character];
             pass.set_bind_group(1, &slice.crowd, &[]);
@@ -111,27 +114,29 @@ impl Renderer {
 
     /// Sends the packed buffers as they are, and the meshes of any character not seen before.
     fn upload(&mut self, poses: &Poses, picture: &mut Picture) -> Vec<Slice> {
-        self.characters
-            .retain(|known| poses.batches().any(|batch| *batch.character() == known.character));
+        let batches = || {
+            let people = poses.batches().map(|batch| {
+                (batch.character(), batch.instances(), batch.joints(), batch.sliders(), true)
+            });
+            people.chain(poses.items().map(|batch| {
+                (batch.character(), batch.instances(), batch.joints(), batch.sliders(), false)
+            }))
+        };
+        self.characters.retain(|known| batches().any(|batch| *batch.0 == known.character));
         let (gpu, mut slices) = (&self.gpu, Vec::new());
-        for batch in poses.batches() {
-            let known =
-                self.characters.iter().position(|known| known.character == *batch.character());
+        for (look, instances, joints, sliders, stands) in batches() {
+            let known = self.characters.iter().position(|known| known.character == *look);
             let character = known.unwrap_or_else(|| {
-                self.characters.push(Uploaded::new(gpu, &self.pipelines, batch.character()));
+                self.characters.push(Uploaded::new(gpu, &self.pipelines, look));
                 self.characters.len() - 1
             });
-            let joint_count = batch.character().joint_count();
+            let joint_count = look.joint_count();
             let most = (self.binding_limit
-                / (joint_count * size_of::<JointMatrix>())
-                    .max(4 * batch.character().slider_count()))
+                / (joint_count * size_of::<JointMatrix>()).max(4 * look.slider_count()))
             .max(1);
-            let (mut sliders, uploaded) = (
-                batch.sliders().chunks((most * batch.character().slider_count()).max(1)),
-                &self.characters[character],
-            );
-            for (instances, joints) in
-                batch.instances().chunks(most).zip(batch.joints().chunks(most * joint_count))
+            let (mut sliders, uploaded) =
+                (sliders.chunks((most * look.slider_count()).max(1)), &self.characters[character]);
+            for (instances, joints) in instances.chunks(most).zip(joints.chunks(most * joint_count))
             {
                 let bytes: [&[u8]; 3] = [
                     bytemuck::cast_slice(instances),
@@ -150,9 +155,10 @@ impl Renderer {
                 slices.push(Slice {
                     character,
                     count: instances.len() as u32,
+                    stands,
                     crowd: gpu.bind(&self.pipelines.crowd_layout, &resources),
                 });
-                picture.drawn += instances.len();
+                picture.drawn += if stands { instances.len() } else { 0 };
                 picture.upload_bytes += bytes.iter().map(|bytes| bytes.len()).sum::<usize>();
             }
         }

@@ -80,6 +80,12 @@ pub struct RunOptions {
     /// Draw tracks and density from above, as a PNG; needs no GPU
     #[arg(long, value_name = "FILE")]
     pub plot: Option<PathBuf>,
+    /// Write a snapshot after the last tick
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Start from a snapshot, which knows its own scenario, and take --ticks more
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
     #[command(flatten)]
     pub character: CharacterOptions,
 }
@@ -157,7 +163,7 @@ pub struct RenderArguments {
 pub struct InspectArguments {
     /// The file
     pub file: PathBuf,
-    /// Write the machines of a TorqueScript file as a Graphviz graph
+    /// Write the machines of a TorqueScript file or a scenario as a Graphviz graph
     #[arg(long, value_name = "FILE")]
     pub graphviz: Option<PathBuf>,
     /// Read TorqueScript by the rules of Tribes 2 and its descendants [default: if it looks like Tribes 2's]

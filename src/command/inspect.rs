@@ -10,20 +10,25 @@ use teem::{
 };
 
 use crate::arguments::InspectArguments;
+use crate::inspect_items;
 use crate::output::{Report, number};
 
 pub fn command(arguments: &InspectArguments) -> Result<Report> {
     let InspectArguments { file, graphviz, classic, globals } = arguments;
     match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("cs" | "tscript") => crate::inspect_items::command(arguments),
-        _ if graphviz.is_some() || *classic || !globals.is_empty() => anyhow::bail!(
-            "{}: --graphviz, --classic and --global are for .cs and .tscript files",
+        Some("cs" | "tscript") => inspect_items::command(arguments),
+        _ if *classic || !globals.is_empty() => anyhow::bail!(
+            "{}: --classic and --global are for .cs and .tscript files",
             file.display()
         ),
-        Some("toml") => scenario(file),
+        Some("toml") => scenario(arguments),
+        _ if file.to_str().and_then(Scenario::built_in).is_some() => scenario(arguments),
+        _ if graphviz.is_some() => anyhow::bail!(
+            "{}: --graphviz is for scenarios, and for .cs and .tscript files",
+            file.display()
+        ),
         Some("map" | "obj") => level(file),
         Some("model") => actions(file),
-        _ if file.to_str().and_then(Scenario::built_in).is_some() => scenario(file),
         _ => gltf(file),
     }
 }
@@ -165,7 +170,8 @@ fn level(file: &Path) -> Result<Report> {
     Ok(Report::new(json, vec![line]))
 }
 
-fn scenario(file: &Path) -> Result<Report> {
+fn scenario(arguments: &InspectArguments) -> Result<Report> {
+    let file = &*arguments.file;
     let scenario = crate::run::open(Some(file))?;
     let simulation = Simulation::new(&scenario, &Overrides::default())?;
     let (agents, ticks, tick_rate) =
@@ -182,9 +188,24 @@ fn scenario(file: &Path) -> Result<Report> {
         warnings.extend(model.warnings().iter().map(|warning| format!("{name}: {warning}")));
         characters.push(character_json(character));
     }
+    let behaviours: Vec<_> = scenario.behaviours().collect();
+    lines.extend(
+        behaviours.iter().map(|(name, machine)| {
+            format!("\nbehaviour {name}\n{}", machine.to_string().trim_end())
+        }),
+    );
+    lines.extend(simulation.items().flat_map(inspect_items::describe));
+    let items = simulation.items().map(|item| (item.settings().name.as_str(), item.machine()));
+    inspect_items::write_graphs(
+        arguments,
+        behaviours.iter().map(|(name, machine)| (*name, machine)).chain(items).collect(),
+    )?;
+    let behaviour = |(name, machine): &(&str, teem::Machine)| json!({ "name": name, "states": (0..).map_while(|index| machine.state_name(index)).collect::<Value>() });
     lines.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
     let json = json!({
         "format": "scenario",
+        "behaviours": behaviours.iter().map(behaviour).collect::<Value>(),
+        "items": simulation.items().map(inspect_items::item_json).collect::<Value>(),
         "warnings": warnings,
         "agents": agents,
         "ticks": ticks,

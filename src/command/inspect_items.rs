@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use teem::{Announcement, Item, ItemState, TorqueSettings};
+use teem::{Announcement, Item, ItemState, Machine, TorqueSettings};
 
 use crate::arguments::InspectArguments;
 use crate::output::{OutputFile, Report, number};
@@ -20,13 +20,10 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
     if items.is_empty() {
         warnings.push(format!("{file}: it defines no items (ShapeBaseImageData datablocks)"));
     }
-    if let Some(path) = &arguments.graphviz {
-        let is_script = path.canonicalize().ok() == arguments.file.canonicalize().ok();
-        anyhow::ensure!(!is_script, "{file}: the graph would replace the script");
-        let mut output = OutputFile::create(path)?;
-        let written = output.writer.write_all(graphs(&items).as_bytes());
-        output.finish(written)?;
-    }
+    write_graphs(
+        arguments,
+        items.iter().map(|item| (item.settings().name.as_str(), item.machine())).collect(),
+    )?;
 
     let noun = if items.len() == 1 { "item" } else { "items" };
     let mut lines = vec![format!("{file}: TorqueScript, with {} {noun}", items.len())];
@@ -37,21 +34,29 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
     Ok(Report::new(json!({ "format": "torque", "warnings": warnings, "items": items }), lines))
 }
 
-/// One graph, as Graphviz draws only the first of several into most formats.
-fn graphs(items: &[Item]) -> String {
-    match items {
-        [item] => item.machine().graphviz(&item.settings().name),
-        _ => {
-            let machines = items.iter().map(|item| (item.settings().name.as_str(), item.machine()));
-            teem::Machine::graphviz_together(machines)
-        }
-    }
+/// Writes one graph if that is asked for, as Graphviz draws only the first of several into most formats.
+pub fn write_graphs(arguments: &InspectArguments, machines: Vec<(&str, &Machine)>) -> Result<()> {
+    let Some(path) = &arguments.graphviz else { return Ok(()) };
+    let is_input =
+        path.canonicalize().is_ok_and(|path| Some(path) == arguments.file.canonicalize().ok());
+    anyhow::ensure!(
+        !is_input,
+        "{}: the graph would replace the file that it is of",
+        arguments.file.display()
+    );
+    let graph = match machines[..] {
+        [(name, machine)] => machine.graphviz(name),
+        _ => Machine::graphviz_together(machines),
+    };
+    let mut output = OutputFile::create(path)?;
+    let written = output.writer.write_all(graph.as_bytes());
+    output.finish(written)
 }
 
-fn describe(item: &Item) -> Vec<String> {
+pub fn describe(item: &Item) -> Vec<String> {
     let settings = item.settings();
     let engine = if settings.classic { "classic" } else { "modern" };
-    let model = if settings.model.is_some() { "a glTF model" } else { "the placeholder" };
+    let model = if settings.model.is_some() { "its model" } else { "the placeholder" };
     let mut lines = vec![format!(
         "\n{}: {engine} rules, on {}, shown as {model}",
         settings.name, settings.mount
@@ -92,7 +97,7 @@ fn effects(state: &ItemState) -> Vec<String> {
     effects.into_iter().flatten().collect()
 }
 
-fn item_json(item: &Item) -> Value {
+pub fn item_json(item: &Item) -> Value {
     let settings = item.settings();
     let named = || settings.states.iter().enumerate().filter(|(_, state)| !state.name.is_empty());
     let detail = |(index, state): (usize, &ItemState)| {

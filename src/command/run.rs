@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use teem::{Analysis, Character, Density, LineFlow, Overrides, Poses, Scenario, Simulation, View};
@@ -53,7 +53,7 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn prepare(arguments: &'a RunArguments) -> Result<Self> {
-        let (scenario, options) = (open(arguments.scenario.as_deref())?, &arguments.options);
+        let options = &arguments.options;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = options.threads.map_or(cores, usize::from);
         let mut overrides = Overrides::default();
@@ -64,12 +64,26 @@ impl<'a> Run<'a> {
         overrides.character.clone_from(&options.character.file);
         overrides.character_settings = options.character.settings();
 
-        let simulation = Simulation::new(&scenario, &overrides)?;
-        for (path, model, character) in simulation.characters() {
-            if *character == Character::person() {
-                continue;
+        let simulation = match &options.resume {
+            None => Simulation::new(&open(arguments.scenario.as_deref())?, &overrides)?,
+            Some(path) => {
+                let given =
+                    arguments.scenario.as_deref().map(|path| open(Some(path))).transpose()?;
+                let resumed =
+                    Simulation::resume(&teem_formats::read_file(path)?, given.as_ref(), &overrides);
+                resumed.with_context(|| path.display().to_string())?
             }
-            let path = path.unwrap_or(Path::new("the built-in person"));
+        };
+        let scenario = simulation.scenario().clone();
+        // What cannot be written is found out before the run.
+        options.save.iter().try_for_each(|path| OutputFile::create(path).map(drop))?;
+        for (path, model, character) in simulation.characters() {
+            let is_own = *character != Character::person()
+                && (arguments.scenario.as_deref().is_some_and(Path::is_file)
+                    || overrides.character_settings != Default::default());
+            let Some(path) = path.or(is_own.then_some(Path::new("the built-in person"))) else {
+                continue;
+            };
             model
                 .warnings()
                 .iter()
@@ -111,6 +125,9 @@ impl<'a> Run<'a> {
         let mut map = plot.as_ref().map(|_| Map::new(simulation, ticks));
         let mut trajectories =
             self.options.trajectories.as_deref().map(OutputFile::create).transpose()?;
+        if let Some(file) = trajectories.as_mut().filter(|_| simulation.world().tick() > 0) {
+            simulation.write_header(&mut file.writer)?;
+        }
         let mut write_frame = |simulation: &Simulation| {
             trajectories.as_mut().map_or(Ok(()), |file| simulation.write_frame(&mut file.writer))
         };
@@ -140,6 +157,10 @@ impl<'a> Run<'a> {
         progress.finish_and_clear();
         simulation.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
         trajectories.map(|file| file.finish(written)).transpose()?;
+        if let Some(path) = &self.options.save {
+            teem::save_file(path, &simulation.snapshot())
+                .with_context(|| format!("{}: cannot write", path.display()))?;
+        }
         map.zip(plot).map(|(map, plot)| map.draw(plot, simulation.world().level())).transpose()?;
         let mut report = self.report(&times, &poses);
         add_analysis(&mut report, &analysis);
@@ -197,6 +218,9 @@ fn add_analysis(Report { json, lines, .. }: &mut Report, analysis: &Analysis) {
     json["evacuation_time"] = evacuation_time.map(number).into();
     json["density"] = json!({ "mean": number(density.mean), "max": number(density.max) });
     json["lines"] = analysis.lines.iter().map(line).collect::<Value>();
+    let trap = |trap: &teem::TrapCount| json!({ "name": trap.name, "entered": trap.entered, "left": trap.left });
+    (json["shots"], json["traps"]) =
+        (analysis.shots.into(), analysis.traps.iter().map(trap).collect());
     json["zones"] = analysis.zones.iter().map(zone).collect::<Value>();
 
     lines.push(format!(
@@ -215,6 +239,12 @@ fn add_analysis(Report { json, lines, .. }: &mut Report, analysis: &Analysis) {
     lines.extend(analysis.zones.iter().map(|zone| {
         format!("zone {}: mean {:.2}, max {:.2} people/m²", zone.name, zone.mean, zone.max)
     }));
+    lines.extend(
+        analysis.traps.iter().map(|trap| {
+            format!("trap {}: {} entered, {} left", trap.name, trap.entered, trap.left)
+        }),
+    );
+    lines.extend((analysis.shots > 0).then(|| format!("{} shots", analysis.shots)));
     if *unreachable > 0 {
         tell(format_args!("warning: the goal was unreachable for {unreachable} of the agents"));
     }

@@ -8,6 +8,7 @@ use teem_core::level::same_floor;
 use teem_core::{Event, Handle};
 
 use super::Simulation;
+use super::armoury::Armoury;
 
 /// Metres. The circle round a person that local density is counted in covers 4 m².
 const LOCAL_RADIUS: f32 = std::f32::consts::FRAC_2_SQRT_PI;
@@ -51,6 +52,18 @@ impl Density {
     }
 }
 
+/// The comings and goings in a scenario's traps of one name.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct TrapCount {
+    /// That name.
+    pub name: String,
+    /// How many times someone entered.
+    pub entered: usize,
+    /// How many times someone left.
+    pub left: usize,
+}
+
 /// Measures a [`Simulation`] as it runs. Call [`Self::record`] after each step.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -69,6 +82,10 @@ pub struct Analysis {
     pub lines: Vec<LineFlow>,
     /// Density in each of the scenario's zones, every tick.
     pub zones: Vec<Density>,
+    /// One for each name of the scenario's traps.
+    pub traps: Vec<TrapCount>,
+    /// How many shots have been shown.
+    pub shots: usize,
     lost: std::collections::BTreeSet<(bool, Handle)>,
     previous: Vec<Option<[f32; 3]>>,
     near: Vec<(Handle, f32)>,
@@ -91,13 +108,22 @@ impl Analysis {
             .iter()
             .zip(1..)
             .map(|(zone, number)| Density { name: name(&zone.name, number), ..Density::default() });
+        let traps = file
+            .traps
+            .iter()
+            .zip(0..)
+            .filter(|(trap, index)| file.trap_tag(&trap.name) == Ok(*index));
         let previous =
             if file.lines.is_empty() { Vec::new() } else { simulation.positions().collect() };
         Self {
             lines: lines.collect(),
             zones: zones.collect(),
+            traps: traps
+                .map(|(trap, _)| TrapCount { name: trap.name.clone(), ..TrapCount::default() })
+                .collect(),
             previous,
             near: Vec::with_capacity(256),
+            next_sample: simulation.world().time(),
             ..Self::default()
         }
     }
@@ -112,9 +138,25 @@ impl Analysis {
                 Event::Unreachable { character, .. } => {
                     self.unreachable += usize::from(self.lost.insert((is_remote, character)))
                 }
+                Event::TrapEntered { tag, .. } | Event::TrapLeft { tag, .. } => {
+                    let keys = simulation.scenario.file.traps.get(tag as usize);
+                    // A trap that stands still is in both worlds, and the twins spring it here.
+                    let name =
+                        keys.filter(|keys| !is_remote || keys.on.is_some()).map(|keys| &keys.name);
+                    for count in self.traps.iter_mut().filter(|count| Some(&count.name) == name) {
+                        *if matches!(event, Event::TrapLeft { .. }) {
+                            &mut count.left
+                        } else {
+                            &mut count.entered
+                        } += 1;
+                    }
+                }
                 _ => {}
             }
         }
+        let world = simulation.world();
+        self.shots +=
+            world.item_events().iter().filter(|event| Armoury::is_shot(world, event)).count();
         if simulation.world().is_empty()
             && simulation.still_to_come() == 0
             && !simulation.handles().is_empty()
@@ -193,16 +235,17 @@ impl Simulation {
             .map(|&handle| self.world().status(handle).ok().map(|status| status.position))
     }
 
-    /// Writes everyone's position now as one frame of PedPy's text format, after its header if no
-    /// step has been taken. The columns are id, frame, x, −z and height.
+    /// Writes the header of PedPy's text format.
+    pub fn write_header(&self, mut writer: impl Write) -> io::Result<()> {
+        writeln!(writer, "# framerate: {} fps\n# id frame x/m y/m z/m", self.scenario.tick_rate())
+    }
+
+    /// Writes everyone's position now as one frame of that format, after the header if no step has been
+    /// taken. The columns are id, frame, x, −z and height.
     pub fn write_frame(&self, mut writer: impl Write) -> io::Result<()> {
         let frame = self.world().tick();
         if frame == 0 {
-            writeln!(
-                writer,
-                "# framerate: {} fps\n# id frame x/m y/m z/m",
-                self.scenario.tick_rate()
-            )?;
+            self.write_header(&mut writer)?;
         }
         for (position, id) in self.positions().zip(1..) {
             let Some([x, y, z]) = position else { continue };

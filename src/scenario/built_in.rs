@@ -4,11 +4,12 @@
 pub(super) type Writer = fn(usize) -> String;
 
 /// Name, default size and writer. The first is the demo.
-pub(super) const ALL: [(&str, usize, Writer); 4] = [
+pub(super) const ALL: [(&str, usize, Writer); 5] = [
     ("plaza", 5000, plaza),
     ("streams", 10_000, streams),
     ("circle", 250, circle),
     ("evacuation", 1000, evacuation),
+    ("battle", 2000, battle),
 ];
 
 /// People stroll, pause and wave in a square. Some jog, and a fifth come over a simulated network.
@@ -82,4 +83,32 @@ fn evacuation(agents: usize) -> String {
         inner = depth + 1.5,
         outer = depth + 2.0,
     )
+}
+
+/// Two armies advance until they are in range, then aim, fire, reload and fall.
+fn battle(agents: usize) -> String {
+    const SQUARE_METRES_EACH: f64 = 4.0;
+    /// Metres from the middle to each front rank.
+    const FRONT: f64 = 18.0;
+    let ground = (agents as f64 / 2.0 + 2.0) * SQUARE_METRES_EACH;
+    let depth = (ground / 8.0).sqrt().max(2.0).ceil();
+    let half = (ground / depth / 2.0).ceil();
+    let army = |name: &str, enemy: &str, way: f64, coat: u32| {
+        let [near, far] = [FRONT, FRONT + depth].map(|z| -way * z);
+        include_str!("army.toml")
+            .replace("$NAME", name)
+            .replace("$ENEMY", enemy)
+            .replace(
+                "$AREA",
+                &format!(
+                    "{{ min = [-{half}, {}], max = [{half}, {}] }}",
+                    near.min(far),
+                    near.max(far)
+                ),
+            )
+            .replace("$WAY", &way.to_string())
+            .replace("$COAT", &coat.to_string())
+    };
+    let head = "ticks = 900\n[[item]]\nname = 'rifle'\nhit = { chance = 0.08, input = 0 }\n";
+    format!("{head}{}{}", army("red", "blue", 1.0, 0x1000), army("blue", "red", -1.0, 0x2100))
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use teem_core::{Character, CharacterSettings, Error, Model};
+use teem_core::{Character, CharacterSettings, Error, Item, Model};
 use teem_formats::{Fault, LoadError, load_actions, load_gltf, text};
 
 use super::Overrides;
+use super::armoury::Armoury;
 use super::schema::{ClipFile, Group};
 use super::source::Source;
 
@@ -15,6 +16,8 @@ pub(super) struct Member {
     pub model: Model,
     clip_files: Vec<ClipFile>,
     settings: CharacterSettings,
+    /// Those that it has been given actions for.
+    items: Vec<Item>,
     /// Those of its files of actions.
     pub warnings: Vec<String>,
     pub character: Character,
@@ -52,6 +55,9 @@ fn key_of(error: &Error) -> &str {
         Error::Unknown { what: "part", .. } => "hide",
         Error::Unknown { .. } => "clips",
         Error::Mismatch { .. } => "plant_feet",
+        Error::Invalid { what, .. } if ["energy", "recharge", "mass"].contains(&what.as_str()) => {
+            "carrier"
+        }
         Error::Invalid { what, .. } if what.ends_with("_speed") => "clip_speeds",
         Error::Invalid { what, .. } if what.ends_with("of actions") => "blending",
         Error::Invalid { what, .. } if what.starts_with("the ") => "matching",
@@ -183,8 +189,8 @@ impl Cast {
     pub fn find(
         &mut self,
         source: &Source,
-        index: usize,
-        group: &Group,
+        (index, group): (usize, &Group),
+        armoury: &Armoury,
         overrides: &Overrides,
     ) -> Result<Character, LoadError> {
         let (path, clip_files, (own, warnings)) = match &overrides.character {
@@ -195,11 +201,19 @@ impl Cast {
                 settings_of(source, index, group)?,
             ),
         };
-        let settings = overlay(own.clone(), &overrides.character_settings);
+        let mut settings = overlay(own.clone(), &overrides.character_settings);
+        settings.carrier = group.character_settings().carrier;
+        let items: Vec<Item> = group
+            .item_names()
+            .flat_map(|name| armoury.find(name))
+            .map(|arm| arm.item.clone())
+            .collect();
         let same_files = || {
             self.0.iter().filter(|member| member.path == path && member.clip_files == clip_files)
         };
-        if let Some(member) = same_files().find(|member| member.settings == settings) {
+        if let Some(member) =
+            same_files().find(|member| member.settings == settings && member.items == items)
+        {
             return Ok(member.character.clone());
         }
         // What the overrides set is not the group's fault.
@@ -219,12 +233,14 @@ impl Cast {
                 with_clip_files(source, index, &clip_files, model)?
             }
         };
+        let mut armed = settings.clone();
+        items.iter().for_each(|item| item.add_actions(&model, &mut armed));
         let character = match path.is_none()
             && clip_files.is_empty()
-            && settings == CharacterSettings::default()
+            && armed == CharacterSettings::default()
         {
             true => Character::person(),
-            false => Character::new(&model, &settings).map_err(|error| {
+            false => Character::new(&model, &armed).map_err(|error| {
                 let file = path.clone().unwrap_or("the built-in person".into());
                 blame(source, index, group, &model, &own).unwrap_or_else(|| {
                     in_group(key_of(&error), Fault::new("", &error).in_file(&file))
@@ -236,6 +252,7 @@ impl Cast {
             model,
             clip_files,
             settings,
+            items,
             warnings,
             character: character.clone(),
         });

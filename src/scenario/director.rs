@@ -9,6 +9,8 @@ use teem_core::{
 };
 use teem_formats::{LoadError, load_gltf, read_file, text};
 
+use super::armoury::Armoury;
+use super::feed::Feeds;
 use super::schema::{AnimationKeys, ClipFile, Order};
 use super::{Scenario, roster};
 
@@ -49,19 +51,23 @@ fn target_of(
 }
 
 impl Director {
-    /// Takes a group's orders, after trying each on a stand-in. There are `ids` characters in all.
+    /// Takes a group's orders, after trying each on a stand-in. There are `ids` characters in all. A character that
+    /// is substituted for the group's own gets no orders about its animation.
     pub fn add(
         &mut self,
         scenario: &Scenario,
         troupe: &Troupe,
         world: &mut World,
-        ids: usize,
-        seed: u64,
+        (ids, seed, is_substituted): (usize, u64, bool),
+        armoury: &Armoury,
     ) -> Result<(), LoadError> {
         let (source, group) = (&scenario.source, &scenario.file.groups[troupe.index]);
         let mut loading = Vec::new();
-        for (index, keys) in
-            group.clip_files.iter().enumerate().filter(|file| file.1.background.is_some())
+        for (index, keys) in group
+            .clip_files
+            .iter()
+            .enumerate()
+            .filter(|file| file.1.background.is_some() && !is_substituted)
         {
             let started = start_load(scenario, troupe, keys, world);
             loading.push(
@@ -75,7 +81,9 @@ impl Director {
         let orders =
             group.orders.iter().enumerate().map(|(index, order)| ("order", index, order.clone()));
         let mut random = roster::order_stream(seed, troupe.index);
-        for (list, index, order) in aims.chain(orders) {
+        for (list, index, order) in
+            aims.chain(orders).filter(|order| order.2.is_logic() || !is_substituted)
+        {
             let model = &character::data(&troupe.character).model;
             let rest = order
                 .frozen()
@@ -95,15 +103,31 @@ impl Director {
                 turns,
                 taken: 0,
             };
-            duty.rehearse(troupe, world, &loading, ids)
+            duty.rehearse(troupe, world, &loading, (ids, armoury))
                 .map_err(|error| source.part_error(troupe.index, list, index, error))?;
             self.0.push(duty);
         }
         Ok(())
     }
 
+    /// How many turns each order has taken.
+    pub fn progress(&self) -> impl Iterator<Item = &usize> {
+        self.0.iter().map(|duty| &duty.taken)
+    }
+
+    /// Takes those numbers, and tells whether there is one for each.
+    pub fn restore(&mut self, taken: &[usize]) -> bool {
+        self.0.iter_mut().zip(taken).for_each(|(duty, &taken)| duty.taken = taken);
+        self.0.len() == taken.len()
+    }
+
     /// Gives the orders that are due by `now`.
-    pub fn step(&mut self, world: &mut World, handles: &[Handle], now: f64) -> Result<(), Error> {
+    pub fn step(
+        &mut self,
+        (world, feeds): (&mut World, &mut Option<Feeds>),
+        (handles, armoury): (&[Handle], &Armoury),
+        now: f64,
+    ) -> Result<(), Error> {
         for Duty { order, place, rest, turns, taken } in
             self.0.iter_mut().filter(|duty| !duty.turns.is_empty())
         {
@@ -121,11 +145,17 @@ impl Director {
                 if time > now || order.is_standing() && waits {
                     break;
                 }
-                if world.contains(handles[member]) {
-                    order
-                        .give(world, handles[member], *rest, target)
-                        .map_err(|error| invalid(&*place, error.to_string()))?;
-                }
+                let remote = feeds
+                    .as_mut()
+                    .filter(|_| order.is_logic())
+                    .and_then(|feeds| Some((feeds.remote_of(handles[member])?, &mut feeds.remote)));
+                let (handle, world) = remote.unwrap_or((handles[member], &mut *world));
+                let given = match order.is_logic() {
+                    _ if !world.contains(handle) => Ok(()),
+                    true => order.give_logic(world, handle, armoury),
+                    false => order.give(world, handle, *rest, target),
+                };
+                given.map_err(|error| invalid(&*place, error.to_string()))?;
                 *taken += 1;
             }
         }
@@ -140,7 +170,7 @@ impl Duty {
         troupe: &Troupe,
         world: &mut World,
         loading: &[String],
-        ids: usize,
+        (ids, armoury): (usize, &Armoury),
     ) -> Result<(), Error> {
         let (order, mut settings) = (&self.order, Settings::default());
         order.check()?;
@@ -148,6 +178,10 @@ impl Duty {
         let mut stage = World::new(&settings)?;
         let kind = stage.add_kind(&troupe.character, &Machine::travel())?;
         let stand_in = stage.spawn(kind, [Spawn::at([0.0; 3])])?[0];
+        if order.is_logic() {
+            armoury.arms.iter().for_each(|arm| _ = stage.add_item(&arm.item));
+            return order.give_logic(&mut stage, stand_in, armoury);
+        }
         for name in loading {
             // All that matters here is that the name is known.
             stage.preloads_mut(kind)?.add("", 30.0, 1)?;
@@ -183,11 +217,8 @@ fn start_load(
     let (path, arrives) =
         (text::beside(&scenario.source.path, &keys.file), background.arrives.unwrap_or(1.0));
     check_range("arrives", arrives, 0.0, f32::MAX)?;
-    if !path.is_file() {
-        return Err(Error::Load(
-            read_file(&path).err().map(|error| error.to_string()).unwrap_or_default(),
-        ));
-    }
+    // Reading it here too finds a missing file at once, and lets a snapshot know the file.
+    read_file(&path).map_err(|error| Error::Load(error.to_string()))?;
     if world.animations(troupe.kind)?.all(|known| known.name != name) {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         world.preloads_mut(troupe.kind)?.add(stem, background.frame_rate, background.frames)?;

@@ -6,21 +6,29 @@ use teem_core::error::invalid;
 use teem_core::random::Random;
 use teem_core::{Error, Goal, Handle, Kind, World};
 
+use super::kit::Kit;
 use super::roster;
 use super::schema::{Group, Rectangle};
 
 /// Places that are tried for a newcomer in one tick. If all are taken, it waits for the next.
 const TRIES: usize = 8;
 
-pub(super) struct Inflow {
-    pub group: usize,
-    kind: Kind,
-    goal: Goal,
+/// What changes as a group comes in.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub(super) struct Progress {
     /// The places among the simulation's handles that are still to be filled.
     pub ids: Range<usize>,
     /// How many are due.
     owed: f32,
     random: Random,
+}
+
+pub(super) struct Inflow {
+    pub group: usize,
+    kind: Kind,
+    goal: Goal,
+    kit: Kit,
+    pub progress: Progress,
     near: Vec<(Handle, f32)>,
 }
 
@@ -29,13 +37,31 @@ fn draw_point(area: &Rectangle, random: &mut Random) -> [f32; 2] {
 }
 
 impl Inflow {
-    pub fn new(group: usize, kind: Kind, goal: Goal, ids: Range<usize>, random: Random) -> Self {
-        Self { group, kind, goal, ids, owed: 1.0, random, near: Vec::new() }
+    pub fn new(
+        group: usize,
+        (kind, goal, kit): (Kind, Goal, Kit),
+        ids: Range<usize>,
+        random: Random,
+    ) -> Self {
+        Self {
+            group,
+            kind,
+            goal,
+            kit,
+            progress: Progress { ids, owed: 1.0, random },
+            near: Vec::new(),
+        }
+    }
+
+    /// Takes what was saved, and tells whether it fits.
+    pub fn restore(&mut self, saved: Progress) -> bool {
+        let old = std::mem::replace(&mut self.progress, saved).ids;
+        self.progress.ids.end == old.end && self.progress.ids.start >= old.start
     }
 
     /// Finds at the start what would otherwise only go wrong later. It gives the key, if it knows it.
     pub fn check(&self, group: &Group, world: &World) -> Result<(), (Option<&'static str>, Error)> {
-        let mut random = self.random;
+        let mut random = self.progress.random;
         let has_room = |area: &Rectangle| {
             (0..1000).any(|_| {
                 roster::standing_room(
@@ -65,13 +91,13 @@ impl Inflow {
             return Ok(());
         };
         let mut places: Vec<[f32; 3]> = Vec::new();
-        while self.owed >= 1.0 && places.len() < self.ids.len() {
+        while self.progress.owed >= 1.0 && places.len() < self.progress.ids.len() {
             let mut found = None;
             for _ in 0..TRIES {
                 let Some(place) = roster::standing_room(
                     world.level(),
                     area,
-                    draw_point(area, &mut self.random),
+                    draw_point(area, &mut self.progress.random),
                     radius,
                 ) else {
                     continue;
@@ -90,19 +116,21 @@ impl Inflow {
             }
             let Some(place) = found else { break };
             places.push(place);
-            self.owed -= 1.0;
+            self.progress.owed -= 1.0;
         }
-        self.owed += rate * dt;
+        self.progress.owed += rate * dt;
         if !places.is_empty() {
             // A leader may have gone by now.
             let goal = world.check_goal(&self.goal).map_or(Goal::Stand, |()| self.goal);
-            let spawns = places
-                .into_iter()
-                .map(|place| roster::member(group, place, &mut self.random).goal(goal));
-            world
-                .spawn(self.kind, spawns)?
-                .into_iter()
-                .zip(&mut self.ids)
+            let spawns = places.into_iter().map(|place| {
+                roster::member(group, place, &mut self.progress.random)
+                    .groups(self.kit.groups)
+                    .goal(goal)
+            });
+            let come = world.spawn(self.kind, spawns)?;
+            self.kit.give(world, &come)?;
+            come.into_iter()
+                .zip(&mut self.progress.ids)
                 .for_each(|(handle, id)| handles[id] = handle);
         }
         Ok(())

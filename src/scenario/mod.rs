@@ -1,22 +1,25 @@
 //! Scenario files, and the simulations that they describe.
 
 mod analysis;
+mod armoury;
 mod built_in;
 mod cast;
 mod director;
 mod feed;
 mod inflow;
+mod kit;
 mod muster;
 mod placement;
 mod roster;
 mod schema;
 mod simulation;
+mod snapshot;
 mod source;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-pub use analysis::{Analysis, Density, LineFlow};
+pub use analysis::{Analysis, Density, LineFlow, TrapCount};
 pub use simulation::Simulation;
 use source::Source;
 use teem_core::{CharacterSettings, Error, Level, Movement, SimdLevel, View};
@@ -31,6 +34,7 @@ pub struct Scenario {
     rewrite: Option<built_in::Writer>,
     /// The size of a built-in scenario, whose counts are only proportions.
     default_agents: Option<usize>,
+    is_built_in: bool,
 }
 
 impl Scenario {
@@ -44,14 +48,21 @@ impl Scenario {
         let source = Source::new(text, path.as_ref());
         let file: schema::File = source.parse()?;
         file.check(&source)?;
-        Ok(Self { source, file, rewrite: None, default_agents: None })
+        let scenario =
+            Self { source, file, rewrite: None, default_agents: None, is_built_in: false };
+        scenario.check_logic().map(|()| scenario)
     }
 
     /// The built-in scenario of this name.
     pub fn built_in(name: &str) -> Option<Self> {
         let &(name, agents, write) = built_in::ALL.iter().find(|entry| entry.0 == name)?;
         let scenario = Self::parse(&write(agents), name).expect("the built-in scenarios are valid");
-        Some(Self { rewrite: Some(write), default_agents: Some(agents), ..scenario })
+        Some(Self {
+            rewrite: Some(write),
+            default_agents: Some(agents),
+            is_built_in: true,
+            ..scenario
+        })
     }
 
     /// The names of the built-in scenarios. The first is the demo.
@@ -119,13 +130,15 @@ pub enum ScenarioError {
     File(LoadError),
     /// Something is wrong in the [`Overrides`].
     Overrides(Error),
+    /// A snapshot was refused.
+    Snapshot(Error),
 }
 
 impl fmt::Display for ScenarioError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(error) => error.fmt(formatter),
-            Self::Overrides(error) => error.fmt(formatter),
+            Self::Overrides(error) | Self::Snapshot(error) => error.fmt(formatter),
         }
     }
 }

@@ -1,40 +1,47 @@
 //! Fills a world with a scenario's groups, one after another.
 
-use teem_core::{Area, Character, Error, Goal, Handle, Kind, Spawn, World};
+use std::ops::Range;
 
+use teem_core::error::{invalid, unknown};
+use teem_core::{Area, Character, Error, Goal, Handle, Kind, Machine, Spawn, World};
+
+use super::armoury::Armoury;
 use super::cast::Cast;
 use super::director::Troupe;
 use super::feed::Feeds;
 use super::inflow::Inflow;
-use super::schema::{Aim, Behaviour};
+use super::kit::Kit;
+use super::schema::{Aim, Feed, Group};
 use super::{Overrides, Scenario, ScenarioError, roster};
 
 /// Groups that look and behave alike share a kind, and so are batched together.
 #[derive(Default)]
-struct Kinds(Vec<(Character, Behaviour, Kind)>);
+struct Kinds(Vec<(Character, Option<String>, Kind)>);
 
 impl Kinds {
-    fn find(&mut self, world: &mut World, character: &Character, behaviour: Behaviour) -> Kind {
-        if let Some(known) =
-            self.0.iter().find(|known| known.0 == *character && known.1 == behaviour)
-        {
-            return known.2;
+    fn find(
+        &mut self,
+        world: &mut World,
+        character: &Character,
+        (name, machine): (&Option<String>, &Machine),
+    ) -> Result<Kind, Error> {
+        if let Some(known) = self.0.iter().find(|known| known.0 == *character && known.1 == *name) {
+            return Ok(known.2);
         }
-        self.0.push((
-            character.clone(),
-            behaviour,
-            world.add_kind(character, &behaviour.machine())?,
-        ));
-        self.0[self.0.len() - 1].2
+        self.0.push((character.clone(), name.clone(), world.add_kind(character, machine)?));
+        Ok(self.0[self.0.len() - 1].2)
     }
 }
 
 pub(super) struct Muster<'a> {
     scenario: &'a Scenario,
     overrides: &'a Overrides,
+    armoury: &'a Armoury,
     seed: u64,
     kinds: Kinds,
     remote_kinds: Kinds,
+    /// Each group's places among the handles.
+    members: Vec<Range<usize>>,
     pub world: World,
     pub feeds: Feeds,
     pub cast: Cast,
@@ -44,19 +51,20 @@ pub(super) struct Muster<'a> {
 
 impl<'a> Muster<'a> {
     pub fn new(
-        scenario: &'a Scenario,
-        overrides: &'a Overrides,
+        (scenario, overrides, armoury): (&'a Scenario, &'a Overrides, &'a Armoury),
         seed: u64,
         world: World,
         feeds: Feeds,
     ) -> Self {
-        let (kinds, remote_kinds, cast, handles, inflows) = Default::default();
+        let (kinds, remote_kinds, members, cast, handles, inflows) = Default::default();
         Self {
             scenario,
             overrides,
+            armoury,
             seed,
             kinds,
             remote_kinds,
+            members,
             world,
             feeds,
             cast,
@@ -73,7 +81,15 @@ impl<'a> Muster<'a> {
         count: usize,
     ) -> Result<Troupe, ScenarioError> {
         let (source, group) = (&self.scenario.source, &self.scenario.file.groups[index]);
-        let character = self.cast.find(source, index, group, self.overrides)?;
+        let (kit, character) = (
+            Kit::new(self.scenario, index, self.armoury)?,
+            self.cast.find(source, (index, group), self.armoury, self.overrides)?,
+        );
+        let machine = self.scenario.machine(
+            index,
+            &group.behaviour,
+            self.overrides.character.as_ref().map(|_| &character),
+        )?;
         let aim_key = group.aim_keys().next().unwrap_or("");
         let refused = |error: Error| source.group_error(index, aim_key, error);
         let (world, kinds) = match group.feed {
@@ -81,7 +97,10 @@ impl<'a> Muster<'a> {
             None => (&mut self.world, &mut self.kinds),
         };
         let members = self.handles.len()..self.handles.len() + count;
-        let (mut kind, aim) = (kinds.find(world, &character, group.behaviour), group.aim());
+        self.members.push(members.clone());
+        let kind = kinds.find(world, &character, (&group.behaviour, &machine));
+        let (mut kind, aim) =
+            (kind.map_err(|error| source.group_error(index, "behaviour", error))?, group.aim());
         let goal = match &aim {
             Aim::Goal(goal) => *goal,
             Aim::Route(route) => Goal::Route(world.add_route(route).map_err(refused)?),
@@ -99,8 +118,8 @@ impl<'a> Muster<'a> {
         };
         let mut random = roster::stream(self.seed, index, 1);
         if group.rate.is_some() {
-            self.handles.resize(members.end, Handle::from_bits(0));
-            let inflow = Inflow::new(index, kind, goal, members.clone(), random);
+            self.handles.resize(members.end, Handle::default());
+            let inflow = Inflow::new(index, (kind, goal, kit), members.clone(), random);
             inflow
                 .check(group, world)
                 .map_err(|(key, error)| source.group_error(index, key.unwrap_or(aim_key), error))?;
@@ -112,28 +131,82 @@ impl<'a> Muster<'a> {
                 [-position[0] - 0.25, -position[2] - 0.25],
                 [0.25 - position[0], 0.25 - position[2]],
             );
-            roster::member(group, position, &mut random).goal(match aim {
-                Aim::Opposite(true) => Goal::Exit(opposite),
-                Aim::Opposite(false) => Goal::Reach(opposite),
-                _ => goal,
-            })
+            let spawn =
+                roster::member(group, position, &mut random).groups(kit.groups).goal(match aim {
+                    Aim::Opposite(true) => Goal::Exit(opposite),
+                    Aim::Opposite(false) => Goal::Reach(opposite),
+                    _ => goal,
+                });
+            if group.flock.is_some() || group.attach.is_some() { spawn.fed() } else { spawn }
         };
         let mut handles = world.spawn(kind, positions.iter().map(spawn)).map_err(refused)?;
+        kit.give(world, &handles).map_err(|error| source.group_error(index, "items", error))?;
         if let Some(feed) = group.feed {
-            let statuses = handles.iter().flat_map(|&handle| self.feeds.remote.status(handle));
-            let twins = statuses.map(|status| {
-                Spawn::at(status.position).heading(status.heading).radius(status.radius).fed()
-            });
-            kind = self.kinds.find(&mut self.world, &character, Behaviour::Travel);
-            let local = self.world.spawn(kind, twins).map_err(refused)?;
-            self.feeds.link(
-                &std::mem::replace(&mut handles, local.clone()),
-                &local,
-                feed,
-                self.scenario.file.tick_rate,
-            );
+            (kind, handles) =
+                self.add_twins((index, feed), &character, &handles).map_err(refused)?;
         }
+        self.carry(group, &handles).map_err(refused)?;
         self.handles.extend(handles);
         Ok(Troupe { index, kind, character, members: members.start..self.handles.len() })
+    }
+
+    fn add_twins(
+        &mut self,
+        (index, feed): (usize, Feed),
+        character: &Character,
+        remote: &[Handle],
+    ) -> Result<(Kind, Vec<Handle>), Error> {
+        let (group, mut random) =
+            (&self.scenario.file.groups[index], roster::stream(!self.seed, index, 1));
+        let twins =
+            remote.iter().flat_map(|&handle| self.feeds.remote.status(handle)).map(|status| {
+                let twin = Spawn::at(status.position)
+                    .heading(status.heading)
+                    .radius(status.radius)
+                    .groups(status.groups);
+                roster::dressed(group, twin, &mut random).filtered(feed.filtering())
+            });
+        let kind = self.kinds.find(&mut self.world, character, (&None, &Machine::travel()))?;
+        let local = self.world.spawn(kind, twins)?;
+        self.feeds.link(remote, &local, feed, self.scenario.file.tick_rate);
+        Ok((kind, local))
+    }
+
+    /// Makes a group a flock, or hangs each member from one of an earlier group.
+    fn carry(&mut self, group: &Group, handles: &[Handle]) -> Result<(), Error> {
+        if let Some(flock) = group.flock {
+            let leader = self
+                .handles
+                .get(flock.id.wrapping_sub(1))
+                .filter(|&&leader| self.world.contains(leader));
+            let leader = leader.ok_or_else(|| {
+                invalid(
+                    format!("id {}", flock.id),
+                    "is not of an earlier group that is there from the start",
+                )
+            })?;
+            self.world.set_flock(*leader, handles, &flock.settings())?;
+        }
+        // Another character need not have the hard point.
+        let Some(attach) = group.attach.as_ref().filter(|_| self.overrides.character.is_none())
+        else {
+            return Ok(());
+        };
+        let earlier =
+            || self.scenario.file.groups.iter().zip(&self.members[..self.members.len() - 1]);
+        let named = earlier().filter(|other| other.0.name.as_ref() == Some(&attach.to));
+        let parents: Vec<Handle> =
+            named.flat_map(|other| &self.handles[other.1.clone()]).copied().collect();
+        if !earlier().any(|other| other.0.name.as_ref() == Some(&attach.to)) {
+            return Err(unknown(
+                "earlier group named",
+                &attach.to,
+                earlier().filter_map(|other| other.0.name.as_deref()),
+            ));
+        }
+        parents
+            .into_iter()
+            .zip(handles)
+            .try_for_each(|(parent, &child)| self.world.attach(parent, &attach.hard_point, child))
     }
 }

@@ -40,7 +40,15 @@ pub(super) fn standing_room(
 pub(super) fn member(group: &Group, position: [f32; 3], random: &mut Random) -> Spawn {
     let spawn = Spawn::at(position).radius(group.radius()).priority(group.priority.unwrap_or(1.0));
     let spawn = group.speed.draw(random).map_or(spawn, |speed| spawn.speed(speed));
-    group.delay.draw(random).map_or(spawn, |delay| spawn.delay(delay))
+    dressed(group, group.delay.draw(random).map_or(spawn, |delay| spawn.delay(delay)), random)
+}
+
+/// The same, in its group's colours.
+pub(super) fn dressed(group: &Group, spawn: Spawn, random: &mut Random) -> Spawn {
+    group.variation.map_or(spawn, |keys| {
+        let mask = keys.mask.unwrap_or(u32::MAX);
+        spawn.variation(random.word() & !mask | keys.bits & mask)
+    })
 }
 
 /// For each group, the positions of those who are there from the start.

@@ -1,15 +1,17 @@
 //! A scenario, running.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use teem_core::error::invalid;
+use teem_core::model::Source;
 use teem_core::random::Random;
 use teem_core::{
     Barrier, Character, Error, Event, Handle, Kind, Model, Readiness, Settings, World, limits,
 };
-use teem_formats::LoadError;
+use teem_formats::{LoadError, record_files};
 
+use super::armoury::Armoury;
 use super::cast::Cast;
 use super::director::Director;
 use super::feed::Feeds;
@@ -17,6 +19,7 @@ use super::inflow::Inflow;
 use super::muster::Muster;
 use super::placement::scale_counts;
 use super::schema::{Group, Point, ground_of};
+use super::snapshot::Choices;
 use super::{Overrides, Scenario, ScenarioError, roster};
 
 /// The random stream of the feeds. Characters' own count up from 0.
@@ -37,15 +40,19 @@ const FEED_STREAM: u64 = u64::MAX;
 /// ```
 pub struct Simulation {
     pub(crate) scenario: Scenario,
-    world: World,
-    handles: Vec<Handle>,
+    pub(super) choices: Choices,
+    /// Each that was read, with its hash.
+    pub(super) files: Vec<(PathBuf, Source)>,
+    pub(super) world: World,
+    pub(super) handles: Vec<Handle>,
     cast: Cast,
+    armoury: Armoury,
     kinds: Vec<Kind>,
-    director: Director,
-    inflows: Vec<Inflow>,
+    pub(super) director: Director,
+    pub(super) inflows: Vec<Inflow>,
     /// When barriers change, latest first: the time, the barrier in each world, and whether it closes.
-    timetable: Vec<(f32, [Barrier; 2], bool)>,
-    feeds: Option<Feeds>,
+    pub(super) timetable: Vec<(f32, [Barrier; 2], bool)>,
+    pub(super) feeds: Option<Feeds>,
     feed_time: Duration,
 }
 
@@ -58,19 +65,31 @@ impl std::fmt::Debug for Simulation {
 impl Simulation {
     /// Loads the scenario's level and characters, and places its groups.
     pub fn new(scenario: &Scenario, overrides: &Overrides) -> Result<Self, ScenarioError> {
+        let (simulation, files) = record_files(|| Self::start(scenario, overrides));
+        simulation.map(|simulation| Self { files, ..simulation })
+    }
+
+    fn start(scenario: &Scenario, overrides: &Overrides) -> Result<Self, ScenarioError> {
+        let agents = overrides.agents.or(scenario.default_agents);
         let (scenario, counts) = resize(scenario, overrides.agents)?;
         let (source, file) = (&scenario.source, &scenario.file);
         let mut settings = Settings::default();
         (settings.seed, settings.simd) = (overrides.seed.unwrap_or(file.seed), overrides.simd);
         settings.movement = overrides.movement.unwrap_or(file.movement());
         settings.search_budget = file.search_budget.unwrap_or(settings.search_budget);
+        (settings.filter, settings.water_level) = (file.filter.settings(), file.water_level);
         settings.level = file.level.as_ref().map(|level| level.build(source)).transpose()?;
         // The remote world takes no pool of its own.
         let [world, remote] = [overrides.threads, overrides.threads.min(1)].map(|threads| {
             settings.threads = threads;
             World::new(&settings).map_err(|error| match &error {
-                Error::Invalid { what, .. } if what == "search_budget" => {
+                Error::Invalid { what, .. } if what == "search_budget" || what == "water_level" => {
                     source.error(&[what], &error).into()
+                }
+                Error::Invalid { what, .. }
+                    if what.contains("latency") || what == "snap_distance" =>
+                {
+                    source.error(&["filter", what], &error).into()
                 }
                 Error::Invalid { what, .. }
                     if !what.contains("threads") && overrides.movement.is_none() =>
@@ -82,12 +101,20 @@ impl Simulation {
         });
         let mut worlds = [world?, remote?];
         let timetable = add_barriers(&scenario, &mut worlds)?;
+        let armoury = Armoury::new(&scenario, &mut worlds)?;
+        for trap in
+            file.traps.iter().filter(|keys| keys.on.is_none()).flat_map(|keys| keys.trap(file))
+        {
+            worlds
+                .iter_mut()
+                .try_for_each(|world| world.add_trap(trap).map(drop))
+                .map_err(|error| source.error(&["trap"], error))?;
+        }
         let [world, remote] = worlds;
 
         let positions = roster::positions(&scenario, world.level(), &counts, settings.seed)?;
         let mut muster = Muster::new(
-            &scenario,
-            overrides,
+            (&scenario, overrides, &armoury),
             settings.seed,
             world,
             Feeds::new(remote, Random::new(settings.seed, FEED_STREAM)),
@@ -98,14 +125,25 @@ impl Simulation {
             .collect::<Result<Vec<_>, _>>()?;
         let Muster { mut world, feeds, cast, handles, inflows, .. } = muster;
         let mut director = Director::default();
-        for troupe in troupes.iter().filter(|_| overrides.character.is_none()) {
-            director.add(&scenario, troupe, &mut world, handles.len(), settings.seed)?;
+        for troupe in &troupes {
+            director.add(
+                &scenario,
+                troupe,
+                &mut world,
+                (handles.len(), settings.seed, overrides.character.is_some()),
+                &armoury,
+            )?;
         }
-        director.step(&mut world, &handles, 0.0).map_err(|error| source.error(&[], error))?;
+        let mut feeds = (!feeds.remote.is_empty()).then_some(feeds);
+        director
+            .step((&mut world, &mut feeds), (&handles, &armoury), 0.0)
+            .map_err(|error| source.error(&[], error))?;
         let kinds = troupes.iter().map(|troupe| troupe.kind).collect();
-        let feeds = (!feeds.remote.is_empty()).then_some(feeds);
         Ok(Self {
             scenario,
+            choices: Choices::new(overrides, agents, settings.seed),
+            files: Vec::new(),
+            armoury,
             world,
             handles,
             cast,
@@ -142,10 +180,26 @@ impl Simulation {
         if let Some(feeds) = &mut self.feeds {
             let start = Instant::now();
             feeds.step(&mut self.world, dt)?;
+            self.armoury.judge(&mut feeds.remote, !self.choices.seed)?;
             self.feed_time = start.elapsed();
         }
-        self.director.step(&mut self.world, &self.handles, now)?;
-        self.world.step(dt)
+        self.director.step(
+            (&mut self.world, &mut self.feeds),
+            (&self.handles, &self.armoury),
+            now,
+        )?;
+        self.world.step(dt)?;
+        self.armoury.judge(&mut self.world, self.choices.seed)
+    }
+
+    /// What it is of.
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
+    /// Its items.
+    pub fn items(&self) -> impl Iterator<Item = &teem_core::Item> {
+        self.armoury.arms.iter().map(|arm| &arm.item)
     }
 
     /// The world.
@@ -166,7 +220,7 @@ impl Simulation {
 
     /// How many of them have yet to come.
     pub fn still_to_come(&self) -> usize {
-        self.inflows.iter().map(|inflow| inflow.ids.len()).sum()
+        self.inflows.iter().map(|inflow| inflow.progress.ids.len()).sum()
     }
 
     /// Each distinct character, with its model and that model's file, if it has one.
@@ -174,18 +228,25 @@ impl Simulation {
         self.cast.0.iter().map(|member| (member.path.as_deref(), &member.model, &member.character))
     }
 
-    /// What its files of actions were warned of, and why loads in the background have failed so far.
+    /// What its behaviours, items and files of actions were warned of, and why loads in the background have failed so far.
     pub fn warnings(&self) -> Vec<String> {
         let animations = self.kinds.iter().flat_map(|&kind| self.world.animations(kind)).flatten();
         let failures = animations.filter_map(|animation| match &animation.readiness {
             Readiness::Failed(error) => Some(format!("{:?} did not load: {error}", animation.name)),
             _ => None,
         });
+        let doubts = self.scenario.behaviours().enumerate().flat_map(|(index, (_, machine))| {
+            machine.warnings().into_iter().map(move |warning| {
+                self.scenario.source.item_error("behaviour", index, "name", warning).to_string()
+            })
+        });
         let mut warnings: Vec<String> = self
             .cast
             .0
             .iter()
             .flat_map(|member| member.warnings.iter().cloned())
+            .chain(self.armoury.warnings.iter().cloned())
+            .chain(doubts)
             .chain(failures)
             .collect();
         warnings.dedup();
@@ -228,7 +289,9 @@ fn resize(
         return Err(ScenarioError::Overrides(invalid("the number of agents", problem)));
     }
     let resized = match scenario.rewrite {
-        Some(write) => Scenario::parse(&write(total), &scenario.source.path)?,
+        Some(write) => {
+            Scenario { is_built_in: true, ..Scenario::parse(&write(total), &scenario.source.path)? }
+        }
         None => scenario.clone(),
     };
     let counts = scale_counts(&resized.file.groups, total)

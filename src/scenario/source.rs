@@ -10,7 +10,7 @@ use toml::de::{DeTable, DeValue};
 
 #[derive(Clone, Debug)]
 pub struct Source {
-    text: String,
+    pub text: String,
     pub path: PathBuf,
 }
 
@@ -96,8 +96,18 @@ impl Source {
         index: usize,
         cause: impl Display,
     ) -> LoadError {
-        let cause = format!("group {}: {list} {}: {cause}", group + 1, index + 1);
-        self.error(&["group", &group.to_string(), list, &index.to_string()], cause)
+        self.nested_error(["group", list], [group, index], cause)
+    }
+
+    /// An error in one table of a list, in one table of another.
+    pub fn nested_error(
+        &self,
+        [outer, inner]: [&str; 2],
+        [first, second]: [usize; 2],
+        cause: impl Display,
+    ) -> LoadError {
+        let cause = format!("{outer} {}: {inner} {}: {cause}", first + 1, second + 1);
+        self.error(&[outer, &first.to_string(), inner, &second.to_string()], cause)
     }
 
     /// An error in the scenario that has the broad cause of one in a file that it names.

@@ -17,10 +17,12 @@ fn survives(bytes: &[u8]) -> bool {
     };
     let _ = model.joint_positions(Some("0"), 0.5);
     let mut world = World::default();
-    let kind = world.add_kind(
-        &Character::new(&model, &CharacterSettings::default()).unwrap(),
-        &Machine::travel(),
-    ).unwrap();
+    let kind = world
+        .add_kind(
+            &Character::new(&model, &CharacterSettings::default()).unwrap(),
+            &Machine::travel(),
+        )
+        .unwrap();
     world.spawn(kind, [Spawn::at([0.0; 3]).goal(teem::Goal::Direction([1.0, 0.0]))]).unwrap();
     world.step(0.5).unwrap();
     world.pose(&View::default(), &mut Poses::default()).unwrap();

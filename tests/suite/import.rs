@@ -46,7 +46,8 @@ fn idling(model: &Model, place: [f32; 3], ticks: usize) -> Vec<Vec3> {
     settings.actions = vec![teem::Action::new("play", "0", teem::Condition::always())];
     (settings.scale, settings.facing) = (Some(1.0), Some(0.0));
     let (mut world, mut poses) = (World::default(), Poses::default());
-    let kind = world.add_kind(&Character::new(model, &settings).unwrap(), &Machine::travel()).unwrap();
+    let kind =
+        world.add_kind(&Character::new(model, &settings).unwrap(), &Machine::travel()).unwrap();
     world.spawn(kind, [Spawn::at(place)]).unwrap();
     let tick = |_| {
         world.step(1.0 / 24.0).unwrap();

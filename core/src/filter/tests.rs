@@ -14,7 +14,7 @@ proptest! {
         let settings = FilterSettings { latency_curve_power: power, ..FilterSettings::default() };
         for workers in every_level() {
             let (mut random, mut now) = (Random(seed), 1e6);
-            let start = reset(&settings, &Sample::new(now, [0.0; 3], 0.0), now, 0.0);
+            let start = reset(&settings, &Sample::new(now, [0.0; 3], 0.0), now, &Filter::default());
             let mut filters: Columns<Filter> = vec![start; count].into_iter().collect();
             let mut bodies: Columns<Body> = vec![Body::default(); count].into_iter().collect();
             for _ in 0..50 {
@@ -24,7 +24,7 @@ proptest! {
                     (sample.error, sample.pitch) = ([[0.0, 0.05, 0.2][random.below(3)]; 3], random.unit());
                     if random.below(2 + row % 11) == 0 {
                         let (block, lane) = filters.lane_mut(row);
-                        push(&settings, block, lane, &sample, now);
+                        push(&settings, (block, lane), &sample, true, now);
                     }
                 }
                 let dt = [0.0, 0.016, 0.033, 0.1][random.below(4)];
@@ -47,13 +47,13 @@ struct Probe {
 
 impl Probe {
     fn new(now: f64) -> Self {
-        let start = reset(&FilterSettings::default(), &Sample::new(now, [0.0; 3], 0.0), now, 0.0);
+        let start = reset(&FilterSettings::default(), &Sample::new(now, [0.0; 3], 0.0), now, &Filter::default());
         Self { filters: [start].into_iter().collect(), now }
     }
 
     fn feed(&mut self, time: f64, x: f32, error: f32, yaw: f32) {
         let sample = Sample { error: [error; 3], ..Sample::new(time, [x, 0.0, 0.0], yaw) };
-        push(&FilterSettings::default(), self.filters.lane_mut(0).0, 0, &sample, self.now);
+        push(&FilterSettings::default(), self.filters.lane_mut(0), &sample, true, self.now);
     }
 
     fn step(&mut self, dt: f32) -> Body {

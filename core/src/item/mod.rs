@@ -78,7 +78,7 @@ impl Hold {
 }
 
 /// What a server tells of one slot. It never tells the state or the timer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Bulletin {
     /// As [`Request::item`].
     pub item: u32,

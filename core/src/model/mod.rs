@@ -31,7 +31,7 @@ pub use mesh::{
     smooth_normals,
 };
 pub use node::Socket;
-pub(crate) use node::{Node, stand_ins};
+pub(crate) use node::{Node, palm, stand_ins};
 pub use skeleton::{Joint, Skeleton, Transform, axis_angle};
 pub use source::Source;
 

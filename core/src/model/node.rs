@@ -61,6 +61,11 @@ impl Skeleton {
     }
 }
 
+/// From the wrist at the end of this forearm. A held thing points on along it, with its top on the side of the thumb.
+pub(crate) fn palm(forearm: DVec3) -> Frame {
+    Frame::looking(forearm * 0.3, forearm, DVec3::Z)
+}
+
 /// The nodes that a humanoid gets if it has none of these names: the right palm, the left, and between the eyes.
 /// The model faces +Z.
 pub(crate) fn stand_ins(model: &ModelData) -> Vec<(&'static str, Node)> {
@@ -70,11 +75,10 @@ pub(crate) fn stand_ins(model: &ModelData) -> Vec<(&'static str, Node)> {
         let placed = DAffine3::from_rotation_translation(frame.rotation, frame.position);
         skeleton.node_on(Some(joint), rest[joint].inverse() * placed)
     };
-    // A held thing points on along the forearm, with its top on the side of the thumb.
     let palm = |arm: usize| {
-        let (elbow, hand) = (bones[arm + 1]?, bones[arm + 2]?);
-        let along = rest[hand].translation - rest[elbow].translation;
-        on(hand, Frame::looking(rest[hand].translation + along * 0.3, along, DVec3::Z))
+        let (elbow, hand) = (rest[bones[arm + 1]?].translation, bones[arm + 2]?);
+        let wrist = Frame { position: rest[hand].translation, ..Frame::default() };
+        on(hand, wrist * palm(wrist.position - elbow))
     };
     let eye = bones[humanoid::HEAD].and_then(|head| {
         let position = rest[head].translation;

@@ -6,21 +6,36 @@ use std::f64::consts::TAU;
 use glam::DVec3;
 
 use super::stance::{Arm, Footing, Stance, angles};
-use super::{CHEST, HEAD, HIPS, JOINTS, NECK, SPINE, Side, rest};
+use super::{CHEST, HEAD, HIPS, JOINTS, NECK, SPINE, Side, rest, soldier};
 use crate::model::{Clip, Interpolation, Property, Track};
 
 pub(super) fn all() -> Vec<Clip> {
-    vec![
-        record("idle", 5.0, 40, |phase| stand(phase, 1.0)),
-        record("walk", WALK.seconds, 40, walk),
-        record("run", RUN.seconds, 40, run),
-        record("turn_left", TURN.seconds, 30, |phase| turn(phase, Side::Left)),
-        record("turn_right", TURN.seconds, 30, |phase| turn(phase, Side::Right)),
-        record("wave", 2.4, 60, wave),
-    ]
+    let moves: [(&str, f64, usize, &dyn Fn(f64) -> Stance); 5] = [
+        ("idle", 5.0, 40, &|phase| stand(phase, 1.0)),
+        ("walk", WALK.seconds, 40, &walk),
+        ("run", RUN.seconds, 40, &run),
+        ("turn_left", TURN.seconds, 30, &|phase| turn(phase, Side::Left)),
+        ("turn_right", TURN.seconds, 30, &|phase| turn(phase, Side::Right)),
+    ];
+    let plain =
+        moves.map(|(name, seconds, intervals, pose)| record(name, seconds, intervals, pose));
+    let armed = moves.map(|(name, seconds, intervals, pose)| {
+        record(&format!("rifle_{name}"), seconds, intervals, |phase| soldier::carrying(pose(phase)))
+    });
+    plain
+        .into_iter()
+        .chain([record("wave", 2.4, 60, wave)])
+        .chain(armed)
+        .chain(soldier::all())
+        .collect()
 }
 
-fn record(name: &str, seconds: f64, intervals: usize, pose: impl Fn(f64) -> Stance) -> Clip {
+pub(super) fn record(
+    name: &str,
+    seconds: f64,
+    intervals: usize,
+    pose: impl Fn(f64) -> Stance,
+) -> Clip {
     let phases = || (0..=intervals).map(|key| key as f64 / intervals as f64);
     let stances: Vec<Stance> = phases().map(pose).collect();
     let track = |joint, property, value: &dyn Fn(&Stance) -> [f32; 4]| Track {
@@ -41,12 +56,12 @@ fn record(name: &str, seconds: f64, intervals: usize, pose: impl Fn(f64) -> Stan
 }
 
 /// A cosine with one period per unit, that peaks at `peak`.
-fn swing(phase: f64, peak: f64) -> f64 {
+pub(super) fn swing(phase: f64, peak: f64) -> f64 {
     libm::cos(TAU * (phase - peak))
 }
 
 /// A smooth curve through (phase, value) keys that never overshoots them.
-fn curve(keys: &[(f64, f64)], phase: f64) -> f64 {
+pub(super) fn curve(keys: &[(f64, f64)], phase: f64) -> f64 {
     let next = keys.partition_point(|key| key.0 <= phase).clamp(1, keys.len() - 1);
     let secant = |key: usize| (keys[key].1 - keys[key - 1].1) / (keys[key].0 - keys[key - 1].0);
     let slope =
@@ -216,7 +231,7 @@ fn turn(phase: f64, towards: Side) -> Stance {
 }
 
 /// Breathing, and by `ease` shifting weight and looking about.
-fn stand(phase: f64, ease: f64) -> Stance {
+pub(super) fn stand(phase: f64, ease: f64) -> Stance {
     let (sway, breath) = (ease * swing(phase, 0.25), swing(2.0 * phase, 0.0));
     let hips = [1.5 * sway, 0.0, 1.8 * sway];
     let mut stance =

@@ -4,6 +4,7 @@
 
 mod clips;
 mod skin;
+mod soldier;
 mod stance;
 mod surface;
 #[cfg(test)]

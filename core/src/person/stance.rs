@@ -3,9 +3,11 @@
 use glam::{DMat3, DQuat, DVec3};
 
 use super::{
-    FINGERS, FOOT, FOREARM, HAND, HIPS, JOINTS, SHIN, SHOULDER, Side, THIGH, TOES, UPPER_ARM, rest,
+    CHEST, FINGERS, FOOT, FOREARM, HAND, HIPS, JOINTS, SHIN, SHOULDER, SPINE, Side, THIGH, TOES,
+    UPPER_ARM, rest,
 };
 use crate::model::axis_angle;
+use crate::placement::Frame;
 
 /// The back of the sole, which a foot rolls over as it lands.
 const HEEL: DVec3 = DVec3::new(0.092, 0.0, -0.066);
@@ -14,6 +16,21 @@ const HEEL: DVec3 = DVec3::new(0.092, 0.0, -0.066);
 pub(super) fn angles(turn: f64, bow: f64, tilt: f64) -> DQuat {
     let about = |axis, degrees: f64| axis_angle(axis, degrees.to_radians());
     about(DVec3::Y, turn) * about(DVec3::X, bow) * about(DVec3::Z, tilt)
+}
+
+/// The rotations that make two bones span `way`. They bend about a hinge, which is given at rest and as it is to be.
+fn bend([first, second]: [DVec3; 2], way: DVec3, [hinge_at_rest, hinge]: [DVec3; 2]) -> [DQuat; 2] {
+    let (reach, down) =
+        (way.length().min(0.9995 * (first.length() + second.length())), way.normalize());
+    let hinge = hinge.reject_from(down).normalize();
+    let along = (reach * reach + first.length_squared() - second.length_squared()) / (2.0 * reach);
+    let middle = down * along + down.cross(hinge) * (first.length_squared() - along * along).sqrt();
+    let frame = |bone: DVec3, hinge: DVec3| {
+        let (bone, hinge) = (bone.normalize(), hinge.reject_from(bone).normalize());
+        DQuat::from_mat3(&DMat3::from_cols(hinge, bone, hinge.cross(bone)))
+    };
+    [(middle, first), (down * reach - middle, second)]
+        .map(|(bent, bone)| frame(bent, hinge) * frame(bone, hinge_at_rest).inverse())
 }
 
 /// Where a foot is.
@@ -92,6 +109,32 @@ impl Stance {
         }
     }
 
+    /// What carries the chest from its place at rest.
+    pub fn chest(&self) -> Frame {
+        let about = |joint: usize| {
+            let rotation = self.rotations[joint];
+            Frame { position: rest(joint) - rotation * rest(joint), rotation }
+        };
+        Frame { position: self.hips_shift, ..Frame::default() }
+            * about(HIPS)
+            * about(SPINE)
+            * about(CHEST)
+    }
+
+    /// Closes a hand on `palm`, with its elbow towards `outward`. Both are as if the chest were at rest.
+    pub fn reach(&mut self, side: Side, palm: Frame, outward: DVec3) {
+        let at = |joint| side.mirror(rest(joint));
+        let bones = [at(FOREARM) - at(UPPER_ARM), at(HAND) - at(FOREARM)];
+        let hand = palm * crate::model::palm(bones[1]).inverse();
+        let way = hand.position - at(UPPER_ARM);
+        let [upper, lower] = bend(bones, way, [-DVec3::X, outward.cross(way)]);
+        self.set_arm(side, Arm { curl: 75.0, ..Arm::default() });
+        self.rotations[side.joint(SHOULDER)] = DQuat::IDENTITY;
+        self.rotations[side.joint(UPPER_ARM)] = upper;
+        self.rotations[side.joint(FOREARM)] = upper.inverse() * lower;
+        self.rotations[side.joint(HAND)] = lower.inverse() * hand.rotation;
+    }
+
     /// Bends the leg so that the foot is where `footing` says.
     pub fn set_leg(&mut self, side: Side, footing: Footing) {
         const TOES_OUT: f64 = 5.0;
@@ -104,21 +147,8 @@ impl Stance {
         let ankle = orbit * (at(FOOT) + footing.shift) + flat * pivot - foot * pivot;
         let hip = at(HIPS) + self.hips_shift + self.rotations[HIPS] * (at(THIGH) - at(HIPS));
 
-        let (thigh, shin) = (at(SHIN) - at(THIGH), at(FOOT) - at(SHIN));
-        let reach = hip.distance(ankle).min(0.9995 * (thigh.length() + shin.length()));
-        let down = (ankle - hip).normalize();
-        let hinge = (flat * DVec3::X).reject_from(down).normalize();
-        let along =
-            (reach * reach + thigh.length_squared() - shin.length_squared()) / (2.0 * reach);
-        let knee =
-            down * along + down.cross(hinge) * (thigh.length_squared() - along * along).sqrt();
-
-        let frame = |bone: DVec3, hinge: DVec3| {
-            let (bone, hinge) = (bone.normalize(), hinge.reject_from(bone).normalize());
-            DQuat::from_mat3(&DMat3::from_cols(hinge, bone, hinge.cross(bone)))
-        };
-        let upper = frame(knee, hinge) * frame(thigh, DVec3::X).inverse();
-        let lower = frame(down * reach - knee, hinge) * frame(shin, DVec3::X).inverse();
+        let bones = [at(SHIN) - at(THIGH), at(FOOT) - at(SHIN)];
+        let [upper, lower] = bend(bones, ankle - hip, [DVec3::X, flat * DVec3::X]);
         self.rotations[side.joint(THIGH)] = self.rotations[HIPS].inverse() * upper;
         self.rotations[side.joint(SHIN)] = upper.inverse() * lower;
         self.rotations[side.joint(FOOT)] = lower.inverse() * foot;

@@ -282,8 +282,10 @@ proptest! {
 
 #[test]
 fn a_rotation_blended_with_its_own_negative_stays_that_rotation() {
-    let model =
-        ModelData { skeleton: Skeleton { joints: vec![Joint::default()], ..Skeleton::default() }, ..ModelData::default() };
+    let model = ModelData {
+        skeleton: Skeleton { joints: vec![Joint::default()], ..Skeleton::default() },
+        ..ModelData::default()
+    };
     let mut rig = Rig::new(&model);
     let layers = [1.0, -1.0].map(|sign| {
         let values = [[0.0, 0.0, 0.6 * sign, 0.8 * sign]].into();

@@ -38,7 +38,7 @@ pub struct Trap {
     placement: Placement,
     pub(crate) owner: Option<Handle>,
     pub(crate) subject: Subject,
-    pub(crate) tag: Option<u32>,
+    pub(crate) tag: u32,
 }
 
 /// A trap where it is now.
@@ -79,7 +79,7 @@ impl Volume {
 
 impl Trap {
     fn new(form: Form, placement: Placement) -> Self {
-        Self { form, placement, owner: None, subject: Subject::Groups(u32::MAX), tag: None }
+        Self { form, placement, owner: None, subject: Subject::Groups(u32::MAX), tag: 0 }
     }
 
     /// Everything that is at most `radius` metres from a character.
@@ -117,9 +117,9 @@ impl Trap {
         Self { subject: Subject::Viewer, ..self }
     }
 
-    /// A number by which behaviours test it: see [`Input::InTrap`](crate::Input::InTrap). Traps may share one.
+    /// A number for its events, and for [`Input::InTrap`](crate::Input::InTrap). Traps may share one. Default 0.
     pub fn tag(self, tag: u32) -> Self {
-        Self { tag: Some(tag), ..self }
+        Self { tag, ..self }
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {

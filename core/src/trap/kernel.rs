@@ -77,15 +77,15 @@ impl Poller {
         let inside =
             trap.subject == Subject::Viewer && viewer.is_some_and(|viewer| volume.contains(viewer));
         if std::mem::replace(&mut laid.has_viewer, inside) != inside {
-            self.events.push(Event::TrapViewer { trap: laid.id, inside });
+            self.events.push(Event::TrapViewer { trap: laid.id, tag: trap.tag, inside });
         }
         if laid.inside != self.found {
-            self.compare(laid);
+            self.compare(laid, trap.tag);
         }
     }
 
     /// Reports who has left and who has entered.
-    fn compare(&mut self, laid: &mut Laid) {
+    fn compare(&mut self, laid: &mut Laid, tag: u32) {
         let (marks, trap) = (&mut self.marks[..], laid.id);
         let bit = |handle: &Handle| (handle.slot() / 64, 1 << (handle.slot() % 64));
         // Those who stayed are flipped twice.
@@ -98,8 +98,8 @@ impl Poller {
                 if marks[word] & bit != 0 {
                     marks[word] ^= bit;
                     self.events.push(match entered {
-                        true => Event::TrapEntered { trap, character },
-                        false => Event::TrapLeft { trap, character },
+                        true => Event::TrapEntered { trap, tag, character },
+                        false => Event::TrapLeft { trap, tag, character },
                     });
                 }
             }

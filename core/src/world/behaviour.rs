@@ -155,7 +155,7 @@ impl State {
                 .bit()
                 << ASKED;
             let is_held = effects.triggers.contains(&(slot, is_alternate));
-            for gear in &mut table.gear {
+            if let Some(gear) = &mut table.gear {
                 gear.racks.slots[usize::from(slot)]
                     .runs
                     .edit(row, |run| run.inputs = with(run.inputs, bit, is_held));

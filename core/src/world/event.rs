@@ -162,6 +162,8 @@ pub enum Event {
     TrapEntered {
         /// Which.
         trap: TrapId,
+        /// That of the trap.
+        tag: u32,
         /// Who.
         character: Handle,
     },
@@ -170,6 +172,8 @@ pub enum Event {
     TrapLeft {
         /// Which.
         trap: TrapId,
+        /// That of the trap.
+        tag: u32,
         /// Who.
         character: Handle,
     },
@@ -178,6 +182,8 @@ pub enum Event {
     TrapViewer {
         /// Which.
         trap: TrapId,
+        /// That of the trap.
+        tag: u32,
         /// Whether it is now inside.
         inside: bool,
     },
@@ -254,9 +260,9 @@ impl Event {
             Event::Timer { timer, tag, character } => {
                 (16, character, [timer.0 as u32, tag, 0], 0.0)
             }
-            Event::TrapEntered { trap, character } => one(17, character, trap.0 as u32, 0.0),
-            Event::TrapLeft { trap, character } => one(18, character, trap.0 as u32, 0.0),
-            Event::TrapViewer { trap, inside } => {
+            Event::TrapEntered { trap, character, .. } => one(17, character, trap.0 as u32, 0.0),
+            Event::TrapLeft { trap, character, .. } => one(18, character, trap.0 as u32, 0.0),
+            Event::TrapViewer { trap, inside, .. } => {
                 (19, None, [trap.0 as u32, inside.into(), 0], 0.0)
             }
             Event::Mark { character, tag, missed_by } => one(20, character, tag, missed_by),

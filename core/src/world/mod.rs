@@ -154,6 +154,8 @@ pub struct Status<'a> {
     pub roll: f32,
     /// A bit for each group that it is in.
     pub groups: u32,
+    /// The bits that its matcher sees: the game's, and its state's.
+    pub capabilities: u32,
     /// As [`Sample::space`](crate::Sample::space).
     pub space: u32,
     /// What it rides on. Its position is in the world all the same, but its velocity leaves out the vehicle's.

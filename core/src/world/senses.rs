@@ -181,12 +181,8 @@ impl State {
     }
 
     fn feel_traps(&mut self, index: usize, bit: u32, tag: u32, is_for_all: bool) {
-        let tagged = || {
-            self.traps
-                .laid
-                .iter()
-                .filter(|laid| laid.trap.is_some_and(|trap| trap.tag == Some(tag)))
-        };
+        let tagged =
+            || self.traps.laid.iter().filter(|laid| laid.trap.is_some_and(|trap| trap.tag == tag));
         let is_sprung =
             is_for_all && tagged().any(|laid| laid.has_viewer || !laid.inside.is_empty());
         let runs = &mut self.tables[index].machines.runs;

@@ -152,6 +152,7 @@ impl Table {
                 .map(|(filtering, latency)| if filtering.is_avatar() { latency } else { 0.0 }),
             filtering: filter.map(|filter| filter.0),
             roll: body.roll,
+            capabilities: matcher.capabilities | matcher.state_capabilities,
             groups: self.standings.get(row).groups,
             space,
             vehicle,

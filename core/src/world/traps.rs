@@ -93,8 +93,13 @@ impl State {
             .laid
             .retain(|laid| laid.trap.is_some_and(|trap| !trap.owner.is_some_and(is_gone)));
         for laid in self.traps.laid.iter_mut().filter(|_| !is_tidy) {
+            let tag = laid.trap.map_or(0, |trap| trap.tag);
             let gone = laid.inside.extract_if(.., |&mut handle| is_gone(handle));
-            self.events.extend(gone.map(|character| Event::TrapLeft { trap: laid.id, character }));
+            self.events.extend(gone.map(|character| Event::TrapLeft {
+                trap: laid.id,
+                tag,
+                character,
+            }));
         }
         let searches =
             |laid: &Laid| laid.trap.is_some_and(|trap| matches!(trap.subject, Subject::Groups(_)));

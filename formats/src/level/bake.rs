@@ -29,7 +29,7 @@ pub fn level_from_triangles(
 ) -> Result<Level, Error> {
     settings.check()?;
     let LevelSettings { scale, step_height, headroom, max_slope, cell_size } = *settings;
-    let source = Source::default()
+    let input = Source::default()
         .and_numbers([scale, step_height, headroom, max_slope, cell_size.unwrap_or(0.0)])
         .and_numbers(triangles.as_flattened().as_flattened().iter().copied());
     let triangles: Vec<[Vec3; 3]> = triangles
@@ -123,5 +123,5 @@ pub fn level_from_triangles(
             .collect()
     });
     Mesh::new(vertices.collect(), faces.collect(), Some(Relief::new(fine.collect(), surfaces)))
-        .map(|mesh| level::from_mesh(mesh, source))
+        .map(|mesh| level::from_mesh(mesh, input))
 }

@@ -168,6 +168,7 @@ impl Interpreter {
         self.afford(64 * OVERHEAD);
         let path = self.library.folders.resolve(&script.path, &written.text);
         let inner = path.and_then(|path| self.library.open_unnamed(&path));
+        inner.iter().for_each(|inner| self.library.put_to_use(inner));
         inner.map_or(Ok(()), |inner| self.run(&inner))
     }
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::folders::Folders;
 use super::script::Script;
+use crate::files::{Files, note_files, record_apart};
 use crate::{Fault, LoadError, LoadErrorKind, read_file, text};
 
 /// Bytes in one script.
@@ -27,6 +28,8 @@ pub struct Library {
     searched: HashSet<usize>,
     /// Everything that the open scripts declare, in lower case.
     names: HashSet<String>,
+    /// By a script's number: its file, until the script is used.
+    unused: Vec<Files>,
 }
 
 fn size(path: &Path) -> u64 {
@@ -43,11 +46,18 @@ impl Library {
             let fault = Fault::new("", "it is over the limit of 4 MiB for a script");
             return Err(fault.of_kind(LoadErrorKind::Unsupported).in_file(path));
         }
-        let text = text::lines(&read_file(path)?);
+        let (bytes, file) = record_apart(|| read_file(path));
+        let text = text::lines(&bytes?);
+        self.unused.push(file);
         let script = Rc::new(Script::parse(&text, path.into(), self.scripts.len()));
         self.names.extend(script.names().cloned());
         self.scripts.insert(identity, script.clone());
         Ok(script)
+    }
+
+    /// Has snapshots depend on a script. Those that were only searched do not count.
+    pub fn put_to_use(&mut self, script: &Script) {
+        note_files(&std::mem::take(&mut self.unused[script.number]));
     }
 
     /// A script that may be of use. One that cannot be read is of none.
@@ -75,6 +85,7 @@ impl Library {
         for (tried, path) in candidates.iter().enumerate() {
             let source = self.open_unnamed(path).filter(|source| allowed(source));
             if source.as_ref().is_some_and(|source| source.declarations(key).next().is_some()) {
+                source.iter().for_each(|source| self.put_to_use(source));
                 return (source, tried);
             }
         }

@@ -76,6 +76,7 @@ pub fn load_items(
     if let Some(error) = scripts.iter().find_map(|script| script.first_error()) {
         return Err(error);
     }
+    scripts.iter().for_each(|script| library.put_to_use(script));
     let mut interpreter = Interpreter::new(library, &scripts, &settings.globals);
     for script in &scripts {
         for (line, doubt) in &script.doubts {

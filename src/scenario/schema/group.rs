@@ -2,10 +2,12 @@
 
 use serde::Deserialize;
 use teem_core::error::{check_range, invalid};
-use teem_core::{Area, CharacterSettings, Error, Goal, Machine, Route, limits};
+use teem_core::{Area, CharacterSettings, Error, Goal, Route, limits};
 
 use super::action::{ActionKeys, MatchingKeys};
 use super::animation::{AnimationKeys, BlendingKeys, ClipFile};
+use super::feed::{AttachKeys, Feed, FlockKeys};
+use super::item::CarrierKeys;
 use super::order::Order;
 use super::tracker::TrackerKeys;
 use super::values::{ClipName, Either, Point, Rectangle, Spread};
@@ -33,8 +35,14 @@ pub struct Group {
     follow: Option<Follow>,
     opposite: bool,
     on_arrival: Option<OnArrival>,
-    pub behaviour: Behaviour,
+    pub name: Option<String>,
+    pub behaviour: Option<String>,
     pub feed: Option<Feed>,
+    pub flock: Option<FlockKeys>,
+    pub attach: Option<AttachKeys>,
+    pub items: Vec<String>,
+    carrier: CarrierKeys,
+    pub variation: Option<Variation>,
     pub character: Option<String>,
     scale: Option<f32>,
     height: Option<f32>,
@@ -84,35 +92,12 @@ enum OnArrival {
     Repeat,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Behaviour {
-    #[default]
-    Travel,
-    Stroll,
-}
-
-impl Behaviour {
-    pub fn machine(self) -> Machine {
-        match self {
-            Self::Travel => Machine::travel(),
-            Self::Stroll => Machine::stroll(),
-        }
-    }
-}
-
+/// The bits of `mask` in each member's variation are those of `bits`.
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "{ rate, delay, jitter }")]
-pub struct Feed {
-    pub rate: f32,
-    pub delay: f32,
-    pub jitter: f32,
-}
-
-impl Default for Feed {
-    fn default() -> Self {
-        Self { rate: 10.0, delay: 0.05, jitter: 0.03 }
-    }
+#[serde(deny_unknown_fields, expecting = "{ bits, mask }")]
+pub struct Variation {
+    pub bits: u32,
+    pub mask: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -181,12 +166,24 @@ impl Group {
         at("priority", check_range("priority", self.priority.unwrap_or(1.0), 0.001, 1000.0))?;
         at("rate", check_range("rate", self.rate.unwrap_or(1.0), 1e-4, 1e6))?;
         at("ring", check_range("ring", self.ring.unwrap_or(1.0), 0.0, limits::EXTENT))?;
-        if let Some(Feed { rate, delay, jitter }) = self.feed {
-            at("feed", check_range("the feed's rate", rate, 0.1, 1000.0))?;
-            at("feed", check_range("the feed's delay", delay, 0.0, 10.0))?;
-            at("feed", check_range("the feed's jitter", jitter, 0.0, 10.0))?;
+        at("feed", self.feed.iter().try_for_each(Feed::check))?;
+        if self.items.len() > limits::ITEM_SLOTS {
+            return refuse("items", "has more than the four slots");
         }
-        Ok(())
+        match self.aim_keys().find(|key| ["flock", "attach"].contains(key)) {
+            Some(key) if self.feed.is_some() || self.rate.is_some() => {
+                refuse(key, "cannot go with a feed or a rate")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The items that it starts with, or is ordered to mount.
+    pub fn item_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.items
+            .iter()
+            .chain(self.orders.iter().filter_map(|order| order.mount.as_ref()))
+            .map(String::as_str)
     }
 
     /// The keys that are set, of those that say where to go.
@@ -199,6 +196,8 @@ impl Group {
             ("wander", self.wander.is_some()),
             ("follow", self.follow.is_some()),
             ("opposite", self.opposite),
+            ("flock", self.flock.is_some()),
+            ("attach", self.attach.is_some()),
         ];
         keys.into_iter().filter(|key| key.1).map(|key| key.0)
     }
@@ -266,6 +265,7 @@ impl Group {
         settings.facing = self.facing.map(f32::to_radians);
         settings.hide.clone_from(&self.hide);
         (settings.keep_origin, settings.plant_feet) = (self.keep_origin, self.plant_feet);
+        settings.carrier = self.carrier.carrier();
         settings.own_actions_only = self.automatic_actions == Some(false);
         (settings.blending, settings.matching) =
             (self.blending.blending(), self.matching.matching());

@@ -2,14 +2,22 @@
 
 mod action;
 mod animation;
+mod behaviour;
+mod feed;
 mod group;
+mod item;
 mod level;
 mod order;
 mod tracker;
 mod values;
 
 pub use animation::{AnimationKeys, ClipFile};
-pub use group::{Aim, Behaviour, Feed, Group};
+pub use behaviour::Names;
+use behaviour::{BehaviourKeys, TrapKeys};
+pub use feed::Feed;
+use feed::FilterKeys;
+pub use group::{Aim, Group};
+pub use item::{Hit, ItemKeys};
 use level::LevelKeys;
 pub use order::Order;
 use serde::Deserialize;
@@ -39,11 +47,20 @@ pub struct File {
     pub lines: Vec<Line>,
     #[serde(rename = "zone")]
     pub zones: Vec<Zone>,
+    pub filter: FilterKeys,
+    pub water_level: Option<f32>,
+    #[serde(rename = "behaviour")]
+    pub behaviours: Vec<BehaviourKeys>,
+    #[serde(rename = "item")]
+    pub items: Vec<ItemKeys>,
+    #[serde(rename = "trap")]
+    pub traps: Vec<TrapKeys>,
 }
 
 impl Default for File {
     fn default() -> Self {
         let (search_budget, level, camera, groups, barriers, lines, zones) = Default::default();
+        let (filter, water_level, behaviours, items, traps) = Default::default();
         Self {
             seed: 0,
             ticks: 300,
@@ -56,6 +73,11 @@ impl Default for File {
             barriers,
             lines,
             zones,
+            filter,
+            water_level,
+            behaviours,
+            items,
+            traps,
         }
     }
 }

@@ -4,8 +4,10 @@ use serde::Deserialize;
 use teem_core::error::{check_range, invalid};
 use teem_core::{Command, Error, Handle, JointPose, Play, Playback, Target, World, limits};
 
+use super::item::InputKey;
 use super::tracker::TargetKeys;
 use super::values::Bits;
+use crate::scenario::armoury::Armoury;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,6 +44,12 @@ pub struct Order {
     pub aim: Option<String>,
     pub target: Option<TargetKeys>,
     capabilities: Option<Bits>,
+    input: Option<u8>,
+    item_input: Option<InputKey>,
+    is: Option<bool>,
+    pub mount: Option<String>,
+    unmount: Option<u8>,
+    slot: Option<u8>,
 }
 
 impl Order {
@@ -99,16 +107,62 @@ impl Order {
             &self.release,
             &self.aim,
         ];
-        match named.into_iter().flatten().count() + usize::from(self.capabilities.is_some()) {
+        let others = [
+            self.capabilities.is_some(),
+            self.input.is_some(),
+            self.item_input.is_some(),
+            self.mount.is_some(),
+            self.unmount.is_some(),
+        ];
+        if self.is.is_some() && !(others[1] || others[2])
+            || self.slot.is_some() && !(others[2] || others[3])
+        {
+            return Err(invalid(
+                "is",
+                "goes only with input or item_input, and slot only with item_input or mount",
+            ));
+        }
+        match named.into_iter().flatten().count()
+            + others.into_iter().filter(|&is_given| is_given).count()
+        {
             1 => Ok(()),
             _ => Err(invalid(
                 "an order",
-                "needs one of action, stop_action, play, remove, freeze, slider, release, aim and capabilities",
+                "needs one of action, stop_action, play, remove, freeze, slider, release, aim, capabilities, input, item_input, mount and unmount",
             )),
         }
     }
 
-    /// Gives it to one character. `rest` is the pose at rest of a joint that it freezes.
+    /// Whether it is for where a character is simulated, and not for where it is shown.
+    pub fn is_logic(&self) -> bool {
+        self.capabilities.is_some()
+            || self.input.or(self.unmount).is_some()
+            || self.item_input.is_some()
+            || self.mount.is_some()
+    }
+
+    /// Gives such an order to one character.
+    pub fn give_logic(
+        &self,
+        world: &mut World,
+        handle: Handle,
+        armoury: &Armoury,
+    ) -> Result<(), Error> {
+        let (slot, value) = (self.slot.unwrap_or(0), self.is.unwrap_or(true));
+        if let Some(name) = &self.mount {
+            let arm = armoury.find(name)?;
+            return world.equip(handle)?.mount_with(slot, arm.id, arm.mounting);
+        }
+        let commands = [
+            self.capabilities.map(|bits| Command::SetCapabilities(bits.0)),
+            self.input.map(|bit| Command::SetInput(bit, value)),
+            self.item_input.map(|key| Command::SetItemInput(slot, key.input(), value)),
+            self.unmount.map(|slot| Command::Mount(slot, None)),
+        ];
+        commands.into_iter().flatten().try_for_each(|command| world.apply(handle, command))
+    }
+
+    /// Gives any other to one character. `rest` is the pose at rest of a joint that it freezes.
     pub fn give(
         &self,
         world: &mut World,
@@ -116,9 +170,6 @@ impl Order {
         rest: JointPose,
         target: Option<Target>,
     ) -> Result<(), Error> {
-        if let Some(bits) = self.capabilities {
-            return world.apply(handle, Command::SetCapabilities(bits.0));
-        }
         let mut animate = world.animate(handle)?;
         if let Some(name) = &self.action {
             let first = animate.play_action(name)?;

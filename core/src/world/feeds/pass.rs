@@ -8,7 +8,9 @@ use teem_simd::LANES;
 use super::DROP_DEPTH;
 use crate::body::Body;
 use crate::filter::ride::{self, Ride};
-use crate::filter::{self, Extras, Filter, FilterId, Filtering, HISTORY, Pose, Realm, Waypoint, Whereabouts};
+use crate::filter::{
+    self, Extras, Filter, FilterId, Filtering, HISTORY, Pose, Realm, Waypoint, Whereabouts,
+};
 use crate::level::Mesh;
 use crate::limits;
 use crate::placement::{Frame, turn};
@@ -119,10 +121,15 @@ impl State {
             specials.iter_mut().zip(feeds.extras.values_mut()).filter(|special| !special.0.is_done)
         {
             let waits_for = |realm: &Realm| {
-                realm.vehicle.is_some_and(|vehicle| is_waiting.get(vehicle.slot()) == Some(&true) && self.slots.find(vehicle).is_ok())
+                realm.vehicle.is_some_and(|vehicle| {
+                    is_waiting.get(vehicle.slot()) == Some(&true)
+                        && self.slots.find(vehicle).is_ok()
+                })
             };
             let Whereabouts { ring, playing } = &extras.whereabouts;
-            if !is_last && (waits_for(playing) || special.saved.is_some() && ring.iter().any(waits_for)) {
+            if !is_last
+                && (waits_for(playing) || special.saved.is_some() && ring.iter().any(waits_for))
+            {
                 are_left = true;
                 continue;
             }

@@ -125,7 +125,7 @@ impl ItemBatch {
                         Some(state.time),
                     );
                     instances[index] = Instance::placed(origin, carrier.scale, carrier.variation);
-                    for shape in &held.item.shapes[self.shape] {
+                    if let Some(shape) = &held.item.shapes[self.shape] {
                         held.tracks(self.shape).recipe(
                             shape,
                             &held.show(),

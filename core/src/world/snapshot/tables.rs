@@ -66,7 +66,7 @@ impl SavedTable {
         for (sense, found) in table.conduct.sightings.iter().enumerate() {
             found.iter().for_each(|found| sheet.put(&format!("sighting.{sense}"), found.iter()));
         }
-        for gear in &table.gear {
+        if let Some(gear) = &table.gear {
             sheet.put("energy", gear.racks.energy.iter());
             for (slot, rack) in gear.racks.slots.iter().enumerate() {
                 sheet.put(&format!("slot.{slot}.machine"), rack.runs.iter());

@@ -1,0 +1,170 @@
+//! A scenario's items, and what their shots do.
+
+use glam::Vec3;
+use teem_core::error::{check_range, invalid, unknown};
+use teem_core::random::Random;
+use teem_core::{
+    Announcement, Command, Error, Item, ItemEffect, ItemEvent, ItemId, ItemSettings, Mounting,
+    World,
+};
+use teem_formats::{LoadError, TorqueSettings, load_gltf, load_items, text};
+
+use super::Scenario;
+use super::schema::{Hit, ItemKeys};
+
+const BUILT_IN: &str = "rifle";
+/// The cosine of the widest angle from a muzzle at which a target can be hit.
+const ON_TARGET: f32 = 0.95;
+
+pub(super) struct Arm {
+    pub item: Item,
+    /// The same in both worlds.
+    pub id: ItemId,
+    pub mounting: Mounting,
+    hit: Option<Hit>,
+}
+
+#[derive(Default)]
+pub(super) struct Armoury {
+    pub arms: Vec<Arm>,
+    pub warnings: Vec<String>,
+    hits: Vec<(teem_core::Handle, u8)>,
+}
+
+impl Armoury {
+    /// Loads the items, and makes them known to both worlds. The built-in one is there if anything names it.
+    pub fn new(scenario: &Scenario, worlds: &mut [World; 2]) -> Result<Self, LoadError> {
+        let (Scenario { source, file, .. }, mut armoury) = (scenario, Self::default());
+        let mounted = file.groups.iter().flat_map(|group| group.item_names());
+        let is_wanted = mounted.clone().any(|name| name == BUILT_IN)
+            && file.items.iter().all(|keys| keys.name != BUILT_IN);
+        let mut plain = ItemKeys::default();
+        plain.name = BUILT_IN.into();
+        for (index, keys) in file.items.iter().chain(is_wanted.then_some(&plain)).enumerate() {
+            let at = |key: &str, error: Error| source.item_error("item", index, key, error);
+            if keys.name.is_empty() || armoury.find(&keys.name).is_ok() {
+                return Err(at("name", invalid("it", "needs a name of its own")));
+            }
+            let hit = keys.hit.iter().try_for_each(|hit| {
+                check_range("the chance", hit.chance, 0.0, 1.0).and(check_range(
+                    "the input",
+                    hit.input.into(),
+                    0.0,
+                    15.0,
+                ))
+            });
+            hit.map_err(|error| at("hit", error))?;
+            let item = Item::new(keys.over(armoury.base(scenario, index, keys)?))
+                .map_err(|error| at("state", error))?;
+            let own = item.machine().warnings().into_iter().filter(|_| keys.has_states());
+            armoury.warnings.extend(
+                own.map(|warning| source.item_error("item", index, "name", warning).to_string()),
+            );
+            let ([id, _], mut mounting) =
+                (worlds.each_mut().map(|world| world.add_item(&item)), Mounting::default());
+            mounting.spare = keys.spare;
+            armoury.arms.push(Arm { item, id, mounting, hit: keys.hit });
+        }
+        Ok(armoury)
+    }
+
+    /// What an item's keys are put over: a datablock, the built-in item of its name, or nothing.
+    fn base(
+        &mut self,
+        Scenario { source, .. }: &Scenario,
+        index: usize,
+        keys: &ItemKeys,
+    ) -> Result<ItemSettings, LoadError> {
+        let within = |key: &str, error: LoadError| {
+            source.caused_by(source.item_error("item", index, key, &error), &error)
+        };
+        let mut base = match &keys.file {
+            None if keys.name == BUILT_IN => ItemSettings::rifle(),
+            None => ItemSettings::new(""),
+            Some(file) => {
+                let (mut settings, wanted) =
+                    (TorqueSettings::default(), keys.datablock.as_ref().unwrap_or(&keys.name));
+                let text =
+                    |value: &toml::Value| value.as_str().map_or(value.to_string(), Into::into);
+                settings.classic = keys.classic;
+                settings.globals =
+                    keys.globals.iter().map(|(name, value)| (name.clone(), text(value))).collect();
+                let set = load_items(&[text::beside(&source.path, file)], &settings)
+                    .map_err(|error| within("file", error))?;
+                self.warnings.extend(set.warnings);
+                let is_only = set.items.len() == 1 && keys.datablock.is_none();
+                let found = set
+                    .items
+                    .iter()
+                    .find(|item| is_only || item.name.eq_ignore_ascii_case(wanted))
+                    .cloned();
+                let names = set.items.iter().map(|item| item.name.as_str());
+                found.ok_or_else(|| {
+                    source.item_error(
+                        "item",
+                        index,
+                        "datablock",
+                        unknown("datablock", wanted, names),
+                    )
+                })?
+            }
+        };
+        let model = keys.model.as_ref().map(|file| load_gltf(text::beside(&source.path, file)));
+        base.model = model.transpose().map_err(|error| within("model", error))?.or(base.model);
+        Ok(base)
+    }
+
+    pub fn find(&self, name: &str) -> Result<&Arm, Error> {
+        let names = self.arms.iter().map(|arm| arm.item.settings().name.as_str()).chain([BUILT_IN]);
+        self.arms
+            .iter()
+            .find(|arm| arm.item.settings().name == name)
+            .ok_or_else(|| unknown("item", name, names))
+    }
+
+    /// Whether an event is a shot. A fire state that leads to itself shoots each time, though it is announced once.
+    pub fn is_shot(world: &World, event: &ItemEvent) -> bool {
+        let fires = |which: &Announcement| *which != Announcement::Reload;
+        match event.effect {
+            ItemEffect::Announced(which) => fires(&which),
+            ItemEffect::Repeated => world.item(event.item).is_some_and(|item| {
+                item.settings().states[event.state as usize].announces.iter().any(fires)
+            }),
+            _ => false,
+        }
+    }
+
+    /// Gives the last step's shots their chance to hit their carriers' targets.
+    pub fn judge(&mut self, world: &mut World, seed: u64) -> Result<(), Error> {
+        self.hits.reserve(if self.arms.iter().any(|arm| arm.hit.is_some()) {
+            world.len()
+        } else {
+            0
+        });
+        for event in world.item_events().iter().filter(|event| Self::is_shot(world, event)) {
+            let hit = self.arms.iter().find(|arm| arm.id == event.item).and_then(|arm| arm.hit);
+            let target = world
+                .target(event.carrier)
+                .ok()
+                .flatten()
+                .and_then(|target| world.status(target).ok());
+            let Some((Hit { chance, input }, target)) = hit.zip(target) else { continue };
+            let is_aimed = event.placement.is_none_or(|muzzle| {
+                let way = (Vec3::from(target.position) - Vec3::from(muzzle.position)).with_y(0.0);
+                way.length() < 2.0
+                    || way
+                        .normalize()
+                        .dot(Vec3::from(muzzle.forward()).with_y(0.0).normalize_or_zero())
+                        > ON_TARGET
+            });
+            let stream = event.carrier.to_bits()
+                ^ u64::from(event.leftover.to_bits() ^ u32::from(event.slot)) << 34;
+            if is_aimed && Random::new(seed ^ world.tick() << 20, stream).unit() < chance {
+                self.hits.push((target.handle, input));
+            }
+        }
+        self.hits
+            .drain(..)
+            .try_for_each(|(target, input)| world.apply(target, Command::SetInput(input, true)))
+    }
+}

@@ -1,0 +1,138 @@
+//! What each member of a group is given as it comes: its group, its items and its traps; and the group's machine.
+
+use teem_core::error::{invalid, unknown};
+use teem_core::{Character, Error, Handle, ItemId, Machine, Mounting, Settings, Trap, World};
+use teem_formats::LoadError;
+
+use super::Scenario;
+use super::armoury::Armoury;
+use super::schema::Names;
+
+#[derive(Clone, Default)]
+pub(super) struct Kit {
+    pub groups: u32,
+    items: Vec<(u8, ItemId, Mounting)>,
+    traps: Vec<Trap>,
+}
+
+impl Kit {
+    pub fn new(
+        Scenario { source, file, .. }: &Scenario,
+        index: usize,
+        armoury: &Armoury,
+    ) -> Result<Self, LoadError> {
+        let group = &file.groups[index];
+        let names = group.name.clone().map(Names::One);
+        let mut kit = Self {
+            groups: names.and_then(|names| file.group_bits(&names).ok()).unwrap_or(1),
+            ..Self::default()
+        };
+        for (name, slot) in group.items.iter().zip(0..).filter(|item| !item.0.is_empty()) {
+            let arm =
+                armoury.find(name).map_err(|error| source.group_error(index, "items", error))?;
+            kit.items.push((slot, arm.id, arm.mounting));
+        }
+        let worn = file.traps.iter().filter(|keys| keys.on.is_some() && keys.on == group.name);
+        kit.traps.extend(worn.flat_map(|keys| keys.trap(file)));
+        Ok(kit)
+    }
+
+    pub fn give(&self, world: &mut World, handles: &[Handle]) -> Result<(), Error> {
+        for &handle in handles.iter().filter(|_| self.items.len() + self.traps.len() > 0) {
+            self.items.iter().try_for_each(|&(slot, item, how)| {
+                world.equip(handle)?.mount_with(slot, item, how)
+            })?;
+            self.traps.iter().try_for_each(|trap| world.add_trap(trap.on(handle)).map(drop))?;
+        }
+        Ok(())
+    }
+}
+
+impl Scenario {
+    /// Finds what is wrong with its traps and behaviours, whether or not any group uses them.
+    pub(super) fn check_logic(&self) -> Result<(), LoadError> {
+        let mut settings = Settings::default();
+        settings.threads = 1;
+        for (index, keys) in self.file.traps.iter().enumerate() {
+            let laid = keys.trap(&self.file).and_then(|trap| World::new(&settings)?.add_trap(trap));
+            laid.map_err(|error| self.source.item_error("trap", index, "", error))?;
+        }
+        for (index, keys) in self.file.behaviours.iter().enumerate() {
+            if keys.name.is_empty()
+                || self.file.behaviours[..index].iter().any(|other| other.name == keys.name)
+            {
+                return Err(self.source.item_error(
+                    "behaviour",
+                    index,
+                    "name",
+                    "it needs a name of its own",
+                ));
+            }
+            self.own_machine(index, None)?;
+        }
+        for (index, group) in self.file.groups.iter().enumerate() {
+            self.machine(index, &group.behaviour, None)?;
+        }
+        Ok(())
+    }
+
+    /// Each of its own behaviours, by name.
+    pub fn behaviours(&self) -> impl Iterator<Item = (&str, Machine)> {
+        let behaviours = self.file.behaviours.iter().enumerate();
+        behaviours.filter_map(|(index, keys)| {
+            Some((keys.name.as_str(), self.own_machine(index, None).ok()?))
+        })
+    }
+
+    fn own_machine(
+        &self,
+        index: usize,
+        substitute: Option<&Character>,
+    ) -> Result<Machine, LoadError> {
+        let (keys, mut states) = (&self.file.behaviours[index], Vec::new());
+        let names = || keys.states.iter().map(|state| state.name.as_str());
+        for (at, state) in keys.states.iter().enumerate() {
+            let stranger = state.successors().find(|target| !names().any(|name| name == *target));
+            let checked = match stranger {
+                Some(name) => Err(unknown("state", name, names())),
+                None if names().take(at).any(|name| name == state.name) => {
+                    Err(invalid(format!("state {:?}", state.name), "is defined twice"))
+                }
+                None => {
+                    state.alone().state(&self.file, None).and_then(|alone| Machine::new([alone]))
+                }
+            };
+            let made = checked.and_then(|_| state.state(&self.file, substitute));
+            states.push(made.map_err(|error| {
+                self.source.nested_error(["behaviour", "state"], [index, at], error)
+            })?);
+        }
+        let machine = Machine::new(states)
+            .map(|machine| if keys.carry_remainder { machine.carry_remainder() } else { machine });
+        let machine = machine
+            .and_then(|machine| keys.energy().into_iter().try_fold(machine, Machine::with_energy));
+        machine.map_err(|error| self.source.item_error("behaviour", index, "", error))
+    }
+
+    /// The behaviour of this name, for the group with this index.
+    pub(super) fn machine(
+        &self,
+        group: usize,
+        name: &Option<String>,
+        substitute: Option<&Character>,
+    ) -> Result<Machine, LoadError> {
+        let (name, own) = (name.as_deref().unwrap_or("travel"), || {
+            self.file.behaviours.iter().map(|keys| keys.name.as_str())
+        });
+        match (own().position(|known| known == name), name) {
+            (Some(index), _) => self.own_machine(index, substitute),
+            (None, "travel") => Ok(Machine::travel()),
+            (None, "stroll") => Ok(Machine::stroll()),
+            _ => Err(self.source.group_error(
+                group,
+                "behaviour",
+                unknown("behaviour", name, own().chain(["travel", "stroll"])),
+            )),
+        }
+    }
+}

@@ -1,0 +1,321 @@
+//! The keys of behaviours, and of the traps that they test.
+
+use serde::Deserialize;
+use teem_core::error::{invalid, unknown};
+use teem_core::{Character, Energy, Error, Goal, Input, Placement, State, Trap};
+
+use super::File;
+use super::values::{Bits, Point, Rectangle};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BehaviourKeys {
+    pub name: String,
+    pub carry_remainder: bool,
+    energy: Option<EnergyKeys>,
+    #[serde(rename = "state")]
+    pub states: Vec<StateKeys>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ input, capacity, minimum, recharge }")]
+struct EnergyKeys {
+    input: u8,
+    capacity: f32,
+    #[serde(default)]
+    minimum: f32,
+    #[serde(default)]
+    recharge: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(untagged, expecting = "a timeout is seconds, or [shortest, longest]")]
+enum Timeout {
+    Fixed(f32),
+    Drawn([f32; 2]),
+}
+
+/// One name, or a list of them.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "a group's name, or a list of names")]
+pub enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Names {
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Many(names) => names,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "{ input, arrived, near, in_trap or trap_sprung; is; to }"
+)]
+struct ConditionKeys {
+    input: Option<u8>,
+    arrived: Option<bool>,
+    near: Option<Names>,
+    within: Option<f32>,
+    in_trap: Option<String>,
+    trap_sprung: Option<String>,
+    is: Option<bool>,
+    to: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ probability, to }")]
+struct Chance {
+    probability: f32,
+    to: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ near, within }")]
+struct TargetKeys {
+    near: Names,
+    within: f32,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StateKeys {
+    pub name: String,
+    timeout: Option<Timeout>,
+    then: Option<String>,
+    chance: Vec<Chance>,
+    when: Vec<ConditionKeys>,
+    interruptible: bool,
+    set: Vec<u8>,
+    clear: Vec<u8>,
+    drain: f32,
+    pace: Option<f32>,
+    speed: Option<f32>,
+    capabilities: Bits,
+    goal: Option<Rectangle>,
+    exit: Option<Rectangle>,
+    wander: Option<Rectangle>,
+    direction: Option<Point>,
+    stand: bool,
+    own_goal: bool,
+    pursue: Option<f32>,
+    flee: bool,
+    target: Option<TargetKeys>,
+    face: bool,
+    aim: Option<String>,
+    aim_height: Option<f32>,
+    action: Option<String>,
+    trigger: Option<u8>,
+    alternate_trigger: Option<u8>,
+    pub groups: Option<Names>,
+    ghost: bool,
+    leave: bool,
+}
+
+impl BehaviourKeys {
+    pub fn energy(&self) -> Option<Energy> {
+        self.energy.map(|keys| {
+            let mut energy = Energy::new(keys.input, keys.capacity);
+            (energy.minimum, energy.recharge) = (keys.minimum, keys.recharge);
+            energy
+        })
+    }
+}
+
+impl ConditionKeys {
+    fn test(&self, file: &File) -> Result<(Input, bool), Error> {
+        let input = match (
+            self.input,
+            self.arrived,
+            (&self.near, self.within),
+            &self.in_trap,
+            &self.trap_sprung,
+        ) {
+            (Some(bit), None, (None, None), None, None) => Input::Bit(bit),
+            (None, Some(_), (None, None), None, None) => Input::Arrived,
+            (None, None, (Some(names), Some(radius)), None, None) => {
+                Input::Near(file.group_bits(names)?, radius)
+            }
+            (None, None, (None, None), Some(name), None) => Input::InTrap(file.trap_tag(name)?),
+            (None, None, (None, None), None, Some(name)) => Input::TrapSprung(file.trap_tag(name)?),
+            _ => {
+                return Err(invalid(
+                    "a condition",
+                    "needs one of input, arrived, near with within, in_trap and trap_sprung",
+                ));
+            }
+        };
+        Ok((input, self.is.unwrap_or(true) == self.arrived.unwrap_or(true)))
+    }
+}
+
+impl StateKeys {
+    /// The states that it can lead to.
+    pub fn successors(&self) -> impl Iterator<Item = &str> {
+        let others = self
+            .when
+            .iter()
+            .map(|test| &test.to)
+            .chain(self.chance.iter().map(|chance| &chance.to));
+        self.then.iter().chain(others).map(String::as_str)
+    }
+
+    /// The same with no way out, to check by itself.
+    pub fn alone(&self) -> Self {
+        let mut alone = Self { then: None, ..self.clone() };
+        let targets = alone
+            .when
+            .iter_mut()
+            .map(|test| &mut test.to)
+            .chain(alone.chance.iter_mut().map(|chance| &mut chance.to));
+        targets.for_each(|target| target.clone_from(&self.name));
+        alone
+    }
+
+    fn with_errand(&self, state: State) -> Result<State, Error> {
+        let goals = [
+            self.goal.map(|area| Goal::Reach(area.area())),
+            self.exit.map(|area| Goal::Exit(area.area())),
+            self.wander.map(|area| Goal::Wander(area.area())),
+            self.direction.map(|direction| Goal::Direction(direction.ground)),
+            self.stand.then_some(Goal::Stand),
+        ];
+        match (
+            &goals.into_iter().flatten().collect::<Vec<_>>()[..],
+            self.own_goal,
+            self.pursue,
+            self.flee,
+        ) {
+            ([], false, None, false) => Ok(state),
+            (&[goal], false, None, false) => Ok(state.goal(goal)),
+            ([], true, None, false) => Ok(state.own_goal()),
+            ([], false, Some(distance), false) => Ok(state.pursue(distance)),
+            ([], false, None, true) => Ok(state.flee()),
+            _ => Err(invalid(
+                "a state",
+                "has at most one of goal, exit, wander, direction, stand, own_goal, pursue and flee",
+            )),
+        }
+    }
+
+    /// With a `substitute` for the groups' own characters, it leaves out the actions and trackers of those.
+    pub fn state(&self, file: &File, substitute: Option<&Character>) -> Result<State, Error> {
+        if self.name.is_empty() || self.pace.is_some() && self.speed.is_some() {
+            return Err(invalid("a state", "needs a name, and has at most one of pace and speed"));
+        }
+        let [shortest, longest] = match self.timeout.unwrap_or(Timeout::Fixed(0.0)) {
+            Timeout::Fixed(seconds) => [seconds; 2],
+            Timeout::Drawn(range) => range,
+        };
+        let mut state = State::new(&self.name).timeout_between(shortest, longest).drain(self.drain);
+        state = self
+            .with_errand(state.pace(self.pace.unwrap_or(1.0)).capabilities(self.capabilities.0))?;
+        state = self.then.iter().fold(state, State::then);
+        state = self
+            .chance
+            .iter()
+            .fold(state, |state, chance| state.chance(chance.probability, &chance.to));
+        for condition in &self.when {
+            let (input, value) = condition.test(file)?;
+            state = state.when(input, value, &condition.to);
+        }
+        state = self.set.iter().fold(state, |state, &bit| state.write(bit, true));
+        state = self.clear.iter().fold(state, |state, &bit| state.write(bit, false));
+        state = self.speed.into_iter().fold(state, State::speed);
+        state = self.trigger.into_iter().fold(state, State::trigger);
+        state = self.alternate_trigger.into_iter().fold(state, State::alternate_trigger);
+        if let Some(target) = &self.target {
+            state = state.target(file.group_bits(&target.near)?, target.within);
+        }
+        if let Some(names) = &self.groups {
+            state = state.groups(file.group_bits(names)?);
+        }
+        let is_there = |name: &&String| {
+            substitute.is_none_or(|own| own.actions().iter().any(|action| action.name == **name))
+        };
+        state = self.action.iter().filter(is_there).fold(state, State::action);
+        let tracker = self.aim.iter().filter(|_| substitute.is_none());
+        state = tracker.fold(state, |state, name| state.aim(name, self.aim_height.unwrap_or(1.3)));
+        let switches = [self.interruptible, self.face, self.ghost, self.leave];
+        let options = [State::interruptible, State::face, State::ghost, State::leave]
+            .into_iter()
+            .zip(switches);
+        Ok(options.fold(state, |state, (option, is_on)| if is_on { option(state) } else { state }))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TrapKeys {
+    pub name: String,
+    at: Option<Point>,
+    radius: Option<f32>,
+    radii: Option<[f32; 3]>,
+    #[serde(default)]
+    yaw: f32,
+    pub on: Option<String>,
+    watch: Option<Names>,
+}
+
+impl TrapKeys {
+    /// It has no owner yet.
+    pub fn trap(&self, file: &File) -> Result<Trap, Error> {
+        let centre =
+            self.at.map_or([0.0; 3], |at| [at.ground[0], at.height.unwrap_or(0.0), at.ground[1]]);
+        self.on.iter().try_for_each(|name| file.group_bits(&Names::One(name.clone())).map(drop))?;
+        let trap = match (self.radius, self.radii) {
+            _ if self.at.is_none() && self.on.is_none() => {
+                return Err(invalid("a trap", "needs at, or on"));
+            }
+            (Some(radius), None) => Trap::sphere(centre, radius),
+            (None, Some(radii)) => Trap::ellipsoid(
+                Placement::at(centre).facing(self.yaw.to_radians(), 0.0, 0.0),
+                radii,
+            ),
+            _ => return Err(invalid("a trap", "needs one of radius and radii")),
+        };
+        let groups = self.watch.as_ref().map(|names| file.group_bits(names)).transpose()?;
+        Ok(groups.into_iter().fold(trap.tag(file.trap_tag(&self.name)?), Trap::watch_groups))
+    }
+}
+
+impl File {
+    /// The names of groups, and those that states put characters in. Bit 0 is for those who have none.
+    pub fn group_names(&self) -> Vec<&str> {
+        let states = self.behaviours.iter().flat_map(|behaviour| &behaviour.states);
+        let joined = states.filter_map(|state| state.groups.as_ref()).flat_map(Names::all);
+        let mut names = Vec::new();
+        for name in self.groups.iter().filter_map(|group| group.name.as_ref()).chain(joined) {
+            names.extend(Some(name.as_str()).filter(|name| !names.contains(name)));
+        }
+        names
+    }
+
+    pub fn group_bits(&self, names: &Names) -> Result<u32, Error> {
+        let known = self.group_names();
+        names.all().iter().try_fold(0, |bits, name| {
+            match known.iter().position(|known| known == name) {
+                Some(index @ ..31) => Ok(bits | 2 << index),
+                Some(_) => Err(invalid(
+                    format!("group {name:?}"),
+                    "is beyond the first 31 names, which are all that can be tested",
+                )),
+                None => Err(unknown("group named", name, known.iter().copied())),
+            }
+        })
+    }
+
+    /// Traps that share a name share a tag: the index of the first.
+    pub fn trap_tag(&self, name: &str) -> Result<u32, Error> {
+        let names = || self.traps.iter().map(|trap| trap.name.as_str());
+        names()
+            .position(|known| known == name)
+            .map(|index| index as u32)
+            .ok_or_else(|| unknown("trap", name, names()))
+    }
+}
