@@ -29,7 +29,7 @@ fn lattice(count: usize) -> Vec<([f32; 2], f32)> {
     (0..count).map(agent).collect()
 }
 
-fn teem_world(count: usize) -> World {
+pub fn teem_world(count: usize) -> World {
     let mut settings = Settings::default();
     (settings.threads, settings.movement.horizon, settings.movement.range) = (1, HORIZON, RANGE);
     let mut world = World::new(&settings).unwrap();

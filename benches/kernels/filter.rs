@@ -1,41 +1,32 @@
-//! People walking in circles, sampled at a jittery 10 Hz with 2 cm of quantisation and 5% loss.
+//! People walking in circles, sampled at a jittery 10 Hz with 2 cm of quantisation and 5% loss. In the full scene
+//! one in 25 also gets on and off vehicles, and as many are given gaps and marks.
 
 use criterion::Criterion;
 use teem_core::body::Body;
-use teem_core::filter::{self, Filter, kernel, reference};
+use teem_core::filter::ride::Ride;
+use teem_core::filter::{self, Awaited, Extras, Filter, Pose, Realm, Taken, reference};
 use teem_core::random::Random;
 use teem_core::table::Columns;
-use teem_core::{FilterSettings, Sample};
+use teem_core::{
+    Character, Command, FilterSettings, Gap, Handle, Machine, Mark, Sample, Spawn, Whence,
+};
 
-use crate::{CROWD, DT, SETTLE, group, measure, timed, workers};
+use crate::{DT, LARGE_CROWD, group, measure_in_turns, pass_time, timed, world};
 
-/// Filters that are fed by the same code on both sides.
-struct Scene {
-    settings: FilterSettings,
-    filters: Columns<Filter>,
+const VEHICLES: usize = 100;
+
+/// What the characters are told, tick by tick.
+struct Network {
+    is_full: bool,
+    handles: Vec<Handle>,
     next_samples: Vec<f64>,
     random: Random,
-    now: f64,
 }
 
-impl Scene {
-    fn new() -> Self {
-        let (settings, mut random) = (FilterSettings::default(), Random(1));
-        let start = filter::reset(&settings, &Sample::new(0.0, [0.0; 3], 0.0), 0.0, &Filter::default());
-        let next_samples = (0..CROWD).map(|_| random.between(0.0, 0.1).into()).collect();
-        Self {
-            settings,
-            filters: vec![start; CROWD].into_iter().collect(),
-            next_samples,
-            random,
-            now: 0.0,
-        }
-    }
-
-    /// Feeds one tick's samples. `rows`, if given, holds the filters instead of the columns.
-    fn feed(&mut self, mut rows: Option<&mut [Filter]>) {
+impl Network {
+    fn tell(&mut self, now: f64, mut give: impl FnMut(usize, Command)) {
         for (row, next) in
-            self.next_samples.iter_mut().enumerate().filter(|(_, next)| **next <= self.now)
+            self.next_samples.iter_mut().enumerate().filter(|(_, next)| **next <= now)
         {
             let time = *next - 0.05;
             *next += f64::from(self.random.between(0.07, 0.13));
@@ -43,37 +34,139 @@ impl Scene {
                 continue;
             }
             let angle = ((time * 0.13 + row as f64) % std::f64::consts::TAU) as f32;
-            let position =
+            let centre = [(row % 300) as f32, 0.0, (row / 300) as f32];
+            let mut position =
                 [angle.sin(), 0.0, angle.cos()].map(|part| (part * 10.0 / 0.04).round() * 0.04);
+            let role = if self.is_full && row >= VEHICLES { row % 25 } else { 2 };
+            // Twenty seconds on board, and twenty off.
+            let vehicle = (role == 0 && (time + row as f64 * 0.37) % 40.0 < 20.0)
+                .then(|| self.handles[row / 25 % VEHICLES]);
+            (0..3).for_each(|axis| {
+                position[axis] += if vehicle.is_some() { 0.0 } else { centre[axis] }
+            });
             let mut sample = Sample::new(time, position, angle);
-            sample.error = [0.02; 3];
-            rows.iter().for_each(|rows| self.filters.set(row, rows[row]));
-            let (block, lane) = self.filters.lane_mut(row);
-            filter::push(&self.settings, (block, lane), &sample, true, self.now);
-            rows.iter_mut().for_each(|rows| rows[row] = self.filters.get(row));
+            (sample.error, sample.vehicle) = ([0.02; 3], vehicle);
+            give(row, Command::Sample(sample));
+            if role == 1 && self.random.unit() < 0.1 {
+                give(row, Command::Gap(Gap::new(time, 0.05, [0.0, 0.0, 0.1])));
+                give(row, Command::Mark(Mark::new(0, Whence::Now)));
+            }
         }
+    }
+}
+
+/// One character after another, each with all of its own data.
+struct Scalar {
+    settings: FilterSettings,
+    rows: Vec<(Filter, Option<Box<Extras>>)>,
+    bodies: Vec<Body>,
+    /// For taking samples in, which is not timed.
+    block: Columns<Filter>,
+    marks: Vec<(usize, f32)>,
+    now: f64,
+}
+
+impl Scalar {
+    fn take(&mut self, row: usize, command: Command) {
+        let (filter, extras) = &mut self.rows[row];
+        match command {
+            Command::Sample(sample) => {
+                let realm = Realm { space: 0, vehicle: sample.vehicle };
+                let extras = if realm == Realm::default() {
+                    extras.as_mut()
+                } else {
+                    Some(extras.get_or_insert_default())
+                };
+                let is_comparable = extras
+                    .as_ref()
+                    .is_none_or(|extras| extras.whereabouts.ring[filter.head as usize] == realm);
+                self.block.set(0, *filter);
+                let taken = filter::push(
+                    &self.settings,
+                    self.block.lane_mut(0),
+                    &sample,
+                    is_comparable,
+                    self.now,
+                );
+                *filter = self.block.get(0);
+                match (taken, extras) {
+                    (Taken::Into(slot), Some(extras)) => extras.whereabouts.ring[slot] = realm,
+                    (Taken::First | Taken::Snapped, Some(extras)) => {
+                        extras.whereabouts = filter::Whereabouts::all(realm)
+                    }
+                    _ => {}
+                }
+            }
+            Command::Gap(gap) => extras.get_or_insert_default().gaps.push(gap),
+            _ => extras.get_or_insert_default().await_mark(Awaited {
+                time: self.now,
+                tag: 0,
+                holds: false,
+            }),
+        }
+    }
+
+    /// Vehicles come first.
+    fn update(&mut self) {
         self.now += f64::from(DT);
+        self.marks.clear();
+        let (vehicles, others) = self.bodies.split_at_mut(VEHICLES);
+        for ((filter, _), body) in self.rows.iter_mut().zip(&mut *vehicles) {
+            reference::update(&self.settings, filter, body, DT);
+        }
+        let find = |vehicle: Handle| Some(Pose::of(&vehicles[vehicle.to_bits() as u32 as usize]));
+        for (row, ((filter, extras), body)) in
+            self.rows[VEHICLES..].iter_mut().zip(others).enumerate()
+        {
+            let Some(own) = extras else {
+                reference::update(&self.settings, filter, body, DT);
+                continue;
+            };
+            own.update(&self.settings, (filter, body), DT, find);
+            own.refine((filter.from, filter.to, filter.latency), body, self.now, |_, late| {
+                self.marks.push((row, late))
+            });
+            if let Some(vehicle) = own.whereabouts.playing.vehicle.and_then(find) {
+                let mut ride =
+                    Ride::new(Pose::of(&Body { roll: 0.0, ..*body }), body.velocity, vehicle);
+                ride.carry();
+                Pose { position: ride.position, angles: ride.angles }.apply(body);
+                body.velocity = ride.velocity;
+            }
+            extras.take_if(|own| own.is_plain());
+        }
     }
 }
 
 pub fn bench(criterion: &mut Criterion) {
-    let mut group = group(criterion, "filter", CROWD);
+    for (name, is_full) in [("plain", false), ("full", true)] {
+        let (mut world, mut random, settings) = (world(), Random(1), FilterSettings::default());
+        let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
+        let spawns = (0..LARGE_CROWD)
+            .map(|row| Spawn::at([(row % 300) as f32, 0.0, (row / 300) as f32]).fed());
+        let handles = world.spawn(kind, spawns).unwrap();
+        let next_samples = (0..LARGE_CROWD).map(|_| random.between(0.0, 0.1).into()).collect();
+        let mut network = Network { is_full, handles: handles.clone(), next_samples, random };
+        let start =
+            filter::reset(&settings, &Sample::new(0.0, [0.0; 3], 0.0), 0.0, &Filter::default());
+        let (rows, bodies) = (vec![(start, None); LARGE_CROWD], vec![Body::default(); LARGE_CROWD]);
+        let mut scalar = Scalar {
+            settings,
+            rows,
+            bodies,
+            block: [start].into_iter().collect(),
+            marks: Vec::new(),
+            now: 0.0,
+        };
 
-    let mut scene = Scene::new();
-    let (mut rows, mut bodies): (Vec<_>, _) =
-        (scene.filters.iter().collect(), vec![Body::default(); CROWD]);
-    measure(&mut group, "scalar", SETTLE, || {
-        scene.feed(Some(&mut rows));
-        timed(|| {
-            rows.iter_mut()
-                .zip(&mut bodies)
-                .for_each(|(filter, body)| reference::update(&scene.settings, filter, body, DT))
-        })
-    });
-
-    let (mut scene, mut bodies, workers) = (Scene::new(), bodies.into_iter().collect(), workers());
-    measure(&mut group, "kernel", SETTLE, || {
-        scene.feed(None);
-        timed(|| kernel::update(&workers, &scene.settings, &mut scene.filters, &mut bodies, DT))
-    });
+        let mut group = group(criterion, &format!("filter/{name}"), LARGE_CROWD);
+        measure_in_turns(&mut group, ["kernel", "scalar"], 45, || {
+            let mut commands = Vec::new();
+            network.tell(world.time(), |row, command| commands.push((row, command)));
+            commands.iter().for_each(|&(row, command)| world.apply(handles[row], command).unwrap());
+            world.step(DT).unwrap();
+            commands.iter().for_each(|&(row, command)| scalar.take(row, command));
+            [pass_time(&world, &["filters"]), timed(|| scalar.update())]
+        });
+    }
 }

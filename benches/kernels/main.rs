@@ -4,24 +4,39 @@
 
 mod avoid;
 mod filter;
+mod item;
 mod machine;
 mod matcher;
 mod pose;
+mod trap;
 
 use std::time::{Duration, Instant};
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput};
 use teem_core::workers::Workers;
+use teem_core::{Settings, World};
 use teem_simd::Level;
 
 const CROWD: usize = 10_000;
+const LARGE_CROWD: usize = 100_000;
 const DT: f32 = 1.0 / 30.0;
 /// Ticks that a scene runs before it is timed, so that its states are mixed.
 const SETTLE: usize = 900;
 
 fn workers() -> Workers {
     Workers::single(Level::best())
+}
+
+fn world() -> World {
+    let mut settings = Settings::default();
+    settings.threads = 1;
+    World::new(&settings).unwrap()
+}
+
+/// How long these passes of the last step took.
+fn pass_time(world: &World, names: &[&str]) -> Duration {
+    world.pass_times().filter(|pass| names.contains(&pass.0)).map(|pass| pass.1).sum()
 }
 
 fn timed(pass: impl FnOnce()) -> Duration {
@@ -54,6 +69,30 @@ fn measure(
     });
 }
 
+/// The same for two sides that each tick times, so that a change in the machine's speed hits both. It also prints
+/// the median of their ratios.
+fn measure_in_turns(
+    group: &mut BenchmarkGroup<WallTime>,
+    names: [&str; 2],
+    settle: usize,
+    mut tick: impl FnMut() -> [Duration; 2],
+) {
+    let mut ratios = Vec::new();
+    for (side, name) in names.into_iter().enumerate() {
+        measure(group, name, if ratios.is_empty() { settle } else { 0 }, || {
+            let times = tick();
+            ratios.push(times[1].as_secs_f64() / times[0].as_secs_f64());
+            times[side]
+        });
+    }
+    let settled = ratios.get_mut(settle..).unwrap_or_default();
+    settled.sort_by(f64::total_cmp);
+    settled
+        .get(settled.len() / 2)
+        .into_iter()
+        .for_each(|ratio| println!("{} / {}, tick by tick: {ratio:.2}\n", names[1], names[0]));
+}
+
 fn main() {
     let mut criterion = Criterion::default()
         .warm_up_time(Duration::from_millis(300))
@@ -63,7 +102,9 @@ fn main() {
     pose::bench(&mut criterion);
     avoid::bench(&mut criterion);
     machine::bench(&mut criterion);
+    item::bench(&mut criterion);
     filter::bench(&mut criterion);
+    trap::bench(&mut criterion);
     matcher::bench(&mut criterion);
     criterion.final_summary();
 }

@@ -2,7 +2,9 @@
 
 mod actions;
 mod animated_scenarios;
+mod armed;
 mod bad_files;
+mod behaviours;
 mod bigworld;
 mod blending;
 mod clip_files;
@@ -11,10 +13,14 @@ mod command;
 mod crowds;
 mod detail;
 mod feet;
+mod filters;
 mod gltf_builder;
 mod import;
+mod item_looks;
+mod items;
 mod levels;
 mod matcher;
+mod network;
 mod playback;
 mod real_characters;
 #[cfg(feature = "render")]
@@ -22,6 +28,7 @@ mod render;
 mod repeatable;
 mod routes;
 mod scenario;
+mod snapshots;
 mod stage;
 mod torque;
 mod trackers;

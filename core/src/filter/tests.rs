@@ -47,7 +47,12 @@ struct Probe {
 
 impl Probe {
     fn new(now: f64) -> Self {
-        let start = reset(&FilterSettings::default(), &Sample::new(now, [0.0; 3], 0.0), now, &Filter::default());
+        let start = reset(
+            &FilterSettings::default(),
+            &Sample::new(now, [0.0; 3], 0.0),
+            now,
+            &Filter::default(),
+        );
         Self { filters: [start].into_iter().collect(), now }
     }
 
@@ -141,6 +146,29 @@ fn a_jittery_feed_is_smooth_within_a_second_even_a_month_in() {
                 assert_near(body.velocity[0], 1.5, 1e-3);
             }
             previous = body.position[0];
+        }
+    }
+}
+
+#[test]
+fn passengers_are_carried_alike_in_lanes_and_alone() {
+    let mut random = Random(1);
+    let mut pose = || Pose {
+        position: [0; 3].map(|_| random.between(-9.0, 9.0)),
+        angles: [3.0, 1.5, 3.0].map(|most| random.between(-most, most)),
+    };
+    let rides: Vec<_> = (0..43).map(|_| ride::Ride::new(pose(), pose().position, pose())).collect();
+    for workers in every_level() {
+        let mut carried = rides.clone();
+        ride::carry(workers.level, &mut carried);
+        for (mut ride, found) in rides.iter().copied().zip(carried) {
+            let (own, [position, angles]) = (ride, ride.vehicle);
+            ride.carry();
+            assert_eq!(bytemuck::bytes_of(&ride), bytemuck::bytes_of(&found));
+            let back = Pose { position, angles }
+                .enclose(&Pose { position: ride.position, angles: ride.angles });
+            (0..3).for_each(|axis| assert_near(back.position[axis], own.position[axis], 1e-3));
+            assert_near(back.angles[1], own.angles[1], 1e-3);
         }
     }
 }

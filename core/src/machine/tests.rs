@@ -24,6 +24,11 @@ fn random_machine(random: &mut Random) -> Machine {
             } else {
                 state
             };
+            let state = if random.unit() < 0.2 {
+                state.chance(0.4, random.below(count).to_string())
+            } else {
+                state
+            };
             let state = if random.unit() < 0.3 { state.interruptible() } else { state };
             if random.unit() < 0.2 { state.write(0, random.unit() < 0.5) } else { state }
         })
@@ -60,76 +65,6 @@ proptest! {
             }
         }
     }
-}
-
-const AMMUNITION: u8 = 5;
-const WET: u8 = 7;
-const TRIGGER: u8 = 9;
-
-/// A weapon with a waiting state, a gate that is passed through, a zero-time state and a self transition.
-fn popper() -> Machine {
-    Machine::new([
-        State::new("draw").timeout(0.05).then("idle"),
-        State::new("idle").when(AMMUNITION, false, "dry").when(TRIGGER, true, "gate"),
-        State::new("gate").when(WET, true, "dry").when(WET, false, "shot"),
-        State::new("shot").timeout(0.04).then("cycle"),
-        State::new("cycle").then("cool"),
-        State::new("cool")
-            .timeout(0.05)
-            .then("idle")
-            .interruptible()
-            .when(AMMUNITION, false, "dry"),
-        State::new("dry").timeout(0.04).then("dry").when(TRIGGER, false, "idle"),
-    ])
-    .unwrap()
-}
-
-/// Each tick's state, timer and entries, with leftover times, in milliseconds. As in Torque, a change of trigger
-/// comes after the update and is followed by one that takes no time.
-fn trace(machine: Machine, triggers: &str, wet_ticks: usize) -> Vec<String> {
-    let (mut machines, workers) = (Machines::new(machine), every_level().last().unwrap());
-    machines.reserve(1);
-    machines.start(0);
-    machines.drain().1.for_each(drop);
-    machines.set_input(0, AMMUNITION, true);
-    let mut held = false;
-    let tick = |(index, trigger): (usize, char)| {
-        machines.set_input(0, WET, index < wet_ticks);
-        machines.update(&workers, 0.032);
-        if std::mem::replace(&mut held, trigger == '1') != held {
-            machines.set_input(0, TRIGGER, held);
-            machines.update(&workers, 0.0);
-        }
-        let run = machines.runs.get(0);
-        let (machine, entries) = machines.drain();
-        let name = |state: u32| machine.state_name(state as usize).unwrap();
-        let entries: String = entries
-            .map(|entry| format!(" {}({:.0})", name(entry.state), entry.leftover * 1e3))
-            .collect();
-        format!("{} {:.0}:{entries}", name(run.state), run.timer * 1e3)
-    };
-    triggers.chars().enumerate().map(tick).collect()
-}
-
-#[test]
-fn states_last_whole_ticks_and_passed_states_take_no_effect() {
-    let expected = "draw 18:|idle 0: idle(0)|shot 40: shot(0)|shot 8:|cool 50: cycle(0) cool(0)|cool 18:|\
-        shot 40: shot(0)|shot 8:|cool 50: cycle(0) cool(0)|cool 18:|idle 0: idle(0)|idle 0:";
-    assert_eq!(trace(popper(), "001111111000", 0).join("|"), expected);
-}
-
-#[test]
-fn the_remainder_of_a_tick_is_spent_in_the_following_states() {
-    let expected = "draw 18:|idle 0: idle(14)|shot 40: shot(0)|shot 8:|cool 26: cycle(24) cool(24)|shot 34: shot(6)|\
-        shot 2:|cool 20: cycle(30) cool(30)|shot 28: shot(12)|cool 46: cycle(4) cool(4)|cool 14:|idle 0: idle(18)";
-    assert_eq!(trace(popper().carry_remainder(), "001111111000", 0).join("|"), expected);
-}
-
-#[test]
-fn a_waiting_state_holds_conditions_back_and_they_then_beat_its_timeout() {
-    let expected =
-        "draw 18:|dry 40: dry(0)|dry 8:|dry 40: dry(0)|dry 8:|idle 0: idle(0)|shot 40: shot(0)";
-    assert_eq!(trace(popper(), "1111001", 5).join("|"), expected);
 }
 
 #[test]

@@ -1,0 +1,97 @@
+//! Carriers of two items each: rifles that count their rounds, beams that drain energy and carry the remainder,
+//! and classic guns. Triggers are held a third of the time, for about a second, and some change their items.
+
+use criterion::Criterion;
+use teem_core::item::kernel::Racks;
+use teem_core::item::reference::{self, Slot, with};
+use teem_core::item::{ASKED, Hold, Request};
+use teem_core::machine::Run;
+use teem_core::random::Random;
+use teem_core::{Announcement, Carrier, Item, ItemInput, ItemSettings, ItemState};
+
+use crate::{DT, LARGE_CROWD, group, measure_in_turns, timed, workers};
+
+const SLOTS: usize = 2;
+
+fn items() -> Vec<Item> {
+    use ItemInput::{Ammunition, Trigger};
+    let mut fire = ItemState::new("fire").after(0.25, "ready");
+    (fire.announces, fire.drain, fire.allows_change) = (vec![Announcement::Fire], 30.0, false);
+    let mut beam = ItemSettings::new("beam");
+    beam.states = vec![
+        ItemState::new("draw").after(0.5, "ready"),
+        ItemState::new("ready").when(Ammunition, false, "flat").when(Trigger, true, "fire"),
+        fire,
+        ItemState::new("flat").when(Ammunition, true, "draw"),
+    ];
+    let mut gun = beam.clone();
+    (beam.minimum_energy, beam.carries_remainder, gun.classic) = (Some(2.0), true, true);
+    [ItemSettings::rifle(), beam, gun].map(|settings| Item::new(settings).unwrap()).into()
+}
+
+/// What one slot is asked for.
+fn ask(slot: &mut Slot, chance: f32) {
+    match chance < 0.02 {
+        true => slot.mount(Request {
+            item: 1 + (chance * 150.0) as u32,
+            inputs: u32::MAX,
+            ..Request::default()
+        }),
+        false => {
+            slot.run.inputs =
+                with(slot.run.inputs, 1 << (ItemInput::Trigger as u32 + ASKED), chance < 0.35)
+        }
+    }
+}
+
+pub fn bench(criterion: &mut Criterion) {
+    let (items, workers, mut random, mut carrier) =
+        (items(), workers(), Random(1), Carrier::default());
+    carrier.recharge = 8.0;
+    let (mut racks, mut steps) = (Racks::default(), Vec::new());
+    let mut rows = vec![(carrier.energy, [(Run::default(), Hold::default()); SLOTS]); LARGE_CROWD];
+    (0..LARGE_CROWD).for_each(|_| racks.push(carrier.energy));
+    let mut requests: Vec<_> = (0..LARGE_CROWD * SLOTS)
+        .map(|index| (index / SLOTS, index % SLOTS, random.unit() * 0.02))
+        .collect();
+
+    measure_in_turns(
+        &mut group(criterion, "items", LARGE_CROWD),
+        ["kernel", "scalar"],
+        300,
+        || {
+            requests.extend(
+                (0..LARGE_CROWD * SLOTS / 16)
+                    .map(|_| (random.below(LARGE_CROWD), random.below(SLOTS), random.unit())),
+            );
+            for &(row, slot, chance) in &requests {
+                racks.edit(&items, row, slot as u8, |slot| ask(slot, chance));
+            }
+            let heard = racks.steps.drain().count();
+            let kernel = timed(|| racks.update(&workers, &items, &carrier, DT));
+            for (row, slot, chance) in requests.drain(..) {
+                let (energy, slots) = &mut rows[row];
+                let (run, hold) = &mut slots[slot];
+                ask(
+                    &mut Slot {
+                        items: &items,
+                        run,
+                        hold,
+                        energy,
+                        row: row as u32,
+                        slot: slot as u8,
+                        steps: &mut steps,
+                    },
+                    chance,
+                );
+            }
+            assert_eq!(steps.drain(..).count(), heard, "both sides do the same");
+            let scalar = timed(|| {
+                for ((energy, slots), row) in rows.iter_mut().zip(0..) {
+                    reference::update((&items, &carrier), (row, energy), slots, DT, &mut steps);
+                }
+            });
+            [kernel, scalar]
+        },
+    );
+}

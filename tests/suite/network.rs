@@ -1,0 +1,352 @@
+//! A server's world and a client's, over a bad link.
+
+use std::collections::HashMap;
+
+use glam::Vec3;
+use teem::{
+    Announcement, Area, Character, Command, Field, Goal, Handle, Item, ItemEffect, ItemId,
+    ItemSettings, Kind, Machine, NetEvent, Replica, Replicator, ReplicatorSettings, Sample, Spawn,
+    State, Value, World,
+};
+use teem_core::random::Random;
+
+use crate::assert_close;
+
+const DT: f32 = 1.0 / 30.0;
+
+/// One way of a link, which delays by 100 ± 30 ms, and now and then repeats a packet or holds one back.
+struct Wire {
+    loss: f32,
+    random: Random,
+    in_flight: Vec<(f64, Vec<u8>)>,
+    bytes: usize,
+}
+
+impl Wire {
+    fn send(&mut self, now: f64, packet: &[u8]) {
+        self.bytes += packet.len();
+        for chance in [1.0 - self.loss, 0.05 * (1.0 - self.loss)] {
+            let delay = self.random.between(0.07, 0.13)
+                + if self.random.unit() < 0.02 { 0.15 } else { 0.0 };
+            self.in_flight.extend(
+                (self.random.unit() < chance).then(|| (now + f64::from(delay), packet.to_vec())),
+            );
+        }
+    }
+
+    fn receive(&mut self, now: f64) -> impl Iterator<Item = Vec<u8>> {
+        self.in_flight.sort_by(|a, b| a.0.total_cmp(&b.0));
+        self.in_flight.extract_if(.., move |packet| packet.0 <= now).map(|packet| packet.1)
+    }
+}
+
+struct Pair {
+    server: World,
+    client: World,
+    replicator: Replicator,
+    replica: Replica,
+    wires: [Wire; 2],
+    kind: Kind,
+    rifle: ItemId,
+    fields: [Field; 2],
+    eye: [f32; 3],
+    updates: usize,
+    events: Vec<NetEvent>,
+}
+
+impl Pair {
+    fn new(loss: f32, machine: &Machine) -> Self {
+        let (rifle, mut worlds) =
+            (Item::new(ItemSettings::rifle()).unwrap(), [World::default(), World::default()]);
+        let [(kind, rifle, fields), _] =
+            [(0, machine), (1, &Machine::travel())].map(|(end, machine)| {
+                let world = &mut worlds[end];
+                let fields = [
+                    world.add_field("health", 100).unwrap(),
+                    world.add_field("bag", Vec::new()).unwrap(),
+                ];
+                (
+                    world.add_kind(&Character::person(), machine).unwrap(),
+                    world.add_item(&rifle),
+                    fields,
+                )
+            });
+        let [server, mut client] = worlds;
+        // The clocks have nothing to do with each other.
+        (0..7).for_each(|_| client.step(0.77).unwrap());
+        let wires =
+            [1, 2].map(|seed| Wire { loss, random: Random(seed), in_flight: Vec::new(), bytes: 0 });
+        let replicator = Replicator::new(&ReplicatorSettings::default()).unwrap();
+        Self {
+            server,
+            client,
+            replicator,
+            replica: Replica::default(),
+            wires,
+            kind,
+            rifle,
+            fields,
+            eye: [0.0; 3],
+            updates: 0,
+            events: Vec::new(),
+        }
+    }
+
+    fn step(&mut self) {
+        self.server.step(DT).unwrap();
+        let (now, [down, up]) = (self.server.time(), &mut self.wires);
+        up.receive(now).for_each(|reply| self.replicator.read(&reply).unwrap());
+        if self.server.tick().is_multiple_of(3) {
+            let send = |packet: &[u8]| {
+                assert!(packet.len() <= 1200);
+                down.send(now, packet)
+            };
+            self.updates += self.replicator.write(&self.server, self.eye, send).unwrap();
+            self.replica.reply().into_iter().for_each(|reply| up.send(now, &reply));
+        }
+        down.receive(now).for_each(|packet| {
+            self.replica.read(&mut self.client, &packet, &mut self.events).unwrap()
+        });
+        self.client.step(DT).unwrap();
+    }
+
+    fn run(&mut self, ticks: usize) -> Vec<NetEvent> {
+        (0..ticks).for_each(|_| self.step());
+        std::mem::take(&mut self.events)
+    }
+
+    fn spawn(&mut self, spawn: Spawn) -> Handle {
+        self.server.spawn(self.kind, [spawn]).unwrap()[0]
+    }
+}
+
+fn shooters(world: &World) -> impl Iterator<Item = Handle> {
+    world
+        .item_events()
+        .iter()
+        .filter(|event| event.effect == ItemEffect::Announced(Announcement::Fire))
+        .map(|event| event.carrier)
+}
+
+#[test]
+fn ten_thousand_armed_walkers_take_few_bytes_are_tracked_closely_and_fire_no_shot_twice() {
+    let states = [
+        State::new("walk").timeout_between(0.2, 3.0).then("fire"),
+        State::new("fire").trigger(0).timeout_between(0.1, 2.5).then("walk"),
+    ];
+    let (mut pair, mut random) = (Pair::new(0.05, &Machine::new(states).unwrap()), Random(3));
+    let spawns = (0..10_000).map(|index| {
+        let place = [
+            (index % 100) as f32 * 2.4 - 120.0,
+            random.between(0.0, 1.5),
+            (index / 100) as f32 * 2.4 - 120.0,
+        ];
+        Spawn::at(place)
+            .speed(random.between(1.0, 3.5))
+            .goal(Goal::Wander(Area::new([-120.0; 2], [120.0; 2])))
+    });
+    let handles = pair.server.spawn(pair.kind, spawns).unwrap();
+    handles
+        .iter()
+        .for_each(|&handle| pair.server.equip(handle).unwrap().mount(0, pair.rifle).unwrap());
+    let (mut track, mut errors) = (vec![Vec::new()], Vec::new());
+    let (mut fired, mut shown, mut remotes) = (HashMap::new(), HashMap::new(), HashMap::new());
+    for tick in 1..=300 {
+        pair.step();
+        remotes.extend(pair.events.drain(..).filter_map(|event| {
+            if let NetEvent::Entered { character, remote, .. } = event {
+                Some((character, remote))
+            } else {
+                None
+            }
+        }));
+        track.push(pair.server.statuses().map(|status| Vec3::from(status.position)).collect());
+        shooters(&pair.server).for_each(|handle| *fired.entry(handle).or_insert(0) += 1);
+        for remote in shooters(&pair.client).map(|local| remotes[&local]) {
+            *shown.entry(remote).or_insert(0) += 1;
+            assert!(shown[&remote] <= fired[&remote], "a shot was shown twice");
+        }
+        for (index, local) in handles
+            .iter()
+            .map(|&remote| pair.replica.local(remote))
+            .enumerate()
+            .filter(|_| tick > 30)
+        {
+            let local = local.expect("everyone has entered within a second");
+            let time =
+                (pair.replica.shown_time(&pair.client, local).unwrap() / f64::from(DT)).max(1.0);
+            let truth = track[time as usize][index]
+                .lerp(track[time as usize + 1][index], time.fract() as f32);
+            errors.push(truth.distance(pair.client.status(local).unwrap().position.into()));
+        }
+    }
+    errors.sort_by(f32::total_cmp);
+    let (bytes, error) =
+        (pair.wires[0].bytes as f32 / pair.updates as f32, errors[errors.len() * 99 / 100]);
+    let [fired, shown] = [fired, shown].map(|counts| counts.values().sum::<usize>());
+    println!(
+        "{bytes:.2} bytes an update, {error:.3} m at the 99th percentile, {shown} of {fired} shots shown"
+    );
+    assert!(bytes <= 12.0 && error <= 0.1 && shown > fired * 95 / 100 && fired > 40_000);
+}
+
+#[test]
+fn characters_enter_and_leave_once_however_bad_the_link_is() {
+    let mut pair = Pair::new(0.5, &Machine::travel());
+    let handles: Vec<_> = (0..400)
+        .map(|x| pair.spawn(Spawn::at([2.0 * x as f32, 0.0, 0.0]).scale(1.25).groups(6)))
+        .collect();
+    let mut present = Vec::new();
+    for eye in [0.0, 5.0, 400.0, 0.0, 800.0] {
+        pair.eye = [eye, 0.0, 0.0];
+        pair.server.despawn(&handles[..usize::from(eye == 5.0)]).unwrap();
+        for event in pair.run(150) {
+            match event {
+                NetEvent::Entered { character, .. } => present.push(character),
+                NetEvent::Left { character, .. } => {
+                    _ = present
+                        .swap_remove(present.iter().position(|&known| known == character).unwrap())
+                }
+                other => panic!("{other:?}"),
+            }
+        }
+        let is_near = |x: f32| (x - eye).abs() <= 200.0;
+        assert_eq!(
+            (pair.client.len(), present.len()),
+            (
+                pair.server.statuses().filter(|status| is_near(status.position[0])).count(),
+                pair.client.len()
+            )
+        );
+        assert!(
+            pair.client.statuses().all(|status| is_near(status.position[0]) && status.groups == 6)
+        );
+    }
+}
+
+#[test]
+fn messages_come_once_and_in_order_even_to_one_that_is_gone_at_once() {
+    let mut pair = Pair::new(0.4, &Machine::travel());
+    let (near, far) = (pair.spawn(Spawn::at([0.0; 3])), pair.spawn(Spawn::at([900.0; 3])));
+    pair.run(60);
+    assert_eq!(pair.replicator.send(far, "lost", 0), Ok(false));
+    for number in 0..200 {
+        assert_eq!(pair.replicator.send(near, "count", number), Ok(true));
+        (0..usize::from(number < 50)).for_each(|_| pair.step());
+    }
+    pair.server.despawn(&[near]).unwrap();
+    let events = pair.run(300);
+    let numbers = events.iter().filter_map(|event| {
+        if let NetEvent::Message { argument, .. } = event { Some(argument.clone()) } else { None }
+    });
+    assert_eq!(numbers.collect::<Vec<_>>(), (0..200).map(Value::from).collect::<Vec<_>>());
+    assert!(matches!(events[200..], [NetEvent::Left { .. }]));
+}
+
+#[test]
+fn a_field_s_change_gives_the_old_value_of_the_smallest_part_and_first_values_give_none() {
+    let mut pair = Pair::new(0.3, &Machine::travel());
+    let (remote, [health, bag]) = (pair.spawn(Spawn::at([0.0; 3])), pair.fields);
+    let list = |values: &[i32]| Value::List(values.iter().map(|&value| value.into()).collect());
+    pair.server.set_field(remote, health, 80).unwrap();
+    pair.server.set_field(remote, bag, vec!["rope".into(), list(&[1, 2, 3])]).unwrap();
+    assert!(matches!(pair.run(60)[..], [NetEvent::Entered { .. }]));
+    let local = pair.replica.local(remote).unwrap();
+    for (field, new, expected) in [
+        (health, 55.into(), (vec![], None, 80.into())),
+        (bag, vec!["rope".into(), list(&[1, 9, 3])].into(), (vec![1, 1], None, 2.into())),
+        (bag, vec!["rope".into(), list(&[1, 7, 7, 3])].into(), (vec![1], Some(1..3), list(&[9]))),
+    ] {
+        pair.server.set_field(remote, field, Value::clone(&new)).unwrap();
+        let [NetEvent::FieldChanged { path, slice, old, .. }] = &pair.run(60)[..] else { panic!() };
+        assert_eq!(
+            ((path.clone(), slice.clone(), old.clone()), pair.client.field(local, field)),
+            (expected, Ok(&new))
+        );
+    }
+    assert!(
+        pair.server
+            .set_field(remote, health, 0.5)
+            .unwrap_err()
+            .to_string()
+            .contains("holds an integer, not a float")
+    );
+    assert!(pair.server.set_field(remote, bag, vec!["x".repeat(2000).into()]).is_err());
+}
+
+#[test]
+fn a_short_teleport_snaps_and_a_passenger_keeps_its_seat() {
+    let mut pair = Pair::new(0.05, &Machine::travel());
+    let (jumper, passenger) =
+        (pair.spawn(Spawn::at([0.0, 0.0, 30.0])), pair.spawn(Spawn::at([0.0; 3]).fed()));
+    let ship = pair.spawn(Spawn::at([0.0; 3]).speed(9.0).goal(Goal::Direction([1.0, 0.0])));
+    let mut seat = Sample::new(0.0, [0.0, 3.0, 2.0], 0.0);
+    seat.vehicle = Some(ship);
+    pair.server.apply(passenger, Command::Sample(seat)).unwrap();
+    pair.run(45);
+    pair.server.apply(jumper, Command::Teleport([3.0, 0.0, 30.0])).unwrap();
+    for _ in 0..30 {
+        pair.step();
+        let [jumper, passenger, ship] = [jumper, passenger, ship]
+            .map(|remote| pair.client.status(pair.replica.local(remote).unwrap()).unwrap());
+        assert!((jumper.position[0] - 1.5).abs() > 1.48);
+        assert_close(
+            passenger.position,
+            Vec3::from(ship.position) + Vec3::new(2.0, 3.0, 0.0),
+            0.03,
+        );
+    }
+    assert!(pair.client.status(pair.replica.local(jumper).unwrap()).unwrap().position[0] > 2.98);
+}
+
+#[test]
+fn a_client_that_stood_still_for_a_while_catches_up() {
+    let mut pair = Pair::new(0.05, &Machine::travel());
+    let remote = pair.spawn(Spawn::at([0.0; 3]).goal(Goal::Direction([1.0, 0.0])));
+    for end in [0, 1] {
+        pair.run(60);
+        (0..90).for_each(|_| [&mut pair.server, &mut pair.client][end].step(DT).unwrap());
+        pair.run(90);
+        let (twin, own) = (
+            pair.client.status(pair.replica.local(remote).unwrap()).unwrap(),
+            pair.server.status(remote).unwrap(),
+        );
+        assert!(
+            (0.1..0.9).contains(&(own.position[0] - twin.position[0])) && twin.velocity[0] > 1.1,
+            "{twin:?} {own:?}"
+        );
+    }
+}
+
+#[test]
+fn packets_and_samples_can_come_from_another_thread() {
+    let mut pair = Pair::new(0.0, &Machine::travel());
+    let (remote, own) = (
+        pair.spawn(Spawn::at([4.0, 0.0, 0.0])),
+        pair.client.spawn(pair.kind, [Spawn::at([0.0; 3]).fed()]).unwrap()[0],
+    );
+    let (packets, commands, now) =
+        (pair.replica.sender(), pair.client.sender(), pair.client.time());
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            pair.replicator
+                .write(&pair.server, [0.0; 3], |packet| assert!(packets.send(packet)))
+                .unwrap();
+            assert!(
+                packets.send(b"noise")
+                    && commands.send(own, Command::Sample(Sample::new(now, [7.0, 0.0, 0.0], 0.0)))
+            );
+        });
+    });
+    pair.replica.read_sent(&mut pair.client, &mut pair.events);
+    pair.client.step(DT).unwrap();
+    assert!(matches!(pair.events[..], [NetEvent::Entered { .. }, NetEvent::Refused(_)]));
+    assert_eq!(
+        [pair.replica.local(remote).unwrap(), own].map(|handle| pair
+            .client
+            .status(handle)
+            .unwrap()
+            .position[0]),
+        [4.0, 7.0]
+    );
+}

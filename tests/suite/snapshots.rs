@@ -1,0 +1,222 @@
+//! Saving a run, and going on from it.
+
+use ciborium::Value;
+use teem::{Command, Mark, Overrides, Sample, Scenario, Simulation, Spawn, Trap, Whence};
+use teem_core::random::Random;
+use teem_core::seal;
+
+use crate::stage::Stage;
+use crate::{run, start};
+
+/// A little of everything that a scenario can have.
+const EVERYTHING: &str = include_str!("../fixtures/everything.toml");
+
+/// A world's snapshot with one entry replaced.
+pub fn edited(snapshot: &[u8], key: &str, value: Value) -> Vec<u8> {
+    let mut root: Value = seal::open(seal::WORLD, snapshot).unwrap();
+    root.as_map_mut().unwrap().iter_mut().find(|entry| entry.0.as_text() == Some(key)).unwrap().1 =
+        value;
+    seal::close(seal::WORLD, &root)
+}
+
+fn resume(snapshot: &[u8]) -> Simulation {
+    Simulation::resume(snapshot, None, &Overrides::default()).unwrap()
+}
+
+/// Adds what only code can.
+fn meddle(simulation: &mut Simulation) {
+    let (first, world) = (simulation.handles()[0], simulation.world_mut());
+    let rider =
+        world.spawn(world.status(first).unwrap().kind, [Spawn::at([1.0; 3]).fed()]).unwrap()[0];
+    for (time, vehicle) in [(0.0, None), (1.5, Some(first))] {
+        let mut sample = Sample::new(world.time() + time, [0.0, 2.0, 0.0], 1.0);
+        sample.vehicle = vehicle;
+        world.apply(rider, Command::Sample(sample)).unwrap();
+    }
+    world.apply(rider, Command::Mark(Mark::new(1, Whence::Newest))).unwrap();
+    world.set_timer(1.0, 5, Some(rider)).unwrap();
+    world.add_trap(Trap::around(rider, 6.0)).unwrap();
+    world.equip(first).unwrap().set_prefix(1, "odd").unwrap();
+    world.animate(first).unwrap().play("run", teem::Playback::once()).unwrap();
+    let door = world.add_barrier(&[[3.0, 14.0], [6.0, 15.0], [4.0, 17.0]], None, true).unwrap();
+    world.remove_barrier(door).unwrap();
+}
+
+#[test]
+fn a_run_that_is_saved_and_resumed_at_every_turn_keeps_every_bit() {
+    let [mut straight, mut broken] = [0; 2].map(|_| start(EVERYTHING));
+    for turn in 0..24 {
+        [&mut straight, &mut broken].into_iter().filter(|_| turn % 8 == 3).for_each(meddle);
+        broken = resume(&broken.snapshot());
+        assert_eq!(broken.state_hash(), straight.state_hash(), "turn {turn}");
+        for _ in 0..turn {
+            [&mut straight, &mut broken].into_iter().for_each(|simulation| run(simulation, 1));
+            let [a, b] = [&straight, &broken]
+                .map(|simulation| (simulation.world().events(), simulation.world().item_events()));
+            assert_eq!(a, b, "turn {turn}");
+        }
+    }
+    assert_eq!(
+        (broken.state_hash(), broken.handles()),
+        (straight.state_hash(), straight.handles())
+    );
+}
+
+#[test]
+fn a_world_goes_back_to_its_snapshot_with_its_fields_and_its_handles() {
+    let mut stage = Stage::person();
+    let health = stage.world.add_field("health", 100).unwrap();
+    stage.world.set_field(stage.handle, health, 7).unwrap();
+    stage.mount(0, &teem::ItemSettings::rifle());
+    stage.equip().press(true, false).unwrap();
+    let snapshot = stage.world.snapshot();
+    let hashes = [0; 2].map(|_| {
+        stage.world.restore(&snapshot).unwrap();
+        assert_eq!(stage.world.field(stage.handle, health), Ok(&7.into()));
+        stage.animate().play("walk", teem::Playback::looped()).unwrap();
+        stage.run(50, 0.03);
+        stage.world.despawn(&[stage.handle]).unwrap();
+        stage.world.state_hash()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+    let refusal = Stage::person().world.restore(&snapshot).unwrap_err().to_string();
+    assert!(refusal.contains("item \"rifle\", which this world lacks"), "{refusal}");
+}
+
+#[test]
+fn a_cut_damaged_newer_or_foreign_snapshot_is_refused_and_the_world_is_untouched() {
+    let mut simulation = start(EVERYTHING);
+    let (snapshot, whole) = (simulation.world().snapshot(), simulation.snapshot());
+    run(&mut simulation, 5);
+    let changed = |at: usize| [&snapshot[..at], &[snapshot[at] ^ 2], &snapshot[at + 1..]].concat();
+    let (world, other) = (simulation.world_mut(), Stage::person().world.snapshot());
+    let before = world.state_hash();
+    for (bytes, reason) in [
+        (vec![], "cut short"),
+        (snapshot[..11].to_vec(), "cut short"),
+        (snapshot[..snapshot.len() - 1].to_vec(), "cut short"),
+        (changed(900), "damaged"),
+        (changed(snapshot.len() - 1), "damaged"),
+        (changed(8), "version 3, from a newer Teem"),
+        (b"glTF\x02\0\0\0".to_vec(), "not one of Teem's"),
+        (whole, "of a scenario"),
+        (other, "another level"),
+        (edited(&snapshot, "free_slots", vec![Value::from(0)].into()), "handles"),
+    ] {
+        let refusal = world.restore(&bytes).unwrap_err().to_string();
+        assert!(refusal.contains(reason) && world.state_hash() == before, "{refusal}");
+    }
+}
+
+/// The checksum is made good, so that the garbling gets as far as it can.
+#[test]
+fn nonsense_with_a_good_checksum_is_refused_or_runs() {
+    let (mut simulation, mut random, mut outcomes) = (start(EVERYTHING), Random(1), [0; 2]);
+    run(&mut simulation, 70);
+    meddle(&mut simulation);
+    let (mut body, world) = (Vec::new(), simulation.world_mut());
+    ciborium::into_writer(&seal::open::<Value>(seal::WORLD, &world.snapshot()).unwrap(), &mut body)
+        .unwrap();
+    for _ in 0..600 {
+        let mut garbled = body.clone();
+        garbled[random.below(body.len())] ^= 1 << random.below(8);
+        let Ok(value) = ciborium::from_reader::<Value, _>(&garbled[..]) else { continue };
+        let is_refused = world.restore(&seal::close(seal::WORLD, &value)).is_err();
+        outcomes[usize::from(is_refused)] += 1;
+        (0..3).for_each(|_| world.step(0.1).unwrap());
+        world.pose(&Default::default(), &mut Default::default()).unwrap();
+    }
+    assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");
+}
+
+/// It was made by `teem run tests/fixtures/everything.toml --ticks 70 --save`. Keep one for each version of the format.
+#[test]
+fn a_snapshot_of_format_1_opens_whole() {
+    let scenario = Scenario::parse(EVERYTHING, "everything.toml").unwrap();
+    let mut simulation = Simulation::resume(
+        include_bytes!("../fixtures/version-1.snapshot"),
+        Some(&scenario),
+        &Overrides::default(),
+    )
+    .unwrap();
+    let (world, first) = (simulation.world(), simulation.handles()[0]);
+    let (status, rifle) =
+        (world.status(first).unwrap(), world.item_status(first, 0).unwrap().unwrap());
+    let found = format!(
+        "{} {} {} {:?} {} {:?} {} {:?}",
+        world.tick(),
+        world.len(),
+        simulation.still_to_come(),
+        status.position,
+        status.state,
+        status.action,
+        rifle.state,
+        rifle.rounds
+    );
+    assert_eq!(found, "FIXTURE");
+    run(&mut simulation, 300);
+    assert_eq!(simulation.still_to_come(), 0);
+}
+
+#[cfg(feature = "command")]
+mod command {
+    use crate::command::{folder, json, teem};
+
+    #[test]
+    fn a_hundred_ticks_and_a_hundred_more_in_a_new_process_are_two_hundred() {
+        let folder = folder();
+        for name in teem::Scenario::built_in_names() {
+            let hash = |arguments: &str| json(folder.path(), arguments)["state_hash"].clone();
+            hash(&format!("run {name} --agents 600 --seed 3 --ticks 100 --save half"));
+            let whole = hash(&format!("run {name} --agents 600 --seed 3 --ticks 200"));
+            assert_eq!(
+                hash("run --resume half --ticks 100 --threads 1 --simd baseline"),
+                whole,
+                "{name}"
+            );
+            assert_eq!(
+                hash(&format!("run {name} --resume half --save half --ticks 100")),
+                whole,
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn changed_files_and_contradictions_are_refused_but_moved_files_are_not() {
+        let folder = folder();
+        let path = |name: &str| folder.path().join(name);
+        let refusal = |arguments: &str| {
+            String::from_utf8(
+                teem(folder.path(), arguments).assert().code(2).get_output().stderr.clone(),
+            )
+            .unwrap()
+        };
+        json(folder.path(), "run scenes/arms.toml --save saved");
+        assert!(
+            refusal("run --resume saved --seed 9")
+                .contains("saved: the snapshot was made with seed 0")
+        );
+        assert!(refusal("run plaza --resume saved").contains("another scenario"));
+        assert!(
+            refusal("run --resume arm.glb").contains("arm.glb: the snapshot is not one of Teem's")
+        );
+        assert!(refusal("run --save nowhere/saved").contains("cannot write"));
+
+        std::fs::rename(path("scenes"), path("moved")).unwrap();
+        json(folder.path(), "run moved/arms.toml --resume saved --trajectories walk.txt");
+        assert!(
+            std::fs::read_to_string(path("walk.txt"))
+                .unwrap()
+                .starts_with("# framerate: 30 fps\n# id frame x/m y/m z/m\n1 4 ")
+        );
+        let (mut model, before) =
+            (crate::gltf_builder::Gltf::arm(), std::fs::read(path("saved")).unwrap());
+        model.json["asset"]["copyright"] = "someone".into();
+        std::fs::write(path("arm.glb"), model.glb()).unwrap();
+        assert!(
+            refusal("run moved/arms.toml --resume saved --save saved").contains("arm.glb changed")
+        );
+        assert_eq!(std::fs::read(path("saved")).unwrap(), before);
+    }
+}
