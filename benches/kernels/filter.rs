@@ -1,6 +1,8 @@
 //! People walking in circles, sampled at a jittery 10 Hz with 2 cm of quantisation and 5% loss. In the full scene
 //! one in 25 also gets on and off vehicles, and as many are given gaps and marks.
 
+use std::time::Duration;
+
 use criterion::Criterion;
 use teem_core::body::Body;
 use teem_core::filter::ride::Ride;
@@ -11,11 +13,12 @@ use teem_core::{
     Character, Command, FilterSettings, Gap, Handle, Machine, Mark, Sample, Spawn, Whence,
 };
 
-use crate::{DT, LARGE_CROWD, group, measure_in_turns, pass_time, timed, world};
+use crate::{DT, LARGE_CROWD, TURN, group, measure_in_turns, timed, world};
 
 const VEHICLES: usize = 100;
 
 /// What the characters are told, tick by tick.
+#[derive(Clone)]
 struct Network {
     is_full: bool,
     handles: Vec<Handle>,
@@ -130,8 +133,7 @@ impl Scalar {
                 let mut ride =
                     Ride::new(Pose::of(&Body { roll: 0.0, ..*body }), body.velocity, vehicle);
                 ride.carry();
-                Pose { position: ride.position, angles: ride.angles }.apply(body);
-                body.velocity = ride.velocity;
+                ride.apply(body);
             }
             extras.take_if(|own| own.is_plain());
         }
@@ -159,14 +161,22 @@ pub fn bench(criterion: &mut Criterion) {
             now: 0.0,
         };
 
+        let mut orders = Vec::new();
         let mut group = group(criterion, &format!("filter/{name}"), LARGE_CROWD);
-        measure_in_turns(&mut group, ["kernel", "scalar"], 45, || {
-            let mut commands = Vec::new();
-            network.tell(world.time(), |row, command| commands.push((row, command)));
-            commands.iter().for_each(|&(row, command)| world.apply(handles[row], command).unwrap());
-            world.step(DT).unwrap();
-            commands.iter().for_each(|&(row, command)| scalar.take(row, command));
-            [pass_time(&world, &["filters"]), timed(|| scalar.update())]
+        measure_in_turns(&mut group, ["kernel", "scalar"], 5, || {
+            let (mut twin, mut times) = (network.clone(), [Duration::ZERO; 2]);
+            for _ in 0..TURN {
+                network.tell(world.time(), |row, command| orders.push((row, command)));
+                orders
+                    .drain(..)
+                    .for_each(|(row, command)| world.apply(handles[row], command).unwrap());
+                times[0] += timed(|| teem_core::step_only(&mut world, "filters", DT)) / TURN;
+            }
+            for _ in 0..TURN {
+                twin.tell(scalar.now, |row, command| scalar.take(row, command));
+                times[1] += timed(|| scalar.update()) / TURN;
+            }
+            times
         });
     }
 }

@@ -1,6 +1,8 @@
 //! Carriers of two items each: rifles that count their rounds, beams that drain energy and carry the remainder,
 //! and classic guns. Triggers are held a third of the time, for about a second, and some change their items.
 
+use std::time::Duration;
+
 use criterion::Criterion;
 use teem_core::item::kernel::Racks;
 use teem_core::item::reference::{self, Slot, with};
@@ -9,7 +11,7 @@ use teem_core::machine::Run;
 use teem_core::random::Random;
 use teem_core::{Announcement, Carrier, Item, ItemInput, ItemSettings, ItemState};
 
-use crate::{DT, LARGE_CROWD, group, measure_in_turns, timed, workers};
+use crate::{DT, LARGE_CROWD, TURN, group, measure_in_turns, timed, workers};
 
 const SLOTS: usize = 2;
 
@@ -55,21 +57,21 @@ pub fn bench(criterion: &mut Criterion) {
         .map(|index| (index / SLOTS, index % SLOTS, random.unit() * 0.02))
         .collect();
 
-    measure_in_turns(
-        &mut group(criterion, "items", LARGE_CROWD),
-        ["kernel", "scalar"],
-        300,
-        || {
-            requests.extend(
-                (0..LARGE_CROWD * SLOTS / 16)
-                    .map(|_| (random.below(LARGE_CROWD), random.below(SLOTS), random.unit())),
-            );
-            for &(row, slot, chance) in &requests {
-                racks.edit(&items, row, slot as u8, |slot| ask(slot, chance));
-            }
-            let heard = racks.steps.drain().count();
-            let kernel = timed(|| racks.update(&workers, &items, &carrier, DT));
-            for (row, slot, chance) in requests.drain(..) {
+    measure_in_turns(&mut group(criterion, "items", LARGE_CROWD), ["kernel", "scalar"], 30, || {
+        let mut request = |_| (random.below(LARGE_CROWD), random.below(SLOTS), random.unit());
+        let tick =
+            |_| requests.drain(..).chain((0..LARGE_CROWD * SLOTS / 16).map(&mut request)).collect();
+        let (ticks, mut times, mut counts): (Vec<Vec<_>>, _, _) =
+            ((0..TURN).map(tick).collect(), [Duration::ZERO; 2], [0; 2]);
+        for requests in &ticks {
+            requests.iter().for_each(|&(row, slot, chance)| {
+                racks.edit(&items, row, slot as u8, |slot| ask(slot, chance))
+            });
+            times[0] += timed(|| racks.update(&workers, &items, &carrier, DT)) / TURN;
+            counts[0] += racks.steps.drain().count();
+        }
+        for requests in &ticks {
+            for &(row, slot, chance) in requests {
                 let (energy, slots) = &mut rows[row];
                 let (run, hold) = &mut slots[slot];
                 ask(
@@ -85,13 +87,14 @@ pub fn bench(criterion: &mut Criterion) {
                     chance,
                 );
             }
-            assert_eq!(steps.drain(..).count(), heard, "both sides do the same");
-            let scalar = timed(|| {
+            times[1] += timed(|| {
                 for ((energy, slots), row) in rows.iter_mut().zip(0..) {
                     reference::update((&items, &carrier), (row, energy), slots, DT, &mut steps);
                 }
-            });
-            [kernel, scalar]
-        },
-    );
+            }) / TURN;
+            counts[1] += steps.drain(..).count();
+        }
+        assert_eq!(counts[0], counts[1], "both sides do the same");
+        times
+    });
 }

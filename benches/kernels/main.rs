@@ -20,6 +20,8 @@ use teem_simd::Level;
 
 const CROWD: usize = 10_000;
 const LARGE_CROWD: usize = 100_000;
+/// Ticks that one side takes before it is the other's turn.
+const TURN: u32 = 10;
 const DT: f32 = 1.0 / 30.0;
 /// Ticks that a scene runs before it is timed, so that its states are mixed.
 const SETTLE: usize = 900;
@@ -90,7 +92,7 @@ fn measure_in_turns(
     settled
         .get(settled.len() / 2)
         .into_iter()
-        .for_each(|ratio| println!("{} / {}, tick by tick: {ratio:.2}\n", names[1], names[0]));
+        .for_each(|ratio| println!("{} / {}, turn by turn: {ratio:.2}\n", names[1], names[0]));
 }
 
 fn main() {

@@ -62,5 +62,5 @@ pub use trap::{Trap, TrapId};
 pub use world::{
     ActionWeight, Animate, Barrier, Command, CommandSender, Equipment, Event, Field, ItemBatch,
     ItemPlaces, ItemStatus, Kind, Mounting, Neighbours, PoseBatch, Poses, Settings, Spawn, Status,
-    Timer, View, World, bulletins, hear, seal,
+    Timer, View, World, bulletins, hear, seal, step_only,
 };

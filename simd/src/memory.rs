@@ -19,6 +19,16 @@ pub fn prefetch<S: Simd, T>(simd: S, values: &[T], offset: usize) {
     let _ = (simd, address);
 }
 
+/// Starts fetching every line of a value.
+#[inline(always)]
+pub fn prefetch_whole<S: Simd, T>(simd: S, value: &T) {
+    let lines =
+        (size_of::<T>() + CACHE_LINE - align_of::<T>().min(CACHE_LINE)).div_ceil(CACHE_LINE);
+    for line in 0..lines {
+        prefetch(simd, std::slice::from_ref(value), (line * CACHE_LINE).min(size_of::<T>() - 1));
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
     #[inline(always)]

@@ -3,6 +3,7 @@
 use teem_simd::{Floats, LANES, Level, Simd, SimdBase, dispatch, transpose};
 
 use super::Pose;
+use crate::body::Body;
 
 /// One passenger, as two records of eight floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -25,6 +26,13 @@ impl Ride {
     pub fn new(local: Pose<f32>, velocity: [f32; 3], vehicle: Pose<f32>) -> Self {
         let (Pose { position, angles }, vehicle) = (local, [vehicle.position, vehicle.angles]);
         Self { position, angles, velocity, vehicle, spare: 0.0 }
+    }
+
+    /// Gives a body the result.
+    #[inline(always)]
+    pub fn apply(&self, body: &mut Body) {
+        Pose { position: self.position, angles: self.angles }.apply(body);
+        body.velocity = self.velocity;
     }
 
     /// What the kernel does, for one.

@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 use teem_simd::maths::Real;
-use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdMask, Words, append_lanes, dispatch};
+use teem_simd::{
+    Column, Floats, LANES, Simd, SimdBase, SimdMask, Words, append_lanes, dispatch, prefetch_whole,
+};
 
 use super::reference::Slot;
 use super::{ASKED, Carrier, Hold, Item, ItemInput, Step, TRIGGERS};
@@ -225,6 +227,10 @@ fn update_chunk<S: Simd>(
                 run.inputs.store(with_bits(run.inputs.load(simd), bit, left.simd_gt(minimum)));
             },
         );
+        // The hot loop never touches holds, so each would be a wait for memory.
+        for (block, lane, _) in due.iter() {
+            prefetch_whole(simd, &shelf.holds[block][lane]);
+        }
         follow_due(task, (shelf, slot), &due, dt);
     }
     let mut rows = [0; CHUNK_ROWS];
@@ -234,6 +240,9 @@ fn update_chunk<S: Simd>(
             let inputs: Words<S> = run.inputs.load(simd);
             let changing = ((inputs ^ inputs >> ASKED) & TRIGGERS).simd_ne(0);
             count = append_lanes(&mut rows, count, block, changing.to_bitmask());
+        }
+        for &row in &rows[..count] {
+            prefetch_whole(simd, &shelf.holds.as_flattened()[usize::from(row)]);
         }
         pull_triggers(task, (shelf, slot), &rows[..count]);
     }

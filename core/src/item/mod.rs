@@ -50,6 +50,7 @@ record! {
 
 record! {
     /// One slot of one carrier, besides its place in the machine.
+    #[repr(align(32))]
     Hold {
         /// As [`Request::item`].
         item: u32,

@@ -4,6 +4,7 @@ mod columns;
 mod fields;
 mod handle;
 mod outbox;
+mod sparse;
 mod stacks;
 
 pub(crate) use columns::row;
@@ -13,4 +14,5 @@ pub(crate) use fields::record;
 pub use handle::Handle;
 pub(crate) use handle::{Location, Slots};
 pub use outbox::Outbox;
+pub(crate) use sparse::Sparse;
 pub use stacks::{Stacks, edit_lane};

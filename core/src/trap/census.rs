@@ -1,7 +1,5 @@
 //! The crowd as columns, in the order of the neighbour grid, to search eight at a time.
 
-use std::ops::Range;
-
 use glam::Vec3;
 use teem_simd::{Floats, LANES, Simd, SimdBase, SimdMask, Words, live_lanes, set_lanes};
 
@@ -62,29 +60,27 @@ impl Census {
         self.strips.extend((0..=strips).map(start));
     }
 
-    /// Those of one strip between two columns.
-    #[inline(always)]
-    fn run(&self, strip: u32, [first, last]: [u32; 2]) -> Range<usize> {
-        let Some(&[start, end]) = self.strips.get(strip as usize..strip as usize + 2) else {
-            return 0..0;
-        };
-        let cells = &self.cells[start as usize..end as usize];
-        let [low, high] = [first, last + 1].map(|column| self.grid.cell(strip, column));
-        start as usize + cells.partition_point(|&cell| cell < low)
-            ..start as usize + cells.partition_point(|&cell| cell < high)
-    }
-
-    /// Visits those of a run who are in a volume, with their measures.
+    /// Visits each block of a strip from one column to another: where it starts, a bit for each of it who is in a
+    /// volume and in any of `groups`, and their measures.
     #[inline(always)]
     fn scan<S: Simd>(
         &self,
         simd: S,
-        run: Range<usize>,
+        (strip, [low, high]): (u32, [u32; 2]),
         volume: &Volume,
         groups: u32,
-        mut visit: impl FnMut(Handle, f32),
+        mut visit: impl FnMut(usize, u64, Floats<S>),
     ) {
-        for first in run.clone().step_by(LANES) {
+        let Some(&[start, end]) = self.strips.get(strip as usize..strip as usize + 2) else {
+            return;
+        };
+        let (cells, [low, high]) = (
+            &self.cells[..end as usize],
+            [self.grid.cell(strip, low), self.grid.cell(strip, high)],
+        );
+        let mut first =
+            start as usize + cells[start as usize..].partition_point(|&cell| cell < low);
+        while cells.get(first).is_some_and(|&cell| cell <= high) {
             let mut position = [Floats::splat(simd, 0.0); 3];
             for axis in 0..3 {
                 position[axis] =
@@ -96,32 +92,45 @@ impl Census {
                 inside &= (Words::from_slice(simd, &self.groups[first..first + LANES]) & groups)
                     .simd_ne(0);
             }
-            for lane in set_lanes(inside.to_bitmask() & live_lanes(0, run.end - first)) {
-                visit(self.handles[first + lane], measure[lane]);
-            }
+            visit(first, inside.to_bitmask() & live_lanes(0, cells.len() - first), measure);
+            first += LANES;
         }
     }
 
-    /// Visits everyone in a volume who is in any of `groups`.
+    /// Lists everyone in a volume who is in any of `groups` at the start of `found`, and returns how many that is.
     #[inline(always)]
     pub(super) fn inside<S: Simd>(
         &self,
         simd: S,
         volume: &Volume,
         groups: u32,
-        mut visit: impl FnMut(Handle),
-    ) {
-        let (strips, columns) = self.grid.cover(volume.centre, volume.reach + self.drift);
+        found: &mut Vec<Handle>,
+    ) -> usize {
+        let ((strips, columns), mut count) =
+            (self.grid.cover(volume.centre, volume.reach + self.drift), 0);
         for strip in strips[0]..=strips[1].min(self.strips.len() as u32) {
             self.scan(
                 simd,
-                self.run(strip, columns),
+                (strip, columns),
                 volume,
                 groups,
                 #[inline(always)]
-                |handle, _| visit(handle),
+                |first, inside, _| {
+                    if found.len() < count + LANES {
+                        found.resize(2 * (count + LANES), Handle::default());
+                    }
+                    // Each is written, and kept only if it is inside, as a branch would be a toss of a coin.
+                    let (handles, room, mut kept) =
+                        (&self.handles[first..first + LANES], &mut found[count..count + LANES], 0);
+                    for lane in 0..LANES {
+                        room[kept % LANES] = handles[lane];
+                        kept += (inside >> lane & 1) as usize;
+                    }
+                    count += kept;
+                },
             );
         }
+        count
     }
 
     /// Whoever is nearest to `centre` within `radius`, other than `seeker`.
@@ -148,13 +157,15 @@ impl Census {
             for strip in [below, above].into_iter().flatten() {
                 self.scan(
                     simd,
-                    self.run(strip, cover.1),
+                    (strip, cover.1),
                     &volume,
                     u32::MAX,
                     #[inline(always)]
-                    |handle, measure| {
-                        if measure < best && handle != seeker {
-                            (best, found) = (measure, Some(handle));
+                    |first, inside, measure| {
+                        for lane in set_lanes(inside) {
+                            if measure[lane] < best && self.handles[first + lane] != seeker {
+                                (best, found) = (measure[lane], Some(self.handles[first + lane]));
+                            }
                         }
                     },
                 );

@@ -1,7 +1,7 @@
 //! Finds who is in each trap, and who was not before.
 
 use serde::{Deserialize, Serialize};
-use teem_simd::{Level, Simd, dispatch};
+use teem_simd::{CACHE_LINE, Level, Simd, dispatch, prefetch};
 
 use super::{Census, Subject, Trap, TrapId};
 use crate::filter::Pose;
@@ -20,8 +20,9 @@ pub(crate) struct Laid {
 /// What one task needs, and what it reports.
 #[derive(Default)]
 pub(crate) struct Poller {
-    /// By a handle's slot, a bit that is clear between traps.
-    marks: Vec<u64>,
+    /// By a handle's slot, the stamp that it was last given.
+    stamps: Vec<u16>,
+    stamp: u16,
     found: Vec<Handle>,
     pub events: Vec<Event>,
 }
@@ -36,9 +37,12 @@ impl Poller {
         (census, viewer, slots): (&Census, Option<[f32; 3]>, usize),
         find: impl Fn(Handle) -> Option<(Pose<f32>, bool)>,
     ) {
-        self.marks.resize(slots.div_ceil(64), 0);
-        dispatch!(level, simd => for laid in traps {
-            self.poll_one(simd, laid, census, viewer, &find);
+        self.stamps.resize(slots, 0);
+        dispatch!(level, simd => for index in 0..traps.len() {
+            if let Some(next) = traps.get(index + 1) {
+                (0..size_of_val(&next.inside[..])).step_by(CACHE_LINE).for_each(|offset| prefetch(simd, &next.inside, offset));
+            }
+            self.poll_one(simd, &mut traps[index], census, viewer, &find);
         });
     }
 
@@ -53,57 +57,57 @@ impl Poller {
     ) {
         let Some(trap) = &laid.trap else { return };
         let volume = trap.volume(trap.owner.and_then(&find).map(|owner| owner.0));
-        let (found, owner) = (&mut self.found, trap.owner);
-        found.clear();
-        match trap.subject {
-            Subject::Groups(groups) => census.inside(
-                simd,
-                &volume,
-                groups,
-                #[inline(always)]
-                |handle| {
-                    if Some(handle) != owner {
-                        found.push(handle);
-                    }
-                },
-            ),
-            Subject::One(handle) => {
-                let is_inside = find(handle)
-                    .is_some_and(|(pose, shows)| shows && volume.contains(pose.position));
-                found.extend(is_inside.then_some(handle));
+        let count = match trap.subject {
+            Subject::Groups(groups) => {
+                let count = census.inside(simd, &volume, groups, &mut self.found);
+                let owner = trap.owner.and_then(|owner| {
+                    self.found[..count].iter().position(|&handle| handle == owner)
+                });
+                owner.into_iter().for_each(|at| self.found.swap(at, count - 1));
+                count - usize::from(owner.is_some())
             }
-            Subject::Viewer => {}
-        }
+            Subject::One(handle) => {
+                self.found.resize(self.found.len().max(1), handle);
+                self.found[0] = handle;
+                find(handle)
+                    .is_some_and(|(pose, shows)| shows && volume.contains(pose.position))
+                    .into()
+            }
+            Subject::Viewer => 0,
+        };
         let inside =
             trap.subject == Subject::Viewer && viewer.is_some_and(|viewer| volume.contains(viewer));
         if std::mem::replace(&mut laid.has_viewer, inside) != inside {
             self.events.push(Event::TrapViewer { trap: laid.id, tag: trap.tag, inside });
         }
-        if laid.inside != self.found {
-            self.compare(laid, trap.tag);
-        }
+        self.compare(laid, trap.tag, count);
     }
 
-    /// Reports who has left and who has entered.
-    fn compare(&mut self, laid: &mut Laid, tag: u32) {
-        let (marks, trap) = (&mut self.marks[..], laid.id);
-        let bit = |handle: &Handle| (handle.slot() / 64, 1 << (handle.slot() % 64));
-        // Those who stayed are flipped twice.
-        for (word, bit) in laid.inside.iter().chain(&self.found).map(bit) {
-            marks[word] ^= bit;
+    /// Reports who has left, and who of the `count` that were found has entered.
+    fn compare(&mut self, laid: &mut Laid, tag: u32, count: usize) {
+        if self.stamp > u16::MAX - 2 {
+            self.stamps.fill(0);
+            self.stamp = 0;
         }
-        for (list, entered) in [(&laid.inside, false), (&self.found, true)] {
-            for &character in list {
-                let (word, bit) = bit(&character);
-                if marks[word] & bit != 0 {
-                    marks[word] ^= bit;
-                    self.events.push(match entered {
-                        true => Event::TrapEntered { trap, tag, character },
-                        false => Event::TrapLeft { trap, tag, character },
-                    });
-                }
+        self.stamp += 2;
+        let (stamps, found, [before, now]) =
+            (&mut self.stamps[..], &self.found[..count], [self.stamp - 1, self.stamp]);
+        laid.inside.iter().for_each(|handle| stamps[handle.slot()] = before);
+        let (trap, first) = (laid.id, self.events.len());
+        for &character in found {
+            if std::mem::replace(&mut stamps[character.slot()], now) != before {
+                self.events.push(Event::TrapEntered { trap, tag, character });
             }
         }
-        laid.inside.clone_from(&self.found);
+        let entered = self.events.len() - first;
+        let left = laid.inside.len() - (count - entered);
+        let leavers =
+            laid.inside.iter().filter(|handle| stamps[handle.slot()] == before).take(left);
+        self.events.extend(leavers.map(|&character| Event::TrapLeft { trap, tag, character }));
+        self.events[first..].rotate_left(entered);
+        if entered + left > 0 {
+            laid.inside.clear();
+            laid.inside.extend_from_slice(found);
+        }
     }
 }

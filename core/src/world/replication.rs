@@ -80,6 +80,7 @@ impl State {
         }
     }
 
+    #[inline]
     pub(crate) fn pose_of(&self, handle: Handle) -> Option<Pose<f32>> {
         self.body_of(handle).as_ref().map(Pose::of)
     }

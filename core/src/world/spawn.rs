@@ -273,6 +273,7 @@ impl State {
         let Ok(location) = self.slots.find(handle) else { return };
         self.slots.remove(handle);
         self.fields.values.remove(&handle);
+        self.feeds.extras.remove(handle);
         self.pollers.is_tidy = false;
         self.crowd.is_current = false;
         if let Some(moved) = self.tables[location.table as usize].swap_remove(location.row as usize)

@@ -62,6 +62,16 @@ impl World {
     }
 }
 
+/// Takes a step of just one pass, to time it without the others emptying the caches.
+pub fn step_only(world: &mut World, name: &str, dt: f32) {
+    world.state.events.clear();
+    PASSES
+        .iter()
+        .filter(|pass| pass.0 == name)
+        .for_each(|pass| pass.1(&mut world.state, &world.workers, dt));
+    world.state.time += f64::from(dt);
+}
+
 impl State {
     /// Reads poses. Writes the bodies of attachments, and where items' events happened.
     fn hang(&mut self, workers: &Workers, dt: f32) {

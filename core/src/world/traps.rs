@@ -11,8 +11,8 @@ use crate::table::{Handle, Location};
 use crate::trap::{Laid, Poller, Subject, Trap, TrapId};
 use crate::workers::Workers;
 
-/// The fewest traps that one task polls, and the most tasks, as each has scratch the size of the crowd.
-const TASKS: (usize, usize) = (256, 64);
+/// The fewest traps that one task polls, and the most tasks for each thread, as each has scratch the size of the crowd.
+const TASKS: (usize, usize) = (256, 4);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -115,7 +115,7 @@ impl State {
                 !table.has_ghosts || table.standings.get(row).ghost == 0,
             ))
         };
-        let size = self.traps.laid.len().div_ceil(TASKS.1).max(TASKS.0);
+        let size = self.traps.laid.len().div_ceil(TASKS.1 * workers.count()).max(TASKS.0);
         tasks.resize_with(tasks.len().max(self.traps.laid.len().div_ceil(size)), Poller::default);
         let scene = (&self.senses.census, self.traps.viewer, slots.capacity());
         workers.for_each(

@@ -2,6 +2,7 @@
 
 mod flocks;
 mod pass;
+mod specials;
 
 use std::collections::BTreeMap;
 
@@ -13,13 +14,12 @@ use super::{Event, State, World};
 use crate::body::Body;
 use crate::error::{Error, check_range, invalid};
 use crate::filter::boids::Flock;
-use crate::filter::ride::Ride;
 use crate::filter::{
     self, Awaited, BatchFilter, Extras, Filter, FilterBatch, FilterBlock, FilterId, Filtering, Gap,
     HISTORY, Mark, Pose, Realm, Sample, Taken, Whence, Whereabouts,
 };
 use crate::limits;
-use crate::table::{Handle, Location, Row};
+use crate::table::{Handle, Location, Row, Sparse};
 
 /// The most gaps, and the most marks, that one character awaits.
 const MOST_AWAITED: usize = 256;
@@ -29,12 +29,11 @@ const DROP_DEPTH: f32 = 100.0;
 /// What only some fed characters have, and scratch.
 #[derive(Default)]
 pub(super) struct Feeds {
-    pub extras: BTreeMap<Handle, Extras>,
+    pub extras: Sparse<Extras>,
     /// By leader.
     pub flocks: BTreeMap<Handle, Flock>,
     pub custom: Vec<(Box<dyn BatchFilter>, FilterBatch)>,
-    scratch: pass::Scratch,
-    rides: Vec<Ride>,
+    scratch: specials::Scratch,
 }
 
 impl World {
@@ -61,17 +60,14 @@ impl Feeds {
         now: f64,
     ) -> Sample {
         let slot = (u32::get(&block.head, lane) as usize + HISTORY - back) % HISTORY;
-        let Realm { space, vehicle } = self
-            .extras
-            .get(&handle)
-            .map(|extras| extras.whereabouts.ring[slot])
-            .unwrap_or_default();
+        let Realm { space, vehicle } =
+            self.extras.get(handle).map(|extras| extras.whereabouts.ring[slot]).unwrap_or_default();
         Sample { space, vehicle, ..filter::stored(block, lane, back, now) }
     }
 
     /// What a character's position is being played in.
     pub fn realm(&self, handle: Handle) -> Realm {
-        self.extras.get(&handle).map(|extras| extras.whereabouts.playing).unwrap_or_default()
+        self.extras.get(handle).map(|extras| extras.whereabouts.playing).unwrap_or_default()
     }
 }
 
@@ -159,8 +155,8 @@ impl State {
         };
         let ((block, lane), realm) = (filters.lane_mut(row as usize), sample.realm());
         let extras = match realm == Realm::default() {
-            true => self.feeds.extras.get_mut(&handle),
-            false => Some(self.feeds.extras.entry(handle).or_default()),
+            true => self.feeds.extras.get_mut(handle),
+            false => Some(self.feeds.extras.get_or_default(handle)),
         };
         let newest = u32::get(&block.head, lane) as usize;
         let is_comparable =
@@ -205,8 +201,8 @@ impl State {
         if self.feeds.realm(handle).space != realm.space {
             self.pending.push(Event::SpaceChanged { character: handle, space: realm.space });
         }
-        if realm != Realm::default() || self.feeds.extras.contains_key(&handle) {
-            self.feeds.extras.entry(handle).or_default().whereabouts = Whereabouts::all(realm);
+        if realm != Realm::default() || self.feeds.extras.get(handle).is_some() {
+            self.feeds.extras.get_or_default(handle).whereabouts = Whereabouts::all(realm);
         }
         let (yaw, pitch) =
             (teem_simd::maths::wrap_angle(sample.yaw), teem_simd::maths::wrap_angle(sample.pitch));
@@ -249,7 +245,7 @@ impl State {
         }
         self.feeds
             .extras
-            .get_mut(&handle)
+            .get_mut(handle)
             .into_iter()
             .for_each(|extras| _ = (extras.marks.clear(), extras.gaps.clear()));
         self.restart(
@@ -270,7 +266,7 @@ impl State {
         if !Filtering::from_code(u32::get(&block.style, lane)).is_avatar() {
             return Err(invalid("a gap or a mark", "needs a filter of the avatar family"));
         }
-        let extras = self.feeds.extras.entry(handle).or_default();
+        let extras = self.feeds.extras.get_or_default(handle);
         match extras.gaps.len().max(extras.marks.len()) < MOST_AWAITED {
             true => Ok(extras),
             false => Err(invalid(

@@ -7,47 +7,21 @@ use teem_simd::LANES;
 
 use super::DROP_DEPTH;
 use crate::body::Body;
-use crate::filter::ride::{self, Ride};
-use crate::filter::{
-    self, Extras, Filter, FilterId, Filtering, HISTORY, Pose, Realm, Waypoint, Whereabouts,
-};
+use crate::filter::{self, FilterId, Filtering, HISTORY, Pose};
 use crate::level::Mesh;
 use crate::limits;
 use crate::placement::{Frame, turn};
-use crate::table::{Handle, Location, Row};
+use crate::table::{Location, Row};
 use crate::workers::Workers;
+use crate::world::State;
 use crate::world::navigation::mesh_of;
 use crate::world::table::{Drive, Table};
-use crate::world::{Event, State};
 
 /// Metres above a character from which a drop looks down.
 const DROP_START: f32 = 0.1;
-/// The most vehicles on top of each other.
-const MOST_NESTING: usize = 8;
-
-/// One character that has extras.
-#[derive(Clone, Copy)]
-struct Special {
-    handle: Handle,
-    location: Location,
-    /// Where it was, for if its vehicle is missing.
-    before: Pose<f32>,
-    /// The index of its filter as it was before the kernel, if that cannot deal with it.
-    saved: Option<u32>,
-    is_done: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Scratch {
-    specials: Vec<Special>,
-    saved: Vec<Filter>,
-    /// By a handle's slot, whether it is a passenger who has not been carried yet.
-    is_waiting: Vec<bool>,
-    riders: Vec<(Handle, Location)>,
-}
 
 /// Puts a body on the ground below it, if there is any.
-fn drop_to_ground(mesh: Option<&Mesh>, body: &mut Body, aligns: bool) {
+pub(super) fn drop_to_ground(mesh: Option<&Mesh>, body: &mut Body, aligns: bool) {
     let [x, y, z] = body.position;
     let ground = match mesh {
         Some(mesh) => mesh.below(Vec2::new(x, z), y + DROP_START, DROP_DEPTH).map(|place| {
@@ -68,7 +42,7 @@ impl State {
     /// Reads samples. Writes the bodies of fed characters.
     pub(in crate::world) fn run_filters(&mut self, workers: &Workers, dt: f32) {
         let now = self.time + f64::from(dt);
-        self.list_specials();
+        self.list_specials(workers);
         self.run_custom_filters(now, dt);
         for Table { drive, bodies, .. } in &mut self.tables {
             if let Drive::Fed(filters) = drive {
@@ -77,149 +51,8 @@ impl State {
         }
         self.take_custom_results();
         self.drop_characters(workers);
-        for round in 1..=MOST_NESTING {
-            if !self.finish_specials(workers, now, dt, round == MOST_NESTING) {
-                break;
-            }
-        }
+        self.finish_specials(workers, now, dt);
         self.fly_flocks(dt);
-    }
-
-    fn list_specials(&mut self) {
-        let (scratch, slots, tables) = (&mut self.feeds.scratch, &self.slots, &self.tables);
-        scratch.specials.clear();
-        scratch.saved.clear();
-        self.feeds.extras.retain(|&handle, extras| {
-            let Some(location) = slots.find(handle).ok().filter(|_| !extras.is_plain()) else {
-                return false;
-            };
-            let (table, row) = (&tables[location.table as usize], location.row as usize);
-            let Drive::Fed(filters) = &table.drive else { return false };
-            let saved = extras.is_crossing().then(|| {
-                scratch.saved.push(filters.get(row));
-                scratch.saved.len() as u32 - 1
-            });
-            scratch.is_waiting.resize(slots.capacity(), false);
-            scratch.is_waiting[handle.slot()] =
-                saved.is_some() || extras.whereabouts.playing.vehicle.is_some();
-            scratch.specials.push(Special {
-                handle,
-                location,
-                before: Pose::of(&table.bodies.get(row)),
-                saved,
-                is_done: false,
-            });
-            true
-        });
-    }
-
-    /// Finishes those whose vehicles are where they will be, and tells whether any are left.
-    fn finish_specials(&mut self, workers: &Workers, now: f64, dt: f32, is_last: bool) -> bool {
-        let (mut feeds, mut are_left) = (std::mem::take(&mut self.feeds), false);
-        let Scratch { specials, saved, is_waiting, riders } = &mut feeds.scratch;
-        for (special, extras) in
-            specials.iter_mut().zip(feeds.extras.values_mut()).filter(|special| !special.0.is_done)
-        {
-            let waits_for = |realm: &Realm| {
-                realm.vehicle.is_some_and(|vehicle| {
-                    is_waiting.get(vehicle.slot()) == Some(&true)
-                        && self.slots.find(vehicle).is_ok()
-                })
-            };
-            let Whereabouts { ring, playing } = &extras.whereabouts;
-            if !is_last
-                && (waits_for(playing) || special.saved.is_some() && ring.iter().any(waits_for))
-            {
-                are_left = true;
-                continue;
-            }
-            special.is_done = true;
-            match self.finish_special(
-                special,
-                extras,
-                special.saved.map(|index| saved[index as usize]),
-                now,
-                dt,
-            ) {
-                Some(ride) => {
-                    riders.push((special.handle, special.location));
-                    feeds.rides.push(ride);
-                }
-                None => is_waiting[special.handle.slot()] = false,
-            }
-        }
-        riders.iter().for_each(|rider| is_waiting[rider.0.slot()] = false);
-        ride::carry(workers.level, &mut feeds.rides);
-        for ((_, Location { table, row }), Ride { position, angles, velocity, .. }) in
-            riders.drain(..).zip(feeds.rides.drain(..))
-        {
-            self.tables[table as usize].bodies.edit(row as usize, |body| {
-                Pose { position, angles }.apply(body);
-                body.velocity = velocity;
-            });
-        }
-        self.feeds = feeds;
-        are_left
-    }
-
-    /// Plays one character in its own realm, and returns what is needed to carry it into the world.
-    #[inline(always)]
-    fn finish_special(
-        &mut self,
-        special: &Special,
-        extras: &mut Extras,
-        saved: Option<Filter>,
-        now: f64,
-        dt: f32,
-    ) -> Option<Ride> {
-        let (character, index, row) =
-            (special.handle, special.location.table as usize, special.location.row as usize);
-        let (mut body, old) = (self.tables[index].bodies.get(row), extras.whereabouts.playing);
-        let crossed = saved.map(|mut filter| {
-            extras.update(&self.filter, (&mut filter, &mut body), dt, |vehicle| {
-                self.body_of(vehicle).as_ref().map(Pose::of)
-            });
-            filter
-        });
-        let (realm, mesh) = (extras.whereabouts.playing, mesh_of(&self.level));
-        let vehicle = realm.vehicle.map(|vehicle| self.body_of(vehicle).as_ref().map(Pose::of));
-        let Table { drive: Drive::Fed(filters), bodies, .. } = &mut self.tables[index] else {
-            return None;
-        };
-        crossed.into_iter().for_each(|filter| filters.set(row, filter));
-        let (block, lane) = (filters.block_of(row), row % LANES);
-        let filtering = Filtering::from_code(u32::get(&block.style, lane));
-        self.events.extend(
-            (realm.space != old.space)
-                .then_some(Event::SpaceChanged { character, space: realm.space }),
-        );
-        if matches!(filtering, Filtering::Custom(_)) {
-            return None;
-        }
-        if realm.vehicle.or(old.vehicle).is_some() {
-            body.roll = f32::get(&block.roll, lane);
-        }
-        if vehicle == Some(None) {
-            special.before.apply(&mut body);
-            body.velocity = [0.0; 3];
-        } else if !(extras.marks.is_empty() && extras.gaps.is_empty()) {
-            let playing = (
-                Waypoint::get(&block.from, lane),
-                Waypoint::get(&block.to, lane),
-                f32::get(&block.latency, lane),
-            );
-            extras.refine(playing, &mut body, now, |tag, missed_by| {
-                self.events.push(Event::Mark { character, tag, missed_by })
-            });
-        }
-        if vehicle.is_none() && matches!(filtering, Filtering::Drop | Filtering::DropAligned) {
-            drop_to_ground(mesh, &mut body, filtering == Filtering::DropAligned);
-        }
-        let Some(Some(vehicle)) = vehicle else {
-            bodies.set(row, body);
-            return None;
-        };
-        Some(Ride::new(Pose::of(&body), body.velocity, vehicle))
     }
 
     /// Drops those who have no extras.
@@ -235,7 +68,7 @@ impl State {
                     let (block, lane) = (index / LANES, index % LANES);
                     let filtering = Filtering::from_code(u32::get(&filters[block].style, lane));
                     if matches!(filtering, Filtering::Drop | Filtering::DropAligned)
-                        && !extras.contains_key(handle)
+                        && extras.get(*handle).is_none()
                     {
                         let mut body = Body::get(&bodies.blocks[block], lane);
                         drop_to_ground(mesh, &mut body, filtering == Filtering::DropAligned);

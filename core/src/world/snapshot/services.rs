@@ -20,7 +20,7 @@ use crate::{Error, Handle, ItemEvent, Value, limits};
 pub(in crate::world) struct Services {
     timers: Timers,
     traps: Traps,
-    extras: BTreeMap<Handle, Extras>,
+    extras: Vec<(Handle, Extras)>,
     flocks: BTreeMap<Handle, Flock>,
     attachments: Vec<Attachment>,
     prefixes: Vec<String>,
@@ -39,7 +39,7 @@ impl State {
         Services {
             timers: self.timers.clone(),
             traps: self.traps.clone(),
-            extras: self.feeds.extras.clone(),
+            extras: self.feeds.extras.entries().to_vec(),
             flocks: self.feeds.flocks.clone(),
             attachments: self.attachments.clone(),
             prefixes: self.prefixes.clone(),
@@ -106,7 +106,11 @@ impl State {
         }
         (self.timers, self.traps, self.attachments) =
             (saved.timers.sorted(), saved.traps, saved.attachments);
-        (self.feeds.extras, self.feeds.flocks) = (saved.extras, saved.flocks);
+        for (handle, extras) in saved.extras {
+            self.fed(handle).map_err(|_| damaged("vehicles"))?;
+            *self.feeds.extras.get_or_default(handle) = extras;
+        }
+        self.feeds.flocks = saved.flocks;
         (self.prefixes, self.pending_item_events) = (saved.prefixes, saved.item_events);
         Ok(())
     }

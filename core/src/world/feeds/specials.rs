@@ -1,0 +1,191 @@
+//! Finishes the fed characters that have extras. They are few and far apart, so each is fetched a little ahead.
+
+use teem_simd::{LANES, Simd, dispatch, prefetch_whole};
+
+use super::pass::drop_to_ground;
+use crate::filter::ride::{self, Ride};
+use crate::filter::{Extras, Filter, Filtering, Pose, Realm, Waypoint, Whereabouts};
+use crate::table::{Handle, Location, Row};
+use crate::workers::Workers;
+use crate::world::navigation::mesh_of;
+use crate::world::table::{Drive, Table};
+use crate::world::{Event, State};
+
+/// The most vehicles on top of each other.
+const MOST_NESTING: usize = 8;
+/// How many are fetched before they are needed.
+const AHEAD: usize = 6;
+
+/// One character that has extras.
+#[derive(Clone, Copy)]
+struct Special {
+    handle: Handle,
+    location: Location,
+    /// Its index among those that were saved, if the kernel cannot deal with it.
+    saved: Option<u32>,
+    /// Whether it has gaps or marks.
+    is_refined: bool,
+    is_done: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// In the order of the extras.
+    specials: Vec<Special>,
+    /// Filters and poses as they were before the kernel.
+    saved: Vec<(Filter, Pose<f32>)>,
+    /// By a handle's slot, whether it is a passenger who has not been carried yet.
+    is_waiting: Vec<bool>,
+    riders: Vec<(Handle, Location)>,
+    rides: Vec<Ride>,
+}
+
+impl State {
+    /// Drops the extras that have nothing to say, and saves what the kernel would spoil.
+    pub(super) fn list_specials(&mut self, workers: &Workers) {
+        let (Scratch { specials, saved, is_waiting, .. }, all) =
+            (&mut self.feeds.scratch, &mut self.feeds.extras);
+        specials.clear();
+        saved.clear();
+        dispatch!(workers.level, simd => while let Some(&(handle, ref extras)) = all.entries().get(specials.len()) {
+            if let Some(later) = all.entries().get(specials.len() + AHEAD) {
+                prefetch_whole(simd, later);
+            }
+            let Some(location) = self.slots.find(handle).ok().filter(|_| !extras.is_plain()) else {
+                all.remove(handle);
+                continue;
+            };
+            let (table, row, vehicle) = (&self.tables[location.table as usize], location.row as usize, extras.whereabouts.playing.vehicle);
+            let is_saved = extras.is_crossing() || vehicle.is_some_and(|vehicle| self.slots.find(vehicle).is_err());
+            let index = is_saved.then_some(saved.len() as u32);
+            if let (true, Drive::Fed(filters)) = (is_saved, &table.drive) {
+                saved.push((filters.get(row), Pose::of(&table.bodies.get(row))));
+            }
+            if is_saved || vehicle.is_some() {
+                is_waiting.resize(self.slots.capacity(), false);
+                is_waiting[handle.slot()] = true;
+            }
+            let is_refined = !(extras.gaps.is_empty() && extras.marks.is_empty());
+            specials.push(Special { handle, location, saved: index, is_refined, is_done: false });
+        });
+    }
+
+    /// Finishes them all, each after its vehicles.
+    pub(super) fn finish_specials(&mut self, workers: &Workers, now: f64, dt: f32) {
+        let (mut scratch, mut all) =
+            (std::mem::take(&mut self.feeds.scratch), std::mem::take(&mut self.feeds.extras));
+        let Scratch { specials, saved, is_waiting, riders, rides } = &mut scratch;
+        for round in 1..=MOST_NESTING {
+            let mut are_left = false;
+            dispatch!(workers.level, simd => for index in 0..specials.len() {
+                if let Some(later) = specials.get(index + AHEAD).filter(|later| !later.is_done) {
+                    self.prefetch_special(simd, later, &all.entries()[index + AHEAD].1);
+                }
+                let (special, extras) = (&mut specials[index], all.value_mut(index));
+                if special.is_done {
+                    continue;
+                }
+                let waits_for = |realm: &Realm| {
+                    realm.vehicle.is_some_and(|vehicle| is_waiting.get(vehicle.slot()) == Some(&true) && self.slots.find(vehicle).is_ok())
+                };
+                let Whereabouts { ring, playing } = &extras.whereabouts;
+                if round < MOST_NESTING && (waits_for(playing) || special.saved.is_some() && ring.iter().any(waits_for)) {
+                    are_left = true;
+                    continue;
+                }
+                special.is_done = true;
+                let before = special.saved.map(|index| &mut saved[index as usize]);
+                if let Some(ride) = self.finish_special(special, extras, before, now, dt) {
+                    riders.push((special.handle, special.location));
+                    rides.push(ride);
+                } else if let Some(is_waiting) = is_waiting.get_mut(special.handle.slot()) {
+                    *is_waiting = false;
+                }
+            });
+            ride::carry(workers.level, rides);
+            for ((handle, Location { table, row }), ride) in riders.drain(..).zip(rides.drain(..)) {
+                is_waiting[handle.slot()] = false;
+                self.tables[table as usize].bodies.edit(row as usize, |body| ride.apply(body));
+            }
+            if !are_left {
+                break;
+            }
+        }
+        (self.feeds.scratch, self.feeds.extras) = (scratch, all);
+    }
+
+    #[inline(always)]
+    fn prefetch_special<S: Simd>(&self, simd: S, special: &Special, extras: &Extras) {
+        let (table, row) =
+            (&self.tables[special.location.table as usize], special.location.row as usize);
+        let Drive::Fed(filters) = &table.drive else { return };
+        let block = filters.block_of(row);
+        prefetch_whole(simd, table.bodies.block_of(row));
+        prefetch_whole(simd, &block.style);
+        prefetch_whole(simd, &block.roll);
+        if special.is_refined {
+            prefetch_whole(simd, &block.latency);
+            prefetch_whole(simd, &block.from);
+            prefetch_whole(simd, &block.to);
+            teem_simd::prefetch(simd, &extras.gaps, 0);
+            teem_simd::prefetch(simd, &extras.marks, 0);
+        }
+    }
+
+    /// Plays one character in its own realm, and returns what is needed to carry it into the world.
+    #[inline(never)]
+    fn finish_special(
+        &mut self,
+        special: &Special,
+        extras: &mut Extras,
+        mut before: Option<&mut (Filter, Pose<f32>)>,
+        now: f64,
+        dt: f32,
+    ) -> Option<Ride> {
+        let (character, index, row) =
+            (special.handle, special.location.table as usize, special.location.row as usize);
+        let (mut body, old) = (self.tables[index].bodies.get(row), extras.whereabouts.playing);
+        if let Some((filter, _)) = &mut before {
+            extras.update(&self.filter, (filter, &mut body), dt, |vehicle| self.pose_of(vehicle));
+        }
+        let (realm, mesh) = (extras.whereabouts.playing, mesh_of(&self.level));
+        let vehicle = realm.vehicle.map(|vehicle| self.pose_of(vehicle));
+        let Table { drive: Drive::Fed(filters), bodies, .. } = &mut self.tables[index] else {
+            return None;
+        };
+        before.iter().for_each(|before| filters.set(row, before.0));
+        let (block, lane) = (filters.block_of(row), row % LANES);
+        let filtering = Filtering::from_code(u32::get(&block.style, lane));
+        self.events.extend(
+            (realm.space != old.space)
+                .then_some(Event::SpaceChanged { character, space: realm.space }),
+        );
+        if matches!(filtering, Filtering::Custom(_)) {
+            return None;
+        }
+        if realm.vehicle.or(old.vehicle).is_some() {
+            body.roll = f32::get(&block.roll, lane);
+        }
+        if let (Some(None), Some((_, pose))) = (vehicle, before) {
+            pose.apply(&mut body);
+            body.velocity = [0.0; 3];
+        } else if special.is_refined {
+            let playing = (
+                Waypoint::get(&block.from, lane),
+                Waypoint::get(&block.to, lane),
+                f32::get(&block.latency, lane),
+            );
+            extras.refine(playing, &mut body, now, |tag, missed_by| {
+                self.events.push(Event::Mark { character, tag, missed_by })
+            });
+        }
+        if vehicle.is_none() && matches!(filtering, Filtering::Drop | Filtering::DropAligned) {
+            drop_to_ground(mesh, &mut body, filtering == Filtering::DropAligned);
+        }
+        let Some(Some(vehicle)) = vehicle else {
+            bodies.set(row, body);
+            return None;
+        };
+        Some(Ride::new(Pose::of(&body), body.velocity, vehicle))
+    }
+}
