@@ -6,9 +6,10 @@ use std::time::Duration;
 use criterion::Criterion;
 use teem_core::body::Body;
 use teem_core::filter::ride::Ride;
-use teem_core::filter::{self, Awaited, Extras, Filter, Pose, Realm, Taken, reference};
+use teem_core::filter::{
+    self, Awaited, Extras, Filter, Filtering, Filters, Pose, Realm, Taken, reference,
+};
 use teem_core::random::Random;
-use teem_core::table::Columns;
 use teem_core::{
     Character, Command, FilterSettings, Gap, Handle, Machine, Mark, Sample, Spawn, Whence,
 };
@@ -63,8 +64,8 @@ struct Scalar {
     settings: FilterSettings,
     rows: Vec<(Filter, Option<Box<Extras>>)>,
     bodies: Vec<Body>,
-    /// For taking samples in, which is not timed.
-    block: Columns<Filter>,
+    /// Its histories are read in place. Its lanes only serve to take samples in, which is not timed.
+    store: Filters,
     marks: Vec<(usize, f32)>,
     now: f64,
 }
@@ -83,15 +84,9 @@ impl Scalar {
                 let is_comparable = extras
                     .as_ref()
                     .is_none_or(|extras| extras.whereabouts.ring[filter.head as usize] == realm);
-                self.block.set(0, *filter);
-                let taken = filter::push(
-                    &self.settings,
-                    self.block.lane_mut(0),
-                    &sample,
-                    is_comparable,
-                    self.now,
-                );
-                *filter = self.block.get(0);
+                self.store.lanes.set(row, *filter);
+                let taken = self.store.take(&self.settings, row, &sample, is_comparable, self.now);
+                *filter = self.store.lanes.get(row);
                 match (taken, extras) {
                     (Taken::Into(slot), Some(extras)) => extras.whereabouts.ring[slot] = realm,
                     (Taken::First | Taken::Snapped, Some(extras)) => {
@@ -114,18 +109,18 @@ impl Scalar {
         self.now += f64::from(DT);
         self.marks.clear();
         let (vehicles, others) = self.bodies.split_at_mut(VEHICLES);
-        for ((filter, _), body) in self.rows.iter_mut().zip(&mut *vehicles) {
-            reference::update(&self.settings, filter, body, DT);
+        for (((filter, _), body), row) in self.rows.iter_mut().zip(&mut *vehicles).zip(0..) {
+            reference::update(&self.settings, (filter, self.store.history(row)), body, DT);
         }
         let find = |vehicle: Handle| Some(Pose::of(&vehicles[vehicle.to_bits() as u32 as usize]));
-        for (row, ((filter, extras), body)) in
-            self.rows[VEHICLES..].iter_mut().zip(others).enumerate()
+        for (((filter, extras), body), row) in
+            self.rows[VEHICLES..].iter_mut().zip(others).zip(VEHICLES..)
         {
             let Some(own) = extras else {
-                reference::update(&self.settings, filter, body, DT);
+                reference::update(&self.settings, (filter, self.store.history(row)), body, DT);
                 continue;
             };
-            own.update(&self.settings, (filter, body), DT, find);
+            own.update(&self.settings, (filter, self.store.history(row)), body, DT, find);
             own.refine((filter.from, filter.to, filter.latency), body, self.now, |_, late| {
                 self.marks.push((row, late))
             });
@@ -149,17 +144,11 @@ pub fn bench(criterion: &mut Criterion) {
         let handles = world.spawn(kind, spawns).unwrap();
         let next_samples = (0..LARGE_CROWD).map(|_| random.between(0.0, 0.1).into()).collect();
         let mut network = Network { is_full, handles: handles.clone(), next_samples, random };
-        let start =
-            filter::reset(&settings, &Sample::new(0.0, [0.0; 3], 0.0), 0.0, &Filter::default());
-        let (rows, bodies) = (vec![(start, None); LARGE_CROWD], vec![Body::default(); LARGE_CROWD]);
-        let mut scalar = Scalar {
-            settings,
-            rows,
-            bodies,
-            block: [start].into_iter().collect(),
-            marks: Vec::new(),
-            now: 0.0,
-        };
+        let (mut store, start) = (Filters::default(), Sample::new(0.0, [0.0; 3], 0.0));
+        (0..LARGE_CROWD).for_each(|_| store.push(&settings, Filtering::Avatar, &start, 0.0));
+        let rows = store.lanes.iter().map(|filter| (filter, None)).collect();
+        let bodies = vec![Body::default(); LARGE_CROWD];
+        let mut scalar = Scalar { settings, rows, bodies, store, marks: Vec::new(), now: 0.0 };
 
         let mut orders = Vec::new();
         let mut group = group(criterion, &format!("filter/{name}"), LARGE_CROWD);

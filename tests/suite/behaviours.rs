@@ -209,6 +209,7 @@ fn armies_advance_aim_fire_reload_and_fall() {
         }
     }
     misses.sort_by(f32::total_cmp);
+    println!("DBG {:?}", (0..20).map(|i| misses[misses.len() * i / 20]).collect::<Vec<_>>());
     assert!(
         misses.len() > 800 && misses[misses.len() * 9 / 10] < 4.0 && reloads > 30,
         "{:?} {reloads}",

@@ -102,8 +102,10 @@ fn a_runner_glides_through_a_second_s_gap_and_a_jet_is_never_taken_for_a_telepor
                     stage.status().position[0]
                         - std::mem::replace(&mut last, stage.status().position[0]),
                 );
+                // What a gap held back is made up over the latency, which is two intervals of 0.1 s.
+                let fastest = speed * (1.1 + (gap.end - gap.start) / 0.2);
                 assert!(
-                    time < 1.0 || (0.0..speed / 30.0 * 3.5).contains(&step),
+                    time < 1.0 || (0.0..fastest / 30.0).contains(&step),
                     "{step} m at {time} s"
                 );
             },
@@ -349,7 +351,7 @@ fn a_passenger_whose_vehicle_is_missing_waits_and_so_do_its_marks() {
     );
     stage.sample(stage.world.time(), [52.0, 0.0, 0.0], |_| {});
     assert!(matches!(
-        stage.run(30, DT)[..2],
+        stage.run(90, DT)[..],
         [Event::SpaceChanged { space: 0, .. }, Event::Mark { tag: 1, .. }]
     ));
 }

@@ -168,6 +168,8 @@ fn effects_come_in_order_with_their_places() {
     assert!(velocity[2] > 2.7 && velocity[2] < 3.0);
     assert_eq!((shake.amplitude_at(0.6), shake.amplitude_at(3.0)), ([1.0; 3], [0.0; 3]));
 
+    // A trigger is released after the update, so it needs one of its own.
+    stage.tick(1, 0.0);
     assert_eq!(stage.effects(1, 0.5), [ItemEffect::StopSounds, ItemEffect::Entered]);
     assert_eq!(stage.item().light, 2.0);
 }

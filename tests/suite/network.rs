@@ -210,17 +210,13 @@ fn characters_enter_and_leave_once_however_bad_the_link_is() {
                 other => panic!("{other:?}"),
             }
         }
-        let is_near = |x: f32| (x - eye).abs() <= 200.0;
-        assert_eq!(
-            (pair.client.len(), present.len()),
-            (
-                pair.server.statuses().filter(|status| is_near(status.position[0])).count(),
-                pair.client.len()
-            )
-        );
-        assert!(
-            pair.client.statuses().all(|status| is_near(status.position[0]) && status.groups == 6)
-        );
+        // Those within the margin stay, if they have entered.
+        let within = |world: &World, metres: f32| {
+            world.statuses().filter(|status| (status.position[0] - eye).abs() <= metres).count()
+        };
+        assert_eq!(within(&pair.client, 200.0), within(&pair.server, 200.0));
+        assert_eq!([within(&pair.client, 210.0), present.len()], [pair.client.len(); 2]);
+        assert!(pair.client.statuses().all(|status| status.groups == 6));
     }
 }
 

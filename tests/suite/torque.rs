@@ -755,9 +755,9 @@ mod inspect {
         for (arguments, cause) in [
             ("cut.cs --graphviz out.dot", "cut.cs: line 5: "),
             ("sling.cs --graphviz absent/out.dot", "cannot write"),
-            ("sling.cs --graphviz ./sling.cs", "would replace the script"),
+            ("sling.cs --graphviz ./sling.cs", "would replace the file"),
             ("sling.cs --global =5", "HeadSlot=5"),
-            ("plaza --graphviz out.dot", "are for .cs"),
+            ("plaza --classic", "are for .cs"),
         ] {
             let failed = teem(folder.path(), &format!("inspect {arguments}")).assert().code(2);
             let said = String::from_utf8_lossy(&failed.get_output().stderr);

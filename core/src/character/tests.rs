@@ -15,6 +15,7 @@ fn altered(change: impl FnOnce(&mut ModelData)) -> Model {
 /// The person's idle, walk, run, turns and wave under other names.
 fn renamed(names: [&str; 6]) -> Model {
     altered(|data| {
+        data.clips.truncate(names.len());
         data.clips.iter_mut().zip(names).for_each(|(clip, name)| clip.name = name.into())
     })
 }

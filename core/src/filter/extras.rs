@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use teem_simd::maths::{sin_cos, wrap_angle};
 
 use super::realm::Crossing;
-use super::{Filter, FilterSettings, Pose, Realm, Waypoint, Whereabouts, reference};
+use super::{Filter, FilterSettings, History, Pose, Realm, Waypoint, Whereabouts, reference};
 use crate::body::Body;
 use crate::error::{Error, check_range};
 use crate::{Handle, limits};
@@ -128,7 +128,8 @@ impl Extras {
     pub fn update(
         &mut self,
         settings: &FilterSettings,
-        (filter, body): (&mut Filter, &mut Body),
+        filter: (&mut Filter, &History),
+        body: &mut Body,
         dt: f32,
         find: impl Fn(Handle) -> Option<Pose<f32>>,
     ) {

@@ -2,11 +2,12 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use teem_simd::LANES;
 use teem_simd::maths::{Real, wrap_angle};
 
-use super::{Filter, FilterBlock, FilterSettings, HISTORY, Point, Realm, Waypoint};
+use super::{Filter, FilterSettings, Filters, HISTORY, History, Point, Realm, Waypoint};
 use crate::error::{Error, check_range};
-use crate::table::{Row, Whole};
+use crate::table::Row;
 use crate::{Handle, limits};
 
 /// Seconds between the copies of a first sample that fill the ring.
@@ -91,11 +92,16 @@ impl Sample {
 }
 
 /// A filter that stands at `sample`, until its next sample replaces all history.
-pub fn reset(settings: &FilterSettings, sample: &Sample, now: f64, old: &Filter) -> Filter {
+pub(super) fn reset(
+    settings: &FilterSettings,
+    sample: &Sample,
+    now: f64,
+    old: &Filter,
+) -> (Filter, History) {
     let (age, point) = ((now - sample.time) as f32, sample.point());
     let waypoint =
         |age| Waypoint { age, position: point.position, yaw: point.yaw, pitch: point.pitch };
-    Filter {
+    let filter = Filter {
         latency: settings.initial_latency,
         ideal: if old.ideal > 0.0 { old.ideal } else { settings.initial_latency }
             .at_least(settings.minimum_latency),
@@ -106,12 +112,10 @@ pub fn reset(settings: &FilterSettings, sample: &Sample, now: f64, old: &Filter)
         to: waypoint(age + FILL_INTERVAL),
         source_position: point.position,
         source_error: point.error,
-        newest_time: Whole(f64::NEG_INFINITY),
-        points: Whole([point; HISTORY]),
-        style: old.style,
-        roll: sample.roll,
         ..Filter::default()
-    }
+    };
+    let (newest_time, points) = (f64::NEG_INFINITY, [point; HISTORY]);
+    (filter, History { newest_time, points, roll: sample.roll, ..History::default() })
 }
 
 /// What became of a sample.
@@ -127,82 +131,89 @@ pub enum Taken {
     Snapped,
 }
 
-/// Takes a sample into one lane. `is_comparable` tells whether it is in the same realm as the newest.
-#[inline]
-pub fn push(
-    settings: &FilterSettings,
-    (block, lane): (&mut FilterBlock, usize),
-    sample: &Sample,
-    is_comparable: bool,
-    now: f64,
-) -> Taken {
-    let (newest_time, newest) =
-        (block.newest_time[lane], u32::get(&block.head, lane) as usize % HISTORY);
-    if sample.time <= newest_time {
-        return Taken::Dropped;
-    }
-    let (is_first, interval) =
-        (newest_time == f64::NEG_INFINITY, (sample.time - newest_time) as f32);
-    let travel = Vec3::from(sample.position).distance(block.points[lane][newest].position.into());
-    let explained = settings.snap_distance + 2.0 * f32::get(&block.speed, lane) * interval;
-    let speed = if is_comparable {
-        (travel / interval.at_least(1e-3)).at_most(limits::SPEED)
-    } else {
-        limits::SPEED
-    };
-    if is_first || is_comparable && travel > explained {
-        let old = Filter::get(block, lane);
-        let mut filter =
-            Filter { speed, newest_time: Whole(sample.time), ..reset(settings, sample, now, &old) };
-        if !is_first {
-            filter.latency = old.latency;
+impl Filters {
+    /// Takes a sample into one. `is_comparable` tells whether it is in the same realm as the newest.
+    #[inline]
+    pub fn take(
+        &mut self,
+        settings: &FilterSettings,
+        row: usize,
+        sample: &Sample,
+        is_comparable: bool,
+        now: f64,
+    ) -> Taken {
+        let (block, lane) = self.lanes.lane_mut(row);
+        let history = &mut self.histories.lane_mut(row).0[lane];
+        let (newest_time, newest) =
+            (history.newest_time, u32::get(&block.head, lane) as usize % HISTORY);
+        if sample.time <= newest_time {
+            return Taken::Dropped;
         }
-        filter.set(block, lane);
-        return if is_first { Taken::First } else { Taken::Snapped };
-    }
-    let (head, count) =
-        ((newest + 1) % HISTORY, (u32::get(&block.count, lane) + 1).min(HISTORY as u32));
-    let age = (now - sample.time) as f32;
-    block.newest_time[lane] = sample.time;
-    block.points[lane][head] = sample.point();
-    speed.set(&mut block.speed, lane);
-    age.set(&mut block.ages[head], lane);
-    age.set(&mut block.newest_age, lane);
-    (head as u32).set(&mut block.head, lane);
-    count.set(&mut block.count, lane);
-
-    let mean_interval = |intervals: usize| {
-        (f32::get(&block.ages[(head + HISTORY - intervals) % HISTORY], lane) - age)
-            / intervals as f32
-    };
-    let intervals = count as usize - 1;
-    let lead = (intervals > 0)
-        .then(|| settings.latency_intervals.at_most(intervals as f32) * mean_interval(intervals));
-    if settings.settles_at_once && count <= SETTLING.0 && mean_interval(count as usize) < SETTLING.1
-    {
-        // Until there are enough samples, the usual rule would aim too low.
-        let wanted = age + settings.latency_intervals * mean_interval(count as usize);
-        let wanted = wanted.within(settings.minimum_latency, limits::LATENCY);
-        if count == 1 && wanted > f32::get(&block.latency, lane) {
-            // It has only stood so far, so its playback can go back unseen.
-            let first = f32::get(&block.ages[newest], lane);
-            wanted.set(&mut block.latency, lane);
-            (first + 2.0 * FILL_INTERVAL).set(&mut block.from.age, lane);
-            (first + FILL_INTERVAL).set(&mut block.to.age, lane);
+        let (is_first, interval) =
+            (newest_time == f64::NEG_INFINITY, (sample.time - newest_time) as f32);
+        let travel = Vec3::from(sample.position).distance(history.points[newest].position.into());
+        let explained = settings.snap_distance + 2.0 * history.speed * interval;
+        let speed = if is_comparable {
+            (travel / interval.at_least(1e-3)).at_most(limits::SPEED)
+        } else {
+            limits::SPEED
+        };
+        if is_first || is_comparable && travel > explained {
+            let old = Filter::get(block, lane);
+            let (mut filter, fresh) = reset(settings, sample, now, &old);
+            *history = History { speed, newest_time: sample.time, ..fresh };
+            if !is_first {
+                filter.latency = old.latency;
+            }
+            filter.set(block, lane);
+            return if is_first { Taken::First } else { Taken::Snapped };
         }
-        wanted.set(&mut block.ideal, lane);
-    } else if let Some(lead) = lead {
-        lead.set(&mut block.lead, lane);
-        1.set(&mut block.fresh, lane);
-    }
-    Taken::Into(head)
-}
+        let (head, count) = ((newest + 1) % HISTORY, (history.count + 1).min(HISTORY as u32));
+        let age = (now - sample.time) as f32;
+        history.newest_time = sample.time;
+        history.points[head] = sample.point();
+        (history.speed, history.count, history.roll) = (speed, count, sample.roll);
+        age.set(&mut block.ages[head], lane);
+        age.set(&mut block.newest_age, lane);
+        (head as u32).set(&mut block.head, lane);
 
-/// The sample that is this many before the newest, without its realm.
-pub(crate) fn stored(block: &FilterBlock, lane: usize, back: usize, now: f64) -> Sample {
-    let slot = (u32::get(&block.head, lane) as usize + HISTORY - back) % HISTORY;
-    let Point { position, error, yaw, pitch } = block.points[lane][slot];
-    let time = Some(block.newest_time[lane]).filter(|time| back == 0 && time.is_finite());
-    let time = time.unwrap_or(now - f64::from(f32::get(&block.ages[slot], lane)));
-    Sample { error, pitch, roll: f32::get(&block.roll, lane), ..Sample::new(time, position, yaw) }
+        let mean_interval = |intervals: usize| {
+            (f32::get(&block.ages[(head + HISTORY - intervals) % HISTORY], lane) - age)
+                / intervals as f32
+        };
+        let intervals = count as usize - 1;
+        let lead = (intervals > 0).then(|| {
+            settings.latency_intervals.at_most(intervals as f32) * mean_interval(intervals)
+        });
+        if settings.settles_at_once
+            && count <= SETTLING.0
+            && mean_interval(count as usize) < SETTLING.1
+        {
+            // Until there are enough samples, the usual rule would aim too low.
+            let wanted = age + settings.latency_intervals * mean_interval(count as usize);
+            let wanted = wanted.within(settings.minimum_latency, limits::LATENCY);
+            if count == 1 && wanted > f32::get(&block.latency, lane) {
+                // It has only stood so far, so its playback can go back unseen.
+                let first = f32::get(&block.ages[newest], lane);
+                wanted.set(&mut block.latency, lane);
+                (first + 2.0 * FILL_INTERVAL).set(&mut block.from.age, lane);
+                (first + FILL_INTERVAL).set(&mut block.to.age, lane);
+            }
+            wanted.set(&mut block.ideal, lane);
+        } else if let Some(lead) = lead {
+            lead.set(&mut block.lead, lane);
+            1.set(&mut block.fresh, lane);
+        }
+        Taken::Into(head)
+    }
+
+    /// The sample that is this many before the newest, without its realm.
+    pub(crate) fn stored(&self, row: usize, back: usize, now: f64) -> Sample {
+        let (block, lane, history) = (self.lanes.block_of(row), row % LANES, self.history(row));
+        let slot = (u32::get(&block.head, lane) as usize + HISTORY - back) % HISTORY;
+        let Point { position, error, yaw, pitch } = history.points[slot];
+        let time = Some(history.newest_time).filter(|time| back == 0 && time.is_finite());
+        let time = time.unwrap_or(now - f64::from(f32::get(&block.ages[slot], lane)));
+        Sample { error, pitch, roll: history.roll, ..Sample::new(time, position, yaw) }
+    }
 }

@@ -1,63 +1,70 @@
 //! The filter across lanes. A third of a crowd reaches a waypoint in any tick, so even that
 //! runs under a mask.
 
-use std::mem::offset_of;
-
 use rayon::prelude::*;
 use teem_simd::maths::{Real, wrap_angle};
 use teem_simd::{
     CACHE_LINE, Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Stencil, Words,
-    dispatch, prefetch, transpose,
+    dispatch, prefetch, prefetch_whole, transpose,
 };
 
 use super::reference::SHORTEST_LINE;
-use super::{ALIKE, Filter, FilterBlock, FilterSettings, HISTORY, Point, SHORTEST_SEGMENT};
+use super::{
+    ALIKE, FilterBlock, FilterSettings, Filters, HISTORY, History, Point, SHORTEST_SEGMENT,
+};
 use crate::body::{Body, BodyBlock};
 use crate::table::Columns;
 use crate::workers::Workers;
+
+/// The histories of a block.
+type Histories = [History; LANES];
 
 /// Moves every filter's clock on by `dt` seconds, and writes the bodies.
 pub fn update(
     workers: &Workers,
     settings: &FilterSettings,
-    filters: &mut Columns<Filter>,
+    filters: &mut Filters,
     bodies: &mut Columns<Body>,
     dt: f32,
 ) {
-    workers.for_each(filters.chunks_mut().zip(bodies.chunks_mut()), |(filters, bodies)| {
-        let groups = filters.blocks.chunks_mut(GROUP).zip(bodies.blocks.chunks_mut(GROUP));
-        dispatch!(workers.level, simd => for (filters, bodies) in groups {
-            update_group(simd, settings, filters, bodies, dt);
-        });
+    let chunks = (filters.lanes.chunks_mut(), filters.histories.chunks(), bodies.chunks_mut());
+    workers.for_each(chunks.into_par_iter(), |(filters, histories, bodies)| {
+        dispatch!(workers.level, simd => update_chunk(simd, settings, filters.blocks, histories, bodies.blocks, dt));
     });
 }
 
-/// Three short loops keep more in flight than one long one, and give the samples time to load.
+/// The clock runs some blocks ahead of the rest, which gives the samples time to load.
 #[inline(always)]
-fn update_group<S: Simd>(
+fn update_chunk<S: Simd>(
     simd: S,
     settings: &FilterSettings,
     filters: &mut [FilterBlock],
+    histories: &[Histories],
     bodies: &mut [BodyBlock],
     dt: f32,
 ) {
-    let mut plans = [Plan::default(); GROUP];
-    for (filter, plan) in filters.iter_mut().zip(&mut plans) {
-        run_clock(simd, settings, filter, dt, plan);
-    }
-    for (index, plan) in plans.iter().enumerate().take(filters.len()) {
-        // The rings lie between the blocks' columns, which defeats the CPU's own prefetching.
-        for line in 0..offset_of!(FilterBlock, newest_time) / CACHE_LINE + 1 {
-            prefetch(simd, filters, (index + GROUP) * size_of::<FilterBlock>() + line * CACHE_LINE);
+    let mut plans = [Plan::default(); AHEAD];
+    for index in 0..filters.len() + AHEAD {
+        let plan = &mut plans[index % AHEAD];
+        if let Some(index) = index.checked_sub(AHEAD) {
+            advance(simd, &mut filters[index], &histories[index], plan);
+            output(simd, &filters[index], &mut bodies[index]);
         }
-        advance(simd, &mut filters[index], plan);
-    }
-    for (filter, body) in filters.iter().zip(bodies) {
-        output(simd, filter, body);
+        if index < filters.len() {
+            for line in 0..size_of::<FilterBlock>() / CACHE_LINE {
+                prefetch(
+                    simd,
+                    filters,
+                    (index + AHEAD) * size_of::<FilterBlock>() + line * CACHE_LINE,
+                );
+            }
+            prefetch_whole(simd, &bodies[index]);
+            run_clock(simd, settings, &mut filters[index], &histories[index], dt, plan);
+        }
     }
 }
 
-/// The samples that a block needs, as indices into all its rings.
+/// The samples that a block needs, as the lane times eight, plus the slot.
 #[derive(Clone, Copy, Default)]
 struct Plan {
     next: [u32; LANES],
@@ -65,8 +72,8 @@ struct Plan {
     next_age: wide::f32x8,
 }
 
-/// Blocks that pass through each stage together, few enough to stay in L1.
-const GROUP: usize = 4;
+/// Blocks by which the clock is ahead, few enough to stay in L1.
+const AHEAD: usize = 4;
 
 /// Ages everything and adapts the latency. Finds the samples to play next, and starts loading them.
 #[inline(always)]
@@ -74,6 +81,7 @@ fn run_clock<S: Simd>(
     simd: S,
     settings: &FilterSettings,
     filter: &mut FilterBlock,
+    histories: &Histories,
     dt: f32,
     plan: &mut Plan,
 ) {
@@ -105,9 +113,14 @@ fn run_clock<S: Simd>(
     due.select(rings + slot, first).store_array(&mut plan.next);
     due.select(rings + filter.head.load(simd), first).store_array(&mut plan.newest);
     for lane in 0..LANES {
-        prefetch(simd, &filter.points, plan.next[lane] as usize * size_of::<Point>());
-        prefetch(simd, &filter.points, plan.newest[lane] as usize * size_of::<Point>());
+        prefetch_whole(simd, point(histories, plan.next[lane]));
+        prefetch_whole(simd, point(histories, plan.newest[lane]));
     }
+}
+
+#[inline(always)]
+fn point(histories: &Histories, index: u32) -> &Point {
+    &histories[index as usize / HISTORY % LANES].points[index as usize % HISTORY]
 }
 
 /// A sample from each lane's ring.
@@ -120,11 +133,10 @@ struct Points<S: Simd> {
 
 impl<S: Simd> Points<S> {
     #[inline(always)]
-    fn fetch(simd: S, filter: &FilterBlock, indices: &[u32; LANES]) -> Self {
-        let points = filter.points.as_flattened();
+    fn fetch(simd: S, histories: &Histories, indices: &[u32; LANES]) -> Self {
         let mut rows = [Floats::splat(simd, 0.0); LANES];
         for lane in 0..LANES {
-            let point = &points[indices[lane] as usize % (LANES * HISTORY)];
+            let point = point(histories, indices[lane]);
             rows[lane] = Floats::load_array_ref(simd, bytemuck::cast_ref(point));
         }
         let [x, y, z, error_x, error_y, error_z, yaw, pitch] = transpose(simd, rows);
@@ -140,15 +152,16 @@ impl<S: Simd> Points<S> {
 
 /// Starts the next segment in the lanes that have played theirs out.
 #[inline(always)]
-fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, plan: &Plan) {
+fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, histories: &Histories, plan: &Plan) {
     let (latency, to_age) = (filter.latency.load(simd), filter.to.age.load(simd));
     let due = latency.simd_lt(to_age);
     if !due.any_true() {
         return;
     }
     let fed = due & latency.simd_ge(filter.newest_age.load(simd));
-    let (next, next_age) = (Points::fetch(simd, filter, &plan.next), plan.next_age.load(simd));
-    let position = thread_boxes(simd, filter, &next, plan, fed);
+    let (next, next_age) = (Points::fetch(simd, histories, &plan.next), plan.next_age.load(simd));
+    let newest = Points::fetch(simd, histories, &plan.newest);
+    let position = thread_boxes(simd, filter, [&next, &newest], next_age, fed);
 
     let next_age = fed.select(next_age, latency);
     let (due, fed) = (Stencil::new(due), Stencil::new(fed));
@@ -172,12 +185,11 @@ fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, plan: &Plan) {
 fn thread_boxes<S: Simd>(
     simd: S,
     filter: &FilterBlock,
-    next: &Points<S>,
-    plan: &Plan,
+    [next, newest]: [&Points<S>; 2],
+    next_age: Floats<S>,
     fed: Mask<S>,
 ) -> [Floats<S>; 3] {
     let (zero, shortest) = (Floats::splat(simd, 0.0), Floats::splat(simd, SHORTEST_SEGMENT));
-    let (newest, next_age) = (Points::fetch(simd, filter, &plan.newest), plan.next_age.load(simd));
     let (from, to) = (filter.from.position.load(simd), filter.to.position.load(simd));
     let to_age = filter.to.age.load(simd);
     let remaining = (to_age - filter.newest_age.load(simd)).at_least(shortest);

@@ -18,15 +18,16 @@ mod tests;
 pub use boids::FlockSettings;
 pub use custom::{BatchFilter, FilterBatch};
 pub use extras::{Awaited, Extras, Gap, Mark, Whence};
-pub(crate) use input::stored;
-pub use input::{Sample, Taken, push, reset};
+use input::reset;
+pub use input::{Sample, Taken};
 pub(crate) use realm::Axes;
 pub use realm::{Pose, Realm, Whereabouts};
 pub use settings::{FilterId, FilterSettings, Filtering};
 
 use bytemuck::{Pod, Zeroable};
+use teem_simd::LANES;
 
-use crate::table::{Whole, record, row};
+use crate::table::{Columns, Digest, Whole, record, row};
 
 /// Samples remembered per character.
 pub(crate) const HISTORY: usize = 8;
@@ -103,17 +104,89 @@ row! {
         source_position: [f32; 3],
         /// Half the size of that box.
         source_error: [f32; 3],
+    }
+}
+
+record! {
+    /// What a filter keeps of its samples. It is read one character at a time, so it lies apart from the lanes.
+    #[repr(C)]
+    History {
         /// The newest stamp, or −∞ when the next sample replaces all history.
-        newest_time: Whole<f64>,
+        newest_time: f64,
         /// Samples accepted since the reset, up to the size of the ring.
         count: u32,
         /// Metres per second between the two newest samples.
         speed: f32,
         /// That of the newest sample, in a filter that keeps it.
         roll: f32,
-        /// The code of its [`Filtering`].
-        style: u32,
         /// The ring.
-        points: Whole<[Point; HISTORY]>,
+        points: [Point; HISTORY],
+    }
+}
+
+/// The filters of one table.
+#[derive(Clone, Default)]
+pub struct Filters {
+    /// What every tick reads.
+    pub lanes: Columns<Filter>,
+    /// What only a new sample or a new segment does.
+    pub histories: Columns<Whole<History>>,
+    /// The code of each one's [`Filtering`].
+    pub styles: Columns<u32>,
+}
+
+impl Filters {
+    /// Makes room for `more`.
+    pub fn reserve(&mut self, more: usize) {
+        self.lanes.reserve(more);
+        self.histories.reserve(more);
+        self.styles.reserve(more);
+    }
+
+    /// Adds one that stands at `sample`.
+    pub fn push(&mut self, settings: &FilterSettings, style: Filtering, sample: &Sample, now: f64) {
+        let (filter, history) = reset(settings, sample, now, &Filter::default());
+        self.lanes.push(filter);
+        self.histories.push(Whole(history));
+        self.styles.push(style.code());
+    }
+
+    /// Removes one by moving the last into its row.
+    pub fn swap_remove(&mut self, row: usize) {
+        self.lanes.swap_remove(row);
+        self.histories.swap_remove(row);
+        self.styles.swap_remove(row);
+    }
+
+    /// Has one stand at `sample`, until its next sample replaces all history.
+    pub fn reset(&mut self, settings: &FilterSettings, row: usize, sample: &Sample, now: f64) {
+        let (filter, history) = reset(settings, sample, now, &self.lanes.get(row));
+        self.lanes.set(row, filter);
+        self.histories.set(row, Whole(history));
+    }
+
+    /// One's kind of filter.
+    #[inline(always)]
+    pub fn style(&self, row: usize) -> Filtering {
+        Filtering::from_code(self.styles.get(row))
+    }
+
+    /// One's samples.
+    #[inline(always)]
+    pub fn history(&self, row: usize) -> &History {
+        &self.histories.block_of(row)[row % LANES]
+    }
+
+    /// One's samples, to change.
+    #[inline(always)]
+    pub fn history_mut(&mut self, row: usize) -> &mut History {
+        &mut self.histories.lane_mut(row).0[row % LANES]
+    }
+
+    /// Adds them all to a hash.
+    pub fn digest(&self, digest: &mut Digest) {
+        self.lanes.digest(digest);
+        self.histories.digest(digest);
+        self.styles.digest(digest);
     }
 }

@@ -2,7 +2,7 @@
 
 use teem_simd::maths::{Real, wrap_angle};
 
-use super::{Filter, FilterSettings, HISTORY, Point, SHORTEST_SEGMENT, Waypoint};
+use super::{Filter, FilterSettings, HISTORY, History, Point, SHORTEST_SEGMENT, Waypoint};
 use crate::body::Body;
 
 /// Converts between the realms of a ring's samples. The default is for samples that share one.
@@ -22,14 +22,19 @@ impl Realms for () {}
 
 /// Moves the clock on by `dt` seconds, and writes the pose and velocity at the playback time.
 #[inline]
-pub fn update(settings: &FilterSettings, filter: &mut Filter, body: &mut Body, dt: f32) {
-    update_in(settings, filter, body, dt, &mut ());
+pub fn update(
+    settings: &FilterSettings,
+    (filter, history): (&mut Filter, &History),
+    body: &mut Body,
+    dt: f32,
+) {
+    update_in(settings, (filter, history), body, dt, &mut ());
 }
 
 #[inline]
 pub(super) fn update_in(
     settings: &FilterSettings,
-    filter: &mut Filter,
+    (filter, history): (&mut Filter, &History),
     body: &mut Body,
     dt: f32,
     realms: &mut impl Realms,
@@ -50,7 +55,7 @@ pub(super) fn update_in(
             // Starved: stand at the end of the data rather than guess beyond it.
             Waypoint { age: filter.latency, ..filter.to }
         } else {
-            next_waypoint(filter, realms)
+            next_waypoint(filter, history, realms)
         };
         filter.from = std::mem::replace(&mut filter.to, next);
     }
@@ -72,7 +77,7 @@ pub(super) fn output(from: &Waypoint, to: &Waypoint, age: f32, body: &mut Body) 
 }
 
 /// The end of the next segment: as straight on as the samples' boxes allow.
-fn next_waypoint(filter: &mut Filter, realms: &mut impl Realms) -> Waypoint {
+fn next_waypoint(filter: &mut Filter, history: &History, realms: &mut impl Realms) -> Waypoint {
     let (mut slot, mut age) = (filter.head as usize, filter.newest_age);
     for candidate in 0..HISTORY {
         if filter.ages[candidate] < filter.latency && filter.ages[candidate] > age {
@@ -80,7 +85,7 @@ fn next_waypoint(filter: &mut Filter, realms: &mut impl Realms) -> Waypoint {
         }
     }
     let (head, stays) = (filter.head as usize, realms.board(filter, slot));
-    let (next, newest) = (filter.points.0[slot], filter.points.0[head]);
+    let (next, newest) = (history.points[slot], history.points[head]);
     let (from, to) = (filter.from.position, filter.to.position);
 
     let remaining = (filter.to.age - filter.newest_age).at_least(SHORTEST_SEGMENT);

@@ -6,6 +6,13 @@ use crate::random::Random;
 use crate::table::Columns;
 use crate::testing::{assert_near, assert_same_bits, counts, every_level, seeded};
 
+fn standing(count: usize, now: f64) -> Filters {
+    let (mut filters, sample) = (Filters::default(), Sample::new(now, [0.0; 3], 0.0));
+    (0..count)
+        .for_each(|_| filters.push(&FilterSettings::default(), Filtering::Avatar, &sample, now));
+    filters
+}
+
 proptest! {
     #![proptest_config(seeded(32))]
 
@@ -14,8 +21,7 @@ proptest! {
         let settings = FilterSettings { latency_curve_power: power, ..FilterSettings::default() };
         for workers in every_level() {
             let (mut random, mut now) = (Random(seed), 1e6);
-            let start = reset(&settings, &Sample::new(now, [0.0; 3], 0.0), now, &Filter::default());
-            let mut filters: Columns<Filter> = vec![start; count].into_iter().collect();
+            let mut filters = standing(count, now);
             let mut bodies: Columns<Body> = vec![Body::default(); count].into_iter().collect();
             for _ in 0..50 {
                 for row in 0..count {
@@ -23,15 +29,14 @@ proptest! {
                     let mut sample = Sample::new(now - f64::from(random.between(0.0, 0.1)), [0; 3].map(|_| random.between(-0.3, 0.3)), random.between(-7.0, 7.0));
                     (sample.error, sample.pitch) = ([[0.0, 0.05, 0.2][random.below(3)]; 3], random.unit());
                     if random.below(2 + row % 11) == 0 {
-                        let (block, lane) = filters.lane_mut(row);
-                        push(&settings, (block, lane), &sample, true, now);
+                        filters.take(&settings, row, &sample, true, now);
                     }
                 }
                 let dt = [0.0, 0.016, 0.033, 0.1][random.below(4)];
-                let (mut rows, mut expected): (Vec<_>, Vec<_>) = filters.iter().zip(bodies.iter()).unzip();
-                rows.iter_mut().zip(&mut expected).for_each(|(row, body)| reference::update(&settings, row, body, dt));
+                let (mut rows, mut expected): (Vec<_>, Vec<_>) = filters.lanes.iter().zip(bodies.iter()).unzip();
+                (0..count).for_each(|row| reference::update(&settings, (&mut rows[row], filters.history(row)), &mut expected[row], dt));
                 kernel::update(&workers, &settings, &mut filters, &mut bodies, dt);
-                assert_same_bits(filters.iter(), &rows);
+                assert_same_bits(filters.lanes.iter(), &rows);
                 assert_same_bits(bodies.iter(), &expected);
                 now += f64::from(dt);
             }
@@ -41,24 +46,18 @@ proptest! {
 
 /// One filter, run through the kernel.
 struct Probe {
-    filters: Columns<Filter>,
+    filters: Filters,
     now: f64,
 }
 
 impl Probe {
     fn new(now: f64) -> Self {
-        let start = reset(
-            &FilterSettings::default(),
-            &Sample::new(now, [0.0; 3], 0.0),
-            now,
-            &Filter::default(),
-        );
-        Self { filters: [start].into_iter().collect(), now }
+        Self { filters: standing(1, now), now }
     }
 
     fn feed(&mut self, time: f64, x: f32, error: f32, yaw: f32) {
         let sample = Sample { error: [error; 3], ..Sample::new(time, [x, 0.0, 0.0], yaw) };
-        push(&FilterSettings::default(), self.filters.lane_mut(0), &sample, true, self.now);
+        self.filters.take(&FilterSettings::default(), 0, &sample, true, self.now);
     }
 
     fn step(&mut self, dt: f32) -> Body {
@@ -78,6 +77,7 @@ impl Probe {
     fn show(&mut self, time: f64) -> Body {
         let latency = (self.now - time) as f32;
         self.filters
+            .lanes
             .edit(0, |filter| (filter.latency, filter.ideal, filter.fresh) = (latency, latency, 0));
         self.step(0.0)
     }
@@ -87,10 +87,10 @@ impl Probe {
 fn latency_aims_at_the_newest_age_plus_two_intervals_and_gets_there_gently() {
     let mut probe = Probe::new(1.73 - 1.0 / 60.0);
     (9..=17).for_each(|tenth| probe.feed(f64::from(tenth) / 10.0, 0.0, 0.0, 0.0));
-    probe.filters.edit(0, |filter| filter.latency = 0.1);
+    probe.filters.lanes.edit(0, |filter| filter.latency = 0.1);
     probe.step(1.0 / 60.0);
-    assert_near(probe.filters.get(0).ideal, 0.23, 1e-6);
-    assert_near(probe.filters.get(0).latency, 0.1 + 0.13 * 0.13 / 60.0, 1e-7);
+    assert_near(probe.filters.lanes.get(0).ideal, 0.23, 1e-6);
+    assert_near(probe.filters.lanes.get(0).latency, 0.1 + 0.13 * 0.13 / 60.0, 1e-7);
 }
 
 #[test]
@@ -102,6 +102,7 @@ fn waypoints_run_as_straight_as_the_error_boxes_allow() {
     let waypoint = |age, x| Waypoint { age, position: [x, 0.0, 0.0], ..Waypoint::default() };
     probe
         .filters
+        .lanes
         .edit(0, |filter| (filter.from, filter.to) = (waypoint(0.35, 0.0), waypoint(0.25, 0.1)));
     let body = probe.show(0.15);
     assert_near(body.position[0], 0.1625, 1e-6);
@@ -124,10 +125,10 @@ fn old_and_repeated_samples_are_dropped() {
     let mut probe = Probe::new(1.0);
     probe.feed(0.5, 1.0, 0.0, 0.0);
     probe.feed(0.6, 2.0, 0.0, 0.0);
-    let before = probe.filters.get(0);
+    let before = (probe.filters.lanes.get(0), *probe.filters.history(0));
     probe.feed(0.6, 9.0, 0.0, 0.0);
     probe.feed(0.55, 9.0, 0.0, 0.0);
-    assert_eq!(probe.filters.get(0), before);
+    assert_eq!((probe.filters.lanes.get(0), *probe.filters.history(0)), before);
 }
 
 #[test]

@@ -3,13 +3,14 @@
 use rayon::prelude::*;
 use teem_simd::maths::Real;
 use teem_simd::{
-    Column, Floats, LANES, Simd, SimdBase, SimdMask, Words, append_lanes, dispatch, prefetch_whole,
+    Column, Floats, LANES, Select, Simd, SimdBase, SimdMask, Words, append_lanes, dispatch,
+    prefetch_whole,
 };
 
 use super::reference::Slot;
 use super::{ASKED, Carrier, Hold, Item, ItemInput, Step, TRIGGERS};
 use crate::limits::ITEM_SLOTS;
-use crate::machine::kernel::{Due, Watch, WatchBlock, find_due, with_bits};
+use crate::machine::kernel::{Due, Watch, WatchBlock, find_due, leaving, with_bits};
 use crate::machine::{Run, RunBlock};
 use crate::table::{CHUNK_BLOCKS, CHUNK_ROWS, Columns, Outbox, Row, Whole, row};
 use crate::workers::Workers;
@@ -222,52 +223,85 @@ fn update_chunk<S: Simd>(
             |block, run, drained| {
                 let left = (energy[block].load(simd) - drained).at_least(zero);
                 energy[block].store(left);
-                let (bit, minimum) =
-                    (meters[block].bit.load(simd), meters[block].minimum.load(simd));
-                run.inputs.store(with_bits(run.inputs.load(simd), bit, left.simd_gt(minimum)));
+                run.inputs.store(metered(simd, &meters[block], run.inputs.load(simd), left));
             },
         );
-        // The hot loop never touches holds, so each would be a wait for memory.
-        for (block, lane, _) in due.iter() {
-            prefetch_whole(simd, &shelf.holds[block][lane]);
-        }
-        follow_due(task, (shelf, slot), &due, dt);
+        visit(
+            simd,
+            task,
+            (shelf, slot),
+            due.rows(),
+            #[inline(always)]
+            |row, slot| slot.follow(due.used(row), dt),
+        );
     }
     let mut rows = [0; CHUNK_ROWS];
     for (shelf, slot) in shelves.iter_mut().flatten().zip(0..) {
-        let mut count = 0;
-        for (block, run) in shelf.runs.iter().enumerate() {
-            let inputs: Words<S> = run.inputs.load(simd);
-            let changing = ((inputs ^ inputs >> ASKED) & TRIGGERS).simd_ne(0);
-            count = append_lanes(&mut rows, count, block, changing.to_bitmask());
-        }
-        for &row in &rows[..count] {
+        let count = pull_idle_triggers(simd, task, shelf, &mut rows);
+        visit(
+            simd,
+            task,
+            (shelf, slot),
+            &rows[..count],
+            #[inline(always)]
+            |_, slot| slot.pull_triggers(),
+        );
+    }
+}
+
+/// Pulls and releases the triggers that lead nowhere, and lists the rows of the others.
+#[inline(always)]
+fn pull_idle_triggers<S: Simd>(
+    simd: S,
+    task: &Task,
+    shelf: &mut Shelf,
+    rows: &mut [u16; CHUNK_ROWS],
+) -> usize {
+    let mut count = 0;
+    let blocks =
+        shelf.runs.iter_mut().zip(&*shelf.watches).zip(shelf.meters.iter().zip(&*task.energy));
+    for (block, ((run, watch), (meter, energy))) in blocks.enumerate() {
+        let inputs: Words<S> = run.inputs.load(simd);
+        let changing = (inputs ^ inputs >> ASKED) & TRIGGERS;
+        let pulled = metered(simd, meter, inputs ^ changing, energy.load(simd));
+        // With both changing, the first alone might lead somewhere.
+        let is_due =
+            leaving(simd, watch, pulled, run.timer.load(simd)) | changing.simd_eq(TRIGGERS);
+        let changes = changing.simd_ne(0);
+        run.inputs
+            .store(inputs ^ (changes & !is_due).select(inputs ^ pulled, Words::splat(simd, 0)));
+        count = append_lanes(rows, count, block, (changes & is_due).to_bitmask());
+    }
+    count
+}
+
+/// `inputs`, with the bit that energy decides.
+#[inline(always)]
+fn metered<S: Simd>(simd: S, meter: &MeterBlock, inputs: Words<S>, energy: Floats<S>) -> Words<S> {
+    with_bits(inputs, meter.bit.load(simd), energy.simd_gt(meter.minimum.load(simd)))
+}
+
+/// Changes some rows. The hot loop never touches holds, so each is fetched a little ahead.
+#[inline(always)]
+fn visit<S: Simd>(
+    simd: S,
+    task: &mut Task,
+    (shelf, slot): (&mut Shelf, u8),
+    rows: &[u16],
+    mut change: impl FnMut(usize, &mut Slot),
+) {
+    const AHEAD: usize = 8;
+    for index in 0..rows.len() + AHEAD {
+        if let Some(&row) = rows.get(index) {
             prefetch_whole(simd, &shelf.holds.as_flattened()[usize::from(row)]);
         }
-        pull_triggers(task, (shelf, slot), &rows[..count]);
-    }
-}
-
-#[inline(never)]
-fn follow_due(task: &mut Task, (shelf, slot): (&mut Shelf, u8), due: &Due, dt: f32) {
-    for (block, lane, used) in due.iter() {
-        task.edit(
-            (shelf, slot),
-            (block, lane),
-            #[inline(always)]
-            |slot| slot.follow(used, dt),
-        );
-    }
-}
-
-#[inline(never)]
-fn pull_triggers(task: &mut Task, (shelf, slot): (&mut Shelf, u8), rows: &[u16]) {
-    for row in rows.iter().map(|&row| usize::from(row)) {
-        task.edit(
-            (shelf, slot),
-            (row / LANES, row % LANES),
-            #[inline(always)]
-            |slot| slot.pull_triggers(),
-        );
+        if let Some(row) = index.checked_sub(AHEAD).map(|index| usize::from(rows[index])) {
+            task.edit(
+                (shelf, slot),
+                (row / LANES, row % LANES),
+                #[inline(always)]
+                |slot| change(row, slot),
+            );
+        }
     }
 }

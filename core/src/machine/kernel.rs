@@ -117,7 +117,7 @@ impl Machines {
         let chunks = (self.runs.chunks_mut(), self.watches.chunks_mut(), self.entries.lists());
         workers.for_each(chunks.into_par_iter(), |(runs, watches, entries)| {
             let mut due = Due::new();
- dispatch!(workers.level, simd => {
+            dispatch!(workers.level, simd => {
                 find_due(simd, runs.blocks, watches.blocks, dt, &mut due, #[inline(always)] |_, run, drained| {
                     refuel(simd, machine, run, drained, dt)
                 })
@@ -140,13 +140,15 @@ impl Due {
         Self { rows: [0; CHUNK_ROWS], count: 0, used: [[0.0; LANES]; CHUNK_ROWS / LANES] }
     }
 
-    /// The block and the lane of each, and the seconds that its timer took.
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = (usize, usize, f32)> {
-        self.rows[..self.count].iter().map(|&row| {
-            let (block, lane) = (usize::from(row) / LANES, usize::from(row) % LANES);
-            (block, lane, self.used[block % (CHUNK_ROWS / LANES)][lane])
-        })
+    pub fn rows(&self) -> &[u16] {
+        &self.rows[..self.count]
+    }
+
+    /// The seconds that a row's timer took.
+    #[inline(always)]
+    pub fn used(&self, row: usize) -> f32 {
+        self.used.as_flattened()[row % CHUNK_ROWS]
     }
 }
 
@@ -161,8 +163,7 @@ pub(crate) fn find_due<S: Simd>(
     due: &mut Due,
     mut supply: impl FnMut(usize, &mut RunBlock, Floats<S>),
 ) {
-    let (zero, none) = (Floats::splat(simd, 0.0), Words::splat(simd, 0));
-    let (dt, mut count) = (zero.constant(dt), 0);
+    let (dt, mut count) = (Floats::splat(simd, dt), 0);
     for (index, (run, watch)) in runs.iter_mut().zip(watches).enumerate() {
         let (timer, flags) = (run.timer.load(simd), watch.flags.load(simd));
         let used = timer.at_most(dt);
@@ -172,14 +173,25 @@ pub(crate) fn find_due<S: Simd>(
         let draining = (flags & ALWAYS_DRAINS).simd_eq(0).select(used, dt);
         supply(index, run, watch.drain.load(simd) * draining);
 
-        let inputs = run.inputs.load(simd);
-        let holding = inputs & watch.when_set.load(simd) | !inputs & watch.when_clear.load(simd);
-        let if_spent = holding | flags & TIMES_OUT;
-        let if_running = (flags & INTERRUPTIBLE).simd_eq(0).select(none, holding);
-        let leaving = timer.simd_le(zero).select(if_spent, if_running).simd_ne(none);
+        let leaving = leaving(simd, watch, run.inputs.load(simd), timer);
         count = teem_simd::append_lanes(&mut due.rows, count, index, leaving.to_bitmask());
     }
     due.count = count;
+}
+
+/// The lanes that have a transition to take.
+#[inline(always)]
+pub(crate) fn leaving<S: Simd>(
+    simd: S,
+    watch: &WatchBlock,
+    inputs: Words<S>,
+    timer: Floats<S>,
+) -> Mask<S> {
+    let (flags, none) = (watch.flags.load(simd), Words::splat(simd, 0));
+    let holding = inputs & watch.when_set.load(simd) | !inputs & watch.when_clear.load(simd);
+    let if_spent = holding | flags & TIMES_OUT;
+    let if_running = (flags & INTERRUPTIBLE).simd_eq(0).select(none, holding);
+    timer.simd_le(0.0).select(if_spent, if_running).simd_ne(none)
 }
 
 /// `inputs`, with each lane's `bits` set where `on` and cleared elsewhere.
@@ -208,9 +220,10 @@ fn enter_due(
     due: &Due,
     entries: &mut Vec<Entry>,
 ) {
-    for (block, lane, used) in due.iter() {
+    for row in due.rows().iter().map(|&row| usize::from(row)) {
+        let (block, lane, used) = (row / LANES, row % LANES, due.used(row));
         let mut run = Run::get(&runs.blocks[block], lane);
-        let hooks = Listing((runs.first_row + block * LANES + lane) as u32, entries);
+        let hooks = Listing((runs.first_row + row) as u32, entries);
         Update { machine, run: &mut run, hooks, budget: ENTRY_LIMIT }.follow(used, dt - used);
         run.set(&mut runs.blocks[block], lane);
         watch_of_state[run.state as usize].set(&mut watches[block], lane);

@@ -8,7 +8,7 @@ use super::{State, World};
 use crate::body::ghost;
 use crate::character;
 use crate::error::{Error, invalid, unknown};
-use crate::filter::{self, Pose, Sample};
+use crate::filter::{Pose, Sample};
 use crate::model::Node;
 use crate::placement::{Frame, Placement};
 use crate::table::{Handle, Location};
@@ -149,7 +149,7 @@ impl State {
                 .edit(row, |manner| manner.tilt = [pitch, roll]);
             if let Drive::Fed(filters) = &mut table.drive {
                 let sample = Sample { pitch, ..Sample::new(now, pose.position, yaw) };
-                filters.edit(row, |old| *old = filter::reset(&self.filter, &sample, now, old));
+                filters.reset(&self.filter, row, &sample, now);
             }
             true
         });

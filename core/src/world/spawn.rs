@@ -8,7 +8,7 @@ use super::{Kind, State, World};
 use crate::action::{self, Matcher};
 use crate::body::{Body, Standing};
 use crate::error::{Error, check_range, invalid};
-use crate::filter::{self, Filter, Filtering, Sample};
+use crate::filter::{Filtering, Sample};
 use crate::level::Place;
 use crate::motion::journey::{Journey, mode};
 use crate::motion::{Steering, aim, check_position};
@@ -247,10 +247,9 @@ impl State {
             }
             Drive::Fed(filters) => {
                 let sample = Sample::new(self.time, spawn.position, heading);
-                let old =
-                    Filter { style: spawn.fed.unwrap_or_default().code(), ..Filter::default() };
-                filters.push(filter::reset(&self.filter, &sample, self.time, &old));
-                table.has_styles |= old.style != 0;
+                let style = spawn.fed.unwrap_or_default();
+                filters.push(&self.filter, style, &sample, self.time);
+                table.has_styles |= style != Filtering::Avatar;
             }
         }
         let spread = character::data(&table.character).model.size_spread;

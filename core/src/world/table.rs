@@ -8,7 +8,7 @@ use crate::action::{Matcher, Report};
 use crate::body::{Body, Standing};
 use crate::character::{self, Character};
 use crate::error::Error;
-use crate::filter::{Filter, Filtering, Realm};
+use crate::filter::{Filters, Realm};
 use crate::item::reference::with;
 use crate::machine::{Machine, Machines};
 use crate::motion::Steering;
@@ -20,7 +20,7 @@ use crate::table::{Columns, Digest, Handle, Outbox};
 /// What moves a table's bodies. Its rows line up with theirs, so a kernel needs no scatter.
 pub(super) enum Drive {
     Steered(Columns<Steering>, Columns<Journey>),
-    Fed(Columns<Filter>),
+    Fed(Filters),
 }
 
 pub(super) struct Table {
@@ -59,7 +59,7 @@ impl Table {
             machines: Machines::new(machine.clone()),
             matchers: Columns::default(),
             drive: if fed {
-                Drive::Fed(Columns::default())
+                Drive::Fed(Filters::default())
             } else {
                 Drive::Steered(Columns::default(), Columns::default())
             },
@@ -132,8 +132,7 @@ impl Table {
         let actions = &character::data(&self.character).actions.actions;
         let filter = match &self.drive {
             Drive::Steered(..) => None,
-            Drive::Fed(filters) => Some(filters.get(row))
-                .map(|filter| (Filtering::from_code(filter.style), filter.latency)),
+            Drive::Fed(filters) => Some((filters.style(row), filters.lanes.get(row).latency)),
         };
         let Realm { space, vehicle } = filter.map(|_| realm(self.handles[row])).unwrap_or_default();
         Status {

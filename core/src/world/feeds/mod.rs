@@ -15,11 +15,11 @@ use crate::body::Body;
 use crate::error::{Error, check_range, invalid};
 use crate::filter::boids::Flock;
 use crate::filter::{
-    self, Awaited, BatchFilter, Extras, Filter, FilterBatch, FilterBlock, FilterId, Filtering, Gap,
-    HISTORY, Mark, Pose, Realm, Sample, Taken, Whence, Whereabouts,
+    Awaited, BatchFilter, Extras, FilterBatch, FilterId, Filtering, Filters, Gap, HISTORY, Mark,
+    Pose, Realm, Sample, Taken, Whence, Whereabouts,
 };
 use crate::limits;
-use crate::table::{Handle, Location, Row, Sparse};
+use crate::table::{Handle, Location, Sparse};
 
 /// The most gaps, and the most marks, that one character awaits.
 const MOST_AWAITED: usize = 256;
@@ -45,8 +45,7 @@ impl World {
 
     /// A fed character's newest sample, to take what an update leaves out from.
     pub fn latest_sample(&self, handle: Handle) -> Result<Sample, Error> {
-        let (block, lane) = self.state.fed(handle)?;
-        Ok(self.state.feeds.sample(handle, (block, lane), 0, self.state.time))
+        Ok(self.state.feeds.sample(handle, self.state.fed(handle)?, 0, self.state.time))
     }
 }
 
@@ -55,14 +54,14 @@ impl Feeds {
     fn sample(
         &self,
         handle: Handle,
-        (block, lane): (&FilterBlock, usize),
+        (filters, row): (&Filters, usize),
         back: usize,
         now: f64,
     ) -> Sample {
-        let slot = (u32::get(&block.head, lane) as usize + HISTORY - back) % HISTORY;
+        let slot = (filters.lanes.get(row).head as usize + HISTORY - back) % HISTORY;
         let Realm { space, vehicle } =
             self.extras.get(handle).map(|extras| extras.whereabouts.ring[slot]).unwrap_or_default();
-        Sample { space, vehicle, ..filter::stored(block, lane, back, now) }
+        Sample { space, vehicle, ..filters.stored(row, back, now) }
     }
 
     /// What a character's position is being played in.
@@ -76,23 +75,23 @@ fn unfed() -> Error {
 }
 
 impl State {
-    /// The block and the lane of a fed character's filter.
-    pub(super) fn fed(&self, handle: Handle) -> Result<(&FilterBlock, usize), Error> {
+    /// The filters that a fed character's is among, and its row.
+    pub(super) fn fed(&self, handle: Handle) -> Result<(&Filters, usize), Error> {
         let Location { table, row } = self.slots.find(handle)?;
         let Drive::Fed(filters) = &self.tables[table as usize].drive else { return Err(unfed()) };
-        Ok((filters.block_of(row as usize), row as usize % teem_simd::LANES))
+        Ok((filters, row as usize))
     }
 
     fn edit_filter<R>(
         &mut self,
         handle: Handle,
-        change: impl FnOnce(&mut Filter) -> R,
+        change: impl FnOnce(&mut Filters, usize) -> R,
     ) -> Result<R, Error> {
         let Location { table, row } = self.slots.find(handle)?;
         let Drive::Fed(filters) = &mut self.tables[table as usize].drive else {
             return Err(unfed());
         };
-        Ok(filters.edit(row as usize, change))
+        Ok(change(filters, row as usize))
     }
 
     pub(crate) fn check_filtering(&self, filtering: Filtering) -> Result<(), Error> {
@@ -118,24 +117,23 @@ impl State {
 
     /// Takes a sample.
     pub(crate) fn feed(&mut self, handle: Handle, mut sample: Sample) -> Result<(), Error> {
-        let (block, lane) = self.fed(handle)?;
+        let (filters, row) = self.fed(handle)?;
         sample.check(self.time)?;
         if sample.vehicle == Some(handle) {
             return Err(invalid("a character", "cannot be its own vehicle"));
         }
-        let (filtering, newest_time) =
-            (Filtering::from_code(u32::get(&block.style, lane)), block.newest_time[lane]);
+        let (filtering, newest_time) = (filters.style(row), filters.history(row).newest_time);
         let is_direct = matches!(filtering, Filtering::Dumb | Filtering::Player)
             || filtering.is_avatar() && !self.filter.enabled;
         if sample.on_ground && sample.vehicle.is_none() {
-            let last_height = filter::stored(block, lane, 0, self.time).position[1];
+            let last_height = filters.stored(row, 0, self.time).position[1];
             sample.position[1] = self.ground_under(filtering, sample.position, last_height);
         }
         sample.roll =
             if filtering.is_avatar() { 0.0 } else { teem_simd::maths::wrap_angle(sample.roll) };
         if is_direct {
             let (stored, is_first) = (
-                self.feeds.sample(handle, (block, lane), 0, self.time),
+                self.feeds.sample(handle, (filters, row), 0, self.time),
                 newest_time == f64::NEG_INFINITY,
             );
             let is_steadied =
@@ -153,18 +151,17 @@ impl State {
         let Drive::Fed(filters) = &mut self.tables[table as usize].drive else {
             return Err(unfed());
         };
-        let ((block, lane), realm) = (filters.lane_mut(row as usize), sample.realm());
+        let realm = sample.realm();
         let extras = match realm == Realm::default() {
             true => self.feeds.extras.get_mut(handle),
             false => Some(self.feeds.extras.get_or_default(handle)),
         };
-        let newest = u32::get(&block.head, lane) as usize;
+        let newest = filters.lanes.get(row as usize).head as usize;
         let is_comparable =
             extras.as_ref().is_none_or(|extras| extras.whereabouts.ring[newest] == realm);
-        match filter::push(&self.filter, (block, lane), &sample, is_comparable, self.time) {
+        match filters.take(&self.filter, row as usize, &sample, is_comparable, self.time) {
             Taken::Dropped => {}
             Taken::Into(slot) => {
-                sample.roll.set(&mut block.roll, lane);
                 extras.into_iter().for_each(|extras| extras.whereabouts.ring[slot] = realm);
             }
             taken @ (Taken::First | Taken::Snapped) => {
@@ -183,16 +180,20 @@ impl State {
         counts: bool,
     ) -> Result<(), Error> {
         let (settings, now) = (self.filter, self.time);
-        self.edit_filter(handle, |old| {
-            *old = filter::reset(&settings, sample, now, old);
-            old.newest_time.0 = if counts { sample.time } else { old.newest_time.0 };
+        self.edit_filter(handle, |filters, row| {
+            filters.reset(&settings, row, sample, now);
+            if counts {
+                filters.history_mut(row).newest_time = sample.time;
+            }
         })?;
         self.show_at_once(handle, sample)
     }
 
     /// Has the next sample replace all history.
     pub(crate) fn forget_samples(&mut self, handle: Handle) -> Result<(), Error> {
-        self.edit_filter(handle, |filter| filter.newest_time.0 = f64::NEG_INFINITY)
+        self.edit_filter(handle, |filters, row| {
+            filters.history_mut(row).newest_time = f64::NEG_INFINITY
+        })
     }
 
     /// Puts a character where its only sample is.
@@ -227,14 +228,13 @@ impl State {
         filtering: Filtering,
     ) -> Result<(), Error> {
         self.check_filtering(filtering)?;
-        let (block, lane) = self.fed(handle)?;
+        let (filters, row) = self.fed(handle)?;
         let (latest, counts) = (
-            self.feeds.sample(handle, (block, lane), 0, self.time),
-            block.newest_time[lane].is_finite(),
+            self.feeds.sample(handle, (filters, row), 0, self.time),
+            filters.history(row).newest_time.is_finite(),
         );
-        let old = Filtering::from_code(self.edit_filter(handle, |filter| {
-            std::mem::replace(&mut filter.style, filtering.code())
-        })?);
+        let old = filters.style(row);
+        self.edit_filter(handle, |filters, row| filters.styles.set(row, filtering.code()))?;
         let Location { table, row } = self.slots.find(handle)?;
         self.tables[table as usize].has_styles = true;
         if old == Filtering::DropAligned {
@@ -257,13 +257,15 @@ impl State {
 
     pub(super) fn set_latency(&mut self, handle: Handle, seconds: f32) -> Result<(), Error> {
         check_range("the latency", seconds, 0.0, limits::LATENCY)?;
-        self.edit_filter(handle, |filter| filter.latency = seconds)
+        self.edit_filter(handle, |filters, row| {
+            filters.lanes.edit(row, |filter| filter.latency = seconds)
+        })
     }
 
     /// The extras of a character that has a playback timeline, and room for more on it.
     fn timeline(&mut self, handle: Handle) -> Result<&mut Extras, Error> {
-        let (block, lane) = self.fed(handle)?;
-        if !Filtering::from_code(u32::get(&block.style, lane)).is_avatar() {
+        let (filters, row) = self.fed(handle)?;
+        if !filters.style(row).is_avatar() {
             return Err(invalid("a gap or a mark", "needs a filter of the avatar family"));
         }
         let extras = self.feeds.extras.get_or_default(handle);
@@ -287,13 +289,13 @@ impl State {
         Mark { tag, whence, extra, holds }: Mark,
     ) -> Result<(), Error> {
         check_range("a mark's extra time", extra, -limits::DURATION, limits::DURATION)?;
-        let (block, lane) = self.fed(handle)?;
+        let (filters, row) = self.fed(handle)?;
         let base = match whence {
-            Whence::Oldest => filter::stored(block, lane, HISTORY - 1, self.time).time,
-            Whence::Newest => filter::stored(block, lane, 0, self.time).time,
+            Whence::Oldest => filters.stored(row, HISTORY - 1, self.time).time,
+            Whence::Newest => filters.stored(row, 0, self.time).time,
             Whence::Now => self.time,
             // In a young world, playback is still before zero.
-            Whence::Zero => (self.time - f64::from(f32::get(&block.latency, lane)) - 1e-3).min(0.0),
+            Whence::Zero => (self.time - f64::from(filters.lanes.get(row).latency) - 1e-3).min(0.0),
         };
         self.timeline(handle)
             .map(|extras| extras.await_mark(Awaited { time: base + f64::from(extra), tag, holds }))

@@ -62,20 +62,24 @@ impl State {
             self.tables.iter_mut().filter(|table| table.has_styles)
         {
             let Drive::Fed(filters) = drive else { continue };
-            workers.for_each(filters.chunks().zip(bodies.chunks_mut()), |(filters, bodies)| {
-                for (index, handle) in handles[bodies.first_row..][..bodies.rows].iter().enumerate()
-                {
-                    let (block, lane) = (index / LANES, index % LANES);
-                    let filtering = Filtering::from_code(u32::get(&filters[block].style, lane));
-                    if matches!(filtering, Filtering::Drop | Filtering::DropAligned)
-                        && extras.get(*handle).is_none()
+            workers.for_each(
+                filters.styles.chunks().zip(bodies.chunks_mut()),
+                |(styles, bodies)| {
+                    for (index, handle) in
+                        handles[bodies.first_row..][..bodies.rows].iter().enumerate()
                     {
-                        let mut body = Body::get(&bodies.blocks[block], lane);
-                        drop_to_ground(mesh, &mut body, filtering == Filtering::DropAligned);
-                        body.set(&mut bodies.blocks[block], lane);
+                        let (block, lane) = (index / LANES, index % LANES);
+                        let filtering = Filtering::from_code(u32::get(&styles[block], lane));
+                        if matches!(filtering, Filtering::Drop | Filtering::DropAligned)
+                            && extras.get(*handle).is_none()
+                        {
+                            let mut body = Body::get(&bodies.blocks[block], lane);
+                            drop_to_ground(mesh, &mut body, filtering == Filtering::DropAligned);
+                            body.set(&mut bodies.blocks[block], lane);
+                        }
                     }
-                }
-            });
+                },
+            );
         }
     }
 
@@ -86,16 +90,13 @@ impl State {
         for table in self.tables.iter().filter(|table| table.has_styles && has_any) {
             let Drive::Fed(filters) = &table.drive else { continue };
             for (row, &handle) in table.handles.iter().enumerate() {
-                let at = (filters.block_of(row), row % LANES);
-                let Filtering::Custom(FilterId(id)) =
-                    Filtering::from_code(u32::get(&at.0.style, at.1))
-                else {
+                let Filtering::Custom(FilterId(id)) = filters.style(row) else {
                     continue;
                 };
                 let (batch, body) = (&mut custom[id as usize].1, table.bodies.get(row));
                 batch.handles.push(handle);
                 batch.samples.push(std::array::from_fn::<_, HISTORY, _>(|back| {
-                    self.feeds.sample(handle, at, back, self.time)
+                    self.feeds.sample(handle, (filters, row), back, self.time)
                 }));
                 batch.positions.push(body.position);
                 batch.velocities.push(body.velocity);

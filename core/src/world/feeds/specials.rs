@@ -59,7 +59,7 @@ impl State {
             let is_saved = extras.is_crossing() || vehicle.is_some_and(|vehicle| self.slots.find(vehicle).is_err());
             let index = is_saved.then_some(saved.len() as u32);
             if let (true, Drive::Fed(filters)) = (is_saved, &table.drive) {
-                saved.push((filters.get(row), Pose::of(&table.bodies.get(row))));
+                saved.push((filters.lanes.get(row), Pose::of(&table.bodies.get(row))));
             }
             if is_saved || vehicle.is_some() {
                 is_waiting.resize(self.slots.capacity(), false);
@@ -119,10 +119,9 @@ impl State {
         let (table, row) =
             (&self.tables[special.location.table as usize], special.location.row as usize);
         let Drive::Fed(filters) = &table.drive else { return };
-        let block = filters.block_of(row);
+        let block = filters.lanes.block_of(row);
         prefetch_whole(simd, table.bodies.block_of(row));
-        prefetch_whole(simd, &block.style);
-        prefetch_whole(simd, &block.roll);
+        prefetch_whole(simd, filters.styles.block_of(row));
         if special.is_refined {
             prefetch_whole(simd, &block.latency);
             prefetch_whole(simd, &block.from);
@@ -145,17 +144,19 @@ impl State {
         let (character, index, row) =
             (special.handle, special.location.table as usize, special.location.row as usize);
         let (mut body, old) = (self.tables[index].bodies.get(row), extras.whereabouts.playing);
-        if let Some((filter, _)) = &mut before {
-            extras.update(&self.filter, (filter, &mut body), dt, |vehicle| self.pose_of(vehicle));
+        if let (Some((filter, _)), Drive::Fed(filters)) = (&mut before, &self.tables[index].drive) {
+            extras.update(&self.filter, (filter, filters.history(row)), &mut body, dt, |vehicle| {
+                self.pose_of(vehicle)
+            });
         }
         let (realm, mesh) = (extras.whereabouts.playing, mesh_of(&self.level));
         let vehicle = realm.vehicle.map(|vehicle| self.pose_of(vehicle));
         let Table { drive: Drive::Fed(filters), bodies, .. } = &mut self.tables[index] else {
             return None;
         };
-        before.iter().for_each(|before| filters.set(row, before.0));
-        let (block, lane) = (filters.block_of(row), row % LANES);
-        let filtering = Filtering::from_code(u32::get(&block.style, lane));
+        before.iter().for_each(|before| filters.lanes.set(row, before.0));
+        let (block, lane) = (filters.lanes.block_of(row), row % LANES);
+        let filtering = filters.style(row);
         self.events.extend(
             (realm.space != old.space)
                 .then_some(Event::SpaceChanged { character, space: realm.space }),
@@ -164,7 +165,7 @@ impl State {
             return None;
         }
         if realm.vehicle.or(old.vehicle).is_some() {
-            body.roll = f32::get(&block.roll, lane);
+            body.roll = if filtering.is_avatar() { 0.0 } else { filters.history(row).roll };
         }
         if let (Some(None), Some((_, pose))) = (vehicle, before) {
             pose.apply(&mut body);

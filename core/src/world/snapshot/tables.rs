@@ -7,7 +7,7 @@ use super::{Renumbering, damaged};
 use crate::action::{Matcher, flag};
 use crate::body::Body;
 use crate::control::Control;
-use crate::filter::{Filter, Filtering, HISTORY};
+use crate::filter::{Filter, Filtering, HISTORY, History};
 use crate::item::{Hold, Item};
 use crate::level::{Mesh, NONE};
 use crate::limits::ITEM_SLOTS;
@@ -57,7 +57,11 @@ impl SavedTable {
                 sheet.put("steering", steering.iter());
                 sheet.put("journey", journeys.iter());
             }
-            Drive::Fed(filters) => sheet.put("filter", filters.iter()),
+            Drive::Fed(filters) => {
+                sheet.put("filter", filters.lanes.iter());
+                sheet.put("filter", filters.histories.iter());
+                sheet.put("filter.style", filters.styles.iter());
+            }
         }
         sides.manners.iter().for_each(|manners| sheet.put("manner", manners.iter()));
         sheet.put_stacks("queue", &sides.queue);
@@ -153,11 +157,19 @@ impl SavedTable {
                 })?;
             }
             Drive::Fed(filters) => {
-                *filters = self.sheet.get("filter", |filter: &mut Filter| {
-                    let is_known = !matches!(Filtering::from_code(filter.style), Filtering::Custom(id) if id.0 as usize >= setting.custom_filters);
-                    is_known && (filter.head as usize) < HISTORY && filter.count as usize <= HISTORY
+                let sheet = &self.sheet;
+                filters.lanes =
+                    sheet.get("filter", |filter: &mut Filter| (filter.head as usize) < HISTORY)?;
+                filters.histories = sheet.get("filter", |history: &mut Whole<History>| {
+                    history.0.count as usize <= HISTORY
                 })?;
-                table.has_styles = filters.iter().any(|filter| filter.style != 0);
+                filters.styles = sheet.get("filter.style", |style: &mut u32| {
+                    match Filtering::from_code(*style) {
+                        Filtering::Custom(id) => (id.0 as usize) < setting.custom_filters,
+                        _ => true,
+                    }
+                })?;
+                table.has_styles = filters.styles.iter().any(|style| style != 0);
             }
         }
         Ok(())
