@@ -26,7 +26,8 @@
 //!
 //! Space is glTF's: right-handed, +Y up, and characters face +Z. Units are metres, seconds and
 //! radians. For your own characters, see [`load_gltf`] and [`Character::new`]; for their
-//! actions, clips and trackers, [`World::animate`]; for scenario files, [`Simulation`].
+//! actions, clips and trackers, [`World::animate`]; for their items, [`World::equip`]; for servers,
+//! [`Replicator`]; for scenario files, [`Simulation`].
 //!
 //! | Feature | Gives | Needs |
 //! |---|---|---|
@@ -71,5 +72,8 @@ pub use validation::{ValidationCase, validate, weidmann_speed};
 #[doc = include_str!("../docs/animation.md")]
 #[doc = include_str!("../docs/trackers.md")]
 #[doc = include_str!("../docs/behaviour.md")]
+#[doc = include_str!("../docs/items.md")]
+#[doc = include_str!("../docs/networking.md")]
+#[doc = include_str!("../docs/snapshots.md")]
 #[doc = include_str!("../docs/movement.md")]
 struct Manual;

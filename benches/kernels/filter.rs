@@ -6,9 +6,7 @@ use std::time::Duration;
 use criterion::Criterion;
 use teem_core::body::Body;
 use teem_core::filter::ride::Ride;
-use teem_core::filter::{
-    self, Awaited, Extras, Filter, Filtering, Filters, Pose, Realm, Taken, reference,
-};
+use teem_core::filter::{Awaited, Extras, Filter, Filtering, Filters, Pose, Realm, reference};
 use teem_core::random::Random;
 use teem_core::{
     Character, Command, FilterSettings, Gap, Handle, Machine, Mark, Sample, Spawn, Whence,
@@ -81,19 +79,12 @@ impl Scalar {
                 } else {
                     Some(extras.get_or_insert_default())
                 };
-                let is_comparable = extras
-                    .as_ref()
-                    .is_none_or(|extras| extras.whereabouts.ring[filter.head as usize] == realm);
+                let is_comparable =
+                    extras.as_ref().is_none_or(|extras| extras.whereabouts.samples[0] == realm);
                 self.store.lanes.set(row, *filter);
                 let taken = self.store.take(&self.settings, row, &sample, is_comparable, self.now);
                 *filter = self.store.lanes.get(row);
-                match (taken, extras) {
-                    (Taken::Into(slot), Some(extras)) => extras.whereabouts.ring[slot] = realm,
-                    (Taken::First | Taken::Snapped, Some(extras)) => {
-                        extras.whereabouts = filter::Whereabouts::all(realm)
-                    }
-                    _ => {}
-                }
+                extras.into_iter().for_each(|extras| extras.whereabouts.note(taken, realm));
             }
             Command::Gap(gap) => extras.get_or_insert_default().gaps.push(gap),
             _ => extras.get_or_insert_default().await_mark(Awaited {

@@ -99,11 +99,14 @@ pub fn unknown<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &
 }
 
 /// Refuses a value outside `low..=high`, and so NaN too.
+#[inline]
 pub fn check_range(what: &str, value: f32, low: f32, high: f32) -> Result<(), Error> {
-    if (low..=high).contains(&value) {
-        return Ok(());
-    }
+    if (low..=high).contains(&value) { Ok(()) } else { Err(out_of_range(what, value, low, high)) }
+}
+
+#[cold]
+fn out_of_range(what: &str, value: f32, low: f32, high: f32) -> Error {
     let range =
         if high < f32::MAX { format!("from {low} to {high}") } else { format!("at least {low}") };
-    Err(invalid(what, format!("is {value}, but must be {range}")))
+    invalid(what, format!("is {value}, but must be {range}"))
 }

@@ -107,7 +107,7 @@ impl Extras {
     /// Whether its samples are in several realms, which the kernel does not deal with.
     #[inline]
     pub fn is_crossing(&self) -> bool {
-        self.whereabouts != Whereabouts::all(self.whereabouts.playing)
+        self.whereabouts.samples.iter().any(|realm| *realm != self.whereabouts.playing)
     }
 
     /// Whether it has nothing to say.
@@ -142,6 +142,13 @@ impl Extras {
         );
     }
 
+    /// Whether [`Self::refine`] has anything to do, at this latency and with a segment that ends at this age.
+    #[inline]
+    pub fn is_due(&self, now: f64, latency: f32, end: f32) -> bool {
+        self.marks.last().is_some_and(|mark| mark.time <= now - f64::from(latency))
+            || self.gaps.iter().any(|gap| gap.start < now - f64::from(end))
+    }
+
     /// Reports the marks that playback has passed, with how long ago, and corrects the body for them and for gaps.
     pub fn refine(
         &mut self,
@@ -163,7 +170,7 @@ impl Extras {
         let span = ((end - start) as f32).max(super::SHORTEST_SEGMENT);
         let (sine, cosine) = sin_cos(from.yaw);
         let is_starved = (from.position, from.yaw) == (to.position, to.yaw);
-        for gap in self.gaps.iter().filter(|_| !is_starved) {
+        for gap in self.gaps.iter().filter(|gap| !is_starved && gap.start < end) {
             // The straight line has spread the move over the whole segment.
             let (whole, along) = (gap.done(end) - gap.done(start), (at - start) as f32 / span);
             let ahead = gap.done(at) - gap.done(start) - whole * along;

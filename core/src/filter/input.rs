@@ -2,7 +2,6 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use teem_simd::LANES;
 use teem_simd::maths::{Real, wrap_angle};
 
 use super::{Filter, FilterSettings, Filters, HISTORY, History, Point, Realm, Waypoint};
@@ -10,7 +9,7 @@ use crate::error::{Error, check_range};
 use crate::table::Row;
 use crate::{Handle, limits};
 
-/// Seconds between the copies of a first sample that fill the ring.
+/// Seconds between the copies of a first sample that fill the history.
 const FILL_INTERVAL: f32 = 0.01;
 /// Samples after a reset that the latency is settled by, and the longest interval that they may suggest.
 const SETTLING: (u32, f32) = (3, 1.1);
@@ -105,17 +104,16 @@ pub(super) fn reset(
         latency: settings.initial_latency,
         ideal: if old.ideal > 0.0 { old.ideal } else { settings.initial_latency }
             .at_least(settings.minimum_latency),
-        head: HISTORY as u32 - 1,
         newest_age: age,
-        ages: std::array::from_fn(|slot| age + FILL_INTERVAL * (HISTORY - 1 - slot) as f32),
+        source: 1,
+        uniform: HISTORY as u32,
         from: waypoint(age + 2.0 * FILL_INTERVAL),
         to: waypoint(age + FILL_INTERVAL),
-        source_position: point.position,
-        source_error: point.error,
         ..Filter::default()
     };
+    let offsets = std::array::from_fn(|back| FILL_INTERVAL * back as f32);
     let (newest_time, points) = (f64::NEG_INFINITY, [point; HISTORY]);
-    (filter, History { newest_time, points, roll: sample.roll, ..History::default() })
+    (filter, History { offsets, newest_time, points, roll: sample.roll, ..History::default() })
 }
 
 /// What became of a sample.
@@ -123,8 +121,8 @@ pub(super) fn reset(
 pub enum Taken {
     /// It was no newer than the newest.
     Dropped,
-    /// It went into this slot of the ring.
-    Into(usize),
+    /// It is now the newest.
+    Added,
     /// It was the first after a reset, and replaced all history.
     First,
     /// It was too far away to be walked to, and replaced all history.
@@ -144,14 +142,13 @@ impl Filters {
     ) -> Taken {
         let (block, lane) = self.lanes.lane_mut(row);
         let history = &mut self.histories.lane_mut(row).0[lane];
-        let (newest_time, newest) =
-            (history.newest_time, u32::get(&block.head, lane) as usize % HISTORY);
+        let newest_time = history.newest_time;
         if sample.time <= newest_time {
             return Taken::Dropped;
         }
         let (is_first, interval) =
             (newest_time == f64::NEG_INFINITY, (sample.time - newest_time) as f32);
-        let travel = Vec3::from(sample.position).distance(history.points[newest].position.into());
+        let travel = Vec3::from(sample.position).distance(history.points[0].position.into());
         let explained = settings.snap_distance + 2.0 * history.speed * interval;
         let speed = if is_comparable {
             (travel / interval.at_least(1e-3)).at_most(limits::SPEED)
@@ -168,19 +165,21 @@ impl Filters {
             filter.set(block, lane);
             return if is_first { Taken::First } else { Taken::Snapped };
         }
-        let (head, count) = ((newest + 1) % HISTORY, (history.count + 1).min(HISTORY as u32));
-        let age = (now - sample.time) as f32;
-        history.newest_time = sample.time;
-        history.points[head] = sample.point();
-        (history.speed, history.count, history.roll) = (speed, count, sample.roll);
-        age.set(&mut block.ages[head], lane);
+        let (count, age) = ((history.count + 1).min(HISTORY as u32), (now - sample.time) as f32);
+        let one_more = |count: u32| (count + 1).min(HISTORY as u32);
+        let is_uniform = sample.error == history.points[0].error;
+        one_more(if is_uniform { u32::get(&block.uniform, lane) } else { 0 })
+            .set(&mut block.uniform, lane);
+        one_more(u32::get(&block.source, lane)).set(&mut block.source, lane);
         age.set(&mut block.newest_age, lane);
-        (head as u32).set(&mut block.head, lane);
+        for back in (1..HISTORY).rev() {
+            history.points[back] = history.points[back - 1];
+            history.offsets[back] = history.offsets[back - 1] + interval;
+        }
+        (history.points[0], history.newest_time) = (sample.point(), sample.time);
+        (history.speed, history.count, history.roll) = (speed, count, sample.roll);
 
-        let mean_interval = |intervals: usize| {
-            (f32::get(&block.ages[(head + HISTORY - intervals) % HISTORY], lane) - age)
-                / intervals as f32
-        };
+        let mean_interval = |intervals: usize| history.offsets[intervals] / intervals as f32;
         let intervals = count as usize - 1;
         let lead = (intervals > 0).then(|| {
             settings.latency_intervals.at_most(intervals as f32) * mean_interval(intervals)
@@ -194,7 +193,8 @@ impl Filters {
             let wanted = wanted.within(settings.minimum_latency, limits::LATENCY);
             if count == 1 && wanted > f32::get(&block.latency, lane) {
                 // It has only stood so far, so its playback can go back unseen.
-                let first = f32::get(&block.ages[newest], lane);
+                let first = age + interval;
+                2.set(&mut block.source, lane);
                 wanted.set(&mut block.latency, lane);
                 (first + 2.0 * FILL_INTERVAL).set(&mut block.from.age, lane);
                 (first + FILL_INTERVAL).set(&mut block.to.age, lane);
@@ -202,18 +202,17 @@ impl Filters {
             wanted.set(&mut block.ideal, lane);
         } else if let Some(lead) = lead {
             lead.set(&mut block.lead, lane);
-            1.set(&mut block.fresh, lane);
         }
-        Taken::Into(head)
+        Taken::Added
     }
 
     /// The sample that is this many before the newest, without its realm.
     pub(crate) fn stored(&self, row: usize, back: usize, now: f64) -> Sample {
-        let (block, lane, history) = (self.lanes.block_of(row), row % LANES, self.history(row));
-        let slot = (u32::get(&block.head, lane) as usize + HISTORY - back) % HISTORY;
-        let Point { position, error, yaw, pitch } = history.points[slot];
+        let history = self.history(row);
+        let Point { position, error, yaw, pitch } = history.points[back];
         let time = Some(history.newest_time).filter(|time| back == 0 && time.is_finite());
-        let time = time.unwrap_or(now - f64::from(f32::get(&block.ages[slot], lane)));
+        let time =
+            time.unwrap_or(now - f64::from(self.lanes.get(row).newest_age + history.offsets[back]));
         Sample { error, pitch, roll: history.roll, ..Sample::new(time, position, yaw) }
     }
 }

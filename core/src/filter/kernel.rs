@@ -1,20 +1,26 @@
 //! The filter across lanes. A third of a crowd reaches a waypoint in any tick, so even that
 //! runs under a mask.
 
+use std::hint::select_unpredictable;
+use std::mem::offset_of;
+
 use rayon::prelude::*;
 use teem_simd::maths::{Real, wrap_angle};
 use teem_simd::{
     CACHE_LINE, Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Stencil, Words,
-    dispatch, prefetch, prefetch_whole, transpose,
+    dispatch, prefetch, transpose,
 };
 
 use super::reference::SHORTEST_LINE;
 use super::{
-    ALIKE, FilterBlock, FilterSettings, Filters, HISTORY, History, Point, SHORTEST_SEGMENT,
+    ALIKE, FilterBlock, FilterSettings, Filters, HISTORY, History, NO_LEAD, SHORTEST_SEGMENT,
 };
 use crate::body::{Body, BodyBlock};
 use crate::table::Columns;
 use crate::workers::Workers;
+
+/// The cache lines of a block of bodies that a filter writes, wherever it starts.
+const BODY_LINES: usize = offset_of!(BodyBlock, roll) / CACHE_LINE + 1;
 
 /// The histories of a block.
 type Histories = [History; LANES];
@@ -33,7 +39,10 @@ pub fn update(
     });
 }
 
-/// The clock runs some blocks ahead of the rest, which gives the samples time to load.
+/// Blocks by which the clock runs ahead of the rest, which gives the samples time to load.
+const AHEAD: usize = 4;
+
+/// The CPU drops prefetches that come in a burst, so they are spread through the loop.
 #[inline(always)]
 fn update_chunk<S: Simd>(
     simd: S,
@@ -43,87 +52,56 @@ fn update_chunk<S: Simd>(
     bodies: &mut [BodyBlock],
     dt: f32,
 ) {
-    let mut plans = [Plan::default(); AHEAD];
+    const LINES: usize = size_of::<FilterBlock>() / CACHE_LINE;
+    // Lanes that need no sample all read this, which costs no further cache line.
+    let idle = &histories[0][0];
+    let mut plans = [[idle; LANES]; AHEAD];
     for index in 0..filters.len() + AHEAD {
-        let plan = &mut plans[index % AHEAD];
+        let (plan, later) = (&mut plans[index % AHEAD], (index + AHEAD) * size_of::<FilterBlock>());
+        (0..LINES / 2).for_each(|line| prefetch(simd, filters, later + line * CACHE_LINE));
         if let Some(index) = index.checked_sub(AHEAD) {
-            advance(simd, &mut filters[index], &histories[index], plan);
+            advance(simd, &mut filters[index], plan);
+            (0..BODY_LINES).for_each(|line| {
+                prefetch(simd, bodies, (index + AHEAD) * size_of::<BodyBlock>() + line * CACHE_LINE)
+            });
             output(simd, &filters[index], &mut bodies[index]);
         }
-        if index < filters.len() {
-            for line in 0..size_of::<FilterBlock>() / CACHE_LINE {
-                prefetch(
-                    simd,
-                    filters,
-                    (index + AHEAD) * size_of::<FilterBlock>() + line * CACHE_LINE,
-                );
+        (LINES / 2..LINES).for_each(|line| prefetch(simd, filters, later + line * CACHE_LINE));
+        if let Some(filter) = filters.get_mut(index) {
+            let due = run_clock(simd, settings, filter, dt).to_bitmask();
+            for lane in 0..LANES {
+                plan[lane] =
+                    select_unpredictable(due >> lane & 1 == 1, &histories[index][lane], idle);
+                prefetch(simd, &plan[lane].offsets, 0);
+                prefetch(simd, &plan[lane].offsets, CACHE_LINE);
             }
-            prefetch_whole(simd, &bodies[index]);
-            run_clock(simd, settings, &mut filters[index], &histories[index], dt, plan);
         }
     }
 }
 
-/// The samples that a block needs, as the lane times eight, plus the slot.
-#[derive(Clone, Copy, Default)]
-struct Plan {
-    next: [u32; LANES],
-    newest: [u32; LANES],
-    next_age: wide::f32x8,
-}
-
-/// Blocks by which the clock is ahead, few enough to stay in L1.
-const AHEAD: usize = 4;
-
-/// Ages everything and adapts the latency. Finds the samples to play next, and starts loading them.
+/// Ages everything and adapts the latency. Returns the lanes that have played their segments out.
 #[inline(always)]
 fn run_clock<S: Simd>(
     simd: S,
     settings: &FilterSettings,
     filter: &mut FilterBlock,
-    histories: &Histories,
     dt: f32,
-    plan: &mut Plan,
-) {
-    let newest_age = filter.newest_age.load(simd) + dt;
+) -> Mask<S> {
+    let (newest_age, to_age) = (filter.newest_age.load(simd) + dt, filter.to.age.load(simd) + dt);
     filter.newest_age.store(newest_age);
     filter.from.age.store(filter.from.age.load(simd) + dt);
-    filter.to.age.store(filter.to.age.load(simd) + dt);
+    filter.to.age.store(to_age);
 
-    let floor = Floats::splat(simd, settings.minimum_latency);
-    let wanted = (newest_age + filter.lead.load(simd)).at_least(floor);
-    Stencil::new(filter.fresh.load(simd).simd_ne(0)).store(&mut filter.ideal, wanted);
+    let lead = filter.lead.load(simd);
+    let wanted = (newest_age + lead).at_least(lead.constant(settings.minimum_latency));
+    Stencil::new(lead.simd_ge(0.0)).store(&mut filter.ideal, wanted);
     let latency = settings.adapt(filter.latency.load(simd), filter.ideal.load(simd), dt);
-    filter.fresh.store(Words::splat(simd, 0));
+    filter.lead.store(lead.constant(NO_LEAD));
     filter.latency.store(latency);
-
-    let (mut slot, mut next_age) = (filter.head.load(simd), newest_age);
-    for candidate in 0..HISTORY {
-        let age = filter.ages[candidate].load(simd) + dt;
-        filter.ages[candidate].store(age);
-        let better = age.simd_lt(latency) & age.simd_gt(next_age);
-        slot = better.select(Words::splat(simd, candidate as u32), slot);
-        next_age = better.select(age, next_age);
-    }
-    plan.next_age.store(next_age);
-
-    // Lanes that need no sample all read the first, which costs no further cache line.
-    let (due, first) = (latency.simd_lt(filter.to.age.load(simd)), Words::splat(simd, 0));
-    let rings = Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) * HISTORY as u32;
-    due.select(rings + slot, first).store_array(&mut plan.next);
-    due.select(rings + filter.head.load(simd), first).store_array(&mut plan.newest);
-    for lane in 0..LANES {
-        prefetch_whole(simd, point(histories, plan.next[lane]));
-        prefetch_whole(simd, point(histories, plan.newest[lane]));
-    }
+    latency.simd_lt(to_age)
 }
 
-#[inline(always)]
-fn point(histories: &Histories, index: u32) -> &Point {
-    &histories[index as usize / HISTORY % LANES].points[index as usize % HISTORY]
-}
-
-/// A sample from each lane's ring.
+/// A sample from each lane's history.
 struct Points<S: Simd> {
     position: [Floats<S>; 3],
     error: [Floats<S>; 3],
@@ -133,10 +111,10 @@ struct Points<S: Simd> {
 
 impl<S: Simd> Points<S> {
     #[inline(always)]
-    fn fetch(simd: S, histories: &Histories, indices: &[u32; LANES]) -> Self {
+    fn fetch(simd: S, plan: &[&History; LANES], slots: Words<S>) -> Self {
         let mut rows = [Floats::splat(simd, 0.0); LANES];
         for lane in 0..LANES {
-            let point = point(histories, indices[lane]);
+            let point = &plan[lane].points[slots[lane] as usize % HISTORY];
             rows[lane] = Floats::load_array_ref(simd, bytemuck::cast_ref(point));
         }
         let [x, y, z, error_x, error_y, error_z, yaw, pitch] = transpose(simd, rows);
@@ -150,19 +128,69 @@ impl<S: Simd> Points<S> {
     }
 }
 
+/// The oldest sample that is still to come in each lane, and its age.
+#[inline(always)]
+fn find_next<S: Simd>(
+    simd: S,
+    filter: &FilterBlock,
+    plan: &[&History; LANES],
+) -> (Words<S>, Floats<S>) {
+    let (latency, newest_age) = (filter.latency.load(simd), filter.newest_age.load(simd));
+    let mut rows = [latency; LANES];
+    for lane in 0..LANES {
+        rows[lane] = Floats::load_array_ref(simd, &plan[lane].offsets);
+    }
+    let (offsets, source) = (transpose(simd, rows), filter.source.load(simd));
+    let (mut slot, mut next_age) = (Words::splat(simd, 0), newest_age + offsets[0]);
+    for candidate in 1..HISTORY {
+        let age = newest_age + offsets[candidate];
+        let is_to_come = age.simd_lt(latency) & source.simd_gt(candidate as u32);
+        slot = is_to_come.select(Words::splat(simd, candidate as u32), slot);
+        next_age = is_to_come.select(age, next_age);
+    }
+    (slot, next_age)
+}
+
+/// The lanes in which `next` only changes the precision of the sample before it.
+#[inline(always)]
+fn find_refinements<S: Simd>(
+    simd: S,
+    filter: &FilterBlock,
+    plan: &[&History; LANES],
+    next: &Points<S>,
+    fed: Mask<S>,
+) -> Mask<S> {
+    let slot = filter.source.load(simd);
+    let may_differ = fed & slot.simd_ge(filter.uniform.load(simd)) & slot.simd_lt(HISTORY as u32);
+    if !may_differ.any_true() {
+        return may_differ;
+    }
+    let (source, mut alike, mut overlap) =
+        (Points::fetch(simd, plan, slot), may_differ, may_differ);
+    for axis in 0..3 {
+        let apart = (next.position[axis] - source.position[axis]).abs();
+        alike &= (next.error[axis] - source.error[axis]).abs().simd_le(ALIKE);
+        overlap &= apart.simd_le(next.error[axis] + source.error[axis]);
+    }
+    overlap & !alike
+}
+
 /// Starts the next segment in the lanes that have played theirs out.
 #[inline(always)]
-fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, histories: &Histories, plan: &Plan) {
+fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, plan: &[&History; LANES]) {
     let (latency, to_age) = (filter.latency.load(simd), filter.to.age.load(simd));
-    let due = latency.simd_lt(to_age);
+    let (due, source) = (latency.simd_lt(to_age), filter.source.load(simd));
     if !due.any_true() {
         return;
     }
-    let fed = due & latency.simd_ge(filter.newest_age.load(simd));
-    let (next, next_age) = (Points::fetch(simd, histories, &plan.next), plan.next_age.load(simd));
-    let newest = Points::fetch(simd, histories, &plan.newest);
-    let position = thread_boxes(simd, filter, [&next, &newest], next_age, fed);
+    let fed = due & latency.simd_ge(filter.newest_age.load(simd)) & source.simd_ne(0);
+    let (slot, next_age) = find_next(simd, filter, plan);
+    let next = Points::fetch(simd, plan, slot);
+    let newest = Points::fetch(simd, plan, Words::splat(simd, 0));
+    let stays = find_refinements(simd, filter, plan, &next, fed);
+    let position = thread_boxes(simd, filter, [&next, &newest], next_age, stays);
 
+    filter.source.store(source ^ fed.select(source ^ slot, Words::splat(simd, 0)));
     let next_age = fed.select(next_age, latency);
     let (due, fed) = (Stencil::new(due), Stencil::new(fed));
     let (from, to) = (&mut filter.from, &mut filter.to);
@@ -175,19 +203,17 @@ fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, histories: &Histories, pl
     for axis in 0..3 {
         due.store(&mut from.position[axis], to.position[axis].load(simd));
         fed.store(&mut to.position[axis], position[axis]);
-        fed.store(&mut filter.source_position[axis], next.position[axis]);
-        fed.store(&mut filter.source_error[axis], next.error[axis]);
     }
 }
 
-/// The point in the box of `next` that continues the segment most nearly straight.
+/// The point in the box of `next` that continues the segment most nearly straight, or that `stays` at its end.
 #[inline(always)]
 fn thread_boxes<S: Simd>(
     simd: S,
     filter: &FilterBlock,
     [next, newest]: [&Points<S>; 2],
     next_age: Floats<S>,
-    fed: Mask<S>,
+    stays: Mask<S>,
 ) -> [Floats<S>; 3] {
     let (zero, shortest) = (Floats::splat(simd, 0.0), Floats::splat(simd, SHORTEST_SEGMENT));
     let (from, to) = (filter.from.position.load(simd), filter.to.position.load(simd));
@@ -195,15 +221,9 @@ fn thread_boxes<S: Simd>(
     let remaining = (to_age - filter.newest_age.load(simd)).at_least(shortest);
     let onwards = remaining / (filter.from.age.load(simd) - to_age).at_least(shortest);
 
-    let (mut alike, mut overlap, mut inside) = (fed, fed, fed);
-    for axis in 0..3 {
-        let error = filter.source_error[axis].load(simd);
-        let apart = (next.position[axis] - filter.source_position[axis].load(simd)).abs();
-        alike &= (next.error[axis] - error).abs().simd_le(ALIKE);
-        overlap &= apart.simd_le(next.error[axis] + error);
-    }
-    let share = (overlap & !alike).select(zero, (to_age - next_age) / remaining);
+    let share = stays.select(zero, (to_age - next_age) / remaining);
 
+    let mut inside = stays | !stays;
     let (mut line, mut position, mut reach) = ([zero; 3], [zero; 3], [zero; 3]);
     for axis in 0..3 {
         let aim = newest.clamp(axis, to[axis] + (to[axis] - from[axis]) * onwards);

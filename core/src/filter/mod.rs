@@ -31,6 +31,8 @@ use crate::table::{Columns, Digest, Whole, record, row};
 
 /// Samples remembered per character.
 pub(crate) const HISTORY: usize = 8;
+/// In place of a lead.
+const NO_LEAD: f32 = -1.0;
 /// Errors that agree within this many metres on every axis are the same precision.
 const ALIKE: f32 = 0.0004;
 /// Seconds. Keeps a segment's length positive where rounding has merged two ages.
@@ -53,10 +55,12 @@ record! {
 }
 
 impl Point {
+    #[inline]
     fn is_alike(&self, error: [f32; 3]) -> bool {
         (0..3).all(|axis| (self.error[axis] - error[axis]).abs() <= ALIKE)
     }
 
+    #[inline]
     fn contains(&self, position: [f32; 3]) -> bool {
         (0..3).all(|axis| {
             let (centre, error) = (self.position[axis], self.error[axis]);
@@ -80,47 +84,43 @@ row! {
 }
 
 row! {
-    /// One character's filter.
+    /// What every tick reads of one character's filter. A large crowd waits for memory, so it is kept small.
     Filter in FilterBlock {
         /// Seconds by which playback trails now.
         latency: f32,
         /// What the latency is moving towards.
         ideal: f32,
-        /// Whether a sample has brought a new `lead`.
-        fresh: u32,
-        /// Seconds by which playback should trail the newest sample.
-        lead: f32,
-        /// The ring's newest slot.
-        head: u32,
-        /// The age in that slot.
+        /// Seconds by which playback should trail the newest sample, from its arrival until the next tick.
+        lead: f32 = NO_LEAD,
+        /// That of the newest sample.
         newest_age: f32,
-        /// The age in each slot.
-        ages: [f32; HISTORY],
+        /// How many samples have come after the one that `to` is from, up to [`HISTORY`].
+        source: u32,
+        /// How many of the newest samples have the very same error, up to as many.
+        uniform: u32,
         /// The segment's start.
         from: Waypoint,
         /// The segment's end.
         to: Waypoint,
-        /// The centre of the box of the sample that `to` came from.
-        source_position: [f32; 3],
-        /// Half the size of that box.
-        source_error: [f32; 3],
     }
 }
 
 record! {
-    /// What a filter keeps of its samples. It is read one character at a time, so it lies apart from the lanes.
-    #[repr(C)]
+    /// A filter's samples, newest first. Only a new segment reads them, and then mostly the first two cache lines.
+    #[repr(C, align(64))]
     History {
+        /// Seconds by which each is older than the newest.
+        offsets: [f32; HISTORY],
+        /// Where each was.
+        points: [Point; HISTORY],
         /// The newest stamp, or −∞ when the next sample replaces all history.
         newest_time: f64,
-        /// Samples accepted since the reset, up to the size of the ring.
+        /// Samples accepted since the reset, up to [`HISTORY`].
         count: u32,
         /// Metres per second between the two newest samples.
         speed: f32,
         /// That of the newest sample, in a filter that keeps it.
         roll: f32,
-        /// The ring.
-        points: [Point; HISTORY],
     }
 }
 

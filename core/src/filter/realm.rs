@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use teem_simd::maths::{Real, atan2, sin_cos};
 
 use super::reference::Realms;
-use super::{Filter, HISTORY};
+use super::{Filter, HISTORY, Taken};
 use crate::Handle;
 use crate::body::Body;
 
@@ -98,11 +98,11 @@ impl Pose<f32> {
     }
 }
 
-/// The realm of each sample in a ring, and that of the segment being played.
+/// The realm of each sample in a history, and that of the segment being played.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Whereabouts {
-    /// By slot.
-    pub ring: [Realm; HISTORY],
+    /// Newest first.
+    pub samples: [Realm; HISTORY],
     /// That of both waypoints.
     pub playing: Realm,
 }
@@ -110,7 +110,19 @@ pub struct Whereabouts {
 impl Whereabouts {
     /// All in one realm.
     pub fn all(realm: Realm) -> Self {
-        Self { ring: [realm; HISTORY], playing: realm }
+        Self { samples: [realm; HISTORY], playing: realm }
+    }
+
+    /// Follows what became of a sample in `realm`.
+    pub fn note(&mut self, taken: Taken, realm: Realm) {
+        match taken {
+            Taken::Dropped => {}
+            Taken::Added => {
+                self.samples.copy_within(..HISTORY - 1, 1);
+                self.samples[0] = realm;
+            }
+            Taken::First | Taken::Snapped => *self = Self::all(realm),
+        }
     }
 }
 
@@ -133,7 +145,7 @@ impl<F: Fn(Handle) -> Option<Pose<f32>>> Crossing<'_, F> {
 
 impl<F: Fn(Handle) -> Option<Pose<f32>>> Realms for Crossing<'_, F> {
     fn board(&mut self, filter: &mut Filter, slot: usize) -> bool {
-        let (old, new) = (self.whereabouts.playing, self.whereabouts.ring[slot]);
+        let (old, new) = (self.whereabouts.playing, self.whereabouts.samples[slot]);
         for waypoint in [&mut filter.from, &mut filter.to] {
             let pose =
                 Pose { position: waypoint.position, angles: [waypoint.yaw, waypoint.pitch, 0.0] };
@@ -145,7 +157,7 @@ impl<F: Fn(Handle) -> Option<Pose<f32>>> Realms for Crossing<'_, F> {
     }
 
     fn between(&self, position: [f32; 3], from: usize, to: usize) -> [f32; 3] {
-        let ring = &self.whereabouts.ring;
-        self.convert(Pose { position, angles: [0.0; 3] }, ring[from], ring[to]).position
+        let realms = &self.whereabouts.samples;
+        self.convert(Pose { position, angles: [0.0; 3] }, realms[from], realms[to]).position
     }
 }

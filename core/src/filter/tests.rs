@@ -76,9 +76,9 @@ impl Probe {
     /// Holds the playback time at `time`.
     fn show(&mut self, time: f64) -> Body {
         let latency = (self.now - time) as f32;
-        self.filters
-            .lanes
-            .edit(0, |filter| (filter.latency, filter.ideal, filter.fresh) = (latency, latency, 0));
+        self.filters.lanes.edit(0, |filter| {
+            (filter.latency, filter.ideal, filter.lead) = (latency, latency, NO_LEAD)
+        });
         self.step(0.0)
     }
 }

@@ -97,6 +97,12 @@ impl Slots {
         }
     }
 
+    /// Starts loading what [`Self::find`] will read.
+    #[inline(always)]
+    pub fn prefetch<S: teem_simd::Simd>(&self, simd: S, handle: Handle) {
+        teem_simd::prefetch(simd, &self.slots, handle.slot() * size_of::<Slot>());
+    }
+
     pub fn moved(&mut self, handle: Handle, location: Location) {
         self.slots[handle.index as usize].location = location;
     }

@@ -58,9 +58,11 @@ impl Feeds {
         back: usize,
         now: f64,
     ) -> Sample {
-        let slot = (filters.lanes.get(row).head as usize + HISTORY - back) % HISTORY;
-        let Realm { space, vehicle } =
-            self.extras.get(handle).map(|extras| extras.whereabouts.ring[slot]).unwrap_or_default();
+        let Realm { space, vehicle } = self
+            .extras
+            .get(handle)
+            .map(|extras| extras.whereabouts.samples[back])
+            .unwrap_or_default();
         Sample { space, vehicle, ..filters.stored(row, back, now) }
     }
 
@@ -156,13 +158,12 @@ impl State {
             true => self.feeds.extras.get_mut(handle),
             false => Some(self.feeds.extras.get_or_default(handle)),
         };
-        let newest = filters.lanes.get(row as usize).head as usize;
         let is_comparable =
-            extras.as_ref().is_none_or(|extras| extras.whereabouts.ring[newest] == realm);
+            extras.as_ref().is_none_or(|extras| extras.whereabouts.samples[0] == realm);
         match filters.take(&self.filter, row as usize, &sample, is_comparable, self.time) {
             Taken::Dropped => {}
-            Taken::Into(slot) => {
-                extras.into_iter().for_each(|extras| extras.whereabouts.ring[slot] = realm);
+            Taken::Added => {
+                extras.into_iter().for_each(|extras| extras.whereabouts.note(Taken::Added, realm))
             }
             taken @ (Taken::First | Taken::Snapped) => {
                 self.show_at_once(handle, &sample)?;

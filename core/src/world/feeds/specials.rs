@@ -1,10 +1,10 @@
 //! Finishes the fed characters that have extras. They are few and far apart, so each is fetched a little ahead.
 
-use teem_simd::{LANES, Simd, dispatch, prefetch_whole};
+use teem_simd::{LANES, Simd, dispatch, prefetch, prefetch_whole};
 
 use super::pass::drop_to_ground;
 use crate::filter::ride::{self, Ride};
-use crate::filter::{Extras, Filter, Filtering, Pose, Realm, Waypoint, Whereabouts};
+use crate::filter::{Extras, Filter, Filtering, Pose, Waypoint};
 use crate::table::{Handle, Location, Row};
 use crate::workers::Workers;
 use crate::world::navigation::mesh_of;
@@ -23,7 +23,8 @@ struct Special {
     location: Location,
     /// Its index among those that were saved, if the kernel cannot deal with it.
     saved: Option<u32>,
-    /// Whether it has gaps or marks.
+    vehicle: Option<Handle>,
+    /// Whether it has gaps or marks to deal with.
     is_refined: bool,
     is_done: bool,
 }
@@ -48,9 +49,8 @@ impl State {
         specials.clear();
         saved.clear();
         dispatch!(workers.level, simd => while let Some(&(handle, ref extras)) = all.entries().get(specials.len()) {
-            if let Some(later) = all.entries().get(specials.len() + AHEAD) {
-                prefetch_whole(simd, later);
-            }
+            all.entries().get(specials.len() + 2 * AHEAD).into_iter().for_each(|later| prefetch_whole(simd, later));
+            all.entries().get(specials.len() + AHEAD).into_iter().for_each(|later| self.slots.prefetch(simd, later.0));
             let Some(location) = self.slots.find(handle).ok().filter(|_| !extras.is_plain()) else {
                 all.remove(handle);
                 continue;
@@ -66,7 +66,43 @@ impl State {
                 is_waiting[handle.slot()] = true;
             }
             let is_refined = !(extras.gaps.is_empty() && extras.marks.is_empty());
-            specials.push(Special { handle, location, saved: index, is_refined, is_done: false });
+            specials.push(Special { handle, location, saved: index, vehicle, is_refined, is_done: false });
+        });
+    }
+
+    /// Most gaps and marks are only waiting, which takes two numbers to tell.
+    fn skip_idle_specials(
+        &self,
+        workers: &Workers,
+        specials: &mut [Special],
+        all: &[(Handle, Extras)],
+        now: f64,
+    ) {
+        let block_of = |special: &Special| match &self.tables[special.location.table as usize].drive
+        {
+            Drive::Fed(filters) if special.is_refined && special.saved.is_none() => {
+                Some(filters.lanes.block_of(special.location.row as usize))
+            }
+            _ => None,
+        };
+        dispatch!(workers.level, simd => for index in 0..specials.len() {
+            if let Some(block) = specials.get(index + 2 * AHEAD).and_then(block_of) {
+                prefetch_whole(simd, &block.latency);
+                prefetch_whole(simd, &block.to.age);
+                prefetch_whole(simd, &all[index + 2 * AHEAD].1.gaps);
+                prefetch_whole(simd, &all[index + 2 * AHEAD].1.marks);
+            }
+            if specials.get(index + AHEAD).is_some_and(|later| later.is_refined) {
+                prefetch(simd, &all[index + AHEAD].1.gaps, 0);
+                prefetch(simd, &all[index + AHEAD].1.marks, 0);
+            }
+            let special = &mut specials[index];
+            if let Some(block) = block_of(special) {
+                let [latency, end] = [&block.latency, &block.to.age].map(|column| f32::get(column, special.location.row as usize % LANES));
+                special.is_refined = all[index].1.is_due(now, latency, end);
+                // With styles it may have to be dropped onto the ground.
+                special.is_done = !special.is_refined && special.vehicle.is_none() && !self.tables[special.location.table as usize].has_styles;
+            }
         });
     }
 
@@ -75,21 +111,23 @@ impl State {
         let (mut scratch, mut all) =
             (std::mem::take(&mut self.feeds.scratch), std::mem::take(&mut self.feeds.extras));
         let Scratch { specials, saved, is_waiting, riders, rides } = &mut scratch;
+        self.skip_idle_specials(workers, specials, all.entries(), now);
         for round in 1..=MOST_NESTING {
             let mut are_left = false;
             dispatch!(workers.level, simd => for index in 0..specials.len() {
                 if let Some(later) = specials.get(index + AHEAD).filter(|later| !later.is_done) {
-                    self.prefetch_special(simd, later, &all.entries()[index + AHEAD].1);
+                    self.prefetch_special(simd, later);
+                    prefetch_whole(simd, &all.entries()[index + AHEAD].1.whereabouts.playing);
                 }
                 let (special, extras) = (&mut specials[index], all.value_mut(index));
                 if special.is_done {
                     continue;
                 }
-                let waits_for = |realm: &Realm| {
-                    realm.vehicle.is_some_and(|vehicle| is_waiting.get(vehicle.slot()) == Some(&true) && self.slots.find(vehicle).is_ok())
+                let waits_for = |vehicle: Option<Handle>| {
+                    vehicle.is_some_and(|vehicle| is_waiting.get(vehicle.slot()) == Some(&true) && self.slots.find(vehicle).is_ok())
                 };
-                let Whereabouts { ring, playing } = &extras.whereabouts;
-                if round < MOST_NESTING && (waits_for(playing) || special.saved.is_some() && ring.iter().any(waits_for)) {
+                let may_board = || extras.whereabouts.samples.iter().any(|realm| waits_for(realm.vehicle));
+                if round < MOST_NESTING && (waits_for(special.vehicle) || special.saved.is_some() && may_board()) {
                     are_left = true;
                     continue;
                 }
@@ -115,7 +153,7 @@ impl State {
     }
 
     #[inline(always)]
-    fn prefetch_special<S: Simd>(&self, simd: S, special: &Special, extras: &Extras) {
+    fn prefetch_special<S: Simd>(&self, simd: S, special: &Special) {
         let (table, row) =
             (&self.tables[special.location.table as usize], special.location.row as usize);
         let Drive::Fed(filters) = &table.drive else { return };
@@ -123,11 +161,8 @@ impl State {
         prefetch_whole(simd, table.bodies.block_of(row));
         prefetch_whole(simd, filters.styles.block_of(row));
         if special.is_refined {
-            prefetch_whole(simd, &block.latency);
             prefetch_whole(simd, &block.from);
             prefetch_whole(simd, &block.to);
-            teem_simd::prefetch(simd, &extras.gaps, 0);
-            teem_simd::prefetch(simd, &extras.marks, 0);
         }
     }
 

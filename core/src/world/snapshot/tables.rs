@@ -158,8 +158,9 @@ impl SavedTable {
             }
             Drive::Fed(filters) => {
                 let sheet = &self.sheet;
-                filters.lanes =
-                    sheet.get("filter", |filter: &mut Filter| (filter.head as usize) < HISTORY)?;
+                filters.lanes = sheet.get("filter", |filter: &mut Filter| {
+                    filter.source.max(filter.uniform) as usize <= HISTORY
+                })?;
                 filters.histories = sheet.get("filter", |history: &mut Whole<History>| {
                     history.0.count as usize <= HISTORY
                 })?;
