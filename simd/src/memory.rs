@@ -9,23 +9,23 @@ pub const CACHE_LINE: usize = 64;
 
 /// Starts fetching the line `offset` bytes past the start of `values`. It may lie beyond their end.
 #[inline(always)]
-pub fn prefetch<S: Simd, T>(simd: S, values: &[T], offset: usize) {
+pub fn prefetch<T>(values: &[T], offset: usize) {
     let address = values.as_ptr().cast::<i8>().wrapping_add(offset);
     #[cfg(target_arch = "x86_64")]
-    if let Some(sse2) = simd.level().as_sse2() {
+    if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
         prefetch_x86(sse2, address);
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (simd, address);
+    let _ = address;
 }
 
 /// Starts fetching every line of a value.
 #[inline(always)]
-pub fn prefetch_whole<S: Simd, T>(simd: S, value: &T) {
+pub fn prefetch_whole<T>(value: &T) {
     let lines =
         (size_of::<T>() + CACHE_LINE - align_of::<T>().min(CACHE_LINE)).div_ceil(CACHE_LINE);
     for line in 0..lines {
-        prefetch(simd, std::slice::from_ref(value), (line * CACHE_LINE).min(size_of::<T>() - 1));
+        prefetch(std::slice::from_ref(value), (line * CACHE_LINE).min(size_of::<T>() - 1));
     }
 }
 

@@ -177,6 +177,21 @@ fn a_mistake_in_a_behaviour_an_item_or_a_trap_gives_its_line() {
 }
 
 #[test]
+fn the_example_s_sentries_stop_some_raiders_and_an_alarm_sends_the_villagers_home() {
+    let scenario =
+        Scenario::parse(include_str!("../../scenarios/sentries.toml"), "sentries.toml").unwrap();
+    let mut simulation = Simulation::new(&scenario, &Overrides::default()).unwrap();
+    assert_eq!(simulation.warnings(), [""; 0]);
+    run(&mut simulation, 900);
+    let count = |name: &str| states(&simulation).iter().filter(|state| **state == name).count();
+    assert!(
+        count("fallen") > 5 && count("stroll") == 0 && count("hide") > 20,
+        "{:?}",
+        states(&simulation)
+    );
+}
+
+#[test]
 fn armies_advance_aim_fire_reload_and_fall() {
     let mut overrides = Overrides::default();
     overrides.agents = Some(200);
@@ -209,7 +224,6 @@ fn armies_advance_aim_fire_reload_and_fall() {
         }
     }
     misses.sort_by(f32::total_cmp);
-    println!("DBG {:?}", (0..20).map(|i| misses[misses.len() * i / 20]).collect::<Vec<_>>());
     assert!(
         misses.len() > 800 && misses[misses.len() * 9 / 10] < 4.0 && reloads > 30,
         "{:?} {reloads}",

@@ -351,9 +351,10 @@ fn a_passenger_whose_vehicle_is_missing_waits_and_so_do_its_marks() {
     );
     stage.sample(stage.world.time(), [52.0, 0.0, 0.0], |_| {});
     assert!(matches!(
-        stage.run(90, DT)[..],
+        stage.run(1, DT)[..],
         [Event::SpaceChanged { space: 0, .. }, Event::Mark { tag: 1, .. }]
     ));
+    assert_eq!(stage.status().position, [52.0, 0.0, 0.0]);
 }
 
 #[test]

@@ -153,7 +153,7 @@ fn a_snapshot_of_format_1_opens_whole() {
         rifle.state,
         rifle.rounds
     );
-    assert_eq!(found, "FIXTURE");
+    assert_eq!(found, "70 8 2 [3.1790407, 0.0, 4.769407] fire Some(\"walk\") recover Some(1)");
     run(&mut simulation, 300);
     assert_eq!(simulation.still_to_come(), 0);
 }

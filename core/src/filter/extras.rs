@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use teem_simd::maths::{sin_cos, wrap_angle};
+use teem_simd::prefetch_whole;
 
 use super::realm::Crossing;
 use super::{Filter, FilterSettings, History, Pose, Realm, Waypoint, Whereabouts, reference};
@@ -91,23 +92,25 @@ pub struct Awaited {
 /// One character's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[repr(C)]
 pub struct Extras {
-    /// The realms of its samples.
-    pub whereabouts: Whereabouts,
     /// Those that playback has not left behind.
     pub gaps: Vec<Gap>,
     /// The next to come is last.
     pub marks: Vec<Awaited>,
+    /// The realms of its samples.
+    pub whereabouts: Whereabouts,
 }
 
 /// The ends of a segment, and the latency.
 pub type Playing = (Waypoint, Waypoint, f32);
 
 impl Extras {
-    /// Whether its samples are in several realms, which the kernel does not deal with.
-    #[inline]
-    pub fn is_crossing(&self) -> bool {
-        self.whereabouts.samples.iter().any(|realm| *realm != self.whereabouts.playing)
+    /// Starts loading what every tick reads of it.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch_whole(&self.gaps);
+        prefetch_whole(&self.whereabouts.is_crossing);
     }
 
     /// Whether it has nothing to say.
@@ -116,7 +119,7 @@ impl Extras {
         self.whereabouts.playing == Realm::default()
             && self.gaps.is_empty()
             && self.marks.is_empty()
-            && !self.is_crossing()
+            && !self.whereabouts.is_crossing
     }
 
     /// Adds a mark. Of those with one time, the last to be added comes first.

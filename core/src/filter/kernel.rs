@@ -58,22 +58,22 @@ fn update_chunk<S: Simd>(
     let mut plans = [[idle; LANES]; AHEAD];
     for index in 0..filters.len() + AHEAD {
         let (plan, later) = (&mut plans[index % AHEAD], (index + AHEAD) * size_of::<FilterBlock>());
-        (0..LINES / 2).for_each(|line| prefetch(simd, filters, later + line * CACHE_LINE));
+        (0..LINES / 2).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
         if let Some(index) = index.checked_sub(AHEAD) {
             advance(simd, &mut filters[index], plan);
             (0..BODY_LINES).for_each(|line| {
-                prefetch(simd, bodies, (index + AHEAD) * size_of::<BodyBlock>() + line * CACHE_LINE)
+                prefetch(bodies, (index + AHEAD) * size_of::<BodyBlock>() + line * CACHE_LINE)
             });
             output(simd, &filters[index], &mut bodies[index]);
         }
-        (LINES / 2..LINES).for_each(|line| prefetch(simd, filters, later + line * CACHE_LINE));
+        (LINES / 2..LINES).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
         if let Some(filter) = filters.get_mut(index) {
             let due = run_clock(simd, settings, filter, dt).to_bitmask();
             for lane in 0..LANES {
                 plan[lane] =
                     select_unpredictable(due >> lane & 1 == 1, &histories[index][lane], idle);
-                prefetch(simd, &plan[lane].offsets, 0);
-                prefetch(simd, &plan[lane].offsets, CACHE_LINE);
+                prefetch(&plan[lane].offsets, 0);
+                prefetch(&plan[lane].offsets, CACHE_LINE);
             }
         }
     }

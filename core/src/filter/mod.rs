@@ -25,7 +25,7 @@ pub use realm::{Pose, Realm, Whereabouts};
 pub use settings::{FilterId, FilterSettings, Filtering};
 
 use bytemuck::{Pod, Zeroable};
-use teem_simd::LANES;
+use teem_simd::{LANES, prefetch_whole};
 
 use crate::table::{Columns, Digest, Whole, record, row};
 
@@ -163,6 +163,15 @@ impl Filters {
         let (filter, history) = reset(settings, sample, now, &self.lanes.get(row));
         self.lanes.set(row, filter);
         self.histories.set(row, Whole(history));
+    }
+
+    /// Starts loading all that a sample changes, so that the waits for it overlap.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        let block = self.lanes.block_of(row);
+        prefetch_whole(self.history(row));
+        [&block.lead, &block.newest_age].into_iter().for_each(prefetch_whole);
+        [&block.source, &block.uniform].into_iter().for_each(prefetch_whole);
     }
 
     /// One's kind of filter.

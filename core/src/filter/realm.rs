@@ -100,17 +100,24 @@ impl Pose<f32> {
 
 /// The realm of each sample in a history, and that of the segment being played.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[repr(C)]
 pub struct Whereabouts {
-    /// Newest first.
-    pub samples: [Realm; HISTORY],
     /// That of both waypoints.
     pub playing: Realm,
+    /// Whether any sample is in another, which the kernel does not deal with.
+    pub is_crossing: bool,
+    /// Newest first.
+    pub samples: [Realm; HISTORY],
 }
 
 impl Whereabouts {
     /// All in one realm.
     pub fn all(realm: Realm) -> Self {
-        Self { samples: [realm; HISTORY], playing: realm }
+        Self { playing: realm, is_crossing: false, samples: [realm; HISTORY] }
+    }
+
+    fn play(&mut self, realm: Realm) {
+        (self.playing, self.is_crossing) = (realm, self.samples != [realm; HISTORY]);
     }
 
     /// Follows what became of a sample in `realm`.
@@ -120,6 +127,7 @@ impl Whereabouts {
             Taken::Added => {
                 self.samples.copy_within(..HISTORY - 1, 1);
                 self.samples[0] = realm;
+                self.play(self.playing);
             }
             Taken::First | Taken::Snapped => *self = Self::all(realm),
         }
@@ -152,7 +160,7 @@ impl<F: Fn(Handle) -> Option<Pose<f32>>> Realms for Crossing<'_, F> {
             let Pose { position, angles: [yaw, pitch, _] } = self.convert(pose, old, new);
             (waypoint.position, waypoint.yaw, waypoint.pitch) = (position, yaw, pitch);
         }
-        self.whereabouts.playing = new;
+        self.whereabouts.play(new);
         old == new
     }
 

@@ -227,7 +227,6 @@ fn update_chunk<S: Simd>(
             },
         );
         visit(
-            simd,
             task,
             (shelf, slot),
             due.rows(),
@@ -239,7 +238,6 @@ fn update_chunk<S: Simd>(
     for (shelf, slot) in shelves.iter_mut().flatten().zip(0..) {
         let count = pull_idle_triggers(simd, task, shelf, &mut rows);
         visit(
-            simd,
             task,
             (shelf, slot),
             &rows[..count],
@@ -283,8 +281,7 @@ fn metered<S: Simd>(simd: S, meter: &MeterBlock, inputs: Words<S>, energy: Float
 
 /// Changes some rows. The hot loop never touches holds, so each is fetched a little ahead.
 #[inline(always)]
-fn visit<S: Simd>(
-    simd: S,
+fn visit(
     task: &mut Task,
     (shelf, slot): (&mut Shelf, u8),
     rows: &[u16],
@@ -293,7 +290,7 @@ fn visit<S: Simd>(
     const AHEAD: usize = 8;
     for index in 0..rows.len() + AHEAD {
         if let Some(&row) = rows.get(index) {
-            prefetch_whole(simd, &shelf.holds.as_flattened()[usize::from(row)]);
+            prefetch_whole(&shelf.holds.as_flattened()[usize::from(row)]);
         }
         if let Some(row) = index.checked_sub(AHEAD).map(|index| usize::from(rows[index])) {
             task.edit(

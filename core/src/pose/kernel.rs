@@ -132,7 +132,6 @@ impl Outlet {
         const BYTES: usize = LANES * size_of::<JointMatrix>();
         for line in 0..BYTES / CACHE_LINE {
             prefetch(
-                simd,
                 output,
                 self.upcoming * size_of::<JointMatrix>() + joint * BYTES + line * CACHE_LINE,
             );

@@ -99,8 +99,8 @@ impl Slots {
 
     /// Starts loading what [`Self::find`] will read.
     #[inline(always)]
-    pub fn prefetch<S: teem_simd::Simd>(&self, simd: S, handle: Handle) {
-        teem_simd::prefetch(simd, &self.slots, handle.slot() * size_of::<Slot>());
+    pub fn prefetch(&self, handle: Handle) {
+        teem_simd::prefetch(&self.slots, handle.slot() * size_of::<Slot>());
     }
 
     pub fn moved(&mut self, handle: Handle, location: Location) {

@@ -40,7 +40,7 @@ impl Poller {
         self.stamps.resize(slots, 0);
         dispatch!(level, simd => for index in 0..traps.len() {
             if let Some(next) = traps.get(index + 1) {
-                (0..size_of_val(&next.inside[..])).step_by(CACHE_LINE).for_each(|offset| prefetch(simd, &next.inside, offset));
+                (0..size_of_val(&next.inside[..])).step_by(CACHE_LINE).for_each(|offset| prefetch(&next.inside, offset));
             }
             self.poll_one(simd, &mut traps[index], census, viewer, &find);
         });

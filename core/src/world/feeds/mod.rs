@@ -120,6 +120,7 @@ impl State {
     /// Takes a sample.
     pub(crate) fn feed(&mut self, handle: Handle, mut sample: Sample) -> Result<(), Error> {
         let (filters, row) = self.fed(handle)?;
+        filters.prefetch(row);
         sample.check(self.time)?;
         if sample.vehicle == Some(handle) {
             return Err(invalid("a character", "cannot be its own vehicle"));
@@ -160,6 +161,13 @@ impl State {
         };
         let is_comparable =
             extras.as_ref().is_none_or(|extras| extras.whereabouts.samples[0] == realm);
+        // There is no way from a vehicle that has gone to anywhere else.
+        let old = extras.as_ref().and_then(|extras| extras.whereabouts.playing.vehicle);
+        if old.is_some_and(|old| Some(old) != realm.vehicle && self.slots.find(old).is_err())
+            && sample.time > newest_time
+        {
+            filters.history_mut(row as usize).newest_time = f64::NEG_INFINITY;
+        }
         match filters.take(&self.filter, row as usize, &sample, is_comparable, self.time) {
             Taken::Dropped => {}
             Taken::Added => {

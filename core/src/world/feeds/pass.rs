@@ -42,7 +42,7 @@ impl State {
     /// Reads samples. Writes the bodies of fed characters.
     pub(in crate::world) fn run_filters(&mut self, workers: &Workers, dt: f32) {
         let now = self.time + f64::from(dt);
-        self.list_specials(workers);
+        self.list_specials();
         self.run_custom_filters(now, dt);
         for Table { drive, bodies, .. } in &mut self.tables {
             if let Drive::Fed(filters) = drive {

@@ -1,6 +1,6 @@
 //! Finishes the fed characters that have extras. They are few and far apart, so each is fetched a little ahead.
 
-use teem_simd::{LANES, Simd, dispatch, prefetch, prefetch_whole};
+use teem_simd::{LANES, prefetch, prefetch_whole};
 
 use super::pass::drop_to_ground;
 use crate::filter::ride::{self, Ride};
@@ -15,6 +15,8 @@ use crate::world::{Event, State};
 const MOST_NESTING: usize = 8;
 /// How many are fetched before they are needed.
 const AHEAD: usize = 6;
+/// Few enough passengers that their bodies are still in the cache.
+const CARRIED_TOGETHER: usize = 32;
 
 /// One character that has extras.
 #[derive(Clone, Copy)]
@@ -43,20 +45,31 @@ pub(super) struct Scratch {
 
 impl State {
     /// Drops the extras that have nothing to say, and saves what the kernel would spoil.
-    pub(super) fn list_specials(&mut self, workers: &Workers) {
+    pub(super) fn list_specials(&mut self) {
         let (Scratch { specials, saved, is_waiting, .. }, all) =
             (&mut self.feeds.scratch, &mut self.feeds.extras);
         specials.clear();
         saved.clear();
-        dispatch!(workers.level, simd => while let Some(&(handle, ref extras)) = all.entries().get(specials.len()) {
-            all.entries().get(specials.len() + 2 * AHEAD).into_iter().for_each(|later| prefetch_whole(simd, later));
-            all.entries().get(specials.len() + AHEAD).into_iter().for_each(|later| self.slots.prefetch(simd, later.0));
+        while let Some(&(handle, ref extras)) = all.entries().get(specials.len()) {
+            all.entries().get(specials.len() + 2 * AHEAD).into_iter().for_each(|later| {
+                prefetch_whole(&later.0);
+                later.1.prefetch();
+            });
+            all.entries()
+                .get(specials.len() + AHEAD)
+                .into_iter()
+                .for_each(|later| self.slots.prefetch(later.0));
             let Some(location) = self.slots.find(handle).ok().filter(|_| !extras.is_plain()) else {
                 all.remove(handle);
                 continue;
             };
-            let (table, row, vehicle) = (&self.tables[location.table as usize], location.row as usize, extras.whereabouts.playing.vehicle);
-            let is_saved = extras.is_crossing() || vehicle.is_some_and(|vehicle| self.slots.find(vehicle).is_err());
+            let (table, row, vehicle) = (
+                &self.tables[location.table as usize],
+                location.row as usize,
+                extras.whereabouts.playing.vehicle,
+            );
+            let is_saved = extras.whereabouts.is_crossing
+                || vehicle.is_some_and(|vehicle| self.slots.find(vehicle).is_err());
             let index = is_saved.then_some(saved.len() as u32);
             if let (true, Drive::Fed(filters)) = (is_saved, &table.drive) {
                 saved.push((filters.lanes.get(row), Pose::of(&table.bodies.get(row))));
@@ -66,18 +79,19 @@ impl State {
                 is_waiting[handle.slot()] = true;
             }
             let is_refined = !(extras.gaps.is_empty() && extras.marks.is_empty());
-            specials.push(Special { handle, location, saved: index, vehicle, is_refined, is_done: false });
-        });
+            specials.push(Special {
+                handle,
+                location,
+                saved: index,
+                vehicle,
+                is_refined,
+                is_done: false,
+            });
+        }
     }
 
     /// Most gaps and marks are only waiting, which takes two numbers to tell.
-    fn skip_idle_specials(
-        &self,
-        workers: &Workers,
-        specials: &mut [Special],
-        all: &[(Handle, Extras)],
-        now: f64,
-    ) {
+    fn skip_idle_specials(&self, specials: &mut [Special], all: &[(Handle, Extras)], now: f64) {
         let block_of = |special: &Special| match &self.tables[special.location.table as usize].drive
         {
             Drive::Fed(filters) if special.is_refined && special.saved.is_none() => {
@@ -85,25 +99,27 @@ impl State {
             }
             _ => None,
         };
-        dispatch!(workers.level, simd => for index in 0..specials.len() {
+        for index in 0..specials.len() {
             if let Some(block) = specials.get(index + 2 * AHEAD).and_then(block_of) {
-                prefetch_whole(simd, &block.latency);
-                prefetch_whole(simd, &block.to.age);
-                prefetch_whole(simd, &all[index + 2 * AHEAD].1.gaps);
-                prefetch_whole(simd, &all[index + 2 * AHEAD].1.marks);
+                prefetch_whole(&block.latency);
+                prefetch_whole(&block.to.age);
+                all[index + 2 * AHEAD].1.prefetch();
             }
             if specials.get(index + AHEAD).is_some_and(|later| later.is_refined) {
-                prefetch(simd, &all[index + AHEAD].1.gaps, 0);
-                prefetch(simd, &all[index + AHEAD].1.marks, 0);
+                prefetch(&all[index + AHEAD].1.gaps, 0);
+                prefetch(&all[index + AHEAD].1.marks, 0);
             }
             let special = &mut specials[index];
             if let Some(block) = block_of(special) {
-                let [latency, end] = [&block.latency, &block.to.age].map(|column| f32::get(column, special.location.row as usize % LANES));
+                let [latency, end] = [&block.latency, &block.to.age]
+                    .map(|column| f32::get(column, special.location.row as usize % LANES));
                 special.is_refined = all[index].1.is_due(now, latency, end);
                 // With styles it may have to be dropped onto the ground.
-                special.is_done = !special.is_refined && special.vehicle.is_none() && !self.tables[special.location.table as usize].has_styles;
+                special.is_done = !special.is_refined
+                    && special.vehicle.is_none()
+                    && !self.tables[special.location.table as usize].has_styles;
             }
-        });
+        }
     }
 
     /// Finishes them all, each after its vehicles.
@@ -111,23 +127,29 @@ impl State {
         let (mut scratch, mut all) =
             (std::mem::take(&mut self.feeds.scratch), std::mem::take(&mut self.feeds.extras));
         let Scratch { specials, saved, is_waiting, riders, rides } = &mut scratch;
-        self.skip_idle_specials(workers, specials, all.entries(), now);
+        self.skip_idle_specials(specials, all.entries(), now);
         for round in 1..=MOST_NESTING {
             let mut are_left = false;
-            dispatch!(workers.level, simd => for index in 0..specials.len() {
+            for index in 0..specials.len() {
                 if let Some(later) = specials.get(index + AHEAD).filter(|later| !later.is_done) {
-                    self.prefetch_special(simd, later);
-                    prefetch_whole(simd, &all.entries()[index + AHEAD].1.whereabouts.playing);
+                    self.prefetch_special(later);
+                    all.entries()[index + AHEAD].1.prefetch();
                 }
                 let (special, extras) = (&mut specials[index], all.value_mut(index));
                 if special.is_done {
                     continue;
                 }
                 let waits_for = |vehicle: Option<Handle>| {
-                    vehicle.is_some_and(|vehicle| is_waiting.get(vehicle.slot()) == Some(&true) && self.slots.find(vehicle).is_ok())
+                    vehicle.is_some_and(|vehicle| {
+                        is_waiting.get(vehicle.slot()) == Some(&true)
+                            && self.slots.find(vehicle).is_ok()
+                    })
                 };
-                let may_board = || extras.whereabouts.samples.iter().any(|realm| waits_for(realm.vehicle));
-                if round < MOST_NESTING && (waits_for(special.vehicle) || special.saved.is_some() && may_board()) {
+                let may_board =
+                    || extras.whereabouts.samples.iter().any(|realm| waits_for(realm.vehicle));
+                if round < MOST_NESTING
+                    && (waits_for(special.vehicle) || special.saved.is_some() && may_board())
+                {
                     are_left = true;
                     continue;
                 }
@@ -139,12 +161,11 @@ impl State {
                 } else if let Some(is_waiting) = is_waiting.get_mut(special.handle.slot()) {
                     *is_waiting = false;
                 }
-            });
-            ride::carry(workers.level, rides);
-            for ((handle, Location { table, row }), ride) in riders.drain(..).zip(rides.drain(..)) {
-                is_waiting[handle.slot()] = false;
-                self.tables[table as usize].bodies.edit(row as usize, |body| ride.apply(body));
+                if rides.len() == CARRIED_TOGETHER {
+                    self.carry(workers, riders, rides, is_waiting);
+                }
             }
+            self.carry(workers, riders, rides, is_waiting);
             if !are_left {
                 break;
             }
@@ -152,17 +173,32 @@ impl State {
         (self.feeds.scratch, self.feeds.extras) = (scratch, all);
     }
 
+    /// Takes passengers from their vehicles' frames into the world.
+    fn carry(
+        &mut self,
+        workers: &Workers,
+        riders: &mut Vec<(Handle, Location)>,
+        rides: &mut Vec<Ride>,
+        is_waiting: &mut [bool],
+    ) {
+        ride::carry(workers.level, rides);
+        for ((handle, Location { table, row }), ride) in riders.drain(..).zip(rides.drain(..)) {
+            is_waiting[handle.slot()] = false;
+            self.tables[table as usize].bodies.edit(row as usize, |body| ride.apply(body));
+        }
+    }
+
     #[inline(always)]
-    fn prefetch_special<S: Simd>(&self, simd: S, special: &Special) {
+    fn prefetch_special(&self, special: &Special) {
         let (table, row) =
             (&self.tables[special.location.table as usize], special.location.row as usize);
         let Drive::Fed(filters) = &table.drive else { return };
         let block = filters.lanes.block_of(row);
-        prefetch_whole(simd, table.bodies.block_of(row));
-        prefetch_whole(simd, filters.styles.block_of(row));
+        prefetch_whole(table.bodies.block_of(row));
+        prefetch_whole(filters.styles.block_of(row));
         if special.is_refined {
-            prefetch_whole(simd, &block.from);
-            prefetch_whole(simd, &block.to);
+            prefetch_whole(&block.from);
+            prefetch_whole(&block.to);
         }
     }
 
