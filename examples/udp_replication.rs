@@ -145,8 +145,8 @@ fn watch(mut link: BadLink, ticks: u32) -> Outcome<()> {
         }
         link.wait_until(start + Duration::from_secs_f32(DT) * tick);
     }
-    let walking = world.statuses().filter(|status| status.action == Some("walk")).count();
-    println!("client: {} characters, {walking} walking, {shots} shots", world.len());
+    let moving = world.statuses().filter(|status| status.action != Some("idle")).count();
+    println!("client: {} characters, {moving} moving, {shots} shots", world.len());
     Ok(())
 }
 

@@ -136,6 +136,7 @@ pub fn bench(criterion: &mut Criterion) {
         let next_samples = (0..LARGE_CROWD).map(|_| random.between(0.0, 0.1).into()).collect();
         let mut network = Network { is_full, handles: handles.clone(), next_samples, random };
         let (mut store, start) = (Filters::default(), Sample::new(0.0, [0.0; 3], 0.0));
+        store.reserve(LARGE_CROWD);
         (0..LARGE_CROWD).for_each(|_| store.push(&settings, Filtering::Avatar, &start, 0.0));
         let rows = store.lanes.iter().map(|filter| (filter, None)).collect();
         let bodies = vec![Body::default(); LARGE_CROWD];

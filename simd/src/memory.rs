@@ -37,6 +37,31 @@ fearless_simd::kernel!(
     }
 );
 
+/// As [`Vec::reserve`], but a large vector asks for huge pages. A crowd's columns span more small ones than the CPU
+/// can remember the places of.
+pub fn reserve_large<T>(values: &mut Vec<T>, more: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let wanted = (values.len() + more).max(2 * values.capacity());
+    if more <= values.capacity() - values.len() || wanted * size_of::<T>() < 2 * HUGE_PAGE {
+        return values.reserve(more);
+    }
+    // The advice counts for pages that have not been touched yet.
+    let mut larger = Vec::<T>::with_capacity(wanted);
+    #[cfg(target_os = "linux")]
+    {
+        let start = larger.as_mut_ptr().cast::<u8>();
+        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+        let length = (wanted * size_of::<T>() - skipped) / HUGE_PAGE * HUGE_PAGE;
+        #[expect(unsafe_code, reason = "no safe crate advises on memory that it did not map")]
+        // SAFETY: the range lies within the vector's allocation, and this advice changes no contents.
+        unsafe {
+            libc::madvise(start.wrapping_add(skipped).cast(), length, libc::MADV_HUGEPAGE);
+        }
+    }
+    larger.append(values);
+    *values = larger;
+}
+
 /// Overwrites some lanes of columns.
 ///
 /// The compiler turns a plain select and store into `vmaskmovps`, which AMD CPUs run many times

@@ -79,3 +79,12 @@ fn a_resident_thread_borrows_from_the_caller_and_outlives_a_panic() {
     (0..100).for_each(|_| resident.run(|| count += 1));
     assert_eq!(count, 100);
 }
+
+#[test]
+fn a_large_vector_keeps_its_values_as_it_grows() {
+    let mut values = vec![1_u64, 2, 3];
+    for more in [1, 600_000, 5, 3_000_000] {
+        crate::reserve_large(&mut values, more);
+        assert!(values.capacity() >= 3 + more && values == [1, 2, 3]);
+    }
+}

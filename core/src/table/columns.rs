@@ -199,7 +199,8 @@ impl<T: Row + Default> Columns<T> {
 
     /// Makes room for `more` rows.
     pub fn reserve(&mut self, more: usize) {
-        self.blocks.reserve((self.rows + more).div_ceil(LANES) - self.blocks.len());
+        let more = (self.rows + more).div_ceil(LANES) - self.blocks.len();
+        teem_simd::reserve_large(&mut self.blocks, more);
     }
 
     /// Adds a row at the end.
