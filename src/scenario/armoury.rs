@@ -54,8 +54,17 @@ impl Armoury {
                 ))
             });
             hit.map_err(|error| at("hit", error))?;
-            let item = Item::new(keys.over(armoury.base(scenario, index, keys)?))
-                .map_err(|error| at("state", error))?;
+            if keys.file.is_none() && (keys.datablock.is_some() || !keys.globals.is_empty()) {
+                return Err(at(
+                    "datablock",
+                    invalid("datablock and globals", "go only with a file"),
+                ));
+            }
+            let settings = keys.over(armoury.base(scenario, index, keys)?);
+            if keys.spare.is_some() && settings.magazine.is_none() {
+                return Err(at("spare", invalid("spare", "needs a magazine")));
+            }
+            let item = Item::new(settings).map_err(|error| at("state", error))?;
             let own = item.machine().warnings().into_iter().filter(|_| keys.has_states());
             armoury.warnings.extend(
                 own.map(|warning| source.item_error("item", index, "name", warning).to_string()),

@@ -33,7 +33,7 @@ impl Kit {
             kit.items.push((slot, arm.id, arm.mounting));
         }
         let worn = file.traps.iter().filter(|keys| keys.on.is_some() && keys.on == group.name);
-        kit.traps.extend(worn.flat_map(|keys| keys.trap(file)));
+        kit.traps.extend(worn.flat_map(|keys| keys.trap(file, None)));
         Ok(kit)
     }
 
@@ -54,7 +54,8 @@ impl Scenario {
         let mut settings = Settings::default();
         settings.threads = 1;
         for (index, keys) in self.file.traps.iter().enumerate() {
-            let laid = keys.trap(&self.file).and_then(|trap| World::new(&settings)?.add_trap(trap));
+            let laid =
+                keys.trap(&self.file, None).and_then(|trap| World::new(&settings)?.add_trap(trap));
             laid.map_err(|error| self.source.item_error("trap", index, "", error))?;
         }
         for (index, keys) in self.file.behaviours.iter().enumerate() {
@@ -98,6 +99,9 @@ impl Scenario {
                 None if names().take(at).any(|name| name == state.name) => {
                     Err(invalid(format!("state {:?}", state.name), "is defined twice"))
                 }
+                None if state.drain != 0.0 && keys.energy().is_none() => {
+                    Err(invalid("drain", "needs the behaviour to have energy"))
+                }
                 None => {
                     state.alone().state(&self.file, None).and_then(|alone| Machine::new([alone]))
                 }
@@ -112,6 +116,41 @@ impl Scenario {
         let machine = machine
             .and_then(|machine| keys.energy().into_iter().try_fold(machine, Machine::with_energy));
         machine.map_err(|error| self.source.item_error("behaviour", index, "", error))
+    }
+
+    /// Puts the blame on the state that does not suit a group's character or the level, if it is one state.
+    pub(super) fn misfit(
+        &self,
+        group: usize,
+        character: &Character,
+        world: &World,
+        error: Error,
+    ) -> LoadError {
+        let (mut settings, wanted) =
+            (Settings::default(), self.file.groups[group].behaviour.as_ref());
+        (settings.threads, settings.level) = (1, world.level().cloned());
+        let behaviours =
+            self.file.behaviours.iter().enumerate().filter(|keys| Some(&keys.1.name) == wanted);
+        let mut states = behaviours.flat_map(|(index, keys)| {
+            keys.states.iter().enumerate().map(move |(at, state)| ([index, at], state))
+        });
+        let culprit = states.find(|(_, state)| {
+            let machine =
+                state.alone().state(&self.file, None).and_then(|state| Machine::new([state]));
+            machine
+                .and_then(|machine| World::new(&settings)?.add_kind(character, &machine))
+                .err()
+                .as_ref()
+                == Some(&error)
+        });
+        match culprit {
+            Some((place, _)) => self.source.nested_error(
+                ["behaviour", "state"],
+                place,
+                format!("for group {}: {error}", group + 1),
+            ),
+            None => self.source.group_error(group, "behaviour", error),
+        }
     }
 
     /// The behaviour of this name, for the group with this index.

@@ -99,8 +99,10 @@ impl<'a> Muster<'a> {
         let members = self.handles.len()..self.handles.len() + count;
         self.members.push(members.clone());
         let kind = kinds.find(world, &character, (&group.behaviour, &machine));
-        let (mut kind, aim) =
-            (kind.map_err(|error| source.group_error(index, "behaviour", error))?, group.aim());
+        let (mut kind, aim) = (
+            kind.map_err(|error| self.scenario.misfit(index, &character, world, error))?,
+            group.aim(),
+        );
         let goal = match &aim {
             Aim::Goal(goal) => *goal,
             Aim::Route(route) => Goal::Route(world.add_route(route).map_err(refused)?),

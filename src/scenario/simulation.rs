@@ -102,8 +102,11 @@ impl Simulation {
         let mut worlds = [world?, remote?];
         let timetable = add_barriers(&scenario, &mut worlds)?;
         let armoury = Armoury::new(&scenario, &mut worlds)?;
-        for trap in
-            file.traps.iter().filter(|keys| keys.on.is_none()).flat_map(|keys| keys.trap(file))
+        for trap in file
+            .traps
+            .iter()
+            .filter(|keys| keys.on.is_none())
+            .flat_map(|keys| keys.trap(file, settings.level.as_ref()))
         {
             worlds
                 .iter_mut()

@@ -347,3 +347,18 @@ fn a_sphere_leaves_its_surface_out_and_an_ellipsoid_follows_its_scale() {
         );
     }
 }
+
+#[test]
+fn a_trap_lies_on_the_ground_and_a_state_that_does_not_suit_its_group_is_named() {
+    let text = "[level]\nheights = [[5, 5], [5, 5]]\ncell_size = 4\n[[trap]]\nname = 'pit'\nat = [2, 2]\nradius = 1\n\
+        [[behaviour]]\nname = 'own'\nstate = [\n{ name = 'out', when = [{ in_trap = 'pit', to = 'in' }] },\n{ name = 'in', action = 'wave' },\n]\n\
+        [[group]]\npositions = [[2, 2]]\nbehaviour = 'own'";
+    let start = |text: &str| {
+        Simulation::new(&Scenario::parse(text, "pit.toml").unwrap(), &Overrides::default())
+    };
+    let mut simulation = start(text).unwrap();
+    run(&mut simulation, 2);
+    assert_eq!(states(&simulation), ["in"]);
+    let error = start(&text.replace("wave", "wove")).unwrap_err().to_string();
+    assert!(error.contains("line 12") && error.contains("wove"), "{error}");
+}

@@ -486,3 +486,22 @@ fn a_filter_of_one_s_own_gets_the_samples_and_cannot_poison_the_world() {
     let mut other = fed(Filtering::Avatar, None);
     assert!(other.world.apply(other.handle, Command::SetFilter(own)).is_err());
 }
+
+#[test]
+fn a_respawn_snaps_after_running_after_another_and_from_a_vehicle() {
+    for (speed, silence) in [(6.0, 8.0), (9.0, 5.0), (0.0, 5.0)] {
+        let mut stage = fed(Filtering::Avatar, None);
+        stage.follow(2.0, 3, |time| along_x(time, speed * time), |_, _| {});
+        for x in [110.0, 20.0] {
+            stage.follow(silence, 3, |_| None, |_, _| {});
+            stage.sample(stage.world.time(), [x, 0.0, 0.0], |_| {});
+            assert_eq!(stage.status().position[0], x);
+        }
+        let vehicle = stage.another(Spawn::at([220.0, 0.0, 0.0]));
+        for (vehicle, x) in [(Some(vehicle), 221.0), (None, 1.0)] {
+            stage.run(3, DT);
+            stage.sample(stage.world.time(), [1.0, 0.0, 0.0], |sample| sample.vehicle = vehicle);
+            assert_eq!(stage.status().position[0], x);
+        }
+    }
+}

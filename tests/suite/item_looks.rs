@@ -350,6 +350,24 @@ fn attachments_meet_at_their_hard_points_nest_and_have_one_owner() {
         panic!()
     };
     let (world, parent) = (&mut stage.world, stage.handle);
+    let before = world.snapshot();
+    let chains = [0; 2].map(|_| world.spawn(pole, [Spawn::at([0.0; 3]).fed(); 4]).unwrap());
+    chains
+        .iter()
+        .flat_map(|chain| chain.windows(2))
+        .for_each(|pair| world.attach(pair[0], "tip", pair[1]).unwrap());
+    world.step(0.1).unwrap();
+    world.despawn(&chains[1][..1]).unwrap();
+    world.step(0.1).unwrap();
+    let (shortened, mut hashes) = (world.snapshot(), [0; 2]);
+    for hash in &mut hashes {
+        world.step(0.1).unwrap();
+        *hash = world.state_hash();
+        world.restore(&shortened).unwrap();
+    }
+    assert_eq!(hashes[0], hashes[1], "a chain that lost its root goes on alike after a restore");
+    world.restore(&before).unwrap();
+
     world.attach(first, "tip", second).unwrap();
     world.attach(parent, "grip", first).unwrap();
     world.animate(parent).unwrap().play_action("reach").unwrap();

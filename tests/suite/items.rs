@@ -277,3 +277,14 @@ fn the_second_button_is_for_slot_1_if_that_has_an_item() {
     assert!(!stage.item().would_fire);
     assert_near(stage.item().timer, 0.0, 0.0);
 }
+
+#[test]
+fn a_button_that_is_let_go_while_its_slot_is_empty_does_not_fire_the_next_item() {
+    let mut stage = Stage::person();
+    stage.mount(1, &ItemSettings::rifle());
+    stage.equip().press(false, true).unwrap();
+    stage.equip().unmount(1).unwrap();
+    stage.equip().press(false, false).unwrap();
+    stage.mount(1, &ItemSettings::rifle());
+    assert!(!stage.effects(60, 1.0 / 30.0).contains(&teem::ItemEffect::Script));
+}

@@ -58,19 +58,13 @@ impl Pair {
     fn new(loss: f32, machine: &Machine) -> Self {
         let (rifle, mut worlds) =
             (Item::new(ItemSettings::rifle()).unwrap(), [World::default(), World::default()]);
-        let [(kind, rifle, fields), _] =
-            [(0, machine), (1, &Machine::travel())].map(|(end, machine)| {
-                let world = &mut worlds[end];
-                let fields = [
-                    world.add_field("health", 100).unwrap(),
-                    world.add_field("bag", Vec::new()).unwrap(),
-                ];
-                (
-                    world.add_kind(&Character::person(), machine).unwrap(),
-                    world.add_item(&rifle),
-                    fields,
-                )
-            });
+        let [(kind, rifle, fields), _] = worlds.each_mut().map(|world| {
+            let fields = [
+                world.add_field("health", 100).unwrap(),
+                world.add_field("bag", Vec::new()).unwrap(),
+            ];
+            (world.add_kind(&Character::person(), machine).unwrap(), world.add_item(&rifle), fields)
+        });
         let [server, mut client] = worlds;
         // The clocks have nothing to do with each other.
         (0..7).for_each(|_| client.step(0.77).unwrap());
@@ -345,4 +339,69 @@ fn packets_and_samples_can_come_from_another_thread() {
             .position[0]),
         [4.0, 7.0]
     );
+}
+
+#[test]
+fn a_burst_is_shown_once_at_any_phase_of_the_updates() {
+    use teem::{Announcement, ItemInput, ItemState};
+    for (seconds, phase) in
+        [0.15, 0.25].into_iter().flat_map(|seconds| (0..3).map(move |phase| (seconds, phase)))
+    {
+        let shot = |name: &str, next: &str| {
+            let mut state = ItemState::new(name).after(seconds, next);
+            state.announces = vec![Announcement::Fire];
+            state
+        };
+        let mut burst = ItemSettings::new("burst");
+        burst.states = vec![
+            ItemState::new("ready").when(ItemInput::Trigger, true, "a"),
+            shot("a", "b"),
+            shot("b", "c"),
+            shot("c", "wait"),
+            ItemState::new("wait").after(0.5, "ready"),
+        ];
+        let (mut pair, burst) = (Pair::new(0.0, &Machine::travel()), Item::new(burst).unwrap());
+        let ([burst, _], hero) = (
+            [&mut pair.server, &mut pair.client].map(|world| world.add_item(&burst)),
+            pair.spawn(Spawn::at([0.0; 3])),
+        );
+        pair.run(30 + phase);
+        // The first shot comes before the client has heard of the item.
+        pair.server.equip(hero).unwrap().mount(0, burst).unwrap();
+        let mut counts = [0; 2];
+        for tick in 0..700 {
+            pair.server.equip(hero).unwrap().press(tick % 70 == 0, false).unwrap();
+            pair.step();
+            counts = [
+                counts[0] + shooters(&pair.server).count(),
+                counts[1] + shooters(&pair.client).count(),
+            ];
+        }
+        assert_eq!(counts, [30, 30], "{seconds} s, phase {phase}");
+    }
+}
+
+#[test]
+fn a_twin_s_own_machine_does_nothing() {
+    let states =
+        [State::new("calm").timeout(0.1).when(0, false, "dead"), State::new("dead").leave()];
+    let mut pair = Pair::new(0.0, &Machine::new(states).unwrap());
+    let hero = pair.spawn(Spawn::at([0.0; 3]));
+    pair.server.apply(hero, Command::SetInput(0, true)).unwrap();
+    pair.run(60);
+    assert_eq!((pair.server.len(), pair.client.len()), (1, 1));
+}
+
+#[test]
+fn a_passenger_that_enters_before_its_vehicle_is_in_its_place_from_the_start() {
+    let mut pair = Pair::new(0.3, &Machine::travel());
+    let [passenger, vehicle] = [0; 2].map(|_| pair.spawn(Spawn::at([150.0, 0.0, 0.0]).fed()));
+    let mut seat = Sample::new(0.0, [1.0, 0.0, 0.0], 0.0);
+    seat.vehicle = Some(vehicle);
+    pair.server.apply(passenger, Command::Sample(seat)).unwrap();
+    for _ in 0..90 {
+        pair.step();
+        assert!(pair.client.statuses().all(|status| (149.9..151.1).contains(&status.position[0])));
+    }
+    assert!(pair.client.status(pair.replica.local(passenger).unwrap()).unwrap().vehicle.is_some());
 }

@@ -129,6 +129,23 @@ pub enum Taken {
     Snapped,
 }
 
+impl History {
+    /// Whether it can have gone this far since its newest sample: any way at twice its speed, or straight on.
+    #[inline]
+    fn explains(&self, settings: &FilterSettings, travel: Vec3, seconds: f32) -> bool {
+        let onwards = Vec3::from(self.velocity) * seconds;
+        travel.length() <= self.reach(settings, 0.0, seconds)
+            || travel.distance(onwards) <= settings.snap_distance + onwards.length() / 4.0
+    }
+
+    /// How far it can have gone in any direction, on something that has this speed. A silence explains only so much.
+    #[inline]
+    pub(crate) fn reach(&self, settings: &FilterSettings, carried: f32, seconds: f32) -> f32 {
+        settings.snap_distance
+            + 2.0 * (self.speed + carried) * seconds.at_most((2.0 * self.offsets[1]).at_least(2.0))
+    }
+}
+
 impl Filters {
     /// Takes a sample into one. `is_comparable` tells whether it is in the same realm as the newest.
     #[inline]
@@ -148,17 +165,18 @@ impl Filters {
         }
         let (is_first, interval) =
             (newest_time == f64::NEG_INFINITY, (sample.time - newest_time) as f32);
-        let travel = Vec3::from(sample.position).distance(history.points[0].position.into());
-        let explained = settings.snap_distance + 2.0 * history.speed * interval;
-        let speed = if is_comparable {
-            (travel / interval.at_least(1e-3)).at_most(limits::SPEED)
+        let travel = Vec3::from(sample.position) - Vec3::from(history.points[0].position);
+        let is_jump = is_comparable && !history.explains(settings, travel, interval);
+        let velocity = if is_comparable {
+            (travel / interval.at_least(1e-3)).clamp_length_max(limits::SPEED)
         } else {
-            limits::SPEED
+            Vec3::ZERO
         };
-        if is_first || is_comparable && travel > explained {
+        let speed = if is_comparable { velocity.length() } else { history.speed };
+        if is_first || is_jump {
             let old = Filter::get(block, lane);
             let (mut filter, fresh) = reset(settings, sample, now, &old);
-            *history = History { speed, newest_time: sample.time, ..fresh };
+            *history = History { velocity: velocity.into(), newest_time: sample.time, ..fresh };
             if !is_first {
                 filter.latency = old.latency;
             }
@@ -177,7 +195,8 @@ impl Filters {
             history.offsets[back] = history.offsets[back - 1] + interval;
         }
         (history.points[0], history.newest_time) = (sample.point(), sample.time);
-        (history.speed, history.count, history.roll) = (speed, count, sample.roll);
+        (history.speed, history.velocity) = (speed, velocity.into());
+        (history.count, history.roll) = (count, sample.roll);
 
         let mean_interval = |intervals: usize| history.offsets[intervals] / intervals as f32;
         let intervals = count as usize - 1;

@@ -58,7 +58,7 @@ record! {
         pending: Request,
         /// Three bits for each [`Announcement`].
         counters: u32,
-        /// [`Hold::PREDICTED`], and below it a bit for each announcement that was shown before it was heard.
+        /// [`Hold::PREDICTED`], and above it three bits for each announcement: its [`Hold::lead`].
         flags: u32,
         /// In the magazine.
         rounds: u32 = UNCOUNTED,
@@ -75,6 +75,16 @@ impl Hold {
     #[inline(always)]
     pub fn is_predicted(&self) -> bool {
         self.flags & Self::PREDICTED != 0
+    }
+
+    /// How many more of an announcement a client has shown than it has heard of, from −4 to 3.
+    pub fn lead(&self, which: u32) -> i32 {
+        (self.flags << (25 - 3 * which)) as i32 >> 29
+    }
+
+    fn set_lead(&mut self, which: u32, lead: i32) {
+        let shift = 4 + 3 * which;
+        self.flags = self.flags & !(7 << shift) | (lead.clamp(-4, 3) as u32 & 7) << shift;
     }
 }
 

@@ -82,7 +82,9 @@ impl Hooks for Rules<'_> {
         if hold.is_predicted() {
             // A shot that it may show unasked must not be shown again when the server tells of it.
             announced = if rule.is_announced { 0 } else { announced };
-            hold.flags |= u32::from(announced);
+            (0..3)
+                .filter(|which| announced >> which & 1 == 1)
+                .for_each(|which| hold.set_lead(which, hold.lead(which) + 1));
         } else {
             let bits = u32::from(announced);
             let ones = bits & 1 | (bits & 2) << 2 | (bits & 4) << 4;
@@ -210,6 +212,15 @@ impl<'a> Slot<'a> {
         self.note(Change::Mounted, 0);
     }
 
+    /// Whether a client's machine is on its way to a state that it may enter unasked, and that counts as this announcement.
+    fn is_about_to_show(&self, which: u32) -> bool {
+        let Some(item) = self.item() else { return false };
+        let rules = course(item, self.run.state, |_| self.run.inputs)
+            .skip(1)
+            .map(|state| &item.rules[state as usize]);
+        rules.take_while(|rule| !rule.is_announced).any(|rule| rule.counts >> which & 1 == 1)
+    }
+
     /// Follows a server's slot. Returns whether a counter still differs, as only one is handled at a time.
     pub fn hear(&mut self, news: Bulletin) -> bool {
         let is_first = !self.hold.is_predicted();
@@ -224,9 +235,15 @@ impl<'a> Slot<'a> {
             self.hold.counters = news.counters;
             forced = (0..3).find(|which| news.announcing >> which & 1 == 1);
         } else if let Some(which) = (0..3).find(differs) {
-            self.hold.counters ^= (news.counters ^ self.hold.counters) & 7 << (3 * which);
-            forced = Some(which).filter(|_| self.hold.flags >> which & 1 == 0);
-            self.hold.flags &= !(1 << which);
+            let [heard, known] =
+                [news.counters, self.hold.counters].map(|all| all >> (3 * which) & 7);
+            self.hold.counters ^= (heard ^ known) << (3 * which);
+            let count = (heard.wrapping_sub(known) & 7) as i32;
+            let lead = self.hold.lead(which) - count;
+            // To start a burst again would show the rest of it twice.
+            forced = Some(which).filter(|_| lead < 0 && !self.is_about_to_show(which));
+            self.hold
+                .set_lead(which, if forced.is_some() { (1 - count).max(lead + 1) } else { lead });
         }
         if let Some((which, state)) =
             forced.and_then(|at| Some((at, self.item()?.announced[at as usize]?)))
@@ -254,20 +271,21 @@ pub fn bulletin(items: &[Item], run: &Run, hold: &Hold) -> Bulletin {
     }
 }
 
-/// Whether holding the trigger would lead to the fire state within six transitions.
-pub(crate) fn would_fire(item: &ItemData, run: &Run) -> bool {
-    let next = |&index: &u32| {
-        let state = &item.machine.states[index as usize];
-        let assumed = if item.settings.states[index as usize].assumes_loaded {
-            ItemInput::Loaded.bit()
-        } else {
-            0
-        };
-        let inputs = run.inputs | ItemInput::Trigger.bit() | assumed;
+/// A state, and the next six that it would lead to with each state's `inputs`.
+fn course(item: &ItemData, first: u32, inputs: impl Fn(usize) -> u32) -> impl Iterator<Item = u32> {
+    let next = move |&index: &u32| {
+        let (state, inputs) = (&item.machine.states[index as usize], inputs(index as usize));
         let condition = state.conditions.iter().find(|test| inputs & test.bit == test.value);
         condition.map(|test| test.target).or(state.on_timeout)
     };
-    std::iter::successors(Some(run.state), next)
-        .take(7)
-        .any(|state| item.announced[0] == Some(state))
+    std::iter::successors(Some(first), next).take(7)
+}
+
+/// Whether holding the trigger would lead to the fire state within six transitions.
+pub(crate) fn would_fire(item: &ItemData, run: &Run) -> bool {
+    let held = run.inputs | ItemInput::Trigger.bit();
+    let inputs = |state: usize| {
+        held | with(0, ItemInput::Loaded.bit(), item.settings.states[state].assumes_loaded)
+    };
+    course(item, run.state, inputs).any(|state| item.announced[0] == Some(state))
 }

@@ -91,6 +91,12 @@ impl Machines {
         self.watches.push(self.watch_of_state[run.state as usize]);
     }
 
+    /// Adds one that stays in the first state, without entering it.
+    pub(crate) fn push_dormant(&mut self) {
+        self.runs.push(Run::default());
+        self.watches.push(Watch::default());
+    }
+
     /// Takes rows that were saved.
     pub fn restore(&mut self, runs: Columns<Run>) {
         self.watches = runs.iter().map(|run| self.watch_of_state[run.state as usize]).collect();

@@ -20,7 +20,7 @@ const REPEATS: u8 = 3;
 /// Packets from other threads that can wait to be read.
 const MOST_WAITING: usize = 8192;
 /// Seconds that packets may come early, or on average late, before the clocks are matched afresh.
-const CLOCK_LIMITS: [f64; 2] = [0.3, 1.0];
+const CLOCK_LIMITS: [f64; 2] = [0.3, 0.3];
 /// The share of time by which the clocks are drawn together otherwise, and the seconds of difference that are let be.
 const SLEW: [f64; 2] = [0.005, 0.05];
 
@@ -143,7 +143,8 @@ impl Clock {
 
 /// Reads a [`Replicator`](crate::Replicator)'s packets into a world, as fed characters whose items are predicted.
 ///
-/// That world needs the same kinds, items and fields as the server's, added in the same order.
+/// That world needs the same kinds, items and fields as the server's, added in the same order. The
+/// machines of the characters that it adds stay in their first states, with no effect.
 pub struct Replica {
     settings: ReplicaSettings,
     twins: HashMap<u64, Twin>,
@@ -387,7 +388,7 @@ impl Twin {
                     _ = world.equip(character).and_then(|mut items| items.set_prefix(slot, &prefix))
                 });
             }
-            *is_due = *is_due && world.equip(character)?.hear(slot, *known)?;
+            *is_due = *is_due && world.equip(character)?.hear(slot, *known, !is_new)?;
         }
         for (field, value) in update.fields.into_iter().map(|(field, value)| (Field(field), value))
         {

@@ -251,8 +251,14 @@ impl Replicator {
             Some(now) => {
                 entity.describe(world, &now, round, &mut update);
                 update.pose = Some(now.pose);
+                // Until the client has its vehicle, a passenger is sent where it is in the world.
+                let is_known = |id: &&u64| {
+                    self.entities[self.entities.partition_point(|entity| entity.id < **id)]
+                        .acknowledged
+                        > 0
+                };
                 let vehicle = now.vehicle.and_then(|vehicle| {
-                    Some((*self.ids.get(&vehicle)?, world.state.pose_of(vehicle)?))
+                    Some((*self.ids.get(&vehicle).filter(is_known)?, world.state.pose_of(vehicle)?))
                 });
                 if let Some((id, vehicle)) = vehicle {
                     (update.vehicle, update.pose) = (Some(id), Some(vehicle.enclose(&now.pose)));

@@ -111,24 +111,34 @@ impl State {
         links
             .extract_if(.., |link| is_over(link))
             .for_each(|link| self.set_attached(link.child, false));
-        self.attachments = links;
+        (self.attachments, self.attachments_are_sorted) = (links, false);
     }
 
     /// Reads the poses of parents and children. Writes the children's bodies, parents first.
     pub(super) fn hang_attachments(&mut self, workers: &Workers, dt: f32) {
-        if !std::mem::replace(&mut self.attachments_are_sorted, true) {
+        // Whatever changes the depths is followed by a sort, as a restore is, so that both give one order.
+        let (mut links, mut has_lost) = (std::mem::take(&mut self.attachments), false);
+        links.retain(|link| {
+            let holds = [link.parent, link.child].iter().all(|&end| self.slots.find(end).is_ok());
+            if !holds {
+                self.set_attached(link.child, false);
+            }
+            has_lost |= !holds;
+            holds
+        });
+        self.attachments = links;
+        if !std::mem::replace(&mut self.attachments_are_sorted, true) || has_lost {
             let mut links = self.attachments.clone();
             links.sort_by_cached_key(|link| self.owners(link.parent).count());
             self.attachments = links;
         }
-        let (mut links, mut chain) =
+        let (links, mut chain) =
             (std::mem::take(&mut self.attachments), std::mem::take(&mut self.chain));
-        links.retain(|link| {
+        for link in &links {
             let (Ok(parent), Ok(child)) =
                 (self.slots.find(link.parent), self.slots.find(link.child))
             else {
-                self.set_attached(link.child, false);
-                return false;
+                continue;
             };
             let [holder, own] = [parent, child].map(|location| self.figure(workers, location));
             let place = holder.instance.frame() * holder.node(&mut chain, &link.nodes[0]);
@@ -151,8 +161,7 @@ impl State {
                 let sample = Sample { pitch, ..Sample::new(now, pose.position, yaw) };
                 filters.reset(&self.filter, row, &sample, now);
             }
-            true
-        });
+        }
         (self.attachments, self.chain) = (links, chain);
     }
 }

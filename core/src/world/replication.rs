@@ -36,7 +36,7 @@ pub fn hear(world: &mut World, handle: Handle, news: [Bulletin; ITEM_SLOTS]) -> 
         news.into_iter().zip(known).zip(0..).filter(|slot| slot.0.0.item | slot.0.1.item != 0)
     {
         if news != known && news.item as usize <= world.state.items.len() {
-            world.state.equip(handle)?.hear(slot, news)?;
+            world.state.equip(handle)?.hear(slot, news, false)?;
         }
     }
     Ok(())
@@ -134,11 +134,12 @@ impl World {
         filtering: Filtering,
     ) -> Result<Handle, Error> {
         let Introduction { kind, scale, radius, variation, .. } = *introduction;
-        let spawn = Spawn::at(pose.position)
+        let mut spawn = Spawn::at(pose.position)
             .heading(pose.angles[0])
             .scale(scale)
             .radius(radius)
             .variation(variation);
+        spawn.thinks = false;
         Ok(self.spawn(Kind(kind), [spawn.filtered(filtering)])?[0])
     }
 }

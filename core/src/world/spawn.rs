@@ -35,6 +35,8 @@ pub struct Spawn {
     groups: u32,
     /// Its filter, if it is fed.
     fed: Option<Filtering>,
+    /// Whether its machine runs. That of a server's twin does not.
+    pub(super) thinks: bool,
 }
 
 impl Spawn {
@@ -54,6 +56,7 @@ impl Spawn {
             variation: None,
             groups: 1,
             fed: None,
+            thinks: true,
         }
     }
 
@@ -256,7 +259,10 @@ impl State {
         let scale = spawn.scale.unwrap_or(1.0 + spread * (random.unit() - random.unit()));
         table.handles.push(handle);
         table.bodies.push(Body { position, heading, scale, radius, ..Body::default() });
-        table.machines.start(random.word());
+        match spawn.thinks {
+            true => table.machines.start(random.word()),
+            false => table.machines.push_dormant(),
+        }
         table.matchers.push(Matcher { yaw: heading, random: random.word(), ..Matcher::default() });
         table.sides.push(&table.character, scale);
         table.standings.push(Standing { groups: spawn.groups, ..Standing::default() });

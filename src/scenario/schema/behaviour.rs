@@ -93,7 +93,7 @@ pub struct StateKeys {
     interruptible: bool,
     set: Vec<u8>,
     clear: Vec<u8>,
-    drain: f32,
+    pub drain: f32,
     pace: Option<f32>,
     speed: Option<f32>,
     capabilities: Bits,
@@ -263,10 +263,12 @@ pub struct TrapKeys {
 }
 
 impl TrapKeys {
-    /// It has no owner yet.
-    pub fn trap(&self, file: &File) -> Result<Trap, Error> {
-        let centre =
-            self.at.map_or([0.0; 3], |at| [at.ground[0], at.height.unwrap_or(0.0), at.ground[1]]);
+    /// It has no owner yet. With a level, a point that has no height is on its ground.
+    pub fn trap(&self, file: &File, level: Option<&teem_core::Level>) -> Result<Trap, Error> {
+        let ground = |at: Point| Some(level?.ground(at.ground, None)?[1]);
+        let centre = self.at.map_or([0.0; 3], |at| {
+            [at.ground[0], at.height.or(ground(at)).unwrap_or(0.0), at.ground[1]]
+        });
         self.on.iter().try_for_each(|name| file.group_bits(&Names::One(name.clone())).map(drop))?;
         let trap = match (self.radius, self.radii) {
             _ if self.at.is_none() && self.on.is_none() => {

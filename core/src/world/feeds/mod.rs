@@ -6,7 +6,7 @@ mod specials;
 
 use std::collections::BTreeMap;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
 use super::navigation::mesh_of;
 use super::table::Drive;
@@ -117,6 +117,42 @@ impl State {
         place.map_or(last_height, |place| mesh.height(place))
     }
 
+    /// Whether a sample boards or leaves a vehicle that is too far away to step between, or that has gone.
+    fn jumps_between_vehicles(
+        &self,
+        handle: Handle,
+        (filters, row): (&Filters, usize),
+        sample: &Sample,
+    ) -> bool {
+        let old = self
+            .feeds
+            .extras
+            .get(handle)
+            .map(|extras| extras.whereabouts.samples[0])
+            .unwrap_or_default();
+        if old.vehicle == sample.vehicle || !filters.history(row).newest_time.is_finite() {
+            return false;
+        }
+        let place = |vehicle: Option<Handle>, position: [f32; 3]| {
+            let Some(vehicle) = vehicle else { return Some((Vec3::from(position), 0.0)) };
+            let (body, local) = (self.body_of(vehicle)?, Pose { position, angles: [0.0; 3] });
+            Some((
+                Pose::of(&body).carry(&local, [0.0; 3]).0.position.into(),
+                Vec3::from(body.velocity).length(),
+            ))
+        };
+        let newest = filters.stored(row, 0, self.time);
+        match (place(old.vehicle, newest.position), place(sample.vehicle, sample.position)) {
+            (Some(from), Some(to)) => {
+                // Vehicles are where they were a latency ago.
+                let seconds = (sample.time - newest.time) as f32 + filters.lanes.get(row).latency;
+                from.0.distance(to.0)
+                    > filters.history(row).reach(&self.filter, from.1 + to.1, seconds)
+            }
+            (from, _) => from.is_none(),
+        }
+    }
+
     /// Takes a sample.
     pub(crate) fn feed(&mut self, handle: Handle, mut sample: Sample) -> Result<(), Error> {
         let (filters, row) = self.fed(handle)?;
@@ -150,6 +186,8 @@ impl State {
             }
             return Ok(());
         }
+        let has_jumped = sample.time > newest_time
+            && self.jumps_between_vehicles(handle, (filters, row), &sample);
         let Location { table, row } = self.slots.find(handle)?;
         let Drive::Fed(filters) = &mut self.tables[table as usize].drive else {
             return Err(unfed());
@@ -161,11 +199,7 @@ impl State {
         };
         let is_comparable =
             extras.as_ref().is_none_or(|extras| extras.whereabouts.samples[0] == realm);
-        // There is no way from a vehicle that has gone to anywhere else.
-        let old = extras.as_ref().and_then(|extras| extras.whereabouts.playing.vehicle);
-        if old.is_some_and(|old| Some(old) != realm.vehicle && self.slots.find(old).is_err())
-            && sample.time > newest_time
-        {
+        if has_jumped {
             filters.history_mut(row as usize).newest_time = f64::NEG_INFINITY;
         }
         match filters.take(&self.filter, row as usize, &sample, is_comparable, self.time) {
@@ -175,7 +209,8 @@ impl State {
             }
             taken @ (Taken::First | Taken::Snapped) => {
                 self.show_at_once(handle, &sample)?;
-                self.tables[table as usize].count_teleport(row as usize, taken == Taken::Snapped);
+                self.tables[table as usize]
+                    .count_teleport(row as usize, has_jumped || taken == Taken::Snapped);
             }
         }
         Ok(())

@@ -124,7 +124,11 @@ impl Equipment<'_> {
         let has_second = self.state.bulletin(self.location, 1).0.item != 0;
         self.set_input(0, ItemInput::Trigger, first)?;
         self.set_input(0, ItemInput::AlternateTrigger, second && !has_second)?;
-        if has_second { self.set_input(1, ItemInput::Trigger, second) } else { Ok(()) }
+        let gear = self.state.tables[self.location.table as usize].gear.as_ref();
+        match gear.is_some_and(|gear| gear.racks.slots.len() > 1) {
+            true => self.set_input(1, ItemInput::Trigger, second && has_second),
+            false => Ok(()),
+        }
     }
 
     /// Counts an item's rounds from now on: those that it can fire, and those to refill from.
@@ -180,7 +184,11 @@ impl Equipment<'_> {
     }
 
     /// Follows a server's slot, and tells whether to hear the same again. Its item must be of this world.
-    pub(crate) fn hear(&mut self, slot: u8, news: Bulletin) -> Result<bool, Error> {
-        self.edit(slot, |slot| slot.hear(news))
+    pub(crate) fn hear(&mut self, slot: u8, news: Bulletin, is_known: bool) -> Result<bool, Error> {
+        self.edit(slot, |slot| {
+            // A carrier that is known has had this slot empty, so what its counters say is news.
+            slot.hold.flags |= if is_known { crate::item::Hold::PREDICTED } else { 0 };
+            slot.hear(news)
+        })
     }
 }
