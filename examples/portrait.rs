@@ -39,7 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     world.pose(&View::default(), &mut poses)?;
     let mut camera = Camera::new([0.0, 0.85 * height, 4.0 * height], [0.0, 0.5 * height, 0.0]);
     camera.field_of_view = 0.37;
-    let picture = Renderer::new()?.render(&poses, &camera, 1400, 520)?;
+    let picture = Renderer::new()?.render(&teem::Scene::new(&poses, camera), [1400, 520])?;
     picture.write_png(std::fs::File::create("portrait.png")?)?;
     println!("wrote portrait.png");
     Ok(())

@@ -40,7 +40,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     world.pose(&View::default(), &mut poses)?;
     let mut camera = Camera::new([width / 2.0 - 0.55, 3.0, 20.0], [width / 2.0 - 0.55, 0.9, 0.0]);
     camera.field_of_view = 0.13;
-    let picture = Renderer::new()?.render(&poses, &camera, (width * 140.0) as u32, 360)?;
+    let picture = Renderer::new()?
+        .render(&teem::Scene::new(&poses, camera), [(width * 140.0) as u32, 360])?;
     picture.write_png(std::fs::File::create("retarget.png")?)?;
     println!("wrote retarget.png");
     Ok(())

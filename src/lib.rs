@@ -31,7 +31,9 @@
 //!
 //! | Feature | Gives | Needs |
 //! |---|---|---|
-//! | `render` | `Renderer` | wgpu |
+//! | `render` | `Renderer` | wgpu, and a C++ compiler |
+//! | `wgpu30` | `wgpu30::Painter`, to draw on your own device | the same |
+//! | `viewer` | `viewer::Viewer` | the same, winit and egui |
 //! | `meshopt` | meshopt-compressed glTF | a C++ compiler |
 //! | `command` | the `teem` program | |
 //!
@@ -39,6 +41,8 @@
 
 mod scenario;
 mod validation;
+#[cfg(feature = "viewer")]
+pub mod viewer;
 
 pub use scenario::{
     Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation, TrapCount,
@@ -48,22 +52,31 @@ pub use teem_core::{
     Barrier, BatchFilter, Binding, BlendMode, Blending, Carrier, Character, CharacterSettings,
     ClipInfo, ClipLoad, Collision, Command, CommandSender, Condition, Cue, Energy, Equipment,
     Error, Event, Field, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings, Gap,
-    Goal, Handle, HeightField, Input, Instance, Item, ItemBatch, ItemEffect, ItemEvent, ItemId,
-    ItemInput, ItemPlaces, ItemSettings, ItemState, ItemStatus, JointInfo, JointMask, JointMatrix,
-    JointPose, Keyframes, Kind, Layering, Level, Light, LightKind, Limit, Machine, Mark, Matching,
-    Model, Mounting, Movement, Neighbours, NetEvent, PacketSender, PartInfo, Path, PathSettings,
-    Placement, Play, Playback, Playhead, Pointing, PoseBatch, Poses, Preloads, Readiness, Recoil,
-    Replica, ReplicaSettings, Replicator, ReplicatorSettings, Route, RouteId, Sample, Settings,
-    Shake, SimdLevel, SizeRule, Spawn, Spin, State, Status, Target, Ticket, Timer, Tracker, Trap,
-    TrapId, Value, View, Whence, World,
+    Goal, Handle, HeightField, Input, Instance, Intent, Item, ItemBatch, ItemEffect, ItemEvent,
+    ItemId, ItemInput, ItemPlaces, ItemSettings, ItemState, ItemStatus, JointInfo, JointMask,
+    JointMatrix, JointPose, Keyframes, Kind, Layering, Level, Light, LightKind, Limit, Machine,
+    Mark, Matching, MeshPart, Model, Mounting, Movement, Neighbours, NetEvent, PacketSender,
+    PartInfo, Path, PathSettings, Placement, Play, Playback, Playhead, Pointing, PoseBatch, Poses,
+    Preloads, Readiness, Recoil, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Route,
+    RouteId, SKINNING_WGSL, Sample, Settings, Shake, SharedPoses, SimdLevel, SizeRule, Spawn, Spin,
+    State, Status, Target, Ticket, Timer, Tracker, Trap, TrapId, Value, Vertex, View, Whence,
+    World,
 };
 pub use teem_formats::{
     ActionSet, ItemSet, LevelSettings, LoadError, LoadErrorKind, TorqueSettings,
     level_from_triangles, load_actions, load_gltf, load_items, load_level, parse_gltf, save_file,
 };
 #[cfg(feature = "render")]
-pub use teem_render::{Camera, Picture, RenderError, Renderer};
+pub use teem_render::{
+    Camera, Effects, FrameCounts, Lighting, Picture, RenderError, Renderer, Scene,
+};
 pub use validation::{ValidationCase, validate, weidmann_speed};
+
+/// The renderer on your own device, for wgpu 30. These are the only calls that take wgpu's types.
+#[cfg(feature = "wgpu30")]
+pub mod wgpu30 {
+    pub use teem_render::{Painter, Targets, wgpu};
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
@@ -76,4 +89,5 @@ pub use validation::{ValidationCase, validate, weidmann_speed};
 #[doc = include_str!("../docs/networking.md")]
 #[doc = include_str!("../docs/snapshots.md")]
 #[doc = include_str!("../docs/movement.md")]
+#[cfg_attr(feature = "viewer", doc = include_str!("../docs/rendering.md"))]
 struct Manual;

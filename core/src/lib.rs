@@ -34,7 +34,7 @@ mod world;
 
 pub use action::{Action, Collision, Condition, Cue, Matching, SizeRule};
 pub use avoid::Movement;
-pub use character::{ActionInfo, Character, CharacterSettings};
+pub use character::{ActionInfo, Character, CharacterSettings, MeshPart};
 pub use control::{Animation, AnimationInfo, ClipLoad, Playback, Playhead, Preloads, Readiness};
 pub use error::Error;
 pub use filter::{
@@ -47,12 +47,14 @@ pub use item::{
 };
 pub use level::{HeightField, Level};
 pub use machine::{Energy, Input, Machine, State};
-pub use model::{Binding, ClipInfo, JointInfo, JointMask, JointPose, Keyframes, Model, PartInfo};
+pub use model::{
+    Binding, ClipInfo, JointInfo, JointMask, JointPose, Keyframes, Model, PartInfo, Vertex,
+};
 pub use net::{
     NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Value,
 };
 pub use placement::Placement;
-pub use pose::{BlendMode, Blending, Instance, JointMatrix, Layering};
+pub use pose::{BlendMode, Blending, Instance, JointMatrix, Layering, SKINNING_WGSL};
 pub use queue::{Play, Ticket};
 pub use route::{Area, Goal, Path, PathSettings, Route, RouteId};
 pub use table::Handle;
@@ -60,7 +62,7 @@ pub use teem_simd::SimdLevel;
 pub use tracker::{Angle, Limit, Pointing, Target, Tracker};
 pub use trap::{Trap, TrapId};
 pub use world::{
-    ActionWeight, Animate, Barrier, Command, CommandSender, Equipment, Event, Field, ItemBatch,
-    ItemPlaces, ItemStatus, Kind, Mounting, Neighbours, PoseBatch, Poses, Settings, Spawn, Status,
-    Timer, View, World, bulletins, hear, seal, step_only,
+    ActionWeight, Animate, Barrier, Command, CommandSender, Equipment, Event, Field, Intent,
+    ItemBatch, ItemPlaces, ItemStatus, Kind, Mounting, Neighbours, PoseBatch, Poses, Settings,
+    SharedPoses, Spawn, Status, Timer, View, World, bulletins, hear, seal, step_only,
 };

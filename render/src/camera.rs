@@ -1,66 +1,119 @@
 //! Where a picture is taken from.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec3, Vec4};
-use teem_core::{Poses, View};
+use glam::{Mat4, Vec2, Vec3, Vec4};
+use teem_core::{View, World};
 
-use crate::RenderError;
+use crate::{Lighting, RenderError};
 
 /// Metres from the eye at which drawing starts. There is no far limit.
 const NEAR: f32 = 0.05;
+/// Metres ahead that a camera from matrices is taken to look.
+const FOCUS: f32 = 20.0;
 
-/// A perspective camera with +Y up.
+/// A perspective camera.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {
     /// Where it is, in metres.
     pub eye: [f32; 3],
-    /// The point in the middle of the picture.
+    /// The point in the middle of the picture. Its distance scales the haze and the reach of shadows.
     pub target: [f32; 3],
     /// Radians from the bottom of the picture to the top, under π. Default 0.6.
     pub field_of_view: f32,
+    /// The way that is up in the picture. Default +Y.
+    pub up: [f32; 3],
+    /// A host's: the depth in clip space is the first times the metres ahead, plus the second.
+    depth: Option<[f32; 2]>,
 }
 
-/// The `Frame` of the shaders. Positions there are relative to the eye, to keep their precision.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct FrameUniform {
-    to_clip: Mat4,
-    /// The eye, and the distance at which haze is thick.
-    eye: Vec4,
-    right: Vec4,
-    up: Vec4,
-    forward: Vec4,
+/// A checked camera, for a picture of some size.
+#[derive(Clone, Copy)]
+pub(crate) struct Lens {
+    pub eye: Vec3,
+    pub forward: Vec3,
+    /// Scaled to reach the edges of the picture at one metre.
+    pub right: Vec3,
+    pub up: Vec3,
+    /// Metres to the target.
+    pub focus: f32,
+    /// The size of a pixel at one metre.
+    pub pixel: f32,
+    depth: [f32; 2],
+}
+
+impl Lens {
+    /// From positions relative to the eye.
+    pub fn to_clip(self) -> Mat4 {
+        let rows = [
+            (self.right / self.right.length_squared()).extend(0.0),
+            (self.up / self.up.length_squared()).extend(0.0),
+            self.forward.extend(0.0) * self.depth[0] + Vec4::W * self.depth[1],
+            self.forward.extend(0.0),
+        ];
+        Mat4::from_cols_array_2d(&rows.map(Into::into)).transpose()
+    }
 }
 
 impl Camera {
     /// A camera at `eye` that looks at `target`.
     pub fn new(eye: impl Into<[f32; 3]>, target: impl Into<[f32; 3]>) -> Self {
-        Self { eye: eye.into(), target: target.into(), field_of_view: 0.6 }
+        Self {
+            eye: eye.into(),
+            target: target.into(),
+            field_of_view: 0.6,
+            up: [0.0, 1.0, 0.0],
+            depth: None,
+        }
     }
 
-    /// A raised view of these characters. It takes in the whole of a small crowd. It stands at
+    /// Your own camera, with the very depths that it gives your own drawing. The matrices are column by column: from the world
+    /// to a view along −Z, and a centred perspective from there to depths of 0 to 1, either way round.
+    pub fn from_matrices(view: [f32; 16], projection: [f32; 16]) -> Result<Self, RenderError> {
+        let to_world = Mat4::from_cols_array(&view).inverse();
+        if !to_world.is_finite()
+            || projection[11] != -1.0
+            || projection[8].hypot(projection[9]) > 0.01
+        {
+            return Err(RenderError::Invalid("the camera needs a view that has an inverse, and a centred, right-handed perspective".into()));
+        }
+        let eye = to_world.w_axis.truncate();
+        Ok(Self {
+            field_of_view: 2.0 * projection[5].recip().atan(),
+            up: to_world.y_axis.truncate().into(),
+            depth: Some([-projection[10], projection[14]]),
+            ..Self::new(eye, eye - to_world.z_axis.truncate().normalize_or_zero() * FOCUS)
+        })
+    }
+
+    /// A raised view of a world's characters. It takes in the whole of a small crowd. It stands at
     /// the edge of a large one, close enough to make people out, and looks across it.
-    pub fn framing(poses: &Poses) -> Self {
-        let people = || {
-            poses.batches().flat_map(|batch| {
-                let height = batch.character().height();
-                batch
-                    .instances()
-                    .iter()
-                    .map(move |instance| (Vec3::from(instance.position), height * instance.scale))
-            })
-        };
-        let Some(height) = people().map(|person| person.1).reduce(f32::max) else {
-            return Self::new([0.0, 2.0, 6.0], [0.0, 1.0, 0.0]);
-        };
-        let height = height.max(0.01);
-        let (min, max) =
-            people().fold((Vec3::MAX, Vec3::MIN), |(min, max), (at, _)| (min.min(at), max.max(at)));
+    pub fn framing(world: &World) -> Self {
+        let height_of = |kind| world.character(kind).map_or(0.0, |character| character.height());
+        let people: Vec<(Vec3, f32)> = world
+            .statuses()
+            .map(|status| (status.position.into(), height_of(status.kind)))
+            .collect();
+        let height =
+            people.iter().map(|person| person.1).reduce(f32::max).unwrap_or(1.75).max(0.01);
+        let (mut min, mut max) = people
+            .iter()
+            .fold((Vec3::MAX, Vec3::MIN), |(min, max), (at, _)| (min.min(*at), max.max(*at)));
+        // A small level is shown whole, as people may be about to come in or to cross it.
+        let bounds = world.level().map(|level| level.bounds().map(Vec2::from));
+        if let Some([low, high]) =
+            bounds.filter(|[low, high]| people.is_empty() || low.distance(*high) < 40.0 * height)
+        {
+            let heights = if people.is_empty() { [0.0; 2] } else { [min.y, max.y] };
+            (min, max) =
+                (Vec3::new(low.x, heights[0], low.y), Vec3::new(high.x, heights[1], high.y));
+        } else if people.is_empty() {
+            (min, max) = (Vec3::ZERO, Vec3::ZERO);
+        }
         let (centre, radius) = ((min + max) / 2.0, min.distance(max) / 2.0);
-        if radius < 12.0 * height {
+        if radius < if bounds.is_some() { 20.0 } else { 12.0 } * height || people.is_empty() {
             let target = centre + Vec3::Y * height * 0.5;
-            let rise = 0.12 + 0.3 * radius / (radius + 2.0 * height);
+            let rise =
+                0.12 + if bounds.is_some() { 0.6 } else { 0.3 } * radius / (radius + 2.0 * height);
             return Self::new(
                 target + Vec3::new(0.35, rise, 0.93) * (2.2 * height + 2.0 * radius),
                 target,
@@ -69,51 +122,70 @@ impl Camera {
         // The middle of the near edge may be empty ground, so go by whoever is closest to it.
         let edge = Vec3::new(centre.x, centre.y, max.z);
         let gap = |at: &Vec3| at.distance_squared(edge);
-        let front = people()
+        let front = people
+            .iter()
             .map(|person| person.0)
             .min_by(|a, b| gap(a).total_cmp(&gap(b)))
             .unwrap_or(edge);
-        let eye = front + Vec3::new(1.5, 2.9, 6.2) * height;
-        Self { field_of_view: 0.75, ..Self::new(eye, front + Vec3::new(-1.0, 0.5, -3.0) * height) }
+        let eye = front + Vec3::new(1.5, 3.4, 4.6) * height;
+        Self { field_of_view: 0.75, ..Self::new(eye, front + Vec3::new(-1.5, 0.3, -6.0) * height) }
     }
 
-    /// The view that poses whoever it sees, for a picture of this size.
-    pub fn view(&self, width: u32, height: u32) -> View<'static> {
-        View::camera(self.eye, self.target, self.field_of_view, [width, height])
+    /// The view that poses just what a picture of this width and height needs: whoever it sees, or sees the shadow of.
+    pub fn view(&self, size: [u32; 2], lighting: &Lighting) -> View<'static> {
+        let view =
+            View::camera(self.eye, self.target, self.field_of_view, size).up(self.up).share_poses();
+        if lighting.shadows { view.shadows(lighting.sun()) } else { view }
     }
 
-    pub(crate) fn uniform(&self, aspect: f32) -> Result<FrameUniform, RenderError> {
+    /// Where a point is in a picture of this size, in pixels from the top left, unless it is behind the camera.
+    pub fn project(&self, point: impl Into<[f32; 3]>, size: [u32; 2]) -> Option<[f32; 2]> {
+        let lens = self.lens(size, true).ok()?;
+        let clip = lens.to_clip() * (Vec3::from(point.into()) - lens.eye).extend(1.0);
+        (clip.w > NEAR).then(|| {
+            [
+                (1.0 + clip.x / clip.w) * size[0] as f32 / 2.0,
+                (1.0 - clip.y / clip.w) * size[1] as f32 / 2.0,
+            ]
+        })
+    }
+
+    pub(crate) fn lens(
+        &self,
+        [width, height]: [u32; 2],
+        reversed: bool,
+    ) -> Result<Lens, RenderError> {
+        let refuse = |cause: String| Err(RenderError::Invalid(cause));
         let (eye, target) = (Vec3::from(self.eye), Vec3::from(self.target));
-        let forward = (target - eye).try_normalize().ok_or_else(|| {
-            RenderError::Invalid(format!(
+        let Some(forward) = (target - eye).try_normalize() else {
+            return refuse(format!(
                 "the camera at {:?} cannot look at {:?}",
                 self.eye, self.target
-            ))
-        })?;
+            ));
+        };
         if !(0.001..=3.1).contains(&self.field_of_view) {
-            let cause = format!(
+            return refuse(format!(
                 "the field of view is {}, but must be from 0.001 to 3.1",
                 self.field_of_view
-            );
-            return Err(RenderError::Invalid(cause));
+            ));
         }
-        let right = forward.cross(Vec3::Y).normalize_or(Vec3::X);
-        let up = right.cross(forward);
-        let half_height = (self.field_of_view / 2.0).tan();
-        let half_width = half_height * aspect;
-        // Depth runs from 1 at the near plane to 0 at infinity, which suits floats best.
-        let rows = [
-            (right / half_width).extend(0.0),
-            (up / half_height).extend(0.0),
-            Vec4::W * NEAR,
-            forward.extend(0.0),
-        ];
-        Ok(FrameUniform {
-            to_clip: Mat4::from_cols_array_2d(&rows.map(Into::into)).transpose(),
-            eye: eye.extend((8.0 * eye.distance(target)).max(300.0)),
-            right: (right * half_width).extend(0.0),
-            up: (up * half_height).extend(0.0),
-            forward: forward.extend(0.0),
+        if width.min(height) == 0 {
+            return refuse(format!("a picture cannot be {width} × {height}"));
+        }
+        let depth = self.depth.unwrap_or(if reversed { [0.0, NEAR] } else { [1.0, -NEAR] });
+        if (depth[1] > 0.0) != reversed {
+            return refuse("the camera's depth runs the other way from that of the targets".into());
+        }
+        let (right, rise) =
+            (forward.cross(self.up.into()).normalize_or(Vec3::X), (self.field_of_view / 2.0).tan());
+        Ok(Lens {
+            eye,
+            forward,
+            right: right * rise * width as f32 / height as f32,
+            up: right.cross(forward) * rise,
+            focus: eye.distance(target),
+            pixel: 2.0 * rise / height as f32,
+            depth,
         })
     }
 }

@@ -20,27 +20,55 @@ pub enum RenderError {
     /// The device failed, or ran out of memory.
     #[error("the graphics device failed: {0}")]
     Device(String),
+    /// The device is gone, as after a driver's reset. A new one may work.
+    #[error("the graphics device was lost: {0}")]
+    Lost(String),
 }
 
 pub(crate) fn device_error(error: impl std::fmt::Display) -> RenderError {
     RenderError::Device(error.to_string())
 }
 
-pub(crate) struct Gpu {
+/// wgpu, as its environment variables set it up.
+pub fn instance() -> wgpu::Instance {
+    wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
+}
+
+/// A device and its queue.
+pub struct Gpu {
+    /// The device.
     pub device: wgpu::Device,
+    /// Its queue.
     pub queue: wgpu::Queue,
+    /// The name of its adapter.
     pub adapter: String,
     /// The first error since the last check. wgpu would otherwise panic on it.
     failure: Arc<Mutex<Option<RenderError>>>,
 }
 
 impl Gpu {
-    pub fn open() -> Result<Self, RenderError> {
-        let instance =
-            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    /// A host's, which deals with its own errors.
+    pub(crate) fn borrowed(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            adapter: String::new(),
+            failure: Arc::default(),
+        }
+    }
+
+    /// Opens the fastest adapter that can draw to the `surface`.
+    pub fn open(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface>,
+    ) -> Result<(Self, wgpu::Adapter), RenderError> {
         let power_preference =
             wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+        let options = wgpu::RequestAdapterOptions {
+            power_preference,
+            compatible_surface: surface,
+            ..Default::default()
+        };
         let adapter = pollster::block_on(instance.request_adapter(&options))
             .map_err(|_| RenderError::NoAdapter)?;
         let wanted =
@@ -50,19 +78,41 @@ impl Gpu {
 
         let failure = Arc::new(Mutex::new(None));
         let sink = Arc::clone(&failure);
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            if let Ok(mut first) = sink.lock() {
-                first.get_or_insert(device_error(error));
-            }
-        }));
-        Ok(Self { device, queue, adapter: adapter.get_info().name, failure })
+        let note = move |error: RenderError| {
+            _ = sink.lock().map(|mut first| _ = first.get_or_insert(error))
+        };
+        let on_loss = note.clone();
+        device.set_device_lost_callback(move |_, cause| on_loss(RenderError::Lost(cause)));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| note(device_error(error))));
+        Ok((Self { device, queue, adapter: adapter.get_info().name, failure }, adapter))
     }
 
+    /// Gives the first error since the last check.
     pub fn check(&self) -> Result<(), RenderError> {
         self.failure.lock().map_err(device_error)?.take().map_or(Ok(()), Err)
     }
 
-    pub fn buffer(&self, usage: wgpu::BufferUsages, contents: &[u8]) -> wgpu::Buffer {
+    /// One that can be drawn into. Its size is its width, height and layers.
+    pub(crate) fn texture(
+        &self,
+        [width, height, depth_or_array_layers]: [u32; 3],
+        format: wgpu::TextureFormat,
+        sample_count: u32,
+        usage: wgpu::TextureUsages,
+    ) -> wgpu::Texture {
+        self.device.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width, height, depth_or_array_layers },
+            mip_level_count: 1,
+            sample_count,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | usage,
+            view_formats: &[],
+        })
+    }
+
+    pub(crate) fn buffer(&self, usage: wgpu::BufferUsages, contents: &[u8]) -> wgpu::Buffer {
         self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
             label: None,
             contents,
@@ -71,7 +121,7 @@ impl Gpu {
     }
 
     /// A bind group with these resources at bindings 0, 1 and so on.
-    pub fn bind(
+    pub(crate) fn bind(
         &self,
         layout: &wgpu::BindGroupLayout,
         resources: &[wgpu::BindingResource],

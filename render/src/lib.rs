@@ -2,15 +2,34 @@
 //!
 //! Draws packed pose buffers with wgpu. It never changes the world.
 
+mod buffers;
 mod camera;
-mod character;
+mod cascades;
+mod crowd;
+mod effects;
+mod frame;
 mod gpu;
+mod lighting;
+mod material;
+mod mesh;
+mod offscreen;
+mod painter;
 mod picture;
 mod pipelines;
-mod renderer;
+mod scene;
+mod scenery;
+mod simplify;
 mod target;
 
 pub use camera::Camera;
-pub use gpu::RenderError;
+pub use effects::Effects;
+pub use gpu::{Gpu, RenderError, instance};
+pub use lighting::Lighting;
+pub use offscreen::{Renderer, limit_buffers};
+pub use painter::Painter;
 pub use picture::Picture;
-pub use renderer::{Renderer, limit_bindings};
+pub use pipelines::Targets;
+pub use scene::{FrameCounts, Scene};
+pub use simplify::triangle_counts;
+pub use target::Attachments;
+pub use wgpu;

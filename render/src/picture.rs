@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use image::ImageEncoder;
 
 /// A drawn frame, and what it took.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Picture {
     /// Pixels across.
@@ -14,17 +14,15 @@ pub struct Picture {
     pub height: u32,
     /// sRGB with alpha, top row first.
     pub pixels: Vec<[u8; 4]>,
-    /// How many characters were drawn.
-    pub drawn: usize,
-    /// How many draw calls that took.
-    pub draw_calls: usize,
-    /// Bytes of poses and settings sent to the GPU. Meshes and textures are sent once, and not counted.
-    pub upload_bytes: usize,
+    /// What it took.
+    pub counts: crate::FrameCounts,
+    /// How long the CPU took to sort and upload it.
+    pub preparing: std::time::Duration,
 }
 
 impl std::fmt::Debug for Picture {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "Picture({} × {}, {} drawn)", self.width, self.height, self.drawn)
+        write!(formatter, "Picture({} × {}, {} drawn)", self.width, self.height, self.counts.drawn)
     }
 }
 

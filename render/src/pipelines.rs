@@ -1,27 +1,65 @@
 //! The shaders, and the state that each is drawn with.
 
-use teem_core::model::Vertex;
-use wgpu::{BindingType, BufferBindingType};
+use teem_core::{Instance, Vertex};
+use wgpu::{
+    BindingType, BufferBindingType, CompareFunction, TextureFormat, VertexBufferLayout,
+    VertexStepMode, vertex_attr_array,
+};
 
-use crate::target::{COLOUR, DEPTH, SAMPLES};
+use crate::effects::Glow;
+use crate::scenery::SceneryVertex;
 
-const SOURCE: &str = concat!(
+const SOURCES: [&str; 5] = [
+    teem_core::SKINNING_WGSL,
     include_str!("shaders/frame.wgsl"),
-    include_str!("shaders/skinning.wgsl"),
     include_str!("shaders/character.wgsl"),
     include_str!("shaders/ground.wgsl"),
-);
+    include_str!("shaders/glow.wgsl"),
+];
+pub(crate) const SHADOW_FORMAT: TextureFormat = TextureFormat::Depth32Float;
+
+/// The attachments of the passes that a [`Painter`](crate::Painter) draws in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Targets {
+    pub(crate) colour: TextureFormat,
+    pub(crate) depth: TextureFormat,
+    pub(crate) samples: u32,
+    pub(crate) reversed_depth: bool,
+}
+
+impl Targets {
+    /// One colour target and a depth buffer, with this many samples a pixel. Depth is 0 at the near plane.
+    ///
+    /// `Rgba8Unorm` and `Bgra8Unorm` are given sRGB values. Any other format is given linear ones.
+    pub fn new(colour: TextureFormat, depth: TextureFormat, samples: u32) -> Self {
+        Self { colour, depth, samples, reversed_depth: false }
+    }
+
+    /// The same, with a depth of 1 at the near plane.
+    pub fn reversed_depth(self) -> Self {
+        Self { reversed_depth: true, ..self }
+    }
+
+    pub(crate) fn needs_encoding(&self) -> bool {
+        self.colour.add_srgb_suffix() != self.colour
+    }
+}
 
 pub(crate) struct Pipelines {
     pub frame_layout: wgpu::BindGroupLayout,
     pub crowd_layout: wgpu::BindGroupLayout,
     pub material_layout: wgpu::BindGroupLayout,
     pub backdrop: wgpu::RenderPipeline,
-    pub shadows: wgpu::RenderPipeline,
+    pub scenery: wgpu::RenderPipeline,
+    pub smudges: wgpu::RenderPipeline,
+    pub glows: wgpu::RenderPipeline,
     /// Culls backs, and never discards, so that the GPU can test depth early.
     pub solid: wgpu::RenderPipeline,
     /// Decides for each pixel whether it shows: for cut-outs, two sides and mirrored joints.
     pub careful: wgpu::RenderPipeline,
+    pub scenery_shadow: wgpu::RenderPipeline,
+    pub solid_shadow: wgpu::RenderPipeline,
+    pub cut_out_shadow: wgpu::RenderPipeline,
 }
 
 fn layout(device: &wgpu::Device, types: &[BindingType]) -> wgpu::BindGroupLayout {
@@ -41,84 +79,183 @@ fn layout(device: &wgpu::Device, types: &[BindingType]) -> wgpu::BindGroupLayout
     })
 }
 
+/// How a pipeline treats its targets.
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    /// Covers everything, and leaves depth alone.
+    Behind,
+    Opaque(Option<wgpu::Face>),
+    /// Quads that are blended in with premultiplied alpha.
+    Blended,
+    Shadow,
+}
+
+const fn records<T>(
+    step_mode: VertexStepMode,
+    attributes: &'static [wgpu::VertexAttribute],
+) -> Option<VertexBufferLayout<'static>> {
+    Some(VertexBufferLayout { array_stride: size_of::<T>() as u64, step_mode, attributes })
+}
+
+type Buffer = Option<VertexBufferLayout<'static>>;
+const INSTANCES: Buffer = records::<Instance>(
+    VertexStepMode::Instance,
+    &vertex_attr_array![7 => Float32x4, 8 => Float32x4, 9 => Uint32x4],
+);
+const MESH: Buffer = records::<Vertex>(
+    VertexStepMode::Vertex,
+    &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Uint16x4, 4 => Float32x4, 5 => Unorm16x4, 6 => Uint32],
+);
+const SCENERY: Buffer = records::<SceneryVertex>(
+    VertexStepMode::Vertex,
+    &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x4],
+);
+const GLOWS: Buffer =
+    records::<Glow>(VertexStepMode::Instance, &vertex_attr_array![0 => Float32x4, 1 => Float32x4]);
+
+struct Builder<'a> {
+    device: &'a wgpu::Device,
+    targets: &'a Targets,
+    module: wgpu::ShaderModule,
+    groups: [Option<&'a wgpu::BindGroupLayout>; 3],
+}
+
+impl Builder<'_> {
+    /// One that binds the first few `groups`. With no name for it, it has no fragment shader.
+    fn build(
+        &self,
+        [vertex, fragment]: [&str; 2],
+        groups: usize,
+        buffers: &[Buffer],
+        manner: Manner,
+    ) -> wgpu::RenderPipeline {
+        let (targets, module, is_shadow) = (self.targets, &self.module, manner == Manner::Shadow);
+        let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &self.groups[..groups],
+            ..Default::default()
+        });
+        let blend =
+            (manner == Manner::Blended).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let colour = [Some(wgpu::ColorTargetState {
+            format: targets.colour,
+            blend,
+            write_mask: wgpu::ColorWrites::ALL,
+        })];
+        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(vertex),
+            layout: Some(&layout),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(vertex),
+                compilation_options: Default::default(),
+                buffers,
+            },
+            primitive: match manner {
+                Manner::Opaque(cull_mode) => {
+                    wgpu::PrimitiveState { cull_mode, ..Default::default() }
+                }
+                Manner::Blended => wgpu::PrimitiveState {
+                    topology: wgpu::PrimitiveTopology::TriangleStrip,
+                    ..Default::default()
+                },
+                Manner::Behind | Manner::Shadow => Default::default(),
+            },
+            depth_stencil: Some(wgpu::DepthStencilState {
+                format: if is_shadow { SHADOW_FORMAT } else { targets.depth },
+                depth_write_enabled: Some(matches!(manner, Manner::Opaque(_) | Manner::Shadow)),
+                depth_compare: Some(match manner {
+                    Manner::Behind => CompareFunction::Always,
+                    _ if is_shadow || targets.reversed_depth => CompareFunction::GreaterEqual,
+                    _ => CompareFunction::LessEqual,
+                }),
+                stencil: Default::default(),
+                bias: wgpu::DepthBiasState {
+                    slope_scale: if is_shadow { -1.5 } else { 0.0 },
+                    ..Default::default()
+                },
+            }),
+            multisample: wgpu::MultisampleState {
+                count: if is_shadow { 1 } else { targets.samples },
+                ..Default::default()
+            },
+            fragment: (!fragment.is_empty()).then(|| wgpu::FragmentState {
+                module,
+                entry_point: Some(fragment),
+                compilation_options: Default::default(),
+                targets: if is_shadow { &[] } else { &colour },
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}
+
 impl Pipelines {
-    pub fn new(device: &wgpu::Device) -> Self {
+    pub fn new(device: &wgpu::Device, targets: &Targets) -> Self {
         let buffer =
             |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
         let (uniform, storage) = (
             buffer(BufferBindingType::Uniform),
             buffer(BufferBindingType::Storage { read_only: true }),
         );
-        let texture = BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Float { filterable: true },
-            view_dimension: wgpu::TextureViewDimension::D2,
+        let texture = |sample_type, view_dimension| BindingType::Texture {
+            sample_type,
+            view_dimension,
             multisampled: false,
         };
-        let frame_layout = layout(device, &[uniform]);
-        let crowd_layout = layout(device, &[storage, storage, uniform, storage, storage]);
+        let maps = texture(wgpu::TextureSampleType::Depth, wgpu::TextureViewDimension::D2Array);
+        let colours = texture(
+            wgpu::TextureSampleType::Float { filterable: true },
+            wgpu::TextureViewDimension::D2,
+        );
+        let frame_layout = layout(
+            device,
+            &[uniform, maps, BindingType::Sampler(wgpu::SamplerBindingType::Comparison)],
+        );
+        let crowd_layout = layout(device, &[storage, uniform, storage, storage]);
         let material_layout = layout(
             device,
-            &[uniform, texture, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)],
+            &[uniform, colours, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)],
         );
-        let groups = [Some(&frame_layout), Some(&crowd_layout), Some(&material_layout)];
 
-        let source = wgpu::ShaderSource::Wgsl(SOURCE.into());
+        let source = wgpu::ShaderSource::Wgsl(SOURCES.concat().into());
         let module = device
             .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("teem"), source });
-        let attributes = wgpu::vertex_attr_array![
-            0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Uint16x4, 4 => Float32x4, 5 => Unorm16x4, 6 => Uint32
-        ];
-        let array_stride = size_of::<Vertex>() as u64;
-        let mesh = [Some(wgpu::VertexBufferLayout {
-            array_stride,
-            step_mode: Default::default(),
-            attributes: &attributes,
-        })];
-
-        let pipeline = |[vertex, fragment]: [&str; 2], group_count: usize, cull_mode| {
-            let is_mesh = group_count == groups.len();
-            let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                bind_group_layouts: &groups[..group_count],
-                ..Default::default()
-            });
-            let blend = (!is_mesh).then_some(wgpu::BlendState::ALPHA_BLENDING);
-            device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: Some(fragment),
-                layout: Some(&layout),
-                vertex: wgpu::VertexState {
-                    module: &module,
-                    entry_point: Some(vertex),
-                    compilation_options: Default::default(),
-                    buffers: if is_mesh { &mesh } else { &[] },
-                },
-                primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
-                depth_stencil: Some(wgpu::DepthStencilState {
-                    format: DEPTH,
-                    depth_write_enabled: Some(is_mesh),
-                    depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
-                    stencil: Default::default(),
-                    bias: Default::default(),
-                }),
-                multisample: wgpu::MultisampleState { count: SAMPLES, ..Default::default() },
-                fragment: Some(wgpu::FragmentState {
-                    module: &module,
-                    entry_point: Some(fragment),
-                    compilation_options: Default::default(),
-                    targets: &[Some(wgpu::ColorTargetState {
-                        format: COLOUR,
-                        blend,
-                        write_mask: wgpu::ColorWrites::ALL,
-                    })],
-                }),
-                multiview_mask: None,
-                cache: None,
-            })
+        let builder = Builder {
+            device,
+            targets,
+            module,
+            groups: [&frame_layout, &crowd_layout, &material_layout].map(Some),
         };
+        let character = |entries, manner| builder.build(entries, 3, &[INSTANCES, MESH], manner);
         Self {
-            backdrop: pipeline(["backdrop_vertex", "backdrop_fragment"], 1, None),
-            shadows: pipeline(["shadow_vertex", "shadow_fragment"], 2, None),
-            solid: pipeline(["character_vertex", "solid_fragment"], 3, Some(wgpu::Face::Back)),
-            careful: pipeline(["character_vertex", "careful_fragment"], 3, None),
+            backdrop: builder.build(
+                ["backdrop_vertex", "backdrop_fragment"],
+                1,
+                &[],
+                Manner::Behind,
+            ),
+            scenery: builder.build(
+                ["scenery_vertex", "scenery_fragment"],
+                1,
+                &[SCENERY],
+                Manner::Opaque(None),
+            ),
+            smudges: builder.build(
+                ["smudge_vertex", "smudge_fragment"],
+                2,
+                &[INSTANCES],
+                Manner::Blended,
+            ),
+            glows: builder.build(["glow_vertex", "glow_fragment"], 1, &[GLOWS], Manner::Blended),
+            solid: character(
+                ["character_vertex", "solid_fragment"],
+                Manner::Opaque(Some(wgpu::Face::Back)),
+            ),
+            careful: character(["character_vertex", "careful_fragment"], Manner::Opaque(None)),
+            scenery_shadow: builder.build(["scenery_vertex", ""], 1, &[SCENERY], Manner::Shadow),
+            solid_shadow: character(["caster_vertex", ""], Manner::Shadow),
+            cut_out_shadow: character(["character_vertex", "cut_out_fragment"], Manner::Shadow),
             frame_layout,
             crowd_layout,
             material_layout,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use teem::{CharacterSettings, SimdLevel};
 
-/// Simulates, animates and draws very large crowds. With no command, runs the demo.
+/// Simulates, animates and draws very large crowds. With no command, shows the demo, or with no display runs it.
 #[derive(Parser)]
 #[command(name = "teem", version, args_conflicts_with_subcommands = true)]
 pub struct Arguments {
@@ -22,7 +22,9 @@ pub struct Arguments {
 pub enum Verb {
     /// Step a scenario with no graphics, posing everyone each tick, then report
     Run(Box<RunArguments>),
-    /// Step a scenario, then draw its last tick
+    /// Watch a scenario in a window, or a character file on a turntable
+    View(Box<RunArguments>),
+    /// Step a scenario, and draw its last tick, a GIF or numbered frames
     Render(Box<RenderArguments>),
     /// Show what a character, item, level or scenario file holds, and what Teem makes of it
     Inspect(InspectArguments),
@@ -143,7 +145,7 @@ impl CharacterOptions {
 
 #[derive(Args)]
 pub struct RenderArguments {
-    /// The PNG file to write
+    /// A .png of the last tick, a .gif, or numbered frames such as frames/%04d.png or frames/####.png
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
     /// The picture's size in pixels
@@ -155,6 +157,21 @@ pub struct RenderArguments {
     /// The point that the camera looks at
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     pub look_at: Option<[f32; 3]>,
+    /// The camera's angle from the bottom of the picture to the top
+    #[arg(long, value_name = "DEGREES")]
+    pub field_of_view: Option<f32>,
+    /// The hour to light it for, from 0 to 24 [default: the scenario's]
+    #[arg(long, value_name = "HOUR", value_parser = hour)]
+    pub time_of_day: Option<f32>,
+    /// In a GIF or numbered frames, the first tick to draw
+    #[arg(long, value_name = "TICK", default_value_t = 0)]
+    pub from: u64,
+    /// In those, draw one tick in so many [default: 2 in a GIF, else 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub every: Option<u64>,
+    /// Also draw what is out of view
+    #[arg(long)]
+    pub no_cull: bool,
     #[command(flatten)]
     pub run: RunArguments,
 }
@@ -209,6 +226,13 @@ fn global(text: &str) -> Result<(String, String), &'static str> {
     // A shell leaves no name of `$HeadSlot=5`.
     let parts = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
     parts.map(|(name, value)| (name.trim().into(), value.into())).ok_or("write it like HeadSlot=5")
+}
+
+fn hour(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|hour| (0.0..=24.0).contains(hour))
+        .ok_or("write it like 17.5, from 0 to 24")
 }
 
 fn place(text: &str) -> Result<([f32; 2], Option<f32>), &'static str> {

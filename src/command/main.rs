@@ -1,6 +1,8 @@
 //! The `teem` program.
 
 mod arguments;
+#[cfg(feature = "render")]
+mod film;
 mod inspect;
 mod inspect_items;
 mod map;
@@ -13,26 +15,59 @@ mod render;
 mod run;
 mod timing;
 mod validate;
+#[cfg(feature = "viewer")]
+mod view;
 
 use std::process::ExitCode;
 
-use arguments::{Arguments, Verb};
+use anyhow::{Result, anyhow};
+use arguments::{Arguments, RunArguments, Verb};
 use clap::Parser;
+use output::Report;
 
-fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    let report = match arguments.verb.unwrap_or(Verb::Run(Box::new(arguments.demo.into()))) {
+/// The demo is shown if it can be, unless the options ask for a report.
+fn demo(arguments: &RunArguments, as_json: bool) -> Result<Option<Report>> {
+    #[cfg(feature = "viewer")]
+    if !as_json && arguments.options.plot.is_none() {
+        match view::command(arguments) {
+            Err(error) if view::is_headless(&error) => {
+                output::tell(format_args!("note: running without a window, as {error}"))
+            }
+            shown => return shown.map(|()| None),
+        }
+    }
+    #[cfg(not(feature = "viewer"))]
+    let _ = as_json;
+    run::command(arguments).map(Some)
+}
+
+fn obey(Arguments { verb, demo: options, json }: Arguments) -> Result<Option<Report>> {
+    let Some(verb) = verb else { return demo(&options.into(), json) };
+    match verb {
         Verb::Run(arguments) => run::command(&arguments),
+        Verb::View(_) if json => Err(anyhow!("view has no --json")),
+        #[cfg(feature = "viewer")]
+        Verb::View(arguments) => return view::command(&arguments).map(|()| None),
+        #[cfg(not(feature = "viewer"))]
+        Verb::View(_) => Err(anyhow!("this build of teem lacks the `viewer` feature")),
         #[cfg(feature = "render")]
         Verb::Render(arguments) => render::command(&arguments),
         #[cfg(not(feature = "render"))]
-        Verb::Render(_) => Err(anyhow::anyhow!("this build of teem lacks the `render` feature")),
+        Verb::Render(_) => Err(anyhow!("this build of teem lacks the `render` feature")),
         Verb::Path(arguments) => path::command(&arguments),
         Verb::Validate(arguments) => validate::command(&arguments),
         Verb::Inspect(arguments) => inspect::command(&arguments),
         Verb::Pose { file, clip, time } => pose::command(&file, clip.as_deref(), time),
-    };
-    match report.and_then(|report| report.print(arguments.json)) {
+    }
+    .map(Some)
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let as_json = arguments.json;
+    match obey(arguments)
+        .and_then(|report| report.map_or(Ok(ExitCode::SUCCESS), |report| report.print(as_json)))
+    {
         Ok(status) => status,
         Err(error) => {
             output::tell(format_args!("error: {error:#}"));

@@ -1,48 +1,121 @@
 //! `teem render`.
 
+use std::time::Instant;
+
 use anyhow::Result;
-use teem::{Camera, Poses, Renderer};
+use teem::{Camera, Effects, FrameCounts, Lighting, Poses, Renderer, Scene, Simulation};
 
 use crate::arguments::RenderArguments;
-use crate::output::{OutputFile, Report, spinner};
-use crate::run::Run;
+use crate::film::Film;
+use crate::output::{Report, spinner};
+use crate::run::{Posed, Run};
+use crate::timing::Times;
+
+/// Draws the ticks of a run that a film wants.
+struct Crew<'a> {
+    arguments: &'a RenderArguments,
+    renderer: Renderer,
+    film: Film,
+    /// It is chosen at the first frame.
+    camera: Option<Camera>,
+    poses: Poses,
+    effects: Effects,
+    /// The last frame's.
+    counts: FrameCounts,
+    uploaded: usize,
+    preparing: Times,
+}
+
+impl Crew<'_> {
+    fn choose_camera(&self, simulation: &Simulation) -> Camera {
+        let (mut camera, arguments) = (Camera::framing(simulation.world()), self.arguments);
+        (camera.eye, camera.target, camera.field_of_view) = simulation
+            .scenario()
+            .camera()
+            .unwrap_or((camera.eye, camera.target, camera.field_of_view));
+        camera.eye = arguments.camera.unwrap_or(camera.eye);
+        camera.target = arguments.look_at.unwrap_or(camera.target);
+        camera.field_of_view =
+            arguments.field_of_view.map_or(camera.field_of_view, f32::to_radians);
+        camera
+    }
+
+    fn lighting(&self, simulation: &Simulation) -> Lighting {
+        Lighting::at_hour(self.arguments.time_of_day.unwrap_or(simulation.scenario().time_of_day()))
+    }
+
+    fn show(&mut self, simulation: &Simulation, tick: u64) -> Result<Posed> {
+        let (world, size, lighting) =
+            (simulation.world(), self.arguments.size, self.lighting(simulation));
+        self.effects.record(world);
+        if !self.film.wants(tick) {
+            return Ok(None);
+        }
+        let camera = self.camera.unwrap_or_else(|| self.choose_camera(simulation));
+        self.camera = Some(camera);
+        // Forced, so that a frame does not depend on who was in view in the one before.
+        let (view, start) = (camera.view(size, &lighting).force(), Instant::now());
+        world.pose(
+            &if self.arguments.no_cull { view.margin(f32::INFINITY) } else { view },
+            &mut self.poses,
+        )?;
+        let posing = start.elapsed();
+
+        let mut scene = Scene::new(&self.poses, camera);
+        (scene.lighting, scene.level, scene.effects) =
+            (lighting, world.level(), Some((&self.effects, world.time())));
+        let picture = match self.film.frames() {
+            1 => spinner(&format!("drawing on {}", self.renderer.adapter()), || {
+                self.renderer.render(&scene, size)
+            }),
+            _ => self.renderer.render(&scene, size),
+        }?;
+        (self.counts, self.uploaded) =
+            (picture.counts, self.uploaded + picture.counts.upload_bytes);
+        self.preparing.record(posing + picture.preparing);
+        self.film.add(&picture)?;
+        Ok(Some((posing, self.poses.joints_posed())))
+    }
+}
 
 pub fn command(arguments: &RenderArguments) -> Result<Report> {
-    let (out, [width, height]) = (&arguments.out, arguments.size);
     // Whatever can fail is tried before the run, which may be long.
-    let mut run = Run::prepare(&arguments.run)?;
-    OutputFile::check_png(out)?;
-    let mut renderer = Renderer::new()?;
-    renderer.render(&Poses::default(), &Camera::framing(&Poses::default()), width, height)?;
+    Renderer::check_size(arguments.size)?;
+    let mut run = Run::prepare(&arguments.run, false)?;
+    let film = Film::new(arguments, run.ticks, run.scenario.tick_rate())?;
+    let (frames, (camera, poses, effects, counts, uploaded)) = (film.frames(), Default::default());
+    let preparing = Times::new("prepare", frames);
+    let mut crew = Crew {
+        arguments,
+        renderer: Renderer::new()?,
+        film,
+        camera,
+        poses,
+        effects,
+        counts,
+        uploaded,
+        preparing,
+    };
+    crew.choose_camera(&run.simulation)
+        .view(arguments.size, &crew.lighting(&run.simulation))
+        .check()?;
 
-    let (mut report, mut poses) = run.finish()?;
-    let mut camera = Camera::framing(&poses);
-    (camera.eye, camera.target, camera.field_of_view) =
-        run.scenario.camera().unwrap_or((camera.eye, camera.target, camera.field_of_view));
-    camera.eye = arguments.camera.unwrap_or(camera.eye);
-    camera.target = arguments.look_at.unwrap_or(camera.target);
-    if run.scenario.camera().is_some() {
-        // The picture's own size or camera may show others than the scenario's did.
-        run.simulation.world().pose(&camera.view(width, height), &mut poses)?;
-    }
-    let picture = spinner(&format!("drawing on {}", renderer.adapter()), || {
-        renderer.render(&poses, &camera, width, height)
-    })?;
-    let mut file = OutputFile::create(out)?;
-    let written = picture.write_png(&mut file.writer);
-    file.finish(written)?;
-
-    report.json["adapter"] = renderer.adapter().into();
-    report.json["drawn"] = picture.drawn.into();
-    report.json["draw_calls"] = picture.draw_calls.into();
-    report.json["upload_bytes"] = picture.upload_bytes.into();
-    report.lines.push(format!(
-        "\n{}: {} drawn in {} draw calls from {} bytes, on {}",
-        out.display(),
-        picture.drawn,
-        picture.draw_calls,
-        picture.upload_bytes,
-        renderer.adapter()
-    ));
+    let mut report = run.finish(|simulation, tick| crew.show(simulation, tick))?;
+    crew.film.finish()?;
+    let (FrameCounts { drawn, draw_calls, triangles, upload_bytes, .. }, adapter) =
+        (crew.counts, crew.renderer.adapter());
+    let numbers = [
+        ("drawn", drawn),
+        ("draw_calls", draw_calls),
+        ("triangles", triangles),
+        ("upload_bytes", upload_bytes),
+        ("frames", frames as usize),
+        ("mean_upload_bytes", crew.uploaded / frames as usize),
+    ];
+    numbers.into_iter().for_each(|(name, number)| report.json[name] = number.into());
+    (report.json["adapter"], report.json["prepare_ms"]) =
+        (adapter.into(), crew.preparing.quantile(0.5).into());
+    let which = if frames > 1 { format!("{frames} frames, the last with ") } else { String::new() };
+    report.lines.push(format!("\n{}: {which}{drawn} drawn as {triangles} triangles in {draw_calls} draw calls from {upload_bytes} bytes, on {adapter}", arguments.out.display()));
     Ok(report)
 }

@@ -19,8 +19,26 @@ use crate::timing::Times;
 const PATIENCE: Duration = Duration::from_millis(500);
 
 pub fn command(arguments: &RunArguments) -> Result<Report> {
-    Ok(Run::prepare(arguments)?.finish()?.0)
+    let mut run = Run::prepare(arguments, false)?;
+    // With no camera everyone is posed in every tick, changed or not, so that the times compare.
+    let (mut poses, view) =
+        (Poses::default(), run.scenario.view().unwrap_or(View::default().force()));
+    run.finish(|simulation, _| {
+        let start = Instant::now();
+        simulation.world().pose(&view, &mut poses)?;
+        Ok(Some((start.elapsed(), poses.joints_posed())))
+    })
 }
+
+/// Whether a file is a character, by its name.
+pub fn is_character(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
+    })
+}
+
+/// How long posing took and how many joints it blended, in a tick that had any.
+pub type Posed = Option<(Duration, usize)>;
 
 pub fn open(path: Option<&Path>) -> Result<Scenario> {
     let names: Vec<&str> = Scenario::built_in_names().collect();
@@ -28,11 +46,10 @@ pub fn open(path: Option<&Path>) -> Result<Scenario> {
     if let Some(scenario) = path.to_str().and_then(Scenario::built_in) {
         return Ok(scenario);
     }
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    if extension == "glb" || extension == "gltf" {
+    if is_character(path) {
         bail!("{}: this is a character, not a scenario; give it as --character", path.display());
     }
-    if extension.is_empty() && !path.exists() {
+    if path.extension().is_none() && !path.exists() {
         bail!(
             "{}: there is no such file or built-in scenario; those are {}",
             path.display(),
@@ -42,17 +59,26 @@ pub fn open(path: Option<&Path>) -> Result<Scenario> {
     Ok(Scenario::load(path)?)
 }
 
+/// Writes the snapshot that was asked for, if any.
+pub fn save(options: &RunOptions, simulation: &Simulation) -> Result<()> {
+    let Some(path) = &options.save else { return Ok(()) };
+    teem::save_file(path, &simulation.snapshot())
+        .with_context(|| format!("{}: cannot write", path.display()))
+}
+
 /// A simulation that is ready to step.
 pub struct Run<'a> {
     options: &'a RunOptions,
     pub scenario: Scenario,
     pub simulation: Simulation,
-    ticks: u64,
+    pub overrides: Overrides,
+    pub ticks: u64,
     threads: usize,
 }
 
 impl<'a> Run<'a> {
-    pub fn prepare(arguments: &'a RunArguments) -> Result<Self> {
+    /// With `has_own_pool`, it is for a caller that steps it, rather than [`Self::finish`].
+    pub fn prepare(arguments: &'a RunArguments, has_own_pool: bool) -> Result<Self> {
         let options = &arguments.options;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = options.threads.map_or(cores, usize::from);
@@ -60,7 +86,7 @@ impl<'a> Run<'a> {
         (overrides.agents, overrides.seed, overrides.simd) =
             (options.agents, options.seed, options.simd);
         // Otherwise the world uses the pool that `finish` runs it in.
-        overrides.threads = usize::from(threads == 1);
+        overrides.threads = if has_own_pool { threads } else { usize::from(threads == 1) };
         overrides.character.clone_from(&options.character.file);
         overrides.character_settings = options.character.settings();
 
@@ -99,27 +125,31 @@ impl<'a> Run<'a> {
             simulation,
             ticks: options.ticks.unwrap_or(scenario.ticks()),
             scenario,
+            overrides,
             threads,
         })
     }
 
-    /// Takes every step, and returns the report and the last poses.
-    pub fn finish(&mut self) -> Result<(Report, Poses)> {
+    /// Takes every step. `show` is called before the first and after each, with the number taken.
+    pub fn finish(
+        &mut self,
+        show: impl FnMut(&Simulation, u64) -> Result<Posed> + Send,
+    ) -> Result<Report> {
         // The whole loop runs inside the pool, so that no tick pays for waking it.
         rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads)
             .build()?
-            .install(|| self.step_all())
+            .install(|| self.step_all(show))
     }
 
-    fn step_all(&mut self) -> Result<(Report, Poses)> {
+    fn step_all(
+        &mut self,
+        mut show: impl FnMut(&Simulation, u64) -> Result<Posed>,
+    ) -> Result<Report> {
         let (simulation, ticks) = (&mut self.simulation, self.ticks);
         let names = simulation.pass_times().map(|pass| pass.0).chain(["pose", "tick"]);
         let mut times: Vec<Times> = names.map(|name| Times::new(name, ticks)).collect();
-        // With no camera everyone is posed in every tick, changed or not, so that the times compare.
-        let (mut poses, view) =
-            (Poses::default(), self.scenario.view().unwrap_or(View::default().force()));
-        simulation.world().pose(&view, &mut poses)?;
+        let mut joints_posed = show(simulation, 0)?.map_or(0, |posed| posed.1);
 
         let plot = self.options.plot.as_deref().map(Plot::create).transpose()?;
         let mut map = plot.as_ref().map(|_| Map::new(simulation, ticks));
@@ -138,37 +168,39 @@ impl<'a> Run<'a> {
         for tick in 1..=ticks {
             let start = Instant::now();
             simulation.step()?;
-            let stepped = Instant::now();
-            simulation.world().pose(&view, &mut poses)?;
-            let end = Instant::now();
-            let taken =
-                simulation.pass_times().map(|pass| pass.1).chain([end - stepped, end - start]);
-            times.iter_mut().zip(taken).for_each(|(times, taken)| times.record(taken));
+            let (stepping, posed) = (start.elapsed(), show(simulation, tick)?);
+            let posing = posed.map(|posed| posed.0);
+            let taken = simulation
+                .pass_times()
+                .map(|pass| Some(pass.1))
+                .chain([posing, Some(stepping + posing.unwrap_or_default())]);
+            times
+                .iter_mut()
+                .zip(taken)
+                .for_each(|(times, taken)| taken.into_iter().for_each(|taken| times.record(taken)));
+            joints_posed = posed.map_or(joints_posed, |posed| posed.1);
             analysis.record(simulation);
             map.iter_mut().for_each(|map| map.record(simulation));
             written = written.and_then(|()| write_frame(simulation));
             if written.is_err() {
                 break;
             }
-            if end - began > PATIENCE {
+            if began.elapsed() > PATIENCE {
                 progress.set_position(tick);
             }
         }
         progress.finish_and_clear();
         simulation.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
         trajectories.map(|file| file.finish(written)).transpose()?;
-        if let Some(path) = &self.options.save {
-            teem::save_file(path, &simulation.snapshot())
-                .with_context(|| format!("{}: cannot write", path.display()))?;
-        }
+        save(self.options, simulation)?;
         map.zip(plot).map(|(map, plot)| map.draw(plot, simulation.world().level())).transpose()?;
-        let mut report = self.report(&times, &poses);
+        let mut report = self.report(&times, joints_posed);
         add_analysis(&mut report, &analysis);
-        Ok((report, poses))
+        Ok(report)
     }
 
     /// The last of `times` is of whole ticks.
-    fn report(&self, times: &[Times], poses: &Poses) -> Report {
+    fn report(&self, times: &[Times], joints_posed: usize) -> Report {
         let (world, hash) =
             (self.simulation.world(), format!("{:016x}", self.simulation.state_hash()));
         let (passes, tick) = (&times[..times.len() - 1], &times[times.len() - 1]);
@@ -181,7 +213,7 @@ impl<'a> Run<'a> {
             "state_hash": hash,
             "tick_ms": { "median": tick.quantile(0.5), "p99": tick.quantile(0.99), "max": tick.max },
             "passes": medians.collect::<serde_json::Map<_, _>>(),
-            "joints_posed": poses.joints_posed(),
+            "joints_posed": joints_posed,
         });
         let mut lines = vec![
             format!(
@@ -191,7 +223,7 @@ impl<'a> Run<'a> {
                 world.threads(),
                 world.simd()
             ),
-            format!("{} joints posed in the last tick", poses.joints_posed()),
+            format!("{joints_posed} joints posed in the last tick"),
             format!("state hash {hash}\n"),
             format!("{:<12}{:>10}{:>10}{:>10}", "pass (ms)", "median", "p99", "max"),
         ];

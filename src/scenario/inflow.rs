@@ -123,9 +123,7 @@ impl Inflow {
             // A leader may have gone by now.
             let goal = world.check_goal(&self.goal).map_or(Goal::Stand, |()| self.goal);
             let spawns = places.into_iter().map(|place| {
-                roster::member(group, place, &mut self.progress.random)
-                    .groups(self.kit.groups)
-                    .goal(goal)
+                roster::member(group, &self.kit, place, &mut self.progress.random).goal(goal)
             });
             let come = world.spawn(self.kind, spawns)?;
             self.kit.give(world, &come)?;

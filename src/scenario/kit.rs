@@ -13,6 +13,8 @@ pub(super) struct Kit {
     pub groups: u32,
     items: Vec<(u8, ItemId, Mounting)>,
     traps: Vec<Trap>,
+    /// Sets of parts, of which each member shows one.
+    pub wardrobe: Vec<Vec<u32>>,
 }
 
 impl Kit {

@@ -48,6 +48,13 @@ impl Scenario {
         let source = Source::new(text, path.as_ref());
         let file: schema::File = source.parse()?;
         file.check(&source)?;
+        let hour = teem_core::error::check_range(
+            "time_of_day",
+            file.time_of_day.unwrap_or(0.0),
+            0.0,
+            24.0,
+        );
+        hour.map_err(|error| source.error(&["time_of_day"], error))?;
         let scenario =
             Self { source, file, rewrite: None, default_agents: None, is_built_in: false };
         scenario.check_logic().map(|()| scenario)
@@ -88,6 +95,23 @@ impl Scenario {
     /// The view from that camera.
     pub fn view(&self) -> Option<View<'static>> {
         self.file.camera.map(|camera| camera.view())
+    }
+
+    /// The hour that it is drawn at, from 0 to 24. Default 14.5.
+    pub fn time_of_day(&self) -> f32 {
+        self.file.time_of_day.unwrap_or(14.5)
+    }
+
+    /// Its file, or the name of a built-in one.
+    pub fn path(&self) -> &Path {
+        &self.source.path
+    }
+
+    /// The same scenario as it is now, at its own size.
+    #[cfg(feature = "viewer")]
+    pub(crate) fn reopen(&self) -> Result<Self, LoadError> {
+        let built_in = self.path().to_str().filter(|_| self.is_built_in).and_then(Self::built_in);
+        built_in.map_or_else(|| Self::load(self.path()), Ok)
     }
 
     /// How many steps it asks for.

@@ -81,10 +81,20 @@ impl<'a> Muster<'a> {
         count: usize,
     ) -> Result<Troupe, ScenarioError> {
         let (source, group) = (&self.scenario.source, &self.scenario.file.groups[index]);
-        let (kit, character) = (
+        let (mut kit, character) = (
             Kit::new(self.scenario, index, self.armoury)?,
             self.cast.find(source, (index, group), self.armoury, self.overrides)?,
         );
+        // An empty name stands for none of them.
+        let bits = |name: &String| if name.is_empty() { Ok(0) } else { character.part_bits(name) };
+        let wardrobe = group
+            .one_of
+            .iter()
+            .filter(|_| self.overrides.character.is_none())
+            .map(|names| names.iter().map(bits).collect());
+        kit.wardrobe = wardrobe
+            .collect::<Result<_, _>>()
+            .map_err(|error| source.group_error(index, "one_of", error))?;
         let machine = self.scenario.machine(
             index,
             &group.behaviour,
@@ -133,19 +143,18 @@ impl<'a> Muster<'a> {
                 [-position[0] - 0.25, -position[2] - 0.25],
                 [0.25 - position[0], 0.25 - position[2]],
             );
-            let spawn =
-                roster::member(group, position, &mut random).groups(kit.groups).goal(match aim {
-                    Aim::Opposite(true) => Goal::Exit(opposite),
-                    Aim::Opposite(false) => Goal::Reach(opposite),
-                    _ => goal,
-                });
+            let spawn = roster::member(group, &kit, position, &mut random).goal(match aim {
+                Aim::Opposite(true) => Goal::Exit(opposite),
+                Aim::Opposite(false) => Goal::Reach(opposite),
+                _ => goal,
+            });
             if group.flock.is_some() || group.attach.is_some() { spawn.fed() } else { spawn }
         };
         let mut handles = world.spawn(kind, positions.iter().map(spawn)).map_err(refused)?;
         kit.give(world, &handles).map_err(|error| source.group_error(index, "items", error))?;
         if let Some(feed) = group.feed {
             (kind, handles) =
-                self.add_twins((index, feed), &character, &handles).map_err(refused)?;
+                self.add_twins((index, feed), (&character, &kit), &handles).map_err(refused)?;
         }
         self.carry(group, &handles).map_err(refused)?;
         self.handles.extend(handles);
@@ -155,7 +164,7 @@ impl<'a> Muster<'a> {
     fn add_twins(
         &mut self,
         (index, feed): (usize, Feed),
-        character: &Character,
+        (character, kit): (&Character, &Kit),
         remote: &[Handle],
     ) -> Result<(Kind, Vec<Handle>), Error> {
         let (group, mut random) =
@@ -166,7 +175,7 @@ impl<'a> Muster<'a> {
                     .heading(status.heading)
                     .radius(status.radius)
                     .groups(status.groups);
-                roster::dressed(group, twin, &mut random).filtered(feed.filtering())
+                roster::dressed(group, kit, twin, &mut random).filtered(feed.filtering())
             });
         let kind = self.kinds.find(&mut self.world, character, (&None, &Machine::travel()))?;
         let local = self.world.spawn(kind, twins)?;

@@ -5,6 +5,7 @@ use teem_core::{Level, Spawn};
 use teem_formats::LoadError;
 
 use super::Scenario;
+use super::kit::Kit;
 use super::placement::{Floor, rings};
 use super::schema::{Group, Rectangle};
 
@@ -37,18 +38,29 @@ pub(super) fn standing_room(
 }
 
 /// A member of a group, with no goal yet.
-pub(super) fn member(group: &Group, position: [f32; 3], random: &mut Random) -> Spawn {
-    let spawn = Spawn::at(position).radius(group.radius()).priority(group.priority.unwrap_or(1.0));
+pub(super) fn member(group: &Group, kit: &Kit, position: [f32; 3], random: &mut Random) -> Spawn {
+    let spawn = Spawn::at(position)
+        .groups(kit.groups)
+        .radius(group.radius())
+        .priority(group.priority.unwrap_or(1.0));
     let spawn = group.speed.draw(random).map_or(spawn, |speed| spawn.speed(speed));
-    dressed(group, group.delay.draw(random).map_or(spawn, |delay| spawn.delay(delay)), random)
+    dressed(group, kit, group.delay.draw(random).map_or(spawn, |delay| spawn.delay(delay)), random)
 }
 
-/// The same, in its group's colours.
-pub(super) fn dressed(group: &Group, spawn: Spawn, random: &mut Random) -> Spawn {
-    group.variation.map_or(spawn, |keys| {
+/// The same, with its group's colours, size and parts.
+pub(super) fn dressed(group: &Group, kit: &Kit, mut spawn: Spawn, random: &mut Random) -> Spawn {
+    if let Some(keys) = group.variation {
         let mask = keys.mask.unwrap_or(u32::MAX);
-        spawn.variation(random.word() & !mask | keys.bits & mask)
-    })
+        spawn = spawn.variation(random.word() & !mask | keys.bits & mask);
+    }
+    if !group.tint.0.is_empty() {
+        spawn = spawn.tint(group.tint.0[random.below(group.tint.0.len())]);
+    }
+    spawn = group.size.draw(random).map_or(spawn, |size| spawn.scale(size.clamp(0.01, 100.0)));
+    let unworn = |choices: &Vec<u32>| {
+        choices.iter().fold(0, |all, bits| all | bits) & !choices[random.below(choices.len())]
+    };
+    spawn.hide_parts(kit.wardrobe.iter().map(unworn).fold(0, |all, bits| all | bits))
 }
 
 /// For each group, the positions of those who are there from the start.

@@ -200,6 +200,11 @@ impl Simulation {
         &self.scenario
     }
 
+    /// The files that it was made from, besides its scenario's own.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.0.as_path())
+    }
+
     /// Its items.
     pub fn items(&self) -> impl Iterator<Item = &teem_core::Item> {
         self.armoury.arms.iter().map(|arm| &arm.item)

@@ -113,7 +113,7 @@ struct Saved {
 /// What decides a scenario's course.
 fn substance(text: &str) -> Option<toml::Table> {
     let mut table: toml::Table = text.parse().ok()?;
-    table.retain(|key, _| !["ticks", "camera", "line", "zone"].contains(&key));
+    table.retain(|key, _| !["ticks", "camera", "time_of_day", "line", "zone"].contains(&key));
     Some(table)
 }
 

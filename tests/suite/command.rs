@@ -22,6 +22,8 @@ pub fn folder() -> TempDir {
 
 pub fn teem(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_teem"));
+    // Plain `teem` would open a window.
+    command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
     command.current_dir(folder).args(arguments.split_whitespace());
     command
 }
@@ -137,7 +139,7 @@ fn render_writes_a_picture_of_the_same_run() {
     assert!(
         report["drawn"] == 40 && report["draw_calls"].is_u64() && report["adapter"].is_string()
     );
-    assert!(report["upload_bytes"].as_u64().unwrap() >= 40 * 25 * 48);
+    assert!(report["upload_bytes"].as_u64().unwrap() >= 40 * 48);
     assert_eq!(
         report["state_hash"],
         json(folder.path(), "run --agents 40 --ticks 9")["state_hash"]
@@ -254,4 +256,51 @@ fn the_shared_scenarios_run_as_they_stand() {
     let folder = crate::data("../scenarios");
     assert_eq!(json(&folder, "run door.toml")["left"], 100);
     assert_eq!(json(&folder, "run swap.toml")["arrived"], 2);
+}
+
+#[test]
+#[cfg(feature = "render")]
+#[ignore = "needs a graphics adapter"]
+fn render_writes_a_gif_or_numbered_frames_that_end_as_the_still_does() {
+    let (folder, run) =
+        (folder(), "render --agents 12 --ticks 9 --size 96x64 --camera 0,3,12 --look-at 0,1,0");
+    let open = |name: &str| image::open(folder.path().join(name)).unwrap().into_rgb8();
+    assert_eq!(
+        json(folder.path(), &format!("{run} --from 3 --every 3 --out a%03d.png"))["frames"],
+        3
+    );
+    json(folder.path(), &format!("{run} --from 9 --no-cull --out b##.png"));
+    json(folder.path(), &format!("{run} --out still.png"));
+    assert!(
+        open("a002.png") == open("still.png")
+            && open("b00.png") == open("still.png")
+            && open("a000.png") != open("still.png")
+    );
+
+    json(folder.path(), &format!("{run} --every 3 --out run.GIF"));
+    let mut film =
+        gif::Decoder::new(std::fs::File::open(folder.path().join("run.GIF")).unwrap()).unwrap();
+    let delays: Vec<u16> =
+        std::iter::from_fn(|| Some(film.read_next_frame().unwrap()?.delay)).collect();
+    assert_eq!(delays, [10; 4]);
+}
+
+#[test]
+#[cfg(feature = "viewer")]
+fn what_cannot_be_shown_or_filmed_is_refused_with_the_reason() {
+    let folder = folder();
+    for (arguments, cause) in [
+        ("render --agents 1 --out a.jpg", ".png or .gif"),
+        ("render --agents 1 --out a.png --every 2", "numbered frames"),
+        ("render --agents 1 --out a.gif --ticks 3 --from 4", "has 3 ticks"),
+        ("render --agents 1 --out a.png --size 0x9", "0 × 9"),
+        ("view cut.glb", "cut.glb"),
+        ("view --json", "no --json"),
+    ] {
+        let refused = teem(folder.path(), arguments).assert().code(2);
+        assert!(
+            String::from_utf8_lossy(&refused.get_output().stderr).contains(cause),
+            "{arguments}"
+        );
+    }
 }

@@ -12,6 +12,9 @@ mod clip_files;
 mod command;
 mod crowds;
 mod detail;
+#[cfg(feature = "wgpu30")]
+mod embedding;
+mod far_crowd;
 mod feet;
 mod filters;
 mod gltf_builder;
@@ -28,10 +31,14 @@ mod render;
 mod repeatable;
 mod routes;
 mod scenario;
+#[cfg(feature = "render")]
+mod scenes;
 mod snapshots;
 mod stage;
 mod torque;
 mod trackers;
+#[cfg(all(feature = "command", feature = "viewer", target_os = "linux"))]
+mod window;
 
 use std::path::PathBuf;
 

@@ -4,7 +4,7 @@ use glam::{DAffine3, DMat3, DQuat, Vec3};
 use serde_json::json;
 use teem::{
     Camera, Character, CharacterSettings, Goal, Machine, Model, Picture, Poses, RenderError,
-    Renderer, Spawn, View, World,
+    Renderer, Scene, Spawn, View, World,
 };
 use teem_core::character;
 use teem_core::model::{Joint, ModelData, Skeleton};
@@ -13,13 +13,17 @@ use crate::gltf_builder::{Gltf, TRIANGLE, about_z};
 use crate::real_characters::{KNIGHT, load};
 use crate::stage::{self, Stage, rig};
 
-fn as_it_is(model: &Model) -> Character {
+pub fn as_it_is(model: &Model) -> Character {
     let mut settings = CharacterSettings::default();
     (settings.scale, settings.facing) = (Some(1.0), Some(0.0));
     Character::new(model, &settings).unwrap()
 }
 
-fn posed(character: &Character, spawns: impl IntoIterator<Item = Spawn>, ticks: usize) -> Poses {
+pub fn posed(
+    character: &Character,
+    spawns: impl IntoIterator<Item = Spawn>,
+    ticks: usize,
+) -> Poses {
     let (mut world, mut poses) = (World::default(), Poses::default());
     let kind = world.add_kind(character, &Machine::travel()).unwrap();
     world.spawn(kind, spawns).unwrap();
@@ -28,8 +32,15 @@ fn posed(character: &Character, spawns: impl IntoIterator<Item = Spawn>, ticks: 
     poses
 }
 
+/// With no shadows, which a statue's other mesh levels would cast a little differently.
+fn draw(renderer: &mut Renderer, poses: &Poses, camera: Camera, side: u32) -> Picture {
+    let mut scene = Scene::new(poses, camera);
+    scene.lighting.shadows = false;
+    renderer.render(&scene, [side; 2]).unwrap()
+}
+
 /// The share of the pixels that clearly differ.
-fn difference(a: &Picture, b: &Picture) -> f32 {
+pub fn difference(a: &Picture, b: &Picture) -> f32 {
     let differs =
         |(a, b): &(&[u8; 4], &[u8; 4])| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > 8);
     a.pixels.iter().zip(&b.pixels).filter(differs).count() as f32 / a.pixels.len() as f32
@@ -94,7 +105,7 @@ fn assert_gpu_skins_as_the_cpu_does(character: &Character) {
     let camera =
         Camera::new(at + Vec3::new(0.0, -0.001, 2.6 * height), at + Vec3::Y * 0.6 * height);
     let [gpu, cpu, other] = [&moving, &still(&statue(&moving)), &still(character)]
-        .map(|poses| renderer.render(poses, &camera, 256, 256).unwrap());
+        .map(|poses| draw(&mut renderer, poses, camera, 700));
     assert!(difference(&gpu, &cpu) < 0.0005, "{}", difference(&gpu, &cpu));
     assert!(difference(&gpu, &other) > 0.01, "the comparison cannot tell poses apart");
 }
@@ -129,9 +140,12 @@ fn textures_show_on_outsides_only_even_on_a_mirrored_joint() {
         file.texture(mesh, &[[u, 0.5]; 3]);
         let poses = posed(&as_it_is(&file.load()), [Spawn::at([0.0; 3])], 0);
         let [front, back] = [2.0, -2.0].map(|z| {
-            let picture = renderer
-                .render(&poses, &Camera::new([0.3 * side, 0.3, z], [0.3 * side, 0.3, 0.0]), 9, 9)
-                .unwrap();
+            let picture = draw(
+                &mut renderer,
+                &poses,
+                Camera::new([0.3 * side, 0.3, z], [0.3 * side, 0.3, 0.0]),
+                9,
+            );
             picture.pixels[40]
         });
         assert!(front[channel] > 200 && front[1] < 20, "{front:?}");
@@ -147,19 +161,23 @@ fn a_crowd_too_large_for_one_binding_looks_the_same() {
         (0..30).map(|index| Spawn::at([index as f32 % 6.0, 0.0, (index / 6) as f32])),
         0,
     );
-    let (mut renderer, camera) = (Renderer::new().unwrap(), Camera::framing(&poses));
-    let whole = renderer.render(&poses, &camera, 200, 120).unwrap();
-    assert_eq!((whole.drawn, whole.draw_calls), (30, 3));
-    teem_render::limit_bindings(&mut renderer, 7 * 24 * 48);
-    let split = renderer.render(&poses, &camera, 200, 120).unwrap();
-    assert!(split.pixels == whole.pixels && split.draw_calls == 11);
+    let (mut renderer, camera) =
+        (Renderer::new().unwrap(), Camera::new([6.0, 4.0, 12.0], [2.5, 1.0, 2.0]));
+    let scene = Scene::new(&poses, camera);
+    let whole = renderer.render(&scene, [200, 120]).unwrap();
+    teem_render::limit_buffers(&mut renderer, 24 * 48);
+    let split = renderer.render(&scene, [200, 120]).unwrap();
+    assert!(whole.counts.drawn == 30 && split.counts.draw_calls > 20 * whole.counts.draw_calls);
+    assert_eq!(difference(&whole, &split), 0.0);
 
+    let (nobody, blind) = (Poses::default(), Camera::new([f32::NAN; 3], [0.0; 3]));
     assert!(
-        difference(&whole, &renderer.render(&Poses::default(), &camera, 200, 120).unwrap()) > 0.05
+        difference(&whole, &renderer.render(&Scene::new(&nobody, camera), [200, 120]).unwrap())
+            > 0.05
     );
-    assert!(matches!(renderer.render(&poses, &camera, 0, 120), Err(RenderError::Invalid(_))));
+    assert!(matches!(renderer.render(&scene, [0, 120]), Err(RenderError::Invalid(_))));
     assert!(matches!(
-        renderer.render(&poses, &Camera::new([f32::NAN; 3], [0.0; 3]), 8, 8),
+        renderer.render(&Scene::new(&poses, blind), [8, 8]),
         Err(RenderError::Invalid(_))
     ));
 }
@@ -170,7 +188,7 @@ fn the_gpu_morphs_each_character_as_the_cpu_does() {
     let (mut stage, mut renderer) =
         (Stage::new(&rig([]), &stage::as_it_is()), Renderer::new().unwrap());
     let camera = Camera::new([0.8, 1.0, 4.0], [0.3, 0.8, 0.0]);
-    let mut draw = |poses: &Poses| renderer.render(poses, &camera, 160, 160).unwrap();
+    let mut draw = |poses: &Poses| draw(&mut renderer, poses, camera, 160);
     stage.pose();
     let at_rest = draw(&stage.poses);
     [("smile", 1.5), ("blink", -1.0)]

@@ -3,6 +3,7 @@
 mod automatic;
 mod fit;
 mod gait;
+mod parts;
 mod plan;
 mod roles;
 mod root;
@@ -16,6 +17,8 @@ use gait::Feet;
 use plan::Planned;
 use roles::Roles;
 pub use settings::CharacterSettings;
+
+pub use parts::MeshPart;
 
 use crate::Error;
 use crate::action::{ActionList, ClipTiming, Cue};

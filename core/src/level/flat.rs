@@ -11,7 +11,7 @@ use crate::error::{Error, check_range, invalid};
 use crate::limits;
 
 /// Triangulates round `walls`, which may cross, and keeps what is `open`.
-fn triangulate(walls: &[[Vec2; 2]], open: impl Fn(Vec2) -> bool) -> Result<Mesh, Error> {
+pub(super) fn triangulate(walls: &[[Vec2; 2]], open: impl Fn(Vec2) -> bool) -> Result<Mesh, Error> {
     if walls.len() > limits::TRIANGLES / 16 {
         return Err(invalid(
             "the level",

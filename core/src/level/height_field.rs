@@ -95,6 +95,8 @@ impl HeightField {
                 }
             }
         }
-        Mesh::new((0..count).map(vertex).collect(), faces, None)
+        let mut mesh = Mesh::new((0..count).map(vertex).collect(), faces, None)?;
+        mesh.origin = super::scenery::Origin::Terrain(self.clone()).into();
+        Ok(mesh)
     }
 }

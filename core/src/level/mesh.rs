@@ -8,6 +8,7 @@ use super::Relief;
 use super::buckets::Buckets;
 use super::geometry::{distance_to_segment, nearest_on_segment, side};
 use super::relief::probe;
+use super::scenery::Origin;
 use crate::error::{Error, invalid};
 use crate::limits;
 use crate::model::Source;
@@ -51,6 +52,10 @@ pub struct Mesh {
     pub fastest: f32,
     /// What it was made from.
     pub(crate) source: Source,
+    /// The same, to draw.
+    pub(super) origin: Arc<Origin>,
+    /// The least height of that.
+    pub lowest: f32,
 }
 
 impl Mesh {
@@ -100,6 +105,8 @@ impl Mesh {
         }
         let fastest = triangles.iter().map(|triangle| triangle.speed).fold(0.0, f32::max);
         let mut mesh = Self {
+            origin: Arc::new(Origin::Flat),
+            lowest: vertices.iter().map(|vertex| vertex.y).fold(f32::MAX, f32::min),
             vertices,
             triangles,
             on_wall: Vec::new(),
@@ -110,6 +117,13 @@ impl Mesh {
         };
         mesh.index();
         Ok(mesh)
+    }
+
+    /// The same, drawn as these triangles.
+    pub fn drawn_as(self, triangles: Vec<[Vec3; 3]>) -> Self {
+        let lowest =
+            triangles.as_flattened().iter().map(|corner| corner.y).fold(self.lowest, f32::min);
+        Self { origin: Arc::new(Origin::Triangles(triangles)), lowest, ..self }
     }
 
     /// Brings the look-up structures up to date with the triangles.

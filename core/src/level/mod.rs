@@ -8,6 +8,7 @@ pub mod geometry;
 mod height_field;
 mod mesh;
 mod relief;
+pub mod scenery;
 #[cfg(test)]
 mod tests;
 mod walk;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, Vec3};
 
-/// A vertex as the GPU takes it. Rigid parts are skinned too, to one joint.
+/// A vertex as the GPU takes it, in 68 bytes. Rigid parts are skinned too, to one joint.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Vertex {
@@ -33,6 +33,7 @@ impl Default for Vertex {
 
 impl Vertex {
     /// Where it is under these skinning matrices.
+    #[doc(hidden)]
     pub fn skinned(&self, skin: &[DAffine3]) -> DVec3 {
         let position = Vec3::from(self.position).as_dvec3();
         let influences = self.joints.iter().zip(self.weights).filter(|(_, weight)| *weight > 0.0);

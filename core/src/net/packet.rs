@@ -7,6 +7,7 @@ use super::bits::{GARBLED, Reader, Writer};
 use crate::filter::Pose;
 use crate::item::Bulletin;
 use crate::limits::{self, ITEM_SLOTS};
+use crate::pose::Look;
 use crate::{Error, Handle};
 
 /// Bits in an angle.
@@ -48,6 +49,7 @@ pub(crate) struct Condition {
     pub teleports: u32,
     pub space: u32,
     pub is_ghost: bool,
+    pub look: Look,
 }
 
 /// News of one slot.
@@ -165,9 +167,10 @@ impl Update {
             [scale, radius].into_iter().for_each(|size| writer.float(size));
             writer.fixed(32, variation.into());
         }
-        if let Some(Condition { capabilities, groups, teleports, space, is_ghost }) = self.condition
+        if let Some(Condition { capabilities, groups, teleports, space, is_ghost, look }) =
+            self.condition
         {
-            [capabilities, groups, teleports, space]
+            [capabilities, groups, teleports, space, !look.tint, look.hidden_parts]
                 .into_iter()
                 .for_each(|word| writer.number(word.into()));
             writer.flag(is_ghost);
@@ -298,6 +301,7 @@ impl Update {
                 groups,
                 teleports,
                 space,
+                look: Look { tint: !reader.word()?, hidden_parts: reader.word()? },
                 is_ghost: reader.flag()?,
             });
         }

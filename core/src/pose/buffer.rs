@@ -5,6 +5,10 @@ use glam::{Quat, Vec3};
 
 use crate::placement::{Frame, Placement, turn};
 
+/// WGSL for a renderer of your own: the struct `TeemInstance`, and the functions `teem_skin`, `teem_position` and
+/// `teem_normal`. Add your own binding of `teem_joints: array<mat3x4f>`.
+pub const SKINNING_WGSL: &str = include_str!("skinning.wgsl");
+
 /// A skinning matrix: it carries a vertex from the mesh's space to the character's, in metres.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(16))]
@@ -22,7 +26,7 @@ impl JointMatrix {
 }
 
 /// Where a posed character stands in the world, in 48 bytes: position (three `f32`), scale (`f32`),
-/// rotation (four `f32`), variation (`u32`), and 12 reserved bytes.
+/// rotation (four `f32`), variation (`u32`), tint (four `u8`), hidden parts (`u32`) and pose (`u32`).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Instance {
@@ -34,25 +38,59 @@ pub struct Instance {
     pub rotation: [f32; 4],
     /// Bits that choose its colours.
     pub variation: u32,
-    reserved: [u32; 3],
+    /// Multiplies its colours: sRGB, and then 255.
+    pub tint: [u8; 4],
+    /// A bit for each [part](crate::Character::parts) that does not show.
+    pub hidden_parts: u32,
+    /// Among [`SharedPoses`](crate::SharedPoses), the index of its pose. Otherwise 0.
+    pub pose: u32,
+}
+
+crate::table::record! {
+    /// How a character differs from its kind, besides its size and its variation.
+    Look {
+        /// As [`Instance::tint`], from the lowest byte.
+        tint: u32 = u32::MAX,
+        /// As [`Instance::hidden_parts`].
+        hidden_parts: u32,
+    }
+}
+
+impl Look {
+    pub(crate) fn tinted(self, [red, green, blue]: [u8; 3]) -> Self {
+        Self { tint: u32::from_le_bytes([red, green, blue, 255]), ..self }
+    }
 }
 
 impl Instance {
     #[inline]
     pub(crate) fn new(position: [f32; 3], yaw: f32, scale: f32, variation: u32) -> Self {
         let (sine, cosine) = teem_simd::maths::half_sin_cos(yaw);
-        Self { position, scale, rotation: [0.0, sine, 0.0, cosine], variation, reserved: [0; 3] }
+        Self {
+            position,
+            scale,
+            rotation: [0.0, sine, 0.0, cosine],
+            variation,
+            tint: [255; 4],
+            ..Self::default()
+        }
     }
 
     pub(crate) fn placed(frame: Frame, scale: f32, variation: u32) -> Self {
         let Placement { position, rotation } = frame.into();
-        Self { position, scale, rotation, variation, reserved: [0; 3] }
+        Self { position, scale, rotation, variation, tint: [255; 4], ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn with_look(self, Look { tint, hidden_parts }: Look) -> Self {
+        Self { tint: tint.to_le_bytes(), hidden_parts, ..self }
     }
 
     /// The same, with its front raised by `pitch` and its left by `roll`.
     pub(crate) fn tilted(self, [pitch, roll]: [f32; 2]) -> Self {
         let tilt = Frame { rotation: turn([0.0, pitch, roll]), ..Frame::default() };
-        Self::placed(self.frame() * tilt, self.scale, self.variation)
+        let Placement { position, rotation } = (self.frame() * tilt).into();
+        Self { position, rotation, ..self }
     }
 
     pub(crate) fn frame(&self) -> Frame {

@@ -188,6 +188,20 @@ impl Recipe {
         &self.layers[..self.ends.count()]
     }
 
+    /// Takes each layer back towards the one of the same clip in `earlier`, by `share` of the way.
+    pub(crate) fn rewind(&mut self, earlier: &[Layer], share: f32) {
+        for layer in &mut self.layers[..self.ends.count()] {
+            let back = |old: &Layer| (old.phase - layer.phase + 0.5).rem_euclid(1.0) - 0.5;
+            let same = earlier.iter().filter(|old| old.clip == layer.clip && old.weight != 0.0);
+            if let Some(old) = same.min_by(|a, b| back(a).abs().total_cmp(&back(b).abs())) {
+                let phase = layer.phase + back(old) * share;
+                layer.phase =
+                    if (0.0..=1.0).contains(&phase) { phase } else { phase.rem_euclid(1.0) };
+                layer.weight += (old.weight - layer.weight) * share;
+            }
+        }
+    }
+
     fn lightest(&self) -> usize {
         let weight = |index: &usize| self.layers[*index].weight.abs();
         (0..self.ends.count()).rev().min_by(|a, b| weight(a).total_cmp(&weight(b))).unwrap_or(0)

@@ -55,6 +55,10 @@ pub enum Command {
     Mount(u8, Option<ItemId>),
     /// Sets an input of the item in a slot, as [`Equipment::set_input`](crate::Equipment::set_input) does.
     SetItemInput(u8, ItemInput, bool),
+    /// Replaces its [tint](crate::Spawn::tint).
+    SetTint([u8; 3]),
+    /// Replaces the [parts](crate::Spawn::hide_parts) of it that are not drawn.
+    HideParts(u32),
     /// Removes it.
     Despawn,
 }
@@ -102,6 +106,10 @@ impl State {
             (Command::SetLatency(seconds), _) => self.set_latency(handle, seconds)?,
             (Command::Gap(gap), _) => self.add_gap(handle, gap)?,
             (Command::Mark(mark), _) => self.add_mark(handle, mark)?,
+            (Command::SetTint(colour), _) => table.set_look(row, table.look(row).tinted(colour)),
+            (Command::HideParts(hidden_parts), _) => {
+                table.set_look(row, crate::pose::Look { hidden_parts, ..table.look(row) })
+            }
             (Command::SetGroups(groups), _) => {
                 table.standings.edit(row, |standing| standing.groups = groups)
             }

@@ -11,6 +11,7 @@ mod feeds;
 mod fields;
 mod gear;
 mod history;
+mod intent;
 mod loads;
 mod navigation;
 mod performance;
@@ -39,8 +40,9 @@ pub use event::Event;
 pub use fields::Field;
 pub use gear::{Equipment, ItemPlaces, ItemStatus, Mounting};
 pub use history::ActionWeight;
+pub use intent::Intent;
 pub use navigation::Barrier;
-pub use poses::{ItemBatch, PoseBatch, Poses, View};
+pub use poses::{ItemBatch, PoseBatch, Poses, SharedPoses, View};
 pub(crate) use replication::Appearance;
 pub use replication::{bulletins, hear};
 pub use snapshot::seal;
@@ -230,6 +232,7 @@ pub struct World {
     workers: Workers,
     queue: (Sender<Addressed>, Receiver<Addressed>),
     pub(crate) state: State,
+    keeps_past: bool,
 }
 
 impl Default for World {
@@ -252,6 +255,7 @@ impl World {
         Ok(Self {
             workers: Workers::new(settings.threads, settings.simd)?,
             queue: crossbeam::channel::unbounded(),
+            keeps_past: false,
             state: State {
                 seed,
                 filter,
@@ -280,6 +284,14 @@ impl World {
         self.state.tables.extend([steered?, fed?]);
         self.state.repertoires.push(Repertoire::new(character));
         Ok(kind)
+    }
+
+    /// What a kind looks like.
+    pub fn character(&self, kind: Kind) -> Result<&Character, Error> {
+        let repertoire = self.state.repertoires.get(kind.0 as usize);
+        repertoire
+            .map(|repertoire| &repertoire.character)
+            .ok_or_else(|| invalid("the kind", "is not of this world"))
     }
 
     /// How many characters there are.

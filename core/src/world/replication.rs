@@ -108,6 +108,7 @@ impl State {
                 teleports: standing.teleports,
                 space: realm.space,
                 is_ghost: standing.ghost != 0,
+                look: table.look(row),
             },
             pose: Pose::of(&body),
             vehicle: realm.vehicle,
@@ -115,10 +116,11 @@ impl State {
         })
     }
 
-    /// Gives a twin its server's capabilities, groups and solidity.
+    /// Gives a twin its server's capabilities, groups, look and solidity.
     pub(crate) fn adopt(&mut self, handle: Handle, condition: &Condition) -> Result<(), Error> {
         let Location { table, row } = self.slots.find(handle)?;
         self.tables[table as usize].set_ghost(row as usize, ghost::REMOTELY, condition.is_ghost);
+        self.tables[table as usize].set_look(row as usize, condition.look);
         self.crowd.is_current = false;
         self.apply(handle, Command::SetCapabilities(condition.capabilities))?;
         self.apply(handle, Command::SetGroups(condition.groups))

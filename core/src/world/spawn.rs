@@ -12,6 +12,7 @@ use crate::filter::{Filtering, Sample};
 use crate::level::Place;
 use crate::motion::journey::{Journey, mode};
 use crate::motion::{Steering, aim, check_position};
+use crate::pose::Look;
 use crate::random::Random;
 use crate::route::Goal;
 use crate::table::{Handle, Location};
@@ -32,6 +33,7 @@ pub struct Spawn {
     delay: f32,
     scale: Option<f32>,
     variation: Option<u32>,
+    look: Look,
     groups: u32,
     /// Its filter, if it is fed.
     fed: Option<Filtering>,
@@ -54,6 +56,7 @@ impl Spawn {
             delay: 0.0,
             scale: None,
             variation: None,
+            look: Look::default(),
             groups: 1,
             fed: None,
             thinks: true,
@@ -100,6 +103,16 @@ impl Spawn {
     /// Bits that choose its colours. Default: drawn from the seed.
     pub fn variation(self, bits: u32) -> Self {
         Self { variation: Some(bits), ..self }
+    }
+
+    /// Multiplies its colours by this one, in sRGB. Default white.
+    pub fn tint(self, colour: [u8; 3]) -> Self {
+        Self { look: self.look.tinted(colour), ..self }
+    }
+
+    /// Leaves these [parts](crate::Character::part_bits) of it undrawn. Default none.
+    pub fn hide_parts(self, bits: u32) -> Self {
+        Self { look: Look { hidden_parts: bits, ..self.look }, ..self }
     }
 
     /// Moves it by [`Command::Sample`](crate::Command::Sample) instead of by a goal. Others
@@ -270,6 +283,7 @@ impl State {
         let energy = character::data(&table.character).settings.carrier.energy;
         table.gear.iter_mut().for_each(|gear| gear.push(energy));
         table.variations.push(spawn.variation.unwrap_or(random.word()));
+        table.set_look(table.rows() - 1, spawn.look);
         handle
     }
 

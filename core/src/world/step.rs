@@ -42,6 +42,9 @@ impl World {
         state.events.clear();
         state.events.append(&mut state.pending);
         workers.enter(|| {
+            if self.keeps_past {
+                state.record_past(workers);
+            }
             for (index, (_, pass)) in PASSES.iter().enumerate() {
                 let start = Instant::now();
                 pass(state, workers, dt);

@@ -2,6 +2,7 @@
 
 use super::behaviour::Conduct;
 use super::gear::Gear;
+use super::poses::Past;
 use super::sides::Sides;
 use super::{Kind, Status};
 use crate::action::{Matcher, Report};
@@ -13,7 +14,7 @@ use crate::item::reference::with;
 use crate::machine::{Machine, Machines};
 use crate::motion::Steering;
 use crate::motion::journey::{Journey, Note};
-use crate::pose::Style;
+use crate::pose::{Look, Style};
 use crate::route::{Goal, Planner};
 use crate::table::{Columns, Digest, Handle, Outbox};
 
@@ -28,6 +29,10 @@ pub(super) struct Table {
     pub character: Character,
     pub handles: Vec<Handle>,
     pub variations: Vec<u32>,
+    /// Up to the last row that has ever had one of its own.
+    pub looks: Vec<Look>,
+    /// Each row before the last step, if the world keeps that.
+    pub past: Vec<Past>,
     pub bodies: Columns<Body>,
     pub machines: Machines,
     pub matchers: Columns<Matcher>,
@@ -43,6 +48,14 @@ pub(super) struct Table {
     pub has_styles: bool,
 }
 
+/// Moves row `last` into `row`, in a column whose missing rows have the default.
+fn swap_remove_short<T: Default>(column: &mut Vec<T>, row: usize, last: usize) {
+    let moved = if column.len() > last { column.pop().unwrap_or_default() } else { T::default() };
+    if let Some(value) = column.get_mut(row) {
+        *value = moved;
+    }
+}
+
 impl Table {
     pub fn new(
         kind: Kind,
@@ -55,6 +68,8 @@ impl Table {
             character: character.clone(),
             handles: Vec::new(),
             variations: Vec::new(),
+            looks: Vec::new(),
+            past: Vec::new(),
             bodies: Columns::default(),
             machines: Machines::new(machine.clone()),
             matchers: Columns::default(),
@@ -104,6 +119,8 @@ impl Table {
     pub fn swap_remove(&mut self, row: usize) -> Option<Handle> {
         self.handles.swap_remove(row);
         self.variations.swap_remove(row);
+        swap_remove_short(&mut self.looks, row, self.handles.len());
+        swap_remove_short(&mut self.past, row, self.handles.len());
         self.bodies.swap_remove(row);
         self.machines.swap_remove(row);
         self.matchers.swap_remove(row);
@@ -119,6 +136,18 @@ impl Table {
             Drive::Fed(filters) => filters.swap_remove(row),
         }
         self.handles.get(row).copied()
+    }
+
+    #[inline(always)]
+    pub fn look(&self, row: usize) -> Look {
+        self.looks.get(row).copied().unwrap_or_default()
+    }
+
+    pub fn set_look(&mut self, row: usize, look: Look) {
+        if look != self.look(row) {
+            self.looks.resize(self.looks.len().max(row + 1), Look::default());
+            self.looks[row] = look;
+        }
     }
 
     #[inline]
@@ -161,6 +190,9 @@ impl Table {
     pub fn digest(&self, digest: &mut Digest) {
         digest.update(bytemuck::cast_slice(&self.handles));
         digest.update(bytemuck::cast_slice(&self.variations));
+        for (look, row) in self.looks.iter().zip(0..).filter(|look| *look.0 != Look::default()) {
+            digest.update(bytemuck::bytes_of(&[row, look.tint, look.hidden_parts]));
+        }
         self.bodies.digest(digest);
         self.machines.runs.digest(digest);
         self.matchers.digest(digest);

@@ -123,5 +123,5 @@ pub fn level_from_triangles(
             .collect()
     });
     Mesh::new(vertices.collect(), faces.collect(), Some(Relief::new(fine.collect(), surfaces)))
-        .map(|mesh| level::from_mesh(mesh, input))
+        .map(|mesh| level::from_mesh(mesh.drawn_as(triangles.clone()), input))
 }

@@ -2,27 +2,61 @@
 
 struct Frame {
     to_clip: mat4x4f,
+    to_shadow: array<mat4x4f, 3>,
+    // Metres across a texel of each shadow map.
+    texels: vec3f,
+    // 0 with no shadows.
+    shadow_distance: f32,
     eye: vec3f,
     haze_distance: f32,
-    // Scaled to reach the edges of the picture at one metre.
+    // These two reach the edges of the picture at one metre.
     right: vec3f,
+    ground_height: f32,
     up: vec3f,
+    // The size of a pixel at one metre.
+    pixel: f32,
     forward: vec3f,
+    has_level: f32,
+    to_sun: vec3f,
+    encodes: f32,
+    sunlight: vec3f,
+    sky_light: vec3f,
+    ground_light: vec3f,
+    zenith: vec3f,
+    horizon: vec3f,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
+@group(0) @binding(1) var shadow_maps: texture_depth_2d_array;
+@group(0) @binding(2) var shadow_sampler: sampler_comparison;
 
-const TO_SUN = vec3f(-0.36, 0.72, 0.593);
-const SUN = vec3f(0.86, 0.79, 0.68);
-const SKY_LIGHT = vec3f(0.42, 0.48, 0.58);
-const BOUNCED_LIGHT = vec3f(0.27, 0.24, 0.2);
-const HORIZON = vec3f(0.68, 0.75, 0.83);
+// 1 where the shadow maps count, falling to 0 at their end.
+fn mapped(position: vec3f) -> f32 {
+    return saturate((frame.shadow_distance - length(position)) / max(0.2 * frame.shadow_distance, 1e-6));
+}
 
-// The colour that reaches the eye from a matt surface.
-fn shade(colour: vec3f, normal: vec3f, position: vec3f) -> vec3f {
-    let ambient = mix(BOUNCED_LIGHT, SKY_LIGHT, 0.5 + 0.5 * normal.y);
-    let lit = colour * (ambient + SUN * max(dot(normal, TO_SUN), 0.0));
-    return mix(lit, HORIZON, haze(position));
+// How much of the sun reaches a point.
+fn sunshine(position: vec3f, normal: vec3f) -> f32 {
+    let share = mapped(position);
+    if share == 0.0 {
+        return 1.0;
+    }
+    // The finest map that has it.
+    var cascade = 2;
+    for (var finer = 1; finer >= 0; finer--) {
+        let place = (frame.to_shadow[finer] * vec4f(position, 1.0)).xyz;
+        cascade = select(cascade, finer, max(abs(place.x), abs(place.y)) < 0.99 && place.z > 0.0);
+    }
+    // What casts the shadow may be a coarser mesh, so the point is lifted by a texel and a pixel.
+    let lift = 1.2 * frame.texels[cascade] + frame.pixel * length(position);
+    let place = (frame.to_shadow[cascade] * vec4f(position + (normal + 0.5 * frame.to_sun) * lift, 1.0)).xyz;
+    let middle = place.xy * vec2f(0.5, -0.5) + 0.5;
+    var sum = 0.0;
+    for (var tap = 0u; tap < 4u; tap++) {
+        let offset = (vec2f(f32(tap & 1u), f32(tap >> 1u)) - 0.5) / f32(textureDimensions(shadow_maps).x);
+        sum += textureSampleCompareLevel(shadow_maps, shadow_sampler, middle + offset, cascade, place.z);
+    }
+    return mix(1.0, sum / 4.0, select(0.0, share, max(abs(place.x), abs(place.y)) < 1.0));
 }
 
 fn haze(position: vec3f) -> f32 {
@@ -30,3 +64,26 @@ fn haze(position: vec3f) -> f32 {
     return 1.0 - exp(-depth * sqrt(depth));
 }
 
+// The light that reaches the eye from a matt surface.
+fn shade(colour: vec3f, normal: vec3f, position: vec3f) -> vec3f {
+    var light = mix(frame.ground_light, frame.sky_light, 0.5 + 0.5 * normal.y);
+    let facing = dot(normal, frame.to_sun);
+    if facing > 0.0 {
+        light += frame.sunlight * facing * sunshine(position, normal);
+    }
+    return mix(colour * light, frame.horizon, haze(position));
+}
+
+// An opaque colour, as the target takes it.
+fn output(light: vec3f) -> vec4f {
+    let coded = select(1.055 * pow(max(light, vec3f(1e-6)), vec3f(1.0 / 2.4)) - 0.055, 12.92 * light, light < vec3f(0.0031308));
+    return vec4f(select(light, coded, frame.encodes > 0.0), 1.0);
+}
+
+// From -1 to 1, for a strip of four vertices.
+fn quad_corner(index: u32) -> vec2f {
+    return vec2f(f32(index & 1u), f32(index >> 1u)) * 2.0 - 1.0;
+}
+
+// A place that is never drawn.
+const NOWHERE = vec4f(2.0, 2.0, 2.0, 1.0);

@@ -1,47 +1,69 @@
-// The sky, endless paving, and a soft shadow under each character.
+// The sky, the endless ground, and levels.
 
-struct Flat {
+struct Backdrop {
     @builtin(position) clip: vec4f,
-    @location(0) point: vec3f,
+    @location(0) ray: vec3f,
 }
 
-const ZENITH = vec3f(0.25, 0.43, 0.78);
-const PAVING = vec3f(0.3, 0.295, 0.275);
+const PAVING = vec3f(0.27, 0.265, 0.245);
+const MEADOW = vec3f(0.14, 0.19, 0.08);
 
-@vertex
-fn backdrop_vertex(@builtin(vertex_index) index: u32) -> Flat {
-    let corner = vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0;
-    return Flat(vec4f(corner, 0.0, 1.0), frame.forward + frame.right * corner.x + frame.up * corner.y);
+fn noise(cell: vec2f) -> f32 {
+    let whole = bitcast<vec2u>(vec2i(floor(cell))) & vec2u(63u);
+    let mixed = (whole.x * 1597334677u ^ whole.y * 3812015801u) * 1597334677u;
+    return f32(mixed >> 16u) / 65535.0 - 0.5;
 }
 
-@fragment
-fn backdrop_fragment(flat: Flat) -> @location(0) vec4f {
-    let ray = normalize(flat.point);
-    let position = ray * (max(frame.eye.y, 0.0) / max(-ray.y, 1e-6));
-    // One slab a metre. The pattern fades out before it is finer than the pixels.
-    let slab = position.xz + fract(frame.eye.xz / 64.0) * 64.0;
-    let blur = fwidth(slab);
-    let joint = (1.0 - smoothstep(vec2f(0.0), blur + 0.012, 0.5 - abs(fract(slab) - 0.5))) * 0.012 / (blur + 0.012);
-    let tone = fract(sin(dot(floor(slab), vec2f(12.99, 78.23))) * 437.585) - 0.5;
+// What multiplies the colour of the ground: slabs of a metre, or soft patches. Both fade out before they are finer than the pixels.
+fn pattern(position: vec3f, paved: f32) -> f32 {
+    let point = position.xz + fract(frame.eye.xz / 64.0) * 64.0;
+    let blur = fwidth(point);
+    let joint = (1.0 - smoothstep(vec2f(0.0), blur + 0.012, 0.5 - abs(fract(point) - 0.5))) * 0.012 / (blur + 0.012);
+    let tone = noise(point);
+    let across = smoothstep(vec2f(0.0), vec2f(1.0), fract(point));
+    let near = mix(tone, noise(point + vec2f(1.0, 0.0)), across.x);
+    let far = mix(noise(point + vec2f(0.0, 1.0)), noise(point + 1.0), across.x);
     let detail = 1.0 - smoothstep(0.1, 0.6, max(blur.x, blur.y));
-    let colour = PAVING * (1.0 + detail * (0.09 * tone - 0.5 * max(joint.x, joint.y)));
-
-    let sky = mix(HORIZON, ZENITH, sqrt(max(ray.y, 0.0)));
-    let sees_ground = ray.y < 0.0 && frame.eye.y > 0.0;
-    return vec4f(select(sky, shade(colour, vec3f(0.0, 1.0, 0.0), position), sees_ground), 1.0);
+    return 1.0 + detail * mix(0.16 * mix(near, far, across.y), 0.12 * tone - 0.5 * max(joint.x, joint.y), paved);
 }
 
 @vertex
-fn shadow_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) character: u32) -> Flat {
-    let instance = instances[character];
-    let corner = vec2f(f32((0x16u >> index) & 1u), f32((0x34u >> index) & 1u)) * 2.0 - 1.0;
-    let spread = vec3f(corner.x * 0.27, 0.0, corner.y * 0.33) * kind.height * instance.scale;
-    let position = (instance.position - frame.eye) + rotate(instance.rotation, spread);
-    return Flat(frame.to_clip * vec4f(position, 1.0), vec3f(corner, 1.0 - haze(position)));
+fn backdrop_vertex(@builtin(vertex_index) index: u32) -> Backdrop {
+    let corner = quad_corner(index) * 2.0 + 1.0;
+    return Backdrop(vec4f(corner, 0.0, 1.0), frame.forward + frame.right * corner.x + frame.up * corner.y);
 }
 
 @fragment
-fn shadow_fragment(flat: Flat) -> @location(0) vec4f {
-    let inside = 1.0 - smoothstep(0.1, 1.0, length(flat.point.xy));
-    return vec4f(0.0, 0.005, 0.02, 0.6 * inside * flat.point.z);
+fn backdrop_fragment(backdrop: Backdrop) -> @location(0) vec4f {
+    let ray = normalize(backdrop.ray);
+    let height = frame.eye.y - frame.ground_height;
+    let position = ray * (max(height, 0.0) / max(-ray.y, 1e-6));
+    let ground = mix(PAVING, MEADOW, frame.has_level) * pattern(position, 1.0 - frame.has_level);
+    if ray.y < 0.0 && height > 0.0 {
+        return output(shade(ground, vec3f(0.0, 1.0, 0.0), position));
+    }
+    let nearness = max(dot(ray, frame.to_sun), 0.0);
+    let glare = 0.25 * pow(nearness, 24.0) * smoothstep(0.0, 0.1, ray.y) + 4.0 * smoothstep(0.9997, 0.9998, nearness);
+    return output(mix(frame.horizon, frame.zenith, 1.0 - exp(-3.5 * max(ray.y, 0.0))) + frame.sunlight * glare);
+}
+
+struct Scenery {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(perspective, centroid) position: vec3f,
+    @location(1) @interpolate(perspective, centroid) normal: vec3f,
+    // The last component is 1 where it is paved.
+    @location(2) @interpolate(perspective, centroid) colour: vec4f,
+    @location(3) point: vec3f,
+}
+
+@vertex
+fn scenery_vertex(@location(0) position: vec3f, @location(1) normal: vec3f, @location(2) colour: vec4f) -> Scenery {
+    return Scenery(frame.to_clip * vec4f(position - frame.eye, 1.0), position - frame.eye, normal, colour, position - frame.eye);
+}
+
+@fragment
+fn scenery_fragment(scenery: Scenery, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let normal = unit(scenery.normal) * select(-1.0, 1.0, front);
+    let tone = mix(1.0, pattern(scenery.point, scenery.colour.a), abs(normal.y));
+    return output(shade(scenery.colour.rgb * tone, normal, scenery.position));
 }

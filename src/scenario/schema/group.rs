@@ -43,6 +43,9 @@ pub struct Group {
     pub items: Vec<String>,
     carrier: CarrierKeys,
     pub variation: Option<Variation>,
+    pub tint: super::values::Colours,
+    pub size: Spread,
+    pub one_of: Vec<Vec<String>>,
     pub character: Option<String>,
     scale: Option<f32>,
     height: Option<f32>,
@@ -161,6 +164,10 @@ impl Group {
             return refuse("rate", "needs an area, and cannot go with a feed");
         }
         at("speed", self.speed.check("speed", limits::SPEED))?;
+        at("size", self.size.check("size", 100.0))?;
+        if self.one_of.iter().any(Vec::is_empty) {
+            return refuse("one_of", "has a list with nothing to choose from");
+        }
         at("delay", self.delay.check("delay", limits::DURATION))?;
         at("radius", check_range("radius", self.radius(), 0.01, limits::RADIUS))?;
         at("priority", check_range("priority", self.priority.unwrap_or(1.0), 0.001, 1000.0))?;

@@ -49,6 +49,7 @@ pub struct File {
     pub zones: Vec<Zone>,
     pub filter: FilterKeys,
     pub water_level: Option<f32>,
+    pub time_of_day: Option<f32>,
     #[serde(rename = "behaviour")]
     pub behaviours: Vec<BehaviourKeys>,
     #[serde(rename = "item")]
@@ -75,6 +76,7 @@ impl Default for File {
             zones,
             filter,
             water_level,
+            time_of_day: None,
             behaviours,
             items,
             traps,
@@ -135,6 +137,8 @@ pub struct CameraKeys {
     size: Option<[u32; 2]>,
     tolerance: Option<f32>,
     joint_budget: Option<usize>,
+    #[serde(default)]
+    share_poses: bool,
 }
 
 impl CameraKeys {
@@ -149,6 +153,7 @@ impl CameraKeys {
             self.field_of_view(),
             self.size.unwrap_or([1920, 1080]),
         );
+        let view = if self.share_poses { view.share_poses() } else { view };
         self.joint_budget
             .into_iter()
             .fold(self.tolerance.into_iter().fold(view, View::tolerance), View::joint_budget)

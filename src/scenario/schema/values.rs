@@ -186,3 +186,33 @@ impl TryFrom<Vec<i64>> for Bits {
 pub fn radians([low, high]: [f32; 2]) -> std::ops::RangeInclusive<f32> {
     low.to_radians()..=high.to_radians()
 }
+
+/// One colour, or a list to choose from.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct Colours(pub Vec<[u8; 3]>);
+
+impl TryFrom<toml::Value> for Colours {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let colour = |value: &toml::Value| {
+            let digits = value
+                .as_str()
+                .and_then(|text| text.strip_prefix('#'))
+                .filter(|digits| digits.len() == 6 && !digits.starts_with('+'));
+            let [_, red, green, blue] = digits
+                .and_then(|digits| u32::from_str_radix(digits, 16).ok())
+                .ok_or(format!("{value} is not a colour: write it like \"#ff8000\""))?
+                .to_be_bytes();
+            Ok([red, green, blue])
+        };
+        value
+            .as_array()
+            .map_or(std::slice::from_ref(&value), Vec::as_slice)
+            .iter()
+            .map(colour)
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+}

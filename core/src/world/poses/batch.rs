@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::View;
 use super::gather::{gather, instance_of, update_blend};
+use super::{SharedPoses, View};
 use crate::character::{self, Character};
 use crate::control::Repertoire;
 use crate::level::Mesh;
@@ -15,7 +15,7 @@ use crate::world::Kind;
 use crate::world::table::Table;
 
 /// Characters that one task poses. Each task ends on a few part-filled blocks, so not too few.
-const CHUNK: usize = 256;
+pub(super) const CHUNK: usize = 256;
 
 /// One entry of the work list. Its place in the list is its slot in the output.
 #[derive(Clone, Copy)]
@@ -53,10 +53,15 @@ impl Scene<'_> {
     }
 
     /// A loop of its own, so that one character's trigonometry overlaps the next's.
-    fn place(&self, work: &[Work], instances: &mut [Instance]) {
+    pub fn place(&self, work: &[Work], instances: &mut [Instance]) {
         for (work, instance) in work.iter().zip(instances) {
             let (table, row) = self.find(work);
-            *instance = instance_of(table, row, work.distance);
+            *instance = instance_of(table, row, work.distance).with_look(table.look(row));
+            if self.view.rewound > 0.0
+                && let Some(past) = table.past_of(row)
+            {
+                past.rewind(instance, self.view.rewound);
+            }
         }
     }
 
@@ -106,6 +111,7 @@ pub struct PoseBatch {
     recipes: Vec<Recipe>,
     pub(super) work: Vec<Work>,
     pub(super) claims: Vec<Claim>,
+    pub(super) shared: SharedPoses,
     /// Each task's scratch, and the joints that it posed.
     tasks: Vec<(Scratch, usize)>,
 }
@@ -146,6 +152,23 @@ impl PoseBatch {
         &self.changed
     }
 
+    /// Those of the kind who [share their poses](View::share_poses). They are in none of the lists above.
+    pub fn shared(&self) -> &SharedPoses {
+        &self.shared
+    }
+
+    /// The place and the matrices of one, counting on through those who share.
+    pub(super) fn member(&self, index: usize) -> (&Work, &Instance, &[JointMatrix]) {
+        let (shared, count) = (&self.shared, self.character.joint_count());
+        match index.checked_sub(self.work.len()) {
+            None => (&self.work[index], &self.instances[index], &self.joints[index * count..]),
+            Some(index) => {
+                let instance = &shared.instances()[index];
+                (&shared.work[index], instance, &shared.joints()[instance.pose as usize * count..])
+            }
+        }
+    }
+
     pub(super) fn new(kind: Kind, repertoire: &Repertoire) -> Self {
         let (handles, instances, joints, sliders, changed, blends, recipes, work, claims, tasks) =
             Default::default();
@@ -164,11 +187,13 @@ impl PoseBatch {
             work,
             claims,
             tasks,
+            shared: SharedPoses::default(),
         }
     }
 
     pub(super) fn joints_posed(&self) -> usize {
-        self.tasks[..self.work.len().div_ceil(CHUNK)].iter().map(|task| task.1).sum()
+        self.tasks[..self.work.len().div_ceil(CHUNK)].iter().map(|task| task.1).sum::<usize>()
+            + self.shared.joints_posed
     }
 
     /// Gives slot `to` what slot `from` holds, which may be nothing yet.
@@ -196,6 +221,7 @@ impl PoseBatch {
             self.recipes.clear();
         }
         self.changed.fill(false);
+        self.shared.work.clear();
     }
 
     /// Fits the buffers to the work list.
@@ -237,6 +263,7 @@ impl PoseBatch {
     }
 
     pub(super) fn fill(&mut self, scene: &Scene) {
+        self.shared.fill(scene);
         let (rig, level) = (&scene.repertoire.rig, scene.workers.level);
         let (joint_count, slider_count) = (rig.joint_count(), rig.slider_count());
         let outputs = (

@@ -146,12 +146,43 @@ fn add(
     );
 }
 
+/// Whether a character's pose follows from its clips alone, as far as shows.
+#[inline(always)]
+pub(super) fn can_share(scene: &Scene, work: &Work) -> bool {
+    let (table, row) = scene.find(work);
+    let is_aiming = |block| Aim::get(block, row % LANES).strength() > 0.0;
+    std::ptr::eq(table.style(row), &character::data(&table.character).style)
+        && (work.distance >= TRACKING[1] || !table.sides.aims.blocks_of(row).iter().any(is_aiming))
+        && !is_planted(scene, work)
+}
+
+/// From far enough away, feet that are off the slope do not show.
+#[inline(always)]
+fn is_planted(scene: &Scene, work: &Work) -> bool {
+    scene.mesh.is_some()
+        && scene.repertoire.rig.legs.is_some()
+        && work.tolerance < FOOTPRINT * STEEPEST
+}
+
+/// Starts a recipe with the `most` heaviest clips, as they are at the time of the view.
+#[inline(always)]
+pub(super) fn gather_clips(scene: &Scene, work: &Work, most: usize, recipe: &mut Recipe) {
+    let (table, row) = scene.find(work);
+    gather_layers(table, scene.repertoire, row, recipe);
+    if scene.view.rewound > 0.0
+        && table.style(row).blending.between_frames
+        && let Some(past) = table.past_of(row)
+    {
+        recipe.rewind(&past.layers, scene.view.rewound);
+    }
+    recipe.finish(&scene.repertoire.rig, most.min(scene.view.clips.into()));
+}
+
 /// Writes everything that decides a pose, in the detail that `work` asks for.
 #[inline(always)]
 pub(super) fn gather(scene: &Scene, work: &Work, instance: &Instance, recipe: &mut Recipe) {
     let ((table, row), rig) = (scene.find(work), &scene.repertoire.rig);
-    gather_layers(table, scene.repertoire, row, recipe);
-    recipe.finish(rig, scene.view.clips.into());
+    gather_clips(scene, work, crate::pose::MOST_LAYERS, recipe);
     if work.tolerance > 0.0 {
         recipe.simplify(rig, work.tolerance);
     }
@@ -169,10 +200,7 @@ pub(super) fn gather(scene: &Scene, work: &Work, instance: &Instance, recipe: &m
             if matches!(solver, Solver::Reach(_)) { vector / instance.scale } else { vector };
         recipe.aims[index] = if shows { vector.extend(strength).into() } else { [0.0; 4] };
     }
-    // From far enough away, feet that are off the slope do not show.
-    if let Some(mesh) =
-        scene.mesh.filter(|_| rig.legs.is_some() && work.tolerance < FOOTPRINT * STEEPEST)
-    {
+    if let Some(mesh) = scene.mesh.filter(|_| is_planted(scene, work)) {
         let slope = instance.inward(slope_at(table, mesh, row));
         recipe.slope = [slope.x, slope.z];
     }

@@ -13,6 +13,8 @@ use crate::world::State;
 
 /// Items that one task poses.
 const CHUNK: usize = 256;
+/// The size, in tolerances, under which a view that shares poses leaves an item out.
+const SMALLEST: f32 = 6.0;
 
 /// The posed copies of one model of one item.
 #[derive(Clone)]
@@ -110,14 +112,10 @@ impl ItemBatch {
             |((holders, carriers), (instances, recipes, joints), (scratch, chain))| {
                 for (index, (&(_, slot), &(batch, at))) in holders.iter().zip(carriers).enumerate()
                 {
-                    let (batch, at) = (&batches[batch as usize], at as usize);
-                    let Some(held) = state.held(batch.work[at].location, slot.into(), None) else {
+                    let (work, carrier, skins) = batches[batch as usize].member(at as usize);
+                    let Some(held) = state.held(work.location, slot.into(), None) else {
                         continue;
                     };
-                    let (carrier, skins) = (
-                        &batch.instances()[at],
-                        &batch.joints[at * batch.character().joint_count()..],
-                    );
                     let origin = held.origin(
                         carrier,
                         |_, node| node.posed(skins).scaled(carrier.scale),
@@ -150,6 +148,7 @@ impl ItemBatch {
 pub(super) fn pose_items(
     state: &State,
     workers: &Workers,
+    drops_small: bool,
     batches: &[PoseBatch],
     posed: &mut Vec<Option<ItemBatch>>,
 ) {
@@ -163,10 +162,15 @@ pub(super) fn pose_items(
         }
         batch.iter_mut().for_each(|batch| _ = (batch.holders.clear(), batch.carriers.clear()));
     }
+    let size = |batch: &ItemBatch| character::data(&batch.character).rig.size();
+    let largest = posed.iter().flatten().map(size).fold(0.0, f32::max);
     let is_armed =
         |kind: usize| state.tables[2 * kind..][..2].iter().any(|table| table.gear.is_some());
     for (kind, batch) in batches.iter().enumerate().filter(|batch| is_armed(batch.0)) {
-        for (at, work) in batch.work.iter().enumerate() {
+        let carriers = batch.work.iter().chain(&batch.shared.work).enumerate();
+        for (at, work) in
+            carriers.filter(|(_, work)| !drops_small || SMALLEST * work.tolerance < largest)
+        {
             for held in (0..crate::limits::ITEM_SLOTS)
                 .filter_map(|slot| state.held(work.location, slot, None))
             {
@@ -175,6 +179,9 @@ pub(super) fn pose_items(
                     .chain(held.is_first_person.then_some(ARMS))
                 {
                     let Some(batch) = &mut posed[3 * held.id + shape] else { continue };
+                    if drops_small && SMALLEST * work.tolerance >= size(batch) {
+                        continue;
+                    }
                     batch.holders.push((held.table.handles[held.row], held.slot as u8));
                     batch.carriers.push((kind as u32, at as u32));
                 }

@@ -9,6 +9,9 @@ use crate::limits;
 use crate::pose::MOST_LAYERS;
 use crate::table::Handle;
 
+/// Metres by which a renderer's filtering may widen a shadow.
+const PENUMBRA: f32 = 1.0;
+
 /// Who to pose, and in how much detail. The default is everyone, in full.
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
@@ -16,7 +19,12 @@ pub struct View<'a> {
     pub(super) clips: u8,
     pub(super) force: bool,
     pub(super) budget: Option<usize>,
+    pub(super) shares: bool,
+    /// The share of the last step that is taken back.
+    pub(super) rewound: f32,
     camera: Option<Camera>,
+    up: Vec3,
+    to_sun: Option<Vec3>,
     pixels: f32,
     margin: f32,
 }
@@ -36,7 +44,11 @@ impl Default for View<'_> {
             clips: MOST_LAYERS as u8,
             force: false,
             budget: None,
+            shares: false,
+            rewound: 0.0,
             camera: None,
+            up: Vec3::Y,
+            to_sun: None,
             pixels: 1.0,
             margin: 0.0,
         }
@@ -49,7 +61,7 @@ impl<'a> View<'a> {
         Self { only: Some(characters), ..Self::default() }
     }
 
-    /// Those whom a camera with +Y up can see, each in as much detail as shows. `field_of_view` is the radians from
+    /// Those whom a camera can see, each in as much detail as shows. `field_of_view` is the radians from
     /// the bottom of the picture to the top, and `size` its width and height in pixels.
     ///
     /// With distance, characters have fewer joints and clips, and are posed less often. They come in no set order.
@@ -75,8 +87,29 @@ impl<'a> View<'a> {
         Self { pixels, ..self }
     }
 
-    /// Also poses those within this many metres of a camera's view, as for their shadows. With infinity nobody
-    /// is left out. Default 0.
+    /// The way that is up in a camera's picture. Default +Y.
+    pub fn up(self, direction: impl Into<[f32; 3]>) -> Self {
+        Self { up: direction.into().into(), ..self }
+    }
+
+    /// Also poses those whose shadows may fall in a camera's view, from a sun in this direction, at least 3° up.
+    /// Shadows end at the level's lowest point, or with no level at a height of 0.
+    pub fn shadows(self, to_sun: impl Into<[f32; 3]>) -> Self {
+        Self { to_sun: Some(to_sun.into().into()), ..self }
+    }
+
+    /// Has those who are at most 24 tolerances across in a camera's picture share their poses, which is many times cheaper.
+    /// They are then in [`PoseBatch::shared`](crate::PoseBatch::shared), and items of under six tolerances are left out.
+    pub fn share_poses(self) -> Self {
+        Self { shares: true, ..self }
+    }
+
+    /// Shows everyone this far through the last step, from 0 to 1. It needs [`World::keep_past`](crate::World::keep_past). Default 1.
+    pub fn between(self, share: f32) -> Self {
+        Self { rewound: 1.0 - share, ..self }
+    }
+
+    /// Also poses those within this many metres of a camera's view. With infinity nobody is left out. Default 0.
     pub fn margin(self, metres: f32) -> Self {
         Self { margin: metres, ..self }
     }
@@ -99,11 +132,12 @@ impl<'a> View<'a> {
 
     /// Refuses what [`World::pose`](crate::World::pose) would, but for stale handles.
     pub fn check(&self) -> Result<(), Error> {
-        self.frustum().map(drop)
+        self.frustum(0.0).map(drop)
     }
 
-    /// Checks it, and returns its camera's frustum.
-    pub(super) fn frustum(&self) -> Result<Option<Frustum>, Error> {
+    /// Checks it, and returns its camera's frustum. Nothing below `floor` has a shadow on it.
+    pub(super) fn frustum(&self, floor: f32) -> Result<Option<Frustum>, Error> {
+        check_range("the share of the step", 1.0 - self.rewound, 0.0, 1.0)?;
         check_range("the number of clips", self.clips.into(), 1.0, MOST_LAYERS as f32)?;
         check_range("the tolerance", self.pixels, 0.0, 1000.0)?;
         check_range("the margin", self.margin, 0.0, f32::INFINITY)?;
@@ -117,7 +151,11 @@ impl<'a> View<'a> {
             .filter(|_| eye.abs().max_element() < 100.0 * limits::EXTENT);
         let forward = forward
             .ok_or_else(|| invalid("the camera", format!("at {eye} cannot look at {target}")))?;
-        let right = forward.cross(Vec3::Y).normalize_or(Vec3::X);
+        let to_sun = self.to_sun.map(Vec3::normalize_or_zero);
+        if to_sun.is_some_and(|to_sun| to_sun.y < 0.05) {
+            return Err(invalid("the sun", "must be at least 3° up"));
+        }
+        let right = forward.cross(self.up).normalize_or(Vec3::X);
         let (up, rise) = (right.cross(forward), (field_of_view / 2.0).tan());
         let spread = rise * width as f32 / height as f32;
         Ok(Some(Frustum {
@@ -130,6 +168,8 @@ impl<'a> View<'a> {
             ]
             .map(Vec3::normalize),
             forward,
+            slant: 1.0 / (1.0 + rise * rise + spread * spread).sqrt(),
+            shadow: to_sun.map(|to_sun| (-to_sun / to_sun.y, floor)),
             per_depth: self.pixels * 2.0 * rise / height as f32,
             margin: self.margin,
         }))
@@ -141,6 +181,10 @@ pub(super) struct Frustum {
     /// Outward normals.
     sides: [Vec3; 4],
     forward: Vec3,
+    /// The least depth for each metre of distance, which the picture's corners have.
+    slant: f32,
+    /// Where a shadow goes as it falls by a metre, and the height at which it ends.
+    shadow: Option<(Vec3, f32)>,
     /// The tolerance in metres, one metre ahead.
     per_depth: f32,
     margin: f32,
@@ -150,6 +194,8 @@ pub(super) struct Frustum {
 pub(super) struct Sight {
     /// A bit for each that it may see.
     pub seen: u32,
+    /// The same for those whose feet are in view.
+    pub plainly: u32,
     /// The error that does not show, in each one's own units.
     pub tolerance: [f32; 8],
     /// Metres from the eye.
@@ -158,20 +204,30 @@ pub(super) struct Sight {
 
 impl Frustum {
     /// For characters at `position` whose skin is within `radius` of that, at a scale of 1.
+    #[inline]
     pub fn look(&self, position: &[f32x8; 3], body: &BodyBlock, radius: f32) -> Sight {
         let [x, y, z] = [0, 1, 2].map(|axis| position[axis] - self.eye[axis]);
         let (along, radius) = (
             |direction: Vec3| x * direction.x + y * direction.y + z * direction.z,
             body.scale * radius,
         );
-        let outside =
-            self.sides.into_iter().map(along).fold(f32x8::splat(f32::MIN), f32x8::fast_max);
+        let (mut outside, mut feet) = (f32x8::splat(f32::MIN), f32x8::splat(f32::MIN));
+        for side in self.sides {
+            let inward = self.shadow.map_or(f32x8::ZERO, |(fall, floor)| {
+                (position[1] + radius - floor).fast_max(f32x8::ZERO) * side.dot(fall).min(0.0)
+                    - PENUMBRA
+            });
+            (outside, feet) = (outside.fast_max(along(side) + inward), feet.fast_max(along(side)));
+        }
+        // Those out of view have no depth to speak of, so they are taken to be in a corner.
+        let distance = (x * x + y * y + z * z).sqrt();
+        let depth = along(self.forward).fast_max(distance * self.slant);
         Sight {
             seen: outside.simd_le(radius + self.margin).to_bitmask(),
-            tolerance: ((along(self.forward) - radius).fast_max(f32x8::ZERO) * self.per_depth
-                / body.scale)
+            plainly: feet.simd_le(self.margin).to_bitmask(),
+            tolerance: ((depth - radius).fast_max(f32x8::ZERO) * self.per_depth / body.scale)
                 .to_array(),
-            distance: (x * x + y * y + z * z).sqrt().to_array(),
+            distance: distance.to_array(),
         }
     }
 }

@@ -48,6 +48,9 @@ impl SavedTable {
         let (mut sheet, sides) = (Sheet::new(table.rows()), &table.sides);
         sheet.put("handle", table.handles.iter().copied());
         sheet.put("variation", table.variations.iter().copied());
+        if !table.looks.is_empty() {
+            sheet.put("look", (0..table.rows()).map(|row| table.look(row)));
+        }
         sheet.put("body", table.bodies.iter());
         sheet.put("standing", table.standings.iter());
         sheet.put("machine", table.machines.runs.iter());
@@ -96,6 +99,9 @@ impl SavedTable {
         table.reserve(rows);
         table.handles = sheet.get("handle", |_| true)?;
         table.variations = sheet.get("variation", |_| true)?;
+        if sheet.has("look") {
+            table.looks = sheet.get("look", |_| true)?;
+        }
         table.bodies =
             sheet.get("body", |body: &mut Body| body.scale > 0.0 && body.radius > 0.0)?;
         table.standings = sheet.get("standing", |_| true)?;

@@ -1,0 +1,127 @@
+//! A game's own renderer, which takes only the pose buffer, the meshes and the WGSL that skins them.
+
+pub(crate) mod host;
+
+use host::{Host, Outcome};
+use teem::wgpu30::wgpu::util::{BufferInitDescriptor, DeviceExt};
+use teem::wgpu30::wgpu::{self, BufferUsages};
+use teem::{Poses, Vertex, View, World};
+
+const SHADER: &str = "
+struct Settings { to_clip: mat4x4f, joint_count: vec4u }
+@group(0) @binding(0) var<uniform> settings: Settings;
+@group(0) @binding(1) var<storage, read> instances: array<TeemInstance>;
+@group(0) @binding(2) var<storage, read> teem_joints: array<mat3x4f>;
+
+struct Surface { @builtin(position) clip: vec4f, @location(0) normal: vec3f }
+
+@vertex
+fn vertex(
+    @builtin(instance_index) index: u32,
+    @location(0) position: vec3f, @location(1) normal: vec3f, @location(3) joints: vec4u, @location(4) weights: vec4f,
+) -> Surface {
+    let skin = teem_skin(index * settings.joint_count.x, joints, weights);
+    let place = teem_position(instances[index], skin, position, vec3f(0.0));
+    return Surface(settings.to_clip * vec4f(place, 1.0), teem_normal(instances[index], skin, normal).xyz);
+}
+
+@fragment
+fn fragment(surface: Surface) -> @location(0) vec4f {
+    return vec4f(0.3 + 0.3 * normalize(surface.normal), 1.0);
+}";
+
+fn pipeline(device: &wgpu::Device) -> wgpu::RenderPipeline {
+    let source = wgpu::ShaderSource::Wgsl([teem::SKINNING_WGSL, SHADER].concat().into());
+    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    let attributes = &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Uint16x4, 4 => Float32x4];
+    let buffers = &[Some(wgpu::VertexBufferLayout {
+        array_stride: size_of::<Vertex>() as u64,
+        step_mode: Default::default(),
+        attributes,
+    })];
+    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: None,
+        layout: None,
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            buffers,
+        },
+        primitive: Default::default(),
+        depth_stencil: Some(wgpu::DepthStencilState {
+            format: host::DEPTH,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(wgpu::CompareFunction::Less),
+            stencil: Default::default(),
+            bias: Default::default(),
+        }),
+        multisample: Default::default(),
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            targets: &[Some(host::COLOUR.into())],
+        }),
+        multiview_mask: None,
+        cache: None,
+    })
+}
+
+/// Draws one frame. A game would keep the pipeline, the meshes and the buffers.
+pub(crate) fn draw(host: &Host, world: &World) -> Outcome<Vec<u8>> {
+    let (mut poses, pipeline, [view, projection]) =
+        (Poses::default(), pipeline(&host.device), host::camera());
+    let eye = view.inverse().w_axis.truncate();
+    world.pose(&View::camera(eye, [0.0, 1.0, 0.0], 0.7, host::SIZE), &mut poses)?;
+    let buffer = |usage, contents: &[u8]| {
+        host.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+    };
+    host.frame(host.device.create_command_encoder(&Default::default()), |pass| {
+        pass.set_pipeline(&pipeline);
+        for batch in poses.batches() {
+            let joint_count = [batch.character().joint_count() as u32; 4];
+            let buffers = [
+                buffer(
+                    BufferUsages::UNIFORM,
+                    &[bytemuck::bytes_of(&(projection * view)), bytemuck::bytes_of(&joint_count)]
+                        .concat(),
+                ),
+                buffer(BufferUsages::STORAGE, bytemuck::cast_slice(batch.instances())),
+                buffer(BufferUsages::STORAGE, bytemuck::cast_slice(batch.joints())),
+            ];
+            let entries = &[0, 1, 2].map(|binding| wgpu::BindGroupEntry {
+                binding,
+                resource: buffers[binding as usize].as_entire_binding(),
+            });
+            pass.set_bind_group(
+                0,
+                &host.device.create_bind_group(&wgpu::BindGroupDescriptor {
+                    label: None,
+                    layout: &pipeline.get_bind_group_layout(0),
+                    entries,
+                }),
+                &[],
+            );
+            for part in batch.character().parts() {
+                pass.set_vertex_buffer(
+                    0,
+                    buffer(BufferUsages::VERTEX, bytemuck::cast_slice(part.vertices)).slice(..),
+                );
+                pass.set_index_buffer(
+                    buffer(BufferUsages::INDEX, bytemuck::cast_slice(part.indices)).slice(..),
+                    wgpu::IndexFormat::Uint32,
+                );
+                pass.draw_indexed(
+                    0..part.indices.len() as u32,
+                    0,
+                    0..batch.instances().len() as u32,
+                );
+            }
+        }
+    })
+}
+
+fn main() -> Outcome<()> {
+    host::save(&draw(&Host::new()?, host::crowd()?.world())?, "host_renderer.png")
+}

@@ -1,0 +1,91 @@
+//! The sun, the sky and the air.
+
+use std::f32::consts::PI;
+
+use glam::Vec3;
+
+use crate::RenderError;
+
+/// The sine of the lowest that the sun is taken to be, which bounds the length of shadows.
+const LOWEST: f32 = 0.12;
+
+/// How a scene is lit. Colours are linear RGB. The default is [`Self::at_hour`] 14:30.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Lighting {
+    /// The direction of the sun. One that is under 7° up is raised to that.
+    pub to_sun: [f32; 3],
+    /// On a white surface that faces it.
+    pub sunlight: [f32; 3],
+    /// The ambient light from above.
+    pub sky_light: [f32; 3],
+    /// The ambient light from below.
+    pub ground_light: [f32; 3],
+    /// The sky overhead.
+    pub zenith: [f32; 3],
+    /// The sky at the horizon, and the haze.
+    pub horizon: [f32; 3],
+    /// Metres at which haze is thick. Default: ten times the distance of the camera's target, and at least 700.
+    pub haze_distance: Option<f32>,
+    /// Whether the sun casts any. Default true.
+    pub shadows: bool,
+    /// Metres beyond which characters have only a smudge for a shadow. Default: six times the distance of the camera's
+    /// target, from 30 to 400.
+    pub shadow_distance: Option<f32>,
+}
+
+impl Default for Lighting {
+    fn default() -> Self {
+        Self::at_hour(14.5)
+    }
+}
+
+impl Lighting {
+    /// A clear day, at an hour from 0 to 24. The sun rises in +X at 6, is over +Z at noon and sets at 18. The moon lights the night.
+    pub fn at_hour(hour: f32) -> Self {
+        let (rise, east) = ((hour - 6.0) / 12.0 * PI).sin_cos();
+        let step = |from: f32, to: f32| ((rise - from) / (to - from)).clamp(0.0, 1.0);
+        let blend = |night: [f32; 3], dusk: [f32; 3], day: [f32; 3]| {
+            Vec3::from(night).lerp(dusk.into(), step(-0.2, 0.05)).lerp(day.into(), step(0.05, 0.45))
+        };
+        // Each fades at the horizon, so that shadows do not jump.
+        let sunlight = if rise > 0.0 {
+            blend([0.0; 3], [1.3, 0.6, 0.22], [1.25, 1.14, 0.96]) * step(0.0, 0.08)
+        } else {
+            Vec3::new(0.1, 0.13, 0.21) * step(0.0, -0.15)
+        };
+        Self {
+            to_sun: [east * rise.signum(), 0.85 * rise.abs(), 0.55 * rise.abs()],
+            sunlight: sunlight.into(),
+            sky_light: blend([0.035, 0.05, 0.09], [0.24, 0.24, 0.34], [0.36, 0.43, 0.56]).into(),
+            ground_light: blend([0.015, 0.018, 0.025], [0.16, 0.11, 0.09], [0.3, 0.26, 0.21])
+                .into(),
+            zenith: blend([0.002, 0.005, 0.02], [0.09, 0.14, 0.36], [0.17, 0.36, 0.78]).into(),
+            horizon: blend([0.02, 0.03, 0.06], [0.8, 0.48, 0.32], [0.68, 0.76, 0.85]).into(),
+            haze_distance: None,
+            shadows: true,
+            shadow_distance: None,
+        }
+    }
+
+    /// The unit direction that light comes from.
+    pub(crate) fn sun(&self) -> Vec3 {
+        let to_sun = Vec3::from(self.to_sun).normalize_or(Vec3::Y);
+        match to_sun.y < LOWEST {
+            true => {
+                to_sun.with_y(0.0).normalize_or(Vec3::X) * (1.0 - LOWEST * LOWEST).sqrt()
+                    + Vec3::Y * LOWEST
+            }
+            false => to_sun,
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), RenderError> {
+        let colours = [self.sunlight, self.sky_light, self.ground_light, self.zenith, self.horizon];
+        let is_sound = colours.as_flattened().iter().all(|part| (0.0..=1e6).contains(part))
+            && self.haze_distance.is_none_or(|metres| metres > 0.0)
+            && self.shadow_distance.is_none_or(|metres| (0.1..=1e5).contains(&metres));
+        let cause = "the lighting needs colours from 0 to a million, haze beyond 0 m, and shadows to between 0.1 m and 100 km";
+        is_sound.then_some(()).ok_or(RenderError::Invalid(cause.into()))
+    }
+}

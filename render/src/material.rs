@@ -1,0 +1,124 @@
+//! Textures and materials.
+
+use glam::{Vec2, Vec4};
+use teem_core::model::{Image, Material, Texture, Wrap};
+use wgpu::BufferUsages;
+use wgpu::util::DeviceExt;
+
+use crate::gpu::Gpu;
+use crate::pipelines::Pipelines;
+
+/// An sRGB byte as a linear share.
+pub(crate) fn linear(byte: u8) -> f32 {
+    match f32::from(byte) / 255.0 {
+        dark @ ..0.04045 => dark / 12.92,
+        light => ((light + 0.055) / 1.055).powf(2.4),
+    }
+}
+
+/// The linear colour of the texel at a point.
+pub(crate) fn texel(texture: &Texture, point: Vec2) -> Vec4 {
+    let image = &texture.image;
+    let [x, y] = [(0, image.width), (1, image.height)].map(|(axis, size)| {
+        let share = match texture.wrap[axis] {
+            Wrap::Repeat => point[axis].rem_euclid(1.0),
+            Wrap::Mirror => 1.0 - (point[axis].rem_euclid(2.0) - 1.0).abs(),
+            Wrap::Clamp => point[axis],
+        };
+        ((share * size as f32) as u32).min(size.saturating_sub(1)) as usize
+    });
+    let [red, green, blue, alpha] = image
+        .pixels
+        .as_chunks::<4>()
+        .0
+        .get(y * image.width as usize + x)
+        .copied()
+        .unwrap_or([255; 4]);
+    Vec4::new(linear(red), linear(green), linear(blue), f32::from(alpha) / 255.0)
+}
+
+/// An image at half the size. Light is averaged, not its sRGB code, and what is cut out does not darken the rest.
+fn halved(image: &image::RgbaImage) -> image::RgbaImage {
+    let (width, height, light) = (
+        image.width(),
+        image.height(),
+        std::array::from_fn::<_, 256, _>(|byte| linear(byte as u8)),
+    );
+    image::RgbaImage::from_fn((width / 2).max(1), (height / 2).max(1), |x, y| {
+        let mut sum = Vec4::ZERO;
+        for corner in 0..4 {
+            let [red, green, blue, alpha] = image
+                [((2 * x + corner % 2).min(width - 1), (2 * y + corner / 2).min(height - 1))]
+                .0
+                .map(usize::from);
+            sum += Vec4::new(light[red], light[green], light[blue], 1.0) * (alpha as f32 + 0.01);
+        }
+        let code = |share: f32| {
+            light[..255].partition_point(|&known| known < share / sum.w * 0.9999) as u8
+        };
+        [code(sum.x), code(sum.y), code(sum.z), (sum.w / 4.0).round() as u8].into()
+    })
+}
+
+fn upload_image(gpu: &Gpu, image: &Image) -> wgpu::TextureView {
+    let mut level = image::RgbaImage::from_raw(image.width, image.height, image.pixels.clone())
+        .filter(|image| !image.is_empty())
+        .unwrap_or_else(|| image::RgbaImage::from_pixel(1, 1, [255; 4].into()));
+    while level.width().max(level.height()) > gpu.device.limits().max_texture_dimension_2d {
+        level = halved(&level);
+    }
+    let size =
+        wgpu::Extent3d { width: level.width(), height: level.height(), depth_or_array_layers: 1 };
+    let mip_level_count = size.max_mips(wgpu::TextureDimension::D2);
+    let mut bytes = level.to_vec();
+    for _ in 1..mip_level_count {
+        level = halved(&level);
+        bytes.extend_from_slice(&level);
+    }
+    let descriptor = wgpu::TextureDescriptor {
+        label: None,
+        size,
+        mip_level_count,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8UnormSrgb,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    };
+    let texture =
+        gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &bytes);
+    texture.create_view(&Default::default())
+}
+
+pub(crate) fn bind_material(
+    gpu: &Gpu,
+    pipelines: &Pipelines,
+    material: &Material,
+) -> wgpu::BindGroup {
+    let (white, texture) =
+        (Image { width: 1, height: 1, pixels: vec![255; 4] }, material.texture.as_ref());
+    let view = upload_image(gpu, texture.map_or(&white, |texture| &texture.image));
+    let [address_mode_u, address_mode_v] =
+        texture.map_or([Wrap::Clamp; 2], |texture| texture.wrap).map(|wrap| match wrap {
+            Wrap::Repeat => wgpu::AddressMode::Repeat,
+            Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+            Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        });
+    let nearest = texture.is_some_and(|texture| texture.nearest);
+    let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u,
+        address_mode_v,
+        mag_filter: if nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
+        min_filter: wgpu::FilterMode::Linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        ..Default::default()
+    });
+    let settings = [material.colour, [material.cutoff, material.double_sided.into(), 0.0, 0.0]];
+    let uniform = gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&settings));
+    let resources = [
+        uniform.as_entire_binding(),
+        wgpu::BindingResource::TextureView(&view),
+        wgpu::BindingResource::Sampler(&sampler),
+    ];
+    gpu.bind(&pipelines.material_layout, &resources)
+}

@@ -1,0 +1,179 @@
+//! A character's meshes and colours on the GPU.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use teem_core::Character;
+use teem_core::model::{DYE_COLOURS, DYES, Material, ModelData, Part, Property, Vertex};
+use wgpu::BufferUsages;
+
+use crate::gpu::Gpu;
+use crate::material::{bind_material, linear};
+use crate::pipelines::Pipelines;
+use crate::simplify::{BAKED, ERRORS, LEVELS, ladders};
+
+/// The `Kind` of the shaders.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct KindUniform {
+    joint_count: u32,
+    height: f32,
+    slider_count: u32,
+    vertex_count: u32,
+    /// Linear colours, negative where the first dye shows. The last component is the dye's shift.
+    dyes: [[[f32; 4]; DYE_COLOURS]; DYES],
+}
+
+/// The `Morph` of the shaders.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct MorphLink {
+    position: [f32; 3],
+    slider: u32,
+    normal: [f32; 3],
+    next: u32,
+}
+
+/// For each vertex of these parts, a list of the morph targets that move it.
+fn morph_links<'a>(parts: impl Iterator<Item = &'a Part> + Clone) -> Vec<MorphLink> {
+    let mut links = vec![MorphLink::zeroed(); parts.clone().map(|part| part.vertices.len()).sum()];
+    let vertices =
+        parts.flat_map(|part| (0..part.vertices.len()).map(move |vertex| (part, vertex)));
+    for (index, (part, vertex)) in vertices.enumerate() {
+        let moving = part.morphs.iter().filter(|morph| morph.changes[vertex] != [[0.0; 3]; 2]);
+        for (count, morph) in moving.enumerate() {
+            let ([position, normal], next) =
+                (morph.changes[vertex], if count > 0 { links.len() as u32 } else { 0 });
+            let link = std::mem::replace(
+                &mut links[index],
+                MorphLink { position, slider: morph.slider as u32, normal, next },
+            );
+            links.extend((count > 0).then_some(link));
+        }
+    }
+    links
+}
+
+/// The triangles of one material at one level.
+pub(crate) struct Draw {
+    pub indices: Range<u32>,
+    pub material: wgpu::BindGroup,
+    /// Whether each pixel has to be decided on; and whether that goes for its shadow too.
+    pub careful: bool,
+    pub is_cut_out: bool,
+}
+
+pub(crate) struct Meshes {
+    pub character: Character,
+    pub kind: wgpu::Buffer,
+    /// Its own, and then the same with baked colours.
+    pub vertices: wgpu::Buffer,
+    pub indices: wgpu::Buffer,
+    pub morphs: wgpu::Buffer,
+    pub levels: [Vec<Draw>; LEVELS],
+    /// Metres at a scale of 1.
+    errors: [f32; LEVELS],
+}
+
+impl Meshes {
+    pub fn new(gpu: &Gpu, pipelines: &Pipelines, character: &Character) -> Self {
+        let data = teem_core::character::data(character);
+        let (model, ladders) = (&data.model, ladders(&data.model));
+        let (mut vertices, mut firsts) = (Vec::<Vertex>::new(), Vec::new());
+        for is_baked in [false, true] {
+            for (part, ladder) in character.parts().zip(&ladders) {
+                firsts.push(vertices.len() as u32);
+                // The shader finds the part's bit above the dye.
+                let marked = |vertex: &Vertex| Vertex {
+                    dye: vertex.dye | part.bit.trailing_zeros() << 16,
+                    ..*vertex
+                };
+                vertices.extend(
+                    if is_baked { &ladder.baked } else { part.vertices }.iter().map(marked),
+                );
+            }
+        }
+        let is_two_sided = model.materials.iter().any(|material| material.double_sided);
+        let plain = Material { double_sided: is_two_sided, ..Material::default() };
+        let materials: Vec<_> = model
+            .materials
+            .iter()
+            .chain([&plain])
+            .map(|material| (material, bind_material(gpu, pipelines, material)))
+            .collect();
+        let (mirrors, mut indices) = (can_mirror(model), Vec::<u32>::new());
+        let levels = std::array::from_fn(|level| {
+            let firsts = &firsts[if level < BAKED { 0 } else { ladders.len() }..];
+            let draw = |(index, (material, group)): (usize, &(&Material, wgpu::BindGroup))| {
+                let start = indices.len() as u32;
+                for ((part, ladder), first) in model.parts.iter().zip(&ladders).zip(firsts) {
+                    let is_own =
+                        index == if level < BAKED { part.material } else { model.materials.len() };
+                    indices.extend(
+                        ladder.indices[level].iter().filter(|_| is_own).map(|index| index + first),
+                    );
+                }
+                let is_cut_out = material.cutoff > 0.0;
+                let (range, careful) =
+                    (start..indices.len() as u32, mirrors || material.double_sided || is_cut_out);
+                (!range.is_empty()).then(|| Draw {
+                    indices: range,
+                    material: group.clone(),
+                    careful,
+                    is_cut_out,
+                })
+            };
+            materials.iter().enumerate().filter_map(draw).collect()
+        });
+        let mut links = morph_links(model.parts.iter().filter(|_| character.slider_count() > 0));
+        // A binding cannot be empty.
+        links.push(MorphLink::zeroed());
+        Self {
+            character: character.clone(),
+            kind: gpu.buffer(
+                BufferUsages::UNIFORM,
+                bytemuck::bytes_of(&kind_uniform(character, model, vertices.len() / 2)),
+            ),
+            vertices: gpu.buffer(BufferUsages::VERTEX, bytemuck::cast_slice(&vertices)),
+            indices: gpu.buffer(BufferUsages::INDEX, bytemuck::cast_slice(&indices)),
+            morphs: gpu.buffer(BufferUsages::STORAGE, bytemuck::cast_slice(&links)),
+            levels,
+            errors: ERRORS.map(|share| share * data.rig.size()),
+        }
+    }
+
+    /// The coarsest level whose error is within this many metres.
+    #[inline]
+    pub fn level_for(&self, tolerance: f32) -> usize {
+        self.errors[1..].iter().filter(|&&error| error <= tolerance).count()
+    }
+}
+
+/// Whether any pose can turn triangles inside out.
+fn can_mirror(model: &ModelData) -> bool {
+    let tracks = model.clips.iter().flat_map(|clip| &clip.tracks);
+    let scales = tracks.filter(|track| track.property == Property::Scale);
+    scales.flat_map(|track| track.values.as_flattened()).any(|&scale| scale < 0.0)
+        || model.skeleton.joints.iter().any(|joint| {
+            [joint.offset, joint.rest.matrix(), joint.inverse_bind]
+                .iter()
+                .any(|matrix| matrix.matrix3.determinant() < 0.0)
+        })
+}
+
+fn kind_uniform(character: &Character, model: &ModelData, vertices: usize) -> KindUniform {
+    let mut uniform = KindUniform {
+        joint_count: character.joint_count() as u32,
+        height: character.height(),
+        slider_count: character.slider_count() as u32,
+        vertex_count: vertices as u32,
+        ..Zeroable::zeroed()
+    };
+    for (colours, dye) in uniform.dyes.iter_mut().zip(&model.dyes) {
+        *colours = dye.colours.map(|colour| {
+            let [red, green, blue] = colour.map_or([-1.0; 3], |colour| colour.map(linear));
+            [red, green, blue, dye.shift as f32]
+        });
+    }
+    uniform
+}

@@ -1,0 +1,54 @@
+//! What a frame shows, and what it took.
+
+use teem_core::{Level, Poses};
+
+use crate::{Camera, Effects, Lighting};
+
+/// Everything in one frame.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Scene<'a> {
+    /// The characters and their items. For a large crowd, pose them with [`Camera::view`].
+    pub poses: &'a Poses,
+    /// Where it is seen from.
+    pub camera: Camera,
+    /// Default: an afternoon.
+    pub lighting: Lighting,
+    /// Its ground, walls and closed barriers are drawn. Default none.
+    pub level: Option<&'a Level>,
+    /// Flashes and tracers, and the time on the world's clock to show them at. Default none.
+    pub effects: Option<(&'a Effects, f64)>,
+    /// Whether the sky and an endless ground are drawn, over whatever was there. Default true.
+    pub backdrop: bool,
+    /// Tints each character by its mesh level: white, green, blue, yellow, orange and red. Default false.
+    pub shows_detail: bool,
+}
+
+impl<'a> Scene<'a> {
+    /// These characters on an open plain.
+    pub fn new(poses: &'a Poses, camera: Camera) -> Self {
+        Self {
+            poses,
+            camera,
+            lighting: Lighting::default(),
+            level: None,
+            effects: None,
+            backdrop: true,
+            shows_detail: false,
+        }
+    }
+}
+
+/// What a frame took.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FrameCounts {
+    /// Characters, with those who only cast shadows into view.
+    pub drawn: usize,
+    /// Draw calls, with those for shadows.
+    pub draw_calls: usize,
+    /// Triangles of characters and items, with those for shadows.
+    pub triangles: usize,
+    /// Bytes of poses and settings sent to the GPU. Meshes and textures are sent once, and not counted.
+    pub upload_bytes: usize,
+}

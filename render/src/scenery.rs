@@ -1,0 +1,86 @@
+//! A level on the GPU.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use teem_core::Level;
+use teem_core::level::scenery::{self, Facet, Surface};
+use wgpu::BufferUsages;
+
+use crate::gpu::Gpu;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct SceneryVertex {
+    position: Vec3,
+    normal: Vec3,
+    /// Linear, and then 1 where it is paved.
+    colour: [f32; 4],
+}
+
+fn colour(surface: Surface, normal: Vec3) -> [f32; 4] {
+    const GRASS: Vec3 = Vec3::new(0.13, 0.2, 0.06);
+    match surface {
+        Surface::Floor => [0.33, 0.32, 0.29, 1.0],
+        Surface::Wall => [0.5, 0.46, 0.4, 0.0],
+        Surface::Barrier => [0.36, 0.17, 0.08, 0.0],
+        Surface::Terrain(0.0) => [0.04, 0.12, 0.22, 0.0],
+        // Mud where it is slow, a road where it is fast, and rock where it is steep.
+        Surface::Terrain(speed) => {
+            let other =
+                if speed < 1.0 { Vec3::new(0.13, 0.08, 0.04) } else { Vec3::new(0.36, 0.31, 0.22) };
+            let ground = GRASS.lerp(other, (3.0 * (speed - 1.0).abs()).min(1.0));
+            ground
+                .lerp(Vec3::new(0.22, 0.21, 0.2), ((0.82 - normal.y) * 6.0).clamp(0.0, 1.0))
+                .extend(0.0)
+                .into()
+        }
+    }
+}
+
+/// Buffers, and how many vertices each has.
+fn upload(gpu: &Gpu, facets: &[Facet], limit: usize) -> Vec<(wgpu::Buffer, u32)> {
+    let vertices = |facet: &Facet| {
+        [0, 1, 2].map(|corner| SceneryVertex {
+            position: facet.corners[corner],
+            normal: facet.normals[corner],
+            colour: colour(facet.surface, facet.normals[corner]),
+        })
+    };
+    let buffer = |facets: &[Facet]| {
+        let vertices: Vec<_> = facets.iter().flat_map(vertices).collect();
+        (gpu.buffer(BufferUsages::VERTEX, bytemuck::cast_slice(&vertices)), vertices.len() as u32)
+    };
+    facets.chunks((limit / size_of::<[SceneryVertex; 3]>()).max(1)).map(buffer).collect()
+}
+
+#[derive(Default)]
+pub(crate) struct Scenery {
+    level: Option<Level>,
+    ground: Vec<(wgpu::Buffer, u32)>,
+    barriers: Vec<(wgpu::Buffer, u32)>,
+}
+
+impl Scenery {
+    /// Uploads what has changed. A buffer has at most `limit` bytes.
+    pub fn prepare(&mut self, gpu: &Gpu, level: Option<&Level>, limit: usize) {
+        let Some(level) = level else { return *self = Self::default() };
+        if !self.level.as_ref().is_some_and(|old| scenery::is_alike(old, level)) {
+            self.ground = upload(gpu, &scenery::ground(level), limit);
+        }
+        if self.level.replace(level.clone()).as_ref() != Some(level) {
+            self.barriers = upload(gpu, &scenery::barriers(level), limit);
+        }
+    }
+
+    pub fn calls(&self) -> usize {
+        self.ground.len() + self.barriers.len()
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
+        for (buffer, count) in self.ground.iter().chain(&self.barriers) {
+            pass.set_pipeline(pipeline);
+            pass.set_vertex_buffer(0, buffer.slice(..));
+            pass.draw(0..*count, 0..1);
+        }
+    }
+}

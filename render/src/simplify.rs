@@ -1,0 +1,177 @@
+//! A character's mesh levels.
+//!
+//! The finer ones keep its materials and the seams of its textures. The coarser ones have its colours baked into their
+//! vertices, so they can cross any seam, and take one draw call.
+
+use glam::{DVec3, Vec2, Vec3, Vec4};
+use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
+use teem_core::model::{Clip, Material, ModelData, Part, Vertex};
+use teem_core::{Character, character};
+
+use crate::material::texel;
+
+pub(crate) const LEVELS: usize = 6;
+/// The first level whose colours are baked.
+pub(crate) const BAKED: usize = 3;
+/// The error of each level, as a share of the model's size.
+pub(crate) const ERRORS: [f32; LEVELS] =
+    [0.0, 1.0 / 400.0, 1.0 / 140.0, 1.0 / 56.0, 1.0 / 24.0, 1.0 / 9.0];
+/// The fewest triangles that each level aims for. With fewer, limbs go, and a far crowd thins out.
+const FEWEST: [f32; LEVELS] = [0.0, 400.0, 300.0, 160.0, 90.0, 40.0];
+
+/// One part, at every level.
+pub(crate) struct Ladder {
+    /// Its vertices, with its material in their colours.
+    pub baked: Vec<Vertex>,
+    pub indices: [Vec<u32>; LEVELS],
+}
+
+/// Gives each vertex the mean colour of its triangles, and lists the triangles that are not mostly cut out.
+fn bake(part: &Part, material: &Material) -> (Vec<Vertex>, Vec<u32>) {
+    const PROBES: [[f32; 3]; 4] =
+        [[1.0 / 3.0; 3], [0.7, 0.15, 0.15], [0.15, 0.7, 0.15], [0.15, 0.15, 0.7]];
+    let (mut sums, mut solid) = (vec![(Vec4::ZERO, 0.0); part.vertices.len()], Vec::new());
+    for triangle in part.indices.as_chunks::<3>().0 {
+        let [a, b, c] = triangle.map(|index| Vec2::from(part.vertices[index as usize].uv));
+        let probe = |[u, v, w]: [f32; 3]| {
+            material
+                .texture
+                .as_ref()
+                .map_or(Vec4::ONE, |texture| texel(texture, a * u + b * v + c * w))
+        };
+        let colour =
+            PROBES.into_iter().map(probe).sum::<Vec4>() / 4.0 * Vec4::from(material.colour);
+        triangle.iter().for_each(|&index| {
+            sums[index as usize] = (sums[index as usize].0 + colour, sums[index as usize].1 + 1.0)
+        });
+        solid.extend(triangle.iter().filter(|_| colour.w >= material.cutoff));
+    }
+    let vertex = |(vertex, (sum, count)): (&Vertex, (Vec4, f32))| Vertex {
+        colour: std::array::from_fn(|channel| {
+            (f32::from(vertex.colour[channel]) * sum[channel] / count.max(1.0)) as u16
+        }),
+        ..*vertex
+    };
+    (part.vertices.iter().zip(sums).map(vertex).collect(), solid)
+}
+
+fn area(positions: &[Vec3], indices: &[u32]) -> f32 {
+    let triangles = indices
+        .as_chunks::<3>()
+        .0
+        .iter()
+        .map(|triangle| triangle.map(|index| positions[index as usize]));
+    triangles.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum()
+}
+
+/// What simplifying a part needs to know of its vertices.
+struct Shape {
+    /// At rest, in units of the model's size.
+    positions: Vec<Vec3>,
+    /// The normal, the colour, the dye, and the place of the joints that move it. The last keeps elbows and knees.
+    attributes: Vec<[f32; 10]>,
+    seams: Vec<SimplifyVertex>,
+}
+
+impl Shape {
+    fn new(model: &ModelData, part: &Part, baked: &[Vertex]) -> Self {
+        let (rest, size) = (Clip::default().skin(&model.skeleton, 0.0), model.size().max(1e-9));
+        let pivots: Vec<DVec3> = model
+            .skeleton
+            .joints
+            .iter()
+            .zip(&rest)
+            .map(|(joint, skin)| skin.transform_point3(joint.bind_position()) / size)
+            .collect();
+        let positions: Vec<Vec3> =
+            baked.iter().map(|vertex| (vertex.skinned(&rest) / size).as_vec3()).collect();
+        let attributes = baked.iter().map(|vertex| {
+            let pivot: DVec3 = (0..4)
+                .map(|slot| {
+                    pivots[usize::from(vertex.joints[slot])] * f64::from(vertex.weights[slot])
+                })
+                .sum();
+            let ([x, y, z], [across, up, ahead]) = (pivot.as_vec3().to_array(), vertex.normal);
+            let [red, green, blue, _] =
+                vertex.colour.map(|channel| (f32::from(channel) / 65_535.0).sqrt());
+            [across, up, ahead, red, green, blue, vertex.dye as f32, x, y, z]
+        });
+        let mut shape = Self {
+            attributes: attributes.collect(),
+            seams: vec![SimplifyVertex::None; baked.len()],
+            positions,
+        };
+        let twins = shape
+            .adapter()
+            .map(|adapter| meshopt::generate_position_remap(&adapter))
+            .unwrap_or_default();
+        for (index, twin) in twins.into_iter().map(|twin| twin as usize).enumerate() {
+            if model.materials[part.material].texture.is_some() && baked[index].uv != baked[twin].uv
+            {
+                (shape.seams[index], shape.seams[twin]) =
+                    (SimplifyVertex::Protect, SimplifyVertex::Protect);
+            }
+        }
+        shape
+    }
+
+    fn adapter(&self) -> Option<VertexDataAdapter<'_>> {
+        VertexDataAdapter::new(bytemuck::cast_slice(&self.positions), size_of::<Vec3>(), 0)
+            .ok()
+            .filter(|_| !self.positions.is_empty())
+    }
+
+    fn simplify(&self, indices: &[u32], level: usize, fewest: usize) -> Vec<u32> {
+        let Some(adapter) = self.adapter().filter(|_| indices.len() > 3 * fewest) else {
+            return indices.into();
+        };
+        let free = vec![SimplifyVertex::None; self.seams.len()];
+        let mut options =
+            SimplifyOptions::ErrorAbsolute | SimplifyOptions::Permissive | SimplifyOptions::Prune;
+        options.set(SimplifyOptions::Prune, level < BAKED || fewest < 4);
+        let mut kept = meshopt::simplify_with_attributes_and_locks(
+            indices,
+            &adapter,
+            self.attributes.as_flattened(),
+            &[0.1, 0.1, 0.1, 0.4, 0.4, 0.4, 0.2, 1.0, 1.0, 1.0],
+            size_of::<[f32; 10]>(),
+            if level < BAKED { &self.seams } else { &free },
+            3 * fewest,
+            ERRORS[level],
+            options,
+            None,
+        );
+        meshopt::optimize_vertex_cache_in_place(&mut kept, self.positions.len());
+        kept
+    }
+}
+
+/// Those of each of a model's parts.
+pub(crate) fn ladders(model: &ModelData) -> Vec<Ladder> {
+    let prepare = |part: &Part| {
+        let (baked, solid) = bake(part, &model.materials[part.material]);
+        let shape = Shape::new(model, part, &baked);
+        (area(&shape.positions, &part.indices), shape, baked, solid)
+    };
+    let prepared: Vec<_> = model.parts.iter().map(prepare).collect();
+    let whole = prepared.iter().map(|part| part.0).sum::<f32>().max(1e-12);
+    let ladder =
+        |(part, (area, shape, baked, solid)): (&Part, (f32, Shape, Vec<Vertex>, Vec<u32>))| {
+            let level = |level: usize| match level {
+                0 => part.indices.clone(),
+                _ => shape.simplify(
+                    if level < BAKED { &part.indices } else { &solid },
+                    level,
+                    (FEWEST[level] * area / whole) as usize,
+                ),
+            };
+            Ladder { indices: std::array::from_fn(level), baked }
+        };
+    model.parts.iter().zip(prepared).map(ladder).collect()
+}
+
+/// How many triangles a character has at each level.
+pub fn triangle_counts(character: &Character) -> [usize; LEVELS] {
+    let ladders = ladders(&character::data(character).model);
+    std::array::from_fn(|level| ladders.iter().map(|ladder| ladder.indices[level].len() / 3).sum())
+}

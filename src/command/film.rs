@@ -1,0 +1,175 @@
+//! Where pictures go: one PNG, numbered ones, or a GIF.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use color_quant::NeuQuant;
+use teem::Picture;
+
+use crate::arguments::RenderArguments;
+use crate::output::OutputFile;
+
+/// The colour of a GIF that shows the frame before.
+const UNCHANGED: u8 = 255;
+
+/// A GIF whose frames share the first one's palette, and hold only the pixels that changed.
+struct Gif {
+    file: OutputFile,
+    /// Hundredths of a second in a frame.
+    delay: f64,
+    /// These come with the first frame.
+    started: Option<(gif::Encoder<Vec<u8>>, NeuQuant)>,
+    shown: Vec<u8>,
+}
+
+impl Gif {
+    fn add(&mut self, picture: &Picture, number: u64) -> Result<()> {
+        let (width, height) = (picture.width.try_into()?, picture.height.try_into()?);
+        let (encoder, palette) = match &mut self.started {
+            Some(started) => started,
+            None => {
+                let palette = NeuQuant::new(
+                    1 + (picture.pixels.len() >> 18).min(29) as i32,
+                    UNCHANGED.into(),
+                    picture.pixels.as_flattened(),
+                );
+                let mut encoder = gif::Encoder::new(
+                    Vec::new(),
+                    width,
+                    height,
+                    &[palette.color_map_rgb(), vec![0; 3]].concat(),
+                )?;
+                encoder.set_repeat(gif::Repeat::Infinite)?;
+                self.started.insert((encoder, palette))
+            }
+        };
+        self.shown.resize(picture.pixels.len(), UNCHANGED);
+        let change = |(pixel, shown): (&[u8; 4], &mut u8)| {
+            let index = palette.index_of(pixel) as u8;
+            if std::mem::replace(shown, index) == index { UNCHANGED } else { index }
+        };
+        let buffer = picture.pixels.iter().zip(&mut self.shown).map(change).collect();
+        // Rounding the ends keeps the whole in time. Players slow a frame of under two hundredths down.
+        let end = |frames: u64| (frames as f64 * self.delay).round();
+        let delay = (end(number + 1) - end(number)).max(2.0) as u16;
+        encoder.write_frame(&gif::Frame {
+            width,
+            height,
+            delay,
+            buffer,
+            transparent: Some(UNCHANGED),
+            dispose: gif::DisposalMethod::Keep,
+            ..Default::default()
+        })?;
+        Ok(self.file.writer.write_all(&std::mem::take(encoder.get_mut()))?)
+    }
+}
+
+enum Form {
+    Still,
+    /// The name before and after the number, and its digits.
+    Numbered([String; 2], usize),
+    Gif(Box<Gif>),
+}
+
+/// Splits a file's name at `%d`, `%04d` or `####`.
+fn numbered(name: &str) -> Option<Form> {
+    if let Some((before, rest)) = name.split_once('%') {
+        let (digits, after) = rest.split_once('d').unwrap_or(("?", ""));
+        if let Some(digits) = format!("0{digits}").parse::<u8>().ok().filter(|&digits| digits <= 20)
+        {
+            return Some(Form::Numbered([before, after].map(Into::into), digits.into()));
+        }
+    }
+    let (before, rest) = name.split_once("##")?;
+    let after = rest.trim_start_matches('#');
+    Some(Form::Numbered([before, after].map(Into::into), name.len() - before.len() - after.len()))
+}
+
+pub struct Film {
+    path: PathBuf,
+    form: Form,
+    /// The first and the last tick that may be drawn, and the ticks from one frame to the next.
+    ticks: [u64; 2],
+    every: u64,
+    added: u64,
+}
+
+impl Film {
+    /// Finds out at once whether it could be written.
+    pub fn new(
+        RenderArguments { out, from, every, .. }: &RenderArguments,
+        ticks: u64,
+        tick_rate: f32,
+    ) -> Result<Self> {
+        let is = |wanted: &str| {
+            out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+        };
+        let step = every.unwrap_or(if is("gif") { 2 } else { 1 });
+        let form = if is("gif") {
+            let delay = 100.0 * step as f64 / f64::from(tick_rate);
+            Form::Gif(Box::new(Gif {
+                file: OutputFile::create(out)?,
+                delay,
+                started: None,
+                shown: Vec::new(),
+            }))
+        } else if is("png") {
+            OutputFile::create(out)?;
+            out.file_name().and_then(|name| numbered(name.to_str()?)).unwrap_or(Form::Still)
+        } else {
+            bail!("{}: the name must end in .png or .gif", out.display());
+        };
+        let is_still = matches!(form, Form::Still);
+        ensure!(
+            !is_still || (*from, *every) == (0, None),
+            "--from and --every are for a GIF, or for numbered frames such as %04d.png"
+        );
+        ensure!(*from <= ticks, "--from is {from}, but the run has {ticks} ticks");
+        Ok(Self {
+            path: out.clone(),
+            form,
+            ticks: [if is_still { ticks } else { *from }, ticks],
+            every: step,
+            added: 0,
+        })
+    }
+
+    pub fn frames(&self) -> u64 {
+        ((self.ticks[1] - self.ticks[0]) / self.every).saturating_add(1)
+    }
+
+    pub fn wants(&self, tick: u64) -> bool {
+        tick.checked_sub(self.ticks[0]).is_some_and(|since| since.is_multiple_of(self.every))
+    }
+
+    pub fn add(&mut self, picture: &Picture) -> Result<()> {
+        let (number, write) = (self.added, |path: &Path| {
+            let mut file = OutputFile::create(path)?;
+            let written = picture.write_png(&mut file.writer);
+            file.finish(written)
+        });
+        self.added += 1;
+        match &mut self.form {
+            Form::Still => write(&self.path),
+            Form::Numbered([before, after], digits) => write(
+                &self
+                    .path
+                    .with_file_name(format!("{before}{number:0width$}{after}", width = *digits)),
+            ),
+            Form::Gif(gif) => gif
+                .add(picture, number)
+                .with_context(|| format!("{}: cannot write", self.path.display())),
+        }
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let Form::Gif(gif) = self.form else { return Ok(()) };
+        let Gif { mut file, started, .. } = *gif;
+        let end = started
+            .map_or(Ok(Vec::new()), |started| started.0.into_inner().map_err(io::Error::other));
+        let written = end.and_then(|end| file.writer.write_all(&end));
+        file.finish(written)
+    }
+}

@@ -1,0 +1,161 @@
+//! Who gets each key and click, and what the viewer does with those that are left to it.
+
+use std::collections::BTreeMap;
+
+use glam::{Vec2, Vec3};
+
+use super::{Application, CameraMode, Key, Mouse, Session, Text};
+
+/// Pixels that the mouse may move during a click.
+const STEADY: f32 = 4.0;
+
+pub(super) const HELP: &str = "Click: select.  Drag: turn.  Right-drag: pan.  Wheel: zoom.\n\
+    W A S D, Q E: move, faster with Shift.  1 to 4: cameras.\n\
+    Space: pause.  Full stop: one step.  [ ]: speed.  R: restart.\n\
+    H: hide panels.  Escape: deselect.  Ctrl+Q: quit.";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    Application,
+    Viewer,
+}
+
+#[derive(Default)]
+pub(super) struct Controls {
+    /// What is held down, and who consumed its press.
+    keys: BTreeMap<String, Owner>,
+    buttons: BTreeMap<u16, Owner>,
+    pub position: [f32; 2],
+    /// Pixels since the last press.
+    dragged: f32,
+    pub hides_panels: bool,
+}
+
+impl Controls {
+    fn holds(&self, codes: &[&str]) -> bool {
+        codes.iter().any(|code| self.keys.get(*code) == Some(&Owner::Viewer))
+    }
+
+    /// Takes a key that the panels did not, with what it types.
+    pub fn key(
+        &mut self,
+        session: &mut Session,
+        application: &mut dyn Application,
+        key: &Key,
+        typed: Option<&str>,
+    ) {
+        if !key.pressed {
+            if self.keys.remove(&key.code) == Some(Owner::Application) {
+                application.key(session, key);
+            }
+            return;
+        }
+        let owner = self.keys.get(&key.code).copied();
+        if owner == Some(Owner::Application) || owner.is_none() && application.key(session, key) {
+            self.keys.insert(key.code.clone(), Owner::Application);
+        } else if !typed.is_some_and(|typed| application.text(session, &Text::Typed(typed.into())))
+        {
+            self.keys.insert(key.code.clone(), Owner::Viewer);
+            if owner.is_none() || key.code == "Period" {
+                self.obey(session, &key.code);
+            }
+        }
+    }
+
+    fn obey(&mut self, session: &mut Session, code: &str) {
+        match code {
+            "Space" => session.paused ^= true,
+            "Period" => (session.paused, session.steps_owed) = (true, session.steps_owed + 1),
+            "BracketLeft" => session.speed = (session.speed / 2.0).max(1.0 / 32.0),
+            "BracketRight" => session.speed = (session.speed * 2.0).min(16.0),
+            "KeyR" => session.reloader.restart(None),
+            "KeyH" => self.hides_panels ^= true,
+            "Escape" => session.select(None),
+            "KeyQ" if self.holds(&["ControlLeft", "ControlRight", "SuperLeft", "SuperRight"]) => {
+                session.close()
+            }
+            _ => {
+                let digit = code
+                    .strip_prefix("Digit")
+                    .and_then(|digit| digit.parse::<usize>().ok()?.checked_sub(1));
+                digit
+                    .and_then(|index| CameraMode::ALL.get(index))
+                    .into_iter()
+                    .for_each(|mode| session.set_camera_mode(mode.0));
+            }
+        }
+    }
+
+    /// Takes what the mouse did outside the panels, and every release.
+    pub fn mouse(
+        &mut self,
+        session: &mut Session,
+        application: &mut dyn Application,
+        mouse: &Mouse,
+    ) {
+        match *mouse {
+            Mouse::Button { button, pressed: false, position } => {
+                match self.buttons.remove(&button) {
+                    Some(Owner::Application) => _ = application.mouse(session, mouse),
+                    Some(Owner::Viewer) if button == 0 && self.dragged <= STEADY => {
+                        session.select(session.character_at(position))
+                    }
+                    _ => {}
+                }
+            }
+            Mouse::Button { button, .. } => {
+                self.buttons.insert(
+                    button,
+                    if application.mouse(session, mouse) {
+                        Owner::Application
+                    } else {
+                        Owner::Viewer
+                    },
+                );
+                self.dragged = 0.0;
+            }
+            _ if application.mouse(session, mouse) => {}
+            Mouse::Wheel(notches) => session.cameras.zoom(notches),
+            Mouse::Moved { by: [x, y], .. } => {
+                self.dragged += x.hypot(y);
+                match self.buttons.iter().find(|held| *held.1 == Owner::Viewer) {
+                    Some((0, _)) => session.cameras.turn(Vec2::new(x, y)),
+                    Some(_) => {
+                        session.cameras.travel(Vec3::new(-x, 0.0, 1.5 * y) / session.size[1] as f32)
+                    }
+                    None => {}
+                }
+            }
+        }
+    }
+
+    /// Lets go of everything, as the releases will go to another window.
+    pub fn release_all(&mut self, session: &mut Session, application: &mut dyn Application) {
+        self.dragged = f32::INFINITY;
+        for code in self.keys.clone().into_keys() {
+            self.key(session, application, &Key { code, pressed: false }, None);
+        }
+        for button in self.buttons.clone().into_keys() {
+            self.mouse(
+                session,
+                application,
+                &Mouse::Button { button, pressed: false, position: self.position },
+            );
+        }
+    }
+
+    /// Moves the camera by the keys that are held.
+    pub fn travel(&self, session: &mut Session, seconds: f32) {
+        let axis = |more: &[&str], less: &[&str]| {
+            f32::from(self.holds(more)) - f32::from(self.holds(less))
+        };
+        let way = Vec3::new(
+            axis(&["KeyD", "ArrowRight"], &["KeyA", "ArrowLeft"]),
+            axis(&["KeyE"], &["KeyQ"]),
+            axis(&["KeyW", "ArrowUp"], &["KeyS", "ArrowDown"]),
+        );
+        session.cameras.travel(
+            way * seconds * if self.holds(&["ShiftLeft", "ShiftRight"]) { 4.0 } else { 0.8 },
+        );
+    }
+}

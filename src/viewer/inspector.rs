@@ -1,0 +1,130 @@
+//! The panel of the selected character.
+
+use std::collections::BTreeMap;
+
+use egui::{Align2, Color32, FontId, Grid, Pos2, Sense, Ui, vec2};
+
+use super::Session;
+use crate::{Goal, Handle, Status, World};
+
+/// Seconds that the graph spans.
+const SPAN: f64 = 5.0;
+const COLOURS: [Color32; 8] = [
+    Color32::RED,
+    Color32::GREEN,
+    Color32::from_rgb(80, 130, 255),
+    Color32::MAGENTA,
+    Color32::YELLOW,
+    Color32::CYAN,
+    Color32::ORANGE,
+    Color32::WHITE,
+];
+
+fn goal_of(session: &Session, handle: Handle) -> String {
+    let Ok(Some(intent)) = session.world().intent(handle) else { return "moved by samples".into() };
+    let what = match intent.goal {
+        Goal::Stand => "stand".into(),
+        Goal::Direction([x, z]) => format!("head along {x:.2}, {z:.2}"),
+        Goal::Follow(leader, metres) => format!(
+            "follow {} at {metres} m",
+            session.id_of(leader).map_or("someone".into(), |id| format!("id {id}"))
+        ),
+        Goal::Exit(_) => "leave".into(),
+        Goal::Wander(_) => "wander".into(),
+        Goal::Route(_) => "take a route".into(),
+        _ => "reach an area".into(),
+    };
+    intent.destination.into_iter().fold(what, |what, [x, z]| format!("{what}, by {x:.1}, {z:.1}"))
+}
+
+/// Each action's weight over the last five seconds, the newest at the right.
+fn graph(ui: &mut Ui, world: &World, status: &Status, dt: f64) {
+    let (response, painter) = ui.allocate_painter(vec2(280.0, 100.0), Sense::hover());
+    painter.rect_filled(response.rect, 2.0, Color32::from_gray(12));
+    let (area, mut lines) = (response.rect.shrink(4.0), BTreeMap::<u32, BTreeMap<i64, f32>>::new());
+    for sample in world.weight_history() {
+        // An action that plays twice at once is one line.
+        *lines
+            .entry(sample.action)
+            .or_default()
+            .entry(((world.time() - sample.time) / dt).round() as i64)
+            .or_default() += sample.weight;
+    }
+    let oldest = lines.values().filter_map(|line| line.keys().last()).max().copied().unwrap_or(0);
+    for (action, weights) in lines {
+        let (colour, weight) = (COLOURS[action as usize % COLOURS.len()], |age: i64| {
+            weights.get(&age).copied().unwrap_or(0.0)
+        });
+        let point = |age: i64| {
+            area.lerp_inside(vec2(
+                1.0 - (age as f64 * dt / SPAN) as f32,
+                1.0 - weight(age).min(1.0),
+            ))
+        };
+        for age in (0..oldest).filter(|&age| weight(age) + weight(age + 1) > 0.0) {
+            painter.line_segment([point(age), point(age + 1)], (1.5, colour));
+        }
+        let name = world
+            .character(status.kind)
+            .ok()
+            .and_then(|character| character.actions().get(action as usize))
+            .map_or("", |action| &action.name);
+        let peak = weights
+            .iter()
+            .rev()
+            .max_by(|a, b| a.1.total_cmp(b.1))
+            .map_or(area.center(), |peak| point(*peak.0));
+        let place = Pos2::new(
+            peak.x.max(area.left() + 70.0),
+            (peak.y + 2.0 + 11.0 * (action % 4) as f32).min(area.bottom() - 10.0),
+        );
+        painter.text(place, Align2::RIGHT_TOP, name, FontId::proportional(11.0), colour);
+    }
+}
+
+pub(super) fn show(ui: &mut Ui, session: &Session, handle: Handle) {
+    let world = session.world();
+    let Ok(status) = world.status(handle) else { return };
+    let [x, y, z] = status.position;
+    let mut rows = vec![
+        ("state".to_owned(), status.state.to_owned()),
+        (
+            "action".into(),
+            format!("{}, {:.0}%", status.action.unwrap_or("none"), 100.0 * status.phase),
+        ),
+        ("goal".into(), goal_of(session, handle)),
+        ("position".into(), format!("{x:.2}, {y:.2}, {z:.2}")),
+        ("speed".into(), format!("{:.2} m/s", glam::Vec3::from(status.velocity).length())),
+        ("capabilities".into(), format!("{:#x}", status.capabilities)),
+    ];
+    rows.extend(status.latency.map(|seconds| ("latency".into(), format!("{seconds:.2} s"))));
+    rows.extend(
+        world
+            .target(handle)
+            .ok()
+            .flatten()
+            .and_then(|target| session.id_of(target))
+            .map(|id| ("target".into(), format!("id {id}"))),
+    );
+    for (slot, item) in
+        (0..4).filter_map(|slot| Some((slot, world.item_status(handle, slot).ok()??)))
+    {
+        let (name, rounds) = (
+            world.item(item.item).map_or("", |item| &item.settings().name),
+            item.rounds.map(|rounds| format!(", {rounds} rounds")),
+        );
+        rows.push((
+            format!("slot {slot}"),
+            format!("{name}: {} {:.1} s{}", item.state, item.timer, rounds.unwrap_or_default()),
+        ));
+    }
+    Grid::new("facts").show(ui, |ui| {
+        for (name, value) in rows {
+            ui.weak(name);
+            ui.label(value);
+            ui.end_row();
+        }
+    });
+    ui.weak("Action weights, over five seconds");
+    graph(ui, world, &status, session.subject.dt().into());
+}

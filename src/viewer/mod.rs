@@ -1,0 +1,103 @@
+//! A window to watch and debug a crowd in, and to build a small game on.
+//!
+//! ```no_run
+//! use teem::viewer::Viewer;
+//! use teem::{Overrides, Scenario, Simulation};
+//!
+//! let overrides = Overrides::default();
+//! let simulation = Simulation::new(&Scenario::load("square.toml")?, &overrides)?;
+//! Viewer::new(simulation, &overrides).run(&mut ())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod application;
+mod cameras;
+mod controls;
+mod inspector;
+mod overlays;
+mod panels;
+mod screen;
+mod session;
+mod subject;
+#[cfg(test)]
+mod tests;
+mod turntable;
+mod window;
+
+use std::path::Path;
+
+pub use application::{Application, Axis, Key, Mouse, Text};
+pub use cameras::CameraMode;
+pub use session::Session;
+use subject::{Recipe, Subject};
+use winit::event_loop::EventLoop;
+
+use crate::{CharacterSettings, Overrides, RenderError, ScenarioError, Simulation};
+
+/// Why a window could not be shown.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum ViewerError {
+    /// There is no display to open it on, for this reason.
+    NoDisplay(String),
+    /// There is no adapter, or it failed.
+    Render(RenderError),
+}
+
+impl std::fmt::Display for ViewerError {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::NoDisplay(cause) => write!(
+                formatter,
+                "no display was found ({cause}); `teem run` and `teem render` need none"
+            ),
+            Self::Render(error) => error.fmt(formatter),
+        }
+    }
+}
+
+impl std::error::Error for ViewerError {}
+
+impl From<RenderError> for ViewerError {
+    fn from(error: RenderError) -> Self {
+        Self::Render(error)
+    }
+}
+
+/// winit's errors start with the place in its own source.
+fn no_display(error: impl std::fmt::Display) -> ViewerError {
+    let text = error.to_string();
+    let cause = text
+        .strip_prefix("os error at ")
+        .and_then(|rest| rest.split_once(": "))
+        .map_or(&text[..], |parts| parts.1);
+    ViewerError::NoDisplay(cause.trim_end_matches('.').into())
+}
+
+/// What a window is to show.
+#[derive(Debug)]
+pub struct Viewer(Session);
+
+impl Viewer {
+    /// Shows a simulation. When its files are saved, or the crowd's size is changed, it is made anew with these `overrides`.
+    pub fn new(simulation: Simulation, overrides: &Overrides) -> Self {
+        let recipe = Recipe::Crowd(Box::new((simulation.scenario().clone(), overrides.clone())));
+        Self(Session::new(Subject::Crowd(Box::new(simulation)), recipe))
+    }
+
+    /// Shows a character file alone, to play and scrub its clips. It is loaded anew when it is saved.
+    pub fn turntable(
+        file: impl AsRef<Path>,
+        settings: &CharacterSettings,
+    ) -> Result<Self, ScenarioError> {
+        let recipe = Recipe::Turntable(file.as_ref().into(), Box::new(settings.clone()));
+        Ok(Self(Session::new(recipe.make()?, recipe)))
+    }
+
+    /// Opens the window, and returns when it is closed. Call it once in a program, on the main thread. `&mut ()` has no hooks.
+    pub fn run(self, application: &mut impl Application) -> Result<(), ViewerError> {
+        let mut handler = window::Handler::new(self.0, application);
+        EventLoop::new().map_err(no_display)?.run_app(&mut handler).map_err(no_display)?;
+        handler.failure.map_or(Ok(()), Err)
+    }
+}

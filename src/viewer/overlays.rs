@@ -1,0 +1,189 @@
+//! Lines over the picture: skeletons, routes, velocities and the walkable area.
+
+use egui::{Color32, Painter, Pos2};
+use glam::Vec3;
+use teem_core::character;
+
+use super::Session;
+use crate::{Camera, Handle, Level, PathSettings, Status};
+
+/// The most characters and triangles that lines are drawn for, the nearest first.
+const MOST_CHARACTERS: usize = 400;
+const MOST_TRIANGLES: usize = 20_000;
+
+#[derive(Default)]
+pub(super) struct Overlays {
+    pub skeletons: bool,
+    pub routes: bool,
+    pub velocities: bool,
+    pub walkable: bool,
+    pub detail: bool,
+    pub no_shadows: bool,
+    /// The selected character's way, and what it was searched for.
+    way: Option<((Handle, u64), Vec<[f32; 3]>)>,
+}
+
+struct Pen<'a> {
+    painter: &'a Painter,
+    camera: Camera,
+    size: [u32; 2],
+}
+
+impl Pen<'_> {
+    fn place(&self, point: Vec3) -> Option<Pos2> {
+        Some(Pos2::from(self.camera.project(point, self.size)?) / self.painter.pixels_per_point())
+    }
+
+    /// It is cut where it passes behind the eye.
+    fn line(&self, ends: [impl Into<Vec3>; 2], width: f32, colour: Color32) {
+        let ([from, to], eye) = (ends.map(Into::into), Vec3::from(self.camera.eye));
+        let [near, far] = [from, to]
+            .map(|end| (end - eye).dot((Vec3::from(self.camera.target) - eye).normalize()) - 0.2);
+        let cut = from.lerp(to, near / (near - far));
+        let ends = self.place(if near < 0.0 { cut } else { from }).zip(self.place(if far < 0.0 {
+            cut
+        } else {
+            to
+        }));
+        ends.filter(|_| near.max(far) > 0.0)
+            .into_iter()
+            .for_each(|ends| _ = self.painter.line_segment(ends.into(), (width, colour)));
+    }
+
+    fn path(&self, points: &[[f32; 3]], width: f32, colour: Color32) {
+        points.windows(2).for_each(|pair| self.line([pair[0], pair[1]], width, colour));
+    }
+
+    /// Keeps the `most` that are nearest to the eye.
+    fn nearest<T>(
+        &self,
+        all: impl Iterator<Item = T>,
+        most: usize,
+        place: impl Fn(&T) -> [f32; 3],
+    ) -> Vec<T> {
+        let (mut all, gap): (Vec<T>, _) = (all.collect(), |one: &T| {
+            Vec3::from(place(one)).distance_squared(self.camera.eye.into())
+        });
+        if all.len() > most {
+            all.select_nth_unstable_by(most, |a, b| gap(a).total_cmp(&gap(b)));
+            all.truncate(most);
+        }
+        all
+    }
+
+    fn walkable(&self, level: &Level) {
+        for corners in self.nearest(level.triangles(), MOST_TRIANGLES, |corners| corners[0]) {
+            self.path(
+                &[corners[0], corners[1], corners[2], corners[0]],
+                0.6,
+                Color32::from_rgba_unmultiplied(0, 220, 255, 110),
+            );
+        }
+        self.nearest(level.walls(), MOST_TRIANGLES, |ends| ends[0])
+            .into_iter()
+            .for_each(|ends| self.line(ends, 1.5, Color32::RED));
+    }
+
+    fn skeletons(&self, session: &Session) {
+        let members = session.poses.batches().flat_map(|batch| {
+            let joints = batch.joints().chunks(batch.character().joint_count());
+            batch.instances().iter().zip(joints).map(move |(instance, joints)| {
+                (instance, joints, &character::data(batch.character()).model.skeleton)
+            })
+        });
+        for (instance, matrices, skeleton) in
+            self.nearest(members, MOST_CHARACTERS, |member| member.0.position)
+        {
+            let joints = skeleton.joints.iter().zip(matrices);
+            let places: Vec<_> = joints
+                .map(|(joint, matrix)| {
+                    instance
+                        .transform_point(matrix.transform_point(joint.bind_position().as_vec3()))
+                })
+                .collect();
+            for (joint, place) in skeleton.joints.iter().zip(&places) {
+                joint
+                    .parent
+                    .into_iter()
+                    .for_each(|parent| self.line([places[parent], *place], 1.5, Color32::WHITE));
+            }
+        }
+    }
+}
+
+/// From a character to the point that it has in sight, and on to its destination. With `searches`, that is by the way.
+fn way_of(session: &Session, status: &Status, searches: bool) -> Vec<[f32; 3]> {
+    let (world, mut way) = (session.world(), vec![status.position]);
+    let Ok(Some(intent)) = world.intent(status.handle) else { return way };
+    let ground = |[x, z]: [f32; 2]| {
+        world.level().and_then(|level| level.ground([x, z], Some(status.position[1]))).unwrap_or([
+            x,
+            status.position[1],
+            z,
+        ])
+    };
+    way.extend(intent.waypoint.map(ground));
+    let mut settings = PathSettings::default();
+    settings.radius = status.radius;
+    match (intent.destination.map(ground), world.level()) {
+        (Some(end), Some(level)) if searches => way.extend(
+            level.path(way[way.len() - 1], end, &settings).into_iter().flat_map(|path| path.points),
+        ),
+        (end, None) => way.extend(end),
+        _ => {}
+    }
+    way
+}
+
+pub(super) fn draw(painter: &Painter, session: &mut Session) {
+    let pen = Pen { painter, camera: session.camera(), size: session.size };
+    let selected = session.selected().and_then(|handle| session.world().status(handle).ok());
+    // A search can be long, so there is one in ten ticks.
+    let wanted = selected.map(|status| ((status.handle, session.world().tick() / 10), status));
+    let stale =
+        wanted.filter(|wanted| session.overlays.way.as_ref().is_none_or(|way| way.0 != wanted.0));
+    if let Some(way) = stale.map(|(key, status)| (key, way_of(session, &status, true))) {
+        session.overlays.way = Some(way);
+    }
+    let (session, world, overlays) = (&*session, session.world(), &session.overlays);
+    world.level().filter(|_| overlays.walkable).into_iter().for_each(|level| pen.walkable(level));
+    if overlays.skeletons {
+        pen.skeletons(session);
+    }
+    let posed =
+        session.poses.batches().filter(|_| overlays.routes || overlays.velocities).flat_map(
+            |batch| {
+                batch
+                    .handles()
+                    .iter()
+                    .zip(batch.instances())
+                    .chain(batch.shared().handles().iter().zip(batch.shared().instances()))
+            },
+        );
+    for (&handle, instance) in pen.nearest(posed, MOST_CHARACTERS, |member| member.1.position) {
+        let (Ok(status), feet) = (world.status(handle), Vec3::from(instance.position)) else {
+            continue;
+        };
+        if overlays.routes {
+            pen.path(&way_of(session, &status, false), 1.0, Color32::from_rgb(255, 190, 40));
+        }
+        if overlays.velocities {
+            pen.line([feet, feet + Vec3::from(status.velocity)], 2.0, Color32::GREEN);
+        }
+    }
+    if let Some(status) = session.selected().and_then(|handle| world.status(handle).ok()) {
+        let feet = world
+            .placement_between(status.handle, session.share())
+            .map_or(status.position, |placement| placement.position);
+        let around = |step: u8| {
+            (Vec3::from(feet)
+                + glam::Quat::from_rotation_y(f32::from(step) * std::f32::consts::TAU / 24.0)
+                    * Vec3::X
+                    * (status.radius + 0.1))
+                .into()
+        };
+        pen.path(&(0..=24).map(around).collect::<Vec<_>>(), 2.0, Color32::YELLOW);
+        let way = overlays.way.iter().flat_map(|way| way.1.iter().skip(1).copied());
+        pen.path(&[feet].into_iter().chain(way).collect::<Vec<_>>(), 2.0, Color32::YELLOW);
+    }
+}

@@ -1,0 +1,355 @@
+//! Everything about a viewer that is not its window.
+
+use std::time::{Duration, Instant};
+
+use glam::{Vec2, Vec3};
+
+use super::Application;
+use super::cameras::{CameraMode, Cameras};
+use super::overlays::Overlays;
+use super::subject::{Recipe, Reloader, Subject};
+use crate::{
+    Camera, Effects, Error, FrameCounts, Handle, Lighting, Poses, Scene, Simulation, World,
+};
+
+/// The longest that one frame steps for. A world that needs longer runs slow, and the window stays alive.
+const MOST_STEPPING: Duration = Duration::from_millis(50);
+/// Seconds between looks for a roof.
+const ROOF_POLL: f32 = 0.25;
+
+/// A running [`Viewer`](super::Viewer), as its [`Application`] sees it.
+pub struct Session {
+    pub(super) subject: Subject,
+    pub(super) reloader: Reloader,
+    pub(super) cameras: Cameras,
+    pub(super) overlays: Overlays,
+    pub(super) poses: Poses,
+    pub(super) paused: bool,
+    /// Seconds of the world for each real one.
+    pub(super) speed: f32,
+    /// Steps that were asked for while it is paused.
+    pub(super) steps_owed: u32,
+    /// What went wrong with the last load or step, and what the last load warned of.
+    pub(super) problem: Option<String>,
+    pub(super) warnings: Vec<String>,
+    /// Smoothed milliseconds of each pass, and of each part of a frame.
+    pub(super) times: Vec<(&'static str, f32)>,
+    pub(super) counts: FrameCounts,
+    pub(super) size: [u32; 2],
+    pub(super) is_closing: bool,
+    pub(super) hour: f32,
+    pub(super) seconds_per_hour: Option<f32>,
+    is_time_set: bool,
+    selected: Option<Handle>,
+    /// Whose items are shown as through their own eyes.
+    first_person: Option<Handle>,
+    effects: Effects,
+    /// How far the frame is through the last step.
+    share: f32,
+    /// Whether it is indoors, and the seconds since it looked.
+    roof: (bool, f32),
+}
+
+impl std::fmt::Debug for Session {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Session({})", self.title())
+    }
+}
+
+/// The camera and the hour that a subject starts with.
+fn opening(subject: &Subject) -> (Camera, f32) {
+    let mut camera = Camera::framing(subject.world());
+    let Subject::Crowd(simulation) = subject else { return (camera, 14.5) };
+    (camera.eye, camera.target, camera.field_of_view) =
+        simulation.scenario().camera().unwrap_or((camera.eye, camera.target, camera.field_of_view));
+    (camera, simulation.scenario().time_of_day())
+}
+
+impl Session {
+    /// What is running, unless it is a turntable.
+    pub fn simulation(&self) -> Option<&Simulation> {
+        if let Subject::Crowd(simulation) = &self.subject { Some(simulation) } else { None }
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World {
+        self.subject.world()
+    }
+
+    /// The world, to change.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.subject.world_mut()
+    }
+
+    /// The character that is inspected, and that the following cameras go with.
+    pub fn selected(&self) -> Option<Handle> {
+        self.selected.filter(|&handle| self.world().contains(handle))
+    }
+
+    /// Selects a character, or none.
+    pub fn select(&mut self, handle: Option<Handle>) {
+        self.selected = handle.filter(|&handle| self.world_mut().watch(Some(handle)).is_ok());
+    }
+
+    /// The character that is drawn at a pixel. Of several, it is the nearest.
+    pub fn character_at(&self, pixel: [f32; 2]) -> Option<Handle> {
+        let (camera, pixel) = (self.camera(), Vec2::from(pixel));
+        let members = self.poses.batches().flat_map(|batch| {
+            let (shared, height) = (batch.shared(), batch.character().height());
+            batch
+                .handles()
+                .iter()
+                .zip(batch.instances())
+                .chain(shared.handles().iter().zip(shared.instances()))
+                .map(move |member| (member, height))
+        });
+        let hits = members.filter_map(|((&handle, instance), height)| {
+            let [feet, head] = [0.1, 0.9].map(|up| {
+                camera
+                    .project(instance.transform_point([0.0, up * height, 0.0]), self.size)
+                    .map(Vec2::from)
+            });
+            let (feet, spine, distance) =
+                (feet?, head? - feet?, Vec3::from(instance.position).distance(camera.eye.into()));
+            let nearest = feet
+                + spine
+                    * ((pixel - feet).dot(spine) / spine.length_squared().max(1e-6))
+                        .clamp(0.0, 1.0);
+            let girth = 0.2 * height * instance.scale / distance * self.size[1] as f32
+                / camera.field_of_view;
+            (nearest.distance(pixel) <= girth.max(3.0) && Some(handle) != self.first_person)
+                .then_some((distance, handle))
+        });
+        hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|hit| hit.1)
+    }
+
+    /// Where the picture is taken from.
+    pub fn camera(&self) -> Camera {
+        self.cameras.camera()
+    }
+
+    /// Changes how the camera moves. With nobody selected, one that follows takes whoever is nearest to where it looks.
+    pub fn set_camera_mode(&mut self, mode: CameraMode) {
+        self.cameras.mode = mode;
+        if self.selected().is_none() && matches!(mode, CameraMode::Follow | CameraMode::FirstPerson)
+        {
+            let target = Vec3::from(self.camera().target);
+            let distances = self
+                .world()
+                .statuses()
+                .map(|status| (target.distance(status.position.into()), status.handle));
+            self.select(distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|nearest| nearest.1));
+        }
+    }
+
+    /// Stops the world, or lets it go on.
+    pub fn set_paused(&mut self, paused: bool) {
+        self.paused = paused;
+    }
+
+    /// The hour that the scene is lit for, from 0 to 24.
+    pub fn time_of_day(&self) -> f32 {
+        self.hour
+    }
+
+    /// Sets that hour, and the seconds of the world that an hour takes. With `None`, it stands still.
+    pub fn set_time_of_day(&mut self, hour: f32, seconds_per_hour: Option<f32>) {
+        self.hour = if hour.is_finite() { hour.rem_euclid(24.0) } else { self.hour };
+        (self.seconds_per_hour, self.is_time_set) =
+            (seconds_per_hour.filter(|&seconds| seconds >= 1e-3), true);
+    }
+
+    /// Closes the window. No more steps are taken.
+    pub fn close(&mut self) {
+        self.is_closing = true;
+    }
+
+    pub(super) fn new(mut subject: Subject, recipe: Recipe) -> Self {
+        subject.world_mut().keep_past(true);
+        let ((camera, hour), reloader, warnings) =
+            (opening(&subject), Reloader::new(recipe, &subject), subject.warnings());
+        let (overlays, poses, problem, times, counts, selected, first_person, effects, roof) =
+            Default::default();
+        Self {
+            subject,
+            reloader,
+            cameras: Cameras::new(camera),
+            overlays,
+            poses,
+            paused: false,
+            speed: 1.0,
+            steps_owed: 0,
+            problem,
+            warnings,
+            times,
+            counts,
+            size: [1; 2],
+            is_closing: false,
+            hour,
+            seconds_per_hour: None,
+            is_time_set: false,
+            selected,
+            first_person,
+            effects,
+            share: 1.0,
+            roof,
+        }
+    }
+
+    /// The id that a character has in its scenario.
+    pub(super) fn id_of(&self, handle: Handle) -> Option<usize> {
+        Some(self.simulation()?.handles().iter().position(|&known| known == handle)? + 1)
+    }
+
+    /// What it shows and how that is going, for the window's title.
+    pub(super) fn title(&self) -> String {
+        let name = self
+            .reloader
+            .recipe
+            .path()
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace(char::is_control, " ");
+        let what = match &self.subject {
+            Subject::Crowd(simulation) => format!("{} characters", simulation.handles().len()),
+            Subject::Turntable(turntable) => format!("{} clips", turntable.clips.len()),
+        };
+        let selected = self
+            .selected()
+            .and_then(|handle| self.id_of(handle))
+            .map(|id| format!(", id {id} selected"));
+        let states = [(self.paused, ", paused"), (self.problem.is_some(), ", error")]
+            .map(|(holds, text)| if holds { text } else { "" });
+        format!("Teem: {name}, {what}{}{}", selected.unwrap_or_default(), states.concat())
+    }
+
+    pub(super) fn share(&self) -> f32 {
+        self.share
+    }
+
+    pub(super) fn record_time(&mut self, name: &'static str, taken: Duration) {
+        let taken = taken.as_secs_f32() * 1000.0;
+        match self.times.iter_mut().find(|time| time.0 == name) {
+            Some(time) => time.1 += (taken - time.1) * 0.1,
+            None => self.times.push((name, taken)),
+        }
+    }
+
+    /// Shows an error, and pauses.
+    pub(super) fn report(&mut self, result: Result<(), Error>) {
+        if let Err(error) = result {
+            (self.problem, self.paused) = (Some(error.to_string()), true);
+        }
+    }
+
+    fn replace(&mut self, mut subject: Subject) {
+        subject.world_mut().keep_past(true);
+        if let (Subject::Turntable(new), Subject::Turntable(old)) = (&mut subject, &self.subject) {
+            new.succeed(old);
+        }
+        // The camera and the clock stay as the user has them, unless the file has changed its own, or the crowd its size.
+        let asked = |subject: &Subject| {
+            if let Subject::Crowd(simulation) = subject {
+                Some((simulation.scenario().camera(), simulation.handles().len()))
+            } else {
+                None
+            }
+        };
+        let ((camera, hour), (_, old_hour)) = (opening(&subject), opening(&self.subject));
+        if asked(&subject) != asked(&self.subject) {
+            self.cameras = Cameras::new(camera);
+        }
+        if hour != old_hour {
+            self.set_time_of_day(hour, self.seconds_per_hour);
+        }
+        (self.warnings, self.subject, self.share) = (subject.warnings(), subject, 1.0);
+        (self.poses, self.effects, self.selected, self.first_person, self.problem, self.times) =
+            Default::default();
+    }
+
+    /// Lets `seconds` of real time pass.
+    pub(super) fn advance(&mut self, application: &mut dyn Application, seconds: f32) {
+        match self.reloader.poll() {
+            Some(Ok(subject)) => {
+                self.replace(subject);
+                application.level_loaded(self);
+            }
+            Some(Err(problem)) => self.problem = Some(problem),
+            None => {}
+        }
+        let (dt, start) = (self.subject.dt(), Instant::now());
+        self.share = if self.paused {
+            1.0 + std::mem::take(&mut self.steps_owed) as f32
+        } else {
+            self.share + seconds * self.speed / dt
+        };
+        while self.share > 1.0 && !self.is_closing && start.elapsed() < MOST_STEPPING {
+            self.share -= 1.0;
+            let stepped = self.subject.step();
+            self.report(stepped);
+            self.effects.record(self.subject.world());
+            self.hour =
+                (self.hour + self.seconds_per_hour.map_or(0.0, |seconds| dt / seconds)) % 24.0;
+            self.simulation()
+                .map(Simulation::pass_times)
+                .into_iter()
+                .flatten()
+                .for_each(|(name, taken)| self.record_time(name, taken));
+            application.stepped(self);
+        }
+        self.share = self.share.min(1.0);
+        if std::mem::take(&mut self.is_time_set) {
+            application.time_of_day_changed(self, self.hour, self.seconds_per_hour);
+        }
+        self.roof.1 += seconds;
+        if self.roof.1 >= ROOF_POLL {
+            let place = self
+                .selected()
+                .and_then(|handle| self.world().status(handle).ok())
+                .map_or((Vec3::from(self.camera().eye) - Vec3::Y * 1.8).into(), |status| {
+                    status.position
+                });
+            let indoors = self.world().level().is_some_and(|level| level.is_indoors(place));
+            if std::mem::replace(&mut self.roof, (indoors, 0.0)).0 != indoors {
+                application.environment_changed(self, indoors);
+            }
+        }
+    }
+
+    /// Moves the camera, and poses whoever it sees.
+    pub(super) fn pose(&mut self) {
+        let (start, selected) = (Instant::now(), self.selected());
+        let wanted = selected.filter(|_| self.cameras.mode == CameraMode::FirstPerson);
+        for (handle, is_first_person) in
+            [(std::mem::replace(&mut self.first_person, wanted), false), (wanted, true)]
+        {
+            if let Some(Ok(mut items)) = handle.map(|handle| self.subject.world_mut().equip(handle))
+            {
+                items.set_first_person(is_first_person);
+            }
+        }
+        self.cameras.follow(self.subject.world(), selected, self.share);
+        let view = self.camera().view(self.size, &self.lighting()).between(self.share);
+        let posed = self.subject.world().pose(&view, &mut self.poses);
+        self.report(posed);
+        self.record_time("pose", start.elapsed());
+    }
+
+    fn lighting(&self) -> Lighting {
+        let mut lighting = Lighting::at_hour(self.hour);
+        lighting.shadows = !self.overlays.no_shadows;
+        lighting
+    }
+
+    pub(super) fn scene(&self) -> Scene<'_> {
+        let (mut scene, time) = (
+            Scene::new(&self.poses, self.camera()),
+            self.world().time() - f64::from((1.0 - self.share) * self.subject.dt()),
+        );
+        (scene.lighting, scene.level, scene.shows_detail) =
+            (self.lighting(), self.world().level(), self.overlays.detail);
+        scene.effects = Some((&self.effects, time));
+        scene
+    }
+}

@@ -1,0 +1,174 @@
+//! What is shown, and making it anew when its files change.
+
+use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::turntable::Turntable;
+use crate::{CharacterSettings, Error, Overrides, Scenario, ScenarioError, Simulation, World};
+
+/// How often files are looked at.
+const POLL: Duration = Duration::from_millis(200);
+
+pub(super) enum Subject {
+    Crowd(Box<Simulation>),
+    Turntable(Box<Turntable>),
+}
+
+impl Subject {
+    pub fn world(&self) -> &World {
+        match self {
+            Self::Crowd(simulation) => simulation.world(),
+            Self::Turntable(turntable) => &turntable.world,
+        }
+    }
+
+    pub fn world_mut(&mut self) -> &mut World {
+        match self {
+            Self::Crowd(simulation) => simulation.world_mut(),
+            Self::Turntable(turntable) => &mut turntable.world,
+        }
+    }
+
+    /// Seconds in a step.
+    pub fn dt(&self) -> f32 {
+        match self {
+            Self::Crowd(simulation) => 1.0 / simulation.scenario().tick_rate(),
+            Self::Turntable(_) => Turntable::DT,
+        }
+    }
+
+    pub fn step(&mut self) -> Result<(), Error> {
+        match self {
+            Self::Crowd(simulation) => simulation.step(),
+            Self::Turntable(turntable) => turntable.step(),
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        match self {
+            Self::Crowd(simulation) => simulation.warnings(),
+            Self::Turntable(turntable) => turntable.warnings.clone(),
+        }
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Crowd(simulation) => simulation.files().map(Into::into).collect(),
+            Self::Turntable(turntable) => turntable.files.clone(),
+        }
+    }
+}
+
+/// What a subject is made from.
+#[derive(Clone)]
+pub(super) enum Recipe {
+    Crowd(Box<(Scenario, Overrides)>),
+    Turntable(PathBuf, Box<CharacterSettings>),
+}
+
+impl Recipe {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Crowd(crowd) => crowd.0.path(),
+            Self::Turntable(path, _) => path,
+        }
+    }
+
+    pub fn make(&self) -> Result<Subject, ScenarioError> {
+        Ok(match self {
+            Self::Crowd(crowd) => {
+                // One that was parsed from text has no file to read again.
+                let scenario = crowd.0.reopen().or_else(|error| {
+                    if self.path().exists() { Err(error) } else { Ok(crowd.0.clone()) }
+                })?;
+                Subject::Crowd(Box::new(Simulation::new(&scenario, &crowd.1)?))
+            }
+            Self::Turntable(path, settings) => {
+                Subject::Turntable(Box::new(Turntable::new(path, settings)?))
+            }
+        })
+    }
+}
+
+/// When a file was changed, and its length.
+type Stamp = Option<(SystemTime, u64)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let facts = path.metadata().ok()?;
+    Some((facts.modified().ok()?, facts.len()))
+}
+
+/// Watches a subject's files, and makes it anew on another thread, so that the old one keeps running.
+pub(super) struct Reloader {
+    pub recipe: Recipe,
+    files: Vec<(PathBuf, Stamp)>,
+    polled: Instant,
+    /// Whether something has changed that no load has started on.
+    is_stale: bool,
+    loading: Option<JoinHandle<Result<Subject, ScenarioError>>>,
+}
+
+impl Reloader {
+    pub fn new(recipe: Recipe, subject: &Subject) -> Self {
+        let mut reloader = Self {
+            recipe,
+            files: Vec::new(),
+            polled: Instant::now(),
+            is_stale: false,
+            loading: None,
+        };
+        reloader.watch(subject);
+        reloader
+    }
+
+    /// Files that were watched already keep their stamps, as they may have changed during the load.
+    fn watch(&mut self, subject: &Subject) {
+        let known = |path: &Path| {
+            self.files.iter().find(|file| file.0 == path).map_or_else(|| stamp(path), |file| file.1)
+        };
+        self.files = subject
+            .files()
+            .into_iter()
+            .chain([self.recipe.path().into()])
+            .map(|path| (path.clone(), known(&path)))
+            .collect();
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.is_stale || self.loading.is_some()
+    }
+
+    /// Asks for it anew, with this many characters if that is given.
+    pub fn restart(&mut self, agents: Option<usize>) {
+        if let Recipe::Crowd(crowd) = &mut self.recipe {
+            crowd.1.agents = agents.or(crowd.1.agents);
+        }
+        self.is_stale = true;
+    }
+
+    /// The result of a load that has finished.
+    pub fn poll(&mut self) -> Option<Result<Subject, String>> {
+        if self.polled.elapsed() >= POLL {
+            self.polled = Instant::now();
+            let changes = self
+                .files
+                .iter_mut()
+                .map(|(path, old)| std::mem::replace(old, stamp(path)) != *old)
+                .filter(|&changed| changed)
+                .count();
+            // A file that is still being written is left until it is quiet.
+            if changes == 0 && self.is_stale && self.loading.is_none() {
+                let recipe = self.recipe.clone();
+                (self.is_stale, self.loading) =
+                    (false, Some(std::thread::spawn(move || recipe.make())));
+            }
+            self.is_stale |= changes > 0;
+        }
+        let loaded = self.loading.take_if(|thread| thread.is_finished())?.join();
+        let loaded = loaded.map_or(Err("loading failed".into()), |loaded| {
+            loaded.map_err(|error| error.to_string())
+        });
+        Some(loaded.inspect(|subject| self.watch(subject)))
+    }
+}

@@ -1,0 +1,136 @@
+use super::controls::Controls;
+use super::*;
+use crate::Scenario;
+
+/// Consumes W, the right button and the text "r", and lists its calls.
+#[derive(Default)]
+struct Listener(Vec<String>);
+
+impl Application for Listener {
+    fn stepped(&mut self, _: &mut Session) {
+        self.0.push("step".into());
+    }
+
+    fn key(&mut self, _: &mut Session, key: &Key) -> bool {
+        self.0.push(format!("{} {}", key.code, key.pressed));
+        key.code == "KeyW"
+    }
+
+    fn mouse(&mut self, _: &mut Session, mouse: &Mouse) -> bool {
+        let Mouse::Button { button, pressed, .. } = mouse else { return false };
+        self.0.push(format!("{button} {pressed}"));
+        *button == 1
+    }
+
+    fn text(&mut self, _: &mut Session, text: &Text) -> bool {
+        *text == Text::Typed("r".into())
+    }
+
+    fn environment_changed(&mut self, _: &mut Session, indoors: bool) {
+        self.0.push(format!("indoors {indoors}"));
+    }
+
+    fn time_of_day_changed(&mut self, _: &mut Session, hour: f32, _: Option<f32>) {
+        self.0.push(format!("hour {hour}"));
+    }
+}
+
+fn open(text: &str, folder: &Path) -> Session {
+    let (scenario, overrides) =
+        (Scenario::parse(text, folder.join("test.toml")).unwrap(), Overrides::default());
+    let mut session = Viewer::new(Simulation::new(&scenario, &overrides).unwrap(), &overrides).0;
+    session.size = [800, 600];
+    session
+}
+
+const PAIR: &str = "[[group]]\npositions = [[1, 1], [6, 1]]";
+
+#[test]
+fn input_that_is_consumed_goes_no_further_and_its_release_goes_where_its_press_did() {
+    let (mut session, mut listener, mut controls) =
+        (open(PAIR, Path::new("")), Listener::default(), Controls::default());
+    let before = session.camera();
+    for (code, pressed, typed) in [
+        ("KeyW", true, None),
+        ("KeyW", true, None),
+        ("KeyR", true, Some("r")),
+        ("Space", true, Some(" ")),
+        ("Space", false, None),
+    ] {
+        controls.key(&mut session, &mut listener, &Key { code: code.into(), pressed }, typed);
+    }
+    controls.mouse(
+        &mut session,
+        &mut listener,
+        &Mouse::Button { button: 1, pressed: true, position: [0.0; 2] },
+    );
+    controls.mouse(
+        &mut session,
+        &mut listener,
+        &Mouse::Moved { position: [90.0; 2], by: [90.0; 2] },
+    );
+    controls.travel(&mut session, 1.0);
+    controls.release_all(&mut session, &mut listener);
+    assert_eq!(
+        listener.0,
+        ["KeyW true", "KeyR true", "Space true", "1 true", "KeyW false", "1 false"]
+    );
+    assert!(session.paused && !session.reloader.is_loading() && session.camera() == before);
+}
+
+#[test]
+fn a_click_selects_and_the_following_cameras_go_with_the_selection() {
+    let (mut session, mut controls) = (open(PAIR, Path::new("")), Controls::default());
+    session.pose();
+    let position = session.camera().project([6.0, 1.0, 1.0], session.size).unwrap();
+    [true, false].into_iter().for_each(|pressed| {
+        controls.mouse(&mut session, &mut (), &Mouse::Button { button: 0, pressed, position })
+    });
+    assert_eq!(session.selected().and_then(|handle| session.id_of(handle)), Some(2));
+    session.set_camera_mode(CameraMode::Follow);
+    session.pose();
+    assert_eq!(session.camera().target[0], 6.0);
+    session.set_camera_mode(CameraMode::FirstPerson);
+    session.pose();
+    assert!(
+        glam::Vec3::from(session.camera().eye).distance([6.0, 1.63, 1.2].into()) < 0.25,
+        "{:?}",
+        session.camera()
+    );
+}
+
+#[test]
+fn the_clock_steps_pauses_and_tells_of_roofs_and_the_hour() {
+    let folder = tempfile::tempdir().unwrap();
+    let floor = "v 0 0 0\nv 0 0 8\nv 8 0 8\nv 8 0 0\nf 1 2 3 4\n";
+    std::fs::write(
+        folder.path().join("porch.obj"),
+        format!("{floor}v 0 3 0\nv 3 3 0\nv 3 3 8\nv 0 3 8\nf 5 6 7 8\n"),
+    )
+    .unwrap();
+    let (mut session, mut listener) =
+        (open(&format!("[level]\nfile = 'porch.obj'\n{PAIR}"), folder.path()), Listener::default());
+    session.advance(&mut listener, 0.02);
+    session.advance(&mut listener, 0.01);
+    assert!((session.share() - 0.9).abs() < 1e-4);
+    session.set_paused(true);
+    session.set_time_of_day(30.0, None);
+    for id in 0..2 {
+        session.select(Some(session.simulation().unwrap().handles()[id]));
+        session.advance(&mut listener, 0.3);
+        session.steps_owed = 1;
+    }
+    assert_eq!(listener.0, ["step", "hour 6", "indoors true", "step", "indoors false"]);
+}
+
+#[test]
+fn the_crowd_is_made_anew_at_another_size() {
+    let mut session =
+        open("[[group]]\ncount = 3\narea = { min = [0, 0], max = [9, 9] }", Path::new(""));
+    session.reloader.restart(Some(20));
+    while session.reloader.is_loading() {
+        session.advance(&mut (), 0.0);
+        std::thread::yield_now();
+    }
+    assert_eq!((session.world().len(), &session.problem), (20, &None));
+}

@@ -1,0 +1,260 @@
+//! Whole scenes: culling, shadows, mesh levels, levels and effects.
+
+use serde_json::json;
+use teem::{
+    Camera, Character, Command, Effects, Lighting, Machine, Overrides, Picture, Playback, Poses,
+    Renderer, Scenario, Scene, Simulation, Spawn, View, World,
+};
+
+use crate::gltf_builder::{Gltf, TRIANGLE};
+use crate::real_characters::{KNIGHT, load};
+use crate::render::{as_it_is, difference, posed};
+use crate::{run, start};
+
+const SIZE: [u32; 2] = [320, 180];
+
+fn built_in(name: &str, agents: usize) -> Simulation {
+    let mut overrides = Overrides::default();
+    overrides.agents = Some(agents);
+    Simulation::new(&Scenario::built_in(name).unwrap(), &overrides).unwrap()
+}
+
+fn shoot(
+    renderer: &mut Renderer,
+    world: &World,
+    (camera, lighting): (Camera, Lighting),
+    change: impl FnOnce(View) -> View,
+) -> Picture {
+    let mut poses = Poses::default();
+    world.pose(&change(camera.view(SIZE, &lighting)), &mut poses).unwrap();
+    let mut scene = Scene::new(&poses, camera);
+    (scene.lighting, scene.level) = (lighting, world.level());
+    renderer.render(&scene, SIZE).unwrap()
+}
+
+/// The same but for the rounding of blends that come in another order.
+#[track_caller]
+fn assert_same(one: &Picture, other: &Picture) {
+    let worst = one
+        .pixels
+        .as_flattened()
+        .iter()
+        .zip(other.pixels.as_flattened())
+        .map(|(a, b)| a.abs_diff(*b))
+        .max();
+    assert!(worst <= Some(1), "{worst:?}, in {} of the pixels", difference(one, other));
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn culling_changes_no_pixel_even_of_long_shadows_from_out_of_view() {
+    let (mut renderer, mut simulation) = (Renderer::new().unwrap(), built_in("battle", 600));
+    run(&mut simulation, 240);
+    for (hour, eye, target) in [
+        (14.5, [0.0, 4.0, 0.0], [3.0, 0.0, -12.0]),
+        (6.6, [5.0, 9.0, 12.0], [4.0, 0.0, 13.0]),
+        (17.0, [0.0, 2.0, 120.0], [30.0, 0.0, 0.0]),
+    ] {
+        let (set, world) =
+            ((Camera::new(eye, target), Lighting::at_hour(hour)), simulation.world());
+        let [culled, whole] = [0.0, f32::INFINITY]
+            .map(|margin| shoot(&mut renderer, world, set, |view| view.margin(margin)));
+        assert!(culled.counts.drawn < 500 && whole.counts.drawn == 600);
+        assert_same(&culled, &whole);
+        if hour < 7.0 {
+            let careless = shoot(&mut renderer, world, set, |_| {
+                View::camera(eye, target, 0.6, SIZE).share_poses()
+            });
+            assert!(difference(&careless, &whole) > 0.002, "no shadow comes from out of view");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_clip_that_carries_the_mesh_three_metres_is_culled_by_where_it_is() {
+    let mut file = Gltf::new(json!([{}, {}]));
+    file.skinned(1, &[0], &TRIANGLE);
+    let clip = teem::Keyframes::new("away", 1.0).joint("0", [crate::stage::shifted(3.0); 2]);
+    let (mut world, mut renderer) = (World::default(), Renderer::new().unwrap());
+    let kind = world
+        .add_kind(&as_it_is(&file.load().with_keyframes(&clip).unwrap()), &Machine::travel())
+        .unwrap();
+    let handle = world.spawn(kind, [Spawn::at([0.0; 3])]).unwrap()[0];
+    let mut lighting = Lighting::default();
+    lighting.shadows = false;
+    let set = (Camera::new([3.3, 0.3, 2.0], [3.3, 0.3, 0.0]), lighting);
+    let absent = shoot(&mut renderer, &world, set, |view| view);
+    world.animate(handle).unwrap().play("away", Playback::looped()).unwrap();
+    let [culled, whole] = [0.0, f32::INFINITY]
+        .map(|margin| shoot(&mut renderer, &world, set, |view| view.margin(margin)));
+    assert_same(&culled, &whole);
+    assert!(difference(&culled, &absent) > 0.05);
+
+    world.animate(handle).unwrap().remove("away").unwrap();
+    assert_eq!(
+        shoot(&mut renderer, &world, set, |view| view).counts.drawn,
+        0,
+        "its bounds follow its pose"
+    );
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_hundred_thousand_take_no_more_calls_than_a_hundred_and_few_bytes_each() {
+    let mut renderer = Renderer::new().unwrap();
+    let [few, many] = [100, 100_000].map(|agents| {
+        let (mut simulation, mut poses) = (built_in("plaza", agents), Poses::default());
+        run(&mut simulation, 20);
+        let camera = Camera::framing(simulation.world());
+        // Detail is chosen for a large picture, though a small one is drawn.
+        simulation
+            .world()
+            .pose(&camera.view([1600, 900], &Lighting::default()), &mut poses)
+            .unwrap();
+        renderer.render(&Scene::new(&poses, camera), SIZE).unwrap().counts
+    });
+    assert_eq!(few.draw_calls, many.draw_calls);
+    assert!(many.drawn > 50_000 && many.upload_bytes < 200 * many.drawn, "{many:?}");
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_renderer_that_is_kept_draws_each_frame_as_a_new_one_does() {
+    let (mut kept, mut simulation, mut poses) =
+        (Renderer::new().unwrap(), built_in("plaza", 300), Poses::default());
+    let mut last = None;
+    for distance in [90.0, 30.0, 200.0, 60.0] {
+        run(&mut simulation, 15);
+        let camera = Camera::new([0.0, 4.0, distance], [0.0; 3]);
+        simulation
+            .world()
+            .pose(&camera.view(SIZE, &Lighting::default()).force(), &mut poses)
+            .unwrap();
+        last = Some((camera, kept.render(&Scene::new(&poses, camera), SIZE).unwrap()));
+    }
+    let (camera, picture) = last.unwrap();
+    assert_same(
+        &picture,
+        &Renderer::new().unwrap().render(&Scene::new(&poses, camera), SIZE).unwrap(),
+    );
+}
+
+/// At each distance, a crowd covers as much of the picture as it does when it is drawn four times as finely.
+fn assert_levels_keep_the_crowd_s_bulk(character: &Character) {
+    let counts = teem_render::triangle_counts(character);
+    assert!(
+        counts.is_sorted_by(|finer, coarser| finer >= coarser) && counts[5] < counts[0] / 10,
+        "{counts:?}"
+    );
+    let (mut renderer, height) = (Renderer::new().unwrap(), character.height());
+    let spawns = (0..60).map(|index| {
+        Spawn::at([(index % 10) as f32 * 1.3 * height, (index / 10) as f32 * 1.3 * height, 0.0])
+            .heading(index as f32)
+            .tint([0; 3])
+    });
+    let poses = posed(character, spawns, 5);
+    for pixels in [40.0, 16.0, 6.0] {
+        let mut camera = Camera::new(
+            [6.0 * height, 4.0 * height, 600.0 * height],
+            [6.0 * height, 4.0 * height, 0.0],
+        );
+        camera.field_of_view = 16.0 / 600.0;
+        let mut scene = Scene::new(&poses, camera);
+        (scene.lighting.shadows, scene.lighting.haze_distance) = (false, Some(1e9));
+        (scene.lighting.horizon, scene.lighting.zenith) = ([1.0; 3], [1.0; 3]);
+        (scene.lighting.sunlight, scene.lighting.sky_light) = ([0.0; 3], [9.0; 3]);
+        let [coarse, fine] = [16.0, 64.0].map(|side| {
+            let picture = renderer.render(&scene, [(side * pixels) as u32; 2]).unwrap();
+            picture
+                .pixels
+                .iter()
+                .map(|pixel| 1.0 - (f32::from(pixel[1]) / 255.0).powf(2.2))
+                .sum::<f32>()
+                / picture.pixels.len() as f32
+        });
+        println!("{counts:?}: at {pixels} pixels, {:.2} of the bulk", coarse / fine);
+        assert!((0.75..1.25).contains(&(coarse / fine)));
+    }
+}
+
+#[test]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
+fn mesh_levels_do_not_thin_a_crowd_out() {
+    assert_levels_keep_the_crowd_s_bulk(&Character::person());
+    assert_levels_keep_the_crowd_s_bulk(&as_it_is(&load(KNIGHT)));
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn walls_doors_terrain_hidden_parts_and_shots_show() {
+    let (mut renderer, set) = (
+        Renderer::new().unwrap(),
+        (Camera::new([5.0, 1.0, 9.0], [5.0, 0.6, 2.0]), Lighting::default()),
+    );
+    let room = "[level]\noutline = [[0, 0], [10, 0], [10, 10], [0, 10]]\n";
+    let (person, square) = (
+        "[[group]]\npositions = [[5, 2]]\ntint = '#000000'\nsize = 1\n",
+        "[[4, 5], [6, 5], [6, 6], [4, 6]]",
+    );
+    let mut shows_person = |simulation: &Simulation| {
+        let picture = shoot(&mut renderer, simulation.world(), set, |view| view);
+        picture.pixels[78 * 320 + 160][..3].iter().all(|&part| part < 25)
+    };
+    let mut door =
+        start(&format!("{room}[[barrier]]\npolygon = {square}\ntoggle_at = [0.1]\n{person}"));
+    assert!(!shows_person(&door));
+    run(&mut door, 6);
+    assert!(
+        shows_person(&door)
+            && !shows_person(&start(&format!("{room}obstacles = [{square}]\n{person}")))
+    );
+    assert!(!shows_person(&start(&format!(
+        "[level]\ncell_size = 3\nheights = [[0, 0, 0], [0, 0, 0], [2, 2, 2], [0, 0, 0]]\n{person}"
+    ))));
+    let (handle, everything) = (door.handles()[0], Character::person().part_bits("*").unwrap());
+    door.world_mut().apply(handle, Command::HideParts(everything)).unwrap();
+    assert!(!shows_person(&door));
+
+    let (mut shooter, mut effects, mut poses) = (
+        start(
+            "[[group]]\npositions = [[0, 0]]\nitems = ['rifle']\norder = [{ item_input = 'trigger' }]",
+        ),
+        Effects::default(),
+        Poses::default(),
+    );
+    while !shooter
+        .world()
+        .item_events()
+        .iter()
+        .any(|event| event.effect == teem::ItemEffect::Script)
+    {
+        run(&mut shooter, 1);
+        effects.record(shooter.world());
+    }
+    shooter.world().pose(&View::default(), &mut poses).unwrap();
+    let [before, during, after] = [-0.1, 0.0, 1.0].map(|later| {
+        let mut scene = Scene::new(&poses, Camera::new([0.0, 1.5, 4.0], [0.0, 1.3, 0.0]));
+        scene.effects = Some((&effects, shooter.world().time() + later));
+        renderer.render(&scene, SIZE).unwrap()
+    });
+    assert!(difference(&before, &during) > 0.003 && before.pixels == after.pixels);
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_picture_that_takes_several_tiles_has_no_seam() {
+    let poses =
+        posed(&Character::person(), (-20..20).map(|x| Spawn::at([x as f32 * 0.7, 0.0, 0.0])), 0);
+    let (mut renderer, mut camera) =
+        (Renderer::new().unwrap(), Camera::new([0.0, 3.0, 60.0], [0.0, 1.0, 0.0]));
+    camera.field_of_view = 0.03;
+    let mut scene = Scene::new(&poses, camera);
+    scene.lighting.shadows = false;
+    let (whole, mut tiled) = (
+        renderer.render(&scene, [2001, 101]).unwrap(),
+        renderer.render(&scene, [2101, 101]).unwrap(),
+    );
+    tiled.pixels = tiled.pixels.chunks(2101).flat_map(|row| &row[50..2051]).copied().collect();
+    assert!(difference(&whole, &tiled) < 0.003, "{}", difference(&whole, &tiled));
+}

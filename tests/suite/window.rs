@@ -1,0 +1,166 @@
+//! The viewer, in a real window.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::command::{folder, json, teem};
+
+/// It is killed if a test fails.
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+/// A display of the test's own, whose screen is a file.
+struct Display {
+    _server: Process,
+    name: String,
+    folder: tempfile::TempDir,
+}
+
+/// Asks again and again, as the window answers when it can.
+#[track_caller]
+fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(120), "it never came to {what}");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+impl Display {
+    fn new() -> Self {
+        let folder = folder();
+        let mut server = Command::new("Xvfb");
+        server
+            .args("-displayfd 1 -screen 0 1280x720x24 -nolisten tcp -noreset -fbdir".split(' '))
+            .arg(folder.path());
+        let (mut server, mut number) = (
+            Process(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()),
+            String::new(),
+        );
+        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
+        Self { _server: server, name: format!(":{}", number.trim()), folder }
+    }
+
+    fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    fn start(&self, arguments: &str) -> Process {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_teem"));
+        command
+            .current_dir(self.path())
+            .args(arguments.split(' '))
+            .env("DISPLAY", &self.name)
+            .env_remove("WAYLAND_DISPLAY");
+        Process(command.spawn().unwrap())
+    }
+
+    fn xdotool(&self, arguments: &str) -> String {
+        let output = Command::new("xdotool")
+            .args(arguments.split(' '))
+            .env("DISPLAY", &self.name)
+            .output()
+            .unwrap();
+        String::from_utf8_lossy(&output.stdout).trim().into()
+    }
+
+    fn window(&self, command: &str) -> String {
+        self.xdotool(&format!("search --name ^Teem {command}"))
+    }
+
+    #[track_caller]
+    fn await_title(&self, title: &str) {
+        until(title, || self.window("getwindowname") == title);
+    }
+
+    /// Blue, green and red.
+    fn pixel(&self, x: usize, y: usize) -> [u8; 3] {
+        let screen = std::fs::read(self.path().join("Xvfb_screen0")).unwrap();
+        *screen[screen.len() - 4 * (1280 * (720 - y) - x)..].first_chunk().unwrap()
+    }
+
+    fn shows_red(&self, x: usize, y: usize) -> bool {
+        let [blue, green, red] = self.pixel(x, y);
+        red > 60 && blue.max(green) < red / 3
+    }
+
+    #[track_caller]
+    fn quit(&self, mut viewer: Process) {
+        self.xdotool("keydown ctrl key q keyup ctrl");
+        until("close", || viewer.0.try_wait().unwrap().is_some());
+        assert!(viewer.0.wait().unwrap().success());
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and a graphics adapter"]
+fn the_window_opens_draws_takes_a_click_and_a_key_resizes_reloads_and_closes() {
+    let display = Display::new();
+    let scenario = |others: &str| {
+        let camera = "[camera]\neye = [0, 1.25, 5]\ntarget = [0, 1.25, 0]";
+        let text = format!(
+            "{camera}\n[[group]]\npositions = [[3, -9], [0, 0]{others}]\nvariation = {{ bits = 0x1000 }}\nsize = 1\ntint = '#ff3030'"
+        );
+        std::fs::write(display.path().join("pair.toml"), text).unwrap();
+    };
+    scenario("");
+    let viewer = display.start("view pair.toml --save end.snapshot");
+    display.await_title("Teem: pair.toml, 2 characters");
+    until("draw the second in the middle", || {
+        display.shows_red(640, 360) && !display.shows_red(800, 360)
+    });
+
+    display.window("windowfocus");
+    display.xdotool("mousemove 640 360 sleep 0.5 click 1");
+    display.await_title("Teem: pair.toml, 2 characters, id 2 selected");
+    display.xdotool("key space");
+    display.await_title("Teem: pair.toml, 2 characters, id 2 selected, paused");
+    display.xdotool("key Escape key h key space");
+    display.window("windowsize 400 300");
+    until("draw at the new size", || display.shows_red(200, 150) && !display.shows_red(640, 360));
+    display.window("windowunmap sleep 0.5 windowmap --sync windowfocus");
+
+    scenario(", oops");
+    display.await_title("Teem: pair.toml, 2 characters, error");
+    scenario(", [2, 0]");
+    display.await_title("Teem: pair.toml, 3 characters");
+    display.quit(viewer);
+    assert_eq!(json(display.path(), "run --resume end.snapshot --ticks 0")["agents"], 3);
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and a graphics adapter"]
+fn a_turntable_reloads_and_plain_teem_shows_even_an_empty_demo() {
+    let display = Display::new();
+    let viewer = display.start("view arm.glb");
+    display.await_title("Teem: arm.glb, 1 clips");
+    std::fs::write(display.path().join("arm.glb"), b"glTF").unwrap();
+    display.await_title("Teem: arm.glb, 1 clips, error");
+    display.window("windowfocus");
+    display.quit(viewer);
+
+    let on_display = |arguments| {
+        let mut command = teem(display.path(), arguments);
+        command.env("DISPLAY", &display.name);
+        command
+    };
+    on_display("--agents 0 --ticks 3").assert().success().stdout("");
+    let refused = on_display("view --agents 1").env("WGPU_BACKEND", "none").assert().code(2);
+    assert!(String::from_utf8_lossy(&refused.get_output().stderr).contains("no graphics adapter"));
+}
+
+#[test]
+fn with_no_display_view_says_so_and_plain_teem_runs() {
+    let folder = folder();
+    let refused = teem(folder.path(), "view --agents 1").assert().code(2);
+    assert!(String::from_utf8_lossy(&refused.get_output().stderr).contains("no display"));
+    let ran = teem(folder.path(), "--agents 5 --ticks 2").assert().success();
+    assert!(String::from_utf8_lossy(&ran.get_output().stdout).contains("5 agents, 2 ticks"));
+}
