@@ -52,7 +52,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let (camera, mut poses) = (Camera::new([1.0, 5.0, 16.5], [-1.4, 0.9, 1.0]), Poses::default());
-    world.pose(&camera.view(1400, 640), &mut poses)?;
+    world.pose(&camera.view([1400, 640], &Default::default()), &mut poses)?;
     Renderer::new()?
         .render(&teem::Scene::new(&poses, camera), [1400, 640])?
         .write_png(std::fs::File::create("fighting_knights.png")?)?;

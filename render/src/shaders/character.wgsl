@@ -127,7 +127,7 @@ fn unit(normal: vec3f) -> vec3f {
 
 @fragment
 fn solid_fragment(surface: Surface) -> @location(0) vec4f {
-    return output(shade(colour_of(surface).rgb, unit(surface.normal.xyz), surface.position));
+    return output(shade(colour_of(surface).rgb, unit(surface.normal.xyz), surface.position, 1.0));
 }
 
 @fragment
@@ -137,7 +137,7 @@ fn careful_fragment(surface: Surface, @builtin(front_facing) front: bool) -> @lo
     if colour.a < material.cutoff || (!outside && material.double_sided == 0.0) {
         discard;
     }
-    return output(shade(colour.rgb, unit(surface.normal.xyz) * select(-1.0, 1.0, outside), surface.position));
+    return output(shade(colour.rgb, unit(surface.normal.xyz) * select(-1.0, 1.0, outside), surface.position, 1.0));
 }
 
 @fragment

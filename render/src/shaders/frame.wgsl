@@ -35,8 +35,8 @@ fn mapped(position: vec3f) -> f32 {
     return saturate((frame.shadow_distance - length(position)) / max(0.2 * frame.shadow_distance, 1e-6));
 }
 
-// How much of the sun reaches a point.
-fn sunshine(position: vec3f, normal: vec3f) -> f32 {
+// How much of the sun reaches a point. What casts a shadow on itself may do so with a mesh that is `slack` pixels off.
+fn sunshine(position: vec3f, normal: vec3f, slack: f32) -> f32 {
     let share = mapped(position);
     if share == 0.0 {
         return 1.0;
@@ -47,8 +47,7 @@ fn sunshine(position: vec3f, normal: vec3f) -> f32 {
         let place = (frame.to_shadow[finer] * vec4f(position, 1.0)).xyz;
         cascade = select(cascade, finer, max(abs(place.x), abs(place.y)) < 0.99 && place.z > 0.0);
     }
-    // What casts the shadow may be a coarser mesh, so the point is lifted by a texel and a pixel.
-    let lift = 1.2 * frame.texels[cascade] + frame.pixel * length(position);
+    let lift = (0.5 + 0.7 * slack) * frame.texels[cascade] + slack * frame.pixel * length(position);
     let place = (frame.to_shadow[cascade] * vec4f(position + (normal + 0.5 * frame.to_sun) * lift, 1.0)).xyz;
     let middle = place.xy * vec2f(0.5, -0.5) + 0.5;
     var sum = 0.0;
@@ -65,11 +64,11 @@ fn haze(position: vec3f) -> f32 {
 }
 
 // The light that reaches the eye from a matt surface.
-fn shade(colour: vec3f, normal: vec3f, position: vec3f) -> vec3f {
+fn shade(colour: vec3f, normal: vec3f, position: vec3f, slack: f32) -> vec3f {
     var light = mix(frame.ground_light, frame.sky_light, 0.5 + 0.5 * normal.y);
     let facing = dot(normal, frame.to_sun);
     if facing > 0.0 {
-        light += frame.sunlight * facing * sunshine(position, normal);
+        light += frame.sunlight * facing * sunshine(position, normal, slack);
     }
     return mix(colour * light, frame.horizon, haze(position));
 }

@@ -40,7 +40,7 @@ fn backdrop_fragment(backdrop: Backdrop) -> @location(0) vec4f {
     let position = ray * (max(height, 0.0) / max(-ray.y, 1e-6));
     let ground = mix(PAVING, MEADOW, frame.has_level) * pattern(position, 1.0 - frame.has_level);
     if ray.y < 0.0 && height > 0.0 {
-        return output(shade(ground, vec3f(0.0, 1.0, 0.0), position));
+        return output(shade(ground, vec3f(0.0, 1.0, 0.0), position, 0.0));
     }
     let nearness = max(dot(ray, frame.to_sun), 0.0);
     let glare = 0.25 * pow(nearness, 24.0) * smoothstep(0.0, 0.1, ray.y) + 4.0 * smoothstep(0.9997, 0.9998, nearness);
@@ -65,5 +65,5 @@ fn scenery_vertex(@location(0) position: vec3f, @location(1) normal: vec3f, @loc
 fn scenery_fragment(scenery: Scenery, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let normal = unit(scenery.normal) * select(-1.0, 1.0, front);
     let tone = mix(1.0, pattern(scenery.point, scenery.colour.a), abs(normal.y));
-    return output(shade(scenery.colour.rgb * tone, normal, scenery.position));
+    return output(shade(scenery.colour.rgb * tone, normal, scenery.position, 0.0));
 }
