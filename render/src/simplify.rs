@@ -155,19 +155,19 @@ pub(crate) fn ladders(model: &ModelData) -> Vec<Ladder> {
     };
     let prepared: Vec<_> = model.parts.iter().map(prepare).collect();
     let whole = prepared.iter().map(|part| part.0).sum::<f32>().max(1e-12);
-    let ladder =
-        |(part, (area, shape, baked, solid)): (&Part, (f32, Shape, Vec<Vertex>, Vec<u32>))| {
-            let level = |level: usize| match level {
-                0 => part.indices.clone(),
-                _ => shape.simplify(
-                    if level < BAKED { &part.indices } else { &solid },
-                    level,
-                    (FEWEST[level] * area / whole) as usize,
-                ),
-            };
-            Ladder { indices: std::array::from_fn(level), baked }
-        };
-    model.parts.iter().zip(prepared).map(ladder).collect()
+    let mut ladders = Vec::new();
+    for (part, (area, shape, baked, solid)) in model.parts.iter().zip(prepared) {
+        let indices = std::array::from_fn(|level| match level {
+            0 => part.indices.clone(),
+            _ => shape.simplify(
+                if level < BAKED { &part.indices } else { &solid },
+                level,
+                (FEWEST[level] * area / whole) as usize,
+            ),
+        });
+        ladders.push(Ladder { indices, baked });
+    }
+    ladders
 }
 
 /// How many triangles a character has at each level.

@@ -137,7 +137,7 @@ impl Simulation {
                 .into(),
             traffic: self.feeds.as_ref().map(|feeds| feeds.traffic.clone()).unwrap_or_default(),
             handles: self.handles.iter().map(|handle| handle.to_bits()).collect(),
-            orders_given: self.director.progress().map(|taken| *taken).collect(),
+            orders_given: self.director.progress().copied().collect(),
             inflows: self.inflows.iter().map(|inflow| inflow.progress.clone()).collect(),
             barrier_changes_left: self.timetable.len(),
         };

@@ -19,9 +19,11 @@ pub(super) struct Overlays {
     pub walkable: bool,
     pub detail: bool,
     pub no_shadows: bool,
-    /// The selected character's way, and what it was searched for.
-    way: Option<((Handle, u64), Vec<[f32; 3]>)>,
+    way: Option<Way>,
 }
+
+/// Whose way was searched for and when, and its points.
+type Way = ((Handle, u64), Vec<[f32; 3]>);
 
 struct Pen<'a> {
     painter: &'a Painter,

@@ -40,7 +40,7 @@ fn meddle(slot: &mut Slot, mut random: Random) {
         0 | 1 => {
             slot.mount(Request { item: random.below(4) as u32, inputs: random.word(), spare: 4 })
         }
-        2 if slot.row % 3 == 0 => {
+        2 if slot.row.is_multiple_of(3) => {
             _ = slot.hear(Bulletin {
                 item: 1 + slot.row % 2,
                 inputs: random.word(),

@@ -9,8 +9,11 @@ use super::stance::{Arm, Footing, Stance, angles};
 use super::{CHEST, HEAD, HIPS, JOINTS, NECK, SPINE, Side, rest, soldier};
 use crate::model::{Clip, Interpolation, Property, Track};
 
+/// The stance at each phase of a clip.
+type Motion<'a> = &'a dyn Fn(f64) -> Stance;
+
 pub(super) fn all() -> Vec<Clip> {
-    let moves: [(&str, f64, usize, &dyn Fn(f64) -> Stance); 5] = [
+    let moves: [(&str, f64, usize, Motion); 5] = [
         ("idle", 5.0, 40, &|phase| stand(phase, 1.0)),
         ("walk", WALK.seconds, 40, &walk),
         ("run", RUN.seconds, 40, &run),

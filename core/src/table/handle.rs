@@ -144,8 +144,9 @@ impl Slots {
                 .filter(|slot| slot.generation == handle.generation && slot.generation % 2 == 1)?;
             slot.location = take(handle.index).then_some(location)?;
         }
-        let are_free =
-            free.iter().all(|&index| take(index) && slots[index as usize].generation % 2 == 0);
+        let are_free = free
+            .iter()
+            .all(|&index| take(index) && slots[index as usize].generation.is_multiple_of(2));
         free.reserve(slots.len());
         (are_free
             && slots.iter().zip(is_taken).all(|(slot, is_taken)| is_taken || slot.generation == 0))
