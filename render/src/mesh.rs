@@ -19,7 +19,7 @@ struct KindUniform {
     joint_count: u32,
     height: f32,
     slider_count: u32,
-    vertex_count: u32,
+    padding: u32,
     /// Linear colours, negative where the first dye shows. The last component is the dye's shift.
     dyes: [[[f32; 4]; DYE_COLOURS]; DYES],
 }
@@ -34,12 +34,10 @@ struct MorphLink {
     next: u32,
 }
 
-/// For each vertex of these parts, a list of the morph targets that move it.
-fn morph_links<'a>(parts: impl Iterator<Item = &'a Part> + Clone) -> Vec<MorphLink> {
-    let mut links = vec![MorphLink::zeroed(); parts.clone().map(|part| part.vertices.len()).sum()];
-    let vertices =
-        parts.flat_map(|part| (0..part.vertices.len()).map(move |vertex| (part, vertex)));
-    for (index, (part, vertex)) in vertices.enumerate() {
+/// For each of these vertices, a list of the morph targets that move it.
+fn morph_links(vertices: &[(&Part, usize)]) -> Vec<MorphLink> {
+    let mut links = vec![MorphLink::zeroed(); vertices.len()];
+    for (index, &(part, vertex)) in vertices.iter().enumerate() {
         let moving = part.morphs.iter().filter(|morph| morph.changes[vertex] != [[0.0; 3]; 2]);
         for (count, morph) in moving.enumerate() {
             let ([position, normal], next) =
@@ -66,7 +64,7 @@ pub(crate) struct Draw {
 pub(crate) struct Meshes {
     pub character: Character,
     pub kind: wgpu::Buffer,
-    /// Its own, and then the same with baked colours.
+    /// Its own, and then those of the baked levels.
     pub vertices: wgpu::Buffer,
     pub indices: wgpu::Buffer,
     pub morphs: wgpu::Buffer,
@@ -79,18 +77,20 @@ impl Meshes {
     pub fn new(gpu: &Gpu, pipelines: &Pipelines, character: &Character) -> Self {
         let data = teem_core::character::data(character);
         let (model, ladders) = (&data.model, ladders(&data.model));
-        let (mut vertices, mut firsts) = (Vec::<Vertex>::new(), Vec::new());
+        let (mut vertices, mut firsts, mut sources) = (Vec::new(), Vec::new(), Vec::new());
         for is_baked in [false, true] {
-            for (part, ladder) in character.parts().zip(&ladders) {
+            for ((part, named), ladder) in model.parts.iter().zip(character.parts()).zip(&ladders) {
                 firsts.push(vertices.len() as u32);
-                // The shader finds the part's bit above the dye.
-                let marked = |vertex: &Vertex| Vertex {
-                    dye: vertex.dye | part.bit.trailing_zeros() << 16,
-                    ..*vertex
-                };
-                vertices.extend(
-                    if is_baked { &ladder.baked } else { part.vertices }.iter().map(marked),
-                );
+                let own = part.vertices.iter().copied().zip(0..).filter(|_| !is_baked);
+                for (vertex, source) in own.chain(ladder.baked.iter().copied().filter(|_| is_baked))
+                {
+                    // The shader finds the part's bit above the dye.
+                    vertices.push(Vertex {
+                        dye: vertex.dye | named.bit.trailing_zeros() << 16,
+                        ..vertex
+                    });
+                    sources.extend((character.slider_count() > 0).then_some((part, source)));
+                }
             }
         }
         let is_two_sided = model.materials.iter().any(|material| material.double_sided);
@@ -125,15 +125,13 @@ impl Meshes {
             };
             materials.iter().enumerate().filter_map(draw).collect()
         });
-        let mut links = morph_links(model.parts.iter().filter(|_| character.slider_count() > 0));
+        let mut links = morph_links(&sources);
         // A binding cannot be empty.
         links.push(MorphLink::zeroed());
         Self {
             character: character.clone(),
-            kind: gpu.buffer(
-                BufferUsages::UNIFORM,
-                bytemuck::bytes_of(&kind_uniform(character, model, vertices.len() / 2)),
-            ),
+            kind: gpu
+                .buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&kind_uniform(character, model))),
             vertices: gpu.buffer(BufferUsages::VERTEX, bytemuck::cast_slice(&vertices)),
             indices: gpu.buffer(BufferUsages::INDEX, bytemuck::cast_slice(&indices)),
             morphs: gpu.buffer(BufferUsages::STORAGE, bytemuck::cast_slice(&links)),
@@ -161,12 +159,11 @@ fn can_mirror(model: &ModelData) -> bool {
         })
 }
 
-fn kind_uniform(character: &Character, model: &ModelData, vertices: usize) -> KindUniform {
+fn kind_uniform(character: &Character, model: &ModelData) -> KindUniform {
     let mut uniform = KindUniform {
         joint_count: character.joint_count() as u32,
         height: character.height(),
         slider_count: character.slider_count() as u32,
-        vertex_count: vertices as u32,
         ..Zeroable::zeroed()
     };
     for (colours, dye) in uniform.dyes.iter_mut().zip(&model.dyes) {

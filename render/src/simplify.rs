@@ -19,10 +19,14 @@ pub(crate) const ERRORS: [f32; LEVELS] =
 /// The fewest triangles that each level aims for. With fewer, limbs go, and a far crowd thins out.
 const FEWEST: [f32; LEVELS] = [0.0, 400.0, 300.0, 160.0, 90.0, 40.0];
 
+/// How many distances a coarse level tries to swell by.
+const SWELLINGS: usize = 24;
+
 /// One part, at every level.
 pub(crate) struct Ladder {
-    /// Its vertices, with its material in their colours.
-    pub baked: Vec<Vertex>,
+    /// The vertices of the baked levels, each with the index of the part's vertex that it comes from.
+    pub baked: Vec<(Vertex, usize)>,
+    /// Into the part's own vertices, and from [`BAKED`] on into the baked ones.
     pub indices: [Vec<u32>; LEVELS],
 }
 
@@ -71,6 +75,8 @@ struct Shape {
     /// The normal, the colour, the dye, and the place of the joints that move it. The last keeps elbows and knees.
     attributes: Vec<[f32; 10]>,
     seams: Vec<SimplifyVertex>,
+    /// The first vertex that is in the same place.
+    twins: Vec<u32>,
 }
 
 impl Shape {
@@ -100,12 +106,13 @@ impl Shape {
             attributes: attributes.collect(),
             seams: vec![SimplifyVertex::None; baked.len()],
             positions,
+            twins: Vec::new(),
         };
-        let twins = shape
+        shape.twins = shape
             .adapter()
             .map(|adapter| meshopt::generate_position_remap(&adapter))
             .unwrap_or_default();
-        for (index, twin) in twins.into_iter().map(|twin| twin as usize).enumerate() {
+        for (index, twin) in shape.twins.iter().map(|&twin| twin as usize).enumerate() {
             if model.materials[part.material].texture.is_some() && baked[index].uv != baked[twin].uv
             {
                 (shape.seams[index], shape.seams[twin]) =
@@ -144,6 +151,31 @@ impl Shape {
         meshopt::optimize_vertex_cache_in_place(&mut kept, self.positions.len());
         kept
     }
+
+    /// Simplifying cuts corners, which thins a far crowd out. This moves the `kept` triangles outwards, by up to half of the
+    /// level's error, until they have the area of the `solid` ones. It returns the place of each vertex.
+    fn swell(&self, vertices: &[Vertex], solid: &[u32], kept: &[u32], level: usize) -> Vec<Vec3> {
+        let bound: Vec<Vec3> = vertices.iter().map(|vertex| vertex.position.into()).collect();
+        let mut normals = vec![Vec3::ZERO; bound.len()];
+        for triangle in kept.as_chunks::<3>().0 {
+            let [a, b, c] = triangle.map(|index| bound[index as usize]);
+            for &index in triangle {
+                normals[self.twins[index as usize] as usize] += (b - a).cross(c - a);
+            }
+        }
+        let (wanted, mut moved) = (area(&bound, solid), bound.clone());
+        let most = ERRORS[level] / 2.0 * (wanted / area(&self.positions, solid).max(1e-12)).sqrt();
+        for step in 0..=SWELLINGS {
+            for index in kept.iter().map(|&index| index as usize) {
+                let outwards = normals[self.twins[index] as usize].normalize_or_zero();
+                moved[index] = bound[index] + outwards * most * step as f32 / SWELLINGS as f32;
+            }
+            if area(&moved, kept) >= 0.97 * wanted {
+                break;
+            }
+        }
+        moved
+    }
 }
 
 /// Those of each of a model's parts.
@@ -157,15 +189,29 @@ pub(crate) fn ladders(model: &ModelData) -> Vec<Ladder> {
     let whole = prepared.iter().map(|part| part.0).sum::<f32>().max(1e-12);
     let mut ladders = Vec::new();
     for (part, (area, shape, baked, solid)) in model.parts.iter().zip(prepared) {
-        let indices = std::array::from_fn(|level| match level {
-            0 => part.indices.clone(),
-            _ => shape.simplify(
-                if level < BAKED { &part.indices } else { &solid },
-                level,
-                (FEWEST[level] * area / whole) as usize,
-            ),
+        let mut vertices = Vec::new();
+        let indices = std::array::from_fn(|level| {
+            let fewest = (FEWEST[level] * area / whole) as usize;
+            match level {
+                0 => return part.indices.clone(),
+                1..BAKED => return shape.simplify(&part.indices, level, fewest),
+                _ => {}
+            }
+            let kept = shape.simplify(&solid, level, fewest);
+            let places = shape.swell(&baked, &solid, &kept, level);
+            let mut renumbered = vec![None; baked.len()];
+            let renumber = |source: usize| {
+                *renumbered[source].get_or_insert_with(|| {
+                    vertices.push((
+                        Vertex { position: places[source].into(), ..baked[source] },
+                        source,
+                    ));
+                    vertices.len() as u32 - 1
+                })
+            };
+            kept.into_iter().map(|index| index as usize).map(renumber).collect()
         });
-        ladders.push(Ladder { indices, baked });
+        ladders.push(Ladder { indices, baked: vertices });
     }
     ladders
 }

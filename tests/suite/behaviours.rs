@@ -147,7 +147,11 @@ fn a_mistake_in_a_behaviour_an_item_or_a_trap_gives_its_line() {
         ("watch = 'porter'", "watch = 'porters'", "trap 1: there is no group named"),
         ("radius = 1", "radius = -1", "line 2: trap 1: the radius"),
         ("behaviour = 'guard'", "behaviour = 'gaurd'", "line 30: group 2: there is no behaviour"),
-        ("action = 'wave'", "action = 'waev'", "line 25: group 1: there is no action \"waev\""),
+        (
+            "action = 'wave'",
+            "action = 'waev'",
+            "line 12: behaviour 1: state 2: for group 1: there is no action \"waev\"",
+        ),
         (
             "behaviour = 'guard'",
             "items = ['rifel']",

@@ -95,7 +95,7 @@ fn frames_between_ticks_run_from_the_last_pose_to_this_one_but_never_across_a_te
         let (before, [first, middle, last]) = (members(&before), frames.each_ref().map(members));
         for (handle, old) in &before {
             let whole = gap(old, &last[handle], &person);
-            assert!(gap(old, &first[handle], &person) < 0.3 * whole + 0.01);
+            assert!(gap(old, &first[handle], &person) < 1e-3);
             assert!(
                 gap(old, &middle[handle], &person).max(gap(
                     &middle[handle],

@@ -75,11 +75,12 @@ fn culling_changes_no_pixel_even_of_long_shadows_from_out_of_view() {
 fn a_clip_that_carries_the_mesh_three_metres_is_culled_by_where_it_is() {
     let mut file = Gltf::new(json!([{}, {}]));
     file.skinned(1, &[0], &TRIANGLE);
-    let clip = teem::Keyframes::new("away", 1.0).joint("0", [crate::stage::shifted(3.0); 2]);
+    let model = [("idle", 0.0), ("away", 3.0)].iter().fold(file.load(), |model, &(name, x)| {
+        let clip = teem::Keyframes::new(name, 1.0).joint("0", [crate::stage::shifted(x); 2]);
+        model.with_keyframes(&clip).unwrap()
+    });
     let (mut world, mut renderer) = (World::default(), Renderer::new().unwrap());
-    let kind = world
-        .add_kind(&as_it_is(&file.load().with_keyframes(&clip).unwrap()), &Machine::travel())
-        .unwrap();
+    let kind = world.add_kind(&as_it_is(&model), &Machine::travel()).unwrap();
     let handle = world.spawn(kind, [Spawn::at([0.0; 3])]).unwrap()[0];
     let mut lighting = Lighting::default();
     lighting.shadows = false;

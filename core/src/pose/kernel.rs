@@ -1,6 +1,6 @@
 //! Fills lanes from a list of characters, and what the kernels share.
 //!
-//! Characters are grouped by kernel and by how many clips they blend. Each one therefore goes
+//! Characters are grouped by kernel, by level of detail and by how many clips they blend. Each one therefore goes
 //! through the same instructions whoever is beside it, and gets the same bits.
 
 use teem_simd::{
@@ -238,8 +238,10 @@ pub fn pose_recipes<'a>(
 ) {
     let Scratch { slots, queue } = scratch;
     queue.sort_unstable();
-    let mut blocks =
-        queue.chunk_by(|a, b| a.0 == b.0).flat_map(|alike| alike.chunks(LANES)).peekable();
+    let mut blocks = queue
+        .chunk_by(|a, b| (a.0, a.1) == (b.0, b.1))
+        .flat_map(|alike| alike.chunks(LANES))
+        .peekable();
     while let Some(block) = blocks.next() {
         let first = block[0].2 as usize;
         let (mut firsts, mut chosen, mut styles) =
@@ -253,7 +255,6 @@ pub fn pose_recipes<'a>(
             blocks.peek().map_or(recipes.len(), |next| next[0].2 as usize) * rig.joint_count();
         let outlet = Outlet { firsts, filled: block.len(), upcoming };
         let group = &Group { recipes: chosen, styles, outlet };
-        // The first has the finest tier of the eight.
         match block[0] {
             (Path::Plain(count), tier, _) => {
                 let mut block = Block { outlet, tier, ..Block::default() };

@@ -27,6 +27,7 @@ pub use bake::BakedClip;
 pub(crate) use buffer::Look;
 pub use buffer::{Instance, JointMatrix, SKINNING_WGSL};
 pub(crate) use chain::Chain;
+pub(crate) use recipe::Earlier;
 pub use recipe::{MOST_LAYERS, Recipe, Role};
 pub use rig::Rig;
 pub(crate) use rig::{from_rows, rows};

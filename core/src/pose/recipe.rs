@@ -23,6 +23,10 @@ pub enum Role {
     Add,
 }
 
+impl Role {
+    const ALL: [Self; 4] = [Self::Under, Self::Mix, Self::Over, Self::Add];
+}
+
 impl From<Layering> for Role {
     #[inline]
     fn from(layering: Layering) -> Self {
@@ -111,6 +115,13 @@ pub struct Recipe {
     pub aims: [[f32; 4]; TRACKERS],
 }
 
+/// The layers that a recipe had.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Earlier {
+    ends: Ends,
+    layers: [Layer; LAYERS],
+}
+
 impl From<Blend> for Recipe {
     fn from(blend: Blend) -> Self {
         let mut recipe = Self::default();
@@ -188,16 +199,39 @@ impl Recipe {
         &self.layers[..self.ends.count()]
     }
 
-    /// Takes each layer back towards the one of the same clip in `earlier`, by `share` of the way.
-    pub(crate) fn rewind(&mut self, earlier: &[Layer], share: f32) {
-        for layer in &mut self.layers[..self.ends.count()] {
+    /// Its heaviest layers, to [rewind](Self::rewind) to later.
+    #[inline(always)]
+    pub(crate) fn remember(&mut self) -> Earlier {
+        while self.ends.count() > LAYERS {
+            self.remove(self.lightest());
+        }
+        Earlier { ends: self.ends, layers: std::array::from_fn(|index| self.layers[index]) }
+    }
+
+    /// Goes back by `share` of the way to `earlier`. Clips that only one of the two has fade in or out.
+    pub(crate) fn rewind(&mut self, earlier: &Earlier, share: f32) {
+        let (mut olds, count) = (earlier.layers, earlier.ends.count());
+        for index in (0..self.ends.count()).rev() {
+            let layer = &mut self.layers[index];
             let back = |old: &Layer| (old.phase - layer.phase + 0.5).rem_euclid(1.0) - 0.5;
-            let same = earlier.iter().filter(|old| old.clip == layer.clip && old.weight != 0.0);
+            let same =
+                olds[..count].iter_mut().filter(|old| old.clip == layer.clip && old.weight != 0.0);
             if let Some(old) = same.min_by(|a, b| back(a).abs().total_cmp(&back(b).abs())) {
                 let phase = layer.phase + back(old) * share;
                 layer.phase =
                     if (0.0..=1.0).contains(&phase) { phase } else { phase.rem_euclid(1.0) };
-                layer.weight += (old.weight - layer.weight) * share;
+                layer.weight += (std::mem::take(&mut old.weight) - layer.weight) * share;
+            } else if count < LAYERS {
+                // With more, it may have been there and not been remembered.
+                layer.weight *= 1.0 - share;
+            }
+            if layer.weight == 0.0 {
+                self.remove(index);
+            }
+        }
+        for role in Role::ALL {
+            for old in &olds[earlier.ends.of(role)] {
+                self.add(role, Layer { weight: old.weight * share, ..*old });
             }
         }
     }

@@ -4,7 +4,6 @@ struct Kind {
     joint_count: u32,
     height: f32,
     slider_count: u32,
-    vertex_count: u32,
     dyes: array<vec4f, 256>,
 }
 
@@ -65,7 +64,7 @@ fn instance_of(member: Member) -> TeemInstance {
 // What a pose's sliders add to a vertex's position and to its normal.
 fn blend_morphs(pose: u32, vertex: u32) -> mat2x3f {
     var sum = mat2x3f();
-    var at = select(vertex, vertex - kind.vertex_count, vertex >= kind.vertex_count);
+    var at = vertex;
     while kind.slider_count > 0u {
         let morph = morphs[at];
         sum += mat2x3f(morph.position, morph.normal) * sliders[pose * kind.slider_count + morph.slider];

@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use rayon::prelude::*;
 
 use super::gather::{gather_layers, instance_of};
-use crate::pose::{Instance, LAYERS, Layer, Recipe};
+use crate::pose::{Earlier, Instance, Recipe};
 use crate::table::{CHUNK_ROWS, Handle, Location};
 use crate::workers::Workers;
 use crate::world::table::Table;
@@ -18,7 +18,7 @@ pub(in crate::world) struct Past {
     teleports: u32,
     position: [f32; 3],
     rotation: [f32; 4],
-    pub(super) layers: [Layer; LAYERS],
+    pub(super) layers: Earlier,
 }
 
 impl Past {
@@ -78,15 +78,12 @@ impl State {
                 for (past, row) in all.iter_mut().zip(chunk * CHUNK_ROWS..) {
                     let Instance { position, rotation, .. } = instance_of(table, row, 0.0);
                     gather_layers(table, &self.repertoires[index / 2], row, &mut recipe);
-                    let layers = std::array::from_fn(|layer| {
-                        recipe.layers().get(layer).copied().unwrap_or_default()
-                    });
                     *past = Past {
                         handle: table.handles[row],
                         teleports: table.standings.get(row).teleports,
                         position,
                         rotation,
-                        layers,
+                        layers: recipe.remember(),
                     };
                 }
             });
