@@ -14,6 +14,14 @@ pub(crate) type Files = Vec<(PathBuf, Source)>;
 thread_local! {
     /// Importers find further files at any depth, and a snapshot must know them all.
     static RECORD: RefCell<Option<Files>> = const { RefCell::new(None) };
+    static ATTEMPTS: RefCell<Option<Vec<PathBuf>>> = const { RefCell::new(None) };
+}
+
+/// Runs `work`, and lists the files that it tried to read on this thread, whether or not they were there.
+pub fn record_attempts<T>(work: impl FnOnce() -> T) -> (T, Vec<PathBuf>) {
+    let outer = ATTEMPTS.replace(Some(Vec::new()));
+    let result = work();
+    (result, ATTEMPTS.replace(outer).unwrap_or_default())
 }
 
 /// Runs `work`, and lists the files that it read on this thread, each with a hash of its bytes.
@@ -45,6 +53,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
     let unreadable = |cause: &dyn Display| {
         Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path)
     };
+    ATTEMPTS.with_borrow_mut(|paths| paths.iter_mut().for_each(|paths| paths.push(path.into())));
     let metadata = path.metadata().map_err(|error| unreadable(&error))?;
     if !metadata.is_file() {
         return Err(unreadable(&"it is not a plain file"));

@@ -1,7 +1,7 @@
 //! Where a picture is taken from.
 
-use glam::{Mat4, Vec2, Vec3, Vec4};
-use teem_core::{View, World};
+use glam::{Mat4, Vec3, Vec4};
+use teem_core::View;
 
 use crate::{Lighting, RenderError};
 
@@ -83,52 +83,6 @@ impl Camera {
             depth: Some([-projection[10], projection[14]]),
             ..Self::new(eye, eye - to_world.z_axis.truncate().normalize_or_zero() * FOCUS)
         })
-    }
-
-    /// A raised view of a world's characters. It takes in the whole of a small crowd. It stands at
-    /// the edge of a large one, close enough to make people out, and looks across it.
-    pub fn framing(world: &World) -> Self {
-        let height_of = |kind| world.character(kind).map_or(0.0, |character| character.height());
-        let people: Vec<(Vec3, f32)> = world
-            .statuses()
-            .map(|status| (status.position.into(), height_of(status.kind)))
-            .collect();
-        let height =
-            people.iter().map(|person| person.1).reduce(f32::max).unwrap_or(1.75).max(0.01);
-        let (mut min, mut max) = people
-            .iter()
-            .fold((Vec3::MAX, Vec3::MIN), |(min, max), (at, _)| (min.min(*at), max.max(*at)));
-        // A small level is shown whole, as people may be about to come in or to cross it.
-        let bounds = world.level().map(|level| level.bounds().map(Vec2::from));
-        if let Some([low, high]) =
-            bounds.filter(|[low, high]| people.is_empty() || low.distance(*high) < 40.0 * height)
-        {
-            let heights = if people.is_empty() { [0.0; 2] } else { [min.y, max.y] };
-            (min, max) =
-                (Vec3::new(low.x, heights[0], low.y), Vec3::new(high.x, heights[1], high.y));
-        } else if people.is_empty() {
-            (min, max) = (Vec3::ZERO, Vec3::ZERO);
-        }
-        let (centre, radius) = ((min + max) / 2.0, min.distance(max) / 2.0);
-        if radius < if bounds.is_some() { 20.0 } else { 12.0 } * height || people.is_empty() {
-            let target = centre + Vec3::Y * height * 0.5;
-            let rise =
-                0.12 + if bounds.is_some() { 0.6 } else { 0.3 } * radius / (radius + 2.0 * height);
-            return Self::new(
-                target + Vec3::new(0.35, rise, 0.93) * (2.2 * height + 2.0 * radius),
-                target,
-            );
-        }
-        // The middle of the near edge may be empty ground, so go by whoever is closest to it.
-        let edge = Vec3::new(centre.x, centre.y, max.z);
-        let gap = |at: &Vec3| at.distance_squared(edge);
-        let front = people
-            .iter()
-            .map(|person| person.0)
-            .min_by(|a, b| gap(a).total_cmp(&gap(b)))
-            .unwrap_or(edge);
-        let eye = front + Vec3::new(1.5, 3.4, 4.6) * height;
-        Self { field_of_view: 0.75, ..Self::new(eye, front + Vec3::new(-1.5, 0.3, -6.0) * height) }
     }
 
     /// The view that poses just what a picture of this width and height needs: whoever it sees, or sees the shadow of.

@@ -53,6 +53,8 @@ struct Troop {
     /// By page, view and level.
     lists: Vec<[[Vec<Instance>; LEVELS]; CASCADES + 1]>,
     stands: bool,
+    /// The place of its batch in this frame.
+    rank: usize,
     /// Frames since it was drawn.
     idle: u32,
 }
@@ -76,6 +78,7 @@ impl Troop {
             room: 0,
             lists: Vec::new(),
             stands: false,
+            rank: 0,
             idle: 0,
         }
     }
@@ -148,6 +151,7 @@ impl Troop {
 
 /// One indirect draw.
 struct Call {
+    rank: usize,
     meshes: Arc<Meshes>,
     level: usize,
     draw: usize,
@@ -235,9 +239,9 @@ impl Crowd {
             sliders: batch.sliders(),
             shared: None,
         });
-        for batch in people.chain(items) {
+        for (rank, batch) in people.chain(items).enumerate() {
             let troop = self.troop_for(gpu, pipelines, &batch);
-            (troop.idle, troop.stands) = (0, batch.shared.is_some());
+            (troop.idle, troop.stands, troop.rank) = (0, batch.shared.is_some(), rank);
             counts.upload_bytes += troop.upload(gpu, pipelines, &batch);
             troop.sort(&batch, lens, cascades, scene.shows_detail);
         }
@@ -276,6 +280,7 @@ impl Crowd {
                             });
                             let (meshes, group) = (troop.meshes.clone(), group.clone());
                             self.calls[view].push(Call {
+                                rank: troop.rank,
                                 meshes,
                                 level,
                                 draw: index,
@@ -293,13 +298,15 @@ impl Crowd {
                 }
             }
         }
+        // Some adapters shade an edge by what was drawn before it, so the order must not depend on pages or on earlier frames.
+        self.calls[CAMERA].sort_by_key(|call| (call.rank, call.level, call.draw));
         self.arguments.fit(gpu, arguments.len());
         counts.upload_bytes += self.arguments.write(gpu, 0, &arguments);
         counts.draw_calls += arguments.len() + self.smudges.len();
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines, view: usize) {
-        for Call { meshes, level, draw, group, instances, arguments } in &self.calls[view] {
+        for Call { meshes, level, draw, group, instances, arguments, .. } in &self.calls[view] {
             let draw = &meshes.levels[*level][*draw];
             pass.set_pipeline(match view {
                 CAMERA if draw.careful => &pipelines.careful,

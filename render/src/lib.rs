@@ -8,6 +8,7 @@ mod cascades;
 mod crowd;
 mod effects;
 mod frame;
+mod framing;
 mod gpu;
 mod lighting;
 mod material;

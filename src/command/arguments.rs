@@ -158,7 +158,7 @@ pub struct RenderArguments {
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     pub look_at: Option<[f32; 3]>,
     /// The camera's angle from the bottom of the picture to the top
-    #[arg(long, value_name = "DEGREES")]
+    #[arg(long, value_name = "DEGREES", value_parser = opening)]
     pub field_of_view: Option<f32>,
     /// The hour to light it for, from 0 to 24 [default: the scenario's]
     #[arg(long, value_name = "HOUR", value_parser = hour)]
@@ -233,6 +233,13 @@ fn hour(text: &str) -> Result<f32, &'static str> {
         .ok()
         .filter(|hour| (0.0..=24.0).contains(hour))
         .ok_or("write it like 17.5, from 0 to 24")
+}
+
+fn opening(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|degrees| (0.1..=175.0).contains(degrees))
+        .ok_or("it must be from 0.1 to 175 degrees")
 }
 
 fn place(text: &str) -> Result<([f32; 2], Option<f32>), &'static str> {

@@ -116,8 +116,11 @@ impl Film {
                 shown: Vec::new(),
             }))
         } else if is("png") {
+            let form = out.file_name().and_then(|name| numbered(name.to_str()?));
+            // Frames get a folder of their own. If that fails, the next line says why.
+            form.iter().for_each(|_| _ = std::fs::create_dir(teem_formats::folder_of(out)));
             OutputFile::create(out)?;
-            out.file_name().and_then(|name| numbered(name.to_str()?)).unwrap_or(Form::Still)
+            form.unwrap_or(Form::Still)
         } else {
             bail!("{}: the name must end in .png or .gif", out.display());
         };

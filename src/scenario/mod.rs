@@ -107,11 +107,17 @@ impl Scenario {
         &self.source.path
     }
 
-    /// The same scenario as it is now, at its own size.
+    /// Whether it is of a file that is there.
     #[cfg(feature = "viewer")]
-    pub(crate) fn reopen(&self) -> Result<Self, LoadError> {
+    pub(crate) fn has_file(&self) -> bool {
+        !self.is_built_in && self.path().exists()
+    }
+
+    /// The same scenario, at its own size.
+    #[cfg(feature = "viewer")]
+    pub(crate) fn anew(&self) -> Self {
         let built_in = self.path().to_str().filter(|_| self.is_built_in).and_then(Self::built_in);
-        built_in.map_or_else(|| Self::load(self.path()), Ok)
+        built_in.unwrap_or_else(|| self.clone())
     }
 
     /// How many steps it asks for.

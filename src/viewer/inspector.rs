@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use egui::{Align2, Color32, FontId, Grid, Pos2, Sense, Ui, vec2};
+use egui::{Align2, Color32, FontId, Grid, Sense, Ui, vec2};
 
 use super::Session;
 use crate::{Goal, Handle, Status, World};
@@ -10,7 +10,7 @@ use crate::{Goal, Handle, Status, World};
 /// Seconds that the graph spans.
 const SPAN: f64 = 5.0;
 const COLOURS: [Color32; 8] = [
-    Color32::RED,
+    Color32::from_rgb(255, 90, 90),
     Color32::GREEN,
     Color32::from_rgb(80, 130, 255),
     Color32::MAGENTA,
@@ -51,10 +51,9 @@ fn graph(ui: &mut Ui, world: &World, status: &Status, dt: f64) {
             .or_default() += sample.weight;
     }
     let oldest = lines.values().filter_map(|line| line.keys().last()).max().copied().unwrap_or(0);
-    for (action, weights) in lines {
-        let (colour, weight) = (COLOURS[action as usize % COLOURS.len()], |age: i64| {
-            weights.get(&age).copied().unwrap_or(0.0)
-        });
+    for (row, (action, weights)) in lines.into_iter().enumerate() {
+        let (colour, weight) =
+            (COLOURS[row % COLOURS.len()], |age: i64| weights.get(&age).copied().unwrap_or(0.0));
         let point = |age: i64| {
             area.lerp_inside(vec2(
                 1.0 - (age as f64 * dt / SPAN) as f32,
@@ -69,16 +68,8 @@ fn graph(ui: &mut Ui, world: &World, status: &Status, dt: f64) {
             .ok()
             .and_then(|character| character.actions().get(action as usize))
             .map_or("", |action| &action.name);
-        let peak = weights
-            .iter()
-            .rev()
-            .max_by(|a, b| a.1.total_cmp(b.1))
-            .map_or(area.center(), |peak| point(*peak.0));
-        let place = Pos2::new(
-            peak.x.max(area.left() + 70.0),
-            (peak.y + 2.0 + 11.0 * (action % 4) as f32).min(area.bottom() - 10.0),
-        );
-        painter.text(place, Align2::RIGHT_TOP, name, FontId::proportional(11.0), colour);
+        let place = area.left_top() + vec2(0.0, 4.0 + 11.0 * (row % COLOURS.len()) as f32);
+        painter.text(place, Align2::LEFT_TOP, name, FontId::proportional(11.0), colour);
     }
 }
 

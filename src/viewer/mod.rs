@@ -29,7 +29,7 @@ use std::path::Path;
 pub use application::{Application, Axis, Key, Mouse, Text};
 pub use cameras::CameraMode;
 pub use session::Session;
-use subject::{Recipe, Subject};
+use subject::{Recipe, Reloader, Subject};
 use winit::event_loop::EventLoop;
 
 use crate::{CharacterSettings, Overrides, RenderError, ScenarioError, Simulation};
@@ -81,8 +81,11 @@ pub struct Viewer(Session);
 impl Viewer {
     /// Shows a simulation. When its files are saved, or the crowd's size is changed, it is made anew with these `overrides`.
     pub fn new(simulation: Simulation, overrides: &Overrides) -> Self {
-        let recipe = Recipe::Crowd(Box::new((simulation.scenario().clone(), overrides.clone())));
-        Self(Session::new(Subject::Crowd(Box::new(simulation)), recipe))
+        let (scenario, files) =
+            (simulation.scenario(), simulation.files().map(Into::into).collect());
+        let recipe =
+            Recipe::Crowd(Box::new((scenario.clone(), overrides.clone(), scenario.has_file())));
+        Self(Session::new(Subject::Crowd(Box::new(simulation)), Reloader::new(recipe, files)))
     }
 
     /// Shows a character file alone, to play and scrub its clips. It is loaded anew when it is saved.
@@ -91,7 +94,8 @@ impl Viewer {
         settings: &CharacterSettings,
     ) -> Result<Self, ScenarioError> {
         let recipe = Recipe::Turntable(file.as_ref().into(), Box::new(settings.clone()));
-        Ok(Self(Session::new(recipe.make()?, recipe)))
+        let (subject, files) = recipe.make();
+        Ok(Self(Session::new(subject?, Reloader::new(recipe, files))))
     }
 
     /// Opens the window, and returns when it is closed. Call it once in a program, on the main thread. `&mut ()` has no hooks.

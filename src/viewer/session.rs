@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use super::Application;
 use super::cameras::{CameraMode, Cameras};
 use super::overlays::Overlays;
-use super::subject::{Recipe, Reloader, Subject};
+use super::subject::{Reloader, Subject};
 use crate::{
     Camera, Effects, Error, FrameCounts, Handle, Lighting, Poses, Scene, Simulation, World,
 };
@@ -164,10 +164,9 @@ impl Session {
         self.is_closing = true;
     }
 
-    pub(super) fn new(mut subject: Subject, recipe: Recipe) -> Self {
+    pub(super) fn new(mut subject: Subject, reloader: Reloader) -> Self {
         subject.world_mut().keep_past(true);
-        let ((camera, hour), reloader, warnings) =
-            (opening(&subject), Reloader::new(recipe, &subject), subject.warnings());
+        let ((camera, hour), warnings) = (opening(&subject), subject.warnings());
         let (overlays, poses, problem, times, counts, selected, first_person, effects, roof) =
             Default::default();
         Self {
@@ -249,11 +248,13 @@ impl Session {
             new.succeed(old);
         }
         // The camera and the clock stay as the user has them, unless the file has changed its own, or the crowd its size.
-        let asked = |subject: &Subject| {
-            if let Subject::Crowd(simulation) = subject {
-                Some((simulation.scenario().camera(), simulation.handles().len()))
-            } else {
-                None
+        let asked = |subject: &Subject| match subject {
+            Subject::Crowd(simulation) => {
+                (simulation.scenario().camera(), simulation.handles().len())
+            }
+            // In tenths of a doubling of its size.
+            Subject::Turntable(_) => {
+                (None, (10.0 * (100.0 * opening(subject).0.eye[2]).log2()) as usize)
             }
         };
         let ((camera, hour), (_, old_hour)) = (opening(&subject), opening(&self.subject));
@@ -266,6 +267,7 @@ impl Session {
         (self.warnings, self.subject, self.share) = (subject.warnings(), subject, 1.0);
         (self.poses, self.effects, self.selected, self.first_person, self.problem, self.times) =
             Default::default();
+        self.set_camera_mode(self.cameras.mode);
     }
 
     /// Lets `seconds` of real time pass.

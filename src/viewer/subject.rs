@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
 
+use teem_formats::record_attempts;
+
 use super::turntable::Turntable;
 use crate::{CharacterSettings, Error, Overrides, Scenario, ScenarioError, Simulation, World};
 
@@ -51,21 +53,17 @@ impl Subject {
             Self::Turntable(turntable) => turntable.warnings.clone(),
         }
     }
-
-    fn files(&self) -> Vec<PathBuf> {
-        match self {
-            Self::Crowd(simulation) => simulation.files().map(Into::into).collect(),
-            Self::Turntable(turntable) => turntable.files.clone(),
-        }
-    }
 }
 
 /// What a subject is made from.
 #[derive(Clone)]
 pub(super) enum Recipe {
-    Crowd(Box<(Scenario, Overrides)>),
+    /// With whether the scenario has a file to read again.
+    Crowd(Box<(Scenario, Overrides, bool)>),
     Turntable(PathBuf, Box<CharacterSettings>),
 }
+
+type Made = (Result<Subject, ScenarioError>, Vec<PathBuf>);
 
 impl Recipe {
     pub fn path(&self) -> &Path {
@@ -75,13 +73,15 @@ impl Recipe {
         }
     }
 
-    pub fn make(&self) -> Result<Subject, ScenarioError> {
+    /// Also lists the files that it looked for.
+    pub fn make(&self) -> Made {
+        record_attempts(|| self.load())
+    }
+
+    fn load(&self) -> Result<Subject, ScenarioError> {
         Ok(match self {
             Self::Crowd(crowd) => {
-                // One that was parsed from text has no file to read again.
-                let scenario = crowd.0.reopen().or_else(|error| {
-                    if self.path().exists() { Err(error) } else { Ok(crowd.0.clone()) }
-                })?;
+                let scenario = if crowd.2 { Scenario::load(self.path())? } else { crowd.0.anew() };
                 Subject::Crowd(Box::new(Simulation::new(&scenario, &crowd.1)?))
             }
             Self::Turntable(path, settings) => {
@@ -106,31 +106,33 @@ pub(super) struct Reloader {
     polled: Instant,
     /// Whether something has changed that no load has started on.
     is_stale: bool,
-    loading: Option<JoinHandle<Result<Subject, ScenarioError>>>,
+    /// The crowd's size where that was set by hand: the one that is shown, and the one that is asked for.
+    agents: [Option<usize>; 2],
+    loading: Option<JoinHandle<Made>>,
 }
 
 impl Reloader {
-    pub fn new(recipe: Recipe, subject: &Subject) -> Self {
+    pub fn new(recipe: Recipe, files: Vec<PathBuf>) -> Self {
         let mut reloader = Self {
             recipe,
             files: Vec::new(),
             polled: Instant::now(),
             is_stale: false,
+            agents: [None; 2],
             loading: None,
         };
-        reloader.watch(subject);
+        reloader.watch(files);
         reloader
     }
 
-    /// Files that were watched already keep their stamps, as they may have changed during the load.
-    fn watch(&mut self, subject: &Subject) {
+    /// Files that were watched already keep their stamps, as they may have changed during the load. The first is the subject's own.
+    fn watch(&mut self, files: Vec<PathBuf>) {
         let known = |path: &Path| {
             self.files.iter().find(|file| file.0 == path).map_or_else(|| stamp(path), |file| file.1)
         };
-        self.files = subject
-            .files()
+        self.files = [self.recipe.path().into()]
             .into_iter()
-            .chain([self.recipe.path().into()])
+            .chain(files)
             .map(|path| (path.clone(), known(&path)))
             .collect();
     }
@@ -141,9 +143,7 @@ impl Reloader {
 
     /// Asks for it anew, with this many characters if that is given.
     pub fn restart(&mut self, agents: Option<usize>) {
-        if let Recipe::Crowd(crowd) = &mut self.recipe {
-            crowd.1.agents = agents.or(crowd.1.agents);
-        }
+        self.agents[1] = agents.or(self.agents[1]);
         self.is_stale = true;
     }
 
@@ -151,6 +151,8 @@ impl Reloader {
     pub fn poll(&mut self) -> Option<Result<Subject, String>> {
         if self.polled.elapsed() >= POLL {
             self.polled = Instant::now();
+            // A scenario that is saved has the say on its size again.
+            self.agents[1] = self.agents[1].filter(|_| self.files[0].1 == stamp(&self.files[0].0));
             let changes = self
                 .files
                 .iter_mut()
@@ -159,16 +161,21 @@ impl Reloader {
                 .count();
             // A file that is still being written is left until it is quiet.
             if changes == 0 && self.is_stale && self.loading.is_none() {
-                let recipe = self.recipe.clone();
+                let mut recipe = self.recipe.clone();
+                if let Recipe::Crowd(crowd) = &mut recipe {
+                    crowd.1.agents = self.agents[1].or(crowd.1.agents);
+                }
                 (self.is_stale, self.loading) =
                     (false, Some(std::thread::spawn(move || recipe.make())));
             }
             self.is_stale |= changes > 0;
         }
         let loaded = self.loading.take_if(|thread| thread.is_finished())?.join();
-        let loaded = loaded.map_or(Err("loading failed".into()), |loaded| {
-            loaded.map_err(|error| error.to_string())
-        });
-        Some(loaded.inspect(|subject| self.watch(subject)))
+        let Ok((subject, files)) = loaded else { return Some(Err("loading failed".into())) };
+        self.watch(files);
+        if !self.is_stale {
+            self.agents = [self.agents[usize::from(subject.is_ok())]; 2];
+        }
+        Some(subject.map_err(|error| error.to_string()))
     }
 }

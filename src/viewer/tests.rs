@@ -123,14 +123,43 @@ fn the_clock_steps_pauses_and_tells_of_roofs_and_the_hour() {
     assert_eq!(listener.0, ["step", "hour 6", "indoors true", "step", "indoors false"]);
 }
 
-#[test]
-fn the_crowd_is_made_anew_at_another_size() {
-    let mut session =
-        open("[[group]]\ncount = 3\narea = { min = [0, 0], max = [9, 9] }", Path::new(""));
-    session.reloader.restart(Some(20));
-    while session.reloader.is_loading() {
+/// Runs until a load has given this many characters, with or without a problem.
+fn wait_for(session: &mut Session, agents: usize, has_problem: bool) {
+    for _ in 0..6000 {
         session.advance(&mut (), 0.0);
-        std::thread::yield_now();
+        if !session.reloader.is_loading()
+            && (session.world().len(), session.problem.is_some()) == (agents, has_problem)
+        {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    assert_eq!((session.world().len(), &session.problem), (20, &None));
+    panic!("there are {}, and {:?}", session.world().len(), session.problem);
+}
+
+#[test]
+fn a_size_that_does_not_fit_is_forgotten_and_a_missing_file_is_waited_for() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, group) = (
+        folder.path().join("test.toml"),
+        "[[group]]\narea = { min = [0, 0], max = [9, 9] }\ncount =",
+    );
+    std::fs::write(&path, format!("{group} 3")).unwrap();
+    let mut session = open(&format!("{group} 3"), folder.path());
+    for (asked, agents, has_problem) in
+        [(Some(20), 20, false), (Some(9000), 20, true), (None, 20, false)]
+    {
+        session.reloader.restart(asked);
+        wait_for(&mut session, agents, has_problem);
+    }
+    std::fs::write(&path, format!("{group} 12\n[level]\nfile = 'floor.obj'")).unwrap();
+    wait_for(&mut session, 20, true);
+    std::fs::write(
+        folder.path().join("floor.obj"),
+        "v 0 0 0\nv 0 0 9\nv 9 0 9\nv 9 0 0\nf 1 2 3 4",
+    )
+    .unwrap();
+    wait_for(&mut session, 12, false);
+    std::fs::remove_file(&path).unwrap();
+    wait_for(&mut session, 12, true);
 }

@@ -1,8 +1,8 @@
 //! One character alone, and its clips.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use teem_formats::{Fault, record_files};
+use teem_formats::Fault;
 
 use crate::{
     Animation, Character, CharacterSettings, ClipInfo, Command, Error, Handle, Machine, Playback,
@@ -15,7 +15,6 @@ const SPIN: f32 = 0.4;
 pub(super) struct Turntable {
     pub world: World,
     pub handle: Handle,
-    pub files: Vec<PathBuf>,
     pub warnings: Vec<String>,
     pub clips: Vec<ClipInfo>,
     /// The one that is chosen, and how far through it the character is, from 0 to 1.
@@ -31,8 +30,7 @@ impl Turntable {
     pub const DT: f32 = 1.0 / 30.0;
 
     pub fn new(path: &Path, settings: &CharacterSettings) -> Result<Self, ScenarioError> {
-        let (model, files) = record_files(|| load_gltf(path));
-        let (model, unfit) = (model?, |error: Error| Fault::new("", error).in_file(path));
+        let (model, unfit) = (load_gltf(path)?, |error: Error| Fault::new("", error).in_file(path));
         let (character, mut alone) =
             (Character::new(&model, settings).map_err(unfit)?, Settings::default());
         alone.threads = 1;
@@ -46,14 +44,10 @@ impl Turntable {
             .and_then(|action| action.clip_index);
         let (clips, warnings) =
             (model.clips(), model.warnings().iter().chain(character.notes()).cloned().collect());
-        let (clip, files) = (
-            idle.or((!clips.is_empty()).then_some(0)),
-            files.into_iter().map(|file| file.0).collect(),
-        );
+        let clip = idle.or((!clips.is_empty()).then_some(0));
         let mut turntable = Self {
             world,
             handle,
-            files,
             warnings,
             clips,
             clip,

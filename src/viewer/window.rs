@@ -212,7 +212,11 @@ impl ApplicationHandler for Handler<'_> {
                 self.failure = self.draw().err();
             }
             _ => {
-                let is_consumed = screen.input.on_window_event(window, &event).consumed;
+                // A button that has the focus would otherwise keep every key.
+                let is_wanted = !matches!(event, WindowEvent::KeyboardInput { .. })
+                    || screen.input.egui_ctx().text_edit_focused();
+                let is_consumed =
+                    is_wanted && screen.input.on_window_event(window, &event).consumed;
                 self.take_input(event, is_consumed);
             }
         }

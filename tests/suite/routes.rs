@@ -148,6 +148,23 @@ fn wanderers_find_their_area_and_keep_moving_in_it() {
 }
 
 #[test]
+fn wanderers_keep_moving_where_other_ground_is_faster() {
+    let mut simulation = start(
+        "[level]\nheights = [[0, 0, 0], [0, 0, 0]]\ncell_size = 15\nterrain = ['.r']\nspeeds = { r = 1.3 }\n\
+        [[group]]\ncount = 10\narea = { min = [0, 0], max = [14, 15] }\nwander = { min = [0, 0], max = [14, 15] }",
+    );
+    run(&mut simulation, 150);
+    assert!(
+        simulation
+            .world()
+            .statuses()
+            .filter(|one| glam::Vec3::from(one.velocity).length() > 0.5)
+            .count()
+            >= 7
+    );
+}
+
+#[test]
 fn a_source_adds_people_at_its_rate_with_ids_in_the_order_of_the_groups() {
     let mut simulation = start(&format!(
         "{ROOMS}[[group]]\ncount = 30\nrate = 2\narea = {{ min = [0, 0], max = [2, 6] }}\nexits = [{{ min = [18, 0], max = [20, 20] }}]\n{CROSSING}on_arrival = 'leave'"

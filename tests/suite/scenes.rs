@@ -259,3 +259,18 @@ fn a_picture_that_takes_several_tiles_has_no_seam() {
     tiled.pixels = tiled.pixels.chunks(2101).flat_map(|row| &row[50..2051]).copied().collect();
     assert!(difference(&whole, &tiled) < 0.003, "{}", difference(&whole, &tiled));
 }
+
+#[test]
+fn the_default_camera_goes_inside_a_hall_that_would_hide_the_crowd() {
+    let corners = [[0, 0], [0, 30], [30, 30], [30, 0]];
+    let vertices: String =
+        [0, 6].iter().flat_map(|y| corners.map(|[x, z]| format!("v {x} {y} {z}\n"))).collect();
+    let folder = tempfile::tempdir().unwrap();
+    let faces = "f 1 2 3 4\nf 8 7 6 5\nf 1 5 6 2\nf 2 6 7 3\nf 3 7 8 4\nf 4 8 5 1\n";
+    std::fs::write(folder.path().join("hall.obj"), vertices + faces).unwrap();
+    let text = "[level]\nfile = 'hall.obj'\n[[group]]\ncount = 40\narea = { min = [2, 2], max = [28, 28] }";
+    let scenario = Scenario::parse(text, folder.path().join("hall.toml")).unwrap();
+    let [x, y, z] =
+        Camera::framing(Simulation::new(&scenario, &Overrides::default()).unwrap().world()).eye;
+    assert!([x, 5.0 * y, z].iter().all(|part| (0.0..30.0).contains(part)), "{x}, {y}, {z}");
+}

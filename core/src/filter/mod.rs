@@ -94,7 +94,7 @@ row! {
         lead: f32 = NO_LEAD,
         /// That of the newest sample.
         newest_age: f32,
-        /// How many samples have come after the one that `to` is from, up to [`HISTORY`].
+        /// How many samples have come after the one that `to` is from, up to `HISTORY`.
         source: u32,
         /// How many of the newest samples have the very same error, up to as many.
         uniform: u32,
@@ -115,7 +115,7 @@ record! {
         points: [Point; HISTORY],
         /// The newest stamp, or −∞ when the next sample replaces all history.
         newest_time: f64,
-        /// Samples accepted since the reset, up to [`HISTORY`].
+        /// Samples accepted since the reset, up to `HISTORY`.
         count: u32,
         /// Metres per second between the two newest samples, or 0 if that was a jump.
  speed: f32,

@@ -326,9 +326,11 @@ impl Journey {
             let is_nearest = self.leg == NONE
                 || world.planner.legs[self.leg as usize].areas.len() == 1
                 || point.distance(from.point) < 1.0;
-            let straight =
-                is_nearest.then(|| Planner::straight(mesh, from, radius, &area, point)).flatten();
-            straight.unwrap_or_else(|| match self.mode == mode::WANDER && self.area != self.range {
+            let strolls = self.mode == mode::WANDER && self.area != self.range;
+            let straight = is_nearest
+                .then(|| Planner::straight(mesh, from, radius, &area, point, !strolls))
+                .flatten();
+            straight.unwrap_or_else(|| match strolls {
                 // A random point is not worth a search of its own.
                 true => Way::Towards(from.point, 0.0),
                 false => world.planner.way(mesh, from, Key::new(destination, radius), world.tick),

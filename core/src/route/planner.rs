@@ -74,13 +74,14 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    /// The way straight to `point` in `area`, if nothing is in between and no ground is faster.
+    /// The way straight to `point` in `area`, if nothing is in between, and for one who `hurries` no ground is faster.
     pub fn straight(
         mesh: &Mesh,
         from: Place,
         radius: f32,
         area: &Area,
         point: Vec2,
+        hurries: bool,
     ) -> Option<Way> {
         let sweep = mesh.sweep(from, point, Girth::new(radius, 0.9), SIGHT);
         let on_floor = || {
@@ -88,7 +89,7 @@ impl Planner {
                 || same_floor(area.floor, mesh.height(Place { triangle: sweep.triangle, point }))
         };
         (sweep.clear
-            && sweep.cost * mesh.fastest <= 1.01 * point.distance(from.point) + 1e-3
+            && (!hurries || sweep.cost * mesh.fastest <= 1.01 * point.distance(from.point) + 1e-3)
             && on_floor())
         .then_some(Way::Towards(point, 0.0))
     }

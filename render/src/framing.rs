@@ -1,0 +1,118 @@
+//! A camera for whoever has not chosen one.
+
+use glam::{Vec2, Vec3};
+use teem_core::World;
+use teem_core::level::scenery;
+
+use crate::Camera;
+
+/// The most characters whose being seen is tested, and the most triangles for all of them.
+const SAMPLES: (usize, usize) = (48, 2_000_000);
+
+fn wide(eye: Vec3, target: Vec3) -> Camera {
+    let mut camera = Camera::new(eye, target);
+    camera.field_of_view = 0.75;
+    camera
+}
+
+/// By where the characters are alone. `bulk` is their height, or more for those who are long.
+fn by_places(world: &World, people: &[Vec3], height: f32, bulk: f32) -> Camera {
+    let (mut min, mut max) =
+        people.iter().fold((Vec3::MAX, Vec3::MIN), |(min, max), at| (min.min(*at), max.max(*at)));
+    // A small level is shown whole, as people may be about to come in or to cross it.
+    let bounds = world.level().map(|level| level.bounds().map(Vec2::from));
+    if let Some([low, high]) =
+        bounds.filter(|[low, high]| people.is_empty() || low.distance(*high) < 40.0 * height)
+    {
+        let heights = if people.is_empty() { [0.0; 2] } else { [min.y, max.y] };
+        (min, max) = (Vec3::new(low.x, heights[0], low.y), Vec3::new(high.x, heights[1], high.y));
+    } else if people.is_empty() {
+        (min, max) = (Vec3::ZERO, Vec3::ZERO);
+    }
+    let (centre, radius) = ((min + max) / 2.0, min.distance(max) / 2.0);
+    if radius < if bounds.is_some() { 20.0 } else { 12.0 } * height || people.is_empty() {
+        let target = centre + Vec3::Y * height * 0.5;
+        let rise =
+            0.12 + if bounds.is_some() { 0.6 } else { 0.3 } * radius / (radius + 2.0 * height);
+        return Camera::new(
+            target + Vec3::new(0.35, rise, 0.93) * (2.2 * bulk + 2.0 * radius),
+            target,
+        );
+    }
+    // The middle of the near edge may be empty ground, so go by whoever is closest to it.
+    let edge = Vec3::new(centre.x, centre.y, max.z);
+    let gap = |at: &Vec3| at.distance_squared(edge);
+    let front = people.iter().copied().min_by(|a, b| gap(a).total_cmp(&gap(b))).unwrap_or(edge);
+    let eye = front + Vec3::new(1.5, 3.4, 4.6) * height;
+    wide(eye, front + Vec3::new(-1.5, 0.3, -6.0) * height)
+}
+
+/// Whether a triangle lies between two points.
+fn blocks(&[a, b, c]: &[Vec3; 3], from: Vec3, to: Vec3) -> bool {
+    let (way, [a, b, c]) = (to - from, [a - from, b - from, c - from]);
+    let (sides, normal) = (
+        Vec3::new(a.cross(b).dot(way), b.cross(c).dot(way), c.cross(a).dot(way)),
+        (b - a).cross(c - a),
+    );
+    (sides.min_element() >= 0.0 || sides.max_element() <= 0.0)
+        && (0.0..1.0).contains(&(normal.dot(a) / normal.dot(way)))
+}
+
+/// The plain camera, unless the level hides most of what it would show. Then it is the best of some near the crowd.
+fn clear_of(triangles: &[[Vec3; 3]], plain: Camera, people: &[Vec3], height: f32) -> Camera {
+    let count = (SAMPLES.1 / triangles.len().max(1)).clamp(4, SAMPLES.0);
+    let heads: Vec<Vec3> = people
+        .iter()
+        .step_by(people.len().div_ceil(count))
+        .map(|feet| feet + Vec3::Y * 0.7 * height)
+        .collect();
+    let shown = |camera: &Camera, triangles: &[[Vec3; 3]]| {
+        let is_framed = |head: &&Vec3| {
+            camera
+                .project(**head, [16, 9])
+                .is_some_and(|[x, y]| (0.0..16.0).contains(&x) && (0.0..9.0).contains(&y))
+        };
+        let seen = heads.iter().filter(is_framed).filter(|&&head| {
+            !triangles.iter().any(|triangle| blocks(triangle, camera.eye.into(), head))
+        });
+        // Specks count for little.
+        seen.map(|head| (20.0 * height / head.distance(camera.eye.into())).min(1.0)).sum::<f32>()
+    };
+    if shown(&plain, triangles) > 0.7 * shown(&plain, &[]) {
+        return plain;
+    }
+    let ways = [Vec3::Z, Vec3::X, -Vec3::Z, -Vec3::X];
+    let others = heads.iter().step_by(4).flat_map(|&head| ways.map(|way| (head, way))).flat_map(
+        |(head, way)| {
+            [(3.0, 0.8), (9.0, 7.0)]
+                .map(|(back, up)| wide(head + (way * back + Vec3::Y * up) * height, head))
+        },
+    );
+    let scored = others.chain([plain]).map(|camera| (shown(&camera, triangles), camera));
+    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(plain, |best| best.1)
+}
+
+impl Camera {
+    /// A raised view of a world's characters. It takes in the whole of a small crowd. It stands at the edge of a large one,
+    /// close enough to make people out, and looks across it. Where a level is in the way, it goes in among them.
+    pub fn framing(world: &World) -> Self {
+        let people: Vec<Vec3> = world.statuses().map(|status| status.position.into()).collect();
+        let largest = |measure: fn(&teem_core::Character) -> f32| {
+            world
+                .statuses()
+                .flat_map(|status| world.character(status.kind))
+                .map(measure)
+                .reduce(f32::max)
+                .unwrap_or(1.75)
+                .max(0.01)
+        };
+        let (height, size) = (
+            largest(teem_core::Character::height),
+            largest(|character| teem_core::character::data(character).rig.size()),
+        );
+        let plain = by_places(world, &people, height, height.max(0.8 * size));
+        let Some(level) = world.level().filter(|_| !people.is_empty()) else { return plain };
+        let triangles: Vec<_> = scenery::ground(level).iter().map(|facet| facet.corners).collect();
+        clear_of(&triangles, plain, &people, height)
+    }
+}
