@@ -152,7 +152,9 @@ impl Reloader {
         if self.polled.elapsed() >= POLL {
             self.polled = Instant::now();
             // A scenario that is saved has the say on its size again.
-            self.agents[1] = self.agents[1].filter(|_| self.files[0].1 == stamp(&self.files[0].0));
+            if self.files[0].1 != stamp(&self.files[0].0) {
+                self.agents = [None; 2];
+            }
             let changes = self
                 .files
                 .iter_mut()
