@@ -34,6 +34,7 @@
 //! | `render` | `Renderer` | wgpu, and a C++ compiler |
 //! | `wgpu30` | `wgpu30::Painter`, to draw on your own device | the same |
 //! | `viewer` | `viewer::Viewer` | the same, winit and egui |
+//! | `lua` | `Scripts` | a C compiler |
 //! | `meshopt` | meshopt-compressed glTF | a C++ compiler |
 //! | `command` | the `teem` program | |
 //!
@@ -49,27 +50,31 @@ pub use scenario::{
 };
 pub use teem_core::{
     Action, ActionInfo, ActionWeight, Angle, Animate, Animation, AnimationInfo, Announcement, Area,
-    Barrier, BatchFilter, Binding, BlendMode, Blending, Carrier, Character, CharacterSettings,
-    ClipInfo, ClipLoad, Collision, Command, CommandSender, Condition, Cue, Energy, Equipment,
-    Error, Event, Field, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings, Gap,
-    Goal, Handle, HeightField, Input, Instance, Intent, Item, ItemBatch, ItemEffect, ItemEvent,
-    ItemId, ItemInput, ItemPlaces, ItemSettings, ItemState, ItemStatus, JointInfo, JointMask,
-    JointMatrix, JointPose, Keyframes, Kind, Layering, Level, Light, LightKind, Limit, Machine,
-    Mark, Matching, MeshPart, Model, Mounting, Movement, Neighbours, NetEvent, PacketSender,
-    PartInfo, Path, PathSettings, Placement, Play, Playback, Playhead, Pointing, PoseBatch, Poses,
-    Preloads, Readiness, Recoil, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Route,
-    RouteId, SKINNING_WGSL, Sample, Settings, Shake, SharedPoses, SimdLevel, SizeRule, Spawn, Spin,
-    State, Status, Target, Ticket, Timer, Tracker, Trap, TrapId, Value, Vertex, View, Whence,
-    World,
+    Atlas, Barrier, BatchFilter, Binding, BlendMode, Blending, Carrier, Character,
+    CharacterSettings, ClipInfo, ClipLoad, Collision, Command, CommandSender, Condition, Course,
+    Cue, Energy, Equipment, Error, Event, Field, FilterBatch, FilterId, FilterSettings, Filtering,
+    FlockSettings, Footing, Gap, Goal, Handle, HeightField, Input, Instance, Intent, Item,
+    ItemBatch, ItemEffect, ItemEvent, ItemId, ItemInput, ItemPlaces, ItemSettings, ItemState,
+    ItemStatus, JointInfo, JointMask, JointMatrix, JointPose, Keyframes, Kind, Layering, Level,
+    Light, LightKind, Limit, Machine, Mark, Matching, MeshPart, Model, Mounting, Movement,
+    Neighbours, NetEvent, PacketSender, PartInfo, Path, PathSettings, Placement, Play, Playback,
+    Playhead, Pointing, PoseBatch, Poses, Preloads, Prop, PropKind, Readiness, Recoil, Replica,
+    ReplicaSettings, Replicator, ReplicatorSettings, Route, RouteId, SKINNING_WGSL, Sample,
+    Settings, Shake, SharedPoses, SimdLevel, SizeRule, Spawn, Spin, Sprite, SpriteBatch,
+    SpriteView, State, Status, Target, Terrain, Thresholds, Ticket, Timer, Tracker, Trap, TrapId,
+    Value, Vertex, View, Visual, VisualTree, Wardrobe, Whence, World,
 };
 pub use teem_formats::{
-    ActionSet, ItemSet, LevelSettings, LoadError, LoadErrorKind, TorqueSettings,
-    level_from_triangles, load_actions, load_gltf, load_items, load_level, parse_gltf, save_file,
+    ActionSet, CourseSettings, ItemSet, LevelSettings, LoadError, LoadErrorKind, Shape, Sphere,
+    TorqueSettings, level_from_triangles, list_catalogue, load_actions, load_atlas, load_character,
+    load_course, load_gltf, load_items, load_level, load_shape, parse_gltf, save_file,
 };
 #[cfg(feature = "render")]
 pub use teem_render::{
     Camera, Effects, FrameCounts, Lighting, Picture, RenderError, Renderer, Scene,
 };
+#[cfg(feature = "lua")]
+pub use teem_script::{Property, ScriptSettings, Scripts, SpriteStatus};
 pub use validation::{ValidationCase, validate, weidmann_speed};
 
 /// The renderer on your own device, for wgpu 30. These are the only calls that take wgpu's types.
@@ -89,5 +94,8 @@ pub mod wgpu30 {
 #[doc = include_str!("../docs/networking.md")]
 #[doc = include_str!("../docs/snapshots.md")]
 #[doc = include_str!("../docs/movement.md")]
+#[doc = include_str!("../docs/tux-racer.md")]
+#[doc = include_str!("../docs/visuals.md")]
+#[cfg_attr(feature = "lua", doc = include_str!("../docs/scripts.md"))]
 #[cfg_attr(feature = "viewer", doc = include_str!("../docs/rendering.md"))]
 struct Manual;

@@ -8,7 +8,9 @@ mod item;
 mod machine;
 mod matcher;
 mod pose;
+mod script;
 mod trap;
+mod visual;
 
 use std::time::{Duration, Instant};
 
@@ -108,5 +110,7 @@ fn main() {
     filter::bench(&mut criterion);
     trap::bench(&mut criterion);
     matcher::bench(&mut criterion);
+    visual::bench(&mut criterion);
+    script::bench(&mut criterion);
     criterion.final_summary();
 }

@@ -29,6 +29,7 @@ pub mod table;
 mod testing;
 pub mod tracker;
 mod trap;
+pub mod visual;
 pub mod workers;
 mod world;
 
@@ -45,6 +46,7 @@ pub use item::{
     Announcement, Carrier, Item, ItemEffect, ItemEvent, ItemId, ItemInput, ItemSettings, ItemState,
     Light, LightKind, Recoil, Shake, Spin,
 };
+pub use level::course::{Course, Footing, Prop, PropKind, Terrain, Thresholds};
 pub use level::{HeightField, Level};
 pub use machine::{Energy, Input, Machine, State};
 pub use model::{
@@ -61,8 +63,9 @@ pub use table::Handle;
 pub use teem_simd::SimdLevel;
 pub use tracker::{Angle, Limit, Pointing, Target, Tracker};
 pub use trap::{Trap, TrapId};
+pub use visual::{Atlas, Sprite, SpriteBatch, SpriteView, Visual, VisualTree, Wardrobe};
 pub use world::{
     ActionWeight, Animate, Barrier, Command, CommandSender, Equipment, Event, Field, Intent,
-    ItemBatch, ItemPlaces, ItemStatus, Kind, Mounting, Neighbours, PoseBatch, Poses, Settings,
-    SharedPoses, Spawn, Status, Timer, View, World, bulletins, hear, seal, step_only,
+    ItemBatch, ItemPlaces, ItemStatus, Kind, Mounting, Nearby, Neighbours, PoseBatch, Poses, Probe,
+    Settings, SharedPoses, Spawn, Status, Timer, View, World, bulletins, hear, seal, step_only,
 };

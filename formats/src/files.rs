@@ -70,6 +70,22 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
     Ok(bytes)
 }
 
+/// The file that `written` names in a folder, whichever way its slashes lean and whatever its case.
+pub fn find(folder: &Path, written: &str) -> Option<PathBuf> {
+    let mut path = folder.to_owned();
+    for name in written.split(['/', '\\']).filter(|name| !name.is_empty()) {
+        let alike = || {
+            let entries = std::fs::read_dir(path.join(".")).ok()?.flatten();
+            entries
+                .map(|entry| entry.file_name())
+                .filter(|own| own.eq_ignore_ascii_case(name))
+                .min()
+        };
+        path = if path.join(name).exists() { path.join(name) } else { path.join(alike()?) };
+    }
+    path.is_file().then_some(path)
+}
+
 /// A new file beside `path`, that can be moved onto it.
 pub fn file_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     let mut builder = tempfile::Builder::new();

@@ -7,12 +7,28 @@ mod error;
 mod files;
 mod gltf;
 mod level;
+pub mod pictures;
 pub mod text;
 mod torque;
+mod tux;
 
 pub use bigworld::{ActionSet, load_actions};
 pub use error::{Fault, LoadError, LoadErrorKind};
-pub use files::{file_beside, folder_of, read_file, record_attempts, record_files, save_file};
+pub use files::{
+    file_beside, find, folder_of, read_file, record_attempts, record_files, save_file,
+};
 pub use gltf::{load_gltf, parse_gltf};
 pub use level::{LevelSettings, level_from_triangles, load_level};
+pub use pictures::load_atlas;
 pub use torque::{ItemSet, TorqueSettings, load_items};
+pub use tux::{
+    CourseSettings, Shape, Sphere, is_course, is_shape, list_catalogue, load_course, load_shape,
+};
+
+/// Reads a character in any format: glTF, or a Tux Racer shape file or folder.
+pub fn load_character(path: impl AsRef<std::path::Path>) -> Result<teem_core::Model, LoadError> {
+    match path.as_ref() {
+        path if is_shape(path) || path.is_dir() => load_shape(path).map(|shape| shape.model),
+        path => load_gltf(path),
+    }
+}

@@ -25,6 +25,7 @@ pub(crate) struct FrameUniform {
     ground_light: Vec4,
     zenith: Vec4,
     horizon: Vec4,
+    crop: Vec4,
 }
 
 /// How far a scene's shadows reach, in metres.
@@ -57,6 +58,7 @@ impl FrameUniform {
             ground_light: with(light.ground_light, 0.0),
             zenith: with(light.zenith, 0.0),
             horizon: with(light.horizon, 0.0),
+            crop: Vec4::new(0.0, 0.0, 1.0, 1.0),
         }
     }
 
@@ -64,7 +66,7 @@ impl FrameUniform {
     pub fn cropped(mut self, middle: Vec2, half: Vec2) -> Self {
         let zoom = Mat4::from_scale(half.recip().extend(1.0))
             * Mat4::from_translation(-middle.extend(0.0));
-        self.to_clip = zoom * self.to_clip;
+        (self.to_clip, self.crop) = (zoom * self.to_clip, (middle, half).into());
         self.forward += (self.right * middle.x + self.up * middle.y).with_w(0.0);
         (self.right, self.up) =
             ((self.right * half.x).with_w(self.right.w), (self.up * half.y).with_w(self.up.w));

@@ -1,8 +1,8 @@
 //! A camera for whoever has not chosen one.
 
 use glam::{Vec2, Vec3};
-use teem_core::World;
 use teem_core::level::scenery;
+use teem_core::{Course, World};
 
 use crate::Camera;
 
@@ -45,6 +45,19 @@ fn by_places(world: &World, people: &[Vec3], height: f32, bulk: f32) -> Camera {
     let front = people.iter().copied().min_by(|a, b| gap(a).total_cmp(&gap(b))).unwrap_or(edge);
     let eye = front + Vec3::new(1.5, 3.4, 4.6) * height;
     wide(eye, front + Vec3::new(-1.5, 0.3, -6.0) * height)
+}
+
+/// From ahead of the leaders, so that the crowd comes towards it.
+fn up_the_hill(course: &Course, people: &[Vec3], height: f32) -> Camera {
+    let mut people = people.to_vec();
+    people.sort_by(|a, b| a.z.total_cmp(&b.z));
+    let leaders = &people[..people.len().div_ceil(10)];
+    let middle = leaders.iter().sum::<Vec3>() / leaders.len() as f32;
+    let back = (3.0 + 0.12 * (people.len() as f32).sqrt()) * height;
+    let eye = Vec3::new(middle.x + 0.3 * back, 0.0, leaders[leaders.len() / 8].z - back);
+    let ground =
+        course.footing([eye.x, eye.z]).height.max(leaders[leaders.len() / 8].y - 0.3 * back);
+    wide(eye.with_y(ground + 1.5 * height + 0.5 * back), middle + Vec3::Y * 0.5 * height)
 }
 
 /// Whether a triangle lies between two points.
@@ -112,6 +125,9 @@ impl Camera {
         );
         let plain = by_places(world, &people, height, height.max(0.8 * size));
         let Some(level) = world.level().filter(|_| !people.is_empty()) else { return plain };
+        if let Some(course) = level.course() {
+            return up_the_hill(course, &people, height);
+        }
         let triangles: Vec<_> = scenery::ground(level).iter().map(|facet| facet.corners).collect();
         clear_of(&triangles, plain, &people, height)
     }

@@ -4,7 +4,9 @@
 
 mod buffers;
 mod camera;
+mod cards;
 mod cascades;
+mod course;
 mod crowd;
 mod effects;
 mod frame;

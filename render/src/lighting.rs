@@ -3,8 +3,11 @@
 use std::f32::consts::PI;
 
 use glam::Vec3;
+use teem_core::Course;
+use teem_core::level::course;
 
 use crate::RenderError;
+use crate::material::decoded;
 
 /// The sine of the lowest that the sun is taken to be, which bounds the length of shadows.
 const LOWEST: f32 = 0.12;
@@ -66,6 +69,26 @@ impl Lighting {
             shadows: true,
             shadow_distance: None,
         }
+    }
+
+    /// The lights and the colour of the fog that a course has, if it has any.
+    pub fn of_course(course: &Course) -> Option<Self> {
+        let sky = course::parts(course).1.sky.as_ref()?;
+        // The game adds its lights up as sRGB, and cuts the sum off at 1.
+        let ambient = Vec3::from(sky.ambient).min(Vec3::ONE);
+        let (lit, shaded) = (
+            (ambient + Vec3::from(sky.sunlight)).min(Vec3::splat(1.06)).map(decoded),
+            ambient.map(decoded),
+        );
+        let plain = Self::default();
+        Some(Self {
+            to_sun: sky.to_sun,
+            sunlight: (lit - shaded).into(),
+            sky_light: shaded.into(),
+            ground_light: (0.9 * shaded).into(),
+            horizon: sky.fog.map_or(plain.horizon, |fog| fog.map(decoded)),
+            ..plain
+        })
     }
 
     /// The unit direction that light comes from.

@@ -10,7 +10,12 @@ use crate::pipelines::Pipelines;
 
 /// An sRGB byte as a linear share.
 pub(crate) fn linear(byte: u8) -> f32 {
-    match f32::from(byte) / 255.0 {
+    decoded(f32::from(byte) / 255.0)
+}
+
+/// The same for an sRGB share.
+pub(crate) fn decoded(share: f32) -> f32 {
+    match share {
         dark @ ..0.04045 => dark / 12.92,
         light => ((light + 0.055) / 1.055).powf(2.4),
     }
@@ -60,25 +65,37 @@ fn halved(image: &image::RgbaImage) -> image::RgbaImage {
     })
 }
 
-fn upload_image(gpu: &Gpu, image: &Image) -> wgpu::TextureView {
-    let mut level = image::RgbaImage::from_raw(image.width, image.height, image.pixels.clone())
+/// The same pixels, or one white one if there are none.
+pub(crate) fn buffer_of(image: &Image) -> image::RgbaImage {
+    image::RgbaImage::from_raw(image.width, image.height, image.pixels.clone())
         .filter(|image| !image.is_empty())
-        .unwrap_or_else(|| image::RgbaImage::from_pixel(1, 1, [255; 4].into()));
-    while level.width().max(level.height()) > gpu.device.limits().max_texture_dimension_2d {
-        level = halved(&level);
-    }
-    let size =
-        wgpu::Extent3d { width: level.width(), height: level.height(), depth_or_array_layers: 1 };
-    let mip_level_count = size.max_mips(wgpu::TextureDimension::D2);
-    let mut bytes = level.to_vec();
-    for _ in 1..mip_level_count {
-        level = halved(&level);
+        .unwrap_or_else(|| image::RgbaImage::from_pixel(1, 1, [255; 4].into()))
+}
+
+/// Layers of one size, with their mip-maps.
+pub(crate) fn upload_layers(
+    gpu: &Gpu,
+    layers: Vec<image::RgbaImage>,
+    dimension: wgpu::TextureViewDimension,
+) -> wgpu::TextureView {
+    let mut size =
+        wgpu::Extent3d { depth_or_array_layers: layers.len() as u32, ..Default::default() };
+    let mut bytes = Vec::new();
+    for mut level in layers {
+        while level.width().max(level.height()) > gpu.device.limits().max_texture_dimension_2d {
+            level = halved(&level);
+        }
+        (size.width, size.height) = level.dimensions();
         bytes.extend_from_slice(&level);
+        while level.dimensions() != (1, 1) {
+            level = halved(&level);
+            bytes.extend_from_slice(&level);
+        }
     }
     let descriptor = wgpu::TextureDescriptor {
         label: None,
         size,
-        mip_level_count,
+        mip_level_count: size.max_mips(wgpu::TextureDimension::D2),
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format: wgpu::TextureFormat::Rgba8UnormSrgb,
@@ -87,7 +104,27 @@ fn upload_image(gpu: &Gpu, image: &Image) -> wgpu::TextureView {
     };
     let texture =
         gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &bytes);
-    texture.create_view(&Default::default())
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(dimension),
+        ..Default::default()
+    })
+}
+
+/// One that reads between texels and between mip-maps, unless close-ups are to show the `nearest`.
+pub(crate) fn sampler(gpu: &Gpu, wrap: [Wrap; 2], nearest: bool) -> wgpu::Sampler {
+    let [address_mode_u, address_mode_v] = wrap.map(|wrap| match wrap {
+        Wrap::Repeat => wgpu::AddressMode::Repeat,
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+    });
+    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u,
+        address_mode_v,
+        mag_filter: if nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
+        min_filter: wgpu::FilterMode::Linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        ..Default::default()
+    })
 }
 
 pub(crate) fn bind_material(
@@ -95,25 +132,17 @@ pub(crate) fn bind_material(
     pipelines: &Pipelines,
     material: &Material,
 ) -> wgpu::BindGroup {
-    let (white, texture) =
-        (Image { width: 1, height: 1, pixels: vec![255; 4] }, material.texture.as_ref());
-    let view = upload_image(gpu, texture.map_or(&white, |texture| &texture.image));
-    let [address_mode_u, address_mode_v] =
-        texture.map_or([Wrap::Clamp; 2], |texture| texture.wrap).map(|wrap| match wrap {
-            Wrap::Repeat => wgpu::AddressMode::Repeat,
-            Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-            Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
-        });
-    let nearest = texture.is_some_and(|texture| texture.nearest);
-    let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-        address_mode_u,
-        address_mode_v,
-        mag_filter: if nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
-        min_filter: wgpu::FilterMode::Linear,
-        mipmap_filter: wgpu::MipmapFilterMode::Linear,
-        ..Default::default()
-    });
-    let settings = [material.colour, [material.cutoff, material.double_sided.into(), 0.0, 0.0]];
+    let (white, texture) = (Image::plain([255; 3]), material.texture.as_ref());
+    let image = buffer_of(texture.map_or(&white, |texture| &texture.image));
+    let view = upload_layers(gpu, vec![image], wgpu::TextureViewDimension::D2);
+    let (wrap, nearest) =
+        texture.map_or(([Wrap::Clamp; 2], false), |texture| (texture.wrap, texture.nearest));
+    let sampler = sampler(gpu, wrap, nearest);
+    let settings = [
+        material.colour,
+        [material.cutoff, material.double_sided.into(), 0.0, 0.0],
+        material.gloss,
+    ];
     let uniform = gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&settings));
     let resources = [
         uniform.as_entire_binding(),

@@ -4,6 +4,7 @@ use glam::Vec2;
 use wgpu::BufferUsages;
 
 use crate::buffers::Pages;
+use crate::cards::Sprites;
 use crate::cascades::{CASCADES, Cascade, RESOLUTION};
 use crate::crowd::{CAMERA, Crowd};
 use crate::effects::Glow;
@@ -27,6 +28,7 @@ pub struct Painter {
     frame: Option<(FrameUniform, bool)>,
     crowd: Crowd,
     scenery: Scenery,
+    sprites: Sprites,
     glows: (Pages, u32),
 }
 
@@ -102,6 +104,7 @@ impl Painter {
             frame: None,
             crowd: Crowd::new(limit),
             scenery: Scenery::default(),
+            sprites: Sprites::default(),
             glows,
         })
     }
@@ -131,7 +134,14 @@ impl Painter {
         );
         self.frame = Some((frame, scene.backdrop));
         self.crowd.prepare(gpu, pipelines, scene, (&lens, cascades), &mut counts);
-        self.scenery.prepare(gpu, scene.level, self.limit);
+        self.scenery.prepare(gpu, pipelines, scene.level, self.limit);
+        self.sprites.prepare(
+            (gpu, pipelines),
+            scene.sprites,
+            size,
+            (self.limit, cascades.len() + 1),
+            &mut counts,
+        );
         let glows: Vec<Glow> =
             scene.effects.iter().flat_map(|(effects, time)| effects.glows(*time)).collect();
         self.glows.0.fit(gpu, glows.len());
@@ -160,7 +170,8 @@ impl Painter {
                 ..Default::default()
             });
             pass.set_bind_group(0, &self.views[view].1, &[]);
-            self.scenery.draw(&mut pass, &pipelines.scenery_shadow);
+            self.scenery.draw(&mut pass, pipelines, true);
+            self.sprites.draw(&mut pass, &pipelines.cards[1], true);
             self.crowd.draw(&mut pass, pipelines, view);
         }
         Ok(counts)
@@ -181,15 +192,25 @@ impl Painter {
     pub fn draw(&self, pass: &mut wgpu::RenderPass) {
         let (Some((_, has_backdrop)), pipelines) = (self.frame, &self.pipelines) else { return };
         pass.set_bind_group(0, &self.views[CAMERA].1, &[]);
-        if has_backdrop {
-            pass.set_pipeline(&pipelines.backdrop);
-            pass.draw(0..3, 0..1);
+        match self.scenery.slopes.as_ref().filter(|slopes| slopes.has_sky_box) {
+            _ if !has_backdrop => {}
+            Some(slopes) => slopes.draw_sky(pass, pipelines),
+            None => {
+                pass.set_pipeline(if self.sprites.is_flat() {
+                    &pipelines.blank
+                } else {
+                    &pipelines.backdrop
+                });
+                pass.draw(0..3, 0..1);
+            }
         }
-        self.scenery.draw(pass, &pipelines.scenery);
+        self.scenery.draw(pass, pipelines, false);
+        self.sprites.draw(pass, &pipelines.cards[0], true);
         self.crowd.draw_smudges(pass, pipelines);
         self.crowd.draw(pass, pipelines, CAMERA);
         pass.set_pipeline(&pipelines.glows);
         pass.set_vertex_buffer(0, self.glows.0.buffers[0].slice(..));
         pass.draw(0..4, 0..self.glows.1);
+        self.sprites.draw(pass, &pipelines.flat, false);
     }
 }

@@ -6,15 +6,18 @@ use wgpu::{
     VertexStepMode, vertex_attr_array,
 };
 
+use crate::cards::Card;
 use crate::effects::Glow;
 use crate::scenery::SceneryVertex;
 
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 7] = [
     teem_core::SKINNING_WGSL,
     include_str!("shaders/frame.wgsl"),
     include_str!("shaders/character.wgsl"),
     include_str!("shaders/ground.wgsl"),
     include_str!("shaders/glow.wgsl"),
+    include_str!("shaders/course.wgsl"),
+    include_str!("shaders/card.wgsl"),
 ];
 pub(crate) const SHADOW_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 
@@ -49,15 +52,22 @@ pub(crate) struct Pipelines {
     pub frame_layout: wgpu::BindGroupLayout,
     pub crowd_layout: wgpu::BindGroupLayout,
     pub material_layout: wgpu::BindGroupLayout,
+    pub course_layout: wgpu::BindGroupLayout,
     pub backdrop: wgpu::RenderPipeline,
-    pub scenery: wgpu::RenderPipeline,
+    pub sky_box: wgpu::RenderPipeline,
+    /// What a flat game is drawn on.
+    pub blank: wgpu::RenderPipeline,
+    pub flat: wgpu::RenderPipeline,
+    /// These three are for the camera, and then for the sun.
+    pub scenery: [wgpu::RenderPipeline; 2],
+    pub slopes: [wgpu::RenderPipeline; 2],
+    pub cards: [wgpu::RenderPipeline; 2],
     pub smudges: wgpu::RenderPipeline,
     pub glows: wgpu::RenderPipeline,
     /// Culls backs, and never discards, so that the GPU can test depth early.
     pub solid: wgpu::RenderPipeline,
     /// Decides for each pixel whether it shows: for cut-outs, two sides and mirrored joints.
     pub careful: wgpu::RenderPipeline,
-    pub scenery_shadow: wgpu::RenderPipeline,
     pub solid_shadow: wgpu::RenderPipeline,
     pub cut_out_shadow: wgpu::RenderPipeline,
 }
@@ -87,6 +97,8 @@ enum Manner {
     Opaque(Option<wgpu::Face>),
     /// Quads that are blended in with premultiplied alpha.
     Blended,
+    /// The same for triangles, over everything.
+    Over,
     Shadow,
 }
 
@@ -113,29 +125,39 @@ const SCENERY: Buffer = records::<SceneryVertex>(
 const GLOWS: Buffer =
     records::<Glow>(VertexStepMode::Instance, &vertex_attr_array![0 => Float32x4, 1 => Float32x4]);
 
+const CARDS: Buffer = records::<Card>(
+    VertexStepMode::Instance,
+    &vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4],
+);
+
 struct Builder<'a> {
     device: &'a wgpu::Device,
     targets: &'a Targets,
     module: wgpu::ShaderModule,
-    groups: [Option<&'a wgpu::BindGroupLayout>; 3],
+    frame: &'a wgpu::BindGroupLayout,
 }
 
 impl Builder<'_> {
-    /// One that binds the first few `groups`. With no name for it, it has no fragment shader.
+    /// One that binds the frame and then these `groups`. With no name for it, it has no fragment shader.
     fn build(
         &self,
         [vertex, fragment]: [&str; 2],
-        groups: usize,
+        groups: &[&wgpu::BindGroupLayout],
         buffers: &[Buffer],
         manner: Manner,
     ) -> wgpu::RenderPipeline {
         let (targets, module, is_shadow) = (self.targets, &self.module, manner == Manner::Shadow);
         let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &self.groups[..groups],
+            bind_group_layouts: &[self.frame]
+                .iter()
+                .chain(groups)
+                .copied()
+                .map(Some)
+                .collect::<Vec<_>>(),
             ..Default::default()
         });
-        let blend =
-            (manner == Manner::Blended).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let blend = matches!(manner, Manner::Blended | Manner::Over)
+            .then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
         let colour = [Some(wgpu::ColorTargetState {
             format: targets.colour,
             blend,
@@ -158,13 +180,13 @@ impl Builder<'_> {
                     topology: wgpu::PrimitiveTopology::TriangleStrip,
                     ..Default::default()
                 },
-                Manner::Behind | Manner::Shadow => Default::default(),
+                Manner::Behind | Manner::Over | Manner::Shadow => Default::default(),
             },
             depth_stencil: Some(wgpu::DepthStencilState {
                 format: if is_shadow { SHADOW_FORMAT } else { targets.depth },
                 depth_write_enabled: Some(matches!(manner, Manner::Opaque(_) | Manner::Shadow)),
                 depth_compare: Some(match manner {
-                    Manner::Behind => CompareFunction::Always,
+                    Manner::Behind | Manner::Over => CompareFunction::Always,
                     _ if is_shadow || targets.reversed_depth => CompareFunction::GreaterEqual,
                     _ => CompareFunction::LessEqual,
                 }),
@@ -204,61 +226,78 @@ impl Pipelines {
             multisampled: false,
         };
         let maps = texture(wgpu::TextureSampleType::Depth, wgpu::TextureViewDimension::D2Array);
-        let colours = texture(
-            wgpu::TextureSampleType::Float { filterable: true },
-            wgpu::TextureViewDimension::D2,
-        );
+        let [colours, layers] =
+            [wgpu::TextureViewDimension::D2, wgpu::TextureViewDimension::D2Array].map(
+                |dimension| texture(wgpu::TextureSampleType::Float { filterable: true }, dimension),
+            );
+        let filter = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
         let frame_layout = layout(
             device,
             &[uniform, maps, BindingType::Sampler(wgpu::SamplerBindingType::Comparison)],
         );
         let crowd_layout = layout(device, &[storage, uniform, storage, storage]);
-        let material_layout = layout(
-            device,
-            &[uniform, colours, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)],
-        );
+        let material_layout = layout(device, &[uniform, colours, filter]);
+        let course_layout = layout(device, &[storage, uniform, layers, filter, layers]);
 
         let source = wgpu::ShaderSource::Wgsl(SOURCES.concat().into());
         let module = device
             .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("teem"), source });
-        let builder = Builder {
-            device,
-            targets,
-            module,
-            groups: [&frame_layout, &crowd_layout, &material_layout].map(Some),
+        let builder = Builder { device, targets, module, frame: &frame_layout };
+        let character = |entries, manner| {
+            builder.build(entries, &[&crowd_layout, &material_layout], &[INSTANCES, MESH], manner)
         };
-        let character = |entries, manner| builder.build(entries, 3, &[INSTANCES, MESH], manner);
+        let both = |[own, shadow]: [[&str; 2]; 2],
+                    groups: &[&wgpu::BindGroupLayout],
+                    buffers: &[Buffer]| {
+            [(own, Manner::Opaque(None)), (shadow, Manner::Shadow)]
+                .map(|(entries, manner)| builder.build(entries, groups, buffers, manner))
+        };
+        let behind = |fragment, groups: &[&wgpu::BindGroupLayout]| {
+            builder.build(["backdrop_vertex", fragment], groups, &[], Manner::Behind)
+        };
         Self {
-            backdrop: builder.build(
-                ["backdrop_vertex", "backdrop_fragment"],
-                1,
-                &[],
-                Manner::Behind,
+            backdrop: behind("backdrop_fragment", &[]),
+            sky_box: behind("sky_box_fragment", &[&course_layout]),
+            blank: behind("blank_fragment", &[]),
+            flat: builder.build(
+                ["flat_vertex", "flat_fragment"],
+                &[&material_layout],
+                &[CARDS],
+                Manner::Over,
             ),
-            scenery: builder.build(
-                ["scenery_vertex", "scenery_fragment"],
-                1,
+            scenery: both(
+                [["scenery_vertex", "scenery_fragment"], ["scenery_vertex", ""]],
+                &[],
                 &[SCENERY],
-                Manner::Opaque(None),
+            ),
+            slopes: both(
+                [["slope_vertex", "slope_fragment"], ["slope_vertex", ""]],
+                &[&course_layout],
+                &[],
+            ),
+            cards: both(
+                [["card_vertex", "card_fragment"], ["card_caster_vertex", "card_caster_fragment"]],
+                &[&material_layout],
+                &[CARDS],
             ),
             smudges: builder.build(
                 ["smudge_vertex", "smudge_fragment"],
-                2,
+                &[&crowd_layout],
                 &[INSTANCES],
                 Manner::Blended,
             ),
-            glows: builder.build(["glow_vertex", "glow_fragment"], 1, &[GLOWS], Manner::Blended),
+            glows: builder.build(["glow_vertex", "glow_fragment"], &[], &[GLOWS], Manner::Blended),
             solid: character(
                 ["character_vertex", "solid_fragment"],
                 Manner::Opaque(Some(wgpu::Face::Back)),
             ),
             careful: character(["character_vertex", "careful_fragment"], Manner::Opaque(None)),
-            scenery_shadow: builder.build(["scenery_vertex", ""], 1, &[SCENERY], Manner::Shadow),
             solid_shadow: character(["caster_vertex", ""], Manner::Shadow),
             cut_out_shadow: character(["character_vertex", "cut_out_fragment"], Manner::Shadow),
             frame_layout,
             crowd_layout,
             material_layout,
+            course_layout,
         }
     }
 }

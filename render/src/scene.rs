@@ -1,6 +1,6 @@
 //! What a frame shows, and what it took.
 
-use teem_core::{Level, Poses};
+use teem_core::{Level, Poses, SpriteBatch};
 
 use crate::{Camera, Effects, Lighting};
 
@@ -18,6 +18,8 @@ pub struct Scene<'a> {
     pub level: Option<&'a Level>,
     /// Flashes and tracers, and the time on the world's clock to show them at. Default none.
     pub effects: Option<(&'a Effects, f64)>,
+    /// Billboards, and pictures for a flat view. Default none.
+    pub sprites: &'a [SpriteBatch],
     /// Whether the sky and an endless ground are drawn, over whatever was there. Default true.
     pub backdrop: bool,
     /// Tints each character by its mesh level: white, green, blue, yellow, orange and red. Default false.
@@ -33,6 +35,7 @@ impl<'a> Scene<'a> {
             lighting: Lighting::default(),
             level: None,
             effects: None,
+            sprites: &[],
             backdrop: true,
             shows_detail: false,
         }
@@ -45,6 +48,8 @@ impl<'a> Scene<'a> {
 pub struct FrameCounts {
     /// Characters, with those who only cast shadows into view.
     pub drawn: usize,
+    /// Sprites. Those of a flat view count only if they are in the picture.
+    pub sprites: usize,
     /// Draw calls, with those for shadows.
     pub draw_calls: usize,
     /// Triangles of characters and items, with those for shadows.

@@ -6,7 +6,9 @@ use teem_core::Level;
 use teem_core::level::scenery::{self, Facet, Surface};
 use wgpu::BufferUsages;
 
+use crate::course::Slopes;
 use crate::gpu::Gpu;
+use crate::pipelines::Pipelines;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -58,14 +60,22 @@ pub(crate) struct Scenery {
     level: Option<Level>,
     ground: Vec<(wgpu::Buffer, u32)>,
     barriers: Vec<(wgpu::Buffer, u32)>,
+    pub slopes: Option<Slopes>,
 }
 
 impl Scenery {
     /// Uploads what has changed. A buffer has at most `limit` bytes.
-    pub fn prepare(&mut self, gpu: &Gpu, level: Option<&Level>, limit: usize) {
+    pub fn prepare(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        level: Option<&Level>,
+        limit: usize,
+    ) {
         let Some(level) = level else { return *self = Self::default() };
         if !self.level.as_ref().is_some_and(|old| scenery::is_alike(old, level)) {
             self.ground = upload(gpu, &scenery::ground(level), limit);
+            self.slopes = level.course().map(|course| Slopes::new(gpu, pipelines, course, limit));
         }
         if self.level.replace(level.clone()).as_ref() != Some(level) {
             self.barriers = upload(gpu, &scenery::barriers(level), limit);
@@ -73,12 +83,13 @@ impl Scenery {
     }
 
     pub fn calls(&self) -> usize {
-        self.ground.len() + self.barriers.len()
+        self.ground.len() + self.barriers.len() + self.slopes.as_ref().map_or(0, Slopes::calls)
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines, is_shadow: bool) {
+        self.slopes.iter().for_each(|slopes| slopes.draw(pass, pipelines, is_shadow));
         for (buffer, count) in self.ground.iter().chain(&self.barriers) {
-            pass.set_pipeline(pipeline);
+            pass.set_pipeline(&pipelines.scenery[usize::from(is_shadow)]);
             pass.set_vertex_buffer(0, buffer.slice(..));
             pass.draw(0..*count, 0..1);
         }

@@ -10,8 +10,8 @@ use teem::{
 };
 
 use crate::arguments::InspectArguments;
-use crate::inspect_items;
 use crate::output::{Report, number};
+use crate::{inspect_folders, inspect_items};
 
 pub fn command(arguments: &InspectArguments) -> Result<Report> {
     let InspectArguments { file, graphviz, classic, globals } = arguments;
@@ -29,7 +29,16 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
         ),
         Some("map" | "obj") => level(file),
         Some("model") => actions(file),
-        _ => gltf(file),
+        _ if teem_formats::is_course(file) => inspect_folders::course(file),
+        _ if teem_formats::is_shape(file) => shape(file),
+        #[cfg(feature = "lua")]
+        extension
+            if extension == Some("lua") || teem_formats::find(file, "lua/init.lua").is_some() =>
+        {
+            inspect_folders::scripts(file)
+        }
+        _ if file.is_dir() => inspect_folders::catalogue(file),
+        _ => character(file, &teem::load_gltf(file)?, "glTF"),
     }
 }
 
@@ -73,13 +82,24 @@ fn character_json(character: &Character) -> Value {
     })
 }
 
-fn gltf(file: &Path) -> Result<Report> {
-    let model = teem::load_gltf(file)?;
-    let character = Character::new(&model, &CharacterSettings::default())
+fn shape(file: &Path) -> Result<Report> {
+    let teem::Shape { model, nodes, spheres, .. } = teem::load_shape(file)?;
+    let mut report = character(
+        file,
+        &model,
+        &format!("a shape of {nodes} nodes and {} spheres", spheres.len()),
+    )?;
+    (report.json["format"], report.json["nodes"], report.json["spheres"]) =
+        ("shape".into(), nodes.into(), spheres.len().into());
+    Ok(report)
+}
+
+fn character(file: &Path, model: &teem::Model, what: &str) -> Result<Report> {
+    let character = Character::new(model, &CharacterSettings::default())
         .with_context(|| file.display().to_string())?;
     let (joints, clips, parts) = (model.joints(), model.clips(), model.parts());
 
-    let mut lines = vec![format!("{}: glTF\n\n{} joints", file.display(), joints.len())];
+    let mut lines = vec![format!("{}: {what}\n\n{} joints", file.display(), joints.len())];
     lines.extend(joints.iter().map(|joint| {
         format!("{:>5}  {}", joint.node, joint.name.as_deref().unwrap_or("(unnamed)"))
     }));

@@ -4,6 +4,7 @@ mod arguments;
 #[cfg(feature = "render")]
 mod film;
 mod inspect;
+mod inspect_folders;
 mod inspect_items;
 mod map;
 mod output;

@@ -8,10 +8,13 @@ use serde_json::json;
 use crate::output::{Report, number, tell};
 
 pub fn command(file: &Path, clip: Option<&str>, time: f32) -> Result<Report> {
-    let model = teem::load_gltf(file)?;
+    let shape = teem_formats::is_shape(file).then(|| teem::load_shape(file)).transpose()?;
+    let model = shape
+        .as_ref()
+        .map_or_else(|| teem::load_character(file), |shape| Ok(shape.model.clone()))?;
     let positions =
         model.joint_positions(clip, time).with_context(|| file.display().to_string())?;
-    if positions.is_empty() {
+    if positions.is_empty() && shape.is_none() {
         tell(format_args!("warning: {}: it has no skin, and so no joints", file.display()));
     }
     let mut lines = vec![format!("{:>5}  {:<28}{:>12}{:>12}{:>12}", "node", "name", "x", "y", "z")];
@@ -26,5 +29,14 @@ pub fn command(file: &Path, clip: Option<&str>, time: f32) -> Result<Report> {
             json!({ "node": joint.node, "name": joint.name, "position": ([x, y, z].map(number)) }),
         );
     }
-    Ok(Report::new(json!({ "joints": joints }), lines))
+    let mut report = Report::new(json!({ "joints": joints }), lines);
+    if let Some(shape) = shape {
+        let matrices = shape.sphere_matrices(clip, time)?;
+        let sphere = |(sphere, matrix): (&teem::Sphere, [[f32; 4]; 4])| {
+            let position = [0, 1, 2].map(|axis| number(matrix[3][axis]));
+            json!({ "node": sphere.node, "name": sphere.name, "position": position, "matrix": matrix.map(|column| column.map(number)) })
+        };
+        report.json["spheres"] = shape.spheres.iter().zip(matrices).map(sphere).collect();
+    }
+    Ok(report)
 }

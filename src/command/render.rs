@@ -41,7 +41,7 @@ impl Crew<'_> {
     }
 
     fn lighting(&self, simulation: &Simulation) -> Lighting {
-        Lighting::at_hour(self.arguments.time_of_day.unwrap_or(simulation.scenario().time_of_day()))
+        simulation.lighting(self.arguments.time_of_day)
     }
 
     fn show(&mut self, simulation: &Simulation, tick: u64) -> Result<Posed> {
@@ -59,11 +59,13 @@ impl Crew<'_> {
             &if self.arguments.no_cull { view.margin(f32::INFINITY) } else { view },
             &mut self.poses,
         )?;
+        let sprites = simulation.sprites(camera.eye, 1.0);
         let posing = start.elapsed();
 
         let mut scene = Scene::new(&self.poses, camera);
         (scene.lighting, scene.level, scene.effects) =
             (lighting, world.level(), Some((&self.effects, world.time())));
+        scene.sprites = &sprites;
         let picture = match self.film.frames() {
             1 => spinner(&format!("drawing on {}", self.renderer.adapter()), || {
                 self.renderer.render(&scene, size)
@@ -102,10 +104,11 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
 
     let mut report = run.finish(|simulation, tick| crew.show(simulation, tick))?;
     crew.film.finish()?;
-    let (FrameCounts { drawn, draw_calls, triangles, upload_bytes, .. }, adapter) =
+    let (FrameCounts { drawn, sprites, draw_calls, triangles, upload_bytes, .. }, adapter) =
         (crew.counts, crew.renderer.adapter());
     let numbers = [
         ("drawn", drawn),
+        ("sprites", sprites),
         ("draw_calls", draw_calls),
         ("triangles", triangles),
         ("upload_bytes", upload_bytes),
@@ -116,6 +119,7 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
     (report.json["adapter"], report.json["prepare_ms"]) =
         (adapter.into(), crew.preparing.quantile(0.5).into());
     let which = if frames > 1 { format!("{frames} frames, the last with ") } else { String::new() };
+    let which = if sprites > 0 { format!("{which}{sprites} sprites and ") } else { which };
     report.lines.push(format!("\n{}: {which}{drawn} drawn as {triangles} triangles in {draw_calls} draw calls from {upload_bytes} bytes, on {adapter}", arguments.out.display()));
     Ok(report)
 }

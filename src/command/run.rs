@@ -32,9 +32,10 @@ pub fn command(arguments: &RunArguments) -> Result<Report> {
 
 /// Whether a file is a character, by its name.
 pub fn is_character(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
-    })
+    teem_formats::is_shape(path)
+        || path.extension().is_some_and(|extension| {
+            extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
+        })
 }
 
 /// How long posing took and how many joints it blended, in a tick that had any.
@@ -62,8 +63,18 @@ pub fn open(path: Option<&Path>) -> Result<Scenario> {
 /// Writes the snapshot that was asked for, if any.
 pub fn save(options: &RunOptions, simulation: &Simulation) -> Result<()> {
     let Some(path) = &options.save else { return Ok(()) };
-    teem::save_file(path, &simulation.snapshot())
+    teem::save_file(path, &simulation.snapshot()?)
         .with_context(|| format!("{}: cannot write", path.display()))
+}
+
+/// Passes on what scripts have printed.
+#[cfg_attr(not(feature = "lua"), expect(unused_variables))]
+fn print_output(simulation: &mut Simulation) {
+    #[cfg(feature = "lua")]
+    for line in simulation.scripts_mut().map(teem::Scripts::take_output).unwrap_or_default().lines()
+    {
+        tell(format_args!("{line}"));
+    }
 }
 
 /// A simulation that is ready to step.
@@ -102,7 +113,10 @@ impl<'a> Run<'a> {
         };
         let scenario = simulation.scenario().clone();
         // What cannot be written is found out before the run.
-        options.save.iter().try_for_each(|path| OutputFile::create(path).map(drop))?;
+        if let Some(path) = &options.save {
+            scenario.check_snapshots().with_context(|| scenario.path().display().to_string())?;
+            OutputFile::create(path)?;
+        }
         for (path, model, character) in simulation.characters() {
             let is_own = *character != Character::person()
                 && (arguments.scenario.as_deref().is_some_and(Path::is_file)
@@ -179,6 +193,7 @@ impl<'a> Run<'a> {
                 .zip(taken)
                 .for_each(|(times, taken)| taken.into_iter().for_each(|taken| times.record(taken)));
             joints_posed = posed.map_or(joints_posed, |posed| posed.1);
+            print_output(simulation);
             analysis.record(simulation);
             map.iter_mut().for_each(|map| map.record(simulation));
             written = written.and_then(|()| write_frame(simulation));
@@ -190,6 +205,7 @@ impl<'a> Run<'a> {
             }
         }
         progress.finish_and_clear();
+        print_output(simulation);
         simulation.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
         trajectories.map(|file| file.finish(written)).transpose()?;
         save(self.options, simulation)?;
@@ -237,7 +253,15 @@ impl<'a> Run<'a> {
             )
         };
         lines.extend(times.iter().map(row));
-        Report::new(json, lines)
+        #[cfg_attr(not(feature = "lua"), expect(unused_mut))]
+        let mut report = Report::new(json, lines);
+        #[cfg(feature = "lua")]
+        if let Some(scripts) = self.simulation.scripts() {
+            (report.json["objects"], report.json["script_problems"]) =
+                (scripts.len().into(), scripts.problems().into());
+            report.lines.insert(1, format!("{} scripted objects", scripts.len()));
+        }
+        report
     }
 }
 

@@ -7,7 +7,7 @@ use teem_core::{
     Announcement, Command, Error, Item, ItemEffect, ItemEvent, ItemId, ItemSettings, Mounting,
     World,
 };
-use teem_formats::{LoadError, TorqueSettings, load_gltf, load_items, text};
+use teem_formats::{LoadError, TorqueSettings, load_character, load_items, text};
 
 use super::Scenario;
 use super::schema::{Hit, ItemKeys};
@@ -118,7 +118,8 @@ impl Armoury {
                 })?
             }
         };
-        let model = keys.model.as_ref().map(|file| load_gltf(text::beside(&source.path, file)));
+        let model =
+            keys.model.as_ref().map(|file| load_character(text::beside(&source.path, file)));
         base.model = model.transpose().map_err(|error| within("model", error))?.or(base.model);
         Ok(base)
     }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use teem_core::{Character, CharacterSettings, Error, Item, Model};
-use teem_formats::{Fault, LoadError, load_actions, load_gltf, text};
+use teem_core::{Character, CharacterSettings, Course, Error, Item, Model};
+use teem_formats::{Fault, LoadError, is_shape, load_actions, load_character, load_shape, text};
 
 use super::Overrides;
 use super::armoury::Armoury;
@@ -122,7 +122,7 @@ fn with_clip_files(
             continue;
         }
         let path = text::beside(&source.path, &keys.file);
-        let clips = load_gltf(&path).map_err(|error| {
+        let clips = load_character(&path).map_err(|error| {
             source.caused_by(source.part_error(index, "clip_file", item, &error), &error)
         })?;
         let bound = match keys.single() {
@@ -190,7 +190,7 @@ impl Cast {
         &mut self,
         source: &Source,
         (index, group): (usize, &Group),
-        armoury: &Armoury,
+        (armoury, course): (&Armoury, Option<&Course>),
         overrides: &Overrides,
     ) -> Result<Character, LoadError> {
         let (path, clip_files, (own, warnings)) = match &overrides.character {
@@ -203,6 +203,9 @@ impl Cast {
         };
         let mut settings = overlay(own.clone(), &overrides.character_settings);
         settings.carrier = group.character_settings().carrier;
+        if group.race {
+            super::race::equip(&mut settings);
+        }
         let items: Vec<Item> = group
             .item_names()
             .flat_map(|name| armoury.find(name))
@@ -226,10 +229,13 @@ impl Cast {
         let model = match same_files().next() {
             Some(member) => member.model.clone(),
             None => {
-                let model = path
-                    .as_ref()
-                    .map_or(Ok(Model::person()), load_gltf)
-                    .map_err(|error| in_group("character", error))?;
+                let model = match (&path, course) {
+                    (Some(path), Some(course)) if is_shape(path) => {
+                        load_shape(path).and_then(|shape| Ok(shape.on_course(course)?.model))
+                    }
+                    _ => path.as_ref().map_or(Ok(Model::person()), load_character),
+                };
+                let model = model.map_err(|error| in_group("character", error))?;
                 with_clip_files(source, index, &clip_files, model)?
             }
         };

@@ -7,7 +7,7 @@ use teem_core::{
     Animation, Character, ClipLoad, Error, Handle, JointPose, Kind, Machine, Settings, Spawn,
     Target, World, character,
 };
-use teem_formats::{LoadError, load_gltf, read_file, text};
+use teem_formats::{LoadError, load_character, read_file, text};
 
 use super::armoury::Armoury;
 use super::feed::Feeds;
@@ -229,7 +229,7 @@ fn start_load(
             .map_or(Animation::new(&name, &clip), |keys: &AnimationKeys| {
                 keys.animation(Some(clip))
             });
-        let load = ClipLoad::new(path, load_gltf)
+        let load = ClipLoad::new(path, load_character)
             .binding(keys.binding())
             .at_tick((arrives * scenario.file.tick_rate).round() as u64);
         world.load_animation(troupe.kind, &animation, load)?;

@@ -15,6 +15,8 @@ pub(super) struct Kit {
     traps: Vec<Trap>,
     /// Sets of parts, of which each member shows one.
     pub wardrobe: Vec<Vec<u32>>,
+    /// For racers, the seconds that they wait for their start clip.
+    pub lead_in: Option<f32>,
 }
 
 impl Kit {

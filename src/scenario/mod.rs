@@ -8,10 +8,14 @@ mod director;
 mod feed;
 mod inflow;
 mod kit;
+mod looks;
 mod muster;
 mod placement;
+mod race;
 mod roster;
 mod schema;
+#[cfg(feature = "lua")]
+mod scripted;
 mod simulation;
 mod snapshot;
 mod source;
@@ -23,7 +27,7 @@ pub use analysis::{Analysis, Density, LineFlow, TrapCount};
 pub use simulation::Simulation;
 use source::Source;
 use teem_core::{CharacterSettings, Error, Level, Movement, SimdLevel, View};
-use teem_formats::{LoadError, read_file, text};
+use teem_formats::{CourseSettings, LoadError, is_course, load_course, read_file, text};
 
 /// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.
 #[derive(Clone, Debug)]
@@ -38,8 +42,11 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// Reads a TOML file.
+    /// Reads a TOML file. The folder of a course is a race of 200 down it, and that of an HZ game is that game.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        if path.as_ref().is_dir() {
+            return Self::parse(&of_folder(path.as_ref())?, path);
+        }
         Self::parse(&text::decode(&read_file(path.as_ref())?), path)
     }
 
@@ -131,6 +138,31 @@ impl Scenario {
     }
 }
 
+/// The scenario that a folder stands for.
+fn of_folder(folder: &Path) -> Result<String, LoadError> {
+    let name = folder.canonicalize().unwrap_or(folder.into());
+    let name = toml::Value::from(
+        if folder.file_name().is_some() {
+            Path::new(folder.file_name().unwrap_or_default())
+        } else {
+            &name
+        }
+        .to_string_lossy()
+        .into_owned(),
+    );
+    if !is_course(folder) {
+        return Ok(format!("tick_rate = 50\n[script]\nfile = {name}"));
+    }
+    let level = load_course(folder, &CourseSettings::default())?;
+    let ([width, length], [x, z]) =
+        level.course().map(|course| (course.size, course.start)).unwrap_or_default();
+    let (x, top) = (x.clamp(0.0, width), z.clamp(-length / 2.0, 0.0));
+    let (min, max) = ([(x - 20.0).max(0.0), top - 0.25 * length], [(x + 20.0).min(width), top]);
+    Ok(format!(
+        "[level]\nfile = {name}\n[[group]]\ncount = 200\narea = {{ min = {min:?}, max = {max:?} }}\nspeed = {{ min = 4, max = 6 }}\nrace = true"
+    ))
+}
+
 /// What to change in a [`Scenario`], and how to run it. The default changes nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -145,7 +177,7 @@ pub struct Overrides {
     pub threads: usize,
     /// The instruction set.
     pub simd: SimdLevel,
-    /// A glTF file for every group. What the groups say about their own characters is then ignored.
+    /// A character's file or folder for every group. What the groups say about their own characters is then ignored.
     pub character: Option<PathBuf>,
     /// Whatever is set here replaces that setting of every group. Parts to hide, actions, animations
     /// and trackers add.

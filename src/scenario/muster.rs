@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use teem_core::error::{invalid, unknown};
-use teem_core::{Area, Character, Error, Goal, Handle, Kind, Machine, Spawn, World};
+use teem_core::{Area, Character, Error, Goal, Handle, Kind, Level, Machine, Spawn, World};
 
 use super::armoury::Armoury;
 use super::cast::Cast;
@@ -11,6 +11,7 @@ use super::director::Troupe;
 use super::feed::Feeds;
 use super::inflow::Inflow;
 use super::kit::Kit;
+use super::race::{self, Race};
 use super::schema::{Aim, Feed, Group};
 use super::{Overrides, Scenario, ScenarioError, roster};
 
@@ -83,7 +84,12 @@ impl<'a> Muster<'a> {
         let (source, group) = (&self.scenario.source, &self.scenario.file.groups[index]);
         let (mut kit, character) = (
             Kit::new(self.scenario, index, self.armoury)?,
-            self.cast.find(source, (index, group), self.armoury, self.overrides)?,
+            self.cast.find(
+                source,
+                (index, group),
+                (self.armoury, self.world.level().and_then(Level::course)),
+                self.overrides,
+            )?,
         );
         // An empty name stands for none of them.
         let bits = |name: &String| if name.is_empty() { Ok(0) } else { character.part_bits(name) };
@@ -117,6 +123,12 @@ impl<'a> Muster<'a> {
             Aim::Goal(goal) => *goal,
             Aim::Route(route) => Goal::Route(world.add_route(route).map_err(refused)?),
             Aim::Opposite(_) => Goal::Stand,
+            Aim::Race(leaves) => {
+                let finish = world.level().and_then(Level::course).map(|course| course.finish());
+                let finish = finish
+                    .ok_or_else(|| refused(invalid("race", "needs a level that is a course")))?;
+                if *leaves { Goal::Exit(finish) } else { Goal::Reach(finish) }
+            }
             Aim::Follow(follow) => {
                 let leader = self
                     .handles
@@ -138,6 +150,7 @@ impl<'a> Muster<'a> {
             self.inflows.push(inflow);
             return Ok(Troupe { index, kind, character, members });
         }
+        kit.lead_in = group.race.then(|| race::lead_in(&character));
         let spawn = |&position: &[f32; 3]| {
             let opposite = Area::new(
                 [-position[0] - 0.25, -position[2] - 0.25],
@@ -152,6 +165,11 @@ impl<'a> Muster<'a> {
         };
         let mut handles = world.spawn(kind, positions.iter().map(spawn)).map_err(refused)?;
         kit.give(world, &handles).map_err(|error| source.group_error(index, "items", error))?;
+        handles
+            .iter()
+            .filter(|_| group.race)
+            .try_for_each(|&handle| Race::play(world, handle, "start"))
+            .map_err(refused)?;
         if let Some(feed) = group.feed {
             (kind, handles) =
                 self.add_twins((index, feed), (&character, &kit), &handles).map_err(refused)?;

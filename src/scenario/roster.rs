@@ -44,7 +44,13 @@ pub(super) fn member(group: &Group, kit: &Kit, position: [f32; 3], random: &mut 
         .radius(group.radius())
         .priority(group.priority.unwrap_or(1.0));
     let spawn = group.speed.draw(random).map_or(spawn, |speed| spawn.speed(speed));
-    dressed(group, kit, group.delay.draw(random).map_or(spawn, |delay| spawn.delay(delay)), random)
+    let spawn = match (group.delay.draw(random), kit.lead_in) {
+        (delay, Some(lead_in)) => {
+            spawn.delay(lead_in + delay.unwrap_or(0.0)).heading(std::f32::consts::PI)
+        }
+        (delay, None) => delay.map_or(spawn, |delay| spawn.delay(delay)),
+    };
+    dressed(group, kit, spawn, random)
 }
 
 /// The same, with its group's colours, size and parts.

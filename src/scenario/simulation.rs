@@ -7,7 +7,8 @@ use teem_core::error::invalid;
 use teem_core::model::Source;
 use teem_core::random::Random;
 use teem_core::{
-    Barrier, Character, Error, Event, Handle, Kind, Model, Readiness, Settings, World, limits,
+    Barrier, Character, Error, Event, Handle, Kind, Level, Model, Readiness, Settings, SpriteBatch,
+    World, limits,
 };
 use teem_formats::{LoadError, record_files};
 
@@ -16,9 +17,13 @@ use super::cast::Cast;
 use super::director::Director;
 use super::feed::Feeds;
 use super::inflow::Inflow;
+use super::looks::Look;
 use super::muster::Muster;
 use super::placement::scale_counts;
+use super::race::Race;
 use super::schema::{Group, Point, ground_of};
+#[cfg(feature = "lua")]
+use super::scripted::Scripted;
 use super::snapshot::Choices;
 use super::{Overrides, Scenario, ScenarioError, roster};
 
@@ -54,6 +59,12 @@ pub struct Simulation {
     pub(super) timetable: Vec<(f32, [Barrier; 2], bool)>,
     pub(super) feeds: Option<Feeds>,
     feed_time: Duration,
+    pub(super) race: Race,
+    looks: Vec<Look>,
+    #[cfg(feature = "lua")]
+    pub(super) scripted: Option<Scripted>,
+    /// How long the scripts and the looks took in the last step.
+    late_times: [Duration; 2],
 }
 
 impl std::fmt::Debug for Simulation {
@@ -76,9 +87,16 @@ impl Simulation {
         let mut settings = Settings::default();
         (settings.seed, settings.simd) = (overrides.seed.unwrap_or(file.seed), overrides.simd);
         settings.movement = overrides.movement.unwrap_or(file.movement());
-        settings.search_budget = file.search_budget.unwrap_or(settings.search_budget);
         (settings.filter, settings.water_level) = (file.filter.settings(), file.water_level);
         settings.level = file.level.as_ref().map(|level| level.build(source)).transpose()?;
+        // A course has so many triangles that racers would otherwise wait seconds for their way.
+        let vertices = settings
+            .level
+            .as_ref()
+            .and_then(Level::course)
+            .map_or(0, |course| course.vertex_terrains().len());
+        settings.search_budget =
+            file.search_budget.unwrap_or(settings.search_budget.max(4 * vertices as u32));
         // The remote world takes no pool of its own.
         let [world, remote] = [overrides.threads, overrides.threads.min(1)].map(|threads| {
             settings.threads = threads;
@@ -105,7 +123,7 @@ impl Simulation {
         for trap in file
             .traps
             .iter()
-            .filter(|keys| keys.on.is_none())
+            .filter(|keys| keys.on.is_none() && keys.course_items.is_none())
             .flat_map(|keys| keys.trap(file, settings.level.as_ref()))
         {
             worlds
@@ -113,7 +131,8 @@ impl Simulation {
                 .try_for_each(|world| world.add_trap(trap).map(drop))
                 .map_err(|error| source.error(&["trap"], error))?;
         }
-        let [world, remote] = worlds;
+        let [mut world, remote] = worlds;
+        let mut race = Race::new(&scenario, &mut world)?;
 
         let positions = roster::positions(&scenario, world.level(), &counts, settings.seed)?;
         let mut muster = Muster::new(
@@ -142,7 +161,34 @@ impl Simulation {
             .step((&mut world, &mut feeds), (&handles, &armoury), 0.0)
             .map_err(|error| source.error(&[], error))?;
         let kinds = troupes.iter().map(|troupe| troupe.kind).collect();
+        race.kinds = troupes
+            .iter()
+            .filter(|troupe| file.groups[troupe.index].race)
+            .map(|troupe| troupe.kind)
+            .collect();
+        let looks = troupes.iter().filter_map(|troupe| {
+            Look::new(&scenario, troupe, overrides.character.is_some()).transpose()
+        });
+        let mut looks = looks.collect::<Result<Vec<_>, _>>()?;
+        #[cfg(feature = "lua")]
+        let mut scripted = Scripted::new(&scenario, &troupes, &mut world, settings.seed)?;
+        #[cfg(feature = "lua")]
+        scripted
+            .iter_mut()
+            .try_for_each(|scripted| scripted.admit(&mut world, &handles))
+            .map_err(|error| source.error(&["script"], error))?;
+        if cfg!(not(feature = "lua")) && file.script.is_some() {
+            return Err(source
+                .error(&["script"], "this build of teem lacks the `lua` feature")
+                .into());
+        }
+        looks.iter_mut().for_each(|look| look.dress(&mut world, &handles));
         Ok(Self {
+            race,
+            looks,
+            #[cfg(feature = "lua")]
+            scripted,
+            late_times: Default::default(),
             scenario,
             choices: Choices::new(overrides, agents, settings.seed),
             files: Vec::new(),
@@ -192,7 +238,42 @@ impl Simulation {
             now,
         )?;
         self.world.step(dt)?;
-        self.armoury.judge(&mut self.world, self.choices.seed)
+        self.armoury.judge(&mut self.world, self.choices.seed)?;
+        self.race.judge(&mut self.world)?;
+        let start = Instant::now();
+        #[cfg(feature = "lua")]
+        if let Some(scripted) = &mut self.scripted {
+            scripted.admit(&mut self.world, &self.handles)?;
+            scripted.scripts.step(&mut self.world, dt)?;
+        }
+        let scripting = start.elapsed();
+        self.looks.iter_mut().for_each(|look| look.dress(&mut self.world, &self.handles));
+        self.late_times = [scripting, start.elapsed() - scripting];
+        Ok(())
+    }
+
+    /// What its trees and scripts draw, as seen from `eye`, [this far](crate::View::between) through the last step.
+    pub fn sprites(&self, eye: impl Into<[f32; 3]>, share: f32) -> Vec<SpriteBatch> {
+        let (seen, scale) = ((eye.into(), share), self.scenario.file.pixels_per_metre.recip());
+        let batches = self
+            .looks
+            .iter()
+            .filter_map(|look| look.sprites(&self.world, &self.handles, seen, scale));
+        #[cfg(feature = "lua")]
+        let batches = batches.chain(
+            self.scripts().into_iter().flat_map(|scripts| scripts.sprites(&self.world, share)),
+        );
+        batches.collect()
+    }
+
+    /// How it is lit: for an `hour`, or else its own `time_of_day`, or else by its course's lights.
+    #[cfg(feature = "render")]
+    pub fn lighting(&self, hour: Option<f32>) -> crate::Lighting {
+        let own = || self.world.level()?.course().and_then(crate::Lighting::of_course);
+        hour.or(self.scenario.file.time_of_day)
+            .map(crate::Lighting::at_hour)
+            .or_else(own)
+            .unwrap_or_default()
     }
 
     /// What it is of.
@@ -236,7 +317,7 @@ impl Simulation {
         self.cast.0.iter().map(|member| (member.path.as_deref(), &member.model, &member.character))
     }
 
-    /// What its behaviours, items and files of actions were warned of, and why loads in the background have failed so far.
+    /// What its files were warned of, and what has gone wrong so far in scripts and in loads in the background.
     pub fn warnings(&self) -> Vec<String> {
         let animations = self.kinds.iter().flat_map(|&kind| self.world.animations(kind)).flatten();
         let failures = animations.filter_map(|animation| match &animation.readiness {
@@ -256,7 +337,17 @@ impl Simulation {
             .chain(self.armoury.warnings.iter().cloned())
             .chain(doubts)
             .chain(failures)
+            .chain(
+                self.world
+                    .level()
+                    .and_then(Level::course)
+                    .into_iter()
+                    .flat_map(|course| course.warnings.clone()),
+            )
+            .chain(self.looks.iter().flat_map(|look| look.warnings.clone()))
             .collect();
+        #[cfg(feature = "lua")]
+        warnings.extend(self.scripts().into_iter().flat_map(|scripts| scripts.problems()));
         warnings.dedup();
         warnings
     }
@@ -271,16 +362,25 @@ impl Simulation {
             .chain(remote.map(|event| (true, event)))
     }
 
-    /// As [`World::pass_times`], after `"feeds"` if the scenario has any.
+    /// As [`World::pass_times`], between `"feeds"` and `"scripts"` and `"looks"`, where the scenario has those.
     pub fn pass_times(&self) -> impl Iterator<Item = (&'static str, Duration)> + use<> {
         let feeds = self.feeds.as_ref().map(|_| ("feeds", self.feed_time));
-        feeds.into_iter().chain(self.world.pass_times())
+        let late =
+            [("scripts", self.scenario.file.script.is_some()), ("looks", !self.looks.is_empty())]
+                .into_iter()
+                .zip(self.late_times);
+        feeds
+            .into_iter()
+            .chain(self.world.pass_times())
+            .chain(late.filter_map(|((name, has), time)| has.then_some((name, time))))
     }
 
-    /// As [`World::state_hash`], with the far end of the feeds included.
+    /// As [`World::state_hash`], with the far end of the feeds and the scripts included.
     pub fn state_hash(&self) -> u64 {
-        self.world.state_hash()
-            ^ self.feeds.as_ref().map_or(0, |feeds| feeds.remote.state_hash().rotate_left(1))
+        let hash = self.world.state_hash();
+        #[cfg(feature = "lua")]
+        let hash = hash ^ self.scripts().map_or(0, |scripts| scripts.state_hash());
+        hash ^ self.feeds.as_ref().map_or(0, |feeds| feeds.remote.state_hash().rotate_left(1))
     }
 }
 

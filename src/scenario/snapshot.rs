@@ -108,6 +108,7 @@ struct Saved {
     orders_given: Vec<usize>,
     inflows: Vec<Progress>,
     barrier_changes_left: usize,
+    catches: std::collections::BTreeMap<u64, u32>,
 }
 
 /// What decides a scenario's course.
@@ -117,10 +118,23 @@ fn substance(text: &str) -> Option<toml::Table> {
     Some(table)
 }
 
+impl Scenario {
+    /// Tells before a run whether it could be [saved](Simulation::snapshot).
+    pub fn check_snapshots(&self) -> Result<(), Error> {
+        match self.file.script {
+            Some(_) => Err(refusal(
+                "cannot hold the state of Lua, so a scenario that has a [script] cannot be saved",
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
 impl Simulation {
     /// Its whole state, with its scenario's text and a hash of each file that it read. [`save_file`](crate::save_file)
-    /// writes it safely.
-    pub fn snapshot(&self) -> Vec<u8> {
+    /// writes it safely. The state of Lua cannot be saved, so with a `[script]` it is an error.
+    pub fn snapshot(&self) -> Result<Vec<u8>, Error> {
+        self.scenario.check_snapshots()?;
         let (source, is_built_in) = (&self.scenario.source, self.scenario.is_built_in);
         let saved = Saved {
             text: source.text.clone(),
@@ -140,8 +154,9 @@ impl Simulation {
             orders_given: self.director.progress().copied().collect(),
             inflows: self.inflows.iter().map(|inflow| inflow.progress.clone()).collect(),
             barrier_changes_left: self.timetable.len(),
+            catches: self.race.catches.clone(),
         };
-        seal::close(seal::SIMULATION, &saved)
+        Ok(seal::close(seal::SIMULATION, &saved))
     }
 
     /// Goes on from a [snapshot](Self::snapshot), to the bit.
@@ -202,6 +217,7 @@ impl Simulation {
             .iter_mut()
             .zip(saved.inflows)
             .all(|(inflow, progress)| inflow.restore(progress));
+        self.race.catches = saved.catches;
         self.timetable.truncate(saved.barrier_changes_left);
         if fits { Ok(()) } else { Err(refusal("is damaged: it does not fit its own scenario")) }
     }

@@ -9,6 +9,8 @@ use super::{Application, CameraMode, Key, Mouse, Session, Text};
 /// Pixels that the mouse may move during a click.
 const STEADY: f32 = 4.0;
 
+const COMMAND: [&str; 4] = ["ControlLeft", "ControlRight", "SuperLeft", "SuperRight"];
+
 pub(super) const HELP: &str = "Click: select.  Drag: turn.  Right-drag: pan.  Wheel: zoom.\n\
     W A S D, Q E: move, faster with Shift.  1 to 4: cameras.\n\
     Space: pause.  Full stop: one step.  [ ]: speed.  R: restart.\n\
@@ -17,6 +19,8 @@ pub(super) const HELP: &str = "Click: select.  Drag: turn.  Right-drag: pan.  Wh
 #[derive(Clone, Copy, PartialEq)]
 enum Owner {
     Application,
+    #[cfg(feature = "lua")]
+    Script,
     Viewer,
 }
 
@@ -45,8 +49,11 @@ impl Controls {
         typed: Option<&str>,
     ) {
         if !key.pressed {
-            if self.keys.remove(&key.code) == Some(Owner::Application) {
-                application.key(session, key);
+            match self.keys.remove(&key.code) {
+                Some(Owner::Application) => _ = application.key(session, key),
+                #[cfg(feature = "lua")]
+                Some(Owner::Script) => _ = super::console::pass_key(session, key, None, false),
+                _ => {}
             }
             return;
         }
@@ -55,6 +62,14 @@ impl Controls {
             self.keys.insert(key.code.clone(), Owner::Application);
         } else if !typed.is_some_and(|typed| application.text(session, &Text::Typed(typed.into())))
         {
+            #[cfg(feature = "lua")]
+            if owner != Some(Owner::Viewer)
+                && !self.holds(&COMMAND)
+                && super::console::pass_key(session, key, typed, owner.is_some())
+            {
+                self.keys.insert(key.code.clone(), Owner::Script);
+                return;
+            }
             self.keys.insert(key.code.clone(), Owner::Viewer);
             if owner.is_none() || key.code == "Period" {
                 self.obey(session, &key.code);
@@ -71,9 +86,7 @@ impl Controls {
             "KeyR" => session.reloader.restart(None),
             "KeyH" => self.hides_panels ^= true,
             "Escape" => session.select(None),
-            "KeyQ" if self.holds(&["ControlLeft", "ControlRight", "SuperLeft", "SuperRight"]) => {
-                session.close()
-            }
+            "KeyQ" if self.holds(&COMMAND) => session.close(),
             _ => {
                 let digit = code
                     .strip_prefix("Digit")

@@ -12,6 +12,8 @@
 
 mod application;
 mod cameras;
+#[cfg(feature = "lua")]
+mod console;
 mod controls;
 mod inspector;
 mod overlays;

@@ -13,6 +13,8 @@ use super::{CameraMode, Session, inspector, overlays};
 pub(super) struct Panels {
     /// The crowd's size, while its slider is held or it is being loaded.
     agents: Option<usize>,
+    #[cfg(feature = "lua")]
+    console: super::console::Console,
 }
 
 /// Returns whether the pose was changed by hand, and whether that was by scrubbing.
@@ -47,6 +49,7 @@ fn figures(ui: &mut Ui, session: &Session, adapter: &str) {
         ("posed", posed),
         ("sharing poses", poses.batches().map(|batch| batch.shared().handles().len()).sum()),
         ("drawn", counts.drawn),
+        ("sprites", counts.sprites),
         ("triangles", counts.triangles),
         ("draw calls", counts.draw_calls),
         ("bytes uploaded", counts.upload_bytes),
@@ -170,6 +173,8 @@ impl Panels {
         if is_hidden {
             return;
         }
+        #[cfg(feature = "lua")]
+        self.console.show(context, session);
         Window::new("Teem").default_pos([8.0, 8.0]).default_width(270.0).resizable(false).show(
             context,
             |ui| {

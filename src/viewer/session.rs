@@ -9,7 +9,8 @@ use super::cameras::{CameraMode, Cameras};
 use super::overlays::Overlays;
 use super::subject::{Reloader, Subject};
 use crate::{
-    Camera, Effects, Error, FrameCounts, Handle, Lighting, Poses, Scene, Simulation, World,
+    Camera, Effects, Error, FrameCounts, Handle, Lighting, Poses, Scene, Simulation, SpriteBatch,
+    World,
 };
 
 /// The longest that one frame steps for. A world that needs longer runs slow, and the window stays alive.
@@ -40,6 +41,7 @@ pub struct Session {
     pub(super) hour: f32,
     pub(super) seconds_per_hour: Option<f32>,
     is_time_set: bool,
+    sprites: Vec<SpriteBatch>,
     selected: Option<Handle>,
     /// Whose items are shown as through their own eyes.
     first_person: Option<Handle>,
@@ -187,6 +189,7 @@ impl Session {
             hour,
             seconds_per_hour: None,
             is_time_set: false,
+            sprites: Vec::new(),
             selected,
             first_person,
             effects,
@@ -335,11 +338,18 @@ impl Session {
         let view = self.camera().view(self.size, &self.lighting()).between(self.share);
         let posed = self.subject.world().pose(&view, &mut self.poses);
         self.report(posed);
+        self.sprites = self
+            .simulation()
+            .map(|simulation| simulation.sprites(self.camera().eye, self.share))
+            .unwrap_or_default();
         self.record_time("pose", start.elapsed());
     }
 
     fn lighting(&self) -> Lighting {
-        let mut lighting = Lighting::at_hour(self.hour);
+        let own =
+            self.simulation().filter(|simulation| simulation.scenario().time_of_day() == self.hour);
+        let mut lighting =
+            own.map_or(Lighting::at_hour(self.hour), |simulation| simulation.lighting(None));
         lighting.shadows = !self.overlays.no_shadows;
         lighting
     }
@@ -351,7 +361,7 @@ impl Session {
         );
         (scene.lighting, scene.level, scene.shows_detail) =
             (self.lighting(), self.world().level(), self.overlays.detail);
-        scene.effects = Some((&self.effects, time));
+        (scene.effects, scene.sprites) = (Some((&self.effects, time)), &self.sprites);
         scene
     }
 }

@@ -6,7 +6,7 @@ use teem_formats::Fault;
 
 use crate::{
     Animation, Character, CharacterSettings, ClipInfo, Command, Error, Handle, Machine, Playback,
-    ScenarioError, Settings, Spawn, World, load_gltf,
+    ScenarioError, Settings, Spawn, World, load_character,
 };
 
 /// Radians a second.
@@ -30,7 +30,8 @@ impl Turntable {
     pub const DT: f32 = 1.0 / 30.0;
 
     pub fn new(path: &Path, settings: &CharacterSettings) -> Result<Self, ScenarioError> {
-        let (model, unfit) = (load_gltf(path)?, |error: Error| Fault::new("", error).in_file(path));
+        let (model, unfit) =
+            (load_character(path)?, |error: Error| Fault::new("", error).in_file(path));
         let (character, mut alone) =
             (Character::new(&model, settings).map_err(unfit)?, Settings::default());
         alone.threads = 1;

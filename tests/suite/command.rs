@@ -304,3 +304,33 @@ fn what_cannot_be_shown_or_filmed_is_refused_with_the_reason() {
         );
     }
 }
+
+#[test]
+fn shapes_courses_and_games_are_inspected_posed_and_run() {
+    let here = Path::new("scenarios");
+    let (shape, course) =
+        (json(here, "inspect gosling/shape.lst"), json(here, "inspect goose_hill"));
+    assert_eq!(
+        (&shape["format"], &shape["spheres"], &course["item_kinds"]["herring"]),
+        (&"shape".into(), &15.into(), &5.into())
+    );
+    assert!(
+        course["items"].as_u64() > Some(50)
+            && json(here, "path goose_hill --from 15,-1 --to 15,-110")["length"].as_f64()
+                > Some(109.0)
+    );
+    assert_eq!(
+        json(here, "pose gosling --clip walk --time 0")["spheres"][0]["position"][1],
+        -0.035
+    );
+    assert_eq!(
+        json(here, "run goose_hill --character gosling --ticks 2")["joints_posed"],
+        200 * 11
+    );
+    #[cfg(feature = "lua")]
+    {
+        assert_eq!(json(here, "inspect orchard")["types"].as_array().unwrap().len(), 3);
+        assert_eq!(json(here, "run tag.toml --ticks 2")["objects"], 12);
+        teem(here, "run orchard --save never.snapshot").assert().code(2);
+    }
+}

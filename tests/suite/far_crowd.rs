@@ -144,7 +144,8 @@ fn tints_sizes_and_hidden_parts_follow_their_characters_and_are_saved() {
         .for_each(|command| world.apply(last, command).unwrap());
     world.despawn(&[first]).unwrap();
     (_, _) = (expected.remove(&first), expected.insert(last, ([1, 2, 3, 255], 1, true)));
-    let resumed = Simulation::resume(&simulation.snapshot(), None, &Overrides::default()).unwrap();
+    let resumed =
+        Simulation::resume(&simulation.snapshot().unwrap(), None, &Overrides::default()).unwrap();
     assert!(
         looks(&simulation) == expected
             && looks(&resumed) == expected

@@ -10,6 +10,7 @@ mod blending;
 mod clip_files;
 #[cfg(feature = "command")]
 mod command;
+mod courses;
 mod crowds;
 mod detail;
 #[cfg(feature = "wgpu30")]
@@ -33,10 +34,14 @@ mod routes;
 mod scenario;
 #[cfg(feature = "render")]
 mod scenes;
+#[cfg(feature = "lua")]
+mod scripts;
+mod shapes;
 mod snapshots;
 mod stage;
 mod torque;
 mod trackers;
+mod visuals;
 #[cfg(all(feature = "command", feature = "viewer", target_os = "linux"))]
 mod window;
 
@@ -48,6 +53,40 @@ use teem::{Overrides, Scenario, Simulation};
 fn data(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("TEEM_TEST_DATA").expect("TEEM_TEST_DATA names the data folder"))
         .join(name)
+}
+
+/// A file of Debian's `extremetuxracer-data`.
+fn tux_racer(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("TEEM_TEST_TUX_RACER").unwrap_or("/usr/share/games/etr".into()))
+        .join(name)
+}
+
+/// A new folder with these files.
+fn folder_of<T: AsRef<[u8]>>(files: &[(&str, T)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, bytes) in files.iter().map(|(name, bytes)| (folder.path().join(name), bytes)) {
+        std::fs::create_dir_all(path.parent().unwrap())
+            .and_then(|()| std::fs::write(path, bytes))
+            .unwrap();
+    }
+    folder
+}
+
+/// A picture's file.
+fn picture(
+    format: image::ImageFormat,
+    [width, height]: [u32; 2],
+    colour: impl Fn(u32, u32) -> [u8; 3],
+) -> Vec<u8> {
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    image::RgbImage::from_fn(width, height, |x, y| colour(x, y).into())
+        .write_to(&mut bytes, format)
+        .unwrap();
+    bytes.into_inner()
+}
+
+fn open(path: impl AsRef<std::path::Path>) -> Simulation {
+    Simulation::new(&Scenario::load(path).unwrap(), &Overrides::default()).unwrap()
 }
 
 fn start(text: &str) -> Simulation {

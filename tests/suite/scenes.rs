@@ -274,3 +274,74 @@ fn the_default_camera_goes_inside_a_hall_that_would_hide_the_crowd() {
         Camera::framing(Simulation::new(&scenario, &Overrides::default()).unwrap().world()).eye;
     assert!([x, 5.0 * y, z].iter().all(|part| (0.0..30.0).contains(part)), "{x}, {y}, {z}");
 }
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn sprites_are_painted_in_order_pixel_for_pixel_or_stand_as_billboards() {
+    use teem::{Atlas, Sprite, SpriteBatch, SpriteView};
+    let (red, holed) =
+        ([[255, 0, 0, 255]; 4], [[0, 0, 255, 255], [0; 4], [0; 4], [0, 255, 0, 255]]);
+    let atlas =
+        Atlas::new([red.as_flattened(), holed.as_flattened()].map(|pixels| ([2, 2], pixels)))
+            .unwrap();
+    let (mut renderer, poses) = (Renderer::new().unwrap(), Poses::default());
+    let mut draw = |view, position: [f32; 3], size| {
+        let batches = [SpriteBatch::new(
+            &atlas,
+            view,
+            [0, 1, 7].map(|picture| Sprite::new(picture, position)).into(),
+        )];
+        let mut scene = Scene::new(&poses, Camera::new([9.0, 1.0, 0.0], [0.0, 1.0, 0.0]));
+        scene.sprites = &batches;
+        renderer.render(&scene, size).unwrap()
+    };
+    // It is wide enough to be drawn in two tiles.
+    let flat = draw(SpriteView::Flat([0.0, 50.0]), [900.0, 49.0, 0.0], [2200, 4]);
+    assert_eq!(
+        [1, 2].map(|row| &flat.pixels[row * 2200 + 2000..][..2]),
+        [[holed[0], red[0]], [red[0], holed[3]]]
+    );
+    assert!(flat.pixels[2200 + 1999][0] < 60 && flat.counts.sprites == 2);
+    let standing = draw(SpriteView::Billboards, [0.0; 3], [100, 100]);
+    let strongest = |x: usize, y: usize| {
+        (0..3).max_by_key(|&channel| standing.pixels[y * 100 + x][channel]).unwrap()
+    };
+    assert_eq!([(42, 42), (58, 42), (58, 58)].map(|(x, y)| strongest(x, y)), [2, 0, 1]);
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_course_is_drawn_with_each_terrain_where_it_lies() {
+    let simulation = crate::open("scenarios/goslings.toml");
+    let (world, lighting) = (simulation.world(), simulation.lighting(None));
+    let (course, camera) = (
+        world.level().unwrap().course().unwrap(),
+        Camera::new([15.0, 25.0, -70.0], [15.0, -15.0, -60.0]),
+    );
+    let picture = shoot(&mut Renderer::new().unwrap(), world, (camera, lighting), |view| view);
+    // The mean colour of the points that have only one terrain.
+    let mean = |name: &str| {
+        let points = (0..900)
+            .map(|index| [(index % 30) as f32, -45.0 - (index / 30) as f32])
+            .map(|point| (point, course.footing(point)));
+        let pure = points.filter(|(_, at)| {
+            course.terrains[at.terrain].name == name
+                && (at.friction - course.terrains[at.terrain].friction).abs() < 1e-4
+        });
+        let pixels = pure
+            .filter_map(|([x, z], at)| camera.project([x, at.height, z], SIZE))
+            .filter(|pixel| (0.0..180.0).contains(&pixel[1]));
+        let colours: Vec<_> = pixels
+            .map(|[x, y]| {
+                glam::Vec4::from(picture.pixels[y as usize * 320 + x as usize].map(f32::from))
+            })
+            .collect();
+        colours.iter().sum::<glam::Vec4>() / colours.len() as f32
+    };
+    let [snow, ice, moss] = ["snow", "ice", "moss"].map(mean);
+    assert!(
+        snow.x > 170.0 && ice.z > ice.x + 25.0 && moss.y > moss.z + 20.0,
+        "{snow} {ice} {moss}"
+    );
+    assert_ne!(lighting, Lighting::default());
+}

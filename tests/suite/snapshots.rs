@@ -47,7 +47,7 @@ fn a_run_that_is_saved_and_resumed_at_every_turn_keeps_every_bit() {
     let [mut straight, mut broken] = [0; 2].map(|_| start(EVERYTHING));
     for turn in 0..24 {
         [&mut straight, &mut broken].into_iter().filter(|_| turn % 8 == 3).for_each(meddle);
-        broken = resume(&broken.snapshot());
+        broken = resume(&broken.snapshot().unwrap());
         assert_eq!(broken.state_hash(), straight.state_hash(), "turn {turn}");
         for _ in 0..turn {
             [&mut straight, &mut broken].into_iter().for_each(|simulation| run(simulation, 1));
@@ -99,7 +99,7 @@ fn a_cut_damaged_newer_or_foreign_snapshot_is_refused_and_the_world_is_untouched
         (changed(snapshot.len() - 1), "damaged"),
         (changed(8), "version 3, from a newer Teem"),
         (b"glTF\x02\0\0\0".to_vec(), "not one of Teem's"),
-        (whole, "of a scenario"),
+        (whole.unwrap(), "of a scenario"),
         (other, "another level"),
         (edited(&snapshot, "free_slots", vec![Value::from(0)].into()), "handles"),
     ] {

@@ -164,3 +164,26 @@ fn with_no_display_view_says_so_and_plain_teem_runs() {
     let ran = teem(folder.path(), "--agents 5 --ticks 2").assert().success();
     assert!(String::from_utf8_lossy(&ran.get_output().stdout).contains("5 agents, 2 ticks"));
 }
+
+#[test]
+#[cfg(feature = "lua")]
+#[ignore = "needs Xvfb, xdotool and a graphics adapter"]
+fn a_game_takes_keys_and_its_console_runs_lua() {
+    let display = Display::new();
+    let red = crate::picture(image::ImageFormat::Png, [40, 40], |_, _| [255, 0, 0]);
+    let script = "hz_register_objtype('mainship', { VisualRep = { IndexedBy = 'key', { 'none' }, [39] = { 'red.png' } },
+        keyDown = function(self, code) self.key = code end })";
+    let game = crate::folder_of(&[("lua/init.lua", script.as_bytes()), ("red.png", &red)]);
+    let viewer = display.start(&format!("view {}", game.path().display()));
+    until("a window", || !display.window("getwindowname").is_empty());
+    display.window("windowmove 0 0 windowfocus");
+    until("a red ship", || {
+        display.xdotool("mousemove 640 100 key Right");
+        display.shows_red(640, 360)
+    });
+    display.xdotool("mousemove 1100 695 sleep 0.5 click 1 sleep 1.5 type objects[1].key=1");
+    display.xdotool("sleep 0.5 key Return");
+    until("the console's change", || !display.shows_red(640, 360));
+    display.xdotool("key Escape sleep 1");
+    display.quit(viewer);
+}

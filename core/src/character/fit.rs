@@ -1,5 +1,6 @@
 //! Brings a model into Teem's space: in metres, on the ground, facing +Z, with only the parts wanted.
 
+use std::borrow::Cow;
 use std::f64::consts::FRAC_PI_2;
 
 use glam::{DAffine3, DVec3};
@@ -8,7 +9,32 @@ use super::CharacterSettings;
 use super::gait::Feet;
 use super::roles::Roles;
 use crate::error::{Error, invalid, unknown};
-use crate::model::{Clip, ModelData, axis_angle};
+use crate::model::{Clip, ModelData, Property, axis_angle};
+
+/// The model with its origin on the ground, if its importer has said where that is.
+pub(super) fn stood_up<'a>(
+    model: &'a ModelData,
+    settings: &CharacterSettings,
+) -> Cow<'a, ModelData> {
+    let Some(lift) = model.lift.filter(|_| !settings.keep_origin) else {
+        return Cow::Borrowed(model);
+    };
+    let mut model = model.clone();
+    model.skeleton.joints[0].rest.translation.y += lift;
+    for clip in &mut model.clips {
+        let (lift, is_reversed) = clip.footing.unwrap_or((lift, false));
+        for track in clip.tracks.iter_mut().filter(|track| track.joint == 0) {
+            let moved = |&[x, y, z, w]: &[f32; 4]| match (track.property, is_reversed) {
+                (Property::Translation, false) => [x, y + lift as f32, z, w],
+                (Property::Translation, true) => [-x, y + lift as f32, -z, w],
+                (Property::Rotation, true) => [z, w, -x, -y],
+                _ => [x, y, z, w],
+            };
+            track.values = track.values.iter().map(moved).collect();
+        }
+    }
+    Cow::Owned(model)
+}
 
 /// A copy of the model without the hidden parts.
 pub(super) fn hide_parts(model: &ModelData, hide: &[String]) -> Result<ModelData, Error> {

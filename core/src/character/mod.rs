@@ -118,7 +118,7 @@ impl Character {
     /// Prepares a model. See [`Self::actions`] and [`Self::notes`] for what was chosen.
     pub fn new(model: &Model, settings: &CharacterSettings) -> Result<Self, Error> {
         settings.check()?;
-        let whole = model::data(model);
+        let whole = &*fit::stood_up(model::data(model), settings);
         let mut shown = fit::hide_parts(whole, &settings.hide)?;
         let mut notes = Vec::new();
         let stance = fit::stance(whole);
@@ -146,7 +146,15 @@ impl Character {
             ));
         }
 
-        let placement = fit::placement(&feet, &roles, settings, scale, &mut notes);
+        // A figure of spheres faces +Z, whichever way its feet go.
+        let facing = settings.facing.or(whole.lift.map(|_| 0.0));
+        let placement = fit::placement(
+            &feet,
+            &roles,
+            &CharacterSettings { facing, ..settings.clone() },
+            scale,
+            &mut notes,
+        );
         shown.skeleton.transform(placement);
         fit::note_crowded_joints(&shown, &mut notes);
         settings.animations.iter().try_for_each(|animation| animation.check(&shown))?;

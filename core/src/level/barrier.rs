@@ -6,6 +6,8 @@ use glam::Vec2;
 use super::geometry::{Polygon, side};
 use super::mesh::{Mesh, NONE, Place};
 use super::same_floor;
+use crate::error::{Error, invalid};
+use crate::limits;
 
 /// Metres from a cut within which a vertex counts as on it, so that no slivers are made.
 const SNAP: f32 = 0.004;
@@ -17,31 +19,98 @@ pub(crate) struct BarrierShape {
     pub floor: Option<f32>,
 }
 
+fn bounds_of(polygon: &Polygon) -> [Vec2; 2] {
+    polygon
+        .0
+        .iter()
+        .fold([Vec2::MAX, Vec2::MIN], |[min, max], &point| [min.min(point), max.max(point)])
+}
+
 impl Mesh {
+    /// Splits a triangle if it straddles a cut, and tells whether it did.
+    fn cut(&mut self, triangle: u32, cut: [Vec2; 2]) -> bool {
+        let (direction, length) = (cut[1] - cut[0]).normalize_and_length();
+        let corners = self.corners(triangle);
+        let along = corners.map(|corner| (corner - cut[0]).dot(direction));
+        let beside =
+            along.iter().any(|&along| along > 0.0) && along.iter().any(|&along| along < length);
+        let off = corners.map(|corner| side(cut, corner) / length);
+        let straddles = |&edge: &usize| {
+            off[edge].min(off[(edge + 1) % 3]) < -SNAP && off[edge].max(off[(edge + 1) % 3]) > SNAP
+        };
+        let found = (0..3).find(straddles).filter(|_| beside);
+        found
+            .map(|edge| self.split(triangle, edge, off[edge] / (off[edge] - off[(edge + 1) % 3])))
+            .is_some()
+    }
+
     /// Splits triangles until none straddles an edge of the polygon.
     pub(crate) fn cut_along(&mut self, polygon: &Polygon) {
         for cut in polygon.edges() {
-            let (direction, length) = (cut[1] - cut[0]).normalize_and_length();
             let mut triangle = 0;
             while (triangle as usize) < self.triangles.len() {
-                let corners = self.corners(triangle);
-                let along = corners.map(|corner| (corner - cut[0]).dot(direction));
-                let beside = along.iter().any(|&along| along > 0.0)
-                    && along.iter().any(|&along| along < length);
-                let off = corners.map(|corner| side(cut, corner) / length);
-                let straddles = |&edge: &usize| {
-                    off[edge].min(off[(edge + 1) % 3]) < -SNAP
-                        && off[edge].max(off[(edge + 1) % 3]) > SNAP
-                };
-                match (0..3).find(straddles).filter(|_| beside) {
-                    Some(edge) => {
-                        self.split(triangle, edge, off[edge] / (off[edge] - off[(edge + 1) % 3]))
-                    }
-                    None => triangle += 1,
-                }
+                triangle += u32::from(!self.cut(triangle, cut));
             }
         }
         self.index();
+    }
+
+    /// Cuts many small polygons out of a new mesh for good. It looks only at the triangles near each.
+    pub(super) fn carve(&mut self, polygons: &[Polygon]) -> Result<(), Error> {
+        // For each triangle, the next piece of the one that it was cut from. The buckets know only the first.
+        let mut next = vec![NONE; self.triangles.len()];
+        let pieces = |mesh: &Self, next: &[u32], ends| {
+            let mut firsts: Vec<u32> = mesh.buckets.near(ends).collect();
+            firsts.sort_unstable();
+            firsts.dedup();
+            let chain = |first| {
+                std::iter::successors(Some(first), |&piece: &u32| {
+                    Some(next[piece as usize]).filter(|&piece| piece != NONE)
+                })
+            };
+            firsts.into_iter().flat_map(chain).collect::<Vec<u32>>()
+        };
+        let mut budget = 64 * limits::TRIANGLES;
+        for polygon in polygons {
+            for cut in polygon.edges() {
+                let mut waiting = pieces(self, &next, [cut[0].min(cut[1]), cut[0].max(cut[1])]);
+                budget = budget.saturating_sub(waiting.len());
+                if budget == 0 || self.triangles.len() > limits::TRIANGLES {
+                    return Err(invalid(
+                        "the level",
+                        "has too many obstacles, or too many in one place",
+                    ));
+                }
+                while let Some(triangle) = waiting.pop() {
+                    if !self.triangles[triangle as usize].closed && self.cut(triangle, cut) {
+                        waiting.push(triangle);
+                        for added in next.len()..self.triangles.len() {
+                            let first = self.triangles[added].origin as usize;
+                            let second = std::mem::replace(&mut next[first], added as u32);
+                            next.push(second);
+                            waiting.push(added as u32);
+                        }
+                    }
+                }
+            }
+            for triangle in pieces(self, &next, bounds_of(polygon)) {
+                self.triangles[triangle as usize].closed |= polygon.contains(self.middle(triangle));
+            }
+        }
+        let mut count = 0;
+        for (number, triangle) in next.iter_mut().zip(&self.triangles) {
+            *number = if triangle.closed { NONE } else { count };
+            count += u32::from(!triangle.closed);
+        }
+        self.triangles.retain(|triangle| !triangle.closed);
+        for neighbour in self.triangles.iter_mut().flat_map(|triangle| &mut triangle.neighbours) {
+            *neighbour = next.get(*neighbour as usize).copied().unwrap_or(NONE);
+        }
+        if count == 0 {
+            return Err(invalid("the level", "is all covered by obstacles"));
+        }
+        self.index();
+        Ok(())
     }
 
     /// Puts a vertex `share` of the way along an edge, and halves the triangles on both sides.
@@ -84,12 +153,9 @@ impl Mesh {
     pub(crate) fn close<'a>(&mut self, barriers: impl Iterator<Item = &'a BarrierShape>) {
         self.triangles.iter_mut().for_each(|triangle| triangle.closed = false);
         for BarrierShape { polygon, floor } in barriers {
-            let ends = polygon.0.iter().fold([Vec2::MAX, Vec2::MIN], |[min, max], &point| {
-                [min.min(point), max.max(point)]
-            });
             let middles = self
                 .buckets
-                .near(ends)
+                .near(bounds_of(polygon))
                 .map(|triangle| Place { triangle, point: self.middle(triangle) });
             let covered: Vec<Place> = middles
                 .filter(|&middle| {

@@ -2,6 +2,7 @@
 
 mod barrier;
 mod buckets;
+pub mod course;
 mod flat;
 mod gaps;
 pub mod geometry;

@@ -15,6 +15,7 @@ const RIM: f32 = 0.3;
 pub(super) enum Origin {
     Flat,
     Terrain(HeightField),
+    Course(Box<super::course::Course>),
     Triangles(Vec<[Vec3; 3]>),
 }
 
@@ -150,6 +151,8 @@ pub fn ground(level: &Level) -> Vec<Facet> {
                 .iter()
                 .for_each(|solid| raise(solid, |_| true, Surface::Wall, &mut facets));
         }
+        // It is drawn from its own grid.
+        Origin::Course(_) => {}
         Origin::Terrain(field) => add_terrain(field, &mut facets),
         Origin::Triangles(triangles) => facets.extend(triangles.iter().map(|&corners| {
             let facet = Facet::flat(corners, Surface::Wall);

@@ -132,6 +132,8 @@ pub struct Clip {
     /// For a clip whose last frame blends into its first, how many it has. Its last key is then a copy
     /// of the first, and is never held.
     pub cycle: Option<u32>,
+    /// In a model that has a [`lift`](super::ModelData::lift), this clip's own, and whether it faces −Z.
+    pub footing: Option<(f64, bool)>,
 }
 
 impl Clip {
@@ -151,7 +153,7 @@ impl Clip {
         let end = keyed().map(|times| times[times.len() - 1]).fold(start, f32::max);
         let (sliders, tracks) =
             tracks.into_iter().partition(|track| track.property == Property::Weight);
-        Self { name, start, end, tracks, sliders, cycle: None }
+        Self { name, start, end, tracks, sliders, cycle: None, footing: None }
     }
 
     /// Seconds in one loop.

@@ -138,6 +138,7 @@ impl Clip {
             tracks.iter().map(|track| track.retimed(from, end / (to - from))).collect()
         };
         Self {
+            footing: None,
             name: self.name.clone(),
             start: 0.0,
             end,

@@ -104,6 +104,13 @@ pub struct Image {
     pub pixels: Vec<u8>,
 }
 
+impl Image {
+    /// One pixel.
+    pub fn plain([red, green, blue]: [u8; 3]) -> Self {
+        Self { width: 1, height: 1, pixels: vec![red, green, blue, 255] }
+    }
+}
+
 /// What a texture does past its edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrap {
@@ -137,11 +144,13 @@ pub struct Material {
     pub cutoff: f32,
     /// Whether backs of triangles show.
     pub double_sided: bool,
+    /// The linear colour of its highlight, and then how sharp that is, as an exponent.
+    pub gloss: [f32; 4],
 }
 
 impl Default for Material {
     fn default() -> Self {
-        Self { colour: [1.0; 4], texture: None, cutoff: 0.0, double_sided: false }
+        Self { colour: [1.0; 4], texture: None, cutoff: 0.0, double_sided: false, gloss: [0.0; 4] }
     }
 }
 

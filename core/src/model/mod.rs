@@ -57,6 +57,8 @@ pub struct ModelData {
     pub dyes: Vec<Dye>,
     /// How much larger or smaller than the model its characters are by default, as a share.
     pub size_spread: f32,
+    /// For a figure whose first joint is its middle: how far over the ground that is when it stands.
+    pub lift: Option<f64>,
     /// What was lost or guessed on import.
     pub warnings: Vec<String>,
     /// What it was made from.

@@ -35,6 +35,27 @@ impl Default for Transform {
 }
 
 impl Transform {
+    /// The one that has this matrix, unless that is flat.
+    pub fn of_matrix(matrix: DAffine3) -> Option<Self> {
+        let DMat3 { x_axis, y_axis, z_axis } = matrix.matrix3;
+        let ahead = z_axis.try_normalize()?;
+        let left = x_axis.reject_from_normalized(ahead).try_normalize()?;
+        let up = ahead.cross(left);
+        let scale = DVec3::new(x_axis.dot(left), y_axis.dot(up), z_axis.length());
+        let shear = DVec3::new(
+            -x_axis.dot(ahead) / scale.x,
+            y_axis.dot(left) / scale.y,
+            -y_axis.dot(ahead) / scale.y,
+        );
+        Some(Self {
+            translation: matrix.translation,
+            rotation: DQuat::from_mat3(&DMat3::from_cols(left, up, ahead)).normalize(),
+            scale,
+            shear: if shear.length() < 1e-9 { DVec3::ZERO } else { shear },
+        })
+        .filter(|_| shear.is_finite())
+    }
+
     /// The same as a matrix.
     pub fn matrix(&self) -> DAffine3 {
         if self.shear == DVec3::ZERO {

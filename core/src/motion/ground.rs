@@ -7,8 +7,9 @@ use teem_simd::LANES;
 use super::Steering;
 use crate::avoid::Agent;
 use crate::body::Body;
+use crate::level::course::Course;
 use crate::level::{Mesh, Place};
-use crate::table::{Columns, Row};
+use crate::table::{Columns, Outbox, Row};
 use crate::workers::Workers;
 
 /// Rise over run beyond which a change of height is a step, and not a slope.
@@ -48,8 +49,54 @@ pub(crate) fn update(
             position.set(&mut bodies.position, lane);
             place.triangle.set(&mut steering.surface, lane);
             // The preferred speed is along the slope, not across the map.
-            (mesh.triangles[place.triangle as usize].speed / (1.0 + slope * slope).sqrt())
-                .set(&mut steering.footing, lane);
+            let pace =
+                mesh.course().map_or(mesh.triangles[place.triangle as usize].speed, |course| {
+                    course.pace(course.footing(place.point).friction)
+                });
+            (pace / (1.0 + slope * slope).sqrt()).set(&mut steering.footing, lane);
+        }
+    });
+}
+
+/// Lists the rows whose trail on a course has changed. With `leans`, it also tilts everyone to the slope.
+pub(crate) fn tread(
+    workers: &Workers,
+    course: &Course,
+    (steering, bodies): (&mut Columns<Steering>, &mut Columns<Body>),
+    leans: bool,
+    changes: &mut Outbox<(u32, u32)>,
+) {
+    /// Metres per second at which a trail starts, and at which it ends.
+    const TRAILING: [f32; 2] = [0.4, 0.2];
+    let chunks = (steering.chunks_mut(), bodies.chunks_mut(), changes.lists()).into_par_iter();
+    workers.for_each(chunks, |(steering, bodies, changes)| {
+        for row in 0..steering.rows {
+            let (trails, bodies, lane) = (
+                &mut steering.blocks[row / LANES].trail,
+                &mut bodies.blocks[row / LANES],
+                row % LANES,
+            );
+            let ([x, _, z], velocity) =
+                (<[f32; 3]>::get(&bodies.position, lane), <[f32; 3]>::get(&bodies.velocity, lane));
+            let (point, old) = (Vec2::new(x, z), u32::get(trails, lane));
+            let moves =
+                Vec2::new(velocity[0], velocity[2]).length() > TRAILING[usize::from(old != 0)];
+            let trail = if moves { course.footing(point).terrain as u32 + 1 } else { 0 };
+            if trail != old {
+                trail.set(trails, lane);
+                changes.push(((steering.first_row + row) as u32, trail));
+            }
+            if leans {
+                let ahead = Vec2::from(libm::sincosf(f32::get(&bodies.heading, lane)));
+                // Who stands still stands upright.
+                let angle =
+                    |way: Vec2| if moves { libm::atanf(course.rise(point, way)) } else { 0.0 };
+                for (column, way) in [(&mut bodies.pitch, ahead), (&mut bodies.roll, -ahead.perp())]
+                {
+                    let now = f32::get(column, lane);
+                    (now + (angle(way) - now) * 0.3).set(column, lane);
+                }
+            }
         }
     });
 }

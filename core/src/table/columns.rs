@@ -258,6 +258,12 @@ impl<T: Row + Default> Columns<T> {
         (&mut self.blocks[row / LANES], row % LANES)
     }
 
+    /// Every block.
+    #[inline]
+    pub fn blocks(&self) -> &[T::Block] {
+        &self.blocks
+    }
+
     /// Every block, to change.
     #[inline(always)]
     pub fn blocks_mut(&mut self) -> &mut [T::Block] {

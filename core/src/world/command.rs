@@ -10,6 +10,7 @@ use crate::error::{Error, check_range, invalid};
 use crate::filter::{Filtering, Gap, Mark, Sample};
 use crate::item::{ItemId, ItemInput};
 use crate::motion::check_position;
+use crate::pose::Look;
 use crate::route::Goal;
 use crate::table::{Handle, Location};
 use crate::{Machine, Play, limits};
@@ -94,6 +95,14 @@ impl World {
 }
 
 impl State {
+    /// Changes a character's look, if it is there.
+    pub(crate) fn edit_look(&mut self, handle: Handle, change: impl FnOnce(Look) -> Look) {
+        if let Ok(Location { table, row }) = self.slots.find(handle) {
+            let (table, row) = (&mut self.tables[table as usize], row as usize);
+            table.set_look(row, change(table.look(row)));
+        }
+    }
+
     pub(crate) fn apply(&mut self, handle: Handle, command: Command) -> Result<(), Error> {
         let location @ Location { table, row } = self.slots.find(handle)?;
         if let Command::SetGoal(goal) = &command {
@@ -108,7 +117,7 @@ impl State {
             (Command::Mark(mark), _) => self.add_mark(handle, mark)?,
             (Command::SetTint(colour), _) => table.set_look(row, table.look(row).tinted(colour)),
             (Command::HideParts(hidden_parts), _) => {
-                table.set_look(row, crate::pose::Look { hidden_parts, ..table.look(row) })
+                table.set_look(row, Look { hidden_parts, ..table.look(row) })
             }
             (Command::SetGroups(groups), _) => {
                 table.standings.edit(row, |standing| standing.groups = groups)

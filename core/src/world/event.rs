@@ -211,6 +211,21 @@ pub enum Event {
         /// The leader.
         character: Handle,
     },
+    /// On a [course](crate::Course), it set off, stopped, or came onto another terrain. What it leaves behind goes on until
+    /// its next such event.
+    #[non_exhaustive]
+    Trail {
+        /// Who.
+        character: Handle,
+        /// An index into [`Course::terrains`](crate::Course::terrains), or `None` when it has stopped.
+        terrain: Option<u32>,
+        /// Whether it now makes that terrain's sound.
+        sound: bool,
+        /// Whether it now throws up spray.
+        spray: bool,
+        /// Whether it now leaves marks.
+        track_marks: bool,
+    },
 }
 
 impl Event {
@@ -268,6 +283,9 @@ impl Event {
             Event::Mark { character, tag, missed_by } => one(20, character, tag, missed_by),
             Event::SpaceChanged { character, space } => one(21, character, space, 0.0),
             Event::BoidsLanded { character } => one(22, character, 0, 0.0),
+            Event::Trail { character, terrain, .. } => {
+                one(23, character, terrain.unwrap_or(u32::MAX), 0.0)
+            }
         }
     }
 }

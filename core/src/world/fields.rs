@@ -64,6 +64,11 @@ impl World {
         Ok(Field(declared.len() as u32 - 1))
     }
 
+    /// Each field, and its name.
+    pub fn fields(&self) -> impl Iterator<Item = (Field, &str)> {
+        (0..).map(Field).zip(self.state.fields.declared.iter().map(|known| known.0.as_str()))
+    }
+
     /// The field of this name.
     pub fn find_field(&self, name: &str) -> Result<Field, Error> {
         let names = || self.state.fields.declared.iter().map(|known| known.0.as_str());

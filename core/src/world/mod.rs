@@ -14,6 +14,7 @@ mod history;
 mod intent;
 mod loads;
 mod navigation;
+mod nearby;
 mod performance;
 mod poses;
 mod replication;
@@ -42,6 +43,7 @@ pub use gear::{Equipment, ItemPlaces, ItemStatus, Mounting};
 pub use history::ActionWeight;
 pub use intent::Intent;
 pub use navigation::Barrier;
+pub use nearby::{Nearby, Probe};
 pub use poses::{ItemBatch, PoseBatch, Poses, SharedPoses, View};
 pub(crate) use replication::Appearance;
 pub use replication::{bulletins, hear};
@@ -292,6 +294,11 @@ impl World {
         repertoire
             .map(|repertoire| &repertoire.character)
             .ok_or_else(|| invalid("the kind", "is not of this world"))
+    }
+
+    /// A character's machine.
+    pub fn machine(&self, handle: Handle) -> Result<&Machine, Error> {
+        Ok(self.state.tables[self.state.slots.find(handle)?.table as usize].machines.machine())
     }
 
     /// How many characters there are.

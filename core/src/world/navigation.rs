@@ -15,7 +15,7 @@ use crate::motion::{self, Steering};
 use crate::route::{Goal, Route, RouteId};
 use crate::table::{Handle, Location};
 use crate::workers::Workers;
-use crate::{avoid, limits};
+use crate::{Terrain, avoid, limits};
 
 /// A door or an obstacle that can open and close, from [`World::add_barrier`].
 #[derive(
@@ -261,6 +261,30 @@ impl State {
                     &crowd.agents[start..],
                     dt,
                 );
+            }
+            if let Some(course) = self.level.as_ref().and_then(Level::course) {
+                let leans = crate::character::data(&table.character).settings.matching.tilt;
+                let trails = &mut table.sides.trails;
+                motion::ground::tread(
+                    workers,
+                    course,
+                    (steering, &mut table.bodies),
+                    leans,
+                    trails,
+                );
+                self.events.extend(trails.drain().map(|(row, trail)| {
+                    let terrain = trail.checked_sub(1);
+                    let has = |test: fn(&Terrain) -> bool| {
+                        terrain.is_some_and(|index| test(&course.terrains[index as usize]))
+                    };
+                    Event::Trail {
+                        character: table.handles[row as usize],
+                        terrain,
+                        sound: has(|terrain| terrain.sound.is_some()),
+                        spray: has(|terrain| terrain.spray),
+                        track_marks: has(|terrain| terrain.track_marks),
+                    }
+                }));
             }
         }
         self.crowd.is_current = false;

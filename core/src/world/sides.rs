@@ -22,6 +22,7 @@ pub(super) struct Sides {
     styles: Vec<Option<Box<Style>>>,
     rows: usize,
     pub ended: Outbox<(u32, u32)>,
+    pub trails: Outbox<(u32, u32)>,
     pub reached: Outbox<(u32, u32, Limit)>,
 }
 
@@ -56,6 +57,7 @@ impl Sides {
         self.controls.reserve(more);
         self.aims.reserve(more);
         self.ended.fit(rows + more, 0);
+        self.trails.fit(rows + more, 0);
         self.reached.fit(rows + more, 0);
     }
 

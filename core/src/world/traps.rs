@@ -73,6 +73,11 @@ impl World {
         Ok(())
     }
 
+    /// The character that a trap is [on](Trap::on), if any.
+    pub fn trap_owner(&self, id: TrapId) -> Result<Option<Handle>, Error> {
+        Ok(self.state.traps.laid[self.state.traps.find(id)?].trap.and_then(|trap| trap.owner))
+    }
+
     /// Who was in a trap at the last step.
     pub fn trapped(&self, id: TrapId) -> Result<&[Handle], Error> {
         Ok(&self.state.traps.laid[self.state.traps.find(id)?].inside)

@@ -45,7 +45,7 @@ pub(super) fn materials(
             _ => 0.0,
         };
         let mut material =
-            Material { colour, texture: None, cutoff, double_sided: source.double_sided };
+            Material { colour, cutoff, double_sided: source.double_sided, ..Material::default() };
         if let Some(info) = info {
             let source = item(
                 &document.root.textures,

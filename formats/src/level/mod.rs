@@ -53,10 +53,13 @@ impl LevelSettings {
     }
 }
 
-/// Reads a Moving AI grid map (`.map`), or bakes the walkable part of a mesh (`.obj`, `.gltf`, `.glb`).
+/// Reads a Moving AI grid map (`.map`) or a [course's folder](crate::load_course), or bakes the walkable part of a mesh (`.obj`, `.gltf`, `.glb`).
 pub fn load_level(path: impl AsRef<Path>, settings: &LevelSettings) -> Result<Level, LoadError> {
     let path = path.as_ref();
     let whole = |error: Error| Fault::new("", error).in_file(path);
+    if crate::is_course(path) || path.is_dir() {
+        return crate::load_course(path, &crate::CourseSettings::default());
+    }
     let bytes = read_file(path)?;
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("map") => {
@@ -72,9 +75,11 @@ pub fn load_level(path: impl AsRef<Path>, settings: &LevelSettings) -> Result<Le
         Some("gltf" | "glb") => {
             level_from_triangles(&triangles_of(&parse_gltf(&bytes, path)?), settings).map_err(whole)
         }
-        _ => Err(Fault::new("", "a level file is a .map, .obj, .gltf or .glb")
-            .of_kind(LoadErrorKind::Unsupported)
-            .in_file(path)),
+        _ => {
+            Err(Fault::new("", "a level file is a .map, .obj, .gltf or .glb, or a course's folder")
+                .of_kind(LoadErrorKind::Unsupported)
+                .in_file(path))
+        }
     }
 }
 

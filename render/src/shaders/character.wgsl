@@ -19,6 +19,7 @@ struct Material {
     colour: vec4f,
     cutoff: f32,
     double_sided: f32,
+    gloss: vec4f,
 }
 
 @group(1) @binding(0) var<storage, read> teem_joints: array<mat3x4f>;
@@ -126,7 +127,7 @@ fn unit(normal: vec3f) -> vec3f {
 
 @fragment
 fn solid_fragment(surface: Surface) -> @location(0) vec4f {
-    return output(shade(colour_of(surface).rgb, unit(surface.normal.xyz), surface.position, 1.0));
+    return output(shade_glossy(colour_of(surface).rgb, material.gloss, unit(surface.normal.xyz), surface.position, 1.0));
 }
 
 @fragment
@@ -136,7 +137,7 @@ fn careful_fragment(surface: Surface, @builtin(front_facing) front: bool) -> @lo
     if colour.a < material.cutoff || (!outside && material.double_sided == 0.0) {
         discard;
     }
-    return output(shade(colour.rgb, unit(surface.normal.xyz) * select(-1.0, 1.0, outside), surface.position, 1.0));
+    return output(shade_glossy(colour.rgb, material.gloss, unit(surface.normal.xyz) * select(-1.0, 1.0, outside), surface.position, 1.0));
 }
 
 @fragment

@@ -24,6 +24,8 @@ struct Frame {
     ground_light: vec3f,
     zenith: vec3f,
     horizon: vec3f,
+    // The middle and the half-size of the part of the picture that is drawn, in clip space.
+    crop: vec4f,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -63,14 +65,24 @@ fn haze(position: vec3f) -> f32 {
     return 1.0 - exp(-depth * sqrt(depth));
 }
 
-// The light that reaches the eye from a matt surface.
-fn shade(colour: vec3f, normal: vec3f, position: vec3f, slack: f32) -> vec3f {
-    var light = mix(frame.ground_light, frame.sky_light, 0.5 + 0.5 * normal.y);
+// The light that reaches the eye from a surface. `gloss` is the colour of its highlight, and then its exponent.
+fn shade_glossy(colour: vec3f, gloss: vec4f, normal: vec3f, position: vec3f, slack: f32) -> vec3f {
+    var light = colour * mix(frame.ground_light, frame.sky_light, 0.5 + 0.5 * normal.y);
     let facing = dot(normal, frame.to_sun);
     if facing > 0.0 {
-        light += frame.sunlight * facing * sunshine(position, normal, slack);
+        var share = colour * facing;
+        if gloss.w > 0.0 {
+            let halfway = normalize(frame.to_sun - normalize(position));
+            share += gloss.rgb * pow(max(dot(normal, halfway), 1e-4), gloss.w) * saturate(8.0 * facing);
+        }
+        light += frame.sunlight * share * sunshine(position, normal, slack);
     }
-    return mix(colour * light, frame.horizon, haze(position));
+    return mix(light, frame.horizon, haze(position));
+}
+
+// The same for a matt one.
+fn shade(colour: vec3f, normal: vec3f, position: vec3f, slack: f32) -> vec3f {
+    return shade_glossy(colour, vec4f(0.0), normal, position, slack);
 }
 
 // An opaque colour, as the target takes it.

@@ -259,6 +259,7 @@ pub struct TrapKeys {
     #[serde(default)]
     yaw: f32,
     pub on: Option<String>,
+    pub course_items: Option<String>,
     watch: Option<Names>,
 }
 
@@ -271,8 +272,16 @@ impl TrapKeys {
         });
         self.on.iter().try_for_each(|name| file.group_bits(&Names::One(name.clone())).map(drop))?;
         let trap = match (self.radius, self.radii) {
+            (None, None)
+                if self.course_items.is_some() && self.at.is_none() && self.on.is_none() =>
+            {
+                Trap::sphere(centre, 0.0)
+            }
+            _ if self.course_items.is_some() => {
+                return Err(invalid("course_items", "cannot go with at, on, radius or radii"));
+            }
             _ if self.at.is_none() && self.on.is_none() => {
-                return Err(invalid("a trap", "needs at, or on"));
+                return Err(invalid("a trap", "needs at, on, or course_items"));
             }
             (Some(radius), None) => Trap::sphere(centre, radius),
             (None, Some(radii)) => Trap::ellipsoid(
@@ -281,6 +290,11 @@ impl TrapKeys {
             ),
             _ => return Err(invalid("a trap", "needs one of radius and radii")),
         };
+        self.adopt(file, trap)
+    }
+
+    /// Gives a trap its tag, and whom it watches.
+    pub fn adopt(&self, file: &File, trap: Trap) -> Result<Trap, Error> {
         let groups = self.watch.as_ref().map(|names| file.group_bits(names)).transpose()?;
         Ok(groups.into_iter().fold(trap.tag(file.trap_tag(&self.name)?), Trap::watch_groups))
     }

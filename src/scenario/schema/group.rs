@@ -34,6 +34,9 @@ pub struct Group {
     wander: Option<Rectangle>,
     follow: Option<Follow>,
     opposite: bool,
+    pub race: bool,
+    pub script: Option<String>,
+    pub visual: Option<toml::Value>,
     on_arrival: Option<OnArrival>,
     pub name: Option<String>,
     pub behaviour: Option<String>,
@@ -78,6 +81,8 @@ pub enum Aim {
     Follow(Follow),
     /// Each to the point opposite its start, and whether to leave there.
     Opposite(bool),
+    /// To the finish of the course, and the same.
+    Race(bool),
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -163,6 +168,10 @@ impl Group {
         if self.rate.is_some() && (self.area.is_none() || self.feed.is_some()) {
             return refuse("rate", "needs an area, and cannot go with a feed");
         }
+        if self.feed.is_some() && (self.race || self.script.is_some()) {
+            return refuse("feed", "cannot go with race or script");
+        }
+        at("visual", self.visual.iter().try_for_each(|tree| super::visual_of(tree).map(drop)))?;
         at("speed", self.speed.check("speed", limits::SPEED))?;
         at("size", self.size.check("size", 100.0))?;
         if self.one_of.iter().any(Vec::is_empty) {
@@ -203,6 +212,7 @@ impl Group {
             ("wander", self.wander.is_some()),
             ("follow", self.follow.is_some()),
             ("opposite", self.opposite),
+            ("race", self.race),
             ("flock", self.flock.is_some()),
             ("attach", self.attach.is_some()),
         ];
@@ -231,6 +241,7 @@ impl Group {
                 (.., Some(wander), _) => Aim::Goal(Goal::Wander(wander.area())),
                 (.., Some(follow)) => Aim::Follow(follow),
                 _ if self.opposite => Aim::Opposite(end == OnArrival::Leave),
+                _ if self.race => Aim::Race(end == OnArrival::Leave),
                 _ => Aim::Goal(Goal::Stand),
             };
         }

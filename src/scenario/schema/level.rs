@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use teem_core::error::invalid;
 use teem_core::{Error, HeightField, Level};
-use teem_formats::{LevelSettings, LoadError, load_level, text};
+use teem_formats::{
+    CourseSettings, LevelSettings, LoadError, is_course, load_course, load_level, text,
+};
 
 use super::{Point, ground_of};
 use crate::scenario::source::Source;
@@ -24,6 +26,8 @@ pub struct LevelKeys {
     step_height: Option<f32>,
     headroom: Option<f32>,
     max_slope: Option<f32>,
+    data: Option<String>,
+    light: Option<String>,
 }
 
 impl LevelKeys {
@@ -46,6 +50,13 @@ impl LevelKeys {
                         },
                     )
                 })
+            }
+            (None, Some(file), None) if is_course(&text::beside(&source.path, file)) => {
+                let mut settings = CourseSettings::default();
+                settings.data = self.data.as_ref().map(|data| text::beside(&source.path, data));
+                settings.light = self.light.clone().unwrap_or(settings.light);
+                load_course(text::beside(&source.path, file), &settings)
+                    .map_err(|error| source.caused_by(at("file", &error), &error))
             }
             (None, Some(file), None) => {
                 let mut settings = LevelSettings::default();

@@ -10,6 +10,7 @@ mod level;
 mod order;
 mod tracker;
 mod values;
+mod visual;
 
 pub use animation::{AnimationKeys, ClipFile};
 pub use behaviour::Names;
@@ -26,6 +27,8 @@ use teem_core::{Movement, View, limits};
 use teem_formats::LoadError;
 use values::Either;
 pub use values::{Point, Rectangle};
+use visual::ScriptKeys;
+pub use visual::visual_of;
 
 use super::source::Source;
 
@@ -50,6 +53,8 @@ pub struct File {
     pub filter: FilterKeys,
     pub water_level: Option<f32>,
     pub time_of_day: Option<f32>,
+    pub script: Option<ScriptKeys>,
+    pub pixels_per_metre: f32,
     #[serde(rename = "behaviour")]
     pub behaviours: Vec<BehaviourKeys>,
     #[serde(rename = "item")]
@@ -77,6 +82,8 @@ impl Default for File {
             filter,
             water_level,
             time_of_day: None,
+            script: None,
+            pixels_per_metre: 32.0,
             behaviours,
             items,
             traps,
@@ -169,7 +176,18 @@ impl File {
     pub fn check(&self, source: &Source) -> Result<(), LoadError> {
         check_range("tick_rate", self.tick_rate, 1.0, 10_000.0)
             .map_err(|error| source.error(&["tick_rate"], error))?;
-        if self.groups.is_empty() {
+        check_range("pixels_per_metre", self.pixels_per_metre, 0.01, 1e4)
+            .map_err(|error| source.error(&["pixels_per_metre"], error))?;
+        if let Some(index) =
+            self.groups.iter().position(|group| group.script.is_some() && self.script.is_none())
+        {
+            return Err(source.group_error(
+                index,
+                "script",
+                "there is no [script] to define its type",
+            ));
+        }
+        if self.groups.is_empty() && self.script.is_none() {
             return Err(source.error(&[], "there is no [[group]], and so nobody to simulate"));
         }
         self.camera

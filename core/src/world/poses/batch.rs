@@ -7,6 +7,7 @@ use super::{SharedPoses, View};
 use crate::character::{self, Character};
 use crate::control::Repertoire;
 use crate::level::Mesh;
+use crate::level::course::Course;
 use crate::pose::kernel::{self, Scratch};
 use crate::pose::{Blend, Instance, JointMatrix, Recipe, blend_sliders};
 use crate::table::{Handle, Location};
@@ -92,6 +93,19 @@ impl Scene<'_> {
             () => 1.0,
         }
     }
+}
+
+/// Sinks one who is on a course into its ground. A figure whose clip takes its `root` away follows the ground there.
+fn settle(course: &Course, instance: &mut Instance, root: Option<JointMatrix>) {
+    let [x, y, z] = instance.position;
+    let mut footing = course.footing([x, z]);
+    // Less and less, as it leaves the ground.
+    let (share, mut height) = ((1.0 - 2.0 * (y - footing.height).abs()).max(0.0), footing.height);
+    if let Some(JointMatrix { rows }) = root {
+        let under = instance.transform_point([rows[0][3], 0.0, rows[2][3]]);
+        (footing, height) = (course.footing([under[0], under[2]]), height + under[1] - y);
+    }
+    instance.position[1] += share * (footing.height - footing.depth - height);
 }
 
 /// The posed characters of one kind.
@@ -264,6 +278,21 @@ impl PoseBatch {
 
     pub(super) fn fill(&mut self, scene: &Scene) {
         self.shared.fill(scene);
+        self.pose_own(scene);
+        if let Some(course) = scene.mesh.and_then(Mesh::course) {
+            let (count, is_figure) = (
+                self.character.joint_count(),
+                character::data(&self.character).model.lift.is_some(),
+            );
+            let own =
+                self.instances.iter_mut().zip(self.joints.chunks(count).map(|joints| joints[0]));
+            for (instance, root) in own.chain(self.shared.roots(count)) {
+                settle(course, instance, Some(root).filter(|_| is_figure));
+            }
+        }
+    }
+
+    fn pose_own(&mut self, scene: &Scene) {
         let (rig, level) = (&scene.repertoire.rig, scene.workers.level);
         let (joint_count, slider_count) = (rig.joint_count(), rig.slider_count());
         let outputs = (

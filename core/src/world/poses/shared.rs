@@ -80,6 +80,18 @@ impl SharedPoses {
         self.epoch.0
     }
 
+    /// Each one's place, and the first of its `count` matrices.
+    pub(super) fn roots(
+        &mut self,
+        count: usize,
+    ) -> impl Iterator<Item = (&mut Instance, JointMatrix)> {
+        let joints = &self.joints;
+        self.instances.iter_mut().map(move |instance| {
+            let root = joints[instance.pose as usize * count];
+            (instance, root)
+        })
+    }
+
     pub(super) fn fill(&mut self, scene: &Scene) {
         let (rig, count) = (&scene.repertoire.rig, self.work.len());
         if size_of_val(&self.joints[..]) > MOST_BYTES && self.indices.len() > count / 4 {

@@ -1,0 +1,13 @@
+//! Trees that turn an entity's properties into its pictures, parts and colours.
+
+mod atlas;
+mod compile;
+mod definition;
+mod kernel;
+mod wardrobe;
+
+pub use atlas::{Atlas, Sprite, SpriteBatch, SpriteView, sheet};
+pub use compile::VisualTree;
+pub use definition::Visual;
+pub use kernel::resolve_at;
+pub use wardrobe::{Wardrobe, is_picture};

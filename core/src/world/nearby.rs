@@ -1,0 +1,115 @@
+//! Who is near a few characters, in one pass over the crowd and with no sorting of it.
+
+use glam::Vec3;
+use teem_simd::{Column, LANES, Simd, SimdBase, SimdFloat, Words, dispatch, live_lanes, set_lanes};
+
+use super::World;
+use super::table::Table;
+use crate::limits;
+use crate::table::{Handle, Row};
+
+/// Cells along each side of the grid, which repeats.
+const SIDE: u32 = 256;
+
+/// A character to look round, and the metres within which others' positions count. Those who touch it always do.
+pub type Probe = (Handle, f32);
+
+/// What was found round each of some probes.
+#[derive(Default)]
+pub struct Nearby {
+    /// The probe's index, the distance's bits, the other, and whether their bodies touch. In that order.
+    found: Vec<(u32, u32, Handle, bool)>,
+    /// Each cell that a probe reaches, and the probe.
+    cells: Vec<(u32, u32)>,
+    marks: Vec<u64>,
+    /// Each probe's character, position, radius and reach.
+    probes: Vec<(Handle, Vec3, f32, f32)>,
+}
+
+impl Nearby {
+    /// Metres between two bodies that still count as touching, since avoidance keeps them just apart.
+    const SKIN: f32 = 0.05;
+
+    /// Finds them afresh. Ghosts are left out, as are probes who have gone.
+    pub fn search(&mut self, world: &World, probes: impl Iterator<Item = Probe>) {
+        let state = &world.state;
+        self.found.clear();
+        self.probes.clear();
+        self.probes.extend(probes.map(|(handle, reach)| match state.body_of(handle) {
+            Some(body) => {
+                (handle, body.position.into(), body.radius, reach.min(4.0 * limits::EXTENT))
+            }
+            None => (handle, Vec3::NAN, 0.0, 0.0),
+        }));
+        if self.probes.is_empty() {
+            return;
+        }
+        let blocks = state.tables.iter().flat_map(|table| table.bodies.blocks());
+        let widest = blocks.fold(wide::f32x8::ZERO, |widest, block| widest.fast_max(block.radius));
+        let widest = widest.to_array().into_iter().fold(0.0, f32::max);
+        // With a little over, for rounding.
+        let reach =
+            |probe: &(Handle, Vec3, f32, f32)| probe.3.max(probe.2 + widest + Self::SKIN) + 0.05;
+        let scale = 1.0 / self.probes.iter().map(reach).fold(2.0, f32::max);
+        self.cells.clear();
+        for (probe, index) in self.probes.iter().zip(0..).filter(|probe| probe.0.1.is_finite()) {
+            let [low, high] = [-1.0, 1.0].map(|way| {
+                ((probe.1 + way * reach(probe) + 2.0 * limits::EXTENT) * scale).as_uvec3()
+            });
+            let cells = (low.z..=high.z)
+                .flat_map(|z| (low.x..=high.x).map(move |x| z % SIDE * SIDE + x % SIDE));
+            self.cells.extend(cells.map(|cell| (cell, index)));
+        }
+        self.cells.sort_unstable();
+        self.marks.clear();
+        self.marks.resize((SIDE * SIDE / 64) as usize, 0);
+        self.cells.iter().for_each(|&(cell, _)| self.marks[cell as usize / 64] |= 1 << (cell % 64));
+        for table in &state.tables {
+            dispatch!(world.workers.level, simd => self.sweep(simd, table, scale));
+        }
+        self.found.sort_unstable();
+    }
+
+    #[inline(always)]
+    fn sweep<S: Simd>(&mut self, simd: S, table: &Table, scale: f32) {
+        for (block, body) in table.bodies.blocks().iter().enumerate() {
+            let [x, _, z] = body.position.load(simd);
+            let x = ((x + 2.0 * limits::EXTENT) * scale).to_int::<Words<S>>() & (SIDE - 1);
+            let z = ((z + 2.0 * limits::EXTENT) * scale).to_int::<Words<S>>() & (SIDE - 1);
+            let (mut cells, mut marked) = ([0; LANES], 0);
+            (z * SIDE + x).store_array(&mut cells);
+            for lane in 0..LANES {
+                marked |= (self.marks[cells[lane] as usize / 64] >> (cells[lane] % 64) & 1) << lane;
+            }
+            for lane in set_lanes(marked & live_lanes(block, table.rows())) {
+                let (position, radius) = (
+                    Vec3::from(<[f32; 3]>::get(&body.position, lane)),
+                    f32::get(&body.radius, lane),
+                );
+                let (row, first) =
+                    (block * LANES + lane, self.cells.partition_point(|cell| cell.0 < cells[lane]));
+                for &(_, index) in
+                    self.cells[first..].iter().take_while(|cell| cell.0 == cells[lane])
+                {
+                    let (own, centre, girth, reach) = self.probes[index as usize];
+                    let distance = centre.distance(position);
+                    let touches = distance < girth + radius + Self::SKIN;
+                    if (touches || distance <= reach)
+                        && table.handles[row] != own
+                        && table.standings.get(row).ghost == 0
+                    {
+                        self.found.push((index, distance.to_bits(), table.handles[row], touches));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Those round the probe with this index, nearest first: who, how far, and whether they touch.
+    pub fn round(&self, probe: usize) -> impl Iterator<Item = (Handle, f32, bool)> {
+        let rest = &self.found[self.found.partition_point(|found| (found.0 as usize) < probe)..];
+        rest.iter()
+            .take_while(move |found| found.0 as usize == probe)
+            .map(|found| (found.2, f32::from_bits(found.1), found.3))
+    }
+}

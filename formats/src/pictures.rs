@@ -1,0 +1,70 @@
+//! Image files.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use teem_core::model::Image;
+use teem_core::visual::is_picture;
+use teem_core::{Atlas, Error};
+
+use crate::{Fault, LoadError, find, read_file};
+
+/// The most pixels in one.
+const PIXELS: u64 = 1 << 24;
+
+/// Reads a PNG, JPEG or BMP.
+pub fn load(path: &Path) -> Result<Image, LoadError> {
+    let (bytes, refuse) =
+        (read_file(path)?, |cause: &dyn std::fmt::Display| Fault::new("", cause).in_file(path));
+    let reader = || {
+        image::ImageReader::new(Cursor::new(&bytes))
+            .with_guessed_format()
+            .map_err(|error| refuse(&error))
+    };
+    let (width, height) = reader()?.into_dimensions().map_err(|error| refuse(&error))?;
+    if !(1..=PIXELS).contains(&(u64::from(width) * u64::from(height))) {
+        return Err(refuse(&format!(
+            "it is {width} × {height}, but must have 1 to {PIXELS} pixels"
+        )));
+    }
+    let pixels = reader()?.decode().map_err(|error| refuse(&error))?.into_rgba8().into_raw();
+    Ok(Image { width, height, pixels })
+}
+
+/// Reads a sprite. In a BMP, the colour of the top left pixel is clear.
+pub fn load_sprite(path: &Path) -> Result<Image, LoadError> {
+    let mut image = load(path)?;
+    let pixels = image.pixels.as_chunks_mut::<4>().0;
+    let key = Some(pixels[0]).filter(|_| {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bmp"))
+    });
+    pixels.iter_mut().filter(|pixel| Some(**pixel) == key).for_each(|pixel| pixel[3] = 0);
+    Ok(image)
+}
+
+/// An atlas of these. Where there is none, nothing is drawn.
+pub fn pack<'a>(images: impl Iterator<Item = Option<&'a Image>>) -> Result<Atlas, Error> {
+    Atlas::new(images.map(|image| {
+        image.map_or(([0; 2], &[][..]), |image| ([image.width, image.height], &image.pixels))
+    }))
+}
+
+/// Packs a picture for each of a [tree's leaves](teem_core::VisualTree::leaves), from PNG, JPEG and BMP files in a folder. In a
+/// BMP, the colour of the top left pixel is clear.
+///
+/// It also gives a warning for each that could not be read. Those draw nothing, as do leaves that name no picture.
+pub fn load_atlas(
+    folder: impl AsRef<Path>,
+    leaves: &[String],
+) -> Result<(Atlas, Vec<String>), LoadError> {
+    let (folder, mut warnings) = (folder.as_ref(), Vec::new());
+    let image = |leaf: &String| {
+        let path =
+            is_picture(leaf).then(|| find(folder, leaf).unwrap_or_else(|| folder.join(leaf)))?;
+        load_sprite(&path).map_err(|error| warnings.push(error.to_string())).ok()
+    };
+    let images: Vec<_> = leaves.iter().map(image).collect();
+    let atlas = pack(images.iter().map(Option::as_ref))
+        .map_err(|error| Fault::new("", error).in_file(folder))?;
+    Ok((atlas, warnings))
+}

@@ -1,0 +1,199 @@
+//! A course's folder.
+
+use std::path::{Path, PathBuf};
+
+use teem_core::level::course::{self, Grid, Looks};
+use teem_core::model::{Image, Source};
+use teem_core::{Course, Level, limits};
+
+use super::catalogue::{COURSE_FILES, entries, resolve};
+use super::props::Kinds;
+use super::records::{List, Record};
+use super::resources::{Resources, find};
+use super::sky;
+use super::terrains::Terrains;
+use crate::files::record_apart;
+use crate::{Fault, LoadError, LoadErrorKind, folder_of, pictures, record_files};
+
+/// The most vertices in a course.
+const VERTICES: usize = 2_000_000;
+
+/// How a course is read.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CourseSettings {
+    /// The game's data folder, which has `terrains`, `objects` and `env`. Default: the one that the course lies in. With
+    /// none there are ice, rock, snow and the eight standard items, in plain colours.
+    pub data: Option<PathBuf>,
+    /// The folder of its sky and lights, within those of its location. Default `sunny`.
+    pub light: String,
+}
+
+impl Default for CourseSettings {
+    fn default() -> Self {
+        Self { data: None, light: "sunny".into() }
+    }
+}
+
+/// Reads a Tux Racer course from its folder, and writes nothing there. [`Level::course`] has what it holds.
+pub fn load_course(path: impl AsRef<Path>, settings: &CourseSettings) -> Result<Level, LoadError> {
+    let path = resolve(path.as_ref());
+    let folder = if path.is_file() { folder_of(&path) } else { &path };
+    let missing = |path: &Path, cause: &str| {
+        Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path)
+    };
+    if let Some(data) = settings.data.as_ref().filter(|data| !data.is_dir()) {
+        return Err(missing(data, "the data folder is not there"));
+    }
+    let (dialect, file) = (0..2)
+        .find_map(|dialect| Some((dialect, find(folder, COURSE_FILES[dialect])?)))
+        .ok_or_else(|| missing(folder, "a course's folder needs a course.dim or a course.lst"))?;
+    let mut resources = Resources::new(folder, settings.data.clone(), dialect == 1);
+    let (read, files) = record_files(|| {
+        let list = List::read(&file)?;
+        let first = list
+            .records
+            .first()
+            .ok_or_else(|| Fault::new("", "it has no record").in_file(&file))?;
+        let mut course = parameters(&list, first, &resources)?;
+        let (grid, terrains, kinds) = ground(&list, first, &mut course, &mut resources)?;
+        Ok::<_, LoadError>((
+            course,
+            grid,
+            terrains,
+            kinds,
+            first.text("env").unwrap_or("etr").to_owned(),
+        ))
+    });
+    let (mut course, grid, terrains, kinds, location) = read?;
+    let source = files.iter().fold(Source::default(), |all, file| all.and(&file.1.0.to_le_bytes()));
+
+    // Looks change nothing in a world, so no snapshot depends on them.
+    let mut looks = Looks::default();
+    let dress = || {
+        (course.terrains, looks.terrains) = terrains.finish(&mut resources, &grid.terrains);
+        looks.props = kinds.pictures(&mut resources, &course.props);
+        sky::add(&mut resources, &location, &settings.light, &mut looks)
+    };
+    record_apart(dress).0?;
+    (course.prop_kinds, course.warnings) = (kinds.finish(), resources.warnings);
+    course::level_of(course, grid, looks, source)
+        .map_err(|error| Fault::new("", error).in_file(folder))
+}
+
+fn parameters(list: &List, first: &Record, resources: &Resources) -> Result<Course, LoadError> {
+    let metres = |tag, default, min| {
+        list.bounded(first, tag, default, [min, limits::EXTENT.into()]).map(|value| value as f32)
+    };
+    let mut course = Course::default();
+    course.folder.clone_from(&resources.folder);
+    course.size = [metres("width", 100.0, 0.1)?, metres("length", 1000.0, 0.1)?];
+    course.play_size = [metres("play_width", 90.0, 0.0)?, metres("play_length", 900.0, 0.0)?];
+    let middle = if resources.is_bunny_hill { f64::from(course.size[0]) / 2.0 } else { 50.0 };
+    course.start = [metres("startx", middle, -1e3)?, -metres("starty", 5.0, -1e3)?];
+    course.speed = if resources.is_bunny_hill {
+        list.bounded(first, "speed", 1.0, [0.05, 20.0])? as f32
+    } else {
+        1.0
+    };
+    course.finish_brake = first.number("finish_brake").unwrap_or(20.0) as f32;
+    (course.author, course.theme) =
+        (first.text("author").map(Into::into), first.text("theme").unwrap_or("normal").into());
+    if resources.is_bunny_hill {
+        let spellings = [
+            ["start_keyframe", "start frame"],
+            ["success_keyframe", "dest frame"],
+            ["failure_keyframe", "dest frame"],
+        ];
+        course.keyframes =
+            spellings.map(|tags| tags.iter().find_map(|tag| first.text(tag)).map(Into::into));
+        let thresholds = &mut course.thresholds;
+        [thresholds.herring, thresholds.seconds, thresholds.scores] = ["herring", "time", "scores"]
+            .map(|tag| first.numbers(tag).map(|levels| levels.map(|level| level as f32)));
+    }
+    course.plays_ending =
+        first.flag("use_keyframe").unwrap_or(course.keyframes[1..].iter().any(Option::is_some));
+
+    let folder = resources.folder.canonicalize().unwrap_or(resources.folder.clone());
+    let listed = entries(folder_of(&folder), "courses.lst")
+        .into_iter()
+        .flatten()
+        .find(|entry| entry.1 == folder);
+    let name = listed
+        .map_or(folder.file_name().unwrap_or_default().to_string_lossy().into(), |entry| entry.0);
+    course.names.insert(String::new(), name);
+    // Backwards within each record, so that the first of two equal tags wins.
+    for (tag, text) in
+        [first].into_iter().chain(list.records.last()).flat_map(|record| record.fields().rev())
+    {
+        let texts = match tag.split_once('-').unwrap_or((tag, "")) {
+            _ if text.is_empty() => continue,
+            ("name", language) => (&mut course.names, language),
+            ("desc", language) => (&mut course.descriptions, language),
+            _ => continue,
+        };
+        texts.0.insert(texts.1.into(), text.into());
+    }
+    Ok(course)
+}
+
+/// Reads the grid, and gives the course its items.
+fn ground(
+    list: &List,
+    first: &Record,
+    course: &mut Course,
+    resources: &mut Resources,
+) -> Result<(Grid, Terrains, Kinds), LoadError> {
+    let folder = course.folder.clone();
+    let locate = |name: &str| find(&folder, name).unwrap_or_else(|| folder.join(name));
+    let elevation = pictures::load(&locate("elev.png"))?;
+    let counts @ [across, along] = [elevation.width, elevation.height].map(|side| side as usize);
+    if across.min(along) < 2 || across * along > VERTICES {
+        let cause = format!(
+            "it is {across} × {along}, but needs at least 2 × 2 and at most {VERTICES} pixels"
+        );
+        return Err(Fault::new("", cause).in_file(&locate("elev.png")));
+    }
+    let alike = |name: &str| match pictures::load(&locate(name))? {
+        image if [image.width, image.height] == [elevation.width, elevation.height] => Ok(image),
+        Image { width, height, .. } => Err(Fault::new(
+            "",
+            format!("it is {width} × {height} pixels, but elev.png is {across} × {along}"),
+        )
+        .in_file(&locate(name))),
+    };
+    // X grows to the picture's left.
+    fn vertices(image: &Image) -> impl Iterator<Item = [u8; 3]> {
+        let rows = image.pixels.as_chunks::<4>().0.chunks(image.width as usize);
+        rows.flat_map(|row| row.iter().rev()).map(|&[red, green, blue, _]| [red, green, blue])
+    }
+    let scale = list.bounded(first, "scale", 10.0, [-1e4, 1e4])?;
+    let drop = f64::from(course.size[1])
+        * libm::tan(list.bounded(first, "angle", 10.0, [-89.0, 89.0])?.to_radians());
+    let height = |(index, [red, ..]): (usize, [u8; 3])| {
+        ((f64::from(red) - 127.0) / 255.0 * scale - (index / across) as f64 / along as f64 * drop)
+            as f32
+    };
+    let terrains = Terrains::read(resources)?;
+    let (kinds, strays) = terrains.classify(vertices(&alike("terrain.png")?));
+    if strays > 0 {
+        let (file, name) = (locate("terrain.png"), terrains.fallback_name());
+        resources.warnings.push(format!(
+            "{}: {strays} pixels match no terrain, and are taken for {name}",
+            file.display()
+        ));
+    }
+    let grid = Grid {
+        counts,
+        size: course.size,
+        heights: vertices(&elevation).enumerate().map(height).collect(),
+        terrains: kinds,
+    };
+    let kinds = Kinds::read(resources)?;
+    course.props = match (find(&folder, "items.lst"), find(&folder, "trees.png")) {
+        (Some(path), _) => kinds.listed(&List::read(&path)?, &grid, &mut resources.warnings)?,
+        (_, Some(_)) => kinds.pictured(&alike("trees.png")?, &grid),
+        _ => Vec::new(),
+    };
+    Ok((grid, terrains, kinds))
+}

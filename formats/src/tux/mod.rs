@@ -1,0 +1,17 @@
+//! Tux Racer's figures of spheres, keyframes and courses, in the dialects of Extreme Tux Racer and of Bunny Hill.
+
+mod catalogue;
+mod course;
+mod keyframes;
+mod nodes;
+mod props;
+mod records;
+mod resources;
+mod shape;
+mod skin;
+mod sky;
+mod terrains;
+
+pub use catalogue::{is_course, is_shape, list_catalogue};
+pub use course::{CourseSettings, load_course};
+pub use shape::{Shape, Sphere, load_shape};

@@ -1,0 +1,140 @@
+//! The SP format: records of `[tag] value` fields.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use crate::{Fault, LoadError, read_file, text};
+
+pub(super) struct Record {
+    /// Where it starts.
+    pub line: usize,
+    /// Each tag, its value and its line.
+    fields: Vec<(String, String, usize)>,
+}
+
+/// The records of one file.
+pub(super) struct List {
+    pub path: PathBuf,
+    pub records: Vec<Record>,
+}
+
+impl List {
+    pub fn read(path: &Path) -> Result<Self, LoadError> {
+        Ok(Self::parse(&text::lines(&read_file(path)?), path))
+    }
+
+    pub fn parse(text: &str, path: &Path) -> Self {
+        // Each record's text, and where each of its lines starts in that.
+        let mut joined: Vec<(String, Vec<(usize, usize)>)> = Vec::new();
+        for (line, number) in text.lines().zip(1..) {
+            if line.trim().is_empty() || line.starts_with('#') {
+                continue;
+            }
+            if line.starts_with('*') || joined.is_empty() {
+                joined.push(Default::default());
+            }
+            if let Some((text, starts)) = joined.last_mut() {
+                starts.push((text.len(), number));
+                text.push_str(line);
+            }
+        }
+        let record = |(text, starts): &(String, Vec<(usize, usize)>)| {
+            let field = |(at, _)| {
+                let rest: &str = &text[at + 1..];
+                let (tag, value) = rest[..rest.find('[').unwrap_or(rest.len())].split_once(']')?;
+                let value = value.split('#').next()?.trim_matches([' ', '\t']);
+                let line = starts[starts.partition_point(|start| start.0 <= at) - 1].1;
+                Some((tag.into(), value.into(), line))
+            };
+            Record {
+                line: starts[0].1,
+                fields: text.match_indices('[').filter_map(field).collect(),
+            }
+        };
+        Self { path: path.into(), records: joined.iter().map(record).collect() }
+    }
+
+    /// An error at a tag of a record, or else at its start.
+    pub fn error(&self, record: &Record, tag: &str, cause: impl Display) -> LoadError {
+        let line = record.field(tag).map_or(record.line, |field| field.2);
+        Fault::new(format!("line {line}"), cause).in_file(&self.path)
+    }
+
+    /// The same, as a warning.
+    pub fn warning(&self, record: &Record, tag: &str, cause: impl Display) -> String {
+        self.error(record, tag, cause).to_string()
+    }
+
+    /// A number that must be in a range.
+    pub fn bounded(
+        &self,
+        record: &Record,
+        tag: &str,
+        default: f64,
+        [min, max]: [f64; 2],
+    ) -> Result<f64, LoadError> {
+        match record.number(tag).unwrap_or(default) {
+            value if (min..=max).contains(&value) => Ok(value),
+            value => Err(self.error(
+                record,
+                tag,
+                format!("[{tag}] is {value}, but must be from {min} to {max}"),
+            )),
+        }
+    }
+}
+
+/// Takes the longest decimal number that `text` starts with.
+fn take_number(text: &mut &str) -> Option<f64> {
+    let rest = text.trim_start();
+    let most = rest.bytes().take(400).take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
+    let (number, length) =
+        (1..=most).rev().find_map(|length| Some((rest[..length].parse::<f64>().ok()?, length)))?;
+    *text = &rest[length..];
+    Some(number.clamp(-1e30, 1e30))
+}
+
+impl Record {
+    fn field(&self, tag: &str) -> Option<&(String, String, usize)> {
+        self.fields.iter().find(|field| field.0 == tag)
+    }
+
+    pub fn has(&self, tag: &str) -> bool {
+        self.field(tag).is_some()
+    }
+
+    /// Each tag and its value.
+    pub fn fields(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
+        self.fields.iter().map(|field| (field.0.as_str(), field.1.as_str()))
+    }
+
+    /// A value, unless it is empty.
+    pub fn text(&self, tag: &str) -> Option<&str> {
+        self.field(tag).map(|field| field.1.as_str()).filter(|value| !value.is_empty())
+    }
+
+    /// `None` if there are fewer.
+    pub fn numbers<const N: usize>(&self, tag: &str) -> Option<[f64; N]> {
+        let (mut text, mut numbers) = (self.text(tag)?, [0.0; N]);
+        for number in &mut numbers {
+            *number = take_number(&mut text)?;
+        }
+        Some(numbers)
+    }
+
+    pub fn number(&self, tag: &str) -> Option<f64> {
+        self.numbers(tag).map(|[number]| number)
+    }
+
+    pub fn integer(&self, tag: &str) -> Option<i32> {
+        self.number(tag).map(|number| number as i32)
+    }
+
+    pub fn flag(&self, tag: &str) -> Option<bool> {
+        match self.text(tag)? {
+            "true" => Some(true),
+            "false" => Some(false),
+            _ => self.integer(tag).map(|number| number != 0),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Finds a course's lists and pictures: in the game's shared folders, and in the dialect that allows it in its own.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use teem_core::model::Image;
+
+pub(super) use crate::files::find;
+use crate::{LoadError, pictures};
+
+pub(super) struct Resources {
+    pub folder: PathBuf,
+    /// The game's data folder.
+    pub shared: Option<PathBuf>,
+    pub is_bunny_hill: bool,
+    pub warnings: Vec<String>,
+    pictures: BTreeMap<PathBuf, Arc<Image>>,
+}
+
+impl Resources {
+    pub fn new(folder: &Path, shared: Option<PathBuf>, is_bunny_hill: bool) -> Self {
+        let is_shared = |above: &&Path| {
+            find(above, "terrains/terrains.lst")
+                .or(find(above, "objects/object_types.lst"))
+                .is_some()
+        };
+        let above = || {
+            Some(
+                folder.canonicalize().ok()?.ancestors().skip(1).take(4).find(is_shared)?.to_owned(),
+            )
+        };
+        Self {
+            folder: folder.into(),
+            shared: shared.or_else(above),
+            is_bunny_hill,
+            warnings: Vec::new(),
+            pictures: BTreeMap::new(),
+        }
+    }
+
+    /// A file of the course's own, in its folder or in a `place` inside that.
+    pub fn own(&self, place: &str, name: &str) -> Option<PathBuf> {
+        let found = find(&self.folder, name).or_else(|| find(&self.folder.join(place), name));
+        found.filter(|_| self.is_bunny_hill)
+    }
+
+    pub fn shared(&self, place: &str, name: &str) -> Option<PathBuf> {
+        find(self.shared.as_ref()?, &format!("{place}/{name}"))
+    }
+
+    pub fn any(&self, place: &str, name: &str) -> Option<PathBuf> {
+        self.own(place, name).or_else(|| self.shared(place, name))
+    }
+
+    /// A picture, or else why there is none.
+    pub fn picture(&mut self, place: &str, name: &str) -> Result<Arc<Image>, String> {
+        let path = self.any(place, name).or_else(|| self.any(place, &format!("{name}.png")));
+        let path = path.ok_or_else(|| format!("the texture {name:?} was not found"))?;
+        if !self.pictures.contains_key(&path) {
+            let image = pictures::load(&path).map_err(|error: LoadError| error.to_string())?;
+            self.pictures.insert(path.clone(), image.into());
+        }
+        Ok(self.pictures[&path].clone())
+    }
+}

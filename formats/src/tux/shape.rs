@@ -1,0 +1,197 @@
+//! A figure of spheres, with the keyframes that lie beside it.
+
+use std::path::{Path, PathBuf};
+
+use glam::{DAffine3, DMat4};
+use teem_core::model::{self, Clip, ModelData, Source};
+use teem_core::{Course, Error, Model};
+
+use super::catalogue::{SHAPE_FILES, resolve};
+use super::nodes::Tree;
+use super::records::List;
+use super::resources::find;
+use super::{keyframes, skin};
+use crate::files::{note_files, record_apart};
+use crate::{Fault, LoadError, LoadErrorKind, folder_of, record_files};
+
+/// The clips of a race, and the metres from the ground to the origin of each. They face down the course.
+const RACE: [(&str, f64); 4] =
+    [("start", 0.31), ("wonrace", 0.18), ("lostrace", 0.18), ("finish", 0.18)];
+/// For a figure with legs and no gait of its own.
+const WADDLE: &str = "\
+*[time] 0.15 [yaw] -7 [hip] 32 -32 [sh] -20 20
+*[time] 0.15 [pos] 0 0.015 0 [roll] -7 [knee] 0 -30
+*[time] 0.15 [yaw] 7 [hip] -32 32 [sh] 20 -20
+*[time] 0.15 [pos] 0 0.015 0 [roll] 7 [knee] -30 0
+*[yaw] -7 [hip] 32 -32 [sh] -20 20";
+
+const GLANCE: &str = "*[time] 1.2\n*[time] 1.2 [head] 15\n*[time] 1.2 [head] -15\n*[time] 0";
+
+/// One visible node of a [`Shape`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sphere {
+    /// Its id in the file, or in the dialect that has none its place there, from 1.
+    pub node: usize,
+    /// The name of its part.
+    pub name: String,
+    /// Whether the file has it cast a shadow. In Teem's renderer they all do.
+    pub casts_shadow: bool,
+    pub(super) joint: usize,
+    /// In that joint's space.
+    pub(super) matrix: DAffine3,
+}
+
+/// A Tux Racer figure, from [`load_shape`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Shape {
+    /// Its joints, meshes and clips.
+    pub model: Model,
+    /// How many nodes it had, besides the root.
+    pub nodes: usize,
+    /// Those that show, in file order.
+    pub spheres: Vec<Sphere>,
+    path: PathBuf,
+}
+
+/// Reads a shape file or a character's folder. Each keyframe file beside the shape becomes a clip of its name.
+///
+/// One that has no gait gets a `walk` and an `idle`, and from the last key of its `start` a `run_slide`.
+pub fn load_shape(path: impl AsRef<Path>) -> Result<Shape, LoadError> {
+    let path = resolve(path.as_ref());
+    let path = match path.is_dir() {
+        true => SHAPE_FILES.iter().find_map(|name| find(&path, name)).ok_or_else(|| {
+            Fault::new("", "the folder has no shape.lst or char1.lst")
+                .of_kind(LoadErrorKind::Unreadable)
+                .in_file(&path)
+        })?,
+        false => path,
+    };
+    let (read, files) = record_files(|| read(&path));
+    let (mut model, nodes, spheres) = read?;
+    model.source =
+        files.iter().fold(Source::default(), |all, file| all.and(&file.1.0.to_le_bytes()));
+    let model = model.finish().map_err(|error| Fault::new("", error).in_file(&path))?;
+    Ok(Shape { model, nodes, spheres, path })
+}
+
+fn read(path: &Path) -> Result<(ModelData, usize, Vec<Sphere>), LoadError> {
+    let list = List::read(path)?;
+    if keyframes::has_keys(&list) {
+        return Err(Fault::new(
+            "",
+            "it has keyframes, not a shape: give the shape that lies beside it, or their folder",
+        )
+        .in_file(path));
+    }
+    let tree = Tree::read(&list)?;
+    if tree.nodes.len() == 1 {
+        return Err(Fault::new("", "it has no nodes").in_file(path));
+    }
+    let (mut model, spheres) = skin::fold(&tree);
+    model.warnings.clone_from(&tree.warnings);
+    model.warnings.extend(spheres.is_empty().then(|| {
+        format!("{}: no node shows: each needs a [vis], and a 5 in any [order]", path.display())
+    }));
+
+    let is_list = |file: &PathBuf| {
+        file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lst"))
+    };
+    let entries = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten();
+    let mut others: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_list).collect();
+    others.sort_by_key(|file| file.to_string_lossy().to_lowercase());
+    for file in others.iter().filter(|file| file.is_file()) {
+        let (list, files) = record_apart(|| List::read(file));
+        let (list, name) = (list?, file.file_stem().unwrap_or_default().to_string_lossy());
+        if keyframes::has_keys(&list) {
+            note_files(&files);
+            let is_race = RACE.iter().find(|race| name.eq_ignore_ascii_case(race.0));
+            add_clip(&mut model, &list, is_race.map_or(&name, |race| race.0))?;
+        }
+    }
+    add_gaits(&mut model)?;
+    Ok((model, tree.nodes.len() - 1, spheres))
+}
+
+/// It replaces any of the same name.
+fn add_clip(model: &mut ModelData, list: &List, name: &str) -> Result<(), LoadError> {
+    let footing = RACE.iter().find(|race| race.0 == name).map(|race| (race.1, true));
+    let clip = Clip { footing, ..keyframes::clip(list, name, &model.skeleton)? };
+    match model.clips.iter_mut().find(|old| old.name == name) {
+        Some(old) => *old = clip,
+        None => model.clips.push(clip),
+    }
+    Ok(())
+}
+
+fn add_gaits(model: &mut ModelData) -> Result<(), LoadError> {
+    let has = |word: &str| model.clips.iter().any(|clip| clip.name.to_lowercase().contains(word));
+    let (idles, walks, runs) = (has("idle") || has("stand"), has("walk"), has("run"));
+    if let Some(start) = model.clips.iter().find(|clip| clip.name == "start").filter(|_| !runs) {
+        let slide =
+            Clip { name: "run_slide".into(), footing: start.footing, ..start.held_at(start.end) };
+        model.clips.push(slide);
+    }
+    if !walks && !runs && model.find_joint("left_hip").or(model.find_joint("right_hip")).is_ok() {
+        add_clip(model, &List::parse(WADDLE, Path::new("")), "walk")?;
+        if !idles {
+            add_clip(model, &List::parse(GLANCE, Path::new("")), "idle")?;
+        }
+    }
+    Ok(())
+}
+
+impl Shape {
+    /// The same, with the keyframes that a course names as its `start`, `wonrace` and `lostrace`. Each is looked for beside the
+    /// shape, and then in the course's folder. One that is in neither is left out, with a warning.
+    pub fn on_course(mut self, course: &Course) -> Result<Self, LoadError> {
+        let mut model = model::data(&self.model).clone();
+        for (file, (name, _)) in course.keyframes.iter().zip(RACE) {
+            let Some(file) = file else { continue };
+            match [folder_of(&self.path), &course.folder]
+                .iter()
+                .find_map(|folder| find(folder, file))
+            {
+                Some(path) => {
+                    let (added, files) =
+                        record_files(|| add_clip(&mut model, &List::read(&path)?, name));
+                    model.source = files
+                        .iter()
+                        .fold(model.source, |all, file| all.and(&file.1.0.to_le_bytes()));
+                    added?;
+                }
+                None => {
+                    model.clips.retain(|clip| clip.name != name);
+                    model.warnings.push(format!(
+                        "{}: its keyframes {file:?} were not found",
+                        course.folder.display()
+                    ));
+                }
+            }
+        }
+        add_gaits(&mut model)?;
+        self.model = model.finish().map_err(|error| Fault::new("", error).in_file(&self.path))?;
+        Ok(self)
+    }
+
+    /// The matrix of each of [`Self::spheres`] in the file's space, column after column, from the file's own keys.
+    ///
+    /// `clip` is a name or an index, or `None` for the rest pose. `time` is seconds, clamped to the clip.
+    pub fn sphere_matrices(
+        &self,
+        clip: Option<&str>,
+        time: f32,
+    ) -> Result<Vec<[[f32; 4]; 4]>, Error> {
+        let (model, rest) = (model::data(&self.model), Clip::default());
+        let clip = clip
+            .map(|name| model.find_clip(name))
+            .transpose()?
+            .map_or(&rest, |index| &model.clips[index]);
+        let joints = model.skeleton.models(|joint| clip.local(&model.skeleton, joint, time));
+        let matrix = |sphere: &Sphere| {
+            DMat4::from(joints[sphere.joint] * sphere.matrix).as_mat4().to_cols_array_2d()
+        };
+        Ok(self.spheres.iter().map(matrix).collect())
+    }
+}

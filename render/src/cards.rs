@@ -1,0 +1,183 @@
+//! Sprites and a course's items, instanced from atlases.
+
+use bytemuck::{Pod, Zeroable};
+use teem_core::model::{Material, Texture, Wrap};
+use teem_core::{Atlas, Sprite, SpriteBatch, SpriteView};
+use wgpu::BufferUsages;
+
+use crate::FrameCounts;
+use crate::buffers::Pages;
+use crate::gpu::Gpu;
+use crate::material::bind_material;
+use crate::pipelines::Pipelines;
+
+/// In place of the angle that a card faces.
+pub(crate) const TURNING: f32 = 100.0;
+/// Metres between the layers of a billboard.
+const LAYER: f32 = 0.01;
+
+/// The `Card` of the shaders.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Card {
+    place: [f32; 4],
+    size: [f32; 4],
+    picture: [f32; 4],
+}
+
+impl Card {
+    /// One that stands on a point and faces an angle.
+    pub fn standing(
+        [x, y, z]: [f32; 3],
+        angle: f32,
+        [width, height]: [f32; 2],
+        picture: [u32; 4],
+    ) -> Self {
+        Self {
+            place: [x, y, z, angle],
+            size: [width, height, 0.0, 0.0],
+            picture: picture.map(|pixel| pixel as f32),
+        }
+    }
+
+    /// That of a sprite in a picture of this size, unless it draws nothing.
+    fn of(sprite: &Sprite, batch: &SpriteBatch, size: [f32; 2]) -> Option<Self> {
+        let picture =
+            *batch.atlas.places().get(sprite.picture as usize).filter(|place| place[2] > 0)?;
+        let mut card = Self::standing(
+            sprite.position,
+            TURNING,
+            [0, 1].map(|axis| picture[2 + axis] as f32 * sprite.scale[axis]),
+            picture,
+        );
+        let corner = match batch.view {
+            SpriteView::Flat(middle) => {
+                [0, 1].map(|axis| (middle[axis] - size[axis] / 2.0).floor())
+            }
+            SpriteView::Overlay => [0.0; 2],
+            _ => {
+                card.size[2] = sprite.layer as f32 * LAYER;
+                return Some(card);
+            }
+        };
+        for (axis, way) in [(0, 1.0), (1, -1.0)] {
+            let (pixel, length) =
+                (card.place[axis].floor() - corner[axis], card.size[axis].round());
+            (pixel < size[axis] && pixel + length > 0.0).then_some(())?;
+            (card.place[axis], card.size[axis]) =
+                (way * (2.0 * pixel / size[axis] - 1.0), way * 2.0 * length / size[axis]);
+        }
+        Some(card)
+    }
+}
+
+/// Cards of one atlas.
+pub(crate) struct Deck {
+    atlas: Atlas,
+    group: wgpu::BindGroup,
+    cards: Pages,
+    count: usize,
+}
+
+impl Deck {
+    pub fn new(
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        (atlas, nearest): (&Atlas, bool),
+        limit: usize,
+    ) -> Self {
+        let texture = Texture {
+            image: teem_core::visual::sheet(atlas).clone(),
+            wrap: [Wrap::Clamp; 2],
+            nearest,
+        };
+        let group = bind_material(
+            gpu,
+            pipelines,
+            &Material { texture: Some(texture), ..Material::default() },
+        );
+        Self::sharing(atlas, group, limit)
+    }
+
+    fn sharing(atlas: &Atlas, group: wgpu::BindGroup, limit: usize) -> Self {
+        let cards = Pages::new(BufferUsages::VERTEX, size_of::<Card>(), limit / size_of::<Card>());
+        Self { atlas: atlas.clone(), group, cards, count: 0 }
+    }
+
+    /// Returns how many bytes it sent.
+    pub fn fill(&mut self, gpu: &Gpu, cards: &[Card]) -> usize {
+        self.count = cards.len();
+        self.cards.fit(gpu, cards.len());
+        self.cards.write(gpu, 0, cards)
+    }
+
+    pub fn calls(&self) -> usize {
+        self.cards.runs(0..self.count).count()
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
+        for run in self.cards.runs(0..self.count) {
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(1, &self.group, &[]);
+            pass.set_vertex_buffer(0, run.buffer.slice(run.offset..));
+            pass.draw(0..6, 0..run.count);
+        }
+    }
+}
+
+/// The sprites of a frame.
+#[derive(Default)]
+pub(crate) struct Sprites(Vec<(Deck, SpriteView)>);
+
+impl Sprites {
+    /// `views` is how many billboards are drawn in.
+    pub fn prepare(
+        &mut self,
+        (gpu, pipelines): (&Gpu, &Pipelines),
+        batches: &[SpriteBatch],
+        size: [u32; 2],
+        (limit, views): (usize, usize),
+        counts: &mut FrameCounts,
+    ) {
+        let mut old = std::mem::take(&mut self.0);
+        for batch in batches {
+            let is_alike = |deck: &(Deck, _)| deck.0.atlas == batch.atlas;
+            let mut deck =
+                match (old.iter().position(is_alike), self.0.iter().find(|deck| is_alike(deck))) {
+                    (Some(index), _) => old.remove(index).0,
+                    (_, Some((other, _))) => {
+                        Deck::sharing(&batch.atlas, other.group.clone(), limit)
+                    }
+                    _ => Deck::new(gpu, pipelines, (&batch.atlas, true), limit),
+                };
+            let cards: Vec<Card> = batch
+                .sprites
+                .iter()
+                .filter_map(|sprite| Card::of(sprite, batch, size.map(|side| side as f32)))
+                .collect();
+            counts.upload_bytes += deck.fill(gpu, &cards);
+            counts.draw_calls +=
+                deck.calls() * if batch.view == SpriteView::Billboards { views } else { 1 };
+            counts.sprites += cards.len();
+            self.0.push((deck, batch.view));
+        }
+    }
+
+    /// Whether any are of a flat game, which has no sky.
+    pub fn is_flat(&self) -> bool {
+        self.0.iter().any(|deck| matches!(deck.1, SpriteView::Flat(_)))
+    }
+
+    /// Draws the billboards, or else the others.
+    pub fn draw(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        pipeline: &wgpu::RenderPipeline,
+        billboards: bool,
+    ) {
+        self.0
+            .iter()
+            .filter(|deck| (deck.1 == SpriteView::Billboards) == billboards)
+            .for_each(|deck| deck.0.draw(pass, pipeline));
+    }
+}

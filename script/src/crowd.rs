@@ -1,0 +1,391 @@
+//! What scripts are told of their characters, and the calls that only characters have.
+
+use mlua::{FromLua, Function, IntoLua, Lua, Table, Value as LuaValue, Variadic};
+use teem_core::{Area, Command, Error, Event, Goal, Handle, Nearby, PathSettings, Value};
+
+use crate::game::{remove, table_of};
+use crate::host::{Host, Id};
+use crate::sandbox::{Sandbox, charge, offer, shared};
+
+pub(crate) fn refused(error: Error) -> mlua::Error {
+    mlua::Error::runtime(error)
+}
+
+/// The handle of a character.
+struct Member(Handle);
+
+impl FromLua for Member {
+    fn from_lua(value: LuaValue, lua: &Lua) -> mlua::Result<Self> {
+        match Id::from_lua(value, lua)? {
+            Id::Character(handle) => Ok(Self(handle)),
+            Id::Sprite(_) => Err(mlua::Error::runtime("a character is needed, not a sprite")),
+        }
+    }
+}
+
+/// It becomes its object, or a table with just an `objnum`.
+impl IntoLua for Member {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<LuaValue> {
+        let serial = Host::of(lua).characters.get(&self.0).copied();
+        if let Some(table) = serial.and_then(|serial| table_of(lua, serial)) {
+            return Ok(LuaValue::Table(table));
+        }
+        let shared = shared(lua)?;
+        shared
+            .raw_get::<Function>("stranger")?
+            .call((self.0.to_bits() as i64, shared.raw_get::<Function>("objnum")?))
+    }
+}
+
+/// A field's value.
+struct Datum(Value);
+
+impl IntoLua for Datum {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<LuaValue> {
+        match self.0 {
+            Value::Bool(value) => value.into_lua(lua),
+            Value::Integer(value) => value.into_lua(lua),
+            Value::Float(value) => value.into_lua(lua),
+            Value::Vector(value) => value.into_lua(lua),
+            Value::Text(value) => value.into_lua(lua),
+            Value::Bytes(value) => lua.create_string(value).map(LuaValue::String),
+            Value::List(values) => {
+                lua.create_sequence_from(values.into_iter().map(Self)).map(LuaValue::Table)
+            }
+            _ => Ok(LuaValue::Nil),
+        }
+    }
+}
+
+/// Lua's value as a field's, of the same type as `like` where it can be.
+fn datum(value: LuaValue, like: Option<&Value>, depth: usize) -> mlua::Result<Value> {
+    Ok(match (value, like) {
+        (LuaValue::Boolean(value), _) => value.into(),
+        (LuaValue::Integer(value), Some(Value::Float(_))) => (value as f32).into(),
+        (LuaValue::Integer(value), _) => value.into(),
+        (LuaValue::Number(value), Some(Value::Integer(_))) if value.fract() == 0.0 => {
+            (value as i64).into()
+        }
+        (LuaValue::Number(value), _) => (value as f32).into(),
+        (LuaValue::String(value), Some(Value::Bytes(_))) => Value::Bytes(value.as_bytes().to_vec()),
+        (LuaValue::String(value), _) => value.to_string_lossy().into(),
+        (LuaValue::Table(list), Some(Value::Vector(_))) => {
+            [list.raw_get::<f32>(1)?, list.raw_get(2)?, list.raw_get(3)?].into()
+        }
+        (LuaValue::Table(list), _) if depth < 3 && list.raw_len() <= 256 >> (2 * depth) => {
+            Value::List(
+                list.sequence_values()
+                    .map(|value| datum(value?, None, depth + 1))
+                    .collect::<mlua::Result<_>>()?,
+            )
+        }
+        _ => {
+            return Err(mlua::Error::runtime(
+                "a field holds a boolean, a number, a string, or a short list of those",
+            ));
+        }
+    })
+}
+
+fn apply(lua: &Lua, Member(handle): Member, command: Command) -> mlua::Result<()> {
+    Host::of(lua).world.apply(handle, command).map_err(refused)
+}
+
+fn set_goal(
+    lua: &Lua,
+    (member, name, rest): (Member, String, Variadic<LuaValue>),
+) -> mlua::Result<()> {
+    let given = |index: usize| rest.get(index).cloned().unwrap_or_default();
+    let number = |index| {
+        f32::from_lua(given(index), lua)
+            .map_err(|_| mlua::Error::runtime(format!("argument {} must be a number", index + 3)))
+    };
+    let area =
+        || Ok::<_, mlua::Error>(Area::new([number(0)?, number(1)?], [number(2)?, number(3)?]));
+    let goal = match name.as_str() {
+        "stand" => Goal::Stand,
+        "direction" => Goal::Direction([number(0)?, number(1)?]),
+        "reach" => Goal::Reach(area()?),
+        "exit" => Goal::Exit(area()?),
+        "wander" => Goal::Wander(area()?),
+        "follow" => Goal::Follow(Member::from_lua(given(0), lua)?.0, number(1).unwrap_or(1.5)),
+        _ => {
+            return Err(refused(teem_core::error::unknown(
+                "goal",
+                &name,
+                ["stand", "direction", "reach", "exit", "wander", "follow"].into_iter(),
+            )));
+        }
+    };
+    apply(lua, member, Command::SetGoal(goal))
+}
+
+/// Whoever asked in the last step has been searched round already, together with the others.
+fn neighbours(
+    lua: &Lua,
+    (Member(handle), radius): (Member, f32),
+) -> mlua::Result<(Vec<Member>, Vec<f32>)> {
+    let mut host = Host::of(lua);
+    host.world.status(handle).map_err(refused)?;
+    teem_core::error::check_range("the radius", radius, 0.0, 1e6).map_err(refused)?;
+    host.object(Id::Character(handle))
+        .into_iter()
+        .for_each(|object| object.curiosity = object.curiosity.max(radius));
+    let mut own = Nearby::default();
+    let (search, index) = match host.nearby.1.get(&handle) {
+        Some(&(index, reach)) if radius <= reach => (&host.nearby.0, index),
+        _ => {
+            own.search(&host.world, [(handle, radius)].into_iter());
+            (&own, 0)
+        }
+    };
+    let found: (Vec<_>, Vec<_>) = search
+        .round(index)
+        .filter(|other| other.1 <= radius)
+        .map(|other| (Member(other.0), other.1))
+        .unzip();
+    drop(host);
+    charge(lua, 2000.0 + found.1.len() as f64).map(|()| found)
+}
+
+/// Its points and its length, or two nils.
+type Way = (Option<Vec<[f32; 3]>>, Option<f32>);
+
+fn find_path(
+    lua: &Lua,
+    (from_x, from_z, to_x, to_z, radius): (f32, f32, f32, f32, Option<f32>),
+) -> mlua::Result<Way> {
+    charge(lua, 50_000.0)?;
+    let Some(level) = Host::of(lua).world.level().cloned() else {
+        let (across, along) = (to_x - from_x, to_z - from_z);
+        return Ok((
+            Some(vec![[from_x, from_z, 0.0], [to_x, to_z, 0.0]]),
+            Some((across * across + along * along).sqrt()),
+        ));
+    };
+    let mut settings = PathSettings::default();
+    settings.radius = radius.unwrap_or(settings.radius);
+    let ends = level.ground([from_x, from_z], None).zip(level.ground([to_x, to_z], None));
+    match ends.map_or(Err(Error::NoPath), |(from, to)| level.path(from, to, &settings)) {
+        Ok(path) => {
+            Ok((Some(path.points.iter().map(|&[x, y, z]| [x, z, y]).collect()), Some(path.length)))
+        }
+        Err(Error::NoPath) => Ok((None, None)),
+        Err(error) => Err(refused(error)),
+    }
+}
+
+pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {
+    let globals = &lua.globals();
+    offer(lua, (shared, "objnum"), |_, bits: i64| {
+        Ok(Id::Character(Handle::from_bits(bits as u64)))
+    })?;
+    offer(lua, (globals, "C_obj_setGoal"), set_goal)?;
+    offer(lua, (globals, "C_obj_neighbours"), neighbours)?;
+    offer(lua, (globals, "C_findpath"), find_path)?;
+    offer(lua, (globals, "C_obj_setSpeed"), |lua, (member, speed)| {
+        apply(lua, member, Command::SetSpeed(speed))
+    })?;
+    offer(lua, (globals, "C_obj_setInput"), |lua, (member, bit, is_on)| {
+        apply(lua, member, Command::SetInput(bit, is_on))
+    })?;
+    offer(lua, (globals, "C_obj_setCapabilities"), |lua, (member, bits)| {
+        apply(lua, member, Command::SetCapabilities(bits))
+    })?;
+    offer(lua, (globals, "C_obj_playAction"), |lua, (Member(handle), name): (Member, String)| {
+        Host::of(lua)
+            .world
+            .animate(handle)
+            .and_then(|mut animate| animate.play_action(&name))
+            .map(drop)
+            .map_err(refused)
+    })?;
+    offer(lua, (globals, "C_obj_stopAction"), |lua, (Member(handle), name): (Member, String)| {
+        Host::of(lua)
+            .world
+            .animate(handle)
+            .and_then(|mut animate| animate.stop_action(&name))
+            .map_err(refused)
+    })?;
+    offer(lua, (globals, "C_obj_getState"), |lua, Member(handle)| {
+        Host::of(lua)
+            .world
+            .status(handle)
+            .map(|status| (status.state.to_owned(), status.action.map(str::to_owned)))
+            .map_err(refused)
+    })?;
+    offer(
+        lua,
+        (globals, "C_obj_setTimer"),
+        |lua, (Member(handle), seconds, tag): (Member, f32, Option<u32>)| {
+            charge(lua, 5000.0)?;
+            Host::of(lua)
+                .world
+                .set_timer(seconds, tag.unwrap_or(0), Some(handle))
+                .map(drop)
+                .map_err(refused)
+        },
+    )?;
+    offer(lua, (globals, "C_addfield"), |lua, (name, default): (String, LuaValue)| {
+        let default = datum(default, None, 0)?;
+        Host::of(lua).world.add_field(name, default).map(drop).map_err(refused)
+    })?;
+    let field = |lua: &Lua, handle, name: &str| {
+        let world = &Host::of(lua).world;
+        world
+            .find_field(name)
+            .and_then(|field| Ok((field, world.field(handle, field)?.clone())))
+            .map_err(refused)
+    };
+    offer(
+        lua,
+        (globals, "C_obj_getField"),
+        move |lua, (Member(handle), name): (Member, String)| {
+            Ok(Datum(field(lua, handle, &name)?.1))
+        },
+    )?;
+    offer(
+        lua,
+        (globals, "C_obj_setField"),
+        move |lua, (Member(handle), name, value): (Member, String, LuaValue)| {
+            let (field, old) = field(lua, handle, &name)?;
+            let value = datum(value, Some(&old), 0)?;
+            Host::of(lua).world.set_field(handle, field, value).map(drop).map_err(refused)
+        },
+    )?;
+    offer(lua, (globals, "C_gettime"), |lua, ()| Ok(Host::of(lua).world.time()))
+}
+
+/// Passes on the events of the last step.
+fn tell_events(sandbox: &Sandbox) {
+    let lua = &sandbox.lua;
+    let host = Host::of(lua);
+    let mut events = Vec::new();
+    for event in host.world.events() {
+        let owner = match *event {
+            Event::TrapEntered { trap, .. } | Event::TrapLeft { trap, .. } => {
+                host.world.trap_owner(trap).ok().flatten()
+            }
+            Event::StateEntered { .. }
+            | Event::Timer { .. }
+            | Event::Arrived { .. }
+            | Event::Unreachable { .. }
+            | Event::Passed { .. } => None,
+            _ => continue,
+        };
+        let hearers = [event.character(), owner]
+            .into_iter()
+            .flatten()
+            .filter_map(|handle| Some((handle, *host.characters.get(&handle)?)));
+        events.extend(hearers.map(|hearer| (hearer, *event)));
+    }
+    drop(host);
+    for ((handle, serial), event) in events {
+        let Some(table) = table_of(lua, serial) else { continue };
+        match event {
+            Event::StateEntered { state, .. } => {
+                let name = Host::of(lua)
+                    .world
+                    .machine(handle)
+                    .ok()
+                    .and_then(|machine| machine.state_name(state as usize).map(str::to_owned));
+                name.into_iter().for_each(|name| sandbox.invoke(&table, "state_event", name));
+            }
+            Event::TrapEntered { tag, character, .. } | Event::TrapLeft { tag, character, .. } => {
+                let name = Host::of(lua)
+                    .trap_names
+                    .get(tag as usize)
+                    .cloned()
+                    .unwrap_or_else(|| tag.to_string());
+                sandbox.invoke(
+                    &table,
+                    "trap_event",
+                    (name, matches!(event, Event::TrapEntered { .. }), Member(character)),
+                )
+            }
+            Event::Timer { tag, .. } => sandbox.invoke(&table, "timer_event", tag),
+            Event::Arrived { .. } => sandbox.invoke(&table, "goal_event", "arrived"),
+            Event::Passed { .. } => sandbox.invoke(&table, "goal_event", "passed"),
+            _ => sandbox.invoke(&table, "goal_event", "unreachable"),
+        }
+    }
+}
+
+fn tell_fields(sandbox: &Sandbox) {
+    let mut changes = Vec::new();
+    {
+        let Host { world, objects, .. } = &mut *Host::of(&sandbox.lua);
+        for (object, handle) in objects
+            .values_mut()
+            .filter_map(|object| object.character.map(|handle| (object, handle)))
+        {
+            for (index, (field, name)) in world.fields().enumerate() {
+                match (world.field(handle, field), object.fields.get_mut(index)) {
+                    (Ok(new), Some(old)) if new != old => changes.push((
+                        object.table.clone(),
+                        (
+                            name.to_owned(),
+                            Datum(new.clone()),
+                            Datum(std::mem::replace(old, new.clone())),
+                        ),
+                    )),
+                    (Ok(new), None) => object.fields.push(new.clone()),
+                    _ => {}
+                }
+            }
+        }
+    }
+    changes.into_iter().for_each(|(table, change)| sandbox.invoke(&table, "field_event", change));
+}
+
+/// Tells scripted characters what the last step did, drops those who have gone, and finds who is near the rest.
+pub(crate) fn review(sandbox: &Sandbox) {
+    let lua = &sandbox.lua;
+    if Host::of(lua).characters.is_empty() {
+        return;
+    }
+    let members: Vec<(Handle, u64)> =
+        Host::of(lua).characters.iter().map(|(handle, serial)| (*handle, *serial)).collect();
+    let mut probes = Vec::new();
+    for &(handle, serial) in &members {
+        let collides = table_of(lua, serial)
+            .is_some_and(|table| !sandbox.property(&table, "ge_collision").is_nil());
+        let reach = Host::of(lua)
+            .objects
+            .get_mut(&serial)
+            .map_or(0.0, |object| std::mem::take(&mut object.curiosity));
+        probes.extend((collides || reach > 0.0).then_some((handle, reach, serial, collides)));
+    }
+    let mut contacts = Vec::new();
+    {
+        let Host { world, nearby: (search, known), .. } = &mut *Host::of(lua);
+        search.search(world, probes.iter().map(|probe| (probe.0, probe.1)));
+        *known =
+            probes.iter().enumerate().map(|(index, probe)| (probe.0, (index, probe.1))).collect();
+        let place = |handle| world.status(handle).map_or([0.0; 3], |status| status.position);
+        for (index, &(handle, _, serial, _)) in probes.iter().enumerate().filter(|probe| probe.1.3)
+        {
+            contacts.extend(search.round(index).filter(|other| other.2).map(|(other, ..)| {
+                (serial, other, [0, 2].map(|axis| (place(handle)[axis] + place(other)[axis]) / 2.0))
+            }));
+        }
+    }
+    tell_events(sandbox);
+    tell_fields(sandbox);
+    contacts.sort_by_key(|contact| std::cmp::Reverse(contact.0));
+    for (serial, other, [x, z]) in contacts {
+        let scripted = Host::of(lua).characters.get(&other).copied();
+        let scripted = scripted.and_then(|serial| table_of(lua, serial));
+        let is_solid = scripted.is_none_or(|table| sandbox.property(&table, "nocollide").is_nil());
+        table_of(lua, serial)
+            .filter(|_| is_solid)
+            .into_iter()
+            .for_each(|table| sandbox.invoke(&table, "ge_collision", (x, z, Member(other))));
+    }
+    for (handle, serial) in members {
+        let is_there = Host::of(lua).world.contains(handle);
+        if !is_there {
+            remove(sandbox, serial);
+        }
+    }
+}

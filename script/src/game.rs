@@ -1,0 +1,139 @@
+//! Objects' lives, and the frame of those that are sprites.
+
+use mlua::{Function, Lua, Table};
+use teem_core::Handle;
+
+use crate::host::{Host, Id, Object};
+use crate::looks::TILE;
+use crate::sandbox::{Sandbox, charge, shared};
+
+/// The greatest coordinate of a sprite.
+pub(crate) const EDGE: f64 = 1936.0;
+/// What a sprite's speed is divided by when it meets that.
+const BOUNCE: f64 = 5.5;
+/// The most contacts that one sprite is told of in a frame.
+const CONTACTS: usize = 64;
+
+/// Makes an object of a type, and returns its table.
+pub(crate) fn spawn(
+    lua: &Lua,
+    kind: usize,
+    character: Option<Handle>,
+    [position, velocity]: [[f64; 2]; 2],
+) -> mlua::Result<Table> {
+    charge(lua, 100.0)?;
+    let (table, serial) = (lua.create_table()?, Host::of(lua).spawned + 1);
+    table.raw_set("objnum", character.map_or(Id::Sprite(serial), Id::Character))?;
+    let mut host = Host::of(lua);
+    let (layer, is_deleted, pictures, curiosity) = Default::default();
+    let own = |(field, _)| host.world.field(character?, field).ok().cloned();
+    let fields = host.world.fields().filter_map(own).collect();
+    let object = Object {
+        table: table.clone(),
+        kind,
+        character,
+        position,
+        velocity,
+        layer,
+        is_deleted,
+        pictures,
+        fields,
+        curiosity,
+    };
+    host.spawned = serial;
+    host.objects.insert(serial, object);
+    host.characters.extend(character.map(|handle| (handle, serial)));
+    let parent = host.types[kind].table.clone();
+    drop(host);
+    let made =
+        shared(lua)?.raw_get::<Function>("construct")?.call::<Table>((parent, table, serial));
+    match &made {
+        Ok(table) => Host::of(lua)
+            .objects
+            .get_mut(&serial)
+            .into_iter()
+            .for_each(|object| object.table = table.clone()),
+        Err(_) => _ = forget(&mut Host::of(lua), serial),
+    }
+    made
+}
+
+fn forget(host: &mut Host, serial: u64) -> Option<Object> {
+    let object = host.objects.remove(&serial)?;
+    object.character.iter().for_each(|handle| _ = host.characters.remove(handle));
+    Some(object)
+}
+
+pub(crate) fn remove(sandbox: &Sandbox, serial: u64) {
+    drop(forget(&mut Host::of(&sandbox.lua), serial));
+    if let Ok(list) = sandbox.shared.raw_get::<Function>("list") {
+        _ = sandbox.call(&list, serial, crate::sandbox::HANDLER);
+    }
+}
+
+pub(crate) fn table_of(lua: &Lua, serial: u64) -> Option<Table> {
+    Host::of(lua).objects.get(&serial).map(|object| object.table.clone())
+}
+
+/// Gives these objects their ticks, and moves those that are sprites.
+pub(crate) fn tick(sandbox: &Sandbox, serials: &[u64], milliseconds: i64) {
+    for &serial in serials {
+        let Some(table) = table_of(&sandbox.lua, serial) else { continue };
+        sandbox.invoke(&table, "doTick", milliseconds);
+        let is_deleted = Host::of(&sandbox.lua).objects.get_mut(&serial).is_some_and(|object| {
+            for (position, velocity) in object.position.iter_mut().zip(&mut object.velocity) {
+                let free = *position + *velocity * milliseconds as f64;
+                *position = free.clamp(0.0, EDGE);
+                *velocity = if *position == free { *velocity } else { -*velocity / BOUNCE };
+            }
+            object.is_deleted
+        });
+        if is_deleted {
+            remove(sandbox, serial);
+        }
+    }
+}
+
+/// Tells each of these sprites of every other whose pictures overlap its own, newest first.
+pub(crate) fn collide(sandbox: &Sandbox, serials: &[u64]) {
+    let host = Host::of(&sandbox.lua);
+    let sprites = serials.iter().filter_map(|serial| {
+        Some((*serial, host.objects.get(serial).filter(|object| object.character.is_none())?))
+    });
+    let boxed = |(serial, object): (u64, &Object)| {
+        let (min, size) =
+            (object.position, host.gallery.size(&object.pictures).unwrap_or([TILE as f64; 2]));
+        (serial, object.table.clone(), min, [min[0] + size[0], min[1] + size[1]])
+    };
+    let boxes: Vec<_> = sprites.map(boxed).collect();
+    drop(host);
+    let has = |table: &Table, name| !sandbox.property(table, name).is_nil();
+    // Those that can be hit, in bands that are as high as the highest, and from the left within each.
+    let reach =
+        [0, 1].map(|axis| boxes.iter().map(|own| own.3[axis] - own.2[axis]).fold(1.0, f64::max));
+    let key = |[x, y]: [f64; 2]| ((y / reach[1]).floor() as i64, x.floor() as i64);
+    let mut targets: Vec<_> =
+        boxes.iter().filter(|own| !has(&own.1, "nocollide")).map(|own| (key(own.2), own)).collect();
+    targets.sort_by_key(|target| target.0);
+    let mut touched = Vec::new();
+    for (serial, table, min, max) in boxes.iter().filter(|own| has(&own.1, "ge_collision")) {
+        let (first, last) = (key([min[0] - reach[0], min[1] - reach[1]]), key(*max));
+        let band = |band| {
+            targets[targets.partition_point(|target| target.0 < (band, first.1))..]
+                .iter()
+                .take_while(move |target| target.0 <= (band, last.1))
+        };
+        let overlaps = (first.0..=last.0).flat_map(band).map(|target| target.1).filter(|other| {
+            other.0 != *serial
+                && (0..2).all(|axis| other.2[axis] < max[axis] && min[axis] < other.3[axis])
+        });
+        touched.extend(overlaps.take(CONTACTS));
+        touched.sort_by_key(|other| std::cmp::Reverse(other.0));
+        for (_, other, other_min, other_max) in touched.drain(..) {
+            let [x, y] = [0, 1].map(|axis| {
+                (min[axis].max(other_min[axis]) + max[axis].min(other_max[axis])) / 2.0
+            });
+            sandbox.invoke(table, "ge_collision", (x, y, other));
+        }
+    }
+}

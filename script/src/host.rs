@@ -1,0 +1,135 @@
+//! What the scripts' calls read and change.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use mlua::{AppDataRefMut, Lua, MetaMethod, Table, UserData, UserDataMethods, UserDataRef};
+use teem_core::random::Random;
+use teem_core::{Handle, Nearby, Value, VisualTree, World};
+
+use crate::looks::Gallery;
+
+/// The most problems and bytes of output that are kept.
+const MOST: (usize, usize) = (100, 1 << 20);
+
+/// An `objnum`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Id {
+    Sprite(u64),
+    Character(Handle),
+}
+
+impl UserData for Id {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods
+            .add_meta_method(MetaMethod::Eq, |_, own, other: UserDataRef<Self>| Ok(*own == *other));
+        methods.add_meta_method(MetaMethod::ToString, |_, own, ()| {
+            Ok(match own {
+                Self::Sprite(serial) => format!("sprite {serial}"),
+                Self::Character(handle) => format!("character {:x}", handle.to_bits()),
+            })
+        });
+    }
+}
+
+pub(crate) struct Type {
+    pub name: String,
+    pub table: Table,
+    /// Its tree, and the picture of each leaf.
+    pub visual: Option<(VisualTree, Vec<u32>)>,
+    /// Where it was registered.
+    pub place: String,
+}
+
+pub(crate) struct Object {
+    pub table: Table,
+    /// An index into the types.
+    pub kind: usize,
+    pub character: Option<Handle>,
+    /// A sprite's, in pixels and pixels a millisecond.
+    pub position: [f64; 2],
+    pub velocity: [f64; 2],
+    pub layer: i64,
+    pub is_deleted: bool,
+    /// What its tree chose last, from the bottom up.
+    pub pictures: Vec<u32>,
+    /// A character's fields, as it was last told of them.
+    pub fields: Vec<Value>,
+    /// The metres within which it asked for neighbours in this step.
+    pub curiosity: f32,
+}
+
+pub(crate) struct Host {
+    /// The caller's, while scripts run.
+    pub world: World,
+    /// What the scripts may read.
+    pub folder: PathBuf,
+    /// Which Lua they are in, if that was given or has been found to be 3.1.
+    pub is_classic: Option<bool>,
+    /// Each that was run, for errors and reloads.
+    pub files: Vec<PathBuf>,
+    pub random: Random,
+    pub types: Vec<Type>,
+    /// By serial number, from 1.
+    pub objects: BTreeMap<u64, Object>,
+    pub spawned: u64,
+    pub characters: BTreeMap<Handle, u64>,
+    pub followed: Option<u64>,
+    pub gallery: Gallery,
+    pub trap_names: Vec<String>,
+    /// The search of this step, and the index and reach of each who is in it. Those are dropped when anyone is moved.
+    pub nearby: (Nearby, BTreeMap<Handle, (usize, f32)>),
+    /// The instructions that the running handler has left, and when it started.
+    pub allowance: (f64, Instant),
+    pub output: String,
+    /// Each, and how often it has happened.
+    pub problems: Vec<(String, u64)>,
+}
+
+impl Host {
+    /// No Lua may run while this is held.
+    pub fn of(lua: &Lua) -> AppDataRefMut<'_, Self> {
+        lua.app_data_mut().expect("every state is made with a host")
+    }
+
+    pub fn report(&mut self, problem: String) {
+        let has_room = self.problems.len() < MOST.0;
+        match self.problems.iter_mut().find(|known| known.0 == problem) {
+            Some(known) => known.1 += 1,
+            None => self.problems.extend(has_room.then_some((problem, 1))),
+        }
+    }
+
+    pub fn write(&mut self, text: &str) {
+        self.output
+            .push_str(&text[..text.floor_char_boundary(MOST.1.saturating_sub(self.output.len()))]);
+    }
+
+    pub fn find_type(&self, name: &str) -> Result<usize, teem_core::Error> {
+        let names = || self.types.iter().map(|kind| kind.name.as_str());
+        names()
+            .rposition(|known| known == name)
+            .ok_or_else(|| teem_core::error::unknown("object type", name, names()))
+    }
+
+    /// The serial number of a scripted object.
+    pub fn serial(&self, id: Id) -> Option<u64> {
+        match id {
+            Id::Sprite(serial) => Some(serial),
+            Id::Character(handle) => self.characters.get(&handle).copied(),
+        }
+    }
+
+    pub fn object(&mut self, id: Id) -> mlua::Result<&mut Object> {
+        let serial = self.serial(id).unwrap_or(0);
+        self.objects
+            .get_mut(&serial)
+            .ok_or_else(|| mlua::Error::runtime("the object has been removed, or has no script"))
+    }
+
+    /// A number from 0 up to 1.
+    pub fn draw(&mut self) -> f64 {
+        f64::from(self.random.word()) / 4_294_967_296.0
+    }
+}

@@ -1,0 +1,16 @@
+//! Internal to `teem`: use that crate instead, as nothing here is stable.
+//!
+//! Lua objects: sprites that move by themselves, and characters of a world. They run one after another, between steps.
+
+mod calls;
+mod crowd;
+mod game;
+mod host;
+mod looks;
+mod rewrite;
+mod sandbox;
+mod scripts;
+mod tokens;
+mod trees;
+
+pub use scripts::{Property, ScriptSettings, Scripts, SpriteStatus, name_traps};

@@ -1,0 +1,234 @@
+//! The pictures of objects, of the tile map and of status bars.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use mlua::{Table, Value};
+use teem_core::model::Image;
+use teem_core::visual::is_picture;
+use teem_core::{Atlas, Sprite, SpriteBatch, SpriteView, VisualTree, Wardrobe};
+use teem_formats::pictures;
+
+use crate::host::Host;
+use crate::sandbox::{Sandbox, confine};
+
+/// Pixels across a tile, and tiles across the map.
+pub(crate) const TILE: usize = 32;
+pub(crate) const MAP: usize = 64;
+/// The middle of the picture that scripts are told that they have.
+const MIDDLE: [f32; 2] = [320.0, 240.0];
+/// The colours of a bar's empty and full parts, which are the first pictures.
+const BAR: [[u8; 3]; 2] = [[40, 40, 48], [90, 220, 90]];
+/// The most pixels in all pictures, which an atlas can hold.
+const PIXELS: usize = 48 << 20;
+
+pub(crate) struct Gallery {
+    /// Each one's file, and its pixels if it could be read.
+    pub pictures: Vec<(String, Option<Image>)>,
+    /// Indices into those, by file and by whether it has clear parts.
+    known: BTreeMap<(String, bool), u32>,
+    pixels: usize,
+    /// With how many of them it holds.
+    atlas: Option<(Atlas, usize)>,
+    pub tiles: Vec<u32>,
+    pub map: Vec<u32>,
+    /// Each one's left, top, width and height, and how full it is.
+    pub bars: Vec<([f32; 4], f32)>,
+    /// For a type and a character, or why they do not suit each other.
+    wardrobes: Vec<(usize, teem_core::Kind, Option<Wardrobe>)>,
+}
+
+impl Default for Gallery {
+    fn default() -> Self {
+        let (known, pixels, atlas, tiles, bars, wardrobes) = Default::default();
+        let pictures = BAR.map(|colour| (String::new(), Some(Image::plain(colour)))).into();
+        Self { pictures, known, pixels, atlas, tiles, map: vec![0; MAP * MAP], bars, wardrobes }
+    }
+}
+
+impl Gallery {
+    /// The index of a picture, and why it draws nothing if that is news.
+    pub fn load(&mut self, folder: &Path, name: &str, is_sprite: bool) -> (u32, Option<String>) {
+        if let Some(&index) = self.known.get(&(name.into(), is_sprite)) {
+            return (index, None);
+        }
+        let read = |path: std::path::PathBuf| {
+            if is_sprite { pictures::load_sprite(&path) } else { pictures::load(&path) }
+                .map_err(|error| error.to_string())
+        };
+        let image = confine(folder, name).and_then(read).and_then(|image| {
+            self.pixels += image.pixels.len() / 4;
+            if self.pixels <= PIXELS {
+                Ok(image)
+            } else {
+                Err(format!("with {name:?}, the pictures have over {PIXELS} pixels"))
+            }
+        });
+        let (index, problem) = (
+            self.pictures.len() as u32,
+            image.as_ref().err().filter(|_| is_picture(name)).cloned(),
+        );
+        self.known.insert((name.into(), is_sprite), index);
+        self.pictures.push((name.into(), image.ok()));
+        (index, problem)
+    }
+
+    /// The width and height that these pictures cover together.
+    pub fn size(&self, pictures: &[u32]) -> Option<[f64; 2]> {
+        let images =
+            pictures.iter().filter_map(|&picture| self.pictures[picture as usize].1.as_ref());
+        images
+            .map(|image| [image.width, image.height].map(f64::from))
+            .reduce(|a, b| [a[0].max(b[0]), a[1].max(b[1])])
+    }
+}
+
+fn code(tree: &VisualTree, property: usize, value: &Value) -> u32 {
+    match value {
+        Value::Integer(number) => tree.code_of_number(property, *number as f64),
+        Value::Number(number) => tree.code_of_number(property, *number),
+        Value::String(text) => text.to_str().map_or(0, |text| tree.code(property, &text)),
+        _ => 0,
+    }
+}
+
+/// Resolves the tree of each type for all of its objects at once.
+pub(crate) fn resolve(sandbox: &Sandbox) {
+    let (lua, mut groups) = (&sandbox.lua, BTreeMap::<usize, Vec<(u64, Table)>>::new());
+    let host = Host::of(lua);
+    for (&serial, object) in
+        host.objects.iter().filter(|object| host.types[object.1.kind].visual.is_some())
+    {
+        groups.entry(object.kind).or_default().push((serial, object.table.clone()));
+    }
+    drop(host);
+    for (kind, members) in groups {
+        // Taken out, as inheritance may run Lua.
+        let Some((tree, pictures)) = Host::of(lua).types[kind].visual.take() else { continue };
+        let column = |(index, name)| {
+            members
+                .iter()
+                .map(|member| code(&tree, index, &sandbox.property(&member.1, name)))
+                .collect()
+        };
+        let (columns, mut leaves): (Vec<Vec<u32>>, _) =
+            (tree.properties().enumerate().map(column).collect(), Vec::new());
+        _ = tree.resolve(
+            &columns.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+            members.len(),
+            &mut leaves,
+        );
+        let host = &mut *Host::of(lua);
+        for (row, (serial, _)) in members.iter().enumerate() {
+            let Some(object) = host.objects.get_mut(serial) else { continue };
+            let own = || leaves[row..].iter().step_by(members.len());
+            object.pictures.clear();
+            object.pictures.extend(own().filter_map(|&leaf| pictures.get(leaf as usize)));
+            if let Some(handle) = object.character {
+                host.dress(handle, (kind, &tree), &own().copied().collect::<Vec<_>>());
+            }
+        }
+        host.types[kind].visual = Some((tree, pictures));
+    }
+    let host = &mut *Host::of(lua);
+    let (gallery, count) = (&mut host.gallery, host.types.len());
+    if count > 0 && gallery.atlas.as_ref().is_none_or(|atlas| atlas.1 < gallery.pictures.len()) {
+        match pictures::pack(gallery.pictures.iter().map(|picture| picture.1.as_ref())) {
+            Ok(atlas) => gallery.atlas = Some((atlas, gallery.pictures.len())),
+            Err(error) => host.report(format!("{}: {error}", host.folder.display())),
+        }
+    }
+}
+
+impl Host {
+    fn dress(
+        &mut self,
+        handle: teem_core::Handle,
+        (kind, tree): (usize, &VisualTree),
+        leaves: &[u32],
+    ) {
+        let Ok(body) = self.world.status(handle).map(|status| status.kind) else { return };
+        let index = self
+            .gallery
+            .wardrobes
+            .iter()
+            .position(|known| (known.0, known.1) == (kind, body))
+            .unwrap_or_else(|| {
+                let made =
+                    self.world.character(body).and_then(|character| Wardrobe::new(tree, character));
+                let made = made
+                    .map_err(|error| self.report(format!("{}: {error}", self.types[kind].place)))
+                    .ok();
+                self.gallery.wardrobes.push((kind, body, made));
+                self.gallery.wardrobes.len() - 1
+            });
+        self.gallery.wardrobes[index]
+            .2
+            .iter()
+            .for_each(|wardrobe| wardrobe.dress(&mut self.world, &[handle], leaves));
+    }
+
+    /// `place` gives where a character is drawn.
+    pub fn sprites(
+        &self,
+        place: impl Fn(teem_core::Handle) -> Option<[f32; 3]>,
+        metres_per_pixel: f32,
+    ) -> Vec<SpriteBatch> {
+        let (gallery, Some((atlas, _))) = (&self.gallery, &self.gallery.atlas) else {
+            return Vec::new();
+        };
+        let (mut flat, mut billboards, mut bars) = (Vec::new(), Vec::new(), Vec::new());
+        for (square, &tile) in gallery.map.iter().enumerate() {
+            let corner = [square % MAP * TILE, square / MAP * TILE, 0].map(|pixel| pixel as f32);
+            flat.extend(
+                gallery.tiles.get(tile as usize).map(|&picture| Sprite::new(picture, corner)),
+            );
+        }
+        let mut objects: Vec<_> = self.objects.values().collect();
+        objects.sort_by_key(|object| object.layer);
+        for object in objects {
+            for (&picture, layer) in object.pictures.iter().zip(0..) {
+                let Some(handle) = object.character else {
+                    flat.push(Sprite::new(
+                        picture,
+                        [object.position[0] as f32, object.position[1] as f32, 0.0],
+                    ));
+                    continue;
+                };
+                billboards.extend(place(handle).map(|position| {
+                    let mut sprite = Sprite::new(picture, position);
+                    (sprite.scale, sprite.layer) = ([metres_per_pixel; 2], layer);
+                    sprite
+                }));
+            }
+        }
+        for &([left, top, width, height], share) in &gallery.bars {
+            bars.extend([(0, width), (1, width * share)].map(|(picture, width)| {
+                let mut sprite = Sprite::new(picture, [left, top, 0.0]);
+                sprite.scale = [width, height];
+                sprite
+            }));
+        }
+        let followed = self
+            .followed
+            .and_then(|serial| self.objects.get(&serial))
+            .filter(|object| object.character.is_none());
+        let middle = followed.map_or(MIDDLE, |object| {
+            let size = gallery.size(&object.pictures).unwrap_or_default();
+            let middle = [0, 1].map(|axis| (object.position[axis] + size[axis] / 2.0) as f32);
+            // A view of the scripts' own size stays on the map.
+            let margin = if gallery.tiles.is_empty() { [0.0; 2] } else { MIDDLE };
+            [0, 1].map(|axis| middle[axis].clamp(margin[axis], (MAP * TILE) as f32 - margin[axis]))
+        });
+        let batches = [
+            (SpriteView::Billboards, billboards),
+            (SpriteView::Flat(middle), flat),
+            (SpriteView::Overlay, bars),
+        ];
+        batches
+            .into_iter()
+            .filter(|batch| !batch.1.is_empty())
+            .map(|(view, sprites)| SpriteBatch::new(atlas, view, sprites))
+            .collect()
+    }
+}

@@ -1,0 +1,322 @@
+//! A Lua state that repeats, reads only its own folder, and cannot run away.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use mlua::chunk::ChunkMode;
+use mlua::{
+    FromLuaMulti, Function, HookTriggers, IntoLuaMulti, Lua, LuaOptions, MultiValue, StdLib, Table,
+    Value, VmState,
+};
+use teem_core::random::Random;
+use teem_formats::{find, read_file, text};
+
+use crate::host::{Host, Id};
+use crate::rewrite::{looks_classic, rewrite};
+
+/// The instructions of one handler, and of loading.
+pub(crate) const HANDLER: f64 = 5e6;
+pub(crate) const LOADING: f64 = 2e8;
+/// Instructions between looks at what is left.
+const STRIDE: u32 = 200;
+/// Instructions that each copy a huge string could take hours to use up an allowance.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// Bytes of memory, and what is added to that for the other objects when one has filled it.
+const MEMORY: (usize, usize) = (128 << 20, 16 << 20);
+const PRELUDE: [&str; 3] = [
+    include_str!("lua/sandbox.lua"),
+    include_str!("lua/objects.lua"),
+    include_str!("lua/classic.lua"),
+];
+/// The registry's name for the table that the prelude and the host share.
+const SHARED: &str = "teem";
+
+/// That table.
+pub(crate) fn shared(lua: &Lua) -> mlua::Result<Table> {
+    lua.named_registry_value(SHARED)
+}
+
+/// Adds a function to a table.
+pub(crate) fn offer<A: FromLuaMulti, R: IntoLuaMulti>(
+    lua: &Lua,
+    (table, name): (&Table, &str),
+    work: impl Fn(&Lua, A) -> mlua::Result<R> + Send + 'static,
+) -> mlua::Result<()> {
+    table.raw_set(name, lua.create_function(work)?)
+}
+
+/// Takes from what the running handler has left.
+pub(crate) fn charge(lua: &Lua, instructions: f64) -> mlua::Result<()> {
+    let (left, since) = &mut Host::of(lua).allowance;
+    *left = if since.elapsed() > PATIENCE { -1.0 } else { *left - instructions.max(0.0) };
+    if *left < 0.0 { Err(mlua::Error::runtime("it ran too long, and was stopped")) } else { Ok(()) }
+}
+
+/// The file that a script names, if it is in the scripts' folder.
+pub(crate) fn confine(folder: &Path, name: &str) -> Result<PathBuf, String> {
+    let is_plain = !name.starts_with(['/', '\\']) && !name.contains(':');
+    let is_inside =
+        |path: &PathBuf| Some(path.canonicalize().ok()?.starts_with(folder.canonicalize().ok()?));
+    // One message for both, so that a script cannot learn what is outside.
+    let found = find(folder, name).filter(|path| is_plain && is_inside(path) == Some(true));
+    found.ok_or_else(|| format!("there is no file {name:?} in {}", folder.display()))
+}
+
+/// Chunks are named by their index among the files, as Lua cuts long names short.
+fn place_of(host: &Host, chunk: &str, line: usize) -> Option<String> {
+    let file = host.files.get(chunk.strip_prefix("file")?.parse::<usize>().ok()?)?;
+    Some(format!("{}: line {line}", file.display()))
+}
+
+/// The file and the line of the innermost script that is running.
+pub(crate) fn place(lua: &Lua) -> Option<String> {
+    let frame = |level| {
+        lua.inspect_stack(level, |frame| {
+            Some((frame.source().short_src?.into_owned(), frame.current_line()?))
+        })
+    };
+    (0..200)
+        .map_while(frame)
+        .flatten()
+        .find_map(|(chunk, line)| place_of(&Host::of(lua), &chunk, line))
+}
+
+fn cause(error: &mlua::Error) -> String {
+    match error {
+        mlua::Error::CallbackError { cause: inner, .. } => cause(inner),
+        mlua::Error::BadArgument { pos, cause: inner, .. } => {
+            format!("argument {pos}: {}", cause(inner))
+        }
+        mlua::Error::RuntimeError(message) | mlua::Error::SyntaxError { message, .. } => {
+            message.split("\nstack traceback").next().unwrap_or_default().into()
+        }
+        mlua::Error::MemoryError(_) => OUT_OF_MEMORY.into(),
+        other => other.to_string(),
+    }
+}
+const OUT_OF_MEMORY: &str = "not enough memory";
+
+/// An error as the file, the line and the cause.
+fn describe(lua: &Lua, error: &Value) -> String {
+    let message = match error {
+        Value::Error(error) => cause(error),
+        Value::String(text) => text.to_string_lossy(),
+        other => format!("an error of type {}", other.type_name()),
+    };
+    let message = &message[..message.floor_char_boundary(2000)];
+    let own = message.split_once(':').and_then(|(chunk, rest)| {
+        let (line, rest) = rest.split_once(": ")?;
+        Some((place_of(&Host::of(lua), chunk, line.parse().ok()?), chunk, rest))
+    });
+    match own {
+        Some((Some(place), _, rest)) => format!("{place}: {rest}"),
+        _ if message.contains(": line ") => message.into(),
+        _ => {
+            let rest =
+                own.filter(|own| ["teem", "text"].contains(&own.1)).map_or(message, |own| own.2);
+            place(lua).map_or(rest.into(), |place| format!("{place}: {rest}"))
+        }
+    }
+}
+
+fn compile(lua: &Lua, source: &str, chunk: &str) -> mlua::Result<Result<Function, String>> {
+    charge(lua, source.len() as f64)?;
+    let given = Host::of(lua).is_classic;
+    let is_classic = given.unwrap_or_else(|| chunk != "text" && looks_classic(source));
+    if is_classic {
+        Host::of(lua).is_classic = Some(true);
+        shared(lua)?.raw_set("classic", true)?;
+    }
+    let is_set = |name: &str| lua.globals().raw_get(name).is_ok_and(|value: Value| !value.is_nil());
+    let code = rewrite(source, chunk, is_classic, is_set)
+        .map_err(|(line, cause)| mlua::Error::runtime(format!("{chunk}:{line}: {cause}")));
+    let function = code.and_then(|code| {
+        lua.load(code).set_name(format!("={chunk}")).set_mode(ChunkMode::Text).into_function()
+    });
+    Ok(function.map_err(|error| describe(lua, &Value::Error(error.into()))))
+}
+
+pub(crate) fn compile_text(lua: &Lua, source: &str) -> mlua::Result<Result<Function, String>> {
+    compile(lua, source, "text")
+}
+
+pub(crate) fn compile_file(lua: &Lua, name: &str) -> mlua::Result<Result<Function, String>> {
+    let path = confine(&Host::of(lua).folder, name);
+    let read = path.and_then(|path| {
+        Ok((text::lines(&read_file(&path).map_err(|error| error.to_string())?), path))
+    });
+    let (source, path) = match read {
+        Ok(read) => read,
+        Err(problem) => {
+            return Ok(Err(describe(lua, &Value::Error(mlua::Error::runtime(problem).into()))));
+        }
+    };
+    let mut host = Host::of(lua);
+    let index = host.files.iter().position(|known| *known == path).unwrap_or(host.files.len());
+    if index == host.files.len() {
+        host.files.push(path);
+    }
+    drop(host);
+    compile(lua, &source, &format!("file{index}"))
+}
+
+/// The file and the line that a rewritten text recorded.
+pub(crate) fn recorded_place(lua: &Lua, chunk: &str, line: usize) -> Option<String> {
+    place_of(&Host::of(lua), chunk, line)
+}
+
+fn offer_maths(lua: &Lua, shared: &Table) -> mlua::Result<()> {
+    let maths = lua.create_table()?;
+    let plain = [
+        ("sin", libm::sin as fn(f64) -> f64),
+        ("cos", libm::cos),
+        ("tan", libm::tan),
+        ("asin", libm::asin),
+        ("acos", libm::acos),
+        ("exp", libm::exp),
+    ];
+    for (name, work) in plain {
+        offer(lua, (&maths, name), move |_, number: f64| Ok(work(number)))?;
+    }
+    offer(lua, (&maths, "atan"), |_, (y, x): (f64, Option<f64>)| {
+        Ok(libm::atan2(y, x.unwrap_or(1.0)))
+    })?;
+    offer(lua, (&maths, "log"), |_, (number, base): (f64, Option<f64>)| {
+        Ok(match base {
+            Some(2.0) => libm::log2(number),
+            Some(10.0) => libm::log10(number),
+            _ => libm::log(number) / base.map_or(1.0, libm::log),
+        })
+    })?;
+    offer(lua, (shared, "random"), |lua, ()| Ok(Host::of(lua).draw()))?;
+    offer(lua, (shared, "reseed"), |lua, seed: Option<f64>| {
+        seed.into_iter().for_each(|seed| Host::of(lua).random = Random::new(seed.to_bits(), 0));
+        Ok(())
+    })?;
+    shared.raw_set("maths", maths)
+}
+
+pub(crate) struct Sandbox {
+    pub lua: Lua,
+    pub shared: Table,
+    xpcall: Function,
+    locate: Function,
+    invoke: Function,
+}
+
+impl Sandbox {
+    pub fn new(host: Host) -> mlua::Result<Self> {
+        let lua = Lua::new_with(
+            StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8,
+            LuaOptions::default(),
+        )?;
+        let (shared, xpcall) = (lua.create_table()?, lua.globals().get::<Function>("xpcall")?);
+        shared.raw_set("classic", host.is_classic == Some(true))?;
+        lua.set_app_data(host);
+        lua.set_named_registry_value(SHARED, &shared)?;
+        shared.raw_set("xpcall", &xpcall)?;
+        shared.raw_set(
+            "weak_values",
+            lua.load("setmetatable({}, { __mode = 'v' })").eval::<Table>()?,
+        )?;
+        let split = |compiled: Result<Function, String>| (compiled.clone().ok(), compiled.err());
+        offer(&lua, (&shared, "compile"), move |lua, name: String| {
+            compile_file(lua, &name).map(split)
+        })?;
+        offer(&lua, (&shared, "compile_text"), move |lua, source: String| {
+            compile_text(lua, &source).map(split)
+        })?;
+        offer(&lua, (&shared, "charge"), charge)?;
+        offer(&lua, (&shared, "is_exhausted"), |lua, ()| Ok(Host::of(lua).allowance.0 < 0.0))?;
+        offer(&lua, (&shared, "locate"), |lua, error: Value| Ok(describe(lua, &error)))?;
+        offer(&lua, (&shared, "report"), |lua, problem: String| {
+            Host::of(lua).report(problem);
+            Ok(())
+        })?;
+        offer(&lua, (&shared, "write"), |lua, text: mlua::LuaString| {
+            charge(lua, text.as_bytes().len() as f64 / 8.0)
+                .map(|()| Host::of(lua).write(&text.to_string_lossy()))
+        })?;
+        offer(&lua, (&shared, "rank_of"), |_, value: Value| {
+            Ok(value.as_userdata().and_then(|data| data.borrow::<Id>().ok()).map(|id| match *id {
+                Id::Sprite(serial) => serial as i64 + i64::MIN,
+                Id::Character(handle) => (handle.to_bits() & i64::MAX as u64) as i64,
+            }))
+        })?;
+        offer_maths(&lua, &shared)?;
+        for source in PRELUDE {
+            lua.load(source).set_name("=teem").call::<()>(&shared)?;
+        }
+        lua.set_memory_limit(MEMORY.0)?;
+        lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), |lua, _| {
+            charge(lua, STRIDE.into()).map(|()| VmState::Continue)
+        })?;
+        Ok(Self {
+            xpcall,
+            locate: shared.raw_get("locate")?,
+            invoke: shared.raw_get("invoke")?,
+            shared,
+            lua,
+        })
+    }
+
+    /// Starts an allowance of instructions.
+    pub fn allow(&self, instructions: f64) {
+        Host::of(&self.lua).allowance = (instructions, Instant::now());
+    }
+
+    /// Calls a function with an allowance. An error has its file and line.
+    pub fn call(
+        &self,
+        work: &Function,
+        arguments: impl IntoLuaMulti,
+        instructions: f64,
+    ) -> Result<MultiValue, String> {
+        self.allow(instructions);
+        let called = self.xpcall.call::<(bool, MultiValue)>((work, &self.locate, arguments));
+        let error = match called {
+            Ok((true, results)) => return Ok(results),
+            Ok((false, mut results)) => results.pop_front().unwrap_or_default(),
+            Err(error) => Value::Error(error.into()),
+        };
+        let mut problem = describe(&self.lua, &error);
+        let (is_full, is_exhausted) =
+            (problem.ends_with(OUT_OF_MEMORY), Host::of(&self.lua).allowance.0 < 0.0);
+        self.allow(HANDLER);
+        if is_full {
+            // What the handler kept must not starve the others.
+            _ = self.lua.gc_collect();
+            _ = self.lua.set_memory_limit(
+                (self.lua.used_memory() + MEMORY.1).clamp(MEMORY.0, 2 * MEMORY.0),
+            );
+        }
+        // Lua gives no place when memory runs out, so it is where the handler starts.
+        let running = self.shared.raw_get::<Function>("running").unwrap_or(work.clone()).info();
+        let start = place_of(
+            &Host::of(&self.lua),
+            &running.short_src.unwrap_or_default(),
+            running.line_defined.unwrap_or(1).max(1),
+        );
+        problem = start
+            .filter(|_| !problem.contains(": line "))
+            .map_or(problem.clone(), |start| format!("{start}: {problem}"));
+        if is_full || is_exhausted {
+            _ = self.shared.raw_get("stop").and_then(|stop: Function| stop.call::<()>(()));
+        }
+        _ = self.shared.raw_set("running", Value::Nil);
+        Err(problem)
+    }
+
+    /// Calls an object's handler, if it has one, and reports what goes wrong. One that runs away is never called again.
+    pub fn invoke(&self, object: &Table, handler: &str, arguments: impl IntoLuaMulti) {
+        if let Err(problem) = self.call(&self.invoke, (object, handler, arguments), HANDLER) {
+            Host::of(&self.lua).report(problem);
+        }
+    }
+
+    /// A property, with inheritance. One whose look-up fails is nil.
+    pub fn property(&self, object: &Table, name: &str) -> Value {
+        self.allow(HANDLER / 100.0);
+        object.get(name).unwrap_or_default()
+    }
+}

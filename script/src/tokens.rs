@@ -1,0 +1,88 @@
+//! Splits Lua 3.1 or 5.4 into tokens, which together are the whole text.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Sort {
+    Blank,
+    Comment,
+    /// A line of Lua 3.1 that starts with `$`.
+    Pragma,
+    Name,
+    Number,
+    /// A string in quotes.
+    Quoted,
+    /// A string in square brackets.
+    Long,
+    Sign,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Token<'a> {
+    pub sort: Sort,
+    pub text: &'a str,
+    pub line: usize,
+}
+
+/// The length of the long string that `text` starts with, if it does. In Lua 3.1 they nest.
+fn long_string(text: &[u8], is_classic: bool) -> Option<usize> {
+    let level =
+        text.strip_prefix(b"[")?.iter().take_while(|&&byte| byte == b'=' && !is_classic).count();
+    (text.get(level + 1) == Some(&b'[')).then_some(())?;
+    let (close, mut depth, mut at) = ([b"]", &text[1..=level], b"]"].concat(), 1, level + 2);
+    while at < text.len() && depth > 0 {
+        (depth, at) = match &text[at..] {
+            rest if rest.starts_with(&close) => (depth - 1, at + close.len()),
+            [b'[', b'[', ..] if is_classic => (depth + 1, at + 2),
+            _ => (depth, at + 1),
+        };
+    }
+    Some(at)
+}
+
+fn quoted(text: &[u8]) -> usize {
+    let mut at = 1;
+    while at < text.len() && text[at] != text[0] {
+        at += if text[at] == b'\\' { 2 } else { 1 };
+    }
+    (at + 1).min(text.len())
+}
+
+fn number(text: &[u8]) -> usize {
+    let exponents: &[u8] = if matches!(text, [b'0', b'x' | b'X', ..]) { b"pP" } else { b"eE" };
+    let goes_on = |&at: &usize| match text[at] {
+        b'+' | b'-' => exponents.contains(&text[at - 1]),
+        b'.' => text.get(at + 1) != Some(&b'.'),
+        byte => byte.is_ascii_alphanumeric(),
+    };
+    1 + (1..text.len()).take_while(goes_on).count()
+}
+
+pub(crate) fn split(mut text: &str, is_classic: bool) -> Vec<Token<'_>> {
+    let (mut tokens, mut line, mut starts_line) = (Vec::new(), 1, true);
+    while let Some(first) = text.chars().next() {
+        let (bytes, rest_of_line) = (text.as_bytes(), || text.find('\n').unwrap_or(text.len()));
+        let run = |is_part: fn(&u8) -> bool| bytes.iter().take_while(|byte| is_part(byte)).count();
+        let (sort, length) = match bytes {
+            [b'$', ..] if starts_line => (Sort::Pragma, rest_of_line()),
+            [b'#', b'!', ..] if tokens.is_empty() => (Sort::Comment, rest_of_line()),
+            [b'-', b'-', rest @ ..] => {
+                let block = long_string(rest, false).filter(|_| !is_classic);
+                (Sort::Comment, block.map_or_else(rest_of_line, |length| length + 2))
+            }
+            [b'"' | b'\'', ..] => (Sort::Quoted, quoted(bytes)),
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Sort::Number, number(bytes)),
+            [b'.', b'.', b'.', ..] => (Sort::Sign, 3),
+            [b'.', b'.', ..] | [b'=' | b'~' | b'<' | b'>', b'=', ..] => (Sort::Sign, 2),
+            _ if first.is_ascii_whitespace() => (Sort::Blank, run(u8::is_ascii_whitespace)),
+            _ if first.is_ascii_alphabetic() || first == '_' => {
+                (Sort::Name, run(|byte| byte.is_ascii_alphanumeric() || *byte == b'_'))
+            }
+            _ => long_string(bytes, is_classic)
+                .map_or((Sort::Sign, first.len_utf8()), |length| (Sort::Long, length)),
+        };
+        let own;
+        (own, text) = text.split_at(length);
+        tokens.push(Token { sort, text: own, line });
+        (line, starts_line) = (line + own.matches('\n').count(), own.ends_with('\n'));
+    }
+    tokens
+}

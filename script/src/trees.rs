@@ -1,0 +1,70 @@
+//! Reads a `VisualRep` table.
+
+use mlua::{Lua, Table, Value};
+use teem_core::Visual;
+
+use crate::sandbox::{charge, place, recorded_place, shared};
+
+/// A key as text, and what it sorts by when its place in the text is unknown.
+fn key_of(key: &Value) -> Option<(String, f64)> {
+    match key {
+        Value::Integer(number) => Some((number.to_string(), *number as f64)),
+        Value::Number(number) => Some((number.to_string(), *number)),
+        Value::String(name) => Some((name.to_string_lossy(), f64::INFINITY)),
+        _ => None,
+    }
+}
+
+/// `outer` is the place of the set that it is in.
+pub(crate) fn read(
+    lua: &Lua,
+    table: &Table,
+    outer: Option<&str>,
+    depth: usize,
+) -> mlua::Result<Visual> {
+    /// More than a tree may have, so that it is met only by one that holds itself.
+    const DEEPEST: usize = 210;
+    charge(lua, 200.0)?;
+    let origin: Option<Table> = shared(lua)?.raw_get::<Table>("origins")?.raw_get(table)?;
+    let (own, written) = match origin {
+        Some(origin) => (
+            recorded_place(lua, &origin.raw_get::<String>(1)?, origin.raw_get(2)?),
+            origin.raw_get::<Vec<Value>>(3)?.iter().filter_map(key_of).map(|key| key.0).collect(),
+        ),
+        None => (None, Vec::new()),
+    };
+    let place = own.or(outer.map(Into::into)).or_else(|| place(lua)).unwrap_or_default();
+    let refuse = |cause: &dyn std::fmt::Display| mlua::Error::runtime(format!("{place}: {cause}"));
+    let property = match (table.raw_get("IndexedBy")?, table.raw_get(1)?) {
+        _ if depth > DEEPEST => return Err(refuse(&"the tree is too deep, or holds itself")),
+        (Value::String(property), _) => property.to_string_lossy(),
+        (Value::Nil, Value::String(name)) => {
+            return Ok(Visual::leaf(name.to_string_lossy().replace('\\', "/")));
+        }
+        (Value::Nil, _) => {
+            return Err(refuse(
+                &"a table in the tree has no IndexedBy, and does not start with a file's name",
+            ));
+        }
+        _ => return Err(refuse(&"IndexedBy must be a string")),
+    };
+    let mut children = Vec::new();
+    for pair in table.pairs::<Value, Value>() {
+        if let (key, Value::Table(child)) = pair? {
+            children.extend(key_of(&key).map(|(text, number)| {
+                (
+                    written.iter().position(|known| *known == text).unwrap_or(usize::MAX),
+                    number,
+                    text,
+                    child,
+                )
+            }));
+        }
+    }
+    children.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2)));
+    let children = children
+        .into_iter()
+        .map(|(_, _, key, child)| Ok((key, read(lua, &child, Some(&place), depth + 1)?)));
+    Visual::set(&property, children.collect::<mlua::Result<Vec<_>>>()?)
+        .map_err(|error| refuse(&error))
+}

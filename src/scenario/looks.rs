@@ -1,0 +1,167 @@
+//! The groups whose looks a tree chooses.
+
+use std::f32::consts::TAU;
+use std::ops::Range;
+
+use teem_core::visual::is_picture;
+use teem_core::{
+    Atlas, Handle, Sprite, SpriteBatch, SpriteView, Value, VisualTree, Wardrobe, World,
+};
+use teem_formats::{LoadError, folder_of, load_atlas};
+
+use super::Scenario;
+use super::director::Troupe;
+use super::schema::visual_of;
+
+pub(super) struct Look {
+    tree: VisualTree,
+    /// None if it is of another character than the tree is for.
+    wardrobe: Option<Wardrobe>,
+    atlas: Option<Atlas>,
+    /// Its places among the handles.
+    members: Range<usize>,
+    pub warnings: Vec<String>,
+    /// Scratch.
+    columns: Vec<Vec<u32>>,
+    leaves: Vec<u32>,
+}
+
+impl Look {
+    pub fn new(
+        Scenario { source, file, .. }: &Scenario,
+        troupe: &Troupe,
+        is_replaced: bool,
+    ) -> Result<Option<Self>, LoadError> {
+        let Some(keys) = &file.groups[troupe.index].visual else { return Ok(None) };
+        let refused =
+            |error: &dyn std::fmt::Display| source.group_error(troupe.index, "visual", error);
+        let tree = visual_of(keys)
+            .and_then(|visual| VisualTree::new(&visual))
+            .map_err(|error| refused(&error))?;
+        let wardrobe = match Wardrobe::new(&tree, &troupe.character) {
+            Err(error) if !is_replaced => return Err(refused(&error)),
+            made => made.ok(),
+        };
+        let has_pictures = tree.leaves().iter().any(|leaf| is_picture(leaf));
+        let (atlas, warnings) = has_pictures
+            .then(|| load_atlas(folder_of(&source.path), tree.leaves()))
+            .transpose()
+            .map_err(|error| refused(&error))?
+            .unzip();
+        let warnings =
+            warnings.into_iter().flatten().map(|warning| refused(&warning).to_string()).collect();
+        Ok(Some(Self {
+            tree,
+            wardrobe,
+            atlas,
+            members: troupe.members.clone(),
+            warnings,
+            columns: Vec::new(),
+            leaves: Vec::new(),
+        }))
+    }
+
+    /// Fills the columns, and resolves them. `facing` is as seen from the `eye`.
+    fn resolve(
+        &self,
+        world: &World,
+        handles: &[Handle],
+        eye: Option<[f32; 3]>,
+        columns: &mut Vec<Vec<u32>>,
+        leaves: &mut Vec<u32>,
+    ) {
+        let tree = &self.tree;
+        columns.resize_with(tree.properties().len(), Vec::new);
+        for ((property, name), column) in tree.properties().enumerate().zip(&mut *columns) {
+            let (numbered, field) =
+                (tree.numbered_codes(property), world.fields().find(|field| field.1 == name));
+            // A share of a whole picks among the children 1, 2, 3 and so on.
+            let share = |share: f32| {
+                numbered
+                    .get(((share - share.floor()) * numbered.len() as f32) as usize)
+                    .copied()
+                    .unwrap_or(0)
+            };
+            let sector = |turns: f32| share(turns + 0.5 / numbered.len().max(1) as f32);
+            let code = |(&handle, id): (&Handle, u64)| {
+                let status = world.status(handle).ok()?;
+                Some(match (name, field) {
+                    (_, Some((field, _))) => match world.field(handle, field).ok()? {
+                        Value::Integer(number) => tree.code_of_number(property, *number as f64),
+                        Value::Float(number) => tree.code_of_number(property, (*number).into()),
+                        Value::Text(text) => tree.code(property, text),
+                        Value::Bool(flag) => {
+                            tree.code(property, if *flag { "true" } else { "false" })
+                        }
+                        _ => 0,
+                    },
+                    ("state", _) => tree.code(property, status.state),
+                    ("action", _) => tree.code(property, status.action?),
+                    ("frame", _) => share(status.phase),
+                    ("variation", _) => {
+                        share(teem_core::random::Random::new(id, property as u64).unit())
+                    }
+                    ("heading", _) => sector(status.yaw / TAU),
+                    ("facing", _) => sector(
+                        (status.yaw
+                            - libm::atan2f(
+                                eye?[0] - status.position[0],
+                                eye?[2] - status.position[2],
+                            ))
+                            / TAU,
+                    ),
+                    _ => 0,
+                })
+            };
+            column.clear();
+            column.extend(
+                handles
+                    .iter()
+                    .zip(self.members.start as u64..)
+                    .map(|member| code(member).unwrap_or(0)),
+            );
+        }
+        _ = tree.resolve(
+            &columns.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+            handles.len(),
+            leaves,
+        );
+    }
+
+    pub fn dress(&mut self, world: &mut World, handles: &[Handle]) {
+        let (handles, (mut columns, mut leaves)) = (
+            &handles[self.members.clone()],
+            (std::mem::take(&mut self.columns), std::mem::take(&mut self.leaves)),
+        );
+        if self.tree.leaves().iter().any(|leaf| !is_picture(leaf) && !leaf.is_empty()) {
+            self.resolve(world, handles, None, &mut columns, &mut leaves);
+        }
+        self.wardrobe.iter().for_each(|wardrobe| wardrobe.dress(world, handles, &leaves));
+        (self.columns, self.leaves) = (columns, leaves);
+    }
+
+    pub fn sprites(
+        &self,
+        world: &World,
+        handles: &[Handle],
+        (eye, share): ([f32; 3], f32),
+        metres_per_pixel: f32,
+    ) -> Option<SpriteBatch> {
+        let (atlas, handles, mut leaves) =
+            (self.atlas.as_ref()?, &handles[self.members.clone()], Vec::new());
+        self.resolve(world, handles, Some(eye), &mut Vec::new(), &mut leaves);
+        let sprite = |(index, &leaf): (usize, &u32)| {
+            let mut sprite = Sprite::new(
+                leaf,
+                world.placement_between(handles[index % handles.len()], share).ok()?.position,
+            );
+            (sprite.scale, sprite.layer) = ([metres_per_pixel; 2], (index / handles.len()) as u32);
+            Some(sprite)
+        };
+        Some(SpriteBatch::new(
+            atlas,
+            SpriteView::Billboards,
+            leaves.iter().enumerate().filter_map(sprite).collect(),
+        ))
+    }
+}

@@ -1,0 +1,53 @@
+//! The keys of a group's `visual`, and of `[script]`.
+
+use serde::Deserialize;
+use teem_core::error::invalid;
+use teem_core::{Error, Visual};
+use toml::Value;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(not(feature = "lua"), expect(dead_code))]
+pub struct ScriptKeys {
+    pub file: String,
+    pub classic: Option<bool>,
+}
+
+/// A leaf is a string. A set is a table with `by`, whose other keys are its children; those in `list` are numbered from 1.
+pub fn visual_of(value: &Value) -> Result<Visual, Error> {
+    match value {
+        Value::String(leaf) => Ok(Visual::leaf(leaf.replace('\\', "/"))),
+        Value::Array(layers) => {
+            let named = layers
+                .iter()
+                .rev()
+                .zip(1..)
+                .map(|(layer, number)| Ok((format!("L{number}"), visual_of(layer)?)));
+            Visual::set("@Layer", named.collect::<Result<Vec<_>, Error>>()?)
+        }
+        Value::Table(set) => {
+            let property = set.get("by").and_then(Value::as_str).ok_or_else(|| {
+                invalid("a table in a visual", "needs by, the name of a property")
+            })?;
+            let mut children = Vec::new();
+            for (key, child) in set.iter().filter(|entry| entry.0 != "by") {
+                match child.as_array().filter(|_| key == "list") {
+                    Some(list) => {
+                        children.extend((1_u32..).map(|number| number.to_string()).zip(list))
+                    }
+                    None => children.push((key.clone(), child)),
+                }
+            }
+            Visual::set(
+                property,
+                children
+                    .into_iter()
+                    .map(|(key, child)| Ok((key, visual_of(child)?)))
+                    .collect::<Result<Vec<_>, Error>>()?,
+            )
+        }
+        other => {
+            Err(invalid("a visual", format!("is made of strings, lists and tables, not {other}")))
+        }
+    }
+}

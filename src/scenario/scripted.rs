@@ -1,0 +1,88 @@
+//! A scenario's scripts.
+
+use std::ops::Range;
+
+use teem_core::error::{invalid, unknown};
+use teem_core::{Error, Handle, World};
+use teem_formats::{LoadError, text};
+use teem_script::{ScriptSettings, Scripts, name_traps};
+
+use super::director::Troupe;
+use super::{Scenario, Simulation};
+
+pub(super) struct Scripted {
+    pub scripts: Scripts,
+    /// For each scripted group, its type, and the places among the handles of those who have no object yet.
+    waiting: Vec<(String, Range<usize>)>,
+}
+
+impl Scripted {
+    pub fn new(
+        Scenario { source, file, .. }: &Scenario,
+        troupes: &[Troupe],
+        world: &mut World,
+        seed: u64,
+    ) -> Result<Option<Self>, LoadError> {
+        let Some(keys) = &file.script else { return Ok(None) };
+        let mut settings = ScriptSettings::default();
+        (settings.seed, settings.classic, settings.pixels_per_metre) =
+            (seed, keys.classic, file.pixels_per_metre);
+        let path = text::beside(&source.path, &keys.file);
+        let mut scripts =
+            Scripts::load(path.components().collect::<std::path::PathBuf>(), world, &settings)
+                .map_err(|error| match error.place.is_empty() {
+                    true => source.caused_by(source.error(&["script", "file"], &error), &error),
+                    false => error,
+                })?;
+        name_traps(&mut scripts, file.traps.iter().map(|keys| keys.name.clone()).collect());
+        let (types, mut waiting) = (scripts.types(), Vec::new());
+        for (troupe, name) in troupes
+            .iter()
+            .filter_map(|troupe| Some((troupe, file.groups[troupe.index].script.as_ref()?)))
+        {
+            if !types.contains(name) {
+                return Err(source.group_error(
+                    troupe.index,
+                    "script",
+                    unknown("object type", name, types.iter().map(String::as_str)),
+                ));
+            }
+            waiting.push((name.clone(), troupe.members.clone()));
+        }
+        Ok(Some(Self { scripts, waiting }))
+    }
+
+    /// Gives objects to those who have come.
+    pub fn admit(&mut self, world: &mut World, handles: &[Handle]) -> Result<(), Error> {
+        for (name, waiting) in &mut self.waiting {
+            let come =
+                handles[waiting.clone()].iter().take_while(|&&handle| handle != Handle::default());
+            waiting.start += come.clone().count();
+            let present: Vec<Handle> =
+                come.copied().filter(|&handle| world.contains(handle)).collect();
+            if !present.is_empty() {
+                self.scripts.attach(world, &present, name)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Simulation {
+    /// Its scripts, if it has any.
+    pub fn scripts(&self) -> Option<&Scripts> {
+        self.scripted.as_ref().map(|scripted| &scripted.scripts)
+    }
+
+    /// The same, to give keys to and take output from.
+    pub fn scripts_mut(&mut self) -> Option<&mut Scripts> {
+        self.scripted.as_mut().map(|scripted| &mut scripted.scripts)
+    }
+
+    /// As [`Scripts::evaluate`], on its world.
+    pub fn evaluate(&mut self, source: &str) -> Result<String, Error> {
+        let scripted =
+            self.scripted.as_mut().ok_or_else(|| invalid("the scenario", "has no [script]"))?;
+        scripted.scripts.evaluate(&mut self.world, source)
+    }
+}
