@@ -121,10 +121,8 @@ fn extent(character: &Character, action: Option<&str>, ticks: usize) -> [Vec3; 2
     (0..ticks).for_each(|_| world.step(1.0 / 30.0).unwrap());
     world.pose(&View::default(), &mut poses).unwrap();
     let joints = poses.batches().next().unwrap().joints();
-    let points = character
-        .parts()
-        .flat_map(|part| part.vertices)
-        .map(|vertex| Vec3::from(skin(vertex, joints)));
+    let points =
+        character.parts().flat_map(|part| part.vertices).map(|vertex| skin(vertex, joints));
     points.fold([Vec3::MAX, Vec3::MIN], |[min, max], point| [min.min(point), max.max(point)])
 }
 
