@@ -29,8 +29,13 @@ end
 
 function player:doTick()
   if self.role ~= "it" then return end
-  for _, other in ipairs(C_obj_neighbours(self.objnum, 8)) do
-    if other.is_player then return C_obj_setGoal(self.objnum, "follow", other.objnum, 0) end
+  for _, other in ipairs(C_obj_neighbours(self.objnum, 20)) do
+    if other.is_player then
+      -- One who follows would slow down short of touching.
+      local x, z = C_obj_getPos(self.objnum)
+      local to_x, to_z = C_obj_getPos(other.objnum)
+      return C_obj_setGoal(self.objnum, "direction", to_x - x, to_z - z)
+    end
   end
 end
 

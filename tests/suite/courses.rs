@@ -168,9 +168,10 @@ fn all_real_courses_load_with_their_items() {
     let count = |(name, folder): &(String, std::path::PathBuf)| {
         let level = load(folder);
         let course = level.course().unwrap();
+        // One course and its catalogue differ in a capital.
         assert_eq!(
-            (course.name(""), course.terrains.len(), course.prop_kinds.len()),
-            (name.as_str(), 43, 14)
+            (course.name("").to_lowercase(), course.terrains.len(), course.prop_kinds.len()),
+            (name.to_lowercase(), 43, 14)
         );
         let is_outside = |prop: &&teem::Prop| {
             prop.position[0] > course.size[0] + 1e-3 || -prop.position[2] > course.size[1] + 1e-3

@@ -53,7 +53,7 @@ fn culling_changes_no_pixel_even_of_long_shadows_from_out_of_view() {
     for (hour, eye, target) in [
         (14.5, [0.0, 4.0, 0.0], [3.0, 0.0, -12.0]),
         (6.6, [5.0, 9.0, 12.0], [4.0, 0.0, 13.0]),
-        (17.0, [0.0, 2.0, 120.0], [30.0, 0.0, 0.0]),
+        (17.0, [0.0, 2.0, 120.0], [75.0, 0.0, 0.0]),
     ] {
         let (set, world) =
             ((Camera::new(eye, target), Lighting::at_hour(hour)), simulation.world());
