@@ -2,7 +2,6 @@
 //!
 //! A scene keeps changing as a crowd would, and only the pass itself is timed.
 
-mod avoid;
 mod filter;
 mod item;
 mod machine;
@@ -17,6 +16,7 @@ use std::time::{Duration, Instant};
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput};
 use teem_core::workers::Workers;
+use teem_core::workload::DT;
 use teem_core::{Settings, World};
 use teem_simd::Level;
 
@@ -24,7 +24,6 @@ const CROWD: usize = 10_000;
 const LARGE_CROWD: usize = 100_000;
 /// Ticks that one side takes before it is the other's turn.
 const TURN: u32 = 10;
-const DT: f32 = 1.0 / 30.0;
 /// Ticks that a scene runs before it is timed, so that its states are mixed.
 const SETTLE: usize = 900;
 
@@ -32,10 +31,10 @@ fn workers() -> Workers {
     Workers::single(Level::best())
 }
 
-fn world() -> World {
+fn one_thread() -> Settings {
     let mut settings = Settings::default();
     settings.threads = 1;
-    World::new(&settings).unwrap()
+    settings
 }
 
 /// How long these passes of the last step took.
@@ -104,7 +103,6 @@ fn main() {
         .sample_size(20)
         .configure_from_args();
     pose::bench(&mut criterion);
-    avoid::bench(&mut criterion);
     machine::bench(&mut criterion);
     item::bench(&mut criterion);
     filter::bench(&mut criterion);

@@ -7,7 +7,7 @@ use teem_core::random::Random;
 use teem_core::table::{Columns, Outbox};
 use teem_core::{Action, Character, CharacterSettings, Condition, Model, character};
 
-use crate::{CROWD, DT, SETTLE, group, measure, timed, workers};
+use crate::{CROWD, DT, SETTLE, group, measure_in_turns, timed, workers};
 
 const ARMED: u32 = 1;
 
@@ -42,34 +42,26 @@ pub fn bench(criterion: &mut Criterion) {
         vec![strafe("left", 0.8..=2.3), strafe("right", -2.3..=-0.8), strafe("back", 2.3..=4.0)];
     let character = Character::new(&Model::person(), &settings).unwrap();
     let list = &character::data(&character).actions;
-    let mut group = group(criterion, "matcher", CROWD);
-
-    let (mut random, mut reports) = (Random(1), Vec::new());
-    let (mut matchers, mut bodies) =
-        (vec![Matcher::default(); CROWD], vec![Body::default(); CROWD]);
-    measure(&mut group, "scalar", SETTLE, || {
-        for (row, body, capabilities) in changes(&mut random) {
-            (bodies[row], matchers[row].capabilities) = (body, capabilities);
-        }
-        reports.clear();
-        let rows = matchers.iter_mut().zip(&bodies).zip(0_u32..);
-        timed(|| {
-            rows.for_each(|((matcher, body), row)| {
-                reference::update(list, matcher, body, DT, |report| reports.push((row, report)))
-            })
-        })
-    });
-
-    let (mut random, mut reports, workers) = (Random(1), Outbox::default(), workers());
+    let (mut random, mut reports, mut outbox, workers) = (Random(1), Vec::new(), Outbox::default(), workers());
+    let mut rows = vec![(Matcher::default(), Body::default()); CROWD];
     let (mut matchers, mut bodies): (Columns<_>, Columns<_>) =
-        (matchers.into_iter().collect(), bodies.into_iter().collect());
-    reports.fit(CROWD, 1);
-    measure(&mut group, "kernel", SETTLE, || {
+        (rows.iter().map(|row| row.0).collect(), rows.iter().map(|row| row.1).collect());
+    outbox.fit(CROWD, 1);
+
+    measure_in_turns(&mut group(criterion, "matcher", CROWD), ["kernel", "scalar"], SETTLE, || {
         for (row, body, capabilities) in changes(&mut random) {
+            (rows[row].1, rows[row].0.capabilities) = (body, capabilities);
             bodies.set(row, body);
             matchers.edit(row, |matcher| matcher.capabilities = capabilities);
         }
-        reports.drain().for_each(drop);
-        timed(|| kernel::update(&workers, list, (&mut matchers, None), &bodies, DT, &mut reports))
+        assert_eq!(outbox.drain().count(), reports.drain(..).count(), "both sides do the same");
+        [
+            timed(|| kernel::update(&workers, list, (&mut matchers, None), &bodies, DT, &mut outbox)),
+            timed(|| {
+                for ((matcher, body), row) in rows.iter_mut().zip(0_u32..) {
+                    reference::update(list, matcher, body, DT, |report| reports.push((row, report)));
+                }
+            }),
+        ]
     });
 }

@@ -27,10 +27,12 @@ mod route;
 pub mod table;
 #[cfg(test)]
 mod testing;
+pub mod timeline;
 pub mod tracker;
 mod trap;
 pub mod visual;
 pub mod workers;
+pub mod workload;
 mod world;
 
 pub use action::{Action, Collision, Condition, Cue, Matching, SizeRule};
@@ -61,11 +63,12 @@ pub use queue::{Play, Ticket};
 pub use route::{Area, Goal, Path, PathSettings, Route, RouteId};
 pub use table::Handle;
 pub use teem_simd::SimdLevel;
+pub use timeline::Timeline;
 pub use tracker::{Angle, Limit, Pointing, Target, Tracker};
 pub use trap::{Trap, TrapId};
 pub use visual::{Atlas, Sprite, SpriteBatch, SpriteView, Visual, VisualTree, Wardrobe};
 pub use world::{
     ActionWeight, Animate, Barrier, Command, CommandSender, Equipment, Event, Field, Intent,
     ItemBatch, ItemPlaces, ItemStatus, Kind, Mounting, Nearby, Neighbours, PoseBatch, Poses, Probe,
-    Settings, SharedPoses, Spawn, Status, Timer, View, World, bulletins, hear, seal, step_only,
+    Settings, SharedPoses, Spawn, Status, Timer, View, World, bulletins, hear, seal,
 };

@@ -1,13 +1,15 @@
 //! Where kernels run: the instruction set and the threads.
 
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
+use crossbeam::atomic::AtomicCell;
 use rayon::iter::plumbing::{Producer, ProducerCallback};
 use rayon::prelude::*;
 use teem_simd::{Level, Resident, SimdLevel};
 
 use crate::error::{Error, invalid};
-use crate::limits;
+use crate::{Timeline, limits};
 
 enum Threads {
     Caller,
@@ -36,6 +38,18 @@ pub struct Workers {
     /// The instruction set to dispatch to inside each chunk.
     pub level: Level,
     threads: Threads,
+    pub(crate) timeline: Option<Timeline>,
+    /// The pass that is under way, while there is a timeline.
+    pass: AtomicCell<&'static str>,
+}
+
+/// A thread's share of a pass, which is recorded when it ends.
+struct Share<'a>(&'a Timeline, &'static str, Instant);
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        self.0.add(self.1, true, self.2);
+    }
 }
 
 impl Workers {
@@ -51,12 +65,12 @@ impl Workers {
                 return Err(invalid("the number of threads", problem));
             }
         };
-        Ok(Self { level, threads })
+        Ok(Self { threads, ..Self::single(level) })
     }
 
     /// The calling thread alone.
     pub fn single(level: Level) -> Self {
-        Self { level, threads: Threads::Caller }
+        Self { level, threads: Threads::Caller, timeline: None, pass: AtomicCell::new("") }
     }
 
     /// The pool to go into, if the work is not to stay on this thread.
@@ -91,10 +105,23 @@ impl Workers {
         }
     }
 
+    /// Runs a pass, and tells how long it took.
+    pub(crate) fn pass(&self, name: &'static str, work: impl FnOnce()) -> Duration {
+        self.timeline.iter().for_each(|_| self.pass.store(name));
+        let start = Instant::now();
+        work();
+        self.timeline.iter().for_each(|timeline| timeline.record(name, start));
+        start.elapsed()
+    }
+
     /// Runs `work` on every chunk. Call it inside [`Self::enter`].
     pub fn for_each<I: IndexedParallelIterator>(&self, chunks: I, work: impl Fn(I::Item) + Sync) {
         if self.is_parallel_here() {
-            chunks.for_each(&work)
+            let begin = || {
+                let timeline = self.timeline.as_ref()?;
+                Some(Share(timeline, self.pass.load(), Instant::now()))
+            };
+            chunks.for_each_init(begin, |_, chunk| work(chunk))
         } else {
             chunks.with_producer(InOrder(work))
         }

@@ -10,6 +10,7 @@ mod level;
 pub mod pictures;
 pub mod text;
 mod torque;
+mod trace;
 mod tux;
 
 pub use bigworld::{ActionSet, load_actions};
@@ -21,6 +22,7 @@ pub use gltf::{load_gltf, parse_gltf};
 pub use level::{LevelSettings, level_from_triangles, load_level};
 pub use pictures::load_atlas;
 pub use torque::{ItemSet, TorqueSettings, load_items};
+pub use trace::write_timeline;
 pub use tux::{
     CourseSettings, Shape, Sphere, is_course, is_shape, list_catalogue, load_course, load_shape,
 };

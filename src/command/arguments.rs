@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use teem::{CharacterSettings, SimdLevel};
 
+use crate::bench::BenchArguments;
+
 /// Simulates, animates and draws very large crowds. With no command, shows the demo, or with no display runs it.
 #[derive(Parser)]
 #[command(name = "teem", version, args_conflicts_with_subcommands = true)]
@@ -32,6 +34,8 @@ pub enum Verb {
     Path(PathArguments),
     /// Run the pedestrian validation suite
     Validate(ValidateArguments),
+    /// Time scenes and kernels, and compare them with a baseline
+    Bench(Box<BenchArguments>),
     /// Print where the joints of a glTF file are in one pose
     Pose {
         /// A .gltf or .glb file
@@ -82,6 +86,9 @@ pub struct RunOptions {
     /// Draw tracks and density from above, as a PNG; needs no GPU
     #[arg(long, value_name = "FILE")]
     pub plot: Option<PathBuf>,
+    /// Write when each pass ran on each thread, as JSON that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub timeline: Option<PathBuf>,
     /// Write a snapshot after the last tick
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,

@@ -1,6 +1,7 @@
 //! The `teem` program.
 
 mod arguments;
+mod bench;
 #[cfg(feature = "render")]
 mod film;
 mod inspect;
@@ -29,7 +30,7 @@ use output::Report;
 /// The demo is shown if it can be, unless the options ask for a report.
 fn demo(arguments: &RunArguments, as_json: bool) -> Result<Option<Report>> {
     #[cfg(feature = "viewer")]
-    if !as_json && arguments.options.plot.is_none() {
+    if !as_json && arguments.options.plot.is_none() && arguments.options.timeline.is_none() {
         match view::command(arguments) {
             Err(error) if view::is_headless(&error) => {
                 output::tell(format_args!("note: running without a window, as {error}"))
@@ -55,6 +56,7 @@ fn obey(Arguments { verb, demo: options, json }: Arguments) -> Result<Option<Rep
         Verb::Render(arguments) => render::command(&arguments),
         #[cfg(not(feature = "render"))]
         Verb::Render(_) => Err(anyhow!("this build of teem lacks the `render` feature")),
+        Verb::Bench(arguments) => bench::command(&arguments),
         Verb::Path(arguments) => path::command(&arguments),
         Verb::Validate(arguments) => validate::command(&arguments),
         Verb::Inspect(arguments) => inspect::command(&arguments),

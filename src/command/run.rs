@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
-use teem::{Analysis, Character, Density, LineFlow, Overrides, Poses, Scenario, Simulation, View};
+use teem::{Analysis, Character, Density, LineFlow, Overrides, Poses, Scenario, Simulation, Timeline, View};
 
 use crate::arguments::{RunArguments, RunOptions};
 use crate::inspect::describe_character;
@@ -165,6 +165,9 @@ impl<'a> Run<'a> {
         let mut times: Vec<Times> = names.map(|name| Times::new(name, ticks)).collect();
         let mut joints_posed = show(simulation, 0)?.map_or(0, |posed| posed.1);
 
+        let trace = self.options.timeline.as_deref().map(OutputFile::create).transpose()?;
+        let timeline = trace.as_ref().map(|_| Timeline::default());
+        simulation.set_timeline(timeline.clone());
         let plot = self.options.plot.as_deref().map(Plot::create).transpose()?;
         let mut map = plot.as_ref().map(|_| Map::new(simulation, ticks));
         let mut trajectories =
@@ -183,6 +186,7 @@ impl<'a> Run<'a> {
             let start = Instant::now();
             simulation.step()?;
             let (stepping, posed) = (start.elapsed(), show(simulation, tick)?);
+            timeline.iter().for_each(|timeline| timeline.record("tick", start));
             let posing = posed.map(|posed| posed.0);
             let taken = simulation
                 .pass_times()
@@ -208,6 +212,10 @@ impl<'a> Run<'a> {
         print_output(simulation);
         simulation.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
         trajectories.map(|file| file.finish(written)).transpose()?;
+        if let Some((mut file, timeline)) = trace.zip(timeline) {
+            let written = teem::write_timeline(&timeline, &mut file.writer);
+            file.finish(written)?;
+        }
         save(self.options, simulation)?;
         map.zip(plot).map(|(map, plot)| map.draw(plot, simulation.world().level())).transpose()?;
         let mut report = self.report(&times, joints_posed);

@@ -8,7 +8,7 @@ use teem_core::model::Source;
 use teem_core::random::Random;
 use teem_core::{
     Barrier, Character, Error, Event, Handle, Kind, Level, Model, Readiness, Settings, SpriteBatch,
-    World, limits,
+    Timeline, World, limits,
 };
 use teem_formats::{LoadError, record_files};
 
@@ -65,6 +65,7 @@ pub struct Simulation {
     pub(super) scripted: Option<Scripted>,
     /// How long the scripts and the looks took in the last step.
     late_times: [Duration; 2],
+    timeline: Option<Timeline>,
 }
 
 impl std::fmt::Debug for Simulation {
@@ -189,6 +190,7 @@ impl Simulation {
             #[cfg(feature = "lua")]
             scripted,
             late_times: Default::default(),
+            timeline: None,
             scenario,
             choices: Choices::new(overrides, agents, settings.seed),
             files: Vec::new(),
@@ -209,6 +211,10 @@ impl Simulation {
     pub fn step(&mut self) -> Result<(), Error> {
         let dt = 1.0 / self.scenario.file.tick_rate;
         let now = self.world.time() + f64::from(dt) / 2.0;
+        let time_of = |name, start: Instant| {
+            self.timeline.iter().for_each(|timeline| timeline.record(name, start));
+            start.elapsed()
+        };
         while let Some((_, [local, remote], closed)) =
             self.timetable.pop_if(|change| f64::from(change.0) <= now)
         {
@@ -230,7 +236,7 @@ impl Simulation {
             let start = Instant::now();
             feeds.step(&mut self.world, dt)?;
             self.armoury.judge(&mut feeds.remote, !self.choices.seed)?;
-            self.feed_time = start.elapsed();
+            self.feed_time = time_of("feeds", start);
         }
         self.director.step(
             (&mut self.world, &mut self.feeds),
@@ -240,15 +246,18 @@ impl Simulation {
         self.world.step(dt)?;
         self.armoury.judge(&mut self.world, self.choices.seed)?;
         self.race.judge(&mut self.world)?;
-        let start = Instant::now();
         #[cfg(feature = "lua")]
         if let Some(scripted) = &mut self.scripted {
+            let start = Instant::now();
             scripted.admit(&mut self.world, &self.handles)?;
             scripted.scripts.step(&mut self.world, dt)?;
+            self.late_times[0] = time_of("scripts", start);
         }
-        let scripting = start.elapsed();
-        self.looks.iter_mut().for_each(|look| look.dress(&mut self.world, &self.handles));
-        self.late_times = [scripting, start.elapsed() - scripting];
+        if !self.looks.is_empty() {
+            let start = Instant::now();
+            self.looks.iter_mut().for_each(|look| look.dress(&mut self.world, &self.handles));
+            self.late_times[1] = time_of("looks", start);
+        }
         Ok(())
     }
 
@@ -373,6 +382,13 @@ impl Simulation {
             .into_iter()
             .chain(self.world.pass_times())
             .chain(late.filter_map(|((name, has), time)| has.then_some((name, time))))
+    }
+
+    /// As [`World::set_timeline`], with its own passes too.
+    pub fn set_timeline(&mut self, timeline: Option<Timeline>) {
+        self.world.set_timeline(timeline.clone());
+        self.feeds.iter_mut().for_each(|feeds| feeds.remote.set_timeline(timeline.clone()));
+        self.timeline = timeline;
     }
 
     /// As [`World::state_hash`], with the far end of the feeds and the scripts included.

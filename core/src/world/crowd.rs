@@ -154,7 +154,7 @@ impl World {
     pub fn neighbours(&mut self) -> Neighbours<'_> {
         let (state, workers) = (&mut self.state, &self.workers);
         if !state.crowd.is_current {
-            workers.enter(|| state.index_crowd(workers, 0.0));
+            workers.enter(|| workers.pass("neighbours", || state.index_crowd(workers, 0.0)));
             state.crowd.is_current = true;
         }
         Neighbours(state)

@@ -49,7 +49,6 @@ pub(crate) use replication::Appearance;
 pub use replication::{bulletins, hear};
 pub use snapshot::seal;
 pub use spawn::Spawn;
-pub use step::step_only;
 use table::Table;
 use teem_simd::SimdLevel;
 pub use timers::Timer;

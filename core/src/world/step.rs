@@ -1,11 +1,11 @@
 //! One step, as a list of passes.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Event, State, World, event};
 use crate::error::{Error, check_range};
-use crate::limits;
 use crate::workers::Workers;
+use crate::{Timeline, limits};
 
 type Pass = fn(&mut State, &Workers, f32);
 
@@ -29,6 +29,11 @@ pub(super) const PASSES: [(&str, Pass); 14] = [
 impl World {
     /// Advances everyone by `dt` seconds, from 0 to 1. Read [`Self::events`] afterwards.
     pub fn step(&mut self, dt: f32) -> Result<(), Error> {
+        self.step_passes(dt, |_| true)
+    }
+
+    /// A step of only some passes, to time those without the others emptying the caches.
+    pub(crate) fn step_passes(&mut self, dt: f32, runs: impl Fn(&str) -> bool + Sync) -> Result<(), Error> {
         check_range("the time step", dt, 0.0, limits::STEP)?;
         let (state, workers, queue) = (&mut self.state, &self.workers, &self.queue.1);
         state.refused.clear();
@@ -45,10 +50,8 @@ impl World {
             if self.keeps_past {
                 state.record_past(workers);
             }
-            for (index, (_, pass)) in PASSES.iter().enumerate() {
-                let start = Instant::now();
-                pass(state, workers, dt);
-                state.pass_times[index] = start.elapsed();
+            for (index, (name, pass)) in PASSES.iter().enumerate().filter(|(_, pass)| runs(pass.0)) {
+                state.pass_times[index] = workers.pass(name, || pass(state, workers, dt));
             }
         });
         Ok(())
@@ -63,16 +66,11 @@ impl World {
     pub fn pass_times(&self) -> impl Iterator<Item = (&'static str, Duration)> + use<> {
         PASSES.iter().map(|(name, _)| *name).zip(self.state.pass_times)
     }
-}
 
-/// Takes a step of just one pass, to time it without the others emptying the caches.
-pub fn step_only(world: &mut World, name: &str, dt: f32) {
-    world.state.events.clear();
-    PASSES
-        .iter()
-        .filter(|pass| pass.0 == name)
-        .for_each(|pass| pass.1(&mut world.state, &world.workers, dt));
-    world.state.time += f64::from(dt);
+    /// Records each pass of every step and [pose](Self::pose) from now on, and each thread's share of it. `None` stops that.
+    pub fn set_timeline(&mut self, timeline: Option<Timeline>) {
+        self.workers.timeline = timeline;
+    }
 }
 
 impl State {

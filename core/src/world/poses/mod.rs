@@ -72,6 +72,12 @@ impl std::fmt::Debug for Poses {
 impl World {
     /// Blends the clips of everyone in `view` into `poses`. It never changes the world.
     pub fn pose(&self, view: &View, poses: &mut Poses) -> Result<(), Error> {
+        let mut result = Ok(());
+        self.workers.enter(|| self.workers.pass("pose", || result = self.pose_here(view, poses)));
+        result
+    }
+
+    fn pose_here(&self, view: &View, poses: &mut Poses) -> Result<(), Error> {
         let floor = mesh_of(&self.state.level).map_or(0.0, |mesh| mesh.lowest);
         let (frustum, workers) = (view.frustum(floor)?, &self.workers);
         let (tables, slots, repertoires) =
@@ -130,7 +136,6 @@ impl World {
             poses.batches[location.table as usize / 2].work.push(in_full(location));
         }
 
-        workers.enter(|| {
             poses
                 .batches
                 .iter_mut()
@@ -146,7 +151,6 @@ impl World {
             }
             poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.fill(&scene(kind)));
             items::pose_items(&self.state, workers, view.shares, &poses.batches, &mut poses.items);
-        });
         Ok(())
     }
 }
