@@ -61,13 +61,14 @@ pub use teem_core::{
     Playhead, Pointing, PoseBatch, Poses, Preloads, Prop, PropKind, Readiness, Recoil, Replica,
     ReplicaSettings, Replicator, ReplicatorSettings, Route, RouteId, SKINNING_WGSL, Sample,
     Settings, Shake, SharedPoses, SimdLevel, SizeRule, Spawn, Spin, Sprite, SpriteBatch,
-    SpriteView, State, Status, Target, Terrain, Thresholds, Ticket, Timeline, Timer, Tracker, Trap, TrapId,
-    Value, Vertex, View, Visual, VisualTree, Wardrobe, Whence, World,
+    SpriteView, State, Status, Target, Terrain, Thresholds, Ticket, Timeline, Timer, Tracker, Trap,
+    TrapId, Value, Vertex, View, Visual, VisualTree, Wardrobe, Whence, World,
 };
 pub use teem_formats::{
     ActionSet, CourseSettings, ItemSet, LevelSettings, LoadError, LoadErrorKind, Shape, Sphere,
     TorqueSettings, level_from_triangles, list_catalogue, load_actions, load_atlas, load_character,
-    load_course, load_gltf, load_items, load_level, load_shape, parse_gltf, save_file, write_timeline,
+    load_course, load_gltf, load_items, load_level, load_shape, parse_gltf, save_file,
+    write_timeline,
 };
 #[cfg(feature = "render")]
 pub use teem_render::{

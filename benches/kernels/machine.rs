@@ -12,8 +12,9 @@ pub fn bench(criterion: &mut Criterion) {
     for (name, machine) in [("behaviour", Machine::stroll()), ("weapon", weapon().unwrap())] {
         let stream = |row: usize| Random::new(1, row as u64).0;
         let (mut random, mut entries, workers) = (Random(1), Vec::new(), workers());
-        let mut runs: Vec<_> =
-            (0..CROWD).map(|row| reference::start(&machine, stream(row), 0, &mut entries)).collect();
+        let mut runs: Vec<_> = (0..CROWD)
+            .map(|row| reference::start(&machine, stream(row), 0, &mut entries))
+            .collect();
         let mut machines = Machines::new(machine.clone());
         machines.reserve(CROWD);
         (0..CROWD).for_each(|row| machines.start(stream(row)));
@@ -25,7 +26,11 @@ pub fn bench(criterion: &mut Criterion) {
                 runs[row].inputs = runs[row].inputs & !(1 << bit) | u32::from(value) << bit;
                 machines.set_input(row, bit, value);
             }
-            assert_eq!(machines.drain().1.count(), entries.drain(..).count(), "both sides do the same");
+            assert_eq!(
+                machines.drain().1.count(),
+                entries.drain(..).count(),
+                "both sides do the same"
+            );
             [
                 timed(|| machines.update(&workers, DT)),
                 timed(|| {

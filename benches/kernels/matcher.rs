@@ -42,7 +42,8 @@ pub fn bench(criterion: &mut Criterion) {
         vec![strafe("left", 0.8..=2.3), strafe("right", -2.3..=-0.8), strafe("back", 2.3..=4.0)];
     let character = Character::new(&Model::person(), &settings).unwrap();
     let list = &character::data(&character).actions;
-    let (mut random, mut reports, mut outbox, workers) = (Random(1), Vec::new(), Outbox::default(), workers());
+    let (mut random, mut reports, mut outbox, workers) =
+        (Random(1), Vec::new(), Outbox::default(), workers());
     let mut rows = vec![(Matcher::default(), Body::default()); CROWD];
     let (mut matchers, mut bodies): (Columns<_>, Columns<_>) =
         (rows.iter().map(|row| row.0).collect(), rows.iter().map(|row| row.1).collect());
@@ -56,10 +57,14 @@ pub fn bench(criterion: &mut Criterion) {
         }
         assert_eq!(outbox.drain().count(), reports.drain(..).count(), "both sides do the same");
         [
-            timed(|| kernel::update(&workers, list, (&mut matchers, None), &bodies, DT, &mut outbox)),
+            timed(|| {
+                kernel::update(&workers, list, (&mut matchers, None), &bodies, DT, &mut outbox)
+            }),
             timed(|| {
                 for ((matcher, body), row) in rows.iter_mut().zip(0_u32..) {
-                    reference::update(list, matcher, body, DT, |report| reports.push((row, report)));
+                    reference::update(list, matcher, body, DT, |report| {
+                        reports.push((row, report))
+                    });
                 }
             }),
         ]

@@ -6,23 +6,18 @@ use std::time::Duration;
 
 use criterion::Criterion;
 use teem_core::workload::Workload;
-use teem_core::workload::posing::{self, KNIGHT_CLIPS, Load};
+use teem_core::workload::posing::{self, Load};
 use teem_core::{Character, CharacterSettings, Layering, Model, Poses, View};
 
 use crate::{CROWD, group, measure, one_thread, timed};
 
 pub fn bench(criterion: &mut Criterion) {
-    bench_model(criterion, "person", &Model::person(), ["walk", "run", "wave"]);
+    bench_model(criterion, "person", &Model::person());
     match std::env::var_os("TEEM_TEST_DATA") {
         Some(data) => {
             let knight =
                 teem_formats::load_gltf(Path::new(&data).join("gltf/KayKit/Knight.glb")).unwrap();
-            bench_model(
-                criterion,
-                "knight",
-                &knight,
-                KNIGHT_CLIPS,
-            );
+            bench_model(criterion, "knight", &knight);
         }
         None => eprintln!("set TEEM_TEST_DATA to time the Knight too"),
     }
@@ -31,8 +26,8 @@ pub fn bench(criterion: &mut Criterion) {
 struct Crowd(Workload, Poses);
 
 impl Crowd {
-    fn new(model: &Model, clips: [&str; 3], load: Load) -> Self {
-        Self(posing::crowd(&one_thread(), CROWD, (model, clips), load).unwrap(), Poses::default())
+    fn new(model: &Model, load: Load) -> Self {
+        Self(posing::crowd(&one_thread(), CROWD, model, load).unwrap(), Poses::default())
     }
 
     /// The time to pose, and that of the passes that animate.
@@ -42,7 +37,7 @@ impl Crowd {
     }
 }
 
-fn bench_model(criterion: &mut Criterion, name: &str, model: &Model, clips: [&str; 3]) {
+fn bench_model(criterion: &mut Criterion, name: &str, model: &Model) {
     let joints = Character::new(model, &CharacterSettings::default()).unwrap().joint_count();
     let mut group = group(criterion, &format!("pose/{name}"), CROWD * joints);
     let camera = View::camera([50.0, 8.0, -10.0], [50.0, 0.0, 30.0], 0.8, [1920, 1080]);
@@ -55,7 +50,7 @@ fn bench_model(criterion: &mut Criterion, name: &str, model: &Model, clips: [&st
     for (name, load, view, steps) in cases {
         let mut crowd = None;
         measure(&mut group, name, 2, || {
-            crowd.get_or_insert_with(|| Crowd::new(model, clips, load)).tick(&view, steps)[0]
+            crowd.get_or_insert_with(|| Crowd::new(model, load)).tick(&view, steps)[0]
         });
     }
     for (name, layering) in [
@@ -66,7 +61,7 @@ fn bench_model(criterion: &mut Criterion, name: &str, model: &Model, clips: [&st
         // It takes turns with the plain crowd, so that both meet the same load on the machine.
         measure(&mut group, name, 2, || {
             let crowds = crowds.get_or_insert_with(|| {
-                [Load::TwoClips, Load::Layered(layering)].map(|load| Crowd::new(model, clips, load))
+                [Load::TwoClips, Load::Layered(layering)].map(|load| Crowd::new(model, load))
             });
             let times: [Duration; 2] =
                 crowds.each_mut().map(|crowd| crowd.tick(&View::default(), true).into_iter().sum());

@@ -4,10 +4,11 @@ use criterion::Criterion;
 use teem_core::workload::walking;
 use teem_script::{ScriptSettings, Scripts};
 
-use crate::{DT, LARGE_CROWD, one_thread, group, measure_in_turns, timed};
+use crate::{DT, LARGE_CROWD, group, measure_in_turns, one_thread, timed};
 
 pub fn bench(criterion: &mut Criterion) {
-    let [mut plain, mut scripted] = [(); 2].map(|()| walking::crowd(&one_thread(), LARGE_CROWD).unwrap().world);
+    let [mut plain, mut scripted] =
+        [(); 2].map(|()| walking::crowd(&one_thread(), LARGE_CROWD).unwrap().world);
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/wary.lua");
     let mut scripts = Scripts::load(file, &mut scripted, &ScriptSettings::default()).unwrap();
     let chosen: Vec<_> =

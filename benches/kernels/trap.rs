@@ -3,7 +3,7 @@
 use criterion::Criterion;
 use teem_core::workload::trapped;
 
-use crate::{LARGE_CROWD, one_thread, group, measure_in_turns, pass_time};
+use crate::{LARGE_CROWD, group, measure_in_turns, one_thread, pass_time};
 
 pub fn bench(criterion: &mut Criterion) {
     for radius in [3.0, 5.0, 10.0] {

@@ -70,5 +70,5 @@ pub use visual::{Atlas, Sprite, SpriteBatch, SpriteView, Visual, VisualTree, War
 pub use world::{
     ActionWeight, Animate, Barrier, Command, CommandSender, Equipment, Event, Field, Intent,
     ItemBatch, ItemPlaces, ItemStatus, Kind, Mounting, Nearby, Neighbours, PoseBatch, Poses, Probe,
-    Settings, SharedPoses, Spawn, Status, Timer, View, World, bulletins, hear, seal,
+    Settings, SharedPoses, Spawn, Status, Timer, View, World, bulletins, hear, layers_of, seal,
 };

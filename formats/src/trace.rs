@@ -20,7 +20,8 @@ pub fn write_timeline(timeline: &Timeline, mut writer: impl Write) -> io::Result
         let category = if span.is_share { "share" } else { "pass" };
         json!({ "ph": "X", "name": span.name, "cat": category, "pid": 1, "tid": span.thread + 1, "ts": start, "dur": duration })
     });
-    let process = json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "name": "teem" } });
+    let process =
+        json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "name": "teem" } });
     write!(writer, "{{\"traceEvents\":[\n{process}")?;
     names.chain(events).try_for_each(|event| write!(writer, ",\n{event}"))?;
     writeln!(writer, "\n]}}")

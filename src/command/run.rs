@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
-use teem::{Analysis, Character, Density, LineFlow, Overrides, Poses, Scenario, Simulation, Timeline, View};
+use teem::{
+    Analysis, Character, Density, LineFlow, Overrides, Poses, Scenario, Simulation, Timeline, View,
+};
 
 use crate::arguments::{RunArguments, RunOptions};
 use crate::inspect::describe_character;
@@ -20,14 +22,17 @@ const PATIENCE: Duration = Duration::from_millis(500);
 
 pub fn command(arguments: &RunArguments) -> Result<Report> {
     let mut run = Run::prepare(arguments, false)?;
-    // With no camera everyone is posed in every tick, changed or not, so that the times compare.
-    let (mut poses, view) =
-        (Poses::default(), run.scenario.view().unwrap_or(View::default().force()));
+    let (mut poses, view) = (Poses::default(), view_of(&run.scenario));
     run.finish(|simulation, _| {
         let start = Instant::now();
         simulation.world().pose(&view, &mut poses)?;
         Ok(Some((start.elapsed(), poses.joints_posed())))
     })
+}
+
+/// With no camera everyone is posed in every tick, changed or not, so that the times compare.
+pub fn view_of(scenario: &Scenario) -> View<'static> {
+    scenario.view().unwrap_or(View::default().force())
 }
 
 /// Whether a file is a character, by its name.

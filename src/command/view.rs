@@ -67,6 +67,7 @@ pub fn is_headless(error: &anyhow::Error) -> bool {
 pub fn command(arguments: &RunArguments) -> Result<()> {
     let options = &arguments.options;
     ensure!(options.plot.is_none(), "--plot is for run and render");
+    ensure!(options.timeline.is_none(), "--timeline is for run and render");
     let mut trajectories = options.trajectories.as_deref().map(OutputFile::create).transpose()?;
     let viewer = match arguments.scenario.as_deref().filter(|path| run::is_character(path)) {
         Some(path) => {

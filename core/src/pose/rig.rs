@@ -28,7 +28,8 @@ pub(super) struct Link {
 /// Everything that posing needs of a kind of character.
 #[derive(Clone, Debug)]
 pub struct Rig {
-    pub(super) skeleton: Skeleton,
+    /// In metres, facing +Z.
+    pub skeleton: Skeleton,
     pub(super) links: Vec<Link>,
     /// How many scratch slots the links use.
     pub(super) slots: usize,

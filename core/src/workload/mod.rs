@@ -10,30 +10,41 @@ use posing::Load;
 
 use crate::random::Random;
 use crate::{
-    Action, Character, Command, Error, Handle, Item, ItemInput, ItemSettings, Kind, Layering, Machine, Model,
-    Settings, Spawn, State, Trap, World,
+    Action, Character, Command, Error, Handle, Item, ItemInput, ItemSettings, Kind, Layering,
+    Machine, Model, Settings, Spawn, State, Trap, World,
 };
 
 /// Seconds in a tick.
 pub const DT: f32 = 1.0 / 30.0;
 
-type Builder = fn(&Settings, usize) -> Result<Workload, Error>;
+/// Takes the number of characters, and for those that pose, a model other than the built-in person.
+type Builder = fn(&Settings, usize, Option<&Model>) -> Result<Workload, Error>;
 
-/// The name of each workload, what it is, and how to build it for so many characters.
+/// The name of each workload, what it is, and how to build it.
 pub const ALL: [(&str, &str, Builder); 9] = [
-    ("pose-1-clip", "everyone plays one clip", |settings, count| person(settings, count, Load::OneClip)),
-    ("pose-2-clips", "everyone blends two clips", |settings, count| person(settings, count, Load::TwoClips)),
-    ("pose-layered", "a clip, an upper-body layer and a head tracker", |settings, count| {
-        person(settings, count, Load::Layered(Layering::Over))
+    ("pose-1-clip", "everyone plays one clip", |settings, count, model| {
+        posed(settings, count, model, Load::OneClip)
     }),
-    ("avoid", "one person a square metre, going opposite ways", walking::crowd),
-    ("traps", "that crowd, with a trap of 3 m round one in ten", traps),
-    ("machines", "a state machine whose inputs keep changing", machines),
-    ("items", "rifles whose triggers keep changing", items),
-    ("filter", "samples at 10 Hz with loss, vehicles and gaps", |settings, count| {
+    ("pose-2-clips", "everyone blends two clips", |settings, count, model| {
+        posed(settings, count, model, Load::TwoClips)
+    }),
+    ("pose-layered", "a clip, an upper-body layer and a head tracker", |settings, count, model| {
+        posed(settings, count, model, Load::Layered(Layering::Over))
+    }),
+    ("avoid", "one person a square metre, going opposite ways", |settings, count, _| {
+        walking::crowd(settings, count)
+    }),
+    ("traps", "that crowd, with a trap of 3 m round one in ten", |settings, count, _| {
+        trapped(settings, count, 3.0)
+    }),
+    ("machines", "a state machine whose inputs keep changing", |settings, count, _| {
+        machines(settings, count)
+    }),
+    ("items", "rifles whose triggers keep changing", |settings, count, _| items(settings, count)),
+    ("filter", "samples at 10 Hz with loss, vehicles and gaps", |settings, count, _| {
         network::crowd(settings, count, true).map(|crowd| crowd.0)
     }),
-    ("matcher", "people who start and stop waving", matcher),
+    ("matcher", "people who start and stop waving", |settings, count, _| matcher(settings, count)),
 ];
 
 /// What the game does between two ticks.
@@ -63,8 +74,9 @@ impl Workload {
     ) -> Self {
         let mut random = Random(1);
         let stimulus = move |world: &mut World| {
-            (0..handles.len().div_ceil(every))
-                .try_for_each(|_| world.apply(handles[random.below(handles.len())], command(&mut random)))
+            (0..handles.len().div_ceil(every)).try_for_each(|_| {
+                world.apply(handles[random.below(handles.len())], command(&mut random))
+            })
         };
         Self { stimulus: Box::new(stimulus), ..self }
     }
@@ -89,7 +101,11 @@ fn spot(index: usize, count: usize) -> [f32; 3] {
     [(index % side) as f32, 0.0, (index / side) as f32]
 }
 
-fn world_of(settings: &Settings, character: &Character, machine: &Machine) -> Result<(World, Kind), Error> {
+fn world_of(
+    settings: &Settings,
+    character: &Character,
+    machine: &Machine,
+) -> Result<(World, Kind), Error> {
     let mut world = World::new(settings)?;
     let kind = world.add_kind(character, machine)?;
     Ok((world, kind))
@@ -105,20 +121,23 @@ fn standing(
     Ok((world, handles))
 }
 
-fn person(settings: &Settings, count: usize, load: Load) -> Result<Workload, Error> {
-    posing::crowd(settings, count, (&Model::person(), ["walk", "run", "wave"]), load)
+fn posed(
+    settings: &Settings,
+    count: usize,
+    model: Option<&Model>,
+    load: Load,
+) -> Result<Workload, Error> {
+    posing::crowd(settings, count, &model.cloned().unwrap_or_else(Model::person), load)
 }
 
 /// The walking crowd, with a trap of this radius round every tenth.
 pub fn trapped(settings: &Settings, count: usize, radius: f32) -> Result<Workload, Error> {
     let mut world = walking::crowd(settings, count)?.world;
     let owners: Vec<_> = world.statuses().step_by(10).map(|status| status.handle).collect();
-    owners.into_iter().try_for_each(|owner| world.add_trap(Trap::around(owner, radius)).map(drop))?;
+    owners
+        .into_iter()
+        .try_for_each(|owner| world.add_trap(Trap::around(owner, radius)).map(drop))?;
     Ok(Workload::new(world, &["neighbours", "avoidance", "motion", "traps"]))
-}
-
-fn traps(settings: &Settings, count: usize) -> Result<Workload, Error> {
-    trapped(settings, count, 3.0)
 }
 
 const LOADED: u8 = 0;
@@ -134,7 +153,11 @@ pub fn weapon() -> Result<Machine, Error> {
             .when(AMMUNITION, false, "empty")
             .when(TRIGGER, true, "fire"),
         State::new("fire").timeout(0.15).then("recover"),
-        State::new("recover").timeout(0.25).then("ready").interruptible().when(LOADED, false, "reload"),
+        State::new("recover")
+            .timeout(0.25)
+            .then("ready")
+            .interruptible()
+            .when(LOADED, false, "reload"),
         State::new("reload").timeout(1.5).write(LOADED, true).then("ready"),
         State::new("empty").when(AMMUNITION, true, "reload").when(TRIGGER, true, "click"),
         State::new("click").timeout(0.5).then("empty"),
@@ -163,7 +186,8 @@ fn machines(settings: &Settings, count: usize) -> Result<Workload, Error> {
 }
 
 fn items(settings: &Settings, count: usize) -> Result<Workload, Error> {
-    let (mut world, handles) = standing(settings, (&Character::person(), &Machine::travel()), count)?;
+    let (mut world, handles) =
+        standing(settings, (&Character::person(), &Machine::travel()), count)?;
     let rifle = world.add_item(&Item::new(ItemSettings::rifle())?);
     handles.iter().try_for_each(|&handle| world.apply(handle, Command::Mount(0, Some(rifle))))?;
     Ok(Workload::new(world, &["items", "queue"]).prodded(handles, WEAPON_CHANGES, |random| {

@@ -3,7 +3,9 @@
 
 use super::{Workload, world_of};
 use crate::random::Random;
-use crate::{Character, Command, Error, Gap, Handle, Machine, Mark, Sample, Settings, Spawn, Whence, World};
+use crate::{
+    Character, Command, Error, Gap, Handle, Machine, Mark, Sample, Settings, Spawn, Whence, World,
+};
 
 /// So many characters come first, and carry others.
 pub const VEHICLES: usize = 100;
@@ -31,8 +33,7 @@ impl Network {
             let angle = ((time * 0.13 + row as f64) % std::f64::consts::TAU) as f32;
             let centre = centre_of(row);
             let (sine, cosine) = teem_simd::maths::sin_cos(angle);
- let mut position =
-                [sine, 0.0, cosine].map(|part| (part * 10.0 / 0.04).round() * 0.04);
+            let mut position = [sine, 0.0, cosine].map(|part| (part * 10.0 / 0.04).round() * 0.04);
             let role = if self.is_full && row >= VEHICLES { row % 25 } else { 2 };
             // Twenty seconds on board, and twenty off.
             let vehicle = (role == 0 && (time + row as f64 * 0.37) % 40.0 < 20.0)
@@ -52,7 +53,11 @@ impl Network {
 }
 
 /// The crowd, and a twin of the network that feeds it.
-pub fn crowd(settings: &Settings, count: usize, is_full: bool) -> Result<(Workload, Network), Error> {
+pub fn crowd(
+    settings: &Settings,
+    count: usize,
+    is_full: bool,
+) -> Result<(Workload, Network), Error> {
     let (mut world, kind) = world_of(settings, &Character::person(), &Machine::travel())?;
     let handles = world.spawn(kind, (0..count).map(|row| Spawn::at(centre_of(row)).fed()))?;
     let mut random = Random(1);

@@ -2,12 +2,12 @@
 
 use super::{Workload, standing};
 use crate::{
-    Action, Animation, Character, CharacterSettings, Command, Condition, Error, JointMask, Layering, Machine, Model,
-    Play, Settings, Target, Tracker,
+    Action, Animation, Character, CharacterSettings, Command, Condition, Error, JointMask,
+    Layering, Machine, Model, Play, Settings, Target, Tracker,
 };
 
-/// The clips that KayKit's Knight walks, runs and attacks with.
-pub const KNIGHT_CLIPS: [&str; 3] = ["Walking_A", "Running_A", "1H_Melee_Attack_Chop"];
+/// Seconds. It outlasts a bench, so everyone who starts it blends two clips throughout.
+const FADE: f32 = 600.0;
 
 /// What everyone in a crowd does.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,34 +20,45 @@ pub enum Load {
     Layered(Layering),
 }
 
+/// The clips that a model walks, runs and waves with. For one that it lacks, its first.
+pub fn clips_of(model: &Model) -> Result<[String; 3], Error> {
+    let character = Character::new(model, &CharacterSettings::default())?;
+    let index = |name| character.actions().iter().find(|action| action.name == name)?.clip_index;
+    Ok(["walk", "run", "wave"].map(|name| index(name).unwrap_or(0).to_string()))
+}
+
 /// Its passes are those that animate.
 pub fn crowd(
     settings: &Settings,
     count: usize,
-    (model, [walk, run, attack]): (&Model, [&str; 3]),
+    model: &Model,
     load: Load,
 ) -> Result<Workload, Error> {
-    // The fade outlasts the bench, so everyone who starts it blends two clips throughout.
-    let action = |clip: &str, trigger| Action::new(clip, clip, trigger).random_start().fades(3600.0, 3600.0);
+    let [walk, run, wave] = &clips_of(model)?;
+    let action =
+        |clip: &str, trigger| Action::new(clip, clip, trigger).random_start().fades(FADE, FADE);
     let actions = vec![action(run, Condition::always().with(1)), action(walk, Condition::always())];
     let mut own = CharacterSettings { actions, ..CharacterSettings::default() };
     if let Load::Layered(layering) = load {
-        let upper = Animation::new("upper", attack).mask(JointMask::all().include("spine"));
+        let upper = Animation::new("upper", wave).mask(JointMask::all().include("spine"));
         own.animations.push(upper.layering(layering));
-        own.actions.push(Action::queued("attack", "upper").track(1).filler());
+        own.actions.push(Action::queued("wave", "upper").track(1).filler());
         own.trackers.push(Tracker::look("look", "head").secondary("chest", 0.5));
     }
-    let (mut world, handles) = standing(settings, (&Character::new(model, &own)?, &Machine::travel()), count)?;
+    let (mut world, handles) =
+        standing(settings, (&Character::new(model, &own)?, &Machine::travel()), count)?;
     for (index, &handle) in handles.iter().enumerate() {
         world.apply(handle, Command::SetCapabilities((load == Load::TwoClips).into()))?;
         if let Load::Layered(_) = load {
             let mut animate = world.animate(handle)?;
-            animate.queue_action("attack", Play::default().delay((index as f32 * 0.618).fract()))?;
+            animate.queue_action("wave", Play::default().delay((index as f32 * 0.618).fract()))?;
             animate.aim("look", Target::character(handles[count - 1 - count.isqrt() / 2], 1.5))?;
         }
     }
-    let mut crowd = Workload::new(world, &["matcher", "queue", "trackers"]);
-    // Until every delay has run out.
-    (0..45).try_for_each(|_| crowd.step().map(drop))?;
-    Ok(Workload { is_posed: true, ..crowd })
+    let passes = &["matcher", "queue", "trackers"];
+    // Until every delay has run out, and the fade is well under way.
+    for _ in 0..if load == Load::TwoClips { FADE as usize / 5 } else { 2 } {
+        world.step_passes(1.0, |name| name == "events" || passes.contains(&name))?;
+    }
+    Ok(Workload { is_posed: true, ..Workload::new(world, passes) })
 }

@@ -44,7 +44,7 @@ pub use history::ActionWeight;
 pub use intent::Intent;
 pub use navigation::Barrier;
 pub use nearby::{Nearby, Probe};
-pub use poses::{ItemBatch, PoseBatch, Poses, SharedPoses, View};
+pub use poses::{ItemBatch, PoseBatch, Poses, SharedPoses, View, layers_of};
 pub(crate) use replication::Appearance;
 pub use replication::{bulletins, hear};
 pub use snapshot::seal;

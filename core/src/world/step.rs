@@ -33,7 +33,11 @@ impl World {
     }
 
     /// A step of only some passes, to time those without the others emptying the caches.
-    pub(crate) fn step_passes(&mut self, dt: f32, runs: impl Fn(&str) -> bool + Sync) -> Result<(), Error> {
+    pub(crate) fn step_passes(
+        &mut self,
+        dt: f32,
+        runs: impl Fn(&str) -> bool + Sync,
+    ) -> Result<(), Error> {
         check_range("the time step", dt, 0.0, limits::STEP)?;
         let (state, workers, queue) = (&mut self.state, &self.workers, &self.queue.1);
         state.refused.clear();
@@ -50,7 +54,8 @@ impl World {
             if self.keeps_past {
                 state.record_past(workers);
             }
-            for (index, (name, pass)) in PASSES.iter().enumerate().filter(|(_, pass)| runs(pass.0)) {
+            for (index, (name, pass)) in PASSES.iter().enumerate().filter(|(_, pass)| runs(pass.0))
+            {
                 state.pass_times[index] = workers.pass(name, || pass(state, workers, dt));
             }
         });

@@ -3,13 +3,14 @@
 use super::View;
 use super::batch::{Scene, Work};
 use super::gather::{gather, instance_of};
+use crate::error::Error;
 use crate::model::Node;
 use crate::placement::Frame;
-use crate::pose::{Chain, Instance, Recipe, Rig, Style};
-use crate::table::Location;
+use crate::pose::{Chain, Instance, Layer, Recipe, Rig, Style};
+use crate::table::{Handle, Location};
 use crate::workers::Workers;
-use crate::world::State;
 use crate::world::navigation::mesh_of;
+use crate::world::{State, World};
 
 /// One character, as it would be posed in full detail.
 pub(in crate::world) struct Figure<'a> {
@@ -42,4 +43,10 @@ impl State {
         gather(&scene, &Work { location, tolerance: 0.0, distance: 0.0 }, &instance, &mut recipe);
         Figure { instance, rig: &repertoire.rig, style: table.style(row), recipe }
     }
+}
+
+/// The clips that a character shows, so that a peer can be given the same.
+pub fn layers_of(world: &World, handle: Handle) -> Result<Vec<Layer>, Error> {
+    let figure = world.state.figure(&world.workers, world.state.slots.find(handle)?);
+    Ok(figure.recipe.layers().to_vec())
 }

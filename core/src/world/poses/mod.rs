@@ -11,6 +11,7 @@ mod view;
 
 pub use batch::PoseBatch;
 use batch::{Scene, Work};
+pub use figure::layers_of;
 pub(super) use gather::gather_layers;
 pub use items::ItemBatch;
 pub(super) use past::Past;
@@ -136,21 +137,21 @@ impl World {
             poses.batches[location.table as usize / 2].work.push(in_full(location));
         }
 
+        poses
+            .batches
+            .iter_mut()
+            .enumerate()
+            .for_each(|(kind, batch)| batch.resize(&repertoires[kind], is_plain(kind)));
+        if let Some(budget) = view.budget {
             poses
                 .batches
                 .iter_mut()
                 .enumerate()
-                .for_each(|(kind, batch)| batch.resize(&repertoires[kind], is_plain(kind)));
-            if let Some(budget) = view.budget {
-                poses
-                    .batches
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(kind, batch)| batch.claim(&scene(kind)));
-                poses.ration(budget);
-            }
-            poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.fill(&scene(kind)));
-            items::pose_items(&self.state, workers, view.shares, &poses.batches, &mut poses.items);
+                .for_each(|(kind, batch)| batch.claim(&scene(kind)));
+            poses.ration(budget);
+        }
+        poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.fill(&scene(kind)));
+        items::pose_items(&self.state, workers, view.shares, &poses.batches, &mut poses.items);
         Ok(())
     }
 }

@@ -1,0 +1,130 @@
+//! One agent a square metre, going opposite ways at random. Both sides search, avoid and move.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use dodgy_2d::Vec2;
+use teem::{Overrides, Poses, Scenario, Settings, Simulation, View, World};
+use teem_core::workload::DT;
+use teem_core::workload::walking::{self, HORIZON, SPEED};
+
+use crate::dodgy::Crowd;
+use crate::{Outcome, middle_turn, timed};
+
+/// Each side takes this many turns, of so many ticks.
+const TURNS: u32 = 30;
+const TICKS: u32 = 10;
+/// Teem lets agents go this much faster than they want to, to get out of the way.
+const HURRY: f32 = 1.25;
+/// Metres per second within which two velocities agree, and the share of agents that must.
+const CLOSE: f32 = 0.01;
+const AGREEING: f64 = 0.9;
+/// Metres between two centres within which they count as overlapping.
+const OVERLAP: f32 = 0.45;
+
+fn flat([x, _, z]: [f32; 3]) -> [f32; 2] {
+    [x, z]
+}
+
+/// The peer's copy of a world.
+fn copy(world: &World, ways: impl Iterator<Item = f32>, horizon: f32, top_speed: f32) -> Crowd {
+    let starts = world
+        .statuses()
+        .zip(ways)
+        .map(|(status, way)| (flat(status.position), flat(status.velocity), way));
+    Crowd::new(starts, horizon, top_speed)
+}
+
+fn ways(count: usize) -> impl Iterator<Item = f32> {
+    walking::starts(count).map(|start| start.1)
+}
+
+/// The share of agents for whom both choose the same velocity, from one state of the crowd. Teem's easing and its
+/// keeping to the right are off for this, but not its rules for bodies that touch.
+fn agreeing(settings: &Settings, count: usize) -> Result<f64> {
+    let mut settings = settings.clone();
+    (settings.movement.response, settings.movement.keep_right) = (0.0, 0.0);
+    let mut crowd = walking::crowd(&settings, count)?;
+    (0..60).try_for_each(|_| crowd.step().map(drop))?;
+    let mut peer = copy(&crowd.world, ways(count), HORIZON, SPEED * HURRY);
+    crowd.step()?;
+    peer.step();
+    let ours: Vec<Vec2> =
+        crowd.world.statuses().map(|status| flat(status.velocity).into()).collect();
+    let agree = peer
+        .walkers
+        .iter()
+        .filter(|walker| walker.agent.velocity.distance(ours[walker.number as usize]) < CLOSE);
+    Ok(agree.count() as f64 / count as f64)
+}
+
+/// The mean speed along each one's way since the start, and how many pairs overlap.
+fn quality(mut positions: Vec<Vec2>) -> (f32, usize) {
+    let gains = walking::starts(positions.len())
+        .zip(&positions)
+        .map(|((start, way), end)| (end.x - start[0]) * way);
+    let speed = gains.sum::<f32>() / (positions.len() as f32 * (TURNS * TICKS) as f32 * DT);
+    positions.sort_by(|a, b| a.x.total_cmp(&b.x));
+    let overlaps = |(index, own): (usize, &Vec2)| {
+        let beside = positions[index + 1..].iter().take_while(|other| other.x - own.x < OVERLAP);
+        beside.filter(|other| other.distance(*own) < OVERLAP).count()
+    };
+    (speed, positions.iter().enumerate().map(overlaps).sum())
+}
+
+fn take_turns(peer: &mut Crowd, mut tick: impl FnMut() -> Result<Duration>) -> Result<[f64; 2]> {
+    let mut turns = Vec::new();
+    for _ in 0..TURNS {
+        let theirs = timed(|| (0..TICKS).for_each(|_| peer.step()));
+        turns.push([theirs, (0..TICKS).map(|_| tick()).sum::<Result<Duration>>()?]);
+    }
+    Ok(middle_turn(turns, peer.walkers.len() * TICKS as usize))
+}
+
+pub fn run(settings: &Settings, count: usize) -> Result<Outcome> {
+    let share = agreeing(settings, count)?;
+    ensure!(share >= AGREEING, "only {:.1}% of the velocities agree", share * 100.0);
+    let mut crowd = walking::crowd(settings, count)?;
+    let mut peer = copy(&crowd.world, ways(count), HORIZON, SPEED);
+    let [peer_ns, teem_ns] = take_turns(&mut peer, || Ok(crowd.step()?))?;
+
+    peer.walkers.sort_by_key(|walker| walker.number);
+    let theirs = quality(peer.walkers.iter().map(|walker| walker.agent.position).collect());
+    let ours = quality(crowd.world.statuses().map(|status| flat(status.position).into()).collect());
+    ensure!(
+        ours.0 > 0.95 * theirs.0,
+        "Teem's crowd gains {} m/s, and the peer's {}",
+        ours.0,
+        theirs.0
+    );
+    let agreement = format!(
+        "{:.1}% of velocities agree; the peer's and Teem's crowds gain {:.2} and {:.2} m/s, with {} and {} overlaps",
+        share * 100.0,
+        theirs.0,
+        ours.0,
+        theirs.1,
+        ours.1
+    );
+    Ok(Outcome { peer: "dodgy_2d", unit: "agent", peer_ns, teem_ns, agreement })
+}
+
+/// A whole tick of `streams`, with everyone posed, against the peer's avoidance alone for the same people.
+pub fn whole_tick(settings: &Settings, count: usize) -> Result<Outcome> {
+    let mut overrides = Overrides::default();
+    (overrides.agents, overrides.threads, overrides.simd) = (Some(count), 1, settings.simd);
+    let mut simulation =
+        Simulation::new(&Scenario::built_in("streams").expect("it is built in"), &overrides)?;
+    // The first group goes along +x.
+    let ways = (0..count).map(|index| if 2 * index < count { 1.0 } else { -1.0 });
+    let mut peer = copy(simulation.world(), ways, settings.movement.horizon, SPEED);
+    let (mut poses, view) = (Poses::default(), View::default().force());
+    let [peer_ns, teem_ns] = take_turns(&mut peer, || {
+        let mut done = Ok(());
+        let time = timed(|| {
+            done = simulation.step().and_then(|()| simulation.world().pose(&view, &mut poses))
+        });
+        Ok(done.map(|()| time)?)
+    })?;
+    let agreement = format!("Teem also poses {} joints", poses.joints_posed());
+    Ok(Outcome { peer: "dodgy_2d", unit: "agent", peer_ns, teem_ns, agreement })
+}

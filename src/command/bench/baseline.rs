@@ -1,0 +1,106 @@
+//! The results of a whole run, as they are stored.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::case::Case;
+use super::machine::Machine;
+use super::measurement::Measurement;
+use crate::output::OutputFile;
+
+const FORMAT: &str = "teem-baseline";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: String,
+    version: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Baseline {
+    format: String,
+    version: u32,
+    /// The version of the program.
+    teem: String,
+    pub machine: Machine,
+    pub rounds: u16,
+    pub results: Vec<Measurement>,
+}
+
+impl Baseline {
+    pub fn new(machine: Machine, rounds: u16, results: Vec<Measurement>) -> Self {
+        let teem = env!("CARGO_PKG_VERSION").to_owned();
+        Self { format: FORMAT.to_owned(), version: VERSION, teem, machine, rounds, results }
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        let bytes = teem_formats::read_file(path)?;
+        Self::parse(&teem_formats::text::decode(&bytes)).with_context(|| path.display().to_string())
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        match serde_json::from_str(text).context("this is not a whole baseline")? {
+            Header { format, .. } if format != FORMAT => bail!("this is not a baseline"),
+            Header { version: VERSION, .. } => {}
+            Header { version, .. } => {
+                bail!("its format is version {version}, and this teem reads up to {VERSION}")
+            }
+        }
+        let baseline: Self = serde_json::from_str(text).context("the baseline is damaged")?;
+        ensure!(baseline.rounds > 0 && !baseline.results.is_empty(), "the baseline is empty");
+        for result in &baseline.results {
+            let Case { name, threads, ticks, .. } = &result.case;
+            ensure!((1..=1024).contains(threads), "{name}: threads must be from 1 to 1024");
+            ensure!(*ticks != Some(0), "{name}: ticks must be at least 1");
+            for pass in result.rows().chain([&result.yardstick]) {
+                let is_sound = pass.best_ms > 0.0 && pass.noise >= 0.0;
+                ensure!(
+                    is_sound,
+                    "{name}: {} must have best_ms above 0, and no noise below 0",
+                    pass.name
+                );
+            }
+        }
+        Ok(baseline)
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let mut file = OutputFile::create(path)?;
+        let written = writeln!(file.writer, "{}", serde_json::to_string_pretty(self)?);
+        file.finish(written)
+    }
+
+    /// The result of that name whose settings are most like those of `case`.
+    pub fn counterpart(&self, case: &Case) -> Option<&Measurement> {
+        let named = self.results.iter().filter(|old| old.case.name == case.name);
+        named.max_by_key(|Measurement { case: old, .. }| {
+            let work = (
+                old.agents == case.agents,
+                old.ticks == case.ticks,
+                old.character == case.character,
+            );
+            (work, old.threads == case.threads, old.simd == case.simd)
+        })
+    }
+
+    /// Why its times may not compare with those of these cases here.
+    pub fn differences(&self, machine: &Machine, cases: &[Case]) -> Vec<String> {
+        let (then, now) = (self.machine.to_string(), machine.to_string());
+        let moved = (then != now)
+            .then(|| format!("the machine differs: the baseline's was {then}, and this is {now}"));
+        let reset = cases.iter().filter_map(|case| {
+            let old = &self.counterpart(case)?.case;
+            ((old.threads, &old.simd) != (case.threads, &case.simd)).then(|| {
+                format!(
+                    "{}: the baseline has --threads {} --simd {}, and this has --threads {} --simd {}",
+                    case.name, old.threads, old.simd, case.threads, case.simd
+                )
+            })
+        });
+        moved.into_iter().chain(reset).collect()
+    }
+}

@@ -1,0 +1,78 @@
+//! What is timed: a scene or a kernel, with its settings.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+use teem::Scenario;
+use teem_core::workload;
+
+use super::BenchArguments;
+use super::baseline::Baseline;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    /// A kernel, a built-in scenario or a path.
+    pub name: String,
+    /// Without it, the scene's own number.
+    pub agents: Option<u32>,
+    pub threads: u16,
+    /// As it was asked for.
+    pub simd: String,
+    /// Without it, a file's own number.
+    pub ticks: Option<u64>,
+    pub character: Option<PathBuf>,
+}
+
+impl Case {
+    fn new(name: &str) -> Self {
+        let (name, simd) = (name.to_owned(), teem::SimdLevel::Auto.to_string());
+        Self { name, agents: None, threads: 1, simd, ticks: None, character: None }
+    }
+}
+
+/// Scenes first, and then kernels.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    Scenario::built_in_names().chain(workload::ALL.iter().map(|kernel| kernel.0))
+}
+
+/// Every case that the arguments ask for. What they leave out is as in the baseline.
+pub fn choose(arguments: &BenchArguments, baseline: Option<&Baseline>) -> Result<Vec<Case>> {
+    let kept = || baseline.iter().flat_map(|baseline| &baseline.results).map(|result| &result.case);
+    let mut cases: Vec<Case> = match (&arguments.names[..], baseline) {
+        ([], None) => names().map(Case::new).collect(),
+        ([], Some(_)) => kept().cloned().collect(),
+        _ => Vec::new(),
+    };
+    for name in &arguments.names {
+        let before = cases.len();
+        cases.extend(kept().filter(|case| Path::new(&case.name) == Path::new(name)).cloned());
+        cases.extend((cases.len() == before).then(|| Case::new(name)));
+    }
+    for Case { name, .. } in &cases {
+        let path = Path::new(name);
+        if !names().any(|known| known == name) && path.extension().is_none() && !path.exists() {
+            let known = names().collect::<Vec<_>>().join(", ");
+            bail!("{name}: there is no such file, scene or kernel; those are {known}");
+        }
+    }
+    sweep(&mut cases, arguments.character.as_slice(), |case, path| case.character = Some(path));
+    sweep(&mut cases, arguments.ticks.as_slice(), |case, ticks| case.ticks = Some(ticks));
+    sweep(&mut cases, &arguments.simd.concat(), |case, level| case.simd = level.to_string());
+    sweep(&mut cases, &arguments.threads, |case, threads| case.threads = threads);
+    sweep(&mut cases, &arguments.agents, |case, agents| case.agents = Some(agents));
+    Ok(cases)
+}
+
+/// Replaces each case by one for each of the values, if there are any. None is kept twice.
+fn sweep<T: Clone>(cases: &mut Vec<Case>, values: &[T], set: impl Fn(&mut Case, T)) {
+    for case in std::mem::take(cases) {
+        for index in 0..values.len().max(1) {
+            let mut case = case.clone();
+            values.get(index).cloned().into_iter().for_each(|value| set(&mut case, value));
+            if !cases.contains(&case) {
+                cases.push(case);
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What the times were taken on.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use sysinfo::{CpuRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+use teem::SimdLevel;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
+    pub cpu: String,
+    pub cores: usize,
+    /// The best level that it has.
+    pub simd: String,
+    pub memory_bytes: u64,
+    pub system: String,
+    /// `release` or `debug`.
+    pub build: String,
+}
+
+impl Machine {
+    pub fn this() -> Self {
+        let mut system = System::new();
+        system.refresh_cpu_list(CpuRefreshKind::nothing());
+        system.refresh_memory();
+        let cpu = system.cpus().first().map(|cpu| cpu.brand().trim());
+        Self {
+            cpu: cpu.filter(|name| !name.is_empty()).unwrap_or("an unknown CPU").to_owned(),
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            simd: SimdLevel::available().pop().unwrap_or_default().to_string(),
+            memory_bytes: system.total_memory(),
+            system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+            build: if cfg!(debug_assertions) { "debug" } else { "release" }.to_owned(),
+        }
+    }
+}
+
+/// Memory is to the nearest GiB, as the exact figure changes between boots.
+impl std::fmt::Display for Machine {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { cpu, cores, simd, system, build, .. } = self;
+        let memory = self.memory_bytes as f64 / f64::from(1 << 30);
+        write!(formatter, "{cpu}, {cores} cores, {simd}, {memory:.0} GiB, {system}, {build} build")
+    }
+}
+
+/// The bytes of this process that are in memory, or 0 where the system does not tell.
+pub fn resident_bytes() -> u64 {
+    let (mut system, Ok(own)) = (System::new(), sysinfo::get_current_pid()) else { return 0 };
+    let memory = ProcessRefreshKind::nothing().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, memory);
+    system.process(own).map_or(0, sysinfo::Process::memory)
+}
+
+/// Times fixed work that no change to the engine touches, to tell a slower machine from slower code. Baselines hold
+/// its time, so it must stay as it is.
+#[inline(never)]
+pub fn yardstick() -> Duration {
+    let (start, mut values) = (Instant::now(), [1.0_f32; 2048]);
+    for _ in 0..128 {
+        for value in black_box(&mut values) {
+            *value = (*value * 0.5 + 0.25) * (*value * -0.125 + 1.5) + 0.125;
+        }
+    }
+    start.elapsed()
+}

@@ -1,0 +1,116 @@
+//! The results as a table and as JSON.
+
+use serde_json::json;
+use teem::Scenario;
+use teem_core::workload;
+
+use super::baseline::Baseline;
+use super::compare::{Comparison, Verdict};
+use super::measurement::Measurement;
+use crate::output::Report;
+
+/// Milliseconds under which a pass had nothing to do, and gets no line of the table.
+const IDLE: f64 = 0.001;
+
+pub fn list() -> Report {
+    let scenes: Vec<&str> = Scenario::built_in_names().collect();
+    let mut lines = vec![format!("scenes: {}\nkernels:", scenes.join(", "))];
+    lines.extend(workload::ALL.map(|(name, about, _)| format!("  {name:<14}{about}")));
+    Report::new(json!({ "scenes": scenes, "kernels": workload::ALL.map(|kernel| kernel.0) }), lines)
+}
+
+pub fn write(
+    now: &Baseline,
+    comparisons: &[Option<Comparison>],
+    warnings: &[String],
+    is_strict: bool,
+) -> Report {
+    let (mut json, mut lines) = (json!(now), vec![now.machine.to_string()]);
+    let mut findings = Vec::new();
+    for (index, (result, comparison)) in now.results.iter().zip(comparisons).enumerate() {
+        lines.extend(table(result, comparison.as_ref()));
+        json["results"][index]["comparison"] = json!(comparison);
+        findings.extend(comparison.as_ref().and_then(|comparison| finding(result, comparison)));
+    }
+    let count =
+        |verdict| comparisons.iter().flatten().filter(|case| case.verdict == verdict).count();
+    let [slower, changed, new] = [Verdict::Slower, Verdict::WorkChanged, Verdict::New].map(count);
+    (json["slower"], json["work_changed"], json["warnings"]) =
+        (json!(slower), json!(changed), json!(warnings));
+    if let Some(Some(Comparison { drift, .. })) = comparisons.first() {
+        let pace = (drift - 1.0) * 100.0;
+        lines.push(format!("\nthe machine took {pace:+.1}% over fixed work, which is allowed for"));
+        lines.extend(findings);
+        lines.push(format!(
+            "of {} cases, {slower} got slower and {changed} do other work",
+            comparisons.len()
+        ));
+    }
+    Report { failed: slower > 0 || is_strict && changed + new > 0, ..Report::new(json, lines) }
+}
+
+fn table(result: &Measurement, comparison: Option<&Comparison>) -> Vec<String> {
+    let Measurement { work, memory, rounds, .. } = result;
+    let megabytes = |bytes: u64| bytes as f64 / 1e6;
+    let mut lines = vec![
+        format!(
+            "\n{}: {rounds} rounds of {} ticks, state hash {}",
+            result.title(),
+            work.ticks,
+            work.state_hash
+        ),
+        format!(
+            "{:.1} MB, with {:.1} MB of poses and {} bytes an agent besides; {} joints posed",
+            megabytes(memory.resident_bytes),
+            megabytes(memory.pose_buffer_bytes),
+            memory.bytes_per_agent,
+            work.joints_posed
+        ),
+        format!(
+            "  {:<12}{:>10}{:>10}{:>10}{:>10}{:>15}",
+            "pass (ms)", "median", "p99", "max", "best", "best ns/agent"
+        ),
+    ];
+    for pass in result.rows().filter(|pass| pass.best_ms >= IDLE || pass.name == result.tick.name) {
+        let change = comparison.and_then(|comparison| {
+            comparison.passes.iter().find(|change| change.name == pass.name)
+        });
+        let change = change.map(|change| {
+            let words = if matches!(change.verdict, Verdict::Slower | Verdict::Faster) {
+                change.verdict.words()
+            } else {
+                ""
+            };
+            format!("{:>+9.1}% {words}", (change.ratio - 1.0) * 100.0)
+        });
+        let [median, p99, max, best] = [pass.median_ms, pass.p99_ms, pass.max_ms, pass.best_ms];
+        let line = format!(
+            "  {:<12}{median:>10.3}{p99:>10.3}{max:>10.3}{best:>10.3}{:>15.1}{}",
+            pass.name,
+            result.per_agent(best),
+            change.unwrap_or_default()
+        );
+        lines.push(line.trim_end().to_owned());
+    }
+    lines
+}
+
+/// One line for a case that is not as it was.
+fn finding(result: &Measurement, comparison: &Comparison) -> Option<String> {
+    let detail = match comparison.verdict {
+        Verdict::Same => return None,
+        Verdict::New => String::new(),
+        Verdict::WorkChanged => format!(
+            ", so its times are not judged: the hash was {}, and is {}",
+            comparison.baseline_hash.as_ref()?,
+            result.work.state_hash
+        ),
+        verdict => {
+            let passes = comparison.passes.iter().filter(|pass| pass.verdict == verdict);
+            passes
+                .map(|pass| format!(", {} {:+.0}%", pass.name, (pass.ratio - 1.0) * 100.0))
+                .collect()
+        }
+    };
+    Some(format!("{}: {}{detail}", result.title(), comparison.verdict.words()))
+}

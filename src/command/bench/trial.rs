@@ -1,0 +1,200 @@
+//! One round of one case. Each has a process of its own, so that memory is counted afresh, and so that the luck of
+//! where it lies evens out.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::{Deserialize, Serialize};
+use teem::{JointMatrix, Overrides, Poses, Scenario, Settings, Simulation, View, World};
+use teem_core::workload::{self, Workload};
+
+use super::case::Case;
+use super::machine::{resident_bytes, yardstick};
+use crate::output::Report;
+use crate::run;
+use crate::timing::Times;
+
+const KERNEL_AGENTS: usize = 10_000;
+const TICKS: u64 = 100;
+/// Ticks that come before those that are timed. Buffers are first touched in them.
+const WARM_UP: u64 = 5;
+/// The most stretches that a round's ticks are summed in.
+const STRETCHES: u64 = 250;
+
+/// What a case does. It is the same in every round.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    /// Alive at the start.
+    pub agents: usize,
+    pub ticks: u64,
+    pub simd: String,
+    pub state_hash: String,
+    /// In the last tick.
+    pub joints_posed: usize,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Memory {
+    /// Of the whole process, after the last tick.
+    pub resident_bytes: u64,
+    pub pose_buffer_bytes: u64,
+    /// What the process grew by, less the pose buffer.
+    pub bytes_per_agent: u64,
+}
+
+/// Milliseconds.
+#[derive(Serialize, Deserialize)]
+pub struct PassTimes {
+    pub name: String,
+    pub median: f64,
+    pub p99: f64,
+    pub max: f64,
+    /// The sum over each stretch of ticks.
+    pub stretches: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Trial {
+    pub work: Work,
+    pub memory: Memory,
+    /// The passes, then whole ticks, and then the yardstick.
+    pub times: Vec<PassTimes>,
+}
+
+/// Has a new process run a round.
+pub fn spawn(case: &Case) -> Result<Trial> {
+    let output = Command::new(std::env::current_exe()?)
+        .args(["bench", "--json", "--trial", &serde_json::to_string(case)?])
+        .stdin(Stdio::null())
+        .output()
+        .context("cannot start a process for a round")?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    match output.status.code() {
+        Some(0) => Ok(serde_json::from_slice(&output.stdout)?),
+        Some(2) => bail!("{}", complaint.trim().trim_start_matches("error: ")),
+        _ => bail!("{}: a round ended with {} {}", case.name, output.status, complaint.trim()),
+    }
+}
+
+/// What that process does.
+pub fn answer(case: &str) -> Result<Report> {
+    let case: Case = serde_json::from_str(case)?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(case.threads.into()).build()?;
+    Ok(Report::new(serde_json::to_value(pool.install(|| take(&case))?)?, Vec::new()))
+}
+
+enum Subject {
+    Scene(Box<Simulation>),
+    Kernel(Box<Workload>),
+}
+
+impl Subject {
+    fn new(case: &Case) -> Result<Self> {
+        let simd = case.simd.parse().map_err(|error| anyhow!("{}: {error}", case.simd))?;
+        // Else the world takes the pool that it runs in.
+        let threads = usize::from(case.threads == 1);
+        let agents = case.agents.map(|agents| agents as usize);
+        let Some((_, _, build)) = workload::ALL.iter().find(|kernel| kernel.0 == case.name) else {
+            let mut overrides = Overrides::default();
+            (overrides.agents, overrides.threads, overrides.simd) = (agents, threads, simd);
+            overrides.character.clone_from(&case.character);
+            let scenario = run::open(Some(case.name.as_ref()))?;
+            return Ok(Self::Scene(Box::new(Simulation::new(&scenario, &overrides)?)));
+        };
+        let mut settings = Settings::default();
+        (settings.threads, settings.simd) = (threads, simd);
+        let model = case.character.as_ref().map(teem::load_character).transpose()?;
+        let kernel = build(&settings, agents.unwrap_or(KERNEL_AGENTS), model.as_ref());
+        Ok(Self::Kernel(Box::new(kernel.with_context(|| case.name.clone())?)))
+    }
+
+    fn world(&self) -> &World {
+        match self {
+            Self::Scene(simulation) => simulation.world(),
+            Self::Kernel(kernel) => &kernel.world,
+        }
+    }
+
+    /// The time of each pass and of the whole tick. Posing is as in `teem run`.
+    fn tick(&mut self, poses: &mut Poses, times: &mut Vec<(&'static str, Duration)>) -> Result<()> {
+        let start = Instant::now();
+        let (mut whole, view) = match self {
+            Self::Scene(simulation) => {
+                simulation.step()?;
+                let stepping = start.elapsed();
+                times.extend(simulation.pass_times());
+                (stepping, Some(run::view_of(simulation.scenario())))
+            }
+            Self::Kernel(kernel) => {
+                let stepping = kernel.step()?;
+                times.extend(kernel.pass_times());
+                (stepping, kernel.is_posed.then(|| View::default().force()))
+            }
+        };
+        if let Some(view) = view {
+            let start = Instant::now();
+            self.world().pose(&view, poses)?;
+            let posing = start.elapsed();
+            times.push(("pose", posing));
+            whole += posing;
+        }
+        times.extend([("tick", whole), ("yardstick", yardstick())]);
+        Ok(())
+    }
+}
+
+fn take(case: &Case) -> Result<Trial> {
+    let empty = resident_bytes();
+    let (mut subject, mut poses, mut taken) = (Subject::new(case)?, Poses::default(), Vec::new());
+    let ticks = case.ticks.unwrap_or(match &subject {
+        Subject::Scene(simulation) if Scenario::built_in(&case.name).is_none() => {
+            simulation.scenario().ticks().max(1)
+        }
+        _ => TICKS,
+    });
+    let agents = subject.world().len();
+    for _ in 0..WARM_UP {
+        taken.clear();
+        subject.tick(&mut poses, &mut taken)?;
+    }
+    let stretch = ticks.div_ceil(STRETCHES);
+    let sums = vec![0.0; ticks.div_ceil(stretch) as usize];
+    let mut records: Vec<_> =
+        taken.iter().map(|pass| (Times::new(pass.0, ticks), sums.clone())).collect();
+    for tick in 0..ticks {
+        taken.clear();
+        subject.tick(&mut poses, &mut taken)?;
+        for ((times, sums), (_, time)) in records.iter_mut().zip(&taken) {
+            times.record(*time);
+            sums[(tick / stretch) as usize] += time.as_secs_f64() * 1e3;
+        }
+    }
+
+    let resident_bytes = resident_bytes();
+    let pose_buffer_bytes = (poses.joint_count() * size_of::<JointMatrix>()) as u64;
+    let most_agents = agents.max(subject.world().len()).max(1) as u64;
+    let bytes_per_agent = resident_bytes.saturating_sub(empty + pose_buffer_bytes) / most_agents;
+    let hash = match &subject {
+        Subject::Scene(simulation) => simulation.state_hash(),
+        Subject::Kernel(kernel) => kernel.world.state_hash(),
+    };
+    let summary = |(times, stretches): (Times, _)| PassTimes {
+        name: times.name.to_owned(),
+        median: times.quantile(0.5),
+        p99: times.quantile(0.99),
+        max: times.max,
+        stretches,
+    };
+    Ok(Trial {
+        work: Work {
+            agents,
+            ticks,
+            simd: subject.world().simd().to_string(),
+            state_hash: format!("{hash:016x}"),
+            joints_posed: poses.joints_posed(),
+        },
+        memory: Memory { resident_bytes, pose_buffer_bytes, bytes_per_agent },
+        times: records.into_iter().map(summary).collect(),
+    })
+}
