@@ -5,6 +5,8 @@ mod animated_scenarios;
 mod armed;
 mod bad_files;
 mod behaviours;
+#[cfg(feature = "command")]
+mod bench;
 mod bigworld;
 mod blending;
 mod clip_files;
