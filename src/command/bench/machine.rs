@@ -4,7 +4,9 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use sysinfo::{CpuRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{
+    CpuRefreshKind, MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System,
+};
 use teem::SimdLevel;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -21,15 +23,16 @@ pub struct Machine {
 
 impl Machine {
     pub fn this() -> Self {
-        let mut system = System::new();
-        system.refresh_cpu_list(CpuRefreshKind::nothing());
-        system.refresh_memory();
-        let cpu = system.cpus().first().map(|cpu| cpu.brand().trim());
+        let wanted = RefreshKind::nothing()
+            .with_cpu(CpuRefreshKind::nothing())
+            .with_memory(MemoryRefreshKind::nothing().with_ram());
+        let system = System::new_with_specifics(wanted).ok();
+        let cpu = system.iter().flat_map(System::cpus).map(|cpu| cpu.brand().trim()).next();
         Self {
             cpu: cpu.filter(|name| !name.is_empty()).unwrap_or("an unknown CPU").to_owned(),
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             simd: SimdLevel::available().pop().unwrap_or_default().to_string(),
-            memory_bytes: system.total_memory(),
+            memory_bytes: system.as_ref().map_or(0, System::total_memory),
             system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
             build: if cfg!(debug_assertions) { "debug" } else { "release" }.to_owned(),
         }
@@ -47,7 +50,7 @@ impl std::fmt::Display for Machine {
 
 /// The bytes of this process that are in memory, or 0 where the system does not tell.
 pub fn resident_bytes() -> u64 {
-    let (mut system, Ok(own)) = (System::new(), sysinfo::get_current_pid()) else { return 0 };
+    let (Ok(mut system), Ok(own)) = (System::new(), sysinfo::get_current_pid()) else { return 0 };
     let memory = ProcessRefreshKind::nothing().with_memory();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, memory);
     system.process(own).map_or(0, sysinfo::Process::memory)
