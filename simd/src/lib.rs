@@ -14,7 +14,9 @@ mod shuffle;
 pub use column::{Column, Lookup, append_lanes, live_lanes, set_lanes};
 pub use fearless_simd::prelude::*;
 pub use level::{Level, SimdLevel};
-pub use memory::{CACHE_LINE, Stencil, prefetch, prefetch_whole, reserve_large};
+pub use memory::{
+    CACHE_LINE, Scatter, Stencil, prefetch, prefetch_whole, reserve_large, resize_large,
+};
 pub use resident::Resident;
 pub use shuffle::{scatter_rows, transpose};
 

@@ -1,167 +1,106 @@
 //! Agents sorted into strips, so that neighbours are near in memory. It takes no space or time
 //! for empty ground.
 
-use std::ops::Range;
+use glam::{Vec2, Vec3, Vec4};
+use rayon::prelude::*;
+use teem_simd::{prefetch, resize_large};
 
-use glam::{Vec2, Vec3};
-use teem_simd::LANES;
-
-use super::grid::{FINENESS, Grid};
+use super::blocks::BATCH;
+use super::grid::Grid;
+use super::sort::Sorter;
 use super::{Agent, Intent};
 use crate::level::BODY_HEIGHT;
+use crate::table::CHUNK_ROWS;
+use crate::workers::Workers;
 
-/// The most strip heights that the agents of one block span, or it would meet too many candidates.
-const WIDEST_BLOCK: u32 = 10;
-/// The most candidates from one strip.
-pub(super) const WINDOW: usize = 1024;
+/// Agents by which fetching runs ahead of copying.
+const AHEAD: usize = 24;
 
-/// Up to eight agents that are next to each other in a strip.
-#[derive(Clone, Debug)]
-pub(super) struct Block {
-    pub agents: Range<u32>,
-    /// Those who may be their neighbours, in the strip before, their own and the next.
-    pub windows: [Range<u32>; 3],
+/// The least and the greatest x, z, height and radius of some agents, and how many they are.
+#[derive(Clone, Copy)]
+struct Bounds(Vec4, Vec4, usize);
+
+impl Bounds {
+    const EMPTY: Self = Self(Vec4::MAX, Vec4::MIN, 0);
+
+    #[inline(always)]
+    fn join(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1.max(other.1), self.2 + other.2)
+    }
 }
 
 /// Everyone, by strip and then along it.
 #[derive(Default)]
 pub struct Index {
     /// Strip and column in the high half, and the agent's number in the low.
-    keys: Vec<u64>,
-    spare_keys: Vec<u64>,
-    /// In sorted order.
+    pub(super) keys: Vec<u64>,
+    /// In sorted order, and then a batch of padding that is far from everyone.
     pub(super) agents: Vec<Agent>,
     pub(super) intents: Vec<Intent>,
-    /// For each agent's number, its place in that order.
-    pub places: Vec<u32>,
-    pub(super) blocks: Vec<Block>,
-    /// Whether anyone is on another floor than anyone else.
+    /// Whether anyone is on another floor than anyone else, and whether all have one radius.
     pub(super) has_floors: bool,
+    pub(super) is_uniform: bool,
     pub(crate) grid: Grid,
+    sorter: Sorter,
+    bounds: Vec<Bounds>,
 }
 
 impl Index {
-    /// Makes room for this many agents.
-    pub fn reserve(&mut self, count: usize) {
-        fn fit<T>(list: &mut Vec<T>, count: usize) {
-            list.reserve(count.saturating_sub(list.len()));
-        }
-        fit(&mut self.keys, count);
-        fit(&mut self.spare_keys, count);
-        fit(&mut self.agents, count + LANES);
-        fit(&mut self.intents, count + LANES);
-        fit(&mut self.places, count);
-        fit(&mut self.blocks, count);
+    /// Sorts the agents that are present, for finding neighbours within `range`. An agent's number is its place in
+    /// these lists.
+    pub fn build(&mut self, workers: &Workers, agents: &[Agent], intents: &[Intent], range: f32) {
+        let Bounds(min, max, count) = self.measure(workers, agents, intents);
+        (self.has_floors, self.is_uniform) = (max.z - min.z >= BODY_HEIGHT, max.w == min.w);
+        let extent = (Vec2::new(max.x, max.y) - Vec2::new(min.x, min.y)).max(Vec2::ZERO);
+        let reach = (range * range + 4.0 * max.w.max(0.0) * max.w.max(0.0)).sqrt();
+        self.grid = Grid::new(Vec2::new(min.x, min.y), extent, reach);
+
+        let (grid, beyond) = (self.grid, self.grid.key(self.grid.origin + extent) + 1);
+        resize_large(&mut self.keys, agents.len(), 0);
+        let chunks = self.keys.par_chunks_mut(CHUNK_ROWS).zip(agents.par_chunks(CHUNK_ROWS));
+        workers.for_each(chunks.enumerate(), |(chunk, (keys, agents))| {
+            for ((key, agent), number) in
+                keys.iter_mut().zip(agents).zip((chunk * CHUNK_ROWS) as u64..)
+            {
+                let cell =
+                    if agent.is_present() { grid.key(agent.position.into()) } else { beyond };
+                *key = u64::from(cell) << 32 | number;
+            }
+        });
+        self.sorter.sort(workers, &mut self.keys, beyond.ilog2() + 1);
+        self.keys.truncate(count);
+
+        // There is room for all, so that one who stops being a ghost allocates nothing.
+        resize_large(&mut self.agents, agents.len() + BATCH, Agent::default());
+        resize_large(&mut self.intents, agents.len() + BATCH, Intent::default());
+        self.agents[count..count + BATCH].fill(Agent { position: [1e9; 2], ..Agent::default() });
+        let sorted =
+            (self.agents.par_chunks_mut(CHUNK_ROWS), self.intents.par_chunks_mut(CHUNK_ROWS));
+        workers.for_each(self.keys.par_chunks(CHUNK_ROWS).zip(sorted), |(keys, sorted)| {
+            gather(keys, agents, sorted.0);
+            gather(keys, intents, sorted.1);
+        });
     }
 
-    /// Sorts the agents whose numbers are in `live`, for finding neighbours within `range`.
-    pub fn build(
-        &mut self,
-        agents: &[Agent],
-        intents: &[Intent],
-        live: impl Iterator<Item = Range<usize>> + Clone,
-        range: f32,
-    ) {
-        let (mut min, mut max) = ([f32::MAX; 4], [f32::MIN; 4]);
-        for numbers in live.clone() {
-            for (agent, intent) in agents[numbers.clone()].iter().zip(&intents[numbers]) {
-                let values = [agent.position[0], agent.position[1], intent.height, agent.radius];
-                for field in 0..4 {
-                    min[field] =
-                        if values[field] < min[field] { values[field] } else { min[field] };
-                    max[field] =
-                        if values[field] > max[field] { values[field] } else { max[field] };
-                }
-            }
-        }
-        self.has_floors = max[2] - min[2] >= BODY_HEIGHT;
-        let extent = (Vec2::new(max[0], max[1]) - Vec2::new(min[0], min[1])).max(Vec2::ZERO);
-        let reach = (range * range + 4.0 * max[3].max(0.0) * max[3].max(0.0)).sqrt();
-        self.grid = Grid::new(Vec2::new(min[0], min[1]), extent, reach);
-
-        let mut keys = std::mem::take(&mut self.keys);
-        keys.clear();
-        for numbers in live {
-            let key = |(agent, number): (&Agent, usize)| {
-                u64::from(self.grid.key(agent.position.into())) << 32 | number as u64
-            };
-            keys.extend(agents[numbers.clone()].iter().zip(numbers).map(key));
-        }
-        self.keys = keys;
-        self.sort(self.grid.key(self.grid.origin + extent).ilog2() + 1);
-
-        self.places.resize(agents.len(), 0);
-        self.keys
-            .iter()
-            .zip(0..)
-            .for_each(|(&key, place)| self.places[key as u32 as usize] = place);
-        self.agents.clear();
-        self.agents.extend(self.keys.iter().map(|&key| agents[key as u32 as usize]));
-        self.intents.clear();
-        self.intents.extend(self.keys.iter().map(|&key| intents[key as u32 as usize]));
-        self.cut_blocks();
-    }
-
-    /// A stable radix sort on the lowest `bits` of the keys' high halves.
-    fn sort(&mut self, bits: u32) {
-        const WIDEST_DIGIT: u32 = 11;
-        let digit_bits = bits.div_ceil(bits.div_ceil(WIDEST_DIGIT));
-        self.spare_keys.resize(self.keys.len(), 0);
-        for shift in (32..32 + bits).step_by(digit_bits as usize) {
-            let digit = |key: u64| {
-                (key >> shift) as usize & ((1 << digit_bits) - 1) & ((1 << WIDEST_DIGIT) - 1)
-            };
-            let (mut starts, mut total) = ([0_u32; 1 << WIDEST_DIGIT], 0);
-            self.keys.iter().for_each(|&key| starts[digit(key)] += 1);
-            starts[..1 << digit_bits]
-                .iter_mut()
-                .for_each(|start| total += std::mem::replace(start, total));
-            for &key in &self.keys {
-                self.spare_keys[starts[digit(key)] as usize] = key;
-                starts[digit(key)] += 1;
-            }
-            std::mem::swap(&mut self.keys, &mut self.spare_keys);
-        }
-    }
-
-    fn cut_blocks(&mut self) {
-        let (keys, strip, reach) =
-            (&self.keys[..], 1_u32 << self.grid.column_bits, FINENESS as u32);
-        let cell = |place: usize| (keys[place] >> 32) as u32;
-        // Each bound only ever moves forwards, and by about a block.
-        let advance = |cursor: &mut usize, bound: u32| loop {
-            let ahead = &keys[*cursor..keys.len().min(*cursor + 16)];
-            let passed = ahead.iter().filter(|&&key| ((key >> 32) as u32) < bound).count();
-            *cursor += passed;
-            if passed < 16 {
-                return *cursor as u32;
-            }
-        };
-        self.blocks.clear();
-        let (mut start, mut cursors) = (0, [[0; 2]; 3]);
-        while start < keys.len() {
-            let limit = (cell(start) + WIDEST_BLOCK * reach).min(cell(start) | (strip - 1));
-            let end = start
-                + (start..keys.len().min(start + LANES))
-                    .filter(|&place| cell(place) <= limit)
-                    .count();
-            let windows = std::array::from_fn(|row| {
-                let [first, last] =
-                    [cell(start), cell(end - 1)].map(|cell| cell - strip + row as u32 * strip);
-                let (low, high) = (
-                    advance(&mut cursors[row][0], first - reach),
-                    advance(&mut cursors[row][1], last + reach + 1),
-                );
-                // In a heap too deep to search, keep to those nearest in order.
-                let low = (start as u32)
-                    .saturating_sub(WINDOW as u32 / 2)
-                    .min(high.saturating_sub(WINDOW as u32))
-                    .max(low);
-                low..high.min(low + WINDOW as u32)
+    fn measure(&mut self, workers: &Workers, agents: &[Agent], intents: &[Intent]) -> Bounds {
+        self.bounds.resize(agents.len().div_ceil(CHUNK_ROWS), Bounds::EMPTY);
+        let chunks =
+            (agents.par_chunks(CHUNK_ROWS), intents.par_chunks(CHUNK_ROWS), &mut self.bounds);
+        workers.for_each(chunks.into_par_iter(), |(agents, intents, bounds)| {
+            let present = agents.iter().zip(intents).filter(|(agent, _)| agent.is_present());
+            *bounds = present.fold(Bounds::EMPTY, |bounds, (agent, intent)| {
+                let values =
+                    Vec4::new(agent.position[0], agent.position[1], intent.height, agent.radius);
+                bounds.join(Bounds(values, values, 1))
             });
-            self.blocks.push(Block { agents: start as u32..end as u32, windows });
-            start = end;
-        }
+        });
+        self.bounds.iter().copied().fold(Bounds::EMPTY, Bounds::join)
+    }
+
+    /// The number of the agent at a place.
+    #[inline(always)]
+    pub fn number(&self, place: usize) -> usize {
+        self.keys[place] as u32 as usize
     }
 
     /// Visits the number and the distance of everyone whose position is within `radius` of `centre`.
@@ -177,7 +116,7 @@ impl Index {
                 let [x, z] = self.agents[place].position;
                 let distance = Vec3::new(x, self.intents[place].height, z).distance(centre);
                 if distance <= radius {
-                    visit(self.keys[place] as u32 as usize, distance);
+                    visit(self.number(place), distance);
                 }
             }
         }
@@ -195,9 +134,14 @@ impl Index {
     pub(crate) fn count(&self) -> usize {
         self.keys.len()
     }
+}
 
-    /// How many pairs the last build left to be compared: a count of the search's work.
-    pub fn comparisons(&self) -> usize {
-        self.blocks.iter().flat_map(|block| &block.windows).map(|window| window.len() * LANES).sum()
+/// Copies the values that keys name. They lie all over a list that is larger than the cache.
+fn gather<T: Copy>(keys: &[u64], values: &[T], sorted: &mut [T]) {
+    let fetch = |key: &u64| prefetch(values, *key as u32 as usize * size_of::<T>());
+    keys.iter().take(AHEAD).for_each(fetch);
+    for (place, (sorted, &key)) in sorted.iter_mut().zip(keys).enumerate() {
+        keys.get(place + AHEAD).into_iter().for_each(fetch);
+        *sorted = values[key as u32 as usize];
     }
 }

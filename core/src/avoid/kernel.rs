@@ -1,42 +1,38 @@
 //! Avoidance across lanes.
 
+use std::mem::offset_of;
+
 use rayon::prelude::*;
 use teem_simd::maths::Real;
 use teem_simd::{
-    Floats, LANES, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Words, dispatch, live_lanes,
-    set_lanes, transpose,
+    Floats, LANES, Mask, Scatter, Select, Simd, SimdBase, SimdInt, SimdMask, Words, dispatch,
+    live_lanes, set_lanes, transpose,
 };
 
-use super::index::{Block, Index};
+use super::blocks::{Block, Blocks};
 use super::program::{PLANES, relax, solve};
 use super::rules::{CONTACTS, Contact, FAR, Fields, Outlook, Plane, Rules, Vector, dot, nudge};
-use super::{IMMOVABLE, Movement, NEIGHBOURS, Outcome, WALLS, nearest};
+use super::{Agent, IMMOVABLE, Index, Movement, NEIGHBOURS, WALLS, nearest};
 use crate::level::Mesh;
 use crate::workers::Workers;
 
-/// Agents that one task avoids for, to the nearest block.
-const CHUNK: usize = 512;
+/// Agents that one task avoids for.
+const CHUNK: usize = 1024;
 
-/// Chooses everyone's velocity for a step of `dt` seconds, in the index's order.
+/// Chooses everyone's velocity for a step of `dt` seconds. Each of the `agents` that the index was built from is left
+/// with its [outcome](Agent::outcome).
 pub fn update(
     workers: &Workers,
     index: &Index,
     mesh: Option<&Mesh>,
     movement: &Movement,
     dt: f32,
-    outcomes: &mut Vec<Outcome>,
+    agents: &mut [Agent],
 ) {
-    let rules = Rules::new(movement, dt);
-    outcomes.resize(index.agents.len(), Outcome::default());
-    workers.for_each(outcomes.par_chunks_mut(CHUNK).enumerate(), |(chunk, outcomes)| {
-        // A block that straddles two chunks is done by both, and each keeps its own part.
-        let first = chunk * CHUNK;
-        let blocks = &index.blocks
-            [index.blocks.partition_point(|block| block.agents.end as usize <= first)..];
-        let blocks = &blocks[..blocks
-            .partition_point(|block| (block.agents.start as usize) < first + outcomes.len())];
-        let mut task = Task { index, mesh, rules: &rules, first, outcomes };
-        dispatch!(workers.level, simd => task.run(simd, blocks));
+    let task = Task { index, mesh, rules: &Rules::new(movement, dt), agents: Scatter::new(agents) };
+    workers.for_each((0..index.count()).into_par_iter().step_by(CHUNK), |first| {
+        let places = first..index.count().min(first + CHUNK);
+        dispatch!(workers.level, simd => task.run(simd, Blocks::new(index, places)));
     });
 }
 
@@ -44,8 +40,7 @@ struct Task<'a> {
     index: &'a Index,
     mesh: Option<&'a Mesh>,
     rules: &'a Rules,
-    first: usize,
-    outcomes: &'a mut [Outcome],
+    agents: Scatter<'a, 8>,
 }
 
 /// Eight agents' programs.
@@ -97,7 +92,7 @@ fn fetch<S: Simd>(simd: S, index: &Index, places: &[u32; LANES]) -> Fields<Float
 
 impl Task<'_> {
     #[inline(always)]
-    fn run<S: Simd>(&mut self, simd: S, blocks: &[Block]) {
+    fn run<S: Simd>(&self, simd: S, mut blocks: Blocks) {
         let zero = Floats::splat(simd, 0.0);
         let open =
             Plane { normal: [zero.constant(1.0), zero], offset: zero.constant(Plane::OPEN.offset) };
@@ -115,15 +110,18 @@ impl Task<'_> {
         // Few lanes of a block have no allowed velocity, so they wait here until they fill one.
         let (mut stuck, mut count) = (programs, 0);
         let first_plane = if self.mesh.is_some() { 0 } else { WALLS };
-        for (number, block) in blocks.iter().enumerate() {
-            let steered = self.set_up(simd, block, &mut programs);
+        while let Some(block) = blocks.next() {
+            block
+                .agents
+                .clone()
+                .for_each(|place| self.agents.prefetch(self.index.number(place as usize)));
+            let steered = self.set_up(simd, &block, &mut programs);
             let planes = &programs.planes[WALLS - programs.walls..];
             let (velocity, failed) = solve(planes, programs.preferred, programs.top_speed, steered);
             programs.velocity = velocity;
             self.finish(&programs, block.agents.len());
 
-            let (mut failures, is_last) =
-                (set_lanes(failed.to_bitmask()), number + 1 == blocks.len());
+            let (mut failures, is_last) = (set_lanes(failed.to_bitmask()), blocks.is_done());
             loop {
                 for lane in failures.by_ref().take(LANES - count) {
                     stuck.copy_lane(count, &programs, lane, first_plane);
@@ -164,7 +162,7 @@ impl Task<'_> {
         ]);
         let (heights, limit) =
             (Floats::load_array(simd, intents[2]), nearest::limit(rules.movement.range));
-        let keys = match index.has_floors {
+        let keys = match index.is_uniform && !index.has_floors {
             true => nearest::find::<S, true>(simd, index, block, &own, heights, limit),
             false => nearest::find::<S, false>(simd, index, block, &own, heights, limit),
         };
@@ -225,7 +223,7 @@ impl Task<'_> {
     }
 
     #[inline(always)]
-    fn finish<S: Simd>(&mut self, programs: &Programs<S>, count: usize) {
+    fn finish<S: Simd>(&self, programs: &Programs<S>, count: usize) {
         let velocity = Rules::restrain(
             programs.velocity,
             &programs.contacts,
@@ -233,14 +231,10 @@ impl Task<'_> {
         );
         let hindrance = self.rules.hindrance(programs.preferred, programs.speed, velocity);
         for lane in 0..count {
-            if let Some(outcome) =
-                self.outcomes.get_mut((programs.places[lane] as usize).wrapping_sub(self.first))
-            {
-                *outcome = Outcome {
-                    velocity: [velocity[0][lane], velocity[1][lane]],
-                    hindrance: hindrance[lane],
-                };
-            }
+            let number = self.index.number(programs.places[lane] as usize);
+            let velocity = [velocity[0][lane].to_bits(), velocity[1][lane].to_bits()];
+            self.agents.write(number, offset_of!(Agent, velocity) / 4, velocity);
+            self.agents.write(number, offset_of!(Agent, stall) / 4, [hindrance[lane].to_bits()]);
         }
     }
 }

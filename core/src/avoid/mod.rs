@@ -3,6 +3,7 @@
 //! Each agent's nearest neighbours and walls become half-planes of allowed velocities, and a small
 //! linear program finds the allowed one nearest to what it prefers.
 
+mod blocks;
 mod grid;
 mod index;
 pub mod kernel;
@@ -11,6 +12,7 @@ mod program;
 pub mod reference;
 mod rules;
 mod settings;
+mod sort;
 #[cfg(test)]
 mod tests;
 
@@ -44,6 +46,24 @@ pub struct Agent {
     pub rank: f32,
     /// How much it has been held up lately, from 0 to 1.
     pub stall: f32,
+}
+
+impl Agent {
+    /// Takes it out of the crowd: nobody meets it, and it stays still.
+    pub fn withdraw(&mut self) {
+        (self.radius, self.velocity, self.stall) = (-1.0, [0.0; 2], 0.0);
+    }
+
+    #[inline(always)]
+    fn is_present(&self) -> bool {
+        self.radius >= 0.0
+    }
+
+    /// What [avoidance](kernel::update) has left in it.
+    #[inline(always)]
+    pub fn outcome(&self) -> Outcome {
+        Outcome { velocity: self.velocity, hindrance: self.stall }
+    }
 }
 
 /// What only the agent itself needs.

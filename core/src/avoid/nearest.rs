@@ -1,17 +1,48 @@
-//! Each lane's nearest neighbours, by a chain of minima and maxima with no branches.
+//! Each lane's nearest neighbours, by networks of minima and maxima with no branches.
 
 use teem_simd::maths::Real;
-use teem_simd::{Floats, Select, Simd, SimdBase, SimdFloat, Words};
+use teem_simd::{Bytes, Floats, Integers, Select, Simd, SimdBase, SimdFloat, Words};
 
-use super::NEIGHBOURS;
-use super::index::{Block, Index, WINDOW};
+use super::blocks::{BATCH, Block, WINDOW};
 use super::rules::{Fields, PLACE_BITS, separation};
+use super::{Index, NEIGHBOURS};
 use crate::level::BODY_HEIGHT;
 
-/// The keys of each lane's neighbours, nearest first. A key is a separation with the candidate's
-/// place in its low bits. A key of `limit` or more is no neighbour.
+/// Both keys, the lesser first. Keys are positive, so they order as integers too, which more of a CPU's units compare.
 #[inline(always)]
-pub(super) fn find<S: Simd, const FLOORS: bool>(
+fn order<S: Simd>(simd: S, a: Floats<S>, b: Floats<S>) -> (Floats<S>, Floats<S>) {
+    #[cfg(target_arch = "x86_64")]
+    if simd.level().as_sse4_2().is_none() {
+        return (a.at_most(b), a.at_least(b));
+    }
+    let (a, b): (Integers<S>, Integers<S>) = (a.bitcast(), b.bitcast());
+    (simd.min_i32x8(a, b).bitcast(), simd.max_i32x8(a, b).bitcast())
+}
+
+/// Orders each pair of keys in turn.
+macro_rules! network {
+    ($simd:ident, $keys:ident: $($low:literal $high:literal),*) => {
+        $(($keys[$low], $keys[$high]) = order($simd, $keys[$low], $keys[$high]);)*
+    };
+}
+
+/// Keeps the least of both, in order. It takes half the work of inserting them one by one.
+#[inline(always)]
+fn merge<S: Simd>(simd: S, best: &mut [Floats<S>; NEIGHBOURS], mut keys: [Floats<S>; BATCH]) {
+    network!(simd, keys: 0 2, 1 3, 0 1, 2 3, 1 2, 4 6, 5 7, 4 5, 6 7, 5 6);
+    network!(simd, keys: 0 4, 2 6, 2 4, 1 5, 3 7, 3 5, 1 2, 3 4, 5 6);
+    // This leaves the least ten, rising and then falling, which a bitonic merge sorts.
+    for index in 0..BATCH {
+        let slot = NEIGHBOURS - 1 - index;
+        best[slot] = order(simd, best[slot], keys[index]).0;
+    }
+    network!(simd, best: 0 8, 1 9, 2 6, 4 8, 2 4, 6 8, 3 7, 5 9, 3 5, 7 9, 0 1, 2 3, 4 5, 6 7, 8 9);
+}
+
+/// The keys of each lane's neighbours, nearest first. A key is a separation with the candidate's
+/// place in its low bits. A key of `limit` or more is no neighbour. `PLAIN` is for one floor and one radius.
+#[inline(always)]
+pub(super) fn find<S: Simd, const PLAIN: bool>(
     simd: S,
     index: &Index,
     block: &Block,
@@ -26,24 +57,27 @@ pub(super) fn find<S: Simd, const FLOORS: bool>(
     for (row, window) in block.windows.iter().enumerate() {
         let window = window.start as usize..window.end as usize;
         let mut place = Words::splat(simd, (row * WINDOW) as u32);
-        #[expect(clippy::explicit_counter_loop, reason = "lanes make no range")]
-        for (agent, intent) in index.agents[window.clone()].iter().zip(&index.intents[window]) {
-            let offset = [own.position[0] - agent.position[0], own.position[1] - agent.position[1]];
-            let mut key = Floats::from_bits(
-                separation(offset, own.radius + agent.radius).to_bits() & !PLACE_BITS | place,
-            );
+        let intents = index.intents[window.clone()].as_chunks::<BATCH>().0;
+        for (agents, intents) in index.agents[window].as_chunks::<BATCH>().0.iter().zip(intents) {
+            let (mut keys, first) = ([none; BATCH], place);
+            for (key, agent) in keys.iter_mut().zip(agents) {
+                let offset =
+                    [own.position[0] - agent.position[0], own.position[1] - agent.position[1]];
+                let radii = if PLAIN { own.radius + own.radius } else { own.radius + agent.radius };
+                *key = Floats::from_bits(separation(offset, radii).to_bits() & !PLACE_BITS | place);
+                place += 1;
+            }
             if row == 1 {
-                key = place.simd_eq(lanes).select(none, key);
+                for (key, step) in keys.iter_mut().zip(0..) {
+                    *key = (lanes - first).simd_eq(step).select(none, *key);
+                }
             }
-            if FLOORS {
-                key = (heights - intent.height).abs().simd_lt(BODY_HEIGHT).select(key, none);
+            if !PLAIN && index.has_floors {
+                for (key, intent) in keys.iter_mut().zip(intents) {
+                    *key = (heights - intent.height).abs().simd_lt(BODY_HEIGHT).select(*key, none);
+                }
             }
-            // From the far end, each slot depends only on the old values, so nothing waits.
-            for slot in (1..NEIGHBOURS).rev() {
-                best[slot] = best[slot].at_most(best[slot - 1].at_least(key));
-            }
-            best[0] = best[0].at_most(key);
-            place += 1;
+            merge(simd, &mut best, keys);
         }
     }
     best

@@ -28,7 +28,7 @@ pub fn update(
             && key(other) < nearest::limit(movement.range).to_bits()
             && (index.intents[other].height - intent.height).abs() < BODY_HEIGHT
     };
-    let mut near: Vec<usize> = (0..index.agents.len()).filter(is_near).collect();
+    let mut near: Vec<usize> = (0..index.count()).filter(is_near).collect();
     near.sort_by_key(|&other| key(other));
     let neighbours: [_; NEIGHBOURS] = std::array::from_fn(|slot| match near.get(slot) {
         None => (place, [FAR, 0.0]),

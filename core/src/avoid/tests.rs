@@ -1,16 +1,23 @@
 use glam::Vec2;
 use proptest::prelude::*;
 
+use super::blocks::Blocks;
 use super::rules::{Plane, dot};
 use super::*;
 use crate::level::{Level, NONE};
 use crate::random::Random;
 use crate::testing::{every_level, seeded};
+use crate::workers::Workers;
 
 /// A crowd of mixed sizes and priorities, some of it overlapping, on one point or on another floor.
-fn random_crowd(random: &mut Random, count: usize, side: f32, level: Option<&Level>) -> Index {
+fn random_crowd(
+    random: &mut Random,
+    count: usize,
+    side: f32,
+    level: Option<&Level>,
+) -> (Index, Vec<Agent>) {
     let (mut agents, mut intents): (Vec<Agent>, Vec<Intent>) = Default::default();
-    let floors = 1 + random.below(2);
+    let (floors, sizes) = (1 + random.below(2), [1, 4][random.below(2)]);
     while agents.len() < count {
         let mut pair = |reach: f32| [0; 2].map(|_| random.between(-reach, reach));
         let (mut position, velocity, wanted) = (pair(side), pair(1.5), pair(1.5));
@@ -22,7 +29,7 @@ fn random_crowd(random: &mut Random, count: usize, side: f32, level: Option<&Lev
             continue;
         };
         let (radius, priority) = (
-            [0.2, 0.25, 0.25, 0.7][random.below(4)],
+            [0.2, 0.25, 0.25, 0.7][random.below(sizes)],
             [1.0, 1.0, 1.0, 5.0, IMMOVABLE][random.below(5)],
         );
         agents.push(Agent {
@@ -40,25 +47,26 @@ fn random_crowd(random: &mut Random, count: usize, side: f32, level: Option<&Lev
         });
     }
     let mut index = Index::default();
-    index.build(&agents, &intents, std::iter::once(0..count), 3.0);
-    index
+    index.build(&Workers::single(teem_simd::Level::best()), &agents, &intents, 3.0);
+    (index, agents)
 }
 
 proptest! {
     #![proptest_config(seeded(64))]
 
     #[test]
-    fn the_kernel_matches_the_reference(seed: u32, count in 1..700_usize, density in 0.02..4.0_f32, walls: bool, pedestrian: bool) {
+    fn the_kernel_matches_the_reference(seed: u32, count in 1..1300_usize, density in 0.02..4.0_f32, walls: bool, pedestrian: bool) {
         let side = (count as f32 / density).sqrt().max(4.0) / 2.0;
         let square = |reach: f32| vec![[-reach, -reach], [reach, -reach], [reach, reach], [-reach, reach]];
         let level = walls.then(|| Level::from_outline(&square(side), &[square(0.3 * side)]).unwrap());
-        let (index, mesh) = (random_crowd(&mut Random(seed), count, side, level.as_ref()), level.as_ref().map(|level| &*level.0));
+        let ((index, agents), mesh) = (random_crowd(&mut Random(seed), count, side, level.as_ref()), level.as_ref().map(|level| &*level.0));
         let movement = if pedestrian { Movement::pedestrian() } else { Movement::game() };
         let expected: Vec<Outcome> = (0..count).map(|place| reference::update(&index, mesh, &movement, 0.03, place)).collect();
         for workers in every_level() {
-            let mut outcomes = Vec::new();
-            kernel::update(&workers, &index, mesh, &movement, 0.03, &mut outcomes);
-            for (place, (found, expected)) in outcomes.iter().zip(&expected).enumerate() {
+            let mut agents = agents.clone();
+            kernel::update(&workers, &index, mesh, &movement, 0.03, &mut agents);
+            for (place, expected) in expected.iter().enumerate() {
+                let found = &agents[index.number(place)].outcome();
                 prop_assert!(bytemuck::bytes_of(found) == bytemuck::bytes_of(expected), "{place}: {found:?} is not {expected:?}");
             }
         }
@@ -97,12 +105,15 @@ fn work_follows_the_agents_and_not_the_empty_ground_between() {
         };
         let mut index = Index::default();
         index.build(
+            &Workers::single(teem_simd::Level::best()),
             &(0..800).map(agent).collect::<Vec<_>>(),
             &[Intent::default(); 800],
-            std::iter::once(0..800),
             3.0,
         );
-        index.comparisons()
+        Blocks::new(&index, 0..800)
+            .flat_map(|block| block.windows)
+            .map(|window| window.len() * 8)
+            .sum::<usize>()
     };
     assert!(comparisons(5000.0) < 800 * 100 && comparisons(5000.0) < comparisons(30.0) * 11 / 10);
 }

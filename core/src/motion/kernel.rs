@@ -90,25 +90,23 @@ fn intend_block<S: Simd>(
     ));
 }
 
-/// Moves everyone on the ground plane for `dt` seconds. A row's outcome is at its entry of `places`.
+/// Moves everyone on the ground plane for `dt` seconds, by the [outcomes](Agent::outcome) in `agents`.
 pub fn integrate(
     workers: &Workers,
     steering: &mut Columns<Steering>,
     bodies: &mut Columns<Body>,
+    agents: &[Agent],
     intents: &[Intent],
-    places: &[u32],
-    outcomes: &[Outcome],
     dt: f32,
 ) {
     workers.for_each(steering.chunks_mut().zip(bodies.chunks_mut()), |(steering, bodies)| {
-        let rows = steering.first_row..steering.first_row + steering.rows;
-        let inputs = intents[rows.clone()].chunks(LANES).zip(places[rows].chunks(LANES));
-        dispatch!(workers.level, simd => for ((steering, body), (intents, places)) in steering.blocks.iter_mut().zip(bodies.blocks).zip(inputs) {
+        let inputs = agents[steering.first_row..].as_chunks::<LANES>().0.iter().zip(intents[steering.first_row..].as_chunks::<LANES>().0);
+        dispatch!(workers.level, simd => for ((steering, body), (agents, intents)) in steering.blocks.iter_mut().zip(bodies.blocks).zip(inputs) {
             let mut fields = [[0.0; LANES]; 5];
-            for (lane, (intent, &place)) in intents.iter().zip(places).enumerate().take(LANES) {
-                let Outcome { velocity, hindrance } = outcomes[place as usize];
+            for lane in 0..LANES {
+                let Outcome { velocity, hindrance } = agents[lane].outcome();
                 [fields[0][lane], fields[1][lane], fields[2][lane]] = [velocity[0], velocity[1], hindrance];
-                [fields[3][lane], fields[4][lane]] = intent.wanted;
+                [fields[3][lane], fields[4][lane]] = intents[lane].wanted;
             }
             integrate_block(simd, steering, body, &fields, dt);
         });

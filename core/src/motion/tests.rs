@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::avoid::{Agent, Intent, Outcome};
+use crate::avoid::{Agent, Intent};
 use crate::body::Body;
 use crate::random::Random;
 use crate::table::Columns;
@@ -27,16 +27,14 @@ proptest! {
             let (mut rows, mut expected): (Vec<_>, _) = ((0..count).map(steering).collect(), vec![Body::default(); count]);
             let (mut steering, mut bodies): (Columns<_>, Columns<_>) = (rows.iter().copied().collect(), expected.iter().copied().collect());
             let (mut agents, mut intents) = (vec![Agent::default(); count.next_multiple_of(8)], vec![Intent::default(); count.next_multiple_of(8)]);
-            let places: Vec<u32> = (0..count as u32).rev().collect();
             for _ in 0..12 {
-                let outcome = |_| Outcome { velocity: [0; 2].map(|_| random.between(-0.5, 0.5)), hindrance: random.unit() };
-                let outcomes: Vec<Outcome> = (0..count).map(outcome).collect();
                 kernel::intend(&workers, Some(&steering), &bodies, 0.05, &mut agents, &mut intents);
-                kernel::integrate(&workers, &mut steering, &mut bodies, &intents, &places, &outcomes, 0.05);
                 for row in 0..count {
                     prop_assert_eq!((agents[row], intents[row]), reference::intend(&rows[row], &expected[row], 0.05));
-                    reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &outcomes[count - 1 - row], 0.05);
+                    (agents[row].velocity, agents[row].stall) = ([0; 2].map(|_| random.between(-0.5, 0.5)), random.unit());
+                    reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &agents[row].outcome(), 0.05);
                 }
+                kernel::integrate(&workers, &mut steering, &mut bodies, &agents, &intents, 0.05);
                 assert_same_bits(steering.iter(), &rows);
                 assert_same_bits(bodies.iter(), &expected);
             }

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use glam::Vec3;
-use teem_simd::LANES;
+use teem_simd::{LANES, resize_large};
 
 use super::table::{Drive, Table};
 use super::{State, World};
-use crate::avoid::{Agent, Index, Intent, Outcome};
+use crate::avoid::{Agent, Index, Intent};
 use crate::error::{Error, check_range};
 use crate::motion::{self, check_position};
 use crate::table::Handle;
@@ -20,9 +20,6 @@ pub(super) struct Crowd {
     pub agents: Vec<Agent>,
     pub intents: Vec<Intent>,
     pub index: Index,
-    pub outcomes: Vec<Outcome>,
-    /// The numbers of all but the ghosts.
-    solid: Vec<Range<usize>>,
     /// Whether the index has everyone where they are now.
     pub is_current: bool,
 }
@@ -49,8 +46,8 @@ impl State {
     pub(super) fn index_crowd(&mut self, workers: &Workers, dt: f32) {
         let crowd = &mut self.crowd;
         let count = numbers(&self.tables).last().map_or(0, |rows| rows.end.next_multiple_of(LANES));
-        crowd.agents.resize(count, Agent::default());
-        crowd.intents.resize(count, Intent::default());
+        resize_large(&mut crowd.agents, count, Agent::default());
+        resize_large(&mut crowd.intents, count, Intent::default());
         for (table, rows) in self.tables.iter().zip(numbers(&self.tables)) {
             let lanes = rows.start..rows.end.next_multiple_of(LANES);
             let steering =
@@ -61,40 +58,15 @@ impl State {
                 &table.bodies,
                 dt,
                 &mut crowd.agents[lanes.clone()],
-                &mut crowd.intents[lanes],
+                &mut crowd.intents[lanes.clone()],
             );
-        }
-        crowd.index.reserve(count);
-        crowd.outcomes.reserve((count + 1).saturating_sub(crowd.outcomes.len()));
-        let ghosts = || {
-            let haunted =
-                self.tables.iter().zip(numbers(&self.tables)).filter(|table| table.0.has_ghosts);
-            haunted.flat_map(|(table, rows)| {
-                table.standings.iter().zip(rows).filter(|row| row.0.ghost != 0).map(|row| row.1)
-            })
-        };
-        let mut next_ghosts = ghosts().peekable();
-        crowd.solid.clear();
-        crowd.solid.reserve(
-            self.tables
-                .iter()
-                .map(|table| 1 + if table.has_ghosts { table.rows() } else { 0 })
-                .sum(),
-        );
-        for mut rows in numbers(&self.tables) {
-            while let Some(ghost) = next_ghosts.next_if(|ghost| rows.contains(ghost)) {
-                crowd.solid.push(std::mem::replace(&mut rows.start, ghost + 1)..ghost);
+            crowd.agents[rows.end..lanes.end].iter_mut().for_each(Agent::withdraw);
+            if table.has_ghosts {
+                let standings = crowd.agents[rows].iter_mut().zip(table.standings.iter());
+                standings.filter(|row| row.1.ghost != 0).for_each(|row| row.0.withdraw());
             }
-            crowd.solid.push(rows);
         }
-        crowd.index.build(
-            &crowd.agents,
-            &crowd.intents,
-            crowd.solid.iter().cloned(),
-            self.movement.range,
-        );
-        let nowhere = crowd.index.count() as u32;
-        ghosts().for_each(|ghost| crowd.index.places[ghost] = nowhere);
+        crowd.index.build(workers, &crowd.agents, &crowd.intents, self.movement.range);
     }
 }
 

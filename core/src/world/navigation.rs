@@ -228,10 +228,8 @@ impl State {
                 mesh_of(&self.level),
                 &self.movement,
                 dt,
-                &mut self.crowd.outcomes,
+                &mut self.crowd.agents,
             );
-            // The place of ghosts, who stay still.
-            self.crowd.outcomes.push(avoid::Outcome::default());
         }
     }
 
@@ -247,9 +245,8 @@ impl State {
                 workers,
                 steering,
                 &mut table.bodies,
+                &crowd.agents[start..],
                 &crowd.intents[start..],
-                &crowd.index.places[start..],
-                &crowd.outcomes,
                 dt,
             );
             if let Some(mesh) = mesh_of(&self.level) {
