@@ -19,7 +19,10 @@ impl FromLua for Id {
     fn from_lua(value: Value, _: &Lua) -> mlua::Result<Self> {
         let id = value.as_userdata().and_then(|data| data.borrow::<Self>().ok());
         id.map(|id| *id).ok_or_else(|| {
-            mlua::Error::runtime(format!("an objnum is needed, not a {} value", value.type_name()))
+            mlua::Error::runtime(format!(
+                "an objnum is needed, not a value of type {}",
+                value.type_name()
+            ))
         })
     }
 }
@@ -134,6 +137,27 @@ fn picture(lua: &Lua, name: &str, is_sprite: bool) -> mlua::Result<u32> {
     Ok(index)
 }
 
+/// That of the first type among a table's ancestors that has one. It was taken from its table when that was registered.
+fn inherited_tree(
+    lua: &Lua,
+    table: &Table,
+    depth: usize,
+) -> mlua::Result<Option<(VisualTree, Vec<u32>)>> {
+    charge(lua, 10.0)?;
+    let parents = table.raw_get::<Option<Table>>("_parents")?.filter(|_| depth < 100);
+    for parent in parents.iter().flat_map(|list| list.sequence_values::<Table>().flatten()) {
+        let own = Host::of(lua)
+            .types
+            .iter()
+            .find(|kind| kind.table == parent)
+            .map(|kind| kind.visual.clone());
+        if let Some(tree) = own.map_or_else(|| inherited_tree(lua, &parent, depth + 1), Ok)? {
+            return Ok(Some(tree));
+        }
+    }
+    Ok(None)
+}
+
 fn add_type(lua: &Lua, (name, table): (String, Table)) -> mlua::Result<()> {
     has_room(Host::of(lua).types.len(), "types")?;
     let visual = match table.get::<Option<Table>>("VisualRep")? {
@@ -146,18 +170,7 @@ fn add_type(lua: &Lua, (name, table): (String, Table)) -> mlua::Result<()> {
                 .collect::<mlua::Result<_>>()?;
             Some((tree, pictures))
         }
-        // A parent's was taken from it when it was registered.
-        None => {
-            let parents = table
-                .raw_get::<Option<Table>>("_parents")?
-                .into_iter()
-                .flat_map(|list| list.sequence_values::<Table>().flatten().collect::<Vec<_>>());
-            let parents: Vec<Table> = parents.collect();
-            let host = Host::of(lua);
-            parents.iter().find_map(|parent| {
-                host.types.iter().find(|kind| kind.table == *parent)?.visual.clone()
-            })
-        }
+        None => inherited_tree(lua, &table, 0)?,
     };
     table.raw_set("VisualRep", Value::Nil)?;
     let place = place(lua).unwrap_or_default();

@@ -101,6 +101,16 @@ impl Host {
         }
     }
 
+    /// One that has no place of its own gets that of the type.
+    pub fn report_of_type(&mut self, kind: usize, problem: String) {
+        let Type { name, place, .. } = &self.types[kind];
+        self.report(if problem.contains(": line ") {
+            problem
+        } else {
+            format!("{place}: type {name:?}: {problem}")
+        });
+    }
+
     pub fn write(&mut self, text: &str) {
         self.output
             .push_str(&text[..text.floor_char_boundary(MOST.1.saturating_sub(self.output.len()))]);

@@ -7,6 +7,7 @@ mod crowd;
 mod game;
 mod host;
 mod looks;
+mod pattern;
 mod rewrite;
 mod sandbox;
 mod scripts;

@@ -138,6 +138,10 @@ pub(crate) fn rewrite(
             (Sort::Sign, ",") if after == ";" => *piece = " ".into(),
             (Sort::Sign, ";") if before == "{" => *piece = " ".into(),
             (Sort::Sign, "..") => *piece = " ..__glue.. ".into(),
+            // There were no integers to overflow.
+            (Sort::Number, text) if text.bytes().all(|byte| byte.is_ascii_digit()) => {
+                piece.push_str(".0")
+            }
             (Sort::Quoted, text) => *piece = requoted(text),
             (Sort::Long, text) if text.len() >= 4 && text.ends_with("]]") => {
                 *piece = format!("[====[{}]====]", &text[2..text.len() - 2])

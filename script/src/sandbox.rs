@@ -49,7 +49,33 @@ pub(crate) fn offer<A: FromLuaMulti, R: IntoLuaMulti>(
 pub(crate) fn charge(lua: &Lua, instructions: f64) -> mlua::Result<()> {
     let (left, since) = &mut Host::of(lua).allowance;
     *left = if since.elapsed() > PATIENCE { -1.0 } else { *left - instructions.max(0.0) };
-    if *left < 0.0 { Err(mlua::Error::runtime("it ran too long, and was stopped")) } else { Ok(()) }
+    if *left < 0.0 { Err(mlua::Error::runtime(TOO_LONG)) } else { Ok(()) }
+}
+
+/// The instructions that a match counts as. What Lua will refuse is free.
+fn match_cost(
+    lua: &Lua,
+    (subject, pattern, start, all): (Value, Value, Value, bool),
+) -> mlua::Result<f64> {
+    const STEPS_EACH: f64 = 4.0;
+    let Some((subject, pattern)) = lua.coerce_string(subject)?.zip(lua.coerce_string(pattern)?)
+    else {
+        return Ok(0.0);
+    };
+    let (subject, most) = (subject.as_bytes(), (Host::of(lua).allowance.0 + 1.0) * STEPS_EACH);
+    let start = match lua.coerce_integer(start)?.unwrap_or(1) {
+        start @ ..0 => subject.len().saturating_sub(start.unsigned_abs() as usize),
+        start => (start as usize).saturating_sub(1),
+    };
+    Ok(crate::pattern::steps(&subject, &pattern.as_bytes(), start, all, most as usize) as f64
+        / STEPS_EACH)
+}
+
+/// Whether a problem is that a handler used up its instructions, its memory or its stack.
+pub(crate) fn has_run_away(problem: &str) -> bool {
+    problem.ends_with(TOO_LONG)
+        || problem.ends_with(OUT_OF_MEMORY)
+        || problem.contains("stack overflow")
 }
 
 /// The file that a script names, if it is in the scripts' folder.
@@ -94,6 +120,7 @@ fn cause(error: &mlua::Error) -> String {
         other => other.to_string(),
     }
 }
+const TOO_LONG: &str = "it ran too long, and was stopped";
 const OUT_OF_MEMORY: &str = "not enough memory";
 
 /// An error as the file, the line and the cause.
@@ -223,9 +250,19 @@ impl Sandbox {
         offer(&lua, (&shared, "compile"), move |lua, name: String| {
             compile_file(lua, &name).map(split)
         })?;
-        offer(&lua, (&shared, "compile_text"), move |lua, source: String| {
-            compile_text(lua, &source).map(split)
-        })?;
+        offer(
+            &lua,
+            (&shared, "compile_text"),
+            move |lua, (source, globals): (String, Option<Table>)| {
+                let compiled = compile_text(lua, &source)?;
+                compiled
+                    .iter()
+                    .zip(globals)
+                    .try_for_each(|(chunk, globals)| chunk.set_environment(globals).map(drop))?;
+                Ok(split(compiled))
+            },
+        )?;
+        offer(&lua, (&shared, "match_cost"), match_cost)?;
         offer(&lua, (&shared, "charge"), charge)?;
         offer(&lua, (&shared, "is_exhausted"), |lua, ()| Ok(Host::of(lua).allowance.0 < 0.0))?;
         offer(&lua, (&shared, "locate"), |lua, error: Value| Ok(describe(lua, &error)))?;
@@ -300,7 +337,7 @@ impl Sandbox {
         problem = start
             .filter(|_| !problem.contains(": line "))
             .map_or(problem.clone(), |start| format!("{start}: {problem}"));
-        if is_full || is_exhausted {
+        if is_exhausted || has_run_away(&problem) {
             _ = self.shared.raw_get("stop").and_then(|stop: Function| stop.call::<()>(()));
         }
         _ = self.shared.raw_set("running", Value::Nil);
@@ -310,7 +347,11 @@ impl Sandbox {
     /// Calls an object's handler, if it has one, and reports what goes wrong. One that runs away is never called again.
     pub fn invoke(&self, object: &Table, handler: &str, arguments: impl IntoLuaMulti) {
         if let Err(problem) = self.call(&self.invoke, (object, handler, arguments), HANDLER) {
-            Host::of(&self.lua).report(problem);
+            let (id, mut host) = (object.raw_get::<Id>("objnum").ok(), Host::of(&self.lua));
+            match id.and_then(|id| host.object(id).ok()).map(|object| object.kind) {
+                Some(kind) => host.report_of_type(kind, problem),
+                None => host.report(problem),
+            }
         }
     }
 

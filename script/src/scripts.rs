@@ -220,14 +220,18 @@ impl Scripts {
             .create_function(spawn)
             .map_err(|error| invalid("the scripts", format!("failed: {error}")))?;
         self.with(world, |sandbox| {
-            for handle in characters {
+            for (handle, left) in characters.iter().zip((0..characters.len()).rev()) {
                 let old = Host::of(&sandbox.lua).characters.get(handle).copied();
                 old.into_iter().for_each(|serial| game::remove(sandbox, serial));
                 if let Err(problem) = sandbox.call(&spawn, handle.to_bits() as i64, HANDLER) {
-                    let has_run_away =
-                        problem.ends_with("was stopped") || problem.ends_with("memory");
-                    Host::of(&sandbox.lua).report(problem);
-                    if has_run_away {
+                    let gives_up = crate::sandbox::has_run_away(&problem) && left > 0;
+                    let rest = if gives_up {
+                        format!("; the {left} after it get no script")
+                    } else {
+                        String::new()
+                    };
+                    Host::of(&sandbox.lua).report_of_type(kind, problem + &rest);
+                    if gives_up {
                         break;
                     }
                 }

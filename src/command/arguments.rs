@@ -36,9 +36,9 @@ pub enum Verb {
     Validate(ValidateArguments),
     /// Time scenes and kernels, and compare them with a baseline
     Bench(Box<BenchArguments>),
-    /// Print where the joints of a glTF file are in one pose
+    /// Print where the joints of a character are in one pose
     Pose {
-        /// A .gltf or .glb file
+        /// A glTF file, a shape file or a character folder
         file: PathBuf,
         /// The clip [default: the rest pose]
         #[arg(long, value_name = "NAME_OR_INDEX")]
@@ -102,7 +102,7 @@ pub struct RunOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Character options, for every group")]
 pub struct CharacterOptions {
-    /// A .gltf or .glb file
+    /// A glTF file, a shape file or a character folder
     #[arg(long = "character", value_name = "FILE")]
     pub file: Option<PathBuf>,
     /// The clip to stand with, by name or index

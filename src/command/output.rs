@@ -35,7 +35,7 @@ impl Report {
 
 /// Names come from users' files, and must not be able to drive the terminal.
 fn printable(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
+    text.replace(|letter: char| letter.is_control() && !['\n', '\t'].contains(&letter), "\u{fffd}")
 }
 
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.

@@ -129,10 +129,12 @@ impl<'a> Run<'a> {
             let Some(path) = path.or(is_own.then_some(Path::new("the built-in person"))) else {
                 continue;
             };
-            model
-                .warnings()
-                .iter()
-                .for_each(|warning| tell(format_args!("warning: {}: {warning}", path.display())));
+            let name = path.display().to_string();
+            for warning in model.warnings() {
+                let place =
+                    if warning.starts_with(&name) { String::new() } else { format!("{name}: ") };
+                tell(format_args!("warning: {place}{warning}"));
+            }
             tell(format_args!(
                 "{}:\n{}\n",
                 path.display(),

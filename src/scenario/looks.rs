@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 use std::ops::Range;
 
+use teem_core::error::unknown;
 use teem_core::visual::is_picture;
 use teem_core::{
     Atlas, Handle, Sprite, SpriteBatch, SpriteView, Value, VisualTree, Wardrobe, World,
@@ -12,6 +13,9 @@ use teem_formats::{LoadError, folder_of, load_atlas};
 use super::Scenario;
 use super::director::Troupe;
 use super::schema::visual_of;
+
+/// Those that every character has.
+const PROPERTIES: [&str; 6] = ["state", "action", "frame", "variation", "heading", "facing"];
 
 pub(super) struct Look {
     tree: VisualTree,
@@ -30,14 +34,18 @@ impl Look {
     pub fn new(
         Scenario { source, file, .. }: &Scenario,
         troupe: &Troupe,
+        world: &World,
         is_replaced: bool,
     ) -> Result<Option<Self>, LoadError> {
         let Some(keys) = &file.groups[troupe.index].visual else { return Ok(None) };
         let refused =
             |error: &dyn std::fmt::Display| source.group_error(troupe.index, "visual", error);
-        let tree = visual_of(keys)
-            .and_then(|visual| VisualTree::new(&visual))
-            .map_err(|error| refused(&error))?;
+        let mut trail = vec!["group".into(), troupe.index.to_string(), "visual".into()];
+        let visual = visual_of(keys, &mut trail).map_err(|error| {
+            let keys: Vec<&str> = trail.iter().map(String::as_str).collect();
+            source.error(&keys, format!("group {}: {error}", troupe.index + 1))
+        })?;
+        let tree = VisualTree::new(&visual).map_err(|error| refused(&error))?;
         let wardrobe = match Wardrobe::new(&tree, &troupe.character) {
             Err(error) if !is_replaced => return Err(refused(&error)),
             made => made.ok(),
@@ -48,8 +56,17 @@ impl Look {
             .transpose()
             .map_err(|error| refused(&error))?
             .unzip();
-        let warnings =
-            warnings.into_iter().flatten().map(|warning| refused(&warning).to_string()).collect();
+        let known = || PROPERTIES.into_iter().chain(world.fields().map(|field| field.1));
+        let strange = tree.properties().filter(|name| known().all(|known| known != *name));
+        let strange = strange.map(|name| {
+            format!("{}; its first child is shown", unknown("property or field", name, known()))
+        });
+        let warnings = warnings
+            .into_iter()
+            .flatten()
+            .chain(strange)
+            .map(|warning| refused(&warning).to_string())
+            .collect();
         Ok(Some(Self {
             tree,
             wardrobe,

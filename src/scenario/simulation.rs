@@ -167,10 +167,6 @@ impl Simulation {
             .filter(|troupe| file.groups[troupe.index].race)
             .map(|troupe| troupe.kind)
             .collect();
-        let looks = troupes.iter().filter_map(|troupe| {
-            Look::new(&scenario, troupe, overrides.character.is_some()).transpose()
-        });
-        let mut looks = looks.collect::<Result<Vec<_>, _>>()?;
         #[cfg(feature = "lua")]
         let mut scripted = Scripted::new(&scenario, &troupes, &mut world, settings.seed)?;
         #[cfg(feature = "lua")]
@@ -183,6 +179,10 @@ impl Simulation {
                 .error(&["script"], "this build of teem lacks the `lua` feature")
                 .into());
         }
+        let looks = troupes.iter().filter_map(|troupe| {
+            Look::new(&scenario, troupe, &world, overrides.character.is_some()).transpose()
+        });
+        let mut looks = looks.collect::<Result<Vec<_>, _>>()?;
         looks.iter_mut().for_each(|look| look.dress(&mut world, &handles));
         Ok(Self {
             race,

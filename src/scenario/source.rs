@@ -67,7 +67,9 @@ impl Source {
 
     /// An error at a key outside the groups.
     pub fn error(&self, keys: &[&str], cause: impl Display) -> LoadError {
-        Fault::new(self.locate(keys).unwrap_or_default(), cause).in_file(&self.path)
+        // The text that a folder stands for has no lines that the user could look at.
+        Fault::new(self.locate(keys).filter(|_| !self.path.is_dir()).unwrap_or_default(), cause)
+            .in_file(&self.path)
     }
 
     /// An error at a key of one table of a list.

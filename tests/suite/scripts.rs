@@ -46,6 +46,7 @@ fn lua_3_1_runs_with_its_own_syntax_and_library() {
     .unwrap();
     for (source, expected) in [
         ("kept, for[2], for.in, bare.k, after", "1 2 3 ad\\b went on"),
+        ("4294967296 * 4294967296 > 0, strlen(24 / 2), gsub('a', 'a', 24 / 2)", "true 2 12 1"),
         ("outer(1.0)(), bare.x, tostring(6 / 3)", "1%2 no x 2"),
         (
             "format('%d %s %5.1f', 2.7, 3.0, 1), sin(30), atan2(1, 0), strsub('abc', 2.0)",
@@ -158,6 +159,8 @@ fn a_handler_that_runs_away_or_fails_is_stopped_with_its_line_and_the_rest_go_on
         ("setmetatable({}, { __gc = print })", "__gc"),
         ("self.no.such = 1", "attempt to index"),
         ("C_obj_delete(1)", "an objnum is needed"),
+        ("(''):rep(1e9)", "ran too long"),
+        ("(('('):rep(99999)):find('%b()')", "ran too long"),
         ("error({})", "an error of type table"),
     ] {
         let source = format!(
@@ -174,6 +177,62 @@ fn a_handler_that_runs_away_or_fails_is_stopped_with_its_line_and_the_rest_go_on
             "{body}: {problems:?}"
         );
         assert_eq!(game.ask("ticks"), "...");
+    }
+}
+
+#[test]
+fn a_constructor_that_fails_gives_its_line() {
+    for (body, cause) in [
+        ("new = function() while true do end end", "ran too long"),
+        ("new = function() local s = 'x' while true do s = s .. s end end", "not enough memory"),
+        ("new = function(_, own) C_obj_setGoal(own.objnum, 'fly') end", "there is no goal"),
+        ("new = function() end", "must return"),
+        ("new = function() error({}) end", "an error of type table"),
+        ("doTick = 3", "doTick is not a function"),
+    ] {
+        let scenario =
+            "[script]\nfile = 'a.lua'\n[[group]]\npositions = [[0, 0], [2, 0]]\nscript = 'odd'";
+        let folder = folder_of(&[
+            ("a.toml", scenario),
+            ("a.lua", &format!("\nhz_register_objtype('odd', {{ {body} }})")),
+        ]);
+        let mut simulation = open(folder.path().join("a.toml"));
+        run(&mut simulation, 1);
+        let warnings = simulation.warnings();
+        assert!(
+            warnings[0].contains("a.lua: line 2: ") && warnings[0].contains(cause),
+            "{warnings:?}"
+        );
+    }
+}
+
+#[test]
+fn everyday_lua_is_not_taken_for_a_runaway() {
+    let mut game = Game::load(
+        "local Base = {} Base.__index = Base function Base:doTick() ticked = true end
+        hz_register_objtype('plain', setmetatable({}, Base)) C_addsprite('plain')",
+    )
+    .unwrap();
+    game.run(1);
+    for (source, expected) in [
+        ("ticked", "true"),
+        (
+            "select(5, ('12,Bob Smith,Springfield,42,walk,3.5,red,true'):match('(.-),(.-),(.-),(.-),(.-),(.*)'))",
+            "walk 3.5,red,true",
+        ),
+        ("select(2, ('ab cd '):rep(999):gsub('(.-) (.-) ', '%2 %1 '))", "999"),
+        ("('x [a]-(b(c))'):match('%f[%S][%[%]a-c]+()%-?(%b())$')", "6 (b(c))"),
+        (
+            "local t, n = {}, 0 for i = 1, 50000 do t[i] = i end for _ in pairs(t) do n = n + 1 end return n",
+            "50000",
+        ),
+        (
+            "local t, n = {}, 0 for i = 1, 3000 do t['k' .. i] = i end for _ = 1, 20 do n = next(t) end return n",
+            "k1",
+        ),
+        ("local e = {} load('y = 1', 'c', 't', e)() return e.y, y", "1 nil"),
+    ] {
+        assert_eq!(game.ask(source), expected);
     }
 }
 

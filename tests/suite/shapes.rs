@@ -208,3 +208,15 @@ fn tux_s_spheres_are_where_the_game_has_them() {
     let [min, max] = extent(&Character::new(&tux.model, &settings).unwrap(), Some("start"), 91);
     assert!((min.y - 0.035).abs() < 0.01 && (min.z + max.z + 2.0).abs() < 0.2, "{min} to {max}");
 }
+
+#[test]
+fn a_decimal_comma_and_an_indented_record_are_warned_of() {
+    let text = "*[node] 1 [par] 0 [vis] 9 [order] 2 [scale] 0,3 0,3 0,3\n*[node] 2 [par] 1\n  *[node] 3 [par] 1";
+    let folder = crate::folder_of(&[("shape.lst", text)]);
+    let warnings = teem::load_character(folder.path()).unwrap().warnings().join("\n");
+    assert!(
+        warnings.contains("line 1: [scale] has a comma")
+            && warnings.contains("line 2: the record after"),
+        "{warnings}"
+    );
+}

@@ -83,6 +83,19 @@ fn only_an_exact_number_chooses_and_the_lowest_layer_is_on_top() {
 }
 
 #[test]
+fn a_scenario_s_tree_tells_of_a_mistyped_property_and_of_the_line_of_an_empty_set() {
+    let group =
+        "[[group]]\npositions = [[0, 0]]\n[group.visual]\nby = 'actoin'\nidle = '#ff0000'\n";
+    let warnings = crate::start(group).warnings();
+    assert!(warnings[0].contains("\"actoin\"") && warnings[0].contains("action"), "{warnings:?}");
+    let scenario =
+        teem::Scenario::parse(&format!("{group}[group.visual.walk]\nby = 'frame'"), "a.toml")
+            .unwrap();
+    let error = teem::Simulation::new(&scenario, &Default::default()).unwrap_err().to_string();
+    assert!(error.contains("a.toml: line 6") && error.contains("empty"), "{error}");
+}
+
+#[test]
 fn a_scenario_s_tree_chooses_parts_tints_and_billboards() {
     let scenario = "[[group]]\npositions = [[0, 0]]\ndelay = 1\ndirection = [0, 1]\ncharacter = 'GOSLING'\n\
         visual = [{ by = 'action', walk = 'tail', idle = 'bill' }, { by = 'action', walk = '#ff0000', idle = '' }]\n\

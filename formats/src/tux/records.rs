@@ -65,6 +65,29 @@ impl List {
         self.error(record, tag, cause).to_string()
     }
 
+    /// Warnings about what the format reads in another way than its writer will have meant.
+    pub fn oddities(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for record in &self.records {
+            for (tag, value, line) in &record.fields {
+                let is_number = |byte: u8| b"0123456789+-, ".contains(&byte);
+                let cause = if value.ends_with(" *") || value.ends_with("\t*") {
+                    format!(
+                        "the record after [{tag}] is indented, so it counts as part of this one"
+                    )
+                } else if value.contains(',') && value.bytes().all(is_number) {
+                    format!("[{tag}] has a comma, but numbers take a point, and spaces part them")
+                } else {
+                    continue;
+                };
+                warnings.push(
+                    Fault::new(format!("line {line}"), cause).in_file(&self.path).to_string(),
+                );
+            }
+        }
+        warnings
+    }
+
     /// A number that must be in a range.
     pub fn bounded(
         &self,

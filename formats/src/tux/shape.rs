@@ -90,7 +90,7 @@ fn read(path: &Path) -> Result<(ModelData, usize, Vec<Sphere>), LoadError> {
         return Err(Fault::new("", "it has no nodes").in_file(path));
     }
     let (mut model, spheres) = skin::fold(&tree);
-    model.warnings.clone_from(&tree.warnings);
+    model.warnings = [list.oddities(), tree.warnings.clone()].concat();
     model.warnings.extend(spheres.is_empty().then(|| {
         format!("{}: no node shows: each needs a [vis], and a 5 in any [order]", path.display())
     }));

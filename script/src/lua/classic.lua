@@ -21,7 +21,12 @@ end
 function mod(a, b) return math.fmod(a + 0.0, b) end
 function log10(number) return math.log(number, 10) end
 
-strlen, strlower, strupper, strrep, gsub = string.len, string.lower, string.upper, string.rep, string.gsub
+local function spelled(value) return type(value) == "number" and text(value) or value end
+for _, name in ipairs { "len", "lower", "upper", "rep" } do
+  local work = string[name]
+  globals["str" .. name] = function(subject, count) return work(spelled(subject), whole(count)) end
+end
+function gsub(subject, pattern, other, most) return string.gsub(spelled(subject), spelled(pattern), spelled(other), whole(most)) end
 strbyte, strchar, ascii = string.byte, string.char, string.byte
 function strsub(subject, first, last) return string.sub(text(subject), whole(first), whole(last)) end
 function strfind(subject, pattern, first, plain) return string.find(text(subject), pattern, whole(first), plain ~= nil) end

@@ -2,6 +2,8 @@
 local host = ...
 local type, rawget, setmetatable, getmetatable = type, rawget, setmetatable, getmetatable
 
+local shared = {}
+
 -- Depth first through `_parents`, up to the first gap.
 local function inherit(object, key)
   local parents = rawget(object, "_parents")
@@ -11,12 +13,13 @@ local function inherit(object, key)
     local parent = rawget(parents, index)
     local value = rawget(parent, key)
     if value == nil then value = inherit(parent, key) end
+    if value == nil and not host.classic and getmetatable(parent) ~= shared then value = parent[key] end
     if value ~= nil then return value end
     index = index + 1
   end
   return nil
 end
-local shared = { __index = inherit }
+shared.__index = inherit
 host.inherit, host.shared = inherit, shared
 
 local function adopt(target)
@@ -49,8 +52,12 @@ function host.construct(kind, object, serial)
   if adopt(kind).new == nil then
     object._parents = { kind }
   else
-    object = kind:new(object)
+    local outer, is_made = host.running, nil
+    host.running = outer or kind.new
+    is_made, object = host.xpcall(kind.new, host.locate, kind, object)
+    if not is_made then error(object, 0) end
     if type(object) ~= "table" then error("new must return the object's table", 0) end
+    host.running = outer
     -- In Lua 3.1 games, one with no parents inherits nothing.
     if not host.classic and rawget(object, "_parents") == nil then object._parents = { kind } end
   end
@@ -63,6 +70,7 @@ local stopped = host.weak()
 function host.invoke(object, name, ...)
   local handler = object[name]
   if handler ~= nil and not stopped[handler] then
+    if type(handler) ~= "function" and type(handler) ~= "table" then error(name .. " is not a function", 0) end
     host.running = handler
     handler(object, ...)
   end

@@ -2,8 +2,8 @@
 local host = ...
 local raw_next, raw_pcall, raw_tostring, raw_setmetatable = next, pcall, tostring, setmetatable
 local type, rawget, rawequal, error, select, getmetatable = type, rawget, rawequal, error, select, getmetatable
-local find, sub, gsub, format, math_type = string.find, string.sub, string.gsub, string.format, math.type
-local pack, unpack, move, min, max = table.pack, table.unpack, table.move, math.min, math.max
+local sub, gsub, format = string.sub, string.gsub, string.format
+local pack, unpack, min = table.pack, table.unpack, math.min
 local charge, is_exhausted, rank_of = host.charge, host.is_exhausted, host.rank_of
 
 local function weak() return raw_setmetatable({}, { __mode = "k" }) end
@@ -104,16 +104,30 @@ end
 local function keys_of(target)
   local keys = {}
   for key in raw_next, target do keys[#keys + 1] = key end
-  sort(keys, precedes)
+  for index = 2, #keys do
+    if not precedes(keys[index - 1], keys[index]) then sort(keys, precedes) break end
+  end
   return keys
+end
+local function first_of(target)
+  local first = raw_next(target)
+  for key in raw_next, target, first do
+    if precedes(key, first) then first = key end
+  end
+  return first
 end
 local walks = weak()
 local function ordered_next(target, key)
   if type(target) ~= "table" then error("a table is needed here, not " .. type(target), 2) end
+  if key == nil then
+    walks[target], key = nil, first_of(target)
+    if key == nil then return nil end
+    return key, rawget(target, key)
+  end
   local walk = walks[target]
-  if key == nil or not walk or not rawequal(walk.keys[walk.at], key) then
+  if not walk or not rawequal(walk.keys[walk.at], key) then
     walk = { keys = keys_of(target), at = 0 }
-    while key ~= nil and walk.at < #walk.keys do
+    while walk.at < #walk.keys do
       local following = walk.keys[walk.at + 1]
       if not rawequal(following, key) and precedes(key, following) then break end
       walk.at = walk.at + 1
@@ -149,48 +163,24 @@ local function priced(library, name, cost)
   local work = library[name]
   library[name] = function(...) charge(cost(...)); return work(...) end
 end
-priced(string, "rep", function(_, count) return (tonumber(count) or 0) / 256 end)
+priced(string, "rep", function(piece, count) return (tonumber(count) or 0) / (piece == "" and 1 or 256) end)
 priced(table, "move", function(_, first, last) return (last + 0.0) - first end)
 priced(table, "concat", function(list, _, first, last) return (last or #list) + 0.0 - (first or 1) end)
 priced(table, "insert", function(list, ...) return select("#", ...) == 2 and (#list + 0.0 - ...) / 8 or 0 end)
 priced(table, "remove", function(list, place) return place and (#list + 0.0 - place) / 8 or 0 end)
 
--- At worst, each repeated item of a pattern tries every length up to that of its longest run.
-local function match_cost(subject, pattern, _, is_plain)
-  subject, pattern = text(subject), text(pattern)
-  local ways, at = sub(pattern, 1, 1) == "^" and 1.0 or #subject + 1.0, 1
-  local _, last = find(pattern, "^%^?")
-  while is_plain ~= true and last < #pattern do
-    at, last = last + 1, last + 1
-    local letter = sub(pattern, at, at)
-    if letter == "%" then
-      last = at + 1
-      if sub(pattern, last, last) == "b" then ways = ways * (1 + #subject / 16) end
-    elseif letter == "[" then
-      last = sub(pattern, at + 1, at + 1) == "^" and at + 2 or at + 1
-      repeat last = last + (sub(pattern, last, last) == "%" and 2 or 1)
-      until last >= #pattern or sub(pattern, last, last) == "]"
-    end
-    local mark = letter ~= "(" and letter ~= ")" and sub(pattern, last + 1, last + 1)
-    if mark == "?" then
-      ways, last = ways * 2, last + 1
-    elseif mark == "*" or mark == "+" or mark == "-" then
-      local item, longest, stop = (letter == "^" and "%" or "") .. sub(pattern, at, last) .. "+", 0, 0
-      -- One that ends a pattern never has to try again.
-      while stop and not find(pattern, "^%)*$", last + 2) do
-        local start
-        start, stop = find(subject, item, stop + 1)
-        longest = start and max(longest, stop - start + 1) or longest
-      end
-      ways, last = ways * (1 + longest), last + 1
-    end
-  end
-  return ways * (1 + #pattern / 16) / 256
-end
-for _, name in ipairs { "match", "gmatch", "gsub" } do
-  priced(string, name, function(subject, pattern) return match_cost(subject, pattern) end)
-end
-priced(string, "find", match_cost)
+local match_cost = host.match_cost
+priced(string, "match", function(subject, pattern, start) return match_cost(subject, pattern, start, false) end)
+priced(string, "gsub", function(subject, pattern) return match_cost(subject, pattern, 1, true) end)
+priced(string, "gmatch", function(subject, pattern, start)
+  -- Here a caret is no anchor.
+  if type(pattern) == "string" and sub(pattern, 1, 1) == "^" then pattern = "%" .. pattern end
+  return match_cost(subject, pattern, start, true)
+end)
+priced(string, "find", function(subject, pattern, start, is_plain)
+  if is_plain and type(pattern) == "string" then pattern = gsub(pattern, "%p", "%%%0") end
+  return match_cost(subject, pattern, start, false)
+end)
 
 for name, work in raw_next, host.maths do math[name] = work end
 local unit = host.random
@@ -203,9 +193,9 @@ end
 math.randomseed = host.reseed
 
 local compile, compile_text = host.compile, host.compile_text
-function load(source)
+function load(source, _, _, environment)
   if type(source) ~= "string" then return nil, "only text can be loaded" end
-  return compile_text(source)
+  return compile_text(source, environment)
 end
 local function finish(ok, ...)
   if not ok then host.report(...); return nil end

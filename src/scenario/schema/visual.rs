@@ -14,15 +14,18 @@ pub struct ScriptKeys {
 }
 
 /// A leaf is a string. A set is a table with `by`, whose other keys are its children; those in `list` are numbered from 1.
-pub fn visual_of(value: &Value) -> Result<Visual, Error> {
+/// An error leaves the keys that lead to its cause at the end of `trail`.
+pub fn visual_of(value: &Value, trail: &mut Vec<String>) -> Result<Visual, Error> {
+    let mut inside = |keys: &[&str], child| {
+        trail.extend(keys.iter().map(|&key| key.to_owned()));
+        visual_of(child, trail).inspect(|_| trail.truncate(trail.len() - keys.len()))
+    };
     match value {
         Value::String(leaf) => Ok(Visual::leaf(leaf.replace('\\', "/"))),
         Value::Array(layers) => {
-            let named = layers
-                .iter()
-                .rev()
-                .zip(1..)
-                .map(|(layer, number)| Ok((format!("L{number}"), visual_of(layer)?)));
+            let named = layers.iter().rev().zip(1..).map(|(layer, number)| {
+                Ok((format!("L{number}"), inside(&[&(layers.len() - number).to_string()], layer)?))
+            });
             Visual::set("@Layer", named.collect::<Result<Vec<_>, Error>>()?)
         }
         Value::Table(set) => {
@@ -33,18 +36,17 @@ pub fn visual_of(value: &Value) -> Result<Visual, Error> {
             for (key, child) in set.iter().filter(|entry| entry.0 != "by") {
                 match child.as_array().filter(|_| key == "list") {
                     Some(list) => {
-                        children.extend((1_u32..).map(|number| number.to_string()).zip(list))
+                        for (index, child) in list.iter().enumerate() {
+                            children.push((
+                                (index + 1).to_string(),
+                                inside(&[key, &index.to_string()], child)?,
+                            ));
+                        }
                     }
-                    None => children.push((key.clone(), child)),
+                    None => children.push((key.clone(), inside(&[key], child)?)),
                 }
             }
-            Visual::set(
-                property,
-                children
-                    .into_iter()
-                    .map(|(key, child)| Ok((key, visual_of(child)?)))
-                    .collect::<Result<Vec<_>, Error>>()?,
-            )
+            Visual::set(property, children)
         }
         other => {
             Err(invalid("a visual", format!("is made of strings, lists and tables, not {other}")))
