@@ -64,6 +64,33 @@ pub fn reserve_large<T>(values: &mut Vec<T>, more: usize) {
     *values = larger;
 }
 
+/// Hands the memory of a vector's spare room back to the system, and keeps the room.
+pub fn release_spare<T>(values: &mut Vec<T>) {
+    // A multiple of every page size in use.
+    const PAGE: usize = if cfg!(target_arch = "x86_64") { 4096 } else { 1 << 16 };
+    let spare = values.spare_capacity_mut();
+    let (size, start) = (size_of_val(spare), spare.as_mut_ptr().cast::<u8>());
+    let skipped = start.addr().next_multiple_of(PAGE) - start.addr();
+    let (_start, _length) =
+        (start.wrapping_add(skipped), size.saturating_sub(skipped) / PAGE * PAGE);
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "no safe crate advises on memory that it did not map")]
+    // SAFETY: the pages lie within the vector's spare room, whose contents nobody may read.
+    unsafe {
+        libc::madvise(_start.cast(), _length, libc::MADV_DONTNEED);
+    }
+}
+
+/// Hands back what the allocator is keeping of freed memory.
+pub fn release_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "the standard library has no such call")]
+    // SAFETY: it has no preconditions, and touches no memory that is in use.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Records of `WORDS` words, which several threads may write in any order.
 #[derive(Clone, Copy)]
 pub struct Scatter<'a, const WORDS: usize>(&'a [[AtomicU32; WORDS]]);

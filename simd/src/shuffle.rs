@@ -30,6 +30,12 @@ pub fn scatter_rows<S: Simd>(simd: S, fields: [Floats<S>; 4]) -> [[f32; 4]; 8] {
     rows
 }
 
+/// Two runs of four floats, side by side.
+#[inline(always)]
+pub fn halves<S: Simd>(simd: S, low: &[f32], high: &[f32]) -> Floats<S> {
+    f32x4::from_slice(simd, low).combine(f32x4::from_slice(simd, high))
+}
+
 /// Both low halves, and both high halves.
 #[inline(always)]
 fn swap_halves<S: Simd>(simd: S, a: Floats<S>, b: Floats<S>) -> (Floats<S>, Floats<S>) {
@@ -44,7 +50,7 @@ fn swap_halves<S: Simd>(simd: S, a: Floats<S>, b: Floats<S>) -> (Floats<S>, Floa
 
 /// A 4 × 4 transpose of the low halves, and another of the high halves.
 #[inline(always)]
-fn transpose_halves<S: Simd>(simd: S, [a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
+pub fn transpose_halves<S: Simd>(simd: S, [a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2() {
         let rows = [a.to_array(), b.to_array(), c.to_array(), d.to_array()];

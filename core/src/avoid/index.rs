@@ -3,7 +3,7 @@
 
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
-use teem_simd::{prefetch, resize_large};
+use teem_simd::{prefetch, reserve_large, resize_large};
 
 use super::blocks::BATCH;
 use super::grid::Grid;
@@ -36,7 +36,9 @@ pub struct Index {
     pub(super) keys: Vec<u64>,
     /// In sorted order, and then a batch of padding that is far from everyone.
     pub(super) agents: Vec<Agent>,
-    pub(super) intents: Vec<Intent>,
+    /// The same, or none if everyone is at the `lowest`.
+    pub(super) heights: Vec<f32>,
+    lowest: f32,
     /// Whether anyone is on another floor than anyone else, and whether all have one radius.
     pub(super) has_floors: bool,
     pub(super) is_uniform: bool,
@@ -72,14 +74,27 @@ impl Index {
 
         // There is room for all, so that one who stops being a ghost allocates nothing.
         resize_large(&mut self.agents, agents.len() + BATCH, Agent::default());
-        resize_large(&mut self.intents, agents.len() + BATCH, Intent::default());
+        self.heights.clear();
+        reserve_large(&mut self.heights, agents.len() + BATCH);
         self.agents[count..count + BATCH].fill(Agent { position: [1e9; 2], ..Agent::default() });
-        let sorted =
-            (self.agents.par_chunks_mut(CHUNK_ROWS), self.intents.par_chunks_mut(CHUNK_ROWS));
-        workers.for_each(self.keys.par_chunks(CHUNK_ROWS).zip(sorted), |(keys, sorted)| {
-            gather(keys, agents, sorted.0);
-            gather(keys, intents, sorted.1);
-        });
+        let chunks = self.keys.par_chunks(CHUNK_ROWS);
+        workers.for_each(
+            chunks.clone().zip(self.agents.par_chunks_mut(CHUNK_ROWS)),
+            |(keys, sorted)| gather(keys, agents, sorted, |agent| *agent),
+        );
+        self.lowest = min.z;
+        if max.z > min.z {
+            self.heights.resize(count + BATCH, 0.0);
+            workers
+                .for_each(chunks.zip(self.heights.par_chunks_mut(CHUNK_ROWS)), |(keys, sorted)| {
+                    gather(keys, intents, sorted, |intent| intent.height)
+                });
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn height(&self, place: usize) -> f32 {
+        self.heights.get(place).copied().unwrap_or(self.lowest)
     }
 
     fn measure(&mut self, workers: &Workers, agents: &[Agent], intents: &[Intent]) -> Bounds {
@@ -114,7 +129,7 @@ impl Index {
             });
             for place in start..end {
                 let [x, z] = self.agents[place].position;
-                let distance = Vec3::new(x, self.intents[place].height, z).distance(centre);
+                let distance = Vec3::new(x, self.height(place), z).distance(centre);
                 if distance <= radius {
                     visit(self.number(place), distance);
                 }
@@ -137,11 +152,11 @@ impl Index {
 }
 
 /// Copies the values that keys name. They lie all over a list that is larger than the cache.
-fn gather<T: Copy>(keys: &[u64], values: &[T], sorted: &mut [T]) {
+fn gather<T, U>(keys: &[u64], values: &[T], sorted: &mut [U], part: impl Fn(&T) -> U) {
     let fetch = |key: &u64| prefetch(values, *key as u32 as usize * size_of::<T>());
     keys.iter().take(AHEAD).for_each(fetch);
     for (place, (sorted, &key)) in sorted.iter_mut().zip(keys).enumerate() {
         keys.get(place + AHEAD).into_iter().for_each(fetch);
-        *sorted = values[key as u32 as usize];
+        *sorted = part(&values[key as u32 as usize]);
     }
 }

@@ -6,13 +6,13 @@ use rayon::prelude::*;
 use teem_simd::maths::Real;
 use teem_simd::{
     Floats, LANES, Mask, Scatter, Select, Simd, SimdBase, SimdInt, SimdMask, Words, dispatch,
-    live_lanes, set_lanes, transpose,
+    live_lanes, prefetch, set_lanes, transpose,
 };
 
 use super::blocks::{Block, Blocks};
 use super::program::{PLANES, relax, solve};
 use super::rules::{CONTACTS, Contact, FAR, Fields, Outlook, Plane, Rules, Vector, dot, nudge};
-use super::{Agent, IMMOVABLE, Index, Movement, NEIGHBOURS, WALLS, nearest};
+use super::{Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, nearest};
 use crate::level::Mesh;
 use crate::workers::Workers;
 
@@ -27,9 +27,15 @@ pub fn update(
     mesh: Option<&Mesh>,
     movement: &Movement,
     dt: f32,
-    agents: &mut [Agent],
+    (agents, intents): (&mut [Agent], &[Intent]),
 ) {
-    let task = Task { index, mesh, rules: &Rules::new(movement, dt), agents: Scatter::new(agents) };
+    let task = Task {
+        index,
+        mesh,
+        rules: &Rules::new(movement, dt),
+        agents: Scatter::new(agents),
+        intents,
+    };
     workers.for_each((0..index.count()).into_par_iter().step_by(CHUNK), |first| {
         let places = first..index.count().min(first + CHUNK);
         dispatch!(workers.level, simd => task.run(simd, Blocks::new(index, places)));
@@ -41,6 +47,7 @@ struct Task<'a> {
     mesh: Option<&'a Mesh>,
     rules: &'a Rules,
     agents: Scatter<'a, 8>,
+    intents: &'a [Intent],
 }
 
 /// Eight agents' programs.
@@ -111,10 +118,11 @@ impl Task<'_> {
         let (mut stuck, mut count) = (programs, 0);
         let first_plane = if self.mesh.is_some() { 0 } else { WALLS };
         while let Some(block) = blocks.next() {
-            block
-                .agents
-                .clone()
-                .for_each(|place| self.agents.prefetch(self.index.number(place as usize)));
+            // These lie all over memory, so those of the next block are fetched while this one is worked on.
+            for &key in self.index.keys[block.agents.end as usize..].iter().take(LANES) {
+                self.agents.prefetch(key as u32 as usize);
+                prefetch(self.intents, key as u32 as usize * size_of::<Intent>());
+            }
             let steered = self.set_up(simd, &block, &mut programs);
             let planes = &programs.planes[WALLS - programs.walls..];
             let (velocity, failed) = solve(planes, programs.preferred, programs.top_speed, steered);
@@ -152,7 +160,7 @@ impl Task<'_> {
         let own = fetch(simd, index, &programs.places);
         let mut intents = [[0.0; LANES]; 3];
         for lane in 0..LANES {
-            let intent = &index.intents[programs.places[lane] as usize];
+            let intent = &self.intents[index.number(programs.places[lane] as usize)];
             (intents[0][lane], intents[1][lane], intents[2][lane]) =
                 (intent.wanted[0], intent.wanted[1], intent.height);
         }
@@ -202,7 +210,7 @@ impl Task<'_> {
             for lane in 0..LANES {
                 let (agent, intent) = (
                     &index.agents[programs.places[lane] as usize],
-                    &index.intents[programs.places[lane] as usize],
+                    &self.intents[index.number(programs.places[lane] as usize)],
                 );
                 let (planes, count) = rules.walls(
                     mesh,

@@ -57,8 +57,9 @@ pub(super) fn find<S: Simd, const PLAIN: bool>(
     for (row, window) in block.windows.iter().enumerate() {
         let window = window.start as usize..window.end as usize;
         let mut place = Words::splat(simd, (row * WINDOW) as u32);
-        let intents = index.intents[window.clone()].as_chunks::<BATCH>().0;
-        for (agents, intents) in index.agents[window].as_chunks::<BATCH>().0.iter().zip(intents) {
+        for (batch, agents) in
+            index.agents[window.clone()].as_chunks::<BATCH>().0.iter().enumerate()
+        {
             let (mut keys, first) = ([none; BATCH], place);
             for (key, agent) in keys.iter_mut().zip(agents) {
                 let offset =
@@ -73,8 +74,10 @@ pub(super) fn find<S: Simd, const PLAIN: bool>(
                 }
             }
             if !PLAIN && index.has_floors {
-                for (key, intent) in keys.iter_mut().zip(intents) {
-                    *key = (heights - intent.height).abs().simd_lt(BODY_HEIGHT).select(*key, none);
+                for (key, &height) in
+                    keys.iter_mut().zip(&index.heights[window.start + batch * BATCH..][..BATCH])
+                {
+                    *key = (heights - height).abs().simd_lt(BODY_HEIGHT).select(*key, none);
                 }
             }
             merge(simd, &mut best, keys);

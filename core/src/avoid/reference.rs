@@ -3,18 +3,18 @@
 use super::index::Index;
 use super::program::{along_edge, bisect, clamp_speed};
 use super::rules::{FAR, Fields, Outlook, PLACE_BITS, Plane, Rules, dot, nudge, separation};
-use super::{IMMOVABLE, Movement, NEIGHBOURS, Outcome, nearest};
+use super::{IMMOVABLE, Intent, Movement, NEIGHBOURS, Outcome, nearest};
 use crate::level::{BODY_HEIGHT, Mesh};
 
 /// The velocity of the agent at `place` in the index's order.
 pub fn update(
-    index: &Index,
+    (index, intents): (&Index, &[Intent]),
     mesh: Option<&Mesh>,
     movement: &Movement,
     dt: f32,
     place: usize,
 ) -> Outcome {
-    let (rules, intent) = (Rules::new(movement, dt), index.intents[place]);
+    let (rules, intent) = (Rules::new(movement, dt), intents[index.number(place)]);
     let fields = |place: usize| Fields::from(bytemuck::cast::<_, [f32; 8]>(index.agents[place]));
     let (own, mut outlook) = (fields(place), Outlook::new(intent.wanted));
     let offset_to =
@@ -26,7 +26,7 @@ pub fn update(
     let is_near = |&other: &usize| {
         other != place
             && key(other) < nearest::limit(movement.range).to_bits()
-            && (index.intents[other].height - intent.height).abs() < BODY_HEIGHT
+            && (intents[index.number(other)].height - intent.height).abs() < BODY_HEIGHT
     };
     let mut near: Vec<usize> = (0..index.count()).filter(is_near).collect();
     near.sort_by_key(|&other| key(other));

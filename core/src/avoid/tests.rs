@@ -15,7 +15,7 @@ fn random_crowd(
     count: usize,
     side: f32,
     level: Option<&Level>,
-) -> (Index, Vec<Agent>) {
+) -> (Index, Vec<Agent>, Vec<Intent>) {
     let (mut agents, mut intents): (Vec<Agent>, Vec<Intent>) = Default::default();
     let (floors, sizes) = (1 + random.below(2), [1, 4][random.below(2)]);
     while agents.len() < count {
@@ -48,7 +48,7 @@ fn random_crowd(
     }
     let mut index = Index::default();
     index.build(&Workers::single(teem_simd::Level::best()), &agents, &intents, 3.0);
-    (index, agents)
+    (index, agents, intents)
 }
 
 proptest! {
@@ -59,12 +59,12 @@ proptest! {
         let side = (count as f32 / density).sqrt().max(4.0) / 2.0;
         let square = |reach: f32| vec![[-reach, -reach], [reach, -reach], [reach, reach], [-reach, reach]];
         let level = walls.then(|| Level::from_outline(&square(side), &[square(0.3 * side)]).unwrap());
-        let ((index, agents), mesh) = (random_crowd(&mut Random(seed), count, side, level.as_ref()), level.as_ref().map(|level| &*level.0));
+        let ((index, agents, intents), mesh) = (random_crowd(&mut Random(seed), count, side, level.as_ref()), level.as_ref().map(|level| &*level.0));
         let movement = if pedestrian { Movement::pedestrian() } else { Movement::game() };
-        let expected: Vec<Outcome> = (0..count).map(|place| reference::update(&index, mesh, &movement, 0.03, place)).collect();
+        let expected: Vec<Outcome> = (0..count).map(|place| reference::update((&index, &intents), mesh, &movement, 0.03, place)).collect();
         for workers in every_level() {
             let mut agents = agents.clone();
-            kernel::update(&workers, &index, mesh, &movement, 0.03, &mut agents);
+            kernel::update(&workers, &index, mesh, &movement, 0.03, (&mut agents, &intents));
             for (place, expected) in expected.iter().enumerate() {
                 let found = &agents[index.number(place)].outcome();
                 prop_assert!(bytemuck::bytes_of(found) == bytemuck::bytes_of(expected), "{place}: {found:?} is not {expected:?}");

@@ -76,8 +76,6 @@ row! {
         lost: u32,
         /// Its place in the planner's queue.
         ticket: u32,
-        /// The stream that its targets are drawn from.
-        random: u32,
     }
 }
 
@@ -129,7 +127,7 @@ impl Journey {
 
     /// Takes a checked goal. The way to it is looked for in the next step.
     pub(crate) fn start(&mut self, steering: &mut Steering, goal: Goal, planner: &Planner) {
-        *self = Self { ticket: self.ticket, random: self.random, ..Self::default() };
+        *self = Self { ticket: self.ticket, ..Self::default() };
         steering.aim_kind = aim::NOTHING;
         match goal {
             Goal::Stand => {}
@@ -165,14 +163,14 @@ impl Journey {
     }
 
     /// Picks a point of the range that is in sight. From outside the range, there may be none.
-    fn wander(&mut self, world: &Surroundings, from: Place, radius: f32) {
+    fn wander(&mut self, steering: &mut Steering, world: &Surroundings, from: Place, radius: f32) {
         let (mut random, range) = (
-            Random(self.random),
+            Random(steering.random),
             Area { floor: self.goal_area().floor, ..Area::new(self.range[0], self.range[1]) },
         );
         let wanted =
             Vec2::from_array([0, 1].map(|axis| random.between(range.min[axis], range.max[axis])));
-        self.random = random.0;
+        steering.random = random.0;
         let (point, on_floor) = world.mesh.map_or((wanted, true), |mesh| {
             let place = mesh.reach_towards(from, wanted, radius);
             (place.point, same_floor(range.floor, mesh.height(place)))
@@ -219,16 +217,16 @@ impl Journey {
                 }
             }
             mode::WANDER if arrives || self.held > 2.0 * PATIENCE => {
-                self.wander(world, from, body.radius);
+                self.wander(steering, world, from, body.radius);
                 self.held = 0.0;
             }
             _ => {}
         }
         // The first look is at once, and the rest are spread over the ticks.
-        let mut random = Random(self.random);
+        let mut random = Random(steering.random);
         self.countdown = INTERVAL * random.between(0.7, 1.2);
         let aside = self.is_in_rut(steering, from, world).then(|| sin_cos(random.between(-PI, PI)));
-        self.random = random.0;
+        steering.random = random.0;
         match aside {
             // Nothing that is symmetric or wedged survives this for long.
             Some((x, z)) => {
@@ -243,7 +241,7 @@ impl Journey {
     /// Walks on to a spot in its goal.
     pub(crate) fn park(&mut self, steering: &mut Steering, spot: Vec2) {
         (self.mode, self.held, self.rut[2], self.countdown) = (mode::PARK, 0.0, 0.0, INTERVAL);
-        self.random = Random(self.random).word();
+        steering.random = Random(steering.random).word();
         (steering.aim_kind, steering.aim, steering.rest, steering.run_out) =
             (aim::POINT, spot.into(), 0.0, PARKED);
     }
@@ -338,7 +336,7 @@ impl Journey {
         });
         match way {
             Way::Towards(point, _) if point == from.point && self.mode == mode::WANDER => {
-                self.wander(world, from, radius)
+                self.wander(steering, world, from, radius)
             }
             Way::Towards(point, rest) => {
                 let size = area.max - area.min;

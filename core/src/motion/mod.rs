@@ -54,6 +54,8 @@ row! {
         surface: u32 = NONE,
         /// The index of the course's terrain that it is moving over plus one, or 0.
         trail: u32,
+        /// The stream that its journeys draw from.
+        random: u32,
     }
 }
 

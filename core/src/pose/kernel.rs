@@ -193,41 +193,71 @@ fn pose_plain(
     }
 }
 
-/// Poses each blend into the `rig.joint_count()` matrices of `output` for the character of that index.
-pub fn pose_blends<'a>(
+/// Poses blends as they come, whenever eight have the same number of layers.
+pub struct Blocks<'a> {
     level: Level,
-    rig: &Rig,
-    blends: impl Iterator<Item = (usize, &'a Blend)>,
-    scratch: &mut Scratch,
-    output: &mut [JointMatrix],
-) {
-    let (mut waiting, mut upcoming) = ([Block::default(); LAYERS], 0);
-    let mut run = |block: &mut Block, count: usize| {
-        upcoming += LANES * rig.joint_count();
-        block.outlet.upcoming = upcoming;
-        pose_plain(level, rig, block, count, &mut scratch.slots, output);
-        block.outlet.filled = 0;
-    };
-    for (index, blend) in blends {
-        let block = &mut waiting[blend.count - 1];
-        let lane = block.outlet.filled % LANES;
-        block.layers.iter_mut().zip(blend.layers()).for_each(|(lanes, layer)| lanes[lane] = *layer);
-        block.outlet.firsts[lane] = index * rig.joint_count();
-        block.outlet.filled += 1;
-        if block.outlet.filled == LANES {
-            run(block, blend.count);
+    rig: &'a Rig,
+    slots: &'a mut [Slot],
+    output: &'a mut [JointMatrix],
+    waiting: [Block; LAYERS],
+    upcoming: usize,
+}
+
+impl<'a> Blocks<'a> {
+    /// `output` has `rig.joint_count()` matrices for each character.
+    pub fn new(
+        level: Level,
+        rig: &'a Rig,
+        scratch: &'a mut Scratch,
+        output: &'a mut [JointMatrix],
+    ) -> Self {
+        Self {
+            level,
+            rig,
+            slots: &mut scratch.slots,
+            output,
+            waiting: Default::default(),
+            upcoming: 0,
         }
     }
-    for (block, count) in waiting.iter_mut().zip(1..).filter(|(block, _)| block.outlet.filled > 0) {
-        for lane in block.outlet.filled..LANES {
-            block.layers.iter_mut().for_each(|lanes| lanes[lane] = lanes[0]);
-            block.outlet.firsts[lane] = block.outlet.firsts[0];
+
+    /// Takes the character of this index.
+    #[inline(always)]
+    pub fn add(&mut self, index: usize, blend: &Blend) {
+        let block = &mut self.waiting[blend.count - 1];
+        let lane = block.outlet.filled % LANES;
+        block.layers.iter_mut().zip(blend.layers()).for_each(|(lanes, layer)| lanes[lane] = *layer);
+        block.outlet.firsts[lane] = index * self.rig.joint_count();
+        block.outlet.filled += 1;
+        if block.outlet.filled == LANES {
+            self.run(blend.count);
         }
-        run(block, count);
+    }
+
+    fn run(&mut self, count: usize) {
+        let block = &mut self.waiting[count - 1];
+        self.upcoming += LANES * self.rig.joint_count();
+        block.outlet.upcoming = self.upcoming;
+        pose_plain(self.level, self.rig, block, count, self.slots, self.output);
+        block.outlet.filled = 0;
+    }
+
+    /// Poses those who are still waiting.
+    pub fn finish(mut self) {
+        for count in 1..=LAYERS {
+            let block = &mut self.waiting[count - 1];
+            if block.outlet.filled > 0 {
+                for lane in block.outlet.filled..LANES {
+                    block.layers.iter_mut().for_each(|lanes| lanes[lane] = lanes[0]);
+                    block.outlet.firsts[lane] = block.outlet.firsts[0];
+                }
+                self.run(count);
+            }
+        }
     }
 }
 
-/// As [`pose_blends`], for the characters that were [listed](Scratch::enqueue).
+/// Poses the characters that were [listed](Scratch::enqueue), each into its `rig.joint_count()` matrices of `output`.
 pub fn pose_recipes<'a>(
     level: Level,
     rig: &Rig,

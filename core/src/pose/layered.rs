@@ -3,7 +3,7 @@
 use teem_simd::{Floats, LANES, Simd, SimdBase, SimdFloat, SimdMask};
 
 use super::kernel::{Group, Slot, add_rotation};
-use super::rigid::{Cursors, compose, follow, multiply};
+use super::rigid::{Cursors, Motion, Pen, compose, follow, multiply, with_fixed};
 use super::{JointMatrix, MOST_LAYERS, Rig, Role};
 
 /// Each layer's share of each joint, for eight characters. Masks seldom differ from one joint to the next, so
@@ -103,55 +103,76 @@ pub(super) fn pose_block<S: Simd>(
     let (ends, mut shares) = (group.recipes[0].ends, Shares::new(simd, rig, group));
     let mut layers = [const { None }; MOST_LAYERS + 1];
     let added = ends.of(Role::Add).fold(0, |bits, layer| bits | 1 << layer);
+    let mut pen = Pen::new(simd, &group.outlet, output);
     for (joint, link) in rig.links.iter().enumerate() {
         shares.visit(simd, joint);
-        if link.tier < tier {
-            follow(simd, (joint, link), slots, &group.outlet, output);
-            continue;
-        }
-        // A layer is not even sampled at the joints where nobody has any of it.
-        let (mut mixed, mut sum) = (ones(shares.used & !added), [Floats::splat(simd, 0.0); 8]);
-        if let Some(first) = mixed.next() {
-            sum = sample(simd, rig, group, &mut layers, first, joint);
-            for field in &mut sum {
-                *field *= shares.layers[first];
+        let source = (rig, group, &mut layers[..]);
+        let rows = match link.motion_at(tier) {
+            Motion::Still => follow(simd, link, slots),
+            Motion::Turns(fixed) => compose(
+                simd,
+                link,
+                with_fixed(simd, blend::<_, false>(simd, source, &shares, added, joint), fixed),
+                slots,
+            ),
+            Motion::Free => {
+                compose(simd, link, blend::<_, true>(simd, source, &shares, added, joint), slots)
             }
-        }
-        for layer in mixed {
-            let (key, share) =
-                (sample(simd, rig, group, &mut layers, layer, joint), shares.layers[layer]);
-            add_rotation(&mut sum, &key, share);
-            for field in 4..8 {
-                sum[field] = key[field].mul_add(share, sum[field]);
-            }
-        }
-        for layer in ones(shares.used & added) {
-            let (key, weight) =
-                (sample(simd, rig, group, &mut layers, layer, joint), shares.layers[layer]);
-            [sum[0], sum[1], sum[2], sum[3]] =
-                multiply([sum[0], sum[1], sum[2], sum[3]], part_of(&key, weight));
-            for field in 4..7 {
-                sum[field] = key[field].mul_add(weight, sum[field]);
-            }
-            sum[7] *= (key[7] - 1.0).mul_add(weight, 1.0);
-        }
-        compose(simd, (joint, link), sum, slots, &group.outlet, output);
+        };
+        pen.write(simd, joint, rows);
     }
+    pen.finish(simd, rig.links.len());
+}
+
+/// `added` has a bit for each additive layer. A layer is not even sampled at the joints where nobody has any of it.
+#[inline(always)]
+fn blend<'a, S: Simd, const WHOLE: bool>(
+    simd: S,
+    (rig, group, layers): (&'a Rig, &Group, &mut [Option<Cursors<'a, S>>]),
+    shares: &Shares<S>,
+    added: u32,
+    joint: usize,
+) -> [Floats<S>; 8] {
+    let (mut mixed, mut sum) = (ones(shares.used & !added), [Floats::splat(simd, 0.0); 8]);
+    if let Some(first) = mixed.next() {
+        sum = cursors(simd, rig, group, layers, first).sample::<WHOLE>(simd, joint);
+        for field in &mut sum {
+            *field *= shares.layers[first];
+        }
+    }
+    for layer in mixed {
+        let key = cursors(simd, rig, group, layers, layer).sample::<WHOLE>(simd, joint);
+        add_rotation(&mut sum, &key, shares.layers[layer]);
+        for field in 4..8 {
+            sum[field] = key[field].mul_add(shares.layers[layer], sum[field]);
+        }
+    }
+    for layer in ones(shares.used & added) {
+        let (key, weight) = (
+            cursors(simd, rig, group, layers, layer).sample::<WHOLE>(simd, joint),
+            shares.layers[layer],
+        );
+        [sum[0], sum[1], sum[2], sum[3]] =
+            multiply([sum[0], sum[1], sum[2], sum[3]], part_of(&key, weight));
+        for field in 4..7 {
+            sum[field] = key[field].mul_add(weight, sum[field]);
+        }
+        sum[7] *= (key[7] - 1.0).mul_add(weight, 1.0);
+    }
+    sum
 }
 
 /// A layer's cursors are made when it is first needed.
 #[inline(always)]
-fn sample<'a, S: Simd>(
+fn cursors<'a, 'b, S: Simd>(
     simd: S,
     rig: &'a Rig,
     group: &Group,
-    layers: &mut [Option<Cursors<'a, S>>],
+    layers: &'b mut [Option<Cursors<'a, S>>],
     layer: usize,
-    joint: usize,
-) -> [Floats<S>; 8] {
+) -> &'b Cursors<'a, S> {
     match &mut layers[layer] {
         Some(cursors) => cursors,
         none => none.insert(Cursors::new(simd, rig, &group.layer(layer))),
     }
-    .sample(simd, joint)
 }

@@ -62,26 +62,36 @@ pub struct Blend {
 impl Blend {
     /// One clip alone.
     pub fn single(clip: u32, phase: f32) -> Self {
+        Self::new([Layer { clip, phase, weight: 1.0 }])
+    }
+
+    /// Those of these layers that have any weight, or else the rest pose.
+    #[inline(always)]
+    pub fn new<const N: usize>(layers: [Layer; N]) -> Self {
+        const { assert!(N <= LAYERS) };
         let mut blend = Self::default();
-        blend.set([Layer { clip, phase, weight: 1.0 }]);
+        for layer in layers {
+            if layer.weight > 0.0 {
+                blend.layers[blend.count] = layer;
+                blend.count += 1;
+            }
+        }
+        blend.count = blend.count.max(1);
         blend
     }
 
-    /// Takes those of these layers that have any weight, or else the rest pose, and tells whether that changed it.
+    /// Tells it from another in a seventh of the memory. Were two ever to share one, a pose would be a frame late.
     #[inline(always)]
-    pub fn set<const N: usize>(&mut self, layers: [Layer; N]) -> bool {
-        const { assert!(N <= LAYERS) };
-        let (mut count, mut has_changed) = (0, false);
-        for layer in layers {
-            if layer.weight > 0.0 {
-                has_changed |= std::mem::replace(&mut self.layers[count], layer) != layer;
-                count += 1;
-            }
-        }
-        if count == 0 {
-            (count, has_changed) = (1, std::mem::take(&mut self.layers[0]) != Layer::default());
-        }
-        has_changed | (std::mem::replace(&mut self.count, count) != count)
+    pub fn fingerprint(&self) -> u64 {
+        let mix = |hash: u64, word: u64| {
+            (hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29)
+        };
+        self.layers().iter().fold(1, |hash, layer| {
+            mix(
+                mix(hash, layer.clip.into()),
+                u64::from(layer.phase.to_bits()) << 32 | u64::from(layer.weight.to_bits()),
+            )
+        })
     }
 
     /// At least one layer.

@@ -6,6 +6,7 @@ use glam::DAffine3;
 
 use super::detail::tier_of;
 use super::gauge::Gauge;
+use super::rigid::Motion;
 use super::{BakedClip, Layering, Limb, Solver};
 use crate::model::{Clip, ModelData, Skeleton};
 
@@ -23,6 +24,15 @@ pub(super) struct Link {
     pub inverse_bind: [[f32; 4]; 3],
     /// The coarsest tier of detail at which it has a pose of its own.
     pub tier: u8,
+    pub motion: Motion,
+}
+
+impl Link {
+    /// A joint that is too fine to show follows its parent.
+    #[inline(always)]
+    pub fn motion_at(&self, tier: u8) -> Motion {
+        if self.tier < tier { Motion::Still } else { self.motion }
+    }
 }
 
 /// Everything that posing needs of a kind of character.
@@ -87,6 +97,7 @@ impl Rig {
                 offset: (joint.offset != DAffine3::IDENTITY).then(|| rows(joint.offset)),
                 inverse_bind: rows(joint.inverse_bind),
                 tier: if joint.parent.is_some() { 0 } else { u8::MAX },
+                motion: Motion::Still,
             });
         }
         let mut rig = Self {
@@ -119,6 +130,13 @@ impl Rig {
             for kept in [index].into_iter().chain(joint.parent) {
                 self.links[kept].tier = self.links[kept].tier.max(tier);
             }
+        }
+        let (joints, size) = (self.links.len(), self.gauge.size as f32);
+        for (joint, link) in self.links.iter_mut().enumerate() {
+            link.motion = match self.clips.is_empty() {
+                true => Motion::at_rest(&clip, (joint, link), joints, size),
+                false => link.motion.with(&clip, (joint, link), joints, size),
+            };
         }
         self.count_tiers();
         self.clips.push(Arc::new(clip));

@@ -6,11 +6,13 @@
 //! skinning matrices directly. Rotations are composed as quaternions and normalised once.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
-use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdFloat, transpose};
+use teem_simd::{
+    Column, Floats, LANES, Simd, SimdBase, SimdFloat, halves, transpose, transpose_halves,
+};
 
-use super::kernel::{Block, Outlet, Slot, add_rotation, weights_of};
+use super::kernel::{Block, Outlet, Rows, Slot, add_rotation, weights_of};
 use super::rig::Link;
-use super::{BakedClip, JointMatrix, LAYERS, Layer, Rig, bake};
+use super::{BakedClip, JointMatrix, LAYERS, Layer, Layering, Rig, bake};
 use crate::model::{Skeleton, Transform};
 
 /// Quaternions shrink a little in each blend, and would underflow down a longer chain than this.
@@ -22,6 +24,69 @@ const DEEPEST: usize = 48;
 pub(super) struct RigidKey {
     start: [f32; 8],
     change: [f32; 8],
+}
+
+/// What the clips of a rig do with a joint. Most joints only turn, and what never changes is not sampled.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Motion {
+    /// It has its parent's matrices.
+    Still,
+    /// Its pivot and scale are always these.
+    Turns([f32; 4]),
+    Free,
+}
+
+impl Motion {
+    /// What it becomes with one more clip. `size` is the model's.
+    pub fn with(
+        self,
+        clip: &BakedClip,
+        (joint, link): (usize, &Link),
+        joints: usize,
+        size: f32,
+    ) -> Self {
+        /// A share of the size, which is about what files round to.
+        const NOISE: f32 = 1e-6;
+        let keys = || clip.rigid.iter().skip(joint).step_by(joints);
+        let ends = || {
+            keys().flat_map(|key| {
+                [key.start, std::array::from_fn(|field| key.start[field] + key.change[field])]
+            })
+        };
+        let [x, y, z] = link.pivot;
+        let fixed = match self {
+            _ if clip.weight_at(joint) == 0.0 || !clip.is_rigid() => return self,
+            Self::Free => return self,
+            Self::Turns(fixed) => fixed,
+            Self::Still => [x, y, z, 1.0],
+        };
+        let holds = |[x, y, z, scale]: [f32; 4]| {
+            ends().all(|key| {
+                let moved = [key[4] - x, key[5] - y, key[6] - z, (key[7] - scale) * size];
+                moved.iter().all(|part| part.abs() <= NOISE * size)
+            })
+        };
+        let is_straight = ends().all(|key| key[..3].iter().all(|part| part.abs() <= NOISE));
+        match holds(if clip.layering == Layering::Add { [0.0, 0.0, 0.0, 1.0] } else { fixed }) {
+            true if is_straight => self,
+            true => Self::Turns(fixed),
+            false => Self::Free,
+        }
+    }
+
+    /// That of a joint in the rest pose alone, which need not be the bind pose.
+    pub fn at_rest(
+        rest: &BakedClip,
+        (joint, link): (usize, &Link),
+        joints: usize,
+        size: f32,
+    ) -> Self {
+        let fixed = rest.rigid.get(joint).and_then(|key| key.start.last_chunk().copied());
+        match Self::Still.with(rest, (joint, link), joints, size) {
+            Self::Free => fixed.map_or(Self::Free, Self::Turns),
+            motion => motion,
+        }
+    }
 }
 
 /// The nearest rotation and even scale. A mirror is a negative scale.
@@ -98,6 +163,8 @@ pub(super) fn skin(skeleton: &Skeleton, clip: &BakedClip, phase: f32) -> Vec<DAf
 pub(super) struct Cursors<'a, S: Simd> {
     rows: [&'a [RigidKey]; LANES],
     along: [f32; LANES],
+    /// The same for lanes 0 and 4 as the halves of one register, then 1 and 5, and so on.
+    paired: [Floats<S>; 4],
     weight: Floats<S>,
 }
 
@@ -105,20 +172,37 @@ impl<'a, S: Simd> Cursors<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, rig: &'a Rig, layers: &[Layer; LANES]) -> Self {
         let joints = rig.links.len();
+        let weight = weights_of(simd, layers);
         let mut cursors =
-            Self { rows: [&[]; LANES], along: [0.0; LANES], weight: weights_of(simd, layers) };
+            Self { rows: [&[]; LANES], along: [0.0; LANES], paired: [weight; 4], weight };
         for (lane, layer) in layers.iter().enumerate() {
             let clip = rig.clip(layer.clip);
             let (interval, along) = clip.locate(layer.phase);
             (cursors.rows[lane], cursors.along[lane]) =
                 (&clip.rigid[interval * joints..][..joints], along);
         }
+        for lane in 0..4 {
+            cursors.paired[lane] =
+                halves(simd, &[cursors.along[lane]; 4], &[cursors.along[lane + 4]; 4]);
+        }
         cursors
     }
 
-    /// Each lane interpolates its own key, and one transpose turns the keys into lanes.
+    /// Each lane interpolates its own key, and one transpose turns the keys into lanes. Unless `WHOLE`, only the
+    /// rotation means anything.
     #[inline(always)]
-    pub fn sample(&self, simd: S, joint: usize) -> [Floats<S>; 8] {
+    pub fn sample<const WHOLE: bool>(&self, simd: S, joint: usize) -> [Floats<S>; 8] {
+        if !WHOLE {
+            let mut pairs = self.paired;
+            for lane in 0..4 {
+                let (low, high) = (&self.rows[lane][joint], &self.rows[lane + 4][joint]);
+                let change = halves(simd, &low.change[..4], &high.change[..4]);
+                pairs[lane] =
+                    change.mul_add(pairs[lane], halves(simd, &low.start[..4], &high.start[..4]));
+            }
+            let [x, y, z, w] = transpose_halves(simd, pairs);
+            return [x, y, z, w, w, w, w, w];
+        }
         let mut keys = [self.weight; LANES];
         for lane in 0..LANES {
             let key = &self.rows[lane][joint];
@@ -153,47 +237,84 @@ pub(super) fn pose_block<S: Simd, const COUNT: usize>(
     for layer in &mut layers[..if COUNT > 1 { COUNT } else { 0 }] {
         layer.weight /= total;
     }
+    let mut pen = Pen::new(simd, &block.outlet, output);
     for (joint, link) in rig.links.iter().enumerate() {
-        match link.tier < block.tier {
-            true => follow(simd, (joint, link), slots, &block.outlet, output),
-            false => compose(
+        let rows = match link.motion_at(block.tier) {
+            Motion::Still => follow(simd, link, slots),
+            Motion::Turns(fixed) => compose(
                 simd,
-                (joint, link),
-                blend(simd, &layers, joint),
+                link,
+                with_fixed(simd, blend::<_, COUNT, false>(simd, &layers, joint), fixed),
                 slots,
-                &block.outlet,
-                output,
             ),
+            Motion::Free => {
+                compose(simd, link, blend::<_, COUNT, true>(simd, &layers, joint), slots)
+            }
+        };
+        pen.write(simd, joint, rows);
+    }
+    pen.finish(simd, rig.links.len());
+}
+
+/// Writes each joint only once the next has been worked out. The CPU then has that to do while it waits for the next
+/// one's long chain of multiplications.
+pub(super) struct Pen<'a, S: Simd> {
+    outlet: &'a Outlet,
+    output: &'a mut [JointMatrix],
+    held: [Rows<S>; 2],
+}
+
+impl<'a, S: Simd> Pen<'a, S> {
+    #[inline(always)]
+    pub fn new(simd: S, outlet: &'a Outlet, output: &'a mut [JointMatrix]) -> Self {
+        Self { outlet, output, held: [[[Floats::splat(simd, 0.0); 4]; 3]; 2] }
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, simd: S, joint: usize, rows: Rows<S>) {
+        self.held[joint % 2] = rows;
+        self.finish(simd, joint);
+    }
+
+    /// Writes the last of so many joints.
+    #[inline(always)]
+    pub fn finish(&mut self, simd: S, joints: usize) {
+        if let Some(joint) = joints.checked_sub(1) {
+            self.outlet.write(simd, joint, &self.held[joint % 2], self.output);
         }
     }
 }
 
-/// Gives a joint that is too fine to show its parent's matrices.
+/// The rotation of a key, with this pivot and scale.
 #[inline(always)]
-pub(super) fn follow<S: Simd>(
+pub(super) fn with_fixed<S: Simd>(
     simd: S,
-    (joint, link): (usize, &Link),
-    slots: &mut [Slot],
-    outlet: &Outlet,
-    output: &mut [JointMatrix],
-) {
-    let rows = slots[link.parent_slot].load_rows(simd);
-    if let Some(slot) = link.slot {
-        slots[slot].store_rows(&rows);
+    mut key: [Floats<S>; 8],
+    fixed: [f32; 4],
+) -> [Floats<S>; 8] {
+    for field in 0..4 {
+        key[4 + field] = Floats::splat(simd, fixed[field]);
     }
-    outlet.write(simd, joint, &rows, output);
+    key
 }
 
-/// Puts a joint's blended key under its parent, and writes its matrices.
+/// Gives a joint its parent's matrices.
+#[inline(always)]
+pub(super) fn follow<S: Simd>(simd: S, link: &Link, slots: &mut [Slot]) -> Rows<S> {
+    if let Some(slot) = link.slot.filter(|&slot| slot != link.parent_slot) {
+        slots[slot] = slots[link.parent_slot];
+    }
+    slots[link.parent_slot].load_rows(simd)
+}
+
+/// Puts a joint's blended key under its parent.
 #[inline(always)]
 pub(super) fn compose<S: Simd>(
     simd: S,
-    (joint, link): (usize, &Link),
+    link: &Link,
     [x, y, z, w, pivot_x, pivot_y, pivot_z, scale]: [Floats<S>; 8],
     slots: &mut [Slot],
-    outlet: &Outlet,
-    output: &mut [JointMatrix],
-) {
+) -> Rows<S> {
     let parent = &slots[link.parent_slot];
     let mut position = [scale; 3];
     for axis in 0..3 {
@@ -221,23 +342,23 @@ pub(super) fn compose<S: Simd>(
             slot.rotation[part].store(rotation[part]);
         }
     }
-    outlet.write(simd, joint, &rows, output);
+    rows
 }
 
 #[inline(always)]
-fn blend<S: Simd, const COUNT: usize>(
+fn blend<S: Simd, const COUNT: usize, const WHOLE: bool>(
     simd: S,
     layers: &[Cursors<S>; COUNT],
     joint: usize,
 ) -> [Floats<S>; 8] {
-    let mut sum = layers[0].sample(simd, joint);
+    let mut sum = layers[0].sample::<WHOLE>(simd, joint);
     if COUNT > 1 {
         for field in &mut sum {
             *field *= layers[0].weight;
         }
     }
     for layer in &layers[1..] {
-        let key = layer.sample(simd, joint);
+        let key = layer.sample::<WHOLE>(simd, joint);
         add_rotation(&mut sum, &key, layer.weight);
         for field in 4..8 {
             sum[field] = key[field].mul_add(layer.weight, sum[field]);

@@ -300,8 +300,7 @@ fn a_rotation_blended_with_its_own_negative_stays_that_rotation() {
         };
         Layer { clip: rig.add_clip(Clip::new(String::new(), vec![track])), phase: 0.0, weight: 0.5 }
     });
-    let mut blend = Blend::default();
-    blend.set(layers);
+    let blend = Blend::new(layers);
     let [x, y, _] =
         kernel::pose_all(Level::best(), &rig, &[blend.into()])[0].transform_point([1.0, 0.0, 0.0]);
     assert!((x - 0.28).abs() < 1e-6 && (y - 0.96).abs() < 1e-6);

@@ -4,6 +4,7 @@ mod columns;
 mod fields;
 mod handle;
 mod outbox;
+mod short;
 mod sparse;
 mod stacks;
 
@@ -14,5 +15,9 @@ pub(crate) use fields::record;
 pub use handle::Handle;
 pub(crate) use handle::{Location, Slots};
 pub use outbox::Outbox;
+pub use short::Short;
 pub(crate) use sparse::Sparse;
 pub use stacks::{Stacks, edit_lane};
+
+/// Rows from which memory that a burst has touched, as when everyone sets off at once, is worth handing back.
+pub const LARGE: usize = 1 << 17;

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::CHUNK_ROWS;
+use super::{CHUNK_ROWS, LARGE};
 
 /// One list per chunk.
 pub struct Outbox<T>(Vec<Vec<T>>);
@@ -40,7 +40,35 @@ impl<T: Send> Outbox<T> {
     }
 
     /// Takes every report.
-    pub fn drain(&mut self) -> impl Iterator<Item = T> {
-        self.0.iter_mut().flat_map(|list| list.drain(..))
+    pub fn drain(&mut self) -> impl Iterator<Item = T>
+    where
+        T: Copy,
+    {
+        let is_large = self.0.len() * CHUNK_ROWS >= LARGE;
+        self.0.iter_mut().flat_map(move |list| {
+            let taken = Taken { is_burst: is_large && list.len() >= CHUNK_ROWS / 2, list };
+            (0..taken.list.len()).map(move |index| taken.get(index))
+        })
+    }
+}
+
+/// A list that is emptied once it has been read.
+struct Taken<'a, T> {
+    list: &'a mut Vec<T>,
+    is_burst: bool,
+}
+
+impl<T: Copy> Taken<'_, T> {
+    fn get(&self, index: usize) -> T {
+        self.list[index]
+    }
+}
+
+impl<T> Drop for Taken<'_, T> {
+    fn drop(&mut self) {
+        self.list.clear();
+        if self.is_burst {
+            teem_simd::release_spare(self.list);
+        }
     }
 }

@@ -97,8 +97,9 @@ impl State {
         let (table, row, area) =
             (&self.tables[location.table as usize], location.row as usize, journey.goal_area());
         let (body, from) = (table.bodies.get(row), place_of(table, row));
+        let Drive::Steered(steering, _) = &table.drive else { return None };
         let (mut random, inset) = (
-            Random(journey.random),
+            Random(steering.get(row).random),
             ((area.max - area.min) / 2.0).min(Vec2::splat(2.0 * body.radius)),
         );
         (0..PROBES).find_map(|probe| {

@@ -62,7 +62,7 @@ impl State {
             );
             crowd.agents[rows.end..lanes.end].iter_mut().for_each(Agent::withdraw);
             if table.has_ghosts {
-                let standings = crowd.agents[rows].iter_mut().zip(table.standings.iter());
+                let standings = crowd.agents[rows].iter_mut().zip(table.standings.stored.iter());
                 standings.filter(|row| row.1.ghost != 0).for_each(|row| row.0.withdraw());
             }
         }

@@ -183,7 +183,7 @@ impl State {
             motion::review::update(
                 workers,
                 &world,
-                &mut journeys,
+                &mut journeys.stored,
                 &mut steering,
                 &self.tables[index].bodies,
                 dt,
@@ -228,7 +228,7 @@ impl State {
                 mesh_of(&self.level),
                 &self.movement,
                 dt,
-                &mut self.crowd.agents,
+                (&mut self.crowd.agents, &self.crowd.intents),
             );
         }
     }

@@ -15,7 +15,7 @@ use crate::motion::{Steering, aim, check_position};
 use crate::pose::Look;
 use crate::random::Random;
 use crate::route::Goal;
-use crate::table::{Handle, Location};
+use crate::table::{Handle, LARGE, Location};
 use crate::{character, limits};
 
 /// Events that are made room for, per character, so that a step need not.
@@ -173,14 +173,17 @@ impl World {
         spawns
             .chunk_by(|a, b| a.goal == b.goal)
             .try_for_each(|alike| self.state.check_goal(&alike[0].goal))?;
-        let place = |spawn: &Spawn| {
-            mesh_of(&self.state.level)
-                .filter(|_| spawn.fed.is_none())
-                .map(|mesh| mesh.find("the start", spawn.position))
-                .transpose()
-        };
-        let places: Vec<Option<Place>> = spawns.iter().map(place).collect::<Result<_, _>>()?;
+        let level = mesh_of(&self.state.level);
+        let on_level = level.iter().flat_map(|mesh| spawns.iter().map(move |spawn| (mesh, spawn)));
+        let places = on_level.map(|(mesh, spawn)| {
+            spawn.fed.is_none().then(|| mesh.find("the start", spawn.position)).transpose()
+        });
+        let places: Vec<Option<Place>> = places.collect::<Result<_, _>>()?;
 
+        if spawns.len() >= LARGE {
+            // Room that is reserved below must not sit on memory that was touched in working out the spawns.
+            teem_simd::release_freed();
+        }
         let total = self.len() + spawns.len();
         let state = &mut self.state;
         let fed = spawns.iter().filter(|spawn| spawn.fed.is_some()).count();
@@ -191,7 +194,7 @@ impl World {
         state.crowd.is_current = false;
         let handles = spawns
             .iter()
-            .zip(places)
+            .zip(places.into_iter().chain(std::iter::repeat(None)))
             .map(|(spawn, place)| state.add(first + usize::from(spawn.fed.is_some()), spawn, place))
             .collect();
         for (index, old_rows) in (first..).zip(old_rows) {
@@ -241,8 +244,8 @@ impl State {
 
         let Spawn { mut position, speed, priority, delay, radius, .. } = *spawn;
         let (mut steering, mut journey) = (
-            Steering { speed, priority, delay, ..Steering::default() },
-            Journey { random: random.word(), ..Journey::default() },
+            Steering { speed, priority, delay, random: random.word(), ..Steering::default() },
+            Journey::default(),
         );
         journey.start(&mut steering, spawn.goal, &self.planner);
         if let Some((mesh, place)) = mesh_of(&self.level).zip(place) {

@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
+use teem_simd::release_spare;
+
 use super::{Event, State, World, event};
 use crate::error::{Error, check_range};
+use crate::table::LARGE;
 use crate::workers::Workers;
 use crate::{Timeline, limits};
 
@@ -48,8 +51,12 @@ impl World {
                 state.refused.push((handle, error));
             }
         }
+        let bursts = [&state.events, &state.pending].map(|list| list.len() >= LARGE);
         state.events.clear();
         state.events.append(&mut state.pending);
+        if bursts[1] {
+            release_spare(&mut state.pending);
+        }
         workers.enter(|| {
             if self.keeps_past {
                 state.record_past(workers);
@@ -59,6 +66,9 @@ impl World {
                 state.pass_times[index] = workers.pass(name, || pass(state, workers, dt));
             }
         });
+        if bursts[0] && state.events.len() < LARGE {
+            release_spare(&mut state.events);
+        }
         Ok(())
     }
 

@@ -16,11 +16,11 @@ use crate::motion::Steering;
 use crate::motion::journey::{Journey, Note};
 use crate::pose::{Look, Style};
 use crate::route::{Goal, Planner};
-use crate::table::{Columns, Digest, Handle, Outbox};
+use crate::table::{Columns, Digest, Handle, Outbox, Short};
 
 /// What moves a table's bodies. Its rows line up with theirs, so a kernel needs no scatter.
 pub(super) enum Drive {
-    Steered(Columns<Steering>, Columns<Journey>),
+    Steered(Columns<Steering>, Short<Journey>),
     Fed(Filters),
 }
 
@@ -40,7 +40,7 @@ pub(super) struct Table {
     pub notes: Outbox<(u32, Note)>,
     pub sides: Sides,
     pub reports: Outbox<(u32, Report)>,
-    pub standings: Columns<Standing>,
+    pub standings: Short<Standing>,
     pub conduct: Conduct,
     pub gear: Option<Gear>,
     /// Whether anyone has ever been unnoticed, and whether anyone has had another filter than the avatar one.
@@ -76,12 +76,12 @@ impl Table {
             drive: if fed {
                 Drive::Fed(Filters::default())
             } else {
-                Drive::Steered(Columns::default(), Columns::default())
+                Drive::Steered(Columns::default(), Short::default())
             },
             notes: Outbox::default(),
             sides: Sides::new(character),
             reports: Outbox::default(),
-            standings: Columns::default(),
+            standings: Short::default(),
             conduct: Conduct::new(character, machine)?,
             gear: None,
             has_ghosts: machine.states.iter().any(|state| state.effects.is_ghost),
@@ -95,7 +95,7 @@ impl Table {
 
     pub fn reserve(&mut self, more: usize) {
         self.notes.fit(self.rows() + more, 2);
-        self.reports.fit(self.rows() + more, 1);
+        self.reports.fit(self.rows() + more, 2);
         self.sides.reserve(self.rows(), more);
         self.handles.reserve(more);
         self.variations.reserve(more);

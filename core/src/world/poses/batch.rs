@@ -1,15 +1,16 @@
 //! The poses of one kind, and the cache that tells which need posing again.
 
 use rayon::prelude::*;
+use teem_simd::resize_large;
 
-use super::gather::{gather, instance_of, update_blend};
-use super::{SharedPoses, View};
+use super::gather::{gather, instance_of};
+use super::{SharedPoses, View, plain};
 use crate::character::{self, Character};
 use crate::control::Repertoire;
 use crate::level::Mesh;
 use crate::level::course::Course;
 use crate::pose::kernel::{self, Scratch};
-use crate::pose::{Blend, Instance, JointMatrix, Recipe, blend_sliders};
+use crate::pose::{Instance, JointMatrix, Recipe, blend_sliders};
 use crate::table::{Handle, Location};
 use crate::workers::Workers;
 use crate::world::Kind;
@@ -121,7 +122,7 @@ pub struct PoseBatch {
     sliders: Vec<f32>,
     changed: Vec<bool>,
     /// What each slot was posed from. Only one of the two is in use.
-    blends: Vec<Blend>,
+    fingerprints: Vec<u64>,
     recipes: Vec<Recipe>,
     pub(super) work: Vec<Work>,
     pub(super) claims: Vec<Claim>,
@@ -184,8 +185,18 @@ impl PoseBatch {
     }
 
     pub(super) fn new(kind: Kind, repertoire: &Repertoire) -> Self {
-        let (handles, instances, joints, sliders, changed, blends, recipes, work, claims, tasks) =
-            Default::default();
+        let (
+            handles,
+            instances,
+            joints,
+            sliders,
+            changed,
+            fingerprints,
+            recipes,
+            work,
+            claims,
+            tasks,
+        ) = Default::default();
         let (character, identity) = (repertoire.character.clone(), repertoire.identity);
         Self {
             kind,
@@ -196,7 +207,7 @@ impl PoseBatch {
             joints,
             sliders,
             changed,
-            blends,
+            fingerprints,
             recipes,
             work,
             claims,
@@ -206,7 +217,7 @@ impl PoseBatch {
     }
 
     pub(super) fn joints_posed(&self) -> usize {
-        self.tasks[..self.work.len().div_ceil(CHUNK)].iter().map(|task| task.1).sum::<usize>()
+        self.tasks[..self.handles.len().div_ceil(CHUNK)].iter().map(|task| task.1).sum::<usize>()
             + self.shared.joints_posed
     }
 
@@ -229,25 +240,25 @@ impl PoseBatch {
 
     /// Starts a call. The cache is dropped if it is of the other form.
     pub(super) fn begin(&mut self, is_plain: bool) {
-        if if is_plain { !self.recipes.is_empty() } else { !self.blends.is_empty() } {
+        if if is_plain { !self.recipes.is_empty() } else { !self.fingerprints.is_empty() } {
             self.handles.clear();
-            self.blends.clear();
+            self.fingerprints.clear();
             self.recipes.clear();
         }
         self.changed.fill(false);
         self.shared.work.clear();
     }
 
-    /// Fits the buffers to the work list.
-    pub(super) fn resize(&mut self, repertoire: &Repertoire, is_plain: bool) {
-        let (count, rig) = (self.work.len(), &repertoire.rig);
+    /// Fits the buffers to the work list, or to all the rows of a `plain` kind.
+    pub(super) fn resize(&mut self, repertoire: &Repertoire, plain: Option<usize>) {
+        let (count, rig) = (plain.unwrap_or(self.work.len()), &repertoire.rig);
         self.handles.resize(count, Handle::from_bits(0));
-        self.instances.resize(count, Instance::default());
-        self.joints.resize(count * rig.joint_count(), JointMatrix::default());
+        resize_large(&mut self.instances, count, Instance::default());
+        resize_large(&mut self.joints, count * rig.joint_count(), JointMatrix::default());
         self.sliders.resize(count * rig.slider_count(), 0.0);
         self.changed.resize(count, false);
-        self.blends.resize(if is_plain { count } else { 0 }, Blend::default());
-        self.recipes.resize(count - self.blends.len(), Recipe::default());
+        self.fingerprints.resize(plain.unwrap_or(0), 0);
+        self.recipes.resize(count - self.fingerprints.len(), Recipe::default());
         self.claims.resize(self.recipes.len(), Claim::default());
         let tasks = count.div_ceil(CHUNK).max(self.tasks.len());
         self.tasks.resize_with(tasks, || (Scratch::new(rig, CHUNK), 0));
@@ -300,38 +311,28 @@ impl PoseBatch {
             self.instances.par_chunks_mut(CHUNK),
             self.changed.par_chunks_mut(CHUNK),
         );
-        let chunks = (
-            self.work.par_chunks(CHUNK),
-            outputs,
-            self.joints.par_chunks_mut(CHUNK * joint_count),
-            &mut self.tasks,
-        )
-            .into_par_iter();
-        if !self.blends.is_empty() {
-            let list = &character::data(&self.character).actions;
+        let joints = self.joints.par_chunks_mut(CHUNK * joint_count);
+        if !self.fingerprints.is_empty() {
+            let tables = &scene.tables[2 * self.kind.0 as usize..][..2];
+            let chunks =
+                (outputs, self.fingerprints.par_chunks_mut(CHUNK), joints, &mut self.tasks)
+                    .into_par_iter();
             return scene.workers.for_each(
-                chunks.zip(self.blends.par_chunks_mut(CHUNK)),
-                |((work, (handles, instances, changed), joints, task), blends)| {
-                    scene.place(work, instances);
-                    for (slot, work) in work.iter().enumerate() {
-                        let (table, row) = scene.find(work);
-                        let is_new = std::mem::replace(&mut handles[slot], table.handles[row])
-                            != table.handles[row];
-                        changed[slot] = update_blend(list, table, row, &mut blends[slot])
-                            | is_new
-                            | scene.view.force;
-                    }
-                    task.1 = joint_count * changed.iter().filter(|&&changed| changed).count();
-                    kernel::pose_blends(
-                        level,
-                        rig,
-                        blends.iter().enumerate().filter(|slot| changed[slot.0]),
-                        &mut task.0,
-                        joints,
-                    );
+                chunks.enumerate(),
+                |(chunk, ((handles, instances, changed), fingerprints, joints, task))| {
+                    let slots = plain::Slots {
+                        first: chunk * CHUNK,
+                        handles,
+                        instances,
+                        changed,
+                        fingerprints,
+                    };
+                    task.1 = joint_count * plain::pose(scene, tables, slots, &mut task.0, joints);
                 },
             );
         }
+        let chunks =
+            (self.work.par_chunks(CHUNK), outputs, joints, &mut self.tasks).into_par_iter();
         let caches = (self.recipes.par_chunks_mut(CHUNK), self.claims.par_chunks(CHUNK));
         scene.workers.for_each(
             chunks.zip(caches),

@@ -5,12 +5,12 @@ use teem_simd::LANES;
 use teem_simd::maths::wrap_angle;
 
 use super::batch::{Scene, Work};
-use crate::action::{ActionList, Matcher, Playing, flag};
+use crate::action::flag;
 use crate::body::Body;
 use crate::character;
 use crate::control::{Repertoire, hold};
 use crate::level::{Mesh, Place};
-use crate::pose::{Blend, Instance, Layer, Layering, Recipe, Rig, Role, Solver, Style};
+use crate::pose::{Instance, Layer, Layering, Recipe, Rig, Role, Solver, Style};
 use crate::table::Row;
 use crate::tracker::Aim;
 use crate::world::table::{Drive, Table};
@@ -45,27 +45,6 @@ pub(super) fn instance_of(table: &Table, row: usize, distance: f32) -> Instance 
     let instance =
         Instance::new(position, wrap_angle(yaw + manner.twist), scale, table.variations[row]);
     if manner.tilt == [0.0; 2] { instance } else { instance.tilted(manner.tilt) }
-}
-
-/// Updates the blend of a character that has only its matcher, and tells whether it changed.
-#[inline(always)]
-pub(super) fn update_blend(
-    list: &ActionList,
-    table: &Table,
-    row: usize,
-    blend: &mut Blend,
-) -> bool {
-    let Matcher { current, fading: [first, second, third], .. } = table.matchers.get(row);
-    // With no action matched, what is fading out shows alone.
-    let layer = |Playing { action, phase, weight }| Layer {
-        clip: list.actions[action as usize].timing.clip,
-        phase,
-        weight: if action == 0 { 0.0 } else { weight },
-    };
-    match second.weight + third.weight == 0.0 {
-        true => blend.set([layer(current), layer(first)]),
-        false => blend.set([layer(current), layer(first), layer(second), layer(third)]),
-    }
 }
 
 /// Starts a recipe afresh, with every action and clip that has weight.

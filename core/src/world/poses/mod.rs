@@ -6,6 +6,7 @@ mod figure;
 mod gather;
 mod items;
 mod past;
+mod plain;
 mod shared;
 mod view;
 
@@ -104,6 +105,7 @@ impl World {
             is_bare
                 && character::data(&repertoires[kind].character).is_plain
                 && frustum.is_none()
+                && view.only.is_none()
                 && view.budget.is_none()
                 && view.rewound == 0.0
                 && usize::from(view.clips) >= LAYERS
@@ -124,7 +126,10 @@ impl World {
             }
             let work = &mut poses.batches[kind].work;
             work.clear();
-            for table in [2 * kind, 2 * kind + 1].into_iter().filter(|_| view.only.is_none()) {
+            // Items find their carriers by the list.
+            let is_armed = tables[2 * kind..][..2].iter().any(|table| table.gear.is_some());
+            let is_listed = view.only.is_none() && (is_armed || !is_plain(kind));
+            for table in [2 * kind, 2 * kind + 1].into_iter().filter(|_| is_listed) {
                 work.extend(
                     (0..tables[table].rows() as u32)
                         .map(|row| in_full(Location { table: table as u32, row })),
@@ -137,11 +142,10 @@ impl World {
             poses.batches[location.table as usize / 2].work.push(in_full(location));
         }
 
-        poses
-            .batches
-            .iter_mut()
-            .enumerate()
-            .for_each(|(kind, batch)| batch.resize(&repertoires[kind], is_plain(kind)));
+        for (kind, batch) in poses.batches.iter_mut().enumerate() {
+            let rows = tables[2 * kind].rows() + tables[2 * kind + 1].rows();
+            batch.resize(&repertoires[kind], is_plain(kind).then_some(rows));
+        }
         if let Some(budget) = view.budget {
             poses
                 .batches
