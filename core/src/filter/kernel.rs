@@ -39,8 +39,21 @@ pub fn update(
     });
 }
 
-/// Blocks by which the clock runs ahead of the rest, which gives the samples time to load.
-const AHEAD: usize = 4;
+/// Blocks by which each stage trails the clock. That gives the samples time to load, and cuts one long chain of
+/// arithmetic into pieces that the CPU can overlap.
+const SEARCH: usize = 4;
+const ADVANCE: usize = 5;
+const OUTPUT: usize = 6;
+const RING: usize = 8;
+
+/// What the stages of a block hand on.
+#[derive(Clone, Copy)]
+struct Plan<'a, S: Simd> {
+    histories: [&'a History; LANES],
+    /// The oldest sample that is still to come, and its age.
+    slots: [u32; LANES],
+    next_age: Floats<S>,
+}
 
 /// The CPU drops prefetches that come in a burst, so they are spread through the loop.
 #[inline(always)]
@@ -55,26 +68,35 @@ fn update_chunk<S: Simd>(
     const LINES: usize = size_of::<FilterBlock>() / CACHE_LINE;
     // Lanes that need no sample all read this, which costs no further cache line.
     let idle = &histories[0][0];
-    let mut plans = [[idle; LANES]; AHEAD];
-    for index in 0..filters.len() + AHEAD {
-        let (plan, later) = (&mut plans[index % AHEAD], (index + AHEAD) * size_of::<FilterBlock>());
+    let mut plans =
+        [Plan { histories: [idle; LANES], slots: [0; LANES], next_age: Floats::splat(simd, 0.0) };
+            RING];
+    for index in 0..filters.len() + OUTPUT {
+        let later = (index + SEARCH) * size_of::<FilterBlock>();
         (0..LINES / 2).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
-        if let Some(index) = index.checked_sub(AHEAD) {
-            advance(simd, &mut filters[index], plan);
-            (0..BODY_LINES).for_each(|line| {
-                prefetch(bodies, (index + AHEAD) * size_of::<BodyBlock>() + line * CACHE_LINE)
-            });
-            output(simd, &filters[index], &mut bodies[index]);
+        if let Some(filter) = filters.get_mut(index.wrapping_sub(ADVANCE)) {
+            advance(simd, filter, &plans[(index - ADVANCE) % RING]);
+        }
+        (0..BODY_LINES)
+            .for_each(|line| prefetch(bodies, index * size_of::<BodyBlock>() + line * CACHE_LINE));
+        if let Some(filter) = filters.get(index.wrapping_sub(SEARCH)) {
+            find_next(simd, filter, &mut plans[(index - SEARCH) % RING]);
         }
         (LINES / 2..LINES).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
         if let Some(filter) = filters.get_mut(index) {
-            let due = run_clock(simd, settings, filter, dt).to_bitmask();
+            let (due, plan) = (
+                run_clock(simd, settings, filter, dt).to_bitmask(),
+                &mut plans[index % RING].histories,
+            );
             for lane in 0..LANES {
                 plan[lane] =
                     select_unpredictable(due >> lane & 1 == 1, &histories[index][lane], idle);
                 prefetch(&plan[lane].offsets, 0);
                 prefetch(&plan[lane].offsets, CACHE_LINE);
             }
+        }
+        if let Some(index) = index.checked_sub(OUTPUT) {
+            output(simd, &filters[index], &mut bodies[index]);
         }
     }
 }
@@ -111,7 +133,7 @@ struct Points<S: Simd> {
 
 impl<S: Simd> Points<S> {
     #[inline(always)]
-    fn fetch(simd: S, plan: &[&History; LANES], slots: Words<S>) -> Self {
+    fn fetch(simd: S, plan: &[&History; LANES], slots: &[u32; LANES]) -> Self {
         let mut rows = [Floats::splat(simd, 0.0); LANES];
         for lane in 0..LANES {
             let point = &plan[lane].points[slots[lane] as usize % HISTORY];
@@ -128,17 +150,12 @@ impl<S: Simd> Points<S> {
     }
 }
 
-/// The oldest sample that is still to come in each lane, and its age.
 #[inline(always)]
-fn find_next<S: Simd>(
-    simd: S,
-    filter: &FilterBlock,
-    plan: &[&History; LANES],
-) -> (Words<S>, Floats<S>) {
+fn find_next<S: Simd>(simd: S, filter: &FilterBlock, plan: &mut Plan<S>) {
     let (latency, newest_age) = (filter.latency.load(simd), filter.newest_age.load(simd));
     let mut rows = [latency; LANES];
     for lane in 0..LANES {
-        rows[lane] = Floats::load_array_ref(simd, &plan[lane].offsets);
+        rows[lane] = Floats::load_array_ref(simd, &plan.histories[lane].offsets);
     }
     let (offsets, source) = (transpose(simd, rows), filter.source.load(simd));
     let (mut slot, mut next_age) = (Words::splat(simd, 0), newest_age + offsets[0]);
@@ -148,7 +165,7 @@ fn find_next<S: Simd>(
         slot = is_to_come.select(Words::splat(simd, candidate as u32), slot);
         next_age = is_to_come.select(age, next_age);
     }
-    (slot, next_age)
+    (plan.slots, plan.next_age) = (slot.to_array(), next_age);
 }
 
 /// The lanes in which `next` only changes the precision of the sample before it.
@@ -166,7 +183,7 @@ fn find_refinements<S: Simd>(
         return may_differ;
     }
     let (source, mut alike, mut overlap) =
-        (Points::fetch(simd, plan, slot), may_differ, may_differ);
+        (Points::fetch(simd, plan, &slot.to_array()), may_differ, may_differ);
     for axis in 0..3 {
         let apart = (next.position[axis] - source.position[axis]).abs();
         alike &= (next.error[axis] - source.error[axis]).abs().simd_le(ALIKE);
@@ -177,16 +194,20 @@ fn find_refinements<S: Simd>(
 
 /// Starts the next segment in the lanes that have played theirs out.
 #[inline(always)]
-fn advance<S: Simd>(simd: S, filter: &mut FilterBlock, plan: &[&History; LANES]) {
+fn advance<S: Simd>(
+    simd: S,
+    filter: &mut FilterBlock,
+    Plan { histories: plan, slots, next_age }: &Plan<S>,
+) {
     let (latency, to_age) = (filter.latency.load(simd), filter.to.age.load(simd));
     let (due, source) = (latency.simd_lt(to_age), filter.source.load(simd));
     if !due.any_true() {
         return;
     }
     let fed = due & latency.simd_ge(filter.newest_age.load(simd)) & source.simd_ne(0);
-    let (slot, next_age) = find_next(simd, filter, plan);
-    let next = Points::fetch(simd, plan, slot);
-    let newest = Points::fetch(simd, plan, Words::splat(simd, 0));
+    let (slot, next_age) = (Words::load_array_ref(simd, slots), *next_age);
+    let next = Points::fetch(simd, plan, slots);
+    let newest = Points::fetch(simd, plan, &[0; LANES]);
     let stays = find_refinements(simd, filter, plan, &next, fed);
     let position = thread_boxes(simd, filter, [&next, &newest], next_age, stays);
 

@@ -9,6 +9,7 @@ use teem_simd::{
 };
 use wide::f32x8;
 
+use super::hierarchy::Stack;
 use super::recipe::Path;
 use super::{
     Blend, JointMatrix, LAYERS, Layer, Recipe, Rig, Style, adjust, general, layered, rigid,
@@ -21,19 +22,17 @@ pub(super) type Rows<S> = [[Floats<S>; 4]; 3];
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
     pub rows: [[f32x8; 4]; 3],
-    pub rotation: [f32x8; 4],
-    pub scale: f32x8,
 }
 
 impl Slot {
-    fn identity() -> Self {
+    pub fn identity() -> Self {
         let unit = |one: usize| std::array::from_fn(|index| f32x8::splat(f32::from(index == one)));
-        Self { rows: [unit(0), unit(1), unit(2)], rotation: unit(3), scale: f32x8::splat(1.0) }
+        Self { rows: [unit(0), unit(1), unit(2)] }
     }
 
     #[inline(always)]
     pub fn load_rows<S: Simd>(&self, simd: S) -> Rows<S> {
-        let mut rows = [[self.scale.load(simd); 4]; 3];
+        let mut rows = [[Floats::splat(simd, 0.0); 4]; 3];
         for row in 0..3 {
             for column in 0..4 {
                 rows[row][column] = self.rows[row][column].load(simd);
@@ -55,7 +54,7 @@ impl Slot {
 /// Working memory for one task.
 #[derive(Clone)]
 pub struct Scratch {
-    slots: Vec<Slot>,
+    stack: Stack,
     /// The characters that wait to be posed: each one's path, tier and index.
     queue: Vec<(Path, u8, u32)>,
 }
@@ -63,7 +62,7 @@ pub struct Scratch {
 impl Scratch {
     /// Enough for this many characters of this rig.
     pub fn new(rig: &Rig, characters: usize) -> Self {
-        Self { slots: vec![Slot::identity(); rig.slots], queue: Vec::with_capacity(characters) }
+        Self { stack: Stack::new(rig), queue: Vec::with_capacity(characters) }
     }
 
     /// Lists a character for [`pose_recipes`].
@@ -120,6 +119,18 @@ pub(super) struct Outlet {
 }
 
 impl Outlet {
+    /// The output is larger than the cache, so as much of it is fetched ahead as one joint writes.
+    #[inline(always)]
+    pub fn fetch_ahead<T>(&self, joint: usize, output: &[T]) {
+        const BYTES: usize = LANES * size_of::<JointMatrix>();
+        for line in 0..BYTES / CACHE_LINE {
+            prefetch(
+                output,
+                self.upcoming * size_of::<JointMatrix>() + joint * BYTES + line * CACHE_LINE,
+            );
+        }
+    }
+
     #[inline(always)]
     pub fn write<S: Simd>(
         &self,
@@ -128,14 +139,7 @@ impl Outlet {
         rows: &Rows<S>,
         output: &mut [JointMatrix],
     ) {
-        // The output is larger than the cache, so fetch as much of it ahead as is written here.
-        const BYTES: usize = LANES * size_of::<JointMatrix>();
-        for line in 0..BYTES / CACHE_LINE {
-            prefetch(
-                output,
-                self.upcoming * size_of::<JointMatrix>() + joint * BYTES + line * CACHE_LINE,
-            );
-        }
+        self.fetch_ahead(joint, output);
         let rows =
             [scatter_rows(simd, rows[0]), scatter_rows(simd, rows[1]), scatter_rows(simd, rows[2])];
         for lane in 0..LANES {
@@ -161,10 +165,28 @@ pub(super) fn add_rotation<S: Simd>(
 /// The rows of `scale` times the rotation of a quaternion of any length.
 #[inline(always)]
 pub(super) fn rotation_matrix<S: Simd>(
-    [x, y, z, w]: [Floats<S>; 4],
+    rotation: [Floats<S>; 4],
     scale: Floats<S>,
 ) -> [[Floats<S>; 3]; 3] {
-    let factor = (scale + scale) / (x.mul_add(x, y * y) + z.mul_add(z, w * w));
+    scaled_rotation(rotation, scale, rotation_factor(rotation, scale))
+}
+
+/// The slow half of [`rotation_matrix`].
+#[inline(always)]
+pub(super) fn rotation_factor<S: Simd>(
+    [x, y, z, w]: [Floats<S>; 4],
+    scale: Floats<S>,
+) -> Floats<S> {
+    (scale + scale) / (x.mul_add(x, y * y) + z.mul_add(z, w * w))
+}
+
+/// The rest of it.
+#[inline(always)]
+pub(super) fn scaled_rotation<S: Simd>(
+    [x, y, z, w]: [Floats<S>; 4],
+    scale: Floats<S>,
+    factor: Floats<S>,
+) -> [[Floats<S>; 3]; 3] {
     let (twice_x, twice_y, twice_z) = (x * factor, y * factor, z * factor);
     let (wx, wy, wz) = (w * twice_x, w * twice_y, w * twice_z);
     let (without_x, without_y) = ((-x).mul_add(twice_x, scale), (-y).mul_add(twice_y, scale));
@@ -180,15 +202,15 @@ fn pose_plain(
     rig: &Rig,
     block: &Block,
     count: usize,
-    slots: &mut [Slot],
+    stack: &mut Stack,
     output: &mut [JointMatrix],
 ) {
     match count {
-        1 => dispatch!(level, simd => rigid::pose_block::<_, 1>(simd, rig, block, slots, output)),
-        2 => dispatch!(level, simd => rigid::pose_block::<_, 2>(simd, rig, block, slots, output)),
-        3 => dispatch!(level, simd => rigid::pose_block::<_, 3>(simd, rig, block, slots, output)),
+        1 => dispatch!(level, simd => rigid::pose_block::<_, 1>(simd, rig, block, stack, output)),
+        2 => dispatch!(level, simd => rigid::pose_block::<_, 2>(simd, rig, block, stack, output)),
+        3 => dispatch!(level, simd => rigid::pose_block::<_, 3>(simd, rig, block, stack, output)),
         _ => {
-            dispatch!(level, simd => rigid::pose_block::<_, LAYERS>(simd, rig, block, slots, output))
+            dispatch!(level, simd => rigid::pose_block::<_, LAYERS>(simd, rig, block, stack, output))
         }
     }
 }
@@ -197,7 +219,7 @@ fn pose_plain(
 pub struct Blocks<'a> {
     level: Level,
     rig: &'a Rig,
-    slots: &'a mut [Slot],
+    stack: &'a mut Stack,
     output: &'a mut [JointMatrix],
     waiting: [Block; LAYERS],
     upcoming: usize,
@@ -214,7 +236,7 @@ impl<'a> Blocks<'a> {
         Self {
             level,
             rig,
-            slots: &mut scratch.slots,
+            stack: &mut scratch.stack,
             output,
             waiting: Default::default(),
             upcoming: 0,
@@ -234,11 +256,12 @@ impl<'a> Blocks<'a> {
         }
     }
 
+    #[inline(never)]
     fn run(&mut self, count: usize) {
         let block = &mut self.waiting[count - 1];
         self.upcoming += LANES * self.rig.joint_count();
         block.outlet.upcoming = self.upcoming;
-        pose_plain(self.level, self.rig, block, count, self.slots, self.output);
+        pose_plain(self.level, self.rig, block, count, self.stack, self.output);
         block.outlet.filled = 0;
     }
 
@@ -266,7 +289,7 @@ pub fn pose_recipes<'a>(
     scratch: &mut Scratch,
     output: &mut [JointMatrix],
 ) {
-    let Scratch { slots, queue } = scratch;
+    let Scratch { stack, queue } = scratch;
     queue.sort_unstable();
     let mut blocks = queue
         .chunk_by(|a, b| (a.0, a.1) == (b.0, b.1))
@@ -289,13 +312,13 @@ pub fn pose_recipes<'a>(
             (Path::Plain(count), tier, _) => {
                 let mut block = Block { outlet, tier, ..Block::default() };
                 (0..count.into()).for_each(|index| block.layers[index] = group.layer(index));
-                pose_plain(level, rig, &block, count.into(), slots, output);
+                pose_plain(level, rig, &block, count.into(), stack, output);
             }
             (Path::Layered(_), tier, _) => {
-                dispatch!(level, simd => layered::pose_block(simd, rig, group, tier, slots, output))
+                dispatch!(level, simd => layered::pose_block(simd, rig, group, tier, stack, output))
             }
             (Path::General(..), ..) => {
-                dispatch!(level, simd => general::pose_block(simd, rig, group, slots, output))
+                dispatch!(level, simd => general::pose_block(simd, rig, group, &mut stack.slots, output))
             }
         }
         if !rig.solvers.is_empty()

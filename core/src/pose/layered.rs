@@ -2,8 +2,9 @@
 
 use teem_simd::{Floats, LANES, Simd, SimdBase, SimdFloat, SimdMask};
 
-use super::kernel::{Group, Slot, add_rotation};
-use super::rigid::{Cursors, Motion, Pen, compose, follow, multiply, with_fixed};
+use super::hierarchy::{self, Source, Stack};
+use super::kernel::{Group, add_rotation};
+use super::rigid::{Cursors, multiply};
 use super::{JointMatrix, MOST_LAYERS, Rig, Role};
 
 /// Each layer's share of each joint, for eight characters. Masks seldom differ from one joint to the next, so
@@ -97,82 +98,76 @@ pub(super) fn pose_block<S: Simd>(
     rig: &Rig,
     group: &Group,
     tier: u8,
-    slots: &mut [Slot],
+    stack: &mut Stack,
     output: &mut [JointMatrix],
 ) {
-    let (ends, mut shares) = (group.recipes[0].ends, Shares::new(simd, rig, group));
-    let mut layers = [const { None }; MOST_LAYERS + 1];
-    let added = ends.of(Role::Add).fold(0, |bits, layer| bits | 1 << layer);
-    let mut pen = Pen::new(simd, &group.outlet, output);
-    for (joint, link) in rig.links.iter().enumerate() {
-        shares.visit(simd, joint);
-        let source = (rig, group, &mut layers[..]);
-        let rows = match link.motion_at(tier) {
-            Motion::Still => follow(simd, link, slots),
-            Motion::Turns(fixed) => compose(
-                simd,
-                link,
-                with_fixed(simd, blend::<_, false>(simd, source, &shares, added, joint), fixed),
-                slots,
-            ),
-            Motion::Free => {
-                compose(simd, link, blend::<_, true>(simd, source, &shares, added, joint), slots)
-            }
-        };
-        pen.write(simd, joint, rows);
-    }
-    pen.finish(simd, rig.links.len());
+    let added = group.recipes[0].ends.of(Role::Add).fold(0, |bits, layer| bits | 1 << layer);
+    let mut layers = Layers {
+        rig,
+        group,
+        shares: Shares::new(simd, rig, group),
+        added,
+        cursors: [const { None }; _],
+    };
+    hierarchy::pose(simd, (rig, tier), &mut layers, &group.outlet, stack, output);
 }
 
-/// `added` has a bit for each additive layer. A layer is not even sampled at the joints where nobody has any of it.
-#[inline(always)]
-fn blend<'a, S: Simd, const WHOLE: bool>(
-    simd: S,
-    (rig, group, layers): (&'a Rig, &Group, &mut [Option<Cursors<'a, S>>]),
-    shares: &Shares<S>,
-    added: u32,
-    joint: usize,
-) -> [Floats<S>; 8] {
-    let (mut mixed, mut sum) = (ones(shares.used & !added), [Floats::splat(simd, 0.0); 8]);
-    if let Some(first) = mixed.next() {
-        sum = cursors(simd, rig, group, layers, first).sample::<WHOLE>(simd, joint);
-        for field in &mut sum {
-            *field *= shares.layers[first];
-        }
-    }
-    for layer in mixed {
-        let key = cursors(simd, rig, group, layers, layer).sample::<WHOLE>(simd, joint);
-        add_rotation(&mut sum, &key, shares.layers[layer]);
-        for field in 4..8 {
-            sum[field] = key[field].mul_add(shares.layers[layer], sum[field]);
-        }
-    }
-    for layer in ones(shares.used & added) {
-        let (key, weight) = (
-            cursors(simd, rig, group, layers, layer).sample::<WHOLE>(simd, joint),
-            shares.layers[layer],
-        );
-        [sum[0], sum[1], sum[2], sum[3]] =
-            multiply([sum[0], sum[1], sum[2], sum[3]], part_of(&key, weight));
-        for field in 4..7 {
-            sum[field] = key[field].mul_add(weight, sum[field]);
-        }
-        sum[7] *= (key[7] - 1.0).mul_add(weight, 1.0);
-    }
-    sum
-}
-
-/// A layer's cursors are made when it is first needed.
-#[inline(always)]
-fn cursors<'a, 'b, S: Simd>(
-    simd: S,
+struct Layers<'a, S: Simd> {
     rig: &'a Rig,
-    group: &Group,
-    layers: &'b mut [Option<Cursors<'a, S>>],
-    layer: usize,
-) -> &'b Cursors<'a, S> {
-    match &mut layers[layer] {
-        Some(cursors) => cursors,
-        none => none.insert(Cursors::new(simd, rig, &group.layer(layer))),
+    group: &'a Group<'a>,
+    shares: Shares<'a, S>,
+    /// A bit for each that is additive.
+    added: u32,
+    /// Those of a layer are made when it is first needed.
+    cursors: [Option<Cursors<'a, S>>; MOST_LAYERS + 1],
+}
+
+impl<S: Simd> Layers<'_, S> {
+    #[inline(always)]
+    fn sample<const WHOLE: bool>(&mut self, simd: S, layer: usize, joint: usize) -> [Floats<S>; 8] {
+        match &mut self.cursors[layer] {
+            Some(cursors) => cursors,
+            none => none.insert(Cursors::new(simd, self.rig, &self.group.layer(layer))),
+        }
+        .sample::<WHOLE>(simd, joint)
+    }
+}
+
+impl<S: Simd> Source<S> for Layers<'_, S> {
+    #[inline(always)]
+    fn visit(&mut self, simd: S, joint: usize) {
+        self.shares.visit(simd, joint);
+    }
+
+    /// A layer is not even sampled at the joints where nobody has any of it.
+    #[inline(always)]
+    fn blend<const WHOLE: bool>(&mut self, simd: S, joint: usize) -> [Floats<S>; 8] {
+        let (mut mixed, mut sum) =
+            (ones(self.shares.used & !self.added), [Floats::splat(simd, 0.0); 8]);
+        if let Some(first) = mixed.next() {
+            sum = self.sample::<WHOLE>(simd, first, joint);
+            for field in &mut sum {
+                *field *= self.shares.layers[first];
+            }
+        }
+        for layer in mixed {
+            let (key, share) =
+                (self.sample::<WHOLE>(simd, layer, joint), self.shares.layers[layer]);
+            add_rotation(&mut sum, &key, share);
+            for field in 4..8 {
+                sum[field] = key[field].mul_add(share, sum[field]);
+            }
+        }
+        for layer in ones(self.shares.used & self.added) {
+            let (key, weight) =
+                (self.sample::<WHOLE>(simd, layer, joint), self.shares.layers[layer]);
+            [sum[0], sum[1], sum[2], sum[3]] =
+                multiply([sum[0], sum[1], sum[2], sum[3]], part_of(&key, weight));
+            for field in 4..7 {
+                sum[field] = key[field].mul_add(weight, sum[field]);
+            }
+            sum[7] *= (key[7] - 1.0).mul_add(weight, 1.0);
+        }
+        sum
     }
 }

@@ -6,17 +6,22 @@ use glam::DAffine3;
 
 use super::detail::tier_of;
 use super::gauge::Gauge;
-use super::rigid::Motion;
+use super::hierarchy::LEAD;
+use super::motion::Motion;
 use super::{BakedClip, Layering, Limb, Solver};
 use crate::model::{Clip, ModelData, Skeleton};
 
 /// What the kernels read of one joint.
 #[derive(Clone, Debug)]
 pub(super) struct Link {
+    pub parent: Option<usize>,
     /// The scratch slot that holds its parent. Slot 0 is always the identity.
     pub parent_slot: usize,
     /// The scratch slot that it is kept in, if it has children.
     pub slot: Option<usize>,
+    /// The same for rotations. Every joint has one.
+    pub parent_turn: usize,
+    pub turn: usize,
     /// Its position in the mesh's space.
     pub pivot: [f32; 3],
     /// Left out where it is the identity.
@@ -41,8 +46,9 @@ pub struct Rig {
     /// In metres, facing +Z.
     pub skeleton: Skeleton,
     pub(super) links: Vec<Link>,
-    /// How many scratch slots the links use.
+    /// How many scratch slots and turns the links use.
     pub(super) slots: usize,
+    pub(super) turns: usize,
     /// The first is the rest pose.
     pub(super) clips: Vec<Arc<BakedClip>>,
     /// Each slider's value at rest.
@@ -78,6 +84,8 @@ impl Rig {
 
         // A slot is reused once its joint's last child is done, which keeps the scratch tiny.
         let (mut links, mut free, mut slots) = (Vec::<Link>::new(), Vec::new(), 1);
+        // For each turn, the joint from which it is free.
+        let mut turns = vec![usize::MAX];
         for (index, joint) in joints.iter().enumerate() {
             let parent_slot = joint.parent.and_then(|parent| links[parent].slot).unwrap_or(0);
             if let Some(parent) = joint.parent {
@@ -90,7 +98,18 @@ impl Rig {
                     slots - 1
                 })
             });
+            let turn = turns.iter().position(|&free| free <= index).unwrap_or(turns.len());
+            turns.resize(turns.len().max(turn + 1), 0);
+            turns[turn] = joints
+                .iter()
+                .rposition(|child| child.parent == Some(index))
+                .unwrap_or(0)
+                .max(index + LEAD)
+                + 1;
             links.push(Link {
+                parent: joint.parent,
+                parent_turn: joint.parent.map_or(0, |parent| links[parent].turn),
+                turn,
                 parent_slot,
                 slot,
                 pivot: joint.bind_position().as_vec3().into(),
@@ -104,6 +123,7 @@ impl Rig {
             skeleton: model.skeleton.clone(),
             links,
             slots,
+            turns: turns.len(),
             clips: Vec::new(),
             sliders: model.sliders.iter().map(|slider| slider.rest).collect(),
             gauge: Arc::new(Gauge::new(model)),

@@ -6,13 +6,11 @@
 //! skinning matrices directly. Rotations are composed as quaternions and normalised once.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
-use teem_simd::{
-    Column, Floats, LANES, Simd, SimdBase, SimdFloat, halves, transpose, transpose_halves,
-};
+use teem_simd::{Floats, LANES, Simd, SimdBase, SimdFloat, halves, transpose, transpose_halves};
 
-use super::kernel::{Block, Outlet, Rows, Slot, add_rotation, weights_of};
-use super::rig::Link;
-use super::{BakedClip, JointMatrix, LAYERS, Layer, Layering, Rig, bake};
+use super::hierarchy::{self, Source, Stack};
+use super::kernel::{Block, add_rotation, weights_of};
+use super::{BakedClip, JointMatrix, LAYERS, Layer, Rig, bake};
 use crate::model::{Skeleton, Transform};
 
 /// Quaternions shrink a little in each blend, and would underflow down a longer chain than this.
@@ -22,71 +20,8 @@ const DEEPEST: usize = 48;
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
 pub(super) struct RigidKey {
-    start: [f32; 8],
-    change: [f32; 8],
-}
-
-/// What the clips of a rig do with a joint. Most joints only turn, and what never changes is not sampled.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Motion {
-    /// It has its parent's matrices.
-    Still,
-    /// Its pivot and scale are always these.
-    Turns([f32; 4]),
-    Free,
-}
-
-impl Motion {
-    /// What it becomes with one more clip. `size` is the model's.
-    pub fn with(
-        self,
-        clip: &BakedClip,
-        (joint, link): (usize, &Link),
-        joints: usize,
-        size: f32,
-    ) -> Self {
-        /// A share of the size, which is about what files round to.
-        const NOISE: f32 = 1e-6;
-        let keys = || clip.rigid.iter().skip(joint).step_by(joints);
-        let ends = || {
-            keys().flat_map(|key| {
-                [key.start, std::array::from_fn(|field| key.start[field] + key.change[field])]
-            })
-        };
-        let [x, y, z] = link.pivot;
-        let fixed = match self {
-            _ if clip.weight_at(joint) == 0.0 || !clip.is_rigid() => return self,
-            Self::Free => return self,
-            Self::Turns(fixed) => fixed,
-            Self::Still => [x, y, z, 1.0],
-        };
-        let holds = |[x, y, z, scale]: [f32; 4]| {
-            ends().all(|key| {
-                let moved = [key[4] - x, key[5] - y, key[6] - z, (key[7] - scale) * size];
-                moved.iter().all(|part| part.abs() <= NOISE * size)
-            })
-        };
-        let is_straight = ends().all(|key| key[..3].iter().all(|part| part.abs() <= NOISE));
-        match holds(if clip.layering == Layering::Add { [0.0, 0.0, 0.0, 1.0] } else { fixed }) {
-            true if is_straight => self,
-            true => Self::Turns(fixed),
-            false => Self::Free,
-        }
-    }
-
-    /// That of a joint in the rest pose alone, which need not be the bind pose.
-    pub fn at_rest(
-        rest: &BakedClip,
-        (joint, link): (usize, &Link),
-        joints: usize,
-        size: f32,
-    ) -> Self {
-        let fixed = rest.rigid.get(joint).and_then(|key| key.start.last_chunk().copied());
-        match Self::Still.with(rest, (joint, link), joints, size) {
-            Self::Free => fixed.map_or(Self::Free, Self::Turns),
-            motion => motion,
-        }
-    }
+    pub start: [f32; 8],
+    pub change: [f32; 8],
 }
 
 /// The nearest rotation and even scale. A mirror is a negative scale.
@@ -222,7 +157,7 @@ pub(super) fn pose_block<S: Simd, const COUNT: usize>(
     simd: S,
     rig: &Rig,
     block: &Block,
-    slots: &mut [Slot],
+    stack: &mut Stack,
     output: &mut [JointMatrix],
 ) {
     const { assert!(COUNT <= LAYERS) };
@@ -237,134 +172,27 @@ pub(super) fn pose_block<S: Simd, const COUNT: usize>(
     for layer in &mut layers[..if COUNT > 1 { COUNT } else { 0 }] {
         layer.weight /= total;
     }
-    let mut pen = Pen::new(simd, &block.outlet, output);
-    for (joint, link) in rig.links.iter().enumerate() {
-        let rows = match link.motion_at(block.tier) {
-            Motion::Still => follow(simd, link, slots),
-            Motion::Turns(fixed) => compose(
-                simd,
-                link,
-                with_fixed(simd, blend::<_, COUNT, false>(simd, &layers, joint), fixed),
-                slots,
-            ),
-            Motion::Free => {
-                compose(simd, link, blend::<_, COUNT, true>(simd, &layers, joint), slots)
+    hierarchy::pose(simd, (rig, block.tier), &mut layers, &block.outlet, stack, output);
+}
+
+impl<S: Simd, const COUNT: usize> Source<S> for [Cursors<'_, S>; COUNT] {
+    #[inline(always)]
+    fn blend<const WHOLE: bool>(&mut self, simd: S, joint: usize) -> [Floats<S>; 8] {
+        let mut sum = self[0].sample::<WHOLE>(simd, joint);
+        if COUNT > 1 {
+            for field in &mut sum {
+                *field *= self[0].weight;
             }
-        };
-        pen.write(simd, joint, rows);
-    }
-    pen.finish(simd, rig.links.len());
-}
-
-/// Writes each joint only once the next has been worked out. The CPU then has that to do while it waits for the next
-/// one's long chain of multiplications.
-pub(super) struct Pen<'a, S: Simd> {
-    outlet: &'a Outlet,
-    output: &'a mut [JointMatrix],
-    held: [Rows<S>; 2],
-}
-
-impl<'a, S: Simd> Pen<'a, S> {
-    #[inline(always)]
-    pub fn new(simd: S, outlet: &'a Outlet, output: &'a mut [JointMatrix]) -> Self {
-        Self { outlet, output, held: [[[Floats::splat(simd, 0.0); 4]; 3]; 2] }
-    }
-
-    #[inline(always)]
-    pub fn write(&mut self, simd: S, joint: usize, rows: Rows<S>) {
-        self.held[joint % 2] = rows;
-        self.finish(simd, joint);
-    }
-
-    /// Writes the last of so many joints.
-    #[inline(always)]
-    pub fn finish(&mut self, simd: S, joints: usize) {
-        if let Some(joint) = joints.checked_sub(1) {
-            self.outlet.write(simd, joint, &self.held[joint % 2], self.output);
         }
-    }
-}
-
-/// The rotation of a key, with this pivot and scale.
-#[inline(always)]
-pub(super) fn with_fixed<S: Simd>(
-    simd: S,
-    mut key: [Floats<S>; 8],
-    fixed: [f32; 4],
-) -> [Floats<S>; 8] {
-    for field in 0..4 {
-        key[4 + field] = Floats::splat(simd, fixed[field]);
-    }
-    key
-}
-
-/// Gives a joint its parent's matrices.
-#[inline(always)]
-pub(super) fn follow<S: Simd>(simd: S, link: &Link, slots: &mut [Slot]) -> Rows<S> {
-    if let Some(slot) = link.slot.filter(|&slot| slot != link.parent_slot) {
-        slots[slot] = slots[link.parent_slot];
-    }
-    slots[link.parent_slot].load_rows(simd)
-}
-
-/// Puts a joint's blended key under its parent.
-#[inline(always)]
-pub(super) fn compose<S: Simd>(
-    simd: S,
-    link: &Link,
-    [x, y, z, w, pivot_x, pivot_y, pivot_z, scale]: [Floats<S>; 8],
-    slots: &mut [Slot],
-) -> Rows<S> {
-    let parent = &slots[link.parent_slot];
-    let mut position = [scale; 3];
-    for axis in 0..3 {
-        let row = &parent.rows[axis];
-        let sum = row[0].load(simd).mul_add(pivot_x, row[3].load(simd));
-        position[axis] =
-            row[2].load(simd).mul_add(pivot_z, row[1].load(simd).mul_add(pivot_y, sum));
-    }
-    let scale = scale * parent.scale.load(simd);
-    let [a, b, c, d] = &parent.rotation;
-    let rotation = multiply([a.load(simd), b.load(simd), c.load(simd), d.load(simd)], [x, y, z, w]);
-    let linear = super::kernel::rotation_matrix(rotation, scale);
-
-    let mut rows = [[scale; 4]; 3];
-    for axis in 0..3 {
-        let [a, b, c] = linear[axis];
-        let moved = (-a).mul_add(link.pivot[0], position[axis]);
-        rows[axis] = [a, b, c, (-c).mul_add(link.pivot[2], (-b).mul_add(link.pivot[1], moved))];
-    }
-    if let Some(slot) = link.slot {
-        let slot = &mut slots[slot];
-        slot.store_rows(&rows);
-        slot.scale.store(scale);
-        for part in 0..4 {
-            slot.rotation[part].store(rotation[part]);
+        for layer in &self[1..] {
+            let key = layer.sample::<WHOLE>(simd, joint);
+            add_rotation(&mut sum, &key, layer.weight);
+            for field in 4..8 {
+                sum[field] = key[field].mul_add(layer.weight, sum[field]);
+            }
         }
+        sum
     }
-    rows
-}
-
-#[inline(always)]
-fn blend<S: Simd, const COUNT: usize, const WHOLE: bool>(
-    simd: S,
-    layers: &[Cursors<S>; COUNT],
-    joint: usize,
-) -> [Floats<S>; 8] {
-    let mut sum = layers[0].sample::<WHOLE>(simd, joint);
-    if COUNT > 1 {
-        for field in &mut sum {
-            *field *= layers[0].weight;
-        }
-    }
-    for layer in &layers[1..] {
-        let key = layer.sample::<WHOLE>(simd, joint);
-        add_rotation(&mut sum, &key, layer.weight);
-        for field in 4..8 {
-            sum[field] = key[field].mul_add(layer.weight, sum[field]);
-        }
-    }
-    sum
 }
 
 #[inline(always)]

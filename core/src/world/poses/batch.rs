@@ -217,8 +217,7 @@ impl PoseBatch {
     }
 
     pub(super) fn joints_posed(&self) -> usize {
-        self.tasks[..self.handles.len().div_ceil(CHUNK)].iter().map(|task| task.1).sum::<usize>()
-            + self.shared.joints_posed
+        self.tasks.iter().map(|task| task.1).sum::<usize>() + self.shared.joints_posed
     }
 
     /// Gives slot `to` what slot `from` holds, which may be nothing yet.
@@ -260,8 +259,13 @@ impl PoseBatch {
         self.fingerprints.resize(plain.unwrap_or(0), 0);
         self.recipes.resize(count - self.fingerprints.len(), Recipe::default());
         self.claims.resize(self.recipes.len(), Claim::default());
-        let tasks = count.div_ceil(CHUNK).max(self.tasks.len());
+        let tasks = count.div_ceil(self.chunk()).max(self.tasks.len());
         self.tasks.resize_with(tasks, || (Scratch::new(rig, CHUNK), 0));
+        self.tasks.iter_mut().for_each(|task| task.1 = 0);
+    }
+
+    fn chunk(&self) -> usize {
+        plain::chunk(self.fingerprints.len())
     }
 
     /// Works out what each would take of a budget.
@@ -306,22 +310,22 @@ impl PoseBatch {
     fn pose_own(&mut self, scene: &Scene) {
         let (rig, level) = (&scene.repertoire.rig, scene.workers.level);
         let (joint_count, slider_count) = (rig.joint_count(), rig.slider_count());
+        let size = self.chunk();
         let outputs = (
-            self.handles.par_chunks_mut(CHUNK),
-            self.instances.par_chunks_mut(CHUNK),
-            self.changed.par_chunks_mut(CHUNK),
+            self.handles.par_chunks_mut(size),
+            self.instances.par_chunks_mut(size),
+            self.changed.par_chunks_mut(size),
         );
-        let joints = self.joints.par_chunks_mut(CHUNK * joint_count);
+        let joints = self.joints.par_chunks_mut(size * joint_count);
         if !self.fingerprints.is_empty() {
             let tables = &scene.tables[2 * self.kind.0 as usize..][..2];
-            let chunks =
-                (outputs, self.fingerprints.par_chunks_mut(CHUNK), joints, &mut self.tasks)
-                    .into_par_iter();
+            let chunks = (outputs, self.fingerprints.par_chunks_mut(size), joints, &mut self.tasks)
+                .into_par_iter();
             return scene.workers.for_each(
                 chunks.enumerate(),
                 |(chunk, ((handles, instances, changed), fingerprints, joints, task))| {
                     let slots = plain::Slots {
-                        first: chunk * CHUNK,
+                        first: chunk * size,
                         handles,
                         instances,
                         changed,
@@ -340,7 +344,6 @@ impl PoseBatch {
                 let style =
                     |slot: usize| scene.find(&work[slot]).0.style(work[slot].location.row as usize);
                 let mut recipe = Recipe::default();
-                task.1 = 0;
                 scene.place(work, instances);
                 for (slot, work) in work.iter().enumerate() {
                     let ((table, row), is_granted) = (

@@ -4,15 +4,20 @@
 use std::ops::Range;
 
 use teem_simd::maths::half_sin_cos;
-use teem_simd::{Column, Floats, LANES, Simd, SimdBase, dispatch, transpose};
+use teem_simd::{Column, Floats, LANES, Simd, SimdBase, dispatch, prefetch_whole, transpose};
 
-use super::batch::Scene;
+use super::batch::{CHUNK, Scene};
 use crate::action::{ActionList, MatcherBlock, Playing};
 use crate::character;
 use crate::pose::kernel::{Blocks, Scratch};
 use crate::pose::{Blend, Instance, JointMatrix, Layer};
-use crate::table::{Handle, Row};
+use crate::table::{Handle, LARGE, Row};
 use crate::world::table::Table;
+
+/// Characters that one task poses. In a large crowd, the scratch of many small tasks would add up.
+pub(super) fn chunk(count: usize) -> usize {
+    if count >= LARGE / 2 { 8 * CHUNK } else { CHUNK }
+}
 
 /// One task's share of a batch.
 pub(super) struct Slots<'a> {
@@ -83,12 +88,14 @@ pub(super) fn pose(
     joints: &mut [JointMatrix],
 ) -> usize {
     let (level, range) = (scene.workers.level, slots.first..slots.first + slots.handles.len());
-    dispatch!(level, simd => for (table, rows, at) in runs(tables, range.clone()) {
-        place(simd, table, rows, &mut slots.instances[at..]);
-    });
     let list = &character::data(&scene.repertoire.character).actions;
     let (mut blocks, mut count) = (Blocks::new(level, &scene.repertoire.rig, scratch, joints), 0);
-    for (table, rows, at) in runs(tables, range) {
+    dispatch!(level, simd => for (table, rows, at) in runs(tables, range) {
+        // The poses that are written in between would otherwise hide these streams from the CPU.
+        let later = rows.start / LANES + 2;
+        table.bodies.blocks().get(later).into_iter().for_each(prefetch_whole);
+        table.matchers.blocks().get(later).into_iter().for_each(prefetch_whole);
+        place(simd, table, rows.clone(), &mut slots.instances[at..]);
         let matcher = table.matchers.block_of(rows.start);
         for (row, slot) in rows.zip(at..) {
             let (blend, handle) = (blend_of(list, matcher, row % LANES), table.handles[row]);
@@ -101,7 +108,7 @@ pub(super) fn pose(
                 count += 1;
             }
         }
-    }
+    });
     blocks.finish();
     count
 }
