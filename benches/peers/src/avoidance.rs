@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use dodgy_2d::Vec2;
-use teem::{Overrides, Poses, Scenario, Settings, Simulation, View, World};
+use teem::{
+    Character, Goal, Machine, Overrides, Poses, Scenario, Settings, Simulation, Spawn, View, World,
+};
 use teem_core::workload::DT;
 use teem_core::workload::walking::{self, HORIZON, SPEED};
 
@@ -16,9 +18,9 @@ const TURNS: u32 = 30;
 const TICKS: u32 = 10;
 /// Teem lets agents go this much faster than they want to, to get out of the way.
 const HURRY: f32 = 1.25;
-/// Metres per second within which two velocities agree, and the share of agents that must.
-const CLOSE: f32 = 0.01;
-const AGREEING: f64 = 0.9;
+/// Metres per second within which two velocities agree.
+const CLOSE: f32 = 0.001;
+const PAIRS: usize = 200;
 /// Metres between two centres within which they count as overlapping.
 const OVERLAP: f32 = 0.45;
 
@@ -39,23 +41,37 @@ fn ways(count: usize) -> impl Iterator<Item = f32> {
     walking::starts(count).map(|start| start.1)
 }
 
-/// The share of agents for whom both choose the same velocity, from one state of the crowd. Teem's easing and its
-/// keeping to the right are off for this, but not its rules for bodies that touch.
-fn agreeing(settings: &Settings, count: usize) -> Result<f64> {
+/// By how much the two differ, at most, in the velocities with which pairs on course to collide get past each other.
+///
+/// Only there do both follow ORCA to the letter. Elsewhere dodgy_2d lets each agent take all the room between two, and
+/// Teem half, so crowds are compared by how they fare. Teem's easing and its keeping to the right are off for this.
+fn difference(settings: &Settings) -> Result<f32> {
     let mut settings = settings.clone();
-    (settings.movement.response, settings.movement.keep_right) = (0.0, 0.0);
-    let mut crowd = walking::crowd(&settings, count)?;
-    (0..60).try_for_each(|_| crowd.step().map(drop))?;
-    let mut peer = copy(&crowd.world, ways(count), HORIZON, SPEED * HURRY);
-    crowd.step()?;
+    (settings.movement.response, settings.movement.keep_right, settings.movement.horizon) =
+        (0.0, 0.0, HORIZON);
+    let mut world = World::new(&settings)?;
+    let kind = world.add_kind(&Character::person(), &Machine::travel())?;
+    let way = |index: usize| if index.is_multiple_of(2) { 1.0 } else { -1.0 };
+    let spawn = |index: usize| {
+        let (pair, side) = ((index / 2) as f32, (index % 2) as f32);
+        let aside = 0.8 * (pair + 0.5) / PAIRS as f32 - 0.4;
+        let position =
+            [3.25 * side + 10.0 * (pair % 10.0), 0.0, aside * side + 10.0 * (pair / 10.0).floor()];
+        Spawn::at(position).speed(SPEED).goal(Goal::Direction([way(index), 0.0]))
+    };
+    world.spawn(kind, (0..2 * PAIRS).map(spawn))?;
+    // This brings them into range.
+    (0..3).try_for_each(|_| world.step(DT))?;
+    let mut peer = copy(&world, (0..).map(way), HORIZON, SPEED * HURRY);
+    world.step(DT)?;
     peer.step();
-    let ours: Vec<Vec2> =
-        crowd.world.statuses().map(|status| flat(status.velocity).into()).collect();
-    let agree = peer
+    let ours: Vec<Vec2> = world.statuses().map(|status| flat(status.velocity).into()).collect();
+    ensure!(ours.iter().all(|velocity| velocity.y != 0.0), "some did not step aside");
+    Ok(peer
         .walkers
         .iter()
-        .filter(|walker| walker.agent.velocity.distance(ours[walker.number as usize]) < CLOSE);
-    Ok(agree.count() as f64 / count as f64)
+        .map(|walker| walker.agent.velocity.distance(ours[walker.number as usize]))
+        .fold(0.0, f32::max))
 }
 
 /// The mean speed along each one's way since the start, and how many pairs overlap.
@@ -82,8 +98,8 @@ fn take_turns(peer: &mut Crowd, mut tick: impl FnMut() -> Result<Duration>) -> R
 }
 
 pub fn run(settings: &Settings, count: usize) -> Result<Outcome> {
-    let share = agreeing(settings, count)?;
-    ensure!(share >= AGREEING, "only {:.1}% of the velocities agree", share * 100.0);
+    let difference = difference(settings)?;
+    ensure!(difference < CLOSE, "the velocities of pairs differ by {difference} m/s");
     let mut crowd = walking::crowd(settings, count)?;
     let mut peer = copy(&crowd.world, ways(count), HORIZON, SPEED);
     let [peer_ns, teem_ns] = take_turns(&mut peer, || Ok(crowd.step()?))?;
@@ -98,8 +114,8 @@ pub fn run(settings: &Settings, count: usize) -> Result<Outcome> {
         theirs.0
     );
     let agreement = format!(
-        "{:.1}% of velocities agree; the peer's and Teem's crowds gain {:.2} and {:.2} m/s, with {} and {} overlaps",
-        share * 100.0,
+        "pairs agree within {:.2} mm/s; the peer's and Teem's crowds gain {:.2} and {:.2} m/s, with {} and {} overlaps",
+        difference * 1000.0,
         theirs.0,
         ours.0,
         theirs.1,

@@ -60,20 +60,20 @@ fn is_at_rest(track: &Track, joint: &Joint) -> bool {
 
 fn add_track(clip: &mut AnimationClip, track: &Track) -> Result<()> {
     ensure!(
-        track.interpolation == Interpolation::Linear || !track.moves(),
+        track.interpolation == Interpolation::Linear
+            || track.values.len() == track.times.len() && !track.moves(),
         "only clips with linear keys are compared"
     );
     macro_rules! add {
         ($field:ident, $value:ty) => {{
-            let value = |time: f32| <$value>::from_slice(&track.sample(time).as_vec4().to_array());
+            let mut values = track.values.iter().map(|value| <$value>::from_slice(value));
             let (target, field) = (target(track.joint), animated_field!(Transform::$field));
             if track.moves() {
-                let keys = AnimatableKeyframeCurve::new(
-                    track.times.iter().map(|&time| (time, value(time))),
-                )?;
+                let keys = AnimatableKeyframeCurve::new(track.times.iter().copied().zip(values))?;
                 clip.add_curve_to_target(target, AnimatableCurve::new(field, keys));
             } else {
-                let constant = ConstantCurve::new(Interval::EVERYWHERE, value(0.0));
+                let constant =
+                    ConstantCurve::new(Interval::EVERYWHERE, values.next().unwrap_or_default());
                 clip.add_curve_to_target(target, AnimatableCurve::new(field, constant));
             }
         }};

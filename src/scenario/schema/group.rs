@@ -171,7 +171,6 @@ impl Group {
         if self.feed.is_some() && (self.race || self.script.is_some()) {
             return refuse("feed", "cannot go with race or script");
         }
-        at("visual", self.visual.iter().try_for_each(|tree| super::visual_of(tree).map(drop)))?;
         at("speed", self.speed.check("speed", limits::SPEED))?;
         at("size", self.size.check("size", 100.0))?;
         if self.one_of.iter().any(Vec::is_empty) {
