@@ -3,6 +3,7 @@
 
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
+use teem_simd::maths::Real;
 use teem_simd::{prefetch, reserve_large, resize_large};
 
 use super::blocks::BATCH;
@@ -16,16 +17,28 @@ use crate::workers::Workers;
 /// Agents by which fetching runs ahead of copying.
 const AHEAD: usize = 24;
 
-/// The least and the greatest x, z, height and radius of some agents, and how many they are.
+/// The least and the greatest x, z, radius and priority of some agents, and the same for their heights.
 #[derive(Clone, Copy)]
-struct Bounds(Vec4, Vec4, usize);
+struct Bounds {
+    fields: [Vec4; 2],
+    heights: [f32; 2],
+    count: usize,
+}
 
 impl Bounds {
-    const EMPTY: Self = Self(Vec4::MAX, Vec4::MIN, 0);
+    const EMPTY: Self =
+        Self { fields: [Vec4::MAX, Vec4::MIN], heights: [f32::MAX, f32::MIN], count: 0 };
 
     #[inline(always)]
     fn join(self, other: Self) -> Self {
-        Self(self.0.min(other.0), self.1.max(other.1), self.2 + other.2)
+        Self {
+            fields: [self.fields[0].min(other.fields[0]), self.fields[1].max(other.fields[1])],
+            heights: [
+                self.heights[0].at_most(other.heights[0]),
+                self.heights[1].at_least(other.heights[1]),
+            ],
+            count: self.count + other.count,
+        }
     }
 }
 
@@ -39,8 +52,12 @@ pub struct Index {
     /// The same, or none if everyone is at the `lowest`.
     pub(super) heights: Vec<f32>,
     lowest: f32,
-    /// Whether anyone is on another floor than anyone else, and whether all have one radius.
+    /// Whether anyone is on another floor than anyone else.
     pub(super) has_floors: bool,
+    /// Where all are on one floor and have one radius, no greater than the range: that radius. Neighbours then rank by
+    /// their distance alone.
+    pub(super) plain_radius: Option<f32>,
+    /// Whether all have one radius and one priority.
     pub(super) is_uniform: bool,
     pub(crate) grid: Grid,
     sorter: Sorter,
@@ -51,10 +68,13 @@ impl Index {
     /// Sorts the agents that are present, for finding neighbours within `range`. An agent's number is its place in
     /// these lists.
     pub fn build(&mut self, workers: &Workers, agents: &[Agent], intents: &[Intent], range: f32) {
-        let Bounds(min, max, count) = self.measure(workers, agents, intents);
-        (self.has_floors, self.is_uniform) = (max.z - min.z >= BODY_HEIGHT, max.w == min.w);
+        let Bounds { fields: [min, max], heights: [lowest, highest], count } =
+            self.measure(workers, agents, intents);
+        (self.has_floors, self.is_uniform) =
+            (highest - lowest >= BODY_HEIGHT, max.z == min.z && max.w == min.w);
+        self.plain_radius = (!self.has_floors && max.z == min.z && max.z <= range).then_some(max.z);
         let extent = (Vec2::new(max.x, max.y) - Vec2::new(min.x, min.y)).max(Vec2::ZERO);
-        let reach = (range * range + 4.0 * max.w.max(0.0) * max.w.max(0.0)).sqrt();
+        let reach = (range * range + 4.0 * max.z.max(0.0) * max.z.max(0.0)).sqrt();
         self.grid = Grid::new(Vec2::new(min.x, min.y), extent, reach);
 
         let (grid, beyond) = (self.grid, self.grid.key(self.grid.origin + extent) + 1);
@@ -82,8 +102,8 @@ impl Index {
             chunks.clone().zip(self.agents.par_chunks_mut(CHUNK_ROWS)),
             |(keys, sorted)| gather(keys, agents, sorted, |agent| *agent),
         );
-        self.lowest = min.z;
-        if max.z > min.z {
+        self.lowest = lowest;
+        if highest > lowest {
             self.heights.resize(count + BATCH, 0.0);
             workers
                 .for_each(chunks.zip(self.heights.par_chunks_mut(CHUNK_ROWS)), |(keys, sorted)| {
@@ -104,9 +124,9 @@ impl Index {
         workers.for_each(chunks.into_par_iter(), |(agents, intents, bounds)| {
             let present = agents.iter().zip(intents).filter(|(agent, _)| agent.is_present());
             *bounds = present.fold(Bounds::EMPTY, |bounds, (agent, intent)| {
-                let values =
-                    Vec4::new(agent.position[0], agent.position[1], intent.height, agent.radius);
-                bounds.join(Bounds(values, values, 1))
+                let fields =
+                    Vec4::new(agent.position[0], agent.position[1], agent.radius, agent.priority);
+                bounds.join(Bounds { fields: [fields; 2], heights: [intent.height; 2], count: 1 })
             });
         });
         self.bounds.iter().copied().fold(Bounds::EMPTY, Bounds::join)

@@ -6,12 +6,14 @@ use rayon::prelude::*;
 use teem_simd::maths::Real;
 use teem_simd::{
     Floats, LANES, Mask, Scatter, Select, Simd, SimdBase, SimdInt, SimdMask, Words, dispatch,
-    live_lanes, prefetch, set_lanes, transpose,
+    halves, live_lanes, prefetch, set_lanes, transpose_halves,
 };
 
 use super::blocks::{Block, Blocks};
 use super::program::{PLANES, relax, solve};
-use super::rules::{CONTACTS, Contact, FAR, Fields, Outlook, Plane, Rules, Vector, dot, nudge};
+use super::rules::{
+    COINCIDENT, CONTACTS, Contact, FAR, Fields, Outlook, Plane, Rules, Vector, dot, nudge, share,
+};
 use super::{Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, nearest};
 use crate::level::Mesh;
 use crate::workers::Workers;
@@ -56,7 +58,9 @@ struct Programs<S: Simd> {
     /// The last `walls` of the first `WALLS` are in use.
     planes: [Plane<Floats<S>>; PLANES],
     walls: usize,
+    /// The first `touching` are in use.
     contacts: [Contact<Floats<S>>; CONTACTS],
+    touching: usize,
     preferred: Vector<Floats<S>>,
     speed: Floats<S>,
     top_speed: Floats<S>,
@@ -73,7 +77,11 @@ impl<S: Simd> Programs<S> {
             (0..2).for_each(|axis| copy(&mut own.normal[axis], &other.normal[axis]));
             copy(&mut own.offset, &other.offset);
         }
-        for (own, other) in self.contacts.iter_mut().zip(&other.contacts) {
+        // A contact with no direction holds nothing back.
+        for own in &mut self.contacts[other.touching..] {
+            (own.direction[0][to], own.direction[1][to], own.limit[to]) = (0.0, 0.0, 0.0);
+        }
+        for (own, other) in self.contacts.iter_mut().zip(&other.contacts[..other.touching]) {
             (0..2).for_each(|axis| copy(&mut own.direction[axis], &other.direction[axis]));
             copy(&mut own.limit, &other.limit);
         }
@@ -83,18 +91,37 @@ impl<S: Simd> Programs<S> {
         }
         copy(&mut self.speed, &other.speed);
         copy(&mut self.top_speed, &other.top_speed);
+        self.touching = self.touching.max(other.touching);
         (self.places[to], self.walls) = (other.places[from], self.walls.max(other.walls));
     }
 }
 
+/// The first four fields of eight agents, or the last.
 #[inline(always)]
-fn fetch<S: Simd>(simd: S, index: &Index, places: &[u32; LANES]) -> Fields<Floats<S>> {
-    let mut rows = [Floats::splat(simd, 0.0); LANES];
-    for lane in 0..LANES {
-        rows[lane] =
-            Floats::load_array_ref(simd, bytemuck::cast_ref(&index.agents[places[lane] as usize]));
+fn fetch<S: Simd>(simd: S, index: &Index, places: &[u32; LANES], half: usize) -> [Floats<S>; 4] {
+    let (agents, mut pairs) =
+        (bytemuck::cast_slice::<_, [[f32; 4]; 2]>(&index.agents), [Floats::splat(simd, 0.0); 4]);
+    for lane in 0..4 {
+        pairs[lane] = halves(
+            simd,
+            &agents[places[lane] as usize][half],
+            &agents[places[lane + 4] as usize][half],
+        );
     }
-    transpose(simd, rows).into()
+    transpose_halves(simd, pairs)
+}
+
+#[inline(always)]
+fn join<S: Simd>([a, b, c, d]: [Floats<S>; 4], [e, f, g, h]: [Floats<S>; 4]) -> Fields<Floats<S>> {
+    [a, b, c, d, e, f, g, h].into()
+}
+
+/// One neighbour of each lane.
+#[derive(Clone, Copy)]
+struct Neighbour<S: Simd> {
+    offset: Vector<Floats<S>>,
+    velocity: Vector<Floats<S>>,
+    places: [u32; LANES],
 }
 
 impl Task<'_> {
@@ -108,6 +135,7 @@ impl Task<'_> {
             planes: [open; PLANES],
             walls: 0,
             contacts,
+            touching: 0,
             preferred: [zero; 2],
             speed: zero,
             top_speed: open.normal[0],
@@ -145,7 +173,7 @@ impl Task<'_> {
                     stuck.top_speed,
                 );
                 self.finish(&stuck, count);
-                (count, stuck.walls) = (0, 0);
+                (count, stuck.walls, stuck.touching) = (0, 0, 0);
             }
         }
     }
@@ -157,7 +185,8 @@ impl Task<'_> {
         let lanes = Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
         let own_places = (lanes + block.agents.start).min(block.agents.end - 1);
         own_places.store_array(&mut programs.places);
-        let own = fetch(simd, index, &programs.places);
+        let own =
+            join(fetch(simd, index, &programs.places, 0), fetch(simd, index, &programs.places, 1));
         let mut intents = [[0.0; LANES]; 3];
         for lane in 0..LANES {
             let intent = &self.intents[index.number(programs.places[lane] as usize)];
@@ -169,41 +198,64 @@ impl Task<'_> {
             Floats::load_array(simd, intents[1]),
         ]);
         let (heights, limit) =
-            (Floats::load_array(simd, intents[2]), nearest::limit(rules.movement.range));
-        let keys = match index.is_uniform && !index.has_floors {
+            (Floats::load_array(simd, intents[2]), nearest::limit(index, rules.movement.range));
+        let keys = match index.plain_radius.is_some() {
             true => nearest::find::<S, true>(simd, index, block, &own, heights, limit),
             false => nearest::find::<S, false>(simd, index, block, &own, heights, limit),
         };
 
         // Three short loops keep more in flight than one long chain of roots and divisions.
-        let (mut others, mut offsets, mut orders) =
-            ([own; NEIGHBOURS], [[zero; 2]; NEIGHBOURS], [zero; NEIGHBOURS]);
+        let mut near =
+            [Neighbour { offset: [zero; 2], velocity: [zero; 2], places: [0; LANES] }; NEIGHBOURS];
+        let (mut radii, mut shares) = ([own.radius; NEIGHBOURS], [zero.constant(0.5); NEIGHBOURS]);
         for slot in 0..NEIGHBOURS {
             let present = keys[slot].simd_lt(limit);
-            let places = present.select(nearest::places(simd, block, keys[slot]), own_places);
-            others[slot] = fetch(simd, index, &places.to_array());
-            let mut offset = [
-                present.select(others[slot].position[0] - own.position[0], zero.constant(FAR)),
-                others[slot].position[1] - own.position[1],
-            ];
-            let coincide = dot(offset, offset).simd_lt(1e-12);
-            if coincide.any_true() {
-                let apart = nudge(small(own_places), small(places));
-                offset =
+            present
+                .select(nearest::places(simd, block, keys[slot]), own_places)
+                .store_array(&mut near[slot].places);
+            let front @ [x, z, velocity @ ..] = fetch(simd, index, &near[slot].places, 0);
+            near[slot].offset =
+                [present.select(x - own.position[0], zero.constant(FAR)), z - own.position[1]];
+            near[slot].velocity = velocity;
+            if !index.is_uniform {
+                let other = join(front, fetch(simd, index, &near[slot].places, 1));
+                (radii[slot], shares[slot]) = (other.radius, share(&own, &other));
+            }
+        }
+        let (gap, mut touches, mut coincide) =
+            (rules.touching_gap(outlook.top_speed) + own.radius, 0_u32, zero.constant(FAR));
+        for slot in 0..NEIGHBOURS {
+            let (square, reach) = (dot(near[slot].offset, near[slot].offset), gap + radii[slot]);
+            coincide = coincide.at_most(square);
+            if slot < CONTACTS {
+                touches |= u32::from(square.simd_lt(reach * reach).any_true()) << slot;
+            }
+        }
+        if coincide.simd_lt(COINCIDENT).any_true() {
+            for Neighbour { offset, places, .. } in &mut near {
+                let (coincide, apart) = (
+                    dot(*offset, *offset).simd_lt(COINCIDENT),
+                    nudge(small(own_places), small(Words::load_array_ref(simd, places))),
+                );
+                *offset =
                     [coincide.select(apart[0], offset[0]), coincide.select(apart[1], offset[1])];
             }
-            (offsets[slot], orders[slot]) =
-                (offset, (places - own_places).cast_signed().to_float());
         }
-        for slot in 0..NEIGHBOURS {
-            programs.planes[WALLS + slot] = rules.plane(&own, &others[slot], offsets[slot]);
-            rules.look_ahead(&mut outlook, offsets[slot], own.radius + others[slot].radius);
+        for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
+            let other = Fields { velocity: *velocity, radius: radii[slot], ..own };
+            programs.planes[WALLS + slot] = rules.plane(&own, &other, *offset, shares[slot]);
+            rules.look_ahead(&mut outlook, *offset, own.radius + other.radius);
         }
-        for slot in 0..CONTACTS {
-            programs.contacts[slot] =
-                rules.touch(&mut outlook, &own, &others[slot], offsets[slot], orders[slot]);
+        // In most blocks, only the nearest few could touch anyone.
+        programs.touching = (u32::BITS - touches.leading_zeros()) as usize;
+        for (contact, Neighbour { offset, velocity, places }) in
+            programs.contacts[..programs.touching].iter_mut().zip(&near)
+        {
+            let other = join([zero, zero, velocity[0], velocity[1]], fetch(simd, index, places, 1));
+            let order = (Words::load_array_ref(simd, places) - own_places).cast_signed().to_float();
+            *contact = rules.touch(&mut outlook, &own, &other, *offset, order);
         }
-        (programs.preferred, programs.speed) = rules.prefer(&outlook, &own);
+        (programs.preferred, programs.speed) = rules.prefer(&outlook, &own, near[0].offset);
         programs.top_speed = outlook.top_speed;
         if let Some(mesh) = self.mesh {
             programs.walls = 0;
@@ -234,7 +286,7 @@ impl Task<'_> {
     fn finish<S: Simd>(&self, programs: &Programs<S>, count: usize) {
         let velocity = Rules::restrain(
             programs.velocity,
-            &programs.contacts,
+            &programs.contacts[..programs.touching],
             &programs.planes[WALLS - programs.walls..WALLS],
         );
         let hindrance = self.rules.hindrance(programs.preferred, programs.speed, velocity);

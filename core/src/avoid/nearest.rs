@@ -4,9 +4,19 @@ use teem_simd::maths::Real;
 use teem_simd::{Bytes, Floats, Integers, Select, Simd, SimdBase, SimdFloat, Words};
 
 use super::blocks::{BATCH, Block, WINDOW};
-use super::rules::{Fields, PLACE_BITS, separation};
+use super::rules::{Fields, PLACE_BITS, dot, separation};
 use super::{Index, NEIGHBOURS};
 use crate::level::BODY_HEIGHT;
+
+/// Each number from 0 on. Loading one into every lane takes no arithmetic, which is what the search is short of.
+static CODES: [u32; 3 * WINDOW] = {
+    let (mut codes, mut code) = ([0; _], 0);
+    while code < codes.len() {
+        codes[code] = code as u32;
+        code += 1;
+    }
+    codes
+};
 
 /// Both keys, the lesser first. Keys are positive, so they order as integers too, which more of a CPU's units compare.
 #[inline(always)]
@@ -40,7 +50,7 @@ fn merge<S: Simd>(simd: S, best: &mut [Floats<S>; NEIGHBOURS], mut keys: [Floats
 }
 
 /// The keys of each lane's neighbours, nearest first. A key is a separation with the candidate's
-/// place in its low bits. A key of `limit` or more is no neighbour. `PLAIN` is for one floor and one radius.
+/// place in its low bits. A key of `limit` or more is no neighbour. `PLAIN` is for an index with a plain radius.
 #[inline(always)]
 pub(super) fn find<S: Simd, const PLAIN: bool>(
     simd: S,
@@ -56,21 +66,23 @@ pub(super) fn find<S: Simd, const PLAIN: bool>(
         + (block.agents.start - block.windows[1].start + WINDOW as u32);
     for (row, window) in block.windows.iter().enumerate() {
         let window = window.start as usize..window.end as usize;
-        let mut place = Words::splat(simd, (row * WINDOW) as u32);
-        for (batch, agents) in
-            index.agents[window.clone()].as_chunks::<BATCH>().0.iter().enumerate()
-        {
-            let (mut keys, first) = ([none; BATCH], place);
-            for (key, agent) in keys.iter_mut().zip(agents) {
+        let codes = CODES[row * WINDOW..].as_chunks::<BATCH>().0;
+        let batches = index.agents[window.clone()].as_chunks::<BATCH>().0.iter().zip(codes);
+        for (batch, (agents, codes)) in batches.enumerate() {
+            let mut keys = [none; BATCH];
+            for ((key, agent), &code) in keys.iter_mut().zip(agents).zip(codes) {
                 let offset =
                     [own.position[0] - agent.position[0], own.position[1] - agent.position[1]];
-                let radii = if PLAIN { own.radius + own.radius } else { own.radius + agent.radius };
-                *key = Floats::from_bits(separation(offset, radii).to_bits() & !PLACE_BITS | place);
-                place += 1;
+                let rank = if PLAIN {
+                    dot(offset, offset)
+                } else {
+                    separation(offset, own.radius + agent.radius)
+                };
+                *key = Floats::from_bits(rank.to_bits() & !PLACE_BITS | code);
             }
             if row == 1 {
-                for (key, step) in keys.iter_mut().zip(0..) {
-                    *key = (lanes - first).simd_eq(step).select(none, *key);
+                for (key, &code) in keys.iter_mut().zip(codes) {
+                    *key = lanes.simd_eq(code).select(none, *key);
                 }
             }
             if !PLAIN && index.has_floors {
@@ -98,6 +110,7 @@ pub(super) fn places<S: Simd>(simd: S, block: &Block, keys: Floats<S>) -> Words<
 }
 
 /// The separation beyond which nobody is a neighbour, with clear low bits so that no key equals it by chance.
-pub(super) fn limit(range: f32) -> f32 {
-    f32::from_bits((range * range).to_bits() & !PLACE_BITS)
+pub(super) fn limit(index: &Index, range: f32) -> f32 {
+    let radii = 2.0 * index.plain_radius.unwrap_or(0.0);
+    f32::from_bits((range * range + radii * radii).to_bits() & !PLACE_BITS)
 }

@@ -2,7 +2,10 @@
 
 use super::index::Index;
 use super::program::{along_edge, bisect, clamp_speed};
-use super::rules::{FAR, Fields, Outlook, PLACE_BITS, Plane, Rules, dot, nudge, separation};
+use super::rules::{
+    COINCIDENT, CONTACTS, FAR, Fields, Outlook, PLACE_BITS, Plane, Rules, dot, nudge, separation,
+    share,
+};
 use super::{IMMOVABLE, Intent, Movement, NEIGHBOURS, Outcome, nearest};
 use crate::level::{BODY_HEIGHT, Mesh};
 
@@ -21,18 +24,22 @@ pub fn update(
         |other: usize| [0, 1].map(|axis| fields(other).position[axis] - own.position[axis]);
 
     let key = |other: usize| {
-        separation(offset_to(other), own.radius + fields(other).radius).to_bits() & !PLACE_BITS
+        let offset = offset_to(other);
+        let rank = index
+            .plain_radius
+            .map_or(separation(offset, own.radius + fields(other).radius), |_| dot(offset, offset));
+        rank.to_bits() & !PLACE_BITS
     };
     let is_near = |&other: &usize| {
         other != place
-            && key(other) < nearest::limit(movement.range).to_bits()
+            && key(other) < nearest::limit(index, movement.range).to_bits()
             && (intents[index.number(other)].height - intent.height).abs() < BODY_HEIGHT
     };
     let mut near: Vec<usize> = (0..index.count()).filter(is_near).collect();
     near.sort_by_key(|&other| key(other));
     let neighbours: [_; NEIGHBOURS] = std::array::from_fn(|slot| match near.get(slot) {
         None => (place, [FAR, 0.0]),
-        Some(&other) if dot(offset_to(other), offset_to(other)) < 1e-12 => {
+        Some(&other) if dot(offset_to(other), offset_to(other)) < COINCIDENT => {
             (other, nudge((place & 4095) as f32, (other & 4095) as f32))
         }
         Some(&other) => (other, offset_to(other)),
@@ -44,14 +51,14 @@ pub fn update(
         walls.iter().flat_map(|(planes, count)| planes[..*count].iter().rev().copied()).collect();
     let walls = planes.len();
     for (other, offset) in neighbours {
-        planes.push(rules.plane(&own, &fields(other), offset));
+        planes.push(rules.plane(&own, &fields(other), offset, share(&own, &fields(other))));
         rules.look_ahead(&mut outlook, offset, own.radius + fields(other).radius);
     }
-    let contacts = std::array::from_fn(|slot| {
+    let contacts: [_; CONTACTS] = std::array::from_fn(|slot| {
         let (other, offset) = neighbours[slot];
         rules.touch(&mut outlook, &own, &fields(other), offset, other as f32 - place as f32)
     });
-    let (preferred, speed) = rules.prefer(&outlook, &own);
+    let (preferred, speed) = rules.prefer(&outlook, &own, neighbours[0].1);
     let velocity = match own.priority < IMMOVABLE {
         true => solve(&planes, preferred, outlook.top_speed)
             .unwrap_or_else(|so_far| relax(&planes, walls, so_far, outlook.top_speed)),

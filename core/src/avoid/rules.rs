@@ -24,6 +24,8 @@ const COURTESY_SPEED: f32 = 0.9;
 const STUCK: f32 = 0.7;
 /// Stands for the distance of a neighbour that is not there.
 pub(super) const FAR: f32 = 1000.0;
+/// Square metres within which two are on one point.
+pub(super) const COINCIDENT: f32 = 1e-12;
 /// The nearest neighbours, which are the only ones that can be touched within a step.
 pub(super) const CONTACTS: usize = 6;
 /// A neighbour's key has its place among the candidates in these low bits.
@@ -64,6 +66,12 @@ impl<R> From<[R; 8]> for Fields<R> {
     fn from([x, z, velocity_x, velocity_z, radius, priority, rank, stall]: [R; 8]) -> Self {
         Self { position: [x, z], velocity: [velocity_x, velocity_z], radius, priority, rank, stall }
     }
+}
+
+/// The share of avoiding another that falls to an agent.
+#[inline(always)]
+pub(super) fn share<R: Real>(own: &Fields<R>, other: &Fields<R>) -> R {
+    other.priority / (own.priority + other.priority)
 }
 
 /// Ranks neighbours: 0 for bodies that touch, whatever their sizes. Never a denormal.
@@ -108,8 +116,6 @@ pub(super) struct Outlook<R> {
     speed: R,
     /// The velocity by which it makes room for others.
     courtesy: Vector<R>,
-    /// The distance of the nearest.
-    nearest: R,
     /// How many it has seen ahead, and the sum of the distances of the first few.
     ahead: R,
     headway: R,
@@ -134,7 +140,6 @@ impl<R: Real> Outlook<R> {
             top_speed: (speed * HURRY).at_least(speed.constant(SIDESTEP)),
             speed,
             courtesy: [zero; 2],
-            nearest: speed.constant(FAR),
             ahead: zero,
             headway: zero,
             clear_run: speed.constant(FAR),
@@ -155,13 +160,14 @@ impl Rules {
         }
     }
 
-    /// The agent's share of keeping clear of a neighbour at `offset` for the horizon.
+    /// The agent's `share` of keeping clear of a neighbour at `offset` for the horizon.
     #[inline(always)]
     pub fn plane<R: Real>(
         &self,
         own: &Fields<R>,
         other: &Fields<R>,
         offset: Vector<R>,
+        share: R,
     ) -> Plane<R> {
         let zero = own.radius.constant(0.0);
         let closing = [own.velocity[0] - other.velocity[0], own.velocity[1] - other.velocity[1]];
@@ -187,11 +193,7 @@ impl Rules {
             at_cap.if_below(zero, from_cap[1], side[1]) * inverse,
         ];
         let escape = at_cap.if_below(zero, radii * rate - root, -dot(closing, normal));
-        Plane {
-            normal,
-            offset: dot(own.velocity, normal)
-                + escape * (other.priority / (own.priority + other.priority)),
-        }
+        Plane { normal, offset: dot(own.velocity, normal) + escape * share }
     }
 
     /// Counts a neighbour towards the spacing ahead, and the clear run.
@@ -218,6 +220,12 @@ impl Rules {
         }
     }
 
+    /// The gap between two bodies beyond which [`Self::touch`] has no effect.
+    #[inline(always)]
+    pub fn touching_gap<R: Real>(&self, top_speed: R) -> R {
+        (top_speed * (2.1 * self.dt)).at_least(top_speed.constant(COURTESY_GAP)) + 0.001
+    }
+
     /// Makes room for a neighbour that is stuck and has the better rank. `is_first` breaks a tie:
     /// it is negative if that neighbour wins.
     #[inline(always)]
@@ -234,7 +242,6 @@ impl Rules {
         let inverse = one / distance.at_least(zero.constant(1e-9));
         let direction = [offset[0] * inverse, offset[1] * inverse];
 
-        outlook.nearest = outlook.nearest.at_most(distance);
         let urge = ((other.stall - STUCK) * (1.0 / (1.0 - STUCK))).at_least(zero);
         let nearness = (one - (distance - radii) * (1.0 / COURTESY_GAP)).within(zero, one);
         let by_rank = (other.rank - own.rank) + is_first * 1e-12;
@@ -258,12 +265,18 @@ impl Rules {
         Contact { direction, limit: distance.if_below(radii * 0.85, zero.constant(FAR), limit) }
     }
 
-    /// The velocity to aim for in this step, and the speed that it is heading towards.
+    /// The velocity to aim for in this step, and the speed that it is heading towards. `nearest` is the offset of its
+    /// first neighbour.
     #[inline(always)]
-    pub fn prefer<R: Real>(&self, outlook: &Outlook<R>, own: &Fields<R>) -> (Vector<R>, R) {
+    pub fn prefer<R: Real>(
+        &self,
+        outlook: &Outlook<R>,
+        own: &Fields<R>,
+        nearest: Vector<R>,
+    ) -> (Vector<R>, R) {
         let (zero, mut wanted) = (own.radius.constant(0.0), outlook.wanted);
         // Veering from a wall would undo a slide along it to the left.
-        let veer = outlook.nearest.if_below(
+        let veer = nearest[0].if_below(
             zero.constant(FAR / 2.0),
             own.stall * self.movement.keep_right,
             zero,
@@ -302,7 +315,7 @@ impl Rules {
     #[inline(always)]
     pub fn restrain<R: Real>(
         mut velocity: Vector<R>,
-        contacts: &[Contact<R>; CONTACTS],
+        contacts: &[Contact<R>],
         walls: &[Plane<R>],
     ) -> Vector<R> {
         let (zero, one) = (velocity[0].constant(0.0), velocity[0].constant(1.0));
@@ -318,7 +331,8 @@ impl Rules {
         for Plane { normal, offset } in walls {
             excess = excess.at_least(-dot(velocity, *normal) / ((-*offset).at_least(zero) + 1e-2));
         }
-        [velocity[0] / excess, velocity[1] / excess]
+        // The sign of a zero must not depend on contacts that have no effect.
+        [velocity[0] / excess + 0.0, velocity[1] / excess + 0.0]
     }
 
     /// From 0 for going as preferred, to 1 for getting nowhere.
