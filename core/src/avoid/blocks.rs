@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use teem_simd::LANES;
+use teem_simd::{LANES, Simd, SimdBase, SimdMask, Words};
 
 use super::Index;
 use super::grid::FINENESS;
@@ -56,26 +56,28 @@ impl<'a> Blocks<'a> {
 
     /// Moves a cursor on to the first agent whose cell is at least `bound`.
     #[inline(always)]
-    fn advance(keys: &[u64], cursor: &mut usize, bound: u32) -> u32 {
-        // As signed, which is what the instructions compare.
-        let is_before = |key: &&u64| (**key as i64) < i64::from(bound) << 32;
+    fn advance<S: Simd>(simd: S, keys: &[u64], cursor: &mut usize, bound: u32) -> u32 {
+        /// The lanes that hold the high halves of keys.
+        const CELLS: u64 = if cfg!(target_endian = "little") { 0xAAAA_AAAA } else { 0x5555_5555 };
         while let Some(ahead) = keys[*cursor..].first_chunk::<16>() {
-            let passed = ahead.iter().filter(is_before).count();
-            *cursor += passed;
-            if passed < ahead.len() {
+            let mut before = 0;
+            for (part, words) in
+                bytemuck::cast_ref::<_, [[u32; LANES]; 4]>(ahead).iter().enumerate()
+            {
+                before |= Words::load_array_ref(simd, words).simd_lt(bound).to_bitmask()
+                    << (LANES * part);
+            }
+            *cursor += (before & CELLS).count_ones() as usize;
+            if before & CELLS != CELLS {
                 return *cursor as u32;
             }
         }
-        *cursor += keys[*cursor..].iter().filter(is_before).count();
+        *cursor += keys[*cursor..].iter().filter(|&&key| cell(key) < bound).count();
         *cursor as u32
     }
-}
-
-impl Iterator for Blocks<'_> {
-    type Item = Block;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Block> {
+    pub fn next<S: Simd>(&mut self, simd: S) -> Option<Block> {
         let (keys, strip, reach, start) =
             (self.keys, self.strip, FINENESS as u32, self.places.start);
         let near = &keys[start..self.places.end.min(start + LANES)];
@@ -89,8 +91,8 @@ impl Iterator for Blocks<'_> {
         for row in 0..3 {
             let [first, last] =
                 [first, cell(keys[end - 1])].map(|cell| cell - strip + row as u32 * strip);
-            let low = Self::advance(keys, &mut self.cursors[row][0], first - reach);
-            let high = Self::advance(keys, &mut self.cursors[row][1], last + reach + 1);
+            let low = Self::advance(simd, keys, &mut self.cursors[row][0], first - reach);
+            let high = Self::advance(simd, keys, &mut self.cursors[row][1], last + reach + 1);
             // In a heap too deep to search, keep to those nearest in order.
             let low = (start as u32)
                 .saturating_sub(DEEPEST / 2)

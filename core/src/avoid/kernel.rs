@@ -12,7 +12,8 @@ use teem_simd::{
 use super::blocks::{Block, Blocks};
 use super::program::{PLANES, relax, solve};
 use super::rules::{
-    COINCIDENT, CONTACTS, Contact, FAR, Fields, Outlook, Plane, Rules, Vector, dot, nudge, share,
+    COINCIDENT, CONTACTS, Cone, Contact, FAR, Fields, Outlook, Plane, Rules, Vector, difference,
+    dot, nudge, share,
 };
 use super::{Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, nearest};
 use crate::level::Mesh;
@@ -124,6 +125,14 @@ struct Neighbour<S: Simd> {
     places: [u32; LANES],
 }
 
+/// What the loops that set up a block hand on. In a uniform crowd, the radii and the shares stay as they start.
+struct Scratch<S: Simd> {
+    near: [Neighbour<S>; NEIGHBOURS],
+    radii: [Floats<S>; NEIGHBOURS],
+    shares: [Floats<S>; NEIGHBOURS],
+    cones: [Cone<Floats<S>>; NEIGHBOURS],
+}
+
 impl Task<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, mut blocks: Blocks) {
@@ -142,16 +151,23 @@ impl Task<'_> {
             velocity: [zero; 2],
             places: [0; LANES],
         };
+        let mut scratch = Scratch {
+            near: [Neighbour { offset: [zero; 2], velocity: [zero; 2], places: [0; LANES] };
+                NEIGHBOURS],
+            radii: [zero.constant(self.index.agents[0].radius); NEIGHBOURS],
+            shares: [zero.constant(0.5); NEIGHBOURS],
+            cones: [Cone::splat(zero); NEIGHBOURS],
+        };
         // Few lanes of a block have no allowed velocity, so they wait here until they fill one.
         let (mut stuck, mut count) = (programs, 0);
         let first_plane = if self.mesh.is_some() { 0 } else { WALLS };
-        while let Some(block) = blocks.next() {
+        while let Some(block) = blocks.next(simd) {
             // These lie all over memory, so those of the next block are fetched while this one is worked on.
             for &key in self.index.keys[block.agents.end as usize..].iter().take(LANES) {
                 self.agents.prefetch(key as u32 as usize);
                 prefetch(self.intents, key as u32 as usize * size_of::<Intent>());
             }
-            let steered = self.set_up(simd, &block, &mut programs);
+            let steered = self.set_up(simd, &block, &mut programs, &mut scratch);
             let planes = &programs.planes[WALLS - programs.walls..];
             let (velocity, failed) = solve(planes, programs.preferred, programs.top_speed, steered);
             programs.velocity = velocity;
@@ -180,7 +196,13 @@ impl Task<'_> {
 
     /// Builds a block's programs, and returns the lanes that need solving.
     #[inline(always)]
-    fn set_up<S: Simd>(&self, simd: S, block: &Block, programs: &mut Programs<S>) -> Mask<S> {
+    fn set_up<S: Simd>(
+        &self,
+        simd: S,
+        block: &Block,
+        programs: &mut Programs<S>,
+        scratch: &mut Scratch<S>,
+    ) -> Mask<S> {
         let (index, rules, zero) = (self.index, self.rules, Floats::splat(simd, 0.0));
         let lanes = Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
         let own_places = (lanes + block.agents.start).min(block.agents.end - 1);
@@ -204,21 +226,24 @@ impl Task<'_> {
             false => nearest::find::<S, false>(simd, index, block, &own, heights, limit),
         };
 
-        // Three short loops keep more in flight than one long chain of roots and divisions.
-        let mut near =
-            [Neighbour { offset: [zero; 2], velocity: [zero; 2], places: [0; LANES] }; NEIGHBOURS];
-        let (mut radii, mut shares) = ([own.radius; NEIGHBOURS], [zero.constant(0.5); NEIGHBOURS]);
+        // Short loops keep more in flight than one long chain of roots and divisions.
+        let Scratch { near, radii, shares, cones } = scratch;
         for slot in 0..NEIGHBOURS {
             let present = keys[slot].simd_lt(limit);
             present
                 .select(nearest::places(simd, block, keys[slot]), own_places)
                 .store_array(&mut near[slot].places);
-            let front @ [x, z, velocity @ ..] = fetch(simd, index, &near[slot].places, 0);
+        }
+        for slot in 0..NEIGHBOURS {
+            let present = keys[slot].simd_lt(limit);
+            let [x, z, velocity @ ..] = fetch(simd, index, &near[slot].places, 0);
             near[slot].offset =
                 [present.select(x - own.position[0], zero.constant(FAR)), z - own.position[1]];
             near[slot].velocity = velocity;
-            if !index.is_uniform {
-                let other = join(front, fetch(simd, index, &near[slot].places, 1));
+        }
+        if !index.is_uniform {
+            for slot in 0..NEIGHBOURS {
+                let other = join([zero; 4], fetch(simd, index, &near[slot].places, 1));
                 (radii[slot], shares[slot]) = (other.radius, share(&own, &other));
             }
         }
@@ -232,7 +257,7 @@ impl Task<'_> {
             }
         }
         if coincide.simd_lt(COINCIDENT).any_true() {
-            for Neighbour { offset, places, .. } in &mut near {
+            for Neighbour { offset, places, .. } in &mut *near {
                 let (coincide, apart) = (
                     dot(*offset, *offset).simd_lt(COINCIDENT),
                     nudge(small(own_places), small(Words::load_array_ref(simd, places))),
@@ -242,14 +267,19 @@ impl Task<'_> {
             }
         }
         for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
-            let other = Fields { velocity: *velocity, radius: radii[slot], ..own };
-            programs.planes[WALLS + slot] = rules.plane(&own, &other, *offset, shares[slot]);
-            rules.look_ahead(&mut outlook, *offset, own.radius + other.radius);
+            cones[slot] =
+                rules.cone(*offset, difference(own.velocity, *velocity), own.radius + radii[slot]);
+        }
+        for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
+            let (closing, radii) = (difference(own.velocity, *velocity), own.radius + radii[slot]);
+            programs.planes[WALLS + slot] =
+                cones[slot].plane((*offset, closing, radii), own.velocity, shares[slot]);
+            rules.look_ahead(&mut outlook, *offset, radii);
         }
         // In most blocks, only the nearest few could touch anyone.
         programs.touching = (u32::BITS - touches.leading_zeros()) as usize;
         for (contact, Neighbour { offset, velocity, places }) in
-            programs.contacts[..programs.touching].iter_mut().zip(&near)
+            programs.contacts[..programs.touching].iter_mut().zip(&*near)
         {
             let other = join([zero, zero, velocity[0], velocity[1]], fetch(simd, index, places, 1));
             let order = (Words::load_array_ref(simd, places) - own_places).cast_signed().to_float();

@@ -9,6 +9,9 @@ use super::{NEIGHBOURS, WALLS};
 /// Walls first, then neighbours from the nearest.
 pub(super) const PLANES: usize = WALLS + NEIGHBOURS;
 
+/// The first planes are cheap, and broken so often that working them out costs less than a wrong guess of a branch.
+const OFTEN_BROKEN: usize = 5;
+
 /// Where on the edge of `plane` the velocity nearest to `preferred` is, among those within
 /// `top_speed` and the `earlier` planes, and by how much there is none: positive if so.
 #[inline(always)]
@@ -66,7 +69,7 @@ pub(super) fn solve<S: Simd>(
     let (mut velocity, mut going) = (clamp_speed(preferred, top_speed), wanted);
     for (index, plane) in planes.iter().enumerate() {
         let broken = going & dot(plane.normal, velocity).simd_lt(plane.offset);
-        if broken.any_true() {
+        if index < OFTEN_BROKEN || broken.any_true() {
             let (found, shortfall) = along_edge(plane, &planes[..index], preferred, top_speed);
             going &= !(broken & shortfall.simd_gt(0.0));
             velocity = [

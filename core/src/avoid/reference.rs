@@ -3,8 +3,8 @@
 use super::index::Index;
 use super::program::{along_edge, bisect, clamp_speed};
 use super::rules::{
-    COINCIDENT, CONTACTS, FAR, Fields, Outlook, PLACE_BITS, Plane, Rules, dot, nudge, separation,
-    share,
+    COINCIDENT, CONTACTS, FAR, Fields, Outlook, PLACE_BITS, Plane, Rules, difference, dot, nudge,
+    separation, share,
 };
 use super::{IMMOVABLE, Intent, Movement, NEIGHBOURS, Outcome, nearest};
 use crate::level::{BODY_HEIGHT, Mesh};
@@ -51,8 +51,15 @@ pub fn update(
         walls.iter().flat_map(|(planes, count)| planes[..*count].iter().rev().copied()).collect();
     let walls = planes.len();
     for (other, offset) in neighbours {
-        planes.push(rules.plane(&own, &fields(other), offset, share(&own, &fields(other))));
-        rules.look_ahead(&mut outlook, offset, own.radius + fields(other).radius);
+        let (closing, radii) =
+            (difference(own.velocity, fields(other).velocity), own.radius + fields(other).radius);
+        let cone = rules.cone(offset, closing, radii);
+        planes.push(cone.plane(
+            (offset, closing, radii),
+            own.velocity,
+            share(&own, &fields(other)),
+        ));
+        rules.look_ahead(&mut outlook, offset, radii);
     }
     let contacts: [_; CONTACTS] = std::array::from_fn(|slot| {
         let (other, offset) = neighbours[slot];

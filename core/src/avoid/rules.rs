@@ -38,6 +38,11 @@ pub(super) fn dot<R: Real>(a: Vector<R>, b: Vector<R>) -> R {
     a[0] * b[0] + a[1] * b[1]
 }
 
+#[inline(always)]
+pub(super) fn difference<R: Real>(a: Vector<R>, b: Vector<R>) -> Vector<R> {
+    [a[0] - b[0], a[1] - b[1]]
+}
+
 /// The velocities `v` with `normal · v ≥ offset`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plane<R> {
@@ -65,6 +70,49 @@ impl<R> From<[R; 8]> for Fields<R> {
     #[inline(always)]
     fn from([x, z, velocity_x, velocity_z, radius, priority, rank, stall]: [R; 8]) -> Self {
         Self { position: [x, z], velocity: [velocity_x, velocity_z], radius, priority, rank, stall }
+    }
+}
+
+/// Colliding velocities, relative to a neighbour's: a cone with a round cap.
+#[derive(Clone, Copy)]
+pub(super) struct Cone<R> {
+    /// From the cap's centre to the velocity at which the two close.
+    from_cap: Vector<R>,
+    cap_radius: R,
+    /// Negative where the cap is nearer to that than a side.
+    at_cap: R,
+    /// The length of `from_cap` if so, else that of a side.
+    root: R,
+    /// The square of the neighbour's distance.
+    square: R,
+}
+
+impl<R: Real> Cone<R> {
+    #[inline(always)]
+    pub fn splat(value: R) -> Self {
+        Self { from_cap: [value; 2], cap_radius: value, at_cap: value, root: value, square: value }
+    }
+
+    /// An agent's `share` of keeping out of it. `offset`, `closing` and `radii` are what it was made from.
+    #[inline(always)]
+    pub fn plane(
+        &self,
+        (offset, closing, radii): (Vector<R>, Vector<R>, R),
+        velocity: Vector<R>,
+        share: R,
+    ) -> Plane<R> {
+        let (Self { from_cap, cap_radius, at_cap, root, square }, zero) =
+            (*self, share.constant(0.0));
+        let inverse =
+            zero.constant(1.0) / at_cap.if_below(zero, root, square).at_least(zero.constant(1e-12));
+        let leg = zero.if_below(offset[0] * from_cap[1] - offset[1] * from_cap[0], root, -root);
+        let side = [-(offset[0] * radii + offset[1] * leg), offset[0] * leg - offset[1] * radii];
+        let normal = [
+            at_cap.if_below(zero, from_cap[0], side[0]) * inverse,
+            at_cap.if_below(zero, from_cap[1], side[1]) * inverse,
+        ];
+        let escape = at_cap.if_below(zero, cap_radius - root, -dot(closing, normal));
+        Plane { normal, offset: dot(velocity, normal) + escape * share }
     }
 }
 
@@ -160,18 +208,10 @@ impl Rules {
         }
     }
 
-    /// The agent's `share` of keeping clear of a neighbour at `offset` for the horizon.
+    /// The velocities at which an agent would hit a neighbour at `offset` within the horizon.
     #[inline(always)]
-    pub fn plane<R: Real>(
-        &self,
-        own: &Fields<R>,
-        other: &Fields<R>,
-        offset: Vector<R>,
-        share: R,
-    ) -> Plane<R> {
-        let zero = own.radius.constant(0.0);
-        let closing = [own.velocity[0] - other.velocity[0], own.velocity[1] - other.velocity[1]];
-        let (radii, square) = (own.radius + other.radius, dot(offset, offset));
+    pub fn cone<R: Real>(&self, offset: Vector<R>, closing: Vector<R>, radii: R) -> Cone<R> {
+        let (zero, square) = (radii.constant(0.0), dot(offset, offset));
         let leg_square = square - radii * radii;
         let rate = leg_square.if_below(
             zero,
@@ -180,20 +220,9 @@ impl Rules {
         );
         let from_cap = [closing[0] - offset[0] * rate, closing[1] - offset[1] * rate];
         let (cap_square, along) = (dot(from_cap, from_cap), dot(from_cap, offset));
-
-        // The colliding velocities are a cone with a round cap. Negative where the cap is nearer than a side.
         let at_cap = along.at_least(radii * radii * cap_square - along * along).at_most(leg_square);
         let root = at_cap.if_below(zero, cap_square, leg_square).root();
-        let inverse =
-            zero.constant(1.0) / at_cap.if_below(zero, root, square).at_least(zero.constant(1e-12));
-        let leg = zero.if_below(offset[0] * from_cap[1] - offset[1] * from_cap[0], root, -root);
-        let side = [-(offset[0] * radii + offset[1] * leg), offset[0] * leg - offset[1] * radii];
-        let normal = [
-            at_cap.if_below(zero, from_cap[0], side[0]) * inverse,
-            at_cap.if_below(zero, from_cap[1], side[1]) * inverse,
-        ];
-        let escape = at_cap.if_below(zero, radii * rate - root, -dot(closing, normal));
-        Plane { normal, offset: dot(own.velocity, normal) + escape * share }
+        Cone { from_cap, at_cap, root, square, cap_radius: radii * rate }
     }
 
     /// Counts a neighbour towards the spacing ahead, and the clear run.

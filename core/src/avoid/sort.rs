@@ -40,10 +40,16 @@ impl Sorter {
             let sorted = Scatter::<2>::new(&mut self.spare);
             workers.for_each(keys.par_chunks(share).zip(&mut self.counts), |(keys, places)| {
                 let (sorted, digit) = (sorted, digit);
-                for &key in keys {
-                    let place = &mut places[digit(key)];
-                    sorted.write::<2>(*place as usize, 0, bytemuck::cast(key));
-                    *place += 1;
+                // A load may have to wait until the address of every store before it is known, so these go apart.
+                let mut found = [0; 64];
+                for keys in keys.chunks(found.len()) {
+                    for (found, &key) in found.iter_mut().zip(keys) {
+                        *found = places[digit(key)];
+                        places[digit(key)] += 1;
+                    }
+                    for (&place, &key) in found.iter().zip(keys) {
+                        sorted.write::<2>(place as usize, 0, bytemuck::cast(key));
+                    }
                 }
             });
             std::mem::swap(keys, &mut self.spare);

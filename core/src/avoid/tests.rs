@@ -110,10 +110,11 @@ fn work_follows_the_agents_and_not_the_empty_ground_between() {
             &[Intent::default(); 800],
             3.0,
         );
-        Blocks::new(&index, 0..800)
-            .flat_map(|block| block.windows)
-            .map(|window| window.len() * 8)
-            .sum::<usize>()
+        let mut blocks = Blocks::new(&index, 0..800);
+        let blocks = std::iter::from_fn(
+            || teem_simd::dispatch!(teem_simd::Level::best(), simd => blocks.next(simd)),
+        );
+        blocks.flat_map(|block| block.windows).map(|window| window.len() * 8).sum::<usize>()
     };
     assert!(comparisons(5000.0) < 800 * 100 && comparisons(5000.0) < comparisons(30.0) * 11 / 10);
 }

@@ -3,15 +3,15 @@
 use rayon::prelude::*;
 use teem_simd::maths::{Real, atan2};
 use teem_simd::{
-    Column, Floats, LANES, Select, Simd, SimdBase, SimdFloat, Stencil, dispatch, scatter_rows,
-    transpose,
+    Column, Floats, LANES, Select, Simd, SimdBase, SimdFloat, Stencil, dispatch, halves,
+    scatter_rows, transpose, transpose_halves,
 };
 
 use super::reference::{
     COURSE_TIME, ENDLESS, PURPOSE, SLOWEST_HEADING, STALL_TIME, approach, smooth, travel,
 };
 use super::{Steering, SteeringBlock, aim};
-use crate::avoid::{Agent, IDLE_RANK, IMMOVABLE, Intent, Outcome};
+use crate::avoid::{Agent, IDLE_RANK, IMMOVABLE, Intent};
 use crate::body::{Body, BodyBlock};
 use crate::table::{CHUNK_ROWS, Columns, Row};
 use crate::workers::Workers;
@@ -102,13 +102,17 @@ pub fn integrate(
     workers.for_each(steering.chunks_mut().zip(bodies.chunks_mut()), |(steering, bodies)| {
         let inputs = agents[steering.first_row..].as_chunks::<LANES>().0.iter().zip(intents[steering.first_row..].as_chunks::<LANES>().0);
         dispatch!(workers.level, simd => for ((steering, body), (agents, intents)) in steering.blocks.iter_mut().zip(bodies.blocks).zip(inputs) {
-            let mut fields = [[0.0; LANES]; 5];
+            let mut rows = [Floats::splat(simd, 0.0); LANES];
             for lane in 0..LANES {
-                let Outcome { velocity, hindrance } = agents[lane].outcome();
-                [fields[0][lane], fields[1][lane], fields[2][lane]] = [velocity[0], velocity[1], hindrance];
-                [fields[3][lane], fields[4][lane]] = intents[lane].wanted;
+                rows[lane] = Floats::load_array_ref(simd, bytemuck::cast_ref(&agents[lane]));
             }
-            integrate_block(simd, steering, body, &fields, dt);
+            let [_, _, velocity_x, velocity_z, .., hindrance] = transpose(simd, rows);
+            let intents: &[[f32; 4]; LANES] = bytemuck::cast_ref(intents);
+            for lane in 0..4 {
+                rows[lane] = halves(simd, &intents[lane], &intents[lane + 4]);
+            }
+            let [wanted_x, wanted_z, ..] = transpose_halves(simd, [rows[0], rows[1], rows[2], rows[3]]);
+            integrate_block(simd, steering, body, [velocity_x, velocity_z, hindrance, wanted_x, wanted_z], dt);
         });
     });
 }
@@ -119,19 +123,14 @@ fn integrate_block<S: Simd>(
     simd: S,
     steering: &mut SteeringBlock,
     body: &mut BodyBlock,
-    fields: &[[f32; LANES]; 5],
+    fields: [Floats<S>; 5],
     dt: f32,
 ) {
     let mut facing = [Floats::splat(simd, 0.0); 2];
     steering.delay.store((steering.delay.load(simd) - dt).at_least(facing[0]));
-    steering.stall.store(smooth(
-        steering.stall.load(simd),
-        Floats::load_array_ref(simd, &fields[2]),
-        STALL_TIME,
-        dt,
-    ));
+    steering.stall.store(smooth(steering.stall.load(simd), fields[2], STALL_TIME, dt));
     for (axis, world) in [(0, 0), (1, 2)] {
-        let velocity = Floats::load_array_ref(simd, &fields[axis]);
+        let velocity = fields[axis];
         let [position, carry] =
             travel(body.position[world].load(simd), velocity, steering.carry[axis].load(simd), dt);
         let course = smooth(steering.course[axis].load(simd), velocity, COURSE_TIME, dt);
@@ -139,7 +138,7 @@ fn integrate_block<S: Simd>(
         body.velocity[world].store(velocity);
         steering.carry[axis].store(carry);
         steering.course[axis].store(course);
-        facing[axis] = course + Floats::load_array_ref(simd, &fields[3 + axis]) * PURPOSE;
+        facing[axis] = course + fields[3 + axis] * PURPOSE;
     }
     let [x, z] = facing;
     Stencil::new((x * x + z * z).simd_gt(SLOWEST_HEADING * SLOWEST_HEADING))
