@@ -9,7 +9,7 @@ use teem_core::filter::{Awaited, Extras, Filter, Filtering, Filters, Pose, Realm
 use teem_core::workload::network::{self, VEHICLES};
 use teem_core::{Command, FilterSettings, Handle, Sample};
 
-use crate::{DT, LARGE_CROWD, TURN, group, measure_in_turns, one_thread, timed};
+use crate::{CROWD, DT, LARGE_CROWD, TURN, group, measure_in_turns, one_thread, timed};
 
 /// One character after another, each with all of its own data.
 struct Scalar {
@@ -81,17 +81,20 @@ impl Scalar {
 }
 
 pub fn bench(criterion: &mut Criterion) {
-    for (name, is_full) in [("plain", false), ("full", true)] {
-        let (mut crowd, mut twin) = network::crowd(&one_thread(), LARGE_CROWD, is_full).unwrap();
+    for (count, (name, is_full)) in [CROWD, LARGE_CROWD]
+        .into_iter()
+        .flat_map(|count| [(count, ("plain", false)), (count, ("full", true))])
+    {
+        let (mut crowd, mut twin) = network::crowd(&one_thread(), count, is_full).unwrap();
         let settings = FilterSettings::default();
         let (mut store, start) = (Filters::default(), Sample::new(0.0, [0.0; 3], 0.0));
-        store.reserve(LARGE_CROWD);
-        (0..LARGE_CROWD).for_each(|_| store.push(&settings, Filtering::Avatar, &start, 0.0));
+        store.reserve(count);
+        (0..count).for_each(|_| store.push(&settings, Filtering::Avatar, &start, 0.0));
         let rows = store.lanes.iter().map(|filter| (filter, None)).collect();
-        let bodies = vec![Body::default(); LARGE_CROWD];
+        let bodies = vec![Body::default(); count];
         let mut scalar = Scalar { settings, rows, bodies, store, marks: Vec::new(), now: 0.0 };
 
-        let mut group = group(criterion, &format!("filter/{name}"), LARGE_CROWD);
+        let mut group = group(criterion, &format!("filter/{name}/{count}"), count);
         measure_in_turns(&mut group, ["kernel", "scalar"], 5, || {
             let mut times = [Duration::ZERO; 2];
             (0..TURN).for_each(|_| times[0] += crowd.step().unwrap() / TURN);

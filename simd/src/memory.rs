@@ -31,6 +31,16 @@ pub fn prefetch_whole<T>(value: &T) {
     }
 }
 
+/// Starts fetching the block that comes a few after this one in a list. The CPU does that too late by itself, in a
+/// loop that reads several lists.
+#[inline(always)]
+pub fn prefetch_later<T>(block: &T) {
+    const AHEAD: usize = 8;
+    for line in 0..size_of::<T>().div_ceil(CACHE_LINE) {
+        prefetch(std::slice::from_ref(block), AHEAD * size_of::<T>() + line * CACHE_LINE);
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
     #[inline(always)]

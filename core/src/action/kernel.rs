@@ -82,6 +82,8 @@ fn update_batch<S: Simd, const FULL: bool>(
         let mut group = [Inputs::idle(simd); GROUP];
         for member in 0..GROUP {
             let block = (first + member).min(last);
+            teem_simd::prefetch_later(&matchers.blocks[block]);
+            teem_simd::prefetch_later(&bodies[block]);
             group[member] = Inputs::new(
                 simd,
                 list,

@@ -89,11 +89,12 @@ impl Index {
                 *key = u64::from(cell) << 32 | number;
             }
         });
-        self.sorter.sort(workers, &mut self.keys, beyond.ilog2() + 1);
-        self.keys.truncate(count);
-
         // There is room for all, so that one who stops being a ghost allocates nothing.
         resize_large(&mut self.agents, agents.len() + BATCH, Agent::default());
+        let spare = &mut bytemuck::cast_slice_mut(&mut self.agents)[..agents.len()];
+        self.sorter.sort(workers, &mut self.keys, spare, beyond.ilog2() + 1);
+        self.keys.truncate(count);
+
         self.heights.clear();
         reserve_large(&mut self.heights, agents.len() + BATCH);
         self.agents[count..count + BATCH].fill(Agent { position: [1e9; 2], ..Agent::default() });

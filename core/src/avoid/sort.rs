@@ -1,7 +1,7 @@
 //! A stable radix sort that threads share. How it is shared changes nothing in the result.
 
 use rayon::prelude::*;
-use teem_simd::{Scatter, resize_large};
+use teem_simd::Scatter;
 
 use crate::workers::Workers;
 
@@ -12,19 +12,18 @@ const LEAST_SHARE: usize = 4096;
 /// Scratch.
 #[derive(Default)]
 pub(super) struct Sorter {
-    spare: Vec<u64>,
     /// For each share of the keys, how many have each digit, and then where they go.
     counts: Vec<[u32; 1 << WIDEST_DIGIT]>,
 }
 
 impl Sorter {
-    /// Sorts by the lowest `bits` of the keys' high halves.
-    pub fn sort(&mut self, workers: &Workers, keys: &mut Vec<u64>, bits: u32) {
-        let digit_bits = bits.div_ceil(bits.div_ceil(WIDEST_DIGIT));
+    /// Sorts by the lowest `bits` of the keys' high halves. `spare` is as long as they are.
+    pub fn sort(&mut self, workers: &Workers, keys: &mut [u64], spare: &mut [u64], bits: u32) {
+        let (mut keys, mut spare, passes) = (keys, spare, bits.div_ceil(WIDEST_DIGIT));
+        let digit_bits = bits.div_ceil(passes);
         let share = keys.len().div_ceil(workers.count()).max(LEAST_SHARE);
-        resize_large(&mut self.spare, keys.len(), 0);
         self.counts.resize(keys.len().div_ceil(share), [0; _]);
-        for shift in (32..32 + bits).step_by(digit_bits as usize) {
+        for shift in (0..passes).map(|pass| 32 + pass * digit_bits) {
             let mask = ((1 << digit_bits) - 1) & ((1 << WIDEST_DIGIT) - 1);
             let digit = move |key: u64| (key >> shift) as usize & mask & ((1 << WIDEST_DIGIT) - 1);
             workers.for_each(keys.par_chunks(share).zip(&mut self.counts), |(keys, counts)| {
@@ -37,7 +36,7 @@ impl Sorter {
                     total += std::mem::replace(&mut counts[digit], total);
                 }
             }
-            let sorted = Scatter::<2>::new(&mut self.spare);
+            let sorted = Scatter::<2>::new(spare);
             workers.for_each(keys.par_chunks(share).zip(&mut self.counts), |(keys, places)| {
                 let (sorted, digit) = (sorted, digit);
                 // A load may have to wait until the address of every store before it is known, so these go apart.
@@ -52,7 +51,10 @@ impl Sorter {
                     }
                 }
             });
-            std::mem::swap(keys, &mut self.spare);
+            std::mem::swap(&mut keys, &mut spare);
+        }
+        if passes % 2 == 1 {
+            spare.copy_from_slice(keys);
         }
     }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use teem_simd::maths::{Real, wrap_angle};
 use teem_simd::{
     CACHE_LINE, Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Stencil, Words,
-    dispatch, prefetch, transpose,
+    dispatch, halves, prefetch, transpose, transpose_halves,
 };
 
 use super::reference::SHORTEST_LINE;
@@ -153,17 +153,23 @@ impl<S: Simd> Points<S> {
 #[inline(always)]
 fn find_next<S: Simd>(simd: S, filter: &FilterBlock, plan: &mut Plan<S>) {
     let (latency, newest_age) = (filter.latency.load(simd), filter.newest_age.load(simd));
-    let mut rows = [latency; LANES];
-    for lane in 0..LANES {
-        rows[lane] = Floats::load_array_ref(simd, &plan.histories[lane].offsets);
-    }
-    let (offsets, source) = (transpose(simd, rows), filter.source.load(simd));
-    let (mut slot, mut next_age) = (Words::splat(simd, 0), newest_age + offsets[0]);
-    for candidate in 1..HISTORY {
-        let age = newest_age + offsets[candidate];
-        let is_to_come = age.simd_lt(latency) & source.simd_gt(candidate as u32);
-        slot = is_to_come.select(Words::splat(simd, candidate as u32), slot);
-        next_age = is_to_come.select(age, next_age);
+    let (source, mut slot, mut next_age) =
+        (filter.source.load(simd), Words::splat(simd, 0), newest_age);
+    // Playback is seldom so far behind that the older half counts.
+    let is_behind = source.simd_gt(4).any_true();
+    for half in 0..1 + usize::from(is_behind) {
+        let mut pairs = [latency; 4];
+        for lane in 0..4 {
+            let (low, high) = (&plan.histories[lane].offsets, &plan.histories[lane + 4].offsets);
+            pairs[lane] = halves(simd, &low[4 * half..][..4], &high[4 * half..][..4]);
+        }
+        for (offset, candidate) in transpose_halves(simd, pairs).into_iter().zip(4 * half as u32..)
+        {
+            let age = newest_age + offset;
+            let is_to_come = age.simd_lt(latency) & source.simd_gt(candidate);
+            slot = is_to_come.select(Words::splat(simd, candidate), slot);
+            next_age = if candidate == 0 { age } else { is_to_come.select(age, next_age) };
+        }
     }
     (plan.slots, plan.next_age) = (slot.to_array(), next_age);
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use teem_simd::maths::{Real, atan2};
 use teem_simd::{
     Column, Floats, LANES, Select, Simd, SimdBase, SimdFloat, Stencil, dispatch, halves,
-    scatter_rows, transpose, transpose_halves,
+    prefetch_later, scatter_rows, transpose, transpose_halves,
 };
 
 use super::reference::{
@@ -32,6 +32,8 @@ pub fn intend(
         let blocks = bodies.iter().zip(agents.as_chunks_mut().0).zip(intents.as_chunks_mut().0).enumerate();
         dispatch!(workers.level, simd => for (block, ((body, agents), intents)) in blocks {
             let steering = steering.map_or(&immovable, |steering| steering.block_of(chunk * CHUNK_ROWS + block * LANES));
+            prefetch_later(steering);
+            prefetch_later(body);
             intend_block(simd, steering, body, dt, agents, intents);
         });
     });
@@ -102,6 +104,8 @@ pub fn integrate(
     workers.for_each(steering.chunks_mut().zip(bodies.chunks_mut()), |(steering, bodies)| {
         let inputs = agents[steering.first_row..].as_chunks::<LANES>().0.iter().zip(intents[steering.first_row..].as_chunks::<LANES>().0);
         dispatch!(workers.level, simd => for ((steering, body), (agents, intents)) in steering.blocks.iter_mut().zip(bodies.blocks).zip(inputs) {
+            prefetch_later(steering);
+            prefetch_later(body);
             let mut rows = [Floats::splat(simd, 0.0); LANES];
             for lane in 0..LANES {
                 rows[lane] = Floats::load_array_ref(simd, bytemuck::cast_ref(&agents[lane]));

@@ -11,9 +11,7 @@ use wide::f32x8;
 
 use super::hierarchy::Stack;
 use super::recipe::Path;
-use super::{
-    Blend, JointMatrix, LAYERS, Layer, Recipe, Rig, Style, adjust, general, layered, rigid,
-};
+use super::{JointMatrix, LAYERS, Layer, Recipe, Rig, Style, adjust, general, layered, rigid};
 
 /// A 3 × 4 matrix in lanes.
 pub(super) type Rows<S> = [[Floats<S>; 4]; 3];
@@ -243,16 +241,16 @@ impl<'a> Blocks<'a> {
         }
     }
 
-    /// Takes the character of this index.
+    /// Takes the character of this index, with the layers of a [`Blend`](super::Blend).
     #[inline(always)]
-    pub fn add(&mut self, index: usize, blend: &Blend) {
-        let block = &mut self.waiting[blend.count - 1];
+    pub fn add(&mut self, index: usize, layers: &[Layer]) {
+        let block = &mut self.waiting[layers.len() - 1];
         let lane = block.outlet.filled % LANES;
-        block.layers.iter_mut().zip(blend.layers()).for_each(|(lanes, layer)| lanes[lane] = *layer);
+        block.layers.iter_mut().zip(layers).for_each(|(lanes, layer)| lanes[lane] = *layer);
         block.outlet.firsts[lane] = index * self.rig.joint_count();
         block.outlet.filled += 1;
         if block.outlet.filled == LANES {
-            self.run(blend.count);
+            self.run(layers.len());
         }
     }
 

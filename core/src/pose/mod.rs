@@ -82,20 +82,6 @@ impl Blend {
         blend
     }
 
-    /// Tells it from another in a seventh of the memory. Were two ever to share one, a pose would be a frame late.
-    #[inline(always)]
-    pub fn fingerprint(&self) -> u64 {
-        let mix = |hash: u64, word: u64| {
-            (hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29)
-        };
-        self.layers().iter().fold(1, |hash, layer| {
-            mix(
-                mix(hash, layer.clip.into()),
-                u64::from(layer.phase.to_bits()) << 32 | u64::from(layer.weight.to_bits()),
-            )
-        })
-    }
-
     /// At least one layer.
     #[inline(always)]
     pub fn layers(&self) -> &[Layer] {

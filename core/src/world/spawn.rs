@@ -206,6 +206,11 @@ impl World {
                 start_matchers(&mut state.tables[index], old_rows);
             }
         }
+        if spawns.len() >= LARGE {
+            // The columns have moved out of what they had.
+            drop(spawns);
+            teem_simd::release_freed();
+        }
         Ok(handles)
     }
 

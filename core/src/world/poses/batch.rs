@@ -121,7 +121,8 @@ pub struct PoseBatch {
     pub(super) joints: Vec<JointMatrix>,
     sliders: Vec<f32>,
     changed: Vec<bool>,
-    /// What each slot was posed from. Only one of the two is in use.
+    is_plain: bool,
+    /// What each slot was posed from, if it is plain and if not.
     fingerprints: Vec<u64>,
     recipes: Vec<Recipe>,
     pub(super) work: Vec<Work>,
@@ -212,6 +213,7 @@ impl PoseBatch {
             work,
             claims,
             tasks,
+            is_plain: false,
             shared: SharedPoses::default(),
         }
     }
@@ -239,7 +241,7 @@ impl PoseBatch {
 
     /// Starts a call. The cache is dropped if it is of the other form.
     pub(super) fn begin(&mut self, is_plain: bool) {
-        if if is_plain { !self.recipes.is_empty() } else { !self.fingerprints.is_empty() } {
+        if std::mem::replace(&mut self.is_plain, is_plain) != is_plain {
             self.handles.clear();
             self.fingerprints.clear();
             self.recipes.clear();
@@ -248,16 +250,18 @@ impl PoseBatch {
         self.shared.work.clear();
     }
 
-    /// Fits the buffers to the work list, or to all the rows of a `plain` kind.
-    pub(super) fn resize(&mut self, repertoire: &Repertoire, plain: Option<usize>) {
-        let (count, rig) = (plain.unwrap_or(self.work.len()), &repertoire.rig);
+    /// Fits the buffers to the work list, or if it is plain to all the rows of the kind.
+    pub(super) fn resize(&mut self, scene: &Scene) {
+        let rows = scene.tables[2 * self.kind.0 as usize..][..2].iter().map(Table::rows).sum();
+        let (count, rig) =
+            (if self.is_plain { rows } else { self.work.len() }, &scene.repertoire.rig);
         self.handles.resize(count, Handle::from_bits(0));
         resize_large(&mut self.instances, count, Instance::default());
         resize_large(&mut self.joints, count * rig.joint_count(), JointMatrix::default());
         self.sliders.resize(count * rig.slider_count(), 0.0);
         self.changed.resize(count, false);
-        self.fingerprints.resize(plain.unwrap_or(0), 0);
-        self.recipes.resize(count - self.fingerprints.len(), Recipe::default());
+        self.fingerprints.resize(if self.is_plain && !scene.view.force { count } else { 0 }, 0);
+        self.recipes.resize(if self.is_plain { 0 } else { count }, Recipe::default());
         self.claims.resize(self.recipes.len(), Claim::default());
         let tasks = count.div_ceil(self.chunk()).max(self.tasks.len());
         self.tasks.resize_with(tasks, || (Scratch::new(rig, CHUNK), 0));
@@ -265,7 +269,7 @@ impl PoseBatch {
     }
 
     fn chunk(&self) -> usize {
-        plain::chunk(self.fingerprints.len())
+        if self.is_plain { plain::chunk(self.handles.len()) } else { CHUNK }
     }
 
     /// Works out what each would take of a budget.
@@ -317,9 +321,15 @@ impl PoseBatch {
             self.changed.par_chunks_mut(size),
         );
         let joints = self.joints.par_chunks_mut(size * joint_count);
-        if !self.fingerprints.is_empty() {
+        if self.is_plain {
+            let none = (0..self.tasks.len()).into_par_iter().map(|_| &mut [][..]);
             let tables = &scene.tables[2 * self.kind.0 as usize..][..2];
-            let chunks = (outputs, self.fingerprints.par_chunks_mut(size), joints, &mut self.tasks)
+            let chunks = (
+                outputs,
+                self.fingerprints.par_chunks_mut(size).chain(none),
+                joints,
+                &mut self.tasks,
+            )
                 .into_par_iter();
             return scene.workers.for_each(
                 chunks.enumerate(),

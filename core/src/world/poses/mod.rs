@@ -142,10 +142,7 @@ impl World {
             poses.batches[location.table as usize / 2].work.push(in_full(location));
         }
 
-        for (kind, batch) in poses.batches.iter_mut().enumerate() {
-            let rows = tables[2 * kind].rows() + tables[2 * kind + 1].rows();
-            batch.resize(&repertoires[kind], is_plain(kind).then_some(rows));
-        }
+        poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.resize(&scene(kind)));
         if let Some(budget) = view.budget {
             poses
                 .batches

@@ -4,10 +4,12 @@
 use std::ops::Range;
 
 use teem_simd::maths::half_sin_cos;
-use teem_simd::{Column, Floats, LANES, Simd, SimdBase, dispatch, prefetch_whole, transpose};
+use teem_simd::{
+    Column, Floats, LANES, Simd, SimdBase, SimdMask, dispatch, prefetch_later, transpose,
+};
 
 use super::batch::{CHUNK, Scene};
-use crate::action::{ActionList, MatcherBlock, Playing};
+use crate::action::{ActionList, Playing, PlayingBlock};
 use crate::character;
 use crate::pose::kernel::{Blocks, Scratch};
 use crate::pose::{Blend, Instance, JointMatrix, Layer};
@@ -25,7 +27,7 @@ pub(super) struct Slots<'a> {
     pub handles: &'a mut [Handle],
     pub instances: &'a mut [Instance],
     pub changed: &'a mut [bool],
-    /// Of what each was last posed from.
+    /// Of what each was last posed from. There are none if all are to be posed.
     pub fingerprints: &'a mut [u64],
 }
 
@@ -61,21 +63,40 @@ fn place<S: Simd>(simd: S, table: &Table, rows: Range<usize>, instances: &mut [I
     }
 }
 
+/// With no action matched, what is fading out shows alone.
 #[inline(always)]
-fn blend_of(list: &ActionList, matcher: &MatcherBlock, lane: usize) -> Blend {
-    // With no action matched, what is fading out shows alone.
-    let layer = |block| {
-        let Playing { action, phase, weight } = Playing::get(block, lane);
-        Layer {
-            clip: list.actions[action as usize].timing.clip,
-            phase,
-            weight: if action == 0 { 0.0 } else { weight },
+fn layer_of(list: &ActionList, playing: &PlayingBlock, lane: usize) -> Layer {
+    let Playing { action, phase, weight } = Playing::get(playing, lane);
+    Layer {
+        clip: list.actions[action as usize].timing.clip,
+        phase,
+        weight: if action == 0 { 0.0 } else { weight },
+    }
+}
+
+/// Tells blends apart in a seventh of their memory. Were two ever to share one, a pose would be a frame late.
+#[inline(always)]
+fn fingerprint(layers: &[Layer]) -> u64 {
+    let mix =
+        |hash: u64, word: u64| (hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
+    layers.iter().fold(1, |hash, layer| {
+        mix(
+            mix(hash, layer.clip.into()),
+            u64::from(layer.phase.to_bits()) << 32 | u64::from(layer.weight.to_bits()),
+        )
+    })
+}
+
+impl Slots<'_> {
+    /// Has a character posed, unless its slot shows these layers already.
+    #[inline(always)]
+    fn show(&mut self, slot: usize, handle: Handle, layers: &[Layer], blocks: &mut Blocks) {
+        let is_new = std::mem::replace(&mut self.handles[slot], handle) != handle;
+        let is_stale = |old| std::mem::replace(old, fingerprint(layers)) != fingerprint(layers);
+        self.changed[slot] = is_new | self.fingerprints.get_mut(slot).is_none_or(is_stale);
+        if self.changed[slot] {
+            blocks.add(slot, layers);
         }
-    };
-    let [first, second, third] = &matcher.fading;
-    match f32::get(&second.weight, lane) + f32::get(&third.weight, lane) == 0.0 {
-        true => Blend::new([layer(&matcher.current), layer(first)]),
-        false => Blend::new([layer(&matcher.current), layer(first), layer(second), layer(third)]),
     }
 }
 
@@ -83,32 +104,34 @@ fn blend_of(list: &ActionList, matcher: &MatcherBlock, lane: usize) -> Blend {
 pub(super) fn pose(
     scene: &Scene,
     tables: &[Table],
-    slots: Slots,
+    mut slots: Slots,
     scratch: &mut Scratch,
     joints: &mut [JointMatrix],
 ) -> usize {
     let (level, range) = (scene.workers.level, slots.first..slots.first + slots.handles.len());
     let list = &character::data(&scene.repertoire.character).actions;
-    let (mut blocks, mut count) = (Blocks::new(level, &scene.repertoire.rig, scratch, joints), 0);
+    let mut blocks = Blocks::new(level, &scene.repertoire.rig, scratch, joints);
     dispatch!(level, simd => for (table, rows, at) in runs(tables, range) {
-        // The poses that are written in between would otherwise hide these streams from the CPU.
-        let later = rows.start / LANES + 2;
-        table.bodies.blocks().get(later).into_iter().for_each(prefetch_whole);
-        table.matchers.blocks().get(later).into_iter().for_each(prefetch_whole);
+        prefetch_later(table.bodies.block_of(rows.start));
+        prefetch_later(table.matchers.block_of(rows.start));
         place(simd, table, rows.clone(), &mut slots.instances[at..]);
         let matcher = table.matchers.block_of(rows.start);
+        let [first, second, third] = &matcher.fading;
+        let are_few = (second.weight.load(simd) + third.weight.load(simd)).simd_eq(0.0).all_true();
         for (row, slot) in rows.zip(at..) {
-            let (blend, handle) = (blend_of(list, matcher, row % LANES), table.handles[row]);
-            let is_new = std::mem::replace(&mut slots.handles[slot], handle) != handle;
-            let has_moved = std::mem::replace(&mut slots.fingerprints[slot], blend.fingerprint())
-                != blend.fingerprint();
-            slots.changed[slot] = is_new | has_moved | scene.view.force;
-            if slots.changed[slot] {
-                blocks.add(slot, &blend);
-                count += 1;
+            let (lane, handle) = (row % LANES, table.handles[row]);
+            let (current, fading) = (layer_of(list, &matcher.current, lane), layer_of(list, first, lane));
+            // Where the number of layers is known here, no list of them is built.
+            match (are_few && current.weight > 0.0, fading.weight > 0.0) {
+                (true, false) => slots.show(slot, handle, &[current], &mut blocks),
+                (true, true) => slots.show(slot, handle, &[current, fading], &mut blocks),
+                _ => {
+                    let blend = Blend::new([current, fading, layer_of(list, second, lane), layer_of(list, third, lane)]);
+                    slots.show(slot, handle, blend.layers(), &mut blocks)
+                }
             }
         }
     });
     blocks.finish();
-    count
+    slots.changed.iter().filter(|&&changed| changed).count()
 }

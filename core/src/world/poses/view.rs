@@ -125,7 +125,7 @@ impl<'a> View<'a> {
         Self { clips: most, ..self }
     }
 
-    /// Poses even those whose poses have not changed.
+    /// Poses even those whose poses have not changed. The first call without it after one with it may do so too.
     pub fn force(self) -> Self {
         Self { force: true, ..self }
     }
