@@ -93,7 +93,7 @@ fn measure_in_turns(
     settled
         .get(settled.len() / 2)
         .into_iter()
-        .for_each(|ratio| println!("{} / {}, turn by turn: {ratio:.2}\n", names[1], names[0]));
+        .for_each(|ratio| println!("{} / {}, turn by turn: {ratio:.3}\n", names[1], names[0]));
 }
 
 fn main() {

@@ -1,11 +1,11 @@
 //! What scripts are told of their characters, and the calls that only characters have.
 
-use mlua::{FromLua, Function, IntoLua, Lua, Table, Value as LuaValue, Variadic};
+use mlua::{FromLua, IntoLua, Lua, Table, Value as LuaValue, Variadic};
 use teem_core::{Area, Command, Error, Event, Goal, Handle, Nearby, PathSettings, Value};
 
 use crate::game::{remove, table_of};
 use crate::host::{Host, Id};
-use crate::sandbox::{Sandbox, charge, offer, shared};
+use crate::sandbox::{Sandbox, charge, offer};
 
 pub(crate) fn refused(error: Error) -> mlua::Error {
     mlua::Error::runtime(error)
@@ -26,14 +26,21 @@ impl FromLua for Member {
 /// It becomes its object, or a table with just an `objnum`.
 impl IntoLua for Member {
     fn into_lua(self, lua: &Lua) -> mlua::Result<LuaValue> {
-        let serial = Host::of(lua).characters.get(&self.0).copied();
-        if let Some(table) = serial.and_then(|serial| table_of(lua, serial)) {
+        let host = Host::of(lua);
+        let scripted = host.characters.get(&self.0).and_then(|serial| host.objects.get(serial));
+        let known = scripted.map(|object| object.table.clone());
+        let (strangers, bits) = (host.strangers.clone(), self.0.to_bits() as i64);
+        drop(host);
+        let strangers =
+            strangers.ok_or_else(|| mlua::Error::runtime("the scripts are not ready"))?;
+        if let Some(table) =
+            known.map_or_else(|| strangers.raw_get(bits), |table| Ok(Some(table)))?
+        {
             return Ok(LuaValue::Table(table));
         }
-        let shared = shared(lua)?;
-        shared
-            .raw_get::<Function>("stranger")?
-            .call((self.0.to_bits() as i64, shared.raw_get::<Function>("objnum")?))
+        let table = lua.create_table_from([("objnum", Id::Character(self.0))])?;
+        strangers.raw_set(bits, &table)?;
+        Ok(LuaValue::Table(table))
     }
 }
 
@@ -175,11 +182,8 @@ fn find_path(
     }
 }
 
-pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {
+pub(crate) fn offer_all(lua: &Lua) -> mlua::Result<()> {
     let globals = &lua.globals();
-    offer(lua, (shared, "objnum"), |_, bits: i64| {
-        Ok(Id::Character(Handle::from_bits(bits as u64)))
-    })?;
     offer(lua, (globals, "C_obj_setGoal"), set_goal)?;
     offer(lua, (globals, "C_obj_neighbours"), neighbours)?;
     offer(lua, (globals, "C_findpath"), find_path)?;

@@ -75,6 +75,8 @@ pub(crate) struct Host {
     pub objects: BTreeMap<u64, Object>,
     pub spawned: u64,
     pub characters: BTreeMap<Handle, u64>,
+    /// The tables of characters that have no script, by their handles, for as long as a script keeps them.
+    pub strangers: Option<Table>,
     pub followed: Option<u64>,
     pub gallery: Gallery,
     pub trap_names: Vec<String>,

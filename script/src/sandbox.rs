@@ -242,10 +242,8 @@ impl Sandbox {
         lua.set_app_data(host);
         lua.set_named_registry_value(SHARED, &shared)?;
         shared.raw_set("xpcall", &xpcall)?;
-        shared.raw_set(
-            "weak_values",
-            lua.load("setmetatable({}, { __mode = 'v' })").eval::<Table>()?,
-        )?;
+        let strangers = lua.load("setmetatable({}, { __mode = 'v' })").eval()?;
+        Host::of(&lua).strangers = Some(strangers);
         let split = |compiled: Result<Function, String>| (compiled.clone().ok(), compiled.err());
         offer(&lua, (&shared, "compile"), move |lua, name: String| {
             compile_file(lua, &name).map(split)

@@ -132,6 +132,7 @@ impl Scripts {
             objects,
             characters,
             followed,
+            strangers,
             gallery,
             trap_names,
             nearby,
@@ -150,6 +151,7 @@ impl Scripts {
             objects,
             characters,
             followed,
+            strangers,
             gallery,
             trap_names,
             nearby,
@@ -158,7 +160,7 @@ impl Scripts {
         };
         let sandbox = Sandbox::new(host).and_then(|sandbox| {
             calls::offer_all(&sandbox.lua, &sandbox.shared)?;
-            crowd::offer_all(&sandbox.lua, &sandbox.shared).map(|()| sandbox)
+            crowd::offer_all(&sandbox.lua).map(|()| sandbox)
         });
         let (sandbox, metres_per_pixel) =
             (sandbox.map_err(|error| whole(&error))?, settings.pixels_per_metre.recip());

@@ -1,5 +1,6 @@
 //! Faster ways to touch memory.
 
+use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use fearless_simd::prelude::*;
@@ -8,6 +9,7 @@ use crate::{Column, Floats, Mask, Words};
 
 /// Bytes in a cache line.
 pub const CACHE_LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
 
 /// Starts fetching the line `offset` bytes past the start of `values`. It may lie beyond their end.
 #[inline(always)]
@@ -52,42 +54,51 @@ fearless_simd::kernel!(
 /// As [`Vec::reserve`], but a large vector asks for huge pages. A crowd's columns span more small ones than the CPU
 /// can remember the places of.
 pub fn reserve_large<T>(values: &mut Vec<T>, more: usize) {
-    const HUGE_PAGE: usize = 2 << 20;
     let wanted = (values.len() + more).max(2 * values.capacity());
     if more <= values.capacity() - values.len() || wanted * size_of::<T>() < 2 * HUGE_PAGE {
         return values.reserve(more);
     }
     // The advice counts for pages that have not been touched yet.
     let mut larger = Vec::<T>::with_capacity(wanted);
-    #[cfg(target_os = "linux")]
-    {
-        let start = larger.as_mut_ptr().cast::<u8>();
-        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
-        let length = (wanted * size_of::<T>() - skipped) / HUGE_PAGE * HUGE_PAGE;
-        #[expect(unsafe_code, reason = "no safe crate advises on memory that it did not map")]
-        // SAFETY: the range lies within the vector's allocation, and this advice changes no contents.
-        unsafe {
-            libc::madvise(start.wrapping_add(skipped).cast(), length, libc::MADV_HUGEPAGE);
-        }
-    }
+    advise(larger.spare_capacity_mut(), Advice::HugePages);
     larger.append(values);
+    // Or else whatever is put there next would take a huge page for each byte that it touches.
+    advise(values.spare_capacity_mut(), Advice::SmallPages);
     *values = larger;
 }
 
 /// Hands the memory of a vector's spare room back to the system, and keeps the room.
 pub fn release_spare<T>(values: &mut Vec<T>) {
-    // A multiple of every page size in use.
-    const PAGE: usize = if cfg!(target_arch = "x86_64") { 4096 } else { 1 << 16 };
-    let spare = values.spare_capacity_mut();
-    let (size, start) = (size_of_val(spare), spare.as_mut_ptr().cast::<u8>());
-    let skipped = start.addr().next_multiple_of(PAGE) - start.addr();
-    let (_start, _length) =
-        (start.wrapping_add(skipped), size.saturating_sub(skipped) / PAGE * PAGE);
+    advise(values.spare_capacity_mut(), Advice::Release);
+}
+
+enum Advice {
+    HugePages,
+    SmallPages,
+    Release,
+}
+
+/// It counts for the whole pages of `room`, and only on Linux.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn advise<T>(room: &mut [MaybeUninit<T>], advice: Advice) {
     #[cfg(target_os = "linux")]
-    #[expect(unsafe_code, reason = "no safe crate advises on memory that it did not map")]
-    // SAFETY: the pages lie within the vector's spare room, whose contents nobody may read.
-    unsafe {
-        libc::madvise(_start.cast(), _length, libc::MADV_DONTNEED);
+    {
+        let (advice, page) = match advice {
+            Advice::HugePages => (libc::MADV_HUGEPAGE, HUGE_PAGE),
+            Advice::SmallPages => (libc::MADV_NOHUGEPAGE, HUGE_PAGE),
+            // A multiple of every size of page that the architecture has.
+            Advice::Release => {
+                (libc::MADV_DONTNEED, if cfg!(target_arch = "x86_64") { 1 << 12 } else { 1 << 16 })
+            }
+        };
+        let (size, start) = (size_of_val(room), room.as_mut_ptr().cast::<u8>());
+        let skipped = start.addr().next_multiple_of(page) - start.addr();
+        let length = size.saturating_sub(skipped) / page * page;
+        #[expect(unsafe_code, reason = "no safe crate advises on memory that it did not map")]
+        // SAFETY: the range lies within `room`, which is borrowed, and whose contents nobody may rely on.
+        unsafe {
+            libc::madvise(start.wrapping_add(skipped).cast(), length, advice);
+        }
     }
 }
 

@@ -1,15 +1,23 @@
 //! Who is near a few characters, in one pass over the crowd and with no sorting of it.
 
+use std::mem::offset_of;
+
 use glam::Vec3;
-use teem_simd::{Column, LANES, Simd, SimdBase, SimdFloat, Words, dispatch, live_lanes, set_lanes};
+use teem_simd::{
+    CACHE_LINE, Column, Floats, LANES, Simd, SimdBase, SimdFloat, Words, dispatch, live_lanes,
+    prefetch, set_lanes,
+};
 
 use super::World;
 use super::table::Table;
+use crate::body::BodyBlock;
 use crate::limits;
 use crate::table::{Handle, Row};
 
 /// Cells along each side of the grid, which repeats.
 const SIDE: u32 = 256;
+/// Blocks by which fetching runs ahead.
+const AHEAD: usize = 16;
 
 /// A character to look round, and the metres within which others' positions count. Those who touch it always do.
 pub type Probe = (Handle, f32);
@@ -24,6 +32,8 @@ pub struct Nearby {
     marks: Vec<u64>,
     /// Each probe's character, position, radius and reach.
     probes: Vec<(Handle, Vec3, f32, f32)>,
+    /// The greatest radius in the last search.
+    widest: f32,
 }
 
 impl Nearby {
@@ -44,9 +54,19 @@ impl Nearby {
         if self.probes.is_empty() {
             return;
         }
-        let blocks = state.tables.iter().flat_map(|table| table.bodies.blocks());
-        let widest = blocks.fold(wide::f32x8::ZERO, |widest, block| widest.fast_max(block.radius));
-        let widest = widest.to_array().into_iter().fold(0.0, f32::max);
+        // The widest body is found on the way, and is seldom wider than it was.
+        loop {
+            let widest = self.widest;
+            self.mark_and_sweep(world);
+            if self.widest <= widest {
+                return self.found.sort_unstable();
+            }
+            self.found.clear();
+        }
+    }
+
+    fn mark_and_sweep(&mut self, world: &World) {
+        let widest = std::mem::take(&mut self.widest);
         // With a little over, for rounding.
         let reach =
             |probe: &(Handle, Vec3, f32, f32)| probe.3.max(probe.2 + widest + Self::SKIN) + 0.05;
@@ -64,15 +84,23 @@ impl Nearby {
         self.marks.clear();
         self.marks.resize((SIDE * SIDE / 64) as usize, 0);
         self.cells.iter().for_each(|&(cell, _)| self.marks[cell as usize / 64] |= 1 << (cell % 64));
-        for table in &state.tables {
+        for table in &world.state.tables {
             dispatch!(world.workers.level, simd => self.sweep(simd, table, scale));
         }
-        self.found.sort_unstable();
     }
 
     #[inline(always)]
     fn sweep<S: Simd>(&mut self, simd: S, table: &Table, scale: f32) {
+        let mut widest = Floats::splat(simd, self.widest);
         for (block, body) in table.bodies.blocks().iter().enumerate() {
+            for field in [
+                offset_of!(BodyBlock, position),
+                offset_of!(BodyBlock, position) + CACHE_LINE,
+                offset_of!(BodyBlock, radius),
+            ] {
+                prefetch(table.bodies.blocks(), (block + AHEAD) * size_of::<BodyBlock>() + field);
+            }
+            widest = widest.max(body.radius.load(simd));
             let [x, _, z] = body.position.load(simd);
             let x = ((x + 2.0 * limits::EXTENT) * scale).to_int::<Words<S>>() & (SIDE - 1);
             let z = ((z + 2.0 * limits::EXTENT) * scale).to_int::<Words<S>>() & (SIDE - 1);
@@ -103,6 +131,7 @@ impl Nearby {
                 }
             }
         }
+        self.widest = widest.to_array().into_iter().fold(0.0, f32::max);
     }
 
     /// Those round the probe with this index, nearest first: who, how far, and whether they touch.

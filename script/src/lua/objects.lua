@@ -81,14 +81,6 @@ function host.stop()
   host.running = nil
 end
 
--- The table of a character that has no script.
-local strangers = host.weak_values
-function host.stranger(bits, make)
-  local known = strangers[bits] or { objnum = make(bits) }
-  strangers[bits] = known
-  return known
-end
-
 _SCREEN_X, _SCREEN_Y = 640, 480
 function C_setpalette() end
 function C_newHorizBarView(x, y, width, height, most)

@@ -2,13 +2,16 @@
 
 use serde::Serialize;
 
-use super::baseline::Baseline;
-use super::measurement::{Measurement, Pass, median};
+use super::measurement::{Measurement, Pass};
 
 /// Milliseconds a tick by which a pass must change to count. Less is lost in the clock and in cold caches.
-const LEAST_CHANGE: f64 = 0.002;
+const LEAST_CHANGE: f64 = 0.0015;
 /// The share of its tick, too.
-const LEAST_SHARE: f64 = 0.001;
+const LEAST_SHARE: f64 = 0.003;
+/// A change must be this many times the noise of its pass.
+const NOISE_MARGIN: f64 = 1.5;
+/// Passes feel a busy machine more or less than the yardstick does, by up to about this share of its drift.
+const DRIFT_MARGIN: f64 = 0.3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,51 +53,29 @@ pub struct Comparison {
     pub drift: f64,
     /// Those that both have, and then the whole tick.
     pub passes: Vec<PassChange>,
-    /// Whether more rounds could change the verdict.
-    #[serde(skip)]
-    pub is_doubtful: bool,
 }
 
-/// One comparison for each result, if there is a baseline. `tolerance` is a share.
-pub fn compare(
-    results: &[Measurement],
-    baseline: Option<&Baseline>,
-    tolerance: f64,
-) -> Vec<Option<Comparison>> {
-    let old = |new: &Measurement| baseline?.counterpart(&new.case);
-    let drifts =
-        results.iter().filter_map(|new| Some(new.yardstick.best_ms / old(new)?.yardstick.best_ms));
-    let drift = median(drifts).unwrap_or(1.0);
-    results
-        .iter()
-        .map(|new| baseline.map(|_| compare_one(new, old(new), drift, tolerance)))
-        .collect()
-}
-
-fn compare_one(
-    new: &Measurement,
-    old: Option<&Measurement>,
-    drift: f64,
-    tolerance: f64,
-) -> Comparison {
+/// `tolerance` is a share.
+pub fn compare(new: &Measurement, old: Option<&Measurement>, tolerance: f64) -> Comparison {
     let Some(old) = old else {
         return Comparison {
             verdict: Verdict::New,
             baseline_hash: None,
-            drift,
+            drift: 1.0,
             passes: Vec::new(),
-            is_doubtful: false,
         };
     };
+    let drift = new.yardstick.best_ms / old.yardstick.best_ms;
     let is_same_work = (&new.work.state_hash, new.work.ticks, new.work.joints_posed)
         == (&old.work.state_hash, old.work.ticks, old.work.joints_posed);
     let least = LEAST_CHANGE.max(LEAST_SHARE * old.tick.best_ms);
-    let mut is_doubtful = false;
     let change = |pass: &Pass| {
         let before = old.rows().find(|before| before.name == pass.name)?;
         let expected = before.best_ms * drift;
         let ratio = pass.best_ms / expected;
-        let allowed = 1.0 + tolerance;
+        let allowed = 1.0
+            + tolerance.max(NOISE_MARGIN * pass.noise.max(before.noise))
+            + DRIFT_MARGIN * drift.ln().abs();
         let verdict = match () {
             () if !is_same_work => Verdict::WorkChanged,
             () if (pass.best_ms - expected).abs() < least => Verdict::Same,
@@ -102,18 +83,11 @@ fn compare_one(
             () if ratio < 1.0 / allowed => Verdict::Faster,
             () => Verdict::Same,
         };
-        is_doubtful |= verdict == Verdict::Slower;
         Some(PassChange { name: pass.name.clone(), ratio, verdict })
     };
     let passes: Vec<PassChange> = new.rows().filter_map(change).collect();
     let any = |verdict: &Verdict| passes.iter().any(|pass| pass.verdict == *verdict);
     let verdict = [Verdict::WorkChanged, Verdict::Slower, Verdict::Faster].into_iter().find(any);
     let baseline_hash = Some(old.work.state_hash.clone());
-    Comparison {
-        verdict: verdict.unwrap_or(Verdict::Same),
-        baseline_hash,
-        drift,
-        passes,
-        is_doubtful,
-    }
+    Comparison { verdict: verdict.unwrap_or(Verdict::Same), baseline_hash, drift, passes }
 }

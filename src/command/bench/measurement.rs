@@ -13,7 +13,7 @@ pub struct Pass {
     /// The mean, with each tick taken from the round in which it was quickest. Every round does the same work, and
     /// noise only ever adds to it, so this is the steadiest figure, and the one that is compared.
     pub best_ms: f64,
-    /// By what share of that two halves of the rounds disagree on it.
+    /// By what share of that the odd and the even rounds disagree on it.
     pub noise: f64,
     /// These two are of the middle round.
     pub median_ms: f64,
@@ -52,7 +52,7 @@ impl Measurement {
     }
 }
 
-pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
     Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
@@ -99,11 +99,12 @@ impl Series {
             (total / self.trials[0].work.ticks as f64).max(1e-9)
         };
         let middle = |of: fn(&PassTimes) -> f64| median(rounds.iter().map(|round| of(round)));
-        let (early, late) = rounds.split_at(rounds.len() / 2);
+        let [odd, even] =
+            [0, 1].map(|first| Vec::from_iter(rounds.iter().copied().skip(first).step_by(2)));
         Pass {
             name: rounds[0].name.clone(),
             best_ms: best(&rounds),
-            noise: if early.is_empty() { 0.0 } else { (best(early) / best(late)).ln().abs() },
+            noise: if even.is_empty() { 0.0 } else { (best(&odd) / best(&even)).ln().abs() },
             median_ms: middle(|round| round.median).unwrap_or_default(),
             p99_ms: middle(|round| round.p99).unwrap_or_default(),
             max_ms: rounds.iter().map(|round| round.max).fold(0.0, f64::max),

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use baseline::Baseline;
 use clap::Args;
-use compare::{Comparison, compare};
+use compare::{Verdict, compare};
 use indicatif::{ProgressBar, ProgressStyle};
 use machine::Machine;
 use measurement::Series;
@@ -25,7 +25,7 @@ use crate::plot::Plot;
 
 const ROUNDS: u16 = 10;
 /// A case that seems slower is measured for up to this many times its rounds, as noise passes and a regression stays.
-const PERSISTENCE: usize = 4;
+const PERSISTENCE: usize = 3;
 
 #[derive(Args)]
 pub struct BenchArguments {
@@ -59,7 +59,7 @@ pub struct BenchArguments {
     /// Compare with kept results, and exit with 1 if a pass got slower
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// How much slower a pass may get, besides noise
+    /// How much slower a pass may get; a noisy one is allowed more
     #[arg(long, value_name = "PERCENT", default_value_t = 10.0, value_parser = percent, requires = "baseline")]
     tolerance: f64,
     /// Also exit with 1 if a case's work changed, or it is not in the baseline
@@ -111,13 +111,15 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     let rounds = arguments.rounds.or(baseline.as_ref().map(|baseline| baseline.rounds));
     let rounds = rounds.unwrap_or(ROUNDS);
     let mut series: Vec<Series> = cases.into_iter().map(Series::new).collect();
-    let judge = |series: &[Series]| -> Vec<Option<Comparison>> {
-        let results: Vec<_> = series.iter().map(Series::summary).collect();
-        compare(&results, baseline.as_ref(), arguments.tolerance / 100.0)
+    let judge = |series: &Series| {
+        let old = baseline.as_ref()?.counterpart(&series.case);
+        Some(compare(&series.summary(), old, arguments.tolerance / 100.0))
     };
-    measure(&mut series, rounds.into(), judge)?;
+    let seems_slower =
+        |series: &Series| judge(series).is_some_and(|found| found.verdict == Verdict::Slower);
+    measure(&mut series, rounds.into(), seems_slower)?;
 
-    let comparisons = judge(&series);
+    let comparisons: Vec<_> = series.iter().map(judge).collect();
     let now = Baseline::new(machine, rounds, series.iter().map(Series::summary).collect());
     plot.map(|plot| chart::draw(plot, &now, &comparisons)).transpose()?;
     arguments.save_baseline.as_deref().map(|path| now.save(path)).transpose()?;
@@ -128,21 +130,13 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
 fn measure(
     series: &mut [Series],
     rounds: usize,
-    judge: impl Fn(&[Series]) -> Vec<Option<Comparison>>,
+    seems_slower: impl Fn(&Series) -> bool,
 ) -> Result<()> {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rounds, {eta} left")?;
     let progress = ProgressBar::new((rounds * series.len()) as u64).with_style(style);
     for round in 0..rounds * PERSISTENCE {
-        let is_doubtful = |comparison: &Option<Comparison>| {
-            comparison.as_ref().is_some_and(|comparison| comparison.is_doubtful)
-        };
-        if round >= rounds {
-            if !judge(series).iter().any(is_doubtful) {
-                break;
-            }
-            progress.inc_length(series.len() as u64);
-        }
-        for series in &mut *series {
+        for series in series.iter_mut().filter(|series| round < rounds || seems_slower(series)) {
+            progress.inc_length((round >= rounds).into());
             series.add(trial::spawn(&series.case)?)?;
             progress.inc(1);
         }

@@ -37,9 +37,8 @@ pub fn write(
     let [slower, changed, new] = [Verdict::Slower, Verdict::WorkChanged, Verdict::New].map(count);
     (json["slower"], json["work_changed"], json["warnings"]) =
         (json!(slower), json!(changed), json!(warnings));
-    if let Some(Some(Comparison { drift, .. })) = comparisons.first() {
-        let pace = (drift - 1.0) * 100.0;
-        lines.push(format!("\nthe machine took {pace:+.1}% over fixed work, which is allowed for"));
+    if comparisons.iter().any(Option::is_some) {
+        lines.push(String::new());
         lines.extend(findings);
         lines.push(format!(
             "of {} cases, {slower} got slower and {changed} do other work",
@@ -92,6 +91,12 @@ fn table(result: &Measurement, comparison: Option<&Comparison>) -> Vec<String> {
         );
         lines.push(line.trim_end().to_owned());
     }
+    let drift = comparison
+        .filter(|comparison| comparison.verdict != Verdict::New)
+        .map(|comparison| (comparison.drift - 1.0) * 100.0);
+    lines.extend(drift.map(|drift| {
+        format!("  fixed work took {drift:+.1}% on this machine, which is allowed for")
+    }));
     lines
 }
 
