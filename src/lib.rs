@@ -97,6 +97,7 @@ pub mod wgpu30 {
 #[doc = include_str!("../docs/movement.md")]
 #[doc = include_str!("../docs/tux-racer.md")]
 #[doc = include_str!("../docs/visuals.md")]
+#[doc = include_str!("../docs/bench.md")]
 #[cfg_attr(feature = "lua", doc = include_str!("../docs/scripts.md"))]
 #[cfg_attr(feature = "viewer", doc = include_str!("../docs/rendering.md"))]
 struct Manual;

@@ -1,6 +1,6 @@
 //! What scripts are told of their characters, and the calls that only characters have.
 
-use mlua::{FromLua, IntoLua, Lua, Table, Value as LuaValue, Variadic};
+use mlua::{FromLua, IntoLua, Lua, Value as LuaValue, Variadic};
 use teem_core::{Area, Command, Error, Event, Goal, Handle, Nearby, PathSettings, Value};
 
 use crate::game::{remove, table_of};

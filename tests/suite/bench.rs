@@ -158,7 +158,7 @@ fn bad_benches_and_baselines_are_refused_with_the_cause() {
     files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
     for (arguments, cause) in [
         ("stream", "no such file, scene or kernel"),
-        ("bad.toml --save-baseline kept.json", "bad.toml:2"),
+        ("bad.toml --save-baseline kept.json", "bad.toml: line 2"),
         ("--baseline cut.json", "cut.json: this is not a whole baseline"),
         ("--baseline newer.json", "version 99"),
         ("--baseline threads.json", "circle: threads must be"),

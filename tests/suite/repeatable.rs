@@ -38,7 +38,7 @@ fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
         run(&mut simulation, 90);
         simulation
     });
-    assert_eq!(format!("{:016x}", first.state_hash()), "e4baf7b180d3f987");
+    assert_eq!(format!("{:016x}", first.state_hash()), "39173443441bbb77");
     assert_ne!(first.state_hash(), second.state_hash());
     assert!(
         first

@@ -68,7 +68,7 @@ pub fn compare(new: &Measurement, old: Option<&Measurement>, tolerance: f64) -> 
     let drift = new.yardstick.best_ms / old.yardstick.best_ms;
     let is_same_work = (&new.work.state_hash, new.work.ticks, new.work.joints_posed)
         == (&old.work.state_hash, old.work.ticks, old.work.joints_posed);
-    let least = LEAST_CHANGE.max(LEAST_SHARE * old.tick.best_ms);
+    let least = LEAST_CHANGE.max(LEAST_SHARE * old.tick.best_ms.min(new.tick.best_ms));
     let change = |pass: &Pass| {
         let before = old.rows().find(|before| before.name == pass.name)?;
         let expected = before.best_ms * drift;
