@@ -16,7 +16,7 @@ pub use fearless_simd::prelude::*;
 pub use level::{Level, SimdLevel};
 pub use memory::{
     CACHE_LINE, Scatter, Stencil, prefetch, prefetch_later, prefetch_whole, release_freed,
-    release_spare, reserve_large, resize_large,
+    release_spare, reserve_large, reserve_untouched, resize_large,
 };
 pub use resident::Resident;
 pub use shuffle::{halves, scatter_rows, transpose, transpose_halves};

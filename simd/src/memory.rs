@@ -62,9 +62,19 @@ pub fn reserve_large<T>(values: &mut Vec<T>, more: usize) {
     let mut larger = Vec::<T>::with_capacity(wanted);
     advise(larger.spare_capacity_mut(), Advice::HugePages);
     larger.append(values);
-    // Or else whatever is put there next would take a huge page for each byte that it touches.
+    // The allocator may give the old place to room that is only reserved, which should take no memory.
     advise(values.spare_capacity_mut(), Advice::SmallPages);
+    release_spare(values);
     *values = larger;
+}
+
+/// As [`Vec::reserve`], for room that may never be used. Growing in place would copy, and so touch, all the old room.
+pub fn reserve_untouched<T>(values: &mut Vec<T>, more: usize) {
+    if more > values.capacity() - values.len() {
+        let mut larger = Vec::with_capacity((values.len() + more).max(2 * values.capacity()));
+        larger.append(values);
+        *values = larger;
+    }
 }
 
 /// Hands the memory of a vector's spare room back to the system, and keeps the room.

@@ -16,7 +16,7 @@ pub struct Arguments {
     #[command(flatten)]
     pub demo: RunOptions,
     /// Print one JSON object instead of text
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = "Output")]
     pub json: bool,
 }
 

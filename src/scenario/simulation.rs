@@ -78,7 +78,9 @@ impl Simulation {
     /// Loads the scenario's level and characters, and places its groups.
     pub fn new(scenario: &Scenario, overrides: &Overrides) -> Result<Self, ScenarioError> {
         let (simulation, files) = record_files(|| Self::start(scenario, overrides));
-        simulation.map(|simulation| Self { files, ..simulation })
+        let simulation = Self { files, ..simulation? };
+        teem_core::table::tidy(simulation.handles.len());
+        Ok(simulation)
     }
 
     fn start(scenario: &Scenario, overrides: &Overrides) -> Result<Self, ScenarioError> {

@@ -63,6 +63,7 @@ fn every_listed_name_runs_and_so_does_a_scenario_file() {
     let list = json(folder.path(), "bench --list");
     let listed: Vec<&Value> = each(&list["scenes"]).chain(each(&list["kernels"])).collect();
     let report = json(folder.path(), "bench --agents 130 --ticks 2 --rounds 1");
+    json(folder.path(), "bench pose-layered --character arm.glb --agents 9 --ticks 1 --rounds 1");
     assert_eq!(
         each(&report["results"]).map(|result| &result["case"]["name"]).collect::<Vec<_>>(),
         listed
@@ -117,6 +118,12 @@ fn a_baseline_tells_slower_from_other_work_and_from_another_machine() {
         0
     );
 
+    assert_eq!(compare("--save-baseline edited.json", &hasten).0, 1);
+    assert!(
+        read(folder.path().join("edited.json"))["results"][0]["tick"]["best_ms"] == 1e4,
+        "a failed check replaced its baseline"
+    );
+
     let change = |baseline: &mut Value| {
         hasten(baseline);
         baseline["results"][0]["state_hash"] = "0".into();
@@ -164,6 +171,7 @@ fn bad_benches_and_baselines_are_refused_with_the_cause() {
         ("--baseline threads.json", "circle: threads must be"),
         ("plaza --baseline kept.json", "none of these cases"),
         ("--save-baseline nowhere/kept.json", "cannot write in nowhere"),
+        ("./bad.toml --save-baseline bad.toml", "would replace"),
         ("--agents 99999999999", "--agents"),
     ] {
         let output = teem(folder.path(), &format!("bench {arguments}")).assert().code(2);

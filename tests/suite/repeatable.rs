@@ -1,6 +1,6 @@
 //! The same scenario and seed give the same bits, whatever runs them.
 
-use teem::{Overrides, Scenario, SimdLevel, Simulation};
+use teem::{Event, Overrides, Poses, Scenario, SimdLevel, Simulation, View};
 
 use crate::run;
 
@@ -28,6 +28,39 @@ fn threads_and_simd_levels_change_no_event_and_no_bit_of_state() {
         }
         assert!(twins.iter().all(|twin| twin.state_hash() == twins[0].state_hash()), "{name}");
     }
+}
+
+/// At this size threads share the sort, tasks pose more each, and the memory of bursts is handed back.
+#[test]
+fn a_large_crowd_loses_no_event_and_is_posed_as_each_would_be_alone() {
+    let [one, three] = [1, 3].map(|threads| {
+        let mut overrides = Overrides::default();
+        (overrides.agents, overrides.threads) = (Some(140_003), threads);
+        let mut simulation =
+            Simulation::new(&Scenario::built_in("streams").unwrap(), &overrides).unwrap();
+        let mut entered = 0;
+        for _ in 0..4 {
+            run(&mut simulation, 1);
+            entered += simulation
+                .world()
+                .events()
+                .iter()
+                .filter(|event| matches!(event, Event::StateEntered { .. }))
+                .count();
+        }
+        assert_eq!(entered, 140_003);
+        simulation
+    });
+    assert_eq!(one.state_hash(), three.state_hash());
+
+    let (mut all, mut some) = (Poses::default(), Poses::default());
+    three.world().pose(&View::default(), &mut all).unwrap();
+    let all = all.batches().next().unwrap();
+    let chosen: Vec<_> = all.handles().iter().copied().step_by(1373).collect();
+    three.world().pose(&View::only(&chosen), &mut some).unwrap();
+    let some = some.batches().next().unwrap();
+    assert!(some.instances().iter().eq(all.instances().iter().step_by(1373)));
+    assert!(some.joints().chunks(24).eq(all.joints().chunks(24).step_by(1373)));
 }
 
 /// This catches a platform, a compiler or a change that alters results. Give a reason for a new value.

@@ -220,3 +220,20 @@ mod command {
         assert_eq!(std::fs::read(path("saved")).unwrap(), before);
     }
 }
+
+#[test]
+fn one_who_has_no_goal_resumes_the_same_beside_one_who_has() {
+    let scenario = "[[group]]\npositions = [[0, 0]]\ngoal = { min = [50, 0], max = [51, 1] }\n\
+        [[group]]\npositions = [[0, 10]]\ngoal = { min = [-1, 9], max = [1, 11] }\non_arrival = 'leave'\n[[group]]\npositions = [[0, 20]]";
+    let mut whole = crate::start(scenario);
+    run(&mut whole, 1);
+    let mut resumed = Simulation::resume(
+        &whole.snapshot().unwrap(),
+        Some(whole.scenario()),
+        &Overrides::default(),
+    )
+    .unwrap();
+    run(&mut whole, 9);
+    run(&mut resumed, 9);
+    assert_eq!(whole.state_hash(), resumed.state_hash());
+}

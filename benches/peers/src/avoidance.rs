@@ -18,6 +18,7 @@ const TURNS: u32 = 30;
 const TICKS: u32 = 10;
 /// Teem lets agents go this much faster than they want to, to get out of the way.
 const HURRY: f32 = 1.25;
+const TOP_SPEEDS: [f32; 2] = [SPEED, SPEED * HURRY];
 /// Metres per second within which two velocities agree.
 const CLOSE: f32 = 0.001;
 const PAIRS: usize = 200;
@@ -88,21 +89,32 @@ fn quality(mut positions: Vec<Vec2>) -> (f32, usize) {
     (speed, positions.iter().enumerate().map(overlaps).sum())
 }
 
-fn take_turns(peer: &mut Crowd, mut tick: impl FnMut() -> Result<Duration>) -> Result<[f64; 2]> {
-    let mut turns = Vec::new();
+/// The peer runs with each of [`TOP_SPEEDS`], and the quicker counts. That one is returned with the times.
+fn take_turns(
+    mut peers: [Crowd; 2],
+    mut tick: impl FnMut() -> Result<Duration>,
+) -> Result<(Crowd, [f64; 2])> {
+    let mut turns = [Vec::new(), Vec::new()];
     for _ in 0..TURNS {
-        let theirs = timed(|| (0..TICKS).for_each(|_| peer.step()));
-        turns.push([theirs, (0..TICKS).map(|_| tick()).sum::<Result<Duration>>()?]);
+        let theirs = peers.each_mut().map(|peer| timed(|| (0..TICKS).for_each(|_| peer.step())));
+        let ours = (0..TICKS).map(|_| tick()).sum::<Result<Duration>>()?;
+        turns.iter_mut().zip(theirs).for_each(|(turns, theirs)| turns.push([theirs, ours]));
     }
-    Ok(middle_turn(turns, peer.walkers.len() * TICKS as usize))
+    let units = peers[0].walkers.len() * TICKS as usize;
+    let ([first, second], times) = (peers, turns.map(|turns| middle_turn(turns, units)));
+    Ok(if times[0][0] / times[0][1] < times[1][0] / times[1][1] {
+        (first, times[0])
+    } else {
+        (second, times[1])
+    })
 }
 
 pub fn run(settings: &Settings, count: usize) -> Result<Outcome> {
     let difference = difference(settings)?;
     ensure!(difference < CLOSE, "the velocities of pairs differ by {difference} m/s");
     let mut crowd = walking::crowd(settings, count)?;
-    let mut peer = copy(&crowd.world, ways(count), HORIZON, SPEED);
-    let [peer_ns, teem_ns] = take_turns(&mut peer, || Ok(crowd.step()?))?;
+    let peers = TOP_SPEEDS.map(|speed| copy(&crowd.world, ways(count), HORIZON, speed));
+    let (mut peer, [peer_ns, teem_ns]) = take_turns(peers, || Ok(crowd.step()?))?;
 
     peer.walkers.sort_by_key(|walker| walker.number);
     let theirs = quality(peer.walkers.iter().map(|walker| walker.agent.position).collect());
@@ -112,6 +124,12 @@ pub fn run(settings: &Settings, count: usize) -> Result<Outcome> {
         "Teem's crowd gains {} m/s, and the peer's {}",
         ours.0,
         theirs.0
+    );
+    ensure!(
+        ours.1 <= theirs.1 + count / 10_000,
+        "{} of Teem's pairs overlap, and {} of the peer's",
+        ours.1,
+        theirs.1
     );
     let agreement = format!(
         "pairs agree within {:.2} mm/s; the peer's and Teem's crowds gain {:.2} and {:.2} m/s, with {} and {} overlaps",
@@ -132,9 +150,10 @@ pub fn whole_tick(settings: &Settings, count: usize) -> Result<Outcome> {
         Simulation::new(&Scenario::built_in("streams").expect("it is built in"), &overrides)?;
     // The first group goes along +x.
     let ways = (0..count).map(|index| if 2 * index < count { 1.0 } else { -1.0 });
-    let mut peer = copy(simulation.world(), ways, settings.movement.horizon, SPEED);
+    let peers = TOP_SPEEDS
+        .map(|speed| copy(simulation.world(), ways.clone(), settings.movement.horizon, speed));
     let (mut poses, view) = (Poses::default(), View::default().force());
-    let [peer_ns, teem_ns] = take_turns(&mut peer, || {
+    let (_, [peer_ns, teem_ns]) = take_turns(peers, || {
         let mut done = Ok(());
         let time = timed(|| {
             done = simulation.step().and_then(|()| simulation.world().pose(&view, &mut poses))

@@ -97,6 +97,8 @@ impl Crowd {
             TransformPlugin,
             bevy_animation::AnimationPlugin,
         ));
+        // Nearly every joint moves, so looking for those that do not is wasted.
+        app.insert_resource(StaticTransformOptimizations::Disabled);
         // It stands still, as each tick's times are set from Teem's.
         app.init_resource::<bevy_time::Time>();
         let (world, joints) = (app.world_mut(), &rig.skeleton.joints);

@@ -1,6 +1,7 @@
 //! Sampling, blending, the hierarchy and skinning matrices, with everyone at their own phase.
 
 use anyhow::{Result, ensure};
+use bevy_math::Vec3;
 use teem::{Model, Poses, Settings, View};
 use teem_core::character;
 use teem_core::workload::posing::{self, Load};
@@ -42,12 +43,17 @@ pub fn run(
     let mut peer = bevy::Crowd::new(&data.rig, &shown, prune)?;
     peer.tick();
 
-    let mut error = 0.0_f32;
+    let (mut error, reach) =
+        (0.0_f32, 0.04 * batch.character().height() / batch.character().scale());
     for (index, (ours, theirs)) in batch.joints().iter().zip(&peer.matrices).enumerate() {
         let pivot = data.rig.skeleton.joints[index % joints].bind_position().as_vec3().to_array();
-        let apart =
-            theirs.transform_point3(pivot.into()).distance(ours.transform_point(pivot).into());
-        error = if apart.is_nan() { f32::INFINITY } else { error.max(apart) };
+        // Points beside the joint show its rotation too.
+        for point in [Vec3::X, Vec3::Y, Vec3::Z].map(|axis| Vec3::from(pivot) + axis * reach) {
+            let apart = theirs
+                .transform_point3(point)
+                .distance(ours.transform_point(point.to_array()).into());
+            error = if apart.is_nan() { f32::INFINITY } else { error.max(apart) };
+        }
     }
     ensure!(
         error <= TOLERANCES[clips - 1] * batch.character().height(),

@@ -266,15 +266,8 @@ impl Task<'_> {
                     [coincide.select(apart[0], offset[0]), coincide.select(apart[1], offset[1])];
             }
         }
-        for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
-            cones[slot] =
-                rules.cone(*offset, difference(own.velocity, *velocity), own.radius + radii[slot]);
-        }
-        for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
-            let (closing, radii) = (difference(own.velocity, *velocity), own.radius + radii[slot]);
-            programs.planes[WALLS + slot] =
-                cones[slot].plane((*offset, closing, radii), own.velocity, shares[slot]);
-            rules.look_ahead(&mut outlook, *offset, radii);
+        for (neighbour, radius) in near.iter().zip(&*radii) {
+            rules.look_ahead(&mut outlook, neighbour.offset, own.radius + *radius);
         }
         // In most blocks, only the nearest few could touch anyone.
         programs.touching = (u32::BITS - touches.leading_zeros()) as usize;
@@ -286,6 +279,15 @@ impl Task<'_> {
             *contact = rules.touch(&mut outlook, &own, &other, *offset, order);
         }
         (programs.preferred, programs.speed) = rules.prefer(&outlook, &own, near[0].offset);
+        for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
+            cones[slot] =
+                rules.cone(*offset, difference(own.velocity, *velocity), own.radius + radii[slot]);
+        }
+        for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
+            let (closing, radii) = (difference(own.velocity, *velocity), own.radius + radii[slot]);
+            programs.planes[WALLS + slot] =
+                cones[slot].plane((*offset, closing, radii), own.velocity, shares[slot]);
+        }
         programs.top_speed = outlook.top_speed;
         if let Some(mesh) = self.mesh {
             programs.walls = 0;

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use teem_simd::maths::Real;
-use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdMask, dispatch, set_lanes};
+use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdMask, Stencil, dispatch, set_lanes};
 
 use super::journey::{ANY_FLOOR, Journey, JourneyBlock, Note, Surroundings, mode};
 use super::{Steering, SteeringBlock};
@@ -59,7 +59,8 @@ fn watch<S: Simd>(
 ) -> (u64, u64) {
     let (zero, kind) = (Floats::splat(simd, 0.0), journey.mode.load(simd));
     let countdown = (journey.countdown.load(simd) - dt).at_least(zero.constant(-1.0));
-    journey.countdown.store(countdown);
+    // An idle journey must stay as it is, since it may not be stored at all.
+    Stencil::new(kind.simd_ge(mode::FOLLOW)).store(&mut journey.countdown, countdown);
     let started = steering.delay.load(simd).simd_le(dt);
     let (position, velocity) = (body.position.load(simd), body.velocity.load(simd));
     let floor = journey.floor.load(simd);

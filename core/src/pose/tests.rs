@@ -220,6 +220,36 @@ proptest! {
     }
 
     #[test]
+    fn joints_that_stay_still_or_only_turn_match_the_reference(seed: u32) {
+        let mut random = Random(seed);
+        let mut model = random_model(&mut random, 0.0);
+        for (rest, joint) in model.skeleton.rest().into_iter().zip(&mut model.skeleton.joints).skip(2) {
+            joint.inverse_bind = rest.inverse();
+        }
+        let mut rig = Rig::new(&model);
+        for (clip, layering) in [Layering::Mix, Layering::Mix, Layering::Over, Layering::Add].into_iter().enumerate() {
+            // Each clip sets one more joint free.
+            let mut source = random_clip(&mut random, &model, Interpolation::Linear, 0.0);
+            source.tracks.retain(|track| track.joint == 3 * clip || track.joint % 2 == 0 && track.property == Property::Rotation);
+            let mask: Vec<f32> = (0..JOINTS + SLIDERS).map(|_| random.below(3) as f32 / 2.0).collect();
+            rig.insert(BakedClip::new(&rig, source, Some(&mask[..]).filter(|_| clip > 1), layering));
+            let recipes: Vec<Recipe> = (0..20).map(|_| {
+                let mut recipe = Recipe::default();
+                for clip in [0; 3].map(|_| random.below(clip + 2) as u32) {
+                    recipe.add(rig.clip(clip).layering.into(), Layer { clip, phase: random.unit(), weight: random.unit() });
+                }
+                recipe
+            }).collect();
+            let expected: Vec<_> = recipes.iter().flat_map(|recipe| reference::pose(&rig, recipe, &Style::default())).collect();
+            for level in Level::all() {
+                assert_all_near(&kernel::pose_all(level, &rig, &recipes), &expected, 2e-5);
+            }
+        }
+        prop_assert!(rig.links.iter().any(|link| matches!(link.motion, motion::Motion::Turns(_))));
+        prop_assume!(rig.links.iter().any(|link| link.motion == motion::Motion::Still));
+    }
+
+    #[test]
     fn sliders_match_the_reference(seed: u32) {
         let mut random = Random(seed);
         let (model, mut rig) = random_rig(&mut random, 0.0);

@@ -108,7 +108,12 @@ impl Planner {
 
     /// Makes room for everyone to wait at once.
     pub fn reserve(&mut self, characters: usize) {
-        self.waiting.reserve(characters.saturating_sub(self.waiting.len()));
+        if characters > self.waiting.capacity() {
+            let mut waiting = Vec::from(std::mem::take(&mut self.waiting));
+            let more = characters - waiting.len();
+            teem_simd::reserve_untouched(&mut waiting, more);
+            self.waiting = waiting.into();
+        }
     }
 
     /// Asks for the search to reach `from`, unless the request with this ticket is still waiting.

@@ -75,11 +75,17 @@ pub(crate) struct Slots {
 }
 
 impl Slots {
+    /// Makes room for this many characters in all.
+    pub fn reserve(&mut self, total: usize) {
+        let more = total.saturating_sub(self.slots.len());
+        teem_simd::reserve_large(&mut self.slots, more);
+    }
+
     pub fn insert(&mut self, location: Location) -> Handle {
         let index = self.free.pop().unwrap_or_else(|| {
             self.slots.push(Slot::zeroed());
             // Characters leave during steps, which must not allocate.
-            self.free.reserve(self.slots.len());
+            teem_simd::reserve_untouched(&mut self.free, self.slots.len());
             self.slots.len() as u32 - 1
         });
         let slot = &mut self.slots[index as usize];

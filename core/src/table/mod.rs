@@ -21,3 +21,10 @@ pub use stacks::{Stacks, edit_lane};
 
 /// Rows from which memory that a burst has touched, as when everyone sets off at once, is worth handing back.
 pub const LARGE: usize = 1 << 17;
+
+/// Hands back what the allocator has kept from setting up so many rows, if they are [many](LARGE).
+pub fn tidy(rows: usize) {
+    if rows >= LARGE {
+        teem_simd::release_freed();
+    }
+}

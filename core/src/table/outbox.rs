@@ -20,7 +20,7 @@ impl<T: Send> Outbox<T> {
         self.0.resize_with(chunks, Vec::new);
         for (index, list) in self.0.iter_mut().enumerate() {
             let room = rows.saturating_sub(index * CHUNK_ROWS).min(CHUNK_ROWS) * per_row;
-            list.reserve(room.saturating_sub(list.len()));
+            teem_simd::reserve_untouched(list, room.saturating_sub(list.len()));
         }
     }
 

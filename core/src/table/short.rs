@@ -81,3 +81,36 @@ impl<T: Row + Default + PartialEq> FromIterator<T> for Short<T> {
         short
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    #[test]
+    fn it_reads_as_a_whole_column_and_stores_no_more_than_it_must() {
+        let (mut short, mut whole, mut random) = (Short::<u32>::default(), Vec::new(), Random(1));
+        whole.resize(50, 0);
+        whole.iter().for_each(|&value| short.push(value));
+        assert_eq!(short.stored.rows(), 0);
+        for _ in 0..2000 {
+            let (row, value) =
+                (random.below(whole.len()), u32::from(random.below(9) == 0) * random.word());
+            match random.below(3) {
+                0 => {
+                    short.edit(row, |old| *old = value);
+                    whole[row] = value;
+                }
+                1 if whole.len() > 1 => {
+                    short.swap_remove(row);
+                    whole.swap_remove(row);
+                }
+                _ => {
+                    short.push(value);
+                    whole.push(value);
+                }
+            }
+            assert!(short.iter().eq(whole.iter().copied()));
+        }
+    }
+}

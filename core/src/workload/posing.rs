@@ -3,7 +3,7 @@
 use super::{Workload, standing};
 use crate::{
     Action, Animation, Character, CharacterSettings, Command, Condition, Error, JointMask,
-    Layering, Machine, Model, Play, Settings, Target, Tracker,
+    Layering, Machine, Model, Play, Settings, Target, Tracker, model,
 };
 
 /// Seconds. It outlasts a bench, so everyone who starts it blends two clips throughout.
@@ -40,10 +40,23 @@ pub fn crowd(
     let actions = vec![action(run, Condition::always().with(1)), action(walk, Condition::always())];
     let mut own = CharacterSettings { actions, ..CharacterSettings::default() };
     if let Load::Layered(layering) = load {
-        let upper = Animation::new("upper", wave).mask(JointMask::all().include("spine"));
+        // One that is not shaped like a person does with any joints.
+        let joints = &model::data(model).skeleton.joints;
+        let bone = |name: &str, thirds: usize| {
+            let found = model.humanoid().find(|bone| bone.0 == name).and_then(|bone| bone.1);
+            found.unwrap_or_else(|| joints[joints.len() * thirds / 3].label())
+        };
+        let upper = Animation::new("upper", wave).mask(JointMask::all().include(bone("spine", 1)));
         own.animations.push(upper.layering(layering));
         own.actions.push(Action::queued("wave", "upper").track(1).filler());
-        own.trackers.push(Tracker::look("look", "head").secondary("chest", 0.5));
+        let head = bone("head", 2);
+        let above =
+            joints[model::data(model).find_joint(&head)?].parent.map(|joint| joints[joint].label());
+        own.trackers.push(
+            above
+                .into_iter()
+                .fold(Tracker::look("look", head), |look, joint| look.secondary(joint, 0.5)),
+        );
     }
     let (mut world, handles) =
         standing(settings, (&Character::new(model, &own)?, &Machine::travel()), count)?;

@@ -15,7 +15,7 @@ use crate::motion::{Steering, aim, check_position};
 use crate::pose::Look;
 use crate::random::Random;
 use crate::route::Goal;
-use crate::table::{Handle, LARGE, Location};
+use crate::table::{Handle, Location, tidy};
 use crate::{character, limits};
 
 /// Events that are made room for, per character, so that a step need not.
@@ -180,10 +180,8 @@ impl World {
         });
         let places: Vec<Option<Place>> = places.collect::<Result<_, _>>()?;
 
-        if spawns.len() >= LARGE {
-            // Room that is reserved below must not sit on memory that was touched in working out the spawns.
-            teem_simd::release_freed();
-        }
+        // Room that is reserved below must not sit on memory that was touched in working out the spawns.
+        tidy(spawns.len());
         let total = self.len() + spawns.len();
         let state = &mut self.state;
         let fed = spawns.iter().filter(|spawn| spawn.fed.is_some()).count();
@@ -206,11 +204,9 @@ impl World {
                 start_matchers(&mut state.tables[index], old_rows);
             }
         }
-        if spawns.len() >= LARGE {
-            // The columns have moved out of what they had.
-            drop(spawns);
-            teem_simd::release_freed();
-        }
+        let count = spawns.len();
+        drop(spawns);
+        tidy(count);
         Ok(handles)
     }
 
@@ -235,9 +231,11 @@ fn start_matchers(table: &mut Table, from_row: usize) {
 impl State {
     /// Makes room for what a step of this many characters needs.
     pub(super) fn reserve(&mut self, total: usize) {
-        self.events.reserve((total * EVENTS_PER_CHARACTER).saturating_sub(self.events.len()));
-        self.pending.reserve(total.saturating_sub(self.pending.len()));
-        self.settling.reserve(total);
+        for (events, each) in [(&mut self.events, EVENTS_PER_CHARACTER), (&mut self.pending, 1)] {
+            teem_simd::reserve_untouched(events, (total * each).saturating_sub(events.len()));
+        }
+        self.slots.reserve(total);
+        teem_simd::reserve_untouched(&mut self.settling, total);
         self.planner.reserve(total);
     }
 

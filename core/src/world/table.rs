@@ -97,8 +97,8 @@ impl Table {
         self.notes.fit(self.rows() + more, 2);
         self.reports.fit(self.rows() + more, 2);
         self.sides.reserve(self.rows(), more);
-        self.handles.reserve(more);
-        self.variations.reserve(more);
+        teem_simd::reserve_large(&mut self.handles, more);
+        teem_simd::reserve_large(&mut self.variations, more);
         self.bodies.reserve(more);
         self.standings.reserve(more);
         self.conduct

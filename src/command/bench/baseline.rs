@@ -74,9 +74,16 @@ impl Baseline {
         file.finish(written)
     }
 
+    /// Adds the cases of an earlier one that were not run again.
+    pub fn keep(&mut self, earlier: Self) {
+        let is_new = |old: &Measurement| self.results.iter().all(|new| new.case != old.case);
+        let kept: Vec<_> = earlier.results.into_iter().filter(is_new).collect();
+        self.results.extend(kept);
+    }
+
     /// The result of that name whose settings are most like those of `case`.
     pub fn counterpart(&self, case: &Case) -> Option<&Measurement> {
-        let named = self.results.iter().filter(|old| old.case.name == case.name);
+        let named = self.results.iter().filter(|old| old.case.is_named(&case.name));
         named.max_by_key(|Measurement { case: old, .. }| {
             let work = (
                 old.agents == case.agents,

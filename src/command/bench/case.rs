@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use teem::Scenario;
 use teem_core::workload;
@@ -29,6 +29,14 @@ impl Case {
         let (name, simd) = (name.to_owned(), teem::SimdLevel::Auto.to_string());
         Self { name, agents: None, threads: 1, simd, ticks: None, character: None }
     }
+
+    /// Whether that is its name, or another way to write its path.
+    pub fn is_named(&self, name: &str) -> bool {
+        let file = |name: &str| {
+            names().all(|known| known != name).then(|| Path::new(name).canonicalize().ok())?
+        };
+        self.name == name || file(name).is_some_and(|path| Some(path) == file(&self.name))
+    }
 }
 
 /// Scenes first, and then kernels.
@@ -46,15 +54,25 @@ pub fn choose(arguments: &BenchArguments, baseline: Option<&Baseline>) -> Result
     };
     for name in &arguments.names {
         let before = cases.len();
-        cases.extend(kept().filter(|case| Path::new(&case.name) == Path::new(name)).cloned());
+        cases.extend(kept().filter(|case| case.is_named(name)).cloned());
         cases.extend((cases.len() == before).then(|| Case::new(name)));
     }
     for Case { name, .. } in &cases {
         let path = Path::new(name);
-        if !names().any(|known| known == name) && path.extension().is_none() && !path.exists() {
+        if !names().any(|known| known == name) && !path.exists() {
+            ensure!(
+                !arguments.names.is_empty(),
+                "{name}: the baseline names this file, which is not there; run it from the folder where it was saved"
+            );
             let known = names().collect::<Vec<_>>().join(", ");
             bail!("{name}: there is no such file, scene or kernel; those are {known}");
         }
+    }
+    if let Some(saved) = arguments.save_baseline.as_ref().and_then(|path| path.to_str()) {
+        ensure!(
+            !cases.iter().any(|case| case.is_named(saved)),
+            "{saved}: the baseline would replace what it is of"
+        );
     }
     sweep(&mut cases, arguments.character.as_slice(), |case, path| case.character = Some(path));
     sweep(&mut cases, arguments.ticks.as_slice(), |case, ticks| case.ticks = Some(ticks));

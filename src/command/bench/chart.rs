@@ -38,13 +38,13 @@ pub fn draw(plot: Plot, now: &Baseline, comparisons: &[Option<Comparison>]) -> R
     let left = 2 * MARGIN + LETTER * longest.min(60) as i32;
     let tail = |result: &Measurement| result.per_agent(result.tick.p99_ms);
     let scale =
-        f64::from(WIDTH - left - 34 * LETTER) / results.iter().map(tail).fold(1e-9, f64::max);
+        f64::from(WIDTH - left - 38 * LETTER) / results.iter().map(tail).fold(1e-9, f64::max);
     let height = top + ROW * results.len() as i32 + MARGIN;
 
     plot.draw([WIDTH as u32, height as u32], |canvas| {
         write(canvas, &now.machine.to_string(), (MARGIN, MARGIN), BLACK)?;
         let about =
-            "Nanoseconds an agent in the median tick. The line reaches the 99th percentile.";
+            "Nanoseconds an agent in the median tick. Grey is other passes. The line reaches the 99th percentile.";
         write(canvas, about, (MARGIN, MARGIN + ROW), BLACK)?;
         for (index, name) in names.iter().enumerate() {
             let x = MARGIN + (index % KEY_COLUMNS) as i32 * 17 * LETTER;
@@ -83,7 +83,7 @@ pub fn draw(plot: Plot, now: &Baseline, comparisons: &[Option<Comparison>]) -> R
             }
             let verdict = comparison.as_ref().map(|comparison| comparison.verdict);
             let label = format!(
-                "{:.1}  {}",
+                "median {:.1}  {}",
                 result.per_agent(result.tick.median_ms),
                 verdict.map_or("", Verdict::words)
             );

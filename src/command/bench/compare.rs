@@ -42,6 +42,8 @@ pub struct PassChange {
     pub name: String,
     /// Its time over the baseline's, once the machine's own change of pace is taken out.
     pub ratio: f64,
+    /// The ratio from which it counts as slower.
+    pub allowed: f64,
     pub verdict: Verdict,
 }
 
@@ -49,6 +51,8 @@ pub struct PassChange {
 pub struct Comparison {
     pub verdict: Verdict,
     pub baseline_hash: Option<String>,
+    /// How its work differs, in words.
+    pub changes: Vec<String>,
     /// The yardstick's time over the baseline's.
     pub drift: f64,
     /// Those that both have, and then the whole tick.
@@ -61,13 +65,23 @@ pub fn compare(new: &Measurement, old: Option<&Measurement>, tolerance: f64) -> 
         return Comparison {
             verdict: Verdict::New,
             baseline_hash: None,
+            changes: Vec::new(),
             drift: 1.0,
             passes: Vec::new(),
         };
     };
     let drift = new.yardstick.best_ms / old.yardstick.best_ms;
-    let is_same_work = (&new.work.state_hash, new.work.ticks, new.work.joints_posed)
-        == (&old.work.state_hash, old.work.ticks, old.work.joints_posed);
+    let facts = |Measurement { work, .. }: &Measurement| {
+        [
+            ("agents", work.agents.to_string()),
+            ("ticks", work.ticks.to_string()),
+            ("joints posed", work.joints_posed.to_string()),
+            ("state hash", work.state_hash.clone()),
+        ]
+    };
+    let differing = facts(old).into_iter().zip(facts(new)).filter(|(old, new)| old != new);
+    let changes: Vec<String> =
+        differing.map(|((what, old), (_, new))| format!("{what} from {old} to {new}")).collect();
     let least = LEAST_CHANGE.max(LEAST_SHARE * old.tick.best_ms.min(new.tick.best_ms));
     let change = |pass: &Pass| {
         let before = old.rows().find(|before| before.name == pass.name)?;
@@ -77,17 +91,17 @@ pub fn compare(new: &Measurement, old: Option<&Measurement>, tolerance: f64) -> 
             + tolerance.max(NOISE_MARGIN * pass.noise.max(before.noise))
             + DRIFT_MARGIN * drift.ln().abs();
         let verdict = match () {
-            () if !is_same_work => Verdict::WorkChanged,
+            () if !changes.is_empty() => Verdict::WorkChanged,
             () if (pass.best_ms - expected).abs() < least => Verdict::Same,
             () if ratio > allowed => Verdict::Slower,
             () if ratio < 1.0 / allowed => Verdict::Faster,
             () => Verdict::Same,
         };
-        Some(PassChange { name: pass.name.clone(), ratio, verdict })
+        Some(PassChange { name: pass.name.clone(), ratio, allowed, verdict })
     };
     let passes: Vec<PassChange> = new.rows().filter_map(change).collect();
     let any = |verdict: &Verdict| passes.iter().any(|pass| pass.verdict == *verdict);
     let verdict = [Verdict::WorkChanged, Verdict::Slower, Verdict::Faster].into_iter().find(any);
     let baseline_hash = Some(old.work.state_hash.clone());
-    Comparison { verdict: verdict.unwrap_or(Verdict::Same), baseline_hash, drift, passes }
+    Comparison { verdict: verdict.unwrap_or(Verdict::Same), baseline_hash, changes, drift, passes }
 }

@@ -17,7 +17,7 @@ pub struct Machine {
     pub simd: String,
     pub memory_bytes: u64,
     pub system: String,
-    /// `release` or `debug`.
+    /// `release` or `debug`, and whether it was compiled for more than the baseline.
     pub build: String,
 }
 
@@ -34,7 +34,11 @@ impl Machine {
             simd: SimdLevel::available().pop().unwrap_or_default().to_string(),
             memory_bytes: system.as_ref().map_or(0, System::total_memory),
             system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
-            build: if cfg!(debug_assertions) { "debug" } else { "release" }.to_owned(),
+            build: [
+                if cfg!(debug_assertions) { "debug" } else { "release" },
+                if cfg!(target_feature = "avx2") { " +avx2" } else { "" },
+            ]
+            .concat(),
         }
     }
 }
@@ -57,10 +61,10 @@ pub fn resident_bytes() -> u64 {
 }
 
 /// Times fixed work that no change to the engine touches, to tell a slower machine from slower code. Baselines hold
-/// its time, so it must stay as it is.
+/// its time, so it must stay as it is. Its width is spelled out, so that no compiler flag changes it.
 #[inline(never)]
 pub fn yardstick() -> Duration {
-    let (start, mut values) = (Instant::now(), [1.0_f32; 2048]);
+    let (start, mut values) = (Instant::now(), [glam::Vec4::ONE; 512]);
     for _ in 0..128 {
         for value in black_box(&mut values) {
             *value = (*value * 0.5 + 0.25) * (*value * -0.125 + 1.5) + 0.125;

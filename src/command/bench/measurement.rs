@@ -47,9 +47,17 @@ impl Measurement {
     /// Its settings.
     pub fn title(&self) -> String {
         let (Case { name, threads, .. }, Work { agents, simd, .. }) = (&self.case, &self.work);
-        let plural = if *threads == 1 { "" } else { "s" };
-        format!("{name}, {agents} agents, {threads} thread{plural}, {simd}")
+        format!(
+            "{name}, {}, {}, {simd}",
+            counted(*agents, "agent"),
+            counted((*threads).into(), "thread")
+        )
     }
+}
+
+/// A number and a noun that agrees with it.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
@@ -78,6 +86,11 @@ impl Series {
         );
         self.trials.push(trial);
         Ok(())
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let warnings = self.trials.iter().take(1).flat_map(|trial| &trial.warnings);
+        warnings.map(|warning| format!("{}: {warning}", self.case.name))
     }
 
     /// There must have been a round.

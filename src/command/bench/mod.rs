@@ -103,7 +103,13 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     );
     if let Some((baseline, path)) = baseline.as_ref().zip(arguments.baseline.as_ref()) {
         let is_known = |case| baseline.counterpart(case).is_some();
-        ensure!(cases.iter().any(is_known), "{}: it has none of these cases", path.display());
+        ensure!(
+            cases.iter().any(is_known),
+            "{}: it has none of these cases, only {}",
+            path.display(),
+            Vec::from_iter(baseline.results.iter().map(|result| result.case.name.as_str()))
+                .join(", ")
+        );
         warnings.extend(baseline.differences(&machine, &cases));
     }
     warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
@@ -120,10 +126,28 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     measure(&mut series, rounds.into(), seems_slower)?;
 
     let comparisons: Vec<_> = series.iter().map(judge).collect();
-    let now = Baseline::new(machine, rounds, series.iter().map(Series::summary).collect());
+    let told = warnings.len();
+    for warning in series.iter().flat_map(Series::warnings) {
+        warnings.extend((!warnings.contains(&warning)).then_some(warning));
+    }
+    warnings[told..].iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    let mut now = Baseline::new(machine, rounds, series.iter().map(Series::summary).collect());
     plot.map(|plot| chart::draw(plot, &now, &comparisons)).transpose()?;
-    arguments.save_baseline.as_deref().map(|path| now.save(path)).transpose()?;
-    Ok(report::write(&now, &comparisons, &warnings, arguments.strict))
+    let report = report::write(&now, &comparisons, &warnings, arguments.strict);
+    let Some(path) = &arguments.save_baseline else { return Ok(report) };
+    let [saved, read] =
+        [Some(path), arguments.baseline.as_ref()].map(|path| path?.canonicalize().ok());
+    match baseline.filter(|_| saved == read) {
+        Some(_) if report.failed => {
+            tell(format_args!(
+                "note: {} is kept as it was, since the check failed",
+                path.display()
+            ));
+            return Ok(report);
+        }
+        earlier => earlier.into_iter().for_each(|earlier| now.keep(earlier)),
+    }
+    now.save(path).map(|()| report)
 }
 
 /// The cases take turns, so that a slow spell of the machine does not fall on all rounds of one.

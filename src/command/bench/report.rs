@@ -6,7 +6,7 @@ use teem_core::workload;
 
 use super::baseline::Baseline;
 use super::compare::{Comparison, Verdict};
-use super::measurement::Measurement;
+use super::measurement::{Measurement, counted};
 use crate::output::Report;
 
 /// Milliseconds under which a pass had nothing to do, and gets no line of the table.
@@ -41,8 +41,8 @@ pub fn write(
         lines.push(String::new());
         lines.extend(findings);
         lines.push(format!(
-            "of {} cases, {slower} got slower and {changed} do other work",
-            comparisons.len()
+            "{}: {slower} slower, {changed} with other work",
+            counted(comparisons.len(), "case")
         ));
     }
     Report { failed: slower > 0 || is_strict && changed + new > 0, ..Report::new(json, lines) }
@@ -53,9 +53,10 @@ fn table(result: &Measurement, comparison: Option<&Comparison>) -> Vec<String> {
     let megabytes = |bytes: u64| bytes as f64 / 1e6;
     let mut lines = vec![
         format!(
-            "\n{}: {rounds} rounds of {} ticks, state hash {}",
+            "\n{}: {} of {}, state hash {}",
             result.title(),
-            work.ticks,
+            counted(*rounds, "round"),
+            counted(work.ticks as usize, "tick"),
             work.state_hash
         ),
         format!(
@@ -80,7 +81,11 @@ fn table(result: &Measurement, comparison: Option<&Comparison>) -> Vec<String> {
             } else {
                 ""
             };
-            format!("{:>+9.1}% {words}", (change.ratio - 1.0) * 100.0)
+            format!(
+                "{:>+9.1}%, {:.0}% allowed  {words}",
+                (change.ratio - 1.0) * 100.0,
+                (change.allowed - 1.0) * 100.0
+            )
         });
         let [median, p99, max, best] = [pass.median_ms, pass.p99_ms, pass.max_ms, pass.best_ms];
         let line = format!(
@@ -105,11 +110,9 @@ fn finding(result: &Measurement, comparison: &Comparison) -> Option<String> {
     let detail = match comparison.verdict {
         Verdict::Same => return None,
         Verdict::New => String::new(),
-        Verdict::WorkChanged => format!(
-            ", so its times are not judged: the hash was {}, and is {}",
-            comparison.baseline_hash.as_ref()?,
-            result.work.state_hash
-        ),
+        Verdict::WorkChanged => {
+            format!(", so its times are not judged: {}", comparison.changes.join(", "))
+        }
         verdict => {
             let passes = comparison.passes.iter().filter(|pass| pass.verdict == verdict);
             passes

@@ -58,6 +58,7 @@ pub struct PassTimes {
 pub struct Trial {
     pub work: Work,
     pub memory: Memory,
+    pub warnings: Vec<String>,
     /// The passes, then whole ticks, and then the yardstick.
     pub times: Vec<PassTimes>,
 }
@@ -175,10 +176,16 @@ fn take(case: &Case) -> Result<Trial> {
     let pose_buffer_bytes = (poses.joint_count() * size_of::<JointMatrix>()) as u64;
     let most_agents = agents.max(subject.world().len()).max(1) as u64;
     let bytes_per_agent = resident_bytes.saturating_sub(empty + pose_buffer_bytes) / most_agents;
-    let hash = match &subject {
-        Subject::Scene(simulation) => simulation.state_hash(),
-        Subject::Kernel(kernel) => kernel.world.state_hash(),
+    let (hash, mut warnings) = match &subject {
+        Subject::Scene(simulation) => (simulation.state_hash(), simulation.warnings()),
+        Subject::Kernel(kernel) => (kernel.world.state_hash(), Vec::new()),
     };
+    if subject.world().len() < agents.div_ceil(2) {
+        let left = subject.world().len();
+        warnings.push(format!(
+            "only {left} of {agents} agents were there at the end, so fewer --ticks would say more"
+        ));
+    }
     let summary = |(times, stretches): (Times, _)| PassTimes {
         name: times.name.to_owned(),
         median: times.quantile(0.5),
@@ -195,6 +202,7 @@ fn take(case: &Case) -> Result<Trial> {
             joints_posed: poses.joints_posed(),
         },
         memory: Memory { resident_bytes, pose_buffer_bytes, bytes_per_agent },
+        warnings,
         times: records.into_iter().map(summary).collect(),
     })
 }
