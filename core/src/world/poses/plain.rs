@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use teem_simd::maths::half_sin_cos;
 use teem_simd::{
-    Column, Floats, LANES, Simd, SimdBase, SimdMask, dispatch, prefetch_later, transpose,
+    CACHE_LINE, Column, Floats, LANES, Simd, SimdBase, SimdMask, dispatch, prefetch, transpose,
 };
 
 use super::batch::{CHUNK, Scene};
@@ -88,6 +88,29 @@ fn fingerprint(layers: &[Layer]) -> u64 {
 }
 
 impl Slots<'_> {
+    /// Starts fetching one character's share of all that a later block needs. The poses that are written in between
+    /// hide these streams from the CPU.
+    #[inline(always)]
+    fn fetch_ahead(&self, table: &Table, row: usize, slot: usize) {
+        #[inline(always)]
+        fn fetch<T>(values: &[T], index: usize, to_each: usize) {
+            const AHEAD: usize = 3 * LANES;
+            for offset in (0..size_of::<T>() / to_each).step_by(CACHE_LINE) {
+                prefetch(values, (index + AHEAD) * size_of::<T>() / to_each + offset);
+            }
+        }
+        fetch(table.bodies.blocks(), row, LANES);
+        fetch(table.matchers.blocks(), row, LANES);
+        fetch(self.instances, slot, 1);
+        if row.is_multiple_of(LANES) {
+            fetch(&table.handles, row, 1);
+            fetch(&table.variations, row, 1);
+            fetch(self.handles, slot, 1);
+            fetch(self.changed, slot, 1);
+            fetch(self.fingerprints, slot, 1);
+        }
+    }
+
     /// Has a character posed, unless its slot shows these layers already.
     #[inline(always)]
     fn show(&mut self, slot: usize, handle: Handle, layers: &[Layer], blocks: &mut Blocks) {
@@ -112,14 +135,13 @@ pub(super) fn pose(
     let list = &character::data(&scene.repertoire.character).actions;
     let mut blocks = Blocks::new(level, &scene.repertoire.rig, scratch, joints);
     dispatch!(level, simd => for (table, rows, at) in runs(tables, range) {
-        prefetch_later(table.bodies.block_of(rows.start));
-        prefetch_later(table.matchers.block_of(rows.start));
         place(simd, table, rows.clone(), &mut slots.instances[at..]);
         let matcher = table.matchers.block_of(rows.start);
         let [first, second, third] = &matcher.fading;
         let are_few = (second.weight.load(simd) + third.weight.load(simd)).simd_eq(0.0).all_true();
         for (row, slot) in rows.zip(at..) {
             let (lane, handle) = (row % LANES, table.handles[row]);
+            slots.fetch_ahead(table, row, slot);
             let (current, fading) = (layer_of(list, &matcher.current, lane), layer_of(list, first, lane));
             // Where the number of layers is known here, no list of them is built.
             match (are_few && current.weight > 0.0, fading.weight > 0.0) {
