@@ -87,6 +87,7 @@ pub struct Run<'a> {
     options: &'a RunOptions,
     pub scenario: Scenario,
     pub simulation: Simulation,
+    #[cfg_attr(not(feature = "viewer"), expect(dead_code))]
     pub overrides: Overrides,
     pub ticks: u64,
     threads: usize,
