@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use teem_core::limits::THREADS;
 
 use super::case::Case;
 use super::machine::Machine;
@@ -54,7 +55,10 @@ impl Baseline {
         ensure!(baseline.rounds > 0 && !baseline.results.is_empty(), "the baseline is empty");
         for result in &baseline.results {
             let Case { name, threads, ticks, .. } = &result.case;
-            ensure!((1..=1024).contains(threads), "{name}: threads must be from 1 to 1024");
+            ensure!(
+                (1..=THREADS).contains(&(*threads).into()),
+                "{name}: threads must be from 1 to {THREADS}"
+            );
             ensure!(*ticks != Some(0), "{name}: ticks must be at least 1");
             for pass in result.rows().chain([&result.yardstick]) {
                 let is_sound = pass.best_ms > 0.0 && pass.noise >= 0.0;

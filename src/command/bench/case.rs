@@ -32,9 +32,7 @@ impl Case {
 
     /// Whether that is its name, or another way to write its path.
     pub fn is_named(&self, name: &str) -> bool {
-        let file = |name: &str| {
-            names().all(|known| known != name).then(|| Path::new(name).canonicalize().ok())?
-        };
+        let file = |name: &str| Path::new(name).canonicalize().ok().filter(|_| !is_built_in(name));
         self.name == name || file(name).is_some_and(|path| Some(path) == file(&self.name))
     }
 }
@@ -42,6 +40,10 @@ impl Case {
 /// Scenes first, and then kernels.
 pub fn names() -> impl Iterator<Item = &'static str> {
     Scenario::built_in_names().chain(workload::ALL.iter().map(|kernel| kernel.0))
+}
+
+fn is_built_in(name: &str) -> bool {
+    names().any(|known| known == name)
 }
 
 /// Every case that the arguments ask for. What they leave out is as in the baseline.
@@ -58,8 +60,7 @@ pub fn choose(arguments: &BenchArguments, baseline: Option<&Baseline>) -> Result
         cases.extend((cases.len() == before).then(|| Case::new(name)));
     }
     for Case { name, .. } in &cases {
-        let path = Path::new(name);
-        if !names().any(|known| known == name) && !path.exists() {
+        if !is_built_in(name) && !Path::new(name).exists() {
             ensure!(
                 !arguments.names.is_empty(),
                 "{name}: the baseline names this file, which is not there; run it from the folder where it was saved"

@@ -17,8 +17,9 @@ use clap::Args;
 use compare::{Verdict, compare};
 use indicatif::{ProgressBar, ProgressStyle};
 use machine::Machine;
-use measurement::Series;
+use measurement::{Measurement, Series};
 use teem::SimdLevel;
+use teem_core::limits;
 
 use crate::output::{OutputFile, Report, tell};
 use crate::plot::Plot;
@@ -36,10 +37,10 @@ pub struct BenchArguments {
     #[arg(long)]
     list: bool,
     /// Crowd sizes, such as 1000,10000 [default: a scene's own, and 10000 for a kernel]
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=teem_core::limits::CHARACTERS as i64))]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=limits::CHARACTERS as i64))]
     agents: Vec<u32>,
     /// Numbers of threads, such as 1,2,4 [default: 1]
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..=limits::THREADS as i64))]
     threads: Vec<u16>,
     /// Instruction sets, such as baseline,avx2, or all [default: auto]
     #[arg(long, value_name = "LEVEL", value_delimiter = ',', value_parser = levels)]
@@ -117,21 +118,22 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     let rounds = arguments.rounds.or(baseline.as_ref().map(|baseline| baseline.rounds));
     let rounds = rounds.unwrap_or(ROUNDS);
     let mut series: Vec<Series> = cases.into_iter().map(Series::new).collect();
-    let judge = |series: &Series| {
-        let old = baseline.as_ref()?.counterpart(&series.case);
-        Some(compare(&series.summary(), old, arguments.tolerance / 100.0))
+    let judge = |result: &Measurement| {
+        let old = baseline.as_ref()?.counterpart(&result.case);
+        Some(compare(result, old, arguments.tolerance / 100.0))
     };
-    let seems_slower =
-        |series: &Series| judge(series).is_some_and(|found| found.verdict == Verdict::Slower);
+    let seems_slower = |series: &Series| {
+        judge(&series.summary()).is_some_and(|found| found.verdict == Verdict::Slower)
+    };
     measure(&mut series, rounds.into(), seems_slower)?;
 
-    let comparisons: Vec<_> = series.iter().map(judge).collect();
+    let mut now = Baseline::new(machine, rounds, series.iter().map(Series::summary).collect());
+    let comparisons: Vec<_> = now.results.iter().map(judge).collect();
     let told = warnings.len();
     for warning in series.iter().flat_map(Series::warnings) {
         warnings.extend((!warnings.contains(&warning)).then_some(warning));
     }
     warnings[told..].iter().for_each(|warning| tell(format_args!("warning: {warning}")));
-    let mut now = Baseline::new(machine, rounds, series.iter().map(Series::summary).collect());
     plot.map(|plot| chart::draw(plot, &now, &comparisons)).transpose()?;
     let report = report::write(&now, &comparisons, &warnings, arguments.strict);
     let Some(path) = &arguments.save_baseline else { return Ok(report) };
