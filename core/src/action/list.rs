@@ -187,7 +187,7 @@ impl ActionList {
     }
 
     /// Whether matching takes more than the plain kernel does.
-    pub fn needs_manners(&self) -> bool {
+    pub(crate) fn needs_manners(&self) -> bool {
         !self.eventful.is_empty()
             || self.actions.iter().any(|action| action.feet_follow || action.falling.is_some())
     }

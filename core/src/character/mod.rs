@@ -14,11 +14,10 @@ mod tests;
 use std::sync::{Arc, OnceLock};
 
 use gait::Feet;
+pub use parts::MeshPart;
 use plan::Planned;
 use roles::Roles;
 pub use settings::CharacterSettings;
-
-pub use parts::MeshPart;
 
 use crate::Error;
 use crate::action::{ActionList, ClipTiming, Cue};

@@ -58,10 +58,9 @@ fn rewrite(
     clip.tracks.retain(|track| {
         track.joint != joint || matches!(track.property, Property::Scale | Property::Shear)
     });
-    clip.tracks.extend(
-        [Property::Translation, Property::Rotation]
-            .map(|property| Track::of(joint, property, &times, locals.iter().copied())),
-    );
+    clip.tracks.extend([Property::Translation, Property::Rotation].map(|property| {
+        Track::linear(joint, property, &times, locals.iter().map(|local| local.key(property)))
+    }));
     clip.tracks.sort_by_key(|track| track.joint);
 }
 

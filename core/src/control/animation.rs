@@ -2,7 +2,7 @@
 
 use crate::error::{Error, check_range};
 use crate::limits;
-use crate::model::{Clip, JointMask, ModelData};
+use crate::model::{Clip, JointMask, ModelData, check_frame_rate};
 use crate::pose::Layering;
 
 /// A name for part of a clip, at a rate, on some joints. Actions and [`Animate::play`](crate::Animate::play) take it.
@@ -111,11 +111,9 @@ impl Animation {
 
     /// Its part of a clip, at its rate.
     pub(crate) fn cut(&self, clip: &Clip) -> Result<Clip, Error> {
-        check_range(
+        check_frame_rate(
             &format!("the frame rate of {:?}", self.name),
             self.frame_rate.unwrap_or(1.0),
-            0.01,
-            10_000.0,
         )?;
         let cut = clip.section(self.frames, self.frame_rate);
         check_range(

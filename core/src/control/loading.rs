@@ -8,7 +8,7 @@ use crossbeam::channel::{Receiver, Sender, bounded, unbounded};
 use super::{Animation, Bound};
 use crate::character::{self, Character};
 use crate::error::{Error, check_range};
-use crate::model::{self, Binding, Model};
+use crate::model::{self, Binding, Model, check_frame_rate};
 use crate::pose::BakedClip;
 
 /// What is known of clip files before they are read, so that they can be played while they load.
@@ -28,7 +28,7 @@ impl Preloads {
         frame_rate: f32,
         frames: usize,
     ) -> Result<(), Error> {
-        check_range("the frame rate", frame_rate, 0.01, 10_000.0)?;
+        check_frame_rate("the frame rate", frame_rate)?;
         check_range("the number of frames", frames as f32, 1.0, 1e6)?;
         self.0.push((name.into(), frame_rate, frames));
         Ok(())

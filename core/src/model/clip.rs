@@ -167,13 +167,13 @@ impl Clip {
     }
 
     /// How far through `time` is, from 0 to 1.
-    pub fn phase_at(&self, time: f32) -> f64 {
+    pub(crate) fn phase_at(&self, time: f32) -> f64 {
         let (start, end) = (f64::from(self.start), f64::from(self.end));
         if end > start { ((f64::from(time) - start) / (end - start)).clamp(0.0, 1.0) } else { 0.0 }
     }
 
     /// The tracks that move one joint.
-    pub fn tracks_of(&self, joint: usize) -> impl Iterator<Item = &Track> {
+    pub(crate) fn tracks_of(&self, joint: usize) -> impl Iterator<Item = &Track> {
         let first = self.tracks.partition_point(|track| track.joint < joint);
         self.tracks[first..].iter().take_while(move |track| track.joint == joint)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3, Vec4};
 
 use super::{Clip, Interpolation, Property, Skeleton, Track, Transform};
+use crate::error::{Error, check_range};
 
 /// Frames a second under which a file's keys are too sparse to be its frames, and the rate taken instead.
 const SPARSE: f32 = 12.0;
@@ -25,34 +26,42 @@ fn phases_of<'a>(clip: &Clip, tracks: impl Iterator<Item = &'a Track>) -> Vec<f6
     phases
 }
 
+/// Whether this many even intervals put a key on `phase`.
+pub(crate) fn is_on_grid(phase: f64, intervals: usize) -> bool {
+    let position = phase * intervals as f64;
+    (position - position.round()).abs() < 0.01
+}
+
 /// The fewest even intervals that put a key on each of `phases`, if there is such a grid nearby.
 pub(crate) fn grid_of(phases: &[f64]) -> usize {
-    let least = phases.len() - 1;
+    let (least, mut phases) = (phases.len() - 1, phases.to_vec());
     let fits = |&intervals: &usize| {
-        let positions = phases.iter().map(|phase| phase * intervals as f64);
-        positions.map(|position| (position - position.round()).abs()).all(|miss| miss < 0.01)
+        let miss = phases.iter().position(|&phase| !is_on_grid(phase, intervals));
+        // What missed is tried first next time, or a long run of keys that fit any grid would be read for each.
+        miss.map(|miss| phases[..=miss].rotate_right(1)).is_none()
     };
     (least..=(8 * least).max(600)).find(fits).unwrap_or(least)
 }
 
+/// Refuses a rate outside 0.01 to 10,000 frames a second.
+pub(crate) fn check_frame_rate(what: &str, rate: f32) -> Result<(), Error> {
+    check_range(what, rate, 0.01, 10_000.0)
+}
+
 impl Track {
-    /// One property of these transforms, with straight lines between.
-    pub(crate) fn of(
+    /// Keys with straight lines between.
+    pub(crate) fn linear(
         joint: usize,
         property: Property,
         times: &Arc<[f32]>,
-        locals: impl Iterator<Item = Transform>,
+        values: impl IntoIterator<Item = [f32; 4]>,
     ) -> Self {
-        let value = |local: Transform| match property {
-            Property::Rotation => local.rotation.as_quat().into(),
-            _ => local.translation.as_vec3().extend(0.0).into(),
-        };
         Self {
             joint,
             property,
             interpolation: Interpolation::Linear,
             times: times.clone(),
-            values: locals.map(value).collect(),
+            values: values.into_iter().collect(),
             drift: DVec3::ZERO,
         }
     }
@@ -157,6 +166,18 @@ pub(crate) fn from_angles(angles: DVec3) -> DQuat {
 }
 
 impl Transform {
+    /// One property, as a track stores it.
+    pub(crate) fn key(&self, property: Property) -> [f32; 4] {
+        let vector = match property {
+            Property::Rotation => return self.rotation.as_quat().into(),
+            Property::Translation | Property::Weight => self.translation,
+            Property::Scale => self.scale,
+            Property::Shear => self.shear,
+            Property::Angles => self.angles(),
+        };
+        vector.as_vec3().extend(0.0).into()
+    }
+
     /// The inverse of [`from_angles`].
     pub(crate) fn angles(&self) -> DVec3 {
         let glam::DMat3 { x_axis, y_axis, z_axis } = glam::DMat3::from_quat(self.rotation);

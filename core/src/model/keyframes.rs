@@ -2,9 +2,12 @@
 
 use glam::{DVec3, Vec3, Vec4};
 
-use super::{Clip, Interpolation, ModelData, Property, Track, Transform, from_angles};
+use super::{Clip, ModelData, Property, Track, Transform, check_frame_rate, from_angles};
 use crate::error::{Error, check_range, invalid};
 use crate::limits;
+
+const JOINT_PROPERTIES: [Property; 5] =
+    [Property::Translation, Property::Rotation, Property::Scale, Property::Shear, Property::Angles];
 
 /// A joint's transform in its parent's space: scale, then shear, rotation and translation.
 /// The default changes nothing.
@@ -74,6 +77,14 @@ impl JointPose {
         glam::DMat4::from(self.local.matrix()).as_mat4().to_cols_array()
     }
 
+    /// One property, as a track stores it.
+    fn key(&self, property: Property) -> [f32; 4] {
+        match (property, self.angles) {
+            (Property::Angles, Some([heading, pitch, roll])) => [heading, pitch, roll, 0.0],
+            _ => self.local.key(property),
+        }
+    }
+
     pub(crate) fn check(&self, what: &str) -> Result<(), Error> {
         super::check_matrix(what, &self.matrix()).map(drop)
     }
@@ -116,7 +127,7 @@ impl Keyframes {
     }
 
     pub(crate) fn clip(&self, model: &ModelData) -> Result<Clip, Error> {
-        check_range("the frame rate", self.frame_rate, 0.01, 10_000.0)?;
+        check_frame_rate("the frame rate", self.frame_rate)?;
         let lengths = || {
             let joints = self.joints.iter().map(|(name, frames)| (name, frames.len()));
             joints.chain(self.sliders.iter().map(|(name, frames)| (name, frames.len())))
@@ -132,13 +143,8 @@ impl Keyframes {
         check_range("the clip's duration", end, 0.0, limits::DURATION)?;
         let times: std::sync::Arc<[f32]> =
             (0..=count).map(|frame| frame as f32 / self.frame_rate).collect();
-        let track = |joint, property, value: &dyn Fn(usize) -> [f32; 4]| Track {
-            joint,
-            property,
-            interpolation: Interpolation::Linear,
-            times: times.clone(),
-            values: (0..=count).map(value).collect(),
-            drift: DVec3::ZERO,
+        let track = |joint, property, value: &dyn Fn(usize) -> [f32; 4]| {
+            Track::linear(joint, property, &times, (0..=count).map(value))
         };
 
         let mut tracks = Vec::new();
@@ -146,18 +152,10 @@ impl Keyframes {
             let (joint, at) =
                 (model.find_joint(name)?, |frame: usize| frames[frame % frames.len()]);
             frames.iter().try_for_each(|pose| pose.check(&format!("a pose of {name:?}")))?;
-            let padded = |vector: DVec3| vector.as_vec3().extend(0.0).to_array();
-            tracks.extend([
-                track(joint, Property::Translation, &|frame| padded(at(frame).local.translation)),
-                track(joint, Property::Rotation, &|frame| {
-                    at(frame).local.rotation.as_quat().into()
-                }),
-                track(joint, Property::Scale, &|frame| padded(at(frame).local.scale)),
-                track(joint, Property::Shear, &|frame| padded(at(frame).local.shear)),
-                track(joint, Property::Angles, &|frame| {
-                    padded(at(frame).angles.map_or(at(frame).local.angles(), vector))
-                }),
-            ]);
+            tracks.extend(
+                JOINT_PROPERTIES
+                    .map(|property| track(joint, property, &|frame| at(frame).key(property))),
+            );
         }
         for (name, frames) in &self.sliders {
             frames.iter().try_for_each(|&value| {

@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub use binding::Binding;
 pub use clip::{Clip, Interpolation, Property, Track};
 pub(crate) use edit::check_matrix;
-pub(crate) use frames::{from_angles, grid_of, key_phases};
+pub(crate) use frames::{check_frame_rate, from_angles, grid_of, is_on_grid, key_phases};
 use glam::{DAffine3, DVec3};
 pub use keyframes::{JointPose, Keyframes};
 pub use mask::JointMask;
@@ -124,7 +124,7 @@ impl ModelData {
     }
 
     /// The first slider with this name.
-    pub fn find_slider(&self, name: &str) -> Result<usize, Error> {
+    pub(crate) fn find_slider(&self, name: &str) -> Result<usize, Error> {
         let names = || self.sliders.iter().map(|slider| slider.name.as_str());
         names().position(|known| known == name).ok_or_else(|| unknown("slider", name, names()))
     }

@@ -135,15 +135,21 @@ impl<'a> Retargeter<'a> {
 
     pub fn clip(&self, clip: &Clip) -> Clip {
         let times = clip.even_times(clip.frames());
-        let poses: Vec<Vec<Transform>> = times.iter().map(|&time| self.pose(clip, time)).collect();
-        let mut tracks = Vec::new();
+        let mut channels = Vec::new();
         for joint in (0..self.drivers.len()).filter(|&joint| self.drivers[joint].is_some()) {
-            let locals = || poses.iter().map(|pose| pose[joint]);
-            tracks.push(Track::of(joint, Property::Rotation, &times, locals()));
+            channels.push((joint, Property::Rotation, Vec::new()));
             if Some(joint) == self.target.bones[HIPS] {
-                tracks.push(Track::of(joint, Property::Translation, &times, locals()));
+                channels.push((joint, Property::Translation, Vec::new()));
             }
         }
+        for &time in times.iter() {
+            let pose = self.pose(clip, time);
+            for (joint, property, values) in &mut channels {
+                values.push(pose[*joint].key(*property));
+            }
+        }
+        let track = |(joint, property, values)| Track::linear(joint, property, &times, values);
+        let tracks = channels.into_iter().map(track).collect();
         Clip { tracks, ..clip.clone() }
     }
 }

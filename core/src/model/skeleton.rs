@@ -72,7 +72,7 @@ impl Transform {
     }
 
     /// The scale and the shear alone.
-    pub fn stretch(&self) -> DMat3 {
+    pub(crate) fn stretch(&self) -> DMat3 {
         let DVec3 { x: a, y: b, z: c } = self.shear;
         DMat3::from_cols(DVec3::new(1.0, 0.0, -a), DVec3::new(b, 1.0, -c), DVec3::Z)
             * DMat3::from_diagonal(self.scale)
@@ -141,12 +141,12 @@ impl Skeleton {
     }
 
     /// A joint, its parent, and so on up.
-    pub fn ancestry(&self, joint: usize) -> impl Iterator<Item = usize> {
+    pub(crate) fn ancestry(&self, joint: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(joint), |&joint| self.joints[joint].parent)
     }
 
     /// Whether `joint` is `top` or hangs from it.
-    pub fn is_under(&self, joint: usize, top: usize) -> bool {
+    pub(crate) fn is_under(&self, joint: usize, top: usize) -> bool {
         self.ancestry(joint).any(|ancestor| ancestor == top)
     }
 

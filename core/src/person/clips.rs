@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::stance::{Arm, Footing, Stance, angles};
 use super::{CHEST, HEAD, HIPS, JOINTS, NECK, SPINE, Side, rest, soldier};
-use crate::model::{Clip, Interpolation, Property, Track};
+use crate::model::{Clip, Property, Track};
 
 /// The stance at each phase of a clip.
 type Motion<'a> = &'a dyn Fn(f64) -> Stance;
@@ -41,13 +41,9 @@ pub(super) fn record(
 ) -> Clip {
     let phases = || (0..=intervals).map(|key| key as f64 / intervals as f64);
     let stances: Vec<Stance> = phases().map(pose).collect();
-    let track = |joint, property, value: &dyn Fn(&Stance) -> [f32; 4]| Track {
-        joint,
-        property,
-        interpolation: Interpolation::Linear,
-        times: phases().map(|phase| (phase * seconds) as f32).collect(),
-        values: stances.iter().map(value).collect(),
-        drift: DVec3::ZERO,
+    let times = phases().map(|phase| (phase * seconds) as f32).collect();
+    let track = |joint, property, value: &dyn Fn(&Stance) -> [f32; 4]| {
+        Track::linear(joint, property, &times, stances.iter().map(value))
     };
     let turn = |joint| {
         track(joint, Property::Rotation, &|stance| stance.rotations[joint].as_quat().into())

@@ -330,7 +330,12 @@ pub fn pose_recipes<'a>(
 }
 
 /// [`pose_recipes`] for every one, in this style, into a new buffer.
-pub fn pose_styled(level: Level, rig: &Rig, recipes: &[Recipe], style: &Style) -> Vec<JointMatrix> {
+pub(super) fn pose_styled(
+    level: Level,
+    rig: &Rig,
+    recipes: &[Recipe],
+    style: &Style,
+) -> Vec<JointMatrix> {
     let mut output = vec![JointMatrix::default(); recipes.len() * rig.joint_count()];
     let mut scratch = Scratch::new(rig, recipes.len());
     recipes
@@ -341,7 +346,7 @@ pub fn pose_styled(level: Level, rig: &Rig, recipes: &[Recipe], style: &Style) -
     output
 }
 
-/// [`pose_styled`] in the default style.
+/// Poses every recipe in the default style, into a new buffer.
 pub fn pose_all(level: Level, rig: &Rig, recipes: &[Recipe]) -> Vec<JointMatrix> {
     pose_styled(level, rig, recipes, &Style::default())
 }

@@ -24,7 +24,7 @@ pub enum Role {
 }
 
 impl Role {
-    const ALL: [Self; 4] = [Self::Under, Self::Mix, Self::Over, Self::Add];
+    pub(super) const ALL: [Self; 4] = [Self::Under, Self::Mix, Self::Over, Self::Add];
 }
 
 impl From<Layering> for Role {

@@ -8,8 +8,11 @@ use super::detail::tier_of;
 use super::gauge::Gauge;
 use super::hierarchy::LEAD;
 use super::motion::Motion;
-use super::{BakedClip, Layering, Limb, Solver};
+use super::{BakedClip, Layering, Limb, Recipe, Role, Solver};
 use crate::model::{Clip, ModelData, Skeleton};
+
+/// How much further than any one clip takes it, blends and trackers may take the skin.
+const OVERREACH: f32 = 1.25;
 
 /// What the kernels read of one joint.
 #[derive(Clone, Debug)]
@@ -57,7 +60,7 @@ pub struct Rig {
     /// How many joints each tier of detail keeps.
     pub(super) tier_joints: Vec<usize>,
     /// From the origin to the furthest that any clip takes the skin.
-    pub(crate) radius: f32,
+    radius: f32,
     /// How each tracker turns joints.
     pub(crate) solvers: Vec<Solver>,
     /// The legs, if feet are planted on slopes.
@@ -79,8 +82,12 @@ impl Rig {
     /// A rig whose only clip is the rest pose.
     pub fn new(model: &ModelData) -> Self {
         let joints = &model.skeleton.joints;
-        let mut children = vec![0; joints.len()];
-        joints.iter().filter_map(|joint| joint.parent).for_each(|parent| children[parent] += 1);
+        let mut last_children = vec![None; joints.len()];
+        for (index, joint) in joints.iter().enumerate() {
+            if let Some(parent) = joint.parent {
+                last_children[parent] = Some(index);
+            }
+        }
 
         // A slot is reused once its joint's last child is done, which keeps the scratch tiny.
         let (mut links, mut free, mut slots) = (Vec::<Link>::new(), Vec::new(), 1);
@@ -88,11 +95,10 @@ impl Rig {
         let mut turns = vec![usize::MAX];
         for (index, joint) in joints.iter().enumerate() {
             let parent_slot = joint.parent.and_then(|parent| links[parent].slot).unwrap_or(0);
-            if let Some(parent) = joint.parent {
-                children[parent] -= 1;
-                free.extend((children[parent] == 0).then_some(parent_slot));
+            if joint.parent.is_some_and(|parent| last_children[parent] == Some(index)) {
+                free.push(parent_slot);
             }
-            let slot = (children[index] > 0).then(|| {
+            let slot = last_children[index].map(|_| {
                 free.pop().unwrap_or_else(|| {
                     slots += 1;
                     slots - 1
@@ -100,12 +106,7 @@ impl Rig {
             });
             let turn = turns.iter().position(|&free| free <= index).unwrap_or(turns.len());
             turns.resize(turns.len().max(turn + 1), 0);
-            turns[turn] = joints
-                .iter()
-                .rposition(|child| child.parent == Some(index))
-                .unwrap_or(0)
-                .max(index + LEAD)
-                + 1;
+            turns[turn] = last_children[index].unwrap_or(0).max(index + LEAD) + 1;
             links.push(Link {
                 parent: joint.parent,
                 parent_turn: joint.parent.map_or(0, |parent| links[parent].turn),
@@ -177,5 +178,28 @@ impl Rig {
     /// Matrices per character.
     pub fn joint_count(&self) -> usize {
         self.links.len()
+    }
+
+    /// Metres across the diagonal of the model at rest.
+    pub fn size(&self) -> f32 {
+        self.gauge.size as f32
+    }
+
+    /// From the origin to the furthest that any clip takes the skin, with room for what blends and trackers add.
+    pub fn reach(&self) -> f32 {
+        self.radius * OVERREACH
+    }
+}
+
+impl Recipe {
+    /// As [`Rig::reach`], for the clips of this pose alone.
+    pub(crate) fn reach(&self, rig: &Rig) -> f32 {
+        match self.ends.of(Role::Add).is_empty() {
+            true => {
+                let clips = self.layers().iter().map(|layer| layer.clip).chain([0]);
+                OVERREACH * clips.map(|clip| rig.clip(clip).extent.radius).fold(0.0, f32::max)
+            }
+            false => rig.reach(),
+        }
     }
 }

@@ -8,7 +8,6 @@ const GRAIN: f32 = 1.0 / 24.0;
 const PHASES: f32 = 256.0;
 const WEIGHTS: f32 = 8.0;
 const CLIP_BITS: u32 = 15;
-const ROLES: [Role; 4] = [Role::Under, Role::Mix, Role::Over, Role::Add];
 
 /// Up to four layers, each as a clip, 2 bits of role, 9 of phase and 6 of weight.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,20 +18,7 @@ impl Rig {
     pub(crate) fn grain(&self) -> f32 {
         if self.clips.len() < 1 << CLIP_BITS { GRAIN * self.size() } else { f32::INFINITY }
     }
-
-    /// Metres across the diagonal of the model at rest.
-    pub fn size(&self) -> f32 {
-        self.gauge.size as f32
-    }
-
-    /// From the origin to the furthest that any clip takes the skin, with room for what blends and trackers add.
-    pub fn reach(&self) -> f32 {
-        self.radius * OVERREACH
-    }
 }
-
-/// How much further than any one clip takes it, blends and trackers may take the skin.
-const OVERREACH: f32 = 1.25;
 
 /// `value` to the nearest multiple of 1 / `steps`, in units of 1 / `most`. Steps are raised to a power of two, so that coarse
 /// values are among the fine ones.
@@ -43,22 +29,11 @@ fn round(value: f32, steps: f32, most: f32) -> i32 {
 }
 
 impl Recipe {
-    /// As [`Rig::reach`], for the clips of this pose alone.
-    pub(crate) fn reach(&self, rig: &Rig) -> f32 {
-        match self.ends.of(Role::Add).is_empty() {
-            true => {
-                let clips = self.layers().iter().map(|layer| layer.clip).chain([0]);
-                OVERREACH * clips.map(|clip| rig.clip(clip).extent.radius).fold(0.0, f32::max)
-            }
-            false => rig.reach(),
-        }
-    }
-
     /// Its clips, to within about `tolerance` at the skin. It must have at most four.
     #[inline(always)]
     pub(crate) fn rounded(&self, rig: &Rig, tolerance: f32) -> Rounded {
         let (mut bits, fineness) = (0_u128, 0.5 / tolerance);
-        for role in ROLES {
+        for role in Role::ALL {
             let layers = &self.layers[self.ends.of(role)];
             let unit = match role {
                 Role::Under | Role::Mix => {
@@ -100,7 +75,10 @@ impl From<Rounded> for Recipe {
         for word in [96, 64, 32, 0].map(|shift| (bits >> shift) as u32) {
             let (phase, weight) =
                 ((word >> 6 & 511) as f32 / PHASES, ((word << 26) as i32 >> 26) as f32 / WEIGHTS);
-            recipe.add(ROLES[(word >> 15 & 3) as usize], Layer { clip: word >> 17, phase, weight });
+            recipe.add(
+                Role::ALL[(word >> 15 & 3) as usize],
+                Layer { clip: word >> 17, phase, weight },
+            );
         }
         recipe
     }

@@ -4,7 +4,7 @@ use teem_simd::{Floats, LANES, Level, Simd, SimdBase, SimdFloat, dispatch};
 
 use super::bake::{KEY_BUDGET, locate};
 use super::{Layering, MOST_LAYERS, Recipe, Rig, Style};
-use crate::model::{Clip, Interpolation, grid_of, key_phases};
+use crate::model::{Clip, Interpolation, grid_of, is_on_grid, key_phases};
 
 /// Intervals per frame for curves.
 const CURVE_STEPS: usize = 8;
@@ -20,10 +20,7 @@ impl SliderKeys {
     pub fn new(rests: &[f32], clip: &Clip, layering: Layering) -> Self {
         let (blocks, phases) = (rests.len().div_ceil(LANES), key_phases(clip, &clip.sliders));
         let grid = grid_of(&phases);
-        let is_on_grid = phases
-            .iter()
-            .all(|phase| (phase * grid as f64 - (phase * grid as f64).round()).abs() < 0.01);
-        let is_straight = is_on_grid
+        let is_straight = phases.iter().all(|&phase| is_on_grid(phase, grid))
             && clip.sliders.iter().all(|track| track.interpolation != Interpolation::Cubic);
         let steps = if is_straight { 1 } else { CURVE_STEPS * clip.frames().div_ceil(grid) };
         let intervals = (grid * steps).min(KEY_BUDGET / blocks.max(1));

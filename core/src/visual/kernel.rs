@@ -30,31 +30,6 @@ fn look_up<S: Simd>(
     }
 }
 
-/// [`VisualTree::resolve`], with an instruction set.
-pub fn resolve_at(
-    level: Level,
-    tree: &VisualTree,
-    columns: &[&[u32]],
-    count: usize,
-    leaves: &mut Vec<u32>,
-) -> Result<(), Error> {
-    let needed = tree.properties().len();
-    if columns.len() != needed || columns.iter().any(|column| column.len() != count) {
-        return Err(invalid("the properties", format!("must be {needed} columns of {count}")));
-    }
-    leaves.resize(count * tree.layers.len(), VisualTree::NONE);
-    for (layer, leaves) in tree.layers.iter().zip(leaves.chunks_mut(count.max(1))) {
-        let done = layer.table.as_ref().map_or(0, |(axes, table)| {
-            dispatch!(level, simd => look_up(simd, axes, table, columns, leaves.as_chunks_mut().0));
-            count - count % LANES
-        });
-        for row in done..count {
-            leaves[row] = tree.follow(layer.root, |property| columns[property][row]);
-        }
-    }
-    Ok(())
-}
-
 impl VisualTree {
     /// Finds the leaves of `count` entities, from a column of [codes](Self::code) for each of its [properties](Self::properties).
     ///
@@ -65,6 +40,21 @@ impl VisualTree {
         count: usize,
         leaves: &mut Vec<u32>,
     ) -> Result<(), Error> {
-        resolve_at(Level::best(), self, columns, count, leaves)
+        let needed = self.properties().len();
+        if columns.len() != needed || columns.iter().any(|column| column.len() != count) {
+            return Err(invalid("the properties", format!("must be {needed} columns of {count}")));
+        }
+        leaves.resize(count * self.layers.len(), Self::NONE);
+        let level = Level::best();
+        for (layer, leaves) in self.layers.iter().zip(leaves.chunks_mut(count.max(1))) {
+            let done = layer.table.as_ref().map_or(0, |(axes, table)| {
+            dispatch!(level, simd => look_up(simd, axes, table, columns, leaves.as_chunks_mut().0));
+            count - count % LANES
+        });
+            for row in done..count {
+                leaves[row] = self.follow(layer.root, |property| columns[property][row]);
+            }
+        }
+        Ok(())
     }
 }

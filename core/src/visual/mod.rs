@@ -9,5 +9,4 @@ mod wardrobe;
 pub use atlas::{Atlas, Sprite, SpriteBatch, SpriteView, sheet};
 pub use compile::VisualTree;
 pub use definition::Visual;
-pub use kernel::resolve_at;
 pub use wardrobe::{Wardrobe, is_picture};

@@ -78,20 +78,22 @@ impl Scene<'_> {
     ) -> f32 {
         let (table, row) = self.find(work);
         gather(self, work, instance, recipe);
-        let drift = || recipe.drift(&self.repertoire.rig, shown).clamp(f32::MIN_POSITIVE, 1e3);
-        match () {
-            () if holder != table.handles[row] => f32::INFINITY,
-            () if !self.view.force
-                && if work.tolerance > 0.0 {
-                    drift() <= work.tolerance
-                } else {
-                    recipe.is_same(&self.repertoire.rig, shown)
-                } =>
-            {
-                0.0
-            }
-            () if self.view.budget.is_some() => drift().max(1e-6) / work.tolerance.max(1e-4),
-            () => 1.0,
+        if holder != table.handles[row] {
+            return f32::INFINITY;
+        }
+        let rig = &self.repertoire.rig;
+        let measure = || recipe.drift(rig, shown).clamp(f32::MIN_POSITIVE, 1e3);
+        let drift = (!self.view.force && work.tolerance > 0.0).then(measure);
+        let is_good = match drift {
+            Some(drift) => drift <= work.tolerance,
+            None => !self.view.force && recipe.is_same(rig, shown),
+        };
+        if is_good {
+            0.0
+        } else if self.view.budget.is_some() {
+            drift.unwrap_or_else(measure).max(1e-6) / work.tolerance.max(1e-4)
+        } else {
+            1.0
         }
     }
 }
@@ -130,6 +132,12 @@ pub struct PoseBatch {
     pub(super) shared: SharedPoses,
     /// Each task's scratch, and the joints that it posed.
     tasks: Vec<(Scratch, usize)>,
+}
+
+impl std::fmt::Debug for PoseBatch {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "PoseBatch({} of {:?})", self.character_count(), self.kind)
+    }
 }
 
 impl PoseBatch {
@@ -186,36 +194,28 @@ impl PoseBatch {
     }
 
     pub(super) fn new(kind: Kind, repertoire: &Repertoire) -> Self {
-        let (
-            handles,
-            instances,
-            joints,
-            sliders,
-            changed,
-            fingerprints,
-            recipes,
-            work,
-            claims,
-            tasks,
-        ) = Default::default();
-        let (character, identity) = (repertoire.character.clone(), repertoire.identity);
         Self {
             kind,
-            character,
-            identity,
-            handles,
-            instances,
-            joints,
-            sliders,
-            changed,
-            fingerprints,
-            recipes,
-            work,
-            claims,
-            tasks,
+            character: repertoire.character.clone(),
+            identity: repertoire.identity,
+            handles: Vec::new(),
+            instances: Vec::new(),
+            joints: Vec::new(),
+            sliders: Vec::new(),
+            changed: Vec::new(),
+            fingerprints: Vec::new(),
+            recipes: Vec::new(),
+            work: Vec::new(),
+            claims: Vec::new(),
+            tasks: Vec::new(),
             is_plain: false,
             shared: SharedPoses::default(),
         }
+    }
+
+    /// With those who share their poses.
+    pub(super) fn character_count(&self) -> usize {
+        self.handles.len() + self.shared.work.len()
     }
 
     pub(super) fn joints_posed(&self) -> usize {

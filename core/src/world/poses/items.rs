@@ -75,18 +75,17 @@ impl ItemBatch {
     }
 
     fn new(item: ItemId, shape: usize, character: &Character) -> Self {
-        let (holders, carriers, instances, joints, sliders, recipes, tasks) = Default::default();
         Self {
             item,
             shape,
             character: character.clone(),
-            holders,
-            carriers,
-            instances,
-            joints,
-            sliders,
-            recipes,
-            tasks,
+            holders: Vec::new(),
+            carriers: Vec::new(),
+            instances: Vec::new(),
+            joints: Vec::new(),
+            sliders: Vec::new(),
+            recipes: Vec::new(),
+            tasks: Vec::new(),
         }
     }
 
@@ -144,6 +143,13 @@ impl ItemBatch {
     }
 }
 
+impl State {
+    /// Whether anyone of a kind may have items.
+    pub(super) fn is_armed(&self, kind: usize) -> bool {
+        self.tables[2 * kind..][..2].iter().any(|table| table.gear.is_some())
+    }
+}
+
 /// Poses the items of everyone in `batches`. There are three places in `posed` for each of the world's items.
 pub(super) fn pose_items(
     state: &State,
@@ -160,13 +166,14 @@ pub(super) fn pose_items(
             *batch = character
                 .map(|character| ItemBatch::new(ItemId(index as u32 / 3), index % 3, character));
         }
-        batch.iter_mut().for_each(|batch| _ = (batch.holders.clear(), batch.carriers.clear()));
+        if let Some(batch) = batch {
+            batch.holders.clear();
+            batch.carriers.clear();
+        }
     }
     let size = |batch: &ItemBatch| character::data(&batch.character).rig.size();
     let largest = posed.iter().flatten().map(size).fold(0.0, f32::max);
-    let is_armed =
-        |kind: usize| state.tables[2 * kind..][..2].iter().any(|table| table.gear.is_some());
-    for (kind, batch) in batches.iter().enumerate().filter(|batch| is_armed(batch.0)) {
+    for (kind, batch) in batches.iter().enumerate().filter(|batch| state.is_armed(batch.0)) {
         let carriers = batch.work.iter().chain(&batch.shared.work).enumerate();
         for (at, work) in
             carriers.filter(|(_, work)| !drops_small || SMALLEST * work.tolerance < largest)

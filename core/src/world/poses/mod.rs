@@ -21,9 +21,7 @@ pub use view::View;
 
 use super::gear::Gear;
 use super::navigation::mesh_of;
-
 use super::{Kind, World};
-
 use crate::character;
 use crate::error::Error;
 use crate::pose::LAYERS;
@@ -41,12 +39,12 @@ pub struct Poses {
 impl Poses {
     /// One batch for each kind that has anyone posed.
     pub fn batches(&self) -> impl Iterator<Item = &PoseBatch> {
-        self.batches.iter().filter(|batch| batch.handles.len() + batch.shared.work.len() > 0)
+        self.batches.iter().filter(|batch| batch.character_count() > 0)
     }
 
     /// How many characters there are, with those who share their poses.
     pub fn character_count(&self) -> usize {
-        self.batches.iter().map(|batch| batch.handles.len() + batch.shared.work.len()).sum()
+        self.batches.iter().map(PoseBatch::character_count).sum()
     }
 
     /// One batch for each model of each item that anyone who is posed carries.
@@ -127,8 +125,7 @@ impl World {
             let work = &mut poses.batches[kind].work;
             work.clear();
             // Items find their carriers by the list.
-            let is_armed = tables[2 * kind..][..2].iter().any(|table| table.gear.is_some());
-            let is_listed = view.only.is_none() && (is_armed || !is_plain(kind));
+            let is_listed = view.only.is_none() && (self.state.is_armed(kind) || !is_plain(kind));
             for table in [2 * kind, 2 * kind + 1].into_iter().filter(|_| is_listed) {
                 work.extend(
                     (0..tables[table].rows() as u32)

@@ -115,7 +115,10 @@ impl Slots<'_> {
     #[inline(always)]
     fn show(&mut self, slot: usize, handle: Handle, layers: &[Layer], blocks: &mut Blocks) {
         let is_new = std::mem::replace(&mut self.handles[slot], handle) != handle;
-        let is_stale = |old| std::mem::replace(old, fingerprint(layers)) != fingerprint(layers);
+        let is_stale = |old: &mut u64| {
+            let new = fingerprint(layers);
+            std::mem::replace(old, new) != new
+        };
         self.changed[slot] = is_new | self.fingerprints.get_mut(slot).is_none_or(is_stale);
         if self.changed[slot] {
             blocks.add(slot, layers);
