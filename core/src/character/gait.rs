@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use crate::model::{Clip, Interpolation, ModelData, Property, Vertex};
 
 /// Poses looked at per clip.
-const SAMPLES: usize = 120;
+pub(super) const SAMPLES: usize = 120;
 /// The most points of the soles that are followed.
 const SOLE_POINTS: usize = 256;
 /// The share of the model's height, from the bottom at rest, that counts as a sole.

@@ -22,7 +22,7 @@ pub use settings::CharacterSettings;
 use crate::Error;
 use crate::action::{ActionList, ClipTiming, Cue};
 use crate::control::Animation;
-use crate::model::{self, Model, ModelData, Node, humanoid};
+use crate::model::{self, FrameBudget, Model, ModelData, Node, humanoid};
 use crate::pose::{Blending, Rig, Style};
 use crate::tracker::{self, BakedTracker};
 
@@ -126,12 +126,18 @@ impl Character {
 
         let feet = Feet::new(whole, &stance);
         let roles = Roles::find(whole, &feet, settings)?;
-        let mut planned = Vec::new();
+        let (mut planned, mut budget) = (Vec::new(), FrameBudget::new(&[whole]));
         for action in &settings.actions {
-            planned.extend(Planned::own(action, settings, whole, (&feet, scale), &mut notes)?);
+            if let Some(plan) = Planned::own(action, settings, whole, (&feet, scale), &mut notes)? {
+                budget.spend(&plan.clip)?;
+                planned.push(plan);
+            }
         }
         if !settings.own_actions_only {
-            planned.extend(automatic::plan(whole, &roles, settings, scale));
+            for plan in automatic::plan(whole, &roles, settings, scale) {
+                budget.spend(&plan.clip)?;
+                planned.push(plan);
+            }
             notes.extend(
                 (!planned.iter().any(|plan| plan.action.movement))
                     .then(|| "no clip to walk or run with was found, so it glides".into()),

@@ -98,6 +98,7 @@ impl Planned {
         (model, placement): (&ModelData, DAffine3),
         rig: &mut Rig,
     ) -> Result<(ClipTiming, ActionInfo), Error> {
+        rig.check_room()?;
         let (mut clip, duration) = (self.clip.clone(), self.clip.duration());
         let mask = self.animation.mask.resolve(model, &clip)?;
         let mut seek = None;

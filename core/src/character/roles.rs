@@ -2,10 +2,10 @@
 
 use glam::DVec2;
 
-use super::gait::{Feet, Gait};
+use super::gait::{Feet, Gait, SAMPLES};
 use super::{CharacterSettings, fit};
 use crate::Error;
-use crate::model::{ModelData, words};
+use crate::model::{JOINT_FRAMES, ModelData, words};
 
 /// A clip chosen for a role.
 pub(super) struct Pick {
@@ -110,8 +110,11 @@ impl Roles {
                     && !named.iter().copied().flatten().any(|pick| pick.index == *index)
                     && !words(&clip.name).iter().any(|word| UNSUITABLE.contains(&word.as_str()))
             };
-            let measured =
-                (0..model.clips.len()).filter(free).map(|index| pick(index, "by measuring"));
+            let most = JOINT_FRAMES / (SAMPLES * model.skeleton.joints.len());
+            let measured = (0..model.clips.len())
+                .filter(free)
+                .take(most)
+                .map(|index| pick(index, "by measuring"));
             let loops = measured.filter(|pick| pick.gait.loops).collect();
             roles.fill_by_measure(model, feet.height, loops);
         }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::{Animation, Control, Preloads};
 use crate::character::{self, Character};
 use crate::error::{Error, invalid, unknown};
-use crate::model::Clip;
+use crate::model::{Clip, FrameBudget};
 use crate::pose::{BakedClip, Layering, Rig};
 
 /// Whether an animation has its clip.
@@ -55,6 +55,7 @@ impl Bound {
         source: &Clip,
     ) -> Result<(Self, BakedClip), Error> {
         let (data, clip) = (character::data(character), animation.cut(source)?);
+        FrameBudget::new(&[&data.model]).spend(&clip)?;
         let (mask, is_cycle, duration) =
             (animation.mask.resolve(&data.model, &clip)?, clip.cycle.is_some(), clip.duration());
         let baked = BakedClip::new(&data.rig, clip, mask.as_deref(), animation.layering);
@@ -138,6 +139,7 @@ impl Repertoire {
 
     /// The index for a new animation. It takes the place of one that failed.
     pub fn place_for(&self, name: &str) -> Result<usize, Error> {
+        self.rig.check_room()?;
         match self.find(name) {
             Ok(index) if matches!(self.animations[index].info.readiness, Readiness::Failed(_)) => {
                 Ok(index)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::retarget::Retargeter;
-use super::{Clip, ModelData, Track};
+use super::{Clip, FrameBudget, ModelData, Track};
 use crate::error::Error;
 
 /// How the joints of a clip's file are matched to those of a character.
@@ -76,6 +76,8 @@ impl Binding {
             Method::Names => pairs.by_names(clips)?,
             Method::Hierarchy(tolerated) => pairs.by_hierarchy(*tolerated)?,
             Method::Retarget(corrections) => {
+                let mut budget = FrameBudget::new(&[source, target]);
+                clips.iter().try_for_each(|clip| budget.spend(clip))?;
                 let retargeter = Retargeter::new(source, target, corrections)?;
                 return Ok(clips
                     .iter()
@@ -191,13 +193,12 @@ impl<'a> Pairs<'a> {
             });
         }
         // A name under another parent belongs to another kind of skeleton.
-        let found = self.joints.clone();
+        let (found, is_taken) = (self.joints.clone(), self.taken());
         for (index, joint) in self.joints.iter_mut().enumerate() {
             let above = ancestor(source, index, |joint| found[joint].is_some())
                 .and_then(|joint| found[joint]);
-            *joint = joint.filter(|&joint| {
-                ancestor(target, joint, |joint| found.contains(&Some(joint))) == above
-            });
+            *joint =
+                joint.filter(|&joint| ancestor(target, joint, |joint| is_taken[joint]) == above);
         }
 
         let lost =
@@ -224,8 +225,16 @@ impl<'a> Pairs<'a> {
         Ok(())
     }
 
+    /// For each joint of the target, whether it has been paired.
+    fn taken(&self) -> Vec<bool> {
+        let mut is_taken = vec![false; self.target.skeleton.joints.len()];
+        self.joints.iter().flatten().for_each(|&joint| is_taken[joint] = true);
+        is_taken
+    }
+
     fn list_extra_joints(&mut self) {
-        let extra = named(self.target).filter(|joint| !self.joints.contains(&Some(joint.0)));
+        let is_taken = self.taken();
+        let extra = named(self.target).filter(|joint| !is_taken[joint.0]);
         self.extra_joints.extend(extra.map(|joint| joint.1.to_owned()));
     }
 
@@ -246,16 +255,19 @@ impl<'a> Pairs<'a> {
             }
             self.joints[from.0] = Some(to.0);
         }
+        let mut is_taken = self.taken();
+        let parents: Vec<_> = (0..is_taken.len()).map(|joint| parent(target, joint)).collect();
         for (index, name) in named(source) {
             let above = parent(source, index).map(|parent| self.joints[parent]);
             let is_match = |other: &(usize, &str)| {
-                other.1 == name
-                    && parent(target, other.0).map(Some) == above
-                    && !self.joints.contains(&Some(other.0))
+                !is_taken[other.0] && parents[other.0].map(Some) == above && other.1 == name
             };
             self.joints[index] =
                 self.joints[index].or(named(target).find(is_match).map(|other| other.0));
-            self.extra_channels.extend(self.joints[index].is_none().then(|| name.to_owned()));
+            match self.joints[index] {
+                Some(joint) => is_taken[joint] = true,
+                None => self.extra_channels.push(name.to_owned()),
+            }
         }
         self.list_extra_joints();
         if !source.sliders.is_empty() && !target.sliders.is_empty() {

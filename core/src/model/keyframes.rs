@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec3, Vec4};
 
+use super::budget::{KEYS, check_count};
 use super::{Clip, ModelData, Property, Track, Transform, check_frame_rate, from_angles};
 use crate::error::{Error, check_range, invalid};
 use crate::limits;
@@ -141,6 +142,13 @@ impl Keyframes {
         }
         let end = count as f32 / self.frame_rate;
         check_range("the clip's duration", end, 0.0, limits::DURATION)?;
+        let channels = JOINT_PROPERTIES.len() * self.joints.len() + self.sliders.len();
+        check_count(
+            &format!("clip {:?}", self.name),
+            channels.saturating_mul(count + 1),
+            "keys",
+            KEYS,
+        )?;
         let times: std::sync::Arc<[f32]> =
             (0..=count).map(|frame| frame as f32 / self.frame_rate).collect();
         let track = |joint, property, value: &dyn Fn(usize) -> [f32; 4]| {

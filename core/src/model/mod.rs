@@ -4,6 +4,7 @@
 //! the simulation reads those.
 
 mod binding;
+mod budget;
 mod clip;
 mod edit;
 mod frames;
@@ -15,10 +16,13 @@ mod node;
 mod retarget;
 mod skeleton;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
 pub use binding::Binding;
+pub(crate) use budget::{CLIPS, FrameBudget, JOINT_FRAMES};
 pub use clip::{Clip, Interpolation, Property, Track};
 pub(crate) use edit::check_matrix;
 pub(crate) use frames::{check_frame_rate, from_angles, grid_of, is_on_grid, key_phases};
@@ -73,16 +77,7 @@ impl ModelData {
             let problem = format!("has {joints} joints, but must have 1 to {}", limits::JOINTS);
             return Err(invalid("the skeleton", problem));
         }
-        if self.sliders.len() > limits::SLIDERS {
-            return Err(invalid(
-                "the model",
-                format!(
-                    "has {} morph targets, but the limit is {}",
-                    self.sliders.len(),
-                    limits::SLIDERS
-                ),
-            ));
-        }
+        self.check_counts()?;
         let size = self.size();
         if !(0.0..1e12).contains(&size) {
             return Err(invalid(

@@ -157,6 +157,11 @@ impl BakedClip {
         Vec::new()
     }
 
+    /// The memory that its even keys take.
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&self.local[..]) + size_of_val(&self.rigid[..]) + self.sliders.bytes()
+    }
+
     /// Even keys per second, or `None` where the source keys are played.
     pub fn key_rate(&self) -> Option<f32> {
         (!self.local.is_empty()).then(|| self.intervals as f32 / self.source.duration().max(1e-3))

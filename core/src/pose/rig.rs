@@ -9,8 +9,11 @@ use super::gauge::Gauge;
 use super::hierarchy::LEAD;
 use super::motion::Motion;
 use super::{BakedClip, Layering, Limb, Recipe, Role, Solver};
-use crate::model::{Clip, ModelData, Skeleton};
+use crate::error::{Error, invalid};
+use crate::model::{CLIPS, Clip, ModelData, Skeleton};
 
+/// Bytes of even keys, beyond which no more clips are baked for one kind of character.
+const BAKED_BYTES: usize = 1 << 30;
 /// How much further than any one clip takes it, blends and trackers may take the skin.
 const OVERREACH: f32 = 1.25;
 
@@ -54,6 +57,8 @@ pub struct Rig {
     pub(super) turns: usize,
     /// The first is the rest pose.
     pub(super) clips: Vec<Arc<BakedClip>>,
+    /// The memory that their even keys take.
+    pub(super) bytes: usize,
     /// Each slider's value at rest.
     pub(super) sliders: Vec<f32>,
     pub(super) gauge: Arc<Gauge>,
@@ -126,6 +131,7 @@ impl Rig {
             slots,
             turns: turns.len(),
             clips: Vec::new(),
+            bytes: 0,
             sliders: model.sliders.iter().map(|slider| slider.rest).collect(),
             gauge: Arc::new(Gauge::new(model)),
             tier_joints: Vec::new(),
@@ -140,6 +146,15 @@ impl Rig {
     /// Bakes a whole clip of the model that the rig was made from, and returns its index.
     pub fn add_clip(&mut self, clip: Clip) -> u32 {
         self.insert(BakedClip::new(self, clip, None, Layering::Mix))
+    }
+
+    /// Refuses another clip once it is full. How fine a clip's keys must be is known only after baking it.
+    pub(crate) fn check_room(&self) -> Result<(), Error> {
+        if self.clips.len() <= CLIPS && self.bytes < BAKED_BYTES {
+            return Ok(());
+        }
+        let problem = format!("can have at most {CLIPS} baked clips, in {} MiB", BAKED_BYTES >> 20);
+        Err(invalid("a kind of character", problem))
     }
 
     /// Adds a clip that was baked for this rig, and returns its index.
@@ -160,6 +175,7 @@ impl Rig {
             };
         }
         self.count_tiers();
+        self.bytes += clip.bytes();
         self.clips.push(Arc::new(clip));
         self.clips.len() as u32 - 1
     }

@@ -46,6 +46,10 @@ impl SliderKeys {
         };
         Self { intervals, keys: (0..intervals * blocks).map(key).collect() }
     }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.keys[..])
+    }
 }
 
 /// Writes one character's sliders.

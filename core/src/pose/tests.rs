@@ -346,3 +346,11 @@ fn less_detail_keeps_the_heaviest_clips() {
     recipe.finish(&rig, 2);
     assert_eq!(recipe.layers().iter().map(|layer| layer.clip).collect::<Vec<_>>(), [2, 3]);
 }
+
+#[test]
+fn a_rig_that_is_full_takes_no_more_clips() {
+    let mut rig = Rig::new(crate::model::data(&crate::Model::person()));
+    assert!(rig.bytes > 0 && rig.check_room().is_ok());
+    rig.bytes = 1 << 30;
+    assert!(rig.check_room().is_err());
+}

@@ -219,7 +219,11 @@ fn in_mesh(model: &ModelData, rest: &[DAffine3], joint: usize, direction: DVec3)
 
 fn hinge(model: &ModelData, joint: usize) -> Hinge {
     let skeleton = &model.skeleton;
-    let branch = (joint..skeleton.joints.len()).filter(|&other| skeleton.is_under(other, joint));
+    let mut is_under = vec![false; skeleton.joints.len()];
+    for (index, other) in skeleton.joints.iter().enumerate().skip(joint) {
+        is_under[index] = index == joint || other.parent.is_some_and(|parent| is_under[parent]);
+    }
+    let branch = (joint..is_under.len()).filter(|&other| is_under[other]);
     Hinge {
         joint,
         pivot: skeleton.joints[joint].bind_position().as_vec3().into(),

@@ -5,8 +5,12 @@ use rustc_hash::FxHashMap;
 use super::definition::{Form, Visual};
 use crate::error::{Error, invalid};
 
-/// The most leaves shown at once, and the most entries in all of a tree's branches.
-const MOST: (usize, usize) = (256, 1 << 22);
+/// The most leaves shown at once.
+const LAYERS: usize = 256;
+/// The most properties that a tree reads.
+const PROPERTIES: usize = 1024;
+/// The most entries in all of a tree's branches.
+const BRANCHES: usize = 1 << 22;
 /// The most entries in one table of every combination of properties.
 const CELLS: usize = 1 << 16;
 /// Marks a target as the index of a branch, not of a leaf.
@@ -47,48 +51,37 @@ pub struct VisualTree {
     pub(super) layers: Vec<Layer>,
 }
 
-/// The most leaves that it shows at once.
-fn width(visual: &Visual) -> usize {
-    match &visual.form {
-        Form::Leaf(_) => 1,
-        Form::Layers(layers) => layers.iter().map(width).sum(),
-        Form::Set(_, children) => children.iter().map(|child| width(&child.1)).max().unwrap_or(0),
-    }
-}
-
 impl VisualTree {
     /// In place of a leaf, for a layer that an entity does not use.
     pub const NONE: u32 = u32::MAX;
 
     /// Compiles a tree.
     pub fn new(visual: &Visual) -> Result<Self, Error> {
-        let (mut tree, mut leaves, width) = (Self::default(), FxHashMap::default(), width(visual));
-        tree.name(visual, &mut leaves);
+        let too_large = || {
+            let problem = format!(
+                "is too large: it may have {LAYERS} layers, {PROPERTIES} properties and {BRANCHES} branches"
+            );
+            invalid("the tree", problem)
+        };
+        if visual.width > LAYERS {
+            return Err(too_large());
+        }
+        let (mut tree, mut leaves) = (Self::default(), FxHashMap::default());
+        tree.name(visual, &mut leaves).ok_or_else(too_large)?;
         for property in &mut tree.properties {
             property.numbered =
                 (1_u32..).map_while(|key| property.codes.get(&key.to_string()).copied()).collect();
         }
-        for layer in 0..width {
+        for layer in 0..visual.width {
             let mut used = Vec::new();
-            let root = tree
-                .add(visual, layer, &leaves, &mut used)
-                .filter(|_| width <= MOST.0)
-                .ok_or_else(|| {
-                    invalid(
-                        "the tree",
-                        format!(
-                            "is too large: it may have {} layers, and {} branches",
-                            MOST.0, MOST.1
-                        ),
-                    )
-                })?;
+            let root = tree.add(visual, layer, &leaves, &mut used).ok_or_else(too_large)?;
             tree.layers.push(Layer { root, table: tree.tabulate(root, &used) });
         }
         Ok(tree)
     }
 
-    /// Numbers the leaves, the properties and their keys.
-    fn name<'a>(&mut self, visual: &'a Visual, leaves: &mut FxHashMap<&'a str, u32>) {
+    /// Numbers the leaves, the properties and their keys, unless the properties are too many.
+    fn name<'a>(&mut self, visual: &'a Visual, leaves: &mut FxHashMap<&'a str, u32>) -> Option<()> {
         match &visual.form {
             Form::Leaf(name) => {
                 leaves.entry(name).or_insert_with(|| {
@@ -96,20 +89,24 @@ impl VisualTree {
                     self.leaves.len() as u32 - 1
                 });
             }
-            Form::Layers(layers) => layers.iter().for_each(|layer| self.name(layer, leaves)),
+            Form::Layers(layers) => layers.iter().try_for_each(|layer| self.name(layer, leaves))?,
             Form::Set(name, children) => {
                 let index = self.property(name).unwrap_or_else(|| {
                     self.properties.push(Property { name: name.clone(), ..Property::default() });
                     self.properties.len() - 1
                 });
+                if index == PROPERTIES {
+                    return None;
+                }
                 for (key, child) in children {
                     let codes = &mut self.properties[index].codes;
                     let next = codes.len() as u32 + 1;
                     codes.entry(key.clone()).or_insert(next);
-                    self.name(child, leaves);
+                    self.name(child, leaves)?;
                 }
             }
         }
+        Some(())
     }
 
     fn property(&self, name: &str) -> Option<usize> {
@@ -128,7 +125,7 @@ impl VisualTree {
             Form::Leaf(name) => Some(if layer == 0 { leaves[name.as_str()] } else { Self::NONE }),
             Form::Layers(layers) => {
                 let inner = layers.iter().find(|inner| {
-                    layer.checked_sub(width(inner)).map(|rest| layer = rest).is_none()
+                    layer.checked_sub(inner.width).map(|rest| layer = rest).is_none()
                 });
                 inner.map_or(Some(Self::NONE), |inner| self.add(inner, layer, leaves, used))
             }
@@ -149,7 +146,7 @@ impl VisualTree {
                 for (child, target) in children.iter().zip(targets).rev() {
                     self.branches[start + 1 + codes[&child.0] as usize] = target;
                 }
-                (self.branches.len() <= MOST.1).then_some(BRANCH | start as u32)
+                (self.branches.len() <= BRANCHES).then_some(BRANCH | start as u32)
             }
         }
     }

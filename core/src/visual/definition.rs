@@ -19,12 +19,14 @@ pub(super) enum Form {
 pub struct Visual {
     pub(super) form: Form,
     depth: usize,
+    /// The most leaves that it shows at once.
+    pub(super) width: usize,
 }
 
 impl Visual {
     /// A picture's file, a part's name, or a tint such as `#ff8000`.
     pub fn leaf(name: impl Into<String>) -> Self {
-        Self { form: Form::Leaf(name.into()), depth: 0 }
+        Self { form: Form::Leaf(name.into()), depth: 0, width: 1 }
     }
 
     /// The child whose key is the text of a property. Any other value picks child `1`, or failing that the first.
@@ -60,15 +62,17 @@ impl Visual {
                 children.into_iter().map(numbered).collect::<Result<Vec<_>, Error>>()?;
             layers.sort_by_key(|layer| std::cmp::Reverse(layer.0));
             return Ok(Self {
+                width: layers.iter().map(|layer| layer.1.width).sum(),
                 form: Form::Layers(layers.into_iter().map(|layer| layer.1).collect()),
                 depth,
             });
         }
         let first = children.iter().position(|child| child.0 == "1").unwrap_or(0);
         children[..=first].rotate_right(1);
+        let width = children.iter().map(|child| child.1.width).max().unwrap_or(0);
         Ok(match property.starts_with('@') {
             true => children.swap_remove(0).1,
-            false => Self { form: Form::Set(property.into(), children), depth },
+            false => Self { form: Form::Set(property.into(), children), depth, width },
         })
     }
 

@@ -3,7 +3,8 @@
 use teem_simd::{LANES, Level, Select, Simd, SimdBase, Words, dispatch};
 
 use super::compile::{Axis, VisualTree};
-use crate::error::{Error, invalid};
+use crate::error::{Error, check_range, invalid};
+use crate::limits;
 
 #[inline(always)]
 fn look_up<S: Simd>(
@@ -40,6 +41,8 @@ impl VisualTree {
         count: usize,
         leaves: &mut Vec<u32>,
     ) -> Result<(), Error> {
+        // With no properties, no column bounds it.
+        check_range("the number of entities", count as f32, 0.0, limits::CHARACTERS as f32)?;
         let needed = self.properties().len();
         if columns.len() != needed || columns.iter().any(|column| column.len() != count) {
             return Err(invalid("the properties", format!("must be {needed} columns of {count}")));

@@ -4,6 +4,8 @@ mod atlas;
 mod compile;
 mod definition;
 mod kernel;
+#[cfg(test)]
+mod tests;
 mod wardrobe;
 
 pub use atlas::{Atlas, Sprite, SpriteBatch, SpriteView, sheet};

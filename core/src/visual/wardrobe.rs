@@ -25,7 +25,9 @@ impl Wardrobe {
     pub fn new(tree: &VisualTree, character: &Character) -> Result<Self, Error> {
         let meaning = |leaf: &String| match leaf.strip_prefix('#') {
             Some(digits) => {
-                let colour = u32::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 6);
+                let colour = u32::from_str_radix(digits, 16)
+                    .ok()
+                    .filter(|_| digits.len() == 6 && !digits.starts_with('+'));
                 let [_, channels @ ..] = colour
                     .ok_or_else(|| {
                         invalid(format!("the tint {leaf:?}"), "needs six hexadecimal digits")

@@ -1,20 +1,23 @@
 //! Characters that hang from each other's hard points.
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::gear::mounted;
 use super::table::Drive;
 use super::{State, World};
 use crate::body::ghost;
-use crate::character;
 use crate::error::{Error, invalid, unknown};
 use crate::filter::{Pose, Sample};
 use crate::model::Node;
 use crate::placement::{Frame, Placement};
 use crate::table::{Handle, Location};
 use crate::workers::Workers;
+use crate::{character, limits};
 
 const PREFIX: &str = "HP_";
+/// The most characters that a parent may itself hang from, one above another.
+const DEEPEST: usize = 64;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Attachment {
@@ -26,12 +29,30 @@ pub(super) struct Attachment {
     pub nodes: [Node; 2],
 }
 
+/// Sorts links by how many others they hang from, and otherwise keeps their order.
+fn sort_parents_first(links: &mut [Attachment]) {
+    // Each link is followed once, so even a loop in a damaged snapshot ends.
+    let mut parents: FxHashMap<Handle, Handle> =
+        links.iter().map(|link| (link.child, link.parent)).collect();
+    let (mut depths, mut path) = (FxHashMap::<Handle, usize>::default(), Vec::new());
+    for link in &*links {
+        let mut top = link.child;
+        while let Some(parent) = parents.remove(&top) {
+            path.push(std::mem::replace(&mut top, parent));
+        }
+        let known = depths.get(&top).copied().unwrap_or(0);
+        depths.extend(path.drain(..).rev().zip(known + 1..));
+    }
+    links.sort_by_key(|link| depths[&link.child]);
+}
+
 impl World {
     /// Hangs `child` from a hard point of `parent`, in place of whatever hung there; or with `None` only
     /// takes that off. Both need a node called `HP_<hard_point>`, and the two are made to coincide.
     ///
     /// The child is a fed character that hangs from nothing else. It keeps its own actions and items, can have
     /// attachments too, and is noticed by no neighbour or trap. When it comes off, it stays where it is.
+    /// The parent may itself hang from at most 64 others.
     pub fn attach(
         &mut self,
         parent: Handle,
@@ -49,8 +70,13 @@ impl World {
             if state.attachments.iter().any(|link| link.child == child && !is_there(link)) {
                 return Err(invalid("the attachment", "hangs from something else already"));
             }
-            if state.owners(parent).any(|owner| owner == child) {
-                return Err(invalid("the attachment", "would hang from itself"));
+            for (depth, owner) in state.owners(parent).enumerate() {
+                if owner == child {
+                    return Err(invalid("the attachment", "would hang from itself"));
+                }
+                if depth > DEEPEST {
+                    return Err(invalid("the parent", format!("hangs from over {DEEPEST} others")));
+                }
             }
             Ok(Attachment { child, parent, hard_point: hard_point.into(), nodes })
         });
@@ -88,7 +114,7 @@ impl State {
             .ok_or_else(|| unknown("hard point", name, known()))
     }
 
-    /// A character, what it hangs from, and so on up.
+    /// A character, what it hangs from, and so on up. After a damaged snapshot it may never end.
     fn owners(&self, handle: Handle) -> impl Iterator<Item = Handle> {
         let parent = |child: &Handle| {
             let Location { table, row } = self.slots.find(*child).ok()?;
@@ -96,7 +122,7 @@ impl State {
                 .then_some(())?;
             self.attachments.iter().find(|link| link.child == *child).map(|link| link.parent)
         };
-        std::iter::successors(Some(handle), parent).take(self.attachments.len() + 1)
+        std::iter::successors(Some(handle), parent)
     }
 
     fn set_attached(&mut self, child: Handle, is_attached: bool) {
@@ -128,9 +154,7 @@ impl State {
         });
         self.attachments = links;
         if !std::mem::replace(&mut self.attachments_are_sorted, true) || has_lost {
-            let mut links = self.attachments.clone();
-            links.sort_by_cached_key(|link| self.owners(link.parent).count());
-            self.attachments = links;
+            sort_parents_first(&mut self.attachments);
         }
         let (links, mut chain) =
             (std::mem::take(&mut self.attachments), std::mem::take(&mut self.chain));
@@ -143,7 +167,14 @@ impl State {
             let [holder, own] = [parent, child].map(|location| self.figure(workers, location));
             let place = holder.instance.frame() * holder.node(&mut chain, &link.nodes[0]);
             let frame = mounted(place, Frame::default(), own.node(&mut chain, &link.nodes[1]));
-            let pose = Pose { position: Placement::from(frame).position, angles: frame.angles() };
+            // Joints that are set from outside can take a hard point anywhere, or flatten it.
+            let position = Placement::from(frame)
+                .position
+                .map(|part| part.clamp(-limits::EXTENT, limits::EXTENT));
+            let pose = Pose { position, angles: frame.angles() };
+            if pose.position.iter().chain(&pose.angles).any(|part| part.is_nan()) {
+                continue;
+            }
 
             let (table, row, now) = (
                 &mut self.tables[child.table as usize],

@@ -155,6 +155,9 @@ impl<'a> View<'a> {
         if to_sun.is_some_and(|to_sun| to_sun.y < 0.05) {
             return Err(invalid("the sun", "must be at least 3° up"));
         }
+        if !self.up.is_finite() {
+            return Err(invalid("the camera", format!("cannot have {} as up", self.up)));
+        }
         let right = forward.cross(self.up).normalize_or(Vec3::X);
         let (up, rise) = (right.cross(forward), (field_of_view / 2.0).tan());
         let spread = rise * width as f32 / height as f32;
