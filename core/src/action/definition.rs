@@ -13,7 +13,7 @@ use crate::limits;
 pub struct Cue {
     /// What it is called.
     pub name: String,
-    /// Where it is, counting from 0.
+    /// The frame of the clip that it is at, counting from 0.
     pub frame: f32,
     /// Numbers of your own.
     pub values: Vec<f32>,
@@ -103,7 +103,7 @@ impl Action {
         self
     }
 
-    /// Seconds to fade in and to fade out. Default 0.3 each; 0 cuts.
+    /// Seconds to fade in and to fade out, each up to a day. Default 0.3 each; 0 cuts.
     pub fn fades(mut self, fade_in: f32, fade_out: f32) -> Self {
         self.fades = [fade_in, fade_out];
         self
@@ -116,7 +116,7 @@ impl Action {
         self
     }
 
-    /// Makes this a gait whose clip covers this many metres a second, instead of measuring.
+    /// Makes this a gait whose clip covers this many metres a second, 0.001 to 1,000, instead of measuring.
     pub fn natural_speed(mut self, metres_per_second: f32) -> Self {
         self.natural_speed = Some(metres_per_second);
         self.movement()
@@ -134,7 +134,7 @@ impl Action {
         self
     }
 
-    /// Radians a second at which the model turns to the character's heading. Default 2π. With 0
+    /// Radians a second at which the model turns to the character's heading, 0 to 10,000. Default 2π. With 0
     /// it stays put, so that the turn that is due can build up and trigger a turning action.
     pub fn turn_rate(mut self, radians_per_second: f32) -> Self {
         self.turn_rate = radians_per_second;
@@ -153,7 +153,7 @@ impl Action {
         self
     }
 
-    /// Also matches while the vertical speed is strictly within this range, such as `-50.0..-3.0`, and
+    /// Also matches while the vertical speed, in metres a second, is strictly within this range, such as `-50.0..-3.0`, and
     /// the trigger's capabilities agree. [`Event::Falling`](crate::Event::Falling) reports it.
     pub fn falling(mut self, metres_per_second: Range<f32>) -> Self {
         self.falling = Some([metres_per_second.start, metres_per_second.end]);
@@ -161,7 +161,8 @@ impl Action {
     }
 
     /// A queued action displaces the others on its track, and keeps the matcher off that track. One on
-    /// track 0, the default, keeps it off all of them. With `None` it displaces nothing.
+    /// track 0, the default, keeps it off all of them. With `None` it displaces nothing. Besides track 0, a
+    /// character's actions can be on 30 different ones.
     pub fn track(mut self, track: impl Into<Option<u32>>) -> Self {
         self.track = track.into();
         self
@@ -186,7 +187,7 @@ impl Action {
         self
     }
 
-    /// Adds a cue at a frame of the clip.
+    /// Adds a cue at a frame of the clip, from 0 to its number of frames.
     pub fn cue(mut self, name: impl Into<String>, frame: f32, values: &[f32]) -> Self {
         self.cues.push(Cue { name: name.into(), frame, values: values.to_vec() });
         self

@@ -36,28 +36,28 @@ pub enum Collision {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Matching {
-    /// Radians a second at which the model turns to its heading, in place of each action's own rate.
+    /// Radians a second at which the model turns to its heading, 0 to 10,000. Default: each action's own rate.
     pub turn_rate: Option<f32>,
     /// Whether it turns during actions whose own rate is 0 too. Default false.
     pub always_turn: bool,
-    /// Radians a second at which feet twist to follow the direction. Default 3π.
+    /// Radians a second at which feet twist to follow the direction, 0 to 10,000. Default 3π.
     pub twist_rate: f32,
     /// Whether the model also turns to the character's pitch and roll. Default false.
     pub tilt: bool,
-    /// What its size does to the speed that is tested.
+    /// What its size does to the speed that is tested. Default [`SizeRule::Divide`].
     pub size_rule: SizeRule,
-    /// Multiplies the pace of gaits. Default 1.
+    /// Multiplies the pace of gaits, by 0 to 1,000. Default 1.
     pub move_scale: f32,
-    /// Multiplies time for fades, and for actions that play by the clock. Default 1.
+    /// Multiplies time for fades, and for actions that play by the clock, by 0 to 1,000. Default 1.
     pub action_scale: f32,
-    /// Seconds of one action after which it is [bored](crate::Event::Bored). Default 0: never.
+    /// Seconds of one action after which it is [bored](crate::Event::Bored), up to a day. Default 0: never.
     pub patience: f32,
     /// Whether to report [`Event::StartedMoving`](crate::Event::StartedMoving). Default false.
     pub report_starts: bool,
     /// Whether a steered character moves to its model when they are [coupled](crate::Animate::couple)
     /// again, and not the model to it. Default true.
     pub inherit_on_recouple: bool,
-    /// Whether it is drawn apart from others.
+    /// Whether it is drawn apart from others. Default [`Collision::Off`].
     pub collision: Collision,
 }
 

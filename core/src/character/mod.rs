@@ -98,7 +98,7 @@ pub struct ActionInfo {
     pub duration: f32,
     /// For a gait, the metres per second that the clip covers at its own rate.
     pub natural_speed: Option<f32>,
-    /// For an impacting action, where it takes the character: x, z and yaw in its own space.
+    /// For an impacting action, where it takes the character: metres of x and z, and radians of yaw, in its own space.
     pub impact: Option<[f32; 3]>,
     /// For a coordinated action, the same for where a partner should stand; and for where this one
     /// should stand, in the partner's space.
@@ -109,12 +109,14 @@ pub struct ActionInfo {
     pub key_rate: Option<f32>,
     /// The largest error that baking was measured to cause at a joint or the skin, in metres.
     pub error: f32,
-    /// Whether the fast kernel plays it. Uneven scale, shear and stepped keys take a slower one.
+    /// Whether it is posed at full speed. Uneven scale, shear and stepped keys are slower.
     pub fast: bool,
 }
 
 impl Character {
     /// Prepares a model. See [`Self::actions`] and [`Self::notes`] for what was chosen.
+    ///
+    /// The frames of all its actions, times its joints, may come to 16 million.
     pub fn new(model: &Model, settings: &CharacterSettings) -> Result<Self, Error> {
         settings.check()?;
         let whole = &*fit::stood_up(model::data(model), settings);

@@ -14,39 +14,39 @@ use crate::tracker::Tracker;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct CharacterSettings {
-    /// Metres per unit of the file. Default 1, unless the model would be under 0.15 m or over
-    /// 10 m tall: then the power of ten that makes it 0.3 to 3 m.
+    /// Metres per unit of the file, a millionth to a million. Default 1, unless the model would be under
+    /// 0.15 m or over 10 m tall: then the power of ten that makes it 0.3 to 3 m.
     pub scale: Option<f32>,
-    /// Instead of `scale`: metres from the lowest point to the highest, at rest.
+    /// Instead of `scale`: metres from the lowest point to the highest, at rest, 0.001 to 1,000.
     pub height: Option<f32>,
     /// The way that the file's model faces, in radians from +Z towards +X. Default: the way that
     /// it walks, to the nearest quarter turn.
     pub facing: Option<f32>,
-    /// Leaves the file's origin where it is, even if the feet are far from it.
+    /// Leaves the file's origin where it is, even if the feet are far from it. Default false.
     pub keep_origin: bool,
     /// Parts to leave out, by name or by a pattern such as `"*Shield"`.
     pub hide: Vec<String>,
-    /// The clip to stand with.
+    /// The clip to stand with. Default: found by its name, or else by measuring.
     pub idle: Option<String>,
-    /// The clip to walk with.
+    /// The clip to walk with. Default: found by its name, or else by measuring.
     pub walk: Option<String>,
-    /// The clip to run with.
+    /// The clip to run with. Default: found by its name, or else by measuring.
     pub run: Option<String>,
-    /// The clip to play on [`Action::WAVE`].
+    /// The clip to play on [`Action::WAVE`]. Default: found by its name.
     pub wave: Option<String>,
-    /// The metres per second that the walk clip covers, after scaling. Default: measured.
+    /// The metres per second that the walk clip covers after scaling, 0.001 to 1,000. Default: measured.
     pub walk_speed: Option<f32>,
-    /// The metres per second that the run clip covers, after scaling. Default: measured.
+    /// The metres per second that the run clip covers after scaling, 0.001 to 1,000. Default: measured.
     pub run_speed: Option<f32>,
     /// Actions of your own. They are matched in order, ahead of the automatic ones.
     pub actions: Vec<Action>,
-    /// Leaves out the automatic actions.
+    /// Leaves out the automatic actions. Default false.
     pub own_actions_only: bool,
     /// Cuts, masks and layers of its clips, for actions and to play. The first of a name counts.
     pub animations: Vec<Animation>,
     /// Up to 8, applied in this order.
     pub trackers: Vec<Tracker>,
-    /// Bends a humanoid's legs to the slope of the level.
+    /// Bends a humanoid's legs to the slope of the level. Default false.
     pub plant_feet: bool,
     /// How each one blends at first.
     pub blending: Blending,

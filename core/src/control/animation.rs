@@ -56,12 +56,12 @@ impl Animation {
         Self { frame_rate: Some(frames_per_second), ..self }
     }
 
-    /// The joints that it moves.
+    /// The joints that it moves. Default: all.
     pub fn mask(self, mask: JointMask) -> Self {
         Self { mask, ..self }
     }
 
-    /// How it joins other clips.
+    /// How it joins other clips. Default [`Layering::Mix`].
     pub fn layering(self, layering: Layering) -> Self {
         Self { layering, ..self }
     }

@@ -62,7 +62,7 @@ impl Playback {
         Self { mode: mode::POSE, ..Self::once().frames(frame..=frame) }
     }
 
-    /// Only these frames. They wrap round the whole clip.
+    /// Only these frames, within ± a million. They wrap round the whole clip. Default: all.
     pub fn frames(self, range: RangeInclusive<f32>) -> Self {
         Self { range: Some(range.into_inner().into()), ..self }
     }
@@ -72,7 +72,7 @@ impl Playback {
         Self { rate, ..self }
     }
 
-    /// Starts this far through, from 0 to 1, so that a crowd need not be in lockstep.
+    /// Starts this far through, from 0 to 1, so that a crowd need not be in lockstep. Default 0.
     pub fn start(self, share: f32) -> Self {
         Self { start: share, ..self }
     }
@@ -94,7 +94,7 @@ pub(crate) fn check_rate(rate: f32) -> Result<(), Error> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Playhead {
-    /// The current frame.
+    /// The current frame, counting from 0.
     pub frame: u32,
     /// The one that it blends into.
     pub next_frame: u32,

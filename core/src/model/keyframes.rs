@@ -117,7 +117,7 @@ impl Keyframes {
         self
     }
 
-    /// Gives a morph target's slider a value in each frame.
+    /// Gives a morph target's slider a value in each frame, within ± a million.
     pub fn slider(
         mut self,
         name: impl Into<String>,

@@ -21,7 +21,7 @@ pub struct Vertex {
     pub weights: [f32; 4],
     /// Linear RGBA, as fractions of 65,535.
     pub colour: [u16; 4],
-    /// An index into the model's dyes plus one, or 0 for none.
+    /// Which of the colours that vary between characters it takes, from 1, or 0 for none.
     pub dye: u32,
 }
 

@@ -160,7 +160,7 @@ pub struct JointInfo {
     pub node: usize,
     /// Where its matrix is among a character's [`JointMatrix`](crate::JointMatrix) values.
     pub index: usize,
-    /// The point that this matrix carries to the joint's position.
+    /// The point that this matrix carries to the joint's position, in the mesh's space.
     pub bind_position: [f32; 3],
     /// Its local transform where no clip says otherwise.
     pub rest: JointPose,
@@ -232,7 +232,7 @@ impl Model {
         self.0.sliders.iter().map(|slider| slider.name.as_str())
     }
 
-    /// Each bone of a humanoid, with the joint that was found for it. None is, in other creatures.
+    /// Each bone of a humanoid, with the joint that was found for it. In other creatures all are `None`.
     pub fn humanoid(&self) -> impl Iterator<Item = (&'static str, Option<String>)> {
         let joints =
             humanoid::find(&self.0).map(|joint| Some(self.0.skeleton.joints[joint?].label()));
@@ -255,8 +255,7 @@ impl Model {
         &self.0.warnings
     }
 
-    /// Where each of [`Self::joints`] is, in the file's space and units, through the same bake
-    /// and kernel as a crowd.
+    /// Where each of [`Self::joints`] is, in the file's space and units, posed just as a crowd is.
     ///
     /// `clip` is a name or an index, or `None` for the rest pose. `time` is seconds on the
     /// file's axis, clamped to the clip.

@@ -30,7 +30,7 @@ impl JointMatrix {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Instance {
-    /// Metres.
+    /// Where its feet are, in metres.
     pub position: [f32; 3],
     /// The character's size, relative to its kind.
     pub scale: f32,

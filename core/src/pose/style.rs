@@ -4,7 +4,7 @@ use crate::error::{Error, check_range};
 use crate::limits;
 
 /// How rotations are averaged, between clips and between frames. Translation, scale and shear are
-/// plain averages in all but `Linear`. All but the first are Panda3D's, and take a slower kernel.
+/// plain averages in all but `Linear`. All but the first are Panda3D's, and are slower.
 #[derive(
     Clone,
     Copy,
@@ -50,7 +50,7 @@ pub enum Layering {
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Blending {
-    /// How rotations are averaged.
+    /// How rotations are averaged. Default [`BlendMode::ShortestArc`].
     pub mode: BlendMode,
     /// Whether to blend between frames, or hold each. Default true.
     pub between_frames: bool,

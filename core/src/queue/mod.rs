@@ -23,7 +23,7 @@ pub struct Play {
 }
 
 impl Play {
-    /// Seconds to wait first, up to a day.
+    /// Seconds to wait first, up to a day. Default 0.
     pub fn delay(self, seconds: f32) -> Self {
         Self { delay: seconds, ..self }
     }

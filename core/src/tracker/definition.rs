@@ -90,35 +90,36 @@ impl Tracker {
     }
 
     /// Shares a look with another joint. The first joint has weight 1, and all are divided by the sum of the
-    /// positive ones. A negative weight turns its joint back.
+    /// positive ones. A weight is within ±100, and a negative one turns its joint back.
     pub fn secondary(mut self, joint: impl Into<String>, weight: f32) -> Self {
         self.secondary.push((joint.into(), weight));
         self
     }
 
-    /// For a look or a turret.
+    /// What counts as the way that a look or a turret points. Default [`Pointing::Front`].
     pub fn pointing(self, pointing: Pointing) -> Self {
         Self { pointing, ..self }
     }
 
-    /// Radians to the left of where the model faces that it may aim.
+    /// Radians to the left of where the model faces that it may aim, within ±2π. Default ±π, or for a look ±80°.
     pub fn yaw(mut self, range: RangeInclusive<f32>) -> Self {
         self.limits[0] = range.into_inner().into();
         self
     }
 
-    /// Radians upwards that it may aim.
+    /// Radians upwards that it may aim, within ±2π. Default ±π, or for a look ±60°.
     pub fn pitch(mut self, range: RangeInclusive<f32>) -> Self {
         self.limits[1] = range.into_inner().into();
         self
     }
 
-    /// Radians a second, shared between yaw and pitch. Default 2π.
+    /// Radians a second, 0 to 10,000, shared between yaw and pitch. Default 2π.
     pub fn rate(self, radians_per_second: f32) -> Self {
         Self { rate: radians_per_second, ..self }
     }
 
     /// Within this many radians of the target, what is left halves in each `half_life` seconds instead.
+    /// Default: no easing.
     pub fn ease(self, within: f32, half_life: f32) -> Self {
         Self { easing: [within, half_life], ..self }
     }

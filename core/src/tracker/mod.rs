@@ -42,7 +42,7 @@ enum Source {
 }
 
 impl Target {
-    /// A point in the world.
+    /// A point in the world, in metres.
     pub fn point(point: impl Into<[f32; 3]>) -> Self {
         Self { source: Source::Point(point.into()), relative: false }
     }
@@ -62,7 +62,8 @@ impl Target {
         Self { source: Source::Angles(character, [yaw, pitch]), relative: false }
     }
 
-    /// A level sweep, with a yaw of `amplitude × sin(2π(t / period + offset))` at `t` seconds from now.
+    /// A level sweep, with a yaw of `amplitude × sin(2π(t / period + offset))` at `t` seconds after it is
+    /// [given](crate::Animate::aim), so giving it again restarts it. The period is 0.001 s to a day.
     pub fn scan(amplitude: f32, period: f32, offset: f32) -> Self {
         Self { source: Source::Scan([amplitude, period, offset]), relative: false }
     }

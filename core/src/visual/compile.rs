@@ -55,7 +55,7 @@ impl VisualTree {
     /// In place of a leaf, for a layer that an entity does not use.
     pub const NONE: u32 = u32::MAX;
 
-    /// Compiles a tree.
+    /// Compiles a tree. It may show 256 leaves at once, and read 1,024 properties.
     pub fn new(visual: &Visual) -> Result<Self, Error> {
         let too_large = || {
             let problem = format!(

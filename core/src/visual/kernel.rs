@@ -32,7 +32,7 @@ fn look_up<S: Simd>(
 }
 
 impl VisualTree {
-    /// Finds the leaves of `count` entities, from a column of [codes](Self::code) for each of its [properties](Self::properties).
+    /// Finds the leaves of `count` entities, at most 16 million, from a column of [codes](Self::code) for each of its [properties](Self::properties).
     ///
     /// `leaves` gets `count` indices into [`Self::leaves`] for the bottom layer, then as many for the next, and so on.
     pub fn resolve(

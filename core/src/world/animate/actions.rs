@@ -88,6 +88,7 @@ impl Animate<'_> {
     }
 
     /// Gives the matcher a velocity to go by in place of the character's own, or with `None` takes it away.
+    /// Each part is in metres a second, within ±1,000.
     pub fn provide_velocity(&mut self, velocity: Option<[f32; 3]>) -> Result<(), Error> {
         velocity.iter().flatten().try_for_each(|&part| {
             check_range("the velocity", part, -limits::SPEED, limits::SPEED)

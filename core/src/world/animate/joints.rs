@@ -19,7 +19,7 @@ fn find_tracker(table: &Table, name: &str) -> Result<usize, Error> {
 }
 
 impl World {
-    /// The yaw and pitch in the world that a character's tracker has turned to, while it has any effect.
+    /// The radians of yaw and pitch in the world that a character's tracker has turned to, while it has any effect.
     pub fn tracker_angles(&self, handle: Handle, tracker: &str) -> Result<Option<[f32; 2]>, Error> {
         let Location { table, row } = self.state.slots.find(handle)?;
         let table = &self.state.tables[table as usize];
@@ -55,7 +55,7 @@ impl Animate<'_> {
         Ok(())
     }
 
-    /// Holds a morph target's slider at a value.
+    /// Holds a morph target's slider at a value, within ± a million.
     pub fn freeze_slider(&mut self, name: &str, value: f32) -> Result<(), Error> {
         check_range("the slider's value", value, -limits::WEIGHT, limits::WEIGHT)?;
         let part = self.data().rig.joint_count() + self.data().model.find_slider(name)?;

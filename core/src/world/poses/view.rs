@@ -62,7 +62,7 @@ impl<'a> View<'a> {
     }
 
     /// Those whom a camera can see, each in as much detail as shows. `field_of_view` is the radians from
-    /// the bottom of the picture to the top, and `size` its width and height in pixels.
+    /// the bottom of the picture to the top, 0.001 to 3.1, and `size` its width and height in pixels.
     ///
     /// With distance, characters have fewer joints and clips, and are posed less often. They come in no set order.
     pub fn camera(
