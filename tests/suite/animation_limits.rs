@@ -10,7 +10,7 @@ fn hangers(count: usize) -> (World, Vec<Handle>) {
     let character = Character::new(&data.finish().unwrap(), &Default::default()).unwrap();
     let mut world = World::default();
     let kind = world.add_kind(&character, &Machine::travel()).unwrap();
-    let handles = world.spawn(kind, vec![Spawn::at([0.0; 3]).fed(); count]).unwrap();
+    let handles = world.spawn(kind, vec![Spawn::at([0.0; 3]).heading(0.0).fed(); count]).unwrap();
     (world, handles)
 }
 
