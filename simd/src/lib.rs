@@ -19,7 +19,7 @@ pub use memory::{
     release_spare, reserve_large, reserve_untouched, resize_large,
 };
 pub use resident::Resident;
-pub use shuffle::{halves, scatter_rows, transpose, transpose_halves};
+pub use shuffle::{gather_rows, halves, scatter_rows, transpose, transpose_halves};
 
 #[doc(hidden)]
 pub use fearless_simd as backend;

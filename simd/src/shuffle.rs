@@ -17,6 +17,16 @@ pub fn transpose<S: Simd>(simd: S, rows: [Floats<S>; 8]) -> [Floats<S>; 8] {
     [a, b, c, d, e, f, g, h]
 }
 
+/// Turns each lane's four floats into lanes of four fields. `row` must be `#[inline(always)]`.
+#[inline(always)]
+pub fn gather_rows<'a, S: Simd>(simd: S, row: impl Fn(usize) -> &'a [f32]) -> [Floats<S>; 4] {
+    let mut pairs = [Floats::splat(simd, 0.0); 4];
+    for lane in 0..4 {
+        pairs[lane] = halves(simd, row(lane), row(lane + 4));
+    }
+    transpose_halves(simd, pairs)
+}
+
 /// Turns lanes of four fields into each lane's four floats.
 #[inline(always)]
 pub fn scatter_rows<S: Simd>(simd: S, fields: [Floats<S>; 4]) -> [[f32; 4]; 8] {

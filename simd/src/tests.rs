@@ -8,7 +8,7 @@ fn transposes_swap_rows_and_lanes_at_every_level() {
     for level in Level::all() {
         let (fields, back) = dispatch!(level, simd => {
             let fields = transpose(simd, rows.map(|row| row.simd_into(simd)));
-            let back = scatter_rows(simd, [fields[4], fields[5], fields[6], fields[7]]);
+            let back = scatter_rows(simd, gather_rows(simd, |row| &rows[row][4..]));
             (fields.map(|lanes| lanes.to_array()), back)
         });
         for row in 0..8 {

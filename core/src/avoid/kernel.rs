@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use teem_simd::maths::Real;
 use teem_simd::{
     Floats, LANES, Mask, Scatter, Select, Simd, SimdBase, SimdInt, SimdMask, Words, dispatch,
-    halves, live_lanes, prefetch, set_lanes, transpose_halves,
+    gather_rows, live_lanes, prefetch, set_lanes,
 };
 
 use super::blocks::{Block, Blocks};
@@ -100,16 +100,12 @@ impl<S: Simd> Programs<S> {
 /// The first four fields of eight agents, or the last.
 #[inline(always)]
 fn fetch<S: Simd>(simd: S, index: &Index, places: &[u32; LANES], half: usize) -> [Floats<S>; 4] {
-    let (agents, mut pairs) =
-        (bytemuck::cast_slice::<_, [[f32; 4]; 2]>(&index.agents), [Floats::splat(simd, 0.0); 4]);
-    for lane in 0..4 {
-        pairs[lane] = halves(
-            simd,
-            &agents[places[lane] as usize][half],
-            &agents[places[lane + 4] as usize][half],
-        );
-    }
-    transpose_halves(simd, pairs)
+    let agents = bytemuck::cast_slice::<_, [[f32; 4]; 2]>(&index.agents);
+    gather_rows(
+        simd,
+        #[inline(always)]
+        |lane| &agents[places[lane] as usize][half],
+    )
 }
 
 #[inline(always)]

@@ -20,6 +20,7 @@ use bytemuck::{Pod, Zeroable};
 pub(crate) use grid::Grid;
 pub use index::Index;
 pub use settings::Movement;
+use teem_simd::{Floats, LANES, Simd, SimdBase, gather_rows, transpose};
 
 /// Neighbours that each agent avoids.
 const NEIGHBOURS: usize = 10;
@@ -64,6 +65,18 @@ impl Agent {
     pub fn outcome(&self) -> Outcome {
         Outcome { velocity: self.velocity, hindrance: self.stall }
     }
+
+    /// The [outcomes](Self::outcome) of a block, as the velocity's two parts and the hindrance.
+    #[inline(always)]
+    pub(crate) fn outcomes<S: Simd>(simd: S, agents: &[Self; LANES]) -> [Floats<S>; 3] {
+        let mut rows = [Floats::splat(simd, 0.0); LANES];
+        for lane in 0..LANES {
+            rows[lane] = Floats::load_array_ref(simd, bytemuck::cast_ref(&agents[lane]));
+        }
+        let rules::Fields { velocity: [x, z], stall, .. } =
+            rules::Fields::from(transpose(simd, rows));
+        [x, z, stall]
+    }
 }
 
 /// What only the agent itself needs.
@@ -76,6 +89,20 @@ pub struct Intent {
     pub height: f32,
     /// The level's triangle that it is on, if it is on one.
     pub surface: u32,
+}
+
+impl Intent {
+    /// What a block wants, along x and z.
+    #[inline(always)]
+    pub(crate) fn wanted_velocities<S: Simd>(simd: S, intents: &[Self; LANES]) -> [Floats<S>; 2] {
+        let rows: &[[f32; 4]; LANES] = bytemuck::cast_ref(intents);
+        let [x, z, ..] = gather_rows(
+            simd,
+            #[inline(always)]
+            |lane| &rows[lane],
+        );
+        [x, z]
+    }
 }
 
 /// What an agent is to do.

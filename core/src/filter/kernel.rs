@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use teem_simd::maths::{Real, wrap_angle};
 use teem_simd::{
     CACHE_LINE, Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Stencil, Words,
-    dispatch, halves, prefetch, transpose, transpose_halves,
+    dispatch, gather_rows, prefetch, transpose,
 };
 
 use super::reference::SHORTEST_LINE;
@@ -158,13 +158,12 @@ fn find_next<S: Simd>(simd: S, filter: &FilterBlock, plan: &mut Plan<S>) {
     // Playback is seldom so far behind that the older half counts.
     let is_behind = source.simd_gt(4).any_true();
     for half in 0..1 + usize::from(is_behind) {
-        let mut pairs = [latency; 4];
-        for lane in 0..4 {
-            let (low, high) = (&plan.histories[lane].offsets, &plan.histories[lane + 4].offsets);
-            pairs[lane] = halves(simd, &low[4 * half..][..4], &high[4 * half..][..4]);
-        }
-        for (offset, candidate) in transpose_halves(simd, pairs).into_iter().zip(4 * half as u32..)
-        {
+        let offsets = gather_rows(
+            simd,
+            #[inline(always)]
+            |lane| &plan.histories[lane].offsets[4 * half..][..4],
+        );
+        for (offset, candidate) in offsets.into_iter().zip(4 * half as u32..) {
             let age = newest_age + offset;
             let is_to_come = age.simd_lt(latency) & source.simd_gt(candidate);
             slot = is_to_come.select(Words::splat(simd, candidate), slot);

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use teem_simd::maths::{Real, atan2};
 use teem_simd::{
-    Column, Floats, LANES, Select, Simd, SimdBase, SimdFloat, Stencil, dispatch, halves,
-    prefetch_later, scatter_rows, transpose, transpose_halves,
+    Column, Floats, LANES, Select, Simd, SimdBase, SimdFloat, Stencil, dispatch, prefetch_later,
+    scatter_rows, transpose,
 };
 
 use super::reference::{
@@ -106,16 +106,8 @@ pub fn integrate(
         dispatch!(workers.level, simd => for ((steering, body), (agents, intents)) in steering.blocks.iter_mut().zip(bodies.blocks).zip(inputs) {
             prefetch_later(steering);
             prefetch_later(body);
-            let mut rows = [Floats::splat(simd, 0.0); LANES];
-            for lane in 0..LANES {
-                rows[lane] = Floats::load_array_ref(simd, bytemuck::cast_ref(&agents[lane]));
-            }
-            let [_, _, velocity_x, velocity_z, .., hindrance] = transpose(simd, rows);
-            let intents: &[[f32; 4]; LANES] = bytemuck::cast_ref(intents);
-            for lane in 0..4 {
-                rows[lane] = halves(simd, &intents[lane], &intents[lane + 4]);
-            }
-            let [wanted_x, wanted_z, ..] = transpose_halves(simd, [rows[0], rows[1], rows[2], rows[3]]);
+            let [velocity_x, velocity_z, hindrance] = Agent::outcomes(simd, agents);
+            let [wanted_x, wanted_z] = Intent::wanted_velocities(simd, intents);
             integrate_block(simd, steering, body, [velocity_x, velocity_z, hindrance, wanted_x, wanted_z], dt);
         });
     });
