@@ -19,13 +19,6 @@ pub(crate) struct BarrierShape {
     pub floor: Option<f32>,
 }
 
-fn bounds_of(polygon: &Polygon) -> [Vec2; 2] {
-    polygon
-        .0
-        .iter()
-        .fold([Vec2::MAX, Vec2::MIN], |[min, max], &point| [min.min(point), max.max(point)])
-}
-
 impl Mesh {
     /// Splits a triangle if it straddles a cut, and tells whether it did.
     fn cut(&mut self, triangle: u32, cut: [Vec2; 2]) -> bool {
@@ -93,7 +86,7 @@ impl Mesh {
                     }
                 }
             }
-            for triangle in pieces(self, &next, bounds_of(polygon)) {
+            for triangle in pieces(self, &next, polygon.bounds()) {
                 self.triangles[triangle as usize].closed |= polygon.contains(self.middle(triangle));
             }
         }
@@ -155,7 +148,7 @@ impl Mesh {
         for BarrierShape { polygon, floor } in barriers {
             let middles = self
                 .buckets
-                .near(bounds_of(polygon))
+                .near(polygon.bounds())
                 .map(|triangle| Place { triangle, point: self.middle(triangle) });
             let covered: Vec<Place> = middles
                 .filter(|&middle| {

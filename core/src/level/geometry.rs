@@ -118,6 +118,12 @@ impl Polygon {
         (0..self.0.len()).map(|index| [self.0[index], self.0[(index + 1) % self.0.len()]])
     }
 
+    /// The least and the greatest corner of its box.
+    pub fn bounds(&self) -> [Vec2; 2] {
+        let grow = |[min, max]: [Vec2; 2], &point: &Vec2| [min.min(point), max.max(point)];
+        self.0.iter().fold([Vec2::MAX, Vec2::MIN], grow)
+    }
+
     /// Whether `point` is inside.
     pub fn contains(&self, point: Vec2) -> bool {
         let passes = |&[from, to]: &[Vec2; 2]| {

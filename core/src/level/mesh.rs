@@ -154,38 +154,38 @@ impl Mesh {
 
     /// Whether no closed barrier covers it.
     #[inline]
-    pub fn is_open(&self, triangle: u32) -> bool {
+    pub(crate) fn is_open(&self, triangle: u32) -> bool {
         !self.triangles[triangle as usize].closed
     }
 
     /// A triangle's corners on the ground plane.
     #[inline]
-    pub fn corners(&self, triangle: u32) -> [Vec2; 3] {
+    pub(crate) fn corners(&self, triangle: u32) -> [Vec2; 3] {
         self.triangles[triangle as usize].corners.map(|corner| self.vertices[corner as usize].xz())
     }
 
     /// Whether a wall ends at each corner.
     #[inline]
-    pub fn corners_on_walls(&self, triangle: u32) -> [bool; 3] {
+    pub(crate) fn corners_on_walls(&self, triangle: u32) -> [bool; 3] {
         self.triangles[triangle as usize].corners.map(|corner| self.on_wall[corner as usize])
     }
 
     /// The mean of its corners.
-    pub fn middle(&self, triangle: u32) -> Vec2 {
+    pub(crate) fn middle(&self, triangle: u32) -> Vec2 {
         let [a, b, c] = self.corners(triangle);
         a + ((b - a) + (c - a)) / 3.0
     }
 
     /// The ends of one of its edges.
     #[inline]
-    pub fn edge(&self, triangle: u32, edge: usize) -> [Vec2; 2] {
+    pub(crate) fn edge(&self, triangle: u32, edge: usize) -> [Vec2; 2] {
         let corners = &self.triangles[triangle as usize].corners;
         [corners[edge], corners[(edge + 1) % 3]].map(|corner| self.vertices[corner as usize].xz())
     }
 
     /// The open triangle across an edge, and that edge's index there.
     #[inline]
-    pub fn across(&self, triangle: u32, edge: usize) -> Option<(u32, usize)> {
+    pub(crate) fn across(&self, triangle: u32, edge: usize) -> Option<(u32, usize)> {
         self.twin(triangle, edge).filter(|twin| self.is_open(twin.0))
     }
 
@@ -202,7 +202,7 @@ impl Mesh {
 
     /// The height of the ground.
     #[inline]
-    pub fn height(&self, place: Place) -> f32 {
+    pub(crate) fn height(&self, place: Place) -> f32 {
         let triangle = &self.triangles[place.triangle as usize];
         let exact =
             self.relief.as_ref().and_then(|relief| relief.height(triangle.origin, place.point));
@@ -212,12 +212,12 @@ impl Mesh {
     }
 
     /// A place as a point in space.
-    pub fn position(&self, place: Place) -> [f32; 3] {
+    pub(crate) fn position(&self, place: Place) -> [f32; 3] {
         [place.point.x, self.height(place), place.point.y]
     }
 
     /// The point of a triangle that is nearest to `point`.
-    pub fn clamp(&self, triangle: u32, point: Vec2) -> Vec2 {
+    pub(crate) fn clamp(&self, triangle: u32, point: Vec2) -> Vec2 {
         let edges = [0, 1, 2].map(|edge| self.edge(triangle, edge));
         if edges.iter().all(|&edge| side(edge, point) >= 0.0) && side(edges[0], edges[1][1]) > 0.0 {
             return point;
@@ -229,12 +229,12 @@ impl Mesh {
     }
 
     /// Every open triangle that may touch the box. Some come more than once.
-    pub fn near(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
+    pub(crate) fn near(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
         self.buckets.near(ends).filter(|&triangle| self.is_open(triangle))
     }
 
     /// As [`Self::near`], with the closed ones too.
-    pub fn near_any(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
+    pub(crate) fn near_any(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
         self.buckets.near(ends)
     }
 
@@ -268,7 +268,7 @@ impl Mesh {
 
     /// The open ground within `reach` of `point` that is nearest, counting any difference from
     /// `height`. With no height, the lowest floor wins.
-    pub fn locate(&self, point: Vec2, height: Option<f32>, reach: f32) -> Option<Place> {
+    pub(crate) fn locate(&self, point: Vec2, height: Option<f32>, reach: f32) -> Option<Place> {
         let places = self
             .near([point - reach, point + reach])
             .map(|triangle| Place { triangle, point: self.clamp(triangle, point) });
@@ -277,5 +277,11 @@ impl Mesh {
             (height.map_or(1000.0 * away + ground, |height| away + (ground - height).abs()), place)
         });
         scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+    }
+
+    /// As [`Self::locate`], at any distance.
+    pub(crate) fn locate_anywhere(&self, point: Vec2, height: f32) -> Option<Place> {
+        let mut reaches = (0..24).map(|doublings| 0.005 * (1 << doublings) as f32);
+        reaches.find_map(|reach| self.locate(point, Some(height), reach))
     }
 }

@@ -39,7 +39,7 @@ const FLOOD: usize = 96;
 impl Mesh {
     /// Walks straight towards `to` over at most `limit` triangles. It stops at a wall, or where it
     /// would take a body too near to a wall's end, or through too narrow a gap.
-    pub fn sweep(
+    pub(crate) fn sweep(
         &self,
         from: Place,
         to: Vec2,
@@ -106,7 +106,7 @@ impl Mesh {
     }
 
     /// Where a walk towards `to` ends: there, or just short of the first wall.
-    pub fn advance(&self, from: Place, to: Vec2) -> Place {
+    pub(crate) fn advance(&self, from: Place, to: Vec2) -> Place {
         /// Metres. More than the rounding of a position at the edge of the world.
         const MARGIN: f32 = 0.004;
         let sweep = self.sweep(from, to, Girth::POINT, self.triangles.len() + 8);
@@ -119,8 +119,23 @@ impl Mesh {
         if short.clear { Place { triangle: short.triangle, point } } else { from }
     }
 
+    /// The furthest towards `wanted` that a body can walk straight, and have room to stand.
+    pub(crate) fn reach_towards(&self, from: Place, wanted: Vec2, radius: f32) -> Place {
+        let sweep = self.sweep(from, wanted, Girth::new(radius, 1.0), 4096);
+        let (way, mut share) = (wanted - from.point, sweep.share);
+        for _ in 0..6 {
+            let place =
+                self.advance(from, if share >= 1.0 { wanted } else { from.point + way * share });
+            if self.clearance(place, radius) >= radius {
+                return place;
+            }
+            share = (0.8 * share - radius / way.length().max(radius)).max(0.0);
+        }
+        from
+    }
+
     /// The nearest open ground that can be got to from under a barrier, crossing no wall of the level itself.
-    pub fn way_out(&self, point: Vec2, height: f32) -> Option<Place> {
+    pub(crate) fn way_out(&self, point: Vec2, height: f32) -> Option<Place> {
         let place = |triangle: u32| Place { triangle, point: self.clamp(triangle, point) };
         let away = |triangle: u32| place(triangle).point.distance(point);
         let miss =
@@ -174,7 +189,13 @@ impl Mesh {
     }
 
     /// Visits the walls within `reach` of the way from `from` to `to`.
-    pub fn walls_along(&self, from: Place, to: Vec2, reach: f32, visit: impl FnMut([Vec2; 2])) {
+    pub(crate) fn walls_along(
+        &self,
+        from: Place,
+        to: Vec2,
+        reach: f32,
+        visit: impl FnMut([Vec2; 2]),
+    ) {
         let mut seen = vec![NONE; self.triangles.len().min(8192)];
         self.flood(
             from.triangle,
@@ -186,7 +207,11 @@ impl Mesh {
 
     /// The nearest walls within `reach`, nearest first. One that lies wholly behind the line of a
     /// nearer one is left out, so that a wall made of many pieces can be slid along.
-    pub fn nearest_walls<const N: usize>(&self, place: Place, reach: f32) -> ([Wall; N], usize) {
+    pub(crate) fn nearest_walls<const N: usize>(
+        &self,
+        place: Place,
+        reach: f32,
+    ) -> ([Wall; N], usize) {
         let (mut found, mut count) = ([Wall::default(); 24], 0);
         let offset = |ends| offset_to_segment(place.point, ends, place.point);
         self.flood(
@@ -220,7 +245,7 @@ impl Mesh {
     }
 
     /// How far the nearest wall is, up to `reach`.
-    pub fn clearance(&self, place: Place, reach: f32) -> f32 {
+    pub(crate) fn clearance(&self, place: Place, reach: f32) -> f32 {
         match self.nearest_walls::<1>(place, reach) {
             ([wall], 1) => wall.distance,
             _ => reach,

@@ -108,23 +108,6 @@ impl Level {
     }
 }
 
-impl Mesh {
-    /// The furthest towards `wanted` that a body can walk straight, and have room to stand.
-    pub(crate) fn reach_towards(&self, from: Place, wanted: Vec2, radius: f32) -> Place {
-        let sweep = self.sweep(from, wanted, Girth::new(radius, 1.0), 4096);
-        let (way, mut share) = (wanted - from.point, sweep.share);
-        for _ in 0..6 {
-            let place =
-                self.advance(from, if share >= 1.0 { wanted } else { from.point + way * share });
-            if self.clearance(place, radius) >= radius {
-                return place;
-            }
-            share = (0.8 * share - radius / way.length().max(radius)).max(0.0);
-        }
-        from
-    }
-}
-
 /// The cheapest chain of straight lines through some of the waypoints.
 fn straighten(mesh: &Mesh, way: &[Waypoint], girth: Girth) -> Vec<Place> {
     /// Waypoints in a row that are out of sight before looking stops.

@@ -21,7 +21,7 @@ pub enum Load {
 }
 
 /// The clips that a model walks, runs and waves with. For one that it lacks, its first.
-pub fn clips_of(model: &Model) -> Result<[String; 3], Error> {
+fn clips_of(model: &Model) -> Result<[String; 3], Error> {
     let character = Character::new(model, &CharacterSettings::default())?;
     let index = |name| character.actions().iter().find(|action| action.name == name)?.clip_index;
     Ok(["walk", "run", "wave"].map(|name| index(name).unwrap_or(0).to_string()))

@@ -10,7 +10,7 @@ use super::navigation::mesh_of;
 use super::table::{Drive, Table};
 use super::{Event, State};
 use crate::Machine;
-use crate::level::{Girth, Mesh, NONE, Place};
+use crate::level::{Girth, Mesh};
 use crate::motion::journey::{Journey, mode};
 use crate::random::Random;
 use crate::table::Location;
@@ -24,27 +24,13 @@ const PROBES: u8 = 64;
 /// Seconds of being held up after which one stops outside a goal that still has room.
 const RESIGNATION: f32 = 90.0;
 
-fn journey_of(table: &Table, row: usize) -> Option<Journey> {
-    if let Drive::Steered(_, journeys) = &table.drive { Some(journeys.get(row)) } else { None }
-}
-
-fn place_of(table: &Table, row: usize) -> Place {
-    let [x, _, z] = table.bodies.get(row).position;
-    let triangle = if let Drive::Steered(steering, _) = &table.drive {
-        steering.get(row).surface
-    } else {
-        NONE
-    };
-    Place { triangle, point: Vec2::new(x, z) }
-}
-
 impl State {
     /// Settles those who have entered their goals, and those who are held up outside goals that are full.
     pub(super) fn settle(&mut self) {
         for index in 0..self.settling.len() {
             let (location, is_inside) = self.settling[index];
             let (table, row) = (&self.tables[location.table as usize], location.row as usize);
-            let Some(journey) = journey_of(table, row) else { continue };
+            let Some(journey) = table.journey_of(row) else { continue };
             let (gap, wanted) =
                 if is_inside { (FOLLOWING, mode::STOP) } else { (TOUCHING, mode::SETTLED) };
             let has_company = self.has_company(location, &journey, gap, wanted);
@@ -69,7 +55,7 @@ impl State {
     fn has_company(&self, location: Location, journey: &Journey, gap: f32, wanted: u32) -> bool {
         let (table, row, mut found) =
             (&self.tables[location.table as usize], location.row as usize, false);
-        let (body, from) = (table.bodies.get(row), place_of(table, row));
+        let (body, from) = (table.bodies.get(row), table.place_of(row));
         self.crowd.index.within(
             Vec3::from(body.position),
             2.0 * body.radius + gap,
@@ -82,9 +68,9 @@ impl State {
                 // Those behind may still be round a corner, but nobody is held up through a wall.
                 let is_in_sight = |mesh: &Mesh| {
                     wanted == mode::STOP
-                        || mesh.sweep(from, place_of(table, row).point, Girth::POINT, 64).clear
+                        || mesh.sweep(from, table.place_of(row).point, Girth::POINT, 64).clear
                 };
-                found = journey_of(table, row).is_some_and(|other| {
+                found = table.journey_of(row).is_some_and(|other| {
                     other.mode == wanted && other.goal_area() == journey.goal_area()
                 }) && mesh_of(&self.level).is_none_or(is_in_sight);
             },
@@ -96,8 +82,8 @@ impl State {
     fn free_spot(&self, location: Location, journey: &Journey, is_inside: bool) -> Option<Vec2> {
         let (table, row, area) =
             (&self.tables[location.table as usize], location.row as usize, journey.goal_area());
-        let (body, from) = (table.bodies.get(row), place_of(table, row));
-        let Drive::Steered(steering, _) = &table.drive else { return None };
+        let (body, from) = (table.bodies.get(row), table.place_of(row));
+        let steering = table.steering()?;
         let (mut random, inset) = (
             Random(steering.get(row).random),
             ((area.max - area.min) / 2.0).min(Vec2::splat(2.0 * body.radius)),

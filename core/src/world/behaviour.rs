@@ -219,8 +219,7 @@ impl State {
         let heading = towards.filter(|_| effects.faces).map(|towards| atan2(towards.x, towards.y));
 
         let table = &mut self.tables[location.table as usize];
-        if let Drive::Steered(_, journeys) = &table.drive {
-            let journey = journeys.get(row);
+        if let Some(journey) = table.journey_of(row) {
             heading
                 .into_iter()
                 .for_each(|heading| table.bodies.edit(row, |body| body.heading = heading));

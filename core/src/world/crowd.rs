@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::Vec3;
 use teem_simd::{LANES, resize_large};
 
-use super::table::{Drive, Table};
+use super::table::Table;
 use super::{State, World};
 use crate::avoid::{Agent, Index, Intent};
 use crate::error::{Error, check_range};
@@ -50,11 +50,9 @@ impl State {
         resize_large(&mut crowd.intents, count, Intent::default());
         for (table, rows) in self.tables.iter().zip(numbers(&self.tables)) {
             let lanes = rows.start..rows.end.next_multiple_of(LANES);
-            let steering =
-                if let Drive::Steered(steering, _) = &table.drive { Some(steering) } else { None };
             motion::kernel::intend(
                 workers,
-                steering,
+                table.steering(),
                 &table.bodies,
                 dt,
                 &mut crowd.agents[lanes.clone()],

@@ -3,6 +3,7 @@
 mod animate;
 mod arrivals;
 mod attachments;
+mod barriers;
 mod behaviour;
 mod command;
 mod crowd;
@@ -33,6 +34,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use animate::Animate;
+pub use barriers::Barrier;
 pub use command::{Command, CommandSender};
 use crossbeam::channel::{Receiver, Sender};
 use crowd::Crowd;
@@ -42,7 +44,6 @@ pub use fields::Field;
 pub use gear::{Equipment, ItemPlaces, ItemStatus, Mounting};
 pub use history::ActionWeight;
 pub use intent::Intent;
-pub use navigation::Barrier;
 pub use nearby::{Nearby, Probe};
 pub use poses::{ItemBatch, PoseBatch, Poses, SharedPoses, View, layers_of};
 pub(crate) use replication::Appearance;
@@ -289,10 +290,8 @@ impl World {
 
     /// What a kind looks like.
     pub fn character(&self, kind: Kind) -> Result<&Character, Error> {
-        let repertoire = self.state.repertoires.get(kind.0 as usize);
-        repertoire
-            .map(|repertoire| &repertoire.character)
-            .ok_or_else(|| invalid("the kind", "is not of this world"))
+        self.state.first_table(kind)?;
+        Ok(&self.state.repertoires[kind.0 as usize].character)
     }
 
     /// A character's machine.

@@ -1,27 +1,16 @@
-//! The world's level, its routes and barriers, and the passes that move steered characters.
-
-use std::sync::Arc;
-
-use glam::Vec2;
+//! The world's level, its routes, and the passes that move steered characters.
 
 use super::arrivals::arrive;
 use super::table::Drive;
 use super::{Event, State, World};
 use crate::error::{Error, check_range, invalid};
-use crate::level::geometry::Polygon;
-use crate::level::{BarrierShape, Level, Mesh, Place};
+use crate::level::{Level, Mesh, Place};
 use crate::motion::journey::{Note, Surroundings};
 use crate::motion::{self, Steering};
 use crate::route::{Goal, Route, RouteId};
 use crate::table::{Handle, Location};
 use crate::workers::Workers;
-use crate::{Terrain, avoid, limits};
-
-/// A door or an obstacle that can open and close, from [`World::add_barrier`].
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
-)]
-pub struct Barrier(pub(super) u64);
+use crate::{Terrain, avoid};
 
 impl World {
     /// The level as it is now, with its closed barriers.
@@ -40,53 +29,6 @@ impl World {
     /// Whether a goal would be accepted: its numbers, its leader, and that it is on the level.
     pub fn check_goal(&self, goal: &Goal) -> Result<(), Error> {
         self.state.check_goal(goal)
-    }
-
-    /// Adds a polygon that blocks the level while it is `closed`: on the floor within 1.8 m of
-    /// `floor`, or on all. Anyone under it when it closes is put beside it, and everyone finds a new way.
-    ///
-    /// Adding one cuts the level's mesh, and takes time in proportion to its size. For something that
-    /// comes and goes in one place, add it once and use [`Self::set_barrier`].
-    pub fn add_barrier(
-        &mut self,
-        polygon: &[[f32; 2]],
-        floor: Option<f32>,
-        closed: bool,
-    ) -> Result<Barrier, Error> {
-        let shape = BarrierShape { polygon: Polygon::new("the barrier", polygon)?, floor };
-        check_range("the barrier's floor", floor.unwrap_or(0.0), -limits::EXTENT, limits::EXTENT)?;
-        let state = &mut self.state;
-        let level = state
-            .level
-            .as_mut()
-            .ok_or_else(|| invalid("a barrier", "needs a level to stand in"))?;
-        Arc::make_mut(&mut level.0).cut_along(&shape.polygon);
-        state.cuts.push(polygon.to_vec());
-        let barrier = Barrier(state.barriers_added);
-        state.barriers_added += 1;
-        state.barriers.insert(barrier, (shape, closed));
-        state.level_changed();
-        Ok(barrier)
-    }
-
-    /// Opens or closes a barrier.
-    pub fn set_barrier(&mut self, barrier: Barrier, closed: bool) -> Result<(), Error> {
-        let entry = self
-            .state
-            .barriers
-            .get_mut(&barrier)
-            .ok_or_else(|| invalid("the barrier", "is not in this world"))?;
-        if std::mem::replace(&mut entry.1, closed) != closed {
-            self.state.level_changed();
-        }
-        Ok(())
-    }
-
-    /// Opens a barrier for good.
-    pub fn remove_barrier(&mut self, barrier: Barrier) -> Result<(), Error> {
-        self.set_barrier(barrier, false)?;
-        self.state.barriers.remove(&barrier);
-        Ok(())
     }
 
     /// How many steps of route search the last step took. It never exceeds
@@ -126,40 +68,6 @@ impl State {
             )),
             Goal::Route(route) if (route.0 as usize) < self.planner.legs.len() => Ok(()),
             Goal::Route(_) => Err(invalid("the route", "is not of this world")),
-        }
-    }
-
-    fn level_changed(&mut self) {
-        let Some(level) = &mut self.level else { return };
-        let mesh = Arc::make_mut(&mut level.0);
-        mesh.close(self.barriers.values().filter(|barrier| barrier.1).map(|barrier| &barrier.0));
-        self.planner.clear();
-        self.crowd.is_current = false;
-        for table in &mut self.tables {
-            let Drive::Steered(steering, _) = &mut table.drive else { continue };
-            for row in 0..table.handles.len() {
-                let ([x, height, z], surface) =
-                    (table.bodies.get(row).position, steering.get(row).surface);
-                let point = Vec2::new(x, z);
-                if mesh.is_open(surface) && mesh.clamp(surface, point) == point {
-                    continue;
-                }
-                let mut reaches = (0..24).map(|doublings| 0.005 * (1 << doublings) as f32);
-                // A room that a barrier fills has no way out, and then any ground will do.
-                if let Some(edge) = mesh
-                    .way_out(point, height)
-                    .or_else(|| reaches.find_map(|reach| mesh.locate(point, Some(height), reach)))
-                {
-                    let inward = (mesh.middle(edge.triangle) - edge.point)
-                        .clamp_length_max(if edge.point == point { 0.0 } else { 0.02 });
-                    let place = Place { point: edge.point + inward, ..edge };
-                    steering.edit(row, |steering| {
-                        table
-                            .bodies
-                            .edit(row, |body| stand(mesh, place, steering, &mut body.position))
-                    });
-                }
-            }
         }
     }
 

@@ -22,6 +22,9 @@ const AHEAD: usize = 16;
 /// A character to look round, and the metres within which others' positions count. Those who touch it always do.
 pub type Probe = (Handle, f32);
 
+/// A probe's character, position, radius and reach.
+type Centre = (Handle, Vec3, f32, f32);
+
 /// What was found round each of some probes.
 #[derive(Default)]
 pub struct Nearby {
@@ -30,8 +33,7 @@ pub struct Nearby {
     /// Each cell that a probe reaches, and the probe.
     cells: Vec<(u32, u32)>,
     marks: Vec<u64>,
-    /// Each probe's character, position, radius and reach.
-    probes: Vec<(Handle, Vec3, f32, f32)>,
+    probes: Vec<Centre>,
     /// The greatest radius in the last search.
     widest: f32,
 }
@@ -54,22 +56,27 @@ impl Nearby {
         if self.probes.is_empty() {
             return;
         }
-        // The widest body is found on the way, and is seldom wider than it was.
+        // The widest body is found on the way. It is seldom wider than it was, or than the probes are.
+        self.widest = self.probes.iter().map(|probe| probe.2).fold(self.widest, f32::max);
         loop {
             let widest = self.widest;
             self.mark_and_sweep(world);
-            if self.widest <= widest {
+            let was_enough = |probe| Self::reach(probe, self.widest) <= Self::reach(probe, widest);
+            if self.probes.iter().all(was_enough) {
                 return self.found.sort_unstable();
             }
             self.found.clear();
         }
     }
 
+    /// How far off a body of radius `widest` can count, with a little over for rounding.
+    fn reach(&(_, _, radius, reach): &Centre, widest: f32) -> f32 {
+        reach.max(radius + widest + Self::SKIN) + 0.05
+    }
+
     fn mark_and_sweep(&mut self, world: &World) {
         let widest = std::mem::take(&mut self.widest);
-        // With a little over, for rounding.
-        let reach =
-            |probe: &(Handle, Vec3, f32, f32)| probe.3.max(probe.2 + widest + Self::SKIN) + 0.05;
+        let reach = |probe: &Centre| Self::reach(probe, widest);
         let scale = 1.0 / self.probes.iter().map(reach).fold(2.0, f32::max);
         self.cells.clear();
         for (probe, index) in self.probes.iter().zip(0..).filter(|probe| probe.0.1.is_finite()) {

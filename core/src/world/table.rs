@@ -11,6 +11,7 @@ use crate::character::{self, Character};
 use crate::error::Error;
 use crate::filter::{Filters, Realm};
 use crate::item::reference::with;
+use crate::level::{NONE, Place};
 use crate::machine::{Machine, Machines};
 use crate::motion::Steering;
 use crate::motion::journey::{Journey, Note};
@@ -136,6 +137,25 @@ impl Table {
             Drive::Fed(filters) => filters.swap_remove(row),
         }
         self.handles.get(row).copied()
+    }
+
+    /// `None` for fed characters.
+    #[inline]
+    pub fn steering(&self) -> Option<&Columns<Steering>> {
+        if let Drive::Steered(steering, _) = &self.drive { Some(steering) } else { None }
+    }
+
+    /// `None` for a fed character.
+    pub fn journey_of(&self, row: usize) -> Option<Journey> {
+        if let Drive::Steered(_, journeys) = &self.drive { Some(journeys.get(row)) } else { None }
+    }
+
+    /// Where a row is on the level. A fed character is on no triangle.
+    #[inline]
+    pub fn place_of(&self, row: usize) -> Place {
+        let [x, _, z] = self.bodies.get(row).position;
+        let triangle = self.steering().map_or(NONE, |steering| steering.get(row).surface);
+        Place { triangle, point: [x, z].into() }
     }
 
     #[inline(always)]
