@@ -11,6 +11,8 @@ use crate::limits;
 
 /// Metres from a cut within which a vertex counts as on it, so that no slivers are made.
 const SNAP: f32 = 0.004;
+/// Tests of a triangle against an edge, for one barrier or for all the obstacles of a course.
+const MOST_TESTS: usize = 64 * limits::TRIANGLES;
 
 /// A polygon that can be closed to everyone on one floor, or on all.
 #[derive(Clone, Debug)]
@@ -31,21 +33,43 @@ impl Mesh {
         let straddles = |&edge: &usize| {
             off[edge].min(off[(edge + 1) % 3]) < -SNAP && off[edge].max(off[(edge + 1) % 3]) > SNAP
         };
-        let found = (0..3).find(straddles).filter(|_| beside);
-        found
-            .map(|edge| self.split(triangle, edge, off[edge] / (off[edge] - off[(edge + 1) % 3])))
-            .is_some()
+        let share = |edge: usize| off[edge] / (off[edge] - off[(edge + 1) % 3]);
+        // On an edge of kilometres the new vertex can round to an end, and splitting would never stop.
+        let shortens = |&edge: &usize| {
+            let [from, to] = [corners[edge], corners[(edge + 1) % 3]];
+            ![from, to].contains(&(from + (to - from) * share(edge)))
+        };
+        let found = (0..3).filter(straddles).find(shortens).filter(|_| beside);
+        found.map(|edge| self.split(triangle, edge, share(edge))).is_some()
     }
 
-    /// Splits triangles until none straddles an edge of the polygon.
-    pub(crate) fn cut_along(&mut self, polygon: &Polygon) {
-        for cut in polygon.edges() {
+    /// Splits triangles until none straddles an edge of the polygon. If that is too much work, it stops part of the way.
+    pub(crate) fn try_cut_along(&mut self, polygon: &Polygon) -> Result<(), Error> {
+        let (mut tests, edges) = (0, polygon.0.len());
+        let is_done = polygon.edges().enumerate().all(|(index, cut)| {
             let mut triangle = 0;
+            if (edges - index).saturating_mul(self.triangles.len())
+                > MOST_TESTS.saturating_sub(tests)
+            {
+                return false;
+            }
             while (triangle as usize) < self.triangles.len() {
                 triangle += u32::from(!self.cut(triangle, cut));
+                if self.triangles.len() > limits::TRIANGLES {
+                    return false;
+                }
             }
-        }
+            tests += self.triangles.len();
+            true
+        });
         self.index();
+        let problem = "has too many points for this level, or cuts it into too many triangles";
+        is_done.then_some(()).ok_or_else(|| invalid("the barrier", problem))
+    }
+
+    /// Repeats a cut that has been made before. Should it stop short, the mesh is still sound.
+    pub(crate) fn cut_along(&mut self, polygon: &Polygon) {
+        _ = self.try_cut_along(polygon);
     }
 
     /// Cuts many small polygons out of a new mesh for good. It looks only at the triangles near each.
@@ -63,7 +87,7 @@ impl Mesh {
             };
             firsts.into_iter().flat_map(chain).collect::<Vec<u32>>()
         };
-        let mut budget = 64 * limits::TRIANGLES;
+        let mut budget = MOST_TESTS;
         for polygon in polygons {
             for cut in polygon.edges() {
                 let mut waiting = pieces(self, &next, [cut[0].min(cut[1]), cut[0].max(cut[1])]);

@@ -2,6 +2,9 @@
 
 use glam::{UVec2, Vec2};
 
+/// Entries for each triangle, and entries besides, beyond which the cells are made larger.
+const MOST_ENTRIES: (u64, u64) = (32, 1 << 20);
+
 /// About one cell per triangle, so that its size follows the level's detail and not its extent.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Buckets {
@@ -15,8 +18,11 @@ pub(super) struct Buckets {
 
 impl Buckets {
     pub fn new(triangles: impl Iterator<Item = [Vec2; 3]>) -> Self {
-        let boxes: Vec<[Vec2; 2]> =
-            triangles.map(|[a, b, c]| [a.min(b).min(c), a.max(b).max(c)]).collect();
+        Self::of_boxes(triangles.map(|[a, b, c]| [a.min(b).min(c), a.max(b).max(c)]).collect())
+    }
+
+    /// For shapes of any kind, from the least and the greatest corner of each.
+    pub fn of_boxes(boxes: Vec<[Vec2; 2]>) -> Self {
         let [min, max] = boxes
             .iter()
             .fold([Vec2::MAX, Vec2::MIN], |[min, max], ends| [min.min(ends[0]), max.max(ends[1])]);
@@ -26,8 +32,19 @@ impl Buckets {
         let cell = (extent.element_product().max(covered / 8.0) / count)
             .sqrt()
             .max(extent.max_element() / count);
-        let mut buckets =
-            Self { min, max, cell, size: (extent / cell).as_uvec2() + 1, ..Self::default() };
+        let with_cell = |cell: f32| Self {
+            min,
+            max,
+            cell,
+            size: (extent / cell).as_uvec2() + 1,
+            ..Self::default()
+        };
+        let (mut buckets, most) =
+            (with_cell(cell), MOST_ENTRIES.0 * boxes.len() as u64 + MOST_ENTRIES.1);
+        // Those that run along an axis have boxes of no area, and still cross many cells.
+        while boxes.iter().map(|&ends| buckets.cell_count(ends)).sum::<u64>() > most {
+            buckets = with_cell(2.0 * buckets.cell);
+        }
 
         let mut entries: Vec<(u32, u32)> = Vec::new();
         for (ends, triangle) in boxes.into_iter().zip(0..) {
@@ -41,10 +58,18 @@ impl Buckets {
         buckets
     }
 
+    #[inline]
+    fn cell_of(&self, point: Vec2) -> UVec2 {
+        ((point - self.min) / self.cell).as_uvec2().min(self.size - 1)
+    }
+
+    fn cell_count(&self, ends: [Vec2; 2]) -> u64 {
+        let [low, high] = ends.map(|end| self.cell_of(end));
+        (high.saturating_sub(low) + 1).as_u64vec2().element_product()
+    }
+
     fn cells(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> + use<> {
-        let [low, high] =
-            ends.map(|end| ((end - self.min) / self.cell).as_uvec2().min(self.size - 1));
-        let width = self.size.x;
+        let ([low, high], width) = (ends.map(|end| self.cell_of(end)), self.size.x);
         (low.y..=high.y)
             .flat_map(move |row| (low.x..=high.x).map(move |column| row * width + column))
     }

@@ -5,19 +5,28 @@ use spade::{
     AngleLimit, ConstrainedDelaunayTriangulation, Point2, RefinementParameters, Triangulation,
 };
 
+use super::buckets::Buckets;
 use super::geometry::Polygon;
 use super::mesh::Mesh;
 use crate::error::{Error, check_range, invalid};
 use crate::limits;
 
+/// Edges of an outline and its obstacles, or straight runs of a grid's.
+const MOST_WALLS: usize = limits::TRIANGLES / 16;
+/// Points at which walls cross. Their number can go with the square of the walls'.
+const MOST_CROSSINGS: usize = 250_000;
+
+fn check_walls(count: usize) -> Result<(), Error> {
+    match count > MOST_WALLS {
+        true => Err(invalid("the level", format!("has more than {MOST_WALLS} walls"))),
+        false => Ok(()),
+    }
+}
+
 /// Triangulates round `walls`, which may cross, and keeps what is `open`.
 pub(super) fn triangulate(walls: &[[Vec2; 2]], open: impl Fn(Vec2) -> bool) -> Result<Mesh, Error> {
-    if walls.len() > limits::TRIANGLES / 16 {
-        return Err(invalid(
-            "the level",
-            format!("has {} walls, and the limit is {}", walls.len(), limits::TRIANGLES / 16),
-        ));
-    }
+    check_walls(walls.len())?;
+    let mut crossings = 0;
     let mut triangulation = ConstrainedDelaunayTriangulation::<Point2<f64>>::new();
     for wall in walls {
         let mut insert = |end: Vec2| {
@@ -26,7 +35,13 @@ pub(super) fn triangulate(walls: &[[Vec2; 2]], open: impl Fn(Vec2) -> bool) -> R
         let (from, to) = insert(wall[0])
             .and_then(|from| Ok((from, insert(wall[1])?)))
             .map_err(|error| invalid("a wall", error.to_string()))?;
+        let before = triangulation.num_vertices();
         triangulation.add_constraint_and_split(from, to, |point| point);
+        crossings += triangulation.num_vertices() - before;
+        if crossings > MOST_CROSSINGS {
+            let problem = format!("has walls that cross more than {MOST_CROSSINGS} times");
+            return Err(invalid("the level", problem));
+        }
     }
     // Routes are sampled along the triangles' edges, which serves long, thin ones badly.
     let refinement = RefinementParameters::new()
@@ -55,14 +70,19 @@ pub(super) fn from_outline(
     obstacles: &[Vec<[f32; 2]>],
 ) -> Result<Mesh, Error> {
     let outline = Polygon::new("the outline", outline)?;
+    let mut count = outline.0.len();
     let obstacle = |(index, points): (usize, &Vec<[f32; 2]>)| {
-        Polygon::new(&format!("obstacle {}", index + 1), points)
+        let polygon = Polygon::new(&format!("obstacle {}", index + 1), points)?;
+        count += polygon.0.len();
+        check_walls(count).map(|()| polygon)
     };
     let obstacles: Vec<Polygon> =
         obstacles.iter().enumerate().map(obstacle).collect::<Result<_, _>>()?;
     let walls: Vec<_> = outline.edges().chain(obstacles.iter().flat_map(Polygon::edges)).collect();
+    let buckets = Buckets::of_boxes(obstacles.iter().map(Polygon::bounds).collect());
     triangulate(&walls, |point| {
-        outline.contains(point) && !obstacles.iter().any(|obstacle| obstacle.contains(point))
+        let mut near = buckets.near([point; 2]);
+        !near.any(|index| obstacles[index as usize].contains(point)) && outline.contains(point)
     })
 }
 

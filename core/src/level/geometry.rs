@@ -63,13 +63,9 @@ pub struct Polygon(pub Vec<Vec2>);
 impl Polygon {
     /// It may run either way round, and repeat points. `what` names it in errors.
     pub fn new(what: &str, points: &[[f32; 2]]) -> Result<Self, Error> {
+        let name = format!("a coordinate of {what}");
         for &coordinate in points.as_flattened() {
-            check_range(
-                &format!("a coordinate of {what}"),
-                coordinate,
-                -limits::EXTENT,
-                limits::EXTENT,
-            )?;
+            check_range(&name, coordinate, -limits::EXTENT, limits::EXTENT)?;
         }
         let mut points: Vec<Vec2> = points.iter().map(|&point| point.into()).collect();
         points.dedup();

@@ -23,7 +23,7 @@ pub use height_field::HeightField;
 pub use mesh::{Mesh, NONE, Place};
 pub use relief::Relief;
 
-use crate::error::Error;
+use crate::error::{Error, check_range};
 use crate::model::Source;
 use crate::motion::check_position;
 
@@ -109,6 +109,7 @@ impl Level {
 
     /// Metres from a position to the nearest wall on its floor, up to `reach`.
     pub fn clearance(&self, position: impl Into<[f32; 3]>, reach: f32) -> Result<f32, Error> {
+        check_range("the reach", reach, 0.0, f32::INFINITY)?;
         Ok(self.0.clearance(self.0.find("the position", position.into())?, reach))
     }
 

@@ -59,6 +59,44 @@ fn a_height_field_has_ground_except_where_it_is_steep_or_blocked() {
     );
 }
 
+#[test]
+fn walls_that_cross_without_end_are_refused() {
+    let bar = |at: f32| vec![[at, 0.0], [at + 0.5, 0.0], [at + 0.5, 300.0], [at, 300.0]];
+    let along = (1..260).map(|at| bar(at as f32));
+    let across = along.clone().map(|bar| bar.iter().map(|&[x, z]| [z, x]).collect());
+    let lattice: Vec<_> = along.chain(across).collect();
+    let refusal = Level::from_outline(&square(-1.0, -1.0, 302.0), &lattice).unwrap_err();
+    assert!(refusal.to_string().contains("cross more than"));
+}
+
+#[test]
+fn slivers_along_an_axis_do_not_each_fill_a_row_of_small_buckets() {
+    let sliver = [Vec2::ZERO, Vec2::new(20_000.0, 0.001)];
+    let buckets = buckets::Buckets::of_boxes(vec![sliver; 4000]);
+    assert!(buckets.near(sliver).count() < 2_000_000);
+}
+
+#[test]
+fn a_barrier_across_the_largest_level_cuts_it_a_few_times() {
+    let (level, mut random) =
+        (Level::from_outline(&square(-2e4, -2e4, 4e4), &[]).unwrap(), Random(1));
+    for _ in 0..200 {
+        let (mut mesh, corners) = (
+            Mesh::clone(&level.0),
+            [[0; 2]; 3].map(|corner| corner.map(|_| random.between(-2e4, 2e4))),
+        );
+        mesh.try_cut_along(&Polygon::new("", &corners).unwrap()).unwrap();
+        assert!(mesh.triangles.len() < 10_000);
+    }
+}
+
+#[test]
+fn a_reach_that_is_no_number_is_refused_and_an_empty_course_is_flat() {
+    let level = Level::from_grid(1, &[true], 1.0).unwrap();
+    assert!(level.clearance([0.5, 0.0, 0.5], f32::NAN).is_err());
+    assert_eq!(course::Course::default().footing([3.0, -3.0]).height, 0.0);
+}
+
 proptest! {
     #![proptest_config(seeded(48))]
 

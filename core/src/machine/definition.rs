@@ -194,7 +194,7 @@ impl Machine {
 
     /// Checks up to 1,024 states, and links them by name.
     pub fn new(states: impl IntoIterator<Item = State>) -> Result<Self, Error> {
-        let states: Vec<State> = states.into_iter().collect();
+        let states: Vec<State> = states.into_iter().take(limits::STATES + 1).collect();
         let machine = Self::link(&states)?;
         for (index, state) in states.iter().enumerate() {
             if states[..index].iter().any(|earlier| earlier.name == state.name) {

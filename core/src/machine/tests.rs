@@ -101,6 +101,7 @@ fn bad_machines_are_refused_with_the_cause() {
         refusal(vec![State::new("idle").then("idel")]),
         Error::Unknown { what: "state", .. }
     ));
+    assert!(Machine::new(std::iter::repeat(State::new("a"))).is_err());
     assert!(refusal(vec![]).to_string().contains("at least one"));
     assert!(refusal(vec![State::new("a"), State::new("a")]).to_string().contains("twice"));
     assert!(refusal(vec![State::new("a").timeout(f32::NAN)]).to_string().contains("NaN"));

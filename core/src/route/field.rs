@@ -20,6 +20,9 @@ const SEEDS_PER_STEP: usize = 64;
 /// Keeps a cost above the one that it follows from, however short the way between them.
 const LEAST_COST: f32 = 0.002;
 
+/// Open edges that a field has room for from the start.
+const OPEN_ROOM: usize = 4096;
+
 /// What a field leads to.
 #[derive(Clone, Debug)]
 pub(super) enum Target {
@@ -73,6 +76,12 @@ fn decode(stored: u32) -> f32 {
 }
 
 impl Field {
+    /// The most memory that one starts with.
+    pub fn bytes(mesh: &Mesh) -> u64 {
+        let edges = 3 * mesh.triangles.len();
+        (size_of::<Self>() + edges * (5 * GATES + 4) + 8 * edges.min(OPEN_ROOM)) as u64
+    }
+
     pub fn new(mesh: &Mesh, target: Target, radius: f32, towards: Option<Vec2>) -> Self {
         let edges = 3 * mesh.triangles.len();
         let (costs, next, queued) =
@@ -82,7 +91,7 @@ impl Field {
             radius,
             costs,
             next,
-            open: BinaryHeap::with_capacity(edges.min(4096)),
+            open: BinaryHeap::with_capacity(edges.min(OPEN_ROOM)),
             queued,
             seeded: 0,
             towards,

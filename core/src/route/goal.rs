@@ -146,6 +146,9 @@ pub(crate) struct Leg {
     pub stage: u32,
 }
 
+/// Areas in one stage of a route. Every look along the way compares them all.
+const MOST_AREAS: usize = 10_000;
+
 /// Areas to walk through in order. By default a character stops in the last.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Route {
@@ -168,9 +171,9 @@ impl Route {
         self.to_nearest([area])
     }
 
-    /// Adds a stage that ends in whichever of these areas is the shortest walk away.
+    /// Adds a stage that ends in whichever of these areas, 1 to 10,000 of them, is the shortest walk away.
     pub fn to_nearest(mut self, areas: impl IntoIterator<Item = Area>) -> Self {
-        self.stages.push(areas.into_iter().collect());
+        self.stages.push(areas.into_iter().take(MOST_AREAS + 1).collect());
         self
     }
 
@@ -188,6 +191,9 @@ impl Route {
     pub(crate) fn legs(&self, first: u32, mesh: Option<&Mesh>) -> Result<Vec<Leg>, Error> {
         if self.stages.is_empty() || self.stages.iter().any(Vec::is_empty) {
             return Err(invalid("a route", "needs at least one stage, and each stage an area"));
+        }
+        if self.stages.iter().any(|areas| areas.len() > MOST_AREAS) {
+            return Err(invalid("a route", format!("has a stage of more than {MOST_AREAS} areas")));
         }
         self.stages.iter().flatten().try_for_each(|area| area.check(mesh))?;
         let leg = |(areas, next): (&Vec<Area>, u32)| Leg {

@@ -14,6 +14,18 @@ use crate::level::{Girth, Mesh, Place, same_floor};
 const LIFETIME: u64 = 600;
 /// Steps that starting a field counts as.
 const START_STEPS: u32 = 16;
+/// Bytes that all fields together may reserve. Only what their searches reach is touched.
+const FIELD_MEMORY: u64 = 4 << 30;
+/// So many fields are kept, however large the level.
+const LEAST_FIELDS: usize = 64;
+/// Ticks that a field is left for its users to come back to, even when others wait for its room.
+const GRACE: u64 = 32;
+/// Requests that may wait beyond one for each character. They are from those who have gone.
+const SPARE_REQUESTS: usize = 4096;
+
+fn most_fields(mesh: &Mesh) -> usize {
+    ((FIELD_MEMORY / Field::bytes(mesh)) as usize).max(LEAST_FIELDS)
+}
 
 /// Where someone is going.
 #[derive(
@@ -117,18 +129,37 @@ impl Planner {
     }
 
     /// Asks for the search to reach `from`, unless the request with this ticket is still waiting.
-    pub fn request(&mut self, key: Key, from: Place, ticket: &mut u32) {
-        if !(1..=self.waiting.len() as u32).contains(&ticket.wrapping_sub(self.served)) {
+    /// If the queue is too long for a world of so many `characters`, it has to ask again later.
+    pub fn request(&mut self, key: Key, from: Place, ticket: &mut u32, characters: usize) {
+        let is_waiting =
+            (1..=self.waiting.len() as u32).contains(&ticket.wrapping_sub(self.served));
+        if !is_waiting && self.waiting.len() < characters + SPARE_REQUESTS {
             self.waiting.push_back((key, from));
             *ticket = self.served.wrapping_add(self.waiting.len() as u32);
         }
     }
 
+    /// Drops the fields that have had their day, and then the least recently used until there are fewer than `most`.
+    fn retire(&mut self, tick: u64, most: usize) {
+        // Now and then even those in use must go, or the queue would never move.
+        let (mut lifetime, least) = (LIFETIME, if tick.is_multiple_of(GRACE) { 0 } else { GRACE });
+        loop {
+            self.fields.retain(|_, (_, used)| tick.saturating_sub(*used.get_mut()) < lifetime);
+            if self.fields.len() < most || lifetime == least {
+                return;
+            }
+            lifetime = (lifetime / 2).max(least);
+        }
+    }
+
     /// Answers requests in the order that they came, within `budget` steps.
     pub fn search(&mut self, mesh: &Mesh, budget: u32, tick: u64) {
-        self.fields.retain(|_, (_, used)| *used.get_mut() + LIFETIME > tick);
-        let mut left = budget;
+        let (mut left, most) = (budget, most_fields(mesh));
+        self.retire(tick, most);
         while let Some(&(key, from)) = self.waiting.front().filter(|_| left >= START_STEPS) {
+            if self.fields.len() >= most && !self.fields.contains_key(&key) {
+                break;
+            }
             let (field, used) = self.fields.entry(key).or_insert_with(|| {
                 left -= START_STEPS;
                 (
@@ -185,9 +216,11 @@ impl Planner {
             !leg.areas.is_empty()
                 && !matches!(leg.then, Then::Leg(next) if next as usize >= legs.len())
         };
-        let is_placed =
-            |(key, from): &(Key, Place)| is_sound(key) && (from.triangle as usize) < triangles;
+        let is_placed = |(key, from): &(Key, Place)| {
+            is_sound(key) && (from.triangle as usize) < triangles && from.point.is_finite()
+        };
         (legs.iter().all(leads_on) && waiting.iter().all(is_placed)).then_some(())?;
+        (searches.len() <= mesh.map_or(0, most_fields)).then_some(())?;
         let mut fields = BTreeMap::new();
         for Search { key, steps, used } in searches {
             let mesh = mesh.filter(|_| is_sound(&key))?;
@@ -241,5 +274,43 @@ fn target(destination: Destination, mesh: &Mesh, legs: &[Leg]) -> Target {
                 ..Area::new([min_x, min_z], [max_x, max_z])
             }])
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Level;
+
+    fn ask(planner: &mut Planner, mesh: &Mesh, goal: usize) {
+        let area = Area::new([1.0, 1.0], [2.0, 2.0 + goal as f32 * 1e-4]);
+        let from = mesh.locate(Vec2::new(8.0, 3.0), None, 0.01).unwrap();
+        planner.request(Key::new(area.into(), 0.25), from, &mut 0, 10);
+    }
+
+    #[test]
+    fn the_requests_of_those_who_have_gone_do_not_pile_up() {
+        let (level, mut planner) =
+            (Level::from_grid(1, &[true], 10.0).unwrap(), Planner::default());
+        (0..3 * SPARE_REQUESTS).for_each(|goal| ask(&mut planner, &level.0, goal));
+        assert_eq!(planner.waiting.len(), 10 + SPARE_REQUESTS);
+    }
+
+    #[test]
+    fn the_least_recently_used_fields_make_room() {
+        let (level, mut planner) =
+            (Level::from_grid(1, &[true], 10.0).unwrap(), Planner::default());
+        for tick in 0..127 {
+            ask(&mut planner, &level.0, tick);
+            planner.search(&level.0, 4000, tick as u64);
+        }
+        let mut left = |tick, most| {
+            planner.retire(tick, most);
+            planner.fields.len()
+        };
+        assert_eq!(
+            [left(126, 200), left(126, 100), left(126, 10), left(128, 10)],
+            [127, 75, 32, 7]
+        );
     }
 }

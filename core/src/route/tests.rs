@@ -72,6 +72,12 @@ fn a_path_goes_round_slow_terrain_and_follows_the_ground() {
     });
 }
 
+#[test]
+fn a_stage_of_endless_areas_is_refused() {
+    let route = Route::new().to_nearest(std::iter::repeat(Area::default()));
+    assert!(route.legs(0, None).unwrap_err().to_string().contains("more than"));
+}
+
 proptest! {
     #![proptest_config(seeded(64))]
 

@@ -9,7 +9,7 @@ use super::table::Drive;
 use super::{State, World};
 use crate::error::{Error, check_range, invalid};
 use crate::level::geometry::Polygon;
-use crate::level::{BarrierShape, Place};
+use crate::level::{BarrierShape, Mesh, Place};
 use crate::limits;
 
 /// A door or an obstacle that can open and close, from [`World::add_barrier`].
@@ -37,8 +37,13 @@ impl World {
             .level
             .as_mut()
             .ok_or_else(|| invalid("a barrier", "needs a level to stand in"))?;
-        Arc::make_mut(&mut level.0).cut_along(&shape.polygon);
-        state.cuts.push(polygon.to_vec());
+        let mut mesh = Mesh::clone(&level.0);
+        mesh.try_cut_along(&shape.polygon)?;
+        // A cut that split nothing need not be repeated by a restore, but one with no cuts closes no barriers.
+        if mesh.triangles.len() > level.0.triangles.len() || state.cuts.is_empty() {
+            state.cuts.push(polygon.to_vec());
+        }
+        level.0 = Arc::new(mesh);
         let barrier = Barrier(state.barriers_added);
         state.barriers_added += 1;
         state.barriers.insert(barrier, (shape, closed));

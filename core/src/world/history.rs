@@ -13,6 +13,8 @@ use crate::{Ticket, character};
 
 /// Seconds that are kept.
 const SPAN: f64 = 5.0;
+/// Weights that are kept. Steps of no time would otherwise add them for ever.
+const MOST_WEIGHTS: usize = 1 << 16;
 
 /// One action that a character is playing.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,7 +98,8 @@ impl World {
 impl State {
     pub(super) fn record_weights(&mut self) {
         let Watch { handle, samples } = &mut self.watch;
-        samples.drain(..samples.partition_point(|sample| sample.time < self.time - SPAN));
+        let expired = samples.partition_point(|sample| sample.time < self.time - SPAN);
+        samples.drain(..expired.max(samples.len().saturating_sub(MOST_WEIGHTS)));
         if let Some(Location { table, row }) =
             handle.and_then(|handle| self.slots.find(handle).ok())
         {

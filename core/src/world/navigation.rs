@@ -1,7 +1,7 @@
 //! The world's level, its routes, and the passes that move steered characters.
 
 use super::arrivals::arrive;
-use super::table::Drive;
+use super::table::{Drive, Table};
 use super::{Event, State, World};
 use crate::error::{Error, check_range, invalid};
 use crate::level::{Level, Mesh, Place};
@@ -74,6 +74,7 @@ impl State {
     /// Reads bodies, goals and fields. Writes aims and arrivals, and extends the fields that are waited for.
     pub(super) fn find_ways(&mut self, workers: &Workers, dt: f32) {
         let mesh = mesh_of(&self.level);
+        let characters = self.tables.iter().map(Table::rows).sum();
         for index in 0..self.tables.len() {
             // Taken out for the pass, so that followers can read every table.
             let table = &mut self.tables[index];
@@ -114,7 +115,7 @@ impl State {
                     Note::Request(key, place) => {
                         let Drive::Steered(_, journeys) = &mut table.drive else { continue };
                         journeys.edit(row, |journey| {
-                            self.planner.request(key, place, &mut journey.ticket)
+                            self.planner.request(key, place, &mut journey.ticket, characters)
                         });
                     }
                     Note::Unreachable => self.events.push(Event::Unreachable { character }),

@@ -161,11 +161,16 @@ impl World {
         if spawns.size_hint().0 > room {
             return Err(too_many());
         }
-        let spawns: Vec<Spawn> = spawns.take(room + 1).collect();
+        // An iterator that does not tell its length is read no further than its first fault.
+        let mut checked = Vec::with_capacity(spawns.size_hint().0);
+        for spawn in spawns.take(room + 1) {
+            spawn.check()?;
+            checked.push(spawn);
+        }
+        let spawns = checked;
         if spawns.len() > room {
             return Err(too_many());
         }
-        spawns.iter().try_for_each(Spawn::check)?;
         spawns
             .iter()
             .filter_map(|spawn| spawn.fed)

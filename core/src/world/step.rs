@@ -10,6 +10,9 @@ use crate::table::LARGE;
 use crate::workers::Workers;
 use crate::{Timeline, limits};
 
+/// Seconds. A shorter step counts as 0, since dividing by it could overflow.
+const SHORTEST_STEP: f32 = 1e-9;
+
 type Pass = fn(&mut State, &Workers, f32);
 
 pub(super) const PASSES: [(&str, Pass); 14] = [
@@ -30,7 +33,8 @@ pub(super) const PASSES: [(&str, Pass); 14] = [
 ];
 
 impl World {
-    /// Advances everyone by `dt` seconds, from 0 to 1. Read [`Self::events`] afterwards.
+    /// Advances everyone by `dt` seconds, from 0 to 1. Less than a nanosecond counts as 0.
+    /// Read [`Self::events`] afterwards.
     pub fn step(&mut self, dt: f32) -> Result<(), Error> {
         self.step_passes(dt, |_| true)
     }
@@ -42,6 +46,7 @@ impl World {
         runs: impl Fn(&str) -> bool + Sync,
     ) -> Result<(), Error> {
         check_range("the time step", dt, 0.0, limits::STEP)?;
+        let dt = if dt < SHORTEST_STEP { 0.0 } else { dt };
         let (state, workers, queue) = (&mut self.state, &self.workers, &self.queue.1);
         state.refused.clear();
         state.take_loads();

@@ -220,3 +220,50 @@ fn the_hash_remembers_events_that_left_no_other_trace() {
     };
     assert_ne!(hash(true), hash(false));
 }
+
+#[test]
+fn an_endless_spawn_of_unknown_length_stops_at_its_first_fault() {
+    let ((mut world, kind, _), mut read) = (world_of(&Machine::travel(), row(0)), 0);
+    let spawns = std::iter::from_fn(|| {
+        read += 1;
+        Some(Spawn::at([read as f32 * 1000.0, 0.0, 0.0]))
+    });
+    assert!(world.spawn(kind, spawns).is_err() && read == 21 && world.is_empty());
+}
+
+#[test]
+fn the_timers_of_those_who_have_gone_do_not_pile_up() {
+    let (mut world, _, handles) = world_of(&Machine::travel(), row(2));
+    let [orphan, kept] = [0, 1].map(|who| world.set_timer(1e9, 0, Some(handles[who])).unwrap());
+    world.despawn(&handles[..1]).unwrap();
+    (0..1 << 16).for_each(|_| _ = world.set_timer(1e9, 0, None).unwrap());
+    assert!(!world.cancel_timer(orphan) && world.cancel_timer(kept));
+}
+
+#[test]
+fn steps_of_no_time_do_not_lengthen_the_weight_history_for_ever() {
+    let (mut world, _, handles) = world_of(&Machine::travel(), row(1));
+    run(&mut world, 30);
+    world.watch(Some(handles[0])).unwrap();
+    (0..100_000).for_each(|_| world.state.record_weights());
+    assert!((60_000..70_000).contains(&world.weight_history().count()));
+}
+
+#[test]
+fn the_shortest_step_leaves_those_who_touch_where_they_are() {
+    let places = [[0.0; 3], [0.45, 0.0, 0.0]];
+    let (mut world, ..) = world_of(&Machine::travel(), places.map(Spawn::at));
+    world.step(f32::from_bits(1)).unwrap();
+    assert!(world.statuses().map(|status| status.position).eq(places));
+}
+
+#[test]
+fn a_barrier_that_comes_and_goes_in_one_place_takes_no_more_memory() {
+    let level = Some(Level::from_grid(1, &[true], 10.0).unwrap());
+    let mut world = World::new(&Settings { level, ..Settings::default() }).unwrap();
+    for _ in 0..20 {
+        let barrier = world.add_barrier(&[[2.0, 1.0], [5.0, 2.0], [3.0, 6.0]], None, true).unwrap();
+        world.remove_barrier(barrier).unwrap();
+    }
+    assert_eq!(world.state.cuts.len(), 1);
+}

@@ -6,8 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, State, World};
 use crate::error::{Error, check_range};
-use crate::table::Handle;
+use crate::table::{Handle, Slots};
 use crate::workers::Workers;
+
+/// Each time that so many more have been set, the timers of those who have gone are dropped.
+const SWEEP: u64 = 1 << 16;
 
 /// Names a timer, from [`World::set_timer`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -18,6 +21,12 @@ struct Alarm {
     due: f64,
     tag: u32,
     character: Option<Handle>,
+}
+
+impl Alarm {
+    fn is_wanted(&self, slots: &Slots) -> bool {
+        self.character.is_none_or(|handle| slots.find(handle).is_ok())
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -55,6 +64,11 @@ impl World {
             (self.state.time + f64::from(delay).max(0.0) * (1.0 - 2e-7), &mut self.state.timers);
         let timer = Timer(timers.set);
         timers.set += 1;
+        if timers.set.is_multiple_of(SWEEP) {
+            let slots = &self.state.slots;
+            timers.alarms.retain(|_, alarm| alarm.is_wanted(slots));
+            timers.order.retain(|(_, timer)| timers.alarms.contains_key(timer));
+        }
         timers.alarms.insert(timer, Alarm { due, tag, character });
         timers.order.insert((due.to_bits(), timer));
         Ok(timer)
@@ -78,8 +92,8 @@ impl State {
             timers.order.first().filter(|first| f64::from_bits(first.0) <= now)
         {
             timers.order.pop_first();
-            let Some(Alarm { tag, character, .. }) = timers.alarms.remove(&timer) else { continue };
-            if character.is_none_or(|handle| self.slots.find(handle).is_ok()) {
+            let alarm = timers.alarms.remove(&timer).filter(|alarm| alarm.is_wanted(&self.slots));
+            if let Some(Alarm { tag, character, .. }) = alarm {
                 self.events.push(Event::Timer { timer, tag, character });
             }
         }

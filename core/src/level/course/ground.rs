@@ -10,7 +10,7 @@ use crate::level::{Level, Mesh, from_mesh};
 use crate::model::Source;
 
 /// Heights and terrains, row after row. Rows run along +X, and follow each other along −Z.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Grid {
     /// Vertices across and along, each at least 2.
     pub counts: [usize; 2],
@@ -20,6 +20,13 @@ pub struct Grid {
     pub heights: Vec<f32>,
     /// Indices into the course's.
     pub terrains: Vec<u8>,
+}
+
+/// One flat cell, so that even an empty course has ground to ask about.
+impl Default for Grid {
+    fn default() -> Self {
+        Self { counts: [2; 2], size: [1.0; 2], heights: vec![0.0; 4], terrains: vec![0; 4] }
+    }
 }
 
 /// Three vertices, and their weights.

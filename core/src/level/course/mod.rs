@@ -190,8 +190,10 @@ impl Course {
         let kinds = corners.map(|(vertex, _)| usize::from(self.grid.terrains[vertex]));
         let mut most = f32::MIN;
         for (kind, (_, weight)) in kinds.into_iter().zip(corners) {
-            footing.friction += self.terrains[kind].friction * weight;
-            footing.depth += self.terrains[kind].depth * weight;
+            // The caller's own copy of a course may have lost its terrains.
+            let Some(terrain) = self.terrains.get(kind) else { continue };
+            footing.friction += terrain.friction * weight;
+            footing.depth += terrain.depth * weight;
             let share: f32 =
                 (0..3).filter(|&other| kinds[other] == kind).map(|other| corners[other].1).sum();
             (most, footing.terrain) =
@@ -217,7 +219,7 @@ impl Course {
     /// The racing strip beyond the finish line, and at least the last two metres.
     pub fn finish(&self) -> Area {
         let ([width, length], [play_width, play_length]) = (self.size, self.play_size);
-        let margin = ((width - play_width) / 2.0).clamp(0.0, 0.45 * width);
+        let margin = ((width - play_width) / 2.0).clamp(0.0, (0.45 * width).max(0.0));
         Area::new([margin, -length], [width - margin, -play_length.min(length - 2.0).max(0.0)])
     }
 
@@ -225,7 +227,9 @@ impl Course {
     pub fn traps(&self) -> impl Iterator<Item = (&Prop, Trap)> {
         /// Metres from a body's middle to its side.
         const BODY: f32 = 0.25;
-        self.props.iter().filter(|prop| self.prop_kinds[prop.kind].collectable).map(|prop| {
+        let is_collectable =
+            |prop: &&Prop| self.prop_kinds.get(prop.kind).is_some_and(|kind| kind.collectable);
+        self.props.iter().filter(is_collectable).map(|prop| {
             let reach = prop.diameter / 2.0 + BODY;
             // Twice as high as it is wide, so that it is as wide on any slope.
             let radii = [reach, prop.height.max(2.0 * reach), reach];
