@@ -2,7 +2,8 @@
 
 use crate::error::{Error, check_range};
 
-/// How characters walk and get past each other. Start from a preset.
+/// How characters walk and get past each other. Start from a preset: [`Self::game`], which has the
+/// defaults, or [`Self::pedestrian`].
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Movement {

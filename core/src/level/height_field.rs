@@ -10,9 +10,9 @@ use crate::limits;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HeightField {
-    /// Heights in each row. Rows run along +X from the origin, and follow each other along +Z.
+    /// Heights in each row, at least 2. Rows run along +X from the origin, and follow each other along +Z.
     pub width: usize,
-    /// Metres, row after row.
+    /// Metres, within 20 km of 0, row after row: at least two rows, and at most 4,000,000 heights.
     pub heights: Vec<f32>,
     /// Metres between heights, at least 0.01. Default 1.
     pub cell_size: f32,
@@ -20,7 +20,7 @@ pub struct HeightField {
     pub kinds: Vec<u8>,
     /// For each kind, what it multiplies speeds by: 0 to block it, or 0.01 to 100. Default `[1.0]`.
     pub speeds: Vec<f32>,
-    /// Radians beyond which ground is too steep to walk on. Default 50°.
+    /// Radians beyond which ground is too steep to walk on, 0 to π/2. Default 50°.
     pub max_slope: f32,
 }
 

@@ -73,6 +73,9 @@ impl Mesh {
 impl Level {
     /// Level ground inside a polygon, with other polygons cut out. Each may run either way round
     /// and repeat its first point, but not cross itself. Obstacles may overlap anything.
+    ///
+    /// Each has 3 to 20,000 points, within 20 km of the origin on each axis. Together they may have
+    /// 500,000 edges, which cross up to 250,000 times.
     pub fn from_outline(outline: &[[f32; 2]], obstacles: &[Vec<[f32; 2]>]) -> Result<Self, Error> {
         let polygons = [outline].into_iter().chain(obstacles.iter().map(Vec::as_slice));
         let source = polygons.fold(Source::default(), |all, polygon| {
@@ -83,6 +86,7 @@ impl Level {
 
     /// Level ground from rows of `width` square cells. Cell `i` of row `j` starts at
     /// `[i, j] × cell_size`. Cells that touch only at a corner are not connected.
+    /// A cell is at least 0.01 metres across, and the whole at most 20 km.
     pub fn from_grid(width: usize, open: &[bool], cell_size: f32) -> Result<Self, Error> {
         let source = Source::default()
             .and_numbers([width as f32, cell_size])
@@ -107,13 +111,13 @@ impl Level {
         Some([point.x, self.0.height(place), point.y])
     }
 
-    /// Metres from a position to the nearest wall on its floor, up to `reach`.
+    /// Metres from a position to the nearest wall on its floor, up to `reach`, which is at least 0.
     pub fn clearance(&self, position: impl Into<[f32; 3]>, reach: f32) -> Result<f32, Error> {
         check_range("the reach", reach, 0.0, f32::INFINITY)?;
         Ok(self.0.clearance(self.0.find("the position", position.into())?, reach))
     }
 
-    /// The least and the greatest `[x, z]`.
+    /// The least and the greatest `[x, z]`, in metres.
     pub fn bounds(&self) -> [[f32; 2]; 2] {
         [self.0.buckets.min.into(), self.0.buckets.max.into()]
     }

@@ -14,11 +14,11 @@ use crate::limits;
 pub struct Energy {
     /// The game's bit, 0 to 15, that is set while the store holds more than `minimum`.
     pub bit: u8,
-    /// The amount at the start, and the most that it holds.
+    /// The amount at the start, and the most that it holds, 0 to 10⁹.
     pub capacity: f32,
-    /// The threshold of `bit`. Default 0.
+    /// The threshold of `bit`, 0 to 10⁹. Default 0.
     pub minimum: f32,
-    /// The amount regained each second. Default 0.
+    /// The amount regained each second, 0 to 10⁹. Default 0.
     pub recharge: f32,
 }
 
@@ -254,13 +254,13 @@ impl Machine {
     }
 
     /// Spends what is left of a tick in the following states, so that timeouts are not rounded
-    /// up to whole ticks.
+    /// up to whole ticks. Default: off.
     pub fn carry_remainder(mut self) -> Self {
         self.carries_remainder = true;
         self
     }
 
-    /// Gives each character a store of energy.
+    /// Gives each character a store of energy. Default: none.
     pub fn with_energy(mut self, energy: Energy) -> Result<Self, Error> {
         check_range("the energy's input bit", energy.bit.into(), 0.0, 15.0)?;
         check_range("the energy's capacity", energy.capacity, 0.0, 1e9)?;

@@ -10,7 +10,7 @@ pub enum Input {
     Bit(u8),
     /// True from the character's arrival until its next goal.
     Arrived,
-    /// Someone else in any of these [groups](crate::Spawn::groups) is within this many metres.
+    /// Someone else in any of these [groups](crate::Spawn::groups) is within this many metres, 0 to 20,000.
     Near(u32, f32),
     /// The character is inside a [trap](crate::Trap) with this tag.
     InTrap(u32),
@@ -83,12 +83,12 @@ impl State {
         }
     }
 
-    /// Starts a timer of `seconds` on entry. Conditions wait until it is spent. Default 0.
+    /// Starts a timer of `seconds`, up to a day, on entry. Conditions wait until it is spent. Default 0.
     pub fn timeout(self, seconds: f32) -> Self {
         self.timeout_between(seconds, seconds)
     }
 
-    /// Draws the timeout anew at each entry, evenly between two times in seconds.
+    /// Draws the timeout anew at each entry, evenly between two times in seconds, up to a day.
     pub fn timeout_between(mut self, shortest: f32, longest: f32) -> Self {
         self.timeout = [shortest, longest];
         self
@@ -125,7 +125,7 @@ impl State {
         self
     }
 
-    /// Takes this much [`Energy`](crate::Energy) a second while the timer runs. Default 0.
+    /// Takes this much [`Energy`](crate::Energy) a second while the timer runs, 0 to 10⁹. Default 0.
     pub fn drain(mut self, per_second: f32) -> Self {
         self.drain = per_second;
         self
@@ -167,25 +167,26 @@ impl State {
         self
     }
 
-    /// Gives the state a target: whoever makes [`Input::Near`] true for these groups and this radius.
+    /// Gives the state a target: whoever makes [`Input::Near`] true for these groups and this radius,
+    /// 0 to 20,000 metres. Default: none.
     pub fn target(mut self, groups: u32, radius: f32) -> Self {
         self.effects.target = Some((groups, radius));
         self
     }
 
-    /// Follows the target to within this many metres.
+    /// Follows the [target](Self::target) to within this many metres, 0 to 1,000.
     pub fn pursue(mut self, distance: f32) -> Self {
         self.effects.errand = Some(Errand::Pursue(distance));
         self
     }
 
-    /// Heads straight away from the target.
+    /// Heads straight away from the [target](Self::target).
     pub fn flee(mut self) -> Self {
         self.effects.errand = Some(Errand::Flee);
         self
     }
 
-    /// Turns to the target while standing.
+    /// Turns to the [target](Self::target) while standing.
     pub fn face(mut self) -> Self {
         self.effects.faces = true;
         self
@@ -203,7 +204,7 @@ impl State {
         self
     }
 
-    /// The same for its alternate trigger.
+    /// Holds the alternate trigger of the item in a slot, 0 to 3, while in this state.
     pub fn alternate_trigger(mut self, slot: u8) -> Self {
         self.effects.triggers.push((slot, true));
         self

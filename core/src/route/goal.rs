@@ -20,11 +20,12 @@ const MARGIN: f32 = 0.05;
 
 impl Area {
     /// From the corner with the least `[x, z]` to the corner with the greatest, in metres, on any floor.
+    /// Both must be within 20 km of the origin on each axis. One under 0.1 m across counts as that wide.
     pub fn new(min: impl Into<[f32; 2]>, max: impl Into<[f32; 2]>) -> Self {
         Self { min: min.into().into(), max: max.into().into(), floor: None }
     }
 
-    /// Only the floor within 1.8 m of this height.
+    /// Only the floor within 1.8 m of this height, in metres.
     pub fn on_floor(self, height: f32) -> Self {
         Self { floor: Some(height), ..self }
     }

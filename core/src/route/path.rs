@@ -19,7 +19,7 @@ use crate::random::Random;
 pub struct PathSettings {
     /// Metres to keep from walls, 0 to 100. Narrower gaps are not taken. Default 0.25.
     pub radius: f32,
-    /// Metres beyond which a path is not looked for. Default: no limit.
+    /// Metres beyond which a path is not looked for, at least 0. Default: no limit.
     pub search_limit: f32,
 }
 
@@ -33,7 +33,7 @@ impl Default for PathSettings {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Path {
-    /// Points on the ground, from the start to the end. Straight lines between them stay on it.
+    /// Points on the ground, in metres, from the start to the end. Straight lines between them stay on it.
     pub points: Vec<[f32; 3]>,
     /// Metres, with the climbs.
     pub length: f32,
@@ -79,6 +79,7 @@ impl Level {
 
     /// A random point, between two distances from `around`, that a body of `radius` can walk straight
     /// to. It is nearer where walls leave no other. The same `seed` gives the same point.
+    /// Distances are 0 to 20,000 metres, and the radius 0 to 100.
     pub fn random_point(
         &self,
         around: impl Into<[f32; 3]>,

@@ -82,17 +82,17 @@ impl Trap {
         Self { form, placement, owner: None, subject: Subject::Groups(u32::MAX), tag: 0 }
     }
 
-    /// Everything that is at most `radius` metres from a character.
+    /// Everything that is at most `radius` metres from a character, 0 to 1,000,000.
     pub fn around(owner: Handle, radius: f32) -> Self {
         Self::new(Form::Reach(radius), Placement::default()).on(owner)
     }
 
-    /// Everything that is less than `radius` metres from a point.
+    /// Everything that is less than `radius` metres from a point, 0 to 1,000,000.
     pub fn sphere(centre: impl Into<[f32; 3]>, radius: f32) -> Self {
         Self::new(Form::Sphere(radius), Placement::at(centre))
     }
 
-    /// The inside of an ellipsoid with these radii along its own axes, each at least a millimetre.
+    /// The inside of an ellipsoid with these radii along its own axes, each from 0.001 to 20,000 metres.
     pub fn ellipsoid(placement: Placement, radii: [f32; 3]) -> Self {
         Self::new(Form::Ellipsoid(radii), placement)
     }

@@ -22,7 +22,8 @@ impl World {
     /// Adds a polygon that blocks the level while it is `closed`: on the floor within 1.8 m of
     /// `floor`, or on all. Anyone under it when it closes is put beside it, and everyone finds a new way.
     ///
-    /// Adding one cuts the level's mesh, and takes time in proportion to its size. For something that
+    /// The polygon has 3 to 20,000 points `[x, z]`, in metres, and must not cross itself.
+    /// Adding one divides the level's triangles for good, and takes time in proportion to their number. For something that
     /// comes and goes in one place, add it once and use [`Self::set_barrier`].
     pub fn add_barrier(
         &mut self,

@@ -23,36 +23,38 @@ pub enum Command {
     SetGoal(Goal),
     /// Sets its preferred speed, 0 to 1,000 metres per second. Not for fed characters.
     SetSpeed(f32),
-    /// Turns it, while it stands, to a heading in radians from +Z towards +X. Not for fed
-    /// characters.
+    /// Turns it, while it stands, to a heading in radians from +Z towards +X, up to 10,000
+    /// either way. Not for fed characters.
     Face(f32),
-    /// Sets the radians that it looks up, and that its left side is raised. A fed character's samples
-    /// replace the first.
+    /// Sets the radians that it looks up, and that its left side is raised, each up to 10,000 either way.
+    /// A fed character's samples replace the first.
     Tilt(f32, f32),
     /// Plays the action with this index in [`Character::actions`](crate::Character::actions).
     PlayAction(u32),
-    /// Stops it, as [`Animate::stop_action`](crate::Animate::stop_action) does.
+    /// Stops the action with this index, as [`Animate::stop_action`](crate::Animate::stop_action) does.
     StopAction(u32),
     /// Sets or clears one of its machine's input bits, 0 to 15.
     SetInput(u8, bool),
     /// Replaces the capability bits that the game gives its action matcher.
     SetCapabilities(u32),
-    /// Puts it somewhere else, at rest. A fed character forgets its samples.
+    /// Puts it at rest at a position, in metres within 20 km of the origin on each axis.
+    /// A fed character forgets its samples.
     Teleport([f32; 3]),
-    /// Tells where it was. Only for fed characters, as are the next four.
+    /// Tells where it was. Only for fed characters.
     Sample(Sample),
     /// Changes its filter. Within the avatar family its history, latency and marks carry over. Otherwise the
-    /// new filter starts from the newest sample.
+    /// new filter starts from the newest sample. Only for fed characters.
     SetFilter(Filtering),
     /// Sets the seconds by which it is shown in the past, 0 to 60. It adapts from there.
+    /// Only for fed characters.
     SetLatency(f32),
-    /// Tells of a move between its samples, so that it is played when it happened.
+    /// Tells of a move between its samples, so that it is played when it happened. Only for fed characters.
     Gap(Gap),
-    /// Sets a mark on its playback timeline.
+    /// Sets a mark on its playback timeline. Only for fed characters.
     Mark(Mark),
     /// Replaces its [groups](crate::Spawn::groups).
     SetGroups(u32),
-    /// Mounts an item in a slot, as [`Equipment::mount`](crate::Equipment::mount) does, or with `None` unmounts.
+    /// Mounts an item in a slot, 0 to 3, as [`Equipment::mount`](crate::Equipment::mount) does, or with `None` unmounts.
     Mount(u8, Option<ItemId>),
     /// Sets an input of the item in a slot, as [`Equipment::set_input`](crate::Equipment::set_input) does.
     SetItemInput(u8, ItemInput, bool),
@@ -64,7 +66,8 @@ pub enum Command {
     Despawn,
 }
 
-/// Sends commands to a world from any thread. They are applied when its next step starts.
+/// Sends commands to a world from any thread. They are applied when its next step starts,
+/// and any number can wait until then.
 #[derive(Clone, Debug)]
 pub struct CommandSender(Sender<(Handle, Command)>);
 

@@ -120,7 +120,7 @@ impl Neighbours<'_> {
 }
 
 impl World {
-    /// Radius and nearest-neighbour queries. The first call after a change sorts the crowd.
+    /// Radius and nearest-neighbour queries. The first call after a change takes time in proportion to the crowd.
     pub fn neighbours(&mut self) -> Neighbours<'_> {
         let (state, workers) = (&mut self.state, &self.workers);
         if !state.crowd.is_current {

@@ -88,7 +88,7 @@ impl World {
             .ok_or_else(|| invalid("the field", "is not of this world"))
     }
 
-    /// Sets it, and returns what it was.
+    /// Sets a character's value of a field, which must be of the field's type, and returns what it was.
     pub fn set_field(
         &mut self,
         handle: Handle,

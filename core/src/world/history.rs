@@ -20,7 +20,7 @@ const MOST_WEIGHTS: usize = 1 << 16;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ActionWeight {
-    /// The world's time.
+    /// The world's [time](World::time), in seconds.
     pub time: f64,
     /// An index into [`Character::actions`](crate::Character::actions).
     pub action: u32,
@@ -89,7 +89,7 @@ impl World {
         Ok(())
     }
 
-    /// What was recorded in the last five seconds, oldest first.
+    /// What [`Self::watch`] recorded in the last five seconds, oldest first: about 65,000 weights at most.
     pub fn weight_history(&self) -> impl Iterator<Item = &ActionWeight> {
         self.state.watch.samples.iter()
     }

@@ -10,7 +10,7 @@ use crate::motion::journey::mode;
 use crate::table::{Handle, Location};
 use crate::{Area, Error, Goal, RouteId};
 
-/// A steered character's goal, and its way there. Points are `[x, z]`.
+/// A steered character's goal, and its way there. Points are `[x, z]`, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Intent {

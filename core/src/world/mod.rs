@@ -78,7 +78,7 @@ pub struct Settings {
     pub threads: usize,
     /// The instruction set. Default: the best that the CPU has.
     pub simd: SimdLevel,
-    /// For fed characters.
+    /// How fed characters are smoothed. Default: [`FilterSettings::default`].
     pub filter: FilterSettings,
     /// How steered characters walk and get past each other. Default: [`Movement::game`].
     pub movement: Movement,
@@ -87,7 +87,7 @@ pub struct Settings {
     /// The most steps of route search in one tick, at least 100. Each takes about 0.3 µs. Those
     /// whose search is not done wait. Default 4,000.
     pub search_budget: u32,
-    /// The height of the water, which decides [`ItemInput::Wet`](crate::ItemInput::Wet) in slot 0. Default: none.
+    /// The height of the water in metres, within 20 km of 0, which decides [`ItemInput::Wet`](crate::ItemInput::Wet) in slot 0. Default: none.
     pub water_level: Option<f32>,
 }
 
@@ -139,7 +139,7 @@ pub struct Status<'a> {
     pub velocity: [f32; 3],
     /// The way that it means to face, in radians from +Z towards +X.
     pub heading: f32,
-    /// The way that its model faces, which turns after the heading.
+    /// The way that its model faces, in radians as the heading is. It turns after the heading.
     pub yaw: f32,
     /// Radians that it looks up.
     pub pitch: f32,
@@ -147,7 +147,7 @@ pub struct Status<'a> {
     pub radius: f32,
     /// The name of its machine's state.
     pub state: &'a str,
-    /// The name of its matched action.
+    /// The name of its matched action, if one matches.
     pub action: Option<&'a str>,
     /// How far through that action's clip it is, from 0 to 1.
     pub phase: f32,
@@ -250,7 +250,7 @@ impl std::fmt::Debug for World {
 }
 
 impl World {
-    /// An empty world.
+    /// An empty world, unless a setting is out of range or this CPU lacks the instruction set.
     pub fn new(settings: &Settings) -> Result<Self, Error> {
         let Settings { seed, filter, movement, search_budget, water_level, .. } = *settings;
         settings.check()?;

@@ -19,6 +19,7 @@ impl World {
     }
 
     /// Adds a route for [`Goal::Route`]. Everyone who takes it shares one search per stage.
+    /// The world keeps it for good, so add each route once.
     pub fn add_route(&mut self, route: &Route) -> Result<RouteId, Error> {
         let first = self.state.planner.legs.len() as u32;
         let legs = route.legs(first, mesh_of(&self.state.level))?;

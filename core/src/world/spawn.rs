@@ -63,7 +63,7 @@ impl Spawn {
         }
     }
 
-    /// Radians from +Z towards +X. Default: towards the goal, or else 0.
+    /// Radians from +Z towards +X, up to 10,000 either way. Default: towards the goal, or else 0.
     pub fn heading(self, radians: f32) -> Self {
         Self { heading: Some(radians), ..self }
     }
@@ -121,7 +121,7 @@ impl Spawn {
         self.filtered(Filtering::Avatar)
     }
 
-    /// The same, with another filter.
+    /// As [`Self::fed`], with another filter than [`Filtering::Avatar`].
     pub fn filtered(self, filtering: Filtering) -> Self {
         Self { fed: Some(filtering), ..self }
     }
@@ -147,7 +147,7 @@ impl Spawn {
 
 impl World {
     /// Adds characters of one kind, and returns their handles in order. If any is invalid, none
-    /// is added.
+    /// is added. A world holds up to 16,000,000.
     pub fn spawn(
         &mut self,
         kind: Kind,

@@ -50,7 +50,8 @@ impl Timers {
 
 impl World {
     /// Has [`Event::Timer`] come once, in the first step that ends at least `delay` seconds from now. A negative
-    /// delay is 0. One that is for a `character` is dropped if that has gone.
+    /// delay is 0, and the longest is 10⁹. `tag` comes back in the event.
+    /// One that is for a `character` is dropped if that has gone.
     pub fn set_timer(
         &mut self,
         delay: f32,

@@ -83,7 +83,8 @@ impl World {
         Ok(&self.state.traps.laid[self.state.traps.find(id)?].inside)
     }
 
-    /// Sets the point that traps with [`Trap::watch_viewer`] watch, such as the camera.
+    /// Sets the point that traps with [`Trap::watch_viewer`] watch, such as the camera: in metres, within
+    /// 20 km of the origin on each axis. Until it is set, they see nothing.
     pub fn set_viewer(&mut self, position: impl Into<[f32; 3]>) -> Result<(), Error> {
         let position = position.into();
         check_position(position).map(|()| self.state.traps.viewer = Some(position))

@@ -74,9 +74,9 @@ pub struct Prop {
 pub struct Footing {
     /// Metres.
     pub height: f32,
-    /// Mixed from the terrains of the three nearest vertices.
+    /// From 0 to 1, mixed from the terrains of the three nearest vertices.
     pub friction: f32,
-    /// The same, in metres.
+    /// Metres that a body is drawn sunk, mixed as the friction is.
     pub depth: f32,
     /// The index in [`Course::terrains`] of the one that has the most weight.
     pub terrain: usize,
@@ -111,7 +111,7 @@ impl Thresholds {
 pub struct Course {
     /// Its name in each language, such as `de_DE`. That of `""` is for any other.
     pub names: BTreeMap<String, String>,
-    /// Its description, in the same way.
+    /// Its description in each language, keyed as [`Self::names`] is.
     pub descriptions: BTreeMap<String, String>,
     /// Who made it.
     pub author: Option<String>,
@@ -119,9 +119,9 @@ pub struct Course {
     pub theme: String,
     /// Its width and length, in metres.
     pub size: [f32; 2],
-    /// The width of the strip in the middle that is meant for racing, and the length to the finish.
+    /// The width of the strip in the middle that is meant for racing, and the length to the finish, in metres.
     pub play_size: [f32; 2],
-    /// The `[x, z]` that a race starts from.
+    /// The `[x, z]` that a race starts from, in metres.
     pub start: [f32; 2],
     /// What it multiplies all speeds by.
     pub speed: f32,
@@ -166,7 +166,7 @@ impl Course {
         translated(&self.names, language)
     }
 
-    /// Its description, in the same way.
+    /// Its description in a language, chosen as for [`Self::name`].
     pub fn description(&self, language: &str) -> &str {
         translated(&self.descriptions, language)
     }
