@@ -34,12 +34,7 @@ impl Mesh {
             off[edge].min(off[(edge + 1) % 3]) < -SNAP && off[edge].max(off[(edge + 1) % 3]) > SNAP
         };
         let share = |edge: usize| off[edge] / (off[edge] - off[(edge + 1) % 3]);
-        // On an edge of kilometres the new vertex can round to an end, and splitting would never stop.
-        let shortens = |&edge: &usize| {
-            let [from, to] = [corners[edge], corners[(edge + 1) % 3]];
-            ![from, to].contains(&(from + (to - from) * share(edge)))
-        };
-        let found = (0..3).filter(straddles).find(shortens).filter(|_| beside);
+        let found = (0..3).find(straddles).filter(|_| beside);
         found.map(|edge| self.split(triangle, edge, share(edge))).is_some()
     }
 

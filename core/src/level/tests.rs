@@ -77,17 +77,12 @@ fn slivers_along_an_axis_do_not_each_fill_a_row_of_small_buckets() {
 }
 
 #[test]
-fn a_barrier_across_the_largest_level_cuts_it_a_few_times() {
-    let (level, mut random) =
-        (Level::from_outline(&square(-2e4, -2e4, 4e4), &[]).unwrap(), Random(1));
-    for _ in 0..200 {
-        let (mut mesh, corners) = (
-            Mesh::clone(&level.0),
-            [[0; 2]; 3].map(|corner| corner.map(|_| random.between(-2e4, 2e4))),
-        );
-        mesh.try_cut_along(&Polygon::new("", &corners).unwrap()).unwrap();
-        assert!(mesh.triangles.len() < 10_000);
-    }
+fn a_barrier_that_would_take_too_long_to_cut_is_refused_at_once() {
+    let level = Level::from_height_field(&HeightField::new(120, vec![0.0; 120 * 120])).unwrap();
+    let ring = (0..20_000).map(|point| Vec2::from_angle(point as f32 * 3e-4) * 50.0 + 60.0);
+    let mut mesh = Mesh::clone(&level.0);
+    assert!(mesh.try_cut_along(&Polygon(ring.collect())).is_err());
+    assert_eq!(mesh.triangles.len(), level.0.triangles.len());
 }
 
 #[test]
