@@ -4,6 +4,7 @@
 //! goes with each update until the client has acknowledged one that had it.
 
 mod bits;
+mod clock;
 mod packet;
 mod replica;
 mod replicator;
@@ -11,7 +12,7 @@ mod replicator;
 mod tests;
 mod value;
 
-pub(crate) use packet::{Condition, Introduction};
+pub(crate) use packet::{Condition, Introduction, LONGEST_NAME};
 pub use replica::{NetEvent, PacketSender, Replica, ReplicaSettings};
 pub use replicator::{Replicator, ReplicatorSettings};
 pub use value::Value;

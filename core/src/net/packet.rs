@@ -17,7 +17,7 @@ pub(super) const END: u64 = 1;
 /// The most updates in one packet.
 pub(super) const MOST_UPDATES: usize = 4096;
 /// The most bytes in a message's name, or in a prefix.
-pub(super) const LONGEST_NAME: usize = 64;
+pub(crate) const LONGEST_NAME: usize = 64;
 /// Metres between the positions that can be sent.
 pub(super) const PRECISIONS: [f32; 2] = [0.001, 10.0];
 

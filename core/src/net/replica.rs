@@ -7,6 +7,7 @@ use crossbeam::channel;
 
 use super::Value;
 use super::bits::{GARBLED, LARGEST, Reader, Sender, Writer};
+use super::clock::Clock;
 use super::packet::{Condition, Context, Header, MOST_UPDATES, Update};
 use crate::error::Error;
 use crate::item::Bulletin;
@@ -19,10 +20,8 @@ const OLDEST: f64 = 5.0;
 const REPEATS: u8 = 3;
 /// Packets from other threads that can wait to be read.
 const MOST_WAITING: usize = 8192;
-/// Seconds that packets may come early, or on average late, before the clocks are matched afresh.
-const CLOCK_LIMITS: [f64; 2] = [0.3, 0.3];
-/// The share of time by which the clocks are drawn together otherwise, and the seconds of difference that are let be.
-const SLEW: [f64; 2] = [0.005, 0.05];
+/// Departures that are remembered, for each character that there is room for.
+const DEPARTURES_PER_ENTITY: usize = 16;
 
 /// How a [`Replica`] treats what it is sent.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -111,36 +110,6 @@ struct Twin {
     slots: [(Bulletin, bool); ITEM_SLOTS],
 }
 
-/// What to add to the server's time to get this world's.
-#[derive(Default)]
-struct Clock {
-    offset: Option<f64>,
-    newest: f64,
-    /// The mean of how late packets are by that.
-    lateness: f64,
-    /// How many times it has been matched afresh.
-    epoch: u32,
-}
-
-impl Clock {
-    fn local(&mut self, sent: f64, now: f64) -> f64 {
-        let offset = self.offset.get_or_insert(now - sent);
-        let (late, elapsed) = (now - sent - *offset, sent - self.newest);
-        if elapsed > 0.0 {
-            (self.newest, self.lateness) = (sent, self.lateness + (late - self.lateness) * 0.1);
-            if self.lateness.abs() > SLEW[1] {
-                *offset += (SLEW[0] * elapsed.min(1.0)).copysign(self.lateness);
-            }
-        }
-        if elapsed > 0.0 && (late < -CLOCK_LIMITS[0] || self.lateness > CLOCK_LIMITS[1])
-            || late.abs() > 1000.0
-        {
-            (*offset, self.lateness, self.epoch) = (now - sent, 0.0, self.epoch.wrapping_add(1));
-        }
-        sent + *offset
-    }
-}
-
 /// Reads a [`Replicator`](crate::Replicator)'s packets into a world, as fed characters whose items are predicted.
 ///
 /// That world needs the same kinds, items and fields as the server's, added in the same order. The
@@ -186,12 +155,13 @@ impl Replica {
         }
     }
 
-    /// The twin in this world of a character of the server's.
+    /// The twin in this world of a character of the server's, from when it enters until it leaves.
     pub fn local(&self, remote: Handle) -> Option<Handle> {
         self.locals.get(&remote).copied()
     }
 
-    /// The time on the server's clock that a twin is shown at.
+    /// The time on the server's clock that a twin is shown at, in seconds. `None` if it is not a fed character of
+    /// `world`, or no packet has come.
     pub fn shown_time(&self, world: &World, local: Handle) -> Option<f64> {
         Some(world.time() - f64::from(world.status(local).ok()?.latency?) - self.clock.offset?)
     }
@@ -224,7 +194,8 @@ impl Replica {
         Some(writer.finish())
     }
 
-    /// Reads one packet, and adds to `events`. If it is refused, nothing changes.
+    /// Reads one packet, and adds to `events`. If it is refused, nothing changes. One that is more than five
+    /// seconds older than the newest is ignored.
     pub fn read(
         &mut self,
         world: &mut World,
@@ -271,7 +242,11 @@ impl Replica {
                 .fields
                 .iter()
                 .all(|(field, value)| world.state.fields.check(Field(*field), value).is_ok());
-            if !is_typed || update.vehicle == Some(update.id) || updates.len() == MOST_UPDATES {
+            let is_bounded = update.messages.iter().all(|message| message.1.check().is_ok());
+            if !(is_typed && is_bounded)
+                || update.vehicle == Some(update.id)
+                || updates.len() == MOST_UPDATES
+            {
                 return Err(GARBLED);
             }
             twins +=
@@ -282,7 +257,7 @@ impl Replica {
         }
         // Departures are forgotten as the server's clock goes on.
         let has_room = twins <= self.settings.most_entities
-            && (departed <= 16 * self.settings.most_entities.min(1 << 24)
+            && (departed <= self.settings.most_entities.saturating_mul(DEPARTURES_PER_ENTITY)
                 || header.time > self.clock.newest + 2.0 * OLDEST);
         has_room
             .then_some(header)

@@ -17,8 +17,10 @@ use crate::motion::check_position;
 use crate::world::Appearance;
 use crate::{Handle, World};
 
-/// The most messages that wait for one entity, and the bits of them after which no more go in one update.
-const MESSAGES: (usize, usize) = (256, 8 * 1024);
+/// The most messages that wait for one entity.
+const MOST_MESSAGES: usize = 256;
+/// Bits of messages after which no more go in one update.
+const MESSAGE_BITS: usize = 8 * 1024;
 /// The most packets whose acknowledgements are waited for.
 const MOST_AWAITED: usize = 1 << 16;
 
@@ -26,15 +28,16 @@ const MOST_AWAITED: usize = 1 << 16;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ReplicatorSettings {
-    /// Metres from the client's eye within which characters enter its world. Default 200.
+    /// Metres from the client's eye within which characters enter its world, from 0 to infinity. Default 200.
     pub radius: f32,
-    /// Metres beyond that at which they leave it. Default 10.
+    /// Metres beyond that at which they leave it, from 0 to infinity. Default 10.
     pub margin: f32,
     /// Metres between the positions that can be sent, 0.001 to 10. Default 0.02.
     pub precision: f32,
     /// Bytes in a packet, 100 to 65,000. Only an entity whose own fields and messages need more goes beyond it. Default 1,200.
     pub packet_size: usize,
-    /// The most characters that the client has at once. Others wait until some have left. Default 100,000.
+    /// The most characters that the client has at once, up to 16 million. Others wait until some have left.
+    /// Default 100,000.
     pub most_entities: usize,
 }
 
@@ -158,7 +161,7 @@ impl Entity {
     fn add_messages(&mut self, round: u64, update: &mut Update) {
         let mut bits = 0;
         for message in &mut self.messages {
-            if bits > MESSAGES.1 {
+            if bits > MESSAGE_BITS {
                 break;
             }
             bits += 8 * message.name.len() + message.argument.bits();
@@ -206,10 +209,10 @@ impl Replicator {
         let Some(&id) = self.ids.get(&handle) else { return Ok(false) };
         let index = self.entities.partition_point(|entity| entity.id < id);
         let messages = &mut self.entities[index].messages;
-        if messages.len() == MESSAGES.0 {
+        if messages.len() == MOST_MESSAGES {
             return Err(invalid(
                 "the client",
-                format!("has not acknowledged {} messages to one character", MESSAGES.0),
+                format!("has not acknowledged {MOST_MESSAGES} messages to one character"),
             ));
         }
         messages.push_back(Message { name: name.into(), argument, sent: u64::MAX });
@@ -241,7 +244,7 @@ impl Replicator {
         corners
     }
 
-    /// What to tell of one entity, if anything.
+    /// What to tell of one entity.
     fn update(&mut self, world: &World, index: usize) -> Update {
         let (entity, round) = (&mut self.entities[index], self.round);
         let mut update = Update { id: entity.id, ..Update::default() };

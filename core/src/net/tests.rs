@@ -119,3 +119,22 @@ fn a_packet_that_is_damaged_foreign_or_newer_is_refused_with_the_reason() {
     );
     assert!(refusal(&sealed([&b"TS\x02"[..], &packet[3..]].concat())).contains("another version"));
 }
+
+#[test]
+fn a_message_that_is_larger_than_a_value_may_be_is_refused() {
+    use super::packet::{Context, END, Header, Update};
+    let mut client = world(&Item::new(ItemSettings::new("gun")).unwrap());
+    let schema = client.state.schema();
+    let header =
+        Header { schema, sequence: 0, time: 0.0, precision: 1.0, corner: [0; 2], width: 0 };
+    for (count, is_refused) in [(1, false), (2, true)] {
+        let argument = Value::List(vec![Value::Bytes(vec![0; 1000]); count]);
+        let update = Update { messages: vec![("big".into(), argument)], ..Update::default() };
+        let mut writer = Writer::new(Sender::Server, Vec::new());
+        header.write(&mut writer);
+        update.write(&mut writer, &header, &mut Context::default());
+        writer.number(END);
+        let result = Replica::default().read(&mut client, &writer.finish(), &mut Vec::new());
+        assert_eq!(result.is_err(), is_refused);
+    }
+}

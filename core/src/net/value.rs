@@ -16,17 +16,17 @@ const DEEPEST: usize = 8;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Value {
-    /// One bit.
+    /// True or false, in one bit.
     Bool(bool),
-    /// The nearer to 0, the fewer bits.
+    /// A whole number. The nearer to 0, the fewer bits it takes.
     Integer(i64),
-    /// Four bytes.
+    /// A finite number, in four bytes.
     Float(f32),
-    /// Twelve.
+    /// Three finite numbers, in twelve bytes.
     Vector([f32; 3]),
-    /// UTF-8.
+    /// Text, sent as UTF-8.
     Text(String),
-    /// Anything.
+    /// Bytes that mean what you like.
     Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
     /// Values of any types.
     List(Vec<Value>),
@@ -83,7 +83,7 @@ impl Value {
             true => Ok(()),
             false => Err(invalid(
                 "a value",
-                format!("is finite, at most {LARGEST} bytes and at most {DEEPEST} lists deep"),
+                format!("must be finite, at most {LARGEST} bytes and at most {DEEPEST} lists deep"),
             )),
         }
     }
