@@ -11,7 +11,7 @@ use crate::{Handle, Placement};
 pub struct ItemEvent {
     /// Who holds it.
     pub carrier: Handle,
-    /// Where, 0 to 3.
+    /// Which slot it is in, 0 to 3.
     pub slot: u8,
     /// What it is.
     pub item: ItemId,
@@ -52,7 +52,7 @@ pub enum ItemEffect {
     Emitter {
         /// One of the slot's three, 0 to 2.
         place: u8,
-        /// For how long from now.
+        /// For how many seconds from now.
         seconds: f32,
     },
     /// Throw the item's casing, from `ejectPoint`.

@@ -28,13 +28,19 @@ use crate::machine::Passage;
 use crate::table::record;
 
 /// In place of a number of rounds.
-pub const UNCOUNTED: u32 = u32::MAX;
+pub(crate) const UNCOUNTED: u32 = u32::MAX;
 /// The bits of every [`ItemInput`].
-pub const INPUTS: u32 = (1 << 11) - 1;
+const INPUTS: u32 = (1 << 11) - 1;
 /// The bits of the two triggers.
-pub const TRIGGERS: u32 = ItemInput::Trigger.bit() | ItemInput::AlternateTrigger.bit();
+pub(crate) const TRIGGERS: u32 = ItemInput::Trigger.bit() | ItemInput::AlternateTrigger.bit();
 /// How far above those the triggers that are asked for wait, until the tick's update is over.
 pub const ASKED: u32 = 7;
+
+/// The entry that has this number, where they count from 1 and 0 is none.
+#[inline(always)]
+pub(crate) fn numbered<T>(list: &[T], number: u32) -> Option<&T> {
+    list.get((number as usize).wrapping_sub(1))
+}
 
 record! {
     /// What to mount.
@@ -78,7 +84,7 @@ impl Hold {
     }
 
     /// How many more of an announcement a client has shown than it has heard of, from −4 to 3.
-    pub fn lead(&self, which: u32) -> i32 {
+    fn lead(&self, which: u32) -> i32 {
         (self.flags << (25 - 3 * which)) as i32 >> 29
     }
 

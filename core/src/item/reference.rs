@@ -5,7 +5,7 @@ use teem_simd::maths::Real;
 
 use super::{
     ASKED, Bulletin, Carrier, Change, Hold, INPUTS, Item, ItemData, ItemInput, Request, Step,
-    TRIGGERS, UNCOUNTED,
+    TRIGGERS, UNCOUNTED, numbered,
 };
 use crate::machine::reference::{Hooks, Update};
 use crate::machine::{Arrival, ENTRY_LIMIT, Passage, Run};
@@ -117,7 +117,7 @@ pub fn with(inputs: u32, bits: u32, on: bool) -> u32 {
 impl<'a> Slot<'a> {
     #[inline(always)]
     pub(crate) fn item(&self) -> Option<&'a ItemData> {
-        self.items.get((self.hold.item as usize).wrapping_sub(1)).map(|item| &*item.0)
+        numbered(self.items, self.hold.item).map(|item| &*item.0)
     }
 
     /// Lets `act` drive the item's machine, and mounts the pending item if that stops it.
@@ -222,7 +222,7 @@ impl<'a> Slot<'a> {
     }
 
     /// Follows a server's slot. Returns whether a counter still differs, as only one is handled at a time.
-    pub fn hear(&mut self, news: Bulletin) -> bool {
+    pub(crate) fn hear(&mut self, news: Bulletin) -> bool {
         let is_first = !self.hold.is_predicted();
         self.hold.flags |= Hold::PREDICTED;
         if news.item != self.hold.item || is_first {
@@ -261,8 +261,8 @@ impl<'a> Slot<'a> {
 }
 
 /// What a server tells of a slot.
-pub fn bulletin(items: &[Item], run: &Run, hold: &Hold) -> Bulletin {
-    let item = items.get((hold.item as usize).wrapping_sub(1));
+pub(crate) fn bulletin(items: &[Item], run: &Run, hold: &Hold) -> Bulletin {
+    let item = numbered(items, hold.item);
     Bulletin {
         item: hold.item,
         inputs: item.map_or(0, |_| run.inputs & INPUTS),

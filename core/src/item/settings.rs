@@ -12,13 +12,13 @@ use crate::{Model, Placement, limits};
 pub struct ItemSettings {
     /// What it is called.
     pub name: String,
-    /// It starts in the first. With none, it rests in one that has no name.
+    /// Up to 1,024. It starts in the first. With none, the default, it rests in one that has no name.
     pub states: Vec<ItemState>,
-    /// Default: a placeholder.
+    /// What it looks like. Default: a placeholder.
     pub model: Option<Model>,
-    /// Shown in first person, if `use_eye_node` or an `eye_offset` is set too.
+    /// Shown in first person, if `use_eye_node` or an `eye_offset` is set too. Default: none.
     pub first_person_model: Option<Model>,
-    /// Arms that are shown with it in first person, and play its clips with `arms_prefix`.
+    /// Arms that are shown with it in first person, and play its clips with `arms_prefix`. Default: none.
     pub arms_model: Option<Model>,
     /// Patterns for the lower-case names of clips that loop. Default `*idle*`, `*run*` and `*loop*`.
     pub looping_clips: Vec<String>,
@@ -26,9 +26,9 @@ pub struct ItemSettings {
     pub mount: String,
     /// Its own node that is put there. Default `mountPoint`.
     pub grip: String,
-    /// Of the grip, from the mount.
+    /// Where the grip is, from the mount. Default: on it.
     pub offset: Placement,
-    /// From the carrier's eye, in first person.
+    /// Where it is from the carrier's eye, in first person. With the default, it stays at the mount.
     pub eye_offset: Placement,
     /// In first person, puts its node `eyeMount` at the carrier's eye. Default false.
     pub use_eye_node: bool,
@@ -36,42 +36,42 @@ pub struct ItemSettings {
     pub corrects_aim: [bool; 2],
     /// Whether its clips move the muzzle and other nodes where it is not predicted. Default false.
     pub animates_on_server: bool,
-    /// Put before the names of the carrier's actions.
+    /// Put before the names of the carrier's actions. Default: empty.
     pub carrier_prefix: String,
-    /// Put before the names of the arms' clips.
+    /// Put before the names of the arms' clips. Default: empty.
     pub arms_prefix: String,
-    /// Seconds of the blend after a change of the slot's prefix. Default 0.25.
+    /// Seconds of the blend after a change of the slot's prefix, 0 to a day. Default 0.25.
     pub prefix_blend_time: f32,
     /// Spends what is left of a tick in the following states. Default false.
     pub carries_remainder: bool,
     /// The rules of Torque before Torque 3D: waiting states are tested on entry too, a spent timer still
     /// drains, only the first fire state is counted, and no remainder is carried. Default false.
     pub classic: bool,
-    /// If set, it has ammunition while its carrier has more energy than this.
+    /// If set, it has ammunition while its carrier has more energy than this, within ±10⁹. Default: none.
     pub minimum_energy: Option<f32>,
-    /// If set, rounds are counted, and it is mounted with this many.
+    /// If set, rounds are counted, and it is mounted with this many, up to a billion. Default: none.
     pub magazine: Option<u32>,
-    /// Added to the carrier's. Default 0.
+    /// Added to the carrier's, in a unit of your own, within ±10⁹. Default 0.
     pub mass: f32,
-    /// A name for the game. The item spawns nothing.
+    /// A name for the game. The item spawns nothing. Default: none.
     pub projectile: Option<String>,
-    /// The name of the shell that states eject.
+    /// The name of the shell that states eject. With none, the default, they eject nothing.
     pub casing: Option<String>,
-    /// In the carrier's space. Default: right and up.
+    /// Which way shells fly, in the carrier's space. Default: right and up.
     pub shell_direction: [f32; 3],
-    /// Radians either way. Default 20°.
+    /// Radians by which they stray either way, within ±10,000. Default 20°.
     pub shell_scatter: f32,
-    /// Metres per second. Default 1.
+    /// Their speed, in metres per second, within ±10⁹. Default 1.
     pub shell_speed: f32,
-    /// At its origin.
+    /// A light at its origin. Default: none.
     pub light: Option<Light>,
-    /// On each shot.
+    /// A shake on each shot. Default: none.
     pub shake: Option<Shake>,
-    /// For the game: the most of its sounds to play at once.
+    /// For the game: the most of its sounds to play at once. Default: none.
     pub sound_limit: Option<u32>,
     /// Whether a client refuses a server whose model for it is from another file. Default false.
     pub checks_model: bool,
-    /// Names and values of the game's own.
+    /// Names and values of the game's own. Default: none.
     pub extras: Vec<(String, String)>,
 }
 
@@ -149,11 +149,11 @@ pub enum LightKind {
     Fire,
 }
 
-/// A light for the game to draw.
+/// A light for the game to draw. Its numbers are within ±10⁹.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Light {
-    /// How it behaves.
+    /// How it behaves. Default: constant.
     pub kind: LightKind,
     /// RGBA. Default white.
     pub colour: [f32; 4],
@@ -184,13 +184,13 @@ impl Light {
     }
 }
 
-/// A shake of the camera, for the game to play.
+/// A shake of the camera, for the game to play. Its numbers are within ±10⁹.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Shake {
     /// Hertz, about each axis. Default 0.
     pub frequency: [f32; 3],
-    /// About each axis. Default 0.
+    /// About each axis, in a unit of your own. Default 0.
     pub amplitude: [f32; 3],
     /// Seconds. Default 1.5.
     pub duration: f32,
@@ -219,13 +219,13 @@ impl Shake {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Carrier {
-    /// What it starts with, and the most that it holds. Its four slots share it. Default 100.
+    /// The energy that it starts with, and the most that it holds, 0 to 10⁹. Its four slots share it. Default 100.
     pub energy: f32,
-    /// Regained each second. Default 0.
+    /// Energy regained each second, 0 to 10⁹. Default 0.
     pub recharge: f32,
-    /// Its own. Default 0.
+    /// Its own mass, in a unit of your own, 0 to 10⁹. Default 0.
     pub mass: f32,
-    /// Put before the names of its items' clips, in the main model and in the first-person one.
+    /// Put before the names of its items' clips, in the main model and in the first-person one. Default: empty.
     pub prefixes: [String; 2],
     /// Whether it plays the actions that items' states ask for. Default true.
     pub plays_item_actions: bool,

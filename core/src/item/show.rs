@@ -2,7 +2,7 @@
 //! set, so nothing here costs anything between entries.
 
 use super::definition::{Reel, Shape};
-use super::{ItemSettings, ItemState, Spin};
+use super::{ItemSettings, ItemState, Spin, numbered};
 use crate::pose::{Layer, Recipe, Role, Style};
 use crate::random::Random;
 use crate::table::record;
@@ -82,7 +82,7 @@ record! {
 impl Track {
     /// Its clip, and how far through that it is.
     pub(crate) fn playing<'a>(&self, shape: &'a Shape, now: f64) -> Option<(&'a Reel, f32)> {
-        let reel = shape.reels.get((self.reel as usize).wrapping_sub(1))?;
+        let reel = numbered(&shape.reels, self.reel)?;
         let phase = f64::from(self.phase) + f64::from(self.rate) * (now - self.since);
         let phase = if reel.loops && self.rate != 0.0 { phase - libm::floor(phase) } else { phase };
         Some((reel, phase.clamp(0.0, 1.0) as f32))
@@ -128,12 +128,7 @@ impl Tracks {
     pub(crate) fn pass(&mut self, shape: &Shape, blends: bool) {
         self.flash.rewind();
         self.flashes = 0;
-        if !blends
-            && shape
-                .reels
-                .get((self.main.reel as usize).wrapping_sub(1))
-                .is_some_and(|reel| reel.loops)
-        {
+        if !blends && numbered(&shape.reels, self.main.reel).is_some_and(|reel| reel.loops) {
             self.main.rewind();
         }
     }

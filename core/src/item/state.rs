@@ -26,9 +26,9 @@ pub enum ItemInput {
     Wet,
     /// Whether the carrier is trying to move.
     Motion,
-    /// Held down.
+    /// Whether the trigger is held down.
     Trigger,
-    /// Held down.
+    /// Whether the second trigger is held down.
     AlternateTrigger,
 }
 
@@ -68,15 +68,15 @@ impl Announcement {
     pub(crate) const ALL: [Self; 3] = [Self::Fire, Self::AlternateFire, Self::Reload];
 }
 
-/// The carrier's action `light_recoil`, `medium_recoil` or `heavy_recoil`.
+/// The action with which a carrier takes a shot's kick, if it has one of that name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Recoil {
-    /// The first.
+    /// Plays `light_recoil`.
     Light,
-    /// The second.
+    /// Plays `medium_recoil`.
     Medium,
-    /// The third.
+    /// Plays `heavy_recoil`.
     Heavy,
 }
 
@@ -90,13 +90,13 @@ impl Recoil {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Spin {
-    /// 0.
+    /// Stands still, at rate 0.
     Stop,
     /// From 0 to 1 over the timeout.
     Up,
     /// From 1 to 0 over the timeout.
     Down,
-    /// 1.
+    /// The clip's own speed, which is rate 1.
     Full,
 }
 
@@ -106,21 +106,21 @@ pub enum Spin {
 pub struct ItemState {
     /// Of states that share a name, transitions lead to the first.
     pub name: String,
-    /// Seconds. Default 0.
+    /// Seconds on its timer, 0 to a day. Default 0.
     pub timeout: f32,
     /// Whether conditions wait until the timer is spent. Default true.
     pub waits: bool,
-    /// Where to go when the timer is spent and no condition holds.
+    /// Where to go when the timer is spent and no condition holds. Default: nowhere.
     pub on_timeout: Option<String>,
-    /// Where to go while an input has a value, in any order.
+    /// Where to go while an input has a value, in any order. Default: none.
     pub conditions: Vec<(ItemInput, bool, String)>,
     /// If false, mounting another item waits for a state that allows it. Default true.
     pub allows_change: bool,
-    /// What it sets [`ItemInput::Loaded`] to.
+    /// What it sets [`ItemInput::Loaded`] to. Default: it is left as it is.
     pub loaded: Option<bool>,
-    /// The carrier's energy that it takes each second. Default 0.
+    /// The carrier's energy that it takes each second, 0 to 10⁹. Default 0.
     pub drain: f32,
-    /// What entering it counts as.
+    /// What entering it counts as. Default: nothing.
     pub announces: Vec<Announcement>,
     /// Rounds that it takes, at each entry and each repeat, if they are counted. Default 0.
     pub spends: u32,
@@ -128,23 +128,23 @@ pub struct ItemState {
     pub refills: bool,
     /// Whether [`ItemStatus::would_fire`](crate::ItemStatus::would_fire) takes it to be loaded here. Default false.
     pub assumes_loaded: bool,
-    /// The name of a call for the game to make.
+    /// The name of a call for the game to make. Default: none.
     pub script: Option<String>,
-    /// The name of a sound.
+    /// The name of a sound. Default: none.
     pub sound: Option<String>,
     /// Whether that sound goes on until it is stopped. Default false.
     pub sound_loops: bool,
-    /// The name of an emitter of particles.
+    /// The name of an emitter of particles. Default: none.
     pub emitter: Option<String>,
-    /// Seconds that it emits for. Default 0.
+    /// Seconds that it emits for, 0 to a day. Default 0.
     pub emitter_time: f32,
     /// The node that it emits from. Default, or if there is no such node: the muzzle.
     pub emitter_node: Option<String>,
     /// Whether it throws out a shell, if the item has a casing. Default false.
     pub ejects_shell: bool,
-    /// The carrier's recoil.
+    /// The carrier's recoil. Default: none.
     pub recoil: Option<Recoil>,
-    /// The item's clip.
+    /// The name of the item's clip to play. Default: none.
     pub clip: Option<String>,
     /// Whether that plays backwards. Default false.
     pub reversed: bool,
@@ -156,13 +156,13 @@ pub struct ItemState {
     pub blends_out: bool,
     /// Whether they cut on arriving, whatever else asks for a blend. Default false.
     pub never_blends: bool,
-    /// Seconds of a blend on arriving. Default 0.25.
+    /// Seconds of a blend on arriving, 0 to a day. Default 0.25.
     pub blend_time: f32,
     /// Holds the clip at a random phase, and plays `<clip>_vis` over it. Default false.
     pub flashes: bool,
-    /// Default: the spin goes on as it is.
+    /// What it does to the spin. Default: the spin goes on as it is.
     pub spin: Option<Spin>,
-    /// An action for the carrier to play.
+    /// An action for the carrier to play. Default: none.
     pub carrier_action: Option<String>,
     /// Whether that is fitted to the timeout. Default false.
     pub fits_carrier_action: bool,

@@ -32,10 +32,9 @@ pub fn bulletins(world: &World, handle: Handle) -> Result<[Bulletin; ITEM_SLOTS]
 /// Has a character's slots follow such news, from a world that has the same items.
 pub fn hear(world: &mut World, handle: Handle, news: [Bulletin; ITEM_SLOTS]) -> Result<(), Error> {
     let known = bulletins(world, handle)?;
-    for ((news, known), slot) in
-        news.into_iter().zip(known).zip(0..).filter(|slot| slot.0.0.item | slot.0.1.item != 0)
-    {
-        if news != known && news.item as usize <= world.state.items.len() {
+    for ((news, known), slot) in news.into_iter().zip(known).zip(0..) {
+        let is_used = news.item != 0 || known.item != 0;
+        if is_used && news != known && news.item as usize <= world.state.items.len() {
             world.state.equip(handle)?.hear(slot, news, false)?;
         }
     }

@@ -3,11 +3,12 @@
 use glam::DVec3;
 
 use super::Gear;
+use super::equipment::prefix_in;
 use crate::character;
 use crate::item::show::{Cue, Show, Tracks};
 use crate::item::{
     ARMS, Announcement, Change, ItemData, ItemEffect, ItemEvent, ItemId, ItemState, LightKind,
-    MAIN, Step, choose,
+    MAIN, Step, choose, numbered,
 };
 use crate::machine::{Arrival, Passage};
 use crate::placement::{Frame, wide};
@@ -165,10 +166,7 @@ impl State {
         };
         let (state, carrier) =
             (&item.settings.states[usize::from(step.state)], table.handles[at.0]);
-        let prefix = self
-            .prefixes
-            .get((gear.shows[at.1].get(at.0).0.prefix as usize).wrapping_sub(1))
-            .map_or("", String::as_str);
+        let prefix = prefix_in(&self.prefixes, gear.shows[at.1].get(at.0).0.prefix);
         let scene = Scene { item, state, carrier: &data.settings.carrier, prefix, now };
         let leftover = if let Change::Came(passage) = step.change { passage.leftover } else { 0.0 };
         let mut tell = |effect| {
@@ -264,12 +262,11 @@ impl State {
         };
         gear.show_mut(at).prefix = index;
         let rack = &gear.racks.slots[at.1];
-        let Some(item) = self.items.get((rack.holds.get(at.0).0.item as usize).wrapping_sub(1))
-        else {
+        let Some(item) = numbered(&self.items, rack.holds.get(at.0).0.item) else {
             return;
         };
         let (item, state) = (&*item.0, &item.settings().states[rack.runs.get(at.0).state as usize]);
-        let prefix = self.prefixes.get((index as usize).wrapping_sub(1)).map_or("", String::as_str);
+        let prefix = prefix_in(&self.prefixes, index);
         gear.edit_tracks(
             &Scene { item, state, carrier, prefix, now: self.time },
             at,

@@ -2,13 +2,15 @@
 
 use crate::error::{Error, check_range, invalid};
 use crate::item::reference::{Slot, bulletin, with};
-use crate::item::{ASKED, Bulletin, ItemId, ItemInput, Request, TRIGGERS, UNCOUNTED};
+use crate::item::{ASKED, Bulletin, ItemId, ItemInput, Request, TRIGGERS, UNCOUNTED, numbered};
 use crate::table::{Handle, Location};
 use crate::world::{State, World};
 use crate::{body, limits};
 
-/// The most prefixes in one world, and the most bytes in one.
-const PREFIXES: (usize, usize) = (1024, 64);
+/// Prefixes of slots in one world.
+pub(in crate::world) const MOST_PREFIXES: usize = 1024;
+/// Bytes in one of them, which a packet must have room for.
+pub(in crate::world) const LONGEST_PREFIX: usize = crate::net::LONGEST_NAME;
 
 /// How an item starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,12 +63,13 @@ impl State {
             return Default::default();
         };
         let news = bulletin(&self.items, &rack.runs.get(row), &rack.holds.get(row).0);
-        (news, self.prefix(gear.shows[slot].get(row).0.prefix))
+        (news, prefix_in(&self.prefixes, gear.shows[slot].get(row).0.prefix))
     }
+}
 
-    pub(super) fn prefix(&self, index: u32) -> &str {
-        self.prefixes.get((index as usize).wrapping_sub(1)).map_or("", String::as_str)
-    }
+/// The one of a world's prefixes that a slot has this number for.
+pub(super) fn prefix_in(prefixes: &[String], number: u32) -> &str {
+    numbered(prefixes, number).map_or("", String::as_str)
 }
 
 pub(super) fn check_slot(slot: u8) -> Result<(), Error> {
@@ -92,7 +95,7 @@ impl Equipment<'_> {
         self.mount_with(slot, item, Mounting::default())
     }
 
-    /// The same, with another start.
+    /// As [`Self::mount`], with another start.
     pub fn mount_with(&mut self, slot: u8, item: ItemId, how: Mounting) -> Result<(), Error> {
         if item.0 as usize >= self.state.items.len() {
             return Err(invalid("the item", "is not of this world"));
@@ -131,8 +134,8 @@ impl Equipment<'_> {
         }
     }
 
-    /// Counts an item's rounds from now on: those that it can fire, and those to refill from.
-    /// The shot that takes the last clears [`ItemInput::Ammunition`] at once.
+    /// Counts an item's rounds from now on: up to a billion that it can fire, and those to refill from,
+    /// which with `None` have no end. The shot that takes the last clears [`ItemInput::Ammunition`] at once.
     pub fn set_rounds(&mut self, slot: u8, rounds: u32, spare: Option<u32>) -> Result<(), Error> {
         check_range("the rounds", rounds as f32, 0.0, 1e9)?;
         self.edit(slot, |slot| {
@@ -142,17 +145,19 @@ impl Equipment<'_> {
     }
 
     /// Sets what is put before the names of a slot's clips, of up to 64 bytes. It outlasts a change of item.
+    /// A world remembers each one that it is given, and takes up to 1,024.
     pub fn set_prefix(&mut self, slot: u8, prefix: &str) -> Result<(), Error> {
-        self.edit(slot, |_| ())?;
-        let known = &mut self.state.prefixes;
-        let index = known.iter().take_while(|known| *known != prefix).count();
-        if prefix.len() > PREFIXES.1 || index == PREFIXES.0 && !prefix.is_empty() {
-            let (most, bytes) = PREFIXES;
+        let index = self.state.prefixes.iter().take_while(|known| *known != prefix).count();
+        if prefix.len() > LONGEST_PREFIX || index == MOST_PREFIXES && !prefix.is_empty() {
             return Err(invalid(
                 "a prefix",
-                format!("has at most {bytes} bytes, and a world has at most {most}"),
+                format!(
+                    "has at most {LONGEST_PREFIX} bytes, and a world has at most {MOST_PREFIXES}"
+                ),
             ));
         }
+        self.edit(slot, |_| ())?;
+        let known = &mut self.state.prefixes;
         known.extend((index == known.len() && !prefix.is_empty()).then(|| prefix.into()));
         self.state.change_prefix(
             self.location,
@@ -162,7 +167,7 @@ impl Equipment<'_> {
         Ok(())
     }
 
-    /// Sets the energy that its items share, up to its [capacity](crate::Carrier::energy).
+    /// Sets the energy that its items share, from 0 to its [capacity](crate::Carrier::energy).
     pub fn set_energy(&mut self, energy: f32) -> Result<(), Error> {
         let table = &mut self.state.tables[self.location.table as usize];
         check_range(

@@ -4,8 +4,11 @@ mod effects;
 mod equipment;
 mod places;
 mod status;
+#[cfg(test)]
+mod tests;
 
 pub use equipment::{Equipment, Mounting};
+pub(super) use equipment::{LONGEST_PREFIX, MOST_PREFIXES};
 pub use places::ItemPlaces;
 pub(super) use places::mounted;
 pub use status::ItemStatus;
@@ -17,7 +20,7 @@ use crate::character;
 use crate::item::kernel::Racks;
 use crate::item::reference::with;
 use crate::item::show::{Show, Tracks};
-use crate::item::{self, Item, ItemId, ItemInput};
+use crate::item::{self, Item, ItemId, ItemInput, ItemSettings, numbered};
 use crate::limits::ITEM_SLOTS;
 use crate::model::Node;
 use crate::motion::aim;
@@ -37,7 +40,9 @@ pub(super) struct Gear {
     pub tracks: [[Option<Columns<Whole<Tracks>>>; 3]; ITEM_SLOTS],
     /// For each of the world's items, the carrier's node that holds it.
     mounts: Vec<Node>,
-    /// Each set of items that has been held together, and the clips that it puts in place of others.
+    /// For each of them, the number of the first that has its carrier prefix, or 0 if it has none.
+    namesakes: Vec<u32>,
+    /// Each set of those that has been held together, and the clips that it puts in place of others.
     stances: Vec<([u32; ITEM_SLOTS], Option<Vec<u32>>)>,
     /// Each carrier's index among those plus one, or 0.
     stance_of: Vec<u32>,
@@ -83,7 +88,7 @@ impl Gear {
     /// For each action, the one whose clip a row shows in its place.
     #[inline(always)]
     pub fn stance(&self, row: usize) -> Option<&[u32]> {
-        self.stances.get((self.stance_of[row] as usize).wrapping_sub(1))?.1.as_deref()
+        numbered(&self.stances, self.stance_of[row])?.1.as_deref()
     }
 }
 
@@ -94,6 +99,8 @@ impl Table {
             let (mut gear, energy) =
                 (Gear::default(), character::data(&self.character).settings.carrier.energy);
             self.handles.iter().for_each(|_| gear.push(energy));
+            // Energy recharges before any slot is used.
+            gear.widen(0);
             gear
         })
     }
@@ -101,16 +108,23 @@ impl Table {
     /// Works out what follows from the items that a row holds.
     pub fn fit_items(&mut self, items: &[Item], row: usize) {
         let (data, Some(gear)) = (character::data(&self.character), &mut self.gear) else { return };
-        let new = items.iter().skip(gear.mounts.len());
-        gear.mounts.extend(new.map(|item| data.node(&item.settings().mount).unwrap_or_default()));
+        for ItemSettings { mount, carrier_prefix, .. } in
+            items.iter().skip(gear.mounts.len()).map(Item::settings)
+        {
+            let first =
+                items.iter().position(|other| other.settings().carrier_prefix == *carrier_prefix);
+            gear.namesakes.push(
+                first.filter(|_| !carrier_prefix.is_empty()).map_or(0, |first| first as u32 + 1),
+            );
+            gear.mounts.push(data.node(mount).unwrap_or_default());
+        }
         let held = std::array::from_fn(|slot| {
-            gear.racks.slots.get(slot).map_or(0, |rack| rack.holds.get(row).0.item)
+            let item = gear.racks.slots.get(slot).map_or(0, |rack| rack.holds.get(row).0.item);
+            numbered(&gear.namesakes, item).copied().unwrap_or(0)
         });
         let index = gear.stances.iter().position(|stance| stance.0 == held).unwrap_or_else(|| {
             let prefixes = held.map(|item| {
-                items
-                    .get((item as usize).wrapping_sub(1))
-                    .map_or("", |item| &item.settings().carrier_prefix)
+                numbered(items, item).map_or("", |item| &item.settings().carrier_prefix)
             });
             let clips: Vec<&str> =
                 self.character.actions().iter().map(|action| action.clip.as_str()).collect();
@@ -186,7 +200,7 @@ impl World {
         ItemId(items.iter().take_while(|known| *known != item).count() as u32)
     }
 
-    /// The item that has this id.
+    /// The item that has this id, unless the id is of another world.
     pub fn item(&self, id: ItemId) -> Option<&Item> {
         self.state.items.get(id.0 as usize)
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::Gear;
 use super::equipment::check_slot;
 use crate::character;
-use crate::error::{Error, unknown};
+use crate::error::{Error, invalid, unknown};
 use crate::item::show::{Show, Tracks};
 use crate::item::{ItemData, ItemEffect, ItemEvent};
 use crate::model::Node;
@@ -19,9 +19,12 @@ use crate::world::{State, World};
 
 /// Events that one task places.
 const CHUNK: usize = 256;
-/// Metres that aim is corrected over; and the least that the point aimed at is from the camera, and from the muzzle.
+/// Metres that aim is corrected over.
 const SIGHT: f64 = 500.0;
-const CLOSE: [f64; 2] = [0.5, 0.2];
+/// Metres from the camera that the point aimed at is pushed out to.
+const NEAREST_AIM: f64 = 0.5;
+/// Metres within which a point gives no direction.
+const TOO_CLOSE: f64 = 0.2;
 
 /// The one rule of mounting: `grip` is put at `offset` from `mount`.
 pub(in crate::world) fn mounted(mount: Frame, offset: Frame, grip: Frame) -> Frame {
@@ -257,7 +260,7 @@ impl World {
         Ok((figure.instance.frame() * figure.node(&mut Chain::default(), &node)).into())
     }
 
-    /// Where the item in one of a character's slots is.
+    /// Where the item in one of a character's slots, 0 to 3, is. `None` if the slot is empty.
     pub fn item_places(&self, handle: Handle, slot: u8) -> Result<Option<ItemPlaces>, Error> {
         let (location, chain) =
             (check_slot(slot).and(self.state.slots.find(handle))?, &mut Chain::default());
@@ -284,7 +287,7 @@ impl World {
     }
 
     /// Where a shot from an item starts, and which way it goes. `cast` gives the first point that a line from one
-    /// point to another hits in your scene.
+    /// point to another hits in your scene, which must be finite. The result is `None` if the slot is empty.
     ///
     /// A muzzle that would poke through a wall is drawn back to it. Give the `camera` of a carrier that a person
     /// controls, and aim is [corrected](crate::ItemSettings::corrects_aim) towards what that looks at.
@@ -300,7 +303,13 @@ impl World {
         let Some((places, held)) = places.zip(self.state.held(location, slot.into(), None)) else {
             return Ok(None);
         };
-        let hit = cast(places.origin.position, places.retraction.position);
+        let mut cast = |from, to| match cast(from, to) {
+            Some(hit) if !wide(hit).is_finite() => {
+                Err(invalid("a hit", format!("is at {hit:?}, which is nowhere")))
+            }
+            hit => Ok(hit),
+        };
+        let hit = cast(places.origin.position, places.retraction.position)?;
         let muzzle = Frame::from(
             hit.map_or(places.muzzle, |position| Placement { position, ..places.retraction }),
         );
@@ -315,13 +324,13 @@ impl World {
             wide(held.table.bodies.get(held.row).position),
         );
         let end = eye + ahead * SIGHT;
-        let hit = cast(camera.position, end.as_vec3().into())
+        let hit = cast(camera.position, end.as_vec3().into())?
             .map(wide)
             .filter(|&hit| (hit - feet).dot(ahead) >= 0.0);
         let seen = hit.unwrap_or(end) - eye;
         let point =
-            eye + if seen.length() > CLOSE[1] { seen.clamp_length_min(CLOSE[0]) } else { seen };
-        Ok(Some(match point.distance(muzzle.position) > CLOSE[1] {
+            eye + if seen.length() > TOO_CLOSE { seen.clamp_length_min(NEAREST_AIM) } else { seen };
+        Ok(Some(match point.distance(muzzle.position) > TOO_CLOSE {
             true => {
                 Frame::looking(muzzle.position, point - muzzle.position, muzzle.rotation * DVec3::Y)
                     .into()

@@ -20,9 +20,9 @@ pub struct ItemStatus<'a> {
     pub state: &'a str,
     /// Seconds left of that state's timeout.
     pub timer: f32,
-    /// In its magazine, if they are counted.
+    /// Rounds in its magazine, if they are counted.
     pub rounds: Option<u32>,
-    /// To refill from, if they are counted.
+    /// Rounds to refill from, if they are counted.
     pub spare: Option<u32>,
     /// Whether holding the trigger would lead to its fire state within six transitions.
     pub would_fire: bool,
@@ -51,7 +51,7 @@ impl ItemStatus<'_> {
 }
 
 impl World {
-    /// The item in one of a character's slots, 0 to 3.
+    /// The item in one of a character's slots, 0 to 3. `None` if the slot is empty.
     pub fn item_status(&self, handle: Handle, slot: u8) -> Result<Option<ItemStatus<'_>>, Error> {
         let (location, now) =
             (check_slot(slot).and(self.state.slots.find(handle))?, self.state.time);
@@ -94,7 +94,7 @@ impl World {
         Ok(table.gear.as_ref().map_or(full, |gear| gear.racks.energy.get(row as usize)))
     }
 
-    /// A character's mass, with that of its items.
+    /// A character's [mass](crate::Carrier::mass), with that of its items.
     pub fn mass(&self, handle: Handle) -> Result<f32, Error> {
         let location = self.state.slots.find(handle)?;
         let own = character::data(&self.state.tables[location.table as usize].character)
