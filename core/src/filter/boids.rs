@@ -17,19 +17,19 @@ pub(crate) const CRUISING_HEIGHT: f32 = 20.0;
 #[serde(default)]
 #[non_exhaustive]
 pub struct FlockSettings {
-    /// Metres within which they notice each other. Default 10.
+    /// Metres within which they notice each other, 0 to 20,000. Default 10.
     pub influence_radius: f32,
     /// From 0 to 0.99. The higher, the closer they come before they part. Default 0.5.
     pub collision_fraction: f32,
-    /// Metres per second. Default 15.
+    /// Metres per second, 0 to 200. Default 15.
     pub speed: f32,
-    /// How many times a second its rules' own steps are taken. Default 30.
+    /// How many times a second its rules' own steps are taken, 1 to 1,000. Default 30.
     pub step_rate: f32,
-    /// Metres from the goal within which a landing boid makes straight for it. Default 10.
+    /// Metres from the goal within which a landing boid makes straight for it, 0 to 20,000. Default 10.
     pub approach_radius: f32,
-    /// Metres within which it has landed. Default 1.
+    /// Metres within which it has landed, 0 to 20,000. Default 1.
     pub stop_radius: f32,
-    /// Metres beyond which a boid starts again at the goal. Default 1,000.
+    /// Metres beyond which a boid starts again at the goal, 0 to 20,000. Default 1,000.
     pub radius: f32,
     /// Whether they come down to the leader. Default false.
     pub landing: bool,

@@ -12,7 +12,7 @@ pub trait BatchFilter: Send + Sync {
 }
 
 /// Everyone who has one [`BatchFilter`]. Positions and angles start as they were after the last step.
-/// A character whose results are not finite keeps those.
+/// A character keeps those if any of its results is NaN or beyond ±20,000.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct FilterBatch {
@@ -31,12 +31,16 @@ pub struct FilterBatch {
 }
 
 impl FilterBatch {
-    /// Who they are.
+    /// Who they are, in the order of the other lists.
     pub fn handles(&self) -> &[Handle] {
         &self.handles
     }
 
     /// The last eight samples of one of them, newest first. Until there are eight, the first is repeated.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is not that of one of the [handles](Self::handles).
     pub fn samples(&self, index: usize) -> &[Sample] {
         &self.samples[index]
     }

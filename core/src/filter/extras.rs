@@ -10,17 +10,18 @@ use crate::body::Body;
 use crate::error::{Error, check_range};
 use crate::{Handle, limits};
 
-/// A known move that a fed character made between two samples, such as a leap.
+/// A known move that a fed character made between two samples, such as a leap. It needs a filter of the
+/// avatar family, and a character awaits up to 256.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Gap {
     /// Seconds on the clock of the samples, within a day of now.
     pub start: f64,
-    /// Seconds.
+    /// Seconds, from 0 to a day.
     pub duration: f32,
-    /// Metres, in the character's own space as it starts.
+    /// Metres, in the character's own space as it starts, within 20 km on each axis.
     pub offset: [f32; 3],
-    /// Radians that it turned to the left.
+    /// Radians that it turned to the left, within ±10,000. Default 0.
     pub turn: f32,
 }
 
@@ -57,7 +58,8 @@ pub enum Whence {
     Zero,
 }
 
-/// A time on a fed character's playback timeline, which [`Event::Mark`](crate::Event::Mark) reports.
+/// A time on a fed character's playback timeline, which [`Event::Mark`](crate::Event::Mark) reports. It needs
+/// a filter of the avatar family, and a character awaits up to 256.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Mark {
@@ -103,12 +105,12 @@ pub struct Extras {
 }
 
 /// The ends of a segment, and the latency.
-pub type Playing = (Waypoint, Waypoint, f32);
+type Playing = (Waypoint, Waypoint, f32);
 
 impl Extras {
     /// Starts loading what every tick reads of it.
     #[inline(always)]
-    pub fn prefetch(&self) {
+    pub(crate) fn prefetch(&self) {
         prefetch_whole(&self.gaps);
         prefetch_whole(&self.whereabouts.is_crossing);
     }

@@ -11,8 +11,10 @@ use crate::{Handle, limits};
 
 /// Seconds between the copies of a first sample that fill the history.
 const FILL_INTERVAL: f32 = 0.01;
-/// Samples after a reset that the latency is settled by, and the longest interval that they may suggest.
-const SETTLING: (u32, f32) = (3, 1.1);
+/// Samples after a reset that the latency is settled by.
+const SETTLING_SAMPLES: u32 = 3;
+/// Seconds of the longest interval that they may suggest.
+const SETTLING_INTERVAL: f32 = 1.1;
 
 /// Where a fed character was at one time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,12 +22,12 @@ const SETTLING: (u32, f32) = (3, 1.1);
 pub struct Sample {
     /// Seconds on the clock of [`World::time`](crate::World::time), within a day of now.
     pub time: f64,
-    /// Metres.
+    /// Metres, within 20 km of the origin on each axis.
     pub position: [f32; 3],
-    /// How far off the position may be along each axis, in metres, as from quantisation. The
-    /// filter takes the straightest line through these boxes. Default 0.
+    /// How far off the position may be along each axis, from 0 to 20,000 metres, as from quantisation.
+    /// The filter takes the straightest line through these boxes. Default 0.
     pub error: [f32; 3],
-    /// Radians from +Z towards +X.
+    /// Radians from +Z towards +X, within ±10,000, as are the next two.
     pub yaw: f32,
     /// Radians that it looks up. Default 0.
     pub pitch: f32,
@@ -33,9 +35,9 @@ pub struct Sample {
     pub roll: f32,
     /// A number of your own for the map that it is on. Default 0.
     pub space: u32,
-    /// The character in whose frame the position and the angles are.
+    /// The character in whose frame the position and the angles are. Default: none, for the world's.
     pub vehicle: Option<Handle>,
-    /// Takes the height from the ground. Default false.
+    /// Takes the height from the ground, unless it is on a vehicle. Default false.
     pub on_ground: bool,
 }
 
@@ -204,8 +206,8 @@ impl Filters {
             settings.latency_intervals.at_most(intervals as f32) * mean_interval(intervals)
         });
         if settings.settles_at_once
-            && count <= SETTLING.0
-            && mean_interval(count as usize) < SETTLING.1
+            && count <= SETTLING_SAMPLES
+            && mean_interval(count as usize) < SETTLING_INTERVAL
         {
             // Until there are enough samples, the usual rule would aim too low.
             let wanted = age + settings.latency_intervals * mean_interval(count as usize);

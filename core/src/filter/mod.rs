@@ -118,9 +118,9 @@ record! {
         /// Samples accepted since the reset, up to `HISTORY`.
         count: u32,
         /// Metres per second between the two newest samples, or 0 if that was a jump.
- speed: f32,
-/// The same even after a jump, which may have been the start of something fast.
-velocity: [f32; 3],
+        speed: f32,
+        /// The same even after a jump, which may have been the start of something fast.
+        velocity: [f32; 3],
         /// That of the newest sample, in a filter that keeps it.
         roll: f32,
     }

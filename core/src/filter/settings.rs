@@ -72,7 +72,7 @@ pub struct FilterSettings {
     /// Whether a new character takes at once the latency that its first two samples call for. Default true.
     pub settles_at_once: bool,
     /// A sample that is this many metres further on than twice the last speed explains is a teleport.
-    /// Default 10. With infinity none is.
+    /// At least 0, and by default 10. With infinity none is.
     pub snap_distance: f32,
     /// With false, every filter of the avatar family shows its newest sample at once. Default true.
     pub enabled: bool,

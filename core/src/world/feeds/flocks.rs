@@ -25,13 +25,13 @@ impl World {
         let state = &mut self.state;
         settings.check()?;
         let height = state.body_of(leader).ok_or(Error::StaleHandle(leader))?.position[1];
-        boids.iter().try_for_each(|&boid| state.fed(boid).map(drop))?;
         if boids.len() > limits::BOIDS || boids.contains(&leader) {
             return Err(invalid(
                 "a flock",
                 format!("has at most {} boids, and its leader is not one", limits::BOIDS),
             ));
         }
+        boids.iter().try_for_each(|&boid| state.fed(boid).map(drop))?;
         let old = state.feeds.flocks.remove(&leader);
         let mut flock = Flock {
             settings: *settings,

@@ -7,6 +7,7 @@ mod specials;
 use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3};
+use teem_simd::maths::wrap_angle;
 
 use super::navigation::mesh_of;
 use super::table::Drive;
@@ -22,7 +23,7 @@ use crate::limits;
 use crate::table::{Handle, Location, Sparse};
 
 /// The most gaps, and the most marks, that one character awaits.
-const MOST_AWAITED: usize = 256;
+pub(super) const MOST_AWAITED: usize = 256;
 /// Metres that a drop looks down.
 const DROP_DEPTH: f32 = 100.0;
 
@@ -58,12 +59,13 @@ impl Feeds {
         back: usize,
         now: f64,
     ) -> Sample {
-        let Realm { space, vehicle } = self
-            .extras
-            .get(handle)
-            .map(|extras| extras.whereabouts.samples[back])
-            .unwrap_or_default();
+        let Realm { space, vehicle } = self.realm_of_sample(handle, back);
         Sample { space, vehicle, ..filters.stored(row, back, now) }
+    }
+
+    #[inline]
+    fn realm_of_sample(&self, handle: Handle, back: usize) -> Realm {
+        self.extras.get(handle).map(|extras| extras.whereabouts.samples[back]).unwrap_or_default()
     }
 
     /// What a character's position is being played in.
@@ -124,12 +126,7 @@ impl State {
         (filters, row): (&Filters, usize),
         sample: &Sample,
     ) -> bool {
-        let old = self
-            .feeds
-            .extras
-            .get(handle)
-            .map(|extras| extras.whereabouts.samples[0])
-            .unwrap_or_default();
+        let old = self.feeds.realm_of_sample(handle, 0);
         if old.vehicle == sample.vehicle || !filters.history(row).newest_time.is_finite() {
             return false;
         }
@@ -168,8 +165,7 @@ impl State {
             let last_height = filters.stored(row, 0, self.time).position[1];
             sample.position[1] = self.ground_under(filtering, sample.position, last_height);
         }
-        sample.roll =
-            if filtering.is_avatar() { 0.0 } else { teem_simd::maths::wrap_angle(sample.roll) };
+        sample.roll = if filtering.is_avatar() { 0.0 } else { wrap_angle(sample.roll) };
         if is_direct {
             let (stored, is_first) = (
                 self.feeds.sample(handle, (filters, row), 0, self.time),
@@ -249,8 +245,7 @@ impl State {
         if realm != Realm::default() || self.feeds.extras.get(handle).is_some() {
             self.feeds.extras.get_or_default(handle).whereabouts = Whereabouts::all(realm);
         }
-        let (yaw, pitch) =
-            (teem_simd::maths::wrap_angle(sample.yaw), teem_simd::maths::wrap_angle(sample.pitch));
+        let (yaw, pitch) = (wrap_angle(sample.yaw), wrap_angle(sample.pitch));
         let own = Pose { position: sample.position, angles: [yaw, pitch, sample.roll] };
         let pose = match realm.vehicle {
             Some(vehicle) => {
@@ -287,11 +282,10 @@ impl State {
         if old == filtering || old.is_avatar() && filtering.is_avatar() {
             return Ok(());
         }
-        self.feeds
-            .extras
-            .get_mut(handle)
-            .into_iter()
-            .for_each(|extras| _ = (extras.marks.clear(), extras.gaps.clear()));
+        if let Some(extras) = self.feeds.extras.get_mut(handle) {
+            extras.marks.clear();
+            extras.gaps.clear();
+        }
         self.restart(
             handle,
             &Sample { roll: if filtering.is_avatar() { 0.0 } else { latest.roll }, ..latest },

@@ -4,6 +4,7 @@
 use glam::{DQuat, DVec3, Vec2};
 use rayon::prelude::*;
 use teem_simd::LANES;
+use teem_simd::maths::wrap_angle;
 
 use super::DROP_DEPTH;
 use crate::body::Body;
@@ -125,13 +126,12 @@ impl State {
 
     fn take_custom_results(&mut self) {
         for (_, batch) in &self.feeds.custom {
-            for (index, Location { table, row }) in
-                batch.handles.iter().flat_map(|&handle| self.slots.find(handle)).enumerate()
-            {
+            for (index, &handle) in batch.handles.iter().enumerate() {
+                let Ok(Location { table, row }) = self.slots.find(handle) else { continue };
                 self.tables[table as usize].bodies.edit(row as usize, |body| {
                     Pose {
                         position: batch.positions[index],
-                        angles: batch.angles[index].map(teem_simd::maths::wrap_angle),
+                        angles: batch.angles[index].map(wrap_angle),
                     }
                     .apply(body);
                     body.velocity = batch.velocities[index];
