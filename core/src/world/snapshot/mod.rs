@@ -2,11 +2,15 @@
 //!
 //! Everything is stored by name: fields, states, actions and animations. What can be worked out again is not stored.
 
+mod plausible;
 pub mod seal;
 mod services;
 mod sheet;
 mod tables;
+#[cfg(test)]
+mod tests;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use seal::refusal;
@@ -28,6 +32,11 @@ use crate::{Error, FilterSettings, Item, Machine, Movement, character, limits};
 
 fn damaged(what: &str) -> Error {
     refusal(format!("is damaged: what it holds as {what} makes no sense"))
+}
+
+/// Refuses a snapshot whose part called `what` is not sound.
+fn require(is_sound: bool, what: &str) -> Result<(), Error> {
+    is_sound.then_some(()).ok_or_else(|| damaged(what))
 }
 
 /// Adds anything that a snapshot can hold to a hash.
@@ -309,13 +318,12 @@ impl State {
         } = saved;
         let is_timely =
             (0.0..1e11).contains(&time) && tick.max(spawned).max(barriers_added) < 1 << 62;
-        if !is_timely
-            || (Settings { filter, movement, search_budget, water_level, ..Settings::default() })
-                .check()
-                .is_err()
-        {
-            return Err(damaged("settings"));
-        }
+        let settings =
+            Settings { filter, movement, search_budget, water_level, ..Settings::default() };
+        require(is_timely && settings.check().is_ok(), "settings")?;
+        let tables = saved.kinds.iter().flat_map(|kind| [&kind.steered, &kind.fed]);
+        let total = tables.map(SavedTable::rows).fold(0, usize::saturating_add);
+        require(total <= limits::CHARACTERS, "the number of characters")?;
         let mut new = State {
             seed,
             tick,
@@ -339,25 +347,44 @@ impl State {
         let is_same_bake = saved.bake == mesh.map(|mesh| mesh.layout());
         let plans = if is_same_bake { saved.plans } else { saved.plans.for_another_bake() };
         new.planner = Planner::restore(plans, mesh).ok_or_else(|| damaged("routes"))?;
-        if saved.kinds.len() > self.repertoires.len() {
+        require(new.planner.legs.iter().flat_map(|leg| &leg.areas).all(plausible::area), "routes")?;
+        let loaded = new.take_kinds(saved.kinds, self, &item_states, is_same_bake)?;
+        new.take_slots(&saved.generations, saved.free_slots)?;
+        new.reserve(total);
+        new.cuts = saved.cuts;
+        new.take_services(saved.services, &self.fields, &item_states)?;
+        new.check_machines()
+            .map_err(|_| refusal("lacks a route that a state of this world leads along"))?;
+        Ok((new, loaded))
+    }
+
+    /// Makes a table for each of `old`'s. Returns the kind and the index of each animation that had loaded.
+    fn take_kinds(
+        &mut self,
+        saved: Vec<SavedKind>,
+        old: &State,
+        item_states: &[Renumbering],
+        is_same_bake: bool,
+    ) -> Result<Vec<(usize, usize)>, Error> {
+        if saved.len() > self.repertoires.len() {
             return Err(refusal(format!(
                 "has {} kinds, but this world has {}",
-                saved.kinds.len(),
+                saved.len(),
                 self.repertoires.len()
             )));
         }
-
-        let (mut kinds, mut loaded) = (saved.kinds.into_iter(), Vec::new());
-        for (index, (repertoire, old)) in
-            new.repertoires.iter_mut().zip(self.tables.chunks(2)).enumerate()
+        let (mut kinds, mut loaded) = (saved.into_iter(), Vec::new());
+        for (index, (repertoire, tables)) in
+            self.repertoires.iter_mut().zip(old.tables.chunks(2)).enumerate()
         {
-            let machine = old[0].machines.machine();
+            let machine = tables[0].machines.machine();
             let kind = kinds.next().unwrap_or_else(|| SavedKind::of(repertoire, machine));
+            let loading: BTreeSet<&String> = kind.loading.iter().collect();
             for name in &kind.animations {
                 let animation = repertoire.find_or_bind(name).map_err(|_| {
                     refusal(format!("has animation {name:?}, which this world lacks"))
                 })?;
-                loaded.extend((!kind.loading.contains(name)).then_some((index, animation)));
+                loaded.extend((!loading.contains(name)).then_some((index, animation)));
             }
             let present = SavedKind::of(repertoire, machine);
             if kind.model != present.model || !present.trackers.starts_with(&kind.trackers) {
@@ -371,35 +398,31 @@ impl State {
                 animations: Renumbering::new("animation", &kind.animations, &present.animations)?
                     .after_none(),
                 items: &self.items[..item_states.len()],
-                item_states: &item_states,
-                mesh,
+                item_states,
+                mesh: mesh_of(&self.level),
                 is_same_bake,
-                legs: new.planner.legs.len(),
-                custom_filters: self.feeds.custom.len(),
+                legs: self.planner.legs.len(),
+                custom_filters: old.feeds.custom.len(),
             };
             for (saved, fed) in [(kind.steered, false), (kind.fed, true)] {
-                let mut table = Table::new(old[0].kind, &repertoire.character, machine, fed)?;
+                let mut table = Table::new(tables[0].kind, &repertoire.character, machine, fed)?;
                 saved.restore(&mut table, &setting)?;
-                new.tables.push(table);
+                self.tables.push(table);
             }
         }
-        let living = new.tables.iter().zip(0..).flat_map(|(own, table)| {
+        Ok(loaded)
+    }
+
+    /// Takes the handles, which must be those of its tables.
+    fn take_slots(&mut self, generations: &Sheet, free: Vec<u32>) -> Result<(), Error> {
+        let living = self.tables.iter().zip(0..).flat_map(|(own, table)| {
             own.handles.iter().zip(0..).map(move |(&handle, row)| (handle, Location { table, row }))
         });
-        let is_backed = saved.generations.rows <= living.clone().count() + saved.free_slots.len()
-            || saved.generations.is_backed();
-        let generations =
-            is_backed.then(|| saved.generations.get("generation", |_| true)).transpose()?;
-        let total = Some(living.clone().count()).filter(|&total| total <= limits::CHARACTERS);
-        new.slots = generations
-            .and_then(|generations| Slots::restore(generations, saved.free_slots, living))
+        let listed = living.clone().count() + free.len();
+        require(generations.rows <= listed || generations.is_backed(), "handles")?;
+        self.slots = Slots::restore(generations.get("generation", |_| true)?, free, living)
             .ok_or_else(|| damaged("handles"))?;
-        new.reserve(total.ok_or_else(|| damaged("handles"))?);
-        new.cuts = saved.cuts;
-        new.take_services(saved.services, &self.fields)?;
-        new.check_machines()
-            .map_err(|_| refusal("lacks a route that a state of this world leads along"))?;
-        Ok((new, loaded))
+        Ok(())
     }
 
     /// Routes are replaced, so those that states name must still be there.

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::Error;
 
 /// Raise it when an older Teem could not read what is written, and keep a fixture of each.
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 /// The start of a world's snapshot.
 pub const WORLD: &[u8; 8] = b"TEEMWRLD";
 /// The start of a simulation's.
@@ -46,16 +46,17 @@ pub fn open<T: DeserializeOwned>(magic: &[u8; 8], bytes: &[u8]) -> Result<T, Err
     let version = u32::from_le(bytemuck::pod_read_unaligned(&body[8..12]));
     let length = u64::from_le(bytemuck::pod_read_unaligned(&body[12..HEADER]));
     let is_whole = xxh3_64(body).to_le_bytes() == *check;
-    match () {
-        () if version > VERSION => Err(refusal(format!(
+    if version > VERSION {
+        return Err(refusal(format!(
             "is of format version {version}, from a newer Teem{}; this one reads up to version {VERSION}",
             if is_whole { "" } else { " or else damaged" }
-        ))),
-        () if (bytes.len() as u64) < length => {
-            Err(refusal(format!("is cut short: {} of {length} bytes", bytes.len())))
-        }
-        () if !is_whole => Err(refusal("is damaged: its checksum does not match")),
-        () => ciborium::from_reader(&body[HEADER..])
-            .map_err(|error| refusal(format!("is damaged: {error}"))),
+        )));
     }
+    if (bytes.len() as u64) < length {
+        return Err(refusal(format!("is cut short: {} of {length} bytes", bytes.len())));
+    }
+    if !is_whole {
+        return Err(refusal("is damaged: its checksum does not match"));
+    }
+    ciborium::from_reader(&body[HEADER..]).map_err(|error| refusal(format!("is damaged: {error}")))
 }

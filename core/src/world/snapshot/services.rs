@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::damaged;
 use super::seal::refusal;
+use super::{Renumbering, damaged, plausible, require};
 use crate::filter::Extras;
 use crate::filter::boids::Flock;
 use crate::world::State;
 use crate::world::attachments::Attachment;
 use crate::world::fields::{Field, FieldStore};
+use crate::world::gear::{LONGEST_PREFIX, MOST_PREFIXES};
 use crate::world::timers::Timers;
 use crate::world::traps::Traps;
 use crate::{Error, Handle, ItemEvent, Value, limits};
@@ -56,23 +57,57 @@ impl State {
     /// Takes them into a state that has its characters. `old` has the fields that are declared.
     pub(super) fn take_services(
         &mut self,
-        mut saved: Services,
+        saved: Services,
         old: &FieldStore,
+        item_states: &[Renumbering],
     ) -> Result<(), Error> {
-        let traps = saved.traps.laid.iter().filter_map(|laid| laid.trap);
-        traps.into_iter().try_for_each(|trap| trap.check()).map_err(|_| damaged("traps"))?;
-        for flock in saved.flocks.values() {
-            let flies = flock.settings.check().is_ok()
-                && flock
-                    .boids
-                    .iter()
-                    .all(|boid| boid.position.is_finite() && boid.heading.is_finite());
-            (flies && flock.boids.len() <= limits::BOIDS)
-                .then_some(())
-                .ok_or_else(|| damaged("flocks"))?;
+        let Services {
+            timers,
+            traps,
+            extras,
+            flocks,
+            attachments,
+            prefixes,
+            mut item_events,
+            fields,
+        } = saved;
+        let mut laid = traps.laid.iter().filter_map(|laid| laid.trap);
+        let is_sorted = traps.laid.is_sorted_by(|a, b| a.id < b.id);
+        require(is_sorted && laid.all(|trap| trap.check().is_ok()), "traps")?;
+
+        let is_fed_or_gone = |handle| self.slots.find(handle).is_err() || self.fed(handle).is_ok();
+        let flies = |flock: &Flock| {
+            plausible::flock(flock) && flock.boids.iter().all(|boid| is_fed_or_gone(boid.character))
+        };
+        require(flocks.values().all(flies), "flocks")?;
+
+        let are_short = prefixes.iter().all(|prefix| prefix.len() <= LONGEST_PREFIX);
+        require(are_short && prefixes.len() <= MOST_PREFIXES, "prefixes")?;
+
+        let renumber = |event: &mut ItemEvent| {
+            let states = item_states.get(event.item.0 as usize);
+            usize::from(event.slot) < limits::ITEM_SLOTS
+                && states.is_some_and(|states| states.apply(&mut event.state))
+        };
+        require(item_events.iter_mut().all(renumber), "the events of items")?;
+
+        for (handle, extras) in extras {
+            require(
+                self.fed(handle).is_ok() && plausible::extras(&extras, handle),
+                "vehicles, gaps and marks",
+            )?;
+            *self.feeds.extras.get_or_default(handle) = extras;
         }
-        for link in saved
-            .attachments
+        (self.timers, self.traps, self.feeds.flocks) = (timers.sorted(), traps, flocks);
+        (self.prefixes, self.pending_item_events) = (prefixes, item_events);
+        self.take_attachments(attachments)?;
+        self.take_fields(fields, old)
+    }
+
+    fn take_attachments(&mut self, mut links: Vec<Attachment>) -> Result<(), Error> {
+        let mut holding = Vec::new();
+        // The next step drops those that have lost an end.
+        for link in links
             .iter_mut()
             .filter(|link| self.slots.find(link.parent).and(self.slots.find(link.child)).is_ok())
         {
@@ -80,38 +115,38 @@ impl State {
                 self.hard_point(handle, &link.hard_point).map_err(|_| damaged("attachments"))
             });
             link.nodes = [parent?, child?];
+            require(self.fed(link.child).is_ok(), "attachments")?;
+            holding.push((link.child, link.parent));
         }
+        self.attachments = links;
+        require(plausible::is_forest(holding), "attachments")
+    }
+
+    fn take_fields(
+        &mut self,
+        saved: BTreeMap<Handle, BTreeMap<String, Value>>,
+        old: &FieldStore,
+    ) -> Result<(), Error> {
         // A server that is already sending must see every value as new.
-        self.fields = FieldStore {
-            declared: old.declared.clone(),
-            values: BTreeMap::new(),
-            revision: old.revision + 1,
-        };
-        for (handle, values) in saved.fields {
-            let mut entries = Vec::new();
-            for (name, value) in values {
-                let field = old
-                    .declared
-                    .iter()
-                    .position(|known| known.0 == name)
-                    .map(|index| Field(index as u32));
-                let field = field.filter(|&field| old.check(field, &value).is_ok());
-                let field = field.ok_or_else(|| {
-                    refusal(format!("has field {name:?}, which this world lacks in that type"))
-                })?;
-                entries.push((field.0, value, self.fields.revision));
+        let revision = old.revision + 1;
+        self.fields =
+            FieldStore { declared: old.declared.clone(), values: BTreeMap::new(), revision };
+        let entry = |(name, value): (String, Value)| {
+            let index =
+                old.declared.iter().position(|known| known.0 == name).map(|index| index as u32);
+            match index.filter(|&index| old.check(Field(index), &value).is_ok()) {
+                Some(index) => Ok((index, value, revision)),
+                None => {
+                    Err(refusal(format!("has field {name:?}, which this world lacks in that type")))
+                }
             }
+        };
+        for (handle, values) in saved {
+            require(self.slots.find(handle).is_ok(), "fields")?;
+            let mut entries = values.into_iter().map(entry).collect::<Result<Vec<_>, _>>()?;
             entries.sort_by_key(|entry| entry.0);
             self.fields.values.insert(handle, entries);
         }
-        (self.timers, self.traps, self.attachments) =
-            (saved.timers.sorted(), saved.traps, saved.attachments);
-        for (handle, extras) in saved.extras {
-            self.fed(handle).map_err(|_| damaged("vehicles"))?;
-            *self.feeds.extras.get_or_default(handle) = extras;
-        }
-        self.feeds.flocks = saved.flocks;
-        (self.prefixes, self.pending_item_events) = (saved.prefixes, saved.item_events);
         Ok(())
     }
 }

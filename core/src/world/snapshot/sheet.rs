@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::damaged;
+use super::{damaged, require};
 use crate::Error;
 use crate::limits::SLOTS;
 use crate::table::{Fields, Row, Stacks};
@@ -39,11 +39,9 @@ impl Sheet {
             });
         }
         for (name, mut column) in names.into_iter().zip(columns) {
-            column.truncate(if column.iter().all(|word| *word == column[0]) {
-                1
-            } else {
-                usize::MAX
-            });
+            if column.iter().all(|word| *word == column[0]) {
+                column.truncate(1);
+            }
             self.columns.insert(name, ByteBuf::from(column.into_flattened()));
         }
     }
@@ -107,22 +105,24 @@ impl Sheet {
         (0..self.rows).map(row).collect()
     }
 
-    /// Fills stacks that have as many rows.
+    /// Fills stacks that have as many rows. `fit` is as for [`Self::get`], over all the entries of a row.
     pub fn get_stacks<T: Row + Default>(
         &self,
         subject: &str,
         stacks: &mut Stacks<T>,
-        mut fit: impl FnMut(&mut T) -> bool,
+        mut fit: impl FnMut(&mut [T]) -> bool,
     ) -> Result<(), Error> {
         let levels =
             (0..SLOTS).map(|level| format!("{subject}.{level}")).take_while(|name| self.has(name));
         let levels: Vec<Vec<T>> =
-            levels.map(|name| self.get(&name, &mut fit)).collect::<Result<_, _>>()?;
+            levels.map(|name| self.get(&name, |_| true)).collect::<Result<_, _>>()?;
         stacks.deepen(levels.len());
         for row in 0..if levels.is_empty() { 0 } else { self.rows } {
-            stacks.edit(row, |entries| {
-                entries.iter_mut().zip(&levels).for_each(|(entry, level)| *entry = level[row])
+            let fits = stacks.edit(row, |entries| {
+                entries.iter_mut().zip(&levels).for_each(|(entry, level)| *entry = level[row]);
+                fit(entries)
             });
+            require(fits, subject)?;
         }
         Ok(())
     }

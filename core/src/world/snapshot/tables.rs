@@ -3,20 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use super::sheet::Sheet;
-use super::{Renumbering, damaged};
-use crate::action::{Matcher, flag};
+use super::{Renumbering, plausible, require};
+use crate::action::{Manner, Matcher, flag};
 use crate::body::Body;
-use crate::control::Control;
-use crate::filter::{Filter, Filtering, HISTORY, History};
-use crate::item::{Hold, Item};
+use crate::filter::Filtering;
+use crate::item::{Hold, Item, numbered};
 use crate::level::{Mesh, NONE};
 use crate::limits::ITEM_SLOTS;
 use crate::machine::Run;
 use crate::motion::Steering;
-use crate::motion::journey::{Journey, mode};
 use crate::pose::Style;
-use crate::queue::{self, stage};
-use crate::table::{Columns, Whole};
+use crate::table::Whole;
 use crate::world::table::{Drive, Table};
 use crate::{Error, Goal, character};
 
@@ -90,30 +87,31 @@ impl SavedTable {
         Self { sheet, styles, own_goals: table.conduct.own_goals.clone() }
     }
 
+    /// How many characters it says that it has.
+    pub fn rows(&self) -> usize {
+        self.sheet.rows
+    }
+
     /// Fills an empty table.
     pub fn restore(self, table: &mut Table, setting: &Setting) -> Result<(), Error> {
         let (sheet, rows) = (&self.sheet, self.sheet.rows);
-        if !sheet.is_backed() {
-            return Err(damaged("a table's size"));
-        }
+        require(sheet.is_backed(), "a table's size")?;
         table.reserve(rows);
         table.handles = sheet.get("handle", |_| true)?;
         table.variations = sheet.get("variation", |_| true)?;
         if sheet.has("look") {
             table.looks = sheet.get("look", |_| true)?;
         }
-        table.bodies =
-            sheet.get("body", |body: &mut Body| body.scale > 0.0 && body.radius > 0.0)?;
+        table.bodies = sheet.get("body", |body| plausible::body(body))?;
         table.standings = sheet.get("standing", |_| true)?;
         table.has_ghosts |= table.standings.iter().any(|standing| standing.ghost != 0);
         table.machines.restore(sheet.get("machine", |run: &mut Run| {
             setting.states.apply(&mut run.state) && run.timer >= 0.0
         })?);
         table.matchers = sheet.get("matcher", |matcher: &mut Matcher| {
+            let is_sound = plausible::matcher(matcher);
             let mut playing = matcher.fading.iter_mut().chain([&mut matcher.current]);
-            playing.all(|playing| {
-                setting.actions.apply(&mut playing.action) && (0.0..=1.0).contains(&playing.phase)
-            })
+            is_sound && playing.all(|playing| setting.actions.apply(&mut playing.action))
         })?;
         self.restore_drive(table, setting)?;
         self.restore_sides(table, setting)?;
@@ -126,11 +124,9 @@ impl SavedTable {
             self.restore_gear(table, setting)?;
         }
         if let Some(goals) = &mut table.conduct.own_goals {
-            let is_known = |goal: &Goal| !matches!(goal, Goal::Route(route) if route.0 as usize >= setting.legs);
             *goals = self.own_goals.unwrap_or_else(|| vec![Goal::Stand; rows]);
-            (goals.len() == rows && goals.iter().all(is_known))
-                .then_some(())
-                .ok_or_else(|| damaged("goals"))?;
+            let is_sound = |goal| plausible::goal(goal, setting.legs);
+            require(goals.len() == rows && goals.iter().all(is_sound), "goals")?;
         }
         if rows > 0 {
             table.prepare_conduct();
@@ -143,6 +139,9 @@ impl SavedTable {
             Drive::Steered(steering, journeys) => {
                 let mut bodies = table.bodies.iter();
                 *steering = self.sheet.get("steering", |steering: &mut Steering| {
+                    if !plausible::steering(steering) {
+                        return false;
+                    }
                     let (Some(mesh), Some(Body { position: [x, y, z], .. })) =
                         (setting.mesh, bodies.next())
                     else {
@@ -156,20 +155,15 @@ impl SavedTable {
                     }
                     (steering.surface as usize) < mesh.triangles.len()
                 })?;
-                *journeys = self.sheet.get("journey", |journey: &mut Journey| {
-                    journey.mode <= mode::PARK
-                        && ((journey.leg as usize) < setting.legs
-                            || journey.leg == NONE && journey.mode != mode::PASS)
-                })?;
+                *journeys = self
+                    .sheet
+                    .get("journey", |journey| plausible::journey(journey, setting.legs))?;
             }
             Drive::Fed(filters) => {
                 let sheet = &self.sheet;
-                filters.lanes = sheet.get("filter", |filter: &mut Filter| {
-                    filter.source.max(filter.uniform) as usize <= HISTORY
-                })?;
-                filters.histories = sheet.get("filter", |history: &mut Whole<History>| {
-                    history.0.count as usize <= HISTORY
-                })?;
+                filters.lanes = sheet.get("filter", |filter| plausible::filter(filter))?;
+                filters.histories =
+                    sheet.get("filter", |history: &mut Whole<_>| plausible::history(&history.0))?;
                 filters.styles = sheet.get("filter.style", |style: &mut u32| {
                     match Filtering::from_code(*style) {
                         Filtering::Custom(id) => (id.0 as usize) < setting.custom_filters,
@@ -187,39 +181,26 @@ impl SavedTable {
             (&self.sheet, &mut table.sides, character::data(&table.character));
         table.bodies.iter().for_each(|body| sides.push(&table.character, body.scale));
         if sheet.has("manner") {
-            let manners = sides.manners.insert(
-                sheet.get("manner", |manner: &mut crate::action::Manner| {
-                    setting.actions.apply(&mut manner.choice)
-                })?,
-            );
+            let manners = sides.manners.insert(sheet.get("manner", |manner: &mut Manner| {
+                setting.actions.apply(&mut manner.choice) && plausible::manner(manner)
+            })?);
             sides.has_loose |= manners.iter().any(|manner| manner.flags & flag::LOOSE != 0);
         }
-        sheet.get_stacks("queue", &mut sides.queue, |entry: &mut queue::Entry| {
-            setting.actions.apply(&mut entry.action)
-                && entry.rate > 0.0
-                && entry.stage <= stage::ACTIVE
-                && (entry.stage == stage::FREE) == (entry.action == 0)
+        sheet.get_stacks("queue", &mut sides.queue, |entries| {
+            entries.iter_mut().all(|entry| setting.actions.apply(&mut entry.action))
+                && plausible::queue(entries)
         })?;
-        sheet.get_stacks("control", &mut sides.controls, |control: &mut Control| {
-            setting.animations.apply(&mut control.animation)
-                && control.length > 0.0
-                && (control.animation != 0 || *control == Control::default())
+        require(sides.queue.depth() == 0 || sides.manners.is_some(), "queue")?;
+        sheet.get_stacks("control", &mut sides.controls, |controls| {
+            controls.iter_mut().all(|control| setting.animations.apply(&mut control.animation))
+                && plausible::controls(controls)
         })?;
-        sheet.get_stacks("aim", &mut sides.aims, |_| true)?;
-        if sides.aims.depth() > data.trackers.len()
-            || sides.queue.depth() > 0 && sides.manners.is_none()
-        {
-            return Err(damaged("aims"));
-        }
+        sheet.get_stacks("aim", &mut sides.aims, |aims| aims.iter().all(plausible::aim))?;
+        require(sides.aims.depth() <= data.trackers.len(), "aims")?;
         sides.aims.deepen(if sides.aims.depth() > 0 { data.trackers.len() } else { 0 });
+        let parts = data.rig.joint_count() + data.rig.slider_count();
         for (row, style) in &self.styles {
-            let parts = data.rig.joint_count() + data.rig.slider_count();
-            if *row >= sheet.rows
-                || style.overrides.iter().any(|entry| entry.part >= parts)
-                || style.blending.check().is_err()
-            {
-                return Err(damaged("styles"));
-            }
+            require(*row < sheet.rows && plausible::style(style, parts), "styles")?;
             sides.style_mut(&table.character, *row).clone_from(style);
         }
         Ok(())
@@ -232,9 +213,7 @@ impl SavedTable {
             let holds: Vec<Hold> = sheet.get(&format!("slot.{slot}.hold"), |hold: &mut Hold| {
                 hold.item.max(hold.pending.item) as usize <= setting.items.len()
             })?;
-            let mut states = holds
-                .iter()
-                .map(|hold| setting.item_states.get((hold.item as usize).wrapping_sub(1)));
+            let mut states = holds.iter().map(|hold| numbered(setting.item_states, hold.item));
             let runs: Vec<Run> = sheet.get(&format!("slot.{slot}.machine"), |run: &mut Run| {
                 states.next().flatten().is_none_or(|states| states.apply(&mut run.state))
                     && run.timer >= 0.0
@@ -245,12 +224,14 @@ impl SavedTable {
                     (*slot.run, *slot.hold) = (run, hold)
                 });
             }
-            gear.shows[slot] = sheet.get(&format!("slot.{slot}.show"), |_| true)?;
+            gear.shows[slot] = sheet.get(&format!("slot.{slot}.show"), |show: &mut Whole<_>| {
+                plausible::show(&show.0)
+            })?;
             for (shape, tracks) in gear.tracks[slot].iter_mut().enumerate() {
                 let name = format!("slot.{slot}.tracks.{shape}");
                 *tracks = sheet
                     .has(&name)
-                    .then(|| sheet.get::<_, Columns<Whole<_>>>(&name, |_| true))
+                    .then(|| sheet.get(&name, |tracks: &mut Whole<_>| plausible::tracks(&tracks.0)))
                     .transpose()?;
             }
         }
