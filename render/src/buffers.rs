@@ -4,6 +4,14 @@ use std::ops::Range;
 
 use crate::gpu::Gpu;
 
+/// Some records of a buffer of instances.
+#[derive(Clone)]
+pub(crate) struct Run {
+    pub buffer: wgpu::Buffer,
+    pub offset: u64,
+    pub count: u32,
+}
+
 /// Records of one size, in as many buffers as it takes.
 pub(crate) struct Pages {
     usage: wgpu::BufferUsages,
@@ -16,13 +24,7 @@ pub(crate) struct Pages {
 
 impl Pages {
     pub fn new(usage: wgpu::BufferUsages, stride: usize, per_page: usize) -> Self {
-        Self {
-            usage: usage | wgpu::BufferUsages::COPY_DST,
-            stride,
-            per_page: per_page.max(1),
-            capacity: 0,
-            buffers: Vec::new(),
-        }
+        Self { usage, stride, per_page: per_page.max(1), capacity: 0, buffers: Vec::new() }
     }
 
     /// Makes room for this many, and tells whether that lost what was there.
@@ -33,14 +35,7 @@ impl Pages {
         self.capacity =
             (records + records / 4 + 1).min(records.max(1).next_multiple_of(self.per_page));
         let page = |first: usize| {
-            // A binding cannot be empty.
-            let size = ((self.capacity - first).min(self.per_page) * self.stride).max(4) as u64;
-            gpu.device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage: self.usage,
-                mapped_at_creation: false,
-            })
+            gpu.empty_buffer(self.usage, (self.capacity - first).min(self.per_page) * self.stride)
         };
         self.buffers = (0..self.capacity).step_by(self.per_page).map(page).collect();
         true
@@ -73,17 +68,7 @@ impl Pages {
         }
         size_of_val(values)
     }
-}
 
-/// Some records of a buffer of instances.
-#[derive(Clone)]
-pub(crate) struct Run {
-    pub buffer: wgpu::Buffer,
-    pub offset: u64,
-    pub count: u32,
-}
-
-impl Pages {
     /// Where some records lie. None at all are one empty run, so that there are as many calls whatever is in view.
     pub fn runs(&self, records: Range<usize>) -> impl Iterator<Item = Run> {
         let empty = records.is_empty().then_some((0, 0..0));

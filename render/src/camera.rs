@@ -10,15 +10,15 @@ const NEAR: f32 = 0.05;
 /// Metres ahead that a camera from matrices is taken to look.
 const FOCUS: f32 = 20.0;
 
-/// A perspective camera.
+/// A perspective camera. It sees from 5 cm ahead, with no far limit, unless it is [your own](Self::from_matrices).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {
     /// Where it is, in metres.
     pub eye: [f32; 3],
-    /// The point in the middle of the picture. Its distance scales the haze and the reach of shadows.
+    /// The point in the middle of the picture, in metres. It cannot be the eye. Its distance scales the haze and the reach of shadows.
     pub target: [f32; 3],
-    /// Radians from the bottom of the picture to the top, under π. Default 0.6.
+    /// Radians from the bottom of the picture to the top, 0.001 to 3.1. Default 0.6.
     pub field_of_view: f32,
     /// The way that is up in the picture. Default +Y.
     pub up: [f32; 3],
@@ -55,7 +55,7 @@ impl Lens {
 }
 
 impl Camera {
-    /// A camera at `eye` that looks at `target`.
+    /// A camera at `eye` that looks at `target`, both in metres.
     pub fn new(eye: impl Into<[f32; 3]>, target: impl Into<[f32; 3]>) -> Self {
         Self {
             eye: eye.into(),
@@ -71,6 +71,7 @@ impl Camera {
     pub fn from_matrices(view: [f32; 16], projection: [f32; 16]) -> Result<Self, RenderError> {
         let to_world = Mat4::from_cols_array(&view).inverse();
         if !to_world.is_finite()
+            || !Mat4::from_cols_array(&projection).is_finite()
             || projection[11] != -1.0
             || projection[8].hypot(projection[9]) > 0.01
         {
@@ -85,7 +86,7 @@ impl Camera {
         })
     }
 
-    /// The view that poses just what a picture of this width and height needs: whoever it sees, or sees the shadow of.
+    /// The view that poses just what a picture of this width and height in pixels needs: whoever it sees, or sees the shadow of.
     pub fn view(&self, size: [u32; 2], lighting: &Lighting) -> View<'static> {
         let view =
             View::camera(self.eye, self.target, self.field_of_view, size).up(self.up).share_poses();

@@ -11,12 +11,14 @@ use teem_core::{Atlas, Course};
 use wgpu::{BindingResource, BufferUsages, TextureViewDimension};
 
 use crate::cards::{Card, Deck, TURNING};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, RenderError};
 use crate::material::{buffer_of, sampler, upload_layers};
 use crate::pipelines::Pipelines;
 
 /// The most pixels along a side of a terrain's or an item's texture, and of the sky box.
 const SIDES: [u32; 2] = [512, 1024];
+/// The most kinds of terrain, which is as many layers as every device gives a texture.
+const TERRAINS: usize = 256;
 
 fn resized(image: &Image, [width, height]: [u32; 2]) -> RgbaImage {
     let buffer = buffer_of(image);
@@ -43,7 +45,8 @@ fn sky_box(looks: &Looks) -> Vec<RgbaImage> {
     let colour = |pixel: &image::Rgba<u8>| Vec4::from(pixel.0.map(f32::from));
     let pixel = |colour: Vec4| image::Rgba(colour.to_array().map(|channel| channel.round() as u8));
     let eased = |share: f32| {
-        Some(share.clamp(0.0, 1.0)).map_or(0.0, |share| share * share * (3.0 - 2.0 * share))
+        let share = share.clamp(0.0, 1.0);
+        share * share * (3.0 - 2.0 * share)
     };
     if looks.sky_box[3].is_none() {
         sides[3] = RgbaImage::from_fn(side, side, |x, y| {
@@ -115,10 +118,15 @@ pub(crate) struct Slopes {
 }
 
 impl Slopes {
-    pub fn new(gpu: &Gpu, pipelines: &Pipelines, course: &Course, limit: usize) -> Self {
+    pub fn new(
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        course: &Course,
+        limit: usize,
+    ) -> Result<Self, RenderError> {
         let (grid, looks) = course::parts(course);
         // Only those that are in use get a layer.
-        let (mut layers, mut used) = ([None; 256], Vec::new());
+        let (mut layers, mut used) = ([None; TERRAINS], Vec::new());
         let entry = |(height, &kind): (&f32, &u8)| {
             let layer = *layers[usize::from(kind)].get_or_insert_with(|| {
                 used.push(&looks.terrains[usize::from(kind)]);
@@ -127,36 +135,38 @@ impl Slopes {
             [height.to_bits(), layer | u32::from(course.terrains[usize::from(kind)].shiny) << 8]
         };
         let entries: Vec<[u32; 2]> = grid.heights.iter().zip(&grid.terrains).map(entry).collect();
+        let heights = gpu.checked_buffer("a course's heights", BufferUsages::STORAGE, &entries)?;
         let side = used.iter().map(|image| image.width).max().unwrap_or(1).min(SIDES[0]);
         // Some back ends take one layer for a plain texture, and six for a cube, so each array has a spare.
-        let terrains =
-            used.iter().chain(used.first()).map(|image| resized(image, [side; 2])).collect();
+        let terrains = used
+            .iter()
+            .chain(used.first())
+            .take(TERRAINS)
+            .map(|image| resized(image, [side; 2]))
+            .collect();
         let mut sides = sky_box(looks);
         sides.push(sides[5].clone());
         let [terrains, sides] = [terrains, sides]
             .map(|layers| upload_layers(gpu, layers, TextureViewDimension::D2Array));
         let [across, along] = grid.counts.map(|count| count as u32);
-        let buffers = [
-            gpu.buffer(BufferUsages::STORAGE, bytemuck::cast_slice(&entries)),
-            gpu.buffer(
-                BufferUsages::UNIFORM,
-                bytemuck::bytes_of(&[[across, along], grid.size.map(f32::to_bits)]),
-            ),
-        ];
+        let uniform = gpu.buffer(
+            BufferUsages::UNIFORM,
+            bytemuck::bytes_of(&[[across, along], grid.size.map(f32::to_bits)]),
+        );
         let sampler = sampler(gpu, [Wrap::Repeat; 2], false);
         let resources = [
-            buffers[0].as_entire_binding(),
-            buffers[1].as_entire_binding(),
+            heights.as_entire_binding(),
+            uniform.as_entire_binding(),
             BindingResource::TextureView(&terrains),
             BindingResource::Sampler(&sampler),
             BindingResource::TextureView(&sides),
         ];
-        Self {
+        Ok(Self {
             group: gpu.bind(&pipelines.course_layout, &resources),
             vertices: 6 * (across - 1) * (along - 1),
             has_sky_box: looks.sky_box.iter().any(Option::is_some),
             props: props(gpu, pipelines, course, limit),
-        }
+        })
     }
 
     pub fn calls(&self) -> usize {

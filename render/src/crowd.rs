@@ -10,7 +10,7 @@ use wgpu::util::DrawIndexedIndirectArgs;
 use crate::buffers::{Pages, Run};
 use crate::camera::Lens;
 use crate::cascades::{CASCADES, Cascade};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, RenderError};
 use crate::mesh::Meshes;
 use crate::pipelines::Pipelines;
 use crate::simplify::LEVELS;
@@ -190,7 +190,12 @@ impl Crowd {
     }
 
     /// A troop of this look that the frame has not used yet. Its meshes are made only if no other has them.
-    fn troop_for(&mut self, gpu: &Gpu, pipelines: &Pipelines, batch: &Batch) -> &mut Troop {
+    fn troop_for(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        batch: &Batch,
+    ) -> Result<&mut Troop, RenderError> {
         let alike = || {
             self.troops
                 .iter()
@@ -202,14 +207,15 @@ impl Crowd {
             .min_by_key(|(_, troop)| Some(troop.epoch) != batch.shared.map(SharedPoses::epoch));
         let (free, meshes) =
             (free.map(|found| found.0), alike().next().map(|(_, troop)| troop.meshes.clone()));
-        let index = free.unwrap_or_else(|| {
-            self.troops.push(Troop::new(
-                meshes.unwrap_or_else(|| Arc::new(Meshes::new(gpu, pipelines, batch.character))),
-                self.limit,
-            ));
-            self.troops.len() - 1
-        });
-        &mut self.troops[index]
+        if free.is_none() {
+            let meshes = match meshes {
+                Some(meshes) => meshes,
+                None => Arc::new(Meshes::new(gpu, pipelines, batch.character)?),
+            };
+            self.troops.push(Troop::new(meshes, self.limit));
+        }
+        let index = free.unwrap_or(self.troops.len() - 1);
+        Ok(&mut self.troops[index])
     }
 
     /// With no `cascades` there are no shadows.
@@ -220,7 +226,7 @@ impl Crowd {
         scene: &Scene,
         (lens, cascades): (&Lens, &[Cascade]),
         counts: &mut FrameCounts,
-    ) {
+    ) -> Result<(), RenderError> {
         self.troops.retain_mut(|troop| {
             troop.idle += 1;
             troop.idle < PATIENCE
@@ -240,13 +246,14 @@ impl Crowd {
             shared: None,
         });
         for (rank, batch) in people.chain(items).enumerate() {
-            let troop = self.troop_for(gpu, pipelines, &batch);
+            let troop = self.troop_for(gpu, pipelines, &batch)?;
             (troop.idle, troop.stands, troop.rank) = (0, batch.shared.is_some(), rank);
             counts.upload_bytes += troop.upload(gpu, pipelines, &batch);
             troop.sort(&batch, lens, cascades, scene.shows_detail);
         }
         counts.drawn = scene.poses.character_count();
         self.list_calls(gpu, cascades.len(), counts);
+        Ok(())
     }
 
     /// Sends the lists, and makes a call for each of their materials, however few are in them.

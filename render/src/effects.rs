@@ -24,7 +24,8 @@ struct Shot {
     range: f32,
 }
 
-/// The recent shots of a world, for [`Scene::effects`](crate::Scene::effects). They are no part of its state.
+/// The recent shots of a world, for [`Scene::effects`](crate::Scene::effects). It keeps the newest 100,000, and they are no
+/// part of the world's state.
 #[derive(Clone, Debug, Default)]
 pub struct Effects {
     shots: VecDeque<Shot>,

@@ -2,8 +2,6 @@
 
 use std::sync::{Arc, Mutex};
 
-use wgpu::util::DeviceExt;
-
 /// Why a picture could not be drawn.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -14,10 +12,11 @@ pub enum RenderError {
          software one (on Debian and Ubuntu: `apt install mesa-vulkan-drivers libvulkan1`)"
     )]
     NoAdapter,
-    /// The camera or the picture's size cannot be used.
+    /// The camera, the lighting, the targets or the picture's size cannot be used, or a mesh or a course is too large for the
+    /// device. It says which.
     #[error("{0}")]
     Invalid(String),
-    /// The device failed, or ran out of memory.
+    /// The device failed, or ran out of memory. It has the driver's words.
     #[error("the graphics device failed: {0}")]
     Device(String),
     /// The device is gone, as after a driver's reset. A new one may work.
@@ -112,12 +111,53 @@ impl Gpu {
         })
     }
 
-    pub(crate) fn buffer(&self, usage: wgpu::BufferUsages, contents: &[u8]) -> wgpu::Buffer {
-        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+    /// Refuses a buffer of `what` that the device cannot make, or cannot bind as storage. A host's would panic on it.
+    pub(crate) fn check_buffer(
+        &self,
+        what: &str,
+        usage: wgpu::BufferUsages,
+        bytes: usize,
+    ) -> Result<(), RenderError> {
+        let limits = self.device.limits();
+        let most = match usage.contains(wgpu::BufferUsages::STORAGE) {
+            true => limits.max_buffer_size.min(limits.max_storage_buffer_binding_size),
+            false => limits.max_buffer_size,
+        };
+        if bytes as u64 > most {
+            return Err(RenderError::Invalid(format!(
+                "{what} take {bytes} bytes, but the graphics device's buffers hold at most {most}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// One that can be written to.
+    pub(crate) fn empty_buffer(&self, usage: wgpu::BufferUsages, bytes: usize) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            contents,
-            usage,
+            // A binding cannot be empty.
+            size: bytes.max(4) as u64,
+            usage: usage | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
         })
+    }
+
+    /// It is filled through the queue, as `create_buffer_init` panics when the device is lost or full.
+    pub(crate) fn buffer(&self, usage: wgpu::BufferUsages, contents: &[u8]) -> wgpu::Buffer {
+        let buffer = self.empty_buffer(usage, contents.len());
+        self.queue.write_buffer(&buffer, 0, contents);
+        buffer
+    }
+
+    /// The same for `what` a user gave, which may be too large.
+    pub(crate) fn checked_buffer<T: bytemuck::Pod>(
+        &self,
+        what: &str,
+        usage: wgpu::BufferUsages,
+        values: &[T],
+    ) -> Result<wgpu::Buffer, RenderError> {
+        self.check_buffer(what, usage, size_of_val(values))?;
+        Ok(self.buffer(usage, bytemuck::cast_slice(values)))
     }
 
     /// A bind group with these resources at bindings 0, 1 and so on.

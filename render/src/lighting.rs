@@ -12,13 +12,13 @@ use crate::material::decoded;
 /// The sine of the lowest that the sun is taken to be, which bounds the length of shadows.
 const LOWEST: f32 = 0.12;
 
-/// How a scene is lit. Colours are linear RGB. The default is [`Self::at_hour`] 14:30.
+/// How a scene is lit. Colours are linear RGB, from 0 to a million, and 1 is white. The default is [`Self::at_hour`] 14:30.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Lighting {
-    /// The direction of the sun. One that is under 7° up is raised to that.
+    /// The direction of the sun, of any length. One that is under 7° up is raised to that.
     pub to_sun: [f32; 3],
-    /// On a white surface that faces it.
+    /// The sun's light on a white surface that faces it.
     pub sunlight: [f32; 3],
     /// The ambient light from above.
     pub sky_light: [f32; 3],
@@ -28,11 +28,11 @@ pub struct Lighting {
     pub zenith: [f32; 3],
     /// The sky at the horizon, and the haze.
     pub horizon: [f32; 3],
-    /// Metres at which haze is thick. Default: ten times the distance of the camera's target, and at least 700.
+    /// Metres at which haze is thick, above 0. Default: ten times the distance of the camera's target, and at least 700.
     pub haze_distance: Option<f32>,
     /// Whether the sun casts any. Default true.
     pub shadows: bool,
-    /// Metres beyond which characters have only a smudge for a shadow. Default: six times the distance of the camera's
+    /// Metres beyond which characters have only a smudge for a shadow, 0.1 to 100,000. Default: six times the distance of the camera's
     /// target, from 30 to 400.
     pub shadow_distance: Option<f32>,
 }

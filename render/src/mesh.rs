@@ -7,7 +7,7 @@ use teem_core::Character;
 use teem_core::model::{DYE_COLOURS, DYES, Material, ModelData, Part, Property, Vertex};
 use wgpu::BufferUsages;
 
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, RenderError};
 use crate::material::{bind_material, linear};
 use crate::pipelines::Pipelines;
 use crate::simplify::{BAKED, ERRORS, LEVELS, ladders};
@@ -74,8 +74,16 @@ pub(crate) struct Meshes {
 }
 
 impl Meshes {
-    pub fn new(gpu: &Gpu, pipelines: &Pipelines, character: &Character) -> Self {
+    pub fn new(
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        character: &Character,
+    ) -> Result<Self, RenderError> {
+        const VERTICES: &str = "a character's vertices";
         let data = teem_core::character::data(character);
+        // Simplifying is slow, and only adds to them.
+        let own = data.model.parts.iter().map(|part| size_of_val(&part.vertices[..])).sum();
+        gpu.check_buffer(VERTICES, BufferUsages::VERTEX, own)?;
         let (model, ladders) = (&data.model, ladders(&data.model));
         let (mut vertices, mut firsts, mut sources) = (Vec::new(), Vec::new(), Vec::new());
         for is_baked in [false, true] {
@@ -126,18 +134,26 @@ impl Meshes {
             materials.iter().enumerate().filter_map(draw).collect()
         });
         let mut links = morph_links(&sources);
-        // A binding cannot be empty.
+        // A binding must hold at least one.
         links.push(MorphLink::zeroed());
-        Self {
+        Ok(Self {
             character: character.clone(),
             kind: gpu
                 .buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&kind_uniform(character, model))),
-            vertices: gpu.buffer(BufferUsages::VERTEX, bytemuck::cast_slice(&vertices)),
-            indices: gpu.buffer(BufferUsages::INDEX, bytemuck::cast_slice(&indices)),
-            morphs: gpu.buffer(BufferUsages::STORAGE, bytemuck::cast_slice(&links)),
+            vertices: gpu.checked_buffer(VERTICES, BufferUsages::VERTEX, &vertices)?,
+            indices: gpu.checked_buffer(
+                "a character's triangles",
+                BufferUsages::INDEX,
+                &indices,
+            )?,
+            morphs: gpu.checked_buffer(
+                "a character's morph targets",
+                BufferUsages::STORAGE,
+                &links,
+            )?,
             levels,
             errors: ERRORS.map(|share| share * data.rig.size()),
-        }
+        })
     }
 
     /// The coarsest level whose error is within this many metres.

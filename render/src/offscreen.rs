@@ -31,8 +31,7 @@ impl std::fmt::Debug for Renderer {
 }
 
 fn targets() -> Targets {
-    Targets::new(wgpu::TextureFormat::Rgba8UnormSrgb, wgpu::TextureFormat::Depth32Float, 4)
-        .reversed_depth()
+    Attachments::targets(wgpu::TextureFormat::Rgba8UnormSrgb)
 }
 
 impl Renderer {
@@ -49,7 +48,7 @@ impl Renderer {
         &self.gpu.adapter
     }
 
-    /// Refuses a size that no picture can have.
+    /// Refuses a width and height that no picture can have. Each is 1 to 65,535 pixels, with at most 2²⁸ pixels in all.
     pub fn check_size([width, height]: [u32; 2]) -> Result<(), RenderError> {
         match width.min(height) > 0
             && width.max(height) <= LARGEST.0
@@ -63,7 +62,8 @@ impl Renderer {
         }
     }
 
-    /// Draws a picture of this width and height.
+    /// Draws a picture of this width and height in pixels, which can be [larger](Self::check_size) than the adapter's textures.
+    /// It is an error if one character's mesh, or a course, does not fit in the adapter's buffers.
     pub fn render(
         &mut self,
         scene: &Scene,

@@ -39,7 +39,7 @@ impl std::fmt::Debug for Painter {
 }
 
 impl Painter {
-    /// One for passes that have these targets.
+    /// One for passes that have these targets. It is an error if the device cannot draw into them.
     pub fn new(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
@@ -48,9 +48,6 @@ impl Painter {
         let gpu = Gpu::borrowed(device, queue);
         let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
         let pipelines = Pipelines::new(device, &targets);
-        if let Some(error) = pollster::block_on(scope.pop()) {
-            return Err(RenderError::Invalid(format!("cannot draw into {targets:?}: {error}")));
-        }
         let [maps, blank] = [RESOLUTION, 1].map(|side| {
             gpu.texture(
                 [side, side, CASCADES as u32],
@@ -66,10 +63,7 @@ impl Painter {
             ..Default::default()
         });
         let views = std::array::from_fn(|view| {
-            let uniform = gpu.buffer(
-                BufferUsages::UNIFORM | BufferUsages::COPY_DST,
-                &[0; size_of::<FrameUniform>()],
-            );
+            let uniform = gpu.empty_buffer(BufferUsages::UNIFORM, size_of::<FrameUniform>());
             // A pass cannot bind the map that it draws.
             let maps = if view == CAMERA { &maps } else { &blank }.create_view(&Default::default());
             let resources = [
@@ -90,6 +84,9 @@ impl Painter {
                 ..Default::default()
             })
         });
+        if let Some(error) = pollster::block_on(scope.pop()) {
+            return Err(RenderError::Invalid(format!("cannot draw into {targets:?}: {error}")));
+        }
         let limits = device.limits();
         let limit = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size).min(1 << 30)
             as usize;
@@ -113,8 +110,9 @@ impl Painter {
         (self.limit, self.crowd, self.scenery) = (bytes, Crowd::new(bytes), Scenery::default());
     }
 
-    /// Uploads a scene for a picture of this width and height, and records the passes for its shadows. A character's meshes are
-    /// simplified and uploaded when it is first seen.
+    /// Uploads a scene for a picture of this width and height in pixels, and records the passes for its shadows. A character's meshes are
+    /// simplified and uploaded when it is first seen. It is an error if they, or a course, do not fit in the device's buffers.
+    /// A crowd of any size is split to fit.
     ///
     /// Uploads take effect at the queue's next submission, so submit one scene before you prepare another.
     pub fn prepare(
@@ -132,9 +130,11 @@ impl Painter {
             &cascades[..if scene.lighting.shadows { CASCADES } else { 0 }],
             FrameCounts::default(),
         );
+        // Half of a scene must not be drawn.
+        self.frame = None;
+        self.crowd.prepare(gpu, pipelines, scene, (&lens, cascades), &mut counts)?;
+        self.scenery.prepare(gpu, pipelines, scene.level, self.limit)?;
         self.frame = Some((frame, scene.backdrop));
-        self.crowd.prepare(gpu, pipelines, scene, (&lens, cascades), &mut counts);
-        self.scenery.prepare(gpu, pipelines, scene.level, self.limit);
         self.sprites.prepare(
             (gpu, pipelines),
             scene.sprites,

@@ -27,8 +27,9 @@ impl std::fmt::Debug for Picture {
 }
 
 impl Picture {
-    /// Writes it as a PNG.
-    pub fn write_png(&self, writer: impl Write) -> io::Result<()> {
+    /// Writes it as a PNG, with no alpha, and flushes the writer. To replace a file whole or not at all, write to a `Vec` and
+    /// give that to `save_file`.
+    pub fn write_png(&self, mut writer: impl Write) -> io::Result<()> {
         if self.pixels.len() as u64 != u64::from(self.width) * u64::from(self.height) {
             return Err(io::Error::other("the picture's size does not match its pixels"));
         }
@@ -36,9 +37,14 @@ impl Picture {
             self.pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
         let (compression, filter) =
             (image::codecs::png::CompressionType::Default, Default::default());
-        let encoder = image::codecs::png::PngEncoder::new_with_quality(writer, compression, filter);
+        // The encoder writes its last chunk as it is dropped, where an error would be lost.
+        let mut bytes = Vec::new();
+        let encoder =
+            image::codecs::png::PngEncoder::new_with_quality(&mut bytes, compression, filter);
         encoder
             .write_image(&colours, self.width, self.height, image::ExtendedColorType::Rgb8)
-            .map_err(io::Error::other)
+            .map_err(io::Error::other)?;
+        writer.write_all(&bytes)?;
+        writer.flush()
     }
 }

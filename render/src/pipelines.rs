@@ -31,7 +31,7 @@ pub struct Targets {
 }
 
 impl Targets {
-    /// One colour target and a depth buffer, with this many samples a pixel. Depth is 0 at the near plane.
+    /// One colour target and a depth buffer, with this many samples a pixel, such as 1 or 4. Depth is 0 at the near plane.
     ///
     /// `Rgba8Unorm` and `Bgra8Unorm` are given sRGB values. Any other format is given linear ones.
     pub fn new(colour: TextureFormat, depth: TextureFormat, samples: u32) -> Self {

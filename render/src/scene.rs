@@ -12,11 +12,11 @@ pub struct Scene<'a> {
     pub poses: &'a Poses,
     /// Where it is seen from.
     pub camera: Camera,
-    /// Default: an afternoon.
+    /// The sun and the sky. Default: an afternoon.
     pub lighting: Lighting,
     /// Its ground, walls and closed barriers are drawn. Default none.
     pub level: Option<&'a Level>,
-    /// Flashes and tracers, and the time on the world's clock to show them at. Default none.
+    /// Flashes and tracers, and the time in seconds on the world's clock to show them at. Default none.
     pub effects: Option<(&'a Effects, f64)>,
     /// Billboards, and pictures for a flat view. Default none.
     pub sprites: &'a [SpriteBatch],

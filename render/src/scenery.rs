@@ -7,7 +7,7 @@ use teem_core::level::scenery::{self, Facet, Surface};
 use wgpu::BufferUsages;
 
 use crate::course::Slopes;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, RenderError};
 use crate::pipelines::Pipelines;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -71,15 +71,20 @@ impl Scenery {
         pipelines: &Pipelines,
         level: Option<&Level>,
         limit: usize,
-    ) {
-        let Some(level) = level else { return *self = Self::default() };
+    ) -> Result<(), RenderError> {
+        let Some(level) = level else {
+            *self = Self::default();
+            return Ok(());
+        };
         if !self.level.as_ref().is_some_and(|old| scenery::is_alike(old, level)) {
+            let slopes = level.course().map(|course| Slopes::new(gpu, pipelines, course, limit));
+            self.slopes = slopes.transpose()?;
             self.ground = upload(gpu, &scenery::ground(level), limit);
-            self.slopes = level.course().map(|course| Slopes::new(gpu, pipelines, course, limit));
         }
         if self.level.replace(level.clone()).as_ref() != Some(level) {
             self.barriers = upload(gpu, &scenery::barriers(level), limit);
         }
+        Ok(())
     }
 
     pub fn calls(&self) -> usize {

@@ -10,6 +10,11 @@ pub struct Attachments {
 }
 
 impl Attachments {
+    /// What they are, for a picture of this format.
+    pub fn targets(colour: wgpu::TextureFormat) -> Targets {
+        Targets::new(colour, wgpu::TextureFormat::Depth32Float, 4).reversed_depth()
+    }
+
     /// For a picture of this width and height.
     pub fn new(gpu: &Gpu, targets: &Targets, [width, height]: [u32; 2]) -> Self {
         let [colour, depth] = [targets.colour, targets.depth].map(|format| {
@@ -52,12 +57,7 @@ pub(crate) fn read<'a>(
 ) -> Result<(), RenderError> {
     let size = texture.size();
     let stride = (size.width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-    let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size: u64::from(stride) * u64::from(size.height),
-        usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
-        mapped_at_creation: false,
-    });
+    let buffer = gpu.empty_buffer(wgpu::BufferUsages::MAP_READ, (stride * size.height) as usize);
     let layout = wgpu::TexelCopyBufferLayout {
         offset: 0,
         bytes_per_row: Some(stride),

@@ -43,8 +43,7 @@ impl Screen {
         (configuration.format, configuration.view_formats) =
             (format, vec![format.add_srgb_suffix()]);
         configuration.present_mode = wgpu::PresentMode::AutoVsync;
-        let targets = Targets::new(format.add_srgb_suffix(), wgpu::TextureFormat::Depth32Float, 4)
-            .reversed_depth();
+        let targets = Attachments::targets(format.add_srgb_suffix());
         let painter = Painter::new(&gpu.device, &gpu.queue, targets)?;
         let (context, longest) =
             (egui::Context::default(), gpu.device.limits().max_texture_dimension_2d as usize);
