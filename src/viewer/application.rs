@@ -19,19 +19,19 @@ pub enum Mouse {
     /// It moved.
     #[non_exhaustive]
     Moved {
-        /// Where to.
+        /// Where to, in pixels.
         position: [f32; 2],
-        /// How far.
+        /// How many pixels right and down.
         by: [f32; 2],
     },
     /// A button went down or up.
     #[non_exhaustive]
     Button {
-        /// 0 is the left, 1 the right and 2 the middle.
+        /// 0 is the left, 1 the right and 2 the middle; 3 is back, 4 is forward, and any others are from 5 up.
         button: u16,
         /// Whether it went down.
         pressed: bool,
-        /// Where.
+        /// Where the pointer was, in pixels.
         position: [f32; 2],
     },
     /// The wheel turned this many notches away from the user.
@@ -42,7 +42,7 @@ pub enum Mouse {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Axis {
-    /// Which.
+    /// The window system's number for it.
     pub axis: u32,
     /// In the device's own units.
     pub value: f64,

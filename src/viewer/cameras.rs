@@ -11,7 +11,7 @@ const TURN: f32 = 0.005;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CameraMode {
-    /// Round a point.
+    /// Round a point. This is the default.
     #[default]
     Orbit,
     /// Freely.

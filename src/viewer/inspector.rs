@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use egui::{Align2, Color32, FontId, Grid, Sense, Ui, vec2};
+use teem_core::limits::ITEM_SLOTS;
 
 use super::Session;
 use crate::{Goal, Handle, Status, World};
@@ -97,8 +98,8 @@ pub(super) fn show(ui: &mut Ui, session: &Session, handle: Handle) {
             .and_then(|target| session.id_of(target))
             .map(|id| ("target".into(), format!("id {id}"))),
     );
-    for (slot, item) in
-        (0..4).filter_map(|slot| Some((slot, world.item_status(handle, slot).ok()??)))
+    for (slot, item) in (0..ITEM_SLOTS as u8)
+        .filter_map(|slot| Some((slot, world.item_status(handle, slot).ok()??)))
     {
         let (name, rounds) = (
             world.item(item.item).map_or("", |item| &item.settings().name),

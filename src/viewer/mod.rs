@@ -42,7 +42,7 @@ use crate::{CharacterSettings, Overrides, RenderError, ScenarioError, Simulation
 pub enum ViewerError {
     /// There is no display to open it on, for this reason.
     NoDisplay(String),
-    /// There is no adapter, or it failed.
+    /// There is no adapter, it failed, or it cannot draw what is to be shown.
     Render(RenderError),
 }
 

@@ -139,7 +139,7 @@ fn way_of(session: &Session, status: &Status, searches: bool) -> Vec<[f32; 3]> {
 
 pub(super) fn draw(painter: &Painter, session: &mut Session) {
     let pen = Pen { painter, camera: session.camera(), size: session.size };
-    let selected = session.selected().and_then(|handle| session.world().status(handle).ok());
+    let selected = session.selected_status();
     // A search can be long, so there is one in ten ticks.
     let wanted = selected.map(|status| ((status.handle, session.world().tick() / 10), status));
     let stale =
@@ -152,17 +152,8 @@ pub(super) fn draw(painter: &Painter, session: &mut Session) {
     if overlays.skeletons {
         pen.skeletons(session);
     }
-    let posed =
-        session.poses.batches().filter(|_| overlays.routes || overlays.velocities).flat_map(
-            |batch| {
-                batch
-                    .handles()
-                    .iter()
-                    .zip(batch.instances())
-                    .chain(batch.shared().handles().iter().zip(batch.shared().instances()))
-            },
-        );
-    for (&handle, instance) in pen.nearest(posed, MOST_CHARACTERS, |member| member.1.position) {
+    let posed = session.posed().take_while(|_| overlays.routes || overlays.velocities);
+    for (handle, instance, _) in pen.nearest(posed, MOST_CHARACTERS, |member| member.1.position) {
         let (Ok(status), feet) = (world.status(handle), Vec3::from(instance.position)) else {
             continue;
         };
@@ -173,7 +164,7 @@ pub(super) fn draw(painter: &Painter, session: &mut Session) {
             pen.line([feet, feet + Vec3::from(status.velocity)], 2.0, Color32::GREEN);
         }
     }
-    if let Some(status) = session.selected().and_then(|handle| world.status(handle).ok()) {
+    if let Some(status) = session.selected_status() {
         let feet = world
             .placement_between(status.handle, session.share())
             .map_or(status.position, |placement| placement.position);

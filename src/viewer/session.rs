@@ -9,8 +9,8 @@ use super::cameras::{CameraMode, Cameras};
 use super::overlays::Overlays;
 use super::subject::{Reloader, Subject};
 use crate::{
-    Camera, Effects, Error, FrameCounts, Handle, Lighting, Poses, Scene, Simulation, SpriteBatch,
-    World,
+    Camera, Effects, Error, FrameCounts, Handle, Instance, Lighting, Poses, Scene, Simulation,
+    SpriteBatch, Status, World,
 };
 
 /// The longest that one frame steps for. A world that needs longer runs slow, and the window stays alive.
@@ -88,24 +88,16 @@ impl Session {
         self.selected.filter(|&handle| self.world().contains(handle))
     }
 
-    /// Selects a character, or none.
+    /// Selects a character, or none. One that has gone is none.
     pub fn select(&mut self, handle: Option<Handle>) {
-        self.selected = handle.filter(|&handle| self.world_mut().watch(Some(handle)).is_ok());
+        self.selected = handle.filter(|&handle| self.world().contains(handle));
+        _ = self.subject.world_mut().watch(self.selected);
     }
 
-    /// The character that is drawn at a pixel. Of several, it is the nearest.
+    /// The character that is drawn at a pixel, counted from the top left. Of several, it is the nearest.
     pub fn character_at(&self, pixel: [f32; 2]) -> Option<Handle> {
         let (camera, pixel) = (self.camera(), Vec2::from(pixel));
-        let members = self.poses.batches().flat_map(|batch| {
-            let (shared, height) = (batch.shared(), batch.character().height());
-            batch
-                .handles()
-                .iter()
-                .zip(batch.instances())
-                .chain(shared.handles().iter().zip(shared.instances()))
-                .map(move |member| (member, height))
-        });
-        let hits = members.filter_map(|((&handle, instance), height)| {
+        let hits = self.posed().filter_map(|(handle, instance, height)| {
             let [feet, head] = [0.1, 0.9].map(|up| {
                 camera
                     .project(instance.transform_point([0.0, up * height, 0.0]), self.size)
@@ -154,7 +146,8 @@ impl Session {
         self.hour
     }
 
-    /// Sets that hour, and the seconds of the world that an hour takes. With `None`, it stands still.
+    /// Sets that hour, and the seconds of the world that an hour takes. With `None`, or under 0.001, it stands still, as it does
+    /// at first. The hour wraps round at 24, and one that is not finite is ignored.
     pub fn set_time_of_day(&mut self, hour: f32, seconds_per_hour: Option<f32>) {
         self.hour = if hour.is_finite() { hour.rem_euclid(24.0) } else { self.hour };
         (self.seconds_per_hour, self.is_time_set) =
@@ -196,6 +189,20 @@ impl Session {
             share: 1.0,
             roof,
         }
+    }
+
+    pub(super) fn selected_status(&self) -> Option<Status<'_>> {
+        self.world().status(self.selected?).ok()
+    }
+
+    /// Everyone who is in the frame, with the height of their kind.
+    pub(super) fn posed(&self) -> impl Iterator<Item = (Handle, &Instance, f32)> {
+        self.poses.batches().flat_map(|batch| {
+            let (shared, height) = (batch.shared(), batch.character().height());
+            let own = batch.handles().iter().zip(batch.instances());
+            own.chain(shared.handles().iter().zip(shared.instances()))
+                .map(move |(&handle, instance)| (handle, instance, height))
+        })
     }
 
     /// The id that a character has in its scenario.
@@ -310,8 +317,7 @@ impl Session {
         self.roof.1 += seconds;
         if self.roof.1 >= ROOF_POLL {
             let place = self
-                .selected()
-                .and_then(|handle| self.world().status(handle).ok())
+                .selected_status()
                 .map_or((Vec3::from(self.camera().eye) - Vec3::Y * 1.8).into(), |status| {
                     status.position
                 });

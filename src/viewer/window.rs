@@ -13,6 +13,7 @@ use super::controls::Controls;
 use super::panels::Panels;
 use super::screen::Screen;
 use super::{Application, Axis, Key, Mouse, Session, Text, ViewerError, no_display};
+use crate::RenderError;
 
 /// How many times running a failed device is made anew.
 const MOST_FAILURES: u32 = 3;
@@ -93,6 +94,8 @@ impl<'a> Handler<'a> {
         match screen.draw(window, session, &mut self.panels, self.controls.hides_panels) {
             Ok(true) => self.failures = 0,
             Ok(false) => std::thread::sleep(REST),
+            // A new device would refuse it too.
+            Err(error @ RenderError::Invalid(_)) => return Err(error.into()),
             Err(error) if self.failures == MOST_FAILURES => return Err(error.into()),
             Err(_) => {
                 // A window has one surface at a time.
