@@ -1,13 +1,16 @@
 //! The calls of HZ. Those on a handle serve for sprites and for characters.
 
+use std::sync::Arc;
+
 use mlua::{FromLua, Lua, Table, Value};
 use teem_core::{Area, Command, Goal, VisualTree};
 
 use crate::crowd::refused;
 use crate::game::{EDGE, spawn};
-use crate::host::{Host, Id, Type};
+use crate::host::{Host, Id, Look, Type, has_room};
 use crate::looks::MAP;
-use crate::sandbox::{charge, offer, place};
+use crate::sandbox::{charge, offer};
+use crate::sources::place;
 use crate::trees;
 
 /// Pixels a millisecond of a sprite that is sent somewhere.
@@ -121,14 +124,6 @@ fn add_sprite(
     spawn(lua, kind, None, [position, [vx, vy]]).map(Some)
 }
 
-fn has_room(count: usize, what: &str) -> mlua::Result<()> {
-    if count < MOST {
-        Ok(())
-    } else {
-        Err(mlua::Error::runtime(format!("there can be at most {MOST} {what}")))
-    }
-}
-
 fn picture(lua: &Lua, name: &str, is_sprite: bool) -> mlua::Result<u32> {
     charge(lua, 1000.0)?;
     let (place, host) = (place(lua).unwrap_or_default(), &mut *Host::of(lua));
@@ -138,14 +133,12 @@ fn picture(lua: &Lua, name: &str, is_sprite: bool) -> mlua::Result<u32> {
 }
 
 /// That of the first type among a table's ancestors that has one. It was taken from its table when that was registered.
-fn inherited_tree(
-    lua: &Lua,
-    table: &Table,
-    depth: usize,
-) -> mlua::Result<Option<(VisualTree, Vec<u32>)>> {
-    charge(lua, 10.0)?;
+fn inherited_tree(lua: &Lua, table: &Table, depth: usize) -> mlua::Result<Option<Look>> {
     let parents = table.raw_get::<Option<Table>>("_parents")?.filter(|_| depth < 100);
-    for parent in parents.iter().flat_map(|list| list.sequence_values::<Table>().flatten()) {
+    for parent in
+        parents.iter().flat_map(|list| list.sequence_values::<Table>().map_while(Result::ok))
+    {
+        charge(lua, 10.0)?;
         let own = Host::of(lua)
             .types
             .iter()
@@ -159,7 +152,8 @@ fn inherited_tree(
 }
 
 fn add_type(lua: &Lua, (name, table): (String, Table)) -> mlua::Result<()> {
-    has_room(Host::of(lua).types.len(), "types")?;
+    has_room(Host::of(lua).types.len(), MOST, "types")?;
+    Host::of(lua).keep(name.len())?;
     let visual = match table.get::<Option<Table>>("VisualRep")? {
         Some(root) => {
             let tree = VisualTree::new(&trees::read(lua, &root, None, 0)?).map_err(refused)?;
@@ -168,7 +162,7 @@ fn add_type(lua: &Lua, (name, table): (String, Table)) -> mlua::Result<()> {
                 .iter()
                 .map(|leaf| picture(lua, leaf, true))
                 .collect::<mlua::Result<_>>()?;
-            Some((tree, pictures))
+            Some(Arc::new((tree, pictures)))
         }
         None => inherited_tree(lua, &table, 0)?,
     };
@@ -213,7 +207,8 @@ pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {
         Ok(())
     })?;
     offer(lua, (globals, "C_tile_addtype"), |lua, name: String| {
-        has_room(Host::of(lua).gallery.tiles.len(), "tiles")?;
+        has_room(Host::of(lua).gallery.tiles.len(), MOST, "tiles")?;
+        Host::of(lua).keep(name.len())?;
         picture(lua, &name, false).map(|picture| Host::of(lua).gallery.tiles.push(picture))
     })?;
     offer(lua, (globals, "C_setmapsquare"), |lua, (x, y, tile): (f64, f64, f64)| {
@@ -226,7 +221,7 @@ pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {
     offer(lua, (globals, "C_getmapsize"), |_, ()| Ok((MAP, MAP)))?;
     offer(lua, (shared, "add_bar"), |lua, (left, top, width, height): (f32, f32, f32, f32)| {
         let bars = &mut Host::of(lua).gallery.bars;
-        has_room(bars.len(), "bars")?;
+        has_room(bars.len(), MOST, "bars")?;
         bars.push(([left, top, width, height], 1.0));
         Ok(bars.len() - 1)
     })?;

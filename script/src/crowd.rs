@@ -1,18 +1,24 @@
-//! What scripts are told of their characters, and the calls that only characters have.
+//! The calls that only characters have.
+
+use std::cmp::Reverse;
 
 use mlua::{FromLua, IntoLua, Lua, Value as LuaValue, Variadic};
-use teem_core::{Area, Command, Error, Event, Goal, Handle, Nearby, PathSettings, Value};
+use teem_core::{Area, Command, Error, Goal, Handle, Nearby, PathSettings, Value};
 
-use crate::game::{remove, table_of};
-use crate::host::{Host, Id};
-use crate::sandbox::{Sandbox, charge, offer};
+use crate::host::{Host, Id, has_room};
+use crate::sandbox::{charge, offer};
+
+/// The most neighbours that a character can have and still be in the next step's search, which holds everyone's at once.
+const MOST_BATCHED: usize = 256;
+/// The most timers that scripts can be waiting for.
+const MOST_TIMERS: usize = 1_000_000;
 
 pub(crate) fn refused(error: Error) -> mlua::Error {
     mlua::Error::runtime(error)
 }
 
 /// The handle of a character.
-struct Member(Handle);
+pub(crate) struct Member(pub Handle);
 
 impl FromLua for Member {
     fn from_lua(value: LuaValue, lua: &Lua) -> mlua::Result<Self> {
@@ -45,7 +51,7 @@ impl IntoLua for Member {
 }
 
 /// A field's value.
-struct Datum(Value);
+pub(crate) struct Datum(pub Value);
 
 impl IntoLua for Datum {
     fn into_lua(self, lua: &Lua) -> mlua::Result<LuaValue> {
@@ -65,7 +71,9 @@ impl IntoLua for Datum {
 }
 
 /// Lua's value as a field's, of the same type as `like` where it can be.
-fn datum(value: LuaValue, like: Option<&Value>, depth: usize) -> mlua::Result<Value> {
+fn datum(lua: &Lua, value: LuaValue, like: Option<&Value>, depth: usize) -> mlua::Result<Value> {
+    // A list can hold one long string many times over, and each is copied.
+    charge(lua, value.as_string().map_or(1, |text| text.as_bytes().len()) as f64)?;
     Ok(match (value, like) {
         (LuaValue::Boolean(value), _) => value.into(),
         (LuaValue::Integer(value), Some(Value::Float(_))) => (value as f32).into(),
@@ -82,7 +90,7 @@ fn datum(value: LuaValue, like: Option<&Value>, depth: usize) -> mlua::Result<Va
         (LuaValue::Table(list), _) if depth < 3 && list.raw_len() <= 256 >> (2 * depth) => {
             Value::List(
                 list.sequence_values()
-                    .map(|value| datum(value?, None, depth + 1))
+                    .map(|value| datum(lua, value?, None, depth + 1))
                     .collect::<mlua::Result<_>>()?,
             )
         }
@@ -127,6 +135,21 @@ fn set_goal(
     apply(lua, member, Command::SetGoal(goal))
 }
 
+fn set_timer(
+    lua: &Lua,
+    (Member(handle), seconds, tag): (Member, f32, Option<u32>),
+) -> mlua::Result<()> {
+    charge(lua, 5000.0)?;
+    let Host { world, timers, .. } = &mut *Host::of(lua);
+    while timers.peek().is_some_and(|due| f64::from_bits(due.0) < world.time()) {
+        timers.pop();
+    }
+    has_room(timers.len(), MOST_TIMERS, "timers")?;
+    world.set_timer(seconds, tag.unwrap_or(0), Some(handle)).map_err(refused)?;
+    timers.push(Reverse((world.time() + f64::from(seconds.max(0.0))).to_bits()));
+    Ok(())
+}
+
 /// Whoever asked in the last step has been searched round already, together with the others.
 fn neighbours(
     lua: &Lua,
@@ -135,9 +158,6 @@ fn neighbours(
     let mut host = Host::of(lua);
     host.world.status(handle).map_err(refused)?;
     teem_core::error::check_range("the radius", radius, 0.0, 1e6).map_err(refused)?;
-    host.object(Id::Character(handle))
-        .into_iter()
-        .for_each(|object| object.curiosity = object.curiosity.max(radius));
     let mut own = Nearby::default();
     let (search, index) = match host.nearby.1.get(&handle) {
         Some(&(index, reach)) if radius <= reach => (&host.nearby.0, index),
@@ -151,6 +171,11 @@ fn neighbours(
         .filter(|other| other.1 <= radius)
         .map(|other| (Member(other.0), other.1))
         .unzip();
+    if found.1.len() <= MOST_BATCHED
+        && let Ok(object) = host.object(Id::Character(handle))
+    {
+        object.curiosity = object.curiosity.max(radius);
+    }
     drop(host);
     charge(lua, 2000.0 + found.1.len() as f64).map(|()| found)
 }
@@ -218,20 +243,10 @@ pub(crate) fn offer_all(lua: &Lua) -> mlua::Result<()> {
             .map(|status| (status.state.to_owned(), status.action.map(str::to_owned)))
             .map_err(refused)
     })?;
-    offer(
-        lua,
-        (globals, "C_obj_setTimer"),
-        |lua, (Member(handle), seconds, tag): (Member, f32, Option<u32>)| {
-            charge(lua, 5000.0)?;
-            Host::of(lua)
-                .world
-                .set_timer(seconds, tag.unwrap_or(0), Some(handle))
-                .map(drop)
-                .map_err(refused)
-        },
-    )?;
+    offer(lua, (globals, "C_obj_setTimer"), set_timer)?;
     offer(lua, (globals, "C_addfield"), |lua, (name, default): (String, LuaValue)| {
-        let default = datum(default, None, 0)?;
+        let default = datum(lua, default, None, 0)?;
+        Host::of(lua).keep(name.len())?;
         Host::of(lua).world.add_field(name, default).map(drop).map_err(refused)
     })?;
     let field = |lua: &Lua, handle, name: &str| {
@@ -253,143 +268,9 @@ pub(crate) fn offer_all(lua: &Lua) -> mlua::Result<()> {
         (globals, "C_obj_setField"),
         move |lua, (Member(handle), name, value): (Member, String, LuaValue)| {
             let (field, old) = field(lua, handle, &name)?;
-            let value = datum(value, Some(&old), 0)?;
+            let value = datum(lua, value, Some(&old), 0)?;
             Host::of(lua).world.set_field(handle, field, value).map(drop).map_err(refused)
         },
     )?;
     offer(lua, (globals, "C_gettime"), |lua, ()| Ok(Host::of(lua).world.time()))
-}
-
-/// Passes on the events of the last step.
-fn tell_events(sandbox: &Sandbox) {
-    let lua = &sandbox.lua;
-    let host = Host::of(lua);
-    let mut events = Vec::new();
-    for event in host.world.events() {
-        let owner = match *event {
-            Event::TrapEntered { trap, .. } | Event::TrapLeft { trap, .. } => {
-                host.world.trap_owner(trap).ok().flatten()
-            }
-            Event::StateEntered { .. }
-            | Event::Timer { .. }
-            | Event::Arrived { .. }
-            | Event::Unreachable { .. }
-            | Event::Passed { .. } => None,
-            _ => continue,
-        };
-        let hearers = [event.character(), owner]
-            .into_iter()
-            .flatten()
-            .filter_map(|handle| Some((handle, *host.characters.get(&handle)?)));
-        events.extend(hearers.map(|hearer| (hearer, *event)));
-    }
-    drop(host);
-    for ((handle, serial), event) in events {
-        let Some(table) = table_of(lua, serial) else { continue };
-        match event {
-            Event::StateEntered { state, .. } => {
-                let name = Host::of(lua)
-                    .world
-                    .machine(handle)
-                    .ok()
-                    .and_then(|machine| machine.state_name(state as usize).map(str::to_owned));
-                name.into_iter().for_each(|name| sandbox.invoke(&table, "state_event", name));
-            }
-            Event::TrapEntered { tag, character, .. } | Event::TrapLeft { tag, character, .. } => {
-                let name = Host::of(lua)
-                    .trap_names
-                    .get(tag as usize)
-                    .cloned()
-                    .unwrap_or_else(|| tag.to_string());
-                sandbox.invoke(
-                    &table,
-                    "trap_event",
-                    (name, matches!(event, Event::TrapEntered { .. }), Member(character)),
-                )
-            }
-            Event::Timer { tag, .. } => sandbox.invoke(&table, "timer_event", tag),
-            Event::Arrived { .. } => sandbox.invoke(&table, "goal_event", "arrived"),
-            Event::Passed { .. } => sandbox.invoke(&table, "goal_event", "passed"),
-            _ => sandbox.invoke(&table, "goal_event", "unreachable"),
-        }
-    }
-}
-
-fn tell_fields(sandbox: &Sandbox) {
-    let mut changes = Vec::new();
-    {
-        let Host { world, objects, .. } = &mut *Host::of(&sandbox.lua);
-        for (object, handle) in objects
-            .values_mut()
-            .filter_map(|object| object.character.map(|handle| (object, handle)))
-        {
-            for (index, (field, name)) in world.fields().enumerate() {
-                match (world.field(handle, field), object.fields.get_mut(index)) {
-                    (Ok(new), Some(old)) if new != old => changes.push((
-                        object.table.clone(),
-                        (
-                            name.to_owned(),
-                            Datum(new.clone()),
-                            Datum(std::mem::replace(old, new.clone())),
-                        ),
-                    )),
-                    (Ok(new), None) => object.fields.push(new.clone()),
-                    _ => {}
-                }
-            }
-        }
-    }
-    changes.into_iter().for_each(|(table, change)| sandbox.invoke(&table, "field_event", change));
-}
-
-/// Tells scripted characters what the last step did, drops those who have gone, and finds who is near the rest.
-pub(crate) fn review(sandbox: &Sandbox) {
-    let lua = &sandbox.lua;
-    if Host::of(lua).characters.is_empty() {
-        return;
-    }
-    let members: Vec<(Handle, u64)> =
-        Host::of(lua).characters.iter().map(|(handle, serial)| (*handle, *serial)).collect();
-    let mut probes = Vec::new();
-    for &(handle, serial) in &members {
-        let collides = table_of(lua, serial)
-            .is_some_and(|table| !sandbox.property(&table, "ge_collision").is_nil());
-        let reach = Host::of(lua)
-            .objects
-            .get_mut(&serial)
-            .map_or(0.0, |object| std::mem::take(&mut object.curiosity));
-        probes.extend((collides || reach > 0.0).then_some((handle, reach, serial, collides)));
-    }
-    let mut contacts = Vec::new();
-    {
-        let Host { world, nearby: (search, known), .. } = &mut *Host::of(lua);
-        search.search(world, probes.iter().map(|probe| (probe.0, probe.1)));
-        *known =
-            probes.iter().enumerate().map(|(index, probe)| (probe.0, (index, probe.1))).collect();
-        let place = |handle| world.status(handle).map_or([0.0; 3], |status| status.position);
-        for (index, &(handle, _, serial, _)) in probes.iter().enumerate().filter(|probe| probe.1.3)
-        {
-            contacts.extend(search.round(index).filter(|other| other.2).map(|(other, ..)| {
-                (serial, other, [0, 2].map(|axis| (place(handle)[axis] + place(other)[axis]) / 2.0))
-            }));
-        }
-    }
-    tell_events(sandbox);
-    tell_fields(sandbox);
-    contacts.sort_by_key(|contact| std::cmp::Reverse(contact.0));
-    for (serial, other, [x, z]) in contacts {
-        let scripted = Host::of(lua).characters.get(&other).copied();
-        let scripted = scripted.and_then(|serial| table_of(lua, serial));
-        let is_solid = scripted.is_none_or(|table| sandbox.property(&table, "nocollide").is_nil());
-        table_of(lua, serial)
-            .filter(|_| is_solid)
-            .into_iter()
-            .for_each(|table| sandbox.invoke(&table, "ge_collision", (x, z, Member(other))));
-    }
-    for (handle, serial) in members {
-        let is_there = Host::of(lua).world.contains(handle);
-        if !is_there {
-            remove(sandbox, serial);
-        }
-    }
 }

@@ -3,7 +3,7 @@
 use mlua::{Function, Lua, Table};
 use teem_core::Handle;
 
-use crate::host::{Host, Id, Object};
+use crate::host::{Host, Id, Object, has_room};
 use crate::looks::TILE;
 use crate::sandbox::{Sandbox, charge, shared};
 
@@ -13,6 +13,8 @@ pub(crate) const EDGE: f64 = 1936.0;
 const BOUNCE: f64 = 5.5;
 /// The most contacts that one sprite is told of in a frame.
 const CONTACTS: usize = 64;
+/// The most objects at once. Each holds a reference into Lua, and those run out at a million.
+const MOST_OBJECTS: usize = 250_000;
 
 /// Makes an object of a type, and returns its table.
 pub(crate) fn spawn(
@@ -22,6 +24,7 @@ pub(crate) fn spawn(
     [position, velocity]: [[f64; 2]; 2],
 ) -> mlua::Result<Table> {
     charge(lua, 100.0)?;
+    has_room(Host::of(lua).objects.len(), MOST_OBJECTS, "objects")?;
     let (table, serial) = (lua.create_table()?, Host::of(lua).spawned + 1);
     table.raw_set("objnum", character.map_or(Id::Sprite(serial), Id::Character))?;
     let mut host = Host::of(lua);

@@ -1,17 +1,45 @@
 //! What the scripts' calls read and change.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use mlua::{AppDataRefMut, Lua, MetaMethod, Table, UserData, UserDataMethods, UserDataRef};
 use teem_core::random::Random;
 use teem_core::{Handle, Nearby, Value, VisualTree, World};
 
+use crate::ScriptSettings;
 use crate::looks::Gallery;
+use crate::sandbox::LOADING;
 
 /// The most problems and bytes of output that are kept.
 const MOST: (usize, usize) = (100, 1 << 20);
+/// The most bytes of one problem.
+const LONGEST_PROBLEM: usize = 2000;
+/// The most bytes of what scripts register, which Lua's own limit does not see.
+const MOST_KEPT: usize = 128 << 20;
+/// What each such thing is counted as, besides its name.
+const ENTRY: usize = 256;
+/// The random stream of scripts. Characters' own count up from 0.
+const STREAM: u64 = u64::MAX - 1;
+
+/// As much of a problem as is kept.
+pub(crate) fn shortened(problem: &str) -> &str {
+    &problem[..problem.floor_char_boundary(LONGEST_PROBLEM)]
+}
+
+/// Refuses one more of `what` when there are the `most` already.
+pub(crate) fn has_room(count: usize, most: usize, what: &str) -> mlua::Result<()> {
+    match count < most {
+        true => Ok(()),
+        false => Err(mlua::Error::runtime(format!("there can be at most {most} {what}"))),
+    }
+}
+
+/// A type's tree, and the picture of each leaf. Its heirs share it.
+pub(crate) type Look = Arc<(VisualTree, Vec<u32>)>;
 
 /// An `objnum`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,8 +64,7 @@ impl UserData for Id {
 pub(crate) struct Type {
     pub name: String,
     pub table: Table,
-    /// Its tree, and the picture of each leaf.
-    pub visual: Option<(VisualTree, Vec<u32>)>,
+    pub visual: Option<Look>,
     /// Where it was registered.
     pub place: String,
 }
@@ -80,6 +107,8 @@ pub(crate) struct Host {
     pub followed: Option<u64>,
     pub gallery: Gallery,
     pub trap_names: Vec<String>,
+    /// When each timer that scripts have set is due, as the bits of a time, which sort as it does.
+    pub timers: BinaryHeap<Reverse<u64>>,
     /// The search of this step, and the index and reach of each who is in it. Those are dropped when anyone is moved.
     pub nearby: (Nearby, BTreeMap<Handle, (usize, f32)>),
     /// The instructions that the running handler has left, and when it started.
@@ -87,19 +116,60 @@ pub(crate) struct Host {
     pub output: String,
     /// Each, and how often it has happened.
     pub problems: Vec<(String, u64)>,
+    /// The bytes that count towards [`MOST_KEPT`].
+    kept: usize,
 }
 
 impl Host {
+    /// `world` stands in for the caller's between runs.
+    pub fn new(world: World, folder: PathBuf, settings: &ScriptSettings) -> Self {
+        Self {
+            world,
+            folder,
+            is_classic: settings.classic,
+            files: Vec::new(),
+            random: Random::new(settings.seed, STREAM),
+            types: Vec::new(),
+            objects: BTreeMap::new(),
+            spawned: 0,
+            characters: BTreeMap::new(),
+            strangers: None,
+            followed: None,
+            gallery: Gallery::default(),
+            trap_names: Vec::new(),
+            timers: BinaryHeap::new(),
+            nearby: Default::default(),
+            allowance: (LOADING, Instant::now()),
+            output: String::new(),
+            problems: Vec::new(),
+            kept: 0,
+        }
+    }
+
     /// No Lua may run while this is held.
     pub fn of(lua: &Lua) -> AppDataRefMut<'_, Self> {
         lua.app_data_mut().expect("every state is made with a host")
     }
 
+    /// Counts a thing that is never freed, and that has a name of this many bytes.
+    pub fn keep(&mut self, bytes: usize) -> mlua::Result<()> {
+        if ENTRY + bytes > MOST_KEPT - self.kept {
+            return Err(mlua::Error::runtime(format!(
+                "types, trees and the names of files and fields can take at most {} MiB",
+                MOST_KEPT >> 20
+            )));
+        }
+        self.kept += ENTRY + bytes;
+        Ok(())
+    }
+
     pub fn report(&mut self, problem: String) {
+        // A problem that is of full length already still has room for its place.
+        let problem = &problem[..problem.floor_char_boundary(2 * LONGEST_PROBLEM)];
         let has_room = self.problems.len() < MOST.0;
         match self.problems.iter_mut().find(|known| known.0 == problem) {
             Some(known) => known.1 += 1,
-            None => self.problems.extend(has_room.then_some((problem, 1))),
+            None => self.problems.extend(has_room.then(|| (problem.into(), 1))),
         }
     }
 

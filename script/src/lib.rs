@@ -4,6 +4,7 @@
 
 mod calls;
 mod crowd;
+mod events;
 mod game;
 mod host;
 mod looks;
@@ -11,6 +12,7 @@ mod pattern;
 mod rewrite;
 mod sandbox;
 mod scripts;
+mod sources;
 mod tokens;
 mod trees;
 

@@ -10,7 +10,8 @@ use teem_core::{Atlas, Sprite, SpriteBatch, SpriteView, VisualTree, Wardrobe};
 use teem_formats::pictures;
 
 use crate::host::Host;
-use crate::sandbox::{Sandbox, confine};
+use crate::sandbox::Sandbox;
+use crate::sources::confine;
 
 /// Pixels across a tile, and tiles across the map.
 pub(crate) const TILE: usize = 32;
@@ -34,7 +35,7 @@ pub(crate) struct Gallery {
     pub map: Vec<u32>,
     /// Each one's left, top, width and height, and how full it is.
     pub bars: Vec<([f32; 4], f32)>,
-    /// For a type and a character, or why they do not suit each other.
+    /// For a type and a kind of character, unless they do not suit each other.
     wardrobes: Vec<(usize, teem_core::Kind, Option<Wardrobe>)>,
 }
 
@@ -57,8 +58,9 @@ impl Gallery {
                 .map_err(|error| error.to_string())
         };
         let image = confine(folder, name).and_then(read).and_then(|image| {
-            self.pixels += image.pixels.len() / 4;
-            if self.pixels <= PIXELS {
+            let pixels = self.pixels + image.pixels.len() / 4;
+            if pixels <= PIXELS {
+                self.pixels = pixels;
                 Ok(image)
             } else {
                 Err(format!("with {name:?}, the pictures have over {PIXELS} pixels"))
@@ -103,12 +105,12 @@ pub(crate) fn resolve(sandbox: &Sandbox) {
     }
     drop(host);
     for (kind, members) in groups {
-        // Taken out, as inheritance may run Lua.
-        let Some((tree, pictures)) = Host::of(lua).types[kind].visual.take() else { continue };
+        let Some(look) = Host::of(lua).types[kind].visual.clone() else { continue };
+        let (tree, pictures) = &*look;
         let column = |(index, name)| {
             members
                 .iter()
-                .map(|member| code(&tree, index, &sandbox.property(&member.1, name)))
+                .map(|member| code(tree, index, &sandbox.property(&member.1, name)))
                 .collect()
         };
         let (columns, mut leaves): (Vec<Vec<u32>>, _) =
@@ -125,10 +127,9 @@ pub(crate) fn resolve(sandbox: &Sandbox) {
             object.pictures.clear();
             object.pictures.extend(own().filter_map(|&leaf| pictures.get(leaf as usize)));
             if let Some(handle) = object.character {
-                host.dress(handle, (kind, &tree), &own().copied().collect::<Vec<_>>());
+                host.dress(handle, (kind, tree), &own().copied().collect::<Vec<_>>());
             }
         }
-        host.types[kind].visual = Some((tree, pictures));
     }
     let host = &mut *Host::of(lua);
     let (gallery, count) = (&mut host.gallery, host.types.len());

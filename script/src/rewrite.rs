@@ -9,6 +9,8 @@ const RESERVED: [&str; 6] = ["for", "in", "break", "goto", "true", "false"];
 const OPERATORS: [&str; 12] = [
     "and", "or", "not", "if", "elseif", "while", "until", "return", "then", "else", "do", "repeat",
 ];
+/// The most `$if`s inside one another.
+const DEEPEST: usize = 100;
 
 fn is_significant(token: &&Token) -> bool {
     !matches!(token.sort, Sort::Blank | Sort::Comment | Sort::Pragma)
@@ -39,12 +41,16 @@ fn obey_pragmas(
         let is_skipped = has_ended || conditions.iter().any(|condition| !condition.0);
         let holds = |name: &str| name == "1" || name != "nil" && is_set(name);
         if token.sort == Sort::Pragma && !has_ended {
+            let depth = conditions.len();
             match (
                 token.text[1..].split_whitespace().take(2).collect::<Vec<_>>().as_slice(),
                 conditions.last_mut(),
             ) {
                 (["debug" | "nodebug", ..], _) => {}
                 (["endinput", ..], _) => has_ended = !is_skipped,
+                (["if" | "ifnot", _], _) if depth == DEEPEST => {
+                    return Err((token.line, format!("this $if is inside {DEEPEST} others")));
+                }
                 (["if", name], _) => conditions.push((holds(name), token.line)),
                 (["ifnot", name], _) => conditions.push((!holds(name), token.line)),
                 (["else", ..], Some(condition)) => condition.0 ^= true,

@@ -1,18 +1,15 @@
-//! A Lua state that repeats, reads only its own folder, and cannot run away.
+//! A Lua state that repeats, and cannot run away.
 
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use mlua::chunk::ChunkMode;
 use mlua::{
     FromLuaMulti, Function, HookTriggers, IntoLuaMulti, Lua, LuaOptions, MultiValue, StdLib, Table,
     Value, VmState,
 };
 use teem_core::random::Random;
-use teem_formats::{find, read_file, text};
 
-use crate::host::{Host, Id};
-use crate::rewrite::{looks_classic, rewrite};
+use crate::host::{Host, Id, shortened};
+use crate::sources::{compile_file, compile_text, place, place_of};
 
 /// The instructions of one handler, and of loading.
 pub(crate) const HANDLER: f64 = 5e6;
@@ -28,6 +25,8 @@ const PRELUDE: [&str; 3] = [
     include_str!("lua/objects.lua"),
     include_str!("lua/classic.lua"),
 ];
+const TOO_LONG: &str = "it ran too long, and was stopped";
+const OUT_OF_MEMORY: &str = "not enough memory";
 /// The registry's name for the table that the prelude and the host share.
 const SHARED: &str = "teem";
 
@@ -78,35 +77,6 @@ pub(crate) fn has_run_away(problem: &str) -> bool {
         || problem.contains("stack overflow")
 }
 
-/// The file that a script names, if it is in the scripts' folder.
-pub(crate) fn confine(folder: &Path, name: &str) -> Result<PathBuf, String> {
-    let is_plain = !name.starts_with(['/', '\\']) && !name.contains(':');
-    let is_inside =
-        |path: &PathBuf| Some(path.canonicalize().ok()?.starts_with(folder.canonicalize().ok()?));
-    // One message for both, so that a script cannot learn what is outside.
-    let found = find(folder, name).filter(|path| is_plain && is_inside(path) == Some(true));
-    found.ok_or_else(|| format!("there is no file {name:?} in {}", folder.display()))
-}
-
-/// Chunks are named by their index among the files, as Lua cuts long names short.
-fn place_of(host: &Host, chunk: &str, line: usize) -> Option<String> {
-    let file = host.files.get(chunk.strip_prefix("file")?.parse::<usize>().ok()?)?;
-    Some(format!("{}: line {line}", file.display()))
-}
-
-/// The file and the line of the innermost script that is running.
-pub(crate) fn place(lua: &Lua) -> Option<String> {
-    let frame = |level| {
-        lua.inspect_stack(level, |frame| {
-            Some((frame.source().short_src?.into_owned(), frame.current_line()?))
-        })
-    };
-    (0..200)
-        .map_while(frame)
-        .flatten()
-        .find_map(|(chunk, line)| place_of(&Host::of(lua), &chunk, line))
-}
-
 fn cause(error: &mlua::Error) -> String {
     match error {
         mlua::Error::CallbackError { cause: inner, .. } => cause(inner),
@@ -120,17 +90,15 @@ fn cause(error: &mlua::Error) -> String {
         other => other.to_string(),
     }
 }
-const TOO_LONG: &str = "it ran too long, and was stopped";
-const OUT_OF_MEMORY: &str = "not enough memory";
 
 /// An error as the file, the line and the cause.
-fn describe(lua: &Lua, error: &Value) -> String {
+pub(crate) fn describe(lua: &Lua, error: &Value) -> String {
     let message = match error {
         Value::Error(error) => cause(error),
         Value::String(text) => text.to_string_lossy(),
         other => format!("an error of type {}", other.type_name()),
     };
-    let message = &message[..message.floor_char_boundary(2000)];
+    let message = shortened(&message);
     let own = message.split_once(':').and_then(|(chunk, rest)| {
         let (line, rest) = rest.split_once(": ")?;
         Some((place_of(&Host::of(lua), chunk, line.parse().ok()?), chunk, rest))
@@ -144,52 +112,6 @@ fn describe(lua: &Lua, error: &Value) -> String {
             place(lua).map_or(rest.into(), |place| format!("{place}: {rest}"))
         }
     }
-}
-
-fn compile(lua: &Lua, source: &str, chunk: &str) -> mlua::Result<Result<Function, String>> {
-    charge(lua, source.len() as f64)?;
-    let given = Host::of(lua).is_classic;
-    let is_classic = given.unwrap_or_else(|| chunk != "text" && looks_classic(source));
-    if is_classic {
-        Host::of(lua).is_classic = Some(true);
-        shared(lua)?.raw_set("classic", true)?;
-    }
-    let is_set = |name: &str| lua.globals().raw_get(name).is_ok_and(|value: Value| !value.is_nil());
-    let code = rewrite(source, chunk, is_classic, is_set)
-        .map_err(|(line, cause)| mlua::Error::runtime(format!("{chunk}:{line}: {cause}")));
-    let function = code.and_then(|code| {
-        lua.load(code).set_name(format!("={chunk}")).set_mode(ChunkMode::Text).into_function()
-    });
-    Ok(function.map_err(|error| describe(lua, &Value::Error(error.into()))))
-}
-
-pub(crate) fn compile_text(lua: &Lua, source: &str) -> mlua::Result<Result<Function, String>> {
-    compile(lua, source, "text")
-}
-
-pub(crate) fn compile_file(lua: &Lua, name: &str) -> mlua::Result<Result<Function, String>> {
-    let path = confine(&Host::of(lua).folder, name);
-    let read = path.and_then(|path| {
-        Ok((text::lines(&read_file(&path).map_err(|error| error.to_string())?), path))
-    });
-    let (source, path) = match read {
-        Ok(read) => read,
-        Err(problem) => {
-            return Ok(Err(describe(lua, &Value::Error(mlua::Error::runtime(problem).into()))));
-        }
-    };
-    let mut host = Host::of(lua);
-    let index = host.files.iter().position(|known| *known == path).unwrap_or(host.files.len());
-    if index == host.files.len() {
-        host.files.push(path);
-    }
-    drop(host);
-    compile(lua, &source, &format!("file{index}"))
-}
-
-/// The file and the line that a rewritten text recorded.
-pub(crate) fn recorded_place(lua: &Lua, chunk: &str, line: usize) -> Option<String> {
-    place_of(&Host::of(lua), chunk, line)
 }
 
 fn offer_maths(lua: &Lua, shared: &Table) -> mlua::Result<()> {

@@ -1,22 +1,18 @@
 //! A set of scripts, and their objects.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
-use mlua::{Function, Table, Value};
+use mlua::{Function, Value};
 use teem_core::error::{check_range, invalid};
 use teem_core::model::Source;
-use teem_core::random::Random;
 use teem_core::{Error, Handle, Settings, SpriteBatch, World};
 use teem_formats::{Fault, LoadError, LoadErrorKind, find, folder_of};
 
 use crate::game::{self, table_of};
 use crate::host::Host;
-use crate::sandbox::{HANDLER, LOADING, Sandbox, compile_file, compile_text};
-use crate::{calls, crowd, looks};
-
-/// The random stream of scripts. Characters' own count up from 0.
-const STREAM: u64 = u64::MAX - 1;
+use crate::sandbox::{HANDLER, LOADING, Sandbox};
+use crate::sources::{compile_file, compile_text};
+use crate::{calls, crowd, events, looks};
 
 /// How [`Scripts`] are run.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +20,7 @@ const STREAM: u64 = u64::MAX - 1;
 pub struct ScriptSettings {
     /// Decides their random numbers. Default 0.
     pub seed: u64,
-    /// Whether they are in Lua 3.1. Default: from the first file that has what only Lua 3.1 allows.
+    /// Whether they are in Lua 3.1, and not 5.4. Default `None`: 3.1 from the first file that has what only Lua 3.1 allows.
     pub classic: Option<bool>,
     /// The pixels in a metre of a character's billboard, 0.01 to 10,000. Default 32.
     pub pixels_per_metre: f32,
@@ -56,7 +52,7 @@ pub struct SpriteStatus {
     pub serial: u64,
     /// The name of its type.
     pub kind: String,
-    /// The pixel of its top left corner.
+    /// The pixel of its top left corner, right and down. Motion keeps each from 0 to 1,936.
     pub position: [f32; 2],
     /// Pixels a millisecond.
     pub velocity: [f32; 2],
@@ -66,6 +62,9 @@ pub struct SpriteStatus {
 
 /// Lua objects: the sprites of an HZ game, or the minds of some of a world's characters. Call [`Self::step`] after each of the
 /// world's. They are no part of its snapshots.
+///
+/// They can read only in their own folder, and cannot write files, run programs or reach the network. A handler has five million
+/// instructions and five seconds. Together they have 128 MiB of Lua's memory, and up to 250,000 objects.
 pub struct Scripts {
     sandbox: Sandbox,
     metres_per_pixel: f32,
@@ -99,7 +98,8 @@ fn load_error(problem: &str, file: &Path) -> LoadError {
 }
 
 impl Scripts {
-    /// Runs a file, which registers types. It can read other files only in its own folder.
+    /// Runs a file of up to 8 MiB, which registers types. It can read other files only in its own folder, whatever the case and
+    /// the slashes of their names.
     ///
     /// Given a game's folder, it runs `lua/init.lua` there, spawns and follows a `mainship` if there is such a type, and calls
     /// `setupGameSprites` if there is one.
@@ -126,38 +126,8 @@ impl Scripts {
         }
         let mut alone = Settings::default();
         alone.threads = 1;
-        let (
-            files,
-            types,
-            objects,
-            characters,
-            followed,
-            strangers,
-            gallery,
-            trap_names,
-            nearby,
-            output,
-            problems,
-        ) = Default::default();
-        let host = Host {
-            world: World::new(&alone).map_err(|error| whole(&error))?,
-            folder: folder.into(),
-            is_classic: settings.classic,
-            random: Random::new(settings.seed, STREAM),
-            spawned: 0,
-            allowance: (LOADING, Instant::now()),
-            files,
-            types,
-            objects,
-            characters,
-            followed,
-            strangers,
-            gallery,
-            trap_names,
-            nearby,
-            output,
-            problems,
-        };
+        let host =
+            Host::new(World::new(&alone).map_err(|error| whole(&error))?, folder.into(), settings);
         let sandbox = Sandbox::new(host).and_then(|sandbox| {
             calls::offer_all(&sandbox.lua, &sandbox.shared)?;
             crowd::offer_all(&sandbox.lua).map(|()| sandbox)
@@ -261,7 +231,7 @@ impl Scripts {
                     .into_iter()
                     .for_each(|table| sandbox.invoke(&table, handler, code));
             }
-            crowd::review(sandbox);
+            events::review(sandbox);
             game::tick(sandbox, &serials, due as i64);
             game::collide(sandbox, &serials);
             let serials: Vec<u64> = Host::of(lua).objects.keys().rev().copied().collect();
@@ -367,9 +337,9 @@ impl Scripts {
 
     /// An object's own properties that are booleans, numbers or strings, by name.
     pub fn properties(&self, serial: u64) -> Vec<(String, Property)> {
-        let own = |table: Table| table.pairs::<Value, Value>().flatten().collect::<Vec<_>>();
-        let plain = table_of(&self.sandbox.lua, serial).into_iter().flat_map(own).filter_map(
-            |(key, value)| {
+        let Some(table) = table_of(&self.sandbox.lua, serial) else { return Vec::new() };
+        let plain =
+            table.pairs::<Value, Value>().map_while(Result::ok).filter_map(|(key, value)| {
                 let value = match value {
                     Value::Boolean(value) => Property::Bool(value),
                     Value::Integer(value) => Property::Number(value as f64),
@@ -378,14 +348,13 @@ impl Scripts {
                     _ => return None,
                 };
                 Some((key.as_string()?.to_string_lossy(), value))
-            },
-        );
+            });
         let mut properties: Vec<_> = plain.collect();
         properties.sort_by(|a, b| a.0.cmp(&b.0));
         properties
     }
 
-    /// What to draw: billboards for characters, [this far](teem_core::View::between) through the last step, and the game's flat view.
+    /// What to draw: billboards for characters, [this far](teem_core::View::between) through the last step (0 to 1), and the game's flat view.
     pub fn sprites(&self, world: &World, share: f32) -> Vec<SpriteBatch> {
         let place = |handle| Some(world.placement_between(handle, share).ok()?.position);
         Host::of(&self.sandbox.lua).sprites(place, self.metres_per_pixel)

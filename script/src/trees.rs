@@ -1,18 +1,28 @@
 //! Reads a `VisualRep` table.
 
-use mlua::{Lua, Table, Value};
+use std::collections::BTreeMap;
+
+use mlua::{Lua, LuaString, Table, Value};
 use teem_core::Visual;
 
-use crate::sandbox::{charge, place, recorded_place, shared};
+use crate::host::Host;
+use crate::sandbox::{charge, shared};
+use crate::sources::{place, place_of};
+
+/// A string for the tree to keep.
+fn kept(lua: &Lua, text: &LuaString) -> mlua::Result<String> {
+    Host::of(lua).keep(text.as_bytes().len())?;
+    Ok(text.to_string_lossy())
+}
 
 /// A key as text, and what it sorts by when its place in the text is unknown.
-fn key_of(key: &Value) -> Option<(String, f64)> {
-    match key {
+fn key_of(lua: &Lua, key: &Value) -> mlua::Result<Option<(String, f64)>> {
+    Ok(match key {
         Value::Integer(number) => Some((number.to_string(), *number as f64)),
         Value::Number(number) => Some((number.to_string(), *number)),
-        Value::String(name) => Some((name.to_string_lossy(), f64::INFINITY)),
+        Value::String(name) => Some((kept(lua, name)?, f64::INFINITY)),
         _ => None,
-    }
+    })
 }
 
 /// `outer` is the place of the set that it is in.
@@ -26,20 +36,24 @@ pub(crate) fn read(
     const DEEPEST: usize = 210;
     charge(lua, 200.0)?;
     let origin: Option<Table> = shared(lua)?.raw_get::<Table>("origins")?.raw_get(table)?;
-    let (own, written) = match origin {
-        Some(origin) => (
-            recorded_place(lua, &origin.raw_get::<String>(1)?, origin.raw_get(2)?),
-            origin.raw_get::<Vec<Value>>(3)?.iter().filter_map(key_of).map(|key| key.0).collect(),
-        ),
-        None => (None, Vec::new()),
-    };
+    let (mut own, mut written) = (None, BTreeMap::new());
+    if let Some(origin) = origin {
+        let (chunk, line) = (origin.raw_get::<String>(1)?, origin.raw_get(2)?);
+        own = place_of(&Host::of(lua), &chunk, line);
+        for (rank, key) in origin.raw_get::<Table>(3)?.sequence_values::<Value>().enumerate() {
+            charge(lua, 1.0)?;
+            if let Some((text, _)) = key_of(lua, &key?)? {
+                written.entry(text).or_insert(rank);
+            }
+        }
+    }
     let place = own.or(outer.map(Into::into)).or_else(|| place(lua)).unwrap_or_default();
     let refuse = |cause: &dyn std::fmt::Display| mlua::Error::runtime(format!("{place}: {cause}"));
     let property = match (table.raw_get("IndexedBy")?, table.raw_get(1)?) {
         _ if depth > DEEPEST => return Err(refuse(&"the tree is too deep, or holds itself")),
-        (Value::String(property), _) => property.to_string_lossy(),
+        (Value::String(property), _) => kept(lua, &property)?,
         (Value::Nil, Value::String(name)) => {
-            return Ok(Visual::leaf(name.to_string_lossy().replace('\\', "/")));
+            return Ok(Visual::leaf(kept(lua, &name)?.replace('\\', "/")));
         }
         (Value::Nil, _) => {
             return Err(refuse(
@@ -50,15 +64,11 @@ pub(crate) fn read(
     };
     let mut children = Vec::new();
     for pair in table.pairs::<Value, Value>() {
-        if let (key, Value::Table(child)) = pair? {
-            children.extend(key_of(&key).map(|(text, number)| {
-                (
-                    written.iter().position(|known| *known == text).unwrap_or(usize::MAX),
-                    number,
-                    text,
-                    child,
-                )
-            }));
+        charge(lua, 1.0)?;
+        if let (key, Value::Table(child)) = pair?
+            && let Some((text, number)) = key_of(lua, &key)?
+        {
+            children.push((written.get(&text).copied().unwrap_or(usize::MAX), number, text, child));
         }
     }
     children.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2)));

@@ -3,11 +3,16 @@ local host = ...
 local raw_next, raw_pcall, raw_tostring, raw_setmetatable = next, pcall, tostring, setmetatable
 local type, rawget, rawequal, error, select, getmetatable = type, rawget, rawequal, error, select, getmetatable
 local sub, gsub, format = string.sub, string.gsub, string.format
-local pack, unpack, min = table.pack, table.unpack, math.min
+local pack, unpack, move, min = table.pack, table.unpack, table.move, math.min
+local tonumber, tointeger = tonumber, math.tointeger
 local charge, is_exhausted, rank_of = host.charge, host.is_exhausted, host.rank_of
 
 local function weak() return raw_setmetatable({}, { __mode = "k" }) end
 host.weak = weak
+
+local function need_table(value)
+  if type(value) ~= "table" then error("a table is needed here, not " .. type(value), 3) end
+end
 
 -- A handler that is out of instructions or memory cannot catch that and go on.
 local function pass_on(ok, ...)
@@ -118,7 +123,7 @@ local function first_of(target)
 end
 local walks = weak()
 local function ordered_next(target, key)
-  if type(target) ~= "table" then error("a table is needed here, not " .. type(target), 2) end
+  need_table(target)
   if key == nil then
     walks[target], key = nil, first_of(target)
     if key == nil then return nil end
@@ -144,7 +149,7 @@ local function ordered_next(target, key)
 end
 next = ordered_next
 function pairs(target)
-  if type(target) ~= "table" then error("a table is needed here, not " .. type(target), 2) end
+  need_table(target)
   local meta = getmetatable(target)
   if type(meta) == "table" and rawget(meta, "__pairs") then return meta.__pairs(target) end
   local keys, at = keys_of(target), 0
@@ -164,14 +169,48 @@ local function priced(library, name, cost)
   library[name] = function(...) charge(cost(...)); return work(...) end
 end
 priced(string, "rep", function(piece, count) return (tonumber(count) or 0) / (piece == "" and 1 or 256) end)
-priced(table, "move", function(_, first, last) return (last + 0.0) - first end)
+priced(table, "move", function(_, first, last) return (tonumber(last) or 0) + 0.0 - (tonumber(first) or 0) end)
 priced(table, "concat", function(list, _, first, last) return (last or #list) + 0.0 - (first or 1) end)
-priced(table, "insert", function(list, ...) return select("#", ...) == 2 and (#list + 0.0 - ...) / 8 or 0 end)
-priced(table, "remove", function(list, place) return place and (#list + 0.0 - place) / 8 or 0 end)
+
+-- These two ask for the length once, as `__len` could give one answer for the price and another for the loop.
+local append = table.insert
+function table.insert(list, ...)
+  need_table(list)
+  if select("#", ...) ~= 2 then return append(list, ...) end
+  local place, value = ...
+  local last = tointeger(#list) + 1
+  place = tointeger(tonumber(place) or 0)
+  if not place or place < 1 or place > last then error("bad argument #2 to 'insert' (position out of bounds)", 2) end
+  charge((last - place) / 8)
+  if place < last then move(list, place, last - 1, place + 1) end
+  list[place] = value
+end
+local pop = table.remove
+function table.remove(list, place)
+  need_table(list)
+  if place == nil then return pop(list) end
+  local last = tointeger(#list)
+  place = tonumber(place) and tointeger(tonumber(place))
+  if not place or place ~= last and (place < 1 or place - 1 > last) then
+    error("bad argument #2 to 'remove' (position out of bounds)", 2)
+  end
+  local value = list[place]
+  if place < last then
+    charge((last - place) / 8)
+    move(list, place + 1, last, place)
+    place = last
+  end
+  list[place] = nil
+  return value
+end
 
 local match_cost = host.match_cost
 priced(string, "match", function(subject, pattern, start) return match_cost(subject, pattern, start, false) end)
-priced(string, "gsub", function(subject, pattern) return match_cost(subject, pattern, 1, true) end)
+priced(string, "gsub", function(subject, pattern, other)
+  -- Each capture in the replacement is copied for each match, even if it is empty.
+  local captures = type(other) == "string" and select(2, gsub(other, "%%", "")) or 0
+  return match_cost(subject, pattern, 1, true) * (1 + captures // 64)
+end)
 priced(string, "gmatch", function(subject, pattern, start)
   -- Here a caret is no anchor.
   if type(pattern) == "string" and sub(pattern, 1, 1) == "^" then pattern = "%" .. pattern end

@@ -1,0 +1,142 @@
+//! What scripts are told of their characters.
+
+use teem_core::{Event, Handle};
+
+use crate::crowd::{Datum, Member};
+use crate::game::{remove, table_of};
+use crate::host::Host;
+use crate::sandbox::Sandbox;
+
+/// Passes on the events of the last step.
+fn tell_events(sandbox: &Sandbox) {
+    let lua = &sandbox.lua;
+    let host = Host::of(lua);
+    let mut events = Vec::new();
+    for event in host.world.events() {
+        let owner = match *event {
+            Event::TrapEntered { trap, .. } | Event::TrapLeft { trap, .. } => {
+                host.world.trap_owner(trap).ok().flatten()
+            }
+            Event::StateEntered { .. }
+            | Event::Timer { .. }
+            | Event::Arrived { .. }
+            | Event::Unreachable { .. }
+            | Event::Passed { .. } => None,
+            _ => continue,
+        };
+        let hearers = [event.character(), owner]
+            .into_iter()
+            .flatten()
+            .filter_map(|handle| Some((handle, *host.characters.get(&handle)?)));
+        events.extend(hearers.map(|hearer| (hearer, *event)));
+    }
+    drop(host);
+    for ((handle, serial), event) in events {
+        let Some(table) = table_of(lua, serial) else { continue };
+        match event {
+            Event::StateEntered { state, .. } => {
+                let name = Host::of(lua)
+                    .world
+                    .machine(handle)
+                    .ok()
+                    .and_then(|machine| machine.state_name(state as usize).map(str::to_owned));
+                name.into_iter().for_each(|name| sandbox.invoke(&table, "state_event", name));
+            }
+            Event::TrapEntered { tag, character, .. } | Event::TrapLeft { tag, character, .. } => {
+                let name = Host::of(lua)
+                    .trap_names
+                    .get(tag as usize)
+                    .cloned()
+                    .unwrap_or_else(|| tag.to_string());
+                sandbox.invoke(
+                    &table,
+                    "trap_event",
+                    (name, matches!(event, Event::TrapEntered { .. }), Member(character)),
+                )
+            }
+            Event::Timer { tag, .. } => sandbox.invoke(&table, "timer_event", tag),
+            Event::Arrived { .. } => sandbox.invoke(&table, "goal_event", "arrived"),
+            Event::Passed { .. } => sandbox.invoke(&table, "goal_event", "passed"),
+            _ => sandbox.invoke(&table, "goal_event", "unreachable"),
+        }
+    }
+}
+
+fn tell_fields(sandbox: &Sandbox) {
+    let mut changes = Vec::new();
+    {
+        let Host { world, objects, .. } = &mut *Host::of(&sandbox.lua);
+        for (object, handle) in objects
+            .values_mut()
+            .filter_map(|object| object.character.map(|handle| (object, handle)))
+        {
+            for (index, (field, name)) in world.fields().enumerate() {
+                match (world.field(handle, field), object.fields.get_mut(index)) {
+                    (Ok(new), Some(old)) if new != old => changes.push((
+                        object.table.clone(),
+                        (
+                            name.to_owned(),
+                            Datum(new.clone()),
+                            Datum(std::mem::replace(old, new.clone())),
+                        ),
+                    )),
+                    (Ok(new), None) => object.fields.push(new.clone()),
+                    _ => {}
+                }
+            }
+        }
+    }
+    changes.into_iter().for_each(|(table, change)| sandbox.invoke(&table, "field_event", change));
+}
+
+/// Tells scripted characters what the last step did, drops those who have gone, and finds who is near the rest.
+pub(crate) fn review(sandbox: &Sandbox) {
+    let lua = &sandbox.lua;
+    if Host::of(lua).characters.is_empty() {
+        return;
+    }
+    let members: Vec<(Handle, u64)> =
+        Host::of(lua).characters.iter().map(|(handle, serial)| (*handle, *serial)).collect();
+    let mut probes = Vec::new();
+    for &(handle, serial) in &members {
+        let collides = table_of(lua, serial)
+            .is_some_and(|table| !sandbox.property(&table, "ge_collision").is_nil());
+        let reach = Host::of(lua)
+            .objects
+            .get_mut(&serial)
+            .map_or(0.0, |object| std::mem::take(&mut object.curiosity));
+        probes.extend((collides || reach > 0.0).then_some((handle, reach, serial, collides)));
+    }
+    let mut contacts = Vec::new();
+    {
+        let Host { world, nearby: (search, known), .. } = &mut *Host::of(lua);
+        search.search(world, probes.iter().map(|probe| (probe.0, probe.1)));
+        *known =
+            probes.iter().enumerate().map(|(index, probe)| (probe.0, (index, probe.1))).collect();
+        let place = |handle| world.status(handle).map_or([0.0; 3], |status| status.position);
+        for (index, &(handle, _, serial, _)) in probes.iter().enumerate().filter(|probe| probe.1.3)
+        {
+            contacts.extend(search.round(index).filter(|other| other.2).map(|(other, ..)| {
+                (serial, other, [0, 2].map(|axis| (place(handle)[axis] + place(other)[axis]) / 2.0))
+            }));
+        }
+    }
+    tell_events(sandbox);
+    tell_fields(sandbox);
+    contacts.sort_by_key(|contact| std::cmp::Reverse(contact.0));
+    for (serial, other, [x, z]) in contacts {
+        let scripted = Host::of(lua).characters.get(&other).copied();
+        let scripted = scripted.and_then(|serial| table_of(lua, serial));
+        let is_solid = scripted.is_none_or(|table| sandbox.property(&table, "nocollide").is_nil());
+        table_of(lua, serial)
+            .filter(|_| is_solid)
+            .into_iter()
+            .for_each(|table| sandbox.invoke(&table, "ge_collision", (x, z, Member(other))));
+    }
+    for (handle, serial) in members {
+        let is_there = Host::of(lua).world.contains(handle);
+        if !is_there {
+            remove(sandbox, serial);
+        }
+    }
+}
