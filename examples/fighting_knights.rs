@@ -5,7 +5,7 @@ use std::error::Error;
 
 use teem::{
     Action, Animation, Camera, Character, CharacterSettings, Goal, JointMask, Layering, Machine,
-    Play, Poses, Renderer, Spawn, Target, Tracker, World,
+    Poses, Queuing, Renderer, Spawn, Target, Tracker, World,
 };
 
 const ATTACKS: [&str; 3] =
@@ -44,7 +44,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let herald = world.spawn(kind, [Spawn::at([-7.6, 0.0, 6.0]).heading(2.0)])?[0];
     for (index, &knight) in knights.iter().enumerate() {
         let mut animate = world.animate(knight)?;
-        animate.queue_action(ATTACKS[index % 3], Play::default().delay(0.13 * index as f32))?;
+        animate.queue_action(ATTACKS[index % 3], Queuing::default().delay(0.13 * index as f32))?;
         animate.aim("look", Target::character(herald, 1.5))?;
     }
     for _ in 0..90 {

@@ -69,7 +69,7 @@ impl BadLink {
 }
 
 /// Both ends add the same kinds, items and fields, in the same order.
-fn world(machine: &Machine) -> Outcome<(World, teem::Kind, teem::ItemId, teem::Field)> {
+fn world(machine: &Machine) -> Outcome<(World, teem::KindId, teem::ItemId, teem::FieldId)> {
     let mut world = World::default();
     let kind = world.add_kind(&Character::person(), machine)?;
     let (rifle, score) =

@@ -50,24 +50,24 @@ pub use scenario::{
 };
 pub use teem_core::{
     Action, ActionInfo, ActionWeight, Angle, Animate, Animation, AnimationInfo, Announcement, Area,
-    Atlas, Barrier, BatchFilter, Binding, BlendMode, Blending, Carrier, Character,
+    Atlas, BarrierId, BatchFilter, Binding, BlendMode, Blending, Carrier, Character,
     CharacterSettings, ClipInfo, ClipLoad, Collision, Command, CommandSender, Condition, Course,
-    Cue, Energy, Equipment, Error, Event, Field, FilterBatch, FilterId, FilterSettings, Filtering,
-    FlockSettings, Footing, Gap, Goal, Handle, HeightField, Input, Instance, Intent, Item,
-    ItemBatch, ItemEffect, ItemEvent, ItemId, ItemInput, ItemPlaces, ItemSettings, ItemState,
-    ItemStatus, JointInfo, JointMask, JointMatrix, JointPose, Keyframes, Kind, Layering, Level,
-    Light, LightKind, Limit, Machine, Mark, Matching, MeshPart, Model, Mounting, Movement,
-    Neighbours, NetEvent, PacketSender, PartInfo, Path, PathSettings, Placement, Play, Playback,
-    Playhead, Pointing, PoseBatch, Poses, Preloads, Prop, PropKind, Readiness, Recoil, Replica,
-    ReplicaSettings, Replicator, ReplicatorSettings, Route, RouteId, SKINNING_WGSL, Sample,
-    Settings, Shake, SharedPoses, SimdLevel, SizeRule, Spawn, Spin, Sprite, SpriteBatch,
-    SpriteView, State, Status, Target, Terrain, Thresholds, Ticket, Timeline, Timer, Tracker, Trap,
-    TrapId, Value, Vertex, View, Visual, VisualTree, Wardrobe, Whence, World,
+    Cue, Energy, Equipment, Error, Event, FieldId, FilterBatch, FilterId, FilterSettings,
+    Filtering, FlockSettings, Footing, Gap, Goal, Handle, HeightField, Input, Instance, Intent,
+    Item, ItemBatch, ItemEffect, ItemEvent, ItemId, ItemInput, ItemPlaces, ItemSettings, ItemState,
+    ItemStatus, JointInfo, JointMask, JointMatrix, JointPose, Keyframes, KindId, Layering, Level,
+    Light, LightKind, Machine, Mark, Matching, MeshPart, Model, Mounting, Movement, Neighbours,
+    NetEvent, PacketSender, PartInfo, Path, PathSettings, Placement, Playback, Playhead, Pointing,
+    PoseBatch, Poses, Preloads, Prop, PropKind, Queuing, Readiness, Recoil, Replica,
+    ReplicaSettings, Replicator, ReplicatorSettings, Route, RouteId, SKINNING_WGSL, Sample, Shake,
+    SharedPoses, SimdLevel, SizeRule, Spawn, Spin, Sprite, SpriteBatch, SpriteView, State, Status,
+    Target, Terrain, Thresholds, Ticket, Timeline, TimerId, Tracker, TrackerLimit, Trap, TrapId,
+    Value, Vertex, View, Visual, VisualTree, Wardrobe, Whence, World, WorldSettings,
 };
 pub use teem_formats::{
     ActionSet, CourseSettings, ItemSet, LevelSettings, LoadError, LoadErrorKind, Shape, Sphere,
-    TorqueSettings, level_from_triangles, list_catalogue, load_actions, load_atlas, load_character,
-    load_course, load_gltf, load_items, load_level, load_shape, parse_gltf, save_file,
+    TorqueSettings, level_from_triangles, list_catalogue, load_actions, load_atlas, load_course,
+    load_gltf, load_items, load_level, load_model, load_shape, parse_gltf, save_file,
     write_timeline,
 };
 #[cfg(feature = "render")]
@@ -75,8 +75,10 @@ pub use teem_render::{
     Camera, Effects, FrameCounts, Lighting, Picture, RenderError, Renderer, Scene,
 };
 #[cfg(feature = "lua")]
-pub use teem_script::{Property, ScriptSettings, Scripts, SpriteStatus};
-pub use validation::{ValidationCase, validate, weidmann_speed};
+pub use teem_script::{ScriptSettings, ScriptValue, Scripts, SpriteStatus};
+#[doc(hidden)]
+pub use validation::weidmann_speed;
+pub use validation::{ValidationCase, validate_movement};
 
 /// The renderer on your own device, for wgpu 30. These are the only calls that take wgpu's types.
 #[cfg(feature = "wgpu30")]

@@ -27,7 +27,7 @@ fn items() -> Vec<Item> {
         ItemState::new("flat").when(Ammunition, true, "draw"),
     ];
     let mut gun = beam.clone();
-    (beam.minimum_energy, beam.carries_remainder, gun.classic) = (Some(2.0), true, true);
+    (beam.minimum_energy, beam.carry_remainder, gun.classic) = (Some(2.0), true, true);
     [ItemSettings::rifle(), beam, gun].map(|settings| Item::new(settings).unwrap()).into()
 }
 

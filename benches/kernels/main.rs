@@ -17,7 +17,7 @@ use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput};
 use teem_core::workers::Workers;
 use teem_core::workload::DT;
-use teem_core::{Settings, World};
+use teem_core::{World, WorldSettings};
 use teem_simd::Level;
 
 const CROWD: usize = 10_000;
@@ -31,8 +31,8 @@ fn workers() -> Workers {
     Workers::single(Level::best())
 }
 
-fn one_thread() -> Settings {
-    let mut settings = Settings::default();
+fn one_thread() -> WorldSettings {
+    let mut settings = WorldSettings::default();
     settings.threads = 1;
     settings
 }

@@ -40,7 +40,7 @@ pub enum Error {
         /// The joints or bones that did not match.
         names: Vec<String>,
     },
-    /// A clip's file could not be loaded.
+    /// A file could not be loaded. It names the file, the place and the cause.
     #[error("{0}")]
     Load(String),
     /// A point is inside a wall, or outside the level.
@@ -102,6 +102,21 @@ pub fn unknown<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &
 #[inline]
 pub fn check_range(what: &str, value: f32, low: f32, high: f32) -> Result<(), Error> {
     if (low..=high).contains(&value) { Ok(()) } else { Err(out_of_range(what, value, low, high)) }
+}
+
+/// Refuses work that needs more memory than the system would give, as running out later would abort the process.
+/// The memory is only asked for, and not touched.
+pub fn check_memory(what: impl Into<String>, bytes: usize) -> Result<(), Error> {
+    let mut probe = Vec::<u8>::new();
+    let granted = probe.try_reserve_exact(bytes);
+    std::hint::black_box(&probe);
+    granted.map_err(|_| {
+        let gigabytes = bytes as f64 / 1e9;
+        invalid(
+            what,
+            format!("may need {gigabytes:.1} GB of memory, which the system will not give"),
+        )
+    })
 }
 
 #[cold]

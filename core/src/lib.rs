@@ -59,16 +59,17 @@ pub use net::{
 };
 pub use placement::Placement;
 pub use pose::{BlendMode, Blending, Instance, JointMatrix, Layering, SKINNING_WGSL};
-pub use queue::{Play, Ticket};
+pub use queue::{Queuing, Ticket};
 pub use route::{Area, Goal, Path, PathSettings, Route, RouteId};
 pub use table::Handle;
 pub use teem_simd::SimdLevel;
 pub use timeline::Timeline;
-pub use tracker::{Angle, Limit, Pointing, Target, Tracker};
+pub use tracker::{Angle, Pointing, Target, Tracker, TrackerLimit};
 pub use trap::{Trap, TrapId};
 pub use visual::{Atlas, Sprite, SpriteBatch, SpriteView, Visual, VisualTree, Wardrobe};
 pub use world::{
-    ActionWeight, Animate, Barrier, Command, CommandSender, Equipment, Event, Field, Intent,
-    ItemBatch, ItemPlaces, ItemStatus, Kind, Mounting, Nearby, Neighbours, PoseBatch, Poses, Probe,
-    Settings, SharedPoses, Spawn, Status, Timer, View, World, bulletins, hear, layers_of, seal,
+    ActionWeight, Animate, BarrierId, Command, CommandSender, Equipment, Event, FieldId, Intent,
+    ItemBatch, ItemPlaces, ItemStatus, KindId, Mounting, Nearby, Neighbours, PoseBatch, Poses,
+    Probe, SharedPoses, Spawn, Status, TimerId, View, World, WorldSettings, bulletins, hear,
+    layers_of, seal,
 };

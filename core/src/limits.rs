@@ -26,7 +26,7 @@ pub const RADIUS: f32 = 100.0;
 pub const SLIDERS: usize = 4096;
 /// The size of a weight, a slider's value or a rate of play.
 pub const WEIGHT: f32 = 1e6;
-/// Queued actions, playing clips, or frozen joints, each, of one character.
+/// Queued actions, and playing clips, of one character.
 pub const SLOTS: usize = 32;
 /// Trackers of one kind of character.
 pub const TRACKERS: usize = 8;
@@ -38,3 +38,11 @@ pub const ITEM_SLOTS: usize = 4;
 pub const LATENCY: f32 = 60.0;
 /// Boids in one flock.
 pub const BOIDS: usize = 1000;
+/// Pixels along either side of a picture that is read.
+pub const PICTURE_SIDE: u32 = 16_384;
+/// MiB of a model, a level, a picture or a snapshot.
+pub const FILE_MEBIBYTES: u64 = 2048;
+/// MiB of a scenario or a baseline.
+pub const SCENARIO_MEBIBYTES: u64 = 16;
+/// MiB of a script, a BigWorld model or a list of Tux Racer's.
+pub const SCRIPT_MEBIBYTES: u64 = 4;

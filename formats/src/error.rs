@@ -36,6 +36,13 @@ impl Display for LoadError {
     }
 }
 
+/// So that `?` takes both in one function.
+impl From<LoadError> for teem_core::Error {
+    fn from(error: LoadError) -> Self {
+        Self::Load(error.to_string())
+    }
+}
+
 /// A [`LoadError`] that does not know its file yet.
 #[derive(Debug)]
 pub struct Fault {

@@ -1,13 +1,13 @@
-//! Reading and writing whole files.
+//! Reading whole files, and keeping track of which were read.
 
 use std::cell::RefCell;
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use teem_core::limits;
 use teem_core::model::Source;
 
-use crate::{Fault, LoadError, LoadErrorKind};
+use crate::{Fault, LoadError, LoadErrorKind, text};
 
 pub(crate) type Files = Vec<(PathBuf, Source)>;
 
@@ -45,21 +45,37 @@ pub(crate) fn note_files(files: &[(PathBuf, Source)]) {
     });
 }
 
-/// The largest file that is read, in bytes.
-const LARGEST_FILE: u64 = 1 << 31;
+/// The hash of `start` and of each of these files.
+pub(crate) fn source_of(start: Source, files: &Files) -> Source {
+    files.iter().fold(start, |all, file| all.and(&file.1.0.to_le_bytes()))
+}
 
-/// A whole file. Devices and pipes are refused, as they may never end.
+/// A whole file of any format.
 pub fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
-    let unreadable = |cause: &dyn Display| {
-        Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path)
-    };
+    read_within(path, limits::FILE_MEBIBYTES)
+}
+
+/// A whole text file, with line feeds, unless it has over so many MiB.
+pub fn read_text(path: &Path, mebibytes: u64) -> Result<String, LoadError> {
+    read_within(path, mebibytes).map(|bytes| text::lines(&bytes))
+}
+
+/// Devices and pipes are refused, as they may never end.
+pub(crate) fn read_within(path: &Path, mebibytes: u64) -> Result<Vec<u8>, LoadError> {
+    let refusal = |kind, cause: &dyn Display| Fault::new("", cause).of_kind(kind).in_file(path);
+    let unreadable = |cause: &dyn Display| refusal(LoadErrorKind::Unreadable, cause);
     ATTEMPTS.with_borrow_mut(|paths| paths.iter_mut().for_each(|paths| paths.push(path.into())));
-    let metadata = path.metadata().map_err(|error| unreadable(&error))?;
+    let metadata =
+        path.metadata().map_err(|error| match path.to_string_lossy().contains("://") {
+            true => unreadable(&"it is not a local file, and nothing is fetched"),
+            false => unreadable(&error),
+        })?;
     if !metadata.is_file() {
         return Err(unreadable(&"it is not a plain file"));
     }
-    if metadata.len() > LARGEST_FILE {
-        return Err(unreadable(&"it is over the limit of 2 GiB"));
+    if metadata.len() > mebibytes << 20 {
+        let cause = format!("it is over the limit of {mebibytes} MiB for such a file");
+        return Err(refusal(LoadErrorKind::Unsupported, &cause));
     }
     let bytes = std::fs::read(path).map_err(|error| unreadable(&error))?;
     RECORD.with_borrow_mut(|record| {
@@ -68,42 +84,4 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
             .for_each(|files| files.push((path.to_owned(), Source::default().and(&bytes))))
     });
     Ok(bytes)
-}
-
-/// The file that `written` names in a folder, whichever way its slashes lean and whatever its case.
-pub fn find(folder: &Path, written: &str) -> Option<PathBuf> {
-    let mut path = folder.to_owned();
-    for name in written.split(['/', '\\']).filter(|name| !name.is_empty()) {
-        let alike = || {
-            let entries = std::fs::read_dir(path.join(".")).ok()?.flatten();
-            entries
-                .map(|entry| entry.file_name())
-                .filter(|own| own.eq_ignore_ascii_case(name))
-                .min()
-        };
-        path = if path.join(name).exists() { path.join(name) } else { path.join(alike()?) };
-    }
-    path.is_file().then_some(path)
-}
-
-/// A new file beside `path`, that can be moved onto it.
-pub fn file_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    builder.prefix(".teem-").tempfile_in(folder_of(path)).map_err(|error| error.kind().into())
-}
-
-/// The folder that a file is in.
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Writes a file so that a crash or a full disk leaves the earlier one whole. It is for snapshots.
-pub fn save_file(path: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
-    let mut file = file_beside(path.as_ref())?;
-    file.write_all(bytes)?;
-    // Otherwise the new name could reach the disk before the bytes do.
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|error| error.error)
 }

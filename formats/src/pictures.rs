@@ -3,41 +3,52 @@
 use std::io::Cursor;
 use std::path::Path;
 
+use teem_core::limits::PICTURE_SIDE;
 use teem_core::model::Image;
 use teem_core::visual::is_picture;
 use teem_core::{Atlas, Error};
 
-use crate::{Fault, LoadError, find, read_file};
+use crate::paths::within;
+use crate::{Fault, LoadError, has_extension, read_file};
 
-/// The most pixels in one.
+/// The most pixels in one that is a file of its own.
 const PIXELS: u64 = 1 << 24;
+
+/// Decodes a PNG, JPEG or BMP, if `afford` allows its number of pixels.
+pub(crate) fn decode(
+    bytes: &[u8],
+    place: &str,
+    afford: impl FnOnce(u64) -> Result<(), Fault>,
+) -> Result<Image, Fault> {
+    let refuse = |cause: &dyn std::fmt::Display| Fault::new(place, cause);
+    let reader = || {
+        let reader = image::ImageReader::new(Cursor::new(bytes));
+        reader.with_guessed_format().map_err(|error| refuse(&error))
+    };
+    let (width, height) = reader()?.into_dimensions().map_err(|error| refuse(&error))?;
+    if width.max(height) > PICTURE_SIDE || width.min(height) == 0 {
+        let cause = format!("it is {width} × {height}, and sides must be 1 to {PICTURE_SIDE}");
+        return Err(refuse(&cause));
+    }
+    afford(u64::from(width) * u64::from(height))?;
+    let pixels = reader()?.decode().map_err(|error| refuse(&error))?.into_rgba8().into_raw();
+    Ok(Image { width, height, pixels })
+}
 
 /// Reads a PNG, JPEG or BMP.
 pub fn load(path: &Path) -> Result<Image, LoadError> {
-    let (bytes, refuse) =
-        (read_file(path)?, |cause: &dyn std::fmt::Display| Fault::new("", cause).in_file(path));
-    let reader = || {
-        image::ImageReader::new(Cursor::new(&bytes))
-            .with_guessed_format()
-            .map_err(|error| refuse(&error))
+    let afford = |pixels| match pixels {
+        ..=PIXELS => Ok(()),
+        _ => Err(Fault::new("", format!("it has {pixels} pixels, and the limit is {PIXELS}"))),
     };
-    let (width, height) = reader()?.into_dimensions().map_err(|error| refuse(&error))?;
-    if !(1..=PIXELS).contains(&(u64::from(width) * u64::from(height))) {
-        return Err(refuse(&format!(
-            "it is {width} × {height}, but must have 1 to {PIXELS} pixels"
-        )));
-    }
-    let pixels = reader()?.decode().map_err(|error| refuse(&error))?.into_rgba8().into_raw();
-    Ok(Image { width, height, pixels })
+    decode(&read_file(path)?, "", afford).map_err(|fault| fault.in_file(path))
 }
 
 /// Reads a sprite. In a BMP, the colour of the top left pixel is clear.
 pub fn load_sprite(path: &Path) -> Result<Image, LoadError> {
     let mut image = load(path)?;
     let pixels = image.pixels.as_chunks_mut::<4>().0;
-    let key = Some(pixels[0]).filter(|_| {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bmp"))
-    });
+    let key = Some(pixels[0]).filter(|_| has_extension(path, &["bmp"]));
     pixels.iter_mut().filter(|pixel| Some(**pixel) == key).for_each(|pixel| pixel[3] = 0);
     Ok(image)
 }
@@ -59,8 +70,7 @@ pub fn load_atlas(
 ) -> Result<(Atlas, Vec<String>), LoadError> {
     let (folder, mut warnings) = (folder.as_ref(), Vec::new());
     let image = |leaf: &String| {
-        let path =
-            is_picture(leaf).then(|| find(folder, leaf).unwrap_or_else(|| folder.join(leaf)))?;
+        let path = is_picture(leaf).then(|| within(folder, leaf))?;
         load_sprite(&path).map_err(|error| warnings.push(error.to_string())).ok()
     };
     let images: Vec<_> = leaves.iter().map(image).collect();

@@ -12,7 +12,7 @@ use crate::material::{bind_material, linear};
 use crate::pipelines::Pipelines;
 use crate::simplify::{BAKED, ERRORS, LEVELS, ladders};
 
-/// The `Kind` of the shaders.
+/// The `KindId` of the shaders.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct KindUniform {

@@ -49,6 +49,7 @@ impl Renderer {
     }
 
     /// Refuses a width and height that no picture can have. Each is 1 to 65,535 pixels, with at most 2²⁸ pixels in all.
+    #[doc(hidden)]
     pub fn check_size([width, height]: [u32; 2]) -> Result<(), RenderError> {
         match width.min(height) > 0
             && width.max(height) <= LARGEST.0

@@ -143,7 +143,7 @@ impl Painter {
             &mut counts,
         );
         let glows: Vec<Glow> =
-            scene.effects.iter().flat_map(|(effects, time)| effects.glows(*time)).collect();
+            scene.effects.iter().flat_map(|effects| effects.glows(scene.time)).collect();
         self.glows.0.fit(gpu, glows.len());
         self.glows.1 = glows.len() as u32;
         counts.upload_bytes +=

@@ -17,6 +17,7 @@ pub struct Picture {
     /// What it took.
     pub counts: crate::FrameCounts,
     /// How long the CPU took to sort and upload it.
+    #[doc(hidden)]
     pub preparing: std::time::Duration,
 }
 

@@ -16,8 +16,10 @@ pub struct Scene<'a> {
     pub lighting: Lighting,
     /// Its ground, walls and closed barriers are drawn. Default none.
     pub level: Option<&'a Level>,
-    /// Flashes and tracers, and the time in seconds on the world's clock to show them at. Default none.
-    pub effects: Option<(&'a Effects, f64)>,
+    /// Flashes and tracers. Default none.
+    pub effects: Option<&'a Effects>,
+    /// Seconds on the [world's clock](teem_core::World::time) to show them at. Default 0.
+    pub time: f64,
     /// Billboards, and pictures for a flat view. Default none.
     pub sprites: &'a [SpriteBatch],
     /// Whether the sky and an endless ground are drawn, over whatever was there. Default true.
@@ -35,6 +37,7 @@ impl<'a> Scene<'a> {
             lighting: Lighting::default(),
             level: None,
             effects: None,
+            time: 0.0,
             sprites: &[],
             backdrop: true,
             shows_detail: false,

@@ -16,4 +16,4 @@ mod sources;
 mod tokens;
 mod trees;
 
-pub use scripts::{Property, ScriptSettings, Scripts, SpriteStatus, name_traps};
+pub use scripts::{ScriptSettings, ScriptValue, Scripts, SpriteStatus, name_traps};

@@ -36,7 +36,7 @@ pub(crate) struct Gallery {
     /// Each one's left, top, width and height, and how full it is.
     pub bars: Vec<([f32; 4], f32)>,
     /// For a type and a kind of character, unless they do not suit each other.
-    wardrobes: Vec<(usize, teem_core::Kind, Option<Wardrobe>)>,
+    wardrobes: Vec<(usize, teem_core::KindId, Option<Wardrobe>)>,
 }
 
 impl Default for Gallery {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use mlua::{Function, Value};
 use teem_core::error::{check_range, invalid};
 use teem_core::model::Source;
-use teem_core::{Error, Handle, Settings, SpriteBatch, World};
+use teem_core::{Error, Handle, SpriteBatch, World, WorldSettings};
 use teem_formats::{Fault, LoadError, LoadErrorKind, find, folder_of};
 
 use crate::game::{self, table_of};
@@ -35,7 +35,7 @@ impl Default for ScriptSettings {
 /// The value of an object's property.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum Property {
+pub enum ScriptValue {
     /// A boolean.
     Bool(bool),
     /// Any number.
@@ -124,7 +124,7 @@ impl Scripts {
             };
             return Err(Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path));
         }
-        let mut alone = Settings::default();
+        let mut alone = WorldSettings::default();
         alone.threads = 1;
         let host =
             Host::new(World::new(&alone).map_err(|error| whole(&error))?, folder.into(), settings);
@@ -266,6 +266,7 @@ impl Scripts {
     }
 
     /// Whether an object is followed, and so takes keys.
+    #[doc(hidden)]
     pub fn takes_keys(&self) -> bool {
         let host = Host::of(&self.sandbox.lua);
         host.followed.is_some_and(|serial| host.objects.contains_key(&serial))
@@ -336,15 +337,15 @@ impl Scripts {
     }
 
     /// An object's own properties that are booleans, numbers or strings, by name.
-    pub fn properties(&self, serial: u64) -> Vec<(String, Property)> {
+    pub fn properties(&self, serial: u64) -> Vec<(String, ScriptValue)> {
         let Some(table) = table_of(&self.sandbox.lua, serial) else { return Vec::new() };
         let plain =
             table.pairs::<Value, Value>().map_while(Result::ok).filter_map(|(key, value)| {
                 let value = match value {
-                    Value::Boolean(value) => Property::Bool(value),
-                    Value::Integer(value) => Property::Number(value as f64),
-                    Value::Number(value) => Property::Number(value),
-                    Value::String(value) => Property::Text(value.to_string_lossy()),
+                    Value::Boolean(value) => ScriptValue::Bool(value),
+                    Value::Integer(value) => ScriptValue::Number(value as f64),
+                    Value::Number(value) => ScriptValue::Number(value),
+                    Value::String(value) => ScriptValue::Text(value.to_string_lossy()),
                     _ => return None,
                 };
                 Some((key.as_string()?.to_string_lossy(), value))

@@ -1,8 +1,8 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use teem::{CharacterSettings, SimdLevel};
 
 use crate::bench::BenchArguments;
@@ -20,8 +20,28 @@ pub struct Arguments {
     pub json: bool,
 }
 
+impl Arguments {
+    /// Those of this process. Bad usage ends it, with status 2.
+    pub fn read() -> Self {
+        let command = Self::command().mut_subcommand("view", |view| {
+            let hidden = ["plot", "timeline"].into_iter();
+            hidden.fold(view, |view, name| view.mut_arg(name, |option| option.hide(true)))
+        });
+        let mut words: Vec<_> = std::env::args_os().collect();
+        // No other option may come before a command, as it would be taken for the demo's.
+        if matches!(&words[..], [_, json, verb, ..] if json == "--json" && command.find_subcommand(verb).is_some())
+        {
+            words.swap(1, 2);
+        }
+        Self::from_arg_matches(&command.get_matches_from(words))
+            .unwrap_or_else(|error| error.exit())
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Verb {
+    /// Write a commented scenario to start from
+    New(NewArguments),
     /// Step a scenario with no graphics, posing everyone each tick, then report
     Run(Box<RunArguments>),
     /// Watch a scenario in a window, or a character file on a turntable
@@ -29,7 +49,7 @@ pub enum Verb {
     /// Step a scenario, and draw its last tick, a GIF or numbered frames
     Render(Box<RenderArguments>),
     /// Show what a character, item, level or scenario file holds, and what Teem makes of it
-    Inspect(InspectArguments),
+    Inspect(Box<InspectArguments>),
     /// Find one path through a level
     Path(PathArguments),
     /// Run the pedestrian validation suite
@@ -47,6 +67,18 @@ pub enum Verb {
         #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_negative_numbers = true)]
         time: f32,
     },
+    /// Print a JSON Schema of scenario files, for an editor to complete and check them with
+    Schema,
+}
+
+#[derive(Args)]
+pub struct NewArguments {
+    /// The file to write, or - for standard output
+    #[arg(default_value = "scenario.toml")]
+    pub file: PathBuf,
+    /// Replace a file that is there
+    #[arg(long)]
+    pub force: bool,
 }
 
 #[derive(Args)]
@@ -75,7 +107,7 @@ pub struct RunOptions {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Threads to use [default: all cores]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=teem_core::limits::THREADS as i64))]
     pub threads: Option<u16>,
     /// auto, baseline, sse2, sse4.2, avx2, avx512 or neon
     #[arg(long, value_name = "LEVEL", default_value_t)]
@@ -95,16 +127,27 @@ pub struct RunOptions {
     /// Start from a snapshot, which knows its own scenario, and take --ticks more
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,
+    /// Give every group this glTF file, shape file or character folder
+    #[arg(long, value_name = "FILE", help_heading = "Character options")]
+    pub character: Option<PathBuf>,
+    /// The radius of every body [default: each group's]
+    #[arg(long, value_name = "METRES", help_heading = "Character options")]
+    pub radius: Option<f32>,
     #[command(flatten)]
-    pub character: CharacterOptions,
+    pub choices: CharacterOptions,
+}
+
+impl RunOptions {
+    /// The files that it asks for.
+    pub fn outputs(&self) -> impl Iterator<Item = &Path> {
+        let paths = [&self.trajectories, &self.plot, &self.timeline, &self.save];
+        paths.into_iter().filter_map(Option::as_deref)
+    }
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Character options, for every group")]
+#[command(next_help_heading = "Character options")]
 pub struct CharacterOptions {
-    /// A glTF file, a shape file or a character folder
-    #[arg(long = "character", value_name = "FILE")]
-    pub file: Option<PathBuf>,
     /// The clip to stand with, by name or index
     #[arg(long, value_name = "CLIP")]
     idle: Option<String>,
@@ -196,6 +239,8 @@ pub struct InspectArguments {
     /// Set a TorqueScript global, such as HeadSlot=5; may be repeated
     #[arg(long = "global", value_name = "NAME=VALUE", value_parser = global)]
     pub globals: Vec<(String, String)>,
+    #[command(flatten)]
+    pub choices: CharacterOptions,
 }
 
 #[derive(Args)]

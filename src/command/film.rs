@@ -103,9 +103,7 @@ impl Film {
         ticks: u64,
         tick_rate: f32,
     ) -> Result<Self> {
-        let is = |wanted: &str| {
-            out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
-        };
+        let is = |extension: &str| teem_formats::has_extension(out, &[extension]);
         let step = every.unwrap_or(if is("gif") { 2 } else { 1 });
         let form = if is("gif") {
             let delay = 100.0 * step as f64 / f64::from(tick_rate);
@@ -119,7 +117,7 @@ impl Film {
             let form = out.file_name().and_then(|name| numbered(name.to_str()?));
             // Frames get a folder of their own. If that fails, the next line says why.
             form.iter().for_each(|_| _ = std::fs::create_dir(teem_formats::folder_of(out)));
-            OutputFile::create(out)?;
+            OutputFile::check(out)?;
             form.unwrap_or(Form::Still)
         } else {
             bail!("{}: the name must end in .png or .gif", out.display());
@@ -148,11 +146,8 @@ impl Film {
     }
 
     pub fn add(&mut self, picture: &Picture) -> Result<()> {
-        let (number, write) = (self.added, |path: &Path| {
-            let mut file = OutputFile::create(path)?;
-            let written = picture.write_png(&mut file.writer);
-            file.finish(written)
-        });
+        let (number, write) =
+            (self.added, |path: &Path| OutputFile::write(path, |file| picture.write_png(file)));
         self.added += 1;
         match &mut self.form {
             Form::Still => write(&self.path),

@@ -10,11 +10,11 @@ use teem::{
 };
 
 use crate::arguments::InspectArguments;
-use crate::output::{Report, number};
+use crate::output::{Report, number, plain};
 use crate::{inspect_folders, inspect_items};
 
 pub fn command(arguments: &InspectArguments) -> Result<Report> {
-    let InspectArguments { file, graphviz, classic, globals } = arguments;
+    let InspectArguments { file, graphviz, classic, globals, choices } = arguments;
     match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("cs" | "tscript") => inspect_items::command(arguments),
         _ if *classic || !globals.is_empty() => anyhow::bail!(
@@ -30,7 +30,7 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
         Some("map" | "obj") => level(file),
         Some("model") => actions(file),
         _ if teem_formats::is_course(file) => inspect_folders::course(file),
-        _ if teem_formats::is_shape(file) => shape(file),
+        _ if teem_formats::is_shape(file) => shape(file, &choices.settings()),
         #[cfg(feature = "lua")]
         extension
             if extension == Some("lua") || teem_formats::find(file, "lua/init.lua").is_some() =>
@@ -38,7 +38,7 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
             inspect_folders::scripts(file)
         }
         _ if file.is_dir() => inspect_folders::catalogue(file),
-        _ => character(file, &teem::load_gltf(file)?, "glTF"),
+        _ => character(file, &teem::load_gltf(file)?, "glTF", &choices.settings()),
     }
 }
 
@@ -52,12 +52,14 @@ pub fn describe_character(character: &Character) -> Vec<String> {
             action.natural_speed.map(|speed| format!(", {speed:.2} m/s")).unwrap_or_default();
         lines.push(format!(
             "  {}: {:?} ({index}{}){speed}",
-            action.name, action.clip, action.reason
+            plain(&action.name),
+            action.clip,
+            action.reason
         ));
     }
-    lines.extend(character.notes().iter().map(|note| format!("  note: {note}")));
-    lines.push("  To choose otherwise: --idle, --walk, --run, --walk-speed, --run-speed, --scale, --facing, --hide;".into());
-    lines.push("  in a scenario's group: clips, clip_speeds, scale, facing, hide.".into());
+    lines.extend(character.notes().iter().map(|note| format!("  note: {}", plain(note))));
+    lines.push("  To choose otherwise: --idle, --walk, --run, --walk-speed, --run-speed, --scale, --facing, --hide, and for a crowd --radius;".into());
+    lines.push("  in a scenario's group: clips, clip_speeds, scale, facing, hide, radius.".into());
     lines
 }
 
@@ -82,36 +84,46 @@ fn character_json(character: &Character) -> Value {
     })
 }
 
-fn shape(file: &Path) -> Result<Report> {
-    let teem::Shape { model, nodes, spheres, .. } = teem::load_shape(file)?;
+fn shape(file: &Path, settings: &CharacterSettings) -> Result<Report> {
+    let teem::Shape { model, node_count: nodes, spheres, .. } = teem::load_shape(file)?;
     let mut report = character(
         file,
         &model,
         &format!("a shape of {nodes} nodes and {} spheres", spheres.len()),
+        settings,
     )?;
     (report.json["format"], report.json["nodes"], report.json["spheres"]) =
         ("shape".into(), nodes.into(), spheres.len().into());
     Ok(report)
 }
 
-fn character(file: &Path, model: &teem::Model, what: &str) -> Result<Report> {
-    let character = Character::new(model, &CharacterSettings::default())
-        .with_context(|| file.display().to_string())?;
+fn character(
+    file: &Path,
+    model: &teem::Model,
+    what: &str,
+    settings: &CharacterSettings,
+) -> Result<Report> {
+    let character = Character::new(model, settings).with_context(|| file.display().to_string())?;
     let (joints, clips, parts) = (model.joints(), model.clips(), model.parts());
 
     let mut lines = vec![format!("{}: {what}\n\n{} joints", file.display(), joints.len())];
     lines.extend(joints.iter().map(|joint| {
-        format!("{:>5}  {}", joint.node, joint.name.as_deref().unwrap_or("(unnamed)"))
+        format!("{:>5}  {}", joint.node, plain(joint.name.as_deref().unwrap_or("(unnamed)")))
     }));
     lines.push(format!("\n{} clips", clips.len()));
     lines.extend(clips.iter().enumerate().map(|(index, clip)| {
-        format!("{index:>5}  {:<36}{:>8.3} s{:>6} frames", clip.name, clip.duration, clip.frames)
+        format!(
+            "{index:>5}  {:<36}{:>8.3} s{:>6} frames",
+            plain(&clip.name),
+            clip.duration,
+            clip.frames
+        )
     }));
     lines.push(format!("\n{} parts", parts.len()));
     lines.extend(parts.iter().map(|part| {
         format!(
             "       {:<36}{:>8} triangles, {}",
-            part.name,
+            plain(&part.name),
             part.triangles,
             if part.rigid { "rigid" } else { "skinned" }
         )
@@ -122,20 +134,18 @@ fn character(file: &Path, model: &teem::Model, what: &str) -> Result<Report> {
     );
     lines.extend(
         (!sliders.is_empty())
-            .then(|| format!("\n{} sliders: {}", sliders.len(), sliders.join(", "))),
+            .then(|| format!("\n{} sliders: {}", sliders.len(), plain(&sliders.join(", ")))),
     );
     lines.extend((!bones.is_empty()).then(|| "\nAs a humanoid".into()));
-    lines.extend(bones.iter().map(|(bone, joint)| format!("       {bone:<20}{joint}")));
+    lines.extend(bones.iter().map(|(bone, joint)| format!("       {bone:<20}{}", plain(joint))));
     lines.push("\nAs a character".into());
     lines.extend(describe_character(&character));
-    lines.extend(model.warnings().iter().map(|warning| format!("warning: {warning}")));
 
     let joint = |joint: &JointInfo| json!({ "node": joint.node, "name": joint.name });
     let clip = |clip: &ClipInfo| json!({ "name": clip.name, "start": number(clip.start), "duration": number(clip.duration), "frames": clip.frames });
     let part = |part: &PartInfo| json!({ "name": part.name, "vertices": part.vertices, "triangles": part.triangles, "rigid": part.rigid });
     let json = json!({
         "format": "gltf",
-        "warnings": model.warnings(),
         "joints": joints.iter().map(joint).collect::<Value>(),
         "clips": clips.iter().map(clip).collect::<Value>(),
         "parts": parts.iter().map(part).collect::<Value>(),
@@ -143,7 +153,7 @@ fn character(file: &Path, model: &teem::Model, what: &str) -> Result<Report> {
         "humanoid": bones.into_iter().collect::<Value>(),
         "character": character_json(&character),
     });
-    Ok(Report::new(json, lines))
+    Ok(Report::new(json, lines).with_warnings(model.warnings()))
 }
 
 fn actions(file: &Path) -> Result<Report> {
@@ -156,24 +166,26 @@ fn actions(file: &Path) -> Result<Report> {
     lines.extend(set.actions.iter().map(|action| {
         format!(
             "  {:<28}{:<10}plays {:?}",
-            action.name(),
+            plain(action.name()),
             if action.is_matchable() { "matched" } else { "queued" },
             action.clip()
         )
     }));
-    lines.extend(set.warnings.iter().map(|warning| format!("warning: {warning}")));
     let action = |action: &Action| json!({ "name": action.name(), "matchable": action.is_matchable(), "animation": action.clip() });
     let json = json!({
         "format": "bigworld",
-        "warnings": set.warnings,
         "actions": set.actions.iter().map(action).collect::<Value>(),
         "animations": set.animations.iter().map(Animation::name).collect::<Value>(),
     });
-    Ok(Report::new(json, lines))
+    Ok(Report::new(json, lines).with_warnings(&set.warnings))
 }
 
 fn level(file: &Path) -> Result<Report> {
-    let level = teem::load_level(file, &teem::LevelSettings::default())?;
+    let (json, line) = describe_level(&teem::load_level(file, &teem::LevelSettings::default())?);
+    Ok(Report::new(json, vec![format!("{}: {line}", file.display())]).with_warnings(&[]))
+}
+
+fn describe_level(level: &teem::Level) -> (Value, String) {
     let ([min, max], triangles, walls) =
         (level.bounds(), level.triangles().count(), level.walls().count());
     let area: f32 = level
@@ -182,24 +194,28 @@ fn level(file: &Path) -> Result<Report> {
         .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
         .sum();
     let line = format!(
-        "{}: a level of {area:.0} m² from {min:?} to {max:?}, in {triangles} triangles with {walls} walls",
-        file.display()
+        "a level of {area:.0} m² from {min:?} to {max:?}, in {triangles} triangles with {walls} walls"
     );
     let bounds = json!({ "min": min.map(number), "max": max.map(number) });
-    let json = json!({ "format": "level", "warnings": [], "bounds": bounds, "area": number(area), "triangles": triangles, "walls": walls });
-    Ok(Report::new(json, vec![line]))
+    let json = json!({ "format": "level", "bounds": bounds, "area": number(area), "triangles": triangles, "walls": walls });
+    (json, line)
 }
 
 fn scenario(arguments: &InspectArguments) -> Result<Report> {
     let file = &*arguments.file;
     let scenario = crate::run::open(Some(file))?;
-    let simulation = Simulation::new(&scenario, &Overrides::default())?;
+    let mut overrides = Overrides::default();
+    overrides.character_settings = arguments.choices.settings();
+    let simulation = Simulation::new(&scenario, &overrides)?;
     let (agents, ticks, tick_rate) =
         (simulation.world().len(), scenario.ticks(), scenario.tick_rate());
     let mut lines = vec![format!(
-        "{}: a scenario of {agents} agents, for {ticks} ticks at {tick_rate} Hz",
-        file.display()
+        "{}: a scenario of {agents} agents, for {ticks} ticks at {tick_rate} Hz, with {} movement",
+        file.display(),
+        scenario.movement_name()
     )];
+    lines.extend(simulation.world().level().map(|level| describe_level(level).1));
+    lines.extend(simulation.scenario().describe_groups());
     let (mut warnings, mut characters) = (simulation.warnings(), Vec::new());
     for (path, model, character) in simulation.characters() {
         let name = path.map_or("the built-in person".into(), Path::to_string_lossy);
@@ -209,11 +225,9 @@ fn scenario(arguments: &InspectArguments) -> Result<Report> {
         characters.push(character_json(character));
     }
     let behaviours: Vec<_> = scenario.behaviours().collect();
-    lines.extend(
-        behaviours.iter().map(|(name, machine)| {
-            format!("\nbehaviour {name}\n{}", machine.to_string().trim_end())
-        }),
-    );
+    lines.extend(behaviours.iter().map(|(name, machine)| {
+        format!("\nbehaviour {}\n{}", plain(name), machine.to_string().trim_end())
+    }));
     lines.extend(simulation.items().flat_map(inspect_items::describe));
     let items = simulation.items().map(|item| (item.settings().name.as_str(), item.machine()));
     inspect_items::write_graphs(
@@ -221,16 +235,14 @@ fn scenario(arguments: &InspectArguments) -> Result<Report> {
         behaviours.iter().map(|(name, machine)| (*name, machine)).chain(items).collect(),
     )?;
     let behaviour = |(name, machine): &(&str, teem::Machine)| json!({ "name": name, "states": (0..).map_while(|index| machine.state_name(index)).collect::<Value>() });
-    lines.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
     let json = json!({
         "format": "scenario",
         "behaviours": behaviours.iter().map(behaviour).collect::<Value>(),
         "items": simulation.items().map(inspect_items::item_json).collect::<Value>(),
-        "warnings": warnings,
         "agents": agents,
         "ticks": ticks,
         "tick_rate": number(tick_rate),
         "characters": characters,
     });
-    Ok(Report::new(json, lines))
+    Ok(Report::new(json, lines).with_warnings(&warnings))
 }

@@ -9,12 +9,6 @@ use teem::{CourseSettings, Thresholds};
 
 use crate::output::{Report, number};
 
-fn with_warnings(mut json: Value, mut lines: Vec<String>, warnings: &[String]) -> Report {
-    lines.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
-    json["warnings"] = warnings.into();
-    Report::new(json, lines)
-}
-
 fn tally<'a>(names: impl Iterator<Item = &'a str>) -> (Value, String) {
     let mut counts = BTreeMap::<&str, usize>::new();
     names.for_each(|name| *counts.entry(name).or_default() += 1);
@@ -64,7 +58,7 @@ pub fn course(folder: &Path) -> Result<Report> {
         "item_kinds": props.0,
         "thresholds": { "herring": herring, "time": time, "scores": scores },
     });
-    Ok(with_warnings(json, lines, &course.warnings))
+    Ok(Report::new(json, lines).with_warnings(&course.warnings))
 }
 
 pub fn catalogue(folder: &Path) -> Result<Report> {
@@ -80,7 +74,7 @@ pub fn catalogue(folder: &Path) -> Result<Report> {
         .iter()
         .map(|(name, path)| json!({ "name": name, "path": path.to_string_lossy() }))
         .collect();
-    Ok(with_warnings(json!({ "format": "catalogue", "entries": entries }), lines, &[]))
+    Ok(Report::new(json!({ "format": "catalogue", "entries": entries }), lines).with_warnings(&[]))
 }
 
 #[cfg(feature = "lua")]
@@ -93,9 +87,6 @@ pub fn scripts(path: &Path) -> Result<Report> {
         types.len(),
         types.join(", ")
     );
-    Ok(with_warnings(
-        json!({ "format": "lua", "types": types, "objects": count }),
-        vec![line],
-        &scripts.problems(),
-    ))
+    let json = json!({ "format": "lua", "types": types, "objects": count });
+    Ok(Report::new(json, vec![crate::output::plain(&line)]).with_warnings(&scripts.problems()))
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use teem::{Announcement, Item, ItemState, Machine, TorqueSettings};
 
 use crate::arguments::InspectArguments;
-use crate::output::{OutputFile, Report, number};
+use crate::output::{OutputFile, Report, keep_apart, number, plain};
 
 pub fn command(arguments: &InspectArguments) -> Result<Report> {
     let file = arguments.file.display();
@@ -29,28 +29,19 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
     let mut lines = vec![format!("{file}: TorqueScript, with {} {noun}", items.len())];
     lines.extend(items.iter().flat_map(describe));
     lines.extend((!warnings.is_empty()).then(String::new));
-    lines.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
     let items: Value = items.iter().map(item_json).collect();
-    Ok(Report::new(json!({ "format": "torque", "warnings": warnings, "items": items }), lines))
+    Ok(Report::new(json!({ "format": "torque", "items": items }), lines).with_warnings(&warnings))
 }
 
 /// Writes one graph if that is asked for, as Graphviz draws only the first of several into most formats.
 pub fn write_graphs(arguments: &InspectArguments, machines: Vec<(&str, &Machine)>) -> Result<()> {
     let Some(path) = &arguments.graphviz else { return Ok(()) };
-    let is_input =
-        path.canonicalize().is_ok_and(|path| Some(path) == arguments.file.canonicalize().ok());
-    anyhow::ensure!(
-        !is_input,
-        "{}: the graph would replace the file that it is of",
-        arguments.file.display()
-    );
+    keep_apart(&[path], [&*arguments.file].into_iter())?;
     let graph = match machines[..] {
         [(name, machine)] => machine.graphviz(name),
         _ => Machine::graphviz_together(machines),
     };
-    let mut output = OutputFile::create(path)?;
-    let written = output.writer.write_all(graph.as_bytes());
-    output.finish(written)
+    OutputFile::write(path, |file| file.write_all(graph.as_bytes()))
 }
 
 pub fn describe(item: &Item) -> Vec<String> {
@@ -59,7 +50,8 @@ pub fn describe(item: &Item) -> Vec<String> {
     let model = if settings.model.is_some() { "its model" } else { "the placeholder" };
     let mut lines = vec![format!(
         "\n{}: {engine} rules, on {}, shown as {model}",
-        settings.name, settings.mount
+        plain(&settings.name),
+        plain(&settings.mount)
     )];
     for line in item.machine().to_string().lines() {
         // Each of the machine's lines starts with the index of its state.
@@ -67,7 +59,7 @@ pub fn describe(item: &Item) -> Vec<String> {
         let effects = index.and_then(|index| settings.states.get(index)).map(effects);
         lines.push(line.into());
         let effects = effects.filter(|effects| !effects.is_empty());
-        lines.extend(effects.map(|effects| format!("{:27}· {}", "", effects.join(", "))));
+        lines.extend(effects.map(|effects| format!("{:27}· {}", "", plain(&effects.join(", ")))));
     }
     lines
 }
@@ -108,8 +100,8 @@ pub fn item_json(item: &Item) -> Value {
             "index": index,
             "name": state.name,
             "timeout": number(state.timeout),
-            "waits": state.waits,
-            "on_timeout": state.on_timeout,
+            "interruptible": state.interruptible,
+            "then": state.then,
             "conditions": conditions.collect::<Value>(),
             "effects": effects(state),
         })

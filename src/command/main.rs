@@ -8,6 +8,7 @@ mod inspect;
 mod inspect_folders;
 mod inspect_items;
 mod map;
+mod new;
 mod output;
 mod path;
 mod plot;
@@ -15,6 +16,7 @@ mod pose;
 #[cfg(feature = "render")]
 mod render;
 mod run;
+mod summary;
 mod timing;
 mod validate;
 #[cfg(feature = "viewer")]
@@ -24,7 +26,6 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use arguments::{Arguments, RunArguments, Verb};
-use clap::Parser;
 use output::Report;
 
 /// The demo is shown if it can be, unless the options ask for a report.
@@ -46,6 +47,8 @@ fn demo(arguments: &RunArguments, as_json: bool) -> Result<Option<Report>> {
 fn obey(Arguments { verb, demo: options, json }: Arguments) -> Result<Option<Report>> {
     let Some(verb) = verb else { return demo(&options.into(), json) };
     match verb {
+        Verb::New(arguments) => new::command(&arguments),
+        Verb::Schema => new::schema(),
         Verb::Run(arguments) => run::command(&arguments),
         Verb::View(_) if json => Err(anyhow!("view has no --json")),
         #[cfg(feature = "viewer")]
@@ -66,7 +69,7 @@ fn obey(Arguments { verb, demo: options, json }: Arguments) -> Result<Option<Rep
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::read();
     let as_json = arguments.json;
     match obey(arguments)
         .and_then(|report| report.map_or(Ok(ExitCode::SUCCESS), |report| report.print(as_json)))

@@ -1,17 +1,18 @@
-//! A run from above: tracks over the highest density that each place reached.
+//! A run from above: tracks over the highest density that each place reached, with the goals, lines and zones.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
 use glam::Vec2;
 use plotters::prelude::*;
-use teem::{Level, Simulation};
+use teem::Simulation;
 
+use crate::output::plain;
 use crate::plot::{Canvas, FONT, Plot};
 
-/// The most people whose tracks are drawn, and the most points in each.
+/// The most people whose tracks are drawn, and the most points in each before every other one is dropped.
 const TRACKS: usize = 250;
-const POINTS: u64 = 600;
+const POINTS: u64 = 1000;
 /// People per square metre at the top of the colour scale.
 const DENSEST: f32 = 6.0;
 
@@ -20,12 +21,14 @@ pub struct Map {
     interval: u64,
     /// Metres across the cells that density is counted in.
     cell: f32,
+    /// How many samples the tracks hold.
+    samples: u64,
     tracks: Vec<Vec<(f32, f32)>>,
     counts: HashMap<[i32; 2], u32>,
     peaks: HashMap<[i32; 2], u32>,
 }
 
-/// The picture has −z upwards, as trajectories do.
+/// The picture has −z upwards, so that it is not mirrored.
 fn on_paper([x, _, z]: [f32; 3]) -> Vec2 {
     Vec2::new(x, -z)
 }
@@ -44,12 +47,18 @@ fn heat(density: f32) -> RGBColor {
 }
 
 impl Map {
-    pub fn new(simulation: &Simulation, ticks: u64) -> Self {
+    pub fn new(simulation: &Simulation) -> Self {
         let [min, max] = bounds(simulation.positions().flatten().map(on_paper));
-        let (interval, cell) = (ticks / POINTS + 1, ((max - min).max_element() / 200.0).max(1.0));
+        let (interval, cell) = (1, ((max - min).max_element() / 200.0).max(1.0));
         let tracks = vec![Vec::new(); simulation.handles().len().min(TRACKS)];
-        let mut map =
-            Self { interval, cell, tracks, counts: HashMap::new(), peaks: HashMap::new() };
+        let mut map = Self {
+            interval,
+            cell,
+            samples: 0,
+            tracks,
+            counts: HashMap::new(),
+            peaks: HashMap::new(),
+        };
         map.record(simulation);
         map
     }
@@ -57,6 +66,14 @@ impl Map {
     pub fn record(&mut self, simulation: &Simulation) {
         if !simulation.world().tick().is_multiple_of(self.interval) {
             return;
+        }
+        // How long a run will be is not known, as it may end once it is empty.
+        self.samples += 1;
+        if self.samples > POINTS {
+            (self.samples, self.interval) = (self.samples / 2, self.interval * 2);
+            self.tracks
+                .iter_mut()
+                .for_each(|track| *track = track.iter().copied().step_by(2).collect());
         }
         let (handles, count) = (simulation.handles(), self.tracks.len());
         for (index, track) in self.tracks.iter_mut().enumerate() {
@@ -75,7 +92,8 @@ impl Map {
         }
     }
 
-    pub fn draw(&self, plot: Plot, level: Option<&Level>) -> Result<()> {
+    pub fn draw(&self, plot: Plot, simulation: &Simulation) -> Result<()> {
+        let level = simulation.world().level();
         let walls: Vec<[Vec2; 2]> =
             level.iter().flat_map(|level| level.walls()).map(|ends| ends.map(on_paper)).collect();
         let cells = self
@@ -110,7 +128,8 @@ impl Map {
                 .configure_mesh()
                 .disable_mesh()
                 .x_desc("x (m)")
-                .y_desc("−z (m)")
+                .y_desc("z (m)")
+                .y_label_formatter(&|up| format!("{:.1}", 0.0 - up))
                 .label_style(FONT)
                 .draw()?;
             chart.draw_series(
@@ -121,6 +140,17 @@ impl Map {
             chart.draw_series(walls.iter().map(|ends| {
                 PathElement::new(ends.map(<(f32, f32)>::from), BLACK.stroke_width(3))
             }))?;
+            for (kind, name, outline) in simulation.scenario().markings() {
+                let colour =
+                    if kind == "goal" { RGBColor(0, 150, 60) } else { RGBColor(130, 0, 160) };
+                let outline: Vec<_> = outline.into_iter().map(|[x, z]| (x, -z)).collect();
+                let label = |name| {
+                    EmptyElement::at(outline[1])
+                        + Text::new(plain(name), (6, -22), FONT.into_font().color(&colour))
+                };
+                chart.draw_series(name.map(label))?;
+                chart.draw_series([PathElement::new(outline, colour.stroke_width(2))])?;
+            }
             draw_key(&key)
         })
     }

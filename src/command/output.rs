@@ -1,13 +1,13 @@
 //! Standard output, standard error and files, none of which may panic.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use tempfile::NamedTempFile;
+use teem_formats::{NewFile, is_same_file};
 
 /// What a command found, in both forms.
 pub struct Report {
@@ -22,8 +22,15 @@ impl Report {
         Self { json, lines, failed: false }
     }
 
+    /// The same, ending with these.
+    pub fn with_warnings(mut self, warnings: &[String]) -> Self {
+        self.lines.extend(warnings.iter().map(|warning| format!("warning: {}", plain(warning))));
+        self.json["warnings"] = warnings.into();
+        self
+    }
+
     pub fn print(&self, as_json: bool) -> Result<ExitCode> {
-        let text = if as_json { self.json.to_string() } else { printable(&self.lines.join("\n")) };
+        let text = if as_json { escaped(&self.json) } else { printable(&self.lines.join("\n")) };
         match writeln!(io::stdout().lock(), "{text}") {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 Err(error).context("cannot write the report")
@@ -33,14 +40,37 @@ impl Report {
     }
 }
 
-/// Names come from users' files, and must not be able to drive the terminal.
+/// Whether a character could drive a terminal, or reorder the text round it. Names come from users' files.
+fn is_unruly(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A name, which stays on its line.
+pub fn plain(name: &str) -> String {
+    name.replace(is_unruly, "\u{fffd}")
+}
+
 fn printable(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() && !['\n', '\t'].contains(&letter), "\u{fffd}")
+    text.replace(|letter: char| is_unruly(letter) && !['\n', '\t'].contains(&letter), "\u{fffd}")
+}
+
+/// JSON may go to a terminal too, and by itself escapes only some of those characters.
+fn escaped(json: &Value) -> String {
+    let escape = |letter: char| match is_unruly(letter) {
+        true => format!("\\u{:04x}", u32::from(letter)),
+        false => letter.into(),
+    };
+    json.to_string().chars().map(escape).collect()
 }
 
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
 pub fn tell(message: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
+}
+
+/// The same for a warning.
+pub fn warn(warning: impl Display) {
+    tell(format_args!("warning: {}", plain(&warning.to_string())));
 }
 
 /// Shows that `work` is going on.
@@ -60,33 +90,50 @@ pub fn number(value: f32) -> Value {
 /// A file that replaces its path whole, or not at all.
 pub struct OutputFile {
     path: PathBuf,
-    pub writer: BufWriter<NamedTempFile>,
+    pub writer: NewFile,
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("{}: cannot write", path.display())
 }
 
 impl OutputFile {
-    /// Finds out, before a long run, whether a picture could be written there.
-    pub fn check_png(path: &Path) -> Result<()> {
-        let is_png =
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-        anyhow::ensure!(
-            is_png,
-            "{}: the picture is a PNG, so its name must end in .png",
-            path.display()
-        );
-        Self::create(path).map(drop)
+    /// Finds out, before a long run, whether it could be written.
+    pub fn check(path: &Path) -> Result<()> {
+        NewFile::check(path).with_context(|| cannot_write(path))
     }
 
     pub fn create(path: &Path) -> Result<Self> {
-        let folder = teem_formats::folder_of(path).display();
-        let file = teem_formats::file_beside(path)
-            .with_context(|| format!("{}: cannot write in {folder}", path.display()))?;
-        Ok(Self { path: path.to_owned(), writer: BufWriter::new(file) })
+        Ok(Self {
+            path: path.to_owned(),
+            writer: NewFile::create(path).with_context(|| cannot_write(path))?,
+        })
     }
 
     /// Puts the file in place, if `written` went well.
     pub fn finish(self, written: io::Result<()>) -> Result<()> {
-        let file = written.and_then(|()| self.writer.into_inner().map_err(io::Error::from));
-        let placed = file.and_then(|file| file.persist(&self.path).map_err(|error| error.error));
-        placed.map(drop).with_context(|| format!("{}: cannot write", self.path.display()))
+        written.and_then(|()| self.writer.finish()).with_context(|| cannot_write(&self.path))
     }
+
+    /// All of that at once.
+    pub fn write(path: &Path, fill: impl FnOnce(&mut NewFile) -> io::Result<()>) -> Result<()> {
+        let mut file = Self::create(path)?;
+        let written = fill(&mut file.writer);
+        file.finish(written)
+    }
+}
+
+/// Refuses outputs that would replace an input, or each other.
+pub fn keep_apart<'a>(outputs: &[&Path], inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let inputs: Vec<&Path> = inputs.collect();
+    for (index, output) in outputs.iter().enumerate() {
+        let (name, is_it) = (output.display(), |other: &&Path| is_same_file(output, other));
+        let is_device = output.exists() && !output.is_file();
+        ensure!(!inputs.iter().any(is_it), "{name}: the output would replace a file that is read");
+        ensure!(
+            is_device || !outputs[..index].iter().any(is_it),
+            "{name}: two outputs have this name"
+        );
+    }
+    Ok(())
 }

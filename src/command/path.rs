@@ -10,7 +10,7 @@ use crate::arguments::PathArguments;
 use crate::output::{Report, number};
 
 fn open(file: &Path) -> Result<Level> {
-    if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    if !teem_formats::has_extension(file, &["toml"])
         && file.to_str().and_then(Scenario::built_in).is_none()
     {
         return Ok(teem::load_level(file, &LevelSettings::default())?);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use image::ImageEncoder;
 use plotters::coord::Shift;
 use plotters::prelude::*;
@@ -18,7 +18,9 @@ pub struct Plot<'a>(&'a Path);
 
 impl<'a> Plot<'a> {
     pub fn create(path: &'a Path) -> Result<Self> {
-        OutputFile::check_png(path).map(|()| Self(path))
+        let is_png = teem_formats::has_extension(path, &["png"]);
+        ensure!(is_png, "{}: the picture is a PNG, so its name must end in .png", path.display());
+        OutputFile::check(path).map(|()| Self(path))
     }
 
     pub fn draw(
@@ -34,13 +36,11 @@ impl<'a> Plot<'a> {
         .map_err(|_| anyhow!("the built-in font is damaged"))?;
         let mut pixels = vec![255; 3 * width as usize * height as usize];
         chart(&BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area())?;
-        let mut file = OutputFile::create(self.0)?;
-        let written = image::codecs::png::PngEncoder::new(&mut file.writer).write_image(
-            &pixels,
-            width,
-            height,
-            image::ExtendedColorType::Rgb8,
-        );
-        file.finish(written.map_err(std::io::Error::other))
+        OutputFile::write(self.0, |file| {
+            let encoder = image::codecs::png::PngEncoder::new(file);
+            let written =
+                encoder.write_image(&pixels, width, height, image::ExtendedColorType::Rgb8);
+            written.map_err(std::io::Error::other)
+        })
     }
 }

@@ -5,17 +5,16 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use crate::output::{Report, number, tell};
+use crate::output::{Report, number, plain, warn};
 
 pub fn command(file: &Path, clip: Option<&str>, time: f32) -> Result<Report> {
     let shape = teem_formats::is_shape(file).then(|| teem::load_shape(file)).transpose()?;
-    let model = shape
-        .as_ref()
-        .map_or_else(|| teem::load_character(file), |shape| Ok(shape.model.clone()))?;
+    let model =
+        shape.as_ref().map_or_else(|| teem::load_model(file), |shape| Ok(shape.model.clone()))?;
     let positions =
         model.joint_positions(clip, time).with_context(|| file.display().to_string())?;
     if positions.is_empty() && shape.is_none() {
-        tell(format_args!("warning: {}: it has no skin, and so no joints", file.display()));
+        warn(format_args!("{}: it has no skin, and so no joints", file.display()));
     }
     let mut lines = vec![format!("{:>5}  {:<28}{:>12}{:>12}{:>12}", "node", "name", "x", "y", "z")];
     let mut joints = Vec::new();
@@ -23,7 +22,7 @@ pub fn command(file: &Path, clip: Option<&str>, time: f32) -> Result<Report> {
         lines.push(format!(
             "{:>5}  {:<28}{x:>12.5}{y:>12.5}{z:>12.5}",
             joint.node,
-            joint.name.as_deref().unwrap_or("")
+            plain(joint.name.as_deref().unwrap_or(""))
         ));
         joints.push(
             json!({ "node": joint.node, "name": joint.name, "position": ([x, y, z].map(number)) }),

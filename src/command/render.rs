@@ -7,8 +7,8 @@ use teem::{Camera, Effects, FrameCounts, Lighting, Poses, Renderer, Scene, Simul
 
 use crate::arguments::RenderArguments;
 use crate::film::Film;
-use crate::output::{Report, spinner};
-use crate::run::{Posed, Run};
+use crate::output::{Report, keep_apart, spinner};
+use crate::run::{Posed, Run, inputs_of};
 use crate::timing::Times;
 
 /// Draws the ticks of a run that a film wants.
@@ -28,11 +28,8 @@ struct Crew<'a> {
 
 impl Crew<'_> {
     fn choose_camera(&self, simulation: &Simulation) -> Camera {
-        let (mut camera, arguments) = (Camera::framing(simulation.world()), self.arguments);
-        (camera.eye, camera.target, camera.field_of_view) = simulation
-            .scenario()
-            .camera()
-            .unwrap_or((camera.eye, camera.target, camera.field_of_view));
+        let (own, arguments) = (simulation.scenario().camera(), self.arguments);
+        let mut camera = own.unwrap_or_else(|| Camera::framing(simulation.world()));
         camera.eye = arguments.camera.unwrap_or(camera.eye);
         camera.target = arguments.look_at.unwrap_or(camera.target);
         camera.field_of_view =
@@ -64,8 +61,8 @@ impl Crew<'_> {
 
         let mut scene = Scene::new(&self.poses, camera);
         (scene.lighting, scene.level, scene.effects) =
-            (lighting, world.level(), Some((&self.effects, world.time())));
-        scene.sprites = &sprites;
+            (lighting, world.level(), Some(&self.effects));
+        (scene.time, scene.sprites) = (world.time(), &sprites);
         let picture = match self.film.frames() {
             1 => spinner(&format!("drawing on {}", self.renderer.adapter()), || {
                 self.renderer.render(&scene, size)
@@ -84,6 +81,8 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
     // Whatever can fail is tried before the run, which may be long.
     Renderer::check_size(arguments.size)?;
     let mut run = Run::prepare(&arguments.run, false)?;
+    let outputs: Vec<_> = arguments.run.options.outputs().chain([&*arguments.out]).collect();
+    keep_apart(&outputs, inputs_of(&run.simulation))?;
     let film = Film::new(arguments, run.ticks, run.scenario.tick_rate())?;
     let (frames, (camera, poses, effects, counts, uploaded)) = (film.frames(), Default::default());
     let preparing = Times::new("prepare", frames);
@@ -102,7 +101,7 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
         .view(arguments.size, &crew.lighting(&run.simulation))
         .check()?;
 
-    let mut report = run.finish(|simulation, tick| crew.show(simulation, tick))?;
+    let mut report = run.finish(false, |simulation, tick| crew.show(simulation, tick))?;
     crew.film.finish()?;
     let (FrameCounts { drawn, sprites, draw_calls, triangles, upload_bytes, .. }, adapter) =
         (crew.counts, crew.renderer.adapter());

@@ -5,25 +5,37 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::{Value, json};
 use teem::{
-    Analysis, Character, Density, LineFlow, Overrides, Poses, Scenario, Simulation, Timeline, View,
+    Analysis, Character, JointMatrix, Overrides, Poses, Scenario, Simulation, Timeline, View,
 };
+use teem_core::error::check_memory;
+use teem_formats::has_extension;
 
 use crate::arguments::{RunArguments, RunOptions};
 use crate::inspect::describe_character;
 use crate::map::Map;
-use crate::output::{OutputFile, Report, number, tell};
+use crate::output::{OutputFile, Report, keep_apart, tell, warn};
 use crate::plot::Plot;
+use crate::summary;
 use crate::timing::Times;
 
 /// A run that is over sooner than this shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
+/// A matrix, and a share of what is kept beside each pose.
+const BYTES_PER_JOINT: usize = size_of::<JointMatrix>() + 16;
+
 pub fn command(arguments: &RunArguments) -> Result<Report> {
     let mut run = Run::prepare(arguments, false)?;
+    if run.scenario.view().is_none() {
+        let world = run.simulation.world();
+        let characters = world.statuses().flat_map(|status| world.character(status.kind));
+        let joints: usize = characters.map(Character::joint_count).sum();
+        check_memory(format!("posing {joints} joints"), joints.saturating_mul(BYTES_PER_JOINT))
+            .with_context(|| run.scenario.path().display().to_string())?;
+    }
     let (mut poses, view) = (Poses::default(), view_of(&run.scenario));
-    run.finish(|simulation, _| {
+    run.finish(true, |simulation, _| {
         let start = Instant::now();
         simulation.world().pose(&view, &mut poses)?;
         Ok(Some((start.elapsed(), poses.joints_posed())))
@@ -37,10 +49,12 @@ pub fn view_of(scenario: &Scenario) -> View<'static> {
 
 /// Whether a file is a character, by its name.
 pub fn is_character(path: &Path) -> bool {
-    teem_formats::is_shape(path)
-        || path.extension().is_some_and(|extension| {
-            extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
-        })
+    teem_formats::is_shape(path) || has_extension(path, &["glb", "gltf"])
+}
+
+/// Whether a scenario that asks to end once it is empty has done so.
+pub fn has_ended(simulation: &Simulation) -> bool {
+    simulation.scenario().until_empty() && simulation.is_over()
 }
 
 /// How long posing took and how many joints it blended, in a tick that had any.
@@ -56,6 +70,9 @@ pub fn open(path: Option<&Path>) -> Result<Scenario> {
         bail!("{}: this is a character, not a scenario; give it as --character", path.display());
     }
     if path.extension().is_none() && !path.exists() {
+        if path.with_extension("toml").is_file() {
+            return Ok(Scenario::load(path.with_extension("toml"))?);
+        }
         bail!(
             "{}: there is no such file or built-in scenario; those are {}",
             path.display(),
@@ -63,6 +80,17 @@ pub fn open(path: Option<&Path>) -> Result<Scenario> {
         );
     }
     Ok(Scenario::load(path)?)
+}
+
+/// The files that a simulation was made from. A built-in scenario has a name, but no file.
+pub fn inputs_of(simulation: &Simulation) -> impl Iterator<Item = &Path> {
+    simulation.files().chain(Some(simulation.scenario().path()).filter(|path| path.is_file()))
+}
+
+/// Starts a file of trajectories with where everyone is now.
+pub fn start_trajectories(simulation: &Simulation, file: &mut OutputFile) -> std::io::Result<()> {
+    simulation.write_trajectory_header(&mut file.writer)?;
+    simulation.write_trajectory_frame(&mut file.writer)
 }
 
 /// Writes the snapshot that was asked for, if any.
@@ -104,8 +132,9 @@ impl<'a> Run<'a> {
             (options.agents, options.seed, options.simd);
         // Otherwise the world uses the pool that `finish` runs it in.
         overrides.threads = if has_own_pool { threads } else { usize::from(threads == 1) };
-        overrides.character.clone_from(&options.character.file);
-        overrides.character_settings = options.character.settings();
+        overrides.character.clone_from(&options.character);
+        (overrides.radius, overrides.character_settings) =
+            (options.radius, options.choices.settings());
 
         let simulation = match &options.resume {
             None => Simulation::new(&open(arguments.scenario.as_deref())?, &overrides)?,
@@ -119,9 +148,11 @@ impl<'a> Run<'a> {
         };
         let scenario = simulation.scenario().clone();
         // What cannot be written is found out before the run.
-        if let Some(path) = &options.save {
+        let outputs: Vec<&Path> = options.outputs().collect();
+        keep_apart(&outputs, inputs_of(&simulation))?;
+        outputs.into_iter().try_for_each(OutputFile::check)?;
+        if options.save.is_some() {
             scenario.check_snapshots().with_context(|| scenario.path().display().to_string())?;
-            OutputFile::create(path)?;
         }
         for (path, model, character) in simulation.characters() {
             let is_own = *character != Character::person()
@@ -134,7 +165,7 @@ impl<'a> Run<'a> {
             for warning in model.warnings() {
                 let place =
                     if warning.starts_with(&name) { String::new() } else { format!("{name}: ") };
-                tell(format_args!("warning: {place}{warning}"));
+                warn(format_args!("{place}{warning}"));
             }
             tell(format_args!(
                 "{}:\n{}\n",
@@ -152,20 +183,22 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// Takes every step. `show` is called before the first and after each, with the number taken.
+    /// Takes every step, or if it `may_end_early` those until the scenario has ended. `show` is called before the first and after each, with the number taken.
     pub fn finish(
         &mut self,
+        may_end_early: bool,
         show: impl FnMut(&Simulation, u64) -> Result<Posed> + Send,
     ) -> Result<Report> {
         // The whole loop runs inside the pool, so that no tick pays for waking it.
         rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads)
             .build()?
-            .install(|| self.step_all(show))
+            .install(|| self.step_all(may_end_early, show))
     }
 
     fn step_all(
         &mut self,
+        may_end_early: bool,
         mut show: impl FnMut(&Simulation, u64) -> Result<Posed>,
     ) -> Result<Report> {
         let (simulation, ticks) = (&mut self.simulation, self.ticks);
@@ -177,17 +210,12 @@ impl<'a> Run<'a> {
         let timeline = trace.as_ref().map(|_| Timeline::default());
         simulation.set_timeline(timeline.clone());
         let plot = self.options.plot.as_deref().map(Plot::create).transpose()?;
-        let mut map = plot.as_ref().map(|_| Map::new(simulation, ticks));
+        let mut map = plot.as_ref().map(|_| Map::new(simulation));
         let mut trajectories =
             self.options.trajectories.as_deref().map(OutputFile::create).transpose()?;
-        if let Some(file) = trajectories.as_mut().filter(|_| simulation.world().tick() > 0) {
-            simulation.write_header(&mut file.writer)?;
-        }
-        let mut write_frame = |simulation: &Simulation| {
-            trajectories.as_mut().map_or(Ok(()), |file| simulation.write_frame(&mut file.writer))
-        };
-        let (mut analysis, mut written) = (Analysis::new(simulation), write_frame(simulation));
-
+        let mut written =
+            trajectories.as_mut().map_or(Ok(()), |file| start_trajectories(simulation, file));
+        let (mut analysis, first) = (Analysis::new(simulation), simulation.world().tick());
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left")?;
         let (progress, began) = (ProgressBar::new(ticks).with_style(style), Instant::now());
         for tick in 1..=ticks {
@@ -208,8 +236,11 @@ impl<'a> Run<'a> {
             print_output(simulation);
             analysis.record(simulation);
             map.iter_mut().for_each(|map| map.record(simulation));
-            written = written.and_then(|()| write_frame(simulation));
-            if written.is_err() {
+            if let Some(file) = &mut trajectories {
+                written =
+                    written.and_then(|()| simulation.write_trajectory_frame(&mut file.writer));
+            }
+            if written.is_err() || may_end_early && has_ended(simulation) {
                 break;
             }
             if began.elapsed() > PATIENCE {
@@ -218,106 +249,17 @@ impl<'a> Run<'a> {
         }
         progress.finish_and_clear();
         print_output(simulation);
-        simulation.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+        simulation.warnings().iter().for_each(warn);
         trajectories.map(|file| file.finish(written)).transpose()?;
         if let Some((mut file, timeline)) = trace.zip(timeline) {
             let written = teem::write_timeline(&timeline, &mut file.writer);
             file.finish(written)?;
         }
         save(self.options, simulation)?;
-        map.zip(plot).map(|(map, plot)| map.draw(plot, simulation.world().level())).transpose()?;
-        let mut report = self.report(&times, joints_posed);
-        add_analysis(&mut report, &analysis);
+        map.zip(plot).map(|(map, plot)| map.draw(plot, simulation)).transpose()?;
+        let mut report =
+            summary::report(simulation, simulation.world().tick() - first, &times, joints_posed);
+        summary::add_analysis(&mut report, simulation, &analysis);
         Ok(report)
-    }
-
-    /// The last of `times` is of whole ticks.
-    fn report(&self, times: &[Times], joints_posed: usize) -> Report {
-        let (world, hash) =
-            (self.simulation.world(), format!("{:016x}", self.simulation.state_hash()));
-        let (passes, tick) = (&times[..times.len() - 1], &times[times.len() - 1]);
-        let medians = passes.iter().map(|pass| (pass.name.to_owned(), pass.quantile(0.5).into()));
-        let json = json!({
-            "agents": world.len(),
-            "ticks": self.ticks,
-            "threads": world.threads(),
-            "simd": world.simd().to_string(),
-            "state_hash": hash,
-            "tick_ms": { "median": tick.quantile(0.5), "p99": tick.quantile(0.99), "max": tick.max },
-            "passes": medians.collect::<serde_json::Map<_, _>>(),
-            "joints_posed": joints_posed,
-        });
-        let mut lines = vec![
-            format!(
-                "{} agents, {} ticks, {} threads, {}",
-                world.len(),
-                self.ticks,
-                world.threads(),
-                world.simd()
-            ),
-            format!("{joints_posed} joints posed in the last tick"),
-            format!("state hash {hash}\n"),
-            format!("{:<12}{:>10}{:>10}{:>10}", "pass (ms)", "median", "p99", "max"),
-        ];
-        let row = |pass: &Times| {
-            format!(
-                "{:<12}{:>10.3}{:>10.3}{:>10.3}",
-                pass.name,
-                pass.quantile(0.5),
-                pass.quantile(0.99),
-                pass.max
-            )
-        };
-        lines.extend(times.iter().map(row));
-        #[cfg_attr(not(feature = "lua"), expect(unused_mut))]
-        let mut report = Report::new(json, lines);
-        #[cfg(feature = "lua")]
-        if let Some(scripts) = self.simulation.scripts() {
-            (report.json["objects"], report.json["script_problems"]) =
-                (scripts.len().into(), scripts.problems().into());
-            report.lines.insert(1, format!("{} scripted objects", scripts.len()));
-        }
-        report
-    }
-}
-
-fn add_analysis(Report { json, lines, .. }: &mut Report, analysis: &Analysis) {
-    let Analysis { arrived, left, unreachable, evacuation_time, density, .. } = analysis;
-    let line = |line: &LineFlow| json!({ "name": line.name, "crossings": line.crossings, "flow": line.flow.map(number), "specific_flow": line.specific_flow.map(number) });
-    let zone = |zone: &Density| json!({ "name": zone.name, "mean": number(zone.mean), "max": number(zone.max) });
-    (json["arrived"], json["left"], json["unreachable"]) =
-        ((*arrived).into(), (*left).into(), (*unreachable).into());
-    json["evacuation_time"] = evacuation_time.map(number).into();
-    json["density"] = json!({ "mean": number(density.mean), "max": number(density.max) });
-    json["lines"] = analysis.lines.iter().map(line).collect::<Value>();
-    let trap = |trap: &teem::TrapCount| json!({ "name": trap.name, "entered": trap.entered, "left": trap.left });
-    (json["shots"], json["traps"]) =
-        (analysis.shots.into(), analysis.traps.iter().map(trap).collect());
-    json["zones"] = analysis.zones.iter().map(zone).collect::<Value>();
-
-    lines.push(format!(
-        "\ndensity round a person: mean {:.2}, max {:.2} people/m²",
-        density.mean, density.max
-    ));
-    lines.extend((*arrived > 0).then(|| format!("{arrived} arrived, and {left} of them left")));
-    lines.extend(evacuation_time.map(|time| format!("evacuation time {time:.1} s")));
-    lines.extend(analysis.lines.iter().map(|line| {
-        let flow = line
-            .flow
-            .zip(line.specific_flow)
-            .map(|(flow, specific)| format!(", {flow:.2} people/s, {specific:.2} per metre"));
-        format!("line {}: {} crossed{}", line.name, line.crossings, flow.unwrap_or_default())
-    }));
-    lines.extend(analysis.zones.iter().map(|zone| {
-        format!("zone {}: mean {:.2}, max {:.2} people/m²", zone.name, zone.mean, zone.max)
-    }));
-    lines.extend(
-        analysis.traps.iter().map(|trap| {
-            format!("trap {}: {} entered, {} left", trap.name, trap.entered, trap.left)
-        }),
-    );
-    lines.extend((analysis.shots > 0).then(|| format!("{} shots", analysis.shots)));
-    if *unreachable > 0 {
-        tell(format_args!("warning: the goal was unreachable for {unreachable} of the agents"));
     }
 }

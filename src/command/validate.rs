@@ -13,7 +13,8 @@ pub fn command(arguments: &ValidateArguments) -> Result<Report> {
     let plot = arguments.plot.as_deref().map(Plot::create).transpose()?;
     let mut movement = Movement::pedestrian();
     movement.time_gap = arguments.time_gap.unwrap_or(movement.time_gap);
-    let cases = spinner("running every case", || teem::validate(&movement, arguments.seed))?;
+    let cases =
+        spinner("running every case", || teem::validate_movement(&movement, arguments.seed))?;
     plot.map(|plot| plot.draw([900, 600], |canvas| draw_diagram(canvas, &cases))).transpose()?;
 
     let mut lines = vec![format!("{:<56}{:>9}  {}", "case", "measured", "expected")];

@@ -3,10 +3,11 @@
 use std::io;
 
 use anyhow::{Result, ensure};
+use teem::Simulation;
 use teem::viewer::{Application, Session, Viewer, ViewerError};
 
 use crate::arguments::{RunArguments, RunOptions};
-use crate::output::{OutputFile, tell};
+use crate::output::{OutputFile, warn};
 use crate::run::{self, Run};
 
 /// Does what the options ask for as the world runs.
@@ -21,18 +22,22 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    fn write_frame(&mut self, session: &Session) {
+    fn write(
+        &mut self,
+        session: &Session,
+        write: fn(&Simulation, &mut OutputFile) -> io::Result<()>,
+    ) {
         if let (Some(file), Some(simulation), true) =
             (&mut self.trajectories, session.simulation(), self.is_first && self.written.is_ok())
         {
-            self.written = simulation.write_frame(&mut file.writer);
+            self.written = write(simulation, file);
         }
     }
 }
 
 impl Application for Recorder<'_> {
     fn start(&mut self, session: &mut Session) {
-        self.write_frame(session);
+        self.write(session, run::start_trajectories);
         if self.options.ticks == Some(0) {
             session.close();
         }
@@ -44,7 +49,7 @@ impl Application for Recorder<'_> {
 
     fn stepped(&mut self, session: &mut Session) {
         self.ticks += 1;
-        self.write_frame(session);
+        self.write(session, |simulation, file| simulation.write_trajectory_frame(&mut file.writer));
         if self.options.ticks == Some(self.ticks) {
             session.close();
         }
@@ -68,7 +73,7 @@ pub fn command(arguments: &RunArguments) -> Result<()> {
     let options = &arguments.options;
     ensure!(options.plot.is_none(), "--plot is for run and render");
     ensure!(options.timeline.is_none(), "--timeline is for run and render");
-    let mut trajectories = options.trajectories.as_deref().map(OutputFile::create).transpose()?;
+    let trajectories = options.trajectories.as_deref().map(OutputFile::create).transpose()?;
     let viewer = match arguments.scenario.as_deref().filter(|path| run::is_character(path)) {
         Some(path) => {
             ensure!(
@@ -77,17 +82,11 @@ pub fn command(arguments: &RunArguments) -> Result<()> {
                     .all(|path| path.is_none()),
                 "a turntable has no snapshots or trajectories"
             );
-            Viewer::turntable(path, &options.character.settings())?
+            Viewer::turntable(path, &options.choices.settings())?
         }
         None => {
             let Run { simulation, overrides, .. } = Run::prepare(arguments, true)?;
-            simulation
-                .warnings()
-                .iter()
-                .for_each(|warning| tell(format_args!("warning: {warning}")));
-            if let Some(file) = trajectories.as_mut().filter(|_| simulation.world().tick() > 0) {
-                simulation.write_header(&mut file.writer)?;
-            }
+            simulation.warnings().iter().for_each(warn);
             Viewer::new(simulation, &overrides)
         }
     };

@@ -25,7 +25,7 @@ pub struct LineFlow {
     pub crossings: usize,
     /// People per second between the first crossing and the last, once there have been two.
     pub flow: Option<f32>,
-    /// That flow per metre of the line.
+    /// That flow per metre of the line, counting only what can be walked across.
     pub specific_flow: Option<f32>,
     first: f64,
     has_crossed: Vec<bool>,
@@ -80,7 +80,7 @@ pub struct Analysis {
     pub density: Density,
     /// One for each of the scenario's lines.
     pub lines: Vec<LineFlow>,
-    /// Density in each of the scenario's zones, every tick.
+    /// Density on the walkable part of each of the scenario's zones, every tick until everyone has left.
     pub zones: Vec<Density>,
     /// One for each name of the scenario's traps.
     pub traps: Vec<TrapCount>,
@@ -157,45 +157,38 @@ impl Analysis {
         let world = simulation.world();
         self.shots +=
             world.item_events().iter().filter(|event| Armoury::is_shot(world, event)).count();
-        if simulation.world().is_empty()
-            && simulation.still_to_come() == 0
-            && !simulation.handles().is_empty()
-        {
-            self.evacuation_time.get_or_insert(now as f32);
+        // An empty building would only thin the means.
+        if self.evacuation_time.is_some() {
+            return;
         }
+        self.evacuation_time = simulation.is_over().then_some(now as f32);
         self.count_crossings(simulation, now);
-        for (density, zone) in self.zones.iter_mut().zip(&simulation.scenario.file.zones) {
+        self.measure_zones(simulation);
+        if now >= self.next_sample {
+            self.next_sample += 1.0;
+            self.sample_people(simulation);
+        }
+    }
+
+    fn measure_zones(&mut self, simulation: &Simulation) {
+        let zones = simulation.scenario.file.zones.iter().zip(&simulation.survey.areas);
+        for (density, (zone, &area)) in self.zones.iter_mut().zip(zones) {
             let (min, max) = (Vec2::from(zone.min.ground), Vec2::from(zone.max.ground));
             let inside = |&[x, y, z]: &[f32; 3]| {
                 Vec2::new(x, z).cmpge(min).all()
                     && Vec2::new(x, z).cmplt(max).all()
                     && same_floor(zone.min.height, y)
             };
-            density.add(
-                simulation.positions().flatten().filter(inside).count() as f32
-                    / (max - min).element_product(),
-            );
+            let people = simulation.positions().flatten().filter(inside).count();
+            density.add(if area > 0.0 { people as f32 / area } else { 0.0 });
         }
-        if now >= self.next_sample {
-            self.next_sample += 1.0;
-            for id in
-                (0..simulation.handles().len()).step_by(simulation.handles().len() / SAMPLED + 1)
-            {
-                let Ok(position) = simulation
-                    .world()
-                    .status(simulation.handles()[id])
-                    .map(|status| status.position)
-                else {
-                    continue;
-                };
-                if simulation
-                    .world_mut()
-                    .neighbours()
-                    .within(position, LOCAL_RADIUS, &mut self.near)
-                    .is_ok()
-                {
-                    self.density.add(self.near.len() as f32 / 4.0);
-                }
+    }
+
+    fn sample_people(&mut self, Simulation { world, handles, .. }: &mut Simulation) {
+        for &handle in handles.iter().step_by(handles.len() / SAMPLED + 1) {
+            let Ok(position) = world.status(handle).map(|status| status.position) else { continue };
+            if world.neighbours().within(position, LOCAL_RADIUS, &mut self.near).is_ok() {
+                self.density.add(self.near.len() as f32 / 4.0);
             }
         }
     }
@@ -208,7 +201,8 @@ impl Analysis {
                 continue;
             };
             let step = [from, to].map(|[x, _, z]| Vec2::new(x, z));
-            for (flow, line) in self.lines.iter_mut().zip(&simulation.scenario.file.lines) {
+            let lines = simulation.scenario.file.lines.iter().zip(&simulation.survey.widths);
+            for (flow, (line, &width)) in self.lines.iter_mut().zip(lines) {
                 let ends = [line.from.ground, line.to.ground].map(Vec2::from);
                 let crosses = (side(ends, step[0]) < 0.0) != (side(ends, step[1]) < 0.0)
                     && side(step, ends[0]) * side(step, ends[1]) <= 0.0;
@@ -219,7 +213,7 @@ impl Analysis {
                     flow.first = if flow.crossings == 0 { now } else { flow.first };
                     flow.flow = (now > flow.first)
                         .then(|| (flow.crossings as f64 / (now - flow.first)) as f32);
-                    flow.specific_flow = flow.flow.map(|flow| flow / ends[0].distance(ends[1]));
+                    flow.specific_flow = flow.flow.filter(|_| width > 0.0).map(|flow| flow / width);
                     flow.crossings += 1;
                 }
             }
@@ -236,17 +230,14 @@ impl Simulation {
     }
 
     /// Writes the header of PedPy's text format.
-    pub fn write_header(&self, mut writer: impl Write) -> io::Result<()> {
+    pub fn write_trajectory_header(&self, mut writer: impl Write) -> io::Result<()> {
         writeln!(writer, "# framerate: {} fps\n# id frame x/m y/m z/m", self.scenario.tick_rate())
     }
 
-    /// Writes everyone's position now as one frame of that format, after the header if no step has been
-    /// taken. The columns are id, frame, x, −z and height.
-    pub fn write_frame(&self, mut writer: impl Write) -> io::Result<()> {
+    /// Writes everyone's position now as one frame of that format. The columns are id, frame, and x, −z and
+    /// height in metres. Buffer the writer.
+    pub fn write_trajectory_frame(&self, mut writer: impl Write) -> io::Result<()> {
         let frame = self.world().tick();
-        if frame == 0 {
-            self.write_header(&mut writer)?;
-        }
         for (position, id) in self.positions().zip(1..) {
             let Some([x, y, z]) = position else { continue };
             writeln!(writer, "{id} {frame} {x:.4} {:.4} {y:.4}", 0.0 - z)?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use teem_core::{Character, CharacterSettings, Course, Error, Item, Model};
-use teem_formats::{Fault, LoadError, is_shape, load_actions, load_character, load_shape, text};
+use teem_formats::{Fault, LoadError, beside, is_shape, load_actions, load_model, load_shape};
 
 use super::Overrides;
 use super::armoury::Armoury;
@@ -102,7 +102,7 @@ fn settings_of(
         );
     }
     let paths: Vec<PathBuf> =
-        group.action_files.iter().map(|name| text::beside(&source.path, name)).collect();
+        group.action_files.iter().map(|name| beside(&source.path, name)).collect();
     let set = load_actions(&paths).map_err(|error| {
         source.caused_by(source.group_error(index, "action_files", &error), &error)
     })?;
@@ -121,8 +121,8 @@ fn with_clip_files(
         if keys.background.is_some() {
             continue;
         }
-        let path = text::beside(&source.path, &keys.file);
-        let clips = load_character(&path).map_err(|error| {
+        let path = beside(&source.path, &keys.file);
+        let clips = load_model(&path).map_err(|error| {
             source.caused_by(source.part_error(index, "clip_file", item, &error), &error)
         })?;
         let bound = match keys.single() {
@@ -196,7 +196,7 @@ impl Cast {
         let (path, clip_files, (own, warnings)) = match &overrides.character {
             Some(path) => (Some(path.clone()), Vec::new(), Default::default()),
             None => (
-                group.character.as_ref().map(|name| text::beside(&source.path, name)),
+                group.character.as_ref().map(|name| beside(&source.path, name)),
                 group.clip_files.clone(),
                 settings_of(source, index, group)?,
             ),
@@ -233,7 +233,7 @@ impl Cast {
                     (Some(path), Some(course)) if is_shape(path) => {
                         load_shape(path).and_then(|shape| Ok(shape.on_course(course)?.model))
                     }
-                    _ => path.as_ref().map_or(Ok(Model::person()), load_character),
+                    _ => path.as_ref().map_or(Ok(Model::person()), load_model),
                 };
                 let model = model.map_err(|error| in_group("character", error))?;
                 with_clip_files(source, index, &clip_files, model)?

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use teem_core::error::{check_range, invalid};
 use teem_core::{
-    Animation, Character, ClipLoad, Error, Handle, JointPose, Kind, Machine, Settings, Spawn,
-    Target, World, character,
+    Animation, Character, ClipLoad, Error, Handle, JointPose, KindId, Machine, Spawn, Target,
+    World, WorldSettings, character,
 };
-use teem_formats::{LoadError, load_character, read_file, text};
+use teem_formats::{LoadError, beside, load_model, read_file};
 
 use super::armoury::Armoury;
 use super::feed::Feeds;
@@ -32,7 +32,7 @@ pub(super) struct Director(Vec<Duty>);
 /// A group, once it is in the world.
 pub(super) struct Troupe {
     pub index: usize,
-    pub kind: Kind,
+    pub kind: KindId,
     pub character: Character,
     /// Its members' indices among the handles.
     pub members: Range<usize>,
@@ -88,7 +88,7 @@ impl Director {
             let rest = order
                 .frozen()
                 .and_then(|name| model.find_joint(name).ok())
-                .map(|joint| model.skeleton.joints[joint].rest.into())
+                .map(|joint| JointPose::of(model.skeleton.joints[joint].rest))
                 .unwrap_or_default();
             let mut turns: Vec<(f32, usize)> = troupe
                 .members
@@ -172,7 +172,7 @@ impl Duty {
         loading: &[String],
         (ids, armoury): (usize, &Armoury),
     ) -> Result<(), Error> {
-        let (order, mut settings) = (&self.order, Settings::default());
+        let (order, mut settings) = (&self.order, WorldSettings::default());
         order.check()?;
         settings.threads = 1;
         let mut stage = World::new(&settings)?;
@@ -215,7 +215,7 @@ fn start_load(
         .zip(keys.background)
         .ok_or_else(|| invalid("background", "needs a clip or a name"))?;
     let (path, arrives) =
-        (text::beside(&scenario.source.path, &keys.file), background.arrives.unwrap_or(1.0));
+        (beside(&scenario.source.path, &keys.file), background.arrives.unwrap_or(1.0));
     check_range("arrives", arrives, 0.0, f32::MAX)?;
     // Reading it here too finds a missing file at once, and lets a snapshot know the file.
     read_file(&path).map_err(|error| Error::Load(error.to_string()))?;
@@ -229,7 +229,7 @@ fn start_load(
             .map_or(Animation::new(&name, &clip), |keys: &AnimationKeys| {
                 keys.animation(Some(clip))
             });
-        let load = ClipLoad::new(path, load_character)
+        let load = ClipLoad::new(path, load_model)
             .binding(keys.binding())
             .at_tick((arrives * scenario.file.tick_rate).round() as u64);
         world.load_animation(troupe.kind, &animation, load)?;

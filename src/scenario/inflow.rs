@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use teem_core::error::invalid;
 use teem_core::random::Random;
-use teem_core::{Error, Goal, Handle, Kind, World};
+use teem_core::{Error, Goal, Handle, KindId, World};
 
 use super::kit::Kit;
 use super::roster;
@@ -25,7 +25,7 @@ pub(super) struct Progress {
 
 pub(super) struct Inflow {
     pub group: usize,
-    kind: Kind,
+    kind: KindId,
     goal: Goal,
     kit: Kit,
     pub progress: Progress,
@@ -39,7 +39,7 @@ fn draw_point(area: &Rectangle, random: &mut Random) -> [f32; 2] {
 impl Inflow {
     pub fn new(
         group: usize,
-        (kind, goal, kit): (Kind, Goal, Kit),
+        (kind, goal, kit): (KindId, Goal, Kit),
         ids: Range<usize>,
         random: Random,
     ) -> Self {

@@ -1,7 +1,7 @@
 //! What each member of a group is given as it comes: its group, its items and its traps; and the group's machine.
 
 use teem_core::error::{invalid, unknown};
-use teem_core::{Character, Error, Handle, ItemId, Machine, Mounting, Settings, Trap, World};
+use teem_core::{Character, Error, Handle, ItemId, Machine, Mounting, Trap, World, WorldSettings};
 use teem_formats::LoadError;
 
 use super::Scenario;
@@ -55,7 +55,7 @@ impl Kit {
 impl Scenario {
     /// Finds what is wrong with its traps and behaviours, whether or not any group uses them.
     pub(super) fn check_logic(&self) -> Result<(), LoadError> {
-        let mut settings = Settings::default();
+        let mut settings = WorldSettings::default();
         settings.threads = 1;
         for (index, keys) in self.file.traps.iter().enumerate() {
             let laid =
@@ -131,7 +131,7 @@ impl Scenario {
         error: Error,
     ) -> LoadError {
         let (mut settings, wanted) =
-            (Settings::default(), self.file.groups[group].behaviour.as_ref());
+            (WorldSettings::default(), self.file.groups[group].behaviour.as_ref());
         (settings.threads, settings.level) = (1, world.level().cloned());
         let behaviours =
             self.file.behaviours.iter().enumerate().filter(|keys| Some(&keys.1.name) == wanted);

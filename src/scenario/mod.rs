@@ -16,9 +16,11 @@ mod roster;
 mod schema;
 #[cfg(feature = "lua")]
 mod scripted;
+mod setup;
 mod simulation;
 mod snapshot;
 mod source;
+mod survey;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -26,8 +28,8 @@ use std::path::{Path, PathBuf};
 pub use analysis::{Analysis, Density, LineFlow, TrapCount};
 pub use simulation::Simulation;
 use source::Source;
-use teem_core::{CharacterSettings, Error, Level, Movement, SimdLevel, View};
-use teem_formats::{CourseSettings, LoadError, is_course, load_course, read_file, text};
+use teem_core::{CharacterSettings, Error, Level, Movement, SimdLevel, View, limits};
+use teem_formats::{CourseSettings, LoadError, is_course, load_course, read_text};
 
 /// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.
 #[derive(Clone, Debug)]
@@ -47,7 +49,7 @@ impl Scenario {
         if path.as_ref().is_dir() {
             return Self::parse(&of_folder(path.as_ref())?, path);
         }
-        Self::parse(&text::decode(&read_file(path.as_ref())?), path)
+        Self::parse(&read_text(path.as_ref(), limits::SCENARIO_MEBIBYTES)?, path)
     }
 
     /// Reads TOML text. `path` names it in errors, and paths in it are relative to that.
@@ -55,13 +57,6 @@ impl Scenario {
         let source = Source::new(text, path.as_ref());
         let file: schema::File = source.parse()?;
         file.check(&source)?;
-        let hour = teem_core::error::check_range(
-            "time_of_day",
-            file.time_of_day.unwrap_or(0.0),
-            0.0,
-            24.0,
-        );
-        hour.map_err(|error| source.error(&["time_of_day"], error))?;
         let scenario =
             Self { source, file, rewrite: None, default_agents: None, is_built_in: false };
         scenario.check_logic().map(|()| scenario)
@@ -84,6 +79,11 @@ impl Scenario {
         built_in::ALL.iter().map(|entry| entry.0)
     }
 
+    /// A JSON Schema of scenario files, of draft 7, with which an editor can complete and check their keys.
+    pub fn json_schema() -> String {
+        format!("{:#}", schema::json_schema())
+    }
+
     /// Loads its level, if it has one, as it is at the start.
     pub fn level(&self) -> Result<Option<Level>, ScenarioError> {
         let overrides = Overrides {
@@ -94,12 +94,17 @@ impl Scenario {
         Ok(Simulation::new(self, &overrides)?.world().level().cloned())
     }
 
-    /// The eye, the target and the field of view of its `[camera]`.
-    pub fn camera(&self) -> Option<([f32; 3], [f32; 3], f32)> {
-        self.file.camera.map(|camera| (camera.eye, camera.target, camera.field_of_view()))
+    /// Its `[camera]`.
+    #[cfg(feature = "render")]
+    pub fn camera(&self) -> Option<crate::Camera> {
+        self.file.camera.map(|keys| {
+            let mut camera = crate::Camera::new(keys.eye, keys.target);
+            camera.field_of_view = keys.field_of_view();
+            camera
+        })
     }
 
-    /// The view from that camera.
+    /// The view to pose for, from its `[camera]`.
     pub fn view(&self) -> Option<View<'static>> {
         self.file.camera.map(|camera| camera.view())
     }
@@ -127,12 +132,17 @@ impl Scenario {
         built_in.unwrap_or_else(|| self.clone())
     }
 
-    /// How many steps it asks for.
+    /// How many steps it asks for. Default 300.
     pub fn ticks(&self) -> u64 {
         self.file.ticks
     }
 
-    /// Steps per second.
+    /// Whether it asks to end early, once the simulation [is over](Simulation::is_over). Default false.
+    pub fn until_empty(&self) -> bool {
+        self.file.until_empty
+    }
+
+    /// Steps per second. Default 30.
     pub fn tick_rate(&self) -> f32 {
         self.file.tick_rate
     }
@@ -140,16 +150,9 @@ impl Scenario {
 
 /// The scenario that a folder stands for.
 fn of_folder(folder: &Path) -> Result<String, LoadError> {
-    let name = folder.canonicalize().unwrap_or(folder.into());
-    let name = toml::Value::from(
-        if folder.file_name().is_some() {
-            Path::new(folder.file_name().unwrap_or_default())
-        } else {
-            &name
-        }
-        .to_string_lossy()
-        .into_owned(),
-    );
+    let whole = folder.canonicalize().unwrap_or(folder.into());
+    let name = folder.file_name().map_or(whole.as_path(), Path::new);
+    let name = toml::Value::from(name.to_string_lossy().into_owned());
     if !is_course(folder) {
         return Ok(format!("tick_rate = 50\n[script]\nfile = {name}"));
     }
@@ -167,15 +170,17 @@ fn of_folder(folder: &Path) -> Result<String, LoadError> {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Overrides {
-    /// Scales the groups to this many characters in all. A built-in scenario grows its ground too.
+    /// Scales the groups to this many characters in all, up to 16 million. A built-in scenario grows its ground too.
     pub agents: Option<usize>,
-    /// Replaces the scenario's seed.
+    /// Replaces the scenario's seed. Default: its own.
     pub seed: Option<u64>,
+    /// Replaces the radius of every body, 0.01 to 100 metres.
+    pub radius: Option<f32>,
     /// Replaces the scenario's movement.
     pub movement: Option<Movement>,
-    /// As [`Settings::threads`](crate::Settings::threads).
+    /// As [`WorldSettings::threads`](crate::WorldSettings::threads).
     pub threads: usize,
-    /// The instruction set.
+    /// The instruction set. Default: the best that the CPU has.
     pub simd: SimdLevel,
     /// A character's file or folder for every group. What the groups say about their own characters is then ignored.
     pub character: Option<PathBuf>,
@@ -210,5 +215,15 @@ impl std::error::Error for ScenarioError {}
 impl From<LoadError> for ScenarioError {
     fn from(error: LoadError) -> Self {
         Self::File(error)
+    }
+}
+
+/// So that `?` takes both in one function.
+impl From<ScenarioError> for Error {
+    fn from(error: ScenarioError) -> Self {
+        match error {
+            ScenarioError::File(error) => error.into(),
+            ScenarioError::Overrides(error) | ScenarioError::Snapshot(error) => error,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use teem_core::error::{invalid, unknown};
-use teem_core::{Area, Character, Error, Goal, Handle, Kind, Level, Machine, Spawn, World};
+use teem_core::{Area, Character, Error, Goal, Handle, KindId, Level, Machine, Spawn, World};
 
 use super::armoury::Armoury;
 use super::cast::Cast;
@@ -17,7 +17,7 @@ use super::{Overrides, Scenario, ScenarioError, roster};
 
 /// Groups that look and behave alike share a kind, and so are batched together.
 #[derive(Default)]
-struct Kinds(Vec<(Character, Option<String>, Kind)>);
+struct Kinds(Vec<(Character, Option<String>, KindId)>);
 
 impl Kinds {
     fn find(
@@ -25,7 +25,7 @@ impl Kinds {
         world: &mut World,
         character: &Character,
         (name, machine): (&Option<String>, &Machine),
-    ) -> Result<Kind, Error> {
+    ) -> Result<KindId, Error> {
         if let Some(known) = self.0.iter().find(|known| known.0 == *character && known.1 == *name) {
             return Ok(known.2);
         }
@@ -184,7 +184,7 @@ impl<'a> Muster<'a> {
         (index, feed): (usize, Feed),
         (character, kit): (&Character, &Kit),
         remote: &[Handle],
-    ) -> Result<(Kind, Vec<Handle>), Error> {
+    ) -> Result<(KindId, Vec<Handle>), Error> {
         let (group, mut random) =
             (&self.scenario.file.groups[index], roster::stream(!self.seed, index, 1));
         let twins =

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use teem_core::error::unknown;
-use teem_core::{Action, Character, CharacterSettings, Error, Event, Kind, Level, TrapId, World};
+use teem_core::{Action, Character, CharacterSettings, Error, Event, KindId, Level, TrapId, World};
 use teem_formats::LoadError;
 
 use super::Scenario;
@@ -30,7 +30,7 @@ pub(super) fn lead_in(character: &Character) -> f32 {
 #[derive(Default)]
 pub(super) struct Race {
     /// Those that race.
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<KindId>,
     /// The traps of the course's items, in order.
     traps: Vec<TrapId>,
     /// How many of those each racer has gone through, by the bits of its handle.

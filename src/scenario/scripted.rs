@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use teem_core::error::{invalid, unknown};
 use teem_core::{Error, Handle, World};
-use teem_formats::{LoadError, text};
+use teem_formats::{LoadError, beside};
 use teem_script::{ScriptSettings, Scripts, name_traps};
 
 use super::director::Troupe;
@@ -27,7 +27,7 @@ impl Scripted {
         let mut settings = ScriptSettings::default();
         (settings.seed, settings.classic, settings.pixels_per_metre) =
             (seed, keys.classic, file.pixels_per_metre);
-        let path = text::beside(&source.path, &keys.file);
+        let path = beside(&source.path, &keys.file);
         let mut scripts =
             Scripts::load(path.components().collect::<std::path::PathBuf>(), world, &settings)
                 .map_err(|error| match error.place.is_empty() {

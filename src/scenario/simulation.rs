@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use teem_core::error::invalid;
 use teem_core::model::Source;
-use teem_core::random::Random;
 use teem_core::{
-    Barrier, Character, Error, Event, Handle, Kind, Level, Model, Readiness, Settings, SpriteBatch,
-    Timeline, World, limits,
+    BarrierId, Character, Error, Event, Handle, KindId, Level, Model, Readiness, SpriteBatch,
+    Timeline, World,
 };
-use teem_formats::{LoadError, record_files};
+use teem_formats::record_files;
 
 use super::armoury::Armoury;
 use super::cast::Cast;
@@ -18,17 +16,12 @@ use super::director::Director;
 use super::feed::Feeds;
 use super::inflow::Inflow;
 use super::looks::Look;
-use super::muster::Muster;
-use super::placement::scale_counts;
 use super::race::Race;
-use super::schema::{Group, Point, ground_of};
 #[cfg(feature = "lua")]
 use super::scripted::Scripted;
 use super::snapshot::Choices;
-use super::{Overrides, Scenario, ScenarioError, roster};
-
-/// The random stream of the feeds. Characters' own count up from 0.
-const FEED_STREAM: u64 = u64::MAX;
+use super::survey::Survey;
+use super::{Overrides, Scenario, ScenarioError};
 
 /// A [`World`] filled from a [`Scenario`], with whatever else the scenario needs stepped.
 ///
@@ -50,22 +43,23 @@ pub struct Simulation {
     pub(super) files: Vec<(PathBuf, Source)>,
     pub(super) world: World,
     pub(super) handles: Vec<Handle>,
-    cast: Cast,
-    armoury: Armoury,
-    kinds: Vec<Kind>,
+    pub(super) cast: Cast,
+    pub(super) armoury: Armoury,
+    pub(super) kinds: Vec<KindId>,
     pub(super) director: Director,
     pub(super) inflows: Vec<Inflow>,
     /// When barriers change, latest first: the time, the barrier in each world, and whether it closes.
-    pub(super) timetable: Vec<(f32, [Barrier; 2], bool)>,
+    pub(super) timetable: Vec<(f32, [BarrierId; 2], bool)>,
     pub(super) feeds: Option<Feeds>,
-    feed_time: Duration,
+    pub(super) feed_time: Duration,
     pub(super) race: Race,
-    looks: Vec<Look>,
+    pub(super) survey: Survey,
+    pub(super) looks: Vec<Look>,
     #[cfg(feature = "lua")]
     pub(super) scripted: Option<Scripted>,
     /// How long the scripts and the looks took in the last step.
-    late_times: [Duration; 2],
-    timeline: Option<Timeline>,
+    pub(super) late_times: [Duration; 2],
+    pub(super) timeline: Option<Timeline>,
 }
 
 impl std::fmt::Debug for Simulation {
@@ -81,132 +75,6 @@ impl Simulation {
         let simulation = Self { files, ..simulation? };
         teem_core::table::tidy(simulation.handles.len());
         Ok(simulation)
-    }
-
-    fn start(scenario: &Scenario, overrides: &Overrides) -> Result<Self, ScenarioError> {
-        let agents = overrides.agents.or(scenario.default_agents);
-        let (scenario, counts) = resize(scenario, overrides.agents)?;
-        let (source, file) = (&scenario.source, &scenario.file);
-        let mut settings = Settings::default();
-        (settings.seed, settings.simd) = (overrides.seed.unwrap_or(file.seed), overrides.simd);
-        settings.movement = overrides.movement.unwrap_or(file.movement());
-        (settings.filter, settings.water_level) = (file.filter.settings(), file.water_level);
-        settings.level = file.level.as_ref().map(|level| level.build(source)).transpose()?;
-        // A course has so many triangles that racers would otherwise wait seconds for their way.
-        let vertices = settings
-            .level
-            .as_ref()
-            .and_then(Level::course)
-            .map_or(0, |course| course.vertex_terrains().len());
-        settings.search_budget =
-            file.search_budget.unwrap_or(settings.search_budget.max(4 * vertices as u32));
-        // The remote world takes no pool of its own.
-        let [world, remote] = [overrides.threads, overrides.threads.min(1)].map(|threads| {
-            settings.threads = threads;
-            World::new(&settings).map_err(|error| match &error {
-                Error::Invalid { what, .. } if what == "search_budget" || what == "water_level" => {
-                    source.error(&[what], &error).into()
-                }
-                Error::Invalid { what, .. }
-                    if what.contains("latency") || what == "snap_distance" =>
-                {
-                    source.error(&["filter", what], &error).into()
-                }
-                Error::Invalid { what, .. }
-                    if !what.contains("threads") && overrides.movement.is_none() =>
-                {
-                    source.error(&["movement", what], &error).into()
-                }
-                _ => ScenarioError::Overrides(error),
-            })
-        });
-        let mut worlds = [world?, remote?];
-        let timetable = add_barriers(&scenario, &mut worlds)?;
-        let armoury = Armoury::new(&scenario, &mut worlds)?;
-        for trap in file
-            .traps
-            .iter()
-            .filter(|keys| keys.on.is_none() && keys.course_items.is_none())
-            .flat_map(|keys| keys.trap(file, settings.level.as_ref()))
-        {
-            worlds
-                .iter_mut()
-                .try_for_each(|world| world.add_trap(trap).map(drop))
-                .map_err(|error| source.error(&["trap"], error))?;
-        }
-        let [mut world, remote] = worlds;
-        let mut race = Race::new(&scenario, &mut world)?;
-
-        let positions = roster::positions(&scenario, world.level(), &counts, settings.seed)?;
-        let mut muster = Muster::new(
-            (&scenario, overrides, &armoury),
-            settings.seed,
-            world,
-            Feeds::new(remote, Random::new(settings.seed, FEED_STREAM)),
-        );
-        let groups = positions.iter().zip(&counts).enumerate();
-        let troupes = groups
-            .map(|(index, (positions, &count))| muster.add_group(index, positions, count))
-            .collect::<Result<Vec<_>, _>>()?;
-        let Muster { mut world, feeds, cast, handles, inflows, .. } = muster;
-        let mut director = Director::default();
-        for troupe in &troupes {
-            director.add(
-                &scenario,
-                troupe,
-                &mut world,
-                (handles.len(), settings.seed, overrides.character.is_some()),
-                &armoury,
-            )?;
-        }
-        let mut feeds = (!feeds.remote.is_empty()).then_some(feeds);
-        director
-            .step((&mut world, &mut feeds), (&handles, &armoury), 0.0)
-            .map_err(|error| source.error(&[], error))?;
-        let kinds = troupes.iter().map(|troupe| troupe.kind).collect();
-        race.kinds = troupes
-            .iter()
-            .filter(|troupe| file.groups[troupe.index].race)
-            .map(|troupe| troupe.kind)
-            .collect();
-        #[cfg(feature = "lua")]
-        let mut scripted = Scripted::new(&scenario, &troupes, &mut world, settings.seed)?;
-        #[cfg(feature = "lua")]
-        scripted
-            .iter_mut()
-            .try_for_each(|scripted| scripted.admit(&mut world, &handles))
-            .map_err(|error| source.error(&["script"], error))?;
-        if cfg!(not(feature = "lua")) && file.script.is_some() {
-            return Err(source
-                .error(&["script"], "this build of teem lacks the `lua` feature")
-                .into());
-        }
-        let looks = troupes.iter().filter_map(|troupe| {
-            Look::new(&scenario, troupe, &world, overrides.character.is_some()).transpose()
-        });
-        let mut looks = looks.collect::<Result<Vec<_>, _>>()?;
-        looks.iter_mut().for_each(|look| look.dress(&mut world, &handles));
-        Ok(Self {
-            race,
-            looks,
-            #[cfg(feature = "lua")]
-            scripted,
-            late_times: Default::default(),
-            timeline: None,
-            scenario,
-            choices: Choices::new(overrides, agents, settings.seed),
-            files: Vec::new(),
-            armoury,
-            world,
-            handles,
-            cast,
-            kinds,
-            director,
-            inflows,
-            timetable,
-            feeds,
-            feed_time: Duration::ZERO,
-        })
     }
 
     /// Advances by one tick of the scenario's rate.
@@ -263,7 +131,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// What its trees and scripts draw, as seen from `eye`, [this far](crate::View::between) through the last step.
+    /// What its trees and scripts draw, as seen from `eye`, a [share](crate::View::between) from 0 to 1 of the way through the last step.
     pub fn sprites(&self, eye: impl Into<[f32; 3]>, share: f32) -> Vec<SpriteBatch> {
         let (seen, scale) = ((eye.into(), share), self.scenario.file.pixels_per_metre.recip());
         let batches = self
@@ -277,7 +145,7 @@ impl Simulation {
         batches.collect()
     }
 
-    /// How it is lit: for an `hour`, or else its own `time_of_day`, or else by its course's lights.
+    /// How it is lit: for an `hour` from 0 to 24, or else its own `time_of_day`, or else by its course's lights.
     #[cfg(feature = "render")]
     pub fn lighting(&self, hour: Option<f32>) -> crate::Lighting {
         let own = || self.world.level()?.course().and_then(crate::Lighting::of_course);
@@ -323,7 +191,13 @@ impl Simulation {
         self.inflows.iter().map(|inflow| inflow.progress.ids.len()).sum()
     }
 
+    /// Whether it had people, and all of them have come and left.
+    pub fn is_over(&self) -> bool {
+        self.world.is_empty() && self.still_to_come() == 0 && !self.handles.is_empty()
+    }
+
     /// Each distinct character, with its model and that model's file, if it has one.
+    #[doc(hidden)]
     pub fn characters(&self) -> impl Iterator<Item = (Option<&Path>, &Model, &Character)> {
         self.cast.0.iter().map(|member| (member.path.as_deref(), &member.model, &member.character))
     }
@@ -346,6 +220,7 @@ impl Simulation {
             .iter()
             .flat_map(|member| member.warnings.iter().cloned())
             .chain(self.armoury.warnings.iter().cloned())
+            .chain(self.survey.warnings.iter().cloned())
             .chain(doubts)
             .chain(failures)
             .chain(
@@ -400,71 +275,4 @@ impl Simulation {
         let hash = hash ^ self.scripts().map_or(0, |scripts| scripts.state_hash());
         hash ^ self.feeds.as_ref().map_or(0, |feeds| feeds.remote.state_hash().rotate_left(1))
     }
-}
-
-/// The scenario for this many characters, and the size of each group.
-fn resize(
-    scenario: &Scenario,
-    agents: Option<usize>,
-) -> Result<(Scenario, Vec<usize>), ScenarioError> {
-    let Some(total) = agents.or(scenario.default_agents) else {
-        return Ok((scenario.clone(), scenario.file.groups.iter().map(Group::size).collect()));
-    };
-    if total > limits::CHARACTERS {
-        let problem = format!("is {total}, but a world holds at most {}", limits::CHARACTERS);
-        return Err(ScenarioError::Overrides(invalid("the number of agents", problem)));
-    }
-    let resized = match scenario.rewrite {
-        Some(write) => {
-            Scenario { is_built_in: true, ..Scenario::parse(&write(total), &scenario.source.path)? }
-        }
-        None => scenario.clone(),
-    };
-    let counts = scale_counts(&resized.file.groups, total)
-        .map_err(|cause| resized.source.error(&[], cause))?;
-    Ok((resized, counts))
-}
-
-/// Gives both worlds the scenario's barriers, and returns when they change.
-fn add_barriers(
-    Scenario { source, file, .. }: &Scenario,
-    worlds: &mut [World; 2],
-) -> Result<Vec<(f32, [Barrier; 2], bool)>, LoadError> {
-    let has_feeds = file.groups.iter().any(|group| group.feed.is_some());
-    let mut add = |polygon: &[Point], closed| {
-        let add_to = |world: &mut World| {
-            world.add_barrier(
-                &ground_of(polygon),
-                polygon.iter().find_map(|point| point.height),
-                closed,
-            )
-        };
-        let local = add_to(&mut worlds[0])?;
-        Ok::<_, Error>([local, if has_feeds { add_to(&mut worlds[1])? } else { local }])
-    };
-    for (index, obstacle) in file.level.iter().flat_map(|level| level.loose_obstacles()).enumerate()
-    {
-        add(obstacle, true).map_err(|error| {
-            source.error(
-                &["level", "obstacles", &index.to_string()],
-                format!("obstacle {}: {error}", index + 1),
-            )
-        })?;
-    }
-    let mut timetable = Vec::new();
-    for (index, keys) in file.barriers.iter().enumerate() {
-        let (closed, mut times) = (keys.closed.unwrap_or(true), keys.toggle_at.clone());
-        let barriers = add(&keys.polygon, closed)
-            .map_err(|error| source.item_error("barrier", index, "polygon", error))?;
-        times.sort_by(f32::total_cmp);
-        timetable.extend(
-            times
-                .into_iter()
-                .zip([!closed, closed].into_iter().cycle())
-                .map(|(time, closed)| (time, barriers, closed)),
-        );
-    }
-    timetable.sort_by(|a, b| a.0.total_cmp(&b.0));
-    timetable.reverse();
-    Ok(timetable)
 }

@@ -18,6 +18,7 @@ use super::{Overrides, Scenario, ScenarioError, Simulation};
 pub(super) struct Choices {
     agents: Option<usize>,
     pub seed: u64,
+    radius: Option<f32>,
     character: Option<PathBuf>,
     clips: [Option<String>; 4],
     walk_speed: Option<f32>,
@@ -50,7 +51,20 @@ impl Choices {
         } = overrides.character_settings.clone();
         let (character, clips) =
             (overrides.character.as_deref().map(absolute), [idle, walk, run, wave]);
-        Self { agents, seed, character, clips, walk_speed, run_speed, scale, height, facing, hide }
+        let radius = overrides.radius;
+        Self {
+            agents,
+            seed,
+            radius,
+            character,
+            clips,
+            walk_speed,
+            run_speed,
+            scale,
+            height,
+            facing,
+            hide,
+        }
     }
 
     /// Fills in what `given` leaves out, and refuses what it contradicts.
@@ -58,6 +72,7 @@ impl Choices {
         let mut overrides = given.clone();
         (overrides.agents, overrides.seed) =
             (given.agents.or(self.agents), given.seed.or(Some(self.seed)));
+        overrides.radius = given.radius.or(self.radius);
         overrides.character = given.character.clone().or(self.character.clone());
         let own = &mut overrides.character_settings;
         for (own, saved) in
@@ -114,12 +129,15 @@ struct Saved {
 /// What decides a scenario's course.
 fn substance(text: &str) -> Option<toml::Table> {
     let mut table: toml::Table = text.parse().ok()?;
-    table.retain(|key, _| !["ticks", "camera", "time_of_day", "line", "zone"].contains(&key));
+    table.retain(|key, _| {
+        !["ticks", "until_empty", "camera", "time_of_day", "line", "zone"].contains(&key)
+    });
     Some(table)
 }
 
 impl Scenario {
     /// Tells before a run whether it could be [saved](Simulation::snapshot).
+    #[doc(hidden)]
     pub fn check_snapshots(&self) -> Result<(), Error> {
         match self.file.script {
             Some(_) => Err(refusal(

@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use teem_core::error::nearest_name;
+use teem_formats::text::with_line_feeds;
 use teem_formats::{Fault, LoadError};
 use toml::de::{DeTable, DeValue};
+
+use super::schema::json_schema;
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -14,41 +17,73 @@ pub struct Source {
     pub path: PathBuf,
 }
 
-/// Turns serde's list of the known keys or values into the nearest one.
-fn suggest(message: &str) -> String {
+/// Puts a message of the parser's in the file's own terms. `line` is the text that it points at.
+fn explain(message: &str, line: &str) -> String {
     let what = match message {
         _ if message.starts_with("unknown field") => "key",
         _ if message.starts_with("unknown variant") => "value",
-        _ => {
-            return message
-                .replace("f32", "a number")
-                .replace("usize", "a whole number")
-                .replace("u64", "a whole number");
-        }
+        _ => return explain_form(message, line.trim()),
     };
     let mut quoted = message.split('`').skip(1).step_by(2);
     let name = quoted.next().unwrap_or_default();
     let nearest =
         nearest_name(name, quoted).map(|nearest| format!("; the nearest known one is `{nearest}`"));
-    format!("unknown {what} `{name}`{}", nearest.unwrap_or_default())
+    let is_misplaced = what == "key" && json_schema()["properties"].get(name).is_some();
+    let advice =
+        if is_misplaced { ". For the whole scenario, put it above the first table" } else { "" };
+    format!("unknown {what} `{name}`{}{advice}", nearest.unwrap_or_default())
+}
+
+fn explain_form(message: &str, line: &str) -> String {
+    let whole = "a whole number";
+    let terms = [
+        ("f32", "a number"),
+        ("a sequence", "a list in [ ]"),
+        ("type: sequence", "type: list"),
+        ("type: map", "type: table"),
+        ("usize", whole),
+        ("u64", whole),
+        ("u32", whole),
+        ("i32", whole),
+        ("u8", "a whole number up to 255"),
+    ];
+    let plain =
+        terms.iter().fold(message.to_owned(), |text, (term, words)| text.replace(term, words));
+    let is_header = line.starts_with('[') && !line.starts_with("[[");
+    let has_comma =
+        line.as_bytes().windows(3).any(|run| matches!(run, [b'0'..=b'9', b',', b'0'..=b'9']));
+    let advice = match () {
+        () if is_header && message.contains("expected a sequence") => {
+            "; this table takes double brackets"
+        }
+        () if line.contains('\\')
+            && ["escape", "unicode"].iter().any(|word| message.contains(word)) =>
+        {
+            "; write a path with /, or in single quotes"
+        }
+        () if line.contains(['“', '”', '‘', '’']) => "; quotes must be straight ones",
+        () if has_comma && !line.contains(['[', '{']) => "; numbers take a point, and no commas",
+        () => "",
+    };
+    plain + advice
 }
 
 impl Source {
     pub fn new(text: &str, path: &Path) -> Self {
-        Self {
-            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
-            path: path.to_owned(),
-        }
+        Self { text: with_line_feeds(text), path: path.to_owned() }
     }
 
-    fn line(&self, offset: usize) -> String {
-        format!("line {}", 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
+    fn line(&self, offset: usize) -> usize {
+        1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, LoadError> {
         toml::from_str(&self.text).map_err(|error| {
-            let place = error.span().map(|span| self.line(span.start)).unwrap_or_default();
-            Fault::new(place, suggest(error.message().trim())).in_file(&self.path)
+            let number = error.span().map(|span| self.line(span.start));
+            let line = number.and_then(|number| self.text.lines().nth(number - 1));
+            let place = number.map(|number| format!("line {number}")).unwrap_or_default();
+            Fault::new(place, explain(error.message().trim(), line.unwrap_or_default()))
+                .in_file(&self.path)
         })
     }
 
@@ -62,7 +97,7 @@ impl Source {
             let Some(found) = found else { break };
             (value, offset) = (found.get_ref(), Some(found.span().start));
         }
-        offset.map(|offset| self.line(offset))
+        offset.map(|offset| format!("line {}", self.line(offset)))
     }
 
     /// An error at a key outside the groups.

@@ -26,12 +26,16 @@ pub struct ValidationCase {
 }
 
 /// Weidmann's (1993) walking speed in metres per second, at this many people per square metre.
+#[doc(hidden)]
 pub fn weidmann_speed(density: f32) -> f32 {
     (1.34 * (1.0 - libm::expf(-1.913 * (1.0 / density - 1.0 / 5.4)))).max(0.0)
 }
 
 /// Runs every case with bodies of radius 0.2 m. [`Movement::pedestrian`] passes them all.
-pub fn validate(movement: &Movement, seed: u64) -> Result<Vec<ValidationCase>, ScenarioError> {
+pub fn validate_movement(
+    movement: &Movement,
+    seed: u64,
+) -> Result<Vec<ValidationCase>, ScenarioError> {
     let setup = recording::Setup { movement: *movement, seed };
     let results: Result<Vec<_>, _> =
         cases::ALL.par_iter().with_max_len(1).map(|case| case(&setup)).collect();

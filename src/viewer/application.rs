@@ -34,8 +34,12 @@ pub enum Mouse {
         /// Where the pointer was, in pixels.
         position: [f32; 2],
     },
-    /// The wheel turned this many notches away from the user.
-    Wheel(f32),
+    /// The wheel turned.
+    #[non_exhaustive]
+    Wheel {
+        /// Away from the user.
+        notches: f32,
+    },
 }
 
 /// An analogue control that moved. These are the axes that the window system reports, which on most leaves gamepads out.

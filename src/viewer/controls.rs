@@ -128,7 +128,7 @@ impl Controls {
                 self.dragged = 0.0;
             }
             _ if application.mouse(session, mouse) => {}
-            Mouse::Wheel(notches) => session.cameras.zoom(notches),
+            Mouse::Wheel { notches } => session.cameras.zoom(notches),
             Mouse::Moved { by: [x, y], .. } => {
                 self.dragged += x.hypot(y);
                 match self.buttons.iter().find(|held| *held.1 == Owner::Viewer) {

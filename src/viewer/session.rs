@@ -60,11 +60,9 @@ impl std::fmt::Debug for Session {
 
 /// The camera and the hour that a subject starts with.
 fn opening(subject: &Subject) -> (Camera, f32) {
-    let mut camera = Camera::framing(subject.world());
-    let Subject::Crowd(simulation) = subject else { return (camera, 14.5) };
-    (camera.eye, camera.target, camera.field_of_view) =
-        simulation.scenario().camera().unwrap_or((camera.eye, camera.target, camera.field_of_view));
-    (camera, simulation.scenario().time_of_day())
+    let framing = || Camera::framing(subject.world());
+    let Subject::Crowd(simulation) = subject else { return (framing(), 14.5) };
+    (simulation.scenario().camera().unwrap_or_else(framing), simulation.scenario().time_of_day())
 }
 
 impl Session {
@@ -91,7 +89,7 @@ impl Session {
     /// Selects a character, or none. One that has gone is none.
     pub fn select(&mut self, handle: Option<Handle>) {
         self.selected = handle.filter(|&handle| self.world().contains(handle));
-        _ = self.subject.world_mut().watch(self.selected);
+        _ = self.subject.world_mut().watch_weights(self.selected);
     }
 
     /// The character that is drawn at a pixel, counted from the top left. Of several, it is the nearest.
@@ -367,7 +365,7 @@ impl Session {
         );
         (scene.lighting, scene.level, scene.shows_detail) =
             (self.lighting(), self.world().level(), self.overlays.detail);
-        (scene.effects, scene.sprites) = (Some((&self.effects, time)), &self.sprites);
+        (scene.effects, scene.time, scene.sprites) = (Some(&self.effects), time, &self.sprites);
         scene
     }
 }

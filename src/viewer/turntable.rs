@@ -6,7 +6,7 @@ use teem_formats::Fault;
 
 use crate::{
     Animation, Character, CharacterSettings, ClipInfo, Command, Error, Handle, Machine, Playback,
-    ScenarioError, Settings, Spawn, World, load_character,
+    ScenarioError, Spawn, World, WorldSettings, load_model,
 };
 
 /// Radians a second.
@@ -31,9 +31,9 @@ impl Turntable {
 
     pub fn new(path: &Path, settings: &CharacterSettings) -> Result<Self, ScenarioError> {
         let (model, unfit) =
-            (load_character(path)?, |error: Error| Fault::new("", error).in_file(path));
+            (load_model(path)?, |error: Error| Fault::new("", error).in_file(path));
         let (character, mut alone) =
-            (Character::new(&model, settings).map_err(unfit)?, Settings::default());
+            (Character::new(&model, settings).map_err(unfit)?, WorldSettings::default());
         alone.threads = 1;
         let mut world = World::new(&alone).map_err(unfit)?;
         let kind = world.add_kind(&character, &Machine::travel()).map_err(unfit)?;

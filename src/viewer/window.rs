@@ -177,11 +177,10 @@ impl<'a> Handler<'a> {
             WindowEvent::Focused(false) => controls.release_all(session, application),
             _ if is_consumed => {}
             WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(_, notches), .. } => {
-                controls.mouse(session, application, &Mouse::Wheel(notches))
+                controls.mouse(session, application, &Mouse::Wheel { notches })
             }
-            WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(pixels), .. } => {
-                controls.mouse(session, application, &Mouse::Wheel(pixels.y as f32 / 50.0))
-            }
+            WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(pixels), .. } => controls
+                .mouse(session, application, &Mouse::Wheel { notches: pixels.y as f32 / 50.0 }),
             WindowEvent::AxisMotion { axis, value, .. } => {
                 _ = application.axis(session, &Axis { axis, value })
             }

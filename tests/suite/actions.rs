@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 
 use glam::Vec3;
 use teem::{
-    Action, Animation, Command, Condition, Event, JointMask, JointPose, Keyframes, Level, Play,
+    Action, Animation, Command, Condition, Event, JointMask, JointPose, Keyframes, Level, Queuing,
     Spawn, Ticket,
 };
 
@@ -54,13 +54,13 @@ fn an_action_displaces_its_track_and_the_matcher_resumes_as_it_starts_to_fade() 
         Action::queued("bow", "one"),
         Action::queued("nod", "two").track(1),
     ]);
-    stage.world.watch(Some(stage.handle)).unwrap();
+    stage.world.watch_weights(Some(stage.handle)).unwrap();
     let sit = stage.animate().play_action("sit").unwrap();
     stage.run(100, 0.05);
     assert_eq!((stage.weights(), stage.status().action), (vec![("sit", 1.0)], None));
 
     stage.animate().play_action("nod").unwrap();
-    stage.animate().queue_action("bow", Play::default().delay(0.5)).unwrap();
+    stage.animate().queue_action("bow", Queuing::default().delay(0.5)).unwrap();
     assert_eq!(finished(&stage.run(13, 0.0625)), [sit]);
     assert_eq!(stage.weights(), [("nod", 1.0), ("bow", 1.0)]);
     let sitting: Vec<f32> = stage
@@ -91,12 +91,12 @@ fn a_sequence_cuts_from_one_to_the_next_and_fades_only_at_its_ends() {
         Action::queued("nod", "one").track(1),
     ]);
     let draw = stage.animate().play_action("draw").unwrap();
-    let aim = stage.animate().queue_action("aim", Play::default().after(draw)).unwrap();
-    let hold = stage.animate().queue_action("hold", Play::default().after(aim)).unwrap();
+    let aim = stage.animate().queue_action("aim", Queuing::default().after(draw)).unwrap();
+    let hold = stage.animate().queue_action("hold", Queuing::default().after(aim)).unwrap();
     assert!(
         stage
             .animate()
-            .queue_action("nod", Play::default().after(hold))
+            .queue_action("nod", Queuing::default().after(hold))
             .unwrap_err()
             .to_string()
             .contains("another track")
@@ -116,7 +116,7 @@ fn a_sequence_cuts_from_one_to_the_next_and_fades_only_at_its_ends() {
     );
 
     // Behind a filler that is playing, it is an ordinary play.
-    stage.animate().queue_action("aim", Play::default().after(hold)).unwrap();
+    stage.animate().queue_action("aim", Queuing::default().after(hold)).unwrap();
     stage.run(3, 0.05);
     assert_eq!(stage.weights(), [("hold", 0.5), ("aim", 0.5)]);
 }
@@ -125,7 +125,7 @@ fn a_sequence_cuts_from_one_to_the_next_and_fades_only_at_its_ends() {
 fn stop_fades_what_plays_and_ends_what_waits_and_flush_is_silent() {
     let mut stage = stage_with([Action::queued("sit", "one").filler().track(None)]);
     let [playing, waiting] = [0.0, 9.0]
-        .map(|delay| stage.animate().queue_action("sit", Play::default().delay(delay)).unwrap());
+        .map(|delay| stage.animate().queue_action("sit", Queuing::default().delay(delay)).unwrap());
     stage.run(10, 0.1);
     stage.world.apply(stage.handle, Command::StopAction(0)).unwrap();
     assert_eq!(
@@ -208,7 +208,7 @@ fn root_motion_moves_the_character_along_the_true_curve_but_not_through_a_wall()
     assert_close(stage.status().position, [2.0, 0.0, 0.0], 1e-4);
     assert_near(stage.status().heading.cos(), -1.0, 1e-6);
 
-    stage.animate().queue_action("hop", Play::default().promote(false)).unwrap();
+    stage.animate().queue_action("hop", Queuing::default().promote(false)).unwrap();
     stage.run(30, 0.05);
     assert_close(stage.status().position, [2.0, 0.0, 0.0], 1e-4);
 
@@ -228,7 +228,7 @@ fn root_motion_moves_the_character_along_the_true_curve_but_not_through_a_wall()
 fn a_promoted_gait_moves_evenly_and_a_coordinated_clip_starts_where_its_cognate_does() {
     let mut stage = hopping(Action::queued("hop", "hop").movement(), None, Spawn::at([0.0; 3]));
     let speed = stage.character.actions()[0].natural_speed.unwrap();
-    stage.animate().queue_action("hop", Play::default().promote(true)).unwrap();
+    stage.animate().queue_action("hop", Queuing::default().promote(true)).unwrap();
     stage.run(5, 0.05);
     assert_near(Vec3::from(stage.status().position).length(), speed / 4.0, 1e-4);
     assert_near(speed, 2.0, 1e-4);

@@ -170,7 +170,10 @@ fn bad_benches_and_baselines_are_refused_with_the_cause() {
         ("--baseline newer.json", "version 99"),
         ("--baseline threads.json", "circle: threads must be"),
         ("plaza --baseline kept.json", "none of these cases"),
-        ("--save-baseline nowhere/kept.json", "cannot write in nowhere"),
+        (
+            "--save-baseline nowhere/kept.json",
+            "nowhere/kept.json: cannot write: its folder does not exist",
+        ),
         ("./bad.toml --save-baseline bad.toml", "would replace"),
         ("--agents 99999999999", "--agents"),
     ] {

@@ -4,7 +4,7 @@ use glam::{Mat4, Vec3};
 use serde_json::Value;
 use teem::{
     Animation, BlendMode, Blending, Character, JointMask, JointPose, Keyframes, Layering, Machine,
-    Playback, Poses, Settings, SimdLevel, Spawn, View, World,
+    Playback, Poses, SimdLevel, Spawn, View, World, WorldSettings,
 };
 
 use crate::real_characters::{expected_poses, list, load, point};
@@ -76,7 +76,7 @@ fn check_panda3d_cases(mode: impl Fn(&Value) -> Option<BlendMode>, from_angles: 
     ]);
     let character = Character::new(&model, &as_it_is()).unwrap();
     for simd in SimdLevel::available() {
-        let (mut settings, mut poses) = (Settings::default(), Poses::default());
+        let (mut settings, mut poses) = (WorldSettings::default(), Poses::default());
         settings.simd = simd;
         let mut world = World::new(&settings).unwrap();
         let kind = world.add_kind(&character, &Machine::travel()).unwrap();
@@ -331,7 +331,7 @@ fn frozen_and_controlled_joints_and_sliders_win_until_released_and_only_for_thei
     assert_eq!((stage.shifts(), stage.pose().sliders()), ([2.0, 9.0, 2.0, 2.0], &[-3.0, 0.25][..]));
     assert_eq!(stage.skin("arm").y_axis.truncate(), Vec3::Y);
 
-    stage.animate().control("arm", shifted(8.0).shear([0.0, 1.0, 0.0]).matrix()).unwrap();
+    stage.animate().freeze_matrix("arm", shifted(8.0).shear([0.0, 1.0, 0.0]).matrix()).unwrap();
     assert_eq!(
         (stage.shifts()[1], stage.skin("arm").y_axis.truncate()),
         (8.0, Vec3::new(1.0, 1.0, 0.0))
@@ -344,7 +344,7 @@ fn frozen_and_controlled_joints_and_sliders_win_until_released_and_only_for_thei
         animate.release("arm"),
         animate.freeze_slider("arm", 1.0),
         animate.freeze("hnad", shifted(0.0)),
-        animate.control("arm", [f32::NAN; 16]),
+        animate.freeze_matrix("arm", [f32::NAN; 16]),
     ];
     for (refusal, cause) in
         refusals.into_iter().zip(["neither frozen", "no slider", r#"the nearest is "hand""#, "NaN"])

@@ -332,7 +332,7 @@ fn queries_find_what_looking_at_everyone_finds() {
 
 #[test]
 fn the_pedestrian_preset_passes_every_validation_case() {
-    let cases = teem::validate(&Movement::pedestrian(), 0).unwrap();
+    let cases = teem::validate_movement(&Movement::pedestrian(), 0).unwrap();
     assert!(cases.len() == 20 && cases.iter().all(|case| case.pass), "{cases:#?}");
 }
 

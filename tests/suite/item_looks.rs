@@ -109,8 +109,9 @@ fn a_flash_holds_its_clip_at_a_random_phase_and_plays_over_it() {
 #[test]
 fn ambient_and_spin_play_by_themselves_and_spin_ramps_from_where_it_is() {
     let item = actor(&[("ambient", "slide", 2.0), ("spin", "barrels", 3.0)], |states| {
-        (states[0].spin, states[0].timeout, states[0].waits) = (Some(Spin::Down), 2.0, false);
-        (states[1].spin, states[1].timeout, states[1].waits) = (Some(Spin::Up), 1.0, false);
+        (states[0].spin, states[0].timeout, states[0].interruptible) =
+            (Some(Spin::Down), 2.0, true);
+        (states[1].spin, states[1].timeout, states[1].interruptible) = (Some(Spin::Up), 1.0, true);
         states[1].conditions.push((Trigger, false, "rest".into()));
     });
     let mut stage = Stage::person();
@@ -265,10 +266,10 @@ fn first_person_places_an_item_by_the_eye_and_shows_its_other_models() {
         Some(gun(&[("fire", "slide", 3.0), ("gun_fire", "slide", 4.0)])),
     );
     item.arms_prefix = "gun".into();
-    for (use_eye_node, offset, shift, rise, slide) in
+    for (uses_eye_node, offset, shift, rise, slide) in
         [(true, 0.5, [-0.2, -0.3, 0.4], 0.05, 2.0), (false, 0.5, [0.0, 0.0, 0.5], 0.0, 2.0)]
     {
-        (item.use_eye_node, item.eye_offset) = (use_eye_node, Placement::at([0.0, 0.0, offset]));
+        (item.uses_eye_node, item.eye_offset) = (uses_eye_node, Placement::at([0.0, 0.0, offset]));
         let (mut stage, _) = acting(Stage::person(), &item);
         assert_eq!((stage.drawn()[0], stage.poses.items().count()), (1.0, 1));
         stage.equip().set_first_person(true);

@@ -3,7 +3,7 @@
 use ItemInput::*;
 use teem::{
     Announcement, CharacterSettings, Command, Goal, Item, ItemEffect, ItemInput, ItemSettings,
-    ItemState, Machine, Model, Mounting, Settings, Spawn, World,
+    ItemState, Machine, Model, Mounting, Spawn, World, WorldSettings,
 };
 
 use crate::armed::TICK;
@@ -30,8 +30,8 @@ fn popper() -> ItemSettings {
         popper.states[state].script = Some(format!("on{}", popper.states[state].name))
     });
     popper.states[3..6].iter_mut().for_each(|state| state.allows_change = false);
-    (popper.states[3].announces, popper.states[3].spends, popper.states[5].waits) =
-        (vec![Announcement::Fire], 1, false);
+    (popper.states[3].announces, popper.states[3].spends, popper.states[5].interruptible) =
+        (vec![Announcement::Fire], 1, true);
     popper
 }
 
@@ -80,7 +80,7 @@ fn trace_a_states_last_whole_ticks_and_a_gate_takes_no_effect() {
 #[test]
 fn trace_b_the_remainder_of_a_tick_is_spent_in_the_following_states() {
     let mut popper = popper();
-    popper.carries_remainder = true;
+    popper.carry_remainder = true;
     let expected = "Draw 18|Idle 0|Shot 40 onShot(0)|Shot 8|Cool 26 onCycle(24)|Shot 34 onShot(6)|Shot 2|Cool 20 onCycle(30)|\
         Shot 28 onShot(12)|Cool 46 onCycle(4)|Cool 14|Idle 0";
     assert_eq!(trace(&popper, "001111111000", |_, _| {}), (expected.into(), 3));
@@ -102,7 +102,7 @@ fn trace_c_waiting_holds_conditions_back_and_a_change_of_item_waits_for_a_state_
 #[test]
 fn the_last_round_stops_the_next_shot_of_the_same_tick() {
     let (mut stage, mut popper) = (Stage::person(), popper());
-    (popper.carries_remainder, popper.magazine) = (true, Some(3));
+    (popper.carry_remainder, popper.magazine) = (true, Some(3));
     stage.mount(0, &popper);
     stage.set(Trigger, true);
     stage.tick(1, 0.0);
@@ -235,7 +235,7 @@ fn asking_for_the_held_item_cancels_a_pending_one_and_unmounting_never_waits() {
 
 #[test]
 fn motion_is_trying_to_move_and_wet_is_being_two_fifths_under_water() {
-    let mut settings = Settings::default();
+    let mut settings = WorldSettings::default();
     settings.water_level = Some(0.0);
     let mut world = World::new(&settings).unwrap();
     let kind = world.add_kind(&teem::Character::person(), &Machine::travel()).unwrap();

@@ -2,6 +2,7 @@
 
 mod actions;
 mod animated_scenarios;
+mod animation_limits;
 mod armed;
 mod bad_files;
 mod behaviours;
@@ -15,6 +16,7 @@ mod command;
 mod courses;
 mod crowds;
 mod detail;
+mod drawing_limits;
 #[cfg(feature = "wgpu30")]
 mod embedding;
 mod far_crowd;

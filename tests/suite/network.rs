@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use glam::Vec3;
 use teem::{
-    Announcement, Area, Character, Command, Field, Goal, Handle, Item, ItemEffect, ItemId,
-    ItemSettings, Kind, Machine, NetEvent, Replica, Replicator, ReplicatorSettings, Sample, Spawn,
-    State, Value, World,
+    Announcement, Area, Character, Command, FieldId, Goal, Handle, Item, ItemEffect, ItemId,
+    ItemSettings, KindId, Machine, NetEvent, Replica, Replicator, ReplicatorSettings, Sample,
+    Spawn, State, Value, World,
 };
 use teem_core::random::Random;
 
@@ -46,9 +46,9 @@ struct Pair {
     replicator: Replicator,
     replica: Replica,
     wires: [Wire; 2],
-    kind: Kind,
+    kind: KindId,
     rifle: ItemId,
-    fields: [Field; 2],
+    fields: [FieldId; 2],
     eye: [f32; 3],
     updates: usize,
     events: Vec<NetEvent>,

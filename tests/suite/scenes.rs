@@ -236,7 +236,7 @@ fn walls_doors_terrain_hidden_parts_and_shots_show() {
     shooter.world().pose(&View::default(), &mut poses).unwrap();
     let [before, during, after] = [-0.1, 0.0, 1.0].map(|later| {
         let mut scene = Scene::new(&poses, Camera::new([0.0, 1.5, 4.0], [0.0, 1.3, 0.0]));
-        scene.effects = Some((&effects, shooter.world().time() + later));
+        (scene.effects, scene.time) = (Some(&effects), shooter.world().time() + later);
         renderer.render(&scene, SIZE).unwrap()
     });
     assert!(difference(&before, &during) > 0.003 && before.pixels == after.pixels);

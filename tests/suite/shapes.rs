@@ -46,7 +46,10 @@ fn records_follow_the_rules_of_the_format_however_they_are_saved() {
         let shape = shape(bytes).unwrap();
         let parts: Vec<_> =
             shape.model.parts().into_iter().map(|part| (part.name, part.triangles)).collect();
-        assert_eq!((shape.nodes, parts), (3, vec![("node 8".into(), 24), ("tête".into(), 960)]));
+        assert_eq!(
+            (shape.node_count, parts),
+            (3, vec![("node 8".into(), 24), ("tête".into(), 960)])
+        );
         assert_close(matrices(&shape, None, 0.0)[1].w_axis.truncate(), [2.0, 2.0, 3.0], 1e-6);
         assert!(shape.model.warnings().is_empty());
     }
@@ -129,7 +132,7 @@ fn extent(character: &Character, action: Option<&str>, ticks: usize) -> [Vec3; 2
 #[test]
 fn the_gosling_stands_on_the_ground_and_has_a_measured_walk() {
     let gosling = Character::new(
-        &teem::load_character("scenarios/gosling").unwrap(),
+        &teem::load_model("scenarios/gosling").unwrap(),
         &CharacterSettings::default(),
     )
     .unwrap();
@@ -151,7 +154,7 @@ fn the_five_real_characters_have_their_counts_bounds_and_clips() {
         let shape = load_shape(tux_racer("char").join(name)).unwrap();
         let casters = shape.spheres.iter().filter(|sphere| sphere.casts_shadow).count();
         assert_eq!(
-            [shape.nodes, shape.spheres.len(), shape.model.joints().len(), casters],
+            [shape.node_count, shape.spheres.len(), shape.model.joints().len(), casters],
             counts,
             "{name}"
         );
@@ -213,7 +216,7 @@ fn tux_s_spheres_are_where_the_game_has_them() {
 fn a_decimal_comma_and_an_indented_record_are_warned_of() {
     let text = "*[node] 1 [par] 0 [vis] 9 [order] 2 [scale] 0,3 0,3 0,3\n*[node] 2 [par] 1\n  *[node] 3 [par] 1";
     let folder = crate::folder_of(&[("shape.lst", text)]);
-    let warnings = teem::load_character(folder.path()).unwrap().warnings().join("\n");
+    let warnings = teem::load_model(folder.path()).unwrap().warnings().join("\n");
     assert!(
         warnings.contains("line 1: [scale] has a comma")
             && warnings.contains("line 2: the record after"),

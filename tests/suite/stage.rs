@@ -3,8 +3,8 @@
 use glam::{Mat4, Vec3};
 use serde_json::{Value, json};
 use teem::{
-    Animate, Character, CharacterSettings, Event, Handle, JointMatrix, JointPose, Keyframes, Kind,
-    Machine, Model, Poses, Settings, Spawn, View, World,
+    Animate, Character, CharacterSettings, Event, Handle, JointMatrix, JointPose, Keyframes,
+    KindId, Machine, Model, Poses, Spawn, View, World, WorldSettings,
 };
 
 use crate::gltf_builder::{Gltf, TRIANGLE};
@@ -71,7 +71,7 @@ pub struct Stage {
     pub model: Model,
     pub character: Character,
     pub world: World,
-    pub kind: Kind,
+    pub kind: KindId,
     pub handle: Handle,
     pub poses: Poses,
 }
@@ -88,7 +88,7 @@ impl Stage {
         spawn: Spawn,
     ) -> Self {
         let (character, mut world_settings) =
-            (Character::new(model, settings).unwrap(), Settings::default());
+            (Character::new(model, settings).unwrap(), WorldSettings::default());
         (world_settings.threads, world_settings.level) = (1, level);
         let mut world = World::new(&world_settings).unwrap();
         let kind = world.add_kind(&character, &Machine::travel()).unwrap();

@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 use teem::{
-    Action, Angle, Character, Command, Condition, Event, Limit, Model, Playback, Pointing, Spawn,
-    Target, Tracker,
+    Action, Angle, Character, Command, Condition, Event, Model, Playback, Pointing, Spawn, Target,
+    Tracker, TrackerLimit,
 };
 
 use crate::assert_close;
@@ -105,7 +105,7 @@ fn a_head_looks_at_its_target_while_the_body_walks_and_turns() {
 fn limits_hold_the_nearer_end_and_they_and_sweeps_are_reported() {
     let mut stage =
         with([Tracker::look("look", "head").yaw(-0.5..=1.0).pitch(-0.2..=0.3).report_limits()]);
-    let limits = |events: Vec<Event>| -> Vec<Limit> {
+    let limits = |events: Vec<Event>| -> Vec<TrackerLimit> {
         events
             .iter()
             .filter_map(|event| {
@@ -115,12 +115,12 @@ fn limits_hold_the_nearer_end_and_they_and_sweeps_are_reported() {
     };
     assert_eq!(
         limits(settle(&mut stage, "look", towards(-175.0, -50.0))),
-        [Limit::MinPitch, Limit::MaxYaw]
+        [TrackerLimit::MinPitch, TrackerLimit::MaxYaw]
     );
     assert_eq!(degrees(&stage, "look"), [57.3, -11.46]);
     assert_eq!(
         limits(settle(&mut stage, "look", Target::scan(0.4, 2.4, 0.01))),
-        [Limit::ScanPeak, Limit::ScanTrough, Limit::ScanPeak]
+        [TrackerLimit::ScanPeak, TrackerLimit::ScanTrough, TrackerLimit::ScanPeak]
     );
     assert_near(degrees(&stage, "look")[0], 0.4_f32.to_degrees(), 0.05);
 }

@@ -162,7 +162,9 @@ fn with_no_display_view_says_so_and_plain_teem_runs() {
     let refused = teem(folder.path(), "view --agents 1").assert().code(2);
     assert!(String::from_utf8_lossy(&refused.get_output().stderr).contains("no display"));
     let ran = teem(folder.path(), "--agents 5 --ticks 2").assert().success();
-    assert!(String::from_utf8_lossy(&ran.get_output().stdout).contains("5 agents, 2 ticks"));
+    assert!(
+        String::from_utf8_lossy(&ran.get_output().stdout).contains("5 agents at the end, 2 ticks")
+    );
 }
 
 #[test]

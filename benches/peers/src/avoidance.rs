@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use dodgy_2d::Vec2;
 use teem::{
-    Character, Goal, Machine, Overrides, Poses, Scenario, Settings, Simulation, Spawn, View, World,
+    Character, Goal, Machine, Overrides, Poses, Scenario, WorldSettings, Simulation, Spawn, View, World,
 };
 use teem_core::workload::DT;
 use teem_core::workload::walking::{self, HORIZON, SPEED};
@@ -46,7 +46,7 @@ fn ways(count: usize) -> impl Iterator<Item = f32> {
 ///
 /// Only there do both follow ORCA to the letter. Elsewhere dodgy_2d lets each agent take all the room between two, and
 /// Teem half, so crowds are compared by how they fare. Teem's easing and its keeping to the right are off for this.
-fn difference(settings: &Settings) -> Result<f32> {
+fn difference(settings: &WorldSettings) -> Result<f32> {
     let mut settings = settings.clone();
     (settings.movement.response, settings.movement.keep_right, settings.movement.horizon) =
         (0.0, 0.0, HORIZON);
@@ -109,7 +109,7 @@ fn take_turns(
     })
 }
 
-pub fn run(settings: &Settings, count: usize) -> Result<Outcome> {
+pub fn run(settings: &WorldSettings, count: usize) -> Result<Outcome> {
     let difference = difference(settings)?;
     ensure!(difference < CLOSE, "the velocities of pairs differ by {difference} m/s");
     let mut crowd = walking::crowd(settings, count)?;
@@ -143,7 +143,7 @@ pub fn run(settings: &Settings, count: usize) -> Result<Outcome> {
 }
 
 /// A whole tick of `streams`, with everyone posed, against the peer's avoidance alone for the same people.
-pub fn whole_tick(settings: &Settings, count: usize) -> Result<Outcome> {
+pub fn whole_tick(settings: &WorldSettings, count: usize) -> Result<Outcome> {
     let mut overrides = Overrides::default();
     (overrides.agents, overrides.threads, overrides.simd) = (Some(count), 1, settings.simd);
     let mut simulation =

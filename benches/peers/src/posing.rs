@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use bevy_math::Vec3;
-use teem::{Model, Poses, Settings, View};
+use teem::{Model, Poses, WorldSettings, View};
 use teem_core::character;
 use teem_core::workload::posing::{self, Load};
 
@@ -19,7 +19,7 @@ const TICKS: u32 = 10;
 const TOLERANCES: [f32; 2] = [0.001, 0.02];
 
 pub fn run(
-    settings: &Settings,
+    settings: &WorldSettings,
     count: usize,
     model: &Model,
     load: Load,

@@ -40,6 +40,7 @@ impl Animation {
     }
 
     /// Takes this clip if the model has none of those that were given before.
+    #[doc(hidden)]
     pub fn or_clip(mut self, clip: impl Into<String>) -> Self {
         self.clips.push(clip.into());
         self

@@ -143,7 +143,7 @@ impl ItemData {
     /// The index of the shape that shows, and that shape.
     pub fn shape(&self, is_first_person: bool) -> (usize, &Shape) {
         let is_placed =
-            self.settings.use_eye_node || self.settings.eye_offset != Placement::default();
+            self.settings.uses_eye_node || self.settings.eye_offset != Placement::default();
         match &self.shapes {
             [_, Some(shape), _] if is_first_person && is_placed => (FIRST_PERSON, shape),
             [main, ..] => (MAIN, main.as_ref().expect("there is always a placeholder")),
@@ -160,7 +160,7 @@ impl Item {
             settings.states.iter().map(ItemState::checked).collect::<Result<_, _>>()?;
         let energy = |minimum| Energy { minimum, ..Energy::new(ItemInput::Ammunition as u8, 0.0) };
         let machine = Machine {
-            carries_remainder: settings.carries_remainder && !settings.classic,
+            carries_remainder: settings.carry_remainder && !settings.classic,
             is_classic: settings.classic,
             energy: settings.minimum_energy.map(energy),
             bit_names: &ItemInput::NAMES,

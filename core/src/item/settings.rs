@@ -16,7 +16,7 @@ pub struct ItemSettings {
     pub states: Vec<ItemState>,
     /// What it looks like. Default: a placeholder.
     pub model: Option<Model>,
-    /// Shown in first person, if `use_eye_node` or an `eye_offset` is set too. Default: none.
+    /// Shown in first person, if `uses_eye_node` or an `eye_offset` is set too. Default: none.
     pub first_person_model: Option<Model>,
     /// Arms that are shown with it in first person, and play its clips with `arms_prefix`. Default: none.
     pub arms_model: Option<Model>,
@@ -31,7 +31,7 @@ pub struct ItemSettings {
     /// Where it is from the carrier's eye, in first person. With the default, it stays at the mount.
     pub eye_offset: Placement,
     /// In first person, puts its node `eyeMount` at the carrier's eye. Default false.
-    pub use_eye_node: bool,
+    pub uses_eye_node: bool,
     /// Whether aim bends towards what the camera looks at, in first and in third person. Default true.
     pub corrects_aim: [bool; 2],
     /// Whether its clips move the muzzle and other nodes where it is not predicted. Default false.
@@ -43,7 +43,7 @@ pub struct ItemSettings {
     /// Seconds of the blend after a change of the slot's prefix, 0 to a day. Default 0.25.
     pub prefix_blend_time: f32,
     /// Spends what is left of a tick in the following states. Default false.
-    pub carries_remainder: bool,
+    pub carry_remainder: bool,
     /// The rules of Torque before Torque 3D: waiting states are tested on entry too, a spent timer still
     /// drains, only the first fire state is counted, and no remainder is carried. Default false.
     pub classic: bool,
@@ -89,13 +89,13 @@ impl ItemSettings {
             grip: "mountPoint".into(),
             offset: Placement::default(),
             eye_offset: Placement::default(),
-            use_eye_node: false,
+            uses_eye_node: false,
             corrects_aim: [true; 2],
             animates_on_server: false,
             carrier_prefix: String::new(),
             arms_prefix: String::new(),
             prefix_blend_time: 0.25,
-            carries_remainder: false,
+            carry_remainder: false,
             classic: false,
             minimum_energy: None,
             magazine: None,

@@ -22,7 +22,7 @@ pub enum ItemInput {
     Ammunition,
     /// The game's own.
     Target,
-    /// The game's, or in slot 0 decided by the [water level](crate::Settings::water_level).
+    /// The game's, or in slot 0 decided by the [water level](crate::WorldSettings::water_level).
     Wet,
     /// Whether the carrier is trying to move.
     Motion,
@@ -108,10 +108,10 @@ pub struct ItemState {
     pub name: String,
     /// Seconds on its timer, 0 to a day. Default 0.
     pub timeout: f32,
-    /// Whether conditions wait until the timer is spent. Default true.
-    pub waits: bool,
+    /// Whether its conditions are tried while its timer still runs. Default false.
+    pub interruptible: bool,
     /// Where to go when the timer is spent and no condition holds. Default: nowhere.
-    pub on_timeout: Option<String>,
+    pub then: Option<String>,
     /// Where to go while an input has a value, in any order. Default: none.
     pub conditions: Vec<(ItemInput, bool, String)>,
     /// If false, mounting another item waits for a state that allows it. Default true.
@@ -174,8 +174,8 @@ impl ItemState {
         Self {
             name: name.into(),
             timeout: 0.0,
-            waits: true,
-            on_timeout: None,
+            interruptible: false,
+            then: None,
             conditions: Vec::new(),
             allows_change: true,
             loaded: None,
@@ -208,7 +208,7 @@ impl ItemState {
 
     /// Goes to `target` after this many seconds.
     pub fn after(self, seconds: f32, target: impl Into<String>) -> Self {
-        Self { timeout: seconds, on_timeout: Some(target.into()), ..self }
+        Self { timeout: seconds, then: Some(target.into()), ..self }
     }
 
     /// Goes to `target` while `input` has `value`.
@@ -223,10 +223,12 @@ impl ItemState {
         check_range(&of("emitter time"), self.emitter_time, 0.0, limits::DURATION)?;
         check_range(&of("blend time"), self.blend_time, 0.0, limits::DURATION)?;
         let state = State::new(&self.name).timeout(self.timeout).drain(self.drain);
-        let state = if self.waits { state } else { state.interruptible() };
-        let state = self.on_timeout.iter().fold(state, State::then);
-        let state =
-            self.loaded.iter().fold(state, |state, &on| state.write(ItemInput::Loaded as u8, on));
+        let state = if self.interruptible { state.interruptible() } else { state };
+        let state = self.then.iter().fold(state, State::then);
+        let state = self
+            .loaded
+            .iter()
+            .fold(state, |state, &on| state.set_input(ItemInput::Loaded as u8, on));
         let mut conditions: Vec<_> = self.conditions.iter().collect();
         conditions.sort_by_key(|condition| condition.0);
         Ok(conditions

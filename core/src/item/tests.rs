@@ -14,13 +14,13 @@ fn random_item(random: &mut Random) -> Item {
     for index in 0..count {
         let mut state = ItemState::new(index.to_string());
         state.timeout = [0.0, 0.0, 0.01, 0.05, 0.3][random.below(5)];
-        state.on_timeout = (random.unit() < 0.7).then(|| random.below(count).to_string());
+        state.then = (random.unit() < 0.7).then(|| random.below(count).to_string());
         for _ in 0..random.below(4) {
             let input = [Loaded, Generic0, Ammunition, Trigger, AlternateTrigger][random.below(5)];
             state = state.when(input, random.unit() < 0.5, random.below(count).to_string());
         }
-        (state.waits, state.allows_change, state.refills) =
-            (random.unit() < 0.7, random.unit() < 0.6, random.unit() < 0.2);
+        (state.interruptible, state.allows_change, state.refills) =
+            (random.unit() >= 0.7, random.unit() < 0.6, random.unit() < 0.2);
         (state.drain, state.spends, state.loaded) = (
             random.between(0.0, 40.0),
             random.below(2) as u32,
@@ -29,7 +29,7 @@ fn random_item(random: &mut Random) -> Item {
         state.announces.extend(Announcement::ALL.get(random.below(8)));
         settings.states.push(state);
     }
-    (settings.carries_remainder, settings.classic) = (random.unit() < 0.5, random.unit() < 0.3);
+    (settings.carry_remainder, settings.classic) = (random.unit() < 0.5, random.unit() < 0.3);
     (settings.minimum_energy, settings.magazine) =
         ((random.unit() < 0.5).then_some(2.0), (random.unit() < 0.5).then_some(3));
     Item::new(settings).unwrap()

@@ -39,7 +39,7 @@ impl Mesh {
     }
 
     /// Splits triangles until none straddles an edge of the polygon. If that is too much work, it stops part of the way.
-    pub(crate) fn try_cut_along(&mut self, polygon: &Polygon) -> Result<(), Error> {
+    pub(crate) fn cut_along(&mut self, polygon: &Polygon) -> Result<(), Error> {
         let (mut tests, edges) = (0, polygon.0.len());
         let is_done = polygon.edges().enumerate().all(|(index, cut)| {
             let mut triangle = 0;
@@ -60,11 +60,6 @@ impl Mesh {
         self.index();
         let problem = "has too many points for this level, or cuts it into too many triangles";
         is_done.then_some(()).ok_or_else(|| invalid("the barrier", problem))
-    }
-
-    /// Repeats a cut that has been made before. Should it stop short, the mesh is still sound.
-    pub(crate) fn cut_along(&mut self, polygon: &Polygon) {
-        _ = self.try_cut_along(polygon);
     }
 
     /// Cuts many small polygons out of a new mesh for good. It looks only at the triangles near each.

@@ -81,7 +81,7 @@ fn a_barrier_that_would_take_too_long_to_cut_is_refused_at_once() {
     let level = Level::from_height_field(&HeightField::new(120, vec![0.0; 120 * 120])).unwrap();
     let ring = (0..20_000).map(|point| Vec2::from_angle(point as f32 * 3e-4) * 50.0 + 60.0);
     let mut mesh = Mesh::clone(&level.0);
-    assert!(mesh.try_cut_along(&Polygon(ring.collect())).is_err());
+    assert!(mesh.cut_along(&Polygon(ring.collect())).is_err());
     assert_eq!(mesh.triangles.len(), level.0.triangles.len());
 }
 
@@ -106,7 +106,7 @@ proptest! {
             let (corner, along) = (Vec2::new(random.between(9.0, 10.0), random.between(9.0, 11.0)), Vec2::from_angle(random.between(-3.0, 3.0)) * size);
             let corners = [corner, corner + along, corner + along + along.perp() / 2.0, corner + along.perp() / 2.0].map(<[f32; 2]>::from);
             let shape = BarrierShape { polygon: Polygon::new("", &corners).unwrap(), floor: None };
-            mesh.cut_along(&shape.polygon);
+            mesh.cut_along(&shape.polygon).unwrap();
             mesh.close([&shape].into_iter());
             prop_assert!((before.0 - open_area(&mesh) - size * size / 2.0).abs() < 0.015 * size + 1e-3);
             mesh.close([].into_iter());

@@ -13,19 +13,19 @@ use crate::limits;
 #[non_exhaustive]
 pub struct Energy {
     /// The game's bit, 0 to 15, that is set while the store holds more than `minimum`.
-    pub bit: u8,
+    pub input: u8,
     /// The amount at the start, and the most that it holds, 0 to 10⁹.
     pub capacity: f32,
-    /// The threshold of `bit`, 0 to 10⁹. Default 0.
+    /// The threshold of `input`, 0 to 10⁹. Default 0.
     pub minimum: f32,
     /// The amount regained each second, 0 to 10⁹. Default 0.
     pub recharge: f32,
 }
 
 impl Energy {
-    /// A full store of `capacity` that drives input `bit`.
-    pub fn new(bit: u8, capacity: f32) -> Self {
-        Self { bit, capacity, minimum: 0.0, recharge: 0.0 }
+    /// A full store of `capacity` that drives the bit `input`.
+    pub fn new(input: u8, capacity: f32) -> Self {
+        Self { input, capacity, minimum: 0.0, recharge: 0.0 }
     }
 }
 
@@ -262,7 +262,7 @@ impl Machine {
 
     /// Gives each character a store of energy. Default: none.
     pub fn with_energy(mut self, energy: Energy) -> Result<Self, Error> {
-        check_range("the energy's input bit", energy.bit.into(), 0.0, 15.0)?;
+        check_range("the energy's input bit", energy.input.into(), 0.0, 15.0)?;
         check_range("the energy's capacity", energy.capacity, 0.0, 1e9)?;
         check_range("the energy's minimum", energy.minimum, 0.0, 1e9)?;
         check_range("the energy's recharge", energy.recharge, 0.0, 1e9)?;

@@ -97,9 +97,19 @@ impl Machines {
         self.watches.push(Watch::default());
     }
 
-    /// Takes rows that were saved.
-    pub fn restore(&mut self, runs: Columns<Run>) {
-        self.watches = runs.iter().map(|run| self.watch_of_state[run.state as usize]).collect();
+    /// For each row, 1 if it is dormant in a state that would do something.
+    pub(crate) fn dormant(&self) -> impl Iterator<Item = u32> {
+        let rows = self.runs.iter().zip(self.watches.iter());
+        rows.map(|(run, watch)| u32::from(watch != self.watch_of_state[run.state as usize]))
+    }
+
+    /// Takes rows that were saved, with what [`Self::dormant`] gave.
+    pub(crate) fn restore(&mut self, runs: Columns<Run>, dormant: Vec<u32>) {
+        let watch = |(run, dormant): (Run, u32)| match dormant {
+            0 => self.watch_of_state[run.state as usize],
+            _ => Watch::default(),
+        };
+        self.watches = runs.iter().zip(dormant).map(watch).collect();
         self.runs = runs;
     }
 
@@ -213,7 +223,7 @@ fn refuel<S: Simd>(simd: S, machine: &Machine, run: &mut RunBlock, drained: Floa
     let energy = (energy.at_most(drained.constant(store.capacity)) - drained)
         .at_least(drained.constant(0.0));
     run.energy.store(energy);
-    let bit = Words::splat(simd, 1 << store.bit);
+    let bit = Words::splat(simd, 1 << store.input);
     run.inputs.store(with_bits(run.inputs.load(simd), bit, energy.simd_gt(store.minimum)));
 }
 

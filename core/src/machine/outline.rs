@@ -150,6 +150,7 @@ impl Machine {
     }
 
     /// One Graphviz `digraph` of several machines, each in a box with its title.
+    #[doc(hidden)]
     pub fn graphviz_together<'a>(
         machines: impl IntoIterator<Item = (&'a str, &'a Self)>,
     ) -> String {

@@ -48,7 +48,7 @@ pub fn start(machine: &Machine, random: u32, row: u32, entries: &mut Vec<Entry>)
     let mut run = Run { random, ..Run::default() };
     if let Some(energy) = &machine.energy {
         run.energy = energy.capacity;
-        run.inputs = u32::from(energy.capacity > energy.minimum) << energy.bit;
+        run.inputs = u32::from(energy.capacity > energy.minimum) << energy.input;
     }
     Update { machine, run: &mut run, hooks: Listing(row, entries), budget: ENTRY_LIMIT }.force(0);
     run
@@ -89,7 +89,7 @@ impl<'a, H: Hooks> Update<'a, H> {
             self.run.energy = (self.run.energy - self.state().drain * draining).at_least(0.0);
             if self.hooks.follows_energy() {
                 let enough = u32::from(self.run.energy > energy.minimum);
-                self.run.inputs = self.run.inputs & !(1 << energy.bit) | enough << energy.bit;
+                self.run.inputs = self.run.inputs & !(1 << energy.input) | enough << energy.input;
             }
         }
         used

@@ -120,7 +120,7 @@ impl State {
     }
 
     /// Sets one of the game's bits, 0 to 15, on entry. Passing straight through the state does not.
-    pub fn write(mut self, bit: u8, value: bool) -> Self {
+    pub fn set_input(mut self, bit: u8, value: bool) -> Self {
         self.writes.push((bit, value));
         self
     }

@@ -30,7 +30,7 @@ fn random_machine(random: &mut Random) -> Machine {
                 state
             };
             let state = if random.unit() < 0.3 { state.interruptible() } else { state };
-            if random.unit() < 0.2 { state.write(0, random.unit() < 0.5) } else { state }
+            if random.unit() < 0.2 { state.set_input(0, random.unit() < 0.5) } else { state }
         })
         .collect();
     let machine = Machine::new(states).unwrap();

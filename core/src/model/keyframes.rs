@@ -20,12 +20,13 @@ pub struct JointPose {
 
 impl Default for JointPose {
     fn default() -> Self {
-        Transform::default().into()
+        Self::of(Transform::default())
     }
 }
 
-impl From<Transform> for JointPose {
-    fn from(local: Transform) -> Self {
+impl JointPose {
+    #[doc(hidden)]
+    pub fn of(local: Transform) -> Self {
         Self { local, angles: None }
     }
 }

@@ -210,7 +210,7 @@ impl Model {
                 node: joint.node,
                 index,
                 bind_position,
-                rest: joint.rest.into(),
+                rest: JointPose::of(joint.rest),
             }
         };
         self.0.skin_joints.iter().map(describe).collect()

@@ -12,7 +12,7 @@ use super::packet::{Condition, Context, Header, MOST_UPDATES, Update};
 use crate::error::Error;
 use crate::item::Bulletin;
 use crate::limits::ITEM_SLOTS;
-use crate::{Field, Filtering, Handle, Sample, World};
+use crate::{FieldId, Filtering, Handle, Sample, World};
 
 /// Seconds behind the newest at which a packet is too old to use.
 const OLDEST: f64 = 5.0;
@@ -30,12 +30,12 @@ pub struct ReplicaSettings {
     /// The filter that characters enter with. Default: the avatar filter.
     pub filtering: Filtering,
     /// A packet that would make it more characters than this is refused. Default 100,000.
-    pub most_entities: usize,
+    pub max_characters: usize,
 }
 
 impl Default for ReplicaSettings {
     fn default() -> Self {
-        Self { filtering: Filtering::Avatar, most_entities: 100_000 }
+        Self { filtering: Filtering::Avatar, max_characters: 100_000 }
     }
 }
 
@@ -63,7 +63,7 @@ pub enum NetEvent {
         /// Whose.
         character: Handle,
         /// Which.
-        field: Field,
+        field: FieldId,
         /// The indices that lead through lists to the part that changed. Empty for the whole.
         path: Vec<usize>,
         /// If that part is a list of which a slice was replaced, the range that is new.
@@ -241,7 +241,7 @@ impl Replica {
             let is_typed = update
                 .fields
                 .iter()
-                .all(|(field, value)| world.state.fields.check(Field(*field), value).is_ok());
+                .all(|(field, value)| world.state.fields.check(FieldId(*field), value).is_ok());
             let is_bounded = update.messages.iter().all(|message| message.1.check().is_ok());
             if !(is_typed && is_bounded)
                 || update.vehicle == Some(update.id)
@@ -256,8 +256,8 @@ impl Replica {
             updates.push(update);
         }
         // Departures are forgotten as the server's clock goes on.
-        let has_room = twins <= self.settings.most_entities
-            && (departed <= self.settings.most_entities.saturating_mul(DEPARTURES_PER_ENTITY)
+        let has_room = twins <= self.settings.max_characters
+            && (departed <= self.settings.max_characters.saturating_mul(DEPARTURES_PER_ENTITY)
                 || header.time > self.clock.newest + 2.0 * OLDEST);
         has_room
             .then_some(header)
@@ -365,7 +365,8 @@ impl Twin {
             }
             *is_due = *is_due && world.equip(character)?.hear(slot, *known, !is_new)?;
         }
-        for (field, value) in update.fields.into_iter().map(|(field, value)| (Field(field), value))
+        for (field, value) in
+            update.fields.into_iter().map(|(field, value)| (FieldId(field), value))
         {
             let old = world.set_field(character, field, value)?;
             let new = world.field(character, field)?;

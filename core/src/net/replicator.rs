@@ -38,7 +38,7 @@ pub struct ReplicatorSettings {
     pub packet_size: usize,
     /// The most characters that the client has at once, up to 16 million. Others wait until some have left.
     /// Default 100,000.
-    pub most_entities: usize,
+    pub max_characters: usize,
 }
 
 impl Default for ReplicatorSettings {
@@ -48,7 +48,7 @@ impl Default for ReplicatorSettings {
             margin: 10.0,
             precision: 0.02,
             packet_size: 1200,
-            most_entities: 100_000,
+            max_characters: 100_000,
         }
     }
 }
@@ -181,7 +181,7 @@ impl Replicator {
         check_range("the packet size", settings.packet_size as f32, 100.0, 65_000.0)?;
         check_range(
             "the most entities",
-            settings.most_entities as f32,
+            settings.max_characters as f32,
             0.0,
             limits::CHARACTERS as f32,
         )?;
@@ -221,10 +221,10 @@ impl Replicator {
 
     /// Lets characters enter and leave, and returns the corners of the ground that they cover.
     fn gather(&mut self, world: &World, eye: Vec3) -> [Vec3; 2] {
-        let ReplicatorSettings { radius, margin, most_entities, .. } = self.settings;
+        let ReplicatorSettings { radius, margin, max_characters, .. } = self.settings;
         self.entities.retain(|entity| entity.left.is_none_or(|left| entity.acknowledged < left));
         world.state.visit_near(eye, radius, |handle| {
-            if self.entities.len() < most_entities && !self.ids.contains_key(&handle) {
+            if self.entities.len() < max_characters && !self.ids.contains_key(&handle) {
                 self.ids.insert(handle, self.next_id);
                 self.entities.push(Entity { id: self.next_id, handle, ..Entity::default() });
                 self.next_id += 1;

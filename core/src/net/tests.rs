@@ -4,10 +4,10 @@ use super::bits::{Reader, Sender, Writer, sealed};
 use super::*;
 use crate::random::Random;
 use crate::testing::seeded;
-use crate::{Character, Command, Item, ItemSettings, Machine, Sample, Settings, Spawn, World};
+use crate::{Character, Command, Item, ItemSettings, Machine, Sample, Spawn, World, WorldSettings};
 
 fn world(item: &Item) -> World {
-    let mut world = World::new(&Settings { threads: 1, ..Settings::default() }).unwrap();
+    let mut world = World::new(&WorldSettings { threads: 1, ..WorldSettings::default() }).unwrap();
     world.add_kind(&Character::person(), &Machine::travel()).unwrap();
     world.add_item(item);
     world.add_field("bag", vec![Value::from(1), "a".into()]).unwrap();
@@ -70,7 +70,7 @@ fn any_bytes_give_an_error_or_a_valid_update() {
         let (mut client, mut events) = (world(&item), Vec::new());
         client.add_kind(&Character::person(), &Machine::travel()).unwrap();
         let mut replica =
-            Replica::new(&ReplicaSettings { most_entities: 12, ..ReplicaSettings::default() });
+            Replica::new(&ReplicaSettings { max_characters: 12, ..ReplicaSettings::default() });
         let mut replicator = Replicator::new(&ReplicatorSettings::default()).unwrap();
         for _ in 0..60 {
             let mut bytes = packets[random.below(packets.len())].clone();

@@ -27,9 +27,9 @@ impl Role {
     pub(super) const ALL: [Self; 4] = [Self::Under, Self::Mix, Self::Over, Self::Add];
 }
 
-impl From<Layering> for Role {
+impl Role {
     #[inline]
-    fn from(layering: Layering) -> Self {
+    pub(crate) fn of(layering: Layering) -> Self {
         match layering {
             Layering::Mix => Self::Mix,
             Layering::Over => Self::Over,

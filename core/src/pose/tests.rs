@@ -155,7 +155,7 @@ fn random_recipe(random: &mut Random, rig: &Rig) -> Recipe {
         let role = if clip == 2 && choices.len() > 3 {
             Role::Under
         } else {
-            rig.clip(clip).layering.into()
+            Role::of(rig.clip(clip).layering)
         };
         recipe.add(
             role,
@@ -236,7 +236,7 @@ proptest! {
             let recipes: Vec<Recipe> = (0..20).map(|_| {
                 let mut recipe = Recipe::default();
                 for clip in [0; 3].map(|_| random.below(clip + 2) as u32) {
-                    recipe.add(rig.clip(clip).layering.into(), Layer { clip, phase: random.unit(), weight: random.unit() });
+                    recipe.add(Role::of(rig.clip(clip).layering), Layer { clip, phase: random.unit(), weight: random.unit() });
                 }
                 recipe
             }).collect();

@@ -8,13 +8,13 @@ mod tests;
 use crate::action::BakedAction;
 use crate::table::row;
 
-/// Names one playing of an action, in events and for [`Play::after`].
+/// Names one playing of an action, in events and for [`Queuing::after`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Ticket(pub(crate) u32);
 
 /// How to [queue](crate::Animate::queue_action) an action. The default plays it at the next step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Play {
+pub struct Queuing {
     pub(crate) delay: f32,
     pub(crate) after: Option<Ticket>,
     pub(crate) promote: Option<bool>,
@@ -22,7 +22,7 @@ pub struct Play {
     pub(crate) rate: Option<f32>,
 }
 
-impl Play {
+impl Queuing {
     /// Seconds to wait first, up to a day. Default 0.
     pub fn delay(self, seconds: f32) -> Self {
         Self { delay: seconds, ..self }

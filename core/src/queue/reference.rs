@@ -3,7 +3,7 @@
 
 use teem_simd::maths::Real;
 
-use super::{Entry, FOREVER, Play, stage};
+use super::{Entry, FOREVER, Queuing, stage};
 use crate::action::{ActionList, BakedAction, MAIN_TRACK, NO_TRACK, Report};
 use crate::error::{Error, invalid};
 use crate::limits;
@@ -62,7 +62,7 @@ pub fn play(
     entries: &mut [Entry],
     action: u32,
     ticket: u32,
-    how: &Play,
+    how: &Queuing,
 ) -> Result<(), Error> {
     let baked = &list.actions[action as usize];
     let earlier =

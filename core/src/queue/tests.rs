@@ -47,7 +47,7 @@ proptest! {
             for _ in 0..40 {
                 for entries in &mut rows {
                     let (action, after) = (1 + random.below(8) as u32, Some(Ticket(entries[random.below(2)].ticket)).filter(|ticket| ticket.0 > 0 && random.unit() < 0.5));
-                    let how = Play { rate: [None, Some(0.4), Some(2.5)][random.below(3)], delay: 0.1 * random.below(3) as f32, after, promote: None };
+                    let how = Queuing { rate: [None, Some(0.4), Some(2.5)][random.below(3)], delay: 0.1 * random.below(3) as f32, after, promote: None };
                     match random.below(8) {
                         0 | 1 if entries[DEPTH - 1].stage == stage::FREE => tickets += u32::from(reference::play(&list, entries, action, tickets + 1, &how).is_ok()),
                         2 => reference::stop(&list, entries, action, &mut note),

@@ -8,6 +8,8 @@ use super::Digest;
 use crate::Error;
 
 /// Names one character of one world, in eight bytes. After a despawn it is refused for good, as the default always is.
+///
+/// It does not know its world: in another, it may name somebody else.
 #[derive(
     Clone,
     Copy,

@@ -6,7 +6,7 @@ use teem_simd::{
 };
 
 use super::rule::{self, Carrier};
-use super::{Aim, AimBlock, BakedTracker, Limit, form};
+use super::{Aim, AimBlock, BakedTracker, TrackerLimit, form};
 use crate::action::{Manner, Matcher, flag, has};
 use crate::body::Body;
 use crate::limits::TRACKERS;
@@ -22,7 +22,7 @@ pub(crate) fn update(
     (bodies, matchers, manners): (&Columns<Body>, &Columns<Matcher>, Option<&Columns<Manner>>),
     find: impl Fn(Handle) -> Option<Body> + Sync,
     dt: f32,
-    reached: &mut Outbox<(u32, u32, Limit)>,
+    reached: &mut Outbox<(u32, u32, TrackerLimit)>,
 ) {
     let kept: [f32; TRACKERS] =
         std::array::from_fn(|index| trackers.get(index).map_or(0.0, |tracker| tracker.kept(dt)));

@@ -16,6 +16,7 @@ use crate::table::{Handle, row};
 
 /// One of a character's angles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Angle {
     /// Its heading.
     Yaw,
@@ -100,7 +101,7 @@ impl Target {
 /// The end of its range that a tracker or a sweep has come to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
-pub enum Limit {
+pub enum TrackerLimit {
     /// As far down as it may.
     MinPitch,
     /// As far up.

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use teem_simd::maths::{Real, atan2, fraction, sin_cos, wrap_angle};
 
-use super::{BakedTracker, Limit, form};
+use super::{BakedTracker, TrackerLimit, form};
 
 /// Seconds in which a new tracker gets to its full speed, and in which one fades in or out.
 const RAMP: f32 = 0.5;
@@ -34,12 +34,12 @@ pub(super) fn sweep_code<R: Real>(phase: R) -> R {
 }
 
 /// The limits that were reached between two codes.
-pub fn limits_reached(codes: [f32; 2], is_scan: bool) -> impl Iterator<Item = Limit> {
+pub fn limits_reached(codes: [f32; 2], is_scan: bool) -> impl Iterator<Item = TrackerLimit> {
     let [old, new] = codes.map(|code| [code as u8 % 3, code as u8 / 3 % 3, code as u8 / 9 + 1]);
     let names = [
-        [Limit::MinPitch, Limit::MaxPitch],
-        [Limit::MinYaw, Limit::MaxYaw],
-        [Limit::ScanTrough, Limit::ScanPeak],
+        [TrackerLimit::MinPitch, TrackerLimit::MaxPitch],
+        [TrackerLimit::MinYaw, TrackerLimit::MaxYaw],
+        [TrackerLimit::ScanTrough, TrackerLimit::ScanPeak],
     ];
     (0..2 + usize::from(is_scan))
         .filter(move |&part| new[part] != old[part] && new[part] > 0)

@@ -7,8 +7,8 @@ use crate::filter::Pose;
 use crate::random::Random;
 use crate::testing::{counts, seeded};
 use crate::{
-    Character, Event, Goal, Handle, Input, Machine, Placement, Settings, SimdLevel, Spawn, State,
-    Trap, World,
+    Character, Event, Goal, Handle, Input, Machine, Placement, SimdLevel, Spawn, State, Trap,
+    World, WorldSettings,
 };
 
 proptest! {
@@ -18,7 +18,7 @@ proptest! {
     #[test]
     fn traps_and_senses_find_what_asking_everyone_does(seed: u32, count in counts(), side in 3.0..300_f32) {
         for simd in SimdLevel::available() {
-            let (mut random, mut world) = (Random(seed), World::new(&Settings { simd, threads: 1, ..Settings::default() }).unwrap());
+            let (mut random, mut world) = (Random(seed), World::new(&WorldSettings { simd, threads: 1, ..WorldSettings::default() }).unwrap());
             let watch = State::new("watch").when(Input::Near(2, 4.0), true, "watch").target(2, 4.0).timeout(99.0);
             let kind = world.add_kind(&Character::person(), &Machine::new([watch]).unwrap()).unwrap();
             let point = |random: &mut Random| [9000.0 + random.between(0.0, side), random.unit(), random.between(0.0, side)];

@@ -10,15 +10,15 @@ use posing::Load;
 
 use crate::random::Random;
 use crate::{
-    Action, Character, Command, Error, Handle, Item, ItemInput, ItemSettings, Kind, Layering,
-    Machine, Model, Settings, Spawn, State, Trap, World,
+    Action, Character, Command, Error, Handle, Item, ItemInput, ItemSettings, KindId, Layering,
+    Machine, Model, Spawn, State, Trap, World, WorldSettings,
 };
 
 /// Seconds in a tick.
 pub const DT: f32 = 1.0 / 30.0;
 
 /// Takes the number of characters, and for those that pose, a model other than the built-in person.
-type Builder = fn(&Settings, usize, Option<&Model>) -> Result<Workload, Error>;
+type Builder = fn(&WorldSettings, usize, Option<&Model>) -> Result<Workload, Error>;
 
 /// The name of each workload, what it is, and how to build it.
 pub const ALL: [(&str, &str, Builder); 9] = [
@@ -102,17 +102,17 @@ fn spot(index: usize, count: usize) -> [f32; 3] {
 }
 
 fn world_of(
-    settings: &Settings,
+    settings: &WorldSettings,
     character: &Character,
     machine: &Machine,
-) -> Result<(World, Kind), Error> {
+) -> Result<(World, KindId), Error> {
     let mut world = World::new(settings)?;
     let kind = world.add_kind(character, machine)?;
     Ok((world, kind))
 }
 
 fn standing(
-    settings: &Settings,
+    settings: &WorldSettings,
     (character, machine): (&Character, &Machine),
     count: usize,
 ) -> Result<(World, Vec<Handle>), Error> {
@@ -122,7 +122,7 @@ fn standing(
 }
 
 fn posed(
-    settings: &Settings,
+    settings: &WorldSettings,
     count: usize,
     model: Option<&Model>,
     load: Load,
@@ -131,7 +131,7 @@ fn posed(
 }
 
 /// The walking crowd, with a trap of this radius round every tenth.
-pub fn trapped(settings: &Settings, count: usize, radius: f32) -> Result<Workload, Error> {
+pub fn trapped(settings: &WorldSettings, count: usize, radius: f32) -> Result<Workload, Error> {
     let mut world = walking::crowd(settings, count)?.world;
     let owners: Vec<_> = world.statuses().step_by(10).map(|status| status.handle).collect();
     owners
@@ -158,7 +158,7 @@ pub fn weapon() -> Result<Machine, Error> {
             .then("ready")
             .interruptible()
             .when(LOADED, false, "reload"),
-        State::new("reload").timeout(1.5).write(LOADED, true).then("ready"),
+        State::new("reload").timeout(1.5).set_input(LOADED, true).then("ready"),
         State::new("empty").when(AMMUNITION, true, "reload").when(TRIGGER, true, "click"),
         State::new("click").timeout(0.5).then("empty"),
     ])
@@ -177,7 +177,7 @@ pub fn weapon_input(random: &mut Random) -> (u8, bool) {
     }
 }
 
-fn machines(settings: &Settings, count: usize) -> Result<Workload, Error> {
+fn machines(settings: &WorldSettings, count: usize) -> Result<Workload, Error> {
     let (world, handles) = standing(settings, (&Character::person(), &weapon()?), count)?;
     Ok(Workload::new(world, &["machines"]).prodded(handles, WEAPON_CHANGES, |random| {
         let (bit, value) = weapon_input(random);
@@ -185,7 +185,7 @@ fn machines(settings: &Settings, count: usize) -> Result<Workload, Error> {
     }))
 }
 
-fn items(settings: &Settings, count: usize) -> Result<Workload, Error> {
+fn items(settings: &WorldSettings, count: usize) -> Result<Workload, Error> {
     let (mut world, handles) =
         standing(settings, (&Character::person(), &Machine::travel()), count)?;
     let rifle = world.add_item(&Item::new(ItemSettings::rifle())?);
@@ -195,7 +195,7 @@ fn items(settings: &Settings, count: usize) -> Result<Workload, Error> {
     }))
 }
 
-fn matcher(settings: &Settings, count: usize) -> Result<Workload, Error> {
+fn matcher(settings: &WorldSettings, count: usize) -> Result<Workload, Error> {
     let (world, handles) = standing(settings, (&Character::person(), &Machine::travel()), count)?;
     Ok(Workload::new(world, &["matcher"]).prodded(handles, 120, |random| {
         Command::SetCapabilities(if random.unit() < 0.5 { Action::WAVE } else { 0 })

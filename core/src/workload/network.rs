@@ -4,7 +4,8 @@
 use super::{Workload, world_of};
 use crate::random::Random;
 use crate::{
-    Character, Command, Error, Gap, Handle, Machine, Mark, Sample, Settings, Spawn, Whence, World,
+    Character, Command, Error, Gap, Handle, Machine, Mark, Sample, Spawn, Whence, World,
+    WorldSettings,
 };
 
 /// So many characters come first, and carry others.
@@ -54,7 +55,7 @@ impl Network {
 
 /// The crowd, and a twin of the network that feeds it.
 pub fn crowd(
-    settings: &Settings,
+    settings: &WorldSettings,
     count: usize,
     is_full: bool,
 ) -> Result<(Workload, Network), Error> {

@@ -3,7 +3,7 @@
 use super::{Workload, standing};
 use crate::{
     Action, Animation, Character, CharacterSettings, Command, Condition, Error, JointMask,
-    Layering, Machine, Model, Play, Settings, Target, Tracker, model,
+    Layering, Machine, Model, Queuing, Target, Tracker, WorldSettings, model,
 };
 
 /// Seconds. It outlasts a bench, so everyone who starts it blends two clips throughout.
@@ -29,7 +29,7 @@ fn clips_of(model: &Model) -> Result<[String; 3], Error> {
 
 /// Its passes are those that animate.
 pub fn crowd(
-    settings: &Settings,
+    settings: &WorldSettings,
     count: usize,
     model: &Model,
     load: Load,
@@ -64,7 +64,8 @@ pub fn crowd(
         world.apply(handle, Command::SetCapabilities((load == Load::TwoClips).into()))?;
         if let Load::Layered(_) = load {
             let mut animate = world.animate(handle)?;
-            animate.queue_action("wave", Play::default().delay((index as f32 * 0.618).fract()))?;
+            animate
+                .queue_action("wave", Queuing::default().delay((index as f32 * 0.618).fract()))?;
             animate.aim("look", Target::character(handles[count - 1 - count.isqrt() / 2], 1.5))?;
         }
     }

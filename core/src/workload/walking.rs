@@ -2,7 +2,7 @@
 
 use super::{Workload, spot, world_of};
 use crate::random::Random;
-use crate::{Character, Error, Goal, Machine, Settings, Spawn};
+use crate::{Character, Error, Goal, Machine, Spawn, WorldSettings};
 
 /// Metres within which the ten nearest are avoided.
 pub const RANGE: f32 = 3.0;
@@ -24,7 +24,7 @@ pub fn starts(count: usize) -> impl Iterator<Item = ([f32; 2], f32)> {
 }
 
 /// Its passes search for neighbours, avoid them and move.
-pub fn crowd(settings: &Settings, count: usize) -> Result<Workload, Error> {
+pub fn crowd(settings: &WorldSettings, count: usize) -> Result<Workload, Error> {
     let mut settings = settings.clone();
     (settings.movement.horizon, settings.movement.range) = (HORIZON, RANGE);
     let (mut world, kind) = world_of(&settings, &Character::person(), &Machine::travel())?;

@@ -16,7 +16,7 @@ use crate::limits;
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
-pub struct Barrier(pub(super) u64);
+pub struct BarrierId(pub(super) u64);
 
 impl World {
     /// Adds a polygon that blocks the level while it is `closed`: on the floor within 1.8 m of
@@ -30,7 +30,7 @@ impl World {
         polygon: &[[f32; 2]],
         floor: Option<f32>,
         closed: bool,
-    ) -> Result<Barrier, Error> {
+    ) -> Result<BarrierId, Error> {
         let shape = BarrierShape { polygon: Polygon::new("the barrier", polygon)?, floor };
         check_range("the barrier's floor", floor.unwrap_or(0.0), -limits::EXTENT, limits::EXTENT)?;
         let state = &mut self.state;
@@ -39,21 +39,21 @@ impl World {
             .as_mut()
             .ok_or_else(|| invalid("a barrier", "needs a level to stand in"))?;
         let mut mesh = Mesh::clone(&level.0);
-        mesh.try_cut_along(&shape.polygon)?;
-        // A cut that split nothing need not be repeated by a restore, but one with no cuts closes no barriers.
-        if mesh.triangles.len() > level.0.triangles.len() || state.cuts.is_empty() {
+        mesh.cut_along(&shape.polygon)?;
+        // A cut that split nothing need not be repeated by a restore.
+        if mesh.triangles.len() > level.0.triangles.len() {
             state.cuts.push(polygon.to_vec());
         }
         level.0 = Arc::new(mesh);
-        let barrier = Barrier(state.barriers_added);
-        state.barriers_added += 1;
+        let barrier = BarrierId(state.barriers_added);
+        state.barriers_added = state.barriers_added.wrapping_add(1);
         state.barriers.insert(barrier, (shape, closed));
         state.level_changed();
         Ok(barrier)
     }
 
     /// Opens or closes a barrier.
-    pub fn set_barrier(&mut self, barrier: Barrier, closed: bool) -> Result<(), Error> {
+    pub fn set_barrier(&mut self, barrier: BarrierId, closed: bool) -> Result<(), Error> {
         let entry = self
             .state
             .barriers
@@ -66,7 +66,7 @@ impl World {
     }
 
     /// Opens a barrier for good.
-    pub fn remove_barrier(&mut self, barrier: Barrier) -> Result<(), Error> {
+    pub fn remove_barrier(&mut self, barrier: BarrierId) -> Result<(), Error> {
         self.set_barrier(barrier, false)?;
         self.state.barriers.remove(&barrier);
         Ok(())

@@ -13,7 +13,7 @@ use crate::item::{ASKED, ItemInput};
 use crate::machine::{Arrival, BakedState, Entry, Errand, Input, Machine};
 use crate::table::{Columns, Handle, Location, Outbox, Row, Whole};
 use crate::workers::Workers;
-use crate::{Goal, Play, Target};
+use crate::{Goal, Queuing, Target};
 
 /// A machine's names, found in a character, and what its states need remembered.
 #[derive(Default)]
@@ -187,7 +187,7 @@ impl State {
         }
         if let Some(action) = action.filter(|&action| !animate.is_filling_with(action)) {
             // A queue that is full has enough to show.
-            _ = animate.enqueue(action, &Play::default());
+            _ = animate.enqueue(action, &Queuing::default());
         }
         self.tables[location.table as usize].conduct.uses = uses;
         if state.target.is_some() {

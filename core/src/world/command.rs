@@ -13,7 +13,7 @@ use crate::motion::check_position;
 use crate::pose::Look;
 use crate::route::Goal;
 use crate::table::{Handle, Location};
-use crate::{Machine, Play, limits};
+use crate::{Machine, Queuing, limits};
 
 /// A change to one character.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -158,7 +158,9 @@ impl State {
                 check_range("the index of the action", index as f32, 0.0, last)?;
                 let mut animate = Animate::new(self, location);
                 match command {
-                    Command::PlayAction(_) => _ = animate.enqueue(index + 1, &Play::default())?,
+                    Command::PlayAction(_) => {
+                        _ = animate.enqueue(index + 1, &Queuing::default())?
+                    }
                     _ => animate.dequeue(index + 1),
                 }
             }

@@ -1,6 +1,6 @@
 //! What a step reports.
 
-use crate::{Handle, Kind, Limit, Ticket, Timer, TrapId};
+use crate::{Handle, KindId, Ticket, TimerId, TrackerLimit, TrapId};
 
 /// Something that happened. Events come pass by pass, and in a stable order
 /// within each.
@@ -131,7 +131,7 @@ pub enum Event {
     #[non_exhaustive]
     ClipLoaded {
         /// The kind that it was for.
-        kind: Kind,
+        kind: KindId,
         /// An index into [`World::animations`](crate::World::animations). The reason for a failure is there.
         animation: u32,
         /// Whether it failed.
@@ -145,13 +145,13 @@ pub enum Event {
         /// Its index in the character's settings.
         tracker: u32,
         /// Which.
-        limit: Limit,
+        limit: TrackerLimit,
     },
     /// A timer came due.
     #[non_exhaustive]
     Timer {
         /// Which.
-        timer: Timer,
+        timer: TimerId,
         /// What it was set with.
         tag: u32,
         /// Whom it was set for.

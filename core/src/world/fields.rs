@@ -13,7 +13,7 @@ const MOST_FIELDS: usize = 48;
 
 /// A field that every character of a world has, from [`World::add_field`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Field(pub(crate) u32);
+pub struct FieldId(pub(crate) u32);
 
 /// A field that was set, its value, and the revision at which it was.
 pub(crate) type Entry = (u32, Value, u64);
@@ -29,7 +29,7 @@ pub(crate) struct FieldStore {
 }
 
 impl FieldStore {
-    pub fn check(&self, field: Field, value: &Value) -> Result<(), Error> {
+    pub fn check(&self, field: FieldId, value: &Value) -> Result<(), Error> {
         let (name, default) = self
             .declared
             .get(field.0 as usize)
@@ -50,7 +50,7 @@ impl World {
         &mut self,
         name: impl Into<String>,
         default: impl Into<Value>,
-    ) -> Result<Field, Error> {
+    ) -> Result<FieldId, Error> {
         let (name, default, declared) =
             (name.into(), default.into(), &mut self.state.fields.declared);
         default.check()?;
@@ -61,25 +61,25 @@ impl World {
             ));
         }
         declared.push((name, default));
-        Ok(Field(declared.len() as u32 - 1))
+        Ok(FieldId(declared.len() as u32 - 1))
     }
 
     /// Each field, and its name.
-    pub fn fields(&self) -> impl Iterator<Item = (Field, &str)> {
-        (0..).map(Field).zip(self.state.fields.declared.iter().map(|known| known.0.as_str()))
+    pub fn fields(&self) -> impl Iterator<Item = (FieldId, &str)> {
+        (0..).map(FieldId).zip(self.state.fields.declared.iter().map(|known| known.0.as_str()))
     }
 
     /// The field of this name.
-    pub fn find_field(&self, name: &str) -> Result<Field, Error> {
+    pub fn find_field(&self, name: &str) -> Result<FieldId, Error> {
         let names = || self.state.fields.declared.iter().map(|known| known.0.as_str());
         let index = names()
             .position(|known| known == name)
             .ok_or_else(|| unknown("field", name, names()))?;
-        Ok(Field(index as u32))
+        Ok(FieldId(index as u32))
     }
 
     /// A character's value of a field.
-    pub fn field(&self, handle: Handle, field: Field) -> Result<&Value, Error> {
+    pub fn field(&self, handle: Handle, field: FieldId) -> Result<&Value, Error> {
         let fields = self.state.slots.find(handle).map(|_| &self.state.fields)?;
         let own = fields.values.get(&handle).into_iter().flatten().find(|entry| entry.0 == field.0);
         let default = || fields.declared.get(field.0 as usize).map(|known| &known.1);
@@ -92,7 +92,7 @@ impl World {
     pub fn set_field(
         &mut self,
         handle: Handle,
-        field: Field,
+        field: FieldId,
         value: impl Into<Value>,
     ) -> Result<Value, Error> {
         let (value, old) = (value.into(), self.field(handle, field)?.clone());

@@ -81,7 +81,7 @@ impl World {
 
     /// Starts to record one character's [`action_weights`](Self::action_weights) after each step, or
     /// with `None` stops. It is no part of the state.
-    pub fn watch(&mut self, handle: Option<Handle>) -> Result<(), Error> {
+    pub fn watch_weights(&mut self, handle: Option<Handle>) -> Result<(), Error> {
         handle.map(|handle| self.state.slots.find(handle)).transpose()?;
         if std::mem::replace(&mut self.state.watch.handle, handle) != handle {
             self.state.watch.samples.clear();
@@ -89,7 +89,7 @@ impl World {
         Ok(())
     }
 
-    /// What [`Self::watch`] recorded in the last five seconds, oldest first: about 65,000 weights at most.
+    /// What [`Self::watch_weights`] recorded in the last five seconds, oldest first: about 65,000 weights at most.
     pub fn weight_history(&self) -> impl Iterator<Item = &ActionWeight> {
         self.state.watch.samples.iter()
     }

@@ -2,7 +2,7 @@
 
 use crossbeam::channel::{Receiver, TryRecvError};
 
-use super::{Animate, Event, Kind, State, World};
+use super::{Animate, Event, KindId, State, World};
 use crate::character;
 use crate::control::{
     Animation, AnimationInfo, Bound, ClipLoad, Loaded, Loader, Preloads, Readiness,
@@ -27,7 +27,7 @@ pub(super) struct Loads {
 
 impl World {
     /// The animations that a kind has been given or has played, in that order.
-    pub fn animations(&self, kind: Kind) -> Result<impl Iterator<Item = &AnimationInfo>, Error> {
+    pub fn animations(&self, kind: KindId) -> Result<impl Iterator<Item = &AnimationInfo>, Error> {
         Ok(self.state.repertoires[self.state.first_table(kind)? / 2]
             .animations
             .iter()
@@ -35,13 +35,13 @@ impl World {
     }
 
     /// Bakes an animation of one of the kind's own clips now, and not when it is first played.
-    pub fn add_animation(&mut self, kind: Kind, animation: &Animation) -> Result<(), Error> {
+    pub fn add_animation(&mut self, kind: KindId, animation: &Animation) -> Result<(), Error> {
         let kind = self.state.first_table(kind)? / 2;
         self.state.repertoires[kind].bind(animation).map(drop)
     }
 
     /// The kind's preload table, to add to, clear or replace.
-    pub fn preloads_mut(&mut self, kind: Kind) -> Result<&mut Preloads, Error> {
+    pub fn preloads_mut(&mut self, kind: KindId) -> Result<&mut Preloads, Error> {
         let kind = self.state.first_table(kind)? / 2;
         Ok(&mut self.state.repertoires[kind].preloads)
     }
@@ -52,7 +52,7 @@ impl World {
     /// played, though it shows only after [`Event::ClipLoaded`]. Otherwise the file is loaded here.
     pub fn load_animation(
         &mut self,
-        kind: Kind,
+        kind: KindId,
         animation: &Animation,
         load: ClipLoad,
     ) -> Result<(), Error> {
@@ -92,7 +92,7 @@ impl World {
     }
 
     /// Waits until an animation has loaded, and takes it in now. If its load failed, the error says why.
-    pub fn wait_for_animation(&mut self, kind: Kind, name: &str) -> Result<(), Error> {
+    pub fn wait_for_animation(&mut self, kind: KindId, name: &str) -> Result<(), Error> {
         let kind = self.state.first_table(kind)? / 2;
         self.state.wait_for(kind, self.state.repertoires[kind].find(name)?)
     }
@@ -136,7 +136,7 @@ impl State {
         let result =
             result.unwrap_or_else(|| Err(Error::Load("the reader of the clip panicked".into())));
         self.pending.push(Event::ClipLoaded {
-            kind: Kind(kind as u32),
+            kind: KindId(kind as u32),
             animation: animation as u32,
             failed: result.is_err(),
         });

@@ -34,13 +34,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use animate::Animate;
-pub use barriers::Barrier;
+pub use barriers::BarrierId;
 pub use command::{Command, CommandSender};
 use crossbeam::channel::{Receiver, Sender};
 use crowd::Crowd;
 pub use crowd::Neighbours;
 pub use event::Event;
-pub use fields::Field;
+pub use fields::FieldId;
 pub use gear::{Equipment, ItemPlaces, ItemStatus, Mounting};
 pub use history::ActionWeight;
 pub use intent::Intent;
@@ -52,7 +52,7 @@ pub use snapshot::seal;
 pub use spawn::Spawn;
 use table::Table;
 use teem_simd::SimdLevel;
-pub use timers::Timer;
+pub use timers::TimerId;
 
 use crate::body::Body;
 use crate::control::Repertoire;
@@ -70,7 +70,7 @@ use crate::{Character, Level, Machine, Movement, limits};
 /// What a world is made with.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Settings {
+pub struct WorldSettings {
     /// Decides everything that is drawn at random. Default 0.
     pub seed: u64,
     /// 0, the default, uses the rayon pool that the caller is in, or else starts one of all
@@ -91,7 +91,7 @@ pub struct Settings {
     pub water_level: Option<f32>,
 }
 
-impl Default for Settings {
+impl Default for WorldSettings {
     fn default() -> Self {
         let (simd, filter, movement) = Default::default();
         Self {
@@ -107,7 +107,7 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl WorldSettings {
     fn check(&self) -> Result<(), Error> {
         self.filter.check()?;
         self.movement.check()?;
@@ -123,7 +123,7 @@ impl Settings {
 
 /// Characters that share a [`Character`] and a [`Machine`], from [`World::add_kind`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub struct Kind(u32);
+pub struct KindId(u32);
 
 /// One character as it is now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -132,7 +132,7 @@ pub struct Status<'a> {
     /// Who it is.
     pub handle: Handle,
     /// What it is.
-    pub kind: Kind,
+    pub kind: KindId,
     /// Metres, at the feet.
     pub position: [f32; 3],
     /// Metres per second.
@@ -180,7 +180,7 @@ pub(crate) struct State {
     uncut: Option<Level>,
     cuts: Vec<Vec<[f32; 2]>>,
     /// Each one's shape, and whether it is closed.
-    barriers: BTreeMap<Barrier, (BarrierShape, bool)>,
+    barriers: BTreeMap<BarrierId, (BarrierShape, bool)>,
     barriers_added: u64,
     planner: Planner,
     crowd: Crowd,
@@ -239,7 +239,7 @@ pub struct World {
 
 impl Default for World {
     fn default() -> Self {
-        Self::new(&Settings::default()).expect("the default settings are valid")
+        Self::new(&WorldSettings::default()).expect("the default settings are valid")
     }
 }
 
@@ -251,8 +251,8 @@ impl std::fmt::Debug for World {
 
 impl World {
     /// An empty world, unless a setting is out of range or this CPU lacks the instruction set.
-    pub fn new(settings: &Settings) -> Result<Self, Error> {
-        let Settings { seed, filter, movement, search_budget, water_level, .. } = *settings;
+    pub fn new(settings: &WorldSettings) -> Result<Self, Error> {
+        let WorldSettings { seed, filter, movement, search_budget, water_level, .. } = *settings;
         settings.check()?;
         Ok(Self {
             workers: Workers::new(settings.threads, settings.simd)?,
@@ -275,13 +275,13 @@ impl World {
     ///
     /// The character must have the actions and trackers that the machine's states name, and their goals must be
     /// fit for this world.
-    pub fn add_kind(&mut self, character: &Character, machine: &Machine) -> Result<Kind, Error> {
+    pub fn add_kind(&mut self, character: &Character, machine: &Machine) -> Result<KindId, Error> {
         for state in machine.states.iter() {
             if let Some(Errand::Goal(goal)) = &state.effects.errand {
                 self.state.check_goal(goal)?;
             }
         }
-        let kind = Kind(self.state.tables.len() as u32 / 2);
+        let kind = KindId(self.state.tables.len() as u32 / 2);
         let [steered, fed] = [false, true].map(|fed| Table::new(kind, character, machine, fed));
         self.state.tables.extend([steered?, fed?]);
         self.state.repertoires.push(Repertoire::new(character));
@@ -289,7 +289,7 @@ impl World {
     }
 
     /// What a kind looks like.
-    pub fn character(&self, kind: Kind) -> Result<&Character, Error> {
+    pub fn character(&self, kind: KindId) -> Result<&Character, Error> {
         self.state.first_table(kind)?;
         Ok(&self.state.repertoires[kind.0 as usize].character)
     }
@@ -384,7 +384,7 @@ impl State {
     }
 
     /// The index of a kind's first table.
-    fn first_table(&self, kind: Kind) -> Result<usize, Error> {
+    fn first_table(&self, kind: KindId) -> Result<usize, Error> {
         let first = kind.0 as usize * 2;
         (first < self.tables.len())
             .then_some(first)

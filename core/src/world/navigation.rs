@@ -28,12 +28,14 @@ impl World {
     }
 
     /// Whether a goal would be accepted: its numbers, its leader, and that it is on the level.
+    #[doc(hidden)]
     pub fn check_goal(&self, goal: &Goal) -> Result<(), Error> {
         self.state.check_goal(goal)
     }
 
     /// How many steps of route search the last step took. It never exceeds
-    /// [`Settings::search_budget`](crate::Settings::search_budget).
+    /// [`WorldSettings::search_budget`](crate::WorldSettings::search_budget).
+    #[doc(hidden)]
     pub fn search_steps(&self) -> u32 {
         self.state.planner.steps
     }

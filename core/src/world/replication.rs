@@ -3,7 +3,7 @@
 use glam::Vec3;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Kind, Spawn, State, World};
+use super::{KindId, Spawn, State, World};
 use crate::body::ghost;
 use crate::error::Error;
 use crate::filter::Pose;
@@ -141,6 +141,6 @@ impl World {
             .radius(radius)
             .variation(variation);
         spawn.thinks = false;
-        Ok(self.spawn(Kind(kind), [spawn.filtered(filtering)])?[0])
+        Ok(self.spawn(KindId(kind), [spawn.filtered(filtering)])?[0])
     }
 }

@@ -8,7 +8,7 @@ use crate::control::Control;
 use crate::pose::Style;
 use crate::queue::Entry;
 use crate::table::{Columns, Digest, Outbox, Stacks};
-use crate::tracker::{Aim, Limit};
+use crate::tracker::{Aim, TrackerLimit};
 
 #[derive(Default)]
 pub(super) struct Sides {
@@ -23,7 +23,7 @@ pub(super) struct Sides {
     rows: usize,
     pub ended: Outbox<(u32, u32)>,
     pub trails: Outbox<(u32, u32)>,
-    pub reached: Outbox<(u32, u32, Limit)>,
+    pub reached: Outbox<(u32, u32, TrackerLimit)>,
 }
 
 fn first_manner(character: &Character, scale: f32) -> Manner {

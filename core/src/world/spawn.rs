@@ -4,7 +4,7 @@ use teem_simd::maths::{atan2, wrap_angle};
 
 use super::navigation::{mesh_of, stand};
 use super::table::{Drive, Table};
-use super::{Kind, State, World};
+use super::{KindId, State, World};
 use crate::action::{self, Matcher};
 use crate::body::{Body, Standing};
 use crate::error::{Error, check_range, invalid};
@@ -150,7 +150,7 @@ impl World {
     /// is added. A world holds up to 16,000,000.
     pub fn spawn(
         &mut self,
-        kind: Kind,
+        kind: KindId,
         spawns: impl IntoIterator<Item = Spawn>,
     ) -> Result<Vec<Handle>, Error> {
         let first = self.state.first_table(kind)?;
@@ -215,7 +215,7 @@ impl World {
         Ok(handles)
     }
 
-    /// Removes characters. If any handle is stale, none is removed.
+    /// Removes characters. If any handle is stale, as is that of one who has left by an exit, none is removed.
     pub fn despawn(&mut self, handles: &[Handle]) -> Result<(), Error> {
         handles.iter().try_for_each(|&handle| self.state.slots.find(handle).map(drop))?;
         handles.iter().for_each(|&handle| self.state.remove(handle));

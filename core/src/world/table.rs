@@ -4,7 +4,7 @@ use super::behaviour::Conduct;
 use super::gear::Gear;
 use super::poses::Past;
 use super::sides::Sides;
-use super::{Kind, Status};
+use super::{KindId, Status};
 use crate::action::{Matcher, Report};
 use crate::body::{Body, Standing};
 use crate::character::{self, Character};
@@ -26,7 +26,7 @@ pub(super) enum Drive {
 }
 
 pub(super) struct Table {
-    pub kind: Kind,
+    pub kind: KindId,
     pub character: Character,
     pub handles: Vec<Handle>,
     pub variations: Vec<u32>,
@@ -59,7 +59,7 @@ fn swap_remove_short<T: Default>(column: &mut Vec<T>, row: usize, last: usize) {
 
 impl Table {
     pub fn new(
-        kind: Kind,
+        kind: KindId,
         character: &Character,
         machine: &Machine,
         fed: bool,

@@ -7,7 +7,7 @@ const DT: f32 = 1.0 / 30.0;
 fn world_of(
     machine: &Machine,
     spawns: impl IntoIterator<Item = Spawn>,
-) -> (World, Kind, Vec<Handle>) {
+) -> (World, KindId, Vec<Handle>) {
     let mut world = World::default();
     let kind = world.add_kind(&Character::person(), machine).unwrap();
     let handles = world.spawn(kind, spawns).unwrap();
@@ -61,7 +61,7 @@ fn bad_numbers_are_refused_and_change_nothing() {
     ];
     let mut results: Vec<_> = spawns.map(|bad| world.spawn(kind, [good, bad]).map(drop)).into();
     results.push(world.spawn(kind, std::iter::repeat(good)).map(drop));
-    results.push(world.spawn(Kind(7), [good]).map(drop));
+    results.push(world.spawn(KindId(7), [good]).map(drop));
     let sample = |time, x| Command::Sample(Sample::new(time, [x, 0.0, 0.0], 0.0));
     let steered = [
         Command::SetSpeed(nan),
@@ -244,7 +244,7 @@ fn the_timers_of_those_who_have_gone_do_not_pile_up() {
 fn steps_of_no_time_do_not_lengthen_the_weight_history_for_ever() {
     let (mut world, _, handles) = world_of(&Machine::travel(), row(1));
     run(&mut world, 30);
-    world.watch(Some(handles[0])).unwrap();
+    world.watch_weights(Some(handles[0])).unwrap();
     (0..100_000).for_each(|_| world.state.record_weights());
     assert!((60_000..70_000).contains(&world.weight_history().count()));
 }
@@ -260,7 +260,7 @@ fn the_shortest_step_leaves_those_who_touch_where_they_are() {
 #[test]
 fn a_barrier_that_comes_and_goes_in_one_place_takes_no_more_memory() {
     let level = Some(Level::from_grid(1, &[true], 10.0).unwrap());
-    let mut world = World::new(&Settings { level, ..Settings::default() }).unwrap();
+    let mut world = World::new(&WorldSettings { level, ..WorldSettings::default() }).unwrap();
     for _ in 0..20 {
         let barrier = world.add_barrier(&[[2.0, 1.0], [5.0, 2.0], [3.0, 6.0]], None, true).unwrap();
         world.remove_barrier(barrier).unwrap();

@@ -14,7 +14,7 @@ const SWEEP: u64 = 1 << 16;
 
 /// Names a timer, from [`World::set_timer`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Timer(pub(super) u64);
+pub struct TimerId(pub(super) u64);
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Alarm {
@@ -32,11 +32,11 @@ impl Alarm {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Timers {
-    alarms: BTreeMap<Timer, Alarm>,
+    alarms: BTreeMap<TimerId, Alarm>,
     set: u64,
     /// The bits of times that are not negative sort as the times do.
     #[serde(skip)]
-    order: BTreeSet<(u64, Timer)>,
+    order: BTreeSet<(u64, TimerId)>,
 }
 
 impl Timers {
@@ -57,14 +57,14 @@ impl World {
         delay: f32,
         tag: u32,
         character: Option<Handle>,
-    ) -> Result<Timer, Error> {
+    ) -> Result<TimerId, Error> {
         check_range("the delay", delay, f32::MIN, 1e9)?;
         character.map(|handle| self.state.slots.find(handle)).transpose()?;
         // Twenty-five steps of 0.04 in `f32` fall just short of a second.
         let (due, timers) =
             (self.state.time + f64::from(delay).max(0.0) * (1.0 - 2e-7), &mut self.state.timers);
-        let timer = Timer(timers.set);
-        timers.set += 1;
+        let timer = TimerId(timers.set);
+        timers.set = timers.set.wrapping_add(1);
         if timers.set.is_multiple_of(SWEEP) {
             let slots = &self.state.slots;
             timers.alarms.retain(|_, alarm| alarm.is_wanted(slots));
@@ -76,7 +76,7 @@ impl World {
     }
 
     /// Stops a timer, and tells whether it was still to come.
-    pub fn cancel_timer(&mut self, timer: Timer) -> bool {
+    pub fn cancel_timer(&mut self, timer: TimerId) -> bool {
         let timers = &mut self.state.timers;
         timers
             .alarms

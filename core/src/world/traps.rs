@@ -54,7 +54,7 @@ impl World {
     pub fn add_trap(&mut self, trap: Trap) -> Result<TrapId, Error> {
         self.check_trap(&trap)?;
         let (id, traps) = (TrapId(self.state.traps.added), &mut self.state.traps);
-        traps.added += 1;
+        traps.added = traps.added.wrapping_add(1);
         traps.laid.push(Laid { id, trap: Some(trap), inside: Vec::new(), has_viewer: false });
         Ok(id)
     }

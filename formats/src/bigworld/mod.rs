@@ -7,12 +7,15 @@ mod xml;
 use std::path::{Path, PathBuf};
 
 use condition::Test;
-use teem_core::{Action, Animation, CharacterSettings};
+use teem_core::{Action, Animation, CharacterSettings, limits};
 use xml::Element;
 
-use crate::{Fault, LoadError, LoadErrorKind, read_file, text};
+use crate::files::read_within;
+use crate::{Fault, LoadError, LoadErrorKind, find, is_same_file, text};
 
 const PACKED: [u8; 4] = [0x45, 0x4E, 0xA1, 0x62];
+/// The most actions and animations in one file.
+const DEFINITIONS: usize = 4096;
 
 /// What [`load_actions`] reads.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -74,29 +77,31 @@ pub fn load_actions(paths: &[impl AsRef<Path>]) -> Result<ActionSet, LoadError> 
 }
 
 fn read_root(path: &Path) -> Result<Element, LoadError> {
-    let bytes = read_file(path)?;
+    let bytes = read_within(path, limits::SCRIPT_MEBIBYTES)?;
     if bytes.starts_with(&PACKED) {
         let cause = "this is a packed, binary .model; use the XML that it was made from";
         return Err(Fault::new("", cause).of_kind(LoadErrorKind::Unsupported).in_file(path));
     }
-    xml::parse(&text::lines(&bytes)).map_err(|fault| fault.in_file(path))
+    let root = xml::parse(&text::lines(&bytes)).map_err(|fault| fault.in_file(path))?;
+    if let Some(extra) = root.all("animation").chain(root.all("action")).nth(DEFINITIONS) {
+        let cause =
+            format!("there are over {DEFINITIONS} actions and animations, which is the limit");
+        return Err(Fault::new(format!("line {}", extra.line), cause).in_file(path));
+    }
+    Ok(root)
 }
 
 /// A parent is named from the root of the resources, which may be any folder above its child.
 fn find_parent(child: &Path, written: &str) -> Option<PathBuf> {
-    let name = PathBuf::from(
-        written.replace('\\', "/").trim_start_matches('/').trim_end_matches(".model").to_owned()
-            + ".model",
-    );
+    let name = written.trim_end_matches(".model").to_owned() + ".model";
     let child = std::path::absolute(child).ok()?;
-    let beside = child.with_file_name(name.file_name()?);
-    let named =
-        || child.ancestors().skip(1).map(|folder| folder.join(&name)).filter(|path| path.is_file());
+    let beside = find(child.parent()?, name.rsplit(['/', '\\']).next()?);
+    let named = || child.ancestors().skip(1).filter_map(|folder| find(folder, &name));
     // A namesake elsewhere is more likely to be meant than the child itself.
     named()
         .find(|path| *path != child)
         .or(named().next())
-        .or(Some(beside).filter(|beside| *beside != child && beside.is_file()))
+        .or(beside.filter(|beside| *beside != child))
 }
 
 /// A file and its ancestors, and whether one of those is missing.
@@ -119,7 +124,7 @@ fn read_line(
             ));
             return Ok((line, true));
         };
-        if line.iter().any(|(known, _)| known.canonicalize().ok() == parent.canonicalize().ok()) {
+        if line.iter().any(|(known, _)| is_same_file(known, &parent)) {
             let names: Vec<_> = line
                 .iter()
                 .map(|entry| &entry.0)

@@ -56,6 +56,10 @@ fn clip(
             animation::Interpolation::CubicSpline => (Interpolation::Cubic, 3),
         };
         let times = document.floats::<1>(sampler.input, place)?.into_flattened();
+        // A key is kept as four numbers, however many it has.
+        let keys = item(&document.root.accessors, "accessors", sampler.output, place)?.count.0;
+        document
+            .spend(keys.saturating_mul(if property == Property::Weight { 4 } else { 1 }), place)?;
         let values: Vec<[f32; 4]> = match property {
             Property::Weight => document
                 .floats(sampler.output, place)?

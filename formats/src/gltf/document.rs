@@ -1,4 +1,4 @@
-//! The container, the JSON, and the bytes of buffer views.
+//! The bytes of buffers and their views, and the limit on what they expand to.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -6,14 +6,16 @@ use std::path::Path;
 
 use base64::Engine;
 use gltf::json::{self, Index, validation::Checked};
-use serde_json::Value;
 
-use crate::{Fault, LoadErrorKind, read_file, text};
+use super::container::{MESHOPT, check_extensions, parse, split_glb};
+use crate::paths::is_remote;
+use crate::{Fault, LoadErrorKind, beside, read_file};
 
 /// The most numbers that one file may expand to, however it shares or compresses them.
 const MOST_NUMBERS: u64 = 200_000_000;
-const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
-const DRACO: &str = "KHR_draco_mesh_compression";
+/// A small file gets fewer: so many, and so many more for each of its bytes. Its pictures do not count here.
+const FREE_NUMBERS: u64 = 4_000_000;
+const NUMBERS_PER_BYTE: u64 = 2000;
 
 pub(super) struct Document<'a> {
     pub root: json::Root,
@@ -23,7 +25,10 @@ pub(super) struct Document<'a> {
     buffers: Vec<Cow<'a, [u8]>>,
     /// The decoded bytes of each view that is compressed.
     decoded: Vec<Option<Vec<u8>>>,
-    budget: Cell<u64>,
+    /// In the file and in its buffers.
+    size: u64,
+    numbers: Cell<u64>,
+    pixels: Cell<u64>,
 }
 
 /// The item of the list called `list_name` that `user` refers to.
@@ -65,122 +70,6 @@ pub(super) fn slice<'a>(
     }
 }
 
-fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Fault> {
-    let fault = |cause: String| Fault::new("GLB header", cause);
-    let word = |at: usize| {
-        bytes.get(at..at + 4).map(bytemuck::pod_read_unaligned::<u32>).map(u32::from_le)
-    };
-    let (Some(version), Some(length)) = (word(4), word(8)) else {
-        return Err(fault("the file is cut short".into()));
-    };
-    if version != 2 {
-        return Err(fault(format!("this is glTF version {version}; only 2 is read"))
-            .of_kind(LoadErrorKind::Unsupported));
-    }
-    if length as usize > bytes.len() {
-        return Err(fault(format!("the file is cut short: {} of {length} bytes", bytes.len())));
-    }
-    let (mut json, mut binary, mut at) = (None, None, 12);
-    while at + 8 <= length as usize {
-        let chunk = slice(bytes, at as u64 + 8, word(at).unwrap_or(0).into(), "GLB chunk")?;
-        match &bytes[at + 4..at + 8] {
-            b"JSON" => json = json.or(Some(chunk)),
-            b"BIN\0" => binary = binary.or(Some(chunk)),
-            _ => {}
-        }
-        at += 8 + chunk.len();
-    }
-    Ok((json.ok_or_else(|| fault("there is no JSON chunk".into()))?, binary))
-}
-
-fn entries<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
-    value.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
-}
-
-fn parse(json: &[u8], warnings: &mut Vec<String>) -> Result<(json::Root, Vec<Vec<String>>), Fault> {
-    let text = text::decode(json);
-    let mut value: Value = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
-        let cause = match () {
-            () if text.starts_with("version https://git-lfs") => {
-                "this is a Git LFS pointer, not the file; run `git lfs pull`"
-            }
-            () if text.starts_with("Kaydara FBX") || text.starts_with("; FBX") => {
-                "this is FBX; export it as glTF"
-            }
-            () if error.is_eof() => "the file is cut short",
-            () => "this is neither GLB nor glTF's JSON",
-        };
-        Fault::new("", format!("{cause}: {error}"))
-    })?;
-    if let Some(version) = value
-        .pointer("/asset/version")
-        .and_then(Value::as_str)
-        .filter(|text| !text.starts_with('2'))
-    {
-        let cause = format!("this is glTF {version}; only 2.0 is read");
-        return Err(Fault::new("asset.version", cause).of_kind(LoadErrorKind::Unsupported));
-    }
-    // glTF allows these, but the crate's types do not.
-    for scene in entries(&mut value, "scenes").filter_map(Value::as_object_mut) {
-        scene.entry("nodes").or_insert(Value::Array(Vec::new()));
-    }
-    // What is never read should not be able to refuse a file.
-    value.as_object_mut().map(|root| root.remove("cameras"));
-    for animation in entries(&mut value, "animations").filter_map(Value::as_object_mut) {
-        for key in ["channels", "samplers"] {
-            animation.entry(key).or_insert(Value::Array(Vec::new()));
-        }
-    }
-    let mut dropped = 0;
-    for animation in entries(&mut value, "animations") {
-        if let Some(Value::Array(channels)) = animation.get_mut("channels") {
-            dropped += channels
-                .extract_if(.., |channel| channel.pointer("/target/node").is_none())
-                .count();
-        }
-    }
-    if dropped > 0 {
-        warnings.push(format!("{dropped} animation channels that target no node are ignored"));
-    }
-    let names_of = |mesh: &mut Value| {
-        mesh.pointer_mut("/extras/targetNames")
-            .and_then(|names| serde_json::from_value(names.take()).ok())
-    };
-    let target_names =
-        entries(&mut value, "meshes").map(|mesh| names_of(mesh).unwrap_or_default()).collect();
-    let root = serde_path_to_error::deserialize(value)
-        .map_err(|error| Fault::new(error.path(), error.inner()))?;
-    Ok((root, target_names))
-}
-
-fn check_extensions(root: &json::Root, warnings: &mut Vec<String>) -> Result<(), Fault> {
-    let read =
-        ["KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_pbrSpecularGlossiness"];
-    let looks_only =
-        |name: &str| ["material", "texture", "light"].iter().any(|word| name.contains(word));
-    // A file that only says that it uses Draco may still have nothing else.
-    let has_gaps = root
-        .accessors
-        .iter()
-        .any(|accessor| accessor.buffer_view.is_none() && accessor.sparse.is_none());
-    let needs_draco = root.extensions_used.iter().filter(|name| *name == DRACO && has_gaps);
-    for name in root.extensions_required.iter().chain(needs_draco).map(String::as_str) {
-        let cause = match name {
-            DRACO => format!(
-                "Draco compression ({DRACO}) is not read; convert the file with `gltf-transform copy in.glb out.glb`, or export it without compression"
-            ),
-            _ if read.contains(&name) || MESHOPT.contains(&name) => continue,
-            _ if looks_only(name) => {
-                warnings.push(format!("{name} is ignored, so it may not look as intended"));
-                continue;
-            }
-            _ => format!("the file needs {name}, which is not read"),
-        };
-        return Err(Fault::new("extensionsRequired", cause).of_kind(LoadErrorKind::Unsupported));
-    }
-    Ok(())
-}
-
 impl<'a> Document<'a> {
     pub fn open(
         bytes: &'a [u8],
@@ -197,7 +86,9 @@ impl<'a> Document<'a> {
             path,
             buffers: Vec::new(),
             decoded: Vec::new(),
-            budget: MOST_NUMBERS.into(),
+            size: bytes.len() as u64,
+            numbers: 0.into(),
+            pixels: 0.into(),
         };
         for (index, buffer) in document.root.buffers.iter().enumerate() {
             let place = format!("buffers[{index}]");
@@ -227,6 +118,7 @@ impl<'a> Document<'a> {
                     ),
                 ));
             }
+            document.size += bytes.len() as u64;
             document.spend(bytes.len() as u64 / 16, &place)?;
             document.buffers.push(bytes);
         }
@@ -259,15 +151,27 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// Counts numbers that are about to be allocated against the file's limit.
+    /// Counts numbers that are about to be allocated against the file's limits.
     pub fn spend(&self, numbers: u64, user: &str) -> Result<(), Fault> {
-        let over = || {
-            Fault::new(
-                user,
-                format!("the file expands to over {MOST_NUMBERS} numbers, which is the limit"),
-            )
-        };
-        self.budget.set(self.budget.get().checked_sub(numbers).ok_or_else(over)?);
+        self.numbers.update(|spent| spent.saturating_add(numbers));
+        let (size, allowed) = (self.size, FREE_NUMBERS + NUMBERS_PER_BYTE * self.size);
+        if self.numbers.get() > allowed && allowed < MOST_NUMBERS {
+            let cause = format!(
+                "the file expands to over {allowed} numbers, which is the limit for one of {size} bytes"
+            );
+            return Err(Fault::new(user, cause));
+        }
+        self.spend_pixels(0, user)
+    }
+
+    /// The same for pixels, which compress far better. Those that are refused do not count, as the file can do without.
+    pub fn spend_pixels(&self, pixels: u64, user: &str) -> Result<(), Fault> {
+        if self.numbers.get().saturating_add(self.pixels.get() + pixels) > MOST_NUMBERS {
+            let cause =
+                format!("the file expands to over {MOST_NUMBERS} numbers, which is the limit");
+            return Err(Fault::new(user, cause));
+        }
+        self.pixels.update(|spent| spent + pixels);
         Ok(())
     }
 
@@ -282,14 +186,14 @@ impl<'a> Document<'a> {
             return decoded
                 .map_err(|error| Fault::new(user, format!("its base64 data is garbled: {error}")));
         }
-        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-        if name.contains("://") || name.replace('\\', "/").starts_with("//") {
+        if is_remote(uri) {
             let cause = format!("{uri:?} is not a local file, and nothing is fetched");
             return Err(Fault::new(user, cause).of_kind(LoadErrorKind::Unsupported));
         }
-        // Some exporters write names with a literal percent sign unescaped.
-        let read = read_file(&text::beside(self.path, &name))
-            .or_else(|error| read_file(&text::beside(self.path, uri)).map_err(|_| error));
+        // Escapes are the rule here, but some exporters leave a percent sign as it is.
+        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
+        let read = read_file(&beside(self.path, &name))
+            .or_else(|error| read_file(&beside(self.path, uri)).map_err(|_| error));
         read.map_err(|error| Fault::new(user, &error).of_kind(error.kind))
     }
 

@@ -1,7 +1,6 @@
 //! Base colours and their textures.
 
 use std::collections::HashMap;
-use std::io::Cursor;
 use std::sync::Arc;
 
 use glam::{Affine2, Vec2};
@@ -10,10 +9,7 @@ use gltf::json::{self, material::AlphaMode, validation::Checked};
 use teem_core::model::{Image, Material, Texture, Wrap};
 
 use super::document::{Document, item};
-use crate::Fault;
-
-/// Pixels along either side of a texture.
-const LARGEST_IMAGE: u32 = 16_384;
+use crate::{Fault, pictures};
 
 /// Which coordinates a material's texture takes, and how they are transformed.
 #[derive(Clone, Copy, Default)]
@@ -109,23 +105,5 @@ fn decode(
         (Some(uri), None) => document.fetch(uri, place)?,
         (None, None) => return Err(Fault::new(place, "it has no data")),
     };
-    let reader = || {
-        image::ImageReader::new(Cursor::new(&bytes))
-            .with_guessed_format()
-            .map_err(|error| Fault::new(place, error))
-    };
-    let (width, height) = reader()?.into_dimensions().map_err(|error| Fault::new(place, error))?;
-    if width.max(height) > LARGEST_IMAGE || width.min(height) == 0 {
-        return Err(Fault::new(
-            place,
-            format!("it is {width} × {height}, and sides must be 1 to {LARGEST_IMAGE}"),
-        ));
-    }
-    document.spend(u64::from(width) * u64::from(height), place)?;
-    let pixels = reader()?.decode().map_err(|error| Fault::new(place, error))?.into_rgba8();
-    Ok(Arc::new(Image {
-        width: pixels.width(),
-        height: pixels.height(),
-        pixels: pixels.into_raw(),
-    }))
+    pictures::decode(&bytes, place, |pixels| document.spend_pixels(pixels, place)).map(Arc::new)
 }

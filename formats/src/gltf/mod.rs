@@ -7,6 +7,7 @@ mod accessor;
 mod animation;
 #[cfg(feature = "meshopt")]
 mod compressed;
+mod container;
 mod document;
 mod hierarchy;
 mod material;
@@ -19,6 +20,7 @@ use document::Document;
 use hierarchy::Hierarchy;
 use teem_core::model::{Model, ModelData, Source};
 
+use crate::files::source_of;
 use crate::{Fault, LoadError, read_file, record_files};
 
 /// Reads a `.gltf` or `.glb` file, and the buffers and images that it names.
@@ -30,9 +32,7 @@ pub fn load_gltf(path: impl AsRef<Path>) -> Result<Model, LoadError> {
 /// files that it needs are looked for beside that.
 pub fn parse_gltf(bytes: &[u8], path: impl AsRef<Path>) -> Result<Model, LoadError> {
     let (model, files) = record_files(|| import(bytes, path.as_ref()));
-    let source = files
-        .iter()
-        .fold(Source::default().and(bytes), |all, file| all.and(&file.1.0.to_le_bytes()));
+    let source = source_of(Source::default().and(bytes), &files);
     let finish =
         |model| ModelData { source, ..model }.finish().map_err(|error| Fault::new("", error));
     model.and_then(finish).map_err(|fault| fault.in_file(path.as_ref()))

@@ -28,6 +28,11 @@ pub fn level_from_triangles(
     settings: &LevelSettings,
 ) -> Result<Level, Error> {
     settings.check()?;
+    if triangles.len() > limits::TRIANGLES {
+        let problem =
+            format!("has {} triangles, and the limit is {}", triangles.len(), limits::TRIANGLES);
+        return Err(invalid("the mesh", problem));
+    }
     let LevelSettings { scale, step_height, headroom, max_slope, cell_size } = *settings;
     let input = Source::default()
         .and_numbers([scale, step_height, headroom, max_slope, cell_size.unwrap_or(0.0)])

@@ -3,6 +3,7 @@
 
 use glam::{Vec2, Vec3};
 use teem_core::level::geometry::side;
+use teem_core::limits::TRIANGLES;
 
 use crate::Fault;
 
@@ -53,6 +54,11 @@ pub(super) fn parse(text: &str) -> Result<Vec<[[f32; 3]; 3]>, Fault> {
                     return Err(fault(format!(
                         "a face needs 3 to {MOST_CORNERS} corners, and this has {}",
                         corners.len()
+                    )));
+                }
+                if triangles.len() + corners.len() - 2 > TRIANGLES {
+                    return Err(fault(format!(
+                        "there are over {TRIANGLES} triangles, which is the limit"
                     )));
                 }
                 clip_ears(corners, &mut triangles);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Warnings;
 use super::evaluation::{Doubt, Surroundings, Value, evaluate};
 use super::expression::Expression;
-use super::folders::folder_of;
+use super::folders::home_of;
 use super::library::Library;
 use super::script::{Assignment, Declaration, Script, Statement};
 use crate::LoadError;
@@ -252,7 +252,7 @@ impl Interpreter {
             return None;
         };
         let is_guess = !self.items.contains_key(&parent.script.number)
-            && folder_of(&parent.script.path) != folder_of(&script.path);
+            && home_of(&parent.script.path) != home_of(&script.path);
         if is_guess {
             let source = parent.script.path.display();
             let note = format!("{name}: its parent {written} is taken from {source}");

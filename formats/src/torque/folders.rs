@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::paths::folded;
+
 /// Levels above a script that a search goes up, and below each of those that it goes down.
 const REACH: usize = 3;
 /// Folders that one search looks in.
@@ -24,9 +26,9 @@ pub struct Folders {
     scripts: HashMap<PathBuf, Rc<[PathBuf]>>,
 }
 
-pub fn folder_of(script: &Path) -> PathBuf {
-    let folder = script.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let folder = folder.unwrap_or(Path::new("."));
+/// The folder of a script, as a whole path.
+pub fn home_of(script: &Path) -> PathBuf {
+    let folder = crate::folder_of(script);
     folder.canonicalize().unwrap_or_else(|_| folder.into())
 }
 
@@ -49,7 +51,7 @@ impl Folders {
             let entries = folder.read_dir().into_iter().flatten().take(MOST_ENTRIES).flatten();
             let mut listing = Listing::new();
             for entry in entries {
-                let name = entry.file_name().to_string_lossy().to_lowercase();
+                let name = folded(&entry.file_name().to_string_lossy());
                 listing.entry(name).or_default().push(entry.path());
             }
             listing.values_mut().for_each(|namesakes| namesakes.sort());
@@ -66,7 +68,7 @@ impl Folders {
                 continue;
             }
             let listing = self.list(&path);
-            let namesakes = listing.get(&name.to_lowercase())?;
+            let namesakes = listing.get(&folded(name))?;
             path =
                 namesakes.iter().find(|path| path.ends_with(name)).or(namesakes.first())?.clone();
         }
@@ -78,7 +80,7 @@ impl Folders {
         if written.len() > LONGEST_PATH {
             return None;
         }
-        let (folder, written) = (folder_of(script), written.replace('\\', "/"));
+        let (folder, written) = (home_of(script), written.replace('\\', "/"));
         let is_relative = written.starts_with("./") || written.starts_with("../");
         let mut roots = roots(&folder).take(if is_relative { 1 } else { usize::MAX });
         roots.find_map(|root| self.descend(root, &written))
@@ -86,7 +88,7 @@ impl Folders {
 
     /// The scripts around one, nearest first.
     pub fn scripts_near(&mut self, script: &Path) -> Rc<[PathBuf]> {
-        let home = folder_of(script);
+        let home = home_of(script);
         if let Some(known) = self.scripts.get(&home) {
             return known.clone();
         }

@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use teem_core::limits;
+
 use super::folders::Folders;
 use super::script::Script;
 use crate::files::{Files, note_files, record_apart};
-use crate::{Fault, LoadError, LoadErrorKind, read_file, text};
+use crate::{LoadError, read_text};
 
-/// Bytes in one script.
-const LARGEST_SCRIPT: u64 = 4 << 20;
 /// Bytes in all the scripts that the caller did not name.
 const MOST_UNNAMED: u64 = 32 << 20;
 
@@ -42,12 +42,8 @@ impl Library {
         if let Some(known) = self.scripts.get(&identity) {
             return Ok(known.clone());
         }
-        if size(path) > LARGEST_SCRIPT {
-            let fault = Fault::new("", "it is over the limit of 4 MiB for a script");
-            return Err(fault.of_kind(LoadErrorKind::Unsupported).in_file(path));
-        }
-        let (bytes, file) = record_apart(|| read_file(path));
-        let text = text::lines(&bytes?);
+        let (text, file) = record_apart(|| read_text(path, limits::SCRIPT_MEBIBYTES));
+        let text = text?;
         self.unused.push(file);
         let script = Rc::new(Script::parse(&text, path.into(), self.scripts.len()));
         self.names.extend(script.names().cloned());

@@ -156,12 +156,12 @@ impl Translator<'_> {
             "" if states.iter().all(|state| state.name != "0") => "0".into(),
             spelling => String::from(spelling),
         };
-        let ItemState { conditions, on_timeout, .. } = &mut states[index];
+        let ItemState { conditions, then, .. } = &mut states[index];
         let target = match condition(&name) {
             Some(test) => {
                 conditions.iter_mut().find(|way| (way.0, way.1) == test).map(|way| &mut way.2)
             }
-            None => on_timeout.as_mut().filter(|_| name == "statetransitionontimeout"),
+            None => then.as_mut().filter(|_| name == "statetransitionontimeout"),
         };
         let Some(target) = target.filter(|target| *target == written) else { return };
         *target = spelling;

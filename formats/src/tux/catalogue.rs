@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::records::List;
-use super::resources::find;
 use crate::files::record_apart;
-use crate::{LoadError, folder_of};
+use crate::{LoadError, beside, find, folder_of, has_extension};
 
 pub(super) const SHAPE_FILES: [&str; 2] = ["shape.lst", "char1.lst"];
 pub(super) const COURSE_FILES: [&str; 2] = ["course.dim", "course.lst"];
@@ -20,10 +19,7 @@ pub(super) fn entries(folder: &Path, file: &str) -> Result<Vec<(String, PathBuf)
     };
     let entries = list.records.iter().filter_map(|record| {
         let written = record.text("dir")?;
-        Some((
-            record.text("name").unwrap_or(written).into(),
-            folder.join(written.replace('\\', "/")),
-        ))
+        Some((record.text("name").unwrap_or(written).into(), beside(&list.path, written)))
     });
     Ok(entries.collect())
 }
@@ -66,6 +62,5 @@ pub fn is_course(path: &Path) -> bool {
 pub fn is_shape(path: &Path) -> bool {
     let path = resolve(path);
     SHAPE_FILES.iter().any(|file| find(&path, file).is_some())
-        || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lst"))
-            && !is_course(&path)
+        || has_extension(&path, &["lst"]) && !is_course(&path)
 }

@@ -9,11 +9,11 @@ use teem_core::{Course, Level, limits};
 use super::catalogue::{COURSE_FILES, entries, resolve};
 use super::props::Kinds;
 use super::records::{List, Record};
-use super::resources::{Resources, find};
+use super::resources::Resources;
 use super::sky;
 use super::terrains::Terrains;
-use crate::files::record_apart;
-use crate::{Fault, LoadError, LoadErrorKind, folder_of, pictures, record_files};
+use crate::files::{record_apart, source_of};
+use crate::{Fault, LoadError, LoadErrorKind, find, folder_of, pictures, record_files};
 
 /// The most vertices in a course.
 const VERTICES: usize = 2_000_000;
@@ -66,7 +66,7 @@ pub fn load_course(path: impl AsRef<Path>, settings: &CourseSettings) -> Result<
         ))
     });
     let (mut course, grid, terrains, kinds, location) = read?;
-    let source = files.iter().fold(Source::default(), |all, file| all.and(&file.1.0.to_le_bytes()));
+    let source = source_of(Source::default(), &files);
 
     // Looks change nothing in a world, so no snapshot depends on them.
     let mut looks = Looks::default();

@@ -14,6 +14,9 @@ use super::records::{List, Record};
 use super::resources::Resources;
 use crate::LoadError;
 
+/// The most types in one list.
+const KINDS: usize = 255;
+
 /// For a course that lies outside a game's data.
 const STANDARD: &str = "\
 *[name] herring
@@ -110,9 +113,14 @@ impl Kinds {
     pub fn read(resources: &Resources) -> Result<Self, LoadError> {
         let entries =
             |list: List| list.records.iter().map(|record| entry(&list, record)).collect::<Vec<_>>();
-        let [own, shared] = [Resources::own, Resources::shared].map(|find| {
-            find(resources, "objects", "object_types.lst").map(|path| List::read(&path)).transpose()
-        });
+        let read = |path: std::path::PathBuf| {
+            let list = List::read(&path)?;
+            let over = format!("there can be at most {KINDS} types of object");
+            list.records.get(KINDS).map_or(Ok(()), |extra| Err(list.error(extra, "", over)))?;
+            Ok(list)
+        };
+        let [own, shared] = [Resources::own, Resources::shared]
+            .map(|find| find(resources, "objects", "object_types.lst").map(read).transpose());
         let mut all = entries(shared?.unwrap_or_else(|| List::parse(STANDARD, Path::new(""))));
         for entry in own?.into_iter().flat_map(entries) {
             match all.iter_mut().find(|old| old.kind.name == entry.kind.name) {

@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use crate::{Fault, LoadError, read_file, text};
+use teem_core::limits;
+
+use crate::{Fault, LoadError, read_text};
 
 pub(super) struct Record {
     /// Where it starts.
@@ -20,7 +22,7 @@ pub(super) struct List {
 
 impl List {
     pub fn read(path: &Path) -> Result<Self, LoadError> {
-        Ok(Self::parse(&text::lines(&read_file(path)?), path))
+        Ok(Self::parse(&read_text(path, limits::SCRIPT_MEBIBYTES)?, path))
     }
 
     pub fn parse(text: &str, path: &Path) -> Self {

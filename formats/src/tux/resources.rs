@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use teem_core::model::Image;
 
-pub(super) use crate::files::find;
-use crate::{LoadError, pictures};
+use crate::{LoadError, find, pictures};
 
 pub(super) struct Resources {
     pub folder: PathBuf,

@@ -9,10 +9,9 @@ use teem_core::{Course, Error, Model};
 use super::catalogue::{SHAPE_FILES, resolve};
 use super::nodes::Tree;
 use super::records::List;
-use super::resources::find;
 use super::{keyframes, skin};
-use crate::files::{note_files, record_apart};
-use crate::{Fault, LoadError, LoadErrorKind, folder_of, record_files};
+use crate::files::{note_files, record_apart, source_of};
+use crate::{Fault, LoadError, LoadErrorKind, find, folder_of, has_extension, record_files};
 
 /// The clips of a race, and the metres from the ground to the origin of each. They face down the course.
 const RACE: [(&str, f64); 4] =
@@ -49,7 +48,7 @@ pub struct Shape {
     /// Its joints, meshes and clips.
     pub model: Model,
     /// How many nodes it had, besides the root.
-    pub nodes: usize,
+    pub node_count: usize,
     /// Those that show, in file order.
     pub spheres: Vec<Sphere>,
     path: PathBuf,
@@ -69,11 +68,10 @@ pub fn load_shape(path: impl AsRef<Path>) -> Result<Shape, LoadError> {
         false => path,
     };
     let (read, files) = record_files(|| read(&path));
-    let (mut model, nodes, spheres) = read?;
-    model.source =
-        files.iter().fold(Source::default(), |all, file| all.and(&file.1.0.to_le_bytes()));
+    let (mut model, node_count, spheres) = read?;
+    model.source = source_of(Source::default(), &files);
     let model = model.finish().map_err(|error| Fault::new("", error).in_file(&path))?;
-    Ok(Shape { model, nodes, spheres, path })
+    Ok(Shape { model, node_count, spheres, path })
 }
 
 fn read(path: &Path) -> Result<(ModelData, usize, Vec<Sphere>), LoadError> {
@@ -95,9 +93,7 @@ fn read(path: &Path) -> Result<(ModelData, usize, Vec<Sphere>), LoadError> {
         format!("{}: no node shows: each needs a [vis], and a 5 in any [order]", path.display())
     }));
 
-    let is_list = |file: &PathBuf| {
-        file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lst"))
-    };
+    let is_list = |file: &PathBuf| has_extension(file, &["lst"]);
     let entries = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten();
     let mut others: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_list).collect();
     others.sort_by_key(|file| file.to_string_lossy().to_lowercase());
@@ -156,9 +152,7 @@ impl Shape {
                 Some(path) => {
                     let (added, files) =
                         record_files(|| add_clip(&mut model, &List::read(&path)?, name));
-                    model.source = files
-                        .iter()
-                        .fold(model.source, |all, file| all.and(&file.1.0.to_le_bytes()));
+                    model.source = source_of(model.source, &files);
                     added?;
                 }
                 None => {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use teem_core::limits::THREADS;
+use teem_core::limits::{SCENARIO_MEBIBYTES, THREADS};
 
 use super::case::Case;
 use super::machine::Machine;
@@ -39,8 +39,23 @@ impl Baseline {
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        let bytes = teem_formats::read_file(path)?;
-        Self::parse(&teem_formats::text::decode(&bytes)).with_context(|| path.display().to_string())
+        let text = teem_formats::read_text(path, SCENARIO_MEBIBYTES)?;
+        Self::parse(&text).with_context(|| path.display().to_string())
+    }
+
+    /// Finds out before the run whether one could be saved there, and would replace nothing but a baseline.
+    pub fn check_place(path: &Path) -> Result<()> {
+        let is_baseline = || {
+            let text = teem_formats::read_text(path, SCENARIO_MEBIBYTES).unwrap_or_default();
+            text.contains(&format!("\"{FORMAT}\""))
+        };
+        let is_free = !path.metadata().is_ok_and(|earlier| earlier.is_file() && earlier.len() > 0);
+        ensure!(
+            is_free || is_baseline(),
+            "{}: it is not a baseline, so it is not replaced",
+            path.display()
+        );
+        OutputFile::check(path)
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -73,9 +88,8 @@ impl Baseline {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        let mut file = OutputFile::create(path)?;
-        let written = writeln!(file.writer, "{}", serde_json::to_string_pretty(self)?);
-        file.finish(written)
+        let text = serde_json::to_string_pretty(self)?;
+        OutputFile::write(path, |file| writeln!(file, "{text}"))
     }
 
     /// Adds the cases of an earlier one that were not run again.

@@ -69,12 +69,6 @@ pub fn choose(arguments: &BenchArguments, baseline: Option<&Baseline>) -> Result
             bail!("{name}: there is no such file, scene or kernel; those are {known}");
         }
     }
-    if let Some(saved) = arguments.save_baseline.as_ref().and_then(|path| path.to_str()) {
-        ensure!(
-            !cases.iter().any(|case| case.is_named(saved)),
-            "{saved}: the baseline would replace what it is of"
-        );
-    }
     sweep(&mut cases, arguments.character.as_slice(), |case, path| case.character = Some(path));
     sweep(&mut cases, arguments.ticks.as_slice(), |case, ticks| case.ticks = Some(ticks));
     sweep(&mut cases, &arguments.simd.concat(), |case, level| case.simd = level.to_string());

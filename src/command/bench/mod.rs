@@ -21,12 +21,14 @@ use measurement::{Measurement, Series};
 use teem::SimdLevel;
 use teem_core::limits;
 
-use crate::output::{OutputFile, Report, tell};
+use crate::output::{Report, tell, warn};
 use crate::plot::Plot;
 
 const ROUNDS: u16 = 10;
 /// A case that seems slower is measured for up to this many times its rounds, as noise passes and a regression stays.
 const PERSISTENCE: usize = 3;
+/// Percent beyond the tolerance that a tick may be allowed before the check says too little.
+const INCONCLUSIVE: f64 = 20.0;
 
 #[derive(Args)]
 pub struct BenchArguments {
@@ -96,7 +98,7 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     let baseline = arguments.baseline.as_deref().map(Baseline::load).transpose()?;
     let cases = case::choose(arguments, baseline.as_ref())?;
     // What cannot be written is found out before the run.
-    arguments.save_baseline.as_deref().map(OutputFile::create).transpose()?;
+    arguments.save_baseline.as_deref().map(Baseline::check_place).transpose()?;
     let plot = arguments.plot.as_deref().map(Plot::create).transpose()?;
     let machine = Machine::this();
     let mut warnings = Vec::from_iter(
@@ -113,7 +115,7 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
         );
         warnings.extend(baseline.differences(&machine, &cases));
     }
-    warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    warnings.iter().for_each(warn);
 
     let rounds = arguments.rounds.or(baseline.as_ref().map(|baseline| baseline.rounds));
     let rounds = rounds.unwrap_or(ROUNDS);
@@ -133,7 +135,17 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     for warning in series.iter().flat_map(Series::warnings) {
         warnings.extend((!warnings.contains(&warning)).then_some(warning));
     }
-    warnings[told..].iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    let compared = now.results.iter().zip(&comparisons);
+    warnings.extend(compared.filter_map(|(result, comparison)| {
+        let allowed = (comparison.as_ref()?.passes.last()?.allowed - 1.0) * 100.0;
+        (allowed > arguments.tolerance + INCONCLUSIVE).then(|| {
+            format!(
+                "{}: its times were so noisy that it could be {allowed:.0}% slower unseen; try more --rounds",
+                result.title()
+            )
+        })
+    }));
+    warnings[told..].iter().for_each(warn);
     plot.map(|plot| chart::draw(plot, &now, &comparisons)).transpose()?;
     let report = report::write(&now, &comparisons, &warnings, arguments.strict);
     let Some(path) = &arguments.save_baseline else { return Ok(report) };

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
-use teem::{JointMatrix, Overrides, Poses, Scenario, Settings, Simulation, View, World};
+use teem::{JointMatrix, Overrides, Poses, Scenario, Simulation, View, World, WorldSettings};
 use teem_core::workload::{self, Workload};
 
 use super::case::Case;
@@ -103,9 +103,9 @@ impl Subject {
             let scenario = run::open(Some(case.name.as_ref()))?;
             return Ok(Self::Scene(Box::new(Simulation::new(&scenario, &overrides)?)));
         };
-        let mut settings = Settings::default();
+        let mut settings = WorldSettings::default();
         (settings.threads, settings.simd) = (threads, simd);
-        let model = case.character.as_ref().map(teem::load_character).transpose()?;
+        let model = case.character.as_ref().map(teem::load_model).transpose()?;
         let kernel = build(&settings, agents.unwrap_or(KERNEL_AGENTS), model.as_ref());
         Ok(Self::Kernel(Box::new(kernel.with_context(|| case.name.clone())?)))
     }
@@ -115,6 +115,10 @@ impl Subject {
             Self::Scene(simulation) => simulation.world(),
             Self::Kernel(kernel) => &kernel.world,
         }
+    }
+
+    fn has_ended(&self) -> bool {
+        matches!(self, Self::Scene(simulation) if run::has_ended(simulation))
     }
 
     /// The time of each pass and of the whole tick. Posing is as in `teem run`.
@@ -163,13 +167,15 @@ fn take(case: &Case) -> Result<Trial> {
     let sums = vec![0.0; ticks.div_ceil(stretch) as usize];
     let mut records: Vec<_> =
         taken.iter().map(|pass| (Times::new(pass.0, ticks), sums.clone())).collect();
-    for tick in 0..ticks {
+    let mut tick = 0;
+    while tick < ticks && (tick == 0 || !subject.has_ended()) {
         taken.clear();
         subject.tick(&mut poses, &mut taken)?;
         for ((times, sums), (_, time)) in records.iter_mut().zip(&taken) {
             times.record(*time);
             sums[(tick / stretch) as usize] += time.as_secs_f64() * 1e3;
         }
+        tick += 1;
     }
 
     let resident_bytes = resident_bytes();
@@ -180,7 +186,7 @@ fn take(case: &Case) -> Result<Trial> {
         Subject::Scene(simulation) => (simulation.state_hash(), simulation.warnings()),
         Subject::Kernel(kernel) => (kernel.world.state_hash(), Vec::new()),
     };
-    if subject.world().len() < agents.div_ceil(2) {
+    if subject.world().len() < agents.div_ceil(2) && !subject.has_ended() {
         let left = subject.world().len();
         warnings.push(format!(
             "only {left} of {agents} agents were there at the end, so fewer --ticks would say more"
@@ -196,7 +202,7 @@ fn take(case: &Case) -> Result<Trial> {
     Ok(Trial {
         work: Work {
             agents,
-            ticks,
+            ticks: tick,
             simd: subject.world().simd().to_string(),
             state_hash: format!("{hash:016x}"),
             joints_posed: poses.joints_posed(),

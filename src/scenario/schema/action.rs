@@ -1,17 +1,23 @@
 //! The keys of a group's actions, and of its matcher.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::{Action, Collision, Condition, Matching, SizeRule};
 
 use super::values::{Bits, ClipName, radians};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct ConditionKeys {
+struct ActionCondition {
+    /// The least and the most metres a second.
     speed: Option<[f32; 2]>,
+    /// The window, in degrees, of the direction of travel from where the model faces.
     direction: Option<[f32; 2]>,
+    /// The window, in degrees, of the turn that is due.
     turn: Option<[f32; 2]>,
+    /// Capability bits that must be set.
     with: Bits,
+    /// Capability bits that must be clear.
     without: Bits,
 }
 
@@ -21,7 +27,7 @@ fn window([low, high]: [f32; 2]) -> std::ops::RangeInclusive<f32> {
     radians([low + turn, high + turn])
 }
 
-impl ConditionKeys {
+impl ActionCondition {
     fn condition(&self) -> Condition {
         let mut condition = Condition::always().with(self.with.0).without(self.without.0);
         condition = self.speed.map_or(condition, |[low, high]| condition.speed(low..=high));
@@ -31,42 +37,63 @@ impl ConditionKeys {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ name, frame, values }")]
 struct CueKeys {
+    /// What it is called.
     name: String,
+    /// The frame of the clip that it comes at.
     frame: f32,
+    /// Numbers of your own.
     #[serde(default)]
     values: Vec<f32>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ActionKeys {
+    /// What orders and states call it.
     pub name: String,
+    /// An animation or a clip. Default: its name.
     clip: Option<ClipName>,
-    trigger: Option<ConditionKeys>,
-    cancel: Option<ConditionKeys>,
+    /// When it is matched. With neither this nor falling, only orders play it.
+    trigger: Option<ActionCondition>,
+    /// When it may end, once its trigger fails. Default: at once.
+    cancel: Option<ActionCondition>,
+    /// Also match between these vertical speeds, in metres a second.
     falling: Option<[f32; 2]>,
+    /// Seconds to fade in and out. Default 0.3 each.
     fades: Option<[f32; 2]>,
+    /// Queued actions on one track displace each other. Default 0; −1 is none.
     track: Option<i32>,
+    /// Metres a second that the clip covers, which makes it a gait.
     natural_speed: Option<f32>,
+    /// Degrees a second at which the model turns. Default 360.
     turn_rate: Option<f32>,
+    /// Whether it is a gait, which plays as fast as the ground is covered.
     movement: bool,
+    /// Play a gait at its own rate.
     by_clock: bool,
+    /// Twist the model so that its feet go the way that it travels.
     feet_follow_direction: bool,
+    /// Play it to its end, once.
     one_shot: bool,
+    /// Start each character at its own point in the clip.
     random_start: bool,
+    /// Loop when it is queued, until it is stopped.
     filler: bool,
+    /// Let the clip's travel move the character.
     impacting: bool,
+    /// Start where the animation's cognate does.
     coordinated: bool,
+    /// Events at frames of the clip.
     cues: Vec<CueKeys>,
 }
 
 impl ActionKeys {
     pub fn action(&self) -> Action {
         let clip = self.clip.as_ref().map_or(self.name.clone(), ClipName::text);
-        let trigger = self.trigger.as_ref().map(ConditionKeys::condition);
+        let trigger = self.trigger.as_ref().map(ActionCondition::condition);
         let mut action = match (trigger, self.falling) {
             (_, Some([low, high])) => {
                 // With no speed of its own, the trigger only gives the bits that a fall needs.
@@ -83,7 +110,7 @@ impl ActionKeys {
         let cancel = self
             .cancel
             .as_ref()
-            .map(ConditionKeys::condition)
+            .map(ActionCondition::condition)
             .or(self.one_shot.then(Condition::never));
         action = cancel.into_iter().fold(action, Action::until);
         action = self
@@ -127,7 +154,7 @@ impl ActionKeys {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum SizeRuleKey {
     #[default]
@@ -136,7 +163,7 @@ enum SizeRuleKey {
     Multiply,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum CollisionKey {
     #[default]
@@ -145,18 +172,28 @@ enum CollisionKey {
     Loose,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MatchingKeys {
+    /// Degrees a second at which the model turns. Default: each action's own.
     turn_rate: Option<f32>,
+    /// Turn during actions whose own rate is 0 too.
     always_turn: bool,
+    /// Degrees a second at which feet follow the direction. Default 540.
     twist_rate: Option<f32>,
+    /// Also turn to the character's pitch and roll.
     tilt: bool,
+    /// What size does to the speed that is tested. Default "divide".
     size_rule: SizeRuleKey,
+    /// Multiplies the pace of gaits. Default 1.
     move_scale: Option<f32>,
+    /// Multiplies time for fades and other actions. Default 1.
     action_scale: Option<f32>,
+    /// Seconds of one action after which it is bored. 0 is never.
     patience: f32,
+    /// Whether starting to move is an event.
     report_starts: bool,
+    /// Whether fed characters are drawn apart. Default "off".
     collision: CollisionKey,
 }
 

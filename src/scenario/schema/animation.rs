@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::error::invalid;
 use teem_core::{Animation, Binding, BlendMode, Blending, Error, JointMask, Layering};
 
 use super::values::ClipName;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Method {
     #[default]
@@ -17,7 +18,7 @@ enum Method {
     Retarget,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Tolerated {
     ExtraJoints,
@@ -25,28 +26,39 @@ enum Tolerated {
     OtherRootName,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ClipFile {
+    /// A glTF file or a shape.
     pub file: String,
+    /// The one clip to take. Default: all.
     pub clip: Option<ClipName>,
+    /// A new name for it.
     pub name: Option<String>,
+    /// How joints are matched. Default "names".
     #[serde(default)]
     bind: Method,
+    /// What may differ, when they are matched by hierarchy.
     #[serde(default)]
     tolerate: Vec<Tolerated>,
+    /// For retargeting: from bone to the joint of that file.
     #[serde(default)]
     source_bones: BTreeMap<String, String>,
+    /// For retargeting: from bone to the character's joint.
     #[serde(default)]
     bones: BTreeMap<String, String>,
+    /// Load one clip while the run goes on.
     pub background: Option<Background>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ frame_rate, frames, arrives }")]
 pub struct Background {
+    /// Its frames a second.
     pub frame_rate: f32,
+    /// How many frames it has.
     pub frames: usize,
+    /// The second at which it is taken in. Default 1.
     pub arrives: Option<f32>,
 }
 
@@ -90,7 +102,7 @@ impl ClipFile {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum LayerKey {
     #[default]
@@ -99,18 +111,28 @@ enum LayerKey {
     Add,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AnimationKeys {
+    /// What actions and orders call it.
     pub name: String,
+    /// Default: its name.
     clip: Option<ClipName>,
+    /// The first and the last. Negative ones count from the end.
     frames: Option<[i32; 2]>,
+    /// Frames a second. Default: the clip's own.
     frame_rate: Option<f32>,
+    /// Patterns of the joints that it moves, with all below them. Default: all.
     include: Vec<String>,
+    /// Patterns of those that it does not.
     exclude: Vec<String>,
+    /// From a joint's pattern to its weight.
     weights: BTreeMap<String, f32>,
+    /// Move only the joints that the clip has keys for.
     keyed_only: bool,
+    /// How it joins other clips. Default "mix".
     layer: LayerKey,
+    /// The animation whose first frame a coordinated action starts from.
     cognate: Option<String>,
 }
 
@@ -133,7 +155,7 @@ impl AnimationKeys {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum ModeKey {
     #[default]
@@ -146,13 +168,18 @@ enum ModeKey {
     ComponentwiseQuaternion,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BlendingKeys {
+    /// How rotations are averaged. Default "shortest_arc".
     mode: ModeKey,
+    /// Whether to blend between frames, or hold each. Default true.
     between_frames: Option<bool>,
+    /// Whether playing a clip stops the others. Default true.
     exclusive: Option<bool>,
+    /// The weight with which actions mix with played clips.
     action_weight: f32,
+    /// Whether a joint that is no longer covered keeps its pose.
     keep_pose: bool,
 }
 

@@ -1,5 +1,8 @@
 //! The keys of behaviours, and of the traps that they test.
 
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::error::{invalid, unknown};
 use teem_core::{Character, Energy, Error, Goal, Input, Placement, State, Trap};
@@ -7,28 +10,36 @@ use teem_core::{Character, Energy, Error, Goal, Input, Placement, State, Trap};
 use super::File;
 use super::values::{Bits, Point, Rectangle};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BehaviourKeys {
+    /// What groups call it.
     pub name: String,
+    /// Whether time left over in a tick counts towards the next state.
     pub carry_remainder: bool,
+    /// A store that states drain.
     energy: Option<EnergyKeys>,
+    /// It starts in the first.
     #[serde(rename = "state")]
     pub states: Vec<StateKeys>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ input, capacity, minimum, recharge }")]
 struct EnergyKeys {
+    /// The bit that is set while there is enough, 0 to 15.
     input: u8,
+    /// How much it holds.
     capacity: f32,
+    /// How much is enough.
     #[serde(default)]
     minimum: f32,
+    /// What comes back each second.
     #[serde(default)]
     recharge: f32,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a timeout is seconds, or [shortest, longest]")]
 enum Timeout {
     Fixed(f32),
@@ -36,7 +47,7 @@ enum Timeout {
 }
 
 /// One name, or a list of them.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a group's name, or a list of names")]
 pub enum Names {
     One(String),
@@ -52,68 +63,110 @@ impl Names {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "{ input, arrived, near, in_trap or trap_sprung; is; to }"
 )]
-struct ConditionKeys {
+struct StateCondition {
+    /// Tests this bit, 0 to 15.
     input: Option<u8>,
+    /// Tests whether it has reached its goal.
     arrived: Option<bool>,
+    /// Tests for someone of these groups.
     near: Option<Names>,
+    /// Metres, for near.
     within: Option<f32>,
+    /// Tests whether it is in a trap of this name.
     in_trap: Option<String>,
+    /// Tests whether anyone is.
     trap_sprung: Option<String>,
+    /// The result to go on. Default true.
     is: Option<bool>,
+    /// The state to go to.
     to: String,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ probability, to }")]
 struct Chance {
+    /// From 0 to 1.
     probability: f32,
+    /// The state to go to.
     to: String,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ near, within }")]
-struct TargetKeys {
+struct Quarry {
+    /// The groups to look among.
     near: Names,
+    /// Metres.
     within: f32,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StateKeys {
+    /// What other states call it.
     pub name: String,
+    /// Seconds, or `[shortest, longest]`.
     timeout: Option<Timeout>,
+    /// The state after the timeout.
     then: Option<String>,
+    /// States that may come instead.
     chance: Vec<Chance>,
-    when: Vec<ConditionKeys>,
+    /// Conditions, tried in order.
+    when: Vec<StateCondition>,
+    /// Whether conditions are tried before the timeout is over.
     interruptible: bool,
+    /// Bits to set.
     set: Vec<u8>,
+    /// Bits to clear.
     clear: Vec<u8>,
+    /// Energy a second.
     pub drain: f32,
+    /// Multiplies its speed.
     pace: Option<f32>,
+    /// Metres a second.
     speed: Option<f32>,
+    /// Bits for its actions to test.
     capabilities: Bits,
+    /// Walk into this area.
     goal: Option<Rectangle>,
+    /// Walk into this area, and leave.
     exit: Option<Rectangle>,
+    /// Walk between random points of this area.
     wander: Option<Rectangle>,
+    /// Keep this heading.
     direction: Option<Point>,
+    /// Stand still.
     stand: bool,
+    /// Go back to the group's own goal.
     own_goal: bool,
+    /// Keep within so many metres of the target.
     pursue: Option<f32>,
+    /// Run from the target.
     flee: bool,
-    target: Option<TargetKeys>,
+    /// Whom it attends to: the nearest.
+    target: Option<Quarry>,
+    /// Turn to the target.
     face: bool,
+    /// A tracker to aim at the target.
     aim: Option<String>,
+    /// Metres above the target's feet. Default 1.3.
     aim_height: Option<f32>,
+    /// An action to play.
     action: Option<String>,
+    /// The slot whose trigger is held.
     trigger: Option<u8>,
+    /// The slot whose alternate trigger is held.
     alternate_trigger: Option<u8>,
+    /// The groups that it counts as.
     pub groups: Option<Names>,
+    /// Nobody notices or avoids it.
     ghost: bool,
+    /// Leave the world.
     leave: bool,
 }
 
@@ -127,7 +180,7 @@ impl BehaviourKeys {
     }
 }
 
-impl ConditionKeys {
+impl StateCondition {
     fn test(&self, file: &File) -> Result<(Input, bool), Error> {
         let input = match (
             self.input,
@@ -224,8 +277,8 @@ impl StateKeys {
             let (input, value) = condition.test(file)?;
             state = state.when(input, value, &condition.to);
         }
-        state = self.set.iter().fold(state, |state, &bit| state.write(bit, true));
-        state = self.clear.iter().fold(state, |state, &bit| state.write(bit, false));
+        state = self.set.iter().fold(state, |state, &bit| state.set_input(bit, true));
+        state = self.clear.iter().fold(state, |state, &bit| state.set_input(bit, false));
         state = self.speed.into_iter().fold(state, State::speed);
         state = self.trigger.into_iter().fold(state, State::trigger);
         state = self.alternate_trigger.into_iter().fold(state, State::alternate_trigger);
@@ -249,17 +302,25 @@ impl StateKeys {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TrapKeys {
+    /// What conditions and the report call it.
     pub name: String,
+    /// Its centre: in the world, or with on from its owner.
     at: Option<Point>,
+    /// Metres, for a sphere.
     radius: Option<f32>,
+    /// Metres along x, y and z, for an ellipsoid.
     radii: Option<[f32; 3]>,
+    /// Degrees that the ellipsoid is turned by.
     #[serde(default)]
     yaw: f32,
+    /// A group, each of whose members gets one.
     pub on: Option<String>,
+    /// The collectable items of a course that it stands for.
     pub course_items: Option<String>,
+    /// The groups that it notices. Default: all.
     watch: Option<Names>,
 }
 
@@ -302,26 +363,23 @@ impl TrapKeys {
 
 impl File {
     /// The names of groups, and those that states put characters in. Bit 0 is for those who have none.
-    pub fn group_names(&self) -> Vec<&str> {
+    fn group_names(&self) -> impl Iterator<Item = &str> {
         let states = self.behaviours.iter().flat_map(|behaviour| &behaviour.states);
         let joined = states.filter_map(|state| state.groups.as_ref()).flat_map(Names::all);
-        let mut names = Vec::new();
-        for name in self.groups.iter().filter_map(|group| group.name.as_ref()).chain(joined) {
-            names.extend(Some(name.as_str()).filter(|name| !names.contains(name)));
-        }
-        names
+        let (names, mut seen) =
+            (self.groups.iter().filter_map(|group| group.name.as_ref()), BTreeSet::new());
+        names.chain(joined).map(String::as_str).filter(move |name| seen.insert(*name))
     }
 
     pub fn group_bits(&self, names: &Names) -> Result<u32, Error> {
-        let known = self.group_names();
         names.all().iter().try_fold(0, |bits, name| {
-            match known.iter().position(|known| known == name) {
+            match self.group_names().position(|known| known == name) {
                 Some(index @ ..31) => Ok(bits | 2 << index),
                 Some(_) => Err(invalid(
                     format!("group {name:?}"),
                     "is beyond the first 31 names, which are all that can be tested",
                 )),
-                None => Err(unknown("group named", name, known.iter().copied())),
+                None => Err(unknown("group named", name, self.group_names())),
             }
         })
     }

@@ -1,10 +1,11 @@
 //! The keys of what moves a group from outside: a feed, a flock or a hard point.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::error::check_range;
 use teem_core::{Error, FilterSettings, Filtering, FlockSettings};
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum FilterKey {
     #[default]
@@ -15,18 +16,24 @@ enum FilterKey {
     Player,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(
     default,
     deny_unknown_fields,
     expecting = "{ rate, delay, jitter, loss, precision, filter }"
 )]
 pub struct Feed {
+    /// Samples a second.
     pub rate: f32,
+    /// Seconds that each takes to arrive.
     pub delay: f32,
+    /// Seconds by which that varies either way.
     pub jitter: f32,
+    /// The share that is lost.
     pub loss: f32,
+    /// Metres that positions are rounded to.
     pub precision: f32,
+    /// What smooths the samples. Default "avatar".
     filter: FilterKey,
 }
 
@@ -58,15 +65,22 @@ impl Feed {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct FilterKeys {
+    /// Update intervals by which playback trails the newest sample. Default 2.
     latency_intervals: Option<f32>,
+    /// Seconds. Default 0.1.
     minimum_latency: Option<f32>,
+    /// Seconds, for a new character. Default 0.3.
     initial_latency: Option<f32>,
+    /// The fastest that latency changes, in seconds a second. Default 1.
     latency_rate: Option<f32>,
+    /// Higher is steadier, and slower to adapt. Default 2.
     latency_curve_power: Option<u8>,
+    /// Metres of unexplained travel that count as a teleport. Default 10.
     snap_distance: Option<f32>,
+    /// With false, the newest sample shows at once. Default true.
     enabled: Option<bool>,
 }
 
@@ -85,16 +99,21 @@ impl FilterKeys {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "{ id, speed, influence_radius, collision_fraction, landing }"
 )]
 pub struct FlockKeys {
+    /// The leader. Ids count from 1 through the groups.
     pub id: usize,
+    /// Metres a second. Default 15.
     speed: Option<f32>,
+    /// Metres within which they notice each other. Default 10.
     influence_radius: Option<f32>,
+    /// The higher, the closer they come: 0 to 0.99. Default 0.5.
     collision_fraction: Option<f32>,
+    /// Whether they come down to the leader.
     #[serde(default)]
     landing: bool,
 }
@@ -110,9 +129,11 @@ impl FlockKeys {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ to, hard_point }")]
 pub struct AttachKeys {
+    /// The name of an earlier group.
     pub to: String,
+    /// The name of a node in both, without its HP_.
     pub hard_point: String,
 }

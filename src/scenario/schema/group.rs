@@ -1,5 +1,6 @@
 //! The keys of a group.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::error::{check_range, invalid};
 use teem_core::{Area, CharacterSettings, Error, Goal, Route, limits};
@@ -15,61 +16,111 @@ use super::values::{ClipName, Either, Point, Rectangle, Spread};
 /// Metres either way from a waypoint that count as at it.
 const WAYPOINT_REACH: f32 = 0.6;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Group {
+    /// How many, spread over the area or the rings.
     pub count: Option<usize>,
+    /// Where they start.
     pub area: Option<Rectangle>,
+    /// Exact starts, in place of count and area.
     pub positions: Option<Vec<Point>>,
+    /// Metres from the origin to the first of the rings that they start in.
     pub ring: Option<f32>,
+    /// How many come in each second. Default: all are there at the start.
     pub rate: Option<f32>,
+    /// Preferred metres a second. Default 1.34.
     pub speed: Spread,
+    /// Seconds before setting off. Default 0.
     pub delay: Spread,
-    radius: Option<f32>,
+    /// Metres of the body. Default 0.25.
+    pub radius: Option<f32>,
+    /// Those with more do less of the avoiding. Default 1.
     pub priority: Option<f32>,
+    /// Walk into this area.
     goal: Option<Rectangle>,
+    /// Walk to the nearest of these areas, and leave.
     exits: Option<Vec<Rectangle>>,
+    /// Points or areas to pass first.
     waypoints: Vec<Either<Point, Rectangle>>,
+    /// Keep this heading.
     direction: Option<Point>,
+    /// Walk between random points of this area.
     wander: Option<Rectangle>,
+    /// Keep near someone in an earlier group.
     follow: Option<Follow>,
+    /// Walk to the point opposite the start, through the origin.
     opposite: bool,
+    /// Race to the finish of a course.
     pub race: bool,
+    /// The type of Lua object that each one gets.
     pub script: Option<String>,
+    /// A tree that chooses each one's parts, tint or sprite.
+    #[schemars(with = "Option<serde_json::Value>")]
     pub visual: Option<toml::Value>,
+    /// Default "stop", or with exits "leave".
     on_arrival: Option<OnArrival>,
+    /// What behaviours and traps call it.
     pub name: Option<String>,
+    /// "travel" (the default), "stroll", or the name of your own.
     pub behaviour: Option<String>,
+    /// Simulate it in a second world, and show it through a network filter.
     pub feed: Option<Feed>,
+    /// Fly as boids round someone in an earlier group.
     pub flock: Option<FlockKeys>,
+    /// Hang from a hard point of the members of an earlier group.
     pub attach: Option<AttachKeys>,
+    /// Names of items, slot by slot.
     pub items: Vec<String>,
+    /// What its items share.
     carrier: CarrierKeys,
+    /// Fixes some bits of each one's looks.
     pub variation: Option<Variation>,
+    /// A colour such as "#ff8000", or a list to choose from.
     pub tint: super::values::Colours,
+    /// Relative to its kind. Default: about 1.
     pub size: Spread,
+    /// Lists of parts, of which each member shows one.
     pub one_of: Vec<Vec<String>>,
+    /// A glTF file, or a shape or its folder. Default: the built-in person.
     pub character: Option<String>,
+    /// Metres per unit of that file.
     scale: Option<f32>,
+    /// Metres to scale it to.
     height: Option<f32>,
+    /// The way that the file's model faces, in degrees from +Z towards +X.
     facing: Option<f32>,
+    /// Parts to leave out, by name or pattern.
     hide: Vec<String>,
+    /// Clips by name or index, in place of those that are found.
     clips: Clips,
+    /// Metres a second that the clips cover, in place of what is measured.
     clip_speeds: ClipSpeeds,
+    /// Leave the file's origin where it is.
     keep_origin: bool,
+    /// Bend the legs to slopes.
     plant_feet: bool,
+    /// Whether it gets idle, walk, run, wave and turning actions. Default true.
     automatic_actions: Option<bool>,
+    /// BigWorld .model files.
     pub action_files: Vec<String>,
+    /// How played clips blend.
     blending: BlendingKeys,
+    /// How the model turns, and how actions are matched.
     matching: MatchingKeys,
+    /// Clips from other files.
     #[serde(rename = "clip_file")]
     pub clip_files: Vec<ClipFile>,
+    /// Named parts and layers of clips.
     #[serde(rename = "animation")]
     pub animations: Vec<AnimationKeys>,
+    /// Clips that are matched to movement, or queued.
     #[serde(rename = "action")]
     pub actions: Vec<ActionKeys>,
+    /// Joints that turn towards a target.
     #[serde(rename = "tracker")]
     pub trackers: Vec<TrackerKeys>,
+    /// What to do, and when.
     #[serde(rename = "order")]
     pub orders: Vec<Order>,
 }
@@ -85,14 +136,16 @@ pub enum Aim {
     Race(bool),
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ id, distance }")]
 pub struct Follow {
+    /// Whom. Ids count from 1 through the groups.
     pub id: usize,
+    /// Metres to keep within. Default 1.5.
     pub distance: Option<f32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum OnArrival {
     Stop,
@@ -101,26 +154,34 @@ enum OnArrival {
 }
 
 /// The bits of `mask` in each member's variation are those of `bits`.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ bits, mask }")]
 pub struct Variation {
+    /// The values of the fixed bits.
     pub bits: u32,
+    /// Which are fixed. Default: all.
     pub mask: Option<u32>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ idle, walk, run, wave }")]
 struct Clips {
+    /// To stand with.
     idle: Option<ClipName>,
+    /// To walk with.
     walk: Option<ClipName>,
+    /// To run with.
     run: Option<ClipName>,
+    /// To wave with.
     wave: Option<ClipName>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ walk, run }")]
 struct ClipSpeeds {
+    /// Metres a second, after scaling.
     walk: Option<f32>,
+    /// Metres a second, after scaling.
     run: Option<f32>,
 }
 
@@ -216,6 +277,16 @@ impl Group {
             ("attach", self.attach.is_some()),
         ];
         keys.into_iter().filter(|key| key.1).map(|key| key.0)
+    }
+
+    /// The areas that it ends in.
+    pub fn goals(&self) -> impl Iterator<Item = &Rectangle> {
+        self.goal.iter().chain(self.exits.iter().flatten())
+    }
+
+    /// Whether it leaves the world on arriving.
+    pub fn leaves(&self) -> bool {
+        self.on_arrival.map_or(self.exits.is_some(), |end| end == OnArrival::Leave)
     }
 
     pub fn size(&self) -> usize {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::{
     Announcement, Carrier, ItemInput, ItemSettings, ItemState, Placement, Recoil, Spin,
 };
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum InputKey {
     Loaded,
@@ -42,15 +43,18 @@ impl InputKey {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ input, is, to }")]
-struct ConditionKeys {
+struct ItemCondition {
+    /// What to test.
     input: InputKey,
+    /// The result to go on. Default true.
     is: Option<bool>,
+    /// The state to go to.
     to: String,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum AnnouncementKey {
     Fire,
@@ -58,7 +62,7 @@ enum AnnouncementKey {
     Reload,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum RecoilKey {
     Light,
@@ -66,7 +70,7 @@ enum RecoilKey {
     Heavy,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum SpinKey {
     Stop,
@@ -75,39 +79,62 @@ enum SpinKey {
     Full,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct StateKeys {
+struct ItemStateKeys {
+    /// What other states call it.
     name: String,
+    /// Seconds.
     timeout: f32,
+    /// The state after the timeout.
     then: Option<String>,
-    when: Vec<ConditionKeys>,
+    /// Conditions.
+    when: Vec<ItemCondition>,
+    /// Whether conditions are tried before the timeout is over.
     interruptible: bool,
+    /// Whether another item can be mounted meanwhile. Default true.
     allows_change: Option<bool>,
+    /// Sets or clears the loaded input.
     loaded: Option<bool>,
+    /// Energy a second.
     drain: f32,
+    /// What entering it counts as.
     announces: Option<AnnouncementKey>,
+    /// Rounds that it takes.
     spends: u32,
+    /// Whether it fills the magazine.
     refills: bool,
+    /// A name for the host to call.
     script: Option<String>,
+    /// A name for the host to play.
     sound: Option<String>,
+    /// A name for the host to show.
     emitter: Option<String>,
+    /// Seconds that the emitter runs.
     emitter_time: f32,
+    /// Whether it throws a casing.
     ejects_shell: bool,
+    /// What the carrier plays.
     recoil: Option<RecoilKey>,
+    /// A clip of the item's model.
     clip: Option<String>,
+    /// Whether that plays backwards.
     reversed: bool,
+    /// Seconds to blend into it. Default: a cut.
     blend_time: Option<f32>,
+    /// Whether the clip's flash shows.
     flashes: bool,
+    /// What its spin clip does.
     spin: Option<SpinKey>,
+    /// An action for the carrier to play.
     carrier_action: Option<String>,
 }
 
-impl StateKeys {
+impl ItemStateKeys {
     fn state(self) -> ItemState {
         let mut state = ItemState::new(self.name);
-        (state.timeout, state.on_timeout, state.waits) =
-            (self.timeout, self.then, !self.interruptible);
+        (state.timeout, state.then, state.interruptible) =
+            (self.timeout, self.then, self.interruptible);
         state.conditions = self
             .when
             .into_iter()
@@ -134,34 +161,55 @@ impl StateKeys {
 }
 
 /// What a shot does to its carrier's target.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ chance, input }")]
 pub struct Hit {
+    /// From 0 to 1.
     pub chance: f32,
+    /// The bit of the target's behaviour that is set.
     pub input: u8,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ItemKeys {
+    /// What groups call it. "rifle" starts from the built-in one.
     pub name: String,
+    /// A TorqueScript file to start from.
     pub file: Option<String>,
+    /// Which of its items. Default: the name, or the only one.
     pub datablock: Option<String>,
+    /// Values for its globals.
+    #[schemars(with = "BTreeMap<String, serde_json::Value>")]
     pub globals: BTreeMap<String, toml::Value>,
+    /// Whether it follows the rules of Torque before Torque 3D.
     pub classic: Option<bool>,
+    /// It starts in the first.
     #[serde(rename = "state")]
-    states: Vec<StateKeys>,
+    states: Vec<ItemStateKeys>,
+    /// A glTF file.
     pub model: Option<String>,
+    /// The carrier's node that holds it. Default "mount0".
     mount: Option<String>,
+    /// Its own node that is put there. Default "mountPoint".
     grip: Option<String>,
+    /// Metres from the mount.
     offset: Option<[f32; 3]>,
+    /// Yaw, pitch and roll from the mount, in degrees.
     angles: Option<[f32; 3]>,
+    /// Rounds that it holds.
     magazine: Option<u32>,
+    /// Rounds to refill from. Default: endless.
     pub spare: Option<u32>,
+    /// The energy that a shot needs.
     minimum_energy: Option<f32>,
+    /// Whether time left over in a tick counts towards the next state.
     carry_remainder: Option<bool>,
+    /// With "rifle", the carrier shows rifle_walk in place of walk.
     carrier_prefix: Option<String>,
+    /// The name of what it ejects.
     casing: Option<String>,
+    /// What a shot does to its carrier's target.
     pub hit: Option<Hit>,
 }
 
@@ -174,7 +222,7 @@ impl ItemKeys {
     pub fn over(&self, mut base: ItemSettings) -> ItemSettings {
         let keys = self.clone();
         if self.has_states() {
-            base.states = keys.states.into_iter().map(StateKeys::state).collect();
+            base.states = keys.states.into_iter().map(ItemStateKeys::state).collect();
         }
         base.offset.position = keys.offset.unwrap_or(base.offset.position);
         if let Some([yaw, pitch, roll]) = keys.angles.map(|angles| angles.map(f32::to_radians)) {
@@ -185,19 +233,23 @@ impl ItemKeys {
             (keys.mount.unwrap_or(base.mount), keys.grip.unwrap_or(base.grip));
         (base.magazine, base.minimum_energy) =
             (keys.magazine.or(base.magazine), keys.minimum_energy.or(base.minimum_energy));
-        base.carries_remainder = keys.carry_remainder.unwrap_or(base.carries_remainder);
+        base.carry_remainder = keys.carry_remainder.unwrap_or(base.carry_remainder);
         (base.carrier_prefix, base.casing) =
             (keys.carrier_prefix.unwrap_or(base.carrier_prefix), keys.casing.or(base.casing));
         base
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "{ energy, recharge, mass, prefix }")]
 pub struct CarrierKeys {
+    /// The most that it has. Default 100.
     energy: Option<f32>,
+    /// Energy a second.
     recharge: f32,
+    /// Its own, without its items.
     mass: f32,
+    /// Chooses among its items' clips.
     prefix: String,
 }
 

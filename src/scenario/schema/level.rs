@@ -2,31 +2,46 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::error::invalid;
 use teem_core::{Error, HeightField, Level};
 use teem_formats::{
-    CourseSettings, LevelSettings, LoadError, is_course, load_course, load_level, text,
+    CourseSettings, LevelSettings, LoadError, beside, is_course, load_course, load_level,
 };
 
-use super::{Point, ground_of};
+use super::Polygon;
 use crate::scenario::source::Source;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct LevelKeys {
-    outline: Option<Vec<Point>>,
-    obstacles: Vec<Vec<Point>>,
+    /// The walkable polygon.
+    outline: Option<Polygon>,
+    /// Polygons that are cut out of the level.
+    obstacles: Vec<Polygon>,
+    /// A grid .map, an OBJ or glTF mesh, or a course's folder.
     file: Option<String>,
+    /// Rows of heights, along +X and then +Z from the origin.
     heights: Option<Vec<Vec<f32>>>,
+    /// For heights: a string for each row of cells, where `.` is plain ground.
     terrain: Vec<String>,
+    /// What each letter of terrain multiplies speed by.
+    #[schemars(with = "BTreeMap<String, f32>")]
     speeds: BTreeMap<char, f32>,
+    /// Metres per cell or unit of the file. Default 1.
     scale: Option<f32>,
+    /// Metres between heights (default 1), or across a mesh's voxels (default 0.1 or more).
     cell_size: Option<f32>,
+    /// For a mesh: metres of the highest step. Default 0.6.
     step_height: Option<f32>,
+    /// For a mesh: metres of clear height that is needed. Default 1.8.
     headroom: Option<f32>,
+    /// Degrees beyond which ground is not walked on. Default 45, or 50 for heights.
     max_slope: Option<f32>,
+    /// For a course: the game's data folder.
     data: Option<String>,
+    /// For a course: "sunny" (the default), "cloudy", "evening" or "night".
     light: Option<String>,
 }
 
@@ -35,9 +50,8 @@ impl LevelKeys {
         let at = |key: &str, error: &dyn std::fmt::Display| source.error(&["level", key], error);
         match (&self.outline, &self.file, &self.heights) {
             (Some(outline), None, None) => {
-                let obstacles: Vec<_> =
-                    self.obstacles.iter().map(|obstacle| ground_of(obstacle)).collect();
-                Level::from_outline(&ground_of(outline), &obstacles).map_err(|error| {
+                let obstacles: Vec<_> = self.obstacles.iter().map(Polygon::ground).collect();
+                Level::from_outline(&outline.ground(), &obstacles).map_err(|error| {
                     let number = error
                         .to_string()
                         .split("obstacle ")
@@ -51,11 +65,11 @@ impl LevelKeys {
                     )
                 })
             }
-            (None, Some(file), None) if is_course(&text::beside(&source.path, file)) => {
+            (None, Some(file), None) if is_course(&beside(&source.path, file)) => {
                 let mut settings = CourseSettings::default();
-                settings.data = self.data.as_ref().map(|data| text::beside(&source.path, data));
+                settings.data = self.data.as_ref().map(|data| beside(&source.path, data));
                 settings.light = self.light.clone().unwrap_or(settings.light);
-                load_course(text::beside(&source.path, file), &settings)
+                load_course(beside(&source.path, file), &settings)
                     .map_err(|error| source.caused_by(at("file", &error), &error))
             }
             (None, Some(file), None) => {
@@ -65,7 +79,7 @@ impl LevelKeys {
                 settings.headroom = self.headroom.unwrap_or(settings.headroom);
                 settings.max_slope = self.max_slope.map_or(settings.max_slope, f32::to_radians);
                 settings.cell_size = self.cell_size;
-                load_level(text::beside(&source.path, file), &settings)
+                load_level(beside(&source.path, file), &settings)
                     .map_err(|error| source.caused_by(at("file", &error), &error))
             }
             (None, None, Some(heights)) => self
@@ -77,7 +91,7 @@ impl LevelKeys {
     }
 
     /// The obstacles that the level was not built round, which become barriers that stay closed.
-    pub fn loose_obstacles(&self) -> &[Vec<Point>] {
+    pub fn loose_obstacles(&self) -> &[Polygon] {
         if self.outline.is_some() { &[] } else { &self.obstacles }
     }
 

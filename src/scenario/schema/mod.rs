@@ -6,6 +6,7 @@ mod behaviour;
 mod feed;
 mod group;
 mod item;
+mod json;
 mod level;
 mod order;
 mod tracker;
@@ -19,46 +20,71 @@ pub use feed::Feed;
 use feed::FilterKeys;
 pub use group::{Aim, Group};
 pub use item::{Hit, ItemKeys};
+pub use json::json_schema;
 use level::LevelKeys;
 pub use order::Order;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::error::check_range;
 use teem_core::{Movement, View, limits};
 use teem_formats::LoadError;
 use values::Either;
-pub use values::{Point, Rectangle};
+pub use values::{Point, Polygon, Rectangle};
 use visual::ScriptKeys;
 pub use visual::visual_of;
 
 use super::source::Source;
 
-#[derive(Clone, Debug, Deserialize)]
+/// A scenario for Teem. Points are `[x, z]` or `[x, y, z]` in metres, angles are degrees, and paths are relative to this file.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(title = "Teem scenario")]
 pub struct File {
+    /// Decides everything that is drawn at random.
     pub seed: u64,
+    /// Steps to take.
     pub ticks: u64,
+    /// Ends `teem run` and `teem bench` early, once everyone has left.
+    pub until_empty: bool,
+    /// Steps per second, 1 to 10,000.
     pub tick_rate: f32,
+    /// How people walk: a preset, or a table of one and its settings. Default "game".
     movement: Either<Preset, MovementKeys>,
+    /// Steps of route search in one tick. Default 4,000, or more on a course.
     pub search_budget: Option<u32>,
+    /// The ground. Default: an open plane.
     pub level: Option<LevelKeys>,
+    /// Where it is seen from, which also sets the level of detail.
     pub camera: Option<CameraKeys>,
+    /// People who start and behave alike.
     #[serde(rename = "group")]
     pub groups: Vec<Group>,
+    /// Doors, and obstacles that come and go.
     #[serde(rename = "barrier")]
     pub barriers: Vec<BarrierKeys>,
+    /// Lines that flow is measured across.
     #[serde(rename = "line")]
     pub lines: Vec<Line>,
+    /// Areas that density is measured in.
     #[serde(rename = "zone")]
     pub zones: Vec<Zone>,
+    /// How fed groups are smoothed.
     pub filter: FilterKeys,
+    /// The height under which items are wet.
     pub water_level: Option<f32>,
+    /// The hour that it is lit for, 0 to 24. Default 14.5.
     pub time_of_day: Option<f32>,
+    /// Its Lua.
     pub script: Option<ScriptKeys>,
+    /// The size of billboards.
     pub pixels_per_metre: f32,
+    /// State machines for groups.
     #[serde(rename = "behaviour")]
     pub behaviours: Vec<BehaviourKeys>,
+    /// Weapons and other things to carry.
     #[serde(rename = "item")]
     pub items: Vec<ItemKeys>,
+    /// Volumes that notice who enters and leaves.
     #[serde(rename = "trap")]
     pub traps: Vec<TrapKeys>,
 }
@@ -70,6 +96,7 @@ impl Default for File {
         Self {
             seed: 0,
             ticks: 300,
+            until_empty: false,
             tick_rate: 30.0,
             movement: Either::Short(Preset::Game),
             search_budget,
@@ -91,7 +118,7 @@ impl Default for File {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Preset {
     #[default]
@@ -99,51 +126,73 @@ enum Preset {
     Pedestrian,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct MovementKeys {
+    /// "game" keeps pace and flows round. "pedestrian" is validated against real crowds, for a radius of 0.2 m.
     preset: Preset,
+    /// Seconds ahead that collisions are avoided.
     horizon: Option<f32>,
+    /// Metres within which others are noticed.
     range: Option<f32>,
+    /// Seconds to come within a third of a new velocity.
     response: Option<f32>,
+    /// Seconds of walking kept clear ahead.
     time_gap: Option<f32>,
+    /// How far those who are held up veer, from −1 (left) to 1.
     keep_right: Option<f32>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BarrierKeys {
-    pub polygon: Vec<Point>,
+    /// What it blocks while it is closed.
+    pub polygon: Polygon,
+    /// Whether it starts closed. Default true.
     pub closed: Option<bool>,
+    /// The seconds at which it opens or closes.
     #[serde(default)]
     pub toggle_at: Vec<f32>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Line {
+    /// What the report calls it. Default: its number.
     pub name: Option<String>,
+    /// One end.
     pub from: Point,
+    /// The other end.
     pub to: Point,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Zone {
+    /// What the report calls it. Default: its number.
     pub name: Option<String>,
+    /// The corner with the least x and z.
     pub min: Point,
+    /// The opposite corner.
     pub max: Point,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CameraKeys {
+    /// Where it is: `[x, y, z]`.
     pub eye: [f32; 3],
+    /// The point that it looks at.
     pub target: [f32; 3],
+    /// Degrees from the bottom of the picture to the top. Default 34.4.
     field_of_view: Option<f32>,
+    /// Pixels that the level of detail is judged for. Default `[1920, 1080]`.
     size: Option<[u32; 2]>,
+    /// Pixels of error that are allowed. Default 1.
     tolerance: Option<f32>,
+    /// The most joints to pose in a tick.
     joint_budget: Option<usize>,
+    /// Whether the far crowd shares poses.
     #[serde(default)]
     share_poses: bool,
 }
@@ -167,15 +216,12 @@ impl CameraKeys {
     }
 }
 
-/// A polygon's points on the ground plane.
-pub fn ground_of(polygon: &[Point]) -> Vec<[f32; 2]> {
-    polygon.iter().map(|point| point.ground).collect()
-}
-
 impl File {
     pub fn check(&self, source: &Source) -> Result<(), LoadError> {
         check_range("tick_rate", self.tick_rate, 1.0, 10_000.0)
             .map_err(|error| source.error(&["tick_rate"], error))?;
+        check_range("time_of_day", self.time_of_day.unwrap_or(0.0), 0.0, 24.0)
+            .map_err(|error| source.error(&["time_of_day"], error))?;
         check_range("pixels_per_metre", self.pixels_per_metre, 0.01, 1e4)
             .map_err(|error| source.error(&["pixels_per_metre"], error))?;
         if let Some(index) =
@@ -228,11 +274,19 @@ impl File {
         }
     }
 
-    pub fn movement(&self) -> Movement {
-        let keys = match self.movement {
+    fn movement_keys(&self) -> MovementKeys {
+        match self.movement {
             Either::Short(preset) => MovementKeys { preset, ..MovementKeys::default() },
             Either::Long(keys) => keys,
-        };
+        }
+    }
+
+    pub fn is_pedestrian(&self) -> bool {
+        matches!(self.movement_keys().preset, Preset::Pedestrian)
+    }
+
+    pub fn movement(&self) -> Movement {
+        let keys = self.movement_keys();
         let mut movement = match keys.preset {
             Preset::Game => Movement::game(),
             Preset::Pedestrian => Movement::pedestrian(),

@@ -1,15 +1,16 @@
 //! The keys of what a group is told to do, and when.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::error::{check_range, invalid};
-use teem_core::{Command, Error, Handle, JointPose, Play, Playback, Target, World, limits};
+use teem_core::{Command, Error, Handle, JointPose, Playback, Queuing, Target, World, limits};
 
 use super::item::InputKey;
 use super::tracker::TargetKeys;
 use super::values::Bits;
 use crate::scenario::armoury::Armoury;
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Mode {
     Once,
@@ -18,37 +19,66 @@ enum Mode {
     PingPong,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Order {
+    /// The second at which it is given.
     pub at: f32,
+    /// Seconds after which it is given again.
     pub every: Option<f32>,
+    /// Each member is late by up to so many seconds.
     pub spread: f32,
+    /// Play this action.
     action: Option<String>,
+    /// Actions to follow it.
     then: Vec<String>,
+    /// Stop this action.
     stop_action: Option<String>,
+    /// Play this animation or clip.
     pub play: Option<String>,
+    /// For play. Default "loop".
     mode: Option<Mode>,
+    /// For play: the first and the last.
     frames: Option<[f32; 2]>,
+    /// For play: hold this frame.
     pose: Option<f32>,
+    /// For play: multiplies its speed. Default 1.
     rate: Option<f32>,
+    /// For play. Default 1.
     weight: Option<f32>,
+    /// Take this played clip out of the blend.
     remove: Option<String>,
+    /// Fix this joint.
     freeze: Option<String>,
+    /// For freeze: its place in its parent.
     translation: Option<[f32; 3]>,
+    /// For freeze: heading, pitch and roll from its rest, in degrees.
     angles: Option<[f32; 3]>,
+    /// For freeze.
     scale: Option<f32>,
+    /// Set this morph target.
     slider: Option<String>,
+    /// For slider. Default 1.
     value: Option<f32>,
+    /// Let this joint or slider go.
     pub release: Option<String>,
+    /// Aim this tracker.
     pub aim: Option<String>,
+    /// For aim. Without one, the tracker lets go.
     pub target: Option<TargetKeys>,
+    /// Set these capability bits, and clear the others.
     capabilities: Option<Bits>,
+    /// Set or clear this bit of its behaviour.
     input: Option<u8>,
+    /// Set or clear this input of an item.
     item_input: Option<InputKey>,
+    /// For input and item_input. Default true.
     is: Option<bool>,
+    /// Take up this item.
     pub mount: Option<String>,
+    /// Empty this slot.
     unmount: Option<u8>,
+    /// For item_input and mount, 0 to 3. Default 0.
     slot: Option<u8>,
 }
 
@@ -174,7 +204,7 @@ impl Order {
         if let Some(name) = &self.action {
             let first = animate.play_action(name)?;
             self.then.iter().try_fold(first, |earlier, name| {
-                animate.queue_action(name, Play::default().after(earlier))
+                animate.queue_action(name, Queuing::default().after(earlier))
             })?;
         }
         if let Some(name) = &self.play {

@@ -1,33 +1,44 @@
 //! The keys of a group's trackers, and of their targets.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::error::invalid;
 use teem_core::{Angle, Error, Handle, Pointing, Target, Tracker};
 
 use super::values::radians;
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ amplitude, period, offset }")]
 struct Scan {
+    /// Degrees to either side.
     amplitude: f32,
+    /// Seconds.
     period: f32,
+    /// Seconds into the sweep at which it starts.
     #[serde(default)]
     offset: f32,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(
     default,
     deny_unknown_fields,
     expecting = "{ point }, { id, height }, { direction }, { heading_of } or { scan }"
 )]
 pub struct TargetKeys {
+    /// A place: `[x, y, z]`.
     point: Option<[f32; 3]>,
+    /// A character. Ids count from 1 through the groups.
     id: Option<usize>,
+    /// Metres above its feet. Default 1.6.
     height: Option<f32>,
+    /// Yaw and pitch, in degrees.
     direction: Option<[f32; 2]>,
+    /// The id of a character whose direction to take.
     heading_of: Option<usize>,
+    /// A sweep from side to side.
     scan: Option<Scan>,
+    /// Whether it is from the model, and not in the world.
     relative: bool,
 }
 
@@ -62,35 +73,50 @@ impl TargetKeys {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ joint, axis }")]
 struct Axle {
+    /// Its name.
     joint: String,
+    /// What it turns about.
     axis: [f32; 3],
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "pointing is an axis [x, y, z], or the name of a joint")]
 enum PointingKey {
     Axis([f32; 3]),
     Joint(String),
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrackerKeys {
+    /// What orders and states call it.
     pub name: String,
+    /// A joint to point.
     look: Option<String>,
+    /// The joints that take the yaw and the pitch.
     turret: Option<[Axle; 2]>,
+    /// The upper arm, forearm and hand to point.
     arm: Option<[String; 3]>,
+    /// Three joints, for two-bone IK.
     reach: Option<[String; 3]>,
+    /// Pairs of a joint and a weight, which share a look.
     secondary: Vec<(String, f32)>,
+    /// What counts as its front: an axis, or the way to a joint.
     pointing: Option<PointingKey>,
+    /// The least and the most degrees to the left.
     yaw: Option<[f32; 2]>,
+    /// The least and the most degrees upwards.
     pitch: Option<[f32; 2]>,
+    /// Degrees a second. Default 360.
     rate: Option<f32>,
+    /// Within so many degrees, what is left halves in so many seconds.
     ease: Option<[f32; 2]>,
+    /// Whether reaching a limit is an event.
     report_limits: bool,
+    /// What it aims at from the start.
     pub target: Option<TargetKeys>,
 }
 

@@ -1,5 +1,6 @@
 //! Values that several keys take.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, value::MapAccessDeserializer};
 use teem_core::error::{check_range, invalid};
@@ -7,8 +8,9 @@ use teem_core::random::Random;
 use teem_core::{Area, Error, limits};
 
 /// `[x, z]`, or `[x, y, z]`.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<f32>")]
+#[schemars(extend("minItems" = 2, "maxItems" = 3))]
 pub struct Point {
     pub ground: [f32; 2],
     pub height: Option<f32>,
@@ -33,10 +35,12 @@ impl TryFrom<Vec<f32>> for Point {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ min = [x, z], max = [x, z] }")]
 pub struct Rectangle {
+    /// The corner with the least x and z.
     pub min: Point,
+    /// The opposite corner.
     pub max: Point,
 }
 
@@ -44,6 +48,11 @@ impl Rectangle {
     pub fn area(&self) -> Area {
         let area = Area::new(self.min.ground, self.max.ground);
         self.floor().map_or(area, |floor| area.on_floor(floor))
+    }
+
+    pub fn corners(&self) -> [[f32; 2]; 4] {
+        let ([left, near], [right, far]) = (self.min.ground, self.max.ground);
+        [[left, near], [right, near], [right, far], [left, far]]
     }
 
     pub fn floor(&self) -> Option<f32> {
@@ -64,13 +73,39 @@ impl Rectangle {
     }
 }
 
+/// A list of corners, or the rectangle `{ min, max }`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Polygon(Either<Vec<Point>, Rectangle>);
+
+impl Polygon {
+    /// Its corners on the ground plane.
+    pub fn ground(&self) -> Vec<[f32; 2]> {
+        match &self.0 {
+            Either::Short(points) => points.iter().map(|point| point.ground).collect(),
+            Either::Long(rectangle) => rectangle.corners().into(),
+        }
+    }
+
+    pub fn floor(&self) -> Option<f32> {
+        match &self.0 {
+            Either::Short(points) => points.iter().find_map(|point| point.height),
+            Either::Long(rectangle) => rectangle.floor(),
+        }
+    }
+}
+
 /// A number that each character draws for itself.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(remote = "Self", deny_unknown_fields)]
+#[schemars(!remote, extend("type" = ["number", "object"]))]
 pub struct Spread {
+    /// The middle of a normal distribution.
     mean: Option<f32>,
+    /// Its standard deviation. Default 0.
     deviation: Option<f32>,
+    /// The least. With no mean, values are drawn evenly from here.
     min: Option<f32>,
+    /// The most.
     max: Option<f32>,
 }
 
@@ -129,7 +164,8 @@ impl Spread {
 }
 
 /// A value that has a short form, and a long one that is a table.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(untagged, inline, description = "")]
 pub enum Either<Short, Long> {
     Short(Short),
     Long(Long),
@@ -150,7 +186,7 @@ impl<'de, Short: Deserialize<'de>, Long: Deserialize<'de>> Deserialize<'de>
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a clip is given by its name or its index")]
 pub enum ClipName {
     Name(String),
@@ -167,8 +203,9 @@ impl ClipName {
 }
 
 /// A list of bit numbers.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<i64>")]
+#[schemars(extend("items" = { "type": "integer", "minimum": 0, "maximum": 31 }))]
 pub struct Bits(pub u32);
 
 impl TryFrom<Vec<i64>> for Bits {
@@ -188,8 +225,9 @@ pub fn radians([low, high]: [f32; 2]) -> std::ops::RangeInclusive<f32> {
 }
 
 /// One colour, or a list to choose from.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "toml::Value")]
+#[schemars(!try_from, with = "Either<String, Vec<String>>")]
 pub struct Colours(pub Vec<[u8; 3]>);
 
 impl TryFrom<toml::Value> for Colours {

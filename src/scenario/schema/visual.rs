@@ -1,15 +1,18 @@
 //! The keys of a group's `visual`, and of `[script]`.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::error::invalid;
 use teem_core::{Error, Visual};
 use toml::Value;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(not(feature = "lua"), expect(dead_code))]
 pub struct ScriptKeys {
+    /// A Lua file, or a game's folder.
     pub file: String,
+    /// Whether it is Lua 3.1. Default: if it looks like it.
     pub classic: Option<bool>,
 }
 

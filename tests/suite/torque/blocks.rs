@@ -25,7 +25,7 @@ fn names_ignore_case_and_keywords_do_not() {
          Datablock ShapeBaseImageData(Shouted) {};",
     );
     assert_eq!(names(&set), ["Base", "Child"]);
-    assert_eq!(set.items[1].states[0].on_timeout.as_deref(), Some("Down"));
+    assert_eq!(set.items[1].states[0].then.as_deref(), Some("Down"));
     assert_eq!(set.items[1].states[1].recoil, Some(Recoil::Heavy));
     assert_warns(&set, "item.cs: line 4", "`Datablock`");
 }
@@ -44,7 +44,7 @@ fn a_child_overrides_single_elements_and_names_resolve_afterwards() {
     );
     let [base, _, last] = &set.items[..] else { panic!("{:?}", names(&set)) };
     assert_eq!((last.mass, last.states[0].timeout, last.states[1].timeout), (3.0, 1.0, 5.0));
-    assert_eq!(last.states[0].on_timeout.as_deref(), Some("b"));
+    assert_eq!(last.states[0].then.as_deref(), Some("b"));
     assert_eq!(last.states[1].conditions, []);
     assert_eq!((base.states[1].timeout, base.states[1].conditions.len()), (2.0, 1));
 }
@@ -117,7 +117,7 @@ fn tribes_2_is_told_by_its_forms_and_lacks_the_later_conditions() {
         let mut settings = TorqueSettings::default();
         settings.classic = classic;
         let item = try_read(text, &settings).unwrap().items.pop().unwrap();
-        (item.classic, item.carries_remainder, item.states[0].conditions.len())
+        (item.classic, item.carry_remainder, item.states[0].conditions.len())
     };
     let (modern, classic) = ((false, true, 1), (true, false, 0));
     let outside = base.clone() + "datablock ShapeBaseImageData(Child) : Base {};";

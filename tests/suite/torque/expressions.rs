@@ -33,7 +33,7 @@ fn strings_bare_words_and_numbers_are_all_text() {
 #[test]
 fn booleans_are_true_or_a_number_that_is_not_zero() {
     let cases = ["true", "\"TRUE\"", "True", "2", "\"-0.5\"", "false", "\"0\"", "yes", "\"\""];
-    let flags = cases.map(|text| item(&format!("useEyeNode = {text};")).use_eye_node);
+    let flags = cases.map(|text| item(&format!("useEyeNode = {text};")).uses_eye_node);
     assert_eq!(flags, [true, true, true, true, true, false, false, false, false]);
 }
 

@@ -53,7 +53,7 @@ fn every_field_of_an_item_arrives() {
     );
     assert_eq!([&item.mount, &item.carrier_prefix, &item.arms_prefix], ["mount3", "body", "arms"]);
     assert_eq!((item.corrects_aim, item.prefix_blend_time), ([true, false], 0.5));
-    assert!(item.animates_on_server && item.carries_remainder && item.checks_model);
+    assert!(item.animates_on_server && item.carry_remainder && item.checks_model);
     assert_eq!((item.minimum_energy, item.sound_limit, item.magazine), (Some(7.0), Some(2), None));
     assert_eq!((item.casing.as_deref(), item.shell_direction), (Some("Shell"), [-1.0, 0.0, 0.5]));
     assert_eq!((item.shell_scatter, item.shell_speed), (90_f32.to_radians(), 4.0));
@@ -78,8 +78,8 @@ fn every_field_of_a_state_arrives() {
     type Change = fn(&mut ItemState);
     let cases: [(&str, Change); 29] = [
         ("TimeoutValue = 2", |state| state.timeout = 2.0),
-        ("WaitForTimeout = 0", |state| state.waits = false),
-        ("TransitionOnTimeout = s", |state| state.on_timeout = Some("S".into())),
+        ("WaitForTimeout = 0", |state| state.interruptible = true),
+        ("TransitionOnTimeout = s", |state| state.then = Some("S".into())),
         ("AllowImageChange = 0", |state| state.allows_change = false),
         ("LoadedFlag = Empty", |state| state.loaded = Some(false)),
         ("EnergyDrain = 3", |state| state.drain = 3.0),

@@ -63,7 +63,7 @@ fn bad_input_is_status_2_and_writes_nothing() {
     for (arguments, cause) in [
         ("cut.cs --graphviz out.dot", "cut.cs: line 5: "),
         ("sling.cs --graphviz absent/out.dot", "cannot write"),
-        ("sling.cs --graphviz ./sling.cs", "would replace the file"),
+        ("sling.cs --graphviz ./sling.cs", "would replace a file that is read"),
         ("sling.cs --global =5", "HeadSlot=5"),
         ("plaza --classic", "are for .cs"),
     ] {

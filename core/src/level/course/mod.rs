@@ -177,6 +177,7 @@ impl Course {
     }
 
     /// The index in [`Self::terrains`] of each vertex's, row after row from the start.
+    #[doc(hidden)]
     pub fn vertex_terrains(&self) -> &[u8] {
         &self.grid.terrains
     }

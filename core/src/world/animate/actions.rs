@@ -3,7 +3,7 @@
 use super::{Animate, make_room};
 use crate::action::{Collision, Matching, Playing, flag};
 use crate::error::{Error, check_range};
-use crate::queue::{self, Play, Ticket};
+use crate::queue::{self, Queuing, Ticket};
 use crate::world::performance::event_of;
 use crate::world::table::Drive;
 use crate::{Command, character, limits};
@@ -11,11 +11,11 @@ use crate::{Command, character, limits};
 impl Animate<'_> {
     /// Plays an action from the next step. [`Event::ActionFinished`](crate::Event::ActionFinished) tells when it is over.
     pub fn play_action(&mut self, name: &str) -> Result<Ticket, Error> {
-        self.queue_action(name, Play::default())
+        self.queue_action(name, Queuing::default())
     }
 
     /// The same after a delay, or in a sequence. Up to 32 can wait and play.
-    pub fn queue_action(&mut self, name: &str, how: Play) -> Result<Ticket, Error> {
+    pub fn queue_action(&mut self, name: &str, how: Queuing) -> Result<Ticket, Error> {
         self.enqueue(self.data().actions.find(name)?, &how)
     }
 
@@ -34,7 +34,11 @@ impl Animate<'_> {
         });
     }
 
-    pub(in crate::world) fn enqueue(&mut self, action: u32, how: &Play) -> Result<Ticket, Error> {
+    pub(in crate::world) fn enqueue(
+        &mut self,
+        action: u32,
+        how: &Queuing,
+    ) -> Result<Ticket, Error> {
         check_range("the delay", how.delay, 0.0, limits::DURATION)?;
         let (table, ticket) =
             (&mut self.state.tables[self.table], self.state.ticket.checked_add(1).unwrap_or(1));

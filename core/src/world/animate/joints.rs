@@ -64,7 +64,7 @@ impl Animate<'_> {
     }
 
     /// As [`Self::freeze`], with any column-major matrix. Call it whenever that changes.
-    pub fn control(&mut self, name: &str, local: [f32; 16]) -> Result<(), Error> {
+    pub fn freeze_matrix(&mut self, name: &str, local: [f32; 16]) -> Result<(), Error> {
         self.replace(self.find_part(name)?, check_matrix("the joint's matrix", &local)?);
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::placement::{Frame, wide};
 use crate::random::Random;
 use crate::table::{Location, Whole};
 use crate::world::{Animate, State};
-use crate::{Carrier, Play};
+use crate::{Carrier, Queuing};
 
 /// One slot's item in one of its states.
 #[derive(Clone, Copy)]
@@ -247,7 +247,7 @@ impl State {
         for (action, rate) in actions.into_iter().flatten() {
             // A queue that is full has enough to show.
             _ = Animate::new(self, Location { table: index as u32, row: step.row })
-                .enqueue(action as u32, &Play { rate, ..Play::default() });
+                .enqueue(action as u32, &Queuing { rate, ..Queuing::default() });
         }
     }
 

@@ -80,7 +80,7 @@ impl Held<'_> {
 
     /// The node that places it in first person, if it is placed so.
     fn eye_mount(&self) -> Option<Node> {
-        let is_used = self.is_first_person && self.item.settings.use_eye_node;
+        let is_used = self.is_first_person && self.item.settings.uses_eye_node;
         is_used.then(|| self.item.shape(true).1.node("eyeMount")).flatten()
     }
 

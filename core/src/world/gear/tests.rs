@@ -1,10 +1,10 @@
 use crate::{
-    Character, CharacterSettings, Handle, Item, ItemSettings, Machine, Model, Settings, Spawn,
-    World,
+    Character, CharacterSettings, Handle, Item, ItemSettings, Machine, Model, Spawn, World,
+    WorldSettings,
 };
 
 fn carrier(settings: &CharacterSettings) -> (World, Handle) {
-    let mut world = World::new(&Settings { threads: 1, ..Settings::default() }).unwrap();
+    let mut world = World::new(&WorldSettings { threads: 1, ..WorldSettings::default() }).unwrap();
     let character = Character::new(&Model::person(), settings).unwrap();
     let kind = world.add_kind(&character, &Machine::travel()).unwrap();
     let handle = world.spawn(kind, [Spawn::at([0.0; 3])]).unwrap()[0];

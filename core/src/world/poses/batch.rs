@@ -13,7 +13,7 @@ use crate::pose::kernel::{self, Scratch};
 use crate::pose::{Instance, JointMatrix, Recipe, blend_sliders};
 use crate::table::{Handle, Location};
 use crate::workers::Workers;
-use crate::world::Kind;
+use crate::world::KindId;
 use crate::world::table::Table;
 
 /// Characters that one task poses. Each task ends on a few part-filled blocks, so not too few.
@@ -114,7 +114,7 @@ fn settle(course: &Course, instance: &mut Instance, root: Option<JointMatrix>) {
 /// The posed characters of one kind.
 #[derive(Clone)]
 pub struct PoseBatch {
-    kind: Kind,
+    kind: KindId,
     character: Character,
     /// That of the repertoire that the cache is of.
     pub(super) identity: u64,
@@ -142,7 +142,7 @@ impl std::fmt::Debug for PoseBatch {
 
 impl PoseBatch {
     /// Their kind.
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> KindId {
         self.kind
     }
 
@@ -193,7 +193,7 @@ impl PoseBatch {
         }
     }
 
-    pub(super) fn new(kind: Kind, repertoire: &Repertoire) -> Self {
+    pub(super) fn new(kind: KindId, repertoire: &Repertoire) -> Self {
         Self {
             kind,
             character: repertoire.character.clone(),

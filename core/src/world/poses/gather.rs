@@ -113,7 +113,7 @@ fn add(
             (Role::Mix, weight * blending.action_weight)
         }
         Layering::Mix if is_action => (Role::Under, weight),
-        layering => (layering.into(), weight),
+        layering => (Role::of(layering), weight),
     };
     recipe.add(
         role,

@@ -21,7 +21,7 @@ pub use view::View;
 
 use super::gear::Gear;
 use super::navigation::mesh_of;
-use super::{Kind, World};
+use super::{KindId, World};
 use crate::character;
 use crate::error::Error;
 use crate::pose::LAYERS;
@@ -93,7 +93,7 @@ impl World {
         poses.batches.truncate(kept);
         poses.batches.extend(
             (kept..repertoires.len())
-                .map(|kind| PoseBatch::new(Kind(kind as u32), &repertoires[kind])),
+                .map(|kind| PoseBatch::new(KindId(kind as u32), &repertoires[kind])),
         );
 
         let is_plain = |kind: usize| {

@@ -131,6 +131,7 @@ impl<'a> View<'a> {
     }
 
     /// Refuses what [`World::pose`](crate::World::pose) would, but for stale handles.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), Error> {
         self.frustum(0.0).map(drop)
     }

@@ -21,7 +21,7 @@ use tables::{SavedTable, Setting};
 
 use super::navigation::mesh_of;
 use super::table::Table;
-use super::{Barrier, Event, Settings, State, World};
+use super::{BarrierId, Event, State, World, WorldSettings};
 use crate::control::{Readiness, Repertoire};
 use crate::level::geometry::Polygon;
 use crate::level::{BarrierShape, Level};
@@ -138,7 +138,7 @@ impl SavedItem {
 
 #[derive(Serialize, Deserialize)]
 struct SavedBarrier {
-    id: Barrier,
+    id: BarrierId,
     polygon: Vec<[f32; 2]>,
     floor: Option<f32>,
     closed: bool,
@@ -182,7 +182,7 @@ impl World {
             fed: SavedTable::new(&tables[1]),
             ..SavedKind::of(repertoire, tables[0].machines.machine())
         };
-        let barrier = |(&id, (shape, closed)): (&Barrier, &(BarrierShape, bool))| SavedBarrier {
+        let barrier = |(&id, (shape, closed)): (&BarrierId, &(BarrierShape, bool))| SavedBarrier {
             id,
             polygon: shape.polygon.0.iter().map(|&point| point.into()).collect(),
             floor: shape.floor,
@@ -263,12 +263,12 @@ impl State {
             self.barriers.insert(id, (BarrierShape { polygon: polygon(points)?, floor }, closed));
         }
         self.level = self.uncut.clone();
-        if let Some(Level(mesh)) = self.level.as_mut().filter(|_| !saved.cuts.is_empty()) {
+        let has_changed = !saved.cuts.is_empty() || !saved.barriers.is_empty();
+        if let Some(Level(mesh)) = self.level.as_mut().filter(|_| has_changed) {
             let mesh = Arc::make_mut(mesh);
-            saved
-                .cuts
-                .iter()
-                .try_for_each(|points| polygon(points).map(|polygon| mesh.cut_along(&polygon)))?;
+            for points in &saved.cuts {
+                mesh.cut_along(&polygon(points)?).map_err(|_| damaged("barriers"))?;
+            }
             mesh.close(
                 self.barriers.values().filter(|barrier| barrier.1).map(|barrier| &barrier.0),
             );
@@ -318,8 +318,13 @@ impl State {
         } = saved;
         let is_timely =
             (0.0..1e11).contains(&time) && tick.max(spawned).max(barriers_added) < 1 << 62;
-        let settings =
-            Settings { filter, movement, search_budget, water_level, ..Settings::default() };
+        let settings = WorldSettings {
+            filter,
+            movement,
+            search_budget,
+            water_level,
+            ..WorldSettings::default()
+        };
         require(is_timely && settings.check().is_ok(), "settings")?;
         let tables = saved.kinds.iter().flat_map(|kind| [&kind.steered, &kind.fed]);
         let total = tables.map(SavedTable::rows).fold(0, usize::saturating_add);

@@ -10,7 +10,7 @@ use crate::filter::Extras;
 use crate::filter::boids::Flock;
 use crate::world::State;
 use crate::world::attachments::Attachment;
-use crate::world::fields::{Field, FieldStore};
+use crate::world::fields::{FieldId, FieldStore};
 use crate::world::gear::{LONGEST_PREFIX, MOST_PREFIXES};
 use crate::world::timers::Timers;
 use crate::world::traps::Traps;
@@ -134,7 +134,7 @@ impl State {
         let entry = |(name, value): (String, Value)| {
             let index =
                 old.declared.iter().position(|known| known.0 == name).map(|index| index as u32);
-            match index.filter(|&index| old.check(Field(index), &value).is_ok()) {
+            match index.filter(|&index| old.check(FieldId(index), &value).is_ok()) {
                 Some(index) => Ok((index, value, revision)),
                 None => {
                     Err(refusal(format!("has field {name:?}, which this world lacks in that type")))

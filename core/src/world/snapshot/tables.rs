@@ -51,6 +51,9 @@ impl SavedTable {
         sheet.put("body", table.bodies.iter());
         sheet.put("standing", table.standings.iter());
         sheet.put("machine", table.machines.runs.iter());
+        if table.machines.dormant().any(|flag| flag != 0) {
+            sheet.put("dormant", table.machines.dormant());
+        }
         sheet.put("matcher", table.matchers.iter());
         match &table.drive {
             Drive::Steered(steering, journeys) => {
@@ -105,9 +108,10 @@ impl SavedTable {
         table.bodies = sheet.get("body", |body| plausible::body(body))?;
         table.standings = sheet.get("standing", |_| true)?;
         table.has_ghosts |= table.standings.iter().any(|standing| standing.ghost != 0);
-        table.machines.restore(sheet.get("machine", |run: &mut Run| {
+        let runs = sheet.get("machine", |run: &mut Run| {
             setting.states.apply(&mut run.state) && run.timer >= 0.0
-        })?);
+        })?;
+        table.machines.restore(runs, sheet.get("dormant", |_| true)?);
         table.matchers = sheet.get("matcher", |matcher: &mut Matcher| {
             let is_sound = plausible::matcher(matcher);
             let mut playing = matcher.fading.iter_mut().chain([&mut matcher.current]);
@@ -148,10 +152,8 @@ impl SavedTable {
                         return true;
                     };
                     if !setting.is_same_bake {
-                        let mut reaches = (0..24).map(|doublings| 0.005 * (1 << doublings) as f32);
-                        steering.surface = reaches
-                            .find_map(|reach| mesh.locate([x, z].into(), Some(y), reach))
-                            .map_or(NONE, |place| place.triangle);
+                        let place = mesh.locate_anywhere([x, z].into(), y);
+                        steering.surface = place.map_or(NONE, |place| place.triangle);
                     }
                     (steering.surface as usize) < mesh.triangles.len()
                 })?;

@@ -4,13 +4,13 @@ use crate::queue::stage;
 use crate::testing::tracking_person;
 use crate::world::table::Drive;
 use crate::{
-    Angle, Area, Command, FlockSettings, Gap, Handle, ItemSettings, Play, Playback, Route, Spawn,
-    Target,
+    Angle, Area, Command, FlockSettings, Gap, Handle, ItemSettings, Playback, Queuing, Route,
+    Spawn, Target,
 };
 
 /// One steered character who has a little of everything, and a fed one.
 fn busy_world() -> World {
-    let mut world = World::new(&Settings { threads: 1, ..Settings::default() }).unwrap();
+    let mut world = World::new(&WorldSettings { threads: 1, ..WorldSettings::default() }).unwrap();
     let kind = world.add_kind(tracking_person(), &Machine::travel()).unwrap();
     let handles = world.spawn(kind, [Spawn::at([0.0; 3]), Spawn::at([5.0; 3]).fed()]).unwrap();
     let (steered, fed) = (handles[0], handles[1]);
@@ -20,8 +20,8 @@ fn busy_world() -> World {
     world.apply(fed, Command::Gap(Gap::new(1.0, 1.0, [1.0; 3]))).unwrap();
     world.set_flock(steered, &[fed], &FlockSettings::default()).unwrap();
     let mut animate = world.animate(steered).unwrap();
-    let first = animate.queue_action("wave", Play::default()).unwrap();
-    animate.queue_action("wave", Play::default().after(first)).unwrap();
+    let first = animate.queue_action("wave", Queuing::default()).unwrap();
+    animate.queue_action("wave", Queuing::default().after(first)).unwrap();
     for clip in ["walk", "run"] {
         animate.play(clip, Playback::looped()).unwrap();
     }

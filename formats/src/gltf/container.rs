@@ -1,0 +1,150 @@
+//! The GLB container and the JSON, as exporters really write them.
+
+use gltf::json;
+use serde_json::Value;
+
+use super::document::slice;
+use crate::{Fault, LoadErrorKind, text};
+
+pub(super) const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
+const DRACO: &str = "KHR_draco_mesh_compression";
+
+/// The JSON chunk, and the binary one.
+pub(super) fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Fault> {
+    let fault = |cause: String| Fault::new("GLB header", cause);
+    let word = |at: usize| {
+        bytes.get(at..at + 4).map(bytemuck::pod_read_unaligned::<u32>).map(u32::from_le)
+    };
+    let (Some(version), Some(length)) = (word(4), word(8)) else {
+        return Err(fault("the file is cut short".into()));
+    };
+    if version != 2 {
+        return Err(fault(format!("this is glTF version {version}; only 2 is read"))
+            .of_kind(LoadErrorKind::Unsupported));
+    }
+    if length as usize > bytes.len() {
+        return Err(fault(format!("the file is cut short: {} of {length} bytes", bytes.len())));
+    }
+    let (mut json, mut binary, mut at) = (None, None, 12);
+    while at + 8 <= length as usize {
+        let chunk = slice(bytes, at as u64 + 8, word(at).unwrap_or(0).into(), "GLB chunk")?;
+        match &bytes[at + 4..at + 8] {
+            b"JSON" => json = json.or(Some(chunk)),
+            b"BIN\0" => binary = binary.or(Some(chunk)),
+            _ => {}
+        }
+        at += 8 + chunk.len();
+    }
+    Ok((json.ok_or_else(|| fault("there is no JSON chunk".into()))?, binary))
+}
+
+fn entries<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    value.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
+}
+
+/// Some exporters write an index or a count as `3.0`, which JSON allows.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(fields) => fields.values_mut().for_each(make_whole),
+        Value::Number(number) => {
+            let is_whole =
+                |real: &f64| real.is_sign_positive() && *real < 1e15 && real.fract() == 0.0;
+            number
+                .as_f64()
+                .filter(is_whole)
+                .into_iter()
+                .for_each(|real| *number = (real as u64).into());
+        }
+        _ => {}
+    }
+}
+
+/// The root, and for each mesh the names of its morph targets.
+pub(super) fn parse(
+    json: &[u8],
+    warnings: &mut Vec<String>,
+) -> Result<(json::Root, Vec<Vec<String>>), Fault> {
+    let text = text::decode(json);
+    let mut value: Value = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
+        let cause = match () {
+            () if text.starts_with("version https://git-lfs") => {
+                "this is a Git LFS pointer, not the file; run `git lfs pull`"
+            }
+            () if text.starts_with("Kaydara FBX") || text.starts_with("; FBX") => {
+                "this is FBX; export it as glTF"
+            }
+            () if error.is_eof() => "the file is cut short",
+            () => "this is neither GLB nor glTF's JSON",
+        };
+        Fault::new("", format!("{cause}: {error}"))
+    })?;
+    if let Some(version) = value
+        .pointer("/asset/version")
+        .and_then(Value::as_str)
+        .filter(|text| !text.starts_with('2'))
+    {
+        let cause = format!("this is glTF {version}; only 2.0 is read");
+        return Err(Fault::new("asset.version", cause).of_kind(LoadErrorKind::Unsupported));
+    }
+    make_whole(&mut value);
+    // glTF allows these, but the crate's types do not.
+    for scene in entries(&mut value, "scenes").filter_map(Value::as_object_mut) {
+        scene.entry("nodes").or_insert(Value::Array(Vec::new()));
+    }
+    // What is never read should not be able to refuse a file.
+    value.as_object_mut().map(|root| root.remove("cameras"));
+    for animation in entries(&mut value, "animations").filter_map(Value::as_object_mut) {
+        for key in ["channels", "samplers"] {
+            animation.entry(key).or_insert(Value::Array(Vec::new()));
+        }
+    }
+    let mut dropped = 0;
+    for animation in entries(&mut value, "animations") {
+        if let Some(Value::Array(channels)) = animation.get_mut("channels") {
+            dropped += channels
+                .extract_if(.., |channel| channel.pointer("/target/node").is_none())
+                .count();
+        }
+    }
+    if dropped > 0 {
+        warnings.push(format!("{dropped} animation channels that target no node are ignored"));
+    }
+    let names_of = |mesh: &mut Value| {
+        mesh.pointer_mut("/extras/targetNames")
+            .and_then(|names| serde_json::from_value(names.take()).ok())
+    };
+    let target_names =
+        entries(&mut value, "meshes").map(|mesh| names_of(mesh).unwrap_or_default()).collect();
+    let root = serde_path_to_error::deserialize(value)
+        .map_err(|error| Fault::new(error.path(), error.inner()))?;
+    Ok((root, target_names))
+}
+
+pub(super) fn check_extensions(root: &json::Root, warnings: &mut Vec<String>) -> Result<(), Fault> {
+    let read =
+        ["KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_pbrSpecularGlossiness"];
+    let looks_only =
+        |name: &str| ["material", "texture", "light"].iter().any(|word| name.contains(word));
+    // A file that only says that it uses Draco may still have nothing else.
+    let has_gaps = root
+        .accessors
+        .iter()
+        .any(|accessor| accessor.buffer_view.is_none() && accessor.sparse.is_none());
+    let needs_draco = root.extensions_used.iter().filter(|name| *name == DRACO && has_gaps);
+    for name in root.extensions_required.iter().chain(needs_draco).map(String::as_str) {
+        let cause = match name {
+            DRACO => format!(
+                "Draco compression ({DRACO}) is not read; convert the file with `gltf-transform copy in.glb out.glb`, or export it without compression"
+            ),
+            _ if read.contains(&name) || MESHOPT.contains(&name) => continue,
+            _ if looks_only(name) => {
+                warnings.push(format!("{name} is ignored, so it may not look as intended"));
+                continue;
+            }
+            _ => format!("the file needs {name}, which is not read"),
+        };
+        return Err(Fault::new("extensionsRequired", cause).of_kind(LoadErrorKind::Unsupported));
+    }
+    Ok(())
+}

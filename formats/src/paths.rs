@@ -1,0 +1,94 @@
+//! Finding the files that other files name, however their authors wrote the names.
+
+use std::path::{Path, PathBuf};
+
+use unicode_normalization::UnicodeNormalization;
+
+/// The folder that a file is in.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Whether a file's extension is one of these, in any case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let own = path.extension().unwrap_or_default();
+    extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))
+}
+
+/// What names that Windows or macOS take for the same have in common. macOS stores an accent apart from its letter.
+pub(crate) fn folded(name: &str) -> String {
+    name.nfc().flat_map(char::to_lowercase).collect()
+}
+
+/// Follows `written` down from a folder one name at a time, so that it can never become the address of a share.
+fn descend(folder: &Path, written: &str) -> Option<PathBuf> {
+    let mut path = folder.to_owned();
+    for name in written.split(['/', '\\']).filter(|name| !name.is_empty()) {
+        let alike = || {
+            let (entries, wanted) = (std::fs::read_dir(path.join(".")).ok()?, folded(name));
+            let names = entries.flatten().map(|entry| entry.file_name());
+            names.filter(|own| own.to_str().is_some_and(|own| folded(own) == wanted)).min()
+        };
+        path = if path.join(name).exists() { path.join(name) } else { path.join(alike()?) };
+    }
+    Some(path)
+}
+
+/// The file that `written` names in a folder, whichever way its slashes lean and whatever its case.
+pub fn find(folder: &Path, written: &str) -> Option<PathBuf> {
+    descend(folder, written).filter(|path| path.is_file())
+}
+
+/// Whether a name is that of something on a network: a URL, or a Windows share.
+pub fn is_remote(written: &str) -> bool {
+    let name = percent_encoding::percent_decode_str(written).decode_utf8_lossy().replace('\\', "/");
+    name.contains("://") || name.starts_with("//") || name.starts_with("/??/")
+}
+
+/// In double quotes, TOML and JSON take the start of `\textures` for a tab.
+fn without_escapes(written: &str) -> String {
+    let escapes = [
+        ('\u{8}', "/b"),
+        ('\u{1b}', "/e"),
+        ('\u{c}', "/f"),
+        ('\n', "/n"),
+        ('\r', "/r"),
+        ('\t', "/t"),
+    ];
+    escapes
+        .iter()
+        .fold(written.into(), |name: String, (letter, meant)| name.replace(*letter, meant))
+}
+
+/// What `written` names, in the file at `origin`.
+pub fn beside(origin: &Path, written: &str) -> PathBuf {
+    within(origin.parent().unwrap_or(Path::new("")), written)
+}
+
+/// The file or folder that `written` names from a folder. A name that is there as written wins. Failing that, percent
+/// escapes, case and the form of accents are put right. It is never on a network.
+pub(crate) fn within(folder: &Path, written: &str) -> PathBuf {
+    let name = written.replace('\\', "/");
+    if is_remote(&name) {
+        // It is not found, under a name that says what it was.
+        return folder.join(Path::new(".").join(name.trim_start_matches('/')));
+    }
+    let plain = folder.join(&name);
+    if plain.exists() {
+        return plain;
+    }
+    let root = plain.ancestors().last().filter(|_| Path::new(&name).has_root());
+    let decoded = percent_encoding::percent_decode_str(&name).decode_utf8_lossy();
+    let spellings = [&name[..], &decoded, &without_escapes(&name)];
+    let found = spellings.into_iter().find_map(|name| descend(root.unwrap_or(folder), name));
+    found.unwrap_or(plain)
+}
+
+/// Whether two paths lead to one file, which need not be there yet.
+pub fn is_same_file(first: &Path, second: &Path) -> bool {
+    let whole = |path: &Path| {
+        let unmade = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(unmade)
+    };
+    whole(first).is_some_and(|first| Some(first) == whole(second))
+}
