@@ -71,7 +71,7 @@ pub(crate) fn within(folder: &Path, written: &str) -> PathBuf {
     let name = written.replace('\\', "/");
     if is_remote(&name) {
         // It is not found, under a name that says what it was.
-        return folder.join(Path::new(".").join(name.trim_start_matches('/')));
+        return folder.join(format!("./{}{name}", if name.contains("://") { "" } else { "smb:" }));
     }
     let plain = folder.join(&name);
     if plain.exists() {

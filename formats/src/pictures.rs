@@ -27,7 +27,8 @@ pub(crate) fn decode(
     };
     let (width, height) = reader()?.into_dimensions().map_err(|error| refuse(&error))?;
     if width.max(height) > PICTURE_SIDE || width.min(height) == 0 {
-        let cause = format!("it is {width} × {height}, and sides must be 1 to {PICTURE_SIDE}");
+        let cause =
+            format!("it is {width} × {height}, and sides must be 1 to {PICTURE_SIDE} pixels");
         return Err(refuse(&cause));
     }
     afford(u64::from(width) * u64::from(height))?;

@@ -177,8 +177,7 @@ fn bad_benches_and_baselines_are_refused_with_the_cause() {
         ("./bad.toml --save-baseline bad.toml", "would replace"),
         ("--agents 99999999999", "--agents"),
     ] {
-        let output = teem(folder.path(), &format!("bench {arguments}")).assert().code(2);
-        let message = String::from_utf8_lossy(&output.get_output().stderr);
+        let message = crate::command::refusal(folder.path(), &format!("bench {arguments}"));
         assert!(message.contains(cause), "{arguments}: {message}");
     }
     assert_eq!(std::fs::read_to_string(folder.path().join("kept.json")).unwrap(), kept);

@@ -215,7 +215,7 @@ fn a_broken_packed_or_circular_model_is_refused_with_its_place_and_cause() {
         ("<root><a>one<!-- -->two</a></root>", "second run of text"),
         ("<root>\n<!-- <!-- --></root>", "line 2: a comment is never closed"),
         ("", "no root element"),
-        (&deep, "nested too deeply"),
+        (&deep, "nested more than 64 deep"),
         (
             "<root><parent>b</parent></root>",
             "the parents form a cycle: a.model → b.model → a.model",

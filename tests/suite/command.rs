@@ -35,6 +35,13 @@ pub fn json(folder: &Path, arguments: &str) -> Value {
     .unwrap()
 }
 
+/// What the command says when it refuses its input.
+#[track_caller]
+pub fn refusal(folder: &Path, arguments: &str) -> String {
+    let refused = teem(folder, arguments).assert().code(2);
+    String::from_utf8_lossy(&refused.get_output().stderr).into()
+}
+
 #[test]
 fn run_reports_every_promised_field() {
     let folder = folder();

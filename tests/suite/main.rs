@@ -24,11 +24,14 @@ mod feet;
 mod filters;
 mod gltf_builder;
 mod import;
+mod input;
 mod item_looks;
 mod items;
 mod levels;
 mod matcher;
 mod network;
+#[cfg(feature = "command")]
+mod newcomer;
 mod playback;
 mod real_characters;
 #[cfg(feature = "render")]

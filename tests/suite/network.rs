@@ -390,6 +390,9 @@ fn a_twin_s_own_machine_does_nothing() {
     pair.server.apply(hero, Command::SetInput(0, true)).unwrap();
     pair.run(60);
     assert_eq!((pair.server.len(), pair.client.len()), (1, 1));
+    pair.client.restore(&pair.client.snapshot()).unwrap();
+    (0..9).for_each(|_| pair.client.step(0.1).unwrap());
+    assert_eq!(pair.client.len(), 1, "nor does it once it is restored");
 }
 
 #[test]

@@ -64,7 +64,7 @@ record! {
         pending: Request,
         /// Three bits for each [`Announcement`].
         counters: u32,
-        /// [`Hold::PREDICTED`], and above it three bits for each announcement: its [`Hold::lead`].
+        /// [`Hold::PREDICTED`], and above it three bits for each announcement: its `Hold::lead`.
         flags: u32,
         /// In the magazine.
         rounds: u32 = UNCOUNTED,

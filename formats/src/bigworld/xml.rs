@@ -142,12 +142,11 @@ impl<'a> Parser<'a> {
     fn element(&mut self, depth: usize) -> Result<Element, Fault> {
         let mut element =
             Element { line: self.line, name: self.name().into(), ..Element::default() };
-        if element.name.is_empty() || depth == DEEPEST {
-            return Err(self.fault(if depth == DEEPEST {
-                "elements are nested too deeply"
-            } else {
-                "a tag has no name"
-            }));
+        if element.name.is_empty() {
+            return Err(self.fault("a tag has no name"));
+        }
+        if depth == DEEPEST {
+            return Err(self.fault(format!("elements are nested more than {DEEPEST} deep")));
         }
         loop {
             self.take_while(char::is_whitespace);

@@ -67,8 +67,7 @@ fn bad_input_is_status_2_and_writes_nothing() {
         ("sling.cs --global =5", "HeadSlot=5"),
         ("plaza --classic", "are for .cs"),
     ] {
-        let failed = teem(folder.path(), &format!("inspect {arguments}")).assert().code(2);
-        let said = String::from_utf8_lossy(&failed.get_output().stderr);
+        let said = crate::command::refusal(folder.path(), &format!("inspect {arguments}"));
         assert!(said.contains(cause), "{said}");
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);

@@ -1,0 +1,96 @@
+//! What the command writes is whole, and names in it stay text.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::command::{json, refusal, teem};
+use crate::folder_of;
+use crate::gltf_builder::Gltf;
+
+const PAIR: &str = "ticks = 3\n[[group]]\npositions = [[0, 0], [2, 0]]\ndirection = [1, 0]";
+
+#[test]
+fn a_run_that_fails_leaves_its_inputs_and_earlier_outputs_as_they_were() {
+    let folder = folder_of(&[("a.toml", PAIR), ("old.txt", "old"), ("notes.json", "{}")]);
+    for (arguments, cause) in [
+        ("run a.toml --trajectories old.txt --save none/a.snapshot", "cannot write"),
+        ("run a.toml --trajectories ./a.toml", "would replace a file that is read"),
+        ("run a.toml --trajectories old.txt --save old.txt", "two outputs"),
+        ("run a.toml --trajectories old.txt --agents 99999999999", "16000000"),
+        ("bench a.toml --rounds 2 --save-baseline notes.json", "notes.json"),
+    ] {
+        let said = refusal(folder.path(), arguments);
+        assert!(said.contains(cause), "{said}");
+    }
+    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    assert_eq!(["a.toml", "old.txt", "notes.json"].map(read), [PAIR, "old", "{}"]);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error_that_keeps_the_earlier_file() {
+    let folder = folder_of(&[("old.txt", "old")]);
+    for option in ["--trajectories", "--save", "--timeline"] {
+        let run = format!("run --agents 300 --ticks 3 {option}");
+        assert!(refusal(folder.path(), &format!("{run} /dev/full")).contains("No space left"));
+        // A limit on the size of files stands in for a disk that fills up part way.
+        let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" {run} old.txt");
+        let mut shell = assert_cmd::Command::new("sh");
+        shell.current_dir(folder.path()).args(["-c", &script, env!("CARGO_BIN_EXE_teem")]);
+        shell.assert().code(2);
+        assert_eq!(fs::read(folder.path().join("old.txt")).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+    let mut report = std::process::Command::new(env!("CARGO_BIN_EXE_teem"));
+    report.arg("schema").stdout(fs::File::create("/dev/full").unwrap());
+    assert_eq!(report.output().unwrap().status.code(), Some(2));
+}
+
+#[test]
+fn a_closed_pipe_is_no_panic() {
+    for (arguments, status) in [("schema", 0), ("--help", 0), ("run --ticks 1", 0), ("run no", 2)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_teem"));
+        command.args(arguments.split(' ')).stderr(writer.try_clone().unwrap()).stdout(writer);
+        assert_eq!(command.status().unwrap().code(), Some(status), "{arguments}");
+    }
+}
+
+#[test]
+fn names_stay_text_in_json_graphs_plots_and_the_terminal() {
+    let name = "\"]; <b>\\N\u{1b}[2J\u{9b}\u{202e}\nerror: x";
+    let mut arm = Gltf::arm();
+    (arm.json["nodes"][0]["name"], arm.json["animations"][0]["name"]) = (name.into(), name.into());
+    // JSON's way with strings is also TOML's.
+    let quoted = json!(name);
+    let scenario = format!(
+        "{PAIR}\nname = {quoted}\nbehaviour = {quoted}\ncharacter = 'arm.glb'\n\
+        [[behaviour]]\nname = {quoted}\nstate = [{{ name = {quoted} }}]\n\
+        [[line]]\nname = {quoted}\nfrom = [1, -1]\nto = [1, 1]"
+    );
+    let folder = folder_of(&[("arm.glb", arm.glb()), ("a.toml", scenario.into())]);
+    assert_eq!(json(folder.path(), "inspect arm.glb")["clips"][0]["name"], name);
+    assert_eq!(json(folder.path(), "run a.toml")["lines"][0]["name"], name);
+    for arguments in [
+        "inspect arm.glb",
+        "inspect arm.glb --json",
+        "pose arm.glb",
+        "pose arm.glb --clip none",
+        "inspect a.toml --graphviz a.dot",
+        "run a.toml --plot a.png",
+    ] {
+        let output = teem(folder.path(), arguments).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(text.contains("<b>"), "{arguments}: {text}");
+        assert!(!text.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{arguments}: {text:?}");
+        assert!(!text.contains("\nerror: x"), "{arguments}: {text}");
+    }
+    assert!(image::open(folder.path().join("a.png")).is_ok());
+    let graph = fs::read_to_string(folder.path().join("a.dot")).unwrap();
+    let unescaped = graph.replace("\\\\", "").replace("\\\"", "");
+    let outside_quotes: String = unescaped.split('"').step_by(2).collect();
+    assert!(graph.contains("<b>") && !outside_quotes.contains("<b>") && !unescaped.contains("\\N"));
+}

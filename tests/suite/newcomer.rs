@@ -1,0 +1,185 @@
+//! What a new user does first: a scenario of their own, from the template and the manual.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::command::{json, refusal, teem};
+use crate::{folder_of, places, run, start};
+
+const HALL: &str = "movement = 'pedestrian'\nticks = 30\n[level]\noutline = { min = [0, 0], max = [10, 4] }\n\
+    obstacles = [{ min = [5, 0], max = [5.2, 3] }]\n\
+    [[group]]\ncount = 8\narea = { min = [0, 0], max = [4, 4] }\nexits = [{ min = [9, 0], max = [10, 4] }]\n";
+
+#[test]
+fn the_template_runs_until_its_building_is_empty_and_replaces_nothing_unasked() {
+    let folder = folder_of(&[("taken.toml", "mine")]);
+    let here = folder.path();
+    assert_eq!(json(here, "new")["file"], "scenario.toml");
+    assert!(refusal(here, "new taken").contains("--force"));
+    assert_eq!(fs::read(here.join("taken.toml")).unwrap(), b"mine");
+    teem(here, "new taken --force").assert().success();
+    teem(here, "new -").assert().stdout(fs::read_to_string(here.join("taken.toml")).unwrap());
+
+    let output = teem(here, "--json run taken").assert().success().stderr("");
+    let report: Value = serde_json::from_slice(&output.get_output().stdout).unwrap();
+    assert_eq!((&report["agents"], &report["left"]), (&0.into(), &120.into()));
+    let seconds = report["ticks"].as_f64().unwrap() / 30.0;
+    assert!(
+        (report["evacuation_time"].as_f64().unwrap() - seconds).abs() < 0.04 && seconds < 200.0
+    );
+}
+
+#[test]
+fn what_the_template_leaves_commented_out_works_too() {
+    let template = include_str!("../../scenarios/office.toml");
+    let with_door =
+        ["[[barrier]]", "polygon", "toggle_at"].iter().fold(template.to_owned(), |text, key| {
+            text.replace(&format!("\n# {key}"), &format!("\n{key}"))
+        });
+    let [mut open, mut closed] = [template, &with_door].map(start);
+    run(&mut open, 590);
+    run(&mut closed, 590);
+    assert!(closed.world().len() > open.world().len());
+    assert!(places(&closed).iter().all(|place| place.x < 20.3));
+}
+
+#[test]
+fn a_study_is_told_what_would_mislead_it() {
+    let marks = "[[line]]\nfrom = [5.1, 0]\nto = [5.1, 4]\n[[zone]]\nmin = [20, 0]\nmax = [22, 2]";
+    let folder = folder_of(&[("hall.toml", format!("{HALL}{marks}"))]);
+    let output = teem(folder.path(), "run hall.toml").output().unwrap();
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    for expected in ["not empty: 8 have not left", "radius = 0.2", "zone 1: it is inside a wall"] {
+        assert!(said.contains(expected), "{said}");
+    }
+    // Only one metre of the line is a door.
+    let line = &json(folder.path(), "run hall.toml --ticks 900")["lines"][0];
+    assert!(
+        (line["flow"].as_f64().unwrap() / line["specific_flow"].as_f64().unwrap() - 1.0).abs()
+            < 0.01
+    );
+    assert_eq!(json(folder.path(), "run hall.toml --ticks 90 --radius 0.55")["unreachable"], 8);
+}
+
+#[test]
+fn a_rectangle_is_the_polygon_of_its_corners() {
+    let corners =
+        HALL.replace("{ min = [5, 0], max = [5.2, 3] }", "[[5, 0], [5.2, 0], [5.2, 3], [5, 3]]");
+    let [first, second] = [HALL, &corners].map(|text| {
+        let mut simulation = start(text);
+        run(&mut simulation, 100);
+        places(&simulation)
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
+fn a_slip_in_the_syntax_is_told_how_to_mend_it() {
+    for (text, advice) in [
+        ("[group]\ncount = 1", "double brackets"),
+        ("movement = “game”", "straight"),
+        ("tick_rate = 29,97", "take a point"),
+        ("[[group]]\ncharacter = \"models\\Hero.glb\"", "single quotes"),
+        ("[[group]]\npositions = [[0, 0]]\nticks = 5", "above the first table"),
+    ] {
+        let said = crate::scenario::refusal(text);
+        assert!(said.contains(advice), "{said}");
+    }
+}
+
+/// The README and the pages of the manual.
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let files = fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
+    files.filter(|file| file.extension().unwrap() == "md").chain(["README.md".into()])
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere() {
+    let anchor = |title: &str| {
+        let title = title.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        title.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "")
+    };
+    let mut links = 0;
+    for page in pages() {
+        for rest in fs::read_to_string(&page).unwrap().split("](").skip(1) {
+            let link = rest.split(')').next().unwrap();
+            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let file = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(file.exists() || link.starts_with("https:"), "{page:?}: {link}");
+            if !wanted.is_empty() {
+                let text = fs::read_to_string(file).unwrap();
+                let titles = text.lines().filter(|line| line.starts_with("##"));
+                assert_eq!(titles.filter(|title| anchor(title) == wanted).count(), 1, "{link}");
+                links += 1;
+            }
+        }
+    }
+    assert!(links > 50);
+}
+
+/// The blocks of TOML in them, each with the name of its page.
+fn manual_samples() -> Vec<(PathBuf, String)> {
+    let blocks = |page: PathBuf| {
+        let text = fs::read_to_string(&page).unwrap();
+        let blocks = text.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+        blocks.map(|block| (page.clone(), block.to_owned())).collect::<Vec<_>>()
+    };
+    pages().flat_map(blocks).filter(|(_, block)| !block.starts_with("# Cargo.toml")).collect()
+}
+
+#[test]
+fn every_scenario_in_the_manual_runs() {
+    let samples = manual_samples();
+    assert!(samples.len() >= 4);
+    for (page, text) in samples {
+        // They name files from the root of the project.
+        let scenario = teem::Scenario::parse(&text, page.file_name().unwrap()).unwrap();
+        let mut simulation = teem::Simulation::new(&scenario, &Default::default()).unwrap();
+        run(&mut simulation, 150);
+        assert!(!simulation.handles().is_empty() && simulation.warnings().is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn the_schema_describes_every_key() {
+    fn check(schema: &Value, keys: &mut usize) {
+        for (key, rule) in schema["properties"].as_object().into_iter().flatten() {
+            *keys += 1;
+            assert!(rule["description"].is_string() || rule["$ref"].is_string(), "{key}");
+        }
+        let inner = schema.as_object().into_iter().flat_map(|object| object.values());
+        inner.chain(schema.as_array().into_iter().flatten()).for_each(|inner| check(inner, keys));
+    }
+    let mut keys = 0;
+    check(&json(Path::new("."), "schema"), &mut keys);
+    assert!(keys > 250, "{keys}");
+}
+
+#[test]
+#[ignore = "needs jsonschema"]
+fn a_validator_passes_our_scenarios_by_the_schema_and_finds_mistakes() {
+    let folders =
+        ["scenarios", "tests/samples", "tests/fixtures"].map(|name| fs::read_dir(name).unwrap());
+    let files = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
+    let files = files.filter(|file| file.extension().is_some_and(|extension| extension == "toml"));
+    let mut texts: Vec<String> = files.map(|file| fs::read_to_string(file).unwrap()).collect();
+    texts.extend(manual_samples().into_iter().map(|sample| sample.1));
+    let mut expected = "0\n".repeat(texts.len());
+    for mistake in
+        ["tiks = 3", "ticks = 'many'", "movement = 'walking'", "[[group]]\ngoal = [1, 2]"]
+    {
+        texts.push(mistake.into());
+        expected += "1\n";
+    }
+    let folder = folder_of(&[("schema.json", teem::Scenario::json_schema())]);
+    let mut python = assert_cmd::Command::new(std::env::var_os("TEEM_TEST_PYTHON").unwrap());
+    python.arg("tests/check_with_schema.py").arg(folder.path().join("schema.json"));
+    for (index, text) in texts.iter().enumerate() {
+        let path = folder.path().join(format!("{index}.toml"));
+        fs::write(&path, text).unwrap();
+        python.arg(path);
+    }
+    python.assert().success().stdout(expected);
+}
