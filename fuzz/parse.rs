@@ -38,6 +38,12 @@ libfuzzer_sys::fuzz_target!(init: seed(), |bytes: &[u8]| {
         _ = (sealed.read)(bytes);
     } else if let Some((&choice, bytes)) = bytes.split_first() {
         let samples = samples();
-        _ = COPIES.read(samples[usize::from(choice) % samples.len()], bytes);
+        let sample = samples[usize::from(choice) % samples.len()];
+        // Baking a figure takes far longer than reading it, so most are only read.
+        if *PARSER == "shape" && !xxhash_rust::xxh3::xxh3_64(bytes).is_multiple_of(64) {
+            COPIES.with(sample.file, bytes, || _ = teem::load_shape(COPIES.path(sample.opened())));
+        } else {
+            _ = COPIES.read(sample, bytes);
+        }
     }
 });

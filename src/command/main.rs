@@ -76,7 +76,8 @@ fn main() -> ExitCode {
     {
         Ok(status) => status,
         Err(error) => {
-            output::tell(format_args!("error: {error:#}"));
+            // Indented, a name with a line break cannot pass for a message of its own.
+            output::tell(format!("error: {error:#}").replace('\n', "\n  "));
             ExitCode::from(2)
         }
     }

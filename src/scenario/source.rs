@@ -62,6 +62,9 @@ fn explain_form(message: &str, line: &str) -> String {
             "; write a path with /, or in single quotes"
         }
         () if line.contains(['“', '”', '‘', '’']) => "; quotes must be straight ones",
+        () if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) => {
+            "; the line has a no-break or other special space, as text from a web page often does"
+        }
         () if has_comma && !line.contains(['[', '{']) => "; numbers take a point, and no commas",
         () => "",
     };

@@ -80,6 +80,7 @@ fn a_slip_in_the_syntax_is_told_how_to_mend_it() {
     for (text, advice) in [
         ("[group]\ncount = 1", "double brackets"),
         ("movement = “game”", "straight"),
+        ("seed =\u{a0}1", "no-break"),
         ("tick_rate = 29,97", "take a point"),
         ("[[group]]\ncharacter = \"models\\Hero.glb\"", "single quotes"),
         ("[[group]]\npositions = [[0, 0]]\nticks = 5", "above the first table"),

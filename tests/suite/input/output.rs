@@ -71,7 +71,8 @@ fn names_stay_text_in_json_graphs_plots_and_the_terminal() {
         [[behaviour]]\nname = {quoted}\nstate = [{{ name = {quoted} }}]\n\
         [[line]]\nname = {quoted}\nfrom = [1, -1]\nto = [1, 1]"
     );
-    let folder = folder_of(&[("arm.glb", arm.glb()), ("a.toml", scenario.into())]);
+    let lost = format!("{PAIR}\ncharacter = {quoted}");
+    let folder = folder_of(&[("arm.glb", arm.glb()), ("a.toml", scenario.into()), ("lost.toml", lost.into())]);
     assert_eq!(json(folder.path(), "inspect arm.glb")["clips"][0]["name"], name);
     assert_eq!(json(folder.path(), "run a.toml")["lines"][0]["name"], name);
     for arguments in [
@@ -81,6 +82,7 @@ fn names_stay_text_in_json_graphs_plots_and_the_terminal() {
         "pose arm.glb --clip none",
         "inspect a.toml --graphviz a.dot",
         "run a.toml --plot a.png",
+        "run lost.toml",
     ] {
         let output = teem(folder.path(), arguments).output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
