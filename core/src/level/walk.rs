@@ -205,6 +205,18 @@ impl Mesh {
         );
     }
 
+    /// The same for a short way, without allocating.
+    pub(crate) fn walls_near(
+        &self,
+        from: Place,
+        to: Vec2,
+        reach: f32,
+        visit: impl FnMut([Vec2; 2]),
+    ) {
+        let is_near = |ends| distance_between(ends, [from.point, to]) < reach;
+        self.flood(from.triangle, &mut [NONE; FLOOD], is_near, visit);
+    }
+
     /// The nearest walls within `reach`, nearest first. One that lies wholly behind the line of a
     /// nearer one is left out, so that a wall made of many pieces can be slid along.
     pub(crate) fn nearest_walls<const N: usize>(

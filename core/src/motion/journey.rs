@@ -10,7 +10,7 @@ use super::{Steering, aim};
 use crate::body::Body;
 use crate::level::{Mesh, NONE, Place, same_floor};
 use crate::random::Random;
-use crate::route::{Area, Destination, Goal, Key, Planner, Then, Way};
+use crate::route::{Area, Destination, Goal, Key, Planner, Then, Way, widen};
 use crate::table::{Handle, row};
 
 /// Seconds between looks along the way.
@@ -339,6 +339,11 @@ impl Journey {
                 self.wander(steering, world, from, radius)
             }
             Way::Towards(point, rest) => {
+                let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
+                let loss = 1.0 - Vec2::from(steering.course).length() / pace;
+                let wider =
+                    world.mesh.and_then(|mesh| widen(mesh, from, radius, (point, rest), loss));
+                let (point, rest) = wider.unwrap_or((point, rest));
                 let size = area.max - area.min;
                 steering.run_out = match self.mode {
                     mode::FOLLOW => rest - self.distance,
@@ -351,8 +356,7 @@ impl Journey {
                     (aim::POINT, point.into(), rest, 0);
                 steering.rest += if self.mode == mode::FOLLOW { DEFERENCE } else { 0.0 };
                 if rest > 0.0 {
-                    let time_to_aim = point.distance(from.point)
-                        / (steering.speed * steering.pace * steering.footing).max(0.01);
+                    let time_to_aim = point.distance(from.point) / pace;
                     self.countdown = self.countdown.min(0.5 * time_to_aim);
                 }
             }

@@ -1,5 +1,6 @@
 //! Finding the way through a level: one search per goal, shared by everyone who has that goal.
 
+mod berth;
 mod field;
 mod goal;
 mod path;
@@ -8,6 +9,7 @@ mod sight;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use berth::widen;
 pub use goal::{Area, Goal, Route, RouteId};
 pub(crate) use goal::{Leg, Then};
 pub use path::{Path, PathSettings};
