@@ -10,6 +10,7 @@ most of `teem` is re-exported.
 import os
 import subprocess
 import sys
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,14 +18,8 @@ from rustdoc import Address, Crate, Node, only
 
 ROOT = Path(__file__).resolve().parent.parent
 LISTING = ROOT / "api" / "teem.txt"
-CRATES = [
-    "teem",
-    "teem-core",
-    "teem-formats",
-    "teem-render",
-    "teem-script",
-    "teem-simd",
-]
+BARE_CRATES = ["teem", "teem-core", "teem-formats", "teem-simd"]
+CRATES = [*BARE_CRATES, "teem-render", "teem-script"]
 STANDARD = {"core", "alloc", "std"}
 # Other crates that the API may name, and the part of it that may name them.
 FOREIGN = {
@@ -39,7 +34,7 @@ UNSTABLE = {"Freeze", "StructuralPartialEq", "UnsafeUnpin", "TrivialClone"}
 UNPROMISED = {"Unpin", "UnwindSafe", "RefUnwindSafe"}
 
 
-def document() -> Path:
+def document(crates: list[str], *options: str) -> Path:
     """Runs rustdoc, and gives the folder of its JSON."""
     target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
     target.mkdir(exist_ok=True)
@@ -50,8 +45,8 @@ def document() -> Path:
         'RUSTC_BOOTSTRAP=1 exec rustdoc -Zunstable-options --output-format json "$@"\n'
     )
     wrapper.chmod(0o755)
-    packages = [f"--package={name}" for name in CRATES]
-    command = ["cargo", "doc", "--quiet", "--locked", "--no-deps", *packages]
+    packages = [f"--package={name}" for name in crates]
+    command = ["cargo", "doc", "--quiet", "--locked", "--no-deps", *packages, *options]
     environment = os.environ | {"RUSTDOC": str(wrapper)}
     subprocess.run(command, cwd=ROOT, env=environment, check=True)
     return target / "doc"
@@ -59,6 +54,15 @@ def document() -> Path:
 
 def can_grow(item: Node) -> bool:
     return "non_exhaustive" in item["attrs"]
+
+
+def features() -> set[str]:
+    manifest = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))
+    table = manifest["features"]
+    pairs = [(name, other) for name in table for other in table[name] if other in table]
+    return {f"feature {name}" for name in table} | {
+        f"feature {name}: turns on {other}" for name, other in pairs
+    }
 
 
 class Api:
@@ -115,9 +119,15 @@ class Api:
             self.faults.add(f"{name} has no doc comment")
         match tag:
             case "function":
-                yield f"{name}: fn{crate.signature(inner)}"
+                words = [
+                    word
+                    for word in ("const", "unsafe", "async")
+                    if inner["header"][f"is_{word}"]
+                ]
+                yield f"{name}: {' '.join([*words, 'fn'])}{crate.signature(inner)}"
             case "constant" | "assoc_const":
-                yield f"{name}: const {crate.type(inner['type'])}"
+                value = f" = {inner['value']}" if tag == "assoc_const" else ""
+                yield f"{name}: const {crate.type(inner['type'])}{value}"
             case "struct_field":
                 yield f"{name}: field {crate.type(inner)}"
             case "struct" | "variant":
@@ -137,18 +147,25 @@ class Api:
             case _:
                 raise SystemExit(f"cannot list {name}, of kind {tag}")
         if tag in ("struct", "enum"):
+            for attribute in item["attrs"]:
+                if isinstance(attribute, dict) and "repr" in attribute:
+                    yield f"{name}: repr({attribute['repr']['kind']})"
             for block in crate.items(inner["impls"]):
                 yield from self.implementation(crate, block["inner"]["impl"], name)
 
     def fields(self, crate: Crate, item: Node, name: str) -> Iterator[str]:
         tag, inner = only(item["inner"])
+        # Users can neither build nor fully match a unit or a tuple that can grow.
+        growth = ", which can grow" if can_grow(item) else ""
         if isinstance(inner["kind"], str):
-            yield f"{name}: {tag}"
+            yield f"{name}: unit {tag}{growth}"
             return
         shape, fields = only(inner["kind"])
         if shape == "tuple":
             kinds = [field["inner"]["struct_field"] for field in crate.items(fields)]
-            yield f"{name}: {tag}" + (f"({crate.types(kinds)})" if kinds else "")
+            yield (
+                f"{name}: {tag}" + (f"({crate.types(kinds)})" if kinds else "") + growth
+            )
         else:
             members = crate.items(fields["fields"])
             yield from self.members(
@@ -192,8 +209,12 @@ def main() -> int:
     if sys.argv[1:] not in ([], ["--add"]):
         print(__doc__, file=sys.stderr)
         return 2
-    api = Api(document())
-    entries = set(api.entries())
+    api = Api(document(CRATES))
+    bare = set(Api(document(BARE_CRATES, "--no-default-features")).entries())
+    entries = features() | {
+        entry if entry in bare else f"{entry} [with a feature]"
+        for entry in api.entries()
+    }
     listed = set(LISTING.read_text(encoding="utf-8").splitlines())
     faults = sorted(api.faults)
     faults += [

@@ -20,6 +20,6 @@ fn main() -> Result<(), teem::Error> {
         }
         world.pose(&View::default(), &mut poses)?;
     }
-    println!("{arrivals} arrived; the last frame has {} joint matrices", poses.joint_count());
+    println!("{arrivals} arrived; the last frame has {} joint matrices", poses.matrix_count());
     Ok(())
 }

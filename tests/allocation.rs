@@ -121,3 +121,19 @@ fn a_hundred_thousand_ticks_of_coming_and_going_keep_memory_flat_and_values_fini
     // A leak of one byte for each who came would be 70,000.
     assert!(world.len() > 90 && held[9] < held[2] + 35_000, "{held:?}");
 }
+
+#[test]
+fn a_file_that_claims_too_many_vertices_is_refused_before_the_memory_is_taken() {
+    let _alone = ALONE.lock();
+    // Each node's mesh is within the limit, and the padding gives the file room for much data.
+    let file = serde_json::json!({
+        "asset": { "version": "2.0", "copyright": " ".repeat(200_000) },
+        "nodes": [{ "mesh": 0 }, { "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+        "accessors": [{ "componentType": 5126, "type": "VEC3", "count": 3_000_000 }],
+    });
+    let region = Region::new(ALLOCATOR);
+    let error = teem::parse_gltf(file.to_string().as_bytes(), "a.gltf").unwrap_err();
+    assert!(error.cause.contains("6000000 vertices"), "{error}");
+    assert!(region.change().bytes_allocated < 5_000_000);
+}

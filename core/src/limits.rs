@@ -12,6 +12,8 @@ pub const CHARACTERS: usize = 16_000_000;
 pub const THREADS: usize = 1024;
 /// Joints in one skeleton.
 pub const JOINTS: usize = 4096;
+/// Vertices in one model.
+pub const VERTICES: usize = 4_000_000;
 /// Seconds in one clip, timeout or fade.
 pub const DURATION: f32 = 86_400.0;
 /// Radians in a given angle.

@@ -15,6 +15,25 @@ pub struct NewFile {
     places: Option<(TempPath, PathBuf)>,
 }
 
+#[cfg(unix)]
+fn standard_stream(path: &Path) -> Option<io::Result<std::os::fd::OwnedFd>> {
+    use std::os::fd::AsFd;
+    match path.to_str()? {
+        "/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1" => {
+            Some(io::stdout().as_fd().try_clone_to_owned())
+        }
+        "/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2" => {
+            Some(io::stderr().as_fd().try_clone_to_owned())
+        }
+        _ => None,
+    }
+}
+
+/// Where a file that is not there yet goes. A link may already point to it.
+fn unmade(path: &Path) -> PathBuf {
+    path.read_link().map_or_else(|_| path.into(), |target| folder_of(path).join(target))
+}
+
 impl NewFile {
     /// Finds out whether a file could be written, before the work that goes into it. A pipe is left unopened, as its
     /// reader would take the closing for the end.
@@ -27,13 +46,18 @@ impl NewFile {
 
     /// Starts one. A link is followed, and the earlier file's permissions are kept.
     pub fn create(path: &Path) -> io::Result<Self> {
+        // If that is a file, the shell has it open, and it must not be replaced.
+        #[cfg(unix)]
+        if let Some(stream) = standard_stream(path) {
+            return Ok(Self { writer: BufWriter::new(stream?.into()), places: None });
+        }
         let earlier = path.metadata().ok();
         if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
             let device = File::options().write(true).open(path)?;
             return Ok(Self { writer: BufWriter::new(device), places: None });
         }
         let (target, mut builder) =
-            (path.canonicalize().unwrap_or_else(|_| path.into()), tempfile::Builder::new());
+            (path.canonicalize().unwrap_or_else(|_| unmade(path)), tempfile::Builder::new());
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let made = builder.prefix(".teem-").tempfile_in(folder_of(&target));

@@ -69,7 +69,9 @@ pub fn beside(origin: &Path, written: &str) -> PathBuf {
 /// escapes, case and the form of accents are put right. It is never on a network.
 pub(crate) fn within(folder: &Path, written: &str) -> PathBuf {
     let name = written.replace('\\', "/");
-    if is_remote(&name) {
+    // On Unix, two slashes are one, and lead to no share.
+    let is_local = cfg!(unix) && written.starts_with("//") && Path::new(written).exists();
+    if is_remote(&name) && !is_local {
         // It is not found, under a name that says what it was.
         return folder.join(format!("./{}{name}", if name.contains("://") { "" } else { "smb:" }));
     }

@@ -232,6 +232,7 @@ fn scenario(arguments: &InspectArguments) -> Result<Report> {
     let items = simulation.items().map(|item| (item.settings().name.as_str(), item.machine()));
     inspect_items::write_graphs(
         arguments,
+        simulation.files(),
         behaviours.iter().map(|(name, machine)| (*name, machine)).chain(items).collect(),
     )?;
     let behaviour = |(name, machine): &(&str, teem::Machine)| json!({ "name": name, "states": (0..).map_while(|index| machine.state_name(index)).collect::<Value>() });

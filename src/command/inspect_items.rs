@@ -1,6 +1,7 @@
 //! `teem inspect`, for TorqueScript files.
 
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
@@ -14,7 +15,9 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
     let mut settings = TorqueSettings::default();
     settings.classic = arguments.classic.then_some(true);
     settings.globals.clone_from(&arguments.globals);
-    let set = teem::load_items(&[&arguments.file], &settings)?;
+    let (set, files) =
+        teem_formats::record_files(|| teem::load_items(&[&arguments.file], &settings));
+    let set = set?;
     let items: Result<Vec<Item>, _> = set.items.into_iter().map(Item::new).collect();
     let (items, mut warnings) = (items.with_context(|| file.to_string())?, set.warnings);
     if items.is_empty() {
@@ -22,6 +25,7 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
     }
     write_graphs(
         arguments,
+        files.iter().map(|file| &*file.0),
         items.iter().map(|item| (item.settings().name.as_str(), item.machine())).collect(),
     )?;
 
@@ -34,9 +38,13 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
 }
 
 /// Writes one graph if that is asked for, as Graphviz draws only the first of several into most formats.
-pub fn write_graphs(arguments: &InspectArguments, machines: Vec<(&str, &Machine)>) -> Result<()> {
+pub fn write_graphs<'a>(
+    arguments: &'a InspectArguments,
+    inputs: impl Iterator<Item = &'a Path>,
+    machines: Vec<(&str, &Machine)>,
+) -> Result<()> {
     let Some(path) = &arguments.graphviz else { return Ok(()) };
-    keep_apart(&[path], [&*arguments.file].into_iter())?;
+    keep_apart(&[path], inputs.chain([&*arguments.file]))?;
     let graph = match machines[..] {
         [(name, machine)] => machine.graphviz(name),
         _ => Machine::graphviz_together(machines),

@@ -145,11 +145,17 @@ impl Map {
                     if kind == "goal" { RGBColor(0, 150, 60) } else { RGBColor(130, 0, 160) };
                 let outline: Vec<_> = outline.into_iter().map(|[x, z]| (x, -z)).collect();
                 let label = |name| {
+                    let (name, style) = (plain(name), FONT.into_font().color(&colour));
+                    let (width, _) = ground.estimate_text_size(&name, &style).unwrap_or_default();
                     EmptyElement::at(outline[1])
-                        + Text::new(plain(name), (6, -22), FONT.into_font().color(&colour))
+                        + Rectangle::new(
+                            [(3, -24), (width as i32 + 9, -4)],
+                            WHITE.mix(0.9).filled(),
+                        )
+                        + Text::new(name, (6, -22), style)
                 };
+                chart.draw_series([PathElement::new(outline.clone(), colour.stroke_width(2))])?;
                 chart.draw_series(name.map(label))?;
-                chart.draw_series([PathElement::new(outline, colour.stroke_width(2))])?;
             }
             draw_key(&key)
         })

@@ -150,6 +150,12 @@ impl<'a> Run<'a> {
         // What cannot be written is found out before the run.
         let outputs: Vec<&Path> = options.outputs().collect();
         keep_apart(&outputs, inputs_of(&simulation))?;
+        // A snapshot may take the place of the one that it went on from.
+        let others = [&options.trajectories, &options.plot, &options.timeline];
+        keep_apart(
+            &others.into_iter().filter_map(Option::as_deref).collect::<Vec<_>>(),
+            options.resume.as_deref().into_iter(),
+        )?;
         outputs.into_iter().try_for_each(OutputFile::check)?;
         if options.save.is_some() {
             scenario.check_snapshots().with_context(|| scenario.path().display().to_string())?;

@@ -45,7 +45,9 @@ fn overlay(mut own: CharacterSettings, over: &CharacterSettings) -> CharacterSet
     own.plant_feet |= over.plant_feet;
     own.own_actions_only |= over.own_actions_only;
     own.blending = if over.blending == Default::default() { own.blending } else { over.blending };
-    own.matching = if over.matching == Default::default() { own.matching } else { over.matching };
+    if over.matching != Default::default() {
+        own.matching = over.matching.clone();
+    }
     own
 }
 

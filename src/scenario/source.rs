@@ -65,6 +65,10 @@ fn explain_form(message: &str, line: &str) -> String {
         () if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) => {
             "; the line has a no-break or other special space, as text from a web page often does"
         }
+        () if line.contains('\u{feff}') => {
+            "; the line has a byte-order mark, as where two files were joined"
+        }
+        () if line.contains('\0') => "; it is not UTF-8 or UTF-16 text",
         () if has_comma && !line.contains(['[', '{']) => "; numbers take a point, and no commas",
         () => "",
     };

@@ -174,7 +174,7 @@ fn bad_benches_and_baselines_are_refused_with_the_cause() {
             "--save-baseline nowhere/kept.json",
             "nowhere/kept.json: cannot write: its folder does not exist",
         ),
-        ("./bad.toml --save-baseline bad.toml", "would replace"),
+        ("./bad.toml --save-baseline bad.toml", "so it is not replaced"),
         ("--agents 99999999999", "--agents"),
     ] {
         let message = crate::command::refusal(folder.path(), &format!("bench {arguments}"));

@@ -248,7 +248,7 @@ fn a_clip_plays_at_once_holds_up_no_step_and_shows_when_it_has_loaded() {
     let (mut stage, sender) = loading(|load| load);
     assert_eq!((stage.run(8, 0.125), stage.shifts()[0]), (Vec::new(), 1.0));
     sender.send(counting()).unwrap();
-    stage.animate().wait_for_clips().unwrap();
+    stage.animate().wait_for_animations().unwrap();
     assert_eq!(stage.shifts()[0], 2.0);
     assert!(matches!(
         stage.run(2, 0.125)[..],
@@ -313,6 +313,6 @@ fn a_clip_that_ended_while_it_loaded_shows_its_own_last_frame() {
     stage.animate().play("late", Playback::once().rate(100.0)).unwrap();
     stage.run(1, 1.0);
     sender.send(counting()).unwrap();
-    stage.animate().wait_for_clips().unwrap();
+    stage.animate().wait_for_animations().unwrap();
     assert_eq!(stage.shifts()[0], 9.0);
 }

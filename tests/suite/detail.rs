@@ -79,7 +79,7 @@ fn a_camera_saves_most_joints_with_no_pop_and_leaves_out_nobody_who_shows() {
                 .map(|(a, b)| a.distance(*b))
                 .fold(worst, f32::max);
         }
-        (posed, shown) = (posed + reduced.joints_posed(), shown + reduced.joint_count());
+        (posed, shown) = (posed + reduced.joints_posed(), shown + reduced.matrix_count());
         assert!(found.len() < 200);
     }
     eprintln!("{posed} of {shown} joints posed, within {worst} pixels");
@@ -97,7 +97,7 @@ fn a_budget_is_kept_and_nobody_waits_for_good() {
         (park(), Poses::default(), HashSet::<Handle>::new());
     let view = camera(0).margin(f32::INFINITY).tolerance(0.1).joint_budget(2400);
     simulation.world().pose(&view, &mut poses).unwrap();
-    assert_eq!(poses.joint_count(), 500 * 24);
+    assert_eq!(poses.matrix_count(), 500 * 24);
     for _ in 0..60 {
         run(&mut simulation, 1);
         simulation.world().pose(&view, &mut poses).unwrap();

@@ -72,7 +72,7 @@ fn feet_twist_to_the_direction_of_travel_and_the_body_turns_at_its_own_rate() {
 #[test]
 fn a_turning_clip_turns_the_model_by_its_own_root_motion() {
     let turn = Action::new("turn", "hop", Condition::always().turn(1.5..=3.2))
-        .until(Condition::never())
+        .cancel(Condition::never())
         .one_shot()
         .impacting()
         .turn_rate(0.0);

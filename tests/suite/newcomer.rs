@@ -64,6 +64,23 @@ fn a_study_is_told_what_would_mislead_it() {
 }
 
 #[test]
+fn a_wider_door_empties_a_room_sooner_when_the_way_turns_just_after_it() {
+    for movement in ["game", "pedestrian"] {
+        let [narrow, wide] = [0.8, 3.0].map(|width| {
+            let mut simulation = start(&format!(
+                "movement = '{movement}'\n[level]\noutline = {{ min = [-5, 0], max = [10, 12] }}\n\
+                obstacles = [{{ min = [-5, 7.8], max = [4, 8] }}, {{ min = [{}, 7.8], max = [10, 8] }}]\n\
+                [[group]]\ncount = 80\nradius = 0.2\narea = {{ min = [0, 0], max = [10, 7] }}\n\
+                exits = [{{ min = [-5, 8], max = [-4, 12] }}]",
+                4.0 + width
+            ));
+            crate::run_to_arrival(&mut simulation, 300.0, |_| {}).evacuation_time.unwrap()
+        });
+        assert!(wide < 0.75 * narrow, "{movement}: {wide} s against {narrow} s");
+    }
+}
+
+#[test]
 fn a_rectangle_is_the_polygon_of_its_corners() {
     let corners =
         HALL.replace("{ min = [5, 0], max = [5.2, 3] }", "[[5, 0], [5.2, 0], [5.2, 3], [5, 3]]");
@@ -81,6 +98,7 @@ fn a_slip_in_the_syntax_is_told_how_to_mend_it() {
         ("[group]\ncount = 1", "double brackets"),
         ("movement = “game”", "straight"),
         ("seed =\u{a0}1", "no-break"),
+        ("seed = 1\n\u{feff}ticks = 1", "byte-order mark"),
         ("tick_rate = 29,97", "take a point"),
         ("[[group]]\ncharacter = \"models\\Hero.glb\"", "single quotes"),
         ("[[group]]\npositions = [[0, 0]]\nticks = 5", "above the first table"),

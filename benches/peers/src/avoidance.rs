@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use dodgy_2d::Vec2;
 use teem::{
-    Character, Goal, Machine, Overrides, Poses, Scenario, WorldSettings, Simulation, Spawn, View, World,
+    Character, Goal, Machine, Overrides, Poses, Scenario, Simulation, Spawn, View, World,
+    WorldSettings,
 };
 use teem_core::workload::DT;
 use teem_core::workload::walking::{self, HORIZON, SPEED};

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use bevy_math::Vec3;
-use teem::{Model, Poses, WorldSettings, View};
+use teem::{Model, Poses, View, WorldSettings};
 use teem_core::character;
 use teem_core::workload::posing::{self, Load};
 

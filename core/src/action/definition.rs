@@ -98,7 +98,7 @@ impl Action {
     }
 
     /// Keeps the action after its trigger fails, until `cancel` holds. Default: always.
-    pub fn until(mut self, cancel: Condition) -> Self {
+    pub fn cancel(mut self, cancel: Condition) -> Self {
         self.cancel = cancel;
         self
     }

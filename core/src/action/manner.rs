@@ -33,7 +33,7 @@ pub enum Collision {
 }
 
 /// How the matcher treats a character.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Matching {
     /// Radians a second at which the model turns to its heading, 0 to 10,000. Default: each action's own rate.

@@ -27,7 +27,7 @@ fn random_list(random: &mut Random, is_full: bool) -> ActionList {
                 .turn_rate(TAU * random.below(2) as f32);
             action = action.fades(0.2 * random.below(3) as f32, 0.3 * random.below(3) as f32);
             let action =
-                if random.unit() < 0.6 { action.until(random_condition(random)) } else { action };
+                if random.unit() < 0.6 { action.cancel(random_condition(random)) } else { action };
             let action =
                 if random.unit() < 0.3 { action.one_shot() } else { action.random_start() };
             let (duration, natural_speed) = (0.4 * random.below(4) as f32, random.below(3) as f32);
@@ -163,7 +163,7 @@ impl Probe {
 
 fn gaits() -> [(Action, f32, f32); 2] {
     let speed = |range| Condition::always().speed(range);
-    let run = Action::new("run", "", speed(3.0..=9.0)).until(speed(0.0..=2.5));
+    let run = Action::new("run", "", speed(3.0..=9.0)).cancel(speed(0.0..=2.5));
     [(run, 0.8, 4.0), (Action::new("walk", "", speed(0.1..=3.0)), 1.0, 1.6)]
 }
 
@@ -212,7 +212,7 @@ fn a_turn_builds_up_while_standing_and_a_one_shot_plays_out() {
     let actions = [
         (
             Action::new("wave", "", Condition::always().with(1))
-                .until(Condition::never())
+                .cancel(Condition::never())
                 .one_shot(),
             1.0,
             0.0,

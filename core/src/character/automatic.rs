@@ -33,7 +33,7 @@ pub(super) fn plan(
     let up_to = |speed: f32| Condition::always().speed(0.0..=speed);
     let gait = |name, pick: &Option<Pick>, speed: Option<f32>| {
         let mut action = action(name, from(START))
-            .until(up_to(STOP))
+            .cancel(up_to(STOP))
             .movement()
             .random_start()
             .fades(0.25, 0.25);
@@ -47,13 +47,13 @@ pub(super) fn plan(
         let between = (run.natural_speed * walk.natural_speed).sqrt();
         let between = if between > 0.0 { between } else { RUN };
         run.action.trigger = Some(from(between * 1.05));
-        run.action = run.action.clone().until(up_to(between * 0.95));
+        run.action = run.action.clone().cancel(up_to(between * 0.95));
     }
     let mut planned: Vec<Planned> = run.into_iter().chain(walk).collect();
 
     if let Some(pick) = &roles.wave {
         let wave = action("wave", Condition::always().with(Action::WAVE))
-            .until(Condition::never())
+            .cancel(Condition::never())
             .one_shot();
         planned.push(picked(wave, model, pick, scale));
     }
@@ -68,7 +68,7 @@ pub(super) fn plan(
             // A turning clip is taken to step through a quarter turn.
             let rate = FRAC_PI_2 / model.clips[pick.index].duration().max(0.1);
             let turn =
-                action(name, Condition::always().turn(due)).until(Condition::always().turn(done));
+                action(name, Condition::always().turn(due)).cancel(Condition::always().turn(done));
             planned.push(picked(turn.turn_rate(rate).fades(0.15, 0.25), model, pick, scale));
         }
         idle = idle.turn_rate(0.0);

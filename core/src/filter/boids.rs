@@ -13,7 +13,7 @@ use crate::{Handle, limits};
 pub(crate) const CRUISING_HEIGHT: f32 = 20.0;
 
 /// How the boids of [`World::set_flock`](crate::World::set_flock) fly.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct FlockSettings {
@@ -123,7 +123,7 @@ impl Flock {
 
     /// Moves one boid for `dt` seconds, and writes its body. Later boids see the new state of earlier ones.
     pub fn fly(&mut self, index: usize, goal: Vec3, dt: f32, body: &mut Body) {
-        let (steering, settings) = (self.steering(index, goal), self.settings);
+        let (steering, settings) = (self.steering(index, goal), self.settings.clone());
         let (boid, steps, cruise) =
             (&mut self.boids[index], dt * settings.step_rate, settings.speed / settings.step_rate);
         let pitch = match steering.y {

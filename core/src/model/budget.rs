@@ -8,8 +8,6 @@ use crate::limits;
 pub(crate) const CLIPS: usize = 10_000;
 /// Keys in all the tracks of one model.
 pub(super) const KEYS: usize = 50_000_000;
-/// Vertices in one model.
-const VERTICES: usize = 16_000_000;
 /// Frames times joints, over the clips that one call bakes or retargets.
 pub(crate) const JOINT_FRAMES: usize = 1 << 24;
 /// However short a clip is, measuring it costs about this many frames.
@@ -35,7 +33,7 @@ impl ModelData {
             (self.sliders.len(), "morph targets", limits::SLIDERS),
             (self.clips.len(), "clips", CLIPS),
             (tracks.map(|track| track.times.len()).sum(), "keys", KEYS),
-            (self.parts.iter().map(|part| part.vertices.len()).sum(), "vertices", VERTICES),
+            (self.parts.iter().map(|part| part.vertices.len()).sum(), "vertices", limits::VERTICES),
         ];
         counts
             .into_iter()

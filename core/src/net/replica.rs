@@ -24,7 +24,7 @@ const MOST_WAITING: usize = 8192;
 const DEPARTURES_PER_ENTITY: usize = 16;
 
 /// How a [`Replica`] treats what it is sent.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ReplicaSettings {
     /// The filter that characters enter with. Default: the avatar filter.
@@ -144,7 +144,7 @@ impl Replica {
     pub fn new(settings: &ReplicaSettings) -> Self {
         let (twins, locals, departed, clock, heard, updates) = Default::default();
         Self {
-            settings: *settings,
+            settings: settings.clone(),
             twins,
             locals,
             departed,

@@ -25,7 +25,7 @@ const MESSAGE_BITS: usize = 8 * 1024;
 const MOST_AWAITED: usize = 1 << 16;
 
 /// What a [`Replicator`] sends.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ReplicatorSettings {
     /// Metres from the client's eye within which characters enter its world, from 0 to infinity. Default 200.
@@ -186,7 +186,16 @@ impl Replicator {
             limits::CHARACTERS as f32,
         )?;
         let (round, next_id, entities, ids, first_sent, sent, buffer) = Default::default();
-        Ok(Self { settings: *settings, round, next_id, entities, ids, first_sent, sent, buffer })
+        Ok(Self {
+            settings: settings.clone(),
+            round,
+            next_id,
+            entities,
+            ids,
+            first_sent,
+            sent,
+            buffer,
+        })
     }
 
     /// Whether a character is near enough to be sent.

@@ -14,7 +14,7 @@ use crate::limits;
 use crate::random::Random;
 
 /// What a path must allow for.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PathSettings {
     /// Metres to keep from walls, 0 to 100. Narrower gaps are not taken. Default 0.25.
@@ -47,7 +47,7 @@ impl Level {
         to: impl Into<[f32; 3]>,
         settings: &PathSettings,
     ) -> Result<Path, Error> {
-        let (mesh, PathSettings { radius, search_limit }) = (&*self.0, *settings);
+        let (mesh, &PathSettings { radius, search_limit }) = (&*self.0, settings);
         check_range("the radius", radius, 0.0, limits::RADIUS)?;
         check_range("the search limit", search_limit, 0.0, f32::INFINITY)?;
         let (from, to) = (mesh.find("the start", from.into())?, mesh.find("the end", to.into())?);

@@ -22,7 +22,7 @@ pub(super) fn action(
             let cancel =
                 Test::read(matching.and_then(|matching| matching.child("cancel")), false, warn);
             let action =
-                Action::new(name, animation, trigger.condition()).until(cancel.condition());
+                Action::new(name, animation, trigger.condition()).cancel(cancel.condition());
             trigger.falling().into_iter().fold(action, Action::falling)
         }
         None => Action::queued(name, animation),

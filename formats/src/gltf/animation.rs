@@ -89,7 +89,12 @@ fn clip(
         }
     }
     let name = animation.name.clone().filter(|name| !name.is_empty());
-    Ok(Clip::new(name.unwrap_or_else(|| index.to_string()), tracks))
+    let clip = Clip::new(name.unwrap_or_else(|| index.to_string()), tracks);
+    if clip.duration() > limits::DURATION {
+        let cause = format!("it lasts {} s, past the limit of a day", clip.duration());
+        return Err(Fault::new(format!("animations[{index}]"), cause));
+    }
+    Ok(clip)
 }
 
 fn check_keys(times: &[f32], values: &[[f32; 4]], per_key: usize) -> Result<(), String> {

@@ -60,6 +60,18 @@ fn make_whole(value: &mut Value) {
     }
 }
 
+/// They may be of any type, and the crate takes only objects.
+fn drop_extras(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_extras),
+        Value::Object(fields) => {
+            fields.remove("extras");
+            fields.values_mut().for_each(drop_extras);
+        }
+        _ => {}
+    }
+}
+
 /// The root, and for each mesh the names of its morph targets.
 pub(super) fn parse(
     json: &[u8],
@@ -116,6 +128,7 @@ pub(super) fn parse(
     };
     let target_names =
         entries(&mut value, "meshes").map(|mesh| names_of(mesh).unwrap_or_default()).collect();
+    drop_extras(&mut value);
     let root = serde_path_to_error::deserialize(value)
         .map_err(|error| Fault::new(error.path(), error.inner()))?;
     Ok((root, target_names))

@@ -167,8 +167,9 @@ impl<'a> Document<'a> {
     /// The same for pixels, which compress far better. Those that are refused do not count, as the file can do without.
     pub fn spend_pixels(&self, pixels: u64, user: &str) -> Result<(), Fault> {
         if self.numbers.get().saturating_add(self.pixels.get() + pixels) > MOST_NUMBERS {
-            let cause =
-                format!("the file expands to over {MOST_NUMBERS} numbers, which is the limit");
+            let cause = format!(
+                "its {pixels} pixels take the file past the limit of {MOST_NUMBERS} pixels and numbers"
+            );
             return Err(Fault::new(user, cause));
         }
         self.pixels.update(|spent| spent + pixels);

@@ -2,14 +2,15 @@
 
 use glam::{DAffine3, Vec3};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
-use gltf::json::{Accessor, Index, validation::Checked};
+use gltf::json::{Accessor, Index, Mesh, Root, validation::Checked};
+use teem_core::limits::VERTICES;
 use teem_core::model::{Part, Vertex, smooth_normals};
 
 use super::document::{Document, item, known};
 use super::hierarchy::Hierarchy;
 use super::material::Mapping;
 use super::morph::{self, Sliders};
-use crate::Fault;
+use crate::{Fault, LoadErrorKind};
 
 pub(super) fn parts(
     document: &Document,
@@ -17,6 +18,7 @@ pub(super) fn parts(
     mappings: &[Mapping],
     warnings: &mut Vec<String>,
 ) -> Result<(Vec<Part>, Sliders), Fault> {
+    check_vertices(&document.root, &hierarchy.drawn)?;
     let (root, mut parts, mut sliders) = (&document.root, Vec::new(), Sliders::default());
     for index in hierarchy.drawn.clone() {
         let (node, user) = (&root.nodes[index], &format!("nodes[{index}]"));
@@ -70,6 +72,37 @@ pub(super) fn parts(
         }
     }
     Ok((parts, sliders))
+}
+
+/// Counts the vertices that these nodes claim, before any is read.
+fn check_vertices(root: &Root, nodes: &[usize]) -> Result<(), Fault> {
+    let count = |index: Index<Accessor>| Some(root.get(index)?.count.0);
+    let claim = |primitive: &Primitive| {
+        let find = |semantic| primitive.attributes.get(&Checked::Valid(semantic)).copied();
+        let own = count(find(Semantic::Positions)?)?;
+        // With no normals, each corner of each triangle becomes a vertex.
+        let corners = primitive.indices.and_then(count).unwrap_or(own);
+        Some(match (find(Semantic::Normals), &primitive.mode) {
+            (None, Checked::Valid(Mode::Triangles)) => own.max(corners),
+            (None, Checked::Valid(Mode::TriangleStrip | Mode::TriangleFan)) => {
+                own.max(corners.saturating_mul(3))
+            }
+            _ => own,
+        })
+    };
+    let sum = |mesh: &Mesh| mesh.primitives.iter().filter_map(claim).fold(0, u64::saturating_add);
+    let (claims, mut total): (Vec<u64>, u64) = (root.meshes.iter().map(sum).collect(), 0);
+    for mesh in nodes.iter().filter_map(|&node| root.nodes[node].mesh) {
+        total = total.saturating_add(claims.get(mesh.value()).copied().unwrap_or(0));
+        if total > VERTICES as u64 {
+            let cause =
+                format!("with it the model has {total} vertices, but the limit is {VERTICES}");
+            return Err(
+                Fault::new(format!("meshes[{mesh}]"), cause).of_kind(LoadErrorKind::Unsupported)
+            );
+        }
+    }
+    Ok(())
 }
 
 const VERTEX_NUMBERS: u64 = size_of::<Vertex>() as u64 / 4;

@@ -15,7 +15,7 @@ use teem_core::{Level, Model};
 use crate::{Fault, LoadError, LoadErrorKind, parse_gltf, read_file, text};
 
 /// How a level file is read. All but `scale` are for meshes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LevelSettings {
     /// Metres per unit of a mesh, or per cell of a grid map. Default 1.

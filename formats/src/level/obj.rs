@@ -23,9 +23,9 @@ pub(super) fn parse(text: &str) -> Result<Vec<[[f32; 3]; 3]>, Fault> {
                 let mut coordinate =
                     || words.next()?.parse::<f32>().ok().filter(|value| value.is_finite());
                 let position = (|| Some(Vec3::new(coordinate()?, coordinate()?, coordinate()?)))();
-                vertices.push(
-                    position.ok_or_else(|| fault("a vertex needs three finite numbers".into()))?,
-                );
+                let advice = if pending.contains(',') { ", with points and no commas" } else { "" };
+                let refusal = || fault(format!("a vertex needs three finite numbers{advice}"));
+                vertices.push(position.ok_or_else(refusal)?);
             }
             Some("f") => {
                 let corner = |word: &str| {

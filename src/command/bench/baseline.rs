@@ -61,7 +61,11 @@ impl Baseline {
     fn parse(text: &str) -> Result<Self> {
         let header = serde_json::from_str(text);
         let is_cut = header.as_ref().is_err_and(serde_json::Error::is_eof);
-        match header.context(if is_cut { "this is not a whole baseline" } else { "the baseline is damaged" })? {
+        match header.context(if is_cut {
+            "this is not a whole baseline"
+        } else {
+            "the baseline is damaged"
+        })? {
             Header { format, .. } if format != FORMAT => bail!("this is not a baseline"),
             Header { version: VERSION, .. } => {}
             Header { version, .. } => {

@@ -21,7 +21,7 @@ use measurement::{Measurement, Series};
 use teem::SimdLevel;
 use teem_core::limits;
 
-use crate::output::{Report, tell, warn};
+use crate::output::{Report, keep_apart, tell, warn};
 use crate::plot::Plot;
 
 const ROUNDS: u16 = 10;
@@ -99,6 +99,12 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     let cases = case::choose(arguments, baseline.as_ref())?;
     // What cannot be written is found out before the run.
     arguments.save_baseline.as_deref().map(Baseline::check_place).transpose()?;
+    if let Some(plot) = &arguments.plot {
+        let outputs =
+            Vec::from_iter(arguments.save_baseline.as_deref().into_iter().chain([&**plot]));
+        keep_apart(&outputs, std::iter::empty())?;
+        keep_apart(&[plot], arguments.baseline.as_deref().into_iter())?;
+    }
     let plot = arguments.plot.as_deref().map(Plot::create).transpose()?;
     let machine = Machine::this();
     let mut warnings = Vec::from_iter(

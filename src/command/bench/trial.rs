@@ -179,7 +179,7 @@ fn take(case: &Case) -> Result<Trial> {
     }
 
     let resident_bytes = resident_bytes();
-    let pose_buffer_bytes = (poses.joint_count() * size_of::<JointMatrix>()) as u64;
+    let pose_buffer_bytes = (poses.matrix_count() * size_of::<JointMatrix>()) as u64;
     let most_agents = agents.max(subject.world().len()).max(1) as u64;
     let bytes_per_agent = resident_bytes.saturating_sub(empty + pose_buffer_bytes) / most_agents;
     let (hash, mut warnings) = match &subject {

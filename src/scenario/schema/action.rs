@@ -112,7 +112,7 @@ impl ActionKeys {
             .as_ref()
             .map(ActionCondition::condition)
             .or(self.one_shot.then(Condition::never));
-        action = cancel.into_iter().fold(action, Action::until);
+        action = cancel.into_iter().fold(action, Action::cancel);
         action = self
             .fades
             .into_iter()

@@ -131,7 +131,7 @@ pub struct AnimationKeys {
     /// Move only the joints that the clip has keys for.
     keyed_only: bool,
     /// How it joins other clips. Default "mix".
-    layer: LayerKey,
+    layering: LayerKey,
     /// The animation whose first frame a coordinated action starts from.
     cognate: Option<String>,
 }
@@ -147,7 +147,7 @@ impl AnimationKeys {
         let animation = Animation::new(&self.name, clip.unwrap_or(self.name.clone()))
             .frames(first, last)
             .mask(if self.keyed_only { mask.keyed_only() } else { mask })
-            .layering([Layering::Mix, Layering::Over, Layering::Add][self.layer as usize]);
+            .layering([Layering::Mix, Layering::Over, Layering::Add][self.layering as usize]);
         self.cognate.iter().fold(
             self.frame_rate.into_iter().fold(animation, Animation::frame_rate),
             Animation::cognate,

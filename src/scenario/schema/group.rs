@@ -100,8 +100,8 @@ pub struct Group {
     keep_origin: bool,
     /// Bend the legs to slopes.
     plant_feet: bool,
-    /// Whether it gets idle, walk, run, wave and turning actions. Default true.
-    automatic_actions: Option<bool>,
+    /// Leaves out the automatic idle, walk, run, wave and turning actions. Default false.
+    own_actions_only: bool,
     /// BigWorld .model files.
     pub action_files: Vec<String>,
     /// How played clips blend.
@@ -354,7 +354,7 @@ impl Group {
         settings.hide.clone_from(&self.hide);
         (settings.keep_origin, settings.plant_feet) = (self.keep_origin, self.plant_feet);
         settings.carrier = self.carrier.carrier();
-        settings.own_actions_only = self.automatic_actions == Some(false);
+        settings.own_actions_only = self.own_actions_only;
         (settings.blending, settings.matching) =
             (self.blending.blending(), self.matching.matching());
         settings

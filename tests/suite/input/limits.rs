@@ -20,11 +20,15 @@ fn a_small_gltf_file_cannot_claim_much() {
     vertices.add("accessors", json!({ "componentType": FLOAT, "type": "VEC3", "count": count }));
     vertices.add("meshes", json!({ "primitives": [{ "attributes": { "POSITION": 0 } }] }));
     assert!(vertices.glb().len() < 1000);
-    assert_refused("gltf", "a.glb", vertices.glb(), "numbers");
+    assert_refused("gltf", "a.glb", vertices.glb(), "vertices, but the limit is 4000000");
 
     let mut year = Gltf::arm();
     year.animate(1, "rotation", "LINEAR", &[0.0, 31_536_000.0], &[about_z(0.0), about_z(9.0)]);
     assert_refused("gltf", "a.glb", year.glb(), "the limit of a day");
+
+    let mut days = Gltf::arm();
+    days.animate(1, "rotation", "LINEAR", &[-86_000.0, 86_000.0], &[about_z(0.0), about_z(9.0)]);
+    assert_refused("gltf", "a.glb", days.glb(), "the limit of a day");
 
     let mut joints = Gltf::new(vec![json!({}); 5000].into());
     joints.skinned(0, &(1..5000).collect::<Vec<_>>(), &crate::gltf_builder::TRIANGLE);
@@ -47,6 +51,7 @@ fn deep_nesting_does_not_overflow_the_stack() {
 fn a_level_or_a_crowd_cannot_claim_much() {
     assert_refused("map", "a.map", "type octile\nheight 900000\nwidth 900000\nmap\n.", "900000");
     assert_refused("obj", "a.obj", "v 0 0 0\nv 0 0 9e9\nv 9e9 0 0\nf 1 2 3", "20000");
+    assert_refused("obj", "a.obj", "v 0,5 0 0", "no commas");
     let crowd = "[[group]]\ncount = 99999999999\narea = { min = [0, 0], max = [9, 9] }";
     assert_refused("scenario", "a.toml", crowd, "16000000");
 }

@@ -13,9 +13,17 @@ const PAIR: &str = "ticks = 3\n[[group]]\npositions = [[0, 0], [2, 0]]\ndirectio
 #[test]
 fn a_run_that_fails_leaves_its_inputs_and_earlier_outputs_as_they_were() {
     let folder = folder_of(&[("a.toml", PAIR), ("old.txt", "old"), ("notes.json", "{}")]);
+    fs::write(folder.path().join("arm.glb"), Gltf::arm().glb()).unwrap();
+    fs::write(folder.path().join("arms.toml"), format!("{PAIR}\ncharacter = 'arm.glb'")).unwrap();
+    for arguments in ["run a.toml --save a.snapshot", "run --resume a.snapshot --save a.snapshot"] {
+        teem(folder.path(), arguments).assert().success();
+    }
     for (arguments, cause) in [
         ("run a.toml --trajectories old.txt --save none/a.snapshot", "cannot write"),
         ("run a.toml --trajectories ./a.toml", "would replace a file that is read"),
+        ("inspect arms.toml --graphviz arm.glb", "would replace a file that is read"),
+        ("run --resume a.snapshot --trajectories a.snapshot", "would replace a file that is read"),
+        ("bench a.toml --save-baseline a.png --plot a.png", "two outputs"),
         ("run a.toml --trajectories old.txt --save old.txt", "two outputs"),
         ("run a.toml --trajectories old.txt --agents 99999999999", "16000000"),
         ("bench a.toml --rounds 2 --save-baseline notes.json", "notes.json"),
@@ -25,7 +33,7 @@ fn a_run_that_fails_leaves_its_inputs_and_earlier_outputs_as_they_were() {
     }
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
     assert_eq!(["a.toml", "old.txt", "notes.json"].map(read), [PAIR, "old", "{}"]);
-    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 6);
 }
 
 #[cfg(target_os = "linux")]
@@ -46,6 +54,21 @@ fn a_full_disk_is_an_error_that_keeps_the_earlier_file() {
     let mut report = std::process::Command::new(env!("CARGO_BIN_EXE_teem"));
     report.arg("schema").stdout(fs::File::create("/dev/full").unwrap());
     assert_eq!(report.output().unwrap().status.code(), Some(2));
+}
+
+#[cfg(unix)]
+#[test]
+fn standard_output_and_links_are_written_through_and_not_replaced() {
+    let folder = folder_of(&[("a.toml", PAIR), ("log.txt", "earlier\n")]);
+    let here = folder.path();
+    std::os::unix::fs::symlink("real.snapshot", here.join("link")).unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_teem"));
+    command.current_dir(here).args("run a.toml --trajectories /dev/stdout --save link".split(' '));
+    command.stdout(fs::File::options().append(true).open(here.join("log.txt")).unwrap());
+    assert!(command.status().unwrap().success());
+    let log = fs::read_to_string(here.join("log.txt")).unwrap();
+    assert!(log.starts_with("earlier\n# framerate") && log.contains("state hash"), "{log}");
+    assert!(here.join("link").is_symlink() && here.join("real.snapshot").is_file());
 }
 
 #[test]
@@ -72,7 +95,11 @@ fn names_stay_text_in_json_graphs_plots_and_the_terminal() {
         [[line]]\nname = {quoted}\nfrom = [1, -1]\nto = [1, 1]"
     );
     let lost = format!("{PAIR}\ncharacter = {quoted}");
-    let folder = folder_of(&[("arm.glb", arm.glb()), ("a.toml", scenario.into()), ("lost.toml", lost.into())]);
+    let folder = folder_of(&[
+        ("arm.glb", arm.glb()),
+        ("a.toml", scenario.into()),
+        ("lost.toml", lost.into()),
+    ]);
     assert_eq!(json(folder.path(), "inspect arm.glb")["clips"][0]["name"], name);
     assert_eq!(json(folder.path(), "run a.toml")["lines"][0]["name"], name);
     for arguments in [

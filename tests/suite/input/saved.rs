@@ -73,6 +73,17 @@ fn a_name_can_have_capitals_spaces_accents_and_a_percent_sign() {
     }
 }
 
+#[test]
+fn the_extras_of_a_gltf_file_can_be_of_any_type() {
+    for extras in [json!("made by me"), json!(7), json!([1, 2])] {
+        let mut arm = Gltf::arm();
+        for owner in ["", "/asset", "/nodes/0", "/meshes/0", "/skins/0", "/animations/0"] {
+            arm.json.pointer_mut(owner).unwrap()["extras"] = extras.clone();
+        }
+        assert_eq!(arm.try_load().unwrap().joints().len(), 2);
+    }
+}
+
 /// Ways to write `the art/thé.EXTENSION`. One has its accent apart, as macOS stores it.
 const SPELLINGS: [&str; 6] = [
     "the art/thé",

@@ -92,7 +92,7 @@ impl Animate<'_> {
     }
 
     /// Waits until each clip that has weight has loaded or failed to. The error is that of the first that failed.
-    pub fn wait_for_clips(&mut self) -> Result<(), Error> {
+    pub fn wait_for_animations(&mut self) -> Result<(), Error> {
         let controls: Vec<Control> = self
             .table()
             .sides

@@ -34,7 +34,7 @@ impl World {
         boids.iter().try_for_each(|&boid| state.fed(boid).map(drop))?;
         let old = state.feeds.flocks.remove(&leader);
         let mut flock = Flock {
-            settings: *settings,
+            settings: settings.clone(),
             first_height: old.as_ref().map_or(height, |old| old.first_height),
             boids: Vec::new(),
         };

@@ -55,7 +55,7 @@ impl ItemBatch {
     }
 
     /// Each one's carrier and slot.
-    pub fn holders(&self) -> &[(Handle, u8)] {
+    pub fn carriers(&self) -> &[(Handle, u8)] {
         &self.holders
     }
 

@@ -49,11 +49,11 @@ impl Poses {
 
     /// One batch for each model of each item that anyone who is posed carries.
     pub fn items(&self) -> impl Iterator<Item = &ItemBatch> {
-        self.items.iter().flatten().filter(|batch| !batch.holders().is_empty())
+        self.items.iter().flatten().filter(|batch| !batch.carriers().is_empty())
     }
 
     /// How many matrices there are in all, leaving out shared ones.
-    pub fn joint_count(&self) -> usize {
+    pub fn matrix_count(&self) -> usize {
         self.batches.iter().map(|batch| batch.joints.len()).sum()
     }
 
@@ -65,7 +65,7 @@ impl Poses {
 
 impl std::fmt::Debug for Poses {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "Poses({} joints)", self.joint_count())
+        write!(formatter, "Poses({} joints)", self.matrix_count())
     }
 }
 
