@@ -168,7 +168,7 @@ impl<'a> Document<'a> {
     pub fn spend_pixels(&self, pixels: u64, user: &str) -> Result<(), Fault> {
         if self.numbers.get().saturating_add(self.pixels.get() + pixels) > MOST_NUMBERS {
             let cause = format!(
-                "its {pixels} pixels take the file past the limit of {MOST_NUMBERS} pixels and numbers"
+                "the file expands to over {MOST_NUMBERS} numbers and pixels, which is the limit"
             );
             return Err(Fault::new(user, cause));
         }

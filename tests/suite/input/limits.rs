@@ -22,6 +22,12 @@ fn a_small_gltf_file_cannot_claim_much() {
     assert!(vertices.glb().len() < 1000);
     assert_refused("gltf", "a.glb", vertices.glb(), "vertices, but the limit is 4000000");
 
+    let mut keys = Gltf::arm();
+    keys.json["asset"]["copyright"] = " ".repeat(200_000).into();
+    let output = keys.json["animations"][0]["samplers"][0]["output"].as_u64().unwrap() as usize;
+    keys.json["accessors"][output]["count"] = count.into();
+    assert_refused("gltf", "a.glb", keys.glb(), "expands to over 200000000 numbers");
+
     let mut year = Gltf::arm();
     year.animate(1, "rotation", "LINEAR", &[0.0, 31_536_000.0], &[about_z(0.0), about_z(9.0)]);
     assert_refused("gltf", "a.glb", year.glb(), "the limit of a day");
