@@ -6,13 +6,21 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::folder_of;
+use crate::paths::{destination, folder_of};
 
 /// What will be a file once it is [finished](Self::finish). If it is dropped before that, the earlier file stays.
 pub struct NewFile {
     writer: BufWriter<File>,
-    /// Where it is being written, and where it goes. A device or a pipe cannot be replaced, and has neither.
-    places: Option<(TempPath, PathBuf)>,
+    place: Place,
+}
+
+/// Where it is being written, and where it goes.
+enum Place {
+    /// A device or a pipe, which cannot be replaced.
+    Stream,
+    Beside(TempPath, PathBuf),
+    #[cfg(target_os = "linux")]
+    Nameless(PathBuf),
 }
 
 #[cfg(unix)]
@@ -29,9 +37,48 @@ fn standard_stream(path: &Path) -> Option<io::Result<std::os::fd::OwnedFd>> {
     }
 }
 
-/// Where a file that is not there yet goes. A link may already point to it.
-fn unmade(path: &Path) -> PathBuf {
-    path.read_link().map_or_else(|_| path.into(), |target| folder_of(path).join(target))
+/// Files that have no name while they are written, so that a process that is killed leaves nothing behind.
+#[cfg(target_os = "linux")]
+mod nameless {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    use super::{File, Path, PathBuf, io};
+
+    fn link_to(file: &File) -> PathBuf {
+        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+    }
+
+    /// Not every file system can.
+    pub fn create(folder: &Path) -> Option<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let file = rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?.into();
+        link_to(&file).exists().then_some(file)
+    }
+
+    pub fn name(file: &File, path: &Path) -> io::Result<()> {
+        Ok(rustix::fs::linkat(CWD, link_to(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+    }
+}
+
+/// Makes a file under a free, hidden name in a folder.
+fn draft<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+    let made = tempfile::Builder::new().prefix(".teem-").make_in(folder, make);
+    made.map(tempfile::NamedTempFile::into_parts).map_err(|error| match error.kind() {
+        kind @ io::ErrorKind::NotFound => io::Error::new(kind, "its folder does not exist"),
+        _ => error,
+    })
+}
+
+/// Starts a file that is to become `target`.
+fn start(target: PathBuf) -> io::Result<(File, Place)> {
+    #[cfg(target_os = "linux")]
+    if let Some(file) = nameless::create(folder_of(&target)) {
+        return Ok((file, Place::Nameless(target)));
+    }
+    let (file, path) = draft(folder_of(&target), |path| File::create_new(path))?;
+    Ok((file, Place::Beside(path, target)))
 }
 
 impl NewFile {
@@ -49,37 +96,34 @@ impl NewFile {
         // If that is a file, the shell has it open, and it must not be replaced.
         #[cfg(unix)]
         if let Some(stream) = standard_stream(path) {
-            return Ok(Self { writer: BufWriter::new(stream?.into()), places: None });
+            return Ok(Self { writer: BufWriter::new(stream?.into()), place: Place::Stream });
         }
         let earlier = path.metadata().ok();
         if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
             let device = File::options().write(true).open(path)?;
-            return Ok(Self { writer: BufWriter::new(device), places: None });
+            return Ok(Self { writer: BufWriter::new(device), place: Place::Stream });
         }
-        let (target, mut builder) =
-            (path.canonicalize().unwrap_or_else(|_| unmade(path)), tempfile::Builder::new());
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let made = builder.prefix(".teem-").tempfile_in(folder_of(&target));
-        // The error would name the temporary file, which means nothing to a user.
-        let reworded = |error: io::Error| match error.kind() {
-            kind @ io::ErrorKind::NotFound => io::Error::new(kind, "its folder does not exist"),
-            kind => kind.into(),
-        };
-        let (file, place) = made.map_err(reworded)?.into_parts();
+        let (file, place) = start(destination(path))?;
         // Some file systems have no permissions.
         earlier.into_iter().for_each(|earlier| _ = file.set_permissions(earlier.permissions()));
-        Ok(Self { writer: BufWriter::new(file), places: Some((place, target)) })
+        Ok(Self { writer: BufWriter::new(file), place })
     }
 
     /// Puts it in place.
     pub fn finish(self) -> io::Result<()> {
         let file = self.writer.into_inner()?;
-        let Some((place, target)) = self.places else { return Ok(()) };
-        // Otherwise the new name could reach the disk before the bytes do.
-        file.sync_all()?;
+        // Without a sync, the new name could reach the disk before the bytes do.
+        let (path, target) = match self.place {
+            Place::Stream => return Ok(()),
+            Place::Beside(path, target) => file.sync_all().map(|()| (path, target))?,
+            #[cfg(target_os = "linux")]
+            Place::Nameless(target) => {
+                file.sync_all()?;
+                (draft(folder_of(&target), |path| nameless::name(&file, path))?.1, target)
+            }
+        };
         drop(file);
-        place.persist(target).map_err(|error| error.error)
+        path.persist(target).map_err(|error| error.error)
     }
 }
 

@@ -86,11 +86,17 @@ pub(crate) fn within(folder: &Path, written: &str) -> PathBuf {
     found.unwrap_or(plain)
 }
 
+/// Where writing to a path would put a file. It need not be there yet, and links may already point to it.
+pub(crate) fn destination(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
+    let links = std::iter::successors(Some(path.to_owned()), follow);
+    let last = links.take(MOST_LINKS).last().unwrap_or_default();
+    let unmade = || Some(folder_of(&last).canonicalize().ok()?.join(last.file_name()?));
+    path.canonicalize().ok().or_else(unmade).unwrap_or(last)
+}
+
 /// Whether two paths lead to one file, which need not be there yet.
 pub fn is_same_file(first: &Path, second: &Path) -> bool {
-    let whole = |path: &Path| {
-        let unmade = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
-        path.canonicalize().ok().or_else(unmade)
-    };
-    whole(first).is_some_and(|first| Some(first) == whole(second))
+    destination(first) == destination(second)
 }

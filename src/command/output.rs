@@ -124,8 +124,8 @@ impl OutputFile {
 }
 
 /// Refuses outputs that would replace an input, or each other.
-pub fn keep_apart<'a>(outputs: &[&Path], inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
-    let inputs: Vec<&Path> = inputs.collect();
+pub fn keep_apart<'a>(outputs: &[&Path], inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let inputs: Vec<&Path> = inputs.into_iter().collect();
     for (index, output) in outputs.iter().enumerate() {
         let (name, is_it) = (output.display(), |other: &&Path| is_same_file(output, other));
         let is_device = output.exists() && !output.is_file();

@@ -154,7 +154,7 @@ impl<'a> Run<'a> {
         let others = [&options.trajectories, &options.plot, &options.timeline];
         keep_apart(
             &others.into_iter().filter_map(Option::as_deref).collect::<Vec<_>>(),
-            options.resume.as_deref().into_iter(),
+            options.resume.as_deref(),
         )?;
         outputs.into_iter().try_for_each(OutputFile::check)?;
         if options.save.is_some() {

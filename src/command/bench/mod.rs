@@ -9,7 +9,7 @@ mod measurement;
 mod report;
 mod trial;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use baseline::Baseline;
@@ -99,12 +99,10 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     let cases = case::choose(arguments, baseline.as_ref())?;
     // What cannot be written is found out before the run.
     arguments.save_baseline.as_deref().map(Baseline::check_place).transpose()?;
-    if let Some(plot) = &arguments.plot {
-        let outputs =
-            Vec::from_iter(arguments.save_baseline.as_deref().into_iter().chain([&**plot]));
-        keep_apart(&outputs, std::iter::empty())?;
-        keep_apart(&[plot], arguments.baseline.as_deref().into_iter())?;
-    }
+    let outputs = [&arguments.save_baseline, &arguments.plot].map(Option::as_deref);
+    let outputs: Vec<&Path> = outputs.into_iter().flatten().collect();
+    keep_apart(&outputs, None)?;
+    keep_apart(arguments.plot.as_deref().as_slice(), arguments.baseline.as_deref())?;
     let plot = arguments.plot.as_deref().map(Plot::create).transpose()?;
     let machine = Machine::this();
     let mut warnings = Vec::from_iter(
@@ -133,7 +131,7 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     let seems_slower = |series: &Series| {
         judge(&series.summary()).is_some_and(|found| found.verdict == Verdict::Slower)
     };
-    measure(&mut series, rounds.into(), seems_slower)?;
+    measure(&mut series, rounds.into(), &outputs, seems_slower)?;
 
     let mut now = Baseline::new(machine, rounds, series.iter().map(Series::summary).collect());
     let comparisons: Vec<_> = now.results.iter().map(judge).collect();
@@ -174,6 +172,7 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
 fn measure(
     series: &mut [Series],
     rounds: usize,
+    outputs: &[&Path],
     seems_slower: impl Fn(&Series) -> bool,
 ) -> Result<()> {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rounds, {eta} left")?;
@@ -181,7 +180,9 @@ fn measure(
     for round in 0..rounds * PERSISTENCE {
         for series in series.iter_mut().filter(|series| round < rounds || seems_slower(series)) {
             progress.inc_length((round >= rounds).into());
-            series.add(trial::spawn(&series.case)?)?;
+            let trial = trial::spawn(&series.case)?;
+            keep_apart(outputs, trial.inputs.iter().map(Path::new))?;
+            series.add(trial)?;
             progress.inc(1);
         }
     }

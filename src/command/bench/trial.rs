@@ -59,6 +59,8 @@ pub struct Trial {
     pub work: Work,
     pub memory: Memory,
     pub warnings: Vec<String>,
+    /// The files that it was made from.
+    pub inputs: Vec<String>,
     /// The passes, then whole ticks, and then the yardstick.
     pub times: Vec<PassTimes>,
 }
@@ -151,7 +153,8 @@ impl Subject {
 
 fn take(case: &Case) -> Result<Trial> {
     let empty = resident_bytes();
-    let (mut subject, mut poses, mut taken) = (Subject::new(case)?, Poses::default(), Vec::new());
+    let (subject, inputs) = teem_formats::record_attempts(|| Subject::new(case));
+    let (mut subject, mut poses, mut taken) = (subject?, Poses::default(), Vec::new());
     let ticks = case.ticks.unwrap_or(match &subject {
         Subject::Scene(simulation) if Scenario::built_in(&case.name).is_none() => {
             simulation.scenario().ticks().max(1)
@@ -209,6 +212,7 @@ fn take(case: &Case) -> Result<Trial> {
         },
         memory: Memory { resident_bytes, pose_buffer_bytes, bytes_per_agent },
         warnings,
+        inputs: inputs.iter().map(|path| path.display().to_string()).collect(),
         times: records.into_iter().map(summary).collect(),
     })
 }

@@ -5,8 +5,8 @@ use std::fs;
 use serde_json::json;
 
 use crate::command::{json, refusal, teem};
-use crate::folder_of;
 use crate::gltf_builder::Gltf;
+use crate::{folder_of, picture};
 
 const PAIR: &str = "ticks = 3\n[[group]]\npositions = [[0, 0], [2, 0]]\ndirection = [1, 0]";
 
@@ -36,6 +36,44 @@ fn a_run_that_fails_leaves_its_inputs_and_earlier_outputs_as_they_were() {
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 6);
 }
 
+#[test]
+fn the_plot_of_a_bench_does_not_replace_a_texture_of_its_scenario() {
+    let mut arm = Gltf::arm();
+    arm.json["images"] = json!([{ "uri": "skin.png" }]);
+    arm.json["textures"] = json!([{ "source": 0 }]);
+    arm.json["materials"] =
+        json!([{ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }]);
+    arm.json["meshes"][0]["primitives"][0]["material"] = 0.into();
+    let skin = picture(image::ImageFormat::Png, [2, 2], |_, _| [200, 0, 0]);
+    let scenario = format!("{PAIR}\ncharacter = 'arm.glb'").into_bytes();
+    let folder =
+        folder_of(&[("arm.glb", arm.glb()), ("skin.png", skin.clone()), ("a.toml", scenario)]);
+    let said = refusal(folder.path(), "bench a.toml --plot skin.png");
+    assert!(said.contains("would replace a file that is read"), "{said}");
+    assert_eq!(fs::read(folder.path().join("skin.png")).unwrap(), skin);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_that_is_killed_keeps_the_earlier_file_and_leaves_no_other() {
+    let folder = folder_of(&[("a.toml", PAIR), ("old.txt", "old")]);
+    let here = folder.path().canonicalize().unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_teem"));
+    command.current_dir(&here).args("run a.toml --ticks 9000000 --trajectories old.txt".split(' '));
+    let mut run = command.spawn().unwrap();
+    let is_part_written = |open: fs::DirEntry| {
+        open.path().read_link().is_ok_and(|file| file.starts_with(&here))
+            && open.path().metadata().is_ok_and(|file| file.len() > 1000)
+    };
+    while !fs::read_dir(format!("/proc/{}/fd", run.id())).unwrap().flatten().any(is_part_written) {
+        assert_eq!(run.try_wait().unwrap(), None);
+        std::thread::yield_now();
+    }
+    run.kill().and_then(|()| run.wait()).unwrap();
+    assert_eq!(fs::read(here.join("old.txt")).unwrap(), b"old");
+    assert_eq!(fs::read_dir(&here).unwrap().count(), 2);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error_that_keeps_the_earlier_file() {
@@ -61,7 +99,11 @@ fn a_full_disk_is_an_error_that_keeps_the_earlier_file() {
 fn standard_output_and_links_are_written_through_and_not_replaced() {
     let folder = folder_of(&[("a.toml", PAIR), ("log.txt", "earlier\n")]);
     let here = folder.path();
-    std::os::unix::fs::symlink("real.snapshot", here.join("link")).unwrap();
+    for (target, link) in [("real.snapshot", "between"), ("between", "link")] {
+        std::os::unix::fs::symlink(target, here.join(link)).unwrap();
+    }
+    let said = refusal(here, "run a.toml --trajectories real.snapshot --save link");
+    assert!(said.contains("two outputs"), "{said}");
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_teem"));
     command.current_dir(here).args("run a.toml --trajectories /dev/stdout --save link".split(' '));
     command.stdout(fs::File::options().append(true).open(here.join("log.txt")).unwrap());
