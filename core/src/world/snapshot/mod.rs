@@ -3,6 +3,7 @@
 //! Everything is stored by name: fields, states, actions and animations. What can be worked out again is not stored.
 
 mod plausible;
+mod renumbering;
 pub mod seal;
 mod services;
 mod sheet;
@@ -13,6 +14,7 @@ mod tests;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use renumbering::{KindNumbers, Renumbering};
 use seal::refusal;
 use serde::{Deserialize, Serialize};
 use services::Services;
@@ -44,32 +46,6 @@ pub(super) fn digest(value: &impl Serialize, digest: &mut Digest) {
     let mut bytes = Vec::new();
     ciborium::into_writer(value, &mut bytes).expect("a vector takes any bytes");
     digest.update(&bytes);
-}
-
-/// For each index that was saved, the one that its name has now.
-struct Renumbering(Vec<u32>);
-
-impl Renumbering {
-    fn new(what: &str, saved: &[String], present: &[String]) -> Result<Self, Error> {
-        let find = |(index, name): (usize, &String)| {
-            let found = Some(index)
-                .filter(|_| present.get(index) == Some(name))
-                .or_else(|| present.iter().position(|known| known == name));
-            found
-                .map(|index| index as u32)
-                .ok_or_else(|| refusal(format!("has {what} {name:?}, which this world lacks")))
-        };
-        saved.iter().enumerate().map(find).collect::<Result<_, _>>().map(Self)
-    }
-
-    /// The same, where 0 is none and the others count from 1.
-    fn after_none(self) -> Self {
-        Self([0].into_iter().chain(self.0.into_iter().map(|index| index + 1)).collect())
-    }
-
-    fn apply(&self, index: &mut u32) -> bool {
-        self.0.get(*index as usize).map(|&new| *index = new).is_some()
-    }
 }
 
 fn state_names(machine: &Machine) -> Vec<String> {
@@ -353,8 +329,10 @@ impl State {
         let plans = if is_same_bake { saved.plans } else { saved.plans.for_another_bake() };
         new.planner = Planner::restore(plans, mesh).ok_or_else(|| damaged("routes"))?;
         require(new.planner.legs.iter().flat_map(|leg| &leg.areas).all(plausible::area), "routes")?;
-        let loaded = new.take_kinds(saved.kinds, self, &item_states, is_same_bake)?;
+        let mut loaded = Vec::new();
+        let numbers = new.take_kinds(saved.kinds, self, &item_states, is_same_bake, &mut loaded)?;
         new.take_slots(&saved.generations, saved.free_slots)?;
+        new.renumber_events(&numbers)?;
         new.reserve(total);
         new.cuts = saved.cuts;
         new.take_services(saved.services, &self.fields, &item_states)?;
@@ -363,14 +341,15 @@ impl State {
         Ok((new, loaded))
     }
 
-    /// Makes a table for each of `old`'s. Returns the kind and the index of each animation that had loaded.
+    /// Makes a table for each of `old`'s. Adds the kind and the index of each animation that had loaded to `loaded`.
     fn take_kinds(
         &mut self,
         saved: Vec<SavedKind>,
         old: &State,
         item_states: &[Renumbering],
         is_same_bake: bool,
-    ) -> Result<Vec<(usize, usize)>, Error> {
+        loaded: &mut Vec<(usize, usize)>,
+    ) -> Result<Vec<KindNumbers>, Error> {
         if saved.len() > self.repertoires.len() {
             return Err(refusal(format!(
                 "has {} kinds, but this world has {}",
@@ -378,7 +357,7 @@ impl State {
                 self.repertoires.len()
             )));
         }
-        let (mut kinds, mut loaded) = (saved.into_iter(), Vec::new());
+        let (mut kinds, mut all_numbers) = (saved.into_iter(), Vec::new());
         for (index, (repertoire, tables)) in
             self.repertoires.iter_mut().zip(old.tables.chunks(2)).enumerate()
         {
@@ -397,11 +376,15 @@ impl State {
                     "has another character as kind {index}, or its file has changed"
                 )));
             }
-            let setting = Setting {
+            let numbers = KindNumbers {
                 states: Renumbering::new("state", &kind.states, &present.states)?,
-                actions: Renumbering::new("action", &kind.actions, &present.actions)?.after_none(),
-                animations: Renumbering::new("animation", &kind.animations, &present.animations)?
-                    .after_none(),
+                actions: Renumbering::new("action", &kind.actions, &present.actions)?,
+                animations: Renumbering::new("animation", &kind.animations, &present.animations)?,
+            };
+            let setting = Setting {
+                states: numbers.states.clone(),
+                actions: numbers.actions.after_none(),
+                animations: numbers.animations.after_none(),
                 items: &self.items[..item_states.len()],
                 item_states,
                 mesh: mesh_of(&self.level),
@@ -414,8 +397,9 @@ impl State {
                 saved.restore(&mut table, &setting)?;
                 self.tables.push(table);
             }
+            all_numbers.push(numbers);
         }
-        Ok(loaded)
+        Ok(all_numbers)
     }
 
     /// Takes the handles, which must be those of its tables.

@@ -32,7 +32,7 @@ fn busy_world() -> World {
 #[test]
 fn values_that_no_run_could_leave_are_refused() {
     type Spoil = fn(&mut State);
-    let cases: [(&str, Spoil); 13] = [
+    let cases: [(&str, Spoil); 14] = [
         ("body", |state| state.tables[0].bodies.edit(0, |body| body.velocity = [f32::MAX; 3])),
         ("steering", |state| {
             let Drive::Steered(steering, _) = &mut state.tables[0].drive else { panic!() };
@@ -58,6 +58,10 @@ fn values_that_no_run_could_leave_are_refused() {
         }),
         ("prefixes", |state| state.prefixes.push("x".repeat(65))),
         ("the events of items", |state| state.pending_item_events[0].state = 99),
+        ("events", |state| {
+            let character = state.tables[0].handles[0];
+            state.pending.push(Event::StateLoop { character, state: 99 })
+        }),
         ("fields", |state| _ = state.fields.values.insert(Handle::default(), Vec::new())),
         ("slot.0.show", |state| {
             state.tables[0].gear().shows[0].edit(0, |show| show.0.mounted = f64::NEG_INFINITY)
@@ -82,4 +86,17 @@ fn attachments_that_form_a_ring_or_share_a_child_are_refused() {
     };
     assert!(holds(&[]) && holds(&[(1, 2), (2, 3), (4, 2), (0, 4)]));
     assert!(!holds(&[(1, 1)]) && !holds(&[(1, 2), (1, 3)]) && !holds(&[(0, 1), (1, 2), (2, 1)]));
+}
+
+#[test]
+fn an_event_that_awaits_the_next_step_names_its_state_after_the_states_are_reordered() {
+    let [mut before, mut after] = [["rest", "spare"], ["spare", "rest"]].map(|names| {
+        let mut world = World::default();
+        let machine = Machine::new(names.map(crate::State::new)).unwrap();
+        (world.add_kind(&crate::Character::person(), &machine).unwrap(), world)
+    });
+    before.1.spawn(before.0, [Spawn::at([0.0; 3])]).unwrap();
+    after.1.restore(&before.1.snapshot()).unwrap();
+    after.1.step(0.1).unwrap();
+    assert!(matches!(after.1.events()[0], Event::StateEntered { state: 1, .. }));
 }
