@@ -1,147 +1,74 @@
-//! Scripts and pictures at their limits.
+//! Pictures at their limits.
 
-#[cfg(feature = "lua")]
-mod scripts {
-    use teem::{ScriptSettings, Scripts, World};
+use teem::wgpu30::{Painter, Targets, wgpu};
+use teem::{Camera, Character, Model, Poses, RenderError, Renderer, Scene, Spawn};
 
-    use crate::folder_of;
+use crate::render::{as_it_is, posed};
 
-    /// What each of these gives, or its error, in a game that has these files.
-    fn ask<const N: usize>(files: &[(&str, &[u8])], sources: [&str; N]) -> [String; N] {
-        let (folder, mut world) = (folder_of(files), World::default());
-        let mut scripts =
-            Scripts::load(folder.path(), &mut world, &ScriptSettings::default()).unwrap();
-        sources.map(|source| {
-            scripts.evaluate(&mut world, source).unwrap_or_else(|error| error.to_string())
-        })
-    }
-
-    const EMPTY: [(&str, &[u8]); 1] = [("lua/init.lua", b"")];
-
-    #[test]
-    fn files_run_alike_however_they_were_saved_or_are_named() {
-        let clean =
-            "#!/usr/bin/lua\nword = [[é\nb]] .. 'c\\\nd' .. dofile 'LUA\\\\More.lua' -- end";
-        let marked = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
-        for bytes in [
-            clean.into(),
-            clean.replace('\n', "\r").into_bytes(),
-            marked.clone().into_bytes(),
-            marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            marked.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<u8>>(),
-        ] {
-            let files = [("Lua/Init.lua", &bytes[..]), ("Lua/more.lua", b"return 7")];
-            assert_eq!(ask(&files, ["word"]), ["é\nbc\nd7"]);
-        }
-    }
-
-    #[test]
-    fn what_would_hang_or_fill_memory_outside_lua_is_refused() {
-        for (source, cause) in [
-            ("load((';'):rep(9 << 20))", "over the limit of 8 MiB"),
-            ("load(('$if 1\\n'):rep(200))", "inside 100 others"),
-            ("tonumber = function() return 0 end string.rep('', 1e18)", "ran too long"),
-            ("('a'):rep(1e6):gsub('', ('%0'):rep(1e6))", "ran too long"),
-            (
-                "local s = ('x'):rep(1 << 20) for _ = 1, 200 do C_sprite_addtype(s, {}) end",
-                "at most 128 MiB",
-            ),
-            (
-                "local s, t = ('x'):rep(1 << 20), {} for i = 1, 200 do t[i] = s end C_addfield('f', t)",
-                "ran too long",
-            ),
-        ] {
-            let [answer] = ask(&EMPTY, [source]);
-            assert!(answer.contains(cause), "{source}: {answer}");
-        }
-        let files = [EMPTY[0], ("long.lua", &vec![b' '; 9 << 20])];
-        assert!(ask(&files, ["dofile 'long.lua'"])[0].contains("over the limit of 8 MiB"));
-    }
-
-    #[test]
-    fn a_length_that_changes_does_not_hang_a_shift() {
-        let list = "local n = 0 local t = setmetatable({}, { __len = function() n = n + 1 return n > 1 and 1 << 60 or 2 end })";
-        let [insert, remove] =
-            ["insert(t, 1, 0)", "remove(t, 1)"].map(|call| format!("{list} table.{call} return n"));
-        let plain = "local t = { 1, 2, 3 } table.insert(t, 2, 9) table.insert(t, 5, 8) return table.remove(t, 1), table.concat(t)";
-        assert_eq!(ask(&EMPTY, [&insert, &remove, plain]), ["1", "1", "1\t9238"]);
-    }
-
-    #[test]
-    fn timers_do_not_pile_up_without_end() {
-        let script = "hz_register_objtype('eager', { doTick = function(self)
-            for _ = 1, 900 do C_obj_setTimer(self.objnum, 1e6) end end })";
-        let scenario =
-            "[script]\nfile = 'a.lua'\n[[group]]\npositions = [[0, 0]]\nscript = 'eager'";
-        let folder = folder_of(&[("a.toml", scenario), ("a.lua", script)]);
-        let mut simulation = crate::open(folder.path().join("a.toml"));
-        crate::run(&mut simulation, 1120);
-        assert!(simulation.warnings()[0].contains("at most 1000000 timers"));
-    }
-
-    #[test]
-    fn endless_spawning_stops_at_the_most_objects() {
-        let files: [(&str, &[u8]); 1] = [("lua/init.lua", b"C_sprite_addtype('dot', {})")];
-        let answers = ask(&files, ["for _ = 1, 10000 do C_addsprite('dot') end"; 26]);
-        assert_eq!(answers[24], "");
-        assert!(answers[25].contains("at most 250000 objects"), "{}", answers[25]);
-    }
+fn camera() -> Camera {
+    Camera::new([0.0, 1.0, 5.0], [0.0, 1.0, 0.0])
 }
 
-#[cfg(feature = "wgpu30")]
-mod pictures {
-    use teem::wgpu30::{Painter, Targets, wgpu};
-    use teem::{Camera, Character, Model, Poses, RenderError, Renderer, Scene, Spawn};
+/// A host's device, and a painter on it.
+fn host(required_limits: wgpu::Limits) -> (wgpu::Device, Painter) {
+    let adapter =
+        pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()));
+    let wanted = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+    let (device, queue) = pollster::block_on(adapter.unwrap().request_device(&wanted)).unwrap();
+    let targets =
+        Targets::new(wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureFormat::Depth32Float, 1);
+    let painter = Painter::new(&device, &queue, targets).unwrap();
+    (device, painter)
+}
 
-    use crate::render::{as_it_is, posed};
+#[test]
+fn a_projection_that_is_not_finite_is_refused() {
+    let view = glam::Mat4::IDENTITY.to_cols_array();
+    let mut projection = view;
+    projection[11] = -1.0;
+    assert!(Camera::from_matrices(view, projection).is_ok());
+    projection[10] = f32::NAN;
+    assert!(Camera::from_matrices(view, projection).is_err());
+}
 
-    fn camera() -> Camera {
-        Camera::new([0.0, 1.0, 5.0], [0.0, 1.0, 0.0])
-    }
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_mesh_too_large_for_a_host_s_device_is_an_error() {
+    const LIMIT: usize = 16 << 20;
+    let (device, mut painter) =
+        host(wgpu::Limits { max_buffer_size: LIMIT as u64, ..Default::default() });
+    let mut model = teem_core::model::data(&Model::person()).clone();
+    let vertices = &mut model.parts[0].vertices;
+    vertices.resize(LIMIT / size_of::<teem::Vertex>() + 1, vertices[0]);
+    let [large, small] =
+        [as_it_is(&model.finish().unwrap()), Character::person()].map(|character| {
+            let poses = posed(&character, [Spawn::at([0.0; 3])], 0);
+            let mut encoder = device.create_command_encoder(&Default::default());
+            painter.prepare(&mut encoder, &Scene::new(&poses, camera()), [9; 2])
+        });
+    assert!(matches!(large, Err(RenderError::Invalid(_))) && small.is_ok());
+}
 
-    #[test]
-    fn a_projection_that_is_not_finite_is_refused() {
-        let view = glam::Mat4::IDENTITY.to_cols_array();
-        let mut projection = view;
-        projection[11] = -1.0;
-        assert!(Camera::from_matrices(view, projection).is_ok());
-        projection[10] = f32::NAN;
-        assert!(Camera::from_matrices(view, projection).is_err());
-    }
+/// wgpu's own helper for filling a new buffer panics then. The host hears of the loss from its device.
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_new_character_and_level_on_a_lost_device_are_no_panic() {
+    let (device, mut painter) = host(wgpu::Limits::default());
+    device.destroy();
+    let simulation = crate::open("scenarios/goslings.toml");
+    let poses = posed(&Character::person(), [Spawn::at([0.0; 3])], 0);
+    let mut scene = Scene::new(&poses, camera());
+    scene.level = simulation.world().level();
+    let mut encoder = device.create_command_encoder(&Default::default());
+    assert!(painter.prepare(&mut encoder, &scene, [9; 2]).is_ok());
+}
 
-    #[test]
-    #[ignore = "needs a graphics adapter"]
-    fn a_mesh_too_large_for_a_host_s_device_is_an_error() {
-        const LIMIT: usize = 16 << 20;
-        let adapter =
-            pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()));
-        let required_limits = wgpu::Limits { max_buffer_size: LIMIT as u64, ..Default::default() };
-        let wanted = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
-        let (device, queue) = pollster::block_on(adapter.unwrap().request_device(&wanted)).unwrap();
-        let targets =
-            Targets::new(wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureFormat::Depth32Float, 1);
-        let mut painter = Painter::new(&device, &queue, targets).unwrap();
-
-        let mut model = teem_core::model::data(&Model::person()).clone();
-        let vertices = &mut model.parts[0].vertices;
-        vertices.resize(LIMIT / size_of::<teem::Vertex>() + 1, vertices[0]);
-        let [large, small] =
-            [as_it_is(&model.finish().unwrap()), Character::person()].map(|character| {
-                let poses = posed(&character, [Spawn::at([0.0; 3])], 0);
-                let mut encoder = device.create_command_encoder(&Default::default());
-                painter.prepare(&mut encoder, &Scene::new(&poses, camera()), [9; 2])
-            });
-        assert!(matches!(large, Err(RenderError::Invalid(_))) && small.is_ok());
-    }
-
-    #[test]
-    #[ignore = "needs a graphics adapter"]
-    fn a_png_that_loses_its_last_byte_is_an_error() {
-        let nobody = Poses::default();
-        let picture =
-            Renderer::new().unwrap().render(&Scene::new(&nobody, camera()), [9; 2]).unwrap();
-        let mut bytes = Vec::new();
-        picture.write_png(&mut bytes).unwrap();
-        assert!(picture.write_png(&mut bytes[1..]).is_err());
-    }
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_png_that_loses_its_last_byte_is_an_error() {
+    let nobody = Poses::default();
+    let picture = Renderer::new().unwrap().render(&Scene::new(&nobody, camera()), [9; 2]).unwrap();
+    let mut bytes = Vec::new();
+    picture.write_png(&mut bytes).unwrap();
+    assert!(picture.write_png(&mut bytes[1..]).is_err());
 }

@@ -16,6 +16,7 @@ mod command;
 mod courses;
 mod crowds;
 mod detail;
+#[cfg(feature = "wgpu30")]
 mod drawing_limits;
 #[cfg(feature = "wgpu30")]
 mod embedding;
@@ -41,6 +42,8 @@ mod routes;
 mod scenario;
 #[cfg(feature = "render")]
 mod scenes;
+#[cfg(feature = "lua")]
+mod script_limits;
 #[cfg(feature = "lua")]
 mod scripts;
 mod shapes;
