@@ -160,6 +160,39 @@ fn a_room_always_empties_and_a_door_passes_a_plausible_flow() {
     }
 }
 
+/// The shortest ways all touch the inside of a turn, and a crowd that kept to them would pass in single file.
+#[test]
+fn flow_rises_with_width_where_the_way_turns() {
+    let door_then_turn = |width: f32| {
+        let (low, high) = (4.0 - width / 2.0, 4.0 + width / 2.0);
+        format!(
+            "outline = [[0, 0], [10, 0], [10, {low}], [10.2, {low}], [10.2, 0], [15, 0], [15, 16], [10.2, 16], \
+            [10.2, {high}], [10, {high}], [10, 8], [0, 8]]\n[[line]]\nfrom = [10.1, {low}]\nto = [10.1, {high}]\n\
+            [[group]]\narea = {{ min = [0, 0], max = [10, 8] }}\ngoal = {{ min = [10.2, 15], max = [15, 16] }}"
+        )
+    };
+    let bend = |width: f32| {
+        format!(
+            "outline = [[-40, 0], [0, 0], [0, -9], [{width}, -9], [{width}, {width}], [-40, {width}]]\n\
+            [[line]]\nfrom = [0, -1]\nto = [{width}, -1]\n[[group]]\n\
+            area = {{ min = [{}, 0], max = [-2, {width}] }}\ngoal = {{ min = [0, -9], max = [{width}, -8] }}",
+            -2.0 - 50.0 / width
+        )
+    };
+    for movement in ["game", "pedestrian"] {
+        for level in [door_then_turn, bend] {
+            let [narrow, wide] = [1.5, 3.0].map(|width| {
+                let mut simulation = start(&format!(
+                    "movement = '{movement}'\n[level]\n{}\ncount = 100\nradius = 0.2\non_arrival = 'leave'",
+                    level(width)
+                ));
+                run_to_arrival(&mut simulation, 200.0, |_| {}).lines[0].flow.unwrap()
+            });
+            assert!(wide > 1.3 * narrow && wide > 2.0, "{movement}: {narrow}, then {wide}");
+        }
+    }
+}
+
 #[test]
 fn a_shorter_time_gap_gives_the_flow_of_laboratory_bottlenecks() {
     let mut simulation = door(

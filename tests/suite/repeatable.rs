@@ -81,3 +81,11 @@ fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
             .all(|(a, b)| a.position != b.position)
     );
 }
+
+/// The same for routes, walls, doors and the `pedestrian` preset.
+#[test]
+fn the_evacuation_s_hash_is_pinned() {
+    let mut simulation = simulate("evacuation", 1, 0, SimdLevel::Auto);
+    run(&mut simulation, 150);
+    assert_eq!(format!("{:016x}", simulation.state_hash()), "41996abf38cbd878");
+}

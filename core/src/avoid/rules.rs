@@ -169,14 +169,22 @@ pub(super) struct Outlook<R> {
     headway: R,
     /// The gap to the nearest who is in its path.
     clear_run: R,
+    /// How much more crowded it is on its left than on its right.
+    imbalance: R,
 }
 
 /// The number of people ahead whose distances give the spacing.
 const AHEAD: f32 = 3.0;
-/// In an even crowd, their mean distance is this many times the side of each person's square.
-const SPACING_RATIO: f32 = 1.11;
+/// The room to walk in is their mean distance over this ratio, less so many radii. Both are fitted to Weidmann's curve.
+const SPACING_RATIO: f32 = 1.25;
+const BODY_DEPTH: f32 = 1.7;
 /// Someone is in the way when nearer to the line of travel than this share of the two radii.
 const PATH_WIDTH: f32 = 0.75;
+/// A neighbour crowds one from within this many times their two radii.
+const ELBOW_ROOM: f32 = 4.0;
+/// The shares of its speed at which one starts to make for the freer side, and does so fully. Starting sooner would
+/// even out a thin crowd, which would then walk faster than real ones do.
+const CRAMPED: [f32; 2] = [0.6, 0.4];
 
 impl<R: Real> Outlook<R> {
     #[inline(always)]
@@ -191,6 +199,7 @@ impl<R: Real> Outlook<R> {
             ahead: zero,
             headway: zero,
             clear_run: speed.constant(FAR),
+            imbalance: zero,
         }
     }
 }
@@ -225,7 +234,7 @@ impl Rules {
         Cone { from_cap, at_cap, root, square, cap_radius: radii * rate }
     }
 
-    /// Counts a neighbour towards the spacing ahead, and the clear run.
+    /// Counts a neighbour towards the spacing ahead, the clear run and the imbalance.
     #[inline(always)]
     pub fn look_ahead<R: Real>(&self, outlook: &mut Outlook<R>, offset: Vector<R>, radii: R) {
         if self.movement.time_gap > 0.0 {
@@ -237,12 +246,12 @@ impl Rules {
             );
             let counts = outlook.ahead.if_below(zero.constant(AHEAD), in_view, zero);
             outlook.ahead = outlook.ahead + counts;
-            let aside = (offset[0] * outlook.wanted[1] - offset[1] * outlook.wanted[0]).magnitude();
-            let in_path = (aside * in_view + (zero.constant(1.0) - in_view) * FAR).if_below(
-                radii * outlook.speed * PATH_WIDTH,
-                distance - radii,
-                zero.constant(FAR),
-            );
+            let leftward = offset[0] * outlook.wanted[1] - offset[1] * outlook.wanted[0];
+            let crowding = (zero.constant(1.0) - distance / (radii * ELBOW_ROOM)).at_least(zero);
+            outlook.imbalance = outlook.imbalance
+                + leftward * crowding / (distance * outlook.speed).at_least(zero.constant(1e-6));
+            let in_path = (leftward.magnitude() * in_view + (zero.constant(1.0) - in_view) * FAR)
+                .if_below(radii * outlook.speed * PATH_WIDTH, distance - radii, zero.constant(FAR));
             outlook.clear_run = outlook.clear_run.at_most(in_path);
             outlook.headway =
                 outlook.headway + counts * distance.at_most(zero.constant(self.movement.range));
@@ -303,22 +312,26 @@ impl Rules {
         own: &Fields<R>,
         nearest: Vector<R>,
     ) -> (Vector<R>, R) {
-        let (zero, mut wanted) = (own.radius.constant(0.0), outlook.wanted);
+        let (zero, one) = (own.radius.constant(0.0), own.radius.constant(1.0));
+        let (mut wanted, mut pace) = (outlook.wanted, one);
         // Veering from a wall would undo a slide along it to the left.
-        let veer = nearest[0].if_below(
+        let mut veer = nearest[0].if_below(
             zero.constant(FAR / 2.0),
             own.stall * self.movement.keep_right,
             zero,
         );
-        let mut scale = zero.constant(1.0) / (veer * veer + 1.0).root();
         if self.movement.time_gap > 0.0 {
             let unseen = (zero.constant(AHEAD) - outlook.ahead) * self.movement.range;
             let spacing = (outlook.headway + unseen) * (1.0 / (AHEAD * SPACING_RATIO));
-            let allowed = ((spacing - own.radius * 2.1).at_most(outlook.clear_run)
+            let allowed = ((spacing - own.radius * BODY_DEPTH).at_most(outlook.clear_run)
                 * (1.0 / self.movement.time_gap))
                 .at_least(zero.constant(0.1));
-            scale = scale * (allowed / outlook.speed.at_least(allowed));
+            pace = allowed / outlook.speed.at_least(allowed);
+            // Without this, ways that converge would leave the sides of a door empty.
+            let urge = ((pace - CRAMPED[0]) * (1.0 / (CRAMPED[1] - CRAMPED[0]))).within(zero, one);
+            veer = veer + (outlook.imbalance * urge).within(-one, one);
         }
+        let scale = pace / (veer * veer + 1.0).root();
         wanted = [
             (wanted[0] - wanted[1] * veer) * scale + outlook.courtesy[0],
             (wanted[1] + wanted[0] * veer) * scale + outlook.courtesy[1],

@@ -14,7 +14,7 @@ pub struct Movement {
     /// Seconds taken to come within a third of a new velocity, 0 to 5. Avoiding is not delayed.
     pub response: f32,
     /// Seconds of walking kept clear to the people ahead, 0 to 5. It makes speed fall with density,
-    /// and sets the flow through doors. 0 turns that off.
+    /// spreads a jam sideways, and sets the flow through doors. 0 turns all that off.
     pub time_gap: f32,
     /// How far those who are held up veer to their right, from −1 (left) to 1. It sorts opposing
     /// streams into lanes.

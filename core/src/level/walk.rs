@@ -205,16 +205,21 @@ impl Mesh {
         );
     }
 
-    /// The same for a short way, without allocating.
+    /// Visits the walls within `reach`, each with the offset of its nearest point. It does not allocate.
+    #[inline]
     pub(crate) fn walls_near(
         &self,
-        from: Place,
-        to: Vec2,
+        place: Place,
         reach: f32,
-        visit: impl FnMut([Vec2; 2]),
+        mut visit: impl FnMut([Vec2; 2], Vec2),
     ) {
-        let is_near = |ends| distance_between(ends, [from.point, to]) < reach;
-        self.flood(from.triangle, &mut [NONE; FLOOD], is_near, visit);
+        let offset = |ends| offset_to_segment(place.point, ends, place.point);
+        self.flood(
+            place.triangle,
+            &mut [NONE; FLOOD],
+            |ends| offset(ends).length_squared() < reach * reach,
+            |ends| visit(ends, offset(ends)),
+        );
     }
 
     /// The nearest walls within `reach`, nearest first. One that lies wholly behind the line of a
@@ -225,24 +230,18 @@ impl Mesh {
         reach: f32,
     ) -> ([Wall; N], usize) {
         let (mut found, mut count) = ([Wall::default(); 24], 0);
-        let offset = |ends| offset_to_segment(place.point, ends, place.point);
-        self.flood(
-            place.triangle,
-            &mut [NONE; FLOOD],
-            |ends| offset(ends).length_squared() < reach * reach,
-            |ends| {
-                let (distance, inward) =
-                    (offset(ends).length(), (ends[1] - ends[0]).perp().normalize_or(Vec2::X));
-                // On the wall itself, rounding decides which side the point seems to be on.
-                let normal = if distance > 0.005 { -offset(ends) / distance } else { inward };
-                let at = found[..count].partition_point(|wall| wall.distance <= distance);
-                if at < found.len() {
-                    count = (count + 1).min(found.len());
-                    found.copy_within(at..count - 1, at + 1);
-                    found[at] = Wall { normal, distance, ends: ends.map(|end| end - place.point) };
-                }
-            },
-        );
+        self.walls_near(place, reach, |ends, offset| {
+            let (distance, inward) =
+                (offset.length(), (ends[1] - ends[0]).perp().normalize_or(Vec2::X));
+            // On the wall itself, rounding decides which side the point seems to be on.
+            let normal = if distance > 0.005 { -offset / distance } else { inward };
+            let at = found[..count].partition_point(|wall| wall.distance <= distance);
+            if at < found.len() {
+                count = (count + 1).min(found.len());
+                found.copy_within(at..count - 1, at + 1);
+                found[at] = Wall { normal, distance, ends: ends.map(|end| end - place.point) };
+            }
+        });
         let (mut walls, mut kept) = ([Wall::default(); N], 0);
         for wall in &found[..count] {
             let hides = |nearer: &Wall| {

@@ -10,7 +10,7 @@ use super::{Steering, aim};
 use crate::body::Body;
 use crate::level::{Mesh, NONE, Place, same_floor};
 use crate::random::Random;
-use crate::route::{Area, Destination, Goal, Key, Planner, Then, Way, widen};
+use crate::route::{Area, Destination, Goal, Key, Planner, Then, Way, keep_lane};
 use crate::table::{Handle, row};
 
 /// Seconds between looks along the way.
@@ -341,9 +341,9 @@ impl Journey {
             Way::Towards(point, rest) => {
                 let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
                 let loss = 1.0 - Vec2::from(steering.course).length() / pace;
-                let wider =
-                    world.mesh.and_then(|mesh| widen(mesh, from, radius, (point, rest), loss));
-                let (point, rest) = wider.unwrap_or((point, rest));
+                let in_lane =
+                    world.mesh.and_then(|mesh| keep_lane(mesh, from, radius, (point, rest), loss));
+                let (point, rest) = in_lane.unwrap_or((point, rest));
                 let size = area.max - area.min;
                 steering.run_out = match self.mode {
                     mode::FOLLOW => rest - self.distance,

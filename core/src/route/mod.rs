@@ -1,16 +1,16 @@
 //! Finding the way through a level: one search per goal, shared by everyone who has that goal.
 
-mod berth;
 mod field;
 mod goal;
+mod lane;
 mod path;
 mod planner;
 mod sight;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use berth::widen;
 pub use goal::{Area, Goal, Route, RouteId};
 pub(crate) use goal::{Leg, Then};
+pub(crate) use lane::keep_lane;
 pub use path::{Path, PathSettings};
 pub(crate) use planner::{Destination, Key, Planner, Plans, Way};
