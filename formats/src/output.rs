@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::paths::{destination, folder_of};
+use crate::paths::{destination, folder_of, links_from};
 
 /// What will be a file once it is [finished](Self::finish). If it is dropped before that, the earlier file stays.
 pub struct NewFile {
@@ -23,18 +23,20 @@ enum Place {
     Nameless(PathBuf),
 }
 
+/// What a path leads to, if that is by way of a descriptor that this process was given. It may be a file that the shell
+/// has open, which must not be replaced.
 #[cfg(unix)]
-fn standard_stream(path: &Path) -> Option<io::Result<std::os::fd::OwnedFd>> {
+fn inherited(path: &Path) -> Option<io::Result<File>> {
     use std::os::fd::AsFd;
-    match path.to_str()? {
-        "/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1" => {
-            Some(io::stdout().as_fd().try_clone_to_owned())
-        }
-        "/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2" => {
-            Some(io::stderr().as_fd().try_clone_to_owned())
-        }
-        _ => None,
-    }
+    let number = links_from(path).find_map(|link| {
+        let folders = ["/dev/fd", "/proc/self/fd"].map(Path::new);
+        folders.iter().find_map(|folder| link.strip_prefix(folder).ok()?.to_str()?.parse().ok())
+    })?;
+    Some(match number {
+        1_u32 => io::stdout().as_fd().try_clone_to_owned().map(File::from),
+        2 => io::stderr().as_fd().try_clone_to_owned().map(File::from),
+        _ => File::options().append(true).open(path),
+    })
 }
 
 /// Files that have no name while they are written, so that a process that is killed leaves nothing behind.
@@ -71,6 +73,12 @@ fn draft<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Resu
     })
 }
 
+/// Whether it ends in a slash or a dot, which `Path` drops.
+fn is_written_as_folder(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    matches!(text.rsplit(std::path::is_separator).next(), Some("" | "." | ".."))
+}
+
 /// Starts a file that is to become `target`.
 fn start(target: PathBuf) -> io::Result<(File, Place)> {
     #[cfg(target_os = "linux")]
@@ -93,12 +101,20 @@ impl NewFile {
 
     /// Starts one. A link is followed, and the earlier file's permissions are kept.
     pub fn create(path: &Path) -> io::Result<Self> {
-        // If that is a file, the shell has it open, and it must not be replaced.
         #[cfg(unix)]
-        if let Some(stream) = standard_stream(path) {
-            return Ok(Self { writer: BufWriter::new(stream?.into()), place: Place::Stream });
+        if let Some(stream) = inherited(path) {
+            return Ok(Self { writer: BufWriter::new(stream?), place: Place::Stream });
         }
-        let earlier = path.metadata().ok();
+        if links_from(path).any(|link| is_written_as_folder(&link)) {
+            return Err(io::Error::new(
+                io::ErrorKind::IsADirectory,
+                "that is the name of a folder",
+            ));
+        }
+        let earlier = match path.metadata() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            found => Some(found?),
+        };
         if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
             let device = File::options().write(true).open(path)?;
             return Ok(Self { writer: BufWriter::new(device), place: Place::Stream });

@@ -86,12 +86,16 @@ pub(crate) fn within(folder: &Path, written: &str) -> PathBuf {
     found.unwrap_or(plain)
 }
 
-/// Where writing to a path would put a file. It need not be there yet, and links may already point to it.
-pub(crate) fn destination(path: &Path) -> PathBuf {
+/// A path, and then what each link points to.
+pub(crate) fn links_from(path: &Path) -> impl Iterator<Item = PathBuf> {
     const MOST_LINKS: usize = 40;
     let follow = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
-    let links = std::iter::successors(Some(path.to_owned()), follow);
-    let last = links.take(MOST_LINKS).last().unwrap_or_default();
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS)
+}
+
+/// Where writing to a path would put a file. It need not be there yet, and links may already point to it.
+pub(crate) fn destination(path: &Path) -> PathBuf {
+    let last = links_from(path).last().unwrap_or_default();
     let unmade = || Some(folder_of(&last).canonicalize().ok()?.join(last.file_name()?));
     path.canonicalize().ok().or_else(unmade).unwrap_or(last)
 }

@@ -20,6 +20,8 @@ fn a_run_that_fails_leaves_its_inputs_and_earlier_outputs_as_they_were() {
     }
     for (arguments, cause) in [
         ("run a.toml --trajectories old.txt --save none/a.snapshot", "cannot write"),
+        ("run a.toml --trajectories old.txt/", "the name of a folder"),
+        ("run a.toml --save new/.", "the name of a folder"),
         ("run a.toml --trajectories ./a.toml", "would replace a file that is read"),
         ("inspect arms.toml --graphviz arm.glb", "would replace a file that is read"),
         ("run --resume a.snapshot --trajectories a.snapshot", "would replace a file that is read"),
@@ -99,13 +101,19 @@ fn a_full_disk_is_an_error_that_keeps_the_earlier_file() {
 fn standard_output_and_links_are_written_through_and_not_replaced() {
     let folder = folder_of(&[("a.toml", PAIR), ("log.txt", "earlier\n")]);
     let here = folder.path();
-    for (target, link) in [("real.snapshot", "between"), ("between", "link")] {
+    for (target, link) in [
+        ("real.snapshot", "between"),
+        ("between", "link"),
+        ("/dev/stdout", "out"),
+        ("ring", "ring"),
+    ] {
         std::os::unix::fs::symlink(target, here.join(link)).unwrap();
     }
+    assert!(refusal(here, "run a.toml --save ring").contains("symbolic links"));
     let said = refusal(here, "run a.toml --trajectories real.snapshot --save link");
     assert!(said.contains("two outputs"), "{said}");
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_teem"));
-    command.current_dir(here).args("run a.toml --trajectories /dev/stdout --save link".split(' '));
+    command.current_dir(here).args("run a.toml --trajectories out --save link".split(' '));
     command.stdout(fs::File::options().append(true).open(here.join("log.txt")).unwrap());
     assert!(command.status().unwrap().success());
     let log = fs::read_to_string(here.join("log.txt")).unwrap();
