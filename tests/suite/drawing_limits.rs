@@ -54,6 +54,8 @@ fn a_mesh_too_large_for_a_host_s_device_is_an_error() {
 #[ignore = "needs a graphics adapter"]
 fn a_new_character_and_level_on_a_lost_device_are_no_panic() {
     let (device, mut painter) = host(wgpu::Limits::default());
+    // wgpu's default is to panic at any use of what a lost device makes.
+    device.on_uncaptured_error(std::sync::Arc::new(drop));
     device.destroy();
     let simulation = crate::open("scenarios/goslings.toml");
     let poses = posed(&Character::person(), [Spawn::at([0.0; 3])], 0);

@@ -32,7 +32,7 @@ fn busy_world() -> World {
 #[test]
 fn values_that_no_run_could_leave_are_refused() {
     type Spoil = fn(&mut State);
-    let cases: [(&str, Spoil); 14] = [
+    let cases: [(&str, Spoil); 16] = [
         ("body", |state| state.tables[0].bodies.edit(0, |body| body.velocity = [f32::MAX; 3])),
         ("steering", |state| {
             let Drive::Steered(steering, _) = &mut state.tables[0].drive else { panic!() };
@@ -61,6 +61,19 @@ fn values_that_no_run_could_leave_are_refused() {
         ("events", |state| {
             let character = state.tables[0].handles[0];
             state.pending.push(Event::StateLoop { character, state: 99 })
+        }),
+        ("events", |state| {
+            let (character, ticket) = (state.tables[0].handles[0], crate::Ticket(1));
+            state.pending.push(Event::ActionFinished {
+                character,
+                action: 99,
+                ticket,
+                lateness: 0.0,
+            })
+        }),
+        ("events", |state| {
+            let kind = state.tables[0].kind;
+            state.pending.push(Event::ClipLoaded { kind, animation: 99, failed: false })
         }),
         ("fields", |state| _ = state.fields.values.insert(Handle::default(), Vec::new())),
         ("slot.0.show", |state| {
