@@ -194,6 +194,28 @@ fn flow_rises_with_width_where_the_way_turns() {
 }
 
 #[test]
+fn dense_streams_pass_in_a_corridor_and_wedge_nobody_in_its_end() {
+    for (seed, keep_right) in [(0, 0.4), (1, 0.4), (2, -0.4)] {
+        let stream = |from: i32, to: i32| {
+            format!(
+                "[[group]]\ncount = 40\narea = {{ min = [{from}, 0], max = [{}, 2] }}\n\
+                goal = {{ min = [{to}, 0], max = [{}, 2] }}\non_arrival = 'leave'\n",
+                from + 15,
+                to + 1
+            )
+        };
+        let mut simulation = start(&format!(
+            "seed = {seed}\nmovement = {{ preset = 'game', keep_right = {keep_right} }}\n\
+            [level]\noutline = {{ min = [0, 0], max = [42, 2] }}\n{}{}",
+            stream(2, 41),
+            stream(25, 0)
+        ));
+        run_to_arrival(&mut simulation, 300.0, |_| {});
+        assert!(simulation.world().is_empty());
+    }
+}
+
+#[test]
 fn a_shorter_time_gap_gives_the_flow_of_laboratory_bottlenecks() {
     let mut simulation = door(
         1.0,

@@ -17,7 +17,7 @@ pub struct Movement {
     /// spreads a jam sideways, and sets the flow through doors. 0 turns all that off.
     pub time_gap: f32,
     /// How far those who are held up veer to their right, from −1 (left) to 1. It sorts opposing
-    /// streams into lanes.
+    /// streams into lanes. Its sign is also the side that those who are driven back along a corridor keep to.
     pub keep_right: f32,
 }
 

@@ -10,7 +10,9 @@ use super::{Steering, aim};
 use crate::body::Body;
 use crate::level::{Mesh, NONE, Place, same_floor};
 use crate::random::Random;
-use crate::route::{Area, Destination, Goal, Key, Planner, Then, Way, keep_lane};
+use crate::route::{
+    Area, Destination, Goal, Key, Planner, Then, Way, keep_lane, keep_side, reckon_side,
+};
 use crate::table::{Handle, row};
 
 /// Seconds between looks along the way.
@@ -21,6 +23,8 @@ const PATIENCE: f32 = 1.5;
 const RESIGNATION: f32 = 15.0;
 /// One who has stayed within this many metres for about this many seconds steps aside at random.
 const RUT: [f32; 2] = [0.15, 4.0];
+/// The stall from which going backwards is the doing of others, and no turning round.
+const JOSTLED: f32 = 0.1;
 /// Metres from a waypoint at which one who is held up may count it as passed.
 const WAYPOINT_SLACK: f32 = 2.0;
 /// Metres added to a follower's way, so that in a jam it makes room for everyone who is not one.
@@ -72,6 +76,8 @@ row! {
         held: f32,
         /// Where it was when it last got anywhere, and the seconds since.
         rut: [f32; 3],
+        /// Metres that it has been driven back, and metres for which it is yet to keep to its side.
+        side: [f32; 2],
         /// Whether it has been told that there is no way.
         lost: u32,
         /// Its place in the planner's queue.
@@ -97,6 +103,7 @@ pub(crate) struct Surroundings<'a> {
     pub mesh: Option<&'a Mesh>,
     pub planner: &'a Planner,
     pub tick: u64,
+    pub keep_right: f32,
     /// Where a character is.
     pub find: &'a (dyn Fn(Handle) -> Option<[f32; 3]> + Sync),
 }
@@ -340,10 +347,8 @@ impl Journey {
             }
             Way::Towards(point, rest) => {
                 let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
-                let loss = 1.0 - Vec2::from(steering.course).length() / pace;
-                let in_lane =
-                    world.mesh.and_then(|mesh| keep_lane(mesh, from, radius, (point, rest), loss));
-                let (point, rest) = in_lane.unwrap_or((point, rest));
+                let (point, rest) =
+                    self.find_room(steering, (from, radius, pace), (point, rest), world);
                 let size = area.max - area.min;
                 steering.run_out = match self.mode {
                     mode::FOLLOW => rest - self.distance,
@@ -372,6 +377,26 @@ impl Journey {
                 }
             }
         }
+    }
+
+    /// Bends the shortest way, an aim and the metres beyond it, to the crowd that is on it.
+    fn find_room(
+        &mut self,
+        steering: &Steering,
+        (from, radius, pace): (Place, f32, f32),
+        way: (Vec2, f32),
+        world: &Surroundings,
+    ) -> (Vec2, f32) {
+        let (Some(mesh), course) = (world.mesh, Vec2::from(steering.course)) else { return way };
+        let ground = course.dot((way.0 - from.point).normalize_or_zero()) * INTERVAL;
+        if ground > 0.0 || steering.stall > JOSTLED {
+            self.side = reckon_side(mesh, from, way, self.side, ground);
+        }
+        let way = keep_lane(mesh, from, radius, way, 1.0 - course.length() / pace).unwrap_or(way);
+        if self.side[1] == 0.0 || world.keep_right == 0.0 {
+            return way;
+        }
+        keep_side(mesh, from, radius, way, world.keep_right.signum()).unwrap_or(way)
     }
 
     /// The area to make for, the point of it to try first, and the field that leads there. `None`

@@ -7,7 +7,7 @@ use super::sight::SIGHT;
 use crate::level::{Girth, Mesh, Place};
 
 /// Metres within which a wall is heeded.
-const NOTICE: f32 = 3.0;
+const NOTICE: f32 = 6.0;
 /// The share of its speed that a character must have lost before it leaves the shortest way.
 const LEAST_LOSS: f32 = 0.1;
 /// How far it turns from that way towards its lane. Below 1, it always gains ground.

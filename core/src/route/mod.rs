@@ -5,6 +5,7 @@ mod goal;
 mod lane;
 mod path;
 mod planner;
+mod side;
 mod sight;
 #[cfg(test)]
 mod tests;
@@ -14,3 +15,4 @@ pub(crate) use goal::{Leg, Then};
 pub(crate) use lane::keep_lane;
 pub use path::{Path, PathSettings};
 pub(crate) use planner::{Destination, Key, Planner, Plans, Way};
+pub(crate) use side::{keep_side, reckon_side};

@@ -91,7 +91,13 @@ impl State {
                 let Location { table, row } = self.slots.find(handle).ok()?;
                 Some(self.tables[table as usize].bodies.get(row as usize).position)
             };
-            let world = Surroundings { mesh, planner: &self.planner, tick: self.tick, find: &find };
+            let world = Surroundings {
+                mesh,
+                planner: &self.planner,
+                tick: self.tick,
+                keep_right: self.movement.keep_right,
+                find: &find,
+            };
             motion::review::update(
                 workers,
                 &world,

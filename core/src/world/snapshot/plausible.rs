@@ -48,10 +48,10 @@ pub fn steering(steering: &Steering) -> bool {
 
 /// In a world whose routes have this many legs.
 pub fn journey(journey: &Journey, legs: usize) -> bool {
-    let Journey { leg, area, range, distance, .. } = *journey;
+    let Journey { leg, area, range, distance, side, .. } = *journey;
     journey.mode <= mode::PARK
         && ((leg as usize) < legs || leg == NONE && journey.mode != mode::PASS)
-        && are_moderate(&[area.as_flattened(), range.as_flattened(), &[distance]])
+        && are_moderate(&[area.as_flattened(), range.as_flattened(), &side, &[distance]])
 }
 
 pub fn area(Area { min, max, floor }: &Area) -> bool {
