@@ -65,9 +65,9 @@ pub use teem_core::{
     Value, Vertex, View, Visual, VisualTree, Wardrobe, Whence, World, WorldSettings,
 };
 pub use teem_formats::{
-    ActionSet, CourseSettings, ItemSet, LevelSettings, LoadError, LoadErrorKind, Shape, Sphere,
-    TorqueSettings, level_from_triangles, list_catalogue, load_actions, load_atlas, load_course,
-    load_gltf, load_items, load_level, load_model, load_shape, parse_gltf, save_file,
+    ActionSet, CourseSettings, ItemSet, LevelSettings, LoadError, LoadErrorKind, Loader, Shape,
+    Sphere, TorqueSettings, level_from_triangles, list_catalogue, load_actions, load_atlas,
+    load_course, load_gltf, load_items, load_level, load_model, load_shape, parse_gltf, save_file,
     write_timeline,
 };
 #[cfg(feature = "render")]

@@ -6,6 +6,8 @@ pub const EXTENT: f32 = 20_000.0;
 pub const SPEED: f32 = 1000.0;
 /// Seconds in one step.
 pub const STEP: f32 = 1.0;
+/// Seconds. A shorter span counts as 0, since dividing by it could overflow.
+pub const INSTANT: f32 = 1e-9;
 /// Characters in one world.
 pub const CHARACTERS: usize = 16_000_000;
 /// Worker threads.

@@ -1,6 +1,6 @@
 //! Where kernels run: the instruction set and the threads.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam::atomic::AtomicCell;
@@ -39,8 +39,16 @@ pub struct Workers {
     pub level: Level,
     threads: Threads,
     pub(crate) timeline: Option<Timeline>,
+    /// What passes are timed by.
+    pub(crate) clock: fn() -> Duration,
     /// The pass that is under way, while there is a timeline.
     pass: AtomicCell<&'static str>,
+}
+
+/// The time since it was first read.
+pub fn wall_clock() -> Duration {
+    static FIRST: LazyLock<Instant> = LazyLock::new(Instant::now);
+    FIRST.elapsed()
 }
 
 /// A thread's share of a pass, which is recorded when it ends.
@@ -70,7 +78,13 @@ impl Workers {
 
     /// The calling thread alone.
     pub fn single(level: Level) -> Self {
-        Self { level, threads: Threads::Caller, timeline: None, pass: AtomicCell::new("") }
+        Self {
+            level,
+            threads: Threads::Caller,
+            timeline: None,
+            clock: wall_clock,
+            pass: AtomicCell::new(""),
+        }
     }
 
     /// The pool to go into, if the work is not to stay on this thread.
@@ -107,11 +121,17 @@ impl Workers {
 
     /// Runs a pass, and tells how long it took.
     pub(crate) fn pass(&self, name: &'static str, work: impl FnOnce()) -> Duration {
-        self.timeline.iter().for_each(|_| self.pass.store(name));
-        let start = Instant::now();
-        work();
-        self.timeline.iter().for_each(|timeline| timeline.record(name, start));
-        start.elapsed()
+        let start = (self.clock)();
+        match &self.timeline {
+            Some(timeline) => {
+                self.pass.store(name);
+                let start = Instant::now();
+                work();
+                timeline.record(name, start);
+            }
+            None => work(),
+        }
+        (self.clock)().saturating_sub(start)
     }
 
     /// Runs `work` on every chunk. Call it inside [`Self::enter`].

@@ -13,6 +13,8 @@ pub enum LoadErrorKind {
     Malformed,
     /// It uses something that Teem does not read.
     Unsupported,
+    /// It needs a file from outside its own folder, which [`Loader::root`](crate::Loader::root) would allow.
+    Outside,
 }
 
 /// A file that could not be loaded. It prints as the file, the place and the cause.

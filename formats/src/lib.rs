@@ -4,35 +4,45 @@
 
 mod bigworld;
 mod error;
-mod files;
+mod file_kind;
 mod gltf;
 mod level;
+mod loader;
 mod output;
 mod paths;
 pub mod pictures;
+mod shortcuts;
 pub mod text;
 mod torque;
 mod trace;
 mod tux;
 
-pub use bigworld::{ActionSet, load_actions};
+pub use bigworld::ActionSet;
 pub use error::{Fault, LoadError, LoadErrorKind};
-pub use files::{read_file, read_text, record_attempts, record_files};
-pub use gltf::{load_gltf, parse_gltf};
-pub use level::{LevelSettings, level_from_triangles, load_level};
-pub use output::{NewFile, save_file};
-pub use paths::{beside, find, folder_of, has_extension, is_same_file};
-pub use pictures::load_atlas;
-pub use torque::{ItemSet, TorqueSettings, load_items};
-pub use trace::write_timeline;
-pub use tux::{
-    CourseSettings, Shape, Sphere, is_course, is_shape, list_catalogue, load_course, load_shape,
+pub use file_kind::FileKind;
+pub use level::{LevelSettings, level_from_triangles};
+pub use loader::Loader;
+pub use output::{NewFile, is_stream, save_file};
+pub use paths::{beside, find, folder_of, has_extension, is_same_file, resolved};
+pub use shortcuts::{
+    list_catalogue, load_actions, load_atlas, load_course, load_gltf, load_items, load_level,
+    load_model, load_shape, parse_gltf,
 };
+pub use torque::{ItemSet, TorqueSettings};
+pub use trace::write_timeline;
+pub use tux::{CourseSettings, Shape, Sphere, is_course, is_shape};
 
-/// Reads a character in any format: glTF, or a Tux Racer shape file or folder.
-pub fn load_model(path: impl AsRef<std::path::Path>) -> Result<teem_core::Model, LoadError> {
-    match path.as_ref() {
-        path if is_shape(path) || path.is_dir() => load_shape(path).map(|shape| shape.model),
-        path => load_gltf(path),
+impl Loader {
+    /// Reads a character in any format: glTF, or a Tux Racer shape file or folder.
+    pub fn load_model(
+        &self,
+        path: impl AsRef<std::path::Path>,
+    ) -> Result<teem_core::Model, LoadError> {
+        match path.as_ref() {
+            path if is_shape(path) || path.is_dir() => {
+                self.load_shape(path).map(|shape| shape.model)
+            }
+            path => self.load_gltf(path),
+        }
     }
 }

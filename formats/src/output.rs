@@ -1,17 +1,21 @@
-//! Files that are replaced whole or not at all.
+//! Files that are replaced whole or not at all, and only by one of their own kind.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
+use teem_core::limits::SCENARIO_MEBIBYTES;
 use tempfile::TempPath;
 
+use crate::FileKind;
 use crate::paths::{destination, folder_of, links_from};
 
 /// What will be a file once it is [finished](Self::finish). If it is dropped before that, the earlier file stays.
 pub struct NewFile {
     writer: BufWriter<File>,
     place: Place,
+    /// `None` for a user's own bytes.
+    kind: Option<FileKind>,
 }
 
 /// Where it is being written, and where it goes.
@@ -23,20 +27,55 @@ enum Place {
     Nameless(PathBuf),
 }
 
-/// What a path leads to, if that is by way of a descriptor that this process was given. It may be a file that the shell
-/// has open, which must not be replaced.
-#[cfg(unix)]
-fn inherited(path: &Path) -> Option<io::Result<File>> {
-    use std::os::fd::AsFd;
-    let number = links_from(path).find_map(|link| {
+/// The descriptor of this process that a path leads to, if it does. It may be a file that the shell has open, which
+/// must not be replaced.
+fn descriptor_of(path: &Path) -> Option<u32> {
+    links_from(path).find_map(|link| {
         let folders = ["/dev/fd", "/proc/self/fd"].map(Path::new);
         folders.iter().find_map(|folder| link.strip_prefix(folder).ok()?.to_str()?.parse().ok())
-    })?;
-    Some(match number {
-        1_u32 => io::stdout().as_fd().try_clone_to_owned().map(File::from),
-        2 => io::stderr().as_fd().try_clone_to_owned().map(File::from),
-        _ => File::options().append(true).open(path),
     })
+}
+
+/// Whether a path is of something that is written to and not replaced: a device, a pipe or an open descriptor.
+pub fn is_stream(path: &Path) -> bool {
+    descriptor_of(path).is_some()
+        || path.metadata().is_ok_and(|facts| !facts.is_file() && !facts.is_dir())
+}
+
+fn open_stream(path: &Path) -> io::Result<File> {
+    #[cfg(unix)]
+    use std::os::fd::AsFd;
+    match descriptor_of(path) {
+        #[cfg(unix)]
+        Some(1) => io::stdout().as_fd().try_clone_to_owned().map(File::from),
+        #[cfg(unix)]
+        Some(2) => io::stderr().as_fd().try_clone_to_owned().map(File::from),
+        _ => File::options().append(true).open(path),
+    }
+}
+
+/// Refuses to write over anything but an empty file or one of this kind.
+fn check_kind(path: &Path, kind: Option<FileKind>) -> io::Result<()> {
+    let Ok(facts) = path.metadata() else { return Ok(()) };
+    #[cfg(unix)]
+    if std::os::unix::fs::FileTypeExt::is_block_device(&facts.file_type()) {
+        return Err(io::Error::other("it is a disk, so it is not written over"));
+    }
+    if !facts.is_file() || facts.len() == 0 || descriptor_of(path).is_some() {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    File::open(path)?.take(SCENARIO_MEBIBYTES << 20).read_to_end(&mut start)?;
+    let what = match (FileKind::of(path, &start), kind) {
+        (Some(found), Some(kind)) if found != kind => {
+            format!("{} and not {}", found.words(), kind.words())
+        }
+        (Some(found), None) => found.words().into(),
+        (None, Some(kind)) => format!("not {}", kind.words()),
+        _ => return Ok(()),
+    };
+    let cause = format!("it is {what}, so it is not replaced; give another name, or delete it");
+    Err(io::Error::new(io::ErrorKind::AlreadyExists, cause))
 }
 
 /// Files that have no name while they are written, so that a process that is killed leaves nothing behind.
@@ -92,20 +131,28 @@ fn start(target: PathBuf) -> io::Result<(File, Place)> {
 impl NewFile {
     /// Finds out whether a file could be written, before the work that goes into it. A pipe is left unopened, as its
     /// reader would take the closing for the end.
-    pub fn check(path: &Path) -> io::Result<()> {
-        match path.metadata() {
-            Ok(earlier) if !earlier.is_file() && !earlier.is_dir() => Ok(()),
-            _ => Self::create(path).map(drop),
+    pub fn check(path: &Path, kind: FileKind) -> io::Result<()> {
+        match is_stream(path) {
+            true => check_kind(path, Some(kind)),
+            false => Self::create(path, kind).map(drop),
         }
     }
 
     /// Starts one. A link is followed, and the earlier file's permissions are kept.
-    pub fn create(path: &Path) -> io::Result<Self> {
-        #[cfg(unix)]
-        if let Some(stream) = inherited(path) {
-            return Ok(Self { writer: BufWriter::new(stream?), place: Place::Stream });
+    pub fn create(path: &Path, kind: FileKind) -> io::Result<Self> {
+        Self::begin(path, Some(kind))
+    }
+
+    fn begin(path: &Path, kind: Option<FileKind>) -> io::Result<Self> {
+        check_kind(path, kind)?;
+        if is_stream(path) {
+            return Ok(Self {
+                writer: BufWriter::new(open_stream(path)?),
+                place: Place::Stream,
+                kind,
+            });
         }
-        if links_from(path).any(|link| is_written_as_folder(&link)) {
+        if path.is_dir() || links_from(path).any(|link| is_written_as_folder(&link)) {
             return Err(io::Error::new(
                 io::ErrorKind::IsADirectory,
                 "that is the name of a folder",
@@ -115,14 +162,12 @@ impl NewFile {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             found => Some(found?),
         };
-        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-            let device = File::options().write(true).open(path)?;
-            return Ok(Self { writer: BufWriter::new(device), place: Place::Stream });
-        }
         let (file, place) = start(destination(path))?;
-        // Some file systems have no permissions.
-        earlier.into_iter().for_each(|earlier| _ = file.set_permissions(earlier.permissions()));
-        Ok(Self { writer: BufWriter::new(file), place })
+        if let Some(earlier) = earlier {
+            // Some file systems have no permissions.
+            _ = file.set_permissions(earlier.permissions());
+        }
+        Ok(Self { writer: BufWriter::new(file), place, kind })
     }
 
     /// Puts it in place.
@@ -138,6 +183,8 @@ impl NewFile {
                 (draft(folder_of(&target), |path| nameless::name(&file, path))?.1, target)
             }
         };
+        // Another file may have come there during a long run.
+        check_kind(&target, self.kind)?;
         drop(file);
         path.persist(target).map_err(|error| error.error)
     }
@@ -153,9 +200,13 @@ impl Write for NewFile {
     }
 }
 
-/// Writes a file so that a crash or a full disk leaves the earlier one whole. Use it for snapshots.
+/// Writes a file so that a crash or a full disk leaves the earlier one whole. Use it for snapshots and pictures.
+///
+/// A snapshot, a PNG or anything else that Teem writes replaces only an empty file or one of its own kind, and other
+/// bytes replace none of those. Otherwise the error is of the kind `AlreadyExists`.
 pub fn save_file(path: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
-    let mut file = NewFile::create(path.as_ref())?;
+    let start = &bytes[..bytes.len().min((SCENARIO_MEBIBYTES << 20) as usize)];
+    let mut file = NewFile::begin(path.as_ref(), FileKind::of(path.as_ref(), start))?;
     file.write_all(bytes)?;
     file.finish()
 }

@@ -1,6 +1,6 @@
 //! Finding the files that other files name, however their authors wrote the names.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -21,7 +21,7 @@ pub(crate) fn folded(name: &str) -> String {
 }
 
 /// Follows `written` down from a folder one name at a time, so that it can never become the address of a share.
-fn descend(folder: &Path, written: &str) -> Option<PathBuf> {
+pub(crate) fn descend(folder: &Path, written: &str) -> Option<PathBuf> {
     let mut path = folder.to_owned();
     for name in written.split(['/', '\\']).filter(|name| !name.is_empty()) {
         let alike = || {
@@ -34,9 +34,39 @@ fn descend(folder: &Path, written: &str) -> Option<PathBuf> {
     Some(path)
 }
 
-/// The file that `written` names in a folder, whichever way its slashes lean and whatever its case.
+/// The file that `written` names in a folder, whichever way its slashes lean and whatever its case. An absolute path
+/// is looked for by its last name too.
 pub fn find(folder: &Path, written: &str) -> Option<PathBuf> {
-    descend(folder, written).filter(|path| path.is_file())
+    let file = |name: &str| descend(folder, name).filter(|path| path.is_file());
+    file(written).or_else(|| file(&last_name_of_absolute(written)?))
+}
+
+/// The last name of a path that is absolute on any system, as those from an artist's machine are.
+pub(crate) fn last_name_of_absolute(written: &str) -> Option<String> {
+    let name = without_escapes(written).replace('\\', "/");
+    let has_drive =
+        matches!(name.as_bytes(), [drive, b':', b'/', ..] if drive.is_ascii_alphabetic());
+    let is_absolute = has_drive || name.starts_with('/') || name.starts_with("file:/");
+    let (_, last) = name.rsplit_once('/')?;
+    is_absolute.then(|| last.into())
+}
+
+/// A whole path with no links or dots in it. What is not there is taken as it is written.
+pub fn resolved(path: &Path) -> PathBuf {
+    let path = Path::new(".").join(path);
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(component);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    real
 }
 
 /// Whether a name is that of something on a network: a URL, or a Windows share.

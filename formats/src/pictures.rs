@@ -9,7 +9,7 @@ use teem_core::visual::is_picture;
 use teem_core::{Atlas, Error};
 
 use crate::paths::within;
-use crate::{Fault, LoadError, has_extension, read_file};
+use crate::{Fault, LoadError, Loader, has_extension};
 
 /// The most pixels in one that is a file of its own.
 const PIXELS: u64 = 1 << 24;
@@ -37,17 +37,17 @@ pub(crate) fn decode(
 }
 
 /// Reads a PNG, JPEG or BMP.
-pub fn load(path: &Path) -> Result<Image, LoadError> {
+pub fn load(loader: &Loader, path: &Path) -> Result<Image, LoadError> {
     let afford = |pixels| match pixels {
         ..=PIXELS => Ok(()),
         _ => Err(Fault::new("", format!("it has {pixels} pixels, and the limit is {PIXELS}"))),
     };
-    decode(&read_file(path)?, "", afford).map_err(|fault| fault.in_file(path))
+    decode(&loader.read_file(path)?, "", afford).map_err(|fault| fault.in_file(path))
 }
 
 /// Reads a sprite. In a BMP, the colour of the top left pixel is clear.
-pub fn load_sprite(path: &Path) -> Result<Image, LoadError> {
-    let mut image = load(path)?;
+pub fn load_sprite(loader: &Loader, path: &Path) -> Result<Image, LoadError> {
+    let mut image = load(loader, path)?;
     let pixels = image.pixels.as_chunks_mut::<4>().0;
     let key = Some(pixels[0]).filter(|_| has_extension(path, &["bmp"]));
     pixels.iter_mut().filter(|pixel| Some(**pixel) == key).for_each(|pixel| pixel[3] = 0);
@@ -61,21 +61,24 @@ pub fn pack<'a>(images: impl Iterator<Item = Option<&'a Image>>) -> Result<Atlas
     }))
 }
 
-/// Packs a picture for each of a [tree's leaves](teem_core::VisualTree::leaves), from PNG, JPEG and BMP files in a folder. In a
-/// BMP, the colour of the top left pixel is clear.
-///
-/// It also gives a warning for each that could not be read. Those draw nothing, as do leaves that name no picture.
-pub fn load_atlas(
-    folder: impl AsRef<Path>,
-    leaves: &[String],
-) -> Result<(Atlas, Vec<String>), LoadError> {
-    let (folder, mut warnings) = (folder.as_ref(), Vec::new());
-    let image = |leaf: &String| {
-        let path = is_picture(leaf).then(|| within(folder, leaf))?;
-        load_sprite(&path).map_err(|error| warnings.push(error.to_string())).ok()
-    };
-    let images: Vec<_> = leaves.iter().map(image).collect();
-    let atlas = pack(images.iter().map(Option::as_ref))
-        .map_err(|error| Fault::new("", error).in_file(folder))?;
-    Ok((atlas, warnings))
+impl Loader {
+    /// Packs a picture for each of a [tree's leaves](teem_core::VisualTree::leaves), from PNG, JPEG and BMP files in a folder. In a
+    /// BMP, the colour of the top left pixel is clear.
+    ///
+    /// It also gives a warning for each that could not be read. Those draw nothing, as do leaves that name no picture.
+    pub fn load_atlas(
+        &self,
+        folder: impl AsRef<Path>,
+        leaves: &[String],
+    ) -> Result<(Atlas, Vec<String>), LoadError> {
+        let (folder, mut warnings) = (folder.as_ref(), Vec::new());
+        let image = |leaf: &String| {
+            let path = is_picture(leaf).then(|| within(folder, leaf))?;
+            load_sprite(self, &path).map_err(|error| warnings.push(error.to_string())).ok()
+        };
+        let images: Vec<_> = leaves.iter().map(image).collect();
+        let atlas = pack(images.iter().map(Option::as_ref))
+            .map_err(|error| Fault::new("", error).in_file(folder))?;
+        Ok((atlas, warnings))
+    }
 }

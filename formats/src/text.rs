@@ -2,24 +2,70 @@
 
 use std::borrow::Cow;
 
-/// UTF-8 or UTF-16, with or without a byte-order mark, and failing those Windows-1252.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let encoding = match bytes {
-        [1..=127, 0, 1..=255, 0, ..] => encoding_rs::UTF_16LE,
-        [0, 1..=127, 0, 1..=255, ..] => encoding_rs::UTF_16BE,
-        _ if std::str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
-        _ => encoding_rs::WINDOWS_1252,
-    };
-    // A byte-order mark overrides the guess.
-    encoding.decode(bytes).0
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::{Fault, LoadErrorKind};
+
+/// The most lines that an old encoding is told from. The detector reads only a few megabytes a second.
+const TELLING_LINES: usize = 10_000;
+/// What word processors and web pages have in place of a minus, and the name of each.
+const DASHES: [(char, &str); 8] = [
+    ('\u{2212}', "a Unicode minus sign"),
+    ('\u{2010}', "a Unicode hyphen"),
+    ('\u{2011}', "a no-break hyphen"),
+    ('\u{2012}', "a figure dash"),
+    ('\u{2013}', "an en dash"),
+    ('\u{2014}', "an em dash"),
+    ('\u{fe63}', "a small minus sign"),
+    ('\u{ff0d}', "a full-width minus sign"),
+];
+
+fn encoding_of(bytes: &[u8]) -> &'static Encoding {
+    if Encoding::for_bom(bytes).is_some() || std::str::from_utf8(bytes).is_ok() {
+        // Decoding follows a byte-order mark.
+        return UTF_8;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+    for line in lines.filter(|line| !line.is_ascii()).take(TELLING_LINES) {
+        detector.feed(line, false);
+    }
+    // A word or two cannot tell one Latin code page from another, so say that the text is from western Europe.
+    detector.guess(Some(b"fr"), Utf8Detection::Deny)
+}
+
+/// UTF-8, UTF-16 with a byte-order mark, or the older encoding that it reads best in.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
+    let text = encoding_of(bytes).decode(bytes).0;
+    // Lenient formats would read such a file as an empty one.
+    if text.trim_end_matches('\0').chars().take(16).any(|letter| letter == '\0') {
+        let cause = "there are zero bytes, so this is not text, or is UTF-16 with no byte-order mark; save it as UTF-8";
+        return Err(Fault::new("line 1", cause).of_kind(LoadErrorKind::Unsupported));
+    }
+    Ok(text)
 }
 
 /// As [`decode`], with every kind of line ending made a line feed.
-pub fn lines(bytes: &[u8]) -> String {
-    with_line_feeds(&decode(bytes))
+pub fn lines(bytes: &[u8]) -> Result<String, Fault> {
+    decode(bytes).map(|text| with_line_feeds(&text))
 }
 
 /// The same for text that has been decoded already.
 pub fn with_line_feeds(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Numbers with whatever stands for a minus made one, for formats that would otherwise take it for their end.
+pub fn with_plain_minus(numbers: &str) -> Cow<'_, str> {
+    match numbers.is_ascii() {
+        true => numbers.into(),
+        false => numbers.replace(DASHES.map(|dash| dash.0), "-").into(),
+    }
+}
+
+/// What to tell someone whose text has something else where a minus belongs.
+pub fn advice_on_dashes(text: &str) -> Option<String> {
+    let (dash, name) = DASHES.iter().find(|dash| text.contains(dash.0))?;
+    Some(format!("{dash} is {name} (U+{:04X}); type a plain -", u32::from(*dash)))
 }

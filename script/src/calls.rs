@@ -5,11 +5,12 @@ use std::sync::Arc;
 use mlua::{FromLua, Lua, Table, Value};
 use teem_core::{Area, Command, Goal, VisualTree};
 
+use crate::budget::{Name, charge};
 use crate::crowd::refused;
 use crate::game::{EDGE, spawn};
 use crate::host::{Host, Id, Look, Type, has_room};
 use crate::looks::MAP;
-use crate::sandbox::{charge, offer};
+use crate::sandbox::offer;
 use crate::sources::place;
 use crate::trees;
 
@@ -70,17 +71,18 @@ fn set(
     };
     let [x, z] = [x.map_or(old.0, |x| x as f32), y.map_or(old.1, |z| z as f32)];
     let speed = (x * x + z * z).sqrt();
-    let commands = match is_velocity {
-        true if speed > 1e-6 => {
-            vec![Command::SetSpeed(speed), Command::SetGoal(Goal::Direction([x, z]))]
-        }
-        true => vec![Command::SetGoal(Goal::Stand)],
+    let Host { world, neighbours, .. } = &mut *host;
+    let applied = match is_velocity {
+        true if speed > 1e-6 => world
+            .apply(handle, Command::SetSpeed(speed))
+            .and_then(|()| world.apply(handle, Command::SetGoal(Goal::Direction([x, z])))),
+        true => world.apply(handle, Command::SetGoal(Goal::Stand)),
         false => {
-            host.nearby.1.clear();
-            vec![Command::Teleport([x, old.2.unwrap_or(0.0), z])]
+            let teleport = Command::Teleport([x, old.2.unwrap_or(0.0), z]);
+            neighbours.change(world, handle, |world| world.apply(handle, teleport))
         }
     };
-    commands.into_iter().try_for_each(|command| host.world.apply(handle, command)).map_err(refused)
+    applied.map_err(refused)
 }
 
 fn go_to(lua: &Lua, (id, x, y): (Id, f64, f64)) -> mlua::Result<()> {
@@ -103,13 +105,16 @@ fn delete(lua: &Lua, id: Id) -> mlua::Result<()> {
     let mut host = Host::of(lua);
     let marked = host.object(id).map(|object| object.is_deleted = true);
     let Id::Character(handle) = id else { return marked };
-    host.nearby.1.clear();
-    host.world.despawn(&[handle]).map_err(refused).or_else(|error| marked.map_err(|_| error))
+    let Host { world, neighbours, .. } = &mut *host;
+    neighbours
+        .change(world, handle, |world| world.despawn(&[handle]))
+        .map_err(refused)
+        .or_else(|error| marked.map_err(|_| error))
 }
 
 fn add_sprite(
     lua: &Lua,
-    (name, x, y, vx, vy): (String, Number, Number, Number, Number),
+    (Name(name), x, y, vx, vy): (Name, Number, Number, Number, Number),
 ) -> mlua::Result<Option<Table>> {
     let ([x, y, vx, vy], found) =
         ([x, y, vx, vy].map(|number| number.0.unwrap_or(0.0)), Host::of(lua).find_type(&name));
@@ -127,7 +132,7 @@ fn add_sprite(
 fn picture(lua: &Lua, name: &str, is_sprite: bool) -> mlua::Result<u32> {
     charge(lua, 1000.0)?;
     let (place, host) = (place(lua).unwrap_or_default(), &mut *Host::of(lua));
-    let (index, problem) = host.gallery.load(&host.folder, name, is_sprite);
+    let (index, problem) = host.load_picture(name, is_sprite);
     problem.into_iter().for_each(|problem| host.report(format!("{place}: {problem}")));
     Ok(index)
 }
@@ -151,7 +156,7 @@ fn inherited_tree(lua: &Lua, table: &Table, depth: usize) -> mlua::Result<Option
     Ok(None)
 }
 
-fn add_type(lua: &Lua, (name, table): (String, Table)) -> mlua::Result<()> {
+fn add_type(lua: &Lua, (Name(name), table): (Name, Table)) -> mlua::Result<()> {
     has_room(Host::of(lua).types.len(), MOST, "types")?;
     Host::of(lua).keep(name.len())?;
     let visual = match table.get::<Option<Table>>("VisualRep")? {
@@ -206,7 +211,7 @@ pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {
         host.write(&names);
         Ok(())
     })?;
-    offer(lua, (globals, "C_tile_addtype"), |lua, name: String| {
+    offer(lua, (globals, "C_tile_addtype"), |lua, Name(name)| {
         has_room(Host::of(lua).gallery.tiles.len(), MOST, "tiles")?;
         Host::of(lua).keep(name.len())?;
         picture(lua, &name, false).map(|picture| Host::of(lua).gallery.tiles.push(picture))

@@ -1,16 +1,18 @@
 //! The calls that only characters have.
 
-use std::cmp::Reverse;
-
 use mlua::{FromLua, IntoLua, Lua, Value as LuaValue, Variadic};
-use teem_core::{Area, Command, Error, Goal, Handle, Nearby, PathSettings, Value};
+use teem_core::{Area, Command, Error, Goal, Handle, PathSettings, Value};
 
+use crate::budget::{Name, charge, charge_sandbox};
 use crate::host::{Host, Id, has_room};
-use crate::sandbox::{charge, offer};
+use crate::sandbox::offer;
+use crate::strangers;
 
 /// The most neighbours that a character can have and still be in the next step's search, which holds everyone's at once.
 const MOST_BATCHED: usize = 256;
-/// The most timers that scripts can be waiting for.
+/// The instructions that giving a script one neighbour counts as.
+const LISTING: f64 = 50.0;
+/// The timers in a world beyond which scripts can set no more.
 const MOST_TIMERS: usize = 1_000_000;
 
 pub(crate) fn refused(error: Error) -> mlua::Error {
@@ -35,18 +37,8 @@ impl IntoLua for Member {
         let host = Host::of(lua);
         let scripted = host.characters.get(&self.0).and_then(|serial| host.objects.get(serial));
         let known = scripted.map(|object| object.table.clone());
-        let (strangers, bits) = (host.strangers.clone(), self.0.to_bits() as i64);
         drop(host);
-        let strangers =
-            strangers.ok_or_else(|| mlua::Error::runtime("the scripts are not ready"))?;
-        if let Some(table) =
-            known.map_or_else(|| strangers.raw_get(bits), |table| Ok(Some(table)))?
-        {
-            return Ok(LuaValue::Table(table));
-        }
-        let table = lua.create_table_from([("objnum", Id::Character(self.0))])?;
-        strangers.raw_set(bits, &table)?;
-        Ok(LuaValue::Table(table))
+        known.map_or_else(|| strangers::table_of(lua, self.0), Ok).map(LuaValue::Table)
     }
 }
 
@@ -87,7 +79,9 @@ fn datum(lua: &Lua, value: LuaValue, like: Option<&Value>, depth: usize) -> mlua
         (LuaValue::Table(list), Some(Value::Vector(_))) => {
             [list.raw_get::<f32>(1)?, list.raw_get(2)?, list.raw_get(3)?].into()
         }
-        (LuaValue::Table(list), _) if depth < 3 && list.raw_len() <= 256 >> (2 * depth) => {
+        (LuaValue::Table(list), _)
+            if depth < 3 && list.sequence_values::<bool>().nth(256 >> (2 * depth)).is_none() =>
+        {
             Value::List(
                 list.sequence_values()
                     .map(|value| datum(lua, value?, None, depth + 1))
@@ -108,7 +102,7 @@ fn apply(lua: &Lua, Member(handle): Member, command: Command) -> mlua::Result<()
 
 fn set_goal(
     lua: &Lua,
-    (member, name, rest): (Member, String, Variadic<LuaValue>),
+    (member, Name(name), rest): (Member, Name, Variadic<LuaValue>),
 ) -> mlua::Result<()> {
     let given = |index: usize| rest.get(index).cloned().unwrap_or_default();
     let number = |index| {
@@ -140,44 +134,32 @@ fn set_timer(
     (Member(handle), seconds, tag): (Member, f32, Option<u32>),
 ) -> mlua::Result<()> {
     charge(lua, 5000.0)?;
-    let Host { world, timers, .. } = &mut *Host::of(lua);
-    while timers.peek().is_some_and(|due| f64::from_bits(due.0) < world.time()) {
-        timers.pop();
-    }
-    has_room(timers.len(), MOST_TIMERS, "timers")?;
-    world.set_timer(seconds, tag.unwrap_or(0), Some(handle)).map_err(refused)?;
-    timers.push(Reverse((world.time() + f64::from(seconds.max(0.0))).to_bits()));
-    Ok(())
+    let world = &mut Host::of(lua).world;
+    has_room(world.timer_count(), MOST_TIMERS, "timers")?;
+    world.set_timer(seconds, tag.unwrap_or(0), Some(handle)).map(drop).map_err(refused)
 }
 
 /// Whoever asked in the last step has been searched round already, together with the others.
 fn neighbours(
     lua: &Lua,
     (Member(handle), radius): (Member, f32),
-) -> mlua::Result<(Vec<Member>, Vec<f32>)> {
+) -> mlua::Result<(mlua::Table, Vec<f32>)> {
     let mut host = Host::of(lua);
     host.world.status(handle).map_err(refused)?;
     teem_core::error::check_range("the radius", radius, 0.0, 1e6).map_err(refused)?;
-    let mut own = Nearby::default();
-    let (search, index) = match host.nearby.1.get(&handle) {
-        Some(&(index, reach)) if radius <= reach => (&host.nearby.0, index),
-        _ => {
-            own.search(&host.world, [(handle, radius)].into_iter());
-            (&own, 0)
-        }
-    };
-    let found: (Vec<_>, Vec<_>) = search
-        .round(index)
-        .filter(|other| other.1 <= radius)
-        .map(|other| (Member(other.0), other.1))
-        .unzip();
-    if found.1.len() <= MOST_BATCHED
+    let Host { world, neighbours, .. } = &mut *host;
+    let (mut found, looks) = neighbours.round(world, handle, radius);
+    found.retain(|other| other.1 <= radius);
+    if found.len() <= MOST_BATCHED
         && let Ok(object) = host.object(Id::Character(handle))
     {
         object.curiosity = object.curiosity.max(radius);
     }
     drop(host);
-    charge(lua, 2000.0 + found.1.len() as f64).map(|()| found)
+    charge(lua, 100.0)?;
+    charge_sandbox(lua, looks as f64 + LISTING * found.len() as f64)?;
+    let members = lua.create_sequence_from(found.iter().map(|other| Member(other.0)))?;
+    Ok((members, found.iter().map(|other| other.1).collect()))
 }
 
 /// Its points and its length, or two nils.
@@ -221,21 +203,29 @@ pub(crate) fn offer_all(lua: &Lua) -> mlua::Result<()> {
     offer(lua, (globals, "C_obj_setCapabilities"), |lua, (member, bits)| {
         apply(lua, member, Command::SetCapabilities(bits))
     })?;
-    offer(lua, (globals, "C_obj_playAction"), |lua, (Member(handle), name): (Member, String)| {
-        Host::of(lua)
-            .world
-            .animate(handle)
-            .and_then(|mut animate| animate.play_action(&name))
-            .map(drop)
-            .map_err(refused)
-    })?;
-    offer(lua, (globals, "C_obj_stopAction"), |lua, (Member(handle), name): (Member, String)| {
-        Host::of(lua)
-            .world
-            .animate(handle)
-            .and_then(|mut animate| animate.stop_action(&name))
-            .map_err(refused)
-    })?;
+    offer(
+        lua,
+        (globals, "C_obj_playAction"),
+        |lua, (Member(handle), Name(name)): (Member, Name)| {
+            Host::of(lua)
+                .world
+                .animate(handle)
+                .and_then(|mut animate| animate.play_action(&name))
+                .map(drop)
+                .map_err(refused)
+        },
+    )?;
+    offer(
+        lua,
+        (globals, "C_obj_stopAction"),
+        |lua, (Member(handle), Name(name)): (Member, Name)| {
+            Host::of(lua)
+                .world
+                .animate(handle)
+                .and_then(|mut animate| animate.stop_action(&name))
+                .map_err(refused)
+        },
+    )?;
     offer(lua, (globals, "C_obj_getState"), |lua, Member(handle)| {
         Host::of(lua)
             .world
@@ -244,7 +234,7 @@ pub(crate) fn offer_all(lua: &Lua) -> mlua::Result<()> {
             .map_err(refused)
     })?;
     offer(lua, (globals, "C_obj_setTimer"), set_timer)?;
-    offer(lua, (globals, "C_addfield"), |lua, (name, default): (String, LuaValue)| {
+    offer(lua, (globals, "C_addfield"), |lua, (Name(name), default): (Name, LuaValue)| {
         let default = datum(lua, default, None, 0)?;
         Host::of(lua).keep(name.len())?;
         Host::of(lua).world.add_field(name, default).map(drop).map_err(refused)
@@ -259,14 +249,14 @@ pub(crate) fn offer_all(lua: &Lua) -> mlua::Result<()> {
     offer(
         lua,
         (globals, "C_obj_getField"),
-        move |lua, (Member(handle), name): (Member, String)| {
+        move |lua, (Member(handle), Name(name)): (Member, Name)| {
             Ok(Datum(field(lua, handle, &name)?.1))
         },
     )?;
     offer(
         lua,
         (globals, "C_obj_setField"),
-        move |lua, (Member(handle), name, value): (Member, String, LuaValue)| {
+        move |lua, (Member(handle), Name(name), value): (Member, Name, LuaValue)| {
             let (field, old) = field(lua, handle, &name)?;
             let value = datum(lua, value, Some(&old), 0)?;
             Host::of(lua).world.set_field(handle, field, value).map(drop).map_err(refused)

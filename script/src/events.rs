@@ -92,12 +92,14 @@ fn tell_fields(sandbox: &Sandbox) {
 /// Tells scripted characters what the last step did, drops those who have gone, and finds who is near the rest.
 pub(crate) fn review(sandbox: &Sandbox) {
     let lua = &sandbox.lua;
+    crate::strangers::drop_departed(lua);
     if Host::of(lua).characters.is_empty() {
         return;
     }
     let members: Vec<(Handle, u64)> =
         Host::of(lua).characters.iter().map(|(handle, serial)| (*handle, *serial)).collect();
     let mut probes = Vec::new();
+    let mut colliders = Vec::new();
     for &(handle, serial) in &members {
         let collides = table_of(lua, serial)
             .is_some_and(|table| !sandbox.property(&table, "ge_collision").is_nil());
@@ -105,18 +107,21 @@ pub(crate) fn review(sandbox: &Sandbox) {
             .objects
             .get_mut(&serial)
             .map_or(0.0, |object| std::mem::take(&mut object.curiosity));
-        probes.extend((collides || reach > 0.0).then_some((handle, reach, serial, collides)));
+        if collides || reach > 0.0 {
+            probes.push((handle, reach));
+        }
+        if collides {
+            colliders.push((handle, serial));
+        }
     }
     let mut contacts = Vec::new();
     {
-        let Host { world, nearby: (search, known), .. } = &mut *Host::of(lua);
-        search.search(world, probes.iter().map(|probe| (probe.0, probe.1)));
-        *known =
-            probes.iter().enumerate().map(|(index, probe)| (probe.0, (index, probe.1))).collect();
+        let Host { world, neighbours, .. } = &mut *Host::of(lua);
+        neighbours.prepare(world, &probes);
         let place = |handle| world.status(handle).map_or([0.0; 3], |status| status.position);
-        for (index, &(handle, _, serial, _)) in probes.iter().enumerate().filter(|probe| probe.1.3)
-        {
-            contacts.extend(search.round(index).filter(|other| other.2).map(|(other, ..)| {
+        for (handle, serial) in colliders {
+            let (found, _) = neighbours.round(world, handle, 0.0);
+            contacts.extend(found.into_iter().filter(|other| other.2).map(|(other, ..)| {
                 (serial, other, [0, 2].map(|axis| (place(handle)[axis] + place(other)[axis]) / 2.0))
             }));
         }

@@ -3,9 +3,10 @@
 use mlua::{Function, Lua, Table};
 use teem_core::Handle;
 
+use crate::budget::{HANDLER, charge};
 use crate::host::{Host, Id, Object, has_room};
 use crate::looks::TILE;
-use crate::sandbox::{Sandbox, charge, shared};
+use crate::sandbox::{Sandbox, shared};
 
 /// The greatest coordinate of a sprite.
 pub(crate) const EDGE: f64 = 1936.0;
@@ -70,7 +71,7 @@ fn forget(host: &mut Host, serial: u64) -> Option<Object> {
 pub(crate) fn remove(sandbox: &Sandbox, serial: u64) {
     drop(forget(&mut Host::of(&sandbox.lua), serial));
     if let Ok(list) = sandbox.shared.raw_get::<Function>("list") {
-        _ = sandbox.call(&list, serial, crate::sandbox::HANDLER);
+        _ = sandbox.call(&list, serial, HANDLER);
     }
 }
 

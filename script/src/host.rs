@@ -1,18 +1,18 @@
 //! What the scripts' calls read and change.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
 
 use mlua::{AppDataRefMut, Lua, MetaMethod, Table, UserData, UserDataMethods, UserDataRef};
 use teem_core::random::Random;
-use teem_core::{Handle, Nearby, Value, VisualTree, World};
+use teem_core::{Handle, Value, VisualTree, World};
+use teem_formats::Loader;
 
 use crate::ScriptSettings;
+use crate::budget::{Budget, LOADING};
 use crate::looks::Gallery;
-use crate::sandbox::LOADING;
+use crate::neighbours::Neighbours;
 
 /// The most problems and bytes of output that are kept.
 const MOST: (usize, usize) = (100, 1 << 20);
@@ -90,7 +90,9 @@ pub(crate) struct Object {
 pub(crate) struct Host {
     /// The caller's, while scripts run.
     pub world: World,
-    /// What the scripts may read.
+    /// It reads only from the folder and from its roots.
+    pub loader: Loader,
+    /// The game's, or else that of the first file.
     pub folder: PathBuf,
     /// Which Lua they are in, if that was given or has been found to be 3.1.
     pub is_classic: Option<bool>,
@@ -102,17 +104,13 @@ pub(crate) struct Host {
     pub objects: BTreeMap<u64, Object>,
     pub spawned: u64,
     pub characters: BTreeMap<Handle, u64>,
-    /// The tables of characters that have no script, by their handles, for as long as a script keeps them.
-    pub strangers: Option<Table>,
     pub followed: Option<u64>,
     pub gallery: Gallery,
     pub trap_names: Vec<String>,
-    /// When each timer that scripts have set is due, as the bits of a time, which sort as it does.
-    pub timers: BinaryHeap<Reverse<u64>>,
-    /// The search of this step, and the index and reach of each who is in it. Those are dropped when anyone is moved.
-    pub nearby: (Nearby, BTreeMap<Handle, (usize, f32)>),
-    /// The instructions that the running handler has left, and when it started.
-    pub allowance: (f64, Instant),
+    pub neighbours: Neighbours,
+    pub budget: Budget,
+    /// How many calls have been stopped for running away.
+    pub stops: usize,
     pub output: String,
     /// Each, and how often it has happened.
     pub problems: Vec<(String, u64)>,
@@ -125,6 +123,7 @@ impl Host {
     pub fn new(world: World, folder: PathBuf, settings: &ScriptSettings) -> Self {
         Self {
             world,
+            loader: settings.loader.confined([&*folder]),
             folder,
             is_classic: settings.classic,
             files: Vec::new(),
@@ -133,13 +132,12 @@ impl Host {
             objects: BTreeMap::new(),
             spawned: 0,
             characters: BTreeMap::new(),
-            strangers: None,
             followed: None,
             gallery: Gallery::default(),
             trap_names: Vec::new(),
-            timers: BinaryHeap::new(),
-            nearby: Default::default(),
-            allowance: (LOADING, Instant::now()),
+            neighbours: Neighbours::default(),
+            budget: Budget::new(LOADING),
+            stops: 0,
             output: String::new(),
             problems: Vec::new(),
             kept: 0,

@@ -1,7 +1,6 @@
 //! The pictures of objects, of the tile map and of status bars.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use mlua::{Table, Value};
 use teem_core::model::Image;
@@ -11,7 +10,7 @@ use teem_formats::pictures;
 
 use crate::host::Host;
 use crate::sandbox::Sandbox;
-use crate::sources::confine;
+use crate::sources::locate;
 
 /// Pixels across a tile, and tiles across the map.
 pub(crate) const TILE: usize = 32;
@@ -47,17 +46,27 @@ impl Default for Gallery {
     }
 }
 
-impl Gallery {
+impl Host {
     /// The index of a picture, and why it draws nothing if that is news.
-    pub fn load(&mut self, folder: &Path, name: &str, is_sprite: bool) -> (u32, Option<String>) {
-        if let Some(&index) = self.known.get(&(name.into(), is_sprite)) {
+    pub fn load_picture(&mut self, name: &str, is_sprite: bool) -> (u32, Option<String>) {
+        if let Some(&index) = self.gallery.known.get(&(name.into(), is_sprite)) {
             return (index, None);
         }
-        let read = |path: std::path::PathBuf| {
-            if is_sprite { pictures::load_sprite(&path) } else { pictures::load(&path) }
-                .map_err(|error| error.to_string())
-        };
-        let image = confine(folder, name).and_then(read).and_then(|image| {
+        let load = if is_sprite { pictures::load_sprite } else { pictures::load };
+        let image = locate(self, &[&self.folder], name)
+            .and_then(|path| load(&self.loader, &path).map_err(|error| error.to_string()));
+        self.gallery.add(name, is_sprite, image)
+    }
+}
+
+impl Gallery {
+    fn add(
+        &mut self,
+        name: &str,
+        is_sprite: bool,
+        image: Result<Image, String>,
+    ) -> (u32, Option<String>) {
+        let image = image.and_then(|image| {
             let pixels = self.pixels + image.pixels.len() / 4;
             if pixels <= PIXELS {
                 self.pixels = pixels;

@@ -1,31 +1,28 @@
 //! A Lua state that repeats, and cannot run away.
 
-use std::time::{Duration, Instant};
-
 use mlua::{
-    FromLuaMulti, Function, HookTriggers, IntoLuaMulti, Lua, LuaOptions, MultiValue, StdLib, Table,
-    Value, VmState,
+    FromLuaMulti, Function, IntoLuaMulti, Lua, LuaOptions, MultiValue, StdLib, Table, Value,
 };
-use teem_core::random::Random;
 
+use crate::budget::{self, Budget, HANDLER, Name, TOO_LONG, charge_sandbox};
 use crate::host::{Host, Id, shortened};
 use crate::sources::{compile_file, compile_text, place, place_of};
+use crate::strangers::Strangers;
+use crate::{maths, tables};
 
-/// The instructions of one handler, and of loading.
-pub(crate) const HANDLER: f64 = 5e6;
-pub(crate) const LOADING: f64 = 2e8;
-/// Instructions between looks at what is left.
-const STRIDE: u32 = 200;
-/// Instructions that each copy a huge string could take hours to use up an allowance.
-const PATIENCE: Duration = Duration::from_secs(5);
 /// Bytes of memory, and what is added to that for the other objects when one has filled it.
 const MEMORY: (usize, usize) = (128 << 20, 16 << 20);
-const PRELUDE: [&str; 3] = [
+/// Each takes what it needs of Lua's library before a later one replaces that.
+const PRELUDE: [&str; 6] = [
     include_str!("lua/sandbox.lua"),
+    include_str!("lua/operators.lua"),
+    include_str!("lua/tables.lua"),
+    include_str!("lua/prices.lua"),
     include_str!("lua/objects.lua"),
     include_str!("lua/classic.lua"),
 ];
-const TOO_LONG: &str = "it ran too long, and was stopped";
+/// What Lua calls those chunks.
+pub(crate) const PRELUDE_NAME: &str = "teem";
 const OUT_OF_MEMORY: &str = "not enough memory";
 /// The registry's name for the table that the prelude and the host share.
 const SHARED: &str = "teem";
@@ -42,32 +39,6 @@ pub(crate) fn offer<A: FromLuaMulti, R: IntoLuaMulti>(
     work: impl Fn(&Lua, A) -> mlua::Result<R> + Send + 'static,
 ) -> mlua::Result<()> {
     table.raw_set(name, lua.create_function(work)?)
-}
-
-/// Takes from what the running handler has left.
-pub(crate) fn charge(lua: &Lua, instructions: f64) -> mlua::Result<()> {
-    let (left, since) = &mut Host::of(lua).allowance;
-    *left = if since.elapsed() > PATIENCE { -1.0 } else { *left - instructions.max(0.0) };
-    if *left < 0.0 { Err(mlua::Error::runtime(TOO_LONG)) } else { Ok(()) }
-}
-
-/// The instructions that a match counts as. What Lua will refuse is free.
-fn match_cost(
-    lua: &Lua,
-    (subject, pattern, start, all): (Value, Value, Value, bool),
-) -> mlua::Result<f64> {
-    const STEPS_EACH: f64 = 4.0;
-    let Some((subject, pattern)) = lua.coerce_string(subject)?.zip(lua.coerce_string(pattern)?)
-    else {
-        return Ok(0.0);
-    };
-    let (subject, most) = (subject.as_bytes(), (Host::of(lua).allowance.0 + 1.0) * STEPS_EACH);
-    let start = match lua.coerce_integer(start)?.unwrap_or(1) {
-        start @ ..0 => subject.len().saturating_sub(start.unsigned_abs() as usize),
-        start => (start as usize).saturating_sub(1),
-    };
-    Ok(crate::pattern::steps(&subject, &pattern.as_bytes(), start, all, most as usize) as f64
-        / STEPS_EACH)
 }
 
 /// Whether a problem is that a handler used up its instructions, its memory or its stack.
@@ -107,42 +78,12 @@ pub(crate) fn describe(lua: &Lua, error: &Value) -> String {
         Some((Some(place), _, rest)) => format!("{place}: {rest}"),
         _ if message.contains(": line ") => message.into(),
         _ => {
-            let rest =
-                own.filter(|own| ["teem", "text"].contains(&own.1)).map_or(message, |own| own.2);
+            let rest = own
+                .filter(|own| [PRELUDE_NAME, "text"].contains(&own.1))
+                .map_or(message, |own| own.2);
             place(lua).map_or(rest.into(), |place| format!("{place}: {rest}"))
         }
     }
-}
-
-fn offer_maths(lua: &Lua, shared: &Table) -> mlua::Result<()> {
-    let maths = lua.create_table()?;
-    let plain = [
-        ("sin", libm::sin as fn(f64) -> f64),
-        ("cos", libm::cos),
-        ("tan", libm::tan),
-        ("asin", libm::asin),
-        ("acos", libm::acos),
-        ("exp", libm::exp),
-    ];
-    for (name, work) in plain {
-        offer(lua, (&maths, name), move |_, number: f64| Ok(work(number)))?;
-    }
-    offer(lua, (&maths, "atan"), |_, (y, x): (f64, Option<f64>)| {
-        Ok(libm::atan2(y, x.unwrap_or(1.0)))
-    })?;
-    offer(lua, (&maths, "log"), |_, (number, base): (f64, Option<f64>)| {
-        Ok(match base {
-            Some(2.0) => libm::log2(number),
-            Some(10.0) => libm::log10(number),
-            _ => libm::log(number) / base.map_or(1.0, libm::log),
-        })
-    })?;
-    offer(lua, (shared, "random"), |lua, ()| Ok(Host::of(lua).draw()))?;
-    offer(lua, (shared, "reseed"), |lua, seed: Option<f64>| {
-        seed.into_iter().for_each(|seed| Host::of(lua).random = Random::new(seed.to_bits(), 0));
-        Ok(())
-    })?;
-    shared.raw_set("maths", maths)
 }
 
 pub(crate) struct Sandbox {
@@ -164,10 +105,9 @@ impl Sandbox {
         lua.set_app_data(host);
         lua.set_named_registry_value(SHARED, &shared)?;
         shared.raw_set("xpcall", &xpcall)?;
-        let strangers = lua.load("setmetatable({}, { __mode = 'v' })").eval()?;
-        Host::of(&lua).strangers = Some(strangers);
+        lua.set_app_data(Strangers::new(&lua, &shared)?);
         let split = |compiled: Result<Function, String>| (compiled.clone().ok(), compiled.err());
-        offer(&lua, (&shared, "compile"), move |lua, name: String| {
+        offer(&lua, (&shared, "compile"), move |lua, Name(name)| {
             compile_file(lua, &name).map(split)
         })?;
         offer(
@@ -182,32 +122,23 @@ impl Sandbox {
                 Ok(split(compiled))
             },
         )?;
-        offer(&lua, (&shared, "match_cost"), match_cost)?;
-        offer(&lua, (&shared, "charge"), charge)?;
-        offer(&lua, (&shared, "is_exhausted"), |lua, ()| Ok(Host::of(lua).allowance.0 < 0.0))?;
         offer(&lua, (&shared, "locate"), |lua, error: Value| Ok(describe(lua, &error)))?;
-        offer(&lua, (&shared, "report"), |lua, problem: String| {
+        offer(&lua, (&shared, "report"), |lua, Name(problem)| {
             Host::of(lua).report(problem);
             Ok(())
         })?;
         offer(&lua, (&shared, "write"), |lua, text: mlua::LuaString| {
-            charge(lua, text.as_bytes().len() as f64 / 8.0)
+            charge_sandbox(lua, text.as_bytes().len() as f64 / 8.0)
                 .map(|()| Host::of(lua).write(&text.to_string_lossy()))
         })?;
-        offer(&lua, (&shared, "rank_of"), |_, value: Value| {
-            Ok(value.as_userdata().and_then(|data| data.borrow::<Id>().ok()).map(|id| match *id {
-                Id::Sprite(serial) => serial as i64 + i64::MIN,
-                Id::Character(handle) => (handle.to_bits() & i64::MAX as u64) as i64,
-            }))
-        })?;
-        offer_maths(&lua, &shared)?;
+        budget::offer_all(&lua, &shared)?;
+        maths::offer_all(&lua, &shared)?;
+        tables::offer_all(&lua, &shared)?;
         for source in PRELUDE {
-            lua.load(source).set_name("=teem").call::<()>(&shared)?;
+            lua.load(source).set_name(format!("={PRELUDE_NAME}")).call::<()>(&shared)?;
         }
         lua.set_memory_limit(MEMORY.0)?;
-        lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), |lua, _| {
-            charge(lua, STRIDE.into()).map(|()| VmState::Continue)
-        })?;
+        budget::count_instructions(&lua)?;
         Ok(Self {
             xpcall,
             locate: shared.raw_get("locate")?,
@@ -217,12 +148,12 @@ impl Sandbox {
         })
     }
 
-    /// Starts an allowance of instructions.
+    /// Starts a budget of instructions.
     pub fn allow(&self, instructions: f64) {
-        Host::of(&self.lua).allowance = (instructions, Instant::now());
+        Host::of(&self.lua).budget = Budget::new(instructions);
     }
 
-    /// Calls a function with an allowance. An error has its file and line.
+    /// Calls a function with a budget. An error has its file and line.
     pub fn call(
         &self,
         work: &Function,
@@ -238,7 +169,7 @@ impl Sandbox {
         };
         let mut problem = describe(&self.lua, &error);
         let (is_full, is_exhausted) =
-            (problem.ends_with(OUT_OF_MEMORY), Host::of(&self.lua).allowance.0 < 0.0);
+            (problem.ends_with(OUT_OF_MEMORY), Host::of(&self.lua).budget.is_exhausted());
         self.allow(HANDLER);
         if is_full {
             // What the handler kept must not starve the others.
@@ -258,6 +189,7 @@ impl Sandbox {
             .filter(|_| !problem.contains(": line "))
             .map_or(problem.clone(), |start| format!("{start}: {problem}"));
         if is_exhausted || has_run_away(&problem) {
+            Host::of(&self.lua).stops += 1;
             _ = self.shared.raw_get("stop").and_then(|stop: Function| stop.call::<()>(()));
         }
         _ = self.shared.raw_set("running", Value::Nil);
@@ -277,7 +209,7 @@ impl Sandbox {
 
     /// A property, with inheritance. One whose look-up fails is nil.
     pub fn property(&self, object: &Table, name: &str) -> Value {
-        self.allow(HANDLER / 100.0);
+        self.allow(HANDLER / 1000.0);
         object.get(name).unwrap_or_default()
     }
 }

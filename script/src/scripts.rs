@@ -6,11 +6,13 @@ use mlua::{Function, Value};
 use teem_core::error::{check_range, invalid};
 use teem_core::model::Source;
 use teem_core::{Error, Handle, SpriteBatch, World, WorldSettings};
-use teem_formats::{Fault, LoadError, LoadErrorKind, find, folder_of};
+use teem_formats::{Fault, LoadError, LoadErrorKind, Loader, find, folder_of};
 
+use crate::budget::{HANDLER, LOADING};
 use crate::game::{self, table_of};
 use crate::host::Host;
-use crate::sandbox::{HANDLER, LOADING, Sandbox};
+use crate::locale::PlainLocale;
+use crate::sandbox::Sandbox;
 use crate::sources::{compile_file, compile_text};
 use crate::{calls, crowd, events, looks};
 
@@ -24,11 +26,13 @@ pub struct ScriptSettings {
     pub classic: Option<bool>,
     /// The pixels in a metre of a character's billboard, 0.01 to 10,000. Default 32.
     pub pixels_per_metre: f32,
+    /// Its roots are folders that they may read from besides their own. Default: none.
+    pub loader: Loader,
 }
 
 impl Default for ScriptSettings {
     fn default() -> Self {
-        Self { seed: 0, classic: None, pixels_per_metre: 32.0 }
+        Self { seed: 0, classic: None, pixels_per_metre: 32.0, loader: Loader::default() }
     }
 }
 
@@ -63,8 +67,8 @@ pub struct SpriteStatus {
 /// Lua objects: the sprites of an HZ game, or the minds of some of a world's characters. Call [`Self::step`] after each of the
 /// world's. They are no part of its snapshots.
 ///
-/// They can read only in their own folder, and cannot write files, run programs or reach the network. A handler has five million
-/// instructions and five seconds. Together they have 128 MiB of Lua's memory, and up to 250,000 objects.
+/// They can read only in their own folder, and cannot write files, run programs or reach the network. A handler has 50 million
+/// instructions, and no clock decides anything. Together they have 128 MiB of Lua's memory, and up to 250,000 objects.
 pub struct Scripts {
     sandbox: Sandbox,
     metres_per_pixel: f32,
@@ -157,9 +161,10 @@ impl Scripts {
 
     /// Lends the world to the scripts.
     fn with<T>(&self, world: &mut World, work: impl FnOnce(&Sandbox) -> T) -> T {
+        let _locale = PlainLocale::enter();
         let swap = |world: &mut World| {
             let mut host = Host::of(&self.sandbox.lua);
-            host.nearby.1.clear();
+            host.neighbours.forget();
             std::mem::swap(&mut host.world, world)
         };
         swap(world);
@@ -288,7 +293,7 @@ impl Scripts {
             let values = sandbox.call(
                 &compile(&format!("return {source}")).or_else(|_| compile(source))?,
                 (),
-                10.0 * HANDLER,
+                HANDLER,
             )?;
             let joined: Function =
                 sandbox.shared.raw_get("joined").map_err(|error| error.to_string())?;
@@ -372,6 +377,12 @@ impl Scripts {
             if *count > 1 { format!("{problem} ({count} times)") } else { problem.clone() }
         };
         Host::of(&self.sandbox.lua).problems.iter().map(counted).collect()
+    }
+
+    /// Whether any call has been stopped for running out of instructions, memory or stack. The run has then not done
+    /// what its scripts say.
+    pub fn were_stopped(&self) -> bool {
+        Host::of(&self.sandbox.lua).stops > 0
     }
 
     /// The files of Lua that have been read.

@@ -3,35 +3,40 @@
 use std::path::{Path, PathBuf};
 
 use mlua::chunk::ChunkMode;
-use mlua::{Function, Lua, Value};
-use teem_formats::{find, read_file, text};
+use mlua::{Function, Lua, Table, Value};
+use teem_formats::{find, folder_of, text};
 
+use crate::budget::charge;
 use crate::host::Host;
+use crate::operators::guarded;
 use crate::rewrite::{looks_classic, rewrite};
-use crate::sandbox::{charge, describe, shared};
+use crate::sandbox::{describe, shared};
 
 /// The most bytes in one file or text. Rewriting it can take a hundred times that.
 const LONGEST_SOURCE: u64 = 8 << 20;
+/// The instructions that looking for a file, and starting the compiler, count as.
+const LOOK_UP: f64 = 2000.0;
 
-/// The file that a script names, if it is in the scripts' folder.
-pub(crate) fn confine(folder: &Path, name: &str) -> Result<PathBuf, String> {
-    let is_plain = !name.starts_with(['/', '\\']) && !name.contains(':');
-    let is_inside =
-        |path: &PathBuf| Some(path.canonicalize().ok()?.starts_with(folder.canonicalize().ok()?));
+/// The file that a script names, from the first of these folders that has it within bounds.
+pub(crate) fn locate(host: &Host, folders: &[&Path], name: &str) -> Result<PathBuf, String> {
+    let mut found = folders.iter().filter_map(|folder| find(folder, name));
     // One message for both, so that a script cannot learn what is outside.
-    let found =
-        is_plain.then(|| find(folder, name)).flatten().filter(|path| is_inside(path) == Some(true));
-    found.ok_or_else(|| format!("there is no file {name:?} in {}", folder.display()))
+    found
+        .find(|path| host.loader.check(path).is_ok())
+        .ok_or_else(|| format!("there is no file {name:?} in {}", host.folder.display()))
 }
 
 /// Chunks are named by their index among the files, as Lua cuts long names short.
+fn file_of<'a>(host: &'a Host, chunk: &str) -> Option<&'a Path> {
+    host.files.get(chunk.strip_prefix("file")?.parse::<usize>().ok()?).map(PathBuf::as_path)
+}
+
 pub(crate) fn place_of(host: &Host, chunk: &str, line: usize) -> Option<String> {
-    let file = host.files.get(chunk.strip_prefix("file")?.parse::<usize>().ok()?)?;
-    Some(format!("{}: line {line}", file.display()))
+    Some(format!("{}: line {line}", file_of(host, chunk)?.display()))
 }
 
 /// The file and the line of the innermost script that is running.
-pub(crate) fn place(lua: &Lua) -> Option<String> {
+fn running(lua: &Lua) -> Option<(PathBuf, usize)> {
     let frame = |level| {
         lua.inspect_stack(level, |frame| {
             Some((frame.source().short_src?.into_owned(), frame.current_line()?))
@@ -40,7 +45,12 @@ pub(crate) fn place(lua: &Lua) -> Option<String> {
     (0..200)
         .map_while(frame)
         .flatten()
-        .find_map(|(chunk, line)| place_of(&Host::of(lua), &chunk, line))
+        .find_map(|(chunk, line)| Some((file_of(&Host::of(lua), &chunk)?.to_owned(), line)))
+}
+
+/// Those, as a message has them.
+pub(crate) fn place(lua: &Lua) -> Option<String> {
+    running(lua).map(|(file, line)| format!("{}: line {line}", file.display()))
 }
 
 fn check_length(what: &str, bytes: u64) -> Result<(), String> {
@@ -61,10 +71,28 @@ fn compile(lua: &Lua, source: &str, chunk: &str) -> mlua::Result<Result<Function
     let is_set = |name: &str| lua.globals().raw_get(name).is_ok_and(|value: Value| !value.is_nil());
     let code = rewrite(source, chunk, is_classic, is_set)
         .map_err(|(line, cause)| mlua::Error::runtime(format!("{chunk}:{line}: {cause}")));
-    let function = code.and_then(|code| {
+    let load = |code: &str| {
         lua.load(code).set_name(format!("={chunk}")).set_mode(ChunkMode::Text).into_function()
+    };
+    let function = code.and_then(|code| {
+        // Mistakes are found in the text as it was written.
+        load(&code).map_err(|error| with_advice(error, &code))?;
+        let operators = shared(lua)?.raw_get::<Table>("operators")?;
+        let operators: mlua::Result<mlua::MultiValue> = operators.sequence_values().collect();
+        load(&guarded(&code))?.call(operators?)
     });
     Ok(function.map_err(|error| describe(lua, &Value::Error(error.into()))))
+}
+
+/// Lua names a letter that it does not know by its first byte.
+fn with_advice(error: mlua::Error, code: &str) -> mlua::Error {
+    let mlua::Error::SyntaxError { message, .. } = &error else { return error };
+    let number = message.split(':').nth(1).and_then(|number| number.parse::<usize>().ok());
+    let line = number.and_then(|number| code.lines().nth(number.checked_sub(1)?));
+    match line.filter(|_| message.contains("'<\\")).and_then(text::advice_on_dashes) {
+        Some(advice) => mlua::Error::runtime(format!("{message}; {advice}")),
+        None => error,
+    }
 }
 
 pub(crate) fn compile_text(lua: &Lua, source: &str) -> mlua::Result<Result<Function, String>> {
@@ -74,12 +102,23 @@ pub(crate) fn compile_text(lua: &Lua, source: &str) -> mlua::Result<Result<Funct
     }
 }
 
+/// It is looked for beside the first file, as HZ does, then in the game's folder, and then beside the script that asks.
+fn read_source(lua: &Lua, name: &str) -> Result<(String, PathBuf), String> {
+    let caller = running(lua);
+    let host = Host::of(lua);
+    let beside_first = host.files.first().map(|file| folder_of(file));
+    let beside_caller = caller.as_ref().map(|(file, _)| folder_of(file));
+    let folders = [beside_first, Some(&host.folder), beside_caller];
+    let path = locate(&host, &Vec::from_iter(folders.into_iter().flatten()), name)?;
+    check_length(&format!("{name:?}"), path.metadata().map_or(0, |facts| facts.len()))?;
+    let source =
+        host.loader.read_text(&path, LONGEST_SOURCE >> 20).map_err(|error| error.to_string())?;
+    Ok((source, path))
+}
+
 pub(crate) fn compile_file(lua: &Lua, name: &str) -> mlua::Result<Result<Function, String>> {
-    let path = confine(&Host::of(lua).folder, name);
-    let read = path.and_then(|path| {
-        check_length(&format!("{name:?}"), path.metadata().map_or(0, |facts| facts.len()))?;
-        Ok((text::lines(&read_file(&path).map_err(|error| error.to_string())?), path))
-    });
+    charge(lua, LOOK_UP)?;
+    let read = read_source(lua, name);
     let (source, path) = match read {
         Ok(read) => read,
         Err(problem) => {

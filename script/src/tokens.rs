@@ -38,6 +38,10 @@ fn long_string(text: &[u8], is_classic: bool) -> Option<usize> {
     Some(at)
 }
 
+fn is_blank(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || *byte == b'\x0b'
+}
+
 fn quoted(text: &[u8]) -> usize {
     let mut at = 1;
     while at < text.len() && text[at] != text[0] {
@@ -71,8 +75,11 @@ pub(crate) fn split(mut text: &str, is_classic: bool) -> Vec<Token<'_>> {
             [b'"' | b'\'', ..] => (Sort::Quoted, quoted(bytes)),
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Sort::Number, number(bytes)),
             [b'.', b'.', b'.', ..] => (Sort::Sign, 3),
-            [b'.', b'.', ..] | [b'=' | b'~' | b'<' | b'>', b'=', ..] => (Sort::Sign, 2),
-            _ if first.is_ascii_whitespace() => (Sort::Blank, run(u8::is_ascii_whitespace)),
+            [b'=' | b'~' | b'<' | b'>', b'=', ..] => (Sort::Sign, 2),
+            [sign @ (b'.' | b'<' | b'>' | b'/' | b':'), twin, ..] if sign == twin => {
+                (Sort::Sign, 2)
+            }
+            _ if is_blank(&bytes[0]) => (Sort::Blank, run(is_blank)),
             _ if first.is_ascii_alphabetic() || first == '_' => {
                 (Sort::Name, run(|byte| byte.is_ascii_alphanumeric() || *byte == b'_'))
             }

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use mlua::{Lua, LuaString, Table, Value};
 use teem_core::Visual;
 
+use crate::budget::charge;
 use crate::host::Host;
-use crate::sandbox::{charge, shared};
+use crate::sandbox::shared;
 use crate::sources::{place, place_of};
 
 /// A string for the tree to keep.

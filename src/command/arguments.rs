@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use teem::{CharacterSettings, SimdLevel};
+use teem::{CharacterSettings, Loader, SimdLevel};
+use teem_formats::FileKind;
+use teem_formats::text::with_plain_minus;
 
 use crate::bench::BenchArguments;
 
@@ -66,9 +68,24 @@ pub enum Verb {
         /// The time on the file's own axis, clamped to the clip
         #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_negative_numbers = true)]
         time: f32,
+        #[command(flatten)]
+        roots: Roots,
     },
     /// Print a JSON Schema of scenario files, for an editor to complete and check them with
     Schema,
+}
+
+#[derive(Args)]
+pub struct Roots {
+    /// Let files read others from this folder and below, besides their own; may be repeated
+    #[arg(long = "root", value_name = "FOLDER", value_parser = folder)]
+    pub folders: Vec<PathBuf>,
+}
+
+impl Roots {
+    pub fn loader(&self) -> Loader {
+        self.folders.iter().fold(Loader::default(), Loader::root)
+    }
 }
 
 #[derive(Args)]
@@ -76,7 +93,7 @@ pub struct NewArguments {
     /// The file to write, or - for standard output
     #[arg(default_value = "scenario.toml")]
     pub file: PathBuf,
-    /// Replace a file that is there
+    /// Replace a scenario that is there
     #[arg(long)]
     pub force: bool,
 }
@@ -127,6 +144,8 @@ pub struct RunOptions {
     /// Start from a snapshot, which knows its own scenario, and take --ticks more
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,
+    #[command(flatten)]
+    pub roots: Roots,
     /// Give every group this glTF file, shape file or character folder
     #[arg(long, value_name = "FILE", help_heading = "Character options")]
     pub character: Option<PathBuf>,
@@ -139,9 +158,14 @@ pub struct RunOptions {
 
 impl RunOptions {
     /// The files that it asks for.
-    pub fn outputs(&self) -> impl Iterator<Item = &Path> {
-        let paths = [&self.trajectories, &self.plot, &self.timeline, &self.save];
-        paths.into_iter().filter_map(Option::as_deref)
+    pub fn outputs(&self) -> impl Iterator<Item = (&Path, FileKind)> {
+        let outputs = [
+            (&self.trajectories, FileKind::Trajectories),
+            (&self.plot, FileKind::Png),
+            (&self.timeline, FileKind::Timeline),
+            (&self.save, FileKind::Snapshot),
+        ];
+        outputs.into_iter().filter_map(|(path, kind)| Some((path.as_deref()?, kind)))
     }
 }
 
@@ -240,6 +264,8 @@ pub struct InspectArguments {
     #[arg(long = "global", value_name = "NAME=VALUE", value_parser = global)]
     pub globals: Vec<(String, String)>,
     #[command(flatten)]
+    pub roots: Roots,
+    #[command(flatten)]
     pub choices: CharacterOptions,
 }
 
@@ -259,6 +285,8 @@ pub struct PathArguments {
     /// Give up on paths longer than this
     #[arg(long, value_name = "METRES")]
     pub limit: Option<f32>,
+    #[command(flatten)]
+    pub roots: Roots,
 }
 
 #[derive(Args)]
@@ -278,6 +306,10 @@ fn global(text: &str) -> Result<(String, String), &'static str> {
     // A shell leaves no name of `$HeadSlot=5`.
     let parts = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
     parts.map(|(name, value)| (name.trim().into(), value.into())).ok_or("write it like HeadSlot=5")
+}
+
+fn folder(text: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(text)).filter(|path| path.is_dir()).ok_or("there is no such folder")
 }
 
 fn hour(text: &str) -> Result<f32, &'static str> {
@@ -308,7 +340,7 @@ fn numbers<T: std::str::FromStr, const N: usize>(
     separators: &[char],
 ) -> Option<[T; N]> {
     let numbers: Option<Vec<T>> =
-        text.split(separators).map(|part| part.trim().parse().ok()).collect();
+        with_plain_minus(text).split(separators).map(|part| part.trim().parse().ok()).collect();
     numbers?.try_into().ok()
 }
 

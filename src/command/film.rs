@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use color_quant::NeuQuant;
 use teem::Picture;
+use teem_formats::FileKind;
 
 use crate::arguments::RenderArguments;
-use crate::output::OutputFile;
+use crate::output::{OutputFile, keep_apart};
 
 /// The colour of a GIF that shows the frame before.
 const UNCHANGED: u8 = 255;
@@ -97,7 +98,6 @@ pub struct Film {
 }
 
 impl Film {
-    /// Finds out at once whether it could be written.
     pub fn new(
         RenderArguments { out, from, every, .. }: &RenderArguments,
         ticks: u64,
@@ -108,16 +108,15 @@ impl Film {
         let form = if is("gif") {
             let delay = 100.0 * step as f64 / f64::from(tick_rate);
             Form::Gif(Box::new(Gif {
-                file: OutputFile::create(out)?,
+                file: OutputFile::create(out, FileKind::Gif)?,
                 delay,
                 started: None,
                 shown: Vec::new(),
             }))
         } else if is("png") {
             let form = out.file_name().and_then(|name| numbered(name.to_str()?));
-            // Frames get a folder of their own. If that fails, the next line says why.
+            // Frames get a folder of their own. If that fails, `check` says why.
             form.iter().for_each(|_| _ = std::fs::create_dir(teem_formats::folder_of(out)));
-            OutputFile::check(out)?;
             form.unwrap_or(Form::Still)
         } else {
             bail!("{}: the name must end in .png or .gif", out.display());
@@ -137,6 +136,41 @@ impl Film {
         })
     }
 
+    /// The file that a frame goes into.
+    fn path_of(&self, number: u64) -> PathBuf {
+        match &self.form {
+            Form::Numbered([before, after], digits) => {
+                self.path.with_file_name(format!("{before}{number:0digits$}{after}"))
+            }
+            _ => self.path.clone(),
+        }
+    }
+
+    /// Finds out before the run whether every frame could be written, and would replace none of `others`.
+    pub fn check(&self, others: &[&Path]) -> Result<()> {
+        let mut paths = vec![self.path_of(0)];
+        if let Form::Numbered([before, after], _) = &self.form {
+            // There may be far more frames than files.
+            let entries = teem_formats::folder_of(&self.path).read_dir().into_iter().flatten();
+            let names = entries.flatten().map(|entry| entry.file_name());
+            let names =
+                names.chain(others.iter().filter_map(|path| Some(path.file_name()?.into())));
+            let numbers = names.filter_map(|name| {
+                name.to_str()?.strip_prefix(before)?.strip_suffix(after)?.parse::<u64>().ok()
+            });
+            paths.extend(
+                numbers.filter(|&number| number < self.frames()).map(|number| self.path_of(number)),
+            );
+        }
+        for path in &paths {
+            keep_apart(&[path], others.iter().copied())?;
+            if !matches!(self.form, Form::Gif(_)) {
+                OutputFile::check(path, FileKind::Png)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn frames(&self) -> u64 {
         ((self.ticks[1] - self.ticks[0]) / self.every).saturating_add(1)
     }
@@ -146,19 +180,15 @@ impl Film {
     }
 
     pub fn add(&mut self, picture: &Picture) -> Result<()> {
-        let (number, write) =
-            (self.added, |path: &Path| OutputFile::write(path, |file| picture.write_png(file)));
+        let number = self.added;
         self.added += 1;
         match &mut self.form {
-            Form::Still => write(&self.path),
-            Form::Numbered([before, after], digits) => write(
-                &self
-                    .path
-                    .with_file_name(format!("{before}{number:0width$}{after}", width = *digits)),
-            ),
             Form::Gif(gif) => gif
                 .add(picture, number)
                 .with_context(|| format!("{}: cannot write", self.path.display())),
+            _ => OutputFile::write(&self.path_of(number), FileKind::Png, |file| {
+                picture.write_png(file)
+            }),
         }
     }
 

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use teem::{
-    Action, ActionInfo, Animation, Character, CharacterSettings, ClipInfo, JointInfo, Overrides,
-    PartInfo, Scenario, Simulation,
+    Action, ActionInfo, Animation, Character, CharacterSettings, ClipInfo, JointInfo, Loader,
+    Overrides, PartInfo, Scenario, Simulation,
 };
 
 use crate::arguments::InspectArguments;
@@ -14,7 +14,8 @@ use crate::output::{Report, number, plain};
 use crate::{inspect_folders, inspect_items};
 
 pub fn command(arguments: &InspectArguments) -> Result<Report> {
-    let InspectArguments { file, graphviz, classic, globals, choices } = arguments;
+    let InspectArguments { file, graphviz, classic, globals, roots, choices } = arguments;
+    let loader = &roots.loader();
     match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("cs" | "tscript") => inspect_items::command(arguments),
         _ if *classic || !globals.is_empty() => anyhow::bail!(
@@ -27,18 +28,18 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
             "{}: --graphviz is for scenarios, and for .cs and .tscript files",
             file.display()
         ),
-        Some("map" | "obj") => level(file),
-        Some("model") => actions(file),
-        _ if teem_formats::is_course(file) => inspect_folders::course(file),
-        _ if teem_formats::is_shape(file) => shape(file, &choices.settings()),
+        Some("map" | "obj") => level(loader, file),
+        Some("model") => actions(loader, file),
+        _ if teem_formats::is_course(file) => inspect_folders::course(loader, file),
+        _ if teem_formats::is_shape(file) => shape(loader, file, &choices.settings()),
         #[cfg(feature = "lua")]
         extension
             if extension == Some("lua") || teem_formats::find(file, "lua/init.lua").is_some() =>
         {
-            inspect_folders::scripts(file)
+            inspect_folders::scripts(loader, file)
         }
-        _ if file.is_dir() => inspect_folders::catalogue(file),
-        _ => character(file, &teem::load_gltf(file)?, "glTF", &choices.settings()),
+        _ if file.is_dir() => inspect_folders::catalogue(loader, file),
+        _ => character(file, &loader.load_gltf(file)?, "glTF", &choices.settings()),
     }
 }
 
@@ -84,8 +85,8 @@ fn character_json(character: &Character) -> Value {
     })
 }
 
-fn shape(file: &Path, settings: &CharacterSettings) -> Result<Report> {
-    let teem::Shape { model, node_count: nodes, spheres, .. } = teem::load_shape(file)?;
+fn shape(loader: &Loader, file: &Path, settings: &CharacterSettings) -> Result<Report> {
+    let teem::Shape { model, node_count: nodes, spheres, .. } = loader.load_shape(file)?;
     let mut report = character(
         file,
         &model,
@@ -156,8 +157,8 @@ fn character(
     Ok(Report::new(json, lines).with_warnings(model.warnings()))
 }
 
-fn actions(file: &Path) -> Result<Report> {
-    let set = teem::load_actions(&[file])?;
+fn actions(loader: &Loader, file: &Path) -> Result<Report> {
+    let set = loader.load_actions(&[file])?;
     let mut lines = vec![format!(
         "{}: a BigWorld model\n\n{} actions, in matching order",
         file.display(),
@@ -180,8 +181,8 @@ fn actions(file: &Path) -> Result<Report> {
     Ok(Report::new(json, lines).with_warnings(&set.warnings))
 }
 
-fn level(file: &Path) -> Result<Report> {
-    let (json, line) = describe_level(&teem::load_level(file, &teem::LevelSettings::default())?);
+fn level(loader: &Loader, file: &Path) -> Result<Report> {
+    let (json, line) = describe_level(&loader.load_level(file, &teem::LevelSettings::default())?);
     Ok(Report::new(json, vec![format!("{}: {line}", file.display())]).with_warnings(&[]))
 }
 
@@ -203,7 +204,7 @@ fn describe_level(level: &teem::Level) -> (Value, String) {
 
 fn scenario(arguments: &InspectArguments) -> Result<Report> {
     let file = &*arguments.file;
-    let scenario = crate::run::open(Some(file))?;
+    let scenario = crate::run::open(Some(file), &arguments.roots.loader())?;
     let mut overrides = Overrides::default();
     overrides.character_settings = arguments.choices.settings();
     let simulation = Simulation::new(&scenario, &overrides)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use teem::{CourseSettings, Thresholds};
+use teem::{CourseSettings, Loader, Thresholds};
 
 use crate::output::{Report, number};
 
@@ -18,8 +18,8 @@ fn tally<'a>(names: impl Iterator<Item = &'a str>) -> (Value, String) {
     )
 }
 
-pub fn course(folder: &Path) -> Result<Report> {
-    let level = teem::load_course(folder, &CourseSettings::default())?;
+pub fn course(loader: &Loader, folder: &Path) -> Result<Report> {
+    let level = loader.load_course(folder, &CourseSettings::default())?;
     let course = level.course().context("the level is no course")?;
     let ([width, length], [across, along]) = (course.size, course.grid_size());
     let terrains = tally(
@@ -61,8 +61,8 @@ pub fn course(folder: &Path) -> Result<Report> {
     Ok(Report::new(json, lines).with_warnings(&course.warnings))
 }
 
-pub fn catalogue(folder: &Path) -> Result<Report> {
-    let entries = teem::list_catalogue(folder)?;
+pub fn catalogue(loader: &Loader, folder: &Path) -> Result<Report> {
+    let entries = loader.list_catalogue(folder)?;
     ensure!(
         !entries.is_empty(),
         "{}: the folder has no shape.lst, char1.lst, course.dim, course.lst or lua/init.lua, nor a list of characters or courses",
@@ -78,8 +78,10 @@ pub fn catalogue(folder: &Path) -> Result<Report> {
 }
 
 #[cfg(feature = "lua")]
-pub fn scripts(path: &Path) -> Result<Report> {
-    let scripts = teem::Scripts::load(path, &mut teem::World::default(), &Default::default())?;
+pub fn scripts(loader: &Loader, path: &Path) -> Result<Report> {
+    let mut settings = teem::ScriptSettings::default();
+    settings.loader = loader.clone();
+    let scripts = teem::Scripts::load(path, &mut teem::World::default(), &settings)?;
     let (types, count) = (scripts.types(), scripts.len());
     let line = format!(
         "{}: Lua that starts with {count} objects, and has {} types: {}",
@@ -88,5 +90,7 @@ pub fn scripts(path: &Path) -> Result<Report> {
         types.join(", ")
     );
     let json = json!({ "format": "lua", "types": types, "objects": count });
-    Ok(Report::new(json, vec![crate::output::plain(&line)]).with_warnings(&scripts.problems()))
+    let report =
+        Report::new(json, vec![crate::output::plain(&line)]).with_warnings(&scripts.problems());
+    Ok(Report { failed: scripts.were_stopped(), ..report })
 }

@@ -16,7 +16,7 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
     settings.classic = arguments.classic.then_some(true);
     settings.globals.clone_from(&arguments.globals);
     let (set, files) =
-        teem_formats::record_files(|| teem::load_items(&[&arguments.file], &settings));
+        arguments.roots.loader().record(|loader| loader.load_items(&[&arguments.file], &settings));
     let set = set?;
     let items: Result<Vec<Item>, _> = set.items.into_iter().map(Item::new).collect();
     let (items, mut warnings) = (items.with_context(|| file.to_string())?, set.warnings);
@@ -49,15 +49,16 @@ pub fn write_graphs<'a>(
         [(name, machine)] => machine.graphviz(name),
         _ => Machine::graphviz_together(machines),
     };
-    OutputFile::write(path, |file| file.write_all(graph.as_bytes()))
+    OutputFile::write(path, teem_formats::FileKind::Graph, |file| file.write_all(graph.as_bytes()))
 }
 
 pub fn describe(item: &Item) -> Vec<String> {
     let settings = item.settings();
     let engine = if settings.classic { "classic" } else { "modern" };
     let model = if settings.model.is_some() { "its model" } else { "the placeholder" };
+    let hidden = if settings.shows_in_first_person { "" } else { ", but not in first person" };
     let mut lines = vec![format!(
-        "\n{}: {engine} rules, on {}, shown as {model}",
+        "\n{}: {engine} rules, on {}, shown as {model}{hidden}",
         plain(&settings.name),
         plain(&settings.mount)
     )];
@@ -119,6 +120,7 @@ pub fn item_json(item: &Item) -> Value {
         "states": named().map(|(_, state)| state.name.as_str()).collect::<Value>(),
         "classic": settings.classic,
         "mount": settings.mount,
+        "first_person": settings.shows_in_first_person,
         "placeholder": settings.model.is_none(),
         "machine": named().map(detail).collect::<Value>(),
         "extras": settings.extras.iter().cloned().collect::<Value>(),

@@ -26,25 +26,22 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use arguments::{Arguments, RunArguments, Verb};
-use output::Report;
 
 /// The demo is shown if it can be, unless the options ask for a report.
-fn demo(arguments: &RunArguments, as_json: bool) -> Result<Option<Report>> {
+fn demo(arguments: &RunArguments, as_json: bool) -> Result<ExitCode> {
     #[cfg(feature = "viewer")]
     if !as_json && arguments.options.plot.is_none() && arguments.options.timeline.is_none() {
         match view::command(arguments) {
             Err(error) if view::is_headless(&error) => {
                 output::tell(format_args!("note: running without a window, as {error}"))
             }
-            shown => return shown.map(|()| None),
+            shown => return shown,
         }
     }
-    #[cfg(not(feature = "viewer"))]
-    let _ = as_json;
-    run::command(arguments).map(Some)
+    run::command(arguments)?.print(as_json)
 }
 
-fn obey(Arguments { verb, demo: options, json }: Arguments) -> Result<Option<Report>> {
+fn obey(Arguments { verb, demo: options, json }: Arguments) -> Result<ExitCode> {
     let Some(verb) = verb else { return demo(&options.into(), json) };
     match verb {
         Verb::New(arguments) => new::command(&arguments),
@@ -52,7 +49,7 @@ fn obey(Arguments { verb, demo: options, json }: Arguments) -> Result<Option<Rep
         Verb::Run(arguments) => run::command(&arguments),
         Verb::View(_) if json => Err(anyhow!("view has no --json")),
         #[cfg(feature = "viewer")]
-        Verb::View(arguments) => return view::command(&arguments).map(|()| None),
+        Verb::View(arguments) => return view::command(&arguments),
         #[cfg(not(feature = "viewer"))]
         Verb::View(_) => Err(anyhow!("this build of teem lacks the `viewer` feature")),
         #[cfg(feature = "render")]
@@ -63,17 +60,15 @@ fn obey(Arguments { verb, demo: options, json }: Arguments) -> Result<Option<Rep
         Verb::Path(arguments) => path::command(&arguments),
         Verb::Validate(arguments) => validate::command(&arguments),
         Verb::Inspect(arguments) => inspect::command(&arguments),
-        Verb::Pose { file, clip, time } => pose::command(&file, clip.as_deref(), time),
-    }
-    .map(Some)
+        Verb::Pose { file, clip, time, roots } => {
+            pose::command(&roots.loader(), &file, clip.as_deref(), time)
+        }
+    }?
+    .print(json)
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::read();
-    let as_json = arguments.json;
-    match obey(arguments)
-        .and_then(|report| report.map_or(Ok(ExitCode::SUCCESS), |report| report.print(as_json)))
-    {
+    match obey(Arguments::read()) {
         Ok(status) => status,
         Err(error) => {
             // Indented, a name with a line break cannot pass for a message of its own.

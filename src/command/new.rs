@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde_json::json;
 use teem::Scenario;
+use teem_formats::{FileKind, is_stream};
 
 use crate::arguments::NewArguments;
 use crate::output::{OutputFile, Report};
@@ -19,15 +20,16 @@ pub fn command(NewArguments { file, force }: &NewArguments) -> Result<Report> {
     }
     let file = match file.extension() {
         _ if file.is_dir() => file.join("scenario.toml"),
-        None => file.with_extension("toml"),
-        Some(_) => file.clone(),
+        None if !is_stream(file) => file.with_extension("toml"),
+        _ => file.clone(),
     };
     let name = file.display().to_string();
+    OutputFile::check(&file, FileKind::Scenario)?;
     ensure!(
-        *force || !file.is_file(),
+        *force || is_stream(&file) || file.metadata().map_or(0, |facts| facts.len()) == 0,
         "{name}: it is there already; give another name, or --force"
     );
-    OutputFile::write(&file, |output| output.write_all(TEMPLATE.as_bytes()))?;
+    OutputFile::write(&file, FileKind::Scenario, |output| output.write_all(TEMPLATE.as_bytes()))?;
     let line = format!("wrote {name}. Next: teem run {name} --plot plan.png");
     Ok(Report::new(json!({ "file": name, "text": TEMPLATE }), vec![line]))
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use teem_formats::{NewFile, is_same_file};
+use teem_formats::{FileKind, NewFile, is_same_file};
 
 /// What a command found, in both forms.
 pub struct Report {
@@ -87,7 +87,7 @@ pub fn number(value: f32) -> Value {
     value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
 }
 
-/// A file that replaces its path whole, or not at all.
+/// A file that replaces one of its kind whole, or not at all.
 pub struct OutputFile {
     path: PathBuf,
     pub writer: NewFile,
@@ -99,14 +99,14 @@ fn cannot_write(path: &Path) -> String {
 
 impl OutputFile {
     /// Finds out, before a long run, whether it could be written.
-    pub fn check(path: &Path) -> Result<()> {
-        NewFile::check(path).with_context(|| cannot_write(path))
+    pub fn check(path: &Path, kind: FileKind) -> Result<()> {
+        NewFile::check(path, kind).with_context(|| cannot_write(path))
     }
 
-    pub fn create(path: &Path) -> Result<Self> {
+    pub fn create(path: &Path, kind: FileKind) -> Result<Self> {
         Ok(Self {
             path: path.to_owned(),
-            writer: NewFile::create(path).with_context(|| cannot_write(path))?,
+            writer: NewFile::create(path, kind).with_context(|| cannot_write(path))?,
         })
     }
 
@@ -116,8 +116,12 @@ impl OutputFile {
     }
 
     /// All of that at once.
-    pub fn write(path: &Path, fill: impl FnOnce(&mut NewFile) -> io::Result<()>) -> Result<()> {
-        let mut file = Self::create(path)?;
+    pub fn write(
+        path: &Path,
+        kind: FileKind,
+        fill: impl FnOnce(&mut NewFile) -> io::Result<()>,
+    ) -> Result<()> {
+        let mut file = Self::create(path, kind)?;
         let written = fill(&mut file.writer);
         file.finish(written)
     }

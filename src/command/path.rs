@@ -4,24 +4,25 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use teem::{Error, Level, LevelSettings, PathSettings, Scenario};
+use teem::{Error, Level, LevelSettings, Loader, PathSettings, Scenario};
 
 use crate::arguments::PathArguments;
 use crate::output::{Report, number};
 
-fn open(file: &Path) -> Result<Level> {
+fn open(file: &Path, loader: &Loader) -> Result<Level> {
     if !teem_formats::has_extension(file, &["toml"])
         && file.to_str().and_then(Scenario::built_in).is_none()
     {
-        return Ok(teem::load_level(file, &LevelSettings::default())?);
+        return Ok(loader.load_level(file, &LevelSettings::default())?);
     }
-    crate::run::open(Some(file))?
+    crate::run::open(Some(file), loader)?
         .level()?
         .with_context(|| format!("{}: the scenario has no level", file.display()))
 }
 
 pub fn command(arguments: &PathArguments) -> Result<Report> {
-    let (file, level) = (arguments.level.display(), open(&arguments.level)?);
+    let (file, level) =
+        (arguments.level.display(), open(&arguments.level, &arguments.roots.loader())?);
     let ground = |what: &str, (point, height): ([f32; 2], Option<f32>)| {
         level.ground(point, height).with_context(|| {
             format!("{file}: the {what} at {point:?} is inside a wall or off the level")

@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use image::ImageEncoder;
 use plotters::coord::Shift;
 use plotters::prelude::*;
+use teem_formats::FileKind;
 
 use crate::output::OutputFile;
 
@@ -20,7 +21,7 @@ impl<'a> Plot<'a> {
     pub fn create(path: &'a Path) -> Result<Self> {
         let is_png = teem_formats::has_extension(path, &["png"]);
         ensure!(is_png, "{}: the picture is a PNG, so its name must end in .png", path.display());
-        OutputFile::check(path).map(|()| Self(path))
+        OutputFile::check(path, FileKind::Png).map(|()| Self(path))
     }
 
     pub fn draw(
@@ -36,7 +37,7 @@ impl<'a> Plot<'a> {
         .map_err(|_| anyhow!("the built-in font is damaged"))?;
         let mut pixels = vec![255; 3 * width as usize * height as usize];
         chart(&BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area())?;
-        OutputFile::write(self.0, |file| {
+        OutputFile::write(self.0, FileKind::Png, |file| {
             let encoder = image::codecs::png::PngEncoder::new(file);
             let written =
                 encoder.write_image(&pixels, width, height, image::ExtendedColorType::Rgb8);

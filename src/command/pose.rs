@@ -7,10 +7,15 @@ use serde_json::json;
 
 use crate::output::{Report, number, plain, warn};
 
-pub fn command(file: &Path, clip: Option<&str>, time: f32) -> Result<Report> {
-    let shape = teem_formats::is_shape(file).then(|| teem::load_shape(file)).transpose()?;
+pub fn command(
+    loader: &teem::Loader,
+    file: &Path,
+    clip: Option<&str>,
+    time: f32,
+) -> Result<Report> {
+    let shape = teem_formats::is_shape(file).then(|| loader.load_shape(file)).transpose()?;
     let model =
-        shape.as_ref().map_or_else(|| teem::load_model(file), |shape| Ok(shape.model.clone()))?;
+        shape.as_ref().map_or_else(|| loader.load_model(file), |shape| Ok(shape.model.clone()))?;
     let positions =
         model.joint_positions(clip, time).with_context(|| file.display().to_string())?;
     if positions.is_empty() && shape.is_none() {

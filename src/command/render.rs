@@ -81,9 +81,11 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
     // Whatever can fail is tried before the run, which may be long.
     Renderer::check_size(arguments.size)?;
     let mut run = Run::prepare(&arguments.run, false)?;
-    let outputs: Vec<_> = arguments.run.options.outputs().chain([&*arguments.out]).collect();
-    keep_apart(&outputs, inputs_of(&run.simulation))?;
+    let mut outputs: Vec<_> = arguments.run.options.outputs().map(|output| output.0).collect();
+    keep_apart(&[&outputs[..], &[&*arguments.out]].concat(), inputs_of(&run.simulation))?;
     let film = Film::new(arguments, run.ticks, run.scenario.tick_rate())?;
+    outputs.extend(inputs_of(&run.simulation));
+    film.check(&outputs)?;
     let (frames, (camera, poses, effects, counts, uploaded)) = (film.frames(), Default::default());
     let preparing = Times::new("prepare", frames);
     let mut crew = Crew {

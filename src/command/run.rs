@@ -1,15 +1,16 @@
 //! `teem run`, which `teem render` starts with too.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use teem::{
-    Analysis, Character, JointMatrix, Overrides, Poses, Scenario, Simulation, Timeline, View,
+    Analysis, Character, JointMatrix, Loader, Overrides, Poses, Scenario, Simulation, Timeline,
+    View,
 };
 use teem_core::error::check_memory;
-use teem_formats::has_extension;
+use teem_formats::{FileKind, has_extension};
 
 use crate::arguments::{RunArguments, RunOptions};
 use crate::inspect::describe_character;
@@ -60,7 +61,7 @@ pub fn has_ended(simulation: &Simulation) -> bool {
 /// How long posing took and how many joints it blended, in a tick that had any.
 pub type Posed = Option<(Duration, usize)>;
 
-pub fn open(path: Option<&Path>) -> Result<Scenario> {
+pub fn open(path: Option<&Path>, loader: &Loader) -> Result<Scenario> {
     let names: Vec<&str> = Scenario::built_in_names().collect();
     let path = path.unwrap_or(Path::new(names[0]));
     if let Some(scenario) = path.to_str().and_then(Scenario::built_in) {
@@ -71,7 +72,7 @@ pub fn open(path: Option<&Path>) -> Result<Scenario> {
     }
     if path.extension().is_none() && !path.exists() {
         if path.with_extension("toml").is_file() {
-            return Ok(Scenario::load(path.with_extension("toml"))?);
+            return Ok(Scenario::load_with(path.with_extension("toml"), loader)?);
         }
         bail!(
             "{}: there is no such file or built-in scenario; those are {}",
@@ -79,12 +80,17 @@ pub fn open(path: Option<&Path>) -> Result<Scenario> {
             names.join(", ")
         );
     }
-    Ok(Scenario::load(path)?)
+    Ok(Scenario::load_with(path, loader)?)
 }
 
 /// The files that a simulation was made from. A built-in scenario has a name, but no file.
 pub fn inputs_of(simulation: &Simulation) -> impl Iterator<Item = &Path> {
     simulation.files().chain(Some(simulation.scenario().path()).filter(|path| path.is_file()))
+}
+
+/// Starts an output, if it was asked for.
+pub fn create(path: &Option<PathBuf>, kind: FileKind) -> Result<Option<OutputFile>> {
+    path.as_deref().map(|path| OutputFile::create(path, kind)).transpose()
 }
 
 /// Starts a file of trajectories with where everyone is now.
@@ -135,28 +141,27 @@ impl<'a> Run<'a> {
         overrides.character.clone_from(&options.character);
         (overrides.radius, overrides.character_settings) =
             (options.radius, options.choices.settings());
+        overrides.loader = options.roots.loader();
+        let loader = &overrides.loader;
 
         let simulation = match &options.resume {
-            None => Simulation::new(&open(arguments.scenario.as_deref())?, &overrides)?,
+            None => Simulation::new(&open(arguments.scenario.as_deref(), loader)?, &overrides)?,
             Some(path) => {
-                let given =
-                    arguments.scenario.as_deref().map(|path| open(Some(path))).transpose()?;
+                let given = arguments
+                    .scenario
+                    .as_deref()
+                    .map(|path| open(Some(path), loader))
+                    .transpose()?;
                 let resumed =
-                    Simulation::resume(&teem_formats::read_file(path)?, given.as_ref(), &overrides);
+                    Simulation::resume(&loader.read_file(path)?, given.as_ref(), &overrides);
                 resumed.with_context(|| path.display().to_string())?
             }
         };
         let scenario = simulation.scenario().clone();
         // What cannot be written is found out before the run.
-        let outputs: Vec<&Path> = options.outputs().collect();
+        let outputs: Vec<&Path> = options.outputs().map(|output| output.0).collect();
         keep_apart(&outputs, inputs_of(&simulation))?;
-        // A snapshot may take the place of the one that it went on from.
-        let others = [&options.trajectories, &options.plot, &options.timeline];
-        keep_apart(
-            &others.into_iter().filter_map(Option::as_deref).collect::<Vec<_>>(),
-            options.resume.as_deref(),
-        )?;
-        outputs.into_iter().try_for_each(OutputFile::check)?;
+        options.outputs().try_for_each(|(path, kind)| OutputFile::check(path, kind))?;
         if options.save.is_some() {
             scenario.check_snapshots().with_context(|| scenario.path().display().to_string())?;
         }
@@ -212,13 +217,12 @@ impl<'a> Run<'a> {
         let mut times: Vec<Times> = names.map(|name| Times::new(name, ticks)).collect();
         let mut joints_posed = show(simulation, 0)?.map_or(0, |posed| posed.1);
 
-        let trace = self.options.timeline.as_deref().map(OutputFile::create).transpose()?;
+        let trace = create(&self.options.timeline, FileKind::Timeline)?;
         let timeline = trace.as_ref().map(|_| Timeline::default());
         simulation.set_timeline(timeline.clone());
         let plot = self.options.plot.as_deref().map(Plot::create).transpose()?;
         let mut map = plot.as_ref().map(|_| Map::new(simulation));
-        let mut trajectories =
-            self.options.trajectories.as_deref().map(OutputFile::create).transpose()?;
+        let mut trajectories = create(&self.options.trajectories, FileKind::Trajectories)?;
         let mut written =
             trajectories.as_mut().map_or(Ok(()), |file| start_trajectories(simulation, file));
         let (mut analysis, first) = (Analysis::new(simulation), simulation.world().tick());
@@ -255,7 +259,7 @@ impl<'a> Run<'a> {
         }
         progress.finish_and_clear();
         print_output(simulation);
-        simulation.warnings().iter().for_each(warn);
+        simulation.warnings().iter().chain(&analysis.warnings()).for_each(warn);
         trajectories.map(|file| file.finish(written)).transpose()?;
         if let Some((mut file, timeline)) = trace.zip(timeline) {
             let written = teem::write_timeline(&timeline, &mut file.writer);

@@ -52,6 +52,11 @@ pub fn report(simulation: &Simulation, ticks: u64, times: &[Times], joints_posed
         (report.json["objects"], report.json["script_problems"]) =
             (scripts.len().into(), scripts.problems().into());
         report.lines.insert(1, format!("{} scripted objects", scripts.len()));
+        report.failed = scripts.were_stopped();
+        report.json["script_stopped"] = report.failed.into();
+        if report.failed {
+            report.lines.insert(2, "a script was stopped, so the run has failed".into());
+        }
     }
     report
 }

@@ -1,10 +1,12 @@
 //! `teem view`.
 
 use std::io;
+use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use teem::Simulation;
 use teem::viewer::{Application, Session, Viewer, ViewerError};
+use teem_formats::FileKind;
 
 use crate::arguments::{RunArguments, RunOptions};
 use crate::output::{OutputFile, warn};
@@ -19,6 +21,7 @@ struct Recorder<'a> {
     /// Whether the world is still the one that it started with.
     is_first: bool,
     saved: Result<()>,
+    was_script_stopped: bool,
 }
 
 impl Recorder<'_> {
@@ -56,6 +59,7 @@ impl Application for Recorder<'_> {
     }
 
     fn finish(&mut self, session: &mut Session) {
+        self.was_script_stopped = session.simulation().is_some_and(Simulation::was_script_stopped);
         self.saved =
             session.simulation().map_or(Ok(()), |simulation| run::save(self.options, simulation));
     }
@@ -69,11 +73,11 @@ pub fn is_headless(error: &anyhow::Error) -> bool {
     )
 }
 
-pub fn command(arguments: &RunArguments) -> Result<()> {
+pub fn command(arguments: &RunArguments) -> Result<ExitCode> {
     let options = &arguments.options;
     ensure!(options.plot.is_none(), "--plot is for run and render");
     ensure!(options.timeline.is_none(), "--timeline is for run and render");
-    let trajectories = options.trajectories.as_deref().map(OutputFile::create).transpose()?;
+    let trajectories = run::create(&options.trajectories, FileKind::Trajectories)?;
     let viewer = match arguments.scenario.as_deref().filter(|path| run::is_character(path)) {
         Some(path) => {
             ensure!(
@@ -82,7 +86,7 @@ pub fn command(arguments: &RunArguments) -> Result<()> {
                     .all(|path| path.is_none()),
                 "a turntable has no snapshots or trajectories"
             );
-            Viewer::turntable(path, &options.choices.settings())?
+            Viewer::turntable_with(path, &options.choices.settings(), &options.roots.loader())?
         }
         None => {
             let Run { simulation, overrides, .. } = Run::prepare(arguments, true)?;
@@ -97,8 +101,9 @@ pub fn command(arguments: &RunArguments) -> Result<()> {
         ticks: 0,
         is_first: true,
         saved: Ok(()),
+        was_script_stopped: false,
     };
     viewer.run(&mut recorder)?;
     recorder.trajectories.map(|file| file.finish(recorder.written)).transpose()?;
-    recorder.saved
+    recorder.saved.map(|()| u8::from(recorder.was_script_stopped).into())
 }

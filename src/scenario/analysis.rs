@@ -1,6 +1,6 @@
 //! What analysts ask of a run: how long it took to empty, flows across lines, and densities.
 
-use std::io::{self, Write};
+use std::collections::BTreeSet;
 
 use glam::Vec2;
 use teem_core::level::geometry::side;
@@ -9,6 +9,7 @@ use teem_core::{Event, Handle};
 
 use super::Simulation;
 use super::armoury::Armoury;
+use super::tally::{Mean, Tally};
 
 /// Metres. The circle round a person that local density is counted in covers 4 m².
 const LOCAL_RADIUS: f32 = std::f32::consts::FRAC_2_SQRT_PI;
@@ -27,8 +28,6 @@ pub struct LineFlow {
     pub flow: Option<f32>,
     /// That flow per metre of the line, counting only what can be walked across.
     pub specific_flow: Option<f32>,
-    first: f64,
-    has_crossed: Vec<bool>,
 }
 
 /// People per square metre.
@@ -41,14 +40,12 @@ pub struct Density {
     pub mean: f32,
     /// The most.
     pub max: f32,
-    sum: f64,
-    count: u64,
 }
 
 impl Density {
-    fn add(&mut self, density: f32) {
-        (self.sum, self.count) = (self.sum + f64::from(density), self.count + 1);
-        (self.mean, self.max) = ((self.sum / self.count as f64) as f32, self.max.max(density));
+    fn show(&mut self, measured: &Mean) {
+        self.mean = measured.mean();
+        self.max = measured.max;
     }
 }
 
@@ -86,21 +83,31 @@ pub struct Analysis {
     pub traps: Vec<TrapCount>,
     /// How many shots have been shown.
     pub shots: usize,
-    lost: std::collections::BTreeSet<(bool, Handle)>,
+    tally: Tally,
+    lost: BTreeSet<(bool, Handle)>,
+    /// For each line and each person.
+    has_crossed: Vec<Vec<bool>>,
     previous: Vec<Option<[f32; 3]>>,
     near: Vec<(Handle, f32)>,
-    next_sample: f64,
 }
 
 impl Analysis {
-    /// Starts measuring from now.
+    /// Starts measuring from now. On a simulation that has just been [resumed](Simulation::resume), it goes on from
+    /// what was measured before the snapshot.
     pub fn new(simulation: &Simulation) -> Self {
-        let (file, people) = (&simulation.scenario.file, simulation.handles().len());
+        let file = &simulation.scenario.file;
+        let resumed = simulation
+            .tally
+            .as_ref()
+            .filter(|tally| tally.is_resumed && tally.until == simulation.world().tick());
+        let tally = resumed.map_or_else(
+            || Tally::new(simulation),
+            |tally| Tally { is_resumed: false, ..tally.clone() },
+        );
         let name =
             |name: &Option<String>, number: usize| name.clone().unwrap_or(number.to_string());
         let lines = file.lines.iter().zip(1..).map(|(line, number)| LineFlow {
             name: name(&line.name, number),
-            has_crossed: vec![false; people],
             ..LineFlow::default()
         });
         let zones = file
@@ -113,66 +120,135 @@ impl Analysis {
             .iter()
             .zip(0..)
             .filter(|(trap, index)| file.trap_tag(&trap.name) == Ok(*index));
+        let has_crossed = tally.lines.iter().map(|line| {
+            let mut flags = vec![false; simulation.handles().len()];
+            line.people.iter().for_each(|&person| flags[person as usize] = true);
+            flags
+        });
         let previous =
             if file.lines.is_empty() { Vec::new() } else { simulation.positions().collect() };
-        Self {
+        let mut analysis = Self {
             lines: lines.collect(),
             zones: zones.collect(),
             traps: traps
                 .map(|(trap, _)| TrapCount { name: trap.name.clone(), ..TrapCount::default() })
                 .collect(),
+            lost: tally.lost.iter().copied().collect(),
+            has_crossed: has_crossed.collect(),
             previous,
             near: Vec::with_capacity(256),
-            next_sample: simulation.world().time(),
+            tally,
             ..Self::default()
+        };
+        analysis.show(simulation);
+        analysis
+    }
+
+    /// What in it does not cover the run from its first tick: all of it, or lines and zones that were added when the run
+    /// was resumed.
+    pub fn warnings(&self) -> Vec<String> {
+        let start = self.tally.since;
+        let lines = self
+            .lines
+            .iter()
+            .zip(&self.tally.lines)
+            .map(|(line, sums)| ("line", &line.name, sums.since));
+        let zones = self
+            .zones
+            .iter()
+            .zip(&self.tally.zones)
+            .map(|(zone, sums)| ("zone", &zone.name, sums.since));
+        let late = lines.chain(zones).filter(|(.., since)| *since > start);
+        let whole = (start > 0).then(|| {
+            format!("flows, densities and counts are from tick {start} on, as nothing was measured before")
+        });
+        let parts = late.map(|(what, name, since)| {
+            format!("{what} {name} has measured only from tick {since} on")
+        });
+        whole.into_iter().chain(parts).collect()
+    }
+
+    /// Takes in the step that the simulation has just made. It changes nothing in the run, and the simulation's
+    /// snapshots then hold what has been measured.
+    pub fn record(&mut self, simulation: &mut Simulation) {
+        let now = simulation.world().time();
+        self.count_events(simulation);
+        // An empty building would only thin the means.
+        if self.tally.totals.evacuation_time.is_none() {
+            self.tally.totals.evacuation_time = simulation.is_over().then_some(now as f32);
+            self.count_crossings(simulation, now);
+            self.measure_zones(simulation);
+            if now >= self.tally.totals.next_sample {
+                self.tally.totals.next_sample += 1.0;
+                self.sample_people(simulation);
+            }
+        }
+        self.tally.until = simulation.world().tick();
+        self.tally.copy_to(&mut simulation.tally);
+        self.show(simulation);
+    }
+
+    /// Works the public figures out from the sums.
+    fn show(&mut self, simulation: &Simulation) {
+        let Tally { totals, lines, zones, traps, lost, .. } = &self.tally;
+        self.arrived = totals.arrived;
+        self.left = totals.left;
+        self.shots = totals.shots;
+        self.unreachable = lost.len();
+        self.evacuation_time = totals.evacuation_time;
+        self.density.show(&totals.density);
+        for (density, zone) in self.zones.iter_mut().zip(zones) {
+            density.show(&zone.density);
+        }
+        for ((flow, line), &width) in
+            self.lines.iter_mut().zip(lines).zip(&simulation.survey.widths)
+        {
+            let [first, last] = line.times;
+            flow.crossings = line.people.len();
+            flow.flow =
+                (last > first).then(|| ((flow.crossings as f64 - 1.0) / (last - first)) as f32);
+            flow.specific_flow = flow.flow.filter(|_| width > 0.0).map(|flow| flow / width);
+        }
+        for count in &mut self.traps {
+            let tag = simulation.scenario.file.trap_tag(&count.name);
+            if let Some(&sums) = tag.ok().and_then(|tag| traps.get(tag as usize)) {
+                [count.entered, count.left] = sums;
+            }
         }
     }
 
-    /// Takes in the step that the simulation has just made. It changes nothing in it.
-    pub fn record(&mut self, simulation: &mut Simulation) {
-        let now = simulation.world().time();
+    fn count_events(&mut self, simulation: &Simulation) {
+        let Tally { totals, traps, lost, .. } = &mut self.tally;
+        let count = |sum: &mut usize| *sum = sum.saturating_add(1);
         for (is_remote, event) in simulation.events() {
             match *event {
-                Event::Arrived { .. } => self.arrived += 1,
-                Event::Left { .. } => self.left += 1,
-                Event::Unreachable { character, .. } => {
-                    self.unreachable += usize::from(self.lost.insert((is_remote, character)))
+                Event::Arrived { .. } => count(&mut totals.arrived),
+                Event::Left { .. } => count(&mut totals.left),
+                Event::Unreachable { character, .. }
+                    if self.lost.insert((is_remote, character)) =>
+                {
+                    lost.push((is_remote, character));
                 }
                 Event::TrapEntered { tag, .. } | Event::TrapLeft { tag, .. } => {
                     let keys = simulation.scenario.file.traps.get(tag as usize);
                     // A trap that stands still is in both worlds, and the twins spring it here.
-                    let name =
-                        keys.filter(|keys| !is_remote || keys.on.is_some()).map(|keys| &keys.name);
-                    for count in self.traps.iter_mut().filter(|count| Some(&count.name) == name) {
-                        *if matches!(event, Event::TrapLeft { .. }) {
-                            &mut count.left
-                        } else {
-                            &mut count.entered
-                        } += 1;
+                    if keys.is_some_and(|keys| !is_remote || keys.on.is_some())
+                        && let Some(sums) = traps.get_mut(tag as usize)
+                    {
+                        count(&mut sums[usize::from(matches!(event, Event::TrapLeft { .. }))]);
                     }
                 }
                 _ => {}
             }
         }
         let world = simulation.world();
-        self.shots +=
-            world.item_events().iter().filter(|event| Armoury::is_shot(world, event)).count();
-        // An empty building would only thin the means.
-        if self.evacuation_time.is_some() {
-            return;
-        }
-        self.evacuation_time = simulation.is_over().then_some(now as f32);
-        self.count_crossings(simulation, now);
-        self.measure_zones(simulation);
-        if now >= self.next_sample {
-            self.next_sample += 1.0;
-            self.sample_people(simulation);
-        }
+        let shots = world.item_events().iter().filter(|event| Armoury::is_shot(world, event));
+        totals.shots = totals.shots.saturating_add(shots.count());
     }
 
     fn measure_zones(&mut self, simulation: &Simulation) {
         let zones = simulation.scenario.file.zones.iter().zip(&simulation.survey.areas);
-        for (density, (zone, &area)) in self.zones.iter_mut().zip(zones) {
+        for (sums, (zone, &area)) in self.tally.zones.iter_mut().zip(zones) {
             let (min, max) = (Vec2::from(zone.min.ground), Vec2::from(zone.max.ground));
             let inside = |&[x, y, z]: &[f32; 3]| {
                 Vec2::new(x, z).cmpge(min).all()
@@ -180,7 +256,7 @@ impl Analysis {
                     && same_floor(zone.min.height, y)
             };
             let people = simulation.positions().flatten().filter(inside).count();
-            density.add(if area > 0.0 { people as f32 / area } else { 0.0 });
+            sums.density.add(if area > 0.0 { people as f32 / area } else { 0.0 });
         }
     }
 
@@ -188,60 +264,30 @@ impl Analysis {
         for &handle in handles.iter().step_by(handles.len() / SAMPLED + 1) {
             let Ok(position) = world.status(handle).map(|status| status.position) else { continue };
             if world.neighbours().within(position, LOCAL_RADIUS, &mut self.near).is_ok() {
-                self.density.add(self.near.len() as f32 / 4.0);
+                self.tally.totals.density.add(self.near.len() as f32 / 4.0);
             }
         }
     }
 
     fn count_crossings(&mut self, simulation: &Simulation, now: f64) {
-        for (id, (previous, position)) in
+        for (person, (previous, position)) in
             self.previous.iter_mut().zip(simulation.positions()).enumerate()
         {
             let Some((from, to)) = std::mem::replace(previous, position).zip(position) else {
                 continue;
             };
             let step = [from, to].map(|[x, _, z]| Vec2::new(x, z));
-            let lines = simulation.scenario.file.lines.iter().zip(&simulation.survey.widths);
-            for (flow, (line, &width)) in self.lines.iter_mut().zip(lines) {
+            let lines = simulation.scenario.file.lines.iter().zip(&mut self.has_crossed);
+            for (sums, (line, has_crossed)) in self.tally.lines.iter_mut().zip(lines) {
                 let ends = [line.from.ground, line.to.ground].map(Vec2::from);
                 let crosses = (side(ends, step[0]) < 0.0) != (side(ends, step[1]) < 0.0)
                     && side(step, ends[0]) * side(step, ends[1]) <= 0.0;
-                if crosses
-                    && same_floor(line.from.height, to[1])
-                    && !std::mem::replace(&mut flow.has_crossed[id], true)
-                {
-                    flow.first = if flow.crossings == 0 { now } else { flow.first };
-                    flow.flow = (now > flow.first)
-                        .then(|| (flow.crossings as f64 / (now - flow.first)) as f32);
-                    flow.specific_flow = flow.flow.filter(|_| width > 0.0).map(|flow| flow / width);
-                    flow.crossings += 1;
+                if crosses && same_floor(line.from.height, to[1]) && !has_crossed[person] {
+                    has_crossed[person] = true;
+                    sums.times = [if sums.people.is_empty() { now } else { sums.times[0] }, now];
+                    sums.people.push(person as u32);
                 }
             }
         }
-    }
-}
-
-impl Simulation {
-    /// Where each of [`Self::handles`] is, if it is in the world.
-    pub fn positions(&self) -> impl Iterator<Item = Option<[f32; 3]>> {
-        self.handles()
-            .iter()
-            .map(|&handle| self.world().status(handle).ok().map(|status| status.position))
-    }
-
-    /// Writes the header of PedPy's text format.
-    pub fn write_trajectory_header(&self, mut writer: impl Write) -> io::Result<()> {
-        writeln!(writer, "# framerate: {} fps\n# id frame x/m y/m z/m", self.scenario.tick_rate())
-    }
-
-    /// Writes everyone's position now as one frame of that format. The columns are id, frame, and x, −z and
-    /// height in metres. Buffer the writer.
-    pub fn write_trajectory_frame(&self, mut writer: impl Write) -> io::Result<()> {
-        let frame = self.world().tick();
-        for (position, id) in self.positions().zip(1..) {
-            let Some([x, y, z]) = position else { continue };
-            writeln!(writer, "{id} {frame} {x:.4} {:.4} {y:.4}", 0.0 - z)?;
-        }
-        Ok(())
     }
 }

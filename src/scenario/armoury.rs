@@ -7,7 +7,7 @@ use teem_core::{
     Announcement, Command, Error, Item, ItemEffect, ItemEvent, ItemId, ItemSettings, Mounting,
     World,
 };
-use teem_formats::{LoadError, TorqueSettings, beside, load_items, load_model};
+use teem_formats::{LoadError, TorqueSettings, beside};
 
 use super::Scenario;
 use super::schema::{Hit, ItemKeys};
@@ -98,7 +98,9 @@ impl Armoury {
                 settings.classic = keys.classic;
                 settings.globals =
                     keys.globals.iter().map(|(name, value)| (name.clone(), text(value))).collect();
-                let set = load_items(&[beside(&source.path, file)], &settings)
+                let set = source
+                    .loader
+                    .load_items(&[beside(&source.path, file)], &settings)
                     .map_err(|error| within("file", error))?;
                 self.warnings.extend(set.warnings);
                 let is_only = set.items.len() == 1 && keys.datablock.is_none();
@@ -118,7 +120,8 @@ impl Armoury {
                 })?
             }
         };
-        let model = keys.model.as_ref().map(|file| load_model(beside(&source.path, file)));
+        let model =
+            keys.model.as_ref().map(|file| source.loader.load_model(beside(&source.path, file)));
         base.model = model.transpose().map_err(|error| within("model", error))?.or(base.model);
         Ok(base)
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use teem_core::{Character, CharacterSettings, Course, Error, Item, Model};
-use teem_formats::{Fault, LoadError, beside, is_shape, load_actions, load_model, load_shape};
+use teem_formats::{Fault, LoadError, beside, is_shape};
 
 use super::Overrides;
 use super::armoury::Armoury;
@@ -105,7 +105,7 @@ fn settings_of(
     }
     let paths: Vec<PathBuf> =
         group.action_files.iter().map(|name| beside(&source.path, name)).collect();
-    let set = load_actions(&paths).map_err(|error| {
+    let set = source.loader.load_actions(&paths).map_err(|error| {
         source.caused_by(source.group_error(index, "action_files", &error), &error)
     })?;
     set.add_to(&mut settings);
@@ -124,7 +124,7 @@ fn with_clip_files(
             continue;
         }
         let path = beside(&source.path, &keys.file);
-        let clips = load_model(&path).map_err(|error| {
+        let clips = source.loader.load_model(&path).map_err(|error| {
             source.caused_by(source.part_error(index, "clip_file", item, &error), &error)
         })?;
         let bound = match keys.single() {
@@ -232,10 +232,12 @@ impl Cast {
             Some(member) => member.model.clone(),
             None => {
                 let model = match (&path, course) {
-                    (Some(path), Some(course)) if is_shape(path) => {
-                        load_shape(path).and_then(|shape| Ok(shape.on_course(course)?.model))
-                    }
-                    _ => path.as_ref().map_or(Ok(Model::person()), load_model),
+                    (Some(path), Some(course)) if is_shape(path) => source
+                        .loader
+                        .load_shape(path)
+                        .and_then(|shape| Ok(shape.on_course(course)?.model)),
+                    (Some(path), _) => source.loader.load_model(path),
+                    (None, _) => Ok(Model::person()),
                 };
                 let model = model.map_err(|error| in_group("character", error))?;
                 with_clip_files(source, index, &clip_files, model)?

@@ -7,7 +7,7 @@ use teem_core::{
     Animation, Character, ClipLoad, Error, Handle, JointPose, KindId, Machine, Spawn, Target,
     World, WorldSettings, character,
 };
-use teem_formats::{LoadError, beside, load_model, read_file};
+use teem_formats::{LoadError, beside};
 
 use super::armoury::Armoury;
 use super::feed::Feeds;
@@ -218,7 +218,7 @@ fn start_load(
         (beside(&scenario.source.path, &keys.file), background.arrives.unwrap_or(1.0));
     check_range("arrives", arrives, 0.0, f32::MAX)?;
     // Reading it here too finds a missing file at once, and lets a snapshot know the file.
-    read_file(&path).map_err(|error| Error::Load(error.to_string()))?;
+    scenario.source.loader.read_file(&path).map_err(|error| Error::Load(error.to_string()))?;
     if world.animations(troupe.kind)?.all(|known| known.name != name) {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         world.preloads_mut(troupe.kind)?.add(stem, background.frame_rate, background.frames)?;
@@ -229,7 +229,8 @@ fn start_load(
             .map_or(Animation::new(&name, &clip), |keys: &AnimationKeys| {
                 keys.animation(Some(clip))
             });
-        let load = ClipLoad::new(path, load_model)
+        let loader = scenario.source.loader.unrecorded();
+        let load = ClipLoad::new(path, move |path| loader.load_model(path))
             .binding(keys.binding())
             .at_tick((arrives * scenario.file.tick_rate).round() as u64);
         world.load_animation(troupe.kind, &animation, load)?;

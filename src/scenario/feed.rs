@@ -78,8 +78,14 @@ impl Feeds {
         self.traffic.next.len() == self.links.len()
     }
 
-    /// Gives `local` the samples that have arrived, then steps the remote world and sends more.
-    pub fn step(&mut self, local: &mut World, dt: f32) -> Result<(), Error> {
+    /// Gives `local` the samples that have arrived, then steps the remote world and sends more. A twin whose
+    /// character has gone is added to `departures`, with where this step would have taken it.
+    pub fn step(
+        &mut self,
+        local: &mut World,
+        dt: f32,
+        departures: &mut Vec<(Handle, [f32; 3])>,
+    ) -> Result<(), Error> {
         let (now, Traffic { next, in_flight, random: stream }) = (local.time(), &mut self.traffic);
         for Packet { to, sample, capabilities, groups, items, .. } in
             in_flight.extract_if(.., |packet| packet.arrival <= now)
@@ -97,7 +103,9 @@ impl Feeds {
         for (link, next) in self.links.iter().zip(next).filter(|link| *link.1 <= now) {
             let Ok(status) = self.remote.status(link.remote) else {
                 *next = f64::INFINITY;
-                if local.contains(link.local) {
+                if let Ok(twin) = local.status(link.local) {
+                    let next = [0, 1, 2].map(|axis| twin.position[axis] + twin.velocity[axis] * dt);
+                    departures.push((link.local, next));
                     local.despawn(&[link.local])?;
                 }
                 continue;

@@ -68,7 +68,7 @@ impl Inflow {
                     world.level(),
                     area,
                     draw_point(area, &mut random),
-                    group.radius(),
+                    group.radius(&world.movement()),
                 )
                 .is_some()
             })
@@ -87,7 +87,9 @@ impl Inflow {
         handles: &mut [Handle],
         dt: f32,
     ) -> Result<(), Error> {
-        let (Some(area), Some(rate), radius) = (&group.area, group.rate, group.radius()) else {
+        let (Some(area), Some(rate), radius) =
+            (&group.area, group.rate, group.radius(&world.movement()))
+        else {
             return Ok(());
         };
         let mut places: Vec<[f32; 3]> = Vec::new();

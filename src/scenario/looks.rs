@@ -8,7 +8,7 @@ use teem_core::visual::is_picture;
 use teem_core::{
     Atlas, Handle, Sprite, SpriteBatch, SpriteView, Value, VisualTree, Wardrobe, World,
 };
-use teem_formats::{LoadError, folder_of, load_atlas};
+use teem_formats::{LoadError, folder_of};
 
 use super::Scenario;
 use super::director::Troupe;
@@ -52,7 +52,7 @@ impl Look {
         };
         let has_pictures = tree.leaves().iter().any(|leaf| is_picture(leaf));
         let (atlas, warnings) = has_pictures
-            .then(|| load_atlas(folder_of(&source.path), tree.leaves()))
+            .then(|| source.loader.load_atlas(folder_of(&source.path), tree.leaves()))
             .transpose()
             .map_err(|error| refused(&error))?
             .unzip();

@@ -21,6 +21,8 @@ mod simulation;
 mod snapshot;
 mod source;
 mod survey;
+mod tally;
+mod trajectories;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -29,7 +31,7 @@ pub use analysis::{Analysis, Density, LineFlow, TrapCount};
 pub use simulation::Simulation;
 use source::Source;
 use teem_core::{CharacterSettings, Error, Level, Movement, SimdLevel, View, limits};
-use teem_formats::{CourseSettings, LoadError, is_course, load_course, read_text};
+use teem_formats::{CourseSettings, LoadError, Loader, is_course};
 
 /// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.
 #[derive(Clone, Debug)]
@@ -46,10 +48,19 @@ pub struct Scenario {
 impl Scenario {
     /// Reads a TOML file. The folder of a course is a race of 200 down it, and that of an HZ game is that game.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
-        if path.as_ref().is_dir() {
-            return Self::parse(&of_folder(path.as_ref())?, path);
-        }
-        Self::parse(&read_text(path.as_ref(), limits::SCENARIO_MEBIBYTES)?, path)
+        Self::load_with(path, &Loader::default())
+    }
+
+    /// The same with a loader, whose [roots](Loader::root) hold for the files that it names too.
+    pub fn load_with(path: impl AsRef<Path>, loader: &Loader) -> Result<Self, LoadError> {
+        let path = path.as_ref();
+        let text = match path.is_dir() {
+            true => of_folder(path, loader)?,
+            false => loader.read_text(path, limits::SCENARIO_MEBIBYTES)?,
+        };
+        let mut scenario = Self::parse(&text, path)?;
+        scenario.source.loader = loader.clone();
+        Ok(scenario)
     }
 
     /// Reads TOML text. `path` names it in errors, and paths in it are relative to that.
@@ -125,6 +136,15 @@ impl Scenario {
         !self.is_built_in && self.path().exists()
     }
 
+    /// The same file, as it is now.
+    #[cfg(feature = "viewer")]
+    pub(crate) fn reloaded(&self, loader: &Loader) -> Result<Self, LoadError> {
+        let roots = self.source.loader.roots().iter();
+        let mut scenario = Self::load_with(self.path(), &roots.fold(loader.clone(), Loader::root))?;
+        scenario.source.loader = self.source.loader.clone();
+        Ok(scenario)
+    }
+
     /// The same scenario, at its own size.
     #[cfg(feature = "viewer")]
     pub(crate) fn anew(&self) -> Self {
@@ -149,14 +169,14 @@ impl Scenario {
 }
 
 /// The scenario that a folder stands for.
-fn of_folder(folder: &Path) -> Result<String, LoadError> {
+fn of_folder(folder: &Path, loader: &Loader) -> Result<String, LoadError> {
     let whole = folder.canonicalize().unwrap_or(folder.into());
     let name = folder.file_name().map_or(whole.as_path(), Path::new);
     let name = toml::Value::from(name.to_string_lossy().into_owned());
     if !is_course(folder) {
         return Ok(format!("tick_rate = 50\n[script]\nfile = {name}"));
     }
-    let level = load_course(folder, &CourseSettings::default())?;
+    let level = loader.load_course(folder, &CourseSettings::default())?;
     let ([width, length], [x, z]) =
         level.course().map(|course| (course.size, course.start)).unwrap_or_default();
     let (x, top) = (x.clamp(0.0, width), z.clamp(-length / 2.0, 0.0));
@@ -187,6 +207,8 @@ pub struct Overrides {
     /// Whatever is set here replaces that setting of every group. Parts to hide, actions, animations
     /// and trackers add.
     pub character_settings: CharacterSettings,
+    /// What files are read with. Its [roots](Loader::root) add to the scenario's.
+    pub loader: Loader,
 }
 
 /// Why a scenario could not be started.

@@ -1,7 +1,7 @@
 //! Where and how each member of each group starts.
 
 use teem_core::random::Random;
-use teem_core::{Level, Spawn};
+use teem_core::{Level, Spawn, World};
 use teem_formats::LoadError;
 
 use super::Scenario;
@@ -39,10 +39,8 @@ pub(super) fn standing_room(
 
 /// A member of a group, with no goal yet.
 pub(super) fn member(group: &Group, kit: &Kit, position: [f32; 3], random: &mut Random) -> Spawn {
-    let spawn = Spawn::at(position)
-        .groups(kit.groups)
-        .radius(group.radius())
-        .priority(group.priority.unwrap_or(1.0));
+    let spawn = Spawn::at(position).groups(kit.groups).priority(group.priority.unwrap_or(1.0));
+    let spawn = group.radius.map_or(spawn, |radius| spawn.radius(radius));
     let spawn = group.speed.draw(random).map_or(spawn, |speed| spawn.speed(speed));
     let spawn = match (group.delay.draw(random), kit.lead_in) {
         (delay, Some(lead_in)) => {
@@ -72,10 +70,12 @@ pub(super) fn dressed(group: &Group, kit: &Kit, mut spawn: Spawn, random: &mut R
 /// For each group, the positions of those who are there from the start.
 pub(super) fn positions(
     scenario: &Scenario,
-    level: Option<&Level>,
+    world: &World,
     counts: &[usize],
     seed: u64,
 ) -> Result<Vec<Vec<[f32; 3]>>, LoadError> {
+    let level = world.level();
+    let movement = &world.movement();
     let groups = || {
         scenario
             .file
@@ -84,14 +84,15 @@ pub(super) fn positions(
             .zip(counts.iter().copied())
             .map(|(group, count)| (group, if group.rate.is_some() { 0 } else { count }))
     };
-    let mut floor = Floor::new(groups().map(|(group, _)| group.radius()).fold(0.01, f32::max));
+    let mut floor =
+        Floor::new(groups().map(|(group, _)| group.radius(movement)).fold(0.01, f32::max));
     let mut placed: Vec<Vec<[f32; 3]>> = vec![Vec::new(); counts.len()];
     for (index, (group, count)) in groups().enumerate() {
         let listed = group.positions.iter().flatten().map(|point| (point.ground, point.height));
         let in_rings = group
             .ring
             .into_iter()
-            .flat_map(|inner| rings(count, inner, 4.0 * group.radius()))
+            .flat_map(|inner| rings(count, inner, 4.0 * group.radius(movement)))
             .map(|point| (point, None));
         for (point, height) in listed.chain(in_rings).take(count) {
             let position = level
@@ -107,21 +108,21 @@ pub(super) fn positions(
                 )
             };
             placed[index].push(position.ok_or_else(off)?);
-            floor.occupy(placed[index][placed[index].len() - 1], group.radius());
+            floor.occupy(placed[index][placed[index].len() - 1], group.radius(movement));
         }
     }
     // Groups that share an area are spread as one, so that the first does not leave the next only gaps.
     for (index, (group, _)) in groups().enumerate() {
         let sharers = || {
             groups().enumerate().filter(|(_, (other, _))| {
-                other.area == group.area && other.radius() == group.radius()
+                other.area == group.area && other.radius(movement) == group.radius(movement)
             })
         };
         let Some(area) = group.area.as_ref().filter(|_| sharers().all(|(other, _)| other >= index))
         else {
             continue;
         };
-        let (all, radius) = (sharers().map(|(_, (_, count))| count).sum(), group.radius());
+        let (all, radius) = (sharers().map(|(_, (_, count))| count).sum(), group.radius(movement));
         let spread = floor.spread(all, radius, area, &mut stream(seed, index, 0), |point| {
             standing_room(level, area, point, radius)
         });

@@ -27,6 +27,7 @@ impl Scripted {
         let mut settings = ScriptSettings::default();
         (settings.seed, settings.classic, settings.pixels_per_metre) =
             (seed, keys.classic, file.pixels_per_metre);
+        settings.loader = source.loader.clone();
         let path = beside(&source.path, &keys.file);
         let mut scripts =
             Scripts::load(path.components().collect::<std::path::PathBuf>(), world, &settings)

@@ -5,7 +5,7 @@ use std::time::Duration;
 use teem_core::error::{check_memory, check_range, invalid};
 use teem_core::random::Random;
 use teem_core::{BarrierId, Error, Level, World, WorldSettings, limits};
-use teem_formats::LoadError;
+use teem_formats::{LoadError, Loader, beside};
 
 use super::armoury::Armoury;
 use super::director::Director;
@@ -27,13 +27,19 @@ const FEED_STREAM: u64 = u64::MAX;
 const BYTES_EACH: usize = 1000;
 
 impl Simulation {
-    pub(super) fn start(scenario: &Scenario, overrides: &Overrides) -> Result<Self, ScenarioError> {
+    pub(super) fn start(
+        scenario: &Scenario,
+        overrides: &Overrides,
+        loader: &Loader,
+    ) -> Result<Self, ScenarioError> {
         let agents = overrides.agents.or(scenario.default_agents);
-        let (scenario, counts) = resize(scenario, overrides)?;
+        let own_loader = scenario.source.loader.clone();
+        let (mut scenario, counts) = resize(scenario, overrides)?;
+        scenario.source.loader = with_roots_of(&scenario, &own_loader, loader)?;
         let (source, file) = (&scenario.source, &scenario.file);
         let settings = settings_of(&scenario, overrides)?;
         let mut worlds = worlds_of(&scenario, overrides, &settings)?;
-        let survey = Survey::new(&scenario, settings.level.as_ref(), overrides);
+        let survey = Survey::new(&scenario, settings.level.as_ref());
         let timetable = add_barriers(&scenario, &mut worlds)?;
         let armoury = Armoury::new(&scenario, &mut worlds)?;
         for trap in file
@@ -50,7 +56,7 @@ impl Simulation {
         let [mut world, remote] = worlds;
         let mut race = Race::new(&scenario, &mut world)?;
 
-        let positions = roster::positions(&scenario, world.level(), &counts, settings.seed)?;
+        let positions = roster::positions(&scenario, &world, &counts, settings.seed)?;
         let mut muster = Muster::new(
             (&scenario, overrides, &armoury),
             settings.seed,
@@ -99,6 +105,7 @@ impl Simulation {
         });
         let mut looks = looks.collect::<Result<Vec<_>, _>>()?;
         looks.iter_mut().for_each(|look| look.dress(&mut world, &handles));
+        scenario.source.loader = own_loader;
         Ok(Self {
             race,
             survey,
@@ -107,6 +114,9 @@ impl Simulation {
             scripted,
             late_times: Default::default(),
             timeline: None,
+            clock: teem_core::workers::wall_clock,
+            tally: None,
+            departures: Vec::with_capacity(handles.len()),
             scenario,
             choices: Choices::new(overrides, agents, settings.seed),
             files: Vec::new(),
@@ -122,6 +132,19 @@ impl Simulation {
             feed_time: Duration::ZERO,
         })
     }
+}
+
+/// `loader`, with the roots that a scenario was loaded with and the one that it names.
+fn with_roots_of(
+    Scenario { source, file, .. }: &Scenario,
+    loaded_with: &Loader,
+    loader: &Loader,
+) -> Result<Loader, LoadError> {
+    let named = file.root.as_ref().map(|root| beside(&source.path, root));
+    if let Some(root) = named.as_ref().filter(|root| !root.is_dir()) {
+        return Err(source.error(&["root"], format!("{}: there is no such folder", root.display())));
+    }
+    Ok(loaded_with.roots().iter().chain(&named).fold(loader.clone(), Loader::root))
 }
 
 fn settings_of(

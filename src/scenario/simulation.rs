@@ -8,7 +8,6 @@ use teem_core::{
     BarrierId, Character, Error, Event, Handle, KindId, Level, Model, Readiness, SpriteBatch,
     Timeline, World,
 };
-use teem_formats::record_files;
 
 use super::armoury::Armoury;
 use super::cast::Cast;
@@ -21,6 +20,7 @@ use super::race::Race;
 use super::scripted::Scripted;
 use super::snapshot::Choices;
 use super::survey::Survey;
+use super::tally::Tally;
 use super::{Overrides, Scenario, ScenarioError};
 
 /// A [`World`] filled from a [`Scenario`], with whatever else the scenario needs stepped.
@@ -60,6 +60,11 @@ pub struct Simulation {
     /// How long the scripts and the looks took in the last step.
     pub(super) late_times: [Duration; 2],
     pub(super) timeline: Option<Timeline>,
+    pub(super) clock: fn() -> Duration,
+    /// What the longest [`Analysis`](super::Analysis) of it has counted, for a snapshot to hold.
+    pub(super) tally: Option<Tally>,
+    /// Those who left in the last step, by handle, and where they got to.
+    pub(super) departures: Vec<(Handle, [f32; 3])>,
 }
 
 impl std::fmt::Debug for Simulation {
@@ -71,7 +76,8 @@ impl std::fmt::Debug for Simulation {
 impl Simulation {
     /// Loads the scenario's level and characters, and places its groups.
     pub fn new(scenario: &Scenario, overrides: &Overrides) -> Result<Self, ScenarioError> {
-        let (simulation, files) = record_files(|| Self::start(scenario, overrides));
+        let (simulation, files) =
+            overrides.loader.record(|loader| Self::start(scenario, overrides, loader));
         let simulation = Self { files, ..simulation? };
         teem_core::table::tidy(simulation.handles.len());
         Ok(simulation)
@@ -81,10 +87,15 @@ impl Simulation {
     pub fn step(&mut self) -> Result<(), Error> {
         let dt = 1.0 / self.scenario.file.tick_rate;
         let now = self.world.time() + f64::from(dt) / 2.0;
-        let time_of = |name, start: Instant| {
-            self.timeline.iter().for_each(|timeline| timeline.record(name, start));
-            start.elapsed()
+        let clock = self.clock;
+        let begin = || (Instant::now(), clock());
+        let time_of = |name, (instant, start): (Instant, Duration)| {
+            if let Some(timeline) = &self.timeline {
+                timeline.record(name, instant);
+            }
+            clock().saturating_sub(start)
         };
+        self.departures.clear();
         while let Some((_, [local, remote], closed)) =
             self.timetable.pop_if(|change| f64::from(change.0) <= now)
         {
@@ -103,8 +114,8 @@ impl Simulation {
             )?;
         }
         if let Some(feeds) = &mut self.feeds {
-            let start = Instant::now();
-            feeds.step(&mut self.world, dt)?;
+            let start = begin();
+            feeds.step(&mut self.world, dt, &mut self.departures)?;
             self.armoury.judge(&mut feeds.remote, !self.choices.seed)?;
             self.feed_time = time_of("feeds", start);
         }
@@ -114,17 +125,23 @@ impl Simulation {
             now,
         )?;
         self.world.step(dt)?;
+        for event in self.world.events() {
+            if let Event::Left { character, position, .. } = *event {
+                self.departures.push((character, position));
+            }
+        }
+        self.departures.sort_unstable_by_key(|departure| departure.0);
         self.armoury.judge(&mut self.world, self.choices.seed)?;
         self.race.judge(&mut self.world)?;
         #[cfg(feature = "lua")]
         if let Some(scripted) = &mut self.scripted {
-            let start = Instant::now();
+            let start = begin();
             scripted.admit(&mut self.world, &self.handles)?;
             scripted.scripts.step(&mut self.world, dt)?;
             self.late_times[0] = time_of("scripts", start);
         }
         if !self.looks.is_empty() {
-            let start = Instant::now();
+            let start = begin();
             self.looks.iter_mut().for_each(|look| look.dress(&mut self.world, &self.handles));
             self.late_times[1] = time_of("looks", start);
         }
@@ -259,6 +276,20 @@ impl Simulation {
             .into_iter()
             .chain(self.world.pass_times())
             .chain(late.filter_map(|((name, has), time)| has.then_some((name, time))))
+    }
+
+    /// As [`World::set_pass_clock`], for its own passes too.
+    pub fn set_pass_clock(&mut self, clock: fn() -> Duration) {
+        self.world.set_pass_clock(clock);
+        self.clock = clock;
+    }
+
+    /// Whether a call of a script was stopped for running away, so that the run has not done what it says.
+    pub fn was_script_stopped(&self) -> bool {
+        #[cfg(feature = "lua")]
+        return self.scripts().is_some_and(|scripts| scripts.were_stopped());
+        #[cfg(not(feature = "lua"))]
+        false
     }
 
     /// As [`World::set_timeline`], with its own passes too.

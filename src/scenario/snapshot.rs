@@ -7,9 +7,11 @@ use serde_bytes::ByteBuf;
 use teem_core::model::Source;
 use teem_core::seal::{self, refusal};
 use teem_core::{CharacterSettings, Error, Handle};
+use teem_formats::Loader;
 
 use super::feed::Traffic;
 use super::inflow::Progress;
+use super::tally::Tally;
 use super::{Overrides, Scenario, ScenarioError, Simulation};
 
 /// The overrides that a snapshot remembers.
@@ -124,13 +126,14 @@ struct Saved {
     inflows: Vec<Progress>,
     barrier_changes_left: usize,
     catches: std::collections::BTreeMap<u64, u32>,
+    tally: Option<Tally>,
 }
 
 /// What decides a scenario's course.
 fn substance(text: &str) -> Option<toml::Table> {
     let mut table: toml::Table = text.parse().ok()?;
     table.retain(|key, _| {
-        !["ticks", "until_empty", "camera", "time_of_day", "line", "zone"].contains(&key)
+        !["ticks", "until_empty", "camera", "time_of_day", "line", "zone", "root"].contains(&key)
     });
     Some(table)
 }
@@ -149,8 +152,8 @@ impl Scenario {
 }
 
 impl Simulation {
-    /// Its whole state, with its scenario's text and a hash of each file that it read. [`save_file`](crate::save_file)
-    /// writes it safely. The state of Lua cannot be saved, so with a `[script]` it is an error.
+    /// Its whole state, with its scenario's text, a hash of each file that it read, and what an
+    /// [`Analysis`](super::Analysis) has counted. [`save_file`](crate::save_file) writes it safely. The state of Lua cannot be saved, so with a `[script]` it is an error.
     pub fn snapshot(&self) -> Result<Vec<u8>, Error> {
         self.scenario.check_snapshots()?;
         let (source, is_built_in) = (&self.scenario.source, self.scenario.is_built_in);
@@ -173,6 +176,7 @@ impl Simulation {
             inflows: self.inflows.iter().map(|inflow| inflow.progress.clone()).collect(),
             barrier_changes_left: self.timetable.len(),
             catches: self.race.catches.clone(),
+            tally: self.tally.clone().filter(|tally| tally.until == self.world.tick()),
         };
         Ok(seal::close(seal::SIMULATION, &saved))
     }
@@ -211,8 +215,11 @@ impl Simulation {
                 ..Scenario::parse(&saved.text, &saved.path)?
             },
         };
-        let overrides =
+        let mut overrides =
             saved.choices.clone().complete(overrides).map_err(ScenarioError::Snapshot)?;
+        // What the run was allowed to read, it may read again.
+        let allowed = saved.files.iter().map(|file| &file.0).filter(|path| path.is_file());
+        overrides.loader = allowed.fold(overrides.loader, Loader::root);
         let mut simulation = Self::new(&scenario, &overrides)?;
         match saved.files.iter().find(|old| simulation.files.iter().all(|new| new.1 != old.1)) {
             Some((path, _)) => refused(format!("was made before {} changed", path.display())),
@@ -236,6 +243,7 @@ impl Simulation {
             .zip(saved.inflows)
             .all(|(inflow, progress)| inflow.restore(progress));
         self.race.catches = saved.catches;
+        self.tally = Some(Tally::resumed(saved.tally, self));
         self.timetable.truncate(saved.barrier_changes_left);
         if fits { Ok(()) } else { Err(refusal("is damaged: it does not fit its own scenario")) }
     }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use teem_core::error::nearest_name;
-use teem_formats::text::with_line_feeds;
-use teem_formats::{Fault, LoadError};
+use teem_formats::text::{advice_on_dashes, with_line_feeds};
+use teem_formats::{Fault, LoadError, Loader};
 use toml::de::{DeTable, DeValue};
 
 use super::schema::json_schema;
@@ -15,6 +15,8 @@ use super::schema::json_schema;
 pub struct Source {
     pub text: String,
     pub path: PathBuf,
+    /// What the files that it names are read with.
+    pub loader: Loader,
 }
 
 /// Puts a message of the parser's in the file's own terms. `line` is the text that it points at.
@@ -68,7 +70,7 @@ fn explain_form(message: &str, line: &str) -> String {
         () if line.contains('\u{feff}') => {
             "; the line has a byte-order mark, as where two files were joined"
         }
-        () if line.contains('\0') => "; it is not UTF-8 or UTF-16 text",
+        () if line.contains('\0') => "; it has a zero byte, as no text does",
         () if has_comma && !line.contains(['[', '{']) => "; numbers take a point, and no commas",
         () => "",
     };
@@ -77,11 +79,18 @@ fn explain_form(message: &str, line: &str) -> String {
 
 impl Source {
     pub fn new(text: &str, path: &Path) -> Self {
-        Self { text: with_line_feeds(text), path: path.to_owned() }
+        Self { text: with_line_feeds(text), path: path.to_owned(), loader: Loader::default() }
     }
 
     fn line(&self, offset: usize) -> usize {
         1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+    }
+
+    /// Advice, if the bare word that an error points at has something else for a minus.
+    fn stray_dash(&self, span: std::ops::Range<usize>) -> Option<String> {
+        let rest = self.text.get(span.start..)?;
+        let word = rest.split([',', ']', '}', '=', '#', '"', '\'', '\n']).next()?;
+        advice_on_dashes(word)
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, LoadError> {
@@ -89,8 +98,10 @@ impl Source {
             let number = error.span().map(|span| self.line(span.start));
             let line = number.and_then(|number| self.text.lines().nth(number - 1));
             let place = number.map(|number| format!("line {number}")).unwrap_or_default();
-            Fault::new(place, explain(error.message().trim(), line.unwrap_or_default()))
-                .in_file(&self.path)
+            let cause = error.span().and_then(|span| self.stray_dash(span));
+            let cause =
+                cause.unwrap_or_else(|| explain(error.message().trim(), line.unwrap_or_default()));
+            Fault::new(place, cause).in_file(&self.path)
         })
     }
 

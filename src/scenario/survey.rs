@@ -4,8 +4,8 @@ use glam::Vec2;
 use teem_core::Level;
 use teem_core::level::same_floor;
 
+use super::Scenario;
 use super::schema::{Line, Rectangle, Zone};
-use super::{Overrides, Scenario};
 
 /// Points at which the ground is tried: along a line, and along each side of a zone.
 const LINE_SAMPLES: usize = 2000;
@@ -56,11 +56,7 @@ fn area(zone: &Zone, level: Option<&Level>) -> f32 {
 }
 
 impl Survey {
-    pub fn new(
-        Scenario { source, file, .. }: &Scenario,
-        level: Option<&Level>,
-        overrides: &Overrides,
-    ) -> Self {
+    pub fn new(Scenario { source, file, .. }: &Scenario, level: Option<&Level>) -> Self {
         let widths: Vec<f32> = file.lines.iter().map(|line| width(line, level)).collect();
         let areas: Vec<f32> = file.zones.iter().map(|zone| area(zone, level)).collect();
         let mut warnings = Vec::new();
@@ -69,12 +65,6 @@ impl Survey {
             let cause = "it is inside a wall or off the level, so it measures nothing";
             warnings.extend(lost.map(|index| source.item_error(list, index, "", cause)));
         }
-        let is_validated = file.is_pedestrian() && overrides.movement.is_none();
-        let unsaid = file.groups.iter().position(|group| group.radius.is_none());
-        warnings.extend(unsaid.filter(|_| is_validated).map(|index| {
-            let cause = "pedestrian movement is validated for radius = 0.2, and the default of 0.25 makes doors slower";
-            source.group_error(index, "", cause)
-        }));
         Self { widths, areas, warnings: warnings.iter().map(ToString::to_string).collect() }
     }
 }
@@ -99,7 +89,10 @@ impl Scenario {
             let count = if self.is_built_in { "some".into() } else { group.size().to_string() };
             let aims = group.aim_keys().collect::<Vec<_>>().join(" and ");
             let aims = if aims.is_empty() { "no goal" } else { &aims };
-            format!("group {number}{name}: {count} of radius {} m, with {aims}", group.radius())
+            format!(
+                "group {number}{name}: {count} of radius {} m, with {aims}",
+                group.radius(&self.file.movement())
+            )
         });
         groups.collect()
     }

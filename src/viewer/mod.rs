@@ -34,7 +34,7 @@ pub use session::Session;
 use subject::{Recipe, Reloader, Subject};
 use winit::event_loop::EventLoop;
 
-use crate::{CharacterSettings, Overrides, RenderError, ScenarioError, Simulation};
+use crate::{CharacterSettings, Loader, Overrides, RenderError, ScenarioError, Simulation};
 
 /// Why a window could not be shown.
 #[derive(Debug)]
@@ -95,7 +95,17 @@ impl Viewer {
         file: impl AsRef<Path>,
         settings: &CharacterSettings,
     ) -> Result<Self, ScenarioError> {
-        let recipe = Recipe::Turntable(file.as_ref().into(), Box::new(settings.clone()));
+        Self::turntable_with(file, settings, &Loader::default())
+    }
+
+    /// The same, with a loader that has wider [roots](Loader::root).
+    pub fn turntable_with(
+        file: impl AsRef<Path>,
+        settings: &CharacterSettings,
+        loader: &Loader,
+    ) -> Result<Self, ScenarioError> {
+        let recipe =
+            Recipe::Turntable(file.as_ref().into(), Box::new(settings.clone()), loader.clone());
         let (subject, files) = recipe.make();
         Ok(Self(Session::new(subject?, Reloader::new(recipe, files))))
     }

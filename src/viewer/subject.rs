@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
 
-use teem_formats::record_attempts;
-
 use super::turntable::Turntable;
-use crate::{CharacterSettings, Error, Overrides, Scenario, ScenarioError, Simulation, World};
+use crate::{
+    CharacterSettings, Error, Loader, Overrides, Scenario, ScenarioError, Simulation, World,
+};
 
 /// How often files are looked at.
 const POLL: Duration = Duration::from_millis(200);
@@ -60,7 +60,7 @@ impl Subject {
 pub(super) enum Recipe {
     /// With whether the scenario has a file to read again.
     Crowd(Box<(Scenario, Overrides, bool)>),
-    Turntable(PathBuf, Box<CharacterSettings>),
+    Turntable(PathBuf, Box<CharacterSettings>, Loader),
 }
 
 type Made = (Result<Subject, ScenarioError>, Vec<PathBuf>);
@@ -69,23 +69,29 @@ impl Recipe {
     pub fn path(&self) -> &Path {
         match self {
             Self::Crowd(crowd) => crowd.0.path(),
-            Self::Turntable(path, _) => path,
+            Self::Turntable(path, ..) => path,
         }
     }
 
     /// Also lists the files that it looked for.
     pub fn make(&self) -> Made {
-        record_attempts(|| self.load())
+        let loader = match self {
+            Self::Crowd(crowd) => &crowd.1.loader,
+            Self::Turntable(.., loader) => loader,
+        };
+        loader.record_attempts(|loader| self.load(loader))
     }
 
-    fn load(&self) -> Result<Subject, ScenarioError> {
+    fn load(&self, loader: &Loader) -> Result<Subject, ScenarioError> {
         Ok(match self {
             Self::Crowd(crowd) => {
-                let scenario = if crowd.2 { Scenario::load(self.path())? } else { crowd.0.anew() };
-                Subject::Crowd(Box::new(Simulation::new(&scenario, &crowd.1)?))
+                let (scenario, overrides, has_file) = &**crowd;
+                let scenario = if *has_file { scenario.reloaded(loader)? } else { scenario.anew() };
+                let overrides = Overrides { loader: loader.clone(), ..overrides.clone() };
+                Subject::Crowd(Box::new(Simulation::new(&scenario, &overrides)?))
             }
-            Self::Turntable(path, settings) => {
-                Subject::Turntable(Box::new(Turntable::new(path, settings)?))
+            Self::Turntable(path, settings, _) => {
+                Subject::Turntable(Box::new(Turntable::new(path, settings, loader)?))
             }
         })
     }

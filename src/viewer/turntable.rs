@@ -5,8 +5,8 @@ use std::path::Path;
 use teem_formats::Fault;
 
 use crate::{
-    Animation, Character, CharacterSettings, ClipInfo, Command, Error, Handle, Machine, Playback,
-    ScenarioError, Spawn, World, WorldSettings, load_model,
+    Animation, Character, CharacterSettings, ClipInfo, Command, Error, Handle, Loader, Machine,
+    Playback, ScenarioError, Spawn, World, WorldSettings,
 };
 
 /// Radians a second.
@@ -29,9 +29,13 @@ pub(super) struct Turntable {
 impl Turntable {
     pub const DT: f32 = 1.0 / 30.0;
 
-    pub fn new(path: &Path, settings: &CharacterSettings) -> Result<Self, ScenarioError> {
+    pub fn new(
+        path: &Path,
+        settings: &CharacterSettings,
+        loader: &Loader,
+    ) -> Result<Self, ScenarioError> {
         let (model, unfit) =
-            (load_model(path)?, |error: Error| Fault::new("", error).in_file(path));
+            (loader.load_model(path)?, |error: Error| Fault::new("", error).in_file(path));
         let (character, mut alone) =
             (Character::new(&model, settings).map_err(unfit)?, WorldSettings::default());
         alone.threads = 1;

@@ -8,7 +8,7 @@ use teem::SimdLevel;
 
 use crate::command::{folder, json, teem};
 
-const QUICK: &str = "--ticks 3 --rounds 2";
+const QUICK: &str = "--ticks 3 --rounds 2 --patience 0";
 
 fn read(path: impl AsRef<Path>) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
@@ -89,9 +89,12 @@ fn a_baseline_tells_slower_from_other_work_and_from_another_machine() {
         let mut edited = kept.clone();
         edit(&mut edited);
         std::fs::write(folder.path().join("edited.json"), edited.to_string()).unwrap();
-        let output = teem(folder.path(), &format!("bench --baseline edited.json --json {options}"))
-            .output()
-            .unwrap();
+        let output = teem(
+            folder.path(),
+            &format!("bench --baseline edited.json --patience 0 --json {options}"),
+        )
+        .output()
+        .unwrap();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
         let comparison = report["results"][0]["comparison"].clone();
         (output.status.code().unwrap(), comparison, String::from_utf8(output.stderr).unwrap())
@@ -102,6 +105,12 @@ fn a_baseline_tells_slower_from_other_work_and_from_another_machine() {
     let (status, comparison, warnings) = compare("", &|_| {});
     assert_eq!((status, comparison["verdict"].as_str()), (0, Some("faster")));
     assert!(!warnings.contains("machine differs"), "{warnings}");
+
+    let blur =
+        |baseline: &mut Value| baseline["results"][0]["passes"][avoidance]["noise"] = 1e12.into();
+    let (status, comparison, _) = compare("", &blur);
+    assert_eq!((status, comparison["verdict"].as_str()), (0, Some("inconclusive")));
+    assert_eq!(compare("--strict", &blur).0, 1);
 
     let (status, comparison, _) = compare("", &hasten);
     let slower = each(&comparison["passes"]).filter(|pass| pass["verdict"] == "slower");
@@ -142,13 +151,94 @@ fn a_baseline_tells_slower_from_other_work_and_from_another_machine() {
 #[test]
 fn a_baseline_of_format_1_still_opens() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
-    let output = teem(&fixtures, "bench --baseline version-1.baseline.json --rounds 1 --json")
-        .output()
-        .unwrap();
+    let output =
+        teem(&fixtures, "bench --baseline version-1.baseline.json --rounds 1 --patience 0 --json")
+            .output()
+            .unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     let (result, kept) = (&report["results"][0], read(fixtures.join("version-1.baseline.json")));
     assert_eq!(result["case"], kept["results"][0]["case"]);
     assert_eq!(result["comparison"]["baseline_hash"], kept["results"][0]["state_hash"]);
+}
+
+#[test]
+fn a_baseline_of_format_2_still_opens() {
+    let arguments =
+        "bench --baseline tests/fixtures/version-2.baseline.json --rounds 1 --patience 0 --json";
+    let output = teem(Path::new(env!("CARGO_MANIFEST_DIR")), arguments).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["results"][0]["case"]["name"], "tests/fixtures/everything.toml");
+    assert!(report["results"][0]["comparison"]["baseline_hash"].is_string());
+}
+
+#[test]
+fn a_baseline_works_from_any_folder_and_with_either_slash() {
+    let folder = folder();
+    let here = folder.path();
+    std::fs::create_dir(here.join("kept")).unwrap();
+    json(
+        here,
+        &format!("bench scenes/arms.toml --character arm.glb {QUICK} --save-baseline kept/a.json"),
+    );
+    let kept = std::fs::read_to_string(here.join("kept/a.json")).unwrap();
+    assert!(kept.contains("\"../scenes/arms.toml\"") && kept.contains("\"../arm.glb\""), "{kept}");
+    std::fs::write(here.join("kept/windows.json"), kept.replace('/', "\\\\")).unwrap();
+    let older =
+        kept.replace("\"version\": 2", "\"version\": 1").replace("../", "").replace('/', "\\\\");
+    std::fs::write(here.join("kept/older.json"), older).unwrap();
+    for (folder, arguments) in [
+        ("", "--baseline kept/a.json"),
+        ("kept", "--baseline a.json"),
+        ("scenes", "arms.toml --baseline ../kept/windows.json"),
+        ("", "--baseline kept/older.json"),
+    ] {
+        let report =
+            json(&here.join(folder), &format!("bench {arguments} --tolerance 1000000 --strict"));
+        assert_eq!(report["results"][0]["joints_posed"], 4, "{arguments}");
+    }
+}
+
+#[test]
+fn a_case_that_is_not_clear_is_measured_on() {
+    let folder = folder();
+    json(folder.path(), &format!("bench matcher --agents 9 {QUICK} --save-baseline kept.json"));
+    let mut kept = read(folder.path().join("kept.json"));
+    kept["results"][0]["passes"][0]["best_ms"] = 1e4.into();
+    kept["results"][0]["tick"]["best_ms"] = 1e4.into();
+    let rounds = |noise: f64| {
+        let mut kept = kept.clone();
+        kept["results"][0]["tick"]["noise"] = noise.into();
+        std::fs::write(folder.path().join("kept.json"), kept.to_string()).unwrap();
+        let report = json(folder.path(), "bench --baseline kept.json --rounds 1 --patience 9999");
+        [report["results"][0]["rounds"].clone(), report["inconclusive"].clone()]
+    };
+    assert_eq!([rounds(0.0), rounds(1e15)], [[1, 0], [40, 1]]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_round_ends_with_the_bench_that_started_it() {
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_teem"));
+    let mut bench =
+        command.args("bench circle --agents 9 --ticks 9000000000".split(' ')).spawn().unwrap();
+    let children = format!("/proc/{0}/task/{0}/children", bench.id());
+    let child = loop {
+        assert_eq!(bench.try_wait().unwrap(), None);
+        if let Ok(child) = std::fs::read_to_string(&children).unwrap().trim().parse::<u32>() {
+            break child;
+        }
+    };
+    bench.kill().and_then(|()| bench.wait()).unwrap();
+    // It is gone, or else waits to be reaped. Left alone, it would run for days.
+    let has_ended = || {
+        std::fs::read_to_string(format!("/proc/{child}/stat"))
+            .map_or(true, |stat| stat.contains(") Z "))
+    };
+    let pause = || std::thread::sleep(std::time::Duration::from_millis(100));
+    assert!((0..600).any(|_| {
+        pause();
+        has_ended()
+    }));
 }
 
 #[test]
@@ -158,7 +248,7 @@ fn bad_benches_and_baselines_are_refused_with_the_cause() {
     let kept = std::fs::read_to_string(folder.path().join("kept.json")).unwrap();
     let files = [
         ("cut.json", &kept[..kept.len() / 2]),
-        ("newer.json", &kept.replace("\"version\": 1", "\"version\": 99")),
+        ("newer.json", &kept.replace("\"version\": 2", "\"version\": 99")),
         ("threads.json", &kept.replace("\"threads\": 1", "\"threads\": 0")),
         ("bad.toml", "\ntick = 3"),
     ];

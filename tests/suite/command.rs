@@ -42,6 +42,16 @@ pub fn refusal(folder: &Path, arguments: &str) -> String {
     String::from_utf8_lossy(&refused.get_output().stderr).into()
 }
 
+/// The people in a file of trajectories, and their flow across a line with these ends.
+pub fn measured_by_pedpy(trajectories: &Path, ends: [&str; 4]) -> Value {
+    let python =
+        std::env::var_os("TEEM_TEST_PYTHON").expect("TEEM_TEST_PYTHON names a Python with PedPy");
+    let mut command = Command::new(python);
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/measure_with_pedpy.py"));
+    command.arg(trajectories).args(ends);
+    serde_json::from_slice(&command.assert().success().get_output().stdout).unwrap()
+}
+
 #[test]
 fn run_reports_every_promised_field() {
     let folder = folder();
@@ -198,7 +208,7 @@ fn run_reports_the_evacuation_and_writes_trajectories_and_a_map_without_a_gpu() 
         "# framerate: 30 fps\n# id frame x/m y/m z/m\n1 0 1.0000 -1.0000 0.0000\n2 0 "
     ));
     let last_frame: f64 = text.lines().last().unwrap().split(' ').nth(1).unwrap().parse().unwrap();
-    assert!(((last_frame + 1.0) / 30.0 - report["evacuation_time"].as_f64().unwrap()).abs() < 1e-3);
+    assert!((last_frame / 30.0 - report["evacuation_time"].as_f64().unwrap()).abs() < 1e-3);
     let map = image::open(folder.path().join("room.png")).unwrap().into_rgb8();
     assert!(
         map.pixels().filter(|pixel| pixel[2] > pixel[0].saturating_add(20)).count() > 500,
@@ -211,15 +221,7 @@ fn run_reports_the_evacuation_and_writes_trajectories_and_a_map_without_a_gpu() 
 fn pedpy_loads_the_trajectories_and_finds_the_same_flow() {
     let folder = folder_with_room();
     let report = json(folder.path(), "run room.toml --trajectories room.txt");
-    let mut python = Command::new(
-        std::env::var_os("TEEM_TEST_PYTHON").expect("TEEM_TEST_PYTHON names a Python with PedPy"),
-    );
-    python
-        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/measure_with_pedpy.py"))
-        .arg(folder.path().join("room.txt"))
-        .args(["5.1", "-3", "5.1", "-4"]);
-    let found: Value =
-        serde_json::from_slice(&python.assert().success().get_output().stdout).unwrap();
+    let found = measured_by_pedpy(&folder.path().join("room.txt"), ["5.1", "-3", "5.1", "-4"]);
     assert!(
         found["frame_rate"] == 30.0 && found["people"] == 20 && found["crossings"] == 20,
         "{found}"

@@ -37,6 +37,12 @@ fn game(more: &[(&str, &[u8])]) -> tempfile::TempDir {
 const SIZES: &[u8] = b"*[width] 10 [length] 20 [angle] 0 [play_length] 15";
 
 #[test]
+fn the_finish_of_a_short_course_is_not_beyond_its_end() {
+    let game = game(&[("hill/course.dim", b"*[width] 10 [length] 20")]);
+    assert_eq!(load(&game.path().join("hill")).course().unwrap().play_size, [10.0, 20.0]);
+}
+
+#[test]
 fn each_dialect_matches_colours_and_finds_resources_by_its_own_rules() {
     let own: (&str, &[u8]) = ("hill/terrains.lst", b"*[name] slush [id] 64 [col] 245 245 245 [texture] none.png\n*[name] tar [id] 5 [col] 20 20 20");
     let [newer, older] = ["hill/course.dim", "hill/course.lst"]

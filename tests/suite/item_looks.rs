@@ -288,6 +288,19 @@ fn first_person_places_an_item_by_the_eye_and_shows_its_other_models() {
 }
 
 #[test]
+fn an_item_can_be_hidden_from_its_carriers_own_eyes() {
+    let mut item = actor(&[("fire", "slide", 1.0)], |_| {});
+    item.shows_in_first_person = false;
+    let (mut stage, _) = acting(Stage::person(), &item);
+    let shown = [false, true].map(|is_first_person| {
+        stage.equip().set_first_person(is_first_person);
+        stage.world.pose(&teem::View::default(), &mut stage.poses).unwrap();
+        stage.poses.items().map(|batch| batch.instances().len()).sum::<usize>()
+    });
+    assert_eq!(shown, [1, 0]);
+}
+
+#[test]
 fn a_wall_draws_the_muzzle_back_and_aim_bends_to_what_the_camera_sees() {
     let (mut stage, mut item) = (Stage::person(), actor(&[], |_| {}));
     item.mount = "nowhere".into();

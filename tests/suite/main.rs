@@ -20,6 +20,7 @@ mod detail;
 mod drawing_limits;
 #[cfg(feature = "wgpu30")]
 mod embedding;
+mod extremes;
 mod far_crowd;
 mod feet;
 mod filters;
@@ -30,6 +31,7 @@ mod item_looks;
 mod items;
 mod levels;
 mod matcher;
+mod measuring;
 mod network;
 #[cfg(feature = "command")]
 mod newcomer;
@@ -44,6 +46,8 @@ mod scenario;
 mod scenes;
 #[cfg(feature = "lua")]
 mod script_limits;
+#[cfg(feature = "lua")]
+mod script_repeats;
 #[cfg(feature = "lua")]
 mod scripts;
 mod shapes;

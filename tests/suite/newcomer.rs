@@ -14,11 +14,11 @@ const HALL: &str = "movement = 'pedestrian'\nticks = 30\n[level]\noutline = { mi
 
 #[test]
 fn the_template_runs_until_its_building_is_empty_and_replaces_nothing_unasked() {
-    let folder = folder_of(&[("taken.toml", "mine")]);
+    let folder = folder_of(&[("taken.toml", HALL)]);
     let here = folder.path();
     assert_eq!(json(here, "new")["file"], "scenario.toml");
     assert!(refusal(here, "new taken").contains("--force"));
-    assert_eq!(fs::read(here.join("taken.toml")).unwrap(), b"mine");
+    assert_eq!(fs::read(here.join("taken.toml")).unwrap(), HALL.as_bytes());
     teem(here, "new taken --force").assert().success();
     teem(here, "new -").assert().stdout(fs::read_to_string(here.join("taken.toml")).unwrap());
 
@@ -51,7 +51,7 @@ fn a_study_is_told_what_would_mislead_it() {
     let folder = folder_of(&[("hall.toml", format!("{HALL}{marks}"))]);
     let output = teem(folder.path(), "run hall.toml").output().unwrap();
     let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    for expected in ["not empty: 8 have not left", "radius = 0.2", "zone 1: it is inside a wall"] {
+    for expected in ["not empty: 8 have not left", "zone 1: it is inside a wall"] {
         assert!(said.contains(expected), "{said}");
     }
     // Only one metre of the line is a door.

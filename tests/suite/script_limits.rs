@@ -5,7 +5,7 @@ use teem::{ScriptSettings, Scripts, World};
 use crate::folder_of;
 
 /// What each of these gives, or its error, in a game that has these files.
-fn ask<const N: usize>(files: &[(&str, &[u8])], sources: [&str; N]) -> [String; N] {
+pub fn ask<const N: usize>(files: &[(&str, &[u8])], sources: [&str; N]) -> [String; N] {
     let (folder, mut world) = (folder_of(files), World::default());
     let mut scripts = Scripts::load(folder.path(), &mut world, &ScriptSettings::default()).unwrap();
     sources.map(|source| {
@@ -13,7 +13,7 @@ fn ask<const N: usize>(files: &[(&str, &[u8])], sources: [&str; N]) -> [String; 
     })
 }
 
-const EMPTY: [(&str, &[u8]); 1] = [("lua/init.lua", b"")];
+pub const EMPTY: [(&str, &[u8]); 1] = [("lua/init.lua", b"")];
 
 #[test]
 fn files_run_alike_however_they_were_saved_or_are_named() {

@@ -5,6 +5,7 @@ use teem_simd::maths::{Real, fraction};
 
 use super::{Movement, WALLS};
 use crate::level::{Girth, Mesh, NONE, Place};
+use crate::limits;
 
 /// Seconds in which bodies that overlap aim to be apart.
 const PARTING: f32 = 0.12;
@@ -237,7 +238,7 @@ impl Rules {
     /// Counts a neighbour towards the spacing ahead, the clear run and the imbalance.
     #[inline(always)]
     pub fn look_ahead<R: Real>(&self, outlook: &mut Outlook<R>, offset: Vector<R>, radii: R) {
-        if self.movement.time_gap > 0.0 {
+        if self.movement.time_gap >= limits::INSTANT {
             let (zero, distance) = (offset[0].constant(0.0), dot(offset, offset).root());
             let in_view = (distance * outlook.speed * 0.1).if_below(
                 dot(offset, outlook.wanted),
@@ -320,7 +321,7 @@ impl Rules {
             own.stall * self.movement.keep_right,
             zero,
         );
-        if self.movement.time_gap > 0.0 {
+        if self.movement.time_gap >= limits::INSTANT {
             let unseen = (zero.constant(AHEAD) - outlook.ahead) * self.movement.range;
             let spacing = (outlook.headway + unseen) * (1.0 / (AHEAD * SPACING_RATIO));
             let allowed = ((spacing - own.radius * BODY_DEPTH).at_most(outlook.clear_run)

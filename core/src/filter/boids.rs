@@ -162,7 +162,8 @@ impl Flock {
         }
         let step = (boid.heading * (boid.speed * steps))
             .clamp_length_max((settings.radius - distance - 5.0).max(0.1));
-        boid.position = if distance > settings.radius { goal } else { boid.position + step };
+        let reached = if distance > settings.radius { goal } else { boid.position + step };
+        boid.position = reached.clamp(Vec3::splat(-limits::EXTENT), Vec3::splat(limits::EXTENT));
         (body.position, body.velocity) = (shown.into(), (step / dt).into());
     }
 }

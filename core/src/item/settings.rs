@@ -16,6 +16,8 @@ pub struct ItemSettings {
     pub states: Vec<ItemState>,
     /// What it looks like. Default: a placeholder.
     pub model: Option<Model>,
+    /// Whether it is drawn for a carrier who is in first person. It works all the same. Default true.
+    pub shows_in_first_person: bool,
     /// Shown in first person, if `uses_eye_node` or an `eye_offset` is set too. Default: none.
     pub first_person_model: Option<Model>,
     /// Arms that are shown with it in first person, and play its clips with `arms_prefix`. Default: none.
@@ -82,6 +84,7 @@ impl ItemSettings {
             name: name.into(),
             states: Vec::new(),
             model: None,
+            shows_in_first_person: true,
             first_person_model: None,
             arms_model: None,
             looping_clips: ["*idle*", "*run*", "*loop*"].map(Into::into).into(),

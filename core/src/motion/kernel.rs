@@ -126,9 +126,12 @@ fn integrate_block<S: Simd>(
     steering.delay.store((steering.delay.load(simd) - dt).at_least(facing[0]));
     steering.stall.store(smooth(steering.stall.load(simd), fields[2], STALL_TIME, dt));
     for (axis, world) in [(0, 0), (1, 2)] {
-        let velocity = fields[axis];
-        let [position, carry] =
-            travel(body.position[world].load(simd), velocity, steering.carry[axis].load(simd), dt);
+        let [position, velocity, carry] = travel(
+            body.position[world].load(simd),
+            fields[axis],
+            steering.carry[axis].load(simd),
+            dt,
+        );
         let course = smooth(steering.course[axis].load(simd), velocity, COURSE_TIME, dt);
         body.position[world].store(position);
         body.velocity[world].store(velocity);

@@ -5,6 +5,7 @@ use teem_simd::maths::{Real, atan2};
 use super::{Steering, aim};
 use crate::avoid::{Agent, IDLE_RANK, IMMOVABLE, Intent, Outcome};
 use crate::body::Body;
+use crate::limits;
 
 /// Seconds over which a character slows for the end of its way.
 pub(super) const BRAKING: f32 = 0.6;
@@ -60,11 +61,10 @@ pub fn integrate(
     steering.delay = (steering.delay - dt).at_least(0.0);
     steering.stall = smooth(steering.stall, outcome.hindrance, STALL_TIME, dt);
     for (axis, world) in [(0, 0), (1, 2)] {
-        body.velocity[world] = outcome.velocity[axis];
-        [body.position[world], steering.carry[axis]] =
+        [body.position[world], body.velocity[world], steering.carry[axis]] =
             travel(body.position[world], outcome.velocity[axis], steering.carry[axis], dt);
         steering.course[axis] =
-            smooth(steering.course[axis], outcome.velocity[axis], COURSE_TIME, dt);
+            smooth(steering.course[axis], body.velocity[world], COURSE_TIME, dt);
     }
     let [x, z] = [0, 1].map(|axis| steering.course[axis] + intent.wanted[axis] * PURPOSE);
     if x * x + z * z > SLOWEST_HEADING * SLOWEST_HEADING {
@@ -87,10 +87,18 @@ pub(super) fn smooth<R: Real>(value: R, wanted: R, time: f32, dt: f32) -> R {
     lag.magnitude().if_below(lag.constant(1e-4), wanted, wanted + lag)
 }
 
-/// A coordinate after a step, and what its rounding left over.
+/// A coordinate after a step, the velocity along it, and what its rounding left over. A step that would go
+/// beyond the limit of distance is not taken.
 #[inline(always)]
-pub(super) fn travel<R: Real>(position: R, velocity: R, carry: R, dt: f32) -> [R; 2] {
+pub(super) fn travel<R: Real>(position: R, velocity: R, carry: R, dt: f32) -> [R; 3] {
     let travel = velocity * dt + carry;
     let moved = position + travel;
-    [moved, travel - (moved - position)]
+    // One who is restored beyond the limit can still walk back.
+    let limit = position.magnitude().at_least(position.constant(limits::EXTENT));
+    let zero = position.constant(0.0);
+    [
+        limit.if_below(moved.magnitude(), position, moved),
+        limit.if_below(moved.magnitude(), zero, velocity),
+        limit.if_below(moved.magnitude(), zero, travel - (moved - position)),
+    ]
 }

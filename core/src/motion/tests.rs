@@ -25,6 +25,10 @@ proptest! {
                 ..Steering::default()
             };
             let (mut rows, mut expected): (Vec<_>, _) = ((0..count).map(steering).collect(), vec![Body::default(); count]);
+            // Some stand at the limit of distance, and some beyond it.
+            for body in expected.iter_mut().step_by(3) {
+                body.position = [crate::limits::EXTENT, 0.0, -crate::limits::EXTENT - random.unit()];
+            }
             let (mut steering, mut bodies): (Columns<_>, Columns<_>) = (rows.iter().copied().collect(), expected.iter().copied().collect());
             let (mut agents, mut intents) = (vec![Agent::default(); count.next_multiple_of(8)], vec![Intent::default(); count.next_multiple_of(8)]);
             for _ in 0..12 {

@@ -130,7 +130,7 @@ pub(super) fn arrive(
         return;
     };
     if journeys.get(row).mode == mode::LEAVE {
-        departures.push(Event::Left { character });
+        departures.push(Event::left(character));
     } else {
         journeys.edit(row, |journey| steering.edit(row, |steering| journey.settle(steering)));
     }

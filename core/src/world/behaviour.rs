@@ -161,8 +161,7 @@ impl State {
                     .edit(row, |run| run.inputs = with(run.inputs, bit, is_held));
             }
         }
-        self.pending
-            .extend(effects.leaves.then_some(Event::Left { character: table.handles[row] }));
+        self.pending.extend(effects.leaves.then_some(Event::left(table.handles[row])));
         let own_goal = table.conduct.own_goals.as_ref().map(|goals| goals[row]);
         match effects.errand {
             Some(Errand::Goal(goal)) => table.set_goal(row, goal, &self.planner),

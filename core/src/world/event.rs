@@ -60,6 +60,9 @@ pub enum Event {
     Left {
         /// Who.
         character: Handle,
+        /// Where it was at the end of its last step.
+        #[serde(default)]
+        position: [f32; 3],
     },
     /// The matcher chose another action.
     #[non_exhaustive]
@@ -234,6 +237,11 @@ impl Event {
         self.fields().1
     }
 
+    /// A departure. Its position is filled in once the step has moved everyone.
+    pub(super) fn left(character: Handle) -> Self {
+        Self::Left { character, position: [0.0; 3] }
+    }
+
     /// A tag, the character, up to three numbers and a time.
     pub(super) fn fields(&self) -> (u32, Option<Handle>, [u32; 3], f32) {
         let one = |tag, character, index: u32, time| (tag, Some(character), [index, 0, 0], time);
@@ -246,7 +254,7 @@ impl Event {
             }
             Event::StateLoop { character, state } => one(2, character, state, 0.0),
             Event::Arrived { character } => one(3, character, 0, 0.0),
-            Event::Left { character } => one(4, character, 0, 0.0),
+            Event::Left { character, .. } => one(4, character, 0, 0.0),
             Event::ActionChanged { character, action } => {
                 one(5, character, action.unwrap_or(u32::MAX), 0.0)
             }

@@ -159,6 +159,8 @@ pub struct Status<'a> {
     pub roll: f32,
     /// A bit for each group that it is in.
     pub groups: u32,
+    /// Whether others take no notice of it, as in a [ghostly](crate::State::ghost) state or on a hard point.
+    pub ghost: bool,
     /// The bits that its matcher sees: the game's, and its state's.
     pub capabilities: u32,
     /// As [`Sample::space`](crate::Sample::space).
@@ -336,6 +338,11 @@ impl World {
     /// The sum of those steps, in seconds: the clock that samples are stamped on.
     pub fn time(&self) -> f64 {
         self.state.time
+    }
+
+    /// How its steered characters walk.
+    pub fn movement(&self) -> Movement {
+        self.state.movement
     }
 
     /// How many threads share a step that is called from here.

@@ -40,7 +40,7 @@ pub struct Nearby {
 
 impl Nearby {
     /// Metres between two bodies that still count as touching, since avoidance keeps them just apart.
-    const SKIN: f32 = 0.05;
+    pub const SKIN: f32 = 0.05;
 
     /// Finds them afresh. Ghosts are left out, as are probes who have gone.
     pub fn search(&mut self, world: &World, probes: impl Iterator<Item = Probe>) {

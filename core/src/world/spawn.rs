@@ -28,7 +28,7 @@ pub struct Spawn {
     heading: Option<f32>,
     goal: Goal,
     speed: f32,
-    radius: f32,
+    radius: Option<f32>,
     priority: f32,
     delay: f32,
     scale: Option<f32>,
@@ -51,7 +51,7 @@ impl Spawn {
             heading: None,
             goal: Goal::Stand,
             speed: 1.34,
-            radius: 0.25,
+            radius: None,
             priority: 1.0,
             delay: 0.0,
             scale: None,
@@ -78,9 +78,10 @@ impl Spawn {
         Self { speed: metres_per_second, ..self }
     }
 
-    /// Metres from its centre that others and walls are kept out of, 0.01 to 100. Default 0.25.
+    /// Metres from its centre that others and walls are kept out of, 0.01 to 100. Default: that of the world's
+    /// [movement](crate::Movement::radius).
     pub fn radius(self, metres: f32) -> Self {
-        Self { radius: metres, ..self }
+        Self { radius: Some(metres), ..self }
     }
 
     /// From 0.001 to 1,000. Of two characters, one with nine times the other's priority does a tenth
@@ -139,7 +140,7 @@ impl Spawn {
         if self.fed.is_some() && self.goal != Goal::Stand {
             return Err(invalid("a fed character", "cannot have a goal"));
         }
-        check_range("the radius", self.radius, 0.01, limits::RADIUS)?;
+        check_range("the radius", self.radius.unwrap_or(1.0), 0.01, limits::RADIUS)?;
         check_range("the priority", self.priority, 0.001, 1000.0)?;
         check_range("the delay", self.delay, 0.0, limits::DURATION)
     }
@@ -250,7 +251,8 @@ impl State {
         let table = &mut self.tables[index];
         let handle = self.slots.insert(Location { table: index as u32, row: table.rows() as u32 });
 
-        let Spawn { mut position, speed, priority, delay, radius, .. } = *spawn;
+        let Spawn { mut position, speed, priority, delay, .. } = *spawn;
+        let radius = spawn.radius.unwrap_or(self.movement.radius);
         let (mut steering, mut journey) = (
             Steering { speed, priority, delay, random: random.word(), ..Steering::default() },
             Journey::default(),
@@ -302,6 +304,7 @@ impl State {
     pub(super) fn remove(&mut self, handle: Handle) {
         let Ok(location) = self.slots.find(handle) else { return };
         self.slots.remove(handle);
+        self.timers.drop_those_of(handle);
         self.fields.values.remove(&handle);
         self.feeds.extras.remove(handle);
         self.pollers.is_tidy = false;

@@ -10,9 +10,6 @@ use crate::table::LARGE;
 use crate::workers::Workers;
 use crate::{Timeline, limits};
 
-/// Seconds. A shorter step counts as 0, since dividing by it could overflow.
-const SHORTEST_STEP: f32 = 1e-9;
-
 type Pass = fn(&mut State, &Workers, f32);
 
 pub(super) const PASSES: [(&str, Pass); 14] = [
@@ -46,7 +43,7 @@ impl World {
         runs: impl Fn(&str) -> bool + Sync,
     ) -> Result<(), Error> {
         check_range("the time step", dt, 0.0, limits::STEP)?;
-        let dt = if dt < SHORTEST_STEP { 0.0 } else { dt };
+        let dt = if dt < limits::INSTANT { 0.0 } else { dt };
         let (state, workers, queue) = (&mut self.state, &self.workers, &self.queue.1);
         state.refused.clear();
         state.take_loads();
@@ -87,6 +84,12 @@ impl World {
         PASSES.iter().map(|(name, _)| *name).zip(self.state.pass_times)
     }
 
+    /// Takes [`Self::pass_times`] from another clock than the wall's, such as one of the time that a thread has run.
+    /// It is read before and after each pass, on the thread that leads the step, and decides nothing in it.
+    pub fn set_pass_clock(&mut self, clock: fn() -> Duration) {
+        self.workers.clock = clock;
+    }
+
     /// Records each pass of every step and [pose](Self::pose) from now on, and each thread's share of it. `None` stops that.
     pub fn set_timeline(&mut self, timeline: Option<Timeline>) {
         self.workers.timeline = timeline;
@@ -104,7 +107,10 @@ impl State {
     fn finish(&mut self, _: &Workers, dt: f32) {
         self.events.append(&mut self.pending);
         for index in 0..self.events.len() {
-            if let Event::Left { character } = self.events[index] {
+            if let Event::Left { character, .. } = self.events[index] {
+                if let Some(body) = self.body_of(character) {
+                    self.events[index] = Event::Left { character, position: body.position };
+                }
                 self.remove(character);
             }
         }

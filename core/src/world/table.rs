@@ -184,6 +184,7 @@ impl Table {
             Drive::Fed(filters) => Some((filters.style(row), filters.lanes.get(row).latency)),
         };
         let Realm { space, vehicle } = filter.map(|_| realm(self.handles[row])).unwrap_or_default();
+        let standing = self.standings.get(row);
         Status {
             handle: self.handles[row],
             kind: self.kind,
@@ -201,7 +202,8 @@ impl Table {
             filtering: filter.map(|filter| filter.0),
             roll: body.roll,
             capabilities: matcher.capabilities | matcher.state_capabilities,
-            groups: self.standings.get(row).groups,
+            groups: standing.groups,
+            ghost: standing.ghost != 0,
             space,
             vehicle,
         }

@@ -115,12 +115,13 @@ fn arrivals_are_reported_once_and_those_who_leave_are_gone() {
     let events = run(&mut world, 240);
     let count = |event| events.iter().filter(|other| **other == event).count();
     let (stays, leaves) = (handles[0], handles[1]);
-    let expected = [
-        Event::Arrived { character: stays },
-        Event::Arrived { character: leaves },
-        Event::Left { character: leaves },
-    ];
-    assert_eq!(expected.map(count), [1; 3]);
+    let arrivals = [stays, leaves].map(|character| Event::Arrived { character });
+    assert_eq!(arrivals.map(count), [1; 2]);
+    let departures = events.iter().filter_map(|event| match *event {
+        Event::Left { character, position } => Some((character, (3.0..3.2).contains(&position[2]))),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(departures), [(leaves, true)]);
     let status = world.status(stays).unwrap();
     assert!((3.0..4.0).contains(&status.position[2]));
     assert_eq!(

@@ -9,9 +9,6 @@ use crate::error::{Error, check_range};
 use crate::table::{Handle, Slots};
 use crate::workers::Workers;
 
-/// Each time that so many more have been set, the timers of those who have gone are dropped.
-const SWEEP: u64 = 1 << 16;
-
 /// Names a timer, from [`World::set_timer`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TimerId(pub(super) u64);
@@ -23,12 +20,6 @@ struct Alarm {
     character: Option<Handle>,
 }
 
-impl Alarm {
-    fn is_wanted(&self, slots: &Slots) -> bool {
-        self.character.is_none_or(|handle| slots.find(handle).is_ok())
-    }
-}
-
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Timers {
@@ -37,21 +28,53 @@ pub(super) struct Timers {
     /// The bits of times that are not negative sort as the times do.
     #[serde(skip)]
     order: BTreeSet<(u64, TimerId)>,
+    /// Those that are for a character, so that they can go with it.
+    #[serde(skip)]
+    owned: BTreeSet<(Handle, TimerId)>,
 }
 
 impl Timers {
-    /// Works out what a snapshot leaves out.
-    pub fn sorted(mut self) -> Self {
-        self.order =
-            self.alarms.iter().map(|(&timer, alarm)| (alarm.due.to_bits(), timer)).collect();
-        self
+    /// Works out what a snapshot leaves out. Those of characters who have gone are dropped.
+    pub fn restored(self, slots: &Slots) -> Self {
+        let mut timers = Self { set: self.set, ..Self::default() };
+        for (timer, alarm) in self.alarms {
+            if alarm.character.is_none_or(|handle| slots.find(handle).is_ok()) {
+                timers.insert(timer, alarm);
+            }
+        }
+        timers
+    }
+
+    fn insert(&mut self, timer: TimerId, alarm: Alarm) {
+        self.remove(timer);
+        self.alarms.insert(timer, alarm);
+        self.order.insert((alarm.due.to_bits(), timer));
+        if let Some(character) = alarm.character {
+            self.owned.insert((character, timer));
+        }
+    }
+
+    fn remove(&mut self, timer: TimerId) -> Option<Alarm> {
+        let alarm = self.alarms.remove(&timer)?;
+        self.order.remove(&(alarm.due.to_bits(), timer));
+        if let Some(character) = alarm.character {
+            self.owned.remove(&(character, timer));
+        }
+        Some(alarm)
+    }
+
+    pub fn drop_those_of(&mut self, character: Handle) {
+        let own = (character, TimerId(0))..=(character, TimerId(u64::MAX));
+        while let Some(&(_, timer)) = self.owned.range(own.clone()).next() {
+            self.remove(timer);
+        }
     }
 }
 
 impl World {
     /// Has [`Event::Timer`] come once, in the first step that ends at least `delay` seconds from now. A negative
     /// delay is 0, and the longest is 10⁹. `tag` comes back in the event.
-    /// One that is for a `character` is dropped if that has gone.
+    /// One that is for a `character` goes when that does.
     pub fn set_timer(
         &mut self,
         delay: f32,
@@ -65,23 +88,18 @@ impl World {
             (self.state.time + f64::from(delay).max(0.0) * (1.0 - 2e-7), &mut self.state.timers);
         let timer = TimerId(timers.set);
         timers.set = timers.set.wrapping_add(1);
-        if timers.set.is_multiple_of(SWEEP) {
-            let slots = &self.state.slots;
-            timers.alarms.retain(|_, alarm| alarm.is_wanted(slots));
-            timers.order.retain(|(_, timer)| timers.alarms.contains_key(timer));
-        }
-        timers.alarms.insert(timer, Alarm { due, tag, character });
-        timers.order.insert((due.to_bits(), timer));
+        timers.insert(timer, Alarm { due, tag, character });
         Ok(timer)
     }
 
     /// Stops a timer, and tells whether it was still to come.
     pub fn cancel_timer(&mut self, timer: TimerId) -> bool {
-        let timers = &mut self.state.timers;
-        timers
-            .alarms
-            .remove(&timer)
-            .is_some_and(|alarm| timers.order.remove(&(alarm.due.to_bits(), timer)))
+        self.state.timers.remove(timer).is_some()
+    }
+
+    /// How many timers are still to come.
+    pub fn timer_count(&self) -> usize {
+        self.state.timers.alarms.len()
     }
 }
 
@@ -92,9 +110,7 @@ impl State {
         while let Some(&(_, timer)) =
             timers.order.first().filter(|first| f64::from_bits(first.0) <= now)
         {
-            timers.order.pop_first();
-            let alarm = timers.alarms.remove(&timer).filter(|alarm| alarm.is_wanted(&self.slots));
-            if let Some(Alarm { tag, character, .. }) = alarm {
+            if let Some(Alarm { tag, character, .. }) = timers.remove(timer) {
                 self.events.push(Event::Timer { timer, tag, character });
             }
         }

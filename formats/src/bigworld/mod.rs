@@ -10,14 +10,16 @@ use condition::Test;
 use teem_core::{Action, Animation, CharacterSettings, limits};
 use xml::Element;
 
-use crate::files::read_within;
-use crate::{Fault, LoadError, LoadErrorKind, find, is_same_file, text};
+use crate::{
+    Fault, LoadError, LoadErrorKind, Loader, find, folder_of, has_extension, is_same_file,
+    resolved, text,
+};
 
 const PACKED: [u8; 4] = [0x45, 0x4E, 0xA1, 0x62];
 /// The most actions and animations in one file.
 const DEFINITIONS: usize = 4096;
 
-/// What [`load_actions`] reads.
+/// What [`Loader::load_actions`] reads.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ActionSet {
@@ -45,44 +47,49 @@ struct Entry {
     place: String,
 }
 
-/// Reads the BigWorld `.model` files that a character is assembled from, usually one, and their parents.
-/// Animations are bound to the character's clips by name.
-pub fn load_actions(paths: &[impl AsRef<Path>]) -> Result<ActionSet, LoadError> {
-    let mut set = ActionSet::default();
-    let models = paths
-        .iter()
-        .map(|path| read_model(path.as_ref(), &mut set))
-        .collect::<Result<Vec<_>, _>>()?;
-    // Names are listed from the last file backwards, and defined by the first that has them.
-    let mut listed: Vec<&Entry> = Vec::new();
-    for entry in models.iter().rev().flatten() {
-        let is_namesake = |other: &&Entry| other.action.name() == entry.action.name();
-        let defined = models.iter().flatten().find(is_namesake).unwrap_or(entry);
-        if !listed.iter().any(is_namesake) && (entry.trigger.is_some() || defined.trigger.is_none())
-        {
-            listed.push(defined);
-        }
-    }
-    for (index, Entry { action, trigger, place }) in listed.iter().enumerate() {
-        let earlier = listed[..index]
+impl Loader {
+    /// Reads the BigWorld `.model` files that a character is assembled from, usually one, and their parents.
+    /// Animations are bound to the character's clips by name.
+    pub fn load_actions(&self, paths: &[impl AsRef<Path>]) -> Result<ActionSet, LoadError> {
+        let mut set = ActionSet::default();
+        let models = paths
             .iter()
-            .filter_map(|entry| Some((entry.action.name(), entry.trigger.as_ref()?)));
-        let why = trigger.as_ref().and_then(|trigger| trigger.why_dead(earlier));
-        set.warnings.extend(why.map(|why| {
-            format!("{place}: the trigger of action {:?} can never fire: {why}", action.name())
-        }));
-        set.actions.push(action.clone());
+            .map(|path| read_model(self, path.as_ref(), &mut set))
+            .collect::<Result<Vec<_>, _>>()?;
+        // Names are listed from the last file backwards, and defined by the first that has them.
+        let mut listed: Vec<&Entry> = Vec::new();
+        for entry in models.iter().rev().flatten() {
+            let is_namesake = |other: &&Entry| other.action.name() == entry.action.name();
+            let defined = models.iter().flatten().find(is_namesake).unwrap_or(entry);
+            if !listed.iter().any(is_namesake)
+                && (entry.trigger.is_some() || defined.trigger.is_none())
+            {
+                listed.push(defined);
+            }
+        }
+        for (index, Entry { action, trigger, place }) in listed.iter().enumerate() {
+            let earlier = listed[..index]
+                .iter()
+                .filter_map(|entry| Some((entry.action.name(), entry.trigger.as_ref()?)));
+            let why = trigger.as_ref().and_then(|trigger| trigger.why_dead(earlier));
+            set.warnings.extend(why.map(|why| {
+                format!("{place}: the trigger of action {:?} can never fire: {why}", action.name())
+            }));
+            set.actions.push(action.clone());
+        }
+        Ok(set)
     }
-    Ok(set)
 }
 
-fn read_root(path: &Path) -> Result<Element, LoadError> {
-    let bytes = read_within(path, limits::SCRIPT_MEBIBYTES)?;
+fn read_root(loader: &Loader, path: &Path) -> Result<Element, LoadError> {
+    let bytes = loader.read_within(path, limits::SCRIPT_MEBIBYTES)?;
     if bytes.starts_with(&PACKED) {
         let cause = "this is a packed, binary .model; use the XML that it was made from";
         return Err(Fault::new("", cause).of_kind(LoadErrorKind::Unsupported).in_file(path));
     }
-    let root = xml::parse(&text::lines(&bytes)).map_err(|fault| fault.in_file(path))?;
+    let root = text::lines(&bytes)
+        .and_then(|text| xml::parse(&text))
+        .map_err(|fault| fault.in_file(path))?;
     if let Some(extra) = root.all("animation").chain(root.all("action")).nth(DEFINITIONS) {
         let cause =
             format!("there are over {DEFINITIONS} actions and animations, which is the limit");
@@ -91,31 +98,43 @@ fn read_root(path: &Path) -> Result<Element, LoadError> {
     Ok(root)
 }
 
-/// A parent is named from the root of the resources, which may be any folder above its child.
-fn find_parent(child: &Path, written: &str) -> Option<PathBuf> {
+/// A parent is named from the root of the resources, which may be any folder above its child but the top of the
+/// file system. It must be a model, and lie under the folder that it was found from.
+fn find_parent(loader: &Loader, child: &Path, written: &str) -> Result<Option<PathBuf>, LoadError> {
     let name = written.trim_end_matches(".model").to_owned() + ".model";
-    let child = std::path::absolute(child).ok()?;
-    let beside = find(child.parent()?, name.rsplit(['/', '\\']).next()?);
-    let named = || child.ancestors().skip(1).filter_map(|folder| find(folder, &name));
+    let home = resolved(folder_of(child));
+    let above = home.ancestors().filter(|folder| folder.parent().is_some());
+    let folders = above.chain(loader.roots().iter().map(PathBuf::as_path));
+    let mut found: Vec<_> =
+        folders.filter_map(|folder| Some((folder, find(folder, &name)?))).collect();
+    let last_name = name.rsplit(['/', '\\']).next().unwrap_or_default();
+    let beside = find(&home, last_name).filter(|path| !is_same_file(path, child));
     // A namesake elsewhere is more likely to be meant than the child itself.
-    named()
-        .find(|path| *path != child)
-        .or(named().next())
-        .or(beside.filter(|beside| *beside != child))
+    found.sort_by_key(|(_, path)| is_same_file(path, child));
+    let Some((folder, path)) = found.into_iter().next().or(beside.map(|path| (&*home, path)))
+    else {
+        return Ok(None);
+    };
+    let bounds = if has_extension(&resolved(&path), &["model"]) { folder } else { &home };
+    loader.confined([bounds]).check(&path).map(|()| Some(path))
 }
 
 /// A file and its ancestors, and whether one of those is missing.
 fn read_line(
+    loader: &Loader,
     path: &Path,
     warnings: &mut Vec<String>,
 ) -> Result<(Vec<(PathBuf, Element)>, bool), LoadError> {
-    let mut line = vec![(path.to_owned(), read_root(path)?)];
+    let mut line = vec![(path.to_owned(), read_root(loader, path)?)];
     loop {
         let (path, root) = &line[line.len() - 1];
         let Some(tag) = root.child("parent").filter(|parent| !parent.text.is_empty()) else {
             return Ok((line, false));
         };
-        let Some(parent) = find_parent(path, &tag.text) else {
+        let found = find_parent(loader, path, &tag.text).map_err(|error| {
+            Fault::new(format!("line {}", tag.line), &error).of_kind(error.kind).in_file(path)
+        })?;
+        let Some(parent) = found else {
             warnings.push(format!(
                 "{}: line {}: the parent {:?} was not found, so its actions are missing",
                 path.display(),
@@ -137,14 +156,14 @@ fn read_line(
             )
             .in_file(path));
         }
-        let root = read_root(&parent)?;
+        let root = read_root(loader, &parent)?;
         line.push((parent, root));
     }
 }
 
 /// The most derived definition of each action, in order. Its animations are added to `set`.
-fn read_model(path: &Path, set: &mut ActionSet) -> Result<Vec<Entry>, LoadError> {
-    let (line, is_broken) = read_line(path, &mut set.warnings)?;
+fn read_model(loader: &Loader, path: &Path, set: &mut ActionSet) -> Result<Vec<Entry>, LoadError> {
+    let (line, is_broken) = read_line(loader, path, &mut set.warnings)?;
     let mut entries: Vec<Entry> = Vec::new();
     for (generation, (path, root)) in line.iter().enumerate() {
         for element in root.all("animation").chain(root.all("action")) {

@@ -38,11 +38,12 @@ impl Element {
 
     /// The longest start of its text that is a finite number.
     pub fn number(&self) -> Option<f32> {
+        let text = crate::text::with_plain_minus(&self.text);
         let most =
-            self.text.bytes().take(64).take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
+            text.bytes().take(64).take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
         (1..=most)
             .rev()
-            .find_map(|length| self.text[..length].parse::<f32>().ok())
+            .find_map(|length| text[..length].parse::<f32>().ok())
             .filter(|number| number.is_finite())
     }
 }

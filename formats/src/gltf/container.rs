@@ -77,7 +77,7 @@ pub(super) fn parse(
     json: &[u8],
     warnings: &mut Vec<String>,
 ) -> Result<(json::Root, Vec<Vec<String>>), Fault> {
-    let text = text::decode(json);
+    let text = text::decode(json)?;
     let mut value: Value = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
         let cause = match () {
             () if text.starts_with("version https://git-lfs") => {

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use gltf::json::{self, Index, validation::Checked};
 
 use super::container::{MESHOPT, check_extensions, parse, split_glb};
-use crate::paths::is_remote;
-use crate::{Fault, LoadErrorKind, beside, read_file};
+use crate::paths::{is_remote, last_name_of_absolute};
+use crate::{Fault, LoadErrorKind, Loader, beside};
 
 /// The most numbers that one file may expand to, however it shares or compresses them.
 const MOST_NUMBERS: u64 = 200_000_000;
@@ -22,6 +22,7 @@ pub(super) struct Document<'a> {
     /// For each mesh, the names that exporters give its morph targets.
     pub target_names: Vec<Vec<String>>,
     path: &'a Path,
+    loader: &'a Loader,
     buffers: Vec<Cow<'a, [u8]>>,
     /// The decoded bytes of each view that is compressed.
     decoded: Vec<Option<Vec<u8>>>,
@@ -72,6 +73,7 @@ pub(super) fn slice<'a>(
 
 impl<'a> Document<'a> {
     pub fn open(
+        loader: &'a Loader,
         bytes: &'a [u8],
         path: &'a Path,
         warnings: &mut Vec<String>,
@@ -84,6 +86,7 @@ impl<'a> Document<'a> {
             root,
             target_names,
             path,
+            loader,
             buffers: Vec::new(),
             decoded: Vec::new(),
             size: bytes.len() as u64,
@@ -187,15 +190,28 @@ impl<'a> Document<'a> {
             return decoded
                 .map_err(|error| Fault::new(user, format!("its base64 data is garbled: {error}")));
         }
-        if is_remote(uri) {
+        // Escapes are the rule here, but some exporters leave a percent sign as it is.
+        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
+        let path = self.locate(&name);
+        if is_remote(uri) && !path.is_file() {
             let cause = format!("{uri:?} is not a local file, and nothing is fetched");
             return Err(Fault::new(user, cause).of_kind(LoadErrorKind::Unsupported));
         }
-        // Escapes are the rule here, but some exporters leave a percent sign as it is.
-        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-        let read = read_file(&beside(self.path, &name))
-            .or_else(|error| read_file(&beside(self.path, uri)).map_err(|_| error));
+        let read = self
+            .loader
+            .read_file(&path)
+            .or_else(|error| self.loader.read_file(&self.locate(uri)).map_err(|_| error));
         read.map_err(|error| Fault::new(user, &error).of_kind(error.kind))
+    }
+
+    /// Where a file is. An absolute path that leads to nothing within bounds is looked for by its last name.
+    fn locate(&self, written: &str) -> PathBuf {
+        let path = beside(self.path, written.strip_prefix("file:").unwrap_or(written));
+        if path.is_file() && self.loader.check(&path).is_ok() {
+            return path;
+        }
+        let namesake = last_name_of_absolute(written).map(|name| beside(self.path, &name));
+        namesake.filter(|path| path.is_file()).unwrap_or(path)
     }
 
     pub fn buffer(&self, index: u64, user: &str) -> Result<&[u8], Fault> {

@@ -20,27 +20,31 @@ use document::Document;
 use hierarchy::Hierarchy;
 use teem_core::model::{Model, ModelData, Source};
 
-use crate::files::source_of;
-use crate::{Fault, LoadError, read_file, record_files};
+use crate::loader::source_of;
+use crate::{Fault, LoadError, Loader, folder_of};
 
-/// Reads a `.gltf` or `.glb` file, and the buffers and images that it names.
-pub fn load_gltf(path: impl AsRef<Path>) -> Result<Model, LoadError> {
-    parse_gltf(&read_file(path.as_ref())?, path)
+impl Loader {
+    /// Reads a `.gltf` or `.glb` file, and the buffers and images that it names.
+    pub fn load_gltf(&self, path: impl AsRef<Path>) -> Result<Model, LoadError> {
+        self.parse_gltf(&self.read_file(path.as_ref())?, path)
+    }
+
+    /// Reads a `.gltf` or `.glb` file that is already in memory. `path` names it in errors, and other
+    /// files that it needs are looked for beside that.
+    pub fn parse_gltf(&self, bytes: &[u8], path: impl AsRef<Path>) -> Result<Model, LoadError> {
+        let path = path.as_ref();
+        let loader = self.confined([folder_of(path)]);
+        let (model, files) = loader.record(|loader| import(loader, bytes, path));
+        let source = source_of(Source::default().and(bytes), &files);
+        let finish =
+            |model| ModelData { source, ..model }.finish().map_err(|error| Fault::new("", error));
+        model.and_then(finish).map_err(|fault| fault.in_file(path))
+    }
 }
 
-/// Reads a `.gltf` or `.glb` file that is already in memory. `path` names it in errors, and other
-/// files that it needs are looked for beside that.
-pub fn parse_gltf(bytes: &[u8], path: impl AsRef<Path>) -> Result<Model, LoadError> {
-    let (model, files) = record_files(|| import(bytes, path.as_ref()));
-    let source = source_of(Source::default().and(bytes), &files);
-    let finish =
-        |model| ModelData { source, ..model }.finish().map_err(|error| Fault::new("", error));
-    model.and_then(finish).map_err(|fault| fault.in_file(path.as_ref()))
-}
-
-fn import(bytes: &[u8], path: &Path) -> Result<ModelData, Fault> {
+fn import(loader: &Loader, bytes: &[u8], path: &Path) -> Result<ModelData, Fault> {
     let mut warnings = Vec::new();
-    let document = Document::open(bytes, path, &mut warnings)?;
+    let document = Document::open(loader, bytes, path, &mut warnings)?;
     if document.root.nodes.is_empty() {
         return Err(Fault::new("nodes", "there are none, so the file holds nothing to use"));
     }

@@ -12,7 +12,7 @@ use teem_core::error::{Error, check_range};
 use teem_core::model::{self, Clip};
 use teem_core::{Level, Model};
 
-use crate::{Fault, LoadError, LoadErrorKind, parse_gltf, read_file, text};
+use crate::{Fault, LoadError, LoadErrorKind, Loader, text};
 
 /// How a level file is read. All but `scale` are for meshes.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,32 +53,43 @@ impl LevelSettings {
     }
 }
 
-/// Reads a Moving AI grid map (`.map`) or a [course's folder](crate::load_course), or bakes the walkable part of a mesh (`.obj`, `.gltf`, `.glb`).
-pub fn load_level(path: impl AsRef<Path>, settings: &LevelSettings) -> Result<Level, LoadError> {
-    let path = path.as_ref();
-    let whole = |error: Error| Fault::new("", error).in_file(path);
-    if crate::is_course(path) || path.is_dir() {
-        return crate::load_course(path, &crate::CourseSettings::default());
-    }
-    let bytes = read_file(path)?;
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("map") => {
-            let (width, open) =
-                grid_map::parse(&text::lines(&bytes)).map_err(|fault| fault.in_file(path))?;
-            Level::from_grid(width, &open, settings.scale).map_err(whole)
+impl Loader {
+    /// Reads a Moving AI grid map (`.map`) or a [course's folder](Self::load_course), or bakes the walkable part of a mesh (`.obj`, `.gltf`, `.glb`).
+    pub fn load_level(
+        &self,
+        path: impl AsRef<Path>,
+        settings: &LevelSettings,
+    ) -> Result<Level, LoadError> {
+        let path = path.as_ref();
+        let whole = |error: Error| Fault::new("", error).in_file(path);
+        if crate::is_course(path) || path.is_dir() {
+            return self.load_course(path, &crate::CourseSettings::default());
         }
-        Some("obj") => level_from_triangles(
-            &obj::parse(&text::lines(&bytes)).map_err(|fault| fault.in_file(path))?,
-            settings,
-        )
-        .map_err(whole),
-        Some("gltf" | "glb") => {
-            level_from_triangles(&triangles_of(&parse_gltf(&bytes, path)?), settings).map_err(whole)
-        }
-        _ => {
-            Err(Fault::new("", "a level file is a .map, .obj, .gltf or .glb, or a course's folder")
-                .of_kind(LoadErrorKind::Unsupported)
-                .in_file(path))
+        let bytes = self.read_file(path)?;
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("map") => {
+                let (width, open) = text::lines(&bytes)
+                    .and_then(|text| grid_map::parse(&text))
+                    .map_err(|fault| fault.in_file(path))?;
+                Level::from_grid(width, &open, settings.scale).map_err(whole)
+            }
+            Some("obj") => level_from_triangles(
+                &text::lines(&bytes)
+                    .and_then(|text| obj::parse(&text))
+                    .map_err(|fault| fault.in_file(path))?,
+                settings,
+            )
+            .map_err(whole),
+            Some("gltf" | "glb") => {
+                level_from_triangles(&triangles_of(&self.parse_gltf(&bytes, path)?), settings)
+                    .map_err(whole)
+            }
+            _ => Err(Fault::new(
+                "",
+                "a level file is a .map, .obj, .gltf or .glb, or a course's folder",
+            )
+            .of_kind(LoadErrorKind::Unsupported)
+            .in_file(path)),
         }
     }
 }

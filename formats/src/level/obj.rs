@@ -17,7 +17,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<[[f32; 3]; 3]>, Fault> {
             continue;
         }
         let fault = |cause: String| Fault::new(format!("line {number}"), cause);
-        let mut words = pending.split_whitespace();
+        let plain = crate::text::with_plain_minus(&pending);
+        let mut words = plain.split_whitespace();
         match words.next() {
             Some("v") => {
                 let mut coordinate =

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Warnings;
 use super::evaluation::{Doubt, Surroundings, Value, evaluate};
 use super::expression::Expression;
-use super::folders::home_of;
+use super::folders::{check_reach, home_of};
 use super::library::Library;
 use super::script::{Assignment, Declaration, Script, Statement};
 use crate::LoadError;
@@ -149,7 +149,7 @@ impl Interpreter {
                     assignment.line
                 }
                 Statement::Exec(path, line) => {
-                    self.exec(script, path)?;
+                    self.exec(script, path, *line)?;
                     *line
                 }
             };
@@ -162,14 +162,18 @@ impl Interpreter {
         Ok(())
     }
 
-    fn exec(&mut self, script: &Rc<Script>, path: &Expression) -> Result<(), LoadError> {
+    fn exec(&mut self, script: &Rc<Script>, path: &Expression, line: u32) -> Result<(), LoadError> {
         let written = evaluate(path, &mut Within(self, script));
         // Looking for a file costs far more than its name.
         self.afford(64 * OVERHEAD);
-        let path = self.library.folders.resolve(&script.path, &written.text);
-        let inner = path.and_then(|path| self.library.open_unnamed(&path));
-        inner.iter().for_each(|inner| self.library.put_to_use(inner));
-        inner.map_or(Ok(()), |inner| self.run(&inner))
+        let Some(path) = self.library.folders.resolve(&script.path, &written.text) else {
+            return Ok(());
+        };
+        check_reach(&self.library.loader, &script.path, &path)
+            .map_err(|error| script.caused_by(line, &error))?;
+        let Some(inner) = self.library.open_unnamed(&path) else { return Ok(()) };
+        self.library.put_to_use(&inner);
+        self.run(&inner)
     }
 
     fn assigned_global(&mut self, script: &Rc<Script>, assignment: &Assignment) -> (String, Value) {

@@ -172,10 +172,21 @@ impl Draft {
                 item.sound_limit = u32::try_from(integer(value.text)).ok().filter(|&most| most > 0);
             }
             "computecrc" => item.checks_model = value.flag(),
-            "animateallshapes" | "emap" | "accufire" | "cloakable" | "firstperson" => {}
+            "firstperson" => item.shows_in_first_person = value.flag(),
             _ => return false,
         }
         true
+    }
+
+    /// Whether a field that it took is for a light, a shake or a store of energy that the item does not have.
+    pub fn is_switched_off(&self, field: &str) -> bool {
+        match field {
+            "lightcolor" | "lightradius" | "lightduration" | "lightbrightness" => {
+                self.light.0.is_none()
+            }
+            "minenergy" => !self.energy.0,
+            _ => field.starts_with("camshake") && !self.shake.0,
+        }
     }
 
     pub fn finish(self) -> ItemSettings {

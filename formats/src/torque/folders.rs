@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::paths::folded;
+use crate::paths::{folded, last_name_of_absolute};
+use crate::{LoadError, Loader, has_extension, resolved};
 
 /// Levels above a script that a search goes up, and below each of those that it goes down.
 const REACH: usize = 3;
@@ -16,6 +17,9 @@ const MOST_SCRIPTS: usize = 2000;
 const MOST_ENTRIES: usize = 20_000;
 /// Bytes in a path.
 const LONGEST_PATH: usize = 1024;
+
+/// The extensions of the scripts and models that may be read from anywhere in a game.
+const GAME_FILES: [&str; 7] = ["cs", "tscript", "gui", "mis", "prefab", "glb", "gltf"];
 
 /// The entries of a folder, sorted, by their names in lower case.
 type Listing = BTreeMap<String, Vec<PathBuf>>;
@@ -43,6 +47,13 @@ fn is_common_ground(folder: &Path) -> bool {
 fn roots(folder: &Path) -> impl Iterator<Item = &Path> {
     let above = folder.ancestors().skip(1).take_while(|above| !is_common_ground(above));
     [folder].into_iter().chain(above)
+}
+
+/// Refuses a file that a script has no business with: one outside its folder, unless it is of its game.
+pub fn check_reach(loader: &Loader, script: &Path, path: &Path) -> Result<(), LoadError> {
+    let home = home_of(script);
+    let game = roots(&home).last().filter(|_| has_extension(&resolved(path), &GAME_FILES));
+    loader.confined([game.unwrap_or(&home)]).check(path)
 }
 
 impl Folders {
@@ -83,7 +94,8 @@ impl Folders {
         let (folder, written) = (home_of(script), written.replace('\\', "/"));
         let is_relative = written.starts_with("./") || written.starts_with("../");
         let mut roots = roots(&folder).take(if is_relative { 1 } else { usize::MAX });
-        roots.find_map(|root| self.descend(root, &written))
+        let found = roots.find_map(|root| self.descend(root, &written));
+        found.or_else(|| self.descend(&folder, &last_name_of_absolute(&written)?))
     }
 
     /// The scripts around one, nearest first.

@@ -6,16 +6,17 @@ use std::rc::Rc;
 
 use teem_core::limits;
 
-use super::folders::Folders;
+use super::folders::{Folders, check_reach};
 use super::script::Script;
-use crate::files::{Files, note_files, record_apart};
-use crate::{LoadError, read_text};
+use crate::loader::Files;
+use crate::{LoadError, Loader};
 
 /// Bytes in all the scripts that the caller did not name.
 const MOST_UNNAMED: u64 = 32 << 20;
 
 #[derive(Default)]
 pub struct Library {
+    pub loader: Loader,
     pub folders: Folders,
     /// By canonical path.
     scripts: HashMap<PathBuf, Rc<Script>>,
@@ -37,12 +38,17 @@ fn size(path: &Path) -> u64 {
 }
 
 impl Library {
+    pub fn new(loader: &Loader) -> Self {
+        Self { loader: loader.clone(), ..Self::default() }
+    }
+
     pub fn open(&mut self, path: &Path) -> Result<Rc<Script>, LoadError> {
         let identity = path.canonicalize().unwrap_or_else(|_| path.into());
         if let Some(known) = self.scripts.get(&identity) {
             return Ok(known.clone());
         }
-        let (text, file) = record_apart(|| read_text(path, limits::SCRIPT_MEBIBYTES));
+        let (text, file) =
+            self.loader.record_apart(|loader| loader.read_text(path, limits::SCRIPT_MEBIBYTES));
         let text = text?;
         self.unused.push(file);
         let script = Rc::new(Script::parse(&text, path.into(), self.scripts.len()));
@@ -53,7 +59,7 @@ impl Library {
 
     /// Has snapshots depend on a script. Those that were only searched do not count.
     pub fn put_to_use(&mut self, script: &Script) {
-        note_files(&std::mem::take(&mut self.unused[script.number]));
+        self.loader.note(&std::mem::take(&mut self.unused[script.number]));
     }
 
     /// A script that may be of use. One that cannot be read is of none.
@@ -95,7 +101,10 @@ impl Library {
             let nearby = folders.scripts_near(&script.path);
             let mentioned =
                 script.mentions.iter().filter_map(|to| folders.resolve(&script.path, to));
-            [script.path.clone()].into_iter().chain(mentioned).chain(nearby.to_vec()).collect()
+            let is_in_reach =
+                |path: &PathBuf| check_reach(&self.loader, &script.path, path).is_ok();
+            let others = mentioned.chain(nearby.to_vec()).filter(is_in_reach);
+            [script.path.clone()].into_iter().chain(others).collect()
         });
         candidates.clone()
     }

@@ -21,9 +21,9 @@ use models::Models;
 use teem_core::ItemSettings;
 use translation::Translator;
 
-use crate::LoadError;
+use crate::{LoadError, Loader};
 
-/// How [`load_items`] reads.
+/// How [`Loader::load_items`] reads.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct TorqueSettings {
@@ -34,7 +34,7 @@ pub struct TorqueSettings {
     pub globals: Vec<(String, String)>,
 }
 
-/// What [`load_items`] reads.
+/// What [`Loader::load_items`] reads.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ItemSet {
@@ -63,38 +63,41 @@ impl Warnings {
     }
 }
 
-/// Reads the weapons and other items of TorqueScript files, as if the files were run in this order.
-/// A parent may also be in a file that they `exec`, or in one nearby. glTF files of the same names
-/// stand in for their models.
-pub fn load_items(
-    paths: &[impl AsRef<Path>],
-    settings: &TorqueSettings,
-) -> Result<ItemSet, LoadError> {
-    let mut library = Library::default();
-    let scripts: Vec<_> =
-        paths.iter().map(|path| library.open(path.as_ref())).collect::<Result<_, _>>()?;
-    if let Some(error) = scripts.iter().find_map(|script| script.first_error()) {
-        return Err(error);
-    }
-    scripts.iter().for_each(|script| library.put_to_use(script));
-    let mut interpreter = Interpreter::new(library, &scripts, &settings.globals);
-    for script in &scripts {
-        for (line, doubt) in &script.doubts {
-            interpreter.warnings.add(format!("{}: {doubt}", script.place(*line)));
+impl Loader {
+    /// Reads the weapons and other items of TorqueScript files, as if the files were run in this order.
+    /// A parent may also be in a file that they `exec`, or in one nearby. glTF files of the same names
+    /// stand in for their models.
+    pub fn load_items(
+        &self,
+        paths: &[impl AsRef<Path>],
+        settings: &TorqueSettings,
+    ) -> Result<ItemSet, LoadError> {
+        let mut library = Library::new(self);
+        let scripts: Vec<_> =
+            paths.iter().map(|path| library.open(path.as_ref())).collect::<Result<_, _>>()?;
+        if let Some(error) = scripts.iter().find_map(|script| script.first_error()) {
+            return Err(error);
         }
-        interpreter.renew_budget();
-        interpreter.run(script)?;
-    }
-    let (mut items, mut names, mut models) = (Vec::new(), HashSet::new(), Models::default());
-    for script in &scripts {
-        let is_classic = settings.classic.unwrap_or(script.is_classic);
-        interpreter.renew_budget();
-        for block in &interpreter.items_of(script) {
-            if names.insert(block.name.clone()) {
-                let (interpreter, models) = (&mut interpreter, &mut models);
-                items.push(Translator { interpreter, models, block, is_classic }.translate()?);
+        scripts.iter().for_each(|script| library.put_to_use(script));
+        let mut interpreter = Interpreter::new(library, &scripts, &settings.globals);
+        for script in &scripts {
+            for (line, doubt) in &script.doubts {
+                interpreter.warnings.add(format!("{}: {doubt}", script.place(*line)));
+            }
+            interpreter.renew_budget();
+            interpreter.run(script)?;
+        }
+        let (mut items, mut names, mut models) = (Vec::new(), HashSet::new(), Models::default());
+        for script in &scripts {
+            let is_classic = settings.classic.unwrap_or(script.is_classic);
+            interpreter.renew_budget();
+            for block in &interpreter.items_of(script) {
+                if names.insert(block.name.clone()) {
+                    let (interpreter, models) = (&mut interpreter, &mut models);
+                    items.push(Translator { interpreter, models, block, is_classic }.translate()?);
+                }
             }
         }
+        Ok(ItemSet { items, warnings: interpreter.warnings.listed })
     }
-    Ok(ItemSet { items, warnings: interpreter.warnings.listed })
 }

@@ -5,21 +5,23 @@ use std::path::{Path, PathBuf};
 
 use teem_core::Model;
 
-use super::folders::Folders;
-use crate::{LoadError, load_gltf};
+use super::folders::check_reach;
+use super::library::Library;
+use crate::{LoadError, LoadErrorKind};
 
 /// Each file is loaded once, however many items show it.
 #[derive(Default)]
 pub struct Models(HashMap<PathBuf, Result<Model, LoadError>>);
 
 impl Models {
-    /// The model for a path in `script`, and what to say unless that is the very file named.
+    /// The model for a path in `script`, and what to say unless that is the very file named. One that is
+    /// out of reach, or needs a file that is, is an error.
     pub fn find(
         &mut self,
-        folders: &mut Folders,
+        Library { loader, folders, .. }: &mut Library,
         script: &Path,
         written: &str,
-    ) -> (Option<Model>, Option<String>) {
+    ) -> Result<(Option<Model>, Option<String>), LoadError> {
         let (folder, name) = written.split_at(written.rfind(['/', '\\']).map_or(0, |at| at + 1));
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
         let is_text = extension.eq_ignore_ascii_case("gltf");
@@ -31,16 +33,18 @@ impl Models {
                 let Some(path) = folders.resolve(script, &format!("{place}{stem}.{tried}")) else {
                     continue;
                 };
+                check_reach(loader, script, &path)?;
                 let is_named = place == folder && extension.eq_ignore_ascii_case(tried);
-                match self.0.entry(path.clone()).or_insert_with(|| load_gltf(&path)) {
+                match self.0.entry(path.clone()).or_insert_with(|| loader.load_gltf(&path)) {
                     Ok(model) => {
                         let note = format!("{written:?} is not read; {} stands in", path.display());
-                        return (Some(model.clone()), (!is_named).then_some(note));
+                        return Ok((Some(model.clone()), (!is_named).then_some(note)));
                     }
+                    Err(error) if error.kind == LoadErrorKind::Outside => return Err(error.clone()),
                     Err(error) => cause = error.to_string(),
                 }
             }
         }
-        (None, Some(format!("{written:?} is not read, and a placeholder stands in: {cause}")))
+        Ok((None, Some(format!("{written:?} is not read, and a placeholder stands in: {cause}"))))
     }
 }

@@ -96,6 +96,11 @@ impl Script {
         format!("{}: line {line}", self.path.display())
     }
 
+    /// An error in a file that this line names.
+    pub fn caused_by(&self, line: u32, inner: &LoadError) -> LoadError {
+        LoadError { kind: inner.kind, ..self.error(&(line, inner.to_string())) }
+    }
+
     pub fn error(&self, (line, cause): &Mistake) -> LoadError {
         Fault::new(format!("line {line}"), cause).in_file(&self.path)
     }

@@ -208,6 +208,9 @@ impl<'a> Cursor<'a> {
             _ if found.line == line => format!("`{:.40}`", found.text),
             _ => format!("`{:.40}` on line {}", found.text, found.line),
         };
-        (line, format!("expected {wanted}, but found {what}"))
+        let advice =
+            crate::text::advice_on_dashes(found.text).filter(|_| found.kind != Kind::Quoted);
+        let advice = advice.map(|advice| format!("; {advice}")).unwrap_or_default();
+        (line, format!("expected {wanted}, but found {what}{advice}"))
     }
 }

@@ -46,7 +46,17 @@ impl Translator<'_> {
         let mut draft = Draft::new(ItemSettings::new(&block.name));
         draft.item.classic = self.is_classic;
         let fields = block.fields();
-        fields.iter().for_each(|field| self.read(field, &mut draft));
+        let mut are_known = Vec::new();
+        for field in &fields {
+            are_known.push(self.read(field, &mut draft)?);
+        }
+        for (field, is_known) in fields.iter().zip(are_known) {
+            if let Some(text) = &field.text
+                && (!is_known || draft.is_switched_off(&field.name.to_ascii_lowercase()))
+            {
+                draft.item.extras.push((field.label(), text.clone()));
+            }
+        }
         let mut item = draft.finish();
         fields.iter().for_each(|field| self.link(field, &mut item.states));
         for state in &mut item.states {
@@ -73,7 +83,8 @@ impl Translator<'_> {
         self.interpreter.warnings.add(format!("{place}: {} {problem}", field.label()));
     }
 
-    fn read(&mut self, field: &Field, draft: &mut Draft) {
+    /// Tells whether the item took the field.
+    fn read(&mut self, field: &Field, draft: &mut Draft) -> Result<bool, LoadError> {
         match &field.doubt {
             Some(Doubt::Unset(what)) => {
                 self.warn_of(field, &format!("uses {what}, which is not set and counts as empty"));
@@ -83,14 +94,16 @@ impl Translator<'_> {
             }
             None => {}
         }
-        let Some(text) = &field.text else { return };
+        let Some(text) = &field.text else { return Ok(false) };
         let (name, mut value) = (field.name.to_ascii_lowercase(), Reading { text, problem: None });
         let is_single = matches!(field.index.as_str(), "" | "0");
         let is_known = match name.as_str() {
             "shapefile" | "shapefilefp" if is_single => {
-                let folders = &mut self.interpreter.library.folders;
-                let found =
-                    (!text.is_empty()).then(|| self.models.find(folders, &field.script.path, text));
+                let library = &mut self.interpreter.library;
+                let found = (!text.is_empty())
+                    .then(|| self.models.find(library, &field.script.path, text))
+                    .transpose()
+                    .map_err(|error| field.script.caused_by(field.line, &error))?;
                 let model = match name.as_str() {
                     "shapefile" => &mut draft.item.model,
                     _ => &mut draft.item.first_person_model,
@@ -103,11 +116,11 @@ impl Translator<'_> {
             }
             _ => is_single && draft.set(&name, &mut value),
         };
-        draft.item.extras.extend((!is_known).then(|| (field.label(), text.clone())));
         value.problem.inspect(|problem| self.warn_of(field, problem));
+        Ok(is_known)
     }
 
-    /// Tells whether the field is one of a state's.
+    /// Tells whether the field is one of a state's, and of one that the engine has room for.
     fn read_state(
         &self,
         name: &str,
@@ -139,7 +152,7 @@ impl Translator<'_> {
             Some(_) => {}
             None => value.problem = None,
         }
-        is_known
+        is_known && index.is_some()
     }
 
     /// Spells the target of a transition as its state does, since Torque ignores case and Teem does not.

@@ -21,7 +21,10 @@ pub fn numeric_prefix(text: &str) -> &str {
 
 /// Always finite.
 pub fn number(text: &str) -> f64 {
-    numeric_prefix(text.trim_start()).parse().unwrap_or(0.0_f64).clamp(f64::MIN, f64::MAX)
+    numeric_prefix(&crate::text::with_plain_minus(text.trim_start()))
+        .parse()
+        .unwrap_or(0.0_f64)
+        .clamp(f64::MIN, f64::MAX)
 }
 
 pub fn integer(text: &str) -> i32 {

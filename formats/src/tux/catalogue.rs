@@ -3,20 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use super::records::List;
-use crate::files::record_apart;
-use crate::{LoadError, beside, find, folder_of, has_extension};
+use crate::{LoadError, Loader, beside, find, folder_of, has_extension};
 
 pub(super) const SHAPE_FILES: [&str; 2] = ["shape.lst", "char1.lst"];
 pub(super) const COURSE_FILES: [&str; 2] = ["course.dim", "course.lst"];
 
 /// The names and the folders that a list in this folder gives.
-pub(super) fn entries(folder: &Path, file: &str) -> Result<Vec<(String, PathBuf)>, LoadError> {
+pub(super) fn entries(
+    loader: &Loader,
+    folder: &Path,
+    file: &str,
+) -> Result<Vec<(String, PathBuf)>, LoadError> {
+    let Some(path) = find(folder, file) else { return Ok(Vec::new()) };
     // They change nothing in a world, so no snapshot depends on them.
-    let Some(list) =
-        find(folder, file).map(|path| record_apart(|| List::read(&path)).0).transpose()?
-    else {
-        return Ok(Vec::new());
-    };
+    let list = List::read(&loader.unrecorded(), &path)?;
     let entries = list.records.iter().filter_map(|record| {
         let written = record.text("dir")?;
         Some((record.text("name").unwrap_or(written).into(), beside(&list.path, written)))
@@ -24,34 +24,49 @@ pub(super) fn entries(folder: &Path, file: &str) -> Result<Vec<(String, PathBuf)
     Ok(entries.collect())
 }
 
-/// The name and the folder of each character and course that the lists of a game's data folder give. It also takes that
-/// folder's `char` or `courses`, or one group of courses.
-pub fn list_catalogue(folder: impl AsRef<Path>) -> Result<Vec<(String, PathBuf)>, LoadError> {
-    let (folder, mut found) = (folder.as_ref(), Vec::new());
+/// All that the lists in a folder and below give, wherever that lies.
+fn catalogue(loader: &Loader, folder: &Path) -> Result<Vec<(String, PathBuf)>, LoadError> {
+    let mut found = Vec::new();
     for folder in [folder.into(), folder.join("char"), folder.join("courses")] {
-        found.extend(entries(&folder, "characters.lst")?);
-        for group in
-            entries(&folder, "groups.lst")?.into_iter().map(|group| group.1).chain([folder])
-        {
-            found.extend(entries(&group, "courses.lst")?);
+        found.extend(entries(loader, &folder, "characters.lst")?);
+        let groups = entries(loader, &folder, "groups.lst")?;
+        for group in groups.into_iter().map(|group| group.1).chain([folder]) {
+            found.extend(entries(loader, &group, "courses.lst")?);
         }
     }
     Ok(found)
 }
 
-/// The path itself, or if nothing is there the folder that a list beside it gives that name.
-pub(super) fn resolve(path: &Path) -> PathBuf {
-    let listed = if path.exists() { None } else { list_catalogue(folder_of(path)).ok() };
-    let named = listed
-        .into_iter()
-        .flatten()
-        .find(|entry| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(&entry.0)));
-    named.map_or(path.into(), |entry| entry.1)
+impl Loader {
+    /// The name and the folder of each character and course that the lists of a game's data folder give. It also takes
+    /// that folder's `char` or `courses`, or one group of courses.
+    pub fn list_catalogue(
+        &self,
+        folder: impl AsRef<Path>,
+    ) -> Result<Vec<(String, PathBuf)>, LoadError> {
+        let loader = self.confined([folder.as_ref()]);
+        let found = catalogue(&loader, folder.as_ref())?;
+        found.iter().try_for_each(|entry| loader.check(&entry.1))?;
+        Ok(found)
+    }
+}
+
+/// The folder that a list beside a path gives its name to, if nothing is at the path itself.
+fn listed(loader: &Loader, path: &Path) -> Option<PathBuf> {
+    let name = path.file_name().filter(|_| !path.exists())?;
+    let found = catalogue(&loader.confined([folder_of(path)]), folder_of(path)).ok()?;
+    found.into_iter().find(|entry| name.eq_ignore_ascii_case(&entry.0)).map(|entry| entry.1)
+}
+
+/// The path itself, or the folder that is [`listed`] under it.
+pub(super) fn resolve(loader: &Loader, path: &Path) -> Result<PathBuf, LoadError> {
+    let Some(folder) = listed(loader, path) else { return Ok(path.into()) };
+    loader.confined([folder_of(path)]).check(&folder).map(|()| folder)
 }
 
 /// Whether a path is a course's folder, or the file of its sizes.
 pub fn is_course(path: &Path) -> bool {
-    let path = resolve(path);
+    let path = listed(&Loader::default(), path).unwrap_or(path.into());
     COURSE_FILES.iter().any(|file| {
         find(&path, file).is_some()
             || path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(file))
@@ -60,7 +75,7 @@ pub fn is_course(path: &Path) -> bool {
 
 /// Whether a path is a character's folder, or a list that is no course's.
 pub fn is_shape(path: &Path) -> bool {
-    let path = resolve(path);
+    let path = listed(&Loader::default(), path).unwrap_or(path.into());
     SHAPE_FILES.iter().any(|file| find(&path, file).is_some())
         || has_extension(&path, &["lst"]) && !is_course(&path)
 }

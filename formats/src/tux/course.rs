@@ -12,8 +12,8 @@ use super::records::{List, Record};
 use super::resources::Resources;
 use super::sky;
 use super::terrains::Terrains;
-use crate::files::{record_apart, source_of};
-use crate::{Fault, LoadError, LoadErrorKind, find, folder_of, pictures, record_files};
+use crate::loader::source_of;
+use crate::{Fault, LoadError, LoadErrorKind, Loader, find, folder_of, pictures};
 
 /// The most vertices in a course.
 const VERTICES: usize = 2_000_000;
@@ -35,50 +35,57 @@ impl Default for CourseSettings {
     }
 }
 
-/// Reads a Tux Racer course from its folder, and writes nothing there. [`Level::course`] has what it holds.
-pub fn load_course(path: impl AsRef<Path>, settings: &CourseSettings) -> Result<Level, LoadError> {
-    let path = resolve(path.as_ref());
-    let folder = if path.is_file() { folder_of(&path) } else { &path };
-    let missing = |path: &Path, cause: &str| {
-        Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path)
-    };
-    if let Some(data) = settings.data.as_ref().filter(|data| !data.is_dir()) {
-        return Err(missing(data, "the data folder is not there"));
-    }
-    let (dialect, file) = (0..2)
-        .find_map(|dialect| Some((dialect, find(folder, COURSE_FILES[dialect])?)))
-        .ok_or_else(|| missing(folder, "a course's folder needs a course.dim or a course.lst"))?;
-    let mut resources = Resources::new(folder, settings.data.clone(), dialect == 1);
-    let (read, files) = record_files(|| {
-        let list = List::read(&file)?;
-        let first = list
-            .records
-            .first()
-            .ok_or_else(|| Fault::new("", "it has no record").in_file(&file))?;
-        let mut course = parameters(&list, first, &resources)?;
-        let (grid, terrains, kinds) = ground(&list, first, &mut course, &mut resources)?;
-        Ok::<_, LoadError>((
-            course,
-            grid,
-            terrains,
-            kinds,
-            first.text("env").unwrap_or("etr").to_owned(),
-        ))
-    });
-    let (mut course, grid, terrains, kinds, location) = read?;
-    let source = source_of(Source::default(), &files);
+impl Loader {
+    /// Reads a Tux Racer course from its folder, and writes nothing there. [`Level::course`] has what it holds.
+    pub fn load_course(
+        &self,
+        path: impl AsRef<Path>,
+        settings: &CourseSettings,
+    ) -> Result<Level, LoadError> {
+        let path = resolve(self, path.as_ref())?;
+        let folder = if path.is_file() { folder_of(&path) } else { &path };
+        let missing = |path: &Path, cause: &str| {
+            Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path)
+        };
+        if let Some(data) = settings.data.as_ref().filter(|data| !data.is_dir()) {
+            return Err(missing(data, "the data folder is not there"));
+        }
+        let (dialect, file) = (0..2)
+            .find_map(|dialect| Some((dialect, find(folder, COURSE_FILES[dialect])?)))
+            .ok_or_else(|| {
+                missing(folder, "a course's folder needs a course.dim or a course.lst")
+            })?;
+        let (read, files) = self.record(|loader| {
+            let mut resources = Resources::new(loader, folder, settings.data.clone(), dialect == 1);
+            let list = resources.list(&file)?;
+            let first = list
+                .records
+                .first()
+                .ok_or_else(|| Fault::new("", "it has no record").in_file(&file))?;
+            let mut course = parameters(&list, first, &resources)?;
+            let (grid, terrains, kinds) = ground(&list, first, &mut course, &mut resources)?;
+            Ok::<_, LoadError>((
+                resources,
+                course,
+                grid,
+                terrains,
+                kinds,
+                first.text("env").unwrap_or("etr").to_owned(),
+            ))
+        });
+        let (mut resources, mut course, grid, terrains, kinds, location) = read?;
+        let source = source_of(Source::default(), &files);
 
-    // Looks change nothing in a world, so no snapshot depends on them.
-    let mut looks = Looks::default();
-    let dress = || {
+        // Looks change nothing in a world, so no snapshot depends on them.
+        resources.loader = resources.loader.unrecorded();
+        let mut looks = Looks::default();
         (course.terrains, looks.terrains) = terrains.finish(&mut resources, &grid.terrains);
         looks.props = kinds.pictures(&mut resources, &course.props);
-        sky::add(&mut resources, &location, &settings.light, &mut looks)
-    };
-    record_apart(dress).0?;
-    (course.prop_kinds, course.warnings) = (kinds.finish(), resources.warnings);
-    course::level_of(course, grid, looks, source)
-        .map_err(|error| Fault::new("", error).in_file(folder))
+        sky::add(&mut resources, &location, &settings.light, &mut looks)?;
+        (course.prop_kinds, course.warnings) = (kinds.finish(), resources.warnings);
+        course::level_of(course, grid, looks, source)
+            .map_err(|error| Fault::new("", error).in_file(folder))
+    }
 }
 
 fn parameters(list: &List, first: &Record, resources: &Resources) -> Result<Course, LoadError> {
@@ -88,7 +95,11 @@ fn parameters(list: &List, first: &Record, resources: &Resources) -> Result<Cour
     let mut course = Course::default();
     course.folder.clone_from(&resources.folder);
     course.size = [metres("width", 100.0, 0.1)?, metres("length", 1000.0, 0.1)?];
-    course.play_size = [metres("play_width", 90.0, 0.0)?, metres("play_length", 900.0, 0.0)?];
+    // The format's defaults are for a large course, and nobody races beyond the ground.
+    course.play_size = [
+        metres("play_width", 90.0, 0.0)?.min(course.size[0]),
+        metres("play_length", 900.0, 0.0)?.min(course.size[1]),
+    ];
     let middle = if resources.is_bunny_hill { f64::from(course.size[0]) / 2.0 } else { 50.0 };
     course.start = [metres("startx", middle, -1e3)?, -metres("starty", 5.0, -1e3)?];
     course.speed = if resources.is_bunny_hill {
@@ -115,7 +126,8 @@ fn parameters(list: &List, first: &Record, resources: &Resources) -> Result<Cour
         first.flag("use_keyframe").unwrap_or(course.keyframes[1..].iter().any(Option::is_some));
 
     let folder = resources.folder.canonicalize().unwrap_or(resources.folder.clone());
-    let listed = entries(folder_of(&folder), "courses.lst")
+    let group = folder_of(&folder);
+    let listed = entries(&resources.loader.confined([group]), group, "courses.lst")
         .into_iter()
         .flatten()
         .find(|entry| entry.1 == folder);
@@ -146,7 +158,8 @@ fn ground(
 ) -> Result<(Grid, Terrains, Kinds), LoadError> {
     let folder = course.folder.clone();
     let locate = |name: &str| find(&folder, name).unwrap_or_else(|| folder.join(name));
-    let elevation = pictures::load(&locate("elev.png"))?;
+    let loader = resources.loader.clone();
+    let elevation = pictures::load(&loader, &locate("elev.png"))?;
     let counts @ [across, along] = [elevation.width, elevation.height].map(|side| side as usize);
     if across.min(along) < 2 || across * along > VERTICES {
         let cause = format!(
@@ -154,7 +167,7 @@ fn ground(
         );
         return Err(Fault::new("", cause).in_file(&locate("elev.png")));
     }
-    let alike = |name: &str| match pictures::load(&locate(name))? {
+    let alike = |name: &str| match pictures::load(&loader, &locate(name))? {
         image if [image.width, image.height] == [elevation.width, elevation.height] => Ok(image),
         Image { width, height, .. } => Err(Fault::new(
             "",
@@ -191,7 +204,7 @@ fn ground(
     };
     let kinds = Kinds::read(resources)?;
     course.props = match (find(&folder, "items.lst"), find(&folder, "trees.png")) {
-        (Some(path), _) => kinds.listed(&List::read(&path)?, &grid, &mut resources.warnings)?,
+        (Some(path), _) => kinds.listed(&resources.list(&path)?, &grid, &mut resources.warnings)?,
         (_, Some(_)) => kinds.pictured(&alike("trees.png")?, &grid),
         _ => Vec::new(),
     };

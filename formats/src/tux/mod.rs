@@ -12,6 +12,6 @@ mod skin;
 mod sky;
 mod terrains;
 
-pub use catalogue::{is_course, is_shape, list_catalogue};
-pub use course::{CourseSettings, load_course};
-pub use shape::{Shape, Sphere, load_shape};
+pub use catalogue::{is_course, is_shape};
+pub use course::CourseSettings;
+pub use shape::{Shape, Sphere};

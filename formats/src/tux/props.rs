@@ -114,7 +114,7 @@ impl Kinds {
         let entries =
             |list: List| list.records.iter().map(|record| entry(&list, record)).collect::<Vec<_>>();
         let read = |path: std::path::PathBuf| {
-            let list = List::read(&path)?;
+            let list = resources.list(&path)?;
             let over = format!("there can be at most {KINDS} types of object");
             list.records.get(KINDS).map_or(Ok(()), |extra| Err(list.error(extra, "", over)))?;
             Ok(list)

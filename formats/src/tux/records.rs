@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use teem_core::limits;
 
-use crate::{Fault, LoadError, read_text};
+use crate::{Fault, LoadError, Loader, text};
 
 pub(super) struct Record {
     /// Where it starts.
@@ -21,8 +21,8 @@ pub(super) struct List {
 }
 
 impl List {
-    pub fn read(path: &Path) -> Result<Self, LoadError> {
-        Ok(Self::parse(&read_text(path, limits::SCRIPT_MEBIBYTES)?, path))
+    pub fn read(loader: &Loader, path: &Path) -> Result<Self, LoadError> {
+        Ok(Self::parse(&loader.read_text(path, limits::SCRIPT_MEBIBYTES)?, path))
     }
 
     pub fn parse(text: &str, path: &Path) -> Self {
@@ -140,7 +140,9 @@ impl Record {
 
     /// `None` if there are fewer.
     pub fn numbers<const N: usize>(&self, tag: &str) -> Option<[f64; N]> {
-        let (mut text, mut numbers) = (self.text(tag)?, [0.0; N]);
+        let value = text::with_plain_minus(self.text(tag)?);
+        let mut text = &*value;
+        let mut numbers = [0.0; N];
         for number in &mut numbers {
             *number = take_number(&mut text)?;
         }

@@ -6,9 +6,16 @@ use std::sync::Arc;
 
 use teem_core::model::Image;
 
-use crate::{LoadError, find, pictures};
+use super::records::List;
+use crate::paths::descend;
+use crate::{LoadError, Loader, find, pictures, resolved};
+
+/// The folders of a game's data that its courses draw on.
+const SHARED_FOLDERS: [&str; 3] = ["terrains", "objects", "env"];
 
 pub(super) struct Resources {
+    /// It reads only from the course's folder, and from the shared ones.
+    pub loader: Loader,
     pub folder: PathBuf,
     /// The game's data folder.
     pub shared: Option<PathBuf>,
@@ -18,7 +25,12 @@ pub(super) struct Resources {
 }
 
 impl Resources {
-    pub fn new(folder: &Path, shared: Option<PathBuf>, is_bunny_hill: bool) -> Self {
+    pub fn new(
+        loader: &Loader,
+        folder: &Path,
+        shared: Option<PathBuf>,
+        is_bunny_hill: bool,
+    ) -> Self {
         let is_shared = |above: &&Path| {
             find(above, "terrains/terrains.lst")
                 .or(find(above, "objects/object_types.lst"))
@@ -29,9 +41,16 @@ impl Resources {
                 folder.canonicalize().ok()?.ancestors().skip(1).take(4).find(is_shared)?.to_owned(),
             )
         };
+        let shared = shared.or_else(above);
+        let mut bounds = vec![folder.to_owned()];
+        if let Some(data) = &shared {
+            let folders = SHARED_FOLDERS.iter().filter_map(|name| descend(data, name));
+            bounds.extend(folders.filter(|folder| resolved(folder).starts_with(resolved(data))));
+        }
         Self {
+            loader: loader.confined(bounds.iter().map(PathBuf::as_path)),
             folder: folder.into(),
-            shared: shared.or_else(above),
+            shared,
             is_bunny_hill,
             warnings: Vec::new(),
             pictures: BTreeMap::new(),
@@ -45,11 +64,15 @@ impl Resources {
     }
 
     pub fn shared(&self, place: &str, name: &str) -> Option<PathBuf> {
-        find(self.shared.as_ref()?, &format!("{place}/{name}"))
+        find(&descend(self.shared.as_ref()?, place)?, name)
     }
 
     pub fn any(&self, place: &str, name: &str) -> Option<PathBuf> {
         self.own(place, name).or_else(|| self.shared(place, name))
+    }
+
+    pub fn list(&self, path: &Path) -> Result<List, LoadError> {
+        List::read(&self.loader, path)
     }
 
     /// A picture, or else why there is none.
@@ -57,7 +80,8 @@ impl Resources {
         let path = self.any(place, name).or_else(|| self.any(place, &format!("{name}.png")));
         let path = path.ok_or_else(|| format!("the texture {name:?} was not found"))?;
         if !self.pictures.contains_key(&path) {
-            let image = pictures::load(&path).map_err(|error: LoadError| error.to_string())?;
+            let image = pictures::load(&self.loader, &path)
+                .map_err(|error: LoadError| error.to_string())?;
             self.pictures.insert(path.clone(), image.into());
         }
         Ok(self.pictures[&path].clone())

@@ -10,8 +10,8 @@ use super::catalogue::{SHAPE_FILES, resolve};
 use super::nodes::Tree;
 use super::records::List;
 use super::{keyframes, skin};
-use crate::files::{note_files, record_apart, source_of};
-use crate::{Fault, LoadError, LoadErrorKind, find, folder_of, has_extension, record_files};
+use crate::loader::source_of;
+use crate::{Fault, LoadError, LoadErrorKind, Loader, find, folder_of, has_extension};
 
 /// The clips of a race, and the metres from the ground to the origin of each. They face down the course.
 const RACE: [(&str, f64); 4] =
@@ -41,7 +41,7 @@ pub struct Sphere {
     pub(super) matrix: DAffine3,
 }
 
-/// A Tux Racer figure, from [`load_shape`].
+/// A Tux Racer figure, from [`Loader::load_shape`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Shape {
@@ -52,30 +52,34 @@ pub struct Shape {
     /// Those that show, in file order.
     pub spheres: Vec<Sphere>,
     path: PathBuf,
+    loader: Loader,
 }
 
-/// Reads a shape file or a character's folder. Each keyframe file beside the shape becomes a clip of its name.
-///
-/// One that has no gait gets a `walk` and an `idle`, and from the last key of its `start` a `run_slide`.
-pub fn load_shape(path: impl AsRef<Path>) -> Result<Shape, LoadError> {
-    let path = resolve(path.as_ref());
-    let path = match path.is_dir() {
-        true => SHAPE_FILES.iter().find_map(|name| find(&path, name)).ok_or_else(|| {
-            Fault::new("", "the folder has no shape.lst or char1.lst")
-                .of_kind(LoadErrorKind::Unreadable)
-                .in_file(&path)
-        })?,
-        false => path,
-    };
-    let (read, files) = record_files(|| read(&path));
-    let (mut model, node_count, spheres) = read?;
-    model.source = source_of(Source::default(), &files);
-    let model = model.finish().map_err(|error| Fault::new("", error).in_file(&path))?;
-    Ok(Shape { model, node_count, spheres, path })
+impl Loader {
+    /// Reads a shape file or a character's folder. Each keyframe file beside the shape becomes a clip of its name.
+    ///
+    /// One that has no gait gets a `walk` and an `idle`, and from the last key of its `start` a `run_slide`.
+    pub fn load_shape(&self, path: impl AsRef<Path>) -> Result<Shape, LoadError> {
+        let mut path = resolve(self, path.as_ref())?;
+        if path.is_dir() {
+            let file = SHAPE_FILES.iter().find_map(|name| find(&path, name)).ok_or_else(|| {
+                Fault::new("", "the folder has no shape.lst or char1.lst")
+                    .of_kind(LoadErrorKind::Unreadable)
+                    .in_file(&path)
+            })?;
+            self.confined([&*path]).check(&file)?;
+            path = file;
+        }
+        let (read, files) = self.record(|loader| read(loader, &path));
+        let (mut model, node_count, spheres) = read?;
+        model.source = source_of(Source::default(), &files);
+        let model = model.finish().map_err(|error| Fault::new("", error).in_file(&path))?;
+        Ok(Shape { model, node_count, spheres, path, loader: self.clone() })
+    }
 }
 
-fn read(path: &Path) -> Result<(ModelData, usize, Vec<Sphere>), LoadError> {
-    let list = List::read(path)?;
+fn read(loader: &Loader, path: &Path) -> Result<(ModelData, usize, Vec<Sphere>), LoadError> {
+    let list = List::read(loader, path)?;
     if keyframes::has_keys(&list) {
         return Err(Fault::new(
             "",
@@ -97,11 +101,13 @@ fn read(path: &Path) -> Result<(ModelData, usize, Vec<Sphere>), LoadError> {
     let entries = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten();
     let mut others: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_list).collect();
     others.sort_by_key(|file| file.to_string_lossy().to_lowercase());
-    for file in others.iter().filter(|file| file.is_file()) {
-        let (list, files) = record_apart(|| List::read(file));
+    let loader = loader.confined([folder_of(path)]);
+    for file in others.iter().filter(|file| file.is_file() && file.file_name() != path.file_name())
+    {
+        let (list, files) = loader.record_apart(|loader| List::read(loader, file));
         let (list, name) = (list?, file.file_stem().unwrap_or_default().to_string_lossy());
         if keyframes::has_keys(&list) {
-            note_files(&files);
+            loader.note(&files);
             let is_race = RACE.iter().find(|race| name.eq_ignore_ascii_case(race.0));
             add_clip(&mut model, &list, is_race.map_or(&name, |race| race.0))?;
         }
@@ -143,15 +149,14 @@ impl Shape {
     /// shape, and then in the course's folder. One that is in neither is left out, with a warning.
     pub fn on_course(mut self, course: &Course) -> Result<Self, LoadError> {
         let mut model = model::data(&self.model).clone();
+        let folders = [folder_of(&self.path), &course.folder];
+        let loader = self.loader.confined(folders);
         for (file, (name, _)) in course.keyframes.iter().zip(RACE) {
             let Some(file) = file else { continue };
-            match [folder_of(&self.path), &course.folder]
-                .iter()
-                .find_map(|folder| find(folder, file))
-            {
+            match folders.iter().find_map(|folder| find(folder, file)) {
                 Some(path) => {
-                    let (added, files) =
-                        record_files(|| add_clip(&mut model, &List::read(&path)?, name));
+                    let (added, files) = loader
+                        .record(|loader| add_clip(&mut model, &List::read(loader, &path)?, name));
                     model.source = source_of(model.source, &files);
                     added?;
                 }

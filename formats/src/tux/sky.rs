@@ -47,7 +47,7 @@ pub(super) fn add(
             resources.folder.display()
         ));
     }
-    looks.sky = file.map(|path| List::read(&path)).transpose()?.as_ref().map(light);
+    looks.sky = file.map(|path| resources.list(&path)).transpose()?.as_ref().map(light);
     looks.sky_box = SIDES.map(|side| {
         // A name that ends in H is the sharper picture.
         let name =

@@ -68,7 +68,9 @@ impl Terrains {
         let (is_bunny_hill, standard) =
             (resources.is_bunny_hill, || List::parse(STANDARD, Path::new("")));
         let [own, shared] = [Resources::own, Resources::shared].map(|find| {
-            find(resources, "terrains", "terrains.lst").map(|path| List::read(&path)).transpose()
+            find(resources, "terrains", "terrains.lst")
+                .map(|path| resources.list(&path))
+                .transpose()
         });
         let shared = shared?.filter(|list| !list.records.is_empty()).unwrap_or_else(standard);
         let mut entries: Vec<Entry> = Vec::new();

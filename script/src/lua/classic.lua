@@ -9,7 +9,9 @@ local function whole(number)
 end
 
 floor, ceil, sqrt, abs, min, max = math.floor, math.ceil, math.sqrt, math.abs, math.min, math.max
-random, randomseed, log, exp, deg, rad, PI = math.random, math.randomseed, math.log, math.exp, math.deg, math.rad, math.pi
+local draw = math.random
+function random(low, high) return draw((low ~= 0 or high) and low or nil, high) end
+randomseed, log, exp, deg, rad, PI = math.randomseed, math.log, math.exp, math.deg, math.rad, math.pi
 for _, name in ipairs { "sin", "cos", "tan" } do
   local work, radians = math[name], math.rad
   globals[name] = function(degrees) return work(radians(degrees)) end

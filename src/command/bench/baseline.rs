@@ -1,19 +1,24 @@
 //! The results of a whole run, as they are stored.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use teem::Loader;
 use teem_core::limits::{SCENARIO_MEBIBYTES, THREADS};
+use teem_formats::{FileKind, folder_of, is_stream, resolved};
 
 use super::case::Case;
 use super::machine::Machine;
 use super::measurement::Measurement;
+use super::paths;
 use crate::output::OutputFile;
 
 const FORMAT: &str = "teem-baseline";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// Its noise is by how much odd and even rounds disagree. The best of them can be off by this many times that.
+const FORMAT_1_NOISE: f64 = 1.5;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -21,7 +26,7 @@ struct Header {
     version: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Baseline {
     format: String,
     version: u32,
@@ -38,24 +43,30 @@ impl Baseline {
         Self { format: FORMAT.to_owned(), version: VERSION, teem, machine, rounds, results }
     }
 
+    /// Its paths then lead from the current folder.
     pub fn load(path: &Path) -> Result<Self> {
-        let text = teem_formats::read_text(path, SCENARIO_MEBIBYTES)?;
-        Self::parse(&text).with_context(|| path.display().to_string())
+        let text = Loader::default().read_text(path, SCENARIO_MEBIBYTES)?;
+        let mut baseline = Self::parse(&text).with_context(|| path.display().to_string())?;
+        let real = resolved(path);
+        // Paths in format 1, and in a printed report, lead from wherever the program was run.
+        let folders = match baseline.version {
+            1 => [Path::new("."), folder_of(&real)],
+            _ => [folder_of(&real), Path::new(".")],
+        };
+        baseline.rewrite_paths(|path| paths::found(path, folders));
+        if baseline.version == 1 {
+            for result in &mut baseline.results {
+                let rows = result.passes.iter_mut().chain([&mut result.tick]);
+                rows.for_each(|pass| pass.noise *= FORMAT_1_NOISE);
+            }
+        }
+        Ok(baseline)
     }
 
-    /// Finds out before the run whether one could be saved there, and would replace nothing but a baseline.
-    pub fn check_place(path: &Path) -> Result<()> {
-        let is_baseline = || {
-            let text = teem_formats::read_text(path, SCENARIO_MEBIBYTES).unwrap_or_default();
-            text.contains(&format!("\"{FORMAT}\""))
-        };
-        let is_free = !path.metadata().is_ok_and(|earlier| earlier.is_file() && earlier.len() > 0);
-        ensure!(
-            is_free || is_baseline(),
-            "{}: it is not a baseline, so it is not replaced",
-            path.display()
-        );
-        OutputFile::check(path)
+    fn rewrite_paths(&mut self, rewrite: impl Fn(&Path) -> PathBuf) {
+        for result in &mut self.results {
+            result.case = result.case.with_paths(&rewrite);
+        }
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -67,7 +78,7 @@ impl Baseline {
             "the baseline is damaged"
         })? {
             Header { format, .. } if format != FORMAT => bail!("this is not a baseline"),
-            Header { version: VERSION, .. } => {}
+            Header { version: 1..=VERSION, .. } => {}
             Header { version, .. } => {
                 bail!("its format is version {version}, and this teem reads up to {VERSION}")
             }
@@ -94,13 +105,19 @@ impl Baseline {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        let text = serde_json::to_string_pretty(self)?;
-        OutputFile::write(path, |file| writeln!(file, "{text}"))
+        let real = resolved(path);
+        let folder = if is_stream(path) { Path::new(".") } else { folder_of(&real) };
+        let mut stored = self.clone();
+        stored.rewrite_paths(|path| paths::stored(path, folder));
+        let text = serde_json::to_string_pretty(&stored)?;
+        OutputFile::write(path, FileKind::Baseline, |file| writeln!(file, "{text}"))
     }
 
     /// Adds the cases of an earlier one that were not run again.
     pub fn keep(&mut self, earlier: Self) {
-        let is_new = |old: &Measurement| self.results.iter().all(|new| new.case != old.case);
+        let is_new = |old: &Measurement| {
+            self.results.iter().all(|new| new.case.located() != old.case.located())
+        };
         let kept: Vec<_> = earlier.results.into_iter().filter(is_new).collect();
         self.results.extend(kept);
     }
@@ -112,7 +129,7 @@ impl Baseline {
             let work = (
                 old.agents == case.agents,
                 old.ticks == case.ticks,
-                old.character == case.character,
+                old.located().character == case.located().character,
             );
             (work, old.threads == case.threads, old.simd == case.simd)
         })

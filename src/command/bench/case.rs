@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use teem::Scenario;
 use teem_core::workload;
 
-use super::BenchArguments;
 use super::baseline::Baseline;
+use super::{BenchArguments, paths};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Case {
@@ -22,12 +22,41 @@ pub struct Case {
     /// Without it, a file's own number.
     pub ticks: Option<u64>,
     pub character: Option<PathBuf>,
+    /// The folders that its files may also read from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub roots: Vec<PathBuf>,
 }
 
 impl Case {
     fn new(name: &str) -> Self {
-        let (name, simd) = (name.to_owned(), teem::SimdLevel::Auto.to_string());
-        Self { name, agents: None, threads: 1, simd, ticks: None, character: None }
+        Self {
+            name: name.to_owned(),
+            agents: None,
+            threads: 1,
+            simd: teem::SimdLevel::Auto.to_string(),
+            ticks: None,
+            character: None,
+            roots: Vec::new(),
+        }
+    }
+
+    /// The same case, with each of its paths written another way.
+    pub fn with_paths(&self, rewrite: impl Fn(&Path) -> PathBuf) -> Self {
+        let mut case = self.clone();
+        if !is_built_in(&self.name) {
+            case.name = rewrite(self.name.as_ref()).display().to_string();
+            if is_built_in(&case.name) {
+                case.name.insert_str(0, "./");
+            }
+        }
+        case.character = self.character.as_deref().map(&rewrite);
+        case.roots = self.roots.iter().map(|root| rewrite(root)).collect();
+        case
+    }
+
+    /// In a form that is equal for all ways to write its paths.
+    pub fn located(&self) -> Self {
+        self.with_paths(paths::located)
     }
 
     /// Whether that is its name, or another way to write its path.
@@ -63,13 +92,16 @@ pub fn choose(arguments: &BenchArguments, baseline: Option<&Baseline>) -> Result
         if !is_built_in(name) && !Path::new(name).exists() {
             ensure!(
                 !arguments.names.is_empty(),
-                "{name}: the baseline names this file, which is not there; run it from the folder where it was saved"
+                "{name}: the baseline names this file, which is not there"
             );
             let known = names().collect::<Vec<_>>().join(", ");
             bail!("{name}: there is no such file, scene or kernel; those are {known}");
         }
     }
     sweep(&mut cases, arguments.character.as_slice(), |case, path| case.character = Some(path));
+    if !arguments.roots.folders.is_empty() {
+        cases.iter_mut().for_each(|case| case.roots.clone_from(&arguments.roots.folders));
+    }
     sweep(&mut cases, arguments.ticks.as_slice(), |case, ticks| case.ticks = Some(ticks));
     sweep(&mut cases, &arguments.simd.concat(), |case, level| case.simd = level.to_string());
     sweep(&mut cases, &arguments.threads, |case, threads| case.threads = threads);

@@ -8,10 +8,12 @@ use super::measurement::{Measurement, Pass};
 const LEAST_CHANGE: f64 = 0.0015;
 /// The share of its tick, too.
 const LEAST_SHARE: f64 = 0.003;
-/// A change must be this many times the noise of its pass.
-const NOISE_MARGIN: f64 = 1.5;
-/// Passes feel a busy machine more or less than the yardstick does, by up to about this share of its drift.
+/// The share beyond the tolerance that a pass may have gone, unseen, however small the tolerance is.
+const LEAST_DOUBT: f64 = 0.02;
+/// Passes feel a change of the machine's pace more or less than the yardstick does, by about this share of it.
 const DRIFT_MARGIN: f64 = 0.3;
+/// A core that is shared with another machine slows passes by up to this many times what it slows the yardstick.
+const SHARED_CORE_MARGIN: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,6 +21,8 @@ pub enum Verdict {
     Same,
     Slower,
     Faster,
+    /// Noise could have made a change of this size, or hidden one.
+    Inconclusive,
     /// The hash is another, so the times do not compare.
     WorkChanged,
     /// The baseline lacks it.
@@ -31,6 +35,7 @@ impl Verdict {
             Self::Same => "the same",
             Self::Slower => "SLOWER",
             Self::Faster => "faster",
+            Self::Inconclusive => "inconclusive",
             Self::WorkChanged => "the work changed",
             Self::New => "not in the baseline",
         }
@@ -42,7 +47,9 @@ pub struct PassChange {
     pub name: String,
     /// Its time over the baseline's, once the machine's own change of pace is taken out.
     pub ratio: f64,
-    /// The ratio from which it counts as slower.
+    /// The least and the most that the ratio can be, given the noise of both.
+    pub range: [f64; 2],
+    /// The ratio up to which it is not slower.
     pub allowed: f64,
     pub verdict: Verdict,
 }
@@ -57,6 +64,36 @@ pub struct Comparison {
     pub drift: f64,
     /// Those that both have, and then the whole tick.
     pub passes: Vec<PassChange>,
+}
+
+impl Measurement {
+    /// The milliseconds by which a pass must change to count.
+    pub fn least_change(&self) -> f64 {
+        LEAST_CHANGE.max(LEAST_SHARE * self.tick.best_ms)
+    }
+}
+
+/// Noise never widens the tolerance: it only withholds a verdict. The margins of half and twice the tolerance
+/// overlap, so that any ratio gets one once the noise is small.
+fn judge(pass: &Pass, before: &Pass, drift: f64, least: f64, tolerance: f64) -> PassChange {
+    let expected = before.best_ms * drift;
+    let ratio = pass.best_ms / expected;
+    // Noise only adds. So this run's can have raised the ratio, and the baseline's can have lowered it.
+    let raised = pass.noise + SHARED_CORE_MARGIN * drift.ln().max(0.0);
+    let lowered = before.noise + DRIFT_MARGIN * drift.ln().abs();
+    let [low, high] = [ratio / (1.0 + raised), ratio * (1.0 + lowered)];
+    let unseen = least / expected;
+    let allowed = 1.0 + tolerance.max(unseen);
+    let verdict = if ratio > allowed && low > 1.0 + tolerance / 2.0 + unseen {
+        Verdict::Slower
+    } else if ratio > allowed || high > allowed + tolerance.max(LEAST_DOUBT) {
+        Verdict::Inconclusive
+    } else if high < (1.0 / (1.0 + tolerance)).min(1.0 - unseen) {
+        Verdict::Faster
+    } else {
+        Verdict::Same
+    };
+    PassChange { name: pass.name.clone(), ratio, range: [low, high], allowed, verdict }
 }
 
 /// `tolerance` is a share.
@@ -82,26 +119,20 @@ pub fn compare(new: &Measurement, old: Option<&Measurement>, tolerance: f64) -> 
     let differing = facts(old).into_iter().zip(facts(new)).filter(|(old, new)| old != new);
     let changes: Vec<String> =
         differing.map(|((what, old), (_, new))| format!("{what} from {old} to {new}")).collect();
-    let least = LEAST_CHANGE.max(LEAST_SHARE * old.tick.best_ms.min(new.tick.best_ms));
+    let least = old.least_change().min(new.least_change());
     let change = |pass: &Pass| {
         let before = old.rows().find(|before| before.name == pass.name)?;
-        let expected = before.best_ms * drift;
-        let ratio = pass.best_ms / expected;
-        let allowed = 1.0
-            + tolerance.max(NOISE_MARGIN * pass.noise.max(before.noise))
-            + DRIFT_MARGIN * drift.ln().abs();
-        let verdict = match () {
-            () if !changes.is_empty() => Verdict::WorkChanged,
-            () if (pass.best_ms - expected).abs() < least => Verdict::Same,
-            () if ratio > allowed => Verdict::Slower,
-            () if ratio < 1.0 / allowed => Verdict::Faster,
-            () => Verdict::Same,
-        };
-        Some(PassChange { name: pass.name.clone(), ratio, allowed, verdict })
+        let mut change = judge(pass, before, drift, least, tolerance);
+        if !changes.is_empty() {
+            change.verdict = Verdict::WorkChanged;
+        }
+        Some(change)
     };
     let passes: Vec<PassChange> = new.rows().filter_map(change).collect();
     let any = |verdict: &Verdict| passes.iter().any(|pass| pass.verdict == *verdict);
-    let verdict = [Verdict::WorkChanged, Verdict::Slower, Verdict::Faster].into_iter().find(any);
+    let verdict = [Verdict::WorkChanged, Verdict::Slower, Verdict::Inconclusive, Verdict::Faster]
+        .into_iter()
+        .find(any);
     let baseline_hash = Some(old.work.state_hash.clone());
     Comparison { verdict: verdict.unwrap_or(Verdict::Same), baseline_hash, changes, drift, passes }
 }

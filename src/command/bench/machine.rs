@@ -1,7 +1,6 @@
 //! What the times were taken on.
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use sysinfo::{
@@ -60,15 +59,14 @@ pub fn resident_bytes() -> u64 {
     system.process(own).map_or(0, sysinfo::Process::memory)
 }
 
-/// Times fixed work that no change to the engine touches, to tell a slower machine from slower code. Baselines hold
+/// Fixed work that no change to the engine touches, to tell a slower machine from slower code. Baselines hold
 /// its time, so it must stay as it is. Its width is spelled out, so that no compiler flag changes it.
 #[inline(never)]
-pub fn yardstick() -> Duration {
-    let (start, mut values) = (Instant::now(), [glam::Vec4::ONE; 512]);
+pub fn yardstick() {
+    let mut values = [glam::Vec4::ONE; 512];
     for _ in 0..128 {
         for value in black_box(&mut values) {
             *value = (*value * 0.5 + 0.25) * (*value * -0.125 + 1.5) + 0.125;
         }
     }
-    start.elapsed()
 }

@@ -6,6 +6,12 @@ use serde::{Deserialize, Serialize};
 use super::case::Case;
 use super::trial::{Memory, PassTimes, Trial, Work};
 
+/// Until the machine has been quiet in each tick of some round, the quickest and the next quickest lie apart. On a busy
+/// one, `best` was within this many such gaps of its final value in 99 of 100 trials.
+const GAPS: f64 = 3.0;
+/// The noise of a single round, which nothing confirms.
+const UNKNOWN_NOISE: f64 = 1.0;
+
 /// Milliseconds a tick.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Pass {
@@ -13,7 +19,7 @@ pub struct Pass {
     /// The mean, with each tick taken from the round in which it was quickest. Every round does the same work, and
     /// noise only ever adds to it, so this is the steadiest figure, and the one that is compared.
     pub best_ms: f64,
-    /// By what share of that the odd and the even rounds disagree on it.
+    /// By what share that may still lie above what a quiet machine would give.
     pub noise: f64,
     /// These two are of the middle round.
     pub median_ms: f64,
@@ -88,6 +94,10 @@ impl Series {
         Ok(())
     }
 
+    pub fn was_script_stopped(&self) -> bool {
+        self.trials.iter().any(|trial| trial.was_script_stopped)
+    }
+
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let warnings = self.trials.iter().take(1).flat_map(|trial| &trial.warnings);
         warnings.map(|warning| format!("{}: {warning}", self.case.name))
@@ -104,20 +114,19 @@ impl Series {
 
     fn pass(&self, index: usize) -> Pass {
         let rounds: Vec<&PassTimes> = self.trials.iter().map(|trial| &trial.times[index]).collect();
-        let best = |rounds: &[&PassTimes]| {
-            let least = |stretch: usize| {
-                rounds.iter().map(|round| round.stretches[stretch]).fold(f64::MAX, f64::min)
-            };
-            let total: f64 = (0..rounds[0].stretches.len()).map(least).sum();
-            (total / self.trials[0].work.ticks as f64).max(1e-9)
-        };
+        let mut sums = [0.0; 2];
+        for stretch in 0..rounds[0].stretches.len() {
+            let mut times: Vec<f64> = rounds.iter().map(|round| round.stretches[stretch]).collect();
+            times.sort_by(f64::total_cmp);
+            sums[0] += times[0];
+            sums[1] += times.get(1).unwrap_or(&times[0]);
+        }
+        let [best, next_best] = sums.map(|sum| (sum / self.trials[0].work.ticks as f64).max(1e-9));
         let middle = |of: fn(&PassTimes) -> f64| median(rounds.iter().map(|round| of(round)));
-        let [odd, even] =
-            [0, 1].map(|first| Vec::from_iter(rounds.iter().copied().skip(first).step_by(2)));
         Pass {
             name: rounds[0].name.clone(),
-            best_ms: best(&rounds),
-            noise: if even.is_empty() { 0.0 } else { (best(&odd) / best(&even)).ln().abs() },
+            best_ms: best,
+            noise: if rounds.len() > 1 { GAPS * (next_best / best - 1.0) } else { UNKNOWN_NOISE },
             median_ms: middle(|round| round.median).unwrap_or_default(),
             p99_ms: middle(|round| round.p99).unwrap_or_default(),
             max_ms: rounds.iter().map(|round| round.max).fold(0.0, f64::max),

@@ -6,29 +6,30 @@ mod chart;
 mod compare;
 mod machine;
 mod measurement;
+mod paths;
 mod report;
+mod rounds;
+mod shelter;
 mod trial;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use baseline::Baseline;
 use clap::Args;
-use compare::{Verdict, compare};
-use indicatif::{ProgressBar, ProgressStyle};
+use compare::compare;
 use machine::Machine;
 use measurement::{Measurement, Series};
 use teem::SimdLevel;
 use teem_core::limits;
+use teem_formats::FileKind;
 
-use crate::output::{Report, keep_apart, tell, warn};
+use crate::arguments::Roots;
+use crate::output::{OutputFile, Report, keep_apart, tell, warn};
 use crate::plot::Plot;
 
 const ROUNDS: u16 = 10;
-/// A case that seems slower is measured for up to this many times its rounds, as noise passes and a regression stays.
-const PERSISTENCE: usize = 3;
-/// Percent beyond the tolerance that a tick may be allowed before the check says too little.
-const INCONCLUSIVE: f64 = 20.0;
 
 #[derive(Args)]
 pub struct BenchArguments {
@@ -53,19 +54,24 @@ pub struct BenchArguments {
     /// The character of every scene and of the kernels that pose
     #[arg(long, value_name = "FILE")]
     character: Option<PathBuf>,
-    /// How many times to run each case, each in a new process [default: the baseline's, or 10]
+    #[command(flatten)]
+    roots: Roots,
+    /// How many times to run each case at least, each in a new process [default: the baseline's, or 10]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     rounds: Option<u16>,
+    /// How long to measure on while a verdict or a new baseline is not clear [default: 120, or twice the rounds' time]
+    #[arg(long, value_name = "SECONDS")]
+    patience: Option<u64>,
     /// Keep the results, to compare later ones with
     #[arg(long, value_name = "FILE")]
     save_baseline: Option<PathBuf>,
     /// Compare with kept results, and exit with 1 if a pass got slower
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// How much slower a pass may get; a noisy one is allowed more
+    /// How much slower a pass may get
     #[arg(long, value_name = "PERCENT", default_value_t = 10.0, value_parser = percent, requires = "baseline")]
     tolerance: f64,
-    /// Also exit with 1 if a case's work changed, or it is not in the baseline
+    /// Also exit with 1 if a case is inconclusive, does other work, or is not in the baseline
     #[arg(long, requires = "baseline")]
     strict: bool,
     /// Draw the results, as a PNG
@@ -98,7 +104,9 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     let baseline = arguments.baseline.as_deref().map(Baseline::load).transpose()?;
     let cases = case::choose(arguments, baseline.as_ref())?;
     // What cannot be written is found out before the run.
-    arguments.save_baseline.as_deref().map(Baseline::check_place).transpose()?;
+    if let Some(path) = &arguments.save_baseline {
+        OutputFile::check(path, FileKind::Baseline)?;
+    }
     let outputs = [&arguments.save_baseline, &arguments.plot].map(Option::as_deref);
     let outputs: Vec<&Path> = outputs.into_iter().flatten().collect();
     keep_apart(&outputs, None)?;
@@ -128,10 +136,14 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
         let old = baseline.as_ref()?.counterpart(&result.case);
         Some(compare(result, old, arguments.tolerance / 100.0))
     };
-    let seems_slower = |series: &Series| {
-        judge(&series.summary()).is_some_and(|found| found.verdict == Verdict::Slower)
+    let plan = rounds::Plan {
+        rounds: rounds.into(),
+        patience: arguments.patience.map(Duration::from_secs),
+        is_saving: arguments.save_baseline.is_some(),
+        outputs: &outputs,
+        compare: &judge,
     };
-    measure(&mut series, rounds.into(), &outputs, seems_slower)?;
+    plan.measure(&mut series)?;
 
     let mut now = Baseline::new(machine, rounds, series.iter().map(Series::summary).collect());
     let comparisons: Vec<_> = now.results.iter().map(judge).collect();
@@ -139,19 +151,19 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     for warning in series.iter().flat_map(Series::warnings) {
         warnings.extend((!warnings.contains(&warning)).then_some(warning));
     }
-    let compared = now.results.iter().zip(&comparisons);
-    warnings.extend(compared.filter_map(|(result, comparison)| {
-        let allowed = (comparison.as_ref()?.passes.last()?.allowed - 1.0) * 100.0;
-        (allowed > arguments.tolerance + INCONCLUSIVE).then(|| {
-            format!(
-                "{}: its times were so noisy that it could be {allowed:.0}% slower unseen; try more --rounds",
-                result.title()
-            )
-        })
-    }));
+    for result in now.results.iter().filter(|_| plan.is_saving) {
+        let passes = Vec::from_iter(rounds::unsettled(result)).join(", ");
+        if !passes.is_empty() {
+            let title = result.title();
+            warnings.push(format!(
+                "{title}: the times of {passes} did not settle, so checks against them may be inconclusive"
+            ));
+        }
+    }
     warnings[told..].iter().for_each(warn);
     plot.map(|plot| chart::draw(plot, &now, &comparisons)).transpose()?;
-    let report = report::write(&now, &comparisons, &warnings, arguments.strict);
+    let mut report = report::write(&now, &comparisons, &warnings, arguments.strict);
+    report.failed |= series.iter().any(Series::was_script_stopped);
     let Some(path) = &arguments.save_baseline else { return Ok(report) };
     let [saved, read] =
         [Some(path), arguments.baseline.as_ref()].map(|path| path?.canonicalize().ok());
@@ -166,26 +178,4 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
         earlier => earlier.into_iter().for_each(|earlier| now.keep(earlier)),
     }
     now.save(path).map(|()| report)
-}
-
-/// The cases take turns, so that a slow spell of the machine does not fall on all rounds of one.
-fn measure(
-    series: &mut [Series],
-    rounds: usize,
-    outputs: &[&Path],
-    seems_slower: impl Fn(&Series) -> bool,
-) -> Result<()> {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rounds, {eta} left")?;
-    let progress = ProgressBar::new((rounds * series.len()) as u64).with_style(style);
-    for round in 0..rounds * PERSISTENCE {
-        for series in series.iter_mut().filter(|series| round < rounds || seems_slower(series)) {
-            progress.inc_length((round >= rounds).into());
-            let trial = trial::spawn(&series.case)?;
-            keep_apart(outputs, trial.inputs.iter().map(Path::new))?;
-            series.add(trial)?;
-            progress.inc(1);
-        }
-    }
-    progress.finish_and_clear();
-    Ok(())
 }

@@ -34,18 +34,24 @@ pub fn write(
     }
     let count =
         |verdict| comparisons.iter().flatten().filter(|case| case.verdict == verdict).count();
-    let [slower, changed, new] = [Verdict::Slower, Verdict::WorkChanged, Verdict::New].map(count);
-    (json["slower"], json["work_changed"], json["warnings"]) =
-        (json!(slower), json!(changed), json!(warnings));
+    let [slower, inconclusive, changed, new] =
+        [Verdict::Slower, Verdict::Inconclusive, Verdict::WorkChanged, Verdict::New].map(count);
+    json["slower"] = json!(slower);
+    json["inconclusive"] = json!(inconclusive);
+    json["work_changed"] = json!(changed);
+    json["warnings"] = json!(warnings);
     if comparisons.iter().any(Option::is_some) {
         lines.push(String::new());
         lines.extend(findings);
         lines.push(format!(
-            "{}: {slower} slower, {changed} with other work",
+            "{}: {slower} slower, {inconclusive} inconclusive, {changed} with other work",
             counted(comparisons.len(), "case")
         ));
     }
-    Report { failed: slower > 0 || is_strict && changed + new > 0, ..Report::new(json, lines) }
+    Report {
+        failed: slower > 0 || is_strict && inconclusive + changed + new > 0,
+        ..Report::new(json, lines)
+    }
 }
 
 fn table(result: &Measurement, comparison: Option<&Comparison>) -> Vec<String> {
@@ -76,7 +82,10 @@ fn table(result: &Measurement, comparison: Option<&Comparison>) -> Vec<String> {
             comparison.passes.iter().find(|change| change.name == pass.name)
         });
         let change = change.map(|change| {
-            let words = if matches!(change.verdict, Verdict::Slower | Verdict::Faster) {
+            let words = if matches!(
+                change.verdict,
+                Verdict::Slower | Verdict::Faster | Verdict::Inconclusive
+            ) {
                 change.verdict.words()
             } else {
                 ""
@@ -112,6 +121,16 @@ fn finding(result: &Measurement, comparison: &Comparison) -> Option<String> {
         Verdict::New => String::new(),
         Verdict::WorkChanged => {
             format!(", so its times are not judged: {}", comparison.changes.join(", "))
+        }
+        Verdict::Inconclusive => {
+            let passes =
+                comparison.passes.iter().filter(|pass| pass.verdict == Verdict::Inconclusive);
+            let ranges = passes.map(|pass| {
+                let [low, high] = pass.range.map(|ratio| (ratio - 1.0) * 100.0);
+                format!(", {} between {low:+.0}% and {high:+.0}%", pass.name)
+            });
+            String::from_iter(ranges)
+                + "; give more --patience, or save the baseline on a quieter machine"
         }
         verdict => {
             let passes = comparison.passes.iter().filter(|pass| pass.verdict == verdict);

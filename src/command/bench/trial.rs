@@ -2,15 +2,19 @@
 //! where it lies evens out.
 
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
-use teem::{JointMatrix, Overrides, Poses, Scenario, Simulation, View, World, WorldSettings};
+use teem::{
+    JointMatrix, Loader, Overrides, Poses, Scenario, Simulation, View, World, WorldSettings,
+};
+use teem_core::workers::wall_clock;
 use teem_core::workload::{self, Workload};
 
 use super::case::Case;
 use super::machine::{resident_bytes, yardstick};
+use super::shelter;
 use crate::output::Report;
 use crate::run;
 use crate::timing::Times;
@@ -59,6 +63,7 @@ pub struct Trial {
     pub work: Work,
     pub memory: Memory,
     pub warnings: Vec<String>,
+    pub was_script_stopped: bool,
     /// The files that it was made from.
     pub inputs: Vec<String>,
     /// The passes, then whole ticks, and then the yardstick.
@@ -67,11 +72,16 @@ pub struct Trial {
 
 /// Has a new process run a round.
 pub fn spawn(case: &Case) -> Result<Trial> {
-    let output = Command::new(std::env::current_exe()?)
+    let mut child = Command::new(std::env::current_exe()?)
         .args(["bench", "--json", "--trial", &serde_json::to_string(case)?])
-        .stdin(Stdio::null())
-        .output()
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
         .context("cannot start a process for a round")?;
+    // The system closes this pipe however we end, and the child ends with it.
+    let _lifeline = child.stdin.take();
+    let output = child.wait_with_output()?;
     let complaint = String::from_utf8_lossy(&output.stderr);
     match output.status.code() {
         Some(0) => Ok(serde_json::from_slice(&output.stdout)?),
@@ -82,9 +92,24 @@ pub fn spawn(case: &Case) -> Result<Trial> {
 
 /// What that process does.
 pub fn answer(case: &str) -> Result<Report> {
+    std::thread::spawn(|| {
+        _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+        std::process::exit(1);
+    });
     let case: Case = serde_json::from_str(case)?;
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(case.threads.into()).build()?;
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(case.threads.into())
+        .start_handler(|_| shelter::ask_for_priority())
+        .build()?;
     Ok(Report::new(serde_json::to_value(pool.install(|| take(&case))?)?, Vec::new()))
+}
+
+type Clock = fn() -> Duration;
+
+fn timed<T>(clock: Clock, work: impl FnOnce() -> T) -> (T, Duration) {
+    let start = clock();
+    let result = work();
+    (result, clock() - start)
 }
 
 enum Subject {
@@ -93,23 +118,31 @@ enum Subject {
 }
 
 impl Subject {
-    fn new(case: &Case) -> Result<Self> {
+    fn new(case: &Case, loader: &Loader, clock: Clock) -> Result<Self> {
         let simd = case.simd.parse().map_err(|error| anyhow!("{}: {error}", case.simd))?;
         // Else the world takes the pool that it runs in.
         let threads = usize::from(case.threads == 1);
         let agents = case.agents.map(|agents| agents as usize);
         let Some((_, _, build)) = workload::ALL.iter().find(|kernel| kernel.0 == case.name) else {
             let mut overrides = Overrides::default();
-            (overrides.agents, overrides.threads, overrides.simd) = (agents, threads, simd);
+            overrides.agents = agents;
+            overrides.threads = threads;
+            overrides.simd = simd;
+            overrides.loader = loader.clone();
             overrides.character.clone_from(&case.character);
-            let scenario = run::open(Some(case.name.as_ref()))?;
-            return Ok(Self::Scene(Box::new(Simulation::new(&scenario, &overrides)?)));
+            let scenario = run::open(Some(case.name.as_ref()), loader)?;
+            let mut simulation = Simulation::new(&scenario, &overrides)?;
+            simulation.set_pass_clock(clock);
+            return Ok(Self::Scene(Box::new(simulation)));
         };
         let mut settings = WorldSettings::default();
-        (settings.threads, settings.simd) = (threads, simd);
-        let model = case.character.as_ref().map(teem::load_model).transpose()?;
+        settings.threads = threads;
+        settings.simd = simd;
+        let model = case.character.as_ref().map(|path| loader.load_model(path)).transpose()?;
         let kernel = build(&settings, agents.unwrap_or(KERNEL_AGENTS), model.as_ref());
-        Ok(Self::Kernel(Box::new(kernel.with_context(|| case.name.clone())?)))
+        let mut kernel = kernel.with_context(|| case.name.clone())?;
+        kernel.world.set_pass_clock(clock);
+        Ok(Self::Kernel(Box::new(kernel)))
     }
 
     fn world(&self) -> &World {
@@ -124,12 +157,16 @@ impl Subject {
     }
 
     /// The time of each pass and of the whole tick. Posing is as in `teem run`.
-    fn tick(&mut self, poses: &mut Poses, times: &mut Vec<(&'static str, Duration)>) -> Result<()> {
-        let start = Instant::now();
+    fn tick(
+        &mut self,
+        clock: Clock,
+        poses: &mut Poses,
+        times: &mut Vec<(&'static str, Duration)>,
+    ) -> Result<()> {
         let (mut whole, view) = match self {
             Self::Scene(simulation) => {
-                simulation.step()?;
-                let stepping = start.elapsed();
+                let (stepped, stepping) = timed(clock, || simulation.step());
+                stepped?;
                 times.extend(simulation.pass_times());
                 (stepping, Some(run::view_of(simulation.scenario())))
             }
@@ -140,21 +177,25 @@ impl Subject {
             }
         };
         if let Some(view) = view {
-            let start = Instant::now();
-            self.world().pose(&view, poses)?;
-            let posing = start.elapsed();
+            let (posed, posing) = timed(clock, || self.world().pose(&view, poses));
+            posed?;
             times.push(("pose", posing));
             whole += posing;
         }
-        times.extend([("tick", whole), ("yardstick", yardstick())]);
+        times.extend([("tick", whole), ("yardstick", timed(clock, yardstick).1)]);
         Ok(())
     }
 }
 
 fn take(case: &Case) -> Result<Trial> {
     let empty = resident_bytes();
-    let (subject, inputs) = teem_formats::record_attempts(|| Subject::new(case));
-    let (mut subject, mut poses, mut taken) = (subject?, Poses::default(), Vec::new());
+    // Threads wait for each other, so only the wall can time several.
+    let clock = if case.threads == 1 { shelter::running_clock } else { wall_clock };
+    let loader = case.roots.iter().fold(Loader::default(), Loader::root);
+    let (subject, inputs) = loader.record_attempts(|loader| Subject::new(case, loader, clock));
+    let mut subject = subject?;
+    let mut poses = Poses::default();
+    let mut taken = Vec::new();
     let ticks = case.ticks.unwrap_or(match &subject {
         Subject::Scene(simulation) if Scenario::built_in(&case.name).is_none() => {
             simulation.scenario().ticks().max(1)
@@ -164,7 +205,7 @@ fn take(case: &Case) -> Result<Trial> {
     let agents = subject.world().len();
     for _ in 0..WARM_UP {
         taken.clear();
-        subject.tick(&mut poses, &mut taken)?;
+        subject.tick(clock, &mut poses, &mut taken)?;
     }
     let stretch = ticks.div_ceil(STRETCHES);
     let sums = vec![0.0; ticks.div_ceil(stretch) as usize];
@@ -173,7 +214,7 @@ fn take(case: &Case) -> Result<Trial> {
     let mut tick = 0;
     while tick < ticks && (tick == 0 || !subject.has_ended()) {
         taken.clear();
-        subject.tick(&mut poses, &mut taken)?;
+        subject.tick(clock, &mut poses, &mut taken)?;
         for ((times, sums), (_, time)) in records.iter_mut().zip(&taken) {
             times.record(*time);
             sums[(tick / stretch) as usize] += time.as_secs_f64() * 1e3;
@@ -212,6 +253,7 @@ fn take(case: &Case) -> Result<Trial> {
         },
         memory: Memory { resident_bytes, pose_buffer_bytes, bytes_per_agent },
         warnings,
+        was_script_stopped: matches!(&subject, Subject::Scene(scene) if scene.was_script_stopped()),
         inputs: inputs.iter().map(|path| path.display().to_string()).collect(),
         times: records.into_iter().map(summary).collect(),
     })

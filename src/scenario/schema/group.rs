@@ -33,7 +33,7 @@ pub struct Group {
     pub speed: Spread,
     /// Seconds before setting off. Default 0.
     pub delay: Spread,
-    /// Metres of the body. Default 0.25.
+    /// Metres of the body. Default: 0.25 with "game" movement, and 0.2 with "pedestrian".
     pub radius: Option<f32>,
     /// Those with more do less of the avoiding. Default 1.
     pub priority: Option<f32>,
@@ -238,7 +238,7 @@ impl Group {
             return refuse("one_of", "has a list with nothing to choose from");
         }
         at("delay", self.delay.check("delay", limits::DURATION))?;
-        at("radius", check_range("radius", self.radius(), 0.01, limits::RADIUS))?;
+        at("radius", check_range("radius", self.radius.unwrap_or(1.0), 0.01, limits::RADIUS))?;
         at("priority", check_range("priority", self.priority.unwrap_or(1.0), 0.001, 1000.0))?;
         at("rate", check_range("rate", self.rate.unwrap_or(1.0), 1e-4, 1e6))?;
         at("ring", check_range("ring", self.ring.unwrap_or(1.0), 0.0, limits::EXTENT))?;
@@ -293,8 +293,8 @@ impl Group {
         self.positions.as_ref().map_or(self.count.unwrap_or(0), Vec::len)
     }
 
-    pub fn radius(&self) -> f32 {
-        self.radius.unwrap_or(0.25)
+    pub fn radius(&self, movement: &teem_core::Movement) -> f32 {
+        self.radius.unwrap_or(movement.radius)
     }
 
     pub fn aim(&self) -> Aim {

@@ -6,9 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use teem_core::error::invalid;
 use teem_core::{Error, HeightField, Level};
-use teem_formats::{
-    CourseSettings, LevelSettings, LoadError, beside, is_course, load_course, load_level,
-};
+use teem_formats::{CourseSettings, LevelSettings, LoadError, beside, is_course};
 
 use super::Polygon;
 use crate::scenario::source::Source;
@@ -69,7 +67,9 @@ impl LevelKeys {
                 let mut settings = CourseSettings::default();
                 settings.data = self.data.as_ref().map(|data| beside(&source.path, data));
                 settings.light = self.light.clone().unwrap_or(settings.light);
-                load_course(beside(&source.path, file), &settings)
+                source
+                    .loader
+                    .load_course(beside(&source.path, file), &settings)
                     .map_err(|error| source.caused_by(at("file", &error), &error))
             }
             (None, Some(file), None) => {
@@ -79,7 +79,9 @@ impl LevelKeys {
                 settings.headroom = self.headroom.unwrap_or(settings.headroom);
                 settings.max_slope = self.max_slope.map_or(settings.max_slope, f32::to_radians);
                 settings.cell_size = self.cell_size;
-                load_level(beside(&source.path, file), &settings)
+                source
+                    .loader
+                    .load_level(beside(&source.path, file), &settings)
                     .map_err(|error| source.caused_by(at("file", &error), &error))
             }
             (None, None, Some(heights)) => self

@@ -52,6 +52,8 @@ pub struct File {
     movement: Either<Preset, MovementKeys>,
     /// Steps of route search in one tick. Default 4,000, or more on a course.
     pub search_budget: Option<u32>,
+    /// A folder from which its models, levels and scripts may read other files, besides their own folders.
+    pub root: Option<String>,
     /// The ground. Default: an open plane.
     pub level: Option<LevelKeys>,
     /// Where it is seen from, which also sets the level of detail.
@@ -100,6 +102,7 @@ impl Default for File {
             tick_rate: 30.0,
             movement: Either::Short(Preset::Game),
             search_budget,
+            root: None,
             level,
             camera,
             groups,
@@ -129,8 +132,10 @@ enum Preset {
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct MovementKeys {
-    /// "game" keeps pace and flows round. "pedestrian" is validated against real crowds, for a radius of 0.2 m.
+    /// "game" keeps pace and flows round. "pedestrian" is validated against real crowds.
     preset: Preset,
+    /// Metres of the bodies of groups that give no radius.
+    radius: Option<f32>,
     /// Seconds ahead that collisions are avoided.
     horizon: Option<f32>,
     /// Metres within which others are noticed.
@@ -291,6 +296,7 @@ impl File {
             Preset::Game => Movement::game(),
             Preset::Pedestrian => Movement::pedestrian(),
         };
+        movement.radius = keys.radius.unwrap_or(movement.radius);
         movement.horizon = keys.horizon.unwrap_or(movement.horizon);
         movement.range = keys.range.unwrap_or(movement.range);
         movement.response = keys.response.unwrap_or(movement.response);

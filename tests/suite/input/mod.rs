@@ -2,8 +2,11 @@
 
 mod damaged;
 mod files;
+#[cfg(feature = "command")]
+mod kinds;
 mod limits;
 #[cfg(feature = "command")]
 mod output;
+mod roots;
 mod saved;
 mod sealed;

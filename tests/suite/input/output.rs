@@ -9,10 +9,11 @@ use crate::gltf_builder::Gltf;
 use crate::{folder_of, picture};
 
 const PAIR: &str = "ticks = 3\n[[group]]\npositions = [[0, 0], [2, 0]]\ndirection = [1, 0]";
+const OLD: &str = "# framerate: 9 fps\n# id frame x/m y/m z/m\n";
 
 #[test]
 fn a_run_that_fails_leaves_its_inputs_and_earlier_outputs_as_they_were() {
-    let folder = folder_of(&[("a.toml", PAIR), ("old.txt", "old"), ("notes.json", "{}")]);
+    let folder = folder_of(&[("a.toml", PAIR), ("old.txt", OLD), ("notes.json", "{}")]);
     fs::write(folder.path().join("arm.glb"), Gltf::arm().glb()).unwrap();
     fs::write(folder.path().join("arms.toml"), format!("{PAIR}\ncharacter = 'arm.glb'")).unwrap();
     for arguments in ["run a.toml --save a.snapshot", "run --resume a.snapshot --save a.snapshot"] {
@@ -24,7 +25,7 @@ fn a_run_that_fails_leaves_its_inputs_and_earlier_outputs_as_they_were() {
         ("run a.toml --save new/.", "the name of a folder"),
         ("run a.toml --trajectories ./a.toml", "would replace a file that is read"),
         ("inspect arms.toml --graphviz arm.glb", "would replace a file that is read"),
-        ("run --resume a.snapshot --trajectories a.snapshot", "would replace a file that is read"),
+        ("run --resume a.snapshot --trajectories a.snapshot", "it is a snapshot"),
         ("bench a.toml --save-baseline a.png --plot a.png", "two outputs"),
         ("run a.toml --trajectories old.txt --save old.txt", "two outputs"),
         ("run a.toml --trajectories old.txt --agents 99999999999", "16000000"),
@@ -34,7 +35,7 @@ fn a_run_that_fails_leaves_its_inputs_and_earlier_outputs_as_they_were() {
         assert!(said.contains(cause), "{said}");
     }
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
-    assert_eq!(["a.toml", "old.txt", "notes.json"].map(read), [PAIR, "old", "{}"]);
+    assert_eq!(["a.toml", "old.txt", "notes.json"].map(read), [PAIR, OLD, "{}"]);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 6);
 }
 
@@ -58,7 +59,7 @@ fn the_plot_of_a_bench_does_not_replace_a_texture_of_its_scenario() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_run_that_is_killed_keeps_the_earlier_file_and_leaves_no_other() {
-    let folder = folder_of(&[("a.toml", PAIR), ("old.txt", "old")]);
+    let folder = folder_of(&[("a.toml", PAIR), ("old.txt", OLD)]);
     let here = folder.path().canonicalize().unwrap();
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_teem"));
     command.current_dir(&here).args("run a.toml --ticks 9000000 --trajectories old.txt".split(' '));
@@ -72,24 +73,29 @@ fn a_run_that_is_killed_keeps_the_earlier_file_and_leaves_no_other() {
         std::thread::yield_now();
     }
     run.kill().and_then(|()| run.wait()).unwrap();
-    assert_eq!(fs::read(here.join("old.txt")).unwrap(), b"old");
+    assert_eq!(fs::read(here.join("old.txt")).unwrap(), OLD.as_bytes());
     assert_eq!(fs::read_dir(&here).unwrap().count(), 2);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error_that_keeps_the_earlier_file() {
-    let folder = folder_of(&[("old.txt", "old")]);
+    let folder = tempfile::tempdir().unwrap();
+    let old = folder.path().join("old");
     for option in ["--trajectories", "--save", "--timeline"] {
+        teem(folder.path(), &format!("run --agents 1 --ticks 1 {option} old")).assert().success();
+        let earlier = fs::read(&old).unwrap();
         let run = format!("run --agents 300 --ticks 3 {option}");
         assert!(refusal(folder.path(), &format!("{run} /dev/full")).contains("No space left"));
         // A limit on the size of files stands in for a disk that fills up part way.
-        let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" {run} old.txt");
+        let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" {run} old");
         let mut shell = assert_cmd::Command::new("sh");
         shell.current_dir(folder.path()).args(["-c", &script, env!("CARGO_BIN_EXE_teem")]);
-        shell.assert().code(2);
-        assert_eq!(fs::read(folder.path().join("old.txt")).unwrap(), b"old");
+        let failed = shell.assert().code(2);
+        assert!(String::from_utf8_lossy(&failed.get_output().stderr).contains("too large"));
+        assert_eq!(fs::read(&old).unwrap(), earlier);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        fs::remove_file(&old).unwrap();
     }
     let mut report = std::process::Command::new(env!("CARGO_BIN_EXE_teem"));
     report.arg("schema").stdout(fs::File::create("/dev/full").unwrap());

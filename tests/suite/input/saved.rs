@@ -33,7 +33,6 @@ fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("CR", text.replace('\n', "\r").into()),
         ("UTF-16 from Windows", utf16(&format!("\u{feff}{windows}"), u16::to_le_bytes)),
         ("UTF-16, big-endian", utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
-        ("UTF-16 with no mark", utf16(text, u16::to_le_bytes)),
         ("Windows-1252", western.unwrap_or(text.into())),
         ("tabs", tabs.replace("\nv ", "\nv\t").replace("width 7", "width\t7").into()),
         ("spaces at the ends of lines", text.replace('\n', " \t\n").into()),
@@ -59,6 +58,61 @@ fn every_text_format_reads_the_same_however_it_was_saved() {
         }
     }
     assert!(faults.is_empty() && formats >= 19, "{faults:#?}");
+}
+
+#[test]
+fn utf16_with_no_mark_is_refused_by_that_name() {
+    let copies = Copies::new(".");
+    for sample in SAMPLES {
+        let Ok(text) = String::from_utf8(copies.bytes(sample.file)) else { continue };
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let said = copies.read(sample, &utf16(&text, order)).unwrap_err().to_string();
+            assert!(said.contains("UTF-16 with no byte-order mark"), "{}: {said}", sample.file);
+        }
+    }
+}
+
+#[test]
+fn names_in_an_old_code_page_are_read_as_they_were_typed() {
+    let copies = Copies::new(".");
+    let windows_1251 = b"\xd1\xed\xe5\xe6\xed\xe0\xff \xe3\xee\xf0\xea\xe0";
+    let shift_jis = b"\x82\xe4\x82\xab\x82\xcc\x82\xe2\x82\xdc";
+    let western = [
+        "tête",
+        "Gänsehügel",
+        "à",
+        "Ærø",
+        "niño",
+        "São João",
+        "Über",
+        "ÉTÉ",
+        "25°",
+        "© Åsa",
+        "größe",
+    ];
+    let western = western.map(|name| (name.chars().map(|letter| letter as u8).collect(), name));
+    let others = [(windows_1251.to_vec(), "Снежная горка"), (shift_jis.to_vec(), "ゆきのやま")];
+    for (bytes, name) in others.into_iter().chain(western) {
+        let record = [b"*[width] 10 [length] 20 [name] ", &bytes[..]].concat();
+        let level = copies.with("tests/samples/slope/course.dim", &record, || {
+            teem::load_course(copies.path("tests/samples/slope"), &Default::default()).unwrap()
+        });
+        assert_eq!(level.course().unwrap().name("en"), name);
+    }
+}
+
+#[test]
+fn a_unicode_minus_is_read_as_one_or_else_is_named() {
+    let said = crate::scenario::refusal("[[group]]\npositions = [[−1, 0]]");
+    assert!(said.contains("line 2") && said.contains("Unicode minus"), "{said}");
+    let copies = Copies::new(".");
+    let lenient = ["obj", "bigworld", "shape", "course"];
+    for sample in SAMPLES.iter().filter(|sample| lenient.contains(&sample.parser)) {
+        let Ok(text) = String::from_utf8(copies.bytes(sample.file)) else { continue };
+        let typeset =
+            copies.read(sample, text.replace(" -", " −").replace("−->", "-->").as_bytes());
+        assert_eq!(typeset.unwrap(), copies.read(sample, text.as_bytes()).unwrap());
+    }
 }
 
 #[test]

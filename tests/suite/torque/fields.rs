@@ -62,7 +62,8 @@ fn every_field_of_an_item_arrives() {
     assert_eq!([light.radius, light.duration, light.brightness], [2.0, 0.25, 3.0]);
     assert_eq!([shake.frequency, shake.amplitude], [[1.0, 3.0, 2.0], [4.0, 6.0, 5.0]]);
     assert_eq!([shake.duration, shake.radius, shake.falloff], [2.0, 8.0, 9.0]);
-    assert_eq!(item.extras, []);
+    let extras = [("emap", "1"), ("accuFire", "1"), ("cloakable", "0")];
+    assert_eq!(item.extras, extras.map(|(name, text)| (name.into(), text.into())));
 
     let off =
         self::item("minEnergy = 7; lightRadius = 2; camShakeRadius = 8; maxConcurrentSounds = -1;");
@@ -168,7 +169,13 @@ fn states_keep_their_numbers_and_the_last_assignment_wins() {
          armReady = true; className = Gun; CLASSNAME = Tool;",
     );
     assert_eq!(item.states, ["A", "", "C", "D"].map(ItemState::new));
-    let extras = [("stateShockwave[6]", "1"), ("armReady", "1"), ("CLASSNAME", "Tool")];
+    let extras = [
+        ("stateName[31]", "Beyond"),
+        ("stateName[-1]", "Before"),
+        ("stateShockwave[6]", "1"),
+        ("armReady", "1"),
+        ("CLASSNAME", "Tool"),
+    ];
     assert_eq!(item.extras, extras.map(|(name, text)| (name.into(), text.into())));
     assert_eq!(self::item("stateName[30] = Last;").states.len(), 31);
 }
@@ -201,4 +208,18 @@ fn firing_scripts_spend_rounds_and_descriptions_make_sounds_loop() {
     let found: Vec<_> =
         set.items[0].states.iter().map(|state| (state.spends, state.sound_loops)).collect();
     assert_eq!(found, [(0, true), (1, false), (1, true), (1, false)]);
+}
+
+#[test]
+fn a_field_takes_effect_or_else_is_among_the_extras() {
+    let text = "datablock ShapeBaseImageData(Gun) { firstPerson = false; accuFire = true; animateAllShapes = 0;
+        cloakable = 1; emap = true; lightRadius = 4; stateName[0] = \"a\"; stateName[40] = \"b\"; };";
+    let item = &super::try_read(text, &Default::default()).unwrap().items[0];
+    assert!(!item.shows_in_first_person);
+    let mut extras: Vec<&str> = item.extras.iter().map(|extra| extra.0.as_str()).collect();
+    extras.sort_unstable();
+    assert_eq!(
+        extras,
+        ["accuFire", "animateAllShapes", "cloakable", "emap", "lightRadius", "stateName[40]"]
+    );
 }

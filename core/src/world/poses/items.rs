@@ -180,6 +180,7 @@ pub(super) fn pose_items(
         {
             for held in (0..crate::limits::ITEM_SLOTS)
                 .filter_map(|slot| state.held(work.location, slot, None))
+                .filter(|held| held.item.settings.shows_in_first_person || !held.is_first_person)
             {
                 for shape in [held.item.shape(held.is_first_person).0]
                     .into_iter()

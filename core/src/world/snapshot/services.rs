@@ -98,7 +98,8 @@ impl State {
             )?;
             *self.feeds.extras.get_or_default(handle) = extras;
         }
-        (self.timers, self.traps, self.feeds.flocks) = (timers.sorted(), traps, flocks);
+        (self.timers, self.traps, self.feeds.flocks) =
+            (timers.restored(&self.slots), traps, flocks);
         (self.prefixes, self.pending_item_events) = (prefixes, item_events);
         self.take_attachments(attachments)?;
         self.take_fields(fields, old)

@@ -1,0 +1,160 @@
+//! Reading whole files: which may be read, and which were.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use teem_core::limits;
+use teem_core::model::Source;
+
+use crate::paths::resolved;
+use crate::{Fault, LoadError, LoadErrorKind, text};
+
+/// Files in the order in which they were read, each with a hash of its bytes.
+pub(crate) type Files = Vec<(PathBuf, Source)>;
+
+/// The hash of `start` and of each of these files.
+pub(crate) fn source_of(start: Source, files: &Files) -> Source {
+    files.iter().fold(start, |all, file| all.and(&file.1.0.to_le_bytes()))
+}
+
+/// A list that the clones of a loader add to, on any thread.
+#[derive(Clone, Debug, Default)]
+struct Log<T>(Arc<Mutex<T>>);
+
+impl<T> Log<T> {
+    fn edit<R>(&self, edit: impl FnOnce(&mut T) -> R) -> R {
+        edit(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// Loads files, and decides which others they may read.
+///
+/// A file that you name is read wherever it is. The files that it names are read only from its own folder and below,
+/// after links and escapes are resolved, unless you give a wider [root](Self::root). Functions such as
+/// [`load_gltf`](crate::load_gltf) are the methods of the default loader.
+#[derive(Clone, Debug, Default)]
+pub struct Loader {
+    roots: Vec<PathBuf>,
+    /// While a file that another has named is read: the folders besides the roots that it may be in, resolved.
+    bounds: Option<Vec<PathBuf>>,
+    reads: Option<Log<Files>>,
+    attempts: Option<Log<BTreeSet<PathBuf>>>,
+}
+
+impl PartialEq for Loader {
+    fn eq(&self, other: &Self) -> bool {
+        self.roots == other.roots
+    }
+}
+
+impl Loader {
+    /// Lets files also read from this folder and below. Call it again for more folders.
+    pub fn root(mut self, folder: impl AsRef<Path>) -> Self {
+        self.roots.push(resolved(folder.as_ref()));
+        self
+    }
+
+    /// The folders that have been given as roots, with their links resolved.
+    pub fn roots(&self) -> &[PathBuf] {
+        &self.roots
+    }
+
+    /// One that reads only from these folders and from its roots.
+    #[doc(hidden)]
+    pub fn confined<'a>(&self, folders: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self { bounds: Some(folders.into_iter().map(resolved).collect()), ..self.clone() }
+    }
+
+    /// Refuses a file that is out of bounds, in the same words whether or not it is there.
+    #[doc(hidden)]
+    pub fn check(&self, path: &Path) -> Result<(), LoadError> {
+        let Some(bounds) = &self.bounds else { return Ok(()) };
+        let real = resolved(path);
+        if bounds.iter().chain(&self.roots).any(|folder| real.starts_with(folder)) {
+            return Ok(());
+        }
+        let cause = format!(
+            "it lies outside {}, so it is not read; to allow another folder, give it as --root FOLDER, as `root` in a scenario, or to Loader::root",
+            bounds.first().map_or(Path::new("the roots"), PathBuf::as_path).display()
+        );
+        Err(Fault::new("", cause).of_kind(LoadErrorKind::Outside).in_file(path))
+    }
+
+    /// Runs `work`, and lists the files that it tried to read through the loader that it is given, whether or not
+    /// they were there.
+    #[doc(hidden)]
+    pub fn record_attempts<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Vec<PathBuf>) {
+        let log = Log::default();
+        let result = work(&Self { attempts: Some(log.clone()), ..self.clone() });
+        (result, log.edit(std::mem::take).into_iter().collect())
+    }
+
+    /// Runs `work`, and lists the files that it read through the loader that it is given.
+    #[doc(hidden)]
+    pub fn record<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Files) {
+        let (result, files) = self.record_apart(work);
+        self.note(&files);
+        (result, files)
+    }
+
+    /// The same, for files that may turn out to be of no use: a record that is under way does not get them.
+    pub(crate) fn record_apart<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Files) {
+        let log = Log::default();
+        let result = work(&Self { reads: Some(log.clone()), ..self.clone() });
+        (result, log.edit(std::mem::take))
+    }
+
+    /// One whose reads no record gets.
+    #[doc(hidden)]
+    pub fn unrecorded(&self) -> Self {
+        Self { reads: None, ..self.clone() }
+    }
+
+    /// Adds to the record that is under way.
+    pub(crate) fn note(&self, files: &[(PathBuf, Source)]) {
+        if let Some(reads) = &self.reads {
+            reads.edit(|reads| reads.extend_from_slice(files));
+        }
+    }
+
+    /// A whole file of any format.
+    #[doc(hidden)]
+    pub fn read_file(&self, path: &Path) -> Result<Vec<u8>, LoadError> {
+        self.read_within(path, limits::FILE_MEBIBYTES)
+    }
+
+    /// A whole text file, with line feeds, unless it has over so many MiB.
+    #[doc(hidden)]
+    pub fn read_text(&self, path: &Path, mebibytes: u64) -> Result<String, LoadError> {
+        text::lines(&self.read_within(path, mebibytes)?).map_err(|fault| fault.in_file(path))
+    }
+
+    /// Devices and pipes are refused, as they may never end.
+    pub(crate) fn read_within(&self, path: &Path, mebibytes: u64) -> Result<Vec<u8>, LoadError> {
+        let refusal = |kind, cause: &dyn Display| Fault::new("", cause).of_kind(kind).in_file(path);
+        let unreadable = |cause: &dyn Display| refusal(LoadErrorKind::Unreadable, cause);
+        if let Some(attempts) = &self.attempts {
+            attempts.edit(|attempts| attempts.insert(path.into()));
+        }
+        self.check(path)?;
+        let metadata =
+            path.metadata().map_err(|error| match path.to_string_lossy().contains("://") {
+                true => unreadable(&"it is not a local file, and nothing is fetched"),
+                false => unreadable(&error),
+            })?;
+        if !metadata.is_file() {
+            return Err(unreadable(&"it is not a plain file"));
+        }
+        if metadata.len() > mebibytes << 20 {
+            let cause = format!("it is over the limit of {mebibytes} MiB for such a file");
+            return Err(refusal(LoadErrorKind::Unsupported, &cause));
+        }
+        let bytes = std::fs::read(path).map_err(|error| unreadable(&error))?;
+        if self.reads.is_some() {
+            self.note(&[(path.to_owned(), Source::default().and(&bytes))]);
+        }
+        Ok(bytes)
+    }
+}
