@@ -139,7 +139,7 @@ fn set_timer(
     world.set_timer(seconds, tag.unwrap_or(0), Some(handle)).map(drop).map_err(refused)
 }
 
-/// Whoever asked in the last step has been searched round already, together with the others.
+/// The bits of their handles, and their distances. Whoever asked in the last step has been searched round already, together with the others.
 fn neighbours(
     lua: &Lua,
     (Member(handle), radius): (Member, f32),
@@ -158,8 +158,8 @@ fn neighbours(
     drop(host);
     charge(lua, 100.0)?;
     charge_sandbox(lua, looks as f64 + LISTING * found.len() as f64)?;
-    let members = lua.create_sequence_from(found.iter().map(|other| Member(other.0)))?;
-    Ok((members, found.iter().map(|other| other.1).collect()))
+    let handles = lua.create_sequence_from(found.iter().map(|other| other.0.to_bits() as i64))?;
+    Ok((handles, found.iter().map(|other| other.1).collect()))
 }
 
 /// Its points and its length, or two nils.
@@ -192,7 +192,7 @@ fn find_path(
 pub(crate) fn offer_all(lua: &Lua) -> mlua::Result<()> {
     let globals = &lua.globals();
     offer(lua, (globals, "C_obj_setGoal"), set_goal)?;
-    offer(lua, (globals, "C_obj_neighbours"), neighbours)?;
+    offer(lua, (&crate::sandbox::shared(lua)?, "neighbours"), neighbours)?;
     offer(lua, (globals, "C_findpath"), find_path)?;
     offer(lua, (globals, "C_obj_setSpeed"), |lua, (member, speed)| {
         apply(lua, member, Command::SetSpeed(speed))

@@ -49,27 +49,38 @@ pub(crate) fn spawn(
     host.characters.extend(character.map(|handle| (handle, serial)));
     let parent = host.types[kind].table.clone();
     drop(host);
+    list_member(lua, character, Some(&table))?;
     let made =
         shared(lua)?.raw_get::<Function>("construct")?.call::<Table>((parent, table, serial));
     match &made {
-        Ok(table) => Host::of(lua)
-            .objects
-            .get_mut(&serial)
-            .into_iter()
-            .for_each(|object| object.table = table.clone()),
-        Err(_) => _ = forget(&mut Host::of(lua), serial),
+        Ok(table) => {
+            if let Some(object) = Host::of(lua).objects.get_mut(&serial) {
+                object.table = table.clone();
+            }
+            list_member(lua, character, Some(table))?;
+        }
+        Err(_) => forget(lua, serial),
     }
     made
 }
 
-fn forget(host: &mut Host, serial: u64) -> Option<Object> {
-    let object = host.objects.remove(&serial)?;
-    object.character.iter().for_each(|handle| _ = host.characters.remove(handle));
-    Some(object)
+/// Tells Lua which table is a character's, so that it can turn many handles into objects by itself.
+fn list_member(lua: &Lua, character: Option<Handle>, table: Option<&Table>) -> mlua::Result<()> {
+    let Some(handle) = character else { return Ok(()) };
+    shared(lua)?.raw_get::<Table>("members")?.raw_set(handle.to_bits() as i64, table)
+}
+
+fn forget(lua: &Lua, serial: u64) {
+    let character = Host::of(lua).objects.remove(&serial).and_then(|object| object.character);
+    if let Some(handle) = character {
+        Host::of(lua).characters.remove(&handle);
+    }
+    // Taking an entry out needs no memory, so it cannot fail.
+    _ = list_member(lua, character, None);
 }
 
 pub(crate) fn remove(sandbox: &Sandbox, serial: u64) {
-    drop(forget(&mut Host::of(&sandbox.lua), serial));
+    forget(&sandbox.lua, serial);
     if let Ok(list) = sandbox.shared.raw_get::<Function>("list") {
         _ = sandbox.call(&list, serial, HANDLER);
     }

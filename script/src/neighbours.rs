@@ -62,11 +62,13 @@ impl Cells {
         let covered: usize =
             [0, 1].map(|axis| (high[axis] - low[axis]) as usize + 1).iter().product();
         let mut looks = covered.min(self.bodies.len());
-        let mut found = Vec::new();
+        let mut found = Vec::with_capacity(32);
         let mut search = |bodies: &Vec<Body>| {
             looks += bodies.len();
             for other in bodies.iter().filter(|other| other.handle != own.handle) {
-                let [x, y, z] = [0, 1, 2].map(|axis| other.position[axis] - own.position[axis]);
+                let x = other.position[0] - own.position[0];
+                let y = other.position[1] - own.position[1];
+                let z = other.position[2] - own.position[2];
                 let distance = (x * x + y * y + z * z).sqrt();
                 let touches = distance < own.radius + other.radius + Nearby::SKIN;
                 if touches || distance <= reach {

@@ -2,7 +2,7 @@
 //!
 //! Each lives only while a script can reach it, or has changed it, so when memory is collected shows in nothing.
 
-use mlua::{Lua, Table};
+use mlua::{Lua, Table, Value};
 use teem_core::Handle;
 
 use crate::host::{Host, Id};
@@ -21,6 +21,7 @@ pub(crate) struct Strangers {
 impl Strangers {
     pub fn new(lua: &Lua, shared: &Table) -> mlua::Result<Self> {
         offer(lua, (shared, "keep"), keep)?;
+        offer(lua, (shared, "fill_strangers"), fill)?;
         let meta = lua.create_table()?;
         shared.raw_set("stranger", &meta)?;
         let known = lua.load("setmetatable({}, { __mode = 'v' })").eval()?;
@@ -45,6 +46,16 @@ pub(crate) fn table_of(lua: &Lua, handle: Handle) -> mlua::Result<Table> {
     table.set_metatable(Some(meta))?;
     known.raw_set(handle.to_bits() as i64, &table)?;
     Ok(table)
+}
+
+/// Puts their tables in place of the bits of handles that are left in a list.
+fn fill(lua: &Lua, (list, count): (Table, usize)) -> mlua::Result<()> {
+    for index in 1..=count {
+        if let Value::Integer(bits) = list.raw_get(index)? {
+            list.raw_set(index, table_of(lua, Handle::from_bits(bits as u64))?)?;
+        }
+    }
+    Ok(())
 }
 
 /// Makes one an ordinary table, which lasts as long as its character.

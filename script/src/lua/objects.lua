@@ -81,6 +81,20 @@ function host.stop()
   host.running = nil
 end
 
+-- The objects of characters, by the bits of their handles.
+local members = {}
+host.members = members
+function C_obj_neighbours(handle, radius)
+  local others, distances = host.neighbours(handle, radius)
+  local has_strangers = false
+  for index = 1, #others do
+    local member = members[others[index]]
+    if member then others[index] = member else has_strangers = true end
+  end
+  if has_strangers then host.fill_strangers(others, #others) end
+  return others, distances
+end
+
 _SCREEN_X, _SCREEN_Y = 640, 480
 function C_setpalette() end
 function C_newHorizBarView(x, y, width, height, most)
