@@ -18,7 +18,7 @@ from rustdoc import Address, Crate, Node, only
 
 ROOT = Path(__file__).resolve().parent.parent
 LISTING = ROOT / "api" / "teem.txt"
-BARE_CRATES = ["teem", "teem-core", "teem-formats", "teem-simd"]
+BARE_CRATES = ["teem", "teem-world", "teem-animation", "teem-navigation", "teem-table", "teem-formats", "teem-simd"]
 CRATES = [*BARE_CRATES, "teem-render", "teem-script"]
 STANDARD = {"core", "alloc", "std"}
 # Other crates that the API may name, and the part of it that may name them.

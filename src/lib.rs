@@ -48,7 +48,19 @@ pub mod viewer;
 pub use scenario::{
     Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation, TrapCount,
 };
-pub use teem_core::{
+pub use teem_formats::{
+    ActionSet, CourseSettings, ItemSet, LevelSettings, LoadError, LoadErrorKind, Loader, Shape,
+    Sphere, TorqueSettings, level_from_triangles, list_catalogue, load_actions, load_atlas,
+    load_course, load_gltf, load_items, load_level, load_model, load_shape, parse_gltf, save_file,
+    write_timeline,
+};
+#[cfg(feature = "render")]
+pub use teem_render::{
+    Camera, Effects, FrameCounts, Lighting, Picture, RenderError, Renderer, Scene,
+};
+#[cfg(feature = "lua")]
+pub use teem_script::{ScriptSettings, ScriptValue, Scripts, SpriteStatus};
+pub use teem_world::{
     Action, ActionInfo, ActionWeight, Angle, Animate, Animation, AnimationInfo, Announcement, Area,
     Atlas, BarrierId, BatchFilter, Binding, BlendMode, Blending, Carrier, Character,
     CharacterSettings, ClipInfo, ClipLoad, Collision, Command, CommandSender, Condition, Course,
@@ -64,18 +76,6 @@ pub use teem_core::{
     Target, Terrain, Thresholds, Ticket, Timeline, TimerId, Tracker, TrackerLimit, Trap, TrapId,
     Value, Vertex, View, Visual, VisualTree, Wardrobe, Whence, World, WorldSettings,
 };
-pub use teem_formats::{
-    ActionSet, CourseSettings, ItemSet, LevelSettings, LoadError, LoadErrorKind, Loader, Shape,
-    Sphere, TorqueSettings, level_from_triangles, list_catalogue, load_actions, load_atlas,
-    load_course, load_gltf, load_items, load_level, load_model, load_shape, parse_gltf, save_file,
-    write_timeline,
-};
-#[cfg(feature = "render")]
-pub use teem_render::{
-    Camera, Effects, FrameCounts, Lighting, Picture, RenderError, Renderer, Scene,
-};
-#[cfg(feature = "lua")]
-pub use teem_script::{ScriptSettings, ScriptValue, Scripts, SpriteStatus};
 #[doc(hidden)]
 pub use validation::weidmann_speed;
 pub use validation::{ValidationCase, validate_movement};

@@ -10,7 +10,7 @@ use teem::{
     Area, Character, Command, Goal, Item, ItemInput, ItemSettings, Level, Machine, Overrides,
     Poses, Queuing, Sample, Scenario, Simulation, Spawn, Trap, View, World, WorldSettings,
 };
-use teem_core::random::Random;
+use teem_table::random::Random;
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use criterion::Criterion;
-use teem_core::body::Body;
-use teem_core::filter::ride::Ride;
-use teem_core::filter::{Awaited, Extras, Filter, Filtering, Filters, Pose, Realm, reference};
-use teem_core::workload::network::{self, VEHICLES};
-use teem_core::{Command, FilterSettings, Handle, Sample};
+use teem_table::axes::Pose;
+use teem_table::body::Body;
+use teem_world::feeds::ride::Ride;
+use teem_world::feeds::{Awaited, Extras, Filter, Filtering, Filters, Realm, reference};
+use teem_world::workload::network::{self, VEHICLES};
+use teem_world::{Command, FilterSettings, Handle, Sample};
 
 use crate::{CROWD, DT, LARGE_CROWD, TURN, group, measure_in_turns, one_thread, timed};
 

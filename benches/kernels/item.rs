@@ -4,12 +4,12 @@
 use std::time::Duration;
 
 use criterion::Criterion;
-use teem_core::item::kernel::Racks;
-use teem_core::item::reference::{self, Slot, with};
-use teem_core::item::{ASKED, Hold, Request};
-use teem_core::machine::Run;
-use teem_core::random::Random;
-use teem_core::{Announcement, Carrier, Item, ItemInput, ItemSettings, ItemState};
+use teem_table::random::Random;
+use teem_world::behaviour::Run;
+use teem_world::items::kernel::Racks;
+use teem_world::items::reference::{self, Slot, with};
+use teem_world::items::{ASKED, Hold, Request};
+use teem_world::{Announcement, Carrier, Item, ItemInput, ItemSettings, ItemState};
 
 use crate::{DT, LARGE_CROWD, TURN, group, measure_in_turns, timed, workers};
 

@@ -1,10 +1,10 @@
 //! A behaviour, whose states last seconds, and a weapon, whose states last a few ticks.
 
 use criterion::Criterion;
-use teem_core::Machine;
-use teem_core::machine::{Machines, reference};
-use teem_core::random::Random;
-use teem_core::workload::{WEAPON_CHANGES, weapon, weapon_input};
+use teem_table::random::Random;
+use teem_world::Machine;
+use teem_world::behaviour::{Machines, reference};
+use teem_world::workload::{WEAPON_CHANGES, weapon, weapon_input};
 
 use crate::{CROWD, DT, SETTLE, group, measure_in_turns, timed, workers};
 

@@ -15,10 +15,10 @@ use std::time::{Duration, Instant};
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput};
-use teem_core::workers::Workers;
-use teem_core::workload::DT;
-use teem_core::{World, WorldSettings};
 use teem_simd::Level;
+use teem_table::workers::Workers;
+use teem_world::workload::DT;
+use teem_world::{World, WorldSettings};
 
 const CROWD: usize = 10_000;
 const LARGE_CROWD: usize = 100_000;

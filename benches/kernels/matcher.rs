@@ -1,11 +1,12 @@
 //! The built-in person's actions, plus strafing. Everyone changes what they do every four seconds or so.
 
 use criterion::Criterion;
-use teem_core::action::{Matcher, kernel, reference};
-use teem_core::body::Body;
-use teem_core::random::Random;
-use teem_core::table::{Columns, Outbox};
-use teem_core::{Action, Character, CharacterSettings, Condition, Model, character};
+use teem_animation::action::{Matcher, kernel, reference};
+use teem_animation::character;
+use teem_table::body::Body;
+use teem_table::random::Random;
+use teem_table::{Columns, Outbox};
+use teem_world::{Action, Character, CharacterSettings, Condition, Model};
 
 use crate::{CROWD, DT, SETTLE, group, measure_in_turns, timed, workers};
 

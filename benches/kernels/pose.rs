@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use criterion::Criterion;
-use teem_core::workload::Workload;
-use teem_core::workload::posing::{self, Load};
-use teem_core::{Character, CharacterSettings, Layering, Model, Poses, View};
+use teem_world::workload::Workload;
+use teem_world::workload::posing::{self, Load};
+use teem_world::{Character, CharacterSettings, Layering, Model, Poses, View};
 
 use crate::{CROWD, group, measure, one_thread, timed};
 

@@ -1,8 +1,8 @@
 //! The walking crowd, with and without a script on a hundred of its agents.
 
 use criterion::Criterion;
-use teem_core::workload::walking;
 use teem_script::{ScriptSettings, Scripts};
+use teem_world::workload::walking;
 
 use crate::{DT, LARGE_CROWD, group, measure_in_turns, one_thread, timed};
 

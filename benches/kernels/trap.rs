@@ -1,7 +1,7 @@
 //! The walking crowd, with a trap round every tenth agent.
 
 use criterion::Criterion;
-use teem_core::workload::trapped;
+use teem_world::workload::trapped;
 
 use crate::{LARGE_CROWD, group, measure_in_turns, one_thread, pass_time};
 

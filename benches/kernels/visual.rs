@@ -1,8 +1,8 @@
 //! A tree of three levels, with 224 leaves.
 
 use criterion::Criterion;
-use teem_core::random::Random;
-use teem_core::{Visual, VisualTree};
+use teem_table::random::Random;
+use teem_world::{Visual, VisualTree};
 
 use crate::{LARGE_CROWD, group, measure_in_turns, timed};
 

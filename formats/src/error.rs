@@ -39,7 +39,7 @@ impl Display for LoadError {
 }
 
 /// So that `?` takes both in one function.
-impl From<LoadError> for teem_core::Error {
+impl From<LoadError> for teem_world::Error {
     fn from(error: LoadError) -> Self {
         Self::Load(error.to_string())
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use teem_core::seal;
+use teem_world::seal;
 
 use crate::has_extension;
 

@@ -37,7 +37,7 @@ impl Loader {
     pub fn load_model(
         &self,
         path: impl AsRef<std::path::Path>,
-    ) -> Result<teem_core::Model, LoadError> {
+    ) -> Result<teem_world::Model, LoadError> {
         match path.as_ref() {
             path if is_shape(path) || path.is_dir() => {
                 self.load_shape(path).map(|shape| shape.model)

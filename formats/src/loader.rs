@@ -5,8 +5,8 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use teem_core::limits;
-use teem_core::model::Source;
+use teem_table::limits;
+use teem_table::source::Source;
 
 use crate::paths::resolved;
 use crate::{Fault, LoadError, LoadErrorKind, text};

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use teem_core::limits::SCENARIO_MEBIBYTES;
+use teem_table::limits::SCENARIO_MEBIBYTES;
 use tempfile::TempPath;
 
 use crate::FileKind;

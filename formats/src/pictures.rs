@@ -3,10 +3,10 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use teem_core::limits::PICTURE_SIDE;
-use teem_core::model::Image;
-use teem_core::visual::is_picture;
-use teem_core::{Atlas, Error};
+use teem_animation::visual::is_picture;
+use teem_table::image::Image;
+use teem_table::limits::PICTURE_SIDE;
+use teem_world::{Atlas, Error};
 
 use crate::paths::within;
 use crate::{Fault, LoadError, Loader, has_extension};
@@ -62,7 +62,7 @@ pub fn pack<'a>(images: impl Iterator<Item = Option<&'a Image>>) -> Result<Atlas
 }
 
 impl Loader {
-    /// Packs a picture for each of a [tree's leaves](teem_core::VisualTree::leaves), from PNG, JPEG and BMP files in a folder. In a
+    /// Packs a picture for each of a [tree's leaves](teem_world::VisualTree::leaves), from PNG, JPEG and BMP files in a folder. In a
     /// BMP, the colour of the top left pixel is clear.
     ///
     /// It also gives a warning for each that could not be read. Those draw nothing, as do leaves that name no picture.

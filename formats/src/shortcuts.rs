@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use teem_core::{Atlas, Level, Model};
+use teem_world::{Atlas, Level, Model};
 
 use crate::{
     ActionSet, CourseSettings, ItemSet, LevelSettings, LoadError, Loader, Shape, TorqueSettings,

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use serde_json::json;
-use teem_core::Timeline;
+use teem_world::Timeline;
 
 /// Writes a timeline as JSON, for Perfetto or `chrome://tracing` to open. Buffer the writer.
 pub fn write_timeline(timeline: &Timeline, mut writer: impl Write) -> io::Result<()> {
-    let spans = teem_core::timeline::spans(timeline);
+    let spans = teem_table::timeline::spans(timeline);
     let threads: BTreeSet<usize> = spans.iter().map(|span| span.thread).collect();
     // Viewers take thread 0 for the idle one.
     let names = threads.into_iter().map(|thread| {

@@ -1,7 +1,7 @@
 //! Where a picture is taken from.
 
 use glam::{Mat4, Vec3, Vec4};
-use teem_core::View;
+use teem_world::View;
 
 use crate::{Lighting, RenderError};
 

@@ -1,8 +1,8 @@
 //! Sprites and a course's items, instanced from atlases.
 
 use bytemuck::{Pod, Zeroable};
-use teem_core::model::{Material, Texture, Wrap};
-use teem_core::{Atlas, Sprite, SpriteBatch, SpriteView};
+use teem_animation::model::{Material, Texture, Wrap};
+use teem_world::{Atlas, Sprite, SpriteBatch, SpriteView};
 use wgpu::BufferUsages;
 
 use crate::FrameCounts;
@@ -87,7 +87,7 @@ impl Deck {
         limit: usize,
     ) -> Self {
         let texture = Texture {
-            image: teem_core::visual::sheet(atlas).clone(),
+            image: teem_animation::visual::sheet(atlas).clone(),
             wrap: [Wrap::Clamp; 2],
             nearest,
         };

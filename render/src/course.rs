@@ -5,9 +5,10 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 use glam::{Vec3, Vec4};
 use image::RgbaImage;
 use image::imageops::{FilterType, resize};
-use teem_core::level::course::{self, Looks, Stand};
-use teem_core::model::{Image, Wrap};
-use teem_core::{Atlas, Course};
+use teem_animation::model::Wrap;
+use teem_navigation::level::course::{self, Looks, Stand};
+use teem_table::image::Image;
+use teem_world::{Atlas, Course};
 use wgpu::{BindingResource, BufferUsages, TextureViewDimension};
 
 use crate::cards::{Card, Deck, TURNING};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use teem_core::{Character, Instance, JointMatrix, SharedPoses};
+use teem_world::{Character, Instance, JointMatrix, SharedPoses};
 use wgpu::BufferUsages;
 use wgpu::util::DrawIndexedIndirectArgs;
 
@@ -113,8 +113,10 @@ impl Troop {
     }
 
     fn sort(&mut self, batch: &Batch, lens: &Lens, cascades: &[Cascade], shows_detail: bool) {
-        let (reach, per_page) =
-            (teem_core::character::data(batch.character).rig.reach(), self.joints.per_page as u32);
+        let (reach, per_page) = (
+            teem_animation::character::data(batch.character).rig.reach(),
+            self.joints.per_page as u32,
+        );
         self.lists.resize_with(self.groups.len(), Default::default);
         self.lists.iter_mut().flatten().flatten().for_each(Vec::clear);
         let own = batch.instances.iter().zip(self.room as u32..);

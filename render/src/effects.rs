@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use teem_core::{Announcement, ItemEffect, World};
+use teem_world::{Announcement, ItemEffect, World};
 
 /// Seconds that a flash and a tracer last.
 const FLASH: f32 = 0.07;

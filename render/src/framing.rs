@@ -1,8 +1,8 @@
 //! A camera for whoever has not chosen one.
 
 use glam::{Vec2, Vec3};
-use teem_core::level::scenery;
-use teem_core::{Course, World};
+use teem_navigation::level::scenery;
+use teem_world::{Course, World};
 
 use crate::Camera;
 
@@ -110,7 +110,7 @@ impl Camera {
     /// close enough to make people out, and looks across it. Where a level is in the way, it goes in among them.
     pub fn framing(world: &World) -> Self {
         let people: Vec<Vec3> = world.statuses().map(|status| status.position.into()).collect();
-        let largest = |measure: fn(&teem_core::Character) -> f32| {
+        let largest = |measure: fn(&teem_world::Character) -> f32| {
             world
                 .statuses()
                 .flat_map(|status| world.character(status.kind))
@@ -120,8 +120,8 @@ impl Camera {
                 .max(0.01)
         };
         let (height, size) = (
-            largest(teem_core::Character::height),
-            largest(|character| teem_core::character::data(character).rig.size()),
+            largest(teem_world::Character::height),
+            largest(|character| teem_animation::character::data(character).rig.size()),
         );
         let plain = by_places(world, &people, height, height.max(0.8 * size));
         let Some(level) = world.level().filter(|_| !people.is_empty()) else { return plain };

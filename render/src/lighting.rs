@@ -3,8 +3,8 @@
 use std::f32::consts::PI;
 
 use glam::Vec3;
-use teem_core::Course;
-use teem_core::level::course;
+use teem_navigation::level::course;
+use teem_world::Course;
 
 use crate::RenderError;
 use crate::material::decoded;

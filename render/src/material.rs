@@ -1,7 +1,8 @@
 //! Textures and materials.
 
 use glam::{Vec2, Vec4};
-use teem_core::model::{Image, Material, Texture, Wrap};
+use teem_animation::model::{Material, Texture, Wrap};
+use teem_table::image::Image;
 use wgpu::BufferUsages;
 use wgpu::util::DeviceExt;
 

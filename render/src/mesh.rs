@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use teem_core::Character;
-use teem_core::model::{DYE_COLOURS, DYES, Material, ModelData, Part, Property, Vertex};
+use teem_animation::model::{DYE_COLOURS, DYES, Material, ModelData, Part, Property, Vertex};
+use teem_world::Character;
 use wgpu::BufferUsages;
 
 use crate::gpu::{Gpu, RenderError};
@@ -80,7 +80,7 @@ impl Meshes {
         character: &Character,
     ) -> Result<Self, RenderError> {
         const VERTICES: &str = "a character's vertices";
-        let data = teem_core::character::data(character);
+        let data = teem_animation::character::data(character);
         // Simplifying is slow, and only adds to them.
         let own = data.model.parts.iter().map(|part| size_of_val(&part.vertices[..])).sum();
         gpu.check_buffer(VERTICES, BufferUsages::VERTEX, own)?;

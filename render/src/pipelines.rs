@@ -1,6 +1,6 @@
 //! The shaders, and the state that each is drawn with.
 
-use teem_core::{Instance, Vertex};
+use teem_world::{Instance, Vertex};
 use wgpu::{
     BindingType, BufferBindingType, CompareFunction, TextureFormat, VertexBufferLayout,
     VertexStepMode, vertex_attr_array,
@@ -11,7 +11,7 @@ use crate::effects::Glow;
 use crate::scenery::SceneryVertex;
 
 const SOURCES: [&str; 7] = [
-    teem_core::SKINNING_WGSL,
+    teem_world::SKINNING_WGSL,
     include_str!("shaders/frame.wgsl"),
     include_str!("shaders/character.wgsl"),
     include_str!("shaders/ground.wgsl"),

@@ -1,6 +1,6 @@
 //! What a frame shows, and what it took.
 
-use teem_core::{Level, Poses, SpriteBatch};
+use teem_world::{Level, Poses, SpriteBatch};
 
 use crate::{Camera, Effects, Lighting};
 
@@ -18,7 +18,7 @@ pub struct Scene<'a> {
     pub level: Option<&'a Level>,
     /// Flashes and tracers. Default none.
     pub effects: Option<&'a Effects>,
-    /// Seconds on the [world's clock](teem_core::World::time) to show them at. Default 0.
+    /// Seconds on the [world's clock](teem_world::World::time) to show them at. Default 0.
     pub time: f64,
     /// Billboards, and pictures for a flat view. Default none.
     pub sprites: &'a [SpriteBatch],

@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use teem_core::Level;
-use teem_core::level::scenery::{self, Facet, Surface};
+use teem_navigation::level::scenery::{self, Facet, Surface};
+use teem_world::Level;
 use wgpu::BufferUsages;
 
 use crate::course::Slopes;

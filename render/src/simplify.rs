@@ -5,8 +5,9 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
-use teem_core::model::{Clip, Material, ModelData, Part, Vertex};
-use teem_core::{Character, character};
+use teem_animation::character;
+use teem_animation::model::{Clip, Material, ModelData, Part, Vertex};
+use teem_world::Character;
 
 use crate::material::texel;
 

@@ -17,7 +17,7 @@ const STRIDE: u32 = 200;
 pub(crate) const BYTES_EACH: f64 = 32.0;
 /// The steps of matching a pattern that take about that time.
 const MATCHING_STEPS_EACH: f64 = 4.0;
-pub(crate) const TOO_LONG: &str = "it ran too long, and was stopped";
+const TOO_LONG: &str = "it ran too long, and was stopped";
 
 /// The instructions that the running handler has left.
 #[derive(Clone, Copy)]
@@ -25,11 +25,18 @@ pub(crate) struct Budget {
     script: f64,
     /// The sandbox's work is not the script's, but a loop that only ever asks for more of it must end too.
     sandbox: f64,
+    /// How many keys `next` has looked at, to find first ones.
+    pub keys_seen: f64,
 }
 
 impl Budget {
     pub fn new(instructions: f64) -> Self {
-        Self { script: instructions, sandbox: SANDBOX_SHARE * instructions }
+        Self { script: instructions, sandbox: SANDBOX_SHARE * instructions, keys_seen: 0.0 }
+    }
+
+    /// Ends the call as if it had no instructions left.
+    pub fn exhaust(&mut self) {
+        self.script = -1.0;
     }
 
     pub fn is_exhausted(self) -> bool {

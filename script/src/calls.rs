@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mlua::{FromLua, Lua, Table, Value};
-use teem_core::{Area, Command, Goal, VisualTree};
+use teem_world::{Area, Command, Goal, VisualTree};
 
 use crate::budget::{Name, charge};
 use crate::crowd::refused;

@@ -1,6 +1,6 @@
 //! What scripts are told of their characters.
 
-use teem_core::{Event, Handle};
+use teem_world::{Event, Handle};
 
 use crate::crowd::{Datum, Member};
 use crate::game::{remove, table_of};

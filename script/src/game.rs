@@ -1,7 +1,7 @@
 //! Objects' lives, and the frame of those that are sprites.
 
 use mlua::{Function, Lua, Table};
-use teem_core::Handle;
+use teem_world::Handle;
 
 use crate::budget::{HANDLER, charge};
 use crate::host::{Host, Id, Object, has_room};

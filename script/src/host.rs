@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mlua::{AppDataRefMut, Lua, MetaMethod, Table, UserData, UserDataMethods, UserDataRef};
-use teem_core::random::Random;
-use teem_core::{Handle, Value, VisualTree, World};
 use teem_formats::Loader;
+use teem_table::random::Random;
+use teem_world::{Handle, Value, VisualTree, World};
 
 use crate::ScriptSettings;
 use crate::budget::{Budget, LOADING};
@@ -186,11 +186,11 @@ impl Host {
             .push_str(&text[..text.floor_char_boundary(MOST.1.saturating_sub(self.output.len()))]);
     }
 
-    pub fn find_type(&self, name: &str) -> Result<usize, teem_core::Error> {
+    pub fn find_type(&self, name: &str) -> Result<usize, teem_world::Error> {
         let names = || self.types.iter().map(|kind| kind.name.as_str());
         names()
             .rposition(|known| known == name)
-            .ok_or_else(|| teem_core::error::unknown("object type", name, names()))
+            .ok_or_else(|| teem_table::error::unknown("object type", name, names()))
     }
 
     /// The serial number of a scripted object.

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use mlua::{Table, Value};
-use teem_core::model::Image;
-use teem_core::visual::is_picture;
-use teem_core::{Atlas, Sprite, SpriteBatch, SpriteView, VisualTree, Wardrobe};
+use teem_animation::visual::is_picture;
 use teem_formats::pictures;
+use teem_table::image::Image;
+use teem_world::{Atlas, Sprite, SpriteBatch, SpriteView, VisualTree, Wardrobe};
 
 use crate::host::Host;
 use crate::sandbox::Sandbox;
@@ -35,7 +35,7 @@ pub(crate) struct Gallery {
     /// Each one's left, top, width and height, and how full it is.
     pub bars: Vec<([f32; 4], f32)>,
     /// For a type and a kind of character, unless they do not suit each other.
-    wardrobes: Vec<(usize, teem_core::KindId, Option<Wardrobe>)>,
+    wardrobes: Vec<(usize, teem_world::KindId, Option<Wardrobe>)>,
 }
 
 impl Default for Gallery {
@@ -153,7 +153,7 @@ pub(crate) fn resolve(sandbox: &Sandbox) {
 impl Host {
     fn dress(
         &mut self,
-        handle: teem_core::Handle,
+        handle: teem_world::Handle,
         (kind, tree): (usize, &VisualTree),
         leaves: &[u32],
     ) {
@@ -181,7 +181,7 @@ impl Host {
     /// `place` gives where a character is drawn.
     pub fn sprites(
         &self,
-        place: impl Fn(teem_core::Handle) -> Option<[f32; 3]>,
+        place: impl Fn(teem_world::Handle) -> Option<[f32; 3]>,
         metres_per_pixel: f32,
     ) -> Vec<SpriteBatch> {
         let (gallery, Some((atlas, _))) = (&self.gallery, &self.gallery.atlas) else {

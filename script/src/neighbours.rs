@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use teem_core::{Handle, Nearby, Probe, Status, World};
+use teem_world::{Handle, Nearby, Probe, Status, World};
 
 /// The most who share one pass. With unlike reaches, each may cost as much as a pass of its own.
 const MOST_PROBES: usize = 256;

@@ -6,16 +6,16 @@
 use crate::tokens::{Sort, Token, split};
 
 /// The chunk's locals, in the order in which `operators.lua` gives them.
-const HELPERS: &str = "__teem_length, __teem_power, __teem_weighed, __teem_spread";
+const HELPERS: &str = "__teem_length, __teem_power, __teem_weighed, __teem_joined, __teem_spread";
 const KEYWORDS: [&str; 18] = [
     "and", "break", "do", "else", "elseif", "end", "for", "goto", "if", "in", "local", "not", "or",
     "repeat", "return", "then", "until", "while",
 ];
 /// Bytes of a literal beyond which comparing it is worth counting.
 const SHORT: usize = 256;
-/// Lua's priorities: of a unary operator, and of `..` towards its right.
+/// Lua's priorities: of a unary operator, and of `..`, whose operands are taken one by one.
 const UNARY: u8 = 12;
-const RIGHT_OF_JOIN: u8 = 8;
+const JOIN: u8 = 9;
 
 /// How tightly a binary operator binds on its left and on its right.
 fn priorities(operator: &str) -> Option<[u8; 2]> {
@@ -27,7 +27,7 @@ fn priorities(operator: &str) -> Option<[u8; 2]> {
         "~" => [5, 5],
         "&" => [6, 6],
         "<<" | ">>" => [7, 7],
-        ".." => [9, RIGHT_OF_JOIN],
+        ".." => [JOIN, JOIN],
         "+" | "-" => [10, 10],
         "*" | "/" | "//" | "%" => [11, 11],
         "^" => [14, 13],
@@ -185,11 +185,24 @@ impl<'a> Parser<'a> {
         let is_length = self.take() == "#";
         self.expression(UNARY);
         if is_length {
-            // For the message if it has no length. The outer brackets keep the script's line on the stack.
-            let last = self.words[self.at - 1].token;
-            let name = if last.sort == Sort::Name { last.text } else { "" };
             self.words[first].text = "";
-            self.wrap(first, self.at, "(__teem_length(", &format!(",'{name}'))"));
+            self.wrap_named(first, self.at, "(__teem_length(");
+        }
+    }
+
+    /// Passes some words to a helper, with their last name for its message. The outer brackets keep the script's
+    /// line on the stack.
+    fn wrap_named(&mut self, first: usize, end: usize, opening: &'static str) {
+        let last = self.words[end - 1].token;
+        let name = if last.sort == Sort::Name { last.text } else { "" };
+        self.wrap(first, end, opening, &format!(",'{name}'))"));
+    }
+
+    fn wrap_joined(&mut self, first: usize, end: usize) {
+        let Token { sort, text, .. } = self.words[first].token;
+        let is_short_literal = end == first + 1 && sort == Sort::Quoted && text.len() <= SHORT;
+        if !is_short_literal {
+            self.wrap_named(first, end, "(__teem_joined(");
         }
     }
 
@@ -197,6 +210,7 @@ impl<'a> Parser<'a> {
     fn expression(&mut self, limit: u8) -> bool {
         let first = self.at;
         let mut may_be_long = false;
+        let mut is_in_chain = false;
         match self.next() {
             "not" | "-" | "#" | "~" => self.unary(),
             _ => may_be_long = self.operand(),
@@ -213,16 +227,19 @@ impl<'a> Parser<'a> {
                     self.words[place].text = ",";
                     self.wrap(first, self.at, "(__teem_power(", "))");
                 }
-                // A whole chain is joined at once.
-                ".." if limit != RIGHT_OF_JOIN => {
-                    self.wrap(first, self.at, "(__teem_weighed(", "))")
+                ".." => {
+                    if !is_in_chain {
+                        self.wrap_joined(first, place);
+                    }
+                    self.wrap_joined(place + 1, self.at);
                 }
                 "<" | ">" | "<=" | ">=" | "~=" | "==" if may_be_long && other_may_be_long => {
                     self.wrap(first, place, " __teem_weighed(", ")");
                 }
                 _ => {}
             }
-            may_be_long = operator == "..";
+            is_in_chain = operator == "..";
+            may_be_long = is_in_chain;
         }
         may_be_long
     }

@@ -4,7 +4,7 @@ use mlua::{
     FromLuaMulti, Function, IntoLuaMulti, Lua, LuaOptions, MultiValue, StdLib, Table, Value,
 };
 
-use crate::budget::{self, Budget, HANDLER, Name, TOO_LONG, charge_sandbox};
+use crate::budget::{self, Budget, HANDLER, Name, charge_sandbox};
 use crate::host::{Host, Id, shortened};
 use crate::sources::{compile_file, compile_text, place, place_of};
 use crate::strangers::Strangers;
@@ -23,6 +23,8 @@ const PRELUDE: [&str; 6] = [
 ];
 /// What Lua calls those chunks.
 pub(crate) const PRELUDE_NAME: &str = "teem";
+/// Levels of calls that no stack overflows with fewer of.
+const DEEP: usize = 100;
 const OUT_OF_MEMORY: &str = "not enough memory";
 /// The registry's name for the table that the prelude and the host share.
 const SHARED: &str = "teem";
@@ -41,11 +43,14 @@ pub(crate) fn offer<A: FromLuaMulti, R: IntoLuaMulti>(
     table.raw_set(name, lua.create_function(work)?)
 }
 
-/// Whether a problem is that a handler used up its instructions, its memory or its stack.
-pub(crate) fn has_run_away(problem: &str) -> bool {
-    problem.ends_with(TOO_LONG)
-        || problem.ends_with(OUT_OF_MEMORY)
-        || problem.contains("stack overflow")
+/// Describes an error while the stack that raised it is still there.
+fn locate(lua: &Lua, error: Value) -> mlua::Result<String> {
+    let problem = describe(lua, &error);
+    // A script may have those words in a message of its own.
+    if problem.contains("stack overflow") && lua.inspect_stack(DEEP, |_| ()).is_some() {
+        Host::of(lua).budget.exhaust();
+    }
+    Ok(problem)
 }
 
 fn cause(error: &mlua::Error) -> String {
@@ -122,7 +127,7 @@ impl Sandbox {
                 Ok(split(compiled))
             },
         )?;
-        offer(&lua, (&shared, "locate"), |lua, error: Value| Ok(describe(lua, &error)))?;
+        offer(&lua, (&shared, "locate"), locate)?;
         offer(&lua, (&shared, "report"), |lua, Name(problem)| {
             Host::of(lua).report(problem);
             Ok(())
@@ -188,7 +193,7 @@ impl Sandbox {
         problem = start
             .filter(|_| !problem.contains(": line "))
             .map_or(problem.clone(), |start| format!("{start}: {problem}"));
-        if is_exhausted || has_run_away(&problem) {
+        if is_exhausted || is_full {
             Host::of(&self.lua).stops += 1;
             _ = self.shared.raw_get("stop").and_then(|stop: Function| stop.call::<()>(()));
         }

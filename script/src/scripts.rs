@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use mlua::{Function, Value};
-use teem_core::error::{check_range, invalid};
-use teem_core::model::Source;
-use teem_core::{Error, Handle, SpriteBatch, World, WorldSettings};
 use teem_formats::{Fault, LoadError, LoadErrorKind, Loader, find, folder_of};
+use teem_table::error::{check_range, invalid};
+use teem_table::source::Source;
+use teem_world::{Error, Handle, SpriteBatch, World, WorldSettings};
 
 use crate::budget::{HANDLER, LOADING};
 use crate::game::{self, table_of};
@@ -200,8 +200,9 @@ impl Scripts {
             for (handle, left) in characters.iter().zip((0..characters.len()).rev()) {
                 let old = Host::of(&sandbox.lua).characters.get(handle).copied();
                 old.into_iter().for_each(|serial| game::remove(sandbox, serial));
+                let stops = Host::of(&sandbox.lua).stops;
                 if let Err(problem) = sandbox.call(&spawn, handle.to_bits() as i64, HANDLER) {
-                    let gives_up = crate::sandbox::has_run_away(&problem) && left > 0;
+                    let gives_up = Host::of(&sandbox.lua).stops > stops && left > 0;
                     let rest = if gives_up {
                         format!("; the {left} after it get no script")
                     } else {
@@ -221,7 +222,7 @@ impl Scripts {
     /// Runs a frame of `dt` seconds, from 0 to 1: keys, the events of the world's last step, ticks, motion and collisions.
     /// What goes wrong in a script is no error here: see [`Self::problems`].
     pub fn step(&mut self, world: &mut World, dt: f32) -> Result<(), Error> {
-        check_range("the time step", dt, 0.0, teem_core::limits::STEP)?;
+        check_range("the time step", dt, 0.0, teem_table::limits::STEP)?;
         // To the microsecond, so that 0.02 in `f32` is 20.
         let due = self.remainder + (f64::from(dt) * 1e6).round() / 1e3;
         let keys = std::mem::take(&mut self.keys);
@@ -360,7 +361,7 @@ impl Scripts {
         properties
     }
 
-    /// What to draw: billboards for characters, [this far](teem_core::View::between) through the last step (0 to 1), and the game's flat view.
+    /// What to draw: billboards for characters, [this far](teem_world::View::between) through the last step (0 to 1), and the game's flat view.
     pub fn sprites(&self, world: &World, share: f32) -> Vec<SpriteBatch> {
         let place = |handle| Some(world.placement_between(handle, share).ok()?.position);
         Host::of(&self.sandbox.lua).sprites(place, self.metres_per_pixel)

@@ -23,7 +23,7 @@ pub(crate) fn locate(host: &Host, folders: &[&Path], name: &str) -> Result<PathB
     // One message for both, so that a script cannot learn what is outside.
     found
         .find(|path| host.loader.check(path).is_ok())
-        .ok_or_else(|| format!("there is no file {name:?} in {}", host.folder.display()))
+        .ok_or_else(|| format!("there is no file {name:?} in {}; to read from another folder, give it as --root FOLDER, as `root` in a scenario, or to Loader::root", host.folder.display()))
 }
 
 /// Chunks are named by their index among the files, as Lua cuts long names short.

@@ -3,7 +3,7 @@
 //! Each lives only while a script can reach it, or has changed it, so when memory is collected shows in nothing.
 
 use mlua::{Lua, Table, Value};
-use teem_core::Handle;
+use teem_world::Handle;
 
 use crate::host::{Host, Id};
 use crate::sandbox::offer;

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use mlua::{Lua, Table, Value};
 
 use crate::budget::{BYTES_EACH, charge_sandbox};
-use crate::host::Id;
+use crate::host::{Host, Id};
 use crate::sandbox::offer;
 
 /// The most nils in a row that a list goes on after, and the most such gaps, so that `{1, nil, 3}` has three items.
@@ -17,6 +17,8 @@ const LONGEST: i64 = 1 << 53;
 /// The instructions that looking at one key, and sorting it among the others, count as.
 const LOOK: f64 = 4.0;
 const SORT: f64 = 40.0;
+/// The keys that are looked at in one call of a handler, to find first ones, before their order is reused.
+const MOST_KEYS_SEEN: f64 = 1e6;
 
 /// A border in Lua's sense: an index that has an item, or 0, with none after it. A list with no gaps has just one.
 fn border(lua: &Lua, table: Table) -> mlua::Result<i64> {
@@ -117,8 +119,11 @@ fn keys(lua: &Lua, (table, after): (Table, Value)) -> mlua::Result<Table> {
     Ok(sorted)
 }
 
-/// The first of those keys, or nil.
-fn first_key(lua: &Lua, table: Table) -> mlua::Result<Value> {
+/// The first of those keys, or nil; or else true, if the handler has had too many keys looked at already.
+fn first_key(lua: &Lua, table: Table) -> mlua::Result<(Value, bool)> {
+    if Host::of(lua).budget.keys_seen > MOST_KEYS_SEEN {
+        return Ok((Value::Nil, true));
+    }
     let mut first: Option<(Rank, Value)> = None;
     let mut is_tied = false;
     let mut count = 0.0;
@@ -135,8 +140,9 @@ fn first_key(lua: &Lua, table: Table) -> mlua::Result<Value> {
         count += 1.0;
         Ok(())
     })?;
+    Host::of(lua).budget.keys_seen += count;
     charge_sandbox(lua, 4.0 * LOOK * count)?;
-    if is_tied { Err(no_order()) } else { Ok(first.map_or(Value::Nil, |first| first.1)) }
+    if is_tied { Err(no_order()) } else { Ok((first.map_or(Value::Nil, |first| first.1), false)) }
 }
 
 pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mlua::{Lua, LuaString, Table, Value};
-use teem_core::Visual;
+use teem_world::Visual;
 
 use crate::budget::charge;
 use crate::host::Host;

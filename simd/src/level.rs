@@ -15,11 +15,11 @@ pub enum SimdLevel {
     Baseline,
     /// x86 SSE2.
     Sse2,
-    /// x86 SSE4.2.
+    /// x86 SSE4.2. It runs the kernels of SSE2.
     Sse42,
     /// x86 AVX2 with FMA.
     Avx2,
-    /// x86 AVX-512, from Ice Lake and Zen 4 on.
+    /// x86 AVX-512, from Ice Lake and Zen 4 on. It runs the kernels of AVX2.
     Avx512,
     /// Arm NEON.
     Neon,
@@ -84,12 +84,21 @@ impl Level {
             SimdLevel::Neon => best.as_neon().map(Simd::level),
             _ => None,
         }
-        .map(Self)
+        .map(Self::with_kernels)
     }
 
     /// The best level of this CPU.
     pub fn best() -> Self {
-        Self(Token::new())
+        Self::with_kernels(Token::new())
+    }
+
+    /// The best level up to this one that kernels are compiled for. On eight lanes, SSE4.2 and AVX-512 gain too
+    /// little to be worth doubling the build.
+    fn with_kernels(token: Token) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        let token =
+            token.as_avx2().map(Token::Avx2).or(token.as_sse2().map(Token::Sse2)).unwrap_or(token);
+        Self(token)
     }
 
     /// Every distinct level of this CPU, slowest first.

@@ -15,8 +15,8 @@ pub use column::{Column, Lookup, append_lanes, live_lanes, set_lanes};
 pub use fearless_simd::prelude::*;
 pub use level::{Level, SimdLevel};
 pub use memory::{
-    CACHE_LINE, Scatter, Stencil, prefetch, prefetch_later, prefetch_whole, release_freed,
-    release_spare, reserve_large, reserve_untouched, resize_large,
+    CACHE_LINE, Scatter, Stencil, prefetch, prefetch_later, prefetch_whole, release_spare,
+    reserve_large, reserve_untouched, resize_large,
 };
 pub use resident::Resident;
 pub use shuffle::{gather_rows, halves, scatter_rows, transpose, transpose_halves};
@@ -37,11 +37,31 @@ pub type Integers<S> = fearless_simd::i32x8<S>;
 pub type Mask<S> = fearless_simd::mask32x8<S>;
 
 /// Evaluates an expression compiled for the instruction set of a [`Level`].
+#[cfg(not(target_arch = "x86_64"))]
 #[macro_export]
 macro_rules! dispatch {
     ($level:expr, $simd:pat => $body:expr) => {
         $crate::backend::dispatch!($level.token(), $simd => $body)
     };
+}
+
+/// Evaluates an expression compiled for the instruction set of a [`Level`]: AVX2, or else SSE2.
+#[cfg(target_arch = "x86_64")]
+#[macro_export]
+macro_rules! dispatch {
+    ($level:expr, $simd:pat => $body:expr) => {
+        match $level.token() {
+            $crate::backend::Level::Avx2(token) => $crate::dispatch!(@with token, $simd => $body),
+            other => {
+                let token = other.as_sse2().expect("every x86-64 CPU has SSE2");
+                $crate::dispatch!(@with token, $simd => $body)
+            }
+        }
+    };
+    (@with $token:ident, $simd:pat => $body:expr) => {{
+        let $simd = $token;
+        $crate::Simd::vectorize($token, #[inline(always)] || $body)
+    }};
 }
 
 #[cfg(test)]

@@ -112,16 +112,6 @@ fn advise<T>(room: &mut [MaybeUninit<T>], advice: Advice) {
     }
 }
 
-/// Hands back what the allocator is keeping of freed memory.
-pub fn release_freed() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    #[expect(unsafe_code, reason = "the standard library has no such call")]
-    // SAFETY: it has no preconditions, and touches no memory that is in use.
-    unsafe {
-        libc::malloc_trim(0);
-    }
-}
-
 /// Records of `WORDS` words, which several threads may write in any order.
 #[derive(Clone, Copy)]
 pub struct Scatter<'a, const WORDS: usize>(&'a [[AtomicU32; WORDS]]);

@@ -9,8 +9,8 @@ use teem::{
     Analysis, Character, JointMatrix, Loader, Overrides, Poses, Scenario, Simulation, Timeline,
     View,
 };
-use teem_core::error::check_memory;
 use teem_formats::{FileKind, has_extension};
+use teem_table::error::check_memory;
 
 use crate::arguments::{RunArguments, RunOptions};
 use crate::inspect::describe_character;

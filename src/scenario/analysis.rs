@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use glam::Vec2;
-use teem_core::level::geometry::side;
-use teem_core::level::same_floor;
-use teem_core::{Event, Handle};
+use teem_navigation::level::geometry::side;
+use teem_navigation::level::same_floor;
+use teem_world::{Event, Handle};
 
 use super::Simulation;
 use super::armoury::Armoury;

@@ -1,13 +1,13 @@
 //! A scenario's items, and what their shots do.
 
 use glam::Vec3;
-use teem_core::error::{check_range, invalid, unknown};
-use teem_core::random::Random;
-use teem_core::{
+use teem_formats::{LoadError, TorqueSettings, beside};
+use teem_table::error::{check_range, invalid, unknown};
+use teem_table::random::Random;
+use teem_world::{
     Announcement, Command, Error, Item, ItemEffect, ItemEvent, ItemId, ItemSettings, Mounting,
     World,
 };
-use teem_formats::{LoadError, TorqueSettings, beside};
 
 use super::Scenario;
 use super::schema::{Hit, ItemKeys};
@@ -28,7 +28,7 @@ pub(super) struct Arm {
 pub(super) struct Armoury {
     pub arms: Vec<Arm>,
     pub warnings: Vec<String>,
-    hits: Vec<(teem_core::Handle, u8)>,
+    hits: Vec<(teem_world::Handle, u8)>,
 }
 
 impl Armoury {

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use teem_core::{Character, CharacterSettings, Course, Error, Item, Model};
 use teem_formats::{Fault, LoadError, beside, is_shape};
+use teem_world::{Character, CharacterSettings, Course, Error, Item, Model};
 
 use super::Overrides;
 use super::armoury::Armoury;

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use teem_core::error::{check_range, invalid};
-use teem_core::{
-    Animation, Character, ClipLoad, Error, Handle, JointPose, KindId, Machine, Spawn, Target,
-    World, WorldSettings, character,
-};
+use teem_animation::character;
 use teem_formats::{LoadError, beside};
+use teem_table::error::{check_range, invalid};
+use teem_world::{
+    Animation, Character, ClipLoad, Error, Handle, JointPose, KindId, Machine, Spawn, Target,
+    World, WorldSettings,
+};
 
 use super::armoury::Armoury;
 use super::feed::Feeds;

@@ -1,9 +1,10 @@
 //! A stand-in for a server: a second world, whose characters reach the first as late samples.
 
 use serde::{Deserialize, Serialize};
-use teem_core::item::Bulletin;
-use teem_core::random::Random;
-use teem_core::{Command, Error, Handle, Sample, World, limits};
+use teem_table::limits;
+use teem_table::random::Random;
+use teem_world::items::Bulletin;
+use teem_world::{Command, Error, Handle, Sample, World};
 
 use super::schema::Feed;
 
@@ -95,7 +96,7 @@ impl Feeds {
             if sample.time > latest.time {
                 local.apply(to, Command::SetCapabilities(capabilities))?;
                 local.apply(to, Command::SetGroups(groups))?;
-                teem_core::hear(local, to, items)?;
+                teem_world::hear(local, to, items)?;
             }
         }
         self.remote.step(dt)?;
@@ -119,7 +120,7 @@ impl Feeds {
             sample.error = [precision / 2.0; 3];
             let (arrival, items) = (
                 now + f64::from(delay + random.between(-jitter, jitter)),
-                teem_core::bulletins(&self.remote, link.remote)?,
+                teem_world::bulletins(&self.remote, link.remote)?,
             );
             if loss == 0.0 || random.unit() >= loss {
                 in_flight.push(Packet {

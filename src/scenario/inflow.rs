@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use teem_core::error::invalid;
-use teem_core::random::Random;
-use teem_core::{Error, Goal, Handle, KindId, World};
+use teem_table::error::invalid;
+use teem_table::random::Random;
+use teem_world::{Error, Goal, Handle, KindId, World};
 
 use super::kit::Kit;
 use super::roster;

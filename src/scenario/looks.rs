@@ -3,12 +3,12 @@
 use std::f32::consts::TAU;
 use std::ops::Range;
 
-use teem_core::error::unknown;
-use teem_core::visual::is_picture;
-use teem_core::{
+use teem_animation::visual::is_picture;
+use teem_formats::{LoadError, folder_of};
+use teem_table::error::unknown;
+use teem_world::{
     Atlas, Handle, Sprite, SpriteBatch, SpriteView, Value, VisualTree, Wardrobe, World,
 };
-use teem_formats::{LoadError, folder_of};
 
 use super::Scenario;
 use super::director::Troupe;
@@ -116,7 +116,7 @@ impl Look {
                     ("action", _) => tree.code(property, status.action?),
                     ("frame", _) => share(status.phase),
                     ("variation", _) => {
-                        share(teem_core::random::Random::new(id, property as u64).unit())
+                        share(teem_table::random::Random::new(id, property as u64).unit())
                     }
                     ("heading", _) => sector(status.yaw / TAU),
                     ("facing", _) => sector(

@@ -27,11 +27,13 @@ mod trajectories;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use source::Source;
+use teem_formats::{CourseSettings, LoadError, Loader, is_course};
+use teem_table::limits;
+use teem_world::{CharacterSettings, Error, Level, Movement, SimdLevel, View};
+
 pub use analysis::{Analysis, Density, LineFlow, TrapCount};
 pub use simulation::Simulation;
-use source::Source;
-use teem_core::{CharacterSettings, Error, Level, Movement, SimdLevel, View, limits};
-use teem_formats::{CourseSettings, LoadError, Loader, is_course};
 
 /// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.
 #[derive(Clone, Debug)]

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use teem_core::error::{invalid, unknown};
-use teem_core::{Area, Character, Error, Goal, Handle, KindId, Level, Machine, Spawn, World};
+use teem_table::error::{invalid, unknown};
+use teem_world::{Area, Character, Error, Goal, Handle, KindId, Level, Machine, Spawn, World};
 
 use super::armoury::Armoury;
 use super::cast::Cast;

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use teem_core::level::same_floor;
-use teem_core::random::Random;
+use teem_navigation::level::same_floor;
+use teem_table::random::Random;
 
 use super::schema::{Group, Rectangle};
 

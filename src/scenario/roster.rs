@@ -1,8 +1,8 @@
 //! Where and how each member of each group starts.
 
-use teem_core::random::Random;
-use teem_core::{Level, Spawn, World};
 use teem_formats::LoadError;
+use teem_table::random::Random;
+use teem_world::{Level, Spawn, World};
 
 use super::Scenario;
 use super::kit::Kit;
@@ -30,7 +30,7 @@ pub(super) fn standing_room(
     let Some(level) = level else { return Some([point[0], area.floor().unwrap_or(0.0), point[1]]) };
     let position = level
         .ground(point, area.floor())
-        .filter(|position| teem_core::level::same_floor(area.floor(), position[1]))?;
+        .filter(|position| teem_navigation::level::same_floor(area.floor(), position[1]))?;
     level
         .clearance(position, radius)
         .is_ok_and(|clearance| clearance >= 0.999 * radius)

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use teem_core::error::{invalid, unknown};
-use teem_core::{Error, Handle, World};
 use teem_formats::{LoadError, beside};
 use teem_script::{ScriptSettings, Scripts, name_traps};
+use teem_table::error::{invalid, unknown};
+use teem_world::{Error, Handle, World};
 
 use super::director::Troupe;
 use super::{Scenario, Simulation};

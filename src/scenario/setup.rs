@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use teem_core::error::{check_memory, check_range, invalid};
-use teem_core::random::Random;
-use teem_core::{BarrierId, Error, Level, World, WorldSettings, limits};
 use teem_formats::{LoadError, Loader, beside};
+use teem_table::error::{check_memory, check_range, invalid};
+use teem_table::limits;
+use teem_table::random::Random;
+use teem_world::{BarrierId, Error, Level, World, WorldSettings};
 
 use super::armoury::Armoury;
 use super::director::Director;
@@ -15,11 +16,12 @@ use super::muster::Muster;
 use super::placement::scale_counts;
 use super::race::Race;
 use super::schema::{Group, Polygon};
-#[cfg(feature = "lua")]
-use super::scripted::Scripted;
 use super::snapshot::Choices;
 use super::survey::Survey;
 use super::{Overrides, Scenario, ScenarioError, Simulation, roster};
+
+#[cfg(feature = "lua")]
+use super::scripted::Scripted;
 
 /// The random stream of the feeds. Characters' own count up from 0.
 const FEED_STREAM: u64 = u64::MAX;
@@ -114,7 +116,7 @@ impl Simulation {
             scripted,
             late_times: Default::default(),
             timeline: None,
-            clock: teem_core::workers::wall_clock,
+            clock: teem_table::workers::wall_clock,
             tally: None,
             departures: Vec::with_capacity(handles.len()),
             scenario,

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use teem_core::model::Source;
-use teem_core::{
+use teem_table::source::Source;
+use teem_world::{
     BarrierId, Character, Error, Event, Handle, KindId, Level, Model, Readiness, SpriteBatch,
     Timeline, World,
 };
@@ -16,12 +16,13 @@ use super::feed::Feeds;
 use super::inflow::Inflow;
 use super::looks::Look;
 use super::race::Race;
-#[cfg(feature = "lua")]
-use super::scripted::Scripted;
 use super::snapshot::Choices;
 use super::survey::Survey;
 use super::tally::Tally;
 use super::{Overrides, Scenario, ScenarioError};
+
+#[cfg(feature = "lua")]
+use super::scripted::Scripted;
 
 /// A [`World`] filled from a [`Scenario`], with whatever else the scenario needs stepped.
 ///
@@ -78,9 +79,7 @@ impl Simulation {
     pub fn new(scenario: &Scenario, overrides: &Overrides) -> Result<Self, ScenarioError> {
         let (simulation, files) =
             overrides.loader.record(|loader| Self::start(scenario, overrides, loader));
-        let simulation = Self { files, ..simulation? };
-        teem_core::table::tidy(simulation.handles.len());
-        Ok(simulation)
+        Ok(Self { files, ..simulation? })
     }
 
     /// Advances by one tick of the scenario's rate.
@@ -183,7 +182,7 @@ impl Simulation {
     }
 
     /// Its items.
-    pub fn items(&self) -> impl Iterator<Item = &teem_core::Item> {
+    pub fn items(&self) -> impl Iterator<Item = &teem_world::Item> {
         self.armoury.arms.iter().map(|arm| &arm.item)
     }
 

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use teem_core::model::Source;
-use teem_core::seal::{self, refusal};
-use teem_core::{CharacterSettings, Error, Handle};
 use teem_formats::Loader;
+use teem_table::source::Source;
+use teem_world::seal::{self, refusal};
+use teem_world::{CharacterSettings, Error, Handle};
 
 use super::feed::Traffic;
 use super::inflow::Progress;

@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
-use teem_core::error::nearest_name;
 use teem_formats::text::{advice_on_dashes, with_line_feeds};
 use teem_formats::{Fault, LoadError, Loader};
+use teem_table::error::nearest_name;
 use toml::de::{DeTable, DeValue};
 
 use super::schema::json_schema;

@@ -1,8 +1,8 @@
 //! What a scenario lays out on its ground, and what in that would mislead a study.
 
 use glam::Vec2;
-use teem_core::Level;
-use teem_core::level::same_floor;
+use teem_navigation::level::same_floor;
+use teem_world::Level;
 
 use super::Scenario;
 use super::schema::{Line, Rectangle, Zone};

@@ -1,7 +1,7 @@
 //! The sums behind an [`Analysis`](super::Analysis), which a snapshot carries over.
 
 use serde::{Deserialize, Serialize};
-use teem_core::Handle;
+use teem_world::Handle;
 
 use super::Simulation;
 use super::schema::Point;

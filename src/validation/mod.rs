@@ -5,7 +5,7 @@ mod cases;
 mod recording;
 
 use rayon::prelude::*;
-use teem_core::Movement;
+use teem_world::Movement;
 
 use crate::ScenarioError;
 

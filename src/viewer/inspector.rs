@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use egui::{Align2, Color32, FontId, Grid, Sense, Ui, vec2};
-use teem_core::limits::ITEM_SLOTS;
+use teem_table::limits::ITEM_SLOTS;
 
 use super::Session;
 use crate::{Goal, Handle, Status, World};

@@ -2,7 +2,7 @@
 
 use egui::{Color32, Painter, Pos2};
 use glam::Vec3;
-use teem_core::character;
+use teem_animation::character;
 
 use super::Session;
 use crate::{Camera, Handle, Level, PathSettings, Status};

@@ -1,7 +1,7 @@
 //! Attachments and views keep to their bounds.
 
 use teem::{Character, Handle, Machine, Model, Spawn, View, World};
-use teem_core::model;
+use teem_animation::model;
 
 /// Fed people whose heads are hard points.
 fn hangers(count: usize) -> (World, Vec<Handle>) {
@@ -30,7 +30,7 @@ fn a_hard_point_that_is_flung_away_leaves_its_attachment_in_the_world() {
     let flung = teem::JointPose::default().translation([1e8, 0.0, 0.0]);
     world.animate(pair[0]).unwrap().set_root(flung.matrix()).unwrap();
     world.step(0.1).unwrap();
-    assert_eq!(world.status(pair[1]).unwrap().position[0], teem_core::limits::EXTENT);
+    assert_eq!(world.status(pair[1]).unwrap().position[0], teem_table::limits::EXTENT);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use teem::{Character, CharacterSettings, LoadErrorKind, Machine, Poses, Spawn, View, World};
-use teem_core::random::Random;
+use teem_table::random::Random;
 
 use crate::gltf_builder::Gltf;
 

@@ -390,7 +390,7 @@ fn unskinned_nodes_and_morphs_are_where_three_js_puts_them() {
             let frame =
                 ((time - info.start) / info.duration + 1e-6).clamp(0.0, 1.0) * info.frames as f32;
             stage.animate().play(&index.to_string(), Playback::pose(frame)).unwrap();
-            let (data, batch) = (teem_core::model::data(&model), stage.pose());
+            let (data, batch) = (teem_animation::model::data(&model), stage.pose());
             let points = data.parts.iter().flat_map(|part| {
                 part.vertices.iter().enumerate().map(|(index, vertex)| {
                     let shift: Vec3 = part

@@ -8,7 +8,7 @@ use teem::{
     Animation, Binding, CharacterSettings, ClipLoad, Error, Event, Keyframes, Model, Playback,
     Readiness,
 };
-use teem_core::model;
+use teem_animation::model;
 
 use crate::assert_close;
 use crate::gltf_builder::Gltf;

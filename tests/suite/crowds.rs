@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use teem::{Command, Movement, Overrides, Sample, Scenario, Simulation, Spawn};
-use teem_core::random::Random;
+use teem_table::random::Random;
 
 use crate::{places, run, run_to_arrival, start};
 

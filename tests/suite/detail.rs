@@ -40,7 +40,7 @@ fn on_screen(poses: &Poses, tick: usize) -> HashMap<Handle, Vec<glam::Vec2>> {
             * (SIZE[1] as f32 / 2.0 / (FIELD_OF_VIEW / 2.0).tan())
     };
     let batch = poses.batches().next().unwrap();
-    let vertices = &teem_core::character::data(batch.character()).model.parts[0].vertices;
+    let vertices = &teem_animation::character::data(batch.character()).model.parts[0].vertices;
     let people = batch
         .handles()
         .iter()

@@ -37,7 +37,7 @@ fn a_mesh_too_large_for_a_host_s_device_is_an_error() {
     const LIMIT: usize = 16 << 20;
     let (device, mut painter) =
         host(wgpu::Limits { max_buffer_size: LIMIT as u64, ..Default::default() });
-    let mut model = teem_core::model::data(&Model::person()).clone();
+    let mut model = teem_animation::model::data(&Model::person()).clone();
     let vertices = &mut model.parts[0].vertices;
     vertices.resize(LIMIT / size_of::<teem::Vertex>() + 1, vertices[0]);
     let [large, small] =

@@ -5,8 +5,8 @@ use serde_json::json;
 use teem::{
     Character, CharacterSettings, LoadErrorKind, Machine, Model, Poses, Spawn, View, World,
 };
-use teem_core::model::{self, Vertex};
-use teem_core::pose;
+use teem_animation::model::{self, Vertex};
+use teem_animation::pose;
 
 use crate::assert_close;
 use crate::gltf_builder::*;

@@ -8,7 +8,7 @@ use teem::{
     ItemSettings, KindId, Machine, NetEvent, Replica, Replicator, ReplicatorSettings, Sample,
     Spawn, State, Value, World,
 };
-use teem_core::random::Random;
+use teem_table::random::Random;
 
 use crate::assert_close;
 

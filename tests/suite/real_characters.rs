@@ -3,10 +3,10 @@
 use glam::Vec3;
 use serde_json::Value;
 use teem::{Character, CharacterSettings, Model};
-use teem_core::model;
-use teem_core::pose::{self, Blend, Rig, kernel};
-use teem_core::random::Random;
+use teem_animation::model;
+use teem_animation::pose::{self, Blend, Rig, kernel};
 use teem_simd::Level;
+use teem_table::random::Random;
 
 use crate::import::skin;
 use crate::{assert_close, data};
@@ -126,7 +126,7 @@ fn the_knight_s_spare_weapons_can_be_hidden() {
     let mut settings = CharacterSettings::default();
     settings.hide = ["*_Shield", "2H_Sword", "1H_Sword_Offhand"].map(String::from).into();
     let character = Character::new(&load(KNIGHT), &settings).unwrap();
-    let parts = teem_core::character::data(&character).model.parts.iter();
+    let parts = teem_animation::character::data(&character).model.parts.iter();
     let rigid: Vec<&str> =
         parts.filter(|part| part.joint.is_some()).map(|part| part.name.as_str()).collect();
     assert_eq!(rigid, ["1H_Sword", "Knight_Helmet", "Knight_Cape"]);

@@ -6,8 +6,8 @@ use teem::{
     Camera, Character, CharacterSettings, Goal, Machine, Model, Picture, Poses, RenderError,
     Renderer, Scene, Spawn, View, World,
 };
-use teem_core::character;
-use teem_core::model::{Joint, ModelData, Skeleton};
+use teem_animation::character;
+use teem_animation::model::{Joint, ModelData, Skeleton};
 
 use crate::gltf_builder::{Gltf, TRIANGLE, about_z};
 use crate::real_characters::{KNIGHT, load};
@@ -119,7 +119,7 @@ fn the_gpu_skins_the_person_as_the_cpu_does() {
 #[test]
 #[ignore = "needs a graphics adapter"]
 fn normals_follow_the_inverse_transpose_under_shear() {
-    let mut model = teem_core::model::data(&Model::person()).clone();
+    let mut model = teem_animation::model::data(&Model::person()).clone();
     model.skeleton.transform(DAffine3::from_scale([2.2, 1.0, 0.6].into()));
     assert_gpu_skins_as_the_cpu_does(&as_it_is(&model.finish().unwrap()));
 }

@@ -69,6 +69,12 @@ fn guarded_operators_bind_and_fail_as_luas_own_do() {
             "1",
         ),
         ("'#^' .. [[a ^ b]] --[[ # ]] .. \"..\"", "#^a ^ b.."),
+        (
+            "local n = 0 / 0 return n .. ' ' .. -n .. 1 + 1, table.concat({ n, -n, '-nan' }, ' ')",
+            "nan nan2\tnan nan -nan",
+        ),
+        ("local t = {} return 'a' .. t.word .. 'b'", "attempt to concatenate a nil value ('word')"),
+        ("nil .. setmetatable({}, { __concat = function(a) return type(a) end })", "nil"),
         ("local list return #list", "attempt to get length of a nil value ('list')"),
     ] {
         let [answer] = ask(&EMPTY, [source]);
@@ -96,6 +102,17 @@ fn sorting_and_walking_100000_items_is_ordinary_work() {
         ask(&EMPTY, sources.each_ref().map(String::as_str)),
         ["4999950000", "4999950000", "0\t99999", "99999\t0"]
     );
+}
+
+#[test]
+fn a_large_table_can_be_drained_by_its_first_key_and_still_be_walked() {
+    let source = "local t, sum = {}, 0
+        for i = 1, 100000 do t[i] = 1 end
+        for expected = 1, 90000 do assert(next(t) == expected) t[next(t)] = nil end
+        t[0] = 5
+        for _, value in next, t do sum = sum + value end
+        return sum";
+    assert_eq!(ask(&EMPTY, [source]), ["10005"]);
 }
 
 #[test]
@@ -156,10 +173,11 @@ fn only_running_away_counts_as_being_stopped() {
     let folder = folder_of(&EMPTY);
     let mut world = World::default();
     let mut scripts = Scripts::load(folder.path(), &mut world, &ScriptSettings::default()).unwrap();
-    let stopped = ["error('a mistake')", "while true do pairs { 1, 2, 3 } end"].map(|source| {
-        scripts.evaluate(&mut world, source).unwrap_err();
-        scripts.were_stopped()
-    });
+    let stopped =
+        ["error('stack overflow')", "while true do pairs { 1, 2, 3 } end"].map(|source| {
+            scripts.evaluate(&mut world, source).unwrap_err();
+            scripts.were_stopped()
+        });
     assert_eq!(stopped, [false, true]);
 }
 

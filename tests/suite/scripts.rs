@@ -310,7 +310,7 @@ fn the_batched_search_finds_whom_the_index_does() {
         .map(|(&handle, reach)| (handle, reach))
         .collect();
     let (mut nearby, mut found, world) =
-        (teem_core::Nearby::default(), Vec::new(), simulation.world_mut());
+        (teem_world::Nearby::default(), Vec::new(), simulation.world_mut());
     nearby.search(world, probes.iter().copied());
     for (index, (handle, reach)) in probes.into_iter().enumerate() {
         let position = world.status(handle).unwrap().position;

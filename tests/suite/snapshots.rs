@@ -2,8 +2,8 @@
 
 use ciborium::Value;
 use teem::{Command, Mark, Overrides, Sample, Scenario, Simulation, Spawn, Trap, Whence};
-use teem_core::random::Random;
-use teem_core::seal;
+use teem_table::random::Random;
+use teem_world::seal;
 
 use crate::stage::Stage;
 use crate::{run, start};

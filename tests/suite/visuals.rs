@@ -1,7 +1,7 @@
 //! Trees of looks, and sprites.
 
 use teem::{Overrides, Poses, Scenario, Simulation, View, Visual, VisualTree};
-use teem_core::random::Random;
+use teem_table::random::Random;
 
 use crate::{folder_of, open, picture, run};
 

@@ -8,8 +8,8 @@ use teem::{
     Character, Goal, Machine, Overrides, Poses, Scenario, Simulation, Spawn, View, World,
     WorldSettings,
 };
-use teem_core::workload::DT;
-use teem_core::workload::walking::{self, HORIZON, SPEED};
+use teem_world::workload::DT;
+use teem_world::workload::walking::{self, HORIZON, SPEED};
 
 use crate::dodgy::Crowd;
 use crate::{Outcome, middle_turn, timed};

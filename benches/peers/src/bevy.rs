@@ -6,17 +6,16 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use bevy_animation::animated_field;
 use bevy_animation::prelude::*;
-use bevy_animation::{AnimatedBy, AnimationTargetId};
+use bevy_animation::{AnimatedBy, AnimationTargetId, animated_field};
 use bevy_app::{App, TaskPoolPlugin};
 use bevy_asset::{AssetPlugin, Assets};
 use bevy_ecs::prelude::*;
 use bevy_math::curve::{ConstantCurve, Interval};
 use bevy_math::{Affine3A, Mat4, Quat, Vec3};
 use bevy_transform::prelude::*;
-use teem_core::model::{Clip, Interpolation, Joint, Property, Track};
-use teem_core::pose::{Layer, Rig};
+use teem_animation::model::{Clip, Interpolation, Joint, Property, Track};
+use teem_animation::pose::{Layer, Rig};
 
 /// A joint's place in the list of matrices.
 #[derive(Component)]

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use dodgy_2d::{Agent, AvoidanceOptions, Vec2};
-use teem_core::workload::DT;
-use teem_core::workload::walking::{RADIUS, RANGE, SPEED};
+use teem_world::workload::DT;
+use teem_world::workload::walking::{RADIUS, RANGE, SPEED};
 
 const NEIGHBOURS: usize = 10;
 /// Cells are a range high and this many to a range wide, so that three runs of them fit closely round an agent.

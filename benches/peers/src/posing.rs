@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use bevy_math::Vec3;
 use teem::{Model, Poses, View, WorldSettings};
-use teem_core::character;
-use teem_core::workload::posing::{self, Load};
+use teem_animation::character;
+use teem_world::workload::posing::{self, Load};
 
 use crate::{Outcome, bevy, middle_turn, timed};
 
@@ -30,11 +30,11 @@ pub fn run(
     crowd.world.pose(&view, &mut poses)?;
     let batch = poses.batches().next().expect("the crowd is not empty").clone();
     let (data, joints) = (character::data(batch.character()), batch.character().joint_count());
-    let layers = |crowd: &teem_core::workload::Workload| -> Result<Vec<_>> {
+    let layers = |crowd: &teem_world::workload::Workload| -> Result<Vec<_>> {
         batch
             .handles()
             .iter()
-            .map(|&handle| Ok(teem_core::layers_of(&crowd.world, handle)?))
+            .map(|&handle| Ok(teem_world::layers_of(&crowd.world, handle)?))
             .collect()
     };
     let shown = layers(&crowd)?;

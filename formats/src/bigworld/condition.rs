@@ -1,6 +1,6 @@
 //! A `<trigger>` or a `<cancel>`, with its defaults and its left-handed angles.
 
-use teem_core::Condition;
+use teem_world::Condition;
 
 use super::xml::Element;
 

@@ -1,6 +1,7 @@
 //! One `<action>` or `<animation>`.
 
-use teem_core::{Action, Animation, JointMask, limits};
+use teem_table::limits;
+use teem_world::{Action, Animation, JointMask};
 
 use super::condition::Test;
 use super::xml::Element;

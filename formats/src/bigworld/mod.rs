@@ -7,7 +7,8 @@ mod xml;
 use std::path::{Path, PathBuf};
 
 use condition::Test;
-use teem_core::{Action, Animation, CharacterSettings, limits};
+use teem_table::limits;
+use teem_world::{Action, Animation, CharacterSettings};
 use xml::Element;
 
 use crate::{

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use gltf::json::animation::{self, Animation};
-use teem_core::limits;
-use teem_core::model::{Clip, Interpolation, Property, Track};
+use teem_animation::model::{Clip, Interpolation, Property, Track};
+use teem_table::limits;
 
 use super::document::{Document, item, known};
 use super::hierarchy::Hierarchy;

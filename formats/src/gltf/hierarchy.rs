@@ -5,9 +5,11 @@
 //! folded into the joints and meshes below them.
 
 use glam::{DAffine3, DQuat, DVec3, Mat4, Vec3, Vec4};
-use gltf::json::{self, animation::Property, validation::Checked};
-use teem_core::limits;
-use teem_core::model::{Joint, Skeleton, Socket, Transform};
+use gltf::json;
+use gltf::json::animation::Property;
+use gltf::json::validation::Checked;
+use teem_animation::model::{Joint, Skeleton, Socket, Transform};
+use teem_table::limits;
 
 use super::document::{Document, item};
 use crate::Fault;

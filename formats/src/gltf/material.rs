@@ -4,9 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{Affine2, Vec2};
+use gltf::json;
+use gltf::json::material::AlphaMode;
 use gltf::json::texture::{Info, MagFilter, WrappingMode};
-use gltf::json::{self, material::AlphaMode, validation::Checked};
-use teem_core::model::{Image, Material, Texture, Wrap};
+use gltf::json::validation::Checked;
+use teem_animation::model::{Material, Texture, Wrap};
+use teem_table::image::Image;
 
 use super::document::{Document, item};
 use crate::{Fault, pictures};

@@ -2,9 +2,10 @@
 
 use glam::{DAffine3, Vec3};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
-use gltf::json::{Accessor, Index, Mesh, Root, validation::Checked};
-use teem_core::limits::VERTICES;
-use teem_core::model::{Part, Vertex, smooth_normals};
+use gltf::json::validation::Checked;
+use gltf::json::{Accessor, Index, Mesh, Root};
+use teem_animation::model::{Part, Vertex, smooth_normals};
+use teem_table::limits::VERTICES;
 
 use super::document::{Document, item, known};
 use super::hierarchy::Hierarchy;

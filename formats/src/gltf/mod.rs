@@ -18,7 +18,8 @@ use std::path::Path;
 
 use document::Document;
 use hierarchy::Hierarchy;
-use teem_core::model::{Model, ModelData, Source};
+use teem_animation::model::{Model, ModelData};
+use teem_table::source::Source;
 
 use crate::loader::source_of;
 use crate::{Fault, LoadError, Loader, folder_of};

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use gltf::json::mesh::{Mesh, Primitive};
 use gltf::json::{Accessor, Index, Node};
-use teem_core::limits;
-use teem_core::model::{Morph, Slider};
+use teem_animation::model::{Morph, Slider};
+use teem_table::limits;
 
 use super::document::Document;
 use crate::Fault;

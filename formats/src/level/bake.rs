@@ -2,10 +2,11 @@
 
 use glam::Vec3;
 use rerecast::{Aabb3d, AreaType, BuildContoursFlags, DetailNavmesh, HeightfieldBuilder, TriMesh};
-use teem_core::error::{Error, invalid};
-use teem_core::level::{self, Mesh, Relief};
-use teem_core::model::Source;
-use teem_core::{Level, limits};
+use teem_navigation::level::{self, Mesh, Relief};
+use teem_table::error::{Error, invalid};
+use teem_table::limits;
+use teem_table::source::Source;
+use teem_world::Level;
 
 use super::LevelSettings;
 

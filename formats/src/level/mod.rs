@@ -6,13 +6,14 @@ mod obj;
 
 use std::path::Path;
 
-pub use bake::level_from_triangles;
 use glam::Vec3;
-use teem_core::error::{Error, check_range};
-use teem_core::model::{self, Clip};
-use teem_core::{Level, Model};
+use teem_animation::model::{self, Clip};
+use teem_table::error::{Error, check_range};
+use teem_world::{Level, Model};
 
 use crate::{Fault, LoadError, LoadErrorKind, Loader, text};
+
+pub use bake::level_from_triangles;
 
 /// How a level file is read. All but `scale` are for meshes.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,8 +2,8 @@
 //! those lets every error name its line.
 
 use glam::{Vec2, Vec3};
-use teem_core::level::geometry::side;
-use teem_core::limits::TRIANGLES;
+use teem_navigation::level::geometry::side;
+use teem_table::limits::TRIANGLES;
 
 use crate::Fault;
 

@@ -169,7 +169,7 @@ impl Interpreter {
         let Some(path) = self.library.folders.resolve(&script.path, &written.text) else {
             return Ok(());
         };
-        check_reach(&self.library.loader, &script.path, &path)
+        check_reach(&self.library.loader, &script.path, &written.text, &path)
             .map_err(|error| script.caused_by(line, &error))?;
         let Some(inner) = self.library.open_unnamed(&path) else { return Ok(()) };
         self.library.put_to_use(&inner);

@@ -1,8 +1,9 @@
 //! What each field of an item means in Teem's terms, axes and units.
 
 use glam::DVec3;
-use teem_core::{
-    Announcement, ItemInput, ItemSettings, ItemState, Light, LightKind, Recoil, Shake, Spin, limits,
+use teem_table::limits;
+use teem_world::{
+    Announcement, ItemInput, ItemSettings, ItemState, Light, LightKind, Recoil, Shake, Spin,
 };
 
 use super::value::{integer, number, truth, turn, vector};

@@ -49,10 +49,18 @@ fn roots(folder: &Path) -> impl Iterator<Item = &Path> {
     [folder].into_iter().chain(above)
 }
 
-/// Refuses a file that a script has no business with: one outside its folder, unless it is of its game.
-pub fn check_reach(loader: &Loader, script: &Path, path: &Path) -> Result<(), LoadError> {
+/// Refuses a file that a script has no business with: one outside its folder, unless it is of its game. A path that
+/// is `written` with `..` climbs no higher than a search does.
+pub fn check_reach(
+    loader: &Loader,
+    script: &Path,
+    written: &str,
+    path: &Path,
+) -> Result<(), LoadError> {
     let home = home_of(script);
-    let game = roots(&home).last().filter(|_| has_extension(&resolved(path), &GAME_FILES));
+    let climbs = written.split(['/', '\\']).any(|name| name == "..");
+    let top = roots(&home).take(if climbs { REACH + 1 } else { usize::MAX }).last();
+    let game = top.filter(|_| has_extension(&resolved(path), &GAME_FILES));
     loader.confined([game.unwrap_or(&home)]).check(path)
 }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use teem_core::limits;
+use teem_table::limits;
 
 use super::folders::{Folders, check_reach};
 use super::script::Script;
@@ -99,11 +99,14 @@ impl Library {
         let folders = &mut self.folders;
         let candidates = self.candidates.entry(script.number).or_insert_with(|| {
             let nearby = folders.scripts_near(&script.path);
-            let mentioned =
-                script.mentions.iter().filter_map(|to| folders.resolve(&script.path, to));
-            let is_in_reach =
-                |path: &PathBuf| check_reach(&self.loader, &script.path, path).is_ok();
-            let others = mentioned.chain(nearby.to_vec()).filter(is_in_reach);
+            let is_in_reach = |written: &str, path: &Path| {
+                check_reach(&self.loader, &script.path, written, path).is_ok()
+            };
+            let mentioned = script.mentions.iter().filter_map(|written| {
+                folders.resolve(&script.path, written).filter(|path| is_in_reach(written, path))
+            });
+            let others =
+                mentioned.chain(nearby.iter().filter(|path| is_in_reach("", path)).cloned());
             [script.path.clone()].into_iter().chain(others).collect()
         });
         candidates.clone()

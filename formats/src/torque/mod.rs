@@ -18,7 +18,7 @@ use std::path::Path;
 use blocks::Interpreter;
 use library::Library;
 use models::Models;
-use teem_core::ItemSettings;
+use teem_world::ItemSettings;
 use translation::Translator;
 
 use crate::{LoadError, Loader};
@@ -38,7 +38,7 @@ pub struct TorqueSettings {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ItemSet {
-    /// Those of the given files themselves, in order. [`Item::new`](teem_core::Item::new) accepts each.
+    /// Those of the given files themselves, in order. [`Item::new`](teem_world::Item::new) accepts each.
     pub items: Vec<ItemSettings>,
     /// What was left out or replaced, unreachable states and zero-time loops, each with its file and line.
     pub warnings: Vec<String>,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use teem_core::Model;
+use teem_world::Model;
 
 use super::folders::check_reach;
 use super::library::Library;
@@ -33,7 +33,7 @@ impl Models {
                 let Some(path) = folders.resolve(script, &format!("{place}{stem}.{tried}")) else {
                     continue;
                 };
-                check_reach(loader, script, &path)?;
+                check_reach(loader, script, place, &path)?;
                 let is_named = place == folder && extension.eq_ignore_ascii_case(tried);
                 match self.0.entry(path.clone()).or_insert_with(|| loader.load_gltf(&path)) {
                     Ok(model) => {

@@ -1,6 +1,6 @@
 //! From a block's fields to an item.
 
-use teem_core::{Announcement, Item, ItemSettings, ItemState};
+use teem_world::{Announcement, Item, ItemSettings, ItemState};
 
 use super::blocks::{Block, Field, Interpreter};
 use super::evaluation::Doubt;
@@ -51,8 +51,15 @@ impl Translator<'_> {
             are_known.push(self.read(field, &mut draft)?);
         }
         for (field, is_known) in fields.iter().zip(are_known) {
+            // No transition can lead to a state that has no name.
+            let state = field.index.trim().parse().ok().filter(|&index: &usize| index > 0);
+            let is_unreachable = state
+                .and_then(|index| draft.item.states.get(index))
+                .is_some_and(|state| state.name.is_empty());
             if let Some(text) = &field.text
-                && (!is_known || draft.is_switched_off(&field.name.to_ascii_lowercase()))
+                && (!is_known
+                    || is_unreachable
+                    || draft.is_switched_off(&field.name.to_ascii_lowercase()))
             {
                 draft.item.extras.push((field.label(), text.clone()));
             }

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use teem_core::level::course::{self, Grid, Looks};
-use teem_core::model::{Image, Source};
-use teem_core::{Course, Level, limits};
+use teem_navigation::level::course::{self, Grid, Looks};
+use teem_table::image::Image;
+use teem_table::limits;
+use teem_table::source::Source;
+use teem_world::{Course, Level};
 
 use super::catalogue::{COURSE_FILES, entries, resolve};
 use super::props::Kinds;

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
-use teem_core::limits;
-use teem_core::model::{Clip, Interpolation, Property, Skeleton, Track, axis_angle};
+use teem_animation::model::{Clip, Interpolation, Property, Skeleton, Track};
+use teem_table::limits;
+use teem_table::placement::axis_angle;
 
 use super::records::{List, Record};
 use crate::{Fault, LoadError};
@@ -117,7 +118,7 @@ pub(super) fn clip(list: &List, name: &str, skeleton: &Skeleton) -> Result<Clip,
     }
     add(0, Property::Translation, places);
     for (name, angles) in POSED {
-        let named = |joint: &teem_core::model::Joint| joint.name.as_deref() == Some(name);
+        let named = |joint: &teem_animation::model::Joint| joint.name.as_deref() == Some(name);
         // Where two have one name, the game poses the later.
         let found = if name == "root" { Some(0) } else { skeleton.joints.iter().rposition(named) };
         let Some(joint) = found else { continue };

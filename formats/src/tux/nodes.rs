@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use glam::{DAffine3, DVec3};
-use teem_core::error::nearest_name;
-use teem_core::model::{Material, axis_angle};
+use teem_animation::model::Material;
+use teem_table::error::nearest_name;
+use teem_table::placement::axis_angle;
 
 use super::records::{List, Record};
 use crate::LoadError;

@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
-use teem_core::error::unknown;
-use teem_core::level::course::{Grid, Stand};
-use teem_core::model::Image;
-use teem_core::random::Random;
-use teem_core::{Prop, PropKind};
+use teem_navigation::level::course::{Grid, Stand};
+use teem_table::error::unknown;
+use teem_table::image::Image;
+use teem_table::random::Random;
+use teem_world::{Prop, PropKind};
 
 use super::records::{List, Record};
 use super::resources::Resources;

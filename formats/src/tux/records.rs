@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use teem_core::limits;
+use teem_table::limits;
 
 use crate::{Fault, LoadError, Loader, text};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use teem_core::model::Image;
+use teem_table::image::Image;
 
 use super::records::List;
 use crate::paths::descend;

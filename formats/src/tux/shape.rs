@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use glam::{DAffine3, DMat4};
-use teem_core::model::{self, Clip, ModelData, Source};
-use teem_core::{Course, Error, Model};
+use teem_animation::model::{self, Clip, ModelData};
+use teem_table::source::Source;
+use teem_world::{Course, Error, Model};
 
 use super::catalogue::{SHAPE_FILES, resolve};
 use super::nodes::Tree;

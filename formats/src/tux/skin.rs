@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use glam::{DAffine3, DMat3, DVec3};
-use teem_core::model::{Joint, ModelData, Part, Socket, Transform, Vertex};
+use teem_animation::model::{Joint, ModelData, Part, Socket, Transform, Vertex};
 
 use super::Sphere;
 use super::keyframes::is_posed;

@@ -1,7 +1,7 @@
 //! A course's lights and sky box.
 
 use glam::DVec3;
-use teem_core::level::course::{Looks, Sky};
+use teem_navigation::level::course::{Looks, Sky};
 
 use super::records::{List, Record};
 use super::resources::Resources;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use teem_core::Terrain;
-use teem_core::model::Image;
+use teem_table::image::Image;
+use teem_world::Terrain;
 
 use super::records::{List, Record};
 use super::resources::Resources;

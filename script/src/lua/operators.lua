@@ -6,20 +6,36 @@ local pow, border_unless_len, charge, BYTES_EACH = math.pow, host.border_unless_
 -- Bytes of a string, and values of a list, up to which handling them is just an instruction.
 local SHORT, FEW = 256, 16
 
+local function refuse(action, value, name)
+  error("attempt to " .. action .. " a " .. type(value) .. " value" .. (name ~= "" and " ('" .. name .. "')" or ""), 3)
+end
+
 local function length(value, name)
   local kind = type(value)
   if kind == "table" then return border_unless_len(value) or #value end
   if kind == "string" then return #value end
-  error("attempt to get length of a " .. kind .. " value" .. (name ~= "" and " ('" .. name .. "')" or ""), 2)
+  refuse("get length of", value, name)
 end
 
 local function power(base, exponent)
   if number_type(base) and number_type(exponent) then return pow(base, exponent) end
+  if type(base) ~= "table" and type(exponent) ~= "table" and not (base and exponent) then
+    refuse("perform arithmetic on", base and exponent, "")
+  end
   return base ^ exponent
 end
 
 local function weighed(value)
   if type(value) == "string" and #value > SHORT then charge(#value / BYTES_EACH) end
+  return value
+end
+
+local function joined(value, name)
+  local kind = type(value)
+  if kind == "number" and value ~= value then return host.nan end
+  if kind == "string" and #value > SHORT then charge(#value / BYTES_EACH) end
+  -- Lua's own message would no longer have the name.
+  if value == nil and not host.has_concat then refuse("concatenate", value, name) end
   return value
 end
 
@@ -46,4 +62,4 @@ for _, name in ipairs { "add", "sub", "mul", "div", "mod", "pow", "idiv", "unm" 
 end
 
 host.length, host.weighed, host.scanned, host.spread = length, weighed, scanned, spread
-host.operators = { length, power, weighed, spread }
+host.operators = { length, power, weighed, joined, spread }

@@ -38,6 +38,7 @@ function setmetatable(target, meta)
   if type(meta) == "table" and (rawget(meta, "__gc") ~= nil or rawget(meta, "__mode") ~= nil) then
     error("__gc and __mode depend on when memory is collected, so they are not offered", 2)
   end
+  if type(meta) == "table" and rawget(meta, "__concat") ~= nil then host.has_concat = true end
   return raw_setmetatable(touch(target), meta)
 end
 function collectgarbage() return 0 end
@@ -45,6 +46,7 @@ string.dump, warn, loadfile = nil, nil, nil
 
 -- Which NaN an operation gives is up to the CPU.
 local NAN = string.unpack(">d", "\x7f\xf8\0\0\0\0\0\0")
+host.nan = NAN
 local function with_one_nan(...)
   local values = pack(...)
   for index = 1, values.n do

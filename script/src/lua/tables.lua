@@ -1,7 +1,9 @@
 -- Lua's functions on tables, made to depend only on what is in them.
 local host = ...
+local ipairs = ipairs
 local type, rawget, rawequal, error, select, getmetatable = type, rawget, rawequal, error, select, host.getmetatable
 local raw_len, move, concat, unpack = rawlen, table.move, table.concat, table.unpack
+local find = string.find
 local min, tonumber, tointeger = math.min, tonumber, math.tointeger
 local charge, length, border, weighed = host.charge, host.length, host.border, host.weighed
 local keys_of, first_key = host.keys, host.first_key
@@ -35,7 +37,14 @@ function table.concat(list, separator, first, last)
   need_table(list)
   first, last = first or 1, last or count_of(list)
   charge(8 * span(first, last))
-  return weighed(concat(list, separator, first, last))
+  local text = weighed(concat(list, separator, first, last))
+  if not find(text, "-nan", 1, true) then return text end
+  local items = {}
+  for index = first, last do
+    local item = list[index]
+    items[index] = item ~= item and host.nan or item
+  end
+  return concat(items, separator, first, last)
 end
 
 function table.insert(list, ...)
@@ -94,11 +103,33 @@ function table.sort(list, less)
 end
 
 -- Keys come in order: numbers, strings, booleans, then objects and handles by age.
-local walks = host.weak()
+local walks, queues = host.weak(), host.weak()
+-- Keys in a table up to which their order is never reused.
+local FEW_KEYS = 64
+
+-- The least key is found by looking at all. A handler that keeps asking gets the least that is left of an earlier list.
+local function start(target)
+  local key, is_weary = first_key(target)
+  local queue = is_weary and queues[target]
+  walks[target], queues[target] = nil, nil
+  if not is_weary then return key end
+  while queue and queue.at <= #queue.keys do
+    key = queue.keys[queue.at]
+    if rawget(target, key) ~= nil then
+      walks[target], queues[target] = { keys = { key }, at = 1, is_unlisted = true }, queue
+      return key
+    end
+    queue.at = queue.at + 1
+  end
+  local keys = keys_of(target)
+  if #keys > FEW_KEYS then queues[target] = { keys = keys, at = 1 } end
+  return keys[1]
+end
+
 function next(target, key)
   need_table(target)
   if key == nil then
-    walks[target], key = nil, first_key(target)
+    key = start(target)
     if key == nil then return nil end
     return key, rawget(target, key)
   end
@@ -106,6 +137,12 @@ function next(target, key)
   if not walk or not rawequal(walk.keys[walk.at], key) then
     walk = { keys = keys_of(target, key), at = 0 }
     walks[target] = walk
+  elseif walk.is_unlisted then
+    -- Lesser keys may have come since that list.
+    for _, other in ipairs(keys_of(target)) do
+      if not rawequal(other, key) then walk.keys[#walk.keys + 1] = other end
+    end
+    walk.is_unlisted = false
   end
   while walk.at < #walk.keys do
     walk.at = walk.at + 1

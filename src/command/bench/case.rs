@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use teem::Scenario;
-use teem_core::workload;
+use teem_world::workload;
 
 use super::baseline::Baseline;
 use super::{BenchArguments, paths};

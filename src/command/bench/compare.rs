@@ -5,10 +5,10 @@ use serde::Serialize;
 use super::measurement::{Measurement, Pass};
 
 /// Milliseconds a tick by which a pass must change to count. Less is lost in the clock and in cold caches.
-const LEAST_CHANGE: f64 = 0.0015;
+pub const LEAST_CHANGE: f64 = 0.0015;
 /// The share of its tick, too.
 const LEAST_SHARE: f64 = 0.003;
-/// The share beyond the tolerance that a pass may have gone, unseen, however small the tolerance is.
+/// The share by which a verdict may be wrong about the tolerance, however small that is.
 const LEAST_DOUBT: f64 = 0.02;
 /// Passes feel a change of the machine's pace more or less than the yardstick does, by about this share of it.
 const DRIFT_MARGIN: f64 = 0.3;
@@ -66,15 +66,8 @@ pub struct Comparison {
     pub passes: Vec<PassChange>,
 }
 
-impl Measurement {
-    /// The milliseconds by which a pass must change to count.
-    pub fn least_change(&self) -> f64 {
-        LEAST_CHANGE.max(LEAST_SHARE * self.tick.best_ms)
-    }
-}
-
-/// Noise never widens the tolerance: it only withholds a verdict. The margins of half and twice the tolerance
-/// overlap, so that any ratio gets one once the noise is small.
+/// Noise never widens the tolerance: it only withholds a verdict. Either verdict may reach half a tolerance into the
+/// other's side, so that any ratio gets one once the noise is small.
 fn judge(pass: &Pass, before: &Pass, drift: f64, least: f64, tolerance: f64) -> PassChange {
     let expected = before.best_ms * drift;
     let ratio = pass.best_ms / expected;
@@ -84,9 +77,10 @@ fn judge(pass: &Pass, before: &Pass, drift: f64, least: f64, tolerance: f64) -> 
     let [low, high] = [ratio / (1.0 + raised), ratio * (1.0 + lowered)];
     let unseen = least / expected;
     let allowed = 1.0 + tolerance.max(unseen);
-    let verdict = if ratio > allowed && low > 1.0 + tolerance / 2.0 + unseen {
+    let doubt = LEAST_DOUBT.max(tolerance / 2.0);
+    let verdict = if ratio > allowed && low > 1.0 + tolerance - doubt + LEAST_CHANGE / expected {
         Verdict::Slower
-    } else if ratio > allowed || high > allowed + tolerance.max(LEAST_DOUBT) {
+    } else if ratio > allowed || high > allowed.max(1.0 + tolerance + doubt) {
         Verdict::Inconclusive
     } else if high < (1.0 / (1.0 + tolerance)).min(1.0 - unseen) {
         Verdict::Faster
@@ -119,7 +113,7 @@ pub fn compare(new: &Measurement, old: Option<&Measurement>, tolerance: f64) -> 
     let differing = facts(old).into_iter().zip(facts(new)).filter(|(old, new)| old != new);
     let changes: Vec<String> =
         differing.map(|((what, old), (_, new))| format!("{what} from {old} to {new}")).collect();
-    let least = old.least_change().min(new.least_change());
+    let least = LEAST_CHANGE.max(LEAST_SHARE * old.tick.best_ms.min(new.tick.best_ms));
     let change = |pass: &Pass| {
         let before = old.rows().find(|before| before.name == pass.name)?;
         let mut change = judge(pass, before, drift, least, tolerance);

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use teem::Scenario;
-use teem_core::workload;
+use teem_world::workload;
 
 use super::baseline::Baseline;
 use super::compare::{Comparison, Verdict};

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::compare::{Comparison, Verdict};
+use super::compare::{Comparison, LEAST_CHANGE, Verdict};
 use super::measurement::{Measurement, Series};
 use super::trial;
 use crate::output::keep_apart;
@@ -15,10 +15,10 @@ use crate::output::keep_apart;
 /// many times the rounds.
 const CONFIRMING: usize = 3;
 /// The most times its rounds that a case is run for a baseline, and for a check, which must be able to better that.
-const MOST_FOR_BASELINE: usize = 8;
+const MOST_FOR_BASELINE: usize = 20;
 const MOST_FOR_CHECK: usize = 40;
 /// The noise that a baseline should have at most. It leaves room for a verdict at the default tolerance.
-const SETTLED: f64 = 0.07;
+const SETTLED: f64 = 0.05;
 /// How long it measures on by default, unless confirming takes longer.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -34,7 +34,7 @@ pub struct Plan<'a> {
 /// The passes that are too noisy to judge later runs by.
 pub fn unsettled(result: &Measurement) -> impl Iterator<Item = &str> {
     let noisy =
-        result.rows().filter(|pass| pass.noise > SETTLED.max(result.least_change() / pass.best_ms));
+        result.rows().filter(|pass| pass.noise > SETTLED.max(LEAST_CHANGE / pass.best_ms));
     noisy.map(|pass| pass.name.as_str())
 }
 

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use teem::{
     JointMatrix, Loader, Overrides, Poses, Scenario, Simulation, View, World, WorldSettings,
 };
-use teem_core::workers::wall_clock;
-use teem_core::workload::{self, Workload};
+use teem_table::workers::wall_clock;
+use teem_world::workload::{self, Workload};
 
 use super::case::Case;
 use super::machine::{resident_bytes, yardstick};

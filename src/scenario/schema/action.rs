@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_core::{Action, Collision, Condition, Matching, SizeRule};
+use teem_world::{Action, Collision, Condition, Matching, SizeRule};
 
 use super::values::{Bits, ClipName, radians};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_core::error::invalid;
-use teem_core::{Animation, Binding, BlendMode, Blending, Error, JointMask, Layering};
+use teem_table::error::invalid;
+use teem_world::{Animation, Binding, BlendMode, Blending, Error, JointMask, Layering};
 
 use super::values::ClipName;
 

@@ -2,8 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_core::error::check_range;
-use teem_core::{Error, FilterSettings, Filtering, FlockSettings};
+use teem_table::error::check_range;
+use teem_world::{Error, FilterSettings, Filtering, FlockSettings};
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -2,8 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_core::error::{check_range, invalid};
-use teem_core::{Area, CharacterSettings, Error, Goal, Route, limits};
+use teem_table::error::{check_range, invalid};
+use teem_table::limits;
+use teem_world::{Area, CharacterSettings, Error, Goal, Route};
 
 use super::action::{ActionKeys, MatchingKeys};
 use super::animation::{AnimationKeys, BlendingKeys, ClipFile};
@@ -293,7 +294,7 @@ impl Group {
         self.positions.as_ref().map_or(self.count.unwrap_or(0), Vec::len)
     }
 
-    pub fn radius(&self, movement: &teem_core::Movement) -> f32 {
+    pub fn radius(&self, movement: &teem_world::Movement) -> f32 {
         self.radius.unwrap_or(movement.radius)
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_core::{
+use teem_world::{
     Announcement, Carrier, ItemInput, ItemSettings, ItemState, Placement, Recoil, Spin,
 };
 

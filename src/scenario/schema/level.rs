@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_core::error::invalid;
-use teem_core::{Error, HeightField, Level};
 use teem_formats::{CourseSettings, LevelSettings, LoadError, beside, is_course};
+use teem_table::error::invalid;
+use teem_world::{Error, HeightField, Level};
 
 use super::Polygon;
 use crate::scenario::source::Source;

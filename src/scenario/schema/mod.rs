@@ -16,24 +16,25 @@ mod visual;
 pub use animation::{AnimationKeys, ClipFile};
 pub use behaviour::Names;
 use behaviour::{BehaviourKeys, TrapKeys};
-pub use feed::Feed;
 use feed::FilterKeys;
+use level::LevelKeys;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use teem_formats::LoadError;
+use teem_table::error::check_range;
+use teem_table::limits;
+use teem_world::{Movement, View};
+use values::Either;
+use visual::ScriptKeys;
+
+use super::source::Source;
+pub use feed::Feed;
 pub use group::{Aim, Group};
 pub use item::{Hit, ItemKeys};
 pub use json::json_schema;
-use level::LevelKeys;
 pub use order::Order;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use teem_core::error::check_range;
-use teem_core::{Movement, View, limits};
-use teem_formats::LoadError;
-use values::Either;
 pub use values::{Point, Polygon, Rectangle};
-use visual::ScriptKeys;
 pub use visual::visual_of;
-
-use super::source::Source;
 
 /// A scenario for Teem. Points are `[x, z]` or `[x, y, z]` in metres, angles are degrees, and paths are relative to this file.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -2,8 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_core::error::{check_range, invalid};
-use teem_core::{Command, Error, Handle, JointPose, Playback, Queuing, Target, World, limits};
+use teem_table::error::{check_range, invalid};
+use teem_table::limits;
+use teem_world::{Command, Error, Handle, JointPose, Playback, Queuing, Target, World};
 
 use super::item::InputKey;
 use super::tracker::TargetKeys;

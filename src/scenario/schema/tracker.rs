@@ -2,8 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_core::error::invalid;
-use teem_core::{Angle, Error, Handle, Pointing, Target, Tracker};
+use teem_table::error::invalid;
+use teem_world::{Angle, Error, Handle, Pointing, Target, Tracker};
 
 use super::values::radians;
 

@@ -2,10 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::{self, Deserializer, value::MapAccessDeserializer};
-use teem_core::error::{check_range, invalid};
-use teem_core::random::Random;
-use teem_core::{Area, Error, limits};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, Deserializer};
+use teem_table::error::{check_range, invalid};
+use teem_table::limits;
+use teem_table::random::Random;
+use teem_world::{Area, Error};
 
 /// `[x, z]`, or `[x, y, z]`.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]

@@ -2,8 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_core::error::invalid;
-use teem_core::{Error, Visual};
+use teem_table::error::invalid;
+use teem_world::{Error, Visual};
 use toml::Value;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

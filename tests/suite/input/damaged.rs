@@ -1,6 +1,6 @@
 //! A cut or garbled sample is refused or works: no panic, abort or hang.
 
-use teem_core::random::Random;
+use teem_table::random::Random;
 
 use super::files::{Copies, SAMPLES};
 use super::sealed::SEALED;

@@ -150,11 +150,18 @@ fn old_formats_reach_only_their_own_kinds_of_file_outside_their_folder() {
         ("game/base.model", "<base.model></base.model>"),
         ("game/men/man.model", "<man.model><parent>base</parent></man.model>"),
         ("game/men/spy.model", "<spy.model><parent>link</parent></spy.model>"),
+        ("game/far.cs", ""),
+        ("game/1/2/3/near.cs", "exec(\"../../../far.cs\");"),
+        ("game/1/2/3/4/named.cs", "exec(\"far.cs\");"),
+        ("game/1/2/3/4/climbing.cs", "exec(\"../../../../far.cs\");"),
         ("game/guns/spy.cs", "exec(\"../../secret.txt\");"),
     ]);
     let game = site.path().join("game");
     std::os::unix::fs::symlink("../../secret.txt", game.join("men/link.model")).unwrap();
     assert_eq!(teem::load_actions(&[game.join("men/man.model")]).unwrap().warnings, [""; 0]);
     assert_outside(teem::load_actions(&[game.join("men/spy.model")]));
-    assert_outside(teem::load_items(&[game.join("guns/spy.cs")], &Default::default()));
+    let load = |name: &str| teem::load_items(&[game.join(name)], &Default::default());
+    assert!(load("1/2/3/near.cs").is_ok() && load("1/2/3/4/named.cs").is_ok());
+    assert_outside(load("guns/spy.cs"));
+    assert_outside(load("1/2/3/4/climbing.cs"));
 }

@@ -7,7 +7,7 @@ use teem::{
     Character, Command, Item, ItemInput, ItemSettings, Machine, Overrides, Replica,
     ReplicaSettings, Replicator, Sample, Scenario, Simulation, Spawn, Value, World,
 };
-use teem_core::seal;
+use teem_world::seal;
 
 use super::files::{Outcome, assert_finite};
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use teem::{Item, LoadErrorKind, TorqueSettings, load_items};
-use teem_core::random::Random;
+use teem_table::random::Random;
 
 use super::{SLING, assert_warns, block, folder, item, load, read, try_read, write};
 

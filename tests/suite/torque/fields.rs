@@ -213,13 +213,22 @@ fn firing_scripts_spend_rounds_and_descriptions_make_sounds_loop() {
 #[test]
 fn a_field_takes_effect_or_else_is_among_the_extras() {
     let text = "datablock ShapeBaseImageData(Gun) { firstPerson = false; accuFire = true; animateAllShapes = 0;
-        cloakable = 1; emap = true; lightRadius = 4; stateName[0] = \"a\"; stateName[40] = \"b\"; };";
+        cloakable = 1; emap = true; lightRadius = 4; stateName[0] = \"a\"; stateName[40] = \"b\";
+        stateFire[5] = true; };";
     let item = &super::try_read(text, &Default::default()).unwrap().items[0];
     assert!(!item.shows_in_first_person);
     let mut extras: Vec<&str> = item.extras.iter().map(|extra| extra.0.as_str()).collect();
     extras.sort_unstable();
     assert_eq!(
         extras,
-        ["accuFire", "animateAllShapes", "cloakable", "emap", "lightRadius", "stateName[40]"]
+        [
+            "accuFire",
+            "animateAllShapes",
+            "cloakable",
+            "emap",
+            "lightRadius",
+            "stateFire[5]",
+            "stateName[40]"
+        ]
     );
 }

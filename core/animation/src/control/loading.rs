@@ -1,0 +1,145 @@
+//! Clips that are read and baked on another thread.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use crossbeam::channel::{Receiver, Sender, bounded, unbounded};
+use teem_table::error::{Error, check_range};
+
+use super::{Animation, Bound};
+use crate::character::{self, Character};
+use crate::model::{self, Binding, Model, check_frame_rate};
+use crate::pose::BakedClip;
+
+/// What is known of clip files before they are read, so that they can be played while they load.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Preloads(Vec<(String, f32, usize)>);
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+impl Preloads {
+    /// Lists a file, by its name without folder or extension, with its frames a second (0.01 to 10,000)
+    /// and its number of frames (1 to a million).
+    pub fn add(
+        &mut self,
+        name: impl Into<String>,
+        frame_rate: f32,
+        frames: usize,
+    ) -> Result<(), Error> {
+        check_frame_rate("the frame rate", frame_rate)?;
+        check_range("the number of frames", frames as f32, 1.0, 1e6)?;
+        self.0.push((name.into(), frame_rate, frames));
+        Ok(())
+    }
+
+    /// Appends another table. Where both list a file, this one's entry counts.
+    pub fn merge(&mut self, other: &Self) {
+        self.0.extend_from_slice(&other.0);
+    }
+
+    #[doc(hidden)]
+    pub fn find(&self, name: &str) -> Option<(f32, usize)> {
+        self.0.iter().find(|entry| entry.0 == name).map(|entry| (entry.1, entry.2))
+    }
+}
+
+/// Where `World::load_animation` gets its clip.
+pub struct ClipLoad {
+    #[doc(hidden)]
+    pub stem: String,
+    read: Box<dyn FnOnce() -> Result<Model, String> + Send>,
+    binding: Binding,
+    #[doc(hidden)]
+    pub at_once: bool,
+    #[doc(hidden)]
+    pub tick: Option<u64>,
+}
+
+impl std::fmt::Debug for ClipLoad {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "ClipLoad({:?})", self.stem)
+    }
+}
+
+/// What a load comes to.
+pub type Loaded = Result<(Bound, BakedClip), Error>;
+
+impl ClipLoad {
+    /// The model that `read` makes of the file at `path`, as in `ClipLoad::new("wave.glb", teem::load_gltf)`.
+    pub fn new<E: std::fmt::Display>(
+        path: impl AsRef<Path>,
+        read: impl FnOnce(std::path::PathBuf) -> Result<Model, E> + Send + 'static,
+    ) -> Self {
+        let path = path.as_ref().to_owned();
+        Self {
+            stem: stem(&path),
+            read: Box::new(|| read(path).map_err(|error| error.to_string())),
+            binding: Binding::default(),
+            at_once: false,
+            tick: None,
+        }
+    }
+
+    /// How its joints are matched to the character's. Default: by name.
+    pub fn binding(self, binding: Binding) -> Self {
+        Self { binding, ..self }
+    }
+
+    /// Loads it before the call returns, even if it is in the preload table.
+    pub fn at_once(self) -> Self {
+        Self { at_once: true, ..self }
+    }
+
+    /// Takes it in at the step that starts at this tick, which waits for it if it
+    /// must. That makes a run repeat. By default the first step that finds it ready takes it.
+    pub fn at_tick(self, tick: u64) -> Self {
+        Self { tick: Some(tick), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn run(self, character: &Character, animation: &Animation) -> Loaded {
+        let source = (self.read)().map_err(Error::Load)?;
+        let (source, target) = (model::data(&source), &character::data(character).model);
+        let clips = std::slice::from_ref(&source.clips[animation.find_clip(source)?]);
+        Bound::bake(
+            character,
+            animation,
+            &self.binding.bind(source, clips, target, &mut Vec::new())?[0],
+        )
+    }
+}
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// One thread, started when it is first needed. It ends when this is dropped.
+#[derive(Default)]
+pub struct Loader(Option<Sender<Job>>);
+
+impl Loader {
+    /// A way to queue one load, if there can be a thread.
+    pub fn thread(
+        &mut self,
+    ) -> Option<impl FnOnce(ClipLoad, Character, Animation) -> Receiver<Loaded>> {
+        if self.0.is_none() {
+            let (sender, jobs) = unbounded::<Job>();
+            let started = std::thread::Builder::new()
+                .name("teem loader".into())
+                .spawn(|| jobs.into_iter().for_each(|job| job()));
+            self.0 = started.ok().map(|_| sender);
+        }
+        let jobs = self.0.as_ref()?;
+        Some(move |load: ClipLoad, character: Character, animation: Animation| {
+            let (sender, receiver) = bounded(1);
+            // A reader that panics drops the sender, which reads as a failure.
+            let job = move || {
+                _ = catch_unwind(AssertUnwindSafe(|| {
+                    _ = sender.send(load.run(&character, &animation))
+                }))
+            };
+            let _ = jobs.send(Box::new(job));
+            receiver
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! Models made from others: with more clips, or moved.
+
+use glam::{DAffine3, DVec3, Mat4, Vec3};
+use teem_table::error::{Error, invalid};
+use teem_table::source::Source;
+
+use super::{Binding, Clip, Keyframes, Model, ModelData, Part};
+
+/// A column-major matrix that a caller gave.
+pub fn check_matrix(what: &str, columns: &[f32; 16]) -> Result<DAffine3, Error> {
+    match columns.iter().all(|value| value.abs() < 1e9) {
+        true => Ok(DAffine3::from_mat4(Mat4::from_cols_array(columns).as_dmat4())),
+        false => Err(invalid(what, "has a number that is NaN, infinite or over 1e9")),
+    }
+}
+
+impl Part {
+    /// Moves its vertices and its morph targets.
+    pub fn transform(&mut self, by: DAffine3) {
+        let normals = by.matrix3.inverse().transpose();
+        let wide = |vector: [f32; 3]| Vec3::from(vector).as_dvec3();
+        for (index, vertex) in self.vertices.iter_mut().enumerate() {
+            let normal = normals * wide(vertex.normal);
+            vertex.position = by.transform_point3(wide(vertex.position)).as_vec3().into();
+            vertex.normal = normal.normalize_or(DVec3::Y).as_vec3().into();
+            for [shift, tilt] in self.morphs.iter_mut().map(|morph| &mut morph.changes[index]) {
+                *shift = (by.matrix3 * wide(*shift)).as_vec3().into();
+                let scaled = normals * wide(*tilt) / normal.length();
+                *tilt = if scaled.is_finite() { scaled.as_vec3().into() } else { [0.0; 3] };
+            }
+        }
+        if by.matrix3.determinant() < 0.0 {
+            self.indices.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        }
+    }
+}
+
+impl Model {
+    fn with(&self, clips: Vec<Clip>, from: Source, warnings: Vec<String>) -> Result<Self, Error> {
+        let mut data = ModelData::clone(&self.0);
+        data.source = data.source.and(&from.0.to_le_bytes());
+        for clip in clips {
+            match data.clips.iter_mut().find(|known| known.name == clip.name) {
+                Some(known) => *known = clip,
+                None => data.clips.push(clip),
+            }
+        }
+        data.warnings.extend(warnings);
+        data.finish()
+    }
+
+    /// A copy with every clip of `source` too. They replace those of the same names. Joints that did
+    /// not match are listed in its [`warnings`](Self::warnings).
+    pub fn with_clips(&self, source: &Model, binding: &Binding) -> Result<Self, Error> {
+        let mut warnings = Vec::new();
+        self.with(
+            binding.bind(&source.0, &source.0.clips, &self.0, &mut warnings)?,
+            source.0.source,
+            warnings,
+        )
+    }
+
+    /// As [`Self::with_clips`], for the one `clip` of that name or index, which is given a new `name`.
+    pub fn with_clip(
+        &self,
+        source: &Model,
+        clip: &str,
+        name: &str,
+        binding: &Binding,
+    ) -> Result<Self, Error> {
+        let (clip, mut warnings) = (
+            Clip { name: name.into(), ..source.0.clips[source.0.find_clip(clip)?].clone() },
+            Vec::new(),
+        );
+        self.with(
+            binding.bind(&source.0, &[clip], &self.0, &mut warnings)?,
+            source.0.source,
+            warnings,
+        )
+    }
+
+    /// A copy with a clip that was made in code.
+    pub fn with_keyframes(&self, keyframes: &Keyframes) -> Result<Self, Error> {
+        let clip = keyframes.clip(&self.0)?;
+        let from = Source::built_in(&clip.name);
+        self.with(vec![clip], from, Vec::new())
+    }
+
+    /// A copy with a column-major `matrix` baked into its vertices, its roots and its bind pose. It plays
+    /// the same clips. The identity gives the model itself.
+    pub fn transformed(&self, matrix: [f32; 16]) -> Result<Self, Error> {
+        let by = check_matrix("the transform", &matrix)?;
+        if by == DAffine3::IDENTITY {
+            return Ok(self.clone());
+        }
+        if !by.inverse().is_finite() {
+            return Err(invalid("the transform", "flattens the model"));
+        }
+        let mut data = ModelData::clone(&self.0);
+        data.source = data.source.and_numbers(matrix);
+        data.skeleton.transform(by);
+        data.skeleton.joints.iter_mut().for_each(|joint| joint.inverse_bind *= by.inverse());
+        data.parts.iter_mut().for_each(|part| part.transform(by));
+        data.finish()
+    }
+}

@@ -1,0 +1,264 @@
+//! Finds a humanoid's bones among its joints: limbs by name or else by shape, and the trunk by
+//! where they meet.
+
+use std::collections::BTreeMap;
+use std::f64::consts::FRAC_PI_2;
+
+use glam::DVec3;
+use teem_table::error::{Error, mismatch, unknown};
+use teem_table::placement::axis_angle;
+
+use super::binding::bare;
+use super::{ModelData, words};
+
+/// The bones. Each limb is four in a row.
+pub const BONES: [&str; 21] = [
+    "hips",
+    "spine",
+    "chest",
+    "neck",
+    "head",
+    "left_shoulder",
+    "left_upper_arm",
+    "left_forearm",
+    "left_hand",
+    "right_shoulder",
+    "right_upper_arm",
+    "right_forearm",
+    "right_hand",
+    "left_thigh",
+    "left_shin",
+    "left_foot",
+    "left_toes",
+    "right_thigh",
+    "right_shin",
+    "right_foot",
+    "right_toes",
+];
+/// The index of the bone.
+pub const HIPS: usize = 0;
+/// The index of the bone.
+pub const SPINE: usize = 1;
+const CHEST: usize = 2;
+const NECK: usize = 3;
+/// The index of the bone.
+pub const HEAD: usize = 4;
+/// The upper arms and the thighs, left first. The next two bones are the rest of each limb.
+pub const ARMS: [usize; 2] = [6, 10];
+/// The first bone of each leg.
+pub const LEGS: [usize; 2] = [13, 17];
+
+const ARM_NAMES: [&[&str]; 3] = [
+    &["upperarm", "arm", "uparm", "armupper"],
+    &["forearm", "lowerarm", "elbow", "armlower"],
+    &["hand", "wrist"],
+];
+const LEG_NAMES: [&[&str]; 3] = [
+    &["thigh", "upperleg", "upleg", "legupper", "hip"],
+    &["shin", "lowerleg", "calf", "leg", "knee", "leglower"],
+    &["foot", "ankle"],
+];
+const SIDES: [[&str; 2]; 2] = [["l", "left"], ["r", "right"]];
+/// Words that say nothing about which bone a joint is.
+const FILLER: &[&str] = &["def", "bip", "b", "j", "c", "cc", "base", "joint", "jnt", "bone"];
+
+/// The joint of each of [`BONES`].
+pub type Bones = [Option<usize>; BONES.len()];
+
+struct Finder<'a> {
+    model: &'a ModelData,
+    positions: Vec<DVec3>,
+    /// The joints that move some of the mesh, and so are no animator's controls.
+    deforming: Vec<usize>,
+}
+
+/// What can be found of a model's bones. It is all or nothing for what retargeting needs.
+pub fn find(model: &ModelData) -> Bones {
+    let joints = &model.skeleton.joints;
+    let mut deforms = vec![model.parts.is_empty(); joints.len()];
+    for vertex in model.parts.iter().flat_map(|part| &part.vertices) {
+        (0..4)
+            .filter(|&slot| vertex.weights[slot] > 0.0)
+            .for_each(|slot| deforms[usize::from(vertex.joints[slot])] = true);
+    }
+    for (index, joint) in joints.iter().enumerate().rev() {
+        joint.parent.into_iter().for_each(|parent| deforms[parent] |= deforms[index]);
+    }
+    let (rest, deforming): (_, Vec<usize>) =
+        (model.skeleton.rest(), (0..joints.len()).filter(|&joint| deforms[joint]).collect());
+    // Which side is its left depends on which way it faces, and its toes tell that.
+    let facing = |quarters: u8| {
+        let turn = axis_angle(DVec3::Y, f64::from(quarters) * FRAC_PI_2);
+        let finder = Finder {
+            model,
+            positions: rest.iter().map(|model| turn * model.translation).collect(),
+            deforming: deforming.clone(),
+        };
+        let bones = finder.bones()?;
+        let toes = bones[LEGS[0] + 2]
+            .zip(bones[LEGS[0] + 3])
+            .map(|(foot, toes)| finder.positions[toes] - finder.positions[foot]);
+        Some((toes.is_some_and(|toes| toes.z < toes.x.abs()), bones))
+    };
+    (0..4).filter_map(facing).min_by_key(|found| found.0).map(|found| found.1).unwrap_or_default()
+}
+
+/// The bones with a user's corrections, or an error that lists the needed ones that are missing.
+pub fn find_corrected(
+    model: &ModelData,
+    whose: &str,
+    corrections: &BTreeMap<String, String>,
+) -> Result<Bones, Error> {
+    let mut bones = find(model);
+    for (bone, joint) in corrections {
+        let index = BONES
+            .iter()
+            .position(|known| known == bone)
+            .ok_or_else(|| unknown("bone", bone, BONES.into_iter()))?;
+        bones[index] = (!joint.is_empty()).then(|| model.find_joint(joint)).transpose()?;
+    }
+    let needed = [HIPS].into_iter().chain(LEGS.into_iter().flat_map(|thigh| thigh..thigh + 3));
+    let names: Vec<String> =
+        needed.filter(|&bone| bones[bone].is_none()).map(|bone| BONES[bone].into()).collect();
+    match names.is_empty() {
+        true => Ok(bones),
+        false => Err(mismatch(
+            format!("{whose} is no humanoid that Teem can make out, and lacks these bones"),
+            names,
+        )),
+    }
+}
+
+impl Finder<'_> {
+    fn bones(&self) -> Option<Bones> {
+        let (skeleton, mut bones) = (&self.model.skeleton, Bones::default());
+        let legs =
+            self.limbs_by_name(LEG_NAMES).or_else(|| self.limbs_by_shape(&[], |at, _| -at.y))?;
+        let thighs = legs.map(|leg| leg[0]);
+        let arms = self
+            .limbs_by_name(ARM_NAMES)
+            .or_else(|| self.limbs_by_shape(&thighs, |at, side| at.x * side))?;
+        let (pelvis, chest) = (self.fork(thighs)?, self.fork(arms.map(|arm| arm[0]))?);
+        let hips = self.fork([pelvis, chest])?;
+        let shoulders = (self.positions[arms[0][0]] + self.positions[arms[1][0]]) / 2.0;
+        if (shoulders - (self.positions[thighs[0]] + self.positions[thighs[1]]) / 2.0)
+            .normalize_or_zero()
+            .y
+            < 0.7
+        {
+            return None;
+        }
+        for side in 0..2 {
+            for link in 0..3 {
+                (bones[ARMS[side] + link], bones[LEGS[side] + link]) =
+                    (Some(arms[side][link]), Some(legs[side][link]));
+            }
+            bones[ARMS[side] - 1] =
+                skeleton.joints[arms[side][0]].parent.filter(|&parent| parent != chest);
+            bones[LEGS[side] + 3] = self
+                .deforming
+                .iter()
+                .copied()
+                .find(|&joint| skeleton.joints[joint].parent == Some(legs[side][2]));
+        }
+        let first_between = |top: usize, end: usize| {
+            skeleton
+                .ancestry(end)
+                .skip(1)
+                .take_while(|&joint| joint != top)
+                .last()
+                .filter(|_| end != top)
+        };
+        let is_above_chest = |&joint: &usize| {
+            joint != chest
+                && self.model.skeleton.is_under(joint, chest)
+                && arms.iter().all(|arm| {
+                    !self.model.skeleton.is_under(joint, arm[0])
+                        && !self.model.skeleton.is_under(arm[0], joint)
+                })
+        };
+        let highest = self
+            .deforming
+            .iter()
+            .copied()
+            .filter(is_above_chest)
+            .max_by(|&a, &b| self.positions[a].y.total_cmp(&self.positions[b].y));
+        let head = self.by_name(&["head"], None, chest.into()).or(highest);
+        [bones[HIPS], bones[SPINE], bones[CHEST]] =
+            [Some(hips), first_between(hips, chest), Some(chest).filter(|&chest| chest != hips)];
+        [bones[NECK], bones[HEAD]] = [head.and_then(|head| first_between(chest, head)), head];
+        Some(bones)
+    }
+
+    /// The lowest joint that carries both.
+    fn fork(&self, [first, second]: [usize; 2]) -> Option<usize> {
+        self.model
+            .skeleton
+            .ancestry(first)
+            .find(|&joint| self.model.skeleton.is_under(second, joint))
+    }
+
+    fn by_name(&self, names: &[&str], side: Option<usize>, top: Option<usize>) -> Option<usize> {
+        let fits = |joint: usize, wanted: &str| {
+            let words =
+                words(bare(self.model.skeleton.joints[joint].name.as_deref().unwrap_or_default()));
+            let own_side = SIDES
+                .iter()
+                .position(|side| words.iter().any(|word| side.contains(&word.as_str())));
+            let telling = words
+                .iter()
+                .map(String::as_str)
+                .filter(|word| !FILLER.contains(word) && !SIDES.as_flattened().contains(word));
+            own_side == side
+                && telling.collect::<String>() == wanted
+                && top.is_none_or(|top| top != joint && self.model.skeleton.is_under(joint, top))
+        };
+        names
+            .iter()
+            .filter_map(|name| self.deforming.iter().copied().find(|&joint| fits(joint, name)))
+            .min()
+    }
+
+    fn limbs_by_name(&self, names: [&[&str]; 3]) -> Option<[[usize; 3]; 2]> {
+        let limb = |side| {
+            let upper = self.by_name(names[0], Some(side), None)?;
+            let lower = self.by_name(names[1], Some(side), Some(upper))?;
+            Some([upper, lower, self.by_name(names[2], Some(side), Some(lower))?])
+        };
+        Some([limb(0)?, limb(1)?])
+    }
+
+    /// On each side, the two longest bones in a row on the way to the joint that is `furthest` out.
+    fn limbs_by_shape(
+        &self,
+        taken: &[usize],
+        furthest: fn(DVec3, f64) -> f64,
+    ) -> Option<[[usize; 3]; 2]> {
+        let middle = self.deforming.iter().map(|&joint| self.positions[joint].x).sum::<f64>()
+            / self.deforming.len() as f64;
+        let width = self.positions.iter().map(|at| (at.x - middle).abs()).fold(0.0, f64::max);
+        let tip = |side: f64| {
+            let is_free = |&joint: &usize| {
+                (self.positions[joint].x - middle) * side > 0.02 * width
+                    && !taken.iter().any(|&top| self.model.skeleton.is_under(joint, top))
+            };
+            self.deforming.iter().copied().filter(is_free).max_by(|&a, &b| {
+                furthest(self.positions[a], side).total_cmp(&furthest(self.positions[b], side))
+            })
+        };
+        let tips = [tip(1.0)?, tip(-1.0)?];
+        let fork = self.fork(tips)?;
+        let limb = |tip: usize| {
+            let chain: Vec<usize> =
+                self.model.skeleton.ancestry(tip).take_while(|&joint| joint != fork).collect();
+            let length = |from: usize, to: usize| self.positions[from].distance(self.positions[to]);
+            let shorter =
+                |three: &[usize]| length(three[0], three[1]).min(length(three[1], three[2]));
+            chain
+                .windows(3)
+                .max_by(|a, b| shorter(a).total_cmp(&shorter(b)))
+                .map(|three| [three[2], three[1], three[0]])
+        };
+        Some([limb(tips[0])?, limb(tips[1])?])
+    }
+}

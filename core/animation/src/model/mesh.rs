@@ -1,0 +1,152 @@
+//! Meshes and what they look like.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DAffine3, DVec3, Vec3};
+use teem_table::image::Image;
+
+/// A vertex as the GPU takes it, in 68 bytes. Rigid parts are skinned too, to one joint.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    /// In the mesh's space.
+    pub position: [f32; 3],
+    /// Of unit length.
+    pub normal: [f32; 3],
+    /// Texture coordinates.
+    pub uv: [f32; 2],
+    /// Indices into the skeleton.
+    pub joints: [u16; 4],
+    /// Heaviest first, summing to 1.
+    pub weights: [f32; 4],
+    /// Linear RGBA, as fractions of 65,535.
+    pub colour: [u16; 4],
+    /// Which of the colours that vary between characters it takes, from 1, or 0 for none.
+    pub dye: u32,
+}
+
+impl Default for Vertex {
+    fn default() -> Self {
+        Self { weights: [1.0, 0.0, 0.0, 0.0], colour: [u16::MAX; 4], ..Self::zeroed() }
+    }
+}
+
+impl Vertex {
+    /// Where it is under these skinning matrices.
+    #[doc(hidden)]
+    pub fn skinned(&self, skin: &[DAffine3]) -> DVec3 {
+        let position = Vec3::from(self.position).as_dvec3();
+        let influences = self.joints.iter().zip(self.weights).filter(|(_, weight)| *weight > 0.0);
+        influences
+            .map(|(&joint, weight)| {
+                skin[usize::from(joint)].transform_point3(position) * f64::from(weight)
+            })
+            .sum()
+    }
+}
+
+/// Gives each vertex the area-weighted normal of its triangles.
+pub fn smooth_normals(vertices: &mut [Vertex], indices: &[u32]) {
+    let mut sums = vec![DVec3::ZERO; vertices.len()];
+    for triangle in indices.as_chunks::<3>().0 {
+        let [a, b, c] =
+            triangle.map(|index| Vec3::from(vertices[index as usize].position).as_dvec3());
+        triangle.iter().for_each(|&index| sums[index as usize] += (b - a).cross(c - a));
+    }
+    for (vertex, sum) in vertices.iter_mut().zip(sums) {
+        vertex.normal = sum.normalize_or(DVec3::Y).as_vec3().into();
+    }
+}
+
+/// Triangles with one material. Their fronts wind anticlockwise.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// The name to hide it by.
+    pub name: String,
+    /// An index into the model's materials.
+    pub material: usize,
+    /// The joint that a rigid part hangs from.
+    pub joint: Option<usize>,
+    /// The vertices.
+    pub vertices: Vec<Vertex>,
+    /// Three per triangle.
+    pub indices: Vec<u32>,
+    /// Its morph targets.
+    pub morphs: Vec<Morph>,
+}
+
+/// What one slider does to one part.
+#[derive(Clone, Debug)]
+pub struct Morph {
+    /// An index into the model's sliders.
+    pub slider: usize,
+    /// For each vertex, what a value of 1 adds to its position and to its normal.
+    pub changes: Vec<[[f32; 3]; 2]>,
+}
+
+/// The weight of a morph target.
+#[derive(Clone, Debug)]
+pub struct Slider {
+    /// The name in the file, or else that of its part and its index.
+    pub name: String,
+    /// Its value where no clip says otherwise.
+    pub rest: f32,
+}
+
+/// What a texture does past its edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrap {
+    /// Tiles.
+    Repeat,
+    /// Tiles, every other one flipped.
+    Mirror,
+    /// Holds the edge.
+    Clamp,
+}
+
+/// An image, and how it is read.
+#[derive(Clone, Debug)]
+pub struct Texture {
+    /// Shared between the materials that use it.
+    pub image: Arc<Image>,
+    /// Along u and v.
+    pub wrap: [Wrap; 2],
+    /// Whether close-ups show square pixels.
+    pub nearest: bool,
+}
+
+/// A surface.
+#[derive(Clone, Debug)]
+pub struct Material {
+    /// Linear RGBA.
+    pub colour: [f32; 4],
+    /// Multiplies the colour.
+    pub texture: Option<Texture>,
+    /// Alpha below this is cut out.
+    pub cutoff: f32,
+    /// Whether backs of triangles show.
+    pub double_sided: bool,
+    /// The linear colour of its highlight, and then how sharp that is, as an exponent.
+    pub gloss: [f32; 4],
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self { colour: [1.0; 4], texture: None, cutoff: 0.0, double_sided: false, gloss: [0.0; 4] }
+    }
+}
+
+/// The most dyes in a model.
+pub const DYES: usize = 16;
+/// The colours of a dye: one for each value of four bits.
+pub const DYE_COLOURS: usize = 16;
+
+/// A colour that each character picks by four bits of its variation.
+#[derive(Clone, Debug)]
+pub struct Dye {
+    /// The lowest of those bits. Dyes that share it change together, as a shirt and its sleeves.
+    pub shift: u32,
+    /// sRGB. `None` shows the model's first dye, as bare skin below a short sleeve.
+    pub colours: [Option<[u8; 3]>; DYE_COLOURS],
+}

@@ -1,0 +1,70 @@
+//! One node of one character, for the step: only the joints that lead to it, in arithmetic that repeats.
+
+use glam::DAffine3;
+use teem_table::placement::Frame;
+
+use super::reference::pose_some;
+use super::{JointMatrix, Pointer, Recipe, Rig, Solver, Style};
+use crate::model::Node;
+
+/// Scratch.
+#[derive(Clone, Default)]
+pub struct Chain {
+    is_needed: Vec<bool>,
+    models: Vec<DAffine3>,
+    skins: Vec<JointMatrix>,
+}
+
+impl Solver {
+    /// Visits the joints whose matrices it reads.
+    fn reads(&self, mut visit: impl FnMut(usize)) {
+        let pointer = match self {
+            Self::Look(pointer, hinges) => {
+                hinges.iter().for_each(|hinge| visit(hinge.0.joint));
+                pointer
+            }
+            Self::Turret(pointer, hinges) => {
+                hinges.iter().for_each(|hinge| visit(hinge.0.joint));
+                pointer
+            }
+            Self::Arm(limb, _) | Self::Reach(limb) => {
+                return limb.hinges.iter().for_each(|hinge| visit(hinge.joint));
+            }
+        };
+        match pointer {
+            Pointer::Along(joint, _) => visit(*joint),
+            Pointer::Between(ends) => ends.iter().for_each(|end| visit(end.joint)),
+            Pointer::Ahead => {}
+        }
+    }
+}
+
+impl Chain {
+    /// Enough for this many joints.
+    pub fn new(joints: usize) -> Self {
+        let (models, skins) = (Vec::with_capacity(joints), Vec::with_capacity(joints));
+        Self { is_needed: Vec::with_capacity(joints), models, skins }
+    }
+
+    /// Where a node is in the character's own space.
+    pub fn find(&mut self, rig: &Rig, recipe: &Recipe, style: &Style, node: &Node) -> Frame {
+        let Some(joint) = node.joint else { return node.posed(&[]) };
+        self.is_needed.clear();
+        self.is_needed.resize(rig.joint_count(), false);
+        let mut need =
+            |joint| rig.skeleton.ancestry(joint).for_each(|joint| self.is_needed[joint] = true);
+        need(joint);
+        let aiming = rig.solvers.iter().zip(recipe.aims).filter(|(_, aim)| aim[3] > 0.0);
+        aiming.for_each(|(solver, _)| solver.reads(&mut need));
+        let legs = rig.legs.iter().flatten().filter(|_| recipe.slope != [0.0; 2]);
+        legs.for_each(|leg| need(leg.hinges[2].joint));
+        pose_some(
+            rig,
+            recipe,
+            style,
+            |joint| self.is_needed[joint],
+            (&mut self.models, &mut self.skins),
+        );
+        node.posed(&self.skins)
+    }
+}

@@ -1,0 +1,120 @@
+use glam::Vec2;
+use proptest::prelude::*;
+use teem_table::random::Random;
+use teem_table::testing::{every_level, seeded};
+use teem_table::workers::Workers;
+
+use super::blocks::Blocks;
+use super::rules::{Plane, dot};
+use super::*;
+use crate::level::{Level, NONE};
+
+/// A crowd of mixed sizes and priorities, some of it overlapping, on one point or on another floor.
+fn random_crowd(
+    random: &mut Random,
+    count: usize,
+    side: f32,
+    level: Option<&Level>,
+) -> (Index, Vec<Agent>, Vec<Intent>) {
+    let (mut agents, mut intents): (Vec<Agent>, Vec<Intent>) = Default::default();
+    let (floors, sizes) = (1 + random.below(2), [1, 4][random.below(2)]);
+    while agents.len() < count {
+        let mut pair = |reach: f32| [0; 2].map(|_| random.between(-reach, reach));
+        let (mut position, velocity, wanted) = (pair(side), pair(1.5), pair(1.5));
+        position =
+            agents.last().filter(|_| random.below(20) == 0).map_or(position, |last| last.position);
+        let Some(surface) = level.map_or(Some(NONE), |level| {
+            level.0.locate(position.into(), None, 0.0).map(|place| place.triangle)
+        }) else {
+            continue;
+        };
+        let (radius, priority) = (
+            [0.2, 0.25, 0.25, 0.7][random.below(sizes)],
+            [1.0, 1.0, 1.0, 5.0, IMMOVABLE][random.below(5)],
+        );
+        agents.push(Agent {
+            position,
+            velocity,
+            radius,
+            priority,
+            rank: random.below(3) as f32,
+            stall: random.unit(),
+        });
+        intents.push(Intent {
+            wanted: if random.below(5) == 0 { [0.0; 2] } else { wanted },
+            height: 3.0 * random.below(floors) as f32,
+            surface,
+        });
+    }
+    let mut index = Index::default();
+    index.build(&Workers::single(teem_simd::Level::best()), &agents, &intents, 3.0);
+    (index, agents, intents)
+}
+
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    #[test]
+    fn the_kernel_matches_the_reference(seed: u32, count in 1..1300_usize, density in 0.02..4.0_f32, walls: bool, pedestrian: bool) {
+        let side = (count as f32 / density).sqrt().max(4.0) / 2.0;
+        let square = |reach: f32| vec![[-reach, -reach], [reach, -reach], [reach, reach], [-reach, reach]];
+        let level = walls.then(|| Level::from_outline(&square(side), &[square(0.3 * side)]).unwrap());
+        let ((index, agents, intents), mesh) = (random_crowd(&mut Random(seed), count, side, level.as_ref()), level.as_ref().map(|level| &*level.0));
+        let movement = if pedestrian { Movement::pedestrian() } else { Movement::game() };
+        let expected: Vec<Outcome> = (0..count).map(|place| reference::update((&index, &intents), mesh, &movement, 0.03, place)).collect();
+        for workers in every_level() {
+            let mut agents = agents.clone();
+            kernel::update(&workers, &index, mesh, &movement, 0.03, (&mut agents, &intents));
+            for (place, expected) in expected.iter().enumerate() {
+                let found = &agents[index.number(place)].outcome();
+                prop_assert!(bytemuck::bytes_of(found) == bytemuck::bytes_of(expected), "{place}: {found:?} is not {expected:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_programs_find_what_trying_every_velocity_finds(seed: u32) {
+        let mut random = Random(seed);
+        let plane = |_| Plane { normal: Vec2::from_angle(random.between(-3.2, 3.2)).into(), offset: random.between(-1.0, 0.4) };
+        let (planes, preferred) = ([0; 7].map(plane), Vec2::new(1.2, 0.3));
+        let breach = |velocity: Vec2| planes.iter().map(|plane| plane.offset - dot(plane.normal, velocity.into())).fold(0.0, f32::max);
+        let grid = || (0..301 * 301).map(|cell| Vec2::new((cell % 301) as f32, (cell / 301) as f32) / 100.0 - 1.5).filter(|velocity| velocity.length() <= 1.5);
+        match reference::solve(&planes, preferred.into(), 1.5) {
+            Ok(found) => {
+                let allowed = grid().filter(|&velocity| breach(velocity) == 0.0);
+                let best = allowed.map(|velocity| velocity.distance(preferred)).fold(f32::MAX, f32::min);
+                prop_assert!(breach(found.into()) < 1e-4 && preferred.distance(found.into()) <= best + 1e-4);
+            }
+            Err(so_far) => {
+                let (found, least) = (reference::relax(&planes, 0, so_far, 1.5), grid().map(breach).fold(f32::MAX, f32::min));
+                prop_assert!(least > 0.0 && breach(found.into()) <= least + 1e-3);
+            }
+        }
+    }
+}
+
+#[test]
+fn work_follows_the_agents_and_not_the_empty_ground_between() {
+    let comparisons = |gap: f32| {
+        let agent = |index: usize| Agent {
+            position: [
+                (index % 20) as f32 + gap * (index / 400) as f32,
+                (index % 400 / 20) as f32 + gap * (index / 400) as f32,
+            ],
+            ..Agent::default()
+        };
+        let mut index = Index::default();
+        index.build(
+            &Workers::single(teem_simd::Level::best()),
+            &(0..800).map(agent).collect::<Vec<_>>(),
+            &[Intent::default(); 800],
+            3.0,
+        );
+        let mut blocks = Blocks::new(&index, 0..800);
+        let blocks = std::iter::from_fn(
+            || teem_simd::dispatch!(teem_simd::Level::best(), simd => blocks.next(simd)),
+        );
+        blocks.flat_map(|block| block.windows).map(|window| window.len() * 8).sum::<usize>()
+    };
+    assert!(comparisons(5000.0) < 800 * 100 && comparisons(5000.0) < comparisons(30.0) * 11 / 10);
+}

@@ -1,0 +1,118 @@
+//! A course's triangles.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use teem_table::error::Error;
+use teem_table::source::Source;
+
+use super::{Course, Looks};
+use crate::level::geometry::Polygon;
+use crate::level::scenery::Origin;
+use crate::level::{Level, Mesh, from_mesh};
+
+/// Heights and terrains, row after row. Rows run along +X, and follow each other along −Z.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    /// Vertices across and along, each at least 2.
+    pub counts: [usize; 2],
+    /// Metres across and along.
+    pub size: [f32; 2],
+    /// Metres.
+    pub heights: Vec<f32>,
+    /// Indices into the course's.
+    pub terrains: Vec<u8>,
+}
+
+/// One flat cell, so that even an empty course has ground to ask about.
+impl Default for Grid {
+    fn default() -> Self {
+        Self { counts: [2; 2], size: [1.0; 2], heights: vec![0.0; 4], terrains: vec![0; 4] }
+    }
+}
+
+/// Three vertices, and their weights.
+type Corners = [(usize, f32); 3];
+
+impl Grid {
+    /// The triangle at a point. The cells' diagonals alternate.
+    #[inline]
+    pub(super) fn corners(&self, point: Vec2) -> Corners {
+        let [(column, across), (row, along)] =
+            [(0, point.x), (1, -point.y)].map(|(axis, metres)| {
+                let place = metres / self.size[axis] * (self.counts[axis] - 1) as f32;
+                let cell = (place as usize).min(self.counts[axis] - 2);
+                (cell, place - cell as f32)
+            });
+        let near = row * self.counts[0] + column;
+        let far = near + self.counts[0];
+        match ((column + row) % 2, across > along, across + along < 1.0) {
+            (0, true, _) => [(near, 1.0 - across), (near + 1, across - along), (far + 1, along)],
+            (0, ..) => [(near, 1.0 - along), (far, along - across), (far + 1, across)],
+            (.., true) => [(near, 1.0 - across - along), (near + 1, across), (far, along)],
+            _ => [(far + 1, across + along - 1.0), (near + 1, 1.0 - along), (far, 1.0 - across)],
+        }
+    }
+
+    #[inline]
+    pub(super) fn height(&self, corners: &Corners) -> f32 {
+        let first = self.heights[corners[0].0];
+        let [second, third] =
+            [1, 2].map(|at| (self.heights[corners[at].0] - first) * corners[at].1);
+        first + (second + third)
+    }
+
+    /// The height at `[x, z]`.
+    pub fn height_at(&self, point: [f32; 2]) -> f32 {
+        self.height(&self.corners(point.into()))
+    }
+
+    fn vertex(&self, index: usize) -> Vec3 {
+        let [width, depth] = self.counts;
+        let [x, z] =
+            [(index % width, width, 0), (index / width, depth, 1)].map(|(place, count, axis)| {
+                place as f64 / (count - 1) as f64 * f64::from(self.size[axis])
+            });
+        Vec3::new(x as f32, self.heights[index], 0.0 - z as f32)
+    }
+
+    fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
+        let [width, depth] = self.counts;
+        (0..depth - 1)
+            .flat_map(move |row| (0..width - 1).map(move |column| (row, column)))
+            .flat_map(move |(row, column)| {
+                let (near, far) = (row * width + column, (row + 1) * width + column);
+                match (row + column) % 2 {
+                    0 => [[near, near + 1, far + 1], [near, far + 1, far]],
+                    _ => [[near, near + 1, far], [near + 1, far + 1, far]],
+                }
+            })
+    }
+}
+
+/// The level of a course. The grid's terrains and the items' kinds must be among the course's.
+pub fn level_of(
+    mut course: Course,
+    grid: Grid,
+    looks: Looks,
+    source: Source,
+) -> Result<Level, Error> {
+    /// Metres. Anything thinner would be lost in rounding.
+    const THINNEST: f32 = 0.05;
+    let face = |corners: [usize; 3]| {
+        let frictions =
+            corners.map(|vertex| course.terrains[usize::from(grid.terrains[vertex])].friction);
+        (corners.map(|vertex| vertex as u32), course.pace(frictions.iter().sum::<f32>() / 3.0))
+    };
+    let vertices = (0..grid.heights.len()).map(|index| grid.vertex(index)).collect();
+    let mut mesh = Mesh::new(vertices, grid.triangles().map(face).collect(), None)?;
+    let trunks =
+        course.props.iter().filter(|prop| course.prop_kinds[prop.kind].solid).map(|prop| {
+            let (middle, radius) =
+                (Vec3::from(prop.position).xz(), (prop.diameter / 4.0).max(THINNEST));
+            // A corner faces uphill, so that the crowd parts round it.
+            Polygon([Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y].map(|way| middle + way * radius).into())
+        });
+    mesh.carve(&trunks.collect::<Vec<_>>())?;
+    (course.grid, course.looks) = (grid, looks);
+    mesh.origin = Origin::Course(Box::new(course)).into();
+    Ok(from_mesh(mesh, source))
+}

@@ -1,0 +1,257 @@
+//! Downhill courses: a grid of heights and terrains, with items that stand on it.
+
+mod ground;
+mod looks;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use glam::Vec2;
+use teem_table::Placement;
+
+use super::Level;
+use super::scenery::Origin;
+use crate::{Area, Trap};
+
+pub use ground::{Grid, level_of};
+pub use looks::{Looks, Sky, Stand};
+
+/// One kind of ground.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Terrain {
+    /// Its label, which others may share.
+    pub name: String,
+    /// 0 to 1. It multiplies speeds by √(0.35 ÷ friction), from 0.5 to 2.
+    pub friction: f32,
+    /// Metres that a body is drawn sunk into it.
+    pub depth: f32,
+    /// The name of the sound of sliding on it.
+    pub sound: Option<String>,
+    /// The file's number for the kind of that sound.
+    pub sound_kind: i32,
+    /// Whether moving over it throws up spray.
+    pub spray: bool,
+    /// Whether moving over it leaves marks.
+    pub track_marks: bool,
+    /// The images of a track's start, middle and end, as the file names or numbers them.
+    pub track_images: [Option<String>; 3],
+    /// Whether it mirrors the sky and the sun.
+    pub shiny: bool,
+}
+
+/// What some of a course's items are.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct PropKind {
+    /// Such as `tree` or `herring`.
+    pub name: String,
+    /// Whether each is an obstacle, half as wide as it looks.
+    pub solid: bool,
+    /// Whether each is a [trap](Course::traps). Nothing solid is.
+    pub collectable: bool,
+    /// Whether they show.
+    pub drawn: bool,
+    /// Whether each is a place to restart from.
+    pub restart_point: bool,
+}
+
+/// One item of a course.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Prop {
+    /// An index into [`Course::prop_kinds`].
+    pub kind: usize,
+    /// Metres, at its foot.
+    pub position: [f32; 3],
+    /// Metres.
+    pub height: f32,
+    /// Metres.
+    pub diameter: f32,
+}
+
+/// The ground at one point.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Footing {
+    /// Metres.
+    pub height: f32,
+    /// From 0 to 1, mixed from the terrains of the three nearest vertices.
+    pub friction: f32,
+    /// Metres that a body is drawn sunk, mixed as the friction is.
+    pub depth: f32,
+    /// The index in [`Course::terrains`] of the one that has the most weight.
+    pub terrain: usize,
+}
+
+/// What a race must achieve, at the easy, medium and difficult levels.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Thresholds {
+    /// The fewest herring.
+    pub herring: Option<[f32; 3]>,
+    /// The most seconds.
+    pub seconds: Option<[f32; 3]>,
+    /// The least score.
+    pub scores: Option<[f32; 3]>,
+}
+
+impl Thresholds {
+    /// The hardest level that a result meets, from 0 for easy to 2. With no `score`, that is not tested.
+    pub fn grade(&self, herring: u32, seconds: f32, score: Option<f32>) -> Option<usize> {
+        (0..3).rfind(|&level| {
+            self.herring.is_none_or(|least| herring as f32 >= least[level])
+                && self.seconds.is_none_or(|most| seconds <= most[level])
+                && self.scores.zip(score).is_none_or(|(least, score)| score >= least[level])
+        })
+    }
+}
+
+/// A Tux Racer course, from [`Level::course`]. It covers X from 0 to its width, and Z from 0 to minus its length.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Course {
+    /// Its name in each language, such as `de_DE`. That of `""` is for any other.
+    pub names: BTreeMap<String, String>,
+    /// Its description in each language, keyed as [`Self::names`] is.
+    pub descriptions: BTreeMap<String, String>,
+    /// Who made it.
+    pub author: Option<String>,
+    /// The name of its music.
+    pub theme: String,
+    /// Its width and length, in metres.
+    pub size: [f32; 2],
+    /// The width of the strip in the middle that is meant for racing, and the length to the finish, in metres.
+    pub play_size: [f32; 2],
+    /// The `[x, z]` that a race starts from, in metres.
+    pub start: [f32; 2],
+    /// What it multiplies all speeds by.
+    pub speed: f32,
+    /// The file's figure for braking after the finish.
+    pub finish_brake: f32,
+    /// Whether a clip is played after the finish.
+    pub plays_ending: bool,
+    /// The keyframe files that it names for the start, a success and a failure.
+    pub keyframes: [Option<String>; 3],
+    /// What a race must achieve.
+    pub thresholds: Thresholds,
+    /// Its kinds of ground.
+    pub terrains: Vec<Terrain>,
+    /// Its kinds of item.
+    pub prop_kinds: Vec<PropKind>,
+    /// Its items.
+    pub props: Vec<Prop>,
+    /// Where it was read from.
+    pub folder: PathBuf,
+    /// What was left out or guessed.
+    pub warnings: Vec<String>,
+    grid: Grid,
+    looks: Looks,
+}
+
+/// What a course is drawn from.
+pub fn parts(course: &Course) -> (&Grid, &Looks) {
+    (&course.grid, &course.looks)
+}
+
+/// The text for a language, or else for another region of it, or else the plain one.
+fn translated<'a>(texts: &'a BTreeMap<String, String>, language: &str) -> &'a str {
+    let tongue = |code: &'_ str| code.split(['_', '-']).next().map(str::to_ascii_lowercase);
+    let kindred =
+        || texts.iter().find(|text| tongue(text.0) == tongue(language)).map(|text| text.1);
+    texts.get(language).or_else(kindred).or(texts.get("")).map_or("", String::as_str)
+}
+
+impl Course {
+    /// Its name in a language such as `de_DE` or `de`, if it has one there.
+    pub fn name(&self, language: &str) -> &str {
+        translated(&self.names, language)
+    }
+
+    /// Its description in a language, chosen as for [`Self::name`].
+    pub fn description(&self, language: &str) -> &str {
+        translated(&self.descriptions, language)
+    }
+
+    /// How many vertices it has across and along.
+    pub fn grid_size(&self) -> [usize; 2] {
+        self.grid.counts
+    }
+
+    /// The index in [`Self::terrains`] of each vertex's, row after row from the start.
+    #[doc(hidden)]
+    pub fn vertex_terrains(&self) -> &[u8] {
+        &self.grid.terrains
+    }
+
+    /// The ground at `[x, z]`. Beyond the edges, the nearest triangles go on.
+    #[inline]
+    pub fn footing(&self, point: impl Into<[f32; 2]>) -> Footing {
+        let corners = self.grid.corners(Vec2::from(point.into()));
+        let mut footing =
+            Footing { height: self.grid.height(&corners), friction: 0.0, depth: 0.0, terrain: 0 };
+        let kinds = corners.map(|(vertex, _)| usize::from(self.grid.terrains[vertex]));
+        let mut most = f32::MIN;
+        for (kind, (_, weight)) in kinds.into_iter().zip(corners) {
+            // The caller's own copy of a course may have lost its terrains.
+            let Some(terrain) = self.terrains.get(kind) else { continue };
+            footing.friction += terrain.friction * weight;
+            footing.depth += terrain.depth * weight;
+            let share: f32 =
+                (0..3).filter(|&other| kinds[other] == kind).map(|other| corners[other].1).sum();
+            (most, footing.terrain) =
+                if share > most { (share, kind) } else { (most, footing.terrain) };
+        }
+        footing
+    }
+
+    /// What ground of this friction multiplies speeds by.
+    #[inline]
+    pub(crate) fn pace(&self, friction: f32) -> f32 {
+        /// That of snow.
+        const USUAL: f32 = 0.35;
+        (USUAL / friction.max(1e-3)).sqrt().clamp(0.5, 2.0) * self.speed
+    }
+
+    /// The ground's rise along a unit direction, over about a body's length.
+    pub(crate) fn rise(&self, point: Vec2, direction: Vec2) -> f32 {
+        let height = |offset: f32| self.grid.height(&self.grid.corners(point + direction * offset));
+        height(0.5) - height(-0.5)
+    }
+
+    /// The racing strip beyond the finish line, and at least the last two metres.
+    pub fn finish(&self) -> Area {
+        let ([width, length], [play_width, play_length]) = (self.size, self.play_size);
+        let margin = ((width - play_width) / 2.0).clamp(0.0, (0.45 * width).max(0.0));
+        Area::new([margin, -length], [width - margin, -play_length.min(length - 2.0).max(0.0)])
+    }
+
+    /// Each collectable item, and a trap for those who touch it.
+    pub fn traps(&self) -> impl Iterator<Item = (&Prop, Trap)> {
+        /// Metres from a body's middle to its side.
+        const BODY: f32 = 0.25;
+        let is_collectable =
+            |prop: &&Prop| self.prop_kinds.get(prop.kind).is_some_and(|kind| kind.collectable);
+        self.props.iter().filter(is_collectable).map(|prop| {
+            let reach = prop.diameter / 2.0 + BODY;
+            // Twice as high as it is wide, so that it is as wide on any slope.
+            let radii = [reach, prop.height.max(2.0 * reach), reach];
+            (prop, Trap::ellipsoid(Placement::at(prop.position), radii))
+        })
+    }
+}
+
+impl super::Mesh {
+    /// The course that it is the ground of.
+    #[inline]
+    pub fn course(&self) -> Option<&Course> {
+        if let Origin::Course(course) = &*self.origin { Some(course) } else { None }
+    }
+}
+
+impl Level {
+    /// The course that it was loaded from, if it was.
+    pub fn course(&self) -> Option<&Course> {
+        self.0.course()
+    }
+}

@@ -1,0 +1,130 @@
+//! Points, segments and polygons on the ground plane, where a `Vec2` is (x, z).
+
+use glam::Vec2;
+use teem_table::error::{Error, check_range, invalid};
+use teem_table::limits;
+
+/// The point of the segment that is nearest to `point`.
+#[inline]
+pub fn nearest_on_segment(point: Vec2, [from, to]: [Vec2; 2]) -> Vec2 {
+    from + offset_to_segment(from, [from, to], point)
+}
+
+/// From `origin` to the point of the segment that is nearest to `point`. Working in differences
+/// keeps it exact far from the world's origin.
+#[inline]
+pub fn offset_to_segment(origin: Vec2, [from, to]: [Vec2; 2], point: Vec2) -> Vec2 {
+    let along = to - from;
+    let share = (point - from).dot(along) / along.length_squared().max(1e-20);
+    (from - origin) + along * share.clamp(0.0, 1.0)
+}
+
+/// How far `point` is from the segment.
+#[inline]
+pub fn distance_to_segment(point: Vec2, segment: [Vec2; 2]) -> f32 {
+    offset_to_segment(point, segment, point).length()
+}
+
+/// Positive if `point` is on the inner side of an edge of an anticlockwise polygon.
+#[inline]
+pub fn side([from, to]: [Vec2; 2], point: Vec2) -> f32 {
+    (to - from).perp_dot(point - from)
+}
+
+/// Whether each segment has its ends strictly either side of the other.
+pub fn cross(a: [Vec2; 2], b: [Vec2; 2]) -> bool {
+    side(a, b[0]) * side(a, b[1]) < 0.0 && side(b, a[0]) * side(b, a[1]) < 0.0
+}
+
+/// The shortest distance between two segments.
+pub fn distance_between(a: [Vec2; 2], b: [Vec2; 2]) -> f32 {
+    let ends = [(a[0], b), (a[1], b), (b[0], a), (b[1], a)];
+    if cross(a, b) {
+        0.0
+    } else {
+        ends.map(|(end, other)| distance_to_segment(end, other))
+            .into_iter()
+            .fold(f32::MAX, f32::min)
+    }
+}
+
+/// The weights of the corners of a triangle that give `point`.
+#[inline]
+pub fn weights([a, b, c]: [Vec2; 3], point: Vec2) -> [f32; 3] {
+    let whole = side([a, b], c);
+    [side([b, c], point) / whole, side([c, a], point) / whole, side([a, b], point) / whole]
+}
+
+/// A closed polygon that does not cross itself.
+#[derive(Clone, Debug)]
+pub struct Polygon(pub Vec<Vec2>);
+
+impl Polygon {
+    /// It may run either way round, and repeat points. `what` names it in errors.
+    pub fn new(what: &str, points: &[[f32; 2]]) -> Result<Self, Error> {
+        let name = format!("a coordinate of {what}");
+        for &coordinate in points.as_flattened() {
+            check_range(&name, coordinate, -limits::EXTENT, limits::EXTENT)?;
+        }
+        let mut points: Vec<Vec2> = points.iter().map(|&point| point.into()).collect();
+        points.dedup();
+        if points.len() > 1 && points.first() == points.last() {
+            points.pop();
+        }
+        if !(3..=limits::POLYGON_POINTS).contains(&points.len()) {
+            return Err(invalid(
+                what,
+                format!(
+                    "has {} distinct points, but needs 3 to {}",
+                    points.len(),
+                    limits::POLYGON_POINTS
+                ),
+            ));
+        }
+        let polygon = Self(points);
+        let edges: Vec<[Vec2; 2]> = polygon.edges().collect();
+        for (index, &edge) in edges.iter().enumerate() {
+            let apart = &edges[(index + 2).min(edges.len())..edges.len() - usize::from(index == 0)];
+            let near = |other: &&[Vec2; 2]| {
+                other[0].min(other[1]).cmple(edge[0].max(edge[1])).all()
+                    && other[0].max(other[1]).cmpge(edge[0].min(edge[1])).all()
+            };
+            if let Some(other) =
+                apart.iter().filter(near).find(|&&other| distance_between(edge, other) == 0.0)
+            {
+                let [[a, b], [c, d]] = [edge, *other];
+                return Err(invalid(
+                    what,
+                    format!(
+                        "crosses itself: the edge from {a} to {b} meets the edge from {c} to {d}"
+                    ),
+                ));
+            }
+        }
+        let area: f32 = edges.iter().map(|&edge| side(edge, polygon.0[0])).sum();
+        if area.abs() < 1e-6 {
+            return Err(invalid(what, "encloses nothing"));
+        }
+        Ok(polygon)
+    }
+
+    /// Each side, in order.
+    pub fn edges(&self) -> impl Iterator<Item = [Vec2; 2]> {
+        (0..self.0.len()).map(|index| [self.0[index], self.0[(index + 1) % self.0.len()]])
+    }
+
+    /// The least and the greatest corner of its box.
+    pub fn bounds(&self) -> [Vec2; 2] {
+        let grow = |[min, max]: [Vec2; 2], &point: &Vec2| [min.min(point), max.max(point)];
+        self.0.iter().fold([Vec2::MAX, Vec2::MIN], grow)
+    }
+
+    /// Whether `point` is inside.
+    pub fn contains(&self, point: Vec2) -> bool {
+        let passes = |&[from, to]: &[Vec2; 2]| {
+            (from.y > point.y) != (to.y > point.y)
+                && (side([from, to], point) > 0.0) == (to.y > from.y)
+        };
+        self.edges().filter(passes).count() % 2 == 1
+    }
+}

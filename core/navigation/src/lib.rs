@@ -1,0 +1,15 @@
+//! Internal to `teem`: use that crate instead, as nothing here is stable.
+//!
+//! Levels, routes, the index of neighbours, avoidance and motion. It knows no skeleton.
+
+pub mod avoid;
+pub mod level;
+pub mod motion;
+pub mod route;
+pub mod trap;
+
+pub use avoid::Movement;
+pub use level::course::{Course, Footing, Prop, PropKind, Terrain, Thresholds};
+pub use level::{HeightField, Level};
+pub use route::{Area, Goal, Path, PathSettings, Route, RouteId};
+pub use trap::{Trap, TrapId};

@@ -1,0 +1,102 @@
+//! Keeps characters on the level: no step crosses a wall, and feet follow the ground.
+
+use glam::Vec2;
+use rayon::prelude::*;
+use teem_simd::LANES;
+use teem_table::body::Body;
+use teem_table::workers::Workers;
+use teem_table::{Columns, Outbox, Row};
+
+use super::Steering;
+use crate::avoid::Agent;
+use crate::level::course::Course;
+use crate::level::{Mesh, Place};
+
+/// Rise over run beyond which a change of height is a step, and not a slope.
+const STEEPEST: f32 = 1.5;
+
+/// Follows each character from where `agents` had it to where it is now.
+pub fn update(
+    workers: &Workers,
+    mesh: &Mesh,
+    steering: &mut Columns<Steering>,
+    bodies: &mut Columns<Body>,
+    agents: &[Agent],
+    dt: f32,
+) {
+    workers.for_each(steering.chunks_mut().zip(bodies.chunks_mut()), |(steering, bodies)| {
+        for (row, agent) in agents[steering.first_row..][..steering.rows].iter().enumerate() {
+            let (steering, bodies, lane) =
+                (&mut steering.blocks[row / LANES], &mut bodies.blocks[row / LANES], row % LANES);
+            let [x, old_height, z] = <[f32; 3]>::get(&bodies.position, lane);
+            let (from, wanted) = (
+                Place { triangle: u32::get(&steering.surface, lane), point: agent.position.into() },
+                Vec2::new(x, z),
+            );
+            if wanted == from.point {
+                0.0.set(&mut bodies.velocity[1], lane);
+                continue;
+            }
+            let place = mesh.advance(from, wanted);
+            let (position, run) = (mesh.position(place), place.point - from.point);
+            let slope = (position[1] - old_height) / run.length().max(1e-4);
+            let slope = if slope.abs() < STEEPEST { slope } else { 0.0 };
+            if place.point != wanted {
+                (run.x / dt).set(&mut bodies.velocity[0], lane);
+                (run.y / dt).set(&mut bodies.velocity[2], lane);
+            }
+            (slope * run.length() / dt).set(&mut bodies.velocity[1], lane);
+            position.set(&mut bodies.position, lane);
+            place.triangle.set(&mut steering.surface, lane);
+            // The preferred speed is along the slope, not across the map.
+            let pace =
+                mesh.course().map_or(mesh.triangles[place.triangle as usize].speed, |course| {
+                    course.pace(course.footing(place.point).friction)
+                });
+            (pace / (1.0 + slope * slope).sqrt()).set(&mut steering.footing, lane);
+        }
+    });
+}
+
+/// Lists the rows whose trail on a course has changed. With `leans`, it also tilts everyone to the slope.
+pub fn tread(
+    workers: &Workers,
+    course: &Course,
+    (steering, bodies): (&mut Columns<Steering>, &mut Columns<Body>),
+    leans: bool,
+    changes: &mut Outbox<(u32, u32)>,
+) {
+    /// Metres per second at which a trail starts, and at which it ends.
+    const TRAILING: [f32; 2] = [0.4, 0.2];
+    let chunks = (steering.chunks_mut(), bodies.chunks_mut(), changes.lists()).into_par_iter();
+    workers.for_each(chunks, |(steering, bodies, changes)| {
+        for row in 0..steering.rows {
+            let (trails, bodies, lane) = (
+                &mut steering.blocks[row / LANES].trail,
+                &mut bodies.blocks[row / LANES],
+                row % LANES,
+            );
+            let ([x, _, z], velocity) =
+                (<[f32; 3]>::get(&bodies.position, lane), <[f32; 3]>::get(&bodies.velocity, lane));
+            let (point, old) = (Vec2::new(x, z), u32::get(trails, lane));
+            let moves =
+                Vec2::new(velocity[0], velocity[2]).length() > TRAILING[usize::from(old != 0)];
+            let trail = if moves { course.footing(point).terrain as u32 + 1 } else { 0 };
+            if trail != old {
+                trail.set(trails, lane);
+                changes.push(((steering.first_row + row) as u32, trail));
+            }
+            if leans {
+                let ahead = Vec2::from(libm::sincosf(f32::get(&bodies.heading, lane)));
+                // Who stands still stands upright.
+                let angle =
+                    |way: Vec2| if moves { libm::atanf(course.rise(point, way)) } else { 0.0 };
+                for (column, way) in [(&mut bodies.pitch, ahead), (&mut bodies.roll, -ahead.perp())]
+                {
+                    let now = f32::get(column, lane);
+                    (now + (angle(way) - now) * 0.3).set(column, lane);
+                }
+            }
+        }
+    });
+}

@@ -1,0 +1,59 @@
+//! Turns goals into wanted velocities, and chosen velocities into motion.
+
+pub mod ground;
+pub mod journey;
+pub mod kernel;
+pub mod reference;
+pub mod review;
+#[cfg(test)]
+mod tests;
+
+use teem_table::row;
+
+use crate::level::NONE;
+
+/// What [`Steering::aim_kind`] can be.
+pub mod aim {
+    /// Stand.
+    pub const NOTHING: u32 = 0;
+    /// The aim is a unit direction.
+    pub const DIRECTION: u32 = 1;
+    /// The aim is a point.
+    pub const POINT: u32 = 2;
+}
+
+row! {
+    /// What every step needs to move one character.
+    Steering in SteeringBlock {
+        /// One of [`aim`].
+        aim_kind: u32,
+        /// A point in sight, or a direction.
+        aim: [f32; 2],
+        /// Metres of the way that lie beyond the aim.
+        rest: f32,
+        /// Metres beyond the aim within which it must be able to stop.
+        run_out: f32,
+        /// The preferred speed, in metres per second.
+        speed: f32,
+        /// The share of that speed that the machine's state allows.
+        pace: f32,
+        /// The share of that speed that the terrain and its slope allow.
+        footing: f32 = 1.0,
+        /// Seconds until it sets off.
+        delay: f32,
+        /// Its weight in avoiding others.
+        priority: f32 = 1.0,
+        /// How much it has been held up lately, from 0 to 1.
+        stall: f32,
+        /// Its velocity, smoothed, which its heading follows.
+        course: [f32; 2],
+        /// Metres of travel that were too fine to add to the position, kept for the next step.
+        carry: [f32; 2],
+        /// The level's triangle that it is on.
+        surface: u32 = NONE,
+        /// The index of the course's terrain that it is moving over plus one, or 0.
+        trail: u32,
+        /// The stream that its journeys draw from.
+        random: u32,
+    }
+}

@@ -1,0 +1,47 @@
+use proptest::prelude::*;
+use teem_table::Columns;
+use teem_table::body::Body;
+use teem_table::random::Random;
+use teem_table::testing::{assert_same_bits, counts, every_level, seeded};
+
+use super::*;
+use crate::avoid::{Agent, Intent};
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn the_kernels_match_the_reference(seed: u32, count in counts()) {
+        for workers in every_level() {
+            let mut random = Random(seed);
+            let steering = |_| Steering {
+                aim_kind: random.below(3) as u32,
+                aim: [0; 2].map(|_| random.between(-0.9, 0.9)),
+                run_out: random.between(-1.0, 3.0),
+                speed: random.between(0.0, 5.0),
+                pace: random.below(3) as f32,
+                delay: 0.3 * random.below(2) as f32,
+                surface: random.word(),
+                ..Steering::default()
+            };
+            let (mut rows, mut expected): (Vec<_>, _) = ((0..count).map(steering).collect(), vec![Body::default(); count]);
+            // Some stand at the limit of distance, and some beyond it.
+            for body in expected.iter_mut().step_by(3) {
+                body.position = [teem_table::limits::EXTENT, 0.0, -teem_table::limits::EXTENT - random.unit()];
+            }
+            let (mut steering, mut bodies): (Columns<_>, Columns<_>) = (rows.iter().copied().collect(), expected.iter().copied().collect());
+            let (mut agents, mut intents) = (vec![Agent::default(); count.next_multiple_of(8)], vec![Intent::default(); count.next_multiple_of(8)]);
+            for _ in 0..12 {
+                kernel::intend(&workers, Some(&steering), &bodies, 0.05, &mut agents, &mut intents);
+                for row in 0..count {
+                    prop_assert_eq!((agents[row], intents[row]), reference::intend(&rows[row], &expected[row], 0.05));
+                    (agents[row].velocity, agents[row].stall) = ([0; 2].map(|_| random.between(-0.5, 0.5)), random.unit());
+                    reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &agents[row].outcome(), 0.05);
+                }
+                kernel::integrate(&workers, &mut steering, &mut bodies, &agents, &intents, 0.05);
+                assert_same_bits(steering.iter(), &rows);
+                assert_same_bits(bodies.iter(), &expected);
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Finding the way through a level: one search per goal, shared by everyone who has that goal.
+
+mod field;
+mod goal;
+mod lane;
+mod path;
+mod planner;
+mod side;
+mod sight;
+#[cfg(test)]
+mod tests;
+
+pub use goal::{Area, Goal, Route, RouteId, check_goal};
+pub(crate) use goal::{Leg, Then};
+pub(crate) use lane::keep_lane;
+pub use path::{Path, PathSettings};
+pub use planner::{Destination, Key, Planner, Plans, Way};
+pub(crate) use side::{keep_side, reckon_side};

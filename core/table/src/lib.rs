@@ -1,0 +1,37 @@
+//! Internal to `teem`: use that crate instead, as nothing here is stable.
+//!
+//! What all the other crates stand on: columns and handles, workers, errors, limits and random numbers.
+
+pub mod axes;
+pub mod body;
+mod columns;
+pub mod error;
+mod fields;
+mod handle;
+pub mod image;
+pub mod limits;
+mod outbox;
+pub mod placement;
+pub mod random;
+mod short;
+pub mod source;
+mod sparse;
+mod stacks;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
+pub mod timeline;
+pub mod workers;
+
+pub use columns::{CHUNK_BLOCKS, CHUNK_ROWS, Chunk, Columns, Digest, Row, Whole};
+pub use error::Error;
+pub use fields::Fields;
+pub use handle::{Handle, Location, Slots};
+pub use outbox::Outbox;
+pub use placement::Placement;
+pub use short::Short;
+pub use sparse::Sparse;
+pub use stacks::{Stacks, edit_lane};
+pub use timeline::Timeline;
+
+/// Rows from which memory that a burst has touched, as when everyone sets off at once, is worth handing back.
+pub const LARGE: usize = 1 << 17;

@@ -1,0 +1,162 @@
+//! Where kernels run: the instruction set and the threads.
+
+use std::sync::{LazyLock, OnceLock};
+use std::time::{Duration, Instant};
+
+use crossbeam::atomic::AtomicCell;
+use rayon::iter::plumbing::{Producer, ProducerCallback};
+use rayon::prelude::*;
+use teem_simd::{Level, Resident, SimdLevel};
+
+use crate::error::{Error, invalid};
+use crate::{Timeline, limits};
+
+enum Threads {
+    Caller,
+    /// The pool that the caller is in, or else one of all cores, started when it is first needed.
+    Any(OnceLock<Option<Pool>>),
+    Own(Pool),
+}
+
+struct Pool {
+    resident: Resident,
+    threads: rayon::ThreadPool,
+}
+
+impl Pool {
+    fn new(count: usize) -> Result<Self, Error> {
+        let builder = rayon::ThreadPoolBuilder::new()
+            .num_threads(count)
+            .thread_name(|index| format!("teem {index}"));
+        let threads = builder.build().map_err(|error| Error::Threads(error.to_string()))?;
+        Ok(Self { resident: Resident::new(|serve| threads.spawn(serve)), threads })
+    }
+}
+
+/// Runs chunks of a pass. Chunks have fixed sizes, so results never depend on the threads.
+pub struct Workers {
+    /// The instruction set to dispatch to inside each chunk.
+    pub level: Level,
+    threads: Threads,
+    #[doc(hidden)]
+    pub timeline: Option<Timeline>,
+    /// What passes are timed by.
+    #[doc(hidden)]
+    pub clock: fn() -> Duration,
+    /// The pass that is under way, while there is a timeline.
+    pass: AtomicCell<&'static str>,
+}
+
+/// The time since it was first read.
+pub fn wall_clock() -> Duration {
+    static FIRST: LazyLock<Instant> = LazyLock::new(Instant::now);
+    FIRST.elapsed()
+}
+
+/// A thread's share of a pass, which is recorded when it ends.
+struct Share<'a>(&'a Timeline, &'static str, Instant);
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        self.0.add(self.1, true, self.2);
+    }
+}
+
+impl Workers {
+    /// `threads` is 0 for the caller's rayon pool, 1 for the calling thread, or a pool size.
+    pub fn new(threads: usize, simd: SimdLevel) -> Result<Self, Error> {
+        let level = Level::new(simd).ok_or(Error::SimdUnavailable(simd))?;
+        let threads = match threads {
+            0 => Threads::Any(OnceLock::new()),
+            1 => Threads::Caller,
+            2..=limits::THREADS => Threads::Own(Pool::new(threads)?),
+            _ => {
+                let problem = format!("is {threads}, but can be at most {}", limits::THREADS);
+                return Err(invalid("the number of threads", problem));
+            }
+        };
+        Ok(Self { threads, ..Self::single(level) })
+    }
+
+    /// The calling thread alone.
+    pub fn single(level: Level) -> Self {
+        Self {
+            level,
+            threads: Threads::Caller,
+            timeline: None,
+            clock: wall_clock,
+            pass: AtomicCell::new(""),
+        }
+    }
+
+    /// The pool to go into, if the work is not to stay on this thread.
+    fn pool(&self) -> Option<&Pool> {
+        match &self.threads {
+            Threads::Any(pool) if rayon::current_thread_index().is_none() => {
+                pool.get_or_init(|| Pool::new(0).ok()).as_ref()
+            }
+            Threads::Own(pool) => Some(pool),
+            _ => None,
+        }
+    }
+
+    fn is_parallel_here(&self) -> bool {
+        !matches!(self.threads, Threads::Caller) && rayon::current_thread_index().is_some()
+    }
+
+    /// How many threads share the work.
+    pub fn count(&self) -> usize {
+        match self.pool() {
+            Some(pool) => pool.threads.current_num_threads(),
+            None if self.is_parallel_here() => rayon::current_num_threads(),
+            None => 1,
+        }
+    }
+
+    /// Runs `work` on a pool thread, so that all its passes share one hand-over.
+    pub fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        match self.pool() {
+            Some(pool) => pool.resident.run(work),
+            None => work(),
+        }
+    }
+
+    /// Runs a pass, and tells how long it took.
+    pub fn pass(&self, name: &'static str, work: impl FnOnce()) -> Duration {
+        let start = (self.clock)();
+        match &self.timeline {
+            Some(timeline) => {
+                self.pass.store(name);
+                let start = Instant::now();
+                work();
+                timeline.record(name, start);
+            }
+            None => work(),
+        }
+        (self.clock)().saturating_sub(start)
+    }
+
+    /// Runs `work` on every chunk. Call it inside [`Self::enter`].
+    pub fn for_each<I: IndexedParallelIterator>(&self, chunks: I, work: impl Fn(I::Item) + Sync) {
+        if self.is_parallel_here() {
+            let begin = || {
+                let timeline = self.timeline.as_ref()?;
+                Some(Share(timeline, self.pass.load(), Instant::now()))
+            };
+            chunks.for_each_init(begin, |_, chunk| work(chunk))
+        } else {
+            chunks.with_producer(InOrder(work))
+        }
+    }
+}
+
+/// Drives a parallel iterator on this thread, without starting rayon's global pool.
+struct InOrder<F>(F);
+
+impl<T, F: Fn(T)> ProducerCallback<T> for InOrder<F> {
+    type Output = ();
+
+    fn callback<P: Producer<Item = T>>(self, producer: P) {
+        producer.into_iter().for_each(self.0);
+    }
+}

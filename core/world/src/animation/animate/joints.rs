@@ -1,0 +1,129 @@
+//! Joints and sliders that are set from outside, and trackers.
+
+use glam::{DAffine3, DVec3};
+use teem_animation::character;
+use teem_animation::model::{JointPose, Transform, check_matrix};
+pub(crate) use teem_animation::pose::{Override, rows};
+use teem_animation::tracker::{Aim, Target};
+use teem_table::error::{Error, check_range, invalid, unknown};
+use teem_table::{Handle, Location, limits};
+
+use super::Animate;
+use crate::World;
+use crate::table::Table;
+
+fn find_tracker(table: &Table, name: &str) -> Result<usize, Error> {
+    let names =
+        || character::data(&table.character).trackers.iter().map(|tracker| tracker.name.as_str());
+    names().position(|known| known == name).ok_or_else(|| unknown("tracker", name, names()))
+}
+
+impl World {
+    /// The radians of yaw and pitch in the world that a character's tracker has turned to, while it has any effect.
+    pub fn tracker_angles(&self, handle: Handle, tracker: &str) -> Result<Option<[f32; 2]>, Error> {
+        let Location { table, row } = self.state.slots.find(handle)?;
+        let table = &self.state.tables[table as usize];
+        let aim = table.sides.aims.get(row as usize).nth(find_tracker(table, tracker)?);
+        Ok(aim.filter(|aim| aim.strength() > 0.0).map(|aim| [aim.state[0], aim.state[1]]))
+    }
+}
+
+impl Animate<'_> {
+    /// The first joint of this name, or else the slider.
+    fn find_part(&self, name: &str) -> Result<usize, Error> {
+        let model = &self.data().model;
+        model.find_joint(name).or_else(|error| {
+            model
+                .find_slider(name)
+                .map(|slider| model.skeleton.joints.len() + slider)
+                .map_err(|_| error)
+        })
+    }
+
+    fn replace(&mut self, part: usize, local: DAffine3) {
+        self.style_mut().set(part, Some(Override { part, rows: rows(local), kept: false }));
+    }
+
+    /// Holds a joint at a local pose, less its shear, whatever is played. Its children still move. A slider
+    /// takes the translation's x.
+    pub fn freeze(&mut self, name: &str, pose: JointPose) -> Result<(), Error> {
+        pose.check("the frozen pose")?;
+        self.replace(
+            self.find_part(name)?,
+            Transform { shear: DVec3::ZERO, ..pose.local }.matrix(),
+        );
+        Ok(())
+    }
+
+    /// Holds a morph target's slider at a value, within ± a million.
+    pub fn freeze_slider(&mut self, name: &str, value: f32) -> Result<(), Error> {
+        check_range("the slider's value", value, -limits::WEIGHT, limits::WEIGHT)?;
+        let part = self.data().rig.joint_count() + self.data().model.find_slider(name)?;
+        self.replace(part, DAffine3::from_translation(DVec3::X * f64::from(value)));
+        Ok(())
+    }
+
+    /// As [`Self::freeze`], with any column-major matrix. Call it whenever that changes.
+    pub fn freeze_matrix(&mut self, name: &str, local: [f32; 16]) -> Result<(), Error> {
+        self.replace(self.find_part(name)?, check_matrix("the joint's matrix", &local)?);
+        Ok(())
+    }
+
+    /// Gives a frozen or controlled joint or slider back to the clips.
+    pub fn release(&mut self, name: &str) -> Result<(), Error> {
+        let part = self.find_part(name)?;
+        if self.style().find(part).is_none_or(|entry| entry.kept) {
+            return Err(invalid(format!("{name:?}"), "is neither frozen nor controlled"));
+        }
+        self.style_mut().set(part, None);
+        Ok(())
+    }
+
+    /// Puts a column-major matrix above its roots, in the character's own space. The skin moves with it.
+    pub fn set_root(&mut self, matrix: [f32; 16]) -> Result<(), Error> {
+        let root = Some(check_matrix("the root transform", &matrix)?)
+            .filter(|root| *root != DAffine3::IDENTITY)
+            .map(rows);
+        if self.style().root != root {
+            self.style_mut().root = root;
+            self.style_mut().touch();
+        }
+        Ok(())
+    }
+
+    /// Gives a tracker a target, or with `None` takes it away. It fades in and out over 0.3 s.
+    pub fn aim(&mut self, tracker: &str, target: impl Into<Option<Target>>) -> Result<(), Error> {
+        let (index, target) = (find_tracker(self.table(), tracker)?, target.into());
+        target.iter().try_for_each(Target::check)?;
+        target
+            .and_then(|target| target.subject())
+            .map(|subject| self.state.slots.find(subject))
+            .transpose()?;
+        self.point(index, target);
+        Ok(())
+    }
+
+    pub(crate) fn point(&mut self, tracker: usize, target: Option<Target>) {
+        let yaw = self.table().matchers.get(self.row).yaw;
+        self.edit_aims(|aims| aims[tracker].point_at(target.as_ref(), yaw));
+    }
+
+    /// Passes one tracker's target and aim to another that has other joints. They cross-fade over 0.3 s.
+    pub fn swap_tracker(&mut self, from: &str, to: &str) -> Result<(), Error> {
+        let (from, to) = (find_tracker(self.table(), from)?, find_tracker(self.table(), to)?);
+        self.edit_aims(|aims| {
+            let mut passed = aims[from];
+            passed.state[3] = aims[to].strength();
+            aims[from].point_at(None, 0.0);
+            aims[to] = passed;
+        });
+        Ok(())
+    }
+
+    fn edit_aims(&mut self, change: impl FnOnce(&mut [Aim])) {
+        let (trackers, aims) =
+            (self.data().trackers.len(), &mut self.state.tables[self.table].sides.aims);
+        aims.deepen(trackers);
+        aims.edit(self.row, change);
+    }
+}

@@ -1,0 +1,111 @@
+//! The weights of one character's actions: now, and over the last few seconds.
+
+use std::collections::VecDeque;
+
+use teem_animation::action::Playing;
+use teem_animation::{Ticket, character};
+use teem_simd::LANES;
+use teem_table::error::Error;
+use teem_table::{Handle, Location, Row};
+
+use crate::World;
+use crate::table::Table;
+use crate::world::State;
+
+/// Seconds that are kept.
+const SPAN: f64 = 5.0;
+/// Weights that are kept. Steps of no time would otherwise add them for ever.
+const MOST_WEIGHTS: usize = 1 << 16;
+
+/// One action that a character is playing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ActionWeight {
+    /// The world's [time](World::time), in seconds.
+    pub time: f64,
+    /// An index into [`Character::actions`](teem_animation::Character::actions).
+    pub action: u32,
+    /// Which playing it is, unless it is the matcher's.
+    pub ticket: Option<Ticket>,
+    /// From 0 to 1, before masks and before weights are made relative.
+    pub weight: f32,
+    /// How far through its clip it is, from 0 to 1.
+    pub phase: f32,
+}
+
+#[derive(Default)]
+pub(crate) struct Watch {
+    handle: Option<Handle>,
+    samples: VecDeque<ActionWeight>,
+}
+
+impl Table {
+    /// Visits the matched action, those that are fading out, and the queue's.
+    #[inline(always)]
+    pub(crate) fn visit_weights(&self, row: usize, time: f64, mut visit: impl FnMut(ActionWeight)) {
+        let (matcher, list, lane) =
+            (self.matchers.block_of(row), &character::data(&self.character).actions, row % LANES);
+        for block in [&matcher.current, &matcher.fading[0], &matcher.fading[1], &matcher.fading[2]]
+        {
+            let Playing { action, phase, weight } = Playing::get(block, lane);
+            if weight > 0.0 && action > 0 {
+                visit(ActionWeight { time, action: action - 1, ticket: None, weight, phase });
+            }
+        }
+        for entry in self.sides.queue.get(row) {
+            let action = &list.actions[entry.action as usize];
+            if let weight @ f32::MIN_POSITIVE.. = entry.weight(action) {
+                visit(ActionWeight {
+                    time,
+                    action: entry.action - 1,
+                    ticket: Some(Ticket(entry.ticket)),
+                    weight,
+                    phase: entry.phase(action),
+                });
+            }
+        }
+    }
+}
+
+impl World {
+    /// The actions that have any weight in a character now.
+    pub fn action_weights(
+        &self,
+        handle: Handle,
+    ) -> Result<impl Iterator<Item = ActionWeight>, Error> {
+        let Location { table, row } = self.state.slots.find(handle)?;
+        let mut weights = Vec::new();
+        self.state.tables[table as usize]
+            .visit_weights(row as usize, self.state.time, |weight| weights.push(weight));
+        Ok(weights.into_iter())
+    }
+
+    /// Starts to record one character's [`action_weights`](Self::action_weights) after each step, or
+    /// with `None` stops. It is no part of the state.
+    pub fn watch_weights(&mut self, handle: Option<Handle>) -> Result<(), Error> {
+        handle.map(|handle| self.state.slots.find(handle)).transpose()?;
+        if std::mem::replace(&mut self.state.watch.handle, handle) != handle {
+            self.state.watch.samples.clear();
+        }
+        Ok(())
+    }
+
+    /// What [`Self::watch_weights`] recorded in the last five seconds, oldest first: about 65,000 weights at most.
+    pub fn weight_history(&self) -> impl Iterator<Item = &ActionWeight> {
+        self.state.watch.samples.iter()
+    }
+}
+
+impl State {
+    pub(crate) fn record_weights(&mut self) {
+        let Watch { handle, samples } = &mut self.watch;
+        let expired = samples.partition_point(|sample| sample.time < self.time - SPAN);
+        samples.drain(..expired.max(samples.len().saturating_sub(MOST_WEIGHTS)));
+        if let Some(Location { table, row }) =
+            handle.and_then(|handle| self.slots.find(handle).ok())
+        {
+            self.tables[table as usize]
+                .visit_weights(row as usize, self.time, |weight| samples.push_back(weight));
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Adding animations to a kind while the world runs: at once, or from the background.
+
+use crossbeam::channel::{Receiver, TryRecvError};
+pub(crate) use teem_animation::control::{
+    Animation, AnimationInfo, ClipLoad, Loaded, Loader, Preloads, Readiness,
+};
+use teem_table::Location;
+use teem_table::error::Error;
+
+use crate::world::State;
+use crate::{Animate, Event, KindId, World};
+
+struct Load {
+    kind: usize,
+    animation: usize,
+    tick: Option<u64>,
+    result: Receiver<Loaded>,
+}
+
+#[derive(Default)]
+pub(crate) struct Loads {
+    loader: Loader,
+    /// Oldest first.
+    waiting: Vec<Load>,
+}
+
+impl World {
+    /// The animations that a kind has been given or has played, in that order.
+    pub fn animations(&self, kind: KindId) -> Result<impl Iterator<Item = &AnimationInfo>, Error> {
+        Ok(self.state.repertoires[self.state.first_table(kind)? / 2]
+            .animations
+            .iter()
+            .map(|bound| &bound.info))
+    }
+
+    /// Bakes an animation of one of the kind's own clips now, and not when it is first played.
+    pub fn add_animation(&mut self, kind: KindId, animation: &Animation) -> Result<(), Error> {
+        let kind = self.state.first_table(kind)? / 2;
+        self.state.repertoires[kind].bind(animation).map(drop)
+    }
+
+    /// The kind's preload table, to add to, clear or replace.
+    pub fn preloads_mut(&mut self, kind: KindId) -> Result<&mut Preloads, Error> {
+        let kind = self.state.first_table(kind)? / 2;
+        Ok(&mut self.state.repertoires[kind].preloads)
+    }
+
+    /// Gives a kind an animation whose clip is in another file.
+    ///
+    /// If the file is in the [preload table](Self::preloads_mut), this returns at once and the animation can be
+    /// played, though it shows only after [`Event::ClipLoaded`]. Otherwise the file is loaded here.
+    pub fn load_animation(
+        &mut self,
+        kind: KindId,
+        animation: &Animation,
+        load: ClipLoad,
+    ) -> Result<(), Error> {
+        let kind = self.state.first_table(kind)? / 2;
+        let (repertoire, Loads { loader, waiting }) =
+            (&mut self.state.repertoires[kind], &mut self.state.loads);
+        let index = repertoire.place_for(&animation.name)?;
+        let listed = repertoire.preloads.find(&load.stem).filter(|_| !load.at_once);
+        let Some(((frame_rate, frames), start)) =
+            listed.and_then(|listed| Some((listed, loader.thread()?)))
+        else {
+            let baked = load.run(&repertoire.character, animation)?;
+            self.state.arrive(kind, index, Ok(baked));
+            return Ok(());
+        };
+        repertoire.put_awaited(index, animation, frames, frame_rate)?;
+        waiting.push(Load {
+            kind,
+            animation: index,
+            tick: load.tick,
+            result: start(load, repertoire.character.clone(), animation.clone()),
+        });
+        Ok(())
+    }
+
+    /// Waits until an animation has loaded, and takes it in now. If its load failed, the error says why.
+    pub fn wait_for_animation(&mut self, kind: KindId, name: &str) -> Result<(), Error> {
+        let kind = self.state.first_table(kind)? / 2;
+        self.state.wait_for(kind, self.state.repertoires[kind].find(name)?)
+    }
+}
+
+impl State {
+    pub(crate) fn wait_for(&mut self, kind: usize, animation: usize) -> Result<(), Error> {
+        if let Some(index) = self
+            .loads
+            .waiting
+            .iter()
+            .position(|load| (load.kind, load.animation) == (kind, animation))
+        {
+            let result = self.loads.waiting[index].result.recv().ok();
+            self.end_load(index, result);
+        }
+        match &self.repertoires[kind].animations[animation].info.readiness {
+            Readiness::Failed(error) => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes in the loads that are due at this tick, or have no tick and are ready.
+    pub(crate) fn take_loads(&mut self) {
+        let mut index = 0;
+        while let Some(load) = self.loads.waiting.get(index) {
+            let result = match load.tick {
+                Some(tick) if tick > self.tick => Err(TryRecvError::Empty),
+                Some(_) => load.result.recv().map_err(|_| TryRecvError::Disconnected),
+                None => load.result.try_recv(),
+            };
+            match result {
+                Err(TryRecvError::Empty) => index += 1,
+                result => self.end_load(index, result.ok()),
+            }
+        }
+    }
+
+    fn end_load(&mut self, index: usize, result: Option<Loaded>) {
+        let Load { kind, animation, .. } = self.loads.waiting.remove(index);
+        let result =
+            result.unwrap_or_else(|| Err(Error::Load("the reader of the clip panicked".into())));
+        self.pending.push(Event::ClipLoaded {
+            kind: KindId(kind as u32),
+            animation: animation as u32,
+            failed: result.is_err(),
+        });
+        self.arrive(kind, animation, result);
+    }
+
+    fn arrive(&mut self, kind: usize, animation: usize, result: Loaded) {
+        match result {
+            Ok(baked) => self.repertoires[kind].put_baked(animation, baked),
+            Err(error) => {
+                return self.repertoires[kind].animations[animation].info.readiness =
+                    Readiness::Failed(error);
+            }
+        }
+        for table in [2 * kind, 2 * kind + 1] {
+            for row in 0..self.tables[table].rows() {
+                if self.tables[table]
+                    .sides
+                    .controls
+                    .get(row)
+                    .any(|control| control.animation as usize == animation + 1)
+                {
+                    Animate::new(self, Location { table: table as u32, row: row as u32 })
+                        .take_clip(animation);
+                }
+            }
+        }
+    }
+}

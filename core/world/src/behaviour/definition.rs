@@ -1,0 +1,284 @@
+//! The tables that states are checked and baked into.
+
+use std::sync::Arc;
+
+use teem_animation::action::Action;
+use teem_table::error::{Error, check_range, invalid, unknown};
+use teem_table::limits;
+
+use super::state::{Effects, Errand};
+use super::{Input, State};
+
+/// A store that states drain, and that drives one input bit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Energy {
+    /// The game's bit, 0 to 15, that is set while the store holds more than `minimum`.
+    pub input: u8,
+    /// The amount at the start, and the most that it holds, 0 to 10⁹.
+    pub capacity: f32,
+    /// The threshold of `input`, 0 to 10⁹. Default 0.
+    pub minimum: f32,
+    /// The amount regained each second, 0 to 10⁹. Default 0.
+    pub recharge: f32,
+}
+
+impl Energy {
+    /// A full store of `capacity` that drives the bit `input`.
+    pub fn new(input: u8, capacity: f32) -> Self {
+        Self { input, capacity, minimum: 0.0, recharge: 0.0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Transition {
+    pub bit: u32,
+    /// `bit` if it must be set, or 0 if it must be clear.
+    pub value: u32,
+    pub target: u32,
+}
+
+/// A state with its names resolved.
+#[derive(Clone, Debug)]
+pub(crate) struct BakedState {
+    pub timeout: [f32; 2],
+    pub on_timeout: Option<u32>,
+    /// Probabilities, and where each leads.
+    pub chances: Vec<(f32, u32)>,
+    pub waits: bool,
+    pub conditions: Vec<Transition>,
+    /// Bits that lead out of the state when set, and when clear.
+    pub when_set: u32,
+    pub when_clear: u32,
+    /// Bits written on entry, and their values.
+    pub written: u32,
+    pub values: u32,
+    pub drain: f32,
+    pub name: String,
+    pub effects: Effects,
+    /// The sense that finds its target.
+    pub target: Option<usize>,
+    /// The bits that it, or any state that it can lead to, has a use for.
+    pub needs: u32,
+}
+
+impl BakedState {
+    pub fn successors(&self) -> impl Iterator<Item = usize> {
+        let conditions = self.conditions.iter().map(|transition| transition.target);
+        let chances = self.chances.iter().map(|chance| chance.1);
+        conditions.chain(chances).chain(self.on_timeout).map(|state| state as usize)
+    }
+}
+
+/// A state machine that every character of a kind runs. It starts in its first state.
+///
+/// Conditions test the present value of an [`Input`]. Besides the game's bits and arrival, one machine can
+/// use 15 different ones.
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub(crate) states: Arc<[BakedState]>,
+    /// What the engine writes into the bits after the game's.
+    pub(crate) senses: Arc<[Input]>,
+    pub(crate) carries_remainder: bool,
+    /// Whether even a waiting state is tested on entry, and a spent timer still drains.
+    pub(crate) is_classic: bool,
+    pub(crate) energy: Option<Energy>,
+    /// What its bits are called, if it is an item's.
+    pub(crate) bit_names: &'static [&'static str],
+}
+
+struct Baker<'a> {
+    all: &'a [State],
+    senses: Vec<Input>,
+}
+
+impl Baker<'_> {
+    /// The first state of this name, or failing that of this index.
+    fn find(&self, name: &str) -> Result<u32, Error> {
+        let names = || self.all.iter().map(|state| state.name.as_str());
+        let by_index = || name.parse().ok().filter(|&index| index < self.all.len());
+        let found = names().position(|known| known == name).or_else(by_index);
+        found.map(|index| index as u32).ok_or_else(|| unknown("state", name, names()))
+    }
+
+    fn bit(&mut self, state: &State, input: Input) -> Result<u8, Error> {
+        let what = format!("state {:?}", state.name);
+        match input {
+            Input::Bit(bit) if bit < Machine::GAME_BITS => return Ok(bit),
+            Input::Bit(bit) => {
+                return Err(invalid(what, format!("uses bit {bit}, but the game's are 0 to 15")));
+            }
+            Input::Arrived => return Ok(Machine::ARRIVED),
+            Input::Near(_, radius) => {
+                check_range(&format!("a radius of {what}"), radius, 0.0, limits::EXTENT)?
+            }
+            Input::InTrap(_) | Input::TrapSprung(_) => {}
+        }
+        self.senses.extend(Some(input).filter(|input| !self.senses.contains(input)));
+        let index = self.senses.iter().take_while(|&&known| known != input).count();
+        Some(Machine::GAME_BITS + index as u8).filter(|&bit| bit < Machine::ARRIVED).ok_or_else(
+            || invalid(what, "makes it more than 15 different tests of neighbours and traps"),
+        )
+    }
+
+    fn bake(&mut self, state: &State) -> Result<BakedState, Error> {
+        check(state)?;
+        let target = state.effects.target.map(|(groups, radius)| Input::Near(groups, radius));
+        let target = target.map(|input| self.bit(state, input)).transpose()?;
+        let chances = state.chances.iter().map(|chance| Ok((chance.0, self.find(&chance.1)?)));
+        let mut baked = BakedState {
+            name: state.name.clone(),
+            timeout: state.timeout,
+            on_timeout: state.on_timeout.as_ref().map(|name| self.find(name)).transpose()?,
+            chances: chances.collect::<Result<_, Error>>()?,
+            waits: state.waits,
+            conditions: Vec::new(),
+            when_set: 0,
+            when_clear: 0,
+            written: 0,
+            values: 0,
+            drain: state.drain,
+            effects: state.effects.clone(),
+            target: target.map(|bit| (bit - Machine::GAME_BITS).into()),
+            needs: target.map_or(0, |bit| 1 << bit),
+        };
+        for (input, value, target) in &state.conditions {
+            let bit = 1 << self.bit(state, *input)?;
+            let value = if *value { bit } else { 0 };
+            baked.when_set |= value;
+            baked.when_clear |= bit ^ value;
+            baked.needs |= bit;
+            baked.conditions.push(Transition { bit, value, target: self.find(target)? });
+        }
+        for &(bit, value) in &state.writes {
+            let bit = 1 << self.bit(state, Input::Bit(bit))?;
+            baked.written |= bit;
+            baked.values = if value { baked.values | bit } else { baked.values & !bit };
+        }
+        Ok(baked)
+    }
+}
+
+fn check(state: &State) -> Result<(), Error> {
+    let (of, effects) =
+        (|field: &str| format!("the {field} of state {:?}", state.name), &state.effects);
+    check_range(&of("timeout"), state.timeout[0], 0.0, limits::DURATION)?;
+    check_range(&of("longest timeout"), state.timeout[1], state.timeout[0], limits::DURATION)?;
+    check_range(&of("drain"), state.drain, 0.0, 1e9)?;
+    check_range(&of("pace"), effects.pace, 0.0, 100.0)?;
+    check_range(&of("speed"), effects.speed.unwrap_or(0.0), 0.0, limits::SPEED)?;
+    let chances = || state.chances.iter().map(|chance| chance.0);
+    chances().try_for_each(|chance| check_range(&of("chance"), chance, 0.0, 1.0))?;
+    if chances().sum::<f32>() > 1.0001 {
+        return Err(invalid(of("chances"), "sum to more than 1"));
+    }
+    for &(slot, _) in &effects.triggers {
+        check_range(&of("slot"), slot.into(), 0.0, (limits::ITEM_SLOTS - 1) as f32)?;
+    }
+    if let Some((_, height)) = effects.aim {
+        check_range(&of("height to aim at"), height, -limits::EXTENT, limits::EXTENT)?;
+    }
+    if let Some(Errand::Pursue(distance)) = effects.errand {
+        check_range(&of("distance to pursue to"), distance, 0.0, 1000.0)?;
+    }
+    let chases = matches!(effects.errand, Some(Errand::Pursue(_) | Errand::Flee));
+    match effects.target.is_none() && (chases || effects.faces || effects.aim.is_some()) {
+        true => Err(invalid(of("target"), "is missing, but it pursues, flees, faces or aims")),
+        false => Ok(()),
+    }
+}
+
+impl Machine {
+    /// How many input bits are the game's. Those of the senses follow.
+    pub(crate) const GAME_BITS: u8 = 16;
+    pub(crate) const ARRIVED: u8 = 31;
+
+    /// Checks up to 1,024 states, and links them by name.
+    pub fn new(states: impl IntoIterator<Item = State>) -> Result<Self, Error> {
+        let states: Vec<State> = states.into_iter().take(limits::STATES + 1).collect();
+        let machine = Self::link(&states)?;
+        for (index, state) in states.iter().enumerate() {
+            if states[..index].iter().any(|earlier| earlier.name == state.name) {
+                return Err(invalid(format!("state {:?}", state.name), "is defined twice"));
+            }
+        }
+        Ok(machine)
+    }
+
+    /// The same, where names may repeat.
+    pub(crate) fn link(all: &[State]) -> Result<Self, Error> {
+        if !(1..=limits::STATES).contains(&all.len()) {
+            let problem = format!("needs at least one state, and at most {}", limits::STATES);
+            return Err(invalid("a machine", problem));
+        }
+        let mut baker = Baker { all, senses: Vec::new() };
+        let mut states: Vec<BakedState> =
+            all.iter().map(|state| baker.bake(state)).collect::<Result<_, _>>()?;
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for index in (0..states.len()).rev() {
+                let own = states[index].needs;
+                let needs = states[index].successors().fold(own, |all, to| all | states[to].needs);
+                has_changed |= std::mem::replace(&mut states[index].needs, needs) != needs;
+            }
+        }
+        Ok(Self {
+            states: states.into(),
+            senses: baker.senses.into(),
+            carries_remainder: false,
+            is_classic: false,
+            energy: None,
+            bit_names: &[],
+        })
+    }
+
+    /// Two states, `"going"` and `"arrived"`, that follow [`Input::Arrived`]. The default.
+    pub fn travel() -> Self {
+        let states = [
+            State::new("going").when(Input::Arrived, true, "arrived"),
+            State::new("arrived").when(Input::Arrived, false, "going"),
+        ];
+        Self::new(states).expect("the built-in machine is valid")
+    }
+
+    /// Walks for a while, pauses, walks on, stops to wave, and starts again.
+    pub fn stroll() -> Self {
+        let states = [
+            State::new("start").timeout_between(0.0, 25.0).then("greet"),
+            State::new("greet").pace(0.0).timeout(0.7).then("wave"),
+            State::new("wave").pace(0.0).capabilities(Action::WAVE).timeout(2.4).then("walk"),
+            State::new("walk").timeout_between(3.0, 16.0).then("pause"),
+            State::new("pause").pace(0.0).timeout_between(1.5, 5.0).then("walk on"),
+            State::new("walk on").timeout_between(3.0, 16.0).then("greet"),
+        ];
+        Self::new(states).expect("the built-in machine is valid")
+    }
+
+    /// Spends what is left of a tick in the following states, so that timeouts are not rounded
+    /// up to whole ticks. Default: off.
+    pub fn carry_remainder(mut self) -> Self {
+        self.carries_remainder = true;
+        self
+    }
+
+    /// Gives each character a store of energy. Default: none.
+    pub fn with_energy(mut self, energy: Energy) -> Result<Self, Error> {
+        check_range("the energy's input bit", energy.input.into(), 0.0, 15.0)?;
+        check_range("the energy's capacity", energy.capacity, 0.0, 1e9)?;
+        check_range("the energy's minimum", energy.minimum, 0.0, 1e9)?;
+        check_range("the energy's recharge", energy.recharge, 0.0, 1e9)?;
+        self.energy = Some(energy);
+        Ok(self)
+    }
+
+    /// The name of the state with this index, counting in the order given.
+    pub fn state_name(&self, index: usize) -> Option<&str> {
+        self.states.get(index).map(|state| state.name.as_str())
+    }
+}
+
+impl Default for Machine {
+    fn default() -> Self {
+        Self::travel()
+    }
+}

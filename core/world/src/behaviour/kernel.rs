@@ -1,0 +1,247 @@
+//! Runs timers and tests conditions across lanes, then enters states where one is due.
+
+use rayon::prelude::*;
+use teem_simd::maths::Real;
+use teem_simd::{Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Words, dispatch};
+use teem_table::workers::Workers;
+use teem_table::{CHUNK_ROWS, Chunk, Columns, Outbox, Row, row};
+
+use super::reference::{self, Listing, Update};
+use super::{BakedState, ENTRY_LIMIT, Entry, Machine, Run, RunBlock};
+
+row! {
+    /// What the current state is waiting for, copied beside each character so that the hot loop
+    /// reads no table. The default waits for nothing.
+    Watch in WatchBlock {
+        /// Bits that lead out of the state when set.
+        when_set: u32,
+        /// Bits that lead out of the state when clear.
+        when_clear: u32,
+        /// `INTERRUPTIBLE`, `TIMES_OUT` and `ALWAYS_DRAINS`.
+        flags: u32,
+        /// Energy per second.
+        drain: f32,
+    }
+}
+
+const INTERRUPTIBLE: u32 = 1;
+const TIMES_OUT: u32 = 2;
+const ALWAYS_DRAINS: u32 = 4;
+
+impl Watch {
+    /// That of each state.
+    pub fn all(machine: &Machine) -> Vec<Self> {
+        let watch = |state: &BakedState| Watch {
+            when_set: state.when_set,
+            when_clear: state.when_clear,
+            flags: u32::from(!state.waits) * INTERRUPTIBLE
+                + u32::from(state.on_timeout.is_some() || !state.chances.is_empty()) * TIMES_OUT
+                + u32::from(machine.is_classic) * ALWAYS_DRAINS,
+            drain: if machine.energy.is_some() { state.drain } else { 0.0 },
+        };
+        machine.states.iter().map(watch).collect()
+    }
+}
+
+/// One machine, and every character of a table that runs it.
+pub struct Machines {
+    machine: Machine,
+    watch_of_state: Vec<Watch>,
+    /// Change only the inputs of these.
+    pub runs: Columns<Run>,
+    watches: Columns<Watch>,
+    /// The states entered since they were last taken, in row order.
+    pub entries: Outbox<Entry>,
+}
+
+impl Machines {
+    /// No characters yet.
+    pub fn new(machine: Machine) -> Self {
+        Self {
+            watch_of_state: Watch::all(&machine),
+            machine,
+            runs: Columns::default(),
+            watches: Columns::default(),
+            entries: Outbox::default(),
+        }
+    }
+
+    /// The machine that they all run.
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    /// Makes room for `more` characters, before they are started.
+    pub fn reserve(&mut self, more: usize) {
+        self.runs.reserve(more);
+        self.watches.reserve(more);
+        self.entries.fit(self.runs.rows() + more, 2);
+    }
+
+    /// Takes the states entered since the last call, in row order.
+    pub fn drain(&mut self) -> (&Machine, impl Iterator<Item = Entry>) {
+        (&self.machine, self.entries.drain())
+    }
+
+    /// Adds a character in the first state.
+    pub fn start(&mut self, random: u32) {
+        let row = self.runs.rows();
+        let run = reference::start(&self.machine, random, row as u32, self.entries.list_of(row));
+        self.runs.push(run);
+        self.watches.push(self.watch_of_state[run.state as usize]);
+    }
+
+    /// Adds one that stays in the first state, without entering it.
+    pub(crate) fn push_dormant(&mut self) {
+        self.runs.push(Run::default());
+        self.watches.push(Watch::default());
+    }
+
+    /// For each row, 1 if it is dormant in a state that would do something.
+    pub(crate) fn dormant(&self) -> impl Iterator<Item = u32> {
+        let rows = self.runs.iter().zip(self.watches.iter());
+        rows.map(|(run, watch)| u32::from(watch != self.watch_of_state[run.state as usize]))
+    }
+
+    /// Takes rows that were saved, with what [`Self::dormant`] gave.
+    pub(crate) fn restore(&mut self, runs: Columns<Run>, dormant: Vec<u32>) {
+        let watch = |(run, dormant): (Run, u32)| match dormant {
+            0 => self.watch_of_state[run.state as usize],
+            _ => Watch::default(),
+        };
+        self.watches = runs.iter().zip(dormant).map(watch).collect();
+        self.runs = runs;
+    }
+
+    /// Removes a character by moving the last one into its row.
+    pub fn swap_remove(&mut self, row: usize) {
+        self.runs.swap_remove(row);
+        self.watches.swap_remove(row);
+    }
+
+    /// Sets one input bit of one character.
+    #[inline]
+    pub fn set_input(&mut self, row: usize, bit: u8, value: bool) {
+        let (block, lane) = self.runs.lane_mut(row);
+        let inputs = &mut block.inputs.as_mut_array()[lane];
+        *inputs = *inputs & !(1 << bit) | u32::from(value) << bit;
+    }
+
+    /// Advances everyone by `dt` seconds.
+    pub fn update(&mut self, workers: &Workers, dt: f32) {
+        let (machine, watch_of_state) = (&self.machine, &self.watch_of_state[..]);
+        let chunks = (self.runs.chunks_mut(), self.watches.chunks_mut(), self.entries.lists());
+        workers.for_each(chunks.into_par_iter(), |(runs, watches, entries)| {
+            let mut due = Due::new();
+            dispatch!(workers.level, simd => {
+                find_due(simd, runs.blocks, watches.blocks, dt, &mut due, #[inline(always)] |_, run, drained| {
+                    refuel(simd, machine, run, drained, dt)
+                })
+            });
+            enter_due(machine, watch_of_state, runs, watches.blocks, dt, &due, entries);
+        });
+    }
+}
+
+/// The rows of a chunk that have a transition to take.
+pub(crate) struct Due {
+    rows: [u16; CHUNK_ROWS],
+    count: usize,
+    /// Seconds of the tick that each row's timer took.
+    used: [[f32; LANES]; CHUNK_ROWS / LANES],
+}
+
+impl Due {
+    pub fn new() -> Self {
+        Self { rows: [0; CHUNK_ROWS], count: 0, used: [[0.0; LANES]; CHUNK_ROWS / LANES] }
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> &[u16] {
+        &self.rows[..self.count]
+    }
+
+    /// The seconds that a row's timer took.
+    #[inline(always)]
+    pub fn used(&self, row: usize) -> f32 {
+        self.used.as_flattened()[row % CHUNK_ROWS]
+    }
+}
+
+/// The hot loop of behaviours and of items. `supply` brings a block's inputs up to date, given its index
+/// and the energy that its states take.
+#[inline(always)]
+pub(crate) fn find_due<S: Simd>(
+    simd: S,
+    runs: &mut [RunBlock],
+    watches: &[WatchBlock],
+    dt: f32,
+    due: &mut Due,
+    mut supply: impl FnMut(usize, &mut RunBlock, Floats<S>),
+) {
+    let (dt, mut count) = (Floats::splat(simd, dt), 0);
+    for (index, (run, watch)) in runs.iter_mut().zip(watches).enumerate() {
+        let (timer, flags) = (run.timer.load(simd), watch.flags.load(simd));
+        let used = timer.at_most(dt);
+        let timer = timer - used;
+        run.timer.store(timer);
+        used.store_array(&mut due.used[index]);
+        let draining = (flags & ALWAYS_DRAINS).simd_eq(0).select(used, dt);
+        supply(index, run, watch.drain.load(simd) * draining);
+
+        let leaving = leaving(simd, watch, run.inputs.load(simd), timer);
+        count = teem_simd::append_lanes(&mut due.rows, count, index, leaving.to_bitmask());
+    }
+    due.count = count;
+}
+
+/// The lanes that have a transition to take.
+#[inline(always)]
+pub(crate) fn leaving<S: Simd>(
+    simd: S,
+    watch: &WatchBlock,
+    inputs: Words<S>,
+    timer: Floats<S>,
+) -> Mask<S> {
+    let (flags, none) = (watch.flags.load(simd), Words::splat(simd, 0));
+    let holding = inputs & watch.when_set.load(simd) | !inputs & watch.when_clear.load(simd);
+    let if_spent = holding | flags & TIMES_OUT;
+    let if_running = (flags & INTERRUPTIBLE).simd_eq(0).select(none, holding);
+    timer.simd_le(0.0).select(if_spent, if_running).simd_ne(none)
+}
+
+/// `inputs`, with each lane's `bits` set where `on` and cleared elsewhere.
+#[inline(always)]
+pub(crate) fn with_bits<S: Simd>(inputs: Words<S>, bits: Words<S>, on: Mask<S>) -> Words<S> {
+    on.select(inputs | bits, inputs & !bits)
+}
+
+#[inline(always)]
+fn refuel<S: Simd>(simd: S, machine: &Machine, run: &mut RunBlock, drained: Floats<S>, dt: f32) {
+    let Some(store) = &machine.energy else { return };
+    let energy = run.energy.load(simd) + store.recharge * dt;
+    let energy = (energy.at_most(drained.constant(store.capacity)) - drained)
+        .at_least(drained.constant(0.0));
+    run.energy.store(energy);
+    let bit = Words::splat(simd, 1 << store.input);
+    run.inputs.store(with_bits(run.inputs.load(simd), bit, energy.simd_gt(store.minimum)));
+}
+
+fn enter_due(
+    machine: &Machine,
+    watch_of_state: &[Watch],
+    runs: Chunk<RunBlock>,
+    watches: &mut [WatchBlock],
+    dt: f32,
+    due: &Due,
+    entries: &mut Vec<Entry>,
+) {
+    for row in due.rows().iter().map(|&row| usize::from(row)) {
+        let (block, lane, used) = (row / LANES, row % LANES, due.used(row));
+        let mut run = Run::get(&runs.blocks[block], lane);
+        let hooks = Listing((runs.first_row + row) as u32, entries);
+        Update { machine, run: &mut run, hooks, budget: ENTRY_LIMIT }.follow(used, dt - used);
+        run.set(&mut runs.blocks[block], lane);
+        watch_of_state[run.state as usize].set(&mut watches[block], lane);
+    }
+}

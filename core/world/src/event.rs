@@ -1,0 +1,313 @@
+//! What a step reports.
+
+use teem_animation::{Ticket, TrackerLimit};
+use teem_navigation::TrapId;
+use teem_table::Handle;
+
+use crate::{KindId, TimerId};
+
+/// Something that happened. Events come pass by pass, and in a stable order
+/// within each.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Event {
+    /// Its machine entered a state. A state that is passed straight through is not reported.
+    #[non_exhaustive]
+    StateEntered {
+        /// Who.
+        character: Handle,
+        /// The state's index in the [`Machine`](crate::Machine).
+        state: u32,
+        /// Seconds of the step that were left, in a machine that carries the remainder. Else 0.
+        leftover: f32,
+    },
+    /// Its machine went from a state to the same state, which only restarts the timer.
+    #[non_exhaustive]
+    StateRepeated {
+        /// Who.
+        character: Handle,
+        /// The state's index.
+        state: u32,
+        /// As for [`Event::StateEntered`].
+        leftover: f32,
+    },
+    /// Its machine entered 64 states in one step, and was stopped until the next.
+    #[non_exhaustive]
+    StateLoop {
+        /// Who.
+        character: Handle,
+        /// The index of the state that it stopped in.
+        state: u32,
+    },
+    /// It reached a stage of its route, and goes on to the next.
+    #[non_exhaustive]
+    Passed {
+        /// Who.
+        character: Handle,
+        /// The stage's index in the [`Route`](teem_navigation::Route).
+        stage: u32,
+    },
+    /// No way wide enough leads to its goal, so it stands until one opens; or its leader has gone.
+    #[non_exhaustive]
+    Unreachable {
+        /// Who.
+        character: Handle,
+    },
+    /// It reached its exit, or came to rest in its goal or at the edge of the crowd that fills it.
+    #[non_exhaustive]
+    Arrived {
+        /// Who.
+        character: Handle,
+    },
+    /// It left the world, by an exit or by a state. Its handle is now stale.
+    #[non_exhaustive]
+    Left {
+        /// Who.
+        character: Handle,
+        /// Where it was at the end of its last step.
+        #[serde(default)]
+        position: [f32; 3],
+    },
+    /// The matcher chose another action.
+    #[non_exhaustive]
+    ActionChanged {
+        /// Who.
+        character: Handle,
+        /// An index into [`Character::actions`](teem_animation::Character::actions).
+        action: Option<u32>,
+    },
+    /// It took up or left a [falling](teem_animation::Action::falling) action.
+    #[non_exhaustive]
+    Falling {
+        /// Who.
+        character: Handle,
+        /// Whether it is now falling.
+        falling: bool,
+    },
+    /// Its speed rose to 0.1 m/s. Only with [`Matching::report_starts`](teem_animation::Matching::report_starts).
+    #[non_exhaustive]
+    StartedMoving {
+        /// Who.
+        character: Handle,
+        /// The action that it sets off with.
+        action: Option<u32>,
+    },
+    /// One action has outlasted its [patience](teem_animation::Matching::patience), or the matcher has since chosen another.
+    #[non_exhaustive]
+    Bored {
+        /// Who.
+        character: Handle,
+        /// That action, or `None` when it is bored no longer.
+        action: Option<u32>,
+    },
+    /// An action passed one of its cues.
+    #[non_exhaustive]
+    Cue {
+        /// Who.
+        character: Handle,
+        /// An index into [`Character::actions`](teem_animation::Character::actions).
+        action: u32,
+        /// An index into that action's cues.
+        cue: u32,
+        /// Which playing it was, unless it is the matcher's.
+        ticket: Option<Ticket>,
+        /// Seconds before the end of the step that it happened.
+        lateness: f32,
+    },
+    /// A queued action has faded out, handed over to the next, or been stopped before it began.
+    #[non_exhaustive]
+    ActionFinished {
+        /// Who.
+        character: Handle,
+        /// An index into [`Character::actions`](teem_animation::Character::actions).
+        action: u32,
+        /// Which playing it was.
+        ticket: Ticket,
+        /// Seconds before the end of the step that it happened.
+        lateness: f32,
+    },
+    /// A clip that was played once got to its end.
+    #[non_exhaustive]
+    ClipEnded {
+        /// Who.
+        character: Handle,
+        /// An index into [`World::animations`](crate::World::animations).
+        animation: u32,
+    },
+    /// A load in the background is over.
+    #[non_exhaustive]
+    ClipLoaded {
+        /// The kind that it was for.
+        kind: KindId,
+        /// An index into [`World::animations`](crate::World::animations). The reason for a failure is there.
+        animation: u32,
+        /// Whether it failed.
+        failed: bool,
+    },
+    /// A tracker that [reports](teem_animation::Tracker::report_limits) came to a limit.
+    #[non_exhaustive]
+    TrackerLimit {
+        /// Who.
+        character: Handle,
+        /// Its index in the character's settings.
+        tracker: u32,
+        /// Which.
+        limit: TrackerLimit,
+    },
+    /// A timer came due.
+    #[non_exhaustive]
+    Timer {
+        /// Which.
+        timer: TimerId,
+        /// What it was set with.
+        tag: u32,
+        /// Whom it was set for.
+        character: Option<Handle>,
+    },
+    /// It is in a trap, and was not at the last step.
+    #[non_exhaustive]
+    TrapEntered {
+        /// Which.
+        trap: TrapId,
+        /// That of the trap.
+        tag: u32,
+        /// Who.
+        character: Handle,
+    },
+    /// It was in a trap, and no longer is. It may have left the world.
+    #[non_exhaustive]
+    TrapLeft {
+        /// Which.
+        trap: TrapId,
+        /// That of the trap.
+        tag: u32,
+        /// Who.
+        character: Handle,
+    },
+    /// The [viewer](crate::World::set_viewer) entered or left a trap.
+    #[non_exhaustive]
+    TrapViewer {
+        /// Which.
+        trap: TrapId,
+        /// That of the trap.
+        tag: u32,
+        /// Whether it is now inside.
+        inside: bool,
+    },
+    /// Its playback passed a [`Mark`](crate::Mark).
+    #[non_exhaustive]
+    Mark {
+        /// Who.
+        character: Handle,
+        /// That of the mark.
+        tag: u32,
+        /// Seconds of playback since.
+        missed_by: f32,
+    },
+    /// Its samples took it into another space.
+    #[non_exhaustive]
+    SpaceChanged {
+        /// Who.
+        character: Handle,
+        /// The new one.
+        space: u32,
+    },
+    /// At least one boid of its landing flock is at its feet. It comes in every such step.
+    #[non_exhaustive]
+    BoidsLanded {
+        /// The leader.
+        character: Handle,
+    },
+    /// On a [course](teem_navigation::Course), it set off, stopped, or came onto another terrain. What it leaves behind goes on until
+    /// its next such event.
+    #[non_exhaustive]
+    Trail {
+        /// Who.
+        character: Handle,
+        /// An index into [`Course::terrains`](teem_navigation::Course::terrains), or `None` when it has stopped.
+        terrain: Option<u32>,
+        /// Whether it now makes that terrain's sound.
+        sound: bool,
+        /// Whether it now throws up spray.
+        spray: bool,
+        /// Whether it now leaves marks.
+        track_marks: bool,
+    },
+}
+
+impl Event {
+    /// Who it happened to, if it was to one character.
+    pub fn character(&self) -> Option<Handle> {
+        self.fields().1
+    }
+
+    /// A departure. Its position is filled in once the step has moved everyone.
+    pub(crate) fn left(character: Handle) -> Self {
+        Self::Left { character, position: [0.0; 3] }
+    }
+
+    /// A tag, the character, up to three numbers and a time.
+    pub(crate) fn fields(&self) -> (u32, Option<Handle>, [u32; 3], f32) {
+        let one = |tag, character, index: u32, time| (tag, Some(character), [index, 0, 0], time);
+        match *self {
+            Event::StateEntered { character, state, leftover } => {
+                one(0, character, state, leftover)
+            }
+            Event::StateRepeated { character, state, leftover } => {
+                one(1, character, state, leftover)
+            }
+            Event::StateLoop { character, state } => one(2, character, state, 0.0),
+            Event::Arrived { character } => one(3, character, 0, 0.0),
+            Event::Left { character, .. } => one(4, character, 0, 0.0),
+            Event::ActionChanged { character, action } => {
+                one(5, character, action.unwrap_or(u32::MAX), 0.0)
+            }
+            Event::Passed { character, stage } => one(6, character, stage, 0.0),
+            Event::Unreachable { character } => one(7, character, 0, 0.0),
+            Event::Falling { character, falling } => one(8, character, falling.into(), 0.0),
+            Event::StartedMoving { character, action } => {
+                one(9, character, action.unwrap_or(u32::MAX), 0.0)
+            }
+            Event::Bored { character, action } => {
+                one(10, character, action.unwrap_or(u32::MAX), 0.0)
+            }
+            Event::Cue { character, action, cue, ticket, lateness } => {
+                (11, Some(character), [ticket.map_or(0, |ticket| ticket.0), action, cue], lateness)
+            }
+            Event::ActionFinished { character, action, ticket, lateness } => {
+                (12, Some(character), [ticket.0, action, 0], lateness)
+            }
+            Event::ClipEnded { character, animation } => one(13, character, animation, 0.0),
+            Event::ClipLoaded { kind, animation, failed } => {
+                (14, None, [kind.0, animation, failed.into()], 0.0)
+            }
+            Event::TrackerLimit { character, tracker, limit } => {
+                (15, Some(character), [tracker, limit as u32, 0], 0.0)
+            }
+            Event::Timer { timer, tag, character } => {
+                (16, character, [timer.0 as u32, tag, 0], 0.0)
+            }
+            Event::TrapEntered { trap, character, .. } => one(17, character, trap.0 as u32, 0.0),
+            Event::TrapLeft { trap, character, .. } => one(18, character, trap.0 as u32, 0.0),
+            Event::TrapViewer { trap, inside, .. } => {
+                (19, None, [trap.0 as u32, inside.into(), 0], 0.0)
+            }
+            Event::Mark { character, tag, missed_by } => one(20, character, tag, missed_by),
+            Event::SpaceChanged { character, space } => one(21, character, space, 0.0),
+            Event::BoidsLanded { character } => one(22, character, 0, 0.0),
+            Event::Trail { character, terrain, .. } => {
+                one(23, character, terrain.unwrap_or(u32::MAX), 0.0)
+            }
+        }
+    }
+}
+
+/// Continues a hash of events.
+pub(crate) fn fold(history: u64, events: &[Event]) -> u64 {
+    events.iter().fold(history, |history, event| {
+        let (tag, character, [first, second, third], time) = event.fields();
+        let [index, generation] = bytemuck::cast(character.unwrap_or(Handle::from_bits(0)));
+        let words = [tag, index, generation, first, second, third, time.to_bits()];
+        xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::bytes_of(&words), history)
+    })
+}

@@ -1,0 +1,276 @@
+//! What the states of items do: to their clips, to their carriers, and as events.
+
+use glam::DVec3;
+use teem_animation::{Queuing, character};
+use teem_table::placement::{Frame, wide};
+use teem_table::random::Random;
+use teem_table::{Location, Whole};
+
+use super::carriers::Gear;
+use super::equipment::prefix_in;
+use crate::behaviour::{Arrival, Passage};
+use crate::items::show::{Cue, Show, Tracks};
+use crate::items::{
+    ARMS, Announcement, Change, ItemData, ItemEffect, ItemEvent, ItemId, ItemState, LightKind,
+    MAIN, Step, choose, numbered,
+};
+use crate::world::State;
+use crate::{Animate, Carrier};
+
+/// One slot's item in one of its states.
+#[derive(Clone, Copy)]
+struct Scene<'a> {
+    item: &'a ItemData,
+    state: &'a ItemState,
+    carrier: &'a Carrier,
+    prefix: &'a str,
+    now: f64,
+}
+
+impl Gear {
+    /// Changes the tracks of each of an item's shapes that has clips.
+    fn edit_tracks(
+        &mut self,
+        scene: &Scene,
+        (row, slot): (usize, usize),
+        mut change: impl FnMut(&mut Tracks, &Cue),
+    ) {
+        let shapes = scene.item.shapes.iter().zip(&mut self.tracks[slot]).enumerate();
+        for (index, (shape, tracks)) in shapes {
+            let Some(shape) = shape.as_ref().filter(|shape| !shape.reels.is_empty()) else {
+                continue;
+            };
+            let prefix = if index == ARMS {
+                &scene.item.settings.arms_prefix
+            } else {
+                &scene.carrier.prefixes[index]
+            };
+            let fits = scene.state.fits_clip[usize::from(index != MAIN)];
+            let cue = Cue {
+                shape,
+                state: scene.state,
+                prefixes: [prefix, scene.prefix],
+                fits,
+                now: scene.now,
+            };
+            let tracks = tracks
+                .get_or_insert_with(|| self.stance_of.iter().map(|_| Whole::default()).collect());
+            let (block, lane) = tracks.lane_mut(row);
+            change(&mut block[lane], &cue);
+        }
+    }
+
+    fn show_mut(&mut self, (row, slot): (usize, usize)) -> &mut Show {
+        let (block, lane) = self.shows[slot].lane_mut(row);
+        &mut block[lane]
+    }
+
+    /// The effects of a state that became current, other than on the carrier.
+    fn play_state(
+        &mut self,
+        scene: &Scene,
+        step: &Step,
+        (arrival, previous): (Arrival, Option<&ItemState>),
+        mut random: Random,
+        mut tell: impl FnMut(ItemEffect),
+    ) {
+        let (Scene { state, now, .. }, item, at) =
+            (*scene, &scene.item.settings, (step.row as usize, step.slot.into()));
+        if state.ejects_shell && item.casing.is_some() {
+            let [across, up] = [0; 2]
+                .map(|_| libm::sin(f64::from(item.shell_scatter * random.between(-1.0, 1.0))));
+            let way = Frame::looking(DVec3::ZERO, wide(item.shell_direction), DVec3::Y);
+            let velocity =
+                way.carry(DVec3::new(across, up, 1.0).normalize()) * f64::from(item.shell_speed);
+            tell(ItemEffect::Shell { velocity: velocity.as_vec3().into() });
+        }
+        if item.shake.is_some() && state.announces.contains(&Announcement::Fire) {
+            tell(ItemEffect::Shake);
+        }
+        let blends = !state.never_blends
+            && (state.blends_in || previous.is_some_and(|previous| previous.blends_out));
+        self.edit_tracks(scene, at, |tracks, cue| match arrival {
+            Arrival::Repeated => tracks.roll(now, random),
+            Arrival::Passed => tracks.pass(cue.shape, blends),
+            _ => {
+                tracks.pass(cue.shape, blends);
+                tracks.enter(cue, blends, random);
+            }
+        });
+        if arrival != Arrival::Repeated
+            && previous.is_some_and(|previous| previous.sound.is_some() && previous.sound_loops)
+        {
+            tell(ItemEffect::StopSounds);
+        }
+        if arrival == Arrival::Passed {
+            return;
+        }
+        if scene.item.shapes.iter().flatten().any(|shape| shape.spin.is_some())
+            || state.spin.is_some()
+            || previous.is_some_and(|previous| previous.spin.is_some())
+        {
+            self.show_mut(at).spinner.enter(state, previous, now);
+        }
+        tell(if arrival == Arrival::Entered { ItemEffect::Entered } else { ItemEffect::Repeated });
+        self.announce(scene, step, &mut tell);
+        if arrival == Arrival::Entered {
+            state.sound.iter().for_each(|_| tell(ItemEffect::Sound));
+            if state.emitter.is_some() {
+                let (place, seconds) = self.show_mut(at).emit(item, step.state.into(), now);
+                tell(ItemEffect::Emitter { place, seconds });
+            }
+        }
+        if state.script.is_some() && !self.racks.slots[at.1].holds.get(at.0).0.is_predicted() {
+            tell(ItemEffect::Script);
+        }
+    }
+
+    fn announce(&mut self, scene: &Scene, step: &Step, mut tell: impl FnMut(ItemEffect)) {
+        for which in
+            Announcement::ALL.into_iter().filter(|&which| step.announced >> which as u8 & 1 == 1)
+        {
+            tell(ItemEffect::Announced(which));
+            if which != Announcement::Reload
+                && scene.item.settings.light.is_some_and(|light| light.kind == LightKind::Fire)
+            {
+                self.show_mut((step.row as usize, step.slot.into())).fired = scene.now;
+                tell(ItemEffect::Light);
+            }
+        }
+    }
+}
+
+impl State {
+    /// Gives what has happened in a table's slots its effects, as of `now`.
+    pub(crate) fn take_steps(&mut self, index: usize, now: f64) {
+        let Some(gear) = &mut self.tables[index].gear else { return };
+        let (mut steps, mut is_first) = (std::mem::take(&mut gear.racks.steps), false);
+        for step in steps.drain() {
+            self.take_step(index, &step, is_first, now);
+            is_first = step.change == Change::Mounting;
+        }
+        self.tables[index].gear().racks.steps = steps;
+    }
+
+    fn take_step(&mut self, index: usize, step: &Step, is_first: bool, now: f64) {
+        let (table, at) = (&mut self.tables[index], (step.row as usize, usize::from(step.slot)));
+        let item = &*self.items[step.item as usize - 1].0;
+        if matches!(step.change, Change::Mounting | Change::Unmounted) {
+            table.fit_items(&self.items, at.0);
+            // A step must find room for every carrier's shot.
+            self.pending_item_events
+                .reserve((4 * table.rows()).saturating_sub(self.pending_item_events.len()));
+        }
+        let (data, Some(gear)) = (character::data(&table.character), &mut table.gear) else {
+            return;
+        };
+        let (state, carrier) =
+            (&item.settings.states[usize::from(step.state)], table.handles[at.0]);
+        let prefix = prefix_in(&self.prefixes, gear.shows[at.1].get(at.0).0.prefix);
+        let scene = Scene { item, state, carrier: &data.settings.carrier, prefix, now };
+        let leftover = if let Change::Came(passage) = step.change { passage.leftover } else { 0.0 };
+        let mut tell = |effect| {
+            let (slot, item, state) = (step.slot, ItemId(step.item - 1), step.state.into());
+            self.pending_item_events.push(ItemEvent {
+                carrier,
+                slot,
+                item,
+                state,
+                leftover,
+                effect,
+                placement: None,
+            })
+        };
+        let mut actions = [None; 2];
+        match step.change {
+            Change::Mounting => {
+                let show = gear.show_mut(at);
+                *show = Show { prefix: show.prefix, mounted: now, ..Show::default() };
+                show.spinner.since = now;
+                gear.edit_tracks(&scene, at, |tracks, _| *tracks = Tracks::default());
+                if item
+                    .settings
+                    .states
+                    .iter()
+                    .any(|state| state.recoil.is_some() || state.carrier_action.is_some())
+                {
+                    table.sides.prepare_queue(&table.character, &table.bodies);
+                }
+            }
+            Change::Mounted => {
+                tell(ItemEffect::Mounted);
+                item.settings
+                    .light
+                    .iter()
+                    .filter(|light| light.kind != LightKind::Fire)
+                    .for_each(|_| tell(ItemEffect::Light));
+            }
+            Change::Unmounted => tell(ItemEffect::Unmounted),
+            Change::Heard => gear.announce(&scene, step, tell),
+            Change::Came(Passage { arrival: Arrival::Runaway, .. }) => tell(ItemEffect::Loop),
+            Change::Came(Passage { arrival, previous, .. }) => {
+                let stream = carrier.to_bits()
+                    ^ (u64::from(leftover.to_bits() ^ u32::from(step.state)) << 34
+                        | u64::from(step.slot) << 30);
+                let random = Random::new(self.seed.wrapping_add(now.to_bits()), stream);
+                gear.play_state(
+                    &scene,
+                    step,
+                    (arrival, item.settings.states.get(previous as usize).filter(|_| !is_first)),
+                    random,
+                    tell,
+                );
+                let names = data.actions.actions.iter().map(|action| action.name.as_str());
+                let recoil = state
+                    .recoil
+                    .and_then(|recoil| choose(names.clone(), [""; 2], [recoil.action(), ""]));
+                let wanted = state
+                    .carrier_action
+                    .as_deref()
+                    .filter(|name| scene.carrier.plays_item_actions && !name.is_empty());
+                let gesture = wanted.and_then(|name| {
+                    choose(names, [&item.settings.carrier_prefix, prefix], [name, ""])
+                });
+                let fitted = |action: usize| {
+                    let rate = data.actions.actions[action].timing.duration / state.timeout;
+                    (
+                        action,
+                        (state.fits_carrier_action && state.timeout > 0.0)
+                            .then(|| rate.clamp(1e-3, 1e3)),
+                    )
+                };
+                if arrival == Arrival::Entered {
+                    actions = [recoil.map(|action| (action, None)), gesture.map(fitted)];
+                }
+            }
+        }
+        for (action, rate) in actions.into_iter().flatten() {
+            // A queue that is full has enough to show.
+            _ = Animate::new(self, Location { table: index as u32, row: step.row })
+                .enqueue(action as u32, &Queuing { rate, ..Queuing::default() });
+        }
+    }
+
+    /// Gives a slot another prefix, and blends to the clip that this chooses.
+    pub(crate) fn change_prefix(&mut self, location: Location, slot: u8, index: u32) {
+        let (table, at) =
+            (&mut self.tables[location.table as usize], (location.row as usize, usize::from(slot)));
+        let (carrier, Some(gear)) =
+            (&character::data(&table.character).settings.carrier, &mut table.gear)
+        else {
+            return;
+        };
+        gear.show_mut(at).prefix = index;
+        let rack = &gear.racks.slots[at.1];
+        let Some(item) = numbered(&self.items, rack.holds.get(at.0).0.item) else {
+            return;
+        };
+        let (item, state) = (&*item.0, &item.settings().states[rack.runs.get(at.0).state as usize]);
+        let prefix = prefix_in(&self.prefixes, index);
+        gear.edit_tracks(
+            &Scene { item, state, carrier, prefix, now: self.time },
+            at,
+            |tracks, cue| tracks.choose_again(cue, item.settings.prefix_blend_time),
+        );
+    }
+}

@@ -1,0 +1,200 @@
+//! One character's items, from outside the step.
+
+use teem_table::error::{Error, check_range, invalid};
+use teem_table::{Handle, Location, body, limits};
+
+use crate::World;
+use crate::items::reference::{Slot, bulletin, with};
+use crate::items::{ASKED, Bulletin, ItemId, ItemInput, Request, TRIGGERS, UNCOUNTED, numbered};
+use crate::world::State;
+
+/// Prefixes of slots in one world.
+pub(crate) const MOST_PREFIXES: usize = 1024;
+/// Bytes in one of them, which a packet must have room for.
+pub(crate) const LONGEST_PREFIX: usize = crate::net::LONGEST_NAME;
+
+/// How an item starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mounting {
+    /// [`ItemInput::Loaded`]. Default true.
+    pub loaded: bool,
+    /// [`ItemInput::Ammunition`] after its first entry, unless energy or a magazine decides it. Default true.
+    pub ammunition: bool,
+    /// Rounds to refill its magazine from. Default: no end of them.
+    pub spare: Option<u32>,
+}
+
+impl Default for Mounting {
+    fn default() -> Self {
+        Self { loaded: true, ammunition: true, spare: None }
+    }
+}
+
+/// One character's four slots, from [`World::equip`]. They are numbered 0 to 3.
+pub struct Equipment<'a> {
+    state: &'a mut State,
+    location: Location,
+}
+
+impl std::fmt::Debug for Equipment<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Equipment")
+    }
+}
+
+impl World {
+    /// Changes what a character carries.
+    pub fn equip(&mut self, handle: Handle) -> Result<Equipment<'_>, Error> {
+        self.state.equip(handle)
+    }
+}
+
+impl State {
+    pub(crate) fn equip(&mut self, handle: Handle) -> Result<Equipment<'_>, Error> {
+        Ok(Equipment { location: self.slots.find(handle)?, state: self })
+    }
+
+    /// What a server tells of a slot, and the slot's prefix.
+    pub(crate) fn bulletin(&self, location: Location, slot: usize) -> (Bulletin, &str) {
+        let (gear, row) =
+            (self.tables[location.table as usize].gear.as_ref(), location.row as usize);
+        let Some((gear, rack)) = gear.and_then(|gear| Some((gear, gear.racks.slots.get(slot)?)))
+        else {
+            return Default::default();
+        };
+        let news = bulletin(&self.items, &rack.runs.get(row), &rack.holds.get(row).0);
+        (news, prefix_in(&self.prefixes, gear.shows[slot].get(row).0.prefix))
+    }
+}
+
+/// The one of a world's prefixes that a slot has this number for.
+pub(crate) fn prefix_in(prefixes: &[String], number: u32) -> &str {
+    numbered(prefixes, number).map_or("", String::as_str)
+}
+
+pub(crate) fn check_slot(slot: u8) -> Result<(), Error> {
+    check_range("the slot", slot.into(), 0.0, (limits::ITEM_SLOTS - 1) as f32)
+}
+
+impl Equipment<'_> {
+    fn edit<R>(&mut self, slot: u8, change: impl FnOnce(&mut Slot) -> R) -> Result<R, Error> {
+        check_slot(slot)?;
+        let (state, Location { table, row }) = (&mut *self.state, self.location);
+        let gear = state.tables[table as usize].gear();
+        if gear.shows.len() <= slot.into() {
+            gear.widen(usize::from(slot) + 1);
+        }
+        let result = gear.racks.edit(&state.items, row as usize, slot, change);
+        state.take_steps(table as usize, state.time);
+        Ok(result)
+    }
+
+    /// Mounts an item. If the state of the one that is there forbids a change, it waits for one that allows it.
+    /// Asking for the item that is there only cancels one that waits.
+    pub fn mount(&mut self, slot: u8, item: ItemId) -> Result<(), Error> {
+        self.mount_with(slot, item, Mounting::default())
+    }
+
+    /// As [`Self::mount`], with another start.
+    pub fn mount_with(&mut self, slot: u8, item: ItemId, how: Mounting) -> Result<(), Error> {
+        if item.0 as usize >= self.state.items.len() {
+            return Err(invalid("the item", "is not of this world"));
+        }
+        let inputs = with(
+            with(0, ItemInput::Loaded.bit(), how.loaded),
+            ItemInput::Ammunition.bit(),
+            how.ammunition,
+        );
+        self.edit(slot, |slot| {
+            slot.mount(Request { item: item.0 + 1, inputs, spare: how.spare.unwrap_or(UNCOUNTED) })
+        })
+    }
+
+    /// Empties a slot at once, and forgets any item that waits for it.
+    pub fn unmount(&mut self, slot: u8) -> Result<(), Error> {
+        self.edit(slot, |slot| slot.mount(Request::default()))
+    }
+
+    /// Sets an input for the next step. A trigger is pulled after that step's update, and outlasts a change of item.
+    pub fn set_input(&mut self, slot: u8, input: ItemInput, value: bool) -> Result<(), Error> {
+        let bit = if input.bit() & TRIGGERS != 0 { input.bit() << ASKED } else { input.bit() };
+        self.edit(slot, |slot| slot.run.inputs = with(slot.run.inputs, bit, value))
+    }
+
+    /// A player's two buttons. The first is the trigger of slot 0. The second is that of slot 1 if there is an
+    /// item there, and else the alternate trigger of slot 0.
+    pub fn press(&mut self, first: bool, second: bool) -> Result<(), Error> {
+        let has_second = self.state.bulletin(self.location, 1).0.item != 0;
+        self.set_input(0, ItemInput::Trigger, first)?;
+        self.set_input(0, ItemInput::AlternateTrigger, second && !has_second)?;
+        let gear = self.state.tables[self.location.table as usize].gear.as_ref();
+        match gear.is_some_and(|gear| gear.racks.slots.len() > 1) {
+            true => self.set_input(1, ItemInput::Trigger, second && has_second),
+            false => Ok(()),
+        }
+    }
+
+    /// Counts an item's rounds from now on: up to a billion that it can fire, and those to refill from,
+    /// which with `None` have no end. The shot that takes the last clears [`ItemInput::Ammunition`] at once.
+    pub fn set_rounds(&mut self, slot: u8, rounds: u32, spare: Option<u32>) -> Result<(), Error> {
+        check_range("the rounds", rounds as f32, 0.0, 1e9)?;
+        self.edit(slot, |slot| {
+            (slot.hold.rounds, slot.hold.spare) = (rounds, spare.unwrap_or(UNCOUNTED));
+            slot.run.inputs = with(slot.run.inputs, ItemInput::Ammunition.bit(), rounds > 0);
+        })
+    }
+
+    /// Sets what is put before the names of a slot's clips, of up to 64 bytes. It outlasts a change of item.
+    /// A world remembers each one that it is given, and takes up to 1,024.
+    pub fn set_prefix(&mut self, slot: u8, prefix: &str) -> Result<(), Error> {
+        let index = self.state.prefixes.iter().take_while(|known| *known != prefix).count();
+        if prefix.len() > LONGEST_PREFIX || index == MOST_PREFIXES && !prefix.is_empty() {
+            return Err(invalid(
+                "a prefix",
+                format!(
+                    "has at most {LONGEST_PREFIX} bytes, and a world has at most {MOST_PREFIXES}"
+                ),
+            ));
+        }
+        self.edit(slot, |_| ())?;
+        let known = &mut self.state.prefixes;
+        known.extend((index == known.len() && !prefix.is_empty()).then(|| prefix.into()));
+        self.state.change_prefix(
+            self.location,
+            slot,
+            if prefix.is_empty() { 0 } else { index as u32 + 1 },
+        );
+        Ok(())
+    }
+
+    /// Sets the energy that its items share, from 0 to its [capacity](crate::Carrier::energy).
+    pub fn set_energy(&mut self, energy: f32) -> Result<(), Error> {
+        let table = &mut self.state.tables[self.location.table as usize];
+        check_range(
+            "the energy",
+            energy,
+            0.0,
+            teem_animation::character::data(&table.character).settings.carrier.energy,
+        )?;
+        table.gear().racks.energy.set(self.location.row as usize, energy);
+        Ok(())
+    }
+
+    /// Whether its items are placed and drawn as seen through its own eyes. Default false.
+    pub fn set_first_person(&mut self, is_first_person: bool) {
+        let standings = &mut self.state.tables[self.location.table as usize].standings;
+        standings.edit(self.location.row as usize, |standing: &mut body::Standing| {
+            standing.first_person = is_first_person.into()
+        });
+    }
+
+    /// Follows a server's slot, and tells whether to hear the same again. Its item must be of this world.
+    pub(crate) fn hear(&mut self, slot: u8, news: Bulletin, is_known: bool) -> Result<bool, Error> {
+        self.edit(slot, |slot| {
+            // A carrier that is known has had this slot empty, so what its counters say is news.
+            slot.hold.flags |= if is_known { crate::items::Hold::PREDICTED } else { 0 };
+            slot.hear(news)
+        })
+    }
+}

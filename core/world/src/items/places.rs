@@ -1,0 +1,342 @@
+//! Where items and their nodes are.
+
+use glam::DVec3;
+use rayon::prelude::*;
+use teem_animation::character;
+use teem_animation::model::Node;
+use teem_animation::pose::{Chain, Instance, Recipe, Style};
+use teem_table::error::{Error, invalid, unknown};
+use teem_table::placement::{Frame, Placement, turn, wide};
+use teem_table::workers::Workers;
+use teem_table::{Handle, Location};
+
+use super::carriers::Gear;
+use super::equipment::check_slot;
+use crate::World;
+use crate::items::show::{Show, Tracks};
+use crate::items::{ItemData, ItemEffect, ItemEvent};
+use crate::table::Table;
+use crate::world::State;
+
+/// Events that one task places.
+const CHUNK: usize = 256;
+/// Metres that aim is corrected over.
+const SIGHT: f64 = 500.0;
+/// Metres from the camera that the point aimed at is pushed out to.
+const NEAREST_AIM: f64 = 0.5;
+/// Metres within which a point gives no direction.
+const TOO_CLOSE: f64 = 0.2;
+
+/// The one rule of mounting: `grip` is put at `offset` from `mount`.
+pub(crate) fn mounted(mount: Frame, offset: Frame, grip: Frame) -> Frame {
+    mount * offset * grip.inverse()
+}
+
+/// Where an item is in the world. Each points along its own +Z.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ItemPlaces {
+    /// That of its model.
+    pub origin: Placement,
+    /// Its node `muzzlePoint`, or else its origin.
+    pub muzzle: Placement,
+    /// Its node `retractionPoint`, or else its muzzle.
+    pub retraction: Placement,
+    /// Its node `ejectPoint`, or else its origin.
+    pub eject: Placement,
+    /// Its carrier's eye, which its node `eye` moves if it is placed by `eyeMount`.
+    pub camera: Placement,
+}
+
+/// One item in one slot.
+pub(crate) struct Held<'a> {
+    pub item: &'a ItemData,
+    pub id: usize,
+    pub table: &'a Table,
+    pub gear: &'a Gear,
+    pub row: usize,
+    pub slot: usize,
+    pub is_first_person: bool,
+    /// Whether it is the one that is there now.
+    is_current: bool,
+}
+
+impl Held<'_> {
+    pub fn show(&self) -> Show {
+        self.gear.shows[self.slot].get(self.row).0
+    }
+
+    pub fn tracks(&self, shape: usize) -> Tracks {
+        let tracks = self.gear.tracks[self.slot][shape].as_ref().filter(|_| self.is_current);
+        tracks.map_or(Tracks::default(), |tracks| tracks.get(self.row).0)
+    }
+
+    /// The carrier's eye: where its node is, and looking as the carrier does.
+    fn eye(&self, carrier: &Instance, node: impl FnOnce(&Node) -> Frame) -> Frame {
+        let (data, body) =
+            (character::data(&self.table.character), self.table.bodies.get(self.row));
+        let position = carrier.frame().carry(node(&data.node("eye").unwrap_or_default()).position);
+        Frame { position, rotation: turn([body.heading, body.pitch, 0.0]) }
+    }
+
+    /// The node that places it in first person, if it is placed so.
+    fn eye_mount(&self) -> Option<Node> {
+        let is_used = self.is_first_person && self.item.settings.uses_eye_node;
+        is_used.then(|| self.item.shape(true).1.node("eyeMount")).flatten()
+    }
+
+    /// A node of the shape that shows, in that shape's own space.
+    fn own(&self, chain: &mut Chain, node: &Node, now: Option<f64>) -> Frame {
+        let ((index, shape), mut recipe) =
+            (self.item.shape(self.is_first_person), Recipe::default());
+        now.into_iter()
+            .for_each(|now| self.tracks(index).recipe(shape, &self.show(), now, &mut recipe));
+        chain.find(&character::data(&shape.character).rig, &recipe, &Style::default(), node)
+    }
+
+    /// Its model's place in the world. `node` finds one of the carrier's, in metres from its feet. Its own
+    /// clips play if there is a time.
+    pub fn origin(
+        &self,
+        carrier: &Instance,
+        node: impl FnOnce(&mut Chain, &Node) -> Frame,
+        chain: &mut Chain,
+        now: Option<f64>,
+    ) -> Frame {
+        let (settings, eye_mount) = (&self.item.settings, self.eye_mount());
+        if eye_mount.is_none()
+            && (!self.is_first_person || settings.eye_offset == Placement::default())
+        {
+            let grip = self.item.shape(self.is_first_person).1.grip.scaled(carrier.scale);
+            return mounted(
+                carrier.frame() * node(chain, &self.gear.mounts[self.id]),
+                settings.offset.into(),
+                grip,
+            );
+        }
+        let eye = self.eye(carrier, |eye| node(chain, eye));
+        match eye_mount {
+            Some(mount) => {
+                mounted(eye, Frame::default(), self.own(chain, &mount, now).scaled(carrier.scale))
+            }
+            None => eye * settings.eye_offset.into(),
+        }
+    }
+}
+
+/// An item whose origin has been found.
+struct Located<'a> {
+    held: Held<'a>,
+    carrier: Instance,
+    origin: Frame,
+    now: Option<f64>,
+}
+
+impl Located<'_> {
+    fn node(&self, chain: &mut Chain, node: Option<Node>) -> Frame {
+        node.map_or(self.origin, |node| {
+            self.origin * self.held.own(chain, &node, self.now).scaled(self.carrier.scale)
+        })
+    }
+}
+
+impl State {
+    /// The item in a slot, or else the one with this id as if it were there.
+    pub(crate) fn held(
+        &self,
+        location: Location,
+        slot: usize,
+        id: Option<usize>,
+    ) -> Option<Held<'_>> {
+        let (table, row) = (&self.tables[location.table as usize], location.row as usize);
+        let gear = table.gear.as_ref()?;
+        let current = (gear.racks.slots.get(slot)?.holds.get(row).0.item as usize).checked_sub(1);
+        let (id, is_first_person) = (
+            id.or(current).filter(|&id| id < gear.mounts.len())?,
+            table.standings.get(row).first_person != 0,
+        );
+        Some(Held {
+            item: &self.items[id].0,
+            id,
+            table,
+            gear,
+            row,
+            slot,
+            is_first_person,
+            is_current: current == Some(id),
+        })
+    }
+
+    fn locate<'a>(
+        &'a self,
+        workers: &Workers,
+        chain: &mut Chain,
+        (location, held): (Location, Held<'a>),
+        now: f64,
+    ) -> Located<'a> {
+        let is_predicted = held.gear.racks.slots[held.slot].holds.get(held.row).0.is_predicted();
+        let (figure, now) = (
+            self.figure(workers, location),
+            (is_predicted || held.item.settings.animates_on_server).then_some(now),
+        );
+        let origin =
+            held.origin(&figure.instance, |chain, node| figure.node(chain, node), chain, now);
+        Located { held, carrier: figure.instance, origin, now }
+    }
+
+    fn place_events(
+        &self,
+        workers: &Workers,
+        chain: &mut Chain,
+        events: &mut [ItemEvent],
+        now: f64,
+    ) {
+        use ItemEffect::{Announced, Emitter, Light, Script, Shake, Shell, Sound};
+        for events in
+            events.chunk_by_mut(|a, b| (a.carrier, a.slot, a.item) == (b.carrier, b.slot, b.item))
+        {
+            let (ItemEvent { carrier, slot, item, .. }, mut located) = (events[0], None);
+            let Ok(location) = self.slots.find(carrier) else { continue };
+            let mut muzzle = None;
+            for event in events {
+                if !matches!(
+                    event.effect,
+                    Announced(_) | Script | Shake | Sound | Light | Emitter { .. } | Shell { .. }
+                ) {
+                    continue;
+                }
+                let Some(held) = self.held(location, slot.into(), Some(item.0 as usize)) else {
+                    break;
+                };
+                let (shape, states) =
+                    (held.item.shape(held.is_first_person).1, &held.item.settings.states);
+                let located: &Located = located
+                    .get_or_insert_with(|| self.locate(workers, chain, (location, held), now));
+                let named =
+                    || shape.node(states.get(event.state as usize)?.emitter_node.as_deref()?);
+                let frame = match &mut event.effect {
+                    Sound | Light => located.origin,
+                    Shell { velocity } => {
+                        *velocity =
+                            (located.carrier.frame().rotation * wide(*velocity)).as_vec3().into();
+                        located.node(chain, shape.eject)
+                    }
+                    Emitter { .. } if named().is_some() => located.node(chain, named()),
+                    _ => *muzzle.get_or_insert_with(|| located.node(chain, shape.muzzle)),
+                };
+                event.placement = Some(frame.into());
+            }
+        }
+    }
+
+    /// Reads poses. Writes where items' events happened.
+    pub(crate) fn place_item_events(&mut self, workers: &Workers, now: f64) {
+        let (mut events, mut chains) =
+            (std::mem::take(&mut self.pending_item_events), std::mem::take(&mut self.chains));
+        let joints =
+            || self.tables.iter().map(|table| table.character.joint_count()).max().unwrap_or(0);
+        chains.resize_with(chains.len().max(events.capacity().div_ceil(CHUNK)), || {
+            Chain::new(joints())
+        });
+        workers.for_each(events.par_chunks_mut(CHUNK).zip(&mut chains), |(events, chain)| {
+            self.place_events(workers, chain, events, now)
+        });
+        self.item_events.clear();
+        self.item_events.reserve(events.capacity());
+        self.item_events.append(&mut events);
+        (self.pending_item_events, self.chains) = (events, chains);
+    }
+}
+
+impl World {
+    /// Where a joint or another named node of a character is in the world. A humanoid that lacks them has
+    /// `mount0` in its right palm, `mount1` in its left, and `eye`.
+    pub fn node_placement(&self, handle: Handle, name: &str) -> Result<Placement, Error> {
+        let location = self.state.slots.find(handle)?;
+        let data = character::data(&self.state.tables[location.table as usize].character);
+        let node = data
+            .node(name)
+            .ok_or_else(|| unknown("node", name, data.model.skeleton.node_names()))?;
+        let figure = self.state.figure(&self.workers, location);
+        Ok((figure.instance.frame() * figure.node(&mut Chain::default(), &node)).into())
+    }
+
+    /// Where the item in one of a character's slots, 0 to 3, is. `None` if the slot is empty.
+    pub fn item_places(&self, handle: Handle, slot: u8) -> Result<Option<ItemPlaces>, Error> {
+        let (location, chain) =
+            (check_slot(slot).and(self.state.slots.find(handle))?, &mut Chain::default());
+        let Some(held) = self.state.held(location, slot.into(), None) else { return Ok(None) };
+        let located = self.state.locate(&self.workers, chain, (location, held), self.state.time);
+        let (held, figure) = (&located.held, self.state.figure(&self.workers, location));
+        let (shape, mut camera) = (
+            held.item.shape(held.is_first_person).1,
+            held.eye(&figure.instance, |eye| figure.node(chain, eye)),
+        );
+        if let Some(eye) = held.eye_mount().and(shape.node("eye")) {
+            camera.position = located.node(chain, Some(eye)).position;
+        }
+        let [muzzle, retraction, eject] =
+            [shape.muzzle, shape.node("retractionPoint").or(shape.muzzle), shape.eject]
+                .map(|node| located.node(chain, node).into());
+        Ok(Some(ItemPlaces {
+            origin: located.origin.into(),
+            muzzle,
+            retraction,
+            eject,
+            camera: camera.into(),
+        }))
+    }
+
+    /// Where a shot from an item starts, and which way it goes. `cast` gives the first point that a line from one
+    /// point to another hits in your scene, which must be finite. The result is `None` if the slot is empty.
+    ///
+    /// A muzzle that would poke through a wall is drawn back to it. Give the `camera` of a carrier that a person
+    /// controls, and aim is [corrected](crate::ItemSettings::corrects_aim) towards what that looks at.
+    pub fn item_aim(
+        &self,
+        handle: Handle,
+        slot: u8,
+        camera: Option<Placement>,
+        mut cast: impl FnMut([f32; 3], [f32; 3]) -> Option<[f32; 3]>,
+    ) -> Result<Option<Placement>, Error> {
+        camera.iter().try_for_each(|camera| camera.check("the camera"))?;
+        let (places, location) = (self.item_places(handle, slot)?, self.state.slots.find(handle)?);
+        let Some((places, held)) = places.zip(self.state.held(location, slot.into(), None)) else {
+            return Ok(None);
+        };
+        let mut cast = |from, to| match cast(from, to) {
+            Some(hit) if !wide(hit).is_finite() => {
+                Err(invalid("a hit", format!("is at {hit:?}, which is nowhere")))
+            }
+            hit => Ok(hit),
+        };
+        let hit = cast(places.origin.position, places.retraction.position)?;
+        let muzzle = Frame::from(
+            hit.map_or(places.muzzle, |position| Placement { position, ..places.retraction }),
+        );
+        let Some(camera) =
+            camera.filter(|_| held.item.settings.corrects_aim[usize::from(!held.is_first_person)])
+        else {
+            return Ok(Some(muzzle.into()));
+        };
+        let (eye, ahead, feet) = (
+            wide(camera.position),
+            wide(camera.forward()),
+            wide(held.table.bodies.get(held.row).position),
+        );
+        let end = eye + ahead * SIGHT;
+        let hit = cast(camera.position, end.as_vec3().into())?
+            .map(wide)
+            .filter(|&hit| (hit - feet).dot(ahead) >= 0.0);
+        let seen = hit.unwrap_or(end) - eye;
+        let point =
+            eye + if seen.length() > TOO_CLOSE { seen.clamp_length_min(NEAREST_AIM) } else { seen };
+        Ok(Some(match point.distance(muzzle.position) > TOO_CLOSE {
+            true => {
+                Frame::looking(muzzle.position, point - muzzle.position, muzzle.rotation * DVec3::Y)
+                    .into()
+            }
+            false => muzzle.into(),
+        }))
+    }
+}

@@ -1,0 +1,64 @@
+//! Internal to `teem`: use that crate instead, as nothing here is stable.
+//!
+//! The world, and a folder for each of its subsystems. What is exported here is the public API. The public modules
+//! are for the benches.
+
+mod animation;
+mod attachments;
+pub mod behaviour;
+mod command;
+mod event;
+pub mod feeds;
+mod fields;
+pub mod items;
+mod movement;
+pub mod net;
+mod poses;
+mod snapshot;
+mod spawn;
+mod step;
+mod table;
+#[cfg(test)]
+mod tests;
+mod timers;
+mod traps;
+pub mod workload;
+mod world;
+
+pub use animation::{ActionWeight, Animate, Wardrobe};
+pub use behaviour::{Energy, Input, Machine, State};
+pub use command::{Command, CommandSender};
+pub use event::Event;
+pub use feeds::{
+    BatchFilter, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings, Gap, Mark,
+    Sample, Whence,
+};
+pub use fields::FieldId;
+pub use items::{
+    Announcement, Equipment, Item, ItemEffect, ItemEvent, ItemId, ItemInput, ItemPlaces,
+    ItemSettings, ItemState, ItemStatus, Light, LightKind, Mounting, Recoil, Shake, Spin,
+};
+pub use movement::{BarrierId, Intent, Nearby, Neighbours, Probe};
+pub use net::{
+    NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Value,
+    bulletins, hear,
+};
+pub use poses::{ItemBatch, PoseBatch, Poses, SharedPoses, View, layers_of};
+pub use snapshot::seal;
+pub use spawn::Spawn;
+pub use teem_animation::{
+    Action, ActionInfo, Angle, Animation, AnimationInfo, Atlas, Binding, BlendMode, Blending,
+    Carrier, Character, CharacterSettings, ClipInfo, ClipLoad, Collision, Condition, Cue, Instance,
+    JointInfo, JointMask, JointMatrix, JointPose, Keyframes, Layering, Matching, MeshPart, Model,
+    PartInfo, Playback, Playhead, Pointing, Preloads, Queuing, Readiness, SKINNING_WGSL, SizeRule,
+    Sprite, SpriteBatch, SpriteView, Target, Ticket, Tracker, TrackerLimit, Vertex, Visual,
+    VisualTree,
+};
+pub use teem_navigation::{
+    Area, Course, Footing, Goal, HeightField, Level, Movement, Path, PathSettings, Prop, PropKind,
+    Route, RouteId, Terrain, Thresholds, Trap, TrapId,
+};
+pub use teem_simd::SimdLevel;
+pub use teem_table::{Error, Handle, Placement, Timeline};
+pub use timers::TimerId;
+pub use world::{KindId, Status, World, WorldSettings};

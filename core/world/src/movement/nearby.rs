@@ -1,0 +1,150 @@
+//! Who is near a few characters, in one pass over the crowd and with no sorting of it.
+
+use std::mem::offset_of;
+
+use glam::Vec3;
+use teem_simd::{
+    CACHE_LINE, Column, Floats, LANES, Simd, SimdBase, SimdFloat, Words, dispatch, live_lanes,
+    prefetch, set_lanes,
+};
+use teem_table::body::BodyBlock;
+use teem_table::{Handle, Row, limits};
+
+use crate::World;
+use crate::table::Table;
+
+/// Cells along each side of the grid, which repeats.
+const SIDE: u32 = 256;
+/// Blocks by which fetching runs ahead.
+const AHEAD: usize = 16;
+
+/// A character to look round, and the metres within which others' positions count. Those who touch it always do.
+pub type Probe = (Handle, f32);
+
+/// A probe's character, position, radius and reach.
+type Centre = (Handle, Vec3, f32, f32);
+
+/// What was found round each of some probes.
+#[derive(Default)]
+pub struct Nearby {
+    /// The probe's index, the distance's bits, the other, and whether their bodies touch. In that order.
+    found: Vec<(u32, u32, Handle, bool)>,
+    /// Each cell that a probe reaches, and the probe.
+    cells: Vec<(u32, u32)>,
+    marks: Vec<u64>,
+    probes: Vec<Centre>,
+    /// The greatest radius in the last search.
+    widest: f32,
+}
+
+impl Nearby {
+    /// Metres between two bodies that still count as touching, since avoidance keeps them just apart.
+    pub const SKIN: f32 = 0.05;
+
+    /// Finds them afresh. Ghosts are left out, as are probes who have gone.
+    pub fn search(&mut self, world: &World, probes: impl Iterator<Item = Probe>) {
+        let state = &world.state;
+        self.found.clear();
+        self.probes.clear();
+        self.probes.extend(probes.map(|(handle, reach)| match state.body_of(handle) {
+            Some(body) => {
+                (handle, body.position.into(), body.radius, reach.min(4.0 * limits::EXTENT))
+            }
+            None => (handle, Vec3::NAN, 0.0, 0.0),
+        }));
+        if self.probes.is_empty() {
+            return;
+        }
+        // The widest body is found on the way. It is seldom wider than it was, or than the probes are.
+        self.widest = self.probes.iter().map(|probe| probe.2).fold(self.widest, f32::max);
+        loop {
+            let widest = self.widest;
+            self.mark_and_sweep(world);
+            let was_enough = |probe| Self::reach(probe, self.widest) <= Self::reach(probe, widest);
+            if self.probes.iter().all(was_enough) {
+                return self.found.sort_unstable();
+            }
+            self.found.clear();
+        }
+    }
+
+    /// How far off a body of radius `widest` can count, with a little over for rounding.
+    fn reach(&(_, _, radius, reach): &Centre, widest: f32) -> f32 {
+        reach.max(radius + widest + Self::SKIN) + 0.05
+    }
+
+    fn mark_and_sweep(&mut self, world: &World) {
+        let widest = std::mem::take(&mut self.widest);
+        let reach = |probe: &Centre| Self::reach(probe, widest);
+        let scale = 1.0 / self.probes.iter().map(reach).fold(2.0, f32::max);
+        self.cells.clear();
+        for (probe, index) in self.probes.iter().zip(0..).filter(|probe| probe.0.1.is_finite()) {
+            let [low, high] = [-1.0, 1.0].map(|way| {
+                ((probe.1 + way * reach(probe) + 2.0 * limits::EXTENT) * scale).as_uvec3()
+            });
+            let cells = (low.z..=high.z)
+                .flat_map(|z| (low.x..=high.x).map(move |x| z % SIDE * SIDE + x % SIDE));
+            self.cells.extend(cells.map(|cell| (cell, index)));
+        }
+        self.cells.sort_unstable();
+        self.marks.clear();
+        self.marks.resize((SIDE * SIDE / 64) as usize, 0);
+        self.cells.iter().for_each(|&(cell, _)| self.marks[cell as usize / 64] |= 1 << (cell % 64));
+        for table in &world.state.tables {
+            dispatch!(world.workers.level, simd => self.sweep(simd, table, scale));
+        }
+    }
+
+    #[inline(always)]
+    fn sweep<S: Simd>(&mut self, simd: S, table: &Table, scale: f32) {
+        let mut widest = Floats::splat(simd, self.widest);
+        for (block, body) in table.bodies.blocks().iter().enumerate() {
+            for field in [
+                offset_of!(BodyBlock, position),
+                offset_of!(BodyBlock, position) + CACHE_LINE,
+                offset_of!(BodyBlock, radius),
+            ] {
+                prefetch(table.bodies.blocks(), (block + AHEAD) * size_of::<BodyBlock>() + field);
+            }
+            widest = widest.max(body.radius.load(simd));
+            let [x, _, z] = body.position.load(simd);
+            let x = ((x + 2.0 * limits::EXTENT) * scale).to_int::<Words<S>>() & (SIDE - 1);
+            let z = ((z + 2.0 * limits::EXTENT) * scale).to_int::<Words<S>>() & (SIDE - 1);
+            let (mut cells, mut marked) = ([0; LANES], 0);
+            (z * SIDE + x).store_array(&mut cells);
+            for lane in 0..LANES {
+                marked |= (self.marks[cells[lane] as usize / 64] >> (cells[lane] % 64) & 1) << lane;
+            }
+            for lane in set_lanes(marked & live_lanes(block, table.rows())) {
+                let (position, radius) = (
+                    Vec3::from(<[f32; 3]>::get(&body.position, lane)),
+                    f32::get(&body.radius, lane),
+                );
+                let (row, first) =
+                    (block * LANES + lane, self.cells.partition_point(|cell| cell.0 < cells[lane]));
+                for &(_, index) in
+                    self.cells[first..].iter().take_while(|cell| cell.0 == cells[lane])
+                {
+                    let (own, centre, girth, reach) = self.probes[index as usize];
+                    let distance = centre.distance(position);
+                    let touches = distance < girth + radius + Self::SKIN;
+                    if (touches || distance <= reach)
+                        && table.handles[row] != own
+                        && table.standings.get(row).ghost == 0
+                    {
+                        self.found.push((index, distance.to_bits(), table.handles[row], touches));
+                    }
+                }
+            }
+        }
+        self.widest = widest.to_array().into_iter().fold(0.0, f32::max);
+    }
+
+    /// Those round the probe with this index, nearest first: who, how far, and whether they touch.
+    pub fn round(&self, probe: usize) -> impl Iterator<Item = (Handle, f32, bool)> {
+        let rest = &self.found[self.found.partition_point(|found| (found.0 as usize) < probe)..];
+        rest.iter()
+            .take_while(move |found| found.0 as usize == probe)
+            .map(|found| (found.2, f32::from_bits(found.1), found.3))
+    }
+}

@@ -1,0 +1,144 @@
+//! Numbers and text in as few bits as they need, and the envelope that every packet has.
+
+use bitstream_io::{BigEndian, BitRead, BitReader, BitWrite, BitWriter};
+use teem_table::Error;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The most bytes in a packet, which is what UDP carries.
+pub(super) const LARGEST: usize = 65_507;
+const VERSION: u8 = 1;
+const CHECK_BYTES: usize = 4;
+pub(super) const GARBLED: Error =
+    Error::Packet("is cut short, or has a value that is out of range");
+
+/// The first two bytes of what each end sends.
+#[derive(Clone, Copy)]
+pub(super) enum Sender {
+    Server = 0x54_53,
+    Client = 0x54_43,
+}
+
+pub(super) struct Writer {
+    bits: BitWriter<Vec<u8>, BigEndian>,
+    pub count: usize,
+}
+
+impl Writer {
+    /// One with no envelope, to measure by.
+    pub fn bare() -> Self {
+        Self { bits: BitWriter::new(Vec::new()), count: 0 }
+    }
+
+    /// Starts a packet in a buffer.
+    pub fn new(sender: Sender, mut buffer: Vec<u8>) -> Self {
+        buffer.clear();
+        buffer.extend((sender as u16).to_be_bytes().into_iter().chain([VERSION]));
+        Self { count: 8 * (buffer.len() + CHECK_BYTES), bits: BitWriter::new(buffer) }
+    }
+
+    /// The lowest `width` bits of a value.
+    pub fn fixed(&mut self, width: u32, value: u64) {
+        self.count += width as usize;
+        let low = value & u64::MAX.checked_shr(64 - width).unwrap_or(0);
+        self.bits.write_var(width, low).expect("a vector takes any bytes");
+    }
+
+    pub fn flag(&mut self, value: bool) -> bool {
+        self.fixed(1, value.into());
+        value
+    }
+
+    /// One bit for 0, and about two for each that a larger number has.
+    pub fn number(&mut self, value: u64) {
+        let width = 64 - value.leading_zeros();
+        self.fixed(width, 0);
+        self.fixed(1, 1);
+        self.fixed(width.saturating_sub(1), value);
+    }
+
+    pub fn signed(&mut self, value: i64) {
+        self.number((value << 1 ^ value >> 63) as u64);
+    }
+
+    pub fn float(&mut self, value: f32) {
+        self.fixed(32, value.to_bits().into());
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.number(bytes.len() as u64);
+        bytes.iter().for_each(|&byte| self.fixed(8, byte.into()));
+    }
+
+    pub fn finish(mut self) -> Vec<u8> {
+        self.bits.byte_align().expect("a vector takes any bytes");
+        sealed(self.bits.into_writer())
+    }
+}
+
+pub(super) fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.extend((xxh3_64(&bytes) as u32).to_be_bytes());
+    bytes
+}
+
+pub(super) struct Reader<'a>(BitReader<&'a [u8], BigEndian>);
+
+impl<'a> Reader<'a> {
+    pub fn open(sender: Sender, bytes: &'a [u8]) -> Result<Self, Error> {
+        let (body, check) =
+            bytes.split_last_chunk::<CHECK_BYTES>().unwrap_or((&[], &[0; CHECK_BYTES]));
+        match body.strip_prefix(&(sender as u16).to_be_bytes()).filter(|_| bytes.len() <= LARGEST) {
+            None | Some([]) => Err(Error::Packet("is not one that Teem sends to this end")),
+            _ if (xxh3_64(body) as u32).to_be_bytes() != *check => Err(Error::Packet("is damaged")),
+            Some([VERSION, rest @ ..]) => Ok(Self(BitReader::new(rest))),
+            Some(_) => Err(Error::Packet("is of another version of the protocol")),
+        }
+    }
+
+    pub fn fixed(&mut self, width: u32) -> Result<u64, Error> {
+        self.0.read_var(width).map_err(|_| GARBLED)
+    }
+
+    pub fn flag(&mut self) -> Result<bool, Error> {
+        self.0.read_bit().map_err(|_| GARBLED)
+    }
+
+    pub fn number(&mut self) -> Result<u64, Error> {
+        match self.0.read_unary::<1>().map_err(|_| GARBLED)? {
+            0 => Ok(0),
+            width @ 1..=64 => Ok(1 << (width - 1) | self.fixed(width - 1)?),
+            _ => Err(GARBLED),
+        }
+    }
+
+    /// A number that is less than `limit`.
+    pub fn below(&mut self, limit: usize) -> Result<usize, Error> {
+        Some(self.number()?)
+            .filter(|&number| number < limit as u64)
+            .map(|number| number as usize)
+            .ok_or(GARBLED)
+    }
+
+    pub fn word(&mut self) -> Result<u32, Error> {
+        self.number()?.try_into().map_err(|_| GARBLED)
+    }
+
+    pub fn signed(&mut self) -> Result<i64, Error> {
+        self.number().map(|folded| (folded >> 1) as i64 ^ -((folded & 1) as i64))
+    }
+
+    /// A float from `low` to `high`.
+    pub fn float(&mut self, low: f32, high: f32) -> Result<f32, Error> {
+        Some(f32::from_bits(self.fixed(32)? as u32))
+            .filter(|value| (low..=high).contains(value))
+            .ok_or(GARBLED)
+    }
+
+    /// Up to `most` bytes.
+    pub fn bytes(&mut self, most: usize) -> Result<Vec<u8>, Error> {
+        (0..self.below(most + 1)?).map(|_| self.fixed(8).map(|byte| byte as u8)).collect()
+    }
+
+    pub fn text(&mut self, most: usize) -> Result<String, Error> {
+        String::from_utf8(self.bytes(most)?).map_err(|_| GARBLED)
+    }
+}

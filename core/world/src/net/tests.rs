@@ -1,0 +1,141 @@
+use proptest::prelude::*;
+use teem_animation::Character;
+use teem_table::random::Random;
+use teem_table::testing::seeded;
+
+use super::bits::{Reader, Sender, Writer, sealed};
+use super::*;
+use crate::{Command, Item, ItemSettings, Machine, Sample, Spawn, World, WorldSettings};
+
+fn world(item: &Item) -> World {
+    let mut world = World::new(&WorldSettings { threads: 1, ..WorldSettings::default() }).unwrap();
+    world.add_kind(&Character::person(), &Machine::travel()).unwrap();
+    world.add_item(item);
+    world.add_field("bag", vec![Value::from(1), "a".into()]).unwrap();
+    world
+}
+
+/// Packets that have every part.
+fn samples(item: &Item) -> Vec<Vec<u8>> {
+    let (mut server, mut link, mut packets) =
+        (world(item), Replicator::new(&ReplicatorSettings::default()).unwrap(), Vec::new());
+    let (id, bag) = (server.add_item(item), server.find_field("bag").unwrap());
+    let kind = server.add_kind(&Character::person(), &Machine::travel()).unwrap();
+    let handles =
+        server.spawn(kind, (0..4).map(|x| Spawn::at([x as f32, x as f32, 0.0]).fed())).unwrap();
+    server.equip(handles[0]).unwrap().mount(1, id).unwrap();
+    server
+        .set_field(handles[1], bag, vec![Value::List(vec![0.5.into()]), [1.0; 3].into()])
+        .unwrap();
+    server
+        .apply(
+            handles[2],
+            Command::Sample(Sample {
+                vehicle: Some(handles[0]),
+                pitch: 0.3,
+                ..Sample::new(0.0, [1.0; 3], 1.0)
+            }),
+        )
+        .unwrap();
+    for round in 0..3 {
+        link.write(&server, [0.0; 3], |packet| packets.push(packet.to_vec())).unwrap();
+        link.send(handles[3], "hello", round).unwrap();
+        server.despawn(&handles[3..][..usize::from(round == 1)]).unwrap();
+        server.step(0.1).unwrap();
+    }
+    packets
+}
+
+proptest! {
+    #![proptest_config(seeded(256))]
+
+    #[test]
+    fn numbers_come_back_as_they_went(number: u64, signed: i64, shift in 0..64_u32) {
+        let mut writer = Writer::new(Sender::Client, Vec::new());
+        writer.number(number >> shift);
+        writer.signed(signed >> shift);
+        writer.fixed(shift, number);
+        let (bits, bytes) = (writer.count, writer.finish());
+        let mut reader = Reader::open(Sender::Client, &bytes).unwrap();
+        prop_assert_eq!((reader.number(), reader.signed(), reader.fixed(shift)), (Ok(number >> shift), Ok(signed >> shift), Ok(number % (1 << shift))));
+        prop_assert_eq!(bytes.len(), bits.div_ceil(8));
+    }
+}
+
+/// The checksum is made good, so that the garbling gets as far as it can.
+#[test]
+fn any_bytes_give_an_error_or_a_valid_update() {
+    let item = Item::new(ItemSettings::rifle()).unwrap();
+    let (packets, mut random, mut outcomes) = (samples(&item), Random(1), [0; 2]);
+    for _ in 0..300 {
+        let (mut client, mut events) = (world(&item), Vec::new());
+        client.add_kind(&Character::person(), &Machine::travel()).unwrap();
+        let mut replica =
+            Replica::new(&ReplicaSettings { max_characters: 12, ..ReplicaSettings::default() });
+        let mut replicator = Replicator::new(&ReplicatorSettings::default()).unwrap();
+        for _ in 0..60 {
+            let mut bytes = packets[random.below(packets.len())].clone();
+            bytes.truncate(bytes.len() - 4);
+            for _ in 0..random.below(4) {
+                let at = random.below(bytes.len());
+                match random.below(8) {
+                    0 => bytes.truncate(at + 1),
+                    1 => bytes.insert(at, random.word() as u8),
+                    2 => bytes[at..].iter_mut().take(9).for_each(|byte| *byte = 0),
+                    _ => bytes[at] ^= 1 << random.below(8),
+                }
+            }
+            let before = client.state_hash();
+            let is_refused =
+                replica.read(&mut client, &sealed(bytes.clone()), &mut events).is_err();
+            assert!(!is_refused || client.state_hash() == before);
+            outcomes[usize::from(is_refused)] += 1;
+            client.step(0.05).unwrap();
+            assert!(
+                client.len() <= 12
+                    && client
+                        .statuses()
+                        .all(|status| status.position.iter().all(|part| part.is_finite()))
+            );
+            replicator.write(&client, [0.0; 3], |_| {}).unwrap();
+            _ = replicator.read(&sealed([&b"TC\x01"[..], &bytes[bytes.len() / 2..]].concat()));
+            replica.reply().into_iter().for_each(|reply| replicator.read(&reply).unwrap());
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 3000), "{outcomes:?}");
+}
+
+#[test]
+fn a_packet_that_is_damaged_foreign_or_newer_is_refused_with_the_reason() {
+    let item = Item::new(ItemSettings::rifle()).unwrap();
+    let packet = samples(&item).swap_remove(0);
+    let refusal = |bytes: &[u8]| {
+        Replica::default().read(&mut world(&item), bytes, &mut Vec::new()).unwrap_err().to_string()
+    };
+    assert!(refusal(&packet).contains("other kinds"));
+    assert!(refusal(&packet[..packet.len() - 1]).contains("damaged"));
+    assert!(
+        refusal(&[]).contains("not one that Teem sends")
+            && refusal(&[0x54; 70_000]).contains("not one")
+    );
+    assert!(refusal(&sealed([&b"TS\x02"[..], &packet[3..]].concat())).contains("another version"));
+}
+
+#[test]
+fn a_message_that_is_larger_than_a_value_may_be_is_refused() {
+    use super::packet::{Context, END, Header, Update};
+    let mut client = world(&Item::new(ItemSettings::new("gun")).unwrap());
+    let schema = client.state.schema();
+    let header =
+        Header { schema, sequence: 0, time: 0.0, precision: 1.0, corner: [0; 2], width: 0 };
+    for (count, is_refused) in [(1, false), (2, true)] {
+        let argument = Value::List(vec![Value::Bytes(vec![0; 1000]); count]);
+        let update = Update { messages: vec![("big".into(), argument)], ..Update::default() };
+        let mut writer = Writer::new(Sender::Server, Vec::new());
+        header.write(&mut writer);
+        update.write(&mut writer, &header, &mut Context::default());
+        writer.number(END);
+        let result = Replica::default().read(&mut client, &writer.finish(), &mut Vec::new());
+        assert_eq!(result.is_err(), is_refused);
+    }
+}

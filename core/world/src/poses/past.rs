@@ -1,0 +1,93 @@
+//! What everyone looked like before the last step, so that frames can fall between ticks.
+
+use glam::{Quat, Vec3};
+use rayon::prelude::*;
+use teem_animation::pose::{Earlier, Instance, Recipe};
+use teem_table::workers::Workers;
+use teem_table::{CHUNK_ROWS, Error, Handle, Location, Placement};
+
+use super::gather::{gather_layers, instance_of};
+use crate::World;
+use crate::table::Table;
+use crate::world::State;
+
+/// One character.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Past {
+    handle: Handle,
+    teleports: u32,
+    position: [f32; 3],
+    rotation: [f32; 4],
+    pub(crate) layers: Earlier,
+}
+
+impl Past {
+    /// The point that is `share` of the way back to here from `position`.
+    #[inline(always)]
+    pub(crate) fn position_from(&self, position: [f32; 3], share: f32) -> [f32; 3] {
+        (Vec3::from(position) + (Vec3::from(self.position) - Vec3::from(position)) * share).into()
+    }
+
+    #[inline(always)]
+    pub(crate) fn rewind(&self, instance: &mut Instance, share: f32) {
+        instance.position = self.position_from(instance.position, share);
+        instance.rotation =
+            Quat::from_array(instance.rotation).lerp(Quat::from_array(self.rotation), share).into();
+    }
+}
+
+impl Table {
+    /// That of a row, unless it is new or has jumped.
+    #[inline(always)]
+    pub(crate) fn past_of(&self, row: usize) -> Option<&Past> {
+        self.past.get(row).filter(|past| {
+            past.handle == self.handles[row] && past.teleports == self.standings.get(row).teleports
+        })
+    }
+}
+
+impl World {
+    /// Whether each step first records everyone's place and clips, for [`View::between`](crate::View::between). It is no
+    /// part of the state. Default false.
+    pub fn keep_past(&mut self, keeps: bool) {
+        self.keeps_past = keeps;
+        self.state.tables.iter_mut().filter(|_| !keeps).for_each(|table| table.past = Vec::new());
+    }
+
+    /// Where a character is drawn [this far](crate::View::between) through the last step, as for a camera that follows it.
+    pub fn placement_between(&self, handle: Handle, share: f32) -> Result<Placement, Error> {
+        crate::View::default().between(share).check()?;
+        let Location { table, row } = self.state.slots.find(handle)?;
+        let table = &self.state.tables[table as usize];
+        let mut instance = instance_of(table, row as usize, 0.0);
+        table
+            .past_of(row as usize)
+            .into_iter()
+            .for_each(|past| past.rewind(&mut instance, 1.0 - share));
+        Ok(Placement { position: instance.position, rotation: instance.rotation })
+    }
+}
+
+impl State {
+    pub(crate) fn record_past(&mut self, workers: &Workers) {
+        for (index, table) in self.tables.iter_mut().enumerate() {
+            let mut all = std::mem::take(&mut table.past);
+            all.resize(table.rows(), Past::default());
+            workers.for_each(all.par_chunks_mut(CHUNK_ROWS).enumerate(), |(chunk, all)| {
+                let mut recipe = Recipe::default();
+                for (past, row) in all.iter_mut().zip(chunk * CHUNK_ROWS..) {
+                    let Instance { position, rotation, .. } = instance_of(table, row, 0.0);
+                    gather_layers(table, &self.repertoires[index / 2], row, &mut recipe);
+                    *past = Past {
+                        handle: table.handles[row],
+                        teleports: table.standings.get(row).teleports,
+                        position,
+                        rotation,
+                        layers: recipe.remember(),
+                    };
+                }
+            });
+            table.past = all;
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! Who is posed, and how finely.
+
+use glam::Vec3;
+use teem_animation::pose::MOST_LAYERS;
+use teem_table::body::BodyBlock;
+use teem_table::error::{Error, check_range, invalid};
+use teem_table::{Handle, limits};
+use wide::f32x8;
+
+/// Metres by which a renderer's filtering may widen a shadow.
+const PENUMBRA: f32 = 1.0;
+
+/// Who to pose, and in how much detail. The default is everyone, in full.
+#[derive(Clone, Copy, Debug)]
+pub struct View<'a> {
+    pub(crate) only: Option<&'a [Handle]>,
+    pub(crate) clips: u8,
+    pub(crate) force: bool,
+    pub(crate) budget: Option<usize>,
+    pub(crate) shares: bool,
+    /// The share of the last step that is taken back.
+    pub(crate) rewound: f32,
+    camera: Option<Camera>,
+    up: Vec3,
+    to_sun: Option<Vec3>,
+    pixels: f32,
+    margin: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Camera {
+    eye: Vec3,
+    target: Vec3,
+    field_of_view: f32,
+    size: [u32; 2],
+}
+
+impl Default for View<'_> {
+    fn default() -> Self {
+        Self {
+            only: None,
+            clips: MOST_LAYERS as u8,
+            force: false,
+            budget: None,
+            shares: false,
+            rewound: 0.0,
+            camera: None,
+            up: Vec3::Y,
+            to_sun: None,
+            pixels: 1.0,
+            margin: 0.0,
+        }
+    }
+}
+
+impl<'a> View<'a> {
+    /// Just these characters. Each batch lists its own in this order.
+    pub fn only(characters: &'a [Handle]) -> Self {
+        Self { only: Some(characters), ..Self::default() }
+    }
+
+    /// Those whom a camera can see, each in as much detail as shows. `field_of_view` is the radians from
+    /// the bottom of the picture to the top, 0.001 to 3.1, and `size` its width and height in pixels.
+    ///
+    /// With distance, characters have fewer joints and clips, and are posed less often. They come in no set order.
+    pub fn camera(
+        eye: impl Into<[f32; 3]>,
+        target: impl Into<[f32; 3]>,
+        field_of_view: f32,
+        size: [u32; 2],
+    ) -> Self {
+        Self {
+            camera: Some(Camera {
+                eye: eye.into().into(),
+                target: target.into().into(),
+                field_of_view,
+                size,
+            }),
+            ..Self::default()
+        }
+    }
+
+    /// The error that each of a camera's three savings may cause, 0 to 1,000 pixels. Default 1.
+    pub fn tolerance(self, pixels: f32) -> Self {
+        Self { pixels, ..self }
+    }
+
+    /// The way that is up in a camera's picture. Default +Y.
+    pub fn up(self, direction: impl Into<[f32; 3]>) -> Self {
+        Self { up: direction.into().into(), ..self }
+    }
+
+    /// Also poses those whose shadows may fall in a camera's view, from a sun in this direction, at least 3° up.
+    /// Shadows end at the level's lowest point, or with no level at a height of 0.
+    pub fn shadows(self, to_sun: impl Into<[f32; 3]>) -> Self {
+        Self { to_sun: Some(to_sun.into().into()), ..self }
+    }
+
+    /// Has those who are at most 24 tolerances across in a camera's picture share their poses, which is many times cheaper.
+    /// They are then in [`PoseBatch::shared`](crate::PoseBatch::shared), and items of under six tolerances are left out.
+    pub fn share_poses(self) -> Self {
+        Self { shares: true, ..self }
+    }
+
+    /// Shows everyone this far through the last step, from 0 to 1. It needs [`World::keep_past`](crate::World::keep_past). Default 1.
+    pub fn between(self, share: f32) -> Self {
+        Self { rewound: 1.0 - share, ..self }
+    }
+
+    /// Also poses those within this many metres of a camera's view. With infinity nobody is left out. Default 0.
+    pub fn margin(self, metres: f32) -> Self {
+        Self { margin: metres, ..self }
+    }
+
+    /// The most joints to pose in one call. Those whose poses are least wrong on screen wait, though never for
+    /// good. Whoever has no pose yet gets one even beyond it, as in turn does one who alone needs more.
+    pub fn joint_budget(self, joints: usize) -> Self {
+        Self { budget: Some(joints), ..self }
+    }
+
+    /// Blends only this many of each character's heaviest clips, 1 to 8. Default 8.
+    pub fn clips(self, most: u8) -> Self {
+        Self { clips: most, ..self }
+    }
+
+    /// Poses even those whose poses have not changed. The first call without it after one with it may do so too.
+    pub fn force(self) -> Self {
+        Self { force: true, ..self }
+    }
+
+    /// Refuses what [`World::pose`](crate::World::pose) would, but for stale handles.
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<(), Error> {
+        self.frustum(0.0).map(drop)
+    }
+
+    /// Checks it, and returns its camera's frustum. Nothing below `floor` has a shadow on it.
+    pub(crate) fn frustum(&self, floor: f32) -> Result<Option<Frustum>, Error> {
+        check_range("the share of the step", 1.0 - self.rewound, 0.0, 1.0)?;
+        check_range("the number of clips", self.clips.into(), 1.0, MOST_LAYERS as f32)?;
+        check_range("the tolerance", self.pixels, 0.0, 1000.0)?;
+        check_range("the margin", self.margin, 0.0, f32::INFINITY)?;
+        let Some(Camera { eye, target, field_of_view, size: [width, height] }) = self.camera else {
+            return Ok(None);
+        };
+        check_range("the field of view", field_of_view, 0.001, 3.1)?;
+        check_range("a side of the picture", width.min(height) as f32, 1.0, f32::INFINITY)?;
+        let forward = (target - eye)
+            .try_normalize()
+            .filter(|_| eye.abs().max_element() < 100.0 * limits::EXTENT);
+        let forward = forward
+            .ok_or_else(|| invalid("the camera", format!("at {eye} cannot look at {target}")))?;
+        let to_sun = self.to_sun.map(Vec3::normalize_or_zero);
+        if to_sun.is_some_and(|to_sun| to_sun.y < 0.05) {
+            return Err(invalid("the sun", "must be at least 3° up"));
+        }
+        if !self.up.is_finite() {
+            return Err(invalid("the camera", format!("cannot have {} as up", self.up)));
+        }
+        let right = forward.cross(self.up).normalize_or(Vec3::X);
+        let (up, rise) = (right.cross(forward), (field_of_view / 2.0).tan());
+        let spread = rise * width as f32 / height as f32;
+        Ok(Some(Frustum {
+            eye,
+            sides: [
+                right - forward * spread,
+                -right - forward * spread,
+                up - forward * rise,
+                -up - forward * rise,
+            ]
+            .map(Vec3::normalize),
+            forward,
+            slant: 1.0 / (1.0 + rise * rise + spread * spread).sqrt(),
+            shadow: to_sun.map(|to_sun| (-to_sun / to_sun.y, floor)),
+            per_depth: self.pixels * 2.0 * rise / height as f32,
+            margin: self.margin,
+        }))
+    }
+}
+
+pub(crate) struct Frustum {
+    eye: Vec3,
+    /// Outward normals.
+    sides: [Vec3; 4],
+    forward: Vec3,
+    /// The least depth for each metre of distance, which the picture's corners have.
+    slant: f32,
+    /// Where a shadow goes as it falls by a metre, and the height at which it ends.
+    shadow: Option<(Vec3, f32)>,
+    /// The tolerance in metres, one metre ahead.
+    per_depth: f32,
+    margin: f32,
+}
+
+/// How a camera sees eight characters.
+pub(crate) struct Sight {
+    /// A bit for each that it may see.
+    pub seen: u32,
+    /// The same for those whose feet are in view.
+    pub plainly: u32,
+    /// The error that does not show, in each one's own units.
+    pub tolerance: [f32; 8],
+    /// Metres from the eye.
+    pub distance: [f32; 8],
+}
+
+impl Frustum {
+    /// For characters at `position` whose skin is within `radius` of that, at a scale of 1.
+    #[inline]
+    pub fn look(&self, position: &[f32x8; 3], body: &BodyBlock, radius: f32) -> Sight {
+        let [x, y, z] = [0, 1, 2].map(|axis| position[axis] - self.eye[axis]);
+        let (along, radius) = (
+            |direction: Vec3| x * direction.x + y * direction.y + z * direction.z,
+            body.scale * radius,
+        );
+        let (mut outside, mut feet) = (f32x8::splat(f32::MIN), f32x8::splat(f32::MIN));
+        for side in self.sides {
+            let inward = self.shadow.map_or(f32x8::ZERO, |(fall, floor)| {
+                (position[1] + radius - floor).fast_max(f32x8::ZERO) * side.dot(fall).min(0.0)
+                    - PENUMBRA
+            });
+            (outside, feet) = (outside.fast_max(along(side) + inward), feet.fast_max(along(side)));
+        }
+        // Those out of view have no depth to speak of, so they are taken to be in a corner.
+        let distance = (x * x + y * y + z * z).sqrt();
+        let depth = along(self.forward).fast_max(distance * self.slant);
+        Sight {
+            seen: outside.simd_le(radius + self.margin).to_bitmask(),
+            plainly: feet.simd_le(self.margin).to_bitmask(),
+            tolerance: ((depth - radius).fast_max(f32x8::ZERO) * self.per_depth / body.scale)
+                .to_array(),
+            distance: distance.to_array(),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Traps, and the census of the crowd that they and behaviours' senses search.
+
+mod census;
+mod kernel;
+pub(crate) mod pass;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use census::{Census, Member};
+pub(crate) use kernel::{Laid, Poller};
