@@ -4,7 +4,7 @@
 //! threads, and [`World::pose`] blends everyone's clips into packed skinning matrices.
 //!
 //! ```
-//! use teem::{Character, Goal, Machine, Poses, Spawn, View, World};
+//! use teem::prelude::*;
 //!
 //! let mut world = World::default();
 //! let people = world.add_kind(&Character::person(), &Machine::stroll())?;
@@ -23,6 +23,9 @@
 //! }
 //! # Ok::<(), teem::Error>(())
 //! ```
+//!
+//! The [`prelude`] has those names, and the modules have the rest by subject. A name that the manual shows without its
+//! module, such as `teem::Level`, is here at the top too.
 //!
 //! Space is glTF's: right-handed, +Y up, and characters face +Z. Units are metres, seconds and
 //! radians. For your own characters, see [`load_gltf`] and [`Character::new`]; for their
@@ -45,40 +48,210 @@ mod validation;
 #[cfg(feature = "viewer")]
 pub mod viewer;
 
-pub use scenario::{
-    Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation, TrapCount,
-};
-pub use teem_formats::{
-    ActionSet, CourseSettings, ItemSet, LevelSettings, LoadError, LoadErrorKind, Loader, Shape,
-    Sphere, TorqueSettings, level_from_triangles, list_catalogue, load_actions, load_atlas,
-    load_course, load_gltf, load_items, load_level, load_model, load_shape, parse_gltf, save_file,
-    write_timeline,
-};
-#[cfg(feature = "render")]
-pub use teem_render::{
-    Camera, Effects, FrameCounts, Lighting, Picture, RenderError, Renderer, Scene,
-};
-#[cfg(feature = "lua")]
-pub use teem_script::{ScriptSettings, ScriptValue, Scripts, SpriteStatus};
 pub use teem_world::{
-    Action, ActionInfo, ActionWeight, Angle, Animate, Animation, AnimationInfo, Announcement, Area,
-    Atlas, BarrierId, BatchFilter, Binding, BlendMode, Blending, Carrier, Character,
-    CharacterSettings, ClipInfo, ClipLoad, Collision, Command, CommandSender, Condition, Course,
-    Cue, Energy, Equipment, Error, Event, FieldId, FilterBatch, FilterId, FilterSettings,
-    Filtering, FlockSettings, Footing, Gap, Goal, Handle, HeightField, Input, Instance, Intent,
-    Item, ItemBatch, ItemEffect, ItemEvent, ItemId, ItemInput, ItemPlaces, ItemSettings, ItemState,
-    ItemStatus, JointInfo, JointMask, JointMatrix, JointPose, Keyframes, KindId, Layering, Level,
-    Light, LightKind, Machine, Mark, Matching, MeshPart, Model, Mounting, Movement, Neighbours,
-    NetEvent, PacketSender, PartInfo, Path, PathSettings, Placement, Playback, Playhead, Pointing,
-    PoseBatch, Poses, Preloads, Prop, PropKind, Queuing, Readiness, Recoil, Replica,
-    ReplicaSettings, Replicator, ReplicatorSettings, Route, RouteId, SKINNING_WGSL, Sample, Shake,
-    SharedPoses, SimdLevel, SizeRule, Spawn, Spin, Sprite, SpriteBatch, SpriteView, State, Status,
-    Target, Terrain, Thresholds, Ticket, Timeline, TimerId, Tracker, TrackerLimit, Trap, TrapId,
-    Value, Vertex, View, Visual, VisualTree, Wardrobe, Whence, World, WorldSettings,
+    Character, Column, Command, Error, Event, Goal, Handle, Machine, Poses, Spawn, View, World,
+};
+
+/// The names that a first program needs.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::{
+        Character, Column, Command, Error, Event, Goal, Handle, Machine, Poses, Spawn, View, World,
+    };
+}
+
+/// The world, its characters, and what happens to them.
+pub mod world {
+    pub use teem_formats::write_timeline;
+    pub use teem_world::{
+        CommandSender, ErrorKind, EventKind, EventRecord, FieldId, KindId, Placement, SimdLevel,
+        Status, Timeline, TimerId, Value, WorldSettings,
+    };
+
+    #[doc(no_inline)]
+    pub use crate::{Column, Command, Error, Event, Handle, Spawn, World};
+}
+
+/// Columns, passes and threads of your own.
+pub mod host {
+    pub use teem_world::{Batch, Stage, TaskSystem};
+}
+
+/// Goals, routes, avoidance and neighbours.
+pub mod movement {
+    pub use teem_world::{
+        Area, BarrierId, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe, Route,
+        RouteId,
+    };
+
+    #[doc(no_inline)]
+    pub use crate::Goal;
+}
+
+/// The ground, and what it looks like.
+pub mod levels {
+    pub use teem_formats::{CourseSettings, LevelSettings, level_from_triangles};
+    pub use teem_world::{
+        Course, CourseLooks, Facet, Footing, HeightField, Level, Prop, PropKind, Sky, Stand,
+        Surface, Terrain, Thresholds,
+    };
+}
+
+/// State machines and traps.
+pub mod behaviour {
+    pub use teem_world::{Energy, Input, State, Trap, TrapId};
+
+    #[doc(no_inline)]
+    pub use crate::Machine;
+}
+
+/// Skeletons, meshes and clips, and the characters that are made of them.
+pub mod models {
+    pub use teem_world::{
+        ActionInfo, Binding, CharacterSettings, ClipInfo, Dye, Image, JointDefinition, JointInfo,
+        JointPose, Keyframes, Material, MeshPart, Model, ModelDefinition, Morph, PartDefinition,
+        PartInfo, SkeletonJoint, Texture, Vertex, Wrap,
+    };
+    #[cfg(feature = "meshopt")]
+    pub use teem_world::{MeshLevels, PartLevels};
+
+    #[doc(no_inline)]
+    pub use crate::Character;
+}
+
+/// Actions, clips and trackers.
+pub mod animation {
+    pub use teem_world::{
+        Action, ActionWeight, Angle, Animate, Animation, AnimationInfo, BlendMode, Blending,
+        ClipLoad, Collision, Condition, Cue, JointMask, Layering, Matching, Playback, Playhead,
+        Pointing, Preloads, Queuing, Readiness, SizeRule, Target, Ticket, Tracker, TrackerLimit,
+    };
+}
+
+/// Joint matrices, for any renderer.
+pub mod poses {
+    pub use teem_world::{Instance, ItemBatch, JointMatrix, PoseBatch, SKINNING_WGSL, SharedPoses};
+
+    #[doc(no_inline)]
+    pub use crate::{Poses, View};
+}
+
+/// Weapons, and whatever else is carried.
+pub mod items {
+    pub use teem_world::{
+        Announcement, Carrier, Equipment, Item, ItemEffect, ItemEvent, ItemId, ItemInput,
+        ItemPlaces, ItemSettings, ItemState, ItemStatus, Light, LightKind, Mounting, Recoil, Shake,
+        Spin,
+    };
+}
+
+/// Trees of looks, and sprites.
+pub mod looks {
+    pub use teem_world::{Atlas, Sprite, SpriteBatch, SpriteView, Visual, VisualTree, Wardrobe};
+}
+
+/// Replication, and the filters that smooth it.
+pub mod network {
+    pub use teem_world::{
+        BatchFilter, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings, Gap, Mark,
+        NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Sample,
+        Whence,
+    };
+}
+
+/// Loading and saving.
+pub mod files {
+    pub use teem_formats::{
+        ActionSet, ItemSet, LoadError, LoadErrorKind, Loader, Shape, Sphere, TorqueSettings,
+        list_catalogue, load_actions, load_atlas, load_course, load_gltf, load_items, load_level,
+        load_model, load_shape, parse_gltf, save_file,
+    };
+}
+
+/// Scenarios, and measuring their runs.
+pub mod studies {
+    pub use crate::scenario::{
+        Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation, TrapCount,
+    };
+    pub use crate::validation::{ValidationCase, validate_movement};
+}
+
+/// Pictures, through wgpu.
+#[cfg(feature = "render")]
+pub mod render {
+    pub use teem_render::{
+        Camera, Effects, FrameCounts, Lighting, Picture, RenderError, Renderer, Scene,
+    };
+}
+
+/// Lua objects.
+#[cfg(feature = "lua")]
+pub mod scripts {
+    pub use teem_script::{ScriptSettings, ScriptValue, Scripts, SpriteStatus};
+}
+
+// The manual uses these without their modules.
+#[doc(hidden)]
+pub use animation::{
+    Action, ActionWeight, Angle, Animate, Animation, AnimationInfo, BlendMode, Blending, ClipLoad,
+    Collision, Condition, Cue, JointMask, Layering, Matching, Playback, Playhead, Pointing,
+    Preloads, Queuing, Readiness, SizeRule, Target, Ticket, Tracker, TrackerLimit,
+};
+#[doc(hidden)]
+pub use behaviour::{Energy, Input, State, Trap, TrapId};
+#[doc(hidden)]
+pub use files::{
+    ActionSet, ItemSet, LoadError, LoadErrorKind, Loader, Shape, Sphere, TorqueSettings,
+    list_catalogue, load_actions, load_atlas, load_course, load_gltf, load_items, load_level,
+    load_model, load_shape, parse_gltf, save_file,
+};
+#[doc(hidden)]
+pub use items::{
+    Announcement, Carrier, Equipment, Item, ItemEffect, ItemEvent, ItemId, ItemInput, ItemPlaces,
+    ItemSettings, ItemState, ItemStatus, Light, LightKind, Mounting, Recoil, Shake, Spin,
+};
+#[doc(hidden)]
+pub use levels::{
+    Course, CourseSettings, Footing, HeightField, Level, LevelSettings, Prop, PropKind, Terrain,
+    Thresholds, level_from_triangles,
+};
+#[doc(hidden)]
+pub use looks::{Atlas, Sprite, SpriteBatch, SpriteView, Visual, VisualTree, Wardrobe};
+#[doc(hidden)]
+pub use models::{
+    ActionInfo, Binding, CharacterSettings, ClipInfo, JointInfo, JointPose, Keyframes, MeshPart,
+    Model, PartInfo, Vertex,
+};
+#[doc(hidden)]
+pub use movement::{
+    Area, BarrierId, Intent, Movement, Neighbours, Path, PathSettings, Route, RouteId,
+};
+#[doc(hidden)]
+pub use network::{
+    BatchFilter, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings, Gap, Mark,
+    NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Sample,
+    Whence,
+};
+#[doc(hidden)]
+pub use poses::{Instance, ItemBatch, JointMatrix, PoseBatch, SKINNING_WGSL, SharedPoses};
+#[cfg(feature = "render")]
+#[doc(hidden)]
+pub use render::{Camera, Effects, FrameCounts, Lighting, Picture, RenderError, Renderer, Scene};
+#[cfg(feature = "lua")]
+#[doc(hidden)]
+pub use scripts::{ScriptSettings, ScriptValue, Scripts, SpriteStatus};
+#[doc(hidden)]
+pub use studies::{
+    Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation, TrapCount,
+    ValidationCase, validate_movement,
 };
 #[doc(hidden)]
 pub use validation::weidmann_speed;
-pub use validation::{ValidationCase, validate_movement};
+#[doc(hidden)]
+pub use world::{
+    CommandSender, ErrorKind, FieldId, KindId, Placement, SimdLevel, Status, Timeline, TimerId,
+    Value, WorldSettings, write_timeline,
+};
 
 /// The renderer on your own device, for wgpu 30. These are the only calls that take wgpu's types.
 #[cfg(feature = "wgpu30")]
@@ -90,6 +263,7 @@ pub mod wgpu30 {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/animation.md")]
 #[doc = include_str!("../docs/formats.md")]
+#[doc = include_str!("../docs/hosts.md")]
 #[doc = include_str!("../docs/limits.md")]
 #[doc = include_str!("../docs/movement.md")]
 #[doc = include_str!("../docs/networking.md")]

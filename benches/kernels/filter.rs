@@ -6,7 +6,7 @@ use criterion::Criterion;
 use teem_table::axes::Pose;
 use teem_table::body::Body;
 use teem_world::feeds::ride::Ride;
-use teem_world::feeds::{Awaited, Extras, Filter, Filtering, Filters, Realm, reference};
+use teem_world::feeds::{Awaited, Extras, Filter, Filters, Realm, reference};
 use teem_world::workload::network::{self, VEHICLES};
 use teem_world::{Command, FilterSettings, Handle, Sample};
 
@@ -89,8 +89,8 @@ pub fn bench(criterion: &mut Criterion) {
         let (mut crowd, mut twin) = network::crowd(&one_thread(), count, is_full).unwrap();
         let settings = FilterSettings::default();
         let (mut store, start) = (Filters::default(), Sample::new(0.0, [0.0; 3], 0.0));
-        store.reserve(count);
-        (0..count).for_each(|_| store.push(&settings, Filtering::Avatar, &start, 0.0));
+        teem_table::Column::grow(&mut store, count);
+        (0..count).for_each(|row| store.reset(&settings, row, &start, 0.0));
         let rows = store.lanes.iter().map(|filter| (filter, None)).collect();
         let bodies = vec![Body::default(); count];
         let mut scalar = Scalar { settings, rows, bodies, store, marks: Vec::new(), now: 0.0 };

@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use criterion::Criterion;
+use teem_table::Column;
 use teem_table::random::Random;
 use teem_world::behaviour::Run;
 use teem_world::items::kernel::Racks;
@@ -52,7 +53,8 @@ pub fn bench(criterion: &mut Criterion) {
     carrier.recharge = 8.0;
     let (mut racks, mut steps) = (Racks::default(), Vec::new());
     let mut rows = vec![(carrier.energy, [(Run::default(), Hold::default()); SLOTS]); LARGE_CROWD];
-    (0..LARGE_CROWD).for_each(|_| racks.push(carrier.energy));
+    racks.grow(LARGE_CROWD);
+    (0..LARGE_CROWD).for_each(|row| racks.energy.set(row, carrier.energy));
     let mut requests: Vec<_> = (0..LARGE_CROWD * SLOTS)
         .map(|index| (index / SLOTS, index % SLOTS, random.unit() * 0.02))
         .collect();

@@ -1,6 +1,7 @@
 //! A behaviour, whose states last seconds, and a weapon, whose states last a few ticks.
 
 use criterion::Criterion;
+use teem_table::Column;
 use teem_table::random::Random;
 use teem_world::Machine;
 use teem_world::behaviour::{Machines, reference};
@@ -16,8 +17,8 @@ pub fn bench(criterion: &mut Criterion) {
             .map(|row| reference::start(&machine, stream(row), 0, &mut entries))
             .collect();
         let mut machines = Machines::new(machine.clone());
-        machines.reserve(CROWD);
-        (0..CROWD).for_each(|row| machines.start(stream(row)));
+        machines.grow(CROWD);
+        (0..CROWD).for_each(|row| machines.start(row, stream(row)));
 
         let mut group = group(criterion, &format!("machine/{name}"), CROWD);
         measure_in_turns(&mut group, ["kernel", "scalar"], SETTLE, || {

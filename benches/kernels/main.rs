@@ -2,6 +2,7 @@
 //!
 //! A scene keeps changing as a crowd would, and only the pass itself is timed.
 
+mod columns;
 mod filter;
 mod item;
 mod machine;
@@ -102,6 +103,7 @@ fn main() {
         .measurement_time(Duration::from_secs(2))
         .sample_size(20)
         .configure_from_args();
+    columns::bench(&mut criterion);
     pose::bench(&mut criterion);
     machine::bench(&mut criterion);
     item::bench(&mut criterion);

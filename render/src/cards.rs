@@ -1,8 +1,7 @@
 //! Sprites and a course's items, instanced from atlases.
 
 use bytemuck::{Pod, Zeroable};
-use teem_animation::model::{Material, Texture, Wrap};
-use teem_world::{Atlas, Sprite, SpriteBatch, SpriteView};
+use teem_world::{Atlas, Material, Sprite, SpriteBatch, SpriteView, Texture, Wrap};
 use wgpu::BufferUsages;
 
 use crate::FrameCounts;
@@ -86,16 +85,12 @@ impl Deck {
         (atlas, nearest): (&Atlas, bool),
         limit: usize,
     ) -> Self {
-        let texture = Texture {
-            image: teem_animation::visual::sheet(atlas).clone(),
-            wrap: [Wrap::Clamp; 2],
-            nearest,
-        };
-        let group = bind_material(
-            gpu,
-            pipelines,
-            &Material { texture: Some(texture), ..Material::default() },
-        );
+        let mut texture = Texture::new(atlas.image().clone());
+        texture.wrap = [Wrap::Clamp; 2];
+        texture.nearest = nearest;
+        let mut material = Material::default();
+        material.texture = Some(texture);
+        let group = bind_material(gpu, pipelines, &material);
         Self::sharing(atlas, group, limit)
     }
 

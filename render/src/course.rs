@@ -5,10 +5,7 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 use glam::{Vec3, Vec4};
 use image::RgbaImage;
 use image::imageops::{FilterType, resize};
-use teem_animation::model::Wrap;
-use teem_navigation::level::course::{self, Looks, Stand};
-use teem_table::image::Image;
-use teem_world::{Atlas, Course};
+use teem_world::{Atlas, Course, CourseLooks, Image, Stand, Wrap};
 use wgpu::{BindingResource, BufferUsages, TextureViewDimension};
 
 use crate::cards::{Card, Deck, TURNING};
@@ -32,7 +29,7 @@ fn resized(image: &Image, [width, height]: [u32; 2]) -> RgbaImage {
 
 /// The six sides. Courses have only three, so the back is a mix of the sides' mirror images, and they all fade to a plain top
 /// and bottom.
-fn sky_box(looks: &Looks) -> Vec<RgbaImage> {
+fn sky_box(looks: &CourseLooks) -> Vec<RgbaImage> {
     let given = || looks.sky_box.iter().flatten();
     let side = given().map(|image| image.width).max().unwrap_or(1).min(SIDES[1]);
     let (plain, last) = (Image::plain([190, 210, 235]), side - 1);
@@ -72,7 +69,7 @@ fn sky_box(looks: &Looks) -> Vec<RgbaImage> {
 }
 
 fn props(gpu: &Gpu, pipelines: &Pipelines, course: &Course, limit: usize) -> Option<Deck> {
-    let looks = &course::parts(course).1.props;
+    let looks = &course.looks().props;
     let most = (4096 / (looks.iter().flatten().count() as u32).isqrt().max(1)).min(SIDES[0]);
     let pictures: Vec<_> = looks
         .iter()
@@ -125,7 +122,7 @@ impl Slopes {
         course: &Course,
         limit: usize,
     ) -> Result<Self, RenderError> {
-        let (grid, looks) = course::parts(course);
+        let looks = course.looks();
         // Only those that are in use get a layer.
         let (mut layers, mut used) = ([None; TERRAINS], Vec::new());
         let entry = |(height, &kind): (&f32, &u8)| {
@@ -135,7 +132,8 @@ impl Slopes {
             });
             [height.to_bits(), layer | u32::from(course.terrains[usize::from(kind)].shiny) << 8]
         };
-        let entries: Vec<[u32; 2]> = grid.heights.iter().zip(&grid.terrains).map(entry).collect();
+        let entries: Vec<[u32; 2]> =
+            course.vertex_heights().iter().zip(course.vertex_terrains()).map(entry).collect();
         let heights = gpu.checked_buffer("a course's heights", BufferUsages::STORAGE, &entries)?;
         let side = used.iter().map(|image| image.width).max().unwrap_or(1).min(SIDES[0]);
         // Some back ends take one layer for a plain texture, and six for a cube, so each array has a spare.
@@ -149,10 +147,10 @@ impl Slopes {
         sides.push(sides[5].clone());
         let [terrains, sides] = [terrains, sides]
             .map(|layers| upload_layers(gpu, layers, TextureViewDimension::D2Array));
-        let [across, along] = grid.counts.map(|count| count as u32);
+        let [across, along] = course.grid_size().map(|count| count as u32);
         let uniform = gpu.buffer(
             BufferUsages::UNIFORM,
-            bytemuck::bytes_of(&[[across, along], grid.size.map(f32::to_bits)]),
+            bytemuck::bytes_of(&[[across, along], course.size.map(f32::to_bits)]),
         );
         let sampler = sampler(gpu, [Wrap::Repeat; 2], false);
         let resources = [

@@ -11,9 +11,8 @@ use crate::buffers::{Pages, Run};
 use crate::camera::Lens;
 use crate::cascades::{CASCADES, Cascade};
 use crate::gpu::{Gpu, RenderError};
-use crate::mesh::Meshes;
+use crate::mesh::{LEVELS, Meshes};
 use crate::pipelines::Pipelines;
-use crate::simplify::LEVELS;
 use crate::{FrameCounts, Scene};
 
 /// The camera's view comes after the sun's.
@@ -113,10 +112,7 @@ impl Troop {
     }
 
     fn sort(&mut self, batch: &Batch, lens: &Lens, cascades: &[Cascade], shows_detail: bool) {
-        let (reach, per_page) = (
-            teem_animation::character::data(batch.character).rig.reach(),
-            self.joints.per_page as u32,
-        );
+        let (reach, per_page) = (batch.character.reach(), self.joints.per_page as u32);
         self.lists.resize_with(self.groups.len(), Default::default);
         self.lists.iter_mut().flatten().flatten().for_each(Vec::clear);
         let own = batch.instances.iter().zip(self.room as u32..);

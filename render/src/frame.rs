@@ -39,8 +39,7 @@ impl FrameUniform {
         let (light, with) =
             (&scene.lighting, |vector: [f32; 3], number: f32| Vec3::from(vector).extend(number));
         // Below the level, so that its floors are on top.
-        let ground =
-            scene.level.map_or(0.0, |level| teem_navigation::level::scenery::lowest(level) - 0.02);
+        let ground = scene.level.map_or(0.0, |level| level.lowest() - 0.02);
         Self {
             to_clip: lens.to_clip(),
             to_shadow: cascades.map(|cascade| cascade.to_clip),

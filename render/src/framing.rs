@@ -1,7 +1,6 @@
 //! A camera for whoever has not chosen one.
 
 use glam::{Vec2, Vec3};
-use teem_navigation::level::scenery;
 use teem_world::{Course, World};
 
 use crate::Camera;
@@ -119,16 +118,15 @@ impl Camera {
                 .unwrap_or(1.75)
                 .max(0.01)
         };
-        let (height, size) = (
-            largest(teem_world::Character::height),
-            largest(|character| teem_animation::character::data(character).rig.size()),
-        );
+        let (height, size) =
+            (largest(teem_world::Character::height), largest(|character| character.size()));
         let plain = by_places(world, &people, height, height.max(0.8 * size));
         let Some(level) = world.level().filter(|_| !people.is_empty()) else { return plain };
         if let Some(course) = level.course() {
             return up_the_hill(course, &people, height);
         }
-        let triangles: Vec<_> = scenery::ground(level).iter().map(|facet| facet.corners).collect();
+        let triangles: Vec<_> =
+            level.facets().iter().map(|facet| facet.corners.map(Vec3::from)).collect();
         clear_of(&triangles, plain, &people, height)
     }
 }

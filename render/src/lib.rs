@@ -21,7 +21,6 @@ mod picture;
 mod pipelines;
 mod scene;
 mod scenery;
-mod simplify;
 mod target;
 
 pub use camera::Camera;
@@ -33,6 +32,5 @@ pub use painter::Painter;
 pub use picture::Picture;
 pub use pipelines::Targets;
 pub use scene::{FrameCounts, Scene};
-pub use simplify::triangle_counts;
 pub use target::Attachments;
 pub use wgpu;

@@ -3,7 +3,6 @@
 use std::f32::consts::PI;
 
 use glam::Vec3;
-use teem_navigation::level::course;
 use teem_world::Course;
 
 use crate::RenderError;
@@ -73,7 +72,7 @@ impl Lighting {
 
     /// The lights and the colour of the fog that a course has, if it has any.
     pub fn of_course(course: &Course) -> Option<Self> {
-        let sky = course::parts(course).1.sky.as_ref()?;
+        let sky = course.looks().sky.as_ref()?;
         // The game adds its lights up as sRGB, and cuts the sum off at 1.
         let ambient = Vec3::from(sky.ambient).min(Vec3::ONE);
         let (lit, shaded) = (

@@ -1,8 +1,7 @@
 //! Textures and materials.
 
-use glam::{Vec2, Vec4};
-use teem_animation::model::{Material, Texture, Wrap};
-use teem_table::image::Image;
+use glam::Vec4;
+use teem_world::{Image, Material, Wrap};
 use wgpu::BufferUsages;
 use wgpu::util::DeviceExt;
 
@@ -20,27 +19,6 @@ pub(crate) fn decoded(share: f32) -> f32 {
         dark @ ..0.04045 => dark / 12.92,
         light => ((light + 0.055) / 1.055).powf(2.4),
     }
-}
-
-/// The linear colour of the texel at a point.
-pub(crate) fn texel(texture: &Texture, point: Vec2) -> Vec4 {
-    let image = &texture.image;
-    let [x, y] = [(0, image.width), (1, image.height)].map(|(axis, size)| {
-        let share = match texture.wrap[axis] {
-            Wrap::Repeat => point[axis].rem_euclid(1.0),
-            Wrap::Mirror => 1.0 - (point[axis].rem_euclid(2.0) - 1.0).abs(),
-            Wrap::Clamp => point[axis],
-        };
-        ((share * size as f32) as u32).min(size.saturating_sub(1)) as usize
-    });
-    let [red, green, blue, alpha] = image
-        .pixels
-        .as_chunks::<4>()
-        .0
-        .get(y * image.width as usize + x)
-        .copied()
-        .unwrap_or([255; 4]);
-    Vec4::new(linear(red), linear(green), linear(blue), f32::from(alpha) / 255.0)
 }
 
 /// An image at half the size. Light is averaged, not its sRGB code, and what is cut out does not darken the rest.

@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use teem_animation::model::{DYE_COLOURS, DYES, Material, ModelData, Part, Property, Vertex};
-use teem_world::Character;
+use teem_world::{Character, Dye, Material, MeshLevels, MeshPart, Vertex};
 use wgpu::BufferUsages;
 
 use crate::gpu::{Gpu, RenderError};
 use crate::material::{bind_material, linear};
 use crate::pipelines::Pipelines;
-use crate::simplify::{BAKED, ERRORS, LEVELS, ladders};
+
+pub(crate) const LEVELS: usize = MeshLevels::COUNT;
+const BAKED: usize = MeshLevels::FIRST_BAKED;
 
 /// The `KindId` of the shaders.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -21,7 +22,7 @@ struct KindUniform {
     slider_count: u32,
     padding: u32,
     /// Linear colours, negative where the first dye shows. The last component is the dye's shift.
-    dyes: [[[f32; 4]; DYE_COLOURS]; DYES],
+    dyes: [[[f32; 4]; Dye::COLOURS]; Dye::MOST],
 }
 
 /// The `Morph` of the shaders.
@@ -35,7 +36,7 @@ struct MorphLink {
 }
 
 /// For each of these vertices, a list of the morph targets that move it.
-fn morph_links(vertices: &[(&Part, usize)]) -> Vec<MorphLink> {
+fn morph_links(vertices: &[(&MeshPart, usize)]) -> Vec<MorphLink> {
     let mut links = vec![MorphLink::zeroed(); vertices.len()];
     for (index, &(part, vertex)) in vertices.iter().enumerate() {
         let moving = part.morphs.iter().filter(|morph| morph.changes[vertex] != [[0.0; 3]; 2]);
@@ -80,43 +81,44 @@ impl Meshes {
         character: &Character,
     ) -> Result<Self, RenderError> {
         const VERTICES: &str = "a character's vertices";
-        let data = teem_animation::character::data(character);
+        let parts: Vec<MeshPart> = character.parts().collect();
         // Simplifying is slow, and only adds to them.
-        let own = data.model.parts.iter().map(|part| size_of_val(&part.vertices[..])).sum();
+        let own = parts.iter().map(|part| size_of_val(part.vertices)).sum();
         gpu.check_buffer(VERTICES, BufferUsages::VERTEX, own)?;
-        let (model, ladders) = (&data.model, ladders(&data.model));
+        let MeshLevels { errors, parts: ladders, .. } = character.mesh_levels();
         let (mut vertices, mut firsts, mut sources) = (Vec::new(), Vec::new(), Vec::new());
         for is_baked in [false, true] {
-            for ((part, named), ladder) in model.parts.iter().zip(character.parts()).zip(&ladders) {
+            for (part, ladder) in parts.iter().zip(&ladders) {
                 firsts.push(vertices.len() as u32);
                 let own = part.vertices.iter().copied().zip(0..).filter(|_| !is_baked);
                 for (vertex, source) in own.chain(ladder.baked.iter().copied().filter(|_| is_baked))
                 {
                     // The shader finds the part's bit above the dye.
                     vertices.push(Vertex {
-                        dye: vertex.dye | named.bit.trailing_zeros() << 16,
+                        dye: vertex.dye | part.bit.trailing_zeros() << 16,
                         ..vertex
                     });
                     sources.extend((character.slider_count() > 0).then_some((part, source)));
                 }
             }
         }
-        let is_two_sided = model.materials.iter().any(|material| material.double_sided);
-        let plain = Material { double_sided: is_two_sided, ..Material::default() };
-        let materials: Vec<_> = model
-            .materials
+        let is_two_sided = character.materials().iter().any(|material| material.double_sided);
+        let mut plain = Material::default();
+        plain.double_sided = is_two_sided;
+        let materials: Vec<_> = character
+            .materials()
             .iter()
             .chain([&plain])
             .map(|material| (material, bind_material(gpu, pipelines, material)))
             .collect();
-        let (mirrors, mut indices) = (can_mirror(model), Vec::<u32>::new());
+        let (mirrors, mut indices) = (character.can_mirror(), Vec::<u32>::new());
         let levels = std::array::from_fn(|level| {
             let firsts = &firsts[if level < BAKED { 0 } else { ladders.len() }..];
             let draw = |(index, (material, group)): (usize, &(&Material, wgpu::BindGroup))| {
                 let start = indices.len() as u32;
-                for ((part, ladder), first) in model.parts.iter().zip(&ladders).zip(firsts) {
-                    let is_own =
-                        index == if level < BAKED { part.material } else { model.materials.len() };
+                for ((part, ladder), first) in parts.iter().zip(&ladders).zip(firsts) {
+                    let is_own = index
+                        == if level < BAKED { part.material } else { character.materials().len() };
                     indices.extend(
                         ladder.indices[level].iter().filter(|_| is_own).map(|index| index + first),
                     );
@@ -138,8 +140,7 @@ impl Meshes {
         links.push(MorphLink::zeroed());
         Ok(Self {
             character: character.clone(),
-            kind: gpu
-                .buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&kind_uniform(character, model))),
+            kind: gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&kind_uniform(character))),
             vertices: gpu.checked_buffer(VERTICES, BufferUsages::VERTEX, &vertices)?,
             indices: gpu.checked_buffer(
                 "a character's triangles",
@@ -152,7 +153,7 @@ impl Meshes {
                 &links,
             )?,
             levels,
-            errors: ERRORS.map(|share| share * data.rig.size()),
+            errors,
         })
     }
 
@@ -163,26 +164,14 @@ impl Meshes {
     }
 }
 
-/// Whether any pose can turn triangles inside out.
-fn can_mirror(model: &ModelData) -> bool {
-    let tracks = model.clips.iter().flat_map(|clip| &clip.tracks);
-    let scales = tracks.filter(|track| track.property == Property::Scale);
-    scales.flat_map(|track| track.values.as_flattened()).any(|&scale| scale < 0.0)
-        || model.skeleton.joints.iter().any(|joint| {
-            [joint.offset, joint.rest.matrix(), joint.inverse_bind]
-                .iter()
-                .any(|matrix| matrix.matrix3.determinant() < 0.0)
-        })
-}
-
-fn kind_uniform(character: &Character, model: &ModelData) -> KindUniform {
+fn kind_uniform(character: &Character) -> KindUniform {
     let mut uniform = KindUniform {
         joint_count: character.joint_count() as u32,
         height: character.height(),
         slider_count: character.slider_count() as u32,
         ..Zeroable::zeroed()
     };
-    for (colours, dye) in uniform.dyes.iter_mut().zip(&model.dyes) {
+    for (colours, dye) in uniform.dyes.iter_mut().zip(character.dyes()) {
         *colours = dye.colours.map(|colour| {
             let [red, green, blue] = colour.map_or([-1.0; 3], |colour| colour.map(linear));
             [red, green, blue, dye.shift as f32]

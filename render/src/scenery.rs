@@ -2,8 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use teem_navigation::level::scenery::{self, Facet, Surface};
-use teem_world::Level;
+use teem_world::{Facet, Level, Surface};
 use wgpu::BufferUsages;
 
 use crate::course::Slopes;
@@ -22,7 +21,6 @@ pub(crate) struct SceneryVertex {
 fn colour(surface: Surface, normal: Vec3) -> [f32; 4] {
     const GRASS: Vec3 = Vec3::new(0.13, 0.2, 0.06);
     match surface {
-        Surface::Floor => [0.33, 0.32, 0.29, 1.0],
         Surface::Wall => [0.5, 0.46, 0.4, 0.0],
         Surface::Barrier => [0.36, 0.17, 0.08, 0.0],
         Surface::Terrain(0.0) => [0.04, 0.12, 0.22, 0.0],
@@ -36,6 +34,7 @@ fn colour(surface: Surface, normal: Vec3) -> [f32; 4] {
                 .extend(0.0)
                 .into()
         }
+        _ => [0.33, 0.32, 0.29, 1.0],
     }
 }
 
@@ -43,9 +42,9 @@ fn colour(surface: Surface, normal: Vec3) -> [f32; 4] {
 fn upload(gpu: &Gpu, facets: &[Facet], limit: usize) -> Vec<(wgpu::Buffer, u32)> {
     let vertices = |facet: &Facet| {
         [0, 1, 2].map(|corner| SceneryVertex {
-            position: facet.corners[corner],
-            normal: facet.normals[corner],
-            colour: colour(facet.surface, facet.normals[corner]),
+            position: facet.corners[corner].into(),
+            normal: facet.normals[corner].into(),
+            colour: colour(facet.surface, facet.normals[corner].into()),
         })
     };
     let buffer = |facets: &[Facet]| {
@@ -76,13 +75,13 @@ impl Scenery {
             *self = Self::default();
             return Ok(());
         };
-        if !self.level.as_ref().is_some_and(|old| scenery::is_alike(old, level)) {
+        if !self.level.as_ref().is_some_and(|old| old.is_alike(level)) {
             let slopes = level.course().map(|course| Slopes::new(gpu, pipelines, course, limit));
             self.slopes = slopes.transpose()?;
-            self.ground = upload(gpu, &scenery::ground(level), limit);
+            self.ground = upload(gpu, &level.facets(), limit);
         }
         if self.level.replace(level.clone()).as_ref() != Some(level) {
-            self.barriers = upload(gpu, &scenery::barriers(level), limit);
+            self.barriers = upload(gpu, &level.barrier_facets(), limit);
         }
         Ok(())
     }

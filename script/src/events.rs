@@ -70,9 +70,12 @@ fn tell_fields(sandbox: &Sandbox) {
             .values_mut()
             .filter_map(|object| object.character.map(|handle| (object, handle)))
         {
-            for (index, (field, name)) in world.fields().enumerate() {
-                match (world.field(handle, field), object.fields.get_mut(index)) {
-                    (Ok(new), Some(old)) if new != old => changes.push((
+            for (field, name) in world.fields() {
+                match (
+                    world.field(handle, field),
+                    object.fields.iter_mut().find(|known| known.0 == field),
+                ) {
+                    (Ok(new), Some((_, old))) if new != old => changes.push((
                         object.table.clone(),
                         (
                             name.to_owned(),
@@ -80,7 +83,7 @@ fn tell_fields(sandbox: &Sandbox) {
                             Datum(std::mem::replace(old, new.clone())),
                         ),
                     )),
-                    (Ok(new), None) => object.fields.push(new.clone()),
+                    (Ok(new), None) => object.fields.push((field, new.clone())),
                     _ => {}
                 }
             }

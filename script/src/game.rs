@@ -30,7 +30,7 @@ pub(crate) fn spawn(
     table.raw_set("objnum", character.map_or(Id::Sprite(serial), Id::Character))?;
     let mut host = Host::of(lua);
     let (layer, is_deleted, pictures, curiosity) = Default::default();
-    let own = |(field, _)| host.world.field(character?, field).ok().cloned();
+    let own = |(field, _)| Some((field, host.world.field(character?, field).ok()?.clone()));
     let fields = host.world.fields().filter_map(own).collect();
     let object = Object {
         table: table.clone(),

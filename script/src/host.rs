@@ -82,7 +82,7 @@ pub(crate) struct Object {
     /// What its tree chose last, from the bottom up.
     pub pictures: Vec<u32>,
     /// A character's fields, as it was last told of them.
-    pub fields: Vec<Value>,
+    pub fields: Vec<(teem_world::FieldId, Value)>,
     /// The metres within which it asked for neighbours in this step.
     pub curiosity: f32,
 }

@@ -68,6 +68,10 @@ fn compile(lua: &Lua, source: &str, chunk: &str) -> mlua::Result<Result<Function
         Host::of(lua).is_classic = Some(true);
         shared(lua)?.raw_set("classic", true)?;
     }
+    if source.contains("__concat") {
+        // Joining a nil is then no sure mistake.
+        shared(lua)?.raw_set("has_concat", true)?;
+    }
     let is_set = |name: &str| lua.globals().raw_get(name).is_ok_and(|value: Value| !value.is_nil());
     let code = rewrite(source, chunk, is_classic, is_set)
         .map_err(|(line, cause)| mlua::Error::runtime(format!("{chunk}:{line}: {cause}")));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use teem_formats::{Fault, LoadError, beside, is_shape};
-use teem_world::{Character, CharacterSettings, Course, Error, Item, Model};
+use teem_world::{Character, CharacterSettings, Course, Error, ErrorKind, Item, Model};
 
 use super::Overrides;
 use super::armoury::Armoury;
@@ -53,18 +53,15 @@ fn overlay(mut own: CharacterSettings, over: &CharacterSettings) -> CharacterSet
 
 /// The key of a group that an error in its character most likely comes from.
 fn key_of(error: &Error) -> &str {
-    match error {
-        Error::Unknown { what: "part", .. } => "hide",
-        Error::Unknown { .. } => "clips",
-        Error::Mismatch { .. } => "plant_feet",
-        Error::Invalid { what, .. } if ["energy", "recharge", "mass"].contains(&what.as_str()) => {
-            "carrier"
-        }
-        Error::Invalid { what, .. } if what.ends_with("_speed") => "clip_speeds",
-        Error::Invalid { what, .. } if what.ends_with("of actions") => "blending",
-        Error::Invalid { what, .. } if what.starts_with("the ") => "matching",
-        Error::Invalid { what, .. } => what.split(' ').next().unwrap_or(what),
-        _ => "character",
+    let setting = error.place().and_then(|place| place.split('.').next());
+    match (error.kind(), setting) {
+        (ErrorKind::Unknown, Some("part")) => "hide",
+        (ErrorKind::Unknown, _) => "clips",
+        (ErrorKind::Mismatch, _) => "plant_feet",
+        (_, Some("walk_speed" | "run_speed")) => "clip_speeds",
+        (_, Some("trackers")) => "tracker",
+        (_, Some("actions")) => "action",
+        (_, setting) => setting.unwrap_or("character"),
     }
 }
 

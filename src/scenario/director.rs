@@ -31,7 +31,7 @@ struct Duty {
 pub(super) struct Director(Vec<Duty>);
 
 /// A group, once it is in the world.
-pub(super) struct Troupe {
+pub(super) struct SpawnedGroup {
     pub index: usize,
     pub kind: KindId,
     pub character: Character,
@@ -57,12 +57,12 @@ impl Director {
     pub fn add(
         &mut self,
         scenario: &Scenario,
-        troupe: &Troupe,
+        spawned: &SpawnedGroup,
         world: &mut World,
         (ids, seed, is_substituted): (usize, u64, bool),
         armoury: &Armoury,
     ) -> Result<(), LoadError> {
-        let (source, group) = (&scenario.source, &scenario.file.groups[troupe.index]);
+        let (source, group) = (&scenario.source, &scenario.file.groups[spawned.index]);
         let mut loading = Vec::new();
         for (index, keys) in group
             .clip_files
@@ -70,28 +70,28 @@ impl Director {
             .enumerate()
             .filter(|file| file.1.background.is_some() && !is_substituted)
         {
-            let started = start_load(scenario, troupe, keys, world);
-            loading.push(
-                started
-                    .map_err(|error| source.part_error(troupe.index, "clip_file", index, error))?,
-            );
+            let started = start_load(scenario, spawned, keys, world);
+            loading
+                .push(started.map_err(|error| {
+                    source.part_error(spawned.index, "clip_file", index, error)
+                })?);
         }
         let aims = group.trackers.iter().enumerate().filter_map(|(index, keys)| {
             Some(("tracker", index, Order::aiming(&keys.name, keys.target?)))
         });
         let orders =
             group.orders.iter().enumerate().map(|(index, order)| ("order", index, order.clone()));
-        let mut random = roster::order_stream(seed, troupe.index);
+        let mut random = roster::order_stream(seed, spawned.index);
         for (list, index, order) in
             aims.chain(orders).filter(|order| order.2.is_logic() || !is_substituted)
         {
-            let model = &character::data(&troupe.character).model;
+            let model = &character::data(&spawned.character).model;
             let rest = order
                 .frozen()
                 .and_then(|name| model.find_joint(name).ok())
                 .map(|joint| JointPose::of(model.skeleton.joints[joint].rest))
                 .unwrap_or_default();
-            let mut turns: Vec<(f32, usize)> = troupe
+            let mut turns: Vec<(f32, usize)> = spawned
                 .members
                 .clone()
                 .map(|member| (order.spread * random.unit(), member))
@@ -99,13 +99,13 @@ impl Director {
             turns.sort_by(|a, b| a.0.total_cmp(&b.0));
             let duty = Duty {
                 order,
-                place: source.part_error(troupe.index, list, index, "it failed:").to_string(),
+                place: source.part_error(spawned.index, list, index, "it failed:").to_string(),
                 rest,
                 turns,
                 taken: 0,
             };
-            duty.rehearse(troupe, world, &loading, (ids, armoury))
-                .map_err(|error| source.part_error(troupe.index, list, index, error))?;
+            duty.rehearse(spawned, world, &loading, (ids, armoury))
+                .map_err(|error| source.part_error(spawned.index, list, index, error))?;
             self.0.push(duty);
         }
         Ok(())
@@ -168,7 +168,7 @@ impl Duty {
     /// Finds what is wrong with it before the run, and bakes what it plays so that no tick has to.
     fn rehearse(
         &self,
-        troupe: &Troupe,
+        spawned: &SpawnedGroup,
         world: &mut World,
         loading: &[String],
         (ids, armoury): (usize, &Armoury),
@@ -177,7 +177,7 @@ impl Duty {
         order.check()?;
         settings.threads = 1;
         let mut stage = World::new(&settings)?;
-        let kind = stage.add_kind(&troupe.character, &Machine::travel())?;
+        let kind = stage.add_kind(&spawned.character, &Machine::travel())?;
         let stand_in = stage.spawn(kind, [Spawn::at([0.0; 3])])?[0];
         if order.is_logic() {
             armoury.arms.iter().for_each(|arm| _ = stage.add_item(&arm.item));
@@ -197,8 +197,12 @@ impl Duty {
         })?;
         order.give(&mut stage, stand_in, self.rest, target)?;
         match &order.play {
-            Some(name) if !world.animations(troupe.kind)?.any(|known| known.name == *name) => world
-                .add_animation(troupe.kind, &character::data(&troupe.character).animation(name)),
+            Some(name) if !world.animations(spawned.kind)?.any(|known| known.name == *name) => {
+                world.add_animation(
+                    spawned.kind,
+                    &character::data(&spawned.character).animation(name),
+                )
+            }
             _ => Ok(()),
         }
     }
@@ -207,7 +211,7 @@ impl Duty {
 /// Starts a file's load, unless another group of the kind has, and returns the name of its animation.
 fn start_load(
     scenario: &Scenario,
-    troupe: &Troupe,
+    spawned: &SpawnedGroup,
     keys: &ClipFile,
     world: &mut World,
 ) -> Result<String, Error> {
@@ -220,10 +224,10 @@ fn start_load(
     check_range("arrives", arrives, 0.0, f32::MAX)?;
     // Reading it here too finds a missing file at once, and lets a snapshot know the file.
     scenario.source.loader.read_file(&path).map_err(|error| Error::Load(error.to_string()))?;
-    if world.animations(troupe.kind)?.all(|known| known.name != name) {
+    if world.animations(spawned.kind)?.all(|known| known.name != name) {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        world.preloads_mut(troupe.kind)?.add(stem, background.frame_rate, background.frames)?;
-        let animations = &scenario.file.groups[troupe.index].animations;
+        world.preloads_mut(spawned.kind)?.add(stem, background.frame_rate, background.frames)?;
+        let animations = &scenario.file.groups[spawned.index].animations;
         let animation = animations
             .iter()
             .find(|animation| animation.name == name)
@@ -234,7 +238,7 @@ fn start_load(
         let load = ClipLoad::new(path, move |path| loader.load_model(path))
             .binding(keys.binding())
             .at_tick((arrives * scenario.file.tick_rate).round() as u64);
-        world.load_animation(troupe.kind, &animation, load)?;
+        world.load_animation(spawned.kind, &animation, load)?;
     }
     Ok(name)
 }

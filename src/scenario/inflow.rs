@@ -6,7 +6,7 @@ use teem_table::error::invalid;
 use teem_table::random::Random;
 use teem_world::{Error, Goal, Handle, KindId, World};
 
-use super::kit::Kit;
+use super::equipment::GroupEquipment;
 use super::roster;
 use super::schema::{Group, Rectangle};
 
@@ -27,7 +27,7 @@ pub(super) struct Inflow {
     pub group: usize,
     kind: KindId,
     goal: Goal,
-    kit: Kit,
+    equipment: GroupEquipment,
     pub progress: Progress,
     near: Vec<(Handle, f32)>,
 }
@@ -39,7 +39,7 @@ fn draw_point(area: &Rectangle, random: &mut Random) -> [f32; 2] {
 impl Inflow {
     pub fn new(
         group: usize,
-        (kind, goal, kit): (KindId, Goal, Kit),
+        (kind, goal, equipment): (KindId, Goal, GroupEquipment),
         ids: Range<usize>,
         random: Random,
     ) -> Self {
@@ -47,7 +47,7 @@ impl Inflow {
             group,
             kind,
             goal,
-            kit,
+            equipment,
             progress: Progress { ids, owed: 1.0, random },
             near: Vec::new(),
         }
@@ -125,10 +125,10 @@ impl Inflow {
             // A leader may have gone by now.
             let goal = world.check_goal(&self.goal).map_or(Goal::Stand, |()| self.goal);
             let spawns = places.into_iter().map(|place| {
-                roster::member(group, &self.kit, place, &mut self.progress.random).goal(goal)
+                roster::member(group, &self.equipment, place, &mut self.progress.random).goal(goal)
             });
             let come = world.spawn(self.kind, spawns)?;
-            self.kit.give(world, &come)?;
+            self.equipment.give(world, &come)?;
             come.into_iter()
                 .zip(&mut self.progress.ids)
                 .for_each(|(handle, id)| handles[id] = handle);

@@ -11,7 +11,7 @@ use teem_world::{
 };
 
 use super::Scenario;
-use super::director::Troupe;
+use super::director::SpawnedGroup;
 use super::schema::visual_of;
 
 /// Those that every character has.
@@ -33,20 +33,20 @@ pub(super) struct Look {
 impl Look {
     pub fn new(
         Scenario { source, file, .. }: &Scenario,
-        troupe: &Troupe,
+        spawned: &SpawnedGroup,
         world: &World,
         is_replaced: bool,
     ) -> Result<Option<Self>, LoadError> {
-        let Some(keys) = &file.groups[troupe.index].visual else { return Ok(None) };
+        let Some(keys) = &file.groups[spawned.index].visual else { return Ok(None) };
         let refused =
-            |error: &dyn std::fmt::Display| source.group_error(troupe.index, "visual", error);
-        let mut trail = vec!["group".into(), troupe.index.to_string(), "visual".into()];
+            |error: &dyn std::fmt::Display| source.group_error(spawned.index, "visual", error);
+        let mut trail = vec!["group".into(), spawned.index.to_string(), "visual".into()];
         let visual = visual_of(keys, &mut trail).map_err(|error| {
             let keys: Vec<&str> = trail.iter().map(String::as_str).collect();
-            source.error(&keys, format!("group {}: {error}", troupe.index + 1))
+            source.error(&keys, format!("group {}: {error}", spawned.index + 1))
         })?;
         let tree = VisualTree::new(&visual).map_err(|error| refused(&error))?;
-        let wardrobe = match Wardrobe::new(&tree, &troupe.character) {
+        let wardrobe = match Wardrobe::new(&tree, &spawned.character) {
             Err(error) if !is_replaced => return Err(refused(&error)),
             made => made.ok(),
         };
@@ -71,7 +71,7 @@ impl Look {
             tree,
             wardrobe,
             atlas,
-            members: troupe.members.clone(),
+            members: spawned.members.clone(),
             warnings,
             columns: Vec::new(),
             leaves: Vec::new(),

@@ -5,7 +5,7 @@ use teem_table::random::Random;
 use teem_world::{Level, Spawn, World};
 
 use super::Scenario;
-use super::kit::Kit;
+use super::equipment::GroupEquipment;
 use super::placement::{Floor, rings};
 use super::schema::{Group, Rectangle};
 
@@ -38,21 +38,32 @@ pub(super) fn standing_room(
 }
 
 /// A member of a group, with no goal yet.
-pub(super) fn member(group: &Group, kit: &Kit, position: [f32; 3], random: &mut Random) -> Spawn {
-    let spawn = Spawn::at(position).groups(kit.groups).priority(group.priority.unwrap_or(1.0));
+pub(super) fn member(
+    group: &Group,
+    equipment: &GroupEquipment,
+    position: [f32; 3],
+    random: &mut Random,
+) -> Spawn {
+    let spawn =
+        Spawn::at(position).groups(equipment.groups).priority(group.priority.unwrap_or(1.0));
     let spawn = group.radius.map_or(spawn, |radius| spawn.radius(radius));
     let spawn = group.speed.draw(random).map_or(spawn, |speed| spawn.speed(speed));
-    let spawn = match (group.delay.draw(random), kit.lead_in) {
+    let spawn = match (group.delay.draw(random), equipment.lead_in) {
         (delay, Some(lead_in)) => {
             spawn.delay(lead_in + delay.unwrap_or(0.0)).heading(std::f32::consts::PI)
         }
         (delay, None) => delay.map_or(spawn, |delay| spawn.delay(delay)),
     };
-    dressed(group, kit, spawn, random)
+    dressed(group, equipment, spawn, random)
 }
 
 /// The same, with its group's colours, size and parts.
-pub(super) fn dressed(group: &Group, kit: &Kit, mut spawn: Spawn, random: &mut Random) -> Spawn {
+pub(super) fn dressed(
+    group: &Group,
+    equipment: &GroupEquipment,
+    mut spawn: Spawn,
+    random: &mut Random,
+) -> Spawn {
     if let Some(keys) = group.variation {
         let mask = keys.mask.unwrap_or(u32::MAX);
         spawn = spawn.variation(random.word() & !mask | keys.bits & mask);
@@ -64,7 +75,7 @@ pub(super) fn dressed(group: &Group, kit: &Kit, mut spawn: Spawn, random: &mut R
     let unworn = |choices: &Vec<u32>| {
         choices.iter().fold(0, |all, bits| all | bits) & !choices[random.below(choices.len())]
     };
-    spawn.hide_parts(kit.wardrobe.iter().map(unworn).fold(0, |all, bits| all | bits))
+    spawn.hide_parts(equipment.wardrobe.iter().map(unworn).fold(0, |all, bits| all | bits))
 }
 
 /// For each group, the positions of those who are there from the start.

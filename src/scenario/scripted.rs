@@ -7,7 +7,7 @@ use teem_script::{ScriptSettings, Scripts, name_traps};
 use teem_table::error::{invalid, unknown};
 use teem_world::{Error, Handle, World};
 
-use super::director::Troupe;
+use super::director::SpawnedGroup;
 use super::{Scenario, Simulation};
 
 pub(super) struct Scripted {
@@ -19,7 +19,7 @@ pub(super) struct Scripted {
 impl Scripted {
     pub fn new(
         Scenario { source, file, .. }: &Scenario,
-        troupes: &[Troupe],
+        spawned_groups: &[SpawnedGroup],
         world: &mut World,
         seed: u64,
     ) -> Result<Option<Self>, LoadError> {
@@ -37,18 +37,18 @@ impl Scripted {
                 })?;
         name_traps(&mut scripts, file.traps.iter().map(|keys| keys.name.clone()).collect());
         let (types, mut waiting) = (scripts.types(), Vec::new());
-        for (troupe, name) in troupes
+        for (spawned, name) in spawned_groups
             .iter()
-            .filter_map(|troupe| Some((troupe, file.groups[troupe.index].script.as_ref()?)))
+            .filter_map(|spawned| Some((spawned, file.groups[spawned.index].script.as_ref()?)))
         {
             if !types.contains(name) {
                 return Err(source.group_error(
-                    troupe.index,
+                    spawned.index,
                     "script",
                     unknown("object type", name, types.iter().map(String::as_str)),
                 ));
             }
-            waiting.push((name.clone(), troupe.members.clone()));
+            waiting.push((name.clone(), spawned.members.clone()));
         }
         Ok(Some(Self { scripts, waiting }))
     }

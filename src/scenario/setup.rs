@@ -12,11 +12,11 @@ use super::armoury::Armoury;
 use super::director::Director;
 use super::feed::Feeds;
 use super::looks::Look;
-use super::muster::Muster;
 use super::placement::scale_counts;
 use super::race::Race;
 use super::schema::{Group, Polygon};
 use super::snapshot::Choices;
+use super::spawner::Spawner;
 use super::survey::Survey;
 use super::{Overrides, Scenario, ScenarioError, Simulation, roster};
 
@@ -59,22 +59,22 @@ impl Simulation {
         let mut race = Race::new(&scenario, &mut world)?;
 
         let positions = roster::positions(&scenario, &world, &counts, settings.seed)?;
-        let mut muster = Muster::new(
+        let mut spawner = Spawner::new(
             (&scenario, overrides, &armoury),
             settings.seed,
             world,
             Feeds::new(remote, Random::new(settings.seed, FEED_STREAM)),
         );
         let groups = positions.iter().zip(&counts).enumerate();
-        let troupes = groups
-            .map(|(index, (positions, &count))| muster.add_group(index, positions, count))
+        let spawned_groups = groups
+            .map(|(index, (positions, &count))| spawner.add_group(index, positions, count))
             .collect::<Result<Vec<_>, _>>()?;
-        let Muster { mut world, feeds, cast, handles, inflows, .. } = muster;
+        let Spawner { mut world, feeds, cast, handles, inflows, .. } = spawner;
         let mut director = Director::default();
-        for troupe in &troupes {
+        for spawned in &spawned_groups {
             director.add(
                 &scenario,
-                troupe,
+                spawned,
                 &mut world,
                 (handles.len(), settings.seed, overrides.character.is_some()),
                 &armoury,
@@ -84,14 +84,14 @@ impl Simulation {
         director
             .step((&mut world, &mut feeds), (&handles, &armoury), 0.0)
             .map_err(|error| source.error(&[], error))?;
-        let kinds = troupes.iter().map(|troupe| troupe.kind).collect();
-        race.kinds = troupes
+        let kinds = spawned_groups.iter().map(|spawned| spawned.kind).collect();
+        race.kinds = spawned_groups
             .iter()
-            .filter(|troupe| file.groups[troupe.index].race)
-            .map(|troupe| troupe.kind)
+            .filter(|spawned| file.groups[spawned.index].race)
+            .map(|spawned| spawned.kind)
             .collect();
         #[cfg(feature = "lua")]
-        let mut scripted = Scripted::new(&scenario, &troupes, &mut world, settings.seed)?;
+        let mut scripted = Scripted::new(&scenario, &spawned_groups, &mut world, settings.seed)?;
         #[cfg(feature = "lua")]
         scripted
             .iter_mut()
@@ -102,8 +102,8 @@ impl Simulation {
                 .error(&["script"], "this build of teem lacks the `lua` feature")
                 .into());
         }
-        let looks = troupes.iter().filter_map(|troupe| {
-            Look::new(&scenario, troupe, &world, overrides.character.is_some()).transpose()
+        let looks = spawned_groups.iter().filter_map(|spawned| {
+            Look::new(&scenario, spawned, &world, overrides.character.is_some()).transpose()
         });
         let mut looks = looks.collect::<Result<Vec<_>, _>>()?;
         looks.iter_mut().for_each(|look| look.dress(&mut world, &handles));
@@ -173,16 +173,12 @@ fn worlds_of(
     settings: &WorldSettings,
 ) -> Result<[World; 2], ScenarioError> {
     let blame = |error: Error| {
-        let Error::Invalid { what, .. } = &error else { return ScenarioError::Overrides(error) };
-        let keys = match what.as_str() {
-            "search_budget" | "water_level" => vec![what.as_str()],
-            key if key.contains("latency") || key == "snap_distance" => vec!["filter", key],
-            key if !key.contains("threads") && overrides.movement.is_none() => {
-                vec!["movement", key]
-            }
-            _ => return ScenarioError::Overrides(error),
-        };
-        source.error(&keys, &error).into()
+        let keys = Vec::from_iter(error.place().unwrap_or("threads").split('.'));
+        match keys[0] {
+            "threads" => ScenarioError::Overrides(error),
+            "movement" if overrides.movement.is_some() => ScenarioError::Overrides(error),
+            _ => source.error(&keys, &error).into(),
+        }
     };
     let [world, remote] = [overrides.threads, overrides.threads.min(1)].map(|threads| {
         let mut settings = settings.clone();

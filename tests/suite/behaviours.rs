@@ -323,7 +323,10 @@ fn a_trap_reports_who_left_and_who_entered_even_when_the_count_stays() {
     );
     assert_eq!(stage.world.trapped(trap), Ok(&[far][..]));
     stage.world.despawn(&[stage.handle]).unwrap();
-    assert!(stage.run(1, 0.0).is_empty() && stage.world.trapped(trap).is_err());
+    assert!(
+        matches!(stage.run(1, 0.0)[..], [Event::Despawned { .. }])
+            && stage.world.trapped(trap).is_err()
+    );
 }
 
 #[test]

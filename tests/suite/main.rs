@@ -25,6 +25,7 @@ mod far_crowd;
 mod feet;
 mod filters;
 mod gltf_builder;
+mod host;
 mod import;
 mod input;
 mod item_looks;

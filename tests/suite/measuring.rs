@@ -91,6 +91,14 @@ fn a_preset_brings_its_own_radius() {
 }
 
 #[test]
+fn nobody_leaves_through_the_wall_beside_a_jammed_exit() {
+    for seed in 0..8 {
+        let text = format!("seed = {seed}\n{}", ROOM.replace("count = 30", "count = 60"));
+        assert_eq!(measure(&mut start(&text), 2400).lines[0].crossings, 60, "seed {seed}");
+    }
+}
+
+#[test]
 fn a_vanishing_time_gap_is_as_none() {
     let [none, tiny] = ["0", "1e-40"].map(|gap| {
         let mut simulation =

@@ -143,7 +143,12 @@ fn a_renderer_that_is_kept_draws_each_frame_as_a_new_one_does() {
 
 /// At each distance, a crowd covers as much of the picture as it does when it is drawn four times as finely.
 fn assert_levels_keep_the_crowd_s_bulk(character: &Character) {
-    let counts = teem_render::triangle_counts(character);
+    let counts = {
+        let parts = character.mesh_levels().parts;
+        std::array::from_fn::<usize, 6, _>(|level| {
+            parts.iter().map(|part| part.indices[level].len() / 3).sum()
+        })
+    };
     assert!(
         counts.is_sorted_by(|finer, coarser| finer >= coarser) && counts[5] < counts[0] / 10,
         "{counts:?}"

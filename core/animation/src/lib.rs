@@ -16,10 +16,16 @@ pub mod tracker;
 pub mod visual;
 
 pub use action::{Action, Collision, Condition, Cue, Matching, SizeRule};
+pub use character::SkeletonJoint;
 pub use character::{ActionInfo, Carrier, Character, CharacterSettings, MeshPart};
+#[cfg(feature = "meshopt")]
+pub use character::{MeshLevels, PartLevels};
 pub use control::{Animation, AnimationInfo, ClipLoad, Playback, Playhead, Preloads, Readiness};
 pub use model::{
     Binding, ClipInfo, JointInfo, JointMask, JointPose, Keyframes, Model, PartInfo, Vertex,
+};
+pub use model::{
+    Dye, JointDefinition, Material, ModelDefinition, Morph, PartDefinition, Texture, Wrap,
 };
 pub use pose::{BlendMode, Blending, Instance, JointMatrix, Layering, SKINNING_WGSL};
 pub use queue::{Queuing, Ticket};

@@ -12,6 +12,8 @@ use teem_table::{Handle, Placement, limits};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TrapId(#[doc(hidden)] pub u64);
 
+teem_table::id_bits!(TrapId(u64));
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Form {
     /// Its surface is inside it.
@@ -67,7 +69,9 @@ impl Volume {
     /// What to hold against the limit.
     #[inline(always)]
     pub fn measure<R: Real>(&self, [x, y, z]: [R; 3]) -> R {
-        let (x, y, z) = (x - self.centre.x, y - self.centre.y, z - self.centre.z);
+        let x = x - self.centre.x;
+        let y = y - self.centre.y;
+        let z = z - self.centre.z;
         let Some(rows) = &self.rows else { return x * x + y * y + z * z };
         let mut sum = x.constant(0.0);
         for row in rows {
@@ -143,6 +147,7 @@ impl Trap {
 
     /// Where it is, when its owner has this pose.
     #[inline]
+    #[doc(hidden)]
     pub fn volume(&self, owner: Option<Pose<f32>>) -> Volume {
         let turn = |vector: [f32; 3]| match owner {
             Some(owner) if vector != [0.0; 3] => Axes::of(owner.angles).turn(vector).into(),

@@ -22,9 +22,11 @@ impl<R: Real> Axes<R> {
     /// The axes of something with this yaw, pitch and roll.
     #[inline(always)]
     pub fn of([yaw, pitch, roll]: [R; 3]) -> Self {
-        let ((east, north), (rise, level), (lean, upright)) =
-            (sin_cos(yaw), sin_cos(pitch), sin_cos(roll));
-        let (flat, up) = ([north, yaw.constant(0.0), -east], [-east * rise, level, -north * rise]);
+        let (east, north) = sin_cos(yaw);
+        let (rise, level) = sin_cos(pitch);
+        let (lean, upright) = sin_cos(roll);
+        let flat = [north, yaw.constant(0.0), -east];
+        let up = [-east * rise, level, -north * rise];
         let mut axes = [flat, up, [east * level, rise, north * level]];
         for axis in 0..3 {
             axes[0][axis] = flat[axis] * upright + up[axis] * lean;
@@ -36,7 +38,8 @@ impl<R: Real> Axes<R> {
     /// A vector in these axes, in those of the world.
     #[inline(always)]
     pub fn turn(&self, [x, y, z]: [R; 3]) -> [R; 3] {
-        let ([left, up, ahead], mut turned) = (&self.0, [x; 3]);
+        let [left, up, ahead] = &self.0;
+        let mut turned = [x; 3];
         for axis in 0..3 {
             turned[axis] = left[axis] * x + up[axis] * y + ahead[axis] * z;
         }
@@ -47,7 +50,9 @@ impl<R: Real> Axes<R> {
     #[inline(always)]
     fn compose(&self, angles: [R; 3]) -> [R; 3] {
         let [left, up, ahead] = Self::of(angles).0;
-        let (left, up, [x, y, z]) = (self.turn(left), self.turn(up), self.turn(ahead));
+        let left = self.turn(left);
+        let up = self.turn(up);
+        let [x, y, z] = self.turn(ahead);
         [atan2(x, z), atan2(y, (x * x + z * z).root()), atan2(left[1], up[1])]
     }
 }
@@ -75,7 +80,8 @@ impl Pose<f32> {
     /// Gives it to a body.
     #[inline(always)]
     pub fn apply(&self, body: &mut Body) {
-        (body.position, [body.heading, body.pitch, body.roll]) = (self.position, self.angles);
+        body.position = self.position;
+        [body.heading, body.pitch, body.roll] = self.angles;
     }
 
     /// What is at `world`, in its frame.

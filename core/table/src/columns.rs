@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use teem_simd::LANES;
 use wide::{f32x8, u32x8};
 
-use super::Fields;
+use crate::error::{Error, require};
+use crate::{Column, Fields, Saved, Sheet, Sink};
 
 /// Blocks that one task steps: enough to outweigh the cost of handing it to a thread.
 pub const CHUNK_BLOCKS: usize = 256;
@@ -197,12 +198,6 @@ impl<T: Row + Default> Columns<T> {
         self.rows
     }
 
-    /// Makes room for `more` rows.
-    pub fn reserve(&mut self, more: usize) {
-        let more = (self.rows + more).div_ceil(LANES) - self.blocks.len();
-        teem_simd::reserve_large(&mut self.blocks, more);
-    }
-
     /// Adds a row at the end.
     pub fn push(&mut self, value: T) {
         if self.rows.is_multiple_of(LANES) {
@@ -210,14 +205,6 @@ impl<T: Row + Default> Columns<T> {
         }
         self.set(self.rows, value);
         self.rows += 1;
-    }
-
-    /// Removes a row by moving the last one into its place.
-    pub fn swap_remove(&mut self, row: usize) {
-        self.rows -= 1;
-        self.set(row, self.get(self.rows));
-        self.set(self.rows, T::default());
-        self.blocks.truncate(self.rows.div_ceil(LANES));
     }
 
     /// Reads a row.
@@ -284,9 +271,9 @@ impl<T: Row + Default> Columns<T> {
             .map(move |(index, blocks)| Chunk::new(index * CHUNK_ROWS, rows, blocks))
     }
 
-    /// Adds every row to a hash. Spare lanes are left out.
-    pub fn digest(&self, digest: &mut Digest) {
-        self.iter().for_each(|row| row.digest(digest));
+    /// Changes restored rows to suit this world. `fit` tells whether each makes sense.
+    pub fn fit(&mut self, what: &str, mut fit: impl FnMut(&mut T) -> bool) -> Result<(), Error> {
+        require((0..self.rows).all(|row| self.edit(row, &mut fit)), what)
     }
 }
 
@@ -295,5 +282,34 @@ impl<T: Row + Default> FromIterator<T> for Columns<T> {
         let mut columns = Self::default();
         rows.into_iter().for_each(|row| columns.push(row));
         columns
+    }
+}
+
+impl<T: Row + Default> Column for Columns<T> {
+    fn make_room(&mut self, _: usize, more: usize) {
+        let more = (self.rows + more).div_ceil(LANES) - self.blocks.len();
+        teem_simd::reserve_large(&mut self.blocks, more);
+    }
+
+    fn grow(&mut self, rows: usize) {
+        self.blocks.resize(rows.div_ceil(LANES), T::default().splat());
+        self.rows = rows;
+    }
+
+    fn remove(&mut self, row: usize, _: usize) {
+        self.rows -= 1;
+        self.set(row, self.get(self.rows));
+        self.set(self.rows, T::default());
+        self.blocks.truncate(self.rows.div_ceil(LANES));
+    }
+}
+
+impl<T: Row + Default> Saved for Columns<T> {
+    fn write(&self, name: &str, sink: &mut Sink) {
+        sink.put(name, self.iter());
+    }
+
+    fn read(&mut self, name: &str, sheet: &Sheet) -> Result<(), Error> {
+        sheet.get(name).map(|rows| *self = rows)
     }
 }

@@ -19,6 +19,8 @@ pub enum Error {
         what: String,
         /// What is wrong with it.
         problem: String,
+        /// As [`Error::place`] gives it, or empty.
+        place: Box<str>,
     },
     /// A name matches no clip, joint, action, part or state.
     #[error("there is no {what} {name:?}{}", suggest(name, known))]
@@ -69,6 +71,64 @@ pub enum Error {
     Threads(String),
 }
 
+/// What sort of [`Error`] one is, to match on or to pass to another language. The numbers never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[repr(u32)]
+#[expect(missing_docs, reason = "each is the error of the same name")]
+pub enum ErrorKind {
+    StaleHandle = 1,
+    Invalid,
+    Unknown,
+    Mismatch,
+    Load,
+    OffLevel,
+    NoPath,
+    Snapshot,
+    Packet,
+    SimdUnavailable,
+    Threads,
+}
+
+impl Error {
+    /// What sort it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::StaleHandle(_) => ErrorKind::StaleHandle,
+            Self::Invalid { .. } => ErrorKind::Invalid,
+            Self::Unknown { .. } => ErrorKind::Unknown,
+            Self::Mismatch { .. } => ErrorKind::Mismatch,
+            Self::Load(_) => ErrorKind::Load,
+            Self::OffLevel { .. } => ErrorKind::OffLevel,
+            Self::NoPath => ErrorKind::NoPath,
+            Self::Snapshot(_) => ErrorKind::Snapshot,
+            Self::Packet(_) => ErrorKind::Packet,
+            Self::SimdUnavailable(_) => ErrorKind::SimdUnavailable,
+            Self::Threads(_) => ErrorKind::Threads,
+        }
+    }
+
+    /// Where the fault is, in names that do not change with the wording: the setting or argument as the code spells it,
+    /// such as `"movement.radius"` or `"speed"`, or the sort of thing that a name was looked for among, such as `"clip"`.
+    pub fn place(&self) -> Option<&str> {
+        match self {
+            Self::Invalid { place, .. } if !place.is_empty() => Some(place),
+            Self::Unknown { what, .. } => Some(what),
+            _ => None,
+        }
+    }
+}
+
+/// Puts the name of the settings that an error came from before its place.
+pub fn within(settings: &str) -> impl Fn(Error) -> Error {
+    move |mut error| {
+        if let Error::Invalid { place, .. } = &mut error {
+            *place = crate::joined(settings, place).into();
+        }
+        error
+    }
+}
+
 fn available() -> String {
     let names: Vec<_> = SimdLevel::available().iter().map(SimdLevel::to_string).collect();
     names.join(", ")
@@ -88,14 +148,27 @@ pub fn nearest_name<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Opt
     known.min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
 }
 
-/// An [`Error::Invalid`].
+/// An [`Error::Invalid`]. A value that is called by its one name, as `speed` or `the speed`, has that as its place.
 pub fn invalid(what: impl Into<String>, problem: impl Into<String>) -> Error {
-    Error::Invalid { what: what.into(), problem: problem.into() }
+    let what = what.into();
+    let name = what.trim_start_matches("the ");
+    let is_name = name.bytes().all(|letter| letter.is_ascii_lowercase() || letter == b'_');
+    Error::Invalid { place: if is_name { name } else { "" }.into(), what, problem: problem.into() }
 }
 
 /// An [`Error::Unknown`].
 pub fn unknown<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
     Error::Unknown { what, name: name.to_owned(), known: known.map(str::to_owned).collect() }
+}
+
+/// The refusal of a snapshot whose part called `what` is not sound.
+pub fn damaged(what: &str) -> Error {
+    Error::Snapshot(format!("is damaged: what it holds as {what} makes no sense"))
+}
+
+/// Gives that refusal, unless the part is sound.
+pub fn require(is_sound: bool, what: &str) -> Result<(), Error> {
+    is_sound.then_some(()).ok_or_else(|| damaged(what))
 }
 
 /// An [`Error::Mismatch`].

@@ -42,6 +42,7 @@ impl Handle {
     }
 
     /// A small number that no other living character has.
+    #[doc(hidden)]
     pub fn slot(self) -> usize {
         self.index as usize
     }

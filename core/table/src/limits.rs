@@ -10,6 +10,12 @@ pub const STEP: f32 = 1.0;
 pub const INSTANT: f32 = 1e-9;
 /// Characters in one world.
 pub const CHARACTERS: usize = 16_000_000;
+/// Columns that a host adds to one world.
+pub const HOST_COLUMNS: usize = 64;
+/// Passes that a host adds to one world.
+pub const HOST_PASSES: usize = 32;
+/// Bytes of one value of such a column.
+pub const COLUMN_BYTES: usize = 1024;
 /// Worker threads.
 pub const THREADS: usize = 1024;
 /// Joints in one skeleton.

@@ -2,23 +2,45 @@
 
 use rayon::prelude::*;
 
-use super::{CHUNK_ROWS, LARGE};
+use super::{CHUNK_ROWS, Column, LARGE};
 
 /// One list per chunk.
-pub struct Outbox<T>(Vec<Vec<T>>);
+pub struct Outbox<T> {
+    lists: Vec<Vec<T>>,
+    /// The reports from each row that it keeps room for, as its table grows.
+    per_row: usize,
+}
 
 impl<T> Default for Outbox<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self::with_room(0)
     }
+}
+
+impl<T> Outbox<T> {
+    /// One that keeps room for this many reports from each row.
+    pub fn with_room(per_row: usize) -> Self {
+        Self { lists: Vec::new(), per_row }
+    }
+}
+
+impl<T: Send> Column for Outbox<T> {
+    fn make_room(&mut self, _: usize, _: usize) {}
+
+    fn grow(&mut self, rows: usize) {
+        self.fit(rows, self.per_row);
+    }
+
+    fn remove(&mut self, _: usize, _: usize) {}
 }
 
 impl<T: Send> Outbox<T> {
     /// Makes room for `per_row` reports from each of `rows` rows, so that a tick need not.
     pub fn fit(&mut self, rows: usize, per_row: usize) {
-        let chunks = rows.div_ceil(CHUNK_ROWS).max(self.0.len());
-        self.0.resize_with(chunks, Vec::new);
-        for (index, list) in self.0.iter_mut().enumerate() {
+        self.per_row = per_row;
+        let chunks = rows.div_ceil(CHUNK_ROWS).max(self.lists.len());
+        self.lists.resize_with(chunks, Vec::new);
+        for (index, list) in self.lists.iter_mut().enumerate() {
             let room = rows.saturating_sub(index * CHUNK_ROWS).min(CHUNK_ROWS) * per_row;
             teem_simd::reserve_untouched(list, room.saturating_sub(list.len()));
         }
@@ -26,17 +48,17 @@ impl<T: Send> Outbox<T> {
 
     /// The lists, to go beside a table's chunks.
     pub fn lists(&mut self) -> rayon::slice::IterMut<'_, Vec<T>> {
-        self.0.par_iter_mut()
+        self.lists.par_iter_mut()
     }
 
     /// The same, one after another.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Vec<T>> {
-        self.0.iter_mut()
+        self.lists.iter_mut()
     }
 
     /// The list of the chunk that holds `row`.
     pub fn list_of(&mut self, row: usize) -> &mut Vec<T> {
-        &mut self.0[row / CHUNK_ROWS]
+        &mut self.lists[row / CHUNK_ROWS]
     }
 
     /// Takes every report.
@@ -44,8 +66,8 @@ impl<T: Send> Outbox<T> {
     where
         T: Copy,
     {
-        let is_large = self.0.len() * CHUNK_ROWS >= LARGE;
-        self.0.iter_mut().flat_map(move |list| {
+        let is_large = self.lists.len() * CHUNK_ROWS >= LARGE;
+        self.lists.iter_mut().flat_map(move |list| {
             let taken = Taken { is_burst: is_large && list.len() >= CHUNK_ROWS / 2, list };
             (0..taken.list.len()).map(move |index| taken.get(index))
         })

@@ -3,8 +3,10 @@
 use rayon::prelude::*;
 use teem_simd::LANES;
 
-use super::{CHUNK_BLOCKS, CHUNK_ROWS, Chunk, Digest, Row};
+use super::{CHUNK_BLOCKS, CHUNK_ROWS, Chunk, Row};
+use crate::error::{Error, require};
 use crate::limits::SLOTS;
+use crate::{Column, Numbered, Saved, Sheet, Sink};
 
 /// The same number of entries for every row. Each eight rows have that many blocks in a row.
 #[derive(Clone)]
@@ -50,31 +52,9 @@ impl<T: Row + Default> Stacks<T> {
             };
             let blocks = (0..self.rows.div_ceil(LANES) * depth)
                 .map(|index| old(index).copied().unwrap_or(T::default().splat()));
-            (self.blocks, self.depth) = (blocks.collect(), depth);
+            self.blocks = blocks.collect();
+            self.depth = depth;
         }
-    }
-
-    /// Makes room for `more` rows.
-    pub fn reserve(&mut self, more: usize) {
-        self.blocks.reserve((self.rows + more).div_ceil(LANES) * self.depth - self.blocks.len());
-    }
-
-    /// Adds a row of default entries.
-    pub fn push(&mut self) {
-        self.rows += 1;
-        self.blocks.resize(self.rows.div_ceil(LANES) * self.depth, T::default().splat());
-    }
-
-    /// Removes a row by moving the last one into its place.
-    pub fn swap_remove(&mut self, row: usize) {
-        self.rows -= 1;
-        for slot in 0..self.depth {
-            let at = |row: usize| row / LANES * self.depth + slot;
-            let (last, lane) = (at(self.rows), self.rows % LANES);
-            T::get(&self.blocks[last], lane).set(&mut self.blocks[at(row)], row % LANES);
-            T::default().set(&mut self.blocks[last], lane);
-        }
-        self.blocks.truncate(self.rows.div_ceil(LANES) * self.depth);
     }
 
     /// The blocks that hold a row's entries.
@@ -111,8 +91,55 @@ impl<T: Row + Default> Stacks<T> {
             .map(move |(index, blocks)| Chunk::new(index * CHUNK_ROWS, rows, blocks))
     }
 
-    /// Adds every entry to a hash.
-    pub fn digest(&self, digest: &mut Digest) {
-        (0..self.rows).flat_map(|row| self.get(row)).for_each(|entry| entry.digest(digest));
+    /// Changes restored rows to suit this world. `fit` tells whether the entries of each make sense.
+    pub fn fit(&mut self, what: &str, mut fit: impl FnMut(&mut [T]) -> bool) -> Result<(), Error> {
+        require(self.depth == 0 || (0..self.rows).all(|row| self.edit(row, &mut fit)), what)
+    }
+}
+
+impl<T: Row + Default> Column for Stacks<T> {
+    fn make_room(&mut self, _: usize, more: usize) {
+        self.blocks.reserve((self.rows + more).div_ceil(LANES) * self.depth - self.blocks.len());
+    }
+
+    fn grow(&mut self, rows: usize) {
+        self.rows = rows;
+        self.blocks.resize(rows.div_ceil(LANES) * self.depth, T::default().splat());
+    }
+
+    fn remove(&mut self, row: usize, _: usize) {
+        self.rows -= 1;
+        for slot in 0..self.depth {
+            let at = |row: usize| row / LANES * self.depth + slot;
+            let last = at(self.rows);
+            let lane = self.rows % LANES;
+            T::get(&self.blocks[last], lane).set(&mut self.blocks[at(row)], row % LANES);
+            T::default().set(&mut self.blocks[last], lane);
+        }
+        self.blocks.truncate(self.rows.div_ceil(LANES) * self.depth);
+    }
+}
+
+impl<T: Row + Default> Saved for Stacks<T> {
+    fn write(&self, name: &str, sink: &mut Sink) {
+        for level in 0..self.depth {
+            sink.put(
+                &format!("{name}.{level}"),
+                (0..self.rows).filter_map(|row| self.get(row).nth(level)),
+            );
+        }
+    }
+
+    fn read(&mut self, name: &str, sheet: &Sheet) -> Result<(), Error> {
+        let mut levels = Numbered::<Vec<T>>::default();
+        levels.read(name, sheet)?;
+        self.deepen(levels.len());
+        self.grow(sheet.rows);
+        for (level, entries) in levels.iter().enumerate() {
+            for (row, entry) in entries.iter().enumerate() {
+                entry.set(&mut self.blocks[row / LANES * self.depth + level], row % LANES);
+            }
+        }
+        Ok(())
     }
 }

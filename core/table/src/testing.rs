@@ -60,7 +60,7 @@ pub fn assert_near(found: f32, expected: f32, tolerance: f32) {
 /// Side columns that hold these entries for each row.
 pub fn stacks_of<T: Row + Default, const N: usize>(rows: &[[T; N]]) -> Stacks<T> {
     let mut stacks = Stacks::default();
-    rows.iter().for_each(|_| stacks.push());
+    crate::Column::grow(&mut stacks, rows.len());
     stacks.deepen(N);
     rows.iter()
         .enumerate()

@@ -1,6 +1,6 @@
 //! Where kernels run: the instruction set and the threads.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use crossbeam::atomic::AtomicCell;
@@ -11,7 +11,18 @@ use teem_simd::{Level, Resident, SimdLevel};
 use crate::error::{Error, invalid};
 use crate::{Timeline, limits};
 
+/// Your engine's own threads, for a world to use in place of rayon's.
+pub trait TaskSystem: Send + Sync {
+    /// How many tasks can run at once.
+    fn threads(&self) -> usize;
+
+    /// Calls `task` up to `count` times, side by side, and returns once all those calls have. Each takes work until
+    /// none is left, and whatever is left after them is done on the calling thread.
+    fn run(&self, count: usize, task: &(dyn Fn() + Sync));
+}
+
 enum Threads {
+    Host(Box<dyn TaskSystem>),
     Caller,
     /// The pool that the caller is in, or else one of all cores, started when it is first needed.
     Any(OnceLock<Option<Pool>>),
@@ -72,7 +83,7 @@ impl Workers {
             2..=limits::THREADS => Threads::Own(Pool::new(threads)?),
             _ => {
                 let problem = format!("is {threads}, but can be at most {}", limits::THREADS);
-                return Err(invalid("the number of threads", problem));
+                return Err(invalid("threads", problem));
             }
         };
         Ok(Self { threads, ..Self::single(level) })
@@ -89,6 +100,11 @@ impl Workers {
         }
     }
 
+    /// Runs all later work on a host's threads. Any pool of its own ends.
+    pub fn lend(&mut self, system: Box<dyn TaskSystem>) {
+        self.threads = Threads::Host(system);
+    }
+
     /// The pool to go into, if the work is not to stay on this thread.
     fn pool(&self) -> Option<&Pool> {
         match &self.threads {
@@ -101,11 +117,15 @@ impl Workers {
     }
 
     fn is_parallel_here(&self) -> bool {
-        !matches!(self.threads, Threads::Caller) && rayon::current_thread_index().is_some()
+        !matches!(self.threads, Threads::Caller | Threads::Host(_))
+            && rayon::current_thread_index().is_some()
     }
 
     /// How many threads share the work.
     pub fn count(&self) -> usize {
+        if let Threads::Host(system) = &self.threads {
+            return system.threads().clamp(1, limits::THREADS);
+        }
         match self.pool() {
             Some(pool) => pool.threads.current_num_threads(),
             None if self.is_parallel_here() => rayon::current_num_threads(),
@@ -145,18 +165,38 @@ impl Workers {
             };
             chunks.for_each_init(begin, |_, chunk| work(chunk))
         } else {
-            chunks.with_producer(InOrder(work))
+            let length = chunks.len();
+            chunks.with_producer(Handout { workers: self, length, work: &work })
         }
     }
 }
 
-/// Drives a parallel iterator on this thread, without starting rayon's global pool.
-struct InOrder<F>(F);
+/// Hands chunks out one by one, to a host's threads or else to this one, without starting rayon's global pool.
+struct Handout<'a, T> {
+    workers: &'a Workers,
+    length: usize,
+    work: &'a (dyn Fn(T) + Sync),
+}
 
-impl<T, F: Fn(T)> ProducerCallback<T> for InOrder<F> {
+impl<T> ProducerCallback<T> for Handout<'_, T> {
     type Output = ();
 
     fn callback<P: Producer<Item = T>>(self, producer: P) {
-        producer.into_iter().for_each(self.0);
+        let Threads::Host(system) = &self.workers.threads else {
+            return producer.into_iter().for_each(self.work);
+        };
+        let rest = Mutex::new(Some((producer, self.length)));
+        let next = || {
+            let mut rest = rest.lock().unwrap_or_else(PoisonError::into_inner);
+            let (all, length) = rest.take().filter(|rest| rest.1 > 0)?;
+            let (first, others) = all.split_at(1);
+            *rest = Some((others, length - 1));
+            first.into_iter().next()
+        };
+        let task = || std::iter::from_fn(&next).for_each(self.work);
+        if self.length > 1 {
+            system.run(self.workers.count().min(self.length), &task);
+        }
+        task();
     }
 }

@@ -6,16 +6,20 @@ use teem_animation::character;
 use teem_animation::model::Node;
 use teem_table::axes::Pose;
 use teem_table::body::ghost;
-use teem_table::error::{Error, invalid, unknown};
+use teem_table::error::{Error, damaged, invalid, require, unknown};
 use teem_table::placement::{Frame, Placement};
 use teem_table::workers::Workers;
 use teem_table::{Handle, Location, limits};
 
 use super::World;
 use super::table::Drive;
-use crate::feeds::Sample;
+use crate::animation::AnimationState;
+use crate::crowd::Crowd;
+use crate::feeds::{Feeds, Sample};
 use crate::items::mounted;
-use crate::world::State;
+use crate::movement::MovementState;
+use crate::poses::Figures;
+use crate::step::Clock;
 
 const PREFIX: &str = "HP_";
 /// The most characters that a parent may itself hang from, one above another.
@@ -29,6 +33,24 @@ pub(crate) struct Attachment {
     /// The parent's and the child's.
     #[serde(skip)]
     pub nodes: [Node; 2],
+}
+
+#[derive(Default)]
+pub(crate) struct Attachments {
+    pub links: Vec<Attachment>,
+    are_sorted: bool,
+    /// Scratch for finding nodes.
+    chain: teem_animation::pose::Chain,
+}
+
+/// What moving attached characters borrows.
+pub(crate) struct Attaching<'a> {
+    pub attachments: &'a mut Attachments,
+    pub crowd: &'a mut Crowd,
+    pub animation: &'a AnimationState,
+    pub movement: &'a MovementState,
+    pub feeds: &'a Feeds,
+    pub clock: Clock,
 }
 
 /// Sorts links by how many others they hang from, and otherwise keeps their order.
@@ -61,18 +83,18 @@ impl World {
         hard_point: &str,
         child: impl Into<Option<Handle>>,
     ) -> Result<(), Error> {
-        let (state, child) = (&mut self.state, child.into());
+        let child = child.into();
         let is_there = |link: &Attachment| {
             link.parent == parent && link.hard_point.eq_ignore_ascii_case(hard_point)
         };
-        let own = state.hard_point(parent, hard_point)?;
+        let own = self.hard_point(parent, hard_point)?;
         let link = child.map(|child| {
-            let nodes = [own, state.hard_point(child, hard_point)?];
-            state.fed(child)?;
-            if state.attachments.iter().any(|link| link.child == child && !is_there(link)) {
+            let nodes = [own, self.hard_point(child, hard_point)?];
+            self.crowd.fed(child)?;
+            if self.attachments.links.iter().any(|link| link.child == child && !is_there(link)) {
                 return Err(invalid("the attachment", "hangs from something else already"));
             }
-            for (depth, owner) in state.owners(parent).enumerate() {
+            for (depth, owner) in self.owners(parent).enumerate() {
                 if owner == child {
                     return Err(invalid("the attachment", "would hang from itself"));
                 }
@@ -83,11 +105,11 @@ impl World {
             Ok(Attachment { child, parent, hard_point: hard_point.into(), nodes })
         });
         let link = link.transpose()?;
-        state.detach(is_there);
+        self.detach(is_there);
         if let Some(link) = link {
-            state.set_attached(link.child, true);
-            state.attachments.push(link);
-            state.attachments_are_sorted = false;
+            self.crowd.set_attached(link.child, true);
+            self.attachments.links.push(link);
+            self.attachments.are_sorted = false;
         }
         Ok(())
     }
@@ -95,20 +117,20 @@ impl World {
     /// What hangs from a hard point.
     pub fn attachment(&self, parent: Handle, hard_point: &str) -> Option<Handle> {
         let mut links = self
-            .state
             .attachments
+            .links
             .iter()
             .filter(|link| self.contains(link.child) && self.contains(parent));
         links
             .find(|link| link.parent == parent && link.hard_point.eq_ignore_ascii_case(hard_point))
             .map(|link| link.child)
     }
-}
 
-impl State {
     pub(crate) fn hard_point(&self, handle: Handle, name: &str) -> Result<Node, Error> {
-        let model =
-            &character::data(&self.tables[self.slots.find(handle)?.table as usize].character).model;
+        let model = &character::data(
+            &self.crowd.tables[self.crowd.slots.find(handle)?.table as usize].character,
+        )
+        .model;
         let known = || model.skeleton.node_names().filter_map(|name| name.strip_prefix(PREFIX));
         model
             .skeleton
@@ -119,54 +141,64 @@ impl State {
     /// A character, what it hangs from, and so on up. After a damaged snapshot it may never end.
     fn owners(&self, handle: Handle) -> impl Iterator<Item = Handle> {
         let parent = |child: &Handle| {
-            let Location { table, row } = self.slots.find(*child).ok()?;
-            (self.tables[table as usize].standings.get(row as usize).ghost & ghost::ATTACHED != 0)
+            let Location { table, row } = self.crowd.slots.find(*child).ok()?;
+            (self.crowd.tables[table as usize].standings.get(row as usize).ghost & ghost::ATTACHED
+                != 0)
                 .then_some(())?;
-            self.attachments.iter().find(|link| link.child == *child).map(|link| link.parent)
+            self.attachments.links.iter().find(|link| link.child == *child).map(|link| link.parent)
         };
         std::iter::successors(Some(handle), parent)
     }
 
+    fn detach(&mut self, is_over: impl Fn(&Attachment) -> bool) {
+        let mut links = std::mem::take(&mut self.attachments.links);
+        links
+            .extract_if(.., |link| is_over(link))
+            .for_each(|link| self.crowd.set_attached(link.child, false));
+        self.attachments.links = links;
+        self.attachments.are_sorted = false;
+    }
+}
+
+impl Crowd {
     fn set_attached(&mut self, child: Handle, is_attached: bool) {
         if let Ok(Location { table, row }) = self.slots.find(child) {
             self.tables[table as usize].set_ghost(row as usize, ghost::ATTACHED, is_attached);
-            self.crowd.is_current = false;
+            self.index.invalidate();
         }
     }
+}
 
-    fn detach(&mut self, is_over: impl Fn(&Attachment) -> bool) {
-        let mut links = std::mem::take(&mut self.attachments);
-        links
-            .extract_if(.., |link| is_over(link))
-            .for_each(|link| self.set_attached(link.child, false));
-        (self.attachments, self.attachments_are_sorted) = (links, false);
-    }
-
+impl Attaching<'_> {
     /// Reads the poses of parents and children. Writes the children's bodies, parents first.
-    pub(crate) fn hang_attachments(&mut self, workers: &Workers, dt: f32) {
+    pub(crate) fn move_children(&mut self, workers: &Workers, dt: f32) {
         // Whatever changes the depths is followed by a sort, as a restore is, so that both give one order.
-        let (mut links, mut has_lost) = (std::mem::take(&mut self.attachments), false);
+        let mut links = std::mem::take(&mut self.attachments.links);
+        let mut has_lost = false;
         links.retain(|link| {
-            let holds = [link.parent, link.child].iter().all(|&end| self.slots.find(end).is_ok());
+            let holds =
+                [link.parent, link.child].iter().all(|&end| self.crowd.slots.find(end).is_ok());
             if !holds {
-                self.set_attached(link.child, false);
+                self.crowd.set_attached(link.child, false);
             }
             has_lost |= !holds;
             holds
         });
-        self.attachments = links;
-        if !std::mem::replace(&mut self.attachments_are_sorted, true) || has_lost {
-            sort_parents_first(&mut self.attachments);
+        self.attachments.links = links;
+        if !std::mem::replace(&mut self.attachments.are_sorted, true) || has_lost {
+            sort_parents_first(&mut self.attachments.links);
         }
-        let (links, mut chain) =
-            (std::mem::take(&mut self.attachments), std::mem::take(&mut self.chain));
+        let links = std::mem::take(&mut self.attachments.links);
+        let mut chain = std::mem::take(&mut self.attachments.chain);
         for link in &links {
             let (Ok(parent), Ok(child)) =
-                (self.slots.find(link.parent), self.slots.find(link.child))
+                (self.crowd.slots.find(link.parent), self.crowd.slots.find(link.child))
             else {
                 continue;
             };
-            let [holder, own] = [parent, child].map(|location| self.figure(workers, location));
+            let Self { animation, movement, .. } = *self;
+            let figures = Figures { workers, crowd: self.crowd, animation, movement, items: &[] };
+            let [holder, own] = [parent, child].map(|location| figures.figure(location));
             let place = holder.instance.frame() * holder.node(&mut chain, &link.nodes[0]);
             let frame = mounted(place, Frame::default(), own.node(&mut chain, &link.nodes[1]));
             // Joints that are set from outside can take a hard point anywhere, or flatten it.
@@ -178,23 +210,57 @@ impl State {
                 continue;
             }
 
-            let (table, row, now) = (
-                &mut self.tables[child.table as usize],
-                child.row as usize,
-                self.time + f64::from(dt),
-            );
+            let table = &mut self.crowd.tables[child.table as usize];
+            let row = child.row as usize;
+            let now = self.clock.time + f64::from(dt);
             let [yaw, pitch, roll] = pose.angles;
             table.bodies.edit(row, |body| pose.apply(body));
-            table.matchers.edit(row, |matcher| matcher.yaw = yaw);
+            table.animation.matchers.edit(row, |matcher| matcher.yaw = yaw);
             table
-                .sides
+                .animation
                 .manners(&table.character, &table.bodies)
                 .edit(row, |manner| manner.tilt = [pitch, roll]);
             if let Drive::Fed(filters) = &mut table.drive {
                 let sample = Sample { pitch, ..Sample::new(now, pose.position, yaw) };
-                filters.reset(&self.filter, row, &sample, now);
+                filters.reset(&self.feeds.settings, row, &sample, now);
             }
         }
-        (self.attachments, self.chain) = (links, chain);
+        self.attachments.links = links;
+        self.attachments.chain = chain;
     }
+}
+
+impl World {
+    pub(crate) fn restore_attachments(&mut self, mut links: Vec<Attachment>) -> Result<(), Error> {
+        let mut holding = Vec::new();
+        // The next step drops those that have lost an end.
+        for link in links.iter_mut().filter(|link| {
+            self.crowd.slots.find(link.parent).and(self.crowd.slots.find(link.child)).is_ok()
+        }) {
+            let [parent, child] = [link.parent, link.child].map(|handle| {
+                self.hard_point(handle, &link.hard_point).map_err(|_| damaged("attachments"))
+            });
+            link.nodes = [parent?, child?];
+            require(self.crowd.fed(link.child).is_ok(), "attachments")?;
+            holding.push((link.child, link.parent));
+        }
+        self.attachments.links = links;
+        require(is_forest(holding), "attachments")
+    }
+}
+
+/// Whether nobody has two parents, or hangs from itself. Each link is a child and its parent.
+pub(crate) fn is_forest(links: impl IntoIterator<Item = (Handle, Handle)>) -> bool {
+    let mut parents = std::collections::BTreeMap::new();
+    if !links.into_iter().all(|(child, parent)| parents.insert(child, parent).is_none()) {
+        return false;
+    }
+    while let Some((child, parent)) = parents.pop_first() {
+        let mut path = std::collections::BTreeSet::from([child]);
+        let mut owners = std::iter::successors(Some(parent), |owner| parents.remove(owner));
+        if !owners.all(|owner| path.insert(owner)) {
+            return false;
+        }
+    }
+    true
 }

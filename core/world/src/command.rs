@@ -1,21 +1,18 @@
-//! Changing one character, at once or from another thread.
+//! Changing one character.
 
-use crossbeam::channel::Sender;
 use teem_animation::Queuing;
-pub(crate) use teem_animation::pose::Look;
 use teem_navigation::route::Goal;
 use teem_simd::maths::wrap_angle;
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::placement::check_position;
 use teem_table::{Handle, Location, limits};
 
-use super::movement::passes::{mesh_of, stand};
-use super::table::Drive;
+use super::movement::{mesh_of, stand};
 use super::{Animate, World};
 use crate::Machine;
 use crate::feeds::{Filtering, Gap, Mark, Sample};
 use crate::items::{ItemId, ItemInput};
-use crate::world::State;
+pub(crate) use teem_animation::pose::Look;
 
 /// A change to one character.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +22,17 @@ pub enum Command {
     SetGoal(Goal),
     /// Sets its preferred speed, 0 to 1,000 metres per second. Not for fed characters.
     SetSpeed(f32),
+    /// Sets its [radius](crate::Spawn::radius).
+    SetRadius(f32),
+    /// Sets its [priority](crate::Spawn::priority). Not for fed characters.
+    SetPriority(f32),
+    /// Sets its [size](crate::Spawn::scale).
+    SetScale(f32),
+    /// Sets its velocity over the ground, up to 1,000 metres per second along each axis. It steers on from that, but
+    /// never goes much beyond its preferred speed. Not for fed characters.
+    SetVelocity([f32; 3]),
+    /// Replaces its [user id](crate::Spawn::user_id).
+    SetUserId(u64),
     /// Turns it, while it stands, to a heading in radians from +Z towards +X, up to 10,000
     /// either way. Not for fed characters.
     Face(f32),
@@ -37,6 +45,8 @@ pub enum Command {
     StopAction(u32),
     /// Sets or clears one of its machine's input bits, 0 to 15.
     SetInput(u8, bool),
+    /// Replaces all sixteen of those.
+    SetInputs(u16),
     /// Replaces the capability bits that the game gives its action matcher.
     SetCapabilities(u32),
     /// Puts it at rest at a position, in metres within 20 km of the origin on each axis.
@@ -68,140 +78,169 @@ pub enum Command {
     Despawn,
 }
 
-/// Sends commands to a world from any thread. They are applied when its next step starts,
-/// and any number can wait until then.
-#[derive(Clone, Debug)]
-pub struct CommandSender(Sender<(Handle, Command)>);
-
-impl CommandSender {
-    /// Queues a command. Returns `false` if the world is gone. If the step refuses it, the reason
-    /// is in [`World::refused`].
-    pub fn send(&self, handle: Handle, command: Command) -> bool {
-        self.0.send((handle, command)).is_ok()
-    }
-}
-
 impl World {
     /// Changes a character now.
     #[inline]
     pub fn apply(&mut self, handle: Handle, command: Command) -> Result<(), Error> {
-        self.state.apply(handle, command)
+        let location = self.crowd.slots.find(handle)?;
+        match command {
+            Command::Sample(sample) => self.feeding().feed(handle, sample),
+            Command::SetFilter(filtering) => self.feeding().set_filtering(handle, filtering),
+            Command::SetLatency(seconds) => self.feeding().set_latency(handle, seconds),
+            Command::Gap(gap) => self.feeding().add_gap(handle, gap),
+            Command::Mark(mark) => self.feeding().add_mark(handle, mark),
+            Command::Mount(slot, Some(item)) => self.equip(handle)?.mount(slot, item),
+            Command::Mount(slot, None) => self.equip(handle)?.unmount(slot),
+            Command::SetItemInput(slot, input, value) => {
+                self.equip(handle)?.set_input(slot, input, value)
+            }
+            _ => {
+                self.check_command(location, &command)?;
+                self.obey(location, command)
+            }
+        }
     }
 
-    /// A way to send commands from other threads.
-    pub fn sender(&self) -> CommandSender {
-        CommandSender(self.queue.0.clone())
+    /// Refuses a command that would set a character's own columns to something out of range.
+    pub(crate) fn check_command(&self, location: Location, command: &Command) -> Result<(), Error> {
+        let table = &self.crowd.tables[location.table as usize];
+        let check_angle = |what, radians| check_range(what, radians, -limits::ANGLE, limits::ANGLE);
+        if command.needs_steering() && table.steering().is_none() {
+            return Err(invalid("a fed character", "is moved only by samples"));
+        }
+        match *command {
+            Command::SetGoal(goal) => self.check_goal(&goal),
+            Command::SetSpeed(speed) => check_range("the speed", speed, 0.0, limits::SPEED),
+            Command::SetRadius(radius) => check_range("the radius", radius, 0.01, limits::RADIUS),
+            Command::SetPriority(priority) => check_range("the priority", priority, 0.001, 1000.0),
+            Command::SetScale(scale) => check_range("the scale", scale, 0.01, 100.0),
+            Command::SetVelocity(velocity) => velocity.into_iter().try_for_each(|part| {
+                check_range("the velocity", part, -limits::SPEED, limits::SPEED)
+            }),
+            Command::Face(heading) => check_angle("the heading", heading),
+            Command::Tilt(pitch, roll) => {
+                check_angle("the tilt", pitch).and(check_angle("the tilt", roll))
+            }
+            Command::PlayAction(index) | Command::StopAction(index) => {
+                let last = table.character.actions().len() as f32 - 1.0;
+                check_range("the index of the action", index as f32, 0.0, last)
+            }
+            Command::SetInput(bit, _) => {
+                check_range("the input bit", bit.into(), 0.0, f32::from(Machine::GAME_BITS - 1))
+            }
+            Command::Teleport(position) => {
+                check_position(position)?;
+                let mesh = mesh_of(&self.movement.level).filter(|_| table.steering().is_some());
+                mesh.map_or(Ok(()), |mesh| mesh.find("the position", position).map(drop))
+            }
+            _ => Ok(()),
+        }
     }
 
-    /// The sent commands that the last step could not apply, and why.
-    pub fn refused(&self) -> &[(Handle, Error)] {
-        &self.state.refused
+    /// Carries out such a command, once it has been checked.
+    pub(crate) fn obey(&mut self, location: Location, command: Command) -> Result<(), Error> {
+        let table = &mut self.crowd.tables[location.table as usize];
+        let row = location.row as usize;
+        let handle = table.handles[row];
+        match command {
+            Command::SetGoal(goal) => {
+                if let Some(goals) = &mut table.behaviour.own_goals {
+                    goals[row] = goal;
+                }
+                table.set_goal(row, goal, &self.movement.planner);
+            }
+            Command::SetSpeed(speed) => table.edit_steering(row, |steering| steering.speed = speed),
+            Command::SetPriority(priority) => {
+                table.edit_steering(row, |steering| steering.priority = priority)
+            }
+            Command::SetVelocity([x, _, z]) => {
+                table.bodies.edit(row, |body| body.velocity = [x, 0.0, z]);
+                table.edit_steering(row, |steering| steering.course = [x, z]);
+            }
+            Command::SetRadius(radius) => {
+                table.bodies.edit(row, |body| body.radius = radius);
+                table.look_for_way_again(row);
+                self.crowd.index.invalidate();
+            }
+            Command::SetScale(scale) => table.set_scale(row, scale),
+            Command::Face(heading) => {
+                table.bodies.edit(row, |body| body.heading = wrap_angle(heading))
+            }
+            Command::Tilt(pitch, roll) => table.bodies.edit(row, |body| {
+                body.pitch = wrap_angle(pitch);
+                body.roll = wrap_angle(roll);
+            }),
+            Command::SetTint(colour) => table.looks.set(row, table.looks.get(row).tinted(colour)),
+            Command::HideParts(hidden_parts) => {
+                table.looks.set(row, Look { hidden_parts, ..table.looks.get(row) })
+            }
+            Command::SetGroups(groups) => {
+                table.standings.edit(row, |standing| standing.groups = groups)
+            }
+            Command::SetUserId(id) => table.user_ids.set(row, id),
+            Command::SetInput(bit, value) => table.behaviour.machines.set_input(row, bit, value),
+            Command::SetInputs(bits) => {
+                for bit in 0..Machine::GAME_BITS {
+                    table.behaviour.machines.set_input(row, bit, bits >> bit & 1 == 1);
+                }
+            }
+            Command::SetCapabilities(bits) => {
+                table.animation.matchers.edit(row, |matcher| matcher.capabilities = bits)
+            }
+            Command::PlayAction(index) => {
+                _ = Animate::new(self, location).player().enqueue(index + 1, &Queuing::default())?
+            }
+            Command::StopAction(index) => Animate::new(self, location).player().dequeue(index + 1),
+            Command::Teleport(position) => self.teleport(location, position)?,
+            Command::Despawn => self.removing().despawn(handle),
+            _ => self.apply(handle, command)?,
+        }
+        Ok(())
+    }
+
+    fn teleport(&mut self, location: Location, mut position: [f32; 3]) -> Result<(), Error> {
+        let table = &mut self.crowd.tables[location.table as usize];
+        let row = location.row as usize;
+        if let Some(mesh) = mesh_of(&self.movement.level).filter(|_| table.steering().is_some()) {
+            let place = mesh.find("the position", position)?;
+            table.edit_steering(row, |steering| stand(mesh, place, steering, &mut position));
+        }
+        table.look_for_way_again(row);
+        table.count_teleport(row, true);
+        let heading = table.bodies.edit(row, |body| {
+            body.position = position;
+            body.velocity = [0.0; 3];
+            body.heading
+        });
+        self.crowd.index.invalidate();
+        if table.steering().is_none() {
+            let handle = table.handles[row];
+            let space = self.feeds.realm(handle).space;
+            let sample = Sample { space, ..Sample::new(self.clock.time, position, heading) };
+            self.feeding().restart(handle, &sample, false)?;
+        }
+        Ok(())
+    }
+
+    /// Changes a character's look, if it is there.
+    pub(crate) fn edit_look(&mut self, handle: Handle, change: impl FnOnce(Look) -> Look) {
+        if let Ok(Location { table, row }) = self.crowd.slots.find(handle) {
+            let looks = &mut self.crowd.tables[table as usize].looks;
+            looks.set(row as usize, change(looks.get(row as usize)));
+        }
     }
 }
 
-impl State {
-    /// Changes a character's look, if it is there.
-    pub(crate) fn edit_look(&mut self, handle: Handle, change: impl FnOnce(Look) -> Look) {
-        if let Ok(Location { table, row }) = self.slots.find(handle) {
-            let (table, row) = (&mut self.tables[table as usize], row as usize);
-            table.set_look(row, change(table.look(row)));
-        }
-    }
-
-    pub(crate) fn apply(&mut self, handle: Handle, command: Command) -> Result<(), Error> {
-        let location @ Location { table, row } = self.slots.find(handle)?;
-        if let Command::SetGoal(goal) = &command {
-            self.check_goal(goal)?;
-        }
-        let (table, row) = (&mut self.tables[table as usize], row as usize);
-        match (command, &mut table.drive) {
-            (Command::Sample(sample), _) => self.feed(handle, sample)?,
-            (Command::SetFilter(filtering), _) => self.set_filtering(handle, filtering)?,
-            (Command::SetLatency(seconds), _) => self.set_latency(handle, seconds)?,
-            (Command::Gap(gap), _) => self.add_gap(handle, gap)?,
-            (Command::Mark(mark), _) => self.add_mark(handle, mark)?,
-            (Command::SetTint(colour), _) => table.set_look(row, table.look(row).tinted(colour)),
-            (Command::HideParts(hidden_parts), _) => {
-                table.set_look(row, Look { hidden_parts, ..table.look(row) })
-            }
-            (Command::SetGroups(groups), _) => {
-                table.standings.edit(row, |standing| standing.groups = groups)
-            }
-            (Command::Mount(slot, Some(item)), _) => self.equip(handle)?.mount(slot, item)?,
-            (Command::Mount(slot, None), _) => self.equip(handle)?.unmount(slot)?,
-            (Command::SetItemInput(slot, input, value), _) => {
-                self.equip(handle)?.set_input(slot, input, value)?
-            }
-            (Command::SetGoal(_) | Command::SetSpeed(_) | Command::Face(_), Drive::Fed(_)) => {
-                return Err(invalid("a fed character", "is moved only by samples"));
-            }
-            (Command::SetGoal(goal), Drive::Steered(..)) => {
-                table.conduct.own_goals.iter_mut().for_each(|goals| goals[row] = goal);
-                table.set_goal(row, goal, &self.planner);
-            }
-            (Command::SetSpeed(speed), Drive::Steered(steering, _)) => {
-                check_range("the speed", speed, 0.0, limits::SPEED)?;
-                steering.edit(row, |steering| steering.speed = speed);
-            }
-            (Command::Face(heading), Drive::Steered(..)) => {
-                check_range("the heading", heading, -limits::ANGLE, limits::ANGLE)?;
-                table.bodies.edit(row, |body| body.heading = wrap_angle(heading));
-            }
-            (Command::Tilt(pitch, roll), _) => {
-                [pitch, roll].into_iter().try_for_each(|angle| {
-                    check_range("the tilt", angle, -limits::ANGLE, limits::ANGLE)
-                })?;
-                table.bodies.edit(row, |body| {
-                    (body.pitch, body.roll) = (wrap_angle(pitch), wrap_angle(roll))
-                });
-            }
-            (Command::PlayAction(index) | Command::StopAction(index), _) => {
-                let last = table.character.actions().len() as f32 - 1.0;
-                check_range("the index of the action", index as f32, 0.0, last)?;
-                let mut animate = Animate::new(self, location);
-                match command {
-                    Command::PlayAction(_) => {
-                        _ = animate.enqueue(index + 1, &Queuing::default())?
-                    }
-                    _ => animate.dequeue(index + 1),
-                }
-            }
-            (Command::SetInput(bit, value), _) => {
-                check_range("the input bit", bit.into(), 0.0, f32::from(Machine::GAME_BITS - 1))?;
-                table.machines.set_input(row, bit, value);
-            }
-            (Command::SetCapabilities(bits), _) => {
-                table.matchers.edit(row, |matcher| matcher.capabilities = bits);
-            }
-            (Command::Teleport(mut position), drive) => {
-                check_position(position)?;
-                if let (Drive::Steered(steering, journeys), mesh) =
-                    (&mut *drive, mesh_of(&self.level))
-                {
-                    if let Some(mesh) = mesh {
-                        let place = mesh.find("the position", position)?;
-                        steering.edit(row, |steering| stand(mesh, place, steering, &mut position));
-                    }
-                    journeys.edit(row, |journey| journey.countdown = 0.0);
-                }
-                self.crowd.is_current = false;
-                let heading = table.bodies.edit(row, |body| {
-                    (body.position, body.velocity) = (position, [0.0; 3]);
-                    body.heading
-                });
-                let is_fed = matches!(drive, Drive::Fed(_));
-                table.count_teleport(row, true);
-                if is_fed {
-                    let space = self.feeds.realm(handle).space;
-                    self.restart(
-                        handle,
-                        &Sample { space, ..Sample::new(self.time, position, heading) },
-                        false,
-                    )?;
-                }
-            }
-            (Command::Despawn, _) => self.remove(handle),
-        }
-        Ok(())
+impl Command {
+    /// Whether it is only for steered characters.
+    pub(crate) fn needs_steering(&self) -> bool {
+        matches!(
+            self,
+            Self::SetGoal(_)
+                | Self::SetSpeed(_)
+                | Self::SetPriority(_)
+                | Self::SetVelocity(_)
+                | Self::Face(_)
+        )
     }
 }

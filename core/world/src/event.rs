@@ -1,5 +1,7 @@
 //! What a step reports.
 
+use std::collections::BTreeMap;
+
 use teem_animation::{Ticket, TrackerLimit};
 use teem_navigation::TrapId;
 use teem_table::Handle;
@@ -67,6 +69,12 @@ pub enum Event {
         /// Where it was at the end of its last step.
         #[serde(default)]
         position: [f32; 3],
+    },
+    /// A call or a command removed it. Its handle is now stale.
+    #[non_exhaustive]
+    Despawned {
+        /// Who.
+        character: Handle,
     },
     /// The matcher chose another action.
     #[non_exhaustive]
@@ -294,10 +302,41 @@ impl Event {
             }
             Event::Mark { character, tag, missed_by } => one(20, character, tag, missed_by),
             Event::SpaceChanged { character, space } => one(21, character, space, 0.0),
+            Event::Despawned { character } => one(24, character, 0, 0.0),
             Event::BoidsLanded { character } => one(22, character, 0, 0.0),
             Event::Trail { character, terrain, .. } => {
                 one(23, character, terrain.unwrap_or(u32::MAX), 0.0)
             }
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Events {
+    /// What the last step reported, or the present one has so far.
+    pub reported: Vec<Event>,
+    /// What has happened since, for the next step to report.
+    pub pending: Vec<Event>,
+    /// A hash of every event so far.
+    pub history: u64,
+    /// Those with user ids who have gone so lately that events can still name them.
+    pub departed: BTreeMap<Handle, Departure>,
+}
+
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Departure {
+    pub user_id: u64,
+    pub tick: u64,
+}
+
+impl Events {
+    /// Starts a step's report with what calls have caused since the last.
+    pub fn start_step(&mut self) {
+        let is_burst = self.pending.len() >= teem_table::LARGE;
+        self.reported.clear();
+        self.reported.append(&mut self.pending);
+        if is_burst {
+            teem_simd::release_spare(&mut self.pending);
         }
     }
 }

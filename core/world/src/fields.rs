@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 
-use teem_table::Handle;
-use teem_table::error::{Error, invalid, unknown};
+use teem_table::error::{Error, invalid, require, unknown};
+use teem_table::{Handle, Slots};
 
 use super::World;
 use crate::net::Value;
+use crate::seal::refusal;
 
 /// The most fields in one world, which bounds the size of a packet.
 const MOST_FIELDS: usize = 48;
@@ -16,13 +17,31 @@ const MOST_FIELDS: usize = 48;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FieldId(pub(crate) u32);
 
-/// A field that was set, its value, and the revision at which it was.
+teem_table::id_bits!(FieldId(u32));
+
+/// The bits of an id that tell its place. Those above count how often that place has been used before.
+const INDEX_BITS: u32 = 6;
+
+impl FieldId {
+    fn index(self) -> u32 {
+        self.0 % (1 << INDEX_BITS)
+    }
+}
+
+/// The place of a field that was set, its value, and the revision at which it was.
 pub(crate) type Entry = (u32, Value, u64);
+
+#[derive(Clone)]
+pub(crate) struct Declared {
+    pub id: FieldId,
+    pub name: String,
+    pub default: Value,
+    pub is_removed: bool,
+}
 
 #[derive(Default)]
 pub(crate) struct FieldStore {
-    /// Names and defaults.
-    pub declared: Vec<(String, Value)>,
+    pub declared: Vec<Declared>,
     /// Sorted by field.
     pub values: BTreeMap<Handle, Vec<Entry>>,
     /// Counts changes. It is no part of the state.
@@ -30,11 +49,24 @@ pub(crate) struct FieldStore {
 }
 
 impl FieldStore {
+    fn living(&self) -> impl Iterator<Item = &Declared> {
+        self.declared.iter().filter(|field| !field.is_removed)
+    }
+
+    fn find(&self, id: FieldId) -> Result<&Declared, Error> {
+        let field = self.declared.get(id.index() as usize);
+        field
+            .filter(|field| field.id == id && !field.is_removed)
+            .ok_or_else(|| invalid("the field", "is not of this world"))
+    }
+
+    /// The id of whatever field is in a place, which is how packets name it.
+    pub fn id_at(&self, index: u32) -> FieldId {
+        self.declared.get(index as usize).map_or(FieldId(u32::MAX), |field| field.id)
+    }
+
     pub fn check(&self, field: FieldId, value: &Value) -> Result<(), Error> {
-        let (name, default) = self
-            .declared
-            .get(field.0 as usize)
-            .ok_or_else(|| invalid("the field", "is not of this world"))?;
+        let Declared { name, default, .. } = self.find(field)?;
         match discriminant(default) == discriminant(value) {
             true => value.check(),
             false => Err(invalid(
@@ -52,41 +84,58 @@ impl World {
         name: impl Into<String>,
         default: impl Into<Value>,
     ) -> Result<FieldId, Error> {
-        let (name, default, declared) =
-            (name.into(), default.into(), &mut self.state.fields.declared);
+        let name = name.into();
+        let default = default.into();
         default.check()?;
-        if declared.len() == MOST_FIELDS || declared.iter().any(|known| known.0 == name) {
+        let vacant = self.fields.declared.iter().filter(|field| field.is_removed);
+        let reused = vacant.filter_map(|field| field.id.0.checked_add(1 << INDEX_BITS)).next();
+        let id = FieldId(reused.unwrap_or(self.fields.declared.len() as u32));
+        if id.index() as usize == MOST_FIELDS
+            || self.fields.living().any(|known| known.name == name)
+        {
             return Err(invalid(
                 format!("field {name:?}"),
                 format!("is there already, or is more than {MOST_FIELDS}"),
             ));
         }
-        declared.push((name, default));
-        Ok(FieldId(declared.len() as u32 - 1))
+        let field = Declared { id, name, default, is_removed: false };
+        match self.fields.declared.get_mut(id.index() as usize) {
+            Some(place) => *place = field,
+            None => self.fields.declared.push(field),
+        }
+        Ok(id)
+    }
+
+    /// Removes a field, with everyone's value of it. Its id is then refused for good.
+    pub fn remove_field(&mut self, field: FieldId) -> Result<(), Error> {
+        self.fields.find(field)?;
+        self.fields.declared[field.index() as usize].is_removed = true;
+        self.fields.values.retain(|_, entries| {
+            entries.retain(|entry| entry.0 != field.index());
+            !entries.is_empty()
+        });
+        Ok(())
     }
 
     /// Each field, and its name.
     pub fn fields(&self) -> impl Iterator<Item = (FieldId, &str)> {
-        (0..).map(FieldId).zip(self.state.fields.declared.iter().map(|known| known.0.as_str()))
+        self.fields.living().map(|field| (field.id, field.name.as_str()))
     }
 
     /// The field of this name.
     pub fn find_field(&self, name: &str) -> Result<FieldId, Error> {
-        let names = || self.state.fields.declared.iter().map(|known| known.0.as_str());
-        let index = names()
-            .position(|known| known == name)
-            .ok_or_else(|| unknown("field", name, names()))?;
-        Ok(FieldId(index as u32))
+        let found = self.fields().find(|field| field.1 == name);
+        found
+            .map(|field| field.0)
+            .ok_or_else(|| unknown("field", name, self.fields().map(|field| field.1)))
     }
 
     /// A character's value of a field.
     pub fn field(&self, handle: Handle, field: FieldId) -> Result<&Value, Error> {
-        let fields = self.state.slots.find(handle).map(|_| &self.state.fields)?;
-        let own = fields.values.get(&handle).into_iter().flatten().find(|entry| entry.0 == field.0);
-        let default = || fields.declared.get(field.0 as usize).map(|known| &known.1);
-        own.map(|entry| &entry.1)
-            .or_else(default)
-            .ok_or_else(|| invalid("the field", "is not of this world"))
+        self.crowd.slots.find(handle)?;
+        let default = &self.fields.find(field)?.default;
+        let mut own = self.fields.values.get(&handle).into_iter().flatten();
+        Ok(own.find(|entry| entry.0 == field.index()).map_or(default, |entry| &entry.1))
     }
 
     /// Sets a character's value of a field, which must be of the field's type, and returns what it was.
@@ -96,18 +145,55 @@ impl World {
         field: FieldId,
         value: impl Into<Value>,
     ) -> Result<Value, Error> {
-        let (value, old) = (value.into(), self.field(handle, field)?.clone());
-        let fields = &mut self.state.fields;
+        let value = value.into();
+        let old = self.field(handle, field)?.clone();
+        let fields = &mut self.fields;
         fields.check(field, &value)?;
         if value != old {
             fields.revision += 1;
-            let (entries, entry) =
-                (fields.values.entry(handle).or_default(), (field.0, value, fields.revision));
-            match entries.binary_search_by_key(&field.0, |entry| entry.0) {
+            let entries = fields.values.entry(handle).or_default();
+            let entry = (field.index(), value, fields.revision);
+            match entries.binary_search_by_key(&field.index(), |entry| entry.0) {
                 Ok(index) => entries[index] = entry,
                 Err(index) => entries.insert(index, entry),
             }
         }
         Ok(old)
+    }
+}
+
+/// Each character's values, by the names of their fields.
+pub(crate) type SavedFields = BTreeMap<Handle, BTreeMap<String, Value>>;
+
+impl FieldStore {
+    pub fn saved(&self) -> SavedFields {
+        let named = |entry: &Entry| (self.declared[entry.0 as usize].name.clone(), entry.1.clone());
+        self.values
+            .iter()
+            .map(|(&handle, entries)| (handle, entries.iter().map(named).collect()))
+            .collect()
+    }
+
+    /// The same fields, with the values of a snapshot.
+    pub fn restored(&self, saved: SavedFields, slots: &Slots) -> Result<Self, Error> {
+        // A server that is already sending must see every value as new.
+        let revision = self.revision + 1;
+        let entry = |(name, value): (String, Value)| match self
+            .living()
+            .find(|known| known.name == name && self.check(known.id, &value).is_ok())
+        {
+            Some(known) => Ok((known.id.index(), value, revision)),
+            None => {
+                Err(refusal(format!("has field {name:?}, which this world lacks in that type")))
+            }
+        };
+        let mut values = BTreeMap::new();
+        for (handle, own) in saved {
+            require(slots.find(handle).is_ok(), "fields")?;
+            let mut entries = own.into_iter().map(entry).collect::<Result<Vec<_>, _>>()?;
+            entries.sort_by_key(|entry| entry.0);
+            values.insert(handle, entries);
+        }
+        Ok(Self { declared: self.declared.clone(), values, revision })
     }
 }

@@ -6,16 +6,24 @@
 mod animation;
 mod attachments;
 pub mod behaviour;
+mod bulk;
 mod command;
+mod crowd;
 mod event;
+mod extensions;
 pub mod feeds;
 mod fields;
 pub mod items;
+mod kinds;
 mod movement;
 pub mod net;
 mod poses;
+mod records;
+mod sender;
+mod settings;
 mod snapshot;
 mod spawn;
+mod status;
 mod step;
 mod table;
 #[cfg(test)]
@@ -27,8 +35,10 @@ mod world;
 
 pub use animation::{ActionWeight, Animate, Wardrobe};
 pub use behaviour::{Energy, Input, Machine, State};
-pub use command::{Command, CommandSender};
+pub use bulk::Column;
+pub use command::Command;
 pub use event::Event;
+pub use extensions::{Batch, Stage};
 pub use feeds::{
     BatchFilter, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings, Gap, Mark,
     Sample, Whence,
@@ -38,14 +48,19 @@ pub use items::{
     Announcement, Equipment, Item, ItemEffect, ItemEvent, ItemId, ItemInput, ItemPlaces,
     ItemSettings, ItemState, ItemStatus, Light, LightKind, Mounting, Recoil, Shake, Spin,
 };
+pub use kinds::KindId;
 pub use movement::{BarrierId, Intent, Nearby, Neighbours, Probe};
 pub use net::{
     NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Value,
     bulletins, hear,
 };
 pub use poses::{ItemBatch, PoseBatch, Poses, SharedPoses, View, layers_of};
+pub use records::{EventKind, EventRecord};
+pub use sender::CommandSender;
+pub use settings::WorldSettings;
 pub use snapshot::seal;
 pub use spawn::Spawn;
+pub use status::Status;
 pub use teem_animation::{
     Action, ActionInfo, Angle, Animation, AnimationInfo, Atlas, Binding, BlendMode, Blending,
     Carrier, Character, CharacterSettings, ClipInfo, ClipLoad, Collision, Condition, Cue, Instance,
@@ -54,11 +69,20 @@ pub use teem_animation::{
     Sprite, SpriteBatch, SpriteView, Target, Ticket, Tracker, TrackerLimit, Vertex, Visual,
     VisualTree,
 };
+pub use teem_animation::{
+    Dye, JointDefinition, Material, ModelDefinition, Morph, PartDefinition, SkeletonJoint, Texture,
+    Wrap,
+};
+#[cfg(feature = "meshopt")]
+pub use teem_animation::{MeshLevels, PartLevels};
 pub use teem_navigation::{
     Area, Course, Footing, Goal, HeightField, Level, Movement, Path, PathSettings, Prop, PropKind,
     Route, RouteId, Terrain, Thresholds, Trap, TrapId,
 };
+pub use teem_navigation::{CourseLooks, Facet, Sky, Stand, Surface};
 pub use teem_simd::SimdLevel;
-pub use teem_table::{Error, Handle, Placement, Timeline};
+pub use teem_table::image::Image;
+pub use teem_table::workers::TaskSystem;
+pub use teem_table::{Error, ErrorKind, Handle, Placement, Timeline};
 pub use timers::TimerId;
-pub use world::{KindId, Status, World, WorldSettings};
+pub use world::World;

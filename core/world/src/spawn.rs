@@ -2,9 +2,7 @@
 
 use teem_animation::action::{self, Matcher};
 use teem_animation::character;
-pub(crate) use teem_animation::pose::Look;
 use teem_navigation::level::Place;
-pub(crate) use teem_navigation::motion::journey::{Journey, mode};
 use teem_navigation::motion::{Steering, aim};
 use teem_navigation::route::Goal;
 use teem_simd::maths::{atan2, wrap_angle};
@@ -12,13 +10,21 @@ use teem_table::body::{Body, Standing};
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::placement::check_position;
 use teem_table::random::Random;
-use teem_table::{Handle, Location, limits};
+use teem_table::{Column, Handle, Location, limits};
 
-use super::movement::passes::{mesh_of, stand};
+use super::movement::{mesh_of, stand};
 use super::table::{Drive, Table};
 use super::{KindId, World};
-use crate::feeds::{Filtering, Sample};
-use crate::world::State;
+use crate::Event;
+use crate::crowd::Crowd;
+use crate::event::Events;
+use crate::feeds::{Feeds, Filtering, Sample};
+use crate::fields::FieldStore;
+use crate::timers::Timers;
+use crate::traps::Traps;
+
+pub(crate) use teem_animation::pose::Look;
+pub(crate) use teem_navigation::motion::journey::{Journey, mode};
 
 /// Events that are made room for, per character, so that a step need not.
 const EVENTS_PER_CHARACTER: usize = 4;
@@ -37,6 +43,7 @@ pub struct Spawn {
     variation: Option<u32>,
     look: Look,
     groups: u32,
+    user_id: u64,
     /// Its filter, if it is fed.
     fed: Option<Filtering>,
     /// Whether its machine runs. That of a server's twin does not.
@@ -60,6 +67,7 @@ impl Spawn {
             variation: None,
             look: Look::default(),
             groups: 1,
+            user_id: 0,
             fed: None,
             thinks: true,
         }
@@ -134,6 +142,12 @@ impl Spawn {
         Self { groups: bits, ..self }
     }
 
+    /// A number of your own, such as that of your entity, which comes back in each [record](World::event_records) of
+    /// its events. Default 0.
+    pub fn user_id(self, id: u64) -> Self {
+        Self { user_id: id, ..self }
+    }
+
     fn check(&self) -> Result<(), Error> {
         check_position(self.position)?;
         check_range("the heading", self.heading.unwrap_or(0.0), -limits::ANGLE, limits::ANGLE)?;
@@ -156,7 +170,7 @@ impl World {
         kind: KindId,
         spawns: impl IntoIterator<Item = Spawn>,
     ) -> Result<Vec<Handle>, Error> {
-        let first = self.state.first_table(kind)?;
+        let first = self.crowd.first_table(kind)?;
         let room = limits::CHARACTERS - self.len();
         let too_many =
             || invalid("a world", format!("holds at most {} characters", limits::CHARACTERS));
@@ -177,37 +191,41 @@ impl World {
         spawns
             .iter()
             .filter_map(|spawn| spawn.fed)
-            .try_for_each(|filtering| self.state.check_filtering(filtering))?;
+            .try_for_each(|filtering| self.feeds.check_filtering(filtering))?;
         spawns
             .chunk_by(|a, b| a.goal == b.goal)
-            .try_for_each(|alike| self.state.check_goal(&alike[0].goal))?;
-        let level = mesh_of(&self.state.level);
+            .try_for_each(|alike| self.check_goal(&alike[0].goal))?;
+        let level = mesh_of(&self.movement.level);
         let on_level = level.iter().flat_map(|mesh| spawns.iter().map(move |spawn| (mesh, spawn)));
         let places = on_level.map(|(mesh, spawn)| {
             spawn.fed.is_none().then(|| mesh.find("the start", spawn.position)).transpose()
         });
         let places: Vec<Option<Place>> = places.collect::<Result<_, _>>()?;
 
-        let total = self.len() + spawns.len();
-        let state = &mut self.state;
+        self.reserve(self.len() + spawns.len());
+        self.crowd.index.invalidate();
         let fed = spawns.iter().filter(|spawn| spawn.fed.is_some()).count();
-        let old_rows = [first, first + 1].map(|table| state.tables[table].rows());
-        state.tables[first].reserve(spawns.len() - fed);
-        state.tables[first + 1].reserve(fed);
-        state.reserve(total);
-        state.crowd.is_current = false;
-        let handles = spawns
-            .iter()
-            .zip(places.into_iter().chain(std::iter::repeat(None)))
-            .map(|(spawn, place)| state.add(first + usize::from(spawn.fed.is_some()), spawn, place))
-            .collect();
+        let mut old_rows = [0; 2];
+        for (side, more) in [spawns.len() - fed, fed].into_iter().enumerate() {
+            let table = &mut self.crowd.tables[first + side];
+            old_rows[side] = table.rows();
+            table.make_room(table.rows(), more);
+            table.grow(table.rows() + more);
+        }
+
+        let mut next_rows = old_rows;
+        let mut handles = Vec::with_capacity(spawns.len());
+        for (index, spawn) in spawns.iter().enumerate() {
+            let side = usize::from(spawn.fed.is_some());
+            let location = Location { table: (first + side) as u32, row: next_rows[side] as u32 };
+            next_rows[side] += 1;
+            handles.push(self.start(location, spawn, places.get(index).copied().flatten()));
+        }
         for (index, old_rows) in (first..).zip(old_rows) {
-            let table = &mut state.tables[index];
-            if table.rows() > old_rows {
-                table.prepare_conduct();
-                table.gear.iter_mut().for_each(|gear| gear.widen(0));
-                state.take_entries(index, true);
-                start_matchers(&mut state.tables[index], old_rows);
+            if self.crowd.tables[index].rows() > old_rows {
+                self.crowd.tables[index].prepare_behaviour();
+                self.behaving().take_entries(index, true);
+                start_matchers(&mut self.crowd.tables[index], old_rows);
             }
         }
         Ok(handles)
@@ -215,8 +233,8 @@ impl World {
 
     /// Removes characters. If any handle is stale, as is that of one who has left by an exit, none is removed.
     pub fn despawn(&mut self, handles: &[Handle]) -> Result<(), Error> {
-        handles.iter().try_for_each(|&handle| self.state.slots.find(handle).map(drop))?;
-        handles.iter().for_each(|&handle| self.state.remove(handle));
+        handles.iter().try_for_each(|&handle| self.crowd.slots.find(handle).map(drop))?;
+        handles.iter().for_each(|&handle| self.removing().despawn(handle));
         Ok(())
     }
 }
@@ -226,36 +244,42 @@ fn start_matchers(table: &mut Table, from_row: usize) {
     for row in from_row..table.handles.len() {
         let body = table.bodies.get(row);
         let factor =
-            table.sides.manners.as_ref().map_or(1.0, |manners| manners.get(row).speed_factor);
-        table.matchers.edit(row, |matcher| action::reference::start(list, matcher, &body, factor));
+            table.animation.manners.as_ref().map_or(1.0, |manners| manners.get(row).speed_factor);
+        table
+            .animation
+            .matchers
+            .edit(row, |matcher| action::reference::start(list, matcher, &body, factor));
     }
 }
 
-impl State {
+impl World {
     /// Makes room for what a step of this many characters needs.
     pub(crate) fn reserve(&mut self, total: usize) {
-        for (events, each) in [(&mut self.events, EVENTS_PER_CHARACTER), (&mut self.pending, 1)] {
+        for (events, each) in
+            [(&mut self.events.reported, EVENTS_PER_CHARACTER), (&mut self.events.pending, 1)]
+        {
             teem_simd::reserve_untouched(events, (total * each).saturating_sub(events.len()));
         }
-        self.slots.reserve(total);
-        teem_simd::reserve_untouched(&mut self.settling, total);
-        self.planner.reserve(total);
+        self.crowd.slots.reserve(total);
+        teem_simd::reserve_untouched(&mut self.movement.settling, total);
+        self.movement.planner.reserve(total);
     }
 
-    fn add(&mut self, index: usize, spawn: &Spawn, place: Option<Place>) -> Handle {
-        let mut random = Random::new(self.seed, self.spawned);
-        self.spawned += 1;
-        let table = &mut self.tables[index];
-        let handle = self.slots.insert(Location { table: index as u32, row: table.rows() as u32 });
+    /// Gives a new row what a spawn asks for.
+    fn start(&mut self, location: Location, spawn: &Spawn, place: Option<Place>) -> Handle {
+        let mut random = Random::new(self.seed, self.crowd.spawned);
+        self.crowd.spawned += 1;
+        let table = &mut self.crowd.tables[location.table as usize];
+        let row = location.row as usize;
+        let handle = self.crowd.slots.insert(location);
 
         let Spawn { mut position, speed, priority, delay, .. } = *spawn;
-        let radius = spawn.radius.unwrap_or(self.movement.radius);
-        let (mut steering, mut journey) = (
-            Steering { speed, priority, delay, random: random.word(), ..Steering::default() },
-            Journey::default(),
-        );
-        journey.start(&mut steering, spawn.goal, &self.planner);
-        if let Some((mesh, place)) = mesh_of(&self.level).zip(place) {
+        let radius = spawn.radius.unwrap_or(self.movement.settings.radius);
+        let mut steering =
+            Steering { speed, priority, delay, random: random.word(), ..Steering::default() };
+        let mut journey = Journey::default();
+        journey.start(&mut steering, spawn.goal, &self.movement.planner);
+        if let Some((mesh, place)) = mesh_of(&self.movement.level).zip(place) {
             stand(mesh, place, &mut steering, &mut position);
         }
         let ground = glam::Vec2::new(position[0], position[2]);
@@ -267,48 +291,97 @@ impl State {
         };
         let heading = spawn.heading.map_or(atan2(x, z), wrap_angle);
         match &mut table.drive {
-            Drive::Steered(steering_column, journeys) => {
-                steering_column.push(steering);
-                journeys.push(journey);
+            Drive::Steered(columns) => {
+                columns.steering.set(row, steering);
+                columns.journeys.set(row, journey);
             }
             Drive::Fed(filters) => {
-                let sample = Sample::new(self.time, spawn.position, heading);
+                let sample = Sample::new(self.clock.time, spawn.position, heading);
                 let style = spawn.fed.unwrap_or_default();
-                filters.push(&self.filter, style, &sample, self.time);
+                filters.reset(&self.feeds.settings, row, &sample, self.clock.time);
+                filters.styles.set(row, style.code());
                 table.has_styles |= style != Filtering::Avatar;
             }
         }
         let spread = character::data(&table.character).model.size_spread;
         let scale = spawn.scale.unwrap_or(1.0 + spread * (random.unit() - random.unit()));
-        table.handles.push(handle);
-        table.bodies.push(Body { position, heading, scale, radius, ..Body::default() });
+        table.handles[row] = handle;
+        table.bodies.set(row, Body { position, heading, scale, radius, ..Body::default() });
         match spawn.thinks {
-            true => table.machines.start(random.word()),
-            false => table.machines.push_dormant(),
+            true => table.behaviour.machines.start(row, random.word()),
+            false => table.behaviour.machines.start_dormant(row),
         }
-        table.matchers.push(Matcher { yaw: heading, random: random.word(), ..Matcher::default() });
-        table.sides.push(&table.character, scale);
-        table.standings.push(Standing { groups: spawn.groups, ..Standing::default() });
-        table.conduct.push(spawn.goal);
-        let energy = character::data(&table.character).settings.carrier.energy;
-        table.gear.iter_mut().for_each(|gear| gear.push(energy));
-        table.variations.push(spawn.variation.unwrap_or(random.word()));
-        table.set_look(table.rows() - 1, spawn.look);
+        if let Some(goals) = &mut table.behaviour.own_goals {
+            goals[row] = spawn.goal;
+        }
+        let matcher = Matcher { yaw: heading, random: random.word(), ..Matcher::default() };
+        table.animation.start(&table.character, row, matcher, scale);
+        if let Some(items) = &mut table.items {
+            items.racks.energy.set(row, character::data(&table.character).settings.carrier.energy);
+        }
+        table.standings.set(row, Standing { groups: spawn.groups, ..Standing::default() });
+        table.variations[row] = spawn.variation.unwrap_or(random.word());
+        table.looks.set(row, spawn.look);
+        table.user_ids.set(row, spawn.user_id);
         handle
     }
 
+    pub(crate) fn removing(&mut self) -> Removing<'_> {
+        let Self { crowd, events, feeds, traps, timers, fields, clock, .. } = self;
+        Removing { crowd, events, feeds, traps, timers, fields, tick: clock.tick }
+    }
+}
+
+/// What removing characters borrows: their columns, and all that is kept by their handles.
+pub(crate) struct Removing<'a> {
+    pub crowd: &'a mut Crowd,
+    pub events: &'a mut Events,
+    pub feeds: &'a mut Feeds,
+    pub traps: &'a mut Traps,
+    pub timers: &'a mut Timers,
+    pub fields: &'a mut FieldStore,
+    pub tick: u64,
+}
+
+impl Removing<'_> {
+    /// Removes a character, if it is still there, for the next step to report.
+    pub fn despawn(&mut self, character: Handle) {
+        if self.crowd.slots.find(character).is_ok() {
+            self.remove(character);
+            self.events.pending.push(Event::Despawned { character });
+        }
+    }
+
     /// Removes a character, if it is still there.
-    pub(crate) fn remove(&mut self, handle: Handle) {
-        let Ok(location) = self.slots.find(handle) else { return };
-        self.slots.remove(handle);
+    fn remove(&mut self, handle: Handle) {
+        let Ok(location) = self.crowd.slots.find(handle) else { return };
+        let user_id =
+            self.crowd.tables[location.table as usize].user_ids.get(location.row as usize);
+        if user_id != 0 {
+            self.events
+                .departed
+                .insert(handle, crate::event::Departure { user_id, tick: self.tick });
+        }
         self.timers.drop_those_of(handle);
         self.fields.values.remove(&handle);
         self.feeds.extras.remove(handle);
-        self.pollers.is_tidy = false;
-        self.crowd.is_current = false;
-        if let Some(moved) = self.tables[location.table as usize].swap_remove(location.row as usize)
-        {
-            self.slots.moved(moved, location);
+        self.traps.is_tidy = false;
+        self.crowd.remove(handle, location);
+    }
+
+    /// Ends a step's report, and removes those who left in it.
+    pub fn remove_leavers(&mut self) {
+        self.events.reported.append(&mut self.events.pending);
+        for index in 0..self.events.reported.len() {
+            if let Event::Left { character, .. } = self.events.reported[index] {
+                if let Some(body) = self.crowd.body_of(character) {
+                    self.events.reported[index] =
+                        Event::Left { character, position: body.position };
+                }
+                self.remove(character);
+            }
         }
+        // Traps miss someone in the step after the one that it left in.
+        self.events.departed.retain(|_, departure| departure.tick.saturating_add(1) >= self.tick);
     }
 }

@@ -1,33 +1,51 @@
-//! One step, as a list of passes.
+//! One step, as a list of passes. Each borrows what it reads and writes.
 
 use std::time::Duration;
 
+use arrayvec::ArrayVec;
 use teem_simd::release_spare;
 use teem_table::error::{Error, check_range};
-use teem_table::workers::Workers;
-use teem_table::{LARGE, Timeline, limits};
+use teem_table::{LARGE, limits};
 
-use super::{Event, World, event};
-use crate::world::State;
+use crate::animation::Animating;
+use crate::attachments::Attaching;
+use crate::behaviour::{Behaving, Sensed};
+use crate::feeds::Feeding;
+use crate::items::Carrying;
+use crate::movement::{Moving, Neighbourhood};
+use crate::poses::Figures;
+use crate::spawn::Removing;
+use crate::{Event, Stage, Timeline, World, event};
 
-type Pass = fn(&mut State, &Workers, f32);
-
-pub(crate) const PASSES: [(&str, Pass); 14] = [
-    ("timers", State::ring_timers),
-    ("machines", State::run_machines),
-    ("items", State::run_items),
-    ("routes", State::find_ways),
-    ("neighbours", State::index_crowd),
-    ("avoidance", State::avoid),
-    ("motion", State::travel),
-    ("filters", State::run_filters),
-    ("traps", State::sense),
-    ("matcher", State::match_actions),
-    ("queue", State::perform),
-    ("trackers", State::aim_trackers),
-    ("mounts", State::hang),
-    ("events", State::finish),
+/// Teem's own passes, in order.
+pub(crate) const PASSES: [&str; 14] = [
+    "timers",
+    "machines",
+    "items",
+    "routes",
+    "neighbours",
+    "avoidance",
+    "motion",
+    "filters",
+    "traps",
+    "matcher",
+    "queue",
+    "trackers",
+    "mounts",
+    "events",
 ];
+
+/// Those and a host's, each with how long it last took.
+pub(crate) type PassTimes =
+    ArrayVec<(&'static str, Duration), { PASSES.len() + limits::HOST_PASSES }>;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Clock {
+    /// How many steps have been taken.
+    pub tick: u64,
+    /// Their sum, in seconds.
+    pub time: f64,
+}
 
 impl World {
     /// Advances everyone by `dt` seconds, from 0 to 1. Less than a nanosecond counts as 0.
@@ -44,44 +62,127 @@ impl World {
     ) -> Result<(), Error> {
         check_range("the time step", dt, 0.0, limits::STEP)?;
         let dt = if dt < limits::INSTANT { 0.0 } else { dt };
-        let (state, workers, queue) = (&mut self.state, &self.workers, &self.queue.1);
-        state.refused.clear();
-        state.take_loads();
-        // Only what is there now, so that a busy sender cannot hold the step up.
-        for (handle, command) in queue.try_iter().take(queue.len()) {
-            if let Err(error) = state.apply(handle, command) {
-                state.refused.push((handle, error));
-            }
+        self.take_loads();
+        self.take_sent_commands();
+
+        let had_burst = self.events.reported.len() >= LARGE;
+        self.events.start_step();
+        let mut neighbourhood = self.crowd.index.take();
+        self.run_passes(&mut neighbourhood, dt, &runs);
+        self.crowd.index.put_back(neighbourhood);
+        if had_burst && self.events.reported.len() < LARGE {
+            release_spare(&mut self.events.reported);
         }
-        let bursts = [&state.events, &state.pending].map(|list| list.len() >= LARGE);
-        state.events.clear();
-        state.events.append(&mut state.pending);
-        if bursts[1] {
-            release_spare(&mut state.pending);
-        }
-        workers.enter(|| {
-            if self.keeps_past {
-                state.record_past(workers);
-            }
-            for (index, (name, pass)) in PASSES.iter().enumerate().filter(|(_, pass)| runs(pass.0))
-            {
-                state.pass_times[index] = workers.pass(name, || pass(state, workers, dt));
-            }
-        });
-        if bursts[0] && state.events.len() < LARGE {
-            release_spare(&mut state.events);
-        }
+
+        self.clock.tick += 1;
+        self.clock.time += f64::from(dt);
+        self.animation.watch.record(&self.crowd, self.clock.time);
+        self.take_commands_of_passes();
         Ok(())
+    }
+
+    fn run_passes(
+        &mut self,
+        neighbourhood: &mut Neighbourhood,
+        dt: f32,
+        runs: &(dyn Fn(&str) -> bool + Sync),
+    ) {
+        let Self {
+            crowd,
+            events,
+            movement,
+            animation,
+            items,
+            feeds,
+            traps,
+            timers,
+            attachments,
+            fields,
+            extensions,
+            pass_times,
+            ..
+        } = self;
+        let Self { ref workers, clock, seed, keeps_past, .. } = *self;
+        let end = clock.time + f64::from(dt);
+        workers.enter(|| {
+            let mut pass = |name: &'static str, work: &mut dyn FnMut()| {
+                if let Some(entry) =
+                    pass_times.iter_mut().find(|entry| entry.0 == name && runs(name))
+                {
+                    entry.1 = workers.pass(name, work);
+                }
+            };
+            if keeps_past {
+                crowd.record_past(workers, &animation.repertoires);
+            }
+            extensions.run(Stage::Start, crowd, workers, clock, dt, &mut pass);
+            pass("timers", &mut || timers.ring(end, &mut events.reported));
+            pass("machines", &mut || {
+                Behaving { crowd, animation, events, movement }.run_machines(workers, dt)
+            });
+            pass("items", &mut || {
+                Carrying { items, crowd, animation, events, clock, seed }.run_items(workers, dt)
+            });
+            extensions.run(Stage::BeforeMovement, crowd, workers, clock, dt, &mut pass);
+            pass("routes", &mut || {
+                Moving { movement, crowd, neighbourhood, events }.find_ways(workers, clock.tick, dt)
+            });
+            pass("neighbours", &mut || {
+                neighbourhood.build(workers, &crowd.tables, movement.settings.range, dt)
+            });
+            pass("avoidance", &mut || {
+                Moving { movement, crowd, neighbourhood, events }.avoid(workers, dt)
+            });
+            pass("motion", &mut || {
+                Moving { movement, crowd, neighbourhood, events }.travel(workers, dt)
+            });
+            pass("filters", &mut || {
+                Feeding { feeds, crowd, events, movement, clock }.run_filters(workers, dt)
+            });
+            extensions.run(Stage::AfterMovement, crowd, workers, clock, dt, &mut pass);
+            pass("traps", &mut || {
+                traps.poll(workers, crowd, neighbourhood, events);
+                let sensed = Sensed { neighbourhood, traps, tick: clock.tick };
+                Behaving { crowd, animation, events, movement }.sense(workers, sensed);
+            });
+            pass("matcher", &mut || {
+                Animating { crowd, neighbourhood, events, movement }.match_actions(workers, dt)
+            });
+            pass("queue", &mut || {
+                Animating { crowd, neighbourhood, events, movement }.advance_queues(workers, dt)
+            });
+            pass("trackers", &mut || {
+                Animating { crowd, neighbourhood, events, movement }.aim_trackers(workers, dt)
+            });
+            pass("mounts", &mut || {
+                Attaching { attachments, crowd, animation, movement, feeds, clock }
+                    .move_children(workers, dt);
+                items
+                    .place_events(Figures { workers, crowd, animation, movement, items: &[] }, end);
+            });
+            extensions.run(Stage::End, crowd, workers, clock, dt, &mut pass);
+            pass("events", &mut || {
+                Removing { crowd, events, feeds, traps, timers, fields, tick: clock.tick }
+                    .remove_leavers();
+                events.history = event::fold(events.history.wrapping_add(1), &events.reported);
+                events.history = items.events.iter().fold(events.history, |history, event| {
+                    xxhash_rust::xxh3::xxh3_64_with_seed(
+                        bytemuck::cast_slice(&event.words()),
+                        history,
+                    )
+                });
+            });
+        });
     }
 
     /// What happened in the last step, after what calls had caused before it.
     pub fn events(&self) -> &[Event] {
-        &self.state.events
+        &self.events.reported
     }
 
     /// The name of each pass of the last step, in order, and how long it took.
     pub fn pass_times(&self) -> impl Iterator<Item = (&'static str, Duration)> + use<> {
-        PASSES.iter().map(|(name, _)| *name).zip(self.state.pass_times)
+        self.pass_times.clone().into_iter()
     }
 
     /// Takes [`Self::pass_times`] from another clock than the wall's, such as one of the time that a thread has run.
@@ -93,33 +194,5 @@ impl World {
     /// Records each pass of every step and [pose](Self::pose) from now on, and each thread's share of it. `None` stops that.
     pub fn set_timeline(&mut self, timeline: Option<Timeline>) {
         self.workers.timeline = timeline;
-    }
-}
-
-impl State {
-    /// Reads poses. Writes the bodies of attachments, and where items' events happened.
-    fn hang(&mut self, workers: &Workers, dt: f32) {
-        self.hang_attachments(workers, dt);
-        self.place_item_events(workers, self.time + f64::from(dt));
-    }
-
-    /// Removes those who left, hashes the events and moves the clock on.
-    fn finish(&mut self, _: &Workers, dt: f32) {
-        self.events.append(&mut self.pending);
-        for index in 0..self.events.len() {
-            if let Event::Left { character, .. } = self.events[index] {
-                if let Some(body) = self.body_of(character) {
-                    self.events[index] = Event::Left { character, position: body.position };
-                }
-                self.remove(character);
-            }
-        }
-        let history = event::fold(self.history.wrapping_add(1), &self.events);
-        self.history = self.item_events.iter().fold(history, |history, event| {
-            xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::cast_slice(&event.words()), history)
-        });
-        self.tick += 1;
-        self.time += f64::from(dt);
-        self.record_weights();
     }
 }

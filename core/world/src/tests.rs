@@ -52,7 +52,9 @@ fn handles_follow_their_characters_and_a_stale_one_never_names_another() {
 fn bad_numbers_are_refused_and_change_nothing() {
     let (mut world, kind, handles) =
         world_of(&Machine::travel(), [Spawn::at([0.0; 3]), Spawn::at([5.0; 3]).fed()]);
-    let (before, good, nan) = (world.state_hash(), Spawn::at([0.0; 3]), f32::NAN);
+    let before = world.state_hash();
+    let good = Spawn::at([0.0; 3]);
+    let nan = f32::NAN;
     let inside_out = Goal::Reach(Area::new([1.0, 1.0], [0.0, 0.0]));
     let spawns = [
         Spawn::at([nan; 3]),
@@ -90,7 +92,8 @@ fn bad_numbers_are_refused_and_change_nothing() {
 #[test]
 fn commands_from_another_thread_are_applied_by_the_next_step() {
     let (mut world, _, handles) = world_of(&Machine::travel(), row(2));
-    let (sender, [first, second]) = (world.sender(), [handles[0], handles[1]]);
+    let sender = world.sender();
+    let [first, second] = [handles[0], handles[1]];
     let commands = [
         (first, Command::Despawn),
         (first, Command::Face(1.0)),
@@ -117,7 +120,8 @@ fn arrivals_are_reported_once_and_those_who_leave_are_gone() {
     let (mut world, _, handles) = world_of(&Machine::travel(), spawns);
     let events = run(&mut world, 240);
     let count = |event| events.iter().filter(|other| **other == event).count();
-    let (stays, leaves) = (handles[0], handles[1]);
+    let stays = handles[0];
+    let leaves = handles[1];
     let arrivals = [stays, leaves].map(|character| Event::Arrived { character });
     assert_eq!(arrivals.map(count), [1; 2]);
     let departures = events.iter().filter_map(|event| match *event {
@@ -174,11 +178,14 @@ fn a_view_poses_just_its_characters_in_its_order_and_posing_changes_nothing() {
     let (mut world, _, handles) =
         world_of(&Machine::stroll(), row(600).map(|spawn| spawn.goal(Goal::Direction([0.0, 1.0]))));
     run(&mut world, 100);
-    let (before, mut all, mut some, rows) =
-        (world.state_hash(), Poses::default(), Poses::default(), [599, 3, 257]);
+    let before = world.state_hash();
+    let mut all = Poses::default();
+    let mut some = Poses::default();
+    let rows = [599, 3, 257];
     world.pose(&View::default(), &mut all).unwrap();
     world.pose(&View::only(&rows.map(|row| handles[row])), &mut some).unwrap();
-    let (all, some) = (all.batches().next().unwrap(), some.batches().next().unwrap());
+    let all = all.batches().next().unwrap();
+    let some = some.batches().next().unwrap();
     for (slot, row) in rows.into_iter().enumerate() {
         assert_eq!(
             (some.handles()[slot], some.instances()[slot]),
@@ -227,7 +234,8 @@ fn the_hash_remembers_events_that_left_no_other_trace() {
 
 #[test]
 fn an_endless_spawn_of_unknown_length_stops_at_its_first_fault() {
-    let ((mut world, kind, _), mut read) = (world_of(&Machine::travel(), row(0)), 0);
+    let (mut world, kind, _) = world_of(&Machine::travel(), row(0));
+    let mut read = 0;
     let spawns = std::iter::from_fn(|| {
         read += 1;
         Some(Spawn::at([read as f32 * 1000.0, 0.0, 0.0]))
@@ -249,7 +257,7 @@ fn steps_of_no_time_do_not_lengthen_the_weight_history_for_ever() {
     let (mut world, _, handles) = world_of(&Machine::travel(), row(1));
     run(&mut world, 30);
     world.watch_weights(Some(handles[0])).unwrap();
-    (0..100_000).for_each(|_| world.state.record_weights());
+    (0..100_000).for_each(|_| world.animation.watch.record(&world.crowd, world.clock.time));
     assert!((60_000..70_000).contains(&world.weight_history().count()));
 }
 
@@ -269,5 +277,5 @@ fn a_barrier_that_comes_and_goes_in_one_place_takes_no_more_memory() {
         let barrier = world.add_barrier(&[[2.0, 1.0], [5.0, 2.0], [3.0, 6.0]], None, true).unwrap();
         world.remove_barrier(barrier).unwrap();
     }
-    assert_eq!(world.state.cuts.len(), 1);
+    assert_eq!(world.movement.cuts.len(), 1);
 }

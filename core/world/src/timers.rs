@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use teem_table::error::{Error, check_range};
-use teem_table::workers::Workers;
 use teem_table::{Handle, Slots};
 
 use super::{Event, World};
-use crate::world::State;
 
 /// Names a timer, from [`World::set_timer`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TimerId(pub(crate) u64);
+
+teem_table::id_bits!(TimerId(u64));
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Alarm {
@@ -83,10 +83,10 @@ impl World {
         character: Option<Handle>,
     ) -> Result<TimerId, Error> {
         check_range("the delay", delay, f32::MIN, 1e9)?;
-        character.map(|handle| self.state.slots.find(handle)).transpose()?;
+        character.map(|handle| self.crowd.slots.find(handle)).transpose()?;
         // Twenty-five steps of 0.04 in `f32` fall just short of a second.
-        let (due, timers) =
-            (self.state.time + f64::from(delay).max(0.0) * (1.0 - 2e-7), &mut self.state.timers);
+        let due = self.clock.time + f64::from(delay).max(0.0) * (1.0 - 2e-7);
+        let timers = &mut self.timers;
         let timer = TimerId(timers.set);
         timers.set = timers.set.wrapping_add(1);
         timers.insert(timer, Alarm { due, tag, character });
@@ -95,24 +95,23 @@ impl World {
 
     /// Stops a timer, and tells whether it was still to come.
     pub fn cancel_timer(&mut self, timer: TimerId) -> bool {
-        self.state.timers.remove(timer).is_some()
+        self.timers.remove(timer).is_some()
     }
 
     /// How many timers are still to come.
     pub fn timer_count(&self) -> usize {
-        self.state.timers.alarms.len()
+        self.timers.alarms.len()
     }
 }
 
-impl State {
-    /// Reports the timers that are due, the earliest first, and among equals the first to be set.
-    pub(crate) fn ring_timers(&mut self, _: &Workers, dt: f32) {
-        let (now, timers) = (self.time + f64::from(dt), &mut self.timers);
+impl Timers {
+    /// Reports those that are due by the time `now`, earliest first.
+    pub fn ring(&mut self, now: f64, events: &mut Vec<Event>) {
         while let Some(&(_, timer)) =
-            timers.order.first().filter(|first| f64::from_bits(first.0) <= now)
+            self.order.first().filter(|first| f64::from_bits(first.0) <= now)
         {
-            if let Some(Alarm { tag, character, .. }) = timers.remove(timer) {
-                self.events.push(Event::Timer { timer, tag, character });
+            if let Some(Alarm { tag, character, .. }) = self.remove(timer) {
+                events.push(Event::Timer { timer, tag, character });
             }
         }
     }

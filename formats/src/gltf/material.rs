@@ -43,8 +43,9 @@ pub(super) fn materials(
             Checked::Valid(AlphaMode::Blend) => 0.25,
             _ => 0.0,
         };
-        let mut material =
-            Material { colour, cutoff, double_sided: source.double_sided, ..Material::default() };
+        let mut material = Material::new(colour);
+        material.cutoff = cutoff;
+        material.double_sided = source.double_sided;
         if let Some(info) = info {
             let source = item(
                 &document.root.textures,
@@ -90,7 +91,10 @@ fn texture(document: &Document, source: &json::Texture, image: Arc<Image>) -> Te
         Checked::Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
         _ => Wrap::Repeat,
     });
-    Texture { image, wrap, nearest: sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest)) }
+    let mut texture = Texture::new(image);
+    texture.wrap = wrap;
+    texture.nearest = sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest));
+    texture
 }
 
 fn decode(

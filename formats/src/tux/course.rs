@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use teem_navigation::level::course::{self, Grid, Looks};
+use teem_navigation::level::course::{self, CourseLooks, Grid};
 use teem_table::image::Image;
 use teem_table::limits;
 use teem_table::source::Source;
@@ -80,7 +80,7 @@ impl Loader {
 
         // Looks change nothing in a world, so no snapshot depends on them.
         resources.loader = resources.loader.unrecorded();
-        let mut looks = Looks::default();
+        let mut looks = CourseLooks::default();
         (course.terrains, looks.terrains) = terrains.finish(&mut resources, &grid.terrains);
         looks.props = kinds.pictures(&mut resources, &course.props);
         sky::add(&mut resources, &location, &settings.light, &mut looks)?;

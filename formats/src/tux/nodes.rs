@@ -82,7 +82,7 @@ impl Tree {
         let grey = linear(0.5);
         let mut tree = Self {
             nodes: vec![Node::default()],
-            materials: vec![Material { colour: [grey, grey, grey, 1.0], ..Material::default() }],
+            materials: vec![Material::new([grey, grey, grey, 1.0])],
             warnings: Vec::new(),
             node_names: [(if has_commands { "root" } else { "0" }.into(), 0)].into(),
             material_names: BTreeMap::new(),
@@ -122,11 +122,9 @@ impl Tree {
         let exponent = record.number("exp").unwrap_or(50.0).clamp(1.0, 1000.0) as f32;
         let name = record.text("mat").or(record.text("name")).unwrap_or_default();
         self.material_names.insert(name.into(), self.materials.len());
-        self.materials.push(Material {
-            colour: [red, green, blue, 1.0],
-            gloss: [shine[0], shine[1], shine[2], exponent],
-            ..Material::default()
-        });
+        let mut material = Material::new([red, green, blue, 1.0]);
+        material.gloss = [shine[0], shine[1], shine[2], exponent];
+        self.materials.push(material);
     }
 
     fn find(

@@ -1,7 +1,7 @@
 //! A course's lights and sky box.
 
 use glam::DVec3;
-use teem_navigation::level::course::{Looks, Sky};
+use teem_navigation::level::course::{CourseLooks, Sky};
 
 use super::records::{List, Record};
 use super::resources::Resources;
@@ -21,15 +21,13 @@ fn light(list: &List) -> Sky {
         .sum();
     let sun = lights().next();
     let fog = list.records.iter().find(|record| record.flag("fog") == Some(true));
-    Sky {
-        to_sun: DVec3::from(sun.and_then(|sun| sun.numbers("pos")).unwrap_or([1.0; 3]))
-            .normalize_or(DVec3::Y)
-            .as_vec3()
-            .into(),
-        sunlight: sun.map_or(DVec3::ONE, |sun| colour(sun, "diff")).as_vec3().into(),
-        ambient: ambient.min(DVec3::splat(4.0)).as_vec3().into(),
-        fog: fog.map(|fog| colour(fog, "fogcol").as_vec3().into()),
-    }
+    let to_sun = DVec3::from(sun.and_then(|sun| sun.numbers("pos")).unwrap_or([1.0; 3]));
+    let mut sky = Sky::default();
+    sky.to_sun = to_sun.normalize_or(DVec3::Y).as_vec3().into();
+    sky.sunlight = sun.map_or(DVec3::ONE, |sun| colour(sun, "diff")).as_vec3().into();
+    sky.ambient = ambient.min(DVec3::splat(4.0)).as_vec3().into();
+    sky.fog = fog.map(|fog| colour(fog, "fogcol").as_vec3().into());
+    sky
 }
 
 /// Gives `looks` those of a location, such as `etr`, in a condition, such as `night`.
@@ -37,7 +35,7 @@ pub(super) fn add(
     resources: &mut Resources,
     location: &str,
     condition: &str,
-    looks: &mut Looks,
+    looks: &mut CourseLooks,
 ) -> Result<(), LoadError> {
     let place = format!("env/{location}/{condition}");
     let file = resources.any(&place, "light.lst");

@@ -38,7 +38,6 @@ function setmetatable(target, meta)
   if type(meta) == "table" and (rawget(meta, "__gc") ~= nil or rawget(meta, "__mode") ~= nil) then
     error("__gc and __mode depend on when memory is collected, so they are not offered", 2)
   end
-  if type(meta) == "table" and rawget(meta, "__concat") ~= nil then host.has_concat = true end
   return raw_setmetatable(touch(target), meta)
 end
 function collectgarbage() return 0 end

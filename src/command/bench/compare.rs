@@ -52,6 +52,9 @@ pub struct PassChange {
     /// The ratio up to which it is not slower.
     pub allowed: f64,
     pub verdict: Verdict,
+    /// Whether a rise is so far beyond the noise that more rounds would not undo it.
+    #[serde(skip)]
+    pub is_firm: bool,
 }
 
 #[derive(Serialize)]
@@ -66,8 +69,8 @@ pub struct Comparison {
     pub passes: Vec<PassChange>,
 }
 
-/// Noise never widens the tolerance: it only withholds a verdict. Either verdict may reach half a tolerance into the
-/// other's side, so that any ratio gets one once the noise is small.
+/// Noise never widens the tolerance: it only withholds a verdict. A range may reach a little across the tolerance, so
+/// that any ratio gets a verdict once the noise is small.
 fn judge(pass: &Pass, before: &Pass, drift: f64, least: f64, tolerance: f64) -> PassChange {
     let expected = before.best_ms * drift;
     let ratio = pass.best_ms / expected;
@@ -78,7 +81,8 @@ fn judge(pass: &Pass, before: &Pass, drift: f64, least: f64, tolerance: f64) -> 
     let unseen = least / expected;
     let allowed = 1.0 + tolerance.max(unseen);
     let doubt = LEAST_DOUBT.max(tolerance / 2.0);
-    let verdict = if ratio > allowed && low > 1.0 + tolerance - doubt + LEAST_CHANGE / expected {
+    let least_rise = 1.0 + LEAST_CHANGE / expected;
+    let verdict = if ratio > allowed && low > least_rise {
         Verdict::Slower
     } else if ratio > allowed || high > allowed.max(1.0 + tolerance + doubt) {
         Verdict::Inconclusive
@@ -87,7 +91,8 @@ fn judge(pass: &Pass, before: &Pass, drift: f64, least: f64, tolerance: f64) -> 
     } else {
         Verdict::Same
     };
-    PassChange { name: pass.name.clone(), ratio, range: [low, high], allowed, verdict }
+    let is_firm = low > least_rise + tolerance - doubt;
+    PassChange { name: pass.name.clone(), ratio, range: [low, high], allowed, verdict, is_firm }
 }
 
 /// `tolerance` is a share.

@@ -33,8 +33,7 @@ pub struct Plan<'a> {
 
 /// The passes that are too noisy to judge later runs by.
 pub fn unsettled(result: &Measurement) -> impl Iterator<Item = &str> {
-    let noisy =
-        result.rows().filter(|pass| pass.noise > SETTLED.max(LEAST_CHANGE / pass.best_ms));
+    let noisy = result.rows().filter(|pass| pass.noise > SETTLED.max(LEAST_CHANGE / pass.best_ms));
     noisy.map(|pass| pass.name.as_str())
 }
 
@@ -43,9 +42,10 @@ impl Plan<'_> {
         let times = result.rounds / self.rounds;
         let passes = (self.compare)(result).map(|comparison| comparison.passes).unwrap_or_default();
         let has = |verdict| passes.iter().any(|pass| pass.verdict == verdict);
+        let is_shaky = passes.iter().any(|pass| pass.verdict == Verdict::Slower && !pass.is_firm);
         (self.is_saving || has(Verdict::Slower)) && times < CONFIRMING
             || self.is_saving && unsettled(result).next().is_some() && times < MOST_FOR_BASELINE
-            || has(Verdict::Inconclusive) && times < MOST_FOR_CHECK
+            || (has(Verdict::Inconclusive) || is_shaky) && times < MOST_FOR_CHECK
     }
 
     /// The cases take turns, so that a slow spell of the machine does not fall on all rounds of one.

@@ -62,6 +62,7 @@ fn a_passenger_whose_vehicle_is_missing_waits_and_so_do_its_marks() {
     assert!(matches!(stage.run(1, DT)[..], [Event::SpaceChanged { space: 7, .. }]));
     stage.world.despawn(&[vehicle]).unwrap();
     stage.give(Command::Mark(Mark::new(1, Whence::Zero)));
+    assert!(matches!(stage.run(1, DT)[..], [Event::Despawned { .. }]));
     assert_eq!(
         (stage.run(30, DT), stage.status().position, stage.status().space),
         (vec![], [51.0, 0.0, 0.0], 7)

@@ -81,7 +81,7 @@ fn a_texture_outside_is_left_out_and_a_buffer_is_refused_until_the_root_is_wider
 fn a_path_from_an_artists_machine_is_found_by_its_last_name() {
     let site = site();
     fs::copy(site.path().join("private/arm.bin"), site.path().join("upload/arm.bin")).unwrap();
-    for uri in ["C:\\Users\\Ann\\arm.bin", "/home/ann/arm.bin", "file:///D:/work/ARM.bin"] {
+    for uri in ["C:\\Art\\arm.bin", "/Volumes/art/arm.bin", "file:///D:/work/ARM.bin"] {
         let model = load(&Loader::default(), site.path(), &with_buffer(uri));
         assert_eq!(model.unwrap().joints().len(), 2, "{uri}");
     }

@@ -35,7 +35,8 @@ pub(super) struct Inputs<S: Simd> {
 impl<S: Simd> Inputs<S> {
     #[inline(always)]
     pub fn idle(simd: S) -> Self {
-        let (zero, none) = (Floats::splat(simd, 0.0), Words::splat(simd, 0));
+        let zero = Floats::splat(simd, 0.0);
+        let none = Words::splat(simd, 0);
         Self {
             speed: zero,
             pace: zero,
@@ -57,8 +58,9 @@ impl<S: Simd> Inputs<S> {
         body: &BodyBlock,
         manner: Option<&MannerBlock>,
     ) -> Self {
-        let (zero, yaw, mut velocity) =
-            (Floats::splat(simd, 0.0), matcher.yaw.load(simd), body.velocity.load(simd));
+        let zero = Floats::splat(simd, 0.0);
+        let yaw = matcher.yaw.load(simd);
+        let mut velocity = body.velocity.load(simd);
         if let Some(manner) = manner {
             for axis in 0..3 {
                 velocity[axis] = has(simd, manner, flag::PROVIDED)
@@ -66,7 +68,8 @@ impl<S: Simd> Inputs<S> {
             }
         }
         let [x, y, z] = velocity;
-        let (level, climb) = (x * x + z * z, y.at_least(zero));
+        let level = x * x + z * z;
+        let climb = y.at_least(zero);
         let per_scale = zero.constant(1.0) / body.scale.load(simd);
         let mut speed = level.root() * per_scale;
         if let Some(manner) = manner {
@@ -127,7 +130,8 @@ pub(super) fn choose<S: Simd, const FULL: bool>(
     let mut chosen = [Words::splat(simd, 0); GROUP];
     // Backwards, so that the earliest action is written last.
     for &index in list.matchable.iter().rev() {
-        let (action, index) = (&list.actions[index as usize], Words::splat(simd, index));
+        let action = &list.actions[index as usize];
+        let index = Words::splat(simd, index);
         let mut taken = holds(simd, &action.trigger, group);
         if let Some([low, high]) = action.falling.filter(|_| FULL) {
             let able = holds(

@@ -72,10 +72,13 @@ fn update_batch<S: Simd, const FULL: bool>(
     dt: f32,
     reports: &mut Reports,
 ) {
-    let (mut choices, mut accepted) = ([[0; LANES]; BATCH], [[0; LANES]; BATCH]);
-    let (mut distances, mut moving) = ([Floats::splat(simd, 0.0); BATCH], [0; BATCH]);
+    let mut choices = [[0; LANES]; BATCH];
+    let mut accepted = [[0; LANES]; BATCH];
+    let mut distances = [Floats::splat(simd, 0.0); BATCH];
+    let mut moving = [0; BATCH];
     let mut directions = distances;
-    let (mut changed, mut count) = ([0; BATCH * LANES], 0);
+    let mut changed = [0; BATCH * LANES];
+    let mut count = 0;
     let last = bodies.len() - 1;
     for first in (0..=last).step_by(GROUP) {
         let mut group = [Inputs::idle(simd); GROUP];
@@ -93,15 +96,17 @@ fn update_batch<S: Simd, const FULL: bool>(
         }
         let chosen = choose::<S, FULL>(simd, list, &group);
         for member in 0..GROUP {
-            let (block, inputs) = (first + member, &group[member]);
+            let block = first + member;
+            let inputs = &group[member];
             distances[block] = inputs.pace * dt;
-            let (mut taken, mut differs) = (chosen[member], chosen[member].simd_ne(inputs.current));
+            let mut taken = chosen[member];
+            let mut differs = chosen[member].simd_ne(inputs.current);
             if let Some(manner) = manners.get_mut(block).filter(|_| FULL) {
                 let choice;
                 (choice, taken, differs) = accept(simd, list, manner, inputs, taken, dt);
                 choice.store_array(&mut choices[block]);
-                (directions[block], moving[block]) =
-                    (inputs.direction, inputs.is_moving.to_bitmask());
+                directions[block] = inputs.direction;
+                moving[block] = inputs.is_moving.to_bitmask();
             }
             taken.store_array(&mut accepted[block]);
             count = append_lanes(
@@ -113,7 +118,8 @@ fn update_batch<S: Simd, const FULL: bool>(
         }
     }
     for &row in &changed[..count] {
-        let (block, lane) = (usize::from(row) / LANES, usize::from(row) % LANES);
+        let block = usize::from(row) / LANES;
+        let lane = usize::from(row) % LANES;
         let manner = manners
             .get_mut(block)
             .map(|manner| (manner, choices[block][lane], moving[block] >> lane & 1 == 1));
@@ -121,11 +127,12 @@ fn update_batch<S: Simd, const FULL: bool>(
         decide_lane(list, &mut matchers.blocks[block], manner, accepted[block][lane], row, reports);
     }
     for (block, (matcher, body)) in matchers.blocks.iter_mut().zip(bodies).enumerate() {
-        let (mut distance, mut elapsed) = (distances[block], Floats::splat(simd, dt));
+        let mut distance = distances[block];
+        let mut elapsed = Floats::splat(simd, dt);
         let turn = if FULL {
             let manner = &mut manners[block];
-            (distance, elapsed) =
-                (distance * manner.move_scale.load(simd), elapsed * manner.action_scale.load(simd));
+            distance *= manner.move_scale.load(simd);
+            elapsed *= manner.action_scale.load(simd);
             lean(simd, list, manner, body, directions[block], dt)
         } else {
             list.turn_rate.get(simd, matcher.current.action.load(simd)) * dt
@@ -178,8 +185,9 @@ fn accept<S: Simd>(
     choice: Words<S>,
     dt: f32,
 ) -> (Words<S>, Words<S>, Mask<S>) {
-    let (none, zero, patience) =
-        (Words::splat(simd, 0), Floats::splat(simd, 0.0), manner.patience.load(simd));
+    let none = Words::splat(simd, 0);
+    let zero = Floats::splat(simd, 0.0);
+    let patience = manner.patience.load(simd);
     let choice = has(simd, manner, flag::DECOUPLED).select(none, choice);
     let accepted = (manner.blocked.load(simd) & list.track.get(simd, choice).to_bits())
         .simd_eq(0)
@@ -204,9 +212,11 @@ fn lean<S: Simd>(
     direction: Floats<S>,
     dt: f32,
 ) -> Floats<S> {
-    let (zero, choice) = (Floats::splat(simd, 0.0), manner.choice.load(simd));
-    let (own, set, at_once) =
-        (list.turn_rate.get(simd, choice), manner.turn_rate.load(simd), zero.constant(AT_ONCE));
+    let zero = Floats::splat(simd, 0.0);
+    let choice = manner.choice.load(simd);
+    let own = list.turn_rate.get(simd, choice);
+    let set = manner.turn_rate.load(simd);
+    let at_once = zero.constant(AT_ONCE);
     let rate =
         own.simd_gt(zero).select(set.if_below(zero, own, set), manner.least_turn_rate.load(simd));
     let turn = has(simd, manner, flag::DECOUPLED)
@@ -216,7 +226,8 @@ fn lean<S: Simd>(
     for (tilt, target) in manner.tilt.iter_mut().zip([&body.pitch, &body.roll]) {
         tilt.store(turn_towards(tilt.load(simd), tilts.select(target.load(simd), zero), turn));
     }
-    let (natural, twist) = (list.natural_yaw.get(simd, choice), manner.twist.load(simd));
+    let natural = list.natural_yaw.get(simd, choice);
+    let twist = manner.twist.load(simd);
     let target = natural.if_below(at_once, wrap_angle(direction - natural), zero);
     let most = choice.simd_eq(0).select(at_once, manner.twist_rate.load(simd)) * dt;
     manner.twist.store(twist + (target - twist).within(-most, most));
@@ -241,7 +252,8 @@ impl Marks<'_> {
         advance: Floats<S>,
         active: u64,
     ) {
-        let (end, mut found) = (phase + advance, 0);
+        let end = phase + advance;
+        let mut found = 0;
         for &index in &self.list.eventful {
             let baked = &self.list.actions[index as usize];
             let mut passes = Mask::splat(phase.simd, baked.impacting);
@@ -268,7 +280,8 @@ fn play<S: Simd, const FULL: bool>(
     dt: Floats<S>,
     marks: &mut Marks,
 ) {
-    let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
+    let zero = Floats::splat(simd, 0.0);
+    let one = Floats::splat(simd, 1.0);
     let current = &mut matcher.current;
     let action = current.action.load(simd);
     let per_metre = list.phase_per_metre.get(simd, action);
@@ -288,7 +301,8 @@ fn play<S: Simd, const FULL: bool>(
         if slot > 0 && !active.any_true() {
             continue;
         }
-        let (old, phase) = (fading.action.load(simd), fading.phase.load(simd));
+        let old = fading.action.load(simd);
+        let phase = fading.phase.load(simd);
         let old_per_metre = list.phase_per_metre.get(simd, old);
         let in_step = old_per_metre.simd_gt(zero) & per_metre.simd_gt(zero);
         let own = list.phase_per_second.get(simd, old) * dt + old_per_metre * distance;

@@ -142,7 +142,8 @@ impl ActionList {
         listed: impl IntoIterator<Item = (&'a Action, ClipTiming)>,
     ) -> Result<Self, Error> {
         let mut actions = vec![BakedAction { turn_rate: AT_ONCE, ..BakedAction::default() }];
-        let (mut tracks, mut matchable) = (vec![0], Vec::new());
+        let mut tracks = vec![0];
+        let mut matchable = Vec::new();
         for ((action, timing), index) in listed.into_iter().zip(1..) {
             tracks.extend(action.track.filter(|track| !tracks.contains(track)));
             if tracks.len() > 31 {

@@ -111,6 +111,10 @@ pub mod flag {
     pub const FALLING: u32 = 1 << 8;
     /// It has been reported as bored.
     pub const BORED: u32 = 1 << 9;
+    /// Its size does not change its speed, as the matcher sees it.
+    pub const IGNORES_SIZE: u32 = 1 << 10;
+    /// Its size multiplies that speed.
+    pub const MULTIPLIES_SIZE: u32 = 1 << 11;
 }
 
 row! {
@@ -168,13 +172,22 @@ impl Manner {
         self.turn_rate = matching.turn_rate.unwrap_or(-1.0);
         self.least_turn_rate =
             if matching.always_turn { matching.turn_rate.unwrap_or(TAU) } else { 0.0 };
-        self.speed_factor = match matching.size_rule {
-            SizeRule::Divide => 1.0,
-            SizeRule::Ignore => scale,
-            SizeRule::Multiply => scale * scale,
+        self.change(flag::IGNORES_SIZE, matching.size_rule == SizeRule::Ignore);
+        self.change(flag::MULTIPLIES_SIZE, matching.size_rule == SizeRule::Multiply);
+        self.resize(scale);
+        self.twist_rate = matching.twist_rate;
+        self.patience = matching.patience;
+        self.nudge = [0.0; 2];
+        self.move_scale = matching.move_scale;
+        self.action_scale = matching.action_scale;
+    }
+
+    /// Follows a new size of its character.
+    pub fn resize(&mut self, scale: f32) {
+        self.speed_factor = match self.flags {
+            flags if flags & flag::IGNORES_SIZE != 0 => scale,
+            flags if flags & flag::MULTIPLIES_SIZE != 0 => scale * scale,
+            _ => 1.0,
         };
-        (self.twist_rate, self.patience, self.nudge) =
-            (matching.twist_rate, matching.patience, [0.0; 2]);
-        (self.move_scale, self.action_scale) = (matching.move_scale, matching.action_scale);
     }
 }

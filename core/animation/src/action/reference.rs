@@ -49,7 +49,8 @@ pub fn update_in_full(
     mut report: impl FnMut(Report),
 ) {
     let has = |bit: u32| manner.flags & bit != 0;
-    let (is_coupled, tilts) = (!has(flag::DECOUPLED), has(flag::TILTS));
+    let is_coupled = !has(flag::DECOUPLED);
+    let tilts = has(flag::TILTS);
     let body = &Body {
         velocity: if has(flag::PROVIDED) { manner.velocity } else { body.velocity },
         ..*body
@@ -227,7 +228,8 @@ pub(super) fn decide(
 #[inline]
 pub(super) fn switch(list: &ActionList, matcher: &mut Matcher, choice: u32) {
     let old = matcher.current;
-    let (from, to) = (&list.actions[old.action as usize], &list.actions[choice as usize]);
+    let from = &list.actions[old.action as usize];
+    let to = &list.actions[choice as usize];
     let mut new = Playing { action: choice, phase: 0.0, weight: 0.0 };
     let still_fading = |fading: &&mut Playing| fading.action == choice && fading.weight > 0.0;
     matcher.played = 0.0;

@@ -30,7 +30,8 @@ fn random_list(random: &mut Random, is_full: bool) -> ActionList {
                 if random.unit() < 0.6 { action.cancel(random_condition(random)) } else { action };
             let action =
                 if random.unit() < 0.3 { action.one_shot() } else { action.random_start() };
-            let (duration, natural_speed) = (0.4 * random.below(4) as f32, random.below(3) as f32);
+            let duration = 0.4 * random.below(4) as f32;
+            let natural_speed = random.below(3) as f32;
             let options: [fn(Action) -> Action; 6] = [
                 |action| action.falling(-2.0..-0.5),
                 |action| action.movement().feet_follow_direction(),
@@ -43,8 +44,8 @@ fn random_list(random: &mut Random, is_full: bool) -> ActionList {
                 .into_iter()
                 .filter(|_| is_full && random.below(4) == 0)
                 .fold(action, |action, option| option(action));
-            let (natural_yaw, motion) =
-                (random.between(-3.0, 3.0), RootMotion(vec![[0.0; 3], [0.1, 0.5, 1.0]]));
+            let natural_yaw = random.between(-3.0, 3.0);
+            let motion = RootMotion(vec![[0.0; 3], [0.1, 0.5, 1.0]]);
             (
                 action,
                 ClipTiming {
@@ -78,8 +79,8 @@ fn disturb(random: &mut Random, manner: &mut Manner, scale: f32) {
     manner.adopt(&matching, scale);
     manner.change(flag::DECOUPLED, coin() && coin());
     manner.change(flag::PROVIDED, coin());
-    (manner.blocked, manner.velocity) =
-        ([0, 0, 2, u32::MAX][random.below(4)], [0; 3].map(|_| random.between(-2.0, 2.0)));
+    manner.blocked = [0, 0, 2, u32::MAX][random.below(4)];
+    manner.velocity = [0; 3].map(|_| random.between(-2.0, 2.0));
 }
 
 proptest! {
@@ -91,7 +92,8 @@ proptest! {
             let mut random = Random(seed);
             let list = random_list(&mut random, is_full);
             let mut manners = vec![Manner::default(); count];
-            let (mut rows, mut bodies) = (vec![Matcher::default(); count], vec![Body::default(); count]);
+            let mut rows = vec![Matcher::default(); count];
+            let mut bodies = vec![Body::default(); count];
             let mut outbox = Outbox::default();
             outbox.fit(count, 1);
             for _ in 0..30 {
@@ -99,13 +101,17 @@ proptest! {
                     if random.unit() < 0.3 {
                         let fastest = 3.0 * random.below(2) as f32;
                         body.velocity = [0; 3].map(|_| random.between(-fastest, fastest));
-                        (body.heading, body.scale) = (random.between(-3.1, 3.1), random.between(0.5, 2.0));
-                        (matcher.capabilities, matcher.state_capabilities) = (random.word() & 3, random.word() & 6);
-                        (body.pitch, body.roll) = (random.unit(), -random.unit());
+                        body.heading = random.between(-3.1, 3.1);
+                        body.scale = random.between(0.5, 2.0);
+                        matcher.capabilities = random.word() & 3;
+                        matcher.state_capabilities = random.word() & 6;
+                        body.pitch = random.unit();
+                        body.roll = -random.unit();
                         disturb(&mut random, manner, body.scale);
                     }
                 }
-                let (dt, mut changes) = ([0.0, 0.016, 0.033, 0.1][random.below(4)], Vec::new());
+                let dt = [0.0, 0.016, 0.033, 0.1][random.below(4)];
+                let mut changes = Vec::new();
                 let mut matchers: Columns<Matcher> = rows.iter().copied().collect();
                 let mut columns: Columns<Manner> = manners.iter().copied().collect();
                 kernel::update(&workers, &list, (&mut matchers, is_full.then_some(&mut columns)), &bodies.iter().copied().collect(), dt, &mut outbox);

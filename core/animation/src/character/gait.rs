@@ -126,7 +126,8 @@ impl<'a> Feet<'a> {
                 .sum::<DVec2>()
                 / self.soles.len() as f64
         };
-        let (whole, mut in_place) = (travel_of(clip), clip.clone());
+        let whole = travel_of(clip);
+        let mut in_place = clip.clone();
         if whole.length() <= 0.1 * self.height {
             return (in_place, None);
         }

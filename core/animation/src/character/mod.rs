@@ -4,11 +4,14 @@ mod automatic;
 mod carrier;
 mod fit;
 mod gait;
+#[cfg(feature = "meshopt")]
+mod levels;
 mod parts;
 mod plan;
 mod roles;
 mod root;
 mod settings;
+mod skeleton;
 #[cfg(test)]
 mod tests;
 
@@ -26,8 +29,11 @@ use crate::pose::{Blending, Rig, Style};
 use crate::tracker::{self, BakedTracker};
 
 pub use carrier::Carrier;
+#[cfg(feature = "meshopt")]
+pub use levels::{MeshLevels, PartLevels};
 pub use parts::MeshPart;
 pub use settings::CharacterSettings;
+pub use skeleton::SkeletonJoint;
 
 /// The inside of a [`Character`].
 #[derive(Debug)]
@@ -135,7 +141,8 @@ impl Character {
 
         let feet = Feet::new(whole, &stance);
         let roles = Roles::find(whole, &feet, settings)?;
-        let (mut planned, mut budget) = (Vec::new(), FrameBudget::new(&[whole]));
+        let mut planned = Vec::new();
+        let mut budget = FrameBudget::new(&[whole]);
         for action in &settings.actions {
             if let Some(plan) = Planned::own(action, settings, whole, (&feet, scale), &mut notes)? {
                 budget.spend(&plan.clip)?;

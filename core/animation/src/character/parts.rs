@@ -19,12 +19,17 @@ pub struct MeshPart<'a> {
     pub indices: &'a [u32],
     /// That of its material, in linear RGBA.
     pub colour: [f32; 4],
+    /// An index into [`Character::materials`].
+    pub material: usize,
+    /// What sliders do to it.
+    pub morphs: &'a [model::Morph],
 }
 
 impl Character {
     /// The meshes that its settings have not hidden.
     pub fn parts(&self) -> impl Iterator<Item = MeshPart<'_>> {
-        let (model, mut names) = (&data(self).model, Vec::new());
+        let model = &data(self).model;
+        let mut names = Vec::new();
         model.parts.iter().map(move |part| {
             names.extend(Some(&part.name).filter(|name| names.len() < 32 && !names.contains(name)));
             MeshPart {
@@ -36,8 +41,30 @@ impl Character {
                 vertices: &part.vertices,
                 indices: &part.indices,
                 colour: model.materials[part.material].colour,
+                material: part.material,
+                morphs: &part.morphs,
             }
         })
+    }
+
+    /// The surfaces of those parts.
+    pub fn materials(&self) -> &[model::Material] {
+        &data(self).model.materials
+    }
+
+    /// The colours that vary between its members. [`Vertex::dye`] counts them from 1.
+    pub fn dyes(&self) -> &[model::Dye] {
+        &data(self).model.dyes
+    }
+
+    /// Metres across the diagonal of the box round it, at rest.
+    pub fn size(&self) -> f32 {
+        data(self).rig.size()
+    }
+
+    /// Metres from its feet that no clip, blend or tracker takes its skin beyond, for culling.
+    pub fn reach(&self) -> f32 {
+        data(self).rig.reach()
     }
 
     /// The bits of the parts that have this name, or match this pattern, for `Spawn::hide_parts`.

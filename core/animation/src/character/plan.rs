@@ -99,7 +99,8 @@ impl Planned {
         rig: &mut Rig,
     ) -> Result<(ClipTiming, ActionInfo), Error> {
         rig.check_room()?;
-        let (mut clip, duration) = (self.clip.clone(), self.clip.duration());
+        let mut clip = self.clip.clone();
+        let duration = self.clip.duration();
         let mask = self.animation.mask.resolve(model, &clip)?;
         let mut seek = None;
         if self.action.coordinated {
@@ -134,7 +135,8 @@ impl Planned {
             error: baked.error,
             fast: baked.is_rigid(),
         };
-        let (frames, natural_yaw) = (baked.frames, libm::atan2(course.x, course.z) as f32);
+        let frames = baked.frames;
+        let natural_yaw = libm::atan2(course.x, course.z) as f32;
         let Self { natural_speed, footfall, .. } = *self;
         Ok((
             ClipTiming {

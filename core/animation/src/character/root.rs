@@ -47,7 +47,8 @@ fn rewrite(
 ) {
     let times = clip.even_times(clip.frames());
     let moved = |&time: &f32| {
-        let (models, local) = (models(model, clip, time), clip.local(&model.skeleton, joint, time));
+        let models = models(model, clip, time);
+        let local = clip.local(&model.skeleton, joint, time);
         let frame = model.skeleton.frame(&models, joint);
         let own = Some(frame.inverse() * by(models[joint]) * frame)
             .filter(DAffine3::is_finite)
@@ -68,7 +69,9 @@ fn rewrite(
 /// Takes a clip's travel and turn out of it, and returns them.
 pub(super) fn pin(model: &ModelData, clip: &mut Clip) -> RootMotion {
     let joint = root_of(model, |joint| clip.tracks_of(joint).any(Track::moves));
-    let (start, mut keys, mut yaw) = (models(model, clip, clip.start)[joint], Vec::new(), 0.0);
+    let start = models(model, clip, clip.start)[joint];
+    let mut keys = Vec::new();
+    let mut yaw = 0.0;
     rewrite(model, clip, joint, |now| {
         let motion = ground_move(start, now, yaw);
         yaw = motion.1;
@@ -80,7 +83,8 @@ pub(super) fn pin(model: &ModelData, clip: &mut Clip) -> RootMotion {
 
 /// Moves a clip so that it starts where `cognate` does, and returns that move as x, z and yaw.
 pub(super) fn align(model: &ModelData, clip: &mut Clip, cognate: &Clip) -> [f32; 3] {
-    let (own, wanted) = (models(model, clip, clip.start), models(model, cognate, cognate.start));
+    let own = models(model, clip, clip.start);
+    let wanted = models(model, cognate, cognate.start);
     let joint = root_of(model, |joint| !own[joint].abs_diff_eq(wanted[joint], 1e-5));
     let offset = ground_move(own[joint], wanted[joint], 0.0);
     rewrite(model, clip, joint, |_| matrix(offset));

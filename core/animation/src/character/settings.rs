@@ -1,6 +1,6 @@
 //! How a model is prepared for a crowd.
 
-use teem_table::error::{Error, check_range, invalid};
+use teem_table::error::{Error, check_range, invalid, within};
 use teem_table::limits;
 
 use super::Carrier;
@@ -60,7 +60,7 @@ pub struct CharacterSettings {
 impl CharacterSettings {
     pub(super) fn check(&self) -> Result<(), Error> {
         if self.scale.is_some() && self.height.is_some() {
-            return Err(invalid("scale and height", "are both set; choose one"));
+            return Err(invalid("scale", "and height are both set; choose one"));
         }
         check_range("scale", self.scale.unwrap_or(1.0), 1e-6, 1e6)?;
         check_range("height", self.height.unwrap_or(1.0), 0.001, 1000.0)?;
@@ -72,11 +72,12 @@ impl CharacterSettings {
             self.trackers.len() as f32,
             0.0,
             limits::TRACKERS as f32,
-        )?;
-        self.blending.check()?;
-        self.matching.check()?;
-        self.carrier.check()?;
-        self.actions.iter().try_for_each(Action::check)
+        )
+        .map_err(within("trackers"))?;
+        self.blending.check().map_err(within("blending"))?;
+        self.matching.check().map_err(within("matching"))?;
+        self.carrier.check().map_err(within("carrier"))?;
+        self.actions.iter().try_for_each(Action::check).map_err(within("actions"))
     }
 
     /// The animation of this name, or else the whole of the clip that has it.

@@ -80,7 +80,8 @@ fn a_walk_that_travels_plays_in_place_at_the_speed_that_it_travelled() {
     });
     let character = prepared(&model);
     assert_near(action(&character, "walk").natural_speed.unwrap(), 1.3, 1e-4);
-    let (rig, fitted) = (&data(&character).rig, &data(&character).model);
+    let rig = &data(&character).rig;
+    let fitted = &data(&character).model;
     let walk = &rig.clip(2).source;
     assert!(walk.local(&fitted.skeleton, 1, 0.8).translation.z.abs() < 1e-4);
 }

@@ -34,12 +34,11 @@ fn advance<S: Simd>(simd: S, block: &mut ControlBlock, dt: f32) -> u64 {
     if !is_running.any_true() {
         return 0;
     }
-    let (mode, rate, length) =
-        (block.mode.load(simd), block.rate.load(simd), block.length.load(simd));
-    let (position, is_once) = (
-        block.position.load(simd) + rate * block.frame_rate.load(simd) * dt,
-        mode.simd_eq(mode::ONCE),
-    );
+    let mode = block.mode.load(simd);
+    let rate = block.rate.load(simd);
+    let length = block.length.load(simd);
+    let position = block.position.load(simd) + rate * block.frame_rate.load(simd) * dt;
+    let is_once = mode.simd_eq(mode::ONCE);
     let wrapped = wrap(position, mode.simd_eq(mode::PING_PONG).select(length + length, length));
     Stencil::new(is_running).store(
         &mut block.position,

@@ -101,7 +101,8 @@ impl ClipLoad {
     #[doc(hidden)]
     pub fn run(self, character: &Character, animation: &Animation) -> Loaded {
         let source = (self.read)().map_err(Error::Load)?;
-        let (source, target) = (model::data(&source), &character::data(character).model);
+        let source = model::data(&source);
+        let target = &character::data(character).model;
         let clips = std::slice::from_ref(&source.clips[animation.find_clip(source)?]);
         Bound::bake(
             character,

@@ -158,10 +158,12 @@ impl Control {
     /// Plays an animation from the start of a playback.
     pub fn start(&mut self, bound: &Bound, playback: &Playback) {
         let [first, last] = playback.range.unwrap_or_default();
-        (self.mode, self.rate, self.running) =
-            (playback.mode, playback.rate, (playback.mode != mode::POSE).into());
-        (self.whole, self.first, self.length) =
-            (playback.range.is_none().into(), first, last - first + 1.0);
+        self.mode = playback.mode;
+        self.rate = playback.rate;
+        self.running = (playback.mode != mode::POSE).into();
+        self.whole = playback.range.is_none().into();
+        self.first = first;
+        self.length = last - first + 1.0;
         self.fit(bound);
         let share = if playback.rate < 0.0 { 1.0 - playback.start } else { playback.start };
         self.position = if self.running == 1 { share * self.length } else { 0.0 };
@@ -175,7 +177,8 @@ impl Control {
             mode::PING_PONG => self.position.min(2.0 * self.length - self.position),
             _ => self.position,
         };
-        let (frame, frames) = (self.first + along, bound.info.frames as f32);
+        let frame = self.first + along;
+        let frames = bound.info.frames as f32;
         if (0.0..frames).contains(&frame) || frame == frames && !bound.is_cycle {
             frame
         } else {
@@ -185,8 +188,8 @@ impl Control {
 
     /// Where it is in its animation.
     pub fn playhead(&self, bound: &Bound) -> Playhead {
-        let (position, count) =
-            (self.frame(bound), bound.info.frames as u32 + u32::from(!bound.is_cycle));
+        let position = self.frame(bound);
+        let count = bound.info.frames as u32 + u32::from(!bound.is_cycle);
         let frame = (position + ROUNDING).floor();
         let is_at_end = self.mode == mode::ONCE
             && self.position + ROUNDING

@@ -7,7 +7,8 @@ use super::{Control, mode};
 /// `position`, brought into `0..=period` by whole periods.
 #[inline(always)]
 pub(super) fn wrap<R: Real>(position: R, period: R) -> R {
-    let (turns, whole) = (position / period, nearest(position / period));
+    let turns = position / period;
+    let whole = nearest(position / period);
     (position - turns.if_below(whole, whole - 1.0, whole) * period)
         .within(period.constant(0.0), period)
 }
@@ -17,8 +18,8 @@ pub fn update(control: &mut Control, dt: f32) -> bool {
     if control.running == 0 {
         return false;
     }
-    let (position, length) =
-        (control.position + control.rate * control.frame_rate * dt, control.length);
+    let position = control.position + control.rate * control.frame_rate * dt;
+    let length = control.length;
     control.position = match control.mode {
         mode::ONCE => position.within(0.0, length),
         mode::PING_PONG => wrap(position, length + length),

@@ -57,10 +57,12 @@ impl Bound {
         animation: &Animation,
         source: &Clip,
     ) -> Result<(Self, BakedClip), Error> {
-        let (data, clip) = (character::data(character), animation.cut(source)?);
+        let data = character::data(character);
+        let clip = animation.cut(source)?;
         FrameBudget::new(&[&data.model]).spend(&clip)?;
-        let (mask, is_cycle, duration) =
-            (animation.mask.resolve(&data.model, &clip)?, clip.cycle.is_some(), clip.duration());
+        let mask = animation.mask.resolve(&data.model, &clip)?;
+        let is_cycle = clip.cycle.is_some();
+        let duration = clip.duration();
         let baked = BakedClip::new(&data.rig, clip, mask.as_deref(), animation.layering);
         let frame_rate = baked.frames as f32 / duration.max(1e-3);
         let info = AnimationInfo {
@@ -129,8 +131,8 @@ impl Repertoire {
     /// With no animations yet.
     pub fn new(character: &Character) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
-        let (identity, rig) =
-            (MADE.fetch_add(1, Ordering::Relaxed), character::data(character).rig.clone());
+        let identity = MADE.fetch_add(1, Ordering::Relaxed);
+        let rig = character::data(character).rig.clone();
         Self {
             identity,
             character: character.clone(),
@@ -163,8 +165,8 @@ impl Repertoire {
 
     /// Bakes an animation, and gives its index.
     pub fn bind(&mut self, animation: &Animation) -> Result<usize, Error> {
-        let (index, model) =
-            (self.place_for(&animation.name)?, &character::data(&self.character).model);
+        let index = self.place_for(&animation.name)?;
+        let model = &character::data(&self.character).model;
         let baked =
             Bound::bake(&self.character, animation, &model.clips[animation.find_clip(model)?])?;
         self.put_baked(index, baked);
@@ -205,7 +207,8 @@ impl Repertoire {
             if self.of(other).competes_with(own)
                 && (own.clip.is_some() || self.of(other).clip.is_none())
             {
-                (other.weight, other.running) = (0.0, 0);
+                other.weight = 0.0;
+                other.running = 0;
             }
         }
     }

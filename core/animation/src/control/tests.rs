@@ -22,7 +22,8 @@ proptest! {
                 ..Control::default()
             };
             let mut rows: Vec<[Control; 2]> = (0..count).map(|_| [1, 2].map(&mut control)).collect();
-            let (mut stacks, mut ended) = (stacks_of(&rows), outbox(count));
+            let mut stacks = stacks_of(&rows);
+            let mut ended = outbox(count);
             for dt in [0.0, 0.016, 0.033, 1.0].into_iter().cycle().take(20) {
                 kernel::update(&workers, &mut stacks, dt, &mut ended);
                 let controls = rows.iter_mut().zip(0..).flat_map(|(controls, row)| controls.iter_mut().map(move |control| (row, control)));

@@ -167,7 +167,8 @@ impl<'a> Pairs<'a> {
     }
 
     fn by_names(&mut self, clips: &[Clip]) -> Result<(), Error> {
-        let (source, target) = (self.source, self.target);
+        let source = self.source;
+        let target = self.target;
         let mut animated = vec![false; self.joints.len()];
         clips.iter().flat_map(|clip| &clip.tracks).for_each(|track| animated[track.joint] = true);
         let mut ambiguous = Vec::new();
@@ -191,7 +192,8 @@ impl<'a> Pairs<'a> {
             return Err(mismatch("several joints have the same name", ambiguous));
         }
         // A name under another parent belongs to another kind of skeleton.
-        let (found, is_taken) = (self.joints.clone(), self.taken());
+        let found = self.joints.clone();
+        let is_taken = self.taken();
         for (index, joint) in self.joints.iter_mut().enumerate() {
             let above = ancestor(source, index, |joint| found[joint].is_some())
                 .and_then(|joint| found[joint]);
@@ -234,7 +236,8 @@ impl<'a> Pairs<'a> {
     }
 
     fn by_hierarchy(&mut self, tolerated: u32) -> Result<(), Error> {
-        let (source, target) = (self.source, self.target);
+        let source = self.source;
+        let target = self.target;
         let parent = |model: &ModelData, joint| {
             ancestor(model, joint, |joint| model.skeleton.joints[joint].name.is_some())
         };

@@ -56,7 +56,8 @@ impl FrameBudget {
     }
 
     pub fn spend(&mut self, clip: &Clip) -> Result<(), Error> {
-        let (frames, joints) = (clip.frames(), self.joints);
+        let frames = clip.frames();
+        let joints = self.joints;
         self.spent = self.spent.saturating_add(frames.max(LEAST_FRAMES).saturating_mul(joints));
         if self.spent <= JOINT_FRAMES {
             return Ok(());

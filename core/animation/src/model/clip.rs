@@ -56,7 +56,8 @@ fn unit(rotation: DVec4) -> DVec4 {
 }
 
 fn slerp(from: DVec4, to: DVec4, along: f64) -> DVec4 {
-    let (from, to) = (unit(from), unit(to));
+    let from = unit(from);
+    let to = unit(to);
     let cosine = from.dot(to);
     let to = if cosine < 0.0 { -to } else { to };
     if cosine.abs() > 1.0 - 1e-6 {
@@ -81,7 +82,8 @@ impl Track {
         if next == 0 || next == self.times.len() {
             return self.key(next.saturating_sub(1));
         }
-        let (from, to) = (self.key(next - 1), self.key(next));
+        let from = self.key(next - 1);
+        let to = self.key(next);
         let start = f64::from(self.times[next - 1]);
         let span = f64::from(self.times[next]) - start;
         let along = (f64::from(time) - start) / span;
@@ -90,8 +92,10 @@ impl Track {
             (Interpolation::Linear, Property::Rotation) => slerp(from, to, along),
             (Interpolation::Linear, _) => from + (to - from) * along,
             (Interpolation::Cubic, _) => {
-                let (leaving, arriving) = (self.stored(3 * next - 1), self.stored(3 * next));
-                let (rest, eased) = (1.0 - along, along * along * (3.0 - 2.0 * along));
+                let leaving = self.stored(3 * next - 1);
+                let arriving = self.stored(3 * next);
+                let rest = 1.0 - along;
+                let eased = along * along * (3.0 - 2.0 * along);
                 from + (to - from) * eased
                     + (leaving * rest - arriving * along) * (span * along * rest)
             }
@@ -107,7 +111,8 @@ impl Track {
 
     /// Whether its value changes by more than rounding.
     pub fn moves(&self) -> bool {
-        let (first, cubic) = (self.key(0), self.interpolation == Interpolation::Cubic);
+        let first = self.key(0);
+        let cubic = self.interpolation == Interpolation::Cubic;
         let noise = 1e-6 * first.length().max(1.0);
         (0..self.values.len()).any(|index| {
             let still = if cubic && index % 3 != 1 { DVec4::ZERO } else { first };
@@ -168,7 +173,8 @@ impl Clip {
 
     /// How far through `time` is, from 0 to 1.
     pub(crate) fn phase_at(&self, time: f32) -> f64 {
-        let (start, end) = (f64::from(self.start), f64::from(self.end));
+        let start = f64::from(self.start);
+        let end = f64::from(self.end);
         if end > start { ((f64::from(time) - start) / (end - start)).clamp(0.0, 1.0) } else { 0.0 }
     }
 

@@ -68,10 +68,8 @@ impl Model {
         name: &str,
         binding: &Binding,
     ) -> Result<Self, Error> {
-        let (clip, mut warnings) = (
-            Clip { name: name.into(), ..source.0.clips[source.0.find_clip(clip)?].clone() },
-            Vec::new(),
-        );
+        let clip = Clip { name: name.into(), ..source.0.clips[source.0.find_clip(clip)?].clone() };
+        let mut warnings = Vec::new();
         self.with(
             binding.bind(&source.0, &[clip], &self.0, &mut warnings)?,
             source.0.source,

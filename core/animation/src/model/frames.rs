@@ -34,7 +34,8 @@ pub(crate) fn is_on_grid(phase: f64, intervals: usize) -> bool {
 
 /// The fewest even intervals that put a key on each of `phases`, if there is such a grid nearby.
 pub(crate) fn grid_of(phases: &[f64]) -> usize {
-    let (least, mut phases) = (phases.len() - 1, phases.to_vec());
+    let least = phases.len() - 1;
+    let mut phases = phases.to_vec();
     let fits = |&intervals: &usize| {
         let miss = phases.iter().position(|&phase| !is_on_grid(phase, intervals));
         // What missed is tried first next time, or a long run of keys that fit any grid would be read for each.

@@ -131,14 +131,16 @@ pub fn find_corrected(
 
 impl Finder<'_> {
     fn bones(&self) -> Option<Bones> {
-        let (skeleton, mut bones) = (&self.model.skeleton, Bones::default());
+        let skeleton = &self.model.skeleton;
+        let mut bones = Bones::default();
         let legs =
             self.limbs_by_name(LEG_NAMES).or_else(|| self.limbs_by_shape(&[], |at, _| -at.y))?;
         let thighs = legs.map(|leg| leg[0]);
         let arms = self
             .limbs_by_name(ARM_NAMES)
             .or_else(|| self.limbs_by_shape(&thighs, |at, side| at.x * side))?;
-        let (pelvis, chest) = (self.fork(thighs)?, self.fork(arms.map(|arm| arm[0]))?);
+        let pelvis = self.fork(thighs)?;
+        let chest = self.fork(arms.map(|arm| arm[0]))?;
         let hips = self.fork([pelvis, chest])?;
         let shoulders = (self.positions[arms[0][0]] + self.positions[arms[1][0]]) / 2.0;
         if (shoulders - (self.positions[thighs[0]] + self.positions[thighs[1]]) / 2.0)
@@ -150,8 +152,8 @@ impl Finder<'_> {
         }
         for side in 0..2 {
             for link in 0..3 {
-                (bones[ARMS[side] + link], bones[LEGS[side] + link]) =
-                    (Some(arms[side][link]), Some(legs[side][link]));
+                bones[ARMS[side] + link] = Some(arms[side][link]);
+                bones[LEGS[side] + link] = Some(legs[side][link]);
             }
             bones[ARMS[side] - 1] =
                 skeleton.joints[arms[side][0]].parent.filter(|&parent| parent != chest);

@@ -161,8 +161,8 @@ impl Keyframes {
 
         let mut tracks = Vec::new();
         for (name, frames) in &self.joints {
-            let (joint, at) =
-                (model.find_joint(name)?, |frame: usize| frames[frame % frames.len()]);
+            let joint = model.find_joint(name)?;
+            let at = |frame: usize| frames[frame % frames.len()];
             frames.iter().try_for_each(|pose| pose.check(&format!("a pose of {name:?}")))?;
             tracks.extend(
                 JOINT_PROPERTIES

@@ -50,11 +50,13 @@ impl JointMask {
     }
 
     /// The same, for a clip whose keys are not known yet.
+    #[doc(hidden)]
     pub fn without_keys(&self) -> Self {
         Self { keyed_only: false, ..self.clone() }
     }
 
     /// One weight for each joint and then each slider, or `None` if all are 1.
+    #[doc(hidden)]
     pub fn resolve(&self, model: &ModelData, clip: &Clip) -> Result<Option<Vec<f32>>, Error> {
         let joints = &model.skeleton.joints;
         let names = || {
@@ -92,7 +94,8 @@ impl JointMask {
                     .map_or(weight, |entry| entry.1),
             )
         };
-        let (top, mut states) = ((self.included.is_empty(), 1.0), Vec::new());
+        let top = (self.included.is_empty(), 1.0);
+        let mut states = Vec::new();
         for joint in joints {
             states.push(descend(
                 joint.parent.map_or(top, |parent| states[parent]),

@@ -107,6 +107,7 @@ pub enum Wrap {
 
 /// An image, and how it is read.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Texture {
     /// Shared between the materials that use it.
     pub image: Arc<Image>,
@@ -118,6 +119,7 @@ pub struct Texture {
 
 /// A surface.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Material {
     /// Linear RGBA.
     pub colour: [f32; 4],
@@ -129,6 +131,13 @@ pub struct Material {
     pub double_sided: bool,
     /// The linear colour of its highlight, and then how sharp that is, as an exponent.
     pub gloss: [f32; 4],
+}
+
+impl Material {
+    /// One of a plain colour, in linear RGBA.
+    pub fn new(colour: [f32; 4]) -> Self {
+        Self { colour, ..Self::default() }
+    }
 }
 
 impl Default for Material {
@@ -144,9 +153,50 @@ pub const DYE_COLOURS: usize = 16;
 
 /// A colour that each character picks by four bits of its variation.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Dye {
     /// The lowest of those bits. Dyes that share it change together, as a shirt and its sleeves.
     pub shift: u32,
     /// sRGB. `None` shows the model's first dye, as bare skin below a short sleeve.
     pub colours: [Option<[u8; 3]>; DYE_COLOURS],
+}
+
+impl Texture {
+    /// One that tiles, and is smooth in close-ups.
+    pub fn new(image: impl Into<Arc<Image>>) -> Self {
+        Self { image: image.into(), wrap: [Wrap::Repeat; 2], nearest: false }
+    }
+
+    /// The linear colour and the alpha of the pixel at some texture coordinates.
+    pub fn colour_at(&self, point: impl Into<[f32; 2]>) -> [f32; 4] {
+        let point = point.into();
+        let image = &self.image;
+        let [x, y] = [(0, image.width), (1, image.height)].map(|(axis, size)| {
+            let share = match self.wrap[axis] {
+                Wrap::Repeat => point[axis].rem_euclid(1.0),
+                Wrap::Mirror => 1.0 - (point[axis].rem_euclid(2.0) - 1.0).abs(),
+                Wrap::Clamp => point[axis],
+            };
+            ((share * size as f32) as u32).min(size.saturating_sub(1)) as usize
+        });
+        let [red, green, blue, alpha] = image
+            .pixels
+            .as_chunks::<4>()
+            .0
+            .get(y * image.width as usize + x)
+            .copied()
+            .unwrap_or([255; 4]);
+        let linear = |byte: u8| match f32::from(byte) / 255.0 {
+            dark @ ..0.04045 => dark / 12.92,
+            light => libm::powf((light + 0.055) / 1.055, 2.4),
+        };
+        [linear(red), linear(green), linear(blue), f32::from(alpha) / 255.0]
+    }
+}
+
+impl Dye {
+    /// The most that a model has.
+    pub const MOST: usize = DYES;
+    /// The colours of each.
+    pub const COLOURS: usize = DYE_COLOURS;
 }

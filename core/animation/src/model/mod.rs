@@ -3,6 +3,7 @@
 //! Arithmetic here is plain `f64` with `libm`, because natural speeds are measured from it and
 //! the simulation reads those.
 
+mod arrays;
 mod binding;
 mod budget;
 mod clip;
@@ -26,6 +27,7 @@ use teem_table::limits;
 
 use crate::{person, pose};
 
+pub use arrays::{JointDefinition, ModelDefinition, PartDefinition};
 pub use binding::Binding;
 pub(crate) use budget::{CLIPS, FrameBudget, JOINT_FRAMES};
 pub use clip::{Clip, Interpolation, Property, Track};

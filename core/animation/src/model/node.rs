@@ -72,14 +72,16 @@ pub fn palm(forearm: DVec3) -> Frame {
 /// The nodes that a humanoid gets if it has none of these names: the right palm, the left, and between the eyes.
 /// The model faces +Z.
 pub fn stand_ins(model: &ModelData) -> Vec<(&'static str, Node)> {
-    let (bones, skeleton) = (humanoid::find(model), &model.skeleton);
+    let bones = humanoid::find(model);
+    let skeleton = &model.skeleton;
     let rest = skeleton.rest();
     let on = |joint: usize, frame: Frame| {
         let placed = DAffine3::from_rotation_translation(frame.rotation, frame.position);
         skeleton.node_on(Some(joint), rest[joint].inverse() * placed)
     };
     let palm = |arm: usize| {
-        let (elbow, hand) = (rest[bones[arm + 1]?].translation, bones[arm + 2]?);
+        let elbow = rest[bones[arm + 1]?].translation;
+        let hand = bones[arm + 2]?;
         let wrist = Frame { position: rest[hand].translation, ..Frame::default() };
         on(hand, wrist * palm(wrist.position - elbow))
     };

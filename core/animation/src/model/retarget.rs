@@ -70,16 +70,12 @@ impl<'a> Retargeter<'a> {
                 rest: model.skeleton.rest(),
             })
         };
-        let (source, target) = (
-            body(source, "the clip's skeleton", &corrections[0])?,
-            body(target, "the character", &corrections[1])?,
-        );
+        let source = body(source, "the clip's skeleton", &corrections[0])?;
+        let target = body(target, "the character", &corrections[1])?;
         let turn = DMat3::from_quat(axis_angle(DVec3::Y, target.facing() - source.facing()));
         let lay = |bone: usize| {
-            let (from, to) = (
-                target.along(bone)?.try_normalize()?,
-                (turn * source.along(bone)?).try_normalize()?,
-            );
+            let from = target.along(bone)?.try_normalize()?;
+            let to = (turn * source.along(bone)?).try_normalize()?;
             Some(DMat3::from_quat(DQuat::from_rotation_arc(from, to)))
         };
         let mut drivers = vec![None; target.rest.len()];
@@ -103,9 +99,11 @@ impl<'a> Retargeter<'a> {
 
     /// The target's local transforms for the source's pose at `time`.
     fn pose(&self, clip: &Clip, time: f32) -> Vec<Transform> {
-        let (source, target) = (&self.source, &self.target);
+        let source = &self.source;
+        let target = &self.target;
         let theirs = source.skeleton.models(|joint| clip.local(source.skeleton, joint, time));
-        let (mut locals, mut models) = (Vec::new(), Vec::<DAffine3>::new());
+        let mut locals = Vec::new();
+        let mut models = Vec::<DAffine3>::new();
         let frame = |models: &[DAffine3], joint: usize| target.skeleton.frame(models, joint);
         for (index, joint) in target.skeleton.joints.iter().enumerate() {
             let mut local = joint.rest;

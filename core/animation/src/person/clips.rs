@@ -68,7 +68,8 @@ pub(super) fn curve(keys: &[(f64, f64)], phase: f64) -> f64 {
             true => 2.0 / (1.0 / secant(key) + 1.0 / secant(key + 1)),
             false => 0.0,
         };
-    let (from, to) = (keys[next - 1], keys[next]);
+    let from = keys[next - 1];
+    let to = keys[next];
     let span = to.0 - from.0;
     hermite(from.1, to.1, [slope(next - 1) * span, slope(next) * span], (phase - from.0) / span)
 }
@@ -147,7 +148,8 @@ impl Step {
     /// One side's foot, and how far it has fallen behind since it landed, in whole cycles.
     fn foot(&self, side: Side, phase: f64) -> (Footing, f64) {
         let phase = (phase + if side == Side::Left { 0.0 } else { 0.5 }).fract();
-        let (air, flown) = (1.0 - self.contact, (phase - self.contact) / (1.0 - self.contact));
+        let air = 1.0 - self.contact;
+        let flown = (phase - self.contact) / (1.0 - self.contact);
         // It leaves and meets the ground at nearly the ground's own speed.
         let behind =
             if flown <= 0.0 { phase } else { hermite(self.contact, 0.0, [0.9 * air; 2], flown) };
@@ -201,7 +203,9 @@ fn run(phase: f64) -> Stance {
     carry_upper_body(&mut stance, hips, 12.0 * swing(phase, 0.87), 11.0);
     for side in Side::BOTH {
         let beat = side.sign() * swing(phase, 0.37);
-        let (forward, elbow, twist) = (-8.0 + 33.0 * beat, 92.0 + 14.0 * beat, -16.0 - 8.0 * beat);
+        let forward = -8.0 + 33.0 * beat;
+        let elbow = 92.0 + 14.0 * beat;
+        let twist = -16.0 - 8.0 * beat;
         stance.set_arm(
             side,
             Arm { forward, elbow, twist, outward: 1.0, curl: 95.0, ..Arm::default() },
@@ -231,7 +235,8 @@ fn turn(phase: f64, towards: Side) -> Stance {
 
 /// Breathing, and by `ease` shifting weight and looking about.
 pub(super) fn stand(phase: f64, ease: f64) -> Stance {
-    let (sway, breath) = (ease * swing(phase, 0.25), swing(2.0 * phase, 0.0));
+    let sway = ease * swing(phase, 0.25);
+    let breath = swing(2.0 * phase, 0.0);
     let hips = [1.5 * sway, 0.0, 1.8 * sway];
     let mut stance =
         Stance::new(DVec3::new(0.02 * sway, -0.007, 0.008), angles(hips[0], hips[1], hips[2]));
@@ -260,7 +265,8 @@ pub(super) fn stand(phase: f64, ease: f64) -> Stance {
 fn wave(phase: f64) -> Stance {
     let mut stance = stand(phase, 0.0);
     let raised = curve(&[(0.0, 0.0), (0.22, 1.0), (0.76, 1.0), (1.0, 0.0)], phase);
-    let (down, flap) = (Arm::default(), swing(4.0 * phase, 0.0));
+    let down = Arm::default();
+    let flap = swing(4.0 * phase, 0.0);
     let towards = |from: f64, to: f64| from + (to - from) * raised;
     let arm = Arm {
         shrug: towards(-0.6, 15.0),

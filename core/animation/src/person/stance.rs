@@ -19,8 +19,8 @@ pub(super) fn angles(turn: f64, bow: f64, tilt: f64) -> DQuat {
 
 /// The rotations that make two bones span `way`. They bend about a hinge, which is given at rest and as it is to be.
 fn bend([first, second]: [DVec3; 2], way: DVec3, [hinge_at_rest, hinge]: [DVec3; 2]) -> [DQuat; 2] {
-    let (reach, down) =
-        (way.length().min(0.9995 * (first.length() + second.length())), way.normalize());
+    let reach = way.length().min(0.9995 * (first.length() + second.length()));
+    let down = way.normalize();
     let hinge = hinge.reject_from(down).normalize();
     let along = (reach * reach + first.length_squared() - second.length_squared()) / (2.0 * reach);
     let middle = down * along + down.cross(hinge) * (first.length_squared() - along * along).sqrt();

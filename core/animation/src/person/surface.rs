@@ -76,7 +76,8 @@ impl Surface {
             &corners.iter().map(|corner| corner.0).collect::<Vec<_>>(),
         );
 
-        let (mut vertices, mut known) = (Vec::new(), HashMap::new());
+        let mut vertices = Vec::new();
+        let mut known = HashMap::new();
         let index = |(point, paint): (u32, Paint)| {
             *known.entry((point, paint)).or_insert_with(|| {
                 let (dye, [red, green, blue]) = paint.resolve();

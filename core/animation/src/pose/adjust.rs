@@ -56,14 +56,13 @@ impl<S: Simd> Lanes<'_, S> {
 
     #[inline(always)]
     fn move_lane(&mut self, lane: usize, joints: impl Iterator<Item = usize>, by: Matrix<f32>) {
-        let (simd, skins) = (self.simd, &mut self.output[self.outlet.firsts[lane]..]);
+        let simd = self.simd;
+        let skins = &mut self.output[self.outlet.firsts[lane]..];
         for joint in joints {
             let rows = &mut skins[joint].rows;
-            let (x, y, z) = (
-                f32x4::load_array(simd, rows[0]),
-                f32x4::load_array(simd, rows[1]),
-                f32x4::load_array(simd, rows[2]),
-            );
+            let x = f32x4::load_array(simd, rows[0]);
+            let y = f32x4::load_array(simd, rows[1]);
+            let z = f32x4::load_array(simd, rows[2]);
             for (row, [a, b, c, shift]) in rows.iter_mut().zip(by) {
                 *row = x
                     .mul_add(
@@ -82,13 +81,11 @@ impl<S: Simd> Skins<Floats<S>> for Lanes<'_, S> {
         let mut halves = [[Floats::splat(self.simd, 0.0); LANES]; 2];
         for lane in 0..LANES {
             let entries = self.output[self.outlet.firsts[lane] + joint].rows.as_flattened();
-            (halves[0][lane], halves[1][lane]) = (
-                Floats::from_slice(self.simd, &entries[..8]),
-                Floats::from_slice(self.simd, &entries[4..]),
-            );
+            halves[0][lane] = Floats::from_slice(self.simd, &entries[..8]);
+            halves[1][lane] = Floats::from_slice(self.simd, &entries[4..]);
         }
-        let ([a, b, c, d, e, f, g, h], [.., i, j, k, l]) =
-            (transpose(self.simd, halves[0]), transpose(self.simd, halves[1]));
+        let [a, b, c, d, e, f, g, h] = transpose(self.simd, halves[0]);
+        let [.., i, j, k, l] = transpose(self.simd, halves[1]);
         [[a, b, c, d], [e, f, g, h], [i, j, k, l]]
     }
 
@@ -124,10 +121,8 @@ pub(super) fn adjust_block<S: Simd>(simd: S, rig: &Rig, group: &Group, output: &
         }
     }
     if let Some(legs) = &rig.legs {
-        let (x, z) = (
-            lanes_of(simd, group, |recipe| recipe.slope[0]),
-            lanes_of(simd, group, |recipe| recipe.slope[1]),
-        );
+        let x = lanes_of(simd, group, |recipe| recipe.slope[0]);
+        let z = lanes_of(simd, group, |recipe| recipe.slope[1]);
         if skins.choose(x.abs() + z.abs()) {
             plant(&mut skins, legs, rig.joint_count(), [x, z]);
         }

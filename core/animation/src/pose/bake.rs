@@ -77,7 +77,8 @@ pub(super) fn change(origin: &Transform, local: &Transform) -> Transform {
 impl BakedClip {
     /// `mask` has a weight for each joint and then each slider.
     pub fn new(rig: &Rig, source: Clip, mask: Option<&[f32]>, layering: Layering) -> Self {
-        let (skeleton, joints) = (&rig.skeleton, rig.joint_count());
+        let skeleton = &rig.skeleton;
+        let joints = rig.joint_count();
         let blocks = |weights: &[f32]| {
             let block = |weights: &[f32]| {
                 std::array::from_fn(|lane| weights.get(lane).copied().unwrap_or(0.0))
@@ -129,15 +130,16 @@ impl BakedClip {
             return Vec::new();
         }
         let phases = key_phases(&self.source, &self.source.tracks);
-        let (most, least) = (KEY_BUDGET / skeleton.joints.len(), grid_of(&phases));
+        let most = KEY_BUDGET / skeleton.joints.len();
+        let least = grid_of(&phases);
         for intervals in REFINEMENTS
             .map(|factor| factor * least)
             .into_iter()
             .take_while(|&intervals| intervals <= most)
         {
             let keys = resample(skeleton, &self.source, intervals);
-            (self.intervals, self.local) =
-                (intervals, keys.iter().map(|key| LocalKey::new(key, DVec3::ZERO)).collect());
+            self.intervals = intervals;
+            self.local = keys.iter().map(|key| LocalKey::new(key, DVec3::ZERO)).collect();
             let local = |phase| skeleton.skin(|joint| self.local_at(skeleton, joint, phase));
             let Some(error) = gauge.error(skeleton, &self.source, &phases, intervals, local) else {
                 continue;
@@ -198,7 +200,8 @@ impl BakedClip {
 
     /// Its frames as they were stored, or none if there are too many to keep.
     pub(super) fn stored(&self, skeleton: &Skeleton) -> &[LocalKey] {
-        let (joints, rows) = (skeleton.joints.len(), self.frames + 1);
+        let joints = skeleton.joints.len();
+        let rows = self.frames + 1;
         let key = |index: usize| self.stored_key(skeleton, index % joints, index / joints);
         self.stored.get_or_init(|| {
             (0..if rows * joints <= KEY_BUDGET { rows * joints } else { 0 }).map(key).collect()
@@ -217,7 +220,8 @@ impl BakedClip {
             let local = self.source.local(skeleton, joint, self.source.time_at(phase.into()));
             return self.origin.get(joint).map_or(local, |origin| change(origin, &local));
         }
-        let ((interval, along), joints) = (self.locate(phase), skeleton.joints.len());
+        let (interval, along) = self.locate(phase);
+        let joints = skeleton.joints.len();
         let [from, to] = [0, 1].map(|step| self.local[(interval + step) * joints + joint].0);
         let mix = |register: usize, first: usize| {
             DVec4::from_array(std::array::from_fn(|index| {

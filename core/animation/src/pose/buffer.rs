@@ -90,6 +90,7 @@ impl Instance {
     }
 
     /// The same, with its front raised by `pitch` and its left by `roll`.
+    #[doc(hidden)]
     pub fn tilted(self, [pitch, roll]: [f32; 2]) -> Self {
         let tilt = Frame { rotation: turn([0.0, pitch, roll]), ..Frame::default() };
         let Placement { position, rotation } = (self.frame() * tilt).into();
@@ -103,9 +104,11 @@ impl Instance {
 
     /// Turns a direction from the world's space into the character's, with the same bits on every platform.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn inward(&self, direction: Vec3) -> Vec3 {
         let [x, y, z, w] = self.rotation;
-        let (axis, twice) = (-Vec3::new(x, y, z), direction * 2.0);
+        let axis = -Vec3::new(x, y, z);
+        let twice = direction * 2.0;
         direction + axis.cross(axis.cross(twice) + twice * w)
     }
 

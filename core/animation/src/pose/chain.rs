@@ -42,7 +42,8 @@ impl Solver {
 impl Chain {
     /// Enough for this many joints.
     pub fn new(joints: usize) -> Self {
-        let (models, skins) = (Vec::with_capacity(joints), Vec::with_capacity(joints));
+        let models = Vec::with_capacity(joints);
+        let skins = Vec::with_capacity(joints);
         Self { is_needed: Vec::with_capacity(joints), models, skins }
     }
 

@@ -30,7 +30,8 @@ impl Recipe {
     }
 
     fn drop_faint_layers(&mut self, rig: &Rig, mut spare: f32) {
-        let (shares, total) = (self.shares(rig), self.total(rig));
+        let shares = self.shares(rig);
+        let total = self.total(rig);
         for index in (0..self.ends.count()).rev() {
             let mix = self.ends.of(Role::Mix);
             let outweighs = |other: usize| {
@@ -57,7 +58,8 @@ impl Recipe {
     /// The greatest share that each layer may have of any joint. Where masks mix, even a faint clip can have one to itself.
     #[inline(always)]
     fn shares(&self, rig: &Rig) -> [f32; MOST_LAYERS] {
-        let (mut shares, total) = ([0.0; MOST_LAYERS], self.total(rig));
+        let mut shares = [0.0; MOST_LAYERS];
+        let total = self.total(rig);
         for (index, layer) in self.layers().iter().enumerate() {
             shares[index] = match index < self.ends.of(Role::Mix).end {
                 true => total.map_or(1.0, |total| layer.weight.abs() / total),
@@ -89,7 +91,8 @@ impl Recipe {
             + gap(self.aims[..trackers].as_flattened(), shown.aims[..trackers].as_flattened());
         share += if shown.tier > self.tier { error_of(shown.tier) } else { 0.0 };
         let travel_of = |layer: &Layer, phase: f32| {
-            let (extent, apart) = (&rig.clip(layer.clip).extent, (layer.phase - phase).abs());
+            let extent = &rig.clip(layer.clip).extent;
+            let apart = (layer.phase - phase).abs();
             (apart * extent.travel).min((1.0 - apart) * extent.travel + extent.seam)
         };
         if let ([layer], [old], true) = (
@@ -100,8 +103,9 @@ impl Recipe {
         {
             return travel_of(layer, old.phase) + share * rig.gauge.size as f32;
         }
-        let (mut travel, mut unmatched, is_uneven) =
-            (0.0, shown.shares(rig), self.total(rig).is_none());
+        let mut travel = 0.0;
+        let mut unmatched = shown.shares(rig);
+        let is_uneven = self.total(rig).is_none();
         for (layer, own) in self.layers().iter().zip(self.shares(rig)) {
             let same = (0..shown.ends.count())
                 .find(|&old| shown.layers[old].clip == layer.clip && unmatched[old] != 0.0);

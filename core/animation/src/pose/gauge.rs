@@ -46,7 +46,8 @@ impl Gauge {
                 let high = position + shifts().map(|shift| shift.max(Vec3::ZERO)).sum::<Vec3>();
                 for influence in (0..4).filter(|&influence| vertex.weights[influence] >= 0.25) {
                     let [min, max] = &mut boxes[usize::from(vertex.joints[influence])];
-                    (*min, *max) = (min.min(low), max.max(high));
+                    *min = min.min(low);
+                    *max = max.max(high);
                 }
             }
         }
@@ -57,8 +58,8 @@ impl Gauge {
                 (0..8).map(|bits| corner(bits).as_dvec3()).filter(|point| point.is_finite());
             corners.chain([joint.bind_position()]).collect()
         });
-        let (rest, mut sliders) =
-            (Clip::default().skin(&model.skeleton, 0.0), vec![0.0_f64; model.sliders.len()]);
+        let rest = Clip::default().skin(&model.skeleton, 0.0);
+        let mut sliders = vec![0.0_f64; model.sliders.len()];
         for (part, morph) in
             model.parts.iter().flat_map(|part| part.morphs.iter().map(move |morph| (part, morph)))
         {
@@ -105,11 +106,12 @@ impl Gauge {
         /// A joint that carries more levels than this is always kept.
         const DEEPEST: usize = 8;
         let poses = if clip.duration() > 0.0 { clip.frames().clamp(POSES[0], POSES[1]) } else { 1 };
-        let (mut radius, mut travel, mut seam) = (0.0_f64, 0.0_f64, 0.0_f64);
+        let mut radius = 0.0_f64;
+        let mut travel = 0.0_f64;
+        let mut seam = 0.0_f64;
         let mut strays = vec![BARE_JOINT * self.size; self.probes.len()];
-        let (first, time) = (clip.skin(skeleton, clip.start), |pose: usize| {
-            clip.time_at(pose as f64 / poses as f64)
-        });
+        let first = clip.skin(skeleton, clip.start);
+        let time = |pose: usize| clip.time_at(pose as f64 / poses as f64);
         let morphed = |from: usize, to: usize| {
             clip.sliders
                 .iter()
@@ -121,8 +123,8 @@ impl Gauge {
         };
         let mut before = first.clone();
         for pose in 0..=poses {
-            let (skin, morphing) =
-                (clip.skin(skeleton, time(pose)), morphed(pose.saturating_sub(1), pose));
+            let skin = clip.skin(skeleton, time(pose));
+            let morphing = morphed(pose.saturating_sub(1), pose);
             for (joint, probes) in self.probes.iter().enumerate() {
                 let gap = |other: &DAffine3| {
                     let gaps = probes.iter().map(|&probe| {

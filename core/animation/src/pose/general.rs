@@ -24,7 +24,8 @@ struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn new(rig: &'a Rig, layer: Layer, as_stored: bool) -> Self {
-        let (clip, joints) = (rig.clip(layer.clip), rig.links.len());
+        let clip = rig.clip(layer.clip);
+        let joints = rig.links.len();
         let (keys, intervals) = if as_stored {
             (clip.stored(&rig.skeleton), clip.frames)
         } else {
@@ -66,8 +67,8 @@ struct Sum<S: Simd> {
 impl<S: Simd> Sum<S> {
     #[inline(always)]
     fn add(&mut self, key: &Key<S>, weight: Floats<S>) {
-        let (rotation, one) =
-            ([key[0][0], key[0][1], key[0][2], key[0][3]], Floats::splat(weight.simd, 1.0));
+        let rotation = [key[0][0], key[0][1], key[0][2], key[0][3]];
+        let one = Floats::splat(weight.simd, 1.0);
         let mut signed = weight;
         match self.mode {
             BlendMode::ShortestArc => {
@@ -131,24 +132,27 @@ impl<S: Simd> Sum<S> {
     /// The average's rotation, or in the linear mode its whole matrix.
     #[inline(always)]
     fn turn(&self, zero: Floats<S>) -> [[Floats<S>; 3]; 3] {
-        let (one, [x, y, z, w, .., heading]) = (zero + 1.0, self.key[0]);
+        let one = zero + 1.0;
+        let [x, y, z, w, .., heading] = self.key[0];
         match self.mode {
             BlendMode::Linear => self.matrix,
             BlendMode::NormalisedLinear => {
-                let (rows, mut turn) = (&self.matrix, rotation_matrix(self.guide, one));
+                let rows = &self.matrix;
+                let mut turn = rotation_matrix(self.guide, one);
                 let ahead = Vector([rows[0][2], rows[1][2], rows[2][2]]);
                 let across = Vector([rows[0][0], rows[1][0], rows[2][0]]).without(ahead.unit());
                 let cancels = ahead.length().simd_lt(1e-5) | across.length().simd_lt(1e-5);
                 let columns = [across.unit(), ahead.unit().cross(across.unit()), ahead.unit()];
                 for entry in 0..9 {
-                    let (row, column) = (entry / 3, entry % 3);
+                    let row = entry / 3;
+                    let column = entry % 3;
                     turn[row][column] = cancels.select(turn[row][column], columns[column].0[row]);
                 }
                 turn
             }
             BlendMode::Componentwise => {
-                let (heading, pitch) =
-                    (half_sin_cos(wrap_angle(heading)), half_sin_cos(wrap_angle(self.key[1][6])));
+                let heading = half_sin_cos(wrap_angle(heading));
+                let pitch = half_sin_cos(wrap_angle(self.key[1][6]));
                 let roll = half_sin_cos(wrap_angle(self.key[1][7]));
                 let aimed = rigid::multiply(
                     [zero, heading.0, zero, heading.1],
@@ -185,9 +189,11 @@ pub(super) fn pose_block<S: Simd>(
     slots: &mut [Slot],
     output: &mut [JointMatrix],
 ) {
-    let (ends, mode, zero) =
-        (group.recipes[0].ends, group.styles[0].blending.mode, Floats::splat(simd, 0.0));
-    let (added, as_stored) = (ends.of(Role::Add), mode != BlendMode::ShortestArc);
+    let ends = group.recipes[0].ends;
+    let mode = group.styles[0].blending.mode;
+    let zero = Floats::splat(simd, 0.0);
+    let added = ends.of(Role::Add);
+    let as_stored = mode != BlendMode::ShortestArc;
     // The one past the last layer is the rest pose.
     let mut cursors = [[Cursor::new(rig, Layer::default(), as_stored); LANES]; MOST_LAYERS + 1];
     for index in 0..ends.count() {
@@ -195,8 +201,8 @@ pub(super) fn pose_block<S: Simd>(
             .layer(index)
             .map(|layer| Cursor::new(rig, layer, as_stored && index < added.start));
     }
-    let (mut shares, mut overrides) =
-        (Shares::new(simd, rig, group), group.styles.map(|style| &style.overrides[..]));
+    let mut shares = Shares::new(simd, rig, group);
+    let mut overrides = group.styles.map(|style| &style.overrides[..]);
 
     for (joint, link) in rig.links.iter().enumerate() {
         shares.visit(simd, joint);
@@ -210,7 +216,8 @@ pub(super) fn pose_block<S: Simd>(
         for layer in ones(shares.used).filter(|layer| !added.contains(layer)) {
             sum.add_layer(simd, rig, &cursors[layer], joint, shares.layers[layer]);
         }
-        let (turn, mut local) = (sum.turn(zero), [[zero; 4]; 3]);
+        let turn = sum.turn(zero);
+        let mut local = [[zero; 4]; 3];
         for row in 0..3 {
             local[row] = [turn[row][0], turn[row][1], turn[row][2], sum.key[0][4 + row]];
         }
@@ -219,10 +226,10 @@ pub(super) fn pose_block<S: Simd>(
             fields = [zero + 1.0, zero + 1.0, zero + 1.0, zero, zero, zero, zero, zero];
         }
         for layer in added.clone() {
-            let (weight, [key, scale]) =
-                (shares.layers[layer], sample(simd, rig, &cursors[layer], joint, None));
-            let (change, mut rows) =
-                (rotation_matrix(part_of(&key, weight), zero + 1.0), [[zero; 4]; 3]);
+            let weight = shares.layers[layer];
+            let [key, scale] = sample(simd, rig, &cursors[layer], joint, None);
+            let change = rotation_matrix(part_of(&key, weight), zero + 1.0);
+            let mut rows = [[zero; 4]; 3];
             for row in 0..3 {
                 rows[row] = [change[row][0], change[row][1], change[row][2], zero];
                 local[row][3] = key[4 + row].mul_add(weight, local[row][3]);
@@ -270,7 +277,8 @@ fn replace<S: Simd>(
         let here =
             Floats::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).simd_eq(lane as f32);
         for entry in 0..12 {
-            let (row, column) = (entry / 4, entry % 4);
+            let row = entry / 4;
+            let column = entry % 4;
             local[row][column] =
                 here.select(Floats::splat(simd, first.rows[row][column]), local[row][column]);
         }
@@ -286,7 +294,8 @@ fn sample<S: Simd>(
     joint: usize,
     step: Option<usize>,
 ) -> Key<S> {
-    let (mut keys, joints) = ([[Floats::splat(simd, 0.0); LANES]; 2], rig.links.len());
+    let mut keys = [[Floats::splat(simd, 0.0); LANES]; 2];
+    let joints = rig.links.len();
     for (lane, cursor) in cursors.iter().enumerate() {
         let source;
         let (from, to) = match (cursor.rows.is_empty(), step) {
@@ -300,10 +309,8 @@ fn sample<S: Simd>(
             }
         };
         for register in 0..2 {
-            let (from, to) = (
-                Floats::load_array_ref(simd, &from.0[register]),
-                Floats::load_array_ref(simd, &to.0[register]),
-            );
+            let from = Floats::load_array_ref(simd, &from.0[register]);
+            let to = Floats::load_array_ref(simd, &to.0[register]);
             keys[register][lane] = (to - from).mul_add(cursor.along, from);
         }
     }

@@ -64,7 +64,9 @@ pub(super) fn pose<S: Simd>(
     stack: &mut Stack,
     output: &mut [JointMatrix],
 ) {
-    let (links, slots, turns) = (&rig.links[..], &mut stack.slots[..], &mut stack.turns[..]);
+    let links = &rig.links[..];
+    let slots = &mut stack.slots[..];
+    let turns = &mut stack.turns[..];
     // Spare lanes share the place of another.
     let output = Cell::from_mut(output).as_slice_of_cells();
     let mut lanes = [&output[..links.len()]; LANES];
@@ -80,7 +82,8 @@ pub(super) fn pose<S: Simd>(
                 Motion::Still if link.slot.is_none() => {}
                 Motion::Still => {
                     let Turn { rotation, scale, .. } = turns[link.parent_turn];
-                    (turns[link.turn].rotation, turns[link.turn].scale) = (rotation, scale);
+                    turns[link.turn].rotation = rotation;
+                    turns[link.turn].scale = scale;
                 }
                 Motion::Turns([.., scale]) => {
                     let [x, y, z, w, ..] = source.blend::<false>(simd, joint);
@@ -162,9 +165,11 @@ fn place<S: Simd>(
     let [x, y, z, w] = &own.rotation;
     let rotation = [x.load(simd), y.load(simd), z.load(simd), w.load(simd)];
     let linear = scaled_rotation(rotation, own.scale.load(simd), own.factor.load(simd));
-    let (parent, mut rows) = (&slots[link.parent_slot], [rotation; 3]);
+    let parent = &slots[link.parent_slot];
+    let mut rows = [rotation; 3];
     for axis in 0..3 {
-        let ([a, b, c], above) = (linear[axis], &parent.rows[axis]);
+        let [a, b, c] = linear[axis];
+        let above = &parent.rows[axis];
         let mut position = above[3].load(simd);
         for column in 0..3 {
             position = above[column].load(simd).mul_add(pivot[column], position);

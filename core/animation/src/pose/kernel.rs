@@ -185,9 +185,14 @@ pub(super) fn scaled_rotation<S: Simd>(
     scale: Floats<S>,
     factor: Floats<S>,
 ) -> [[Floats<S>; 3]; 3] {
-    let (twice_x, twice_y, twice_z) = (x * factor, y * factor, z * factor);
-    let (wx, wy, wz) = (w * twice_x, w * twice_y, w * twice_z);
-    let (without_x, without_y) = ((-x).mul_add(twice_x, scale), (-y).mul_add(twice_y, scale));
+    let twice_x = x * factor;
+    let twice_y = y * factor;
+    let twice_z = z * factor;
+    let wx = w * twice_x;
+    let wy = w * twice_y;
+    let wz = w * twice_z;
+    let without_x = (-x).mul_add(twice_x, scale);
+    let without_y = (-y).mul_add(twice_y, scale);
     [
         [(-z).mul_add(twice_z, without_y), x.mul_sub(twice_y, wz), x.mul_add(twice_z, wy)],
         [x.mul_add(twice_y, wz), (-z).mul_add(twice_z, without_x), y.mul_sub(twice_z, wx)],
@@ -295,12 +300,14 @@ pub fn pose_recipes<'a>(
         .peekable();
     while let Some(block) = blocks.next() {
         let first = block[0].2 as usize;
-        let (mut firsts, mut chosen, mut styles) =
-            ([0; LANES], [&recipes[first]; LANES], [style(first); LANES]);
+        let mut firsts = [0; LANES];
+        let mut chosen = [&recipes[first]; LANES];
+        let mut styles = [style(first); LANES];
         for lane in 0..LANES {
             let index = block.get(lane).map_or(first, |entry| entry.2 as usize);
-            (firsts[lane], chosen[lane], styles[lane]) =
-                (index * rig.joint_count(), &recipes[index], style(index));
+            firsts[lane] = index * rig.joint_count();
+            chosen[lane] = &recipes[index];
+            styles[lane] = style(index);
         }
         let upcoming =
             blocks.peek().map_or(recipes.len(), |next| next[0].2 as usize) * rig.joint_count();

@@ -29,7 +29,8 @@ impl<'a, S: Simd> Shares<'a, S> {
     /// Must be called for every joint, in order.
     #[inline(always)]
     pub fn visit(&mut self, simd: S, joint: usize) {
-        let (rig, ends) = (self.rig, self.group.recipes[0].ends);
+        let rig = self.rig;
+        let ends = self.group.recipes[0].ends;
         if joint.is_multiple_of(64) {
             let layers = self.group.recipes.iter().flat_map(|recipe| recipe.layers());
             self.edges = layers.fold(1, |edges, layer| {
@@ -142,8 +143,8 @@ impl<S: Simd> Source<S> for Layers<'_, S> {
     /// A layer is not even sampled at the joints where nobody has any of it.
     #[inline(always)]
     fn blend<const WHOLE: bool>(&mut self, simd: S, joint: usize) -> [Floats<S>; 8] {
-        let (mut mixed, mut sum) =
-            (ones(self.shares.used & !self.added), [Floats::splat(simd, 0.0); 8]);
+        let mut mixed = ones(self.shares.used & !self.added);
+        let mut sum = [Floats::splat(simd, 0.0); 8];
         if let Some(first) = mixed.next() {
             sum = self.sample::<WHOLE>(simd, first, joint);
             for field in &mut sum {
@@ -151,16 +152,16 @@ impl<S: Simd> Source<S> for Layers<'_, S> {
             }
         }
         for layer in mixed {
-            let (key, share) =
-                (self.sample::<WHOLE>(simd, layer, joint), self.shares.layers[layer]);
+            let key = self.sample::<WHOLE>(simd, layer, joint);
+            let share = self.shares.layers[layer];
             add_rotation(&mut sum, &key, share);
             for field in 4..8 {
                 sum[field] = key[field].mul_add(share, sum[field]);
             }
         }
         for layer in ones(self.shares.used & self.added) {
-            let (key, weight) =
-                (self.sample::<WHOLE>(simd, layer, joint), self.shares.layers[layer]);
+            let key = self.sample::<WHOLE>(simd, layer, joint);
+            let weight = self.shares.layers[layer];
             [sum[0], sum[1], sum[2], sum[3]] =
                 multiply([sum[0], sum[1], sum[2], sum[3]], part_of(&key, weight));
             for field in 4..7 {

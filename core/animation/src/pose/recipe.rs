@@ -66,11 +66,13 @@ impl Ends {
     /// Additive layers keep theirs.
     #[inline(always)]
     pub fn share<R: Real>(self, weights: &mut [R; MOST_LAYERS]) -> R {
-        let (zero, one) = (weights[0].constant(0.0), weights[0].constant(1.0));
+        let zero = weights[0].constant(0.0);
+        let one = weights[0].constant(1.0);
         let mut left = one;
         for layer in self.of(Role::Over).rev() {
             let cover = weights[layer].within(zero, one);
-            (weights[layer], left) = (left * cover, left * (one - cover));
+            weights[layer] = left * cover;
+            left = left * (one - cover);
         }
         for role in [Role::Mix, Role::Under] {
             if self.of(role).is_empty() {
@@ -135,8 +137,10 @@ impl Recipe {
     /// Empties it, but for its aims.
     #[inline(always)]
     pub fn restart(&mut self, style: &Style) {
-        (self.ends, self.tier, self.revision, self.slope) =
-            (Ends::default(), 0, style.revision, [0.0; 2]);
+        self.ends = Ends::default();
+        self.tier = 0;
+        self.revision = style.revision;
+        self.slope = [0.0; 2];
     }
 
     /// Whether they give the same pose.
@@ -152,8 +156,10 @@ impl Recipe {
     /// Becomes the same as `other`.
     #[inline(always)]
     pub fn assign(&mut self, rig: &Rig, other: &Self) {
-        (self.ends, self.tier, self.revision, self.slope) =
-            (other.ends, other.tier, other.revision, other.slope);
+        self.ends = other.ends;
+        self.tier = other.tier;
+        self.revision = other.revision;
+        self.slope = other.slope;
         // Runs of a fixed length are copied without a call.
         match other.ends.count() {
             ..=2 => self.layers[..2].copy_from_slice(&other.layers[..2]),
@@ -211,7 +217,8 @@ impl Recipe {
 
     /// Goes back by `share` of the way to `earlier`. Clips that only one of the two has fade in or out.
     pub fn rewind(&mut self, earlier: &Earlier, share: f32) {
-        let (mut olds, count) = (earlier.layers, earlier.ends.count());
+        let mut olds = earlier.layers;
+        let count = earlier.ends.count();
         for index in (0..self.ends.count()).rev() {
             let layer = &mut self.layers[index];
             let back = |old: &Layer| (old.phase - layer.phase + 0.5).rem_euclid(1.0) - 0.5;
@@ -253,7 +260,8 @@ impl Recipe {
     /// Keeps the `most` heaviest layers that can show.
     #[inline(always)]
     pub fn finish(&mut self, rig: &Rig, most: usize) {
-        let (under, mix) = (self.ends.of(Role::Under), self.ends.of(Role::Mix));
+        let under = self.ends.of(Role::Under);
+        let mix = self.ends.of(Role::Mix);
         if !under.is_empty() {
             let mix = &self.layers[mix];
             if mix.is_empty() {
@@ -271,13 +279,15 @@ impl Recipe {
 
     #[inline(always)]
     pub(super) fn path(&self, rig: &Rig, style: &Style) -> Path {
-        let (mut is_fast, mut is_whole) = (true, true);
+        let mut is_fast = true;
+        let mut is_whole = true;
         for layer in self.layers() {
             let clip = rig.clip(layer.clip);
             is_fast &= clip.is_rigid() && layer.weight > 0.0;
             is_whole &= clip.is_whole();
         }
-        let (count, mode) = (self.ends.count(), style.blending.mode);
+        let count = self.ends.count();
+        let mode = style.blending.mode;
         if !(is_fast && rig.clip(0).is_rigid())
             || mode != BlendMode::ShortestArc
             || !style.overrides.is_empty()

@@ -35,7 +35,8 @@ pub fn local(rig: &Rig, recipe: &Recipe, mode: BlendMode, joint: usize) -> DAffi
     let (mixed, added) = shares(recipe, |layer| rig.clip(layer.clip).weight_at(joint));
     let mut samples = ArrayVec::<(Transform, DVec3, f64), { 2 * MOST_LAYERS + 2 }>::new();
     for layer in mixed.iter().filter(|layer| layer.weight != 0.0) {
-        let (clip, weight) = (rig.clip(layer.clip), f64::from(layer.weight));
+        let clip = rig.clip(layer.clip);
+        let weight = f64::from(layer.weight);
         if mode == BlendMode::ShortestArc {
             samples.push((clip.raw_local(&rig.skeleton, joint, layer.phase), DVec3::ZERO, weight));
             continue;
@@ -60,7 +61,8 @@ pub fn local(rig: &Rig, recipe: &Recipe, mode: BlendMode, joint: usize) -> DAffi
     };
     let mut turn = match mode {
         BlendMode::Linear => {
-            (blend.scale, blend.shear) = (DVec3::ONE, DVec3::ZERO);
+            blend.scale = DVec3::ONE;
+            blend.shear = DVec3::ZERO;
             matrix(|local| local.matrix().matrix3)
         }
         BlendMode::NormalisedLinear => {
@@ -81,12 +83,14 @@ pub fn local(rig: &Rig, recipe: &Recipe, mode: BlendMode, joint: usize) -> DAffi
         }
         BlendMode::Componentwise => DMat3::from_quat(from_angles(vector(|_, angles| angles))),
         BlendMode::ShortestArc | BlendMode::ComponentwiseQuaternion => {
-            let (mut sum, mut guide) = (DVec4::ZERO, DVec4::ZERO);
+            let mut sum = DVec4::ZERO;
+            let mut guide = DVec4::ZERO;
             for (local, _, weight) in &samples {
                 let flips =
                     mode == BlendMode::ShortestArc && guide.dot(local.rotation.into()) < 0.0;
                 let rotation = DVec4::from(if flips { -local.rotation } else { local.rotation });
-                (sum, guide) = (sum + rotation * weight, guide + rotation * weight.abs());
+                sum += rotation * weight;
+                guide += rotation * weight.abs();
             }
             DMat3::from_quat(DQuat::from_vec4(if sum.length() < 1e-6 {
                 DVec4::W
@@ -96,10 +100,8 @@ pub fn local(rig: &Rig, recipe: &Recipe, mode: BlendMode, joint: usize) -> DAffi
         }
     };
     for layer in added.iter().filter(|layer| layer.weight != 0.0) {
-        let (change, weight) = (
-            rig.clip(layer.clip).raw_local(&rig.skeleton, joint, layer.phase),
-            f64::from(layer.weight),
-        );
+        let change = rig.clip(layer.clip).raw_local(&rig.skeleton, joint, layer.phase);
+        let weight = f64::from(layer.weight);
         let rotation = DVec4::from(change.rotation) * change.rotation.w.signum();
         turn *= DMat3::from_quat(DQuat::from_vec4(DVec4::W.lerp(rotation, weight).normalize()));
         blend.translation += change.translation * weight;

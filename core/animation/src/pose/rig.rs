@@ -97,7 +97,9 @@ impl Rig {
         }
 
         // A slot is reused once its joint's last child is done, which keeps the scratch tiny.
-        let (mut links, mut free, mut slots) = (Vec::<Link>::new(), Vec::new(), 1);
+        let mut links = Vec::<Link>::new();
+        let mut free = Vec::new();
+        let mut slots = 1;
         // For each turn, the joint from which it is free.
         let mut turns = vec![usize::MAX];
         for (index, joint) in joints.iter().enumerate() {
@@ -169,7 +171,8 @@ impl Rig {
                 self.links[kept].tier = self.links[kept].tier.max(tier);
             }
         }
-        let (joints, size) = (self.links.len(), self.gauge.size as f32);
+        let joints = self.links.len();
+        let size = self.gauge.size as f32;
         for (joint, link) in self.links.iter_mut().enumerate() {
             link.motion = match self.clips.is_empty() {
                 true => Motion::at_rest(&clip, (joint, link), joints, size),

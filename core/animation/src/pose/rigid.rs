@@ -46,8 +46,8 @@ pub(super) fn bake(skeleton: &Skeleton, keys: &[Transform], additive: bool) -> V
         return Vec::new();
     }
     let fold = |index: usize| {
-        let (local, (before, turn_before, turn_after)) =
-            (keys[index], frames[index % joints.len()]);
+        let local = keys[index];
+        let (before, turn_before, turn_after) = frames[index % joints.len()];
         Transform {
             rotation: turn_before.0 * local.rotation * turn_after.0,
             translation: before.transform_point3(local.translation),
@@ -64,7 +64,8 @@ pub(super) fn bake(skeleton: &Skeleton, keys: &[Transform], additive: bool) -> V
         [rotation.x, rotation.y, rotation.z, rotation.w, pivot.x, pivot.y, pivot.z, scale.x]
     };
     let interval = |index: usize| {
-        let (start, end) = (fields(index), fields(index + joints.len()));
+        let start = fields(index);
+        let end = fields(index + joints.len());
         let change = std::array::from_fn(|field| (end[field] - start[field]) as f32);
         RigidKey { start: start.map(|value| value as f32), change }
     };
@@ -113,8 +114,8 @@ impl<'a, S: Simd> Cursors<'a, S> {
         for (lane, layer) in layers.iter().enumerate() {
             let clip = rig.clip(layer.clip);
             let (interval, along) = clip.locate(layer.phase);
-            (cursors.rows[lane], cursors.along[lane]) =
-                (&clip.rigid[interval * joints..][..joints], along);
+            cursors.rows[lane] = &clip.rigid[interval * joints..][..joints];
+            cursors.along[lane] = along;
         }
         for lane in 0..4 {
             cursors.paired[lane] =
@@ -130,7 +131,8 @@ impl<'a, S: Simd> Cursors<'a, S> {
         if !WHOLE {
             let mut pairs = self.paired;
             for lane in 0..4 {
-                let (low, high) = (&self.rows[lane][joint], &self.rows[lane + 4][joint]);
+                let low = &self.rows[lane][joint];
+                let high = &self.rows[lane + 4][joint];
                 let change = halves(simd, &low.change[..4], &high.change[..4]);
                 pairs[lane] =
                     change.mul_add(pairs[lane], halves(simd, &low.start[..4], &high.start[..4]));
@@ -141,10 +143,8 @@ impl<'a, S: Simd> Cursors<'a, S> {
         let mut keys = [self.weight; LANES];
         for lane in 0..LANES {
             let key = &self.rows[lane][joint];
-            let (start, change) = (
-                Floats::load_array_ref(simd, &key.start),
-                Floats::load_array_ref(simd, &key.change),
-            );
+            let start = Floats::load_array_ref(simd, &key.start);
+            let change = Floats::load_array_ref(simd, &key.change);
             keys[lane] = change.mul_add(self.along[lane], start);
         }
         transpose(simd, keys)

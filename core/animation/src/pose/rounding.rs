@@ -32,7 +32,8 @@ impl Recipe {
     /// Its clips, to within about `tolerance` at the skin. It must have at most four.
     #[inline(always)]
     pub fn rounded(&self, rig: &Rig, tolerance: f32) -> Rounded {
-        let (mut bits, fineness) = (0_u128, 0.5 / tolerance);
+        let mut bits = 0_u128;
+        let fineness = 0.5 / tolerance;
         for role in Role::ALL {
             let layers = &self.layers[self.ends.of(role)];
             let unit = match role {
@@ -42,7 +43,8 @@ impl Recipe {
                 Role::Over | Role::Add => 1.0,
             };
             for layer in layers {
-                let (clip, share) = (rig.clip(layer.clip), layer.weight / unit);
+                let clip = rig.clip(layer.clip);
+                let share = layer.weight / unit;
                 let weight = match round(share, 0.5 * rig.size() * fineness, WEIGHTS) {
                     // Where masks mix, even a faint clip can have a joint to itself.
                     0 if role == Role::Mix
@@ -73,8 +75,8 @@ impl From<Rounded> for Recipe {
     fn from(Rounded(bits): Rounded) -> Self {
         let mut recipe = Self::default();
         for word in [96, 64, 32, 0].map(|shift| (bits >> shift) as u32) {
-            let (phase, weight) =
-                ((word >> 6 & 511) as f32 / PHASES, ((word << 26) as i32 >> 26) as f32 / WEIGHTS);
+            let phase = (word >> 6 & 511) as f32 / PHASES;
+            let weight = ((word << 26) as i32 >> 26) as f32 / WEIGHTS;
             recipe.add(
                 Role::ALL[(word >> 15 & 3) as usize],
                 Layer { clip: word >> 17, phase, weight },

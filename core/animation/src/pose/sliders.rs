@@ -18,7 +18,8 @@ pub(super) struct SliderKeys {
 
 impl SliderKeys {
     pub fn new(rests: &[f32], clip: &Clip, layering: Layering) -> Self {
-        let (blocks, phases) = (rests.len().div_ceil(LANES), key_phases(clip, &clip.sliders));
+        let blocks = rests.len().div_ceil(LANES);
+        let phases = key_phases(clip, &clip.sliders);
         let grid = grid_of(&phases);
         let is_straight = phases.iter().all(|&phase| is_on_grid(phase, grid))
             && clip.sliders.iter().all(|track| track.interpolation != Interpolation::Cubic);
@@ -29,18 +30,17 @@ impl SliderKeys {
             clip.slider(slider, clip.time_at(position / intervals as f64)).unwrap_or(rests[slider])
         };
         let key = |index: usize| {
-            let (interval, first, mut key) =
-                ((index / blocks) as f64, index % blocks * LANES, [[0.0; LANES]; 2]);
+            let interval = (index / blocks) as f64;
+            let first = index % blocks * LANES;
+            let mut key = [[0.0; LANES]; 2];
             for slider in first..rests.len().min(first + LANES) {
                 // The line through two inner points, which a step at either end does not disturb.
-                let (early, late) =
-                    (value(slider, interval + 0.15), value(slider, interval + 0.85));
-                let (change, origin) = (
-                    (late - early) / 0.7,
-                    if layering == Layering::Add { value(slider, 0.0) } else { 0.0 },
-                );
-                (key[0][slider - first], key[1][slider - first]) =
-                    (early - 0.15 * change - origin, change);
+                let early = value(slider, interval + 0.15);
+                let late = value(slider, interval + 0.85);
+                let change = (late - early) / 0.7;
+                let origin = if layering == Layering::Add { value(slider, 0.0) } else { 0.0 };
+                key[0][slider - first] = early - 0.15 * change - origin;
+                key[1][slider - first] = change;
             }
             key
         };

@@ -99,8 +99,10 @@ pub(super) trait Skins<R: Real> {
 
     #[inline(always)]
     fn turn(&mut self, hinge: &Hinge, Turn { axis, angle }: Turn<R>) {
-        let ((sine, cosine), pivot) = (sin_cos(angle), self.position(hinge));
-        let (Vector([x, y, z]), rest) = (axis * sine, -cosine + 1.0);
+        let (sine, cosine) = sin_cos(angle);
+        let pivot = self.position(hinge);
+        let Vector([x, y, z]) = axis * sine;
+        let rest = -cosine + 1.0;
         let skew = [Vector([cosine, -z, y]), Vector([z, cosine, -x]), Vector([-y, x, cosine])];
         let mut rows = [[angle; 4]; 3];
         for index in 0..3 {
@@ -139,10 +141,15 @@ fn reach<R: Real>(
     Limb { hinges: [upper, lower, end], bend }: &Limb,
     target: Vector<R>,
 ) -> [Turn<R>; 2] {
-    let (root, middle, tip) = (skins.position(upper), skins.position(lower), skins.position(end));
-    let (first, second, wanted) =
-        ((middle - root).length(), (tip - middle).length(), target - root);
-    let (along, onward, one) = ((middle - root).unit(), (tip - middle).unit(), first.constant(1.0));
+    let root = skins.position(upper);
+    let middle = skins.position(lower);
+    let tip = skins.position(end);
+    let first = (middle - root).length();
+    let second = (tip - middle).length();
+    let wanted = target - root;
+    let along = (middle - root).unit();
+    let onward = (tip - middle).unit();
+    let one = first.constant(1.0);
     let cosine = (wanted.dot(wanted) - first * first - second * second)
         / (first * second * 2.0).at_least(one * 1e-18);
     let cosine = cosine.within(one * -0.99, one);
@@ -167,8 +174,10 @@ pub(super) fn plant<R: Real>(
     joints: usize,
     [x, z]: [R; 2],
 ) {
-    let (zero, one) = (x.constant(0.0), x.constant(1.0));
-    let (normal, mut sink) = (Vector([-x, one, -z]).unit(), zero);
+    let zero = x.constant(0.0);
+    let one = x.constant(1.0);
+    let normal = Vector([-x, one, -z]).unit();
+    let mut sink = zero;
     let mut targets = [normal; 2];
     for (target, leg) in targets.iter_mut().zip(legs) {
         let Vector([across, up, ahead]) = skins.position(&leg.hinges[2]);
@@ -195,7 +204,8 @@ pub(super) fn track<R: Real>(
     solver: &Solver,
     [x, y, z, strength]: [R; 4],
 ) {
-    let (aim, zero) = (Vector([x, y, z]), x.constant(0.0));
+    let aim = Vector([x, y, z]);
+    let zero = x.constant(0.0);
     match solver {
         Solver::Look(pointer, hinges) => {
             let turn = Turn::between(skins.direction(pointer, zero), aim.unit());
@@ -207,7 +217,8 @@ pub(super) fn track<R: Real>(
         Solver::Turret(pointer, hinges) => {
             for (hinge, axis) in hinges {
                 let axis = skins.carry(hinge.joint, *axis, 0.0).unit();
-                let (from, to) = (skins.direction(pointer, zero).without(axis), aim.without(axis));
+                let from = skins.direction(pointer, zero).without(axis);
+                let to = aim.without(axis);
                 skins.turn(
                     hinge,
                     Turn { axis, angle: atan2(from.cross(to).dot(axis), from.dot(to)) * strength },

@@ -149,7 +149,8 @@ fn add_layers(random: &mut Random, model: &ModelData, rig: &mut Rig) {
 fn random_recipe(random: &mut Random, rig: &Rig) -> Recipe {
     let choices: &[u32] =
         [&[0, 1, 2][..], &[1, 2, 5, 6, 7], &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]][random.below(3)];
-    let (mut recipe, most) = (Recipe::default(), [3, 3, 11][random.below(3)]);
+    let mut recipe = Recipe::default();
+    let most = [3, 3, 11][random.below(3)];
     for _ in 0..1 + random.below(most) {
         let clip = choices[random.below(choices.len())];
         let role = if clip == 2 && choices.len() > 3 {
@@ -255,7 +256,8 @@ proptest! {
         let (model, mut rig) = random_rig(&mut random, 0.0);
         add_layers(&mut random, &model, &mut rig);
         for level in Level::all().into_iter().cycle().take(60) {
-            let (mut recipe, mut found) = (random_recipe(&mut random, &rig), [0.0; SLIDERS]);
+            let mut recipe = random_recipe(&mut random, &rig);
+            let mut found = [0.0; SLIDERS];
             // At the very end, a stepped key's last value is a matter of rounding.
             recipe.layers.iter_mut().for_each(|layer| layer.phase = layer.phase.min(0.999));
             blend_sliders(level, &rig, &recipe, &Style::default(), &mut found);
@@ -277,7 +279,8 @@ proptest! {
 
     #[test]
     fn trackers_and_feet_in_lanes_match_the_reference(seed: u32, count in 1..30_usize) {
-        let (mut random, rig) = (Random(seed), &crate::character::data(crate::fixtures::tracking_person()).rig);
+        let mut random = Random(seed);
+        let rig = &crate::character::data(crate::fixtures::tracking_person()).rig;
         let recipe = |_| {
             let mut recipe = Recipe::from(Blend::single(1 + random.below(3) as u32, random.unit()));
             recipe.slope = [0; 2].map(|_| random.between(-0.4, 0.4) * random.below(2) as f32);
@@ -297,7 +300,8 @@ proptest! {
         let mut random = Random(seed);
         let (model, rig) = random_rig(&mut random, 0.0);
         for sample in 0..200 {
-            let (clip, phase) = (1 + sample % 4, random.unit());
+            let clip = 1 + sample % 4;
+            let phase = random.unit();
             let source = &rig.clip(clip).source;
             let exact = source.skin(&model.skeleton, source.time_at(phase.into()));
             let found = kernel::pose_all(Level::best(), &rig, &[Blend::single(clip, phase).into()]);
@@ -319,7 +323,8 @@ fn a_rotation_blended_with_its_own_negative_stays_that_rotation() {
     let mut rig = Rig::new(&model);
     let layers = [1.0, -1.0].map(|sign| {
         let values = [[0.0, 0.0, 0.6 * sign, 0.8 * sign]].into();
-        let (property, interpolation) = (Property::Rotation, Interpolation::Linear);
+        let property = Property::Rotation;
+        let interpolation = Interpolation::Linear;
         let track = Track {
             joint: 0,
             property,
@@ -338,7 +343,8 @@ fn a_rotation_blended_with_its_own_negative_stays_that_rotation() {
 
 #[test]
 fn less_detail_keeps_the_heaviest_clips() {
-    let (mut recipe, (_, rig)) = (Recipe::default(), random_rig(&mut Random(1), 0.0));
+    let mut recipe = Recipe::default();
+    let (_, rig) = random_rig(&mut Random(1), 0.0);
     [0.1, 0.0, 0.6, 0.2]
         .into_iter()
         .zip(0..)

@@ -29,7 +29,8 @@ pub fn block_tracks(
 
 #[inline(always)]
 fn block_lanes<S: Simd>(simd: S, entries: &[EntryBlock], manner: &mut MannerBlock, dt: f32) {
-    let (dt, mut tracks) = (manner.action_scale.load(simd) * dt, Words::splat(simd, 0));
+    let dt = manner.action_scale.load(simd) * dt;
+    let mut tracks = Words::splat(simd, 0);
     for entry in entries {
         let is_active = entry.stage.load(simd).simd_eq(stage::ACTIVE);
         if is_active.any_true() {
@@ -78,7 +79,8 @@ fn update_lane(
 /// Lets time pass for the lanes where nothing else happens, and returns the others.
 #[inline(always)]
 fn advance<S: Simd>(simd: S, entries: &mut [EntryBlock], dt: Floats<S>) -> u64 {
-    let (mut is_due, mut used) = (Mask::splat(simd, false), 0);
+    let mut is_due = Mask::splat(simd, false);
+    let mut used = 0;
     for entry in &*entries {
         let stage = entry.stage.load(simd);
         if stage.simd_eq(stage::FREE).all_true() {
@@ -94,8 +96,9 @@ fn advance<S: Simd>(simd: S, entries: &mut [EntryBlock], dt: Floats<S>) -> u64 {
     for entry in &mut entries[..used] {
         let dt = dt * entry.rate.load(simd);
         let stencil = Stencil::new(entry.stage.load(simd).simd_ge(stage::WAITING) & !is_due);
-        let (age, left, cursor) =
-            (entry.age.load(simd), entry.left.load(simd), entry.cursor.load(simd));
+        let age = entry.age.load(simd);
+        let left = entry.left.load(simd);
+        let cursor = entry.cursor.load(simd);
         stencil.store(&mut entry.age, (age + dt).at_most(dt.constant(limits::DURATION)));
         stencil.store(&mut entry.left, left - dt);
         stencil.store(&mut entry.cursor, cursor + dt);

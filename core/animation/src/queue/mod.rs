@@ -13,6 +13,8 @@ use crate::action::BakedAction;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Ticket(#[doc(hidden)] pub u32);
 
+teem_table::id_bits!(Ticket(u32));
+
 /// How to queue an action. The default plays it at the next step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Queuing {

@@ -39,8 +39,8 @@ fn time_left(list: &ActionList, entries: &[Entry], head: usize) -> f32 {
 
 /// Frees an entry and those behind it, as finished.
 fn finish(entries: &mut [Entry], index: usize, lateness: f32, report: &mut impl FnMut(Report)) {
-    let (next, Entry { action, ticket, .. }) =
-        (successor(entries, index), std::mem::take(&mut entries[index]));
+    let next = successor(entries, index);
+    let Entry { action, ticket, .. } = std::mem::take(&mut entries[index]);
     report(Report::Finished { action, ticket, lateness });
     next.into_iter().for_each(|next| finish(entries, next, lateness, report));
 }
@@ -104,7 +104,8 @@ pub fn play(
 /// Fades out the entries that play this action, and finishes those that have yet to.
 pub fn stop(list: &ActionList, entries: &mut [Entry], action: u32, mut report: impl FnMut(Report)) {
     for index in 0..entries.len() {
-        let (entry, first) = (entries[index], head(entries, index));
+        let entry = entries[index];
+        let first = head(entries, index);
         if entry.action != action {
             continue;
         }
@@ -145,7 +146,8 @@ pub fn update(list: &ActionList, entries: &mut [Entry], dt: f32, mut report: imp
     }
     // Backwards, so that an entry that takes over is not played twice.
     for index in (0..entries.len()).rev() {
-        let (entry, from) = (entries[index], entries[index].cursor.max(0.0));
+        let entry = entries[index];
+        let from = entries[index].cursor.max(0.0);
         if entry.stage >= stage::WAITING {
             let dt = dt * entry.rate;
             entries[index] = Entry {
@@ -170,9 +172,12 @@ fn follow(
     from: f32,
     report: &mut impl FnMut(Report),
 ) {
-    let (mut entry, next) = (entries[index], successor(entries, index));
-    let (baked, Entry { action, ticket, cursor, .. }) = (action_of(list, &entry), entry);
-    let (duration, loops) = (baked.timing.duration, baked.filler && next.is_none());
+    let mut entry = entries[index];
+    let next = successor(entries, index);
+    let baked = action_of(list, &entry);
+    let Entry { action, ticket, cursor, .. } = entry;
+    let duration = baked.timing.duration;
+    let loops = baked.filler && next.is_none();
     let to = if loops { cursor } else { cursor.min(duration) };
     baked.pass_cues(duration, [from, to], |cue, ago| {
         report(Report::Cue { action, ticket, cue, lateness: (ago + (cursor - to)) / entry.rate })

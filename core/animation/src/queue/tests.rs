@@ -40,13 +40,17 @@ proptest! {
     fn the_kernels_match_the_reference_and_every_entry_finishes_once(seed: u32, count in counts()) {
         for workers in every_level() {
             let mut random = Random(seed);
-            let (list, mut rows, mut reports) = (random_list(&mut random), vec![[Entry::default(); DEPTH]; count], outbox(count));
+            let list = random_list(&mut random);
+            let mut rows = vec![[Entry::default(); DEPTH]; count];
+            let mut reports = outbox(count);
             let mut manners: Columns<Manner> = (0..count).map(|_| Manner { action_scale: [1.0, 2.5][random.below(2)], ..Manner::default() }).collect();
-            let (mut tickets, mut finished) = (0, Vec::new());
+            let mut tickets = 0;
+            let mut finished = Vec::new();
             let mut note = |report| if let crate::action::Report::Finished { ticket, .. } = report { finished.push(ticket) };
             for _ in 0..40 {
                 for entries in &mut rows {
-                    let (action, after) = (1 + random.below(8) as u32, Some(Ticket(entries[random.below(2)].ticket)).filter(|ticket| ticket.0 > 0 && random.unit() < 0.5));
+                    let action = 1 + random.below(8) as u32;
+                    let after = Some(Ticket(entries[random.below(2)].ticket)).filter(|ticket| ticket.0 > 0 && random.unit() < 0.5);
                     let how = Queuing { rate: [None, Some(0.4), Some(2.5)][random.below(3)], delay: 0.1 * random.below(3) as f32, after, promote: None };
                     match random.below(8) {
                         0 | 1 if entries[DEPTH - 1].stage == stage::FREE => tickets += u32::from(reference::play(&list, entries, action, tickets + 1, &how).is_ok()),
@@ -54,7 +58,9 @@ proptest! {
                         _ => {}
                     }
                 }
-                let (dt, mut stacks, mut expected) = ([0.0, 0.016, 0.033, 0.3][random.below(4)], stacks_of(&rows), Vec::new());
+                let dt = [0.0, 0.016, 0.033, 0.3][random.below(4)];
+                let mut stacks = stacks_of(&rows);
+                let mut expected = Vec::new();
                 kernel::block_tracks(&workers, &stacks, &mut manners, dt);
                 kernel::update(&workers, &list, &mut stacks, &manners, dt, &mut reports);
                 for ((entries, manner), row) in rows.iter_mut().zip(manners.iter()).zip(0..) {

@@ -145,7 +145,8 @@ impl Tracker {
             return Err(invalid(of("secondary joints"), "are only for a look"));
         }
 
-        let (solver, rest) = (self.solver(model)?, model.skeleton.rest());
+        let solver = self.solver(model)?;
+        let rest = model.skeleton.rest();
         let at = |joint: usize| rest[joint].translation;
         let (origin, reach) = match &solver {
             Solver::Reach(Limb { hinges: [upper, lower, end], .. }) => (
@@ -170,7 +171,8 @@ impl Tracker {
     }
 
     fn solver(&self, model: &ModelData) -> Result<Solver, Error> {
-        let (find, rest) = (|name: &str| model.find_joint(name), model.skeleton.rest());
+        let find = |name: &str| model.find_joint(name);
+        let rest = model.skeleton.rest();
         let own_axis = |joint: usize, axis: [f32; 3]| match Vec3::from(axis).try_normalize() {
             Some(axis) => Ok(in_mesh(model, &rest, joint, rest[joint].matrix3 * axis.as_dvec3())),
             None => Err(invalid(format!("an axis of tracker {:?}", self.name), "points nowhere")),
@@ -234,7 +236,8 @@ fn hinge(model: &ModelData, joint: usize) -> Hinge {
 
 /// The limb of three joints.
 pub(crate) fn limb(model: &ModelData, joints: [usize; 3]) -> Result<Limb, Error> {
-    let (skeleton, rest) = (&model.skeleton, model.skeleton.rest());
+    let skeleton = &model.skeleton;
+    let rest = model.skeleton.rest();
     if let Some(pair) = joints
         .windows(2)
         .find(|pair| !skeleton.ancestry(pair[1]).skip(1).any(|ancestor| ancestor == pair[0]))

@@ -30,7 +30,8 @@ pub fn update(
     workers.for_each(chunks.into_par_iter(), |(chunk, bodies, matchers, reached)| {
         read_subjects(chunk.blocks, &find);
         dispatch!(workers.level, simd => for (block, aims) in chunk.blocks.chunks_mut(trackers.len()).enumerate() {
-            let (body, yaw) = (&bodies[block], matchers[block].yaw.load(simd));
+            let body = &bodies[block];
+            let yaw = matchers[block].yaw.load(simd);
             let mut carrier = Carrier { position: body.position.load(simd), yaw, scale: body.scale.load(simd) };
             if let Some(manner) = manners.map(|manners| manners.block_of(chunk.first_row + block * LANES)) {
                 let is_apart = has(simd, manner, flag::DECOUPLED);
@@ -41,7 +42,8 @@ pub fn update(
             for (index, (aim, tracker)) in aims.iter_mut().zip(trackers).enumerate() {
                 let old = aim.state[5].to_array();
                 for lane in set_lanes(advance(simd, tracker, aim, carrier, dt, kept[index])) {
-                    let (new, row) = (Aim::get(aim, lane), (chunk.first_row + block * LANES + lane) as u32);
+                    let new = Aim::get(aim, lane);
+                    let row = (chunk.first_row + block * LANES + lane) as u32;
                     let limits = rule::limits_reached([old[lane], new.state[5]], new.given[0] == form::SCAN);
                     reached.extend(limits.map(|limit| (row, index as u32, limit)));
                 }
@@ -55,8 +57,8 @@ fn read_subjects(blocks: &mut [AimBlock], find: impl Fn(Handle) -> Option<Body>)
     let mut last = ([0; 2], None);
     for block in blocks.iter_mut().filter(|block| block.subject[1].to_array() != [0; LANES]) {
         for lane in 0..LANES {
-            let (subject, detail) =
-                (<[u32; 2]>::get(&block.subject, lane), <[f32; 2]>::get(&block.detail, lane));
+            let subject = <[u32; 2]>::get(&block.subject, lane);
+            let detail = <[f32; 2]>::get(&block.detail, lane);
             if subject == [0; 2] {
                 continue;
             }
@@ -100,13 +102,15 @@ fn advance<S: Simd>(
     if !is_live.any_true() {
         return 0;
     }
-    let (mut given, mut old) = ([carrier.yaw; 5], [carrier.yaw; 6]);
+    let mut given = [carrier.yaw; 5];
+    let mut old = [carrier.yaw; 6];
     for (lanes, column) in given.iter_mut().chain(&mut old).zip(aim.given.iter().chain(&aim.state))
     {
         *lanes = column.load(simd);
     }
     let (state, vector) = rule::update(tracker, carrier, given, old, dt, kept);
-    let (live, aiming) = (Stencil::new(is_live), Stencil::new(has_target));
+    let live = Stencil::new(is_live);
+    let aiming = Stencil::new(has_target);
     for field in 0..6 {
         live.store(&mut aim.state[field], state[field]);
     }

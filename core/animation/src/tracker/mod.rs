@@ -74,6 +74,7 @@ impl Target {
     }
 
     /// The character that it depends on.
+    #[doc(hidden)]
     pub fn subject(&self) -> Option<Handle> {
         match self.source {
             Source::Character(character, _) | Source::Angles(character, _) => Some(character),
@@ -157,7 +158,8 @@ impl Aim {
             self.state = [model_yaw, 0.0, 0.0, 0.0, 0.0, 0.0];
         }
         let bits = target.and_then(Target::subject).map_or(0, Handle::to_bits);
-        (self.subject, self.detail) = ([bits as u32, (bits >> 32) as u32], [0.0; 2]);
+        self.subject = [bits as u32, (bits >> 32) as u32];
+        self.detail = [0.0; 2];
         let (form, [a, b, c]) = match target.map(|target| target.source) {
             None => (form::NONE, [0.0; 3]),
             Some(Source::Point(point)) => (form::POINT, point),

@@ -49,7 +49,8 @@ pub fn limits_reached(codes: [f32; 2], is_scan: bool) -> impl Iterator<Item = Tr
 /// `angle` within its limits, and 1 or 2 if that is the lower or the upper.
 #[inline(always)]
 fn confine<R: Real>(angle: R, [low, high]: [f32; 2]) -> (R, R) {
-    let (zero, half) = (angle.constant(0.0), angle.constant((high - low) / 2.0));
+    let zero = angle.constant(0.0);
+    let half = angle.constant((high - low) / 2.0);
     let off = wrap_angle(angle - (low + high) / 2.0);
     (
         off.within(-half, half) + (low + high) / 2.0,
@@ -68,12 +69,16 @@ pub(crate) fn update<R: Real>(
     dt: f32,
     kept: f32,
 ) -> ([R; 6], [R; 3]) {
-    let ([shape, relative, a, b, c], [yaw, pitch, ramp, strength, phase, _]) = (given, state);
-    let (zero, one) = (a.constant(0.0), a.constant(1.0));
-    let (has_target, is_angles, is_scan) =
-        (zero + (form::NONE + 0.5), zero + (form::POINT + 0.5), zero + (form::DIRECTION + 0.5));
+    let [shape, relative, a, b, c] = given;
+    let [yaw, pitch, ramp, strength, phase, _] = state;
+    let zero = a.constant(0.0);
+    let one = a.constant(1.0);
+    let has_target = zero + (form::NONE + 0.5);
+    let is_angles = zero + (form::POINT + 0.5);
+    let is_scan = zero + (form::DIRECTION + 0.5);
 
-    let ((sine, cosine), [x, y, z]) = (sin_cos(carrier.yaw), tracker.origin);
+    let (sine, cosine) = sin_cos(carrier.yaw);
+    let [x, y, z] = tracker.origin;
     let origin = [
         (cosine * x + sine * z) * carrier.scale,
         carrier.scale * y,
@@ -93,8 +98,8 @@ pub(crate) fn update<R: Real>(
         shape.if_below(is_scan, b, zero),
     );
 
-    let ((wanted_yaw, yaw_code), (wanted_pitch, pitch_code)) =
-        (confine(wanted_yaw - carrier.yaw, tracker.yaw), confine(wanted_pitch, tracker.pitch));
+    let (wanted_yaw, yaw_code) = confine(wanted_yaw - carrier.yaw, tracker.yaw);
+    let (wanted_pitch, pitch_code) = confine(wanted_pitch, tracker.pitch);
     let errors = [wrap_angle(wanted_yaw + carrier.yaw - yaw), wrap_angle(wanted_pitch - pitch)];
     let ramp = shape.if_below(has_target, ramp, (ramp + dt / RAMP).at_most(one));
     let share = (ramp * (tracker.rate * dt)
@@ -112,7 +117,8 @@ pub(crate) fn update<R: Real>(
         shape.if_below(has_target, strength - dt / FADE, strength + dt / FADE).within(zero, one);
     let code = shape.if_below(has_target, zero, pitch_code + yaw_code * 3.0 + sweep_code(phase));
 
-    let ((across, ahead), (up, level)) = (sin_cos(angles[0]), sin_cos(angles[1]));
+    let (across, ahead) = sin_cos(angles[0]);
+    let (up, level) = sin_cos(angles[1]);
     let mut vector = [across * level, up, ahead * level];
     if tracker.reach > 0.0 {
         // A far point is brought nearer, so that the limb does not snap straight as it fades in.

@@ -20,23 +20,27 @@ proptest! {
             let bodies: Vec<Body> = (0..count).map(|_| Body { position: [0; 3].map(|_| random.between(-5.0, 5.0)), scale: 0.5 + random.unit(), ..Body::default() }).collect();
             let matchers: Vec<Matcher> = (0..count).map(|_| Matcher { yaw: random.between(-3.0, 3.0), ..Matcher::default() }).collect();
             let columns = (&bodies.iter().copied().collect(), &matchers.iter().copied().collect(), None);
-            let (mut rows, mut reached) = (vec![[Aim::default(); 4]; count], outbox(count));
+            let mut rows = vec![[Aim::default(); 4]; count];
+            let mut reached = outbox(count);
             for dt in [0.0, 0.033, 0.2].into_iter().cycle().take(24) {
                 for aim in rows.iter_mut().flatten() {
                     let [a, b, c] = [0; 3].map(|_| random.between(-3.0, 3.0));
                     let targets = [None, Some(Target::point([a, b, c])), Some(Target::direction(a, b)), Some(Target::scan(a, 0.7, c).relative())];
                     targets.get(random.below(20)).into_iter().for_each(|target| aim.point_at(target.as_ref(), 0.0));
                 }
-                let (mut stacks, mut expected) = (stacks_of(&rows), Vec::new());
+                let mut stacks = stacks_of(&rows);
+                let mut expected = Vec::new();
                 kernel::update(&workers, trackers, &mut stacks, columns, |_| None, dt, &mut reached);
                 for (row, index) in (0..count).flat_map(|row| (0..4).map(move |index| (row, index))) {
-                    let (aim, tracker) = (&mut rows[row][index], &trackers[index]);
+                    let aim = &mut rows[row][index];
+                    let tracker = &trackers[index];
                     let carrier = Carrier { position: bodies[row].position, yaw: matchers[row].yaw, scale: bodies[row].scale };
                     let (state, vector) = rule::update(tracker, carrier, aim.given, aim.state, dt, tracker.kept(dt));
                     if aim.given[0] != form::NONE {
                         let limits = rule::limits_reached([aim.state[5], state[5]], aim.given[0] == form::SCAN).filter(|_| tracker.reports);
                         expected.extend(limits.map(|limit| (row as u32, index as u32, limit)));
-                        (aim.state, aim.vector) = (state, vector);
+                        aim.state = state;
+                        aim.vector = vector;
                     } else if aim.strength() > 0.0 {
                         aim.state = state;
                     }

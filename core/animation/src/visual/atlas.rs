@@ -25,12 +25,12 @@ impl PartialEq for Atlas {
     }
 }
 
-/// The one picture of an atlas.
-pub fn sheet(atlas: &Atlas) -> &Arc<Image> {
-    &atlas.0.0
-}
-
 impl Atlas {
+    /// The one picture that holds all the others.
+    pub fn image(&self) -> &Arc<Image> {
+        &self.0.0
+    }
+
     /// Packs pictures, each given as its width and height and its rows of sRGB and alpha. They must fit in 8,192 × 8,192.
     /// One with no pixels draws nothing.
     pub fn new<'a>(
@@ -55,13 +55,15 @@ impl Atlas {
             order.iter().map(|&index| room(index).map(u64::from).iter().product::<u64>()).sum();
         let widest = order.iter().map(|&index| room(index)[0]).max().unwrap_or(1);
         let width = (area.isqrt().min(LARGEST.into()) as u32).max(widest).next_power_of_two();
-        let (mut places, [mut left, mut top, mut height]) =
-            (vec![[0; 4]; pictures.len()], [0, 0, 1]);
+        let mut places = vec![[0; 4]; pictures.len()];
+        let [mut left, mut top, mut height] = [0, 0, 1];
         for index in order {
-            let ([across, down], [own_width, own_height]) = (room(index), pictures[index].0);
+            let [across, down] = room(index);
+            let [own_width, own_height] = pictures[index].0;
             (left, top) = if left + across > width { (0, height) } else { (left, top) };
             places[index] = [left + margin(index), top + margin(index), own_width, own_height];
-            (left, height) = (left + across, height.max(top + down));
+            left += across;
+            height = height.max(top + down);
             if width.max(height) > LARGEST {
                 return Err(invalid(
                     "the pictures",
@@ -80,7 +82,8 @@ impl Atlas {
                     .sum::<u64>()
             };
             let sums = [sum(|pixel| pixel[0]), sum(|pixel| pixel[1]), sum(|pixel| pixel[2]), 0];
-            let (weight, margin) = (sum(|_| 1).max(1), margin(index));
+            let weight = sum(|_| 1).max(1);
+            let margin = margin(index);
             for y in top - margin..top + down + margin {
                 for x in left - margin..left + across + margin {
                     let is_inside =

@@ -66,7 +66,8 @@ impl VisualTree {
         if visual.width > LAYERS {
             return Err(too_large());
         }
-        let (mut tree, mut leaves) = (Self::default(), FxHashMap::default());
+        let mut tree = Self::default();
+        let mut leaves = FxHashMap::default();
         tree.name(visual, &mut leaves).ok_or_else(too_large)?;
         for property in &mut tree.properties {
             property.numbered =
@@ -137,7 +138,8 @@ impl VisualTree {
                 if targets.iter().all(|&target| target == targets[0]) {
                     return Some(targets[0]);
                 }
-                let (property, start) = (self.property(name)?, self.branches.len());
+                let property = self.property(name)?;
+                let start = self.branches.len();
                 let codes = &self.properties[property].codes;
                 used.extend(Some(property).filter(|property| !used.contains(property)));
                 self.branches.push(property as u32);
@@ -165,7 +167,8 @@ impl VisualTree {
     }
 
     fn tabulate(&self, root: u32, used: &[usize]) -> Option<(Vec<Axis>, Vec<u32>)> {
-        let (mut axes, mut cells) = (Vec::new(), 1_usize);
+        let mut axes = Vec::new();
+        let mut cells = 1_usize;
         for &property in used {
             let codes = self.properties[property].codes.len() + 1;
             axes.push(Axis { property, codes: codes as u32, stride: cells as u32 });

@@ -7,6 +7,6 @@ mod kernel;
 #[cfg(test)]
 mod tests;
 
-pub use atlas::{Atlas, Sprite, SpriteBatch, SpriteView, sheet};
+pub use atlas::{Atlas, Sprite, SpriteBatch, SpriteView};
 pub use compile::VisualTree;
 pub use definition::{Visual, is_picture};

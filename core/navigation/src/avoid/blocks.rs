@@ -43,7 +43,8 @@ fn cell(key: u64) -> u32 {
 impl<'a> Blocks<'a> {
     #[inline(always)]
     pub fn new(index: &'a Index, places: Range<usize>) -> Self {
-        let (keys, strip) = (&index.keys[..], index.grid.cell(1, 0));
+        let keys = &index.keys[..];
+        let strip = index.grid.cell(1, 0);
         let first = keys.get(places.start).map_or(0, |&key| cell(key) - strip - FINENESS as u32);
         let cursor = |row: u32| [keys.partition_point(|&key| cell(key) < first + row * strip); 2];
         Self { keys, places, strip, cursors: [0, 1, 2].map(cursor) }
@@ -78,8 +79,10 @@ impl<'a> Blocks<'a> {
 
     #[inline(always)]
     pub fn next<S: Simd>(&mut self, simd: S) -> Option<Block> {
-        let (keys, strip, reach, start) =
-            (self.keys, self.strip, FINENESS as u32, self.places.start);
+        let keys = self.keys;
+        let strip = self.strip;
+        let reach = FINENESS as u32;
+        let start = self.places.start;
         let near = &keys[start..self.places.end.min(start + LANES)];
         let first = cell(*near.first()?);
         let limit = (first + WIDEST_BLOCK * reach).min(first | (strip - 1));

@@ -52,7 +52,8 @@ impl Grid {
     /// The first and last strip, and the first and last column, that a circle touches.
     #[inline(always)]
     pub fn cover(&self, centre: Vec3, radius: f32) -> ([u32; 2], [u32; 2]) {
-        let (mut strips, mut columns) = ([0; 2], [0; 2]);
+        let mut strips = [0; 2];
+        let mut columns = [0; 2];
         // Far from the origin, a position rounds by more than a share of a small radius.
         let radius = radius * 1.001 + 0.005;
         for (end, offset) in [-radius, radius].into_iter().enumerate() {

@@ -71,14 +71,15 @@ impl Index {
     pub fn build(&mut self, workers: &Workers, agents: &[Agent], intents: &[Intent], range: f32) {
         let Bounds { fields: [min, max], heights: [lowest, highest], count } =
             self.measure(workers, agents, intents);
-        (self.has_floors, self.is_uniform) =
-            (highest - lowest >= BODY_HEIGHT, max.z == min.z && max.w == min.w);
+        self.has_floors = highest - lowest >= BODY_HEIGHT;
+        self.is_uniform = max.z == min.z && max.w == min.w;
         self.plain_radius = (!self.has_floors && max.z == min.z && max.z <= range).then_some(max.z);
         let extent = (Vec2::new(max.x, max.y) - Vec2::new(min.x, min.y)).max(Vec2::ZERO);
         let reach = (range * range + 4.0 * max.z.max(0.0) * max.z.max(0.0)).sqrt();
         self.grid = Grid::new(Vec2::new(min.x, min.y), extent, reach);
 
-        let (grid, beyond) = (self.grid, self.grid.key(self.grid.origin + extent) + 1);
+        let grid = self.grid;
+        let beyond = self.grid.key(self.grid.origin + extent) + 1;
         resize_large(&mut self.keys, agents.len(), 0);
         let chunks = self.keys.par_chunks_mut(CHUNK_ROWS).zip(agents.par_chunks(CHUNK_ROWS));
         workers.for_each(chunks.enumerate(), |(chunk, (keys, agents))| {

@@ -80,7 +80,9 @@ impl<S: Simd> Programs<S> {
         }
         // A contact with no direction holds nothing back.
         for own in &mut self.contacts[other.touching..] {
-            (own.direction[0][to], own.direction[1][to], own.limit[to]) = (0.0, 0.0, 0.0);
+            own.direction[0][to] = 0.0;
+            own.direction[1][to] = 0.0;
+            own.limit[to] = 0.0;
         }
         for (own, other) in self.contacts.iter_mut().zip(&other.contacts[..other.touching]) {
             (0..2).for_each(|axis| copy(&mut own.direction[axis], &other.direction[axis]));
@@ -155,7 +157,8 @@ impl Task<'_> {
             cones: [Cone::splat(zero); NEIGHBOURS],
         };
         // Few lanes of a block have no allowed velocity, so they wait here until they fill one.
-        let (mut stuck, mut count) = (programs, 0);
+        let mut stuck = programs;
+        let mut count = 0;
         let first_plane = if self.mesh.is_some() { 0 } else { WALLS };
         while let Some(block) = blocks.next(simd) {
             // These lie all over memory, so those of the next block are fetched while this one is worked on.
@@ -169,7 +172,8 @@ impl Task<'_> {
             programs.velocity = velocity;
             self.finish(&programs, block.agents.len());
 
-            let (mut failures, is_last) = (set_lanes(failed.to_bitmask()), blocks.is_done());
+            let mut failures = set_lanes(failed.to_bitmask());
+            let is_last = blocks.is_done();
             loop {
                 for lane in failures.by_ref().take(LANES - count) {
                     stuck.copy_lane(count, &programs, lane, first_plane);
@@ -185,7 +189,9 @@ impl Task<'_> {
                     stuck.top_speed,
                 );
                 self.finish(&stuck, count);
-                (count, stuck.walls, stuck.touching) = (0, 0, 0);
+                count = 0;
+                stuck.walls = 0;
+                stuck.touching = 0;
             }
         }
     }
@@ -199,7 +205,9 @@ impl Task<'_> {
         programs: &mut Programs<S>,
         scratch: &mut Scratch<S>,
     ) -> Mask<S> {
-        let (index, rules, zero) = (self.index, self.rules, Floats::splat(simd, 0.0));
+        let index = self.index;
+        let rules = self.rules;
+        let zero = Floats::splat(simd, 0.0);
         let lanes = Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
         let own_places = (lanes + block.agents.start).min(block.agents.end - 1);
         own_places.store_array(&mut programs.places);
@@ -208,15 +216,16 @@ impl Task<'_> {
         let mut intents = [[0.0; LANES]; 3];
         for lane in 0..LANES {
             let intent = &self.intents[index.number(programs.places[lane] as usize)];
-            (intents[0][lane], intents[1][lane], intents[2][lane]) =
-                (intent.wanted[0], intent.wanted[1], intent.height);
+            intents[0][lane] = intent.wanted[0];
+            intents[1][lane] = intent.wanted[1];
+            intents[2][lane] = intent.height;
         }
         let mut outlook = Outlook::new([
             Floats::load_array(simd, intents[0]),
             Floats::load_array(simd, intents[1]),
         ]);
-        let (heights, limit) =
-            (Floats::load_array(simd, intents[2]), nearest::limit(index, rules.movement.range));
+        let heights = Floats::load_array(simd, intents[2]);
+        let limit = nearest::limit(index, rules.movement.range);
         let keys = match index.plain_radius.is_some() {
             true => nearest::find::<S, true>(simd, index, block, &own, heights, limit),
             false => nearest::find::<S, false>(simd, index, block, &own, heights, limit),
@@ -240,13 +249,16 @@ impl Task<'_> {
         if !index.is_uniform {
             for slot in 0..NEIGHBOURS {
                 let other = join([zero; 4], fetch(simd, index, &near[slot].places, 1));
-                (radii[slot], shares[slot]) = (other.radius, share(&own, &other));
+                radii[slot] = other.radius;
+                shares[slot] = share(&own, &other);
             }
         }
-        let (gap, mut touches, mut coincide) =
-            (rules.touching_gap(outlook.top_speed) + own.radius, 0_u32, zero.constant(FAR));
+        let gap = rules.touching_gap(outlook.top_speed) + own.radius;
+        let mut touches = 0_u32;
+        let mut coincide = zero.constant(FAR);
         for slot in 0..NEIGHBOURS {
-            let (square, reach) = (dot(near[slot].offset, near[slot].offset), gap + radii[slot]);
+            let square = dot(near[slot].offset, near[slot].offset);
+            let reach = gap + radii[slot];
             coincide = coincide.at_most(square);
             if slot < CONTACTS {
                 touches |= u32::from(square.simd_lt(reach * reach).any_true()) << slot;
@@ -254,10 +266,8 @@ impl Task<'_> {
         }
         if coincide.simd_lt(COINCIDENT).any_true() {
             for Neighbour { offset, places, .. } in &mut *near {
-                let (coincide, apart) = (
-                    dot(*offset, *offset).simd_lt(COINCIDENT),
-                    nudge(small(own_places), small(Words::load_array_ref(simd, places))),
-                );
+                let coincide = dot(*offset, *offset).simd_lt(COINCIDENT);
+                let apart = nudge(small(own_places), small(Words::load_array_ref(simd, places)));
                 *offset =
                     [coincide.select(apart[0], offset[0]), coincide.select(apart[1], offset[1])];
             }
@@ -280,7 +290,8 @@ impl Task<'_> {
                 rules.cone(*offset, difference(own.velocity, *velocity), own.radius + radii[slot]);
         }
         for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
-            let (closing, radii) = (difference(own.velocity, *velocity), own.radius + radii[slot]);
+            let closing = difference(own.velocity, *velocity);
+            let radii = own.radius + radii[slot];
             programs.planes[WALLS + slot] =
                 cones[slot].plane((*offset, closing, radii), own.velocity, shares[slot]);
         }
@@ -288,10 +299,8 @@ impl Task<'_> {
         if let Some(mesh) = self.mesh {
             programs.walls = 0;
             for lane in 0..LANES {
-                let (agent, intent) = (
-                    &index.agents[programs.places[lane] as usize],
-                    &self.intents[index.number(programs.places[lane] as usize)],
-                );
+                let agent = &index.agents[programs.places[lane] as usize];
+                let intent = &self.intents[index.number(programs.places[lane] as usize)];
                 let (planes, count) = rules.walls(
                     mesh,
                     intent.surface,
@@ -300,8 +309,9 @@ impl Task<'_> {
                     programs.top_speed[lane],
                 );
                 for (own, plane) in programs.planes[..WALLS].iter_mut().rev().zip(planes) {
-                    (own.normal[0][lane], own.normal[1][lane], own.offset[lane]) =
-                        (plane.normal[0], plane.normal[1], plane.offset);
+                    own.normal[0][lane] = plane.normal[0];
+                    own.normal[1][lane] = plane.normal[1];
+                    own.offset[lane] = plane.offset;
                 }
                 programs.walls = programs.walls.max(count);
             }

@@ -52,7 +52,9 @@ pub struct Agent {
 impl Agent {
     /// Takes it out of the crowd: nobody meets it, and it stays still.
     pub fn withdraw(&mut self) {
-        (self.radius, self.velocity, self.stall) = (-1.0, [0.0; 2], 0.0);
+        self.radius = -1.0;
+        self.velocity = [0.0; 2];
+        self.stall = 0.0;
     }
 
     #[inline(always)]

@@ -10,7 +10,8 @@ use crate::level::BODY_HEIGHT;
 
 /// Each number from 0 on. Loading one into every lane takes no arithmetic, which is what the search is short of.
 static CODES: [u32; 3 * WINDOW] = {
-    let (mut codes, mut code) = ([0; _], 0);
+    let mut codes = [0; _];
+    let mut code = 0;
     while code < codes.len() {
         codes[code] = code as u32;
         code += 1;

@@ -21,7 +21,8 @@ pub(super) fn along_edge<R: Real>(
     preferred: Vector<R>,
     top_speed: R,
 ) -> (Vector<R>, R) {
-    let (Plane { normal, offset }, zero) = (*plane, top_speed.constant(0.0));
+    let Plane { normal, offset } = *plane;
+    let zero = top_speed.constant(0.0);
     let direction = [-normal[1], normal[0]];
     let chord_square = top_speed * top_speed - offset * offset;
     let mut high = chord_square.at_least(zero).root();
@@ -50,7 +51,8 @@ pub(super) fn clamp_speed<R: Real>(velocity: Vector<R>, top_speed: R) -> Vector<
 #[inline(always)]
 pub(super) fn bisect<R: Real>(plane: &Plane<R>, other: &Plane<R>) -> Plane<R> {
     let normal = [other.normal[0] - plane.normal[0], other.normal[1] - plane.normal[1]];
-    let (length, least) = (dot(normal, normal).root(), plane.offset.constant(1e-4));
+    let length = dot(normal, normal).root();
+    let least = plane.offset.constant(1e-4);
     let inverse = least.constant(1.0) / length.at_least(least);
     let offset =
         length.if_below(least, least.constant(-FAR), (other.offset - plane.offset) * inverse);
@@ -66,7 +68,8 @@ pub(super) fn solve<S: Simd>(
     top_speed: Floats<S>,
     wanted: Mask<S>,
 ) -> (Vector<Floats<S>>, Mask<S>) {
-    let (mut velocity, mut going) = (clamp_speed(preferred, top_speed), wanted);
+    let mut velocity = clamp_speed(preferred, top_speed);
+    let mut going = wanted;
     for (index, plane) in planes.iter().enumerate() {
         let broken = going & dot(plane.normal, velocity).simd_lt(plane.offset);
         if index < OFTEN_BROKEN || broken.any_true() {
@@ -90,7 +93,8 @@ pub(super) fn relax<S: Simd>(
     mut velocity: Vector<Floats<S>>,
     top_speed: Floats<S>,
 ) -> Vector<Floats<S>> {
-    let (mut worst, mut bisectors) = (top_speed.constant(0.0), [planes[0]; PLANES]);
+    let mut worst = top_speed.constant(0.0);
+    let mut bisectors = [planes[0]; PLANES];
     bisectors[..walls].copy_from_slice(&planes[..walls]);
     for (index, plane) in planes.iter().enumerate().skip(walls) {
         let broken = (plane.offset - dot(plane.normal, velocity)).simd_gt(worst);

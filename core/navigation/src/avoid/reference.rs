@@ -17,9 +17,11 @@ pub fn update(
     dt: f32,
     place: usize,
 ) -> Outcome {
-    let (rules, intent) = (Rules::new(movement, dt), intents[index.number(place)]);
+    let rules = Rules::new(movement, dt);
+    let intent = intents[index.number(place)];
     let fields = |place: usize| Fields::from(bytemuck::cast::<_, [f32; 8]>(index.agents[place]));
-    let (own, mut outlook) = (fields(place), Outlook::new(intent.wanted));
+    let own = fields(place);
+    let mut outlook = Outlook::new(intent.wanted);
     let offset_to =
         |other: usize| [0, 1].map(|axis| fields(other).position[axis] - own.position[axis]);
 
@@ -51,8 +53,8 @@ pub fn update(
         walls.iter().flat_map(|(planes, count)| planes[..*count].iter().rev().copied()).collect();
     let walls = planes.len();
     for (other, offset) in neighbours {
-        let (closing, radii) =
-            (difference(own.velocity, fields(other).velocity), own.radius + fields(other).radius);
+        let closing = difference(own.velocity, fields(other).velocity);
+        let radii = own.radius + fields(other).radius;
         let cone = rules.cone(offset, closing, radii);
         planes.push(cone.plane(
             (offset, closing, radii),

@@ -102,8 +102,8 @@ impl<R: Real> Cone<R> {
         velocity: Vector<R>,
         share: R,
     ) -> Plane<R> {
-        let (Self { from_cap, cap_radius, at_cap, root, square }, zero) =
-            (*self, share.constant(0.0));
+        let Self { from_cap, cap_radius, at_cap, root, square } = *self;
+        let zero = share.constant(0.0);
         let inverse =
             zero.constant(1.0) / at_cap.if_below(zero, root, square).at_least(zero.constant(1e-12));
         let leg = zero.if_below(offset[0] * from_cap[1] - offset[1] * from_cap[0], root, -root);
@@ -208,7 +208,8 @@ impl<R: Real> Outlook<R> {
 impl Rules {
     /// `dt` must be more than 0.
     pub fn new(movement: &Movement, dt: f32) -> Self {
-        let (per_horizon, per_parting) = (1.0 / movement.horizon.max(dt), 1.0 / PARTING.max(dt));
+        let per_horizon = 1.0 / movement.horizon.max(dt);
+        let per_parting = 1.0 / PARTING.max(dt);
         Self {
             movement: *movement,
             dt,
@@ -221,7 +222,8 @@ impl Rules {
     /// The velocities at which an agent would hit a neighbour at `offset` within the horizon.
     #[inline(always)]
     pub fn cone<R: Real>(&self, offset: Vector<R>, closing: Vector<R>, radii: R) -> Cone<R> {
-        let (zero, square) = (radii.constant(0.0), dot(offset, offset));
+        let zero = radii.constant(0.0);
+        let square = dot(offset, offset);
         let leg_square = square - radii * radii;
         let rate = leg_square.if_below(
             zero,
@@ -229,7 +231,8 @@ impl Rules {
             zero.constant(self.per_horizon),
         );
         let from_cap = [closing[0] - offset[0] * rate, closing[1] - offset[1] * rate];
-        let (cap_square, along) = (dot(from_cap, from_cap), dot(from_cap, offset));
+        let cap_square = dot(from_cap, from_cap);
+        let along = dot(from_cap, offset);
         let at_cap = along.at_least(radii * radii * cap_square - along * along).at_most(leg_square);
         let root = at_cap.if_below(zero, cap_square, leg_square).root();
         Cone { from_cap, at_cap, root, square, cap_radius: radii * rate }
@@ -239,7 +242,8 @@ impl Rules {
     #[inline(always)]
     pub fn look_ahead<R: Real>(&self, outlook: &mut Outlook<R>, offset: Vector<R>, radii: R) {
         if self.movement.time_gap >= limits::INSTANT {
-            let (zero, distance) = (offset[0].constant(0.0), dot(offset, offset).root());
+            let zero = offset[0].constant(0.0);
+            let distance = dot(offset, offset).root();
             let in_view = (distance * outlook.speed * 0.1).if_below(
                 dot(offset, outlook.wanted),
                 zero.constant(1.0),
@@ -276,8 +280,10 @@ impl Rules {
         offset: Vector<R>,
         is_first: R,
     ) -> Contact<R> {
-        let (zero, one) = (is_first.constant(0.0), is_first.constant(1.0));
-        let (distance, radii) = (dot(offset, offset).root(), own.radius + other.radius);
+        let zero = is_first.constant(0.0);
+        let one = is_first.constant(1.0);
+        let distance = dot(offset, offset).root();
+        let radii = own.radius + other.radius;
         let inverse = one / distance.at_least(zero.constant(1e-9));
         let direction = [offset[0] * inverse, offset[1] * inverse];
 
@@ -313,8 +319,10 @@ impl Rules {
         own: &Fields<R>,
         nearest: Vector<R>,
     ) -> (Vector<R>, R) {
-        let (zero, one) = (own.radius.constant(0.0), own.radius.constant(1.0));
-        let (mut wanted, mut pace) = (outlook.wanted, one);
+        let zero = own.radius.constant(0.0);
+        let one = own.radius.constant(1.0);
+        let mut wanted = outlook.wanted;
+        let mut pace = one;
         // Veering from a wall would undo a slide along it to the left.
         let mut veer = nearest[0].if_below(
             zero.constant(FAR / 2.0),
@@ -361,7 +369,8 @@ impl Rules {
         contacts: &[Contact<R>],
         walls: &[Plane<R>],
     ) -> Vector<R> {
-        let (zero, one) = (velocity[0].constant(0.0), velocity[0].constant(1.0));
+        let zero = velocity[0].constant(0.0);
+        let one = velocity[0].constant(1.0);
         for Contact { direction, limit } in contacts {
             let excess = (dot(velocity, *direction) - *limit).at_least(zero);
             velocity = [velocity[0] - direction[0] * excess, velocity[1] - direction[1] * excess];
@@ -399,7 +408,8 @@ impl Rules {
         radius: f32,
         top_speed: f32,
     ) -> ([Plane<f32>; WALLS], usize) {
-        let (mut planes, horizon) = ([Plane::OPEN; WALLS], WALL_HORIZON.max(self.dt));
+        let mut planes = [Plane::OPEN; WALLS];
+        let horizon = WALL_HORIZON.max(self.dt);
         if surface == NONE {
             return (planes, 0);
         }

@@ -18,7 +18,9 @@ pub(super) struct Sorter {
 impl Sorter {
     /// Sorts by the lowest `bits` of the keys' high halves. `spare` is as long as they are.
     pub fn sort(&mut self, workers: &Workers, keys: &mut [u64], spare: &mut [u64], bits: u32) {
-        let (mut keys, mut spare, passes) = (keys, spare, bits.div_ceil(WIDEST_DIGIT));
+        let mut keys = keys;
+        let mut spare = spare;
+        let passes = bits.div_ceil(WIDEST_DIGIT);
         let digit_bits = bits.div_ceil(passes);
         let share = keys.len().div_ceil(workers.count()).max(LEAST_SHARE);
         self.counts.resize(keys.len().div_ceil(share), [0; _]);
@@ -37,7 +39,6 @@ impl Sorter {
             }
             let sorted = Scatter::<2>::new(spare);
             workers.for_each(keys.par_chunks(share).zip(&mut self.counts), |(keys, places)| {
-                let (sorted, digit) = (sorted, digit);
                 // A load may have to wait until the address of every store before it is known, so these go apart.
                 let mut found = [0; 64];
                 for keys in keys.chunks(found.len()) {

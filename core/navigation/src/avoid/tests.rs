@@ -17,10 +17,13 @@ fn random_crowd(
     level: Option<&Level>,
 ) -> (Index, Vec<Agent>, Vec<Intent>) {
     let (mut agents, mut intents): (Vec<Agent>, Vec<Intent>) = Default::default();
-    let (floors, sizes) = (1 + random.below(2), [1, 4][random.below(2)]);
+    let floors = 1 + random.below(2);
+    let sizes = [1, 4][random.below(2)];
     while agents.len() < count {
         let mut pair = |reach: f32| [0; 2].map(|_| random.between(-reach, reach));
-        let (mut position, velocity, wanted) = (pair(side), pair(1.5), pair(1.5));
+        let mut position = pair(side);
+        let velocity = pair(1.5);
+        let wanted = pair(1.5);
         position =
             agents.last().filter(|_| random.below(20) == 0).map_or(position, |last| last.position);
         let Some(surface) = level.map_or(Some(NONE), |level| {
@@ -28,10 +31,8 @@ fn random_crowd(
         }) else {
             continue;
         };
-        let (radius, priority) = (
-            [0.2, 0.25, 0.25, 0.7][random.below(sizes)],
-            [1.0, 1.0, 1.0, 5.0, IMMOVABLE][random.below(5)],
-        );
+        let radius = [0.2, 0.25, 0.25, 0.7][random.below(sizes)];
+        let priority = [1.0, 1.0, 1.0, 5.0, IMMOVABLE][random.below(5)];
         agents.push(Agent {
             position,
             velocity,
@@ -59,7 +60,8 @@ proptest! {
         let side = (count as f32 / density).sqrt().max(4.0) / 2.0;
         let square = |reach: f32| vec![[-reach, -reach], [reach, -reach], [reach, reach], [-reach, reach]];
         let level = walls.then(|| Level::from_outline(&square(side), &[square(0.3 * side)]).unwrap());
-        let ((index, agents, intents), mesh) = (random_crowd(&mut Random(seed), count, side, level.as_ref()), level.as_ref().map(|level| &*level.0));
+        let (index, agents, intents) = random_crowd(&mut Random(seed), count, side, level.as_ref());
+        let mesh = level.as_ref().map(|level| &*level.0);
         let movement = if pedestrian { Movement::pedestrian() } else { Movement::game() };
         let expected: Vec<Outcome> = (0..count).map(|place| reference::update((&index, &intents), mesh, &movement, 0.03, place)).collect();
         for workers in every_level() {
@@ -76,7 +78,8 @@ proptest! {
     fn the_programs_find_what_trying_every_velocity_finds(seed: u32) {
         let mut random = Random(seed);
         let plane = |_| Plane { normal: Vec2::from_angle(random.between(-3.2, 3.2)).into(), offset: random.between(-1.0, 0.4) };
-        let (planes, preferred) = ([0; 7].map(plane), Vec2::new(1.2, 0.3));
+        let planes = [0; 7].map(plane);
+        let preferred = Vec2::new(1.2, 0.3);
         let breach = |velocity: Vec2| planes.iter().map(|plane| plane.offset - dot(plane.normal, velocity.into())).fold(0.0, f32::max);
         let grid = || (0..301 * 301).map(|cell| Vec2::new((cell % 301) as f32, (cell / 301) as f32) / 100.0 - 1.5).filter(|velocity| velocity.length() <= 1.5);
         match reference::solve(&planes, preferred.into(), 1.5) {
@@ -86,7 +89,8 @@ proptest! {
                 prop_assert!(breach(found.into()) < 1e-4 && preferred.distance(found.into()) <= best + 1e-4);
             }
             Err(so_far) => {
-                let (found, least) = (reference::relax(&planes, 0, so_far, 1.5), grid().map(breach).fold(f32::MAX, f32::min));
+                let found = reference::relax(&planes, 0, so_far, 1.5);
+                let least = grid().map(breach).fold(f32::MAX, f32::min);
                 prop_assert!(least > 0.0 && breach(found.into()) <= least + 1e-3);
             }
         }

@@ -42,7 +42,8 @@ impl Mesh {
 
     /// Splits triangles until none straddles an edge of the polygon. If that is too much work, it stops part of the way.
     pub fn cut_along(&mut self, polygon: &Polygon) -> Result<(), Error> {
-        let (mut tests, edges) = (0, polygon.0.len());
+        let mut tests = 0;
+        let edges = polygon.0.len();
         let is_done = polygon.edges().enumerate().all(|(index, cut)| {
             let mut triangle = 0;
             if (edges - index).saturating_mul(self.triangles.len())
@@ -128,7 +129,8 @@ impl Mesh {
         let [from, to] =
             [edge, (edge + 1) % 3].map(|corner| self.vertices[corners[corner] as usize]);
         self.vertices.push(from + (to - from) * share);
-        let (vertex, twin) = (self.vertices.len() as u32 - 1, self.twin(triangle, edge));
+        let vertex = self.vertices.len() as u32 - 1;
+        let twin = self.twin(triangle, edge);
         let added = self.halve(triangle, edge, vertex);
         if let Some((other, other_edge)) = twin {
             let other_added = self.halve(other, other_edge, vertex);
@@ -145,15 +147,19 @@ impl Mesh {
 
     /// The triangle keeps the start of the edge, and a new one, which is returned, takes the end.
     fn halve(&mut self, triangle: u32, edge: usize, vertex: u32) -> u32 {
-        let (added, next, previous) = (self.triangles.len() as u32, (edge + 1) % 3, (edge + 2) % 3);
+        let added = self.triangles.len() as u32;
+        let next = (edge + 1) % 3;
+        let previous = (edge + 2) % 3;
         if let Some((beyond, beyond_edge)) = self.twin(triangle, next) {
             self.triangles[beyond as usize].neighbours[beyond_edge] = added;
         }
         let kept = &mut self.triangles[triangle as usize];
         kept.neighbours[edge] = NONE;
         let mut half = *kept;
-        (kept.corners[next], kept.neighbours[next]) = (vertex, added);
-        (half.corners[edge], half.neighbours[previous]) = (vertex, triangle);
+        kept.corners[next] = vertex;
+        kept.neighbours[next] = added;
+        half.corners[edge] = vertex;
+        half.neighbours[previous] = triangle;
         self.triangles.push(half);
         added
     }

@@ -26,7 +26,8 @@ impl Buckets {
         let [min, max] = boxes
             .iter()
             .fold([Vec2::MAX, Vec2::MIN], |[min, max], ends| [min.min(ends[0]), max.max(ends[1])]);
-        let (extent, count) = ((max - min).max(Vec2::splat(0.01)), boxes.len().max(1) as f32);
+        let extent = (max - min).max(Vec2::splat(0.01));
+        let count = boxes.len().max(1) as f32;
         let covered: f32 = boxes.iter().map(|ends| (ends[1] - ends[0]).element_product()).sum();
         // Long, thin triangles have large boxes, and would each fill too many small cells.
         let cell = (extent.element_product().max(covered / 8.0) / count)
@@ -39,8 +40,8 @@ impl Buckets {
             size: (extent / cell).as_uvec2() + 1,
             ..Self::default()
         };
-        let (mut buckets, most) =
-            (with_cell(cell), MOST_ENTRIES.0 * boxes.len() as u64 + MOST_ENTRIES.1);
+        let mut buckets = with_cell(cell);
+        let most = MOST_ENTRIES.0 * boxes.len() as u64 + MOST_ENTRIES.1;
         // Those that run along an axis have boxes of no area, and still cross many cells.
         while boxes.iter().map(|&ends| buckets.cell_count(ends)).sum::<u64>() > most {
             buckets = with_cell(2.0 * buckets.cell);
@@ -69,7 +70,8 @@ impl Buckets {
     }
 
     fn cells(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> + use<> {
-        let ([low, high], width) = (ends.map(|end| self.cell_of(end)), self.size.x);
+        let [low, high] = ends.map(|end| self.cell_of(end));
+        let width = self.size.x;
         (low.y..=high.y)
             .flat_map(move |row| (low.x..=high.x).map(move |column| row * width + column))
     }

@@ -46,7 +46,8 @@ impl Mesh {
     /// Whether a body `width` across can go between the two edges that meet at a corner of a
     /// triangle. The gap is from that corner to the nearest wall beyond the third edge.
     pub(crate) fn fits(&self, triangle: u32, corner: usize, width: f32) -> bool {
-        let (corners, on_wall) = (self.corners(triangle), self.corners_on_walls(triangle));
+        let corners = self.corners(triangle);
+        let on_wall = self.corners_on_walls(triangle);
         let pivot = corners[corner];
         if !on_wall[corner] {
             // The gap may still be between the walls at the other two corners; the neighbours' corners show it.
@@ -65,7 +66,8 @@ impl Mesh {
     /// and a wall that starts at the other.
     #[inline]
     pub(crate) fn passage(&self, triangle: u32, edge: usize, width: f32) -> Passage {
-        let (ends, on_wall) = (self.edge(triangle, edge), self.corners_on_walls(triangle));
+        let ends = self.edge(triangle, edge);
+        let on_wall = self.corners_on_walls(triangle);
         let length = ends[0].distance(ends[1]);
         let leans = |side| [1, 2].into_iter().any(|step| self.leans_on_wall(side, step, width));
         match () {
@@ -108,7 +110,8 @@ impl Mesh {
     /// Whether the way between two points of one triangle goes through a gap under `width`, from one of its corners
     /// to a wall at or beyond the edge opposite.
     pub(crate) fn is_pinched(&self, triangle: u32, ends: [Vec2; 2], width: f32) -> bool {
-        let (corners, on_wall) = (self.corners(triangle), self.corners_on_walls(triangle));
+        let corners = self.corners(triangle);
+        let on_wall = self.corners_on_walls(triangle);
         (0..3).any(|corner| {
             let along = corners[(corner + 2) % 3] - corners[(corner + 1) % 3];
             let [from, to] = ends.map(|end| (end - corners[corner]).dot(along));

@@ -38,7 +38,8 @@ impl HeightField {
     }
 
     pub(super) fn mesh(&self) -> Result<Mesh, Error> {
-        let (width, count) = (self.width, self.heights.len());
+        let width = self.width;
+        let count = self.heights.len();
         if width < 2
             || count / width < 2
             || !count.is_multiple_of(width)

@@ -140,8 +140,8 @@ impl Mesh {
         on_wall.resize(self.vertices.len(), false);
         for (triangle, edge) in self.wall_edges() {
             let corners = self.triangles[triangle as usize].corners;
-            (on_wall[corners[edge] as usize], on_wall[corners[(edge + 1) % 3] as usize]) =
-                (true, true);
+            on_wall[corners[edge] as usize] = true;
+            on_wall[corners[(edge + 1) % 3] as usize] = true;
         }
         self.on_wall = on_wall;
     }
@@ -193,8 +193,8 @@ impl Mesh {
     #[inline]
     pub(super) fn twin(&self, triangle: u32, edge: usize) -> Option<(u32, usize)> {
         let own = &self.triangles[triangle as usize];
-        let (other, start) =
-            (self.triangles.get(own.neighbours[edge] as usize)?, own.corners[(edge + 1) % 3]);
+        let other = self.triangles.get(own.neighbours[edge] as usize)?;
+        let start = own.corners[(edge + 1) % 3];
         Some((
             own.neighbours[edge],
             usize::from(other.corners[1] == start) + 2 * usize::from(other.corners[2] == start),
@@ -274,7 +274,8 @@ impl Mesh {
             .near([point - reach, point + reach])
             .map(|triangle| Place { triangle, point: self.clamp(triangle, point) });
         let scored = places.filter(|place| place.point.distance(point) <= reach).map(|place| {
-            let (ground, away) = (self.height(place), place.point.distance(point));
+            let ground = self.height(place);
+            let away = place.point.distance(point);
             (height.map_or(1000.0 * away + ground, |height| away + (ground - height).abs()), place)
         });
         scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)

@@ -21,6 +21,7 @@ pub(super) enum Origin {
 
 /// What a facet is part of.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Surface {
     /// Made ground.
     Floor,
@@ -33,11 +34,13 @@ pub enum Surface {
 }
 
 /// One triangle to draw.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Facet {
     /// Anticlockwise, from its front.
-    pub corners: [Vec3; 3],
+    pub corners: [[f32; 3]; 3],
     /// At each corner.
-    pub normals: [Vec3; 3],
+    pub normals: [[f32; 3]; 3],
     /// What it is part of.
     pub surface: Surface,
 }
@@ -45,7 +48,7 @@ pub struct Facet {
 impl Facet {
     fn flat(corners: [Vec3; 3], surface: Surface) -> Self {
         let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]).normalize_or(Vec3::Y);
-        Self { corners, normals: [normal; 3], surface }
+        Self { corners: corners.map(Into::into), normals: [normal; 3].map(Into::into), surface }
     }
 }
 
@@ -77,7 +80,8 @@ fn raise(mesh: &Mesh, is_solid: impl Fn(u32) -> bool, surface: Surface, facets: 
 
 /// Everything within a flat level's bounds that is not its ground.
 fn solid_of(mesh: &Mesh) -> Option<Mesh> {
-    let (min, max) = (mesh.buckets.min - RIM, mesh.buckets.max + RIM);
+    let min = mesh.buckets.min - RIM;
+    let max = mesh.buckets.max + RIM;
     let corners = [min, min.with_x(max.x), max, min.with_y(max.y)];
     let mut walls: Vec<[Vec2; 2]> =
         (0..4).map(|side| [corners[side], corners[(side + 1) % 4]]).collect();
@@ -95,7 +99,8 @@ fn solid_of(mesh: &Mesh) -> Option<Mesh> {
 }
 
 fn add_terrain(field: &HeightField, facets: &mut Vec<Facet>) {
-    let (width, depth) = (field.width, field.heights.len() / field.width);
+    let width = field.width;
+    let depth = field.heights.len() / field.width;
     let point = |x: usize, z: usize| {
         Vec3::new(
             x as f32 * field.cell_size,
@@ -110,13 +115,14 @@ fn add_terrain(field: &HeightField, facets: &mut Vec<Facet>) {
             .normalize_or(Vec3::Y)
     };
     for cell in 0..(width - 1) * (depth - 1) {
-        let (x, z, kind) =
-            (cell % (width - 1), cell / (width - 1), field.kinds.get(cell).copied().unwrap_or(0));
+        let x = cell % (width - 1);
+        let z = cell / (width - 1);
+        let kind = field.kinds.get(cell).copied().unwrap_or(0);
         facets.extend(
             [[(x, z), (x, z + 1), (x + 1, z)], [(x + 1, z), (x, z + 1), (x + 1, z + 1)]].map(
                 |corners| Facet {
-                    corners: corners.map(|(x, z)| point(x, z)),
-                    normals: corners.map(|(x, z)| normal(x, z)),
+                    corners: corners.map(|(x, z)| point(x, z).into()),
+                    normals: corners.map(|(x, z)| normal(x, z).into()),
                     surface: Surface::Terrain(field.speeds[usize::from(kind)]),
                 },
             ),
@@ -138,49 +144,52 @@ fn add_terrain(field: &HeightField, facets: &mut Vec<Facet>) {
     }
 }
 
-/// What does not change of a level. Two levels that are [alike](is_alike) have the same.
-pub fn ground(level: &Level) -> Vec<Facet> {
-    let (mesh, mut facets) = (&*level.0, Vec::new());
-    match &*mesh.origin {
-        Origin::Flat => {
-            facets.extend(
-                (0..mesh.triangles.len() as u32)
-                    .map(|triangle| lid(mesh, triangle, 0.0, Surface::Floor)),
-            );
-            solid_of(mesh)
-                .iter()
-                .for_each(|solid| raise(solid, |_| true, Surface::Wall, &mut facets));
-        }
-        // It is drawn from its own grid.
-        Origin::Course(_) => {}
-        Origin::Terrain(field) => add_terrain(field, &mut facets),
-        Origin::Triangles(triangles) => facets.extend(triangles.iter().map(|&corners| {
-            let facet = Facet::flat(corners, Surface::Wall);
-            if facet.normals[0].y > 0.7 {
-                Facet { surface: Surface::Floor, ..facet }
-            } else {
-                facet
+impl Level {
+    /// The triangles to draw of its ground and walls. Two levels that are [alike](Self::is_alike) have the same.
+    pub fn facets(&self) -> Vec<Facet> {
+        let mesh = &*self.0;
+        let mut facets = Vec::new();
+        match &*mesh.origin {
+            Origin::Flat => {
+                facets.extend(
+                    (0..mesh.triangles.len() as u32)
+                        .map(|triangle| lid(mesh, triangle, 0.0, Surface::Floor)),
+                );
+                solid_of(mesh)
+                    .iter()
+                    .for_each(|solid| raise(solid, |_| true, Surface::Wall, &mut facets));
             }
-        })),
+            // It is drawn from its own grid.
+            Origin::Course(_) => {}
+            Origin::Terrain(field) => add_terrain(field, &mut facets),
+            Origin::Triangles(triangles) => facets.extend(triangles.iter().map(|&corners| {
+                let facet = Facet::flat(corners, Surface::Wall);
+                if facet.normals[0][1] > 0.7 {
+                    Facet { surface: Surface::Floor, ..facet }
+                } else {
+                    facet
+                }
+            })),
+        }
+        facets
     }
-    facets
-}
 
-/// Its closed barriers.
-pub fn barriers(level: &Level) -> Vec<Facet> {
-    let mut facets = Vec::new();
-    raise(&level.0, |triangle| !level.0.is_open(triangle), Surface::Barrier, &mut facets);
-    facets
-}
+    /// Those of its closed barriers.
+    pub fn barrier_facets(&self) -> Vec<Facet> {
+        let mut facets = Vec::new();
+        raise(&self.0, |triangle| !self.0.is_open(triangle), Surface::Barrier, &mut facets);
+        facets
+    }
 
-/// Whether two levels differ only in their barriers.
-pub fn is_alike(one: &Level, other: &Level) -> bool {
-    std::sync::Arc::ptr_eq(&one.0.origin, &other.0.origin)
-}
+    /// Whether two levels differ only in their barriers.
+    pub fn is_alike(&self, other: &Level) -> bool {
+        std::sync::Arc::ptr_eq(&self.0.origin, &other.0.origin)
+    }
 
-/// The least height of anything in a level.
-pub fn lowest(level: &Level) -> f32 {
-    level.0.lowest
+    /// The least height of anything in a level.
+    pub fn lowest(&self) -> f32 {
+        self.0.lowest
+    }
 }
 
 impl Level {

@@ -51,7 +51,8 @@ fn bad_polygons_are_refused_with_the_cause() {
 #[test]
 fn a_height_field_has_ground_except_where_it_is_steep_or_blocked() {
     let mut field = HeightField::new(4, [0.0, 0.5, 0.5, 9.0].repeat(3));
-    (field.kinds, field.speeds) = (vec![0, 0, 0, 1, 0, 0], vec![1.0, 0.0]);
+    field.kinds = vec![0, 0, 0, 1, 0, 0];
+    field.speeds = vec![1.0, 0.0];
     let level = Level::from_height_field(&field).unwrap();
     assert_eq!(
         [[0.5, 0.5], [2.5, 0.5], [0.5, 1.5]].map(|point| level.ground(point, None)),
@@ -103,7 +104,8 @@ proptest! {
         let before = (open_area(&mesh), walls(&mesh));
         for _ in 0..4 {
             let size = random.between(0.1, 5.0);
-            let (corner, along) = (Vec2::new(random.between(9.0, 10.0), random.between(9.0, 11.0)), Vec2::from_angle(random.between(-3.0, 3.0)) * size);
+            let corner = Vec2::new(random.between(9.0, 10.0), random.between(9.0, 11.0));
+            let along = Vec2::from_angle(random.between(-3.0, 3.0)) * size;
             let corners = [corner, corner + along, corner + along + along.perp() / 2.0, corner + along.perp() / 2.0].map(<[f32; 2]>::from);
             let shape = BarrierShape { polygon: Polygon::new("", &corners).unwrap(), floor: None };
             mesh.cut_along(&shape.polygon).unwrap();

@@ -46,22 +46,27 @@ impl Mesh {
         Girth { clearance, width }: Girth,
         limit: usize,
     ) -> Sweep {
-        let (way, mut entry) = (to - from.point, usize::MAX);
+        let way = to - from.point;
+        let mut entry = usize::MAX;
         let length = way.length();
         let mut sweep = Sweep { triangle: from.triangle, share: 0.0, clear: false, cost: 0.0 };
         for _ in 0..limit {
-            let (corners, on_wall) =
-                (self.corners(sweep.triangle), self.corners_on_walls(sweep.triangle));
-            let (mut share, mut exit, mut graze) = (1.0, None, f32::MAX);
+            let corners = self.corners(sweep.triangle);
+            let on_wall = self.corners_on_walls(sweep.triangle);
+            let mut share = 1.0;
+            let mut exit = None;
+            let mut graze = f32::MAX;
             for edge in 0..3 {
                 let ends = [corners[edge], corners[(edge + 1) % 3]];
-                let (before, after) = (side(ends, from.point), side(ends, to));
+                let before = side(ends, from.point);
+                let after = side(ends, to);
                 if edge != entry
                     && after < 0.0
                     && after < before
                     && before / (before - after) <= share
                 {
-                    (share, exit) = (before / (before - after), Some(edge));
+                    share = before / (before - after);
+                    exit = Some(edge);
                 }
                 let corner = corners[edge] - from.point;
                 let ahead = corner.dot(way);
@@ -122,7 +127,8 @@ impl Mesh {
     /// The furthest towards `wanted` that a body can walk straight, and have room to stand.
     pub fn reach_towards(&self, from: Place, wanted: Vec2, radius: f32) -> Place {
         let sweep = self.sweep(from, wanted, Girth::new(radius, 1.0), 4096);
-        let (way, mut share) = (wanted - from.point, sweep.share);
+        let way = wanted - from.point;
+        let mut share = sweep.share;
         for _ in 0..6 {
             let place =
                 self.advance(from, if share >= 1.0 { wanted } else { from.point + way * share });
@@ -144,8 +150,8 @@ impl Mesh {
             .near_any([point - 0.01, point + 0.01])
             .filter(|&triangle| away(triangle) < 0.01)
             .min_by(|a, b| miss(a).total_cmp(&miss(b)))?;
-        let (mut open, mut seen) =
-            (BinaryHeap::from([Reverse((0, start))]), BTreeSet::from([start]));
+        let mut open = BinaryHeap::from([Reverse((0, start))]);
+        let mut seen = BTreeSet::from([start]);
         while let Some(Reverse((_, triangle))) = open.pop() {
             if self.is_open(triangle) {
                 return Some(place(triangle));
@@ -168,7 +174,8 @@ impl Mesh {
         near: impl Fn([Vec2; 2]) -> bool,
         mut visit: impl FnMut([Vec2; 2]),
     ) {
-        let (mut next, mut count) = (0, 1);
+        let mut next = 0;
+        let mut count = 1;
         seen[0] = start;
         while next < count {
             let triangle = seen[next];
@@ -229,10 +236,11 @@ impl Mesh {
         place: Place,
         reach: f32,
     ) -> ([Wall; N], usize) {
-        let (mut found, mut count) = ([Wall::default(); 24], 0);
+        let mut found = [Wall::default(); 24];
+        let mut count = 0;
         self.walls_near(place, reach, |ends, offset| {
-            let (distance, inward) =
-                (offset.length(), (ends[1] - ends[0]).perp().normalize_or(Vec2::X));
+            let distance = offset.length();
+            let inward = (ends[1] - ends[0]).perp().normalize_or(Vec2::X);
             // On the wall itself, rounding decides which side the point seems to be on.
             let normal = if distance > 0.005 { -offset / distance } else { inward };
             let at = found[..count].partition_point(|wall| wall.distance <= distance);
@@ -242,7 +250,8 @@ impl Mesh {
                 found[at] = Wall { normal, distance, ends: ends.map(|end| end - place.point) };
             }
         });
-        let (mut walls, mut kept) = ([Wall::default(); N], 0);
+        let mut walls = [Wall::default(); N];
+        let mut kept = 0;
         for wall in &found[..count] {
             let hides = |nearer: &Wall| {
                 wall.ends.iter().all(|end| end.dot(nearer.normal) + nearer.distance < 0.01)

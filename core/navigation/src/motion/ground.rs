@@ -26,19 +26,20 @@ pub fn update(
 ) {
     workers.for_each(steering.chunks_mut().zip(bodies.chunks_mut()), |(steering, bodies)| {
         for (row, agent) in agents[steering.first_row..][..steering.rows].iter().enumerate() {
-            let (steering, bodies, lane) =
-                (&mut steering.blocks[row / LANES], &mut bodies.blocks[row / LANES], row % LANES);
+            let steering = &mut steering.blocks[row / LANES];
+            let bodies = &mut bodies.blocks[row / LANES];
+            let lane = row % LANES;
             let [x, old_height, z] = <[f32; 3]>::get(&bodies.position, lane);
-            let (from, wanted) = (
-                Place { triangle: u32::get(&steering.surface, lane), point: agent.position.into() },
-                Vec2::new(x, z),
-            );
+            let from =
+                Place { triangle: u32::get(&steering.surface, lane), point: agent.position.into() };
+            let wanted = Vec2::new(x, z);
             if wanted == from.point {
                 0.0.set(&mut bodies.velocity[1], lane);
                 continue;
             }
             let place = mesh.advance(from, wanted);
-            let (position, run) = (mesh.position(place), place.point - from.point);
+            let position = mesh.position(place);
+            let run = place.point - from.point;
             let slope = (position[1] - old_height) / run.length().max(1e-4);
             let slope = if slope.abs() < STEEPEST { slope } else { 0.0 };
             if place.point != wanted {
@@ -71,14 +72,13 @@ pub fn tread(
     let chunks = (steering.chunks_mut(), bodies.chunks_mut(), changes.lists()).into_par_iter();
     workers.for_each(chunks, |(steering, bodies, changes)| {
         for row in 0..steering.rows {
-            let (trails, bodies, lane) = (
-                &mut steering.blocks[row / LANES].trail,
-                &mut bodies.blocks[row / LANES],
-                row % LANES,
-            );
-            let ([x, _, z], velocity) =
-                (<[f32; 3]>::get(&bodies.position, lane), <[f32; 3]>::get(&bodies.velocity, lane));
-            let (point, old) = (Vec2::new(x, z), u32::get(trails, lane));
+            let trails = &mut steering.blocks[row / LANES].trail;
+            let bodies = &mut bodies.blocks[row / LANES];
+            let lane = row % LANES;
+            let [x, _, z] = <[f32; 3]>::get(&bodies.position, lane);
+            let velocity = <[f32; 3]>::get(&bodies.velocity, lane);
+            let point = Vec2::new(x, z);
+            let old = u32::get(trails, lane);
             let moves =
                 Vec2::new(velocity[0], velocity[2]).length() > TRAILING[usize::from(old != 0)];
             let trail = if moves { course.footing(point).terrain as u32 + 1 } else { 0 };

@@ -10,7 +10,7 @@ use teem_table::random::Random;
 use teem_table::{Handle, row};
 
 use super::{Steering, aim};
-use crate::level::{Mesh, NONE, Place, same_floor};
+use crate::level::{Girth, Mesh, NONE, Place, same_floor};
 use crate::route::{
     Area, Destination, Goal, Key, Planner, Then, Way, keep_lane, keep_side, reckon_side,
 };
@@ -131,8 +131,8 @@ impl Journey {
     }
 
     fn set_area(&mut self, area: Area) {
-        (self.area, self.floor) =
-            ([area.min.into(), area.max.into()], area.floor.unwrap_or(ANY_FLOOR));
+        self.area = [area.min.into(), area.max.into()];
+        self.floor = area.floor.unwrap_or(ANY_FLOOR);
     }
 
     fn start_leg(&mut self, planner: &Planner, leg: u32) {
@@ -180,15 +180,15 @@ impl Journey {
 
     /// Stops for good.
     pub fn settle(&mut self, steering: &mut Steering) {
-        (self.mode, steering.aim_kind) = (mode::SETTLED, aim::NOTHING);
+        self.mode = mode::SETTLED;
+        steering.aim_kind = aim::NOTHING;
     }
 
     /// Picks a point of the range that is in sight. From outside the range, there may be none.
     fn wander(&mut self, steering: &mut Steering, world: &Surroundings, from: Place, radius: f32) {
-        let (mut random, range) = (
-            Random(steering.random),
-            Area { floor: self.goal_area().floor, ..Area::new(self.range[0], self.range[1]) },
-        );
+        let mut random = Random(steering.random);
+        let range =
+            Area { floor: self.goal_area().floor, ..Area::new(self.range[0], self.range[1]) };
         let wanted =
             Vec2::from_array([0, 1].map(|axis| random.between(range.min[axis], range.max[axis])));
         steering.random = random.0;
@@ -252,8 +252,10 @@ impl Journey {
             // Nothing that is symmetric or wedged survives this for long.
             Some((x, z)) => {
                 steering.rest += from.point.distance(steering.aim.into());
-                (steering.aim, steering.run_out) = ((from.point + Vec2::new(x, z)).into(), 0.0);
-                (self.countdown, self.rut[2]) = (3.0 * self.countdown + 0.2, 0.0);
+                steering.aim = (from.point + Vec2::new(x, z)).into();
+                steering.run_out = 0.0;
+                self.countdown = 3.0 * self.countdown + 0.2;
+                self.rut[2] = 0.0;
             }
             None => self.look(steering, from, body.radius, world, tell),
         }
@@ -261,15 +263,21 @@ impl Journey {
 
     /// Walks on to a spot in its goal.
     pub fn park(&mut self, steering: &mut Steering, spot: Vec2) {
-        (self.mode, self.held, self.rut[2], self.countdown) = (mode::PARK, 0.0, 0.0, INTERVAL);
+        self.mode = mode::PARK;
+        self.held = 0.0;
+        self.rut[2] = 0.0;
+        self.countdown = INTERVAL;
         steering.random = Random(steering.random).word();
-        (steering.aim_kind, steering.aim, steering.rest, steering.run_out) =
-            (aim::POINT, spot.into(), 0.0, PARKED);
+        steering.aim_kind = aim::POINT;
+        steering.aim = spot.into();
+        steering.rest = 0.0;
+        steering.run_out = PARKED;
     }
 
     /// Whether it has been trying to walk for some time, and got nowhere.
     fn is_in_rut(&mut self, steering: &Steering, from: Place, world: &Surroundings) -> bool {
-        let ([x, z, seconds], pace) = (self.rut, steering.speed * steering.pace * steering.footing);
+        let [x, z, seconds] = self.rut;
+        let pace = steering.speed * steering.pace * steering.footing;
         let tries = steering.aim_kind == aim::POINT
             && pace * RUT[1] > 4.0 * RUT[0]
             && from.point.distance(steering.aim.into()) + steering.run_out > RUT[0];
@@ -293,8 +301,8 @@ impl Journey {
         world: &Surroundings,
     ) -> bool {
         let area = self.goal_area();
-        let (away, is_in_sight) =
-            (area.distance(from.point), steering.aim_kind == aim::POINT && steering.rest == 0.0);
+        let away = area.distance(from.point);
+        let is_in_sight = steering.aim_kind == aim::POINT && steering.rest == 0.0;
         if self.mode == mode::PASS
             && is_in_sight
             && steering.stall > 0.6
@@ -320,8 +328,14 @@ impl Journey {
                 Some(mesh.height(from)),
                 0.0,
             );
-            self.held < RESIGNATION
-                && inside.is_some_and(|place| mesh.clearance(place, radius) >= radius)
+            inside.is_some_and(|place| {
+                // Room in an exit frees itself, so whoever can see it has only to wait.
+                let comes_free = || {
+                    self.mode == mode::LEAVE
+                        && mesh.sweep(from, place.point, Girth::POINT, 64).clear
+                };
+                mesh.clearance(place, radius) >= radius && (self.held < RESIGNATION || comes_free())
+            })
         };
         let is_at_wall =
             |mesh: &Mesh| mesh.clearance(from, 2.0 * radius) < 1.1 * radius && !has_room(mesh);
@@ -337,7 +351,8 @@ impl Journey {
         mut tell: impl FnMut(Note),
     ) {
         let Some((area, point, destination)) = self.choose(from, world) else {
-            (self.mode, steering.aim_kind) = (mode::NOTHING, aim::NOTHING);
+            self.mode = mode::NOTHING;
+            steering.aim_kind = aim::NOTHING;
             return tell(Note::Unreachable);
         };
         let way = world.mesh.map_or(Way::Towards(point, 0.0), |mesh| {
@@ -371,8 +386,10 @@ impl Journey {
                     _ if size.max_element() < 0.5 => rest + 0.2,
                     _ => NO_BRAKING,
                 };
-                (steering.aim_kind, steering.aim, steering.rest, self.lost) =
-                    (aim::POINT, point.into(), rest, 0);
+                steering.aim_kind = aim::POINT;
+                steering.aim = point.into();
+                steering.rest = rest;
+                self.lost = 0;
                 steering.rest += if self.mode == mode::FOLLOW { DEFERENCE } else { 0.0 };
                 if rest > 0.0 {
                     let time_to_aim = point.distance(from.point) / pace;

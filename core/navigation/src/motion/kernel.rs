@@ -49,14 +49,15 @@ fn intend_block<S: Simd>(
     intents: &mut [Intent; LANES],
 ) {
     let zero = Floats::splat(simd, 0.0);
-    let ([x, height, z], [velocity_x, _, velocity_z]) =
-        (body.position.load(simd), body.velocity.load(simd));
-    let (aim, kind) =
-        ([steering.aim[0].load(simd), steering.aim[1].load(simd)], steering.aim_kind.load(simd));
+    let [x, height, z] = body.position.load(simd);
+    let [velocity_x, _, velocity_z] = body.velocity.load(simd);
+    let aim = [steering.aim[0].load(simd), steering.aim[1].load(simd)];
+    let kind = steering.aim_kind.load(simd);
     let speed = steering.speed.load(simd) * steering.pace.load(simd) * steering.footing.load(simd);
     let idle =
         kind.simd_eq(aim::NOTHING) | steering.delay.load(simd).simd_gt(zero) | speed.simd_eq(zero);
-    let (heads, offset) = (kind.simd_eq(aim::DIRECTION), [aim[0] - x, aim[1] - z]);
+    let heads = kind.simd_eq(aim::DIRECTION);
+    let offset = [aim[0] - x, aim[1] - z];
     let distance = (offset[0] * offset[0] + offset[1] * offset[1]).root();
     let share = approach(speed, distance, steering.run_out.load(simd), dt);
     let mut wanted = [zero; 2];

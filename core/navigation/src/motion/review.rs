@@ -31,8 +31,8 @@ pub fn update(
             let (due, inside) =
                 dispatch!(workers.level, simd => watch(simd, journey_block, steering, body, dt));
             for lane in set_lanes(due | inside) {
-                let (mut journey, mut row) =
-                    (Journey::get(journey_block, lane), Steering::get(steering, lane));
+                let mut journey = Journey::get(journey_block, lane);
+                let mut row = Steering::get(steering, lane);
                 let number = (journeys.first_row + block * LANES + lane) as u32;
                 journey.review(
                     &mut row,
@@ -57,19 +57,22 @@ fn watch<S: Simd>(
     body: &BodyBlock,
     dt: f32,
 ) -> (u64, u64) {
-    let (zero, kind) = (Floats::splat(simd, 0.0), journey.mode.load(simd));
+    let zero = Floats::splat(simd, 0.0);
+    let kind = journey.mode.load(simd);
     let countdown = (journey.countdown.load(simd) - dt).at_least(zero.constant(-1.0));
     // An idle journey must stay as it is, since it may not be stored at all.
     Stencil::new(kind.simd_ge(mode::FOLLOW)).store(&mut journey.countdown, countdown);
     let started = steering.delay.load(simd).simd_le(dt);
-    let (position, velocity) = (body.position.load(simd), body.velocity.load(simd));
+    let position = body.position.load(simd);
+    let velocity = body.velocity.load(simd);
     let floor = journey.floor.load(simd);
     let on_floor =
         floor.simd_eq(ANY_FLOOR) | (floor - position[1]).abs().simd_lt(crate::level::BODY_HEIGHT);
     let mut inside = started & kind.simd_gt(mode::FOLLOW) & kind.simd_lt(mode::PARK) & on_floor;
     for (axis, world) in [(0, 0), (1, 2)] {
         // An area that is thinner than a step is thickened, or it could be stepped over.
-        let (min, max) = (journey.area[0][axis].load(simd), journey.area[1][axis].load(simd));
+        let min = journey.area[0][axis].load(simd);
+        let max = journey.area[1][axis].load(simd);
         let slack = ((velocity[world].abs() * dt - (max - min)) * 0.5).at_least(zero);
         inside &= position[world].simd_ge(min - slack) & position[world].simd_le(max + slack);
     }

@@ -30,12 +30,14 @@ proptest! {
                 body.position = [teem_table::limits::EXTENT, 0.0, -teem_table::limits::EXTENT - random.unit()];
             }
             let (mut steering, mut bodies): (Columns<_>, Columns<_>) = (rows.iter().copied().collect(), expected.iter().copied().collect());
-            let (mut agents, mut intents) = (vec![Agent::default(); count.next_multiple_of(8)], vec![Intent::default(); count.next_multiple_of(8)]);
+            let mut agents = vec![Agent::default(); count.next_multiple_of(8)];
+            let mut intents = vec![Intent::default(); count.next_multiple_of(8)];
             for _ in 0..12 {
                 kernel::intend(&workers, Some(&steering), &bodies, 0.05, &mut agents, &mut intents);
                 for row in 0..count {
                     prop_assert_eq!((agents[row], intents[row]), reference::intend(&rows[row], &expected[row], 0.05));
-                    (agents[row].velocity, agents[row].stall) = ([0; 2].map(|_| random.between(-0.5, 0.5)), random.unit());
+                    agents[row].velocity = [0; 2].map(|_| random.between(-0.5, 0.5));
+                    agents[row].stall = random.unit();
                     reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &agents[row].outcome(), 0.05);
                 }
                 kernel::integrate(&workers, &mut steering, &mut bodies, &agents, &intents, 0.05);

@@ -84,8 +84,9 @@ impl Field {
 
     pub fn new(mesh: &Mesh, target: Target, radius: f32, towards: Option<Vec2>) -> Self {
         let edges = 3 * mesh.triangles.len();
-        let (costs, next, queued) =
-            (vec![[0; GATES]; edges], vec![[0; GATES]; edges], vec![0; edges]);
+        let costs = vec![[0; GATES]; edges];
+        let next = vec![[0; GATES]; edges];
+        let queued = vec![0; edges];
         let mut field = Self {
             target,
             radius,
@@ -106,7 +107,8 @@ impl Field {
 
     /// Points along an edge that keep a body off the walls at its ends.
     fn gates(&self, mesh: &Mesh, triangle: u32, edge: usize) -> [Vec2; GATES] {
-        let (ends, on_wall) = (mesh.edge(triangle, edge), mesh.corners_on_walls(triangle));
+        let ends = mesh.edge(triangle, edge);
+        let on_wall = mesh.corners_on_walls(triangle);
         let along = ends[1] - ends[0];
         let inset = |corner: usize| {
             if on_wall[corner] {
@@ -115,7 +117,8 @@ impl Field {
                 0.1
             }
         };
-        let (first, last) = (inset(edge), 1.0 - inset((edge + 1) % 3));
+        let first = inset(edge);
+        let last = 1.0 - inset((edge + 1) % 3);
         std::array::from_fn(|gate| {
             ends[0] + along * (first + (last - first) * (gate as f32 / (GATES - 1) as f32))
         })
@@ -134,12 +137,14 @@ impl Field {
         if passage == Passage::Shut {
             return;
         }
-        let (node, mut least) = (3 * before as usize + before_edge, f32::INFINITY);
+        let node = 3 * before as usize + before_edge;
+        let mut least = f32::INFINITY;
         for (gate, point) in self.gates(mesh, before, before_edge).into_iter().enumerate() {
             if let Some((cost, next)) = best(self, point)
                 .filter(|best| best.0 < decode(self.costs[node][gate]) - LEAST_COST)
             {
-                (self.costs[node][gate], self.next[node][gate]) = (!cost.to_bits(), next);
+                self.costs[node][gate] = !cost.to_bits();
+                self.next[node][gate] = next;
                 least = least.min(
                     cost + self.towards.map_or(0.0, |start| start.distance(point) / mesh.fastest),
                 );
@@ -186,10 +191,8 @@ impl Field {
 
     /// Carries the costs of a way out of a triangle back to the ways in.
     fn spread(&mut self, mesh: &Mesh, triangle: u32, exit: usize) {
-        let (gates, costs) = (
-            self.gates(mesh, triangle, exit),
-            self.costs[3 * triangle as usize + exit].map(decode),
-        );
+        let gates = self.gates(mesh, triangle, exit);
+        let costs = self.costs[3 * triangle as usize + exit].map(decode);
         let per_metre = 1.0 / mesh.triangles[triangle as usize].speed;
         let best = |_: &Self, from: Vec2| {
             let by = |gate: usize| {
@@ -228,7 +231,8 @@ impl Field {
 
     /// The best way that is known, gate by gate, ending at the goal. Empty if none is.
     pub fn way<'a>(&'a self, mesh: &'a Mesh, from: Place) -> impl Iterator<Item = Waypoint> + 'a {
-        let (start, speed) = (from.triangle, mesh.triangles[from.triangle as usize].speed);
+        let start = from.triangle;
+        let speed = mesh.triangles[from.triangle as usize].speed;
         let is_clear = move |point: Vec2| {
             !mesh.is_pinched(start, [from.point, point], Girth::width(self.radius))
         };
@@ -237,8 +241,8 @@ impl Field {
             .nearest_in(mesh, start, from.point)
             .map(|point| (point.distance(from.point) / speed, GOAL));
         let exits = (0..3).flat_map(|edge| {
-            let (gates, costs) =
-                (self.gates(mesh, start, edge), self.costs[3 * start as usize + edge]);
+            let gates = self.gates(mesh, start, edge);
+            let costs = self.costs[3 * start as usize + edge];
             let usable = (0..GATES).filter(move |&gate| costs[gate] != 0 && is_clear(gates[gate]));
             usable.map(move |gate| {
                 (
@@ -262,12 +266,11 @@ impl Field {
                     cost: 0.0,
                 });
             }
-            let (edge, gate) = (usize::from(by) / GATES, usize::from(by) % GATES);
-            let (node, point, beyond) = (
-                3 * triangle as usize + edge,
-                self.gates(mesh, triangle, edge)[gate],
-                mesh.across(triangle, edge)?.0,
-            );
+            let edge = usize::from(by) / GATES;
+            let gate = usize::from(by) % GATES;
+            let node = 3 * triangle as usize + edge;
+            let point = self.gates(mesh, triangle, edge)[gate];
+            let beyond = mesh.across(triangle, edge)?.0;
             state = Some((Place { triangle: beyond, point }, self.next[node][gate]));
             Some(Waypoint {
                 point,

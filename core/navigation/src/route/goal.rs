@@ -64,6 +64,7 @@ impl Area {
     }
 
     /// The nearest point that is safely inside.
+    #[doc(hidden)]
     pub fn entry(&self, from: Vec2) -> Vec2 {
         from.max(self.min + 0.9 * MARGIN).min(self.max - 0.9 * MARGIN)
     }
@@ -76,19 +77,23 @@ impl Area {
     /// The point nearest to `from` that is in both this area and a triangle, if they meet.
     pub(crate) fn nearest_in(&self, mesh: &Mesh, triangle: u32, from: Vec2) -> Option<Vec2> {
         let [a, b, c] = mesh.corners(triangle);
-        let (min, max) = (self.entry(Vec2::MIN), self.entry(Vec2::MAX));
+        let min = self.entry(Vec2::MIN);
+        let max = self.entry(Vec2::MAX);
         if a.min(b).min(c).cmpgt(max).any() || a.max(b).max(c).cmplt(min).any() {
             return None;
         }
         // The rectangle is clipped by each edge in turn, and gains at most a corner each time.
-        let (mut shape, mut count) = ([min; 8], 4);
+        let mut shape = [min; 8];
+        let mut count = 4;
         shape[1..4].copy_from_slice(&[Vec2::new(max.x, min.y), max, Vec2::new(min.x, max.y)]);
         for edge in [[a, b], [b, c], [c, a]] {
-            let (whole, corners) = (shape, std::mem::take(&mut count));
+            let whole = shape;
+            let corners = std::mem::take(&mut count);
             for [start, end] in
                 (0..corners).map(|corner| [whole[corner], whole[(corner + 1) % corners]])
             {
-                let (before, after) = (side(edge, start), side(edge, end));
+                let before = side(edge, start);
+                let after = side(edge, end);
                 let crossing = ((before < 0.0) != (after < 0.0))
                     .then(|| start + (end - start) * (before / (before - after)));
                 for point in (before >= 0.0).then_some(start).into_iter().chain(crossing) {
@@ -147,6 +152,9 @@ pub struct Leg {
     pub then: Then,
     /// Its index in its route.
     pub stage: u32,
+    /// Whether its route has been removed. It keeps its place, so that no other route gets its number.
+    #[serde(default)]
+    pub is_removed: bool,
 }
 
 /// Areas in one stage of a route. Every look along the way compares them all.
@@ -162,6 +170,8 @@ pub struct Route {
 /// A [`Route`] that a world knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct RouteId(#[doc(hidden)] pub u32);
+
+teem_table::id_bits!(RouteId(u32));
 
 impl Route {
     /// A route with no stages yet.
@@ -191,6 +201,7 @@ impl Route {
     }
 
     /// Its legs, numbered from `first`.
+    #[doc(hidden)]
     pub fn legs(&self, first: u32, mesh: Option<&Mesh>) -> Result<Vec<Leg>, Error> {
         if self.stages.is_empty() || self.stages.iter().any(Vec::is_empty) {
             return Err(invalid("a route", "needs at least one stage, and each stage an area"));
@@ -202,6 +213,7 @@ impl Route {
         let leg = |(areas, next): (&Vec<Area>, u32)| Leg {
             areas: areas.iter().map(Area::padded).collect(),
             stage: next - 1,
+            is_removed: false,
             then: match self.end {
                 _ if (next as usize) < self.stages.len() => Then::Leg(first + next),
                 Then::Leg(_) => Then::Leg(first),

@@ -39,7 +39,8 @@ pub(crate) fn keep_lane(
     // The nearest on each hand, in metres ahead and to that side.
     let mut walls = [Vec2::new(0.0, NOTICE); 2];
     mesh.walls_near(from, NOTICE, |_, offset| {
-        let (ahead, aside) = (direction.dot(offset), direction.perp_dot(offset));
+        let ahead = direction.dot(offset);
+        let aside = direction.perp_dot(offset);
         let nearest = &mut walls[usize::from(aside < 0.0)];
         if ahead < reach && offset.length_squared() < nearest.length_squared() {
             *nearest = Vec2::new(ahead, aside.abs());

@@ -47,10 +47,12 @@ impl Level {
         to: impl Into<[f32; 3]>,
         settings: &PathSettings,
     ) -> Result<Path, Error> {
-        let (mesh, &PathSettings { radius, search_limit }) = (&*self.0, settings);
+        let mesh = &*self.0;
+        let &PathSettings { radius, search_limit } = settings;
         check_range("the radius", radius, 0.0, limits::RADIUS)?;
         check_range("the search limit", search_limit, 0.0, f32::INFINITY)?;
-        let (from, to) = (mesh.find("the start", from.into())?, mesh.find("the end", to.into())?);
+        let from = mesh.find("the start", from.into())?;
+        let to = mesh.find("the end", to.into())?;
 
         // Gates make a way seem longer than it is, so the search runs somewhat past the limit.
         let slowest = mesh.triangles.iter().map(|triangle| triangle.speed).fold(f32::MAX, f32::min);
@@ -87,11 +89,13 @@ impl Level {
         radius: f32,
         seed: u64,
     ) -> Result<[f32; 3], Error> {
-        let (mesh, (least, most)) = (&*self.0, distance.into_inner());
+        let mesh = &*self.0;
+        let (least, most) = distance.into_inner();
         check_range("the least distance", least, 0.0, limits::EXTENT)?;
         check_range("the greatest distance", most, least, limits::EXTENT)?;
         check_range("the radius", radius, 0.0, limits::RADIUS)?;
-        let (from, mut random) = (mesh.find("the position", around.into())?, Random::new(seed, 0));
+        let from = mesh.find("the position", around.into())?;
+        let mut random = Random::new(seed, 0);
         let mut best = from;
         for _ in 0..32 {
             let (x, z) = sin_cos(random.between(-std::f32::consts::PI, std::f32::consts::PI));
@@ -117,7 +121,8 @@ fn straighten(mesh: &Mesh, way: &[Waypoint], girth: Girth) -> Vec<Place> {
     let mut best = vec![(f32::INFINITY, 0); way.len()];
     best[0].0 = 0.0;
     for from in 0..way.len() - 1 {
-        let (start, mut last_seen) = (place(from), from);
+        let start = place(from);
+        let mut last_seen = from;
         // Long runs in the open are tried at growing strides, and at their end.
         let stride = |&to: &usize| {
             (to + 1 < way.len()).then(|| (to + 1 + (to - from) / 16).min(way.len() - 1))
@@ -179,10 +184,13 @@ fn keep_clear(mesh: &Mesh, places: &mut Vec<Place>, radius: f32) {
             places[index] = moved;
         }
     }
-    let (mut index, mut bends) = (0, 64 * places.len());
+    let mut index = 0;
+    let mut bends = 64 * places.len();
     while index + 1 < places.len() && radius > 0.0 {
-        let (from, to) = (places[index], places[index + 1]);
-        let (line, mut worst) = ([from.point, to.point], (0.995 * radius, None));
+        let from = places[index];
+        let to = places[index + 1];
+        let line = [from.point, to.point];
+        let mut worst = (0.995 * radius, None);
         mesh.walls_along(from, to.point, radius, |wall| {
             for corner in wall {
                 let distance = distance_to_segment(corner, line);

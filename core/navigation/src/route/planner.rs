@@ -147,7 +147,8 @@ impl Planner {
     /// Drops the fields that have had their day, and then the least recently used until there are fewer than `most`.
     fn retire(&mut self, tick: u64, most: usize) {
         // Now and then even those in use must go, or the queue would never move.
-        let (mut lifetime, least) = (LIFETIME, if tick.is_multiple_of(GRACE) { 0 } else { GRACE });
+        let mut lifetime = LIFETIME;
+        let least = if tick.is_multiple_of(GRACE) { 0 } else { GRACE };
         loop {
             self.fields.retain(|_, (_, used)| tick.saturating_sub(*used.get_mut()) < lifetime);
             if self.fields.len() < most || lifetime == least {
@@ -159,7 +160,8 @@ impl Planner {
 
     /// Answers requests in the order that they came, within `budget` steps.
     pub fn search(&mut self, mesh: &Mesh, budget: u32, tick: u64) {
-        let (mut left, most) = (budget, most_fields(mesh));
+        let mut left = budget;
+        let most = most_fields(mesh);
         self.retire(tick, most);
         while let Some(&(key, from)) = self.waiting.front().filter(|_| left >= START_STEPS) {
             if self.fields.len() >= most && !self.fields.contains_key(&key) {
@@ -200,7 +202,8 @@ impl Planner {
             steps: field.steps,
             used: used.load(Relaxed),
         });
-        let (legs, waiting) = (self.legs.clone(), self.waiting.clone());
+        let legs = self.legs.clone();
+        let waiting = self.waiting.clone();
         Plans { legs, searches: fields.collect(), waiting, served: self.served }
     }
 
@@ -295,16 +298,16 @@ mod tests {
 
     #[test]
     fn the_requests_of_those_who_have_gone_do_not_pile_up() {
-        let (level, mut planner) =
-            (Level::from_grid(1, &[true], 10.0).unwrap(), Planner::default());
+        let level = Level::from_grid(1, &[true], 10.0).unwrap();
+        let mut planner = Planner::default();
         (0..3 * SPARE_REQUESTS).for_each(|goal| ask(&mut planner, &level.0, goal));
         assert_eq!(planner.waiting.len(), 10 + SPARE_REQUESTS);
     }
 
     #[test]
     fn the_least_recently_used_fields_make_room() {
-        let (level, mut planner) =
-            (Level::from_grid(1, &[true], 10.0).unwrap(), Planner::default());
+        let level = Level::from_grid(1, &[true], 10.0).unwrap();
+        let mut planner = Planner::default();
         for tick in 0..127 {
             ask(&mut planner, &level.0, tick);
             planner.search(&level.0, 4000, tick as u64);

@@ -70,7 +70,8 @@ pub(crate) fn keep_side(
         return None;
     }
     let direction = (aim - from.point) / length;
-    let (aside, stride) = (direction.perp() * hand, length.min(STRIDE));
+    let aside = direction.perp() * hand;
+    let stride = length.min(STRIDE);
     width(mesh, from, direction)?;
     let turned = |share: f32| {
         let (sine, cosine) = sin_cos(share * TURN);

@@ -29,7 +29,8 @@ pub(super) fn furthest(
 ) -> Option<Waypoint> {
     let mut way = way.take(LOOK_AHEAD);
     let first = way.next()?;
-    let (mut ahead, mut count) = ([first; LOOK_AHEAD], 1);
+    let mut ahead = [first; LOOK_AHEAD];
+    let mut count = 1;
     for waypoint in way {
         ahead[count] = waypoint;
         count += 1;
@@ -41,7 +42,8 @@ pub(super) fn furthest(
             .is_some_and(|cost| cost <= 1.02 * (whole - waypoint.cost) + 0.05)
     };
     // What is in sight is mostly one run from the start, so halving finds its end.
-    let (mut seen, mut hidden) = (0, count);
+    let mut seen = 0;
+    let mut hidden = count;
     while hidden - seen > 1 {
         let probe = if hidden == count && seen == 0 { count - 1 } else { (seen + hidden) / 2 };
         *(if is_good(&ahead[probe], 0.9) { &mut seen } else { &mut hidden }) = probe;

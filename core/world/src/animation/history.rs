@@ -9,8 +9,8 @@ use teem_table::error::Error;
 use teem_table::{Handle, Location, Row};
 
 use crate::World;
+use crate::crowd::Crowd;
 use crate::table::Table;
-use crate::world::State;
 
 /// Seconds that are kept.
 const SPAN: f64 = 5.0;
@@ -43,8 +43,9 @@ impl Table {
     /// Visits the matched action, those that are fading out, and the queue's.
     #[inline(always)]
     pub(crate) fn visit_weights(&self, row: usize, time: f64, mut visit: impl FnMut(ActionWeight)) {
-        let (matcher, list, lane) =
-            (self.matchers.block_of(row), &character::data(&self.character).actions, row % LANES);
+        let matcher = self.animation.matchers.block_of(row);
+        let list = &character::data(&self.character).actions;
+        let lane = row % LANES;
         for block in [&matcher.current, &matcher.fading[0], &matcher.fading[1], &matcher.fading[2]]
         {
             let Playing { action, phase, weight } = Playing::get(block, lane);
@@ -52,7 +53,7 @@ impl Table {
                 visit(ActionWeight { time, action: action - 1, ticket: None, weight, phase });
             }
         }
-        for entry in self.sides.queue.get(row) {
+        for entry in self.animation.queue.get(row) {
             let action = &list.actions[entry.action as usize];
             if let weight @ f32::MIN_POSITIVE.. = entry.weight(action) {
                 visit(ActionWeight {
@@ -73,39 +74,39 @@ impl World {
         &self,
         handle: Handle,
     ) -> Result<impl Iterator<Item = ActionWeight>, Error> {
-        let Location { table, row } = self.state.slots.find(handle)?;
+        let Location { table, row } = self.crowd.slots.find(handle)?;
         let mut weights = Vec::new();
-        self.state.tables[table as usize]
-            .visit_weights(row as usize, self.state.time, |weight| weights.push(weight));
+        self.crowd.tables[table as usize]
+            .visit_weights(row as usize, self.clock.time, |weight| weights.push(weight));
         Ok(weights.into_iter())
     }
 
     /// Starts to record one character's [`action_weights`](Self::action_weights) after each step, or
     /// with `None` stops. It is no part of the state.
     pub fn watch_weights(&mut self, handle: Option<Handle>) -> Result<(), Error> {
-        handle.map(|handle| self.state.slots.find(handle)).transpose()?;
-        if std::mem::replace(&mut self.state.watch.handle, handle) != handle {
-            self.state.watch.samples.clear();
+        handle.map(|handle| self.crowd.slots.find(handle)).transpose()?;
+        if std::mem::replace(&mut self.animation.watch.handle, handle) != handle {
+            self.animation.watch.samples.clear();
         }
         Ok(())
     }
 
     /// What [`Self::watch_weights`] recorded in the last five seconds, oldest first: about 65,000 weights at most.
     pub fn weight_history(&self) -> impl Iterator<Item = &ActionWeight> {
-        self.state.watch.samples.iter()
+        self.animation.watch.samples.iter()
     }
 }
 
-impl State {
-    pub(crate) fn record_weights(&mut self) {
-        let Watch { handle, samples } = &mut self.watch;
-        let expired = samples.partition_point(|sample| sample.time < self.time - SPAN);
+impl Watch {
+    pub fn record(&mut self, crowd: &Crowd, time: f64) {
+        let Self { handle, samples } = self;
+        let expired = samples.partition_point(|sample| sample.time < time - SPAN);
         samples.drain(..expired.max(samples.len().saturating_sub(MOST_WEIGHTS)));
         if let Some(Location { table, row }) =
-            handle.and_then(|handle| self.slots.find(handle).ok())
+            handle.and_then(|handle| crowd.slots.find(handle).ok())
         {
-            self.tables[table as usize]
-                .visit_weights(row as usize, self.time, |weight| samples.push_back(weight));
+            crowd.tables[table as usize]
+                .visit_weights(row as usize, time, |weight| samples.push_back(weight));
         }
     }
 }

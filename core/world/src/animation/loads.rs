@@ -7,7 +7,6 @@ pub(crate) use teem_animation::control::{
 use teem_table::Location;
 use teem_table::error::Error;
 
-use crate::world::State;
 use crate::{Animate, Event, KindId, World};
 
 struct Load {
@@ -24,10 +23,17 @@ pub(crate) struct Loads {
     waiting: Vec<Load>,
 }
 
+impl Loads {
+    /// Stops waiting for those of a kind.
+    pub fn cancel(&mut self, kind: usize) {
+        self.waiting.retain(|load| load.kind != kind);
+    }
+}
+
 impl World {
     /// The animations that a kind has been given or has played, in that order.
     pub fn animations(&self, kind: KindId) -> Result<impl Iterator<Item = &AnimationInfo>, Error> {
-        Ok(self.state.repertoires[self.state.first_table(kind)? / 2]
+        Ok(self.animation.repertoires[self.crowd.first_table(kind)? / 2]
             .animations
             .iter()
             .map(|bound| &bound.info))
@@ -35,14 +41,14 @@ impl World {
 
     /// Bakes an animation of one of the kind's own clips now, and not when it is first played.
     pub fn add_animation(&mut self, kind: KindId, animation: &Animation) -> Result<(), Error> {
-        let kind = self.state.first_table(kind)? / 2;
-        self.state.repertoires[kind].bind(animation).map(drop)
+        let kind = self.crowd.first_table(kind)? / 2;
+        self.animation.repertoires[kind].bind(animation).map(drop)
     }
 
     /// The kind's preload table, to add to, clear or replace.
     pub fn preloads_mut(&mut self, kind: KindId) -> Result<&mut Preloads, Error> {
-        let kind = self.state.first_table(kind)? / 2;
-        Ok(&mut self.state.repertoires[kind].preloads)
+        let kind = self.crowd.first_table(kind)? / 2;
+        Ok(&mut self.animation.repertoires[kind].preloads)
     }
 
     /// Gives a kind an animation whose clip is in another file.
@@ -55,16 +61,16 @@ impl World {
         animation: &Animation,
         load: ClipLoad,
     ) -> Result<(), Error> {
-        let kind = self.state.first_table(kind)? / 2;
-        let (repertoire, Loads { loader, waiting }) =
-            (&mut self.state.repertoires[kind], &mut self.state.loads);
+        let kind = self.crowd.first_table(kind)? / 2;
+        let repertoire = &mut self.animation.repertoires[kind];
+        let Loads { loader, waiting } = &mut self.animation.loads;
         let index = repertoire.place_for(&animation.name)?;
         let listed = repertoire.preloads.find(&load.stem).filter(|_| !load.at_once);
         let Some(((frame_rate, frames), start)) =
             listed.and_then(|listed| Some((listed, loader.thread()?)))
         else {
             let baked = load.run(&repertoire.character, animation)?;
-            self.state.arrive(kind, index, Ok(baked));
+            self.arrive(kind, index, Ok(baked));
             return Ok(());
         };
         repertoire.put_awaited(index, animation, frames, frame_rate)?;
@@ -79,23 +85,22 @@ impl World {
 
     /// Waits until an animation has loaded, and takes it in now. If its load failed, the error says why.
     pub fn wait_for_animation(&mut self, kind: KindId, name: &str) -> Result<(), Error> {
-        let kind = self.state.first_table(kind)? / 2;
-        self.state.wait_for(kind, self.state.repertoires[kind].find(name)?)
+        let kind = self.crowd.first_table(kind)? / 2;
+        self.wait_for(kind, self.animation.repertoires[kind].find(name)?)
     }
-}
 
-impl State {
     pub(crate) fn wait_for(&mut self, kind: usize, animation: usize) -> Result<(), Error> {
         if let Some(index) = self
+            .animation
             .loads
             .waiting
             .iter()
             .position(|load| (load.kind, load.animation) == (kind, animation))
         {
-            let result = self.loads.waiting[index].result.recv().ok();
+            let result = self.animation.loads.waiting[index].result.recv().ok();
             self.end_load(index, result);
         }
-        match &self.repertoires[kind].animations[animation].info.readiness {
+        match &self.animation.repertoires[kind].animations[animation].info.readiness {
             Readiness::Failed(error) => Err(error.clone()),
             _ => Ok(()),
         }
@@ -104,9 +109,9 @@ impl State {
     /// Takes in the loads that are due at this tick, or have no tick and are ready.
     pub(crate) fn take_loads(&mut self) {
         let mut index = 0;
-        while let Some(load) = self.loads.waiting.get(index) {
+        while let Some(load) = self.animation.loads.waiting.get(index) {
             let result = match load.tick {
-                Some(tick) if tick > self.tick => Err(TryRecvError::Empty),
+                Some(tick) if tick > self.clock.tick => Err(TryRecvError::Empty),
                 Some(_) => load.result.recv().map_err(|_| TryRecvError::Disconnected),
                 None => load.result.try_recv(),
             };
@@ -118,11 +123,11 @@ impl State {
     }
 
     fn end_load(&mut self, index: usize, result: Option<Loaded>) {
-        let Load { kind, animation, .. } = self.loads.waiting.remove(index);
+        let Load { kind, animation, .. } = self.animation.loads.waiting.remove(index);
         let result =
             result.unwrap_or_else(|| Err(Error::Load("the reader of the clip panicked".into())));
-        self.pending.push(Event::ClipLoaded {
-            kind: KindId(kind as u32),
+        self.events.pending.push(Event::ClipLoaded {
+            kind: self.crowd.tables[2 * kind].kind,
             animation: animation as u32,
             failed: result.is_err(),
         });
@@ -131,16 +136,16 @@ impl State {
 
     fn arrive(&mut self, kind: usize, animation: usize, result: Loaded) {
         match result {
-            Ok(baked) => self.repertoires[kind].put_baked(animation, baked),
+            Ok(baked) => self.animation.repertoires[kind].put_baked(animation, baked),
             Err(error) => {
-                return self.repertoires[kind].animations[animation].info.readiness =
+                return self.animation.repertoires[kind].animations[animation].info.readiness =
                     Readiness::Failed(error);
             }
         }
         for table in [2 * kind, 2 * kind + 1] {
-            for row in 0..self.tables[table].rows() {
-                if self.tables[table]
-                    .sides
+            for row in 0..self.crowd.tables[table].rows() {
+                if self.crowd.tables[table]
+                    .animation
                     .controls
                     .get(row)
                     .any(|control| control.animation as usize == animation + 1)

@@ -1,14 +1,30 @@
 //! What characters play: matched and queued actions, clips and trackers.
 
 mod animate;
-pub(crate) mod columns;
-pub(crate) mod history;
-pub(crate) mod loads;
-pub(crate) mod passes;
+mod columns;
+mod history;
+mod loads;
+mod passes;
 #[cfg(test)]
 mod person_tests;
+mod player;
+mod snapshot;
 mod wardrobe;
 
 pub use animate::Animate;
+pub(crate) use columns::AnimationColumns;
 pub use history::ActionWeight;
+pub(crate) use passes::Animating;
+pub(crate) use player::Player;
+use teem_animation::control::Repertoire;
 pub use wardrobe::Wardrobe;
+
+#[derive(Default)]
+pub(crate) struct AnimationState {
+    /// One per kind.
+    pub repertoires: Vec<Repertoire>,
+    pub loads: loads::Loads,
+    /// The last one given out.
+    pub ticket: u32,
+    pub watch: history::Watch,
+}

@@ -9,10 +9,10 @@ use teem_table::workers::Workers;
 use teem_table::{Handle, limits};
 
 use crate::Event;
-use crate::movement::crowd::row_of;
-use crate::movement::passes::{mesh_of, stand};
+use crate::crowd::Crowd;
+use crate::event::Events;
+use crate::movement::{MovementState, Neighbourhood, SteeredColumns, mesh_of, row_of, stand};
 use crate::table::{Drive, Table};
-use crate::world::State;
 
 /// Metres that models which collide are drawn apart to.
 const ELBOW_ROOM: f32 = 0.6;
@@ -47,14 +47,14 @@ pub(crate) fn event_of(character: Handle, report: Report) -> Option<Event> {
 
 impl Table {
     fn take_reports(&mut self, mesh: Option<&Mesh>, events: &mut Vec<Event>) {
-        let mut reports = std::mem::take(&mut self.reports);
+        let mut reports = std::mem::take(&mut self.animation.reports);
         for (row, report) in reports.drain() {
             if let Report::Moved(motion, is_queued) = report {
                 self.promote(mesh, row as usize, motion, is_queued);
             }
             events.extend(event_of(self.handles[row as usize], report));
         }
-        self.reports = reports;
+        self.animation.reports = reports;
     }
 
     /// Moves a model by its root motion. A steered character goes with it, and keeps a queued action's turn.
@@ -65,22 +65,23 @@ impl Table {
         [x, z, turn]: [f32; 3],
         is_queued: bool,
     ) {
-        let (mut body, yaw) = (self.bodies.get(row), self.matchers.get(row).yaw);
-        self.matchers.edit(row, |matcher| matcher.yaw = wrap_angle(yaw + turn));
+        let mut body = self.bodies.get(row);
+        let yaw = self.animation.matchers.get(row).yaw;
+        self.animation.matchers.edit(row, |matcher| matcher.yaw = wrap_angle(yaw + turn));
         let shift = Vec2::from(turned([x, z], yaw)) * body.scale;
         let moved = |[x, _, z]: [f32; 3]| {
             (Vec2::new(x, z) + shift)
                 .clamp(Vec2::splat(-limits::EXTENT), Vec2::splat(limits::EXTENT))
         };
-        match (&mut self.sides.manners, &mut self.drive) {
+        match (&mut self.animation.manners, &mut self.drive) {
             (Some(manners), _) if manners.get(row).flags & flag::DECOUPLED != 0 => {
                 manners.edit(row, |manner| {
                     [manner.place[0], manner.place[2]] = moved(manner.place).into()
                 });
             }
-            (_, Drive::Steered(steering, _)) => {
-                let (from, to) =
-                    (Vec2::new(body.position[0], body.position[2]), moved(body.position));
+            (_, Drive::Steered(SteeredColumns { steering, .. })) => {
+                let from = Vec2::new(body.position[0], body.position[2]);
+                let to = moved(body.position);
                 body.position = [to.x, body.position[1], to.y];
                 if let Some(mesh) = mesh {
                     steering.edit(row, |steering| {
@@ -98,58 +99,73 @@ impl Table {
     }
 }
 
-impl State {
+/// What the passes that animate borrow.
+pub(crate) struct Animating<'a> {
+    pub crowd: &'a mut Crowd,
+    pub neighbourhood: &'a mut Neighbourhood,
+    pub events: &'a mut Events,
+    pub movement: &'a MovementState,
+}
+
+impl Animating<'_> {
     /// Reads bodies, capabilities and the queue. Writes actions, their phases and weights, and the models' yaw.
     pub(crate) fn match_actions(&mut self, workers: &Workers, dt: f32) {
-        for table in &mut self.tables {
-            let (list, sides) = (&character::data(&table.character).actions, &mut table.sides);
-            if let Some(manners) = &mut sides.manners {
-                queue::kernel::block_tracks(workers, &sides.queue, manners, dt);
+        for table in &mut self.crowd.tables {
+            let list = &character::data(&table.character).actions;
+            let columns = &mut table.animation;
+            if let Some(manners) = &mut columns.manners {
+                queue::kernel::block_tracks(workers, &columns.queue, manners, dt);
             }
             action::kernel::update(
                 workers,
                 list,
-                (&mut table.matchers, sides.manners.as_mut()),
+                (&mut columns.matchers, columns.manners.as_mut()),
                 &table.bodies,
                 dt,
-                &mut table.reports,
+                &mut columns.reports,
             );
-            table.take_reports(mesh_of(&self.level), &mut self.events);
+            table.take_reports(mesh_of(&self.movement.level), &mut self.events.reported);
         }
     }
 
     /// Writes queued actions and playheads, and whatever their root motion moves.
-    pub(crate) fn perform(&mut self, workers: &Workers, dt: f32) {
-        let first = self.events.len();
-        for table in &mut self.tables {
-            let (list, sides) = (&character::data(&table.character).actions, &mut table.sides);
-            if let Some(manners) = &sides.manners {
+    pub(crate) fn advance_queues(&mut self, workers: &Workers, dt: f32) {
+        let first = self.events.reported.len();
+        for table in &mut self.crowd.tables {
+            let list = &character::data(&table.character).actions;
+            let columns = &mut table.animation;
+            if let Some(manners) = &columns.manners {
                 queue::kernel::update(
                     workers,
                     list,
-                    &mut sides.queue,
+                    &mut columns.queue,
                     manners,
                     dt,
-                    &mut table.reports,
+                    &mut columns.reports,
                 );
             }
-            table.take_reports(mesh_of(&self.level), &mut self.events);
+            table.take_reports(mesh_of(&self.movement.level), &mut self.events.reported);
         }
         // The most overdue first. No two have the same key, so the order is sure.
-        self.events[first..].sort_unstable_by_key(|event| {
+        self.events.reported[first..].sort_unstable_by_key(|event| {
             let (tag, character, numbers, lateness) = event.fields();
             (std::cmp::Reverse(lateness.abs().to_bits()), character, tag, numbers)
         });
-        for Table { sides, handles, .. } in &mut self.tables {
-            control::kernel::update(workers, &mut sides.controls, dt, &mut sides.ended);
+        for Table { animation: columns, handles, .. } in &mut self.crowd.tables {
+            control::kernel::update(workers, &mut columns.controls, dt, &mut columns.ended);
             let ended = |(row, animation): (u32, u32)| Event::ClipEnded {
                 character: handles[row as usize],
                 animation: animation - 1,
             };
-            self.events.extend(sides.ended.drain().map(ended));
+            self.events.reported.extend(columns.ended.drain().map(ended));
         }
-        if self.tables.iter().any(|table| table.sides.has_loose) {
-            self.index_crowd(workers, 0.0);
+        if self.crowd.tables.iter().any(|table| table.animation.has_loose) {
+            self.neighbourhood.build(
+                workers,
+                &self.crowd.tables,
+                self.movement.settings.range,
+                0.0,
+            );
             self.jostle();
         }
     }
@@ -157,32 +173,33 @@ impl State {
     /// Works out how far loose models are drawn from their characters.
     fn jostle(&mut self) {
         let flags = |table: &Table, row: usize| {
-            table.sides.manners.as_ref().map_or(0, |manners| manners.get(row).flags)
+            table.animation.manners.as_ref().map_or(0, |manners| manners.get(row).flags)
         };
-        for index in 0..self.tables.len() {
-            for row in
-                0..if self.tables[index].sides.has_loose { self.tables[index].rows() } else { 0 }
-            {
-                let (table, mut nudge) = (&self.tables[index], Vec2::ZERO);
+        for index in 0..self.crowd.tables.len() {
+            for row in 0..if self.crowd.tables[index].animation.has_loose {
+                self.crowd.tables[index].rows()
+            } else {
+                0
+            } {
+                let table = &self.crowd.tables[index];
+                let mut nudge = Vec2::ZERO;
                 if flags(table, row) & flag::LOOSE == 0 {
                     continue;
                 }
                 let here = Vec3::from(table.bodies.get(row).position);
-                self.crowd.index.within(here, ELBOW_ROOM + BODY_HEIGHT, |number, _| {
-                    let Some((other, at)) = row_of(&self.tables, number) else { return };
-                    let (away, flags) =
-                        (here - Vec3::from(other.bodies.get(at).position), flags(other, at));
+                self.neighbourhood.index.within(here, ELBOW_ROOM + BODY_HEIGHT, |number, _| {
+                    let Some((other, at)) = row_of(&self.crowd.tables, number) else { return };
+                    let away = here - Vec3::from(other.bodies.get(at).position);
+                    let flags = flags(other, at);
                     if flags & flag::COLLIDES != 0 && away.y.abs() < BODY_HEIGHT {
-                        let (away, share) = (
-                            Vec2::new(away.x, away.z),
-                            if flags & flag::LOOSE == 0 { 1.0 } else { 0.5 },
-                        );
+                        let away = Vec2::new(away.x, away.z);
+                        let share = if flags & flag::LOOSE == 0 { 1.0 } else { 0.5 };
                         nudge += away.normalize_or_zero()
                             * ((ELBOW_ROOM - away.length()).max(0.0) * share);
                     }
                 });
-                self.tables[index]
-                    .sides
+                self.crowd.tables[index]
+                    .animation
                     .manners
                     .iter_mut()
                     .for_each(|manners| manners.edit(row, |manner| manner.nudge = nudge.into()));
@@ -192,12 +209,14 @@ impl State {
 
     /// Reads bodies and the models' yaw. Writes aims.
     pub(crate) fn aim_trackers(&mut self, workers: &Workers, dt: f32) {
-        for index in 0..self.tables.len() {
+        for index in 0..self.crowd.tables.len() {
             // Targets may be in any table, this one too.
-            let sides = &mut self.tables[index].sides;
-            let (mut aims, mut reached) =
-                (std::mem::take(&mut sides.aims), std::mem::take(&mut sides.reached));
-            let (table, tables, slots) = (&self.tables[index], &self.tables, &self.slots);
+            let columns = &mut self.crowd.tables[index].animation;
+            let mut aims = std::mem::take(&mut columns.aims);
+            let mut reached = std::mem::take(&mut columns.reached);
+            let table = &self.crowd.tables[index];
+            let tables = &self.crowd.tables;
+            let slots = &self.crowd.slots;
             let find = |handle| {
                 slots
                     .find(handle)
@@ -209,7 +228,7 @@ impl State {
                 workers,
                 trackers,
                 &mut aims,
-                (&table.bodies, &table.matchers, table.sides.manners.as_ref()),
+                (&table.bodies, &table.animation.matchers, table.animation.manners.as_ref()),
                 find,
                 dt,
                 &mut reached,
@@ -219,8 +238,9 @@ impl State {
                 tracker,
                 limit,
             };
-            self.events.extend(reached.drain().map(event));
-            (self.tables[index].sides.aims, self.tables[index].sides.reached) = (aims, reached);
+            self.events.reported.extend(reached.drain().map(event));
+            self.crowd.tables[index].animation.aims = aims;
+            self.crowd.tables[index].animation.reached = reached;
         }
     }
 }

@@ -13,7 +13,8 @@ use crate::{Command, Machine, Poses, Spawn, View, World};
 fn the_skin_is_one_closed_surface_that_faces_outwards() {
     let model = Model::person();
     let part = &model::data(&model).parts[0];
-    let (mut edges, mut volume) = (HashMap::new(), 0.0);
+    let mut edges = HashMap::new();
+    let mut volume = 0.0;
     for triangle in part.indices.as_chunks::<3>().0 {
         let corners = triangle.map(|index| Vec3::from(part.vertices[index as usize].position));
         volume += corners[0].dot(corners[1].cross(corners[2])) / 6.0;
@@ -42,7 +43,9 @@ fn the_measured_speeds_are_those_that_the_clips_were_made_for() {
 /// The mean speed, in the world, of the points of the soles that are on the ground.
 fn slide(spawn: Spawn, face: Option<f32>, ticks: std::ops::Range<usize>) -> f32 {
     const DT: f32 = 1.0 / 120.0;
-    let (mut world, model, mut poses) = (World::default(), Model::person(), Poses::default());
+    let mut world = World::default();
+    let model = Model::person();
+    let mut poses = Poses::default();
     let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
     let handle = world.spawn(kind, [spawn]).unwrap()[0];
     face.into_iter().for_each(|heading| world.apply(handle, Command::Face(heading)).unwrap());

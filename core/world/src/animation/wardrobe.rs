@@ -57,7 +57,7 @@ impl Wardrobe {
                 .fold((0, has_tints.then_some([255; 3])), |(shown, tint), leaf| {
                     (shown | leaf.0, leaf.1.or(tint))
                 });
-            world.state.edit_look(handle, |mut look| {
+            world.edit_look(handle, |mut look| {
                 look.hidden_parts = (look.hidden_parts | self.parts) & !shown;
                 tint.map_or(look, |tint| look.tinted(tint))
             });

@@ -160,8 +160,8 @@ impl Baker<'_> {
 }
 
 fn check(state: &State) -> Result<(), Error> {
-    let (of, effects) =
-        (|field: &str| format!("the {field} of state {:?}", state.name), &state.effects);
+    let of = |field: &str| format!("the {field} of state {:?}", state.name);
+    let effects = &state.effects;
     check_range(&of("timeout"), state.timeout[0], 0.0, limits::DURATION)?;
     check_range(&of("longest timeout"), state.timeout[1], state.timeout[0], limits::DURATION)?;
     check_range(&of("drain"), state.drain, 0.0, 1e9)?;
@@ -280,5 +280,15 @@ impl Machine {
 impl Default for Machine {
     fn default() -> Self {
         Self::travel()
+    }
+}
+
+impl Machine {
+    /// The goals that its states set.
+    pub(crate) fn goals(&self) -> impl Iterator<Item = crate::Goal> {
+        self.states.iter().filter_map(|state| match state.effects.errand {
+            Some(super::Errand::Goal(goal)) => Some(goal),
+            _ => None,
+        })
     }
 }

@@ -43,15 +43,20 @@ impl Watch {
     }
 }
 
-/// One machine, and every character of a table that runs it.
-pub struct Machines {
-    machine: Machine,
-    watch_of_state: Vec<Watch>,
-    /// Change only the inputs of these.
-    pub runs: Columns<Run>,
-    watches: Columns<Watch>,
-    /// The states entered since they were last taken, in row order.
-    pub entries: Outbox<Entry>,
+teem_table::columns! {
+    /// The machines of one table.
+    pub struct Machines {
+        machine: Machine,
+        watch_of_state: Vec<Watch>,
+    } with {
+        /// Change only the inputs of these.
+        pub runs: Columns<Run> as "machine",
+        /// 1 for one that stays in its first state, without having entered it.
+        dormant: teem_table::Tail<u32> as "dormant",
+        watches: Columns<Watch>,
+        /// The states entered since they were last taken, in row order.
+        pub entries: Outbox<Entry>,
+    }
 }
 
 impl Machines {
@@ -62,7 +67,8 @@ impl Machines {
             machine,
             runs: Columns::default(),
             watches: Columns::default(),
-            entries: Outbox::default(),
+            dormant: Default::default(),
+            entries: Outbox::with_room(2),
         }
     }
 
@@ -71,52 +77,28 @@ impl Machines {
         &self.machine
     }
 
-    /// Makes room for `more` characters, before they are started.
-    pub fn reserve(&mut self, more: usize) {
-        self.runs.reserve(more);
-        self.watches.reserve(more);
-        self.entries.fit(self.runs.rows() + more, 2);
-    }
-
     /// Takes the states entered since the last call, in row order.
     pub fn drain(&mut self) -> (&Machine, impl Iterator<Item = Entry>) {
         (&self.machine, self.entries.drain())
     }
 
-    /// Adds a character in the first state.
-    pub fn start(&mut self, random: u32) {
-        let row = self.runs.rows();
+    /// Has a new row enter the first state.
+    pub fn start(&mut self, row: usize, random: u32) {
         let run = reference::start(&self.machine, random, row as u32, self.entries.list_of(row));
-        self.runs.push(run);
-        self.watches.push(self.watch_of_state[run.state as usize]);
+        self.runs.set(row, run);
+        self.watches.set(row, self.watch_of_state[run.state as usize]);
     }
 
-    /// Adds one that stays in the first state, without entering it.
-    pub(crate) fn push_dormant(&mut self) {
-        self.runs.push(Run::default());
-        self.watches.push(Watch::default());
+    /// Has a new row stay in the first state, without entering it.
+    pub(crate) fn start_dormant(&mut self, row: usize) {
+        self.dormant.set(row, 1);
     }
 
-    /// For each row, 1 if it is dormant in a state that would do something.
-    pub(crate) fn dormant(&self) -> impl Iterator<Item = u32> {
-        let rows = self.runs.iter().zip(self.watches.iter());
-        rows.map(|(run, watch)| u32::from(watch != self.watch_of_state[run.state as usize]))
-    }
-
-    /// Takes rows that were saved, with what [`Self::dormant`] gave.
-    pub(crate) fn restore(&mut self, runs: Columns<Run>, dormant: Vec<u32>) {
-        let watch = |(run, dormant): (Run, u32)| match dormant {
-            0 => self.watch_of_state[run.state as usize],
-            _ => Watch::default(),
-        };
-        self.watches = runs.iter().zip(dormant).map(watch).collect();
-        self.runs = runs;
-    }
-
-    /// Removes a character by moving the last one into its row.
-    pub fn swap_remove(&mut self, row: usize) {
-        self.runs.swap_remove(row);
-        self.watches.swap_remove(row);
+    /// Works out what restored rows wait for.
+    pub(crate) fn watch_again(&mut self) {
+        for row in (0..self.runs.rows()).filter(|&row| self.dormant.get(row) == 0) {
+            self.watches.set(row, self.watch_of_state[self.runs.get(row).state as usize]);
+        }
     }
 
     /// Sets one input bit of one character.
@@ -129,7 +111,8 @@ impl Machines {
 
     /// Advances everyone by `dt` seconds.
     pub fn update(&mut self, workers: &Workers, dt: f32) {
-        let (machine, watch_of_state) = (&self.machine, &self.watch_of_state[..]);
+        let machine = &self.machine;
+        let watch_of_state = &self.watch_of_state[..];
         let chunks = (self.runs.chunks_mut(), self.watches.chunks_mut(), self.entries.lists());
         workers.for_each(chunks.into_par_iter(), |(runs, watches, entries)| {
             let mut due = Due::new();
@@ -179,9 +162,11 @@ pub(crate) fn find_due<S: Simd>(
     due: &mut Due,
     mut supply: impl FnMut(usize, &mut RunBlock, Floats<S>),
 ) {
-    let (dt, mut count) = (Floats::splat(simd, dt), 0);
+    let dt = Floats::splat(simd, dt);
+    let mut count = 0;
     for (index, (run, watch)) in runs.iter_mut().zip(watches).enumerate() {
-        let (timer, flags) = (run.timer.load(simd), watch.flags.load(simd));
+        let timer = run.timer.load(simd);
+        let flags = watch.flags.load(simd);
         let used = timer.at_most(dt);
         let timer = timer - used;
         run.timer.store(timer);
@@ -203,7 +188,8 @@ pub(crate) fn leaving<S: Simd>(
     inputs: Words<S>,
     timer: Floats<S>,
 ) -> Mask<S> {
-    let (flags, none) = (watch.flags.load(simd), Words::splat(simd, 0));
+    let flags = watch.flags.load(simd);
+    let none = Words::splat(simd, 0);
     let holding = inputs & watch.when_set.load(simd) | !inputs & watch.when_clear.load(simd);
     let if_spent = holding | flags & TIMES_OUT;
     let if_running = (flags & INTERRUPTIBLE).simd_eq(0).select(none, holding);
@@ -237,7 +223,9 @@ fn enter_due(
     entries: &mut Vec<Entry>,
 ) {
     for row in due.rows().iter().map(|&row| usize::from(row)) {
-        let (block, lane, used) = (row / LANES, row % LANES, due.used(row));
+        let block = row / LANES;
+        let lane = row % LANES;
+        let used = due.used(row);
         let mut run = Run::get(&runs.blocks[block], lane);
         let hooks = Listing((runs.first_row + row) as u32, entries);
         Update { machine, run: &mut run, hooks, budget: ENTRY_LIMIT }.follow(used, dt - used);

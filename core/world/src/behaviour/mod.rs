@@ -1,18 +1,22 @@
 //! Table-driven state machines.
 
+mod columns;
 mod definition;
-pub(crate) mod effects;
+mod effects;
 pub(crate) mod kernel;
 mod outline;
 pub mod reference;
-pub(crate) mod senses;
+mod senses;
 mod state;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use columns::BehaviourColumns;
 pub(crate) use definition::BakedState;
 pub use definition::{Energy, Machine};
+pub(crate) use effects::Behaving;
 pub use kernel::Machines;
+pub(crate) use senses::Sensed;
 pub(crate) use state::Errand;
 pub use state::{Input, State};
 

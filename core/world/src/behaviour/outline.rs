@@ -75,7 +75,8 @@ impl Machine {
     }
 
     fn reachable(&self) -> Vec<bool> {
-        let (mut reached, mut open) = (vec![false; self.states.len()], vec![0]);
+        let mut reached = vec![false; self.states.len()];
+        let mut open = vec![0];
         while let Some(state) = open.pop() {
             if !std::mem::replace(&mut reached[state], true) {
                 open.extend(self.states[state].successors());
@@ -86,8 +87,9 @@ impl Machine {
 
     /// Each cycle that some inputs make a chain go round without any time passing.
     fn loops(&self) -> BTreeSet<Vec<u32>> {
-        let (mut cycles, reachable, mut trail) =
-            (BTreeSet::new(), self.reachable(), Trail::default());
+        let mut cycles = BTreeSet::new();
+        let reachable = self.reachable();
+        let mut trail = Trail::default();
         let is_instant =
             |state: &BakedState| state.timeout[1] == 0.0 || !state.waits || self.is_classic;
         let instant = || self.states.iter().filter(|state| is_instant(state));
@@ -133,8 +135,8 @@ impl Machine {
     fn graph_body(&self, title: &str, prefix: &str) -> String {
         let mut text = format!("  label=\"{}\";\n  node [shape=box];\n", quoted(title));
         for (index, state) in self.shown() {
-            let (label, start) =
-                (quoted(&self.label(index)), ["", ", peripheries=2"][usize::from(index == 0)]);
+            let label = quoted(&self.label(index));
+            let start = ["", ", peripheries=2"][usize::from(index == 0)];
             let timing = Self::timing(state);
             _ = writeln!(text, "  {prefix}{index} [label=\"{label}\\n{timing}\"{start}];");
             for (way, target) in self.ways_out(state) {

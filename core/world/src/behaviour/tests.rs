@@ -1,7 +1,7 @@
 use proptest::prelude::*;
-use teem_table::Error;
 use teem_table::random::Random;
 use teem_table::testing::{assert_same_bits, counts, every_level, seeded};
+use teem_table::{Column, Error};
 
 use super::*;
 
@@ -47,15 +47,17 @@ proptest! {
         for workers in every_level() {
             let mut random = Random(seed);
             let machine = random_machine(&mut random);
-            let (mut machines, mut entries) = (Machines::new(machine.clone()), Vec::new());
-            machines.reserve(count);
-            (0..count as u32).for_each(|row| machines.start(row));
+            let mut machines = Machines::new(machine.clone());
+            let mut entries = Vec::new();
+            machines.grow(count);
+            (0..count as u32).for_each(|row| machines.start(row as usize, row));
             let mut runs: Vec<Run> = (0..count as u32).map(|row| reference::start(&machine, row, row, &mut entries)).collect();
             for _ in 0..20 {
                 prop_assert_eq!(machines.drain().1.collect::<Vec<_>>(), std::mem::take(&mut entries));
                 let dt = [0.0, 0.016, 0.032, 0.2][random.below(4)];
                 for (row, run) in runs.iter_mut().enumerate() {
-                    let (bit, value) = (random.below(12) as u8, random.unit() < 0.5);
+                    let bit = random.below(12) as u8;
+                    let value = random.unit() < 0.5;
                     run.inputs = run.inputs & !(1 << bit) | u32::from(value) << bit;
                     machines.set_input(row, bit, value);
                     reference::update(&machine, run, row as u32, dt, &mut entries);

@@ -103,8 +103,10 @@ impl Flock {
     fn steering(&self, index: usize, goal: Vec3) -> Vec3 {
         let FlockSettings { influence_radius: reach, collision_fraction: fraction, .. } =
             self.settings;
-        let (own, mut push, mut align, mut count) =
-            (&self.boids[index], Vec3::ZERO, Vec3::ZERO, 0.0);
+        let own = &self.boids[index];
+        let mut push = Vec3::ZERO;
+        let mut align = Vec3::ZERO;
+        let mut count = 0.0;
         for other in self.boids[..index].iter().chain(&self.boids[index + 1..]) {
             let away = own.position - other.position;
             let nearness = 1.0 - away.length_squared() / (reach * reach);
@@ -113,7 +115,8 @@ impl Flock {
                     if nearness > 1.0 - fraction { nearness * (1.0 - fraction) } else { 0.0 };
                 push += away.normalize_or_zero()
                     * ((nearness - fraction).max(0.0) / (1.0 - fraction) - eased);
-                (align, count) = (align + other.heading * nearness, count + 1.0);
+                align += other.heading * nearness;
+                count += 1.0;
             }
         }
         let joining = if count > 0.0 { (align / count - own.heading) * 1.5 } else { Vec3::ZERO };
@@ -122,9 +125,11 @@ impl Flock {
 
     /// Moves one boid for `dt` seconds, and writes its body. Later boids see the new state of earlier ones.
     pub fn fly(&mut self, index: usize, goal: Vec3, dt: f32, body: &mut Body) {
-        let (steering, settings) = (self.steering(index, goal), self.settings.clone());
-        let (boid, steps, cruise) =
-            (&mut self.boids[index], dt * settings.step_rate, settings.speed / settings.step_rate);
+        let steering = self.steering(index, goal);
+        let settings = self.settings.clone();
+        let boid = &mut self.boids[index];
+        let steps = dt * settings.step_rate;
+        let cruise = settings.speed / settings.step_rate;
         let pitch = match steering.y {
             climb if climb.abs() > 0.01 => boid.pitch + 0.02 * steps * climb.signum(),
             _ => boid.pitch * 0.98,
@@ -147,22 +152,27 @@ impl Flock {
             _ => 0.98 * boid.turn,
         };
         boid.yaw = wrap_angle(boid.yaw - boid.turn * steps);
-        let ((east, north), (rise, level)) = (sin_cos(boid.yaw), sin_cos(boid.pitch));
+        let (east, north) = sin_cos(boid.yaw);
+        let (rise, level) = sin_cos(boid.pitch);
         boid.heading = Vec3::new(east * level, rise, north * level);
-        let (shown, distance) = (boid.position, boid.position.distance(goal));
-        (body.heading, body.pitch, body.roll) =
-            (boid.yaw, boid.pitch, wrap_angle(20.0 * boid.turn * steps));
+        let shown = boid.position;
+        let distance = boid.position.distance(goal);
+        body.heading = boid.yaw;
+        body.pitch = boid.pitch;
+        body.roll = wrap_angle(20.0 * boid.turn * steps);
 
         if settings.landing && distance < settings.approach_radius {
             boid.heading = (goal - boid.position).normalize_or_zero() * 0.5;
         }
         if settings.landing && distance < settings.stop_radius {
-            (boid.position, boid.speed) = (goal, 0.0);
+            boid.position = goal;
+            boid.speed = 0.0;
         }
         let step = (boid.heading * (boid.speed * steps))
             .clamp_length_max((settings.radius - distance - 5.0).max(0.1));
         let reached = if distance > settings.radius { goal } else { boid.position + step };
         boid.position = reached.clamp(Vec3::splat(-limits::EXTENT), Vec3::splat(limits::EXTENT));
-        (body.position, body.velocity) = (shown.into(), (step / dt).into());
+        body.position = shown.into();
+        body.velocity = (step / dt).into();
     }
 }

@@ -163,7 +163,8 @@ impl Extras {
         now: f64,
         mut report: impl FnMut(u32, f32),
     ) {
-        let (shown, mut age) = (now - f64::from(latency), latency);
+        let shown = now - f64::from(latency);
+        let mut age = latency;
         while let Some(mark) = self.marks.pop_if(|mark| mark.time <= shown) {
             report(mark.tag, (shown - mark.time) as f32);
             if mark.holds {
@@ -178,7 +179,8 @@ impl Extras {
         let is_starved = (from.position, from.yaw) == (to.position, to.yaw);
         for gap in self.gaps.iter().filter(|gap| !is_starved && gap.start < end) {
             // The straight line has spread the move over the whole segment.
-            let (whole, along) = (gap.done(end) - gap.done(start), (at - start) as f32 / span);
+            let whole = gap.done(end) - gap.done(start);
+            let along = (at - start) as f32 / span;
             let ahead = gap.done(at) - gap.done(start) - whole * along;
             let is_under_way = gap.done(at) > 0.0 && gap.done(at) < 1.0;
             let faster =

@@ -5,10 +5,10 @@ use teem_table::error::{Error, invalid};
 use teem_table::random::Random;
 use teem_table::{Handle, Location, limits};
 
+use super::Feeding;
 use crate::feeds::boids::{Boid, CRUISING_HEIGHT, Flock};
 use crate::feeds::{FlockSettings, Sample};
-use crate::movement::passes::mesh_of;
-use crate::world::State;
+use crate::movement::mesh_of;
 use crate::{Event, World};
 
 impl World {
@@ -22,44 +22,43 @@ impl World {
         boids: &[Handle],
         settings: &FlockSettings,
     ) -> Result<(), Error> {
-        let state = &mut self.state;
+        let seed = self.seed;
+        let mut feeding = self.feeding();
         settings.check()?;
-        let height = state.body_of(leader).ok_or(Error::StaleHandle(leader))?.position[1];
+        let height = feeding.crowd.body_of(leader).ok_or(Error::StaleHandle(leader))?.position[1];
         if boids.len() > limits::BOIDS || boids.contains(&leader) {
             return Err(invalid(
                 "a flock",
                 format!("has at most {} boids, and its leader is not one", limits::BOIDS),
             ));
         }
-        boids.iter().try_for_each(|&boid| state.fed(boid).map(drop))?;
-        let old = state.feeds.flocks.remove(&leader);
+        boids.iter().try_for_each(|&boid| feeding.crowd.fed(boid).map(drop))?;
+        let old = feeding.feeds.flocks.remove(&leader);
         let mut flock = Flock {
             settings: settings.clone(),
             first_height: old.as_ref().map_or(height, |old| old.first_height),
             boids: Vec::new(),
         };
-        let (goal, old) = (
-            state.goal_of(leader, &flock).unwrap_or_default(),
-            old.map(|old| old.boids).unwrap_or_default(),
-        );
+        let goal = feeding.goal_of(leader, &flock).unwrap_or_default();
+        let old = old.map(|old| old.boids).unwrap_or_default();
         for &handle in boids {
-            let new = || Boid::new(handle, goal, &mut Random::new(!state.seed, handle.to_bits()));
+            let new = || Boid::new(handle, goal, &mut Random::new(!seed, handle.to_bits()));
             flock.boids.push(
                 old.iter().find(|boid| boid.character == handle).copied().unwrap_or_else(new),
             );
         }
         old.iter()
             .filter(|boid| !boids.contains(&boid.character))
-            .for_each(|boid| state.release(boid));
-        state.feeds.flocks.extend((!boids.is_empty()).then_some((leader, flock)));
+            .for_each(|boid| feeding.release(boid));
+        feeding.feeds.flocks.extend((!boids.is_empty()).then_some((leader, flock)));
         Ok(())
     }
 }
 
-impl State {
+impl Feeding<'_> {
     fn goal_of(&self, leader: Handle, flock: &Flock) -> Option<Vec3> {
-        let position = Vec3::from(self.body_of(leader)?.position);
-        let ground = mesh_of(&self.level).and_then(|mesh| {
+        let position = Vec3::from(self.crowd.body_of(leader)?.position);
+        let ground = mesh_of(&self.movement.level).and_then(|mesh| {
             Some(mesh.height(mesh.locate(Vec2::new(position.x, position.z), None, 0.0)?))
         });
         let cruising = (ground.unwrap_or(0.0) + CRUISING_HEIGHT).max(flock.first_height);
@@ -68,33 +67,42 @@ impl State {
 
     fn release(&mut self, boid: &Boid) {
         // One that has gone needs no stopping.
-        _ = self.restart(boid.character, &Sample::new(self.time, boid.position, boid.yaw), false);
+        _ = self.restart(
+            boid.character,
+            &Sample::new(self.clock.time, boid.position, boid.yaw),
+            false,
+        );
     }
 
     pub(crate) fn fly_flocks(&mut self, dt: f32) {
         let mut flocks = std::mem::take(&mut self.feeds.flocks);
         flocks.retain(|&leader, flock| {
-            flock.boids.retain(|boid| self.slots.find(boid.character).is_ok());
+            flock.boids.retain(|boid| self.crowd.slots.find(boid.character).is_ok());
             let Some(goal) = self.goal_of(leader, flock) else {
                 flock.boids.iter().for_each(|boid| self.release(boid));
                 return false;
             };
             for index in 0..flock.boids.len() {
-                let Ok(Location { table, row }) = self.slots.find(flock.boids[index].character)
+                let Ok(Location { table, row }) =
+                    self.crowd.slots.find(flock.boids[index].character)
                 else {
                     continue;
                 };
-                self.tables[table as usize].bodies.edit(row as usize, |body| match dt > 0.0 {
-                    true => flock.fly(index, goal, dt, body),
-                    false => {
-                        (body.position, body.heading) =
-                            (flock.boids[index].position.into(), flock.boids[index].yaw)
+                self.crowd.tables[table as usize].bodies.edit(row as usize, |body| {
+                    match dt > 0.0 {
+                        true => flock.fly(index, goal, dt, body),
+                        false => {
+                            (body.position, body.heading) =
+                                (flock.boids[index].position.into(), flock.boids[index].yaw)
+                        }
                     }
                 });
             }
             let has_landed =
                 flock.settings.landing && flock.boids.iter().any(|boid| boid.position == goal);
-            self.events.extend(has_landed.then_some(Event::BoidsLanded { character: leader }));
+            self.events
+                .reported
+                .extend(has_landed.then_some(Event::BoidsLanded { character: leader }));
             true
         });
         self.feeds.flocks = flocks;

@@ -43,8 +43,8 @@ pub struct Sample {
 impl Sample {
     /// An exact, level sample.
     pub fn new(time: f64, position: impl Into<[f32; 3]>, yaw: f32) -> Self {
-        let (position, (error, pitch, roll, space, vehicle, on_ground)) =
-            (position.into(), Default::default());
+        let position = position.into();
+        let (error, pitch, roll, space, vehicle, on_ground) = Default::default();
         Self { time, position, error, yaw, pitch, roll, space, vehicle, on_ground }
     }
 
@@ -70,7 +70,8 @@ impl Sample {
     }
 
     fn point(&self) -> Point {
-        let (yaw, pitch) = (wrap_angle(self.yaw), wrap_angle(self.pitch));
+        let yaw = wrap_angle(self.yaw);
+        let pitch = wrap_angle(self.pitch);
         Point { position: self.position, error: self.error, yaw, pitch }
     }
 
@@ -98,7 +99,8 @@ pub(super) fn reset(
     now: f64,
     old: &Filter,
 ) -> (Filter, History) {
-    let (age, point) = ((now - sample.time) as f32, sample.point());
+    let age = (now - sample.time) as f32;
+    let point = sample.point();
     let waypoint =
         |age| Waypoint { age, position: point.position, yaw: point.yaw, pitch: point.pitch };
     let filter = Filter {
@@ -113,7 +115,8 @@ pub(super) fn reset(
         ..Filter::default()
     };
     let offsets = std::array::from_fn(|back| FILL_INTERVAL * back as f32);
-    let (newest_time, points) = (f64::NEG_INFINITY, [point; HISTORY]);
+    let newest_time = f64::NEG_INFINITY;
+    let points = [point; HISTORY];
     (filter, History { offsets, newest_time, points, roll: sample.roll, ..History::default() })
 }
 
@@ -164,8 +167,8 @@ impl Filters {
         if sample.time <= newest_time {
             return Taken::Dropped;
         }
-        let (is_first, interval) =
-            (newest_time == f64::NEG_INFINITY, (sample.time - newest_time) as f32);
+        let is_first = newest_time == f64::NEG_INFINITY;
+        let interval = (sample.time - newest_time) as f32;
         let travel = Vec3::from(sample.position) - Vec3::from(history.points[0].position);
         let is_jump = is_comparable && !history.explains(settings, travel, interval);
         let velocity = if is_comparable {
@@ -184,7 +187,8 @@ impl Filters {
             filter.set(block, lane);
             return if is_first { Taken::First } else { Taken::Snapped };
         }
-        let (count, age) = ((history.count + 1).min(HISTORY as u32), (now - sample.time) as f32);
+        let count = (history.count + 1).min(HISTORY as u32);
+        let age = (now - sample.time) as f32;
         let one_more = |count: u32| (count + 1).min(HISTORY as u32);
         let is_uniform = sample.error == history.points[0].error;
         one_more(if is_uniform { u32::get(&block.uniform, lane) } else { 0 })
@@ -195,9 +199,12 @@ impl Filters {
             history.points[back] = history.points[back - 1];
             history.offsets[back] = history.offsets[back - 1] + interval;
         }
-        (history.points[0], history.newest_time) = (sample.point(), sample.time);
-        (history.speed, history.velocity) = (speed, velocity.into());
-        (history.count, history.roll) = (count, sample.roll);
+        history.points[0] = sample.point();
+        history.newest_time = sample.time;
+        history.speed = speed;
+        history.velocity = velocity.into();
+        history.count = count;
+        history.roll = sample.roll;
 
         let mean_interval = |intervals: usize| history.offsets[intervals] / intervals as f32;
         let intervals = count as usize - 1;

@@ -84,10 +84,8 @@ fn update_chunk<S: Simd>(
         }
         (LINES / 2..LINES).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
         if let Some(filter) = filters.get_mut(index) {
-            let (due, plan) = (
-                run_clock(simd, settings, filter, dt).to_bitmask(),
-                &mut plans[index % RING].histories,
-            );
+            let due = run_clock(simd, settings, filter, dt).to_bitmask();
+            let plan = &mut plans[index % RING].histories;
             for lane in 0..LANES {
                 plan[lane] =
                     select_unpredictable(due >> lane & 1 == 1, &histories[index][lane], idle);
@@ -109,7 +107,8 @@ fn run_clock<S: Simd>(
     filter: &mut FilterBlock,
     dt: f32,
 ) -> Mask<S> {
-    let (newest_age, to_age) = (filter.newest_age.load(simd) + dt, filter.to.age.load(simd) + dt);
+    let newest_age = filter.newest_age.load(simd) + dt;
+    let to_age = filter.to.age.load(simd) + dt;
     filter.newest_age.store(newest_age);
     filter.from.age.store(filter.from.age.load(simd) + dt);
     filter.to.age.store(to_age);
@@ -145,16 +144,19 @@ impl<S: Simd> Points<S> {
 
     #[inline(always)]
     fn clamp(&self, axis: usize, value: Floats<S>) -> Floats<S> {
-        let (centre, error) = (self.position[axis], self.error[axis]);
+        let centre = self.position[axis];
+        let error = self.error[axis];
         value.within(centre - error, centre + error)
     }
 }
 
 #[inline(always)]
 fn find_next<S: Simd>(simd: S, filter: &FilterBlock, plan: &mut Plan<S>) {
-    let (latency, newest_age) = (filter.latency.load(simd), filter.newest_age.load(simd));
-    let (source, mut slot, mut next_age) =
-        (filter.source.load(simd), Words::splat(simd, 0), newest_age);
+    let latency = filter.latency.load(simd);
+    let newest_age = filter.newest_age.load(simd);
+    let source = filter.source.load(simd);
+    let mut slot = Words::splat(simd, 0);
+    let mut next_age = newest_age;
     // Playback is seldom so far behind that the older half counts.
     let is_behind = source.simd_gt(4).any_true();
     for half in 0..1 + usize::from(is_behind) {
@@ -170,7 +172,8 @@ fn find_next<S: Simd>(simd: S, filter: &FilterBlock, plan: &mut Plan<S>) {
             next_age = if candidate == 0 { age } else { is_to_come.select(age, next_age) };
         }
     }
-    (plan.slots, plan.next_age) = (slot.to_array(), next_age);
+    plan.slots = slot.to_array();
+    plan.next_age = next_age;
 }
 
 /// The lanes in which `next` only changes the precision of the sample before it.
@@ -187,8 +190,9 @@ fn find_refinements<S: Simd>(
     if !may_differ.any_true() {
         return may_differ;
     }
-    let (source, mut alike, mut overlap) =
-        (Points::fetch(simd, plan, &slot.to_array()), may_differ, may_differ);
+    let source = Points::fetch(simd, plan, &slot.to_array());
+    let mut alike = may_differ;
+    let mut overlap = may_differ;
     for axis in 0..3 {
         let apart = (next.position[axis] - source.position[axis]).abs();
         alike &= (next.error[axis] - source.error[axis]).abs().simd_le(ALIKE);
@@ -204,13 +208,16 @@ fn advance<S: Simd>(
     filter: &mut FilterBlock,
     Plan { histories: plan, slots, next_age }: &Plan<S>,
 ) {
-    let (latency, to_age) = (filter.latency.load(simd), filter.to.age.load(simd));
-    let (due, source) = (latency.simd_lt(to_age), filter.source.load(simd));
+    let latency = filter.latency.load(simd);
+    let to_age = filter.to.age.load(simd);
+    let due = latency.simd_lt(to_age);
+    let source = filter.source.load(simd);
     if !due.any_true() {
         return;
     }
     let fed = due & latency.simd_ge(filter.newest_age.load(simd)) & source.simd_ne(0);
-    let (slot, next_age) = (Words::load_array_ref(simd, slots), *next_age);
+    let slot = Words::load_array_ref(simd, slots);
+    let next_age = *next_age;
     let next = Points::fetch(simd, plan, slots);
     let newest = Points::fetch(simd, plan, &[0; LANES]);
     let stays = find_refinements(simd, filter, plan, &next, fed);
@@ -218,8 +225,10 @@ fn advance<S: Simd>(
 
     filter.source.store(source ^ fed.select(source ^ slot, Words::splat(simd, 0)));
     let next_age = fed.select(next_age, latency);
-    let (due, fed) = (Stencil::new(due), Stencil::new(fed));
-    let (from, to) = (&mut filter.from, &mut filter.to);
+    let due = Stencil::new(due);
+    let fed = Stencil::new(fed);
+    let from = &mut filter.from;
+    let to = &mut filter.to;
     due.store(&mut from.age, to_age);
     due.store(&mut from.yaw, to.yaw.load(simd));
     due.store(&mut from.pitch, to.pitch.load(simd));
@@ -241,8 +250,10 @@ fn thread_boxes<S: Simd>(
     next_age: Floats<S>,
     stays: Mask<S>,
 ) -> [Floats<S>; 3] {
-    let (zero, shortest) = (Floats::splat(simd, 0.0), Floats::splat(simd, SHORTEST_SEGMENT));
-    let (from, to) = (filter.from.position.load(simd), filter.to.position.load(simd));
+    let zero = Floats::splat(simd, 0.0);
+    let shortest = Floats::splat(simd, SHORTEST_SEGMENT);
+    let from = filter.from.position.load(simd);
+    let to = filter.to.position.load(simd);
     let to_age = filter.to.age.load(simd);
     let remaining = (to_age - filter.newest_age.load(simd)).at_least(shortest);
     let onwards = remaining / (filter.from.age.load(simd) - to_age).at_least(shortest);
@@ -250,12 +261,15 @@ fn thread_boxes<S: Simd>(
     let share = stays.select(zero, (to_age - next_age) / remaining);
 
     let mut inside = stays | !stays;
-    let (mut line, mut position, mut reach) = ([zero; 3], [zero; 3], [zero; 3]);
+    let mut line = [zero; 3];
+    let mut position = [zero; 3];
+    let mut reach = [zero; 3];
     for axis in 0..3 {
         let aim = newest.clamp(axis, to[axis] + (to[axis] - from[axis]) * onwards);
         line[axis] = (aim - to[axis]) * share;
         position[axis] = to[axis] + line[axis];
-        let (centre, error) = (next.position[axis], next.error[axis]);
+        let centre = next.position[axis];
+        let error = next.error[axis];
         inside &= (centre - error).simd_le(position[axis]) & position[axis].simd_lt(centre + error);
         reach[axis] = (next.clamp(axis, position[axis]) - to[axis]) * line[axis];
     }
@@ -270,7 +284,8 @@ fn thread_boxes<S: Simd>(
 
 #[inline(always)]
 fn output<S: Simd>(simd: S, filter: &FilterBlock, body: &mut BodyBlock) {
-    let (from, to) = (&filter.from, &filter.to);
+    let from = &filter.from;
+    let to = &filter.to;
     let from_age = from.age.load(simd);
     let span = (from_age - to.age.load(simd)).at_least(Floats::splat(simd, SHORTEST_SEGMENT));
     let per_second = Floats::splat(simd, 1.0) / span;
@@ -281,7 +296,8 @@ fn output<S: Simd>(simd: S, filter: &FilterBlock, body: &mut BodyBlock) {
         body.position[axis].store(start + travel * along);
         body.velocity[axis].store(travel * per_second);
     }
-    let (yaw, pitch) = (from.yaw.load(simd), from.pitch.load(simd));
+    let yaw = from.yaw.load(simd);
+    let pitch = from.pitch.load(simd);
     body.heading.store(wrap_angle(yaw + wrap_angle(to.yaw.load(simd) - yaw) * along));
     body.pitch.store(wrap_angle(pitch + wrap_angle(to.pitch.load(simd) - pitch) * along));
 }

@@ -13,8 +13,9 @@ mod pass;
 mod realm;
 pub mod reference;
 pub mod ride;
-pub(crate) mod samples;
+mod samples;
 mod settings;
+mod snapshot;
 mod specials;
 #[cfg(test)]
 mod tests;
@@ -26,9 +27,10 @@ pub use extras::{Awaited, Extras, Gap, Mark, Whence};
 use input::reset;
 pub use input::{Sample, Taken};
 pub use realm::{Realm, Whereabouts};
+pub(crate) use samples::{Feeding, Feeds};
 pub use settings::{FilterId, FilterSettings, Filtering};
 use teem_simd::{LANES, prefetch_whole};
-use teem_table::{Columns, Digest, Whole, record, row};
+use teem_table::{Columns, Whole, record, row};
 
 /// Samples remembered per character.
 pub(crate) const HISTORY: usize = 8;
@@ -64,7 +66,8 @@ impl Point {
     #[inline]
     fn contains(&self, position: [f32; 3]) -> bool {
         (0..3).all(|axis| {
-            let (centre, error) = (self.position[axis], self.error[axis]);
+            let centre = self.position[axis];
+            let error = self.error[axis];
             centre - error <= position[axis] && position[axis] < centre + error
         })
     }
@@ -127,40 +130,20 @@ record! {
     }
 }
 
-/// The filters of one table.
-#[derive(Clone, Default)]
-pub struct Filters {
-    /// What every tick reads.
-    pub lanes: Columns<Filter>,
-    /// What only a new sample or a new segment does.
-    pub histories: Columns<Whole<History>>,
-    /// The code of each one's [`Filtering`].
-    pub styles: Columns<u32>,
+teem_table::columns! {
+    /// The filters of one table.
+    #[derive(Default)]
+    pub struct Filters {} with {
+        /// What every tick reads.
+        pub lanes: Columns<Filter> as "filter",
+        /// What only a new sample or a new segment does.
+        pub histories: Columns<Whole<History>> as "filter",
+        /// The code of each one's [`Filtering`].
+        pub styles: Columns<u32> as "filter.style",
+    }
 }
 
 impl Filters {
-    /// Makes room for `more`.
-    pub fn reserve(&mut self, more: usize) {
-        self.lanes.reserve(more);
-        self.histories.reserve(more);
-        self.styles.reserve(more);
-    }
-
-    /// Adds one that stands at `sample`.
-    pub fn push(&mut self, settings: &FilterSettings, style: Filtering, sample: &Sample, now: f64) {
-        let (filter, history) = reset(settings, sample, now, &Filter::default());
-        self.lanes.push(filter);
-        self.histories.push(Whole(history));
-        self.styles.push(style.code());
-    }
-
-    /// Removes one by moving the last into its row.
-    pub fn swap_remove(&mut self, row: usize) {
-        self.lanes.swap_remove(row);
-        self.histories.swap_remove(row);
-        self.styles.swap_remove(row);
-    }
-
     /// Has one stand at `sample`, until its next sample replaces all history.
     pub fn reset(&mut self, settings: &FilterSettings, row: usize, sample: &Sample, now: f64) {
         let (filter, history) = reset(settings, sample, now, &self.lanes.get(row));
@@ -193,12 +176,5 @@ impl Filters {
     #[inline(always)]
     pub fn history_mut(&mut self, row: usize) -> &mut History {
         &mut self.histories.lane_mut(row).0[row % LANES]
-    }
-
-    /// Adds them all to a hash.
-    pub fn digest(&self, digest: &mut Digest) {
-        self.lanes.digest(digest);
-        self.histories.digest(digest);
-        self.styles.digest(digest);
     }
 }

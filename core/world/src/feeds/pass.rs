@@ -12,12 +12,12 @@ use teem_table::placement::{Frame, turn};
 use teem_table::workers::Workers;
 use teem_table::{Location, Row, limits};
 
+use super::Feeding;
 use super::samples::DROP_DEPTH;
 use crate::feeds as filter;
 use crate::feeds::{FilterId, Filtering, HISTORY};
-use crate::movement::passes::mesh_of;
+use crate::movement::mesh_of;
 use crate::table::{Drive, Table};
-use crate::world::State;
 
 /// Metres above a character from which a drop looks down.
 const DROP_START: f32 = 0.1;
@@ -40,15 +40,15 @@ pub(crate) fn drop_to_ground(mesh: Option<&Mesh>, body: &mut Body, aligns: bool)
     }
 }
 
-impl State {
+impl Feeding<'_> {
     /// Reads samples. Writes the bodies of fed characters.
     pub(crate) fn run_filters(&mut self, workers: &Workers, dt: f32) {
-        let now = self.time + f64::from(dt);
+        let now = self.clock.time + f64::from(dt);
         self.list_specials();
         self.run_custom_filters(now, dt);
-        for Table { drive, bodies, .. } in &mut self.tables {
+        for Table { drive, bodies, .. } in &mut self.crowd.tables {
             if let Drive::Fed(filters) = drive {
-                filter::kernel::update(workers, &self.filter, filters, bodies, dt);
+                filter::kernel::update(workers, &self.feeds.settings, filters, bodies, dt);
             }
         }
         self.take_custom_results();
@@ -59,9 +59,10 @@ impl State {
 
     /// Drops those who have no extras.
     fn drop_characters(&mut self, workers: &Workers) {
-        let (mesh, extras) = (mesh_of(&self.level), &self.feeds.extras);
+        let mesh = mesh_of(&self.movement.level);
+        let extras = &self.feeds.extras;
         for Table { drive, bodies, handles, .. } in
-            self.tables.iter_mut().filter(|table| table.has_styles)
+            self.crowd.tables.iter_mut().filter(|table| table.has_styles)
         {
             let Drive::Fed(filters) = drive else { continue };
             workers.for_each(
@@ -70,7 +71,8 @@ impl State {
                     for (index, handle) in
                         handles[bodies.first_row..][..bodies.rows].iter().enumerate()
                     {
-                        let (block, lane) = (index / LANES, index % LANES);
+                        let block = index / LANES;
+                        let lane = index % LANES;
                         let filtering = Filtering::from_code(u32::get(&styles[block], lane));
                         if matches!(filtering, Filtering::Drop | Filtering::DropAligned)
                             && extras.get(*handle).is_none()
@@ -89,16 +91,17 @@ impl State {
         let mut custom = std::mem::take(&mut self.feeds.custom);
         custom.iter_mut().for_each(|(_, batch)| batch.clear());
         let has_any = !custom.is_empty();
-        for table in self.tables.iter().filter(|table| table.has_styles && has_any) {
+        for table in self.crowd.tables.iter().filter(|table| table.has_styles && has_any) {
             let Drive::Fed(filters) = &table.drive else { continue };
             for (row, &handle) in table.handles.iter().enumerate() {
                 let Filtering::Custom(FilterId(id)) = filters.style(row) else {
                     continue;
                 };
-                let (batch, body) = (&mut custom[id as usize].1, table.bodies.get(row));
+                let batch = &mut custom[id as usize].1;
+                let body = table.bodies.get(row);
                 batch.handles.push(handle);
                 batch.samples.push(std::array::from_fn::<_, HISTORY, _>(|back| {
-                    self.feeds.sample(handle, (filters, row), back, self.time)
+                    self.feeds.sample(handle, (filters, row), back, self.clock.time)
                 }));
                 batch.positions.push(body.position);
                 batch.velocities.push(body.velocity);
@@ -106,7 +109,8 @@ impl State {
             }
         }
         for (filter, batch) in custom.iter_mut().filter(|custom| !custom.1.handles.is_empty()) {
-            (batch.time, batch.dt) = (now, dt);
+            batch.time = now;
+            batch.dt = dt;
             filter.update(batch);
             batch.positions.resize(batch.handles.len(), [f32::NAN; 3]);
             batch.velocities.resize(batch.handles.len(), [f32::NAN; 3]);
@@ -114,11 +118,12 @@ impl State {
             for (index, &handle) in batch.handles.iter().enumerate() {
                 let numbers =
                     [batch.positions[index], batch.velocities[index], batch.angles[index]];
-                if let Some(body) = self.body_of(handle).filter(|_| {
+                if let Some(body) = self.crowd.body_of(handle).filter(|_| {
                     !numbers.as_flattened().iter().all(|number| number.abs() <= limits::EXTENT)
                 }) {
-                    (batch.positions[index], batch.velocities[index], batch.angles[index]) =
-                        (body.position, body.velocity, Pose::of(&body).angles);
+                    batch.positions[index] = body.position;
+                    batch.velocities[index] = body.velocity;
+                    batch.angles[index] = Pose::of(&body).angles;
                 }
             }
         }
@@ -128,8 +133,8 @@ impl State {
     fn take_custom_results(&mut self) {
         for (_, batch) in &self.feeds.custom {
             for (index, &handle) in batch.handles.iter().enumerate() {
-                let Ok(Location { table, row }) = self.slots.find(handle) else { continue };
-                self.tables[table as usize].bodies.edit(row as usize, |body| {
+                let Ok(Location { table, row }) = self.crowd.slots.find(handle) else { continue };
+                self.crowd.tables[table as usize].bodies.edit(row as usize, |body| {
                     Pose {
                         position: batch.positions[index],
                         angles: batch.angles[index].map(wrap_angle),

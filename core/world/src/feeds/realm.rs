@@ -71,12 +71,15 @@ impl<F: Fn(Handle) -> Option<Pose<f32>>> Crossing<'_, F> {
 
 impl<F: Fn(Handle) -> Option<Pose<f32>>> Realms for Crossing<'_, F> {
     fn board(&mut self, filter: &mut Filter, slot: usize) -> bool {
-        let (old, new) = (self.whereabouts.playing, self.whereabouts.samples[slot]);
+        let old = self.whereabouts.playing;
+        let new = self.whereabouts.samples[slot];
         for waypoint in [&mut filter.from, &mut filter.to] {
             let pose =
                 Pose { position: waypoint.position, angles: [waypoint.yaw, waypoint.pitch, 0.0] };
             let Pose { position, angles: [yaw, pitch, _] } = self.convert(pose, old, new);
-            (waypoint.position, waypoint.yaw, waypoint.pitch) = (position, yaw, pitch);
+            waypoint.position = position;
+            waypoint.yaw = yaw;
+            waypoint.pitch = pitch;
         }
         self.whereabouts.play(new);
         old == new

@@ -83,9 +83,12 @@ fn next_waypoint(filter: &mut Filter, history: &History, realms: &mut impl Realm
     let slot = (1..HISTORY)
         .rfind(|&slot| slot < filter.source as usize && age_of(slot) < filter.latency)
         .unwrap_or(0);
-    let (age, stays) = (age_of(slot), realms.board(filter, slot));
-    let (next, newest) = (history.points[slot], history.points[0]);
-    let (from, to) = (filter.from.position, filter.to.position);
+    let age = age_of(slot);
+    let stays = realms.board(filter, slot);
+    let next = history.points[slot];
+    let newest = history.points[0];
+    let from = filter.from.position;
+    let to = filter.to.position;
 
     let remaining = (filter.to.age - filter.newest_age).at_least(SHORTEST_SEGMENT);
     let onwards = remaining / (filter.from.age - filter.to.age).at_least(SHORTEST_SEGMENT);
@@ -130,7 +133,8 @@ fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
 #[inline]
 fn clamp_into(point: &Point, position: [f32; 3]) -> [f32; 3] {
     axes(|axis| {
-        let (centre, error) = (point.position[axis], point.error[axis]);
+        let centre = point.position[axis];
+        let error = point.error[axis];
         position[axis].within(centre - error, centre + error)
     })
 }

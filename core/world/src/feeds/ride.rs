@@ -23,7 +23,8 @@ impl Ride {
     /// One who is at `local` in the frame of `vehicle`.
     #[inline]
     pub fn new(local: Pose<f32>, velocity: [f32; 3], vehicle: Pose<f32>) -> Self {
-        let (Pose { position, angles }, vehicle) = (local, [vehicle.position, vehicle.angles]);
+        let Pose { position, angles } = local;
+        let vehicle = [vehicle.position, vehicle.angles];
         Self { position, angles, velocity, vehicle, spare: 0.0 }
     }
 

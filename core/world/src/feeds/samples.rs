@@ -9,14 +9,16 @@ use teem_table::body::Body;
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::{Handle, Location, Sparse, limits};
 
+use crate::crowd::Crowd;
+use crate::event::Events;
 use crate::feeds::boids::Flock;
 use crate::feeds::{
     Awaited, BatchFilter, Extras, FilterBatch, FilterId, Filtering, Filters, Gap, HISTORY, Mark,
     Realm, Sample, Taken, Whence, Whereabouts,
 };
-use crate::movement::passes::mesh_of;
+use crate::movement::{MovementState, mesh_of};
+use crate::step::Clock;
 use crate::table::Drive;
-use crate::world::State;
 use crate::{Event, World};
 
 /// The most gaps, and the most marks, that one character awaits.
@@ -24,9 +26,10 @@ pub(crate) const MOST_AWAITED: usize = 256;
 /// Metres that a drop looks down.
 pub(crate) const DROP_DEPTH: f32 = 100.0;
 
-/// What only some fed characters have, and scratch.
+/// How fed characters are smoothed, what only some of them have, and scratch.
 #[derive(Default)]
 pub(crate) struct Feeds {
+    pub settings: crate::FilterSettings,
     pub extras: Sparse<Extras>,
     /// By leader.
     pub flocks: BTreeMap<Handle, Flock>,
@@ -37,17 +40,26 @@ pub(crate) struct Feeds {
 impl World {
     /// Adds a filter of your own, for [`Filtering::Custom`].
     pub fn add_filter(&mut self, filter: impl BatchFilter + 'static) -> FilterId {
-        self.state.feeds.custom.push((Box::new(filter), FilterBatch::default()));
-        FilterId(self.state.feeds.custom.len() as u32 - 1)
+        self.feeds.custom.push((Box::new(filter), FilterBatch::default()));
+        FilterId(self.feeds.custom.len() as u32 - 1)
     }
 
     /// A fed character's newest sample, to take what an update leaves out from.
     pub fn latest_sample(&self, handle: Handle) -> Result<Sample, Error> {
-        Ok(self.state.feeds.sample(handle, self.state.fed(handle)?, 0, self.state.time))
+        Ok(self.feeds.sample(handle, self.crowd.fed(handle)?, 0, self.clock.time))
     }
 }
 
 impl Feeds {
+    pub(crate) fn check_filtering(&self, filtering: Filtering) -> Result<(), Error> {
+        match filtering {
+            Filtering::Custom(id) if id.0 as usize >= self.custom.len() => {
+                Err(invalid("the filter", "is not of this world"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The sample that is this many before the newest.
     pub(crate) fn sample(
         &self,
@@ -75,39 +87,50 @@ fn unfed() -> Error {
     invalid("this", "needs a character that was spawned as fed")
 }
 
-impl State {
+impl Crowd {
     /// The filters that a fed character's is among, and its row.
     pub(crate) fn fed(&self, handle: Handle) -> Result<(&Filters, usize), Error> {
         let Location { table, row } = self.slots.find(handle)?;
         let Drive::Fed(filters) = &self.tables[table as usize].drive else { return Err(unfed()) };
         Ok((filters, row as usize))
     }
+}
 
+/// What moving fed characters borrows.
+pub(crate) struct Feeding<'a> {
+    pub feeds: &'a mut Feeds,
+    pub crowd: &'a mut Crowd,
+    pub events: &'a mut Events,
+    pub movement: &'a MovementState,
+    pub clock: Clock,
+}
+
+impl World {
+    #[inline]
+    pub(crate) fn feeding(&mut self) -> Feeding<'_> {
+        let Self { feeds, crowd, events, movement, clock, .. } = self;
+        Feeding { feeds, crowd, events, movement, clock: *clock }
+    }
+}
+
+impl Feeding<'_> {
     fn edit_filter<R>(
         &mut self,
         handle: Handle,
         change: impl FnOnce(&mut Filters, usize) -> R,
     ) -> Result<R, Error> {
-        let Location { table, row } = self.slots.find(handle)?;
-        let Drive::Fed(filters) = &mut self.tables[table as usize].drive else {
+        let Location { table, row } = self.crowd.slots.find(handle)?;
+        let Drive::Fed(filters) = &mut self.crowd.tables[table as usize].drive else {
             return Err(unfed());
         };
         Ok(change(filters, row as usize))
     }
 
-    pub(crate) fn check_filtering(&self, filtering: Filtering) -> Result<(), Error> {
-        match filtering {
-            Filtering::Custom(id) if id.0 as usize >= self.feeds.custom.len() => {
-                Err(invalid("the filter", "is not of this world"))
-            }
-            _ => Ok(()),
-        }
-    }
-
     /// The height of the ground under a sample that says it is on it.
     fn ground_under(&self, filtering: Filtering, [x, _, z]: [f32; 3], last_height: f32) -> f32 {
         let point = Vec2::new(x, z);
-        let Some(mesh) = mesh_of(&self.level).filter(|_| filtering != Filtering::Player) else {
+        let Some(mesh) = mesh_of(&self.movement.level).filter(|_| filtering != Filtering::Player)
+        else {
             return if filtering == Filtering::Player { last_height } else { 0.0 };
         };
         let place = mesh
@@ -129,19 +152,20 @@ impl State {
         }
         let place = |vehicle: Option<Handle>, position: [f32; 3]| {
             let Some(vehicle) = vehicle else { return Some((Vec3::from(position), 0.0)) };
-            let (body, local) = (self.body_of(vehicle)?, Pose { position, angles: [0.0; 3] });
+            let body = self.crowd.body_of(vehicle)?;
+            let local = Pose { position, angles: [0.0; 3] };
             Some((
                 Pose::of(&body).carry(&local, [0.0; 3]).0.position.into(),
                 Vec3::from(body.velocity).length(),
             ))
         };
-        let newest = filters.stored(row, 0, self.time);
+        let newest = filters.stored(row, 0, self.clock.time);
         match (place(old.vehicle, newest.position), place(sample.vehicle, sample.position)) {
             (Some(from), Some(to)) => {
                 // Vehicles are where they were a latency ago.
                 let seconds = (sample.time - newest.time) as f32 + filters.lanes.get(row).latency;
                 from.0.distance(to.0)
-                    > filters.history(row).reach(&self.filter, from.1 + to.1, seconds)
+                    > filters.history(row).reach(&self.feeds.settings, from.1 + to.1, seconds)
             }
             (from, _) => from.is_none(),
         }
@@ -149,25 +173,24 @@ impl State {
 
     /// Takes a sample.
     pub(crate) fn feed(&mut self, handle: Handle, mut sample: Sample) -> Result<(), Error> {
-        let (filters, row) = self.fed(handle)?;
+        let (filters, row) = self.crowd.fed(handle)?;
         filters.prefetch(row);
-        sample.check(self.time)?;
+        sample.check(self.clock.time)?;
         if sample.vehicle == Some(handle) {
             return Err(invalid("a character", "cannot be its own vehicle"));
         }
-        let (filtering, newest_time) = (filters.style(row), filters.history(row).newest_time);
+        let filtering = filters.style(row);
+        let newest_time = filters.history(row).newest_time;
         let is_direct = matches!(filtering, Filtering::Dumb | Filtering::Player)
-            || filtering.is_avatar() && !self.filter.enabled;
+            || filtering.is_avatar() && !self.feeds.settings.enabled;
         if sample.on_ground && sample.vehicle.is_none() {
-            let last_height = filters.stored(row, 0, self.time).position[1];
+            let last_height = filters.stored(row, 0, self.clock.time).position[1];
             sample.position[1] = self.ground_under(filtering, sample.position, last_height);
         }
         sample.roll = if filtering.is_avatar() { 0.0 } else { wrap_angle(sample.roll) };
         if is_direct {
-            let (stored, is_first) = (
-                self.feeds.sample(handle, (filters, row), 0, self.time),
-                newest_time == f64::NEG_INFINITY,
-            );
+            let stored = self.feeds.sample(handle, (filters, row), 0, self.clock.time);
+            let is_first = newest_time == f64::NEG_INFINITY;
             let is_steadied =
                 !is_first && !filtering.is_avatar() && stored.realm() == sample.realm();
             if sample.time >= newest_time || filtering == Filtering::Player {
@@ -181,8 +204,8 @@ impl State {
         }
         let has_jumped = sample.time > newest_time
             && self.jumps_between_vehicles(handle, (filters, row), &sample);
-        let Location { table, row } = self.slots.find(handle)?;
-        let Drive::Fed(filters) = &mut self.tables[table as usize].drive else {
+        let Location { table, row } = self.crowd.slots.find(handle)?;
+        let Drive::Fed(filters) = &mut self.crowd.tables[table as usize].drive else {
             return Err(unfed());
         };
         let realm = sample.realm();
@@ -195,14 +218,20 @@ impl State {
         if has_jumped {
             filters.history_mut(row as usize).newest_time = f64::NEG_INFINITY;
         }
-        match filters.take(&self.filter, row as usize, &sample, is_comparable, self.time) {
+        match filters.take(
+            &self.feeds.settings,
+            row as usize,
+            &sample,
+            is_comparable,
+            self.clock.time,
+        ) {
             Taken::Dropped => {}
             Taken::Added => {
                 extras.into_iter().for_each(|extras| extras.whereabouts.note(Taken::Added, realm))
             }
             taken @ (Taken::First | Taken::Snapped) => {
                 self.show_at_once(handle, &sample)?;
-                self.tables[table as usize]
+                self.crowd.tables[table as usize]
                     .count_teleport(row as usize, has_jumped || taken == Taken::Snapped);
             }
         }
@@ -216,7 +245,8 @@ impl State {
         sample: &Sample,
         counts: bool,
     ) -> Result<(), Error> {
-        let (settings, now) = (self.filter, self.time);
+        let settings = self.feeds.settings;
+        let now = self.clock.time;
         self.edit_filter(handle, |filters, row| {
             filters.reset(&settings, row, sample, now);
             if counts {
@@ -235,23 +265,26 @@ impl State {
 
     /// Puts a character where its only sample is.
     fn show_at_once(&mut self, handle: Handle, sample: &Sample) -> Result<(), Error> {
-        let (realm, Location { table, row }) = (sample.realm(), self.slots.find(handle)?);
+        let realm = sample.realm();
+        let Location { table, row } = self.crowd.slots.find(handle)?;
         if self.feeds.realm(handle).space != realm.space {
-            self.pending.push(Event::SpaceChanged { character: handle, space: realm.space });
+            self.events.pending.push(Event::SpaceChanged { character: handle, space: realm.space });
         }
         if realm != Realm::default() || self.feeds.extras.get(handle).is_some() {
             self.feeds.extras.get_or_default(handle).whereabouts = Whereabouts::all(realm);
         }
-        let (yaw, pitch) = (wrap_angle(sample.yaw), wrap_angle(sample.pitch));
+        let yaw = wrap_angle(sample.yaw);
+        let pitch = wrap_angle(sample.pitch);
         let own = Pose { position: sample.position, angles: [yaw, pitch, sample.roll] };
         let pose = match realm.vehicle {
-            Some(vehicle) => {
-                self.body_of(vehicle).map(|vehicle| Pose::of(&vehicle).carry(&own, [0.0; 3]).0)
-            }
+            Some(vehicle) => self
+                .crowd
+                .body_of(vehicle)
+                .map(|vehicle| Pose::of(&vehicle).carry(&own, [0.0; 3]).0),
             None => Some(own),
         };
-        self.crowd.is_current = false;
-        self.tables[table as usize].bodies.edit(row as usize, |body: &mut Body| {
+        self.crowd.index.invalidate();
+        self.crowd.tables[table as usize].bodies.edit(row as usize, |body: &mut Body| {
             pose.into_iter().for_each(|pose| pose.apply(body));
             body.velocity = [0.0; 3];
         });
@@ -263,18 +296,16 @@ impl State {
         handle: Handle,
         filtering: Filtering,
     ) -> Result<(), Error> {
-        self.check_filtering(filtering)?;
-        let (filters, row) = self.fed(handle)?;
-        let (latest, counts) = (
-            self.feeds.sample(handle, (filters, row), 0, self.time),
-            filters.history(row).newest_time.is_finite(),
-        );
+        self.feeds.check_filtering(filtering)?;
+        let (filters, row) = self.crowd.fed(handle)?;
+        let latest = self.feeds.sample(handle, (filters, row), 0, self.clock.time);
+        let counts = filters.history(row).newest_time.is_finite();
         let old = filters.style(row);
         self.edit_filter(handle, |filters, row| filters.styles.set(row, filtering.code()))?;
-        let Location { table, row } = self.slots.find(handle)?;
-        self.tables[table as usize].has_styles = true;
+        let Location { table, row } = self.crowd.slots.find(handle)?;
+        self.crowd.tables[table as usize].has_styles = true;
         if old == Filtering::DropAligned {
-            self.tables[table as usize].bodies.edit(row as usize, |body| body.roll = 0.0);
+            self.crowd.tables[table as usize].bodies.edit(row as usize, |body| body.roll = 0.0);
         }
         if old == filtering || old.is_avatar() && filtering.is_avatar() {
             return Ok(());
@@ -299,7 +330,7 @@ impl State {
 
     /// The extras of a character that has a playback timeline, and room for more on it.
     fn timeline(&mut self, handle: Handle) -> Result<&mut Extras, Error> {
-        let (filters, row) = self.fed(handle)?;
+        let (filters, row) = self.crowd.fed(handle)?;
         if !filters.style(row).is_avatar() {
             return Err(invalid("a gap or a mark", "needs a filter of the avatar family"));
         }
@@ -314,7 +345,7 @@ impl State {
     }
 
     pub(crate) fn add_gap(&mut self, handle: Handle, gap: Gap) -> Result<(), Error> {
-        gap.check(self.time)?;
+        gap.check(self.clock.time)?;
         self.timeline(handle).map(|extras| extras.gaps.push(gap))
     }
 
@@ -324,13 +355,15 @@ impl State {
         Mark { tag, whence, extra, holds }: Mark,
     ) -> Result<(), Error> {
         check_range("a mark's extra time", extra, -limits::DURATION, limits::DURATION)?;
-        let (filters, row) = self.fed(handle)?;
+        let (filters, row) = self.crowd.fed(handle)?;
         let base = match whence {
-            Whence::Oldest => filters.stored(row, HISTORY - 1, self.time).time,
-            Whence::Newest => filters.stored(row, 0, self.time).time,
-            Whence::Now => self.time,
+            Whence::Oldest => filters.stored(row, HISTORY - 1, self.clock.time).time,
+            Whence::Newest => filters.stored(row, 0, self.clock.time).time,
+            Whence::Now => self.clock.time,
             // In a young world, playback is still before zero.
-            Whence::Zero => (self.time - f64::from(filters.lanes.get(row).latency) - 1e-3).min(0.0),
+            Whence::Zero => {
+                (self.clock.time - f64::from(filters.lanes.get(row).latency) - 1e-3).min(0.0)
+            }
         };
         self.timeline(handle)
             .map(|extras| extras.await_mark(Awaited { time: base + f64::from(extra), tag, holds }))

@@ -9,6 +9,8 @@ use teem_table::limits;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FilterId(pub(crate) u32);
 
+teem_table::id_bits!(FilterId(u32));
+
 /// How a fed character's samples become its motion.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

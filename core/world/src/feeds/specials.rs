@@ -5,13 +5,13 @@ use teem_table::axes::Pose;
 use teem_table::workers::Workers;
 use teem_table::{Handle, Location, Row};
 
+use super::Feeding;
 use super::pass::drop_to_ground;
 use crate::Event;
 use crate::feeds::ride::{self, Ride};
 use crate::feeds::{Extras, Filter, Filtering, Waypoint};
-use crate::movement::passes::mesh_of;
+use crate::movement::mesh_of;
 use crate::table::{Drive, Table};
-use crate::world::State;
 
 /// The most vehicles on top of each other.
 const MOST_NESTING: usize = 8;
@@ -45,11 +45,11 @@ pub(crate) struct Scratch {
     rides: Vec<Ride>,
 }
 
-impl State {
+impl Feeding<'_> {
     /// Drops the extras that have nothing to say, and saves what the kernel would spoil.
     pub(crate) fn list_specials(&mut self) {
-        let (Scratch { specials, saved, is_waiting, .. }, all) =
-            (&mut self.feeds.scratch, &mut self.feeds.extras);
+        let Scratch { specials, saved, is_waiting, .. } = &mut self.feeds.scratch;
+        let all = &mut self.feeds.extras;
         specials.clear();
         saved.clear();
         while let Some(&(handle, ref extras)) = all.entries().get(specials.len()) {
@@ -60,24 +60,23 @@ impl State {
             all.entries()
                 .get(specials.len() + AHEAD)
                 .into_iter()
-                .for_each(|later| self.slots.prefetch(later.0));
-            let Some(location) = self.slots.find(handle).ok().filter(|_| !extras.is_plain()) else {
+                .for_each(|later| self.crowd.slots.prefetch(later.0));
+            let Some(location) = self.crowd.slots.find(handle).ok().filter(|_| !extras.is_plain())
+            else {
                 all.remove(handle);
                 continue;
             };
-            let (table, row, vehicle) = (
-                &self.tables[location.table as usize],
-                location.row as usize,
-                extras.whereabouts.playing.vehicle,
-            );
+            let table = &self.crowd.tables[location.table as usize];
+            let row = location.row as usize;
+            let vehicle = extras.whereabouts.playing.vehicle;
             let is_saved = extras.whereabouts.is_crossing
-                || vehicle.is_some_and(|vehicle| self.slots.find(vehicle).is_err());
+                || vehicle.is_some_and(|vehicle| self.crowd.slots.find(vehicle).is_err());
             let index = is_saved.then_some(saved.len() as u32);
             if let (true, Drive::Fed(filters)) = (is_saved, &table.drive) {
                 saved.push((filters.lanes.get(row), Pose::of(&table.bodies.get(row))));
             }
             if is_saved || vehicle.is_some() {
-                is_waiting.resize(self.slots.capacity(), false);
+                is_waiting.resize(self.crowd.slots.capacity(), false);
                 is_waiting[handle.slot()] = true;
             }
             let is_refined = !(extras.gaps.is_empty() && extras.marks.is_empty());
@@ -94,13 +93,13 @@ impl State {
 
     /// Most gaps and marks are only waiting, which takes two numbers to tell.
     fn skip_idle_specials(&self, specials: &mut [Special], all: &[(Handle, Extras)], now: f64) {
-        let block_of = |special: &Special| match &self.tables[special.location.table as usize].drive
-        {
-            Drive::Fed(filters) if special.is_refined && special.saved.is_none() => {
-                Some(filters.lanes.block_of(special.location.row as usize))
-            }
-            _ => None,
-        };
+        let block_of =
+            |special: &Special| match &self.crowd.tables[special.location.table as usize].drive {
+                Drive::Fed(filters) if special.is_refined && special.saved.is_none() => {
+                    Some(filters.lanes.block_of(special.location.row as usize))
+                }
+                _ => None,
+            };
         for index in 0..specials.len() {
             if let Some(block) = specials.get(index + 2 * AHEAD).and_then(block_of) {
                 prefetch_whole(&block.latency);
@@ -119,15 +118,15 @@ impl State {
                 // With styles it may have to be dropped onto the ground.
                 special.is_done = !special.is_refined
                     && special.vehicle.is_none()
-                    && !self.tables[special.location.table as usize].has_styles;
+                    && !self.crowd.tables[special.location.table as usize].has_styles;
             }
         }
     }
 
     /// Finishes them all, each after its vehicles.
     pub(crate) fn finish_specials(&mut self, workers: &Workers, now: f64, dt: f32) {
-        let (mut scratch, mut all) =
-            (std::mem::take(&mut self.feeds.scratch), std::mem::take(&mut self.feeds.extras));
+        let mut scratch = std::mem::take(&mut self.feeds.scratch);
+        let mut all = std::mem::take(&mut self.feeds.extras);
         let Scratch { specials, saved, is_waiting, riders, rides } = &mut scratch;
         self.skip_idle_specials(specials, all.entries(), now);
         for round in 1..=MOST_NESTING {
@@ -137,14 +136,15 @@ impl State {
                     self.prefetch_special(later);
                     all.entries()[index + AHEAD].1.prefetch();
                 }
-                let (special, extras) = (&mut specials[index], all.value_mut(index));
+                let special = &mut specials[index];
+                let extras = all.value_mut(index);
                 if special.is_done {
                     continue;
                 }
                 let waits_for = |vehicle: Option<Handle>| {
                     vehicle.is_some_and(|vehicle| {
                         is_waiting.get(vehicle.slot()) == Some(&true)
-                            && self.slots.find(vehicle).is_ok()
+                            && self.crowd.slots.find(vehicle).is_ok()
                     })
                 };
                 let may_board =
@@ -172,7 +172,8 @@ impl State {
                 break;
             }
         }
-        (self.feeds.scratch, self.feeds.extras) = (scratch, all);
+        self.feeds.scratch = scratch;
+        self.feeds.extras = all;
     }
 
     /// Takes passengers from their vehicles' frames into the world.
@@ -186,14 +187,14 @@ impl State {
         ride::carry(workers.level, rides);
         for ((handle, Location { table, row }), ride) in riders.drain(..).zip(rides.drain(..)) {
             is_waiting[handle.slot()] = false;
-            self.tables[table as usize].bodies.edit(row as usize, |body| ride.apply(body));
+            self.crowd.tables[table as usize].bodies.edit(row as usize, |body| ride.apply(body));
         }
     }
 
     #[inline(always)]
     fn prefetch_special(&self, special: &Special) {
-        let (table, row) =
-            (&self.tables[special.location.table as usize], special.location.row as usize);
+        let table = &self.crowd.tables[special.location.table as usize];
+        let row = special.location.row as usize;
         let Drive::Fed(filters) = &table.drive else { return };
         let block = filters.lanes.block_of(row);
         prefetch_whole(table.bodies.block_of(row));
@@ -214,23 +215,33 @@ impl State {
         now: f64,
         dt: f32,
     ) -> Option<Ride> {
-        let (character, index, row) =
-            (special.handle, special.location.table as usize, special.location.row as usize);
-        let (mut body, old) = (self.tables[index].bodies.get(row), extras.whereabouts.playing);
-        if let (Some((filter, _)), Drive::Fed(filters)) = (&mut before, &self.tables[index].drive) {
-            extras.update(&self.filter, (filter, filters.history(row)), &mut body, dt, |vehicle| {
-                self.pose_of(vehicle)
-            });
+        let character = special.handle;
+        let index = special.location.table as usize;
+        let row = special.location.row as usize;
+        let mut body = self.crowd.tables[index].bodies.get(row);
+        let old = extras.whereabouts.playing;
+        if let (Some((filter, _)), Drive::Fed(filters)) =
+            (&mut before, &self.crowd.tables[index].drive)
+        {
+            extras.update(
+                &self.feeds.settings,
+                (filter, filters.history(row)),
+                &mut body,
+                dt,
+                |vehicle| self.crowd.pose_of(vehicle),
+            );
         }
-        let (realm, mesh) = (extras.whereabouts.playing, mesh_of(&self.level));
-        let vehicle = realm.vehicle.map(|vehicle| self.pose_of(vehicle));
-        let Table { drive: Drive::Fed(filters), bodies, .. } = &mut self.tables[index] else {
+        let realm = extras.whereabouts.playing;
+        let mesh = mesh_of(&self.movement.level);
+        let vehicle = realm.vehicle.map(|vehicle| self.crowd.pose_of(vehicle));
+        let Table { drive: Drive::Fed(filters), bodies, .. } = &mut self.crowd.tables[index] else {
             return None;
         };
         before.iter().for_each(|before| filters.lanes.set(row, before.0));
-        let (block, lane) = (filters.lanes.block_of(row), row % LANES);
+        let block = filters.lanes.block_of(row);
+        let lane = row % LANES;
         let filtering = filters.style(row);
-        self.events.extend(
+        self.events.reported.extend(
             (realm.space != old.space)
                 .then_some(Event::SpaceChanged { character, space: realm.space }),
         );
@@ -250,7 +261,7 @@ impl State {
                 f32::get(&block.latency, lane),
             );
             extras.refine(playing, &mut body, now, |tag, missed_by| {
-                self.events.push(Event::Mark { character, tag, missed_by })
+                self.events.reported.push(Event::Mark { character, tag, missed_by })
             });
         }
         if vehicle.is_none() && matches!(filtering, Filtering::Drop | Filtering::DropAligned) {

@@ -8,9 +8,11 @@ use teem_table::testing::{assert_near, assert_same_bits, counts, every_level, se
 use super::*;
 
 fn standing(count: usize, now: f64) -> Filters {
-    let (mut filters, sample) = (Filters::default(), Sample::new(now, [0.0; 3], 0.0));
-    (0..count)
-        .for_each(|_| filters.push(&FilterSettings::default(), Filtering::Avatar, &sample, now));
+    let mut filters = Filters::default();
+    teem_table::Column::grow(&mut filters, count);
+    for row in 0..count {
+        filters.reset(&FilterSettings::default(), row, &Sample::new(now, [0.0; 3], 0.0), now);
+    }
     filters
 }
 
@@ -21,14 +23,16 @@ proptest! {
     fn the_kernel_matches_the_reference(seed: u32, count in counts(), power in 0..4_u8) {
         let settings = FilterSettings { latency_curve_power: power, ..FilterSettings::default() };
         for workers in every_level() {
-            let (mut random, mut now) = (Random(seed), 1e6);
+            let mut random = Random(seed);
+            let mut now = 1e6;
             let mut filters = standing(count, now);
             let mut bodies: Columns<Body> = vec![Body::default(); count].into_iter().collect();
             for _ in 0..50 {
                 for row in 0..count {
                     // Late, repeated, reordered and missing samples, of changing precision.
                     let mut sample = Sample::new(now - f64::from(random.between(0.0, 0.1)), [0; 3].map(|_| random.between(-0.3, 0.3)), random.between(-7.0, 7.0));
-                    (sample.error, sample.pitch) = ([[0.0, 0.05, 0.2][random.below(3)]; 3], random.unit());
+                    sample.error = [[0.0, 0.05, 0.2][random.below(3)]; 3];
+                    sample.pitch = random.unit();
                     if random.below(2 + row % 11) == 0 {
                         filters.take(&settings, row, &sample, true, now);
                     }
@@ -135,8 +139,10 @@ fn old_and_repeated_samples_are_dropped() {
 #[test]
 fn a_jittery_feed_is_smooth_within_a_second_even_a_month_in() {
     for start in [0.0, 30.0 * 86_400.0] {
-        let (mut probe, mut random, mut sent, mut previous) =
-            (Probe::new(start), Random(3), 0.0, 0.0);
+        let mut probe = Probe::new(start);
+        let mut random = Random(3);
+        let mut sent = 0.0;
+        let mut previous = 0.0;
         for tick in 0..600 {
             if start + sent + f64::from(random.between(0.02, 0.08)) <= probe.now {
                 probe.feed(start + sent, 1.5 * sent as f32, 0.0, 0.0);
@@ -164,7 +170,8 @@ fn passengers_are_carried_alike_in_lanes_and_alone() {
         let mut carried = rides.clone();
         ride::carry(workers.level, &mut carried);
         for (mut ride, found) in rides.iter().copied().zip(carried) {
-            let (own, [position, angles]) = (ride, ride.vehicle);
+            let own = ride;
+            let [position, angles] = ride.vehicle;
             ride.carry();
             assert_eq!(bytemuck::bytes_of(&ride), bytemuck::bytes_of(&found));
             let back = Pose { position, angles }

@@ -15,7 +15,8 @@ impl Item {
     /// Gives a character an action for each clip of its `model` that this item would have it play, unless it has
     /// one of that name. Recoils add to the pose, and other actions cover a humanoid's upper body.
     pub fn add_actions(&self, model: &Model, settings: &mut CharacterSettings) {
-        let (item, model) = (self.settings(), model::data(model));
+        let item = self.settings();
+        let model = model::data(model);
         let spine = humanoid::find(model)[humanoid::SPINE]
             .map(|joint| model.skeleton.joints[joint].label());
         let upper_body = spine
@@ -23,12 +24,13 @@ impl Item {
             .fold(JointMask::all(), |mask, name| mask.include(glob::Pattern::escape(name)));
         for clip in &model.clips {
             let name = clip.name.rsplit('|').next().unwrap_or_default();
-            let (lower, prefix) = (name.to_lowercase(), item.carrier_prefix.to_lowercase() + "_");
+            let lower = name.to_lowercase();
+            let prefix = item.carrier_prefix.to_lowercase() + "_";
             let ends_with = |end: &str| {
                 is_joined(name, [end]) || lower.ends_with(&format!("_{}", end.to_lowercase()))
             };
-            let (action, animation) =
-                (Action::queued(name, name), Animation::new(name, &clip.name));
+            let action = Action::queued(name, name);
+            let animation = Animation::new(name, &clip.name);
             let states = || item.states.iter();
             let (action, animation) = if states()
                 .filter_map(|state| state.recoil)

@@ -33,7 +33,7 @@ fn changing_between_items_that_are_carried_alike_takes_no_more_memory() {
         world.equip(handle).unwrap().mount(0, items[turn % 4]).unwrap();
         world.equip(handle).unwrap().mount(1, items[turn / 4]).unwrap();
     }
-    assert!(world.state.tables[0].gear().stances.len() <= 4);
+    assert!(world.crowd.tables[0].item_columns().stances.len() <= 4);
 }
 
 #[test]

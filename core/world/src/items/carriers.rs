@@ -4,69 +4,71 @@ use teem_animation::character;
 use teem_animation::model::Node;
 use teem_navigation::motion::aim;
 use teem_simd::LANES;
+use teem_table::error::{Error, invalid};
 use teem_table::limits::ITEM_SLOTS;
 use teem_table::workers::Workers;
-use teem_table::{Columns, Digest, Whole};
+use teem_table::{Column, Columns, Numbered, Whole, columns};
 
+use super::Items;
+use crate::animation::AnimationState;
+use crate::crowd::Crowd;
+use crate::event::Events;
 use crate::items::kernel::Racks;
 use crate::items::reference::with;
 use crate::items::show::{Show, Tracks};
 use crate::items::{Item, ItemId, ItemInput, ItemSettings, numbered};
+use crate::movement::SteeredColumns;
+use crate::step::Clock;
 use crate::table::{Drive, Table};
-use crate::world::State;
-use crate::{World, items as item};
+use crate::{ItemEffect, World, items as item};
 
 /// The share of its height that a carrier is under water by when its item is wet.
 const SOAKED: f32 = 0.4;
+/// What holds the place of an item that has been removed.
+static REMOVED: std::sync::LazyLock<Item> = std::sync::LazyLock::new(|| {
+    Item::new(ItemSettings::new("removed")).expect("an item with no settings is valid")
+});
+/// The models of an item: the main one, that for first person, and the arms.
+pub(super) const SHAPES: usize = 3;
 
-/// The items of one table, which it stores once someone has any.
-#[derive(Default)]
-pub(crate) struct Gear {
-    pub racks: Racks,
-    /// One for each slot that is stored.
-    pub shows: Vec<Columns<Whole<Show>>>,
-    /// By slot and shape, once one with clips has been there.
-    pub tracks: [[Option<Columns<Whole<Tracks>>>; 3]; ITEM_SLOTS],
-    /// For each of the world's items, the carrier's node that holds it.
-    pub(crate) mounts: Vec<Node>,
-    /// For each of them, the number of the first that has its carrier prefix, or 0 if it has none.
-    namesakes: Vec<u32>,
-    /// Each set of those that has been held together, and the clips that it puts in place of others.
-    pub(crate) stances: Vec<([u32; ITEM_SLOTS], Option<Vec<u32>>)>,
-    /// Each carrier's index among those plus one, or 0.
-    pub(crate) stance_of: Vec<u32>,
+columns! {
+    /// The items of one table, which it stores once someone has any.
+    #[derive(Default)]
+    pub(crate) struct ItemColumns {
+        /// For each of the world's items, the carrier's node that holds it.
+        pub mounts: Vec<Node>,
+        /// For each of them, the number of the first that has its carrier prefix, or 0 if it has none.
+        namesakes: Vec<u32>,
+        /// Each set of those that has been held together, and the clips that it puts in place of others.
+        pub stances: Vec<([u32; ITEM_SLOTS], Option<Vec<u32>>)>,
+    } with {
+        pub racks: Racks as "",
+        /// One for each slot that is stored.
+        pub shows: Numbered<ShowColumns> as "slot",
+        /// Each carrier's index among the stances plus one, or 0.
+        pub stance_of: Vec<u32>,
+    }
 }
 
-impl Gear {
+columns! {
+    /// How the items in one slot look.
+    pub(crate) struct ShowColumns {} with {
+        pub shows: Columns<Whole<Show>> as "show",
+        /// By shape, once one with clips has been there.
+        pub tracks: Numbered<Option<Columns<Whole<Tracks>>>> as "tracks",
+    }
+}
+
+impl Default for ShowColumns {
+    fn default() -> Self {
+        Self { shows: Columns::default(), tracks: Numbered(vec![None; SHAPES]) }
+    }
+}
+
+impl ItemColumns {
     pub fn widen(&mut self, slots: usize) {
         self.racks.widen(slots);
-        let rows = self.stance_of.len();
-        self.shows
-            .resize_with(self.racks.slots.len(), || (0..rows).map(|_| Whole::default()).collect());
-    }
-
-    pub fn push(&mut self, energy: f32) {
-        self.racks.push(energy);
-        self.shows.iter_mut().for_each(|shows| shows.push(Whole::default()));
-        self.tracks.iter_mut().flatten().flatten().for_each(|tracks| tracks.push(Whole::default()));
-        self.stance_of.push(0);
-    }
-
-    pub fn swap_remove(&mut self, row: usize) {
-        self.racks.swap_remove(row);
-        self.shows.iter_mut().for_each(|shows| shows.swap_remove(row));
-        self.tracks.iter_mut().flatten().flatten().for_each(|tracks| tracks.swap_remove(row));
-        self.stance_of.swap_remove(row);
-    }
-
-    pub fn digest(&self, digest: &mut Digest) {
-        self.racks.energy.digest(digest);
-        for (rack, shows) in self.racks.slots.iter().zip(&self.shows) {
-            rack.runs.digest(digest);
-            rack.holds.digest(digest);
-            shows.digest(digest);
-        }
-        self.tracks.iter().flatten().flatten().for_each(|tracks| tracks.digest(digest));
+        self.shows.widen(self.racks.slots.len(), self.stance_of.len());
     }
 
     /// Whether anyone's items have changed the clips that it moves with.
@@ -82,62 +84,64 @@ impl Gear {
 }
 
 impl Table {
-    /// Its gear, which everyone gets now if they have none.
-    pub fn gear(&mut self) -> &mut Gear {
-        self.gear.get_or_insert_with(|| {
-            let (mut gear, energy) =
-                (Gear::default(), character::data(&self.character).settings.carrier.energy);
-            self.handles.iter().for_each(|_| gear.push(energy));
-            // Energy recharges before any slot is used.
-            gear.widen(0);
-            gear
+    /// The columns of its items, which everyone gets now if they have none.
+    pub fn item_columns(&mut self) -> &mut ItemColumns {
+        self.items.get_or_insert_with(|| {
+            let mut carried = ItemColumns::default();
+            carried.grow(self.handles.len());
+            let energy = character::data(&self.character).settings.carrier.energy;
+            (0..self.handles.len()).for_each(|row| carried.racks.energy.set(row, energy));
+            carried
         })
     }
 
     /// Works out what follows from the items that a row holds.
     pub fn fit_items(&mut self, items: &[Item], row: usize) {
-        let (data, Some(gear)) = (character::data(&self.character), &mut self.gear) else { return };
+        let (data, Some(carried)) = (character::data(&self.character), &mut self.items) else {
+            return;
+        };
         for ItemSettings { mount, carrier_prefix, .. } in
-            items.iter().skip(gear.mounts.len()).map(Item::settings)
+            items.iter().skip(carried.mounts.len()).map(Item::settings)
         {
             let first =
                 items.iter().position(|other| other.settings().carrier_prefix == *carrier_prefix);
-            gear.namesakes.push(
+            carried.namesakes.push(
                 first.filter(|_| !carrier_prefix.is_empty()).map_or(0, |first| first as u32 + 1),
             );
-            gear.mounts.push(data.node(mount).unwrap_or_default());
+            carried.mounts.push(data.node(mount).unwrap_or_default());
         }
         let held = std::array::from_fn(|slot| {
-            let item = gear.racks.slots.get(slot).map_or(0, |rack| rack.holds.get(row).0.item);
-            numbered(&gear.namesakes, item).copied().unwrap_or(0)
+            let item = carried.racks.slots.get(slot).map_or(0, |rack| rack.holds.get(row).0.item);
+            numbered(&carried.namesakes, item).copied().unwrap_or(0)
         });
-        let index = gear.stances.iter().position(|stance| stance.0 == held).unwrap_or_else(|| {
-            let prefixes = held.map(|item| {
-                numbered(items, item).map_or("", |item| &item.settings().carrier_prefix)
+        let index =
+            carried.stances.iter().position(|stance| stance.0 == held).unwrap_or_else(|| {
+                let prefixes = held.map(|item| {
+                    numbered(items, item).map_or("", |item| &item.settings().carrier_prefix)
+                });
+                let clips: Vec<&str> =
+                    self.character.actions().iter().map(|action| action.clip.as_str()).collect();
+                let stance = item::stance(&data.actions, &clips, &prefixes);
+                carried.stances.push((
+                    held,
+                    stance.iter().zip(0..).any(|(&other, own)| other != own).then_some(stance),
+                ));
+                carried.stances.len() - 1
             });
-            let clips: Vec<&str> =
-                self.character.actions().iter().map(|action| action.clip.as_str()).collect();
-            let stance = item::stance(&data.actions, &clips, &prefixes);
-            gear.stances.push((
-                held,
-                stance.iter().zip(0..).any(|(&other, own)| other != own).then_some(stance),
-            ));
-            gear.stances.len() - 1
-        });
-        gear.stance_of[row] = index as u32 + 1;
+        carried.stance_of[row] = index as u32 + 1;
     }
 
     /// Writes the inputs that follow from how carriers move, and where they are.
     fn feel_items(&mut self, tests_motion: bool, water_level: Option<f32>) {
-        let (Some(gear), height) = (&mut self.gear, self.character.height() * SOAKED) else {
+        let (Some(carried), height) = (&mut self.items, self.character.height() * SOAKED) else {
             return;
         };
-        for (slot, rack) in gear.racks.slots.iter_mut().enumerate() {
+        for (slot, rack) in carried.racks.slots.iter_mut().enumerate() {
             for (index, run) in rack.runs.blocks_mut().iter_mut().enumerate() {
-                let (body, inputs) =
-                    (self.bodies.block_of(index * LANES), run.inputs.as_mut_array());
+                let body = self.bodies.block_of(index * LANES);
+                let inputs = run.inputs.as_mut_array();
                 let (moving, predicted) = match &self.drive {
-                    Drive::Steered(steering, _) => {
+                    Drive::Steered(SteeredColumns { steering, .. }) => {
                         let block = steering.block_of(index * LANES);
                         let is_free =
                             (block.speed * block.pace).simd_gt(0.0) & block.delay.simd_le(0.0);
@@ -184,42 +188,96 @@ impl Table {
 impl World {
     /// Makes an item known, so that it can be mounted. One that is known already keeps its id.
     pub fn add_item(&mut self, item: &Item) -> ItemId {
-        let items = &mut self.state.items;
+        let items = &mut self.items.known;
         items.extend(Some(item).filter(|item| !items.contains(item)).cloned());
         ItemId(items.iter().take_while(|known| *known != item).count() as u32)
     }
 
-    /// The item that has this id, unless the id is of another world.
+    /// The item that has this id, unless it has been removed or the id is of another world.
     pub fn item(&self, id: ItemId) -> Option<&Item> {
-        self.state.items.get(id.0 as usize)
+        self.items.known.get(id.0 as usize).filter(|item| **item != *REMOVED)
+    }
+
+    /// Unmounts an item from everyone who has it or waits for it, and forgets it. Its id is then refused for good. Of its
+    /// events that are still to come, only those that end it are kept, in state 0.
+    pub fn remove_item(&mut self, id: ItemId) -> Result<(), Error> {
+        self.item(id).ok_or_else(|| invalid("the item", "is not of this world"))?;
+        let mut holders = Vec::new();
+        for table in &mut self.crowd.tables {
+            let racks = table.items.iter_mut().flat_map(|items| items.racks.slots.iter_mut());
+            for (rack, slot) in racks.zip(0..) {
+                for (row, &handle) in table.handles.iter().enumerate() {
+                    rack.holds.edit(row, |Whole(hold)| {
+                        if hold.pending.item == id.0 + 1 {
+                            hold.pending = Default::default();
+                        }
+                        if hold.item == id.0 + 1 {
+                            holders.push((handle, slot));
+                        }
+                    });
+                }
+            }
+        }
+        for (handle, slot) in holders {
+            self.equip(handle)?.unmount(slot)?;
+        }
+        self.items.pending.retain(|event| {
+            event.item != id
+                || matches!(event.effect, ItemEffect::Unmounted | ItemEffect::StopSounds)
+        });
+        self.items
+            .pending
+            .iter_mut()
+            .filter(|event| event.item == id)
+            .for_each(|event| event.state = 0);
+        self.items.known[id.0 as usize] = REMOVED.clone();
+        Ok(())
     }
 
     /// What items did in the last step, after what calls had caused before it.
     pub fn item_events(&self) -> &[item::ItemEvent] {
-        &self.state.item_events
+        &self.items.events
     }
 }
 
-impl State {
+/// What running items borrows.
+pub(crate) struct Carrying<'a> {
+    pub items: &'a mut Items,
+    pub crowd: &'a mut Crowd,
+    pub animation: &'a mut AnimationState,
+    pub events: &'a mut Events,
+    pub clock: Clock,
+    pub seed: u64,
+}
+
+impl World {
+    pub(crate) fn carrying(&mut self) -> Carrying<'_> {
+        let Self { items, crowd, animation, events, clock, seed, .. } = self;
+        Carrying { items, crowd, animation, events, clock: *clock, seed: *seed }
+    }
+}
+
+impl Carrying<'_> {
     /// Reads items' inputs. Writes their states, their carriers' energy, and their clips.
     pub(crate) fn run_items(&mut self, workers: &Workers, dt: f32) {
         let tests_motion = self
             .items
+            .known
             .iter()
             .any(|item| item.machine().states[0].needs & ItemInput::Motion.bit() != 0);
-        for index in 0..self.tables.len() {
-            let table = &mut self.tables[index];
-            if tests_motion || self.water_level.is_some() {
-                table.feel_items(tests_motion, self.water_level);
+        for index in 0..self.crowd.tables.len() {
+            let table = &mut self.crowd.tables[index];
+            if tests_motion || self.items.water_level.is_some() {
+                table.feel_items(tests_motion, self.items.water_level);
             }
-            let Some(gear) = &mut table.gear else { continue };
-            gear.racks.update(
+            let Some(carried) = &mut table.items else { continue };
+            carried.racks.update(
                 workers,
-                &self.items,
+                &self.items.known,
                 &character::data(&table.character).settings.carrier,
                 dt,
             );
-            self.take_steps(index, self.time + f64::from(dt));
+            self.take_steps(index, self.clock.time + f64::from(dt));
         }
     }
 }

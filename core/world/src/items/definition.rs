@@ -24,6 +24,8 @@ pub const ARMS: usize = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ItemId(pub(crate) u32);
 
+teem_table::id_bits!(ItemId(u32));
+
 /// What a transition needs to know of a state.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rule {

@@ -6,16 +6,17 @@ use teem_table::placement::{Frame, wide};
 use teem_table::random::Random;
 use teem_table::{Location, Whole};
 
-use super::carriers::Gear;
+use super::Carrying;
+use super::carriers::ItemColumns;
 use super::equipment::prefix_in;
+use crate::Carrier;
+use crate::animation::Player;
 use crate::behaviour::{Arrival, Passage};
 use crate::items::show::{Cue, Show, Tracks};
 use crate::items::{
     ARMS, Announcement, Change, ItemData, ItemEffect, ItemEvent, ItemId, ItemState, LightKind,
     MAIN, Step, choose, numbered,
 };
-use crate::world::State;
-use crate::{Animate, Carrier};
 
 /// One slot's item in one of its states.
 #[derive(Clone, Copy)]
@@ -27,7 +28,7 @@ struct Scene<'a> {
     now: f64,
 }
 
-impl Gear {
+impl ItemColumns {
     /// Changes the tracks of each of an item's shapes that has clips.
     fn edit_tracks(
         &mut self,
@@ -35,7 +36,7 @@ impl Gear {
         (row, slot): (usize, usize),
         mut change: impl FnMut(&mut Tracks, &Cue),
     ) {
-        let shapes = scene.item.shapes.iter().zip(&mut self.tracks[slot]).enumerate();
+        let shapes = scene.item.shapes.iter().zip(self.shows[slot].tracks.iter_mut()).enumerate();
         for (index, (shape, tracks)) in shapes {
             let Some(shape) = shape.as_ref().filter(|shape| !shape.reels.is_empty()) else {
                 continue;
@@ -61,7 +62,7 @@ impl Gear {
     }
 
     fn show_mut(&mut self, (row, slot): (usize, usize)) -> &mut Show {
-        let (block, lane) = self.shows[slot].lane_mut(row);
+        let (block, lane) = self.shows[slot].shows.lane_mut(row);
         &mut block[lane]
     }
 
@@ -74,8 +75,9 @@ impl Gear {
         mut random: Random,
         mut tell: impl FnMut(ItemEffect),
     ) {
-        let (Scene { state, now, .. }, item, at) =
-            (*scene, &scene.item.settings, (step.row as usize, step.slot.into()));
+        let Scene { state, now, .. } = *scene;
+        let item = &scene.item.settings;
+        let at = (step.row as usize, step.slot.into());
         if state.ejects_shell && item.casing.is_some() {
             let [across, up] = [0; 2]
                 .map(|_| libm::sin(f64::from(item.shell_scatter * random.between(-1.0, 1.0))));
@@ -140,38 +142,41 @@ impl Gear {
     }
 }
 
-impl State {
+impl Carrying<'_> {
     /// Gives what has happened in a table's slots its effects, as of `now`.
     pub(crate) fn take_steps(&mut self, index: usize, now: f64) {
-        let Some(gear) = &mut self.tables[index].gear else { return };
-        let (mut steps, mut is_first) = (std::mem::take(&mut gear.racks.steps), false);
+        let Some(carried) = &mut self.crowd.tables[index].items else { return };
+        let mut steps = std::mem::take(&mut carried.racks.steps);
+        let mut is_first = false;
         for step in steps.drain() {
             self.take_step(index, &step, is_first, now);
             is_first = step.change == Change::Mounting;
         }
-        self.tables[index].gear().racks.steps = steps;
+        self.crowd.tables[index].item_columns().racks.steps = steps;
     }
 
     fn take_step(&mut self, index: usize, step: &Step, is_first: bool, now: f64) {
-        let (table, at) = (&mut self.tables[index], (step.row as usize, usize::from(step.slot)));
-        let item = &*self.items[step.item as usize - 1].0;
+        let table = &mut self.crowd.tables[index];
+        let at = (step.row as usize, usize::from(step.slot));
+        let item = &*self.items.known[step.item as usize - 1].0;
         if matches!(step.change, Change::Mounting | Change::Unmounted) {
-            table.fit_items(&self.items, at.0);
+            table.fit_items(&self.items.known, at.0);
             // A step must find room for every carrier's shot.
-            self.pending_item_events
-                .reserve((4 * table.rows()).saturating_sub(self.pending_item_events.len()));
+            self.items.pending.reserve((4 * table.rows()).saturating_sub(self.items.pending.len()));
         }
-        let (data, Some(gear)) = (character::data(&table.character), &mut table.gear) else {
+        let (data, Some(carried)) = (character::data(&table.character), &mut table.items) else {
             return;
         };
-        let (state, carrier) =
-            (&item.settings.states[usize::from(step.state)], table.handles[at.0]);
-        let prefix = prefix_in(&self.prefixes, gear.shows[at.1].get(at.0).0.prefix);
+        let state = &item.settings.states[usize::from(step.state)];
+        let carrier = table.handles[at.0];
+        let prefix = prefix_in(&self.items.prefixes, carried.shows[at.1].shows.get(at.0).0.prefix);
         let scene = Scene { item, state, carrier: &data.settings.carrier, prefix, now };
         let leftover = if let Change::Came(passage) = step.change { passage.leftover } else { 0.0 };
         let mut tell = |effect| {
-            let (slot, item, state) = (step.slot, ItemId(step.item - 1), step.state.into());
-            self.pending_item_events.push(ItemEvent {
+            let slot = step.slot;
+            let item = ItemId(step.item - 1);
+            let state = step.state.into();
+            self.items.pending.push(ItemEvent {
                 carrier,
                 slot,
                 item,
@@ -184,17 +189,17 @@ impl State {
         let mut actions = [None; 2];
         match step.change {
             Change::Mounting => {
-                let show = gear.show_mut(at);
+                let show = carried.show_mut(at);
                 *show = Show { prefix: show.prefix, mounted: now, ..Show::default() };
                 show.spinner.since = now;
-                gear.edit_tracks(&scene, at, |tracks, _| *tracks = Tracks::default());
+                carried.edit_tracks(&scene, at, |tracks, _| *tracks = Tracks::default());
                 if item
                     .settings
                     .states
                     .iter()
                     .any(|state| state.recoil.is_some() || state.carrier_action.is_some())
                 {
-                    table.sides.prepare_queue(&table.character, &table.bodies);
+                    table.animation.prepare_queue(&table.character, &table.bodies);
                 }
             }
             Change::Mounted => {
@@ -206,14 +211,14 @@ impl State {
                     .for_each(|_| tell(ItemEffect::Light));
             }
             Change::Unmounted => tell(ItemEffect::Unmounted),
-            Change::Heard => gear.announce(&scene, step, tell),
+            Change::Heard => carried.announce(&scene, step, tell),
             Change::Came(Passage { arrival: Arrival::Runaway, .. }) => tell(ItemEffect::Loop),
             Change::Came(Passage { arrival, previous, .. }) => {
                 let stream = carrier.to_bits()
                     ^ (u64::from(leftover.to_bits() ^ u32::from(step.state)) << 34
                         | u64::from(step.slot) << 30);
                 let random = Random::new(self.seed.wrapping_add(now.to_bits()), stream);
-                gear.play_state(
+                carried.play_state(
                     &scene,
                     step,
                     (arrival, item.settings.states.get(previous as usize).filter(|_| !is_first)),
@@ -246,29 +251,34 @@ impl State {
         }
         for (action, rate) in actions.into_iter().flatten() {
             // A queue that is full has enough to show.
-            _ = Animate::new(self, Location { table: index as u32, row: step.row })
-                .enqueue(action as u32, &Queuing { rate, ..Queuing::default() });
+            _ = Player::new(
+                self.crowd,
+                self.animation,
+                self.events,
+                Location { table: index as u32, row: step.row },
+            )
+            .enqueue(action as u32, &Queuing { rate, ..Queuing::default() });
         }
     }
 
     /// Gives a slot another prefix, and blends to the clip that this chooses.
     pub(crate) fn change_prefix(&mut self, location: Location, slot: u8, index: u32) {
-        let (table, at) =
-            (&mut self.tables[location.table as usize], (location.row as usize, usize::from(slot)));
-        let (carrier, Some(gear)) =
-            (&character::data(&table.character).settings.carrier, &mut table.gear)
+        let table = &mut self.crowd.tables[location.table as usize];
+        let at = (location.row as usize, usize::from(slot));
+        let (carrier, Some(carried)) =
+            (&character::data(&table.character).settings.carrier, &mut table.items)
         else {
             return;
         };
-        gear.show_mut(at).prefix = index;
-        let rack = &gear.racks.slots[at.1];
-        let Some(item) = numbered(&self.items, rack.holds.get(at.0).0.item) else {
+        carried.show_mut(at).prefix = index;
+        let rack = &carried.racks.slots[at.1];
+        let Some(item) = numbered(&self.items.known, rack.holds.get(at.0).0.item) else {
             return;
         };
         let (item, state) = (&*item.0, &item.settings().states[rack.runs.get(at.0).state as usize]);
-        let prefix = prefix_in(&self.prefixes, index);
-        gear.edit_tracks(
-            &Scene { item, state, carrier, prefix, now: self.time },
+        let prefix = prefix_in(&self.items.prefixes, index);
+        carried.edit_tracks(
+            &Scene { item, state, carrier, prefix, now: self.clock.time },
             at,
             |tracks, cue| tracks.choose_again(cue, item.settings.prefix_blend_time),
         );

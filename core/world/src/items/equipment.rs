@@ -6,7 +6,6 @@ use teem_table::{Handle, Location, body, limits};
 use crate::World;
 use crate::items::reference::{Slot, bulletin, with};
 use crate::items::{ASKED, Bulletin, ItemId, ItemInput, Request, TRIGGERS, UNCOUNTED, numbered};
-use crate::world::State;
 
 /// Prefixes of slots in one world.
 pub(crate) const MOST_PREFIXES: usize = 1024;
@@ -33,7 +32,7 @@ impl Default for Mounting {
 
 /// One character's four slots, from [`World::equip`]. They are numbered 0 to 3.
 pub struct Equipment<'a> {
-    state: &'a mut State,
+    world: &'a mut World,
     location: Location,
 }
 
@@ -46,25 +45,20 @@ impl std::fmt::Debug for Equipment<'_> {
 impl World {
     /// Changes what a character carries.
     pub fn equip(&mut self, handle: Handle) -> Result<Equipment<'_>, Error> {
-        self.state.equip(handle)
-    }
-}
-
-impl State {
-    pub(crate) fn equip(&mut self, handle: Handle) -> Result<Equipment<'_>, Error> {
-        Ok(Equipment { location: self.slots.find(handle)?, state: self })
+        Ok(Equipment { location: self.crowd.slots.find(handle)?, world: self })
     }
 
     /// What a server tells of a slot, and the slot's prefix.
     pub(crate) fn bulletin(&self, location: Location, slot: usize) -> (Bulletin, &str) {
-        let (gear, row) =
-            (self.tables[location.table as usize].gear.as_ref(), location.row as usize);
-        let Some((gear, rack)) = gear.and_then(|gear| Some((gear, gear.racks.slots.get(slot)?)))
+        let carried = self.crowd.tables[location.table as usize].items.as_ref();
+        let row = location.row as usize;
+        let Some((carried, rack)) =
+            carried.and_then(|carried| Some((carried, carried.racks.slots.get(slot)?)))
         else {
             return Default::default();
         };
-        let news = bulletin(&self.items, &rack.runs.get(row), &rack.holds.get(row).0);
-        (news, prefix_in(&self.prefixes, gear.shows[slot].get(row).0.prefix))
+        let news = bulletin(&self.items.known, &rack.runs.get(row), &rack.holds.get(row).0);
+        (news, prefix_in(&self.items.prefixes, carried.shows[slot].shows.get(row).0.prefix))
     }
 }
 
@@ -80,13 +74,15 @@ pub(crate) fn check_slot(slot: u8) -> Result<(), Error> {
 impl Equipment<'_> {
     fn edit<R>(&mut self, slot: u8, change: impl FnOnce(&mut Slot) -> R) -> Result<R, Error> {
         check_slot(slot)?;
-        let (state, Location { table, row }) = (&mut *self.state, self.location);
-        let gear = state.tables[table as usize].gear();
-        if gear.shows.len() <= slot.into() {
-            gear.widen(usize::from(slot) + 1);
+        let world = &mut *self.world;
+        let Location { table, row } = self.location;
+        let carried = world.crowd.tables[table as usize].item_columns();
+        if carried.shows.len() <= slot.into() {
+            carried.widen(usize::from(slot) + 1);
         }
-        let result = gear.racks.edit(&state.items, row as usize, slot, change);
-        state.take_steps(table as usize, state.time);
+        let result = carried.racks.edit(&world.items.known, row as usize, slot, change);
+        let now = world.clock.time;
+        world.carrying().take_steps(table as usize, now);
         Ok(result)
     }
 
@@ -98,7 +94,7 @@ impl Equipment<'_> {
 
     /// As [`Self::mount`], with another start.
     pub fn mount_with(&mut self, slot: u8, item: ItemId, how: Mounting) -> Result<(), Error> {
-        if item.0 as usize >= self.state.items.len() {
+        if self.world.item(item).is_none() {
             return Err(invalid("the item", "is not of this world"));
         }
         let inputs = with(
@@ -125,11 +121,11 @@ impl Equipment<'_> {
     /// A player's two buttons. The first is the trigger of slot 0. The second is that of slot 1 if there is an
     /// item there, and else the alternate trigger of slot 0.
     pub fn press(&mut self, first: bool, second: bool) -> Result<(), Error> {
-        let has_second = self.state.bulletin(self.location, 1).0.item != 0;
+        let has_second = self.world.bulletin(self.location, 1).0.item != 0;
         self.set_input(0, ItemInput::Trigger, first)?;
         self.set_input(0, ItemInput::AlternateTrigger, second && !has_second)?;
-        let gear = self.state.tables[self.location.table as usize].gear.as_ref();
-        match gear.is_some_and(|gear| gear.racks.slots.len() > 1) {
+        let carried = self.world.crowd.tables[self.location.table as usize].items.as_ref();
+        match carried.is_some_and(|carried| carried.racks.slots.len() > 1) {
             true => self.set_input(1, ItemInput::Trigger, second && has_second),
             false => Ok(()),
         }
@@ -140,7 +136,8 @@ impl Equipment<'_> {
     pub fn set_rounds(&mut self, slot: u8, rounds: u32, spare: Option<u32>) -> Result<(), Error> {
         check_range("the rounds", rounds as f32, 0.0, 1e9)?;
         self.edit(slot, |slot| {
-            (slot.hold.rounds, slot.hold.spare) = (rounds, spare.unwrap_or(UNCOUNTED));
+            slot.hold.rounds = rounds;
+            slot.hold.spare = spare.unwrap_or(UNCOUNTED);
             slot.run.inputs = with(slot.run.inputs, ItemInput::Ammunition.bit(), rounds > 0);
         })
     }
@@ -148,7 +145,7 @@ impl Equipment<'_> {
     /// Sets what is put before the names of a slot's clips, of up to 64 bytes. It outlasts a change of item.
     /// A world remembers each one that it is given, and takes up to 1,024.
     pub fn set_prefix(&mut self, slot: u8, prefix: &str) -> Result<(), Error> {
-        let index = self.state.prefixes.iter().take_while(|known| *known != prefix).count();
+        let index = self.world.items.prefixes.iter().take_while(|known| *known != prefix).count();
         if prefix.len() > LONGEST_PREFIX || index == MOST_PREFIXES && !prefix.is_empty() {
             return Err(invalid(
                 "a prefix",
@@ -158,9 +155,9 @@ impl Equipment<'_> {
             ));
         }
         self.edit(slot, |_| ())?;
-        let known = &mut self.state.prefixes;
+        let known = &mut self.world.items.prefixes;
         known.extend((index == known.len() && !prefix.is_empty()).then(|| prefix.into()));
-        self.state.change_prefix(
+        self.world.carrying().change_prefix(
             self.location,
             slot,
             if prefix.is_empty() { 0 } else { index as u32 + 1 },
@@ -170,20 +167,20 @@ impl Equipment<'_> {
 
     /// Sets the energy that its items share, from 0 to its [capacity](crate::Carrier::energy).
     pub fn set_energy(&mut self, energy: f32) -> Result<(), Error> {
-        let table = &mut self.state.tables[self.location.table as usize];
+        let table = &mut self.world.crowd.tables[self.location.table as usize];
         check_range(
             "the energy",
             energy,
             0.0,
             teem_animation::character::data(&table.character).settings.carrier.energy,
         )?;
-        table.gear().racks.energy.set(self.location.row as usize, energy);
+        table.item_columns().racks.energy.set(self.location.row as usize, energy);
         Ok(())
     }
 
     /// Whether its items are placed and drawn as seen through its own eyes. Default false.
     pub fn set_first_person(&mut self, is_first_person: bool) {
-        let standings = &mut self.state.tables[self.location.table as usize].standings;
+        let standings = &mut self.world.crowd.tables[self.location.table as usize].standings;
         standings.edit(self.location.row as usize, |standing: &mut body::Standing| {
             standing.first_person = is_first_person.into()
         });

@@ -85,8 +85,8 @@ impl ItemEvent {
             ItemEffect::Shake => (11, [0.0; 3]),
             ItemEffect::Light => (12, [0.0; 3]),
         };
-        let (Placement { position, rotation }, [index, generation]) =
-            (self.placement.unwrap_or_default(), bytemuck::cast(self.carrier));
+        let Placement { position, rotation } = self.placement.unwrap_or_default();
+        let [index, generation] = bytemuck::cast(self.carrier);
         let numbers = detail.into_iter().chain([self.leftover]).chain(position).chain(rotation);
         let whole = [tag, index, generation, self.slot.into(), self.item.0, self.state];
         let mut words = whole.into_iter().chain(numbers.map(f32::to_bits));

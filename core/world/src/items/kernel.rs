@@ -26,26 +26,30 @@ row! {
     }
 }
 
-/// One slot of every carrier.
-#[derive(Default)]
-pub struct Rack {
-    /// Change only the inputs of these.
-    pub runs: Columns<Run>,
-    /// Change these only through [`Racks::edit`].
-    pub holds: Columns<Whole<Hold>>,
-    watches: Columns<Watch>,
-    meters: Columns<Meter>,
+teem_table::columns! {
+    /// One slot of everyone in a table.
+    #[derive(Default)]
+    pub struct Rack {} with {
+        /// Change only the inputs of these.
+        pub runs: Columns<Run> as "machine",
+        /// Change these only through [`Racks::edit`].
+        pub holds: Columns<Whole<Hold>> as "hold",
+        watches: Columns<Watch>,
+        meters: Columns<Meter>,
+    }
 }
 
-/// The items of one table. Slots are stored once someone has used them.
-#[derive(Default)]
-pub struct Racks {
-    /// Each carrier's.
-    pub energy: Columns<f32>,
-    /// Up to four.
-    pub slots: Vec<Rack>,
-    /// What has happened, for its effects.
-    pub steps: Outbox<Step>,
+teem_table::columns! {
+    /// The items of one table. Slots are stored once someone has used them.
+    #[derive(Default)]
+    pub struct Racks {} with {
+        /// Each carrier's.
+        pub energy: Columns<f32> as "energy",
+        /// Up to four.
+        pub slots: teem_table::Numbered<Rack> as "slot",
+        /// What has happened, for its effects.
+        pub steps: Outbox<Step>,
+    }
 }
 
 /// What the hot loop reads of a slot.
@@ -81,9 +85,10 @@ impl Task<'_> {
         (block, lane): (usize, usize),
         change: impl FnOnce(&mut Slot) -> R,
     ) -> R {
-        let (mut run, hold) = (Run::get(&shelf.runs[block], lane), &mut shelf.holds[block][lane]);
-        let (energy, before) =
-            (&mut self.energy[block].as_mut_array()[lane], (hold.item, hold.flags));
+        let mut run = Run::get(&shelf.runs[block], lane);
+        let hold = &mut shelf.holds[block][lane];
+        let energy = &mut self.energy[block].as_mut_array()[lane];
+        let before = (hold.item, hold.flags);
         let row = (self.first_row + block * LANES + lane) as u32;
         let mut slot =
             Slot { items: self.items, run: &mut run, hold, energy, row, slot, steps: self.steps };
@@ -100,8 +105,10 @@ impl Task<'_> {
 
 impl Rack {
     fn shelves(&mut self) -> impl Iterator<Item = Shelf<'_>> {
-        let (runs, holds) = (self.runs.blocks_mut(), self.holds.blocks_mut());
-        let (watches, meters) = (self.watches.blocks_mut(), self.meters.blocks_mut());
+        let runs = self.runs.blocks_mut();
+        let holds = self.holds.blocks_mut();
+        let watches = self.watches.blocks_mut();
+        let meters = self.meters.blocks_mut();
         let logical = runs.chunks_mut(CHUNK_BLOCKS).zip(holds.chunks_mut(CHUNK_BLOCKS));
         let copied = watches.chunks_mut(CHUNK_BLOCKS).zip(meters.chunks_mut(CHUNK_BLOCKS));
         logical.zip(copied).map(|((runs, holds), (watches, meters))| Shelf {
@@ -111,13 +118,6 @@ impl Rack {
             meters,
         })
     }
-
-    fn push(&mut self) {
-        self.runs.push(Run::default());
-        self.holds.push(Whole::default());
-        self.watches.push(Watch::default());
-        self.meters.push(Meter::default());
-    }
 }
 
 /// Chunks whose shelves are handed out together, so that the list of them fits on the stack.
@@ -126,29 +126,8 @@ const WAVE: usize = 64;
 impl Racks {
     /// Gives every carrier at least this many slots.
     pub fn widen(&mut self, slots: usize) {
-        while self.slots.len() < slots {
-            let mut rack = Rack::default();
-            (0..self.energy.rows()).for_each(|_| rack.push());
-            self.slots.push(rack);
-        }
+        self.slots.widen(slots, self.energy.rows());
         self.steps.fit(self.energy.rows(), 4 * self.slots.len());
-    }
-
-    /// Adds a carrier with empty slots. Call [`Self::widen`] after the last.
-    pub fn push(&mut self, energy: f32) {
-        self.energy.push(energy);
-        self.slots.iter_mut().for_each(Rack::push);
-    }
-
-    /// Removes a carrier by moving the last one into its row.
-    pub fn swap_remove(&mut self, row: usize) {
-        self.energy.swap_remove(row);
-        for rack in &mut self.slots {
-            rack.runs.swap_remove(row);
-            rack.holds.swap_remove(row);
-            rack.watches.swap_remove(row);
-            rack.meters.swap_remove(row);
-        }
     }
 
     /// Changes one slot of one carrier.
@@ -169,7 +148,8 @@ impl Racks {
             watches: watches.blocks_mut(),
             meters: meters.blocks_mut(),
         };
-        let (energy, steps) = (self.energy.blocks_mut(), self.steps.list_of(row));
+        let energy = self.energy.blocks_mut();
+        let steps = self.steps.list_of(row);
         Task { items, first_row: 0, energy, steps }.edit(
             (&mut shelf, slot),
             (row / LANES, row % LANES),
@@ -206,14 +186,16 @@ fn update_chunk<S: Simd>(
     carrier: &Carrier,
     dt: f32,
 ) {
-    let (zero, mut due) = (Floats::splat(simd, 0.0), Due::new());
+    let zero = Floats::splat(simd, 0.0);
+    let mut due = Due::new();
     for energy in &mut *task.energy {
         energy.store(
             (energy.load(simd) + carrier.recharge * dt).at_most(zero.constant(carrier.energy)),
         );
     }
     for (shelf, slot) in shelves.iter_mut().flatten().zip(0..) {
-        let (energy, meters) = (&mut *task.energy, &*shelf.meters);
+        let energy = &mut *task.energy;
+        let meters = &*shelf.meters;
         find_due(
             simd,
             shelf.runs,

@@ -6,7 +6,7 @@
 mod carrier_actions;
 #[cfg(test)]
 mod carrier_tests;
-pub(crate) mod carriers;
+mod carriers;
 mod definition;
 mod effects;
 mod equipment;
@@ -18,12 +18,14 @@ pub mod reference;
 mod rifle;
 mod settings;
 pub(crate) mod show;
+mod snapshot;
 mod state;
 mod status;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use carrier_actions::stance;
+pub(crate) use carriers::{Carrying, ItemColumns};
 pub(crate) use definition::{ARMS, FIRST_PERSON, ItemData, MAIN};
 pub use definition::{Item, ItemId};
 pub use equipment::{Equipment, Mounting};
@@ -33,6 +35,7 @@ pub(crate) use names::choose;
 pub use places::ItemPlaces;
 pub(crate) use places::mounted;
 pub use settings::{ItemSettings, Light, LightKind, Shake};
+pub(crate) use snapshot::SavedItem;
 pub use state::{Announcement, ItemInput, ItemState, Recoil, Spin};
 pub use status::ItemStatus;
 
@@ -150,4 +153,19 @@ pub enum Change {
     Came(Passage),
     /// A server's counter changed.
     Heard,
+}
+
+/// The items that a world knows, and what they have done.
+#[derive(Default)]
+pub(crate) struct Items {
+    pub known: Vec<Item>,
+    pub water_level: Option<f32>,
+    /// Those that slots have been given for their clips.
+    pub prefixes: Vec<String>,
+    /// What the last step reported.
+    pub events: Vec<ItemEvent>,
+    /// What has happened since.
+    pub pending: Vec<ItemEvent>,
+    /// Scratch for finding nodes, for each task.
+    pub chains: Vec<teem_animation::pose::Chain>,
 }

@@ -7,16 +7,16 @@ use teem_animation::model::Node;
 use teem_animation::pose::{Chain, Instance, Recipe, Style};
 use teem_table::error::{Error, invalid, unknown};
 use teem_table::placement::{Frame, Placement, turn, wide};
-use teem_table::workers::Workers;
 use teem_table::{Handle, Location};
 
-use super::carriers::Gear;
+use super::Items;
+use super::carriers::ItemColumns;
 use super::equipment::check_slot;
 use crate::World;
 use crate::items::show::{Show, Tracks};
 use crate::items::{ItemData, ItemEffect, ItemEvent};
+use crate::poses::Figures;
 use crate::table::Table;
-use crate::world::State;
 
 /// Events that one task places.
 const CHUNK: usize = 256;
@@ -53,7 +53,7 @@ pub(crate) struct Held<'a> {
     pub item: &'a ItemData,
     pub id: usize,
     pub table: &'a Table,
-    pub gear: &'a Gear,
+    pub carried: &'a ItemColumns,
     pub row: usize,
     pub slot: usize,
     pub is_first_person: bool,
@@ -63,18 +63,19 @@ pub(crate) struct Held<'a> {
 
 impl Held<'_> {
     pub fn show(&self) -> Show {
-        self.gear.shows[self.slot].get(self.row).0
+        self.carried.shows[self.slot].shows.get(self.row).0
     }
 
     pub fn tracks(&self, shape: usize) -> Tracks {
-        let tracks = self.gear.tracks[self.slot][shape].as_ref().filter(|_| self.is_current);
+        let tracks =
+            self.carried.shows[self.slot].tracks[shape].as_ref().filter(|_| self.is_current);
         tracks.map_or(Tracks::default(), |tracks| tracks.get(self.row).0)
     }
 
     /// The carrier's eye: where its node is, and looking as the carrier does.
     fn eye(&self, carrier: &Instance, node: impl FnOnce(&Node) -> Frame) -> Frame {
-        let (data, body) =
-            (character::data(&self.table.character), self.table.bodies.get(self.row));
+        let data = character::data(&self.table.character);
+        let body = self.table.bodies.get(self.row);
         let position = carrier.frame().carry(node(&data.node("eye").unwrap_or_default()).position);
         Frame { position, rotation: turn([body.heading, body.pitch, 0.0]) }
     }
@@ -87,8 +88,8 @@ impl Held<'_> {
 
     /// A node of the shape that shows, in that shape's own space.
     fn own(&self, chain: &mut Chain, node: &Node, now: Option<f64>) -> Frame {
-        let ((index, shape), mut recipe) =
-            (self.item.shape(self.is_first_person), Recipe::default());
+        let (index, shape) = self.item.shape(self.is_first_person);
+        let mut recipe = Recipe::default();
         now.into_iter()
             .for_each(|now| self.tracks(index).recipe(shape, &self.show(), now, &mut recipe));
         chain.find(&character::data(&shape.character).rig, &recipe, &Style::default(), node)
@@ -103,13 +104,14 @@ impl Held<'_> {
         chain: &mut Chain,
         now: Option<f64>,
     ) -> Frame {
-        let (settings, eye_mount) = (&self.item.settings, self.eye_mount());
+        let settings = &self.item.settings;
+        let eye_mount = self.eye_mount();
         if eye_mount.is_none()
             && (!self.is_first_person || settings.eye_offset == Placement::default())
         {
             let grip = self.item.shape(self.is_first_person).1.grip.scaled(carrier.scale);
             return mounted(
-                carrier.frame() * node(chain, &self.gear.mounts[self.id]),
+                carrier.frame() * node(chain, &self.carried.mounts[self.id]),
                 settings.offset.into(),
                 grip,
             );
@@ -140,26 +142,26 @@ impl Located<'_> {
     }
 }
 
-impl State {
+impl<'a> Figures<'a> {
     /// The item in a slot, or else the one with this id as if it were there.
     pub(crate) fn held(
         &self,
         location: Location,
         slot: usize,
         id: Option<usize>,
-    ) -> Option<Held<'_>> {
-        let (table, row) = (&self.tables[location.table as usize], location.row as usize);
-        let gear = table.gear.as_ref()?;
-        let current = (gear.racks.slots.get(slot)?.holds.get(row).0.item as usize).checked_sub(1);
-        let (id, is_first_person) = (
-            id.or(current).filter(|&id| id < gear.mounts.len())?,
-            table.standings.get(row).first_person != 0,
-        );
+    ) -> Option<Held<'a>> {
+        let table = &self.crowd.tables[location.table as usize];
+        let row = location.row as usize;
+        let carried = table.items.as_ref()?;
+        let current =
+            (carried.racks.slots.get(slot)?.holds.get(row).0.item as usize).checked_sub(1);
+        let id = id.or(current).filter(|&id| id < carried.mounts.len())?;
+        let is_first_person = table.standings.get(row).first_person != 0;
         Some(Held {
             item: &self.items[id].0,
             id,
             table,
-            gear,
+            carried,
             row,
             slot,
             is_first_person,
@@ -167,36 +169,28 @@ impl State {
         })
     }
 
-    fn locate<'a>(
-        &'a self,
-        workers: &Workers,
+    fn locate(
+        &self,
         chain: &mut Chain,
         (location, held): (Location, Held<'a>),
         now: f64,
     ) -> Located<'a> {
-        let is_predicted = held.gear.racks.slots[held.slot].holds.get(held.row).0.is_predicted();
-        let (figure, now) = (
-            self.figure(workers, location),
-            (is_predicted || held.item.settings.animates_on_server).then_some(now),
-        );
+        let is_predicted = held.carried.racks.slots[held.slot].holds.get(held.row).0.is_predicted();
+        let figure = self.figure(location);
+        let now = (is_predicted || held.item.settings.animates_on_server).then_some(now);
         let origin =
             held.origin(&figure.instance, |chain, node| figure.node(chain, node), chain, now);
         Located { held, carrier: figure.instance, origin, now }
     }
 
-    fn place_events(
-        &self,
-        workers: &Workers,
-        chain: &mut Chain,
-        events: &mut [ItemEvent],
-        now: f64,
-    ) {
+    fn place_events(&self, chain: &mut Chain, events: &mut [ItemEvent], now: f64) {
         use ItemEffect::{Announced, Emitter, Light, Script, Shake, Shell, Sound};
         for events in
             events.chunk_by_mut(|a, b| (a.carrier, a.slot, a.item) == (b.carrier, b.slot, b.item))
         {
-            let (ItemEvent { carrier, slot, item, .. }, mut located) = (events[0], None);
-            let Ok(location) = self.slots.find(carrier) else { continue };
+            let ItemEvent { carrier, slot, item, .. } = events[0];
+            let mut located = None;
+            let Ok(location) = self.crowd.slots.find(carrier) else { continue };
             let mut muzzle = None;
             for event in events {
                 if !matches!(
@@ -208,10 +202,10 @@ impl State {
                 let Some(held) = self.held(location, slot.into(), Some(item.0 as usize)) else {
                     break;
                 };
-                let (shape, states) =
-                    (held.item.shape(held.is_first_person).1, &held.item.settings.states);
-                let located: &Located = located
-                    .get_or_insert_with(|| self.locate(workers, chain, (location, held), now));
+                let shape = held.item.shape(held.is_first_person).1;
+                let states = &held.item.settings.states;
+                let located: &Located =
+                    located.get_or_insert_with(|| self.locate(chain, (location, held), now));
                 let named =
                     || shape.node(states.get(event.state as usize)?.emitter_node.as_deref()?);
                 let frame = match &mut event.effect {
@@ -228,23 +222,24 @@ impl State {
             }
         }
     }
+}
 
-    /// Reads poses. Writes where items' events happened.
-    pub(crate) fn place_item_events(&mut self, workers: &Workers, now: f64) {
-        let (mut events, mut chains) =
-            (std::mem::take(&mut self.pending_item_events), std::mem::take(&mut self.chains));
-        let joints =
-            || self.tables.iter().map(|table| table.character.joint_count()).max().unwrap_or(0);
-        chains.resize_with(chains.len().max(events.capacity().div_ceil(CHUNK)), || {
-            Chain::new(joints())
-        });
-        workers.for_each(events.par_chunks_mut(CHUNK).zip(&mut chains), |(events, chain)| {
-            self.place_events(workers, chain, events, now)
-        });
-        self.item_events.clear();
-        self.item_events.reserve(events.capacity());
-        self.item_events.append(&mut events);
-        (self.pending_item_events, self.chains) = (events, chains);
+impl Items {
+    /// Reports the pending events, with the places that they have at the time `now`.
+    pub fn place_events(&mut self, scene: Figures, now: f64) {
+        let figures = Figures { items: &self.known, ..scene };
+        let joints = || {
+            scene.crowd.tables.iter().map(|table| table.character.joint_count()).max().unwrap_or(0)
+        };
+        let tasks = self.chains.len().max(self.pending.capacity().div_ceil(CHUNK));
+        self.chains.resize_with(tasks, || Chain::new(joints()));
+        scene.workers.for_each(
+            self.pending.par_chunks_mut(CHUNK).zip(&mut self.chains),
+            |(events, chain)| figures.place_events(chain, events, now),
+        );
+        self.events.clear();
+        self.events.reserve(self.pending.capacity());
+        self.events.append(&mut self.pending);
     }
 }
 
@@ -252,26 +247,25 @@ impl World {
     /// Where a joint or another named node of a character is in the world. A humanoid that lacks them has
     /// `mount0` in its right palm, `mount1` in its left, and `eye`.
     pub fn node_placement(&self, handle: Handle, name: &str) -> Result<Placement, Error> {
-        let location = self.state.slots.find(handle)?;
-        let data = character::data(&self.state.tables[location.table as usize].character);
+        let location = self.crowd.slots.find(handle)?;
+        let data = character::data(&self.crowd.tables[location.table as usize].character);
         let node = data
             .node(name)
             .ok_or_else(|| unknown("node", name, data.model.skeleton.node_names()))?;
-        let figure = self.state.figure(&self.workers, location);
+        let figure = self.figures().figure(location);
         Ok((figure.instance.frame() * figure.node(&mut Chain::default(), &node)).into())
     }
 
     /// Where the item in one of a character's slots, 0 to 3, is. `None` if the slot is empty.
     pub fn item_places(&self, handle: Handle, slot: u8) -> Result<Option<ItemPlaces>, Error> {
-        let (location, chain) =
-            (check_slot(slot).and(self.state.slots.find(handle))?, &mut Chain::default());
-        let Some(held) = self.state.held(location, slot.into(), None) else { return Ok(None) };
-        let located = self.state.locate(&self.workers, chain, (location, held), self.state.time);
-        let (held, figure) = (&located.held, self.state.figure(&self.workers, location));
-        let (shape, mut camera) = (
-            held.item.shape(held.is_first_person).1,
-            held.eye(&figure.instance, |eye| figure.node(chain, eye)),
-        );
+        let location = check_slot(slot).and(self.crowd.slots.find(handle))?;
+        let chain = &mut Chain::default();
+        let Some(held) = self.figures().held(location, slot.into(), None) else { return Ok(None) };
+        let located = self.figures().locate(chain, (location, held), self.clock.time);
+        let held = &located.held;
+        let figure = self.figures().figure(location);
+        let shape = held.item.shape(held.is_first_person).1;
+        let mut camera = held.eye(&figure.instance, |eye| figure.node(chain, eye));
         if let Some(eye) = held.eye_mount().and(shape.node("eye")) {
             camera.position = located.node(chain, Some(eye)).position;
         }
@@ -300,8 +294,10 @@ impl World {
         mut cast: impl FnMut([f32; 3], [f32; 3]) -> Option<[f32; 3]>,
     ) -> Result<Option<Placement>, Error> {
         camera.iter().try_for_each(|camera| camera.check("the camera"))?;
-        let (places, location) = (self.item_places(handle, slot)?, self.state.slots.find(handle)?);
-        let Some((places, held)) = places.zip(self.state.held(location, slot.into(), None)) else {
+        let places = self.item_places(handle, slot)?;
+        let location = self.crowd.slots.find(handle)?;
+        let Some((places, held)) = places.zip(self.figures().held(location, slot.into(), None))
+        else {
             return Ok(None);
         };
         let mut cast = |from, to| match cast(from, to) {
@@ -319,11 +315,9 @@ impl World {
         else {
             return Ok(Some(muzzle.into()));
         };
-        let (eye, ahead, feet) = (
-            wide(camera.position),
-            wide(camera.forward()),
-            wide(held.table.bodies.get(held.row).position),
-        );
+        let eye = wide(camera.position);
+        let ahead = wide(camera.forward());
+        let feet = wide(held.table.bodies.get(held.row).position);
         let end = eye + ahead * SIGHT;
         let hit = cast(camera.position, end.as_vec3().into())?
             .map(wide)

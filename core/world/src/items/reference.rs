@@ -78,7 +78,8 @@ impl Hooks for Rules<'_> {
 
     #[inline(always)]
     fn report(&mut self, run: &mut Run, passage: Passage) {
-        let (rule, hold) = (&self.item.rules[run.state as usize], &mut *self.hold);
+        let rule = &self.item.rules[run.state as usize];
+        let hold = &mut *self.hold;
         let mut announced = if passage.arrival == Arrival::Entered { rule.counts } else { 0 };
         if hold.is_predicted() {
             // A shot that it may show unasked must not be shown again when the server tells of it.
@@ -104,7 +105,9 @@ impl Hooks for Rules<'_> {
                 }
             }
         }
-        let ((row, slot), state, change) = (self.at, run.state as u16, Change::Came(passage));
+        let (row, slot) = self.at;
+        let state = run.state as u16;
+        let change = Change::Came(passage);
         self.steps.push(Step { row, slot, announced, state, item: hold.item, change });
     }
 }
@@ -182,7 +185,10 @@ impl<'a> Slot<'a> {
     }
 
     fn note(&mut self, change: Change, announced: u8) {
-        let (row, slot, state, item) = (self.row, self.slot, self.run.state as u16, self.hold.item);
+        let row = self.row;
+        let slot = self.slot;
+        let state = self.run.state as u16;
+        let item = self.hold.item;
         self.steps.extend((item != 0).then_some(Step {
             row,
             slot,
@@ -198,7 +204,8 @@ impl<'a> Slot<'a> {
         self.note(Change::Unmounted, 0);
         let kept = self.run.inputs & (ItemInput::Wet.bit() | TRIGGERS << ASKED);
         *self.run = Run { inputs: kept | inputs & ItemInput::Loaded.bit(), ..Run::default() };
-        let (counters, flags) = (self.hold.counters, self.hold.flags & Hold::PREDICTED);
+        let counters = self.hold.counters;
+        let flags = self.hold.flags & Hold::PREDICTED;
         *self.hold = Hold { item, counters, flags, spare, ..Hold::default() };
         let Some(settings) = self.item().map(|item| &item.settings) else { return };
         let is_counted = settings.minimum_energy.is_none() && !self.hold.is_predicted();
@@ -275,7 +282,8 @@ pub(crate) fn bulletin(items: &[Item], run: &Run, hold: &Hold) -> Bulletin {
 /// A state, and the next six that it would lead to with each state's `inputs`.
 fn course(item: &ItemData, first: u32, inputs: impl Fn(usize) -> u32) -> impl Iterator<Item = u32> {
     let next = move |&index: &u32| {
-        let (state, inputs) = (&item.machine.states[index as usize], inputs(index as usize));
+        let state = &item.machine.states[index as usize];
+        let inputs = inputs(index as usize);
         let condition = state.conditions.iter().find(|test| inputs & test.bit == test.value);
         condition.map(|test| test.target).or(state.on_timeout)
     };

@@ -34,7 +34,8 @@ const RIFLE: [Bar; 10] = [
 ];
 
 fn part(bars: &[Bar]) -> Part {
-    let (mut vertices, mut indices) = (Vec::new(), Vec::new());
+    let mut vertices = Vec::new();
+    let mut indices = Vec::new();
     for &(joint, [red, green, blue], ends) in bars {
         let corner = |index: usize| {
             let (middle, [across, up]) = ends[index / 4];

@@ -172,7 +172,8 @@ pub struct Light {
 
 impl Default for Light {
     fn default() -> Self {
-        let (kind, colour) = (LightKind::default(), [1.0; 4]);
+        let kind = LightKind::default();
+        let colour = [1.0; 4];
         Self { kind, colour, radius: 10.0, duration: 1.0, brightness: 1.0 }
     }
 }

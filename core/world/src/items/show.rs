@@ -94,7 +94,8 @@ impl Track {
     }
 
     fn rewind(&mut self) {
-        (self.phase, self.rate) = (0.0, 0.0);
+        self.phase = 0.0;
+        self.rate = 0.0;
     }
 }
 
@@ -122,7 +123,8 @@ impl Cue<'_> {
 impl Tracks {
     fn play(&mut self, track: Track, blend_time: f32) {
         self.fading = std::mem::replace(&mut self.main, track);
-        (self.blend_time, self.blend_start) = (blend_time, track.since);
+        self.blend_time = blend_time;
+        self.blend_start = track.since;
     }
 
     /// What even a state that is passed through does.
@@ -138,7 +140,8 @@ impl Tracks {
         let Some(main) = cue.track("", cue.state.reversed) else { return };
         self.play(main, if blends { cue.state.blend_time } else { 0.0 });
         if let Some(flash) = cue.state.flashes.then(|| cue.track("vis", false)).flatten() {
-            (self.flash, self.flashes) = (flash, 1);
+            self.flash = flash;
+            self.flashes = 1;
             self.roll(cue.now, random);
         }
     }
@@ -146,7 +149,9 @@ impl Tracks {
     /// Gives a flash another look, and starts it again.
     pub(crate) fn roll(&mut self, now: f64, mut random: Random) {
         if self.flashes == 1 {
-            (self.main.phase, self.main.rate, self.flash.since) = (random.unit(), 0.0, now);
+            self.main.phase = random.unit();
+            self.main.rate = 0.0;
+            self.flash.since = now;
         }
     }
 
@@ -185,7 +190,8 @@ impl Tracks {
 impl Spinner {
     /// The seconds played, and the rate.
     pub(crate) fn at(&self, now: f64) -> (f64, f32) {
-        let ([first, last], ramp) = (self.rates.map(f64::from), f64::from(self.ramp));
+        let [first, last] = self.rates.map(f64::from);
+        let ramp = f64::from(self.ramp);
         let age = (now - self.since).max(0.0);
         let ramping = age.min(ramp);
         let rate = if age < ramp { first + (last - first) * age / ramp } else { last };

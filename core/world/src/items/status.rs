@@ -54,11 +54,13 @@ impl ItemStatus<'_> {
 impl World {
     /// The item in one of a character's slots, 0 to 3. `None` if the slot is empty.
     pub fn item_status(&self, handle: Handle, slot: u8) -> Result<Option<ItemStatus<'_>>, Error> {
-        let (location, now) =
-            (check_slot(slot).and(self.state.slots.find(handle))?, self.state.time);
-        let Some(held) = self.state.held(location, slot.into(), None) else { return Ok(None) };
-        let rack = &held.gear.racks.slots[held.slot];
-        let (run, hold, show) = (rack.runs.get(held.row), rack.holds.get(held.row).0, held.show());
+        let location = check_slot(slot).and(self.crowd.slots.find(handle))?;
+        let now = self.clock.time;
+        let Some(held) = self.figures().held(location, slot.into(), None) else { return Ok(None) };
+        let rack = &held.carried.racks.slots[held.slot];
+        let run = rack.runs.get(held.row);
+        let hold = rack.holds.get(held.row).0;
+        let show = held.show();
         let (shape_index, shape) = held.item.shape(held.is_first_person);
         let light = held.item.settings.light.map_or(0.0, |light| {
             light.intensity(
@@ -89,21 +91,21 @@ impl World {
 
     /// The energy that a character's items share.
     pub fn energy(&self, handle: Handle) -> Result<f32, Error> {
-        let Location { table, row } = self.state.slots.find(handle)?;
-        let table = &self.state.tables[table as usize];
+        let Location { table, row } = self.crowd.slots.find(handle)?;
+        let table = &self.crowd.tables[table as usize];
         let full = character::data(&table.character).settings.carrier.energy;
-        Ok(table.gear.as_ref().map_or(full, |gear| gear.racks.energy.get(row as usize)))
+        Ok(table.items.as_ref().map_or(full, |carried| carried.racks.energy.get(row as usize)))
     }
 
     /// A character's [mass](crate::Carrier::mass), with that of its items.
     pub fn mass(&self, handle: Handle) -> Result<f32, Error> {
-        let location = self.state.slots.find(handle)?;
-        let own = character::data(&self.state.tables[location.table as usize].character)
+        let location = self.crowd.slots.find(handle)?;
+        let own = character::data(&self.crowd.tables[location.table as usize].character)
             .settings
             .carrier
             .mass;
         let held = (0..teem_table::limits::ITEM_SLOTS)
-            .filter_map(|slot| self.state.held(location, slot, None));
+            .filter_map(|slot| self.figures().held(location, slot, None));
         Ok(held.fold(own, |mass, held| mass + held.item.settings.mass))
     }
 }

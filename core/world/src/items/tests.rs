@@ -1,7 +1,7 @@
 use proptest::prelude::*;
-use teem_table::Whole;
 use teem_table::random::Random;
 use teem_table::testing::{assert_same_bits, counts, every_level, seeded};
+use teem_table::{Column, Whole};
 
 use super::kernel::Racks;
 use super::reference::{self, Slot};
@@ -11,7 +11,8 @@ use crate::behaviour::Run;
 
 fn random_item(random: &mut Random) -> Item {
     use ItemInput::*;
-    let (count, mut settings) = (1 + random.below(9), ItemSettings::new("item"));
+    let count = 1 + random.below(9);
+    let mut settings = ItemSettings::new("item");
     for index in 0..count {
         let mut state = ItemState::new(index.to_string());
         state.timeout = [0.0, 0.0, 0.01, 0.05, 0.3][random.below(5)];
@@ -20,19 +21,19 @@ fn random_item(random: &mut Random) -> Item {
             let input = [Loaded, Generic0, Ammunition, Trigger, AlternateTrigger][random.below(5)];
             state = state.when(input, random.unit() < 0.5, random.below(count).to_string());
         }
-        (state.interruptible, state.allows_change, state.refills) =
-            (random.unit() >= 0.7, random.unit() < 0.6, random.unit() < 0.2);
-        (state.drain, state.spends, state.loaded) = (
-            random.between(0.0, 40.0),
-            random.below(2) as u32,
-            [None, Some(true), Some(false)][random.below(3)],
-        );
+        state.interruptible = random.unit() >= 0.7;
+        state.allows_change = random.unit() < 0.6;
+        state.refills = random.unit() < 0.2;
+        state.drain = random.between(0.0, 40.0);
+        state.spends = random.below(2) as u32;
+        state.loaded = [None, Some(true), Some(false)][random.below(3)];
         state.announces.extend(Announcement::ALL.get(random.below(8)));
         settings.states.push(state);
     }
-    (settings.carry_remainder, settings.classic) = (random.unit() < 0.5, random.unit() < 0.3);
-    (settings.minimum_energy, settings.magazine) =
-        ((random.unit() < 0.5).then_some(2.0), (random.unit() < 0.5).then_some(3));
+    settings.carry_remainder = random.unit() < 0.5;
+    settings.classic = random.unit() < 0.3;
+    settings.minimum_energy = (random.unit() < 0.5).then_some(2.0);
+    settings.magazine = (random.unit() < 0.5).then_some(3);
     Item::new(settings).unwrap()
 }
 
@@ -64,13 +65,17 @@ proptest! {
         carrier.energy = 6.0;
         carrier.recharge = 9.0;
         for workers in every_level() {
-            let (mut racks, mut rows, mut steps) = (Racks::default(), vec![(6.0, [(Run::default(), Hold::default()); 2]); count], Vec::new());
-            (0..count).for_each(|_| racks.push(6.0));
+            let mut racks = Racks::default();
+            let mut rows = vec![(6.0, [(Run::default(), Hold::default()); 2]); count];
+            let mut steps = Vec::new();
+            racks.grow(count);
+            (0..count).for_each(|row| racks.energy.set(row, 6.0));
             racks.widen(2);
             for _ in 0..20 {
                 let dt = [0.0, 0.016, 0.032, 0.2][random.below(4)];
                 for (row, (energy, slots)) in rows.iter_mut().enumerate() {
-                    let (slot, whim) = (random.below(2), Random(random.word()));
+                    let slot = random.below(2);
+                    let whim = Random(random.word());
                     let (run, hold) = &mut slots[slot];
                     meddle(&mut Slot { items: &items, run, hold, energy, row: row as u32, slot: slot as u8, steps: &mut steps }, whim);
                     racks.edit(&items, row, slot as u8, |slot| meddle(slot, whim));
@@ -133,7 +138,8 @@ impl Client {
 
 #[test]
 fn a_client_enters_an_announced_state_only_when_a_counter_says_so() {
-    let (mut client, trigger) = (Client::new(), ItemInput::Trigger.bit());
+    let mut client = Client::new();
+    let trigger = ItemInput::Trigger.bit();
     assert_eq!(
         client.hear(0, 0o305, 0b100),
         ("reload", vec![], false),
@@ -155,7 +161,8 @@ fn a_client_enters_an_announced_state_only_when_a_counter_says_so() {
 
 #[test]
 fn a_shot_that_a_client_predicted_is_not_shown_again_when_it_is_heard() {
-    let (mut client, wet) = (Client::new(), ItemInput::Wet.bit());
+    let mut client = Client::new();
+    let wet = ItemInput::Wet.bit();
     client.hear(wet, 0, 0);
     assert_eq!(client.hear(wet | ItemInput::Trigger.bit(), 0, 0), ("wet fire", vec![1], false));
     client.run.inputs = wet;
@@ -165,7 +172,8 @@ fn a_shot_that_a_client_predicted_is_not_shown_again_when_it_is_heard() {
 
 #[test]
 fn a_secondary_shot_that_the_counter_comes_with_is_shown_once() {
-    let (mut client, inputs) = (Client::new(), ItemInput::Wet.bit() | ItemInput::Trigger.bit());
+    let mut client = Client::new();
+    let inputs = ItemInput::Wet.bit() | ItemInput::Trigger.bit();
     client.hear(0, 0, 0);
     let mut shown = 0;
     for shots in 1..20 {

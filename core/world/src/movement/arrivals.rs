@@ -3,17 +3,20 @@
 use std::f32::consts::PI;
 
 use glam::{Vec2, Vec3};
-pub(crate) use teem_navigation::level::{Girth, Mesh};
-pub(crate) use teem_navigation::motion::journey::{Journey, mode};
 use teem_simd::maths::sin_cos;
 use teem_table::Location;
 use teem_table::random::Random;
 
-use super::crowd::row_of;
+use super::Moving;
+use super::neighbours::row_of;
 use super::passes::mesh_of;
+use crate::event::Events;
+use crate::movement::SteeredColumns;
 use crate::table::{Drive, Table};
-use crate::world::State;
 use crate::{Event, Machine};
+
+pub(crate) use teem_navigation::level::{Girth, Mesh};
+pub(crate) use teem_navigation::motion::journey::{Journey, mode};
 
 /// Metres between bodies that count as touching, and within which someone is on another's heels.
 const TOUCHING: f32 = 0.3;
@@ -24,44 +27,49 @@ const PROBES: u8 = 64;
 /// Seconds of being held up after which one stops outside a goal that still has room.
 const RESIGNATION: f32 = 90.0;
 
-impl State {
+impl Moving<'_> {
     /// Settles those who have entered their goals, and those who are held up outside goals that are full.
     pub(crate) fn settle(&mut self) {
-        for index in 0..self.settling.len() {
-            let (location, is_inside) = self.settling[index];
-            let (table, row) = (&self.tables[location.table as usize], location.row as usize);
+        for index in 0..self.movement.settling.len() {
+            let (location, is_inside) = self.movement.settling[index];
+            let table = &self.crowd.tables[location.table as usize];
+            let row = location.row as usize;
             let Some(journey) = table.journey_of(row) else { continue };
             let (gap, wanted) =
                 if is_inside { (FOLLOWING, mode::STOP) } else { (TOUCHING, mode::SETTLED) };
             let has_company = self.has_company(location, &journey, gap, wanted);
             let spot = has_company.then(|| self.free_spot(location, &journey, is_inside)).flatten();
-            let table = &mut self.tables[location.table as usize];
+            let table = &mut self.crowd.tables[location.table as usize];
             match (spot, &mut table.drive) {
-                (Some(spot), Drive::Steered(steering, journeys)) if is_inside => {
+                (Some(spot), Drive::Steered(SteeredColumns { steering, journeys, .. }))
+                    if is_inside =>
+                {
                     journeys.edit(row, |journey| {
                         steering.edit(row, |steering| journey.park(steering, spot))
                     });
                 }
                 _ if is_inside || has_company && (spot.is_none() || journey.held > RESIGNATION) => {
-                    arrive(table, row, &mut self.events, &mut self.pending)
+                    arrive(table, row, self.events)
                 }
                 _ => {}
             }
         }
-        self.settling.clear();
+        self.movement.settling.clear();
     }
 
     /// Whether someone within `gap` of it has the same goal, and is in this mode.
     fn has_company(&self, location: Location, journey: &Journey, gap: f32, wanted: u32) -> bool {
-        let (table, row, mut found) =
-            (&self.tables[location.table as usize], location.row as usize, false);
-        let (body, from) = (table.bodies.get(row), table.place_of(row));
-        self.crowd.index.within(
+        let table = &self.crowd.tables[location.table as usize];
+        let row = location.row as usize;
+        let mut found = false;
+        let body = table.bodies.get(row);
+        let from = table.place_of(row);
+        self.neighbourhood.index.within(
             Vec3::from(body.position),
             2.0 * body.radius + gap,
             |number, distance| {
                 let Some((table, row)) =
-                    row_of(&self.tables, number).filter(|_| !found && distance > 0.0)
+                    row_of(&self.crowd.tables, number).filter(|_| !found && distance > 0.0)
                 else {
                     return;
                 };
@@ -72,7 +80,7 @@ impl State {
                 };
                 found = table.journey_of(row).is_some_and(|other| {
                     other.mode == wanted && other.goal_area() == journey.goal_area()
-                }) && mesh_of(&self.level).is_none_or(is_in_sight);
+                }) && mesh_of(&self.movement.level).is_none_or(is_in_sight);
             },
         );
         found
@@ -80,23 +88,23 @@ impl State {
 
     /// A point of its goal that has nobody near, and that from inside it can walk straight to. Near ones are tried first.
     fn free_spot(&self, location: Location, journey: &Journey, is_inside: bool) -> Option<Vec2> {
-        let (table, row, area) =
-            (&self.tables[location.table as usize], location.row as usize, journey.goal_area());
-        let (body, from) = (table.bodies.get(row), table.place_of(row));
+        let table = &self.crowd.tables[location.table as usize];
+        let row = location.row as usize;
+        let area = journey.goal_area();
+        let body = table.bodies.get(row);
+        let from = table.place_of(row);
         let steering = table.steering()?;
-        let (mut random, inset) = (
-            Random(steering.get(row).random),
-            ((area.max - area.min) / 2.0).min(Vec2::splat(2.0 * body.radius)),
-        );
+        let mut random = Random(steering.get(row).random);
+        let inset = ((area.max - area.min) / 2.0).min(Vec2::splat(2.0 * body.radius));
         (0..PROBES).find_map(|probe| {
-            let ((x, z), reach) =
-                (sin_cos(random.between(-PI, PI)), body.radius * (10.0 + f32::from(probe) * 2.0));
+            let (x, z) = sin_cos(random.between(-PI, PI));
+            let reach = body.radius * (10.0 + f32::from(probe) * 2.0);
             let anywhere =
                 area.min + (area.max - area.min) * Vec2::new(random.unit(), random.unit());
             let wanted =
                 if probe < NEAR_PROBES { from.point + Vec2::new(x, z) * reach } else { anywhere };
             let wanted = wanted.max(area.min + inset).min(area.max - inset);
-            let spot = match mesh_of(&self.level) {
+            let spot = match mesh_of(&self.movement.level) {
                 Some(mesh) if is_inside => {
                     mesh.position(mesh.reach_towards(from, wanted, body.radius))
                 }
@@ -107,10 +115,11 @@ impl State {
                 )?),
                 None => [wanted.x, body.position[1], wanted.y],
             };
-            let (point, mut is_free) = (Vec2::new(spot[0], spot[2]), true);
+            let point = Vec2::new(spot[0], spot[2]);
+            let mut is_free = true;
             // Early tries leave room for others to walk between.
             let room = body.radius * if probe < PROBES / 2 { 4.0 } else { 2.6 };
-            self.crowd.index.within(Vec3::from(spot), room, |_, _| is_free = false);
+            self.neighbourhood.index.within(Vec3::from(spot), room, |_, _| is_free = false);
             (is_free
                 && area.distance(point) == 0.0
                 && point.distance(from.point) > 6.0 * body.radius)
@@ -119,21 +128,17 @@ impl State {
     }
 }
 
-pub(crate) fn arrive(
-    table: &mut Table,
-    row: usize,
-    events: &mut Vec<Event>,
-    departures: &mut Vec<Event>,
-) {
-    let (character, Drive::Steered(steering, journeys)) = (table.handles[row], &mut table.drive)
+pub(crate) fn arrive(table: &mut Table, row: usize, events: &mut Events) {
+    let (character, Drive::Steered(SteeredColumns { steering, journeys, .. })) =
+        (table.handles[row], &mut table.drive)
     else {
         return;
     };
     if journeys.get(row).mode == mode::LEAVE {
-        departures.push(Event::left(character));
+        events.pending.push(Event::left(character));
     } else {
         journeys.edit(row, |journey| steering.edit(row, |steering| journey.settle(steering)));
     }
-    table.machines.set_input(row, Machine::ARRIVED, true);
-    events.push(Event::Arrived { character });
+    table.behaviour.machines.set_input(row, Machine::ARRIVED, true);
+    events.reported.push(Event::Arrived { character });
 }

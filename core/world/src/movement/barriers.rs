@@ -10,14 +10,16 @@ use teem_table::limits;
 
 use super::passes::stand;
 use crate::World;
+use crate::movement::SteeredColumns;
 use crate::table::Drive;
-use crate::world::State;
 
 /// A door or an obstacle that can open and close, from [`World::add_barrier`].
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
 pub struct BarrierId(pub(crate) u64);
+
+teem_table::id_bits!(BarrierId(u64));
 
 impl World {
     /// Adds a polygon that blocks the level while it is `closed`: on the floor within 1.8 m of
@@ -34,8 +36,8 @@ impl World {
     ) -> Result<BarrierId, Error> {
         let shape = BarrierShape { polygon: Polygon::new("the barrier", polygon)?, floor };
         check_range("the barrier's floor", floor.unwrap_or(0.0), -limits::EXTENT, limits::EXTENT)?;
-        let state = &mut self.state;
-        let level = state
+        let level = self
+            .movement
             .level
             .as_mut()
             .ok_or_else(|| invalid("a barrier", "needs a level to stand in"))?;
@@ -43,25 +45,25 @@ impl World {
         mesh.cut_along(&shape.polygon)?;
         // A cut that split nothing need not be repeated by a restore.
         if mesh.triangles.len() > level.0.triangles.len() {
-            state.cuts.push(polygon.to_vec());
+            self.movement.cuts.push(polygon.to_vec());
         }
         level.0 = Arc::new(mesh);
-        let barrier = BarrierId(state.barriers_added);
-        state.barriers_added = state.barriers_added.wrapping_add(1);
-        state.barriers.insert(barrier, (shape, closed));
-        state.level_changed();
+        let barrier = BarrierId(self.movement.barriers_added);
+        self.movement.barriers_added = self.movement.barriers_added.wrapping_add(1);
+        self.movement.barriers.insert(barrier, (shape, closed));
+        self.level_changed();
         Ok(barrier)
     }
 
     /// Opens or closes a barrier.
     pub fn set_barrier(&mut self, barrier: BarrierId, closed: bool) -> Result<(), Error> {
         let entry = self
-            .state
+            .movement
             .barriers
             .get_mut(&barrier)
             .ok_or_else(|| invalid("the barrier", "is not in this world"))?;
         if std::mem::replace(&mut entry.1, closed) != closed {
-            self.state.level_changed();
+            self.level_changed();
         }
         Ok(())
     }
@@ -69,24 +71,26 @@ impl World {
     /// Opens a barrier for good.
     pub fn remove_barrier(&mut self, barrier: BarrierId) -> Result<(), Error> {
         self.set_barrier(barrier, false)?;
-        self.state.barriers.remove(&barrier);
+        self.movement.barriers.remove(&barrier);
         Ok(())
     }
-}
 
-impl State {
     /// Closes what the barriers now cover, and moves those who were under it.
     fn level_changed(&mut self) {
-        let Some(level) = &mut self.level else { return };
+        let Some(level) = &mut self.movement.level else { return };
         let mesh = Arc::make_mut(&mut level.0);
-        mesh.close(self.barriers.values().filter(|barrier| barrier.1).map(|barrier| &barrier.0));
-        self.planner.clear();
-        self.crowd.is_current = false;
-        for table in &mut self.tables {
-            let Drive::Steered(steering, _) = &mut table.drive else { continue };
+        mesh.close(
+            self.movement.barriers.values().filter(|barrier| barrier.1).map(|barrier| &barrier.0),
+        );
+        self.movement.planner.clear();
+        self.crowd.index.invalidate();
+        for table in &mut self.crowd.tables {
+            let Drive::Steered(SteeredColumns { steering, .. }) = &mut table.drive else {
+                continue;
+            };
             for row in 0..table.handles.len() {
-                let ([x, height, z], surface) =
-                    (table.bodies.get(row).position, steering.get(row).surface);
+                let [x, height, z] = table.bodies.get(row).position;
+                let surface = steering.get(row).surface;
                 let point = Vec2::new(x, z);
                 if mesh.is_open(surface) && mesh.clamp(surface, point) == point {
                     continue;

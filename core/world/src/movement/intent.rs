@@ -3,12 +3,11 @@
 use glam::Vec2;
 use teem_navigation::level::NONE;
 use teem_navigation::motion::aim;
-pub(crate) use teem_navigation::motion::journey::mode;
 use teem_navigation::{Area, Goal, RouteId};
-use teem_table::{Error, Handle, Location};
+use teem_table::{Error, Handle};
 
 use crate::World;
-use crate::table::Drive;
+pub(crate) use teem_navigation::motion::journey::mode;
 
 /// A steered character's goal, and its way there. Points are `[x, z]`, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,11 +24,16 @@ pub struct Intent {
 impl World {
     /// Where a character means to go, unless it is fed.
     pub fn intent(&self, handle: Handle) -> Result<Option<Intent>, Error> {
-        let Location { table, row } = self.state.slots.find(handle)?;
-        let (table, row) = (&self.state.tables[table as usize], row as usize);
-        let Drive::Steered(steering, journeys) = &table.drive else { return Ok(None) };
-        let (steering, journey, [x, _, z]) =
-            (steering.get(row), journeys.get(row), table.bodies.get(row).position);
+        let (table, row) = self.crowd.row(handle)?;
+        Ok(table.intent(row))
+    }
+}
+
+impl crate::table::Table {
+    pub fn intent(&self, row: usize) -> Option<Intent> {
+        let steering = self.steering()?.get(row);
+        let journey = self.journey_of(row)?;
+        let [x, _, z] = self.bodies.get(row).position;
         let goal = match journey.mode {
             mode::NOTHING if steering.aim_kind == aim::DIRECTION => Goal::Direction(steering.aim),
             mode::NOTHING | mode::SETTLED => Goal::Stand,
@@ -39,11 +43,11 @@ impl World {
             mode::LEAVE => Goal::Exit(journey.goal_area()),
             _ => Goal::Reach(journey.goal_area()),
         };
-        Ok(Some(Intent {
+        Some(Intent {
             goal,
             waypoint: (steering.aim_kind == aim::POINT).then_some(steering.aim),
             destination: (journey.mode >= mode::STOP)
                 .then(|| journey.goal_area().entry(Vec2::new(x, z)).into()),
-        }))
+        })
     }
 }

@@ -24,7 +24,8 @@ pub type Probe = (Handle, f32);
 /// A probe's character, position, radius and reach.
 type Centre = (Handle, Vec3, f32, f32);
 
-/// What was found round each of some probes.
+/// Who is round each of a few characters, from one pass over the crowd. Where [`World::neighbours`] would sort
+/// everyone for a few questions, this is quicker.
 #[derive(Default)]
 pub struct Nearby {
     /// The probe's index, the distance's bits, the other, and whether their bodies touch. In that order.
@@ -43,10 +44,9 @@ impl Nearby {
 
     /// Finds them afresh. Ghosts are left out, as are probes who have gone.
     pub fn search(&mut self, world: &World, probes: impl Iterator<Item = Probe>) {
-        let state = &world.state;
         self.found.clear();
         self.probes.clear();
-        self.probes.extend(probes.map(|(handle, reach)| match state.body_of(handle) {
+        self.probes.extend(probes.map(|(handle, reach)| match world.crowd.body_of(handle) {
             Some(body) => {
                 (handle, body.position.into(), body.radius, reach.min(4.0 * limits::EXTENT))
             }
@@ -90,7 +90,7 @@ impl Nearby {
         self.marks.clear();
         self.marks.resize((SIDE * SIDE / 64) as usize, 0);
         self.cells.iter().for_each(|&(cell, _)| self.marks[cell as usize / 64] |= 1 << (cell % 64));
-        for table in &world.state.tables {
+        for table in &world.crowd.tables {
             dispatch!(world.workers.level, simd => self.sweep(simd, table, scale));
         }
     }
@@ -110,18 +110,17 @@ impl Nearby {
             let [x, _, z] = body.position.load(simd);
             let x = ((x + 2.0 * limits::EXTENT) * scale).to_int::<Words<S>>() & (SIDE - 1);
             let z = ((z + 2.0 * limits::EXTENT) * scale).to_int::<Words<S>>() & (SIDE - 1);
-            let (mut cells, mut marked) = ([0; LANES], 0);
+            let mut cells = [0; LANES];
+            let mut marked = 0;
             (z * SIDE + x).store_array(&mut cells);
             for lane in 0..LANES {
                 marked |= (self.marks[cells[lane] as usize / 64] >> (cells[lane] % 64) & 1) << lane;
             }
             for lane in set_lanes(marked & live_lanes(block, table.rows())) {
-                let (position, radius) = (
-                    Vec3::from(<[f32; 3]>::get(&body.position, lane)),
-                    f32::get(&body.radius, lane),
-                );
-                let (row, first) =
-                    (block * LANES + lane, self.cells.partition_point(|cell| cell.0 < cells[lane]));
+                let position = Vec3::from(<[f32; 3]>::get(&body.position, lane));
+                let radius = f32::get(&body.radius, lane);
+                let row = block * LANES + lane;
+                let first = self.cells.partition_point(|cell| cell.0 < cells[lane]);
                 for &(_, index) in
                     self.cells[first..].iter().take_while(|cell| cell.0 == cells[lane])
                 {

@@ -1,47 +1,20 @@
-//! The world's level, its routes, and the passes that move steered characters.
+//! The passes that move steered characters.
 
 use teem_navigation::level::{Level, Mesh, Place};
-pub(crate) use teem_navigation::motion::journey::{Note, Surroundings};
 use teem_navigation::motion::{self, Steering};
-use teem_navigation::route::{Goal, Route, RouteId};
 use teem_navigation::{Terrain, avoid};
-use teem_table::error::Error;
 use teem_table::workers::Workers;
 use teem_table::{Handle, Location};
 
 use super::arrivals::arrive;
-use crate::table::{Drive, Table};
-use crate::world::State;
-use crate::{Event, World};
+use super::{MovementState, Neighbourhood};
+use crate::Event;
+use crate::crowd::Crowd;
+use crate::event::Events;
+use crate::movement::SteeredColumns;
+use crate::table::Drive;
 
-impl World {
-    /// The level as it is now, with its closed barriers.
-    pub fn level(&self) -> Option<&Level> {
-        self.state.level.as_ref()
-    }
-
-    /// Adds a route for [`Goal::Route`]. Everyone who takes it shares one search per stage.
-    /// The world keeps it for good, so add each route once.
-    pub fn add_route(&mut self, route: &Route) -> Result<RouteId, Error> {
-        let first = self.state.planner.legs.len() as u32;
-        let legs = route.legs(first, mesh_of(&self.state.level))?;
-        self.state.planner.legs.extend(legs);
-        Ok(RouteId(first))
-    }
-
-    /// Whether a goal would be accepted: its numbers, its leader, and that it is on the level.
-    #[doc(hidden)]
-    pub fn check_goal(&self, goal: &Goal) -> Result<(), Error> {
-        self.state.check_goal(goal)
-    }
-
-    /// How many steps of route search the last step took. It never exceeds
-    /// [`WorldSettings::search_budget`](crate::WorldSettings::search_budget).
-    #[doc(hidden)]
-    pub fn search_steps(&self) -> u32 {
-        self.state.planner.steps
-    }
-}
+pub(crate) use teem_navigation::motion::journey::{Note, Surroundings};
 
 pub(crate) fn mesh_of(level: &Option<Level>) -> Option<&Mesh> {
     level.as_ref().map(|level| &*level.0)
@@ -50,40 +23,34 @@ pub(crate) fn mesh_of(level: &Option<Level>) -> Option<&Mesh> {
 /// Puts a steered character on its place.
 pub(crate) fn stand(mesh: &Mesh, place: Place, steering: &mut Steering, position: &mut [f32; 3]) {
     *position = mesh.position(place);
-    (steering.surface, steering.footing) =
-        (place.triangle, mesh.triangles[place.triangle as usize].speed);
+    steering.surface = place.triangle;
+    steering.footing = mesh.triangles[place.triangle as usize].speed;
 }
 
-impl State {
-    pub(crate) fn check_goal(&self, goal: &Goal) -> Result<(), Error> {
-        if let Goal::Follow(leader, _) = *goal {
-            self.slots.find(leader)?;
-        }
-        teem_navigation::route::check_goal(goal, mesh_of(&self.level), self.planner.legs.len())
-    }
+/// What moving steered characters borrows.
+pub(crate) struct Moving<'a> {
+    pub movement: &'a mut MovementState,
+    pub crowd: &'a mut Crowd,
+    pub neighbourhood: &'a mut Neighbourhood,
+    pub events: &'a mut Events,
+}
 
+impl Moving<'_> {
     /// Reads bodies, goals and fields. Writes aims and arrivals, and extends the fields that are waited for.
-    pub(crate) fn find_ways(&mut self, workers: &Workers, dt: f32) {
-        let mesh = mesh_of(&self.level);
-        let characters = self.tables.iter().map(Table::rows).sum();
-        for index in 0..self.tables.len() {
+    pub(crate) fn find_ways(&mut self, workers: &Workers, tick: u64, dt: f32) {
+        let mesh = mesh_of(&self.movement.level);
+        let characters = self.crowd.len();
+        for index in 0..self.crowd.tables.len() {
             // Taken out for the pass, so that followers can read every table.
-            let table = &mut self.tables[index];
-            let Drive::Steered(steering, journeys) = &mut table.drive else { continue };
-            let (mut steering, mut journeys, mut notes) = (
-                std::mem::take(steering),
-                std::mem::take(journeys),
-                std::mem::take(&mut table.notes),
-            );
-            let find = |handle: Handle| {
-                let Location { table, row } = self.slots.find(handle).ok()?;
-                Some(self.tables[table as usize].bodies.get(row as usize).position)
-            };
+            let Drive::Steered(columns) = &mut self.crowd.tables[index].drive else { continue };
+            let SteeredColumns { mut steering, mut journeys, mut notes, trails } =
+                std::mem::take(columns);
+            let find = |handle: Handle| Some(self.crowd.body_of(handle)?.position);
             let world = Surroundings {
                 mesh,
-                planner: &self.planner,
-                tick: self.tick,
-                keep_right: self.movement.keep_right,
+                planner: &self.movement.planner,
+                tick,
+                keep_right: self.movement.settings.keep_right,
                 find: &find,
             };
             motion::review::update(
@@ -91,37 +58,54 @@ impl State {
                 &world,
                 &mut journeys.stored,
                 &mut steering,
-                &self.tables[index].bodies,
+                &self.crowd.tables[index].bodies,
                 dt,
                 &mut notes,
             );
 
-            let table = &mut self.tables[index];
-            table.drive = Drive::Steered(steering, journeys);
+            let table = &mut self.crowd.tables[index];
+            table.drive = Drive::Steered(SteeredColumns {
+                steering,
+                journeys,
+                notes: Default::default(),
+                trails,
+            });
             for (row, note) in notes.drain() {
-                let (character, location, row) = (
-                    table.handles[row as usize],
-                    Location { table: index as u32, row },
-                    row as usize,
-                );
+                let location = Location { table: index as u32, row };
+                let row = row as usize;
+                let character = table.handles[row];
                 match note {
-                    Note::Arrived => arrive(table, row, &mut self.events, &mut self.pending),
-                    Note::Passed(stage) => self.events.push(Event::Passed { character, stage }),
-                    Note::Entered => self.settling.push((location, true)),
-                    Note::Blocked => self.settling.push((location, false)),
+                    Note::Arrived => arrive(table, row, self.events),
+                    Note::Passed(stage) => {
+                        self.events.reported.push(Event::Passed { character, stage })
+                    }
+                    Note::Entered => self.movement.settling.push((location, true)),
+                    Note::Blocked => self.movement.settling.push((location, false)),
                     Note::Request(key, place) => {
-                        let Drive::Steered(_, journeys) = &mut table.drive else { continue };
+                        let Drive::Steered(SteeredColumns { journeys, .. }) = &mut table.drive
+                        else {
+                            continue;
+                        };
                         journeys.edit(row, |journey| {
-                            self.planner.request(key, place, &mut journey.ticket, characters)
+                            self.movement.planner.request(
+                                key,
+                                place,
+                                &mut journey.ticket,
+                                characters,
+                            )
                         });
                     }
-                    Note::Unreachable => self.events.push(Event::Unreachable { character }),
+                    Note::Unreachable => {
+                        self.events.reported.push(Event::Unreachable { character })
+                    }
                 }
             }
-            table.notes = notes;
+            if let Drive::Steered(columns) = &mut table.drive {
+                columns.notes = notes;
+            }
         }
         if let Some(mesh) = mesh {
-            self.planner.search(mesh, self.search_budget, self.tick);
+            self.movement.planner.search(mesh, self.movement.search_budget, tick);
         }
     }
 
@@ -130,11 +114,11 @@ impl State {
         if dt > 0.0 {
             avoid::kernel::update(
                 workers,
-                &self.crowd.index,
-                mesh_of(&self.level),
-                &self.movement,
+                &self.neighbourhood.index,
+                mesh_of(&self.movement.level),
+                &self.movement.settings,
                 dt,
-                (&mut self.crowd.agents, &self.crowd.intents),
+                (&mut self.neighbourhood.agents, &self.neighbourhood.intents),
             );
         }
     }
@@ -143,32 +127,36 @@ impl State {
     pub(crate) fn travel(&mut self, workers: &Workers, dt: f32) {
         self.settle();
         let mut first = 0;
-        for table in self.tables.iter_mut().filter(|_| dt > 0.0) {
-            let (crowd, start) = (&self.crowd, first);
+        if dt == 0.0 {
+            return;
+        }
+        for table in &mut self.crowd.tables {
+            let start = first;
             first += table.rows().next_multiple_of(teem_simd::LANES);
-            let Drive::Steered(steering, _) = &mut table.drive else { continue };
+            let Drive::Steered(SteeredColumns { steering, trails, .. }) = &mut table.drive else {
+                continue;
+            };
             motion::kernel::integrate(
                 workers,
                 steering,
                 &mut table.bodies,
-                &crowd.agents[start..],
-                &crowd.intents[start..],
+                &self.neighbourhood.agents[start..],
+                &self.neighbourhood.intents[start..],
                 dt,
             );
-            if let Some(mesh) = mesh_of(&self.level) {
+            if let Some(mesh) = mesh_of(&self.movement.level) {
                 motion::ground::update(
                     workers,
                     mesh,
                     steering,
                     &mut table.bodies,
-                    &crowd.agents[start..],
+                    &self.neighbourhood.agents[start..],
                     dt,
                 );
             }
-            if let Some(course) = self.level.as_ref().and_then(Level::course) {
+            if let Some(course) = self.movement.level.as_ref().and_then(Level::course) {
                 let leans =
                     teem_animation::character::data(&table.character).settings.matching.tilt;
-                let trails = &mut table.sides.trails;
                 motion::ground::tread(
                     workers,
                     course,
@@ -176,7 +164,7 @@ impl State {
                     leans,
                     trails,
                 );
-                self.events.extend(trails.drain().map(|(row, trail)| {
+                self.events.reported.extend(trails.drain().map(|(row, trail)| {
                     let terrain = trail.checked_sub(1);
                     let has = |test: fn(&Terrain) -> bool| {
                         terrain.is_some_and(|index| test(&course.terrains[index as usize]))
@@ -191,6 +179,5 @@ impl State {
                 }));
             }
         }
-        self.crowd.is_current = false;
     }
 }

@@ -23,7 +23,8 @@ impl Clock {
     /// This world's time for a packet that was `sent` on the server's clock, and has come `now`.
     pub fn local(&mut self, sent: f64, now: f64) -> f64 {
         let offset = self.offset.get_or_insert(now - sent);
-        let (late, elapsed) = (now - sent - *offset, sent - self.newest);
+        let late = now - sent - *offset;
+        let elapsed = sent - self.newest;
         if elapsed > 0.0 {
             (self.newest, self.lateness) = (sent, self.lateness + (late - self.lateness) * 0.1);
             if self.lateness.abs() > TOLERANCE {

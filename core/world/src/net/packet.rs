@@ -209,8 +209,8 @@ impl Update {
         header: &Header,
         context: &mut Context,
     ) {
-        let ([x, y, z], [yaw, pitch, roll]) =
-            (pose.position.map(|metres| header.steps(metres)), pose.angles.map(angle_steps));
+        let [x, y, z] = pose.position.map(|metres| header.steps(metres));
+        let [yaw, pitch, roll] = pose.angles.map(angle_steps);
         if let Some(vehicle) = self.vehicle {
             writer.number(vehicle);
             [x, y, z].into_iter().for_each(|steps| writer.signed(steps));

@@ -185,7 +185,8 @@ impl Replica {
     /// A packet that tells the server what has arrived, unless there is nothing to tell. Send one about as often as
     /// the server writes.
     pub fn reply(&mut self) -> Option<Vec<u8>> {
-        let (mut writer, mut next) = (Writer::new(Sender::Client, Vec::new()), 0);
+        let mut writer = Writer::new(Sender::Client, Vec::new());
+        let mut next = 0;
         writer.number(Some(self.heard.len() as u64).filter(|&count| count > 0)?);
         self.heard.retain(|&sequence, repeats| {
             writer.number(sequence - std::mem::replace(&mut next, sequence.saturating_add(1)));
@@ -228,21 +229,22 @@ impl Replica {
         packet: &[u8],
         updates: &mut Vec<Update>,
     ) -> Result<Header, Error> {
-        let (mut reader, mut context) = (Reader::open(Sender::Server, packet)?, Context::default());
+        let mut reader = Reader::open(Sender::Server, packet)?;
+        let mut context = Context::default();
         let header = Header::read(&mut reader)?;
-        if header.schema != world.state.schema() {
+        if header.schema != world.schema() {
             return Err(Error::Packet("is from a world with other kinds, items or fields"));
         }
-        world.state.check_filtering(self.settings.filtering)?;
-        let (mut twins, mut departed) = (self.twins.len(), self.departed.len());
+        world.feeds.check_filtering(self.settings.filtering)?;
+        let mut twins = self.twins.len();
+        let mut departed = self.departed.len();
         updates.clear();
         while let Some(update) =
-            Update::read(&mut reader, &header, &mut context, world.state.catalogue())?
+            Update::read(&mut reader, &header, &mut context, world.catalogue())?
         {
-            let is_typed = update
-                .fields
-                .iter()
-                .all(|(field, value)| world.state.fields.check(FieldId(*field), value).is_ok());
+            let is_typed = update.fields.iter().all(|(field, value)| {
+                world.fields.check(world.fields.id_at(*field), value).is_ok()
+            });
             let is_bounded = update.messages.iter().all(|message| message.1.check().is_ok());
             if !(is_typed && is_bounded)
                 || update.vehicle == Some(update.id)
@@ -273,16 +275,13 @@ impl Replica {
         (header, time): (&Header, f64),
         events: &mut Vec<NetEvent>,
     ) -> Result<(), Error> {
-        let (id, is_new) = (
-            update.id,
-            !self.twins.contains_key(&update.id) && !self.departed.contains_key(&update.id),
-        );
+        let id = update.id;
+        let is_new =
+            !self.twins.contains_key(&update.id) && !self.departed.contains_key(&update.id);
         if let Some((introduction, pose)) = update.introduction.zip(update.pose).filter(|_| is_new)
         {
-            let (local, remote) = (
-                world.spawn_twin(&introduction, &pose, self.settings.filtering)?,
-                introduction.remote,
-            );
+            let local = world.spawn_twin(&introduction, &pose, self.settings.filtering)?;
+            let remote = introduction.remote;
             let (sequence, condition, epoch, next_message, slots) = Default::default();
             self.twins.insert(
                 id,
@@ -300,20 +299,22 @@ impl Replica {
         let is_leaving = update.pose.is_none() && !update.stays;
         if let Some(twin) = twin {
             twin.sequence = header.sequence;
-            let (character, old) = (twin.local, twin.condition);
+            let character = twin.local;
+            let old = twin.condition;
             twin.condition = update.condition.unwrap_or(old);
             if twin.condition != old || is_new {
-                world.state.adopt(character, &twin.condition)?;
+                world.adopt(character, &twin.condition)?;
             }
             if (std::mem::replace(&mut twin.epoch, self.clock.epoch), old.teleports)
                 != (self.clock.epoch, twin.condition.teleports)
             {
-                world.state.forget_samples(character)?;
+                world.feeding().forget_samples(character)?;
             }
             if let Some(pose) = update.pose {
-                let ([yaw, pitch, roll], error, space) =
-                    (pose.angles, [header.precision / 2.0; 3], twin.condition.space);
-                world.state.feed(
+                let [yaw, pitch, roll] = pose.angles;
+                let error = [header.precision / 2.0; 3];
+                let space = twin.condition.space;
+                world.feeding().feed(
                     character,
                     Sample {
                         error,
@@ -366,9 +367,8 @@ impl Twin {
             }
             *is_due = *is_due && world.equip(character)?.hear(slot, *known, !is_new)?;
         }
-        for (field, value) in
-            update.fields.into_iter().map(|(field, value)| (FieldId(field), value))
-        {
+        for (index, value) in update.fields {
+            let field = world.fields.id_at(index);
             let old = world.set_field(character, field, value)?;
             let new = world.field(character, field)?;
             if old != *new && !is_new {

@@ -130,7 +130,8 @@ impl Entity {
         update.introduction = (known == 0).then_some(now.introduction);
         update.condition = (self.condition.changed > known).then_some(now.condition);
         for (slot, &(bulletin, prefix)) in now.slots.iter().enumerate() {
-            let (bits, holding) = (&mut self.bulletins[slot], &mut self.holdings[slot]);
+            let bits = &mut self.bulletins[slot];
+            let holding = &mut self.holdings[slot];
             bits.note(bits.value == bulletin, round, || bulletin);
             holding.note(
                 holding.value.0 == bulletin.item && holding.value.1 == prefix,
@@ -141,21 +142,21 @@ impl Entity {
             update.slots[slot] = (bits.changed.max(holding.changed) > known)
                 .then_some(SlotNews { bulletin, prefix });
         }
-        let fields = &world.state.fields;
+        let fields = &world.fields;
         let own = fields.values.get(&self.handle).map_or(&[][..], Vec::as_slice);
         self.fields.resize(
             self.fields.len().max(own.last().map_or(0, |entry| entry.0 as usize + 1)),
             Tracked::default(),
         );
-        for ((tracked, (_, default)), field) in
-            self.fields.iter_mut().zip(&fields.declared).zip(0..)
-        {
+        for ((tracked, declared), field) in self.fields.iter_mut().zip(&fields.declared).zip(0..) {
             let (value, revision) = own
                 .iter()
                 .find(|entry| entry.0 == field)
-                .map_or((default, 0), |entry| (&entry.1, entry.2));
+                .map_or((&declared.default, 0), |entry| (&entry.1, entry.2));
             tracked.note(tracked.value == revision, round, || revision);
-            update.fields.extend((tracked.changed > known).then(|| (field, value.clone())));
+            if tracked.changed > known && !declared.is_removed {
+                update.fields.push((field, value.clone()));
+            }
         }
     }
 
@@ -233,7 +234,7 @@ impl Replicator {
     fn gather(&mut self, world: &World, eye: Vec3) -> [Vec3; 2] {
         let ReplicatorSettings { radius, margin, max_characters, .. } = self.settings;
         self.entities.retain(|entity| entity.left.is_none_or(|left| entity.acknowledged < left));
-        world.state.visit_near(eye, radius, |handle| {
+        world.crowd.visit_near(eye, radius, |handle| {
             if self.entities.len() < max_characters && !self.ids.contains_key(&handle) {
                 self.ids.insert(handle, self.next_id);
                 self.entities.push(Entity { id: self.next_id, handle, ..Entity::default() });
@@ -242,7 +243,7 @@ impl Replicator {
         });
         let mut corners = [eye; 2];
         for entity in self.entities.iter_mut().filter(|entity| entity.left.is_none()) {
-            let position = world.state.pose_of(entity.handle).map(|pose| Vec3::from(pose.position));
+            let position = world.crowd.pose_of(entity.handle).map(|pose| Vec3::from(pose.position));
             match position.filter(|position| position.distance(eye) <= radius + margin + 0.01) {
                 Some(position) => corners = [corners[0].min(position), corners[1].max(position)],
                 None if self.ids.get(&entity.handle) == Some(&entity.id) => {
@@ -256,11 +257,12 @@ impl Replicator {
 
     /// What to tell of one entity.
     fn update(&mut self, world: &World, index: usize) -> Update {
-        let (entity, round) = (&mut self.entities[index], self.round);
+        let entity = &mut self.entities[index];
+        let round = self.round;
         let mut update = Update { id: entity.id, ..Update::default() };
         entity.add_messages(round, &mut update);
         let is_sent = self.ids.get(&entity.handle) == Some(&entity.id);
-        match world.state.appearance(entity.handle).filter(|_| is_sent) {
+        match world.appearance(entity.handle).filter(|_| is_sent) {
             Some(now) => {
                 entity.describe(world, &now, round, &mut update);
                 update.pose = Some(now.pose);
@@ -271,10 +273,11 @@ impl Replicator {
                         > 0
                 };
                 let vehicle = now.vehicle.and_then(|vehicle| {
-                    Some((*self.ids.get(&vehicle).filter(is_known)?, world.state.pose_of(vehicle)?))
+                    Some((*self.ids.get(&vehicle).filter(is_known)?, world.crowd.pose_of(vehicle)?))
                 });
                 if let Some((id, vehicle)) = vehicle {
-                    (update.vehicle, update.pose) = (Some(id), Some(vehicle.enclose(&now.pose)));
+                    update.vehicle = Some(id);
+                    update.pose = Some(vehicle.enclose(&now.pose));
                 }
             }
             // It leaves only with the last of its messages.
@@ -296,22 +299,23 @@ impl Replicator {
         check_position(eye)?;
         self.round += 1;
         let [least, most] = self.gather(world, eye.into());
-        let (schema, time, precision) =
-            (world.state.schema(), world.time(), self.settings.precision);
+        let schema = world.schema();
+        let time = world.time();
+        let precision = self.settings.precision;
         let mut header = Header { schema, sequence: 0, time, precision, corner: [0; 2], width: 0 };
         header.corner = [least.x, least.z].map(|metres| header.steps(metres));
         let span =
             (header.steps(most.x) - header.corner[0]).max(header.steps(most.z) - header.corner[1]);
         header.width = 64 - span.leading_zeros();
 
-        let (mut index, mut held, mut scale) = (0, None, Writer::bare());
+        let mut index = 0;
+        let mut held = None;
+        let mut scale = Writer::bare();
         while index < self.entities.len() {
             header.sequence = self.first_sent + self.sent.len() as u64;
-            let (mut writer, mut context, first) = (
-                Writer::new(Sender::Server, std::mem::take(&mut self.buffer)),
-                Context::default(),
-                index,
-            );
+            let mut writer = Writer::new(Sender::Server, std::mem::take(&mut self.buffer));
+            let mut context = Context::default();
+            let first = index;
             header.write(&mut writer);
             while index < self.entities.len().min(first + MOST_UPDATES) {
                 let update = held.take().unwrap_or_else(|| self.update(world, index));
@@ -347,7 +351,8 @@ impl Replicator {
 
     /// Reads a packet from [`Replica::reply`](crate::Replica::reply). If it is refused, nothing changes.
     pub fn read(&mut self, packet: &[u8]) -> Result<(), Error> {
-        let (mut reader, mut sequences) = (Reader::open(Sender::Client, packet)?, Vec::new());
+        let mut reader = Reader::open(Sender::Client, packet)?;
+        let mut sequences = Vec::new();
         for _ in 0..reader.below(MOST_UPDATES + 1)? {
             let next = sequences.last().map_or(Some(0), |last: &u64| last.checked_add(1));
             sequences.push(

@@ -17,9 +17,11 @@ fn world(item: &Item) -> World {
 
 /// Packets that have every part.
 fn samples(item: &Item) -> Vec<Vec<u8>> {
-    let (mut server, mut link, mut packets) =
-        (world(item), Replicator::new(&ReplicatorSettings::default()).unwrap(), Vec::new());
-    let (id, bag) = (server.add_item(item), server.find_field("bag").unwrap());
+    let mut server = world(item);
+    let mut link = Replicator::new(&ReplicatorSettings::default()).unwrap();
+    let mut packets = Vec::new();
+    let id = server.add_item(item);
+    let bag = server.find_field("bag").unwrap();
     let kind = server.add_kind(&Character::person(), &Machine::travel()).unwrap();
     let handles =
         server.spawn(kind, (0..4).map(|x| Spawn::at([x as f32, x as f32, 0.0]).fed())).unwrap();
@@ -55,7 +57,8 @@ proptest! {
         writer.number(number >> shift);
         writer.signed(signed >> shift);
         writer.fixed(shift, number);
-        let (bits, bytes) = (writer.count, writer.finish());
+        let bits = writer.count;
+        let bytes = writer.finish();
         let mut reader = Reader::open(Sender::Client, &bytes).unwrap();
         prop_assert_eq!((reader.number(), reader.signed(), reader.fixed(shift)), (Ok(number >> shift), Ok(signed >> shift), Ok(number % (1 << shift))));
         prop_assert_eq!(bytes.len(), bits.div_ceil(8));
@@ -66,9 +69,12 @@ proptest! {
 #[test]
 fn any_bytes_give_an_error_or_a_valid_update() {
     let item = Item::new(ItemSettings::rifle()).unwrap();
-    let (packets, mut random, mut outcomes) = (samples(&item), Random(1), [0; 2]);
+    let packets = samples(&item);
+    let mut random = Random(1);
+    let mut outcomes = [0; 2];
     for _ in 0..300 {
-        let (mut client, mut events) = (world(&item), Vec::new());
+        let mut client = world(&item);
+        let mut events = Vec::new();
         client.add_kind(&Character::person(), &Machine::travel()).unwrap();
         let mut replica =
             Replica::new(&ReplicaSettings { max_characters: 12, ..ReplicaSettings::default() });
@@ -125,7 +131,7 @@ fn a_packet_that_is_damaged_foreign_or_newer_is_refused_with_the_reason() {
 fn a_message_that_is_larger_than_a_value_may_be_is_refused() {
     use super::packet::{Context, END, Header, Update};
     let mut client = world(&Item::new(ItemSettings::new("gun")).unwrap());
-    let schema = client.state.schema();
+    let schema = client.schema();
     let header =
         Header { schema, sequence: 0, time: 0.0, precision: 1.0, corner: [0; 2], width: 0 };
     for (count, is_refused) in [(1, false), (2, true)] {

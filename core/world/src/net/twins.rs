@@ -1,6 +1,5 @@
 //! What the two ends of a connection read from a world, and write to one.
 
-use glam::Vec3;
 use teem_animation::character;
 use teem_table::axes::Pose;
 use teem_table::body::ghost;
@@ -11,7 +10,6 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::items::{Bulletin, MAIN};
 use crate::net::{Condition, Introduction};
-use crate::world::State;
 use crate::{Command, Filtering, KindId, Spawn, World};
 
 /// One character, as a server tells of it.
@@ -26,8 +24,8 @@ pub(crate) struct Appearance<'a> {
 
 /// What a server would tell of a character's slots.
 pub fn bulletins(world: &World, handle: Handle) -> Result<[Bulletin; ITEM_SLOTS], Error> {
-    let location = world.state.slots.find(handle)?;
-    Ok(std::array::from_fn(|slot| world.state.bulletin(location, slot).0))
+    let location = world.crowd.slots.find(handle)?;
+    Ok(std::array::from_fn(|slot| world.bulletin(location, slot).0))
 }
 
 /// Has a character's slots follow such news, from a world that has the same items.
@@ -35,69 +33,51 @@ pub fn hear(world: &mut World, handle: Handle, news: [Bulletin; ITEM_SLOTS]) -> 
     let known = bulletins(world, handle)?;
     for ((news, known), slot) in news.into_iter().zip(known).zip(0..) {
         let is_used = news.item != 0 || known.item != 0;
-        if is_used && news != known && news.item as usize <= world.state.items.len() {
-            world.state.equip(handle)?.hear(slot, news, false)?;
+        if is_used && news != known && news.item as usize <= world.items.known.len() {
+            world.equip(handle)?.hear(slot, news, false)?;
         }
     }
     Ok(())
 }
 
-impl State {
+impl World {
     /// A hash of what both ends must agree on: how many kinds there are, and the items and fields.
     pub(crate) fn schema(&self) -> u32 {
         let and = |hash: u64, name: &str, number: u64| {
             xxh3_64_with_seed(name.as_bytes(), hash ^ number.rotate_left(32))
         };
-        let hash = self.items.iter().fold(self.repertoires.len() as u64, |hash, item| {
-            let (settings, shape) = (item.settings(), item.0.shapes[MAIN].as_ref());
-            let model = shape
-                .filter(|_| settings.checks_model)
-                .map_or(0, |shape| character::data(&shape.character).model.source.0);
-            and(hash, &settings.name, settings.states.len() as u64 ^ model)
-        });
-        self.fields
-            .declared
-            .iter()
-            .fold(hash, |hash, (name, default)| and(hash, name, default.tag().into()))
-            as u32
+        let hash =
+            self.items.known.iter().fold(self.animation.repertoires.len() as u64, |hash, item| {
+                let settings = item.settings();
+                let shape = item.0.shapes[MAIN].as_ref();
+                let model = shape
+                    .filter(|_| settings.checks_model)
+                    .map_or(0, |shape| character::data(&shape.character).model.source.0);
+                and(hash, &settings.name, settings.states.len() as u64 ^ model)
+            });
+        self.fields.declared.iter().fold(hash, |hash, field| match field.is_removed {
+            true => and(hash, "", 0),
+            false => and(hash, &field.name, field.default.tag().into()),
+        }) as u32
     }
 
     /// How many kinds and items there are.
     pub(crate) fn catalogue(&self) -> [usize; 2] {
-        [self.repertoires.len(), self.items.len()]
-    }
-
-    /// Visits everyone within `radius` of a point, ghosts too.
-    pub(crate) fn visit_near(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(Handle)) {
-        for table in &self.tables {
-            for (block, handles) in table.handles.chunks(teem_simd::LANES).enumerate() {
-                let position = &table.bodies.block_of(block * teem_simd::LANES).position;
-                let [x, y, z] = [0, 1, 2].map(|axis| position[axis] - centre[axis]);
-                let near = u64::from((x * x + y * y + z * z).simd_le(radius * radius).to_bitmask());
-                teem_simd::set_lanes(near & teem_simd::live_lanes(0, handles.len()))
-                    .for_each(|lane| visit(handles[lane]));
-            }
-        }
-    }
-
-    #[inline]
-    pub(crate) fn pose_of(&self, handle: Handle) -> Option<Pose<f32>> {
-        self.body_of(handle).as_ref().map(Pose::of)
+        [self.animation.repertoires.len(), self.items.known.len()]
     }
 
     pub(crate) fn appearance(&self, handle: Handle) -> Option<Appearance<'_>> {
-        let location = self.slots.find(handle).ok()?;
-        let (table, row) = (&self.tables[location.table as usize], location.row as usize);
-        let (body, matcher, standing, realm) = (
-            table.bodies.get(row),
-            table.matchers.get(row),
-            table.standings.get(row),
-            self.feeds.realm(handle),
-        );
+        let location = self.crowd.slots.find(handle).ok()?;
+        let table = &self.crowd.tables[location.table as usize];
+        let row = location.row as usize;
+        let body = table.bodies.get(row);
+        let matcher = table.animation.matchers.get(row);
+        let standing = table.standings.get(row);
+        let realm = self.feeds.realm(handle);
         Some(Appearance {
             introduction: Introduction {
                 remote: handle,
-                kind: table.kind.0,
+                kind: table.kind.index() as u32,
                 scale: body.scale,
                 radius: body.radius,
                 variation: table.variations[row],
@@ -108,7 +88,7 @@ impl State {
                 teleports: standing.teleports,
                 space: realm.space,
                 is_ghost: standing.ghost != 0,
-                look: table.look(row),
+                look: table.looks.get(row),
             },
             pose: Pose::of(&body),
             vehicle: realm.vehicle,
@@ -118,16 +98,18 @@ impl State {
 
     /// Gives a twin its server's capabilities, groups, look and solidity.
     pub(crate) fn adopt(&mut self, handle: Handle, condition: &Condition) -> Result<(), Error> {
-        let Location { table, row } = self.slots.find(handle)?;
-        self.tables[table as usize].set_ghost(row as usize, ghost::REMOTELY, condition.is_ghost);
-        self.tables[table as usize].set_look(row as usize, condition.look);
-        self.crowd.is_current = false;
+        let Location { table, row } = self.crowd.slots.find(handle)?;
+        self.crowd.tables[table as usize].set_ghost(
+            row as usize,
+            ghost::REMOTELY,
+            condition.is_ghost,
+        );
+        self.crowd.tables[table as usize].looks.set(row as usize, condition.look);
+        self.crowd.index.invalidate();
         self.apply(handle, Command::SetCapabilities(condition.capabilities))?;
         self.apply(handle, Command::SetGroups(condition.groups))
     }
-}
 
-impl World {
     /// Adds the twin of a server's character.
     pub(crate) fn spawn_twin(
         &mut self,
@@ -142,6 +124,8 @@ impl World {
             .radius(radius)
             .variation(variation);
         spawn.thinks = false;
-        Ok(self.spawn(KindId(kind), [spawn.filtered(filtering)])?[0])
+        let kind =
+            self.crowd.tables.get(2 * kind as usize).map_or(KindId(u32::MAX), |table| table.kind);
+        Ok(self.spawn(kind, [spawn.filtered(filtering)])?[0])
     }
 }

@@ -140,7 +140,8 @@ impl Value {
             .zip(new[start..].iter().rev())
             .take_while(|pair| pair.0 == pair.1)
             .count();
-        let (gone, come) = (start..old.len() - kept, start..new.len() - kept);
+        let gone = start..old.len() - kept;
+        let come = start..new.len() - kept;
         if (gone.len(), come.len()) == (1, 1) {
             path.push(start);
             return old.swap_remove(start).narrowed(&new[start], path);

@@ -58,7 +58,7 @@ impl Scene<'_> {
     pub fn place(&self, work: &[Work], instances: &mut [Instance]) {
         for (work, instance) in work.iter().zip(instances) {
             let (table, row) = self.find(work);
-            *instance = instance_of(table, row, work.distance).with_look(table.look(row));
+            *instance = instance_of(table, row, work.distance).with_look(table.looks.get(row));
             if self.view.rewound > 0.0
                 && let Some(past) = table.past_of(row)
             {
@@ -103,10 +103,12 @@ fn settle(course: &Course, instance: &mut Instance, root: Option<JointMatrix>) {
     let [x, y, z] = instance.position;
     let mut footing = course.footing([x, z]);
     // Less and less, as it leaves the ground.
-    let (share, mut height) = ((1.0 - 2.0 * (y - footing.height).abs()).max(0.0), footing.height);
+    let share = (1.0 - 2.0 * (y - footing.height).abs()).max(0.0);
+    let mut height = footing.height;
     if let Some(JointMatrix { rows }) = root {
         let under = instance.transform_point([rows[0][3], 0.0, rows[2][3]]);
-        (footing, height) = (course.footing([under[0], under[2]]), height + under[1] - y);
+        footing = course.footing([under[0], under[2]]);
+        height = height + under[1] - y;
     }
     instance.position[1] += share * (footing.height - footing.depth - height);
 }
@@ -183,7 +185,8 @@ impl PoseBatch {
 
     /// The place and the matrices of one, counting on through those who share.
     pub(crate) fn member(&self, index: usize) -> (&Work, &Instance, &[JointMatrix]) {
-        let (shared, count) = (&self.shared, self.character.joint_count());
+        let shared = &self.shared;
+        let count = self.character.joint_count();
         match index.checked_sub(self.work.len()) {
             None => (&self.work[index], &self.instances[index], &self.joints[index * count..]),
             Some(index) => {
@@ -232,7 +235,8 @@ impl PoseBatch {
                 .into_iter()
                 .for_each(|handle| *handle = Handle::from_bits(0));
         }
-        let (joints, sliders) = (self.character.joint_count(), self.character.slider_count());
+        let joints = self.character.joint_count();
+        let sliders = self.character.slider_count();
         self.joints.copy_within(from * joints..(from + 1) * joints, to * joints);
         self.sliders.copy_within(from * sliders..(from + 1) * sliders, to * sliders);
         (self.handles[to], self.recipes[to], self.claims[to], self.changed[to]) =
@@ -252,9 +256,9 @@ impl PoseBatch {
 
     /// Fits the buffers to the work list, or if it is plain to all the rows of the kind.
     pub(crate) fn resize(&mut self, scene: &Scene) {
-        let rows = scene.tables[2 * self.kind.0 as usize..][..2].iter().map(Table::rows).sum();
-        let (count, rig) =
-            (if self.is_plain { rows } else { self.work.len() }, &scene.repertoire.rig);
+        let rows = scene.tables[2 * self.kind.index()..][..2].iter().map(Table::rows).sum();
+        let count = if self.is_plain { rows } else { self.work.len() };
+        let rig = &scene.repertoire.rig;
         self.handles.resize(count, Handle::from_bits(0));
         resize_large(&mut self.instances, count, Instance::default());
         resize_large(&mut self.joints, count * rig.joint_count(), JointMatrix::default());
@@ -278,7 +282,8 @@ impl PoseBatch {
             .into_par_iter()
             .with_min_len(CHUNK);
         scene.workers.for_each(slots, |(work, &holder, shown, claim)| {
-            let ((table, row), mut recipe) = (scene.find(work), Recipe::default());
+            let (table, row) = scene.find(work);
+            let mut recipe = Recipe::default();
             let urgency = scene.review(
                 work,
                 &instance_of(table, row, work.distance),
@@ -299,10 +304,8 @@ impl PoseBatch {
         self.shared.fill(scene);
         self.pose_own(scene);
         if let Some(course) = scene.mesh.and_then(Mesh::course) {
-            let (count, is_figure) = (
-                self.character.joint_count(),
-                character::data(&self.character).model.lift.is_some(),
-            );
+            let count = self.character.joint_count();
+            let is_figure = character::data(&self.character).model.lift.is_some();
             let own =
                 self.instances.iter_mut().zip(self.joints.chunks(count).map(|joints| joints[0]));
             for (instance, root) in own.chain(self.shared.roots(count)) {
@@ -312,8 +315,10 @@ impl PoseBatch {
     }
 
     fn pose_own(&mut self, scene: &Scene) {
-        let (rig, level) = (&scene.repertoire.rig, scene.workers.level);
-        let (joint_count, slider_count) = (rig.joint_count(), rig.slider_count());
+        let rig = &scene.repertoire.rig;
+        let level = scene.workers.level;
+        let joint_count = rig.joint_count();
+        let slider_count = rig.slider_count();
         let size = self.chunk();
         let outputs = (
             self.handles.par_chunks_mut(size),
@@ -323,7 +328,7 @@ impl PoseBatch {
         let joints = self.joints.par_chunks_mut(size * joint_count);
         if self.is_plain {
             let none = (0..self.tasks.len()).into_par_iter().map(|_| &mut [][..]);
-            let tables = &scene.tables[2 * self.kind.0 as usize..][..2];
+            let tables = &scene.tables[2 * self.kind.index()..][..2];
             let chunks = (
                 outputs,
                 self.fingerprints.par_chunks_mut(size).chain(none),
@@ -356,10 +361,8 @@ impl PoseBatch {
                 let mut recipe = Recipe::default();
                 scene.place(work, instances);
                 for (slot, work) in work.iter().enumerate() {
-                    let ((table, row), is_granted) = (
-                        scene.find(work),
-                        scene.view.budget.is_none() || claims[slot].urgency > 0.0,
-                    );
+                    let (table, row) = scene.find(work);
+                    let is_granted = scene.view.budget.is_none() || claims[slot].urgency > 0.0;
 
                     if is_granted
                         && scene.review(
@@ -369,7 +372,8 @@ impl PoseBatch {
                             &mut recipe,
                         ) > 0.0
                     {
-                        (handles[slot], changed[slot]) = (table.handles[row], true);
+                        handles[slot] = table.handles[row];
+                        changed[slot] = true;
                         recipes[slot].assign(rig, &recipe);
                         task.0.enqueue(rig, slot, &recipe, table.style(row));
                         task.1 += recipe.joint_cost(rig, table.style(row));

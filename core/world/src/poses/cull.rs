@@ -23,15 +23,17 @@ fn visit_seen(
     block: usize,
     mut visit: impl FnMut(Work),
 ) {
-    let (rig, first, live) =
-        (&scene.repertoire.rig, block * LANES, live_lanes(block, table.rows()));
+    let rig = &scene.repertoire.rig;
+    let first = block * LANES;
+    let live = live_lanes(block, table.rows());
     let body = table.bodies.block_of(first);
-    let (mut position, mut unbounded) = (body.position, 0);
-    for lane in set_lanes(if table.sides.is_empty() { 0 } else { live }) {
+    let mut position = body.position;
+    let mut unbounded = 0;
+    for lane in set_lanes(if table.animation.is_empty() { 0 } else { live }) {
         // A joint that is set from outside can be anywhere.
         let style = table.style(first + lane);
         unbounded |= u64::from(style.root.is_some() || !style.overrides.is_empty()) << lane;
-        let manner = table.sides.manners.as_ref().map(|manners| manners.get(first + lane));
+        let manner = table.animation.manners.as_ref().map(|manners| manners.get(first + lane));
         if let Some(manner) = manner.filter(|manner| manner.flags & flag::DECOUPLED != 0) {
             manner.place.set(&mut position, lane);
         }
@@ -62,7 +64,8 @@ fn visit_seen(
 impl Poses {
     /// Lists those of a kind whom a camera sees. Each keeps its slot, unless it is moved to fill a gap.
     pub(crate) fn cull(&mut self, kind: usize, scene: &Scene, frustum: &Frustum) {
-        let (batch, tables) = (&mut self.batches[kind], scene.tables);
+        let batch = &mut self.batches[kind];
+        let tables = scene.tables;
         batch.work.truncate(batch.handles.len());
         batch.work.iter_mut().for_each(|work| work.location.table = GONE);
         let grain = if scene.view.shares { scene.repertoire.rig.grain() } else { f32::INFINITY };
@@ -98,8 +101,8 @@ impl Poses {
     /// Refuses the claims that do not fit, least urgent first.
     pub(crate) fn ration(&mut self, budget: usize) {
         // A float's top bits are its logarithm, so this sorts well enough in one pass.
-        let (rank, mut wanted) =
-            (|urgency: f32| (urgency.to_bits() >> 21) as usize, [0_usize; 1024]);
+        let rank = |urgency: f32| (urgency.to_bits() >> 21) as usize;
+        let mut wanted = [0_usize; 1024];
         for claim in
             self.batches.iter().flat_map(|batch| &batch.claims).filter(|claim| claim.urgency > 0.0)
         {

@@ -10,9 +10,10 @@ use teem_table::{Handle, Location};
 use super::View;
 use super::batch::{Scene, Work};
 use super::gather::{gather, instance_of};
-use crate::World;
-use crate::movement::passes::mesh_of;
-use crate::world::State;
+use crate::animation::AnimationState;
+use crate::crowd::Crowd;
+use crate::movement::{MovementState, mesh_of};
+use crate::{Item, World};
 
 /// One character, as it would be posed in full detail.
 pub(crate) struct Figure<'a> {
@@ -29,16 +30,34 @@ impl Figure<'_> {
     }
 }
 
-impl State {
-    pub(crate) fn figure(&self, workers: &Workers, location: Location) -> Figure<'_> {
-        let (table, row) = (&self.tables[location.table as usize], location.row as usize);
-        let (repertoire, instance) =
-            (&self.repertoires[location.table as usize / 2], instance_of(table, row, 0.0));
+/// What finding the nodes of characters and of their items borrows.
+#[derive(Clone, Copy)]
+pub(crate) struct Figures<'a> {
+    pub workers: &'a Workers,
+    pub crowd: &'a Crowd,
+    pub animation: &'a AnimationState,
+    pub movement: &'a MovementState,
+    pub items: &'a [Item],
+}
+
+impl World {
+    pub(crate) fn figures(&self) -> Figures<'_> {
+        let Self { workers, crowd, animation, movement, items, .. } = self;
+        Figures { workers, crowd, animation, movement, items: &items.known }
+    }
+}
+
+impl<'a> Figures<'a> {
+    pub(crate) fn figure(&self, location: Location) -> Figure<'a> {
+        let table = &self.crowd.tables[location.table as usize];
+        let row = location.row as usize;
+        let repertoire = &self.animation.repertoires[location.table as usize / 2];
+        let instance = instance_of(table, row, 0.0);
         let scene = Scene {
-            workers,
-            tables: &self.tables,
+            workers: self.workers,
+            tables: &self.crowd.tables,
             repertoire,
-            mesh: mesh_of(&self.level),
+            mesh: mesh_of(&self.movement.level),
             view: &View::default(),
         };
         let mut recipe = Recipe::default();
@@ -49,6 +68,6 @@ impl State {
 
 /// The clips that a character shows, so that a peer can be given the same.
 pub fn layers_of(world: &World, handle: Handle) -> Result<Vec<Layer>, Error> {
-    let figure = world.state.figure(&world.workers, world.state.slots.find(handle)?);
+    let figure = world.figures().figure(world.crowd.slots.find(handle)?);
     Ok(figure.recipe.layers().to_vec())
 }

@@ -3,10 +3,6 @@
 use glam::{Vec2, Vec3};
 use teem_animation::action::flag;
 use teem_animation::character;
-pub(crate) use teem_animation::control::{Repertoire, hold};
-pub(crate) use teem_animation::pose::{
-    Instance, Layer, Layering, Recipe, Rig, Role, Solver, Style,
-};
 use teem_animation::tracker::Aim;
 use teem_navigation::level::{Mesh, Place};
 use teem_simd::LANES;
@@ -15,7 +11,12 @@ use teem_table::Row;
 use teem_table::body::Body;
 
 use super::batch::{Scene, Work};
+use crate::movement::SteeredColumns;
 use crate::table::{Drive, Table};
+pub(crate) use teem_animation::control::{Repertoire, hold};
+pub(crate) use teem_animation::pose::{
+    Instance, Layer, Layering, Recipe, Rig, Role, Solver, Style,
+};
 
 /// Metres from the eye over which trackers stop turning joints, and over which models stop being pushed apart.
 const TRACKING: [f32; 2] = [120.0, 150.0];
@@ -32,9 +33,9 @@ fn nearness(distance: f32, [near, far]: [f32; 2]) -> f32 {
 /// Where a model is drawn.
 #[inline(always)]
 pub(crate) fn instance_of(table: &Table, row: usize, distance: f32) -> Instance {
-    let (Body { mut position, scale, .. }, yaw) =
-        (table.bodies.get(row), table.matchers.get(row).yaw);
-    let Some(manner) = table.sides.manners.as_ref().map(|manners| manners.get(row)) else {
+    let Body { mut position, scale, .. } = table.bodies.get(row);
+    let yaw = table.animation.matchers.get(row).yaw;
+    let Some(manner) = table.animation.manners.as_ref().map(|manners| manners.get(row)) else {
         return Instance::new(position, yaw, scale, table.variations[row]);
     };
     if manner.flags & flag::DECOUPLED != 0 {
@@ -57,9 +58,10 @@ pub(crate) fn gather_layers(
     row: usize,
     recipe: &mut Recipe,
 ) {
-    let (rig, style, list) =
-        (&repertoire.rig, table.style(row), &character::data(&table.character).actions);
-    let stance = table.gear.as_ref().and_then(|gear| gear.stance(row));
+    let rig = &repertoire.rig;
+    let style = table.style(row);
+    let list = &character::data(&table.character).actions;
+    let stance = table.items.as_ref().and_then(|carried| carried.stance(row));
     recipe.restart(style);
     table.visit_weights(
         row,
@@ -83,7 +85,7 @@ pub(crate) fn gather_layers(
             )
         },
     );
-    for control in table.sides.controls.get(row).filter(|control| control.weight != 0.0) {
+    for control in table.animation.controls.get(row).filter(|control| control.weight != 0.0) {
         let bound = repertoire.of(&control);
         if let Some(clip) = bound.clip {
             add(
@@ -133,7 +135,8 @@ pub(crate) fn can_share(scene: &Scene, work: &Work) -> bool {
     let (table, row) = scene.find(work);
     let is_aiming = |block| Aim::get(block, row % LANES).strength() > 0.0;
     std::ptr::eq(table.style(row), &character::data(&table.character).style)
-        && (work.distance >= TRACKING[1] || !table.sides.aims.blocks_of(row).iter().any(is_aiming))
+        && (work.distance >= TRACKING[1]
+            || !table.animation.aims.blocks_of(row).iter().any(is_aiming))
         && !is_planted(scene, work)
 }
 
@@ -162,12 +165,13 @@ pub(crate) fn gather_clips(scene: &Scene, work: &Work, most: usize, recipe: &mut
 /// Writes everything that decides a pose, in the detail that `work` asks for.
 #[inline(always)]
 pub(crate) fn gather(scene: &Scene, work: &Work, instance: &Instance, recipe: &mut Recipe) {
-    let ((table, row), rig) = (scene.find(work), &scene.repertoire.rig);
+    let (table, row) = scene.find(work);
+    let rig = &scene.repertoire.rig;
     gather_clips(scene, work, teem_animation::pose::MOST_LAYERS, recipe);
     if work.tolerance > 0.0 {
         recipe.simplify(rig, work.tolerance);
     }
-    let aims = table.sides.aims.blocks_of(row);
+    let aims = table.animation.aims.blocks_of(row);
     for (index, solver) in rig.solvers.iter().enumerate() {
         let aim = aims.get(index).map_or(Aim::default(), |block| Aim::get(block, row % LANES));
         let strength = aim.strength() * nearness(work.distance, TRACKING);
@@ -190,9 +194,10 @@ pub(crate) fn gather(scene: &Scene, work: &Work, instance: &Instance, recipe: &m
 /// The ground's rise along x and z.
 fn slope_at(table: &Table, mesh: &Mesh, row: usize) -> Vec3 {
     let Body { position: [x, y, z], scale, .. } = table.bodies.get(row);
-    let (point, reach) = (Vec2::new(x, z), FOOTPRINT * scale);
+    let point = Vec2::new(x, z);
+    let reach = FOOTPRINT * scale;
     let place = match &table.drive {
-        Drive::Steered(steering, _) => {
+        Drive::Steered(SteeredColumns { steering, .. }) => {
             Some(Place { triangle: steering.block_of(row).surface.as_array()[row % LANES], point })
         }
         Drive::Fed(_) => mesh

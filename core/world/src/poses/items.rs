@@ -3,13 +3,11 @@
 use rayon::prelude::*;
 use teem_animation::character::{self, Character};
 use teem_animation::pose::kernel::{self, Scratch};
-pub(crate) use teem_animation::pose::{Chain, Instance, JointMatrix, Recipe, Style, blend_sliders};
 use teem_table::Handle;
-use teem_table::workers::Workers;
 
-use super::PoseBatch;
+use super::{Figures, PoseBatch};
 use crate::items::{ARMS, FIRST_PERSON, Item, ItemId};
-use crate::world::State;
+pub(crate) use teem_animation::pose::{Chain, Instance, JointMatrix, Recipe, Style, blend_sliders};
 
 /// Items that one task poses.
 const CHUNK: usize = 256;
@@ -89,9 +87,11 @@ impl ItemBatch {
         }
     }
 
-    fn fill(&mut self, state: &State, workers: &Workers, batches: &[PoseBatch]) {
-        let (rig, count, style) =
-            (&character::data(&self.character).rig, self.holders.len(), Style::default());
+    fn fill(&mut self, figures: Figures, now: f64, batches: &[PoseBatch]) {
+        let workers = figures.workers;
+        let rig = &character::data(&self.character).rig;
+        let count = self.holders.len();
+        let style = Style::default();
         self.instances.resize(count, Instance::default());
         self.joints.resize(count * rig.joint_count(), JointMatrix::default());
         self.sliders.resize(count * rig.slider_count(), 0.0);
@@ -112,21 +112,21 @@ impl ItemBatch {
                 for (index, (&(_, slot), &(batch, at))) in holders.iter().zip(carriers).enumerate()
                 {
                     let (work, carrier, skins) = batches[batch as usize].member(at as usize);
-                    let Some(held) = state.held(work.location, slot.into(), None) else {
+                    let Some(held) = figures.held(work.location, slot.into(), None) else {
                         continue;
                     };
                     let origin = held.origin(
                         carrier,
                         |_, node| node.posed(skins).scaled(carrier.scale),
                         chain,
-                        Some(state.time),
+                        Some(now),
                     );
                     instances[index] = Instance::placed(origin, carrier.scale, carrier.variation);
                     if let Some(shape) = &held.item.shapes[self.shape] {
                         held.tracks(self.shape).recipe(
                             shape,
                             &held.show(),
-                            state.time,
+                            now,
                             &mut recipes[index],
                         );
                     }
@@ -143,23 +143,23 @@ impl ItemBatch {
     }
 }
 
-impl State {
+impl Figures<'_> {
     /// Whether anyone of a kind may have items.
     pub(crate) fn is_armed(&self, kind: usize) -> bool {
-        self.tables[2 * kind..][..2].iter().any(|table| table.gear.is_some())
+        self.crowd.tables[2 * kind..][..2].iter().any(|table| table.items.is_some())
     }
 }
 
 /// Poses the items of everyone in `batches`. There are three places in `posed` for each of the world's items.
 pub(crate) fn pose_items(
-    state: &State,
-    workers: &Workers,
+    figures: Figures,
+    now: f64,
     drops_small: bool,
     batches: &[PoseBatch],
     posed: &mut Vec<Option<ItemBatch>>,
 ) {
-    posed.resize(3 * state.items.len(), None);
-    let shapes = state.items.iter().flat_map(|item: &Item| &item.0.shapes);
+    posed.resize(3 * figures.items.len(), None);
+    let shapes = figures.items.iter().flat_map(|item: &Item| &item.0.shapes);
     for (index, (batch, shape)) in posed.iter_mut().zip(shapes).enumerate() {
         let character = shape.as_ref().map(|shape| &shape.character);
         if batch.as_ref().map(ItemBatch::character) != character {
@@ -173,13 +173,13 @@ pub(crate) fn pose_items(
     }
     let size = |batch: &ItemBatch| character::data(&batch.character).rig.size();
     let largest = posed.iter().flatten().map(size).fold(0.0, f32::max);
-    for (kind, batch) in batches.iter().enumerate().filter(|batch| state.is_armed(batch.0)) {
+    for (kind, batch) in batches.iter().enumerate().filter(|batch| figures.is_armed(batch.0)) {
         let carriers = batch.work.iter().chain(&batch.shared.work).enumerate();
         for (at, work) in
             carriers.filter(|(_, work)| !drops_small || SMALLEST * work.tolerance < largest)
         {
             for held in (0..teem_table::limits::ITEM_SLOTS)
-                .filter_map(|slot| state.held(work.location, slot, None))
+                .filter_map(|slot| figures.held(work.location, slot, None))
                 .filter(|held| held.item.settings.shows_in_first_person || !held.is_first_person)
             {
                 for shape in [held.item.shape(held.is_first_person).0]
@@ -196,5 +196,5 @@ pub(crate) fn pose_items(
             }
         }
     }
-    posed.iter_mut().flatten().for_each(|batch| batch.fill(state, workers, batches));
+    posed.iter_mut().flatten().for_each(|batch| batch.fill(figures, now, batches));
 }

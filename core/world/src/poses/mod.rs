@@ -17,9 +17,10 @@ use teem_animation::pose::LAYERS;
 use teem_table::Location;
 use teem_table::error::Error;
 
-use super::items::carriers::Gear;
-use super::movement::passes::mesh_of;
-use super::{KindId, World};
+use super::World;
+use super::items::ItemColumns;
+use super::movement::mesh_of;
+pub(crate) use figure::Figures;
 pub use figure::layers_of;
 pub(crate) use gather::gather_layers;
 pub use items::ItemBatch;
@@ -78,10 +79,12 @@ impl World {
     }
 
     fn pose_here(&self, view: &View, poses: &mut Poses) -> Result<(), Error> {
-        let floor = mesh_of(&self.state.level).map_or(0.0, |mesh| mesh.lowest);
-        let (frustum, workers) = (view.frustum(floor)?, &self.workers);
-        let (tables, slots, repertoires) =
-            (&self.state.tables[..], &self.state.slots, &self.state.repertoires);
+        let floor = mesh_of(&self.movement.level).map_or(0.0, |mesh| mesh.lowest);
+        let frustum = view.frustum(floor)?;
+        let workers = &self.workers;
+        let tables = &self.crowd.tables[..];
+        let slots = &self.crowd.slots;
+        let repertoires = &self.animation.repertoires;
         view.only.into_iter().flatten().try_for_each(|&handle| slots.find(handle).map(drop))?;
 
         let kept = poses
@@ -93,12 +96,13 @@ impl World {
         poses.batches.truncate(kept);
         poses.batches.extend(
             (kept..repertoires.len())
-                .map(|kind| PoseBatch::new(KindId(kind as u32), &repertoires[kind])),
+                .map(|kind| PoseBatch::new(tables[2 * kind].kind, &repertoires[kind])),
         );
 
         let is_plain = |kind: usize| {
             let is_bare = tables[2 * kind..][..2].iter().all(|table| {
-                table.sides.is_empty() && !table.gear.as_ref().is_some_and(Gear::has_stances)
+                table.animation.is_empty()
+                    && !table.items.as_ref().is_some_and(ItemColumns::has_stances)
             });
             is_bare
                 && character::data(&repertoires[kind].character).is_plain
@@ -112,7 +116,7 @@ impl World {
             workers,
             tables,
             repertoire: &repertoires[kind],
-            mesh: mesh_of(&self.state.level),
+            mesh: mesh_of(&self.movement.level),
             view,
         };
         let in_full = |location| Work { location, tolerance: 0.0, distance: 0.0 };
@@ -125,7 +129,8 @@ impl World {
             let work = &mut poses.batches[kind].work;
             work.clear();
             // Items find their carriers by the list.
-            let is_listed = view.only.is_none() && (self.state.is_armed(kind) || !is_plain(kind));
+            let is_listed =
+                view.only.is_none() && (self.figures().is_armed(kind) || !is_plain(kind));
             for table in [2 * kind, 2 * kind + 1].into_iter().filter(|_| is_listed) {
                 work.extend(
                     (0..tables[table].rows() as u32)
@@ -149,7 +154,13 @@ impl World {
             poses.ration(budget);
         }
         poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.fill(&scene(kind)));
-        items::pose_items(&self.state, workers, view.shares, &poses.batches, &mut poses.items);
+        items::pose_items(
+            self.figures(),
+            self.clock.time,
+            view.shares,
+            &poses.batches,
+            &mut poses.items,
+        );
         Ok(())
     }
 }

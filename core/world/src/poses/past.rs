@@ -2,14 +2,15 @@
 
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
+use teem_animation::control::Repertoire;
 use teem_animation::pose::{Earlier, Instance, Recipe};
 use teem_table::workers::Workers;
 use teem_table::{CHUNK_ROWS, Error, Handle, Location, Placement};
 
 use super::gather::{gather_layers, instance_of};
 use crate::World;
+use crate::crowd::Crowd;
 use crate::table::Table;
-use crate::world::State;
 
 /// One character.
 #[derive(Clone, Copy, Default)]
@@ -40,7 +41,7 @@ impl Table {
     /// That of a row, unless it is new or has jumped.
     #[inline(always)]
     pub(crate) fn past_of(&self, row: usize) -> Option<&Past> {
-        self.past.get(row).filter(|past| {
+        self.past.stored.get(row).filter(|past| {
             past.handle == self.handles[row] && past.teleports == self.standings.get(row).teleports
         })
     }
@@ -51,14 +52,18 @@ impl World {
     /// part of the state. Default false.
     pub fn keep_past(&mut self, keeps: bool) {
         self.keeps_past = keeps;
-        self.state.tables.iter_mut().filter(|_| !keeps).for_each(|table| table.past = Vec::new());
+        self.crowd
+            .tables
+            .iter_mut()
+            .filter(|_| !keeps)
+            .for_each(|table| table.past = Default::default());
     }
 
     /// Where a character is drawn [this far](crate::View::between) through the last step, as for a camera that follows it.
     pub fn placement_between(&self, handle: Handle, share: f32) -> Result<Placement, Error> {
         crate::View::default().between(share).check()?;
-        let Location { table, row } = self.state.slots.find(handle)?;
-        let table = &self.state.tables[table as usize];
+        let Location { table, row } = self.crowd.slots.find(handle)?;
+        let table = &self.crowd.tables[table as usize];
         let mut instance = instance_of(table, row as usize, 0.0);
         table
             .past_of(row as usize)
@@ -68,16 +73,16 @@ impl World {
     }
 }
 
-impl State {
-    pub(crate) fn record_past(&mut self, workers: &Workers) {
+impl Crowd {
+    pub(crate) fn record_past(&mut self, workers: &Workers, repertoires: &[Repertoire]) {
         for (index, table) in self.tables.iter_mut().enumerate() {
-            let mut all = std::mem::take(&mut table.past);
+            let mut all = std::mem::take(&mut table.past.stored);
             all.resize(table.rows(), Past::default());
             workers.for_each(all.par_chunks_mut(CHUNK_ROWS).enumerate(), |(chunk, all)| {
                 let mut recipe = Recipe::default();
                 for (past, row) in all.iter_mut().zip(chunk * CHUNK_ROWS..) {
                     let Instance { position, rotation, .. } = instance_of(table, row, 0.0);
-                    gather_layers(table, &self.repertoires[index / 2], row, &mut recipe);
+                    gather_layers(table, &repertoires[index / 2], row, &mut recipe);
                     *past = Past {
                         handle: table.handles[row],
                         teleports: table.standings.get(row).teleports,
@@ -87,7 +92,7 @@ impl State {
                     };
                 }
             });
-            table.past = all;
+            table.past.stored = all;
         }
     }
 }

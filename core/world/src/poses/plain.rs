@@ -40,10 +40,8 @@ fn runs(
     std::iter::from_fn(move || {
         let (table, row) =
             slot.checked_sub(tables[0].rows()).map_or((&tables[0], slot), |row| (&tables[1], row));
-        let (length, at) = (
-            (LANES - row % LANES).min(table.rows() - row).min(slots.end - slot),
-            slot - slots.start,
-        );
+        let length = (LANES - row % LANES).min(table.rows() - row).min(slots.end - slot);
+        let at = slot - slots.start;
         slot += length;
         (length > 0).then_some((table, row..row + length, at))
     })
@@ -51,15 +49,17 @@ fn runs(
 
 #[inline(always)]
 fn place<S: Simd>(simd: S, table: &Table, rows: Range<usize>, instances: &mut [Instance]) {
-    let (body, zero) = (table.bodies.block_of(rows.start), Floats::splat(simd, 0.0));
-    let (sine, cosine) = half_sin_cos(table.matchers.block_of(rows.start).yaw.load(simd));
+    let body = table.bodies.block_of(rows.start);
+    let zero = Floats::splat(simd, 0.0);
+    let (sine, cosine) = half_sin_cos(table.animation.matchers.block_of(rows.start).yaw.load(simd));
     let [x, y, z] = body.position.load(simd);
     let places = transpose(simd, [x, y, z, body.scale.load(simd), zero, sine, zero, cosine]);
     for (row, instance) in rows.zip(instances) {
         let [x, y, z, scale, rotation @ ..] = places[row % LANES].to_array();
-        let (position, variation) = ([x, y, z], table.variations[row]);
+        let position = [x, y, z];
+        let variation = table.variations[row];
         *instance = Instance { position, scale, rotation, variation, ..Instance::default() }
-            .with_look(table.look(row));
+            .with_look(table.looks.get(row));
     }
 }
 
@@ -100,7 +100,7 @@ impl Slots<'_> {
             }
         }
         fetch(table.bodies.blocks(), row, LANES);
-        fetch(table.matchers.blocks(), row, LANES);
+        fetch(table.animation.matchers.blocks(), row, LANES);
         fetch(self.instances, slot, 1);
         if row.is_multiple_of(LANES) {
             fetch(&table.handles, row, 1);
@@ -134,18 +134,21 @@ pub(crate) fn pose(
     scratch: &mut Scratch,
     joints: &mut [JointMatrix],
 ) -> usize {
-    let (level, range) = (scene.workers.level, slots.first..slots.first + slots.handles.len());
+    let level = scene.workers.level;
+    let range = slots.first..slots.first + slots.handles.len();
     let list = &character::data(&scene.repertoire.character).actions;
     let mut blocks = Blocks::new(level, &scene.repertoire.rig, scratch, joints);
     dispatch!(level, simd => for (table, rows, at) in runs(tables, range) {
         place(simd, table, rows.clone(), &mut slots.instances[at..]);
-        let matcher = table.matchers.block_of(rows.start);
+        let matcher = table.animation.matchers.block_of(rows.start);
         let [first, second, third] = &matcher.fading;
         let are_few = (second.weight.load(simd) + third.weight.load(simd)).simd_eq(0.0).all_true();
         for (row, slot) in rows.zip(at..) {
-            let (lane, handle) = (row % LANES, table.handles[row]);
+            let lane = row % LANES;
+            let handle = table.handles[row];
             slots.fetch_ahead(table, row, slot);
-            let (current, fading) = (layer_of(list, &matcher.current, lane), layer_of(list, first, lane));
+            let current = layer_of(list, &matcher.current, lane);
+            let fading = layer_of(list, first, lane);
             // Where the number of layers is known here, no list of them is built.
             match (are_few && current.weight > 0.0, fading.weight > 0.0) {
                 (true, false) => slots.show(slot, handle, &[current], &mut blocks),

@@ -93,7 +93,8 @@ impl SharedPoses {
     }
 
     pub(crate) fn fill(&mut self, scene: &Scene) {
-        let (rig, count) = (&scene.repertoire.rig, self.work.len());
+        let rig = &scene.repertoire.rig;
+        let count = self.work.len();
         if size_of_val(&self.joints[..]) > MOST_BYTES && self.indices.len() > count / 4 {
             self.indices.clear();
             self.epoch = Epoch::default();
@@ -120,7 +121,8 @@ impl SharedPoses {
             }
         });
 
-        let (known, mut recipe) = (self.indices.len(), Recipe::default());
+        let known = self.indices.len();
+        let mut recipe = Recipe::default();
         self.recipes.clear();
         for (work, instance) in
             self.work.iter().zip(&mut self.instances).filter(|pair| pair.1.pose == UNKNOWN)
@@ -136,12 +138,11 @@ impl SharedPoses {
 
     /// Poses the recipes, after the poses that are `known`.
     fn pose_new(&mut self, scene: &Scene, known: usize) {
-        let (rig, style, level) = (
-            &scene.repertoire.rig,
-            &character::data(&scene.repertoire.character).style,
-            scene.workers.level,
-        );
-        let (joints, sliders) = (rig.joint_count(), rig.slider_count());
+        let rig = &scene.repertoire.rig;
+        let style = &character::data(&scene.repertoire.character).style;
+        let level = scene.workers.level;
+        let joints = rig.joint_count();
+        let sliders = rig.slider_count();
         self.joints.resize(self.indices.len() * joints, JointMatrix::default());
         self.sliders.resize(self.indices.len() * sliders, 0.0);
         self.joints_posed = self.recipes.len() * joints;

@@ -158,7 +158,8 @@ impl<'a> View<'a> {
             return Err(invalid("the camera", format!("cannot have {} as up", self.up)));
         }
         let right = forward.cross(self.up).normalize_or(Vec3::X);
-        let (up, rise) = (right.cross(forward), (field_of_view / 2.0).tan());
+        let up = right.cross(forward);
+        let rise = (field_of_view / 2.0).tan();
         let spread = rise * width as f32 / height as f32;
         Ok(Some(Frustum {
             eye,
@@ -209,17 +210,17 @@ impl Frustum {
     #[inline]
     pub fn look(&self, position: &[f32x8; 3], body: &BodyBlock, radius: f32) -> Sight {
         let [x, y, z] = [0, 1, 2].map(|axis| position[axis] - self.eye[axis]);
-        let (along, radius) = (
-            |direction: Vec3| x * direction.x + y * direction.y + z * direction.z,
-            body.scale * radius,
-        );
-        let (mut outside, mut feet) = (f32x8::splat(f32::MIN), f32x8::splat(f32::MIN));
+        let along = |direction: Vec3| x * direction.x + y * direction.y + z * direction.z;
+        let radius = body.scale * radius;
+        let mut outside = f32x8::splat(f32::MIN);
+        let mut feet = f32x8::splat(f32::MIN);
         for side in self.sides {
             let inward = self.shadow.map_or(f32x8::ZERO, |(fall, floor)| {
                 (position[1] + radius - floor).fast_max(f32x8::ZERO) * side.dot(fall).min(0.0)
                     - PENUMBRA
             });
-            (outside, feet) = (outside.fast_max(along(side) + inward), feet.fast_max(along(side)));
+            outside = outside.fast_max(along(side) + inward);
+            feet = feet.fast_max(along(side));
         }
         // Those out of view have no depth to speak of, so they are taken to be in a corner.
         let distance = (x * x + y * y + z * z).sqrt();

@@ -2,10 +2,10 @@
 
 use teem_table::Error;
 
-use super::require;
 use super::seal::refusal;
 use crate::Event;
-use crate::world::State;
+use crate::World;
+use teem_table::error::require;
 
 /// For each index that was saved, the one that its name has now.
 #[derive(Clone)]
@@ -41,13 +41,13 @@ pub(crate) struct KindNumbers {
     pub animations: Renumbering,
 }
 
-impl State {
+impl World {
     /// Renumbers the events that await the next step. The kind of a character who has gone is not known.
     pub(crate) fn renumber_events(&mut self, kinds: &[KindNumbers]) -> Result<(), Error> {
         let renumber = |event: &mut Event| {
-            let location = event.character().and_then(|handle| self.slots.find(handle).ok());
+            let location = event.character().and_then(|handle| self.crowd.slots.find(handle).ok());
             let own = location
-                .map(|location| &kinds[self.tables[location.table as usize].kind.0 as usize]);
+                .map(|location| &kinds[self.crowd.tables[location.table as usize].kind.index()]);
             match event {
                 Event::StateEntered { state, .. }
                 | Event::StateRepeated { state, .. }
@@ -56,11 +56,11 @@ impl State {
                     own.is_none_or(|own| own.actions.apply(action))
                 }
                 Event::ClipLoaded { kind, animation, .. } => {
-                    kinds.get(kind.0 as usize).is_some_and(|kind| kind.animations.apply(animation))
+                    kinds.get(kind.index()).is_some_and(|kind| kind.animations.apply(animation))
                 }
                 _ => true,
             }
         };
-        require(self.pending.iter_mut().all(renumber), "events")
+        require(self.events.pending.iter_mut().all(renumber), "events")
     }
 }

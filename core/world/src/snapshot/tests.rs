@@ -4,8 +4,10 @@ use teem_animation::{Angle, Playback, Queuing, Target};
 use teem_navigation::{Area, Route};
 use teem_table::Handle;
 
-use super::plausible::is_forest;
 use super::*;
+use crate::Item;
+use crate::attachments::is_forest;
+use crate::movement::SteeredColumns;
 use crate::table::Drive;
 use crate::{Command, FlockSettings, Gap, ItemSettings, Spawn};
 
@@ -14,7 +16,8 @@ fn busy_world() -> World {
     let mut world = World::new(&WorldSettings { threads: 1, ..WorldSettings::default() }).unwrap();
     let kind = world.add_kind(tracking_person(), &Machine::travel()).unwrap();
     let handles = world.spawn(kind, [Spawn::at([0.0; 3]), Spawn::at([5.0; 3]).fed()]).unwrap();
-    let (steered, fed) = (handles[0], handles[1]);
+    let steered = handles[0];
+    let fed = handles[1];
     let rifle = world.add_item(&Item::new(ItemSettings::rifle()).unwrap());
     world.equip(steered).unwrap().mount(0, rifle).unwrap();
     world.add_route(&Route::new().to(Area::new([1.0; 2], [2.0; 2]))).unwrap();
@@ -32,53 +35,66 @@ fn busy_world() -> World {
 
 #[test]
 fn values_that_no_run_could_leave_are_refused() {
-    type Spoil = fn(&mut State);
+    type Spoil = fn(&mut World);
     let cases: [(&str, Spoil); 16] = [
-        ("body", |state| state.tables[0].bodies.edit(0, |body| body.velocity = [f32::MAX; 3])),
-        ("steering", |state| {
-            let Drive::Steered(steering, _) = &mut state.tables[0].drive else { panic!() };
+        ("body", |world| {
+            world.crowd.tables[0].bodies.edit(0, |body| body.velocity = [f32::MAX; 3])
+        }),
+        ("steering", |world| {
+            let Drive::Steered(SteeredColumns { steering, .. }) = &mut world.crowd.tables[0].drive
+            else {
+                panic!()
+            };
             steering.edit(0, |steering| steering.speed = 1e30);
         }),
-        ("filter", |state| {
-            let Drive::Fed(filters) = &mut state.tables[1].drive else { panic!() };
+        ("filter", |world| {
+            let Drive::Fed(filters) = &mut world.crowd.tables[1].drive else { panic!() };
             filters.history_mut(0).newest_time = -1e300;
         }),
-        ("queue", |state| {
-            state.tables[0].sides.queue.edit(0, |entries| {
+        ("queue", |world| {
+            world.crowd.tables[0].animation.queue.edit(0, |entries| {
                 (entries[1].stage, entries[1].behind) = (stage::CHAINED, entries[1].ticket)
             })
         }),
-        ("control", |state| {
-            state.tables[0].sides.controls.edit(0, |controls| controls[0] = Default::default())
+        ("control", |world| {
+            world.crowd.tables[0]
+                .animation
+                .controls
+                .edit(0, |controls| controls[0] = Default::default())
         }),
-        ("aim", |state| state.tables[0].sides.aims.edit(0, |aims| aims[0].detail[0] = 3.0)),
-        ("routes", |state| state.planner.legs[0].areas[0].min.x = f32::NAN),
-        ("vehicles", |state| state.feeds.extras.value_mut(0).gaps[0].offset[0] = f32::NAN),
-        ("flocks", |state| {
-            state.feeds.flocks.values_mut().for_each(|flock| flock.boids[0].speed = f32::NAN)
+        ("aim", |world| {
+            world.crowd.tables[0].animation.aims.edit(0, |aims| aims[0].detail[0] = 3.0)
         }),
-        ("prefixes", |state| state.prefixes.push("x".repeat(65))),
-        ("the events of items", |state| state.pending_item_events[0].state = 99),
-        ("events", |state| {
-            let character = state.tables[0].handles[0];
-            state.pending.push(Event::StateLoop { character, state: 99 })
+        ("routes", |world| world.movement.planner.legs[0].areas[0].min.x = f32::NAN),
+        ("vehicles", |world| world.feeds.extras.value_mut(0).gaps[0].offset[0] = f32::NAN),
+        ("flocks", |world| {
+            world.feeds.flocks.values_mut().for_each(|flock| flock.boids[0].speed = f32::NAN)
         }),
-        ("events", |state| {
-            let (character, ticket) = (state.tables[0].handles[0], teem_animation::Ticket(1));
-            state.pending.push(Event::ActionFinished {
+        ("prefixes", |world| world.items.prefixes.push("x".repeat(65))),
+        ("the events of items", |world| world.items.pending[0].state = 99),
+        ("events", |world| {
+            let character = world.crowd.tables[0].handles[0];
+            world.events.pending.push(Event::StateLoop { character, state: 99 })
+        }),
+        ("events", |world| {
+            let character = world.crowd.tables[0].handles[0];
+            let ticket = teem_animation::Ticket(1);
+            world.events.pending.push(Event::ActionFinished {
                 character,
                 action: 99,
                 ticket,
                 lateness: 0.0,
             })
         }),
-        ("events", |state| {
-            let kind = state.tables[0].kind;
-            state.pending.push(Event::ClipLoaded { kind, animation: 99, failed: false })
+        ("events", |world| {
+            let kind = world.crowd.tables[0].kind;
+            world.events.pending.push(Event::ClipLoaded { kind, animation: 99, failed: false })
         }),
-        ("fields", |state| _ = state.fields.values.insert(Handle::default(), Vec::new())),
-        ("slot.0.show", |state| {
-            state.tables[0].gear().shows[0].edit(0, |show| show.0.mounted = f64::NEG_INFINITY)
+        ("fields", |world| _ = world.fields.values.insert(Handle::default(), Vec::new())),
+        ("slot.0.show", |world| {
+            world.crowd.tables[0].item_columns().shows[0]
+                .shows
+                .edit(0, |show| show.0.mounted = f64::NEG_INFINITY)
         }),
     ];
     let mut world = busy_world();
@@ -86,7 +102,7 @@ fn values_that_no_run_could_leave_are_refused() {
     world.restore(&busy_world().snapshot()).unwrap();
     for (part, spoil) in cases {
         let mut spoilt = busy_world();
-        spoil(&mut spoilt.state);
+        spoil(&mut spoilt);
         let refusal = world.restore(&spoilt.snapshot()).expect_err(part).to_string();
         assert!(refusal.contains(&format!("holds as {part}")), "{part}: {refusal}");
     }

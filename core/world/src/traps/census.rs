@@ -39,18 +39,25 @@ impl Census {
         self.groups.resize(room, 0);
         self.handles.resize(room, Handle::from_bits(0));
         self.cells.resize(room, 0);
-        let ([xs, ys, zs], mut count, mut drift) = (&mut self.positions, 0, 0.0_f32);
+        let [xs, ys, zs] = &mut self.positions;
+        let mut count = 0;
+        let mut drift = 0.0_f32;
         for (cell, number, [old_x, old_z]) in index.entries() {
             let Member { position: [x, y, z], groups: own, handle } = members[number];
-            (xs[count], ys[count], zs[count]) = (x, y, z);
-            (self.groups[count], self.handles[count], self.cells[count]) = (own, handle, cell);
+            xs[count] = x;
+            ys[count] = y;
+            zs[count] = z;
+            self.groups[count] = own;
+            self.handles[count] = handle;
+            self.cells[count] = cell;
             for moved in [(x - old_x).abs(), (z - old_z).abs()] {
                 drift = if moved > drift { moved } else { drift };
             }
             count += usize::from(own & groups != 0 || groups == u32::MAX);
         }
         self.cells.truncate(count);
-        (self.grid, self.drift) = (index.grid, drift);
+        self.grid = index.grid;
+        self.drift = drift;
         self.strips.clear();
         self.strips.reserve(Grid::MOST_STRIPS);
         let strips = self.cells.last().map_or(0, |&cell| self.grid.strip_of(cell) + 1);
@@ -73,10 +80,8 @@ impl Census {
         let Some(&[start, end]) = self.strips.get(strip as usize..strip as usize + 2) else {
             return;
         };
-        let (cells, [low, high]) = (
-            &self.cells[..end as usize],
-            [self.grid.cell(strip, low), self.grid.cell(strip, high)],
-        );
+        let cells = &self.cells[..end as usize];
+        let [low, high] = [self.grid.cell(strip, low), self.grid.cell(strip, high)];
         let mut first =
             start as usize + cells[start as usize..].partition_point(|&cell| cell < low);
         while cells.get(first).is_some_and(|&cell| cell <= high) {
@@ -105,8 +110,8 @@ impl Census {
         groups: u32,
         found: &mut Vec<Handle>,
     ) -> usize {
-        let ((strips, columns), mut count) =
-            (self.grid.cover(volume.centre, volume.reach + self.drift), 0);
+        let (strips, columns) = self.grid.cover(volume.centre, volume.reach + self.drift);
+        let mut count = 0;
         for strip in strips[0]..=strips[1].min(self.strips.len() as u32) {
             self.scan(
                 simd,
@@ -119,8 +124,9 @@ impl Census {
                         found.resize(2 * (count + LANES), Handle::default());
                     }
                     // Each is written, and kept only if it is inside, as a branch would be a toss of a coin.
-                    let (handles, room, mut kept) =
-                        (&self.handles[first..first + LANES], &mut found[count..count + LANES], 0);
+                    let handles = &self.handles[first..first + LANES];
+                    let room = &mut found[count..count + LANES];
+                    let mut kept = 0;
                     for lane in 0..LANES {
                         room[kept % LANES] = handles[lane];
                         kept += (inside >> lane & 1) as usize;
@@ -141,9 +147,10 @@ impl Census {
         radius: f32,
         seeker: Handle,
     ) -> Option<Handle> {
-        let (mut volume, mut found) = (Volume::ball(centre, radius), None);
-        let (middle, mut cover) =
-            (self.grid.cover(centre, 0.0).0[0], self.grid.cover(centre, radius + self.drift));
+        let mut volume = Volume::ball(centre, radius);
+        let mut found = None;
+        let middle = self.grid.cover(centre, 0.0).0[0];
+        let mut cover = self.grid.cover(centre, radius + self.drift);
         // Outwards, so that an early find narrows the rest of the search.
         for offset in 0.. {
             let last = cover.0[1].min(self.strips.len() as u32);
@@ -163,7 +170,8 @@ impl Census {
                     |first, inside, measure| {
                         for lane in set_lanes(inside) {
                             if measure[lane] < best && self.handles[first + lane] != seeker {
-                                (best, found) = (measure[lane], Some(self.handles[first + lane]));
+                                best = measure[lane];
+                                found = Some(self.handles[first + lane]);
                             }
                         }
                     },

@@ -92,10 +92,12 @@ impl Poller {
             self.stamp = 0;
         }
         self.stamp += 2;
-        let (stamps, found, [before, now]) =
-            (&mut self.stamps[..], &self.found[..count], [self.stamp - 1, self.stamp]);
+        let stamps = &mut self.stamps[..];
+        let found = &self.found[..count];
+        let [before, now] = [self.stamp - 1, self.stamp];
         laid.inside.iter().for_each(|handle| stamps[handle.slot()] = before);
-        let (trap, first) = (laid.id, self.events.len());
+        let trap = laid.id;
+        let first = self.events.len();
         for &character in found {
             if std::mem::replace(&mut stamps[character.slot()], now) != before {
                 self.events.push(Event::TrapEntered { trap, tag, character });

@@ -2,9 +2,10 @@
 
 mod census;
 mod kernel;
-pub(crate) mod pass;
+mod pass;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use census::{Census, Member};
 pub(crate) use kernel::{Laid, Poller};
+pub(crate) use pass::Traps;

@@ -9,31 +9,43 @@ use teem_table::placement::check_position;
 use teem_table::workers::Workers;
 use teem_table::{Handle, Location};
 
+use crate::crowd::Crowd;
+use crate::event::Events;
+use crate::movement::Neighbourhood;
 use crate::traps::{Laid, Poller};
-use crate::world::State;
 use crate::{Event, World};
 
 /// The fewest traps that one task polls, and the most tasks for each thread, as each has scratch the size of the crowd.
 const TASKS: (usize, usize) = (256, 4);
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Traps {
     /// By id.
     pub laid: Vec<Laid>,
     added: u64,
     pub viewer: Option<[f32; 3]>,
-}
-
-/// Scratch.
-#[derive(Default)]
-pub(crate) struct Pollers {
-    tasks: Vec<Poller>,
+    /// Scratch.
+    #[serde(skip)]
+    pollers: Vec<Poller>,
     /// Whether nobody has left the world since the last poll.
+    #[serde(skip)]
     pub is_tidy: bool,
 }
 
 impl Traps {
+    /// A copy with no scratch, for a snapshot.
+    pub fn saved(&self) -> Self {
+        Self { laid: self.laid.clone(), added: self.added, viewer: self.viewer, ..Self::default() }
+    }
+
+    /// Refuses restored ones that no run could have left.
+    pub fn check(&self) -> Result<(), Error> {
+        let mut traps = self.laid.iter().filter_map(|laid| laid.trap);
+        let is_sorted = self.laid.is_sorted_by(|a, b| a.id < b.id);
+        teem_table::error::require(is_sorted && traps.all(|trap| trap.check().is_ok()), "traps")
+    }
+
     fn find(&self, id: TrapId) -> Result<usize, Error> {
         let index = self.laid.binary_search_by_key(&id, |laid| laid.id).ok();
         index
@@ -48,14 +60,15 @@ impl World {
         trap.owner
             .into_iter()
             .chain(watched)
-            .try_for_each(|handle| self.state.slots.find(handle).map(drop))?;
+            .try_for_each(|handle| self.crowd.slots.find(handle).map(drop))?;
         trap.check()
     }
 
     /// Adds a trap. It starts empty, so the next step reports whoever is in it already.
     pub fn add_trap(&mut self, trap: Trap) -> Result<TrapId, Error> {
         self.check_trap(&trap)?;
-        let (id, traps) = (TrapId(self.state.traps.added), &mut self.state.traps);
+        let id = TrapId(self.traps.added);
+        let traps = &mut self.traps;
         traps.added = traps.added.wrapping_add(1);
         traps.laid.push(Laid { id, trap: Some(trap), inside: Vec::new(), has_viewer: false });
         Ok(id)
@@ -63,47 +76,54 @@ impl World {
 
     /// Moves or changes a trap. The next step reports the difference.
     pub fn set_trap(&mut self, id: TrapId, trap: Trap) -> Result<(), Error> {
-        let index = self.check_trap(&trap).and(self.state.traps.find(id))?;
-        self.state.traps.laid[index].trap = Some(trap);
+        let index = self.check_trap(&trap).and(self.traps.find(id))?;
+        self.traps.laid[index].trap = Some(trap);
         Ok(())
     }
 
     /// Removes a trap, with no events.
     pub fn remove_trap(&mut self, id: TrapId) -> Result<(), Error> {
-        let index = self.state.traps.find(id)?;
-        self.state.traps.laid[index].trap = None;
+        let index = self.traps.find(id)?;
+        self.traps.laid[index].trap = None;
         Ok(())
     }
 
     /// The character that a trap is [on](Trap::on), if any.
     pub fn trap_owner(&self, id: TrapId) -> Result<Option<Handle>, Error> {
-        Ok(self.state.traps.laid[self.state.traps.find(id)?].trap.and_then(|trap| trap.owner))
+        Ok(self.traps.laid[self.traps.find(id)?].trap.and_then(|trap| trap.owner))
     }
 
     /// Who was in a trap at the last step.
     pub fn trapped(&self, id: TrapId) -> Result<&[Handle], Error> {
-        Ok(&self.state.traps.laid[self.state.traps.find(id)?].inside)
+        Ok(&self.traps.laid[self.traps.find(id)?].inside)
     }
 
     /// Sets the point that traps with [`Trap::watch_viewer`] watch, such as the camera: in metres, within
     /// 20 km of the origin on each axis. Until it is set, they see nothing.
     pub fn set_viewer(&mut self, position: impl Into<[f32; 3]>) -> Result<(), Error> {
         let position = position.into();
-        check_position(position).map(|()| self.state.traps.viewer = Some(position))
+        check_position(position).map(|()| self.traps.viewer = Some(position))
     }
 }
 
-impl State {
-    pub(crate) fn poll_traps(&mut self, workers: &Workers) {
-        let (slots, is_tidy) = (&self.slots, std::mem::replace(&mut self.pollers.is_tidy, true));
+impl Traps {
+    /// Reads bodies and groups. Writes who is in each.
+    pub fn poll(
+        &mut self,
+        workers: &Workers,
+        crowd: &Crowd,
+        neighbourhood: &mut Neighbourhood,
+        events: &mut Events,
+    ) {
+        neighbourhood.forget_census();
+        let slots = &crowd.slots;
+        let is_tidy = std::mem::replace(&mut self.is_tidy, true);
         let is_gone = |handle: Handle| !is_tidy && slots.find(handle).is_err();
-        self.traps
-            .laid
-            .retain(|laid| laid.trap.is_some_and(|trap| !trap.owner.is_some_and(is_gone)));
-        for laid in self.traps.laid.iter_mut().filter(|_| !is_tidy) {
+        self.laid.retain(|laid| laid.trap.is_some_and(|trap| !trap.owner.is_some_and(is_gone)));
+        for laid in self.laid.iter_mut().filter(|_| !is_tidy) {
             let tag = laid.trap.map_or(0, |trap| trap.tag);
             let gone = laid.inside.extract_if(.., |&mut handle| is_gone(handle));
-            self.events.extend(gone.map(|character| Event::TrapLeft {
+            events.reported.extend(gone.map(|character| Event::TrapLeft {
                 trap: laid.id,
                 tag,
                 character,
@@ -111,27 +131,27 @@ impl State {
         }
         let searches =
             |laid: &Laid| laid.trap.is_some_and(|trap| matches!(trap.subject, Subject::Groups(_)));
-        if self.traps.laid.iter().any(searches) {
-            self.take_census(workers, u32::MAX);
+        if self.laid.iter().any(searches) {
+            neighbourhood.take_census(workers, &crowd.tables, u32::MAX);
         }
-        let (tables, slots, tasks) = (&self.tables, &self.slots, &mut self.pollers.tasks);
+        let tables = &crowd.tables;
+        let slots = &crowd.slots;
+        let tasks = &mut self.pollers;
         let find = |handle| {
             let Location { table, row } = slots.find(handle).ok()?;
-            let (table, row) = (&tables[table as usize], row as usize);
+            let table = &tables[table as usize];
+            let row = row as usize;
             Some((
                 Pose::of(&table.bodies.get(row)),
                 !table.has_ghosts || table.standings.get(row).ghost == 0,
             ))
         };
-        let size = self.traps.laid.len().div_ceil(TASKS.1 * workers.count()).max(TASKS.0);
-        tasks.resize_with(tasks.len().max(self.traps.laid.len().div_ceil(size)), Poller::default);
-        let scene = (&self.senses.census, self.traps.viewer, slots.capacity());
-        workers.for_each(
-            self.traps.laid.par_chunks_mut(size).zip(&mut *tasks),
-            |(traps, poller)| {
-                poller.poll(workers.level, traps, scene, find);
-            },
-        );
-        tasks.iter_mut().for_each(|poller| self.events.append(&mut poller.events));
+        let size = self.laid.len().div_ceil(TASKS.1 * workers.count()).max(TASKS.0);
+        tasks.resize_with(tasks.len().max(self.laid.len().div_ceil(size)), Poller::default);
+        let scene = (&neighbourhood.census, self.viewer, slots.capacity());
+        workers.for_each(self.laid.par_chunks_mut(size).zip(&mut *tasks), |(traps, poller)| {
+            poller.poll(workers.level, traps, scene, find);
+        });
+        tasks.iter_mut().for_each(|poller| events.reported.append(&mut poller.events));
     }
 }

@@ -19,7 +19,8 @@ proptest! {
     #[test]
     fn traps_and_senses_find_what_asking_everyone_does(seed: u32, count in counts(), side in 3.0..300_f32) {
         for simd in SimdLevel::available() {
-            let (mut random, mut world) = (Random(seed), World::new(&WorldSettings { simd, threads: 1, ..WorldSettings::default() }).unwrap());
+            let mut random = Random(seed);
+            let mut world = World::new(&WorldSettings { simd, threads: 1, ..WorldSettings::default() }).unwrap();
             let watch = State::new("watch").when(Input::Near(2, 4.0), true, "watch").target(2, 4.0).timeout(99.0);
             let kind = world.add_kind(&Character::person(), &Machine::new([watch]).unwrap()).unwrap();
             let point = |random: &mut Random| [9000.0 + random.between(0.0, side), random.unit(), random.between(0.0, side)];
@@ -29,7 +30,8 @@ proptest! {
             }).collect();
             let mut handles = world.spawn(kind, spawns).unwrap();
             let mut traps: Vec<_> = (0..30).map(|index| {
-                let (owner, size) = (handles[random.below(count.div_ceil(2))], random.between(0.1, side / 2.0));
+                let owner = handles[random.below(count.div_ceil(2))];
+                let size = random.between(0.1, side / 2.0);
                 let trap = match index % 3 {
                     0 => Trap::around(owner, size),
                     1 => Trap::sphere(point(&mut random), size).watch_groups(1),
@@ -47,7 +49,7 @@ proptest! {
                             _ => {}
                         }
                     }
-                    let volume = trap.volume(trap.owner.and_then(|owner| world.state.pose_of(owner)).map(|pose: Pose<f32>| pose));
+                    let volume = trap.volume(trap.owner.and_then(|owner| world.crowd.pose_of(owner)).map(|pose: Pose<f32>| pose));
                     let is_watched = |status: &crate::Status| trap.owner.map_or(status.groups & 1 != 0, |owner| owner != status.handle);
                     let inside = world.statuses().filter(|status| is_watched(status) && volume.contains(status.position));
                     prop_assert_eq!(&*told, &inside.map(|status| status.handle).collect());

@@ -43,7 +43,8 @@ impl Network {
                 position[axis] += if vehicle.is_some() { 0.0 } else { centre[axis] }
             });
             let mut sample = Sample::new(time, position, angle);
-            (sample.error, sample.vehicle) = ([0.02; 3], vehicle);
+            sample.error = [0.02; 3];
+            sample.vehicle = vehicle;
             give(row, Command::Sample(sample));
             if role == 1 && self.random.unit() < 0.1 {
                 give(row, Command::Gap(Gap::new(time, 0.05, [0.0, 0.0, 0.1])));
@@ -64,7 +65,8 @@ pub fn crowd(
     let mut random = Random(1);
     let next_samples = (0..count).map(|_| random.between(0.0, 0.1).into()).collect();
     let twin = Network { is_full, handles: handles.clone(), next_samples, random };
-    let (mut network, mut orders) = (twin.clone(), Vec::new());
+    let mut network = twin.clone();
+    let mut orders = Vec::new();
     let stimulus = move |world: &mut World| {
         network.tell(world.time(), |row, command| orders.push((row, command)));
         orders.drain(..).try_for_each(|(row, command)| world.apply(handles[row], command))

@@ -30,7 +30,8 @@ pub fn starts(count: usize) -> impl Iterator<Item = ([f32; 2], f32)> {
 /// Its passes search for neighbours, avoid them and move.
 pub fn crowd(settings: &WorldSettings, count: usize) -> Result<Workload, Error> {
     let mut settings = settings.clone();
-    (settings.movement.horizon, settings.movement.range) = (HORIZON, RANGE);
+    settings.movement.horizon = HORIZON;
+    settings.movement.range = RANGE;
     let (mut world, kind) = world_of(&settings, &Character::person(), &Machine::travel())?;
     let spawn = |([x, z], way): ([f32; 2], f32)| {
         Spawn::at([x, 0.0, z]).speed(SPEED).radius(RADIUS).goal(Goal::Direction([way, 0.0]))

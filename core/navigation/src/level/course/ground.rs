@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use teem_table::error::Error;
 use teem_table::source::Source;
 
-use super::{Course, Looks};
+use super::{Course, CourseLooks};
 use crate::level::geometry::Polygon;
 use crate::level::scenery::Origin;
 use crate::level::{Level, Mesh, from_mesh};
@@ -79,7 +79,8 @@ impl Grid {
         (0..depth - 1)
             .flat_map(move |row| (0..width - 1).map(move |column| (row, column)))
             .flat_map(move |(row, column)| {
-                let (near, far) = (row * width + column, (row + 1) * width + column);
+                let near = row * width + column;
+                let far = (row + 1) * width + column;
                 match (row + column) % 2 {
                     0 => [[near, near + 1, far + 1], [near, far + 1, far]],
                     _ => [[near, near + 1, far], [near + 1, far + 1, far]],
@@ -92,7 +93,7 @@ impl Grid {
 pub fn level_of(
     mut course: Course,
     grid: Grid,
-    looks: Looks,
+    looks: CourseLooks,
     source: Source,
 ) -> Result<Level, Error> {
     /// Metres. Anything thinner would be lost in rounding.
@@ -106,13 +107,14 @@ pub fn level_of(
     let mut mesh = Mesh::new(vertices, grid.triangles().map(face).collect(), None)?;
     let trunks =
         course.props.iter().filter(|prop| course.prop_kinds[prop.kind].solid).map(|prop| {
-            let (middle, radius) =
-                (Vec3::from(prop.position).xz(), (prop.diameter / 4.0).max(THINNEST));
+            let middle = Vec3::from(prop.position).xz();
+            let radius = (prop.diameter / 4.0).max(THINNEST);
             // A corner faces uphill, so that the crowd parts round it.
             Polygon([Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y].map(|way| middle + way * radius).into())
         });
     mesh.carve(&trunks.collect::<Vec<_>>())?;
-    (course.grid, course.looks) = (grid, looks);
+    course.grid = grid;
+    course.looks = looks;
     mesh.origin = Origin::Course(Box::new(course)).into();
     Ok(from_mesh(mesh, source))
 }

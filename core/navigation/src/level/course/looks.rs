@@ -17,6 +17,7 @@ pub enum Stand {
 
 /// A course's light. Colours are sRGB, and may add up to more than 1.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Sky {
     /// The direction of the main light.
     pub to_sun: [f32; 3],
@@ -30,7 +31,8 @@ pub struct Sky {
 
 /// The pictures of a course.
 #[derive(Clone, Debug, Default)]
-pub struct Looks {
+#[non_exhaustive]
+pub struct CourseLooks {
     /// One for each terrain. Those that no vertex has are a single pixel.
     pub terrains: Vec<Arc<Image>>,
     /// One for each kind of item that is in use and drawn.

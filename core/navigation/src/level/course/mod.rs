@@ -14,7 +14,7 @@ use super::scenery::Origin;
 use crate::{Area, Trap};
 
 pub use ground::{Grid, level_of};
-pub use looks::{Looks, Sky, Stand};
+pub use looks::{CourseLooks, Sky, Stand};
 
 /// One kind of ground.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -146,12 +146,19 @@ pub struct Course {
     /// What was left out or guessed.
     pub warnings: Vec<String>,
     grid: Grid,
-    looks: Looks,
+    looks: CourseLooks,
 }
 
-/// What a course is drawn from.
-pub fn parts(course: &Course) -> (&Grid, &Looks) {
-    (&course.grid, &course.looks)
+impl Course {
+    /// Its pictures and its light.
+    pub fn looks(&self) -> &CourseLooks {
+        &self.looks
+    }
+
+    /// The height of each vertex of its [grid](Self::grid_size), in metres, row by row.
+    pub fn vertex_heights(&self) -> &[f32] {
+        &self.grid.heights
+    }
 }
 
 /// The text for a language, or else for another region of it, or else the plain one.
@@ -179,7 +186,6 @@ impl Course {
     }
 
     /// The index in [`Self::terrains`] of each vertex's, row after row from the start.
-    #[doc(hidden)]
     pub fn vertex_terrains(&self) -> &[u8] {
         &self.grid.terrains
     }
@@ -221,7 +227,8 @@ impl Course {
 
     /// The racing strip beyond the finish line, and at least the last two metres.
     pub fn finish(&self) -> Area {
-        let ([width, length], [play_width, play_length]) = (self.size, self.play_size);
+        let [width, length] = self.size;
+        let [play_width, play_length] = self.play_size;
         let margin = ((width - play_width) / 2.0).clamp(0.0, (0.45 * width).max(0.0));
         Area::new([margin, -length], [width - margin, -play_length.min(length - 2.0).max(0.0)])
     }

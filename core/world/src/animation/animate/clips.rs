@@ -13,10 +13,10 @@ use crate::table::Table;
 impl World {
     /// Where a character is in an animation, if it has ever played it or given it weight.
     pub fn playhead(&self, handle: Handle, name: &str) -> Result<Option<Playhead>, Error> {
-        let Location { table, row } = self.state.slots.find(handle)?;
-        let repertoire = &self.state.repertoires[table as usize / 2];
-        let mut controls = self.state.tables[table as usize]
-            .sides
+        let Location { table, row } = self.crowd.slots.find(handle)?;
+        let repertoire = &self.animation.repertoires[table as usize / 2];
+        let mut controls = self.crowd.tables[table as usize]
+            .animation
             .controls
             .get(row as usize)
             .take_while(|control| control.animation != 0);
@@ -95,14 +95,14 @@ impl Animate<'_> {
     pub fn wait_for_animations(&mut self) -> Result<(), Error> {
         let controls: Vec<Control> = self
             .table()
-            .sides
+            .animation
             .controls
             .get(self.row)
             .filter(|control| control.weight != 0.0)
             .collect();
         controls
             .iter()
-            .map(|control| self.state.wait_for(self.table / 2, control.animation as usize - 1))
+            .map(|control| self.world.wait_for(self.table / 2, control.animation as usize - 1))
             .fold(Ok(()), Result::and)
     }
 
@@ -154,11 +154,11 @@ impl Animate<'_> {
         name: &str,
         change: impl FnOnce(&Repertoire, &mut [Control], usize),
     ) -> Result<(), Error> {
-        let repertoire = &mut self.state.repertoires[self.table / 2];
-        let (index, stacks) =
-            (repertoire.find_or_bind(name)?, &mut self.state.tables[self.table].sides.controls);
-        let (animation, is_idle) =
-            (index as u32 + 1, |control: &Control| control.weight == 0.0 && control.running == 0);
+        let repertoire = &mut self.world.animation.repertoires[self.table / 2];
+        let index = repertoire.find_or_bind(name)?;
+        let stacks = &mut self.world.crowd.tables[self.table].animation.controls;
+        let animation = index as u32 + 1;
+        let is_idle = |control: &Control| control.weight == 0.0 && control.running == 0;
         if !stacks.get(self.row).any(|control| control.animation == animation) {
             if stacks.get(self.row).filter(|control| control.animation != 0).count()
                 == limits::SLOTS
@@ -188,13 +188,15 @@ impl Animate<'_> {
 
     /// `change` gets the controls that are in use. A character that keeps its pose does so at the joints that they stop covering.
     fn edit_controls(&mut self, change: impl FnOnce(&Repertoire, &mut [Control])) {
-        let (table, repertoire, row) =
-            (&mut self.state.tables[self.table], &self.state.repertoires[self.table / 2], self.row);
-        let (blending, joints) = (table.style(row).blending, repertoire.rig.joint_count());
+        let table = &mut self.world.crowd.tables[self.table];
+        let repertoire = &self.world.animation.repertoires[self.table / 2];
+        let row = self.row;
+        let blending = table.style(row).blending;
+        let joints = repertoire.rig.joint_count();
         let covered = |table: &Table| {
             let shown = || {
                 table
-                    .sides
+                    .animation
                     .controls
                     .get(row)
                     .filter(|control| control.weight != 0.0)
@@ -209,12 +211,13 @@ impl Animate<'_> {
             gather_layers(table, repertoire, row, &mut recipe);
             (recipe, covered(table))
         });
-        table.sides.controls.edit(row, |controls| {
+        table.animation.controls.edit(row, |controls| {
             let used = controls.partition_point(|control| control.animation != 0);
             change(repertoire, &mut controls[..used]);
         });
         let Some((recipe, was_covered)) = before else { return };
-        let (is_covered, style) = (covered(table), table.sides.style_mut(&table.character, row));
+        let is_covered = covered(table);
+        let style = table.animation.style_mut(&table.character, row);
         for part in 0..joints {
             let kept = || Override {
                 part,

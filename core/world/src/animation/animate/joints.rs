@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use teem_animation::character;
 use teem_animation::model::{JointPose, Transform, check_matrix};
 pub(crate) use teem_animation::pose::{Override, rows};
-use teem_animation::tracker::{Aim, Target};
+use teem_animation::tracker::Target;
 use teem_table::error::{Error, check_range, invalid, unknown};
 use teem_table::{Handle, Location, limits};
 
@@ -21,9 +21,9 @@ fn find_tracker(table: &Table, name: &str) -> Result<usize, Error> {
 impl World {
     /// The radians of yaw and pitch in the world that a character's tracker has turned to, while it has any effect.
     pub fn tracker_angles(&self, handle: Handle, tracker: &str) -> Result<Option<[f32; 2]>, Error> {
-        let Location { table, row } = self.state.slots.find(handle)?;
-        let table = &self.state.tables[table as usize];
-        let aim = table.sides.aims.get(row as usize).nth(find_tracker(table, tracker)?);
+        let Location { table, row } = self.crowd.slots.find(handle)?;
+        let table = &self.crowd.tables[table as usize];
+        let aim = table.animation.aims.get(row as usize).nth(find_tracker(table, tracker)?);
         Ok(aim.filter(|aim| aim.strength() > 0.0).map(|aim| [aim.state[0], aim.state[1]]))
     }
 }
@@ -93,37 +93,27 @@ impl Animate<'_> {
 
     /// Gives a tracker a target, or with `None` takes it away. It fades in and out over 0.3 s.
     pub fn aim(&mut self, tracker: &str, target: impl Into<Option<Target>>) -> Result<(), Error> {
-        let (index, target) = (find_tracker(self.table(), tracker)?, target.into());
+        let index = find_tracker(self.table(), tracker)?;
+        let target = target.into();
         target.iter().try_for_each(Target::check)?;
         target
             .and_then(|target| target.subject())
-            .map(|subject| self.state.slots.find(subject))
+            .map(|subject| self.world.crowd.slots.find(subject))
             .transpose()?;
-        self.point(index, target);
+        self.player().point(index, target);
         Ok(())
-    }
-
-    pub(crate) fn point(&mut self, tracker: usize, target: Option<Target>) {
-        let yaw = self.table().matchers.get(self.row).yaw;
-        self.edit_aims(|aims| aims[tracker].point_at(target.as_ref(), yaw));
     }
 
     /// Passes one tracker's target and aim to another that has other joints. They cross-fade over 0.3 s.
     pub fn swap_tracker(&mut self, from: &str, to: &str) -> Result<(), Error> {
-        let (from, to) = (find_tracker(self.table(), from)?, find_tracker(self.table(), to)?);
-        self.edit_aims(|aims| {
+        let from = find_tracker(self.table(), from)?;
+        let to = find_tracker(self.table(), to)?;
+        self.player().edit_aims(|aims| {
             let mut passed = aims[from];
             passed.state[3] = aims[to].strength();
             aims[from].point_at(None, 0.0);
             aims[to] = passed;
         });
         Ok(())
-    }
-
-    fn edit_aims(&mut self, change: impl FnOnce(&mut [Aim])) {
-        let (trackers, aims) =
-            (self.data().trackers.len(), &mut self.state.tables[self.table].sides.aims);
-        aims.deepen(trackers);
-        aims.edit(self.row, change);
     }
 }

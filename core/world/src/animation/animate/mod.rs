@@ -7,16 +7,17 @@ mod joints;
 use teem_animation::action::Manner;
 use teem_animation::character::{self, CharacterData};
 use teem_animation::pose::Style;
-use teem_table::error::{Error, invalid};
-use teem_table::{Handle, Location, Row, Stacks, limits};
+use teem_table::error::Error;
+use teem_table::{Handle, Location};
 
+use super::Player;
+use super::player::make_room;
 use crate::World;
 use crate::table::Table;
-use crate::world::State;
 
 /// One character's actions, clips, joints and trackers, from [`World::animate`].
 pub struct Animate<'a> {
-    state: &'a mut State,
+    world: &'a mut World,
     table: usize,
     row: usize,
 }
@@ -30,32 +31,28 @@ impl std::fmt::Debug for Animate<'_> {
 impl World {
     /// Changes how a character is animated.
     pub fn animate(&mut self, handle: Handle) -> Result<Animate<'_>, Error> {
-        let location = self.state.slots.find(handle)?;
-        Ok(Animate::new(&mut self.state, location))
+        let location = self.crowd.slots.find(handle)?;
+        Ok(Animate::new(self, location))
     }
-}
-
-/// Makes sure that the last of a row's entries is free.
-fn make_room<T: Row + Default + PartialEq>(
-    stacks: &mut Stacks<T>,
-    row: usize,
-    what: &str,
-) -> Result<(), Error> {
-    let is_full = stacks.get(row).last().is_none_or(|entry| entry != T::default());
-    if is_full && stacks.depth() == limits::SLOTS {
-        return Err(invalid("a character", format!("can have at most {} {what}", limits::SLOTS)));
-    }
-    stacks.deepen(stacks.depth() + usize::from(is_full));
-    Ok(())
 }
 
 impl<'a> Animate<'a> {
-    pub(crate) fn new(state: &'a mut State, location: Location) -> Self {
-        Self { state, table: location.table as usize, row: location.row as usize }
+    pub(crate) fn new(world: &'a mut World, location: Location) -> Self {
+        Self { world, table: location.table as usize, row: location.row as usize }
+    }
+
+    pub(crate) fn player(&mut self) -> Player<'_> {
+        let World { crowd, animation, events, .. } = self.world;
+        Player::new(
+            crowd,
+            animation,
+            events,
+            Location { table: self.table as u32, row: self.row as u32 },
+        )
     }
 
     fn table(&self) -> &Table {
-        &self.state.tables[self.table]
+        &self.world.crowd.tables[self.table]
     }
 
     fn handle(&self) -> Handle {
@@ -71,12 +68,12 @@ impl<'a> Animate<'a> {
     }
 
     fn style_mut(&mut self) -> &mut Style {
-        let table = &mut self.state.tables[self.table];
-        table.sides.style_mut(&table.character, self.row)
+        let table = &mut self.world.crowd.tables[self.table];
+        table.animation.style_mut(&table.character, self.row)
     }
 
     fn edit_manner<R>(&mut self, change: impl FnOnce(&mut Manner) -> R) -> R {
-        let table = &mut self.state.tables[self.table];
-        table.sides.manners(&table.character, &table.bodies).edit(self.row, change)
+        let table = &mut self.world.crowd.tables[self.table];
+        table.animation.manners(&table.character, &table.bodies).edit(self.row, change)
     }
 }

@@ -7,10 +7,10 @@ use teem_world::{Area, Character, Error, Goal, Handle, KindId, Level, Machine, S
 
 use super::armoury::Armoury;
 use super::cast::Cast;
-use super::director::Troupe;
+use super::director::SpawnedGroup;
+use super::equipment::GroupEquipment;
 use super::feed::Feeds;
 use super::inflow::Inflow;
-use super::kit::Kit;
 use super::race::{self, Race};
 use super::schema::{Aim, Feed, Group};
 use super::{Overrides, Scenario, ScenarioError, roster};
@@ -34,7 +34,7 @@ impl Kinds {
     }
 }
 
-pub(super) struct Muster<'a> {
+pub(super) struct Spawner<'a> {
     scenario: &'a Scenario,
     overrides: &'a Overrides,
     armoury: &'a Armoury,
@@ -50,7 +50,7 @@ pub(super) struct Muster<'a> {
     pub inflows: Vec<Inflow>,
 }
 
-impl<'a> Muster<'a> {
+impl<'a> Spawner<'a> {
     pub fn new(
         (scenario, overrides, armoury): (&'a Scenario, &'a Overrides, &'a Armoury),
         seed: u64,
@@ -80,10 +80,10 @@ impl<'a> Muster<'a> {
         index: usize,
         positions: &[[f32; 3]],
         count: usize,
-    ) -> Result<Troupe, ScenarioError> {
+    ) -> Result<SpawnedGroup, ScenarioError> {
         let (source, group) = (&self.scenario.source, &self.scenario.file.groups[index]);
-        let (mut kit, character) = (
-            Kit::new(self.scenario, index, self.armoury)?,
+        let (mut equipment, character) = (
+            GroupEquipment::new(self.scenario, index, self.armoury)?,
             self.cast.find(
                 source,
                 (index, group),
@@ -98,7 +98,7 @@ impl<'a> Muster<'a> {
             .iter()
             .filter(|_| self.overrides.character.is_none())
             .map(|names| names.iter().map(bits).collect());
-        kit.wardrobe = wardrobe
+        equipment.wardrobe = wardrobe
             .collect::<Result<_, _>>()
             .map_err(|error| source.group_error(index, "one_of", error))?;
         let machine = self.scenario.machine(
@@ -143,20 +143,20 @@ impl<'a> Muster<'a> {
         let mut random = roster::stream(self.seed, index, 1);
         if group.rate.is_some() {
             self.handles.resize(members.end, Handle::default());
-            let inflow = Inflow::new(index, (kind, goal, kit), members.clone(), random);
+            let inflow = Inflow::new(index, (kind, goal, equipment), members.clone(), random);
             inflow
                 .check(group, world)
                 .map_err(|(key, error)| source.group_error(index, key.unwrap_or(aim_key), error))?;
             self.inflows.push(inflow);
-            return Ok(Troupe { index, kind, character, members });
+            return Ok(SpawnedGroup { index, kind, character, members });
         }
-        kit.lead_in = group.race.then(|| race::lead_in(&character));
+        equipment.lead_in = group.race.then(|| race::lead_in(&character));
         let spawn = |&position: &[f32; 3]| {
             let opposite = Area::new(
                 [-position[0] - 0.25, -position[2] - 0.25],
                 [0.25 - position[0], 0.25 - position[2]],
             );
-            let spawn = roster::member(group, &kit, position, &mut random).goal(match aim {
+            let spawn = roster::member(group, &equipment, position, &mut random).goal(match aim {
                 Aim::Opposite(true) => Goal::Exit(opposite),
                 Aim::Opposite(false) => Goal::Reach(opposite),
                 _ => goal,
@@ -164,25 +164,28 @@ impl<'a> Muster<'a> {
             if group.flock.is_some() || group.attach.is_some() { spawn.fed() } else { spawn }
         };
         let mut handles = world.spawn(kind, positions.iter().map(spawn)).map_err(refused)?;
-        kit.give(world, &handles).map_err(|error| source.group_error(index, "items", error))?;
+        equipment
+            .give(world, &handles)
+            .map_err(|error| source.group_error(index, "items", error))?;
         handles
             .iter()
             .filter(|_| group.race)
             .try_for_each(|&handle| Race::play(world, handle, "start"))
             .map_err(refused)?;
         if let Some(feed) = group.feed {
-            (kind, handles) =
-                self.add_twins((index, feed), (&character, &kit), &handles).map_err(refused)?;
+            (kind, handles) = self
+                .add_twins((index, feed), (&character, &equipment), &handles)
+                .map_err(refused)?;
         }
         self.carry(group, &handles).map_err(refused)?;
         self.handles.extend(handles);
-        Ok(Troupe { index, kind, character, members: members.start..self.handles.len() })
+        Ok(SpawnedGroup { index, kind, character, members: members.start..self.handles.len() })
     }
 
     fn add_twins(
         &mut self,
         (index, feed): (usize, Feed),
-        (character, kit): (&Character, &Kit),
+        (character, equipment): (&Character, &GroupEquipment),
         remote: &[Handle],
     ) -> Result<(KindId, Vec<Handle>), Error> {
         let (group, mut random) =
@@ -193,7 +196,7 @@ impl<'a> Muster<'a> {
                     .heading(status.heading)
                     .radius(status.radius)
                     .groups(status.groups);
-                roster::dressed(group, kit, twin, &mut random).filtered(feed.filtering())
+                roster::dressed(group, equipment, twin, &mut random).filtered(feed.filtering())
             });
         let kind = self.kinds.find(&mut self.world, character, (&None, &Machine::travel()))?;
         let local = self.world.spawn(kind, twins)?;

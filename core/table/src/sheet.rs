@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use teem_table::limits::SLOTS;
-use teem_table::{Error, Fields, Row, Stacks};
 
-use super::{damaged, require};
+use crate::error::{Error, damaged};
+use crate::{Digest, Fields};
 
 /// Each column has a little-endian word for each row, or just one if they are all the same. A field that has
 /// no column takes its default, so fields can be added freely.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Sheet {
+pub struct Sheet {
+    /// How many it says that it has.
     pub rows: usize,
     columns: BTreeMap<String, ByteBuf>,
 }
@@ -24,17 +24,21 @@ fn names<T: Fields>(subject: &str) -> Vec<String> {
 }
 
 impl Sheet {
+    /// With no columns yet.
     pub fn new(rows: usize) -> Self {
         Self { rows, ..Self::default() }
     }
 
+    /// Adds a column for each word of these rows.
     pub fn put<T: Fields>(&mut self, subject: &str, rows: impl Iterator<Item = T>) {
         let names = names::<T>(subject);
         let mut columns = vec![Vec::<[u8; 4]>::new(); names.len()];
         for row in rows {
             let mut columns = columns.iter_mut();
             row.write(&mut |word| {
-                columns.next().into_iter().for_each(|column| column.push(word.to_le_bytes()))
+                if let Some(column) = columns.next() {
+                    column.push(word.to_le_bytes());
+                }
             });
         }
         for (name, mut column) in names.into_iter().zip(columns) {
@@ -45,24 +49,15 @@ impl Sheet {
         }
     }
 
-    pub fn put_stacks<T: Row + Default>(&mut self, subject: &str, stacks: &Stacks<T>) {
-        for level in 0..stacks.depth() {
-            self.put(
-                &format!("{subject}.{level}"),
-                (0..self.rows).filter_map(|row| stacks.get(row).nth(level)),
-            );
-        }
-    }
-
     /// Whether anything was put under this name.
     pub fn has(&self, subject: &str) -> bool {
+        self.columns.contains_key(subject) || self.names_under(subject).next().is_some()
+    }
+
+    /// What follows this name and a dot, in the names of its columns.
+    pub fn names_under(&self, subject: &str) -> impl Iterator<Item = &str> {
         let prefix = format!("{subject}.");
-        self.columns.contains_key(subject)
-            || self
-                .columns
-                .range(prefix.clone()..)
-                .next()
-                .is_some_and(|first| first.0.starts_with(&prefix))
+        self.columns.range(prefix.clone()..).map_while(move |column| column.0.strip_prefix(&prefix))
     }
 
     /// Whether it has a column that shows that there are as many rows as it says.
@@ -70,12 +65,8 @@ impl Sheet {
         self.rows <= 1 || self.columns.values().any(|column| column.len() / 4 == self.rows)
     }
 
-    /// The rows of a subject. `fit` changes each to suit this world, and tells whether it makes sense.
-    pub fn get<T: Fields + Default, C: FromIterator<T>>(
-        &self,
-        subject: &str,
-        mut fit: impl FnMut(&mut T) -> bool,
-    ) -> Result<C, Error> {
+    /// The rows of a subject.
+    pub fn get<T: Fields + Default, C: FromIterator<T>>(&self, subject: &str) -> Result<C, Error> {
         let mut defaults = Vec::new();
         T::default().write(&mut |word| defaults.push([word.to_le_bytes()]));
         let column = |(name, default): (String, _)| match self
@@ -94,35 +85,42 @@ impl Sheet {
             .collect::<Result<_, _>>()?;
         let row = |index: usize| {
             let mut columns = columns.iter();
-            let mut row = T::read(&mut || {
+            let row = T::read(&mut || {
                 columns
                     .next()
                     .map_or(0, |words| u32::from_le_bytes(words[index.min(words.len() - 1)]))
             });
-            (row.is_sound() && fit(&mut row)).then_some(row).ok_or_else(|| damaged(subject))
+            row.is_sound().then_some(row).ok_or_else(|| damaged(subject))
         };
         (0..self.rows).map(row).collect()
     }
+}
 
-    /// Fills stacks that have as many rows. `fit` is as for [`Self::get`], over all the entries of a row.
-    pub fn get_stacks<T: Row + Default>(
-        &self,
-        subject: &str,
-        stacks: &mut Stacks<T>,
-        mut fit: impl FnMut(&mut [T]) -> bool,
-    ) -> Result<(), Error> {
-        let levels =
-            (0..SLOTS).map(|level| format!("{subject}.{level}")).take_while(|name| self.has(name));
-        let levels: Vec<Vec<T>> =
-            levels.map(|name| self.get(&name, |_| true)).collect::<Result<_, _>>()?;
-        stacks.deepen(levels.len());
-        for row in 0..if levels.is_empty() { 0 } else { self.rows } {
-            let fits = stacks.edit(row, |entries| {
-                entries.iter_mut().zip(&levels).for_each(|(entry, level)| *entry = level[row]);
-                fit(entries)
-            });
-            require(fits, subject)?;
+/// Where columns are written to.
+pub enum Sink<'a> {
+    /// A snapshot.
+    Sheet(&'a mut Sheet),
+    /// The state hash, of a table that has this many rows.
+    Hash(&'a mut Digest, usize),
+}
+
+impl Sink<'_> {
+    /// How many rows the table has.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Sheet(sheet) => sheet.rows,
+            Self::Hash(_, rows) => *rows,
         }
-        Ok(())
+    }
+
+    /// Takes a column.
+    pub fn put<T: Fields>(&mut self, name: &str, rows: impl Iterator<Item = T>) {
+        match self {
+            Self::Sheet(sheet) => sheet.put(name, rows),
+            Self::Hash(digest, _) => {
+                digest.update(name.as_bytes());
+                rows.for_each(|row| row.write(&mut |word| digest.update(&word.to_le_bytes())));
+            }
+        }
     }
 }

@@ -9,7 +9,7 @@ use super::armoury::Armoury;
 use super::schema::Names;
 
 #[derive(Clone, Default)]
-pub(super) struct Kit {
+pub(super) struct GroupEquipment {
     pub groups: u32,
     items: Vec<(u8, ItemId, Mounting)>,
     traps: Vec<Trap>,
@@ -19,7 +19,7 @@ pub(super) struct Kit {
     pub lead_in: Option<f32>,
 }
 
-impl Kit {
+impl GroupEquipment {
     pub fn new(
         Scenario { source, file, .. }: &Scenario,
         index: usize,
@@ -27,18 +27,18 @@ impl Kit {
     ) -> Result<Self, LoadError> {
         let group = &file.groups[index];
         let names = group.name.clone().map(Names::One);
-        let mut kit = Self {
+        let mut equipment = Self {
             groups: names.and_then(|names| file.group_bits(&names).ok()).unwrap_or(1),
             ..Self::default()
         };
         for (name, slot) in group.items.iter().zip(0..).filter(|item| !item.0.is_empty()) {
             let arm =
                 armoury.find(name).map_err(|error| source.group_error(index, "items", error))?;
-            kit.items.push((slot, arm.id, arm.mounting));
+            equipment.items.push((slot, arm.id, arm.mounting));
         }
         let worn = file.traps.iter().filter(|keys| keys.on.is_some() && keys.on == group.name);
-        kit.traps.extend(worn.flat_map(|keys| keys.trap(file, None)));
-        Ok(kit)
+        equipment.traps.extend(worn.flat_map(|keys| keys.trap(file, None)));
+        Ok(equipment)
     }
 
     pub fn give(&self, world: &mut World, handles: &[Handle]) -> Result<(), Error> {

@@ -5,29 +5,44 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
-use teem_animation::character;
-use teem_animation::model::{Clip, Material, ModelData, Part, Vertex};
-use teem_world::Character;
 
-use crate::material::texel;
+use crate::Character;
+use crate::model::{Clip, Material, ModelData, Part, Vertex};
 
-pub(crate) const LEVELS: usize = 6;
-/// The first level whose colours are baked.
-pub(crate) const BAKED: usize = 3;
+const LEVELS: usize = 6;
+const BAKED: usize = 3;
 /// The error of each level, as a share of the model's size.
-pub(crate) const ERRORS: [f32; LEVELS] =
-    [0.0, 1.0 / 400.0, 1.0 / 140.0, 1.0 / 56.0, 1.0 / 24.0, 1.0 / 9.0];
+const ERRORS: [f32; LEVELS] = [0.0, 1.0 / 400.0, 1.0 / 140.0, 1.0 / 56.0, 1.0 / 24.0, 1.0 / 9.0];
 /// The fewest triangles that each level aims for. With fewer, limbs go, and a far crowd thins out.
 const FEWEST: [f32; LEVELS] = [0.0, 400.0, 300.0, 160.0, 90.0, 40.0];
 
 /// How many distances a coarse level tries to swell by.
 const SWELLINGS: usize = 24;
 
+/// A character's meshes at each level of detail, from [`Character::mesh_levels`]. Level 0 is the mesh itself.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MeshLevels {
+    /// How far each level strays from the mesh, in metres at a scale of 1.
+    pub errors: [f32; LEVELS],
+    /// One for each of its [parts](Character::parts).
+    pub parts: Vec<PartLevels>,
+}
+
+impl MeshLevels {
+    /// How many levels there are.
+    pub const COUNT: usize = LEVELS;
+    /// The first level that has its colours baked into its vertices, and so needs no material.
+    pub const FIRST_BAKED: usize = BAKED;
+}
+
 /// One part, at every level.
-pub(crate) struct Ladder {
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PartLevels {
     /// The vertices of the baked levels, each with the index of the part's vertex that it comes from.
     pub baked: Vec<(Vertex, usize)>,
-    /// Into the part's own vertices, and from [`BAKED`] on into the baked ones.
+    /// Into the part's own vertices, and from [`MeshLevels::FIRST_BAKED`] on into the baked ones.
     pub indices: [Vec<u32>; LEVELS],
 }
 
@@ -35,14 +50,15 @@ pub(crate) struct Ladder {
 fn bake(part: &Part, material: &Material) -> (Vec<Vertex>, Vec<u32>) {
     const PROBES: [[f32; 3]; 4] =
         [[1.0 / 3.0; 3], [0.7, 0.15, 0.15], [0.15, 0.7, 0.15], [0.15, 0.15, 0.7]];
-    let (mut sums, mut solid) = (vec![(Vec4::ZERO, 0.0); part.vertices.len()], Vec::new());
+    let mut sums = vec![(Vec4::ZERO, 0.0); part.vertices.len()];
+    let mut solid = Vec::new();
     for triangle in part.indices.as_chunks::<3>().0 {
         let [a, b, c] = triangle.map(|index| Vec2::from(part.vertices[index as usize].uv));
         let probe = |[u, v, w]: [f32; 3]| {
             material
                 .texture
                 .as_ref()
-                .map_or(Vec4::ONE, |texture| texel(texture, a * u + b * v + c * w))
+                .map_or(Vec4::ONE, |texture| texture.colour_at(a * u + b * v + c * w).into())
         };
         let colour =
             PROBES.into_iter().map(probe).sum::<Vec4>() / 4.0 * Vec4::from(material.colour);
@@ -82,7 +98,8 @@ struct Shape {
 
 impl Shape {
     fn new(model: &ModelData, part: &Part, baked: &[Vertex]) -> Self {
-        let (rest, size) = (Clip::default().skin(&model.skeleton, 0.0), model.size().max(1e-9));
+        let rest = Clip::default().skin(&model.skeleton, 0.0);
+        let size = model.size().max(1e-9);
         let pivots: Vec<DVec3> = model
             .skeleton
             .joints
@@ -98,7 +115,8 @@ impl Shape {
                     pivots[usize::from(vertex.joints[slot])] * f64::from(vertex.weights[slot])
                 })
                 .sum();
-            let ([x, y, z], [across, up, ahead]) = (pivot.as_vec3().to_array(), vertex.normal);
+            let [x, y, z] = pivot.as_vec3().to_array();
+            let [across, up, ahead] = vertex.normal;
             let [red, green, blue, _] =
                 vertex.colour.map(|channel| (f32::from(channel) / 65_535.0).sqrt());
             [across, up, ahead, red, green, blue, vertex.dye as f32, x, y, z]
@@ -116,8 +134,8 @@ impl Shape {
         for (index, twin) in shape.twins.iter().map(|&twin| twin as usize).enumerate() {
             if model.materials[part.material].texture.is_some() && baked[index].uv != baked[twin].uv
             {
-                (shape.seams[index], shape.seams[twin]) =
-                    (SimplifyVertex::Protect, SimplifyVertex::Protect);
+                shape.seams[index] = SimplifyVertex::Protect;
+                shape.seams[twin] = SimplifyVertex::Protect;
             }
         }
         shape
@@ -164,7 +182,8 @@ impl Shape {
                 normals[self.twins[index as usize] as usize] += (b - a).cross(c - a);
             }
         }
-        let (wanted, mut moved) = (area(&bound, solid), bound.clone());
+        let wanted = area(&bound, solid);
+        let mut moved = bound.clone();
         let most = ERRORS[level] / 2.0 * (wanted / area(&self.positions, solid).max(1e-12)).sqrt();
         for step in 0..=SWELLINGS {
             for index in kept.iter().map(|&index| index as usize) {
@@ -180,7 +199,7 @@ impl Shape {
 }
 
 /// Those of each of a model's parts.
-pub(crate) fn ladders(model: &ModelData) -> Vec<Ladder> {
+fn levels_of(model: &ModelData) -> Vec<PartLevels> {
     let prepare = |part: &Part| {
         let (baked, solid) = bake(part, &model.materials[part.material]);
         let shape = Shape::new(model, part, &baked);
@@ -188,7 +207,7 @@ pub(crate) fn ladders(model: &ModelData) -> Vec<Ladder> {
     };
     let prepared: Vec<_> = model.parts.iter().map(prepare).collect();
     let whole = prepared.iter().map(|part| part.0).sum::<f32>().max(1e-12);
-    let mut ladders = Vec::new();
+    let mut parts = Vec::new();
     for (part, (area, shape, baked, solid)) in model.parts.iter().zip(prepared) {
         let mut vertices = Vec::new();
         let indices = std::array::from_fn(|level| {
@@ -212,13 +231,15 @@ pub(crate) fn ladders(model: &ModelData) -> Vec<Ladder> {
             };
             kept.into_iter().map(|index| index as usize).map(renumber).collect()
         });
-        ladders.push(Ladder { indices, baked: vertices });
+        parts.push(PartLevels { indices, baked: vertices });
     }
-    ladders
+    parts
 }
 
-/// How many triangles a character has at each level.
-pub fn triangle_counts(character: &Character) -> [usize; LEVELS] {
-    let ladders = ladders(&character::data(character).model);
-    std::array::from_fn(|level| ladders.iter().map(|ladder| ladder.indices[level].len() / 3).sum())
+impl Character {
+    /// Simplifies its meshes, for those who are far away. That is slow, so keep the result.
+    pub fn mesh_levels(&self) -> MeshLevels {
+        let errors = ERRORS.map(|share| share * self.size());
+        MeshLevels { errors, parts: levels_of(&super::data(self).model) }
+    }
 }

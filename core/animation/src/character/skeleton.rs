@@ -1,0 +1,79 @@
+//! A character's skeleton, for a host's own animator or renderer.
+
+use glam::{DAffine3, DMat4, Mat4};
+use teem_table::error::{Error, invalid};
+
+use super::{Character, data};
+use crate::JointMatrix;
+use crate::model::Property;
+
+/// One joint of a [character's skeleton](Character::skeleton). Matrices are column by column.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SkeletonJoint<'a> {
+    /// The name in the file, if it has one.
+    pub name: Option<&'a str>,
+    /// Always an earlier joint.
+    pub parent: Option<usize>,
+    /// From its own space to its parent's, at rest. A root's leads to the character's, in metres and facing +Z.
+    pub rest: [f32; 16],
+    /// From the mesh's space to its own.
+    pub inverse_bind: [f32; 16],
+}
+
+fn columns(matrix: DAffine3) -> [f32; 16] {
+    DMat4::from(matrix).as_mat4().to_cols_array()
+}
+
+impl Character {
+    /// Its joints, in the order of its matrices in a pose.
+    pub fn skeleton(&self) -> impl ExactSizeIterator<Item = SkeletonJoint<'_>> {
+        data(self).model.skeleton.joints.iter().map(|joint| SkeletonJoint {
+            name: joint.name.as_deref(),
+            parent: joint.parent,
+            rest: columns(joint.offset * joint.rest.matrix()),
+            inverse_bind: columns(joint.inverse_bind),
+        })
+    }
+
+    /// Turns the skinning matrices of one pose into each joint's transform within its parent, as
+    /// [`SkeletonJoint::rest`] is. Trackers and IK are in them. A joint whose parent has been flattened is at rest.
+    pub fn local_transforms(
+        &self,
+        pose: &[JointMatrix],
+        transforms: &mut [[f32; 16]],
+    ) -> Result<(), Error> {
+        let joints = &data(self).model.skeleton.joints;
+        if [pose.len(), transforms.len()] != [joints.len(); 2] {
+            return Err(invalid(
+                "a pose and its transforms",
+                format!("need {} joints each", joints.len()),
+            ));
+        }
+        let place = |index: usize| {
+            let [x, y, z] = pose[index].rows;
+            let skin = Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose();
+            DAffine3::from_mat4(skin.as_dmat4()) * joints[index].inverse_bind.inverse()
+        };
+        for (index, (joint, transform)) in joints.iter().zip(transforms).enumerate() {
+            let local = joint.parent.map_or(DAffine3::IDENTITY, |parent| place(parent).inverse())
+                * place(index);
+            *transform =
+                columns(if local.is_finite() { local } else { joint.offset * joint.rest.matrix() });
+        }
+        Ok(())
+    }
+
+    /// Whether any pose can turn triangles inside out.
+    pub fn can_mirror(&self) -> bool {
+        let model = &data(self).model;
+        let tracks = model.clips.iter().flat_map(|clip| &clip.tracks);
+        let scales = tracks.filter(|track| track.property == Property::Scale);
+        scales.flat_map(|track| track.values.as_flattened()).any(|&scale| scale < 0.0)
+            || model.skeleton.joints.iter().any(|joint| {
+                [joint.offset, joint.rest.matrix(), joint.inverse_bind]
+                    .iter()
+                    .any(|matrix| matrix.matrix3.determinant() < 0.0)
+            })
+    }
+}

@@ -1,0 +1,99 @@
+//! What a step, as well as a caller, can have one character play.
+
+use teem_animation::tracker::Aim;
+use teem_animation::{character, queue};
+use teem_table::error::{Error, check_range, invalid};
+use teem_table::{Location, Row, Stacks, limits};
+
+use super::AnimationState;
+use super::passes::event_of;
+use crate::crowd::Crowd;
+use crate::event::Events;
+use crate::table::Table;
+use crate::{Queuing, Target, Ticket};
+
+/// One character's queue and trackers. Actions count from 1.
+pub(crate) struct Player<'a> {
+    table: &'a mut Table,
+    row: usize,
+    animation: &'a mut AnimationState,
+    events: &'a mut Events,
+}
+
+/// Makes sure that the last of a row's entries is free.
+pub(super) fn make_room<T: Row + Default + PartialEq>(
+    stacks: &mut Stacks<T>,
+    row: usize,
+    what: &str,
+) -> Result<(), Error> {
+    let is_full = stacks.get(row).last().is_none_or(|entry| entry != T::default());
+    if is_full && stacks.depth() == limits::SLOTS {
+        return Err(invalid("a character", format!("can have at most {} {what}", limits::SLOTS)));
+    }
+    stacks.deepen(stacks.depth() + usize::from(is_full));
+    Ok(())
+}
+
+impl<'a> Player<'a> {
+    pub fn new(
+        crowd: &'a mut Crowd,
+        animation: &'a mut AnimationState,
+        events: &'a mut Events,
+        location: Location,
+    ) -> Self {
+        Self {
+            table: &mut crowd.tables[location.table as usize],
+            row: location.row as usize,
+            animation,
+            events,
+        }
+    }
+
+    pub fn enqueue(&mut self, action: u32, how: &Queuing) -> Result<Ticket, Error> {
+        check_range("the delay", how.delay, 0.0, limits::DURATION)?;
+        let Table { animation: columns, character, bodies, .. } = self.table;
+        let ticket = self.animation.ticket.checked_add(1).unwrap_or(1);
+        make_room(&mut columns.queue, self.row, "actions in its queue")?;
+        columns.manners(character, bodies);
+        let list = &character::data(character).actions;
+        columns
+            .queue
+            .edit(self.row, |entries| queue::reference::play(list, entries, action, ticket, how))?;
+        self.animation.ticket = ticket;
+        Ok(Ticket(ticket))
+    }
+
+    pub fn dequeue(&mut self, action: u32) {
+        let handle = self.table.handles[self.row];
+        let list = &character::data(&self.table.character).actions;
+        self.table.animation.queue.edit(self.row, |entries| {
+            queue::reference::stop(list, entries, action, |report| {
+                self.events.pending.extend(event_of(handle, report))
+            })
+        });
+    }
+
+    /// Whether an action is a filler that is in the queue, and not yet fading out.
+    pub fn is_filling_with(&self, action: u32) -> bool {
+        let mut entries = self.table.animation.queue.get(self.row);
+        character::data(&self.table.character).actions.actions[action as usize].filler
+            && entries.any(|entry| entry.action == action && entry.left > entry.fade_out)
+    }
+
+    pub fn stop_filler(&mut self, action: u32) {
+        if self.is_filling_with(action) {
+            self.dequeue(action);
+        }
+    }
+
+    pub fn point(&mut self, tracker: usize, target: Option<Target>) {
+        let yaw = self.table.animation.matchers.get(self.row).yaw;
+        self.edit_aims(|aims| aims[tracker].point_at(target.as_ref(), yaw));
+    }
+
+    pub fn edit_aims(&mut self, change: impl FnOnce(&mut [Aim])) {
+        let aims = &mut self.table.animation.aims;
+        aims.deepen(character::data(&self.table.character).trackers.len());
+        aims.edit(self.row, change);
+    }
+}

@@ -1,0 +1,104 @@
+//! What each character's machine needs remembered.
+
+use teem_animation::character::{self, Character};
+use teem_table::error::{Error, require, unknown};
+use teem_table::{Columns, Handle, Numbered, Outbox, Whole, columns};
+
+use super::{BakedState, Errand, Input, Machine, Machines};
+use crate::Goal;
+use crate::snapshot::Setting;
+use crate::table::Table;
+
+columns! {
+    pub(crate) struct BehaviourColumns {
+        /// For each state, its action and its tracker.
+        pub uses: Vec<(Option<u32>, Option<usize>)>,
+        /// The slots and triggers that any state holds.
+        pub triggers: Vec<(u8, bool)>,
+    } with {
+        pub machines: Machines as "",
+        /// Each character's, if any state goes back to it. A snapshot holds these beside its columns.
+        pub own_goals: Option<Vec<Goal>>,
+        /// For each sense that looks for neighbours, whom each character has found.
+        pub sightings: Numbered<Option<Columns<Whole<Handle>>>> as "sighting",
+        /// Rows whose states have targets, and whether each has looked anew.
+        pub watchers: Outbox<(u32, bool)>,
+    }
+}
+
+impl BehaviourColumns {
+    pub fn new(character: &Character, machine: &Machine) -> Result<Self, Error> {
+        let data = character::data(character);
+        let effects = || machine.states.iter().map(|state| &state.effects);
+        let trackers = || data.trackers.iter().map(|tracker| tracker.name.as_str());
+        let tracker = |name: &str| {
+            trackers()
+                .position(|known| known == name)
+                .ok_or_else(|| unknown("tracker", name, trackers()))
+        };
+        let uses = effects().map(|effects| {
+            let action = effects.action.as_ref().map(|name| data.actions.find(name)).transpose()?;
+            Ok((action, effects.aim.as_ref().map(|aim| tracker(&aim.0)).transpose()?))
+        });
+        let mut triggers: Vec<_> =
+            effects().flat_map(|effects| effects.triggers.iter().copied()).collect();
+        triggers.sort_unstable();
+        triggers.dedup();
+        Ok(Self {
+            uses: uses.collect::<Result<_, Error>>()?,
+            triggers,
+            own_goals: effects()
+                .any(|effects| effects.errand == Some(Errand::OwnGoal))
+                .then(Vec::new),
+            machines: Machines::new(machine.clone()),
+            sightings: Numbered(
+                machine
+                    .senses
+                    .iter()
+                    .map(|sense| matches!(sense, Input::Near(..)).then(Columns::default))
+                    .collect(),
+            ),
+            watchers: Outbox::with_room(usize::from(!machine.senses.is_empty())),
+        })
+    }
+
+    /// Makes restored rows suit this world.
+    pub fn fit(&mut self, own_goals: Option<Vec<Goal>>, setting: &Setting) -> Result<(), Error> {
+        self.machines
+            .runs
+            .fit("machine", |run| setting.states.apply(&mut run.state) && run.timer >= 0.0)?;
+        self.machines.watch_again();
+        if let Some((goals, saved)) = self.own_goals.as_mut().zip(own_goals) {
+            let is_sound = |goal| crate::movement::is_plausible_goal(goal, setting.legs);
+            require(saved.len() == goals.len() && saved.iter().all(is_sound), "goals")?;
+            *goals = saved;
+        }
+        Ok(())
+    }
+}
+
+impl Table {
+    /// Stores the side columns that its machine will use, so that no step has to.
+    pub fn prepare_behaviour(&mut self) {
+        if self.behaviour.uses.iter().any(|uses| uses.0.is_some()) {
+            self.animation.prepare_queue(&self.character, &self.bodies);
+        }
+        if self.behaviour.uses.iter().any(|uses| uses.1.is_some()) {
+            self.animation.aims.deepen(character::data(&self.character).trackers.len());
+        }
+        if let Some(&(slot, _)) = self.behaviour.triggers.last() {
+            self.item_columns().widen(usize::from(slot) + 1);
+        }
+    }
+
+    pub fn state_of(&self, row: usize) -> &BakedState {
+        &self.behaviour.machines.machine().states
+            [self.behaviour.machines.runs.get(row).state as usize]
+    }
+
+    /// The target of a row's state.
+    pub fn target_of(&self, row: usize) -> Option<Handle> {
+        let found = self.behaviour.sightings[self.state_of(row).target?].as_ref()?;
+        Some(found.get(row).0).filter(|&handle| handle != Handle::default())
+    }
+}

@@ -1,0 +1,325 @@
+//! Whole columns in and out, through the caller's buffers.
+
+use bytemuck::Pod;
+use teem_navigation::motion::Steering;
+use teem_simd::LANES;
+use teem_table::body::Body;
+use teem_table::error::{Error, invalid};
+use teem_table::{Location, Row};
+
+use crate::table::Table;
+use crate::{Command, Goal, Handle, KindId, World};
+
+/// Names a value that every character has: one of the constants here, or [one of your own](World::add_column).
+///
+/// Whole columns are in the order of [`Column::HANDLE`], which changes only when someone comes or goes.
+pub struct Column<T> {
+    /// Its place among the host's, if it is one of those.
+    host_index: Option<usize>,
+    value: fn(&Table, usize, usize) -> T,
+    values: fn(&Table, usize, &mut [T]),
+    writer: Writer<T>,
+}
+
+enum Writer<T> {
+    Nobody,
+    Command(fn(T) -> Command),
+    /// Given the column's index and a row.
+    Host(fn(&mut Table, usize, usize, T)),
+}
+
+impl<T> Clone for Writer<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Writer<T> {}
+
+impl<T> Clone for Column<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Column<T> {}
+
+impl<T> std::fmt::Debug for Column<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Column<{}>", std::any::type_name::<T>())
+    }
+}
+
+/// A column of Teem's own, from how one row is read, and how it is written.
+macro_rules! built_in {
+    (|$table:ident, $row:ident| $value:expr, $writer:expr) => {
+        Column {
+            host_index: None,
+            value: |$table, _, $row| $value,
+            values: |$table, _, values| {
+                for ($row, value) in values.iter_mut().enumerate() {
+                    *value = $value;
+                }
+            },
+            writer: $writer,
+        }
+    };
+}
+
+/// The same for a field of the body, which is read a block at a time.
+macro_rules! of_body {
+    ($field:ident, $writer:expr) => {
+        Column {
+            host_index: None,
+            value: |table, _, row| table.bodies.get(row).$field,
+            values: |table, _, values| read_bodies(table, values, |body| body.$field),
+            writer: $writer,
+        }
+    };
+}
+
+#[inline(always)]
+fn read_bodies<T>(table: &Table, values: &mut [T], field: impl Fn(Body) -> T) {
+    let (whole, rest) = values.as_chunks_mut::<LANES>();
+    for (values, block) in whole.iter_mut().zip(table.bodies.blocks()) {
+        for lane in 0..LANES {
+            values[lane] = field(Body::get(block, lane));
+        }
+    }
+    for (value, row) in rest.iter_mut().zip(whole.len() * LANES..) {
+        *value = field(table.bodies.get(row));
+    }
+}
+
+/// 0 for a fed character.
+#[inline(always)]
+fn of_steering(table: &Table, row: usize, field: impl Fn(Steering) -> f32) -> f32 {
+    table.steering().map_or(0.0, |steering| field(steering.get(row)))
+}
+
+impl Column<Handle> {
+    /// Who it is. It cannot be written.
+    pub const HANDLE: Self = built_in!(|table, row| table.handles[row], Writer::Nobody);
+}
+
+impl Column<KindId> {
+    /// What it is. It cannot be written.
+    pub const KIND: Self = built_in!(|table, _row| table.kind, Writer::Nobody);
+}
+
+impl Column<u64> {
+    /// As [`Spawn::user_id`](crate::Spawn::user_id).
+    pub const USER_ID: Self =
+        built_in!(|table, row| table.user_ids.get(row), Writer::Command(Command::SetUserId));
+}
+
+impl Column<[f32; 3]> {
+    /// Metres, at the feet. Writing it [teleports](Command::Teleport).
+    pub const POSITION: Self = of_body!(position, Writer::Command(Command::Teleport));
+    /// Metres per second. It is written as by [`Command::SetVelocity`].
+    pub const VELOCITY: Self = of_body!(velocity, Writer::Command(Command::SetVelocity));
+}
+
+impl Column<f32> {
+    /// The way that it means to face, in radians from +Z towards +X. It is written as by [`Command::Face`].
+    pub const HEADING: Self = of_body!(heading, Writer::Command(Command::Face));
+    /// The way that its model faces. It cannot be written.
+    pub const YAW: Self =
+        built_in!(|table, row| table.animation.matchers.get(row).yaw, Writer::Nobody);
+    /// As [`Spawn::radius`](crate::Spawn::radius).
+    pub const RADIUS: Self = of_body!(radius, Writer::Command(Command::SetRadius));
+    /// As [`Spawn::scale`](crate::Spawn::scale).
+    pub const SCALE: Self = of_body!(scale, Writer::Command(Command::SetScale));
+    /// Its preferred speed, in metres per second, or 0 if it is fed.
+    pub const SPEED: Self = built_in!(
+        |table, row| of_steering(table, row, |steering| steering.speed),
+        Writer::Command(Command::SetSpeed)
+    );
+    /// As [`Spawn::priority`](crate::Spawn::priority), or 0 if it is fed.
+    pub const PRIORITY: Self = built_in!(
+        |table, row| of_steering(table, row, |steering| steering.priority),
+        Writer::Command(Command::SetPriority)
+    );
+    /// How far through its matched action's clip it is, from 0 to 1. It cannot be written.
+    pub const PHASE: Self =
+        built_in!(|table, row| table.animation.matchers.get(row).current.phase, Writer::Nobody);
+}
+
+impl Column<Goal> {
+    /// [What is left](crate::Intent::goal) of its goal. A fed character stands.
+    pub const GOAL: Self = built_in!(
+        |table, row| table.intent(row).map_or(Goal::Stand, |intent| intent.goal),
+        Writer::Command(Command::SetGoal)
+    );
+}
+
+impl Column<u32> {
+    /// The index of its machine's state. Only the machine changes it: write [`Column::INPUTS`].
+    pub const STATE: Self =
+        built_in!(|table, row| table.behaviour.machines.runs.get(row).state, Writer::Nobody);
+    /// The index of its matched action, or `u32::MAX` for none. It cannot be written.
+    pub const ACTION: Self = built_in!(
+        |table, row| table.animation.matchers.get(row).current.action.wrapping_sub(1),
+        Writer::Nobody
+    );
+    /// As [`Spawn::groups`](crate::Spawn::groups).
+    pub const GROUPS: Self = built_in!(
+        |table, row| table.standings.get(row).groups,
+        Writer::Command(Command::SetGroups)
+    );
+    /// The bits that the game gives its action matcher.
+    pub const CAPABILITIES: Self = built_in!(
+        |table, row| table.animation.matchers.get(row).capabilities,
+        Writer::Command(Command::SetCapabilities)
+    );
+}
+
+impl Column<u16> {
+    /// The game's input bits of its machine.
+    pub const INPUTS: Self = built_in!(
+        |table, row| table.behaviour.machines.runs.get(row).inputs as u16,
+        Writer::Command(Command::SetInputs)
+    );
+}
+
+impl<T: Pod> Column<T> {
+    pub(crate) fn of_host(index: usize) -> Self {
+        Self {
+            host_index: Some(index),
+            value: |table, index, row| table.host.0[index].values()[row],
+            values: |table, index, values| values.copy_from_slice(table.host.0[index].values()),
+            writer: Writer::Host(|table, index, row, value| {
+                table.host.0[index].values_mut()[row] = value
+            }),
+        }
+    }
+}
+
+impl<T> Column<T> {
+    pub(crate) fn host_index(self) -> Option<usize> {
+        self.host_index
+    }
+
+    #[inline]
+    pub(crate) fn value(self, table: &Table, row: usize) -> T {
+        (self.value)(table, self.host_index.unwrap_or(0), row)
+    }
+
+    pub(crate) fn check(self, world: &World) -> Result<(), Error> {
+        let is_there = |index: usize| {
+            world.extensions.columns.get(index).is_some_and(|column| column.holds::<T>())
+        };
+        match self.host_index.is_none_or(is_there) {
+            true => Ok(()),
+            false => Err(invalid("the column", "is not of this world")),
+        }
+    }
+}
+
+fn check_length(values: usize, characters: usize) -> Result<(), Error> {
+    match values == characters {
+        true => Ok(()),
+        false => {
+            Err(invalid("the buffer", format!("has {values} values, for {characters} characters")))
+        }
+    }
+}
+
+impl World {
+    /// Fills a buffer with everyone's value of a column. It must have [one for each](Self::len).
+    pub fn read<T>(&self, column: Column<T>, values: &mut [T]) -> Result<(), Error> {
+        column.check(self)?;
+        check_length(values.len(), self.len())?;
+        let mut rest = values;
+        for table in &self.crowd.tables {
+            let (own, later) = rest.split_at_mut(table.rows());
+            (column.values)(table, column.host_index.unwrap_or(0), own);
+            rest = later;
+        }
+        Ok(())
+    }
+
+    /// One character's value of a column.
+    pub fn get<T>(&self, column: Column<T>, handle: Handle) -> Result<T, Error> {
+        column.check(self)?;
+        let (table, row) = self.crowd.row(handle)?;
+        Ok(column.value(table, row))
+    }
+
+    /// Replaces everyone's value of a column. If any is refused, none changes. Fed characters are passed over where a
+    /// value is only for steered ones.
+    pub fn write<T: Copy>(&mut self, column: Column<T>, values: &[T]) -> Result<(), Error> {
+        check_length(values.len(), self.len())?;
+        let sizes: Vec<(usize, bool)> = self
+            .crowd
+            .tables
+            .iter()
+            .map(|table| (table.rows(), table.steering().is_some()))
+            .collect();
+        let locations = sizes
+            .iter()
+            .zip(0..)
+            .flat_map(|(size, table)| (0..size.0 as u32).map(move |row| Location { table, row }));
+        let applies = |&(location, value): &(Location, T)| match column.writer {
+            Writer::Command(command) => {
+                sizes[location.table as usize].1 || !command(value).needs_steering()
+            }
+            _ => true,
+        };
+        self.write_rows(column, locations.zip(values.iter().copied()).filter(applies))
+    }
+
+    /// Replaces the values of some characters. If any handle or value is refused, none changes.
+    pub fn write_some<T: Copy>(
+        &mut self,
+        column: Column<T>,
+        handles: &[Handle],
+        values: &[T],
+    ) -> Result<(), Error> {
+        check_length(values.len(), handles.len())?;
+        let locations: Vec<Location> = handles
+            .iter()
+            .map(|&handle| self.crowd.slots.find(handle))
+            .collect::<Result<_, _>>()?;
+        self.write_rows(column, locations.iter().copied().zip(values.iter().copied()))
+    }
+
+    /// Replaces one character's value of a column.
+    pub fn set<T: Copy>(
+        &mut self,
+        column: Column<T>,
+        handle: Handle,
+        value: T,
+    ) -> Result<(), Error> {
+        let location = self.crowd.slots.find(handle)?;
+        self.write_rows(column, std::iter::once((location, value)))
+    }
+
+    fn write_rows<T>(
+        &mut self,
+        column: Column<T>,
+        mut rows: impl Iterator<Item = (Location, T)> + Clone,
+    ) -> Result<(), Error> {
+        column.check(self)?;
+        match column.writer {
+            Writer::Nobody => Err(invalid("the column", "cannot be written")),
+            Writer::Command(command) => {
+                rows.clone().try_for_each(|(location, value)| {
+                    self.check_command(location, &command(value))
+                })?;
+                rows.try_for_each(|(location, value)| self.obey(location, command(value)))
+            }
+            Writer::Host(write) => {
+                for (Location { table, row }, value) in rows {
+                    write(
+                        &mut self.crowd.tables[table as usize],
+                        column.host_index.unwrap_or(0),
+                        row as usize,
+                        value,
+                    );
+                }
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Everyone of every table in one list, for the passes where they meet.
+
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use glam::Vec3;
+use teem_navigation::avoid::{Agent, Index, Intent};
+use teem_navigation::motion;
+use teem_simd::{LANES, resize_large};
+use teem_table::Handle;
+use teem_table::error::{Error, check_range};
+use teem_table::placement::check_position;
+use teem_table::workers::Workers;
+
+use crate::World;
+use crate::crowd::Crowd;
+use crate::table::Table;
+use crate::traps::{Census, Member};
+
+/// Metres of travel in one step beyond which the crowd is sorted again for the census.
+const MOST_DRIFT: f32 = 2.0;
+
+/// Scratch: all of it is rebuilt in each step. A character's number is its row, after the whole
+/// blocks of the tables before.
+#[derive(Default)]
+pub(crate) struct Neighbourhood {
+    pub agents: Vec<Agent>,
+    pub intents: Vec<Intent>,
+    pub index: Index,
+    /// Metres within which the index was built to find others.
+    range: f32,
+    members: Vec<Member>,
+    has_members: bool,
+    pub census: Census,
+    /// The groups that the census is of, while it is current.
+    groups: Option<u32>,
+}
+
+/// The neighbourhood between steps, which the first query after a change brings up to date.
+#[derive(Default)]
+pub(crate) struct LazyIndex {
+    current: OnceLock<Neighbourhood>,
+    /// Its memory, while it is out of date.
+    stale: Mutex<Neighbourhood>,
+}
+
+impl LazyIndex {
+    #[inline]
+    pub fn invalidate(&mut self) {
+        if let Some(old) = self.current.take() {
+            self.put_back(old);
+        }
+    }
+
+    /// Lends it to a step.
+    pub fn take(&mut self) -> Neighbourhood {
+        self.invalidate();
+        std::mem::take(self.stale.get_mut().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn put_back(&mut self, neighbourhood: Neighbourhood) {
+        self.stale = Mutex::new(neighbourhood);
+    }
+}
+
+/// The numbers of each table's rows.
+pub(crate) fn numbers(tables: &[Table]) -> impl Iterator<Item = Range<usize>> + Clone {
+    tables.iter().scan(0, |next: &mut usize, table| {
+        let first = std::mem::replace(next, *next + table.rows().next_multiple_of(LANES));
+        Some(first..first + table.rows())
+    })
+}
+
+/// The table and the row of a number.
+pub(crate) fn row_of(tables: &[Table], number: usize) -> Option<(&Table, usize)> {
+    tables
+        .iter()
+        .zip(numbers(tables))
+        .find(|(_, rows)| rows.contains(&number))
+        .map(|(table, rows)| (table, number - rows.start))
+}
+
+impl Neighbourhood {
+    /// Reads bodies and aims. Writes what everyone wants, and the index of where they are.
+    pub fn build(&mut self, workers: &Workers, tables: &[Table], range: f32, dt: f32) {
+        self.range = range;
+        let count = numbers(tables).last().map_or(0, |rows| rows.end.next_multiple_of(LANES));
+        resize_large(&mut self.agents, count, Agent::default());
+        resize_large(&mut self.intents, count, Intent::default());
+        for (table, rows) in tables.iter().zip(numbers(tables)) {
+            let lanes = rows.start..rows.end.next_multiple_of(LANES);
+            motion::kernel::intend(
+                workers,
+                table.steering(),
+                &table.bodies,
+                dt,
+                &mut self.agents[lanes.clone()],
+                &mut self.intents[lanes.clone()],
+            );
+            self.agents[rows.end..lanes.end].iter_mut().for_each(Agent::withdraw);
+            if table.has_ghosts {
+                let standings = self.agents[rows].iter_mut().zip(table.standings.stored.iter());
+                standings.filter(|row| row.1.ghost != 0).for_each(|row| row.0.withdraw());
+            }
+        }
+        self.index.build(workers, &self.agents, &self.intents, range);
+    }
+
+    /// Has the next census look at everyone again, as they have moved.
+    pub fn forget_census(&mut self) {
+        self.groups = None;
+        self.has_members = false;
+    }
+
+    /// Makes the census one of these groups, where they are now.
+    pub(crate) fn take_census(&mut self, workers: &Workers, tables: &[Table], groups: u32) {
+        let members = &mut self.members;
+        if !std::mem::replace(&mut self.has_members, true) {
+            members.resize(self.agents.len(), bytemuck::Zeroable::zeroed());
+            for (table, rows) in tables.iter().zip(numbers(tables)) {
+                for (row, (member, &handle)) in
+                    members[rows].iter_mut().zip(&table.handles).enumerate()
+                {
+                    *member = Member {
+                        position: table.bodies.get(row).position,
+                        groups: table.standings.get(row).groups,
+                        handle,
+                    };
+                }
+            }
+        }
+        if self.groups.replace(groups) != Some(groups) {
+            self.census.take(&self.index, members, groups);
+            if self.census.drift > MOST_DRIFT {
+                self.build(workers, tables, self.range, 0.0);
+                self.census.take(&self.index, &self.members, groups);
+            }
+        }
+    }
+}
+
+/// Answers questions about who is near a point. Any number of threads may ask at once.
+#[derive(Clone, Copy)]
+pub struct Neighbours<'a> {
+    tables: &'a [Table],
+    index: &'a Index,
+}
+
+impl std::fmt::Debug for Neighbours<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Neighbours")
+    }
+}
+
+impl Neighbours<'_> {
+    /// Replaces `found` with everyone whose position is within `radius` metres of `centre`, and
+    /// their distances, nearest first.
+    pub fn within(
+        &self,
+        centre: impl Into<[f32; 3]>,
+        radius: f32,
+        found: &mut Vec<(Handle, f32)>,
+    ) -> Result<(), Error> {
+        let centre = centre.into();
+        check_position(centre)?;
+        check_range("the radius", radius, 0.0, f32::INFINITY)?;
+        found.clear();
+        self.index.within(Vec3::from(centre), radius, |number, distance| {
+            found.extend(
+                row_of(self.tables, number).map(|(table, row)| (table.handles[row], distance)),
+            );
+        });
+        found.sort_unstable_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+        Ok(())
+    }
+
+    /// As [`Self::within`], for the `count` who are nearest, however far away.
+    pub fn nearest(
+        &self,
+        centre: impl Into<[f32; 3]>,
+        count: usize,
+        found: &mut Vec<(Handle, f32)>,
+    ) -> Result<(), Error> {
+        let centre = centre.into();
+        for radius in (0..16).map(|doublings| (1 << doublings) as f32).chain([f32::INFINITY]) {
+            self.within(centre, radius, found)?;
+            if found.len() >= count {
+                break;
+            }
+        }
+        found.truncate(count);
+        Ok(())
+    }
+}
+
+impl World {
+    /// Radius and nearest-neighbour queries. The first call after a change takes time in proportion to the crowd.
+    pub fn neighbours(&self) -> Neighbours<'_> {
+        let Crowd { tables, index, .. } = &self.crowd;
+        let neighbourhood = index.current.get_or_init(|| {
+            let mut neighbourhood =
+                std::mem::take(&mut *index.stale.lock().unwrap_or_else(PoisonError::into_inner));
+            // On this thread alone: one that waited for others could take up a query of its own, and wait for itself.
+            let workers = Workers::single(self.workers.level);
+            neighbourhood.build(&workers, tables, self.movement.settings.range, 0.0);
+            neighbourhood
+        });
+        Neighbours { tables, index: &neighbourhood.index }
+    }
+}
