@@ -9,9 +9,9 @@ pub mod route;
 pub mod trap;
 
 pub use avoid::Movement;
-pub use level::course::{Course, Footing, Prop, PropKind, Terrain, Thresholds};
+pub use level::course::{Course, Prop, PropKind, Thresholds};
 pub use level::course::{CourseLooks, Sky, Stand};
 pub use level::scenery::{Facet, Surface};
-pub use level::{HeightField, Level};
+pub use level::{Footing, HeightField, Level, Terrain};
 pub use route::{Area, Goal, Path, PathSettings, Route, RouteId};
 pub use trap::{Trap, TrapId};

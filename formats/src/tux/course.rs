@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use teem_navigation::level::course::{self, CourseLooks, Grid};
+use glam::Vec2;
+use teem_navigation::level::course::{self, CourseLooks};
+use teem_navigation::level::{Cover, Grid};
 use teem_table::image::Image;
 use teem_table::limits;
 use teem_table::source::Source;
@@ -19,6 +21,8 @@ use crate::{Fault, LoadError, LoadErrorKind, Loader, find, folder_of, pictures};
 
 /// The most vertices in a course.
 const VERTICES: usize = 2_000_000;
+/// The friction on which a racer keeps its preferred speed.
+const SNOW_FRICTION: f32 = 0.35;
 
 /// How a course is read.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,9 +89,24 @@ impl Loader {
         looks.props = kinds.pictures(&mut resources, &course.props);
         sky::add(&mut resources, &location, &settings.light, &mut looks)?;
         (course.prop_kinds, course.warnings) = (kinds.finish(), resources.warnings);
-        course::level_of(course, grid, looks, source)
-            .map_err(|error| Fault::new("", error).in_file(folder))
+        let terrains = course.terrains.clone();
+        let cover = Cover { grid, terrains, usual_friction: SNOW_FRICTION, speed: course.speed };
+        let mesh = cover.into_mesh(trunks(&course));
+        let mesh = mesh.map_err(|error| Fault::new("", error).in_file(folder))?;
+        Ok(course::level_of(course, looks, mesh, source))
     }
+}
+
+/// The outline of each solid item, which is half as wide as it looks.
+fn trunks(course: &Course) -> impl Iterator<Item = Vec<Vec2>> {
+    /// Metres. Anything thinner would be lost in rounding.
+    const THINNEST: f32 = 0.05;
+    course.props.iter().filter(|prop| course.prop_kinds[prop.kind].solid).map(|prop| {
+        let middle = Vec2::new(prop.position[0], prop.position[2]);
+        let radius = (prop.diameter / 4.0).max(THINNEST);
+        // A corner faces uphill, so that the crowd parts round it.
+        [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y].map(|way| middle + way * radius).into()
+    })
 }
 
 fn parameters(list: &List, first: &Record, resources: &Resources) -> Result<Course, LoadError> {

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
-use teem_navigation::level::course::{Grid, Stand};
+use teem_navigation::level::Grid;
+use teem_navigation::level::course::Stand;
 use teem_table::error::unknown;
 use teem_table::image::Image;
 use teem_table::random::Random;

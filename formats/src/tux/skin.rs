@@ -113,6 +113,7 @@ pub(super) fn fold(tree: &Tree) -> (ModelData, Vec<Sphere>) {
             });
         }
     }
+    model.root_roams = true;
     model.lift = Some(if spheres.is_empty() { 0.0 } else { -lowest });
     (model, spheres)
 }

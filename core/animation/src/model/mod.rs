@@ -65,6 +65,8 @@ pub struct ModelData {
     pub size_spread: f32,
     /// For a figure whose first joint is its middle: how far over the ground that is when it stands.
     pub lift: Option<f64>,
+    /// Whether its clips take its first joint far from its origin, so that it stands on the ground under that joint.
+    pub root_roams: bool,
     /// What was lost or guessed on import.
     pub warnings: Vec<String>,
     /// What it was made from.

@@ -222,10 +222,11 @@ fn pose_plain(
 pub struct Blocks<'a> {
     level: Level,
     rig: &'a Rig,
-    stack: &'a mut Stack,
+    scratch: &'a mut Scratch,
     output: &'a mut [JointMatrix],
     waiting: [Block; LAYERS],
     upcoming: usize,
+    posed: usize,
 }
 
 impl<'a> Blocks<'a> {
@@ -236,14 +237,13 @@ impl<'a> Blocks<'a> {
         scratch: &'a mut Scratch,
         output: &'a mut [JointMatrix],
     ) -> Self {
-        Self {
-            level,
-            rig,
-            stack: &mut scratch.stack,
-            output,
-            waiting: Default::default(),
-            upcoming: 0,
-        }
+        Self { level, rig, scratch, output, waiting: Default::default(), upcoming: 0, posed: 0 }
+    }
+
+    /// Lists a character for [`pose_recipes`], which comes afterwards.
+    #[inline]
+    pub fn enqueue(&mut self, index: usize, recipe: &Recipe, style: &Style) {
+        self.scratch.enqueue(self.rig, index, recipe, style);
     }
 
     /// Takes the character of this index, with the layers of a [`Blend`](super::Blend).
@@ -264,12 +264,12 @@ impl<'a> Blocks<'a> {
         let block = &mut self.waiting[count - 1];
         self.upcoming += LANES * self.rig.joint_count();
         block.outlet.upcoming = self.upcoming;
-        pose_plain(self.level, self.rig, block, count, self.stack, self.output);
-        block.outlet.filled = 0;
+        pose_plain(self.level, self.rig, block, count, &mut self.scratch.stack, self.output);
+        self.posed += std::mem::take(&mut block.outlet.filled);
     }
 
-    /// Poses those who are still waiting.
-    pub fn finish(mut self) {
+    /// Poses those who are still waiting, and tells how many blends there were in all.
+    pub fn finish(mut self) -> usize {
         for count in 1..=LAYERS {
             let block = &mut self.waiting[count - 1];
             if block.outlet.filled > 0 {
@@ -280,6 +280,7 @@ impl<'a> Blocks<'a> {
                 self.run(count);
             }
         }
+        self.posed
     }
 }
 

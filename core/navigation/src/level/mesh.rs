@@ -7,7 +7,7 @@ use teem_table::error::{Error, invalid};
 use teem_table::limits;
 use teem_table::source::Source;
 
-use super::Relief;
+use super::{Cover, Relief};
 use super::buckets::Buckets;
 use super::geometry::{distance_to_segment, nearest_on_segment, side};
 use super::relief::probe;
@@ -48,6 +48,8 @@ pub struct Mesh {
     pub(super) on_wall: Vec<bool>,
     pub(super) buckets: Buckets,
     relief: Option<Arc<Relief>>,
+    /// What covers it, if that changes within triangles.
+    pub cover: Option<Arc<Cover>>,
     /// The highest speed factor of any triangle.
     pub fastest: f32,
     /// What it was made from.
@@ -113,6 +115,7 @@ impl Mesh {
             on_wall: Vec::new(),
             buckets: Buckets::default(),
             relief: relief.map(Arc::new),
+            cover: None,
             fastest,
             source: Source::default(),
         };

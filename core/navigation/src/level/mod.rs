@@ -3,9 +3,11 @@
 mod barrier;
 mod buckets;
 pub mod course;
+mod cover;
 mod flat;
 mod gaps;
 pub mod geometry;
+mod grid;
 mod height_field;
 mod mesh;
 mod relief;
@@ -22,7 +24,9 @@ use teem_table::placement::check_position;
 use teem_table::source::Source;
 
 pub use barrier::BarrierShape;
+pub use cover::{Cover, Footing, Terrain};
 pub use gaps::{Girth, Passage};
+pub use grid::Grid;
 pub use height_field::HeightField;
 pub use mesh::{Mesh, NONE, Place};
 pub use relief::Relief;

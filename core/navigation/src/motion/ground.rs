@@ -9,8 +9,7 @@ use teem_table::{Columns, Outbox, Row};
 
 use super::Steering;
 use crate::avoid::Agent;
-use crate::level::course::Course;
-use crate::level::{Mesh, Place};
+use crate::level::{Cover, Mesh, Place};
 
 /// Rise over run beyond which a change of height is a step, and not a slope.
 const STEEPEST: f32 = 1.5;
@@ -50,19 +49,19 @@ pub fn update(
             position.set(&mut bodies.position, lane);
             place.triangle.set(&mut steering.surface, lane);
             // The preferred speed is along the slope, not across the map.
-            let pace =
-                mesh.course().map_or(mesh.triangles[place.triangle as usize].speed, |course| {
-                    course.pace(course.footing(place.point).friction)
-                });
+            let pace = match &mesh.cover {
+                Some(cover) => cover.pace(cover.footing(place.point).friction),
+                None => mesh.triangles[place.triangle as usize].speed,
+            };
             (pace / (1.0 + slope * slope).sqrt()).set(&mut steering.footing, lane);
         }
     });
 }
 
-/// Lists the rows whose trail on a course has changed. With `leans`, it also tilts everyone to the slope.
+/// Lists the rows whose trail has changed. With `leans`, it also tilts everyone to the slope.
 pub fn tread(
     workers: &Workers,
-    course: &Course,
+    cover: &Cover,
     (steering, bodies): (&mut Columns<Steering>, &mut Columns<Body>),
     leans: bool,
     changes: &mut Outbox<(u32, u32)>,
@@ -81,7 +80,7 @@ pub fn tread(
             let old = u32::get(trails, lane);
             let moves =
                 Vec2::new(velocity[0], velocity[2]).length() > TRAILING[usize::from(old != 0)];
-            let trail = if moves { course.footing(point).terrain as u32 + 1 } else { 0 };
+            let trail = if moves { cover.footing(point).terrain as u32 + 1 } else { 0 };
             if trail != old {
                 trail.set(trails, lane);
                 changes.push(((steering.first_row + row) as u32, trail));
@@ -90,7 +89,7 @@ pub fn tread(
                 let ahead = Vec2::from(libm::sincosf(f32::get(&bodies.heading, lane)));
                 // Who stands still stands upright.
                 let angle =
-                    |way: Vec2| if moves { libm::atanf(course.rise(point, way)) } else { 0.0 };
+                    |way: Vec2| if moves { libm::atanf(cover.rise(point, way)) } else { 0.0 };
                 for (column, way) in [(&mut bodies.pitch, ahead), (&mut bodies.roll, -ahead.perp())]
                 {
                     let now = f32::get(column, lane);

@@ -51,7 +51,7 @@ row! {
         carry: [f32; 2],
         /// The level's triangle that it is on.
         surface: u32 = NONE,
-        /// The index of the course's terrain that it is moving over plus one, or 0.
+        /// The index of the cover's terrain that it is moving over plus one, or 0.
         trail: u32,
         /// The stream that its journeys draw from.
         random: u32,

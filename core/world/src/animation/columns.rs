@@ -4,7 +4,7 @@ use teem_animation::action::{Collision, Manner, Matcher, Matching, Report};
 use teem_animation::character::{self, Character};
 use teem_animation::control::Control;
 use teem_animation::pose::Style;
-use teem_animation::queue::Entry;
+use teem_animation::queue::{Entry, stage};
 use teem_animation::tracker::{Aim, TrackerLimit};
 use teem_table::body::Body;
 use teem_table::{Columns, Outbox, Stacks, Tail};
@@ -52,6 +52,15 @@ impl AnimationColumns {
         self.manners.is_none()
             && self.styles.stored.is_empty()
             && self.queue.depth() + self.controls.depth() + self.aims.depth() == 0
+    }
+
+    /// Whether anything but the matcher has a say in a row's joints just now.
+    #[inline(always)]
+    pub fn has_more_than_matcher(&self, row: usize) -> bool {
+        self.queue.get(row).any(|entry| entry.stage == stage::ACTIVE)
+            || self.controls.get(row).any(|control| control.weight != 0.0)
+            || self.aims.get(row).any(|aim| aim.strength() > 0.0)
+            || self.styles.stored.get(row).is_some_and(Option::is_some)
     }
 
     /// Sets up a new row.

@@ -46,6 +46,10 @@ pub(crate) struct BakedState {
     /// Probabilities, and where each leads.
     pub chances: Vec<(f32, u32)>,
     pub waits: bool,
+    /// Whether its conditions are tested as it is entered, even if it waits.
+    pub is_tested_on_entry: bool,
+    /// Whether it goes on draining once its timer is spent.
+    pub always_drains: bool,
     pub conditions: Vec<Transition>,
     /// Bits that lead out of the state when set, and when clear.
     pub when_set: u32,
@@ -80,8 +84,6 @@ pub struct Machine {
     /// What the engine writes into the bits after the game's.
     pub(crate) senses: Arc<[Input]>,
     pub(crate) carries_remainder: bool,
-    /// Whether even a waiting state is tested on entry, and a spent timer still drains.
-    pub(crate) is_classic: bool,
     pub(crate) energy: Option<Energy>,
     /// What its bits are called, if it is an item's.
     pub(crate) bit_names: &'static [&'static str],
@@ -132,6 +134,8 @@ impl Baker<'_> {
             on_timeout: state.on_timeout.as_ref().map(|name| self.find(name)).transpose()?,
             chances: chances.collect::<Result<_, Error>>()?,
             waits: state.waits,
+            is_tested_on_entry: false,
+            always_drains: false,
             conditions: Vec::new(),
             when_set: 0,
             when_clear: 0,
@@ -226,7 +230,6 @@ impl Machine {
             states: states.into(),
             senses: baker.senses.into(),
             carries_remainder: false,
-            is_classic: false,
             energy: None,
             bit_names: &[],
         })

@@ -36,7 +36,7 @@ impl Watch {
             when_clear: state.when_clear,
             flags: u32::from(!state.waits) * INTERRUPTIBLE
                 + u32::from(state.on_timeout.is_some() || !state.chances.is_empty()) * TIMES_OUT
-                + u32::from(machine.is_classic) * ALWAYS_DRAINS,
+                + u32::from(state.always_drains) * ALWAYS_DRAINS,
             drain: if machine.energy.is_some() { state.drain } else { 0.0 },
         };
         machine.states.iter().map(watch).collect()

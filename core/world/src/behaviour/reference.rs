@@ -85,7 +85,7 @@ impl<'a, H: Hooks> Update<'a, H> {
         let used = self.run.timer.at_most(time);
         self.run.timer -= used;
         if let Some(energy) = &self.machine.energy {
-            let draining = if self.machine.is_classic { time } else { used };
+            let draining = if self.state().always_drains { time } else { used };
             self.run.energy = (self.run.energy - self.state().drain * draining).at_least(0.0);
             if self.hooks.follows_energy() {
                 let enough = u32::from(self.run.energy > energy.minimum);
@@ -158,7 +158,7 @@ impl<'a, H: Hooks> Update<'a, H> {
             } else if self.hooks.diverts(target) {
                 self.budget = 0;
                 return;
-            } else if let Some(passed_to) = self.condition(self.machine.is_classic) {
+            } else if let Some(passed_to) = self.condition(state.is_tested_on_entry) {
                 self.hooks.report(self.run, passage(Arrival::Passed));
                 Some(passed_to)
             } else {

@@ -160,13 +160,16 @@ impl Item {
         let states: Vec<_> =
             settings.states.iter().map(ItemState::checked).collect::<Result<_, _>>()?;
         let energy = |minimum| Energy { minimum, ..Energy::new(ItemInput::Ammunition as u8, 0.0) };
-        let machine = Machine {
+        let mut machine = Machine {
             carries_remainder: settings.carry_remainder && !settings.classic,
-            is_classic: settings.classic,
             energy: settings.minimum_energy.map(energy),
             bit_names: &ItemInput::NAMES,
             ..Machine::link(&states)?
         };
+        for state in Arc::make_mut(&mut machine.states) {
+            state.is_tested_on_entry = settings.classic;
+            state.always_drains = settings.classic;
+        }
         let announced = Announcement::ALL.map(|which| {
             settings
                 .states

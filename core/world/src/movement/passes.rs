@@ -154,12 +154,12 @@ impl Moving<'_> {
                     dt,
                 );
             }
-            if let Some(course) = self.movement.level.as_ref().and_then(Level::course) {
+            if let Some(cover) = mesh_of(&self.movement.level).and_then(|mesh| mesh.cover.as_ref()) {
                 let leans =
                     teem_animation::character::data(&table.character).settings.matching.tilt;
                 motion::ground::tread(
                     workers,
-                    course,
+                    cover,
                     (steering, &mut table.bodies),
                     leans,
                     trails,
@@ -167,7 +167,7 @@ impl Moving<'_> {
                 self.events.reported.extend(trails.drain().map(|(row, trail)| {
                     let terrain = trail.checked_sub(1);
                     let has = |test: fn(&Terrain) -> bool| {
-                        terrain.is_some_and(|index| test(&course.terrains[index as usize]))
+                        terrain.is_some_and(|index| test(&cover.terrains[index as usize]))
                     };
                     Event::Trail {
                         character: table.handles[row as usize],

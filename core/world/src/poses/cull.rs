@@ -6,8 +6,8 @@ use teem_simd::{LANES, live_lanes, set_lanes};
 use teem_table::{Location, Row};
 
 use super::Poses;
-use super::batch::{Scene, Work};
 use super::gather::{can_share, gather_layers};
+use super::scene::{Scene, Work};
 use super::view::Frustum;
 use crate::table::Table;
 
@@ -66,7 +66,8 @@ impl Poses {
     pub(crate) fn cull(&mut self, kind: usize, scene: &Scene, frustum: &Frustum) {
         let batch = &mut self.batches[kind];
         let tables = scene.tables;
-        batch.work.truncate(batch.handles.len());
+        let slots = batch.handles.len();
+        batch.edit_work().truncate(slots);
         batch.work.iter_mut().for_each(|work| work.location.table = GONE);
         let grain = if scene.view.shares { scene.repertoire.rig.grain() } else { f32::INFINITY };
         for (index, table) in tables.iter().enumerate().skip(2 * kind).take(2) {

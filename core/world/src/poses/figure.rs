@@ -8,7 +8,7 @@ use teem_table::workers::Workers;
 use teem_table::{Handle, Location};
 
 use super::View;
-use super::batch::{Scene, Work};
+use super::scene::{Scene, Work};
 use super::gather::{gather, instance_of};
 use crate::animation::AnimationState;
 use crate::crowd::Crowd;
@@ -61,7 +61,7 @@ impl<'a> Figures<'a> {
             view: &View::default(),
         };
         let mut recipe = Recipe::default();
-        gather(&scene, &Work { location, tolerance: 0.0, distance: 0.0 }, &instance, &mut recipe);
+        gather(&scene, &Work::in_full(location), &instance, &mut recipe);
         Figure { instance, rig: &repertoire.rig, style: table.style(row), recipe }
     }
 }

@@ -145,7 +145,7 @@ impl ItemBatch {
 
 impl Figures<'_> {
     /// Whether anyone of a kind may have items.
-    pub(crate) fn is_armed(&self, kind: usize) -> bool {
+    fn is_armed(&self, kind: usize) -> bool {
         self.crowd.tables[2 * kind..][..2].iter().any(|table| table.items.is_some())
     }
 }

@@ -6,19 +6,17 @@ mod figure;
 mod gather;
 mod items;
 mod past;
-mod plain;
+mod scene;
+mod settle;
 mod shared;
+mod task;
 mod view;
 
 pub use batch::PoseBatch;
-use batch::{Scene, Work};
-use teem_animation::character;
-use teem_animation::pose::LAYERS;
-use teem_table::Location;
+use scene::{Scene, Work};
 use teem_table::error::Error;
 
 use super::World;
-use super::items::ItemColumns;
 use super::movement::mesh_of;
 pub(crate) use figure::Figures;
 pub use figure::layers_of;
@@ -99,19 +97,6 @@ impl World {
                 .map(|kind| PoseBatch::new(tables[2 * kind].kind, &repertoires[kind])),
         );
 
-        let is_plain = |kind: usize| {
-            let is_bare = tables[2 * kind..][..2].iter().all(|table| {
-                table.animation.is_empty()
-                    && !table.items.as_ref().is_some_and(ItemColumns::has_stances)
-            });
-            is_bare
-                && character::data(&repertoires[kind].character).is_plain
-                && frustum.is_none()
-                && view.only.is_none()
-                && view.budget.is_none()
-                && view.rewound == 0.0
-                && usize::from(view.clips) >= LAYERS
-        };
         let scene = |kind: usize| Scene {
             workers,
             tables,
@@ -119,29 +104,17 @@ impl World {
             mesh: mesh_of(&self.movement.level),
             view,
         };
-        let in_full = |location| Work { location, tolerance: 0.0, distance: 0.0 };
         for kind in 0..repertoires.len() {
-            poses.batches[kind].begin(is_plain(kind));
-            if let Some(frustum) = &frustum {
-                poses.cull(kind, &scene(kind), frustum);
-                continue;
-            }
-            let work = &mut poses.batches[kind].work;
-            work.clear();
-            // Items find their carriers by the list.
-            let is_listed =
-                view.only.is_none() && (self.figures().is_armed(kind) || !is_plain(kind));
-            for table in [2 * kind, 2 * kind + 1].into_iter().filter(|_| is_listed) {
-                work.extend(
-                    (0..tables[table].rows() as u32)
-                        .map(|row| in_full(Location { table: table as u32, row })),
-                );
+            poses.batches[kind].begin();
+            match (&frustum, view.only) {
+                (Some(frustum), _) => poses.cull(kind, &scene(kind), frustum),
+                (None, Some(_)) => poses.batches[kind].edit_work().clear(),
+                (None, None) => poses.batches[kind].list_everyone(tables),
             }
         }
-        for location in
-            view.only.into_iter().flatten().filter_map(|&handle| slots.find(handle).ok())
-        {
-            poses.batches[location.table as usize / 2].work.push(in_full(location));
+        for &handle in view.only.unwrap_or_default() {
+            let location = slots.find(handle)?;
+            poses.batches[location.table as usize / 2].work.push(Work::in_full(location));
         }
 
         poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.resize(&scene(kind)));

@@ -9,7 +9,8 @@ use teem_animation::pose::kernel::{self, Scratch};
 pub(crate) use teem_animation::pose::{Instance, JointMatrix, Recipe, Rounded, blend_sliders};
 use teem_table::Handle;
 
-use super::batch::{CHUNK, Scene, Work};
+use super::batch::CHUNK;
+use super::scene::{Scene, Work};
 use super::gather::gather_clips;
 
 /// Bytes of poses beyond which the table starts afresh, unless the crowd alone would take more.

@@ -1,7 +1,7 @@
 //! Who is posed, and how finely.
 
 use glam::Vec3;
-use teem_animation::pose::MOST_LAYERS;
+use teem_animation::pose::{LAYERS, MOST_LAYERS};
 use teem_table::body::BodyBlock;
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::{Handle, limits};
@@ -128,8 +128,15 @@ impl<'a> View<'a> {
         Self { force: true, ..self }
     }
 
+    /// Whether it shows all of the matcher's clips, just as they are after the step.
+    pub(crate) fn is_exact(&self) -> bool {
+        self.camera.is_none()
+            && self.budget.is_none()
+            && self.rewound == 0.0
+            && usize::from(self.clips) >= LAYERS
+    }
+
     /// Refuses what [`World::pose`](crate::World::pose) would, but for stale handles.
-    #[doc(hidden)]
     pub fn check(&self) -> Result<(), Error> {
         self.frustum(0.0).map(drop)
     }

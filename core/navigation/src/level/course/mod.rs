@@ -1,44 +1,21 @@
-//! Downhill courses: a grid of heights and terrains, with items that stand on it.
+//! What a level keeps of the downhill course that it was loaded from, for games to read. No pass reads it.
 
-mod ground;
 mod looks;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use glam::Vec2;
 use teem_table::Placement;
+use teem_table::source::Source;
 
-use super::Level;
+use super::cover::{Cover, Footing, Terrain};
+use super::{Level, Mesh, from_mesh};
 use super::scenery::Origin;
 use crate::{Area, Trap};
 
-pub use ground::{Grid, level_of};
 pub use looks::{CourseLooks, Sky, Stand};
-
-/// One kind of ground.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Terrain {
-    /// Its label, which others may share.
-    pub name: String,
-    /// 0 to 1. It multiplies speeds by √(0.35 ÷ friction), from 0.5 to 2.
-    pub friction: f32,
-    /// Metres that a body is drawn sunk into it.
-    pub depth: f32,
-    /// The name of the sound of sliding on it.
-    pub sound: Option<String>,
-    /// The file's number for the kind of that sound.
-    pub sound_kind: i32,
-    /// Whether moving over it throws up spray.
-    pub spray: bool,
-    /// Whether moving over it leaves marks.
-    pub track_marks: bool,
-    /// The images of a track's start, middle and end, as the file names or numbers them.
-    pub track_images: [Option<String>; 3],
-    /// Whether it mirrors the sky and the sun.
-    pub shiny: bool,
-}
 
 /// What some of a course's items are.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -68,20 +45,6 @@ pub struct Prop {
     pub height: f32,
     /// Metres.
     pub diameter: f32,
-}
-
-/// The ground at one point.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Footing {
-    /// Metres.
-    pub height: f32,
-    /// From 0 to 1, mixed from the terrains of the three nearest vertices.
-    pub friction: f32,
-    /// Metres that a body is drawn sunk, mixed as the friction is.
-    pub depth: f32,
-    /// The index in [`Course::terrains`] of the one that has the most weight.
-    pub terrain: usize,
 }
 
 /// What a race must achieve, at the easy, medium and difficult levels.
@@ -145,7 +108,7 @@ pub struct Course {
     pub folder: PathBuf,
     /// What was left out or guessed.
     pub warnings: Vec<String>,
-    grid: Grid,
+    cover: Arc<Cover>,
     looks: CourseLooks,
 }
 
@@ -157,7 +120,7 @@ impl Course {
 
     /// The height of each vertex of its [grid](Self::grid_size), in metres, row by row.
     pub fn vertex_heights(&self) -> &[f32] {
-        &self.grid.heights
+        &self.cover.grid.heights
     }
 }
 
@@ -182,47 +145,17 @@ impl Course {
 
     /// How many vertices it has across and along.
     pub fn grid_size(&self) -> [usize; 2] {
-        self.grid.counts
+        self.cover.grid.counts
     }
 
     /// The index in [`Self::terrains`] of each vertex's, row after row from the start.
     pub fn vertex_terrains(&self) -> &[u8] {
-        &self.grid.terrains
+        &self.cover.grid.terrains
     }
 
     /// The ground at `[x, z]`. Beyond the edges, the nearest triangles go on.
-    #[inline]
     pub fn footing(&self, point: impl Into<[f32; 2]>) -> Footing {
-        let corners = self.grid.corners(Vec2::from(point.into()));
-        let mut footing =
-            Footing { height: self.grid.height(&corners), friction: 0.0, depth: 0.0, terrain: 0 };
-        let kinds = corners.map(|(vertex, _)| usize::from(self.grid.terrains[vertex]));
-        let mut most = f32::MIN;
-        for (kind, (_, weight)) in kinds.into_iter().zip(corners) {
-            // The caller's own copy of a course may have lost its terrains.
-            let Some(terrain) = self.terrains.get(kind) else { continue };
-            footing.friction += terrain.friction * weight;
-            footing.depth += terrain.depth * weight;
-            let share: f32 =
-                (0..3).filter(|&other| kinds[other] == kind).map(|other| corners[other].1).sum();
-            (most, footing.terrain) =
-                if share > most { (share, kind) } else { (most, footing.terrain) };
-        }
-        footing
-    }
-
-    /// What ground of this friction multiplies speeds by.
-    #[inline]
-    pub(crate) fn pace(&self, friction: f32) -> f32 {
-        /// That of snow.
-        const USUAL: f32 = 0.35;
-        (USUAL / friction.max(1e-3)).sqrt().clamp(0.5, 2.0) * self.speed
-    }
-
-    /// The ground's rise along a unit direction, over about a body's length.
-    pub(crate) fn rise(&self, point: Vec2, direction: Vec2) -> f32 {
-        let height = |offset: f32| self.grid.height(&self.grid.corners(point + direction * offset));
-        height(0.5) - height(-0.5)
+        self.cover.footing(Vec2::from(point.into()))
     }
 
     /// The racing strip beyond the finish line, and at least the last two metres.
@@ -248,17 +181,17 @@ impl Course {
     }
 }
 
-impl super::Mesh {
-    /// The course that it is the ground of.
-    #[inline]
-    pub fn course(&self) -> Option<&Course> {
-        if let Origin::Course(course) = &*self.origin { Some(course) } else { None }
-    }
-}
-
 impl Level {
     /// The course that it was loaded from, if it was.
     pub fn course(&self) -> Option<&Course> {
-        self.0.course()
+        if let Origin::Course(course) = &*self.0.origin { Some(course) } else { None }
     }
+}
+
+/// The level of a course, whose ground is `mesh`.
+pub fn level_of(mut course: Course, looks: CourseLooks, mut mesh: Mesh, source: Source) -> Level {
+    course.cover = mesh.cover.clone().unwrap_or_default();
+    course.looks = looks;
+    mesh.origin = Origin::Course(Box::new(course)).into();
+    from_mesh(mesh, source)
 }

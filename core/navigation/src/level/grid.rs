@@ -1,13 +1,6 @@
-//! A course's triangles.
+//! A regular grid of heights and kinds of ground.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
-use teem_table::error::Error;
-use teem_table::source::Source;
-
-use super::{Course, CourseLooks};
-use crate::level::geometry::Polygon;
-use crate::level::scenery::Origin;
-use crate::level::{Level, Mesh, from_mesh};
+use glam::{Vec2, Vec3};
 
 /// Heights and terrains, row after row. Rows run along +X, and follow each other along −Z.
 #[derive(Clone, Debug)]
@@ -18,11 +11,11 @@ pub struct Grid {
     pub size: [f32; 2],
     /// Metres.
     pub heights: Vec<f32>,
-    /// Indices into the course's.
+    /// Indices into the cover's.
     pub terrains: Vec<u8>,
 }
 
-/// One flat cell, so that even an empty course has ground to ask about.
+/// One flat cell, so that even an empty cover has ground to ask about.
 impl Default for Grid {
     fn default() -> Self {
         Self { counts: [2; 2], size: [1.0; 2], heights: vec![0.0; 4], terrains: vec![0; 4] }
@@ -65,7 +58,7 @@ impl Grid {
         self.height(&self.corners(point.into()))
     }
 
-    fn vertex(&self, index: usize) -> Vec3 {
+    pub(super) fn vertex(&self, index: usize) -> Vec3 {
         let [width, depth] = self.counts;
         let [x, z] =
             [(index % width, width, 0), (index / width, depth, 1)].map(|(place, count, axis)| {
@@ -74,7 +67,7 @@ impl Grid {
         Vec3::new(x as f32, self.heights[index], 0.0 - z as f32)
     }
 
-    fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
+    pub(super) fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
         let [width, depth] = self.counts;
         (0..depth - 1)
             .flat_map(move |row| (0..width - 1).map(move |column| (row, column)))
@@ -89,32 +82,3 @@ impl Grid {
     }
 }
 
-/// The level of a course. The grid's terrains and the items' kinds must be among the course's.
-pub fn level_of(
-    mut course: Course,
-    grid: Grid,
-    looks: CourseLooks,
-    source: Source,
-) -> Result<Level, Error> {
-    /// Metres. Anything thinner would be lost in rounding.
-    const THINNEST: f32 = 0.05;
-    let face = |corners: [usize; 3]| {
-        let frictions =
-            corners.map(|vertex| course.terrains[usize::from(grid.terrains[vertex])].friction);
-        (corners.map(|vertex| vertex as u32), course.pace(frictions.iter().sum::<f32>() / 3.0))
-    };
-    let vertices = (0..grid.heights.len()).map(|index| grid.vertex(index)).collect();
-    let mut mesh = Mesh::new(vertices, grid.triangles().map(face).collect(), None)?;
-    let trunks =
-        course.props.iter().filter(|prop| course.prop_kinds[prop.kind].solid).map(|prop| {
-            let middle = Vec3::from(prop.position).xz();
-            let radius = (prop.diameter / 4.0).max(THINNEST);
-            // A corner faces uphill, so that the crowd parts round it.
-            Polygon([Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y].map(|way| middle + way * radius).into())
-        });
-    mesh.carve(&trunks.collect::<Vec<_>>())?;
-    course.grid = grid;
-    course.looks = looks;
-    mesh.origin = Origin::Course(Box::new(course)).into();
-    Ok(from_mesh(mesh, source))
-}

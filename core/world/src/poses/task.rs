@@ -1,0 +1,247 @@
+//! One task of posing: it places its characters, finds whose poses have changed, and hands those to the kernels.
+//!
+//! Most characters play only their matcher's clips. Where the work list runs along a block of rows, they are read from
+//! its columns as they are, and known again by a fingerprint. Anyone else's pose is gathered into a recipe.
+
+use std::ops::Range;
+
+use teem_animation::action::{ActionList, Playing, PlayingBlock};
+use teem_animation::character;
+use teem_animation::pose::kernel::{self, Blocks, Scratch};
+use teem_animation::pose::{Blend, Instance, JointMatrix, Layer, Recipe};
+use teem_simd::maths::half_sin_cos;
+use teem_simd::{
+    CACHE_LINE, Column, Floats, LANES, Simd, SimdBase, SimdMask, dispatch, prefetch, transpose,
+};
+use teem_table::{Handle, Location, Row};
+
+use super::batch::Claim;
+use super::scene::{Scene, Work};
+use crate::table::Table;
+
+/// In place of a fingerprint: the slot's recipe is what it shows.
+pub(super) const FROM_RECIPE: u64 = 0;
+/// The same: a view that poses everyone took none.
+const FORCED: u64 = 1;
+
+/// One task's share of a batch.
+pub(super) struct Slots<'a> {
+    pub work: &'a [Work],
+    pub claims: &'a [Claim],
+    pub handles: &'a mut [Handle],
+    pub instances: &'a mut [Instance],
+    pub changed: &'a mut [bool],
+    pub fingerprints: &'a mut [u64],
+    pub recipes: &'a mut [Recipe],
+}
+
+/// How many at the start of a list follow each other within one block.
+#[inline(always)]
+fn run_length(work: &[Work]) -> usize {
+    let Location { table, row } = work[0].location;
+    let rows = row..(row + 1).next_multiple_of(LANES as u32);
+    work.iter().zip(rows).take_while(|&(work, row)| work.location == Location { table, row }).count()
+}
+
+/// Places some rows of one block, whose models stand where their bodies do.
+#[inline(always)]
+fn place_block<S: Simd>(simd: S, table: &Table, rows: Range<usize>, instances: &mut [Instance]) {
+    let body = table.bodies.block_of(rows.start);
+    let zero = Floats::splat(simd, 0.0);
+    let (sine, cosine) = half_sin_cos(table.animation.matchers.block_of(rows.start).yaw.load(simd));
+    let [x, y, z] = body.position.load(simd);
+    let places = transpose(simd, [x, y, z, body.scale.load(simd), zero, sine, zero, cosine]);
+    for (row, instance) in rows.zip(instances) {
+        let [x, y, z, scale, rotation @ ..] = places[row % LANES].to_array();
+        let position = [x, y, z];
+        let variation = table.variations[row];
+        *instance = Instance { position, scale, rotation, variation, ..Instance::default() }
+            .with_look(table.looks.get(row));
+    }
+}
+
+/// With no action matched, what is fading out shows alone.
+#[inline(always)]
+fn layer_of(list: &ActionList, playing: &PlayingBlock, lane: usize) -> Layer {
+    let Playing { action, phase, weight } = Playing::get(playing, lane);
+    Layer {
+        clip: list.actions[action as usize].timing.clip,
+        phase,
+        weight: if action == 0 { 0.0 } else { weight },
+    }
+}
+
+/// Tells blends apart in a seventh of their memory. Were two ever to share one, a pose would be a frame late.
+#[inline(always)]
+fn fingerprint(layers: &[Layer]) -> u64 {
+    let mix =
+        |hash: u64, word: u64| (hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
+    let hash = layers.iter().fold(1, |hash, layer| {
+        mix(
+            mix(hash, layer.clip.into()),
+            u64::from(layer.phase.to_bits()) << 32 | u64::from(layer.weight.to_bits()),
+        )
+    });
+    hash.max(FORCED + 1)
+}
+
+impl Slots<'_> {
+    /// Poses those who have changed, and tells how many joints that was.
+    pub fn pose(mut self, scene: &Scene, scratch: &mut Scratch, joints: &mut [JointMatrix]) -> usize {
+        let level = scene.workers.level;
+        let rig = &scene.repertoire.rig;
+        let mut blocks = Blocks::new(level, rig, scratch, joints);
+        let mut joints_posed = 0;
+        if scene.allows_plain() {
+            dispatch!(level, simd => {
+                let mut first = 0;
+                while first < self.work.len() {
+                    let slots = first..first + run_length(&self.work[first..]);
+                    first = slots.end;
+                    joints_posed += self.show_run(simd, scene, slots, &mut blocks);
+                }
+            });
+        } else {
+            scene.place(self.work, self.instances);
+            joints_posed += self.show_recipes(scene, 0..self.work.len(), &mut blocks);
+        }
+        joints_posed += blocks.finish() * rig.joint_count();
+        let style = |slot: usize| {
+            let (table, row) = scene.find(&self.work[slot]);
+            table.style(row)
+        };
+        kernel::pose_recipes(level, rig, self.recipes, style, scratch, joints);
+        joints_posed
+    }
+
+    /// Takes slots whose rows follow each other in one block, and tells how many joints their recipes have.
+    #[inline(always)]
+    fn show_run<S: Simd>(
+        &mut self,
+        simd: S,
+        scene: &Scene,
+        slots: Range<usize>,
+        blocks: &mut Blocks,
+    ) -> usize {
+        let (table, first_row) = scene.find(&self.work[slots.start]);
+        let rows = first_row..first_row + slots.len();
+        if table.animation.manners.is_none() {
+            place_block(simd, table, rows.clone(), &mut self.instances[slots.clone()]);
+        } else {
+            scene.place(&self.work[slots.clone()], &mut self.instances[slots.clone()]);
+        }
+        let list = &character::data(&scene.repertoire.character).actions;
+        let matcher = table.animation.matchers.block_of(first_row);
+        let [first, second, third] = &matcher.fading;
+        let are_few = (second.weight.load(simd) + third.weight.load(simd)).simd_eq(0.0).all_true();
+        let has_recipes = !self.recipes.is_empty();
+        let is_forced = scene.view.force;
+        let mut joints_posed = 0;
+        for (row, slot) in rows.zip(slots) {
+            self.fetch_ahead(table, row, slot);
+            if has_recipes && table.needs_recipe(row) {
+                joints_posed += self.show_recipes(scene, slot..slot + 1, blocks);
+                continue;
+            }
+            let lane = row % LANES;
+            let handle = table.handles[row];
+            let current = layer_of(list, &matcher.current, lane);
+            let fading = layer_of(list, first, lane);
+            // Where the number of layers is known here, no list of them is built.
+            match (are_few && current.weight > 0.0, fading.weight > 0.0) {
+                (true, false) => self.show_layers(slot, handle, &[current], is_forced, blocks),
+                (true, true) => self.show_layers(slot, handle, &[current, fading], is_forced, blocks),
+                _ => {
+                    let second = layer_of(list, second, lane);
+                    let blend = Blend::new([current, fading, second, layer_of(list, third, lane)]);
+                    self.show_layers(slot, handle, blend.layers(), is_forced, blocks);
+                }
+            }
+        }
+        joints_posed
+    }
+
+    /// Starts fetching one character's share of all that a later block needs. The poses that are written in between
+    /// hide these streams from the CPU.
+    #[inline(always)]
+    fn fetch_ahead(&self, table: &Table, row: usize, slot: usize) {
+        #[inline(always)]
+        fn fetch<T>(values: &[T], index: usize, to_each: usize) {
+            const AHEAD: usize = 3 * LANES;
+            for offset in (0..size_of::<T>() / to_each).step_by(CACHE_LINE) {
+                prefetch(values, (index + AHEAD) * size_of::<T>() / to_each + offset);
+            }
+        }
+        fetch(table.bodies.blocks(), row, LANES);
+        fetch(table.animation.matchers.blocks(), row, LANES);
+        fetch(self.instances, slot, 1);
+        fetch(self.work, slot, 1);
+        if row.is_multiple_of(LANES) {
+            fetch(&table.handles, row, 1);
+            fetch(&table.variations, row, 1);
+            fetch(self.handles, slot, 1);
+            fetch(self.changed, slot, 1);
+            fetch(self.fingerprints, slot, 1);
+        }
+    }
+
+    /// Has a character posed, unless its slot shows these layers already.
+    #[inline(always)]
+    fn show_layers(
+        &mut self,
+        slot: usize,
+        handle: Handle,
+        layers: &[Layer],
+        is_forced: bool,
+        blocks: &mut Blocks,
+    ) {
+        let new = if is_forced { FORCED } else { fingerprint(layers) };
+        let is_new = std::mem::replace(&mut self.handles[slot], handle) != handle;
+        let is_stale = std::mem::replace(&mut self.fingerprints[slot], new) != new;
+        self.changed[slot] = is_forced | is_new | is_stale;
+        if self.changed[slot] {
+            blocks.add(slot, layers);
+        }
+    }
+
+    /// Has those posed whose slots are not near enough to their recipes, and tells how many joints that is.
+    #[inline(never)]
+    fn show_recipes(&mut self, scene: &Scene, slots: Range<usize>, blocks: &mut Blocks) -> usize {
+        let rig = &scene.repertoire.rig;
+        let mut recipe = Recipe::default();
+        let mut joints_posed = 0;
+        for slot in slots {
+            if scene.view.budget.is_some() && self.claims[slot].urgency == 0.0 {
+                continue;
+            }
+            let work = &self.work[slot];
+            let has_recipe = self.fingerprints[slot] == FROM_RECIPE;
+            let holder = if has_recipe { self.handles[slot] } else { Handle::default() };
+            let shown = (holder, &self.recipes[slot]);
+            if scene.review(work, &self.instances[slot], shown, &mut recipe) > 0.0 {
+                let (table, row) = scene.find(work);
+                self.handles[slot] = table.handles[row];
+                self.changed[slot] = true;
+                self.fingerprints[slot] = FROM_RECIPE;
+                self.recipes[slot].assign(rig, &recipe);
+                blocks.enqueue(slot, &recipe, table.style(row));
+                joints_posed += recipe.joint_cost(rig, table.style(row));
+            }
+        }
+        joints_posed
+    }
+}
+
+impl Table {
+    /// Whether any row may have more than its matcher's clips.
+    pub(super) fn may_need_recipes(&self) -> bool {
+        !self.animation.is_empty() || self.items.as_ref().is_some_and(|items| items.has_stances())
+    }
+
+    /// Whether this one has.
+    #[inline(always)]
+    fn needs_recipe(&self, row: usize) -> bool {
+        self.animation.has_more_than_matcher(row)
+            || self.items.as_ref().is_some_and(|items| items.stance(row).is_some())
+    }
+}
