@@ -39,11 +39,17 @@
 //! | `viewer` | `viewer::Viewer` | the same, winit and egui |
 //! | `lua` | `Scripts` | a C compiler |
 //! | `meshopt` | meshopt-compressed glTF | a C++ compiler |
+//! | `plots` | `studies::TrackPlot` | |
 //! | `command` | the `teem` program | |
 //!
 //! All are on by default. Without them the crate is pure Rust and needs no GPU.
 
+/// Shared with the command.
+#[cfg(feature = "plots")]
+#[doc(hidden)]
+pub mod charts;
 mod scenario;
+pub mod studies;
 mod validation;
 #[cfg(feature = "viewer")]
 pub mod viewer;
@@ -51,6 +57,8 @@ pub mod viewer;
 pub use teem_world::{
     Character, Column, Command, Error, Event, Goal, Handle, Machine, Poses, Spawn, View, World,
 };
+
+pub use teem_world::{checks, limits};
 
 /// The names that a first program needs.
 pub mod prelude {
@@ -64,8 +72,8 @@ pub mod prelude {
 pub mod world {
     pub use teem_formats::write_timeline;
     pub use teem_world::{
-        CommandSender, ErrorKind, EventKind, EventRecord, FieldId, KindId, Placement, SimdLevel,
-        Status, Timeline, TimerId, Value, WorldSettings,
+        CommandSender, ErrorKind, EventKind, EventRecord, FieldId, KindId, Placement, Random,
+        SimdLevel, Status, Timeline, TimerId, Value, WorldSettings,
     };
 
     #[doc(no_inline)]
@@ -93,7 +101,7 @@ pub mod levels {
     pub use teem_formats::{CourseSettings, LevelSettings, level_from_triangles};
     pub use teem_world::{
         Course, CourseLooks, Facet, Footing, HeightField, Level, Prop, PropKind, Sky, Stand,
-        Surface, Terrain, Thresholds,
+        Surface, Terrain, Thresholds, same_floor,
     };
 }
 
@@ -139,9 +147,9 @@ pub mod poses {
 /// Weapons, and whatever else is carried.
 pub mod items {
     pub use teem_world::{
-        Announcement, Carrier, Equipment, Item, ItemEffect, ItemEvent, ItemId, ItemInput,
-        ItemPlaces, ItemSettings, ItemState, ItemStatus, Light, LightKind, Mounting, Recoil, Shake,
-        Spin,
+        Announcement, Carrier, Equipment, Item, ItemEffect, ItemEffectKind, ItemEvent, ItemId,
+        ItemInput, ItemPlaces, ItemRecord, ItemSettings, ItemState, ItemStatus, Light, LightKind,
+        Mounting, Recoil, Shake, Spin,
     };
 }
 
@@ -162,18 +170,12 @@ pub mod network {
 /// Loading and saving.
 pub mod files {
     pub use teem_formats::{
-        ActionSet, ItemSet, LoadError, LoadErrorKind, Loader, Shape, Sphere, TorqueSettings,
-        list_catalogue, load_actions, load_atlas, load_course, load_gltf, load_items, load_level,
-        load_model, load_shape, parse_gltf, save_file,
+        ActionSet, FileEntry, FileSource, ItemSet, LoadError, LoadErrorKind, Loader, Shape, Sphere,
+        TorqueSettings, advice_on_dashes, folder_of, list_catalogue, load_actions, load_atlas,
+        load_course, load_gltf, load_items, load_level, load_model, load_shape, parse_gltf,
+        save_file, with_line_feeds,
     };
-}
-
-/// Scenarios, and measuring their runs.
-pub mod studies {
-    pub use crate::scenario::{
-        Analysis, Density, LineFlow, Overrides, Scenario, ScenarioError, Simulation, TrapCount,
-    };
-    pub use crate::validation::{ValidationCase, validate_movement};
+    pub use teem_world::seal::{seal, unseal};
 }
 
 /// Pictures, through wgpu.
@@ -268,6 +270,7 @@ pub mod wgpu30 {
 #[doc = include_str!("../docs/movement.md")]
 #[doc = include_str!("../docs/networking.md")]
 #[doc = include_str!("../docs/performance.md")]
+#[doc = include_str!("../docs/studies.md")]
 #[cfg_attr(feature = "lua", doc = include_str!("../docs/behaviours.md"))]
 #[cfg_attr(feature = "viewer", doc = include_str!("../docs/rendering.md"))]
 struct Manual;

@@ -17,7 +17,9 @@ CRATES = {"teem", "bytemuck", "glam", "image", "pollster"}
 
 
 def run(command: list[str | Path], folder: Path) -> bytes:
-    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
+    return subprocess.run(
+        command, cwd=folder, check=True, stdout=subprocess.PIPE
+    ).stdout
 
 
 def unpack(folder: Path) -> None:
@@ -39,7 +41,9 @@ def build() -> tuple[list[str], Path]:
     for message in messages:
         if message["reason"] == "build-script-executed":
             options += [f"-L{path}" for path in message["linked_paths"]]
-        elif message["reason"] == "compiler-artifact" and not message["profile"]["test"]:
+        elif (
+            message["reason"] == "compiler-artifact" and not message["profile"]["test"]
+        ):
             name, file = message["target"]["name"], Path(message["filenames"][0])
             if name not in CRATES or message["package_id"] not in packages:
                 continue
@@ -57,7 +61,9 @@ def check_programs(release: Path, options: list[str]) -> None:
     pages = [release / "README.md", *sorted(release.glob("docs/*.md"))]
     manual = "".join(f'#[doc = include_str!("{page}")]\n' for page in pages)
     (release / "manual.rs").write_text(f"{manual}pub struct Manual;\n")
-    subprocess.run(["rustdoc", "--test", *options, "manual.rs"], cwd=release, check=True)
+    subprocess.run(
+        ["rustdoc", "--test", *options, "manual.rs"], cwd=release, check=True
+    )
 
 
 def check_stored_files(release: Path, program: Path) -> None:

@@ -31,6 +31,13 @@ pub struct LoadError {
     pub kind: LoadErrorKind,
 }
 
+impl LoadError {
+    /// Something [malformed](LoadErrorKind::Malformed), in a format of your own.
+    pub fn new(path: &Path, place: impl Display, cause: impl Display) -> Self {
+        Fault::new(place, cause).in_file(path)
+    }
+}
+
 impl Display for LoadError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let separator = if self.place.is_empty() { "" } else { ": " };

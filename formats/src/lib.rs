@@ -5,12 +5,13 @@
 mod bigworld;
 mod error;
 mod file_kind;
+mod file_source;
 mod gltf;
 mod level;
 mod loader;
 mod output;
 mod paths;
-pub mod pictures;
+mod pictures;
 mod shortcuts;
 pub mod text;
 mod torque;
@@ -20,17 +21,19 @@ mod tux;
 pub use bigworld::ActionSet;
 pub use error::{Fault, LoadError, LoadErrorKind};
 pub use file_kind::FileKind;
+pub use file_source::{FileEntry, FileSource};
 pub use level::{LevelSettings, level_from_triangles};
 pub use loader::Loader;
 pub use output::{NewFile, is_stream, save_file};
-pub use paths::{beside, find, folder_of, has_extension, is_same_file, resolved};
+pub use paths::{folder_of, has_extension, is_same_file, resolved};
 pub use shortcuts::{
     list_catalogue, load_actions, load_atlas, load_course, load_gltf, load_items, load_level,
     load_model, load_shape, parse_gltf,
 };
+pub use text::{advice_on_dashes, with_line_feeds};
 pub use torque::{ItemSet, TorqueSettings};
 pub use trace::write_timeline;
-pub use tux::{CourseSettings, Shape, Sphere, is_course, is_shape};
+pub use tux::{CourseSettings, Shape, Sphere};
 
 impl Loader {
     /// Reads a character in any format: glTF, or a Tux Racer shape file or folder.
@@ -39,7 +42,7 @@ impl Loader {
         path: impl AsRef<std::path::Path>,
     ) -> Result<teem_world::Model, LoadError> {
         match path.as_ref() {
-            path if is_shape(path) || path.is_dir() => {
+            path if self.is_shape(path) || self.is_folder(path) => {
                 self.load_shape(path).map(|shape| shape.model)
             }
             path => self.load_gltf(path),

@@ -8,15 +8,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use teem_table::limits;
 use teem_table::source::Source;
 
-use crate::paths::resolved;
+use crate::file_source::{FileEntry, FileSource, Store};
 use crate::{Fault, LoadError, LoadErrorKind, text};
 
 /// Files in the order in which they were read, each with a hash of its bytes.
-pub(crate) type Files = Vec<(PathBuf, Source)>;
+pub(crate) type Files = Vec<(PathBuf, u64)>;
 
 /// The hash of `start` and of each of these files.
 pub(crate) fn source_of(start: Source, files: &Files) -> Source {
-    files.iter().fold(start, |all, file| all.and(&file.1.0.to_le_bytes()))
+    files.iter().fold(start, |all, file| all.and(&file.1.to_le_bytes()))
 }
 
 /// A list that the clones of a loader add to, on any thread.
@@ -36,6 +36,7 @@ impl<T> Log<T> {
 /// [`load_gltf`](crate::load_gltf) are the methods of the default loader.
 #[derive(Clone, Debug, Default)]
 pub struct Loader {
+    pub(crate) store: Store,
     roots: Vec<PathBuf>,
     /// While a file that another has named is read: the folders besides the roots that it may be in, resolved.
     bounds: Option<Vec<PathBuf>>,
@@ -45,14 +46,28 @@ pub struct Loader {
 
 impl PartialEq for Loader {
     fn eq(&self, other: &Self) -> bool {
-        self.roots == other.roots
+        self.roots == other.roots && self.store == other.store
     }
 }
 
 impl Loader {
+    /// One that reads everything from a source of your own, and nothing from the disk.
+    pub fn with_source(source: impl FileSource + 'static) -> Self {
+        Self { store: Store::Host(Arc::new(source)), ..Self::default() }
+    }
+
+    /// Adds another's roots, and takes its source unless this has one.
+    pub fn and(mut self, other: &Self) -> Self {
+        if self.store.is_disk() {
+            self.store = other.store.clone();
+        }
+        self.roots.extend_from_slice(&other.roots);
+        self
+    }
+
     /// Lets files also read from this folder and below. Call it again for more folders.
     pub fn root(mut self, folder: impl AsRef<Path>) -> Self {
-        self.roots.push(resolved(folder.as_ref()));
+        self.roots.push(self.store.resolved(folder.as_ref()));
         self
     }
 
@@ -60,18 +75,43 @@ impl Loader {
     pub fn roots(&self) -> &[PathBuf] {
         &self.roots
     }
+}
+
+/// For reading formats of your own by the same rules.
+impl Loader {
+    /// What is at a path, if anything is.
+    pub fn entry(&self, path: &Path) -> Option<FileEntry> {
+        self.store.entry(path).ok()
+    }
+
+    /// Whether that is a plain file.
+    pub fn is_file(&self, path: &Path) -> bool {
+        matches!(self.entry(path), Some(FileEntry::File(_)))
+    }
+
+    /// Whether it is a folder.
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.entry(path) == Some(FileEntry::Folder)
+    }
+
+    /// A path that leads to the same place from any working folder.
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        match self.store {
+            Store::Disk => std::path::absolute(path).unwrap_or_else(|_| path.into()),
+            Store::Host(_) => self.store.resolved(path),
+        }
+    }
 
     /// One that reads only from these folders and from its roots.
-    #[doc(hidden)]
     pub fn confined<'a>(&self, folders: impl IntoIterator<Item = &'a Path>) -> Self {
-        Self { bounds: Some(folders.into_iter().map(resolved).collect()), ..self.clone() }
+        let bounds = folders.into_iter().map(|folder| self.store.resolved(folder)).collect();
+        Self { bounds: Some(bounds), ..self.clone() }
     }
 
     /// Refuses a file that is out of bounds, in the same words whether or not it is there.
-    #[doc(hidden)]
     pub fn check(&self, path: &Path) -> Result<(), LoadError> {
         let Some(bounds) = &self.bounds else { return Ok(()) };
-        let real = resolved(path);
+        let real = self.store.resolved(path);
         if bounds.iter().chain(&self.roots).any(|folder| real.starts_with(folder)) {
             return Ok(());
         }
@@ -84,16 +124,14 @@ impl Loader {
 
     /// Runs `work`, and lists the files that it tried to read through the loader that it is given, whether or not
     /// they were there.
-    #[doc(hidden)]
     pub fn record_attempts<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Vec<PathBuf>) {
         let log = Log::default();
         let result = work(&Self { attempts: Some(log.clone()), ..self.clone() });
         (result, log.edit(std::mem::take).into_iter().collect())
     }
 
-    /// Runs `work`, and lists the files that it read through the loader that it is given.
-    #[doc(hidden)]
-    pub fn record<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Files) {
+    /// Runs `work`, and lists the files that it read through the loader that it is given, each with a hash of its bytes.
+    pub fn record<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Vec<(PathBuf, u64)>) {
         let (result, files) = self.record_apart(work);
         self.note(&files);
         (result, files)
@@ -107,26 +145,23 @@ impl Loader {
     }
 
     /// One whose reads no record gets.
-    #[doc(hidden)]
     pub fn unrecorded(&self) -> Self {
         Self { reads: None, ..self.clone() }
     }
 
     /// Adds to the record that is under way.
-    pub(crate) fn note(&self, files: &[(PathBuf, Source)]) {
+    pub(crate) fn note(&self, files: &[(PathBuf, u64)]) {
         if let Some(reads) = &self.reads {
             reads.edit(|reads| reads.extend_from_slice(files));
         }
     }
 
     /// A whole file of any format.
-    #[doc(hidden)]
     pub fn read_file(&self, path: &Path) -> Result<Vec<u8>, LoadError> {
         self.read_within(path, limits::FILE_MEBIBYTES)
     }
 
     /// A whole text file, with line feeds, unless it has over so many MiB.
-    #[doc(hidden)]
     pub fn read_text(&self, path: &Path, mebibytes: u64) -> Result<String, LoadError> {
         text::lines(&self.read_within(path, mebibytes)?).map_err(|fault| fault.in_file(path))
     }
@@ -139,21 +174,22 @@ impl Loader {
             attempts.edit(|attempts| attempts.insert(path.into()));
         }
         self.check(path)?;
-        let metadata =
-            path.metadata().map_err(|error| match path.to_string_lossy().contains("://") {
+        let entry = self.store.entry(path).map_err(|error| {
+            match path.to_string_lossy().contains("://") {
                 true => unreadable(&"it is not a local file, and nothing is fetched"),
                 false => unreadable(&error),
-            })?;
-        if !metadata.is_file() {
+            }
+        })?;
+        let FileEntry::File(length) = entry else {
             return Err(unreadable(&"it is not a plain file"));
-        }
-        if metadata.len() > mebibytes << 20 {
+        };
+        if length > mebibytes.saturating_mul(1 << 20) {
             let cause = format!("it is over the limit of {mebibytes} MiB for such a file");
             return Err(refusal(LoadErrorKind::Unsupported, &cause));
         }
-        let bytes = std::fs::read(path).map_err(|error| unreadable(&error))?;
+        let bytes = self.store.read(path).map_err(|error| unreadable(&error))?;
         if self.reads.is_some() {
-            self.note(&[(path.to_owned(), Source::default().and(&bytes))]);
+            self.note(&[(path.to_owned(), Source::default().and(&bytes).0)]);
         }
         Ok(bytes)
     }

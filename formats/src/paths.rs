@@ -4,6 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::Loader;
+
 /// The folder that a file is in.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
@@ -20,27 +22,6 @@ pub(crate) fn folded(name: &str) -> String {
     name.nfc().flat_map(char::to_lowercase).collect()
 }
 
-/// Follows `written` down from a folder one name at a time, so that it can never become the address of a share.
-pub(crate) fn descend(folder: &Path, written: &str) -> Option<PathBuf> {
-    let mut path = folder.to_owned();
-    for name in written.split(['/', '\\']).filter(|name| !name.is_empty()) {
-        let alike = || {
-            let (entries, wanted) = (std::fs::read_dir(path.join(".")).ok()?, folded(name));
-            let names = entries.flatten().map(|entry| entry.file_name());
-            names.filter(|own| own.to_str().is_some_and(|own| folded(own) == wanted)).min()
-        };
-        path = if path.join(name).exists() { path.join(name) } else { path.join(alike()?) };
-    }
-    Some(path)
-}
-
-/// The file that `written` names in a folder, whichever way its slashes lean and whatever its case. An absolute path
-/// is looked for by its last name too.
-pub fn find(folder: &Path, written: &str) -> Option<PathBuf> {
-    let file = |name: &str| descend(folder, name).filter(|path| path.is_file());
-    file(written).or_else(|| file(&last_name_of_absolute(written)?))
-}
-
 /// The last name of a path that is absolute on any system, as those from an artist's machine are.
 pub(crate) fn last_name_of_absolute(written: &str) -> Option<String> {
     let name = without_escapes(written).replace('\\', "/");
@@ -51,7 +32,7 @@ pub(crate) fn last_name_of_absolute(written: &str) -> Option<String> {
     is_absolute.then(|| last.into())
 }
 
-/// A whole path with no links or dots in it. What is not there is taken as it is written.
+/// A whole path on the disk with no links or dots in it. What is not there is taken as it is written.
 pub fn resolved(path: &Path) -> PathBuf {
     let path = Path::new(".").join(path);
     if let Ok(real) = path.canonicalize() {
@@ -90,30 +71,59 @@ fn without_escapes(written: &str) -> String {
         .fold(written.into(), |name: String, (letter, meant)| name.replace(*letter, meant))
 }
 
-/// What `written` names, in the file at `origin`.
-pub fn beside(origin: &Path, written: &str) -> PathBuf {
-    within(origin.parent().unwrap_or(Path::new("")), written)
-}
+impl Loader {
+    /// Follows `written` down from a folder one name at a time, so that it can never become the address of a share.
+    pub(crate) fn descend(&self, folder: &Path, written: &str) -> Option<PathBuf> {
+        let mut path = folder.to_owned();
+        for name in written.split(['/', '\\']).filter(|name| !name.is_empty()) {
+            if self.store.exists(&path.join(name)) {
+                path.push(name);
+                continue;
+            }
+            let wanted = folded(name);
+            let names = self.store.list(&path, usize::MAX).into_iter();
+            path.push(
+                names.filter(|own| own.to_str().is_some_and(|own| folded(own) == wanted)).min()?,
+            );
+        }
+        Some(path)
+    }
 
-/// The file or folder that `written` names from a folder. A name that is there as written wins. Failing that, percent
-/// escapes, case and the form of accents are put right. It is never on a network.
-pub(crate) fn within(folder: &Path, written: &str) -> PathBuf {
-    let name = written.replace('\\', "/");
-    // On Unix, two slashes are one, and lead to no share.
-    let is_local = cfg!(unix) && written.starts_with("//") && Path::new(written).exists();
-    if is_remote(&name) && !is_local {
-        // It is not found, under a name that says what it was.
-        return folder.join(format!("./{}{name}", if name.contains("://") { "" } else { "smb:" }));
+    /// The file that `written` names in a folder, whichever way its slashes lean and whatever its case. An absolute path
+    /// is looked for by its last name too.
+    pub fn find(&self, folder: &Path, written: &str) -> Option<PathBuf> {
+        let file = |name: &str| self.descend(folder, name).filter(|path| self.is_file(path));
+        file(written).or_else(|| file(&last_name_of_absolute(written)?))
     }
-    let plain = folder.join(&name);
-    if plain.exists() {
-        return plain;
+
+    /// The file or folder that `written` names, in the file at `origin`. A name that is there as written wins. Failing that,
+    /// percent escapes, case and the form of accents are put right. It is never on a network.
+    pub fn beside(&self, origin: &Path, written: &str) -> PathBuf {
+        self.within(origin.parent().unwrap_or(Path::new("")), written)
     }
-    let root = plain.ancestors().last().filter(|_| Path::new(&name).has_root());
-    let decoded = percent_encoding::percent_decode_str(&name).decode_utf8_lossy();
-    let spellings = [&name[..], &decoded, &without_escapes(&name)];
-    let found = spellings.into_iter().find_map(|name| descend(root.unwrap_or(folder), name));
-    found.unwrap_or(plain)
+
+    /// The same, from a folder.
+    pub(crate) fn within(&self, folder: &Path, written: &str) -> PathBuf {
+        let name = written.replace('\\', "/");
+        // On Unix, two slashes are one, and lead to no share.
+        let is_local =
+            cfg!(unix) && written.starts_with("//") && self.store.exists(Path::new(written));
+        if is_remote(&name) && !is_local {
+            // It is not found, under a name that says what it was.
+            return folder
+                .join(format!("./{}{name}", if name.contains("://") { "" } else { "smb:" }));
+        }
+        let plain = folder.join(&name);
+        if self.store.exists(&plain) {
+            return plain;
+        }
+        let root = plain.ancestors().last().filter(|_| Path::new(&name).has_root());
+        let decoded = percent_encoding::percent_decode_str(&name).decode_utf8_lossy();
+        let spellings = [&name[..], &decoded, &without_escapes(&name)];
+        let found =
+            spellings.into_iter().find_map(|name| self.descend(root.unwrap_or(folder), name));
+        found.unwrap_or(plain)
+    }
 }
 
 /// A path, and then what each link points to.

@@ -3,12 +3,10 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use teem_animation::visual::is_picture;
 use teem_table::image::Image;
 use teem_table::limits::PICTURE_SIDE;
-use teem_world::{Atlas, Error};
+use teem_world::{Atlas, Visual};
 
-use crate::paths::within;
 use crate::{Fault, LoadError, Loader, has_extension};
 
 /// The most pixels in one that is a file of its own.
@@ -36,32 +34,25 @@ pub(crate) fn decode(
     Ok(Image { width, height, pixels })
 }
 
-/// Reads a PNG, JPEG or BMP.
-pub fn load(loader: &Loader, path: &Path) -> Result<Image, LoadError> {
-    let afford = |pixels| match pixels {
-        ..=PIXELS => Ok(()),
-        _ => Err(Fault::new("", format!("it has {pixels} pixels, and the limit is {PIXELS}"))),
-    };
-    decode(&loader.read_file(path)?, "", afford).map_err(|fault| fault.in_file(path))
-}
-
-/// Reads a sprite. In a BMP, the colour of the top left pixel is clear.
-pub fn load_sprite(loader: &Loader, path: &Path) -> Result<Image, LoadError> {
-    let mut image = load(loader, path)?;
-    let pixels = image.pixels.as_chunks_mut::<4>().0;
-    let key = Some(pixels[0]).filter(|_| has_extension(path, &["bmp"]));
-    pixels.iter_mut().filter(|pixel| Some(**pixel) == key).for_each(|pixel| pixel[3] = 0);
-    Ok(image)
-}
-
-/// An atlas of these. Where there is none, nothing is drawn.
-pub fn pack<'a>(images: impl Iterator<Item = Option<&'a Image>>) -> Result<Atlas, Error> {
-    Atlas::new(images.map(|image| {
-        image.map_or(([0; 2], &[][..]), |image| ([image.width, image.height], &image.pixels))
-    }))
-}
-
 impl Loader {
+    /// Reads a PNG, JPEG or BMP of up to 16 million pixels.
+    pub fn load_picture(&self, path: &Path) -> Result<Image, LoadError> {
+        let afford = |pixels| match pixels {
+            ..=PIXELS => Ok(()),
+            _ => Err(Fault::new("", format!("it has {pixels} pixels, and the limit is {PIXELS}"))),
+        };
+        decode(&self.read_file(path)?, "", afford).map_err(|fault| fault.in_file(path))
+    }
+
+    /// The same, but in a BMP the colour of the top left pixel is clear.
+    pub fn load_sprite(&self, path: &Path) -> Result<Image, LoadError> {
+        let mut image = self.load_picture(path)?;
+        let pixels = image.pixels.as_chunks_mut::<4>().0;
+        let key = Some(pixels[0]).filter(|_| has_extension(path, &["bmp"]));
+        pixels.iter_mut().filter(|pixel| Some(**pixel) == key).for_each(|pixel| pixel[3] = 0);
+        Ok(image)
+    }
+
     /// Packs a picture for each of a [tree's leaves](teem_world::VisualTree::leaves), from PNG, JPEG and BMP files in a folder. In a
     /// BMP, the colour of the top left pixel is clear.
     ///
@@ -73,11 +64,11 @@ impl Loader {
     ) -> Result<(Atlas, Vec<String>), LoadError> {
         let (folder, mut warnings) = (folder.as_ref(), Vec::new());
         let image = |leaf: &String| {
-            let path = is_picture(leaf).then(|| within(folder, leaf))?;
-            load_sprite(self, &path).map_err(|error| warnings.push(error.to_string())).ok()
+            let path = Visual::is_picture(leaf).then(|| self.within(folder, leaf))?;
+            self.load_sprite(&path).map_err(|error| warnings.push(error.to_string())).ok()
         };
         let images: Vec<_> = leaves.iter().map(image).collect();
-        let atlas = pack(images.iter().map(Option::as_ref))
+        let atlas = Atlas::of_images(images.iter().map(Option::as_ref))
             .map_err(|error| Fault::new("", error).in_file(folder))?;
         Ok((atlas, warnings))
     }

@@ -51,7 +51,7 @@ pub fn lines(bytes: &[u8]) -> Result<String, Fault> {
     decode(bytes).map(|text| with_line_feeds(&text))
 }
 
-/// The same for text that has been decoded already.
+/// Text with no byte-order mark, and with every kind of line ending made a line feed.
 pub fn with_line_feeds(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -119,7 +119,7 @@ fn set_goal(
         "wander" => Goal::Wander(area()?),
         "follow" => Goal::Follow(Member::from_lua(given(0), lua)?.0, number(1).unwrap_or(1.5)),
         _ => {
-            return Err(refused(teem_table::error::unknown(
+            return Err(refused(teem_world::checks::unknown(
                 "goal",
                 &name,
                 ["stand", "direction", "reach", "exit", "wander", "follow"].into_iter(),
@@ -146,7 +146,7 @@ fn neighbours(
 ) -> mlua::Result<(mlua::Table, Vec<f32>)> {
     let mut host = Host::of(lua);
     host.world.status(handle).map_err(refused)?;
-    teem_table::error::check_range("the radius", radius, 0.0, 1e6).map_err(refused)?;
+    teem_world::checks::check_range("the radius", radius, 0.0, 1e6).map_err(refused)?;
     let Host { world, neighbours, .. } = &mut *host;
     let (mut found, looks) = neighbours.round(world, handle, radius);
     found.retain(|other| other.1 <= radius);

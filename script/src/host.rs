@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use mlua::{AppDataRefMut, Lua, MetaMethod, Table, UserData, UserDataMethods, UserDataRef};
 use teem_formats::Loader;
-use teem_table::random::Random;
-use teem_world::{Handle, Value, VisualTree, World};
+use teem_world::{Handle, Random, Value, VisualTree, World};
 
 use crate::ScriptSettings;
 use crate::budget::{Budget, LOADING};
 use crate::looks::Gallery;
 use crate::neighbours::Neighbours;
+use crate::sources::split_place;
 
 /// The most problems and bytes of output that are kept.
 const MOST: (usize, usize) = (100, 1 << 20);
@@ -174,7 +174,7 @@ impl Host {
     /// One that has no place of its own gets that of the type.
     pub fn report_of_type(&mut self, kind: usize, problem: String) {
         let Type { name, place, .. } = &self.types[kind];
-        self.report(if problem.contains(": line ") {
+        self.report(if split_place(self, &problem).is_some() {
             problem
         } else {
             format!("{place}: type {name:?}: {problem}")
@@ -190,7 +190,7 @@ impl Host {
         let names = || self.types.iter().map(|kind| kind.name.as_str());
         names()
             .rposition(|known| known == name)
-            .ok_or_else(|| teem_table::error::unknown("object type", name, names()))
+            .ok_or_else(|| teem_world::checks::unknown("object type", name, names()))
     }
 
     /// The serial number of a scripted object.

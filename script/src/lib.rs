@@ -23,4 +23,4 @@ mod tables;
 mod tokens;
 mod trees;
 
-pub use scripts::{ScriptSettings, ScriptValue, Scripts, SpriteStatus, name_traps};
+pub use scripts::{ScriptSettings, ScriptValue, Scripts, SpriteStatus};

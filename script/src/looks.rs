@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use mlua::{Table, Value};
-use teem_animation::visual::is_picture;
-use teem_formats::pictures;
-use teem_table::image::Image;
+use teem_formats::Loader;
 use teem_world::{Atlas, Sprite, SpriteBatch, SpriteView, VisualTree, Wardrobe};
+use teem_world::{Image, Visual};
 
 use crate::host::Host;
 use crate::sandbox::Sandbox;
@@ -52,7 +51,7 @@ impl Host {
         if let Some(&index) = self.gallery.known.get(&(name.into(), is_sprite)) {
             return (index, None);
         }
-        let load = if is_sprite { pictures::load_sprite } else { pictures::load };
+        let load = if is_sprite { Loader::load_sprite } else { Loader::load_picture };
         let image = locate(self, &[&self.folder], name)
             .and_then(|path| load(&self.loader, &path).map_err(|error| error.to_string()));
         self.gallery.add(name, is_sprite, image)
@@ -77,7 +76,7 @@ impl Gallery {
         });
         let (index, problem) = (
             self.pictures.len() as u32,
-            image.as_ref().err().filter(|_| is_picture(name)).cloned(),
+            image.as_ref().err().filter(|_| Visual::is_picture(name)).cloned(),
         );
         self.known.insert((name.into(), is_sprite), index);
         self.pictures.push((name.into(), image.ok()));
@@ -143,7 +142,9 @@ pub(crate) fn resolve(sandbox: &Sandbox) {
     let host = &mut *Host::of(lua);
     let (gallery, count) = (&mut host.gallery, host.types.len());
     if count > 0 && gallery.atlas.as_ref().is_none_or(|atlas| atlas.1 < gallery.pictures.len()) {
-        match pictures::pack(gallery.pictures.iter().map(|picture| picture.1.as_ref())) {
+        match teem_world::Atlas::of_images(
+            gallery.pictures.iter().map(|picture| picture.1.as_ref()),
+        ) {
             Ok(atlas) => gallery.atlas = Some((atlas, gallery.pictures.len())),
             Err(error) => host.report(format!("{}: {error}", host.folder.display())),
         }

@@ -1,7 +1,7 @@
 //! The mathematics that Lua would take from the platform, and random numbers that follow the seed.
 
 use mlua::{Lua, Table};
-use teem_table::random::Random;
+use teem_world::Random;
 
 use crate::host::Host;
 use crate::sandbox::offer;

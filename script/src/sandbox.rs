@@ -6,7 +6,7 @@ use mlua::{
 
 use crate::budget::{self, Budget, HANDLER, Name, charge_sandbox};
 use crate::host::{Host, Id, shortened};
-use crate::sources::{compile_file, compile_text, place, place_of};
+use crate::sources::{compile_file, compile_text, place, place_of, split_place};
 use crate::strangers::Strangers;
 use crate::{maths, tables};
 
@@ -81,7 +81,7 @@ pub(crate) fn describe(lua: &Lua, error: &Value) -> String {
     });
     match own {
         Some((Some(place), _, rest)) => format!("{place}: {rest}"),
-        _ if message.contains(": line ") => message.into(),
+        _ if split_place(&Host::of(lua), message).is_some() => message.into(),
         _ => {
             let rest = own
                 .filter(|own| [PRELUDE_NAME, "text"].contains(&own.1))
@@ -191,7 +191,7 @@ impl Sandbox {
             running.line_defined.unwrap_or(1).max(1),
         );
         problem = start
-            .filter(|_| !problem.contains(": line "))
+            .filter(|_| split_place(&Host::of(&self.lua), &problem).is_none())
             .map_or(problem.clone(), |start| format!("{start}: {problem}"));
         if is_exhausted || is_full {
             Host::of(&self.lua).stops += 1;

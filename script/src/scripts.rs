@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use mlua::{Function, Value};
-use teem_formats::{Fault, LoadError, LoadErrorKind, Loader, find, folder_of};
-use teem_table::error::{check_range, invalid};
-use teem_table::source::Source;
+use teem_formats::{LoadError, LoadErrorKind, Loader, folder_of};
+use teem_world::checks::{check_range, invalid};
 use teem_world::{Error, Handle, SpriteBatch, World, WorldSettings};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::budget::{HANDLER, LOADING};
 use crate::game::{self, table_of};
 use crate::host::Host;
 use crate::locale::PlainLocale;
 use crate::sandbox::Sandbox;
-use crate::sources::{compile_file, compile_text};
+use crate::sources::{compile_file, compile_text, split_place};
 use crate::{calls, crowd, events, looks};
 
 /// How [`Scripts`] are run.
@@ -84,20 +84,11 @@ impl std::fmt::Debug for Scripts {
     }
 }
 
-/// Gives the names that `trap_event` has in place of tags.
-pub fn name_traps(scripts: &mut Scripts, names: Vec<String>) {
-    Host::of(&scripts.sandbox.lua).trap_names = names;
-}
-
-/// A problem that starts with its file and line, as an error.
-fn load_error(problem: &str, file: &Path) -> LoadError {
-    let parts =
-        problem.split_once(": line ").and_then(|(file, rest)| Some((file, rest.split_once(": ")?)));
-    match parts {
-        Some((file, (line, cause))) => {
-            Fault::new(format!("line {line}"), cause).in_file(file.as_ref())
-        }
-        None => Fault::new("", problem).in_file(file),
+/// A problem in loading `path`, as an error.
+fn load_error(host: &Host, problem: &str, path: &Path) -> LoadError {
+    match split_place(host, problem) {
+        Some((file, line, cause)) => LoadError::new(file, format!("line {line}"), cause),
+        None => LoadError::new(path, "", problem),
     }
 }
 
@@ -113,20 +104,23 @@ impl Scripts {
         settings: &ScriptSettings,
     ) -> Result<Self, LoadError> {
         let path = path.as_ref();
-        let whole = |cause: &dyn std::fmt::Display| Fault::new("", cause).in_file(path);
+        let whole = |cause: &dyn std::fmt::Display| LoadError::new(path, "", cause);
         check_range("pixels_per_metre", settings.pixels_per_metre, 0.01, 1e4)
             .map_err(|error| whole(&error))?;
-        let (folder, first) = match path.is_dir() {
+        let is_game = settings.loader.is_folder(path);
+        let (folder, first) = match is_game {
             true => (path, "lua/init.lua".into()),
             false => (folder_of(path), path.file_name().unwrap_or_default().to_string_lossy()),
         };
-        if find(folder, &first).is_none() {
-            let cause = if path.is_dir() {
+        if settings.loader.find(folder, &first).is_none() {
+            let cause = if is_game {
                 "a game's folder needs a lua/init.lua"
             } else {
                 "there is no such file"
             };
-            return Err(Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path));
+            let mut error = whole(&cause);
+            error.kind = LoadErrorKind::Unreadable;
+            return Err(error);
         }
         let mut alone = WorldSettings::default();
         alone.threads = 1;
@@ -143,7 +137,7 @@ impl Scripts {
             let compiled =
                 |compiled: mlua::Result<_>| compiled.unwrap_or_else(|error| Err(error.to_string()));
             sandbox.call(&compiled(compile_file(&sandbox.lua, &first))?, (), LOADING)?;
-            if path.is_dir() {
+            if is_game {
                 let has_ship = Host::of(&sandbox.lua).find_type("mainship").is_ok();
                 let ship = if has_ship {
                     "C_obj_viewFollow(C_addsprite('mainship', 50, 50).objnum)"
@@ -156,7 +150,15 @@ impl Scripts {
             looks::resolve(sandbox);
             Ok(())
         });
-        started.map_err(|problem: String| load_error(&problem, path)).map(|()| scripts)
+        started.map_err(|problem: String| {
+            load_error(&Host::of(&scripts.sandbox.lua), &problem, path)
+        })?;
+        Ok(scripts)
+    }
+
+    /// Gives the names that `trap_event` has in place of the tags 0, 1, 2 and so on.
+    pub fn name_traps(&mut self, names: Vec<String>) {
+        Host::of(&self.sandbox.lua).trap_names = names;
     }
 
     /// Lends the world to the scripts.
@@ -222,7 +224,7 @@ impl Scripts {
     /// Runs a frame of `dt` seconds, from 0 to 1: keys, the events of the world's last step, ticks, motion and collisions.
     /// What goes wrong in a script is no error here: see [`Self::problems`].
     pub fn step(&mut self, world: &mut World, dt: f32) -> Result<(), Error> {
-        check_range("the time step", dt, 0.0, teem_table::limits::STEP)?;
+        check_range("the time step", dt, 0.0, teem_world::limits::STEP)?;
         // To the microsecond, so that 0.02 in `f32` is 20.
         let due = self.remainder + (f64::from(dt) * 1e6).round() / 1e3;
         let keys = std::mem::take(&mut self.keys);
@@ -272,7 +274,6 @@ impl Scripts {
     }
 
     /// Whether an object is followed, and so takes keys.
-    #[doc(hidden)]
     pub fn takes_keys(&self) -> bool {
         let host = Host::of(&self.sandbox.lua);
         host.followed.is_some_and(|serial| host.objects.contains_key(&serial))
@@ -399,13 +400,10 @@ impl Scripts {
             .iter()
             .map(|(&serial, object)| (serial, object.position, object.velocity, object.layer))
             .collect();
-        let start = Source(host.random.clone().word().into());
+        let start = u64::from(host.random.clone().word());
         drop(host);
-        objects
-            .iter()
-            .fold(start, |hash, object| {
-                hash.and(format!("{object:?}{:?}", self.properties(object.0)).as_bytes())
-            })
-            .0
+        objects.iter().fold(start, |hash, object| {
+            xxh3_64_with_seed(format!("{object:?}{:?}", self.properties(object.0)).as_bytes(), hash)
+        })
     }
 }

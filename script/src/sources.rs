@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, Table, Value};
-use teem_formats::{find, folder_of, text};
+use teem_formats::{FileEntry, advice_on_dashes, folder_of};
 
 use crate::budget::charge;
 use crate::host::Host;
@@ -19,7 +19,7 @@ const LOOK_UP: f64 = 2000.0;
 
 /// The file that a script names, from the first of these folders that has it within bounds.
 pub(crate) fn locate(host: &Host, folders: &[&Path], name: &str) -> Result<PathBuf, String> {
-    let mut found = folders.iter().filter_map(|folder| find(folder, name));
+    let mut found = folders.iter().filter_map(|folder| host.loader.find(folder, name));
     // One message for both, so that a script cannot learn what is outside.
     found
         .find(|path| host.loader.check(path).is_ok())
@@ -33,6 +33,18 @@ fn file_of<'a>(host: &'a Host, chunk: &str) -> Option<&'a Path> {
 
 pub(crate) fn place_of(host: &Host, chunk: &str, line: usize) -> Option<String> {
     Some(format!("{}: line {line}", file_of(host, chunk)?.display()))
+}
+
+/// The file, the line and the rest of a problem that starts with a place. Lua passes errors on only as text.
+pub(crate) fn split_place<'a>(
+    host: &'a Host,
+    problem: &'a str,
+) -> Option<(&'a Path, usize, &'a str)> {
+    host.files.iter().find_map(|file| {
+        let rest = problem.strip_prefix(&*file.to_string_lossy())?.strip_prefix(": line ")?;
+        let (line, cause) = rest.split_once(": ")?;
+        Some((file.as_path(), line.parse().ok()?, cause))
+    })
 }
 
 /// The file and the line of the innermost script that is running.
@@ -93,7 +105,7 @@ fn with_advice(error: mlua::Error, code: &str) -> mlua::Error {
     let mlua::Error::SyntaxError { message, .. } = &error else { return error };
     let number = message.split(':').nth(1).and_then(|number| number.parse::<usize>().ok());
     let line = number.and_then(|number| code.lines().nth(number.checked_sub(1)?));
-    match line.filter(|_| message.contains("'<\\")).and_then(text::advice_on_dashes) {
+    match line.filter(|_| message.contains("'<\\")).and_then(advice_on_dashes) {
         Some(advice) => mlua::Error::runtime(format!("{message}; {advice}")),
         None => error,
     }
@@ -114,7 +126,9 @@ fn read_source(lua: &Lua, name: &str) -> Result<(String, PathBuf), String> {
     let beside_caller = caller.as_ref().map(|(file, _)| folder_of(file));
     let folders = [beside_first, Some(&host.folder), beside_caller];
     let path = locate(&host, &Vec::from_iter(folders.into_iter().flatten()), name)?;
-    check_length(&format!("{name:?}"), path.metadata().map_or(0, |facts| facts.len()))?;
+    if let Some(FileEntry::File(length)) = host.loader.entry(&path) {
+        check_length(&format!("{name:?}"), length)?;
+    }
     let source =
         host.loader.read_text(&path, LONGEST_SOURCE >> 20).map_err(|error| error.to_string())?;
     Ok((source, path))

@@ -124,7 +124,7 @@ pub struct RunOptions {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Threads to use [default: all cores]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=teem_table::limits::THREADS as i64))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=teem::limits::THREADS as i64))]
     pub threads: Option<u16>,
     /// auto, baseline, sse2, sse4.2, avx2, avx512 or neon
     #[arg(long, value_name = "LEVEL", default_value_t)]

@@ -30,12 +30,10 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
         ),
         Some("map" | "obj") => level(loader, file),
         Some("model") => actions(loader, file),
-        _ if teem_formats::is_course(file) => inspect_folders::course(loader, file),
-        _ if teem_formats::is_shape(file) => shape(loader, file, &choices.settings()),
+        _ if loader.is_course(file) => inspect_folders::course(loader, file),
+        _ if loader.is_shape(file) => shape(loader, file, &choices.settings()),
         #[cfg(feature = "lua")]
-        extension
-            if extension == Some("lua") || teem_formats::find(file, "lua/init.lua").is_some() =>
-        {
+        extension if extension == Some("lua") || loader.find(file, "lua/init.lua").is_some() => {
             inspect_folders::scripts(loader, file)
         }
         _ if file.is_dir() => inspect_folders::catalogue(loader, file),

@@ -7,7 +7,6 @@ mod film;
 mod inspect;
 mod inspect_folders;
 mod inspect_items;
-mod map;
 mod new;
 mod output;
 mod path;

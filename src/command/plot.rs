@@ -1,18 +1,13 @@
-//! Charts as PNG files. They need no GPU and no installed font.
+//! The files that charts are written to.
 
+use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Result, anyhow, ensure};
-use image::ImageEncoder;
-use plotters::coord::Shift;
-use plotters::prelude::*;
+use anyhow::{Result, ensure};
+pub use teem::charts::{Canvas, FONT};
 use teem_formats::FileKind;
 
 use crate::output::OutputFile;
-
-pub const FONT: (&str, u32) = ("sans-serif", 18);
-
-pub type Canvas<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
 
 /// A file that is known to be writable, waiting for its chart.
 pub struct Plot<'a>(&'a Path);
@@ -24,24 +19,11 @@ impl<'a> Plot<'a> {
         OutputFile::check(path, FileKind::Png).map(|()| Self(path))
     }
 
-    pub fn draw(
-        self,
-        [width, height]: [u32; 2],
-        chart: impl FnOnce(&Canvas) -> Result<()>,
-    ) -> Result<()> {
-        plotters::style::register_font(
-            FONT.0,
-            FontStyle::Normal,
-            epaint_default_fonts::HACK_REGULAR,
-        )
-        .map_err(|_| anyhow!("the built-in font is damaged"))?;
-        let mut pixels = vec![255; 3 * width as usize * height as usize];
-        chart(&BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area())?;
-        OutputFile::write(self.0, FileKind::Png, |file| {
-            let encoder = image::codecs::png::PngEncoder::new(file);
-            let written =
-                encoder.write_image(&pixels, width, height, image::ExtendedColorType::Rgb8);
-            written.map_err(std::io::Error::other)
-        })
+    pub fn draw(self, size: [u32; 2], chart: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
+        self.write(&teem::charts::png(size, chart)?)
+    }
+
+    pub fn write(self, png: &[u8]) -> Result<()> {
+        OutputFile::write(self.0, FileKind::Png, |file| file.write_all(png))
     }
 }

@@ -13,7 +13,7 @@ pub fn command(
     clip: Option<&str>,
     time: f32,
 ) -> Result<Report> {
-    let shape = teem_formats::is_shape(file).then(|| loader.load_shape(file)).transpose()?;
+    let shape = loader.is_shape(file).then(|| loader.load_shape(file)).transpose()?;
     let model =
         shape.as_ref().map_or_else(|| loader.load_model(file), |shape| Ok(shape.model.clone()))?;
     let positions =

@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
+use teem::checks::check_memory;
+use teem::studies::TrackPlot;
 use teem::{
     Analysis, Character, JointMatrix, Loader, Overrides, Poses, Scenario, Simulation, Timeline,
     View,
 };
 use teem_formats::{FileKind, has_extension};
-use teem_table::error::check_memory;
 
 use crate::arguments::{RunArguments, RunOptions};
 use crate::inspect::describe_character;
-use crate::map::Map;
 use crate::output::{OutputFile, Report, keep_apart, tell, warn};
 use crate::plot::Plot;
 use crate::summary;
@@ -50,7 +50,7 @@ pub fn view_of(scenario: &Scenario) -> View<'static> {
 
 /// Whether a file is a character, by its name.
 pub fn is_character(path: &Path) -> bool {
-    teem_formats::is_shape(path) || has_extension(path, &["glb", "gltf"])
+    Loader::default().is_shape(path) || has_extension(path, &["glb", "gltf"])
 }
 
 /// Whether a scenario that asks to end once it is empty has done so.
@@ -221,7 +221,7 @@ impl<'a> Run<'a> {
         let timeline = trace.as_ref().map(|_| Timeline::default());
         simulation.set_timeline(timeline.clone());
         let plot = self.options.plot.as_deref().map(Plot::create).transpose()?;
-        let mut map = plot.as_ref().map(|_| Map::new(simulation));
+        let mut map = plot.as_ref().map(|_| TrackPlot::new(simulation.world()));
         let mut trajectories = create(&self.options.trajectories, FileKind::Trajectories)?;
         let mut written =
             trajectories.as_mut().map_or(Ok(()), |file| start_trajectories(simulation, file));
@@ -245,7 +245,9 @@ impl<'a> Run<'a> {
             joints_posed = posed.map_or(joints_posed, |posed| posed.1);
             print_output(simulation);
             analysis.record(simulation);
-            map.iter_mut().for_each(|map| map.record(simulation));
+            if let Some(map) = &mut map {
+                map.record(simulation.world());
+            }
             if let Some(file) = &mut trajectories {
                 written =
                     written.and_then(|()| simulation.write_trajectory_frame(&mut file.writer));
@@ -266,7 +268,9 @@ impl<'a> Run<'a> {
             file.finish(written)?;
         }
         save(self.options, simulation)?;
-        map.zip(plot).map(|(map, plot)| map.draw(plot, simulation)).transpose()?;
+        if let Some((map, plot)) = map.zip(plot) {
+            plot.write(&map.png(simulation.world(), &simulation.scenario().markings())?)?;
+        }
         let mut report =
             summary::report(simulation, simulation.world().tick() - first, &times, joints_posed);
         summary::add_analysis(&mut report, simulation, &analysis);

@@ -1,13 +1,13 @@
 //! A scenario's items, and what their shots do.
 
-use glam::Vec3;
-use teem_formats::{LoadError, TorqueSettings, beside};
-use teem_table::error::{check_range, invalid, unknown};
-use teem_table::random::Random;
-use teem_world::{
+use crate::checks::{check_range, invalid, unknown};
+use crate::world::Random;
+use crate::{
     Announcement, Command, Error, Item, ItemEffect, ItemEvent, ItemId, ItemSettings, Mounting,
     World,
 };
+use crate::{LoadError, TorqueSettings};
+use glam::Vec3;
 
 use super::Scenario;
 use super::schema::{Hit, ItemKeys};
@@ -18,7 +18,7 @@ const ON_TARGET: f32 = 0.95;
 
 pub(super) struct Arm {
     pub item: Item,
-    /// The same in both worlds.
+    /// The same on the server of any feeds.
     pub id: ItemId,
     pub mounting: Mounting,
     hit: Option<Hit>,
@@ -28,13 +28,14 @@ pub(super) struct Arm {
 pub(super) struct Armoury {
     pub arms: Vec<Arm>,
     pub warnings: Vec<String>,
-    hits: Vec<(teem_world::Handle, u8)>,
+    hits: Vec<(crate::Handle, u8)>,
 }
 
 impl Armoury {
-    /// Loads the items, and makes them known to both worlds. The built-in one is there if anything names it.
-    pub fn new(scenario: &Scenario, worlds: &mut [World; 2]) -> Result<Self, LoadError> {
-        let (Scenario { source, file, .. }, mut armoury) = (scenario, Self::default());
+    /// Loads the items, and makes them known to the world. The built-in one is there if anything names it.
+    pub fn new(scenario: &Scenario, world: &mut World) -> Result<Self, LoadError> {
+        let Scenario { source, file, .. } = scenario;
+        let mut armoury = Self::default();
         let mounted = file.groups.iter().flat_map(|group| group.item_names());
         let is_wanted = mounted.clone().any(|name| name == BUILT_IN)
             && file.items.iter().all(|keys| keys.name != BUILT_IN);
@@ -69,8 +70,8 @@ impl Armoury {
             armoury.warnings.extend(
                 own.map(|warning| source.item_error("item", index, "name", warning).to_string()),
             );
-            let ([id, _], mut mounting) =
-                (worlds.each_mut().map(|world| world.add_item(&item)), Mounting::default());
+            let id = world.add_item(&item);
+            let mut mounting = Mounting::default();
             mounting.spare = keys.spare;
             armoury.arms.push(Arm { item, id, mounting, hit: keys.hit });
         }
@@ -100,7 +101,7 @@ impl Armoury {
                     keys.globals.iter().map(|(name, value)| (name.clone(), text(value))).collect();
                 let set = source
                     .loader
-                    .load_items(&[beside(&source.path, file)], &settings)
+                    .load_items(&[source.beside(file)], &settings)
                     .map_err(|error| within("file", error))?;
                 self.warnings.extend(set.warnings);
                 let is_only = set.items.len() == 1 && keys.datablock.is_none();
@@ -120,8 +121,7 @@ impl Armoury {
                 })?
             }
         };
-        let model =
-            keys.model.as_ref().map(|file| source.loader.load_model(beside(&source.path, file)));
+        let model = keys.model.as_ref().map(|file| source.loader.load_model(source.beside(file)));
         base.model = model.transpose().map_err(|error| within("model", error))?.or(base.model);
         Ok(base)
     }

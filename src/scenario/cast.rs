@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use teem_formats::{Fault, LoadError, beside, is_shape};
-use teem_world::{Character, CharacterSettings, Course, Error, ErrorKind, Item, Model};
+use crate::LoadError;
+use crate::{Character, CharacterSettings, Course, Error, ErrorKind, Item, Model};
 
 use super::Overrides;
 use super::armoury::Armoury;
@@ -100,8 +100,7 @@ fn settings_of(
             keys.tracker().map_err(|error| source.part_error(index, "tracker", item, error))?,
         );
     }
-    let paths: Vec<PathBuf> =
-        group.action_files.iter().map(|name| beside(&source.path, name)).collect();
+    let paths: Vec<PathBuf> = group.action_files.iter().map(|name| source.beside(name)).collect();
     let set = source.loader.load_actions(&paths).map_err(|error| {
         source.caused_by(source.group_error(index, "action_files", &error), &error)
     })?;
@@ -120,7 +119,7 @@ fn with_clip_files(
         if keys.background.is_some() {
             continue;
         }
-        let path = beside(&source.path, &keys.file);
+        let path = source.beside(&keys.file);
         let clips = source.loader.load_model(&path).map_err(|error| {
             source.caused_by(source.part_error(index, "clip_file", item, &error), &error)
         })?;
@@ -195,7 +194,7 @@ impl Cast {
         let (path, clip_files, (own, warnings)) = match &overrides.character {
             Some(path) => (Some(path.clone()), Vec::new(), Default::default()),
             None => (
-                group.character.as_ref().map(|name| beside(&source.path, name)),
+                group.character.as_ref().map(|name| source.beside(name)),
                 group.clip_files.clone(),
                 settings_of(source, index, group)?,
             ),
@@ -229,7 +228,7 @@ impl Cast {
             Some(member) => member.model.clone(),
             None => {
                 let model = match (&path, course) {
-                    (Some(path), Some(course)) if is_shape(path) => source
+                    (Some(path), Some(course)) if source.loader.is_shape(path) => source
                         .loader
                         .load_shape(path)
                         .and_then(|shape| Ok(shape.on_course(course)?.model)),
@@ -249,9 +248,8 @@ impl Cast {
             true => Character::person(),
             false => Character::new(&model, &armed).map_err(|error| {
                 let file = path.clone().unwrap_or("the built-in person".into());
-                blame(source, index, group, &model, &own).unwrap_or_else(|| {
-                    in_group(key_of(&error), Fault::new("", &error).in_file(&file))
-                })
+                blame(source, index, group, &model, &own)
+                    .unwrap_or_else(|| in_group(key_of(&error), LoadError::new(&file, "", &error)))
             })?,
         };
         self.0.push(Member {

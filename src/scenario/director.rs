@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 
-use teem_animation::character;
-use teem_formats::{LoadError, beside};
-use teem_table::error::{check_range, invalid};
-use teem_world::{
+use crate::LoadError;
+use crate::checks::{check_range, invalid};
+use crate::{
     Animation, Character, ClipLoad, Error, Handle, JointPose, KindId, Machine, Spawn, Target,
     World, WorldSettings,
 };
 
 use super::armoury::Armoury;
-use super::feed::Feeds;
+use super::feeds::Feeds;
 use super::schema::{AnimationKeys, ClipFile, Order};
 use super::{Scenario, roster};
 
@@ -85,11 +84,9 @@ impl Director {
         for (list, index, order) in
             aims.chain(orders).filter(|order| order.2.is_logic() || !is_substituted)
         {
-            let model = &character::data(&spawned.character).model;
             let rest = order
                 .frozen()
-                .and_then(|name| model.find_joint(name).ok())
-                .map(|joint| JointPose::of(model.skeleton.joints[joint].rest))
+                .and_then(|joint| spawned.character.rest_pose(joint).ok())
                 .unwrap_or_default();
             let mut turns: Vec<(f32, usize)> = spawned
                 .members
@@ -146,11 +143,10 @@ impl Director {
                 if time > now || order.is_standing() && waits {
                     break;
                 }
-                let remote = feeds
-                    .as_mut()
-                    .filter(|_| order.is_logic())
-                    .and_then(|feeds| Some((feeds.remote_of(handles[member])?, &mut feeds.remote)));
-                let (handle, world) = remote.unwrap_or((handles[member], &mut *world));
+                let original = feeds.as_mut().filter(|_| order.is_logic()).and_then(|feeds| {
+                    Some((feeds.original_of(handles[member])?, &mut feeds.server))
+                });
+                let (handle, world) = original.unwrap_or((handles[member], &mut *world));
                 let given = match order.is_logic() {
                     _ if !world.contains(handle) => Ok(()),
                     true => order.give_logic(world, handle, armoury),
@@ -198,10 +194,7 @@ impl Duty {
         order.give(&mut stage, stand_in, self.rest, target)?;
         match &order.play {
             Some(name) if !world.animations(spawned.kind)?.any(|known| known.name == *name) => {
-                world.add_animation(
-                    spawned.kind,
-                    &character::data(&spawned.character).animation(name),
-                )
+                world.add_animation(spawned.kind, &spawned.character.animation(name))
             }
             _ => Ok(()),
         }
@@ -219,8 +212,7 @@ fn start_load(
         .single()
         .zip(keys.background)
         .ok_or_else(|| invalid("background", "needs a clip or a name"))?;
-    let (path, arrives) =
-        (beside(&scenario.source.path, &keys.file), background.arrives.unwrap_or(1.0));
+    let (path, arrives) = (scenario.source.beside(&keys.file), background.arrives.unwrap_or(1.0));
     check_range("arrives", arrives, 0.0, f32::MAX)?;
     // Reading it here too finds a missing file at once, and lets a snapshot know the file.
     scenario.source.loader.read_file(&path).map_err(|error| Error::Load(error.to_string()))?;

@@ -1,8 +1,8 @@
 //! What each member of a group is given as it comes: its group, its items and its traps; and the group's machine.
 
-use teem_formats::LoadError;
-use teem_table::error::{invalid, unknown};
-use teem_world::{Character, Error, Handle, ItemId, Machine, Mounting, Trap, World, WorldSettings};
+use crate::LoadError;
+use crate::checks::{invalid, unknown};
+use crate::{Character, Error, Handle, ItemId, Machine, Mounting, Trap, World, WorldSettings};
 
 use super::Scenario;
 use super::armoury::Armoury;

@@ -3,16 +3,15 @@
 use std::f32::consts::TAU;
 use std::ops::Range;
 
-use teem_animation::visual::is_picture;
-use teem_formats::{LoadError, folder_of};
-use teem_table::error::unknown;
-use teem_world::{
-    Atlas, Handle, Sprite, SpriteBatch, SpriteView, Value, VisualTree, Wardrobe, World,
-};
+use crate::Visual;
+use crate::checks::unknown;
+use crate::files::{LoadError, folder_of};
+use crate::{Atlas, Handle, Sprite, SpriteBatch, SpriteView, Value, VisualTree, Wardrobe, World};
 
 use super::Scenario;
 use super::director::SpawnedGroup;
 use super::schema::visual_of;
+use crate::world::Random;
 
 /// Those that every character has.
 const PROPERTIES: [&str; 6] = ["state", "action", "frame", "variation", "heading", "facing"];
@@ -50,7 +49,7 @@ impl Look {
             Err(error) if !is_replaced => return Err(refused(&error)),
             made => made.ok(),
         };
-        let has_pictures = tree.leaves().iter().any(|leaf| is_picture(leaf));
+        let has_pictures = tree.leaves().iter().any(|leaf| Visual::is_picture(leaf));
         let (atlas, warnings) = has_pictures
             .then(|| source.loader.load_atlas(folder_of(&source.path), tree.leaves()))
             .transpose()
@@ -115,9 +114,7 @@ impl Look {
                     ("state", _) => tree.code(property, status.state),
                     ("action", _) => tree.code(property, status.action?),
                     ("frame", _) => share(status.phase),
-                    ("variation", _) => {
-                        share(teem_table::random::Random::new(id, property as u64).unit())
-                    }
+                    ("variation", _) => share(Random::new(id, property as u64).unit()),
                     ("heading", _) => sector(status.yaw / TAU),
                     ("facing", _) => sector(
                         (status.yaw
@@ -150,7 +147,7 @@ impl Look {
             &handles[self.members.clone()],
             (std::mem::take(&mut self.columns), std::mem::take(&mut self.leaves)),
         );
-        if self.tree.leaves().iter().any(|leaf| !is_picture(leaf) && !leaf.is_empty()) {
+        if self.tree.leaves().iter().any(|leaf| !Visual::is_picture(leaf) && !leaf.is_empty()) {
             self.resolve(world, handles, None, &mut columns, &mut leaves);
         }
         self.wardrobe.iter().for_each(|wardrobe| wardrobe.dress(world, handles, &leaves));

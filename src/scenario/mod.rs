@@ -2,14 +2,16 @@
 
 mod analysis;
 mod armoury;
+mod builder;
 mod built_in;
 mod cast;
+mod connection;
 mod director;
 mod equipment;
-mod feed;
+mod feeds;
 mod inflow;
 mod looks;
-mod placement;
+mod overview;
 mod race;
 mod roster;
 mod schema;
@@ -20,19 +22,18 @@ mod simulation;
 mod snapshot;
 mod source;
 mod spawner;
-mod survey;
-mod tally;
-mod trajectories;
+mod timetable;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::limits;
+use crate::{CharacterSettings, Error, Level, Movement, SimdLevel, View};
+use crate::{CourseSettings, LoadError, Loader};
 use source::Source;
-use teem_formats::{CourseSettings, LoadError, Loader, is_course};
-use teem_table::limits;
-use teem_world::{CharacterSettings, Error, Level, Movement, SimdLevel, View};
 
-pub use analysis::{Analysis, Density, LineFlow, TrapCount};
+pub use analysis::{Analysis, TrapCount};
+pub use builder::{GroupBuilder, ScenarioBuilder};
 pub use simulation::Simulation;
 
 /// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.
@@ -56,18 +57,23 @@ impl Scenario {
     /// The same with a loader, whose [roots](Loader::root) hold for the files that it names too.
     pub fn load_with(path: impl AsRef<Path>, loader: &Loader) -> Result<Self, LoadError> {
         let path = path.as_ref();
-        let text = match path.is_dir() {
+        let text = match loader.is_folder(path) {
             true => of_folder(path, loader)?,
             false => loader.read_text(path, limits::SCENARIO_MEBIBYTES)?,
         };
-        let mut scenario = Self::parse(&text, path)?;
-        scenario.source.loader = loader.clone();
-        Ok(scenario)
+        let mut source = Source::new(&text, path);
+        source.loader = loader.clone();
+        // The text that a folder stands for has no lines that the user could look at.
+        source.has_lines = !loader.is_folder(path);
+        Self::of_source(source)
     }
 
     /// Reads TOML text. `path` names it in errors, and paths in it are relative to that.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self, LoadError> {
-        let source = Source::new(text, path.as_ref());
+        Self::of_source(Source::new(text, path.as_ref()))
+    }
+
+    fn of_source(source: Source) -> Result<Self, LoadError> {
         let file: schema::File = source.parse()?;
         file.check(&source)?;
         let scenario =
@@ -127,6 +133,11 @@ impl Scenario {
         self.file.time_of_day.unwrap_or(14.5)
     }
 
+    /// Its TOML, to save as a file.
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
     /// Its file, or the name of a built-in one.
     pub fn path(&self) -> &Path {
         &self.source.path
@@ -135,14 +146,13 @@ impl Scenario {
     /// Whether it is of a file that is there.
     #[cfg(feature = "viewer")]
     pub(crate) fn has_file(&self) -> bool {
-        !self.is_built_in && self.path().exists()
+        !self.is_built_in && self.source.loader.entry(self.path()).is_some()
     }
 
     /// The same file, as it is now.
     #[cfg(feature = "viewer")]
     pub(crate) fn reloaded(&self, loader: &Loader) -> Result<Self, LoadError> {
-        let roots = self.source.loader.roots().iter();
-        let mut scenario = Self::load_with(self.path(), &roots.fold(loader.clone(), Loader::root))?;
+        let mut scenario = Self::load_with(self.path(), &loader.clone().and(&self.source.loader))?;
         scenario.source.loader = self.source.loader.clone();
         Ok(scenario)
     }
@@ -172,10 +182,10 @@ impl Scenario {
 
 /// The scenario that a folder stands for.
 fn of_folder(folder: &Path, loader: &Loader) -> Result<String, LoadError> {
-    let whole = folder.canonicalize().unwrap_or(folder.into());
+    let whole = loader.absolute(folder);
     let name = folder.file_name().map_or(whole.as_path(), Path::new);
     let name = toml::Value::from(name.to_string_lossy().into_owned());
-    if !is_course(folder) {
+    if !loader.is_course(folder) {
         return Ok(format!("tick_rate = 50\n[script]\nfile = {name}"));
     }
     let level = loader.load_course(folder, &CourseSettings::default())?;
@@ -209,7 +219,7 @@ pub struct Overrides {
     /// Whatever is set here replaces that setting of every group. Parts to hide, actions, animations
     /// and trackers add.
     pub character_settings: CharacterSettings,
-    /// What files are read with. Its [roots](Loader::root) add to the scenario's.
+    /// What files are read with. Its [roots](Loader::root) add to the scenario's, and a [source](Loader::with_source) replaces that one's.
     pub loader: Loader,
 }
 

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use teem_formats::LoadError;
-use teem_table::error::unknown;
-use teem_world::{
-    Action, Character, CharacterSettings, Error, Event, KindId, Level, TrapId, World,
-};
+use crate::LoadError;
+use crate::checks::unknown;
+use crate::{Action, Character, CharacterSettings, Error, Event, KindId, Level, TrapId, World};
 
 use super::Scenario;
 
@@ -83,7 +81,7 @@ impl Race {
     }
 
     /// Plays an action, if the character has it.
-    pub fn play(world: &mut World, character: teem_world::Handle, name: &str) -> Result<(), Error> {
+    pub fn play(world: &mut World, character: crate::Handle, name: &str) -> Result<(), Error> {
         match world.animate(character)?.play_action(name) {
             Err(Error::Unknown { .. }) => Ok(()),
             played => played.map(drop),

@@ -1,13 +1,11 @@
 //! Where and how each member of each group starts.
 
-use teem_formats::LoadError;
-use teem_table::random::Random;
-use teem_world::{Level, Spawn, World};
-
 use super::Scenario;
 use super::equipment::GroupEquipment;
-use super::placement::{Floor, rings};
-use super::schema::{Group, Rectangle};
+use super::schema::Group;
+use crate::studies::Placer;
+use crate::world::Random;
+use crate::{LoadError, Spawn, World};
 
 /// Random streams of the groups. Characters' own count up from 0.
 const GROUP_STREAMS: u64 = 1 << 62;
@@ -20,21 +18,46 @@ pub(super) fn order_stream(seed: u64, group: usize) -> Random {
     Random::new(seed, 2 * GROUP_STREAMS + group as u64)
 }
 
-/// The position at `point` in `area`, if a body has room to stand there.
-pub(super) fn standing_room(
-    level: Option<&Level>,
-    area: &Rectangle,
-    point: [f32; 2],
-    radius: f32,
-) -> Option<[f32; 3]> {
-    let Some(level) = level else { return Some([point[0], area.floor().unwrap_or(0.0), point[1]]) };
-    let position = level
-        .ground(point, area.floor())
-        .filter(|position| teem_navigation::level::same_floor(area.floor(), position[1]))?;
-    level
-        .clearance(position, radius)
-        .is_ok_and(|clearance| clearance >= 0.999 * radius)
-        .then_some(position)
+/// The groups' sizes, scaled to `total` in all. Groups with positions can only shrink.
+pub(super) fn scale_counts(groups: &[Group], total: usize) -> Result<Vec<usize>, String> {
+    let shrinking = total <= groups.iter().map(Group::size).sum();
+    let scales = |group: &&Group| shrinking || group.positions.is_none();
+    let scalable: usize = groups.iter().filter(scales).map(Group::size).sum();
+    let shared =
+        total - groups.iter().filter(|group| !scales(group)).map(Group::size).sum::<usize>();
+    if scalable == 0 && shared > 0 {
+        return Err(format!(
+            "it cannot grow to {total} characters: no group has a count and an area"
+        ));
+    }
+    // Rounding the running total keeps the sum exact.
+    let mut before = 0;
+    let mut given = 0;
+    let count = |group: &Group| {
+        if !scales(&group) {
+            return group.size();
+        }
+        before += group.size() as u64;
+        let so_far =
+            ((before * shared as u64 + scalable as u64 / 2) / scalable.max(1) as u64) as usize;
+        so_far - std::mem::replace(&mut given, so_far)
+    };
+    Ok(groups.iter().map(count).collect())
+}
+
+/// `count` points about `spacing` apart, on as many rings round the origin as it takes, from `inner` outwards.
+fn rings(count: usize, inner: f32, spacing: f32) -> Vec<[f32; 2]> {
+    let mut points = Vec::with_capacity(count);
+    let mut radius = inner;
+    while points.len() < count {
+        let here =
+            ((std::f32::consts::TAU * radius / spacing) as usize).clamp(1, count - points.len());
+        let angles =
+            (0..here).map(|place| libm::sincos(std::f64::consts::TAU * place as f64 / here as f64));
+        points.extend(angles.map(|(sine, cosine)| [cosine as f32 * radius, sine as f32 * radius]));
+        radius += spacing;
+    }
+    points
 }
 
 /// A member of a group, with no goal yet.
@@ -58,7 +81,7 @@ pub(super) fn member(
 }
 
 /// The same, with its group's colours, size and parts.
-pub(super) fn dressed(
+fn dressed(
     group: &Group,
     equipment: &GroupEquipment,
     mut spawn: Spawn,
@@ -78,6 +101,33 @@ pub(super) fn dressed(
     spawn.hide_parts(equipment.wardrobe.iter().map(unworn).fold(0, |all, bits| all | bits))
 }
 
+/// The starts of a group that lists them, or stands in rings.
+fn exact_starts(
+    Scenario { source, file, .. }: &Scenario,
+    world: &World,
+    index: usize,
+    count: usize,
+) -> Result<Vec<[f32; 3]>, LoadError> {
+    let group = &file.groups[index];
+    let spacing = 4.0 * group.radius(&world.movement());
+    let listed = group.positions.iter().flatten().map(|point| (point.ground, point.height));
+    let in_rings = group.ring.into_iter().flat_map(|inner| rings(count, inner, spacing));
+    let key = if group.ring.is_some() { "ring" } else { "positions" };
+    let on_ground = |(point, height): ([f32; 2], Option<f32>)| {
+        let Some(level) = world.level() else {
+            return Ok([point[0], height.unwrap_or(0.0), point[1]]);
+        };
+        level.ground(point, height).ok_or_else(|| {
+            source.group_error(
+                index,
+                key,
+                format!("the start at {point:?} is inside a wall or off the level"),
+            )
+        })
+    };
+    listed.chain(in_rings.map(|point| (point, None))).take(count).map(on_ground).collect()
+}
+
 /// For each group, the positions of those who are there from the start.
 pub(super) fn positions(
     scenario: &Scenario,
@@ -85,63 +135,37 @@ pub(super) fn positions(
     counts: &[usize],
     seed: u64,
 ) -> Result<Vec<Vec<[f32; 3]>>, LoadError> {
-    let level = world.level();
-    let movement = &world.movement();
-    let groups = || {
-        scenario
-            .file
-            .groups
-            .iter()
-            .zip(counts.iter().copied())
-            .map(|(group, count)| (group, if group.rate.is_some() { 0 } else { count }))
+    let groups = &scenario.file.groups;
+    let present = |index: usize| if groups[index].rate.is_some() { 0 } else { counts[index] };
+    let radius = |index: usize| groups[index].radius(&world.movement());
+    let refused = |index: usize, error: crate::Error| {
+        scenario.source.group_error(index, error.place().unwrap_or_default(), &error)
     };
-    let mut floor =
-        Floor::new(groups().map(|(group, _)| group.radius(movement)).fold(0.01, f32::max));
-    let mut placed: Vec<Vec<[f32; 3]>> = vec![Vec::new(); counts.len()];
-    for (index, (group, count)) in groups().enumerate() {
-        let listed = group.positions.iter().flatten().map(|point| (point.ground, point.height));
-        let in_rings = group
-            .ring
-            .into_iter()
-            .flat_map(|inner| rings(count, inner, 4.0 * group.radius(movement)))
-            .map(|point| (point, None));
-        for (point, height) in listed.chain(in_rings).take(count) {
-            let position = level
-                .map_or(Some([point[0], height.unwrap_or(0.0), point[1]]), |level| {
-                    level.ground(point, height)
-                });
-            let key = if group.ring.is_some() { "ring" } else { "positions" };
-            let off = || {
-                scenario.source.group_error(
-                    index,
-                    key,
-                    format!("the start at {point:?} is inside a wall or off the level"),
-                )
-            };
-            placed[index].push(position.ok_or_else(off)?);
-            floor.occupy(placed[index][placed[index].len() - 1], group.radius(movement));
+    let mut placer = Placer::new(world);
+    let mut placed = Vec::new();
+    for index in 0..groups.len() {
+        let starts = exact_starts(scenario, world, index, present(index))?;
+        for &start in &starts {
+            placer.occupy(start, radius(index)).map_err(|error| refused(index, error))?;
         }
+        placed.push(starts);
     }
     // Groups that share an area are spread as one, so that the first does not leave the next only gaps.
-    for (index, (group, _)) in groups().enumerate() {
-        let sharers = || {
-            groups().enumerate().filter(|(_, (other, _))| {
-                other.area == group.area && other.radius(movement) == group.radius(movement)
-            })
-        };
-        let Some(area) = group.area.as_ref().filter(|_| sharers().all(|(other, _)| other >= index))
-        else {
+    for (index, group) in groups.iter().enumerate() {
+        let Some(area) = &group.area else { continue };
+        let shares =
+            |&other: &usize| groups[other].area == group.area && radius(other) == radius(index);
+        let sharers = Vec::from_iter((0..groups.len()).filter(shares));
+        if sharers[0] != index {
             continue;
-        };
-        let (all, radius) = (sharers().map(|(_, (_, count))| count).sum(), group.radius(movement));
-        let spread = floor.spread(all, radius, area, &mut stream(seed, index, 0), |point| {
-            standing_room(level, area, point, radius)
-        });
-        let mut spread = spread.map_err(|fit| match fit {
-            0 if level.is_some() => scenario.source.group_error(index, "area", format!("the area has no room for anyone of radius {radius} m: it is inside a wall, off the level or taken")),
-            _ => scenario.source.group_error(index, "count", format!("{all} people of radius {radius} m do not fit in the area; {fit} do")),
-        })?;
-        sharers().for_each(|(other, (_, count))| placed[other] = spread.drain(..count).collect());
+        }
+        let count = sharers.iter().copied().map(present).sum();
+        let mut spread = placer
+            .spread(area.area(), count, radius(index), &mut stream(seed, index, 0))
+            .map_err(|error| refused(index, error))?;
+        for other in sharers {
+            placed[other] = spread.drain(..present(other)).collect();
+        }
     }
     Ok(placed)
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use teem_formats::{LoadError, beside};
-use teem_script::{ScriptSettings, Scripts, name_traps};
-use teem_table::error::{invalid, unknown};
-use teem_world::{Error, Handle, World};
+use crate::LoadError;
+use crate::checks::{invalid, unknown};
+use crate::{Error, Handle, World};
+use crate::{ScriptSettings, Scripts};
 
 use super::director::SpawnedGroup;
 use super::{Scenario, Simulation};
@@ -25,17 +25,18 @@ impl Scripted {
     ) -> Result<Option<Self>, LoadError> {
         let Some(keys) = &file.script else { return Ok(None) };
         let mut settings = ScriptSettings::default();
-        (settings.seed, settings.classic, settings.pixels_per_metre) =
-            (seed, keys.classic, file.pixels_per_metre);
+        settings.seed = seed;
+        settings.classic = keys.classic;
+        settings.pixels_per_metre = file.pixels_per_metre;
         settings.loader = source.loader.clone();
-        let path = beside(&source.path, &keys.file);
+        let path = source.beside(&keys.file);
         let mut scripts =
             Scripts::load(path.components().collect::<std::path::PathBuf>(), world, &settings)
                 .map_err(|error| match error.place.is_empty() {
                     true => source.caused_by(source.error(&["script", "file"], &error), &error),
                     false => error,
                 })?;
-        name_traps(&mut scripts, file.traps.iter().map(|keys| keys.name.clone()).collect());
+        scripts.name_traps(file.traps.iter().map(|keys| keys.name.clone()).collect());
         let (types, mut waiting) = (scripts.types(), Vec::new());
         for (spawned, name) in spawned_groups
             .iter()
@@ -70,6 +71,12 @@ impl Scripted {
 }
 
 impl Simulation {
+    pub(super) fn run_scripts(&mut self, dt: f32) -> Result<(), Error> {
+        let Some(scripted) = &mut self.scripted else { return Ok(()) };
+        scripted.admit(&mut self.world, &self.handles)?;
+        scripted.scripts.step(&mut self.world, dt)
+    }
+
     /// Its scripts, if it has any.
     pub fn scripts(&self) -> Option<&Scripts> {
         self.scripted.as_ref().map(|scripted| &scripted.scripts)

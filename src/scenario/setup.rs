@@ -1,34 +1,27 @@
 //! From a scenario to its first tick.
 
-use std::time::Duration;
-
-use teem_formats::{LoadError, Loader, beside};
-use teem_table::error::{check_memory, check_range, invalid};
-use teem_table::limits;
-use teem_table::random::Random;
-use teem_world::{BarrierId, Error, Level, World, WorldSettings};
-
 use super::armoury::Armoury;
-use super::director::Director;
-use super::feed::Feeds;
+use super::director::{Director, SpawnedGroup};
+use super::feeds::Feeds;
 use super::looks::Look;
-use super::placement::scale_counts;
 use super::race::Race;
-use super::schema::{Group, Polygon};
-use super::snapshot::Choices;
-use super::spawner::Spawner;
-use super::survey::Survey;
-use super::{Overrides, Scenario, ScenarioError, Simulation, roster};
-
+use super::roster::{self, scale_counts};
+use super::schema::Group;
 #[cfg(feature = "lua")]
 use super::scripted::Scripted;
+use super::simulation::OwnTimes;
+use super::snapshot::Choices;
+use super::spawner::Spawner;
+use super::timetable::Timetable;
+use super::{Overrides, Scenario, ScenarioError, Simulation};
+use crate::checks::{check_memory, check_range, invalid};
+use crate::{Error, Level, LoadError, Loader, World, WorldSettings, limits};
 
-/// The random stream of the feeds. Characters' own count up from 0.
-const FEED_STREAM: u64 = u64::MAX;
 /// What a character takes at the peak, with lists that have just doubled. It leaves out its pose.
 const BYTES_EACH: usize = 1000;
 
 impl Simulation {
+    /// Reads through `loader`, which the scenario does not keep.
     pub(super) fn start(
         scenario: &Scenario,
         overrides: &Overrides,
@@ -37,116 +30,122 @@ impl Simulation {
         let agents = overrides.agents.or(scenario.default_agents);
         let own_loader = scenario.source.loader.clone();
         let (mut scenario, counts) = resize(scenario, overrides)?;
-        scenario.source.loader = with_roots_of(&scenario, &own_loader, loader)?;
-        let (source, file) = (&scenario.source, &scenario.file);
+        scenario.source.loader = with_named_root(&scenario, loader.clone().and(&own_loader))?;
         let settings = settings_of(&scenario, overrides)?;
-        let mut worlds = worlds_of(&scenario, overrides, &settings)?;
-        let survey = Survey::new(&scenario, settings.level.as_ref());
-        let timetable = add_barriers(&scenario, &mut worlds)?;
-        let armoury = Armoury::new(&scenario, &mut worlds)?;
-        for trap in file
-            .traps
-            .iter()
-            .filter(|keys| keys.on.is_none() && keys.course_items.is_none())
-            .flat_map(|keys| keys.trap(file, settings.level.as_ref()))
-        {
-            worlds
-                .iter_mut()
-                .try_for_each(|world| world.add_trap(trap).map(drop))
-                .map_err(|error| source.error(&["trap"], error))?;
-        }
-        let [mut world, remote] = worlds;
-        let mut race = Race::new(&scenario, &mut world)?;
+        let mut world = world_of(&scenario, overrides, &settings)?;
+        let (survey, warnings) = scenario.survey(settings.level.as_ref())?;
+        let timetable = Timetable::new(&scenario, &mut world)?;
+        let armoury = Armoury::new(&scenario, &mut world)?;
+        lay_traps(&scenario, &mut world, settings.level.as_ref())?;
+        let race = Race::new(&scenario, &mut world)?;
+        let server = server_of(&scenario, overrides, &settings, &armoury)?;
 
         let positions = roster::positions(&scenario, &world, &counts, settings.seed)?;
-        let mut spawner = Spawner::new(
-            (&scenario, overrides, &armoury),
-            settings.seed,
-            world,
-            Feeds::new(remote, Random::new(settings.seed, FEED_STREAM)),
-        );
-        let groups = positions.iter().zip(&counts).enumerate();
-        let spawned_groups = groups
-            .map(|(index, (positions, &count))| spawner.add_group(index, positions, count))
-            .collect::<Result<Vec<_>, _>>()?;
-        let Spawner { mut world, feeds, cast, handles, inflows, .. } = spawner;
-        let mut director = Director::default();
-        for spawned in &spawned_groups {
-            director.add(
-                &scenario,
-                spawned,
-                &mut world,
-                (handles.len(), settings.seed, overrides.character.is_some()),
-                &armoury,
-            )?;
+        let feeds = server.map(|server| Feeds::new(server, settings.seed));
+        let mut spawner =
+            Spawner::new((&scenario, overrides, &armoury), settings.seed, world, feeds);
+        let mut groups = Vec::new();
+        for (index, (positions, &count)) in positions.iter().zip(&counts).enumerate() {
+            groups.push(spawner.add_group(index, positions, count)?);
         }
-        let mut feeds = (!feeds.remote.is_empty()).then_some(feeds);
-        director
-            .step((&mut world, &mut feeds), (&handles, &armoury), 0.0)
-            .map_err(|error| source.error(&[], error))?;
-        let kinds = spawned_groups.iter().map(|spawned| spawned.kind).collect();
-        race.kinds = spawned_groups
-            .iter()
-            .filter(|spawned| file.groups[spawned.index].race)
-            .map(|spawned| spawned.kind)
-            .collect();
-        #[cfg(feature = "lua")]
-        let mut scripted = Scripted::new(&scenario, &spawned_groups, &mut world, settings.seed)?;
-        #[cfg(feature = "lua")]
-        scripted
-            .iter_mut()
-            .try_for_each(|scripted| scripted.admit(&mut world, &handles))
-            .map_err(|error| source.error(&["script"], error))?;
-        if cfg!(not(feature = "lua")) && file.script.is_some() {
-            return Err(source
-                .error(&["script"], "this build of teem lacks the `lua` feature")
-                .into());
-        }
-        let looks = spawned_groups.iter().filter_map(|spawned| {
-            Look::new(&scenario, spawned, &world, overrides.character.is_some()).transpose()
-        });
-        let mut looks = looks.collect::<Result<Vec<_>, _>>()?;
-        looks.iter_mut().for_each(|look| look.dress(&mut world, &handles));
-        scenario.source.loader = own_loader;
-        Ok(Self {
-            race,
-            survey,
-            looks,
-            #[cfg(feature = "lua")]
-            scripted,
-            late_times: Default::default(),
-            timeline: None,
-            clock: teem_table::workers::wall_clock,
-            tally: None,
-            departures: Vec::with_capacity(handles.len()),
+        let Spawner { world, feeds, cast, handles, inflows, .. } = spawner;
+        let mut simulation = Self {
             scenario,
-            choices: Choices::new(overrides, agents, settings.seed),
+            choices: Choices::new(overrides, agents, settings.seed, &own_loader),
             files: Vec::new(),
-            armoury,
+            warnings,
             world,
             handles,
             cast,
-            kinds,
-            director,
+            armoury,
+            kinds: groups.iter().map(|group| group.kind).collect(),
+            director: Director::default(),
             inflows,
             timetable,
-            feeds,
-            feed_time: Duration::ZERO,
-        })
+            feeds: feeds.filter(|feeds| !feeds.server.is_empty()),
+            race,
+            survey,
+            looks: Vec::new(),
+            #[cfg(feature = "lua")]
+            scripted: None,
+            times: OwnTimes::default(),
+            timeline: None,
+            tally: None,
+        };
+        simulation.direct(&groups, overrides.character.is_some())?;
+        simulation.start_scripts(&groups)?;
+        simulation.dress(&groups, overrides.character.is_some())?;
+        simulation.scenario.source.loader = overrides.loader.clone().and(&own_loader);
+        Ok(simulation)
+    }
+
+    /// Takes the groups' orders, and gives those that are due at the start.
+    fn direct(&mut self, groups: &[SpawnedGroup], is_substituted: bool) -> Result<(), LoadError> {
+        for group in groups {
+            let crowd = (self.handles.len(), self.choices.seed, is_substituted);
+            self.director.add(&self.scenario, group, &mut self.world, crowd, &self.armoury)?;
+            if self.scenario.file.groups[group.index].race {
+                self.race.kinds.push(group.kind);
+            }
+        }
+        self.give_orders(0.0).map_err(|error| self.scenario.source.error(&[], error))
+    }
+
+    #[cfg(feature = "lua")]
+    fn start_scripts(&mut self, groups: &[SpawnedGroup]) -> Result<(), LoadError> {
+        self.scripted = Scripted::new(&self.scenario, groups, &mut self.world, self.choices.seed)?;
+        let Some(scripted) = &mut self.scripted else { return Ok(()) };
+        let admitted = scripted.admit(&mut self.world, &self.handles);
+        admitted.map_err(|error| self.scenario.source.error(&["script"], error))
+    }
+
+    #[cfg(not(feature = "lua"))]
+    fn start_scripts(&mut self, _: &[SpawnedGroup]) -> Result<(), LoadError> {
+        match self.scenario.file.script {
+            Some(_) => Err(self
+                .scenario
+                .source
+                .error(&["script"], "this build of teem lacks the `lua` feature")),
+            None => Ok(()),
+        }
+    }
+
+    fn dress(&mut self, groups: &[SpawnedGroup], is_substituted: bool) -> Result<(), LoadError> {
+        for group in groups {
+            if let Some(mut look) = Look::new(&self.scenario, group, &self.world, is_substituted)? {
+                look.dress(&mut self.world, &self.handles);
+                self.looks.push(look);
+            }
+        }
+        Ok(())
     }
 }
 
-/// `loader`, with the roots that a scenario was loaded with and the one that it names.
-fn with_roots_of(
+/// `loader`, with the root that a scenario names.
+fn with_named_root(
     Scenario { source, file, .. }: &Scenario,
-    loaded_with: &Loader,
-    loader: &Loader,
+    loader: Loader,
 ) -> Result<Loader, LoadError> {
-    let named = file.root.as_ref().map(|root| beside(&source.path, root));
-    if let Some(root) = named.as_ref().filter(|root| !root.is_dir()) {
+    let Some(root) = &file.root else { return Ok(loader) };
+    let root = loader.beside(&source.path, root);
+    if !loader.is_folder(&root) {
         return Err(source.error(&["root"], format!("{}: there is no such folder", root.display())));
     }
-    Ok(loaded_with.roots().iter().chain(&named).fold(loader.clone(), Loader::root))
+    Ok(loader.root(root))
+}
+
+/// Lays the traps that stand still. `level` has no barriers.
+fn lay_traps(
+    Scenario { source, file, .. }: &Scenario,
+    world: &mut World,
+    level: Option<&Level>,
+) -> Result<(), LoadError> {
+    let standing =
+        file.traps.iter().filter(|keys| keys.on.is_none() && keys.course_items.is_none());
+    for trap in standing.flat_map(|keys| keys.trap(file, level)) {
+        world.add_trap(trap).map_err(|error| source.error(&["trap"], error))?;
+    }
+    Ok(())
 }
 
 fn settings_of(
@@ -154,9 +153,12 @@ fn settings_of(
     overrides: &Overrides,
 ) -> Result<WorldSettings, LoadError> {
     let mut settings = WorldSettings::default();
-    (settings.seed, settings.simd) = (overrides.seed.unwrap_or(file.seed), overrides.simd);
+    settings.seed = overrides.seed.unwrap_or(file.seed);
+    settings.simd = overrides.simd;
+    settings.threads = overrides.threads;
     settings.movement = overrides.movement.unwrap_or(file.movement());
-    (settings.filter, settings.water_level) = (file.filter.settings(), file.water_level);
+    settings.filter = file.filter.settings();
+    settings.water_level = file.water_level;
     settings.level = file.level.as_ref().map(|level| level.build(source)).transpose()?;
     // A course has so many triangles that racers would otherwise wait seconds for their way.
     let course = settings.level.as_ref().and_then(Level::course);
@@ -166,26 +168,41 @@ fn settings_of(
     Ok(settings)
 }
 
-/// The world that is shown, and the one at the far end of the feeds, which takes no pool of its own.
-fn worlds_of(
-    Scenario { source, .. }: &Scenario,
+fn world_of(
+    scenario: &Scenario,
     overrides: &Overrides,
     settings: &WorldSettings,
-) -> Result<[World; 2], ScenarioError> {
-    let blame = |error: Error| {
+) -> Result<World, ScenarioError> {
+    World::new(settings).map_err(|error: Error| {
         let keys = Vec::from_iter(error.place().unwrap_or("threads").split('.'));
         match keys[0] {
             "threads" => ScenarioError::Overrides(error),
             "movement" if overrides.movement.is_some() => ScenarioError::Overrides(error),
-            _ => source.error(&keys, &error).into(),
+            _ => scenario.source.error(&keys, &error).into(),
         }
-    };
-    let [world, remote] = [overrides.threads, overrides.threads.min(1)].map(|threads| {
-        let mut settings = settings.clone();
-        settings.threads = threads;
-        World::new(&settings).map_err(blame)
-    });
-    Ok([world?, remote?])
+    })
+}
+
+/// If any group is fed: a server with the same barriers, items and traps as the scenario's world.
+fn server_of(
+    scenario: &Scenario,
+    overrides: &Overrides,
+    settings: &WorldSettings,
+    armoury: &Armoury,
+) -> Result<Option<World>, ScenarioError> {
+    if scenario.file.groups.iter().all(|group| group.feed.is_none()) {
+        return Ok(None);
+    }
+    let mut settings = settings.clone();
+    // It takes no pool of its own.
+    settings.threads = settings.threads.min(1);
+    let mut server = world_of(scenario, overrides, &settings)?;
+    Timetable::new(scenario, &mut server)?;
+    for arm in &armoury.arms {
+        server.add_item(&arm.item);
+    }
+    lay_traps(scenario, &mut server, settings.level.as_ref())?;
+    Ok(Some(server))
 }
 
 /// The scenario with as many bodies as are asked for, of the radius that is, and the size of each group.
@@ -201,7 +218,8 @@ fn resize(
     }
     // A fed character is in both worlds.
     let twins = scenario.file.groups.iter().zip(&counts).filter(|group| group.0.feed.is_some());
-    let (total, fed): (usize, usize) = (counts.iter().sum(), twins.map(|group| group.1).sum());
+    let total: usize = counts.iter().sum();
+    let fed: usize = twins.map(|group| group.1).sum();
     check_memory(format!("{total} characters"), (total + 2 * fed).saturating_mul(BYTES_EACH))
         .map_err(|error| scenario.source.error(&[], error))?;
     Ok((scenario, counts))
@@ -228,43 +246,4 @@ fn scaled(
     let counts = scale_counts(&resized.file.groups, total)
         .map_err(|cause| resized.source.error(&[], cause))?;
     Ok((resized, counts))
-}
-
-/// Gives both worlds the scenario's barriers, and returns when they change.
-fn add_barriers(
-    Scenario { source, file, .. }: &Scenario,
-    worlds: &mut [World; 2],
-) -> Result<Vec<(f32, [BarrierId; 2], bool)>, LoadError> {
-    let has_feeds = file.groups.iter().any(|group| group.feed.is_some());
-    let mut add = |polygon: &Polygon, closed| {
-        let add_to =
-            |world: &mut World| world.add_barrier(&polygon.ground(), polygon.floor(), closed);
-        let local = add_to(&mut worlds[0])?;
-        Ok::<_, Error>([local, if has_feeds { add_to(&mut worlds[1])? } else { local }])
-    };
-    for (index, obstacle) in file.level.iter().flat_map(|level| level.loose_obstacles()).enumerate()
-    {
-        add(obstacle, true).map_err(|error| {
-            source.error(
-                &["level", "obstacles", &index.to_string()],
-                format!("obstacle {}: {error}", index + 1),
-            )
-        })?;
-    }
-    let mut timetable = Vec::new();
-    for (index, keys) in file.barriers.iter().enumerate() {
-        let (closed, mut times) = (keys.closed.unwrap_or(true), keys.toggle_at.clone());
-        let barriers = add(&keys.polygon, closed)
-            .map_err(|error| source.item_error("barrier", index, "polygon", error))?;
-        times.sort_by(f32::total_cmp);
-        timetable.extend(
-            times
-                .into_iter()
-                .zip([!closed, closed].into_iter().cycle())
-                .map(|(time, closed)| (time, barriers, closed)),
-        );
-    }
-    timetable.sort_by(|a, b| a.0.total_cmp(&b.0));
-    timetable.reverse();
-    Ok(timetable)
 }

@@ -1,28 +1,34 @@
 //! A scenario, running.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use teem_table::source::Source;
-use teem_world::{
-    BarrierId, Character, Error, Event, Handle, KindId, Level, Model, Readiness, SpriteBatch,
-    Timeline, World,
-};
-
+use super::analysis::Tally;
 use super::armoury::Armoury;
 use super::cast::Cast;
 use super::director::Director;
-use super::feed::Feeds;
-use super::inflow::Inflow;
+use super::feeds::Feeds;
+use super::inflow::GroupInflow;
 use super::looks::Look;
 use super::race::Race;
-use super::snapshot::Choices;
-use super::survey::Survey;
-use super::tally::Tally;
-use super::{Overrides, Scenario, ScenarioError};
-
 #[cfg(feature = "lua")]
 use super::scripted::Scripted;
+use super::snapshot::Choices;
+use super::timetable::Timetable;
+use super::{Overrides, Scenario, ScenarioError};
+use crate::studies::{Survey, Trajectories};
+use crate::{
+    Character, Error, Event, Handle, KindId, Level, Model, Readiness, SpriteBatch, Timeline, World,
+};
+
+/// How long a simulation's own passes took in the last step.
+#[derive(Clone, Copy, Default)]
+pub(super) struct OwnTimes {
+    feeds: Duration,
+    scripts: Duration,
+    looks: Duration,
+}
 
 /// A [`World`] filled from a [`Scenario`], with whatever else the scenario needs stepped.
 ///
@@ -41,31 +47,28 @@ pub struct Simulation {
     pub(crate) scenario: Scenario,
     pub(super) choices: Choices,
     /// Each that was read, with its hash.
-    pub(super) files: Vec<(PathBuf, Source)>,
+    pub(super) files: Vec<(PathBuf, u64)>,
+    /// Those of its lines and zones.
+    pub(super) warnings: Vec<String>,
     pub(super) world: World,
     pub(super) handles: Vec<Handle>,
     pub(super) cast: Cast,
     pub(super) armoury: Armoury,
     pub(super) kinds: Vec<KindId>,
     pub(super) director: Director,
-    pub(super) inflows: Vec<Inflow>,
-    /// When barriers change, latest first: the time, the barrier in each world, and whether it closes.
-    pub(super) timetable: Vec<(f32, [BarrierId; 2], bool)>,
+    pub(super) inflows: Vec<GroupInflow>,
+    pub(super) timetable: Timetable,
     pub(super) feeds: Option<Feeds>,
-    pub(super) feed_time: Duration,
     pub(super) race: Race,
+    /// One that has measured nothing yet.
     pub(super) survey: Survey,
     pub(super) looks: Vec<Look>,
     #[cfg(feature = "lua")]
     pub(super) scripted: Option<Scripted>,
-    /// How long the scripts and the looks took in the last step.
-    pub(super) late_times: [Duration; 2],
+    pub(super) times: OwnTimes,
     pub(super) timeline: Option<Timeline>,
-    pub(super) clock: fn() -> Duration,
     /// What the longest [`Analysis`](super::Analysis) of it has counted, for a snapshot to hold.
     pub(super) tally: Option<Tally>,
-    /// Those who left in the last step, by handle, and where they got to.
-    pub(super) departures: Vec<(Handle, [f32; 3])>,
 }
 
 impl std::fmt::Debug for Simulation {
@@ -86,63 +89,67 @@ impl Simulation {
     pub fn step(&mut self) -> Result<(), Error> {
         let dt = 1.0 / self.scenario.file.tick_rate;
         let now = self.world.time() + f64::from(dt) / 2.0;
-        let clock = self.clock;
-        let begin = || (Instant::now(), clock());
-        let time_of = |name, (instant, start): (Instant, Duration)| {
-            if let Some(timeline) = &self.timeline {
-                timeline.record(name, instant);
-            }
-            clock().saturating_sub(start)
-        };
-        self.departures.clear();
-        while let Some((_, [local, remote], closed)) =
-            self.timetable.pop_if(|change| f64::from(change.0) <= now)
-        {
-            self.world.set_barrier(local, closed)?;
-            self.feeds
-                .as_mut()
-                .map(|feeds| feeds.remote.set_barrier(remote, closed))
-                .transpose()?;
-        }
+        self.change_barriers(now)?;
         for inflow in &mut self.inflows {
-            inflow.step(
-                &self.scenario.file.groups[inflow.group],
-                &mut self.world,
-                &mut self.handles,
-                dt,
-            )?;
+            let group = &self.scenario.file.groups[inflow.group];
+            inflow.step(group, &mut self.world, &mut self.handles, dt)?;
         }
-        if let Some(feeds) = &mut self.feeds {
-            let start = begin();
-            feeds.step(&mut self.world, dt, &mut self.departures)?;
-            self.armoury.judge(&mut feeds.remote, !self.choices.seed)?;
-            self.feed_time = time_of("feeds", start);
+        if self.feeds.is_some() {
+            self.times.feeds = self.timed("feeds", |simulation| simulation.run_feeds(dt))?;
         }
-        self.director.step(
-            (&mut self.world, &mut self.feeds),
-            (&self.handles, &self.armoury),
-            now,
-        )?;
+        self.give_orders(now)?;
         self.world.step(dt)?;
-        for event in self.world.events() {
-            if let Event::Left { character, position, .. } = *event {
-                self.departures.push((character, position));
-            }
-        }
-        self.departures.sort_unstable_by_key(|departure| departure.0);
         self.armoury.judge(&mut self.world, self.choices.seed)?;
         self.race.judge(&mut self.world)?;
         #[cfg(feature = "lua")]
-        if let Some(scripted) = &mut self.scripted {
-            let start = begin();
-            scripted.admit(&mut self.world, &self.handles)?;
-            scripted.scripts.step(&mut self.world, dt)?;
-            self.late_times[0] = time_of("scripts", start);
+        if self.scripted.is_some() {
+            self.times.scripts = self.timed("scripts", |simulation| simulation.run_scripts(dt))?;
         }
         if !self.looks.is_empty() {
-            let start = begin();
-            self.looks.iter_mut().for_each(|look| look.dress(&mut self.world, &self.handles));
-            self.late_times[1] = time_of("looks", start);
+            self.times.looks = self.timed("looks", Self::choose_looks)?;
+        }
+        Ok(())
+    }
+
+    /// Runs a pass of its own, and tells how long that took.
+    fn timed(
+        &mut self,
+        name: &'static str,
+        pass: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<Duration, Error> {
+        let clock = self.world.pass_clock();
+        let began = Instant::now();
+        let start = clock();
+        pass(self)?;
+        if let Some(timeline) = &self.timeline {
+            timeline.record(name, began);
+        }
+        Ok(clock().saturating_sub(start))
+    }
+
+    fn change_barriers(&mut self, now: f64) -> Result<(), Error> {
+        while let Some(change) = self.timetable.next_due(now) {
+            self.world.set_barrier(change.barrier, change.closes)?;
+            if let Some(feeds) = &mut self.feeds {
+                feeds.server.set_barrier(change.barrier, change.closes)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_feeds(&mut self, dt: f32) -> Result<(), Error> {
+        let Some(feeds) = &mut self.feeds else { return Ok(()) };
+        feeds.step(&mut self.world, dt)?;
+        self.armoury.judge(&mut feeds.server, !self.choices.seed)
+    }
+
+    pub(super) fn give_orders(&mut self, now: f64) -> Result<(), Error> {
+        self.director.step((&mut self.world, &mut self.feeds), (&self.handles, &self.armoury), now)
+    }
+
+    fn choose_looks(&mut self) -> Result<(), Error> {
+        for look in &mut self.looks {
+            look.dress(&mut self.world, &self.handles);
         }
         Ok(())
     }
@@ -182,7 +189,7 @@ impl Simulation {
     }
 
     /// Its items.
-    pub fn items(&self) -> impl Iterator<Item = &teem_world::Item> {
+    pub fn items(&self) -> impl Iterator<Item = &crate::Item> {
         self.armoury.arms.iter().map(|arm| &arm.item)
     }
 
@@ -202,9 +209,27 @@ impl Simulation {
         &self.handles
     }
 
+    /// Where each of those is, if it is in the world.
+    pub fn positions(&self) -> impl Iterator<Item = Option<[f32; 3]>> {
+        self.handles
+            .iter()
+            .map(|&handle| self.world.status(handle).ok().map(|status| status.position))
+    }
+
+    /// Writes the header of [PedPy's text format](Trajectories).
+    pub fn write_trajectory_header(&self, writer: impl Write) -> io::Result<()> {
+        Trajectories::write_header(writer, self.scenario.tick_rate())
+    }
+
+    /// Writes everyone's position now as [one frame](Trajectories::write_frame_of) of that format, with their ids in the
+    /// scenario. Buffer the writer.
+    pub fn write_trajectory_frame(&self, writer: impl Write) -> io::Result<()> {
+        Trajectories::write_frame_of(writer, &self.world, (1..).zip(self.handles.iter().copied()))
+    }
+
     /// How many of them have yet to come.
     pub fn still_to_come(&self) -> usize {
-        self.inflows.iter().map(|inflow| inflow.progress.ids.len()).sum()
+        self.inflows.iter().map(|inflow| inflow.inflow.progress.still_to_come).sum()
     }
 
     /// Whether it had people, and all of them have come and left.
@@ -236,7 +261,7 @@ impl Simulation {
             .iter()
             .flat_map(|member| member.warnings.iter().cloned())
             .chain(self.armoury.warnings.iter().cloned())
-            .chain(self.survey.warnings.iter().cloned())
+            .chain(self.warnings.iter().cloned())
             .chain(doubts)
             .chain(failures)
             .chain(
@@ -254,33 +279,28 @@ impl Simulation {
         warnings
     }
 
-    /// The last step's events, and whether each is from the far end of the feeds.
+    /// The last step's events, and whether each is from the server of the feeds.
     pub(super) fn events(&self) -> impl Iterator<Item = (bool, &Event)> {
-        let remote = self.feeds.iter().flat_map(|feeds| feeds.remote.events());
+        let on_server = self.feeds.iter().flat_map(|feeds| feeds.server.events());
         self.world
             .events()
             .iter()
             .map(|event| (false, event))
-            .chain(remote.map(|event| (true, event)))
+            .chain(on_server.map(|event| (true, event)))
     }
 
     /// As [`World::pass_times`], between `"feeds"` and `"scripts"` and `"looks"`, where the scenario has those.
     pub fn pass_times(&self) -> impl Iterator<Item = (&'static str, Duration)> + use<> {
-        let feeds = self.feeds.as_ref().map(|_| ("feeds", self.feed_time));
-        let late =
-            [("scripts", self.scenario.file.script.is_some()), ("looks", !self.looks.is_empty())]
-                .into_iter()
-                .zip(self.late_times);
-        feeds
-            .into_iter()
-            .chain(self.world.pass_times())
-            .chain(late.filter_map(|((name, has), time)| has.then_some((name, time))))
+        let feeds = self.feeds.is_some().then_some(("feeds", self.times.feeds));
+        let scripts =
+            self.scenario.file.script.is_some().then_some(("scripts", self.times.scripts));
+        let looks = (!self.looks.is_empty()).then_some(("looks", self.times.looks));
+        feeds.into_iter().chain(self.world.pass_times()).chain(scripts).chain(looks)
     }
 
     /// As [`World::set_pass_clock`], for its own passes too.
     pub fn set_pass_clock(&mut self, clock: fn() -> Duration) {
         self.world.set_pass_clock(clock);
-        self.clock = clock;
     }
 
     /// Whether a call of a script was stopped for running away, so that the run has not done what it says.
@@ -294,15 +314,17 @@ impl Simulation {
     /// As [`World::set_timeline`], with its own passes too.
     pub fn set_timeline(&mut self, timeline: Option<Timeline>) {
         self.world.set_timeline(timeline.clone());
-        self.feeds.iter_mut().for_each(|feeds| feeds.remote.set_timeline(timeline.clone()));
+        if let Some(feeds) = &mut self.feeds {
+            feeds.server.set_timeline(timeline.clone());
+        }
         self.timeline = timeline;
     }
 
-    /// As [`World::state_hash`], with the far end of the feeds and the scripts included.
+    /// As [`World::state_hash`], with the server of the feeds and the scripts included.
     pub fn state_hash(&self) -> u64 {
         let hash = self.world.state_hash();
         #[cfg(feature = "lua")]
         let hash = hash ^ self.scripts().map_or(0, |scripts| scripts.state_hash());
-        hash ^ self.feeds.as_ref().map_or(0, |feeds| feeds.remote.state_hash().rotate_left(1))
+        hash ^ self.feeds.as_ref().map_or(0, |feeds| feeds.server.state_hash().rotate_left(1))
     }
 }

@@ -4,15 +4,21 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use teem_formats::Loader;
-use teem_table::source::Source;
-use teem_world::seal::{self, refusal};
-use teem_world::{CharacterSettings, Error, Handle};
 
-use super::feed::Traffic;
-use super::inflow::Progress;
-use super::tally::Tally;
+use super::analysis::Tally;
+use super::connection::SavedConnection;
+use super::feeds::Traffic;
+use super::inflow::{GroupInflow, SavedInflow};
 use super::{Overrides, Scenario, ScenarioError, Simulation};
+use crate::files::{seal, unseal};
+use crate::{CharacterSettings, Error, Handle, Loader};
+
+/// The start of a simulation's snapshot.
+const MAGIC: &[u8; 8] = b"TEEMSIMU";
+
+fn refusal(reason: impl Into<String>) -> Error {
+    Error::Snapshot(reason.into())
+}
 
 /// The overrides that a snapshot remembers.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -31,13 +37,14 @@ pub(super) struct Choices {
     hide: Vec<String>,
 }
 
-fn absolute(path: &std::path::Path) -> PathBuf {
+fn absolute(loader: &Loader, path: &std::path::Path) -> PathBuf {
     // A snapshot holds text.
-    std::path::absolute(path).unwrap_or_else(|_| path.into()).to_string_lossy().into_owned().into()
+    loader.absolute(path).to_string_lossy().into_owned().into()
 }
 
 impl Choices {
-    pub fn new(overrides: &Overrides, agents: Option<usize>, seed: u64) -> Self {
+    /// `loader` is the scenario's own.
+    pub fn new(overrides: &Overrides, agents: Option<usize>, seed: u64, loader: &Loader) -> Self {
         let CharacterSettings {
             idle,
             walk,
@@ -51,8 +58,9 @@ impl Choices {
             hide,
             ..
         } = overrides.character_settings.clone();
-        let (character, clips) =
-            (overrides.character.as_deref().map(absolute), [idle, walk, run, wave]);
+        let loader = overrides.loader.clone().and(loader);
+        let character = overrides.character.as_ref().map(|path| absolute(&loader, path));
+        let clips = [idle, walk, run, wave];
         let radius = overrides.radius;
         Self {
             agents,
@@ -88,7 +96,8 @@ impl Choices {
             (own.scale.or(self.scale), own.height.or(self.height), own.facing.or(self.facing));
         own.hide =
             if own.hide.is_empty() { self.hide.clone() } else { std::mem::take(&mut own.hide) };
-        let asked = Self::new(&overrides, overrides.agents, overrides.seed.unwrap_or(0));
+        let asked =
+            Self::new(&overrides, overrides.agents, overrides.seed.unwrap_or(0), &given.loader);
         match () {
             () if asked.seed != self.seed => {
                 Err(refusal(format!("was made with seed {}", self.seed)))
@@ -117,13 +126,16 @@ struct Saved {
     path: PathBuf,
     is_built_in: bool,
     choices: Choices,
-    files: Vec<(PathBuf, Source)>,
+    files: Vec<(PathBuf, u64)>,
     world: ByteBuf,
+    /// The server of the feeds.
     remote: ByteBuf,
+    connections: Option<Vec<SavedConnection>>,
+    #[serde(skip_serializing)]
     traffic: Traffic,
     handles: Vec<u64>,
     orders_given: Vec<usize>,
-    inflows: Vec<Progress>,
+    inflows: Vec<SavedInflow>,
     barrier_changes_left: usize,
     catches: std::collections::BTreeMap<u64, u32>,
     tally: Option<Tally>,
@@ -156,29 +168,39 @@ impl Simulation {
     /// [`Analysis`](super::Analysis) has counted. [`save_file`](crate::save_file) writes it safely. The state of Lua cannot be saved, so with a `[script]` it is an error.
     pub fn snapshot(&self) -> Result<Vec<u8>, Error> {
         self.scenario.check_snapshots()?;
-        let (source, is_built_in) = (&self.scenario.source, self.scenario.is_built_in);
+        let source = &self.scenario.source;
+        let is_built_in = self.scenario.is_built_in;
         let saved = Saved {
             text: source.text.clone(),
-            path: if is_built_in { source.path.clone() } else { absolute(&source.path) },
+            path: if is_built_in {
+                source.path.clone()
+            } else {
+                absolute(&source.loader, &source.path)
+            },
             is_built_in,
             choices: self.choices.clone(),
-            files: self.files.iter().map(|(path, hash)| (absolute(path), *hash)).collect(),
+            files: self
+                .files
+                .iter()
+                .map(|(path, hash)| (absolute(&source.loader, path), *hash))
+                .collect(),
             world: self.world.snapshot().into(),
             remote: self
                 .feeds
                 .as_ref()
-                .map(|feeds| feeds.remote.snapshot())
+                .map(|feeds| feeds.server.snapshot())
                 .unwrap_or_default()
                 .into(),
-            traffic: self.feeds.as_ref().map(|feeds| feeds.traffic.clone()).unwrap_or_default(),
+            connections: self.feeds.as_ref().map(|feeds| feeds.save()),
+            traffic: Traffic::default(),
             handles: self.handles.iter().map(|handle| handle.to_bits()).collect(),
             orders_given: self.director.progress().copied().collect(),
-            inflows: self.inflows.iter().map(|inflow| inflow.progress.clone()).collect(),
-            barrier_changes_left: self.timetable.len(),
+            inflows: self.inflows.iter().map(GroupInflow::save).collect(),
+            barrier_changes_left: self.timetable.0.len(),
             catches: self.race.catches.clone(),
-            tally: self.tally.clone().filter(|tally| tally.until == self.world.tick()),
+            tally: self.tally.clone().filter(|tally| tally.reaches(self.world.tick())),
         };
-        Ok(seal::close(seal::SIMULATION, &saved))
+        Ok(seal(MAGIC, &saved))
     }
 
     /// Goes on from a [snapshot](Self::snapshot), to the bit.
@@ -190,8 +212,7 @@ impl Simulation {
         scenario: Option<&Scenario>,
         overrides: &Overrides,
     ) -> Result<Self, ScenarioError> {
-        let saved: Saved =
-            seal::open(seal::SIMULATION, snapshot).map_err(ScenarioError::Snapshot)?;
+        let saved: Saved = unseal(MAGIC, snapshot).map_err(ScenarioError::Snapshot)?;
         let refused = |reason: String| Err(ScenarioError::Snapshot(refusal(reason)));
         let scenario = match scenario {
             Some(given)
@@ -218,8 +239,9 @@ impl Simulation {
         let mut overrides =
             saved.choices.clone().complete(overrides).map_err(ScenarioError::Snapshot)?;
         // What the run was allowed to read, it may read again.
-        let allowed = saved.files.iter().map(|file| &file.0).filter(|path| path.is_file());
-        overrides.loader = allowed.fold(overrides.loader, Loader::root);
+        let loader = overrides.loader.and(&scenario.source.loader);
+        let allowed = saved.files.iter().map(|file| &file.0).filter(|path| loader.is_file(path));
+        overrides.loader = allowed.fold(loader.clone(), Loader::root);
         let mut simulation = Self::new(&scenario, &overrides)?;
         match saved.files.iter().find(|old| simulation.files.iter().all(|new| new.1 != old.1)) {
             Some((path, _)) => refused(format!("was made before {} changed", path.display())),
@@ -232,8 +254,11 @@ impl Simulation {
         let mut fits =
             (saved.handles.len(), saved.inflows.len()) == (self.handles.len(), self.inflows.len());
         if let Some(feeds) = &mut self.feeds {
-            feeds.remote.restore(&saved.remote)?;
-            fits &= feeds.restore(saved.traffic);
+            feeds.server.restore(&saved.remote)?;
+            match saved.connections {
+                Some(connections) => feeds.restore(&self.world, connections)?,
+                None => saved.traffic.deliver(&mut self.world)?,
+            }
         }
         self.handles = saved.handles.into_iter().map(Handle::from_bits).collect();
         fits &= self.director.restore(&saved.orders_given);
@@ -243,8 +268,11 @@ impl Simulation {
             .zip(saved.inflows)
             .all(|(inflow, progress)| inflow.restore(progress));
         self.race.catches = saved.catches;
-        self.tally = Some(Tally::resumed(saved.tally, self));
-        self.timetable.truncate(saved.barrier_changes_left);
+        self.tally = saved.tally;
+        if let Some(tally) = &mut self.tally {
+            tally.is_resumed = true;
+        }
+        self.timetable.0.truncate(saved.barrier_changes_left);
         if fits { Ok(()) } else { Err(refusal("is damaged: it does not fit its own scenario")) }
     }
 }

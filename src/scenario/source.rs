@@ -3,10 +3,9 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use crate::checks::nearest_name;
+use crate::files::{LoadError, Loader, advice_on_dashes, with_line_feeds};
 use serde::de::DeserializeOwned;
-use teem_formats::text::{advice_on_dashes, with_line_feeds};
-use teem_formats::{Fault, LoadError, Loader};
-use teem_table::error::nearest_name;
 use toml::de::{DeTable, DeValue};
 
 use super::schema::json_schema;
@@ -17,6 +16,8 @@ pub struct Source {
     pub path: PathBuf,
     /// What the files that it names are read with.
     pub loader: Loader,
+    /// Whether someone wrote the text, so that a line number would help them.
+    pub has_lines: bool,
 }
 
 /// Puts a message of the parser's in the file's own terms. `line` is the text that it points at.
@@ -79,7 +80,17 @@ fn explain_form(message: &str, line: &str) -> String {
 
 impl Source {
     pub fn new(text: &str, path: &Path) -> Self {
-        Self { text: with_line_feeds(text), path: path.to_owned(), loader: Loader::default() }
+        Self {
+            text: with_line_feeds(text),
+            path: path.to_owned(),
+            loader: Loader::default(),
+            has_lines: true,
+        }
+    }
+
+    /// The file or folder that a path in it names.
+    pub fn beside(&self, written: &str) -> PathBuf {
+        self.loader.beside(&self.path, written)
     }
 
     fn line(&self, offset: usize) -> usize {
@@ -97,11 +108,14 @@ impl Source {
         toml::from_str(&self.text).map_err(|error| {
             let number = error.span().map(|span| self.line(span.start));
             let line = number.and_then(|number| self.text.lines().nth(number - 1));
-            let place = number.map(|number| format!("line {number}")).unwrap_or_default();
+            let place = number
+                .filter(|_| self.has_lines)
+                .map(|number| format!("line {number}"))
+                .unwrap_or_default();
             let cause = error.span().and_then(|span| self.stray_dash(span));
             let cause =
                 cause.unwrap_or_else(|| explain(error.message().trim(), line.unwrap_or_default()));
-            Fault::new(place, cause).in_file(&self.path)
+            LoadError::new(&self.path, place, cause)
         })
     }
 
@@ -120,9 +134,8 @@ impl Source {
 
     /// An error at a key outside the groups.
     pub fn error(&self, keys: &[&str], cause: impl Display) -> LoadError {
-        // The text that a folder stands for has no lines that the user could look at.
-        Fault::new(self.locate(keys).filter(|_| !self.path.is_dir()).unwrap_or_default(), cause)
-            .in_file(&self.path)
+        let place = if self.has_lines { self.locate(keys) } else { None };
+        LoadError::new(&self.path, place.unwrap_or_default(), cause)
     }
 
     /// An error at a key of one table of a list.

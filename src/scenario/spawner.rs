@@ -2,18 +2,21 @@
 
 use std::ops::Range;
 
-use teem_table::error::{invalid, unknown};
-use teem_world::{Area, Character, Error, Goal, Handle, KindId, Level, Machine, Spawn, World};
-
 use super::armoury::Armoury;
 use super::cast::Cast;
 use super::director::SpawnedGroup;
 use super::equipment::GroupEquipment;
-use super::feed::Feeds;
-use super::inflow::Inflow;
+use super::feeds::Feeds;
+use super::inflow::GroupInflow;
 use super::race::{self, Race};
-use super::schema::{Aim, Feed, Group};
+use super::schema::{Aim, Group};
 use super::{Overrides, Scenario, ScenarioError, roster};
+use crate::checks::{invalid, unknown};
+use crate::studies::Inflow;
+use crate::{Area, Character, Error, Goal, Handle, KindId, Level, LoadError, Machine, World};
+
+/// Metres either way from the point opposite a start that count as at it.
+const OPPOSITE_REACH: f32 = 0.25;
 
 /// Groups that look and behave alike share a kind, and so are batched together.
 #[derive(Default)]
@@ -34,20 +37,50 @@ impl Kinds {
     }
 }
 
+/// The goal of a group, unless each member has its own. `earlier` are the members of the groups before it.
+fn goal_of(group: &Group, world: &mut World, earlier: &[Handle]) -> Result<Goal, Error> {
+    Ok(match group.aim() {
+        Aim::Goal(goal) => goal,
+        Aim::Route(route) => Goal::Route(world.add_route(&route)?),
+        Aim::Opposite(_) => Goal::Stand,
+        Aim::Race(leaves) => {
+            let course = world.level().and_then(Level::course);
+            let finish =
+                course.ok_or_else(|| invalid("race", "needs a level that is a course"))?.finish();
+            if leaves { Goal::Exit(finish) } else { Goal::Reach(finish) }
+        }
+        Aim::Follow(follow) => {
+            let leader = earlier.get(follow.id.wrapping_sub(1));
+            let leader = leader.filter(|&&leader| group.feed.is_none() && world.contains(leader));
+            let problem = "is not someone that it can follow: ids count from 1 through the earlier groups, and a fed group cannot follow";
+            let leader = leader.ok_or_else(|| invalid(format!("id {}", follow.id), problem))?;
+            Goal::Follow(*leader, follow.distance.unwrap_or(1.5))
+        }
+    })
+}
+
+fn goal_opposite([x, _, z]: [f32; 3], leaves: bool) -> Goal {
+    let area = Area::new(
+        [-x - OPPOSITE_REACH, -z - OPPOSITE_REACH],
+        [OPPOSITE_REACH - x, OPPOSITE_REACH - z],
+    );
+    if leaves { Goal::Exit(area) } else { Goal::Reach(area) }
+}
+
 pub(super) struct Spawner<'a> {
     scenario: &'a Scenario,
     overrides: &'a Overrides,
     armoury: &'a Armoury,
     seed: u64,
     kinds: Kinds,
-    remote_kinds: Kinds,
+    server_kinds: Kinds,
     /// Each group's places among the handles.
     members: Vec<Range<usize>>,
     pub world: World,
-    pub feeds: Feeds,
+    pub feeds: Option<Feeds>,
     pub cast: Cast,
     pub handles: Vec<Handle>,
-    pub inflows: Vec<Inflow>,
+    pub inflows: Vec<GroupInflow>,
 }
 
 impl<'a> Spawner<'a> {
@@ -55,23 +88,42 @@ impl<'a> Spawner<'a> {
         (scenario, overrides, armoury): (&'a Scenario, &'a Overrides, &'a Armoury),
         seed: u64,
         world: World,
-        feeds: Feeds,
+        feeds: Option<Feeds>,
     ) -> Self {
-        let (kinds, remote_kinds, members, cast, handles, inflows) = Default::default();
         Self {
             scenario,
             overrides,
             armoury,
             seed,
-            kinds,
-            remote_kinds,
-            members,
+            kinds: Kinds::default(),
+            server_kinds: Kinds::default(),
+            members: Vec::new(),
             world,
             feeds,
-            cast,
-            handles,
-            inflows,
+            cast: Cast::default(),
+            handles: Vec::new(),
+            inflows: Vec::new(),
         }
+    }
+
+    /// A group's character, and what each of its members is given.
+    fn outfit(&mut self, index: usize) -> Result<(Character, GroupEquipment), LoadError> {
+        let source = &self.scenario.source;
+        let group = &self.scenario.file.groups[index];
+        let mut equipment = GroupEquipment::new(self.scenario, index, self.armoury)?;
+        let course = self.world.level().and_then(Level::course);
+        let character =
+            self.cast.find(source, (index, group), (self.armoury, course), self.overrides)?;
+        if self.overrides.character.is_none() {
+            // An empty name stands for none of them.
+            let bits =
+                |name: &String| if name.is_empty() { Ok(0) } else { character.part_bits(name) };
+            let wardrobe: Result<_, _> =
+                group.one_of.iter().map(|names| names.iter().map(bits).collect()).collect();
+            equipment.wardrobe =
+                wardrobe.map_err(|error| source.group_error(index, "one_of", error))?;
+        }
+        Ok((character, equipment))
     }
 
     /// Spawns those who start at `positions`. A group with a rate has none, and `count` to come.
@@ -81,127 +133,82 @@ impl<'a> Spawner<'a> {
         positions: &[[f32; 3]],
         count: usize,
     ) -> Result<SpawnedGroup, ScenarioError> {
-        let (source, group) = (&self.scenario.source, &self.scenario.file.groups[index]);
-        let (mut equipment, character) = (
-            GroupEquipment::new(self.scenario, index, self.armoury)?,
-            self.cast.find(
-                source,
-                (index, group),
-                (self.armoury, self.world.level().and_then(Level::course)),
-                self.overrides,
-            )?,
-        );
-        // An empty name stands for none of them.
-        let bits = |name: &String| if name.is_empty() { Ok(0) } else { character.part_bits(name) };
-        let wardrobe = group
-            .one_of
-            .iter()
-            .filter(|_| self.overrides.character.is_none())
-            .map(|names| names.iter().map(bits).collect());
-        equipment.wardrobe = wardrobe
-            .collect::<Result<_, _>>()
-            .map_err(|error| source.group_error(index, "one_of", error))?;
-        let machine = self.scenario.machine(
-            index,
-            &group.behaviour,
-            self.overrides.character.as_ref().map(|_| &character),
-        )?;
+        let source = &self.scenario.source;
+        let group = &self.scenario.file.groups[index];
         let aim_key = group.aim_keys().next().unwrap_or("");
         let refused = |error: Error| source.group_error(index, aim_key, error);
-        let (world, kinds) = match group.feed {
-            Some(_) => (&mut self.feeds.remote, &mut self.remote_kinds),
-            None => (&mut self.world, &mut self.kinds),
+        let (character, mut equipment) = self.outfit(index)?;
+        let substitute = self.overrides.character.as_ref().map(|_| &character);
+        let machine = self.scenario.machine(index, &group.behaviour, substitute)?;
+        let (world, kinds) = match &mut self.feeds {
+            Some(feeds) if group.feed.is_some() => (&mut feeds.server, &mut self.server_kinds),
+            _ => (&mut self.world, &mut self.kinds),
         };
         let members = self.handles.len()..self.handles.len() + count;
         self.members.push(members.clone());
         let kind = kinds.find(world, &character, (&group.behaviour, &machine));
-        let (mut kind, aim) = (
-            kind.map_err(|error| self.scenario.misfit(index, &character, world, error))?,
-            group.aim(),
-        );
-        let goal = match &aim {
-            Aim::Goal(goal) => *goal,
-            Aim::Route(route) => Goal::Route(world.add_route(route).map_err(refused)?),
-            Aim::Opposite(_) => Goal::Stand,
-            Aim::Race(leaves) => {
-                let finish = world.level().and_then(Level::course).map(|course| course.finish());
-                let finish = finish
-                    .ok_or_else(|| refused(invalid("race", "needs a level that is a course")))?;
-                if *leaves { Goal::Exit(finish) } else { Goal::Reach(finish) }
-            }
-            Aim::Follow(follow) => {
-                let leader = self
-                    .handles
-                    .get(follow.id.wrapping_sub(1))
-                    .filter(|&&leader| group.feed.is_none() && world.contains(leader));
-                let absent = || {
-                    source.group_error(index, "follow", format!("id {} is not someone that it can follow: ids count from 1 through the earlier groups, and a fed group cannot follow", follow.id))
-                };
-                Goal::Follow(*leader.ok_or_else(absent)?, follow.distance.unwrap_or(1.5))
-            }
-        };
+        let mut kind =
+            kind.map_err(|error| self.scenario.misfit(index, &character, world, error))?;
+        let goal = goal_of(group, world, &self.handles).map_err(refused)?;
         let mut random = roster::stream(self.seed, index, 1);
-        if group.rate.is_some() {
+
+        if let Some((rate, area)) = group.rate.zip(group.area) {
+            let inflow = Inflow::new(
+                world,
+                area.area(),
+                count,
+                group.radius(&world.movement()),
+                rate,
+                random,
+            )
+            .map_err(|error| source.group_error(index, "area", error))?;
+            world.check_goal(&goal).map_err(refused)?;
+            self.inflows.push(GroupInflow {
+                group: index,
+                kind,
+                goal,
+                equipment,
+                end: members.end,
+                inflow,
+            });
             self.handles.resize(members.end, Handle::default());
-            let inflow = Inflow::new(index, (kind, goal, equipment), members.clone(), random);
-            inflow
-                .check(group, world)
-                .map_err(|(key, error)| source.group_error(index, key.unwrap_or(aim_key), error))?;
-            self.inflows.push(inflow);
             return Ok(SpawnedGroup { index, kind, character, members });
         }
+
         equipment.lead_in = group.race.then(|| race::lead_in(&character));
+        let aim = group.aim();
         let spawn = |&position: &[f32; 3]| {
-            let opposite = Area::new(
-                [-position[0] - 0.25, -position[2] - 0.25],
-                [0.25 - position[0], 0.25 - position[2]],
-            );
-            let spawn = roster::member(group, &equipment, position, &mut random).goal(match aim {
-                Aim::Opposite(true) => Goal::Exit(opposite),
-                Aim::Opposite(false) => Goal::Reach(opposite),
-                _ => goal,
-            });
+            let goal = if let Aim::Opposite(leaves) = aim {
+                goal_opposite(position, leaves)
+            } else {
+                goal
+            };
+            let spawn = roster::member(group, &equipment, position, &mut random).goal(goal);
             if group.flock.is_some() || group.attach.is_some() { spawn.fed() } else { spawn }
         };
         let mut handles = world.spawn(kind, positions.iter().map(spawn)).map_err(refused)?;
         equipment
             .give(world, &handles)
             .map_err(|error| source.group_error(index, "items", error))?;
-        handles
-            .iter()
-            .filter(|_| group.race)
-            .try_for_each(|&handle| Race::play(world, handle, "start"))
-            .map_err(refused)?;
-        if let Some(feed) = group.feed {
-            (kind, handles) = self
-                .add_twins((index, feed), (&character, &equipment), &handles)
+        if group.race {
+            handles
+                .iter()
+                .try_for_each(|&racer| Race::play(world, racer, "start"))
                 .map_err(refused)?;
+        }
+        if let Some((feed, feeds)) = group.feed.zip(self.feeds.as_mut()) {
+            let twin_kind = self
+                .kinds
+                .find(&mut self.world, &character, (&None, &Machine::travel()))
+                .map_err(refused)?;
+            feeds.map_kind(std::mem::replace(&mut kind, twin_kind), twin_kind);
+            handles = feeds
+                .connect(&mut self.world, &handles, feed, self.scenario.file.tick_rate)
+                .map_err(|error| source.group_error(index, "feed", error))?;
         }
         self.carry(group, &handles).map_err(refused)?;
         self.handles.extend(handles);
         Ok(SpawnedGroup { index, kind, character, members: members.start..self.handles.len() })
-    }
-
-    fn add_twins(
-        &mut self,
-        (index, feed): (usize, Feed),
-        (character, equipment): (&Character, &GroupEquipment),
-        remote: &[Handle],
-    ) -> Result<(KindId, Vec<Handle>), Error> {
-        let (group, mut random) =
-            (&self.scenario.file.groups[index], roster::stream(!self.seed, index, 1));
-        let twins =
-            remote.iter().flat_map(|&handle| self.feeds.remote.status(handle)).map(|status| {
-                let twin = Spawn::at(status.position)
-                    .heading(status.heading)
-                    .radius(status.radius)
-                    .groups(status.groups);
-                roster::dressed(group, equipment, twin, &mut random).filtered(feed.filtering())
-            });
-        let kind = self.kinds.find(&mut self.world, character, (&None, &Machine::travel()))?;
-        let local = self.world.spawn(kind, twins)?;
-        self.feeds.link(remote, &local, feed, self.scenario.file.tick_rate);
-        Ok((kind, local))
     }
 
     /// Makes a group a flock, or hangs each member from one of an earlier group.

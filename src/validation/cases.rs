@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use teem_table::random::Random;
+use crate::world::Random;
 
 use super::recording::{FRAME_RATE, Setup, flow_past, mean, time_to_empty, worst};
 use super::{ValidationCase, weidmann_speed};

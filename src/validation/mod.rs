@@ -4,8 +4,8 @@
 mod cases;
 mod recording;
 
+use crate::Movement;
 use rayon::prelude::*;
-use teem_world::Movement;
 
 use crate::ScenarioError;
 

@@ -1,7 +1,7 @@
 //! Trajectories, and what can be read from them.
 
+use crate::Movement;
 use glam::Vec3;
-use teem_world::Movement;
 
 use crate::{Overrides, Scenario, ScenarioError, Simulation};
 

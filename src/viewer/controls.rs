@@ -83,7 +83,7 @@ impl Controls {
             "Period" => (session.paused, session.steps_owed) = (true, session.steps_owed + 1),
             "BracketLeft" => session.speed = (session.speed / 2.0).max(1.0 / 32.0),
             "BracketRight" => session.speed = (session.speed * 2.0).min(16.0),
-            "KeyR" => session.reloader.restart(None),
+            "KeyR" => session.restart(None),
             "KeyH" => self.hides_panels ^= true,
             "Escape" => session.select(None),
             "KeyQ" if self.holds(&COMMAND) => session.close(),

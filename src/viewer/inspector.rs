@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::limits::ITEM_SLOTS;
 use egui::{Align2, Color32, FontId, Grid, Sense, Ui, vec2};
-use teem_table::limits::ITEM_SLOTS;
 
 use super::Session;
 use crate::{Goal, Handle, Status, World};

@@ -34,7 +34,10 @@ pub use session::Session;
 use subject::{Recipe, Reloader, Subject};
 use winit::event_loop::EventLoop;
 
-use crate::{CharacterSettings, Loader, Overrides, RenderError, ScenarioError, Simulation};
+use crate::checks::check_range;
+use crate::{
+    CharacterSettings, Error, Loader, Overrides, RenderError, ScenarioError, Simulation, World,
+};
 
 /// Why a window could not be shown.
 #[derive(Debug)]
@@ -87,7 +90,14 @@ impl Viewer {
             (simulation.scenario(), simulation.files().map(Into::into).collect());
         let recipe =
             Recipe::Crowd(Box::new((scenario.clone(), overrides.clone(), scenario.has_file())));
-        Self(Session::new(Subject::Crowd(Box::new(simulation)), Reloader::new(recipe, files)))
+        Self(Session::new(Subject::Crowd(Box::new(simulation)), Some(Reloader::new(recipe, files))))
+    }
+
+    /// Shows a world of your own, and steps it so many times a second, 1 to 10,000. An [`Application`] can change it
+    /// between steps.
+    pub fn of_world(world: World, tick_rate: f32) -> Result<Self, Error> {
+        check_range("tick_rate", tick_rate, 1.0, 10_000.0)?;
+        Ok(Self(Session::new(Subject::World(Box::new(world), 1.0 / tick_rate), None)))
     }
 
     /// Shows a character file alone, to play and scrub its clips. It is loaded anew when it is saved.
@@ -107,7 +117,7 @@ impl Viewer {
         let recipe =
             Recipe::Turntable(file.as_ref().into(), Box::new(settings.clone()), loader.clone());
         let (subject, files) = recipe.make();
-        Ok(Self(Session::new(subject?, Reloader::new(recipe, files))))
+        Ok(Self(Session::new(subject?, Some(Reloader::new(recipe, files)))))
     }
 
     /// Opens the window, and returns when it is closed. Call it once in a program, on the main thread. `&mut ()` has no hooks.

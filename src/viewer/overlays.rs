@@ -2,7 +2,6 @@
 
 use egui::{Color32, Painter, Pos2};
 use glam::Vec3;
-use teem_animation::character;
 
 use super::Session;
 use crate::{Camera, Handle, Level, PathSettings, Status};
@@ -89,25 +88,25 @@ impl Pen<'_> {
     fn skeletons(&self, session: &Session) {
         let members = session.poses.batches().flat_map(|batch| {
             let joints = batch.joints().chunks(batch.character().joint_count());
-            batch.instances().iter().zip(joints).map(move |(instance, joints)| {
-                (instance, joints, &character::data(batch.character()).model.skeleton)
-            })
+            batch
+                .instances()
+                .iter()
+                .zip(joints)
+                .map(move |(instance, joints)| (instance, joints, batch.character()))
         });
-        for (instance, matrices, skeleton) in
+        for (instance, matrices, character) in
             self.nearest(members, MOST_CHARACTERS, |member| member.0.position)
         {
-            let joints = skeleton.joints.iter().zip(matrices);
+            let joints = character.skeleton().zip(matrices);
             let places: Vec<_> = joints
                 .map(|(joint, matrix)| {
-                    instance
-                        .transform_point(matrix.transform_point(joint.bind_position().as_vec3()))
+                    instance.transform_point(matrix.transform_point(joint.bind_position))
                 })
                 .collect();
-            for (joint, place) in skeleton.joints.iter().zip(&places) {
-                joint
-                    .parent
-                    .into_iter()
-                    .for_each(|parent| self.line([places[parent], *place], 1.5, Color32::WHITE));
+            for (joint, place) in character.skeleton().zip(&places) {
+                if let Some(parent) = joint.parent {
+                    self.line([places[parent], *place], 1.5, Color32::WHITE);
+                }
             }
         }
     }

@@ -83,10 +83,10 @@ impl Panels {
             if ui.button("step").clicked() {
                 (session.paused, session.steps_owed) = (true, 1);
             }
-            if ui.button("restart").clicked() {
-                session.reloader.restart(None);
+            if session.reloader.is_some() && ui.button("restart").clicked() {
+                session.restart(None);
             }
-            ui.weak(if session.reloader.is_loading() {
+            ui.weak(if session.is_loading() {
                 "loading…".into()
             } else {
                 format!("tick {}", session.world().tick())
@@ -111,6 +111,7 @@ impl Panels {
             session.set_time_of_day(hour, session.seconds_per_hour);
         }
         match &mut session.subject {
+            Subject::World(..) => {}
             Subject::Crowd(simulation) => {
                 let mut agents = self.agents.unwrap_or(simulation.handles().len());
                 let slider = Slider::new(&mut agents, 1..=1_000_000)
@@ -119,9 +120,9 @@ impl Panels {
                     .update_while_editing(false);
                 let slider = ui.add(slider.text("characters"));
                 if slider.drag_stopped() || slider.changed() && !slider.dragged() {
-                    session.reloader.restart(Some(agents));
+                    session.restart(Some(agents));
                 }
-                self.agents = (slider.dragged() || session.reloader.is_loading()).then_some(agents);
+                self.agents = (slider.dragged() || session.is_loading()).then_some(agents);
             }
             Subject::Turntable(turntable) => {
                 let (is_changed, is_scrubbed) = clips(ui, turntable);

@@ -21,7 +21,8 @@ const ROOF_POLL: f32 = 0.25;
 /// A running [`Viewer`](super::Viewer), as its [`Application`] sees it.
 pub struct Session {
     pub(super) subject: Subject,
-    pub(super) reloader: Reloader,
+    /// There is none for a caller's own world.
+    pub(super) reloader: Option<Reloader>,
     pub(super) cameras: Cameras,
     pub(super) overlays: Overlays,
     pub(super) poses: Poses,
@@ -66,7 +67,7 @@ fn opening(subject: &Subject) -> (Camera, f32) {
 }
 
 impl Session {
-    /// What is running, unless it is a turntable.
+    /// What is running, if it is a scenario.
     pub fn simulation(&self) -> Option<&Simulation> {
         if let Subject::Crowd(simulation) = &self.subject { Some(simulation) } else { None }
     }
@@ -157,7 +158,7 @@ impl Session {
         self.is_closing = true;
     }
 
-    pub(super) fn new(mut subject: Subject, reloader: Reloader) -> Self {
+    pub(super) fn new(mut subject: Subject, reloader: Option<Reloader>) -> Self {
         subject.world_mut().keep_past(true);
         let ((camera, hour), warnings) = (opening(&subject), subject.warnings());
         let (overlays, poses, problem, times, counts, selected, first_person, effects, roof) =
@@ -210,17 +211,17 @@ impl Session {
 
     /// What it shows and how that is going, for the window's title.
     pub(super) fn title(&self) -> String {
-        let name = self
-            .reloader
-            .recipe
-            .path()
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .replace(char::is_control, " ");
+        let name = match &self.reloader {
+            Some(reloader) => {
+                reloader.recipe.path().file_name().unwrap_or_default().to_string_lossy()
+            }
+            None => "a world".into(),
+        };
+        let name = name.replace(char::is_control, " ");
         let what = match &self.subject {
             Subject::Crowd(simulation) => format!("{} characters", simulation.handles().len()),
             Subject::Turntable(turntable) => format!("{} clips", turntable.clips.len()),
+            Subject::World(world, _) => format!("{} characters", world.len()),
         };
         let selected = self
             .selected()
@@ -229,6 +230,17 @@ impl Session {
         let states = [(self.paused, ", paused"), (self.problem.is_some(), ", error")]
             .map(|(holds, text)| if holds { text } else { "" });
         format!("Teem: {name}, {what}{}{}", selected.unwrap_or_default(), states.concat())
+    }
+
+    /// Asks for its subject anew, with this many characters if that is given.
+    pub(super) fn restart(&mut self, agents: Option<usize>) {
+        if let Some(reloader) = &mut self.reloader {
+            reloader.restart(agents);
+        }
+    }
+
+    pub(super) fn is_loading(&self) -> bool {
+        self.reloader.as_ref().is_some_and(Reloader::is_loading)
     }
 
     pub(super) fn share(&self) -> f32 {
@@ -260,6 +272,7 @@ impl Session {
             Subject::Crowd(simulation) => {
                 (simulation.scenario().camera(), simulation.handles().len())
             }
+            Subject::World(..) => (None, 0),
             // In tenths of a doubling of its size.
             Subject::Turntable(_) => {
                 (None, (10.0 * (100.0 * opening(subject).0.eye[2]).log2()) as usize)
@@ -280,7 +293,7 @@ impl Session {
 
     /// Lets `seconds` of real time pass.
     pub(super) fn advance(&mut self, application: &mut dyn Application, seconds: f32) {
-        match self.reloader.poll() {
+        match self.reloader.as_mut().and_then(Reloader::poll) {
             Some(Ok(subject)) => {
                 self.replace(subject);
                 application.level_loaded(self);
@@ -301,11 +314,14 @@ impl Session {
             self.effects.record(self.subject.world());
             self.hour =
                 (self.hour + self.seconds_per_hour.map_or(0.0, |seconds| dt / seconds)) % 24.0;
-            self.simulation()
-                .map(Simulation::pass_times)
-                .into_iter()
-                .flatten()
-                .for_each(|(name, taken)| self.record_time(name, taken));
+            let passes = match &self.subject {
+                Subject::Crowd(simulation) => simulation.pass_times().collect(),
+                Subject::World(world, _) => world.pass_times().collect(),
+                Subject::Turntable(_) => Vec::new(),
+            };
+            for (name, taken) in passes {
+                self.record_time(name, taken);
+            }
             application.stepped(self);
         }
         self.share = self.share.min(1.0);

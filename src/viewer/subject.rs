@@ -15,6 +15,8 @@ const POLL: Duration = Duration::from_millis(200);
 pub(super) enum Subject {
     Crowd(Box<Simulation>),
     Turntable(Box<Turntable>),
+    /// A caller's own, and the seconds in its step.
+    World(Box<World>, f32),
 }
 
 impl Subject {
@@ -22,6 +24,7 @@ impl Subject {
         match self {
             Self::Crowd(simulation) => simulation.world(),
             Self::Turntable(turntable) => &turntable.world,
+            Self::World(world, _) => world,
         }
     }
 
@@ -29,6 +32,7 @@ impl Subject {
         match self {
             Self::Crowd(simulation) => simulation.world_mut(),
             Self::Turntable(turntable) => &mut turntable.world,
+            Self::World(world, _) => world,
         }
     }
 
@@ -37,6 +41,7 @@ impl Subject {
         match self {
             Self::Crowd(simulation) => 1.0 / simulation.scenario().tick_rate(),
             Self::Turntable(_) => Turntable::DT,
+            Self::World(_, dt) => *dt,
         }
     }
 
@@ -44,6 +49,7 @@ impl Subject {
         match self {
             Self::Crowd(simulation) => simulation.step(),
             Self::Turntable(turntable) => turntable.step(),
+            Self::World(world, dt) => world.step(*dt),
         }
     }
 
@@ -51,6 +57,7 @@ impl Subject {
         match self {
             Self::Crowd(simulation) => simulation.warnings(),
             Self::Turntable(turntable) => turntable.warnings.clone(),
+            Self::World(..) => Vec::new(),
         }
     }
 }

@@ -75,7 +75,7 @@ fn input_that_is_consumed_goes_no_further_and_its_release_goes_where_its_press_d
         listener.0,
         ["KeyW true", "KeyR true", "Space true", "1 true", "KeyW false", "1 false"]
     );
-    assert!(session.paused && !session.reloader.is_loading() && session.camera() == before);
+    assert!(session.paused && !session.is_loading() && session.camera() == before);
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn the_clock_steps_pauses_and_tells_of_roofs_and_the_hour() {
 fn wait_for(session: &mut Session, agents: usize, has_problem: bool) {
     for _ in 0..6000 {
         session.advance(&mut (), 0.0);
-        if !session.reloader.is_loading()
+        if !session.is_loading()
             && (session.world().len(), session.problem.is_some()) == (agents, has_problem)
         {
             return;
@@ -149,7 +149,7 @@ fn a_size_that_does_not_fit_is_forgotten_and_a_missing_file_is_waited_for() {
     for (asked, agents, has_problem) in
         [(Some(20), 20, false), (Some(9000), 20, true), (None, 20, false)]
     {
-        session.reloader.restart(asked);
+        session.restart(asked);
         wait_for(&mut session, agents, has_problem);
     }
     std::fs::write(&path, format!("{group} 12\n[level]\nfile = 'floor.obj'")).unwrap();
@@ -162,4 +162,23 @@ fn a_size_that_does_not_fit_is_forgotten_and_a_missing_file_is_waited_for() {
     wait_for(&mut session, 12, false);
     std::fs::remove_file(&path).unwrap();
     wait_for(&mut session, 12, true);
+}
+
+#[test]
+fn a_world_of_one_s_own_is_stepped_and_posed_and_cannot_be_restarted() {
+    use crate::{Character, Goal, Machine, Spawn};
+    assert!(Viewer::of_world(World::default(), 0.0).is_err());
+    let mut world = World::default();
+    let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
+    world.spawn(kind, [Spawn::at([0.0; 3]).goal(Goal::Direction([1.0, 0.0]))]).unwrap();
+    let mut session = Viewer::of_world(world, 20.0).unwrap().0;
+    let mut listener = Listener::default();
+    session.size = [800, 600];
+    session.restart(None);
+    session.advance(&mut listener, 0.04);
+    session.pose();
+    assert_eq!(listener.0, ["step"]);
+    assert_eq!((session.world().time() as f32, session.poses.character_count()), (0.05, 1));
+    assert!(!session.is_loading() && session.simulation().is_none());
+    assert_eq!(session.title(), "Teem: a world, 1 characters");
 }

@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use teem_formats::Fault;
-
 use crate::{
-    Animation, Character, CharacterSettings, ClipInfo, Command, Error, Handle, Loader, Machine,
-    Playback, ScenarioError, Spawn, World, WorldSettings,
+    Animation, Character, CharacterSettings, ClipInfo, Command, Error, Handle, LoadError, Loader,
+    Machine, Playback, ScenarioError, Spawn, World, WorldSettings,
 };
 
 /// Radians a second.
@@ -34,10 +32,10 @@ impl Turntable {
         settings: &CharacterSettings,
         loader: &Loader,
     ) -> Result<Self, ScenarioError> {
-        let (model, unfit) =
-            (loader.load_model(path)?, |error: Error| Fault::new("", error).in_file(path));
-        let (character, mut alone) =
-            (Character::new(&model, settings).map_err(unfit)?, WorldSettings::default());
+        let unfit = |error: Error| LoadError::new(path, "", error);
+        let model = loader.load_model(path)?;
+        let character = Character::new(&model, settings).map_err(unfit)?;
+        let mut alone = WorldSettings::default();
         alone.threads = 1;
         let mut world = World::new(&alone).map_err(unfit)?;
         let kind = world.add_kind(&character, &Machine::travel()).map_err(unfit)?;

@@ -13,10 +13,10 @@ const EVERYTHING: &str = include_str!("../fixtures/everything.toml");
 
 /// A world's snapshot with one entry replaced.
 pub fn edited(snapshot: &[u8], key: &str, value: Value) -> Vec<u8> {
-    let mut root: Value = seal::open(seal::WORLD, snapshot).unwrap();
+    let mut root: Value = seal::unseal(seal::WORLD, snapshot).unwrap();
     root.as_map_mut().unwrap().iter_mut().find(|entry| entry.0.as_text() == Some(key)).unwrap().1 =
         value;
-    seal::close(seal::WORLD, &root)
+    seal::seal(seal::WORLD, &root)
 }
 
 fn resume(snapshot: &[u8]) -> Simulation {
@@ -115,13 +115,16 @@ fn nonsense_with_a_good_checksum_is_refused_or_runs() {
     run(&mut simulation, 70);
     meddle(&mut simulation);
     let (mut body, world) = (Vec::new(), simulation.world_mut());
-    ciborium::into_writer(&seal::open::<Value>(seal::WORLD, &world.snapshot()).unwrap(), &mut body)
-        .unwrap();
+    ciborium::into_writer(
+        &seal::unseal::<Value>(seal::WORLD, &world.snapshot()).unwrap(),
+        &mut body,
+    )
+    .unwrap();
     for _ in 0..600 {
         let mut garbled = body.clone();
         garbled[random.below(body.len())] ^= 1 << random.below(8);
         let Ok(value) = ciborium::from_reader::<Value, _>(&garbled[..]) else { continue };
-        let is_refused = world.restore(&seal::close(seal::WORLD, &value)).is_err();
+        let is_refused = world.restore(&seal::seal(seal::WORLD, &value)).is_err();
         outcomes[usize::from(is_refused)] += 1;
         (0..3).for_each(|_| world.step(0.1).unwrap());
         world.pose(&Default::default(), &mut Default::default()).unwrap();
@@ -154,8 +157,17 @@ fn a_snapshot_of_format_1_opens_whole() {
         rifle.rounds
     );
     assert_eq!(found, "70 8 2 [3.1790407, 0.0, 4.769407] fire Some(\"walk\") recover Some(1)");
+    let fed = Vec::from_iter(
+        world.statuses().filter(|status| status.latency.is_some()).map(|status| status.handle),
+    );
     run(&mut simulation, 300);
     assert_eq!(simulation.still_to_come(), 0);
+    // Its feed had no connection, and now has one.
+    let world = simulation.world();
+    let is_fresh = |&twin: &teem::Handle| {
+        world.latest_sample(twin).is_ok_and(|sample| sample.time > world.time() - 1.0)
+    };
+    assert!(fed.iter().any(is_fresh) && world.len() <= 10);
 }
 
 #[cfg(feature = "command")]

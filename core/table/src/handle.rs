@@ -41,8 +41,7 @@ impl Handle {
         Self { index: bits as u32, generation: (bits >> 32) as u32 }
     }
 
-    /// A small number that no other living character has.
-    #[doc(hidden)]
+    /// A small number that no other living character has, to index arrays of your own by.
     pub fn slot(self) -> usize {
         self.index as usize
     }

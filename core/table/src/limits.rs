@@ -1,4 +1,4 @@
-//! The bounds that input is checked against.
+//! The bounds that input is checked against. A later version may raise them.
 
 /// Metres from the origin along any axis. Positions there still resolve to 2 mm.
 pub const EXTENT: f32 = 20_000.0;

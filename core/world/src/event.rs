@@ -75,6 +75,8 @@ pub enum Event {
     Despawned {
         /// Who.
         character: Handle,
+        /// Where it was, in metres.
+        position: [f32; 3],
     },
     /// The matcher chose another action.
     #[non_exhaustive]
@@ -302,7 +304,7 @@ impl Event {
             }
             Event::Mark { character, tag, missed_by } => one(20, character, tag, missed_by),
             Event::SpaceChanged { character, space } => one(21, character, space, 0.0),
-            Event::Despawned { character } => one(24, character, 0, 0.0),
+            Event::Despawned { character, .. } => one(24, character, 0, 0.0),
             Event::BoidsLanded { character } => one(22, character, 0, 0.0),
             Event::Trail { character, terrain, .. } => {
                 one(23, character, terrain.unwrap_or(u32::MAX), 0.0)

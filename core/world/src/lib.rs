@@ -33,6 +33,11 @@ mod traps;
 pub mod workload;
 mod world;
 
+/// Refusals in Teem's own form, for passes, formats and bindings of your own.
+pub mod checks {
+    pub use teem_table::error::{check_memory, check_range, invalid, nearest_name, unknown};
+}
+
 pub use animation::{ActionWeight, Animate, Wardrobe};
 pub use behaviour::{Energy, Input, Machine, State};
 pub use bulk::Column;
@@ -45,14 +50,14 @@ pub use feeds::{
 };
 pub use fields::FieldId;
 pub use items::{
-    Announcement, Equipment, Item, ItemEffect, ItemEvent, ItemId, ItemInput, ItemPlaces,
-    ItemSettings, ItemState, ItemStatus, Light, LightKind, Mounting, Recoil, Shake, Spin,
+    Announcement, Equipment, Item, ItemEffect, ItemEffectKind, ItemEvent, ItemId, ItemInput,
+    ItemPlaces, ItemRecord, ItemSettings, ItemState, ItemStatus, Light, LightKind, Mounting,
+    Recoil, Shake, Spin,
 };
 pub use kinds::KindId;
 pub use movement::{BarrierId, Intent, Nearby, Neighbours, Probe};
 pub use net::{
     NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Value,
-    bulletins, hear,
 };
 pub use poses::{ItemBatch, PoseBatch, Poses, SharedPoses, View, layers_of};
 pub use records::{EventKind, EventRecord};
@@ -75,6 +80,7 @@ pub use teem_animation::{
 };
 #[cfg(feature = "meshopt")]
 pub use teem_animation::{MeshLevels, PartLevels};
+pub use teem_navigation::level::same_floor;
 pub use teem_navigation::{
     Area, Course, Footing, Goal, HeightField, Level, Movement, Path, PathSettings, Prop, PropKind,
     Route, RouteId, Terrain, Thresholds, Trap, TrapId,
@@ -82,6 +88,8 @@ pub use teem_navigation::{
 pub use teem_navigation::{CourseLooks, Facet, Sky, Stand, Surface};
 pub use teem_simd::SimdLevel;
 pub use teem_table::image::Image;
+pub use teem_table::limits;
+pub use teem_table::random::Random;
 pub use teem_table::workers::TaskSystem;
 pub use teem_table::{Error, ErrorKind, Handle, Placement, Timeline};
 pub use timers::TimerId;

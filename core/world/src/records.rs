@@ -58,7 +58,7 @@ impl EventKind {
     pub const BOIDS_LANDED: Self = Self(22);
     /// [`Event::Trail`]. `index` is the terrain, and `detail` has 1 for sound, 2 for spray and 4 for marks.
     pub const TRAIL: Self = Self(23);
-    /// [`Event::Despawned`].
+    /// [`Event::Despawned`]. `position` is where it was.
     pub const DESPAWNED: Self = Self(24);
 }
 
@@ -94,7 +94,9 @@ impl EventRecord {
         let plain =
             Self { kind: EventKind(kind), index, character, detail, seconds, ..Self::default() };
         match *event {
-            Event::Left { position, .. } => Self { position, ..plain },
+            Event::Left { position, .. } | Event::Despawned { position, .. } => {
+                Self { position, ..plain }
+            }
             Event::Cue { action, cue, ticket, .. } => Self {
                 id: ticket.map_or(0, |ticket| ticket.to_bits()),
                 index: action,

@@ -346,9 +346,9 @@ pub(crate) struct Removing<'a> {
 impl Removing<'_> {
     /// Removes a character, if it is still there, for the next step to report.
     pub fn despawn(&mut self, character: Handle) {
-        if self.crowd.slots.find(character).is_ok() {
+        if let Some(Body { position, .. }) = self.crowd.body_of(character) {
             self.remove(character);
-            self.events.pending.push(Event::Despawned { character });
+            self.events.pending.push(Event::Despawned { character, position });
         }
     }
 

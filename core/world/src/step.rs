@@ -191,6 +191,11 @@ impl World {
         self.workers.clock = clock;
     }
 
+    /// That clock.
+    pub fn pass_clock(&self) -> fn() -> Duration {
+        self.workers.clock
+    }
+
     /// Records each pass of every step and [pose](Self::pose) from now on, and each thread's share of it. `None` stops that.
     pub fn set_timeline(&mut self, timeline: Option<Timeline>) {
         self.workers.timeline = timeline;

@@ -11,10 +11,7 @@ use teem_table::limits;
 use teem_world::{Action, Animation, CharacterSettings};
 use xml::Element;
 
-use crate::{
-    Fault, LoadError, LoadErrorKind, Loader, find, folder_of, has_extension, is_same_file,
-    resolved, text,
-};
+use crate::{Fault, LoadError, LoadErrorKind, Loader, folder_of, has_extension, text};
 
 const PACKED: [u8; 4] = [0x45, 0x4E, 0xA1, 0x62];
 /// The most actions and animations in one file.
@@ -100,23 +97,25 @@ fn read_root(loader: &Loader, path: &Path) -> Result<Element, LoadError> {
 }
 
 /// A parent is named from the root of the resources, which may be any folder above its child but the top of the
-/// file system. It must be a model, and lie under the folder that it was found from.
+/// disk. It must be a model, and lie under the folder that it was found from.
 fn find_parent(loader: &Loader, child: &Path, written: &str) -> Result<Option<PathBuf>, LoadError> {
     let name = written.trim_end_matches(".model").to_owned() + ".model";
-    let home = resolved(folder_of(child));
-    let above = home.ancestors().filter(|folder| folder.parent().is_some());
+    let store = &loader.store;
+    let home = store.resolved(folder_of(child));
+    let is_child = |path: &Path| store.resolved(path) == store.resolved(child);
+    let above = home.ancestors().filter(|folder| folder.parent().is_some() || !store.is_disk());
     let folders = above.chain(loader.roots().iter().map(PathBuf::as_path));
     let mut found: Vec<_> =
-        folders.filter_map(|folder| Some((folder, find(folder, &name)?))).collect();
+        folders.filter_map(|folder| Some((folder, loader.find(folder, &name)?))).collect();
     let last_name = name.rsplit(['/', '\\']).next().unwrap_or_default();
-    let beside = find(&home, last_name).filter(|path| !is_same_file(path, child));
+    let beside = loader.find(&home, last_name).filter(|path| !is_child(path));
     // A namesake elsewhere is more likely to be meant than the child itself.
-    found.sort_by_key(|(_, path)| is_same_file(path, child));
+    found.sort_by_key(|(_, path)| is_child(path));
     let Some((folder, path)) = found.into_iter().next().or(beside.map(|path| (&*home, path)))
     else {
         return Ok(None);
     };
-    let bounds = if has_extension(&resolved(&path), &["model"]) { folder } else { &home };
+    let bounds = if has_extension(&store.resolved(&path), &["model"]) { folder } else { &home };
     loader.confined([bounds]).check(&path).map(|()| Some(path))
 }
 
@@ -144,7 +143,10 @@ fn read_line(
             ));
             return Ok((line, true));
         };
-        if line.iter().any(|(known, _)| is_same_file(known, &parent)) {
+        if line
+            .iter()
+            .any(|(known, _)| loader.store.resolved(known) == loader.store.resolved(&parent))
+        {
             let names: Vec<_> = line
                 .iter()
                 .map(|entry| &entry.0)

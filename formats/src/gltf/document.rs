@@ -9,7 +9,7 @@ use gltf::json::{self, Index, validation::Checked};
 
 use super::container::{MESHOPT, check_extensions, parse, split_glb};
 use crate::paths::{is_remote, last_name_of_absolute};
-use crate::{Fault, LoadErrorKind, Loader, beside};
+use crate::{Fault, LoadErrorKind, Loader};
 
 /// The most numbers that one file may expand to, however it shares or compresses them.
 const MOST_NUMBERS: u64 = 200_000_000;
@@ -193,7 +193,7 @@ impl<'a> Document<'a> {
         // Escapes are the rule here, but some exporters leave a percent sign as it is.
         let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
         let path = self.locate(&name);
-        if is_remote(uri) && !path.is_file() {
+        if is_remote(uri) && !self.loader.is_file(&path) {
             let cause = format!("{uri:?} is not a local file, and nothing is fetched");
             return Err(Fault::new(user, cause).of_kind(LoadErrorKind::Unsupported));
         }
@@ -206,12 +206,13 @@ impl<'a> Document<'a> {
 
     /// Where a file is. An absolute path that leads to nothing within bounds is looked for by its last name.
     fn locate(&self, written: &str) -> PathBuf {
-        let path = beside(self.path, written.strip_prefix("file:").unwrap_or(written));
-        if path.is_file() && self.loader.check(&path).is_ok() {
+        let path = self.loader.beside(self.path, written.strip_prefix("file:").unwrap_or(written));
+        if self.loader.is_file(&path) && self.loader.check(&path).is_ok() {
             return path;
         }
-        let namesake = last_name_of_absolute(written).map(|name| beside(self.path, &name));
-        namesake.filter(|path| path.is_file()).unwrap_or(path)
+        let namesake =
+            last_name_of_absolute(written).map(|name| self.loader.beside(self.path, &name));
+        namesake.filter(|path| self.loader.is_file(path)).unwrap_or(path)
     }
 
     pub fn buffer(&self, index: u64, user: &str) -> Result<&[u8], Fault> {

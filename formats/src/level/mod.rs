@@ -63,7 +63,7 @@ impl Loader {
     ) -> Result<Level, LoadError> {
         let path = path.as_ref();
         let whole = |error: Error| Fault::new("", error).in_file(path);
-        if crate::is_course(path) || path.is_dir() {
+        if self.is_course(path) || self.is_folder(path) {
             return self.load_course(path, &crate::CourseSettings::default());
         }
         let bytes = self.read_file(path)?;

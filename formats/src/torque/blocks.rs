@@ -256,7 +256,8 @@ impl Interpreter {
             return None;
         };
         let is_guess = !self.items.contains_key(&parent.script.number)
-            && home_of(&parent.script.path) != home_of(&script.path);
+            && home_of(&self.library.loader, &parent.script.path)
+                != home_of(&self.library.loader, &script.path);
         if is_guess {
             let source = parent.script.path.display();
             let note = format!("{name}: its parent {written} is taken from {source}");

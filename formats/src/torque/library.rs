@@ -9,7 +9,7 @@ use teem_table::limits;
 use super::folders::{Folders, check_reach};
 use super::script::Script;
 use crate::loader::Files;
-use crate::{LoadError, Loader};
+use crate::{FileEntry, LoadError, Loader};
 
 /// Bytes in all the scripts that the caller did not name.
 const MOST_UNNAMED: u64 = 32 << 20;
@@ -33,17 +33,13 @@ pub struct Library {
     unused: Vec<Files>,
 }
 
-fn size(path: &Path) -> u64 {
-    path.metadata().map_or(0, |metadata| metadata.len())
-}
-
 impl Library {
     pub fn new(loader: &Loader) -> Self {
-        Self { loader: loader.clone(), ..Self::default() }
+        Self { loader: loader.clone(), folders: Folders::new(loader), ..Self::default() }
     }
 
     pub fn open(&mut self, path: &Path) -> Result<Rc<Script>, LoadError> {
-        let identity = path.canonicalize().unwrap_or_else(|_| path.into());
+        let identity = self.loader.store.resolved(path);
         if let Some(known) = self.scripts.get(&identity) {
             return Ok(known.clone());
         }
@@ -68,7 +64,9 @@ impl Library {
             return known.clone();
         }
         let script = (self.unnamed_bytes < MOST_UNNAMED).then(|| self.open(path).ok()).flatten();
-        self.unnamed_bytes += script.as_ref().map_or(0, |_| size(path));
+        if let (Some(_), Some(FileEntry::File(length))) = (&script, self.loader.entry(path)) {
+            self.unnamed_bytes += length;
+        }
         self.unnamed.insert(path.into(), script.clone());
         script
     }

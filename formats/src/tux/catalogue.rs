@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::records::List;
-use crate::{LoadError, Loader, beside, find, folder_of, has_extension};
+use crate::{LoadError, Loader, folder_of, has_extension};
 
 pub(super) const SHAPE_FILES: [&str; 2] = ["shape.lst", "char1.lst"];
 pub(super) const COURSE_FILES: [&str; 2] = ["course.dim", "course.lst"];
@@ -14,12 +14,12 @@ pub(super) fn entries(
     folder: &Path,
     file: &str,
 ) -> Result<Vec<(String, PathBuf)>, LoadError> {
-    let Some(path) = find(folder, file) else { return Ok(Vec::new()) };
+    let Some(path) = loader.find(folder, file) else { return Ok(Vec::new()) };
     // They change nothing in a world, so no snapshot depends on them.
     let list = List::read(&loader.unrecorded(), &path)?;
     let entries = list.records.iter().filter_map(|record| {
         let written = record.text("dir")?;
-        Some((record.text("name").unwrap_or(written).into(), beside(&list.path, written)))
+        Some((record.text("name").unwrap_or(written).into(), loader.beside(&list.path, written)))
     });
     Ok(entries.collect())
 }
@@ -53,7 +53,7 @@ impl Loader {
 
 /// The folder that a list beside a path gives its name to, if nothing is at the path itself.
 fn listed(loader: &Loader, path: &Path) -> Option<PathBuf> {
-    let name = path.file_name().filter(|_| !path.exists())?;
+    let name = path.file_name().filter(|_| !loader.store.exists(path))?;
     let found = catalogue(&loader.confined([folder_of(path)]), folder_of(path)).ok()?;
     found.into_iter().find(|entry| name.eq_ignore_ascii_case(&entry.0)).map(|entry| entry.1)
 }
@@ -64,18 +64,20 @@ pub(super) fn resolve(loader: &Loader, path: &Path) -> Result<PathBuf, LoadError
     loader.confined([folder_of(path)]).check(&folder).map(|()| folder)
 }
 
-/// Whether a path is a course's folder, or the file of its sizes.
-pub fn is_course(path: &Path) -> bool {
-    let path = listed(&Loader::default(), path).unwrap_or(path.into());
-    COURSE_FILES.iter().any(|file| {
-        find(&path, file).is_some()
-            || path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(file))
-    })
-}
+impl Loader {
+    /// Whether a path is a course's folder, or the file of its sizes.
+    pub fn is_course(&self, path: &Path) -> bool {
+        let path = listed(self, path).unwrap_or(path.into());
+        COURSE_FILES.iter().any(|file| {
+            self.find(&path, file).is_some()
+                || path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(file))
+        })
+    }
 
-/// Whether a path is a character's folder, or a list that is no course's.
-pub fn is_shape(path: &Path) -> bool {
-    let path = listed(&Loader::default(), path).unwrap_or(path.into());
-    SHAPE_FILES.iter().any(|file| find(&path, file).is_some())
-        || has_extension(&path, &["lst"]) && !is_course(&path)
+    /// Whether a path is a [shape](Self::load_shape)'s folder, or a list that is no course's.
+    pub fn is_shape(&self, path: &Path) -> bool {
+        let path = listed(self, path).unwrap_or(path.into());
+        SHAPE_FILES.iter().any(|file| self.find(&path, file).is_some())
+            || has_extension(&path, &["lst"]) && !self.is_course(&path)
+    }
 }

@@ -17,7 +17,7 @@ use super::resources::Resources;
 use super::sky;
 use super::terrains::Terrains;
 use crate::loader::source_of;
-use crate::{Fault, LoadError, LoadErrorKind, Loader, find, folder_of, pictures};
+use crate::{Fault, LoadError, LoadErrorKind, Loader, folder_of};
 
 /// The most vertices in a course.
 const VERTICES: usize = 2_000_000;
@@ -49,15 +49,15 @@ impl Loader {
         settings: &CourseSettings,
     ) -> Result<Level, LoadError> {
         let path = resolve(self, path.as_ref())?;
-        let folder = if path.is_file() { folder_of(&path) } else { &path };
+        let folder = if self.is_file(&path) { folder_of(&path) } else { &path };
         let missing = |path: &Path, cause: &str| {
             Fault::new("", cause).of_kind(LoadErrorKind::Unreadable).in_file(path)
         };
-        if let Some(data) = settings.data.as_ref().filter(|data| !data.is_dir()) {
+        if let Some(data) = settings.data.as_ref().filter(|data| !self.is_folder(data)) {
             return Err(missing(data, "the data folder is not there"));
         }
         let (dialect, file) = (0..2)
-            .find_map(|dialect| Some((dialect, find(folder, COURSE_FILES[dialect])?)))
+            .find_map(|dialect| Some((dialect, self.find(folder, COURSE_FILES[dialect])?)))
             .ok_or_else(|| {
                 missing(folder, "a course's folder needs a course.dim or a course.lst")
             })?;
@@ -146,7 +146,7 @@ fn parameters(list: &List, first: &Record, resources: &Resources) -> Result<Cour
     course.plays_ending =
         first.flag("use_keyframe").unwrap_or(course.keyframes[1..].iter().any(Option::is_some));
 
-    let folder = resources.folder.canonicalize().unwrap_or(resources.folder.clone());
+    let folder = resources.loader.store.resolved(&resources.folder);
     let group = folder_of(&folder);
     let listed = entries(&resources.loader.confined([group]), group, "courses.lst")
         .into_iter()
@@ -178,9 +178,9 @@ fn ground(
     resources: &mut Resources,
 ) -> Result<(Grid, Terrains, Kinds), LoadError> {
     let folder = course.folder.clone();
-    let locate = |name: &str| find(&folder, name).unwrap_or_else(|| folder.join(name));
     let loader = resources.loader.clone();
-    let elevation = pictures::load(&loader, &locate("elev.png"))?;
+    let locate = |name: &str| loader.find(&folder, name).unwrap_or_else(|| folder.join(name));
+    let elevation = loader.load_picture(&locate("elev.png"))?;
     let counts @ [across, along] = [elevation.width, elevation.height].map(|side| side as usize);
     if across.min(along) < 2 || across * along > VERTICES {
         let cause = format!(
@@ -188,7 +188,7 @@ fn ground(
         );
         return Err(Fault::new("", cause).in_file(&locate("elev.png")));
     }
-    let alike = |name: &str| match pictures::load(&loader, &locate(name))? {
+    let alike = |name: &str| match loader.load_picture(&locate(name))? {
         image if [image.width, image.height] == [elevation.width, elevation.height] => Ok(image),
         Image { width, height, .. } => Err(Fault::new(
             "",
@@ -224,7 +224,7 @@ fn ground(
         terrains: kinds,
     };
     let kinds = Kinds::read(resources)?;
-    course.props = match (find(&folder, "items.lst"), find(&folder, "trees.png")) {
+    course.props = match (loader.find(&folder, "items.lst"), loader.find(&folder, "trees.png")) {
         (Some(path), _) => kinds.listed(&resources.list(&path)?, &grid, &mut resources.warnings)?,
         (_, Some(_)) => kinds.pictured(&alike("trees.png")?, &grid),
         _ => Vec::new(),

@@ -12,6 +12,5 @@ mod skin;
 mod sky;
 mod terrains;
 
-pub use catalogue::{is_course, is_shape};
 pub use course::CourseSettings;
 pub use shape::{Shape, Sphere};

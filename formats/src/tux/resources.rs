@@ -7,8 +7,7 @@ use std::sync::Arc;
 use teem_table::image::Image;
 
 use super::records::List;
-use crate::paths::descend;
-use crate::{LoadError, Loader, find, pictures, resolved};
+use crate::{LoadError, Loader};
 
 /// The folders of a game's data that its courses draw on.
 const SHARED_FOLDERS: [&str; 3] = ["terrains", "objects", "env"];
@@ -32,19 +31,16 @@ impl Resources {
         is_bunny_hill: bool,
     ) -> Self {
         let is_shared = |above: &&Path| {
-            find(above, "terrains/terrains.lst")
-                .or(find(above, "objects/object_types.lst"))
-                .is_some()
+            let lists = ["terrains/terrains.lst", "objects/object_types.lst"];
+            lists.iter().any(|list| loader.find(above, list).is_some())
         };
-        let above = || {
-            Some(
-                folder.canonicalize().ok()?.ancestors().skip(1).take(4).find(is_shared)?.to_owned(),
-            )
-        };
+        let resolved = |path: &Path| loader.store.resolved(path);
+        let above =
+            || resolved(folder).ancestors().skip(1).take(4).find(is_shared).map(Path::to_owned);
         let shared = shared.or_else(above);
         let mut bounds = vec![folder.to_owned()];
         if let Some(data) = &shared {
-            let folders = SHARED_FOLDERS.iter().filter_map(|name| descend(data, name));
+            let folders = SHARED_FOLDERS.iter().filter_map(|name| loader.descend(data, name));
             bounds.extend(folders.filter(|folder| resolved(folder).starts_with(resolved(data))));
         }
         Self {
@@ -59,12 +55,15 @@ impl Resources {
 
     /// A file of the course's own, in its folder or in a `place` inside that.
     pub fn own(&self, place: &str, name: &str) -> Option<PathBuf> {
-        let found = find(&self.folder, name).or_else(|| find(&self.folder.join(place), name));
+        let found = self
+            .loader
+            .find(&self.folder, name)
+            .or_else(|| self.loader.find(&self.folder.join(place), name));
         found.filter(|_| self.is_bunny_hill)
     }
 
     pub fn shared(&self, place: &str, name: &str) -> Option<PathBuf> {
-        find(&descend(self.shared.as_ref()?, place)?, name)
+        self.loader.find(&self.loader.descend(self.shared.as_ref()?, place)?, name)
     }
 
     pub fn any(&self, place: &str, name: &str) -> Option<PathBuf> {
@@ -80,8 +79,8 @@ impl Resources {
         let path = self.any(place, name).or_else(|| self.any(place, &format!("{name}.png")));
         let path = path.ok_or_else(|| format!("the texture {name:?} was not found"))?;
         if !self.pictures.contains_key(&path) {
-            let image = pictures::load(&self.loader, &path)
-                .map_err(|error: LoadError| error.to_string())?;
+            let image =
+                self.loader.load_picture(&path).map_err(|error: LoadError| error.to_string())?;
             self.pictures.insert(path.clone(), image.into());
         }
         Ok(self.pictures[&path].clone())

@@ -12,7 +12,7 @@ use super::nodes::Tree;
 use super::records::List;
 use super::{keyframes, skin};
 use crate::loader::source_of;
-use crate::{Fault, LoadError, LoadErrorKind, Loader, find, folder_of, has_extension};
+use crate::{Fault, LoadError, LoadErrorKind, Loader, folder_of, has_extension};
 
 /// The clips of a race, and the metres from the ground to the origin of each. They face down the course.
 const RACE: [(&str, f64); 4] =
@@ -62,12 +62,13 @@ impl Loader {
     /// One that has no gait gets a `walk` and an `idle`, and from the last key of its `start` a `run_slide`.
     pub fn load_shape(&self, path: impl AsRef<Path>) -> Result<Shape, LoadError> {
         let mut path = resolve(self, path.as_ref())?;
-        if path.is_dir() {
-            let file = SHAPE_FILES.iter().find_map(|name| find(&path, name)).ok_or_else(|| {
-                Fault::new("", "the folder has no shape.lst or char1.lst")
-                    .of_kind(LoadErrorKind::Unreadable)
-                    .in_file(&path)
-            })?;
+        if self.is_folder(&path) {
+            let file =
+                SHAPE_FILES.iter().find_map(|name| self.find(&path, name)).ok_or_else(|| {
+                    Fault::new("", "the folder has no shape.lst or char1.lst")
+                        .of_kind(LoadErrorKind::Unreadable)
+                        .in_file(&path)
+                })?;
             self.confined([&*path]).check(&file)?;
             path = file;
         }
@@ -99,11 +100,13 @@ fn read(loader: &Loader, path: &Path) -> Result<(ModelData, usize, Vec<Sphere>),
     }));
 
     let is_list = |file: &PathBuf| has_extension(file, &["lst"]);
-    let entries = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten();
-    let mut others: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_list).collect();
+    let names = loader.store.list(folder_of(path), usize::MAX).into_iter();
+    let mut others: Vec<PathBuf> =
+        names.map(|name| folder_of(path).join(name)).filter(is_list).collect();
     others.sort_by_key(|file| file.to_string_lossy().to_lowercase());
     let loader = loader.confined([folder_of(path)]);
-    for file in others.iter().filter(|file| file.is_file() && file.file_name() != path.file_name())
+    for file in
+        others.iter().filter(|file| loader.is_file(file) && file.file_name() != path.file_name())
     {
         let (list, files) = loader.record_apart(|loader| List::read(loader, file));
         let (list, name) = (list?, file.file_stem().unwrap_or_default().to_string_lossy());
@@ -154,7 +157,7 @@ impl Shape {
         let loader = self.loader.confined(folders);
         for (file, (name, _)) in course.keyframes.iter().zip(RACE) {
             let Some(file) = file else { continue };
-            match folders.iter().find_map(|folder| find(folder, file)) {
+            match folders.iter().find_map(|folder| loader.find(folder, file)) {
                 Some(path) => {
                     let (added, files) = loader
                         .record(|loader| add_clip(&mut model, &List::read(loader, &path)?, name));

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use teem::Loader;
+use teem::limits::{SCENARIO_MEBIBYTES, THREADS};
 use teem_formats::{FileKind, folder_of, is_stream, resolved};
-use teem_table::limits::{SCENARIO_MEBIBYTES, THREADS};
 
 use super::case::Case;
 use super::machine::Machine;

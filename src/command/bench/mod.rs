@@ -22,8 +22,8 @@ use compare::compare;
 use machine::Machine;
 use measurement::{Measurement, Series};
 use teem::SimdLevel;
+use teem::limits;
 use teem_formats::FileKind;
-use teem_table::limits;
 
 use crate::arguments::Roots;
 use crate::output::{OutputFile, Report, keep_apart, tell, warn};

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use teem_table::workers::wall_clock;
+use teem_world::workload::wall_clock;
 
 /// A shorter wait is left in: in a virtual machine, a thread's own time can be some microseconds short.
 const SHORTEST_TURN: Duration = Duration::from_micros(100);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use teem::{
     JointMatrix, Loader, Overrides, Poses, Scenario, Simulation, View, World, WorldSettings,
 };
-use teem_table::workers::wall_clock;
+use teem_world::workload::wall_clock;
 use teem_world::workload::{self, Workload};
 
 use super::case::Case;

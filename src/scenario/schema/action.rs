@@ -1,8 +1,8 @@
 //! The keys of a group's actions, and of its matcher.
 
+use crate::{Action, Collision, Condition, Matching, SizeRule};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_world::{Action, Collision, Condition, Matching, SizeRule};
 
 use super::values::{Bits, ClipName, radians};
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::checks::invalid;
+use crate::{Animation, Binding, BlendMode, Blending, Error, JointMask, Layering};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_table::error::invalid;
-use teem_world::{Animation, Binding, BlendMode, Blending, Error, JointMask, Layering};
 
 use super::values::ClipName;
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use crate::checks::{invalid, unknown};
+use crate::{Character, Energy, Error, Goal, Input, Placement, State, Trap};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_table::error::{invalid, unknown};
-use teem_world::{Character, Energy, Error, Goal, Input, Placement, State, Trap};
 
 use super::File;
 use super::values::{Bits, Point, Rectangle};
@@ -326,7 +326,7 @@ pub struct TrapKeys {
 
 impl TrapKeys {
     /// It has no owner yet. With a level, a point that has no height is on its ground.
-    pub fn trap(&self, file: &File, level: Option<&teem_world::Level>) -> Result<Trap, Error> {
+    pub fn trap(&self, file: &File, level: Option<&crate::Level>) -> Result<Trap, Error> {
         let ground = |at: Point| Some(level?.ground(at.ground, None)?[1]);
         let centre = self.at.map_or([0.0; 3], |at| {
             [at.ground[0], at.height.or(ground(at)).unwrap_or(0.0), at.ground[1]]

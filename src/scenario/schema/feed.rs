@@ -1,9 +1,9 @@
 //! The keys of what moves a group from outside: a feed, a flock or a hard point.
 
+use crate::checks::check_range;
+use crate::{Error, FilterSettings, Filtering, FlockSettings};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_table::error::check_range;
-use teem_world::{Error, FilterSettings, Filtering, FlockSettings};
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -23,15 +23,15 @@ enum FilterKey {
     expecting = "{ rate, delay, jitter, loss, precision, filter }"
 )]
 pub struct Feed {
-    /// Samples a second.
+    /// Updates a second.
     pub rate: f32,
     /// Seconds that each takes to arrive.
     pub delay: f32,
     /// Seconds by which that varies either way.
     pub jitter: f32,
-    /// The share that is lost.
+    /// The share of packets that is lost.
     pub loss: f32,
-    /// Metres that positions are rounded to.
+    /// Metres that positions are rounded to, and no less than 0.001.
     pub precision: f32,
     /// What smooths the samples. Default "avatar".
     filter: FilterKey,

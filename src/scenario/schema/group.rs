@@ -1,10 +1,10 @@
 //! The keys of a group.
 
+use crate::checks::{check_range, invalid};
+use crate::limits;
+use crate::{Area, CharacterSettings, Error, Goal, Route};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_table::error::{check_range, invalid};
-use teem_table::limits;
-use teem_world::{Area, CharacterSettings, Error, Goal, Route};
 
 use super::action::{ActionKeys, MatchingKeys};
 use super::animation::{AnimationKeys, BlendingKeys, ClipFile};
@@ -65,7 +65,7 @@ pub struct Group {
     pub name: Option<String>,
     /// "travel" (the default), "stroll", or the name of your own.
     pub behaviour: Option<String>,
-    /// Simulate it in a second world, and show it through a network filter.
+    /// Simulate it on a server, and show it through replication and a network filter.
     pub feed: Option<Feed>,
     /// Fly as boids round someone in an earlier group.
     pub flock: Option<FlockKeys>,
@@ -281,6 +281,7 @@ impl Group {
     }
 
     /// The areas that it ends in.
+    #[cfg(feature = "plots")]
     pub fn goals(&self) -> impl Iterator<Item = &Rectangle> {
         self.goal.iter().chain(self.exits.iter().flatten())
     }
@@ -294,7 +295,7 @@ impl Group {
         self.positions.as_ref().map_or(self.count.unwrap_or(0), Vec::len)
     }
 
-    pub fn radius(&self, movement: &teem_world::Movement) -> f32 {
+    pub fn radius(&self, movement: &crate::Movement) -> f32 {
         self.radius.unwrap_or(movement.radius)
     }
 

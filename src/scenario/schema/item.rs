@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::{Announcement, Carrier, ItemInput, ItemSettings, ItemState, Placement, Recoil, Spin};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_world::{
-    Announcement, Carrier, ItemInput, ItemSettings, ItemState, Placement, Recoil, Spin,
-};
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crate::checks::invalid;
+use crate::{CourseSettings, LevelSettings, LoadError};
+use crate::{Error, HeightField, Level};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_formats::{CourseSettings, LevelSettings, LoadError, beside, is_course};
-use teem_table::error::invalid;
-use teem_world::{Error, HeightField, Level};
 
 use super::Polygon;
 use crate::scenario::source::Source;
@@ -50,26 +50,18 @@ impl LevelKeys {
             (Some(outline), None, None) => {
                 let obstacles: Vec<_> = self.obstacles.iter().map(Polygon::ground).collect();
                 Level::from_outline(&outline.ground(), &obstacles).map_err(|error| {
-                    let number = error
-                        .to_string()
-                        .split("obstacle ")
-                        .nth(1)
-                        .and_then(|rest| rest.split(' ').next()?.parse::<usize>().ok());
-                    number.map_or_else(
-                        || at("outline", &error),
-                        |number| {
-                            source.error(&["level", "obstacles", &(number - 1).to_string()], &error)
-                        },
-                    )
+                    let place = error.place().filter(|place| place.starts_with("obstacles."));
+                    let keys = ["level"].into_iter().chain(place.unwrap_or("outline").split('.'));
+                    source.error(&Vec::from_iter(keys), &error)
                 })
             }
-            (None, Some(file), None) if is_course(&beside(&source.path, file)) => {
+            (None, Some(file), None) if source.loader.is_course(&source.beside(file)) => {
                 let mut settings = CourseSettings::default();
-                settings.data = self.data.as_ref().map(|data| beside(&source.path, data));
+                settings.data = self.data.as_ref().map(|data| source.beside(data));
                 settings.light = self.light.clone().unwrap_or(settings.light);
                 source
                     .loader
-                    .load_course(beside(&source.path, file), &settings)
+                    .load_course(source.beside(file), &settings)
                     .map_err(|error| source.caused_by(at("file", &error), &error))
             }
             (None, Some(file), None) => {
@@ -81,7 +73,7 @@ impl LevelKeys {
                 settings.cell_size = self.cell_size;
                 source
                     .loader
-                    .load_level(beside(&source.path, file), &settings)
+                    .load_level(source.beside(file), &settings)
                     .map_err(|error| source.caused_by(at("file", &error), &error))
             }
             (None, None, Some(heights)) => self

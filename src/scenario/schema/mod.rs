@@ -13,6 +13,10 @@ mod tracker;
 mod values;
 mod visual;
 
+use crate::LoadError;
+use crate::checks::check_range;
+use crate::limits;
+use crate::{Movement, View};
 pub use animation::{AnimationKeys, ClipFile};
 pub use behaviour::Names;
 use behaviour::{BehaviourKeys, TrapKeys};
@@ -20,10 +24,6 @@ use feed::FilterKeys;
 use level::LevelKeys;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_formats::LoadError;
-use teem_table::error::check_range;
-use teem_table::limits;
-use teem_world::{Movement, View};
 use values::Either;
 use visual::ScriptKeys;
 

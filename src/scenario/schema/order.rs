@@ -1,10 +1,10 @@
 //! The keys of what a group is told to do, and when.
 
+use crate::checks::{check_range, invalid};
+use crate::limits;
+use crate::{Command, Error, Handle, JointPose, Playback, Queuing, Target, World};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_table::error::{check_range, invalid};
-use teem_table::limits;
-use teem_world::{Command, Error, Handle, JointPose, Playback, Queuing, Target, World};
 
 use super::item::InputKey;
 use super::tracker::TargetKeys;

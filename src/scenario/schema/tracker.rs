@@ -1,9 +1,9 @@
 //! The keys of a group's trackers, and of their targets.
 
+use crate::checks::invalid;
+use crate::{Angle, Error, Handle, Pointing, Target, Tracker};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_table::error::invalid;
-use teem_world::{Angle, Error, Handle, Pointing, Target, Tracker};
 
 use super::values::radians;
 

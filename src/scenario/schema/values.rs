@@ -1,13 +1,13 @@
 //! Values that several keys take.
 
+use crate::checks::{check_range, invalid};
+use crate::limits;
+use crate::world::Random;
+use crate::{Area, Error};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer};
-use teem_table::error::{check_range, invalid};
-use teem_table::limits;
-use teem_table::random::Random;
-use teem_world::{Area, Error};
 
 /// `[x, z]`, or `[x, y, z]`.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]

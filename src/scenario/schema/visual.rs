@@ -1,9 +1,9 @@
 //! The keys of a group's `visual`, and of `[script]`.
 
+use crate::checks::invalid;
+use crate::{Error, Visual};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use teem_table::error::invalid;
-use teem_world::{Error, Visual};
 use toml::Value;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! Flat records of events, ids as numbers, and errors to match on.
 
+use teem::items::{Item, ItemEffectKind, ItemInput, ItemRecord, ItemSettings};
 use teem::prelude::*;
 use teem::world::{EventKind, EventRecord};
 use teem::{Area, ErrorKind, KindId, TimerId, Trap, TrapId, WorldSettings};
@@ -91,8 +92,37 @@ fn an_error_has_a_kind_and_a_place() {
     settings.movement.time_gap = -1.0;
     let error = World::new(&settings).unwrap_err();
     assert_eq!((error.kind(), error.place()), (ErrorKind::Invalid, Some("movement.time_gap")));
+    let square = vec![[0.0, 0.0], [9.0, 0.0], [9.0, 9.0], [0.0, 9.0]];
+    let error = teem::Level::from_outline(&square, &[square.clone(), Vec::new()]).unwrap_err();
+    assert_eq!((error.kind(), error.place()), (ErrorKind::Invalid, Some("obstacles.1")));
     let error = World::default().find_field("health").unwrap_err();
     assert_eq!((error.kind(), error.place()), (ErrorKind::Unknown, Some("field")));
     let error = World::default().despawn(&[Handle::default()]).unwrap_err();
     assert_eq!((error.kind(), error.place()), (ErrorKind::StaleHandle, None));
+}
+
+#[test]
+fn there_is_a_record_for_each_event_of_an_item() {
+    let (mut world, kind) = world_with_people(&WorldSettings::default());
+    let rifle = world.add_item(&Item::new(ItemSettings::rifle()).unwrap());
+    let soldier = world.spawn(kind, [Spawn::at([5.0, 0.0, 0.0]).user_id(9)]).unwrap()[0];
+    world.equip(soldier).unwrap().mount(2, rifle).unwrap();
+    world.equip(soldier).unwrap().set_input(2, ItemInput::Trigger, true).unwrap();
+    let mut records = Vec::new();
+    for _ in 0..60 {
+        step(&mut world, 1);
+        assert_eq!(world.item_records().len(), world.item_events().len());
+        records.extend(world.item_records());
+    }
+    assert!(
+        records
+            .iter()
+            .all(|record| (record.user_id, record.slot, record.item) == (9, 2, rifle.to_bits()))
+    );
+    let first = |kind| *records.iter().find(|record| record.kind == kind).unwrap();
+    assert_eq!(first(ItemEffectKind::MOUNTED).rotation, [0.0; 4]);
+    let shot = first(ItemEffectKind::ANNOUNCED);
+    crate::assert_close(shot.position, [5.0, 1.2, 0.5], 1.0);
+    assert!(shot.values == [0.0; 3] && glam::Quat::from_array(shot.rotation).is_normalized());
+    assert_eq!(size_of::<ItemRecord>(), 80);
 }

@@ -2,8 +2,12 @@
 
 mod columns;
 mod events;
+mod files;
 mod models;
+mod posing;
 mod removal;
+mod replication;
+mod studies;
 
 use teem::prelude::*;
 use teem::{KindId, WorldSettings};

@@ -4,8 +4,8 @@ use glam::{DAffine3, DMat4, Mat4};
 use teem_table::error::{Error, invalid};
 
 use super::{Character, data};
-use crate::JointMatrix;
 use crate::model::Property;
+use crate::{Animation, JointMatrix, JointPose};
 
 /// One joint of a [character's skeleton](Character::skeleton). Matrices are column by column.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,8 @@ pub struct SkeletonJoint<'a> {
     pub rest: [f32; 16],
     /// From the mesh's space to its own.
     pub inverse_bind: [f32; 16],
+    /// Where it is in the mesh's space. Its matrix in a pose takes this to where it is in that pose.
+    pub bind_position: [f32; 3],
 }
 
 fn columns(matrix: DAffine3) -> [f32; 16] {
@@ -33,7 +35,19 @@ impl Character {
             parent: joint.parent,
             rest: columns(joint.offset * joint.rest.matrix()),
             inverse_bind: columns(joint.inverse_bind),
+            bind_position: joint.bind_position().as_vec3().into(),
         })
+    }
+
+    /// The rest pose of the joint with this name, to change and then freeze it in.
+    pub fn rest_pose(&self, joint: &str) -> Result<JointPose, Error> {
+        let model = &data(self).model;
+        Ok(JointPose::of(model.skeleton.joints[model.find_joint(joint)?].rest))
+    }
+
+    /// What playing this name plays: its animation of that name, or else the whole of that clip.
+    pub fn animation(&self, name: &str) -> Animation {
+        data(self).animation(name)
     }
 
     /// Turns the skinning matrices of one pose into each joint's transform within its parent, as

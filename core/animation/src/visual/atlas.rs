@@ -26,6 +26,15 @@ impl PartialEq for Atlas {
 }
 
 impl Atlas {
+    /// As [`Self::new`], of images. Where there is none, nothing is drawn.
+    pub fn of_images<'a>(
+        images: impl IntoIterator<Item = Option<&'a Image>>,
+    ) -> Result<Self, Error> {
+        Self::new(images.into_iter().map(|image| {
+            image.map_or(([0; 2], &[][..]), |image| ([image.width, image.height], &image.pixels))
+        }))
+    }
+
     /// The one picture that holds all the others.
     pub fn image(&self) -> &Arc<Image> {
         &self.0.0

@@ -219,7 +219,6 @@ impl VisualTree {
     }
 
     /// The codes of a property's keys 1, 2, 3 and so on, as far as it has them.
-    #[doc(hidden)]
     pub fn numbered_codes(&self, property: usize) -> &[u32] {
         self.properties.get(property).map_or(&[], |property| &property.numbered)
     }

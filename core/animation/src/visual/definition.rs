@@ -103,8 +103,10 @@ impl Visual {
     }
 }
 
-/// Whether a leaf names a picture's file.
-pub fn is_picture(leaf: &str) -> bool {
-    let extension = leaf.rsplit_once('.').unwrap_or_default().1;
-    ["bmp", "png", "jpg", "jpeg"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+impl Visual {
+    /// Whether a leaf names a picture's file, and not a part or a tint.
+    pub fn is_picture(leaf: &str) -> bool {
+        let extension = leaf.rsplit_once('.').unwrap_or_default().1;
+        ["bmp", "png", "jpg", "jpeg"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    }
 }

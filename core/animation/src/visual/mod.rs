@@ -9,4 +9,4 @@ mod tests;
 
 pub use atlas::{Atlas, Sprite, SpriteBatch, SpriteView};
 pub use compile::VisualTree;
-pub use definition::{Visual, is_picture};
+pub use definition::Visual;

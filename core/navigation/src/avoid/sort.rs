@@ -17,6 +17,7 @@ pub(super) struct Sorter {
 
 impl Sorter {
     /// Sorts by the lowest `bits` of the keys' high halves. `spare` is as long as they are.
+    #[expect(clippy::redundant_locals)]
     pub fn sort(&mut self, workers: &Workers, keys: &mut [u64], spare: &mut [u64], bits: u32) {
         let mut keys = keys;
         let mut spare = spare;
@@ -39,6 +40,9 @@ impl Sorter {
             }
             let sorted = Scatter::<2>::new(spare);
             workers.for_each(keys.par_chunks(share).zip(&mut self.counts), |(keys, places)| {
+                // Copies stay in registers, where the originals would be loaded again after each store.
+                let sorted = sorted;
+                let digit = digit;
                 // A load may have to wait until the address of every store before it is known, so these go apart.
                 let mut found = [0; 64];
                 for keys in keys.chunks(found.len()) {

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 use spade::{
     AngleLimit, ConstrainedDelaunayTriangulation, Point2, RefinementParameters, Triangulation,
 };
-use teem_table::error::{Error, check_range, invalid};
+use teem_table::error::{Error, check_range, invalid, within};
 use teem_table::limits;
 
 use super::buckets::Buckets;
@@ -72,7 +72,8 @@ pub(super) fn from_outline(
     let outline = Polygon::new("the outline", outline)?;
     let mut count = outline.0.len();
     let obstacle = |(index, points): (usize, &Vec<[f32; 2]>)| {
-        let polygon = Polygon::new(&format!("obstacle {}", index + 1), points)?;
+        let polygon = Polygon::new(&format!("obstacle {}", index + 1), points);
+        let polygon = polygon.map_err(within(&format!("obstacles.{index}")))?;
         count += polygon.0.len();
         check_walls(count).map(|()| polygon)
     };

@@ -7,11 +7,11 @@ use teem_table::error::{Error, invalid};
 use teem_table::limits;
 use teem_table::source::Source;
 
-use super::{Cover, Relief};
 use super::buckets::Buckets;
 use super::geometry::{distance_to_segment, nearest_on_segment, side};
 use super::relief::probe;
 use super::scenery::Origin;
+use super::{Cover, Relief};
 
 /// No triangle.
 pub const NONE: u32 = u32::MAX;

@@ -34,7 +34,7 @@ pub use relief::Relief;
 /// Metres of height within which two things are on the same floor.
 pub const BODY_HEIGHT: f32 = 1.8;
 
-/// Whether `height` is on `floor`. No floor means any.
+/// Whether `height` is on `floor`: within 1.8 m of it. No floor means any.
 #[inline]
 pub fn same_floor(floor: Option<f32>, height: f32) -> bool {
     floor.is_none_or(|floor| (floor - height).abs() < BODY_HEIGHT)

@@ -33,6 +33,16 @@ impl Area {
         Self { floor: Some(height), ..self }
     }
 
+    /// Its corners with the least and the greatest `[x, z]`.
+    pub fn corners(&self) -> [[f32; 2]; 2] {
+        [self.min.into(), self.max.into()]
+    }
+
+    /// The height of its floor, if it was [given one](Self::on_floor).
+    pub fn height(&self) -> Option<f32> {
+        self.floor
+    }
+
     #[doc(hidden)]
     pub fn check(&self, mesh: Option<&Mesh>) -> Result<(), Error> {
         for axis in 0..2 {

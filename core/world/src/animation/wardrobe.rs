@@ -1,7 +1,7 @@
 //! What a tree's leaves do to a character.
 
 use teem_animation::Character;
-use teem_animation::visual::{VisualTree, is_picture};
+use teem_animation::visual::{Visual, VisualTree};
 use teem_table::Handle;
 use teem_table::error::{Error, invalid};
 
@@ -32,12 +32,12 @@ impl Wardrobe {
                     .to_be_bytes();
                 Ok((0, Some(channels)))
             }
-            None if leaf.is_empty() || is_picture(leaf) => Ok((0, None)),
+            None if leaf.is_empty() || Visual::is_picture(leaf) => Ok((0, None)),
             None => Ok((character.part_bits(leaf)?, None)),
         };
         let leaves: Vec<_> = tree.leaves().iter().map(meaning).collect::<Result<_, Error>>()?;
         let is_flat = leaves.iter().all(|leaf| *leaf == (0, None))
-            && tree.leaves().iter().any(|leaf| is_picture(leaf));
+            && tree.leaves().iter().any(|leaf| Visual::is_picture(leaf));
         Ok(Self {
             parts: if is_flat { u32::MAX } else { leaves.iter().fold(0, |all, leaf| all | leaf.0) },
             leaves,
@@ -68,7 +68,6 @@ impl Wardrobe {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Visual;
 
     #[test]
     fn a_sign_is_no_digit_of_a_tint() {

@@ -90,8 +90,9 @@ impl Machine {
         let mut cycles = BTreeSet::new();
         let reachable = self.reachable();
         let mut trail = Trail::default();
-        let is_instant =
-            |state: &BakedState| state.timeout[1] == 0.0 || !state.waits || state.is_tested_on_entry;
+        let is_instant = |state: &BakedState| {
+            state.timeout[1] == 0.0 || !state.waits || state.is_tested_on_entry
+        };
         let instant = || self.states.iter().filter(|state| is_instant(state));
         let mut tested = instant().fold(0, |bits, state| bits | state.when_set | state.when_clear);
         while tested.count_ones() > TRIED_BITS {

@@ -70,25 +70,11 @@ pub enum ItemEffect {
 impl ItemEvent {
     /// Its bits, for the hash.
     pub(crate) fn words(&self) -> [u32; 17] {
-        let (tag, detail) = match self.effect {
-            ItemEffect::Mounted => (0, [0.0; 3]),
-            ItemEffect::Unmounted => (1, [0.0; 3]),
-            ItemEffect::Entered => (2, [0.0; 3]),
-            ItemEffect::Repeated => (3, [0.0; 3]),
-            ItemEffect::Loop => (4, [0.0; 3]),
-            ItemEffect::Announced(which) => (5, [f32::from(which as u8), 0.0, 0.0]),
-            ItemEffect::Script => (6, [0.0; 3]),
-            ItemEffect::Sound => (7, [0.0; 3]),
-            ItemEffect::StopSounds => (8, [0.0; 3]),
-            ItemEffect::Emitter { place, seconds } => (9, [place.into(), seconds, 0.0]),
-            ItemEffect::Shell { velocity } => (10, velocity),
-            ItemEffect::Shake => (11, [0.0; 3]),
-            ItemEffect::Light => (12, [0.0; 3]),
-        };
+        let (kind, detail) = self.effect.flat();
         let Placement { position, rotation } = self.placement.unwrap_or_default();
         let [index, generation] = bytemuck::cast(self.carrier);
         let numbers = detail.into_iter().chain([self.leftover]).chain(position).chain(rotation);
-        let whole = [tag, index, generation, self.slot.into(), self.item.0, self.state];
+        let whole = [kind.0, index, generation, self.slot.into(), self.item.0, self.state];
         let mut words = whole.into_iter().chain(numbers.map(f32::to_bits));
         std::array::from_fn(|_| words.next().unwrap_or(0))
     }

@@ -154,16 +154,11 @@ impl Moving<'_> {
                     dt,
                 );
             }
-            if let Some(cover) = mesh_of(&self.movement.level).and_then(|mesh| mesh.cover.as_ref()) {
+            if let Some(cover) = mesh_of(&self.movement.level).and_then(|mesh| mesh.cover.as_ref())
+            {
                 let leans =
                     teem_animation::character::data(&table.character).settings.matching.tilt;
-                motion::ground::tread(
-                    workers,
-                    cover,
-                    (steering, &mut table.bodies),
-                    leans,
-                    trails,
-                );
+                motion::ground::tread(workers, cover, (steering, &mut table.bodies), leans, trails);
                 self.events.reported.extend(trails.drain().map(|(row, trail)| {
                     let terrain = trail.checked_sub(1);
                     let has = |test: fn(&Terrain) -> bool| {

@@ -21,24 +21,29 @@ pub(super) enum Sender {
 pub(super) struct Writer {
     bits: BitWriter<Vec<u8>, BigEndian>,
     pub count: usize,
+    is_counting_only: bool,
 }
 
 impl Writer {
-    /// One with no envelope, to measure by.
+    /// One that keeps nothing, to measure by.
     pub fn bare() -> Self {
-        Self { bits: BitWriter::new(Vec::new()), count: 0 }
+        Self { bits: BitWriter::new(Vec::new()), count: 0, is_counting_only: true }
     }
 
     /// Starts a packet in a buffer.
     pub fn new(sender: Sender, mut buffer: Vec<u8>) -> Self {
         buffer.clear();
         buffer.extend((sender as u16).to_be_bytes().into_iter().chain([VERSION]));
-        Self { count: 8 * (buffer.len() + CHECK_BYTES), bits: BitWriter::new(buffer) }
+        let count = 8 * (buffer.len() + CHECK_BYTES);
+        Self { count, bits: BitWriter::new(buffer), is_counting_only: false }
     }
 
     /// The lowest `width` bits of a value.
     pub fn fixed(&mut self, width: u32, value: u64) {
         self.count += width as usize;
+        if self.is_counting_only {
+            return;
+        }
         let low = value & u64::MAX.checked_shr(64 - width).unwrap_or(0);
         self.bits.write_var(width, low).expect("a vector takes any bytes");
     }

@@ -8,7 +8,7 @@ const SLEW: f64 = 0.005;
 const TOLERANCE: f64 = 0.05;
 
 /// What to add to the server's time to get this world's.
-#[derive(Default)]
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Clock {
     pub offset: Option<f64>,
     /// The latest of the server's times.
@@ -20,6 +20,20 @@ pub(super) struct Clock {
 }
 
 impl Clock {
+    /// Whether one from a snapshot makes sense.
+    pub fn is_sound(&self) -> bool {
+        [self.offset.unwrap_or(0.0), self.newest, self.lateness]
+            .iter()
+            .all(|time| time.abs() < 1e12)
+    }
+
+    /// Takes a packet's time as it is.
+    pub fn shared(&mut self, sent: f64) -> f64 {
+        self.offset = Some(0.0);
+        self.newest = self.newest.max(sent);
+        sent
+    }
+
     /// This world's time for a packet that was `sent` on the server's clock, and has come `now`.
     pub fn local(&mut self, sent: f64, now: f64) -> f64 {
         let offset = self.offset.get_or_insert(now - sent);

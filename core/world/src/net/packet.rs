@@ -19,6 +19,8 @@ pub(super) const END: u64 = 1;
 pub(super) const MOST_UPDATES: usize = 4096;
 /// The most bytes in a message's name, or in a prefix.
 pub(crate) const LONGEST_NAME: usize = 64;
+/// A count that a snapshot gives must be below this, so that counting on cannot overflow.
+pub(super) const HIGHEST_COUNT: u64 = 1 << 62;
 /// Metres between the positions that can be sent.
 pub(super) const PRECISIONS: [f32; 2] = [0.001, 10.0];
 
@@ -43,14 +45,22 @@ pub(crate) struct Introduction {
 }
 
 /// What seldom does.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Condition {
     pub capabilities: u32,
     pub groups: u32,
     pub teleports: u32,
     pub space: u32,
     pub is_ghost: bool,
+    #[serde(with = "SavedLook")]
     pub look: Look,
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(remote = "Look")]
+struct SavedLook {
+    tint: u32,
+    hidden_parts: u32,
 }
 
 /// News of one slot.
@@ -327,7 +337,7 @@ impl Update {
             update.fields.push((reader.word()?, Value::read(reader, 0)?));
             has_fields = reader.flag()?;
         }
-        update.first_message = if has_messages { reader.number()?.min(1 << 62) } else { 0 };
+        update.first_message = if has_messages { reader.number()?.min(HIGHEST_COUNT) } else { 0 };
         while has_messages {
             update.messages.push((reader.text(LONGEST_NAME)?, Value::read(reader, 0)?));
             has_messages = reader.flag()?;

@@ -4,17 +4,21 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use crossbeam::channel;
+use serde::{Deserialize, Serialize};
 use teem_table::Handle;
-use teem_table::error::Error;
-use teem_table::limits::ITEM_SLOTS;
+use teem_table::error::{Error, require};
 
 use super::Value;
+use super::access::Catalogue;
 use super::bits::{GARBLED, LARGEST, Reader, Sender, Writer};
 use super::clock::Clock;
-use super::packet::{Condition, Context, Header, MOST_UPDATES, Update};
-use crate::items::Bulletin;
-use crate::{FieldId, Filtering, Sample, World};
+use super::packet::{Context, Header, MOST_UPDATES, Update};
+use super::twin::Twin;
+use crate::snapshot::seal::{seal, unseal};
+use crate::{FieldId, Filtering, KindId, Sample, World};
 
+/// The start of its snapshots.
+const MAGIC: &[u8; 8] = b"TEEMRECV";
 /// Seconds behind the newest at which a packet is too old to use.
 const OLDEST: f64 = 5.0;
 /// How many replies acknowledge each packet, as they can be lost too.
@@ -32,11 +36,14 @@ pub struct ReplicaSettings {
     pub filtering: Filtering,
     /// A packet that would make it more characters than this is refused. Default 100,000.
     pub max_characters: usize,
+    /// Whether the two worlds keep the same time, as when one program steps both. The clocks are then not matched from
+    /// the packets. Default false.
+    pub shares_clock: bool,
 }
 
 impl Default for ReplicaSettings {
     fn default() -> Self {
-        Self { filtering: Filtering::Avatar, max_characters: 100_000 }
+        Self { filtering: Filtering::Avatar, max_characters: 100_000, shares_clock: false }
     }
 }
 
@@ -98,23 +105,10 @@ impl PacketSender {
     }
 }
 
-struct Twin {
-    local: Handle,
-    remote: Handle,
-    /// That of the newest packet that had it.
-    sequence: u64,
-    condition: Condition,
-    /// The clock's, when it last had a sample.
-    epoch: u32,
-    next_message: u64,
-    /// Each slot's last news, and whether a counter of it is still to be shown.
-    slots: [(Bulletin, bool); ITEM_SLOTS],
-}
-
 /// Reads a [`Replicator`](crate::Replicator)'s packets into a world, as fed characters whose items are predicted.
 ///
-/// That world needs the same kinds, items and fields as the server's, added in the same order. The
-/// machines of the characters that it adds stay in their first states, with no effect.
+/// That world needs the same kinds, items and fields as the server's, added in the same order, unless it is
+/// given a [catalogue](Self::set_catalogue). The machines of the characters that it adds stay in their first states, with no effect.
 pub struct Replica {
     settings: ReplicaSettings,
     twins: HashMap<u64, Twin>,
@@ -122,10 +116,23 @@ pub struct Replica {
     /// Those that have left, with the server's time, so that a late packet does not bring them back.
     departed: BTreeMap<u64, f64>,
     clock: Clock,
-    /// Packets to acknowledge, and how many more times.
-    heard: BTreeMap<u64, u8>,
+    /// Packets to acknowledge, in order, and how many more times.
+    heard: Vec<(u64, u8)>,
+    /// What the server has, if that is not all of this world's, and the kind here of each of its own.
+    catalogue: Option<Catalogue>,
+    kinds: Vec<KindId>,
     queue: (channel::Sender<Vec<u8>>, channel::Receiver<Vec<u8>>),
     updates: Vec<Update>,
+}
+
+/// What a snapshot holds of one.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Saved {
+    twins: BTreeMap<u64, Twin>,
+    departed: BTreeMap<u64, f64>,
+    clock: Clock,
+    heard: Vec<(u64, u8)>,
 }
 
 impl std::fmt::Debug for Replica {
@@ -143,17 +150,56 @@ impl Default for Replica {
 impl Replica {
     /// One that has heard nothing yet.
     pub fn new(settings: &ReplicaSettings) -> Self {
-        let (twins, locals, departed, clock, heard, updates) = Default::default();
         Self {
             settings: settings.clone(),
-            twins,
-            locals,
-            departed,
-            clock,
-            heard,
+            twins: HashMap::new(),
+            locals: HashMap::new(),
+            departed: BTreeMap::new(),
+            clock: Clock::default(),
+            heard: Vec::new(),
+            catalogue: None,
+            kinds: Vec::new(),
             queue: channel::bounded(MOST_WAITING),
-            updates,
+            updates: Vec::new(),
         }
+    }
+
+    /// Says what the server has, so that this world may have more: the items and fields that `world` has now, and a kind
+    /// for each of `kinds`, in order. Its characters get those kinds here.
+    pub fn set_catalogue(&mut self, world: &World, kinds: &[KindId]) -> Result<(), Error> {
+        kinds.iter().try_for_each(|&kind| world.character(kind).map(drop))?;
+        self.catalogue = Some(Catalogue { kinds: kinds.len(), ..world.catalogue() });
+        self.kinds = kinds.into();
+        Ok(())
+    }
+
+    /// What it has heard, to keep with its world's snapshot where both ends are saved together. Packets that senders
+    /// have queued are not in it.
+    pub fn snapshot(&self) -> Vec<u8> {
+        let saved = Saved {
+            twins: self.twins.iter().map(|(&id, twin)| (id, twin.clone())).collect(),
+            departed: self.departed.clone(),
+            clock: self.clock,
+            heard: self.heard.clone(),
+        };
+        seal(MAGIC, &saved)
+    }
+
+    /// Goes on from that, with its own settings and catalogue. If it is refused, nothing changes.
+    pub fn restore(&mut self, world: &World, snapshot: &[u8]) -> Result<(), Error> {
+        let Saved { twins, departed, clock, heard } = unseal(MAGIC, snapshot)?;
+        let is_sound = clock.is_sound()
+            && twins.values().all(|twin| twin.is_sound(world.catalogue().items))
+            && heard.len() <= MOST_UPDATES
+            && heard.is_sorted_by(|a, b| a.0 < b.0)
+            && heard.iter().all(|(_, repeats)| (1..=REPEATS).contains(repeats));
+        require(is_sound, "a connection")?;
+        self.locals = twins.values().map(|twin| (twin.remote, twin.local)).collect();
+        self.twins = twins.into_iter().collect();
+        self.departed = departed;
+        self.clock = clock;
+        self.heard = heard;
+        Ok(())
     }
 
     /// The twin in this world of a character of the server's, from when it enters until it leaves.
@@ -185,15 +231,25 @@ impl Replica {
     /// A packet that tells the server what has arrived, unless there is nothing to tell. Send one about as often as
     /// the server writes.
     pub fn reply(&mut self) -> Option<Vec<u8>> {
-        let mut writer = Writer::new(Sender::Client, Vec::new());
+        let mut packet = Vec::new();
+        self.reply_into(&mut packet).then_some(packet)
+    }
+
+    /// The same, into a buffer of your own. Returns whether there was anything to tell.
+    pub fn reply_into(&mut self, packet: &mut Vec<u8>) -> bool {
+        if self.heard.is_empty() {
+            return false;
+        }
+        let mut writer = Writer::new(Sender::Client, std::mem::take(packet));
         let mut next = 0;
-        writer.number(Some(self.heard.len() as u64).filter(|&count| count > 0)?);
-        self.heard.retain(|&sequence, repeats| {
-            writer.number(sequence - std::mem::replace(&mut next, sequence.saturating_add(1)));
+        writer.number(self.heard.len() as u64);
+        self.heard.retain_mut(|(sequence, repeats)| {
+            writer.number(*sequence - std::mem::replace(&mut next, sequence.saturating_add(1)));
             *repeats -= 1;
             *repeats > 0
         });
-        Some(writer.finish())
+        *packet = writer.finish();
+        true
     }
 
     /// Reads one packet, and adds to `events`. If it is refused, nothing changes. One that is more than five
@@ -210,13 +266,19 @@ impl Replica {
             if header.time > self.clock.newest {
                 self.departed.retain(|_, time| *time >= header.time - 2.0 * OLDEST);
             }
-            let time = self.clock.local(header.time, world.time());
+            let time = match self.settings.shares_clock {
+                true => self.clock.shared(header.time),
+                false => self.clock.local(header.time, world.time()),
+            };
             updates
                 .drain(..)
                 .try_for_each(|update| self.take(world, update, (&header, time), events))?;
-            self.heard.insert(header.sequence, REPEATS);
+            match self.heard.binary_search_by_key(&header.sequence, |heard| heard.0) {
+                Ok(index) => self.heard[index].1 = REPEATS,
+                Err(index) => self.heard.insert(index, (header.sequence, REPEATS)),
+            }
             if self.heard.len() > MOST_UPDATES {
-                self.heard.pop_first();
+                self.heard.remove(0);
             }
         }
         self.updates = updates;
@@ -232,16 +294,21 @@ impl Replica {
         let mut reader = Reader::open(Sender::Server, packet)?;
         let mut context = Context::default();
         let header = Header::read(&mut reader)?;
-        if header.schema != world.schema() {
+        let own = world.catalogue();
+        let catalogue = self.catalogue.unwrap_or(own);
+        if header.schema != world.schema(catalogue) {
             return Err(Error::Packet("is from a world with other kinds, items or fields"));
         }
         world.feeds.check_filtering(self.settings.filtering)?;
         let mut twins = self.twins.len();
         let mut departed = self.departed.len();
         updates.clear();
-        while let Some(update) =
-            Update::read(&mut reader, &header, &mut context, world.catalogue())?
-        {
+        while let Some(update) = Update::read(
+            &mut reader,
+            &header,
+            &mut context,
+            [catalogue.kinds, catalogue.items.min(own.items)],
+        )? {
             let is_typed = update.fields.iter().all(|(field, value)| {
                 world.fields.check(world.fields.id_at(*field), value).is_ok()
             });
@@ -280,13 +347,11 @@ impl Replica {
             !self.twins.contains_key(&update.id) && !self.departed.contains_key(&update.id);
         if let Some((introduction, pose)) = update.introduction.zip(update.pose).filter(|_| is_new)
         {
-            let local = world.spawn_twin(&introduction, &pose, self.settings.filtering)?;
+            let mapped = self.kinds.get(introduction.kind as usize).copied();
+            let kind = mapped.unwrap_or_else(|| world.kind_at(introduction.kind));
+            let local = world.spawn_twin(kind, &introduction, &pose, self.settings.filtering)?;
             let remote = introduction.remote;
-            let (sequence, condition, epoch, next_message, slots) = Default::default();
-            self.twins.insert(
-                id,
-                Twin { local, remote, sequence, condition, epoch, next_message, slots },
-            );
+            self.twins.insert(id, Twin { local, remote, ..Twin::default() });
             self.locals.insert(remote, local);
             events.push(NetEvent::Entered { character: local, remote });
         }
@@ -336,51 +401,6 @@ impl Replica {
             }
             events
                 .extend(world.despawn(&[local]).ok().map(|()| NetEvent::Left { character: local }));
-        }
-        Ok(())
-    }
-}
-
-impl Twin {
-    /// Takes an update's items, fields and messages.
-    fn take_rest(
-        &mut self,
-        world: &mut World,
-        update: Update,
-        is_new: bool,
-        events: &mut Vec<NetEvent>,
-    ) -> Result<(), Error> {
-        let character = self.local;
-        for ((news, (known, is_due)), slot) in
-            update.slots.into_iter().zip(&mut self.slots).zip(0..)
-        {
-            if let Some(news) = news {
-                let bulletin = Bulletin {
-                    item: news.prefix.as_ref().map_or(known.item, |_| news.bulletin.item),
-                    ..news.bulletin
-                };
-                *is_due |= std::mem::replace(known, bulletin) != bulletin;
-                // A world that has no room for another prefix shows the clips of the last.
-                news.prefix.into_iter().for_each(|prefix| {
-                    _ = world.equip(character).and_then(|mut items| items.set_prefix(slot, &prefix))
-                });
-            }
-            *is_due = *is_due && world.equip(character)?.hear(slot, *known, !is_new)?;
-        }
-        for (index, value) in update.fields {
-            let field = world.fields.id_at(index);
-            let old = world.set_field(character, field, value)?;
-            let new = world.field(character, field)?;
-            if old != *new && !is_new {
-                let (path, slice, old) = old.narrowed(new, Vec::new());
-                events.push(NetEvent::FieldChanged { character, field, path, slice, old });
-            }
-        }
-        for ((name, argument), number) in update.messages.into_iter().zip(update.first_message..) {
-            if number >= self.next_message {
-                self.next_message = number + 1;
-                events.push(NetEvent::Message { character, name, argument });
-            }
         }
         Ok(())
     }

@@ -1,27 +1,28 @@
 //! The server's end of one connection.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use glam::Vec3;
-use teem_table::Handle;
-use teem_table::error::{Error, check_range, invalid};
-use teem_table::limits::{self, ITEM_SLOTS};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+use teem_table::error::{Error, check_range, invalid, require};
 use teem_table::placement::check_position;
+use teem_table::{Handle, limits};
 
 use super::Value;
 use super::bits::{GARBLED, Reader, Sender, Writer};
+use super::entity::{Entity, MOST_MESSAGES, Message};
 use super::packet::{
-    Condition, Context, END, Header, LONGEST_NAME, MOST_UPDATES, PRECISIONS, SlotNews, Update,
+    Context, END, HIGHEST_COUNT, Header, LONGEST_NAME, MOST_UPDATES, PRECISIONS, Update,
 };
-use super::twins::Appearance;
 use crate::World;
-use crate::items::Bulletin;
+use crate::snapshot::seal::{seal, unseal};
 
-/// The most messages that wait for one entity.
-const MOST_MESSAGES: usize = 256;
-/// Bits of messages after which no more go in one update.
-const MESSAGE_BITS: usize = 8 * 1024;
+/// The start of its snapshots.
+const MAGIC: &[u8; 8] = b"TEEMSEND";
+/// Rounds before one that was acknowledged from which no acknowledgement is still hoped for.
+const PATIENCE: u64 = 64;
 /// The most packets whose acknowledgements are waited for.
 const MOST_AWAITED: usize = 1 << 16;
 
@@ -54,47 +55,8 @@ impl Default for ReplicatorSettings {
     }
 }
 
-/// A value, and the round in which it last changed. Rounds count from 1.
-#[derive(Clone, Default)]
-struct Tracked<T> {
-    value: T,
-    changed: u64,
-}
-
-impl<T> Tracked<T> {
-    fn note(&mut self, is_same: bool, round: u64, value: impl FnOnce() -> T) {
-        if !is_same {
-            *self = Self { value: value(), changed: round };
-        }
-    }
-}
-
-struct Message {
-    name: String,
-    argument: Value,
-    /// The first round that had it. Every later one has too.
-    sent: u64,
-}
-
-#[derive(Default)]
-struct Entity {
-    id: u64,
-    handle: Handle,
-    /// The latest round of which the client has had it.
-    acknowledged: u64,
-    /// The round in which it left.
-    left: Option<u64>,
-    condition: Tracked<Condition>,
-    bulletins: [Tracked<Bulletin>; ITEM_SLOTS],
-    /// Each slot's item and prefix.
-    holdings: [Tracked<(u32, String)>; ITEM_SLOTS],
-    /// By field, the revision of its value.
-    fields: Vec<Tracked<u64>>,
-    first_message: u64,
-    messages: VecDeque<Message>,
-}
-
 /// A packet whose acknowledgement is waited for.
+#[derive(Clone, Serialize, Deserialize)]
 struct Sent {
     round: u64,
     ids: Range<u64>,
@@ -108,69 +70,31 @@ pub struct Replicator {
     next_id: u64,
     /// By id.
     entities: Vec<Entity>,
-    ids: HashMap<Handle, u64>,
+    ids: FxHashMap<Handle, u64>,
     /// The sequence number of the first of those that were sent.
     first_sent: u64,
     sent: VecDeque<Sent>,
+    /// Scratch.
     buffer: Vec<u8>,
+    sequences: Vec<u64>,
+    listed: FxHashSet<Handle>,
+}
+
+/// What a snapshot holds of one.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Saved {
+    round: u64,
+    next_id: u64,
+    /// Each with whether it is being sent, and is not just waiting to leave.
+    entities: Vec<(Entity, bool)>,
+    first_sent: u64,
+    sent: VecDeque<Sent>,
 }
 
 impl std::fmt::Debug for Replicator {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "Replicator({} entities)", self.ids.len())
-    }
-}
-
-impl Entity {
-    /// Takes note of what has changed, and adds whatever the client has not acknowledged.
-    fn describe(&mut self, world: &World, now: &Appearance, round: u64, update: &mut Update) {
-        let known = self.acknowledged;
-        self.condition
-            .note(known > 0 && self.condition.value == now.condition, round, || now.condition);
-        update.introduction = (known == 0).then_some(now.introduction);
-        update.condition = (self.condition.changed > known).then_some(now.condition);
-        for (slot, &(bulletin, prefix)) in now.slots.iter().enumerate() {
-            let bits = &mut self.bulletins[slot];
-            let holding = &mut self.holdings[slot];
-            bits.note(bits.value == bulletin, round, || bulletin);
-            holding.note(
-                holding.value.0 == bulletin.item && holding.value.1 == prefix,
-                round,
-                || (bulletin.item, prefix.into()),
-            );
-            let prefix = (holding.changed > known).then(|| prefix.into());
-            update.slots[slot] = (bits.changed.max(holding.changed) > known)
-                .then_some(SlotNews { bulletin, prefix });
-        }
-        let fields = &world.fields;
-        let own = fields.values.get(&self.handle).map_or(&[][..], Vec::as_slice);
-        self.fields.resize(
-            self.fields.len().max(own.last().map_or(0, |entry| entry.0 as usize + 1)),
-            Tracked::default(),
-        );
-        for ((tracked, declared), field) in self.fields.iter_mut().zip(&fields.declared).zip(0..) {
-            let (value, revision) = own
-                .iter()
-                .find(|entry| entry.0 == field)
-                .map_or((&declared.default, 0), |entry| (&entry.1, entry.2));
-            tracked.note(tracked.value == revision, round, || revision);
-            if tracked.changed > known && !declared.is_removed {
-                update.fields.push((field, value.clone()));
-            }
-        }
-    }
-
-    fn add_messages(&mut self, round: u64, update: &mut Update) {
-        let mut bits = 0;
-        for message in &mut self.messages {
-            if bits > MESSAGE_BITS {
-                break;
-            }
-            bits += 8 * message.name.len() + message.argument.bits();
-            message.sent = message.sent.min(round);
-            update.messages.push((message.name.clone(), message.argument.clone()));
-        }
-        update.first_message = self.first_message;
     }
 }
 
@@ -187,20 +111,57 @@ impl Replicator {
             0.0,
             limits::CHARACTERS as f32,
         )?;
-        let (round, next_id, entities, ids, first_sent, sent, buffer) = Default::default();
         Ok(Self {
             settings: settings.clone(),
-            round,
-            next_id,
-            entities,
-            ids,
-            first_sent,
-            sent,
-            buffer,
+            round: 0,
+            next_id: 0,
+            entities: Vec::new(),
+            ids: FxHashMap::default(),
+            first_sent: 0,
+            sent: VecDeque::with_capacity(PATIENCE as usize),
+            buffer: Vec::with_capacity(settings.packet_size),
+            sequences: Vec::with_capacity(PATIENCE as usize),
+            listed: FxHashSet::default(),
         })
     }
 
-    /// Whether a character is near enough to be sent.
+    /// What it knows of its client, to keep with its world's snapshot where both ends are saved together.
+    pub fn snapshot(&self) -> Vec<u8> {
+        let is_sent = |entity: &Entity| self.ids.get(&entity.handle) == Some(&entity.id);
+        let saved = Saved {
+            round: self.round,
+            next_id: self.next_id,
+            entities: self
+                .entities
+                .iter()
+                .map(|entity| (entity.clone(), is_sent(entity)))
+                .collect(),
+            first_sent: self.first_sent,
+            sent: self.sent.clone(),
+        };
+        seal(MAGIC, &saved)
+    }
+
+    /// Goes on from that, with its own settings. If it is refused, nothing changes.
+    pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
+        let Saved { round, next_id, entities, first_sent, sent } = unseal(MAGIC, snapshot)?;
+        let is_sound = round.max(next_id).max(first_sent) < HIGHEST_COUNT
+            && entities.is_sorted_by(|a, b| a.0.id < b.0.id)
+            && entities.iter().all(|(entity, _)| entity.id < next_id && entity.is_sound())
+            && sent.iter().all(|sent| sent.ids.start <= sent.ids.end && sent.round <= round);
+        require(is_sound, "a connection")?;
+        let being_sent =
+            entities.iter().filter(|(entity, is_sent)| *is_sent && entity.left.is_none());
+        self.ids = being_sent.map(|(entity, _)| (entity.handle, entity.id)).collect();
+        self.entities = entities.into_iter().map(|(entity, _)| entity).collect();
+        self.round = round;
+        self.next_id = next_id;
+        self.first_sent = first_sent;
+        self.sent = sent;
+        Ok(())
+    }
+
+    /// Whether a character is being sent.
     pub fn is_sending(&self, handle: Handle) -> bool {
         self.ids.contains_key(&handle)
     }
@@ -230,29 +191,33 @@ impl Replicator {
         Ok(true)
     }
 
-    /// Lets characters enter and leave, and returns the corners of the ground that they cover.
-    fn gather(&mut self, world: &World, eye: Vec3) -> [Vec3; 2] {
-        let ReplicatorSettings { radius, margin, max_characters, .. } = self.settings;
+    fn start_round(&mut self) {
+        self.round += 1;
         self.entities.retain(|entity| entity.left.is_none_or(|left| entity.acknowledged < left));
-        world.crowd.visit_near(eye, radius, |handle| {
-            if self.entities.len() < max_characters && !self.ids.contains_key(&handle) {
-                self.ids.insert(handle, self.next_id);
-                self.entities.push(Entity { id: self.next_id, handle, ..Entity::default() });
-                self.next_id += 1;
-            }
-        });
-        let mut corners = [eye; 2];
-        for entity in self.entities.iter_mut().filter(|entity| entity.left.is_none()) {
+    }
+
+    /// Has a character enter, if it has not and there is room.
+    fn admit(&mut self, handle: Handle) {
+        if self.entities.len() < self.settings.max_characters && !self.ids.contains_key(&handle) {
+            self.ids.insert(handle, self.next_id);
+            self.entities.push(Entity::new(self.next_id, handle));
+            self.next_id += 1;
+        }
+    }
+
+    /// Has all leave but those who `stay`, and returns the corners of the ground that those cover.
+    fn keep(&mut self, world: &World, stays: impl Fn(Handle, Vec3) -> bool) -> [Vec3; 2] {
+        let mut corners = None;
+        for entity in self.entities.iter().filter(|entity| entity.left.is_none()) {
             let position = world.crowd.pose_of(entity.handle).map(|pose| Vec3::from(pose.position));
-            match position.filter(|position| position.distance(eye) <= radius + margin + 0.01) {
-                Some(position) => corners = [corners[0].min(position), corners[1].max(position)],
-                None if self.ids.get(&entity.handle) == Some(&entity.id) => {
-                    _ = self.ids.remove(&entity.handle)
-                }
-                None => {}
+            if let Some(position) = position.filter(|&position| stays(entity.handle, position)) {
+                let [least, most] = corners.unwrap_or([position; 2]);
+                corners = Some([least.min(position), most.max(position)]);
+            } else if self.ids.get(&entity.handle) == Some(&entity.id) {
+                self.ids.remove(&entity.handle);
             }
         }
-        corners
+        corners.unwrap_or_default()
     }
 
     /// What to tell of one entity.
@@ -293,13 +258,45 @@ impl Replicator {
         &mut self,
         world: &World,
         eye: impl Into<[f32; 3]>,
-        mut send: impl FnMut(&[u8]),
+        send: impl FnMut(&[u8]),
     ) -> Result<usize, Error> {
         let eye = eye.into();
         check_position(eye)?;
-        self.round += 1;
-        let [least, most] = self.gather(world, eye.into());
-        let schema = world.schema();
+        let eye = Vec3::from(eye);
+        let ReplicatorSettings { radius, margin, .. } = self.settings;
+        self.start_round();
+        world.crowd.visit_near(eye, radius, |handle| self.admit(handle));
+        let corners =
+            self.keep(world, |_, position| position.distance(eye) <= radius + margin + 0.01);
+        Ok(self.write_packets(world, corners, send))
+    }
+
+    /// The same for characters of your own choice, wherever they are. Whoever is not among them, or is stale, leaves.
+    pub fn write_some(
+        &mut self,
+        world: &World,
+        characters: &[Handle],
+        send: impl FnMut(&[u8]),
+    ) -> usize {
+        let mut listed = std::mem::take(&mut self.listed);
+        listed.clear();
+        self.start_round();
+        for &handle in characters.iter().filter(|&&handle| world.contains(handle)) {
+            listed.insert(handle);
+            self.admit(handle);
+        }
+        let corners = self.keep(world, |handle, _| listed.contains(&handle));
+        self.listed = listed;
+        self.write_packets(world, corners, send)
+    }
+
+    fn write_packets(
+        &mut self,
+        world: &World,
+        [least, most]: [Vec3; 2],
+        mut send: impl FnMut(&[u8]),
+    ) -> usize {
+        let schema = world.schema(world.catalogue());
         let time = world.time();
         let precision = self.settings.precision;
         let mut header = Header { schema, sequence: 0, time, precision, corner: [0; 2], width: 0 };
@@ -346,33 +343,40 @@ impl Replicator {
         let forgotten = self.sent.len().saturating_sub(MOST_AWAITED);
         self.sent.drain(..forgotten);
         self.first_sent += forgotten as u64;
-        Ok(self.entities.len())
+        self.entities.len()
     }
 
     /// Reads a packet from [`Replica::reply`](crate::Replica::reply). If it is refused, nothing changes.
     pub fn read(&mut self, packet: &[u8]) -> Result<(), Error> {
         let mut reader = Reader::open(Sender::Client, packet)?;
-        let mut sequences = Vec::new();
+        let sequences = &mut self.sequences;
+        sequences.clear();
         for _ in 0..reader.below(MOST_UPDATES + 1)? {
             let next = sequences.last().map_or(Some(0), |last: &u64| last.checked_add(1));
             sequences.push(
                 next.and_then(|next| next.checked_add(reader.number().ok()?)).ok_or(GARBLED)?,
             );
         }
+        let mut newest = 0;
         for index in sequences
-            .into_iter()
+            .iter()
             .filter_map(|sequence| usize::try_from(sequence.checked_sub(self.first_sent)?).ok())
         {
             let Some(Sent { round, ids }) = self.sent.get_mut(index) else { break };
             let [first, last] = [ids.start, ids.end]
                 .map(|id| self.entities.partition_point(|entity| entity.id < id));
             *ids = 0..0;
+            newest = newest.max(*round);
             for entity in &mut self.entities[first..last] {
                 entity.acknowledged = entity.acknowledged.max(*round);
                 while entity.messages.pop_front_if(|message| message.sent <= *round).is_some() {
                     entity.first_message += 1;
                 }
             }
+        }
+        let is_done = |sent: &mut Sent| sent.ids.is_empty() || sent.round + PATIENCE < newest;
+        while self.sent.pop_front_if(is_done).is_some() {
+            self.first_sent += 1;
         }
         Ok(())
     }

@@ -131,7 +131,7 @@ fn a_packet_that_is_damaged_foreign_or_newer_is_refused_with_the_reason() {
 fn a_message_that_is_larger_than_a_value_may_be_is_refused() {
     use super::packet::{Context, END, Header, Update};
     let mut client = world(&Item::new(ItemSettings::new("gun")).unwrap());
-    let schema = client.schema();
+    let schema = client.schema(client.catalogue());
     let header =
         Header { schema, sequence: 0, time: 0.0, precision: 1.0, corner: [0; 2], width: 0 };
     for (count, is_refused) in [(1, false), (2, true)] {

@@ -8,8 +8,8 @@ use teem_table::workers::Workers;
 use teem_table::{Handle, Location};
 
 use super::View;
-use super::scene::{Scene, Work};
 use super::gather::{gather, instance_of};
+use super::scene::{Scene, Work};
 use crate::animation::AnimationState;
 use crate::crowd::Crowd;
 use crate::movement::{MovementState, mesh_of};

@@ -18,4 +18,3 @@ pub(super) fn settle(cover: &Cover, instance: &mut Instance, root: Option<JointM
     }
     instance.position[1] += share * (footing.height - footing.depth - height);
 }
-

@@ -10,8 +10,8 @@ pub(crate) use teem_animation::pose::{Instance, JointMatrix, Recipe, Rounded, bl
 use teem_table::Handle;
 
 use super::batch::CHUNK;
-use super::scene::{Scene, Work};
 use super::gather::gather_clips;
+use super::scene::{Scene, Work};
 
 /// Bytes of poses beyond which the table starts afresh, unless the crowd alone would take more.
 const MOST_BYTES: usize = 16 << 20;

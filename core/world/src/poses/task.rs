@@ -40,7 +40,10 @@ pub(super) struct Slots<'a> {
 fn run_length(work: &[Work]) -> usize {
     let Location { table, row } = work[0].location;
     let rows = row..(row + 1).next_multiple_of(LANES as u32);
-    work.iter().zip(rows).take_while(|&(work, row)| work.location == Location { table, row }).count()
+    work.iter()
+        .zip(rows)
+        .take_while(|&(work, row)| work.location == Location { table, row })
+        .count()
 }
 
 /// Places some rows of one block, whose models stand where their bodies do.
@@ -87,7 +90,12 @@ fn fingerprint(layers: &[Layer]) -> u64 {
 
 impl Slots<'_> {
     /// Poses those who have changed, and tells how many joints that was.
-    pub fn pose(mut self, scene: &Scene, scratch: &mut Scratch, joints: &mut [JointMatrix]) -> usize {
+    pub fn pose(
+        mut self,
+        scene: &Scene,
+        scratch: &mut Scratch,
+        joints: &mut [JointMatrix],
+    ) -> usize {
         let level = scene.workers.level;
         let rig = &scene.repertoire.rig;
         let mut blocks = Blocks::new(level, rig, scratch, joints);
@@ -150,7 +158,9 @@ impl Slots<'_> {
             // Where the number of layers is known here, no list of them is built.
             match (are_few && current.weight > 0.0, fading.weight > 0.0) {
                 (true, false) => self.show_layers(slot, handle, &[current], is_forced, blocks),
-                (true, true) => self.show_layers(slot, handle, &[current, fading], is_forced, blocks),
+                (true, true) => {
+                    self.show_layers(slot, handle, &[current, fading], is_forced, blocks)
+                }
                 _ => {
                     let second = layer_of(list, second, lane);
                     let blend = Blend::new([current, fading, second, layer_of(list, third, lane)]);

@@ -155,7 +155,7 @@ impl World {
             events: self.events.pending.clone(),
             services: Services::of(self),
         };
-        seal::close(seal::WORLD, &saved)
+        seal::seal(seal::WORLD, &saved)
     }
 
     /// A hash of all the simulation's state and of every event so far, to compare runs by.
@@ -196,7 +196,7 @@ impl World {
     /// characters, routes, barriers, traps and timers are replaced, as are its settings but for threads and SIMD.
     /// If the snapshot is refused, the error says why and nothing changes.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
-        let (mut new, loaded) = self.rebuilt(seal::open(seal::WORLD, snapshot)?)?;
+        let (mut new, loaded) = self.rebuilt(seal::unseal(seal::WORLD, snapshot)?)?;
         // The old tables take these loads in, so that the restored ones stay as they were saved.
         std::mem::swap(&mut self.animation.repertoires, &mut new.animation.repertoires);
         for (kind, animation) in loaded {

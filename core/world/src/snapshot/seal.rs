@@ -18,8 +18,8 @@ pub fn refusal(reason: impl Into<String>) -> Error {
     Error::Snapshot(reason.into())
 }
 
-/// Puts `contents` in an envelope.
-pub fn close(magic: &[u8; 8], contents: &impl Serialize) -> Vec<u8> {
+/// Puts state of your own in a snapshot's envelope, which starts with eight bytes of your choice.
+pub fn seal(magic: &[u8; 8], contents: &impl Serialize) -> Vec<u8> {
     let mut bytes = [&magic[..], &VERSION.to_le_bytes(), &[0; 8]].concat();
     ciborium::into_writer(contents, &mut bytes).expect("a vector takes any bytes");
     let length = bytes.len() as u64 + 8;
@@ -28,8 +28,8 @@ pub fn close(magic: &[u8; 8], contents: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
-/// Takes them out again.
-pub fn open<T: DeserializeOwned>(magic: &[u8; 8], bytes: &[u8]) -> Result<T, Error> {
+/// Takes it out again, unless it is of something else, damaged, cut short or from a newer Teem.
+pub fn unseal<T: DeserializeOwned>(magic: &[u8; 8], bytes: &[u8]) -> Result<T, Error> {
     let start = &bytes[..bytes.len().min(8)];
     if !magic.starts_with(start) {
         return Err(refusal(match start {

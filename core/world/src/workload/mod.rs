@@ -5,6 +5,7 @@ pub mod posing;
 pub mod walking;
 
 use std::time::Duration;
+pub use teem_table::workers::wall_clock;
 
 use posing::Load;
 use teem_animation::{Action, Character, Layering, Model};

@@ -11,8 +11,8 @@ use teem_table::Placement;
 use teem_table::source::Source;
 
 use super::cover::{Cover, Footing, Terrain};
-use super::{Level, Mesh, from_mesh};
 use super::scenery::Origin;
+use super::{Level, Mesh, from_mesh};
 use crate::{Area, Trap};
 
 pub use looks::{CourseLooks, Sky, Stand};

@@ -22,48 +22,50 @@ pub(crate) struct Appearance<'a> {
     pub slots: [(Bulletin, &'a str); ITEM_SLOTS],
 }
 
-/// What a server would tell of a character's slots.
-pub fn bulletins(world: &World, handle: Handle) -> Result<[Bulletin; ITEM_SLOTS], Error> {
-    let location = world.crowd.slots.find(handle)?;
-    Ok(std::array::from_fn(|slot| world.bulletin(location, slot).0))
-}
-
-/// Has a character's slots follow such news, from a world that has the same items.
-pub fn hear(world: &mut World, handle: Handle, news: [Bulletin; ITEM_SLOTS]) -> Result<(), Error> {
-    let known = bulletins(world, handle)?;
-    for ((news, known), slot) in news.into_iter().zip(known).zip(0..) {
-        let is_used = news.item != 0 || known.item != 0;
-        if is_used && news != known && news.item as usize <= world.items.known.len() {
-            world.equip(handle)?.hear(slot, news, false)?;
-        }
-    }
-    Ok(())
+/// How many kinds, items and fields the two ends have in common.
+#[derive(Clone, Copy)]
+pub(crate) struct Catalogue {
+    pub kinds: usize,
+    pub items: usize,
+    pub fields: usize,
 }
 
 impl World {
     /// A hash of what both ends must agree on: how many kinds there are, and the items and fields.
-    pub(crate) fn schema(&self) -> u32 {
+    pub(crate) fn schema(&self, catalogue: Catalogue) -> u32 {
         let and = |hash: u64, name: &str, number: u64| {
             xxh3_64_with_seed(name.as_bytes(), hash ^ number.rotate_left(32))
         };
-        let hash =
-            self.items.known.iter().fold(self.animation.repertoires.len() as u64, |hash, item| {
-                let settings = item.settings();
-                let shape = item.0.shapes[MAIN].as_ref();
-                let model = shape
-                    .filter(|_| settings.checks_model)
-                    .map_or(0, |shape| character::data(&shape.character).model.source.0);
-                and(hash, &settings.name, settings.states.len() as u64 ^ model)
-            });
-        self.fields.declared.iter().fold(hash, |hash, field| match field.is_removed {
-            true => and(hash, "", 0),
-            false => and(hash, &field.name, field.default.tag().into()),
-        }) as u32
+        let mut hash = catalogue.kinds as u64;
+        for item in self.items.known.iter().take(catalogue.items) {
+            let settings = item.settings();
+            let shape = item.0.shapes[MAIN].as_ref();
+            let model = shape
+                .filter(|_| settings.checks_model)
+                .map_or(0, |shape| character::data(&shape.character).model.source.0);
+            hash = and(hash, &settings.name, settings.states.len() as u64 ^ model);
+        }
+        for field in self.fields.declared.iter().take(catalogue.fields) {
+            hash = match field.is_removed {
+                true => and(hash, "", 0),
+                false => and(hash, &field.name, field.default.tag().into()),
+            };
+        }
+        hash as u32
     }
 
-    /// How many kinds and items there are.
-    pub(crate) fn catalogue(&self) -> [usize; 2] {
-        [self.animation.repertoires.len(), self.items.known.len()]
+    /// All that it has.
+    pub(crate) fn catalogue(&self) -> Catalogue {
+        Catalogue {
+            kinds: self.animation.repertoires.len(),
+            items: self.items.known.len(),
+            fields: self.fields.declared.len(),
+        }
+    }
+
+    /// The kind that was added after so many others.
+    pub(crate) fn kind_at(&self, index: u32) -> KindId {
+        self.crowd.tables.get(2 * index as usize).map_or(KindId(u32::MAX), |table| table.kind)
     }
 
     pub(crate) fn appearance(&self, handle: Handle) -> Option<Appearance<'_>> {
@@ -113,19 +115,18 @@ impl World {
     /// Adds the twin of a server's character.
     pub(crate) fn spawn_twin(
         &mut self,
+        kind: KindId,
         introduction: &Introduction,
         pose: &Pose<f32>,
         filtering: Filtering,
     ) -> Result<Handle, Error> {
-        let Introduction { kind, scale, radius, variation, .. } = *introduction;
+        let Introduction { scale, radius, variation, .. } = *introduction;
         let mut spawn = Spawn::at(pose.position)
             .heading(pose.angles[0])
             .scale(scale)
             .radius(radius)
             .variation(variation);
         spawn.thinks = false;
-        let kind =
-            self.crowd.tables.get(2 * kind as usize).map_or(KindId(u32::MAX), |table| table.kind);
         Ok(self.spawn(kind, [spawn.filtered(filtering)])?[0])
     }
 }

@@ -1,0 +1,126 @@
+//! The server that a scenario's fed groups are simulated on, and its connections to the scenario's world.
+
+use serde::Deserialize;
+
+use super::connection::{Connection, SavedConnection};
+use super::schema::Feed;
+use crate::world::Random;
+use crate::{Command, Error, Handle, KindId, Sample, World};
+
+/// The most connections that one group is spread over, so that each tick has a like share of its updates.
+const MOST_CONNECTIONS: usize = 8;
+/// The first of the connections' random streams, which count down. Characters' own count up from 0.
+const STREAM: u64 = u64::MAX - 2;
+
+/// A snapshot of format 1 may have bare samples on their way, in place of connections.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Traffic {
+    in_flight: Vec<SampleInFlight>,
+}
+
+#[derive(Deserialize)]
+struct SampleInFlight {
+    to: Handle,
+    sample: Sample,
+    capabilities: u32,
+    groups: u32,
+}
+
+pub(super) struct Feeds {
+    pub server: World,
+    seed: u64,
+    /// Each of the server's kinds, in order, and that of its twins.
+    kinds: Vec<(KindId, KindId)>,
+    connections: Vec<Connection>,
+    /// Each twin and its original, in order.
+    originals: Vec<(Handle, Handle)>,
+}
+
+impl Feeds {
+    pub fn new(server: World, seed: u64) -> Self {
+        Self { server, seed, kinds: Vec::new(), connections: Vec::new(), originals: Vec::new() }
+    }
+
+    /// Has the server's characters of a kind be shown as `twin_kind`. Call it for each of its kinds, as it is added.
+    pub fn map_kind(&mut self, kind: KindId, twin_kind: KindId) {
+        if self.kinds.iter().all(|known| known.0 != kind) {
+            self.kinds.push((kind, twin_kind));
+        }
+    }
+
+    /// Starts sending a group to the client, and returns its twins.
+    pub fn connect(
+        &mut self,
+        client: &mut World,
+        originals: &[Handle],
+        feed: Feed,
+        tick_rate: f32,
+    ) -> Result<Vec<Handle>, Error> {
+        let first = self.connections.len();
+        let count = ((tick_rate / feed.rate).ceil() as usize).clamp(1, MOST_CONNECTIONS);
+        for (index, share) in originals.chunks(originals.len().div_ceil(count).max(1)).enumerate() {
+            // Half way between ticks, so that rounding decides nothing.
+            let phase = (index as f64 + 0.5) / count as f64;
+            self.connections.push(Connection::new(feed, phase, share, tick_rate)?);
+        }
+        let kinds = Vec::from_iter(self.kinds.iter().map(|kinds| kinds.1));
+        for connection in &mut self.connections {
+            connection.set_catalogue(client, &kinds)?;
+        }
+        let mut twins = Vec::new();
+        for connection in &mut self.connections[first..] {
+            twins.extend(connection.open(&self.server, client)?);
+        }
+        self.originals.extend(twins.iter().copied().zip(originals.iter().copied()));
+        self.originals.sort();
+        Ok(twins)
+    }
+
+    /// The character on the server that a twin follows.
+    pub fn original_of(&self, twin: Handle) -> Option<Handle> {
+        let index = self.originals.binary_search_by_key(&twin, |pair| pair.0).ok()?;
+        Some(self.originals[index].1)
+    }
+
+    /// Gives the client the packets that have arrived, then steps the server and sends more.
+    pub fn step(&mut self, client: &mut World, dt: f32) -> Result<(), Error> {
+        for connection in &mut self.connections {
+            connection.receive(client)?;
+        }
+        let before = self.server.time();
+        self.server.step(dt)?;
+        let seed = self.seed ^ self.server.tick().rotate_left(32);
+        for (connection, index) in self.connections.iter_mut().zip(0..) {
+            connection.send(&self.server, before, Random::new(seed, STREAM - index));
+        }
+        Ok(())
+    }
+
+    pub fn save(&self) -> Vec<SavedConnection> {
+        self.connections.iter().map(Connection::save).collect()
+    }
+
+    pub fn restore(&mut self, client: &World, saved: Vec<SavedConnection>) -> Result<(), Error> {
+        if saved.len() != self.connections.len() {
+            return Err(Error::Snapshot("is damaged: it does not fit its own feeds".into()));
+        }
+        let mut connections = self.connections.iter_mut().zip(saved);
+        connections.try_for_each(|(connection, saved)| connection.restore(client, saved))
+    }
+}
+
+impl Traffic {
+    /// Hands its samples over at once. The connections stay as they were opened, and so send all that has changed since.
+    pub fn deliver(self, client: &mut World) -> Result<(), Error> {
+        for SampleInFlight { to, sample, capabilities, groups } in self.in_flight {
+            let Ok(latest) = client.latest_sample(to) else { continue };
+            client.apply(to, Command::Sample(sample))?;
+            if sample.time > latest.time {
+                client.apply(to, Command::SetCapabilities(capabilities))?;
+                client.apply(to, Command::SetGroups(groups))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! People who come in at a rate.
+
+use serde::{Deserialize, Serialize};
+
+use super::layout::check_area;
+use super::placer::{check_radius, standing_room};
+use crate::checks::{check_range, invalid};
+use crate::world::Random;
+use crate::{Area, Error, Handle, KindId, Spawn, World};
+
+/// Places that are tried for a newcomer in one tick. If all are taken, it waits for the next.
+const TRIES: usize = 8;
+/// Places that are tried before an area is taken to have no ground.
+const FIRST_TRIES: usize = 1000;
+/// Metres beyond a newcomer's own width within which others are looked at. Larger bodies than this may be overlapped.
+const LARGEST_OTHER: f32 = 2.0;
+
+/// What changes as an [`Inflow`] runs, to save beside a snapshot of its world.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct InflowProgress {
+    /// How many have yet to come.
+    pub still_to_come: usize,
+    /// How many are due. From 1, someone is waiting for room.
+    pub owed: f32,
+    /// What places are drawn from.
+    pub random: Random,
+}
+
+/// Lets people into an area at a steady rate, as there is room for them.
+#[derive(Clone, Debug)]
+pub struct Inflow {
+    area: Area,
+    radius: f32,
+    rate: f32,
+    /// How far it has got.
+    pub progress: InflowProgress,
+    near: Vec<(Handle, f32)>,
+}
+
+fn draw_point(area: &Area, random: &mut Random) -> [f32; 2] {
+    let [min, max] = area.corners();
+    [0, 1].map(|axis| random.between(min[axis], max[axis]))
+}
+
+impl Inflow {
+    /// For `count` bodies of this radius, at 0.0001 to a million a second. The first is due at once.
+    pub fn new(
+        world: &World,
+        area: Area,
+        count: usize,
+        radius: f32,
+        rate: f32,
+        random: Random,
+    ) -> Result<Self, Error> {
+        check_area(&area)?;
+        check_radius(radius)?;
+        check_range("the rate", rate, 1e-4, 1e6)?;
+        let mut trial = random;
+        let has_room = |_| {
+            standing_room(world.level(), &area, draw_point(&area, &mut trial), radius).is_some()
+        };
+        if !(0..FIRST_TRIES).any(has_room) {
+            return Err(invalid("the area", "is inside a wall or off the level"));
+        }
+        let progress = InflowProgress { still_to_come: count, owed: 1.0, random };
+        Ok(Self { area, radius, rate, progress, near: Vec::new() })
+    }
+
+    /// Spawns those who are due, and returns them. Call it before each step of `dt` seconds. `describe` is given each
+    /// one's place, and a stream to draw its speed and its looks from. The radius is the inflow's.
+    pub fn step(
+        &mut self,
+        world: &mut World,
+        kind: KindId,
+        dt: f32,
+        mut describe: impl FnMut([f32; 3], &mut Random) -> Spawn,
+    ) -> Result<Vec<Handle>, Error> {
+        check_range("the time step", dt, 0.0, crate::limits::STEP)?;
+        let mut progress = self.progress;
+        let mut places = Vec::new();
+        while progress.owed >= 1.0 && places.len() < progress.still_to_come {
+            let Some(place) = self.find_room(world, &places, &mut progress.random)? else { break };
+            places.push(place);
+            progress.owed -= 1.0;
+        }
+        progress.owed += self.rate * dt;
+        progress.still_to_come -= places.len();
+        let mut come = Vec::new();
+        if !places.is_empty() {
+            let spawn = |place| describe(place, &mut progress.random).radius(self.radius);
+            come = world.spawn(kind, places.into_iter().map(spawn))?;
+        }
+        self.progress = progress;
+        Ok(come)
+    }
+
+    /// A place that is clear of everyone in the world, and of those that are `taken`.
+    fn find_room(
+        &mut self,
+        world: &World,
+        taken: &[[f32; 3]],
+        random: &mut Random,
+    ) -> Result<Option<[f32; 3]>, Error> {
+        let radius = self.radius;
+        for _ in 0..TRIES {
+            let point = draw_point(&self.area, random);
+            let Some(place) = standing_room(world.level(), &self.area, point, radius) else {
+                continue;
+            };
+            world.neighbours().within(place, 2.0 * radius + LARGEST_OTHER, &mut self.near)?;
+            let is_clear = |&(other, distance): &(Handle, f32)| {
+                world.status(other).is_ok_and(|other| distance >= radius + other.radius)
+            };
+            let is_apart = |other: &[f32; 3]| {
+                libm::hypotf(other[0] - place[0], other[2] - place[2]) >= 2.0 * radius
+            };
+            if self.near.iter().all(is_clear) && taken.iter().all(is_apart) {
+                return Ok(Some(place));
+            }
+        }
+        Ok(None)
+    }
+}
