@@ -258,7 +258,7 @@ pub use world::{
 /// The renderer on your own device, for wgpu 30. These are the only calls that take wgpu's types.
 #[cfg(feature = "wgpu30")]
 pub mod wgpu30 {
-    pub use teem_render::{Painter, Targets, wgpu};
+    pub use teem_render::{Attachments, Gpu, Painter, Targets, instance, wgpu};
 }
 
 #[cfg(doctest)]

@@ -33,7 +33,7 @@ pub fn instance() -> wgpu::Instance {
     wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
 }
 
-/// A device and its queue.
+/// A device and its queue, for a window of your own that has none yet.
 pub struct Gpu {
     /// The device.
     pub device: wgpu::Device,

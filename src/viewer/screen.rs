@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use teem_render::{Attachments, Gpu, Painter, Targets, wgpu};
 use winit::window::Window;
 
 use super::panels::Panels;
 use super::{Session, ViewerError, no_display};
 use crate::RenderError;
+use crate::wgpu30::{self, Attachments, Gpu, Painter, Targets, wgpu};
 
 /// All that is made anew when the device is lost.
 pub(super) struct Screen {
@@ -25,7 +25,7 @@ pub(super) struct Screen {
 
 impl Screen {
     pub fn new(window: &Arc<Window>) -> Result<Self, ViewerError> {
-        let instance = teem_render::instance();
+        let instance = wgpu30::instance();
         // With no driver at all, it is the surface that fails.
         let surface =
             instance.create_surface(window.clone()).map_err(|_| RenderError::NoAdapter)?;

@@ -222,7 +222,7 @@ fn pose_plain(
 pub struct Blocks<'a> {
     level: Level,
     rig: &'a Rig,
-    scratch: &'a mut Scratch,
+    stack: &'a mut Stack,
     output: &'a mut [JointMatrix],
     waiting: [Block; LAYERS],
     upcoming: usize,
@@ -237,13 +237,8 @@ impl<'a> Blocks<'a> {
         scratch: &'a mut Scratch,
         output: &'a mut [JointMatrix],
     ) -> Self {
-        Self { level, rig, scratch, output, waiting: Default::default(), upcoming: 0, posed: 0 }
-    }
-
-    /// Lists a character for [`pose_recipes`], which comes afterwards.
-    #[inline]
-    pub fn enqueue(&mut self, index: usize, recipe: &Recipe, style: &Style) {
-        self.scratch.enqueue(self.rig, index, recipe, style);
+        let stack = &mut scratch.stack;
+        Self { level, rig, stack, output, waiting: Default::default(), upcoming: 0, posed: 0 }
     }
 
     /// Takes the character of this index, with the layers of a [`Blend`](super::Blend).
@@ -264,7 +259,7 @@ impl<'a> Blocks<'a> {
         let block = &mut self.waiting[count - 1];
         self.upcoming += LANES * self.rig.joint_count();
         block.outlet.upcoming = self.upcoming;
-        pose_plain(self.level, self.rig, block, count, &mut self.scratch.stack, self.output);
+        pose_plain(self.level, self.rig, block, count, self.stack, self.output);
         self.posed += std::mem::take(&mut block.outlet.filled);
     }
 

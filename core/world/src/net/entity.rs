@@ -92,14 +92,18 @@ impl Entity {
             let bits = &mut self.bulletins[slot];
             let holding = &mut self.holdings[slot];
             bits.note(bits.value == bulletin, round, || bulletin);
-            holding.note(
-                holding.value.0 == bulletin.item && holding.value.1 == prefix,
-                round,
-                || (bulletin.item, prefix.into()),
-            );
-            let prefix = (holding.changed > known).then(|| prefix.into());
-            update.slots[slot] = (bits.changed.max(holding.changed) > known)
-                .then_some(SlotNews { bulletin, prefix });
+            // Nearly all are empty, and on some CPUs `memcmp` is very slow for those.
+            let is_same_prefix = if prefix.is_empty() {
+                holding.value.1.is_empty()
+            } else {
+                holding.value.1 == prefix
+            };
+            let is_same = holding.value.0 == bulletin.item && is_same_prefix;
+            holding.note(is_same, round, || (bulletin.item, prefix.into()));
+            if bits.changed.max(holding.changed) > known {
+                let prefix = (holding.changed > known).then(|| prefix.into());
+                update.slots[slot] = Some(SlotNews { bulletin, prefix });
+            }
         }
         let fields = &world.fields;
         let own = fields.values.get(&self.handle).map_or(&[][..], Vec::as_slice);

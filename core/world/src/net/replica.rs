@@ -111,7 +111,7 @@ impl PacketSender {
 /// given a [catalogue](Self::set_catalogue). The machines of the characters that it adds stay in their first states, with no effect.
 pub struct Replica {
     settings: ReplicaSettings,
-    twins: HashMap<u64, Twin>,
+    twins: BTreeMap<u64, Twin>,
     locals: HashMap<Handle, Handle>,
     /// Those that have left, with the server's time, so that a late packet does not bring them back.
     departed: BTreeMap<u64, f64>,
@@ -152,7 +152,7 @@ impl Replica {
     pub fn new(settings: &ReplicaSettings) -> Self {
         Self {
             settings: settings.clone(),
-            twins: HashMap::new(),
+            twins: BTreeMap::new(),
             locals: HashMap::new(),
             departed: BTreeMap::new(),
             clock: Clock::default(),
@@ -177,7 +177,7 @@ impl Replica {
     /// have queued are not in it.
     pub fn snapshot(&self) -> Vec<u8> {
         let saved = Saved {
-            twins: self.twins.iter().map(|(&id, twin)| (id, twin.clone())).collect(),
+            twins: self.twins.clone(),
             departed: self.departed.clone(),
             clock: self.clock,
             heard: self.heard.clone(),
@@ -195,7 +195,7 @@ impl Replica {
             && heard.iter().all(|(_, repeats)| (1..=REPEATS).contains(repeats));
         require(is_sound, "a connection")?;
         self.locals = twins.values().map(|twin| (twin.remote, twin.local)).collect();
-        self.twins = twins.into_iter().collect();
+        self.twins = twins;
         self.departed = departed;
         self.clock = clock;
         self.heard = heard;
@@ -271,7 +271,7 @@ impl Replica {
                 false => self.clock.local(header.time, world.time()),
             };
             updates
-                .drain(..)
+                .iter_mut()
                 .try_for_each(|update| self.take(world, update, (&header, time), events))?;
             match self.heard.binary_search_by_key(&header.sequence, |heard| heard.0) {
                 Ok(index) => self.heard[index].1 = REPEATS,
@@ -338,13 +338,14 @@ impl Replica {
     fn take(
         &mut self,
         world: &mut World,
-        update: Update,
+        update: &mut Update,
         (header, time): (&Header, f64),
         events: &mut Vec<NetEvent>,
     ) -> Result<(), Error> {
         let id = update.id;
-        let is_new =
-            !self.twins.contains_key(&update.id) && !self.departed.contains_key(&update.id);
+        let is_new = update.introduction.is_some()
+            && !self.twins.contains_key(&id)
+            && !self.departed.contains_key(&id);
         if let Some((introduction, pose)) = update.introduction.zip(update.pose).filter(|_| is_new)
         {
             let mapped = self.kinds.get(introduction.kind as usize).copied();

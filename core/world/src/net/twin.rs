@@ -41,14 +41,12 @@ impl Twin {
     pub fn take_rest(
         &mut self,
         world: &mut World,
-        update: Update,
+        update: &mut Update,
         is_new: bool,
         events: &mut Vec<NetEvent>,
     ) -> Result<(), Error> {
         let character = self.local;
-        for ((news, (known, is_due)), slot) in
-            update.slots.into_iter().zip(&mut self.slots).zip(0..)
-        {
+        for ((news, (known, is_due)), slot) in update.slots.iter().zip(&mut self.slots).zip(0..) {
             if let Some(news) = news {
                 let bulletin = Bulletin {
                     item: news.prefix.as_ref().map_or(known.item, |_| news.bulletin.item),
@@ -56,13 +54,13 @@ impl Twin {
                 };
                 *is_due |= std::mem::replace(known, bulletin) != bulletin;
                 // A world that has no room for another prefix shows the clips of the last.
-                if let Some(prefix) = news.prefix {
-                    _ = world.equip(character)?.set_prefix(slot, &prefix);
+                if let Some(prefix) = &news.prefix {
+                    _ = world.equip(character)?.set_prefix(slot, prefix);
                 }
             }
             *is_due = *is_due && world.equip(character)?.hear(slot, *known, !is_new)?;
         }
-        for (index, value) in update.fields {
+        for (index, value) in std::mem::take(&mut update.fields) {
             let field = world.fields.id_at(index);
             let old = world.set_field(character, field, value)?;
             let new = world.field(character, field)?;
@@ -71,7 +69,9 @@ impl Twin {
                 events.push(NetEvent::FieldChanged { character, field, path, slice, old });
             }
         }
-        for ((name, argument), number) in update.messages.into_iter().zip(update.first_message..) {
+        for ((name, argument), number) in
+            std::mem::take(&mut update.messages).into_iter().zip(update.first_message..)
+        {
             if number >= self.next_message {
                 self.next_message = number + 1;
                 events.push(NetEvent::Message { character, name, argument });

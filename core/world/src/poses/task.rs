@@ -5,17 +5,17 @@
 
 use std::ops::Range;
 
-use teem_animation::action::{ActionList, Playing, PlayingBlock};
+use teem_animation::action::{ActionList, Playing, PlayingBlock, flag};
 use teem_animation::character;
 use teem_animation::pose::kernel::{self, Blocks, Scratch};
 use teem_animation::pose::{Blend, Instance, JointMatrix, Layer, Recipe};
-use teem_simd::maths::half_sin_cos;
+use teem_simd::maths::{half_sin_cos, wrap_angle};
 use teem_simd::{
     CACHE_LINE, Column, Floats, LANES, Simd, SimdBase, SimdMask, dispatch, prefetch, transpose,
 };
 use teem_table::{Handle, Location, Row};
 
-use super::batch::Claim;
+use super::batch::{CHUNK, Claim};
 use super::scene::{Scene, Work};
 use crate::table::Table;
 
@@ -35,6 +35,9 @@ pub(super) struct Slots<'a> {
     pub recipes: &'a mut [Recipe],
 }
 
+/// For each slot of a task that has recipes, whether it needs one.
+type Waiting = [bool; CHUNK];
+
 /// How many at the start of a list follow each other within one block.
 #[inline(always)]
 fn run_length(work: &[Work]) -> usize {
@@ -46,12 +49,27 @@ fn run_length(work: &[Work]) -> usize {
         .count()
 }
 
-/// Places some rows of one block, whose models stand where their bodies do.
+/// Whether a block's models stand upright, where their bodies are.
+#[inline(always)]
+fn are_upright<S: Simd>(simd: S, table: &Table, row: usize) -> bool {
+    let Some(manners) = &table.animation.manners else { return true };
+    let manner = manners.block_of(row);
+    let pitch = manner.tilt[0].load(simd);
+    let roll = manner.tilt[1].load(simd);
+    let is_with_body = (manner.flags.load(simd) & (flag::DECOUPLED | flag::LOOSE)).simd_eq(0);
+    (is_with_body & pitch.simd_eq(0.0) & roll.simd_eq(0.0)).all_true()
+}
+
+/// Places some rows of such a block.
 #[inline(always)]
 fn place_block<S: Simd>(simd: S, table: &Table, rows: Range<usize>, instances: &mut [Instance]) {
     let body = table.bodies.block_of(rows.start);
     let zero = Floats::splat(simd, 0.0);
-    let (sine, cosine) = half_sin_cos(table.animation.matchers.block_of(rows.start).yaw.load(simd));
+    let mut yaw = table.animation.matchers.block_of(rows.start).yaw.load(simd);
+    if let Some(manners) = &table.animation.manners {
+        yaw = wrap_angle(yaw + manners.block_of(rows.start).twist.load(simd));
+    }
+    let (sine, cosine) = half_sin_cos(yaw);
     let [x, y, z] = body.position.load(simd);
     let places = transpose(simd, [x, y, z, body.scale.load(simd), zero, sine, zero, cosine]);
     for (row, instance) in rows.zip(instances) {
@@ -99,21 +117,23 @@ impl Slots<'_> {
         let level = scene.workers.level;
         let rig = &scene.repertoire.rig;
         let mut blocks = Blocks::new(level, rig, scratch, joints);
-        let mut joints_posed = 0;
+        let mut waiting = [!scene.allows_plain(); CHUNK];
         if scene.allows_plain() {
             dispatch!(level, simd => {
                 let mut first = 0;
                 while first < self.work.len() {
                     let slots = first..first + run_length(&self.work[first..]);
                     first = slots.end;
-                    joints_posed += self.show_run(simd, scene, slots, &mut blocks);
+                    self.show_run(simd, scene, slots, &mut blocks, &mut waiting);
                 }
             });
         } else {
             scene.place(self.work, self.instances);
-            joints_posed += self.show_recipes(scene, 0..self.work.len(), &mut blocks);
         }
-        joints_posed += blocks.finish() * rig.joint_count();
+        let mut joints_posed = blocks.finish() * rig.joint_count();
+        if !self.recipes.is_empty() {
+            joints_posed += self.show_recipes(scene, &waiting, scratch);
+        }
         let style = |slot: usize| {
             let (table, row) = scene.find(&self.work[slot]);
             table.style(row)
@@ -122,7 +142,7 @@ impl Slots<'_> {
         joints_posed
     }
 
-    /// Takes slots whose rows follow each other in one block, and tells how many joints their recipes have.
+    /// Takes slots whose rows follow each other in one block. Those who need recipes are left `waiting`.
     #[inline(always)]
     fn show_run<S: Simd>(
         &mut self,
@@ -130,10 +150,11 @@ impl Slots<'_> {
         scene: &Scene,
         slots: Range<usize>,
         blocks: &mut Blocks,
-    ) -> usize {
+        waiting: &mut Waiting,
+    ) {
         let (table, first_row) = scene.find(&self.work[slots.start]);
         let rows = first_row..first_row + slots.len();
-        if table.animation.manners.is_none() {
+        if are_upright(simd, table, first_row) {
             place_block(simd, table, rows.clone(), &mut self.instances[slots.clone()]);
         } else {
             scene.place(&self.work[slots.clone()], &mut self.instances[slots.clone()]);
@@ -144,13 +165,12 @@ impl Slots<'_> {
         let are_few = (second.weight.load(simd) + third.weight.load(simd)).simd_eq(0.0).all_true();
         let has_recipes = !self.recipes.is_empty();
         let is_forced = scene.view.force;
-        let mut joints_posed = 0;
         for (row, slot) in rows.zip(slots) {
-            self.fetch_ahead(table, row, slot);
             if has_recipes && table.needs_recipe(row) {
-                joints_posed += self.show_recipes(scene, slot..slot + 1, blocks);
+                waiting[slot] = true;
                 continue;
             }
+            self.fetch_ahead(table, row, slot);
             let lane = row % LANES;
             let handle = table.handles[row];
             let current = layer_of(list, &matcher.current, lane);
@@ -168,7 +188,6 @@ impl Slots<'_> {
                 }
             }
         }
-        joints_posed
     }
 
     /// Starts fetching one character's share of all that a later block needs. The poses that are written in between
@@ -215,12 +234,11 @@ impl Slots<'_> {
     }
 
     /// Has those posed whose slots are not near enough to their recipes, and tells how many joints that is.
-    #[inline(never)]
-    fn show_recipes(&mut self, scene: &Scene, slots: Range<usize>, blocks: &mut Blocks) -> usize {
+    fn show_recipes(&mut self, scene: &Scene, waiting: &Waiting, scratch: &mut Scratch) -> usize {
         let rig = &scene.repertoire.rig;
         let mut recipe = Recipe::default();
         let mut joints_posed = 0;
-        for slot in slots {
+        for slot in (0..self.work.len()).filter(|&slot| waiting[slot]) {
             if scene.view.budget.is_some() && self.claims[slot].urgency == 0.0 {
                 continue;
             }
@@ -234,7 +252,7 @@ impl Slots<'_> {
                 self.changed[slot] = true;
                 self.fingerprints[slot] = FROM_RECIPE;
                 self.recipes[slot].assign(rig, &recipe);
-                blocks.enqueue(slot, &recipe, table.style(row));
+                scratch.enqueue(rig, slot, &recipe, table.style(row));
                 joints_posed += recipe.joint_cost(rig, table.style(row));
             }
         }
