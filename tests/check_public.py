@@ -6,6 +6,7 @@ They may name only what `teem` exports, and call nothing that its documentation 
 """
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -63,9 +64,9 @@ def hidden(files: list[str]) -> list[str]:
         "--message-format=json",
         "--target-dir=..",
     ]
-    output = subprocess.run(
-        command, cwd=copy, check=True, stdout=subprocess.PIPE
-    ).stdout
+    # Under a wrapper, cargo keeps the copy's crates apart from the real ones, and shares the rest.
+    environment = {**os.environ, "RUSTC_WORKSPACE_WRAPPER": "env"}
+    output = subprocess.check_output(command, cwd=copy, env=environment)
     messages = [json.loads(line).get("message") for line in output.splitlines()]
     uses = [
         (span["file_name"], span["line_start"], message["message"])

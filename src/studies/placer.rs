@@ -174,9 +174,12 @@ impl Placer {
                 format!("has no room for anyone of radius {radius} m: {cause}"),
             );
         }
-        let problem =
-            format!("{count} people of radius {radius} m do not fit in the area; {fitting} do");
-        invalid("the count", format!("is too high: {problem}"))
+        let people = format!("{count} people of radius {radius} m");
+        let mut error = invalid(people, format!("do not fit in the area; {fitting} do"));
+        if let Error::Invalid { place, .. } = &mut error {
+            *place = "count".into();
+        }
+        error
     }
 
     fn free_place(&self, site: &Site, point: [f32; 2]) -> Option<[f32; 3]> {

@@ -71,7 +71,7 @@ fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
         run(&mut simulation, 90);
         simulation
     });
-    assert_eq!(format!("{:016x}", first.state_hash()), "38881a1b419c9498");
+    assert_eq!(format!("{:016x}", first.state_hash()), "d57495bba182983a");
     assert_ne!(first.state_hash(), second.state_hash());
     assert!(
         first

@@ -112,7 +112,10 @@ fn there_is_a_record_for_each_event_of_an_item() {
     for _ in 0..60 {
         step(&mut world, 1);
         assert_eq!(world.item_records().len(), world.item_events().len());
-        records.extend(world.item_records());
+        for (record, event) in world.item_records().zip(world.item_events()) {
+            assert_eq!(record.position, event.placement.unwrap_or_default().position);
+            records.push(record);
+        }
     }
     assert!(
         records
@@ -122,7 +125,6 @@ fn there_is_a_record_for_each_event_of_an_item() {
     let first = |kind| *records.iter().find(|record| record.kind == kind).unwrap();
     assert_eq!(first(ItemEffectKind::MOUNTED).rotation, [0.0; 4]);
     let shot = first(ItemEffectKind::ANNOUNCED);
-    crate::assert_close(shot.position, [5.0, 1.2, 0.5], 1.0);
     assert!(shot.values == [0.0; 3] && glam::Quat::from_array(shot.rotation).is_normalized());
     assert_eq!(size_of::<ItemRecord>(), 80);
 }

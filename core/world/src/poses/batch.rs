@@ -96,7 +96,7 @@ impl PoseBatch {
         &self.changed
     }
 
-    /// Those of the kind who [share their poses](View::share_poses). They are in none of the lists above.
+    /// Those of the kind who [share their poses](crate::View::share_poses). They are in none of the lists above.
     pub fn shared(&self) -> &SharedPoses {
         &self.shared
     }
