@@ -58,6 +58,7 @@ struct Counts {
     shots: usize,
     unreachable: usize,
     evacuation_time: Option<f32>,
+    is_over: bool,
     /// The entries and the exits of each of the scenario's traps, by tag.
     traps: Vec<[usize; 2]>,
     /// Those who have had no way, until they leave, and whether each is on the server of the feeds.
@@ -126,10 +127,12 @@ impl Analysis {
     /// snapshots then hold what has been measured.
     pub fn record(&mut self, simulation: &mut Simulation) {
         self.counts.record(simulation);
+        if self.counts.evacuation_time.is_none() && simulation.have_all_left() {
+            self.counts.evacuation_time = Some(simulation.world.time() as f32);
+        }
         // An empty building would only thin the means.
-        if self.counts.evacuation_time.is_none() {
-            self.counts.evacuation_time =
-                simulation.is_over().then_some(simulation.world.time() as f32);
+        if !self.counts.is_over {
+            self.counts.is_over = simulation.is_over();
             self.survey.record(&simulation.world);
         }
         self.show(simulation);

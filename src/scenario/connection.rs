@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::schema::Feed;
-use crate::checks::invalid;
+use crate::checks::{check_memory, invalid};
 use crate::world::Random;
 use crate::{
     Error, Handle, KindId, NetEvent, Replica, ReplicaSettings, Replicator, ReplicatorSettings,
@@ -97,6 +97,7 @@ impl Connection {
 
         let rounds = 2 + ((feed.delay + feed.jitter) * feed.rate.min(tick_rate)) as usize;
         let round_bytes = originals.len() * UPDATE_BYTES + sending.packet_size;
+        check_memory("the packets on their way", rounds.saturating_mul(round_bytes))?;
         let in_flight = InFlight {
             packets: Vec::with_capacity(rounds * round_bytes.div_ceil(sending.packet_size)),
             bytes: Vec::with_capacity(rounds * round_bytes),
@@ -113,7 +114,11 @@ impl Connection {
         })
     }
 
-    pub fn set_catalogue(&mut self, client: &World, kinds: &[KindId]) -> Result<(), Error> {
+    pub fn set_catalogue(
+        &mut self,
+        client: &World,
+        kinds: &[(KindId, KindId)],
+    ) -> Result<(), Error> {
         self.replica.set_catalogue(client, kinds)
     }
 

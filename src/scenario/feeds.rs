@@ -1,5 +1,7 @@
 //! The server that a scenario's fed groups are simulated on, and its connections to the scenario's world.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use super::connection::{Connection, SavedConnection};
@@ -9,6 +11,8 @@ use crate::{Command, Error, Handle, KindId, Sample, World};
 
 /// The most connections that one group is spread over, so that each tick has a like share of its updates.
 const MOST_CONNECTIONS: usize = 8;
+/// Fewer characters than this are not worth another.
+const LEAST_SHARE: usize = 64;
 /// The first of the connections' random streams, which count down. Characters' own count up from 0.
 const STREAM: u64 = u64::MAX - 2;
 
@@ -30,23 +34,38 @@ struct SampleInFlight {
 pub(super) struct Feeds {
     pub server: World,
     seed: u64,
-    /// Each of the server's kinds, in order, and that of its twins.
+    /// Each of the server's kinds, and that of its twins.
     kinds: Vec<(KindId, KindId)>,
     connections: Vec<Connection>,
-    /// Each twin and its original, in order.
-    originals: Vec<(Handle, Handle)>,
+    /// By twin.
+    originals: BTreeMap<Handle, Handle>,
 }
 
 impl Feeds {
     pub fn new(server: World, seed: u64) -> Self {
-        Self { server, seed, kinds: Vec::new(), connections: Vec::new(), originals: Vec::new() }
+        Self {
+            server,
+            seed,
+            kinds: Vec::new(),
+            connections: Vec::new(),
+            originals: BTreeMap::new(),
+        }
     }
 
-    /// Has the server's characters of a kind be shown as `twin_kind`. Call it for each of its kinds, as it is added.
-    pub fn map_kind(&mut self, kind: KindId, twin_kind: KindId) {
-        if self.kinds.iter().all(|known| known.0 != kind) {
-            self.kinds.push((kind, twin_kind));
+    /// Has the server's characters of a kind be shown as `twin_kind`. Call it for each of its kinds.
+    pub fn map_kind(
+        &mut self,
+        client: &World,
+        kind: KindId,
+        twin_kind: KindId,
+    ) -> Result<(), Error> {
+        if self.kinds.contains(&(kind, twin_kind)) {
+            return Ok(());
         }
+        self.kinds.push((kind, twin_kind));
+        self.connections
+            .iter_mut()
+            .try_for_each(|connection| connection.set_catalogue(client, &self.kinds))
     }
 
     /// Starts sending a group to the client, and returns its twins.
@@ -57,30 +76,23 @@ impl Feeds {
         feed: Feed,
         tick_rate: f32,
     ) -> Result<Vec<Handle>, Error> {
-        let first = self.connections.len();
-        let count = ((tick_rate / feed.rate).ceil() as usize).clamp(1, MOST_CONNECTIONS);
-        for (index, share) in originals.chunks(originals.len().div_ceil(count).max(1)).enumerate() {
-            // Half way between ticks, so that rounding decides nothing.
-            let phase = (index as f64 + 0.5) / count as f64;
-            self.connections.push(Connection::new(feed, phase, share, tick_rate)?);
-        }
-        let kinds = Vec::from_iter(self.kinds.iter().map(|kinds| kinds.1));
-        for connection in &mut self.connections {
-            connection.set_catalogue(client, &kinds)?;
-        }
+        let turns = ((tick_rate / feed.rate).ceil() as usize).clamp(1, MOST_CONNECTIONS);
         let mut twins = Vec::new();
-        for connection in &mut self.connections[first..] {
+        for share in originals.chunks(originals.len().div_ceil(turns).max(LEAST_SHARE)) {
+            // Half way between ticks, so that rounding decides nothing.
+            let phase = ((self.connections.len() % turns) as f64 + 0.5) / turns as f64;
+            let mut connection = Connection::new(feed, phase, share, tick_rate)?;
+            connection.set_catalogue(client, &self.kinds)?;
             twins.extend(connection.open(&self.server, client)?);
+            self.connections.push(connection);
         }
         self.originals.extend(twins.iter().copied().zip(originals.iter().copied()));
-        self.originals.sort();
         Ok(twins)
     }
 
     /// The character on the server that a twin follows.
     pub fn original_of(&self, twin: Handle) -> Option<Handle> {
-        let index = self.originals.binary_search_by_key(&twin, |pair| pair.0).ok()?;
-        Some(self.originals[index].1)
+        self.originals.get(&twin).copied()
     }
 
     /// Gives the client the packets that have arrived, then steps the server and sends more.

@@ -237,6 +237,14 @@ impl Simulation {
         self.world.is_empty() && self.still_to_come() == 0 && !self.handles.is_empty()
     }
 
+    /// The same where they are simulated, though the twins of fed groups may not have heard of it yet.
+    pub(super) fn have_all_left(&self) -> bool {
+        let Some(feeds) = &self.feeds else { return self.is_over() };
+        feeds.server.is_empty()
+            && self.still_to_come() == 0
+            && self.world.statuses().all(|status| feeds.original_of(status.handle).is_some())
+    }
+
     /// Each distinct character, with its model and that model's file, if it has one.
     #[doc(hidden)]
     pub fn characters(&self) -> impl Iterator<Item = (Option<&Path>, &Model, &Character)> {

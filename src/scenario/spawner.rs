@@ -201,7 +201,8 @@ impl<'a> Spawner<'a> {
                 .kinds
                 .find(&mut self.world, &character, (&None, &Machine::travel()))
                 .map_err(refused)?;
-            feeds.map_kind(std::mem::replace(&mut kind, twin_kind), twin_kind);
+            feeds.map_kind(&self.world, kind, twin_kind).map_err(refused)?;
+            kind = twin_kind;
             handles = feeds
                 .connect(&mut self.world, &handles, feed, self.scenario.file.tick_rate)
                 .map_err(|error| source.group_error(index, "feed", error))?;

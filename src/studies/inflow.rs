@@ -2,18 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bodies::Bodies;
 use super::layout::check_area;
+use super::per_character::Positions;
 use super::placer::{check_radius, standing_room};
 use crate::checks::{check_range, invalid};
 use crate::world::Random;
-use crate::{Area, Error, Handle, KindId, Spawn, World};
+use crate::{Area, Column, Error, Handle, KindId, Spawn, World};
 
 /// Places that are tried for a newcomer in one tick. If all are taken, it waits for the next.
 const TRIES: usize = 8;
 /// Places that are tried before an area is taken to have no ground.
 const FIRST_TRIES: usize = 1000;
-/// Metres beyond a newcomer's own width within which others are looked at. Larger bodies than this may be overlapped.
-const LARGEST_OTHER: f32 = 2.0;
 
 /// What changes as an [`Inflow`] runs, to save beside a snapshot of its world.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +35,10 @@ pub struct Inflow {
     rate: f32,
     /// How far it has got.
     pub progress: InflowProgress,
-    near: Vec<(Handle, f32)>,
+    /// Scratch.
+    crowd: Positions,
+    radii: Vec<f32>,
+    bodies: Bodies,
 }
 
 fn draw_point(area: &Area, random: &mut Random) -> [f32; 2] {
@@ -64,7 +67,15 @@ impl Inflow {
             return Err(invalid("the area", "is inside a wall or off the level"));
         }
         let progress = InflowProgress { still_to_come: count, owed: 1.0, random };
-        Ok(Self { area, radius, rate, progress, near: Vec::new() })
+        Ok(Self {
+            area,
+            radius,
+            rate,
+            progress,
+            crowd: Positions::default(),
+            radii: Vec::new(),
+            bodies: Bodies::default(),
+        })
     }
 
     /// Spawns those who are due, and returns them. Call it before each step of `dt` seconds. `describe` is given each
@@ -79,8 +90,12 @@ impl Inflow {
         check_range("the time step", dt, 0.0, crate::limits::STEP)?;
         let mut progress = self.progress;
         let mut places = Vec::new();
+        if progress.owed >= 1.0 && progress.still_to_come > 0 {
+            self.note_bodies(world)?;
+        }
         while progress.owed >= 1.0 && places.len() < progress.still_to_come {
-            let Some(place) = self.find_room(world, &places, &mut progress.random)? else { break };
+            let Some(place) = self.find_room(world, &mut progress.random) else { break };
+            self.bodies.add(place, self.radius);
             places.push(place);
             progress.owed -= 1.0;
         }
@@ -95,30 +110,33 @@ impl Inflow {
         Ok(come)
     }
 
-    /// A place that is clear of everyone in the world, and of those that are `taken`.
-    fn find_room(
-        &mut self,
-        world: &World,
-        taken: &[[f32; 3]],
-        random: &mut Random,
-    ) -> Result<Option<[f32; 3]>, Error> {
-        let radius = self.radius;
-        for _ in 0..TRIES {
-            let point = draw_point(&self.area, random);
-            let Some(place) = standing_room(world.level(), &self.area, point, radius) else {
-                continue;
-            };
-            world.neighbours().within(place, 2.0 * radius + LARGEST_OTHER, &mut self.near)?;
-            let is_clear = |&(other, distance): &(Handle, f32)| {
-                world.status(other).is_ok_and(|other| distance >= radius + other.radius)
-            };
-            let is_apart = |other: &[f32; 3]| {
-                libm::hypotf(other[0] - place[0], other[2] - place[2]) >= 2.0 * radius
-            };
-            if self.near.iter().all(is_clear) && taken.iter().all(is_apart) {
-                return Ok(Some(place));
+    /// Finds those whom a newcomer could touch. One pass over the crowd costs far less than sorting it for a query would.
+    fn note_bodies(&mut self, world: &World) -> Result<(), Error> {
+        let [min, max] = self.area.corners();
+        self.crowd.read(world);
+        self.radii.resize(world.len(), 0.0);
+        world.read(Column::RADIUS, &mut self.radii)?;
+        self.bodies.clear();
+        for ((handle, position), &radius) in self.crowd.iter().zip(&self.radii) {
+            let reach = self.radius + radius;
+            let is_near = (min[0] - reach..max[0] + reach).contains(&position[0])
+                && (min[1] - reach..max[1] + reach).contains(&position[2]);
+            if is_near && !world.status(handle)?.ghost {
+                self.bodies.add(position, radius);
             }
         }
-        Ok(None)
+        Ok(())
+    }
+
+    fn find_room(&self, world: &World, random: &mut Random) -> Option<[f32; 3]> {
+        (0..TRIES).find_map(|_| {
+            let place = standing_room(
+                world.level(),
+                &self.area,
+                draw_point(&self.area, random),
+                self.radius,
+            )?;
+            self.bodies.have_room(place, self.radius).then_some(place)
+        })
     }
 }

@@ -28,7 +28,11 @@ pub struct Zone {
 }
 
 /// Refuses points that are no numbers, or beyond the limit.
-fn check_points(what: &str, points: [[f32; 2]; 2], floor: Option<f32>) -> Result<(), Error> {
+pub(super) fn check_points(
+    what: &str,
+    points: [[f32; 2]; 2],
+    floor: Option<f32>,
+) -> Result<(), Error> {
     let mut numbers = points.into_iter().flatten().chain(floor);
     numbers.try_for_each(|metres| check_range(what, metres, -limits::EXTENT, limits::EXTENT))
 }

@@ -1,5 +1,6 @@
 //! Placing people, letting them in, and measuring them, on any [`World`](crate::World); and scenarios, which do all that.
 
+mod bodies;
 mod crossings;
 mod inflow;
 mod layout;

@@ -1,10 +1,8 @@
 //! Finds places for bodies that overlap neither each other nor the walls.
 
-use std::collections::HashMap;
-
+use super::bodies::Bodies;
 use super::layout::{check_area, ground};
 use crate::checks::{check_range, invalid};
-use crate::levels::same_floor;
 use crate::world::Random;
 use crate::{Area, Error, Level, World, limits};
 
@@ -13,27 +11,15 @@ const THROWS: usize = 30;
 /// The share of an area that the squares round its bodies may take. Random throws jam when bodies cover about half.
 const JAMMED: f32 = 0.6;
 
-#[derive(Clone, Copy)]
-struct Body {
-    position: [f32; 3],
-    radius: f32,
-    /// The one before it in its cell.
-    earlier: Option<u32>,
-}
-
 /// Hands out places to spawn at, clear of the walls, of everyone who was in the world, and of each other.
 pub struct Placer {
     level: Option<Level>,
-    /// Metres across a cell, which is no less than any body.
-    cell: f32,
-    /// For each cell that has any, its latest body.
-    latest: HashMap<[i32; 2], u32>,
-    bodies: Vec<Body>,
+    bodies: Bodies,
 }
 
 impl std::fmt::Debug for Placer {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "Placer({} bodies)", self.bodies.len())
+        formatter.write_str("Placer")
     }
 }
 
@@ -83,20 +69,17 @@ impl<'a> Site<'a> {
 impl Placer {
     /// One for a world as it is now.
     pub fn new(world: &World) -> Self {
-        let level = world.level().cloned();
-        let mut placer = Self { level, cell: 0.0, latest: HashMap::new(), bodies: Vec::new() };
-        for status in world.statuses() {
-            placer.fit_cells(status.radius);
-            placer.add(status.position, status.radius);
+        let mut bodies = Bodies::default();
+        for status in world.statuses().filter(|status| !status.ghost) {
+            bodies.add(status.position, status.radius);
         }
-        placer
+        Self { level: world.level().cloned(), bodies }
     }
 
     /// Keeps later places clear of a body that you have placed yourself. Its radius is 0.01 to 100 metres.
     pub fn occupy(&mut self, position: impl Into<[f32; 3]>, radius: f32) -> Result<(), Error> {
         check_radius(radius)?;
-        self.fit_cells(radius);
-        self.add(position.into(), radius);
+        self.bodies.add(position.into(), radius);
         Ok(())
     }
 
@@ -115,7 +98,6 @@ impl Placer {
         if count == 0 {
             return Ok(Vec::new());
         }
-        self.fit_cells(radius);
         let site = Site::new(&area, radius);
         let is_roomy = count as f32 * 4.0 * radius * radius < JAMMED * site.room();
         let thrown = if is_roomy { self.throw(&site, count, random) } else { None };
@@ -123,17 +105,18 @@ impl Placer {
     }
 
     fn throw(&mut self, site: &Site, count: usize, random: &mut Random) -> Option<Vec<[f32; 3]>> {
-        let first = self.bodies.len();
+        let mut places = Vec::new();
         for _ in 0..THROWS * count {
             let point = [0, 1].map(|axis| site.min[axis] + site.size[axis] * random.unit());
             if let Some(position) = self.free_place(site, point) {
-                self.add(position, site.radius);
+                self.bodies.add(position, site.radius);
+                places.push(position);
             }
-            if self.bodies.len() == first + count {
-                return Some(self.bodies[first..].iter().map(|body| body.position).collect());
+            if places.len() == count {
+                return Some(places);
             }
         }
-        self.truncate(first);
+        self.bodies.take_back(places.len(), site.radius);
         None
     }
 
@@ -160,7 +143,7 @@ impl Placer {
         for index in 0..count {
             let chosen = index + random.below(places.len() - index);
             places.swap(index, chosen);
-            self.add(places[index], site.radius);
+            self.bodies.add(places[index], site.radius);
         }
         places.truncate(count);
         Ok(places)
@@ -184,53 +167,7 @@ impl Placer {
 
     fn free_place(&self, site: &Site, point: [f32; 2]) -> Option<[f32; 3]> {
         let position = standing_room(self.level.as_ref(), site.area, point, site.radius)?;
-        let is_clear = |body: &Body| {
-            let x = body.position[0] - position[0];
-            let z = body.position[2] - position[2];
-            let reach = site.radius + body.radius;
-            x * x + z * z >= reach * reach || !same_floor(Some(body.position[1]), position[1])
-        };
-        let [column, row] = self.cell_of(position);
-        let cells = (0..9).map(|near| [column + near % 3 - 1, row + near / 3 - 1]);
-        cells.flat_map(|cell| self.bodies_in(cell)).all(is_clear).then_some(position)
-    }
-
-    fn bodies_in(&self, cell: [i32; 2]) -> impl Iterator<Item = &Body> {
-        let body = |index: u32| &self.bodies[index as usize];
-        std::iter::successors(self.latest.get(&cell).copied().map(body), move |later| {
-            later.earlier.map(body)
-        })
-    }
-
-    fn cell_of(&self, [x, _, z]: [f32; 3]) -> [i32; 2] {
-        [x, z].map(|part| (part / self.cell).floor() as i32)
-    }
-
-    /// Cells at least double when they grow, so that bodies are seldom sorted again.
-    fn fit_cells(&mut self, radius: f32) {
-        if 2.0 * radius > self.cell {
-            self.cell = 2.0 * radius.max(self.cell);
-            self.latest.clear();
-            for body in std::mem::take(&mut self.bodies) {
-                self.add(body.position, body.radius);
-            }
-        }
-    }
-
-    fn add(&mut self, position: [f32; 3], radius: f32) {
-        let earlier = self.latest.insert(self.cell_of(position), self.bodies.len() as u32);
-        self.bodies.push(Body { position, radius, earlier });
-    }
-
-    /// Takes back all but the first `count` bodies.
-    fn truncate(&mut self, count: usize) {
-        for body in self.bodies.split_off(count).into_iter().rev() {
-            let cell = self.cell_of(body.position);
-            match body.earlier {
-                Some(earlier) => self.latest.insert(cell, earlier),
-                None => self.latest.remove(&cell),
-            };
-        }
+        self.bodies.have_room(position, site.radius).then_some(position)
     }
 }
 

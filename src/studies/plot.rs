@@ -6,6 +6,7 @@ use glam::Vec2;
 use plotters::coord::types::RangedCoordf32;
 use plotters::prelude::*;
 
+use super::layout::{check_area, check_points};
 use super::per_character::{PerCharacter, Positions};
 use super::{Line, Zone};
 use crate::charts::{self, Canvas, FONT};
@@ -164,6 +165,7 @@ impl TrackPlot {
 
     /// The bytes of a PNG, with the world's walls as they are now.
     pub fn png(&self, world: &World, markings: &[Marking]) -> Result<Vec<u8>, Error> {
+        markings.iter().try_for_each(Marking::check)?;
         let walls = world.level().into_iter().flat_map(|level| level.walls());
         let walls: Vec<[Vec2; 2]> = walls.map(|ends| ends.map(on_paper)).collect();
         let [min, max] = self.frame(&walls);
@@ -219,6 +221,13 @@ fn outline_of(area: &Area) -> Vec<[f32; 2]> {
 }
 
 impl Marking {
+    fn check(&self) -> Result<(), Error> {
+        match self {
+            Self::Goal(area) | Self::Zone(Zone { area, .. }) => check_area(area),
+            Self::Line(line) => check_points("the line", line.ends, line.floor),
+        }
+    }
+
     fn draw(&self, chart: &mut Chart, ground: &Canvas) -> Drawn {
         let purple = RGBColor(130, 0, 160);
         let (name, outline, colour) = match self {
@@ -226,7 +235,14 @@ impl Marking {
             Self::Line(line) => (&line.name[..], line.ends.into(), purple),
             Self::Zone(zone) => (&zone.name[..], outline_of(&zone.area), purple),
         };
-        let outline: Vec<_> = outline.into_iter().map(|[x, z]| (x, -z)).collect();
+        // Pixels are counted in 32 bits, so what lies very far outside is drawn nearer.
+        let [across, up] = [chart.x_range(), chart.y_range()];
+        let margin = 20.0 * (across.end - across.start).max(up.end - up.start);
+        let near = |value: f32, range: &std::ops::Range<f32>| {
+            value.clamp(range.start - margin, range.end + margin)
+        };
+        let outline: Vec<_> =
+            outline.into_iter().map(|[x, z]| (near(x, &across), near(-z, &up))).collect();
         chart.draw_series([PathElement::new(outline.clone(), colour.stroke_width(2))])?;
         if !name.is_empty() {
             let name = name.replace(char::is_control, "\u{fffd}");

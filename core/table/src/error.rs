@@ -114,6 +114,7 @@ impl Error {
         match self {
             Self::Invalid { place, .. } if !place.is_empty() => Some(place),
             Self::Unknown { what, .. } => Some(what),
+            Self::OffLevel { what, .. } => Some(what.trim_start_matches("the ")),
             _ => None,
         }
     }

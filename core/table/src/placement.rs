@@ -65,7 +65,7 @@ pub fn axis_angle(axis: DVec3, angle: f64) -> DQuat {
 pub fn check_position(position: [f32; 3]) -> Result<(), Error> {
     let check =
         |value| check_range("a coordinate of the position", value, -limits::EXTENT, limits::EXTENT);
-    position.into_iter().try_for_each(check)
+    position.into_iter().try_for_each(check).map_err(crate::error::within("position"))
 }
 
 /// The same vector in `f64`.

@@ -7,6 +7,7 @@ use teem_table::body::Body;
 use teem_table::error::{Error, invalid};
 use teem_table::{Location, Row};
 
+use crate::extensions::HostColumn;
 use crate::table::Table;
 use crate::{Command, Goal, Handle, KindId, World};
 
@@ -14,8 +15,8 @@ use crate::{Command, Goal, Handle, KindId, World};
 ///
 /// Whole columns are in the order of [`Column::HANDLE`], which changes only when someone comes or goes.
 pub struct Column<T> {
-    /// Its place among the host's, if it is one of those.
-    host_index: Option<usize>,
+    /// Its place among the host's and its key, if it is one of those.
+    host: Option<(usize, u64)>,
     value: fn(&Table, usize, usize) -> T,
     values: fn(&Table, usize, &mut [T]),
     writer: Writer<T>,
@@ -54,7 +55,7 @@ impl<T> std::fmt::Debug for Column<T> {
 macro_rules! built_in {
     (|$table:ident, $row:ident| $value:expr, $writer:expr) => {
         Column {
-            host_index: None,
+            host: None,
             value: |$table, _, $row| $value,
             values: |$table, _, values| {
                 for ($row, value) in values.iter_mut().enumerate() {
@@ -70,7 +71,7 @@ macro_rules! built_in {
 macro_rules! of_body {
     ($field:ident, $writer:expr) => {
         Column {
-            host_index: None,
+            host: None,
             value: |table, _, row| table.bodies.get(row).$field,
             values: |table, _, values| read_bodies(table, values, |body| body.$field),
             writer: $writer,
@@ -114,7 +115,7 @@ impl Column<u64> {
 }
 
 impl Column<[f32; 3]> {
-    /// Metres, at the feet. Writing it [teleports](Command::Teleport).
+    /// Metres, at the feet. Changing it [teleports](Command::Teleport).
     pub const POSITION: Self = of_body!(position, Writer::Command(Command::Teleport));
     /// Metres per second. It is written as by [`Command::SetVelocity`].
     pub const VELOCITY: Self = of_body!(velocity, Writer::Command(Command::SetVelocity));
@@ -183,9 +184,9 @@ impl Column<u16> {
 }
 
 impl<T: Pod> Column<T> {
-    pub(crate) fn of_host(index: usize) -> Self {
+    pub(crate) fn of_host(index: usize, key: u64) -> Self {
         Self {
-            host_index: Some(index),
+            host: Some((index, key)),
             value: |table, index, row| table.host.0[index].values()[row],
             values: |table, index, values| values.copy_from_slice(table.host.0[index].values()),
             writer: Writer::Host(|table, index, row, value| {
@@ -197,19 +198,27 @@ impl<T: Pod> Column<T> {
 
 impl<T> Column<T> {
     pub(crate) fn host_index(self) -> Option<usize> {
-        self.host_index
+        self.host.map(|(index, _)| index)
+    }
+
+    fn index(self) -> usize {
+        self.host_index().unwrap_or(0)
+    }
+
+    /// Whether it is one of Teem's, or among these of a host's.
+    #[inline]
+    pub(crate) fn is_among(self, columns: &[HostColumn]) -> bool {
+        self.host
+            .is_none_or(|(index, key)| columns.get(index).is_some_and(|column| column.key == key))
     }
 
     #[inline]
     pub(crate) fn value(self, table: &Table, row: usize) -> T {
-        (self.value)(table, self.host_index.unwrap_or(0), row)
+        (self.value)(table, self.index(), row)
     }
 
     pub(crate) fn check(self, world: &World) -> Result<(), Error> {
-        let is_there = |index: usize| {
-            world.extensions.columns.get(index).is_some_and(|column| column.holds::<T>())
-        };
-        match self.host_index.is_none_or(is_there) {
+        match self.is_among(&world.extensions.columns) {
             true => Ok(()),
             false => Err(invalid("the column", "is not of this world")),
         }
@@ -225,6 +234,15 @@ fn check_length(values: usize, characters: usize) -> Result<(), Error> {
     }
 }
 
+/// Says which of several values was refused.
+fn at_index(index: usize, mut error: Error) -> Error {
+    if let Error::Invalid { what, place, .. } = &mut error {
+        *what = format!("value {index}: {what}");
+        *place = teem_table::joined(place, &index.to_string()).into();
+    }
+    error
+}
+
 impl World {
     /// Fills a buffer with everyone's value of a column. It must have [one for each](Self::len).
     pub fn read<T>(&self, column: Column<T>, values: &mut [T]) -> Result<(), Error> {
@@ -233,7 +251,7 @@ impl World {
         let mut rest = values;
         for table in &self.crowd.tables {
             let (own, later) = rest.split_at_mut(table.rows());
-            (column.values)(table, column.host_index.unwrap_or(0), own);
+            (column.values)(table, column.index(), own);
             rest = later;
         }
         Ok(())
@@ -246,8 +264,9 @@ impl World {
         Ok(column.value(table, row))
     }
 
-    /// Replaces everyone's value of a column. If any is refused, none changes. Fed characters are passed over where a
-    /// value is only for steered ones.
+    /// Replaces everyone's value of a column. Those that are as they were have no effect, so a column can be read,
+    /// edited and written back. If any is refused, none changes, and the error's place ends in its index. Fed characters
+    /// are passed over where a value is only for steered ones.
     pub fn write<T: Copy>(&mut self, column: Column<T>, values: &[T]) -> Result<(), Error> {
         check_length(values.len(), self.len())?;
         let sizes: Vec<(usize, bool)> = self
@@ -260,13 +279,13 @@ impl World {
             .iter()
             .zip(0..)
             .flat_map(|(size, table)| (0..size.0 as u32).map(move |row| Location { table, row }));
-        let applies = |&(location, value): &(Location, T)| match column.writer {
+        let applies = |&(_, (location, value)): &(usize, (Location, T))| match column.writer {
             Writer::Command(command) => {
                 sizes[location.table as usize].1 || !command(value).needs_steering()
             }
             _ => true,
         };
-        self.write_rows(column, locations.zip(values.iter().copied()).filter(applies))
+        self.write_rows(column, locations.zip(values.iter().copied()).enumerate().filter(applies))
     }
 
     /// Replaces the values of some characters. If any handle or value is refused, none changes.
@@ -281,7 +300,7 @@ impl World {
             .iter()
             .map(|&handle| self.crowd.slots.find(handle))
             .collect::<Result<_, _>>()?;
-        self.write_rows(column, locations.iter().copied().zip(values.iter().copied()))
+        self.write_rows(column, locations.iter().copied().zip(values.iter().copied()).enumerate())
     }
 
     /// Replaces one character's value of a column.
@@ -292,28 +311,40 @@ impl World {
         value: T,
     ) -> Result<(), Error> {
         let location = self.crowd.slots.find(handle)?;
-        self.write_rows(column, std::iter::once((location, value)))
+        self.write_rows(column, std::iter::once((0, (location, value))))
     }
 
     fn write_rows<T>(
         &mut self,
         column: Column<T>,
-        mut rows: impl Iterator<Item = (Location, T)> + Clone,
+        rows: impl Iterator<Item = (usize, (Location, T))> + Clone,
     ) -> Result<(), Error> {
         column.check(self)?;
         match column.writer {
             Writer::Nobody => Err(invalid("the column", "cannot be written")),
             Writer::Command(command) => {
-                rows.clone().try_for_each(|(location, value)| {
-                    self.check_command(location, &command(value))
-                })?;
-                rows.try_for_each(|(location, value)| self.obey(location, command(value)))
+                let change = |world: &Self, Location { table, row }, value| {
+                    let old = column.value(&world.crowd.tables[table as usize], row as usize);
+                    Some(command(value)).filter(|new| *new != command(old))
+                };
+                for (index, (location, value)) in rows.clone() {
+                    if let Some(command) = change(self, location, value) {
+                        self.check_command(location, &command)
+                            .map_err(|error| at_index(index, error))?;
+                    }
+                }
+                for (_, (location, value)) in rows {
+                    if let Some(command) = change(self, location, value) {
+                        self.obey(location, command)?;
+                    }
+                }
+                Ok(())
             }
             Writer::Host(write) => {
-                for (Location { table, row }, value) in rows {
+                for (_, (Location { table, row }, value)) in rows {
                     write(
                         &mut self.crowd.tables[table as usize],
-                        column.host_index.unwrap_or(0),
+                        column.index(),
                         row as usize,
                         value,
                     );

@@ -43,7 +43,7 @@ fn a_write_changes_everyone_or_nobody() {
     let handles = world.spawn(kind, walkers(2).chain([Spawn::at([9.0; 3]).fed()])).unwrap();
     let before = world.state_hash();
     let error = world.write(Column::SPEED, &[2.0, f32::NAN, 2.0]).unwrap_err();
-    assert_eq!((error.kind(), error.place()), (ErrorKind::Invalid, Some("speed")));
+    assert_eq!((error.kind(), error.place()), (ErrorKind::Invalid, Some("speed.1")));
     assert!(world.write_some(Column::SPEED, &handles, &[2.0; 3]).is_err());
     assert!(world.write(Column::YAW, &[0.0; 3]).is_err());
     assert_eq!(world.state_hash(), before);
@@ -203,4 +203,63 @@ fn only_so_many_commands_can_wait() {
         step(&mut world, 1);
         assert_eq!(world.get(Column::SPEED, handle), Ok(2.0));
     }
+}
+
+#[test]
+fn writing_back_what_was_read_changes_nothing() {
+    let hashes = [false, true].map(|writes_back| {
+        let (mut world, kind) = world_with_people(&WorldSettings::default());
+        let crowd = world.spawn(kind, walkers(4)).unwrap();
+        let wander = Goal::Wander(teem::Area::new([-30.0; 2], [30.0; 2]));
+        world
+            .write_some(Column::GOAL, &crowd[1..3], &[wander, Goal::Follow(crowd[3], 1.0)])
+            .unwrap();
+        for tick in 0..90 {
+            if tick == 40 {
+                world.despawn(&crowd[3..]).unwrap();
+            }
+            if writes_back {
+                let goals = Vec::from_iter(
+                    world.statuses().map(|one| world.get(Column::GOAL, one.handle).unwrap()),
+                );
+                world.write(Column::GOAL, &goals).unwrap();
+                for column in [Column::POSITION, Column::VELOCITY] {
+                    world.write(column, &read(&world, column)).unwrap();
+                }
+                for column in [Column::HEADING, Column::RADIUS, Column::SCALE, Column::SPEED] {
+                    world.write(column, &read(&world, column)).unwrap();
+                }
+            }
+            step(&mut world, 1);
+        }
+        world.state_hash()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}
+
+#[test]
+fn a_column_is_not_taken_for_another_of_like_size() {
+    let mut worlds = [(); 2].map(|()| {
+        let (mut world, kind) = world_with_people(&WorldSettings::default());
+        world.spawn(kind, walkers(1)).unwrap();
+        world
+    });
+    let hunger = worlds[0].add_column("hunger", 0.0_f32).unwrap();
+    worlds[1].add_column("gold", 0_u32).unwrap();
+    assert_eq!(worlds[1].write(hunger, &[1.0]).unwrap_err().place(), Some("column"));
+    worlds[0].add_column("gold", 0_u8).unwrap();
+    let snapshot = worlds[1].snapshot();
+    assert_eq!(worlds[0].restore(&snapshot).unwrap_err().kind(), ErrorKind::Snapshot);
+}
+
+#[test]
+fn a_pass_that_panics_leaves_its_column() {
+    let (mut world, kind) = world_with_people(&WorldSettings::default());
+    world.spawn(kind, walkers(2)).unwrap();
+    let gold = world.add_column("gold", 7_u32).unwrap();
+    world
+        .add_pass("own", teem::host::Stage::Start, gold, move |batch, _| _ = batch.get(gold, 0))
+        .unwrap();
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| world.step(0.1))).is_err());
+    assert_eq!(read(&world, gold), [7, 7]);
 }

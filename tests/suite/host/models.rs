@@ -118,3 +118,17 @@ fn local_transforms_rebuild_the_pose_and_keep_the_bones_lengths() {
     }
     assert!(most_bent > 0.2);
 }
+
+#[test]
+fn a_snapshot_tells_models_apart_by_the_length_of_a_clip() {
+    let [short, mut long] = [2.0, 7.0].map(|seconds| {
+        let mut definition = post();
+        let at = |x: f32| JointPose::default().translation([x, 1.8, 0.0]);
+        definition.clips = vec![Keyframes::new("idle", seconds).joint("top", [at(0.0), at(0.1)])];
+        let character = Character::new(&Model::new(&definition).unwrap(), &Default::default());
+        let mut world = World::default();
+        world.add_kind(&character.unwrap(), &Machine::travel()).unwrap();
+        world
+    });
+    assert_eq!(long.restore(&short.snapshot()).unwrap_err().kind(), teem::ErrorKind::Snapshot);
+}

@@ -70,12 +70,46 @@ fn with_a_catalogue_the_client_has_kinds_and_fields_of_its_own() {
     let mut pair = Pair::new();
     let own = pair.client.add_kind(&Character::person(), &Machine::stroll()).unwrap();
     assert_eq!(pair.exchange(0..2, true).unwrap_err().kind(), ErrorKind::Packet);
-    pair.replica.set_catalogue(&pair.client, &[own]).unwrap();
+    let unused = pair.server.add_kind(&Character::person(), &Machine::stroll()).unwrap();
+    pair.server.remove_kind(unused).unwrap();
+    let kinds = Vec::from_iter(pair.server.kinds().map(|kind| (kind, own)));
+    pair.replica.set_catalogue(&pair.client, &kinds).unwrap();
     pair.client.add_field("selected", false).unwrap();
     pair.exchange(0..2, true).unwrap();
     assert_eq!(Vec::from_iter(pair.client.statuses().map(|status| status.kind)), [own; 2]);
-    pair.server.add_field("health", 100).unwrap();
-    assert_eq!(pair.exchange(0..2, true).unwrap_err().kind(), ErrorKind::Packet);
+    pair.client.remove_kind(own).unwrap();
+    assert_eq!(pair.exchange(0..3, true).unwrap_err().kind(), ErrorKind::Packet);
+}
+
+#[test]
+fn a_change_of_size_reaches_the_client() {
+    let mut pair = Pair::new();
+    pair.exchange(0..2, true).unwrap();
+    pair.server.set(Column::SCALE, pair.crowd[1], 2.0).unwrap();
+    pair.server.set(Column::RADIUS, pair.crowd[1], 0.5).unwrap();
+    pair.replicator.write_some(&pair.server, &pair.crowd[..2], |_lost| {});
+    pair.exchange(0..2, true).unwrap();
+    let twin = pair.replica.local(pair.crowd[1]).unwrap();
+    assert_eq!(
+        [Column::SCALE, Column::RADIUS].map(|column| pair.client.get(column, twin).unwrap()),
+        [2.0, 0.5]
+    );
+}
+
+#[test]
+fn the_network_adds_nothing_to_an_evacuation_time() {
+    let times = ["", "feed = { delay = 3 }", "feed = { loss = 1 }"].map(|feed| {
+        let room =
+            "[[group]]\npositions = [[0, 0], [0, 2]]\nexits = [{ min = [4, 0], max = [5, 2] }]";
+        let mut simulation = start(&format!("{room}\n{feed}"));
+        let mut analysis = teem::Analysis::new(&simulation);
+        for _ in 0..150 {
+            simulation.step().unwrap();
+            analysis.record(&mut simulation);
+        }
+        analysis.evacuation_time.unwrap()
+    });
+    assert_eq!(times, [times[0]; 3]);
 }
 
 /// The same snapshot, with one bit of its CBOR changed, if it still is CBOR.

@@ -67,6 +67,23 @@ fn places_are_clear_of_walls_of_each_other_and_of_who_was_there() {
 }
 
 #[test]
+fn a_burst_of_newcomers_keeps_clear_of_a_giant() {
+    let mut settings = WorldSettings::default();
+    settings.level = Some(
+        Level::from_outline(&HALL.map(|[x, z]| [x * 4.0 - 40.0, z * 10.0 - 30.0]), &[]).unwrap(),
+    );
+    let (mut world, kind) = world_with_people(&settings);
+    world.spawn(kind, [Spawn::at([-4.0, 0.0, 3.0]).radius(9.0)]).unwrap();
+    let mut inflow = Inflow::new(&world, west(), 500, 0.1, 1e6, Random::new(1, 0)).unwrap();
+    let mut come = Vec::new();
+    for _ in 0..20 {
+        come.extend(inflow.step(&mut world, kind, DT, |place, _| Spawn::at(place)).unwrap());
+    }
+    assert!(come.len() > 50, "{}", come.len());
+    assert_clear(&world, &come);
+}
+
+#[test]
 fn an_inflow_is_measured_traced_and_resumed() {
     let (mut world, kind) = hall();
     let mut inflow =
@@ -134,6 +151,10 @@ fn a_plot_has_the_tracks_and_the_markings() {
         };
     let is_blue = |[red, _, blue]: [u8; 3]| blue > red.saturating_add(20);
     assert_eq!(count(&plot, &world, &[], is_blue), 0);
+    let nowhere = Marking::Line(Line::new("", [f32::NAN, 0.0], [1e30, 0.0]));
+    assert_eq!(plot.png(&world, &[nowhere]).unwrap_err().place(), Some("line"));
+    let vast = Marking::Zone(Zone::new("vast", Area::new([-19_000.0; 2], [19_000.0; 2])));
+    TrackPlot::new(&World::default()).png(&World::default(), &[vast]).unwrap();
     world.spawn(kind, [Spawn::at([1.0, 0.0, 1.0]).goal(Goal::Exit(exit()))]).unwrap();
     for _ in 0..450 {
         step(&mut world, 1);

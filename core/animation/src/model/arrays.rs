@@ -148,6 +148,7 @@ impl ModelData {
         self.skin_joints.push(index);
         let numbers = [place.to_cols_array(), inverse_bind.to_cols_array()];
         self.source = self.source.and(joint.name.as_bytes()).and(bytemuck::cast_slice(&numbers));
+        self.source = self.source.and_numbers(joint.parent.map(|parent| parent as f32));
         Ok(())
     }
 
@@ -199,9 +200,14 @@ impl Model {
         for (index, keyframes) in definition.clips.iter().enumerate() {
             let clip = keyframes.clip(&model).map_err(within(&format!("clips.{index}")))?;
             model.source =
-                clip.tracks.iter().fold(model.source.and(clip.name.as_bytes()), |source, track| {
-                    source.and(bytemuck::cast_slice(&track.values))
-                });
+                model.source.and(clip.name.as_bytes()).and_numbers([clip.start, clip.end]);
+            for track in &clip.tracks {
+                model.source = model
+                    .source
+                    .and_numbers([track.joint as f32, f32::from(track.property as u8)])
+                    .and(bytemuck::cast_slice(&track.times))
+                    .and(bytemuck::cast_slice(&track.values));
+            }
             model.clips.push(clip);
         }
         model.finish()

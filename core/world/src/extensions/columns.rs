@@ -14,6 +14,8 @@ const WORD: usize = size_of::<u32>();
 #[derive(Clone, Default)]
 pub(crate) struct HostColumn {
     name: String,
+    /// A hash of its name and its type, which tells it from another world's. While a pass has the column, it is 0.
+    pub key: u64,
     /// The bytes of a new row's value.
     default: Vec<u8>,
     units: Vec<Unit>,
@@ -21,11 +23,6 @@ pub(crate) struct HostColumn {
 }
 
 impl HostColumn {
-    /// Whether its values have the size of this type.
-    pub fn holds<T>(&self) -> bool {
-        self.default.len() == size_of::<T>()
-    }
-
     pub fn values<T: Pod>(&self) -> &[T] {
         bytemuck::cast_slice(
             &bytemuck::cast_slice::<Unit, u8>(&self.units)[..self.rows * self.default.len()],
@@ -45,7 +42,9 @@ impl HostColumn {
         self.default.len().div_ceil(WORD)
     }
 
+    /// A snapshot names each word by the size of a value and its place in that.
     fn write(&self, name: &str, sink: &mut Sink) {
+        let name = format!("{name}.{}", self.default.len());
         for word in 0..self.word_count() {
             let words = self.values::<u8>().chunks(self.default.len()).map(|value| {
                 let own = &value[word * WORD..value.len().min((word + 1) * WORD)];
@@ -58,6 +57,7 @@ impl HostColumn {
     }
 
     fn read(&mut self, name: &str, sheet: &Sheet) -> Result<(), Error> {
+        let name = &format!("{name}.{}", self.default.len());
         if sheet.names_under(name).count() != self.word_count() {
             return Err(refusal(format!("has column {:?} in another size", self.name)));
         }
@@ -158,8 +158,11 @@ impl World {
                 align_of::<Unit>()
             ));
         }
+        let key = format!("{name} {} {}", std::any::type_name::<T>(), size_of::<T>());
+        let key = xxhash_rust::xxh3::xxh3_64(key.as_bytes()).max(1);
         let column = HostColumn {
             name: name.into(),
+            key,
             default: bytemuck::bytes_of(&default).into(),
             ..HostColumn::default()
         };
@@ -168,6 +171,6 @@ impl World {
             table.host.grow(table.handles.len());
         }
         declared.push(column);
-        Ok(crate::Column::of_host(declared.len() - 1))
+        Ok(crate::Column::of_host(declared.len() - 1, key))
     }
 }

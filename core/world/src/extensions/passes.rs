@@ -1,5 +1,7 @@
 //! A host's passes, which run between Teem's own and over the same workers.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use bytemuck::Pod;
 use rayon::prelude::*;
 use teem_table::error::{Error, invalid};
@@ -92,6 +94,10 @@ impl<'a> Batch<'a> {
             "a batch of {} has no index {index}",
             self.handles.len()
         );
+        assert!(
+            column.is_among(&self.table.host.0),
+            "the column is the pass's own, or another world's"
+        );
         column.value(self.table, self.first_row + index)
     }
 
@@ -147,8 +153,14 @@ impl Extensions {
                 for table in &mut crowd.tables {
                     let mut column = std::mem::take(&mut table.host.0[pass.column]);
                     outbox.fit(table.rows(), 0);
-                    (pass.run)(Job { workers, table, column: &mut column, outbox, clock, dt });
+                    let job = Job { workers, table, column: &mut column, outbox, clock, dt };
+                    // A host that catches its own panic must still have its column.
+                    let ended = catch_unwind(AssertUnwindSafe(|| (pass.run)(job)));
                     table.host.0[pass.column] = column;
+                    if let Err(panic) = ended {
+                        outbox.drain().for_each(drop);
+                        resume_unwind(panic);
+                    }
                     commands.extend(outbox.drain());
                 }
             });

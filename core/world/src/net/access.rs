@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::items::{Bulletin, MAIN};
 use crate::net::{Condition, Introduction};
-use crate::{Command, Filtering, KindId, Spawn, World};
+use crate::{Column, Command, Filtering, KindId, Spawn, World};
 
 /// One character, as a server tells of it.
 pub(crate) struct Appearance<'a> {
@@ -22,7 +22,7 @@ pub(crate) struct Appearance<'a> {
     pub slots: [(Bulletin, &'a str); ITEM_SLOTS],
 }
 
-/// How many kinds, items and fields the two ends have in common.
+/// How many places for kinds, items and fields the two ends have in common.
 #[derive(Clone, Copy)]
 pub(crate) struct Catalogue {
     pub kinds: usize,
@@ -56,8 +56,9 @@ impl World {
 
     /// All that it has.
     pub(crate) fn catalogue(&self) -> Catalogue {
+        let firsts = self.crowd.tables.iter().step_by(2);
         Catalogue {
-            kinds: self.animation.repertoires.len(),
+            kinds: firsts.len() - firsts.rev().take_while(|table| table.is_vacant).count(),
             items: self.items.known.len(),
             fields: self.fields.declared.len(),
         }
@@ -110,6 +111,16 @@ impl World {
         self.crowd.index.invalidate();
         self.apply(handle, Command::SetCapabilities(condition.capabilities))?;
         self.apply(handle, Command::SetGroups(condition.groups))
+    }
+
+    /// Gives a twin its server's scale and radius.
+    pub(crate) fn resize_twin(
+        &mut self,
+        handle: Handle,
+        introduction: &Introduction,
+    ) -> Result<(), Error> {
+        self.set(Column::SCALE, handle, introduction.scale)?;
+        self.set(Column::RADIUS, handle, introduction.radius)
     }
 
     /// Adds the twin of a server's character.

@@ -54,6 +54,8 @@ pub(super) struct Entity {
     /// The round in which it left.
     pub left: Option<u64>,
     condition: Tracked<Condition>,
+    /// Its scale and its radius.
+    size: Tracked<[f32; 2]>,
     #[serde(skip_serializing_if = "is_default")]
     bulletins: [Tracked<Bulletin>; ITEM_SLOTS],
     /// Each slot's item and prefix.
@@ -86,7 +88,9 @@ impl Entity {
         let known = self.acknowledged;
         self.condition
             .note(known > 0 && self.condition.value == now.condition, round, || now.condition);
-        update.introduction = (known == 0).then_some(now.introduction);
+        let size = [now.introduction.scale, now.introduction.radius];
+        self.size.note(self.size.changed > 0 && self.size.value == size, round, || size);
+        update.introduction = (self.size.changed > known).then_some(now.introduction);
         update.condition = (self.condition.changed > known).then_some(now.condition);
         for (slot, &(bulletin, prefix)) in now.slots.iter().enumerate() {
             let bits = &mut self.bulletins[slot];

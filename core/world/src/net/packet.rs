@@ -34,7 +34,7 @@ pub(super) struct Header {
     pub width: u32,
 }
 
-/// What never changes of an entity.
+/// What a twin is made from. It is sent again when the size changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Introduction {
     pub remote: Handle,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use crossbeam::channel;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use super::Value;
 use super::access::Catalogue;
 use super::bits::{GARBLED, LARGEST, Reader, Sender, Writer};
 use super::clock::Clock;
-use super::packet::{Context, Header, MOST_UPDATES, Update};
+use super::packet::{Context, Header, Introduction, MOST_UPDATES, Update};
 use super::twin::Twin;
 use crate::snapshot::seal::{seal, unseal};
 use crate::{FieldId, Filtering, KindId, Sample, World};
@@ -93,6 +94,8 @@ pub enum NetEvent {
     Refused(Error),
 }
 
+type Queue = (channel::Sender<Vec<u8>>, channel::Receiver<Vec<u8>>);
+
 /// Hands packets to a [`Replica`] from any thread.
 #[derive(Clone, Debug)]
 pub struct PacketSender(channel::Sender<Vec<u8>>);
@@ -120,8 +123,9 @@ pub struct Replica {
     heard: Vec<(u64, u8)>,
     /// What the server has, if that is not all of this world's, and the kind here of each of its own.
     catalogue: Option<Catalogue>,
-    kinds: Vec<KindId>,
-    queue: (channel::Sender<Vec<u8>>, channel::Receiver<Vec<u8>>),
+    kinds: BTreeMap<usize, KindId>,
+    /// It is large, so it is made for the first sender.
+    queue: OnceLock<Queue>,
     updates: Vec<Update>,
 }
 
@@ -158,18 +162,23 @@ impl Replica {
             clock: Clock::default(),
             heard: Vec::new(),
             catalogue: None,
-            kinds: Vec::new(),
-            queue: channel::bounded(MOST_WAITING),
+            kinds: BTreeMap::new(),
+            queue: OnceLock::new(),
             updates: Vec::new(),
         }
     }
 
-    /// Says what the server has, so that this world may have more: the items and fields that `world` has now, and a kind
-    /// for each of `kinds`, in order. Its characters get those kinds here.
-    pub fn set_catalogue(&mut self, world: &World, kinds: &[KindId]) -> Result<(), Error> {
-        kinds.iter().try_for_each(|&kind| world.character(kind).map(drop))?;
-        self.catalogue = Some(Catalogue { kinds: kinds.len(), ..world.catalogue() });
-        self.kinds = kinds.into();
+    /// Says what the server has, so that this world may have more: the items and fields that `world` has now, and these
+    /// kinds. Each of the server's comes with the kind that its characters get here.
+    pub fn set_catalogue(
+        &mut self,
+        world: &World,
+        kinds: &[(KindId, KindId)],
+    ) -> Result<(), Error> {
+        kinds.iter().try_for_each(|&(_, own)| world.character(own).map(drop))?;
+        self.kinds = kinds.iter().map(|&(server, own)| (server.index(), own)).collect();
+        let places = self.kinds.last_key_value().map_or(0, |(index, _)| index + 1);
+        self.catalogue = Some(Catalogue { kinds: places, ..world.catalogue() });
         Ok(())
     }
 
@@ -215,13 +224,13 @@ impl Replica {
 
     /// A way to hand it packets from other threads.
     pub fn sender(&self) -> PacketSender {
-        PacketSender(self.queue.0.clone())
+        PacketSender(self.queue.get_or_init(|| channel::bounded(MOST_WAITING)).0.clone())
     }
 
     /// Reads the packets that senders have queued. Call it before each step.
     pub fn read_sent(&mut self, world: &mut World, events: &mut Vec<NetEvent>) {
-        for _ in 0..self.queue.1.len() {
-            let Ok(packet) = self.queue.1.try_recv() else { break };
+        let Some(queue) = self.queue.get().map(|queue| queue.1.clone()) else { return };
+        for packet in queue.try_iter().take(queue.len()) {
             if let Err(error) = self.read(world, &packet, events) {
                 events.push(NetEvent::Refused(error));
             }
@@ -319,6 +328,9 @@ impl Replica {
             {
                 return Err(GARBLED);
             }
+            if let Some(introduction) = &update.introduction {
+                self.kind_of(world, introduction)?;
+            }
             twins +=
                 usize::from(update.introduction.is_some() && !self.twins.contains_key(&update.id));
             departed +=
@@ -332,6 +344,15 @@ impl Replica {
         has_room
             .then_some(header)
             .ok_or(Error::Packet("has more characters than there is room for"))
+    }
+
+    fn kind_of(&self, world: &World, introduction: &Introduction) -> Result<KindId, Error> {
+        let kind = match self.catalogue {
+            Some(_) => self.kinds.get(&(introduction.kind as usize)).copied(),
+            None => Some(world.kind_at(introduction.kind)),
+        };
+        kind.filter(|&kind| world.character(kind).is_ok())
+            .ok_or(Error::Packet("has a kind that this world lacks"))
     }
 
     /// Takes one update. `time` is the header's, on this world's clock.
@@ -348,8 +369,7 @@ impl Replica {
             && !self.departed.contains_key(&id);
         if let Some((introduction, pose)) = update.introduction.zip(update.pose).filter(|_| is_new)
         {
-            let mapped = self.kinds.get(introduction.kind as usize).copied();
-            let kind = mapped.unwrap_or_else(|| world.kind_at(introduction.kind));
+            let kind = self.kind_of(world, &introduction)?;
             let local = world.spawn_twin(kind, &introduction, &pose, self.settings.filtering)?;
             let remote = introduction.remote;
             self.twins.insert(id, Twin { local, remote, ..Twin::default() });
@@ -368,6 +388,9 @@ impl Replica {
             let character = twin.local;
             let old = twin.condition;
             twin.condition = update.condition.unwrap_or(old);
+            if let Some(introduction) = update.introduction.as_ref().filter(|_| !is_new) {
+                world.resize_twin(character, introduction)?;
+            }
             if twin.condition != old || is_new {
                 world.adopt(character, &twin.condition)?;
             }
