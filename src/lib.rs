@@ -88,7 +88,7 @@ pub mod host {
 /// Goals, routes, avoidance and neighbours.
 pub mod movement {
     pub use teem_world::{
-        Area, BarrierId, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe, Route,
+        Area, BarrierId, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe, Region, Route,
         RouteId,
     };
 
@@ -98,9 +98,9 @@ pub mod movement {
 
 /// The ground, and what it looks like.
 pub mod levels {
-    pub use teem_formats::{CourseSettings, LevelSettings, level_from_triangles};
+    pub use teem_formats::{CourseSettings, LevelSettings, level_from_triangles, outlines_from_wkt};
     pub use teem_world::{
-        Course, CourseLooks, Facet, Footing, HeightField, Level, Prop, PropKind, Sky, Stand,
+        Building, Flight, Floor, Inventory, Island, Outline, Ray, RayHit, RegionFloor, Stairs, Course, CourseLooks, Facet, Footing, HeightField, Level, Prop, PropKind, Sky, Stand,
         Surface, Terrain, Thresholds, same_floor,
     };
 }

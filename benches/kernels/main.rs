@@ -5,6 +5,7 @@
 mod columns;
 mod filter;
 mod item;
+mod level;
 mod machine;
 mod matcher;
 mod pose;
@@ -112,5 +113,6 @@ fn main() {
     matcher::bench(&mut criterion);
     visual::bench(&mut criterion);
     script::bench(&mut criterion);
+    level::bench(&mut criterion);
     criterion.final_summary();
 }

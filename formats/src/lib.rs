@@ -22,7 +22,7 @@ pub use bigworld::ActionSet;
 pub use error::{Fault, LoadError, LoadErrorKind};
 pub use file_kind::FileKind;
 pub use file_source::{FileEntry, FileSource};
-pub use level::{LevelSettings, level_from_triangles};
+pub use level::{LevelSettings, level_from_triangles, outlines_from_wkt};
 pub use loader::Loader;
 pub use output::{NewFile, is_stream, save_file};
 pub use paths::{folder_of, has_extension, is_same_file, resolved};

@@ -271,7 +271,7 @@ pub struct InspectArguments {
 
 #[derive(Args)]
 pub struct PathArguments {
-    /// A grid map, an OBJ or glTF mesh, or a scenario with a level
+    /// A grid map, a WKT file, an OBJ or glTF mesh, or a scenario with a level
     pub level: PathBuf,
     /// The start; X,Y,Z picks a floor
     #[arg(long, value_name = "X,Z", value_parser = place, allow_hyphen_values = true)]

@@ -11,7 +11,7 @@ use teem::{
 
 use crate::arguments::InspectArguments;
 use crate::output::{Report, number, plain};
-use crate::{inspect_folders, inspect_items};
+use crate::{inspect_folders, inspect_items, inspect_level};
 
 pub fn command(arguments: &InspectArguments) -> Result<Report> {
     let InspectArguments { file, graphviz, classic, globals, roots, choices } = arguments;
@@ -28,7 +28,7 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
             "{}: --graphviz is for scenarios, and for .cs and .tscript files",
             file.display()
         ),
-        Some("map" | "obj") => level(loader, file),
+        Some("map" | "obj" | "wkt") => inspect_level::command(loader, file),
         Some("model") => actions(loader, file),
         _ if loader.is_course(file) => inspect_folders::course(loader, file),
         _ if loader.is_shape(file) => shape(loader, file, &choices.settings()),
@@ -37,7 +37,14 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
             inspect_folders::scripts(loader, file)
         }
         _ if file.is_dir() => inspect_folders::catalogue(loader, file),
-        _ => character(file, &loader.load_gltf(file)?, "glTF", &choices.settings()),
+        _ => {
+            let model = loader.load_gltf(file)?;
+            let mut report = character(file, &model, "glTF", &choices.settings())?;
+            if ["joints", "clips"].iter().all(|list| report.json[list] == json!([])) {
+                inspect_level::add_to(&mut report, loader, file);
+            }
+            Ok(report)
+        }
     }
 }
 
@@ -179,27 +186,6 @@ fn actions(loader: &Loader, file: &Path) -> Result<Report> {
     Ok(Report::new(json, lines).with_warnings(&set.warnings))
 }
 
-fn level(loader: &Loader, file: &Path) -> Result<Report> {
-    let (json, line) = describe_level(&loader.load_level(file, &teem::LevelSettings::default())?);
-    Ok(Report::new(json, vec![format!("{}: {line}", file.display())]).with_warnings(&[]))
-}
-
-fn describe_level(level: &teem::Level) -> (Value, String) {
-    let ([min, max], triangles, walls) =
-        (level.bounds(), level.triangles().count(), level.walls().count());
-    let area: f32 = level
-        .triangles()
-        .map(|corners| corners.map(glam::Vec3::from))
-        .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
-        .sum();
-    let line = format!(
-        "a level of {area:.0} m² from {min:?} to {max:?}, in {triangles} triangles with {walls} walls"
-    );
-    let bounds = json!({ "min": min.map(number), "max": max.map(number) });
-    let json = json!({ "format": "level", "bounds": bounds, "area": number(area), "triangles": triangles, "walls": walls });
-    (json, line)
-}
-
 fn scenario(arguments: &InspectArguments) -> Result<Report> {
     let file = &*arguments.file;
     let scenario = crate::run::open(Some(file), &arguments.roots.loader())?;
@@ -213,7 +199,8 @@ fn scenario(arguments: &InspectArguments) -> Result<Report> {
         file.display(),
         scenario.movement_name()
     )];
-    lines.extend(simulation.world().level().map(|level| describe_level(level).1));
+    let (level, level_lines) = simulation.world().level().map(inspect_level::describe).unwrap_or_default();
+    lines.extend(level_lines);
     lines.extend(simulation.scenario().describe_groups());
     let (mut warnings, mut characters) = (simulation.warnings(), Vec::new());
     for (path, model, character) in simulation.characters() {
@@ -243,6 +230,7 @@ fn scenario(arguments: &InspectArguments) -> Result<Report> {
         "ticks": ticks,
         "tick_rate": number(tick_rate),
         "characters": characters,
+        "level": level,
     });
     Ok(Report::new(json, lines).with_warnings(&warnings))
 }

@@ -7,6 +7,7 @@ mod film;
 mod inspect;
 mod inspect_folders;
 mod inspect_items;
+mod inspect_level;
 mod new;
 mod output;
 mod path;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use teem::{Error, Level, LevelSettings, Loader, PathSettings, Scenario};
 
 use crate::arguments::PathArguments;
-use crate::output::{Report, number};
+use crate::output::{Report, number, warn};
 
 fn open(file: &Path, loader: &Loader) -> Result<Level> {
     if !teem_formats::has_extension(file, &["toml"])
@@ -23,6 +23,7 @@ fn open(file: &Path, loader: &Loader) -> Result<Level> {
 pub fn command(arguments: &PathArguments) -> Result<Report> {
     let (file, level) =
         (arguments.level.display(), open(&arguments.level, &arguments.roots.loader())?);
+    level.warnings().iter().for_each(warn);
     let ground = |what: &str, (point, height): ([f32; 2], Option<f32>)| {
         level.ground(point, height).with_context(|| {
             format!("{file}: the {what} at {point:?} is inside a wall or off the level")

@@ -7,7 +7,8 @@ use toml::{Table, Value};
 
 use super::Scenario;
 use super::source::Source;
-use crate::{Area, LoadError, Loader};
+use crate::movement::Region;
+use crate::{LoadError, Loader};
 
 /// Keys, and the first that could not be set.
 #[derive(Clone, Debug, Default)]
@@ -33,12 +34,16 @@ fn table<const N: usize>(entries: [(&str, Value); N]) -> Table {
     entries.into_iter().map(|(key, value)| (key.into(), value)).collect()
 }
 
-fn rectangle(area: Area) -> Table {
-    let [min, max] = area.corners().map(|[x, z]| match area.height() {
+fn area_of(region: impl Into<Region>) -> Value {
+    let region = region.into();
+    let corner = |[x, z]: [f32; 2]| match region.height() {
         Some(y) => point(&[x, y, z]),
         None => point(&[x, z]),
-    });
-    table([("min", min), ("max", max)])
+    };
+    match region.rectangle().map(|area| area.corners().map(corner)) {
+        Some([min, max]) => table([("min", min), ("max", max)]).into(),
+        None => Value::Array(region.outline().into_iter().map(corner).collect()),
+    }
 }
 
 impl Keys {
@@ -142,10 +147,8 @@ impl ScenarioBuilder {
     }
 
     /// Measures the density in an area.
-    pub fn zone(self, name: &str, area: Area) -> Self {
-        let mut zone = rectangle(area);
-        zone.insert("name".into(), name.into());
-        self.push("zone", zone)
+    pub fn zone(self, name: &str, area: impl Into<Region>) -> Self {
+        self.push("zone", table([("name", name.into()), ("polygon", area_of(area))]))
     }
 
     /// Adds a group, after the others.
@@ -180,8 +183,8 @@ pub struct GroupBuilder(Keys);
 
 impl GroupBuilder {
     /// So many, spread over an area without overlap.
-    pub fn spread(count: usize, area: Area) -> Self {
-        Self(Keys::default()).set("count", count).set("area", rectangle(area))
+    pub fn spread(count: usize, area: impl Into<Region>) -> Self {
+        Self(Keys::default()).set("count", count).set("area", area_of(area))
     }
 
     /// One at each of these points `[x, z]`.
@@ -212,18 +215,18 @@ impl GroupBuilder {
     }
 
     /// Has them walk into an area, and stop.
-    pub fn goal(self, area: Area) -> Self {
-        self.set("goal", rectangle(area))
+    pub fn goal(self, area: impl Into<Region>) -> Self {
+        self.set("goal", area_of(area))
     }
 
     /// Adds an exit. Each walks to the nearest, and leaves.
-    pub fn exit(self, area: Area) -> Self {
-        self.push("exits", rectangle(area))
+    pub fn exit(self, area: impl Into<Region>) -> Self {
+        self.push("exits", area_of(area))
     }
 
     /// Adds an area to pass first.
-    pub fn waypoint(self, area: Area) -> Self {
-        self.push("waypoints", rectangle(area))
+    pub fn waypoint(self, area: impl Into<Region>) -> Self {
+        self.push("waypoints", area_of(area))
     }
 
     /// Has them keep a heading `[x, z]`.

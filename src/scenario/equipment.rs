@@ -73,10 +73,10 @@ impl Scenario {
                     "it needs a name of its own",
                 ));
             }
-            self.own_machine(index, None)?;
+            self.own_machine(index, None, None)?;
         }
         for (index, group) in self.file.groups.iter().enumerate() {
-            self.machine(index, &group.behaviour, None)?;
+            self.machine(index, &group.behaviour, None, None)?;
         }
         Ok(())
     }
@@ -85,7 +85,7 @@ impl Scenario {
     pub fn behaviours(&self) -> impl Iterator<Item = (&str, Machine)> {
         let behaviours = self.file.behaviours.iter().enumerate();
         behaviours.filter_map(|(index, keys)| {
-            Some((keys.name.as_str(), self.own_machine(index, None).ok()?))
+            Some((keys.name.as_str(), self.own_machine(index, None, None).ok()?))
         })
     }
 
@@ -93,6 +93,7 @@ impl Scenario {
         &self,
         index: usize,
         substitute: Option<&Character>,
+        mut world: Option<&mut World>,
     ) -> Result<Machine, LoadError> {
         let (keys, mut states) = (&self.file.behaviours[index], Vec::new());
         let names = || keys.states.iter().map(|state| state.name.as_str());
@@ -107,10 +108,10 @@ impl Scenario {
                     Err(invalid("drain", "needs the behaviour to have energy"))
                 }
                 None => {
-                    state.alone().state(&self.file, None).and_then(|alone| Machine::new([alone]))
+                    state.alone().state(&self.file, None, None).and_then(|alone| Machine::new([alone]))
                 }
             };
-            let made = checked.and_then(|_| state.state(&self.file, substitute));
+            let made = checked.and_then(|_| state.state(&self.file, substitute, world.as_deref_mut()));
             states.push(made.map_err(|error| {
                 self.source.nested_error(["behaviour", "state"], [index, at], error)
             })?);
@@ -140,7 +141,7 @@ impl Scenario {
         });
         let culprit = states.find(|(_, state)| {
             let machine =
-                state.alone().state(&self.file, None).and_then(|state| Machine::new([state]));
+                state.alone().state(&self.file, None, None).and_then(|state| Machine::new([state]));
             machine
                 .and_then(|machine| World::new(&settings)?.add_kind(character, &machine))
                 .err()
@@ -163,12 +164,13 @@ impl Scenario {
         group: usize,
         name: &Option<String>,
         substitute: Option<&Character>,
+        world: Option<&mut World>,
     ) -> Result<Machine, LoadError> {
         let (name, own) = (name.as_deref().unwrap_or("travel"), || {
             self.file.behaviours.iter().map(|keys| keys.name.as_str())
         });
         match (own().position(|known| known == name), name) {
-            (Some(index), _) => self.own_machine(index, substitute),
+            (Some(index), _) => self.own_machine(index, substitute, world),
             (None, "travel") => Ok(Machine::travel()),
             (None, "stroll") => Ok(Machine::stroll()),
             _ => Err(self.source.group_error(

@@ -1,7 +1,6 @@
 //! What a scenario lays out on its ground, and what can be told of it without running it.
 
 use super::Scenario;
-use super::schema::Rectangle;
 #[cfg(feature = "plots")]
 use crate::studies::Marking;
 use crate::studies::{Line, Survey, Zone};
@@ -23,9 +22,9 @@ impl Scenario {
     }
 
     fn zones(&self, unnamed: Unnamed) -> impl Iterator<Item = Zone> {
-        self.file.zones.iter().zip(1..).map(move |(keys, number)| {
+        self.file.zones.iter().zip(1..).filter_map(move |(keys, number)| {
             let name = keys.name.clone().unwrap_or_else(|| unnamed(number));
-            Zone::new(name, Rectangle { min: keys.min, max: keys.max }.area())
+            Some(Zone::new(name, keys.region().ok()?))
         })
     }
 
@@ -51,7 +50,7 @@ impl Scenario {
     pub fn markings(&self) -> Vec<Marking> {
         let goals = self.file.groups.iter().flat_map(|group| group.goals());
         goals
-            .map(|goal| Marking::Goal(goal.area()))
+            .map(|goal| Marking::Goal(goal.clone()))
             .chain(self.zones(|_| String::new()).map(Marking::Zone))
             .chain(self.lines(|_| String::new()).map(Marking::Line))
             .collect()

@@ -161,7 +161,7 @@ pub(super) fn positions(
         }
         let count = sharers.iter().copied().map(present).sum();
         let mut spread = placer
-            .spread(area.area(), count, radius(index), &mut stream(seed, index, 0))
+            .spread(area.0.clone(), count, radius(index), &mut stream(seed, index, 0))
             .map_err(|error| refused(index, error))?;
         for other in sharers {
             placed[other] = spread.drain(..present(other)).collect();

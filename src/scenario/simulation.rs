@@ -275,9 +275,8 @@ impl Simulation {
             .chain(
                 self.world
                     .level()
-                    .and_then(Level::course)
                     .into_iter()
-                    .flat_map(|course| course.warnings.clone()),
+                    .flat_map(|level| level.warnings().to_vec()),
             )
             .chain(self.looks.iter().flat_map(|look| look.warnings.clone()))
             .collect();

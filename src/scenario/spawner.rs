@@ -40,8 +40,7 @@ impl Kinds {
 /// The goal of a group, unless each member has its own. `earlier` are the members of the groups before it.
 fn goal_of(group: &Group, world: &mut World, earlier: &[Handle]) -> Result<Goal, Error> {
     Ok(match group.aim() {
-        Aim::Goal(goal) => goal,
-        Aim::Route(route) => Goal::Route(world.add_route(&route)?),
+        Aim::Errand(errand) => errand.goal_in(world)?,
         Aim::Opposite(_) => Goal::Stand,
         Aim::Race(leaves) => {
             let course = world.level().and_then(Level::course);
@@ -139,11 +138,11 @@ impl<'a> Spawner<'a> {
         let refused = |error: Error| source.group_error(index, aim_key, error);
         let (character, mut equipment) = self.outfit(index)?;
         let substitute = self.overrides.character.as_ref().map(|_| &character);
-        let machine = self.scenario.machine(index, &group.behaviour, substitute)?;
         let (world, kinds) = match &mut self.feeds {
             Some(feeds) if group.feed.is_some() => (&mut feeds.server, &mut self.server_kinds),
             _ => (&mut self.world, &mut self.kinds),
         };
+        let machine = self.scenario.machine(index, &group.behaviour, substitute, Some(world))?;
         let members = self.handles.len()..self.handles.len() + count;
         self.members.push(members.clone());
         let kind = kinds.find(world, &character, (&group.behaviour, &machine));
@@ -152,10 +151,10 @@ impl<'a> Spawner<'a> {
         let goal = goal_of(group, world, &self.handles).map_err(refused)?;
         let mut random = roster::stream(self.seed, index, 1);
 
-        if let Some((rate, area)) = group.rate.zip(group.area) {
+        if let Some((rate, area)) = group.rate.zip(group.area.as_ref()) {
             let inflow = Inflow::new(
                 world,
-                area.area(),
+                area.0.clone(),
                 count,
                 group.radius(&world.movement()),
                 rate,

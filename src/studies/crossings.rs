@@ -4,7 +4,7 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::Line;
-use crate::levels::same_floor;
+use super::layout::Laid;
 use crate::{Handle, World};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -47,14 +47,13 @@ impl Crossings {
         let step = [from, to].map(|[x, _, z]| Vec2::new(x, z));
         (side(ends, step[0]) < 0.0) != (side(ends, step[1]) < 0.0)
             && side(step, ends[0]) * side(step, ends[1]) <= 0.0
-            && same_floor(self.floor, to[1])
     }
 
     /// Counts those whose steps have crossed it for the first time.
-    pub fn record(&mut self, steps: &[(Handle, [[f32; 3]; 2])], now: f64) {
+    pub fn record(&mut self, line: &Laid<Line>, steps: &[(Handle, [[f32; 3]; 2])], now: f64) {
         let known = self.people.len();
         for &(person, step) in steps {
-            if self.is_crossed_by(step) && self.people[..known].binary_search(&person).is_err() {
+            if self.is_crossed_by(step) && line.is_on_floor(step[1]) && self.people[..known].binary_search(&person).is_err() {
                 self.times = [if self.count == 0 { now } else { self.times[0] }, now];
                 self.count = self.count.saturating_add(1);
                 self.people.push(person);

@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::bodies::Bodies;
 use super::layout::check_area;
 use super::per_character::Positions;
-use super::placer::{check_radius, standing_room};
+use super::placer::{Pitch, check_radius};
 use crate::checks::{check_range, invalid};
+use crate::movement::Region;
 use crate::world::Random;
-use crate::{Area, Column, Error, Handle, KindId, Spawn, World};
+use crate::{Column, Error, Handle, KindId, Spawn, World};
 
 /// Places that are tried for a newcomer in one tick. If all are taken, it waits for the next.
 const TRIES: usize = 8;
@@ -30,7 +31,7 @@ pub struct InflowProgress {
 /// Lets people into an area at a steady rate, as there is room for them.
 #[derive(Clone, Debug)]
 pub struct Inflow {
-    area: Area,
+    area: Region,
     radius: f32,
     rate: f32,
     /// How far it has got.
@@ -41,28 +42,29 @@ pub struct Inflow {
     bodies: Bodies,
 }
 
-fn draw_point(area: &Area, random: &mut Random) -> [f32; 2] {
-    let [min, max] = area.corners();
-    [0, 1].map(|axis| random.between(min[axis], max[axis]))
+fn draw_point(area: &Region, random: &mut Random) -> Option<[f32; 2]> {
+    let [min, max] = area.bounds().corners();
+    let mut points = (0..FIRST_TRIES).map(|_| [0, 1].map(|axis| random.between(min[axis], max[axis])));
+    points.find(|&point| area.rectangle().is_some() || area.contains(point))
 }
 
 impl Inflow {
     /// For `count` bodies of this radius, at 0.0001 to a million a second. The first is due at once.
     pub fn new(
         world: &World,
-        area: Area,
+        area: impl Into<Region>,
         count: usize,
         radius: f32,
         rate: f32,
         random: Random,
     ) -> Result<Self, Error> {
+        let area = area.into();
         check_area(&area)?;
         check_radius(radius)?;
         check_range("the rate", rate, 1e-4, 1e6)?;
         let mut trial = random;
-        let has_room = |_| {
-            standing_room(world.level(), &area, draw_point(&area, &mut trial), radius).is_some()
-        };
+        let pitch = Pitch::new(world.level(), &area);
+        let has_room = |_| draw_point(&area, &mut trial).and_then(|point| pitch.standing_room(point, radius)).is_some();
         if !(0..FIRST_TRIES).any(has_room) {
             return Err(invalid("the area", "is inside a wall or off the level"));
         }
@@ -92,12 +94,13 @@ impl Inflow {
         let mut places = Vec::new();
         if progress.owed >= 1.0 && progress.still_to_come > 0 {
             self.note_bodies(world)?;
-        }
-        while progress.owed >= 1.0 && places.len() < progress.still_to_come {
-            let Some(place) = self.find_room(world, &mut progress.random) else { break };
-            self.bodies.add(place, self.radius);
-            places.push(place);
-            progress.owed -= 1.0;
+            let pitch = Pitch::new(world.level(), &self.area);
+            while progress.owed >= 1.0 && places.len() < progress.still_to_come {
+                let Some(place) = self.find_room(&pitch, &mut progress.random) else { break };
+                self.bodies.add(place, self.radius);
+                places.push(place);
+                progress.owed -= 1.0;
+            }
         }
         progress.owed += self.rate * dt;
         progress.still_to_come -= places.len();
@@ -112,7 +115,7 @@ impl Inflow {
 
     /// Finds those whom a newcomer could touch. One pass over the crowd costs far less than sorting it for a query would.
     fn note_bodies(&mut self, world: &World) -> Result<(), Error> {
-        let [min, max] = self.area.corners();
+        let [min, max] = self.area.bounds().corners();
         self.crowd.read(world);
         self.radii.resize(world.len(), 0.0);
         world.read(Column::RADIUS, &mut self.radii)?;
@@ -128,14 +131,9 @@ impl Inflow {
         Ok(())
     }
 
-    fn find_room(&self, world: &World, random: &mut Random) -> Option<[f32; 3]> {
+    fn find_room(&self, pitch: &Pitch, random: &mut Random) -> Option<[f32; 3]> {
         (0..TRIES).find_map(|_| {
-            let place = standing_room(
-                world.level(),
-                &self.area,
-                draw_point(&self.area, random),
-                self.radius,
-            )?;
+            let place = pitch.standing_room(draw_point(&self.area, random)?, self.radius)?;
             self.bodies.have_room(place, self.radius).then_some(place)
         })
     }

@@ -3,7 +3,8 @@
 use glam::Vec2;
 
 use crate::checks::{check_range, invalid};
-use crate::levels::same_floor;
+use crate::levels::{RegionFloor, same_floor};
+use crate::movement::Region;
 use crate::{Area, Error, Level, limits};
 
 /// Points at which the ground is tried: along a line, and along each side of a zone.
@@ -11,6 +12,8 @@ const LINE_SAMPLES: usize = 2000;
 const ZONE_SAMPLES: usize = 200;
 /// Metres to either side of a line, so that a stretch along the face of a wall does not count.
 const BESIDE: f32 = 0.005;
+/// Metres to either side of a line in which its floor is looked for.
+const STRIP: f32 = 0.05;
 
 /// A line that a [`Survey`](super::Survey) measures the flow across.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +27,7 @@ pub struct Line {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Zone {
     pub(super) name: String,
-    pub(super) area: Area,
+    pub(super) area: Region,
 }
 
 /// Refuses points that are no numbers, or beyond the limit.
@@ -37,18 +40,36 @@ pub(super) fn check_points(
     numbers.try_for_each(|metres| check_range(what, metres, -limits::EXTENT, limits::EXTENT))
 }
 
-pub(super) fn check_area(area: &Area) -> Result<(), Error> {
-    let [min, max] = area.corners();
-    check_points("the area", [min, max], area.height())?;
+pub(super) fn check_area(region: &Region) -> Result<(), Error> {
+    let [min, max] = region.bounds().corners();
+    check_points("the area", [min, max], region.height())?;
     if min[0] > max[0] || min[1] > max[1] {
         return Err(invalid("the area", format!("has its min {min:?} beyond its max {max:?}")));
     }
     Ok(())
 }
 
-/// The position on the ground at a point, if that is on the floor.
-pub(super) fn ground(level: &Level, point: [f32; 2], floor: Option<f32>) -> Option<[f32; 3]> {
-    level.ground(point, floor).filter(|position| same_floor(floor, position[1]))
+/// A line or a zone in a level.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Laid<T> {
+    pub own: T,
+    floor: Option<RegionFloor>,
+    /// The metres or the square metres of it that can be walked on.
+    pub open: f32,
+}
+
+impl Laid<Line> {
+    pub fn is_on_floor(&self, position: [f32; 3]) -> bool {
+        same_floor(self.own.floor, position[1]) && self.floor.as_ref().is_none_or(|floor| floor.holds(position))
+    }
+}
+
+impl Laid<Zone> {
+    pub fn contains(&self, position @ [x, y, z]: [f32; 3]) -> bool {
+        self.own.area.contains([x, z])
+            && same_floor(self.own.area.height(), y)
+            && self.floor.as_ref().is_none_or(|floor| floor.holds(position))
+    }
 }
 
 /// The middles of so many equal parts of 0 to 1.
@@ -57,7 +78,7 @@ fn middles(parts: usize) -> impl Iterator<Item = f32> {
 }
 
 impl Line {
-    /// Between two points `[x, z]`, in metres, on any floor.
+    /// Between two points `[x, z]`, in metres, on the lowest connected floor there.
     pub fn new(
         name: impl Into<String>,
         from: impl Into<[f32; 2]>,
@@ -71,49 +92,49 @@ impl Line {
         Self { floor: Some(height), ..self }
     }
 
-    /// The metres of it that can be walked across.
-    pub(super) fn open_width(&self, level: Option<&Level>) -> Result<f32, Error> {
+    /// A strip along it, on its floor.
+    pub(super) fn strip(&self) -> Result<Region, Error> {
         check_points("the line", self.ends, self.floor)?;
         let [from, to] = self.ends.map(Vec2::from);
         if from == to {
             return Err(invalid("the line", "has no length"));
         }
-        let Some(level) = level else { return Ok(from.distance(to)) };
+        let aside = (to - from).normalize_or_zero().perp() * STRIP;
+        let corners = [from - aside, to - aside, to + aside, from + aside].map(Into::into);
+        // One that is too short to enclose anything is as good as a point.
+        let strip = Region::polygon(&corners).unwrap_or(Area::new(from.min(to), from.max(to)).into());
+        Ok(self.floor.into_iter().fold(strip, Region::on_floor))
+    }
+
+    pub(super) fn lay(&self, level: Option<&Level>) -> Result<Laid<Self>, Error> {
+        let strip = self.strip()?;
+        let floor = level.map(|level| level.floor_in(strip));
+        let [from, to] = self.ends.map(Vec2::from);
         let aside = (to - from).normalize_or_zero().perp() * BESIDE;
         let is_open = |share: &f32| {
             let point = from + (to - from) * share;
-            [point + aside, point - aside]
-                .iter()
-                .all(|&side| ground(level, side.into(), self.floor).is_some())
+            floor.iter().all(|floor| [point + aside, point - aside].iter().all(|&side| floor.ground(side).is_some()))
         };
         let open = middles(LINE_SAMPLES).filter(is_open).count();
-        Ok(from.distance(to) * (open as f32 / LINE_SAMPLES as f32))
+        Ok(Laid { own: self.clone(), floor, open: from.distance(to) * (open as f32 / LINE_SAMPLES as f32) })
     }
 }
 
 impl Zone {
-    /// One over this area.
-    pub fn new(name: impl Into<String>, area: Area) -> Self {
-        Self { name: name.into(), area }
+    /// One over this area or region.
+    pub fn new(name: impl Into<String>, area: impl Into<Region>) -> Self {
+        Self { name: name.into(), area: area.into() }
     }
 
-    /// The square metres of it that can be walked on.
-    pub(super) fn open_area(&self, level: Option<&Level>) -> Result<f32, Error> {
+    pub(super) fn lay(&self, level: Option<&Level>) -> Result<Laid<Self>, Error> {
         check_area(&self.area)?;
-        let [min, max] = self.area.corners().map(Vec2::from);
-        let size = max - min;
-        let Some(level) = level else { return Ok(size.element_product()) };
+        let floor = level.map(|level| level.floor_in(self.area.clone()));
+        let [min, max] = self.area.bounds().corners().map(Vec2::from);
         let points = middles(ZONE_SAMPLES)
-            .flat_map(|x| middles(ZONE_SAMPLES).map(move |z| min + size * Vec2::new(x, z)));
-        let open =
-            points.filter_map(|point| ground(level, point.into(), self.area.height())).count();
-        Ok(size.element_product() * (open as f32 / ZONE_SAMPLES.pow(2) as f32))
-    }
-
-    pub(super) fn contains(&self, [x, y, z]: [f32; 3]) -> bool {
-        let [min, max] = self.area.corners();
-        (min[0]..max[0]).contains(&x)
-            && (min[1]..max[1]).contains(&z)
-            && same_floor(self.area.height(), y)
+            .flat_map(|x| middles(ZONE_SAMPLES).map(move |z| min + (max - min) * Vec2::new(x, z)));
+        let inside = Vec::from_iter(points.filter(|&point| self.area.contains(point)));
+        let is_open = |point: &&Vec2| floor.iter().all(|floor| floor.ground(**point).is_some());
+        let share = inside.iter().filter(is_open).count() as f32 / inside.len().max(1) as f32;
+        Ok(Laid { own: self.clone(), floor, open: self.area.size() * share })
     }
 }

@@ -1,10 +1,12 @@
 //! Finds places for bodies that overlap neither each other nor the walls.
 
 use super::bodies::Bodies;
-use super::layout::{check_area, ground};
+use super::layout::check_area;
 use crate::checks::{check_range, invalid};
+use crate::levels::RegionFloor;
+use crate::movement::Region;
 use crate::world::Random;
-use crate::{Area, Error, Level, World, limits};
+use crate::{Error, Level, World, limits};
 
 /// Throws per character before an area is taken to be too full for scattering at random.
 const THROWS: usize = 30;
@@ -27,24 +29,31 @@ pub(super) fn check_radius(radius: f32) -> Result<(), Error> {
     check_range("the radius", radius, 0.01, limits::RADIUS)
 }
 
-/// The position at `point` in `area`, if a body has room to stand there.
-pub(super) fn standing_room(
-    level: Option<&Level>,
-    area: &Area,
-    point: [f32; 2],
-    radius: f32,
-) -> Option<[f32; 3]> {
-    let Some(level) = level else {
-        return Some([point[0], area.height().unwrap_or(0.0), point[1]]);
-    };
-    let position = ground(level, point, area.height())?;
-    let clearance = level.clearance(position, radius).ok()?;
-    (clearance >= 0.999 * radius).then_some(position)
+/// The ground that a region means in a world.
+pub(super) struct Pitch<'a> {
+    level: Option<(&'a Level, RegionFloor)>,
+    /// On an open plane.
+    height: f32,
+}
+
+impl<'a> Pitch<'a> {
+    pub fn new(level: Option<&'a Level>, area: &Region) -> Self {
+        Self { level: level.map(|level| (level, level.floor_in(area.clone()))), height: area.height().unwrap_or(0.0) }
+    }
+
+    /// The position at `point`, if a body has room to stand there.
+    pub fn standing_room(&self, point: [f32; 2], radius: f32) -> Option<[f32; 3]> {
+        let Some((level, floor)) = &self.level else { return Some([point[0], self.height, point[1]]) };
+        let position = floor.ground(point)?;
+        let clearance = level.clearance(position, radius).ok()?;
+        (clearance >= 0.999 * radius).then_some(position)
+    }
 }
 
 /// Where the centres of bodies may be.
 struct Site<'a> {
-    area: &'a Area,
+    area: &'a Region,
+    pitch: Pitch<'a>,
     radius: f32,
     min: [f32; 2],
     size: [f32; 2],
@@ -52,17 +61,26 @@ struct Site<'a> {
 
 impl<'a> Site<'a> {
     /// Whole bodies stay inside, except across an area that is narrower than one.
-    fn new(area: &'a Area, radius: f32) -> Self {
-        let [least, most] = area.corners();
+    fn new(level: Option<&'a Level>, area: &'a Region, radius: f32) -> Self {
+        let [least, most] = area.bounds().corners();
         let inset = [0, 1].map(|axis| radius.min((most[axis] - least[axis]) / 2.0));
         let min = [0, 1].map(|axis| least[axis] + inset[axis]);
         let size = [0, 1].map(|axis| (most[axis] - inset[axis] - min[axis]).max(0.0));
-        Self { area, radius, min, size }
+        Self { area, pitch: Pitch::new(level, area), radius, min, size }
+    }
+
+    /// Square metres of the box round it.
+    fn span(&self) -> f32 {
+        (self.size[0] + 2.0 * self.radius) * (self.size[1] + 2.0 * self.radius)
     }
 
     /// Square metres.
     fn room(&self) -> f32 {
-        (self.size[0] + 2.0 * self.radius) * (self.size[1] + 2.0 * self.radius)
+        if self.area.rectangle().is_some() { self.span() } else { self.area.size() }
+    }
+
+    fn holds(&self, point: [f32; 2]) -> bool {
+        self.area.rectangle().is_some() || self.area.depth(point) >= self.radius.min(self.area.thickness() / 4.0)
     }
 }
 
@@ -83,22 +101,24 @@ impl Placer {
         Ok(())
     }
 
-    /// Places `count` bodies in an area: at random, or on a lattice where that would jam. If they do not fit, none is
+    /// Places `count` bodies in an area or a region: at random, or on a lattice where that would jam. If they do not fit, none is
     /// placed, and the error's [place](Error::place) is `count`, or `area` if not even one does.
     pub fn spread(
         &mut self,
-        area: Area,
+        area: impl Into<Region>,
         count: usize,
         radius: f32,
         random: &mut Random,
     ) -> Result<Vec<[f32; 3]>, Error> {
+        let area = area.into();
         check_area(&area)?;
         check_radius(radius)?;
         check_range("the count", count as f32, 0.0, limits::CHARACTERS as f32)?;
         if count == 0 {
             return Ok(Vec::new());
         }
-        let site = Site::new(&area, radius);
+        let level = self.level.clone();
+        let site = Site::new(level.as_ref(), &area, radius);
         let is_roomy = count as f32 * 4.0 * radius * radius < JAMMED * site.room();
         let thrown = if is_roomy { self.throw(&site, count, random) } else { None };
         thrown.map_or_else(|| self.pack(&site, count, random), Ok)
@@ -128,7 +148,7 @@ impl Placer {
     ) -> Result<Vec<[f32; 3]>, Error> {
         // Where next to none of a vast area is ground, searching all of it would never end.
         let most_places = 200 * count + 1_000_000;
-        let tightest = (2.002 * site.radius).max((site.room() / most_places as f32).sqrt());
+        let tightest = (2.002 * site.radius).max((site.span() / most_places as f32).sqrt());
         let mut spacing = (site.room() / count as f32).sqrt() * 1.15;
         let mut places = Vec::new();
         while places.len() < count {
@@ -151,7 +171,7 @@ impl Placer {
 
     fn no_room(&self, count: usize, radius: f32, fitting: usize) -> Error {
         if fitting == 0 && self.level.is_some() {
-            let cause = "it is inside a wall, off the level or taken";
+            let cause = "it is inside a wall, off the level or taken, or is on a roof and has no height";
             return invalid(
                 "the area",
                 format!("has no room for anyone of radius {radius} m: {cause}"),
@@ -166,7 +186,7 @@ impl Placer {
     }
 
     fn free_place(&self, site: &Site, point: [f32; 2]) -> Option<[f32; 3]> {
-        let position = standing_room(self.level.as_ref(), site.area, point, site.radius)?;
+        let position = site.holds(point).then(|| site.pitch.standing_room(point, site.radius))??;
         self.bodies.have_room(position, site.radius).then_some(position)
     }
 }

@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::crossings::Crossings;
+use super::layout::Laid;
 use super::per_character::{PerCharacter, Positions};
 use super::{Line, Zone};
-use crate::{Area, Error, Handle, Level, World};
+use crate::movement::Region;
+use crate::{Error, Handle, Level, World};
 
 /// Metres. The circle round a person that local density is counted in covers 4 m².
 const LOCAL_RADIUS: f32 = std::f32::consts::FRAC_2_SQRT_PI;
@@ -59,11 +61,11 @@ impl Mean {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct ZoneSums {
     /// By this it is known again, whatever its name and its place in the list.
-    area: Area,
+    area: Region,
     /// The tick from which it has measured.
     since: Option<u64>,
     density: Mean,
@@ -85,9 +87,8 @@ pub struct SurveyProgress {
 /// Measures flows and densities in a world. Call [`Self::record`] once before the first step, and then after each.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Survey {
-    /// Each with its open metres, or square metres.
-    lines: Vec<(Line, f32)>,
-    zones: Vec<(Zone, f32)>,
+    lines: Vec<Laid<Line>>,
+    zones: Vec<Laid<Zone>>,
     progress: SurveyProgress,
     /// The tick of the last record, and where everyone was then.
     recorded: Option<u64>,
@@ -103,24 +104,24 @@ impl Survey {
     pub fn new(level: Option<&Level>, lines: &[Line], zones: &[Zone]) -> Result<Self, Error> {
         let mut survey = Self::default();
         for line in lines {
-            survey.lines.push((line.clone(), line.open_width(level)?));
+            survey.lines.push(line.lay(level)?);
             survey.progress.lines.push(Crossings::new(line));
         }
         for zone in zones {
-            survey.zones.push((zone.clone(), zone.open_area(level)?));
-            survey.progress.zones.push(ZoneSums { area: zone.area, ..ZoneSums::default() });
+            survey.zones.push(zone.lay(level)?);
+            survey.progress.zones.push(ZoneSums { area: zone.area.clone(), ..ZoneSums::default() });
         }
         Ok(survey)
     }
 
     /// The metres of each line that can be walked across.
     pub fn open_widths(&self) -> impl Iterator<Item = f32> {
-        self.lines.iter().map(|line| line.1)
+        self.lines.iter().map(|line| line.open)
     }
 
     /// The square metres of each zone that can be walked on.
     pub fn open_areas(&self) -> impl Iterator<Item = f32> {
-        self.zones.iter().map(|zone| zone.1)
+        self.zones.iter().map(|zone| zone.open)
     }
 
     /// Takes in the world as it is now. The first call only notes where everyone is, and a second in one tick does no more.
@@ -152,13 +153,13 @@ impl Survey {
     }
 
     fn measure(&mut self, world: &World) {
-        for line in &mut self.progress.lines {
-            line.record(&self.steps, world.time());
+        for (crossings, line) in self.progress.lines.iter_mut().zip(&self.lines) {
+            crossings.record(line, &self.steps, world.time());
         }
-        for (sums, (zone, open)) in self.progress.zones.iter_mut().zip(&self.zones) {
+        for (sums, zone) in self.progress.zones.iter_mut().zip(&self.zones) {
             let people =
                 self.now.positions.iter().filter(|&&position| zone.contains(position)).count();
-            sums.density.add(if *open > 0.0 { people as f32 / open } else { 0.0 });
+            sums.density.add(if zone.open > 0.0 { people as f32 / zone.open } else { 0.0 });
         }
         if let Some(due) = self.progress.next_sample.filter(|&due| world.time() >= due) {
             self.progress.next_sample = Some(due + 1.0);
@@ -178,11 +179,11 @@ impl Survey {
 
     /// The flow across each line.
     pub fn lines(&self) -> impl Iterator<Item = LineFlow> {
-        self.lines.iter().zip(&self.progress.lines).map(|((line, width), crossings)| LineFlow {
-            name: line.name.clone(),
+        self.lines.iter().zip(&self.progress.lines).map(|(line, crossings)| LineFlow {
+            name: line.own.name.clone(),
             crossings: crossings.count,
             flow: crossings.flow(),
-            specific_flow: crossings.flow().filter(|_| *width > 0.0).map(|flow| flow / width),
+            specific_flow: crossings.flow().filter(|_| line.open > 0.0).map(|flow| flow / line.open),
         })
     }
 
@@ -191,7 +192,7 @@ impl Survey {
         self.zones
             .iter()
             .zip(&self.progress.zones)
-            .map(|((zone, _), sums)| sums.density.density(&zone.name))
+            .map(|(zone, sums)| sums.density.density(&zone.own.name))
     }
 
     /// The density in the 4 m² round each person, that person included, once a second. Of a large crowd, 2,000 are asked.
@@ -213,7 +214,7 @@ impl Survey {
         }
         for zone in &mut self.progress.zones {
             if let Some(old) = saved.zones.iter().find(|old| old.area == zone.area) {
-                *zone = *old;
+                zone.clone_from(old);
             }
         }
         self.progress.since = saved.since;
@@ -225,9 +226,9 @@ impl Survey {
     /// A line for each line and zone that has measured for less time than the rest, as it was added on resuming.
     pub fn warnings(&self) -> Vec<String> {
         let lines = self.lines.iter().zip(&self.progress.lines);
-        let lines = lines.map(|((line, _), sums)| ("line", &line.name, sums.since));
+        let lines = lines.map(|(line, sums)| ("line", &line.own.name, sums.since));
         let zones = self.zones.iter().zip(&self.progress.zones);
-        let zones = zones.map(|((zone, _), sums)| ("zone", &zone.name, sums.since));
+        let zones = zones.map(|(zone, sums)| ("zone", &zone.own.name, sums.since));
         let warning = |(what, name, since): (&str, &String, Option<u64>)| {
             let since = since.filter(|_| since > self.progress.since)?;
             Some(format!("{what} {name} has measured only from tick {since} on"))

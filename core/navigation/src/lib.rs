@@ -6,12 +6,16 @@ pub mod avoid;
 pub mod level;
 pub mod motion;
 pub mod route;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
 pub mod trap;
 
 pub use avoid::Movement;
 pub use level::course::{Course, Prop, PropKind, Thresholds};
 pub use level::course::{CourseLooks, Sky, Stand};
 pub use level::scenery::{Facet, Surface};
-pub use level::{Footing, HeightField, Level, Terrain};
-pub use route::{Area, Goal, Path, PathSettings, Route, RouteId};
+pub use level::{
+    Building, Flight, Floor, Footing, HeightField, Inventory, Island, Level, Outline, Ray, RayHit, RegionFloor, Stairs, Terrain,
+};
+pub use route::{Area, Goal, Path, PathSettings, Region, Route, RouteId};
 pub use trap::{Trap, TrapId};

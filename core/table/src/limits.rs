@@ -28,7 +28,9 @@ pub const DURATION: f32 = 86_400.0;
 pub const ANGLE: f32 = 10_000.0;
 /// Walkable triangles in one level.
 pub const TRIANGLES: usize = 8_000_000;
-/// Points in one outline, obstacle or barrier.
+/// Floors, and flights, of one building.
+pub const FLOORS: usize = 2000;
+/// Points in one outline, obstacle, barrier or region.
 pub const POLYGON_POINTS: usize = 20_000;
 /// Metres of a body's radius.
 pub const RADIUS: f32 = 100.0;

@@ -85,6 +85,9 @@ pub use teem_navigation::{
     Area, Course, Footing, Goal, HeightField, Level, Movement, Path, PathSettings, Prop, PropKind,
     Route, RouteId, Terrain, Thresholds, Trap, TrapId,
 };
+pub use teem_navigation::{
+    Building, Flight, Floor, Inventory, Island, Outline, Ray, RayHit, Region, RegionFloor, Stairs,
+};
 pub use teem_navigation::{CourseLooks, Facet, Sky, Stand, Surface};
 pub use teem_simd::SimdLevel;
 pub use teem_table::image::Image;

@@ -277,5 +277,5 @@ fn a_barrier_that_comes_and_goes_in_one_place_takes_no_more_memory() {
         let barrier = world.add_barrier(&[[2.0, 1.0], [5.0, 2.0], [3.0, 6.0]], None, true).unwrap();
         world.remove_barrier(barrier).unwrap();
     }
-    assert_eq!(world.movement.cuts.len(), 1);
+    assert_eq!(world.level().unwrap().0.triangles.len(), 2);
 }

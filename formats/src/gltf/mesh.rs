@@ -9,6 +9,7 @@ use teem_table::limits::VERTICES;
 
 use super::document::{Document, item, known};
 use super::hierarchy::Hierarchy;
+use super::instances::{self, Instances};
 use super::material::Mapping;
 use super::morph::{self, Sliders};
 use crate::{Fault, LoadErrorKind};
@@ -17,10 +18,12 @@ pub(super) fn parts(
     document: &Document,
     hierarchy: &mut Hierarchy,
     mappings: &[Mapping],
+    instances: Instances,
     warnings: &mut Vec<String>,
 ) -> Result<(Vec<Part>, Sliders), Fault> {
     check_vertices(&document.root, &hierarchy.drawn)?;
     let (root, mut parts, mut sliders) = (&document.root, Vec::new(), Sliders::default());
+    let mut vertices_so_far = 0;
     for index in hierarchy.drawn.clone() {
         let (node, user) = (&root.nodes[index], &format!("nodes[{index}]"));
         let Some(mesh_index) = node.mesh else { continue };
@@ -34,6 +37,7 @@ pub(super) fn parts(
             .unwrap_or_else(|| format!("node {index}"));
         let first_slider =
             sliders.add((index, node), mesh, &name, &document.target_names[mesh_index.value()])?;
+        let transforms = instances::transforms(document, node, user)?.filter(|_| instances == Instances::All);
         for (number, primitive) in mesh.primitives.iter().enumerate() {
             let reader = Reader {
                 document,
@@ -60,7 +64,12 @@ pub(super) fn parts(
                 Part { name: name.clone(), material, joint: None, vertices, indices, morphs };
             match node.skin.filter(|_| reader.find(Semantic::Joints(0)).is_some()) {
                 Some(skin) => reader.skin(&mut part, hierarchy, skin.value(), warnings)?,
-                None => fasten(&mut part, hierarchy.attach(index)?),
+                None => {
+                    if let Some(transforms) = &transforms {
+                        part = instances::repeat(part, transforms, vertices_so_far, user)?;
+                    }
+                    fasten(&mut part, hierarchy.attach(index)?);
+                }
             }
             if reader.find(Semantic::Normals).is_none() {
                 document.spend(
@@ -69,6 +78,7 @@ pub(super) fn parts(
                 )?;
                 shade_flat(&mut part);
             }
+            vertices_so_far += part.vertices.len();
             parts.push(part);
         }
     }

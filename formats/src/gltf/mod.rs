@@ -10,6 +10,7 @@ mod compressed;
 mod container;
 mod document;
 mod hierarchy;
+mod instances;
 mod material;
 mod mesh;
 mod morph;
@@ -18,6 +19,7 @@ use std::path::Path;
 
 use document::Document;
 use hierarchy::Hierarchy;
+pub(crate) use instances::Instances;
 use teem_animation::model::{Model, ModelData};
 use teem_table::source::Source;
 
@@ -33,17 +35,24 @@ impl Loader {
     /// Reads a `.gltf` or `.glb` file that is already in memory. `path` names it in errors, and other
     /// files that it needs are looked for beside that.
     pub fn parse_gltf(&self, bytes: &[u8], path: impl AsRef<Path>) -> Result<Model, LoadError> {
-        let path = path.as_ref();
+        Ok(self.read_gltf(bytes, path.as_ref(), Instances::All)?.0)
+    }
+
+    /// The model, and whether any of its nodes is instanced.
+    pub(crate) fn read_gltf(&self, bytes: &[u8], path: &Path, instances: Instances) -> Result<(Model, bool), LoadError> {
         let loader = self.confined([folder_of(path)]);
-        let (model, files) = loader.record(|loader| import(loader, bytes, path));
+        let (model, files) = loader.record(|loader| import(loader, bytes, path, instances));
         let source = source_of(Source::default().and(bytes), &files);
         let finish =
-            |model| ModelData { source, ..model }.finish().map_err(|error| Fault::new("", error));
+|(model, has_instances)| {
+            let model = ModelData { source, ..model }.finish().map_err(|error| Fault::new("", error))?;
+            Ok((model, has_instances))
+        };
         model.and_then(finish).map_err(|fault| fault.in_file(path))
     }
 }
 
-fn import(loader: &Loader, bytes: &[u8], path: &Path) -> Result<ModelData, Fault> {
+fn import(loader: &Loader, bytes: &[u8], path: &Path, instances: Instances) -> Result<(ModelData, bool), Fault> {
     let mut warnings = Vec::new();
     let document = Document::open(loader, bytes, path, &mut warnings)?;
     if document.root.nodes.is_empty() {
@@ -52,10 +61,10 @@ fn import(loader: &Loader, bytes: &[u8], path: &Path) -> Result<ModelData, Fault
     let mut hierarchy = Hierarchy::new(&document)?;
     let (materials, mappings) =
         material::materials(&document, &mut warnings)?.into_iter().unzip::<_, _, _, Vec<_>>();
-    let (parts, sliders) = mesh::parts(&document, &mut hierarchy, &mappings, &mut warnings)?;
+    let (parts, sliders) = mesh::parts(&document, &mut hierarchy, &mappings, instances, &mut warnings)?;
     let clips = animation::clips(&document, &hierarchy, &sliders)?;
     let (skeleton, skin_joints) = hierarchy.finish(&document.root);
-    Ok(ModelData {
+    let model = ModelData {
         skeleton,
         skin_joints,
         clips,
@@ -64,5 +73,6 @@ fn import(loader: &Loader, bytes: &[u8], path: &Path) -> Result<ModelData, Fault
         materials,
         warnings,
         ..ModelData::default()
-    })
+    };
+    Ok((model, document.root.nodes.iter().any(|node| instances::attributes(node).is_some())))
 }

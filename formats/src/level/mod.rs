@@ -1,25 +1,26 @@
-//! Level files: Moving AI grid maps, and OBJ or glTF meshes.
+//! Level files: Moving AI grid maps, WKT outlines, and OBJ or glTF meshes.
 
-mod bake;
 mod grid_map;
+mod mesh;
 mod obj;
+mod well_known_text;
 
 use std::path::Path;
 
-use glam::Vec3;
-use teem_animation::model::{self, Clip};
-use teem_table::error::{Error, check_range};
-use teem_world::{Level, Model};
+use teem_table::error::{Error, check_range, invalid};
+use teem_world::Level;
 
+use crate::gltf::Instances;
 use crate::{Fault, LoadError, LoadErrorKind, Loader, text};
 
-pub use bake::level_from_triangles;
+pub use mesh::level_from_triangles;
+pub use well_known_text::outlines_from_wkt;
 
 /// How a level file is read. All but `scale` are for meshes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LevelSettings {
-    /// Metres per unit of a mesh, or per cell of a grid map. Default 1.
+    /// Metres per unit of a mesh or of WKT, or per cell of a grid map. Default 1.
     pub scale: f32,
     /// Metres of the highest step that can be climbed, 0 to 10. Default 0.6.
     pub step_height: f32,
@@ -27,9 +28,13 @@ pub struct LevelSettings {
     pub headroom: f32,
     /// Radians beyond which ground is too steep. Default 45°.
     pub max_slope: f32,
-    /// Metres across the voxels that a mesh is sampled in, 0.02 to 10. Walls may grow by one. Default:
-    /// 0.1, or more if there would be over 500,000 on the ground plane.
+    /// From 0.02 to 10. It has no effect, as walls are exact.
     pub cell_size: Option<f32>,
+    /// Whether the mesh is another engine's navigation mesh, all of which is ground as it stands. Default false.
+    pub navigation_mesh: bool,
+    /// Metres that such a mesh has been kept from the walls, 0 to 10. It grows back by so much, since each character
+    /// keeps its own radius from the edge. Default 0.
+    pub agent_radius: f32,
 }
 
 impl Default for LevelSettings {
@@ -40,6 +45,8 @@ impl Default for LevelSettings {
             headroom: 1.8,
             max_slope: 45_f32.to_radians(),
             cell_size: None,
+            navigation_mesh: false,
+            agent_radius: 0.0,
         }
     }
 }
@@ -50,12 +57,16 @@ impl LevelSettings {
         check_range("step_height", self.step_height, 0.0, 10.0)?;
         check_range("headroom", self.headroom, 0.1, 20.0)?;
         check_range("max_slope", self.max_slope, 0.0, std::f32::consts::FRAC_PI_2)?;
+        check_range("agent_radius", self.agent_radius, 0.0, 10.0)?;
+        if self.agent_radius > 0.0 && !self.navigation_mesh {
+            return Err(invalid("agent_radius", "is only for a navigation_mesh"));
+        }
         check_range("cell_size", self.cell_size.unwrap_or(1.0), 0.02, 10.0)
     }
 }
 
 impl Loader {
-    /// Reads a Moving AI grid map (`.map`) or a [course's folder](Self::load_course), or bakes the walkable part of a mesh (`.obj`, `.gltf`, `.glb`).
+    /// Reads a Moving AI grid map (`.map`), outlines in WKT (`.wkt`) or a [course's folder](Self::load_course), or bakes the walkable part of a mesh (`.obj`, `.gltf`, `.glb`).
     pub fn load_level(
         &self,
         path: impl AsRef<Path>,
@@ -82,31 +93,20 @@ impl Loader {
             )
             .map_err(whole),
             Some("gltf" | "glb") => {
-                level_from_triangles(&triangles_of(&self.parse_gltf(&bytes, path)?), settings)
-                    .map_err(whole)
+                let (model, has_instances) = self.read_gltf(&bytes, path, Instances::All)?;
+                let uninstanced = has_instances.then(|| self.read_gltf(&bytes, path, Instances::One)).transpose()?;
+                mesh::level_from_model(&model, uninstanced.as_ref().map(|own| &own.0), settings).map_err(whole)
+            }
+            Some("wkt") => {
+                let outlines = text::lines(&bytes).and_then(|text| well_known_text::parse(&text, settings.scale));
+                Level::from_outlines(&outlines.map_err(|fault| fault.in_file(path))?).map_err(whole)
             }
             _ => Err(Fault::new(
                 "",
-                "a level file is a .map, .obj, .gltf or .glb, or a course's folder",
+                "a level file is a .map, .wkt, .obj, .gltf or .glb, or a course's folder",
             )
             .of_kind(LoadErrorKind::Unsupported)
             .in_file(path)),
         }
     }
-}
-
-/// Every triangle of a model at rest. Those of two-sided materials can be stood on from either side.
-fn triangles_of(model: &Model) -> Vec<[[f32; 3]; 3]> {
-    let data = model::data(model);
-    let (skin, mut triangles) = (Clip::default().skin(&data.skeleton, 0.0), Vec::new());
-    for part in &data.parts {
-        for corners in part.indices.as_chunks::<3>().0 {
-            let [a, b, c]: [Vec3; 3] =
-                corners.map(|index| part.vertices[index as usize].skinned(&skin).as_vec3());
-            let is_flipped =
-                data.materials[part.material].double_sided && (b - a).cross(c - a).y < 0.0;
-            triangles.push(if is_flipped { [a, c, b] } else { [a, b, c] }.map(Into::into));
-        }
-    }
-    triangles
 }

@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::File;
-use super::values::{Bits, Point, Rectangle};
+use super::shapes::{AreaKeys, Errand};
+use super::values::{Bits, Point};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -133,11 +134,11 @@ pub struct StateKeys {
     /// Bits for its actions to test.
     capabilities: Bits,
     /// Walk into this area.
-    goal: Option<Rectangle>,
+    goal: Option<AreaKeys>,
     /// Walk into this area, and leave.
-    exit: Option<Rectangle>,
+    exit: Option<AreaKeys>,
     /// Walk between random points of this area.
-    wander: Option<Rectangle>,
+    wander: Option<AreaKeys>,
     /// Keep this heading.
     direction: Option<Point>,
     /// Stand still.
@@ -230,16 +231,22 @@ impl StateKeys {
         alone
     }
 
-    fn with_errand(&self, state: State) -> Result<State, Error> {
-        let goals = [
-            self.goal.map(|area| Goal::Reach(area.area())),
-            self.exit.map(|area| Goal::Exit(area.area())),
-            self.wander.map(|area| Goal::Wander(area.area())),
-            self.direction.map(|direction| Goal::Direction(direction.ground)),
-            self.stand.then_some(Goal::Stand),
+    fn with_errand(&self, state: State, mut world: Option<&mut crate::World>) -> Result<State, Error> {
+        let errands = [
+            self.goal.as_ref().map(AreaKeys::reach),
+            self.exit.as_ref().map(AreaKeys::exit),
+            self.wander.as_ref().map(AreaKeys::wander),
+            self.direction.map(|direction| Errand::Goal(Goal::Direction(direction.ground))),
+            self.stand.then_some(Errand::Goal(Goal::Stand)),
         ];
+        let goal = |errand| match (errand, &mut world) {
+            (errand, Some(world)) => Errand::goal_in(errand, world),
+            (Errand::Goal(goal), None) => Ok(goal),
+            (Errand::Route(_), None) => Ok(Goal::Stand),
+        };
+        let goals: Vec<Goal> = errands.into_iter().flatten().map(goal).collect::<Result<_, _>>()?;
         match (
-            &goals.into_iter().flatten().collect::<Vec<_>>()[..],
+            &goals[..],
             self.own_goal,
             self.pursue,
             self.flee,
@@ -256,8 +263,9 @@ impl StateKeys {
         }
     }
 
-    /// With a `substitute` for the groups' own characters, it leaves out the actions and trackers of those.
-    pub fn state(&self, file: &File, substitute: Option<&Character>) -> Result<State, Error> {
+    /// With a `substitute` for the groups' own characters, it leaves out the actions and trackers of those. A goal that is a
+    /// polygon becomes a route of `world`, and with none the state is fit only to be checked or described.
+    pub fn state(&self, file: &File, substitute: Option<&Character>, world: Option<&mut crate::World>) -> Result<State, Error> {
         if self.name.is_empty() || self.pace.is_some() && self.speed.is_some() {
             return Err(invalid("a state", "needs a name, and has at most one of pace and speed"));
         }
@@ -267,7 +275,7 @@ impl StateKeys {
         };
         let mut state = State::new(&self.name).timeout_between(shortest, longest).drain(self.drain);
         state = self
-            .with_errand(state.pace(self.pace.unwrap_or(1.0)).capabilities(self.capabilities.0))?;
+            .with_errand(state.pace(self.pace.unwrap_or(1.0)).capabilities(self.capabilities.0), world)?;
         state = self.then.iter().fold(state, State::then);
         state = self
             .chance

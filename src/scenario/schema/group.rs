@@ -2,7 +2,8 @@
 
 use crate::checks::{check_range, invalid};
 use crate::limits;
-use crate::{Area, CharacterSettings, Error, Goal, Route};
+use crate::movement::Region;
+use crate::{CharacterSettings, Error, Goal, Route};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -11,11 +12,9 @@ use super::animation::{AnimationKeys, BlendingKeys, ClipFile};
 use super::feed::{AttachKeys, Feed, FlockKeys};
 use super::item::CarrierKeys;
 use super::order::Order;
+use super::shapes::{AreaKeys, Errand, Waypoint};
 use super::tracker::TrackerKeys;
-use super::values::{ClipName, Either, Point, Rectangle, Spread};
-
-/// Metres either way from a waypoint that count as at it.
-const WAYPOINT_REACH: f32 = 0.6;
+use super::values::{ClipName, Point, Spread};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -23,7 +22,7 @@ pub struct Group {
     /// How many, spread over the area or the rings.
     pub count: Option<usize>,
     /// Where they start.
-    pub area: Option<Rectangle>,
+    pub area: Option<AreaKeys>,
     /// Exact starts, in place of count and area.
     pub positions: Option<Vec<Point>>,
     /// Metres from the origin to the first of the rings that they start in.
@@ -39,15 +38,15 @@ pub struct Group {
     /// Those with more do less of the avoiding. Default 1.
     pub priority: Option<f32>,
     /// Walk into this area.
-    goal: Option<Rectangle>,
+    goal: Option<AreaKeys>,
     /// Walk to the nearest of these areas, and leave.
-    exits: Option<Vec<Rectangle>>,
+    exits: Option<Vec<AreaKeys>>,
     /// Points or areas to pass first.
-    waypoints: Vec<Either<Point, Rectangle>>,
+    waypoints: Vec<Waypoint>,
     /// Keep this heading.
     direction: Option<Point>,
     /// Walk between random points of this area.
-    wander: Option<Rectangle>,
+    wander: Option<AreaKeys>,
     /// Keep near someone in an earlier group.
     follow: Option<Follow>,
     /// Walk to the point opposite the start, through the origin.
@@ -128,8 +127,7 @@ pub struct Group {
 
 /// What a group's keys ask for.
 pub enum Aim {
-    Goal(Goal),
-    Route(Route),
+    Errand(Errand),
     Follow(Follow),
     /// Each to the point opposite its start, and whether to leave there.
     Opposite(bool),
@@ -192,7 +190,7 @@ impl Group {
         let at =
             |key: &'static str, result: Result<(), Error>| result.map_err(|error| (key, error));
         let refuse = |key: &'static str, problem: &str| Err((key, invalid(key, problem)));
-        match (&self.positions, self.count, self.area, self.ring) {
+        match (&self.positions, self.count, &self.area, self.ring) {
             (None, Some(_), Some(_), None)
             | (None, Some(_), None, Some(_))
             | (Some(_), None, None, None) => {}
@@ -204,16 +202,14 @@ impl Group {
                 return refuse("count", "needs either an area or a ring to spread over");
             }
         }
-        let waypoints = self.waypoints.iter().filter_map(|waypoint| {
-            if let Either::Long(area) = waypoint { Some(("waypoints", area)) } else { None }
-        });
+        let waypoints = self.waypoints.iter().map(|waypoint| ("waypoints", &waypoint.0));
         let single = [("area", &self.area), ("goal", &self.goal), ("wander", &self.wander)]
             .into_iter()
             .filter_map(|(key, area)| Some((key, area.as_ref()?)));
-        for (key, rectangle) in
+        for (key, area) in
             single.chain(waypoints).chain(self.exits.iter().flatten().map(|exit| ("exits", exit)))
         {
-            at(key, rectangle.check(key))?;
+            at(key, area.check(key))?;
         }
         match self.aim_keys().collect::<Vec<_>>()[..] {
             [] | [_] | ["goal" | "exits", "waypoints"] => {}
@@ -282,8 +278,8 @@ impl Group {
 
     /// The areas that it ends in.
     #[cfg(feature = "plots")]
-    pub fn goals(&self) -> impl Iterator<Item = &Rectangle> {
-        self.goal.iter().chain(self.exits.iter().flatten())
+    pub fn goals(&self) -> impl Iterator<Item = &Region> {
+        self.goal.iter().chain(self.exits.iter().flatten()).map(|area| &area.0)
     }
 
     /// Whether it leaves the world on arriving.
@@ -306,42 +302,26 @@ impl Group {
             OnArrival::Stop
         });
         if self.exits.is_none() && self.waypoints.is_empty() {
-            return match (self.goal, self.direction, self.wander, self.follow) {
-                (Some(goal), ..) if end == OnArrival::Leave => Aim::Goal(Goal::Exit(goal.area())),
-                (Some(goal), ..) => Aim::Goal(Goal::Reach(goal.area())),
-                (_, Some(direction), ..) => Aim::Goal(Goal::Direction(direction.ground)),
-                (.., Some(wander), _) => Aim::Goal(Goal::Wander(wander.area())),
+            return match (&self.goal, self.direction, &self.wander, self.follow) {
+                (Some(goal), ..) if end == OnArrival::Leave => Aim::Errand(goal.exit()),
+                (Some(goal), ..) => Aim::Errand(goal.reach()),
+                (_, Some(direction), ..) => Aim::Errand(Errand::Goal(Goal::Direction(direction.ground))),
+                (.., Some(wander), _) => Aim::Errand(wander.wander()),
                 (.., Some(follow)) => Aim::Follow(follow),
                 _ if self.opposite => Aim::Opposite(end == OnArrival::Leave),
                 _ if self.race => Aim::Race(end == OnArrival::Leave),
-                _ => Aim::Goal(Goal::Stand),
+                _ => Aim::Errand(Errand::Goal(Goal::Stand)),
             };
         }
-        let area_of = |waypoint: &Either<Point, Rectangle>| match *waypoint {
-            Either::Long(rectangle) => rectangle.area(),
-            Either::Short(Point { ground, height }) => {
-                let area = Area::new(
-                    ground.map(|part| part - WAYPOINT_REACH),
-                    ground.map(|part| part + WAYPOINT_REACH),
-                );
-                height.map_or(area, |height| area.on_floor(height))
-            }
-        };
-        let route = self
-            .waypoints
-            .iter()
-            .map(area_of)
-            .chain(self.goal.map(|goal| goal.area()))
-            .fold(Route::new(), Route::to);
-        let route = self
-            .exits
-            .iter()
-            .fold(route, |route, exits| route.to_nearest(exits.iter().map(Rectangle::area)));
-        Aim::Route(match end {
+        let region = |area: &AreaKeys| -> Region { area.0.clone() };
+        let stages = self.waypoints.iter().map(|waypoint| &waypoint.0).chain(&self.goal);
+        let route = stages.map(region).fold(Route::new(), Route::to);
+        let route = self.exits.iter().fold(route, |route, exits| route.to_nearest(exits.iter().map(region)));
+        Aim::Errand(Errand::Route(match end {
             OnArrival::Stop => route,
             OnArrival::Leave => route.then_leave(),
             OnArrival::Repeat => route.then_repeat(),
-        })
+        }))
     }
 
     /// Its settings, without the lists that [`Cast`](crate::scenario::cast::Cast) checks one by one.

@@ -9,6 +9,7 @@ mod item;
 mod json;
 mod level;
 mod order;
+mod shapes;
 mod tracker;
 mod values;
 mod visual;
@@ -16,6 +17,7 @@ mod visual;
 use crate::LoadError;
 use crate::checks::check_range;
 use crate::limits;
+use crate::movement::Region;
 use crate::{Movement, View};
 pub use animation::{AnimationKeys, ClipFile};
 pub use behaviour::Names;
@@ -33,7 +35,9 @@ pub use group::{Aim, Group};
 pub use item::{Hit, ItemKeys};
 pub use json::json_schema;
 pub use order::Order;
-pub use values::{Point, Polygon, Rectangle};
+pub use shapes::{Errand, Polygon};
+use shapes::{AreaKeys, Rectangle};
+pub use values::Point;
 pub use visual::visual_of;
 
 /// A scenario for Teem. Points are `[x, z]` or `[x, y, z]` in metres, angles are degrees, and paths are relative to this file.
@@ -178,9 +182,25 @@ pub struct Zone {
     /// What the report calls it. Default: its number.
     pub name: Option<String>,
     /// The corner with the least x and z.
-    pub min: Point,
+    min: Option<Point>,
     /// The opposite corner.
-    pub max: Point,
+    max: Option<Point>,
+    /// Its corners, in place of min and max.
+    polygon: Option<AreaKeys>,
+}
+
+impl Zone {
+    /// Or else the key at fault, and the fault.
+    pub fn region(&self) -> Result<Region, (&'static str, &'static str)> {
+        match (self.min, self.max, &self.polygon) {
+            (None, None, Some(polygon)) => Ok(polygon.0.clone()),
+            (Some(min), Some(max), None) if (0..2).any(|axis| min.ground[axis] >= max.ground[axis]) => {
+                Err(("max", "its max must be beyond its min"))
+            }
+            (Some(min), Some(max), None) => Ok(Rectangle { min, max }.area().into()),
+            _ => Err(("", "a zone needs either min and max, or a polygon")),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
@@ -268,16 +288,10 @@ impl File {
         if let Some(index) = self.lines.iter().position(|line| line.from.ground == line.to.ground) {
             return Err(source.item_error("line", index, "to", "it has no length"));
         }
-        match self
-            .zones
-            .iter()
-            .position(|zone| (0..2).any(|axis| zone.min.ground[axis] >= zone.max.ground[axis]))
-        {
-            Some(index) => {
-                Err(source.item_error("zone", index, "max", "its max must be beyond its min"))
-            }
-            None => Ok(()),
+        for (index, zone) in self.zones.iter().enumerate() {
+            zone.region().map_err(|(key, cause)| source.item_error("zone", index, key, cause))?;
         }
+        Ok(())
     }
 
     fn movement_keys(&self) -> MovementKeys {

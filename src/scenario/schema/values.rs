@@ -3,7 +3,7 @@
 use crate::checks::{check_range, invalid};
 use crate::limits;
 use crate::world::Random;
-use crate::{Area, Error};
+use crate::Error;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
@@ -33,65 +33,6 @@ impl TryFrom<Vec<f32>> for Point {
                 "a point is [x, z] or [x, y, z], but this has {} numbers",
                 numbers.len()
             )),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "{ min = [x, z], max = [x, z] }")]
-pub struct Rectangle {
-    /// The corner with the least x and z.
-    pub min: Point,
-    /// The opposite corner.
-    pub max: Point,
-}
-
-impl Rectangle {
-    pub fn area(&self) -> Area {
-        let area = Area::new(self.min.ground, self.max.ground);
-        self.floor().map_or(area, |floor| area.on_floor(floor))
-    }
-
-    pub fn corners(&self) -> [[f32; 2]; 4] {
-        let ([left, near], [right, far]) = (self.min.ground, self.max.ground);
-        [[left, near], [right, near], [right, far], [left, far]]
-    }
-
-    pub fn floor(&self) -> Option<f32> {
-        self.min
-            .height
-            .zip(self.max.height)
-            .map(|(min, max)| (min + max) / 2.0)
-            .or(self.min.height)
-            .or(self.max.height)
-    }
-
-    pub fn check(&self, key: &str) -> Result<(), Error> {
-        let (min, max) = (self.min.ground, self.max.ground);
-        match min[0] <= max[0] && min[1] <= max[1] {
-            true => Ok(()),
-            false => Err(invalid(key, format!("has its min {min:?} beyond its max {max:?}"))),
-        }
-    }
-}
-
-/// A list of corners, or the rectangle `{ min, max }`.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-pub struct Polygon(Either<Vec<Point>, Rectangle>);
-
-impl Polygon {
-    /// Its corners on the ground plane.
-    pub fn ground(&self) -> Vec<[f32; 2]> {
-        match &self.0 {
-            Either::Short(points) => points.iter().map(|point| point.ground).collect(),
-            Either::Long(rectangle) => rectangle.corners().into(),
-        }
-    }
-
-    pub fn floor(&self) -> Option<f32> {
-        match &self.0 {
-            Either::Short(points) => points.iter().find_map(|point| point.height),
-            Either::Long(rectangle) => rectangle.floor(),
         }
     }
 }

@@ -1,186 +1,391 @@
-//! Doors and obstacles that change during a run. The mesh is cut along a barrier's edges once;
-//! opening and closing it then only flags triangles.
+//! Doors and obstacles that change during a run.
+//!
+//! A triangle that barriers touch is divided along them, and opening or closing one then only flags the pieces. The
+//! pieces follow from the whole triangle and its present barriers alone, so one that is removed leaves no trace.
 
-use glam::Vec2;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
 use teem_table::error::{Error, invalid};
 use teem_table::limits;
 
-use super::geometry::{Polygon, side};
-use super::mesh::{Mesh, NONE, Place};
-use super::same_floor;
+use super::buckets::Buckets;
+use super::division::{Pieces, SNAP, divide};
+use super::geometry::Polygon;
+use super::links::{Side, join, sides_of};
+use super::mesh::{Mesh, NONE, Place, Triangle};
+use super::region_floor::Choice;
+use super::{BODY_HEIGHT, Level, same_floor};
+use crate::route::Region;
 
-/// Metres from a cut within which a vertex counts as on it, so that no slivers are made.
-const SNAP: f32 = 0.004;
 /// Tests of a triangle against an edge, for one barrier or for all the obstacles of a course.
 const MOST_TESTS: usize = 64 * limits::TRIANGLES;
 
-/// A polygon that can be closed to everyone on one floor, or on all.
+/// A polygon that can be closed to everyone on one floor.
 #[derive(Clone, Debug)]
-pub struct BarrierShape {
+pub struct Barrier {
     /// From above.
     pub polygon: Polygon,
-    /// The height that it stands near, or `None` for all floors.
+    /// The height that it stands near, or `None` for the lowest floor.
     pub floor: Option<f32>,
+    /// Whether it blocks.
+    pub closed: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Placed {
+    barrier: Barrier,
+    /// Its floor, where it names none and there are several.
+    choice: Option<Choice>,
+    /// The whole triangles that it may touch.
+    touched: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Division {
+    /// The numbers of the pieces. The first is that of the whole.
+    numbers: Vec<u32>,
+    buckets: Buckets,
+    rims: [Vec<Side>; 3],
+}
+
+/// The numbers of the pieces of each divided triangle, which a run needs in order to go on to the bit.
+pub type Numbering = BTreeMap<u32, Vec<u32>>;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Barriers {
+    /// The level as it was before the first.
+    uncut: Option<Arc<Mesh>>,
+    placed: BTreeMap<u64, Placed>,
+    /// For whole triangles, the barriers that may touch them.
+    touching: BTreeMap<u32, BTreeSet<u64>>,
+    divisions: BTreeMap<u32, Division>,
+    /// Numbers that no piece has now.
+    free: BTreeSet<u32>,
+}
+
+impl Barriers {
+    /// What a whole triangle is now, near a box.
+    pub fn pieces_near(&self, whole: u32, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
+        let division = self.divisions.get(&whole);
+        let pieces = division.into_iter().flat_map(move |division| {
+            division.buckets.near(ends).map(|piece| division.numbers[piece as usize])
+        });
+        division.is_none().then_some(whole).into_iter().chain(pieces)
+    }
+
+    fn pieces<'a>(&'a self, whole: &'a u32) -> &'a [u32] {
+        self.divisions.get(whole).map_or(std::slice::from_ref(whole), |division| &division.numbers)
+    }
+
+    fn rim(&self, (whole, edge): Side) -> Vec<Side> {
+        self.divisions.get(&whole).map_or(vec![(whole, edge)], |own| own.rims[edge].clone())
+    }
+
+    fn polygons(&self, wholes: &[u32]) -> Vec<&Polygon> {
+        let ids = BTreeSet::from_iter(wholes.iter().flat_map(|whole| self.touching.get(whole)).flatten());
+        ids.into_iter().map(|id| &self.placed[id].barrier.polygon).collect()
+    }
+
+    fn note(&mut self, id: u64, placed: Placed) {
+        for &whole in &placed.touched {
+            self.touching.entry(whole).or_default().insert(id);
+        }
+        self.placed.insert(id, placed);
+    }
+
+    fn forget(&mut self, id: u64) -> Option<Placed> {
+        let placed = self.placed.remove(&id)?;
+        for whole in &placed.touched {
+            let others = self.touching.entry(*whole).or_default();
+            others.remove(&id);
+            if others.is_empty() {
+                self.touching.remove(whole);
+            }
+        }
+        Some(placed)
+    }
+}
+
+impl Placed {
+    fn new(uncut: &Mesh, barrier: Barrier) -> Result<Self, Error> {
+        let [min, max] = barrier.polygon.bounds();
+        let choice = match (barrier.floor, &uncut.storeys) {
+            (None, Some(_)) => Choice::new(uncut, &Region::of_polygon(barrier.polygon.clone())?),
+            _ => None,
+        };
+        let is_touched = |&triangle: &u32| {
+            let [a, b, c] = uncut.corners(triangle);
+            let place = Place { triangle, point: uncut.clamp(triangle, min.midpoint(max)) };
+            // The ground may rise by as much as the barrier is wide.
+            let reach = BODY_HEIGHT + min.distance(max) / 2.0;
+            a.min(b).min(c).cmple(max + SNAP).all()
+                && a.max(b).max(c).cmpge(min - SNAP).all()
+                && place.point.distance(min.midpoint(max)) <= min.distance(max) / 2.0 + SNAP
+                && barrier.floor.is_none_or(|floor| (uncut.height(place) - floor).abs() < reach)
+                && choice.is_none_or(|choice| choice.holds(uncut, place))
+        };
+        let mut touched: Vec<u32> = uncut.buckets.near([min - SNAP, max + SNAP]).collect();
+        touched.sort_unstable();
+        touched.dedup();
+        touched.retain(is_touched);
+        Ok(Self { barrier, choice, touched })
+    }
+
+    fn tests(&self) -> usize {
+        self.touched.len().saturating_mul(self.barrier.polygon.0.len())
+    }
+
+    fn covers(&self, mesh: &Mesh, triangle: u32) -> bool {
+        let middle = Place { triangle, point: mesh.middle(triangle) };
+        self.barrier.polygon.contains(middle.point)
+            && same_floor(self.barrier.floor, mesh.height(middle))
+            && self.choice.is_none_or(|choice| choice.holds(mesh, middle))
+    }
+}
+
+/// Adds barriers to a level, each with an id of its own. On an error nothing changes.
+pub fn add_barriers(
+    level: &mut Level,
+    barriers: impl IntoIterator<Item = (u64, Barrier)>,
+    numbering: &Numbering,
+) -> Result<(), Error> {
+    let uncut = level.0.barriers.uncut.clone().unwrap_or_else(|| level.0.clone());
+    let mut added = Vec::new();
+    for (id, barrier) in barriers {
+        let placed = Placed::new(&uncut, barrier)?;
+        if placed.tests() > MOST_TESTS {
+            return Err(invalid("the barrier", "has too many points for the triangles that it covers"));
+        }
+        added.push((id, placed));
+    }
+    if added.is_empty() {
+        return Ok(());
+    }
+    let mesh = Arc::make_mut(&mut level.0);
+    mesh.barriers.uncut = Some(uncut.clone());
+    mesh.add(&uncut, added, numbering)
+}
+
+/// The same level, on which the barriers that it has are there for good.
+pub fn with_barriers_fixed(mut level: Level) -> Level {
+    if level.0.barriers.uncut.is_some() {
+        let mesh = Arc::make_mut(&mut level.0);
+        mesh.barriers = Barriers::default();
+        mesh.index();
+    }
+    level
 }
 
 impl Mesh {
-    /// Splits a triangle if it straddles a cut, and tells whether it did.
-    fn cut(&mut self, triangle: u32, cut: [Vec2; 2]) -> bool {
-        let (direction, length) = (cut[1] - cut[0]).normalize_and_length();
-        let corners = self.corners(triangle);
-        let along = corners.map(|corner| (corner - cut[0]).dot(direction));
-        let beside =
-            along.iter().any(|&along| along > 0.0) && along.iter().any(|&along| along < length);
-        let off = corners.map(|corner| side(cut, corner) / length);
-        let straddles = |&edge: &usize| {
-            off[edge].min(off[(edge + 1) % 3]) < -SNAP && off[edge].max(off[(edge + 1) % 3]) > SNAP
-        };
-        let share = |edge: usize| off[edge] / (off[edge] - off[(edge + 1) % 3]);
-        let found = (0..3).find(straddles).filter(|_| beside);
-        found.map(|edge| self.split(triangle, edge, share(edge))).is_some()
+    /// Itself as it is without barriers.
+    pub(super) fn uncut(&self) -> &Self {
+        self.barriers.uncut.as_deref().unwrap_or(self)
     }
 
-    /// Splits triangles until none straddles an edge of the polygon. If that is too much work, it stops part of the way.
-    pub fn cut_along(&mut self, polygon: &Polygon) -> Result<(), Error> {
-        let mut tests = 0;
-        let edges = polygon.0.len();
-        let is_done = polygon.edges().enumerate().all(|(index, cut)| {
-            let mut triangle = 0;
-            if (edges - index).saturating_mul(self.triangles.len())
-                > MOST_TESTS.saturating_sub(tests)
-            {
-                return false;
-            }
-            while (triangle as usize) < self.triangles.len() {
-                triangle += u32::from(!self.cut(triangle, cut));
-                if self.triangles.len() > limits::TRIANGLES {
-                    return false;
-                }
-            }
-            tests += self.triangles.len();
-            true
-        });
-        self.index();
-        let problem = "has too many points for this level, or cuts it into too many triangles";
-        is_done.then_some(()).ok_or_else(|| invalid("the barrier", problem))
+    /// Its barriers, in order of their ids.
+    pub fn barriers(&self) -> impl Iterator<Item = (u64, &Barrier)> {
+        self.barriers.placed.iter().map(|(&id, placed)| (id, &placed.barrier))
     }
 
-    /// Cuts many small polygons out of a new mesh for good. It looks only at the triangles near each.
-    pub(super) fn carve(&mut self, polygons: &[Polygon]) -> Result<(), Error> {
-        // For each triangle, the next piece of the one that it was cut from. The buckets know only the first.
-        let mut next = vec![NONE; self.triangles.len()];
-        let pieces = |mesh: &Self, next: &[u32], ends| {
-            let mut firsts: Vec<u32> = mesh.buckets.near(ends).collect();
-            firsts.sort_unstable();
-            firsts.dedup();
-            let chain = |first| {
-                std::iter::successors(Some(first), |&piece: &u32| {
-                    Some(next[piece as usize]).filter(|&piece| piece != NONE)
-                })
-            };
-            firsts.into_iter().flat_map(chain).collect::<Vec<u32>>()
+    /// The one that has this id.
+    pub fn barrier(&self, id: u64) -> Option<&Barrier> {
+        self.barriers.placed.get(&id).map(|placed| &placed.barrier)
+    }
+
+    /// How the pieces are numbered.
+    pub fn numbering(&self) -> Numbering {
+        self.barriers.divisions.iter().map(|(&whole, own)| (whole, own.numbers.clone())).collect()
+    }
+
+    /// Opens or closes a barrier.
+    pub fn set_barrier(&mut self, id: u64, closed: bool) {
+        let (Some(placed), Some(uncut)) = (self.barriers.placed.get_mut(&id), self.barriers.uncut.clone()) else {
+            return;
         };
-        let mut budget = MOST_TESTS;
-        for polygon in polygons {
-            for cut in polygon.edges() {
-                let mut waiting = pieces(self, &next, [cut[0].min(cut[1]), cut[0].max(cut[1])]);
-                budget = budget.saturating_sub(waiting.len());
-                if budget == 0 || self.triangles.len() > limits::TRIANGLES {
-                    return Err(invalid(
-                        "the level",
-                        "has too many obstacles, or too many in one place",
-                    ));
-                }
-                while let Some(triangle) = waiting.pop() {
-                    if !self.triangles[triangle as usize].closed && self.cut(triangle, cut) {
-                        waiting.push(triangle);
-                        for added in next.len()..self.triangles.len() {
-                            let first = self.triangles[added].origin as usize;
-                            let second = std::mem::replace(&mut next[first], added as u32);
-                            next.push(second);
-                            waiting.push(added as u32);
-                        }
-                    }
-                }
+        placed.barrier.closed = closed;
+        let touched = placed.touched.clone();
+        self.close(&uncut, &touched);
+    }
+
+    /// Takes a barrier out, with the cuts that it made.
+    pub fn remove_barrier(&mut self, id: u64) -> Result<(), Error> {
+        let (Some(placed), Some(uncut)) = (self.barriers.forget(id), self.barriers.uncut.clone()) else {
+            return Ok(());
+        };
+        let rebuilt = self.rebuild(&uncut, &placed.touched, &Numbering::new());
+        rebuilt.inspect_err(|_| self.barriers.note(id, placed))
+    }
+
+    /// Cuts many small polygons out of a new mesh for good.
+    pub(super) fn carve(&mut self, polygons: impl Iterator<Item = Polygon>) -> Result<(), Error> {
+        let crowded = |_| invalid("the level", "has too many obstacles, or too many in one place");
+        let uncut = self.clone();
+        let mut added = Vec::new();
+        let mut tests = 0_usize;
+        for (polygon, id) in polygons.zip(0..) {
+            let placed = Placed::new(&uncut, Barrier { polygon, floor: None, closed: true })?;
+            tests = tests.saturating_add(placed.tests());
+            if tests > MOST_TESTS {
+                return Err(crowded(()));
             }
-            for triangle in pieces(self, &next, polygon.bounds()) {
-                self.triangles[triangle as usize].closed |= polygon.contains(self.middle(triangle));
-            }
+            added.push((id, placed));
         }
-        let mut count = 0;
-        for (number, triangle) in next.iter_mut().zip(&self.triangles) {
-            *number = if triangle.closed { NONE } else { count };
-            count += u32::from(!triangle.closed);
-        }
-        self.triangles.retain(|triangle| !triangle.closed);
-        for neighbour in self.triangles.iter_mut().flat_map(|triangle| &mut triangle.neighbours) {
-            *neighbour = next.get(*neighbour as usize).copied().unwrap_or(NONE);
-        }
-        if count == 0 {
+        self.add(&uncut, added, &Numbering::new()).map_err(drop).map_err(crowded)?;
+        self.barriers = Barriers::default();
+        if self.triangles.iter().all(|triangle| triangle.closed) {
             return Err(invalid("the level", "is all covered by obstacles"));
         }
-        self.index();
+        self.remove_closed();
         Ok(())
     }
 
-    /// Puts a vertex `share` of the way along an edge, and halves the triangles on both sides.
-    fn split(&mut self, triangle: u32, edge: usize, share: f32) {
-        let corners = self.triangles[triangle as usize].corners;
-        let [from, to] =
-            [edge, (edge + 1) % 3].map(|corner| self.vertices[corners[corner] as usize]);
-        self.vertices.push(from + (to - from) * share);
-        let vertex = self.vertices.len() as u32 - 1;
-        let twin = self.twin(triangle, edge);
-        let added = self.halve(triangle, edge, vertex);
-        if let Some((other, other_edge)) = twin {
-            let other_added = self.halve(other, other_edge, vertex);
-            for (own, own_edge, facing) in [
-                (triangle, edge, other_added),
-                (added, edge, other),
-                (other, other_edge, added),
-                (other_added, other_edge, triangle),
-            ] {
-                self.triangles[own as usize].neighbours[own_edge] = facing;
+    fn add(&mut self, uncut: &Mesh, added: Vec<(u64, Placed)>, numbering: &Numbering) -> Result<(), Error> {
+        let ids = Vec::from_iter(added.iter().map(|added| added.0));
+        let touched = Vec::from_iter(added.iter().flat_map(|added| &added.1.touched).copied());
+        for (id, placed) in added {
+            self.barriers.note(id, placed);
+        }
+        self.rebuild(uncut, &touched, numbering).inspect_err(|_| {
+            for id in ids {
+                self.barriers.forget(id);
+            }
+        })
+    }
+
+    /// Divides some whole triangles anew, and their neighbours, whose edges are split with theirs.
+    fn rebuild(&mut self, uncut: &Mesh, touched: &[u32], numbering: &Numbering) -> Result<(), Error> {
+        let around = |&whole: &u32| uncut.triangles[whole as usize].neighbours.into_iter().chain([whole]);
+        let wholes = BTreeSet::from_iter(touched.iter().flat_map(around).filter(|&whole| whole != NONE));
+        let mut count = self.triangles.len();
+        let mut divided = Vec::new();
+        for &whole in &wholes {
+            let triangle = &uncut.triangles[whole as usize];
+            let splitting = triangle.neighbours.map(|other| self.barriers.polygons(&[whole, other]));
+            let pieces = divide(triangle, &self.barriers.polygons(&[whole]), &splitting)?;
+            count = count + pieces.triangles.len() - self.barriers.pieces(&whole).len();
+            if count > limits::TRIANGLES {
+                return Err(invalid("the barrier", "cuts the level into too many triangles"));
+            }
+            divided.push((whole, pieces));
+        }
+
+        for whole in &wholes {
+            for &number in self.barriers.divisions.remove(whole).iter().flat_map(|old| &old.numbers[1..]) {
+                self.triangles[number as usize] = spare(uncut);
+                self.barriers.free.insert(number);
+            }
+        }
+        let is_numbered = fits(numbering, &divided, self.triangles.len());
+        for (whole, pieces) in divided {
+            let numbers = numbering.get(&whole).filter(|_| is_numbered);
+            self.lay(uncut, whole, pieces, numbers);
+        }
+        while self.barriers.free.remove(&(self.triangles.len() as u32 - 1)) {
+            self.triangles.pop();
+        }
+        for side in sides_of(wholes.iter().copied()) {
+            let Some(twin) = uncut.twin(side.0, side.1) else { continue };
+            let facing = self.barriers.rim(twin).into_iter().rev();
+            for (own, other) in self.barriers.rim(side).into_iter().zip(facing) {
+                join(&mut self.triangles, own, other);
+            }
+        }
+        self.close(uncut, &Vec::from_iter(wholes));
+        Ok(())
+    }
+
+    /// Takes a number for a piece: the one that is wanted, or else the least that is free.
+    fn claim(&mut self, uncut: &Mesh, wanted: Option<u32>) -> u32 {
+        let end = self.triangles.len() as u32;
+        let number = wanted.or(self.barriers.free.first().copied()).unwrap_or(end);
+        for added in end..=number {
+            self.triangles.push(spare(uncut));
+            self.barriers.free.insert(added);
+        }
+        self.barriers.free.remove(&number);
+        number
+    }
+
+    /// Puts pieces in the place of a whole triangle, not yet joined to its neighbours.
+    fn lay(&mut self, uncut: &Mesh, whole: u32, pieces: Pieces, wanted: Option<&Vec<u32>>) {
+        let mut numbers = vec![whole];
+        for piece in 1..pieces.triangles.len() {
+            numbers.push(self.claim(uncut, wanted.map(|numbers| numbers[piece])));
+        }
+        let number = |piece: u32| numbers.get(piece as usize).copied().unwrap_or(NONE);
+        for (piece, &own) in pieces.triangles.iter().zip(&numbers) {
+            self.triangles[own as usize] = Triangle { neighbours: piece.neighbours.map(number), ..*piece };
+        }
+        if numbers.len() > 1 {
+            let rims = pieces.rims.map(|rim| rim.into_iter().map(|(piece, edge)| (number(piece), edge)).collect());
+            let buckets = Buckets::new(pieces.triangles.iter().map(|piece| piece.corners));
+            self.barriers.divisions.insert(whole, Division { numbers, buckets, rims });
+        }
+    }
+
+    /// Flags as closed just those pieces of some whole triangles that closed barriers cover.
+    fn close(&mut self, uncut: &Mesh, wholes: &[u32]) {
+        let mut changed = Vec::new();
+        let mut covered = Vec::new();
+        for whole in wholes {
+            for &piece in self.barriers.pieces(whole) {
+                self.triangles[piece as usize].closed = !uncut.is_open(*whole);
+                changed.push(piece);
+            }
+            for id in self.barriers.touching.get(whole).into_iter().flatten() {
+                let placed = &self.barriers.placed[id];
+                if placed.barrier.closed {
+                    let near = self.barriers.pieces_near(*whole, placed.barrier.polygon.bounds());
+                    covered.extend(near.filter(|&piece| placed.covers(self, piece)));
+                }
+            }
+            for piece in covered.drain(..) {
+                self.triangles[piece as usize].closed = true;
+            }
+        }
+        let mut fan = Vec::new();
+        for (piece, edge) in sides_of(changed.into_iter()) {
+            if self.is_open(piece) {
+                self.mark_corner((piece, edge), &mut fan);
+            } else if let Some((other, entry)) = self.across(piece, edge) {
+                self.mark_corner((other, entry), &mut fan);
+                self.mark_corner((other, (entry + 1) % 3), &mut fan);
             }
         }
     }
 
-    /// The triangle keeps the start of the edge, and a new one, which is returned, takes the end.
-    fn halve(&mut self, triangle: u32, edge: usize, vertex: u32) -> u32 {
-        let added = self.triangles.len() as u32;
-        let next = (edge + 1) % 3;
-        let previous = (edge + 2) % 3;
-        if let Some((beyond, beyond_edge)) = self.twin(triangle, next) {
-            self.triangles[beyond as usize].neighbours[beyond_edge] = added;
+    /// The closed pieces of the barriers whose boxes pass a test.
+    pub(super) fn closed_pieces(&self, passes: impl Fn([Vec2; 2]) -> bool) -> Vec<u32> {
+        let mut pieces = Vec::new();
+        for Placed { barrier, touched, .. } in self.barriers.placed.values() {
+            let bounds = barrier.polygon.bounds();
+            if barrier.closed && passes(bounds) {
+                let near = touched.iter().flat_map(|&whole| self.barriers.pieces_near(whole, bounds));
+                pieces.extend(near.filter(|&piece| !self.is_open(piece)));
+            }
         }
-        let kept = &mut self.triangles[triangle as usize];
-        kept.neighbours[edge] = NONE;
-        let mut half = *kept;
-        kept.corners[next] = vertex;
-        kept.neighbours[next] = added;
-        half.corners[edge] = vertex;
-        half.neighbours[previous] = triangle;
-        self.triangles.push(half);
-        added
+        pieces.sort_unstable();
+        pieces.dedup();
+        pieces
     }
+}
 
-    /// Flags as closed just the triangles that these barriers cover.
-    pub fn close<'a>(&mut self, barriers: impl Iterator<Item = &'a BarrierShape>) {
-        self.triangles.iter_mut().for_each(|triangle| triangle.closed = false);
-        for BarrierShape { polygon, floor } in barriers {
-            let middles = self
-                .buckets
-                .near(polygon.bounds())
-                .map(|triangle| Place { triangle, point: self.middle(triangle) });
-            let covered: Vec<Place> = middles
-                .filter(|&middle| {
-                    polygon.contains(middle.point) && same_floor(*floor, self.height(middle))
-                })
-                .collect();
-            covered
+/// What stands in for a free number: a closed triangle of no size.
+fn spare(uncut: &Mesh) -> Triangle {
+    let corner = Vec3::from(uncut.position(Place { triangle: 0, point: uncut.corners(0)[0] }));
+    Triangle { closed: true, ..Triangle::new([corner; 3], uncut.fastest) }
+}
+
+/// Whether a numbering gives each piece a number of its own, beyond the first `count`.
+fn fits(numbering: &Numbering, divided: &[(u32, Pieces)], count: usize) -> bool {
+    let mut taken = BTreeSet::new();
+    divided.iter().all(|(whole, pieces)| {
+        let numbers = numbering.get(whole).map_or(std::slice::from_ref(whole), Vec::as_slice);
+        numbers.len() == pieces.triangles.len()
+            && numbers[1..]
                 .iter()
-                .for_each(|middle| self.triangles[middle.triangle as usize].closed = true);
-        }
-        self.mark_walls();
-    }
+                .all(|&number| (count..limits::TRIANGLES).contains(&(number as usize)) && taken.insert(number))
+    })
 }

@@ -104,8 +104,8 @@ impl Cover {
             (corners.map(|vertex| vertex as u32), self.pace(frictions.iter().sum::<f32>() / 3.0))
         };
         let vertices = (0..grid.heights.len()).map(|index| grid.vertex(index)).collect();
-        let mut mesh = Mesh::new(vertices, grid.triangles().map(face).collect(), None)?;
-        mesh.carve(&obstacles.map(Polygon).collect::<Vec<_>>())?;
+        let mut mesh = Mesh::new(vertices, grid.triangles().map(face).collect())?;
+        mesh.carve(obstacles.map(Polygon))?;
         mesh.cover = Some(Arc::new(self));
         Ok(mesh)
     }

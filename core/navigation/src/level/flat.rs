@@ -1,22 +1,17 @@
-//! Level ground from outlines and grids, by constrained Delaunay triangulation.
+//! Level ground from walls and from grids, by constrained Delaunay triangulation.
 
 use glam::{Vec2, Vec3};
-use spade::{
-    AngleLimit, ConstrainedDelaunayTriangulation, Point2, RefinementParameters, Triangulation,
-};
-use teem_table::error::{Error, check_range, invalid, within};
+use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
+use teem_table::error::{Error, check_range, invalid};
 use teem_table::limits;
 
-use super::buckets::Buckets;
-use super::geometry::Polygon;
 use super::mesh::Mesh;
+use super::triangulation::{MOST_CROSSINGS, refinement, too_many_crossings};
 
 /// Edges of an outline and its obstacles, or straight runs of a grid's.
 const MOST_WALLS: usize = limits::TRIANGLES / 16;
-/// Points at which walls cross. Their number can go with the square of the walls'.
-const MOST_CROSSINGS: usize = 250_000;
 
-fn check_walls(count: usize) -> Result<(), Error> {
+pub(super) fn check_walls(count: usize) -> Result<(), Error> {
     match count > MOST_WALLS {
         true => Err(invalid("the level", format!("has more than {MOST_WALLS} walls"))),
         false => Ok(()),
@@ -39,18 +34,10 @@ pub(super) fn triangulate(walls: &[[Vec2; 2]], open: impl Fn(Vec2) -> bool) -> R
         triangulation.add_constraint_and_split(from, to, |point| point);
         crossings += triangulation.num_vertices() - before;
         if crossings > MOST_CROSSINGS {
-            let problem = format!("has walls that cross more than {MOST_CROSSINGS} times");
-            return Err(invalid("the level", problem));
+            return Err(too_many_crossings());
         }
     }
-    // Routes are sampled along the triangles' edges, which serves long, thin ones badly.
-    let refinement = RefinementParameters::new()
-        .with_angle_limit(AngleLimit::from_radius_to_shortest_edge_ratio(2.0));
-    triangulation.refine(
-        refinement
-            .with_min_required_area(0.25)
-            .with_max_additional_vertices(4 * walls.len() + 1000),
-    );
+    triangulation.refine(refinement(walls.len()));
 
     let vertices = triangulation
         .vertices()
@@ -61,30 +48,7 @@ pub(super) fn triangulate(walls: &[[Vec2; 2]], open: impl Fn(Vec2) -> bool) -> R
     Mesh::new(
         vertices.collect(),
         faces.map(|face| (face.vertices().map(|vertex| vertex.index() as u32), 1.0)).collect(),
-        None,
     )
-}
-
-pub(super) fn from_outline(
-    outline: &[[f32; 2]],
-    obstacles: &[Vec<[f32; 2]>],
-) -> Result<Mesh, Error> {
-    let outline = Polygon::new("the outline", outline)?;
-    let mut count = outline.0.len();
-    let obstacle = |(index, points): (usize, &Vec<[f32; 2]>)| {
-        let polygon = Polygon::new(&format!("obstacle {}", index + 1), points);
-        let polygon = polygon.map_err(within(&format!("obstacles.{index}")))?;
-        count += polygon.0.len();
-        check_walls(count).map(|()| polygon)
-    };
-    let obstacles: Vec<Polygon> =
-        obstacles.iter().enumerate().map(obstacle).collect::<Result<_, _>>()?;
-    let walls: Vec<_> = outline.edges().chain(obstacles.iter().flat_map(Polygon::edges)).collect();
-    let buckets = Buckets::of_boxes(obstacles.iter().map(Polygon::bounds).collect());
-    triangulate(&walls, |point| {
-        let mut near = buckets.near([point; 2]);
-        !near.any(|index| obstacles[index as usize].contains(point)) && outline.contains(point)
-    })
 }
 
 pub(super) fn from_grid(width: usize, open: &[bool], cell: f32) -> Result<Mesh, Error> {

@@ -4,6 +4,8 @@ use glam::Vec2;
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::limits;
 
+use super::contours::{Contour, to_grid};
+
 /// The point of the segment that is nearest to `point`.
 #[inline]
 pub fn nearest_on_segment(point: Vec2, [from, to]: [Vec2; 2]) -> Vec2 {
@@ -48,6 +50,18 @@ pub fn distance_between(a: [Vec2; 2], b: [Vec2; 2]) -> f32 {
     }
 }
 
+/// The point of an anticlockwise triangle that is nearest to `point`.
+pub fn nearest_in_triangle([a, b, c]: [Vec2; 3], point: Vec2) -> Vec2 {
+    let edges = [[a, b], [b, c], [c, a]];
+    if edges.iter().all(|&edge| side(edge, point) >= 0.0) && side([a, b], c) > 0.0 {
+        return point;
+    }
+    let nearest = edges
+        .into_iter()
+        .min_by(|&a, &b| distance_to_segment(point, a).total_cmp(&distance_to_segment(point, b)));
+    nearest_on_segment(point, nearest.unwrap_or(edges[0]))
+}
+
 /// The weights of the corners of a triangle that give `point`.
 #[inline]
 pub fn weights([a, b, c]: [Vec2; 3], point: Vec2) -> [f32; 3] {
@@ -56,7 +70,7 @@ pub fn weights([a, b, c]: [Vec2; 3], point: Vec2) -> [f32; 3] {
 }
 
 /// A closed polygon that does not cross itself.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Polygon(pub Vec<Vec2>);
 
 impl Polygon {
@@ -101,8 +115,7 @@ impl Polygon {
                 ));
             }
         }
-        let area: f32 = edges.iter().map(|&edge| side(edge, polygon.0[0])).sum();
-        if area.abs() < 1e-6 {
+        if polygon.area().abs() < 5e-7 {
             return Err(invalid(what, "encloses nothing"));
         }
         Ok(polygon)
@@ -117,6 +130,20 @@ impl Polygon {
     pub fn bounds(&self) -> [Vec2; 2] {
         let grow = |[min, max]: [Vec2; 2], &point: &Vec2| [min.min(point), max.max(point)];
         self.0.iter().fold([Vec2::MAX, Vec2::MIN], grow)
+    }
+
+    /// Square metres, which are negative if it runs clockwise.
+    pub fn area(&self) -> f32 {
+        self.edges().map(|edge| side(edge, self.0[0])).sum::<f32>() / 2.0
+    }
+
+    /// The same on the grid of exact operations, anticlockwise.
+    pub(crate) fn contour(&self) -> Contour {
+        let mut contour: Contour = self.0.iter().map(|point| to_grid(point.as_dvec2())).collect();
+        if self.area() < 0.0 {
+            contour.reverse();
+        }
+        contour
     }
 
     /// Whether `point` is inside.

@@ -96,7 +96,7 @@ impl HeightField {
                 }
             }
         }
-        let mut mesh = Mesh::new((0..count).map(vertex).collect(), faces, None)?;
+        let mut mesh = Mesh::new((0..count).map(vertex).collect(), faces)?;
         mesh.origin = super::scenery::Origin::Terrain(self.clone()).into();
         Ok(mesh)
     }

@@ -1,17 +1,20 @@
 //! The one level model: connected walkable triangles. An edge with no open neighbour is a wall.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use teem_table::error::{Error, invalid};
 use teem_table::limits;
 use teem_table::source::Source;
 
+use super::barrier::Barriers;
 use super::buckets::Buckets;
-use super::geometry::{distance_to_segment, nearest_on_segment, side};
-use super::relief::probe;
+use super::geometry::{nearest_in_triangle, side, weights};
+use super::ray::Solids;
+use super::relief::Relief;
 use super::scenery::Origin;
-use super::{Cover, Relief};
+use super::storeys::{Standing, Storeys};
+use super::Cover;
 
 /// No triangle.
 pub const NONE: u32 = u32::MAX;
@@ -19,14 +22,53 @@ pub const NONE: u32 = u32::MAX;
 /// One walkable surface. Edge `e` runs from corner `e` to the next, with the inside on its positive side.
 #[derive(Clone, Copy, Debug)]
 pub struct Triangle {
-    pub(super) corners: [u32; 3],
+    pub(super) corners: [Vec2; 3],
+    /// Of the corners. A level with a relief has the exact ones there.
+    pub(super) heights: [f32; 3],
     pub(super) neighbours: [u32; 3],
+    /// The index that each edge has in the neighbour.
+    pub(super) entries: [u8; 3],
+    /// Whether a wall ends at each corner.
+    pub(super) on_wall: [bool; 3],
     /// Multiplies the speed of those on it.
     pub speed: f32,
     /// Whether a closed barrier covers it.
     pub(super) closed: bool,
-    /// The triangle that it was cut from.
-    pub(super) origin: u32,
+    /// Its part of the relief.
+    pub(super) sheet: u32,
+    /// The island that it is on, in a level that has storeys.
+    pub(super) island: u32,
+}
+
+impl Triangle {
+    /// One that has no neighbours yet. Its corners run anticlockwise on the ground plane.
+    pub(super) fn new(corners: [Vec3; 3], speed: f32) -> Self {
+        Self {
+            corners: corners.map(Vec3::xz),
+            heights: corners.map(|corner| corner.y),
+            neighbours: [NONE; 3],
+            entries: [0; 3],
+            on_wall: [false; 3],
+            speed,
+            closed: false,
+            sheet: 0,
+            island: 0,
+        }
+    }
+
+    /// The height of its plane.
+    #[inline]
+    pub(super) fn height(&self, point: Vec2) -> f32 {
+        let [_, second, third] = weights(self.corners, point);
+        let [a, b, c] = self.heights;
+        let height = a + second * (b - a) + third * (c - a);
+        if height.is_finite() { height } else { a }
+    }
+
+    /// Square metres, from above.
+    pub(super) fn area(&self) -> f32 {
+        side([self.corners[0], self.corners[1]], self.corners[2]) / 2.0
+    }
 }
 
 /// A point, and the triangle that it is on.
@@ -38,16 +80,25 @@ pub struct Place {
     pub point: Vec2,
 }
 
+pub(super) fn check_count(triangles: usize) -> Result<(), Error> {
+    if (1..=limits::TRIANGLES).contains(&triangles) {
+        return Ok(());
+    }
+    let problem = format!("has {triangles} walkable triangles, but needs 1 to {}", limits::TRIANGLES);
+    Err(invalid("the level", problem))
+}
+
 /// The inside of a [`Level`](super::Level).
 #[derive(Clone, Debug)]
 pub struct Mesh {
-    pub(super) vertices: Vec<Vec3>,
     /// The walkable surfaces.
     pub triangles: Vec<Triangle>,
-    /// For each vertex, whether a wall ends at it.
-    pub(super) on_wall: Vec<bool>,
-    pub(super) buckets: Buckets,
-    relief: Option<Arc<Relief>>,
+    /// Of the triangles as they are without barriers.
+    pub(super) buckets: Arc<Buckets>,
+    pub(super) barriers: Barriers,
+    /// Its heights and its floors, if it was baked.
+    pub(super) relief: Option<Arc<Relief>>,
+    pub(super) storeys: Option<Arc<Storeys>>,
     /// What covers it, if that changes within triangles.
     pub cover: Option<Arc<Cover>>,
     /// The highest speed factor of any triangle.
@@ -55,105 +106,76 @@ pub struct Mesh {
     /// What it was made from.
     #[doc(hidden)]
     pub source: Source,
-    /// The same, to draw.
+    /// What snapshots of format 1 may know it by instead.
+    #[doc(hidden)]
+    pub former_source: Option<Source>,
+    /// What it was made from, to draw.
     pub(super) origin: Arc<Origin>,
+    /// The same for rays that pick, and for those of sight, once there has been one.
+    pub(super) solids: Arc<[OnceLock<Solids>; 2]>,
     /// The least height of that.
     pub lowest: f32,
+    /// What was left out of its file, or is doubtful in it.
+    pub warnings: Vec<String>,
 }
 
 impl Mesh {
     /// Links triangles that share two vertices. Each comes with its speed factor.
-    pub fn new(
-        vertices: Vec<Vec3>,
-        faces: Vec<([u32; 3], f32)>,
-        relief: Option<Relief>,
-    ) -> Result<Self, Error> {
-        if faces.is_empty() || faces.len() > limits::TRIANGLES {
-            let problem = format!(
-                "has {} walkable triangles, but needs 1 to {}",
-                faces.len(),
-                limits::TRIANGLES
-            );
-            return Err(invalid("the level", problem));
-        }
+    pub fn new(vertices: Vec<Vec3>, mut faces: Vec<([u32; 3], f32)>) -> Result<Self, Error> {
+        check_count(faces.len())?;
         if !vertices.iter().all(|vertex| vertex.abs().cmple(Vec3::splat(limits::EXTENT)).all()) {
             return Err(invalid(
                 "the level",
                 format!("must lie within {} m of the origin", limits::EXTENT),
             ));
         }
-        let triangle = |((mut corners, speed), origin): (([u32; 3], f32), u32)| {
+        let mut triangles = Vec::with_capacity(faces.len());
+        let mut edges: Vec<([u32; 2], u32, u8)> = Vec::with_capacity(3 * faces.len());
+        for ((corners, speed), index) in faces.iter_mut().zip(0..) {
             let [a, b, c] = corners.map(|corner| vertices[corner as usize].xz());
             if side([a, b], c) < 0.0 {
                 corners.swap(1, 2);
             }
-            Triangle { corners, neighbours: [NONE; 3], speed, closed: false, origin }
-        };
-        let mut triangles: Vec<Triangle> = faces.into_iter().zip(0..).map(triangle).collect();
-        let mut edges: Vec<([u32; 2], u32, usize)> = Vec::with_capacity(3 * triangles.len());
-        for (triangle, index) in triangles.iter().zip(0..) {
-            let ends = |edge: usize| [triangle.corners[edge], triangle.corners[(edge + 1) % 3]];
-            edges.extend((0..3).map(|edge| (ends(edge), index, edge)));
+            triangles.push(Triangle::new(corners.map(|corner| vertices[corner as usize]), *speed));
+            edges.extend((0..3).map(|edge| ([corners[edge], corners[(edge + 1) % 3]], index, edge as u8)));
         }
         edges.sort_unstable();
         // An edge that two triangles claim the same way round cannot be linked consistently.
         let sole = |ends: [u32; 2]| {
             let at = edges.partition_point(|edge| edge.0 < ends);
             let is = |at: usize| edges.get(at).filter(|edge| edge.0 == ends);
-            is(at).filter(|_| is(at + 1).is_none()).map(|edge| edge.1)
+            is(at).filter(|_| is(at + 1).is_none())
         };
         for &([from, to], index, edge) in &edges {
-            let twin = sole([from, to]).and(sole([to, from])).filter(|&twin| twin != index);
-            triangles[index as usize].neighbours[edge] = twin.unwrap_or(NONE);
+            if let Some(&(_, twin, entry)) = sole([from, to]).and(sole([to, from]))
+                && twin != index
+            {
+                triangles[index as usize].neighbours[usize::from(edge)] = twin;
+                triangles[index as usize].entries[usize::from(edge)] = entry;
+            }
         }
-        let fastest = triangles.iter().map(|triangle| triangle.speed).fold(0.0, f32::max);
+        let lowest = vertices.iter().map(|vertex| vertex.y).fold(f32::MAX, f32::min);
+        Ok(Self::of_linked(triangles, lowest))
+    }
+
+    pub(super) fn of_linked(triangles: Vec<Triangle>, lowest: f32) -> Self {
         let mut mesh = Self {
-            origin: Arc::new(Origin::Flat),
-            lowest: vertices.iter().map(|vertex| vertex.y).fold(f32::MAX, f32::min),
-            vertices,
+            fastest: triangles.iter().map(|triangle| triangle.speed).fold(0.0, f32::max),
             triangles,
-            on_wall: Vec::new(),
-            buckets: Buckets::default(),
-            relief: relief.map(Arc::new),
+            buckets: Arc::default(),
+            barriers: Barriers::default(),
+            relief: None,
+            storeys: None,
             cover: None,
-            fastest,
             source: Source::default(),
+            former_source: None,
+            origin: Arc::new(Origin::Flat),
+            solids: Arc::default(),
+            lowest,
+            warnings: Vec::new(),
         };
         mesh.index();
-        Ok(mesh)
-    }
-
-    /// The same, drawn as these triangles.
-    pub fn drawn_as(self, triangles: Vec<[Vec3; 3]>) -> Self {
-        let lowest =
-            triangles.as_flattened().iter().map(|corner| corner.y).fold(self.lowest, f32::min);
-        Self { origin: Arc::new(Origin::Triangles(triangles)), lowest, ..self }
-    }
-
-    /// Brings the look-up structures up to date with the triangles.
-    pub(super) fn index(&mut self) {
-        self.buckets =
-            Buckets::new((0..self.triangles.len() as u32).map(|triangle| self.corners(triangle)));
-        self.mark_walls();
-    }
-
-    pub(super) fn mark_walls(&mut self) {
-        let mut on_wall = std::mem::take(&mut self.on_wall);
-        on_wall.clear();
-        on_wall.resize(self.vertices.len(), false);
-        for (triangle, edge) in self.wall_edges() {
-            let corners = self.triangles[triangle as usize].corners;
-            on_wall[corners[edge] as usize] = true;
-            on_wall[corners[(edge + 1) % 3] as usize] = true;
-        }
-        self.on_wall = on_wall;
-    }
-
-    /// Each wall, as an open triangle and one of its edges.
-    pub(super) fn wall_edges(&self) -> impl Iterator<Item = (u32, usize)> {
-        let open = (0..self.triangles.len() as u32).filter(|&triangle| self.is_open(triangle));
-        open.flat_map(|triangle| (0..3).map(move |edge| (triangle, edge)))
-            .filter(|&(triangle, edge)| self.across(triangle, edge).is_none())
+        mesh
     }
 
     /// Whether no closed barrier covers it.
@@ -165,13 +187,13 @@ impl Mesh {
     /// A triangle's corners on the ground plane.
     #[inline]
     pub(crate) fn corners(&self, triangle: u32) -> [Vec2; 3] {
-        self.triangles[triangle as usize].corners.map(|corner| self.vertices[corner as usize].xz())
+        self.triangles[triangle as usize].corners
     }
 
     /// Whether a wall ends at each corner.
     #[inline]
     pub(crate) fn corners_on_walls(&self, triangle: u32) -> [bool; 3] {
-        self.triangles[triangle as usize].corners.map(|corner| self.on_wall[corner as usize])
+        self.triangles[triangle as usize].on_wall
     }
 
     /// The mean of its corners.
@@ -184,7 +206,7 @@ impl Mesh {
     #[inline]
     pub(crate) fn edge(&self, triangle: u32, edge: usize) -> [Vec2; 2] {
         let corners = &self.triangles[triangle as usize].corners;
-        [corners[edge], corners[(edge + 1) % 3]].map(|corner| self.vertices[corner as usize].xz())
+        [corners[edge], corners[(edge + 1) % 3]]
     }
 
     /// The open triangle across an edge, and that edge's index there.
@@ -196,23 +218,26 @@ impl Mesh {
     #[inline]
     pub(super) fn twin(&self, triangle: u32, edge: usize) -> Option<(u32, usize)> {
         let own = &self.triangles[triangle as usize];
-        let other = self.triangles.get(own.neighbours[edge] as usize)?;
-        let start = own.corners[(edge + 1) % 3];
-        Some((
-            own.neighbours[edge],
-            usize::from(other.corners[1] == start) + 2 * usize::from(other.corners[2] == start),
-        ))
+        let other = own.neighbours[edge];
+        (other != NONE).then_some((other, usize::from(own.entries[edge])))
     }
 
     /// The height of the ground.
     #[inline]
     pub fn height(&self, place: Place) -> f32 {
         let triangle = &self.triangles[place.triangle as usize];
-        let exact =
-            self.relief.as_ref().and_then(|relief| relief.height(triangle.origin, place.point));
-        exact.unwrap_or_else(|| {
-            probe(&triangle.corners.map(|corner| self.vertices[corner as usize]), place.point).0
-        })
+        match &self.relief {
+            Some(relief) => relief.sample(triangle.sheet, place.point).height,
+            None => triangle.height(place.point),
+        }
+    }
+
+    /// On stairs, their rise over run along x and z.
+    #[inline]
+    pub fn stairs(&self, place: Place) -> Option<Vec2> {
+        let sheet = self.triangles[place.triangle as usize].sheet;
+        let relief = self.relief.as_ref().filter(|relief| relief.is_stairs(sheet))?;
+        relief.sample(sheet, place.point).climb.map(|climb| climb.rise)
     }
 
     /// A place as a point in space.
@@ -222,24 +247,17 @@ impl Mesh {
 
     /// The point of a triangle that is nearest to `point`.
     pub fn clamp(&self, triangle: u32, point: Vec2) -> Vec2 {
-        let edges = [0, 1, 2].map(|edge| self.edge(triangle, edge));
-        if edges.iter().all(|&edge| side(edge, point) >= 0.0) && side(edges[0], edges[1][1]) > 0.0 {
-            return point;
-        }
-        let nearest = edges.into_iter().min_by(|&a, &b| {
-            distance_to_segment(point, a).total_cmp(&distance_to_segment(point, b))
-        });
-        nearest_on_segment(point, nearest.unwrap_or(edges[0]))
+        nearest_in_triangle(self.corners(triangle), point)
     }
 
     /// Every open triangle that may touch the box. Some come more than once.
     pub(crate) fn near(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
-        self.buckets.near(ends).filter(|&triangle| self.is_open(triangle))
+        self.near_any(ends).filter(|&triangle| self.is_open(triangle))
     }
 
     /// As [`Self::near`], with the closed ones too.
     pub(crate) fn near_any(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
-        self.buckets.near(ends)
+        self.buckets.near(ends).flat_map(move |whole| self.barriers.pieces_near(whole, ends))
     }
 
     /// The highest open ground at `point` that is at most `depth` below `top`.
@@ -265,28 +283,46 @@ impl Mesh {
 
     /// A hash of its triangles, which another bake of the same source may change.
     pub fn layout(&self) -> Source {
-        let corners = self.triangles.iter().flat_map(|triangle| triangle.corners);
-        Source::default()
-            .and_numbers(corners.flat_map(|corner| self.vertices[corner as usize].to_array()))
+        let corners = self.triangles.iter().flat_map(|own| own.corners.into_iter().zip(own.heights));
+        Source::default().and_numbers(corners.flat_map(|(point, y)| [point.x, y, point.y]))
+    }
+
+    /// The nearest point of each open triangle within `reach` of `point`. Some come more than once.
+    pub(super) fn places_near(&self, point: Vec2, reach: f32) -> impl Iterator<Item = Place> {
+        self.near([point - reach, point + reach])
+            .map(move |triangle| Place { triangle, point: self.clamp(triangle, point) })
+            .filter(move |place| place.point.distance(point) <= reach)
     }
 
     /// The open ground within `reach` of `point` that is nearest, counting any difference from
-    /// `height`. With no height, the lowest floor wins.
+    /// `height`. With no height, the lowest connected floor wins.
     pub fn locate(&self, point: Vec2, height: Option<f32>, reach: f32) -> Option<Place> {
-        let places = self
-            .near([point - reach, point + reach])
-            .map(|triangle| Place { triangle, point: self.clamp(triangle, point) });
-        let scored = places.filter(|place| place.point.distance(point) <= reach).map(|place| {
+        let scored = self.places_near(point, reach).filter_map(|place| {
             let ground = self.height(place);
             let away = place.point.distance(point);
-            (height.map_or(1000.0 * away + ground, |height| away + (ground - height).abs()), place)
+            let score = match (height, &self.storeys) {
+                (Some(height), _) => away + (ground - height).abs(),
+                (None, None) => 1000.0 * away + ground,
+                (None, Some(storeys)) => {
+                    let standing = storeys.standing(self.triangles[place.triangle as usize].island);
+                    return standing.is_floor().then_some((standing, away + ground, place));
+                }
+            };
+            Some((Standing::Main, score, place))
         });
-        scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+        scored.min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|best| best.2)
     }
 
     /// As [`Self::locate`], at any distance.
     pub fn locate_anywhere(&self, point: Vec2, height: f32) -> Option<Place> {
-        let mut reaches = (0..24).map(|doublings| 0.005 * (1 << doublings) as f32);
-        reaches.find_map(|reach| self.locate(point, Some(height), reach))
+        let reaches = (0..24).map(|doublings| 0.005 * (1 << doublings) as f32);
+        let miss = |place: Place| place.point.distance(point) + (self.height(place) - height).abs();
+        // Ground that is straight above or below may be further than that of its own floor.
+        let mut found = reaches.filter_map(|reach| Some((self.locate(point, Some(height), reach)?, reach)));
+        let (first, reach) = found.next()?;
+        if self.storeys.is_none() || miss(first) <= reach {
+            return Some(first);
+        }
+        self.locate(point, Some(height), miss(first) + 0.005)
     }
 }

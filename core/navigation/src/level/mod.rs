@@ -1,19 +1,31 @@
 //! Where characters can walk.
 
+mod bake;
 mod barrier;
 mod buckets;
+mod building;
+pub(crate) mod contours;
 pub mod course;
 mod cover;
+mod division;
 mod flat;
 mod gaps;
 pub mod geometry;
 mod grid;
 mod height_field;
+mod inventory;
+mod links;
 mod mesh;
+mod outline;
+mod ray;
+mod region_floor;
 mod relief;
 pub mod scenery;
+mod storeys;
 #[cfg(test)]
 mod tests;
+mod tree;
+pub(crate) mod triangulation;
 mod walk;
 
 use std::sync::Arc;
@@ -23,18 +35,24 @@ use teem_table::error::{Error, check_range, off_level};
 use teem_table::placement::check_position;
 use teem_table::source::Source;
 
-pub use barrier::BarrierShape;
+pub use bake::{Input, Rules, bake};
+pub use barrier::{Barrier, Numbering, add_barriers, with_barriers_fixed};
+pub use building::{Building, Flight};
+pub use outline::Outline;
+pub use inventory::{Floor, Inventory, Island, Stairs};
+pub(crate) use links::Side;
+pub use ray::{Ray, RayHit};
+pub use region_floor::RegionFloor;
 pub use cover::{Cover, Footing, Terrain};
 pub use gaps::{Girth, Passage};
 pub use grid::Grid;
 pub use height_field::HeightField;
 pub use mesh::{Mesh, NONE, Place};
-pub use relief::Relief;
 
 /// Metres of height within which two things are on the same floor.
 pub const BODY_HEIGHT: f32 = 1.8;
 
-/// Whether `height` is on `floor`: within 1.8 m of it. No floor means any.
+/// Whether `height` is on `floor`: within 1.8 m of it. With no floor, it is.
 #[inline]
 pub fn same_floor(floor: Option<f32>, height: f32) -> bool {
     floor.is_none_or(|floor| (floor - height).abs() < BODY_HEIGHT)
@@ -85,7 +103,14 @@ impl Level {
         let source = polygons.fold(Source::default(), |all, polygon| {
             all.and_numbers(polygon.as_flattened().iter().copied())
         });
-        Ok(from_mesh(flat::from_outline(outline, obstacles)?, source))
+        Ok(from_mesh(outline::from_shapes(&[outline::Shape::new(outline, obstacles)?])?, source))
+    }
+
+    /// The same for several outlines, which may touch and overlap. An obstacle is cut out of its own outline alone.
+    pub fn from_outlines(outlines: &[Outline]) -> Result<Self, Error> {
+        let source = outlines.iter().fold(Source::default(), |all, outline| outline.add_to(all));
+        let shapes: Vec<_> = outlines.iter().map(Outline::checked).collect::<Result<_, _>>()?;
+        Ok(from_mesh(outline::from_shapes(&shapes)?, source))
     }
 
     /// Level ground from rows of `width` square cells. Cell `i` of row `j` starts at
@@ -107,7 +132,7 @@ impl Level {
         Ok(from_mesh(field.mesh()?, Source::default().and_numbers(numbers).and(kinds)))
     }
 
-    /// The point on the ground at `[x, z]`: on the floor nearest to `height`, or else the lowest.
+    /// The point on the ground at `[x, z]`: on the floor nearest to `height`, or else on the lowest connected one.
     /// `None` inside a wall or off the level.
     pub fn ground(&self, point: impl Into<[f32; 2]>, height: Option<f32>) -> Option<[f32; 3]> {
         let point = Vec2::from(point.into());
@@ -119,6 +144,11 @@ impl Level {
     pub fn clearance(&self, position: impl Into<[f32; 3]>, reach: f32) -> Result<f32, Error> {
         check_range("the reach", reach, 0.0, f32::INFINITY)?;
         Ok(self.0.clearance(self.0.find("the position", position.into())?, reach))
+    }
+
+    /// What was left out of its file, or is doubtful in it.
+    pub fn warnings(&self) -> &[String] {
+        self.course().map_or(&self.0.warnings, |course| &course.warnings)
     }
 
     /// The least and the greatest `[x, z]`, in metres.

@@ -1,47 +1,114 @@
-//! The exact ground under a navigation mesh, whose own triangles only follow it roughly.
+//! The exact ground under a baked level, whose own triangles follow only its walls.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3};
 
-use super::buckets::Buckets;
-use super::geometry::weights;
+use super::geometry::nearest_in_triangle;
+use super::tree::{Bounds, Tree};
 
-/// Metres from the estimate within which a surface of the source is taken to be the ground.
-const SNAP: f32 = 0.7;
-
-/// Heights for a level that was baked from a mesh.
-#[derive(Debug)]
-pub struct Relief {
-    /// For each triangle that the level was made with, finer ones that say which floor it is.
-    detail: Vec<Vec<[Vec3; 3]>>,
-    /// The walkable triangles of the source.
-    surfaces: Vec<[Vec3; 3]>,
-    buckets: Buckets,
+/// How a piece of a flight of stairs climbs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Climb {
+    /// Which flight it is part of.
+    pub flight: u32,
+    /// Rise over run, along x and z.
+    pub rise: Vec2,
+    /// Metres from one tread to the next.
+    pub riser: f32,
 }
 
-/// The height of a triangle's plane at `point`, and how far inside it that is: negative if outside.
-pub(super) fn probe(triangle: &[Vec3; 3], point: Vec2) -> (f32, f32) {
-    let [a, b, c] = weights(triangle.map(Vec3::xz), point);
-    let height =
-        triangle[0].y + b * (triangle[1].y - triangle[0].y) + c * (triangle[2].y - triangle[0].y);
-    if height.is_finite() { (height, a.min(b).min(c)) } else { (triangle[0].y, f32::MIN) }
+/// A flat piece of ground.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tile {
+    pub corners: [Vec2; 3],
+    /// At the first corner.
+    pub height: f32,
+    pub gradient: Vec2,
+    pub climb: Option<Climb>,
 }
 
-impl Relief {
-    /// `detail` goes with the level's triangles, in order.
-    pub fn new(detail: Vec<Vec<[Vec3; 3]>>, surfaces: Vec<[Vec3; 3]>) -> Self {
-        let buckets = Buckets::new(surfaces.iter().map(|triangle| triangle.map(Vec3::xz)));
-        Self { detail, surfaces, buckets }
+impl Tile {
+    fn height_at(&self, point: Vec2) -> f32 {
+        self.height + self.gradient.dot(point - self.corners[0])
     }
 
-    pub(super) fn height(&self, origin: u32, point: Vec2) -> Option<f32> {
-        let probes =
-            self.detail.get(origin as usize)?.iter().map(|triangle| probe(triangle, point));
-        let (estimate, _) = probes.max_by(|a, b| a.1.total_cmp(&b.1))?;
-        let probes =
-            self.buckets.near([point; 2]).map(|index| probe(&self.surfaces[index as usize], point));
-        // The highest, since a ramp lies on top of the floor that it starts from.
-        let under =
-            probes.filter(|&(height, inside)| inside > -1e-4 && (height - estimate).abs() < SNAP);
-        Some(under.map(|probe| probe.0).reduce(f32::max).unwrap_or(estimate))
+    fn bounds(&self) -> Bounds {
+        Bounds::of(self.corners.map(|corner| Vec3::new(corner.x, self.height_at(corner), corner.y)))
+    }
+}
+
+/// The ground at a point.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sample {
+    pub height: f32,
+    pub climb: Option<Climb>,
+}
+
+/// Ground that has one height at each point: a floor, a flight of stairs, a hillside with its kerbs.
+#[derive(Debug)]
+pub(super) struct Sheet {
+    /// None, if it is level.
+    tiles: Vec<Tile>,
+    tree: Tree,
+    pub bounds: Bounds,
+    /// That which it is part of, if it is stairs.
+    pub flight: Option<u32>,
+}
+
+impl Sheet {
+    pub fn new(mut tiles: Vec<Tile>) -> Self {
+        let bounds = tiles.iter().map(Tile::bounds).fold(Bounds::EMPTY, Bounds::join);
+        let flight = tiles.iter().find_map(|tile| tile.climb).map(|climb| climb.flight);
+        if bounds.min.y == bounds.max.y && flight.is_none() {
+            tiles = Vec::new();
+        }
+        Self { tree: Tree::new(tiles.iter().map(Tile::bounds)), tiles, bounds, flight }
+    }
+
+    pub fn is_level(&self) -> bool {
+        self.tiles.is_empty()
+    }
+
+    /// The ground at the nearest point that it has.
+    #[inline]
+    pub fn sample(&self, point: Vec2) -> Sample {
+        let level = Sample { height: self.bounds.min.y, climb: None };
+        if self.is_level() {
+            return level;
+        }
+        let mut reaches = [0.002, 0.02, 0.2, 2.0, f32::MAX].into_iter();
+        reaches.find_map(|reach| self.sample_within(point, reach)).unwrap_or(level)
+    }
+
+    fn sample_within(&self, point: Vec2, reach: f32) -> Option<Sample> {
+        let column = Bounds::column([point - reach, point + reach]);
+        let mut least = reach;
+        let mut sample = None;
+        let is_under = |tile: usize| {
+            let tile = &self.tiles[tile];
+            let nearest = nearest_in_triangle(tile.corners, point);
+            if nearest.distance(point) < least {
+                least = nearest.distance(point);
+                sample = Some(Sample { height: tile.height_at(nearest), climb: tile.climb });
+            }
+            least == 0.0
+        };
+        self.tree.any(|bounds| bounds.meets(&column), is_under);
+        sample
+    }
+}
+
+/// All the sheets of a level.
+#[derive(Debug)]
+pub(super) struct Relief(pub Vec<Sheet>);
+
+impl Relief {
+    #[inline]
+    pub fn sample(&self, sheet: u32, point: Vec2) -> Sample {
+        self.0[sheet as usize].sample(point)
+    }
+
+    #[inline]
+    pub fn is_stairs(&self, sheet: u32) -> bool {
+        self.0[sheet as usize].flight.is_some()
     }
 }

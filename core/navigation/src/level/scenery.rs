@@ -1,12 +1,11 @@
 //! What a level looks like.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3};
 
-use super::relief::probe;
-use super::{BODY_HEIGHT, HeightField, Level, Mesh, Place, flat};
+use super::{BODY_HEIGHT, HeightField, Level, Mesh, Place, Ray, flat};
 
 /// Metres. Walls are low, so that the crowd shows over them.
-const WALL_HEIGHT: f32 = 1.2;
+pub(super) const DRAWN_WALL: f32 = 1.2;
 /// Metres of wall round a flat level's bounds.
 const RIM: f32 = 0.3;
 
@@ -16,7 +15,17 @@ pub(super) enum Origin {
     Flat,
     Terrain(HeightField),
     Course(Box<super::course::Course>),
-    Triangles(Vec<[Vec3; 3]>),
+    /// The triangles that are in the first of the mesh's solids.
+    Triangles,
+    /// Floors and flights, whose edges stand for walls.
+    Building(Vec<[Vec3; 3]>),
+}
+
+impl Origin {
+    /// Whether it has walls that were given no height.
+    pub fn has_bare_walls(&self) -> bool {
+        matches!(self, Self::Flat | Self::Building(_))
+    }
 }
 
 /// What a facet is part of.
@@ -60,22 +69,29 @@ fn lid(mesh: &Mesh, triangle: u32, lift: f32, surface: Surface) -> Facet {
     Facet::flat([a, c, b], surface)
 }
 
-/// The lids and the sides of these triangles of a mesh, as a block.
-fn raise(mesh: &Mesh, is_solid: impl Fn(u32) -> bool, surface: Surface, facets: &mut Vec<Facet>) {
-    for triangle in (0..mesh.triangles.len() as u32).filter(|&triangle| is_solid(triangle)) {
-        facets.push(lid(mesh, triangle, WALL_HEIGHT, surface));
-        for edge in
-            (0..3).filter(|&edge| !mesh.twin(triangle, edge).is_some_and(|twin| is_solid(twin.0)))
-        {
-            let [a, b] = mesh
-                .edge(triangle, edge)
-                .map(|point| Vec3::from(mesh.position(Place { triangle, point })));
-            let up = Vec3::Y * WALL_HEIGHT;
-            facets.extend(
-                [[a, a + up, b], [b, a + up, b + up]].map(|corners| Facet::flat(corners, surface)),
-            );
+/// An upright sheet on an edge, facing away from its triangle.
+fn panel(mesh: &Mesh, (triangle, edge): (u32, usize), height: f32, surface: Surface) -> [Facet; 2] {
+    let [a, b] = mesh.edge(triangle, edge).map(|point| Vec3::from(mesh.position(Place { triangle, point })));
+    let up = Vec3::Y * height;
+    [[a, a + up, b], [b, a + up, b + up]].map(|corners| Facet::flat(corners, surface))
+}
+
+/// The lids and the sides of these triangles of a mesh, in order, as a block.
+fn raise(mesh: &Mesh, triangles: &[u32], height: f32, surface: Surface) -> Vec<Facet> {
+    let mut facets = Vec::new();
+    for &triangle in triangles {
+        facets.push(lid(mesh, triangle, height, surface));
+        for edge in 0..3 {
+            if !mesh.twin(triangle, edge).is_some_and(|twin| triangles.binary_search(&twin.0).is_ok()) {
+                facets.extend(panel(mesh, (triangle, edge), height, surface));
+            }
         }
     }
+    facets
+}
+
+pub(super) fn barrier_facets(mesh: &Mesh, closed: &[u32], height: f32) -> Vec<Facet> {
+    raise(mesh, closed, height, Surface::Barrier)
 }
 
 /// Everything within a flat level's bounds that is not its ground.
@@ -144,41 +160,59 @@ fn add_terrain(field: &HeightField, facets: &mut Vec<Facet>) {
     }
 }
 
+/// A triangle of a user's own, which is a floor if it is flat enough.
+fn given(corners: &[Vec3; 3]) -> Facet {
+    let facet = Facet::flat(*corners, Surface::Wall);
+    if facet.normals[0][1] > 0.7 { Facet { surface: Surface::Floor, ..facet } } else { facet }
+}
+
+/// Those of a mesh that has no barriers, with its bare walls so high.
+fn facets_of(mesh: &Mesh, wall_height: f32) -> Vec<Facet> {
+    let all = |mesh: &Mesh| 0..mesh.triangles.len() as u32;
+    let mut facets = Vec::new();
+    match &*mesh.origin {
+        Origin::Flat => {
+            facets.extend(all(mesh).map(|triangle| lid(mesh, triangle, 0.0, Surface::Floor)));
+            if let Some(solid) = solid_of(mesh) {
+                facets.extend(raise(&solid, &Vec::from_iter(all(&solid)), wall_height, Surface::Wall));
+            }
+        }
+        // It is drawn from its own grid.
+        Origin::Course(_) => {}
+        Origin::Terrain(field) => add_terrain(field, &mut facets),
+        Origin::Triangles => {
+            facets.extend(mesh.solids[0].get().iter().flat_map(|own| &own.triangles).map(given));
+        }
+        Origin::Building(triangles) => {
+            facets.extend(triangles.iter().map(given));
+            for facet in mesh.wall_edges().flat_map(|wall| panel(mesh, wall, wall_height, Surface::Wall)) {
+                let [a, b, c] = facet.corners.map(Vec3::from);
+                facets.extend([facet, Facet::flat([a, c, b], Surface::Wall)]);
+            }
+        }
+    }
+    facets
+}
+
+/// All that rays meet of a mesh that has no barriers.
+pub(super) fn solid_facets(mesh: &Mesh, wall_height: f32) -> Vec<[Vec3; 3]> {
+    match &*mesh.origin {
+        Origin::Course(course) => course.solids(),
+        _ => facets_of(mesh, wall_height).iter().map(|facet| facet.corners.map(Vec3::from)).collect(),
+    }
+}
+
 impl Level {
     /// The triangles to draw of its ground and walls. Two levels that are [alike](Self::is_alike) have the same.
     pub fn facets(&self) -> Vec<Facet> {
-        let mesh = &*self.0;
-        let mut facets = Vec::new();
-        match &*mesh.origin {
-            Origin::Flat => {
-                facets.extend(
-                    (0..mesh.triangles.len() as u32)
-                        .map(|triangle| lid(mesh, triangle, 0.0, Surface::Floor)),
-                );
-                solid_of(mesh)
-                    .iter()
-                    .for_each(|solid| raise(solid, |_| true, Surface::Wall, &mut facets));
-            }
-            // It is drawn from its own grid.
-            Origin::Course(_) => {}
-            Origin::Terrain(field) => add_terrain(field, &mut facets),
-            Origin::Triangles(triangles) => facets.extend(triangles.iter().map(|&corners| {
-                let facet = Facet::flat(corners, Surface::Wall);
-                if facet.normals[0][1] > 0.7 {
-                    Facet { surface: Surface::Floor, ..facet }
-                } else {
-                    facet
-                }
-            })),
-        }
-        facets
+        facets_of(self.0.uncut(), DRAWN_WALL)
     }
 
     /// Those of its closed barriers.
     pub fn barrier_facets(&self) -> Vec<Facet> {
-        let mut facets = Vec::new();
-        raise(&self.0, |triangle| !self.0.is_open(triangle), Surface::Barrier, &mut facets);
-        facets
+        let is_closed = |&triangle: &u32| !self.0.is_open(triangle) && self.0.triangles[triangle as usize].area() > 0.0;
+        let closed = Vec::from_iter((0..self.0.triangles.len() as u32).filter(is_closed));
+        barrier_facets(&self.0, &closed, DRAWN_WALL)
     }
 
     /// Whether two levels differ only in their barriers.
@@ -190,19 +224,10 @@ impl Level {
     pub fn lowest(&self) -> f32 {
         self.0.lowest
     }
-}
 
-impl Level {
-    /// Whether the mesh that it was made from has anything over the head of someone who stands here. It looks at every triangle.
+    /// Whether a level of triangles, or a building, has anything over the head of someone who stands here.
     pub fn is_indoors(&self, position: impl Into<[f32; 3]>) -> bool {
-        let (Origin::Triangles(triangles), position) =
-            (&*self.0.origin, Vec3::from(position.into()))
-        else {
-            return false;
-        };
-        triangles
-            .iter()
-            .map(|triangle| probe(triangle, position.xz()))
-            .any(|(height, inside)| inside >= 0.0 && height >= position.y + BODY_HEIGHT)
+        let head = Vec3::from(position.into()) + Vec3::Y * (BODY_HEIGHT - 0.01);
+        self.0.storeys.is_some() && self.cast(Ray::pick(head, Vec3::Y)).is_ok_and(|hit| hit.is_some())
     }
 }

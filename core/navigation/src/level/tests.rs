@@ -79,11 +79,23 @@ fn slivers_along_an_axis_do_not_each_fill_a_row_of_small_buckets() {
 
 #[test]
 fn a_barrier_that_would_take_too_long_to_cut_is_refused_at_once() {
-    let level = Level::from_height_field(&HeightField::new(120, vec![0.0; 120 * 120])).unwrap();
-    let ring = (0..20_000).map(|point| Vec2::from_angle(point as f32 * 3e-4) * 50.0 + 60.0);
-    let mut mesh = Mesh::clone(&level.0);
-    assert!(mesh.cut_along(&Polygon(ring.collect())).is_err());
-    assert_eq!(mesh.triangles.len(), level.0.triangles.len());
+    let level = Level::from_height_field(&HeightField::new(160, vec![0.0; 160 * 160])).unwrap();
+    let ring = (0..20_000).map(|point| Vec2::from_angle(point as f32 * 3e-4) * 75.0 + 80.0);
+    let mut cut = level.clone();
+    let barrier = Barrier { polygon: Polygon(ring.collect()), floor: None, closed: true };
+    assert!(add_barriers(&mut cut, [(0, barrier)], &Numbering::new()).is_err());
+    assert_eq!(cut, level);
+}
+
+#[test]
+fn a_barrier_changes_only_the_triangles_round_it() {
+    let uncut = Level::from_height_field(&HeightField::new(60, vec![0.0; 60 * 60])).unwrap();
+    let mut level = uncut.clone();
+    let barrier = Barrier { polygon: Polygon::new("", &square(20.3, 30.4, 1.0)).unwrap(), floor: None, closed: true };
+    add_barriers(&mut level, [(0, barrier)], &Numbering::new()).unwrap();
+    let pairs = level.0.triangles.iter().zip(&uncut.0.triangles);
+    let changed = pairs.filter(|(new, old)| format!("{new:?}") != format!("{old:?}")).count();
+    assert!((4..30).contains(&changed) && Arc::ptr_eq(&level.0.buckets, &uncut.0.buckets), "{changed}");
 }
 
 #[test]
@@ -97,23 +109,37 @@ proptest! {
     #![proptest_config(seeded(48))]
 
     #[test]
-    fn a_barrier_closes_exactly_its_own_ground_and_leaves_the_mesh_joined(seed: u32) {
+    fn barriers_close_exactly_their_own_ground_and_leave_no_trace(seed: u32) {
         let mut random = Random(seed);
-        let mut mesh = (*Level::from_outline(&square(0.0, 0.0, 20.0), &[square(1.0, 1.0, 1.0), square(17.0, 3.0, 2.0)]).unwrap().0).clone();
+        let uncut = Level::from_outline(&square(0.0, 0.0, 20.0), &[square(1.0, 1.0, 1.0), square(17.0, 3.0, 2.0)]).unwrap();
         let walls = |mesh: &Mesh| mesh.wall_edges().map(|(triangle, edge)| mesh.edge(triangle, edge)).map(|[a, b]| a.distance(b)).sum::<f32>();
-        let before = (open_area(&mesh), walls(&mesh));
-        for _ in 0..4 {
+        let mut level = uncut.clone();
+        let mut present = Vec::new();
+        for id in 0..8 {
             let size = random.between(0.1, 5.0);
             let corner = Vec2::new(random.between(9.0, 10.0), random.between(9.0, 11.0));
             let along = Vec2::from_angle(random.between(-3.0, 3.0)) * size;
             let corners = [corner, corner + along, corner + along + along.perp() / 2.0, corner + along.perp() / 2.0].map(<[f32; 2]>::from);
-            let shape = BarrierShape { polygon: Polygon::new("", &corners).unwrap(), floor: None };
-            mesh.cut_along(&shape.polygon).unwrap();
-            mesh.close([&shape].into_iter());
-            prop_assert!((before.0 - open_area(&mesh) - size * size / 2.0).abs() < 0.015 * size + 1e-3);
-            mesh.close([].into_iter());
-            prop_assert!((before.0 - open_area(&mesh)).abs() < 1e-2 && (before.1 - walls(&mesh)).abs() < 1e-3);
+            let barrier = Barrier { polygon: Polygon::new("", &corners).unwrap(), floor: None, closed: true };
+            add_barriers(&mut level, [(id, barrier)], &Numbering::new()).unwrap();
+            let mesh = Arc::make_mut(&mut level.0);
+            prop_assert!((open_area(&uncut.0) - open_area(mesh) - size * size / 2.0).abs() < 0.015 * size + 1e-3);
+            let marked = format!("{:?}", Vec::from_iter(mesh.triangles.iter().filter(|own| !own.closed).map(|own| own.on_wall)));
+            let mut anew = mesh.clone();
+            anew.index();
+            prop_assert_eq!(marked, format!("{:?}", Vec::from_iter(anew.triangles.iter().filter(|own| !own.closed).map(|own| own.on_wall))));
+            mesh.set_barrier(id, false);
+            present.push(id);
+            if random.below(2) == 0 {
+                mesh.remove_barrier(present.swap_remove(random.below(present.len()))).unwrap();
+            }
+            prop_assert!((open_area(&uncut.0) - open_area(mesh)).abs() < 1e-2 && (walls(&uncut.0) - walls(mesh)).abs() < 1e-3);
+            let mut restored = uncut.clone();
+            add_barriers(&mut restored, mesh.barriers().map(|(id, own)| (id, own.clone())), &mesh.numbering()).unwrap();
+            prop_assert_eq!(restored.0.layout(), mesh.layout());
         }
+        present.into_iter().for_each(|id| Arc::make_mut(&mut level.0).remove_barrier(id).unwrap());
+        prop_assert_eq!(format!("{:?}", level.0.triangles), format!("{:?}", uncut.0.triangles));
     }
 
     #[test]

@@ -39,8 +39,12 @@ pub fn update(
             let place = mesh.advance(from, wanted);
             let position = mesh.position(place);
             let run = place.point - from.point;
-            let slope = (position[1] - old_height) / run.length().max(1e-4);
-            let slope = if slope.abs() < STEEPEST { slope } else { 0.0 };
+            let rise = (position[1] - old_height) / run.length().max(1e-4);
+            let slope = match mesh.stairs(place) {
+                Some(gradient) => gradient.dot(run.normalize_or_zero()),
+                None if rise.abs() < STEEPEST => rise,
+                None => 0.0,
+            };
             if place.point != wanted {
                 (run.x / dt).set(&mut bodies.velocity[0], lane);
                 (run.y / dt).set(&mut bodies.velocity[2], lane);

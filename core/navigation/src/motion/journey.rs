@@ -12,7 +12,7 @@ use teem_table::{Handle, row};
 use super::{Steering, aim};
 use crate::level::{Girth, Mesh, NONE, Place, same_floor};
 use crate::route::{
-    Area, Destination, Goal, Key, Planner, Then, Way, keep_lane, keep_side, reckon_side,
+    Area, Destination, Goal, Key, Planner, Region, Then, Way, keep_lane, keep_side, reckon_side,
 };
 
 /// Seconds between looks along the way.
@@ -35,7 +35,7 @@ const WANDER_REACH: f32 = 0.5;
 const PARKED: f32 = 0.3;
 /// Metres. A run-out that never makes anyone brake.
 const NO_BRAKING: f32 = 1e6;
-/// In place of a height: any floor.
+/// In place of a height: the lowest connected floor.
 pub(super) const ANY_FLOOR: f32 = f32::MAX;
 
 /// What [`Journey::mode`] can be. From `FOLLOW` on a way is looked for, and after it there is an area to reach.
@@ -115,6 +115,8 @@ pub struct Surroundings<'a> {
     pub planner: &'a Planner,
     /// How many steps have been taken.
     pub tick: u64,
+    /// Seconds in this one.
+    pub dt: f32,
     /// As in the settings of movement.
     pub keep_right: f32,
     /// Where a character is.
@@ -130,6 +132,25 @@ impl Journey {
         }
     }
 
+    /// Whether it is on its way to a random point of its range.
+    fn strolls(&self) -> bool {
+        self.mode == mode::WANDER && self.area != self.range
+    }
+
+    /// The region of its leg that has these bounds, or else the rectangle itself.
+    fn region_with(&self, bounds: Area, planner: &Planner, from: Vec2) -> Region {
+        let regions = planner.legs.get(self.leg as usize).into_iter().flat_map(|leg| &leg.areas);
+        let nearest = regions
+            .filter(|region| region.bounds == bounds)
+            .min_by(|a, b| a.distance(from).total_cmp(&b.distance(from)));
+        nearest.cloned().unwrap_or(bounds.into())
+    }
+
+    /// The region that it is making for.
+    pub fn goal_region(&self, planner: &Planner, from: Vec2) -> Region {
+        self.region_with(self.goal_area(), planner, from)
+    }
+
     fn set_area(&mut self, area: Area) {
         self.area = [area.min.into(), area.max.into()];
         self.floor = area.floor.unwrap_or(ANY_FLOOR);
@@ -137,13 +158,17 @@ impl Journey {
 
     fn start_leg(&mut self, planner: &Planner, leg: u32) {
         let stage = &planner.legs[leg as usize];
-        self.set_area(stage.areas[0]);
+        self.set_area(stage.areas[0].bounds);
         self.leg = leg;
         self.mode = match stage.then {
             Then::Stop => mode::STOP,
             Then::Leave => mode::LEAVE,
+            Then::Wander => mode::WANDER,
             Then::Leg(_) => mode::PASS,
         };
+        if self.mode == mode::WANDER {
+            self.range = self.area;
+        }
     }
 
     /// Takes a checked goal. The way to it is looked for in the next step.
@@ -192,20 +217,21 @@ impl Journey {
         let wanted =
             Vec2::from_array([0, 1].map(|axis| random.between(range.min[axis], range.max[axis])));
         steering.random = random.0;
+        let region = self.region_with(range, world.planner, from.point);
         let (point, on_floor) = world.mesh.map_or((wanted, true), |mesh| {
             let place = mesh.reach_towards(from, wanted, radius);
-            (place.point, same_floor(range.floor, mesh.height(place)))
+            (place.point, region.is_on_floor(mesh, place))
         });
         let target = Area { min: point - WANDER_REACH, max: point + WANDER_REACH, ..range };
-        self.set_area(if range.distance(point) == 0.0 && on_floor { target } else { range });
+        self.set_area(if region.distance(point) == 0.0 && on_floor { target } else { range });
     }
 
-    /// Arrives if it can, and otherwise aims. `is_inside` is about the ground plane only.
+    /// Arrives if it can, and otherwise aims. `is_in_bounds` says that it is in the box round its area.
     pub(crate) fn review(
         &mut self,
         steering: &mut Steering,
         body: &Body,
-        is_inside: bool,
+        is_in_bounds: bool,
         world: &Surroundings,
         mut tell: impl FnMut(Note),
     ) {
@@ -213,6 +239,20 @@ impl Journey {
             triangle: steering.surface,
             point: Vec2::new(body.position[0], body.position[2]),
         };
+        let region = self.goal_region(world.planner, from.point);
+        let is_on_floor = match world.mesh {
+            Some(mesh) if region.height().is_none() && self.mode > mode::FOLLOW && !self.strolls() => {
+                // Far from its area, the answer is of no use.
+                let reach = WAYPOINT_SLACK + 2.0 * body.radius;
+                (is_in_bounds || region.bounds.distance(from.point) < reach) && region.is_on_floor(mesh, from)
+            }
+            _ => same_floor(region.height(), body.position[1]),
+        };
+        let step = Vec2::new(body.velocity[0], body.velocity[2]).length() * world.dt;
+        let is_inside = is_in_bounds && is_on_floor && region.catches(from.point, step);
+        if !is_inside && self.countdown > 0.0 {
+            return;
+        }
         self.held = if steering.stall > 0.6 { self.held + INTERVAL } else { 0.0 };
         if self.mode == mode::PARK {
             self.countdown = INTERVAL;
@@ -224,8 +264,8 @@ impl Journey {
             return;
         }
         let arrives = self.mode > mode::FOLLOW
-            && (is_inside || self.is_near_enough(steering, from, body.radius, world))
-            && same_floor(self.goal_area().floor, body.position[1]);
+            && is_on_floor
+            && (is_inside || self.is_near_enough(steering, &region, from, body.radius, world));
         match self.mode {
             mode::STOP if arrives => return tell(Note::Entered),
             mode::LEAVE if arrives => return tell(Note::Arrived),
@@ -296,12 +336,13 @@ impl Journey {
     fn is_near_enough(
         &self,
         steering: &Steering,
+        region: &Region,
         from: Place,
         radius: f32,
         world: &Surroundings,
     ) -> bool {
-        let area = self.goal_area();
-        let away = area.distance(from.point);
+        let area = region.bounds;
+        let away = region.distance(from.point);
         let is_in_sight = steering.aim_kind == aim::POINT && steering.rest == 0.0;
         if self.mode == mode::PASS
             && is_in_sight
@@ -321,10 +362,9 @@ impl Journey {
             return true;
         }
         // A goal that lies along a wall can be touched, but not stood in.
-        let inset = ((area.max - area.min) / 2.0).min(Vec2::splat(1.5 * radius));
         let has_room = |mesh: &Mesh| {
             let inside = mesh.locate(
-                from.point.max(area.min + inset).min(area.max - inset),
+                region.deep_entry(from.point, 1.5 * radius),
                 Some(mesh.height(from)),
                 0.0,
             );
@@ -358,9 +398,10 @@ impl Journey {
         let way = world.mesh.map_or(Way::Towards(point, 0.0), |mesh| {
             // With several areas, one that is in sight may not be the nearest.
             let is_nearest = self.leg == NONE
+                || self.strolls()
                 || world.planner.legs[self.leg as usize].areas.len() == 1
                 || point.distance(from.point) < 1.0;
-            let strolls = self.mode == mode::WANDER && self.area != self.range;
+            let strolls = self.strolls();
             let straight = is_nearest
                 .then(|| Planner::straight(mesh, from, radius, &area, point, !strolls))
                 .flatten();
@@ -378,10 +419,10 @@ impl Journey {
                 let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
                 let (point, rest) =
                     self.find_room(steering, (from, radius, pace), (point, rest), world);
-                let size = area.max - area.min;
+                let size = area.bounds.max - area.bounds.min;
                 steering.run_out = match self.mode {
                     mode::FOLLOW => rest - self.distance,
-                    mode::STOP => rest + (size.min_element() / 2.0).min(1.0),
+                    mode::STOP => rest + (area.thickness() / 2.0).min(1.0),
                     // At full speed it could circle a small area without ever entering it.
                     _ if size.max_element() < 0.5 => rest + 0.2,
                     _ => NO_BRAKING,
@@ -432,37 +473,40 @@ impl Journey {
 
     /// The area to make for, the point of it to try first, and the field that leads there. `None`
     /// if the leader has gone.
-    fn choose(&mut self, from: Place, world: &Surroundings) -> Option<(Area, Vec2, Destination)> {
+    fn choose(&mut self, from: Place, world: &Surroundings) -> Option<(Region, Vec2, Destination)> {
         if self.mode == mode::FOLLOW {
             let [x, height, z] = (world.find)(bytemuck::cast(self.leader))?;
             let point = Vec2::new(x, z);
             let place =
                 world.mesh.and_then(|mesh| mesh.locate(point, Some(height), 1.0)).unwrap_or(from);
             return Some((
-                Area::new(point, point).on_floor(height),
+                Area::new(point, point).on_floor(height).into(),
                 point,
                 Destination::Triangle(place.triangle),
             ));
         }
-        if self.leg == NONE {
+        if self.leg == NONE || self.strolls() {
             let area = self.goal_area();
-            let point = if self.mode == mode::WANDER && self.area != self.range {
+            let point = if self.strolls() {
                 (area.min + area.max) / 2.0
             } else {
                 area.entry(from.point)
             };
-            return Some((area, point, area.into()));
+            return Some((area.into(), point, area.into()));
         }
         let height = world.mesh.map(|mesh| mesh.height(from));
-        let away = |area: &&Area| {
+        let away = |area: &&Region| {
             area.distance(from.point)
-                + area.floor.zip(height).map_or(0.0, |(floor, height)| (floor - height).abs())
+                + area.height().zip(height).map_or(0.0, |(floor, height)| (floor - height).abs())
         };
-        let area = *world.planner.legs[self.leg as usize]
+        let area = world.planner.legs[self.leg as usize]
             .areas
             .iter()
             .min_by(|a, b| away(a).total_cmp(&away(b)))?;
-        self.set_area(area);
-        Some((area, area.entry(from.point), Destination::Leg(self.leg)))
+        self.set_area(area.bounds);
+        if self.mode == mode::WANDER {
+            self.range = self.area;
+        }
+        Some((area.clone(), area.entry(from.point), Destination::Leg(self.leg)))
     }
 }

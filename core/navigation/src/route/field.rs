@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 
 use glam::Vec2;
 
-use super::Area;
+use super::Region;
 use crate::level::{Girth, Mesh, Passage, Place};
 
 const GATES: usize = 4;
@@ -26,7 +26,7 @@ const OPEN_ROOM: usize = 4096;
 /// What a field leads to.
 #[derive(Clone, Debug)]
 pub(super) enum Target {
-    Areas(Vec<Area>),
+    Areas(Vec<Region>),
     Place(Place),
 }
 

@@ -8,6 +8,7 @@ use teem_table::error::{Error, check_range};
 use teem_table::limits;
 use teem_table::random::Random;
 
+use super::corners::{self, Outcome};
 use super::field::{Field, Target, Waypoint};
 use super::sight::straight_cost;
 use crate::level::geometry::{distance_between, distance_to_segment, offset_to_segment};
@@ -40,7 +41,7 @@ pub struct Path {
 }
 
 impl Level {
-    /// A nearly shortest path, or the quickest where terrain changes speed. There is never a partial one.
+    /// The shortest path, or nearly the quickest where terrain changes speed. There is never a partial one.
     pub fn path(
         &self,
         from: impl Into<[f32; 3]>,
@@ -54,22 +55,7 @@ impl Level {
         let from = mesh.find("the start", from.into())?;
         let to = mesh.find("the end", to.into())?;
 
-        // Gates make a way seem longer than it is, so the search runs somewhat past the limit.
-        let slowest = mesh.triangles.iter().map(|triangle| triangle.speed).fold(f32::MAX, f32::min);
-        let mut field = Field::new(mesh, Target::Place(to), radius, Some(from.point));
-        while !field.knows(mesh, from)
-            && field.frontier(mesh) * slowest <= 1.25 * search_limit
-            && field.step(mesh)
-        {}
-        let start =
-            Waypoint { point: from.point, between: [from.triangle; 2], cost: f32::INFINITY };
-        let way: Vec<Waypoint> = [start].into_iter().chain(field.way(mesh, from)).collect();
-        if way.len() == 1 {
-            return Err(Error::NoPath);
-        }
-        let mut places = straighten(mesh, &way, Girth::new((radius - 0.002).max(0.005), 1.0));
-        keep_clear(mesh, &mut places, radius);
-
+        let places = bends(mesh, from, to, settings).ok_or(Error::NoPath)?;
         let mut points = vec![mesh.position(from)];
         places.windows(2).for_each(|pair| drape(mesh, pair[0], pair[1], &mut points));
         let length = points
@@ -111,6 +97,41 @@ impl Level {
         }
         Ok(mesh.position(best))
     }
+}
+
+/// Where a path bends. The way by the gates is quick to find and knows the ground's speeds, and its length bounds the
+/// exact search.
+fn bends(mesh: &Mesh, from: Place, to: Place, settings: &PathSettings) -> Option<Vec<Place>> {
+    let &PathSettings { radius, search_limit } = settings;
+    let slowest = mesh.triangles.iter().map(|triangle| triangle.speed).fold(f32::MAX, f32::min);
+    // Gates make a way seem longer than it is, so the search runs somewhat past the limit.
+    let rough = by_gates(mesh, from, to, radius, 1.25 * search_limit / slowest);
+    if slowest != mesh.fastest {
+        return rough;
+    }
+    let length = |places: &Vec<Place>| places.windows(2).map(|pair| pair[0].point.distance(pair[1].point)).sum::<f32>();
+    for bound in rough.iter().map(|places| 1.01 * length(places) + 0.01).chain([search_limit]) {
+        match corners::shortest(mesh, from, to, radius, bound) {
+            Outcome::Found(places) => return Some(places),
+            Outcome::OutOfBudget => return rough,
+            Outcome::None => {}
+        }
+    }
+    // One who is wedged between walls can still work their way out.
+    rough.filter(|_| [from, to].iter().any(|&end| mesh.clearance(end, radius.max(0.005)) < radius.max(0.005)))
+}
+
+fn by_gates(mesh: &Mesh, from: Place, to: Place, radius: f32, most_cost: f32) -> Option<Vec<Place>> {
+    let mut field = Field::new(mesh, Target::Place(to), radius, Some(from.point));
+    while !field.knows(mesh, from) && field.frontier(mesh) <= most_cost && field.step(mesh) {}
+    let start = Waypoint { point: from.point, between: [from.triangle; 2], cost: f32::INFINITY };
+    let way: Vec<Waypoint> = [start].into_iter().chain(field.way(mesh, from)).collect();
+    if way.len() == 1 {
+        return None;
+    }
+    let mut places = straighten(mesh, &way, Girth::new((radius - 0.002).max(0.005), 1.0));
+    keep_clear(mesh, &mut places, radius);
+    Some(places)
 }
 
 /// The cheapest chain of straight lines through some of the waypoints.

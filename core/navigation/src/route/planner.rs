@@ -7,8 +7,8 @@ use glam::Vec2;
 
 use super::field::{Field, Target};
 use super::sight::{SIGHT, furthest};
-use super::{Area, Leg, Then};
-use crate::level::{Girth, Mesh, Place, same_floor};
+use super::{Area, Leg, Region, Then};
+use crate::level::{Girth, Mesh, Place};
 
 /// Ticks after which a field that nobody has used is dropped.
 const LIFETIME: u64 = 600;
@@ -96,14 +96,14 @@ impl Planner {
         mesh: &Mesh,
         from: Place,
         radius: f32,
-        area: &Area,
+        area: &Region,
         point: Vec2,
         hurries: bool,
     ) -> Option<Way> {
         let sweep = mesh.sweep(from, point, Girth::new(radius, 0.9), SIGHT);
         let on_floor = || {
-            area.floor.is_none()
-                || same_floor(area.floor, mesh.height(Place { triangle: sweep.triangle, point }))
+            let is_stroll = !hurries && area.height().is_none();
+            is_stroll || area.is_on_floor(mesh, Place { triangle: sweep.triangle, point })
         };
         (sweep.clear
             && (!hurries || sweep.cost * mesh.fastest <= 1.01 * point.distance(from.point) + 1e-3)
@@ -280,7 +280,7 @@ fn target(destination: Destination, mesh: &Mesh, legs: &[Leg]) -> Target {
             Target::Areas(vec![Area {
                 floor: floor.map(f32::from_bits),
                 ..Area::new([min_x, min_z], [max_x, max_z])
-            }])
+            }.into()])
         }
     }
 }

@@ -93,6 +93,7 @@ impl Moving<'_> {
         let area = journey.goal_area();
         let body = table.bodies.get(row);
         let from = table.place_of(row);
+        let region = journey.goal_region(&self.movement.planner, from.point);
         let steering = table.steering()?;
         let mut random = Random(steering.get(row).random);
         let inset = ((area.max - area.min) / 2.0).min(Vec2::splat(2.0 * body.radius));
@@ -121,7 +122,7 @@ impl Moving<'_> {
             let room = body.radius * if probe < PROBES / 2 { 4.0 } else { 2.6 };
             self.neighbourhood.index.within(Vec3::from(spot), room, |_, _| is_free = false);
             (is_free
-                && area.distance(point) == 0.0
+                && region.distance(point) == 0.0
                 && point.distance(from.point) > 6.0 * body.radius)
                 .then_some(point)
         })

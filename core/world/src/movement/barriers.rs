@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use glam::Vec2;
 use teem_navigation::level::geometry::Polygon;
-use teem_navigation::level::{BarrierShape, Mesh, Place};
+use teem_navigation::level::{Barrier, Mesh, Numbering, Place, add_barriers};
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::limits;
 
-use super::passes::stand;
+use super::passes::{mesh_of, stand};
 use crate::World;
 use crate::movement::SteeredColumns;
 use crate::table::Drive;
@@ -22,66 +22,57 @@ pub struct BarrierId(pub(crate) u64);
 teem_table::id_bits!(BarrierId(u64));
 
 impl World {
-    /// Adds a polygon that blocks the level while it is `closed`: on the floor within 1.8 m of
-    /// `floor`, or on all. Anyone under it when it closes is put beside it, and everyone finds a new way.
+    /// Adds a polygon that blocks the level while it is `closed`: on the floor within 1.8 m of `floor`, or else on the
+    /// lowest connected one there. Anyone under it when it closes is put beside it, and everyone finds a new way.
     ///
-    /// The polygon has 3 to 20,000 points `[x, z]`, in metres, and must not cross itself.
-    /// Adding one divides the level's triangles for good, and takes time in proportion to their number. For something that
-    /// comes and goes in one place, add it once and use [`Self::set_barrier`].
+    /// The polygon has 3 to 20,000 points `[x, z]`, in metres, and must not cross itself. Only the triangles round it
+    /// are rebuilt.
     pub fn add_barrier(
         &mut self,
         polygon: &[[f32; 2]],
         floor: Option<f32>,
         closed: bool,
     ) -> Result<BarrierId, Error> {
-        let shape = BarrierShape { polygon: Polygon::new("the barrier", polygon)?, floor };
+        let barrier = Barrier { polygon: Polygon::new("the barrier", polygon)?, floor, closed };
         check_range("the barrier's floor", floor.unwrap_or(0.0), -limits::EXTENT, limits::EXTENT)?;
         let level = self
             .movement
             .level
             .as_mut()
             .ok_or_else(|| invalid("a barrier", "needs a level to stand in"))?;
-        let mut mesh = Mesh::clone(&level.0);
-        mesh.cut_along(&shape.polygon)?;
-        // A cut that split nothing need not be repeated by a restore.
-        if mesh.triangles.len() > level.0.triangles.len() {
-            self.movement.cuts.push(polygon.to_vec());
-        }
-        level.0 = Arc::new(mesh);
-        let barrier = BarrierId(self.movement.barriers_added);
-        self.movement.barriers_added = self.movement.barriers_added.wrapping_add(1);
-        self.movement.barriers.insert(barrier, (shape, closed));
+        let id = self.movement.barriers_added;
+        add_barriers(level, [(id, barrier)], &Numbering::new())?;
+        self.movement.barriers_added = id.wrapping_add(1);
         self.level_changed();
-        Ok(barrier)
+        Ok(BarrierId(id))
     }
 
     /// Opens or closes a barrier.
     pub fn set_barrier(&mut self, barrier: BarrierId, closed: bool) -> Result<(), Error> {
-        let entry = self
-            .movement
-            .barriers
-            .get_mut(&barrier)
-            .ok_or_else(|| invalid("the barrier", "is not in this world"))?;
-        if std::mem::replace(&mut entry.1, closed) != closed {
+        let mesh = self.mesh_with(barrier)?;
+        if mesh.barrier(barrier.0).is_some_and(|own| own.closed != closed) {
+            Arc::make_mut(mesh).set_barrier(barrier.0, closed);
             self.level_changed();
         }
         Ok(())
     }
 
-    /// Opens a barrier for good.
+    /// Takes a barrier away, and leaves the level as it would be had there never been one.
     pub fn remove_barrier(&mut self, barrier: BarrierId) -> Result<(), Error> {
-        self.set_barrier(barrier, false)?;
-        self.movement.barriers.remove(&barrier);
+        Arc::make_mut(self.mesh_with(barrier)?).remove_barrier(barrier.0)?;
+        self.level_changed();
         Ok(())
     }
 
-    /// Closes what the barriers now cover, and moves those who were under it.
+    fn mesh_with(&mut self, barrier: BarrierId) -> Result<&mut Arc<Mesh>, Error> {
+        let mesh = self.movement.level.as_mut().map(|level| &mut level.0);
+        mesh.filter(|mesh| mesh.barrier(barrier.0).is_some())
+            .ok_or_else(|| invalid("the barrier", "is not in this world"))
+    }
+
+    /// Finds everyone's triangle again, and moves those who are under a closed barrier.
     fn level_changed(&mut self) {
-        let Some(level) = &mut self.movement.level else { return };
-        let mesh = Arc::make_mut(&mut level.0);
-        mesh.close(
-            self.movement.barriers.values().filter(|barrier| barrier.1).map(|barrier| &barrier.0),
-        );
+        let Some(mesh) = mesh_of(&self.movement.level) else { return };
         self.movement.planner.clear();
         self.crowd.index.invalidate();
         for table in &mut self.crowd.tables {
@@ -92,7 +83,12 @@ impl World {
                 let [x, height, z] = table.bodies.get(row).position;
                 let surface = steering.get(row).surface;
                 let point = Vec2::new(x, z);
-                if mesh.is_open(surface) && mesh.clamp(surface, point) == point {
+                // The number of a piece that has gone may now be that of one on another floor.
+                if (surface as usize) < mesh.triangles.len()
+                    && mesh.is_open(surface)
+                    && mesh.clamp(surface, point) == point
+                    && (mesh.height(Place { triangle: surface, point }) - height).abs() < 0.01
+                {
                     continue;
                 }
                 // A room that a barrier fills has no way out, and then any ground will do.

@@ -1,6 +1,6 @@
 //! The world's level and its routes.
 
-use teem_navigation::level::NONE;
+use teem_navigation::level::{NONE, with_barriers_fixed};
 use teem_navigation::route;
 use teem_table::error::{Error, invalid};
 
@@ -16,6 +16,7 @@ impl World {
     /// Replaces the level, or with `None` leaves an open plane. Its barriers go with the old one. Steered characters are
     /// put on the nearest ground, keep their goals and find new ways.
     pub fn set_level(&mut self, level: Option<Level>) -> Result<(), Error> {
+        let level = level.map(with_barriers_fixed);
         let mesh = mesh_of(&level);
         let mut places = Vec::new();
         for table in self.crowd.tables.iter().filter(|table| table.steering().is_some()) {
@@ -45,8 +46,6 @@ impl World {
             }
         }
         self.movement.planner.clear();
-        self.movement.barriers.clear();
-        self.movement.cuts.clear();
         self.movement.uncut.clone_from(&level);
         self.movement.level = level;
         self.crowd.index.invalidate();

@@ -38,8 +38,11 @@ impl crate::table::Table {
             mode::NOTHING if steering.aim_kind == aim::DIRECTION => Goal::Direction(steering.aim),
             mode::NOTHING | mode::SETTLED => Goal::Stand,
             mode::FOLLOW => Goal::Follow(bytemuck::cast(journey.leader), journey.distance),
-            mode::WANDER => Goal::Wander(Area::new(journey.range[0], journey.range[1])),
             _ if journey.leg != NONE => Goal::Route(RouteId(journey.leg)),
+            mode::WANDER => {
+                let [min, max] = journey.range.map(Vec2::from);
+                Goal::Wander(Area { min, max, ..journey.goal_area() })
+            }
             mode::LEAVE => Goal::Exit(journey.goal_area()),
             _ => Goal::Reach(journey.goal_area()),
         };

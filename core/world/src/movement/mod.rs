@@ -7,9 +7,8 @@ mod intent;
 mod nearby;
 mod neighbours;
 mod passes;
+mod rays;
 mod snapshot;
-
-use std::collections::BTreeMap;
 
 pub use barriers::BarrierId;
 pub use intent::Intent;
@@ -18,7 +17,7 @@ pub use neighbours::Neighbours;
 pub(crate) use neighbours::{LazyIndex, Neighbourhood, row_of};
 pub(crate) use passes::{Moving, mesh_of, stand};
 pub(crate) use snapshot::{SavedBarrier, is_plausible_goal};
-use teem_navigation::level::BarrierShape;
+use teem_navigation::level::with_barriers_fixed;
 use teem_navigation::motion::Steering;
 use teem_navigation::motion::journey::{Journey, Note};
 use teem_navigation::route::Planner;
@@ -33,10 +32,6 @@ pub(crate) struct MovementState {
     pub level: Option<Level>,
     /// The level before any barrier.
     pub uncut: Option<Level>,
-    /// The outline of each barrier that has cut it.
-    pub cuts: Vec<Vec<[f32; 2]>>,
-    /// Each one's shape, and whether it is closed.
-    pub barriers: BTreeMap<BarrierId, (BarrierShape, bool)>,
     pub barriers_added: u64,
     pub planner: Planner,
     /// Those who may come to rest in this step, and whether each is in its goal.
@@ -45,11 +40,12 @@ pub(crate) struct MovementState {
 
 impl MovementState {
     pub fn new(settings: &WorldSettings) -> Self {
+        let level = settings.level.clone().map(with_barriers_fixed);
         Self {
             settings: settings.movement,
             search_budget: settings.search_budget,
-            level: settings.level.clone(),
-            uncut: settings.level.clone(),
+            uncut: level.clone(),
+            level,
             ..Self::default()
         }
     }

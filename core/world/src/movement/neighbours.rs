@@ -12,6 +12,7 @@ use teem_table::error::{Error, check_range};
 use teem_table::placement::check_position;
 use teem_table::workers::Workers;
 
+use super::rays::Extent;
 use crate::World;
 use crate::crowd::Crowd;
 use crate::table::Table;
@@ -32,6 +33,8 @@ pub(crate) struct Neighbourhood {
     members: Vec<Member>,
     has_members: bool,
     pub census: Census,
+    /// How far the bodies reach, once a ray has asked.
+    pub extent: OnceLock<Extent>,
     /// The groups that the census is of, while it is current.
     groups: Option<u32>,
 }
@@ -84,6 +87,7 @@ impl Neighbourhood {
     /// Reads bodies and aims. Writes what everyone wants, and the index of where they are.
     pub fn build(&mut self, workers: &Workers, tables: &[Table], range: f32, dt: f32) {
         self.range = range;
+        self.extent.take();
         let count = numbers(tables).last().map_or(0, |rows| rows.end.next_multiple_of(LANES));
         resize_large(&mut self.agents, count, Agent::default());
         resize_large(&mut self.intents, count, Intent::default());
@@ -196,15 +200,18 @@ impl Neighbours<'_> {
 impl World {
     /// Radius and nearest-neighbour queries. The first call after a change takes time in proportion to the crowd.
     pub fn neighbours(&self) -> Neighbours<'_> {
+        Neighbours { tables: &self.crowd.tables, index: &self.neighbourhood().index }
+    }
+
+    pub(super) fn neighbourhood(&self) -> &Neighbourhood {
         let Crowd { tables, index, .. } = &self.crowd;
-        let neighbourhood = index.current.get_or_init(|| {
+        index.current.get_or_init(|| {
             let mut neighbourhood =
                 std::mem::take(&mut *index.stale.lock().unwrap_or_else(PoisonError::into_inner));
             // On this thread alone: one that waited for others could take up a query of its own, and wait for itself.
             let workers = Workers::single(self.workers.level);
             neighbourhood.build(&workers, tables, self.movement.settings.range, 0.0);
             neighbourhood
-        });
-        Neighbours { tables, index: &neighbourhood.index }
+        })
     }
 }

@@ -50,6 +50,7 @@ impl Moving<'_> {
                 mesh,
                 planner: &self.movement.planner,
                 tick,
+                dt,
                 keep_right: self.movement.settings.keep_right,
                 find: &find,
             };

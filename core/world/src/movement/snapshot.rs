@@ -3,11 +3,11 @@
 use super::{BarrierId, MovementState, SteeredColumns, mesh_of};
 use crate::snapshot::Setting;
 use crate::snapshot::plausible::{LARGEST_NUMBER, are_moderate};
-use crate::{Area, Goal, Level};
+use crate::{Area, Goal};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
 use teem_navigation::level::geometry::Polygon;
-use teem_navigation::level::{BarrierShape, NONE};
+use teem_navigation::level::{Barrier, NONE, Numbering, add_barriers};
 use teem_navigation::motion::journey::{Journey, mode};
 use teem_navigation::motion::{Steering, aim};
 use teem_navigation::route::{Planner, Plans};
@@ -15,6 +15,9 @@ use teem_table::Columns;
 use teem_table::body::Body;
 use teem_table::error::{Error, damaged, require};
 use teem_table::limits;
+
+/// Metres by which two bakes of the same ground may differ.
+const ROUNDING: f32 = 0.001;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedBarrier {
@@ -26,45 +29,34 @@ pub(crate) struct SavedBarrier {
 
 impl MovementState {
     pub fn saved_barriers(&self) -> Vec<SavedBarrier> {
-        let saved = self.barriers.iter().map(|(&id, (shape, closed))| SavedBarrier {
-            id,
-            polygon: shape.polygon.0.iter().map(|&point| point.into()).collect(),
-            floor: shape.floor,
-            closed: *closed,
+        let barriers = mesh_of(&self.level).into_iter().flat_map(|mesh| mesh.barriers());
+        let saved = barriers.map(|(id, barrier)| SavedBarrier {
+            id: BarrierId(id),
+            polygon: barrier.polygon.0.iter().map(|&point| point.into()).collect(),
+            floor: barrier.floor,
+            closed: barrier.closed,
         });
         saved.collect()
     }
 
-    /// Cuts and closes a level that has no barriers yet.
-    pub fn restore_barriers(
-        &mut self,
-        cuts: Vec<Vec<[f32; 2]>>,
-        barriers: &[SavedBarrier],
-    ) -> Result<(), Error> {
-        let polygon =
-            |points: &[[f32; 2]]| Polygon::new("", points).map_err(|_| damaged("barriers"));
-        for &SavedBarrier { id, polygon: ref points, floor, closed } in barriers {
-            self.barriers.insert(id, (BarrierShape { polygon: polygon(points)?, floor }, closed));
-        }
-        let has_changed = !cuts.is_empty() || !barriers.is_empty();
-        if let Some(Level(mesh)) = self.level.as_mut().filter(|_| has_changed) {
-            let mesh = Arc::make_mut(mesh);
-            for points in &cuts {
-                mesh.cut_along(&polygon(points)?).map_err(|_| damaged("barriers"))?;
-            }
-            mesh.close(
-                self.barriers.values().filter(|barrier| barrier.1).map(|barrier| &barrier.0),
-            );
-        }
-        self.cuts = cuts;
-        Ok(())
+    /// Adds them to a level that has none yet.
+    pub fn restore_barriers(&mut self, saved: &[SavedBarrier], numbering: &Numbering) -> Result<(), Error> {
+        let ids = saved.iter().map(|barrier| barrier.id.0);
+        require(ids.chain([self.barriers_added]).is_sorted_by(|a, b| a < b), "barriers")?;
+        let Some(level) = &mut self.level else { return require(saved.is_empty(), "barriers") };
+        let barrier = |saved: &SavedBarrier| {
+            let polygon = Polygon::new("", &saved.polygon)?;
+            Ok((saved.id.0, Barrier { polygon, floor: saved.floor, closed: saved.closed }))
+        };
+        let barriers: Result<Vec<_>, Error> = saved.iter().map(barrier).collect();
+        barriers.and_then(|barriers| add_barriers(level, barriers, numbering)).map_err(|_| damaged("barriers"))
     }
 
     pub fn restore_routes(&mut self, plans: Plans) -> Result<(), Error> {
         self.planner =
             Planner::restore(plans, mesh_of(&self.level)).ok_or_else(|| damaged("routes"))?;
         require(
-            self.planner.legs.iter().flat_map(|leg| &leg.areas).all(is_plausible_area),
+            self.planner.legs.iter().flat_map(|leg| &leg.areas).all(|region| is_plausible_area(&region.bounds())),
             "routes",
         )
     }
@@ -72,16 +64,24 @@ impl MovementState {
 
 impl SteeredColumns {
     /// Makes restored rows suit this world.
-    pub fn fit(&mut self, bodies: &Columns<Body>, setting: &Setting) -> Result<(), Error> {
-        let mut bodies = bodies.iter();
+    pub fn fit(&mut self, bodies: &mut Columns<Body>, setting: &Setting) -> Result<(), Error> {
+        let mut rows = 0..;
         self.steering.fit("steering", |steering| {
-            let Some((mesh, Body { position: [x, y, z], .. })) = setting.mesh.zip(bodies.next())
-            else {
+            let Some((mesh, row)) = setting.mesh.zip(rows.next()) else {
                 return is_plausible_steering(steering);
             };
             if !setting.is_same_bake {
-                let place = mesh.locate_anywhere([x, z].into(), y);
-                steering.surface = place.map_or(NONE, |place| place.triangle);
+                bodies.edit(row, |body| {
+                    let [x, y, z] = body.position;
+                    let place = mesh.locate_anywhere([x, z].into(), y);
+                    steering.surface = place.map_or(NONE, |place| place.triangle);
+                    // Another bake may have had ground where this one has none.
+                    if let Some(position) = place.map(|place| mesh.position(place))
+                        && Vec3::from(position).distance(body.position.into()) > ROUNDING
+                    {
+                        body.position = position;
+                    }
+                });
             }
             is_plausible_steering(steering) && (steering.surface as usize) < mesh.triangles.len()
         })?;

@@ -204,6 +204,9 @@ fn slope_at(table: &Table, mesh: &Mesh, row: usize) -> Vec3 {
             .locate(point, Some(y), reach)
             .filter(|&place| (mesh.height(place) - y).abs() < reach),
     };
+    if let Some(rise) = place.and_then(|place| mesh.stairs(place)) {
+        return Vec3::new(rise.x, 0.0, rise.y).clamp_length_max(STEEPEST);
+    }
     let rise = |axis: Vec2| {
         let ends = place.map(|place| {
             [-reach, reach].map(|offset| mesh.advance(place, place.point + axis * offset))

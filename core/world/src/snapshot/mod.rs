@@ -21,6 +21,7 @@ use tables::SavedTable;
 pub(crate) use tables::Setting;
 use teem_animation::character;
 use teem_animation::control::{Readiness, Repertoire};
+use teem_navigation::level::Numbering;
 use teem_navigation::route::Plans;
 use teem_table::error::{damaged, require};
 use teem_table::source::Source;
@@ -99,7 +100,8 @@ struct Saved {
     level: Option<Source>,
     /// A hash of the level's triangles.
     bake: Option<Source>,
-    cuts: Vec<Vec<[f32; 2]>>,
+    /// How the triangles that barriers have made are numbered in that bake.
+    pieces: Numbering,
     barriers: Vec<SavedBarrier>,
     barriers_added: u64,
     plans: Plans,
@@ -138,7 +140,7 @@ impl World {
             water_level: self.items.water_level,
             level: mesh.map(|mesh| mesh.source),
             bake: mesh.map(|mesh| mesh.layout()),
-            cuts: self.movement.cuts.clone(),
+            pieces: mesh.map(|mesh| mesh.numbering()).unwrap_or_default(),
             barriers: self.movement.saved_barriers(),
             barriers_added: self.movement.barriers_added,
             plans: self.movement.planner.save(),
@@ -237,7 +239,9 @@ impl World {
         let total = tables.map(SavedTable::rows).fold(0, usize::saturating_add);
         require(total <= limits::CHARACTERS, "the number of characters")?;
         let level = self.movement.uncut.clone();
-        if saved.level != mesh_of(&level).map(|mesh| mesh.source) {
+        let mesh = mesh_of(&level);
+        let is_former = saved.level.is_some() && saved.level == mesh.and_then(|mesh| mesh.former_source);
+        if saved.level != mesh.map(|mesh| mesh.source) && !is_former {
             return Err(refusal("is of another level, or the level's file has changed"));
         }
         let settings = WorldSettings {
@@ -260,7 +264,7 @@ impl World {
         new.events.pending = saved.events;
 
         new.movement.barriers_added = barriers_added;
-        new.movement.restore_barriers(saved.cuts, &saved.barriers)?;
+        new.movement.restore_barriers(&saved.barriers, &saved.pieces)?;
         let item_states = self.items.renumber(&saved.items)?;
         let is_same_bake = saved.bake == mesh_of(&new.movement.level).map(|mesh| mesh.layout());
         new.movement.restore_routes(if is_same_bake {

@@ -75,7 +75,7 @@ impl SavedTable {
         table.behaviour.fit(self.own_goals, setting)?;
         table.animation.fit(&table.character, &self.styles, setting)?;
         match &mut table.drive {
-            Drive::Steered(columns) => columns.fit(&table.bodies, setting)?,
+            Drive::Steered(columns) => columns.fit(&mut table.bodies, setting)?,
             Drive::Fed(filters) => {
                 filters.fit(setting)?;
                 table.has_styles = filters.styles.iter().any(|style| style != 0);

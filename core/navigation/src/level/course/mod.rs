@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use teem_table::Placement;
 use teem_table::source::Source;
 
@@ -121,6 +121,22 @@ impl Course {
     /// The height of each vertex of its [grid](Self::grid_size), in metres, row by row.
     pub fn vertex_heights(&self) -> &[f32] {
         &self.cover.grid.heights
+    }
+
+    /// Its ground, and a square post for each solid item, for rays to meet.
+    pub(super) fn solids(&self) -> Vec<[Vec3; 3]> {
+        let grid = &self.cover.grid;
+        let mut triangles = Vec::from_iter(grid.triangles().map(|corners| corners.map(|at| grid.vertex(at))));
+        let is_solid = |prop: &&Prop| self.prop_kinds.get(prop.kind).is_some_and(|kind| kind.solid);
+        for prop in self.props.iter().filter(is_solid) {
+            let foot = Vec3::from(prop.position);
+            let up = Vec3::Y * prop.height;
+            let corners = [Vec3::X, Vec3::Z, -Vec3::X, -Vec3::Z].map(|way| foot + way * (prop.diameter / 4.0));
+            for [a, b] in super::contours::sides(&corners) {
+                triangles.extend([[a, a + up, b], [b, a + up, b + up], [a + up, foot + up, b + up]]);
+            }
+        }
+        triangles
     }
 }
 

@@ -1,0 +1,160 @@
+//! Which pieces touch, and the patches that they make: ground that is all in one plane.
+
+use glam::DVec2;
+use rayon::prelude::*;
+
+use super::convex::{Convex, Fence, keep};
+use super::exposure::Piece;
+use crate::level::inventory::members;
+use crate::level::tree::{Bounds, Tree};
+use crate::level::NONE;
+
+/// Metres within which pieces touch.
+const TOUCHING: f64 = 0.002;
+/// Metres above or below within which touching pieces are listed. No sheet has a higher step.
+pub(super) const NEAR: f32 = 0.4;
+/// Metres from a patch's plane within which a piece is in it.
+const IN_PLANE: f64 = 0.005;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Touch {
+    pub other: u32,
+    /// Metres by which their heights differ at most, where they touch.
+    pub step: f32,
+}
+
+pub(super) struct Ground {
+    pub pieces: Vec<Piece>,
+    tree: Tree,
+    pub touches: Vec<Vec<Touch>>,
+    /// The pieces of each patch. One that turns out not to be ground has none.
+    pub patches: Vec<Vec<u32>>,
+    pub patch_of: Vec<u32>,
+}
+
+/// The part of one piece that touches another, from above.
+pub(super) fn contact(own: &Piece, other: &Piece) -> Convex<DVec2> {
+    clip_to(own, &Fence::new(own.corners), other)
+}
+
+fn clip_to(own: &Piece, fence: &Fence, other: &Piece) -> Convex<DVec2> {
+    let [a, b, c] = own.corners;
+    let mut part = fence.clip(&other.corners, |corner| corner, TOUCHING);
+    // The sides of a sliver meet far beyond its tip when they move out.
+    for axis in 0..2 {
+        part = keep(&part, |point| point[axis] - a.min(b).min(c)[axis] + TOUCHING);
+        part = keep(&part, |point| a.max(b).max(c)[axis] - point[axis] + TOUCHING);
+    }
+    part
+}
+
+impl Ground {
+    pub fn new(pieces: Vec<Piece>) -> Self {
+        let tree = Tree::new(pieces.iter().map(Piece::bounds));
+        let mut ground = Self { pieces, tree, touches: Vec::new(), patches: Vec::new(), patch_of: Vec::new() };
+        ground.touches = (0..ground.pieces.len()).into_par_iter().map(|piece| ground.touches_of(piece)).collect();
+        ground.patch_of = ground.find_patches();
+        ground.patches = members(&ground.patch_of);
+        ground
+    }
+
+    fn touches_of(&self, piece: usize) -> Vec<Touch> {
+        let own = &self.pieces[piece];
+        let fence = Fence::new(own.corners);
+        let around = own.bounds().grown(2.0 * TOUCHING as f32, NEAR, NEAR);
+        let mut touches = Vec::new();
+        let add = |index: usize| {
+            let other = &self.pieces[index];
+            let difference = |point: DVec2| (own.plane.height(point) - other.plane.height(point)).abs();
+            if index != piece
+                && let Some(step) = clip_to(own, &fence, other).into_iter().map(difference).reduce(f64::max)
+            {
+                touches.push(Touch { other: index as u32, step: step as f32 });
+            }
+        };
+        self.tree.for_each(|bounds| bounds.meets(&around) && fence.reaches(bounds, 2.0 * TOUCHING), add);
+        touches.shrink_to_fit();
+        touches
+    }
+
+    /// Each patch grows from its largest piece, whose plane is the surest.
+    fn find_patches(&self) -> Vec<u32> {
+        let mut order: Vec<(f64, usize)> = self.pieces.iter().map(Piece::area).zip(0..).collect();
+        order.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        let mut patch_of = vec![NONE; self.pieces.len()];
+        let mut count = 0;
+        let mut waiting = Vec::new();
+        for (_, first) in order {
+            if patch_of[first] != NONE {
+                continue;
+            }
+            let seed = &self.pieces[first];
+            let belongs = |piece: &Piece| {
+                let is_in_plane = |&at: &DVec2| (piece.plane.height(at) - seed.plane.height(at)).abs() < IN_PLANE;
+                piece.climb == seed.climb && piece.corners.iter().all(is_in_plane)
+            };
+            patch_of[first] = count;
+            waiting.push(first);
+            while let Some(piece) = waiting.pop() {
+                for other in self.touches[piece].iter().map(|touch| touch.other as usize) {
+                    if patch_of[other] == NONE && belongs(&self.pieces[other]) {
+                        patch_of[other] = count;
+                        waiting.push(other);
+                    }
+                }
+            }
+            count += 1;
+        }
+        patch_of
+    }
+
+    pub fn pieces_of(&self, patch: usize) -> impl Iterator<Item = &Piece> + Clone {
+        self.patches[patch].iter().map(|&piece| &self.pieces[piece as usize])
+    }
+
+    pub fn area_of(&self, patch: usize) -> f64 {
+        self.pieces_of(patch).map(Piece::area).sum()
+    }
+
+    /// Each touch of one of a patch's pieces with another patch, with the number of that patch.
+    pub fn borders(&self, patch: usize) -> impl Iterator<Item = (u32, Touch, usize)> {
+        let touches = self.patches[patch].iter().flat_map(|&piece| {
+            let patch_of = |touch: &Touch| self.patch_of[touch.other as usize] as usize;
+            self.touches[piece as usize].iter().map(move |touch| (piece, *touch, patch_of(touch)))
+        });
+        touches.filter(move |touch| touch.2 != patch)
+    }
+
+    /// The piece at a point that is within `reach` of a height, and its own height there.
+    pub fn piece_near(&self, point: DVec2, height: f64, reach: f64) -> Option<(usize, f64)> {
+        let place = glam::DVec3::new(point.x, height, point.y).as_vec3();
+        let around = Bounds::of([place]).grown(TOUCHING as f32, reach as f32, reach as f32);
+        let mut found = None;
+        let is_there = |index: usize| {
+            let piece = &self.pieces[index];
+            let own = piece.plane.height(point);
+            if (own - height).abs() <= reach && !Fence::new(piece.corners).shuts_out([point].into_iter(), 3e-4) {
+                found = Some((index, own));
+            }
+            found.is_some()
+        };
+        self.tree.any(|bounds| bounds.meets(&around), is_there);
+        found
+    }
+
+    /// Whether a piece touches, from above, one that is wanted and lies too far above or below to be listed.
+    pub fn overlaps_far(&self, piece: usize, is_wanted: impl Fn(usize) -> bool) -> bool {
+        let own = &self.pieces[piece];
+        let fence = Fence::new(own.corners);
+        let around = own.bounds().grown(2.0 * TOUCHING as f32, NEAR, NEAR);
+        let column = Bounds::column(around.plan());
+        let is_beyond = |bounds: &Bounds| bounds.min.y < around.min.y || bounds.max.y > around.max.y;
+        self.tree.any(
+            |bounds| bounds.meets(&column) && is_beyond(bounds) && fence.reaches(bounds, 2.0 * TOUCHING),
+            |index| {
+                let other = &self.pieces[index];
+                is_wanted(index) && !other.bounds().meets(&around) && !clip_to(own, &fence, other).is_empty()
+            },
+        )
+    }
+}

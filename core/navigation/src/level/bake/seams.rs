@@ -1,0 +1,259 @@
+//! Joining sheets into one mesh. Where two outlines run together within a step of each other, both are given the
+//! same points, and their triangles are then linked edge to edge.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{DVec2, Vec2, Vec3};
+use rayon::prelude::*;
+use teem_table::error::Error;
+
+use super::Rules;
+use super::convex::shares;
+use super::sheets::Loose;
+use crate::level::contours::{sides, unpaired};
+use crate::level::links::{join_opposites, sides_of};
+use crate::level::mesh::{Mesh, Triangle, check_count};
+use crate::level::relief::{Relief, Sample, Sheet};
+use crate::level::tree::{Bounds, Tree};
+use crate::level::triangulation::Triangulation;
+
+/// Metres within which outlines run together. It is more than they can be off by, and less than the thinnest wall.
+const TOGETHER: f64 = 0.0045;
+/// Metres below which a stretch of outline is a point.
+const SHORTEST: f64 = 0.003;
+/// Metres between the points at which the heights along a seam are compared.
+const SPACING: f64 = 0.05;
+/// One round can leave points of its own that the other side lacks.
+const ROUNDS: usize = 3;
+
+/// The bits of a point as the mesh will hold it.
+type Key = [u32; 2];
+
+fn key(point: DVec2) -> Key {
+    (point.as_vec2() + 0.0).to_array().map(f32::to_bits)
+}
+
+fn point_of(key: Key) -> DVec2 {
+    Vec2::from(key.map(f32::from_bits)).as_dvec2()
+}
+
+fn outline_of(triangles: &[[DVec2; 3]]) -> Vec<[Key; 2]> {
+    unpaired(triangles.iter().flat_map(|corners| sides(corners)).map(|ends| ends.map(key)))
+}
+
+/// A side of a sheet's outline.
+struct Edge {
+    sheet: usize,
+    ends: [DVec2; 2],
+}
+
+impl Edge {
+    fn at(&self, share: f64) -> DVec2 {
+        self.ends[0].lerp(self.ends[1], share)
+    }
+
+    fn length(&self) -> f64 {
+        self.ends[0].distance(self.ends[1])
+    }
+}
+
+/// Whether one can step between two sheets, over a line in this direction.
+fn can_cross(samples: [Sample; 2], direction: Vec2, rules: &Rules) -> bool {
+    // From the side, stairs are entered within one riser, so that nobody skips steps.
+    let beside = samples.iter().flat_map(|sample| sample.climb);
+    let beside = beside.filter(|climb| climb.rise.normalize_or_zero().dot(direction).abs() > 0.7);
+    let highest = beside.map(|climb| climb.riser + 0.002).fold(rules.step() as f32 + 0.002, f32::min);
+    (samples[0].height - samples[1].height).abs() <= highest
+}
+
+/// The stretches along which two edges can be crossed, each as the shares of both at its two ends.
+fn seams_between(own: &Edge, other: &Edge, sheets: [&Sheet; 2], rules: &Rules) -> Vec<[[f64; 2]; 2]> {
+    let (direction, length) = (own.ends[1] - own.ends[0]).normalize_and_length();
+    let along = other.ends.map(|end| (end - own.ends[0]).dot(direction));
+    let aside = other.ends.map(|end| direction.perp_dot(end - own.ends[0]));
+    let is_corner = own.sheet == other.sheet && own.ends.iter().any(|end| other.ends.contains(end));
+    let limits = [along, along.map(|at| length - at), aside.map(|at| TOGETHER - at), aside.map(|at| TOGETHER + at)];
+    let Some([first, last]) = shares(limits).filter(|_| !is_corner && along[0] - along[1] > 0.5 * other.length()) else {
+        return Vec::new();
+    };
+    let pair = |share: f64| [((along[0] + (along[1] - along[0]) * share) / length).clamp(0.0, 1.0), share];
+    let is_open = |share: f64| {
+        let points = [own.at(pair(share)[0]), other.at(share)];
+        can_cross([0, 1].map(|side| sheets[side].sample(points[side].as_vec2())), direction.as_vec2(), rules)
+    };
+    let is_level = sheets.iter().all(|sheet| sheet.is_level());
+    let count = if is_level { 1.0 } else { ((last - first) * other.length() / SPACING).ceil() };
+    let sample = |index: usize| first + (last - first) * (index as f64 + 0.5) / count;
+    let mut was_open = is_open(sample(0));
+    let mut ends = Vec::from_iter(was_open.then_some(first));
+    for index in 1..count as usize {
+        if is_open(sample(index)) != was_open {
+            let mut between = [sample(index - 1), sample(index)];
+            for _ in 0..6 {
+                let middle = between[0].midpoint(between[1]);
+                between[usize::from(is_open(middle) != was_open)] = middle;
+            }
+            ends.push(between[usize::from(!was_open)]);
+            was_open = !was_open;
+        }
+    }
+    ends.extend(was_open.then_some(last));
+    let stretches = ends.as_chunks::<2>().0.iter();
+    stretches.filter(|[start, end]| (end - start) * other.length() > SHORTEST).map(|ends| ends.map(pair)).collect()
+}
+
+/// Points of outlines, some of which are to become one.
+#[derive(Default)]
+struct Welds {
+    /// Each with whether it is a corner, and not only a point along an edge.
+    points: Vec<(DVec2, bool)>,
+    leaders: Vec<usize>,
+    /// For each edge, the points along it with their shares. The first two are its ends.
+    stops: Vec<Vec<(f64, usize)>>,
+}
+
+impl Welds {
+    fn new(edges: &[Edge]) -> Self {
+        let mut welds = Self::default();
+        let mut corners = BTreeMap::new();
+        for edge in edges {
+            let ends = edge.ends.map(|end| *corners.entry((edge.sheet, key(end))).or_insert_with(|| welds.add(end, true)));
+            welds.stops.push(vec![(0.0, ends[0]), (1.0, ends[1])]);
+            if edge.length() < SHORTEST {
+                welds.weld(ends);
+            }
+        }
+        welds
+    }
+
+    fn add(&mut self, point: DVec2, is_corner: bool) -> usize {
+        self.points.push((point, is_corner));
+        self.leaders.push(self.leaders.len());
+        self.leaders.len() - 1
+    }
+
+    fn leader(&mut self, mut point: usize) -> usize {
+        while self.leaders[point] != point {
+            self.leaders[point] = self.leaders[self.leaders[point]];
+            point = self.leaders[point];
+        }
+        point
+    }
+
+    fn weld(&mut self, points: [usize; 2]) {
+        let [first, second] = points.map(|point| self.leader(point));
+        self.leaders[first.max(second)] = first.min(second);
+    }
+
+    /// The point at a share of an edge: one that is there already, if that is close.
+    fn stop(&mut self, edges: &[Edge], edge: usize, share: f64) -> usize {
+        let away = |stop: &&(f64, usize)| (stop.0 - share).abs() * edges[edge].length();
+        let near = self.stops[edge].iter().filter(|stop| away(stop) < TOGETHER);
+        if let Some(stop) = near.min_by(|a, b| away(a).total_cmp(&away(b))) {
+            return stop.1;
+        }
+        let point = self.add(edges[edge].at(share), false);
+        self.stops[edge].push((share, point));
+        point
+    }
+
+    /// Where each point ends up: amid the corners that it is welded to, if there are any.
+    fn places(&mut self) -> Vec<Key> {
+        let mut sums = vec![[(DVec2::ZERO, 0.0); 2]; self.points.len()];
+        for index in 0..self.points.len() {
+            let (point, is_corner) = self.points[index];
+            let sum = &mut sums[self.leader(index)][usize::from(is_corner)];
+            *sum = (sum.0 + point, sum.1 + 1.0);
+        }
+        let place = |index: usize| {
+            let [others, corners] = sums[self.leader(index)];
+            let (sum, count) = if corners.1 > 0.0 { corners } else { others };
+            key(sum / count)
+        };
+        (0..sums.len()).map(place).collect()
+    }
+}
+
+/// The outlines of the sheets, with the same points on both sides of each seam.
+fn matched(outlines: &[Vec<[Key; 2]>], sheets: &[Loose], rules: &Rules) -> Vec<Vec<[Key; 2]>> {
+    let edges_of = |sheet: usize| outlines[sheet].iter().map(move |ends| Edge { sheet, ends: ends.map(point_of) });
+    let edges: Vec<Edge> = (0..sheets.len()).flat_map(edges_of).collect();
+    let bounds_of = |edge: &Edge| {
+        let heights = sheets[edge.sheet].sheet.bounds;
+        let [from, to] = edge.ends.map(|end| end.as_vec2());
+        Bounds::of([Vec3::new(from.x, heights.min.y, from.y), Vec3::new(to.x, heights.max.y, to.y)])
+    };
+    let tree = Tree::new(edges.iter().map(bounds_of));
+    let seams_of = |(index, edge): (usize, &Edge)| {
+        let step = rules.step() as f32 + 0.01;
+        let around = bounds_of(edge).grown(2.0 * TOGETHER as f32, step, step);
+        let mut seams = Vec::new();
+        let add = |other: usize| {
+            // The longer edge has the surer direction.
+            if (edges[other].length(), other) < (edge.length(), index) {
+                let both = [edge.sheet, edges[other].sheet].map(|sheet| &sheets[sheet].sheet);
+                let found = seams_between(edge, &edges[other], both, rules).into_flattened();
+                seams.extend(found.into_iter().map(|shares| [(index, shares[0]), (other, shares[1])]));
+            }
+        };
+        tree.for_each(|bounds| bounds.meets(&around), add);
+        seams
+    };
+    let ends: Vec<[(usize, f64); 2]> = edges.par_iter().enumerate().flat_map_iter(seams_of).collect();
+
+    let mut welds = Welds::new(&edges);
+    for pair in ends {
+        let points = pair.map(|(edge, share)| welds.stop(&edges, edge, share));
+        welds.weld(points);
+    }
+    let places = welds.places();
+    let mut outlines = vec![Vec::new(); sheets.len()];
+    for (edge, stops) in edges.iter().zip(&mut welds.stops) {
+        stops.sort_by(|a, b| a.0.total_cmp(&b.0));
+        outlines[edge.sheet].extend(stops.array_windows().map(|[from, to]| [places[from.1], places[to.1]]));
+    }
+    // A sheet's own edges that run back along each other are a crack that has closed, or a spike that has gone.
+    outlines.into_par_iter().map(|outline| unpaired(outline.into_iter())).collect()
+}
+
+/// Fills a new outline, with the points that were inside the old one.
+fn refill(sheet: &mut Loose, old: &[[Key; 2]], new: &[[Key; 2]]) -> Result<(), Error> {
+    let is_inner = |point: &Key| old.binary_search_by_key(point, |ends| ends[0]).is_err();
+    let inner = sheet.triangles.as_flattened().iter().map(|&corner| key(corner)).filter(is_inner);
+    let edges = Vec::from_iter(new.iter().map(|ends| ends.map(point_of)));
+    sheet.triangles = Triangulation::new(&edges, &Vec::from_iter(inner.map(point_of)))?.inside();
+    Ok(())
+}
+
+/// The mesh of all the sheets, unless nothing is left of them.
+pub(super) fn sew(mut sheets: Vec<Loose>, rules: &Rules) -> Result<Option<Mesh>, Error> {
+    for round in 0..ROUNDS {
+        let old: Vec<_> = sheets.par_iter().map(|sheet| outline_of(&sheet.triangles)).collect();
+        let new = matched(&old, &sheets, rules);
+        // The first round also rounds the points to what the mesh holds.
+        let changed = (&mut sheets, &old, &new).into_par_iter().filter(|(_, old, new)| round == 0 || old != new);
+        changed.try_for_each(|(sheet, old, new)| refill(sheet, old, new))?;
+        if old == new {
+            break;
+        }
+    }
+    let mut triangles = Vec::new();
+    for (Loose { sheet, triangles: own, .. }, index) in sheets.iter().zip(0..) {
+        let lift = |corner: DVec2| Vec3::new(corner.x as f32, sheet.sample(corner.as_vec2()).height, corner.y as f32);
+        triangles.extend(own.iter().map(|corners| Triangle { sheet: index, ..Triangle::new(corners.map(lift), 1.0) }));
+    }
+    if triangles.is_empty() {
+        return Ok(None);
+    }
+    check_count(triangles.len())?;
+    let relief = Relief(sheets.into_iter().map(|loose| loose.sheet).collect());
+    let all = sides_of(0..triangles.len() as u32);
+    let outer = join_opposites(&mut triangles, all, |own, other, _| own.sheet == other.sheet);
+    join_opposites(&mut triangles, outer.into_iter(), |own, other, [from, to]| {
+        let samples = [own, other].map(|triangle| relief.sample(triangle.sheet, from.midpoint(to)));
+        can_cross(samples, (to - from).normalize_or_zero(), rules)
+    });
+    let lowest = relief.0.iter().map(|sheet| sheet.bounds.min.y).fold(f32::MAX, f32::min);
+    Ok(Some(Mesh { relief: Some(Arc::new(relief)), ..Mesh::of_linked(triangles, lowest) }))
+}

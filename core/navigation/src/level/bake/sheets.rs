@@ -1,0 +1,123 @@
+//! Gathering patches into sheets, and finding the outline of each.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use glam::DVec2;
+use rayon::prelude::*;
+use teem_table::error::Error;
+
+use super::Rules;
+use super::convex::area;
+use super::exposure::Piece;
+use super::patches::{Ground, NEAR};
+use crate::level::contours::{Contour, bands, edges_of, simplify, subtract, to_metres, union};
+use crate::level::inventory::members;
+use crate::level::relief::{Sheet, Tile};
+use crate::level::triangulation::Triangulation;
+use crate::level::NONE;
+
+/// Metres of the highest step within a sheet that is not stairs. A kerb is lower, and a bench higher.
+pub(super) const EASY_STEP: f32 = 0.25;
+/// Points of the grid by which a sheet grows, which closes what rounding has opened: half a millimetre.
+const GROWTH: i32 = 4;
+/// Metres by which an outline may move, to lose the points that the pieces and the growth left on it.
+const TOLERANCE: f64 = 0.0012;
+/// Metres of mean width below which a shape or a hole is only rounding.
+const SLIVER: f64 = 0.002;
+
+/// A sheet that is not yet joined to the others.
+pub(super) struct Loose {
+    pub sheet: Sheet,
+    /// Stout triangles that fill its outline.
+    pub triangles: Vec<[DVec2; 3]>,
+    /// Whether it is all on the backs of faces.
+    pub is_underside: bool,
+}
+
+pub(super) fn gather(ground: Ground, rules: &Rules) -> Result<Vec<Loose>, Error> {
+    let sheets = members(&sheet_of_each(&ground, rules));
+    let Ground { pieces, patches, .. } = ground;
+    let loose = |own: &Vec<u32>| {
+        let own = own.iter().flat_map(|&patch| &patches[patch as usize]);
+        loose(&own.map(|&piece| &pieces[piece as usize]).collect::<Vec<_>>())
+    };
+    let mut sheets: Vec<Loose> = sheets.par_iter().map(loose).collect::<Result<_, _>>()?;
+    sheets.retain(|sheet| !sheet.triangles.is_empty());
+    Ok(sheets)
+}
+
+/// Each sheet grows from its largest patch, over easy steps, to all that it does not overlap or meet at a cliff.
+/// Larger patches come first, so that no scrap keeps one out.
+fn sheet_of_each(ground: &Ground, rules: &Rules) -> Vec<u32> {
+    let count = ground.patches.len();
+    let mut order: Vec<(f64, usize)> = (0..count).map(|patch| (ground.area_of(patch), patch)).collect();
+    order.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    let mut rank_of = vec![0; count];
+    order.iter().enumerate().for_each(|(rank, own)| rank_of[own.1] = rank);
+    let mut sheet_of = vec![NONE; count];
+    let mut offered_to = vec![NONE; count];
+    let mut sheet = 0;
+    let mut waiting = BinaryHeap::new();
+    for &(_, first) in &order {
+        let Some(seed) = ground.pieces_of(first).next().filter(|_| sheet_of[first] == NONE) else { continue };
+        let flight = |piece: &Piece| piece.climb.map(|climb| climb.flight);
+        let easy = seed.climb.map_or(EASY_STEP, |climb| (climb.riser + 0.03).clamp(EASY_STEP, NEAR));
+        let easy = easy.min(rules.step() as f32);
+        waiting.push(Reverse(rank_of[first]));
+        while let Some(Reverse(rank)) = waiting.pop() {
+            let patch = order[rank].1;
+            let is_in_sheet = |piece: usize| sheet_of[ground.patch_of[piece] as usize] == sheet;
+            let clashes = || {
+                ground.borders(patch).any(|(_, touch, other)| touch.step > easy && sheet_of[other] == sheet)
+                    || ground.patches[patch].iter().any(|&piece| ground.overlaps_far(piece as usize, is_in_sheet))
+            };
+            if patch != first && clashes() {
+                continue;
+            }
+            sheet_of[patch] = sheet;
+            for (_, touch, other) in ground.borders(patch) {
+                let is_alike = ground.pieces_of(other).next().is_some_and(|piece| flight(piece) == flight(seed));
+                if touch.step <= easy && is_alike && sheet_of[other] == NONE && offered_to[other] != sheet {
+                    offered_to[other] = sheet;
+                    waiting.push(Reverse(rank_of[other]));
+                }
+            }
+        }
+        sheet += 1;
+    }
+    sheet_of
+}
+
+fn is_sliver(contour: &Contour) -> bool {
+    let points: Vec<DVec2> = contour.iter().map(|&point| to_metres(point)).collect();
+    let perimeter: f64 = crate::level::contours::sides(&points).map(|[from, to]| from.distance(to)).sum();
+    points.len() < 3 || 2.0 * area(&points).abs() < SLIVER * perimeter
+}
+
+fn loose(pieces: &[&Piece]) -> Result<Loose, Error> {
+    let exact = union(pieces.iter().map(|piece| piece.corners));
+    let mut outline = Vec::new();
+    for shape in subtract(exact.iter().chain(&bands(&exact, GROWTH)), []) {
+        if !is_sliver(&shape[0]) {
+            let contours = shape.iter().map(|contour| simplify(contour, TOLERANCE));
+            outline.extend(contours.filter(|contour| !is_sliver(contour)));
+        }
+    }
+    let tile = |piece: &&Piece| Tile {
+        corners: piece.corners.map(|corner| corner.as_vec2()),
+        height: piece.plane.height(piece.corners[0]) as f32,
+        gradient: piece.plane.gradient.as_vec2(),
+        climb: piece.climb,
+    };
+    let weight = |piece: &&Piece| match piece {
+        Piece { is_bridge: true, .. } => 0.0,
+        Piece { is_underside: true, .. } => piece.area(),
+        _ => -9.0 * piece.area(),
+    };
+    Ok(Loose {
+        sheet: Sheet::new(pieces.iter().map(tile).collect()),
+        triangles: Triangulation::new(&edges_of(&outline), &[])?.refined().inside(),
+        is_underside: pieces.iter().map(weight).sum::<f64>() >= 0.0,
+    })
+}

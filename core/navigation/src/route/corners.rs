@@ -1,0 +1,223 @@
+//! The shortest way between two places, from corner to corner of the walls. A field's gates lie where the triangles
+//! happen to, so its ways are a few per cent long; this one depends on the walls alone.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+use std::f32::consts::{FRAC_PI_2, PI};
+use std::ops::Range;
+
+use glam::Vec2;
+
+use crate::level::geometry::{distance_between, distance_to_segment};
+use crate::level::{Girth, Mesh, Place, Side};
+
+/// Triangles that a search may look into before it gives up.
+const BUDGET: usize = 3_000_000;
+/// Metres that even a point keeps from walls.
+const LEAST_RADIUS: f32 = 0.005;
+/// Radians that a way turns by at one point, and the share of the radius that it must keep. The first puts the point
+/// less far beyond the radius than the second forgives, so a body passes a gap that it fits exactly.
+const WIDEST_BEND: f32 = PI / 12.0;
+const SLACK: f32 = 0.991;
+/// Radians below which a wall counts as straight.
+const LEAST_TURN: f32 = 1e-4;
+/// The sine of the angle by which a line may seem to cut into a corner, as short walls have rough directions.
+const GRAZE: f32 = 0.05;
+const START: usize = 0;
+const END: usize = 1;
+
+/// A point at which a way may bend.
+struct Bend {
+    place: Place,
+    /// The normals of the two lines that meet here on the way round a corner. The start and the end have none, nor has a
+    /// corner that lacks room for some of its bends.
+    normals: Option<[Vec2; 2]>,
+    /// The bend before it, once its shortest way is known.
+    before: Option<usize>,
+}
+
+impl Bend {
+    /// Whether a line in this direction touches its corner without cutting into it.
+    fn is_tangent(&self, direction: Vec2) -> bool {
+        self.normals.is_none_or(|normals| {
+            let [first, second] = normals.map(|normal| normal.dot(direction));
+            first.min(second) < GRAZE && first.max(second) > -GRAZE
+        })
+    }
+}
+
+struct Search<'a> {
+    mesh: &'a Mesh,
+    radius: f32,
+    /// Metres beyond which a way is of no interest.
+    bound: f32,
+    bends: Vec<Bend>,
+    /// The bends round each corner that has been seen.
+    corners: BTreeMap<Side, Range<usize>>,
+    /// The bits of the least length of a way and of its length so far, its next bend and its last. Whether that stretch
+    /// is clear is checked only when its turn comes.
+    open: BinaryHeap<Reverse<(u32, u32, usize, usize)>>,
+    spent: usize,
+}
+
+pub(super) enum Outcome {
+    Found(Vec<Place>),
+    /// No way is that short.
+    None,
+    OutOfBudget,
+}
+
+/// The bends of the shortest way for a body, if that is under `bound` metres.
+pub(super) fn shortest(mesh: &Mesh, from: Place, to: Place, radius: f32, bound: f32) -> Outcome {
+    let mut search = Search {
+        mesh,
+        radius: (Girth::width(radius) / 2.0).max(0.995 * radius).max(LEAST_RADIUS),
+        bound,
+        bends: [from, to].map(|place| Bend { place, normals: None, before: None }).into(),
+        corners: BTreeMap::new(),
+        open: BinaryHeap::new(),
+        spent: 0,
+    };
+    search.bends[START].before = Some(START);
+    search.go_on_from(START, 0.0);
+    while search.bends[END].before.is_none() {
+        if search.spent >= BUDGET {
+            return Outcome::OutOfBudget;
+        }
+        let Some(Reverse((_, length, bend, before))) = search.open.pop() else { return Outcome::None };
+        if search.bends[bend].before.is_none() && search.is_clear(before, bend) {
+            search.bends[bend].before = Some(before);
+            search.go_on_from(bend, f32::from_bits(length));
+        }
+    }
+    let back = std::iter::successors(Some(END), |&bend| search.bends[bend].before.filter(|_| bend != START));
+    let mut places: Vec<Place> = back.map(|bend| search.bends[bend].place).collect();
+    places.reverse();
+    Outcome::Found(places)
+}
+
+impl Search<'_> {
+    fn go_on_from(&mut self, bend: usize, length: f32) {
+        if bend == END {
+            return;
+        }
+        self.offer(bend, END, length);
+        for corner in self.corners_in_sight(self.bends[bend].place, length) {
+            for next in self.bends_round(corner) {
+                self.offer(bend, next, length);
+            }
+        }
+    }
+
+    fn offer(&mut self, bend: usize, next: usize, length: f32) {
+        let [from, to, end] = [bend, next, END].map(|bend| &self.bends[bend]);
+        let (direction, stretch) = (to.place.point - from.place.point).normalize_and_length();
+        let least = length + stretch + to.place.point.distance(end.place.point);
+        // Among corners that are close together, the points that a tangent would touch may have had no room.
+        let is_taut = stretch < 2.0 * self.radius || from.is_tangent(direction) && to.is_tangent(direction);
+        if to.before.is_none() && least < self.bound && is_taut {
+            self.open.push(Reverse((least.to_bits(), (length + stretch).to_bits(), next, bend)));
+        }
+    }
+
+    /// Looks through triangle after triangle, in cones that narrow at each corner.
+    fn corners_in_sight(&mut self, from: Place, length: f32) -> Vec<Side> {
+        let mesh = self.mesh;
+        let end = self.bends[END].place.point;
+        let mut seen: Vec<Side> = (0..3).map(|corner| (from.triangle, corner)).collect();
+        let whole = |&side: &Side| (side, mesh.edge(side.0, side.1).map(|end| end - from.point));
+        let mut cones: Vec<(Side, [Vec2; 2])> = seen.iter().map(whole).collect();
+        while let Some(((triangle, edge), [first, last])) = cones.pop().filter(|_| self.spent < BUDGET) {
+            let ends = mesh.edge(triangle, edge);
+            let least = length + distance_to_segment(from.point, ends) + distance_to_segment(end, ends);
+            let Some((other, entry)) = mesh.across(triangle, edge).filter(|_| least < self.bound) else { continue };
+            self.spent += 1;
+            let apex = mesh.corners(other)[(entry + 2) % 3] - from.point;
+            let past_first = first.perp_dot(apex) > 0.0;
+            let before_last = apex.perp_dot(last) > 0.0;
+            if past_first && before_last {
+                seen.push((other, (entry + 2) % 3));
+            }
+            if past_first {
+                cones.push(((other, (entry + 1) % 3), [first, if before_last { apex } else { last }]));
+            }
+            if before_last {
+                cones.push(((other, (entry + 2) % 3), [if past_first { apex } else { first }, last]));
+            }
+        }
+        seen.retain(|&(triangle, corner)| mesh.corners_on_walls(triangle)[corner]);
+        seen
+    }
+
+    /// The corners of a polygon that holds the arc of the body's radius round a corner, where the body has room.
+    fn bends_round(&mut self, corner: Side) -> Range<usize> {
+        if let Some(known) = self.corners.get(&corner) {
+            return known.clone();
+        }
+        let mesh = self.mesh;
+        let mut fan = Vec::new();
+        mesh.fan(corner, &mut fan);
+        let [tip, ahead] = mesh.edge(fan[0].0, fan[0].1);
+        let outgoing = (ahead - tip).normalize_or_zero();
+        // Round the end of a wall between two flights, the ground may turn through more than a circle.
+        let angle = |&(triangle, corner): &Side| {
+            let [first, second] = [1, 2].map(|step| (mesh.corners(triangle)[(corner + step) % 3] - tip).as_dvec2());
+            libm::atan2(first.perp_dot(second), first.dot(second))
+        };
+        let turn = (fan.iter().map(angle).sum::<f64>() - std::f64::consts::PI) as f32;
+        let widest = if self.radius < 0.05 { FRAC_PI_2 } else { WIDEST_BEND };
+        let count = if turn > LEAST_TURN { (turn / widest - 0.01).ceil().max(1.0) } else { 0.0 };
+        let half = turn / (2.0 * count);
+        let turned = |halves: usize| {
+            let (sine, cosine) = libm::sincosf(halves as f32 * half);
+            Vec2::new(cosine, sine).rotate(outgoing.perp())
+        };
+        let first = self.bends.len();
+        for index in 0..count as usize {
+            let point = tip + turned(2 * index + 1) * (self.radius / libm::cosf(half));
+            let reach = |&(triangle, _): &Side| {
+                let inside = tip + (mesh.middle(triangle) - tip).clamp_length_max(LEAST_RADIUS);
+                Some(mesh.advance(Place { triangle, point: inside }, point)).filter(|place| place.point == point)
+            };
+            let has_room = |place: &Place| mesh.clearance(*place, self.radius) >= self.clearance();
+            // It starts from the triangle that holds its direction.
+            let mut left = f64::from(FRAC_PI_2 + (2 * index + 1) as f32 * half);
+            let holder = fan.iter().find(|corner| {
+                left -= angle(corner);
+                left <= 0.0
+            });
+            if let Some(place) = holder.and_then(reach).filter(has_room) {
+                let normals = Some([turned(2 * index), turned(2 * index + 2)]);
+                self.bends.push(Bend { place, normals, before: None });
+            }
+        }
+        if self.bends.len() - first < count as usize {
+            self.bends[first..].iter_mut().for_each(|bend| bend.normals = None);
+        }
+        self.corners.extend(fan.into_iter().map(|corner| (corner, first..self.bends.len())));
+        first..self.bends.len()
+    }
+
+    fn clearance(&self) -> f32 {
+        (SLACK * self.radius).min(self.radius - 0.0004)
+    }
+
+    fn is_clear(&mut self, before: usize, bend: usize) -> bool {
+        let mesh = self.mesh;
+        let [from, to] = [before, bend].map(|bend| self.bends[bend].place);
+        self.spent += 16;
+        let sweep = mesh.sweep(from, to.point, Girth::POINT, mesh.triangles.len() + 8);
+        let is_same_floor = || (mesh.height(Place { triangle: sweep.triangle, ..to }) - mesh.height(to)).abs() < 0.05;
+        if !sweep.clear || sweep.triangle != to.triangle && !is_same_floor() {
+            return false;
+        }
+        let ends = [(before == START).then_some(from.point), (bend == END).then_some(to.point)];
+        let mut is_clear = true;
+        mesh.walls_along(from, to.point, self.clearance(), |wall| {
+            // Nothing can be done for a wall that an end of the way is itself too near.
+            let away = distance_between(wall, [from.point, to.point]);
+            is_clear &= ends.iter().flatten().any(|&end| away >= SLACK * distance_to_segment(end, wall));
+        });
+        is_clear
+    }
+}

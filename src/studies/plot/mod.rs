@@ -1,0 +1,204 @@
+//! A run from above, floor by floor: tracks over the highest density that each place reached, with the goals, lines
+//! and zones.
+
+mod density;
+mod marking;
+mod tracks;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use density::{DensityMap, draw_key, heat};
+use glam::{UVec2, Vec2};
+pub use marking::Marking;
+use plotters::coord::types::RangedCoordf32;
+use plotters::prelude::*;
+use tracks::Tracks;
+
+use super::per_character::Positions;
+use crate::charts::{self, Canvas, FONT};
+use crate::{Error, Level, World};
+
+/// Seconds between samples of density at first, and how many are taken before that doubles.
+const INTERVAL: f64 = 0.25;
+const SAMPLES: u32 = 400;
+/// Pixels along the longer side of the ground, if there is one floor, and at the least.
+const LONGER_SIDE: [f32; 2] = [1100.0, 400.0];
+/// Pixels round each floor for its axes, for its title, and beside them all for the key.
+const AXES: UVec2 = UVec2::new(100, 80);
+const TITLE: u32 = 30;
+const KEY: u32 = 130;
+/// The most floors that are drawn, from the lowest up.
+const MOST_FLOORS: usize = 120;
+/// A level that is over so many times as wide as where the crowd went is shown only round that.
+const MOST_SPARE: f32 = 4.0;
+
+type Drawn = Result<(), Box<dyn std::error::Error>>;
+type Chart<'a, 'b> =
+    ChartContext<'a, BitMapBackend<'b>, Cartesian2d<RangedCoordf32, RangedCoordf32>>;
+
+/// A picture of a run from above: the walls, up to 250 tracks, and the highest density that each place reached. Each
+/// floor that anyone was on is drawn apart. Call [`Self::record`] after each step.
+#[derive(Clone, Debug)]
+pub struct TrackPlot {
+    tracks: Tracks,
+    /// For each floor.
+    peaks: BTreeMap<usize, DensityMap>,
+    /// The seconds between samples of density, the time of the next, and how many there have been.
+    interval: f64,
+    due: f64,
+    samples: u32,
+    /// Scratch.
+    now: Positions,
+}
+
+/// The picture has −z upwards, so that it is not mirrored.
+fn on_paper([x, _, z]: [f32; 3]) -> Vec2 {
+    Vec2::new(x, -z)
+}
+
+fn bounds(points: impl Iterator<Item = Vec2>) -> [Vec2; 2] {
+    points
+        .map(|point| [point; 2])
+        .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        .unwrap_or_default()
+}
+
+impl TrackPlot {
+    /// Starts with a world as it is now.
+    pub fn new(world: &World) -> Self {
+        let mut plot = Self {
+            tracks: Tracks::default(),
+            peaks: BTreeMap::new(),
+            interval: INTERVAL,
+            due: world.time(),
+            samples: 0,
+            now: Positions::default(),
+        };
+        plot.record(world);
+        plot
+    }
+
+    /// Takes in the world as it is now.
+    pub fn record(&mut self, world: &World) {
+        self.now.read(world);
+        self.tracks.admit(&self.now.handles);
+        self.tracks.record(world);
+        if world.time() < self.due {
+            return;
+        }
+        // How long a run will be is not known, as it may end once it is empty.
+        self.samples += 1;
+        if self.samples.is_multiple_of(SAMPLES) {
+            self.interval *= 2.0;
+        }
+        self.due = world.time() + self.interval;
+        let mut floors = BTreeMap::<usize, Vec<Vec2>>::new();
+        for &position in &self.now.positions {
+            let floor = world.level().map_or(0, |level| level.floor_at(position));
+            floors.entry(floor).or_default().push(on_paper(position));
+        }
+        for (floor, places) in floors {
+            self.peaks.entry(floor).or_default().record(&places);
+        }
+    }
+
+    /// The most people to a square metre that there have been at `[x, z]`, on one of the level's
+    /// [floors](crate::levels::Inventory::floors). Each person is spread over a bell with a deviation of 0.6 m.
+    pub fn peak_density(&self, floor: usize, [x, z]: [f32; 2]) -> f32 {
+        self.peaks.get(&floor).map_or(0.0, |peaks| peaks.at(on_paper([x, 0.0, z])))
+    }
+
+    /// The corners of the ground that is shown.
+    fn frame(&self, walls: &[Vec<[Vec2; 2]>]) -> [Vec2; 2] {
+        let crowd = bounds(self.peaks.values().flat_map(DensityMap::bounds));
+        let level = bounds(walls.iter().flatten().flatten().copied());
+        let [crowd_size, level_size] = [crowd, level].map(|[min, max]| (max - min).max_element());
+        let [min, max] = if level_size == 0.0 {
+            crowd
+        } else if crowd_size > 0.0 && level_size > MOST_SPARE * crowd_size.max(10.0) {
+            [(crowd[0] - crowd_size / 4.0).max(level[0]), (crowd[1] + crowd_size / 4.0).min(level[1])]
+        } else {
+            level
+        };
+        let size = (max - min).max((max - min).max_element() * Vec2::splat(0.3)).max(Vec2::ONE) * 1.04;
+        [-0.5, 0.5].map(|side| (min + max) / 2.0 + size * side)
+    }
+
+    /// The bytes of a PNG, with the world's walls as they are now.
+    pub fn png(&self, world: &World, markings: &[Marking]) -> Result<Vec<u8>, Error> {
+        markings.iter().try_for_each(|marking| marking.region().map(drop))?;
+        let level = world.level();
+        let visited = BTreeSet::from_iter(self.peaks.keys().copied().chain(self.tracks.floors()));
+        let floors = if visited.is_empty() { vec![0] } else { visited.into_iter().take(MOST_FLOORS).collect() };
+        let walls_on = |&floor: &usize| {
+            level.into_iter().flat_map(|level| level.walls_on(floor)).map(|ends| ends.map(on_paper)).collect()
+        };
+        let walls: Vec<Vec<[Vec2; 2]>> = floors.iter().map(walls_on).collect();
+        let [min, max] = self.frame(&walls);
+        let shape = (max - min) / (max - min).max_element();
+        let count = floors.len() as u32;
+        let columns = ((count as f32 * shape.y / shape.x).sqrt().round() as u32).clamp(1, count);
+        let grid = UVec2::new(columns, count.div_ceil(columns));
+        let side = (1.4 * LONGER_SIDE[0] / (grid.as_vec2() * shape).max_element()).clamp(LONGER_SIDE[1], LONGER_SIDE[0]);
+        let inventory = level.map(Level::inventory).filter(|own| own.floors.len() > 1);
+        let title = |floor: usize| Some(format!("height {:.2} m", inventory.as_ref()?.floors.get(floor)?.height));
+        let panel = (shape * side).as_uvec2() + AXES + UVec2::Y * if inventory.is_some() { TITLE } else { 0 };
+        let marked = Vec::from_iter(markings.iter().map(|own| (own, level.and_then(|level| own.floor(level)))));
+
+        charts::png([grid.x * panel.x + KEY, grid.y * panel.y], |canvas| {
+            let (grounds, key) = canvas.split_horizontally(grid.x * panel.x);
+            let panels = grounds.split_evenly((grid.y as usize, grid.x as usize));
+            // The highest floor comes first, as in a section.
+            for ((&floor, walls), panel) in floors.iter().zip(&walls).rev().zip(&panels) {
+                let ground = title(floor).map_or(Ok(panel.clone()), |title| panel.titled(&title, FONT))?;
+                let mut chart = ChartBuilder::on(&ground)
+                    .margin(15)
+                    .x_label_area_size(50)
+                    .y_label_area_size(70)
+                    .build_cartesian_2d(min.x..max.x, min.y..max.y)?;
+                self.draw_floor(&mut chart, floor, walls, [min, max])?;
+                for (marking, _) in marked.iter().filter(|own| own.1.is_none_or(|own| own == floor)) {
+                    marking.draw(&mut chart, &ground)?;
+                }
+            }
+            draw_key(&key)
+        })
+    }
+
+    fn draw_floor(&self, chart: &mut Chart, floor: usize, walls: &[[Vec2; 2]], [min, max]: [Vec2; 2]) -> Drawn {
+        let ground: Canvas = chart.plotting_area().strip_coord_spec();
+        let (width, height) = ground.dim_in_pixel();
+        let pixel = (max - min) / UVec2::new(width, height).as_vec2();
+        if let Some(peaks) = self.peaks.get(&floor) {
+            for (x, y) in (0..height as i32).flat_map(|y| (0..width as i32).map(move |x| (x, y))) {
+                let place = Vec2::new(min.x, max.y) + Vec2::new(x as f32 + 0.5, -0.5 - y as f32) * pixel;
+                ground.draw_pixel((x, y), &heat(peaks.at(place)))?;
+            }
+        }
+        let labels = (width / 110).max(2) as usize;
+        chart
+            .configure_mesh()
+            .disable_mesh()
+            .x_labels(labels)
+            .x_desc("x (m)")
+            .y_desc("z (m)")
+            .y_label_formatter(&|up| format!("{:.1}", 0.0 - up))
+            .label_style(FONT)
+            .draw()?;
+        let colour = RGBColor(20, 60, 140).mix(0.45);
+        let tracks = self.tracks.lines(floor, 6.0 * pixel.x);
+        chart.draw_series(tracks.into_iter().map(|line| PathElement::new(line, colour)))?;
+        let shown = walls.iter().filter_map(|&ends| within(ends, [min, max]));
+        chart.draw_series(shown.map(|ends| PathElement::new(ends.map(<(f32, f32)>::from), BLACK.stroke_width(2))))?;
+        Ok(())
+    }
+}
+
+/// The part of a line that is in a rectangle.
+fn within([from, to]: [Vec2; 2], [min, max]: [Vec2; 2]) -> Option<[Vec2; 2]> {
+    let way = Vec2::select((to - from).cmpeq(Vec2::ZERO), Vec2::splat(1e-12), to - from);
+    let [first, second] = [min, max].map(|corner| (corner - from) / way);
+    let start = first.min(second).max_element().max(0.0);
+    let end = first.max(second).min_element().min(1.0);
+    (start <= end).then(|| [start, end].map(|share| from.lerp(to, share)))
+}
