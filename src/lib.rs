@@ -88,8 +88,8 @@ pub mod host {
 /// Goals, routes, avoidance and neighbours.
 pub mod movement {
     pub use teem_world::{
-        Area, BarrierId, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe, Region, Route,
-        RouteId,
+        Area, BarrierId, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe, Region,
+        Route, RouteId,
     };
 
     #[doc(no_inline)]
@@ -98,9 +98,12 @@ pub mod movement {
 
 /// The ground, and what it looks like.
 pub mod levels {
-    pub use teem_formats::{CourseSettings, LevelSettings, level_from_triangles, outlines_from_wkt};
+    pub use teem_formats::{
+        CourseSettings, LevelSettings, level_from_triangles, outlines_from_wkt,
+    };
     pub use teem_world::{
-        Building, Flight, Floor, Inventory, Island, Outline, Ray, RayHit, RegionFloor, Stairs, Course, CourseLooks, Facet, Footing, HeightField, Level, Prop, PropKind, Sky, Stand,
+        Building, Course, CourseLooks, Facet, Flight, Floor, Footing, HeightField, Inventory,
+        Island, Level, Outline, Prop, PropKind, Ray, RayHit, RegionFloor, Sky, Stairs, Stand,
         Surface, Terrain, Thresholds, same_floor,
     };
 }
@@ -266,6 +269,7 @@ pub mod wgpu30 {
 #[doc = include_str!("../docs/animation.md")]
 #[doc = include_str!("../docs/formats.md")]
 #[doc = include_str!("../docs/hosts.md")]
+#[doc = include_str!("../docs/levels.md")]
 #[doc = include_str!("../docs/limits.md")]
 #[doc = include_str!("../docs/movement.md")]
 #[doc = include_str!("../docs/networking.md")]

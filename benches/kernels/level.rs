@@ -16,7 +16,15 @@ fn bake(triangles: &[[[f32; 3]; 3]]) -> Level {
 /// Each storey has rooms of its own. Each has a floor and a flight, so that storeys cost alike.
 fn tower(storeys: usize) -> Soup {
     let size = Vec2::new(40.0, 30.0);
-    let tower = Tower { size, storeys: storeys + 1, kind: StairKind::Blocks, riser: 0.17, going: 0.28, width: 1.4, well: 0.1 };
+    let tower = Tower {
+        size,
+        storeys: storeys + 1,
+        kind: StairKind::Blocks,
+        riser: 0.17,
+        going: 0.28,
+        width: 1.4,
+        well: 0.1,
+    };
     let mut soup = tower.soup();
     soup.floor([0.0; 2], size.into(), 0.0);
     let mut random = Random(1);
@@ -45,12 +53,18 @@ fn town(triangles: usize) -> Soup {
 
 /// Too slow to repeat, so each is timed once. On Linux it also gives the process's peak of memory so far.
 fn bake_a_million() {
-    for (name, make) in [("hills", (|| Soup::hills(708)) as fn() -> Soup), ("town", || town(1_000_000))] {
+    for (name, make) in
+        [("hills", (|| Soup::hills(708)) as fn() -> Soup), ("town", || town(1_000_000))]
+    {
         let triangles = make().triangles();
         let time = timed(|| drop(bake(&triangles)));
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown");
-        println!("bake/{name}: {} triangles in {time:.1?}, peak {}\n", triangles.len(), peak.trim());
+        println!(
+            "bake/{name}: {} triangles in {time:.1?}, peak {}\n",
+            triangles.len(),
+            peak.trim()
+        );
     }
 }
 
@@ -68,17 +82,30 @@ pub fn bench(criterion: &mut Criterion) {
         settings.level = Some(bake(&town(triangles).triangles()));
         World::new(&settings).unwrap()
     });
-    measure_in_turns(&mut group(criterion, "barrier", 1), ["small level", "large level"], 2, || {
-        worlds.each_mut().map(|world| {
-            timed(|| {
-                let barrier = world.add_barrier(&[[1.0, 1.0], [2.0, 1.2], [2.0, 2.0], [1.0, 2.2]], None, true);
-                world.remove_barrier(barrier.unwrap()).unwrap();
+    measure_in_turns(
+        &mut group(criterion, "barrier", 1),
+        ["small level", "large level"],
+        2,
+        || {
+            worlds.each_mut().map(|world| {
+                timed(|| {
+                    let barrier = world.add_barrier(
+                        &[[1.0, 1.0], [2.0, 1.2], [2.0, 2.0], [1.0, 2.2]],
+                        None,
+                        true,
+                    );
+                    world.remove_barrier(barrier.unwrap()).unwrap();
+                })
             })
-        })
-    });
+        },
+    );
     let mut random = Random(1);
     measure(&mut group(criterion, "ray", 1000), "sight", 1, || {
         let mut eye = || [random.between(0.0, 100.0), 1.6, random.between(0.0, 100.0)];
-        timed(|| (0..1000).for_each(|_| _ = std::hint::black_box(worlds[1].cast(Ray::sight(eye(), eye()), None))))
+        timed(|| {
+            (0..1000).for_each(|_| {
+                _ = std::hint::black_box(worlds[1].cast(Ray::sight(eye(), eye()), None))
+            })
+        })
     });
 }

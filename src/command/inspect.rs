@@ -199,7 +199,8 @@ fn scenario(arguments: &InspectArguments) -> Result<Report> {
         file.display(),
         scenario.movement_name()
     )];
-    let (level, level_lines) = simulation.world().level().map(inspect_level::describe).unwrap_or_default();
+    let (level, level_lines) =
+        simulation.world().level().map(inspect_level::describe).unwrap_or_default();
     lines.extend(level_lines);
     lines.extend(simulation.scenario().describe_groups());
     let (mut warnings, mut characters) = (simulation.warnings(), Vec::new());

@@ -26,7 +26,9 @@ pub fn add_to(report: &mut Report, loader: &Loader, file: &Path) {
             let (json, lines) = describe(&level);
             report.lines.push("\nAs a level".into());
             report.lines.extend(lines);
-            for (key, value) in json.as_object().into_iter().flatten().filter(|entry| entry.0 != "format") {
+            for (key, value) in
+                json.as_object().into_iter().flatten().filter(|entry| entry.0 != "format")
+            {
                 report.json[key] = value.clone();
             }
         }
@@ -61,16 +63,24 @@ pub fn describe(level: &Level) -> (Value, Vec<String>) {
     )];
     let inventory = level.inventory();
     let floors = Vec::from_iter(inventory.floors.iter().copied().filter(|floor| !floor.is_roof));
-    list(&mut lines, "floors", &floors, |floor| format!("at {:.2} m: {:.1} m²", floor.height, floor.area));
+    list(&mut lines, "floors", &floors, |floor| {
+        format!("at {:.2} m: {:.1} m²", floor.height, floor.area)
+    });
     list(&mut lines, "flights of stairs", &inventory.stairs, |stairs| {
-        format!("from {} to {}, at {:.0}°", place(stairs.bottom), place(stairs.top), stairs.slope.to_degrees())
+        format!(
+            "from {} to {}, at {:.0}°",
+            place(stairs.bottom),
+            place(stairs.top),
+            stairs.slope.to_degrees()
+        )
     });
     list(&mut lines, "islands, with no way between them", &inventory.islands, |island| {
         let note = if island.is_out_of_bounds { ", on a roof or inside a solid" } else { "" };
         format!("{:.1} m² round {}{note}", island.area, place(island.position))
     });
 
-    let floor = |floor: &Floor| json!({ "height": number(floor.height), "area": number(floor.area) });
+    let floor =
+        |floor: &Floor| json!({ "height": number(floor.height), "area": number(floor.area) });
     let stairs = |stairs: &Stairs| {
         json!({
             "bottom": stairs.bottom.map(number),
@@ -79,9 +89,7 @@ pub fn describe(level: &Level) -> (Value, Vec<String>) {
             "area": number(stairs.area),
         })
     };
-    let island = |island: &Island| {
-        json!({ "position": island.position.map(number), "area": number(island.area), "out_of_bounds": island.is_out_of_bounds })
-    };
+    let island = |island: &Island| json!({ "position": island.position.map(number), "area": number(island.area), "out_of_bounds": island.is_out_of_bounds });
     let json = json!({
         "format": "level",
         "bounds": { "min": min.map(number), "max": max.map(number) },

@@ -107,11 +107,13 @@ impl Scenario {
                 None if state.drain != 0.0 && keys.energy().is_none() => {
                     Err(invalid("drain", "needs the behaviour to have energy"))
                 }
-                None => {
-                    state.alone().state(&self.file, None, None).and_then(|alone| Machine::new([alone]))
-                }
+                None => state
+                    .alone()
+                    .state(&self.file, None, None)
+                    .and_then(|alone| Machine::new([alone])),
             };
-            let made = checked.and_then(|_| state.state(&self.file, substitute, world.as_deref_mut()));
+            let made =
+                checked.and_then(|_| state.state(&self.file, substitute, world.as_deref_mut()));
             states.push(made.map_err(|error| {
                 self.source.nested_error(["behaviour", "state"], [index, at], error)
             })?);

@@ -19,7 +19,7 @@ use super::timetable::Timetable;
 use super::{Overrides, Scenario, ScenarioError};
 use crate::studies::{Survey, Trajectories};
 use crate::{
-    Character, Error, Event, Handle, KindId, Level, Model, Readiness, SpriteBatch, Timeline, World,
+    Character, Error, Event, Handle, KindId, Model, Readiness, SpriteBatch, Timeline, World,
 };
 
 /// How long a simulation's own passes took in the last step.
@@ -272,12 +272,7 @@ impl Simulation {
             .chain(self.warnings.iter().cloned())
             .chain(doubts)
             .chain(failures)
-            .chain(
-                self.world
-                    .level()
-                    .into_iter()
-                    .flat_map(|level| level.warnings().to_vec()),
-            )
+            .chain(self.world.level().into_iter().flat_map(|level| level.warnings().to_vec()))
             .chain(self.looks.iter().flat_map(|look| look.warnings.clone()))
             .collect();
         #[cfg(feature = "lua")]

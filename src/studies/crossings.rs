@@ -53,7 +53,10 @@ impl Crossings {
     pub fn record(&mut self, line: &Laid<Line>, steps: &[(Handle, [[f32; 3]; 2])], now: f64) {
         let known = self.people.len();
         for &(person, step) in steps {
-            if self.is_crossed_by(step) && line.is_on_floor(step[1]) && self.people[..known].binary_search(&person).is_err() {
+            if self.is_crossed_by(step)
+                && line.is_on_floor(step[1])
+                && self.people[..known].binary_search(&person).is_err()
+            {
                 self.times = [if self.count == 0 { now } else { self.times[0] }, now];
                 self.count = self.count.saturating_add(1);
                 self.people.push(person);

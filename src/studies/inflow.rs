@@ -44,7 +44,8 @@ pub struct Inflow {
 
 fn draw_point(area: &Region, random: &mut Random) -> Option<[f32; 2]> {
     let [min, max] = area.bounds().corners();
-    let mut points = (0..FIRST_TRIES).map(|_| [0, 1].map(|axis| random.between(min[axis], max[axis])));
+    let mut points =
+        (0..FIRST_TRIES).map(|_| [0, 1].map(|axis| random.between(min[axis], max[axis])));
     points.find(|&point| area.rectangle().is_some() || area.contains(point))
 }
 
@@ -64,7 +65,11 @@ impl Inflow {
         check_range("the rate", rate, 1e-4, 1e6)?;
         let mut trial = random;
         let pitch = Pitch::new(world.level(), &area);
-        let has_room = |_| draw_point(&area, &mut trial).and_then(|point| pitch.standing_room(point, radius)).is_some();
+        let has_room = |_| {
+            draw_point(&area, &mut trial)
+                .and_then(|point| pitch.standing_room(point, radius))
+                .is_some()
+        };
         if !(0..FIRST_TRIES).any(has_room) {
             return Err(invalid("the area", "is inside a wall or off the level"));
         }

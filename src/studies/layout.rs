@@ -60,7 +60,8 @@ pub(super) struct Laid<T> {
 
 impl Laid<Line> {
     pub fn is_on_floor(&self, position: [f32; 3]) -> bool {
-        same_floor(self.own.floor, position[1]) && self.floor.as_ref().is_none_or(|floor| floor.holds(position))
+        same_floor(self.own.floor, position[1])
+            && self.floor.as_ref().is_none_or(|floor| floor.holds(position))
     }
 }
 
@@ -102,7 +103,8 @@ impl Line {
         let aside = (to - from).normalize_or_zero().perp() * STRIP;
         let corners = [from - aside, to - aside, to + aside, from + aside].map(Into::into);
         // One that is too short to enclose anything is as good as a point.
-        let strip = Region::polygon(&corners).unwrap_or(Area::new(from.min(to), from.max(to)).into());
+        let strip =
+            Region::polygon(&corners).unwrap_or(Area::new(from.min(to), from.max(to)).into());
         Ok(self.floor.into_iter().fold(strip, Region::on_floor))
     }
 
@@ -113,10 +115,16 @@ impl Line {
         let aside = (to - from).normalize_or_zero().perp() * BESIDE;
         let is_open = |share: &f32| {
             let point = from + (to - from) * share;
-            floor.iter().all(|floor| [point + aside, point - aside].iter().all(|&side| floor.ground(side).is_some()))
+            floor.iter().all(|floor| {
+                [point + aside, point - aside].iter().all(|&side| floor.ground(side).is_some())
+            })
         };
         let open = middles(LINE_SAMPLES).filter(is_open).count();
-        Ok(Laid { own: self.clone(), floor, open: from.distance(to) * (open as f32 / LINE_SAMPLES as f32) })
+        Ok(Laid {
+            own: self.clone(),
+            floor,
+            open: from.distance(to) * (open as f32 / LINE_SAMPLES as f32),
+        })
     }
 }
 

@@ -38,12 +38,17 @@ pub(super) struct Pitch<'a> {
 
 impl<'a> Pitch<'a> {
     pub fn new(level: Option<&'a Level>, area: &Region) -> Self {
-        Self { level: level.map(|level| (level, level.floor_in(area.clone()))), height: area.height().unwrap_or(0.0) }
+        Self {
+            level: level.map(|level| (level, level.floor_in(area.clone()))),
+            height: area.height().unwrap_or(0.0),
+        }
     }
 
     /// The position at `point`, if a body has room to stand there.
     pub fn standing_room(&self, point: [f32; 2], radius: f32) -> Option<[f32; 3]> {
-        let Some((level, floor)) = &self.level else { return Some([point[0], self.height, point[1]]) };
+        let Some((level, floor)) = &self.level else {
+            return Some([point[0], self.height, point[1]]);
+        };
         let position = floor.ground(point)?;
         let clearance = level.clearance(position, radius).ok()?;
         (clearance >= 0.999 * radius).then_some(position)
@@ -80,7 +85,8 @@ impl<'a> Site<'a> {
     }
 
     fn holds(&self, point: [f32; 2]) -> bool {
-        self.area.rectangle().is_some() || self.area.depth(point) >= self.radius.min(self.area.thickness() / 4.0)
+        self.area.rectangle().is_some()
+            || self.area.depth(point) >= self.radius.min(self.area.thickness() / 4.0)
     }
 }
 
@@ -171,7 +177,8 @@ impl Placer {
 
     fn no_room(&self, count: usize, radius: f32, fitting: usize) -> Error {
         if fitting == 0 && self.level.is_some() {
-            let cause = "it is inside a wall, off the level or taken, or is on a roof and has no height";
+            let cause =
+                "it is inside a wall, off the level or taken, or is on a roof and has no height";
             return invalid(
                 "the area",
                 format!("has no room for anyone of radius {radius} m: {cause}"),
@@ -186,7 +193,8 @@ impl Placer {
     }
 
     fn free_place(&self, site: &Site, point: [f32; 2]) -> Option<[f32; 3]> {
-        let position = site.holds(point).then(|| site.pitch.standing_room(point, site.radius))??;
+        let position =
+            site.holds(point).then(|| site.pitch.standing_room(point, site.radius))??;
         self.bodies.have_room(position, site.radius).then_some(position)
     }
 }

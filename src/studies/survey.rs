@@ -183,7 +183,10 @@ impl Survey {
             name: line.own.name.clone(),
             crossings: crossings.count,
             flow: crossings.flow(),
-            specific_flow: crossings.flow().filter(|_| line.open > 0.0).map(|flow| flow / line.open),
+            specific_flow: crossings
+                .flow()
+                .filter(|_| line.open > 0.0)
+                .map(|flow| flow / line.open),
         })
     }
 

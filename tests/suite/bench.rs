@@ -112,6 +112,19 @@ fn a_baseline_tells_slower_from_other_work_and_from_another_machine() {
     assert_eq!((status, comparison["verdict"].as_str()), (0, Some("inconclusive")));
     assert_eq!(compare("--strict", &blur).0, 1);
 
+    // A pass that waits only for memory, against a baseline from when that was far quicker.
+    let on_quick_memory = |baseline: &mut Value| {
+        hasten(baseline);
+        let result = &mut baseline["results"][0];
+        result["passes"][avoidance]["memory_share"] = 1.into();
+        result["memory_probe"]["milliseconds"] = 1e-15.into();
+    };
+    let (status, comparison, _) = compare("", &on_quick_memory);
+    assert!(
+        status == 0 && comparison["passes"][avoidance]["ratio"].as_f64().unwrap() < 1.0,
+        "{comparison}"
+    );
+
     let (status, comparison, _) = compare("", &hasten);
     let slower = each(&comparison["passes"]).filter(|pass| pass["verdict"] == "slower");
     assert_eq!(

@@ -135,8 +135,12 @@ pub(super) fn parse(
 }
 
 pub(super) fn check_extensions(root: &json::Root, warnings: &mut Vec<String>) -> Result<(), Fault> {
-    let read =
-        ["KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_pbrSpecularGlossiness", super::instances::INSTANCING];
+    let read = [
+        "KHR_mesh_quantization",
+        "KHR_texture_transform",
+        "KHR_materials_pbrSpecularGlossiness",
+        super::instances::INSTANCING,
+    ];
     let looks_only =
         |name: &str| ["material", "texture", "light"].iter().any(|word| name.contains(word));
     // A file that only says that it uses Draco may still have nothing else.

@@ -24,11 +24,21 @@ pub(super) fn attributes(node: &Node) -> Option<&Value> {
 }
 
 /// Where each instance is in its node's space, if the node has any.
-pub(super) fn transforms(document: &Document, node: &Node, user: &str) -> Result<Option<Vec<DAffine3>>, Fault> {
-    fn read<const N: usize>(document: &Document, value: Option<&Value>, user: &str) -> Result<Vec<[f32; N]>, Fault> {
+pub(super) fn transforms(
+    document: &Document,
+    node: &Node,
+    user: &str,
+) -> Result<Option<Vec<DAffine3>>, Fault> {
+    fn read<const N: usize>(
+        document: &Document,
+        value: Option<&Value>,
+        user: &str,
+    ) -> Result<Vec<[f32; N]>, Fault> {
         let Some(value) = value else { return Ok(Vec::new()) };
         let index = value.as_u64().and_then(|index| u32::try_from(index).ok());
-        let index = index.ok_or_else(|| Fault::new(user, "an attribute of its instances is no accessor's index"))?;
+        let index = index.ok_or_else(|| {
+            Fault::new(user, "an attribute of its instances is no accessor's index")
+        })?;
         document.floats(Index::new(index), user)
     }
     let Some(attributes) = attributes(node) else { return Ok(None) };
@@ -38,10 +48,14 @@ pub(super) fn transforms(document: &Document, node: &Node, user: &str) -> Result
     let counts = [translations.len(), rotations.len(), scales.len()];
     let count = counts.into_iter().max().unwrap_or(0);
     if counts.iter().any(|&own| own != 0 && own != count) {
-        return Err(Fault::new(user, format!("its instances' translations, rotations and scales number {counts:?}")));
+        return Err(Fault::new(
+            user,
+            format!("its instances' translations, rotations and scales number {counts:?}"),
+        ));
     }
     let transform = |index: usize| {
-        let rotation = rotations.get(index).and_then(|&own| Vec4::from(own).as_dvec4().try_normalize());
+        let rotation =
+            rotations.get(index).and_then(|&own| Vec4::from(own).as_dvec4().try_normalize());
         DAffine3::from_scale_rotation_translation(
             scales.get(index).map_or(Vec3::ONE, |&own| own.into()).as_dvec3(),
             rotation.map_or(DQuat::IDENTITY, DQuat::from_vec4),
@@ -52,12 +66,19 @@ pub(super) fn transforms(document: &Document, node: &Node, user: &str) -> Result
 }
 
 /// One part that holds a copy of `part` for each transform. The model has `others` vertices besides.
-pub(super) fn repeat(part: Part, transforms: &[DAffine3], others: usize, user: &str) -> Result<Part, Fault> {
+pub(super) fn repeat(
+    part: Part,
+    transforms: &[DAffine3],
+    others: usize,
+    user: &str,
+) -> Result<Part, Fault> {
     // A vertex is a corner of some six triangles, so a part that has more counts as larger.
     let each = part.vertices.len().max(part.indices.len() / 6) * (1 + part.morphs.len());
     let total = each.saturating_mul(transforms.len()).saturating_add(others);
     if total > VERTICES {
-        let cause = format!("with its instances the model has {total} vertices, but the limit is {VERTICES}");
+        let cause = format!(
+            "with its instances the model has {total} vertices, but the limit is {VERTICES}"
+        );
         return Err(Fault::new(user, cause).of_kind(LoadErrorKind::Unsupported));
     }
     let mut all = Part { vertices: Vec::new(), indices: Vec::new(), ..part.clone() };

@@ -37,7 +37,8 @@ pub(super) fn parts(
             .unwrap_or_else(|| format!("node {index}"));
         let first_slider =
             sliders.add((index, node), mesh, &name, &document.target_names[mesh_index.value()])?;
-        let transforms = instances::transforms(document, node, user)?.filter(|_| instances == Instances::All);
+        let transforms =
+            instances::transforms(document, node, user)?.filter(|_| instances == Instances::All);
         for (number, primitive) in mesh.primitives.iter().enumerate() {
             let reader = Reader {
                 document,

@@ -39,20 +39,30 @@ impl Loader {
     }
 
     /// The model, and whether any of its nodes is instanced.
-    pub(crate) fn read_gltf(&self, bytes: &[u8], path: &Path, instances: Instances) -> Result<(Model, bool), LoadError> {
+    pub(crate) fn read_gltf(
+        &self,
+        bytes: &[u8],
+        path: &Path,
+        instances: Instances,
+    ) -> Result<(Model, bool), LoadError> {
         let loader = self.confined([folder_of(path)]);
         let (model, files) = loader.record(|loader| import(loader, bytes, path, instances));
         let source = source_of(Source::default().and(bytes), &files);
-        let finish =
-|(model, has_instances)| {
-            let model = ModelData { source, ..model }.finish().map_err(|error| Fault::new("", error))?;
+        let finish = |(model, has_instances)| {
+            let model =
+                ModelData { source, ..model }.finish().map_err(|error| Fault::new("", error))?;
             Ok((model, has_instances))
         };
         model.and_then(finish).map_err(|fault| fault.in_file(path))
     }
 }
 
-fn import(loader: &Loader, bytes: &[u8], path: &Path, instances: Instances) -> Result<(ModelData, bool), Fault> {
+fn import(
+    loader: &Loader,
+    bytes: &[u8],
+    path: &Path,
+    instances: Instances,
+) -> Result<(ModelData, bool), Fault> {
     let mut warnings = Vec::new();
     let document = Document::open(loader, bytes, path, &mut warnings)?;
     if document.root.nodes.is_empty() {
@@ -61,7 +71,8 @@ fn import(loader: &Loader, bytes: &[u8], path: &Path, instances: Instances) -> R
     let mut hierarchy = Hierarchy::new(&document)?;
     let (materials, mappings) =
         material::materials(&document, &mut warnings)?.into_iter().unzip::<_, _, _, Vec<_>>();
-    let (parts, sliders) = mesh::parts(&document, &mut hierarchy, &mappings, instances, &mut warnings)?;
+    let (parts, sliders) =
+        mesh::parts(&document, &mut hierarchy, &mappings, instances, &mut warnings)?;
     let clips = animation::clips(&document, &hierarchy, &sliders)?;
     let (skeleton, skin_joints) = hierarchy.finish(&document.root);
     let model = ModelData {

@@ -14,22 +14,34 @@ type Triangle = [[f32; 3]; 3];
 
 /// Bakes a level from any triangles, with ramps, stairs and floors above floors. A triangle can be stood on from either
 /// side. Its front, where its corners run anticlockwise, tells the outside of a solid from the inside.
-pub fn level_from_triangles(triangles: &[Triangle], settings: &LevelSettings) -> Result<Level, Error> {
+pub fn level_from_triangles(
+    triangles: &[Triangle],
+    settings: &LevelSettings,
+) -> Result<Level, Error> {
     let mesh = bake(triangles, settings)?;
     Ok(level::from_mesh(mesh, source_of(triangles.iter().copied(), settings)))
 }
 
 /// The level of a model at rest. `uninstanced` is the same model with each instanced node drawn once.
-pub(super) fn level_from_model(model: &Model, uninstanced: Option<&Model>, settings: &LevelSettings) -> Result<Level, Error> {
+pub(super) fn level_from_model(
+    model: &Model,
+    uninstanced: Option<&Model>,
+    settings: &LevelSettings,
+) -> Result<Level, Error> {
     // Snapshots know it by its triangles, with those that have two sides turned upwards.
     let source = |model: &Model| {
         let upwards = triangles_of(model).into_iter().map(|(corners, has_two_sides)| {
             let [a, b, c] = corners.map(Vec3::from);
-            if has_two_sides && (b - a).cross(c - a).y < 0.0 { [a, c, b].map(Into::into) } else { corners }
+            if has_two_sides && (b - a).cross(c - a).y < 0.0 {
+                [a, c, b].map(Into::into)
+            } else {
+                corners
+            }
         });
         source_of(upwards, settings)
     };
-    let mut mesh = bake(&Vec::from_iter(triangles_of(model).into_iter().map(|own| own.0)), settings)?;
+    let mut mesh =
+        bake(&Vec::from_iter(triangles_of(model).into_iter().map(|own| own.0)), settings)?;
     mesh.former_source = uninstanced.map(source);
     mesh.warnings.extend_from_slice(model.warnings());
     Ok(level::from_mesh(mesh, source(model)))
@@ -43,7 +55,13 @@ fn triangles_of(model: &Model) -> Vec<(Triangle, bool)> {
     for part in &data.parts {
         let place = |index: u32| part.vertices[index as usize].skinned(&skin).as_vec3().into();
         let has_two_sides = data.materials[part.material].double_sided;
-        triangles.extend(part.indices.as_chunks::<3>().0.iter().map(|corners| (corners.map(place), has_two_sides)));
+        triangles.extend(
+            part.indices
+                .as_chunks::<3>()
+                .0
+                .iter()
+                .map(|corners| (corners.map(place), has_two_sides)),
+        );
     }
     triangles
 }
@@ -52,18 +70,28 @@ fn source_of(triangles: impl Iterator<Item = Triangle>, settings: &LevelSettings
     let LevelSettings { scale, step_height, headroom, max_slope, cell_size, .. } = *settings;
     let navigation = settings.navigation_mesh.then_some(settings.agent_radius);
     Source::default()
-        .and_numbers([scale, step_height, headroom, max_slope, cell_size.unwrap_or(0.0)].into_iter().chain(navigation))
+        .and_numbers(
+            [scale, step_height, headroom, max_slope, cell_size.unwrap_or(0.0)]
+                .into_iter()
+                .chain(navigation),
+        )
         .and_numbers(triangles.flatten().flatten())
 }
 
 fn bake(triangles: &[Triangle], settings: &LevelSettings) -> Result<level::Mesh, Error> {
     settings.check()?;
     if triangles.len() > limits::TRIANGLES {
-        let problem = format!("has {} triangles, and the limit is {}", triangles.len(), limits::TRIANGLES);
+        let problem =
+            format!("has {} triangles, and the limit is {}", triangles.len(), limits::TRIANGLES);
         return Err(invalid("the mesh", problem));
     }
     let LevelSettings { step_height, headroom, max_slope, .. } = *settings;
-    let input = if settings.navigation_mesh { Input::Navigation(settings.agent_radius) } else { Input::Soup };
-    let scaled = triangles.iter().map(|corners| corners.map(|corner| Vec3::from(corner) * settings.scale));
+    let input = if settings.navigation_mesh {
+        Input::Navigation(settings.agent_radius)
+    } else {
+        Input::Soup
+    };
+    let scaled =
+        triangles.iter().map(|corners| corners.map(|corner| Vec3::from(corner) * settings.scale));
     level::bake(scaled.collect(), &Rules { step_height, headroom, max_slope, input })
 }

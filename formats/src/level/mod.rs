@@ -94,11 +94,15 @@ impl Loader {
             .map_err(whole),
             Some("gltf" | "glb") => {
                 let (model, has_instances) = self.read_gltf(&bytes, path, Instances::All)?;
-                let uninstanced = has_instances.then(|| self.read_gltf(&bytes, path, Instances::One)).transpose()?;
-                mesh::level_from_model(&model, uninstanced.as_ref().map(|own| &own.0), settings).map_err(whole)
+                let uninstanced = has_instances
+                    .then(|| self.read_gltf(&bytes, path, Instances::One))
+                    .transpose()?;
+                mesh::level_from_model(&model, uninstanced.as_ref().map(|own| &own.0), settings)
+                    .map_err(whole)
             }
             Some("wkt") => {
-                let outlines = text::lines(&bytes).and_then(|text| well_known_text::parse(&text, settings.scale));
+                let outlines = text::lines(&bytes)
+                    .and_then(|text| well_known_text::parse(&text, settings.scale));
                 Level::from_outlines(&outlines.map_err(|fault| fault.in_file(path))?).map_err(whole)
             }
             _ => Err(Fault::new(

@@ -23,14 +23,19 @@ pub(super) fn parse(text: &str, scale: f32) -> Result<Vec<Outline>, Fault> {
     let mut line = 1;
     for written in geometries(&text) {
         let written = written.map_err(|cause| Fault::new(format!("line {line}"), cause))?;
-        let start = written.trim_start_matches(|letter: char| letter.is_whitespace() || ",;\"".contains(letter));
+        let start = written
+            .trim_start_matches(|letter: char| letter.is_whitespace() || ",;\"".contains(letter));
         let first_line = line + written[..written.len() - start.len()].matches('\n').count();
         line += written.matches('\n').count();
         let fault = |cause: &str| Fault::new(format!("line {first_line}"), cause);
         // PostGIS puts its reference system first.
-        let start = start.split_once(';').filter(|parts| parts.0.starts_with("SRID=")).map_or(start, |parts| parts.1);
+        let start = start
+            .split_once(';')
+            .filter(|parts| parts.0.starts_with("SRID="))
+            .map_or(start, |parts| parts.1);
         if !start.is_empty() {
-            let geometry = Wkt::<f64>::from_str(start).map_err(|cause| fault(&cause.to_lowercase()))?;
+            let geometry =
+                Wkt::<f64>::from_str(start).map_err(|cause| fault(&cause.to_lowercase()))?;
             add(&geometry, scale.into(), &mut outlines).map_err(fault)?;
         }
     }
@@ -62,7 +67,9 @@ fn geometries(text: &str) -> Vec<Result<&str, &'static str>> {
 
 fn add(geometry: &Wkt<f64>, scale: f64, outlines: &mut Vec<Outline>) -> Result<(), &'static str> {
     let points = |ring: &LineString<f64>| {
-        Vec::from_iter(ring.coords().iter().map(|point| [point.x, point.y].map(|part| (part * scale) as f32)))
+        Vec::from_iter(
+            ring.coords().iter().map(|point| [point.x, point.y].map(|part| (part * scale) as f32)),
+        )
     };
     let outline = |polygon: &Polygon<f64>| {
         let (outer, holes) = polygon.rings().split_first()?;
@@ -74,7 +81,11 @@ fn add(geometry: &Wkt<f64>, scale: f64, outlines: &mut Vec<Outline>) -> Result<(
         Wkt::GeometryCollection(all) => {
             all.geometries().iter().try_for_each(|own| add(own, scale, outlines))?;
         }
-        _ => return Err("points and lines enclose nothing: only POLYGON, MULTIPOLYGON and collections of them are read"),
+        _ => {
+            return Err(
+                "points and lines enclose nothing: only POLYGON, MULTIPOLYGON and collections of them are read",
+            );
+        }
     }
     Ok(())
 }

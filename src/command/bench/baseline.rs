@@ -92,6 +92,13 @@ impl Baseline {
                 "{name}: threads must be from 1 to {THREADS}"
             );
             ensure!(*ticks != Some(0), "{name}: ticks must be at least 1");
+            ensure!(
+                result
+                    .memory_probe
+                    .is_none_or(|probe| probe.milliseconds > 0.0 && probe.noise >= 0.0)
+                    && result.rows().all(|pass| (0.0..=1.0).contains(&pass.memory_share)),
+                "{name}: the memory probe must have taken some time, and each memory_share must be from 0 to 1"
+            );
             for pass in result.rows().chain([&result.yardstick]) {
                 let is_sound = pass.best_ms > 0.0 && pass.noise >= 0.0;
                 ensure!(

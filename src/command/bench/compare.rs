@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::measurement::{Measurement, Pass};
+use super::measurement::{Measurement, Pass, Probe};
 
 /// Milliseconds a tick by which a pass must change to count. Less is lost in the clock and in cold caches.
 pub const LEAST_CHANGE: f64 = 0.0015;
@@ -14,6 +14,9 @@ const LEAST_DOUBT: f64 = 0.02;
 const DRIFT_MARGIN: f64 = 0.3;
 /// A core that is shared with another machine slows passes by up to this many times what it slows the yardstick.
 const SHARED_CORE_MARGIN: f64 = 2.0;
+/// The share of an allowance for slower memory that is in doubt. It is large, since an engine that takes more of the
+/// cache slows the probe too.
+const MEMORY_MARGIN: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -69,14 +72,36 @@ pub struct Comparison {
     pub passes: Vec<PassChange>,
 }
 
+/// How the machine was for a run, beside how it was for the baseline.
+struct Conditions {
+    drift: f64,
+    /// Those of the run and of the baseline.
+    probes: Option<[Probe; 2]>,
+}
+
 /// Noise never widens the tolerance: it only withholds a verdict. A range may reach a little across the tolerance, so
 /// that any ratio gets a verdict once the noise is small.
-fn judge(pass: &Pass, before: &Pass, drift: f64, least: f64, tolerance: f64) -> PassChange {
-    let expected = before.best_ms * drift;
+fn judge(
+    pass: &Pass,
+    before: &Pass,
+    conditions: &Conditions,
+    least: f64,
+    tolerance: f64,
+) -> PassChange {
+    let Conditions { drift, probes } = *conditions;
+    let share = if probes.is_some() { before.memory_share } else { 0.0 };
+    let memory =
+        probes.map_or(0.0, |[new, old]| share * (new.milliseconds / old.milliseconds / drift).ln());
+    let expected = before.best_ms * drift * memory.exp();
+    // The noise that a pass shares with the probe has just been taken out.
+    let own_noise = |noise: f64, side: usize| {
+        noise - share * probes.map_or(0.0, |own| own[side].noise).min(noise)
+    };
+    let doubted = MEMORY_MARGIN * memory.abs();
     let ratio = pass.best_ms / expected;
     // Noise only adds. So this run's can have raised the ratio, and the baseline's can have lowered it.
-    let raised = pass.noise + SHARED_CORE_MARGIN * drift.ln().max(0.0);
-    let lowered = before.noise + DRIFT_MARGIN * drift.ln().abs();
+    let raised = own_noise(pass.noise, 0) + doubted + SHARED_CORE_MARGIN * drift.ln().max(0.0);
+    let lowered = own_noise(before.noise, 1) + doubted + DRIFT_MARGIN * drift.ln().abs();
     let [low, high] = [ratio / (1.0 + raised), ratio * (1.0 + lowered)];
     let unseen = least / expected;
     let allowed = 1.0 + tolerance.max(unseen);
@@ -107,6 +132,8 @@ pub fn compare(new: &Measurement, old: Option<&Measurement>, tolerance: f64) -> 
         };
     };
     let drift = new.yardstick.best_ms / old.yardstick.best_ms;
+    let conditions =
+        Conditions { drift, probes: new.memory_probe.zip(old.memory_probe).map(Into::into) };
     let facts = |Measurement { work, .. }: &Measurement| {
         [
             ("agents", work.agents.to_string()),
@@ -121,7 +148,7 @@ pub fn compare(new: &Measurement, old: Option<&Measurement>, tolerance: f64) -> 
     let least = LEAST_CHANGE.max(LEAST_SHARE * old.tick.best_ms.min(new.tick.best_ms));
     let change = |pass: &Pass| {
         let before = old.rows().find(|before| before.name == pass.name)?;
-        let mut change = judge(pass, before, drift, least, tolerance);
+        let mut change = judge(pass, before, &conditions, least, tolerance);
         if !changes.is_empty() {
             change.verdict = Verdict::WorkChanged;
         }

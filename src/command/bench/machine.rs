@@ -70,3 +70,21 @@ pub fn yardstick() {
         }
     }
 }
+
+/// The same for memory: 128 KiB that are read once a tick. They come from as far away as a tick has pushed the engine's
+/// own data, so they feel it when other work takes the shared cache, which arithmetic does not.
+pub struct MemoryProbe(Vec<u32>);
+
+impl MemoryProbe {
+    const WORDS: usize = 32_768;
+    const WORDS_IN_LINE: usize = 16;
+
+    pub fn new() -> Self {
+        Self(vec![1; Self::WORDS])
+    }
+
+    #[inline(never)]
+    pub fn read(&self) {
+        black_box(black_box(&self.0).iter().step_by(Self::WORDS_IN_LINE).sum::<u32>());
+    }
+}

@@ -11,6 +11,8 @@ use super::trial::{Memory, PassTimes, Trial, Work};
 const GAPS: f64 = 3.0;
 /// The noise of a single round, which nothing confirms.
 const UNKNOWN_NOISE: f64 = 1.0;
+/// Rounds in a spell. The best of so many is free of single interruptions, and still follows the machine's moods.
+const SPELL: usize = 3;
 
 /// Milliseconds a tick.
 #[derive(Clone, Serialize, Deserialize)]
@@ -21,6 +23,9 @@ pub struct Pass {
     pub best_ms: f64,
     /// By what share that may still lie above what a quiet machine would give.
     pub noise: f64,
+    /// By what share it slows when the memory probe slows by one, from 0 to 1.
+    #[serde(default)]
+    pub memory_share: f64,
     /// These two are of the middle round.
     pub median_ms: f64,
     pub p99_ms: f64,
@@ -37,6 +42,15 @@ pub struct Measurement {
     pub passes: Vec<Pass>,
     pub tick: Pass,
     pub yardstick: Pass,
+    /// Baselines of format 1 have none.
+    pub memory_probe: Option<Probe>,
+}
+
+/// As a [`Pass`]'s best and its noise.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Probe {
+    pub milliseconds: f64,
+    pub noise: f64,
 }
 
 impl Measurement {
@@ -70,6 +84,14 @@ fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
     Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
+}
+
+/// That of the line which fits some points best, or 0 if none does.
+fn slope(across: &[f64], up: &[f64]) -> f64 {
+    let mean = across.iter().sum::<f64>() / across.len() as f64;
+    let together: f64 = across.iter().zip(up).map(|(across, up)| (across - mean) * up).sum();
+    let spread: f64 = across.iter().map(|across| (across - mean).powi(2)).sum();
+    if spread > 1e-12 { together / spread } else { 0.0 }
 }
 
 pub struct Series {
@@ -107,9 +129,40 @@ impl Series {
     pub fn summary(&self) -> Measurement {
         let first = &self.trials[0];
         let mut passes: Vec<Pass> = (0..first.times.len()).map(|index| self.pass(index)).collect();
-        let (yardstick, tick) = (passes.remove(passes.len() - 1), passes.remove(passes.len() - 1));
-        let (case, work, rounds) = (self.case.clone(), first.work.clone(), self.trials.len());
-        Measurement { case, work, rounds, memory: first.memory, passes, tick, yardstick }
+        let yardstick = passes.remove(passes.len() - 1);
+        let probe = passes.remove(passes.len() - 1);
+        let pace = self.spells(passes.len() + 1);
+        let beyond_pace = |index: usize| {
+            Vec::from_iter(self.spells(index).iter().zip(&pace).map(|(own, pace)| own - pace))
+        };
+        let memory = beyond_pace(passes.len());
+        for (index, pass) in passes.iter_mut().enumerate() {
+            pass.memory_share = slope(&memory, &beyond_pace(index)).clamp(0.0, 1.0);
+        }
+        Measurement {
+            case: self.case.clone(),
+            work: first.work.clone(),
+            rounds: self.trials.len(),
+            memory: first.memory,
+            tick: passes.remove(passes.len() - 1),
+            passes,
+            yardstick,
+            memory_probe: Some(Probe { milliseconds: probe.best_ms, noise: probe.noise }),
+        }
+    }
+
+    /// The logarithm of a pass's best time in each spell.
+    fn spells(&self, index: usize) -> Vec<f64> {
+        let best = |spell: &[Trial]| {
+            let quickest = |stretch: usize| {
+                spell
+                    .iter()
+                    .map(|trial| trial.times[index].stretches[stretch])
+                    .fold(f64::MAX, f64::min)
+            };
+            (0..spell[0].times[index].stretches.len()).map(quickest).sum::<f64>().max(1e-9).ln()
+        };
+        self.trials.chunks_exact(SPELL).map(best).collect()
     }
 
     fn pass(&self, index: usize) -> Pass {
@@ -127,6 +180,7 @@ impl Series {
             name: rounds[0].name.clone(),
             best_ms: best,
             noise: if rounds.len() > 1 { GAPS * (next_best / best - 1.0) } else { UNKNOWN_NOISE },
+            memory_share: 0.0,
             median_ms: middle(|round| round.median).unwrap_or_default(),
             p99_ms: middle(|round| round.p99).unwrap_or_default(),
             max_ms: rounds.iter().map(|round| round.max).fold(0.0, f64::max),

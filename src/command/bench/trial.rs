@@ -13,7 +13,7 @@ use teem_world::workload::wall_clock;
 use teem_world::workload::{self, Workload};
 
 use super::case::Case;
-use super::machine::{resident_bytes, yardstick};
+use super::machine::{MemoryProbe, resident_bytes, yardstick};
 use super::shelter;
 use crate::output::Report;
 use crate::run;
@@ -66,7 +66,7 @@ pub struct Trial {
     pub was_script_stopped: bool,
     /// The files that it was made from.
     pub inputs: Vec<String>,
-    /// The passes, then whole ticks, and then the yardstick.
+    /// The passes, then whole ticks, the memory probe and the yardstick.
     pub times: Vec<PassTimes>,
 }
 
@@ -161,6 +161,7 @@ impl Subject {
         &mut self,
         clock: Clock,
         poses: &mut Poses,
+        probe: &MemoryProbe,
         times: &mut Vec<(&'static str, Duration)>,
     ) -> Result<()> {
         let (mut whole, view) = match self {
@@ -182,12 +183,15 @@ impl Subject {
             times.push(("pose", posing));
             whole += posing;
         }
-        times.extend([("tick", whole), ("yardstick", timed(clock, yardstick).1)]);
+        times.push(("tick", whole));
+        times.push(("memory probe", timed(clock, || probe.read()).1));
+        times.push(("yardstick", timed(clock, yardstick).1));
         Ok(())
     }
 }
 
 fn take(case: &Case) -> Result<Trial> {
+    let probe = MemoryProbe::new();
     let empty = resident_bytes();
     // Threads wait for each other, so only the wall can time several.
     let clock = if case.threads == 1 { shelter::running_clock } else { wall_clock };
@@ -205,7 +209,7 @@ fn take(case: &Case) -> Result<Trial> {
     let agents = subject.world().len();
     for _ in 0..WARM_UP {
         taken.clear();
-        subject.tick(clock, &mut poses, &mut taken)?;
+        subject.tick(clock, &mut poses, &probe, &mut taken)?;
     }
     let stretch = ticks.div_ceil(STRETCHES);
     let sums = vec![0.0; ticks.div_ceil(stretch) as usize];
@@ -214,7 +218,7 @@ fn take(case: &Case) -> Result<Trial> {
     let mut tick = 0;
     while tick < ticks && (tick == 0 || !subject.has_ended()) {
         taken.clear();
-        subject.tick(clock, &mut poses, &mut taken)?;
+        subject.tick(clock, &mut poses, &probe, &mut taken)?;
         for ((times, sums), (_, time)) in records.iter_mut().zip(&taken) {
             times.record(*time);
             sums[(tick / stretch) as usize] += time.as_secs_f64() * 1e3;

@@ -231,7 +231,11 @@ impl StateKeys {
         alone
     }
 
-    fn with_errand(&self, state: State, mut world: Option<&mut crate::World>) -> Result<State, Error> {
+    fn with_errand(
+        &self,
+        state: State,
+        mut world: Option<&mut crate::World>,
+    ) -> Result<State, Error> {
         let errands = [
             self.goal.as_ref().map(AreaKeys::reach),
             self.exit.as_ref().map(AreaKeys::exit),
@@ -245,12 +249,7 @@ impl StateKeys {
             (Errand::Route(_), None) => Ok(Goal::Stand),
         };
         let goals: Vec<Goal> = errands.into_iter().flatten().map(goal).collect::<Result<_, _>>()?;
-        match (
-            &goals[..],
-            self.own_goal,
-            self.pursue,
-            self.flee,
-        ) {
+        match (&goals[..], self.own_goal, self.pursue, self.flee) {
             ([], false, None, false) => Ok(state),
             (&[goal], false, None, false) => Ok(state.goal(goal)),
             ([], true, None, false) => Ok(state.own_goal()),
@@ -265,7 +264,12 @@ impl StateKeys {
 
     /// With a `substitute` for the groups' own characters, it leaves out the actions and trackers of those. A goal that is a
     /// polygon becomes a route of `world`, and with none the state is fit only to be checked or described.
-    pub fn state(&self, file: &File, substitute: Option<&Character>, world: Option<&mut crate::World>) -> Result<State, Error> {
+    pub fn state(
+        &self,
+        file: &File,
+        substitute: Option<&Character>,
+        world: Option<&mut crate::World>,
+    ) -> Result<State, Error> {
         if self.name.is_empty() || self.pace.is_some() && self.speed.is_some() {
             return Err(invalid("a state", "needs a name, and has at most one of pace and speed"));
         }
@@ -274,8 +278,10 @@ impl StateKeys {
             Timeout::Drawn(range) => range,
         };
         let mut state = State::new(&self.name).timeout_between(shortest, longest).drain(self.drain);
-        state = self
-            .with_errand(state.pace(self.pace.unwrap_or(1.0)).capabilities(self.capabilities.0), world)?;
+        state = self.with_errand(
+            state.pace(self.pace.unwrap_or(1.0)).capabilities(self.capabilities.0),
+            world,
+        )?;
         state = self.then.iter().fold(state, State::then);
         state = self
             .chance

@@ -305,7 +305,9 @@ impl Group {
             return match (&self.goal, self.direction, &self.wander, self.follow) {
                 (Some(goal), ..) if end == OnArrival::Leave => Aim::Errand(goal.exit()),
                 (Some(goal), ..) => Aim::Errand(goal.reach()),
-                (_, Some(direction), ..) => Aim::Errand(Errand::Goal(Goal::Direction(direction.ground))),
+                (_, Some(direction), ..) => {
+                    Aim::Errand(Errand::Goal(Goal::Direction(direction.ground)))
+                }
                 (.., Some(wander), _) => Aim::Errand(wander.wander()),
                 (.., Some(follow)) => Aim::Follow(follow),
                 _ if self.opposite => Aim::Opposite(end == OnArrival::Leave),
@@ -316,7 +318,10 @@ impl Group {
         let region = |area: &AreaKeys| -> Region { area.0.clone() };
         let stages = self.waypoints.iter().map(|waypoint| &waypoint.0).chain(&self.goal);
         let route = stages.map(region).fold(Route::new(), Route::to);
-        let route = self.exits.iter().fold(route, |route, exits| route.to_nearest(exits.iter().map(region)));
+        let route = self
+            .exits
+            .iter()
+            .fold(route, |route, exits| route.to_nearest(exits.iter().map(region)));
         Aim::Errand(Errand::Route(match end {
             OnArrival::Stop => route,
             OnArrival::Leave => route.then_leave(),

@@ -83,17 +83,21 @@ struct FlightKeys {
 impl LevelKeys {
     pub fn build(&self, source: &Source) -> Result<Level, LoadError> {
         let at = |key: &str, error: &dyn std::fmt::Display| source.error(&["level", key], error);
-        let is_building = !(self.floors.is_empty() && self.stairs.is_empty() && self.ramps.is_empty());
+        let is_building =
+            !(self.floors.is_empty() && self.stairs.is_empty() && self.ramps.is_empty());
         match (&self.outline, &self.file, &self.heights) {
             (None, None, None) if is_building => self.building(source),
-            _ if is_building => Err(at("", &"floors, stairs and ramps cannot go with outline, file or heights")),
-            (Some(outline), None, None) => {
-                Level::from_outlines(&outline.without(&self.obstacles)).map_err(|error| {
-                    let place = error.place().filter(|place| place.starts_with("obstacles.") && !outline.is_wkt);
+            _ if is_building => {
+                Err(at("", &"floors, stairs and ramps cannot go with outline, file or heights"))
+            }
+            (Some(outline), None, None) => Level::from_outlines(&outline.without(&self.obstacles))
+                .map_err(|error| {
+                    let place = error
+                        .place()
+                        .filter(|place| place.starts_with("obstacles.") && !outline.is_wkt);
                     let keys = ["level"].into_iter().chain(place.unwrap_or("outline").split('.'));
                     source.error(&Vec::from_iter(keys), &error)
-                })
-            }
+                }),
             (None, Some(file), None) if source.loader.is_course(&source.beside(file)) => {
                 let mut settings = CourseSettings::default();
                 settings.data = self.data.as_ref().map(|data| source.beside(data));
@@ -121,7 +125,10 @@ impl LevelKeys {
                 .height_field(heights)
                 .and_then(|field| Level::from_height_field(&field))
                 .map_err(|error| at("heights", &error)),
-            _ => Err(at("", &"a level needs exactly one of outline, file and heights, or else floors")),
+            _ => Err(at(
+                "",
+                &"a level needs exactly one of outline, file and heights, or else floors",
+            )),
         }
     }
 

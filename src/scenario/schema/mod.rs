@@ -35,7 +35,7 @@ pub use group::{Aim, Group};
 pub use item::{Hit, ItemKeys};
 pub use json::json_schema;
 pub use order::Order;
-pub use shapes::{Errand, Polygon};
+pub use shapes::Polygon;
 use shapes::{AreaKeys, Rectangle};
 pub use values::Point;
 pub use visual::visual_of;
@@ -194,7 +194,9 @@ impl Zone {
     pub fn region(&self) -> Result<Region, (&'static str, &'static str)> {
         match (self.min, self.max, &self.polygon) {
             (None, None, Some(polygon)) => Ok(polygon.0.clone()),
-            (Some(min), Some(max), None) if (0..2).any(|axis| min.ground[axis] >= max.ground[axis]) => {
+            (Some(min), Some(max), None)
+                if (0..2).any(|axis| min.ground[axis] >= max.ground[axis]) =>
+            {
                 Err(("max", "its max must be beyond its min"))
             }
             (Some(min), Some(max), None) => Ok(Rectangle { min, max }.area().into()),

@@ -81,7 +81,9 @@ impl TryFrom<toml::Value> for OutlineKeys {
         let is_wkt = value.is_str();
         let outlines = match value.as_str() {
             Some(text) => outlines_from_wkt(text).map_err(|error| error.to_string())?,
-            None => vec![Outline::new(Polygon::deserialize(value).map_err(|error| error.message().to_owned())?.ground())],
+            None => vec![Outline::new(
+                Polygon::deserialize(value).map_err(|error| error.message().to_owned())?.ground(),
+            )],
         };
         Ok(Self { outlines, is_wkt })
     }
@@ -90,7 +92,9 @@ impl TryFrom<toml::Value> for OutlineKeys {
 impl OutlineKeys {
     /// Its outlines, with these cut out of each.
     pub fn without(&self, obstacles: &[Polygon]) -> Vec<Outline> {
-        let cut = |outline: &Outline| obstacles.iter().map(Polygon::ground).fold(outline.clone(), Outline::obstacle);
+        let cut = |outline: &Outline| {
+            obstacles.iter().map(Polygon::ground).fold(outline.clone(), Outline::obstacle)
+        };
         self.outlines.iter().map(cut).collect()
     }
 }
@@ -115,7 +119,8 @@ impl<'de> Deserialize<'de> for AreaKeys {
             }
 
             fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<AreaKeys, A::Error> {
-                let polygon = Polygon(Either::Short(Vec::deserialize(SeqAccessDeserializer::new(list))?));
+                let polygon =
+                    Polygon(Either::Short(Vec::deserialize(SeqAccessDeserializer::new(list))?));
                 let region = Region::polygon(&polygon.ground()).map_err(de::Error::custom)?;
                 Ok(AreaKeys(polygon.floor().into_iter().fold(region, Region::on_floor)))
             }
@@ -180,11 +185,18 @@ impl TryFrom<toml::Value> for Waypoint {
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
         let round = |Point { ground, height }| {
-            let area = Area::new(ground.map(|part| part - WAYPOINT_REACH), ground.map(|part| part + WAYPOINT_REACH));
+            let area = Area::new(
+                ground.map(|part| part - WAYPOINT_REACH),
+                ground.map(|part| part + WAYPOINT_REACH),
+            );
             AreaKeys(height.into_iter().fold(area, Area::on_floor).into())
         };
         let is_area = value.is_table() || value.get(0).is_some_and(toml::Value::is_array);
-        let area = if is_area { AreaKeys::deserialize(value) } else { Point::deserialize(value).map(round) };
+        let area = if is_area {
+            AreaKeys::deserialize(value)
+        } else {
+            Point::deserialize(value).map(round)
+        };
         area.map(Self).map_err(|error| error.message().into())
     }
 }

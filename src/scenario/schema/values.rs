@@ -1,9 +1,9 @@
 //! Values that several keys take.
 
+use crate::Error;
 use crate::checks::{check_range, invalid};
 use crate::limits;
 use crate::world::Random;
-use crate::Error;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;

@@ -43,7 +43,9 @@ impl DensityMap {
 
     fn index(&self, point: IVec2) -> Option<usize> {
         let point = point - self.origin;
-        (point.cmpge(IVec2::ZERO) & point.cmplt(self.size)).all().then(|| (point.y * self.size.x + point.x) as usize)
+        (point.cmpge(IVec2::ZERO) & point.cmplt(self.size))
+            .all()
+            .then(|| (point.y * self.size.x + point.x) as usize)
     }
 
     fn points(&self) -> impl Iterator<Item = IVec2> + use<> {
@@ -54,18 +56,25 @@ impl DensityMap {
     /// The four points round a place, with their weights.
     fn around(&self, place: Vec2) -> impl Iterator<Item = (IVec2, f32)> + use<> {
         let place = place / self.cell;
-        let corners = [[0, 0], [1, 0], [0, 1], [1, 1]].map(|step| place.floor().as_ivec2() + IVec2::from(step));
-        corners.into_iter().map(move |corner| (corner, (1.0 - (corner.as_vec2() - place).abs()).element_product()))
+        let corners = [[0, 0], [1, 0], [0, 1], [1, 1]]
+            .map(|step| place.floor().as_ivec2() + IVec2::from(step));
+        corners
+            .into_iter()
+            .map(move |corner| (corner, (1.0 - (corner.as_vec2() - place).abs()).element_product()))
     }
 
     pub fn at(&self, place: Vec2) -> f32 {
-        self.around(place).filter_map(|(point, weight)| Some(self.values[self.index(point)?] * weight)).sum()
+        self.around(place)
+            .filter_map(|(point, weight)| Some(self.values[self.index(point)?] * weight))
+            .sum()
     }
 
     fn blur(&mut self, step: IVec2) {
         let deviation = (SPREAD / self.cell).max(0.7);
         let reach = (3.0 * deviation) as i32;
-        let bell = Vec::from_iter((-reach..=reach).map(|offset| libm::expf(-0.5 * (offset as f32 / deviation).powi(2))));
+        let bell = Vec::from_iter(
+            (-reach..=reach).map(|offset| libm::expf(-0.5 * (offset as f32 / deviation).powi(2))),
+        );
         let total: f32 = bell.iter().sum();
         let mut blurred = vec![0.0; self.values.len()];
         for (point, value) in self.points().zip(&self.values).filter(|own| *own.1 > 0.0) {
@@ -94,8 +103,12 @@ impl DensityMap {
         let margin = 3.0 * SPREAD.max(self.cell).max((max - min).max_element() / MOST_CELLS as f32);
         let wanted = [min - margin, max + margin];
         let [own_min, own_max] = if self.values.is_empty() { wanted } else { self.bounds() };
-        if self.values.is_empty() || wanted[0].cmplt(own_min).any() || wanted[1].cmpgt(own_max).any() {
-            let larger = Self::over([own_min.min(wanted[0]), own_max.max(wanted[1])], self.cell.max(FINEST));
+        if self.values.is_empty()
+            || wanted[0].cmplt(own_min).any()
+            || wanted[1].cmpgt(own_max).any()
+        {
+            let larger =
+                Self::over([own_min.min(wanted[0]), own_max.max(wanted[1])], self.cell.max(FINEST));
             let old = std::mem::replace(self, larger);
             self.absorb(&old);
         }

@@ -34,7 +34,9 @@ fn outline_of(region: &Region) -> Vec<[f32; 2]> {
 impl Marking {
     pub(super) fn region(&self) -> Result<Region, Error> {
         match self {
-            Self::Goal(area) | Self::Zone(Zone { area, .. }) => check_area(area).map(|()| area.clone()),
+            Self::Goal(area) | Self::Zone(Zone { area, .. }) => {
+                check_area(area).map(|()| area.clone())
+            }
             Self::Line(line) => line.strip(),
         }
     }
@@ -43,8 +45,11 @@ impl Marking {
     pub(super) fn floor(&self, level: &Level) -> Option<usize> {
         let region = self.region().ok()?;
         let [min, max] = region.bounds().corners();
-        let along = |axis: usize, step: u8| min[axis] + (max[axis] - min[axis]) * (f32::from(step) + 0.5) / f32::from(SAMPLES);
-        let mut points = (0..SAMPLES).flat_map(|x| (0..SAMPLES).map(move |z| [along(0, x), along(1, z)]));
+        let along = |axis: usize, step: u8| {
+            min[axis] + (max[axis] - min[axis]) * (f32::from(step) + 0.5) / f32::from(SAMPLES)
+        };
+        let mut points =
+            (0..SAMPLES).flat_map(|x| (0..SAMPLES).map(move |z| [along(0, x), along(1, z)]));
         let floor = level.floor_in(region);
         points.find_map(|point| floor.ground(point)).map(|position| level.floor_at(position))
     }
@@ -77,4 +82,3 @@ impl Marking {
         Ok(())
     }
 }
-

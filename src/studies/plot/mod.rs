@@ -8,7 +8,7 @@ mod tracks;
 use std::collections::{BTreeMap, BTreeSet};
 
 use density::{DensityMap, draw_key, heat};
-use glam::{UVec2, Vec2};
+use glam::{IVec2, UVec2, Vec2};
 pub use marking::Marking;
 use plotters::coord::types::RangedCoordf32;
 use plotters::prelude::*;
@@ -116,11 +116,15 @@ impl TrackPlot {
         let [min, max] = if level_size == 0.0 {
             crowd
         } else if crowd_size > 0.0 && level_size > MOST_SPARE * crowd_size.max(10.0) {
-            [(crowd[0] - crowd_size / 4.0).max(level[0]), (crowd[1] + crowd_size / 4.0).min(level[1])]
+            [
+                (crowd[0] - crowd_size / 4.0).max(level[0]),
+                (crowd[1] + crowd_size / 4.0).min(level[1]),
+            ]
         } else {
             level
         };
-        let size = (max - min).max((max - min).max_element() * Vec2::splat(0.3)).max(Vec2::ONE) * 1.04;
+        let size =
+            (max - min).max((max - min).max_element() * Vec2::splat(0.3)).max(Vec2::ONE) * 1.04;
         [-0.5, 0.5].map(|side| (min + max) / 2.0 + size * side)
     }
 
@@ -129,9 +133,17 @@ impl TrackPlot {
         markings.iter().try_for_each(|marking| marking.region().map(drop))?;
         let level = world.level();
         let visited = BTreeSet::from_iter(self.peaks.keys().copied().chain(self.tracks.floors()));
-        let floors = if visited.is_empty() { vec![0] } else { visited.into_iter().take(MOST_FLOORS).collect() };
+        let floors = if visited.is_empty() {
+            vec![0]
+        } else {
+            visited.into_iter().take(MOST_FLOORS).collect()
+        };
         let walls_on = |&floor: &usize| {
-            level.into_iter().flat_map(|level| level.walls_on(floor)).map(|ends| ends.map(on_paper)).collect()
+            level
+                .into_iter()
+                .flat_map(|level| level.walls_on(floor))
+                .map(|ends| ends.map(on_paper))
+                .collect()
         };
         let walls: Vec<Vec<[Vec2; 2]>> = floors.iter().map(walls_on).collect();
         let [min, max] = self.frame(&walls);
@@ -139,25 +151,34 @@ impl TrackPlot {
         let count = floors.len() as u32;
         let columns = ((count as f32 * shape.y / shape.x).sqrt().round() as u32).clamp(1, count);
         let grid = UVec2::new(columns, count.div_ceil(columns));
-        let side = (1.4 * LONGER_SIDE[0] / (grid.as_vec2() * shape).max_element()).clamp(LONGER_SIDE[1], LONGER_SIDE[0]);
+        let side = (1.4 * LONGER_SIDE[0] / (grid.as_vec2() * shape).max_element())
+            .clamp(LONGER_SIDE[1], LONGER_SIDE[0]);
         let inventory = level.map(Level::inventory).filter(|own| own.floors.len() > 1);
-        let title = |floor: usize| Some(format!("height {:.2} m", inventory.as_ref()?.floors.get(floor)?.height));
-        let panel = (shape * side).as_uvec2() + AXES + UVec2::Y * if inventory.is_some() { TITLE } else { 0 };
-        let marked = Vec::from_iter(markings.iter().map(|own| (own, level.and_then(|level| own.floor(level)))));
+        let title = |floor: usize| {
+            Some(format!("height {:.2} m", inventory.as_ref()?.floors.get(floor)?.height))
+        };
+        let panel = (shape * side).as_uvec2()
+            + AXES
+            + UVec2::Y * if inventory.is_some() { TITLE } else { 0 };
+        let marked = Vec::from_iter(
+            markings.iter().map(|own| (own, level.and_then(|level| own.floor(level)))),
+        );
 
         charts::png([grid.x * panel.x + KEY, grid.y * panel.y], |canvas| {
             let (grounds, key) = canvas.split_horizontally(grid.x * panel.x);
             let panels = grounds.split_evenly((grid.y as usize, grid.x as usize));
             // The highest floor comes first, as in a section.
             for ((&floor, walls), panel) in floors.iter().zip(&walls).rev().zip(&panels) {
-                let ground = title(floor).map_or(Ok(panel.clone()), |title| panel.titled(&title, FONT))?;
+                let ground =
+                    title(floor).map_or(Ok(panel.clone()), |title| panel.titled(&title, FONT))?;
                 let mut chart = ChartBuilder::on(&ground)
                     .margin(15)
                     .x_label_area_size(50)
                     .y_label_area_size(70)
                     .build_cartesian_2d(min.x..max.x, min.y..max.y)?;
                 self.draw_floor(&mut chart, floor, walls, [min, max])?;
-                for (marking, _) in marked.iter().filter(|own| own.1.is_none_or(|own| own == floor)) {
+                for (marking, _) in marked.iter().filter(|own| own.1.is_none_or(|own| own == floor))
+                {
                     marking.draw(&mut chart, &ground)?;
                 }
             }
@@ -165,13 +186,20 @@ impl TrackPlot {
         })
     }
 
-    fn draw_floor(&self, chart: &mut Chart, floor: usize, walls: &[[Vec2; 2]], [min, max]: [Vec2; 2]) -> Drawn {
+    fn draw_floor(
+        &self,
+        chart: &mut Chart,
+        floor: usize,
+        walls: &[[Vec2; 2]],
+        [min, max]: [Vec2; 2],
+    ) -> Drawn {
         let ground: Canvas = chart.plotting_area().strip_coord_spec();
         let (width, height) = ground.dim_in_pixel();
         let pixel = (max - min) / UVec2::new(width, height).as_vec2();
         if let Some(peaks) = self.peaks.get(&floor) {
             for (x, y) in (0..height as i32).flat_map(|y| (0..width as i32).map(move |x| (x, y))) {
-                let place = Vec2::new(min.x, max.y) + Vec2::new(x as f32 + 0.5, -0.5 - y as f32) * pixel;
+                let place =
+                    Vec2::new(min.x, max.y) + Vec2::new(x as f32 + 0.5, -0.5 - y as f32) * pixel;
                 ground.draw_pixel((x, y), &heat(peaks.at(place)))?;
             }
         }
@@ -186,12 +214,32 @@ impl TrackPlot {
             .label_style(FONT)
             .draw()?;
         let colour = RGBColor(20, 60, 140).mix(0.45);
-        let tracks = self.tracks.lines(floor, 6.0 * pixel.x);
-        chart.draw_series(tracks.into_iter().map(|line| PathElement::new(line, colour)))?;
+        for line in self.tracks.lines(floor) {
+            let shown = line.array_windows().filter_map(|&ends| within(ends, [min, max]));
+            let lines = shown.map(|ends| {
+                ends.map(|end| (end - Vec2::new(min.x, max.y)) / pixel * Vec2::new(1.0, -1.0))
+            });
+            for at in pixels_along(lines) {
+                ground.draw_pixel(at.into(), &colour)?;
+            }
+        }
         let shown = walls.iter().filter_map(|&ends| within(ends, [min, max]));
-        chart.draw_series(shown.map(|ends| PathElement::new(ends.map(<(f32, f32)>::from), BLACK.stroke_width(2))))?;
+        chart.draw_series(
+            shown.map(|ends| PathElement::new(ends.map(<(f32, f32)>::from), BLACK.stroke_width(2))),
+        )?;
         Ok(())
     }
+}
+
+/// Each pixel that some lines pass, once. Plotters leaves gaps in a thin line of short stretches.
+fn pixels_along(lines: impl Iterator<Item = [Vec2; 2]>) -> Vec<IVec2> {
+    let mut pixels = Vec::new();
+    for [from, to] in lines {
+        let steps = (to - from).abs().max_element().ceil().max(1.0);
+        pixels.extend((0..=steps as u32).map(|step| from.lerp(to, step as f32 / steps).as_ivec2()));
+    }
+    pixels.dedup();
+    pixels
 }
 
 /// The part of a line that is in a rectangle.

@@ -39,7 +39,12 @@ impl Tracks {
                 continue;
             }
             if self.seen.is_multiple_of(1 << self.halvings) {
-                self.tracks.push(Track { number: self.seen, person, spacing: SPACING, points: Vec::new() });
+                self.tracks.push(Track {
+                    number: self.seen,
+                    person,
+                    spacing: SPACING,
+                    points: Vec::new(),
+                });
             }
             self.seen += 1;
             if self.tracks.len() > TRACKS {
@@ -69,11 +74,14 @@ impl Tracks {
 
     /// The floors that any track touches. Some come more than once.
     pub fn floors(&self) -> impl Iterator<Item = usize> {
-        self.tracks.iter().flat_map(|track| track.points.chunk_by(|a, b| a.1 == b.1)).map(|run| run[0].1)
+        self.tracks
+            .iter()
+            .flat_map(|track| track.points.chunk_by(|a, b| a.1 == b.1))
+            .map(|run| run[0].1)
     }
 
-    /// The stretches on one floor, each up to its first point on the next, and with points at least `spacing` apart.
-    pub fn lines(&self, floor: usize, spacing: f32) -> Vec<Vec<(f32, f32)>> {
+    /// The stretches on one floor, each up to its first point on the next.
+    pub fn lines(&self, floor: usize) -> Vec<Vec<Vec2>> {
         let mut lines = Vec::new();
         for Track { points, .. } in &self.tracks {
             let mut end = 0;
@@ -81,9 +89,8 @@ impl Tracks {
                 end += run.len();
                 if run[0].1 == floor {
                     let mut line = Vec::from_iter(run.iter().map(|point| point.0));
-                    line.dedup_by(|next, kept| next.distance(*kept) < spacing);
                     line.push(points[end.min(points.len() - 1)].0);
-                    lines.push(line.into_iter().map(Into::into).collect());
+                    lines.push(line);
                 }
             }
         }

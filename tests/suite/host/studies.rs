@@ -161,7 +161,9 @@ fn a_plot_has_the_tracks_and_the_markings() {
         plot.record(&world);
     }
     assert!(count(&plot, &world, &[], is_blue) > 800);
-    assert!(count(&plot, &world, &[Marking::Goal(exit().into())], |pixel| pixel == [0, 150, 60]) > 800);
+    assert!(
+        count(&plot, &world, &[Marking::Goal(exit().into())], |pixel| pixel == [0, 150, 60]) > 800
+    );
 }
 
 #[test]

@@ -84,7 +84,8 @@ impl Barriers {
     }
 
     fn polygons(&self, wholes: &[u32]) -> Vec<&Polygon> {
-        let ids = BTreeSet::from_iter(wholes.iter().flat_map(|whole| self.touching.get(whole)).flatten());
+        let ids =
+            BTreeSet::from_iter(wholes.iter().flat_map(|whole| self.touching.get(whole)).flatten());
         ids.into_iter().map(|id| &self.placed[id].barrier.polygon).collect()
     }
 
@@ -156,7 +157,10 @@ pub fn add_barriers(
     for (id, barrier) in barriers {
         let placed = Placed::new(&uncut, barrier)?;
         if placed.tests() > MOST_TESTS {
-            return Err(invalid("the barrier", "has too many points for the triangles that it covers"));
+            return Err(invalid(
+                "the barrier",
+                "has too many points for the triangles that it covers",
+            ));
         }
         added.push((id, placed));
     }
@@ -201,7 +205,9 @@ impl Mesh {
 
     /// Opens or closes a barrier.
     pub fn set_barrier(&mut self, id: u64, closed: bool) {
-        let (Some(placed), Some(uncut)) = (self.barriers.placed.get_mut(&id), self.barriers.uncut.clone()) else {
+        let (Some(placed), Some(uncut)) =
+            (self.barriers.placed.get_mut(&id), self.barriers.uncut.clone())
+        else {
             return;
         };
         placed.barrier.closed = closed;
@@ -211,7 +217,8 @@ impl Mesh {
 
     /// Takes a barrier out, with the cuts that it made.
     pub fn remove_barrier(&mut self, id: u64) -> Result<(), Error> {
-        let (Some(placed), Some(uncut)) = (self.barriers.forget(id), self.barriers.uncut.clone()) else {
+        let (Some(placed), Some(uncut)) = (self.barriers.forget(id), self.barriers.uncut.clone())
+        else {
             return Ok(());
         };
         let rebuilt = self.rebuild(&uncut, &placed.touched, &Numbering::new());
@@ -241,7 +248,12 @@ impl Mesh {
         Ok(())
     }
 
-    fn add(&mut self, uncut: &Mesh, added: Vec<(u64, Placed)>, numbering: &Numbering) -> Result<(), Error> {
+    fn add(
+        &mut self,
+        uncut: &Mesh,
+        added: Vec<(u64, Placed)>,
+        numbering: &Numbering,
+    ) -> Result<(), Error> {
         let ids = Vec::from_iter(added.iter().map(|added| added.0));
         let touched = Vec::from_iter(added.iter().flat_map(|added| &added.1.touched).copied());
         for (id, placed) in added {
@@ -255,14 +267,22 @@ impl Mesh {
     }
 
     /// Divides some whole triangles anew, and their neighbours, whose edges are split with theirs.
-    fn rebuild(&mut self, uncut: &Mesh, touched: &[u32], numbering: &Numbering) -> Result<(), Error> {
-        let around = |&whole: &u32| uncut.triangles[whole as usize].neighbours.into_iter().chain([whole]);
-        let wholes = BTreeSet::from_iter(touched.iter().flat_map(around).filter(|&whole| whole != NONE));
+    fn rebuild(
+        &mut self,
+        uncut: &Mesh,
+        touched: &[u32],
+        numbering: &Numbering,
+    ) -> Result<(), Error> {
+        let around =
+            |&whole: &u32| uncut.triangles[whole as usize].neighbours.into_iter().chain([whole]);
+        let wholes =
+            BTreeSet::from_iter(touched.iter().flat_map(around).filter(|&whole| whole != NONE));
         let mut count = self.triangles.len();
         let mut divided = Vec::new();
         for &whole in &wholes {
             let triangle = &uncut.triangles[whole as usize];
-            let splitting = triangle.neighbours.map(|other| self.barriers.polygons(&[whole, other]));
+            let splitting =
+                triangle.neighbours.map(|other| self.barriers.polygons(&[whole, other]));
             let pieces = divide(triangle, &self.barriers.polygons(&[whole]), &splitting)?;
             count = count + pieces.triangles.len() - self.barriers.pieces(&whole).len();
             if count > limits::TRIANGLES {
@@ -272,7 +292,9 @@ impl Mesh {
         }
 
         for whole in &wholes {
-            for &number in self.barriers.divisions.remove(whole).iter().flat_map(|old| &old.numbers[1..]) {
+            for &number in
+                self.barriers.divisions.remove(whole).iter().flat_map(|old| &old.numbers[1..])
+            {
                 self.triangles[number as usize] = spare(uncut);
                 self.barriers.free.insert(number);
             }
@@ -316,10 +338,13 @@ impl Mesh {
         }
         let number = |piece: u32| numbers.get(piece as usize).copied().unwrap_or(NONE);
         for (piece, &own) in pieces.triangles.iter().zip(&numbers) {
-            self.triangles[own as usize] = Triangle { neighbours: piece.neighbours.map(number), ..*piece };
+            self.triangles[own as usize] =
+                Triangle { neighbours: piece.neighbours.map(number), ..*piece };
         }
         if numbers.len() > 1 {
-            let rims = pieces.rims.map(|rim| rim.into_iter().map(|(piece, edge)| (number(piece), edge)).collect());
+            let rims = pieces
+                .rims
+                .map(|rim| rim.into_iter().map(|(piece, edge)| (number(piece), edge)).collect());
             let buckets = Buckets::new(pieces.triangles.iter().map(|piece| piece.corners));
             self.barriers.divisions.insert(whole, Division { numbers, buckets, rims });
         }
@@ -362,7 +387,8 @@ impl Mesh {
         for Placed { barrier, touched, .. } in self.barriers.placed.values() {
             let bounds = barrier.polygon.bounds();
             if barrier.closed && passes(bounds) {
-                let near = touched.iter().flat_map(|&whole| self.barriers.pieces_near(whole, bounds));
+                let near =
+                    touched.iter().flat_map(|&whole| self.barriers.pieces_near(whole, bounds));
                 pieces.extend(near.filter(|&piece| !self.is_open(piece)));
             }
         }
@@ -384,8 +410,8 @@ fn fits(numbering: &Numbering, divided: &[(u32, Pieces)], count: usize) -> bool 
     divided.iter().all(|(whole, pieces)| {
         let numbers = numbering.get(whole).map_or(std::slice::from_ref(whole), Vec::as_slice);
         numbers.len() == pieces.triangles.len()
-            && numbers[1..]
-                .iter()
-                .all(|&number| (count..limits::TRIANGLES).contains(&(number as usize)) && taken.insert(number))
+            && numbers[1..].iter().all(|&number| {
+                (count..limits::TRIANGLES).contains(&(number as usize)) && taken.insert(number)
+            })
     })
 }

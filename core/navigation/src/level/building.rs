@@ -8,8 +8,8 @@ use teem_table::source::Source;
 
 use super::bake::{Input, Rules, bake_marked};
 use super::contours::{Contour, edges_of, hull, subtract, to_grid};
-use super::outline::{Outline, Shape};
 use super::geometry::{Polygon, distance_to_segment};
+use super::outline::{Outline, Shape};
 use super::relief::Climb;
 use super::triangulation::Triangulation;
 use super::{BODY_HEIGHT, Level, from_mesh};
@@ -24,7 +24,7 @@ const WELL: f32 = BODY_HEIGHT + 0.4;
 /// Rise over run.
 const STEEPEST: f32 = 1.5;
 
-/// A straight flight of stairs, or a ramp. It is walled on both sides.
+/// A straight flight of stairs, or a ramp. Its sides are walls, except where it is within 0.2 m of the ground beside it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Flight {
     bottom: Vec3,
@@ -63,7 +63,8 @@ impl Flight {
     fn across(&self, along: f32, above: f32) -> [DVec3; 2] {
         let direction = (self.top.xz().as_dvec2() - self.bottom.xz().as_dvec2()).normalize();
         [-0.5, 0.5].map(|hand| {
-            let offset = direction * f64::from(along) + direction.perp() * f64::from(hand * self.width);
+            let offset =
+                direction * f64::from(along) + direction.perp() * f64::from(hand * self.width);
             self.bottom.as_dvec3() + DVec3::new(offset.x, above.into(), offset.y)
         })
     }
@@ -147,13 +148,21 @@ impl Building {
         check_position(flight.top.into())?;
         check_range("the width", flight.width, 0.1, 1000.0)?;
         if flight.run() < 0.1 || flight.rise() > STEEPEST * flight.run() {
-            let problem = format!("rises {} m in {} m, which is too short or too steep", flight.rise(), flight.run());
+            let problem = format!(
+                "rises {} m in {} m, which is too short or too steep",
+                flight.rise(),
+                flight.run()
+            );
             return Err(invalid(flight.name(), problem));
         }
         for end in [flight.bottom, flight.top] {
-            let touches = |polygon: &Polygon, point: Vec2| polygon.edges().any(|edge| distance_to_segment(point, edge) <= LIP);
+            let touches = |polygon: &Polygon, point: Vec2| {
+                polygon.edges().any(|edge| distance_to_segment(point, edge) <= LIP)
+            };
             let is_on = |((height, _), shape): (&(f32, Outline), &Shape)| {
-                let is_blocked = |obstacle: &Polygon| obstacle.contains(end.xz()) && !touches(obstacle, end.xz());
+                let is_blocked = |obstacle: &Polygon| {
+                    obstacle.contains(end.xz()) && !touches(obstacle, end.xz())
+                };
                 (height - end.y).abs() <= LIP
                     && (shape.outline.contains(end.xz()) || touches(&shape.outline, end.xz()))
                     && !shape.obstacles.iter().any(is_blocked)
@@ -161,8 +170,11 @@ impl Building {
             let goes_on = |(other, own): (usize, &Flight)| {
                 other != index && [own.bottom, own.top].iter().any(|own| own.distance(end) <= LIP)
             };
-            if !self.floors.iter().zip(shapes).any(is_on) && !self.flights.iter().enumerate().any(goes_on) {
-                let problem = format!("ends at {:?}, where there is no floor at that height", end.to_array());
+            if !self.floors.iter().zip(shapes).any(is_on)
+                && !self.flights.iter().enumerate().any(goes_on)
+            {
+                let problem =
+                    format!("ends at {:?}, where there is no floor at that height", end.to_array());
                 return Err(invalid(flight.name(), problem));
             }
         }
@@ -173,14 +185,20 @@ impl Building {
 impl Level {
     /// The ground of a building. An error's [place](Error::place) starts with `floors.` or `flights.`, and an index.
     pub fn from_building(building: &Building) -> Result<Self, Error> {
-        if building.floors.is_empty() || building.floors.len().max(building.flights.len()) > limits::FLOORS {
-            return Err(invalid("the building", format!("needs 1 to {} floors, and at most as many flights", limits::FLOORS)));
+        if building.floors.is_empty()
+            || building.floors.len().max(building.flights.len()) > limits::FLOORS
+        {
+            return Err(invalid(
+                "the building",
+                format!("needs 1 to {} floors, and at most as many flights", limits::FLOORS),
+            ));
         }
         let shape = |(index, (height, outline)): (usize, &(f32, Outline))| {
             let checked = check_range("the height", *height, -limits::EXTENT, limits::EXTENT);
             checked.and_then(|()| outline.checked()).map_err(within(&format!("floors.{index}")))
         };
-        let shapes: Vec<Shape> = building.floors.iter().enumerate().map(shape).collect::<Result<_, _>>()?;
+        let shapes: Vec<Shape> =
+            building.floors.iter().enumerate().map(shape).collect::<Result<_, _>>()?;
         let mut faces = Faces::default();
         let mut source = Source::built_in("building");
         for (index, flight) in building.flights.iter().enumerate() {
@@ -199,7 +217,12 @@ impl Level {
             }
             source = outline.add_to(source.and_numbers([*height]));
         }
-        let rules = Rules { step_height: STEP, headroom: BODY_HEIGHT, max_slope: 1.0, input: Input::Building };
+        let rules = Rules {
+            step_height: STEP,
+            headroom: BODY_HEIGHT,
+            max_slope: 1.0,
+            input: Input::Building,
+        };
         Ok(from_mesh(bake_marked(faces.triangles, &faces.climbs, &rules)?, source))
     }
 }

@@ -20,11 +20,18 @@ pub(super) struct Pieces {
 }
 
 /// The edges of some polygons that may come near to a box.
-fn edges_near<'a>(polygons: &'a [&Polygon], [min, max]: [Vec2; 2]) -> impl Iterator<Item = [DVec2; 2]> + 'a {
+fn edges_near<'a>(
+    polygons: &'a [&Polygon],
+    [min, max]: [Vec2; 2],
+) -> impl Iterator<Item = [DVec2; 2]> + 'a {
     let is_near = move |[from, to]: &[Vec2; 2]| {
         from.min(*to).cmple(max + SNAP).all() && from.max(*to).cmpge(min - SNAP).all()
     };
-    polygons.iter().flat_map(|polygon| polygon.edges()).filter(is_near).map(|ends| ends.map(|end| end.as_dvec2()))
+    polygons
+        .iter()
+        .flat_map(|polygon| polygon.edges())
+        .filter(is_near)
+        .map(|ends| ends.map(|end| end.as_dvec2()))
 }
 
 /// The points at which some polygons meet an edge, from its start up to its end. The triangle on its other side gets
@@ -46,7 +53,8 @@ fn meetings(ends: [Vec2; 2], polygons: &[&Polygon]) -> Vec<DVec2> {
     distances.retain(|distance| (snap..length - snap).contains(distance));
     distances.sort_by(f64::total_cmp);
     distances.dedup_by(|next, kept| *next - *kept < snap);
-    let mut points = Vec::from_iter(distances.into_iter().map(|distance| from + direction * distance));
+    let mut points =
+        Vec::from_iter(distances.into_iter().map(|distance| from + direction * distance));
     if is_reversed {
         points.reverse();
     }
@@ -80,13 +88,18 @@ struct Border {
 impl Border {
     /// A point that is close to the border moves to the nearest of its points.
     fn snap(&self, point: DVec2) -> DVec2 {
-        let near = (0..3).filter(|&edge| distance_to_side(point, self.edges[edge]) <= f64::from(SNAP));
+        let near =
+            (0..3).filter(|&edge| distance_to_side(point, self.edges[edge]) <= f64::from(SNAP));
         let points = near.flat_map(|edge| &self.points[edge]).copied();
-        points.min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point))).unwrap_or(point)
+        points
+            .min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))
+            .unwrap_or(point)
     }
 
     fn is_along_one_edge(&self, points: &[DVec2]) -> bool {
-        self.edges.iter().any(|&edge| points.iter().all(|&point| distance_to_side(point, edge) < 1e-7))
+        self.edges
+            .iter()
+            .any(|&edge| points.iter().all(|&point| distance_to_side(point, edge) < 1e-7))
     }
 }
 
@@ -113,7 +126,8 @@ pub(super) fn divide(
         .filter(|cut| !border.is_along_one_edge(cut));
     let lines: Vec<[DVec2; 2]> = (0..3).flat_map(parts).chain(cuts).collect();
     let unlinked = Triangle { neighbours: [NONE; 3], ..*whole };
-    let undivided = || Pieces { triangles: vec![unlinked], rims: [0, 1, 2].map(|edge| vec![(0, edge)]) };
+    let undivided =
+        || Pieces { triangles: vec![unlinked], rims: [0, 1, 2].map(|edge| vec![(0, edge)]) };
     if lines.len() == 3 {
         return Ok(undivided());
     }
@@ -132,9 +146,11 @@ pub(super) fn divide(
     let mut triangles: Vec<Triangle> = exact.iter().map(piece).collect();
     let outer = join_opposites(&mut triangles, sides_of(0..exact.len() as u32), |_, _, _| true);
     let rims = [0, 1, 2].map(|edge| {
-        let ends = |&(piece, side): &Side| [side, (side + 1) % 3].map(|end| exact[piece as usize][end]);
+        let ends =
+            |&(piece, side): &Side| [side, (side + 1) % 3].map(|end| exact[piece as usize][end]);
         let line = border.edges[edge];
-        let is_on_it = |side: &Side| ends(side).iter().all(|&end| distance_to_side(end, line) < 1e-7);
+        let is_on_it =
+            |side: &Side| ends(side).iter().all(|&end| distance_to_side(end, line) < 1e-7);
         let mut rim: Vec<Side> = outer.iter().copied().filter(is_on_it).collect();
         rim.sort_by(|a, b| ends(a)[0].distance(line[0]).total_cmp(&ends(b)[0].distance(line[0])));
         rim

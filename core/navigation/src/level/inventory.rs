@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use glam::Vec2;
 
+use super::Level;
 use super::links::sides_of;
 use super::mesh::{Mesh, NONE, Place};
-use super::Level;
 
 /// Ground at about one height, or one hillside.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -105,7 +105,10 @@ impl Mesh {
     /// The height that half of the area of some triangles is below.
     pub(super) fn median_height(&self, triangles: &[u32]) -> f32 {
         let weighed = |&triangle: &u32| {
-            (self.height(self.centre(triangle)), f64::from(self.triangles[triangle as usize].area()))
+            (
+                self.height(self.centre(triangle)),
+                f64::from(self.triangles[triangle as usize].area()),
+            )
         };
         let mut heights: Vec<(f32, f64)> = triangles.iter().map(weighed).collect();
         heights.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -148,7 +151,9 @@ pub(super) fn members(groups: &[u32]) -> Vec<Vec<u32>> {
 
 pub(super) fn nearest_floor(floors: &[Floor], height: f32, is_roof: bool) -> Option<usize> {
     let away = |&index: &usize| (floors[index].height - height).abs();
-    (0..floors.len()).filter(|&index| floors[index].is_roof == is_roof).min_by(|a, b| away(a).total_cmp(&away(b)))
+    (0..floors.len())
+        .filter(|&index| floors[index].is_roof == is_roof)
+        .min_by(|a, b| away(a).total_cmp(&away(b)))
 }
 
 impl Level {
@@ -183,7 +188,8 @@ impl Level {
         let open = (0..mesh.triangles.len() as u32).filter(|&triangle| mesh.is_open(triangle));
         sides_of(open).filter_map(move |(triangle, edge)| {
             let ends = mesh.edge(triangle, edge).map(|point| Place { triangle, point });
-            let is_shown = mesh.across(triangle, edge).is_none() && ends.iter().any(|&end| mesh.floor_of(end) == floor);
+            let is_shown = mesh.across(triangle, edge).is_none()
+                && ends.iter().any(|&end| mesh.floor_of(end) == floor);
             is_shown.then(|| ends.map(|end| mesh.position(end)))
         })
     }

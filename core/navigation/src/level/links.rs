@@ -32,9 +32,8 @@ pub(super) fn join_opposites(
     };
     let mut sides: Vec<_> = sides.map(keyed).collect();
     sides.sort_unstable();
-    let is_free = |triangles: &[Triangle], side: Side| {
-        triangles[side.0 as usize].neighbours[side.1] == NONE
-    };
+    let is_free =
+        |triangles: &[Triangle], side: Side| triangles[side.0 as usize].neighbours[side.1] == NONE;
     for same in sides.chunk_by(|a, b| a.0 == b.0) {
         let (backward, forward) = same.split_at(same.partition_point(|side| !side.1));
         for &(.., own) in backward {

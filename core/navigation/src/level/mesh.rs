@@ -7,6 +7,7 @@ use teem_table::error::{Error, invalid};
 use teem_table::limits;
 use teem_table::source::Source;
 
+use super::Cover;
 use super::barrier::Barriers;
 use super::buckets::Buckets;
 use super::geometry::{nearest_in_triangle, side, weights};
@@ -14,7 +15,6 @@ use super::ray::Solids;
 use super::relief::Relief;
 use super::scenery::Origin;
 use super::storeys::{Standing, Storeys};
-use super::Cover;
 
 /// No triangle.
 pub const NONE: u32 = u32::MAX;
@@ -84,7 +84,8 @@ pub(super) fn check_count(triangles: usize) -> Result<(), Error> {
     if (1..=limits::TRIANGLES).contains(&triangles) {
         return Ok(());
     }
-    let problem = format!("has {triangles} walkable triangles, but needs 1 to {}", limits::TRIANGLES);
+    let problem =
+        format!("has {triangles} walkable triangles, but needs 1 to {}", limits::TRIANGLES);
     Err(invalid("the level", problem))
 }
 
@@ -137,7 +138,9 @@ impl Mesh {
                 corners.swap(1, 2);
             }
             triangles.push(Triangle::new(corners.map(|corner| vertices[corner as usize]), *speed));
-            edges.extend((0..3).map(|edge| ([corners[edge], corners[(edge + 1) % 3]], index, edge as u8)));
+            edges.extend(
+                (0..3).map(|edge| ([corners[edge], corners[(edge + 1) % 3]], index, edge as u8)),
+            );
         }
         edges.sort_unstable();
         // An edge that two triangles claim the same way round cannot be linked consistently.
@@ -283,7 +286,8 @@ impl Mesh {
 
     /// A hash of its triangles, which another bake of the same source may change.
     pub fn layout(&self) -> Source {
-        let corners = self.triangles.iter().flat_map(|own| own.corners.into_iter().zip(own.heights));
+        let corners =
+            self.triangles.iter().flat_map(|own| own.corners.into_iter().zip(own.heights));
         Source::default().and_numbers(corners.flat_map(|(point, y)| [point.x, y, point.y]))
     }
 
@@ -318,7 +322,8 @@ impl Mesh {
         let reaches = (0..24).map(|doublings| 0.005 * (1 << doublings) as f32);
         let miss = |place: Place| place.point.distance(point) + (self.height(place) - height).abs();
         // Ground that is straight above or below may be further than that of its own floor.
-        let mut found = reaches.filter_map(|reach| Some((self.locate(point, Some(height), reach)?, reach)));
+        let mut found =
+            reaches.filter_map(|reach| Some((self.locate(point, Some(height), reach)?, reach)));
         let (first, reach) = found.next()?;
         if self.storeys.is_none() || miss(first) <= reach {
             return Some(first);

@@ -38,16 +38,16 @@ use teem_table::source::Source;
 pub use bake::{Input, Rules, bake};
 pub use barrier::{Barrier, Numbering, add_barriers, with_barriers_fixed};
 pub use building::{Building, Flight};
-pub use outline::Outline;
-pub use inventory::{Floor, Inventory, Island, Stairs};
-pub(crate) use links::Side;
-pub use ray::{Ray, RayHit};
-pub use region_floor::RegionFloor;
 pub use cover::{Cover, Footing, Terrain};
 pub use gaps::{Girth, Passage};
 pub use grid::Grid;
 pub use height_field::HeightField;
+pub use inventory::{Floor, Inventory, Island, Stairs};
+pub(crate) use links::Side;
 pub use mesh::{Mesh, NONE, Place};
+pub use outline::Outline;
+pub use ray::{Ray, RayHit};
+pub use region_floor::RegionFloor;
 
 /// Metres of height within which two things are on the same floor.
 pub const BODY_HEIGHT: f32 = 1.8;

@@ -43,7 +43,8 @@ impl Outline {
 
     pub(super) fn add_to(&self, source: Source) -> Source {
         let polygons = [&self.points].into_iter().chain(&self.obstacles);
-        polygons.fold(source, |all, polygon| all.and_numbers(polygon.as_flattened().iter().copied()))
+        polygons
+            .fold(source, |all, polygon| all.and_numbers(polygon.as_flattened().iter().copied()))
     }
 }
 
@@ -70,11 +71,15 @@ impl Shape {
 
 /// The ground that is inside the outline of any shape, and outside that shape's obstacles.
 pub(super) fn from_shapes(shapes: &[Shape]) -> Result<Mesh, Error> {
-    let polygons = shapes.iter().flat_map(|shape| [&shape.outline].into_iter().chain(&shape.obstacles));
+    let polygons =
+        shapes.iter().flat_map(|shape| [&shape.outline].into_iter().chain(&shape.obstacles));
     let walls: Vec<[Vec2; 2]> = polygons.flat_map(Polygon::edges).collect();
     check_walls(walls.len())?;
-    let near = Buckets::of_boxes(walls.iter().map(|[from, to]| [from.min(*to), from.max(*to)]).collect());
-    let around = |point: Vec2| near.near([point - NEAR as f32, point + NEAR as f32]).map(|wall| walls[wall as usize]);
+    let near =
+        Buckets::of_boxes(walls.iter().map(|[from, to]| [from.min(*to), from.max(*to)]).collect());
+    let around = |point: Vec2| {
+        near.near([point - NEAR as f32, point + NEAR as f32]).map(|wall| walls[wall as usize])
+    };
     let nearly_meets = |point: Vec2| {
         around(point).map(|wall| wall.map(|end| end.as_dvec2())).any(|wall| {
             let point = point.as_dvec2();
@@ -91,21 +96,28 @@ pub(super) fn from_shapes(shapes: &[Shape]) -> Result<Mesh, Error> {
         };
         return welded(shapes, &walls, corner);
     }
-    let bounds = |polygons: &mut dyn Iterator<Item = &Polygon>| Buckets::of_boxes(polygons.map(Polygon::bounds).collect());
+    let bounds = |polygons: &mut dyn Iterator<Item = &Polygon>| {
+        Buckets::of_boxes(polygons.map(Polygon::bounds).collect())
+    };
     let outlines = bounds(&mut shapes.iter().map(|shape| &shape.outline));
     let obstacles = Vec::from_iter(shapes.iter().map(|shape| bounds(&mut shape.obstacles.iter())));
     triangulate(&walls, |point| {
         outlines.near([point; 2]).any(|index| {
             let shape = &shapes[index as usize];
             let mut near = obstacles[index as usize].near([point; 2]);
-            !near.any(|index| shape.obstacles[index as usize].contains(point)) && shape.outline.contains(point)
+            !near.any(|index| shape.obstacles[index as usize].contains(point))
+                && shape.outline.contains(point)
         })
     })
 }
 
 /// The same where walls nearly meet. Between them would be slivers, which leak and block, so they are first made one.
 /// `corner` puts a point back on the corner that it came from.
-fn welded(shapes: &[Shape], walls: &[[Vec2; 2]], corner: impl Fn(DVec2) -> Vec2) -> Result<Mesh, Error> {
+fn welded(
+    shapes: &[Shape],
+    walls: &[[Vec2; 2]],
+    corner: impl Fn(DVec2) -> Vec2,
+) -> Result<Mesh, Error> {
     check_crossings(walls)?;
     let grown = |contours: Vec<Contour>, growth: i32| [bands(&contours, growth), contours].concat();
     let ground = |shape: &Shape| {
@@ -115,13 +127,18 @@ fn welded(shapes: &[Shape], walls: &[[Vec2; 2]], corner: impl Fn(DVec2) -> Vec2)
     let grounds: Vec<Contour> = shapes.iter().flat_map(ground).collect();
     let mut edges = Vec::new();
     for contour in subtract(&grounds, []).concat() {
-        let corners = Vec::from_iter(simplify(&contour, NEAR).into_iter().map(|point| corner(to_metres(point)).as_dvec2()));
+        let corners = Vec::from_iter(
+            simplify(&contour, NEAR).into_iter().map(|point| corner(to_metres(point)).as_dvec2()),
+        );
         if corners.len() > 2 {
             edges.extend(sides(&corners));
         }
     }
-    let flat = |corners: [DVec2; 3]| Triangle::new(corners.map(|at| Vec3::new(at.x as f32, 0.0, at.y as f32)), 1.0);
-    let mut triangles = Vec::from_iter(Triangulation::new(&edges, &[])?.refined().inside().into_iter().map(flat));
+    let flat = |corners: [DVec2; 3]| {
+        Triangle::new(corners.map(|at| Vec3::new(at.x as f32, 0.0, at.y as f32)), 1.0)
+    };
+    let mut triangles =
+        Vec::from_iter(Triangulation::new(&edges, &[])?.refined().inside().into_iter().map(flat));
     check_count(triangles.len())?;
     let all = sides_of(0..triangles.len() as u32);
     join_opposites(&mut triangles, all, |_, _, _| true);
@@ -135,7 +152,10 @@ fn check_crossings(walls: &[[Vec2; 2]]) -> Result<(), Error> {
     let mut crossings = 0;
     for wall in walls {
         let own = bounds(wall);
-        tree.for_each(|other| other.meets(&own), |other| crossings += usize::from(cross(*wall, walls[other])));
+        tree.for_each(
+            |other| other.meets(&own),
+            |other| crossings += usize::from(cross(*wall, walls[other])),
+        );
         if crossings / 2 > MOST_CROSSINGS {
             return Err(too_many_crossings());
         }

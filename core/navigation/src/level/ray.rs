@@ -8,9 +8,9 @@ use teem_table::error::{Error, check_range, invalid};
 use teem_table::limits;
 use teem_table::placement::check_position;
 
+use super::Level;
 use super::scenery::{DRAWN_WALL, barrier_facets, solid_facets};
 use super::tree::{Bounds, Tree};
-use super::Level;
 
 /// Metres. To sight, a wall that was given no height is taller than anyone, and lower than a storey.
 const SIGHT_WALL: f32 = 2.5;
@@ -45,7 +45,12 @@ impl Ray {
     pub fn pick(origin: impl Into<[f32; 3]>, direction: impl Into<[f32; 3]>) -> Self {
         let direction = Vec3::from(direction.into()).as_dvec3().normalize_or_zero().as_vec3();
         // Enough to cross any level from corner to corner.
-        Self { origin: origin.into().into(), direction, reach: 4.0 * limits::EXTENT, is_sight: false }
+        Self {
+            origin: origin.into().into(),
+            direction,
+            reach: 4.0 * limits::EXTENT,
+            is_sight: false,
+        }
     }
 
     /// One from an eye to what it looks at. To it, outlines' walls and barriers are 2.5 m high, though they are drawn
@@ -53,7 +58,12 @@ impl Ray {
     pub fn sight(from: impl Into<[f32; 3]>, to: impl Into<[f32; 3]>) -> Self {
         let origin = Vec3::from(from.into());
         let way = Vec3::from(to.into()) - origin;
-        Self { origin, direction: way.normalize_or(Vec3::X), reach: (way.length() - GAP).max(0.0), is_sight: true }
+        Self {
+            origin,
+            direction: way.normalize_or(Vec3::X),
+            reach: (way.length() - GAP).clamp(0.0, f32::INFINITY),
+            is_sight: true,
+        }
     }
 
     /// The same, up to so many metres.
@@ -103,7 +113,8 @@ impl Ray {
         let [a, b, c] = corners.map(|corner| corner.as_dvec3() - self.origin.as_dvec3());
         let direction = self.direction.as_dvec3();
         // Two triangles get the same number for an edge that they share, so no ray slips between them.
-        let sides = [[a, b], [b, c], [c, a]].map(|[from, to]: [DVec3; 2]| from.cross(to).dot(direction));
+        let sides =
+            [[a, b], [b, c], [c, a]].map(|[from, to]: [DVec3; 2]| from.cross(to).dot(direction));
         if sides.iter().any(|&side| side < 0.0) && sides.iter().any(|&side| side > 0.0) {
             return None;
         }
@@ -130,12 +141,15 @@ impl Solids {
         let reach = Cell::new(ray.reach);
         let mut first = None;
         let try_one = |triangle: usize| {
-            if let Some(hit) = ray.cross(self.triangles[triangle]).filter(|hit| hit.0 <= reach.get()) {
+            if let Some(hit) =
+                ray.cross(self.triangles[triangle]).filter(|hit| hit.0 <= reach.get())
+            {
                 reach.set(hit.0);
                 first = Some(hit);
             }
         };
-        self.tree.for_each(|bounds| ray.span([bounds.min, bounds.max], reach.get()).is_some(), try_one);
+        self.tree
+            .for_each(|bounds| ray.span([bounds.min, bounds.max], reach.get()).is_some(), try_one);
         first
     }
 
@@ -160,7 +174,8 @@ impl Level {
         let mesh = &*self.0;
         let height = if ray.is_sight { SIGHT_WALL } else { DRAWN_WALL };
         let solids = &mesh.solids[usize::from(ray.is_sight && mesh.origin.has_bare_walls())];
-        let fixed = solids.get_or_init(|| Solids::new(solid_facets(mesh.uncut(), height))).first(&ray);
+        let fixed =
+            solids.get_or_init(|| Solids::new(solid_facets(mesh.uncut(), height))).first(&ray);
         let passes = |plan| {
             let column = Bounds::column(plan);
             ray.span([column.min, column.max], ray.reach).is_some()

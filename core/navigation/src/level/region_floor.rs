@@ -38,7 +38,9 @@ impl Choice {
             Some(height) => {
                 overlaps.retain(|overlap| same_floor(Some(height), overlap.height));
                 let is_exact = |overlap: &Overlap| (overlap.height - height).abs() < EXACTLY;
-                let is_meant = |overlap: &&Overlap| is_exact(overlap) && standing_of(overlap) < Standing::Sealed;
+                let is_meant = |overlap: &&Overlap| {
+                    is_exact(overlap) && standing_of(overlap) < Standing::Sealed
+                };
                 if area_of(overlaps.iter().filter(is_meant)) > GRAZED * area_of(&overlaps) {
                     overlaps.retain(is_exact);
                 }
@@ -93,7 +95,11 @@ impl Level {
     /// The floor that a region means: the one near its height, or else the lowest connected one there.
     pub fn floor_in(&self, region: impl Into<Region>) -> RegionFloor {
         let region = region.into();
-        RegionFloor { level: self.clone(), height: region.height(), choice: Choice::new(&self.0, &region) }
+        RegionFloor {
+            level: self.clone(),
+            height: region.height(),
+            choice: Choice::new(&self.0, &region),
+        }
     }
 }
 
@@ -108,10 +114,13 @@ impl RegionFloor {
             Some(choice) => {
                 let miss = |place: &Place| {
                     let ground = mesh.height(*place);
-                    place.point.distance(point) + self.height.map_or(ground, |own| (own - ground).abs())
+                    place.point.distance(point)
+                        + self.height.map_or(ground, |own| (own - ground).abs())
                 };
                 let places = mesh.places_near(point, REACH);
-                places.filter(|&place| choice.is_fit_to_start(mesh, place)).min_by(|a, b| miss(a).total_cmp(&miss(b)))
+                places
+                    .filter(|&place| choice.is_fit_to_start(mesh, place))
+                    .min_by(|a, b| miss(a).total_cmp(&miss(b)))
             }
         };
         let height = mesh.height(place?);

@@ -71,7 +71,8 @@ fn lid(mesh: &Mesh, triangle: u32, lift: f32, surface: Surface) -> Facet {
 
 /// An upright sheet on an edge, facing away from its triangle.
 fn panel(mesh: &Mesh, (triangle, edge): (u32, usize), height: f32, surface: Surface) -> [Facet; 2] {
-    let [a, b] = mesh.edge(triangle, edge).map(|point| Vec3::from(mesh.position(Place { triangle, point })));
+    let [a, b] =
+        mesh.edge(triangle, edge).map(|point| Vec3::from(mesh.position(Place { triangle, point })));
     let up = Vec3::Y * height;
     [[a, a + up, b], [b, a + up, b + up]].map(|corners| Facet::flat(corners, surface))
 }
@@ -82,7 +83,10 @@ fn raise(mesh: &Mesh, triangles: &[u32], height: f32, surface: Surface) -> Vec<F
     for &triangle in triangles {
         facets.push(lid(mesh, triangle, height, surface));
         for edge in 0..3 {
-            if !mesh.twin(triangle, edge).is_some_and(|twin| triangles.binary_search(&twin.0).is_ok()) {
+            if mesh
+                .twin(triangle, edge)
+                .is_none_or(|twin| triangles.binary_search(&twin.0).is_err())
+            {
                 facets.extend(panel(mesh, (triangle, edge), height, surface));
             }
         }
@@ -174,7 +178,12 @@ fn facets_of(mesh: &Mesh, wall_height: f32) -> Vec<Facet> {
         Origin::Flat => {
             facets.extend(all(mesh).map(|triangle| lid(mesh, triangle, 0.0, Surface::Floor)));
             if let Some(solid) = solid_of(mesh) {
-                facets.extend(raise(&solid, &Vec::from_iter(all(&solid)), wall_height, Surface::Wall));
+                facets.extend(raise(
+                    &solid,
+                    &Vec::from_iter(all(&solid)),
+                    wall_height,
+                    Surface::Wall,
+                ));
             }
         }
         // It is drawn from its own grid.
@@ -185,7 +194,9 @@ fn facets_of(mesh: &Mesh, wall_height: f32) -> Vec<Facet> {
         }
         Origin::Building(triangles) => {
             facets.extend(triangles.iter().map(given));
-            for facet in mesh.wall_edges().flat_map(|wall| panel(mesh, wall, wall_height, Surface::Wall)) {
+            for facet in
+                mesh.wall_edges().flat_map(|wall| panel(mesh, wall, wall_height, Surface::Wall))
+            {
                 let [a, b, c] = facet.corners.map(Vec3::from);
                 facets.extend([facet, Facet::flat([a, c, b], Surface::Wall)]);
             }
@@ -198,7 +209,9 @@ fn facets_of(mesh: &Mesh, wall_height: f32) -> Vec<Facet> {
 pub(super) fn solid_facets(mesh: &Mesh, wall_height: f32) -> Vec<[Vec3; 3]> {
     match &*mesh.origin {
         Origin::Course(course) => course.solids(),
-        _ => facets_of(mesh, wall_height).iter().map(|facet| facet.corners.map(Vec3::from)).collect(),
+        _ => {
+            facets_of(mesh, wall_height).iter().map(|facet| facet.corners.map(Vec3::from)).collect()
+        }
     }
 }
 
@@ -210,7 +223,9 @@ impl Level {
 
     /// Those of its closed barriers.
     pub fn barrier_facets(&self) -> Vec<Facet> {
-        let is_closed = |&triangle: &u32| !self.0.is_open(triangle) && self.0.triangles[triangle as usize].area() > 0.0;
+        let is_closed = |&triangle: &u32| {
+            !self.0.is_open(triangle) && self.0.triangles[triangle as usize].area() > 0.0
+        };
         let closed = Vec::from_iter((0..self.0.triangles.len() as u32).filter(is_closed));
         barrier_facets(&self.0, &closed, DRAWN_WALL)
     }
@@ -228,6 +243,7 @@ impl Level {
     /// Whether a level of triangles, or a building, has anything over the head of someone who stands here.
     pub fn is_indoors(&self, position: impl Into<[f32; 3]>) -> bool {
         let head = Vec3::from(position.into()) + Vec3::Y * (BODY_HEIGHT - 0.01);
-        self.0.storeys.is_some() && self.cast(Ray::pick(head, Vec3::Y)).is_ok_and(|hit| hit.is_some())
+        self.0.storeys.is_some()
+            && self.cast(Ray::pick(head, Vec3::Y)).is_ok_and(|hit| hit.is_some())
     }
 }

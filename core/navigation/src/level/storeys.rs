@@ -5,10 +5,10 @@ use std::sync::{PoisonError, RwLock};
 
 use glam::{Vec2, Vec3};
 
+use super::BODY_HEIGHT;
 use super::inventory::Inventory;
 use super::mesh::{Mesh, Place};
 use super::tree::{Bounds, Tree};
-use super::BODY_HEIGHT;
 use crate::route::Region;
 
 /// Answers that are remembered before all are forgotten.
@@ -94,9 +94,16 @@ pub(super) struct Storeys {
 }
 
 impl Storeys {
-    pub fn new(mesh: &Mesh, islands: Vec<IslandFacts>, sheets: Vec<SheetFacts>, inventory: Inventory) -> Self {
-        let triangles = Vec::from_iter(mesh.triangles.iter().map(|own| (own.corners, own.sheet, own.island)));
-        let bounds = |own: &([Vec2; 3], u32, u32)| Bounds::of(own.0.map(|at| Vec3::new(at.x, 0.0, at.y)));
+    pub fn new(
+        mesh: &Mesh,
+        islands: Vec<IslandFacts>,
+        sheets: Vec<SheetFacts>,
+        inventory: Inventory,
+    ) -> Self {
+        let triangles =
+            Vec::from_iter(mesh.triangles.iter().map(|own| (own.corners, own.sheet, own.island)));
+        let bounds =
+            |own: &([Vec2; 3], u32, u32)| Bounds::of(own.0.map(|at| Vec3::new(at.x, 0.0, at.y)));
         let tree = Tree::new(triangles.iter().map(bounds));
         Self { islands, sheets, inventory, triangles, tree, remembered: RwLock::default() }
     }
@@ -109,14 +116,21 @@ impl Storeys {
 impl Mesh {
     /// All the ground of a baked level that a region meets.
     pub(super) fn overlaps(&self, region: &Region) -> Vec<Overlap> {
-        let (Some(storeys), Some(relief)) = (&self.storeys, &self.relief) else { return Vec::new() };
+        let (Some(storeys), Some(relief)) = (&self.storeys, &self.relief) else {
+            return Vec::new();
+        };
         let region = region.padded();
         let column = Bounds::column([region.bounds.min, region.bounds.max]);
         let mut overlaps = Vec::new();
         let add = |triangle: usize| {
             let (corners, sheet, island) = storeys.triangles[triangle];
             if let Some((point, area)) = region.overlap(corners) {
-                overlaps.push(Overlap { sheet, island, height: relief.sample(sheet, point).height, area });
+                overlaps.push(Overlap {
+                    sheet,
+                    island,
+                    height: relief.sample(sheet, point).height,
+                    area,
+                });
             }
         };
         storeys.tree.for_each(|bounds| bounds.meets(&column), add);
@@ -132,7 +146,8 @@ impl Mesh {
             return true;
         }
         let key = (region.digest(), triangle.island);
-        let known = storeys.remembered.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
+        let known =
+            storeys.remembered.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
         let lowest = known.unwrap_or_else(|| {
             let overlaps = self.overlaps(region).into_iter();
             let lowest = Lowest::of(overlaps.filter(|overlap| overlap.island == triangle.island));

@@ -91,11 +91,18 @@ fn a_barrier_that_would_take_too_long_to_cut_is_refused_at_once() {
 fn a_barrier_changes_only_the_triangles_round_it() {
     let uncut = Level::from_height_field(&HeightField::new(60, vec![0.0; 60 * 60])).unwrap();
     let mut level = uncut.clone();
-    let barrier = Barrier { polygon: Polygon::new("", &square(20.3, 30.4, 1.0)).unwrap(), floor: None, closed: true };
+    let barrier = Barrier {
+        polygon: Polygon::new("", &square(20.3, 30.4, 1.0)).unwrap(),
+        floor: None,
+        closed: true,
+    };
     add_barriers(&mut level, [(0, barrier)], &Numbering::new()).unwrap();
     let pairs = level.0.triangles.iter().zip(&uncut.0.triangles);
     let changed = pairs.filter(|(new, old)| format!("{new:?}") != format!("{old:?}")).count();
-    assert!((4..30).contains(&changed) && Arc::ptr_eq(&level.0.buckets, &uncut.0.buckets), "{changed}");
+    assert!(
+        (4..30).contains(&changed) && Arc::ptr_eq(&level.0.buckets, &uncut.0.buckets),
+        "{changed}"
+    );
 }
 
 #[test]

@@ -16,7 +16,10 @@ impl Bounds {
     pub const EMPTY: Self = Self { min: Vec3::MAX, max: Vec3::MIN };
 
     pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
-        points.into_iter().map(|point| Self { min: point, max: point }).fold(Self::EMPTY, Self::join)
+        points
+            .into_iter()
+            .map(|point| Self { min: point, max: point })
+            .fold(Self::EMPTY, Self::join)
     }
 
     /// All that is over or under a rectangle.

@@ -3,8 +3,7 @@
 use glam::DVec2;
 use spade::handles::{FixedDirectedEdgeHandle, FixedVertexHandle};
 use spade::{
-    AngleLimit, ConstrainedDelaunayTriangulation, Point2, RefinementParameters,
-    Triangulation as _,
+    AngleLimit, ConstrainedDelaunayTriangulation, Point2, RefinementParameters, Triangulation as _,
 };
 use teem_table::error::{Error, invalid};
 
@@ -36,13 +35,15 @@ impl Triangulation {
             let point = spade::mitigate_underflow(Point2::new(point.x, point.y));
             Point2::new(point.x + 0.0, point.y + 0.0)
         };
-        let order = |a: &Point2<f64>, b: &Point2<f64>| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y));
+        let order =
+            |a: &Point2<f64>, b: &Point2<f64>| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y));
         let all = edges.as_flattened().iter().chain(points);
         let mut vertices: Vec<Point2<f64>> = all.copied().map(exact).collect();
         vertices.sort_unstable_by(order);
         vertices.dedup();
-        let mut inner = ConstrainedDelaunayTriangulation::bulk_load_cdt(vertices.clone(), Vec::new())
-            .map_err(|error| invalid("a wall", error.to_string()))?;
+        let mut inner =
+            ConstrainedDelaunayTriangulation::bulk_load_cdt(vertices.clone(), Vec::new())
+                .map_err(|error| invalid("a wall", error.to_string()))?;
         let mut parts = Vec::new();
         for ends in edges {
             let [from, to] = ends.map(exact).map(|end| {
@@ -104,7 +105,9 @@ impl Triangulation {
                 }
             }
             if vote > 0.0 {
-                inside.extend(part.iter().map(|face| face.positions().map(|at| DVec2::new(at.x, at.y))));
+                inside.extend(
+                    part.iter().map(|face| face.positions().map(|at| DVec2::new(at.x, at.y))),
+                );
             }
         }
         inside

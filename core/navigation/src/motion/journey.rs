@@ -241,10 +241,13 @@ impl Journey {
         };
         let region = self.goal_region(world.planner, from.point);
         let is_on_floor = match world.mesh {
-            Some(mesh) if region.height().is_none() && self.mode > mode::FOLLOW && !self.strolls() => {
+            Some(mesh)
+                if region.height().is_none() && self.mode > mode::FOLLOW && !self.strolls() =>
+            {
                 // Far from its area, the answer is of no use.
                 let reach = WAYPOINT_SLACK + 2.0 * body.radius;
-                (is_in_bounds || region.bounds.distance(from.point) < reach) && region.is_on_floor(mesh, from)
+                (is_in_bounds || region.bounds.distance(from.point) < reach)
+                    && region.is_on_floor(mesh, from)
             }
             _ => same_floor(region.height(), body.position[1]),
         };
@@ -487,11 +490,8 @@ impl Journey {
         }
         if self.leg == NONE || self.strolls() {
             let area = self.goal_area();
-            let point = if self.strolls() {
-                (area.min + area.max) / 2.0
-            } else {
-                area.entry(from.point)
-            };
+            let point =
+                if self.strolls() { (area.min + area.max) / 2.0 } else { area.entry(from.point) };
             return Some((area.into(), point, area.into()));
         }
         let height = world.mesh.map(|mesh| mesh.height(from));

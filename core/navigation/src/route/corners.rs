@@ -84,13 +84,17 @@ pub(super) fn shortest(mesh: &Mesh, from: Place, to: Place, radius: f32, bound: 
         if search.spent >= BUDGET {
             return Outcome::OutOfBudget;
         }
-        let Some(Reverse((_, length, bend, before))) = search.open.pop() else { return Outcome::None };
+        let Some(Reverse((_, length, bend, before))) = search.open.pop() else {
+            return Outcome::None;
+        };
         if search.bends[bend].before.is_none() && search.is_clear(before, bend) {
             search.bends[bend].before = Some(before);
             search.go_on_from(bend, f32::from_bits(length));
         }
     }
-    let back = std::iter::successors(Some(END), |&bend| search.bends[bend].before.filter(|_| bend != START));
+    let back = std::iter::successors(Some(END), |&bend| {
+        search.bends[bend].before.filter(|_| bend != START)
+    });
     let mut places: Vec<Place> = back.map(|bend| search.bends[bend].place).collect();
     places.reverse();
     Outcome::Found(places)
@@ -114,7 +118,8 @@ impl Search<'_> {
         let (direction, stretch) = (to.place.point - from.place.point).normalize_and_length();
         let least = length + stretch + to.place.point.distance(end.place.point);
         // Among corners that are close together, the points that a tangent would touch may have had no room.
-        let is_taut = stretch < 2.0 * self.radius || from.is_tangent(direction) && to.is_tangent(direction);
+        let is_taut =
+            stretch < 2.0 * self.radius || from.is_tangent(direction) && to.is_tangent(direction);
         if to.before.is_none() && least < self.bound && is_taut {
             self.open.push(Reverse((least.to_bits(), (length + stretch).to_bits(), next, bend)));
         }
@@ -127,10 +132,16 @@ impl Search<'_> {
         let mut seen: Vec<Side> = (0..3).map(|corner| (from.triangle, corner)).collect();
         let whole = |&side: &Side| (side, mesh.edge(side.0, side.1).map(|end| end - from.point));
         let mut cones: Vec<(Side, [Vec2; 2])> = seen.iter().map(whole).collect();
-        while let Some(((triangle, edge), [first, last])) = cones.pop().filter(|_| self.spent < BUDGET) {
+        while let Some(((triangle, edge), [first, last])) =
+            cones.pop().filter(|_| self.spent < BUDGET)
+        {
             let ends = mesh.edge(triangle, edge);
-            let least = length + distance_to_segment(from.point, ends) + distance_to_segment(end, ends);
-            let Some((other, entry)) = mesh.across(triangle, edge).filter(|_| least < self.bound) else { continue };
+            let least =
+                length + distance_to_segment(from.point, ends) + distance_to_segment(end, ends);
+            let Some((other, entry)) = mesh.across(triangle, edge).filter(|_| least < self.bound)
+            else {
+                continue;
+            };
             self.spent += 1;
             let apex = mesh.corners(other)[(entry + 2) % 3] - from.point;
             let past_first = first.perp_dot(apex) > 0.0;
@@ -139,10 +150,16 @@ impl Search<'_> {
                 seen.push((other, (entry + 2) % 3));
             }
             if past_first {
-                cones.push(((other, (entry + 1) % 3), [first, if before_last { apex } else { last }]));
+                cones.push((
+                    (other, (entry + 1) % 3),
+                    [first, if before_last { apex } else { last }],
+                ));
             }
             if before_last {
-                cones.push(((other, (entry + 2) % 3), [if past_first { apex } else { first }, last]));
+                cones.push((
+                    (other, (entry + 2) % 3),
+                    [if past_first { apex } else { first }, last],
+                ));
             }
         }
         seen.retain(|&(triangle, corner)| mesh.corners_on_walls(triangle)[corner]);
@@ -161,7 +178,8 @@ impl Search<'_> {
         let outgoing = (ahead - tip).normalize_or_zero();
         // Round the end of a wall between two flights, the ground may turn through more than a circle.
         let angle = |&(triangle, corner): &Side| {
-            let [first, second] = [1, 2].map(|step| (mesh.corners(triangle)[(corner + step) % 3] - tip).as_dvec2());
+            let [first, second] =
+                [1, 2].map(|step| (mesh.corners(triangle)[(corner + step) % 3] - tip).as_dvec2());
             libm::atan2(first.perp_dot(second), first.dot(second))
         };
         let turn = (fan.iter().map(angle).sum::<f64>() - std::f64::consts::PI) as f32;
@@ -177,7 +195,8 @@ impl Search<'_> {
             let point = tip + turned(2 * index + 1) * (self.radius / libm::cosf(half));
             let reach = |&(triangle, _): &Side| {
                 let inside = tip + (mesh.middle(triangle) - tip).clamp_length_max(LEAST_RADIUS);
-                Some(mesh.advance(Place { triangle, point: inside }, point)).filter(|place| place.point == point)
+                Some(mesh.advance(Place { triangle, point: inside }, point))
+                    .filter(|place| place.point == point)
             };
             let has_room = |place: &Place| mesh.clearance(*place, self.radius) >= self.clearance();
             // It starts from the triangle that holds its direction.
@@ -207,7 +226,9 @@ impl Search<'_> {
         let [from, to] = [before, bend].map(|bend| self.bends[bend].place);
         self.spent += 16;
         let sweep = mesh.sweep(from, to.point, Girth::POINT, mesh.triangles.len() + 8);
-        let is_same_floor = || (mesh.height(Place { triangle: sweep.triangle, ..to }) - mesh.height(to)).abs() < 0.05;
+        let is_same_floor = || {
+            (mesh.height(Place { triangle: sweep.triangle, ..to }) - mesh.height(to)).abs() < 0.05
+        };
         if !sweep.clear || sweep.triangle != to.triangle && !is_same_floor() {
             return false;
         }
@@ -216,7 +237,8 @@ impl Search<'_> {
         mesh.walls_along(from, to.point, self.clearance(), |wall| {
             // Nothing can be done for a wall that an end of the way is itself too near.
             let away = distance_between(wall, [from.point, to.point]);
-            is_clear &= ends.iter().flatten().any(|&end| away >= SLACK * distance_to_segment(end, wall));
+            is_clear &=
+                ends.iter().flatten().any(|&end| away >= SLACK * distance_to_segment(end, wall));
         });
         is_clear
     }

@@ -1,7 +1,7 @@
 //! What characters can be asked to do.
 
-use teem_table::error::{Error, check_range, invalid};
 use teem_table::Handle;
+use teem_table::error::{Error, check_range, invalid};
 
 use super::{Area, Region};
 use crate::level::Mesh;

@@ -14,10 +14,10 @@ mod sight;
 mod tests;
 
 pub use area::Area;
-pub use region::Region;
 pub use goal::{Goal, Route, RouteId, check_goal};
 pub(crate) use goal::{Leg, Then};
 pub(crate) use lane::keep_lane;
 pub use path::{Path, PathSettings};
 pub use planner::{Destination, Key, Planner, Plans, Way};
+pub use region::Region;
 pub(crate) use side::{keep_side, reckon_side};

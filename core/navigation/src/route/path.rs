@@ -109,7 +109,9 @@ fn bends(mesh: &Mesh, from: Place, to: Place, settings: &PathSettings) -> Option
     if slowest != mesh.fastest {
         return rough;
     }
-    let length = |places: &Vec<Place>| places.windows(2).map(|pair| pair[0].point.distance(pair[1].point)).sum::<f32>();
+    let length = |places: &Vec<Place>| {
+        places.windows(2).map(|pair| pair[0].point.distance(pair[1].point)).sum::<f32>()
+    };
     for bound in rough.iter().map(|places| 1.01 * length(places) + 0.01).chain([search_limit]) {
         match corners::shortest(mesh, from, to, radius, bound) {
             Outcome::Found(places) => return Some(places),
@@ -118,10 +120,18 @@ fn bends(mesh: &Mesh, from: Place, to: Place, settings: &PathSettings) -> Option
         }
     }
     // One who is wedged between walls can still work their way out.
-    rough.filter(|_| [from, to].iter().any(|&end| mesh.clearance(end, radius.max(0.005)) < radius.max(0.005)))
+    rough.filter(|_| {
+        [from, to].iter().any(|&end| mesh.clearance(end, radius.max(0.005)) < radius.max(0.005))
+    })
 }
 
-fn by_gates(mesh: &Mesh, from: Place, to: Place, radius: f32, most_cost: f32) -> Option<Vec<Place>> {
+fn by_gates(
+    mesh: &Mesh,
+    from: Place,
+    to: Place,
+    radius: f32,
+    most_cost: f32,
+) -> Option<Vec<Place>> {
     let mut field = Field::new(mesh, Target::Place(to), radius, Some(from.point));
     while !field.knows(mesh, from) && field.frontier(mesh) <= most_cost && field.step(mesh) {}
     let start = Waypoint { point: from.point, between: [from.triangle; 2], cost: f32::INFINITY };

@@ -277,10 +277,13 @@ fn target(destination: Destination, mesh: &Mesh, legs: &[Leg]) -> Target {
         }
         Destination::Area(corners, floor) => {
             let [min_x, min_z, max_x, max_z] = corners.map(f32::from_bits);
-            Target::Areas(vec![Area {
-                floor: floor.map(f32::from_bits),
-                ..Area::new([min_x, min_z], [max_x, max_z])
-            }.into()])
+            Target::Areas(vec![
+                Area {
+                    floor: floor.map(f32::from_bits),
+                    ..Area::new([min_x, min_z], [max_x, max_z])
+                }
+                .into(),
+            ])
         }
     }
 }

@@ -12,7 +12,9 @@ use teem_table::source::Source;
 use super::Area;
 use super::area::MARGIN;
 use crate::level::contours::{bands, edges_of, sides, subtract};
-use crate::level::geometry::{Polygon, distance_to_segment, nearest_in_triangle, nearest_on_segment, side};
+use crate::level::geometry::{
+    Polygon, distance_to_segment, nearest_in_triangle, nearest_on_segment, side,
+};
 use crate::level::triangulation::Triangulation;
 use crate::level::{Mesh, Place, same_floor};
 
@@ -57,7 +59,8 @@ impl TryFrom<Saved> for Region {
     type Error = Error;
 
     fn try_from(Saved { min, max, floor, polygon }: Saved) -> Result<Self, Error> {
-        let shape = polygon.map(|points| Self::polygon(&points)).transpose()?.and_then(|own| own.shape);
+        let shape =
+            polygon.map(|points| Self::polygon(&points)).transpose()?.and_then(|own| own.shape);
         Ok(Self { bounds: Area { min, max, floor }, shape })
     }
 }
@@ -163,13 +166,19 @@ impl Region {
             let inside = (point - self.bounds.min).min(self.bounds.max - point).min_element();
             return if inside > 0.0 { inside } else { -self.bounds.distance(point) };
         };
-        let away = shape.polygon.edges().map(|edge| distance_to_segment(point, edge)).fold(f32::MAX, f32::min);
+        let away = shape
+            .polygon
+            .edges()
+            .map(|edge| distance_to_segment(point, edge))
+            .fold(f32::MAX, f32::min);
         if shape.polygon.contains(point) { away } else { -away }
     }
 
     /// Metres across its narrow way. For a polygon, that is twice its area over its perimeter.
     pub fn thickness(&self) -> f32 {
-        self.shape.as_ref().map_or((self.bounds.max - self.bounds.min).min_element(), |shape| shape.thickness)
+        self.shape
+            .as_ref()
+            .map_or((self.bounds.max - self.bounds.min).min_element(), |shape| shape.thickness)
     }
 
     /// Metres from a point to it, or 0 inside.
@@ -247,19 +256,30 @@ impl Region {
         let [a, b, c] = triangle;
         let min = self.bounds.entry(Vec2::MIN);
         let max = self.bounds.entry(Vec2::MAX);
-        let meets = move |min: Vec2, max: Vec2| a.min(b).min(c).cmple(max).all() && a.max(b).max(c).cmpge(min).all();
+        let meets = move |min: Vec2, max: Vec2| {
+            a.min(b).min(c).cmple(max).all() && a.max(b).max(c).cmpge(min).all()
+        };
         let rectangle = (self.shape.is_none() && meets(min, max))
             .then(|| clip(&[min, min.with_x(max.x), max, min.with_y(max.y)], triangle));
         let near = self.shape.iter().filter(move |_| meets(self.bounds.min, self.bounds.max));
-        let core = near.flat_map(|shape| &shape.core).filter(move |[a, b, c]| meets(a.min(*b).min(*c), a.max(*b).max(*c)));
-        rectangle.into_iter().chain(core.map(move |corners| clip(corners, triangle))).filter(|part| !part.is_empty())
+        let core = near
+            .flat_map(|shape| &shape.core)
+            .filter(move |[a, b, c]| meets(a.min(*b).min(*c), a.max(*b).max(*c)));
+        rectangle
+            .into_iter()
+            .chain(core.map(move |corners| clip(corners, triangle)))
+            .filter(|part| !part.is_empty())
     }
 
     /// A point that it shares with a triangle, and the square metres that they share.
     pub(crate) fn overlap(&self, triangle: [Vec2; 3]) -> Option<(Vec2, f32)> {
         let measured = self.parts_in(triangle).map(|part| {
-            let middle = part.iter().map(|&corner| corner - part[0]).sum::<Vec2>() / part.len() as f32;
-            (part[0] + middle, sides(&part).map(|edge| side(edge, part[0])).sum::<f32>().abs() / 2.0)
+            let middle =
+                part.iter().map(|&corner| corner - part[0]).sum::<Vec2>() / part.len() as f32;
+            (
+                part[0] + middle,
+                sides(&part).map(|edge| side(edge, part[0])).sum::<f32>().abs() / 2.0,
+            )
         });
         measured.reduce(|first, other| (first.0, first.1 + other.1))
     }
@@ -267,7 +287,8 @@ impl Region {
     /// The point nearest to `from` that is in both it and a triangle, if they meet on its floor.
     pub(crate) fn nearest_in(&self, mesh: &Mesh, triangle: u32, from: Vec2) -> Option<Vec2> {
         let corners = mesh.corners(triangle);
-        let on_edge = |part: Clipped| nearest(sides(&part).map(|edge| nearest_on_segment(from, edge)), from);
+        let on_edge =
+            |part: Clipped| nearest(sides(&part).map(|edge| nearest_on_segment(from, edge)), from);
         let mut point = nearest(self.parts_in(corners).filter_map(on_edge), from)?;
         if nearest_in_triangle(corners, from) == from && self.entry(from) == from {
             point = from;

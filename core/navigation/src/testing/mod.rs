@@ -37,7 +37,9 @@ impl Soup {
     /// Adds a rectangle that rises along x.
     pub fn ramp(&mut self, from: [f32; 3], to: [f32; 3]) -> &mut Self {
         let corners = rectangle([from[0].min(to[0]), from[2]], [from[0].max(to[0]), to[2]]);
-        self.quad(corners.map(|corner| lift(corner, if corner.x == from[0] { from[1] } else { to[1] })))
+        self.quad(
+            corners.map(|corner| lift(corner, if corner.x == from[0] { from[1] } else { to[1] })),
+        )
     }
 
     /// Adds an upright face.

@@ -36,12 +36,20 @@ impl Plan {
     }
 
     /// A wall across an axis, with a door in it. It overlaps those that it meets.
-    fn add_wall(&mut self, axis: usize, at: f32, [start, end]: [f32; 2], thickness: f32, random: &mut Random) {
+    fn add_wall(
+        &mut self,
+        axis: usize,
+        at: f32,
+        [start, end]: [f32; 2],
+        thickness: f32,
+        random: &mut Random,
+    ) {
         let width = random.between(0.7, 1.5);
         let door = random.between(start + 0.3, end - 0.3 - width);
         let half = thickness / 2.0;
         for [start, end] in [[start - half, door], [door + width, end + half]] {
-            let [min, max] = [[at - half, start], [at + half, end]].map(|[a, b]| if axis == 0 { [a, b] } else { [b, a] });
+            let [min, max] = [[at - half, start], [at + half, end]]
+                .map(|[a, b]| if axis == 0 { [a, b] } else { [b, a] });
             self.walls.push(rectangle(min, max));
         }
     }
@@ -62,7 +70,8 @@ impl Plan {
     /// Its walls at a height: closed boxes, and some with open tops.
     pub fn raise(&self, height: f32, soup: &mut Soup, random: &mut Random) {
         for &corners in &self.walls {
-            let heights = [height - [0.0, 0.1][random.below(2)], height + [1.1, 2.6][random.below(2)]];
+            let heights =
+                [height - [0.0, 0.1][random.below(2)], height + [1.1, 2.6][random.below(2)]];
             match random.below(6) {
                 0 => soup.tube(corners, heights),
                 _ => soup.prism(corners, heights),

@@ -45,14 +45,19 @@ const RISERS: usize = 9;
 impl Tower {
     /// One of two to four storeys.
     pub fn random(random: &mut Random) -> Self {
-        let kind = [StairKind::Blocks, StairKind::Planks, StairKind::Ramps, StairKind::Spiral][random.below(4)];
+        let kind = [StairKind::Blocks, StairKind::Planks, StairKind::Ramps, StairKind::Spiral]
+            [random.below(4)];
         Self {
             size: Vec2::new(random.between(6.0, 12.0), random.between(6.0, 10.0)),
             storeys: 2 + random.below(3),
             kind,
             riser: random.between(0.15, 0.19),
             going: random.between(0.25, 0.32),
-            width: if kind == StairKind::Spiral { random.between(1.4, 2.2) } else { random.between(1.0, 2.0) },
+            width: if kind == StairKind::Spiral {
+                random.between(1.4, 2.2)
+            } else {
+                random.between(1.0, 2.0)
+            },
             well: [0.0, 0.05, 0.3][random.below(3)],
         }
     }
@@ -81,17 +86,25 @@ impl Tower {
         let near = self.size.x;
         let far = near + RISERS as f32 * self.going;
         let second = self.width + self.well;
-        soup.block([far, base + rise - 0.2, 0.0], [far + self.width, base + rise, second + self.width]);
+        soup.block(
+            [far, base + rise - 0.2, 0.0],
+            [far + self.width, base + rise, second + self.width],
+        );
         for (from, to, base, z) in [(near, far, base, 0.0), (far, near, base + rise, second)] {
             if self.kind == StairKind::Ramps {
                 soup.ramp([from, base, z], [to, base + rise, z + self.width]);
                 continue;
             }
-            let (thickness, nose) = if self.kind == StairKind::Planks { (0.04, 0.1) } else { (0.35, 0.0) };
+            let (thickness, nose) =
+                if self.kind == StairKind::Planks { (0.04, 0.1) } else { (0.35, 0.0) };
             for step in 0..RISERS {
-                let [front, back] = [step as f32 - nose, step as f32 + 1.0].map(|at| from + (to - from) * at / RISERS as f32);
+                let [front, back] = [step as f32 - nose, step as f32 + 1.0]
+                    .map(|at| from + (to - from) * at / RISERS as f32);
                 let top = base + (step + 1) as f32 * self.riser;
-                soup.block([front.min(back), top - thickness, z], [front.max(back), top, z + self.width]);
+                soup.block(
+                    [front.min(back), top - thickness, z],
+                    [front.max(back), top, z + self.width],
+                );
             }
         }
     }
@@ -101,15 +114,24 @@ impl Tower {
         let centre = Vec2::new(self.size.x + self.width, self.width);
         let top = base + self.height(1);
         soup.block([self.size.x, top - 0.1, 0.0], [centre.x, top, centre.y]);
-        soup.block([centre.x - POLE, base, centre.y - POLE], [centre.x + POLE, top + 1.0, centre.y + POLE]);
+        soup.block(
+            [centre.x - POLE, base, centre.y - POLE],
+            [centre.x + POLE, top + 1.0, centre.y + POLE],
+        );
         let treads = 2 * RISERS - 1;
         let spoke = |step: usize, radius: f32| {
-            let (sine, cosine) = libm::sincosf(FRAC_PI_2 * (3.0 * step as f32 / treads as f32 - 1.0));
+            let (sine, cosine) =
+                libm::sincosf(FRAC_PI_2 * (3.0 * step as f32 / treads as f32 - 1.0));
             centre + Vec2::new(cosine, sine) * radius
         };
         for step in 0..treads {
             let top = base + (step + 1) as f32 * self.riser;
-            let corners = [spoke(step, POLE / 2.0), spoke(step + 1, POLE / 2.0), spoke(step + 1, self.width), spoke(step, self.width)];
+            let corners = [
+                spoke(step, POLE / 2.0),
+                spoke(step + 1, POLE / 2.0),
+                spoke(step + 1, self.width),
+                spoke(step, self.width),
+            ];
             soup.prism(corners, [top - self.riser, top]);
         }
     }

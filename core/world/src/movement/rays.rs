@@ -29,7 +29,11 @@ struct Cylinder {
 impl Cylinder {
     fn of(table: &Table, row: usize) -> Self {
         let body = table.bodies.get(row);
-        Self { feet: body.position.into(), radius: body.radius, height: table.character.height() * body.scale }
+        Self {
+            feet: body.position.into(),
+            radius: body.radius,
+            height: table.character.height() * body.scale,
+        }
     }
 
     /// The distance at which a ray enters it, and the normal there. One that starts inside does not enter.
@@ -53,9 +57,14 @@ impl Extent {
     fn of(tables: &[Table]) -> Self {
         let mut extent = Self { bounds: [Vec3::MAX, Vec3::MIN], reach: 0.0 };
         for table in tables {
-            for Cylinder { feet, radius, height } in (0..table.rows()).map(|row| Cylinder::of(table, row)) {
+            for Cylinder { feet, radius, height } in
+                (0..table.rows()).map(|row| Cylinder::of(table, row))
+            {
                 let [min, max] = extent.bounds;
-                extent.bounds = [min.min(feet - Vec3::new(radius, 0.0, radius)), max.max(feet + Vec3::new(radius, height, radius))];
+                extent.bounds = [
+                    min.min(feet - Vec3::new(radius, 0.0, radius)),
+                    max.max(feet + Vec3::new(radius, height, radius)),
+                ];
                 extent.reach = extent.reach.max(Vec2::new(radius, height).length());
             }
         }
@@ -74,7 +83,8 @@ impl World {
         let tables = &self.crowd.tables;
         let neighbourhood = self.neighbourhood();
         let extent = neighbourhood.extent.get_or_init(|| Extent::of(tables));
-        let Some([mut start, end]) = ray.span(extent.bounds, reach).filter(|_| !self.is_empty()) else {
+        let Some([mut start, end]) = ray.span(extent.bounds, reach).filter(|_| !self.is_empty())
+        else {
             return Ok(first);
         };
         let stride = STRIDE.max(extent.reach);
@@ -83,7 +93,8 @@ impl World {
             neighbourhood.index.within(middle, stride / 2.0 + extent.reach, |number, _| {
                 if let Some((table, row)) = row_of(tables, number)
                     && Some(table.handles[row]) != ignore
-                    && let Some((distance, normal)) = Cylinder::of(table, row).entry(origin, direction)
+                    && let Some((distance, normal)) =
+                        Cylinder::of(table, row).entry(origin, direction)
                     && distance < first.map_or(reach, |hit| hit.distance)
                 {
                     first = Some(ray.hit(distance, normal, Some(table.handles[row])));

@@ -40,7 +40,11 @@ impl MovementState {
     }
 
     /// Adds them to a level that has none yet.
-    pub fn restore_barriers(&mut self, saved: &[SavedBarrier], numbering: &Numbering) -> Result<(), Error> {
+    pub fn restore_barriers(
+        &mut self,
+        saved: &[SavedBarrier],
+        numbering: &Numbering,
+    ) -> Result<(), Error> {
         let ids = saved.iter().map(|barrier| barrier.id.0);
         require(ids.chain([self.barriers_added]).is_sorted_by(|a, b| a < b), "barriers")?;
         let Some(level) = &mut self.level else { return require(saved.is_empty(), "barriers") };
@@ -49,14 +53,20 @@ impl MovementState {
             Ok((saved.id.0, Barrier { polygon, floor: saved.floor, closed: saved.closed }))
         };
         let barriers: Result<Vec<_>, Error> = saved.iter().map(barrier).collect();
-        barriers.and_then(|barriers| add_barriers(level, barriers, numbering)).map_err(|_| damaged("barriers"))
+        barriers
+            .and_then(|barriers| add_barriers(level, barriers, numbering))
+            .map_err(|_| damaged("barriers"))
     }
 
     pub fn restore_routes(&mut self, plans: Plans) -> Result<(), Error> {
         self.planner =
             Planner::restore(plans, mesh_of(&self.level)).ok_or_else(|| damaged("routes"))?;
         require(
-            self.planner.legs.iter().flat_map(|leg| &leg.areas).all(|region| is_plausible_area(&region.bounds())),
+            self.planner
+                .legs
+                .iter()
+                .flat_map(|leg| &leg.areas)
+                .all(|region| is_plausible_area(&region.bounds())),
             "routes",
         )
     }

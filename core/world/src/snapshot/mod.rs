@@ -240,7 +240,8 @@ impl World {
         require(total <= limits::CHARACTERS, "the number of characters")?;
         let level = self.movement.uncut.clone();
         let mesh = mesh_of(&level);
-        let is_former = saved.level.is_some() && saved.level == mesh.and_then(|mesh| mesh.former_source);
+        let is_former =
+            saved.level.is_some() && saved.level == mesh.and_then(|mesh| mesh.former_source);
         if saved.level != mesh.map(|mesh| mesh.source) && !is_former {
             return Err(refusal("is of another level, or the level's file has changed"));
         }

@@ -65,7 +65,9 @@ fn values_that_no_run_could_leave_are_refused() {
         ("aim", |world| {
             world.crowd.tables[0].animation.aims.edit(0, |aims| aims[0].detail[0] = 3.0)
         }),
-        ("routes", |world| world.movement.planner.legs[0].areas[0] = Area::new([f32::NAN; 2], [1.0; 2]).into()),
+        ("routes", |world| {
+            world.movement.planner.legs[0].areas[0] = Area::new([f32::NAN; 2], [1.0; 2]).into()
+        }),
         ("vehicles", |world| world.feeds.extras.value_mut(0).gaps[0].offset[0] = f32::NAN),
         ("flocks", |world| {
             world.feeds.flocks.values_mut().for_each(|flock| flock.boids[0].speed = f32::NAN)

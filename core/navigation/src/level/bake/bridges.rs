@@ -42,7 +42,9 @@ impl Rim {
 fn rims_of(faces: &[Face]) -> Vec<Rim> {
     let key = |point: DVec3| (point.as_vec3() + 0.0).to_array().map(f32::to_bits);
     let mut edges = Vec::new();
-    for (face, index) in faces.iter().zip(0_u32..).filter(|own| own.0.is_ground || own.0.is_slanted()) {
+    for (face, index) in
+        faces.iter().zip(0_u32..).filter(|own| own.0.is_ground || own.0.is_slanted())
+    {
         for (ends, edge) in sides(&face.corners).zip(0_u8..) {
             let [from, to] = ends.map(key);
             edges.push(([from.min(to), from.max(to)], from < to, index, edge));
@@ -56,8 +58,13 @@ fn rims_of(faces: &[Face]) -> Vec<Rim> {
         if let Some(&(_, way, face, edge)) = ground.next()
             && ground.all(|other| other.1 == way)
         {
-            let ends = [edge, (edge + 1) % 3].map(|end| faces[face as usize].corners[usize::from(end)]);
-            rims.push(Rim { ends, face: face as usize, has_bevel: !same.iter().all(|edge| is_ground(&edge)) });
+            let ends =
+                [edge, (edge + 1) % 3].map(|end| faces[face as usize].corners[usize::from(end)]);
+            rims.push(Rim {
+                ends,
+                face: face as usize,
+                has_bevel: !same.iter().all(|edge| is_ground(&edge)),
+            });
         }
     }
     rims
@@ -123,15 +130,21 @@ fn across_gaps(rims: &[Rim], solids: &Solids, rules: &Rules) -> Vec<Face> {
         let reach = if rim.has_bevel { widest } else { CRACK };
         let around = rim.bounds().grown(reach as f32 + 0.002, step as f32, step as f32);
         let mut gaps = Vec::new();
-        tree.for_each(|bounds| bounds.meets(&around), |other| gaps.extend(gap_to(rim, &rims[other], reach, step)));
-        gaps.sort_by(|a: &Gap, b| (a[0].z + a[1].z).total_cmp(&(b[0].z + b[1].z)));
+        tree.for_each(
+            |bounds| bounds.meets(&around),
+            |other| gaps.extend(gap_to(rim, &rims[other], reach, step)),
+        );
+        // Of two rims as far away, the one at this height is the top of the next tile, and the other its bottom.
+        let rank = |gap: &Gap| gap.iter().map(|end| end.z + 0.05 * end.y.abs()).sum::<f64>();
+        gaps.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
         let mut covered = Vec::new();
         let mut bridges = Vec::new();
         for gap in gaps {
             if !is_covered([gap[0].x, gap[1].x], &covered)
                 && let Some(span) = close(rim, gap, (solids, rules), &mut bridges)
             {
-                covered.insert(covered.partition_point(|other: &[f64; 2]| other[0] < span[0]), span);
+                covered
+                    .insert(covered.partition_point(|other: &[f64; 2]| other[0] < span[0]), span);
             }
         }
         bridges
@@ -147,9 +160,12 @@ fn gap_to(rim: &Rim, other: &Rim, reach: f64, step: f64) -> Option<Gap> {
         let up = offset.y - (rim.ends[1].y - rim.ends[0].y) * along / length;
         DVec3::new(along, up, -direction.perp_dot(offset.xz()))
     });
-    let within = |gap: DVec3| [gap.x, length - gap.x, step - gap.y, step + gap.y, gap.z + HAIRLINE, reach - gap.z];
+    let within = |gap: DVec3| {
+        [gap.x, length - gap.x, step - gap.y, step + gap.y, gap.z + HAIRLINE, reach - gap.z]
+    };
     let [before, after] = ends.map(within);
-    let gap = shares(before.into_iter().zip(after).map(Into::into))?.map(|share| ends[0].lerp(ends[1], share));
+    let gap = shares(before.into_iter().zip(after).map(Into::into))?
+        .map(|share| ends[0].lerp(ends[1], share));
     (gap[1].x - gap[0].x > HAIRLINE).then_some(gap)
 }
 
@@ -164,18 +180,26 @@ fn is_covered([mut start, end]: [f64; 2], spans: &[[f64; 2]]) -> bool {
 }
 
 /// Adds a bridge over as much of a gap as can be crossed, and returns the span of the rim that is dealt with.
-fn close(rim: &Rim, gap: Gap, (solids, rules): (&Solids, &Rules), bridges: &mut Vec<Face>) -> Option<[f64; 2]> {
+fn close(
+    rim: &Rim,
+    gap: Gap,
+    (solids, rules): (&Solids, &Rules),
+    bridges: &mut Vec<Face>,
+) -> Option<[f64; 2]> {
     let (direction, length) = rim.direction();
     let outward = DVec3::new(direction.y, 0.0, -direction.x);
-    let place = |at: DVec3| rim.ends[0].lerp(rim.ends[1], at.x / length) + DVec3::Y * at.y + outward * at.z;
+    let place =
+        |at: DVec3| rim.ends[0].lerp(rim.ends[1], at.x / length) + DVec3::Y * at.y + outward * at.z;
     let is_wide = gap.iter().any(|end| end.z > CRACK);
     let middle = gap[0].midpoint(gap[1]) * DVec3::new(1.0, 0.5, 0.5);
     let is_steep = |normal: Vec3| normal.y.abs() < libm::cosf(rules.max_slope);
-    let (near, far) = if is_wide && surface_near(place(middle), solids, rules).is_some_and(is_steep) {
+    let (near, far) = if is_wide && surface_near(place(middle), solids, rules).is_some_and(is_steep)
+    {
         (gap.map(|end| DVec3::X * end.x), gap)
     } else {
         // Level across, as a slope over a narrow crack would be all but upright.
-        let narrow = shares([gap.map(|end| CRACK - end.z)])?.map(|share| gap[0].lerp(gap[1], share));
+        let narrow =
+            shares([gap.map(|end| CRACK - end.z)])?.map(|share| gap[0].lerp(gap[1], share));
         let far = narrow.map(|end| end.with_y(end.y.min(0.0)));
         (far.map(|end| end.with_z(0.0)), far)
     };

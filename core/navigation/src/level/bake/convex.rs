@@ -47,7 +47,8 @@ pub(super) fn shares(functions: impl IntoIterator<Item = [f64; 2]>) -> Option<[f
 
 /// Square metres of an anticlockwise polygon.
 pub(super) fn area(polygon: &[DVec2]) -> f64 {
-    sides(polygon).map(|[from, to]| (from - polygon[0]).perp_dot(to - polygon[0])).sum::<f64>() / 2.0
+    sides(polygon).map(|[from, to]| (from - polygon[0]).perp_dot(to - polygon[0])).sum::<f64>()
+        / 2.0
 }
 
 /// The sides of an anticlockwise triangle, each as a point and an inward normal.
@@ -56,7 +57,10 @@ pub(super) struct Fence([(DVec2, DVec2); 3]);
 
 impl Fence {
     pub fn new([a, b, c]: [DVec2; 3]) -> Self {
-        Self([[a, b], [b, c], [c, a]].map(|[from, to]| (from, (to - from).perp().normalize_or_zero())))
+        Self(
+            [[a, b], [b, c], [c, a]]
+                .map(|[from, to]| (from, (to - from).perp().normalize_or_zero())),
+        )
     }
 
     /// The part of a polygon that is inside, or outside by at most `margin` metres.
@@ -75,7 +79,9 @@ impl Fence {
     /// Whether some points are all over `margin` metres beyond one side.
     #[inline]
     pub fn shuts_out(&self, points: impl Iterator<Item = DVec2> + Clone, margin: f64) -> bool {
-        self.0.iter().any(|(start, normal)| points.clone().all(|point| (point - start).dot(*normal) < -margin))
+        self.0.iter().any(|(start, normal)| {
+            points.clone().all(|point| (point - start).dot(*normal) < -margin)
+        })
     }
 
     /// Whether a box may come within `margin` metres. The box of a long, thin triangle meets far more than it does.

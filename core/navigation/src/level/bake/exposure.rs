@@ -62,10 +62,20 @@ pub(super) fn pieces(faces: &[Face], rules: &Rules) -> Result<Vec<Piece>, Error>
         let shadows = shadows_on(face, faces, &tree, rules);
         let triangles = uncovered(&face.plan(), &Vec::from_iter(&shadows))?;
         let is_underside = face.normal.y < 0.0 && !face.is_bridge;
-        let piece = |corners| Piece { corners, plane, climb: face.climb, is_underside, is_bridge: face.is_bridge };
+        let piece = |corners| Piece {
+            corners,
+            plane,
+            climb: face.climb,
+            is_underside,
+            is_bridge: face.is_bridge,
+        };
         Ok(triangles.into_iter().map(piece).collect())
     };
-    let lists: Vec<Vec<Piece>> = faces.par_iter().filter(|face| face.is_ground).map(pieces_of).collect::<Result<_, Error>>()?;
+    let lists: Vec<Vec<Piece>> = faces
+        .par_iter()
+        .filter(|face| face.is_ground)
+        .map(pieces_of)
+        .collect::<Result<_, Error>>()?;
     Ok(lists.concat())
 }
 
@@ -83,10 +93,13 @@ fn shadows_on(face: &Face, faces: &[Face], tree: &Tree, rules: &Rules) -> Vec<Co
         let other = &faces[other];
         // Heights are from this face's plane.
         let corners = other.corners.map(|corner| corner - DVec3::Y * plane.height(corner.xz()));
-        if corners.iter().all(|corner| corner.y < 1e-7) || corners.iter().all(|corner| corner.y > headroom) {
+        if corners.iter().all(|corner| corner.y < 1e-7)
+            || corners.iter().all(|corner| corner.y > headroom)
+        {
             return;
         }
-        let between = |low: f64, high: f64| keep(&keep(&corners, |at| at.y - low), |at| high - at.y);
+        let between =
+            |low: f64, high: f64| keep(&keep(&corners, |at| at.y - low), |at| high - at.y);
         let blocking = if headroom > step { between(step, headroom) } else { Convex::new() };
         if other.is_ground {
             let overlap = fence.clip(&corners, |corner| corner.xz(), -1e-4);
@@ -116,7 +129,8 @@ fn shadow(part: &[DVec3], backing: Option<DVec2>, margin: i32, fence: &Fence) ->
     if part.is_empty() || fence.shuts_out(points.clone(), REACH) {
         return None;
     }
-    let behind = backing.into_iter().flat_map(|backing| points.clone().map(move |point| point + backing));
+    let behind =
+        backing.into_iter().flat_map(|backing| points.clone().map(move |point| point + backing));
     Some(hull(points.clone().chain(behind).map(to_grid), margin))
 }
 
@@ -124,22 +138,32 @@ fn shadow(part: &[DVec3], backing: Option<DVec2>, margin: i32, fence: &Fence) ->
 fn uncovered(cell: &[DVec2], shadows: &[&Contour]) -> Result<Vec<[DVec2; 3]>, Error> {
     let contour: Contour = cell.iter().map(|&corner| to_grid(corner)).collect();
     let is_beyond = |own: &Contour, other: &Contour| {
-        sides(own).any(|side| side[0] != side[1] && other.iter().all(|&point| turn(side, point) <= 0))
+        sides(own)
+            .any(|side| side[0] != side[1] && other.iter().all(|&point| turn(side, point) <= 0))
     };
-    let holds_cell = |shadow: &&Contour| sides(shadow).all(|side| contour.iter().all(|&point| turn(side, point) >= 0));
-    let (min, max) = cell.iter().fold((DVec2::MAX, DVec2::MIN), |(min, max), &at| (min.min(at), max.max(at)));
+    let holds_cell = |shadow: &&Contour| {
+        sides(shadow).all(|side| contour.iter().all(|&point| turn(side, point) >= 0))
+    };
+    let (min, max) =
+        cell.iter().fold((DVec2::MAX, DVec2::MIN), |(min, max), &at| (min.min(at), max.max(at)));
     let is_apart = |shadow: &Contour| {
         let [low, high] = [min, max].map(to_grid);
-        (0..2).any(|axis| shadow.iter().all(|at| at[axis] <= low[axis]) || shadow.iter().all(|at| at[axis] >= high[axis]))
-            || is_beyond(shadow, &contour)
+        (0..2).any(|axis| {
+            shadow.iter().all(|at| at[axis] <= low[axis])
+                || shadow.iter().all(|at| at[axis] >= high[axis])
+        }) || is_beyond(shadow, &contour)
     };
-    let shadows: Vec<&Contour> = shadows.iter().copied().filter(|shadow| !is_apart(shadow)).collect();
+    let shadows: Vec<&Contour> =
+        shadows.iter().copied().filter(|shadow| !is_apart(shadow)).collect();
     if cell.len() < 3 || shadows.iter().any(holds_cell) {
         return Ok(Vec::new());
     }
     if shadows.is_empty() {
         let fan = contour[1..].array_windows().map(|&[b, c]| [contour[0], b, c]);
-        return Ok(fan.filter(|&[a, b, c]| turn([a, b], c) > 0).map(|corners| corners.map(to_metres)).collect());
+        return Ok(fan
+            .filter(|&[a, b, c]| turn([a, b], c) > 0)
+            .map(|corners| corners.map(to_metres))
+            .collect());
     }
     let axis = (max - min).max_position();
     if shadows.len() <= FEW_SHADOWS || max[axis] - min[axis] < SMALLEST_CELL {

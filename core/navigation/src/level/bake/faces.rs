@@ -1,15 +1,20 @@
 //! The triangles of a mesh, told apart by their slope.
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
+use rayon::prelude::*;
 use teem_table::error::{Error, invalid};
 
 use super::convex::Plane;
+use super::leaders::Leaders;
 use super::{Input, Rules};
 use crate::level::relief::Climb;
 use crate::level::tree::Bounds;
 
 /// Radians. A navigation mesh is all ground, but for faces that stand on edge.
 const STEEPEST_GIVEN: f32 = 1.4;
+
+/// Metres. What is hollow and thinner than this is a wall that is inside out, and no room.
+const THICKEST_WALL: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Face {
@@ -73,14 +78,56 @@ impl Face {
 }
 
 /// The faces of those triangles that have an area.
-pub(super) fn classify(triangles: &[[Vec3; 3]], climbs: &[Option<Climb>], rules: &Rules) -> Vec<Face> {
-    let steepest = if matches!(rules.input, Input::Navigation(_)) { STEEPEST_GIVEN } else { rules.max_slope };
+pub(super) fn classify(
+    triangles: &[[Vec3; 3]],
+    climbs: &[Option<Climb>],
+    rules: &Rules,
+) -> Vec<Face> {
+    let steepest =
+        if matches!(rules.input, Input::Navigation(_)) { STEEPEST_GIVEN } else { rules.max_slope };
     let least_upness = (f64::from(libm::cosf(steepest)) - 1e-4).max(0.01);
     let face = |(index, corners): (usize, &[Vec3; 3])| {
         let face = Face::new(corners.map(|corner| corner.as_dvec3()), least_upness)?;
         Some(Face { climb: climbs.get(index).copied().flatten(), ..face })
     };
     triangles.iter().enumerate().filter_map(face).collect()
+}
+
+/// Turns the steep faces of thin objects that are inside out, as a mirrored one is once it has been exported. A wall is
+/// exact only in front of its faces.
+pub(super) fn turn_walls_outwards(faces: &mut [Face]) {
+    let steep = Vec::from_iter((0..faces.len()).filter(|&face| !faces[face].is_ground));
+    let key = |point: DVec3| (point.as_vec3() + 0.0).to_array().map(f32::to_bits);
+    let mut edges = Vec::new();
+    for (&face, index) in steep.iter().zip(0..) {
+        let [a, b, c] = faces[face].corners.map(key);
+        edges.extend(
+            [[a, b], [b, c], [c, a]].map(|[from, to]| ([from.min(to), from.max(to)], index)),
+        );
+    }
+    edges.par_sort_unstable();
+    let mut objects = Leaders::new(steep.len());
+    // An edge of more than two faces is where objects touch.
+    for same in edges.chunk_by(|a, b| a.0 == b.0) {
+        if let [first, second] = same {
+            objects.merge([first.1, second.1]);
+        }
+    }
+    // The volume and the area of each object's sides.
+    let mut sums = vec![[0.0; 2]; steep.len()];
+    for (index, &face) in steep.iter().enumerate() {
+        let object = objects.of(index);
+        let face = &faces[face];
+        let offset = face.corners.iter().sum::<DVec3>() / 3.0 - faces[steep[object]].corners[0];
+        sums[object][0] += offset.xz().dot(face.normal.xz().as_dvec2()) * face.area() / 2.0;
+        sums[object][1] += face.area();
+    }
+    for (index, &face) in steep.iter().enumerate() {
+        let [volume, area] = sums[objects.of(index)];
+        if (-THICKEST_WALL / 2.0 * area..-1e-4 * area).contains(&volume) {
+            faces[face].normal = -faces[face].normal;
+        }
+    }
 }
 
 /// What to say if nothing is left to walk on.
@@ -92,14 +139,22 @@ pub(super) fn why_no_ground(faces: &[Face], has_pieces: bool, rules: &Rules) -> 
         (_, None) => "it has no triangle with an area".into(),
         (None, Some(face)) => {
             let slope = libm::acosf(face.normal.y.abs().min(1.0)).to_degrees();
-            let hint = if face.normal.z.abs() > 0.99 { ". If the file has +Z up, export it with +Y up" } else { "" };
+            let hint = if face.normal.z.abs() > 0.99 {
+                ". If the file has +Z up, export it with +Y up"
+            } else {
+                ""
+            };
             let most = rules.max_slope.to_degrees();
-            format!("every face is steeper than max_slope, {most:.0}°; the largest, at {}, slopes by {slope:.0}°{hint}", face.place())
+            format!(
+                "every face is steeper than max_slope, {most:.0}°; the largest, at {}, slopes by {slope:.0}°{hint}",
+                face.place()
+            )
         }
         (Some(face), _) => {
             let size = faces.iter().map(Face::bounds).fold(Bounds::EMPTY, Bounds::join);
             let Vec3 { x, y, z } = size.max - size.min;
-            let lack = if has_pieces { "is too narrow to stand on" } else { "has too little headroom" };
+            let lack =
+                if has_pieces { "is too narrow to stand on" } else { "has too little headroom" };
             format!(
                 "every face that is flat enough {lack}, such as that at {}. The mesh measures {x:.2} × {y:.2} × {z:.2} m: check its scale, and that +Y is up",
                 face.place()

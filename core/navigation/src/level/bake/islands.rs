@@ -18,7 +18,8 @@ const LEAST_ROOM: f32 = 0.175;
 /// Points at which an island is looked at, over its area and along its edge.
 const SAMPLES: usize = 12;
 /// Level directions that no wall is likely to run along.
-const AROUND: [[f32; 2]; 6] = [[0.97, 0.23], [0.29, 0.96], [-0.68, 0.73], [-0.98, -0.21], [-0.31, -0.95], [0.67, -0.74]];
+const AROUND: [[f32; 2]; 6] =
+    [[0.97, 0.23], [0.29, 0.96], [-0.68, 0.73], [-0.98, -0.21], [-0.31, -0.95], [0.67, -0.74]];
 const UP: Vec3 = Vec3::new(0.0013, 1.0, 0.0007);
 /// Metres beyond an island's edge at which lower ground is looked for, past any parapet.
 const OUTLOOKS: [f32; 3] = [0.3, 1.0, 2.5];
@@ -66,18 +67,23 @@ fn share_of<T>(items: &[T], test: impl Fn(&T) -> bool) -> f32 {
 fn has_room(mesh: &Mesh, triangle: u32) -> bool {
     let [a, b, c] = mesh.corners(triangle);
     let points = [mesh.middle(triangle), a.midpoint(b), b.midpoint(c), c.midpoint(a)];
-    points.into_iter().any(|point| mesh.clearance(Place { triangle, point }, LEAST_ROOM) >= LEAST_ROOM)
+    points
+        .into_iter()
+        .any(|point| mesh.clearance(Place { triangle, point }, LEAST_ROOM) >= LEAST_ROOM)
 }
 
 /// Half way up the clear height over a place.
 fn eye(mesh: &Mesh, place: Place, rules: &Rules) -> Vec3 {
-    Vec3::from(mesh.position(place)) + Vec3::Y * rules.step_height.midpoint(rules.headroom).min(0.9 * rules.headroom)
+    Vec3::from(mesh.position(place))
+        + Vec3::Y * rules.step_height.midpoint(rules.headroom).min(0.9 * rules.headroom)
 }
 
 fn cover_at(eye: Vec3, solids: &Solids) -> Cover {
     let rays = AROUND.map(|[x, z]| Ray::pick(eye, [x, 0.0, z]));
     let meets_back = |&[x, z]: &[f32; 2]| {
-        solids.first(&Ray::pick(eye, [x, 0.0, z])).is_some_and(|hit| hit.1.dot(Vec3::new(x, 0.0, z)) > 0.0)
+        solids
+            .first(&Ray::pick(eye, [x, 0.0, z]))
+            .is_some_and(|hit| hit.1.dot(Vec3::new(x, 0.0, z)) > 0.0)
     };
     // One ray may slip through a crack.
     if rays.iter().filter(|ray| solids.winding(ray) <= 0).nth(1).is_some() {
@@ -92,11 +98,18 @@ fn cover_at(eye: Vec3, solids: &Solids) -> Cover {
 }
 
 impl Island {
-    fn new(mesh: &Mesh, triangles: Vec<u32>, solids: &Solids, undersides: &[bool], rules: &Rules) -> Self {
+    fn new(
+        mesh: &Mesh,
+        triangles: Vec<u32>,
+        solids: &Solids,
+        undersides: &[bool],
+        rules: &Rules,
+    ) -> Self {
         let own = |triangle: u32| &mesh.triangles[triangle as usize];
         let mut samples = spread(&triangles, |triangle| own(triangle).area());
         samples.dedup();
-        let samples: Vec<Place> = samples.into_iter().map(|triangle| mesh.centre(triangle)).collect();
+        let samples: Vec<Place> =
+            samples.into_iter().map(|triangle| mesh.centre(triangle)).collect();
         let mut cover = if rules.input == Input::Soup { Cover::Solid } else { Cover::Open };
         for &sample in &samples {
             if cover > Cover::Open {
@@ -106,8 +119,12 @@ impl Island {
         }
         Self {
             area: mesh.island_of(&triangles).area,
-            lowest: triangles.iter().flat_map(|&triangle| own(triangle).heights).fold(f32::MAX, f32::min),
-            is_underside: rules.input == Input::Soup && triangles.iter().all(|&triangle| undersides[own(triangle).sheet as usize]),
+            lowest: triangles
+                .iter()
+                .flat_map(|&triangle| own(triangle).heights)
+                .fold(f32::MAX, f32::min),
+            is_underside: rules.input == Input::Soup
+                && triangles.iter().all(|&triangle| undersides[own(triangle).sheet as usize]),
             samples,
             cover,
             triangles,
@@ -120,7 +137,8 @@ impl Island {
             let is_below = |place: Place| mesh.height(place) < height - rules.step_height;
             mesh.places_near(point, 0.005).any(|place| counts(place.triangle) && is_below(place))
         };
-        let walls = sides_of(self.triangles.iter().copied()).filter(|wall| mesh.across(wall.0, wall.1).is_none());
+        let walls = sides_of(self.triangles.iter().copied())
+            .filter(|wall| mesh.across(wall.0, wall.1).is_none());
         let length = |(triangle, edge)| {
             let [from, to] = mesh.edge(triangle, edge);
             from.distance(to)
@@ -129,7 +147,9 @@ impl Island {
             let [from, to] = mesh.edge(triangle, edge);
             let point = from.midpoint(to);
             let outward = -(to - from).perp().normalize_or_zero();
-            OUTLOOKS.iter().any(|&reach| is_lower(point + outward * reach, mesh.height(Place { triangle, point })))
+            OUTLOOKS.iter().any(|&reach| {
+                is_lower(point + outward * reach, mesh.height(Place { triangle, point }))
+            })
         };
         share_of(&self.samples, |sample| is_lower(sample.point, mesh.height(*sample))) > 0.5
             || share_of(&spread(&Vec::from_iter(walls), length), looks_down) > 0.35
@@ -138,18 +158,31 @@ impl Island {
 
 /// Takes out what cannot be stood on, and numbers the islands that are left, the main one first. Returns the standing
 /// of each, unless none is left.
-pub(super) fn sort_out(mesh: &mut Mesh, solids: &Solids, undersides: &[bool], rules: &Rules) -> Option<Vec<Standing>> {
+pub(super) fn sort_out(
+    mesh: &mut Mesh,
+    solids: &Solids,
+    undersides: &[bool],
+    rules: &Rules,
+) -> Option<Vec<Standing>> {
     let is_soup = rules.input == Input::Soup;
     let parts = mesh.parts(|triangle, edge| {
         let [from, to] = mesh.edge(triangle, edge);
-        !is_soup || from.distance(to) > 2.0 * SLIT || mesh.passage(triangle, edge, SLIT) != Passage::Shut
+        !is_soup
+            || from.distance(to) > 2.0 * SLIT
+            || mesh.passage(triangle, edge, SLIT) != Passage::Shut
     });
-    let roomy = members(&parts).into_par_iter().filter(|part| !is_soup || part.iter().any(|&triangle| has_room(mesh, triangle)));
-    let mut islands: Vec<Island> = roomy.map(|part| Island::new(mesh, part, solids, undersides, rules)).collect();
+    let roomy = members(&parts)
+        .into_par_iter()
+        .filter(|part| !is_soup || part.iter().any(|&triangle| has_room(mesh, triangle)));
+    let mut islands: Vec<Island> =
+        roomy.map(|part| Island::new(mesh, part, solids, undersides, rules)).collect();
     // With no other ground as low, this is a building's shell seen from inside, and no solid on the ground.
     let open = islands.iter().filter(|island| island.cover == Cover::Open);
     let lowest_open = open.map(|island| island.lowest).fold(f32::MAX, f32::min);
-    for island in islands.iter_mut().filter(|island| !island.is_underside && island.lowest + rules.step_height < lowest_open) {
+    for island in islands
+        .iter_mut()
+        .filter(|island| !island.is_underside && island.lowest + rules.step_height < lowest_open)
+    {
         island.cover = Cover::Open;
     }
 
@@ -160,25 +193,37 @@ pub(super) fn sort_out(mesh: &mut Mesh, solids: &Solids, undersides: &[bool], ru
     let judge = |(number, island): (usize, &Island)| {
         let counts = |triangle: u32| {
             let other = island_of[triangle as usize] as usize;
-            other != number && islands.get(other).is_some_and(|other| !other.is_underside || other.cover == Cover::Open)
+            other != number
+                && islands
+                    .get(other)
+                    .is_some_and(|other| !other.is_underside || other.cover == Cover::Open)
         };
-        let has_sky = |sample: &Place| solids.first(&Ray::pick(eye(mesh, *sample, rules), UP)).is_none();
+        let has_sky =
+            |sample: &Place| solids.first(&Ray::pick(eye(mesh, *sample, rules), UP)).is_none();
         match island.cover {
             Cover::Solid => None,
             Cover::Sealed | Cover::Enclosed if island.is_underside => None,
             Cover::Sealed => Some((Standing::Sealed, island.area)),
             Cover::Enclosed => Some((Standing::Enclosed, island.area)),
-            Cover::Open if !island.overlooks(mesh, counts, rules) => Some((Standing::Apart, island.area)),
+            Cover::Open if !island.overlooks(mesh, counts, rules) => {
+                Some((Standing::Apart, island.area))
+            }
             // The back of a ceiling.
             Cover::Open if island.is_underside => None,
-            Cover::Open if is_soup && share_of(&island.samples, has_sky) > 0.5 => Some((Standing::Roof, island.area)),
+            Cover::Open if is_soup && share_of(&island.samples, has_sky) > 0.5 => {
+                Some((Standing::Roof, island.area))
+            }
             // Of two storeys that nothing joins, the lower is the main one.
             Cover::Open => Some((Standing::Apart, island.area / 2.0)),
         }
     };
-    let verdicts: Vec<Option<(Standing, f32)>> = islands.par_iter().enumerate().map(judge).collect();
-    let mut kept: Vec<(usize, Standing, f32)> =
-        verdicts.iter().enumerate().filter_map(|(number, verdict)| verdict.map(|own| (number, own.0, own.1))).collect();
+    let verdicts: Vec<Option<(Standing, f32)>> =
+        islands.par_iter().enumerate().map(judge).collect();
+    let mut kept: Vec<(usize, Standing, f32)> = verdicts
+        .iter()
+        .enumerate()
+        .filter_map(|(number, verdict)| verdict.map(|own| (number, own.0, own.1)))
+        .collect();
     kept.sort_by(|a, b| b.2.total_cmp(&a.2));
     let main = (0..kept.len()).min_by_key(|&index| kept[index].1)?;
     kept[main].1 = Standing::Main;
@@ -195,7 +240,11 @@ pub(super) fn sort_out(mesh: &mut Mesh, solids: &Solids, undersides: &[bool], ru
     // Nooks and slits go with the island that they open from.
     while let Some(triangle) = waiting.pop_front() {
         let own = mesh.triangles[triangle as usize];
-        for other in own.neighbours.into_iter().filter(|&other| other != NONE && island_of[other as usize] == NONE) {
+        for other in own
+            .neighbours
+            .into_iter()
+            .filter(|&other| other != NONE && island_of[other as usize] == NONE)
+        {
             if mesh.triangles[other as usize].island == NONE {
                 mesh.triangles[other as usize].island = own.island;
                 waiting.push_back(other);

@@ -8,6 +8,7 @@ mod convex;
 mod exposure;
 mod faces;
 mod islands;
+mod leaders;
 mod patches;
 mod seams;
 mod sheets;
@@ -26,7 +27,6 @@ use super::mesh::Mesh;
 use super::ray::Solids;
 use super::relief::Climb;
 use super::scenery::Origin;
-use faces::Face;
 use patches::Ground;
 
 /// What the triangles are.
@@ -66,26 +66,50 @@ pub fn bake(triangles: Vec<[Vec3; 3]>, rules: &Rules) -> Result<Mesh, Error> {
 }
 
 /// The same, where the first triangles are known to climb as `climbs` say.
-pub(super) fn bake_marked(triangles: Vec<[Vec3; 3]>, climbs: &[Option<Climb>], rules: &Rules) -> Result<Mesh, Error> {
+pub(super) fn bake_marked(
+    triangles: Vec<[Vec3; 3]>,
+    climbs: &[Option<Climb>],
+    rules: &Rules,
+) -> Result<Mesh, Error> {
     let is_far = |point: &&Vec3| !point.abs().cmple(Vec3::splat(limits::EXTENT)).all();
     if let Some(point) = triangles.as_flattened().iter().find(is_far) {
-        let problem = format!("must lie within {} m of the origin, but reaches {:?}", limits::EXTENT, point.to_array());
+        let problem = format!(
+            "must lie within {} m of the origin, but reaches {:?}",
+            limits::EXTENT,
+            point.to_array()
+        );
         return Err(invalid("the mesh", problem));
     }
-    // Its own threads, which end with it, leave the host's as they were.
-    let threads = rayon::ThreadPoolBuilder::new();
-    let baked = threads.build_scoped(|thread| thread.run(), |pool| pool.install(|| steps(triangles, climbs, rules)));
-    baked.map_err(|error| Error::Threads(error.to_string()))?
+    // Its own threads, which end with it, leave the host's as they were. A worker of another pool that waited for
+    // them itself would take on that pool's jobs, one inside the other.
+    let failed = |error: &dyn std::fmt::Display| Error::Threads(error.to_string());
+    let on_pool = || {
+        let work = |pool: &rayon::ThreadPool| pool.install(|| steps(triangles, climbs, rules));
+        rayon::ThreadPoolBuilder::new()
+            .build_scoped(|thread| thread.run(), work)
+            .map_err(|error| failed(&error))?
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .spawn_scoped(scope, on_pool)
+            .map_err(|error| failed(&error))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
-fn steps(triangles: Vec<[Vec3; 3]>, climbs: &[Option<Climb>], rules: &Rules) -> Result<Mesh, Error> {
+fn steps(
+    triangles: Vec<[Vec3; 3]>,
+    climbs: &[Option<Climb>],
+    rules: &Rules,
+) -> Result<Mesh, Error> {
     let mut faces = faces::classify(&triangles, climbs, rules);
+    faces::turn_walls_outwards(&mut faces);
     let solids = Solids::new(triangles);
     let bridges = bridges::find(&faces, &solids, rules);
     faces.extend(bridges);
     let pieces = exposure::pieces(&faces, rules)?;
     let refusal = faces::why_no_ground(&faces, !pieces.is_empty(), rules);
-    drop::<Vec<Face>>(faces);
+    drop(faces);
 
     let mut ground = Ground::new(pieces);
     if rules.input != Input::Building {
@@ -98,7 +122,8 @@ fn steps(triangles: Vec<[Vec3; 3]>, climbs: &[Option<Climb>], rules: &Rules) -> 
     mesh.storeys = Some(Arc::new(stock::take(&mesh, &standings)));
     mesh.warnings.extend(stock::doubts(&mesh, &solids));
 
-    mesh.lowest = solids.triangles.as_flattened().iter().map(|corner| corner.y).fold(mesh.lowest, f32::min);
+    mesh.lowest =
+        solids.triangles.as_flattened().iter().map(|corner| corner.y).fold(mesh.lowest, f32::min);
     mesh.origin = Arc::new(match rules.input {
         Input::Building => Origin::Building(solids.triangles),
         _ => {

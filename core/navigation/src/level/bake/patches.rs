@@ -5,9 +5,9 @@ use rayon::prelude::*;
 
 use super::convex::{Convex, Fence, keep};
 use super::exposure::Piece;
+use crate::level::NONE;
 use crate::level::inventory::members;
 use crate::level::tree::{Bounds, Tree};
-use crate::level::NONE;
 
 /// Metres within which pieces touch.
 const TOUCHING: f64 = 0.002;
@@ -51,8 +51,12 @@ fn clip_to(own: &Piece, fence: &Fence, other: &Piece) -> Convex<DVec2> {
 impl Ground {
     pub fn new(pieces: Vec<Piece>) -> Self {
         let tree = Tree::new(pieces.iter().map(Piece::bounds));
-        let mut ground = Self { pieces, tree, touches: Vec::new(), patches: Vec::new(), patch_of: Vec::new() };
-        ground.touches = (0..ground.pieces.len()).into_par_iter().map(|piece| ground.touches_of(piece)).collect();
+        let mut ground =
+            Self { pieces, tree, touches: Vec::new(), patches: Vec::new(), patch_of: Vec::new() };
+        ground.touches = (0..ground.pieces.len())
+            .into_par_iter()
+            .map(|piece| ground.touches_of(piece))
+            .collect();
         ground.patch_of = ground.find_patches();
         ground.patches = members(&ground.patch_of);
         ground
@@ -65,14 +69,17 @@ impl Ground {
         let mut touches = Vec::new();
         let add = |index: usize| {
             let other = &self.pieces[index];
-            let difference = |point: DVec2| (own.plane.height(point) - other.plane.height(point)).abs();
+            let difference =
+                |point: DVec2| (own.plane.height(point) - other.plane.height(point)).abs();
             if index != piece
-                && let Some(step) = clip_to(own, &fence, other).into_iter().map(difference).reduce(f64::max)
+                && let Some(step) =
+                    clip_to(own, &fence, other).into_iter().map(difference).reduce(f64::max)
             {
                 touches.push(Touch { other: index as u32, step: step as f32 });
             }
         };
-        self.tree.for_each(|bounds| bounds.meets(&around) && fence.reaches(bounds, 2.0 * TOUCHING), add);
+        self.tree
+            .for_each(|bounds| bounds.meets(&around) && fence.reaches(bounds, 2.0 * TOUCHING), add);
         touches.shrink_to_fit();
         touches
     }
@@ -90,7 +97,8 @@ impl Ground {
             }
             let seed = &self.pieces[first];
             let belongs = |piece: &Piece| {
-                let is_in_plane = |&at: &DVec2| (piece.plane.height(at) - seed.plane.height(at)).abs() < IN_PLANE;
+                let is_in_plane =
+                    |&at: &DVec2| (piece.plane.height(at) - seed.plane.height(at)).abs() < IN_PLANE;
                 piece.climb == seed.climb && piece.corners.iter().all(is_in_plane)
             };
             patch_of[first] = count;
@@ -133,7 +141,9 @@ impl Ground {
         let is_there = |index: usize| {
             let piece = &self.pieces[index];
             let own = piece.plane.height(point);
-            if (own - height).abs() <= reach && !Fence::new(piece.corners).shuts_out([point].into_iter(), 3e-4) {
+            if (own - height).abs() <= reach
+                && !Fence::new(piece.corners).shuts_out([point].into_iter(), 3e-4)
+            {
                 found = Some((index, own));
             }
             found.is_some()
@@ -148,12 +158,17 @@ impl Ground {
         let fence = Fence::new(own.corners);
         let around = own.bounds().grown(2.0 * TOUCHING as f32, NEAR, NEAR);
         let column = Bounds::column(around.plan());
-        let is_beyond = |bounds: &Bounds| bounds.min.y < around.min.y || bounds.max.y > around.max.y;
+        let is_beyond =
+            |bounds: &Bounds| bounds.min.y < around.min.y || bounds.max.y > around.max.y;
         self.tree.any(
-            |bounds| bounds.meets(&column) && is_beyond(bounds) && fence.reaches(bounds, 2.0 * TOUCHING),
+            |bounds| {
+                bounds.meets(&column) && is_beyond(bounds) && fence.reaches(bounds, 2.0 * TOUCHING)
+            },
             |index| {
                 let other = &self.pieces[index];
-                is_wanted(index) && !other.bounds().meets(&around) && !clip_to(own, &fence, other).is_empty()
+                is_wanted(index)
+                    && !other.bounds().meets(&around)
+                    && !clip_to(own, &fence, other).is_empty()
             },
         )
     }

@@ -10,6 +10,7 @@ use teem_table::error::Error;
 
 use super::Rules;
 use super::convex::shares;
+use super::leaders::Leaders;
 use super::sheets::Loose;
 use crate::level::contours::{sides, unpaired};
 use crate::level::links::{join_opposites, sides_of};
@@ -63,24 +64,42 @@ fn can_cross(samples: [Sample; 2], direction: Vec2, rules: &Rules) -> bool {
     // From the side, stairs are entered within one riser, so that nobody skips steps.
     let beside = samples.iter().flat_map(|sample| sample.climb);
     let beside = beside.filter(|climb| climb.rise.normalize_or_zero().dot(direction).abs() > 0.7);
-    let highest = beside.map(|climb| climb.riser + 0.002).fold(rules.step() as f32 + 0.002, f32::min);
+    let highest =
+        beside.map(|climb| climb.riser + 0.002).fold(rules.step() as f32 + 0.002, f32::min);
     (samples[0].height - samples[1].height).abs() <= highest
 }
 
 /// The stretches along which two edges can be crossed, each as the shares of both at its two ends.
-fn seams_between(own: &Edge, other: &Edge, sheets: [&Sheet; 2], rules: &Rules) -> Vec<[[f64; 2]; 2]> {
+fn seams_between(
+    own: &Edge,
+    other: &Edge,
+    sheets: [&Sheet; 2],
+    rules: &Rules,
+) -> Vec<[[f64; 2]; 2]> {
     let (direction, length) = (own.ends[1] - own.ends[0]).normalize_and_length();
     let along = other.ends.map(|end| (end - own.ends[0]).dot(direction));
     let aside = other.ends.map(|end| direction.perp_dot(end - own.ends[0]));
     let is_corner = own.sheet == other.sheet && own.ends.iter().any(|end| other.ends.contains(end));
-    let limits = [along, along.map(|at| length - at), aside.map(|at| TOGETHER - at), aside.map(|at| TOGETHER + at)];
-    let Some([first, last]) = shares(limits).filter(|_| !is_corner && along[0] - along[1] > 0.5 * other.length()) else {
+    let limits = [
+        along,
+        along.map(|at| length - at),
+        aside.map(|at| TOGETHER - at),
+        aside.map(|at| TOGETHER + at),
+    ];
+    let Some([first, last]) =
+        shares(limits).filter(|_| !is_corner && along[0] - along[1] > 0.5 * other.length())
+    else {
         return Vec::new();
     };
-    let pair = |share: f64| [((along[0] + (along[1] - along[0]) * share) / length).clamp(0.0, 1.0), share];
+    let pair =
+        |share: f64| [((along[0] + (along[1] - along[0]) * share) / length).clamp(0.0, 1.0), share];
     let is_open = |share: f64| {
         let points = [own.at(pair(share)[0]), other.at(share)];
-        can_cross([0, 1].map(|side| sheets[side].sample(points[side].as_vec2())), direction.as_vec2(), rules)
+        can_cross(
+            [0, 1].map(|side| sheets[side].sample(points[side].as_vec2())),
+            direction.as_vec2(),
+            rules,
+        )
     };
     let is_level = sheets.iter().all(|sheet| sheet.is_level());
     let count = if is_level { 1.0 } else { ((last - first) * other.length() / SPACING).ceil() };
@@ -100,7 +119,10 @@ fn seams_between(own: &Edge, other: &Edge, sheets: [&Sheet; 2], rules: &Rules) -
     }
     ends.extend(was_open.then_some(last));
     let stretches = ends.as_chunks::<2>().0.iter();
-    stretches.filter(|[start, end]| (end - start) * other.length() > SHORTEST).map(|ends| ends.map(pair)).collect()
+    stretches
+        .filter(|[start, end]| (end - start) * other.length() > SHORTEST)
+        .map(|ends| ends.map(pair))
+        .collect()
 }
 
 /// Points of outlines, some of which are to become one.
@@ -108,7 +130,7 @@ fn seams_between(own: &Edge, other: &Edge, sheets: [&Sheet; 2], rules: &Rules) -
 struct Welds {
     /// Each with whether it is a corner, and not only a point along an edge.
     points: Vec<(DVec2, bool)>,
-    leaders: Vec<usize>,
+    leaders: Leaders,
     /// For each edge, the points along it with their shares. The first two are its ends.
     stops: Vec<Vec<(f64, usize)>>,
 }
@@ -118,10 +140,12 @@ impl Welds {
         let mut welds = Self::default();
         let mut corners = BTreeMap::new();
         for edge in edges {
-            let ends = edge.ends.map(|end| *corners.entry((edge.sheet, key(end))).or_insert_with(|| welds.add(end, true)));
+            let ends = edge.ends.map(|end| {
+                *corners.entry((edge.sheet, key(end))).or_insert_with(|| welds.add(end, true))
+            });
             welds.stops.push(vec![(0.0, ends[0]), (1.0, ends[1])]);
             if edge.length() < SHORTEST {
-                welds.weld(ends);
+                welds.leaders.merge(ends);
             }
         }
         welds
@@ -129,21 +153,7 @@ impl Welds {
 
     fn add(&mut self, point: DVec2, is_corner: bool) -> usize {
         self.points.push((point, is_corner));
-        self.leaders.push(self.leaders.len());
-        self.leaders.len() - 1
-    }
-
-    fn leader(&mut self, mut point: usize) -> usize {
-        while self.leaders[point] != point {
-            self.leaders[point] = self.leaders[self.leaders[point]];
-            point = self.leaders[point];
-        }
-        point
-    }
-
-    fn weld(&mut self, points: [usize; 2]) {
-        let [first, second] = points.map(|point| self.leader(point));
-        self.leaders[first.max(second)] = first.min(second);
+        self.leaders.add()
     }
 
     /// The point at a share of an edge: one that is there already, if that is close.
@@ -163,11 +173,11 @@ impl Welds {
         let mut sums = vec![[(DVec2::ZERO, 0.0); 2]; self.points.len()];
         for index in 0..self.points.len() {
             let (point, is_corner) = self.points[index];
-            let sum = &mut sums[self.leader(index)][usize::from(is_corner)];
+            let sum = &mut sums[self.leaders.of(index)][usize::from(is_corner)];
             *sum = (sum.0 + point, sum.1 + 1.0);
         }
         let place = |index: usize| {
-            let [others, corners] = sums[self.leader(index)];
+            let [others, corners] = sums[self.leaders.of(index)];
             let (sum, count) = if corners.1 > 0.0 { corners } else { others };
             key(sum / count)
         };
@@ -177,7 +187,9 @@ impl Welds {
 
 /// The outlines of the sheets, with the same points on both sides of each seam.
 fn matched(outlines: &[Vec<[Key; 2]>], sheets: &[Loose], rules: &Rules) -> Vec<Vec<[Key; 2]>> {
-    let edges_of = |sheet: usize| outlines[sheet].iter().map(move |ends| Edge { sheet, ends: ends.map(point_of) });
+    let edges_of = |sheet: usize| {
+        outlines[sheet].iter().map(move |ends| Edge { sheet, ends: ends.map(point_of) })
+    };
     let edges: Vec<Edge> = (0..sheets.len()).flat_map(edges_of).collect();
     let bounds_of = |edge: &Edge| {
         let heights = sheets[edge.sheet].sheet.bounds;
@@ -194,24 +206,28 @@ fn matched(outlines: &[Vec<[Key; 2]>], sheets: &[Loose], rules: &Rules) -> Vec<V
             if (edges[other].length(), other) < (edge.length(), index) {
                 let both = [edge.sheet, edges[other].sheet].map(|sheet| &sheets[sheet].sheet);
                 let found = seams_between(edge, &edges[other], both, rules).into_flattened();
-                seams.extend(found.into_iter().map(|shares| [(index, shares[0]), (other, shares[1])]));
+                seams.extend(
+                    found.into_iter().map(|shares| [(index, shares[0]), (other, shares[1])]),
+                );
             }
         };
         tree.for_each(|bounds| bounds.meets(&around), add);
         seams
     };
-    let ends: Vec<[(usize, f64); 2]> = edges.par_iter().enumerate().flat_map_iter(seams_of).collect();
+    let ends: Vec<[(usize, f64); 2]> =
+        edges.par_iter().enumerate().flat_map_iter(seams_of).collect();
 
     let mut welds = Welds::new(&edges);
     for pair in ends {
         let points = pair.map(|(edge, share)| welds.stop(&edges, edge, share));
-        welds.weld(points);
+        welds.leaders.merge(points);
     }
     let places = welds.places();
     let mut outlines = vec![Vec::new(); sheets.len()];
     for (edge, stops) in edges.iter().zip(&mut welds.stops) {
         stops.sort_by(|a, b| a.0.total_cmp(&b.0));
-        outlines[edge.sheet].extend(stops.array_windows().map(|[from, to]| [places[from.1], places[to.1]]));
+        outlines[edge.sheet]
+            .extend(stops.array_windows().map(|[from, to]| [places[from.1], places[to.1]]));
     }
     // A sheet's own edges that run back along each other are a crack that has closed, or a spike that has gone.
     outlines.into_par_iter().map(|outline| unpaired(outline.into_iter())).collect()
@@ -232,7 +248,9 @@ pub(super) fn sew(mut sheets: Vec<Loose>, rules: &Rules) -> Result<Option<Mesh>,
         let old: Vec<_> = sheets.par_iter().map(|sheet| outline_of(&sheet.triangles)).collect();
         let new = matched(&old, &sheets, rules);
         // The first round also rounds the points to what the mesh holds.
-        let changed = (&mut sheets, &old, &new).into_par_iter().filter(|(_, old, new)| round == 0 || old != new);
+        let changed = (&mut sheets, &old, &new)
+            .into_par_iter()
+            .filter(|(_, old, new)| round == 0 || old != new);
         changed.try_for_each(|(sheet, old, new)| refill(sheet, old, new))?;
         if old == new {
             break;
@@ -240,8 +258,13 @@ pub(super) fn sew(mut sheets: Vec<Loose>, rules: &Rules) -> Result<Option<Mesh>,
     }
     let mut triangles = Vec::new();
     for (Loose { sheet, triangles: own, .. }, index) in sheets.iter().zip(0..) {
-        let lift = |corner: DVec2| Vec3::new(corner.x as f32, sheet.sample(corner.as_vec2()).height, corner.y as f32);
-        triangles.extend(own.iter().map(|corners| Triangle { sheet: index, ..Triangle::new(corners.map(lift), 1.0) }));
+        let lift = |corner: DVec2| {
+            Vec3::new(corner.x as f32, sheet.sample(corner.as_vec2()).height, corner.y as f32)
+        };
+        triangles.extend(
+            own.iter()
+                .map(|corners| Triangle { sheet: index, ..Triangle::new(corners.map(lift), 1.0) }),
+        );
     }
     if triangles.is_empty() {
         return Ok(None);

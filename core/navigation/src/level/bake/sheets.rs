@@ -11,11 +11,11 @@ use super::Rules;
 use super::convex::area;
 use super::exposure::Piece;
 use super::patches::{Ground, NEAR};
+use crate::level::NONE;
 use crate::level::contours::{Contour, bands, edges_of, simplify, subtract, to_metres, union};
 use crate::level::inventory::members;
 use crate::level::relief::{Sheet, Tile};
 use crate::level::triangulation::Triangulation;
-use crate::level::NONE;
 
 /// Metres of the highest step within a sheet that is not stairs. A kerb is lower, and a bench higher.
 pub(super) const EASY_STEP: f32 = 0.25;
@@ -51,7 +51,8 @@ pub(super) fn gather(ground: Ground, rules: &Rules) -> Result<Vec<Loose>, Error>
 /// Larger patches come first, so that no scrap keeps one out.
 fn sheet_of_each(ground: &Ground, rules: &Rules) -> Vec<u32> {
     let count = ground.patches.len();
-    let mut order: Vec<(f64, usize)> = (0..count).map(|patch| (ground.area_of(patch), patch)).collect();
+    let mut order: Vec<(f64, usize)> =
+        (0..count).map(|patch| (ground.area_of(patch), patch)).collect();
     order.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     let mut rank_of = vec![0; count];
     order.iter().enumerate().for_each(|(rank, own)| rank_of[own.1] = rank);
@@ -60,25 +61,39 @@ fn sheet_of_each(ground: &Ground, rules: &Rules) -> Vec<u32> {
     let mut sheet = 0;
     let mut waiting = BinaryHeap::new();
     for &(_, first) in &order {
-        let Some(seed) = ground.pieces_of(first).next().filter(|_| sheet_of[first] == NONE) else { continue };
+        let Some(seed) = ground.pieces_of(first).next().filter(|_| sheet_of[first] == NONE) else {
+            continue;
+        };
         let flight = |piece: &Piece| piece.climb.map(|climb| climb.flight);
-        let easy = seed.climb.map_or(EASY_STEP, |climb| (climb.riser + 0.03).clamp(EASY_STEP, NEAR));
+        let easy =
+            seed.climb.map_or(EASY_STEP, |climb| (climb.riser + 0.03).clamp(EASY_STEP, NEAR));
         let easy = easy.min(rules.step() as f32);
         waiting.push(Reverse(rank_of[first]));
         while let Some(Reverse(rank)) = waiting.pop() {
             let patch = order[rank].1;
             let is_in_sheet = |piece: usize| sheet_of[ground.patch_of[piece] as usize] == sheet;
             let clashes = || {
-                ground.borders(patch).any(|(_, touch, other)| touch.step > easy && sheet_of[other] == sheet)
-                    || ground.patches[patch].iter().any(|&piece| ground.overlaps_far(piece as usize, is_in_sheet))
+                ground
+                    .borders(patch)
+                    .any(|(_, touch, other)| touch.step > easy && sheet_of[other] == sheet)
+                    || ground.patches[patch]
+                        .iter()
+                        .any(|&piece| ground.overlaps_far(piece as usize, is_in_sheet))
             };
             if patch != first && clashes() {
                 continue;
             }
             sheet_of[patch] = sheet;
             for (_, touch, other) in ground.borders(patch) {
-                let is_alike = ground.pieces_of(other).next().is_some_and(|piece| flight(piece) == flight(seed));
-                if touch.step <= easy && is_alike && sheet_of[other] == NONE && offered_to[other] != sheet {
+                let is_alike = ground
+                    .pieces_of(other)
+                    .next()
+                    .is_some_and(|piece| flight(piece) == flight(seed));
+                if touch.step <= easy
+                    && is_alike
+                    && sheet_of[other] == NONE
+                    && offered_to[other] != sheet
+                {
                     offered_to[other] = sheet;
                     waiting.push(Reverse(rank_of[other]));
                 }
@@ -91,7 +106,8 @@ fn sheet_of_each(ground: &Ground, rules: &Rules) -> Vec<u32> {
 
 fn is_sliver(contour: &Contour) -> bool {
     let points: Vec<DVec2> = contour.iter().map(|&point| to_metres(point)).collect();
-    let perimeter: f64 = crate::level::contours::sides(&points).map(|[from, to]| from.distance(to)).sum();
+    let perimeter: f64 =
+        crate::level::contours::sides(&points).map(|[from, to]| from.distance(to)).sum();
     points.len() < 3 || 2.0 * area(&points).abs() < SLIVER * perimeter
 }
 

@@ -24,6 +24,8 @@ const STEEP: f64 = 0.36;
 /// Metres that a steep ramp must rise by, and of the risers that it stands for.
 const LEAST_RISE: f32 = 0.45;
 const USUAL_RISER: f32 = 0.17;
+/// Metres. What is narrower is a rib or a beam.
+const NARROWEST_RAMP: f32 = 0.6;
 /// Metres between steep patches that are one ramp.
 const SMOOTH: f32 = 0.03;
 /// The most sides of a tread.
@@ -56,7 +58,8 @@ struct Tread {
 
 impl Tread {
     fn is_ledge(&self) -> bool {
-        let weight = |riser: &Riser| riser.ends[0].distance(riser.ends[1]) * (riser.depth - FOOTHOLD);
+        let weight =
+            |riser: &Riser| riser.ends[0].distance(riser.ends[1]) * (riser.depth - FOOTHOLD);
         self.risers.iter().map(weight).sum::<f64>() < 0.0
     }
 }
@@ -64,13 +67,22 @@ impl Tread {
 /// Gives the pieces of stairs their climbs, and takes out ledges that would make a ladder of a wall.
 pub(super) fn find(ground: &mut Ground, rules: &Rules) {
     let count = ground.patches.len();
-    let treads: Vec<Option<Tread>> = (0..count).into_par_iter().map(|patch| as_tread(ground, patch, rules)).collect();
+    let treads: Vec<Option<Tread>> =
+        (0..count).into_par_iter().map(|patch| as_tread(ground, patch, rules)).collect();
     let mut flight = 0;
     for run in runs(&treads) {
         let own = || run.iter().flat_map(|&patch| &treads[patch]);
         if own().all(Tread::is_ledge) {
-            let ends = || own().flat_map(|tread| tread.risers.iter().map(|riser| (tread.height - riser.down, tread.height + riser.up)));
-            let rise = ends().map(|ends| ends.1).fold(f64::MIN, f64::max) - ends().map(|ends| ends.0).fold(f64::MAX, f64::min);
+            let ends = || {
+                own().flat_map(|tread| {
+                    tread
+                        .risers
+                        .iter()
+                        .map(|riser| (tread.height - riser.down, tread.height + riser.up))
+                })
+            };
+            let rise = ends().map(|ends| ends.1).fold(f64::MIN, f64::max)
+                - ends().map(|ends| ends.0).fold(f64::MAX, f64::min);
             if rise > rules.step() {
                 run.iter().for_each(|&patch| ground.patches[patch].clear());
             }
@@ -87,7 +99,9 @@ pub(super) fn find(ground: &mut Ground, rules: &Rules) {
     }
     for ramp in steep_ramps(ground) {
         for patch in ramp {
-            mark(ground, patch, |piece| Some(Climb { flight, rise: piece.plane.gradient.as_vec2(), riser: USUAL_RISER }));
+            mark(ground, patch, |piece| {
+                Some(Climb { flight, rise: piece.plane.gradient.as_vec2(), riser: USUAL_RISER })
+            });
         }
         flight += 1;
     }
@@ -106,16 +120,22 @@ fn largest_piece(ground: &Ground, patch: usize) -> Option<&Piece> {
 }
 
 fn bounds_of(ground: &Ground, patches: &[usize]) -> Bounds {
-    patches.iter().flat_map(|&patch| ground.pieces_of(patch)).map(Piece::bounds).fold(Bounds::EMPTY, Bounds::join)
+    patches
+        .iter()
+        .flat_map(|&patch| ground.pieces_of(patch))
+        .map(Piece::bounds)
+        .fold(Bounds::EMPTY, Bounds::join)
 }
 
 fn as_tread(ground: &Ground, patch: usize, rules: &Rules) -> Option<Tread> {
-    let piece = largest_piece(ground, patch).filter(|piece| piece.plane.gradient.length() < LEVEL)?;
+    let piece =
+        largest_piece(ground, patch).filter(|piece| piece.plane.gradient.length() < LEVEL)?;
     let height = piece.plane.height(piece.middle());
     let area = ground.area_of(patch);
     // A riser that is too high for pieces to be listed as touching leaves a patch with no borders.
     let is_smooth = |(_, touch, _): (_, super::patches::Touch, _)| {
-        f64::from(touch.step) < LOWEST_RISER && ground.pieces[touch.other as usize].plane.gradient.length() < STEEP
+        f64::from(touch.step) < LOWEST_RISER
+            && ground.pieces[touch.other as usize].plane.gradient.length() < STEEP
     };
     if ground.borders(patch).next().is_some() && ground.borders(patch).all(is_smooth) {
         return None;
@@ -128,8 +148,12 @@ fn as_tread(ground: &Ground, patch: usize, rules: &Rules) -> Option<Tread> {
     // The first ground beyond a point that is at another height.
     let beyond = |point: DVec2, way: DVec2| {
         let own = piece.plane.height(point);
-        let found = PROBES.into_iter().filter_map(|probe| ground.piece_near(point + way * probe, own, rules.step()));
-        found.map(|(piece, height)| (piece, height - own)).find(|found| found.1.abs() >= LOWEST_RISER)
+        let found = PROBES
+            .into_iter()
+            .filter_map(|probe| ground.piece_near(point + way * probe, own, rules.step()));
+        found
+            .map(|(piece, height)| (piece, height - own))
+            .find(|found| found.1.abs() >= LOWEST_RISER)
     };
     let riser = |&ends: &[DVec2; 2]| {
         let middle = ends[0].midpoint(ends[1]);
@@ -142,19 +166,30 @@ fn as_tread(ground: &Ground, patch: usize, rules: &Rules) -> Option<Tread> {
         let (_, down) = beyond(middle + inward * depth, inward).filter(|found| found.1 < 0.0)?;
         Some(Riser { ends, above: ground.patch_of[above] as usize, up, depth, down: -down })
     };
-    let risers: Vec<Riser> = sides.iter().filter(|[from, to]| from.distance(*to) > SHORTEST_RISER).filter_map(riser).collect();
-    let spanned: f64 = risers.iter().map(|riser| riser.ends[0].distance(riser.ends[1]) * riser.depth).sum();
+    let risers: Vec<Riser> = sides
+        .iter()
+        .filter(|[from, to]| from.distance(*to) > SHORTEST_RISER)
+        .filter_map(riser)
+        .collect();
+    let spanned: f64 =
+        risers.iter().map(|riser| riser.ends[0].distance(riser.ends[1]) * riser.depth).sum();
     (spanned > area / 2.0).then_some(Tread { height, risers })
 }
 
 /// Metres from a point in a direction to the first side at which a tread truly `ends`, and is not only cracked.
-fn depth_of(sides: &[[DVec2; 2]], from: DVec2, direction: DVec2, ends: impl Fn(f64) -> bool) -> Option<f64> {
+fn depth_of(
+    sides: &[[DVec2; 2]],
+    from: DVec2,
+    direction: DVec2,
+    ends: impl Fn(f64) -> bool,
+) -> Option<f64> {
     let depth = |side: &[DVec2; 2]| {
         let [before, after] = side.map(|end| direction.perp_dot(end - from));
         let point = side[0].lerp(side[1], before / (before - after));
         (before <= 0.0 && after > 0.0).then(|| (point - from).dot(direction))
     };
-    let depths = sides.iter().filter_map(depth).filter(|depth| (0.001..=DEEPEST_TREAD).contains(depth));
+    let depths =
+        sides.iter().filter_map(depth).filter(|depth| (0.001..=DEEPEST_TREAD).contains(depth));
     depths.filter(|&depth| ends(depth)).reduce(f64::min)
 }
 
@@ -164,7 +199,10 @@ fn runs(treads: &[Option<Tread>]) -> Vec<Vec<usize>> {
     for (patch, tread) in treads.iter().enumerate() {
         let Some(tread) = tread else { continue };
         for riser in &tread.risers {
-            if treads[riser.above].as_ref().is_some_and(|above| above.is_ledge() == tread.is_ledge()) {
+            if treads[riser.above]
+                .as_ref()
+                .is_some_and(|above| above.is_ledge() == tread.is_ledge())
+            {
                 links[patch].push(riser.above);
                 links[riser.above].push(patch);
             }
@@ -174,7 +212,11 @@ fn runs(treads: &[Option<Tread>]) -> Vec<Vec<usize>> {
 }
 
 /// The connected groups of those of `count` patches that are members.
-fn groups(count: usize, is_member: impl Fn(usize) -> bool, links: impl Fn(usize) -> Vec<usize>) -> Vec<Vec<usize>> {
+fn groups(
+    count: usize,
+    is_member: impl Fn(usize) -> bool,
+    links: impl Fn(usize) -> Vec<usize>,
+) -> Vec<Vec<usize>> {
     let mut is_free: Vec<bool> = (0..count).map(is_member).collect();
     let mut groups = Vec::new();
     for first in 0..count {
@@ -185,7 +227,9 @@ fn groups(count: usize, is_member: impl Fn(usize) -> bool, links: impl Fn(usize)
         let mut next = 0;
         while let Some(&patch) = group.get(next) {
             next += 1;
-            group.extend(links(patch).into_iter().filter(|&other| std::mem::take(&mut is_free[other])));
+            group.extend(
+                links(patch).into_iter().filter(|&other| std::mem::take(&mut is_free[other])),
+            );
         }
         groups.push(group);
     }
@@ -194,28 +238,50 @@ fn groups(count: usize, is_member: impl Fn(usize) -> bool, links: impl Fn(usize)
 
 /// Steep ground is a ramp if it joins other ground only along level lines. A hillside joins it all round.
 fn steep_ramps(ground: &Ground) -> Vec<Vec<usize>> {
-    let is_steep = |patch: usize| {
-        largest_piece(ground, patch).is_some_and(|piece| piece.plane.gradient.length() >= STEEP && !piece.is_bridge)
+    let gradient = |patch: usize| {
+        let piece = largest_piece(ground, patch).filter(|piece| !piece.is_bridge)?;
+        Some(piece.plane.gradient).filter(|gradient| gradient.length() >= STEEP)
     };
-    let steep: Vec<bool> = (0..ground.patches.len()).map(is_steep).collect();
-    let smooth = |patch: usize| ground.borders(patch).filter(|border| border.1.step < SMOOTH);
+    let steep: Vec<Option<DVec2>> = (0..ground.patches.len()).map(gradient).collect();
+    let climb_alike = |patch: usize, other: usize| {
+        steep[patch].zip(steep[other]).is_some_and(|(own, other)| own.dot(other) > 0.0)
+    };
     let is_ramp = |group: &Vec<usize>| {
         let bounds = bounds_of(ground, group);
         if bounds.max.y - bounds.min.y < LEAST_RISE {
             return false;
         }
-        let mut lengths = [0.0; 2];
-        for (piece, touch, _) in group.iter().flat_map(|&patch| smooth(patch)).filter(|border| !steep[border.2]) {
+        let mut level = 0.0;
+        let mut tilted = 0.0;
+        let borders = |&patch: &usize| {
+            ground.borders(patch).filter(move |border| !climb_alike(patch, border.2))
+        };
+        for (piece, touch, _) in group.iter().flat_map(borders) {
             let [own, other] = [piece, touch.other].map(|piece| &ground.pieces[piece as usize]);
-            let line = Bounds::of(contact(own, other).into_iter().map(|point| own.plane.lift(point).as_vec3()));
+            let line = Bounds::of(
+                contact(own, other).into_iter().map(|point| own.plane.lift(point).as_vec3()),
+            );
             let size = (line.max - line.min).max(glam::Vec3::ZERO);
-            if !other.is_bridge {
-                lengths[usize::from(size.y > 0.1 * size.xz().length() + 0.005)] += size.xz().length();
+            let length = size.xz().length();
+            if size.y <= 0.1 * length + 0.005 {
+                level += length;
+            } else if touch.step < SMOOTH && !other.is_bridge {
+                tilted += length;
             }
         }
-        lengths[1] <= 0.1 * lengths[0]
+        let area: f64 = group.iter().map(|&patch| ground.area_of(patch)).sum();
+        let [min, max] = bounds.plan();
+        level >= NARROWEST_RAMP
+            && tilted <= 0.1 * level
+            && area >= f64::from(NARROWEST_RAMP * min.distance(max) / 2.0)
     };
-    let groups = groups(steep.len(), |patch| steep[patch], |patch| smooth(patch).map(|border| border.2).collect());
+    let links = |patch: usize| {
+        let smooth = ground
+            .borders(patch)
+            .filter(|border| border.1.step < SMOOTH && climb_alike(patch, border.2));
+        smooth.map(|border| border.2).collect()
+    };
+    let groups = groups(steep.len(), |patch| steep[patch].is_some(), links);
     groups.into_par_iter().filter(is_ramp).collect()
 }
 
@@ -224,12 +290,18 @@ fn take_in_strips(ground: &mut Ground) {
     for _ in 0..3 {
         let climb_for = |patch: usize| {
             largest_piece(ground, patch).filter(|piece| piece.climb.is_none())?;
-            let touching = ground.borders(patch).filter_map(|(_, touch, _)| Some((touch.step, ground.pieces[touch.other as usize].climb?)));
-            let (_, climb) = touching.filter(|(step, climb)| *step <= climb.riser + 0.01).min_by(|a, b| a.0.total_cmp(&b.0))?;
+            let touching = ground.borders(patch).filter_map(|(_, touch, _)| {
+                Some((touch.step, ground.pieces[touch.other as usize].climb?))
+            });
+            let (_, climb) = touching
+                .filter(|(step, climb)| *step <= climb.riser + 0.01)
+                .min_by(|a, b| a.0.total_cmp(&b.0))?;
             let [min, max] = bounds_of(ground, &[patch]).plan();
-            (ground.area_of(patch) < FOOTHOLD * f64::from(min.distance(max)) * 0.8).then_some((patch, climb))
+            (ground.area_of(patch) < FOOTHOLD * f64::from(min.distance(max)) * 0.8)
+                .then_some((patch, climb))
         };
-        let strips: Vec<(usize, Climb)> = (0..ground.patches.len()).into_par_iter().filter_map(climb_for).collect();
+        let strips: Vec<(usize, Climb)> =
+            (0..ground.patches.len()).into_par_iter().filter_map(climb_for).collect();
         if strips.is_empty() {
             return;
         }

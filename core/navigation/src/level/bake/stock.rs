@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::Vec3;
 
 use super::sheets::EASY_STEP;
+use crate::level::BODY_HEIGHT;
 use crate::level::inventory::{Floor, Inventory, Island, Stairs, members, nearest_floor};
 use crate::level::links::sides_of;
 use crate::level::mesh::{Mesh, Place};
 use crate::level::ray::Solids;
 use crate::level::storeys::{IslandFacts, SheetFacts, Standing, Storeys};
 use crate::level::tree::Bounds;
-use crate::level::BODY_HEIGHT;
 
 /// Square metres below which ground between two flights is a landing, and no floor of its own.
 const LARGEST_LANDING: f32 = 20.0;
@@ -38,18 +38,25 @@ impl Part {
         let mut steps = BTreeMap::new();
         for (triangle, edge) in sides_of(triangles.iter().copied()) {
             let [from, to] = mesh.edge(triangle, edge);
-            let beyond = mesh.across(triangle, edge).map(|own| (own.0, mesh.triangles[own.0 as usize].sheet as usize));
+            let beyond = mesh
+                .across(triangle, edge)
+                .map(|own| (own.0, mesh.triangles[own.0 as usize].sheet as usize));
             if beyond.is_some_and(|beyond| beyond.1 == sheet) {
                 continue;
             }
             perimeter += from.distance(to);
             if let Some((other, other_sheet)) = beyond {
-                let height = |triangle: u32| mesh.height(Place { triangle, point: from.midpoint(to) });
+                let height =
+                    |triangle: u32| mesh.height(Place { triangle, point: from.midpoint(to) });
                 let step = height(triangle) - height(other);
-                steps.entry(other_sheet).and_modify(|least: &mut f32| *least = least.min(step)).or_insert(step);
+                steps
+                    .entry(other_sheet)
+                    .and_modify(|least: &mut f32| *least = least.min(step))
+                    .or_insert(step);
             }
         }
-        let standing = |&triangle: &u32| standings[mesh.triangles[triangle as usize].island as usize];
+        let standing =
+            |&triangle: &u32| standings[mesh.triangles[triangle as usize].island as usize];
         Self {
             sheet,
             area: mesh.island_of(&triangles).area,
@@ -65,12 +72,19 @@ impl Part {
     /// Whether it is small, and a high step up from all the larger ground round it.
     fn is_perch(&self, parts: &[Part]) -> bool {
         let is_small = self.area < LARGEST_PERCH || 2.0 * self.area < WIDEST_PERCH * self.perimeter;
-        let mut larger = self.steps.iter().filter(|(other, _)| parts[**other].area > self.area || parts[**other].flight.is_some());
-        is_small && self.flight.is_none() && larger.clone().next().is_some() && larger.all(|(_, &step)| step > EASY_STEP)
+        let mut larger = self.steps.iter().filter(|(other, _)| {
+            parts[**other].area > self.area || parts[**other].flight.is_some()
+        });
+        is_small
+            && self.flight.is_none()
+            && larger.clone().next().is_some()
+            && larger.all(|(_, &step)| step > EASY_STEP)
     }
 
     fn is_landing(&self, parts: &[Part]) -> bool {
-        self.area < LARGEST_LANDING && BTreeSet::from_iter(self.steps.keys().filter_map(|&other| parts[other].flight)).len() > 1
+        self.area < LARGEST_LANDING
+            && BTreeSet::from_iter(self.steps.keys().filter_map(|&other| parts[other].flight)).len()
+                > 1
     }
 }
 
@@ -85,7 +99,8 @@ fn stairs_of(mesh: &Mesh, triangles: &[u32]) -> Stairs {
         there.min.midpoint(there.max).into()
     };
     let gradient = |&triangle: &u32| {
-        mesh.stairs(mesh.centre(triangle)).map_or(0.0, |rise| rise.length()) * mesh.triangles[triangle as usize].area()
+        mesh.stairs(mesh.centre(triangle)).map_or(0.0, |rise| rise.length())
+            * mesh.triangles[triangle as usize].area()
     };
     let area = mesh.island_of(triangles).area;
     let slope = libm::atanf(triangles.iter().map(gradient).sum::<f32>() / area);
@@ -94,14 +109,23 @@ fn stairs_of(mesh: &Mesh, triangles: &[u32]) -> Stairs {
 
 /// The floors, and that of each part. The largest parts found them, a body's height apart.
 fn floors_of(parts: &[Part]) -> (Vec<Floor>, Vec<Option<usize>>) {
-    let mut order: Vec<&Part> = parts.iter().filter(|part| part.flight.is_none() && !part.triangles.is_empty()).collect();
-    order.sort_by(|a, b| a.is_landing(parts).cmp(&b.is_landing(parts)).then(b.area.total_cmp(&a.area)));
+    let mut order: Vec<&Part> =
+        parts.iter().filter(|part| part.flight.is_none() && !part.triangles.is_empty()).collect();
+    order.sort_by(|a, b| {
+        a.is_landing(parts).cmp(&b.is_landing(parts)).then(b.area.total_cmp(&a.area))
+    });
     let mut floors: Vec<Floor> = Vec::new();
     for part in &order {
         let nearest = nearest_floor(&floors, part.height, part.is_roof);
-        let is_apart = |floor: usize| (floors[floor].height - part.height).abs() >= BODY_HEIGHT && !part.is_landing(parts);
+        let is_apart = |floor: usize| {
+            (floors[floor].height - part.height).abs() >= BODY_HEIGHT && !part.is_landing(parts)
+        };
         if nearest.is_none_or(is_apart) {
-            floors.push(Floor { height: part.height, area: 0.0, is_roof: part.is_roof });
+            floors.push(Floor {
+                height: if part.height.abs() < 0.005 { 0.0 } else { part.height },
+                area: 0.0,
+                is_roof: part.is_roof,
+            });
         }
     }
     floors.sort_by(|a, b| a.height.total_cmp(&b.height));
@@ -117,7 +141,11 @@ fn floors_of(parts: &[Part]) -> (Vec<Floor>, Vec<Option<usize>>) {
 
 pub(super) fn take(mesh: &Mesh, standings: &[Standing]) -> Storeys {
     let sheets = members(&Vec::from_iter(mesh.triangles.iter().map(|triangle| triangle.sheet)));
-    let parts: Vec<Part> = sheets.into_iter().enumerate().map(|(sheet, own)| Part::new(mesh, sheet, own, standings)).collect();
+    let parts: Vec<Part> = sheets
+        .into_iter()
+        .enumerate()
+        .map(|(sheet, own)| Part::new(mesh, sheet, own, standings))
+        .collect();
     let (floors, floor_of) = floors_of(&parts);
     let mut flights = BTreeMap::<u32, Vec<u32>>::new();
     for part in parts.iter().filter(|part| !part.is_roof) {
@@ -125,29 +153,38 @@ pub(super) fn take(mesh: &Mesh, standings: &[Standing]) -> Storeys {
             flights.entry(flight).or_default().extend(&part.triangles);
         }
     }
-    let mut stairs: Vec<Stairs> = flights.values().map(|triangles| stairs_of(mesh, triangles)).collect();
+    let mut stairs: Vec<Stairs> =
+        flights.values().map(|triangles| stairs_of(mesh, triangles)).collect();
     stairs.sort_by(|a, b| a.bottom[1].total_cmp(&b.bottom[1]));
 
     let mut islands = Vec::new();
     let mut facts = Vec::new();
     let triangles = members(&Vec::from_iter(mesh.triangles.iter().map(|triangle| triangle.island)));
     for (triangles, &standing) in triangles.iter().zip(standings) {
-        islands.push(Island { is_out_of_bounds: !standing.is_floor(), ..mesh.island_of(triangles) });
+        islands
+            .push(Island { is_out_of_bounds: !standing.is_floor(), ..mesh.island_of(triangles) });
         let sheet_low = |&triangle: &u32| {
             let sheet = mesh.triangles[triangle as usize].sheet as usize;
             mesh.relief.as_ref().map_or(0.0, |relief| relief.0[sheet].bounds.min.y)
         };
-        facts.push(IslandFacts { standing, lowest: triangles.iter().map(sheet_low).fold(f32::MAX, f32::min) });
+        facts.push(IslandFacts {
+            standing,
+            lowest: triangles.iter().map(sheet_low).fold(f32::MAX, f32::min),
+        });
     }
     islands[1..].sort_by(|a, b| b.area.total_cmp(&a.area));
-    let sheets = parts.iter().zip(floor_of).map(|(part, floor)| SheetFacts { floor, is_perch: part.is_perch(&parts) });
+    let sheets = parts
+        .iter()
+        .zip(floor_of)
+        .map(|(part, floor)| SheetFacts { floor, is_perch: part.is_perch(&parts) });
     Storeys::new(mesh, facts, sheets.collect(), Inventory { floors, stairs, islands })
 }
 
 /// A warning if the mesh looks as if it lay on its side: far more of it faces along Z than any other way.
 pub(super) fn doubts(mesh: &Mesh, solids: &Solids) -> Option<String> {
     let ground: f32 = mesh.triangles.iter().map(|triangle| triangle.area()).sum();
-    let sizes = solids.triangles.iter().map(|[a, b, c]| (b - a).cross(c - a).abs() / 2.0).sum::<Vec3>();
+    let sizes =
+        solids.triangles.iter().map(|[a, b, c]| (b - a).cross(c - a).abs() / 2.0).sum::<Vec3>();
     (sizes.z > 3.0 * sizes.x.max(sizes.y)).then(|| {
         format!(
             "only {ground:.0} m² can be walked on, and {:.0} m² face along Z: if the file has +Z up, export it with +Y up",

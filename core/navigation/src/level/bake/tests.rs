@@ -10,7 +10,12 @@ use crate::level::geometry::distance_to_segment;
 use crate::testing::{Plan, Soup, StairKind, Tower, rectangle};
 use crate::{Level, PathSettings};
 
-const RULES: Rules = Rules { step_height: 0.6, headroom: 1.8, max_slope: std::f32::consts::FRAC_PI_4, input: Input::Soup };
+const RULES: Rules = Rules {
+    step_height: 0.6,
+    headroom: 1.8,
+    max_slope: std::f32::consts::FRAC_PI_4,
+    input: Input::Soup,
+};
 
 fn baked_by(soup: &Soup, rules: Rules) -> Level {
     from_mesh(bake(soup.0.clone(), &rules).unwrap(), Source::default())
@@ -41,7 +46,8 @@ fn turned(angle: f32) -> impl Fn(Vec2) -> Vec2 + Copy {
 /// What is wrong with the level of one random building, beside that of its outline.
 fn faults_of_building(seed: u64) -> Vec<String> {
     let mut random = Random::new(seed, 0);
-    let plan = Plan::new(Vec2::new(random.between(8.0, 24.0), random.between(8.0, 20.0)), &mut random);
+    let plan =
+        Plan::new(Vec2::new(random.between(8.0, 24.0), random.between(8.0, 20.0)), &mut random);
     let side = 30.0 * (2000.0_f32 / 30.0).powf(random.unit());
     let corner = (side - plan.size - 4.0) * Vec2::new(random.unit(), random.unit()) + 2.0;
     let angle = random.between(0.0, 6.3);
@@ -57,18 +63,19 @@ fn faults_of_building(seed: u64) -> Vec<String> {
         }
     }
     plan.raise(0.0, &mut soup, &mut random);
-    // A mirrored export has its faces inside out. Their backing is then outside, and may close a gap that only just fits.
-    let is_inside_out = random.below(5) == 0;
-    if is_inside_out {
+    // A mirrored export has its faces inside out.
+    if random.below(5) == 0 {
         soup.0.iter_mut().for_each(|corners| corners.swap(0, 1));
     }
     let level = baked(&soup.moved(place));
     let points = |corners: &[Vec2; 4]| corners.map(|corner| place(corner).to_array()).to_vec();
     let obstacles = Vec::from_iter(plan.walls.iter().map(points));
-    let outline = Level::from_outline(&points(&rectangle(min.into(), max.into())), &obstacles).unwrap();
+    let outline =
+        Level::from_outline(&points(&rectangle(min.into(), max.into())), &obstacles).unwrap();
 
     let mut faults = Vec::new();
-    let exact: Vec<[Vec2; 2]> = outline.walls().map(|ends| ends.map(|end| Vec3::from(end).xz())).collect();
+    let exact: Vec<[Vec2; 2]> =
+        outline.walls().map(|ends| ends.map(|end| Vec3::from(end).xz())).collect();
     let mut point = || loop {
         let point = place((plan.size + 3.0) * Vec2::new(random.unit(), random.unit()) - 1.5);
         if outline.clearance([point.x, 0.0, point.y], 0.3) == Ok(0.3) {
@@ -78,15 +85,13 @@ fn faults_of_building(seed: u64) -> Vec<String> {
     for radius in [0.0, 0.2, 0.25, 0.0, 0.2, 0.25] {
         let [from, to] = [point(), point()];
         let lengths = [&level, &outline].map(|level| length(level, from, to, radius));
-        let agrees = |exact: Option<f32>| {
-            lengths[0].zip(exact).map_or(lengths[0] == exact, |(own, exact)| (own / exact - 1.0).abs() <= 0.01)
-        };
-        if !(agrees(lengths[1]) || is_inside_out && agrees(length(&outline, from, to, radius.max(0.005) + 0.009))) {
-            faults.push(format!("seed {seed}: from {from} to {to} with radius {radius}: {lengths:?}"));
-            //DBG
-            let dump = |l: &Level| format!("[{:?},{:?},{:?}]", l.walls_on(0).collect::<Vec<_>>(), l.triangles().filter(|t| t[0][1] < 0.5).collect::<Vec<_>>(), l.path([from.x,0.0,from.y],[to.x,0.0,to.y], &PathSettings { radius, ..PathSettings::default() }).map(|p| p.points).unwrap_or_default());
-            std::fs::write(format!("/tmp/dbg/{seed}.json"), format!("[{},{},{radius},{from},{to}]", dump(&level), dump(&outline))).unwrap();
-            //END
+        if lengths[0]
+            .zip(lengths[1])
+            .map_or(lengths[0] != lengths[1], |(own, exact)| (own / exact - 1.0).abs() > 0.01)
+        {
+            faults.push(format!(
+                "seed {seed}: from {from} to {to} with radius {radius}: {lengths:?}"
+            ));
         }
     }
     // Each wall that a body can touch is one of the outline's.
@@ -107,7 +112,8 @@ fn faults_of_building(seed: u64) -> Vec<String> {
 #[test]
 fn random_buildings_have_the_walls_and_the_paths_of_their_outlines() {
     let count = std::env::var("TEEM_SEEDS").map_or(40, |count| count.parse().unwrap());
-    let faults: Vec<String> = (0..count).into_par_iter().flat_map_iter(faults_of_building).collect();
+    let faults: Vec<String> =
+        (0..count).into_par_iter().flat_map_iter(faults_of_building).collect();
     assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
 }
 
@@ -126,7 +132,9 @@ fn a_wall_with_one_side_blocks_from_both_and_its_corners_are_sealed() {
 
 #[test]
 fn a_step_is_climbed_up_to_the_step_height_on_any_ground() {
-    for (half, slope, step_height) in [(5.0, 0.0, 0.6), (900.0, 0.0, 0.3), (20.0, 0.5, 0.3), (20.0, 0.2, 0.1)] {
+    for (half, slope, step_height) in
+        [(5.0, 0.0, 0.6), (900.0, 0.0, 0.3), (20.0, 0.5, 0.3), (20.0, 0.2, 0.1)]
+    {
         for (height, is_climbed) in [(step_height - 0.01, true), (step_height + 0.01, false)] {
             let mut soup = ground(half);
             soup.block([-0.2, -0.5, -half], [0.2, height, half]);
@@ -159,7 +167,11 @@ fn tiles_with_cracks_and_uneven_tops_are_one_floor_with_no_wall_inside() {
     for (crack, angle) in [(0.0, 0.0), (0.001, 0.5), (0.01, 0.0), (0.04, 1.0), (0.09, 2.2)] {
         let mut soup = Soup::default();
         for (x, z) in (0..6).flat_map(|x| (0..6).map(move |z| (x as f32, z as f32))) {
-            soup.floor([x, z], [x + 1.0 - crack, z + 1.0 - crack], [0.0, 0.02, 0.2, 0.4][random.below(4)]);
+            soup.floor(
+                [x, z],
+                [x + 1.0 - crack, z + 1.0 - crack],
+                [0.0, 0.02, 0.2, 0.4][random.below(4)],
+            );
         }
         assert_near(perimeter(&baked(&soup.moved(turned(angle)))), 4.0 * (6.0 - crack), 0.05);
     }
@@ -170,7 +182,11 @@ fn a_steep_bevel_is_stepped_over_and_a_steep_bank_is_a_wall_from_its_foot() {
     let terraces = |height: f32| {
         let run = height / 2.0;
         let mut soup = Soup::default();
-        soup.floor([-5.0, 0.0], [0.0, 4.0], 0.0).ramp([0.0; 3], [run, height, 4.0]).floor([run, 0.0], [9.0, 4.0], height);
+        soup.floor([-5.0, 0.0], [0.0, 4.0], 0.0).ramp([0.0; 3], [run, height, 4.0]).floor(
+            [run, 0.0],
+            [9.0, 4.0],
+            height,
+        );
         length(&baked(&soup), Vec2::new(-3.0, 2.0), Vec2::new(6.0, 2.0), 0.25)
     };
     assert!(terraces(0.5).is_some() && terraces(0.7).is_none());
@@ -205,17 +221,26 @@ fn every_flight_of_a_tower_is_found_whatever_it_is_made_of() {
         let place = turned(random.between(0.0, 6.3));
         let level = baked(&tower.soup().floor([-20.0; 2], [20.0; 2], 0.0).moved(place));
         let inventory = level.inventory();
-        let floors = Vec::from_iter(inventory.floors.iter().filter(|own| !own.is_roof).map(|own| own.height));
-        assert_eq!(floors, Vec::from_iter((0..tower.storeys).map(|storey| tower.height(storey))), "{tower:?}");
+        let floors = Vec::from_iter(
+            inventory.floors.iter().filter(|own| !own.is_roof).map(|own| own.height),
+        );
+        assert_eq!(
+            floors,
+            Vec::from_iter((0..tower.storeys).map(|storey| tower.height(storey))),
+            "{tower:?}"
+        );
         let is_spiral = tower.kind == StairKind::Spiral;
-        assert_eq!(inventory.stairs.len(), (tower.storeys - 1) * if is_spiral { 1 } else { 2 }, "{tower:?} {:?}", inventory.stairs);
+        assert_eq!(
+            inventory.stairs.len(),
+            (tower.storeys - 1) * if is_spiral { 1 } else { 2 },
+            "{tower:?} {:?}",
+            inventory.stairs
+        );
         for stairs in inventory.stairs.iter().filter(|_| !is_spiral) {
             assert_near(stairs.slope.tan(), tower.riser / tower.going, 0.02);
         }
-        let [from, to] = [0.0, tower.height(tower.storeys - 1)].map(|height| level.ground(place(Vec2::ONE), Some(height)).unwrap());
-        //DBG
-        std::fs::write("/tmp/dbg/t.json", format!("[{:?},{:?}]", level.walls().collect::<Vec<_>>(), level.triangles().collect::<Vec<_>>())).unwrap();
-        //END
+        let [from, to] = [0.0, tower.height(tower.storeys - 1)]
+            .map(|height| level.ground(place(Vec2::ONE), Some(height)).unwrap());
         assert!(level.path(from, to, &PathSettings::default()).is_ok(), "{tower:?}");
     }
 }
@@ -224,7 +249,11 @@ fn every_flight_of_a_tower_is_found_whatever_it_is_made_of() {
 fn a_navigation_mesh_keeps_its_edges_or_grows_back_by_its_radius() {
     // Two rooms and a door of 0.9 m, kept 0.3 m from the walls. The parts share no corners.
     let mut soup = Soup::default();
-    soup.floor([0.3, 0.3], [4.7, 4.7], 0.05).floor([4.7, 2.3], [5.4, 2.6], 0.1).floor([5.4, 0.3], [9.7, 4.7], 0.05);
+    soup.floor([0.3, 0.3], [4.7, 4.7], 0.05).floor([4.7, 2.3], [5.4, 2.6], 0.1).floor(
+        [5.4, 0.3],
+        [9.7, 4.7],
+        0.05,
+    );
     let across = |radius: f32, body: f32| {
         let level = baked_by(&soup, Rules { input: Input::Navigation(radius), ..RULES });
         (level.bounds()[0][0], length(&level, Vec2::new(4.0, 0.8), Vec2::new(6.0, 0.8), body))
@@ -239,7 +268,12 @@ fn a_navigation_mesh_keeps_its_edges_or_grows_back_by_its_radius() {
 fn a_mesh_with_nothing_to_walk_on_is_refused_with_the_place_and_the_cause() {
     let refusal = |soup: &Soup| bake(soup.0.clone(), &RULES).unwrap_err().to_string();
     let upright = refusal(Soup::default().screen([Vec2::ZERO, Vec2::X * 9.0], [0.0, 6.0]));
-    assert!(upright.contains("steeper than max_slope") && upright.contains("[3.00, 4.00, 0.00]") && upright.contains("+Z up"), "{upright}");
+    assert!(
+        upright.contains("steeper than max_slope")
+            && upright.contains("[3.00, 4.00, 0.00]")
+            && upright.contains("+Z up"),
+        "{upright}"
+    );
     let tiny = refusal(&ground(0.05));
     assert!(tiny.contains("too narrow") && tiny.contains("0.10 × 0.00 × 0.10 m"), "{tiny}");
     assert!(refusal(&Soup::default()).contains("no triangle"));
@@ -253,17 +287,34 @@ fn triangles_thrown_at_random_bake_to_a_mesh_that_hangs_together() {
         let mut soup = ground(6.0);
         let snap = [1e-6, 0.25][random.below(2)];
         for _ in 0..60 {
-            let middle = Vec3::new(random.between(-6.0, 6.0), random.between(0.0, 1.0), random.between(-6.0, 6.0));
-            let mut corner = || middle + Vec3::new(random.between(-2.0, 2.0), random.between(-0.5, 0.5), random.between(-2.0, 2.0));
-            soup.0.push([corner(), corner(), corner()].map(|corner| (corner / snap).round() * snap));
+            let middle = Vec3::new(
+                random.between(-6.0, 6.0),
+                random.between(0.0, 1.0),
+                random.between(-6.0, 6.0),
+            );
+            let mut corner = || {
+                middle
+                    + Vec3::new(
+                        random.between(-2.0, 2.0),
+                        random.between(-0.5, 0.5),
+                        random.between(-2.0, 2.0),
+                    )
+            };
+            soup.0
+                .push([corner(), corner(), corner()].map(|corner| (corner / snap).round() * snap));
         }
         let level = baked(&soup);
         let mesh = &level.0;
         for (triangle, edge) in crate::level::links::sides_of(0..mesh.triangles.len() as u32) {
             let Some((other, entry)) = mesh.twin(triangle, edge) else { continue };
             let [from, to] = mesh.edge(triangle, edge);
-            assert_eq!((mesh.edge(other, entry), mesh.twin(other, entry)), ([to, from], Some((triangle, edge))));
-            let [own, beyond] = [triangle, other].map(|triangle| mesh.height(crate::level::Place { triangle, point: from.midpoint(to) }));
+            assert_eq!(
+                (mesh.edge(other, entry), mesh.twin(other, entry)),
+                ([to, from], Some((triangle, edge)))
+            );
+            let [own, beyond] = [triangle, other].map(|triangle| {
+                mesh.height(crate::level::Place { triangle, point: from.midpoint(to) })
+            });
             assert!((own - beyond).abs() < 0.61, "seed {seed}: {own} and {beyond} at {from}");
         }
     }

@@ -126,14 +126,20 @@ impl Course {
     /// Its ground, and a square post for each solid item, for rays to meet.
     pub(super) fn solids(&self) -> Vec<[Vec3; 3]> {
         let grid = &self.cover.grid;
-        let mut triangles = Vec::from_iter(grid.triangles().map(|corners| corners.map(|at| grid.vertex(at))));
+        let mut triangles =
+            Vec::from_iter(grid.triangles().map(|corners| corners.map(|at| grid.vertex(at))));
         let is_solid = |prop: &&Prop| self.prop_kinds.get(prop.kind).is_some_and(|kind| kind.solid);
         for prop in self.props.iter().filter(is_solid) {
             let foot = Vec3::from(prop.position);
             let up = Vec3::Y * prop.height;
-            let corners = [Vec3::X, Vec3::Z, -Vec3::X, -Vec3::Z].map(|way| foot + way * (prop.diameter / 4.0));
+            let corners = [Vec3::X, Vec3::Z, -Vec3::X, -Vec3::Z]
+                .map(|way| foot + way * (prop.diameter / 4.0));
             for [a, b] in super::contours::sides(&corners) {
-                triangles.extend([[a, a + up, b], [b, a + up, b + up], [a + up, foot + up, b + up]]);
+                triangles.extend([
+                    [a, a + up, b],
+                    [b, a + up, b + up],
+                    [a + up, foot + up, b + up],
+                ]);
             }
         }
         triangles

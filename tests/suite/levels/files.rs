@@ -4,6 +4,7 @@ use std::path::Path;
 
 use glam::{Vec3, Vec3Swizzles};
 use teem::{Level, LevelSettings, LoadError, PathSettings};
+use teem_navigation::testing::Soup;
 
 use crate::gltf_builder::Gltf;
 use crate::{assert_close, data, run_to_arrival, start};
@@ -101,7 +102,10 @@ fn damaged_level_files_name_the_line_and_the_cause() {
         ("a.map", &MAP.replace('@', "?"), "line 5", "column 2"),
         ("a.obj", "v 0 0 0\nv 1 nan 0", "line 2", "finite"),
         ("a.obj", "v 0 0 0\nf 1 2 3", "line 2", "\"2\" names none"),
-        ("a.obj", "v 0 0 0\nv 9 0 0\nv 0 0 9\nf 1 2 3", "", "no ground"),
+        ("a.obj", "v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3", "", "no ground"),
+        ("a.wkt", "POLYGON ((0 0, 4 0, 4 4, 0 0))\n\nPOLYGON ((0 0, 4 x", "line 3", "parenthesis"),
+        ("a.wkt", "LINESTRING (0 0, 1 1)", "line 1", "enclose nothing"),
+        ("a.wkt", &"GEOMETRYCOLLECTION(".repeat(100_000), "line 1", "too deeply"),
         ("a.txt", "", "", ".map"),
     ];
     for (name, text, place, cause) in cases {
@@ -168,4 +172,85 @@ fn a_crowd_crosses_the_dungeon_and_climbs_the_ramps_of_the_test_level() {
         let mut simulation = crowd_in(&data(&format!("levels/{name}.obj")), from, to, 50);
         assert_eq!(run_to_arrival(&mut simulation, 400.0, |_| {}).unreachable, 0);
     }
+}
+
+#[test]
+#[ignore = "needs TEEM_TEST_DATA"]
+fn a_crowd_starts_in_the_streets_of_the_town_and_walks_out_of_it() {
+    let mut simulation = start(&format!(
+        "[level]\nfile = {:?}\n[[group]]\ncount = 200\narea = {{ min = [-45, -45], max = [45, 45] }}\nexits = [{{ min = [-3, 52], max = [3, 55] }}]",
+        data("levels/town/town.gltf")
+    ));
+    assert!(simulation.positions().flatten().all(|[_, height, _]| height < 0.3));
+    assert_eq!(run_to_arrival(&mut simulation, 120.0, |_| {}).unreachable, 0);
+}
+
+#[test]
+fn wkt_gives_the_level_of_the_same_polygons_however_it_is_written() {
+    const ROOM: &str = "((0 0, 10 0, 10 8, 0 8, 0 0), (4 2, 6 2, 6 8, 4 8, 4 2))";
+    let length = |level: &Level| {
+        level.path([1.0, 0.0, 7.0], [9.0, 0.0, 7.0], &PathSettings::default()).unwrap().length
+    };
+    let outline = [[0.0, 0.0], [10.0, 0.0], [10.0, 8.0], [0.0, 8.0]];
+    let exact = length(
+        &Level::from_outline(&outline, &[vec![[4.0, 2.0], [6.0, 2.0], [6.0, 8.0], [4.0, 8.0]]])
+            .unwrap(),
+    );
+    let halves = "POLYGON ((0 0, 10 0, 10 2, 0 2, 0 0))\r\nPOLYGON((0 2,4 2,4 8,0 8,0 2))\r\npolygon z ((6 1 0,10 1 0,10 8 0,6 8 0,6 1 0))\r\n";
+    for text in [
+        format!("POLYGON {ROOM}"),
+        format!("\u{feff}SRID=0;GEOMETRYCOLLECTION (MULTIPOLYGON ({ROOM}))\n"),
+        halves.into(),
+    ] {
+        assert!((length(&load_text("plan.WKT", &text).unwrap()) - exact).abs() < 1e-3, "{text}");
+    }
+    let simulation =
+        start(&format!("[level]\noutline = 'POLYGON {ROOM}'\n[[group]]\npositions = [[1, 1]]"));
+    assert_eq!(length(simulation.world().level().unwrap()), exact);
+}
+
+/// A floor of 20 × 12 m, and a wall of five instances with a gap of 2 m at its end.
+fn instanced(mirror: f32) -> Gltf {
+    let mut file =
+        Gltf::new(serde_json::json!([{}, { "translation": [10, 0, 0], "scale": [mirror, 1, 1] }]));
+    let points = |soup: &Soup| soup.triangles().concat();
+    file.mesh(0, &points(Soup::default().floor([0.0; 2], [20.0, 12.0], 0.0)));
+    file.mesh(1, &points(Soup::default().block([-0.1, 0.0, 0.0], [0.1, 3.0, 2.0])));
+    let places = file.floats(&[0.0, 2.0, 4.0, 6.0, 8.0].map(|z| [0.0, 0.0, z]));
+    file.json["nodes"][1]["extensions"] = serde_json::json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": places } } });
+    file.json["extensionsRequired"] =
+        serde_json::json!(["EXT_mesh_gpu_instancing", "KHR_materials_sheen"]);
+    file
+}
+
+#[test]
+fn instanced_and_mirrored_nodes_are_walls_and_the_files_warnings_reach_the_user() {
+    for mirror in [1.0, -1.0] {
+        let folder = crate::folder_of(&[("wall.glb", instanced(mirror).glb())]);
+        let simulation = start(&format!(
+            "[level]\nfile = {:?}\n[[group]]\npositions = [[1, 1]]",
+            folder.path().join("wall.glb")
+        ));
+        let mut settings = PathSettings::default();
+        settings.radius = 0.0;
+        let path =
+            simulation.world().level().unwrap().path([5.0, 0.0, 1.0], [15.0, 0.0, 1.0], &settings);
+        assert!((path.unwrap().length - 20.7).abs() < 0.03);
+        assert!(simulation.warnings().concat().contains("KHR_materials_sheen is ignored"));
+    }
+}
+
+#[test]
+fn a_scenario_takes_a_navigation_mesh_and_still_takes_a_cell_size() {
+    let folder =
+        crate::folder_of(&[("floor.obj", Soup::default().floor([0.4; 2], [5.6; 2], 0.0).obj())]);
+    let edge = |keys: &str| {
+        let simulation = start(&format!(
+            "[level]\nfile = {:?}\n{keys}\n[[group]]\npositions = [[1, 1]]",
+            folder.path().join("floor.obj")
+        ));
+        simulation.world().level().unwrap().bounds()[0][0]
+    };
+    assert!((edge("cell_size = 2") - 0.4).abs() < 0.002);
+    assert!(edge("navigation_mesh = true\nagent_radius = 0.4").abs() < 0.01);
 }
