@@ -166,16 +166,35 @@ impl Search<'_> {
         seen
     }
 
-    /// The corners of a polygon that holds the arc of the body's radius round a corner, where the body has room.
+    /// The bends round a corner, where the body has room.
     fn bends_round(&mut self, corner: Side) -> Range<usize> {
         if let Some(known) = self.corners.get(&corner) {
             return known.clone();
         }
-        let mesh = self.mesh;
         let mut fan = Vec::new();
-        mesh.fan(corner, &mut fan);
+        self.mesh.fan(corner, &mut fan);
+        let widest = if self.radius < 0.05 { FRAC_PI_2 } else { WIDEST_BEND };
+        let mut bends = self.arc(&fan, self.radius, widest);
+        // Beside another wall, it keeps as close as it may.
+        if bends.iter().any(Option::is_none) {
+            bends = self.arc(&fan, self.clearance() + 0.0002, widest / 3.0);
+        }
+        let is_whole = bends.iter().all(Option::is_some);
+        let first = self.bends.len();
+        self.bends.extend(
+            bends
+                .into_iter()
+                .flatten()
+                .map(|bend| Bend { normals: bend.normals.filter(|_| is_whole), ..bend }),
+        );
+        self.corners.extend(fan.into_iter().map(|corner| (corner, first..self.bends.len())));
+        first..self.bends.len()
+    }
+
+    /// The corners of a polygon that holds an arc round the corner of a fan. Those that have no room are `None`.
+    fn arc(&self, fan: &[Side], radius: f32, widest: f32) -> Vec<Option<Bend>> {
+        let mesh = self.mesh;
         let [tip, ahead] = mesh.edge(fan[0].0, fan[0].1);
-        let outgoing = (ahead - tip).normalize_or_zero();
         // Round the end of a wall between two flights, the ground may turn through more than a circle.
         let angle = |&(triangle, corner): &Side| {
             let [first, second] =
@@ -183,38 +202,27 @@ impl Search<'_> {
             libm::atan2(first.perp_dot(second), first.dot(second))
         };
         let turn = (fan.iter().map(angle).sum::<f64>() - std::f64::consts::PI) as f32;
-        let widest = if self.radius < 0.05 { FRAC_PI_2 } else { WIDEST_BEND };
         let count = if turn > LEAST_TURN { (turn / widest - 0.01).ceil().max(1.0) } else { 0.0 };
         let half = turn / (2.0 * count);
         let turned = |halves: usize| {
             let (sine, cosine) = libm::sincosf(halves as f32 * half);
-            Vec2::new(cosine, sine).rotate(outgoing.perp())
+            Vec2::new(cosine, sine).rotate((ahead - tip).normalize_or_zero().perp())
         };
-        let first = self.bends.len();
-        for index in 0..count as usize {
-            let point = tip + turned(2 * index + 1) * (self.radius / libm::cosf(half));
-            let reach = |&(triangle, _): &Side| {
-                let inside = tip + (mesh.middle(triangle) - tip).clamp_length_max(LEAST_RADIUS);
-                Some(mesh.advance(Place { triangle, point: inside }, point))
-                    .filter(|place| place.point == point)
-            };
-            let has_room = |place: &Place| mesh.clearance(*place, self.radius) >= self.clearance();
-            // It starts from the triangle that holds its direction.
+        let bend = |index: usize| {
+            let point = tip + turned(2 * index + 1) * (radius / libm::cosf(half));
+            // It is reached from the triangle that holds its direction.
             let mut left = f64::from(FRAC_PI_2 + (2 * index + 1) as f32 * half);
-            let holder = fan.iter().find(|corner| {
+            let &(triangle, _) = fan.iter().find(|corner| {
                 left -= angle(corner);
                 left <= 0.0
-            });
-            if let Some(place) = holder.and_then(reach).filter(has_room) {
-                let normals = Some([turned(2 * index), turned(2 * index + 2)]);
-                self.bends.push(Bend { place, normals, before: None });
-            }
-        }
-        if self.bends.len() - first < count as usize {
-            self.bends[first..].iter_mut().for_each(|bend| bend.normals = None);
-        }
-        self.corners.extend(fan.into_iter().map(|corner| (corner, first..self.bends.len())));
-        first..self.bends.len()
+            })?;
+            let inside = tip + (mesh.middle(triangle) - tip).clamp_length_max(LEAST_RADIUS);
+            let place = mesh.advance(Place { triangle, point: inside }, point);
+            let normals = Some([turned(2 * index), turned(2 * index + 2)]);
+            (place.point == point && mesh.clearance(place, self.radius) >= self.clearance())
+                .then_some(Bend { place, normals, before: None })
+        };
+        (0..count as usize).map(bend).collect()
     }
 
     fn clearance(&self) -> f32 {

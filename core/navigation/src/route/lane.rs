@@ -3,7 +3,7 @@
 
 use glam::Vec2;
 
-use super::sight::SIGHT;
+use super::sight::{SIGHT, UNDERFOOT};
 use crate::level::{Girth, Mesh, Place};
 
 /// Metres within which a wall is heeded.
@@ -32,7 +32,7 @@ pub(crate) fn keep_lane(
 ) -> Option<(Vec2, f32)> {
     let length = aim.distance(from.point);
     let reach = if rest > 0.0 { length + radius } else { length - LAST_STRETCH };
-    if loss < LEAST_LOSS || reach.min(length) < 0.01 {
+    if loss < LEAST_LOSS || reach < 0.01 || length < radius + UNDERFOOT {
         return None;
     }
     let direction = (aim - from.point) / length;

@@ -7,6 +7,8 @@ use crate::level::{Girth, Mesh, Place};
 const LOOK_AHEAD: usize = 24;
 /// Triangles that one line of sight may cross.
 pub(super) const SIGHT: usize = 64;
+/// Metres beyond a body within which a point is underfoot, and gives no direction.
+pub(super) const UNDERFOOT: f32 = 0.1;
 
 /// The cost of walking straight to a waypoint, if that is clear and on its floor.
 pub(super) fn straight_cost(
@@ -48,9 +50,9 @@ pub(super) fn furthest(
         let probe = if hidden == count && seen == 0 { count - 1 } else { (seen + hidden) / 2 };
         *(if is_good(&ahead[probe], 0.9) { &mut seen } else { &mut hidden }) = probe;
     }
-    // A point underfoot gives no direction. Past it, sliding round a corner does better than stopping.
+    // Past a point underfoot, sliding round a corner does better than stopping.
     while seen + 1 < count
-        && ahead[seen].point.distance(from.point) < radius + 0.1
+        && ahead[seen].point.distance(from.point) < radius + UNDERFOOT
         && is_good(&ahead[seen + 1], 0.0)
     {
         seen += 1;

@@ -115,7 +115,7 @@ fn steps(
     if rules.input != Input::Building {
         stairs::find(&mut ground, rules);
     }
-    let sheets = sheets::gather(ground, rules)?;
+    let sheets = sheets::gather(ground, &solids, rules)?;
     let undersides = Vec::from_iter(sheets.iter().map(|sheet| sheet.is_underside));
     let mut mesh = seams::sew(sheets, rules)?.ok_or_else(|| refusal.clone())?;
     let standings = islands::sort_out(&mut mesh, &solids, &undersides, rules).ok_or(refusal)?;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use glam::DVec2;
+use glam::{DVec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 use teem_table::error::Error;
 
@@ -12,9 +12,11 @@ use super::convex::area;
 use super::exposure::Piece;
 use super::patches::{Ground, NEAR};
 use crate::level::NONE;
-use crate::level::contours::{Contour, bands, edges_of, simplify, subtract, to_metres, union};
+use crate::level::contours::{Contour, bands, sides, simplify, subtract, to_metres, union};
 use crate::level::inventory::members;
+use crate::level::ray::Solids;
 use crate::level::relief::{Sheet, Tile};
+use crate::level::tree::Bounds;
 use crate::level::triangulation::Triangulation;
 
 /// Metres of the highest step within a sheet that is not stairs. A kerb is lower, and a bench higher.
@@ -25,6 +27,8 @@ const GROWTH: i32 = 4;
 const TOLERANCE: f64 = 0.0012;
 /// Metres of mean width below which a shape or a hole is only rounding.
 const SLIVER: f64 = 0.002;
+/// Metres that margins and growth may have moved a corner of the mesh by.
+const STRAY: f32 = 0.0016;
 
 /// A sheet that is not yet joined to the others.
 pub(super) struct Loose {
@@ -35,12 +39,12 @@ pub(super) struct Loose {
     pub is_underside: bool,
 }
 
-pub(super) fn gather(ground: Ground, rules: &Rules) -> Result<Vec<Loose>, Error> {
+pub(super) fn gather(ground: Ground, solids: &Solids, rules: &Rules) -> Result<Vec<Loose>, Error> {
     let sheets = members(&sheet_of_each(&ground, rules));
     let Ground { pieces, patches, .. } = ground;
     let loose = |own: &Vec<u32>| {
         let own = own.iter().flat_map(|&patch| &patches[patch as usize]);
-        loose(&own.map(|&piece| &pieces[piece as usize]).collect::<Vec<_>>())
+        loose(&own.map(|&piece| &pieces[piece as usize]).collect::<Vec<_>>(), solids, rules)
     };
     let mut sheets: Vec<Loose> = sheets.par_iter().map(loose).collect::<Result<_, _>>()?;
     sheets.retain(|sheet| !sheet.triangles.is_empty());
@@ -106,20 +110,28 @@ fn sheet_of_each(ground: &Ground, rules: &Rules) -> Vec<u32> {
 
 fn is_sliver(contour: &Contour) -> bool {
     let points: Vec<DVec2> = contour.iter().map(|&point| to_metres(point)).collect();
-    let perimeter: f64 =
-        crate::level::contours::sides(&points).map(|[from, to]| from.distance(to)).sum();
+    let perimeter: f64 = sides(&points).map(|[from, to]| from.distance(to)).sum();
     points.len() < 3 || 2.0 * area(&points).abs() < SLIVER * perimeter
 }
 
-fn loose(pieces: &[&Piece]) -> Result<Loose, Error> {
-    let exact = union(pieces.iter().map(|piece| piece.corners));
-    let mut outline = Vec::new();
-    for shape in subtract(exact.iter().chain(&bands(&exact, GROWTH)), []) {
-        if !is_sliver(&shape[0]) {
-            let contours = shape.iter().map(|contour| simplify(contour, TOLERANCE));
-            outline.extend(contours.filter(|contour| !is_sliver(contour)));
+/// The corner of the mesh that a point of an outline came from, or else the point itself.
+fn corner_at(point: DVec2, sheet: &Sheet, solids: &Solids, rules: &Rules) -> DVec2 {
+    let near = point.as_vec2();
+    let place = Vec3::new(near.x, sheet.sample(near).height, near.y);
+    let around = Bounds::of([place]).grown(STRAY, STRAY, rules.headroom);
+    let mut nearest = (f64::from(STRAY), point);
+    let try_corners = |triangle: usize| {
+        for corner in solids.triangles[triangle].map(|corner| corner.xz().as_dvec2()) {
+            if corner.distance(point) < nearest.0 {
+                nearest = (corner.distance(point), corner);
+            }
         }
-    }
+    };
+    solids.tree.for_each(|bounds| bounds.meets(&around), try_corners);
+    nearest.1
+}
+
+fn loose(pieces: &[&Piece], solids: &Solids, rules: &Rules) -> Result<Loose, Error> {
     let tile = |piece: &&Piece| Tile {
         corners: piece.corners.map(|corner| corner.as_vec2()),
         height: piece.plane.height(piece.corners[0]) as f32,
@@ -131,9 +143,21 @@ fn loose(pieces: &[&Piece]) -> Result<Loose, Error> {
         Piece { is_underside: true, .. } => piece.area(),
         _ => -9.0 * piece.area(),
     };
+    let sheet = Sheet::new(pieces.iter().map(tile).collect());
+    let exact = union(pieces.iter().map(|piece| piece.corners));
+    let shapes = subtract(exact.iter().chain(&bands(&exact, GROWTH)), []);
+    let mut edges = Vec::new();
+    for contour in shapes.iter().filter(|shape| !is_sliver(&shape[0])).flatten() {
+        let contour = simplify(contour, TOLERANCE);
+        if !is_sliver(&contour) {
+            let corners =
+                contour.iter().map(|&point| corner_at(to_metres(point), &sheet, solids, rules));
+            edges.extend(sides(&Vec::from_iter(corners)));
+        }
+    }
     Ok(Loose {
-        sheet: Sheet::new(pieces.iter().map(tile).collect()),
-        triangles: Triangulation::new(&edges_of(&outline), &[])?.refined().inside(),
+        sheet,
+        triangles: Triangulation::new(&edges, &[])?.refined().inside(),
         is_underside: pieces.iter().map(weight).sum::<f64>() >= 0.0,
     })
 }
