@@ -14,9 +14,10 @@ const LEAST_DOUBT: f64 = 0.02;
 const DRIFT_MARGIN: f64 = 0.3;
 /// A core that is shared with another machine slows passes by up to this many times what it slows the yardstick.
 const SHARED_CORE_MARGIN: f64 = 2.0;
-/// The share of an allowance for slower memory that is in doubt. It is large, since an engine that takes more of the
-/// cache slows the probe too.
-const MEMORY_MARGIN: f64 = 0.5;
+/// The share of an allowance for the memory's pace that is in doubt.
+const MEMORY_MARGIN: f64 = 0.2;
+/// The same where it excuses a rise, since an engine that takes more of the cache slows the probe too.
+const EXCUSE_MARGIN: f64 = 0.4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -101,7 +102,9 @@ fn judge(
     let ratio = pass.best_ms / expected;
     // Noise only adds. So this run's can have raised the ratio, and the baseline's can have lowered it.
     let raised = own_noise(pass.noise, 0) + doubted + SHARED_CORE_MARGIN * drift.ln().max(0.0);
-    let lowered = own_noise(before.noise, 1) + doubted + DRIFT_MARGIN * drift.ln().abs();
+    let lowered = own_noise(before.noise, 1)
+        + doubted.max(EXCUSE_MARGIN * memory)
+        + DRIFT_MARGIN * drift.ln().abs();
     let [low, high] = [ratio / (1.0 + raised), ratio * (1.0 + lowered)];
     let unseen = least / expected;
     let allowed = 1.0 + tolerance.max(unseen);

@@ -62,7 +62,7 @@ fn flights_that_turn_on_a_landing_are_joined_and_a_steep_ramp_is_no_stair() {
         let building = Building::new()
             .floor(0.0, room([0.0; 2], [12.0, 6.0]))
             .floor(1.5, room([9.0, 0.0], [10.5, 2.4]))
-            .floor(3.0, room([0.0; 2], [6.0, 6.0]))
+            .floor(3.0, room([0.0; 2], [12.0, 6.0]))
             .flight(flight([6.0, 0.0, 0.6], [9.0, 1.5, 0.6], 1.2))
             .flight(flight([9.0, 1.5, 1.8], [6.0, 3.0, 1.8], 1.2));
         let level = Level::from_building(&building).unwrap();

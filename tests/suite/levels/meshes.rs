@@ -137,3 +137,15 @@ fn an_outline_whose_walls_miss_each_other_by_their_rounding_does_not_leak() {
         assert_eq!(level.inventory().islands.len(), 2, "{angle}");
     }
 }
+
+#[test]
+fn a_start_over_two_wings_that_nothing_joins_fills_both() {
+    let mut soup = Soup::default();
+    soup.floor([0.0; 2], [20.0, 8.0], 0.0).block([11.0, 0.0, 0.0], [11.2, 3.0, 8.0]);
+    let simulation =
+        start_on(&soup, "[[group]]\ncount = 100\narea = { min = [0, 0], max = [20, 8] }");
+    assert!(
+        (30..60)
+            .contains(&crate::places(&simulation).iter().filter(|place| place.x > 11.0).count())
+    );
+}

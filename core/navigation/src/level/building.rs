@@ -130,7 +130,8 @@ impl Building {
         Self::default()
     }
 
-    /// Adds a floor or a landing. Those that touch are joined, if their heights are within 0.2 m.
+    /// Adds a floor or a landing. Those that touch are joined, if their heights are within 0.2 m. One that lacks
+    /// headroom under a larger one cuts a well in that.
     pub fn floor(mut self, height: f32, outline: Outline) -> Self {
         self.floors.push((height, outline));
         self
@@ -210,6 +211,11 @@ impl Level {
         }
         for ((height, outline), shape) in building.floors.iter().zip(&shapes) {
             let wells = building.flights.iter().filter_map(|flight| flight.well(*height));
+            let size = shape.outline.area().abs();
+            let landings = building.floors.iter().zip(&shapes).filter(|((own, _), below)| {
+                (STEP..WELL).contains(&(height - own)) && below.outline.area().abs() < size
+            });
+            let wells = wells.chain(landings.map(|(_, below)| below.outline.contour()));
             let holes = Vec::from_iter(shape.obstacles.iter().map(Polygon::contour).chain(wells));
             let edges = edges_of(&subtract([&shape.outline.contour()], &holes).concat());
             for corners in Triangulation::new(&edges, &[])?.inside() {

@@ -71,6 +71,10 @@ impl Mesh {
         let length = ends[0].distance(ends[1]);
         let leans = |side| [1, 2].into_iter().any(|step| self.leans_on_wall(side, step, width));
         match () {
+            // No part of it is a radius from the wall.
+            () if length < width / 2.0 && (on_wall[edge] || on_wall[(edge + 1) % 3]) => {
+                Passage::Shut
+            }
             // A longer edge that runs so close to a wall is in a triangle whose corners show it.
             () if !(on_wall[edge] && on_wall[(edge + 1) % 3]) || length >= 2.0 * width => {
                 Passage::Open

@@ -153,11 +153,14 @@ impl Solids {
         first
     }
 
-    /// How many more triangles a ray meets from behind than from in front. Above 0, it starts inside a solid.
-    pub fn winding(&self, ray: &Ray) -> i32 {
+    /// How many more triangles a ray meets from behind than from in front. Above 0, it starts inside a solid. Only those whose
+    /// normals pass a test are counted.
+    pub fn winding(&self, ray: &Ray, counts: impl Fn(Vec3) -> bool) -> i32 {
         let mut winding = 0;
         let count = |triangle: usize| {
-            if let Some((_, normal)) = ray.cross(self.triangles[triangle]) {
+            if let Some((_, normal)) =
+                ray.cross(self.triangles[triangle]).filter(|hit| counts(hit.1))
+            {
                 winding += if normal.dot(ray.direction) > 0.0 { 1 } else { -1 };
             }
         };

@@ -2,6 +2,7 @@
 
 use glam::Vec2;
 
+use super::bake::EASY_STEP;
 use super::mesh::{Mesh, Place};
 use super::storeys::{Lowest, Overlap, Standing};
 use super::{Level, same_floor};
@@ -20,6 +21,8 @@ pub(super) struct Choice {
     standing: Standing,
     /// Where the region has no height.
     lowest: Option<Lowest>,
+    /// That of most of it.
+    height: f32,
     has_perches: bool,
 }
 
@@ -59,6 +62,7 @@ impl Choice {
         let is_plain = |overlap: &&Overlap| !storeys.sheets[overlap.sheet as usize].is_perch;
         Some(Self {
             standing,
+            height: overlaps.iter().max_by(|a, b| a.area.total_cmp(&b.area))?.height,
             has_perches: area_of(overlaps.iter().filter(is_plain)) <= GRAZED * area_of(&overlaps),
             lowest: region.height().is_none().then(|| Lowest::of(overlaps.into_iter())).flatten(),
         })
@@ -66,8 +70,14 @@ impl Choice {
 
     pub fn holds(&self, mesh: &Mesh, place: Place) -> bool {
         let triangle = &mesh.triangles[place.triangle as usize];
-        mesh.storeys.as_ref().is_some_and(|own| own.standing(triangle.island) == self.standing)
-            && self.lowest.is_none_or(|lowest| lowest.holds(triangle.sheet, mesh.height(place)))
+        let standing = mesh.storeys.as_ref().map(|own| own.standing(triangle.island));
+        let height = mesh.height(place);
+        // A wing that nothing joins to the main island is the same floor, if it is at that height.
+        if (self.standing, standing) == (Standing::Main, Some(Standing::Apart)) {
+            return (height - self.height).abs() < EASY_STEP;
+        }
+        standing == Some(self.standing)
+            && self.lowest.is_none_or(|lowest| lowest.holds(triangle.sheet, height))
     }
 
     fn is_fit_to_start(&self, mesh: &Mesh, place: Place) -> bool {

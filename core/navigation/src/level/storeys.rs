@@ -20,7 +20,7 @@ pub(super) enum Standing {
     /// The largest that people are meant to walk on.
     Main,
     Apart,
-    /// It sees only the backs of walls, under an open top.
+    /// It lies within the main one, or sees only the backs of walls under an open top.
     Enclosed,
     /// It lies under the sky, and over other ground.
     Roof,

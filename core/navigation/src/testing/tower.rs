@@ -16,7 +16,7 @@ pub enum StairKind {
     Planks,
     /// The same as ramps.
     Ramps,
-    /// Three quarters of a turn round a pole.
+    /// Three quarters of a turn, with or without a pole.
     Spiral,
 }
 
@@ -35,7 +35,7 @@ pub struct Tower {
     pub going: f32,
     /// Metres of a flight, or of a spiral's radius.
     pub width: f32,
-    /// Metres between two flights.
+    /// Metres between two flights, or across the pole of a spiral.
     pub well: f32,
 }
 
@@ -58,7 +58,7 @@ impl Tower {
             } else {
                 random.between(1.0, 2.0)
             },
-            well: [0.0, 0.05, 0.3][random.below(3)],
+            well: [0.0, 0.05, 0.2, 0.3][random.below(4)],
         }
     }
 
@@ -110,14 +110,16 @@ impl Tower {
     }
 
     fn add_spiral(&self, base: f32, soup: &mut Soup) {
-        const POLE: f32 = 0.1;
+        let pole = self.well / 2.0;
         let centre = Vec2::new(self.size.x + self.width, self.width);
         let top = base + self.height(1);
         soup.block([self.size.x, top - 0.1, 0.0], [centre.x, top, centre.y]);
-        soup.block(
-            [centre.x - POLE, base, centre.y - POLE],
-            [centre.x + POLE, top + 1.0, centre.y + POLE],
-        );
+        if pole > 0.0 {
+            soup.block(
+                [centre.x - pole, base, centre.y - pole],
+                [centre.x + pole, top + 1.0, centre.y + pole],
+            );
+        }
         let treads = 2 * RISERS - 1;
         let spoke = |step: usize, radius: f32| {
             let (sine, cosine) =
@@ -127,8 +129,8 @@ impl Tower {
         for step in 0..treads {
             let top = base + (step + 1) as f32 * self.riser;
             let corners = [
-                spoke(step, POLE / 2.0),
-                spoke(step + 1, POLE / 2.0),
+                spoke(step, pole / 2.0),
+                spoke(step + 1, pole / 2.0),
                 spoke(step + 1, self.width),
                 spoke(step, self.width),
             ];

@@ -1,5 +1,7 @@
 //! Telling the ground that people are meant to walk on from roofs, the insides of solids, and scraps.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
@@ -85,10 +87,15 @@ fn cover_at(eye: Vec3, solids: &Solids) -> Cover {
             .first(&Ray::pick(eye, [x, 0.0, z]))
             .is_some_and(|hit| hit.1.dot(Vec3::new(x, 0.0, z)) > 0.0)
     };
-    // One ray may slip through a crack.
-    if rays.iter().filter(|ray| solids.winding(ray) <= 0).nth(1).is_some() {
+    // One ray may slip through a crack. Hillsides close nothing, so only walls count.
+    if rays
+        .iter()
+        .filter(|ray| solids.winding(ray, |normal| normal.y.abs() < FRAC_1_SQRT_2) <= 0)
+        .nth(1)
+        .is_some()
+    {
         Cover::Open
-    } else if solids.winding(&Ray::pick(eye, UP)) <= 0 {
+    } else if solids.winding(&Ray::pick(eye, UP), |_| true) <= 0 {
         Cover::Enclosed
     } else if AROUND.iter().all(meets_back) {
         Cover::Solid
@@ -228,6 +235,19 @@ pub(super) fn sort_out(
     let main = (0..kept.len()).min_by_key(|&index| kept[index].1)?;
     kept[main].1 = Standing::Main;
     kept[..=main].rotate_right(1);
+    // What lies within the main island is a hollow in it, and what lies beside it is a wing of its own.
+    let plan = |island: usize| {
+        let corners = islands[island].triangles.iter().flat_map(|&triangle| mesh.corners(triangle));
+        corners
+            .fold([Vec2::MAX, Vec2::MIN], |[min, max], corner| [min.min(corner), max.max(corner)])
+    };
+    let [min, max] = plan(kept[0].0);
+    for own in kept.iter_mut().filter(|own| own.1 == Standing::Apart) {
+        let [own_min, own_max] = plan(own.0);
+        if (own_min.cmpgt(min + SLIT) & own_max.cmplt(max - SLIT)).all() {
+            own.1 = Standing::Enclosed;
+        }
+    }
 
     let mut waiting = std::collections::VecDeque::new();
     mesh.triangles.iter_mut().for_each(|triangle| triangle.island = NONE);

@@ -28,6 +28,7 @@ use super::ray::Solids;
 use super::relief::Climb;
 use super::scenery::Origin;
 use patches::Ground;
+pub(super) use sheets::EASY_STEP;
 
 /// What the triangles are.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -117,7 +118,7 @@ fn steps(
     }
     let sheets = sheets::gather(ground, &solids, rules)?;
     let undersides = Vec::from_iter(sheets.iter().map(|sheet| sheet.is_underside));
-    let mut mesh = seams::sew(sheets, rules)?.ok_or_else(|| refusal.clone())?;
+    let mut mesh = seams::sew(sheets, &solids, rules)?.ok_or_else(|| refusal.clone())?;
     let standings = islands::sort_out(&mut mesh, &solids, &undersides, rules).ok_or(refusal)?;
     mesh.storeys = Some(Arc::new(stock::take(&mesh, &standings)));
     mesh.warnings.extend(stock::doubts(&mesh, &solids));

@@ -12,9 +12,11 @@ use super::Rules;
 use super::convex::shares;
 use super::leaders::Leaders;
 use super::sheets::Loose;
+use crate::level::Ray;
 use crate::level::contours::{sides, unpaired};
 use crate::level::links::{join_opposites, sides_of};
 use crate::level::mesh::{Mesh, Triangle, check_count};
+use crate::level::ray::Solids;
 use crate::level::relief::{Relief, Sample, Sheet};
 use crate::level::tree::{Bounds, Tree};
 use crate::level::triangulation::Triangulation;
@@ -26,7 +28,7 @@ const SHORTEST: f64 = 0.003;
 /// Metres between the points at which the heights along a seam are compared.
 const SPACING: f64 = 0.05;
 /// One round can leave points of its own that the other side lacks.
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 8;
 
 /// The bits of a point as the mesh will hold it.
 type Key = [u32; 2];
@@ -125,6 +127,18 @@ fn seams_between(
         .collect()
 }
 
+/// Whether a wall stands along an edge at a share of it. The two sides of a very thin one may have come to run together.
+fn is_walled(edge: &Edge, share: f64, sheets: [&Sheet; 2], solids: &Solids, rules: &Rules) -> bool {
+    let point = edge.at(share).as_vec2();
+    let height = sheets[0].sample(point).height.max(sheets[1].sample(point).height)
+        + rules.step_height
+        + 0.02;
+    let aside =
+        (edge.ends[1] - edge.ends[0]).perp().normalize_or_zero().as_vec2() * 3.0 * TOGETHER as f32;
+    let [from, to] = [point + aside, point - aside].map(|end| [end.x, height, end.y]);
+    rules.step_height < rules.headroom && solids.first(&Ray::sight(from, to)).is_some()
+}
+
 /// Points of outlines, some of which are to become one.
 #[derive(Default)]
 struct Welds {
@@ -185,8 +199,34 @@ impl Welds {
     }
 }
 
+/// For each edge, the one that runs exactly back along it and can be crossed to all the way. Such a pair is settled, and
+/// must not be drawn into other seams: at a sharp tip, that would go on from round to round.
+fn twins_of(edges: &[Edge], sheets: &[Loose], rules: &Rules) -> Vec<Option<usize>> {
+    let mut sorted: Vec<([Key; 2], usize)> =
+        edges.iter().map(|edge| edge.ends.map(key)).zip(0..).collect();
+    sorted.par_sort_unstable();
+    let twin = |edge: &Edge| {
+        let back = [edge.ends[1], edge.ends[0]].map(key);
+        let others = sorted[sorted.partition_point(|own| own.0 < back)..]
+            .iter()
+            .take_while(|own| own.0 == back);
+        others.map(|own| own.1).find(|&other| {
+            let both = [edge.sheet, edges[other].sheet].map(|sheet| &sheets[sheet].sheet);
+            let is_whole = |[start, end]: [[f64; 2]; 2]| (end[1] - start[1]) * edge.length() > edge.length() - SPACING;
+            both[0].bounds.grown(0.1, rules.step_height + 0.01, rules.step_height + 0.01).meets(&both[1].bounds)
+                && matches!(seams_between(edge, &edges[other], both, rules)[..], [seam] if is_whole(seam))
+        })
+    };
+    edges.par_iter().map(twin).collect()
+}
+
 /// The outlines of the sheets, with the same points on both sides of each seam.
-fn matched(outlines: &[Vec<[Key; 2]>], sheets: &[Loose], rules: &Rules) -> Vec<Vec<[Key; 2]>> {
+fn matched(
+    outlines: &[Vec<[Key; 2]>],
+    sheets: &[Loose],
+    solids: &Solids,
+    rules: &Rules,
+) -> Vec<Vec<[Key; 2]>> {
     let edges_of = |sheet: usize| {
         outlines[sheet].iter().map(move |ends| Edge { sheet, ends: ends.map(point_of) })
     };
@@ -197,15 +237,23 @@ fn matched(outlines: &[Vec<[Key; 2]>], sheets: &[Loose], rules: &Rules) -> Vec<V
         Bounds::of([Vec3::new(from.x, heights.min.y, from.y), Vec3::new(to.x, heights.max.y, to.y)])
     };
     let tree = Tree::new(edges.iter().map(bounds_of));
+    let twins = twins_of(&edges, sheets, rules);
     let seams_of = |(index, edge): (usize, &Edge)| {
+        if let Some(twin) = twins[index] {
+            return vec![[(index, 0.0), (twin, 1.0)]];
+        }
         let step = rules.step() as f32 + 0.01;
         let around = bounds_of(edge).grown(2.0 * TOGETHER as f32, step, step);
         let mut seams = Vec::new();
         let add = |other: usize| {
             // The longer edge has the surer direction.
-            if (edges[other].length(), other) < (edge.length(), index) {
+            if twins[other].is_none() && (edges[other].length(), other) < (edge.length(), index) {
                 let both = [edge.sheet, edges[other].sheet].map(|sheet| &sheets[sheet].sheet);
-                let found = seams_between(edge, &edges[other], both, rules).into_flattened();
+                let mut found = seams_between(edge, &edges[other], both, rules);
+                found.retain(|[start, end]| {
+                    !is_walled(edge, start[0].midpoint(end[0]), both, solids, rules)
+                });
+                let found = found.into_flattened();
                 seams.extend(
                     found.into_iter().map(|shares| [(index, shares[0]), (other, shares[1])]),
                 );
@@ -243,10 +291,14 @@ fn refill(sheet: &mut Loose, old: &[[Key; 2]], new: &[[Key; 2]]) -> Result<(), E
 }
 
 /// The mesh of all the sheets, unless nothing is left of them.
-pub(super) fn sew(mut sheets: Vec<Loose>, rules: &Rules) -> Result<Option<Mesh>, Error> {
+pub(super) fn sew(
+    mut sheets: Vec<Loose>,
+    solids: &Solids,
+    rules: &Rules,
+) -> Result<Option<Mesh>, Error> {
     for round in 0..ROUNDS {
         let old: Vec<_> = sheets.par_iter().map(|sheet| outline_of(&sheet.triangles)).collect();
-        let new = matched(&old, &sheets, rules);
+        let new = matched(&old, &sheets, solids, rules);
         // The first round also rounds the points to what the mesh holds.
         let changed = (&mut sheets, &old, &new)
             .into_par_iter()

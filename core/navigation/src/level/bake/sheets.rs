@@ -12,15 +12,17 @@ use super::convex::area;
 use super::exposure::Piece;
 use super::patches::{Ground, NEAR};
 use crate::level::NONE;
-use crate::level::contours::{Contour, bands, sides, simplify, subtract, to_metres, union};
+use crate::level::contours::{
+    Contour, bands, sides, simplify, subtract, to_metres, union, unpaired,
+};
 use crate::level::inventory::members;
 use crate::level::ray::Solids;
 use crate::level::relief::{Sheet, Tile};
-use crate::level::tree::Bounds;
+use crate::level::tree::{Bounds, Tree};
 use crate::level::triangulation::Triangulation;
 
 /// Metres of the highest step within a sheet that is not stairs. A kerb is lower, and a bench higher.
-pub(super) const EASY_STEP: f32 = 0.25;
+pub(in crate::level) const EASY_STEP: f32 = 0.25;
 /// Points of the grid by which a sheet grows, which closes what rounding has opened: half a millimetre.
 const GROWTH: i32 = 4;
 /// Metres by which an outline may move, to lose the points that the pieces and the growth left on it.
@@ -29,6 +31,8 @@ const TOLERANCE: f64 = 0.0012;
 const SLIVER: f64 = 0.002;
 /// Metres that margins and growth may have moved a corner of the mesh by.
 const STRAY: f32 = 0.0016;
+/// Metres from a corner of an outline within which no point is added.
+const ELBOW_ROOM: f32 = 0.4;
 
 /// A sheet that is not yet joined to the others.
 pub(super) struct Loose {
@@ -131,6 +135,36 @@ fn corner_at(point: DVec2, sheet: &Sheet, solids: &Solids, rules: &Rules) -> DVe
     nearest.1
 }
 
+/// Stout triangles inside an outline. Refining crowds points round its smallest features, and routes would lead through
+/// those, too near to the wall for a body. So they are left out.
+fn fill(edges: &[[DVec2; 2]]) -> Result<Vec<[DVec2; 3]>, Error> {
+    let refined = Triangulation::new(edges, &[])?.refined().inside();
+    let place = |point: DVec2| Vec3::new(point.x as f32, 0.0, point.y as f32);
+    let corners = Tree::new(edges.iter().map(|ends| Bounds::of([place(ends[0])])));
+    let is_crowding = |point: DVec2| {
+        let around = Bounds::of([place(point)]).grown(ELBOW_ROOM, 0.0, 0.0);
+        let is_near = |bounds: &Bounds| bounds.meets(&around);
+        corners.any(is_near, |_| true) && !corners.any(is_near, |corner| edges[corner][0] == point)
+    };
+    let bits = |point: DVec2| point.to_array().map(f64::to_bits);
+    let point_of = |bits: [u64; 2]| DVec2::from(bits.map(f64::from_bits));
+    let outline =
+        unpaired(refined.iter().flat_map(|corners| sides(corners)).map(|ends| ends.map(bits)));
+    let next = |point: &[u64; 2]| {
+        Some(outline[outline.binary_search_by_key(point, |ends| ends[0]).ok()?][1])
+    };
+    let mut kept = Vec::new();
+    for &[from, to] in outline.iter().filter(|ends| !is_crowding(point_of(ends[0]))) {
+        let mut onward = std::iter::successors(Some(to), next).take(outline.len()).map(point_of);
+        kept.extend(onward.find(|&point| !is_crowding(point)).map(|to| [point_of(from), to]));
+    }
+    let inner = refined
+        .as_flattened()
+        .iter()
+        .filter(|&&point| next(&bits(point)).is_none() && !is_crowding(point));
+    Ok(Triangulation::new(&kept, &Vec::from_iter(inner.copied()))?.inside())
+}
+
 fn loose(pieces: &[&Piece], solids: &Solids, rules: &Rules) -> Result<Loose, Error> {
     let tile = |piece: &&Piece| Tile {
         corners: piece.corners.map(|corner| corner.as_vec2()),
@@ -157,7 +191,7 @@ fn loose(pieces: &[&Piece], solids: &Solids, rules: &Rules) -> Result<Loose, Err
     }
     Ok(Loose {
         sheet,
-        triangles: Triangulation::new(&edges, &[])?.refined().inside(),
+        triangles: fill(&edges)?,
         is_underside: pieces.iter().map(weight).sum::<f64>() >= 0.0,
     })
 }

@@ -15,6 +15,8 @@ use crate::level::tree::Bounds;
 
 /// Square metres below which ground between two flights is a landing, and no floor of its own.
 const LARGEST_LANDING: f32 = 20.0;
+/// Metres from other floors at which larger ground is one.
+const LOWEST_PLATFORM: f32 = 1.0;
 /// Square metres, or metres of mean width, below which raised ground is a bench or the like.
 const LARGEST_PERCH: f32 = 10.0;
 const WIDEST_PERCH: f32 = 1.2;
@@ -107,7 +109,7 @@ fn stairs_of(mesh: &Mesh, triangles: &[u32]) -> Stairs {
     Stairs { bottom: middle_at(-1.0), top: middle_at(1.0), slope, area }
 }
 
-/// The floors, and that of each part. The largest parts found them, a body's height apart.
+/// The floors, and that of each part. The largest parts found them.
 fn floors_of(parts: &[Part]) -> (Vec<Floor>, Vec<Option<usize>>) {
     let mut order: Vec<&Part> =
         parts.iter().filter(|part| part.flight.is_none() && !part.triangles.is_empty()).collect();
@@ -118,7 +120,9 @@ fn floors_of(parts: &[Part]) -> (Vec<Floor>, Vec<Option<usize>>) {
     for part in &order {
         let nearest = nearest_floor(&floors, part.height, part.is_roof);
         let is_apart = |floor: usize| {
-            (floors[floor].height - part.height).abs() >= BODY_HEIGHT && !part.is_landing(parts)
+            (floors[floor].height - part.height).abs()
+                >= if part.area < LARGEST_LANDING { BODY_HEIGHT } else { LOWEST_PLATFORM }
+                && !part.is_landing(parts)
         };
         if nearest.is_none_or(is_apart) {
             floors.push(Floor {

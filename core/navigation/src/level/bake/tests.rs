@@ -319,3 +319,10 @@ fn triangles_thrown_at_random_bake_to_a_mesh_that_hangs_together() {
         }
     }
 }
+
+#[test]
+fn the_inside_of_a_solid_on_a_slope_is_no_floor() {
+    let mut soup = Soup::default();
+    soup.ramp([-40.0, -4.0, -40.0], [40.0, 4.0, 40.0]).block([-5.0, -2.0, -5.0], [5.0, 6.0, 5.0]);
+    assert_eq!(baked(&soup).ground([1.0, 1.0], None), None);
+}
