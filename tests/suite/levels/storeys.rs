@@ -266,3 +266,32 @@ fn a_snapshot_of_format_1_on_a_mesh_opens_with_everyone_in_their_place() {
     }
     assert!(evacuate(&mut simulation, 60.0).1 < 0.05);
 }
+
+#[test]
+fn on_a_spiral_of_several_turns_the_walls_above_and_below_hold_nobody_up() {
+    let spoke = |step: usize, radius: f32| {
+        Vec2::from_angle(step as f32 * std::f32::consts::TAU / 16.0) * radius
+    };
+    for inner in [0.0, 0.05] {
+        let mut soup = Soup::default();
+        soup.floor([-7.0; 2], [7.0; 2], 0.0).floor([-1.2, inner], [0.0, 1.3], 6.66).floor(
+            [-6.0, 1.3],
+            [0.0, 6.0],
+            6.66,
+        );
+        for step in 0..36 {
+            let top = 0.18 * (step + 1) as f32;
+            soup.prism(
+                [
+                    spoke(step, inner),
+                    spoke(step + 1, inner),
+                    spoke(step + 1, 1.3),
+                    spoke(step, 1.3),
+                ],
+                [top - 0.05, top],
+            );
+        }
+        let people = "[[group]]\ncount = 6\narea = { min = [-4, 6.66, 3], max = [-1, 6.66, 6] }\nexits = [{ min = [4, -6], max = [6, -4] }]";
+        assert!(evacuate(&mut start_on(&soup, people), 50.0).1 < 0.181);
+    }
+}

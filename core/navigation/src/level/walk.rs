@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, BinaryHeap};
 
 use glam::Vec2;
 
-use super::geometry::{distance_between, offset_to_segment, side};
+use super::geometry::{cross, distance_between, nearest_on_segment, offset_to_segment, side};
 use super::mesh::{Mesh, NONE, Place};
 use super::{Girth, Passage};
 
@@ -35,6 +35,12 @@ pub struct Wall {
 
 /// The most triangles that a search for nearby walls visits.
 const FLOOD: usize = 96;
+
+/// Whether a point is on the inner side of an edge, but for rounding.
+#[inline]
+fn is_behind(ends: [Vec2; 2], point: Vec2) -> bool {
+    side(ends, point) >= -0.005 * ends[0].distance(ends[1])
+}
 
 impl Mesh {
     /// Walks straight towards `to` over at most `limit` triangles. It stops at a wall, or where it
@@ -165,13 +171,15 @@ impl Mesh {
     }
 
     /// Visits the walls that can be got to from `start` across edges for which `near` holds.
-    /// `seen` is scratch, and bounds how many triangles are visited.
+    /// `seen` is scratch, and bounds how many triangles are visited. Among storeys it crosses only the edges that
+    /// `lead_away`, or it would wind round the pole of a spiral to the walls above and below.
     #[inline]
     fn flood(
         &self,
         start: u32,
         seen: &mut [u32],
         near: impl Fn([Vec2; 2]) -> bool,
+        lead_away: impl Fn([Vec2; 2]) -> bool,
         mut visit: impl FnMut([Vec2; 2]),
     ) {
         let mut next = 0;
@@ -185,6 +193,15 @@ impl Mesh {
             {
                 match self.across(triangle, edge) {
                     None => visit(ends),
+                    Some(_) if self.storeys.is_some() && !lead_away(ends) => {
+                        // The middle of a spiral with no pole is a wall of one point.
+                        let on_wall = self.corners_on_walls(triangle);
+                        for end in
+                            (0..2).filter(|&end| on_wall[(edge + end) % 3] && near([ends[end]; 2]))
+                        {
+                            visit([ends[end]; 2]);
+                        }
+                    }
                     Some((other, _)) if count < seen.len() && !seen[..count].contains(&other) => {
                         seen[count] = other;
                         count += 1;
@@ -208,6 +225,11 @@ impl Mesh {
             from.triangle,
             &mut seen,
             |ends| distance_between(ends, [from.point, to]) < reach,
+            |ends| {
+                let line = [from.point, to];
+                cross(ends, line)
+                    || ends.iter().any(|&end| is_behind(ends, nearest_on_segment(end, line)))
+            },
             visit,
         );
     }
@@ -225,6 +247,7 @@ impl Mesh {
             place.triangle,
             &mut [NONE; FLOOD],
             |ends| offset(ends).length_squared() < reach * reach,
+            |ends| is_behind(ends, place.point),
             |ends| visit(ends, offset(ends)),
         );
     }

@@ -7,7 +7,6 @@ use teem_table::error::Error;
 use super::convex::{Convex, Fence, Plane, area, keep};
 use super::faces::Face;
 use super::{Input, Rules};
-use crate::level::BODY_HEIGHT;
 use crate::level::contours::{Contour, edges_of, hull, sides, subtract, to_grid, to_metres, turn};
 use crate::level::relief::Climb;
 use crate::level::tree::{Bounds, Tree};
@@ -81,8 +80,7 @@ pub(super) fn pieces(faces: &[Face], rules: &Rules) -> Result<Vec<Piece>, Error>
 }
 
 fn shadows_on(face: &Face, faces: &[Face], tree: &Tree, rules: &Rules) -> Vec<Contour> {
-    // However high a step may be, there is room under what is a body's height up.
-    let step = rules.step().min(f64::from(rules.headroom.max(BODY_HEIGHT)) - 0.001);
+    let step = rules.step();
     let headroom = match rules.input {
         Input::Navigation(_) => step,
         _ => step.max(f64::from(rules.headroom) - 0.001),

@@ -23,6 +23,7 @@ use glam::Vec3;
 use teem_table::error::{Error, invalid};
 use teem_table::limits;
 
+use super::BODY_HEIGHT;
 use super::mesh::Mesh;
 use super::ray::Solids;
 use super::relief::Climb;
@@ -81,6 +82,9 @@ pub(super) fn bake_marked(
         );
         return Err(invalid("the mesh", problem));
     }
+    // What can be walked under is no step, or the floor above would cover this one.
+    let step_height = rules.step_height.min(rules.headroom.max(BODY_HEIGHT) - 0.1);
+    let rules = &Rules { step_height, ..*rules };
     // Its own threads, which end with it, leave the host's as they were. A worker of another pool that waited for
     // them itself would take on that pool's jobs, one inside the other.
     let failed = |error: &dyn std::fmt::Display| Error::Threads(error.to_string());
