@@ -1,6 +1,6 @@
 //! The part of each face of ground that can be stood on: what no other ground covers, and nothing stands on or hangs over.
 
-use glam::{DVec2, DVec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use rayon::prelude::*;
 use teem_table::error::Error;
 
@@ -28,6 +28,8 @@ const SAME_GRADIENT: f64 = 0.01;
 /// detail is.
 const FEW_SHADOWS: usize = 24;
 const SMALLEST_CELL: f64 = 0.1;
+/// Square metres.
+const SMALL_UNDERSIDE: f64 = 0.02;
 
 /// A triangle that can be stood on.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +62,9 @@ pub(super) fn pieces(faces: &[Face], rules: &Rules) -> Result<Vec<Piece>, Error>
     let pieces_of = |face: &Face| {
         let plane = face.plane();
         let shadows = shadows_on(face, faces, &tree, rules);
+        if is_buried(face, &shadows) {
+            return Ok(Vec::new());
+        }
         let triangles = uncovered(&face.plan(), &Vec::from_iter(&shadows))?;
         let is_underside = face.normal.y < 0.0 && !face.is_bridge;
         let piece = |corners| Piece {
@@ -134,15 +139,40 @@ fn shadow(part: &[DVec3], backing: Option<DVec2>, margin: i32, fence: &Fence) ->
     Some(hull(points.clone().chain(behind).map(to_grid), margin))
 }
 
+/// Whether some points are all in a convex contour.
+fn holds(convex: &Contour, points: &[IVec2]) -> bool {
+    sides(convex).all(|side| points.iter().all(|&point| turn(side, point) >= 0))
+}
+
+/// The shadows that lie in no other. Sides that run along each other are what exact operations are slowest at.
+fn outermost<'a>(shadows: &[&'a Contour]) -> Vec<&'a Contour> {
+    let mut kept: Vec<&Contour> = Vec::new();
+    for &shadow in shadows {
+        if !kept.iter().any(|other| holds(other, shadow)) {
+            kept.retain(|other| !holds(shadow, other));
+            kept.push(shadow);
+        }
+    }
+    kept
+}
+
+/// Whether a face is a small underside that is in shadow at its corners and its middle. Props have very many, and what
+/// little might show of them is inside the prop.
+fn is_buried(face: &Face, shadows: &[Contour]) -> bool {
+    let [a, b, c] = face.plan();
+    let is_shaded = |point: DVec2| shadows.iter().any(|shadow| holds(shadow, &[to_grid(point)]));
+    face.normal.y < 0.0
+        && !face.is_bridge
+        && area(&[a, b, c]) < SMALL_UNDERSIDE
+        && [a, b, c, (a + b + c) / 3.0].into_iter().all(is_shaded)
+}
+
 /// Triangles that fill a convex cell, but for some convex shadows.
 fn uncovered(cell: &[DVec2], shadows: &[&Contour]) -> Result<Vec<[DVec2; 3]>, Error> {
     let contour: Contour = cell.iter().map(|&corner| to_grid(corner)).collect();
     let is_beyond = |own: &Contour, other: &Contour| {
         sides(own)
             .any(|side| side[0] != side[1] && other.iter().all(|&point| turn(side, point) <= 0))
-    };
-    let holds_cell = |shadow: &&Contour| {
-        sides(shadow).all(|side| contour.iter().all(|&point| turn(side, point) >= 0))
     };
     let (min, max) =
         cell.iter().fold((DVec2::MAX, DVec2::MIN), |(min, max), &at| (min.min(at), max.max(at)));
@@ -155,7 +185,7 @@ fn uncovered(cell: &[DVec2], shadows: &[&Contour]) -> Result<Vec<[DVec2; 3]>, Er
     };
     let shadows: Vec<&Contour> =
         shadows.iter().copied().filter(|shadow| !is_apart(shadow)).collect();
-    if cell.len() < 3 || shadows.iter().any(holds_cell) {
+    if cell.len() < 3 || shadows.iter().any(|shadow| holds(shadow, &contour)) {
         return Ok(Vec::new());
     }
     if shadows.is_empty() {
@@ -167,7 +197,7 @@ fn uncovered(cell: &[DVec2], shadows: &[&Contour]) -> Result<Vec<[DVec2; 3]>, Er
     }
     let axis = (max - min).max_position();
     if shadows.len() <= FEW_SHADOWS || max[axis] - min[axis] < SMALLEST_CELL {
-        let edges = edges_of(&subtract([&contour], shadows).concat());
+        let edges = edges_of(&subtract([&contour], outermost(&shadows)).concat());
         return Ok(Triangulation::new(&edges, &[])?.inside());
     }
     let middle = to_metres(to_grid(min.midpoint(max)))[axis];
