@@ -1,9 +1,10 @@
 //! Whole columns in and out, through the caller's buffers.
 
 use bytemuck::Pod;
+use glam::{Vec4, vec4};
 use teem_navigation::motion::Steering;
-use teem_simd::LANES;
-use teem_table::body::Body;
+use teem_simd::{LANES, prefetch, prefetch_whole};
+use teem_table::body::{Body, BodyBlock};
 use teem_table::error::{Error, invalid};
 use teem_table::{Location, Row};
 
@@ -79,6 +80,43 @@ macro_rules! of_body {
     };
 }
 
+/// The same for a vector.
+macro_rules! vector_of_body {
+    ($field:ident, $writer:expr) => {
+        Column {
+            values: |table, _, values| read_vectors(table, values, |block| &block.$field),
+            ..of_body!($field, $writer)
+        }
+    };
+}
+
+/// Four vectors go out in three stores.
+#[inline(always)]
+fn read_vectors(
+    table: &Table,
+    values: &mut [[f32; 3]],
+    field: impl Fn(&BodyBlock) -> &<[f32; 3] as Row>::Block,
+) {
+    /// Blocks by which fetching runs ahead. The field is a small part of each, and the CPU does not foresee that.
+    const AHEAD: usize = 16;
+    let blocks = table.bodies.blocks();
+    let (whole, rest) = values.as_chunks_mut::<LANES>();
+    for (index, (values, block)) in whole.iter_mut().zip(blocks).enumerate() {
+        prefetch_whole(field(blocks.get(index + AHEAD).unwrap_or(block)));
+        prefetch(values, AHEAD * size_of_val(values));
+        for (half, values) in values.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            let [x, y, z] =
+                field(block).each_ref().map(|axis| Vec4::from_slice(&axis.as_array()[4 * half..]));
+            let mixed =
+                [vec4(x.x, y.x, z.x, x.y), vec4(y.y, z.y, x.z, y.z), vec4(z.z, x.w, y.w, z.w)];
+            *values = bytemuck::cast(mixed);
+        }
+    }
+    for (lane, value) in rest.iter_mut().enumerate() {
+        *value = Row::get(field(&blocks[whole.len()]), lane);
+    }
+}
+
 #[inline(always)]
 fn read_bodies<T>(table: &Table, values: &mut [T], field: impl Fn(Body) -> T) {
     let (whole, rest) = values.as_chunks_mut::<LANES>();
@@ -116,9 +154,9 @@ impl Column<u64> {
 
 impl Column<[f32; 3]> {
     /// Metres, at the feet. Changing it [teleports](Command::Teleport).
-    pub const POSITION: Self = of_body!(position, Writer::Command(Command::Teleport));
+    pub const POSITION: Self = vector_of_body!(position, Writer::Command(Command::Teleport));
     /// Metres per second. It is written as by [`Command::SetVelocity`].
-    pub const VELOCITY: Self = of_body!(velocity, Writer::Command(Command::SetVelocity));
+    pub const VELOCITY: Self = vector_of_body!(velocity, Writer::Command(Command::SetVelocity));
 }
 
 impl Column<f32> {
