@@ -3,7 +3,7 @@
 use criterion::Criterion;
 use glam::Vec2;
 use teem_formats::{LevelSettings, level_from_triangles};
-use teem_navigation::testing::{Plan, Soup, StairKind, Tower};
+use teem_navigation::testing::{Plan, Soup, StairKind, Tower, rectangle};
 use teem_table::random::Random;
 use teem_world::{Level, Ray, World};
 
@@ -51,11 +51,29 @@ fn town(triangles: usize) -> Soup {
     soup
 }
 
+/// Boxes of all heights and angles, 3 m apart, up to so many triangles.
+fn crates(triangles: usize) -> Soup {
+    let mut soup = Soup::default();
+    let mut random = Random(1);
+    let across = (triangles / 12).isqrt() + 1;
+    for index in 0..triangles / 12 {
+        let middle = Vec2::new((index % across) as f32, (index / across) as f32) * 3.0;
+        let turn = Vec2::from_angle(random.between(0.0, 6.3));
+        let half = random.between(0.3, 0.7);
+        let corners = rectangle([-half; 2], [half; 2]).map(|corner| middle + turn.rotate(corner));
+        soup.prism(corners, [0.0, random.between(0.3, 3.0)]);
+    }
+    soup.floor([-2.0; 2], [3.0 * across as f32; 2], 0.0);
+    soup
+}
+
 /// Too slow to repeat, so each is timed once. On Linux it also gives the process's peak of memory so far.
 fn bake_a_million() {
-    for (name, make) in
-        [("hills", (|| Soup::hills(708)) as fn() -> Soup), ("town", || town(1_000_000))]
-    {
+    for (name, make) in [
+        ("hills", (|| Soup::hills(708)) as fn() -> Soup),
+        ("town", || town(1_000_000)),
+        ("crates", || crates(1_000_000)),
+    ] {
         let triangles = make().triangles();
         let time = timed(|| drop(bake(&triangles)));
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();

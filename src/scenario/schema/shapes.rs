@@ -30,7 +30,8 @@ impl Rectangle {
     }
 
     pub fn corners(&self) -> [[f32; 2]; 4] {
-        let ([left, near], [right, far]) = (self.min.ground, self.max.ground);
+        let [left, near] = self.min.ground;
+        let [right, far] = self.max.ground;
         [[left, near], [right, near], [right, far], [left, far]]
     }
 

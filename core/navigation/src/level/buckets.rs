@@ -47,15 +47,23 @@ impl Buckets {
             buckets = with_cell(2.0 * buckets.cell);
         }
 
-        let mut entries: Vec<(u32, u32)> = Vec::new();
-        for (ends, triangle) in boxes.into_iter().zip(0..) {
-            entries.extend(buckets.cells(ends).map(|cell| (cell, triangle)));
+        let mut starts = vec![0; buckets.size.element_product() as usize + 1];
+        for cell in boxes.iter().flat_map(|&ends| buckets.cells(ends)) {
+            starts[cell as usize] += 1;
         }
-        entries.sort_unstable();
-        let starts = (0..=buckets.size.element_product())
-            .map(|cell| entries.partition_point(|entry| entry.0 < cell) as u32);
-        buckets.starts = starts.collect();
-        buckets.triangles = entries.into_iter().map(|entry| entry.1).collect();
+        for cell in 1..starts.len() {
+            starts[cell] += starts[cell - 1];
+        }
+        // Each cell is filled from its end, which leaves its start.
+        let mut triangles = vec![0; starts[starts.len() - 1] as usize];
+        for (triangle, &ends) in boxes.iter().enumerate().rev() {
+            for cell in buckets.cells(ends) {
+                starts[cell as usize] -= 1;
+                triangles[starts[cell as usize] as usize] = triangle as u32;
+            }
+        }
+        buckets.starts = starts;
+        buckets.triangles = triangles;
         buckets
     }
 

@@ -9,6 +9,8 @@ use i_overlay::i_float::int::point::IntPoint;
 /// Points of the grid in a metre. At 20 km they still fit in the 30 bits that `i_overlay` has.
 const PER_METRE: f64 = 8192.0;
 
+const SQUARE: [[i32; 2]; 4] = [[1, -1], [1, 1], [-1, 1], [-1, -1]];
+
 /// A closed line that has the inside on its positive side.
 pub(crate) type Contour = Vec<IVec2>;
 
@@ -55,12 +57,13 @@ pub(crate) fn subtract<'a>(
 
 /// The convex hull of some points, grown by `margin` points of the grid along each axis.
 pub(crate) fn hull(points: impl IntoIterator<Item = IVec2>, margin: i32) -> Contour {
-    let offsets = [[-1, -1], [-1, 1], [1, -1], [1, 1]].map(|signs| IVec2::from(signs) * margin);
-    let mut points: Vec<IVec2> =
-        points.into_iter().flat_map(|point| offsets.map(|offset| point + offset)).collect();
+    let mut points = Vec::from_iter(points);
     points.sort_unstable_by_key(|point| point.to_array());
     points.dedup();
-    let mut hull = Contour::new();
+    if let [point] = points[..] {
+        return SQUARE.map(|corner| point + IVec2::from(corner) * margin).into();
+    }
+    let mut hull = Contour::with_capacity(points.len() + 2);
     for _ in 0..2 {
         let start = hull.len();
         for &point in &points {
@@ -74,7 +77,7 @@ pub(crate) fn hull(points: impl IntoIterator<Item = IVec2>, margin: i32) -> Cont
         hull.pop();
         points.reverse();
     }
-    hull
+    grown(&hull, margin)
 }
 
 /// A band along each side of some contours, `margin` points of the grid to either hand.
@@ -100,8 +103,40 @@ pub(super) fn unpaired<P: Copy + Ord>(sides: impl Iterator<Item = [P; 2]>) -> Ve
     left
 }
 
-/// The union of some anticlockwise triangles. Most sides cancel, which costs far less than sweeping over them.
+/// A closed line round all that is inside a contour, or within `margin` points of the grid of it along each axis. Unless the
+/// contour is convex, the line crosses itself, and only has meaning for [`subtract`].
+pub(super) fn grown(contour: &Contour, margin: i32) -> Contour {
+    // The corner of the square that lies furthest outside a side.
+    let corner_for = |[from, to]: [IVec2; 2]| match ((to - from).x, (to - from).y) {
+        (1.., 0..) => 0,
+        (..=0, 1..) => 1,
+        (..0, ..=0) => 2,
+        _ => 3,
+    };
+    let mut line = Contour::with_capacity(contour.len() + 4);
+    for (index, side) in sides(contour).enumerate() {
+        let point = side[0];
+        let before = [contour[(index + contour.len() - 1) % contour.len()], point];
+        let [first, last] = [before, side].map(corner_for);
+        let offset = |corner: usize| point + IVec2::from(SQUARE[corner % 4]) * margin;
+        if first == last || turn(before, side[1]) >= 0 {
+            line.extend((first..=first + (last + 4 - first) % 4).map(offset));
+        } else {
+            // By way of the point itself, so that no hole is left where a small one closes.
+            line.extend([offset(first), point, offset(last)]);
+        }
+    }
+    line
+}
+
+/// The union of some anticlockwise triangles.
 pub(super) fn union(triangles: impl Iterator<Item = [DVec2; 3]>) -> Vec<Contour> {
+    subtract(&loops(triangles), []).concat()
+}
+
+/// Closed lines that wind round just what some anticlockwise triangles do. Most sides cancel, which costs far less than
+/// sweeping over them.
+pub(super) fn loops(triangles: impl Iterator<Item = [DVec2; 3]>) -> Vec<Contour> {
     let corners = triangles.map(|corners| corners.map(|corner| to_grid(corner).to_array()));
     let sides = unpaired(corners.flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]]));
     let mut is_used = vec![false; sides.len()];
@@ -120,7 +155,7 @@ pub(super) fn union(triangles: impl Iterator<Item = [DVec2; 3]>) -> Vec<Contour>
             loops.push(contour);
         }
     }
-    subtract(&loops, []).concat()
+    loops
 }
 
 /// Leaves out the points that are within `tolerance` metres of a line between those that stay.

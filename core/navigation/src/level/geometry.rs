@@ -6,6 +6,11 @@ use teem_table::limits;
 
 use super::contours::{Contour, to_grid};
 
+/// The bits of a point, to sort by. The two zeros get the same.
+pub(super) fn key<const N: usize>(point: [f32; N]) -> [u32; N] {
+    point.map(|part| (part + 0.0).to_bits())
+}
+
 /// The point of the segment that is nearest to `point`.
 #[inline]
 pub fn nearest_on_segment(point: Vec2, [from, to]: [Vec2; 2]) -> Vec2 {
@@ -69,6 +74,12 @@ pub fn weights([a, b, c]: [Vec2; 3], point: Vec2) -> [f32; 3] {
     [side([b, c], point) / whole, side([c, a], point) / whole, side([a, b], point) / whole]
 }
 
+/// The least and the greatest corner of the box round some points.
+pub fn box_of(points: impl IntoIterator<Item = Vec2>) -> [Vec2; 2] {
+    let grow = |[min, max]: [Vec2; 2], point: Vec2| [min.min(point), max.max(point)];
+    points.into_iter().fold([Vec2::MAX, Vec2::MIN], grow)
+}
+
 /// A closed polygon that does not cross itself.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Polygon(pub Vec<Vec2>);
@@ -128,8 +139,7 @@ impl Polygon {
 
     /// The least and the greatest corner of its box.
     pub fn bounds(&self) -> [Vec2; 2] {
-        let grow = |[min, max]: [Vec2; 2], &point: &Vec2| [min.min(point), max.max(point)];
-        self.0.iter().fold([Vec2::MAX, Vec2::MIN], grow)
+        box_of(self.0.iter().copied())
     }
 
     /// Square metres, which are negative if it runs clockwise.

@@ -105,10 +105,11 @@ impl Mesh {
     /// The height that half of the area of some triangles is below.
     pub(super) fn median_height(&self, triangles: &[u32]) -> f32 {
         let weighed = |&triangle: &u32| {
-            (
-                self.height(self.centre(triangle)),
-                f64::from(self.triangles[triangle as usize].area()),
-            )
+            let own = &self.triangles[triangle as usize];
+            let [a, b, c] = own.heights;
+            // Only where its corners differ is it worth asking the relief.
+            let height = if a == b && b == c { a } else { self.height(self.centre(triangle)) };
+            (height, f64::from(own.area()))
         };
         let mut heights: Vec<(f32, f64)> = triangles.iter().map(weighed).collect();
         heights.sort_by(|a, b| a.0.total_cmp(&b.0));

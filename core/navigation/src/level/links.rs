@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::Vec2;
 
 use super::buckets::Buckets;
+use super::geometry::key;
 use super::mesh::{Mesh, NONE, Triangle};
 
 /// A triangle and one of its edges, or the corner at which that starts.
@@ -27,7 +28,7 @@ pub(super) fn join_opposites(
     let ends = |own: &Triangle, edge: usize| [own.corners[edge], own.corners[(edge + 1) % 3]];
     let keyed = |side: Side| {
         let ends = ends(&triangles[side.0 as usize], side.1);
-        let [from, to] = ends.map(|end| (end + 0.0).to_array().map(f32::to_bits));
+        let [from, to] = ends.map(|end| key(end.into()));
         ([from.min(to), from.max(to)], from < to, side)
     };
     let mut sides: Vec<_> = sides.map(keyed).collect();

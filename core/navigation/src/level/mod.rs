@@ -99,11 +99,10 @@ impl Level {
     /// Each has 3 to 20,000 points, within 20 km of the origin on each axis. Together they may have
     /// 500,000 edges, which cross up to 250,000 times.
     pub fn from_outline(outline: &[[f32; 2]], obstacles: &[Vec<[f32; 2]>]) -> Result<Self, Error> {
-        let polygons = [outline].into_iter().chain(obstacles.iter().map(Vec::as_slice));
-        let source = polygons.fold(Source::default(), |all, polygon| {
-            all.and_numbers(polygon.as_flattened().iter().copied())
-        });
-        Ok(from_mesh(outline::from_shapes(&[outline::Shape::new(outline, obstacles)?])?, source))
+        Self::from_outlines(&[obstacles
+            .iter()
+            .cloned()
+            .fold(Outline::new(outline), Outline::obstacle)])
     }
 
     /// The same for several outlines, which may touch and overlap. An obstacle is cut out of its own outline alone.

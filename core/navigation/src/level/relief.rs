@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::geometry::nearest_in_triangle;
+use super::geometry::{nearest_in_triangle, side};
 use super::tree::{Bounds, Tree};
 
 /// How a piece of a flight of stairs climbs.
@@ -61,7 +61,7 @@ impl Sheet {
         if bounds.min.y == bounds.max.y && flight.is_none() {
             tiles = Vec::new();
         }
-        Self { tree: Tree::new(tiles.iter().map(Tile::bounds)), tiles, bounds, flight }
+        Self { tree: Tree::in_parallel(tiles.iter().map(Tile::bounds)), tiles, bounds, flight }
     }
 
     pub fn is_level(&self) -> bool {
@@ -85,6 +85,15 @@ impl Sheet {
         let mut sample = None;
         let is_under = |tile: usize| {
             let tile = &self.tiles[tile];
+            // The box of a long, thin tile holds far more than it does.
+            let is_beyond = |ends: [Vec2; 2]| {
+                let side = side(ends, point);
+                side < 0.0 && side * side > 4.0 * least * least * ends[0].distance_squared(ends[1])
+            };
+            let [a, b, c] = tile.corners;
+            if is_beyond([a, b]) || is_beyond([b, c]) || is_beyond([c, a]) {
+                return false;
+            }
             let nearest = nearest_in_triangle(tile.corners, point);
             if nearest.distance(point) < least {
                 least = nearest.distance(point);

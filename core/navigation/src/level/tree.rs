@@ -1,9 +1,11 @@
 //! A tree of boxes, which finds things in space however unevenly they are spread.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 /// The most items in a leaf.
 const LEAF: usize = 4;
+/// The fewest items that are worth sharing out to threads.
+const SHARED: usize = 4096;
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug)]
@@ -45,11 +47,13 @@ impl Bounds {
 
     #[inline]
     pub fn meets(&self, other: &Self) -> bool {
-        (self.min.cmple(other.max) & self.max.cmpge(other.min)).all()
+        let [min, max, other_min, other_max] =
+            [self.min, self.max, other.min, other.max].map(Vec3A::from);
+        (min.cmple(other_max) & max.cmpge(other_min)).all()
     }
 }
 
-/// Node `n` has the children `2n + 1` and `2n + 2`, which take the halves of its items.
+/// A node is followed by the nodes of the first half of its items, and then by as many for the second.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Tree {
     nodes: Vec<Bounds>,
@@ -58,9 +62,19 @@ pub(super) struct Tree {
 
 impl Tree {
     pub fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
+        Self::sharing_from(boxes, usize::MAX)
+    }
+
+    /// The same, on the threads of the caller's pool.
+    pub fn in_parallel(boxes: impl Iterator<Item = Bounds>) -> Self {
+        Self::sharing_from(boxes, SHARED)
+    }
+
+    fn sharing_from(boxes: impl Iterator<Item = Bounds>, shared: usize) -> Self {
         let mut items: Vec<(Bounds, u32)> = boxes.zip(0..).collect();
-        let mut nodes = vec![Bounds::EMPTY; 2 * items.len().div_ceil(LEAF).next_power_of_two()];
-        build(&mut nodes, 0, &mut items);
+        let leaves = items.len().div_ceil(LEAF).next_power_of_two();
+        let mut nodes = vec![Bounds::EMPTY; 2 * leaves - 1];
+        build(&mut nodes, &mut items, shared);
         Self { nodes, items }
     }
 
@@ -71,7 +85,9 @@ impl Tree {
         enters: impl Fn(&Bounds) -> bool,
         mut wanted: impl FnMut(usize) -> bool,
     ) -> bool {
-        !self.items.is_empty() && self.search(0, &self.items, &enters, &mut wanted)
+        !self.items.is_empty()
+            && enters(&self.nodes[0])
+            && Self::search(&self.nodes, &self.items, &enters, &mut wanted)
     }
 
     /// Visits every item whose box it `enters`.
@@ -83,27 +99,24 @@ impl Tree {
     }
 
     fn search(
-        &self,
-        node: usize,
+        nodes: &[Bounds],
         items: &[(Bounds, u32)],
         enters: &impl Fn(&Bounds) -> bool,
         wanted: &mut impl FnMut(usize) -> bool,
     ) -> bool {
-        if !enters(&self.nodes[node]) {
-            return false;
-        }
         if items.len() <= LEAF {
             return items.iter().any(|(bounds, item)| enters(bounds) && wanted(*item as usize));
         }
         let (first, second) = items.split_at(items.len() / 2);
-        self.search(2 * node + 1, first, enters, wanted)
-            || self.search(2 * node + 2, second, enters, wanted)
+        let (first_nodes, second_nodes) = nodes[1..].split_at(nodes.len() / 2);
+        enters(&first_nodes[0]) && Self::search(first_nodes, first, enters, wanted)
+            || enters(&second_nodes[0]) && Self::search(second_nodes, second, enters, wanted)
     }
 }
 
-fn build(nodes: &mut [Bounds], node: usize, items: &mut [(Bounds, u32)]) {
+fn build(nodes: &mut [Bounds], items: &mut [(Bounds, u32)], shared: usize) {
     if items.len() <= LEAF {
-        nodes[node] = items.iter().map(|item| item.0).fold(Bounds::EMPTY, Bounds::join);
+        nodes[0] = items.iter().map(|item| item.0).fold(Bounds::EMPTY, Bounds::join);
         return;
     }
     let middle = |item: &(Bounds, u32)| item.0.min + item.0.max;
@@ -114,7 +127,13 @@ fn build(nodes: &mut [Bounds], node: usize, items: &mut [(Bounds, u32)]) {
         middle(a)[axis].total_cmp(&middle(b)[axis]).then(a.1.cmp(&b.1))
     });
     let (first, second) = items.split_at_mut(half);
-    build(nodes, 2 * node + 1, first);
-    build(nodes, 2 * node + 2, second);
-    nodes[node] = nodes[2 * node + 1].join(nodes[2 * node + 2]);
+    let middle = nodes.len() / 2;
+    let (first_nodes, second_nodes) = nodes[1..].split_at_mut(middle);
+    if half < shared {
+        build(first_nodes, first, shared);
+        build(second_nodes, second, shared);
+    } else {
+        rayon::join(|| build(first_nodes, first, shared), || build(second_nodes, second, shared));
+    }
+    nodes[0] = nodes[1].join(nodes[1 + middle]);
 }

@@ -289,9 +289,8 @@ impl Mesh {
 
     /// How far the nearest wall is, up to `reach`.
     pub(crate) fn clearance(&self, place: Place, reach: f32) -> f32 {
-        match self.nearest_walls::<1>(place, reach) {
-            ([wall], 1) => wall.distance,
-            _ => reach,
-        }
+        let mut least = reach;
+        self.walls_near(place, reach, |_, offset| least = least.min(offset.length()));
+        least
     }
 }

@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::convex::{Plane, shares};
-use super::faces::Face;
+use super::faces::{Face, vertex_key};
 use super::{Input, Rules};
 use crate::level::Ray;
 use crate::level::contours::sides;
@@ -40,13 +40,12 @@ impl Rim {
 }
 
 fn rims_of(faces: &[Face]) -> Vec<Rim> {
-    let key = |point: DVec3| (point.as_vec3() + 0.0).to_array().map(f32::to_bits);
     let mut edges = Vec::new();
     for (face, index) in
         faces.iter().zip(0_u32..).filter(|own| own.0.is_ground || own.0.is_slanted())
     {
         for (ends, edge) in sides(&face.corners).zip(0_u8..) {
-            let [from, to] = ends.map(key);
+            let [from, to] = ends.map(vertex_key);
             edges.push(([from.min(to), from.max(to)], from < to, index, edge));
         }
     }
@@ -123,7 +122,7 @@ fn apron(rim: &Rim, plane: Plane, width: f64) -> Vec<Face> {
 type Gap = [DVec3; 2];
 
 fn across_gaps(rims: &[Rim], solids: &Solids, rules: &Rules) -> Vec<Face> {
-    let tree = Tree::new(rims.iter().map(Rim::bounds));
+    let tree = Tree::in_parallel(rims.iter().map(Rim::bounds));
     let step = rules.step();
     let widest = (step / f64::from(libm::tanf(rules.max_slope)).abs()).clamp(CRACK, WIDEST_BEVEL);
     let bridges_from = |rim: &Rim| {

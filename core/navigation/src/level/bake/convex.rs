@@ -11,22 +11,35 @@ use crate::level::tree::Bounds;
 /// A triangle that has been cut a few times.
 pub(super) type Convex<P> = ArrayVec<P, 12>;
 
-/// The part of a convex polygon where a linear function is not negative.
+/// Visits the corners of the part of a convex polygon where a linear function is not negative.
+#[inline]
+pub(super) fn cut<P>(polygon: &[P], inside: impl Fn(P) -> f64, mut visit: impl FnMut(P))
+where
+    P: Copy + Add<Output = P> + Sub<Output = P> + Mul<f64, Output = P>,
+{
+    let Some((&first, others)) = polygon.split_first() else { return };
+    let mut start = first;
+    let mut before = inside(start);
+    for &end in others.iter().chain([&first]) {
+        let after = inside(end);
+        if before >= 0.0 {
+            visit(start);
+        }
+        if before * after < 0.0 {
+            visit(start + (end - start) * (before / (before - after)));
+        }
+        start = end;
+        before = after;
+    }
+}
+
+/// That part of a small polygon.
 pub(super) fn keep<P>(polygon: &[P], inside: impl Fn(P) -> f64) -> Convex<P>
 where
     P: Copy + Add<Output = P> + Sub<Output = P> + Mul<f64, Output = P>,
 {
     let mut kept = Convex::new();
-    for [start, end] in sides(polygon) {
-        let before = inside(start);
-        let after = inside(end);
-        if before >= 0.0 {
-            _ = kept.try_push(start);
-        }
-        if before * after < 0.0 {
-            _ = kept.try_push(start + (end - start) * (before / (before - after)));
-        }
-    }
+    cut(polygon, inside, |corner| _ = kept.try_push(corner));
     kept
 }
 
@@ -53,14 +66,17 @@ pub(super) fn area(polygon: &[DVec2]) -> f64 {
 
 /// The sides of an anticlockwise triangle, each as a point and an inward normal.
 #[derive(Clone, Copy)]
-pub(super) struct Fence([(DVec2, DVec2); 3]);
+pub(super) struct Fence {
+    sides: [(DVec2, DVec2); 3],
+    /// Whether its box is so small that a closer test costs more than it saves.
+    is_small: bool,
+}
 
 impl Fence {
     pub fn new([a, b, c]: [DVec2; 3]) -> Self {
-        Self(
-            [[a, b], [b, c], [c, a]]
-                .map(|[from, to]| (from, (to - from).perp().normalize_or_zero())),
-        )
+        let side = |[from, to]: [DVec2; 2]| (from, (to - from).perp().normalize_or_zero());
+        let size = a.max(b).max(c) - a.min(b).min(c);
+        Self { sides: [[a, b], [b, c], [c, a]].map(side), is_small: size.element_product() < 1.0 }
     }
 
     /// The part of a polygon that is inside, or outside by at most `margin` metres.
@@ -71,15 +87,17 @@ impl Fence {
         if self.shuts_out(polygon.iter().map(|&point| plan(point)), margin) {
             return Convex::new();
         }
-        self.0.iter().fold(polygon.iter().copied().collect(), |kept: Convex<P>, (start, normal)| {
-            keep(&kept, |point| (plan(point) - start).dot(*normal) + margin)
-        })
+        let [first, second, third] = self.sides.map(|(start, normal)| {
+            let plan = &plan;
+            move |point: P| (plan(point) - start).dot(normal) + margin
+        });
+        keep(&keep(&keep(polygon, first), second), third)
     }
 
     /// Whether some points are all over `margin` metres beyond one side.
     #[inline]
     pub fn shuts_out(&self, points: impl Iterator<Item = DVec2> + Clone, margin: f64) -> bool {
-        self.0.iter().any(|(start, normal)| {
+        self.sides.iter().any(|(start, normal)| {
             points.clone().all(|point| (point - start).dot(*normal) < -margin)
         })
     }
@@ -87,8 +105,11 @@ impl Fence {
     /// Whether a box may come within `margin` metres. The box of a long, thin triangle meets far more than it does.
     #[inline]
     pub fn reaches(&self, bounds: &Bounds, margin: f64) -> bool {
+        if self.is_small {
+            return true;
+        }
         let [min, max] = bounds.plan().map(|corner| corner.as_dvec2());
-        self.0.iter().all(|(start, normal)| {
+        self.sides.iter().all(|(start, normal)| {
             let furthest = DVec2::select(normal.cmpgt(DVec2::ZERO), max, min);
             (furthest - start).dot(*normal) >= -margin
         })
@@ -96,7 +117,7 @@ impl Fence {
 }
 
 /// A plane that is not upright.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Plane {
     /// Rise over run, along x and z.
     pub gradient: DVec2,

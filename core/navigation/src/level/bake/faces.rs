@@ -7,6 +7,7 @@ use teem_table::error::{Error, invalid};
 use super::convex::Plane;
 use super::leaders::Leaders;
 use super::{Input, Rules};
+use crate::level::geometry::key;
 use crate::level::relief::Climb;
 use crate::level::tree::Bounds;
 
@@ -14,7 +15,10 @@ use crate::level::tree::Bounds;
 const STEEPEST_GIVEN: f32 = 1.4;
 
 /// Metres. What is hollow and thinner than this is a wall that is inside out, and no room.
-const THICKEST_WALL: f64 = 0.5;
+pub(super) const THICKEST_WALL: f64 = 0.5;
+/// Metres that a steep face is given behind it, so that one with no thickness is still a wall, and one of a solid
+/// stays where it is.
+pub(super) const BACKING: f64 = 0.007;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Face {
@@ -77,6 +81,11 @@ impl Face {
     }
 }
 
+/// The same for corners that the file has in the same place.
+pub(super) fn vertex_key(point: DVec3) -> [u32; 3] {
+    key(point.as_vec3().into())
+}
+
 /// The faces of those triangles that have an area.
 pub(super) fn classify(
     triangles: &[[Vec3; 3]],
@@ -97,10 +106,9 @@ pub(super) fn classify(
 /// exact only in front of its faces.
 pub(super) fn turn_walls_outwards(faces: &mut [Face]) {
     let steep = Vec::from_iter((0..faces.len()).filter(|&face| !faces[face].is_ground));
-    let key = |point: DVec3| (point.as_vec3() + 0.0).to_array().map(f32::to_bits);
     let mut edges = Vec::new();
     for (&face, index) in steep.iter().zip(0..) {
-        let [a, b, c] = faces[face].corners.map(key);
+        let [a, b, c] = faces[face].corners.map(vertex_key);
         edges.extend(
             [[a, b], [b, c], [c, a]].map(|[from, to]| ([from.min(to), from.max(to)], index)),
         );

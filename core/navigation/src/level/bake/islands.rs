@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::{Input, Rules};
+use crate::level::geometry::{box_of, distance_to_segment};
 use crate::level::inventory::members;
 use crate::level::links::sides_of;
 use crate::level::mesh::{Mesh, NONE, Place};
@@ -30,6 +31,7 @@ struct Island {
     triangles: Vec<u32>,
     area: f32,
     lowest: f32,
+    plan: [Vec2; 2],
     samples: Vec<Place>,
     is_underside: bool,
     /// What lies round it.
@@ -48,7 +50,7 @@ enum Cover {
 }
 
 /// So many items, spread evenly by their weights.
-fn spread<T: Copy>(items: &[T], weight: impl Fn(T) -> f32) -> Vec<T> {
+pub(super) fn spread<T: Copy>(items: &[T], weight: impl Fn(T) -> f32) -> Vec<T> {
     let share = items.iter().map(|&item| f64::from(weight(item))).sum::<f64>() / SAMPLES as f64;
     let mut due = share / 2.0;
     let mut chosen = Vec::new();
@@ -69,8 +71,14 @@ fn share_of<T>(items: &[T], test: impl Fn(&T) -> bool) -> f32 {
 fn has_room(mesh: &Mesh, triangle: u32) -> bool {
     let [a, b, c] = mesh.corners(triangle);
     let points = [mesh.middle(triangle), a.midpoint(b), b.midpoint(c), c.midpoint(a)];
+    // Its own walls settle most cases, at far less cost.
+    let is_clear = |point: &Vec2| {
+        let mut walls = (0..3).filter(|&edge| mesh.across(triangle, edge).is_none());
+        walls.all(|edge| distance_to_segment(*point, mesh.edge(triangle, edge)) >= LEAST_ROOM)
+    };
     points
         .into_iter()
+        .filter(is_clear)
         .any(|point| mesh.clearance(Place { triangle, point }, LEAST_ROOM) >= LEAST_ROOM)
 }
 
@@ -80,27 +88,26 @@ fn eye(mesh: &Mesh, place: Place, rules: &Rules) -> Vec3 {
         + Vec3::Y * rules.step_height.midpoint(rules.headroom).min(0.9 * rules.headroom)
 }
 
-fn cover_at(eye: Vec3, solids: &Solids) -> Cover {
-    let rays = AROUND.map(|[x, z]| Ray::pick(eye, [x, 0.0, z]));
-    let meets_back = |&[x, z]: &[f32; 2]| {
-        solids
-            .first(&Ray::pick(eye, [x, 0.0, z]))
-            .is_some_and(|hit| hit.1.dot(Vec3::new(x, 0.0, z)) > 0.0)
-    };
+/// The walls round an island are mostly within its `size` in metres. Rays that cross the whole level are a last resort.
+fn cover_at(eye: Vec3, size: f32, solids: &Solids) -> Cover {
+    let directions = AROUND.map(|[x, z]| Vec3::new(x, 0.0, z));
+    let ray = |direction: Vec3, reach: f32| Ray::pick(eye, direction).within(reach);
     // One ray may slip through a crack. Hillsides close nothing, so only walls count.
-    if rays
-        .iter()
-        .filter(|ray| solids.winding(ray, |normal| normal.y.abs() < FRAC_1_SQRT_2) <= 0)
-        .nth(1)
-        .is_some()
-    {
-        Cover::Open
-    } else if solids.winding(&Ray::pick(eye, UP), |_| true) <= 0 {
-        Cover::Enclosed
-    } else if AROUND.iter().all(meets_back) {
+    let is_ringed = |reach: f32| {
+        let is_wall = |normal: Vec3| normal.y.abs() < FRAC_1_SQRT_2;
+        let escapes = |way: &&Vec3| solids.winding(&ray(**way, reach), is_wall) <= 0;
+        directions.iter().filter(escapes).nth(1).is_none()
+    };
+    let meets_back =
+        |&way: &Vec3| solids.first(&ray(way, size)).is_some_and(|hit| hit.1.dot(way) > 0.0);
+    if solids.winding(&Ray::pick(eye, UP), |_| true) <= 0 {
+        if is_ringed(size) { Cover::Enclosed } else { Cover::Open }
+    } else if directions.iter().all(meets_back) {
         Cover::Solid
-    } else {
+    } else if is_ringed(size) || is_ringed(f32::INFINITY) {
         Cover::Sealed
+    } else {
+        Cover::Open
     }
 }
 
@@ -117,10 +124,12 @@ impl Island {
         samples.dedup();
         let samples: Vec<Place> =
             samples.into_iter().map(|triangle| mesh.centre(triangle)).collect();
+        let [min, max] = box_of(triangles.iter().flat_map(|&triangle| mesh.corners(triangle)));
         let mut cover = if rules.input == Input::Soup { Cover::Solid } else { Cover::Open };
         for &sample in &samples {
             if cover > Cover::Open {
-                let here = cover_at(eye(mesh, sample, rules), solids);
+                let here =
+                    cover_at(eye(mesh, sample, rules), min.distance(max) + 2.0 * SLIT, solids);
                 cover = if here < cover { here } else { cover };
             }
         }
@@ -132,6 +141,7 @@ impl Island {
                 .fold(f32::MAX, f32::min),
             is_underside: rules.input == Input::Soup
                 && triangles.iter().all(|&triangle| undersides[own(triangle).sheet as usize]),
+            plan: [min, max],
             samples,
             cover,
             triangles,
@@ -236,14 +246,9 @@ pub(super) fn sort_out(
     kept[main].1 = Standing::Main;
     kept[..=main].rotate_right(1);
     // What lies within the main island is a hollow in it, and what lies beside it is a wing of its own.
-    let plan = |island: usize| {
-        let corners = islands[island].triangles.iter().flat_map(|&triangle| mesh.corners(triangle));
-        corners
-            .fold([Vec2::MAX, Vec2::MIN], |[min, max], corner| [min.min(corner), max.max(corner)])
-    };
-    let [min, max] = plan(kept[0].0);
+    let [min, max] = islands[kept[0].0].plan;
     for own in kept.iter_mut().filter(|own| own.1 == Standing::Apart) {
-        let [own_min, own_max] = plan(own.0);
+        let [own_min, own_max] = islands[own.0].plan;
         if (own_min.cmpgt(min + SLIT) & own_max.cmplt(max - SLIT)).all() {
             own.1 = Standing::Enclosed;
         }

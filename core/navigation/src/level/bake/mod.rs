@@ -5,17 +5,21 @@
 
 mod bridges;
 mod convex;
+mod doubts;
 mod exposure;
 mod faces;
+mod filling;
 mod islands;
 mod leaders;
 mod patches;
 mod seams;
+mod shadows;
 mod sheets;
 mod stairs;
 mod stock;
 #[cfg(test)]
 mod tests;
+mod uprights;
 
 use std::sync::Arc;
 
@@ -30,6 +34,9 @@ use super::relief::Climb;
 use super::scenery::Origin;
 use patches::Ground;
 pub(super) use sheets::EASY_STEP;
+
+/// The most faces or sheets that a thread takes at once. One may be most of the work, and must not hold up the rest.
+const SMALL_BATCH: usize = 16;
 
 /// What the triangles are.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -108,8 +115,8 @@ fn steps(
     rules: &Rules,
 ) -> Result<Mesh, Error> {
     let mut faces = faces::classify(&triangles, climbs, rules);
-    faces::turn_walls_outwards(&mut faces);
-    let solids = Solids::new(triangles);
+    let ((), solids) =
+        rayon::join(|| faces::turn_walls_outwards(&mut faces), || Solids::new(triangles));
     let bridges = bridges::find(&faces, &solids, rules);
     faces.extend(bridges);
     let pieces = exposure::pieces(&faces, rules)?;
@@ -125,7 +132,7 @@ fn steps(
     let mut mesh = seams::sew(sheets, &solids, rules)?.ok_or_else(|| refusal.clone())?;
     let standings = islands::sort_out(&mut mesh, &solids, &undersides, rules).ok_or(refusal)?;
     mesh.storeys = Some(Arc::new(stock::take(&mesh, &standings)));
-    mesh.warnings.extend(stock::doubts(&mesh, &solids));
+    mesh.warnings = doubts::find(&mesh, &solids, rules).collect();
 
     mesh.lowest =
         solids.triangles.as_flattened().iter().map(|corner| corner.y).fold(mesh.lowest, f32::min);

@@ -3,6 +3,7 @@
 use glam::DVec2;
 use rayon::prelude::*;
 
+use super::bridges::CRACK;
 use super::convex::{Convex, Fence, keep};
 use super::exposure::Piece;
 use crate::level::NONE;
@@ -50,7 +51,7 @@ fn clip_to(own: &Piece, fence: &Fence, other: &Piece) -> Convex<DVec2> {
 
 impl Ground {
     pub fn new(pieces: Vec<Piece>) -> Self {
-        let tree = Tree::new(pieces.iter().map(Piece::bounds));
+        let tree = Tree::in_parallel(pieces.iter().map(Piece::bounds));
         let mut ground =
             Self { pieces, tree, touches: Vec::new(), patches: Vec::new(), patch_of: Vec::new() };
         ground.touches = (0..ground.pieces.len())
@@ -71,9 +72,15 @@ impl Ground {
             let other = &self.pieces[index];
             let difference =
                 |point: DVec2| (own.plane.height(point) - other.plane.height(point)).abs();
+            let step = || match own.plane == other.plane {
+                // Most neighbours are these, and need no clipping.
+                true if own.corners.iter().any(|corner| other.corners.contains(corner)) => {
+                    Some(0.0)
+                }
+                _ => clip_to(own, &fence, other).into_iter().map(difference).reduce(f64::max),
+            };
             if index != piece
-                && let Some(step) =
-                    clip_to(own, &fence, other).into_iter().map(difference).reduce(f64::max)
+                && let Some(step) = step()
             {
                 touches.push(Touch { other: index as u32, step: step as f32 });
             }
@@ -116,6 +123,16 @@ impl Ground {
         patch_of
     }
 
+    /// Gives the first of some patches the pieces of the others.
+    pub fn merge(&mut self, patches: &[usize]) {
+        for &other in &patches[1..] {
+            for piece in std::mem::take(&mut self.patches[other]) {
+                self.patch_of[piece as usize] = patches[0] as u32;
+                self.patches[patches[0]].push(piece);
+            }
+        }
+    }
+
     pub fn pieces_of(&self, patch: usize) -> impl Iterator<Item = &Piece> + Clone {
         self.patches[patch].iter().map(|&piece| &self.pieces[piece as usize])
     }
@@ -150,6 +167,12 @@ impl Ground {
         };
         self.tree.any(|bounds| bounds.meets(&around), is_there);
         found
+    }
+
+    /// Whether any piece beside a box may be between so many metres higher than a point in it.
+    pub fn has_higher_near(&self, bounds: &Bounds, least: f64, most: f64) -> bool {
+        let around = bounds.grown(CRACK as f32, -least as f32, most as f32);
+        self.tree.any(|bounds| bounds.meets(&around), |_| true)
     }
 
     /// Whether a piece touches, from above, one that is wanted and lies too far above or below to be listed.

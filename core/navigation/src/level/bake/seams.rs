@@ -1,25 +1,24 @@
 //! Joining sheets into one mesh. Where two outlines run together within a step of each other, both are given the
 //! same points, and their triangles are then linked edge to edge.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{DVec2, Vec2, Vec3};
 use rayon::prelude::*;
 use teem_table::error::Error;
 
-use super::Rules;
 use super::convex::shares;
+use super::filling::{Key, key, point_of};
 use super::leaders::Leaders;
 use super::sheets::Loose;
+use super::{Rules, SMALL_BATCH};
 use crate::level::Ray;
-use crate::level::contours::{sides, unpaired};
-use crate::level::links::{join_opposites, sides_of};
+use crate::level::contours::unpaired;
+use crate::level::links::{Side, join_opposites, sides_of};
 use crate::level::mesh::{Mesh, Triangle, check_count};
 use crate::level::ray::Solids;
 use crate::level::relief::{Relief, Sample, Sheet};
 use crate::level::tree::{Bounds, Tree};
-use crate::level::triangulation::Triangulation;
 
 /// Metres within which outlines run together. It is more than they can be off by, and less than the thinnest wall.
 const TOGETHER: f64 = 0.0045;
@@ -30,28 +29,25 @@ const SPACING: f64 = 0.05;
 /// One round can leave points of its own that the other side lacks.
 const ROUNDS: usize = 8;
 
-/// The bits of a point as the mesh will hold it.
-type Key = [u32; 2];
-
-fn key(point: DVec2) -> Key {
-    (point.as_vec2() + 0.0).to_array().map(f32::to_bits)
-}
-
-fn point_of(key: Key) -> DVec2 {
-    Vec2::from(key.map(f32::from_bits)).as_dvec2()
-}
-
-fn outline_of(triangles: &[[DVec2; 3]]) -> Vec<[Key; 2]> {
-    unpaired(triangles.iter().flat_map(|corners| sides(corners)).map(|ends| ends.map(key)))
-}
-
 /// A side of a sheet's outline.
 struct Edge {
     sheet: usize,
     ends: [DVec2; 2],
+    /// Whether the last round had it too, and the sheet of its twin then. Two such edges need not be compared again.
+    is_old: bool,
+    former_twin: Option<usize>,
 }
 
+/// The edges of a round, in order: the sheet and the ends of each, and the sheet of its twin.
+type Round = Vec<((usize, [Key; 2]), Option<usize>)>;
+
 impl Edge {
+    fn new(sheet: usize, ends: [Key; 2], last: &Round) -> Self {
+        let found = last.binary_search_by_key(&(sheet, ends), |edge| edge.0).ok();
+        let former_twin = found.and_then(|index| last[index].1);
+        Self { sheet, ends: ends.map(point_of), is_old: found.is_some(), former_twin }
+    }
+
     fn at(&self, share: f64) -> DVec2 {
         self.ends[0].lerp(self.ends[1], share)
     }
@@ -140,7 +136,6 @@ fn is_walled(edge: &Edge, share: f64, sheets: [&Sheet; 2], solids: &Solids, rule
 }
 
 /// Points of outlines, some of which are to become one.
-#[derive(Default)]
 struct Welds {
     /// Each with whether it is a corner, and not only a point along an edge.
     points: Vec<(DVec2, bool)>,
@@ -150,16 +145,25 @@ struct Welds {
 }
 
 impl Welds {
+    /// Each edge's start is the point of that edge's number. They are in order of their sheets and starts.
     fn new(edges: &[Edge]) -> Self {
-        let mut welds = Self::default();
-        let mut corners = BTreeMap::new();
-        for edge in edges {
-            let ends = edge.ends.map(|end| {
-                *corners.entry((edge.sheet, key(end))).or_insert_with(|| welds.add(end, true))
-            });
-            welds.stops.push(vec![(0.0, ends[0]), (1.0, ends[1])]);
+        let ends = |edge: &Edge| {
+            let start = |other: &Edge| (other.sheet, key(other.ends[0]));
+            edge.ends
+                .map(|end| edges.partition_point(|other| start(other) < (edge.sheet, key(end))))
+        };
+        let mut welds = Self {
+            points: edges.iter().map(|edge| (edge.ends[0], true)).collect(),
+            leaders: Leaders::new(edges.len()),
+            stops: edges
+                .par_iter()
+                .map(ends)
+                .map(|[from, to]| vec![(0.0, from), (1.0, to)])
+                .collect(),
+        };
+        for (edge, stops) in edges.iter().zip(&welds.stops) {
             if edge.length() < SHORTEST {
-                welds.leaders.merge(ends);
+                welds.leaders.merge([stops[0].1, stops[1].1]);
             }
         }
         welds
@@ -211,6 +215,9 @@ fn twins_of(edges: &[Edge], sheets: &[Loose], rules: &Rules) -> Vec<Option<usize
             .iter()
             .take_while(|own| own.0 == back);
         others.map(|own| own.1).find(|&other| {
+            if edge.is_old && edges[other].is_old {
+                return edge.former_twin == Some(edges[other].sheet);
+            }
             let both = [edge.sheet, edges[other].sheet].map(|sheet| &sheets[sheet].sheet);
             let is_whole = |[start, end]: [[f64; 2]; 2]| (end[1] - start[1]) * edge.length() > edge.length() - SPACING;
             both[0].bounds.grown(0.1, rules.step_height + 0.01, rules.step_height + 0.01).meets(&both[1].bounds)
@@ -220,24 +227,31 @@ fn twins_of(edges: &[Edge], sheets: &[Loose], rules: &Rules) -> Vec<Option<usize
     edges.par_iter().map(twin).collect()
 }
 
-/// The outlines of the sheets, with the same points on both sides of each seam.
+/// The outlines of the open sheets, with the same points on both sides of each seam, and whether each has a seam.
 fn matched(
-    outlines: &[Vec<[Key; 2]>],
     sheets: &[Loose],
+    is_open: &[bool],
+    last: &mut Round,
     solids: &Solids,
     rules: &Rules,
-) -> Vec<Vec<[Key; 2]>> {
+) -> (Vec<Vec<[Key; 2]>>, Vec<bool>) {
     let edges_of = |sheet: usize| {
-        outlines[sheet].iter().map(move |ends| Edge { sheet, ends: ends.map(point_of) })
+        let last = &*last;
+        sheets[sheet].filling.outline.iter().map(move |&ends| Edge::new(sheet, ends, last))
     };
-    let edges: Vec<Edge> = (0..sheets.len()).flat_map(edges_of).collect();
+    let edges: Vec<Edge> =
+        (0..sheets.len()).filter(|&sheet| is_open[sheet]).flat_map(edges_of).collect();
     let bounds_of = |edge: &Edge| {
         let heights = sheets[edge.sheet].sheet.bounds;
         let [from, to] = edge.ends.map(|end| end.as_vec2());
         Bounds::of([Vec3::new(from.x, heights.min.y, from.y), Vec3::new(to.x, heights.max.y, to.y)])
     };
-    let tree = Tree::new(edges.iter().map(bounds_of));
+    let tree = Tree::in_parallel(edges.iter().map(bounds_of));
     let twins = twins_of(&edges, sheets, rules);
+    let record = |(edge, twin): (&Edge, &Option<usize>)| {
+        ((edge.sheet, edge.ends.map(key)), twin.map(|twin| edges[twin].sheet))
+    };
+    *last = edges.iter().zip(&twins).map(record).collect();
     let seams_of = |(index, edge): (usize, &Edge)| {
         if let Some(twin) = twins[index] {
             return vec![[(index, 0.0), (twin, 1.0)]];
@@ -247,7 +261,10 @@ fn matched(
         let mut seams = Vec::new();
         let add = |other: usize| {
             // The longer edge has the surer direction.
-            if twins[other].is_none() && (edges[other].length(), other) < (edge.length(), index) {
+            if twins[other].is_none()
+                && !(edge.is_old && edges[other].is_old)
+                && (edges[other].length(), other) < (edge.length(), index)
+            {
                 let both = [edge.sheet, edges[other].sheet].map(|sheet| &sheets[sheet].sheet);
                 let mut found = seams_between(edge, &edges[other], both, rules);
                 found.retain(|[start, end]| {
@@ -266,7 +283,9 @@ fn matched(
         edges.par_iter().enumerate().flat_map_iter(seams_of).collect();
 
     let mut welds = Welds::new(&edges);
+    let mut has_seam = vec![false; sheets.len()];
     for pair in ends {
+        pair.iter().for_each(|end| has_seam[edges[end.0].sheet] = true);
         let points = pair.map(|(edge, share)| welds.stop(&edges, edge, share));
         welds.leaders.merge(points);
     }
@@ -278,16 +297,53 @@ fn matched(
             .extend(stops.array_windows().map(|[from, to]| [places[from.1], places[to.1]]));
     }
     // A sheet's own edges that run back along each other are a crack that has closed, or a spike that has gone.
-    outlines.into_par_iter().map(|outline| unpaired(outline.into_iter())).collect()
+    (outlines.into_par_iter().map(|outline| unpaired(outline.into_iter())).collect(), has_seam)
 }
 
-/// Fills a new outline, with the points that were inside the old one.
-fn refill(sheet: &mut Loose, old: &[[Key; 2]], new: &[[Key; 2]]) -> Result<(), Error> {
-    let is_inner = |point: &Key| old.binary_search_by_key(point, |ends| ends[0]).is_err();
-    let inner = sheet.triangles.as_flattened().iter().map(|&corner| key(corner)).filter(is_inner);
-    let edges = Vec::from_iter(new.iter().map(|ends| ends.map(point_of)));
-    sheet.triangles = Triangulation::new(&edges, &Vec::from_iter(inner.map(point_of)))?.inside();
-    Ok(())
+/// Matches outlines and fills them, until neither changes any. A sheet that has no seam sits out the later rounds.
+fn settle(sheets: &mut [Loose], solids: &Solids, rules: &Rules) -> Result<(), Error> {
+    let fill = |sheets: &mut [Loose]| -> Result<Vec<bool>, Error> {
+        sheets
+            .par_iter_mut()
+            .with_max_len(SMALL_BATCH)
+            .map(|sheet| sheet.filling.triangulate())
+            .collect()
+    };
+    let mut had_seam = vec![false; sheets.len()];
+    let mut is_open = vec![true; sheets.len()];
+    let mut last = Round::new();
+    for _ in 0..ROUNDS {
+        let (outlines, has_seam) = matched(sheets, &is_open, &mut last, solids, rules);
+        let mut is_moved = vec![false; sheets.len()];
+        for (index, outline) in outlines.into_iter().enumerate().filter(|own| is_open[own.0]) {
+            is_moved[index] = sheets[index].filling.set_outline(outline) && has_seam[index];
+        }
+        if !is_moved.contains(&true) {
+            is_moved = fill(sheets)?;
+        }
+        if !is_moved.contains(&true) {
+            return Ok(());
+        }
+        for sheet in 0..sheets.len() {
+            had_seam[sheet] |= has_seam[sheet];
+            is_open[sheet] = had_seam[sheet] || is_moved[sheet];
+        }
+    }
+    fill(sheets).map(drop)
+}
+
+/// The triangles of a sheet, linked and numbered among themselves, and their edges that are left.
+fn linked(loose: &Loose, index: u32) -> (Vec<Triangle>, Vec<Side>) {
+    let lift = |corner: DVec2| {
+        Vec3::new(corner.x as f32, loose.sheet.sample(corner.as_vec2()).height, corner.y as f32)
+    };
+    let triangle =
+        |corners: &[DVec2; 3]| Triangle { sheet: index, ..Triangle::new(corners.map(lift), 1.0) };
+    let mut triangles: Vec<Triangle> =
+        loose.filling.triangles.par_iter().flatten().map(triangle).collect();
+    let all = sides_of(0..triangles.len() as u32);
+    let outer = join_opposites(&mut triangles, all, |_, _, _| true);
+    (triangles, outer)
 }
 
 /// The mesh of all the sheets, unless nothing is left of them.
@@ -296,35 +352,28 @@ pub(super) fn sew(
     solids: &Solids,
     rules: &Rules,
 ) -> Result<Option<Mesh>, Error> {
-    for round in 0..ROUNDS {
-        let old: Vec<_> = sheets.par_iter().map(|sheet| outline_of(&sheet.triangles)).collect();
-        let new = matched(&old, &sheets, solids, rules);
-        // The first round also rounds the points to what the mesh holds.
-        let changed = (&mut sheets, &old, &new)
-            .into_par_iter()
-            .filter(|(_, old, new)| round == 0 || old != new);
-        changed.try_for_each(|(sheet, old, new)| refill(sheet, old, new))?;
-        if old == new {
-            break;
-        }
-    }
+    settle(&mut sheets, solids, rules)?;
+    let parts: Vec<_> = sheets
+        .par_iter()
+        .with_max_len(SMALL_BATCH)
+        .enumerate()
+        .map(|(index, loose)| linked(loose, index as u32))
+        .collect();
     let mut triangles = Vec::new();
-    for (Loose { sheet, triangles: own, .. }, index) in sheets.iter().zip(0..) {
-        let lift = |corner: DVec2| {
-            Vec3::new(corner.x as f32, sheet.sample(corner.as_vec2()).height, corner.y as f32)
-        };
-        triangles.extend(
-            own.iter()
-                .map(|corners| Triangle { sheet: index, ..Triangle::new(corners.map(lift), 1.0) }),
-        );
+    let mut outer = Vec::new();
+    for (own, edges) in parts {
+        let first = triangles.len() as u32;
+        outer.extend(edges.into_iter().map(|(triangle, edge)| (first + triangle, edge)));
+        triangles.extend(own.into_iter().map(|triangle| Triangle {
+            neighbours: triangle.neighbours.map(|other| other.saturating_add(first)),
+            ..triangle
+        }));
     }
     if triangles.is_empty() {
         return Ok(None);
     }
     check_count(triangles.len())?;
     let relief = Relief(sheets.into_iter().map(|loose| loose.sheet).collect());
-    let all = sides_of(0..triangles.len() as u32);
-    let outer = join_opposites(&mut triangles, all, |own, other, _| own.sheet == other.sheet);
     join_opposites(&mut triangles, outer.into_iter(), |own, other, [from, to]| {
         let samples = [own, other].map(|triangle| relief.sample(triangle.sheet, from.midpoint(to)));
         can_cross(samples, (to - from).normalize_or_zero(), rules)

@@ -3,23 +3,21 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use glam::{DVec2, Vec3, Vec3Swizzles};
+use glam::{DVec2, IVec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 use teem_table::error::Error;
 
-use super::Rules;
 use super::convex::area;
 use super::exposure::Piece;
+use super::filling::{Filling, fill};
 use super::patches::{Ground, NEAR};
+use super::{Rules, SMALL_BATCH};
 use crate::level::NONE;
-use crate::level::contours::{
-    Contour, bands, sides, simplify, subtract, to_metres, union, unpaired,
-};
+use crate::level::contours::{Contour, grown, loops, sides, simplify, subtract, to_metres};
 use crate::level::inventory::members;
 use crate::level::ray::Solids;
 use crate::level::relief::{Sheet, Tile};
-use crate::level::tree::{Bounds, Tree};
-use crate::level::triangulation::Triangulation;
+use crate::level::tree::Bounds;
 
 /// Metres of the highest step within a sheet that is not stairs. A kerb is lower, and a bench higher.
 pub(in crate::level) const EASY_STEP: f32 = 0.25;
@@ -31,14 +29,11 @@ const TOLERANCE: f64 = 0.0012;
 const SLIVER: f64 = 0.002;
 /// Metres that margins and growth may have moved a corner of the mesh by.
 const STRAY: f32 = 0.0016;
-/// Metres from a corner of an outline within which no point is added.
-const ELBOW_ROOM: f32 = 0.4;
 
 /// A sheet that is not yet joined to the others.
 pub(super) struct Loose {
     pub sheet: Sheet,
-    /// Stout triangles that fill its outline.
-    pub triangles: Vec<[DVec2; 3]>,
+    pub filling: Filling,
     /// Whether it is all on the backs of faces.
     pub is_underside: bool,
 }
@@ -50,8 +45,9 @@ pub(super) fn gather(ground: Ground, solids: &Solids, rules: &Rules) -> Result<V
         let own = own.iter().flat_map(|&patch| &patches[patch as usize]);
         loose(&own.map(|&piece| &pieces[piece as usize]).collect::<Vec<_>>(), solids, rules)
     };
-    let mut sheets: Vec<Loose> = sheets.par_iter().map(loose).collect::<Result<_, _>>()?;
-    sheets.retain(|sheet| !sheet.triangles.is_empty());
+    let mut sheets: Vec<Loose> =
+        sheets.par_iter().with_max_len(SMALL_BATCH).map(loose).collect::<Result<_, _>>()?;
+    sheets.retain(|sheet| !sheet.filling.outline.is_empty());
     Ok(sheets)
 }
 
@@ -118,12 +114,12 @@ fn is_sliver(contour: &Contour) -> bool {
     points.len() < 3 || 2.0 * area(&points).abs() < SLIVER * perimeter
 }
 
-/// The corner of the mesh that a point of an outline came from, or else the point itself.
+/// The corner of the mesh that a point of an outline came from, or else the point as the mesh will hold it.
 fn corner_at(point: DVec2, sheet: &Sheet, solids: &Solids, rules: &Rules) -> DVec2 {
     let near = point.as_vec2();
     let place = Vec3::new(near.x, sheet.sample(near).height, near.y);
     let around = Bounds::of([place]).grown(STRAY, STRAY, rules.headroom);
-    let mut nearest = (f64::from(STRAY), point);
+    let mut nearest = (f64::from(STRAY), near.as_dvec2());
     let try_corners = |triangle: usize| {
         for corner in solids.triangles[triangle].map(|corner| corner.xz().as_dvec2()) {
             if corner.distance(point) < nearest.0 {
@@ -133,36 +129,6 @@ fn corner_at(point: DVec2, sheet: &Sheet, solids: &Solids, rules: &Rules) -> DVe
     };
     solids.tree.for_each(|bounds| bounds.meets(&around), try_corners);
     nearest.1
-}
-
-/// Stout triangles inside an outline. Refining crowds points round its smallest features, and routes would lead through
-/// those, too near to the wall for a body. So they are left out.
-fn fill(edges: &[[DVec2; 2]]) -> Result<Vec<[DVec2; 3]>, Error> {
-    let refined = Triangulation::new(edges, &[])?.refined().inside();
-    let place = |point: DVec2| Vec3::new(point.x as f32, 0.0, point.y as f32);
-    let corners = Tree::new(edges.iter().map(|ends| Bounds::of([place(ends[0])])));
-    let is_crowding = |point: DVec2| {
-        let around = Bounds::of([place(point)]).grown(ELBOW_ROOM, 0.0, 0.0);
-        let is_near = |bounds: &Bounds| bounds.meets(&around);
-        corners.any(is_near, |_| true) && !corners.any(is_near, |corner| edges[corner][0] == point)
-    };
-    let bits = |point: DVec2| point.to_array().map(f64::to_bits);
-    let point_of = |bits: [u64; 2]| DVec2::from(bits.map(f64::from_bits));
-    let outline =
-        unpaired(refined.iter().flat_map(|corners| sides(corners)).map(|ends| ends.map(bits)));
-    let next = |point: &[u64; 2]| {
-        Some(outline[outline.binary_search_by_key(point, |ends| ends[0]).ok()?][1])
-    };
-    let mut kept = Vec::new();
-    for &[from, to] in outline.iter().filter(|ends| !is_crowding(point_of(ends[0]))) {
-        let mut onward = std::iter::successors(Some(to), next).take(outline.len()).map(point_of);
-        kept.extend(onward.find(|&point| !is_crowding(point)).map(|to| [point_of(from), to]));
-    }
-    let inner = refined
-        .as_flattened()
-        .iter()
-        .filter(|&&point| next(&bits(point)).is_none() && !is_crowding(point));
-    Ok(Triangulation::new(&kept, &Vec::from_iter(inner.copied()))?.inside())
 }
 
 fn loose(pieces: &[&Piece], solids: &Solids, rules: &Rules) -> Result<Loose, Error> {
@@ -177,21 +143,24 @@ fn loose(pieces: &[&Piece], solids: &Solids, rules: &Rules) -> Result<Loose, Err
         Piece { is_underside: true, .. } => piece.area(),
         _ => -9.0 * piece.area(),
     };
-    let sheet = Sheet::new(pieces.iter().map(tile).collect());
-    let exact = union(pieces.iter().map(|piece| piece.corners));
-    let shapes = subtract(exact.iter().chain(&bands(&exact, GROWTH)), []);
-    let mut edges = Vec::new();
-    for contour in shapes.iter().filter(|shape| !is_sliver(&shape[0])).flatten() {
+    let outline = || {
+        let exact = loops(pieces.iter().map(|piece| piece.corners));
+        subtract(&Vec::from_iter(exact.into_iter().map(|own| grown(&own, GROWTH))), [])
+    };
+    let (shapes, sheet) = rayon::join(outline, || Sheet::new(pieces.iter().map(tile).collect()));
+    let edges_of = |contour: &Contour| {
         let contour = simplify(contour, TOLERANCE);
-        if !is_sliver(&contour) {
-            let corners =
-                contour.iter().map(|&point| corner_at(to_metres(point), &sheet, solids, rules));
-            edges.extend(sides(&Vec::from_iter(corners)));
+        if is_sliver(&contour) {
+            return Vec::new();
         }
-    }
+        let corner = |&point: &IVec2| corner_at(to_metres(point), &sheet, solids, rules);
+        sides(&Vec::from_iter(contour.iter().map(corner))).collect()
+    };
+    let contours = shapes.par_iter().filter(|shape| !is_sliver(&shape[0])).flatten();
+    let edges: Vec<_> = contours.flat_map_iter(edges_of).collect();
     Ok(Loose {
         sheet,
-        triangles: fill(&edges)?,
+        filling: fill(&edges)?,
         is_underside: pieces.iter().map(weight).sum::<f64>() >= 0.0,
     })
 }

@@ -28,8 +28,11 @@ const USUAL_RISER: f32 = 0.17;
 const NARROWEST_RAMP: f32 = 0.6;
 /// Metres between steep patches that are one ramp.
 const SMOOTH: f32 = 0.03;
-/// The most sides of a tread.
+/// The most sides of a tread, and its most square metres.
 const MOST_SIDES: usize = 2000;
+const LARGEST_TREAD: f64 = 1000.0;
+/// Rise over run up to which a part of a worn tread may tilt.
+const WORN: f64 = 0.25;
 
 /// A side of a tread that has a riser on it.
 struct Riser {
@@ -40,13 +43,19 @@ struct Riser {
     /// From here to the tread's front, and down from there.
     depth: f64,
     down: f64,
+    /// How much higher either may be elsewhere along it.
+    unevenness: f64,
 }
 
 impl Riser {
     fn climb(&self, flight: u32) -> Climb {
         let outward = -(self.ends[1] - self.ends[0]).perp().normalize_or_zero();
         let rise = outward * (self.up / self.depth.max(FOOTHOLD));
-        Climb { flight, rise: rise.as_vec2(), riser: self.up.max(self.down) as f32 }
+        Climb {
+            flight,
+            rise: rise.as_vec2(),
+            riser: (self.up.max(self.down) + self.unevenness) as f32,
+        }
     }
 }
 
@@ -67,8 +76,11 @@ impl Tread {
 /// Gives the pieces of stairs their climbs, and takes out ledges that would make a ladder of a wall.
 pub(super) fn find(ground: &mut Ground, rules: &Rules) {
     let count = ground.patches.len();
-    let treads: Vec<Option<Tread>> =
-        (0..count).into_par_iter().map(|patch| as_tread(ground, patch, rules)).collect();
+    let is_worn = join_worn_treads(ground);
+    let treads: Vec<Option<Tread>> = (0..count)
+        .into_par_iter()
+        .map(|patch| as_tread(ground, patch, is_worn[patch], rules))
+        .collect();
     let mut flight = 0;
     for run in runs(&treads) {
         let own = || run.iter().flat_map(|&patch| &treads[patch]);
@@ -127,17 +139,50 @@ fn bounds_of(ground: &Ground, patches: &[usize]) -> Bounds {
         .fold(Bounds::EMPTY, Bounds::join)
 }
 
-fn as_tread(ground: &Ground, patch: usize, rules: &Rules) -> Option<Tread> {
-    let piece =
-        largest_piece(ground, patch).filter(|piece| piece.plane.gradient.length() < LEVEL)?;
-    let height = piece.plane.height(piece.middle());
+/// Makes one patch of those that run smoothly into each other and together rise by less than any riser, as the parts of a
+/// worn or a scanned tread do. Tells of each patch whether it is such a one.
+fn join_worn_treads(ground: &mut Ground) -> Vec<bool> {
+    let count = ground.patches.len();
+    let is_flat = |patch: usize| {
+        ground
+            .pieces_of(patch)
+            .all(|piece| piece.plane.gradient.length() < WORN && !piece.is_bridge)
+    };
+    let links = |patch: usize| {
+        let smooth = ground.borders(patch).filter(|border| border.1.step < SMOOTH);
+        smooth.map(|border| border.2).collect()
+    };
+    let mut is_worn = vec![false; count];
+    for group in groups(count, is_flat, links) {
+        let bounds = bounds_of(ground, &group);
+        let is_level = f64::from(bounds.max.y - bounds.min.y) < LOWEST_RISER;
+        is_worn[group[0]] = is_level;
+        if is_level {
+            ground.merge(&group);
+        }
+    }
+    is_worn
+}
+
+fn as_tread(ground: &Ground, patch: usize, is_worn: bool, rules: &Rules) -> Option<Tread> {
     let area = ground.area_of(patch);
+    let piece = largest_piece(ground, patch).filter(|_| area < LARGEST_TREAD)?;
+    let bounds = bounds_of(ground, &[patch]);
+    let height = f64::from(bounds.min.y.midpoint(bounds.max.y));
+    let unevenness = if is_worn { f64::from(bounds.max.y - bounds.min.y) / 2.0 } else { 0.0 };
+    let height_at = |point: DVec2| if is_worn { height } else { piece.plane.height(point) };
+    if !is_worn && piece.plane.gradient.length() >= LEVEL {
+        return None;
+    }
     // A riser that is too high for pieces to be listed as touching leaves a patch with no borders.
     let is_smooth = |(_, touch, _): (_, super::patches::Touch, _)| {
         f64::from(touch.step) < LOWEST_RISER
             && ground.pieces[touch.other as usize].plane.gradient.length() < STEEP
     };
     if ground.borders(patch).next().is_some() && ground.borders(patch).all(is_smooth) {
+        return None;
+    }
+    if !ground.has_higher_near(&bounds, LOWEST_RISER - unevenness, rules.step()) {
         return None;
     }
     let sides = edges_of(&union(ground.pieces_of(patch).map(|piece| piece.corners)));
@@ -147,7 +192,7 @@ fn as_tread(ground: &Ground, patch: usize, rules: &Rules) -> Option<Tread> {
     }
     // The first ground beyond a point that is at another height.
     let beyond = |point: DVec2, way: DVec2| {
-        let own = piece.plane.height(point);
+        let own = height_at(point);
         let found = PROBES
             .into_iter()
             .filter_map(|probe| ground.piece_near(point + way * probe, own, rules.step()));
@@ -161,10 +206,17 @@ fn as_tread(ground: &Ground, patch: usize, rules: &Rules) -> Option<Tread> {
         let (above, up) = beyond(middle, -inward).filter(|found| found.1 > 0.0)?;
         let depth = depth_of(&sides, middle, inward, |depth| {
             let point = middle + inward * (depth + 0.003);
-            ground.piece_near(point, piece.plane.height(point), 0.006).is_none()
+            ground.piece_near(point, height_at(point), 0.006 + unevenness).is_none()
         })?;
         let (_, down) = beyond(middle + inward * depth, inward).filter(|found| found.1 < 0.0)?;
-        Some(Riser { ends, above: ground.patch_of[above] as usize, up, depth, down: -down })
+        Some(Riser {
+            ends,
+            above: ground.patch_of[above] as usize,
+            up,
+            depth,
+            down: -down,
+            unevenness: 2.0 * unevenness,
+        })
     };
     let risers: Vec<Riser> = sides
         .iter()
@@ -285,19 +337,29 @@ fn steep_ramps(ground: &Ground) -> Vec<Vec<usize>> {
     groups.into_par_iter().filter(is_ramp).collect()
 }
 
-/// Makes noses, bevels and bridges part of the flight that they lie along.
+/// Makes noses, bevels, bridges and stringers part of the flight that they lie along.
 fn take_in_strips(ground: &mut Ground) {
     for _ in 0..3 {
         let climb_for = |patch: usize| {
-            largest_piece(ground, patch).filter(|piece| piece.climb.is_none())?;
+            let piece = largest_piece(ground, patch).filter(|piece| piece.climb.is_none())?;
+            // What slopes along a flight is further from each tread at one end than at the other.
+            let bounds = bounds_of(ground, &[patch]);
+            let is_steep =
+                piece.plane.gradient.length() >= STEEP && bounds.max.y - bounds.min.y >= LEAST_RISE;
             let touching = ground.borders(patch).filter_map(|(_, touch, _)| {
                 Some((touch.step, ground.pieces[touch.other as usize].climb?))
             });
+            let runs_along = |climb: &Climb| {
+                let along = climb.rise.as_dvec2().normalize_or_zero();
+                is_steep && along.dot(piece.plane.gradient.normalize_or_zero()) > 0.9
+            };
             let (_, climb) = touching
-                .filter(|(step, climb)| *step <= climb.riser + 0.01)
+                .filter(|(step, climb)| runs_along(climb) || *step <= climb.riser + 0.01)
                 .min_by(|a, b| a.0.total_cmp(&b.0))?;
-            let [min, max] = bounds_of(ground, &[patch]).plan();
-            (ground.area_of(patch) < FOOTHOLD * f64::from(min.distance(max)) * 0.8)
+            let widest =
+                if runs_along(&climb) { f64::from(NARROWEST_RAMP) } else { 0.8 * FOOTHOLD };
+            let [min, max] = bounds.plan();
+            (ground.area_of(patch) < widest * f64::from(min.distance(max)))
                 .then_some((patch, climb))
         };
         let strips: Vec<(usize, Climb)> =

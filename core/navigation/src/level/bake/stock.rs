@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
+use rayon::prelude::*;
 
 use super::sheets::EASY_STEP;
 use crate::level::BODY_HEIGHT;
 use crate::level::inventory::{Floor, Inventory, Island, Stairs, members, nearest_floor};
 use crate::level::links::sides_of;
 use crate::level::mesh::{Mesh, Place};
-use crate::level::ray::Solids;
 use crate::level::storeys::{IslandFacts, SheetFacts, Standing, Storeys};
 use crate::level::tree::Bounds;
 
@@ -93,7 +93,8 @@ impl Part {
 /// The flight that some triangles make.
 fn stairs_of(mesh: &Mesh, triangles: &[u32]) -> Stairs {
     let corners = triangles.iter().flat_map(|&triangle| {
-        mesh.corners(triangle).map(|point| Vec3::from(mesh.position(Place { triangle, point })))
+        let own = &mesh.triangles[triangle as usize];
+        [0, 1, 2].map(|at| Vec3::new(own.corners[at].x, own.heights[at], own.corners[at].y))
     });
     let middle_at = |sign: f32| {
         let end = corners.clone().map(|corner| sign * corner.y).fold(f32::MIN, f32::max);
@@ -146,7 +147,7 @@ fn floors_of(parts: &[Part]) -> (Vec<Floor>, Vec<Option<usize>>) {
 pub(super) fn take(mesh: &Mesh, standings: &[Standing]) -> Storeys {
     let sheets = members(&Vec::from_iter(mesh.triangles.iter().map(|triangle| triangle.sheet)));
     let parts: Vec<Part> = sheets
-        .into_iter()
+        .into_par_iter()
         .enumerate()
         .map(|(sheet, own)| Part::new(mesh, sheet, own, standings))
         .collect();
@@ -182,18 +183,4 @@ pub(super) fn take(mesh: &Mesh, standings: &[Standing]) -> Storeys {
         .zip(floor_of)
         .map(|(part, floor)| SheetFacts { floor, is_perch: part.is_perch(&parts) });
     Storeys::new(mesh, facts, sheets.collect(), Inventory { floors, stairs, islands })
-}
-
-/// A warning if the mesh looks as if it lay on its side: far more of it faces along Z than any other way.
-pub(super) fn doubts(mesh: &Mesh, solids: &Solids) -> Option<String> {
-    let ground: f32 = mesh.triangles.iter().map(|triangle| triangle.area()).sum();
-    let sizes =
-        solids.triangles.iter().map(|[a, b, c]| (b - a).cross(c - a).abs() / 2.0).sum::<Vec3>();
-    (sizes.z > 3.0 * sizes.x.max(sizes.y)).then(|| {
-        format!(
-            "only {ground:.0} m² can be walked on, and {:.0} m² face along Z: if the file has +Z up, export it with +Y up",
-            sizes.z
-        )
-    })
-    .filter(|_| sizes.z > 10.0 * ground)
 }

@@ -326,3 +326,78 @@ fn the_inside_of_a_solid_on_a_slope_is_no_floor() {
     soup.ramp([-40.0, -4.0, -40.0], [40.0, 4.0, 40.0]).block([-5.0, -2.0, -5.0], [5.0, 6.0, 5.0]);
     assert_eq!(baked(&soup).ground([1.0, 1.0], None), None);
 }
+
+/// A floor, 16 treads that `tread` makes from the corner and the height of each, and a landing.
+fn flight(mut tread: impl FnMut(&mut Soup, f32, f32)) -> Soup {
+    let mut soup = ground(12.0);
+    (0..16).for_each(|step| tread(&mut soup, step as f32 * 0.28, (step + 1) as f32 * 0.175));
+    soup.block([4.48, 2.775, -2.0], [9.0, 2.975, 3.0]).clone()
+}
+
+#[test]
+fn worn_treads_are_one_flight() {
+    for seed in 0..20 {
+        let mut random = Random::new(seed, 0);
+        let soup = flight(|soup, x, height| {
+            let corners = rectangle([x, 0.0], [x + 0.28, 1.5]);
+            soup.quad(
+                corners.map(|at| Vec3::new(at.x, height + random.between(-0.015, 0.015), at.y)),
+            );
+            soup.screen([corners[0], corners[1]], [height - 0.19, height]);
+        });
+        let stairs = baked(&soup.moved(turned(seed as f32))).inventory().stairs.clone();
+        assert_eq!(stairs.len(), 1, "seed {seed}: {stairs:?}");
+        assert_near(stairs[0].area, 16.0 * 0.28 * 1.5, 0.1);
+        assert_near(stairs[0].slope.tan(), 0.175 / 0.28, 0.04);
+    }
+}
+
+#[test]
+fn nobody_drops_from_a_stringer_by_more_than_a_riser() {
+    let mut soup = flight(|soup, x, height| _ = soup.block([x, 0.0, 0.0], [x + 0.28, height, 1.5]));
+    for z in [-0.15, 1.5] {
+        soup.ramp([-0.3, 0.0, z], [4.48, 3.0, z + 0.15]);
+    }
+    let level = baked(&soup);
+    let mesh = &level.0;
+    assert_eq!(level.inventory().stairs.len(), 1);
+    for (triangle, edge) in crate::level::links::sides_of(0..mesh.triangles.len() as u32) {
+        let Some((other, _)) = mesh.across(triangle, edge) else { continue };
+        for point in mesh.edge(triangle, edge) {
+            let heights = [triangle, other]
+                .map(|triangle| mesh.height(crate::level::Place { triangle, point }));
+            assert_near(heights[0], heights[1], 0.2);
+        }
+    }
+}
+
+#[test]
+fn a_mesh_on_its_side_and_a_room_that_is_too_low_get_warnings() {
+    let mut room = Soup::default();
+    room.block([0.0, -0.2, 0.0], [20.0, 0.0, 10.0]);
+    room.block([0.0; 3], [20.0, 3.0, 0.2]).block([0.0, 0.0, 9.8], [20.0, 3.0, 10.0]);
+    assert!(baked(&room).warnings().is_empty());
+    let mut lying = room.clone();
+    lying.0.as_flattened_mut().iter_mut().for_each(|at| *at = Vec3::new(at.x, -at.z, at.y));
+    assert!(baked(&lying).warnings()[0].contains("+Z up"));
+
+    let ceiling = |height: f32| {
+        let level = baked(ground(5.0).block([-5.0, height, -5.0], [5.0, height + 0.2, 5.0]));
+        level.warnings().to_vec()
+    };
+    assert!(ceiling(1.85).is_empty());
+    assert!(ceiling(1.7)[0].contains("1.90 m over ground that lacks the headroom"));
+}
+
+#[test]
+fn boxes_have_the_same_walls_whether_or_not_their_faces_pair_up() {
+    let mut random = Random(3);
+    let mut soup = Soup::default();
+    soup.ramp([-3.0, -0.6, -3.0], [23.0, 0.9, 19.0]);
+    Plan::new(Vec2::new(20.0, 16.0), &mut random).raise(0.0, &mut soup, &mut random);
+    let whole = soup.moved(turned(0.7));
+    let halves = |&[a, b, c]: &[Vec3; 3]| [[a, a.midpoint(b), c], [a.midpoint(b), b, c]];
+    let split = Soup(whole.0.iter().flat_map(halves).collect());
+    let [whole, split] = [whole, split].map(|soup| baked(&soup).inventory().islands[0].area);
+    assert_near(whole, split, 0.05);
+}
