@@ -88,8 +88,8 @@ pub mod host {
 /// Goals, routes, avoidance and neighbours.
 pub mod movement {
     pub use teem_world::{
-        Area, BarrierId, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe, Region,
-        Route, RouteId,
+        Area, BarrierId, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe, Progress,
+        Region, Route, RouteId, Routing,
     };
 
     #[doc(no_inline)]
@@ -102,9 +102,9 @@ pub mod levels {
         CourseSettings, LevelSettings, level_from_triangles, outlines_from_wkt,
     };
     pub use teem_world::{
-        Building, Course, CourseLooks, Facet, Flight, Floor, Footing, HeightField, Inventory,
-        Island, Level, Outline, Prop, PropKind, Ray, RayHit, RegionFloor, Sky, Stairs, Stand,
-        Surface, Terrain, Thresholds, same_floor,
+        Building, Course, CourseLooks, Facet, Flight, Floor, Footing, Ground, HeightField,
+        Inventory, Island, Level, Link, Outline, Prop, PropKind, Ray, RayHit, RegionFloor, Sky,
+        Stairs, Stand, Surface, Terrain, Thresholds, same_floor,
     };
 }
 

@@ -1,15 +1,19 @@
 //! The built-in scenarios, written as scenario files for any number of characters.
 
+use crate::world::Random;
+
 /// Writes a scenario for about this many characters. Its groups are then scaled to the exact number.
 pub(super) type Writer = fn(usize) -> String;
 
 /// Name, default size and writer. The first is the demo.
-pub(super) const ALL: [(&str, usize, Writer); 5] = [
+pub(super) const ALL: [(&str, usize, Writer); 7] = [
     ("plaza", 5000, plaza),
     ("streams", 10_000, streams),
     ("circle", 250, circle),
     ("evacuation", 1000, evacuation),
     ("battle", 2000, battle),
+    ("city", 100_000, city),
+    ("city_doors", 100_000, city_doors),
 ];
 
 /// People stroll, pause and wave in a square. Some jog, and a fifth come over a simulated network.
@@ -111,4 +115,51 @@ fn battle(agents: usize) -> String {
     };
     let head = "ticks = 900\n[[item]]\nname = 'rifle'\nhit = { chance = 0.08, input = 0 }\n";
     format!("{head}{}{}", army("red", "blue", 1.0, 0x1000), army("blue", "red", -1.0, 0x2100))
+}
+
+/// Metres from one of a city's blocks to the next.
+const BLOCK: f32 = 62.5;
+
+/// The corners of a city's blocks, row by row: 32 each way for 100,000 people. Streets are 8 to 16 m wide.
+fn city_blocks(agents: usize) -> Vec<Vec<[[f32; 2]; 2]>> {
+    let across = ((32.0 * (agents as f64 / 1e5).sqrt()).round() as usize).clamp(2, 256);
+    let mut random = Random(1);
+    let mut block = |cell: [usize; 2]| {
+        let mut pavement = || (random.between(4.0, 8.0) * 4.0).round() / 4.0;
+        let min = cell.map(|index| index as f32 * BLOCK + pavement());
+        [min, cell.map(|index| (index + 1) as f32 * BLOCK - pavement())]
+    };
+    (0..across).map(|row| (0..across).map(|column| block([column, row])).collect()).collect()
+}
+
+/// Everyone in a city walks to a place of their own, and leaves.
+fn city(agents: usize) -> String {
+    let blocks = city_blocks(agents);
+    let side = blocks.len() as f32 * BLOCK;
+    let whole = format!("{{ min = [0, 0], max = [{side}, {side}] }}");
+    let obstacles =
+        blocks.iter().flatten().map(|[min, max]| format!("{{ min = {min:?}, max = {max:?} }}"));
+    format!(
+        "ticks = 900\n[level]\noutline = {whole}\nobstacles = [{}]\n\
+        [[group]]\ncount = 1\narea = {whole}\nown_goals = {whole}\non_arrival = 'leave'\n\
+        speed = {{ mean = 1.34, deviation = 0.15 }}\n",
+        Vec::from_iter(obstacles).join(", ")
+    )
+}
+
+/// The same, with a gate across a street beside every tenth block. Each opens or closes every second.
+fn city_doors(agents: usize) -> String {
+    let blocks = city_blocks(agents);
+    let streets = Vec::from_iter(blocks.iter().flat_map(|row| row.array_windows::<2>()));
+    let count = (blocks.len() * blocks.len() * 100).div_ceil(1024);
+    let gate = |index: usize| {
+        let [[_, [left, far]], [[right, _], _]] = *streets[index * streets.len() / count];
+        format!(
+            "[[barrier]]\npolygon = {{ min = [{left}, {}], max = [{right}, {}] }}\nclosed = {}\ntoggle_every = 1\n",
+            far - 20.5,
+            far - 20.0,
+            index % 2 == 1
+        )
+    };
+    city(agents) + &String::from_iter((0..count).map(gate))
 }

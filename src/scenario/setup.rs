@@ -159,12 +159,8 @@ fn settings_of(
     settings.movement = overrides.movement.unwrap_or(file.movement());
     settings.filter = file.filter.settings();
     settings.water_level = file.water_level;
-    settings.level = file.level.as_ref().map(|level| level.build(source)).transpose()?;
-    // A course has so many triangles that racers would otherwise wait seconds for their way.
-    let course = settings.level.as_ref().and_then(Level::course);
-    let vertices = course.map_or(0, |course| course.vertex_terrains().len());
-    settings.search_budget =
-        file.search_budget.unwrap_or(settings.search_budget.max(4 * vertices as u32));
+    settings.level = file.level.as_ref().map(|level| level.build(file, source)).transpose()?;
+    settings.search_budget = file.search_budget.unwrap_or(settings.search_budget);
     Ok(settings)
 }
 

@@ -128,7 +128,7 @@ impl Simulation {
     }
 
     fn change_barriers(&mut self, now: f64) -> Result<(), Error> {
-        while let Some(change) = self.timetable.next_due(now) {
+        for change in self.timetable.due(now, self.world.tick()) {
             self.world.set_barrier(change.barrier, change.closes)?;
             if let Some(feeds) = &mut self.feeds {
                 feeds.server.set_barrier(change.barrier, change.closes)?;

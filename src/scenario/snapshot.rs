@@ -196,7 +196,7 @@ impl Simulation {
             handles: self.handles.iter().map(|handle| handle.to_bits()).collect(),
             orders_given: self.director.progress().copied().collect(),
             inflows: self.inflows.iter().map(GroupInflow::save).collect(),
-            barrier_changes_left: self.timetable.0.len(),
+            barrier_changes_left: self.timetable.changes.len(),
             catches: self.race.catches.clone(),
             tally: self.tally.clone().filter(|tally| tally.reaches(self.world.tick())),
         };
@@ -272,7 +272,7 @@ impl Simulation {
         if let Some(tally) = &mut self.tally {
             tally.is_resumed = true;
         }
-        self.timetable.0.truncate(saved.barrier_changes_left);
+        self.timetable.changes.truncate(saved.barrier_changes_left);
         if fits { Ok(()) } else { Err(refusal("is damaged: it does not fit its own scenario")) }
     }
 }

@@ -12,11 +12,16 @@ use super::race::{self, Race};
 use super::schema::{Aim, Group};
 use super::{Overrides, Scenario, ScenarioError, roster};
 use crate::checks::{invalid, unknown};
+use crate::movement::Region;
 use crate::studies::Inflow;
+use crate::world::Random;
 use crate::{Area, Character, Error, Goal, Handle, KindId, Level, LoadError, Machine, World};
 
 /// Metres either way from the point opposite a start that count as at it.
 const OPPOSITE_REACH: f32 = 0.25;
+/// The same for a spot of one's own, and the points that are tried for each.
+const SPOT_REACH: f32 = 0.5;
+const SPOT_TRIES: usize = 10_000;
 
 /// Groups that look and behave alike share a kind, and so are batched together.
 #[derive(Default)]
@@ -39,30 +44,60 @@ impl Kinds {
 
 /// The goal of a group, unless each member has its own. `earlier` are the members of the groups before it.
 fn goal_of(group: &Group, world: &mut World, earlier: &[Handle]) -> Result<Goal, Error> {
+    let other = |id: usize, verb: &str| {
+        let other = earlier.get(id.wrapping_sub(1));
+        let other = other.filter(|&&other| group.feed.is_none() && world.contains(other));
+        let problem = format!(
+            "is not someone that it can {verb}: ids count from 1 through the earlier groups, and a fed group cannot {verb}"
+        );
+        other.copied().ok_or_else(|| invalid(format!("id {id}"), problem))
+    };
     Ok(match group.aim() {
         Aim::Errand(errand) => errand.goal_in(world)?,
-        Aim::Opposite(_) => Goal::Stand,
+        Aim::Opposite(_) | Aim::OwnGoals(..) => Goal::Stand,
         Aim::Race(leaves) => {
             let course = world.level().and_then(Level::course);
             let finish =
                 course.ok_or_else(|| invalid("race", "needs a level that is a course"))?.finish();
-            if leaves { Goal::Exit(finish) } else { Goal::Reach(finish) }
+            goal_in(finish, leaves)
         }
         Aim::Follow(follow) => {
-            let leader = earlier.get(follow.id.wrapping_sub(1));
-            let leader = leader.filter(|&&leader| group.feed.is_none() && world.contains(leader));
-            let problem = "is not someone that it can follow: ids count from 1 through the earlier groups, and a fed group cannot follow";
-            let leader = leader.ok_or_else(|| invalid(format!("id {}", follow.id), problem))?;
-            Goal::Follow(*leader, follow.distance.unwrap_or(1.5))
+            Goal::Follow(other(follow.id, "follow")?, follow.distance.unwrap_or(1.5))
         }
+        Aim::Flee(flee) => Goal::Flee(other(flee.id, "flee")?, flee.distance.unwrap_or(50.0)),
     })
 }
 
-fn goal_opposite([x, _, z]: [f32; 3], leaves: bool) -> Goal {
-    let area = Area::new(
-        [-x - OPPOSITE_REACH, -z - OPPOSITE_REACH],
-        [OPPOSITE_REACH - x, OPPOSITE_REACH - z],
-    );
+/// A spot of its own for each of so many bodies of a radius, anywhere in a region that has room for one.
+fn own_spots(
+    world: &World,
+    region: &Region,
+    (count, radius): (usize, f32),
+    random: &mut Random,
+) -> Result<Vec<Area>, Error> {
+    let [min, max] = region.bounds().corners();
+    let level = world.level().map(|level| (level, level.floor_in(region.clone())));
+    let mut draw = || {
+        let [x, z] = [0, 1].map(|axis| random.between(min[axis], max[axis]));
+        let spot = Area::new([x - SPOT_REACH, z - SPOT_REACH], [x + SPOT_REACH, z + SPOT_REACH]);
+        (region.depth([x, z]) >= 0.0).then_some(())?;
+        let Some((level, floor)) = &level else { return Some(spot) };
+        let position = floor.ground([x, z])?;
+        (level.clearance(position, radius).ok()? >= radius).then(|| spot.on_floor(position[1]))
+    };
+    let spot = |_| {
+        (0..SPOT_TRIES)
+            .find_map(|_| draw())
+            .ok_or_else(|| invalid("own_goals", "has no room to stand in"))
+    };
+    (0..count).map(spot).collect()
+}
+
+fn opposite([x, _, z]: [f32; 3]) -> Area {
+    Area::new([-x - OPPOSITE_REACH, -z - OPPOSITE_REACH], [OPPOSITE_REACH - x, OPPOSITE_REACH - z])
+}
+
+fn goal_in(area: Area, leaves: bool) -> Goal {
     if leaves { Goal::Exit(area) } else { Goal::Reach(area) }
 }
 
@@ -176,16 +211,24 @@ impl<'a> Spawner<'a> {
 
         equipment.lead_in = group.race.then(|| race::lead_in(&character));
         let aim = group.aim();
-        let spawn = |&position: &[f32; 3]| {
-            let goal = if let Aim::Opposite(leaves) = aim {
-                goal_opposite(position, leaves)
-            } else {
-                goal
+        let spots = match &aim {
+            Aim::OwnGoals(region, _) => {
+                let bodies = (positions.len(), group.radius(&world.movement()));
+                own_spots(world, region, bodies, &mut random).map_err(refused)?
+            }
+            _ => Vec::new(),
+        };
+        let spawn = |(member, &position): (usize, &[f32; 3])| {
+            let goal = match aim {
+                Aim::Opposite(leaves) => goal_in(opposite(position), leaves),
+                Aim::OwnGoals(_, leaves) => goal_in(spots[member], leaves),
+                _ => goal,
             };
             let spawn = roster::member(group, &equipment, position, &mut random).goal(goal);
             if group.flock.is_some() || group.attach.is_some() { spawn.fed() } else { spawn }
         };
-        let mut handles = world.spawn(kind, positions.iter().map(spawn)).map_err(refused)?;
+        let mut handles =
+            world.spawn(kind, positions.iter().enumerate().map(spawn)).map_err(refused)?;
         equipment
             .give(world, &handles)
             .map_err(|error| source.group_error(index, "items", error))?;

@@ -10,8 +10,19 @@ pub(super) struct Change {
     pub closes: bool,
 }
 
-/// The changes that are still to come, latest first.
-pub(super) struct Timetable(pub Vec<Change>);
+/// A barrier that changes again and again.
+struct Cycle {
+    barrier: BarrierId,
+    starts_closed: bool,
+    /// From one change to the next.
+    ticks: f64,
+}
+
+pub(super) struct Timetable {
+    /// Those at given times that are still to come, latest first.
+    pub changes: Vec<Change>,
+    cycles: Vec<Cycle>,
+}
 
 impl Timetable {
     /// Gives a new world the scenario's barriers. They get the same ids in any.
@@ -30,10 +41,15 @@ impl Timetable {
             })?;
         }
         let mut changes = Vec::new();
+        let mut cycles = Vec::new();
         for (index, keys) in file.barriers.iter().enumerate() {
             let mut is_closed = keys.closed.unwrap_or(true);
             let barrier = add(&keys.polygon, is_closed)
                 .map_err(|error| source.item_error("barrier", index, "polygon", error))?;
+            if let Some(seconds) = keys.toggle_every {
+                let ticks = f64::from(seconds) * f64::from(file.tick_rate);
+                cycles.push(Cycle { barrier, starts_closed: is_closed, ticks });
+            }
             let mut times = keys.toggle_at.clone();
             times.sort_by(f32::total_cmp);
             for time in times {
@@ -43,11 +59,21 @@ impl Timetable {
         }
         changes.sort_by(|a, b| a.time.total_cmp(&b.time));
         changes.reverse();
-        Ok(Self(changes))
+        Ok(Self { changes, cycles })
     }
 
-    /// Takes the next change, if it is due by `now`.
-    pub fn next_due(&mut self, now: f64) -> Option<Change> {
-        self.0.pop_if(|change| f64::from(change.time) <= now)
+    /// Takes the changes that are due by `now`, at the start of this `tick`.
+    pub fn due(&mut self, now: f64, tick: u64) -> impl Iterator<Item = Change> {
+        let Self { changes, cycles } = self;
+        let timed =
+            std::iter::from_fn(move || changes.pop_if(|change| f64::from(change.time) <= now));
+        let repeated = cycles.iter().filter_map(move |cycle| {
+            // A period that is typed as a whole number of ticks may have been rounded up.
+            let [before, count] = [tick.saturating_sub(1), tick]
+                .map(|tick| (tick as f64 / cycle.ticks * (1.0 + 1e-7)) as u64);
+            let closes = cycle.starts_closed != (count % 2 == 1);
+            (count != before).then_some(Change { time: now as f32, barrier: cycle.barrier, closes })
+        });
+        timed.chain(repeated)
     }
 }

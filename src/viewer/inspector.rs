@@ -6,6 +6,7 @@ use crate::limits::ITEM_SLOTS;
 use egui::{Align2, Color32, FontId, Grid, Sense, Ui, vec2};
 
 use super::Session;
+use crate::movement::Progress;
 use crate::{Goal, Handle, Status, World};
 
 /// Seconds that the graph spans.
@@ -30,12 +31,28 @@ fn goal_of(session: &Session, handle: Handle) -> String {
             "follow {} at {metres} m",
             session.id_of(leader).map_or("someone".into(), |id| format!("id {id}"))
         ),
+        Goal::Flee(threat, _) => format!(
+            "flee from {}",
+            session.id_of(threat).map_or("someone".into(), |id| format!("id {id}"))
+        ),
+        Goal::Approach(_) => "get near an area".into(),
         Goal::Exit(_) => "leave".into(),
         Goal::Wander(_) => "wander".into(),
         Goal::Route(_) => "take a route".into(),
         _ => "reach an area".into(),
     };
     intent.destination.into_iter().fold(what, |what, [x, z]| format!("{what}, by {x:.1}, {z:.1}"))
+}
+
+fn progress_of(progress: Progress) -> String {
+    match progress {
+        Progress::Idle => "idle".into(),
+        Progress::Waiting => "waiting".into(),
+        Progress::NoWay => "no way".into(),
+        Progress::HeldUp => "held up".into(),
+        Progress::OnLink(index) => format!("on link {}", index + 1),
+        _ => "moving".into(),
+    }
 }
 
 /// Each action's weight over the last five seconds, the newest at the right.
@@ -85,6 +102,7 @@ pub(super) fn show(ui: &mut Ui, session: &Session, handle: Handle) {
             format!("{}, {:.0}%", status.action.unwrap_or("none"), 100.0 * status.phase),
         ),
         ("goal".into(), goal_of(session, handle)),
+        ("progress".into(), progress_of(status.progress)),
         ("position".into(), format!("{x:.2}, {y:.2}, {z:.2}")),
         ("speed".into(), format!("{:.2} m/s", glam::Vec3::from(status.velocity).length())),
         ("capabilities".into(), format!("{:#x}", status.capabilities)),

@@ -10,13 +10,13 @@ pub mod route;
 pub mod testing;
 pub mod trap;
 
-pub use avoid::Movement;
+pub use avoid::{Movement, Routing};
 pub use level::course::{Course, Prop, PropKind, Thresholds};
 pub use level::course::{CourseLooks, Sky, Stand};
 pub use level::scenery::{Facet, Surface};
 pub use level::{
-    Building, Flight, Floor, Footing, HeightField, Inventory, Island, Level, Outline, Ray, RayHit,
-    RegionFloor, Stairs, Terrain,
+    Building, Flight, Floor, Footing, Ground, HeightField, Inventory, Island, Level, Link, Outline,
+    Ray, RayHit, RegionFloor, Stairs, Terrain,
 };
 pub use route::{Area, Goal, Path, PathSettings, Region, Route, RouteId};
 pub use trap::{Trap, TrapId};

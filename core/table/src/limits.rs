@@ -30,6 +30,8 @@ pub const ANGLE: f32 = 10_000.0;
 pub const TRIANGLES: usize = 8_000_000;
 /// Floors, and flights, of one building.
 pub const FLOORS: usize = 2000;
+/// Links of one level.
+pub const LINKS: usize = 10_000;
 /// Points in one outline, obstacle, barrier or region.
 pub const POLYGON_POINTS: usize = 20_000;
 /// Metres of a body's radius.

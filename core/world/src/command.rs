@@ -206,6 +206,7 @@ impl World {
             table.edit_steering(row, |steering| stand(mesh, place, steering, &mut position));
         }
         table.look_for_way_again(row);
+        table.leave_link(row);
         table.count_teleport(row, true);
         let heading = table.bodies.edit(row, |body| {
             body.position = position;

@@ -49,7 +49,7 @@ pub enum Event {
         /// The stage's index in the [`Route`](teem_navigation::Route).
         stage: u32,
     },
-    /// No way wide enough leads to its goal, so it stands until one opens; or its leader has gone.
+    /// No way wide enough leads to its goal, so it stands until one opens, or [goes as near as it can](crate::Goal::Approach); or its leader has gone.
     #[non_exhaustive]
     Unreachable {
         /// Who.
@@ -243,6 +243,24 @@ pub enum Event {
         /// Whether it now leaves marks.
         track_marks: bool,
     },
+    /// It went on to a [link](teem_navigation::Link).
+    #[non_exhaustive]
+    LinkEntered {
+        /// Who.
+        character: Handle,
+        /// An index into [`Level::links`](teem_navigation::Level::links).
+        link: u32,
+        /// Whether it goes from the second end to the first.
+        is_reversed: bool,
+    },
+    /// It came to the end of that link, or was taken off it.
+    #[non_exhaustive]
+    LinkLeft {
+        /// Who.
+        character: Handle,
+        /// The same index.
+        link: u32,
+    },
 }
 
 impl Event {
@@ -305,6 +323,10 @@ impl Event {
             Event::Mark { character, tag, missed_by } => one(20, character, tag, missed_by),
             Event::SpaceChanged { character, space } => one(21, character, space, 0.0),
             Event::Despawned { character, .. } => one(24, character, 0, 0.0),
+            Event::LinkEntered { character, link, is_reversed } => {
+                (25, Some(character), [link, is_reversed.into(), 0], 0.0)
+            }
+            Event::LinkLeft { character, link } => one(26, character, link, 0.0),
             Event::BoidsLanded { character } => one(22, character, 0, 0.0),
             Event::Trail { character, terrain, .. } => {
                 one(23, character, terrain.unwrap_or(u32::MAX), 0.0)

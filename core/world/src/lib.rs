@@ -55,7 +55,7 @@ pub use items::{
     Recoil, Shake, Spin,
 };
 pub use kinds::KindId;
-pub use movement::{BarrierId, Intent, Nearby, Neighbours, Probe};
+pub use movement::{BarrierId, Intent, Nearby, Neighbours, Probe, Progress};
 pub use net::{
     NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Value,
 };
@@ -88,7 +88,7 @@ pub use teem_navigation::{
 pub use teem_navigation::{
     Building, Flight, Floor, Inventory, Island, Outline, Ray, RayHit, Region, RegionFloor, Stairs,
 };
-pub use teem_navigation::{CourseLooks, Facet, Sky, Stand, Surface};
+pub use teem_navigation::{CourseLooks, Facet, Ground, Link, Routing, Sky, Stand, Surface};
 pub use teem_simd::SimdLevel;
 pub use teem_table::image::Image;
 pub use teem_table::limits;

@@ -60,6 +60,10 @@ impl EventKind {
     pub const TRAIL: Self = Self(23);
     /// [`Event::Despawned`]. `position` is where it was.
     pub const DESPAWNED: Self = Self(24);
+    /// [`Event::LinkEntered`]. `index` is the link, and `detail` 1 if it is taken from its second end.
+    pub const LINK_ENTERED: Self = Self(25);
+    /// [`Event::LinkLeft`]. `index` is the link.
+    pub const LINK_LEFT: Self = Self(26);
 }
 
 /// An [`Event`] in 56 bytes. Its [kind](EventKind) says which fields it uses, and the others are 0.

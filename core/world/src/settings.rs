@@ -23,8 +23,8 @@ pub struct WorldSettings {
     pub movement: Movement,
     /// Where they can walk. Default: an open plane.
     pub level: Option<Level>,
-    /// The most steps of route search in one tick, at least 100. Each takes about 0.3 µs. Those
-    /// whose search is not done wait. Default 4,000.
+    /// The most steps of route search in one tick, at least 100. Each takes about 0.3 µs. A tick takes only
+    /// as many as answer everyone within two seconds, and those whose search is not done wait. Default 250,000.
     pub search_budget: u32,
     /// The height of the water in metres, within 20 km of 0, which decides [`ItemInput::Wet`](crate::ItemInput::Wet) in slot 0. Default: none.
     pub water_level: Option<f32>,
@@ -41,7 +41,7 @@ impl Default for WorldSettings {
             filter: FilterSettings::default(),
             movement: Movement::game(),
             level: None,
-            search_budget: 4000,
+            search_budget: 250_000,
             water_level: None,
             command_limit: 1 << 22,
         }

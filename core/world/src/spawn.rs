@@ -262,7 +262,9 @@ impl World {
         }
         self.crowd.slots.reserve(total);
         teem_simd::reserve_untouched(&mut self.movement.settling, total);
-        self.movement.planner.reserve(total);
+        if let Some(mesh) = mesh_of(&self.movement.level) {
+            self.movement.planner.searches.reserve(mesh, total);
+        }
     }
 
     /// Gives a new row what a spawn asks for.
@@ -286,7 +288,7 @@ impl World {
         let [x, z] = match journey.mode {
             _ if steering.aim_kind == aim::DIRECTION => steering.aim,
             mode::WANDER => [random.between(-1.0, 1.0), random.between(-1.0, 1.0)],
-            mode::STOP.. => (journey.goal_area().entry(ground) - ground).into(),
+            _ if journey.has_area() => (journey.goal_area().entry(ground) - ground).into(),
             _ => [0.0; 2],
         };
         let heading = spawn.heading.map_or(atan2(x, z), wrap_angle);

@@ -4,7 +4,7 @@ use teem_animation::character;
 
 use crate::feeds::Realm;
 use crate::table::{Drive, Table};
-use crate::{Filtering, Handle, KindId};
+use crate::{Filtering, Handle, KindId, Progress};
 
 /// One character as it is now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +48,8 @@ pub struct Status<'a> {
     pub space: u32,
     /// What it rides on. Its position is in the world all the same, but its velocity leaves out the vehicle's.
     pub vehicle: Option<Handle>,
+    /// Whether it is getting anywhere, and why not.
+    pub progress: Progress,
 }
 
 impl Table {
@@ -83,6 +85,7 @@ impl Table {
             ghost: standing.ghost != 0,
             space,
             vehicle,
+            progress: self.progress(row),
         }
     }
 }

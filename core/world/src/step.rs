@@ -12,18 +12,19 @@ use crate::attachments::Attaching;
 use crate::behaviour::{Behaving, Sensed};
 use crate::feeds::Feeding;
 use crate::items::Carrying;
-use crate::movement::{Moving, Neighbourhood};
+use crate::movement::{Moving, Neighbourhood, Riding};
 use crate::poses::Figures;
 use crate::spawn::Removing;
 use crate::{Event, Stage, Timeline, World, event};
 
 /// Teem's own passes, in order.
-pub(crate) const PASSES: [&str; 14] = [
+pub(crate) const PASSES: [&str; 15] = [
     "timers",
     "machines",
     "items",
     "routes",
     "neighbours",
+    "detours",
     "avoidance",
     "motion",
     "filters",
@@ -125,16 +126,20 @@ impl World {
             });
             extensions.run(Stage::BeforeMovement, crowd, workers, clock, dt, &mut pass);
             pass("routes", &mut || {
-                Moving { movement, crowd, neighbourhood, events }.find_ways(workers, clock.tick, dt)
+                Moving { movement, crowd, neighbourhood, events }.find_ways(workers, dt)
             });
             pass("neighbours", &mut || {
                 neighbourhood.build(workers, &crowd.tables, movement.settings.range, dt)
+            });
+            pass("detours", &mut || {
+                Moving { movement, crowd, neighbourhood, events }.take_detours(workers)
             });
             pass("avoidance", &mut || {
                 Moving { movement, crowd, neighbourhood, events }.avoid(workers, dt)
             });
             pass("motion", &mut || {
-                Moving { movement, crowd, neighbourhood, events }.travel(workers, dt)
+                Moving { movement, crowd, neighbourhood, events }.travel(workers, dt);
+                Riding { movement, crowd, animation, events }.ride(dt);
             });
             pass("filters", &mut || {
                 Feeding { feeds, crowd, events, movement, clock }.run_filters(workers, dt)

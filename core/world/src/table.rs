@@ -125,12 +125,14 @@ impl Table {
 
     /// `None` for fed characters.
     #[inline]
+    pub fn steered(&self) -> Option<&SteeredColumns> {
+        if let Drive::Steered(columns) = &self.drive { Some(columns) } else { None }
+    }
+
+    /// `None` for fed characters.
+    #[inline]
     pub fn steering(&self) -> Option<&Columns<Steering>> {
-        if let Drive::Steered(SteeredColumns { steering, .. }) = &self.drive {
-            Some(steering)
-        } else {
-            None
-        }
+        self.steered().map(|columns| &columns.steering)
     }
 
     pub fn set_scale(&mut self, row: usize, scale: f32) {
@@ -147,20 +149,19 @@ impl Table {
         }
     }
 
-    /// Has a steered character look at its way in the next step.
+    /// Has a steered character look for a new way in the next step.
     pub fn look_for_way_again(&mut self, row: usize) {
         if let Drive::Steered(columns) = &mut self.drive {
-            columns.journeys.edit(row, |journey| journey.countdown = 0.0);
+            columns.journeys.edit(row, |journey| {
+                journey.countdown = 0.0;
+                journey.drop_way();
+            });
         }
     }
 
     /// `None` for a fed character.
     pub fn journey_of(&self, row: usize) -> Option<Journey> {
-        if let Drive::Steered(SteeredColumns { journeys, .. }) = &self.drive {
-            Some(journeys.get(row))
-        } else {
-            None
-        }
+        self.steered().map(|columns| columns.journeys.get(row))
     }
 
     /// Where a row is on the level. A fed character is on no triangle.

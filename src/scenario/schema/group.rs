@@ -7,6 +7,7 @@ use crate::{CharacterSettings, Error, Goal, Route};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::RoutingKey;
 use super::action::{ActionKeys, MatchingKeys};
 use super::animation::{AnimationKeys, BlendingKeys, ClipFile};
 use super::feed::{AttachKeys, Feed, FlockKeys};
@@ -39,8 +40,18 @@ pub struct Group {
     pub priority: Option<f32>,
     /// Walk into this area.
     goal: Option<AreaKeys>,
-    /// Walk to the nearest of these areas, and leave.
+    /// Each walks to a spot of its own, drawn at random in this area.
+    own_goals: Option<AreaKeys>,
+    /// Walk to the quickest of these areas, and leave.
     exits: Option<Vec<AreaKeys>>,
+    /// For each exit, the fixed share of the group that goes to it.
+    shares: Option<Vec<f32>>,
+    /// For each exit, the chance that a member knows of it, from 0 to 1.
+    known: Option<Vec<f32>>,
+    /// "shortest" has it take no account of the crowd on the way to its goal, exits or waypoints.
+    routing: Option<RoutingKey>,
+    /// Where one of those cannot be reached, go as near as can be. Default false.
+    approach: bool,
     /// Points or areas to pass first.
     waypoints: Vec<Waypoint>,
     /// Keep this heading.
@@ -49,6 +60,8 @@ pub struct Group {
     wander: Option<AreaKeys>,
     /// Keep near someone in an earlier group.
     follow: Option<Follow>,
+    /// Get away from someone in an earlier group.
+    flee: Option<Flee>,
     /// Walk to the point opposite the start, through the origin.
     opposite: bool,
     /// Race to the finish of a course.
@@ -129,6 +142,9 @@ pub struct Group {
 pub enum Aim {
     Errand(Errand),
     Follow(Follow),
+    Flee(Flee),
+    /// Each to a spot of its own in a region, and whether to leave there.
+    OwnGoals(Region, bool),
     /// Each to the point opposite its start, and whether to leave there.
     Opposite(bool),
     /// To the finish of the course, and the same.
@@ -141,6 +157,15 @@ pub struct Follow {
     /// Whom. Ids count from 1 through the groups.
     pub id: usize,
     /// Metres to keep within. Default 1.5.
+    pub distance: Option<f32>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "{ id, distance }")]
+pub struct Flee {
+    /// From whom. Ids count from 1 through the groups.
+    pub id: usize,
+    /// Metres at which it stops. Default 50.
     pub distance: Option<f32>,
 }
 
@@ -203,9 +228,14 @@ impl Group {
             }
         }
         let waypoints = self.waypoints.iter().map(|waypoint| ("waypoints", &waypoint.0));
-        let single = [("area", &self.area), ("goal", &self.goal), ("wander", &self.wander)]
-            .into_iter()
-            .filter_map(|(key, area)| Some((key, area.as_ref()?)));
+        let single = [
+            ("area", &self.area),
+            ("goal", &self.goal),
+            ("wander", &self.wander),
+            ("own_goals", &self.own_goals),
+        ]
+        .into_iter()
+        .filter_map(|(key, area)| Some((key, area.as_ref()?)));
         for (key, area) in
             single.chain(waypoints).chain(self.exits.iter().flatten().map(|exit| ("exits", exit)))
         {
@@ -215,6 +245,7 @@ impl Group {
             [] | [_] | ["goal" | "exits", "waypoints"] => {}
             [first, .., last] => return refuse(last, &format!("cannot go with {first}")),
         }
+        self.check_choices()?;
         if self.direction.is_some_and(|direction| direction.ground == [0.0; 2]) {
             return refuse("direction", "points nowhere");
         }
@@ -251,6 +282,33 @@ impl Group {
         }
     }
 
+    /// The keys that say how it chooses its way.
+    fn check_choices(&self) -> Result<(), (&'static str, Error)> {
+        let refuse = |key: &'static str, problem: &str| Err((key, invalid(key, problem)));
+        let exits = self.exits.as_ref().map_or(0, Vec::len);
+        for (key, weights) in [("shares", &self.shares), ("known", &self.known)] {
+            if let Some(weights) = weights.as_ref().filter(|weights| weights.len() != exits) {
+                return refuse(
+                    key,
+                    &format!("has {} numbers, but there are {exits} exits", weights.len()),
+                );
+            }
+        }
+        if self.shares.is_some() && self.known.is_some() {
+            return refuse("known", "cannot go with shares");
+        }
+        let has_route = self.goal.is_some() || self.exits.is_some() || !self.waypoints.is_empty();
+        for (key, is_set) in [("routing", self.routing.is_some()), ("approach", self.approach)] {
+            if is_set && !has_route {
+                return refuse(key, "needs a goal, exits or waypoints");
+            }
+        }
+        if self.own_goals.is_some() && self.rate.is_some() {
+            return refuse("own_goals", "cannot go with a rate");
+        }
+        Ok(())
+    }
+
     /// The items that it starts with, or is ordered to mount.
     pub fn item_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.items
@@ -267,7 +325,9 @@ impl Group {
             ("waypoints", !self.waypoints.is_empty()),
             ("direction", self.direction.is_some()),
             ("wander", self.wander.is_some()),
+            ("own_goals", self.own_goals.is_some()),
             ("follow", self.follow.is_some()),
+            ("flee", self.flee.is_some()),
             ("opposite", self.opposite),
             ("race", self.race),
             ("flock", self.flock.is_some()),
@@ -301,7 +361,14 @@ impl Group {
         } else {
             OnArrival::Stop
         });
-        if self.exits.is_none() && self.waypoints.is_empty() {
+        let is_shortest = self.routing == Some(RoutingKey::Shortest);
+        if let Some(area) = &self.own_goals {
+            return Aim::OwnGoals(area.0.clone(), end == OnArrival::Leave);
+        }
+        if let Some(flee) = self.flee {
+            return Aim::Flee(flee);
+        }
+        if self.exits.is_none() && self.waypoints.is_empty() && !is_shortest && !self.approach {
             return match (&self.goal, self.direction, &self.wander, self.follow) {
                 (Some(goal), ..) if end == OnArrival::Leave => Aim::Errand(goal.exit()),
                 (Some(goal), ..) => Aim::Errand(goal.reach()),
@@ -318,10 +385,15 @@ impl Group {
         let region = |area: &AreaKeys| -> Region { area.0.clone() };
         let stages = self.waypoints.iter().map(|waypoint| &waypoint.0).chain(&self.goal);
         let route = stages.map(region).fold(Route::new(), Route::to);
-        let route = self
-            .exits
-            .iter()
-            .fold(route, |route, exits| route.to_nearest(exits.iter().map(region)));
+        let exits = self.exits.iter().flatten().map(region);
+        let route = match (&self.exits, &self.shares, &self.known) {
+            (None, ..) => route,
+            (_, Some(shares), _) => route.to_shares(exits.zip(shares.iter().copied())),
+            (.., Some(chances)) => route.to_known(exits.zip(chances.iter().copied())),
+            _ => route.to_nearest(exits),
+        };
+        let route = if is_shortest { route.shortest() } else { route };
+        let route = if self.approach { route.or_approach() } else { route };
         Aim::Errand(Errand::Route(match end {
             OnArrival::Stop => route,
             OnArrival::Leave => route.then_leave(),

@@ -9,6 +9,8 @@ use crate::{Error, HeightField, Level};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::File;
+use super::ground::{GroundKeys, LinkKeys, furnish};
 use super::shapes::{OutlineKeys, Polygon};
 use crate::scenario::source::Source;
 
@@ -27,6 +29,12 @@ pub struct LevelKeys {
     ramps: Vec<FlightKeys>,
     /// Polygons that are cut out of the level.
     obstacles: Vec<Polygon>,
+    /// Parts that have their own speed or cost, or are not for everyone.
+    #[serde(rename = "ground")]
+    grounds: Vec<GroundKeys>,
+    /// Ladders, jumps, escalators and the like.
+    #[serde(rename = "link")]
+    links: Vec<LinkKeys>,
     /// A grid .map, a .wkt, an OBJ or glTF mesh, or a course's folder.
     file: Option<String>,
     /// Rows of heights, along +X and then +Z from the origin.
@@ -81,7 +89,11 @@ struct FlightKeys {
 }
 
 impl LevelKeys {
-    pub fn build(&self, source: &Source) -> Result<Level, LoadError> {
+    pub fn build(&self, file: &File, source: &Source) -> Result<Level, LoadError> {
+        furnish(self.bare(source)?, (&self.grounds, &self.links), file, source)
+    }
+
+    fn bare(&self, source: &Source) -> Result<Level, LoadError> {
         let at = |key: &str, error: &dyn std::fmt::Display| source.error(&["level", key], error);
         let is_building =
             !(self.floors.is_empty() && self.stairs.is_empty() && self.ramps.is_empty());

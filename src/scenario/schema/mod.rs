@@ -4,6 +4,7 @@ mod action;
 mod animation;
 mod behaviour;
 mod feed;
+mod ground;
 mod group;
 mod item;
 mod json;
@@ -17,7 +18,7 @@ mod visual;
 use crate::LoadError;
 use crate::checks::check_range;
 use crate::limits;
-use crate::movement::Region;
+use crate::movement::{Region, Routing};
 use crate::{Movement, View};
 pub use animation::{AnimationKeys, ClipFile};
 pub use behaviour::Names;
@@ -55,7 +56,7 @@ pub struct File {
     pub tick_rate: f32,
     /// How people walk: a preset, or a table of one and its settings. Default "game".
     movement: Either<Preset, MovementKeys>,
-    /// Steps of route search in one tick. Default 4,000, or more on a course.
+    /// The most steps of route search in one tick. Default 250,000.
     pub search_budget: Option<u32>,
     /// A folder from which its models, levels and scripts may read other files, besides their own folders.
     pub root: Option<String>,
@@ -151,6 +152,17 @@ struct MovementKeys {
     time_gap: Option<f32>,
     /// How far those who are held up veer, from −1 (left) to 1.
     keep_right: Option<f32>,
+    /// What ways are chosen by. Default "quickest".
+    routing: Option<RoutingKey>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum RoutingKey {
+    /// The time that a way takes, with the crowd that is on it.
+    Quickest,
+    /// The time that it would take alone.
+    Shortest,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -163,6 +175,8 @@ pub struct BarrierKeys {
     /// The seconds at which it opens or closes.
     #[serde(default)]
     pub toggle_at: Vec<f32>,
+    /// In place of those: the seconds from each change to the next, for ever.
+    pub toggle_every: Option<f32>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -286,6 +300,14 @@ impl File {
                 .iter()
                 .try_for_each(|&time| check_range("a time in toggle_at", time, 0.0, f32::MAX));
             checked.map_err(|error| source.item_error("barrier", index, "toggle_at", error))?;
+            let refused = |cause: &dyn std::fmt::Display| {
+                source.item_error("barrier", index, "toggle_every", cause)
+            };
+            check_range("toggle_every", barrier.toggle_every.unwrap_or(1.0), 0.001, f32::MAX)
+                .map_err(|error| refused(&error))?;
+            if barrier.toggle_every.is_some() && !barrier.toggle_at.is_empty() {
+                return Err(refused(&"toggle_every cannot go with toggle_at"));
+            }
         }
         if let Some(index) = self.lines.iter().position(|line| line.from.ground == line.to.ground) {
             return Err(source.item_error("line", index, "to", "it has no length"));
@@ -319,6 +341,9 @@ impl File {
         movement.response = keys.response.unwrap_or(movement.response);
         movement.time_gap = keys.time_gap.unwrap_or(movement.time_gap);
         movement.keep_right = keys.keep_right.unwrap_or(movement.keep_right);
+        if keys.routing == Some(RoutingKey::Shortest) {
+            movement.routing = Routing::Shortest;
+        }
         movement
     }
 }

@@ -10,6 +10,7 @@ use teem_table::workers::Workers;
 
 use super::blocks::BATCH;
 use super::grid::Grid;
+use super::large::{LARGE, Pairs};
 use super::sort::Sorter;
 use super::{Agent, Intent};
 use crate::level::BODY_HEIGHT;
@@ -23,11 +24,17 @@ struct Bounds {
     fields: [Vec4; 2],
     heights: [f32; 2],
     count: usize,
+    /// The sum of their radii.
+    radii: f32,
 }
 
 impl Bounds {
-    const EMPTY: Self =
-        Self { fields: [Vec4::MAX, Vec4::MIN], heights: [f32::MAX, f32::MIN], count: 0 };
+    const EMPTY: Self = Self {
+        fields: [Vec4::MAX, Vec4::MIN],
+        heights: [f32::MAX, f32::MIN],
+        count: 0,
+        radii: 0.0,
+    };
 
     #[inline(always)]
     fn join(self, other: Self) -> Self {
@@ -38,6 +45,7 @@ impl Bounds {
                 self.heights[1].at_least(other.heights[1]),
             ],
             count: self.count + other.count,
+            radii: self.radii + other.radii,
         }
     }
 }
@@ -54,10 +62,15 @@ pub struct Index {
     lowest: f32,
     /// Whether anyone is on another floor than anyone else.
     pub(super) has_floors: bool,
-    /// Where all are on one floor and have one radius, no greater than the range: that radius. Neighbours then rank by
+    /// The greatest radius of those who are not large.
+    pub(super) widest: f32,
+    /// Metres from one of those within which all its like that it notices are.
+    pub(super) reach: f32,
+    pub(super) pairs: Pairs,
+    /// Where all are on one floor, and all but the large have one radius, no greater than the range: that radius. Neighbours then rank by
     /// their distance alone.
     pub(super) plain_radius: Option<f32>,
-    /// Whether all have one radius and one priority.
+    /// Whether all but the large have one radius and one priority.
     pub(super) is_uniform: bool,
     #[doc(hidden)]
     pub grid: Grid,
@@ -69,14 +82,20 @@ impl Index {
     /// Sorts the agents that are present, for finding neighbours within `range`. An agent's number is its place in
     /// these lists.
     pub fn build(&mut self, workers: &Workers, agents: &[Agent], intents: &[Intent], range: f32) {
-        let Bounds { fields: [min, max], heights: [lowest, highest], count } =
-            self.measure(workers, agents, intents);
+        let all = self.measure(workers, agents, intents, f32::MAX);
+        let Bounds { fields: [min, max], heights: [lowest, highest], count, radii } = all;
+        let largest = (range / 2.0).max(LARGE * radii / count as f32);
+        let has_large = max.z > largest;
+        let [least, most] =
+            if has_large { self.measure(workers, agents, intents, largest) } else { all }.fields;
+        self.widest = most.z.max(0.0);
         self.has_floors = highest - lowest >= BODY_HEIGHT;
-        self.is_uniform = max.z == min.z && max.w == min.w;
-        self.plain_radius = (!self.has_floors && max.z == min.z && max.z <= range).then_some(max.z);
+        self.is_uniform = most.z == least.z && most.w == least.w;
+        self.plain_radius =
+            (!self.has_floors && most.z == least.z && most.z <= range).then_some(most.z);
         let extent = (Vec2::new(max.x, max.y) - Vec2::new(min.x, min.y)).max(Vec2::ZERO);
-        let reach = (range * range + 4.0 * max.z.max(0.0) * max.z.max(0.0)).sqrt();
-        self.grid = Grid::new(Vec2::new(min.x, min.y), extent, reach);
+        self.reach = (range * range + 4.0 * self.widest * self.widest).sqrt();
+        self.grid = Grid::new(Vec2::new(min.x, min.y), extent, self.reach);
 
         let grid = self.grid;
         let beyond = self.grid.key(self.grid.origin + extent) + 1;
@@ -113,6 +132,12 @@ impl Index {
                     gather(keys, intents, sorted, |intent| intent.height)
                 });
         }
+        let mut pairs = std::mem::take(&mut self.pairs);
+        pairs.clear();
+        if has_large {
+            pairs.find(self, range);
+        }
+        self.pairs = pairs;
     }
 
     #[inline(always)]
@@ -120,16 +145,31 @@ impl Index {
         self.heights.get(place).copied().unwrap_or(self.lowest)
     }
 
-    fn measure(&mut self, workers: &Workers, agents: &[Agent], intents: &[Intent]) -> Bounds {
+    /// Those of the agents up to a radius.
+    fn measure(
+        &mut self,
+        workers: &Workers,
+        agents: &[Agent],
+        intents: &[Intent],
+        largest: f32,
+    ) -> Bounds {
         self.bounds.resize(agents.len().div_ceil(CHUNK_ROWS), Bounds::EMPTY);
         let chunks =
             (agents.par_chunks(CHUNK_ROWS), intents.par_chunks(CHUNK_ROWS), &mut self.bounds);
         workers.for_each(chunks.into_par_iter(), |(agents, intents, bounds)| {
-            let present = agents.iter().zip(intents).filter(|(agent, _)| agent.is_present());
+            let present = agents
+                .iter()
+                .zip(intents)
+                .filter(|(agent, _)| agent.is_present() && agent.radius <= largest);
             *bounds = present.fold(Bounds::EMPTY, |bounds, (agent, intent)| {
                 let fields =
                     Vec4::new(agent.position[0], agent.position[1], agent.radius, agent.priority);
-                bounds.join(Bounds { fields: [fields; 2], heights: [intent.height; 2], count: 1 })
+                bounds.join(Bounds {
+                    fields: [fields; 2],
+                    heights: [intent.height; 2],
+                    count: 1,
+                    radii: agent.radius,
+                })
             });
         });
         self.bounds.iter().copied().fold(Bounds::EMPTY, Bounds::join)
@@ -141,23 +181,40 @@ impl Index {
         self.keys[place] as u32 as usize
     }
 
+    /// The places of all who may be within `radius` of `centre`.
+    #[inline(always)]
+    pub(super) fn places_near(&self, centre: Vec3, radius: f32) -> impl Iterator<Item = usize> {
+        let last = self.keys.last().map_or(0, |&key| self.grid.strip_of((key >> 32) as u32));
+        let ([low, high], [first, last_column]) = self.grid.cover(centre, radius);
+        (low..=high.min(last)).flat_map(move |strip| {
+            let cell = |key: &u64| (key >> 32) as u32;
+            let start = self.keys.partition_point(|key| cell(key) < self.grid.cell(strip, first));
+            let end = self.grid.cell(strip, last_column);
+            (start..self.keys.len()).take_while(move |&place| cell(&self.keys[place]) <= end)
+        })
+    }
+
+    /// Visits the number, the agent and the height of all who may be within `radius` of `centre`.
+    #[inline(always)]
+    pub(crate) fn near(
+        &self,
+        centre: Vec3,
+        radius: f32,
+        mut visit: impl FnMut(usize, &Agent, f32),
+    ) {
+        for place in self.places_near(centre, radius) {
+            visit(self.number(place), &self.agents[place], self.height(place));
+        }
+    }
+
     /// Visits the number and the distance of everyone whose position is within `radius` of `centre`.
     pub fn within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(usize, f32)) {
-        let Some(&last) = self.keys.last() else { return };
-        let ([low, high], [first, last_column]) = self.grid.cover(centre, radius);
-        for strip in low..=high.min(self.grid.strip_of((last >> 32) as u32)) {
-            let [start, end] = [first, last_column + 1].map(|column| {
-                self.keys
-                    .partition_point(|&key| ((key >> 32) as u32) < self.grid.cell(strip, column))
-            });
-            for place in start..end {
-                let [x, z] = self.agents[place].position;
-                let distance = Vec3::new(x, self.height(place), z).distance(centre);
-                if distance <= radius {
-                    visit(self.number(place), distance);
-                }
+        self.near(centre, radius, |number, &Agent { position: [x, z], .. }, height| {
+            let distance = Vec3::new(x, height, z).distance(centre);
+            if distance <= radius {
+                visit(number, distance);
             }
-        }
+        });
     }
 
     /// Everyone's cell, number and position, in order.

@@ -16,8 +16,8 @@ use super::rules::{
     COINCIDENT, CONTACTS, Cone, Contact, FAR, Fields, Outlook, Plane, Rules, Vector, difference,
     dot, nudge, share,
 };
-use super::{Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, nearest};
-use crate::level::Mesh;
+use super::{Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, Walls, large, nearest};
+use crate::level::NONE;
 
 /// Agents that one task avoids for.
 const CHUNK: usize = 1024;
@@ -27,14 +27,14 @@ const CHUNK: usize = 1024;
 pub fn update(
     workers: &Workers,
     index: &Index,
-    mesh: Option<&Mesh>,
+    walls: Option<Walls>,
     movement: &Movement,
     dt: f32,
     (agents, intents): (&mut [Agent], &[Intent]),
 ) {
     let task = Task {
         index,
-        mesh,
+        walls,
         rules: &Rules::new(movement, dt),
         agents: Scatter::new(agents),
         intents,
@@ -47,7 +47,7 @@ pub fn update(
 
 struct Task<'a> {
     index: &'a Index,
-    mesh: Option<&'a Mesh>,
+    walls: Option<Walls<'a>>,
     rules: &'a Rules,
     agents: Scatter<'a, 8>,
     intents: &'a [Intent],
@@ -152,14 +152,14 @@ impl Task<'_> {
         let mut scratch = Scratch {
             near: [Neighbour { offset: [zero; 2], velocity: [zero; 2], places: [0; LANES] };
                 NEIGHBOURS],
-            radii: [zero.constant(self.index.agents[0].radius); NEIGHBOURS],
+            radii: [zero.constant(self.index.widest); NEIGHBOURS],
             shares: [zero.constant(0.5); NEIGHBOURS],
             cones: [Cone::splat(zero); NEIGHBOURS],
         };
         // Few lanes of a block have no allowed velocity, so they wait here until they fill one.
         let mut stuck = programs;
         let mut count = 0;
-        let first_plane = if self.mesh.is_some() { 0 } else { WALLS };
+        let first_plane = if self.walls.is_some() { 0 } else { WALLS };
         while let Some(block) = blocks.next(simd) {
             // These lie all over memory, so those of the next block are fetched while this one is worked on.
             for &key in self.index.keys[block.agents.end as usize..].iter().take(LANES) {
@@ -239,14 +239,15 @@ impl Task<'_> {
                 .select(nearest::places(simd, block, keys[slot]), own_places)
                 .store_array(&mut near[slot].places);
         }
+        let has_large = self.correct(block, near);
         for slot in 0..NEIGHBOURS {
-            let present = keys[slot].simd_lt(limit);
+            let present = Words::load_array_ref(simd, &near[slot].places).simd_ne(own_places);
             let [x, z, velocity @ ..] = fetch(simd, index, &near[slot].places, 0);
             near[slot].offset =
                 [present.select(x - own.position[0], zero.constant(FAR)), z - own.position[1]];
             near[slot].velocity = velocity;
         }
-        if !index.is_uniform {
+        if !index.is_uniform || has_large {
             for slot in 0..NEIGHBOURS {
                 let other = join([zero; 4], fetch(simd, index, &near[slot].places, 1));
                 radii[slot] = other.radius;
@@ -295,15 +296,19 @@ impl Task<'_> {
             programs.planes[WALLS + slot] =
                 cones[slot].plane((*offset, closing, radii), own.velocity, shares[slot]);
         }
+        if has_large {
+            radii.fill(zero.constant(index.widest));
+            shares.fill(zero.constant(0.5));
+        }
         programs.top_speed = outlook.top_speed;
-        if let Some(mesh) = self.mesh {
+        if let Some(walls) = self.walls {
             programs.walls = 0;
             for lane in 0..LANES {
                 let agent = &index.agents[programs.places[lane] as usize];
-                let intent = &self.intents[index.number(programs.places[lane] as usize)];
+                let number = index.number(programs.places[lane] as usize);
                 let (planes, count) = rules.walls(
-                    mesh,
-                    intent.surface,
+                    &walls.ground_of(number),
+                    self.intents[number].surface,
                     agent.position,
                     agent.radius,
                     programs.top_speed[lane],
@@ -318,6 +323,39 @@ impl Task<'_> {
         }
         Mask::from_bitmask(simd, live_lanes(0, block.agents.len()))
             & own.priority.simd_lt(IMMOVABLE)
+    }
+
+    /// Adds the large bodies that are near to each lane's neighbours, and takes out those who are behind a wall. Returns
+    /// whether the block has met any large one.
+    #[inline(always)]
+    fn correct<S: Simd>(&self, block: &Block, near: &mut [Neighbour<S>; NEIGHBOURS]) -> bool {
+        let index = self.index;
+        let has_large = index.pairs.meets(block.agents.clone());
+        if !has_large && self.walls.is_none() {
+            return false;
+        }
+        for (lane, place) in block.agents.clone().enumerate() {
+            let surface = self.intents[index.number(place as usize)].surface;
+            let is_alone = near[0].places[lane] == place;
+            let walls = self.walls.filter(|walls| {
+                surface != NONE
+                    && (has_large || !is_alone && !walls.mesh.is_remote(surface, index.reach))
+            });
+            if !has_large && walls.is_none() {
+                continue;
+            }
+            let mut neighbours = std::array::from_fn(|slot| near[slot].places[lane]);
+            if has_large && index.pairs.meets(place..place + 1) {
+                large::merge(index, place, index.pairs.partners(place), &mut neighbours);
+            }
+            if let Some(walls) = walls {
+                walls.hide(index, (place, surface), &mut neighbours);
+            }
+            for (slot, other) in neighbours.into_iter().enumerate() {
+                near[slot].places[lane] = other;
+            }
+        }
+        has_large
     }
 
     #[inline(always)]

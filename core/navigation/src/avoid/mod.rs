@@ -7,6 +7,7 @@ mod blocks;
 mod grid;
 mod index;
 pub mod kernel;
+mod large;
 mod nearest;
 mod program;
 pub mod reference;
@@ -15,12 +16,14 @@ mod settings;
 mod sort;
 #[cfg(test)]
 mod tests;
+mod walls;
 
 use bytemuck::{Pod, Zeroable};
 pub use grid::Grid;
 pub use index::Index;
-pub use settings::Movement;
+pub use settings::{Movement, Routing};
 use teem_simd::{Floats, LANES, Simd, SimdBase, gather_rows, transpose};
+pub use walls::Walls;
 
 /// Neighbours that each agent avoids.
 const NEIGHBOURS: usize = 10;

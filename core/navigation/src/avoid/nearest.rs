@@ -77,7 +77,7 @@ pub(super) fn find<S: Simd, const PLAIN: bool>(
                 let rank = if PLAIN {
                     dot(offset, offset)
                 } else {
-                    separation(offset, own.radius + agent.radius)
+                    separation(offset, own.radius + agent.radius.at_most(index.widest))
                 };
                 *key = Floats::from_bits(rank.to_bits() & !PLACE_BITS | code);
             }

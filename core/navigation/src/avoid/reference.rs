@@ -6,13 +6,13 @@ use super::rules::{
     COINCIDENT, CONTACTS, FAR, Fields, Outlook, PLACE_BITS, Plane, Rules, difference, dot, nudge,
     separation, share,
 };
-use super::{IMMOVABLE, Intent, Movement, NEIGHBOURS, Outcome, nearest};
-use crate::level::{BODY_HEIGHT, Mesh};
+use super::{IMMOVABLE, Intent, Movement, NEIGHBOURS, Outcome, Walls, large, nearest};
+use crate::level::{BODY_HEIGHT, NONE};
 
 /// The velocity of the agent at `place` in the index's order.
 pub fn update(
     (index, intents): (&Index, &[Intent]),
-    mesh: Option<&Mesh>,
+    level: Option<Walls>,
     movement: &Movement,
     dt: f32,
     place: usize,
@@ -27,28 +27,45 @@ pub fn update(
 
     let key = |other: usize| {
         let offset = offset_to(other);
-        let rank = index
-            .plain_radius
-            .map_or(separation(offset, own.radius + fields(other).radius), |_| dot(offset, offset));
+        let rank = index.plain_radius.map_or(
+            separation(offset, own.radius + fields(other).radius.min(index.widest)),
+            |_| dot(offset, offset),
+        );
         rank.to_bits() & !PLACE_BITS
     };
-    let is_near = |&other: &usize| {
-        other != place
-            && key(other) < nearest::limit(index, movement.range).to_bits()
-            && (intents[index.number(other)].height - intent.height).abs() < BODY_HEIGHT
+    let is_on_floor = |&other: &usize| {
+        other != place && (intents[index.number(other)].height - intent.height).abs() < BODY_HEIGHT
     };
-    let mut near: Vec<usize> = (0..index.count()).filter(is_near).collect();
+    let others = || (0..index.count()).filter(is_on_floor);
+    let limit = nearest::limit(index, movement.range).to_bits();
+    let mut near: Vec<usize> = others().filter(|&other| key(other) < limit).collect();
     near.sort_by_key(|&other| key(other));
-    let neighbours: [_; NEIGHBOURS] = std::array::from_fn(|slot| match near.get(slot) {
-        None => (place, [FAR, 0.0]),
-        Some(&other) if dot(offset_to(other), offset_to(other)) < COINCIDENT => {
+    let mut near = std::array::from_fn(|slot| near.get(slot).copied().unwrap_or(place) as u32);
+
+    let is_large = |place: usize| fields(place).radius > index.widest;
+    let is_partner = |&other: &usize| {
+        (is_large(place) || is_large(other))
+            && large::gap(&index.agents[place], &index.agents[other]) < movement.range
+    };
+    let partners = Vec::from_iter(others().filter(is_partner).map(|other| other as u32));
+    if is_large(place) || !partners.is_empty() {
+        large::merge(index, place as u32, partners.into_iter(), &mut near);
+    }
+    if let Some(level) = level.filter(|_| intent.surface != NONE) {
+        level.hide(index, (place as u32, intent.surface), &mut near);
+    }
+    let neighbours: [_; NEIGHBOURS] = near.map(|other| match other as usize {
+        other if other == place => (place, [FAR, 0.0]),
+        other if dot(offset_to(other), offset_to(other)) < COINCIDENT => {
             (other, nudge((place & 4095) as f32, (other & 4095) as f32))
         }
-        Some(&other) => (other, offset_to(other)),
+        other => (other, offset_to(other)),
     });
 
-    let walls = mesh
-        .map(|mesh| rules.walls(mesh, intent.surface, own.position, own.radius, outlook.top_speed));
+    let ground = level.map(|level| level.ground_of(index.number(place)));
+    let walls = ground.map(|ground| {
+        rules.walls(&ground, intent.surface, own.position, own.radius, outlook.top_speed)
+    });
     let mut planes: Vec<Plane<f32>> =
         walls.iter().flat_map(|(planes, count)| planes[..*count].iter().rev().copied()).collect();
     let walls = planes.len();

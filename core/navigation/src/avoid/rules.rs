@@ -4,15 +4,12 @@
 use teem_simd::maths::{Real, fraction};
 use teem_table::limits;
 
-use super::{Movement, WALLS};
-use crate::level::{Girth, Mesh, NONE, Place};
+use super::Movement;
 
 /// Seconds in which bodies that overlap aim to be apart.
 const PARTING: f32 = 0.12;
-/// Seconds ahead that walls are avoided.
-const WALL_HORIZON: f32 = 0.25;
 /// Metres per second at which anyone may step aside, and how much faster than wanted all may go.
-const SIDESTEP: f32 = 1.0;
+pub(super) const SIDESTEP: f32 = 1.0;
 const HURRY: f32 = 1.25;
 /// The share of their two radii that two bodies can be pressed to.
 const SQUEEZE: f32 = 0.93;
@@ -143,7 +140,7 @@ pub(super) fn nudge<R: Real>(own: R, other: R) -> Vector<R> {
 #[derive(Clone, Copy)]
 pub(super) struct Rules {
     pub movement: Movement,
-    dt: f32,
+    pub dt: f32,
     per_horizon: f32,
     per_parting: f32,
     /// The share of the way to the preferred velocity that one step goes.
@@ -397,38 +394,5 @@ impl Rules {
             speed.constant(0.0),
             share.at_most(speed.constant(1.0)),
         )
-    }
-
-    /// The planes that keep one agent off the nearest walls, and how many there are.
-    pub fn walls(
-        &self,
-        mesh: &Mesh,
-        surface: u32,
-        position: [f32; 2],
-        radius: f32,
-        top_speed: f32,
-    ) -> ([Plane<f32>; WALLS], usize) {
-        let mut planes = [Plane::OPEN; WALLS];
-        let horizon = WALL_HORIZON.max(self.dt);
-        if surface == NONE {
-            return (planes, 0);
-        }
-        let (walls, count) = mesh.nearest_walls::<WALLS>(
-            Place { triangle: surface, point: position.into() },
-            radius + top_speed * horizon,
-        );
-        // A body that is too near a wall backs off it, but not where the wall opposite is too near as well.
-        let pinched = count > 1
-            && walls[1].distance < radius + 0.02
-            && walls[0].normal.dot(walls[1].normal) < -0.5;
-        for (plane, wall) in planes.iter_mut().zip(&walls[..count]) {
-            let offset = ((radius - Girth::GIVE - wall.distance) / horizon).min(if pinched {
-                0.0
-            } else {
-                0.3 * SIDESTEP
-            });
-            *plane = Plane { normal: wall.normal.into(), offset };
-        }
-        (planes, count)
     }
 }

@@ -3,6 +3,17 @@
 use teem_table::error::{Error, check_range};
 use teem_table::limits;
 
+/// What characters choose their ways by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Routing {
+    /// The time that a way takes, with the crowd that is on it.
+    #[default]
+    Quickest,
+    /// The time that it would take alone. Nobody leaves a queue for a freer door.
+    Shortest,
+}
+
 /// How characters walk and get past each other. Start from a preset: [`Self::game`], which has the
 /// defaults, or [`Self::pedestrian`].
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -13,7 +24,7 @@ pub struct Movement {
     pub radius: f32,
     /// Seconds ahead that collisions with others are avoided, 0.05 to 20.
     pub horizon: f32,
-    /// Metres within which the ten nearest others are noticed, 0.5 to 50. Large bodies extend it.
+    /// Metres within which the ten nearest others are noticed, 0.5 to 50. For a large body, it is from its edge.
     pub range: f32,
     /// Seconds taken to come within a third of a new velocity, 0 to 5. Avoiding is not delayed.
     pub response: f32,
@@ -21,8 +32,10 @@ pub struct Movement {
     /// spreads a jam sideways, and sets the flow through doors. Under a nanosecond, it turns all that off.
     pub time_gap: f32,
     /// How far those who are held up veer to their right, from −1 (left) to 1. It sorts opposing
-    /// streams into lanes. Its sign is also the side that those who are driven back along a corridor keep to.
+    /// streams into lanes. It is also the side on which those who are slowed pass an oncoming stream.
     pub keep_right: f32,
+    /// What ways are chosen by. Default: [`Routing::Quickest`].
+    pub routing: Routing,
 }
 
 impl Movement {
@@ -36,6 +49,7 @@ impl Movement {
             response: 0.15,
             time_gap: 0.0,
             keep_right: 0.4,
+            routing: Routing::Quickest,
         }
     }
 
@@ -49,6 +63,7 @@ impl Movement {
             response: 0.6,
             time_gap: 0.5,
             keep_right: 0.4,
+            routing: Routing::Quickest,
         }
     }
 

@@ -19,6 +19,7 @@ fn random_crowd(
     let (mut agents, mut intents): (Vec<Agent>, Vec<Intent>) = Default::default();
     let floors = 1 + random.below(2);
     let sizes = [1, 4][random.below(2)];
+    let has_giants = random.below(3) == 0;
     while agents.len() < count {
         let mut pair = |reach: f32| [0; 2].map(|_| random.between(-reach, reach));
         let mut position = pair(side);
@@ -32,6 +33,8 @@ fn random_crowd(
             continue;
         };
         let radius = [0.2, 0.25, 0.25, 0.7][random.below(sizes)];
+        let radius =
+            if has_giants && random.below(60) == 0 { random.between(1.0, 9.0) } else { radius };
         let priority = [1.0, 1.0, 1.0, 5.0, IMMOVABLE][random.below(5)];
         agents.push(Agent {
             position,
@@ -61,7 +64,7 @@ proptest! {
         let square = |reach: f32| vec![[-reach, -reach], [reach, -reach], [reach, reach], [-reach, reach]];
         let level = walls.then(|| Level::from_outline(&square(side), &[square(0.3 * side)]).unwrap());
         let (index, agents, intents) = random_crowd(&mut Random(seed), count, side, level.as_ref());
-        let mesh = level.as_ref().map(|level| &*level.0);
+        let mesh = level.as_ref().map(|level| Walls { mesh: &level.0, barred: &[] });
         let movement = if pedestrian { Movement::pedestrian() } else { Movement::game() };
         let expected: Vec<Outcome> = (0..count).map(|place| reference::update((&index, &intents), mesh, &movement, 0.03, place)).collect();
         for workers in every_level() {

@@ -10,11 +10,11 @@ use glam::{Vec2, Vec3};
 use teem_table::error::{Error, invalid};
 use teem_table::limits;
 
+use super::adjacency::{Side, join, sides_of};
 use super::buckets::Buckets;
 use super::division::{Pieces, SNAP, divide};
 use super::geometry::Polygon;
-use super::links::{Side, join, sides_of};
-use super::mesh::{Mesh, NONE, Place, Triangle};
+use super::mesh::{DOORS, Mesh, NONE, Place, Triangle};
 use super::region_floor::Choice;
 use super::{BODY_HEIGHT, Level, same_floor};
 use crate::route::Region;
@@ -63,6 +63,18 @@ pub(super) struct Barriers {
     divisions: BTreeMap<u32, Division>,
     /// Numbers that no piece has now.
     free: BTreeSet<u32>,
+    /// The numbers of the triangles that the last change cut, covered or uncovered.
+    changed: Vec<u32>,
+    scratch: Scratch,
+}
+
+/// Kept so that a door that opens or closes allocates nothing.
+#[derive(Clone, Debug, Default)]
+struct Scratch {
+    wholes: Vec<u32>,
+    /// Pieces, and whether each was closed.
+    pieces: Vec<(u32, bool)>,
+    fan: Vec<Side>,
 }
 
 impl Barriers {
@@ -184,7 +196,7 @@ pub fn with_barriers_fixed(mut level: Level) -> Level {
 
 impl Mesh {
     /// Itself as it is without barriers.
-    pub(super) fn uncut(&self) -> &Self {
+    pub(crate) fn uncut(&self) -> &Self {
         self.barriers.uncut.as_deref().unwrap_or(self)
     }
 
@@ -203,6 +215,11 @@ impl Mesh {
         self.barriers.divisions.iter().map(|(&whole, own)| (whole, own.numbers.clone())).collect()
     }
 
+    /// The triangles that the last change to a barrier cut, covered or uncovered. Some may have gone.
+    pub fn changed(&self) -> &[u32] {
+        &self.barriers.changed
+    }
+
     /// Opens or closes a barrier.
     pub fn set_barrier(&mut self, id: u64, closed: bool) {
         let (Some(placed), Some(uncut)) =
@@ -211,8 +228,11 @@ impl Mesh {
             return;
         };
         placed.barrier.closed = closed;
-        let touched = placed.touched.clone();
+        let mut touched = std::mem::take(&mut self.barriers.scratch.wholes);
+        touched.clone_from(&placed.touched);
+        self.barriers.changed.clear();
         self.close(&uncut, &touched);
+        self.barriers.scratch.wholes = touched;
     }
 
     /// Takes a barrier out, with the cuts that it made.
@@ -248,6 +268,31 @@ impl Mesh {
         Ok(())
     }
 
+    /// Cuts a mesh that has no barriers along some regions for good, and lists the triangles in each.
+    pub(super) fn cut_along(&mut self, regions: &[&Region]) -> Result<Vec<Vec<u32>>, Error> {
+        let uncut = self.clone();
+        let mut added = Vec::new();
+        let mut tests = 0_usize;
+        for (region, id) in regions.iter().zip(0..) {
+            let polygon = Polygon::new("the area", &region.outline())?;
+            let barrier = Barrier { polygon, floor: region.height(), closed: false };
+            let placed = Placed::new(&uncut, barrier)?;
+            tests = tests.saturating_add(placed.tests());
+            if tests > MOST_TESTS {
+                return Err(invalid("the ground", "has too many points for all that it covers"));
+            }
+            added.push((id, placed));
+        }
+        self.add(&uncut, added, &Numbering::new())?;
+        let inside = |placed: &Placed| {
+            let pieces = placed.touched.iter().flat_map(|whole| self.barriers.pieces(whole));
+            pieces.copied().filter(|&piece| placed.covers(self, piece)).collect()
+        };
+        let triangles = self.barriers.placed.values().map(inside).collect();
+        self.barriers = Barriers::default();
+        Ok(triangles)
+    }
+
     fn add(
         &mut self,
         uncut: &Mesh,
@@ -257,6 +302,7 @@ impl Mesh {
         let ids = Vec::from_iter(added.iter().map(|added| added.0));
         let touched = Vec::from_iter(added.iter().flat_map(|added| &added.1.touched).copied());
         for (id, placed) in added {
+            placed.barrier.polygon.edges().for_each(|edge| self.mark_near(edge));
             self.barriers.note(id, placed);
         }
         self.rebuild(uncut, &touched, numbering).inspect_err(|_| {
@@ -291,12 +337,14 @@ impl Mesh {
             divided.push((whole, pieces));
         }
 
+        self.barriers.changed = Vec::from_iter(wholes.iter().copied());
         for whole in &wholes {
             for &number in
                 self.barriers.divisions.remove(whole).iter().flat_map(|old| &old.numbers[1..])
             {
                 self.triangles[number as usize] = spare(uncut);
                 self.barriers.free.insert(number);
+                self.barriers.changed.push(number);
             }
         }
         let is_numbered = fits(numbering, &divided, self.triangles.len());
@@ -315,6 +363,7 @@ impl Mesh {
             }
         }
         self.close(uncut, &Vec::from_iter(wholes));
+        self.place_links();
         Ok(())
     }
 
@@ -337,9 +386,10 @@ impl Mesh {
             numbers.push(self.claim(uncut, wanted.map(|numbers| numbers[piece])));
         }
         let number = |piece: u32| numbers.get(piece as usize).copied().unwrap_or(NONE);
+        let cut_from = if numbers.len() > 1 { whole } else { NONE };
         for (piece, &own) in pieces.triangles.iter().zip(&numbers) {
             self.triangles[own as usize] =
-                Triangle { neighbours: piece.neighbours.map(number), ..*piece };
+                Triangle { neighbours: piece.neighbours.map(number), whole: cut_from, ..*piece };
         }
         if numbers.len() > 1 {
             let rims = pieces
@@ -352,26 +402,30 @@ impl Mesh {
 
     /// Flags as closed just those pieces of some whole triangles that closed barriers cover.
     fn close(&mut self, uncut: &Mesh, wholes: &[u32]) {
-        let mut changed = Vec::new();
-        let mut covered = Vec::new();
+        let mut pieces = std::mem::take(&mut self.barriers.scratch.pieces);
+        let mut fan = std::mem::take(&mut self.barriers.scratch.fan);
+        pieces.clear();
         for whole in wholes {
             for &piece in self.barriers.pieces(whole) {
-                self.triangles[piece as usize].closed = !uncut.is_open(*whole);
-                changed.push(piece);
+                let triangle = &mut self.triangles[piece as usize];
+                pieces.push((piece, triangle.closed));
+                triangle.closed = !uncut.is_open(*whole);
+                triangle.door = None;
             }
             for id in self.barriers.touching.get(whole).into_iter().flatten() {
                 let placed = &self.barriers.placed[id];
-                if placed.barrier.closed {
-                    let near = self.barriers.pieces_near(*whole, placed.barrier.polygon.bounds());
-                    covered.extend(near.filter(|&piece| placed.covers(self, piece)));
+                for piece in self.barriers.pieces_near(*whole, placed.barrier.polygon.bounds()) {
+                    if self.is_open(piece) && placed.covers(self, piece) {
+                        let triangle = &mut self.triangles[piece as usize];
+                        triangle.closed = placed.barrier.closed;
+                        triangle.door = Some((id % DOORS as u64) as u8);
+                    }
                 }
             }
-            for piece in covered.drain(..) {
-                self.triangles[piece as usize].closed = true;
-            }
         }
-        let mut fan = Vec::new();
-        for (piece, edge) in sides_of(changed.into_iter()) {
+        let has_changed = |own: &&(u32, bool)| self.triangles[own.0 as usize].closed != own.1;
+        self.barriers.changed.extend(pieces.iter().filter(has_changed).map(|own| own.0));
+        for (piece, edge) in sides_of(pieces.iter().map(|own| own.0)) {
             if self.is_open(piece) {
                 self.mark_corner((piece, edge), &mut fan);
             } else if let Some((other, entry)) = self.across(piece, edge) {
@@ -379,6 +433,8 @@ impl Mesh {
                 self.mark_corner((other, (entry + 1) % 3), &mut fan);
             }
         }
+        self.barriers.scratch.pieces = pieces;
+        self.barriers.scratch.fan = fan;
     }
 
     /// The closed pieces of the barriers whose boxes pass a test.
@@ -401,7 +457,7 @@ impl Mesh {
 /// What stands in for a free number: a closed triangle of no size.
 fn spare(uncut: &Mesh) -> Triangle {
     let corner = Vec3::from(uncut.position(Place { triangle: 0, point: uncut.corners(0)[0] }));
-    Triangle { closed: true, ..Triangle::new([corner; 3], uncut.fastest) }
+    Triangle { closed: true, ..Triangle::new([corner; 3], 1.0) }
 }
 
 /// Whether a numbering gives each piece a number of its own, beyond the first `count`.

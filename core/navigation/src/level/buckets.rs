@@ -86,9 +86,21 @@ impl Buckets {
 
     /// Every triangle that may touch the box. Some come more than once.
     pub fn near(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
-        let range = |cell: u32| {
-            self.starts[cell as usize] as usize..self.starts[cell as usize + 1] as usize
-        };
-        self.cells(ends).flat_map(move |cell| self.triangles[range(cell)].iter().copied())
+        self.cells(ends).flat_map(|cell| self.in_cell(cell))
+    }
+
+    /// The same for many boxes, in a time that does not grow with how much they overlap.
+    pub fn near_all(&self, boxes: impl Iterator<Item = [Vec2; 2]>) -> impl Iterator<Item = u32> {
+        let mut is_seen = vec![false; self.starts.len()];
+        let cells = boxes.flat_map(|ends| self.cells(ends));
+        cells
+            .filter(move |&cell| !std::mem::replace(&mut is_seen[cell as usize], true))
+            .flat_map(|cell| self.in_cell(cell))
+    }
+
+    #[inline]
+    fn in_cell(&self, cell: u32) -> impl Iterator<Item = u32> {
+        let range = self.starts[cell as usize] as usize..self.starts[cell as usize + 1] as usize;
+        self.triangles[range].iter().copied()
     }
 }

@@ -3,9 +3,9 @@
 use glam::{DVec2, Vec2};
 use teem_table::error::Error;
 
+use super::adjacency::{Side, join_opposites, sides_of};
 use super::contours::distance_to_side;
 use super::geometry::Polygon;
-use super::links::{Side, join_opposites, sides_of};
 use super::mesh::{NONE, Triangle};
 use super::triangulation::Triangulation;
 

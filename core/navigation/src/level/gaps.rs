@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::Mesh;
+use super::Walkable;
 use super::geometry::distance_to_segment;
 
 /// The room that a straight walk needs.
@@ -42,7 +42,25 @@ pub enum Passage {
     Shut,
 }
 
-impl Mesh {
+impl Walkable<'_> {
+    /// Whether a triangle is so large every way that a body `width` across surely passes between any two of its edges,
+    /// and through each. Most are, and this is quicker than asking about each gap.
+    #[inline]
+    pub(crate) fn is_roomy(&self, triangle: u32, width: f32) -> bool {
+        let [a, b, c] = self.corners(triangle);
+        let [first, second, third] = [b - a, c - b, a - c].map(Vec2::length_squared);
+        let twice_area = (b - a).perp_dot(c - a);
+        first.min(second).min(third) > 4.1 * width * width
+            && twice_area * twice_area > 1.1 * width * width * first.max(second).max(third)
+    }
+
+    /// Whether a body can go into a triangle by one edge and out by another.
+    #[inline]
+    pub(crate) fn can_cross(&self, triangle: u32, [entry, exit]: [usize; 2], width: f32) -> bool {
+        let pivot = if (entry + 1) % 3 == exit { exit } else { entry };
+        self.fits(triangle, pivot, width) && self.passage(triangle, exit, width) == Passage::Open
+    }
+
     /// Whether a body `width` across can go between the two edges that meet at a corner of a
     /// triangle. The gap is from that corner to the nearest wall beyond the third edge.
     pub(crate) fn fits(&self, triangle: u32, corner: usize, width: f32) -> bool {

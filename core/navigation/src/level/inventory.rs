@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use glam::Vec2;
 
 use super::Level;
-use super::links::sides_of;
+use super::adjacency::sides_of;
 use super::mesh::{Mesh, NONE, Place};
 
 /// Ground at about one height, or one hillside.

@@ -11,13 +11,18 @@ use super::Cover;
 use super::barrier::Barriers;
 use super::buckets::Buckets;
 use super::geometry::{nearest_in_triangle, side, weights};
+use super::link::Links;
 use super::ray::Solids;
 use super::relief::Relief;
 use super::scenery::Origin;
 use super::storeys::{Standing, Storeys};
+use super::walkable::{Access, Limits};
+use crate::route::Landmarks;
 
 /// No triangle.
 pub const NONE: u32 = u32::MAX;
+/// Barriers whose ids differ by this share a bit in a set of doors.
+pub const DOORS: usize = 64;
 
 /// One walkable surface. Edge `e` runs from corner `e` to the next, with the inside on its positive side.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +37,17 @@ pub struct Triangle {
     pub(super) on_wall: [bool; 3],
     /// Multiplies the speed of those on it.
     pub speed: f32,
+    /// The part of that which is due to a [`Ground`](super::Ground).
+    pub(crate) ground_speed: f32,
+    /// What a metre of it costs a route, in metres of plain ground.
+    pub(super) toll: f32,
+    /// Who is kept off it, and off any triangle that meets it at each corner.
+    pub(super) limits: Limits,
+    pub(super) corner_limits: [Limits; 3],
+    /// The bit of a barrier that covers it, which is a closed one if any is.
+    pub(super) door: Option<u8>,
+    /// The triangle that barriers have cut it from, or none.
+    pub(super) whole: u32,
     /// Whether a closed barrier covers it.
     pub(super) closed: bool,
     /// Its part of the relief.
@@ -50,6 +66,12 @@ impl Triangle {
             entries: [0; 3],
             on_wall: [false; 3],
             speed,
+            ground_speed: 1.0,
+            toll: 1.0 / speed,
+            limits: 0,
+            corner_limits: [0; 3],
+            door: None,
+            whole: NONE,
             closed: false,
             sheet: 0,
             island: 0,
@@ -66,7 +88,7 @@ impl Triangle {
     }
 
     /// Square metres, from above.
-    pub(super) fn area(&self) -> f32 {
+    pub(crate) fn area(&self) -> f32 {
         side([self.corners[0], self.corners[1]], self.corners[2]) / 2.0
     }
 }
@@ -102,8 +124,18 @@ pub struct Mesh {
     pub(super) storeys: Option<Arc<Storeys>>,
     /// What covers it, if that changes within triangles.
     pub cover: Option<Arc<Cover>>,
-    /// The highest speed factor of any triangle.
-    pub fastest: f32,
+    /// The least that a metre costs anywhere.
+    pub(crate) least_toll: f32,
+    /// Whether all its ground has one speed and one cost.
+    pub(crate) is_even: bool,
+    /// What each bit of the triangles' limits stands for.
+    pub(super) accesses: Vec<Access>,
+    /// What joins places that ground does not.
+    pub links: Links,
+    /// Of the level as it is without barriers, once a search has needed them.
+    pub(crate) landmarks: Arc<OnceLock<Landmarks>>,
+    /// Whether each triangle is far from all walls. It only saves work, and stays unset where a barrier has been.
+    pub(super) remote: Vec<bool>,
     /// What it was made from.
     #[doc(hidden)]
     pub source: Source,
@@ -163,7 +195,12 @@ impl Mesh {
 
     pub(super) fn of_linked(triangles: Vec<Triangle>, lowest: f32) -> Self {
         let mut mesh = Self {
-            fastest: triangles.iter().map(|triangle| triangle.speed).fold(0.0, f32::max),
+            least_toll: triangles.iter().map(|triangle| triangle.toll).fold(f32::MAX, f32::min),
+            is_even: triangles.iter().all(|triangle| triangle.speed == triangles[0].speed),
+            accesses: Vec::new(),
+            links: Links::default(),
+            landmarks: Arc::default(),
+            remote: Vec::new(),
             triangles,
             buckets: Arc::default(),
             barriers: Barriers::default(),
@@ -193,10 +230,16 @@ impl Mesh {
         self.triangles[triangle as usize].corners
     }
 
-    /// Whether a wall ends at each corner.
+    /// The bit of a barrier that covers it, or 0.
     #[inline]
-    pub(crate) fn corners_on_walls(&self, triangle: u32) -> [bool; 3] {
-        self.triangles[triangle as usize].on_wall
+    pub(crate) fn door(&self, triangle: u32) -> u64 {
+        self.triangles[triangle as usize].door.map_or(0, |door| 1 << door)
+    }
+
+    /// The triangle that barriers have cut it from, if they have.
+    #[inline]
+    pub(crate) fn whole(&self, triangle: u32) -> Option<u32> {
+        Some(self.triangles[triangle as usize].whole).filter(|&whole| whole != NONE)
     }
 
     /// The mean of its corners.
@@ -218,8 +261,9 @@ impl Mesh {
         self.twin(triangle, edge).filter(|twin| self.is_open(twin.0))
     }
 
+    /// The same, if it is closed too.
     #[inline]
-    pub(super) fn twin(&self, triangle: u32, edge: usize) -> Option<(u32, usize)> {
+    pub(crate) fn twin(&self, triangle: u32, edge: usize) -> Option<(u32, usize)> {
         let own = &self.triangles[triangle as usize];
         let other = own.neighbours[edge];
         (other != NONE).then_some((other, usize::from(own.entries[edge])))

@@ -1,5 +1,6 @@
 //! Where characters can walk.
 
+mod adjacency;
 mod bake;
 mod barrier;
 mod buckets;
@@ -12,9 +13,10 @@ mod flat;
 mod gaps;
 pub mod geometry;
 mod grid;
+mod ground;
 mod height_field;
 mod inventory;
-mod links;
+mod link;
 mod mesh;
 mod outline;
 mod ray;
@@ -27,6 +29,7 @@ mod tests;
 mod tree;
 pub(crate) mod triangulation;
 mod walk;
+mod walkable;
 
 use std::sync::Arc;
 
@@ -35,19 +38,22 @@ use teem_table::error::{Error, check_range, off_level};
 use teem_table::placement::check_position;
 use teem_table::source::Source;
 
+pub(crate) use adjacency::Side;
 pub use bake::{Input, Rules, bake};
 pub use barrier::{Barrier, Numbering, add_barriers, with_barriers_fixed};
 pub use building::{Building, Flight};
 pub use cover::{Cover, Footing, Terrain};
 pub use gaps::{Girth, Passage};
 pub use grid::Grid;
+pub use ground::Ground;
 pub use height_field::HeightField;
 pub use inventory::{Floor, Inventory, Island, Stairs};
-pub(crate) use links::Side;
-pub use mesh::{Mesh, NONE, Place};
+pub use link::Link;
+pub use mesh::{DOORS, Mesh, NONE, Place};
 pub use outline::Outline;
 pub use ray::{Ray, RayHit};
 pub use region_floor::RegionFloor;
+pub use walkable::{Limits, Walkable};
 
 /// Metres of height within which two things are on the same floor.
 pub const BODY_HEIGHT: f32 = 1.8;
@@ -80,6 +86,7 @@ impl PartialEq for Level {
 /// A level from an importer's mesh.
 pub fn from_mesh(mut mesh: Mesh, source: Source) -> Level {
     mesh.source = source;
+    mesh.charge_for_stairs();
     Level(Arc::new(mesh))
 }
 
@@ -142,7 +149,7 @@ impl Level {
     /// Metres from a position to the nearest wall on its floor, up to `reach`, which is at least 0.
     pub fn clearance(&self, position: impl Into<[f32; 3]>, reach: f32) -> Result<f32, Error> {
         check_range("the reach", reach, 0.0, f32::INFINITY)?;
-        Ok(self.0.clearance(self.0.find("the position", position.into())?, reach))
+        Ok(self.0.walkable().clearance(self.0.find("the position", position.into())?, reach))
     }
 
     /// What was left out of its file, or is doubtful in it.

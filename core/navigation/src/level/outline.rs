@@ -4,11 +4,11 @@ use glam::{DVec2, Vec2, Vec3};
 use teem_table::error::{Error, within};
 use teem_table::source::Source;
 
+use super::adjacency::{join_opposites, sides_of};
 use super::buckets::Buckets;
 use super::contours::{Contour, bands, distance_to_side, sides, simplify, subtract, to_metres};
 use super::flat::{check_walls, triangulate};
 use super::geometry::{Polygon, cross};
-use super::links::{join_opposites, sides_of};
 use super::mesh::{Mesh, Triangle, check_count};
 use super::tree::{Bounds, Tree};
 use super::triangulation::{MOST_CROSSINGS, Triangulation, too_many_crossings};

@@ -158,7 +158,7 @@ proptest! {
         for _ in 0..2000 {
             let step = Vec2::from_array([0; 2].map(|_| random.between(-3.0, 3.0)));
             // Whole and half cells aim straight at corners and along walls.
-            place = level.0.advance(place, if random.below(3) == 0 { ((place.point + step) * 2.0).round() / 2.0 } else { place.point + step });
+            place = level.0.walkable().advance(place, if random.below(3) == 0 { ((place.point + step) * 2.0).round() / 2.0 } else { place.point + step });
             prop_assert!(place.point.x <= 6.0 && level.0.clamp(place.triangle, place.point).distance(place.point) < 1e-3);
         }
     }

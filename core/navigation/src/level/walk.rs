@@ -6,8 +6,8 @@ use std::collections::{BTreeSet, BinaryHeap};
 use glam::Vec2;
 
 use super::geometry::{cross, distance_between, nearest_on_segment, offset_to_segment, side};
-use super::mesh::{Mesh, NONE, Place};
-use super::{Girth, Passage};
+use super::mesh::{NONE, Place};
+use super::{Girth, Passage, Walkable};
 
 /// How far a straight walk got.
 #[derive(Clone, Copy, Debug)]
@@ -18,8 +18,10 @@ pub struct Sweep {
     pub share: f32,
     /// Whether it reached its end.
     pub clear: bool,
-    /// Metres walked, each divided by the ground's speed factor.
+    /// Metres walked, each times the toll there.
     pub cost: f32,
+    /// The part of that which is due to the crowd.
+    pub delay: f32,
 }
 
 /// A piece of wall, seen from a point.
@@ -42,7 +44,7 @@ fn is_behind(ends: [Vec2; 2], point: Vec2) -> bool {
     side(ends, point) >= -0.005 * ends[0].distance(ends[1])
 }
 
-impl Mesh {
+impl Walkable<'_> {
     /// Walks straight towards `to` over at most `limit` triangles. It stops at a wall, or where it
     /// would take a body too near to a wall's end, or through too narrow a gap.
     pub fn sweep(
@@ -55,7 +57,8 @@ impl Mesh {
         let way = to - from.point;
         let mut entry = usize::MAX;
         let length = way.length();
-        let mut sweep = Sweep { triangle: from.triangle, share: 0.0, clear: false, cost: 0.0 };
+        let mut sweep =
+            Sweep { triangle: from.triangle, share: 0.0, clear: false, cost: 0.0, delay: 0.0 };
         for _ in 0..limit {
             let corners = self.corners(sweep.triangle);
             let on_wall = self.corners_on_walls(sweep.triangle);
@@ -101,8 +104,9 @@ impl Mesh {
             {
                 graze = 0.0;
             }
-            sweep.cost +=
-                (share - sweep.share) * length / self.triangles[sweep.triangle as usize].speed;
+            let metres = (share - sweep.share) * length;
+            sweep.cost += metres * self.toll(sweep.triangle);
+            sweep.delay += metres * self.delay(sweep.triangle);
             sweep.share = share.min(graze);
             sweep.clear = exit.is_none() && graze == f32::MAX;
             match exit
@@ -242,6 +246,9 @@ impl Mesh {
         reach: f32,
         mut visit: impl FnMut([Vec2; 2], Vec2),
     ) {
+        if self.is_remote(place.triangle, reach) {
+            return;
+        }
         let offset = |ends| offset_to_segment(place.point, ends, place.point);
         self.flood(
             place.triangle,

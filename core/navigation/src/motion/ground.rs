@@ -8,8 +8,8 @@ use teem_table::workers::Workers;
 use teem_table::{Columns, Outbox, Row};
 
 use super::Steering;
-use crate::avoid::Agent;
-use crate::level::{Cover, Mesh, Place};
+use crate::avoid::{Agent, Walls};
+use crate::level::{Cover, Place};
 
 /// Rise over run beyond which a change of height is a step, and not a slope.
 const STEEPEST: f32 = 1.5;
@@ -17,7 +17,7 @@ const STEEPEST: f32 = 1.5;
 /// Follows each character from where `agents` had it to where it is now.
 pub fn update(
     workers: &Workers,
-    mesh: &Mesh,
+    walls: Walls,
     steering: &mut Columns<Steering>,
     bodies: &mut Columns<Body>,
     agents: &[Agent],
@@ -25,6 +25,7 @@ pub fn update(
 ) {
     workers.for_each(steering.chunks_mut().zip(bodies.chunks_mut()), |(steering, bodies)| {
         for (row, agent) in agents[steering.first_row..][..steering.rows].iter().enumerate() {
+            let mesh = walls.ground_of(steering.first_row + row);
             let steering = &mut steering.blocks[row / LANES];
             let bodies = &mut bodies.blocks[row / LANES];
             let lane = row % LANES;
@@ -53,9 +54,12 @@ pub fn update(
             position.set(&mut bodies.position, lane);
             place.triangle.set(&mut steering.surface, lane);
             // The preferred speed is along the slope, not across the map.
+            let triangle = &mesh.triangles[place.triangle as usize];
             let pace = match &mesh.cover {
-                Some(cover) => cover.pace(cover.footing(place.point).friction),
-                None => mesh.triangles[place.triangle as usize].speed,
+                Some(cover) => {
+                    cover.pace(cover.footing(place.point).friction) * triangle.ground_speed
+                }
+                None => triangle.speed,
             };
             (pace / (1.0 + slope * slope).sqrt()).set(&mut steering.footing, lane);
         }

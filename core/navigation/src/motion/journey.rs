@@ -1,44 +1,21 @@
-//! Where each character is going. A few times a second it looks along its way, and aims at the
-//! furthest point that it can see.
+//! Where each character is going.
 
-use std::f32::consts::PI;
-
-use glam::Vec2;
-use teem_simd::maths::sin_cos;
-use teem_table::body::Body;
+use glam::{Vec2, Vec3};
 use teem_table::random::Random;
 use teem_table::{Handle, row};
 
 use super::{Steering, aim};
-use crate::level::{Girth, Mesh, NONE, Place, same_floor};
-use crate::route::{
-    Area, Destination, Goal, Key, Planner, Region, Then, Way, keep_lane, keep_side, reckon_side,
-};
+use crate::level::{Mesh, NONE, Place, Walkable};
+use crate::route::{Area, Batch, Goal, Planner, Query, Region, Target, Then, Way};
 
 /// Seconds between looks along the way.
-const INTERVAL: f32 = 0.25;
-/// Seconds of being held up after which a character may settle short of its goal.
-const PATIENCE: f32 = 1.5;
-/// Seconds of being held up after which it takes the edge of its goal, or steps aside even in the open.
-const RESIGNATION: f32 = 15.0;
-/// One who has stayed within this many metres for about this many seconds steps aside at random.
-const RUT: [f32; 2] = [0.15, 4.0];
-/// The stall from which going backwards is the doing of others, and no turning round.
-const JOSTLED: f32 = 0.1;
-/// Metres from a waypoint at which one who is held up may count it as passed.
-const WAYPOINT_SLACK: f32 = 2.0;
-/// Metres added to a follower's way, so that in a jam it makes room for everyone who is not one.
-const DEFERENCE: f32 = 60_000.0;
-/// Metres from a wanderer's target within which it picks the next.
-const WANDER_REACH: f32 = 0.5;
+pub(super) const INTERVAL: f32 = 0.25;
 /// Metres from its spot within which it comes to rest.
-const PARKED: f32 = 0.3;
-/// Metres. A run-out that never makes anyone brake.
-const NO_BRAKING: f32 = 1e6;
+pub(super) const PARKED: f32 = 0.3;
 /// In place of a height: the lowest connected floor.
 pub(super) const ANY_FLOOR: f32 = f32::MAX;
 
-/// What [`Journey::mode`] can be. From `FOLLOW` on a way is looked for, and after it there is an area to reach.
+/// What [`Journey::mode`] can be. From `FOLLOW` on a way is looked for, and from `STOP` to `PARK` there is an area to reach.
 pub mod mode {
     /// It stands, or keeps a direction.
     pub const NOTHING: u32 = 0;
@@ -56,6 +33,26 @@ pub mod mode {
     pub const WANDER: u32 = 6;
     /// It is in its goal, and walks on to a free spot so as not to block those behind.
     pub const PARK: u32 = 7;
+    /// It gets away from a threat.
+    pub const FLEE: u32 = 8;
+}
+
+/// The bits of [`Journey::flags`].
+pub mod flag {
+    /// Its row of the ways is for its present goal.
+    pub const HAS_WAY: u32 = 1;
+    /// The nearest place will do, if its area cannot be reached.
+    pub const APPROACHES: u32 = 2;
+    /// It has got to that place.
+    pub const IS_AS_NEAR: u32 = 4;
+    /// Its request is an urgent one.
+    pub const IS_URGENT: u32 = 8;
+    /// It will take the answer only if that is much better than its way.
+    pub const COMPARES: u32 = 16;
+    /// A door has changed that might give it a better way.
+    pub const IS_OUTDATED: u32 = 32;
+    /// A door on its way is closed, and it waits for that to open.
+    pub const IS_BLOCKED: u32 = 64;
 }
 
 row! {
@@ -73,20 +70,30 @@ row! {
         range: [[f32; 2]; 2],
         /// The leg of a route that it is on.
         leg: u32 = NONE,
-        /// The bits of the handle that it follows.
+        /// The bits of the handle that it follows or flees from.
         leader: [u32; 2],
-        /// Metres that it keeps from its leader.
+        /// Metres that it keeps from that one.
         distance: f32,
         /// Seconds that it has been held up for.
         held: f32,
         /// Where it was when it last got anywhere, and the seconds since.
         rut: [f32; 3],
-        /// Metres that it has been driven back, and metres for which it is yet to keep to its side.
-        side: [f32; 2],
+        /// The share of its speed that it has lost lately.
+        lag: f32,
+        /// If its stroll ends at a wall or at the edge of its range, the way back in from there.
+        inward: [f32; 2],
         /// Whether it has been told that there is no way.
         lost: u32,
-        /// Its place in the planner's queue.
-        ticket: u32,
+        /// Bits of [`flag`].
+        flags: u32,
+        /// The number of the request that it waits for, or 0.
+        request: u32,
+        /// How often it has changed its way.
+        changes: u32,
+        /// Seconds until it next thinks of changing it.
+        pause: f32,
+        /// The end at which it went on to the link that it is on.
+        link: u32 = NONE,
     }
 }
 
@@ -101,29 +108,59 @@ pub enum Note {
     Passed(u32),
     /// It is held up on the way to stop, and may be at the edge of a full goal.
     Blocked,
-    /// It waits for a search to reach its place.
-    Request(Key, Place),
+    /// It asks for a way, urgently or not.
+    Request(Batch, bool),
     /// No way leads to its goal.
     Unreachable,
+    /// It is ready to go on to a link at this end.
+    AtLink(u32),
 }
 
 /// What a look along the way reads.
 pub struct Surroundings<'a> {
     /// The level, unless it is an open plane.
     pub mesh: Option<&'a Mesh>,
-    /// The shared searches.
+    /// The routes, the crowd and the doors.
     pub planner: &'a Planner,
-    /// How many steps have been taken.
-    pub tick: u64,
-    /// Seconds in this one.
+    /// Seconds in this step.
     pub dt: f32,
-    /// As in the settings of movement.
-    pub keep_right: f32,
+    /// Whether routes count the crowd, unless they say otherwise.
+    pub heeds_crowd: bool,
     /// Where a character is.
     pub find: &'a (dyn Fn(Handle) -> Option<[f32; 3]> + Sync),
 }
 
+/// What is known of one character while its journey is reviewed.
+#[derive(Clone, Copy)]
+pub struct Walker {
+    /// Who it is.
+    pub handle: Handle,
+    /// Where it is.
+    pub from: Place,
+    /// Metres.
+    pub radius: f32,
+    /// The metres per second that it would walk at on plain ground.
+    pub speed: f32,
+    /// Those that it is in.
+    pub groups: u32,
+}
+
 impl Journey {
+    /// Whether it has any of these [flags](flag).
+    #[inline]
+    pub fn has(&self, flags: u32) -> bool {
+        self.flags & flags != 0
+    }
+
+    pub(super) fn set_flags(&mut self, flags: u32, is_set: bool) {
+        self.flags = if is_set { self.flags | flags } else { self.flags & !flags };
+    }
+
+    /// Whether it makes for an area, and not for or from a character.
+    pub fn has_area(&self) -> bool {
+        (mode::STOP..=mode::PARK).contains(&self.mode)
+    }
+
     /// The area that it is making for.
     pub fn goal_area(&self) -> Area {
         Area {
@@ -133,12 +170,12 @@ impl Journey {
     }
 
     /// Whether it is on its way to a random point of its range.
-    fn strolls(&self) -> bool {
+    pub(super) fn strolls(&self) -> bool {
         self.mode == mode::WANDER && self.area != self.range
     }
 
     /// The region of its leg that has these bounds, or else the rectangle itself.
-    fn region_with(&self, bounds: Area, planner: &Planner, from: Vec2) -> Region {
+    pub(super) fn region_with(&self, bounds: Area, planner: &Planner, from: Vec2) -> Region {
         let regions = planner.legs.get(self.leg as usize).into_iter().flat_map(|leg| &leg.areas);
         let nearest = regions
             .filter(|region| region.bounds == bounds)
@@ -151,15 +188,18 @@ impl Journey {
         self.region_with(self.goal_area(), planner, from)
     }
 
-    fn set_area(&mut self, area: Area) {
+    pub(super) fn set_area(&mut self, area: Area) {
         self.area = [area.min.into(), area.max.into()];
         self.floor = area.floor.unwrap_or(ANY_FLOOR);
     }
 
-    fn start_leg(&mut self, planner: &Planner, leg: u32) {
+    pub(super) fn start_leg(&mut self, planner: &Planner, leg: u32) {
         let stage = &planner.legs[leg as usize];
         self.set_area(stage.areas[0].bounds);
         self.leg = leg;
+        self.flags = if stage.approaches { flag::APPROACHES } else { 0 };
+        self.request = 0;
+        self.changes = 0;
         self.mode = match stage.then {
             Then::Stop => mode::STOP,
             Then::Leave => mode::LEAVE,
@@ -171,137 +211,50 @@ impl Journey {
         }
     }
 
-    /// Takes a checked goal. The way to it is looked for in the next step.
+    /// Takes a checked goal. The way to it is looked for in the next step, or once it is off its link.
     pub fn start(&mut self, steering: &mut Steering, goal: Goal, planner: &Planner) {
-        *self = Self { ticket: self.ticket, ..Self::default() };
+        *self = Self { link: self.link, ..Self::default() };
         steering.aim_kind = aim::NOTHING;
         match goal {
             Goal::Stand => {}
             Goal::Direction(direction) => {
-                (steering.aim_kind, steering.aim) =
-                    (aim::DIRECTION, Vec2::from(direction).normalize().into())
+                steering.aim_kind = aim::DIRECTION;
+                steering.aim = Vec2::from(direction).normalize().into();
             }
-            Goal::Reach(area) | Goal::Exit(area) => {
+            Goal::Reach(area) | Goal::Exit(area) | Goal::Approach(area) => {
                 self.set_area(area.padded());
                 self.mode = if matches!(goal, Goal::Exit(_)) { mode::LEAVE } else { mode::STOP };
+                self.set_flags(flag::APPROACHES, matches!(goal, Goal::Approach(_)));
             }
             Goal::Wander(area) => {
                 self.set_area(area.padded());
-                (self.mode, self.range) = (mode::WANDER, self.area);
+                self.mode = mode::WANDER;
+                self.range = self.area;
             }
-            Goal::Follow(leader, distance) => {
-                (self.mode, self.leader, self.distance) =
-                    (mode::FOLLOW, bytemuck::cast(leader), distance)
+            Goal::Follow(other, distance) | Goal::Flee(other, distance) => {
+                self.mode = if matches!(goal, Goal::Flee(..)) { mode::FLEE } else { mode::FOLLOW };
+                self.leader = bytemuck::cast(other);
+                self.distance = distance;
             }
             Goal::Route(route) => self.start_leg(planner, route.0),
         }
     }
 
-    /// Whether it has this goal of following already.
-    pub fn follows(&self, goal: Goal) -> bool {
-        self.mode == mode::FOLLOW
-            && goal == Goal::Follow(bytemuck::cast(self.leader), self.distance)
+    /// Its goal, if that is to follow or to flee.
+    pub fn relative_goal(&self) -> Option<Goal> {
+        match self.mode {
+            mode::FOLLOW => Some(Goal::Follow(bytemuck::cast(self.leader), self.distance)),
+            mode::FLEE => Some(Goal::Flee(bytemuck::cast(self.leader), self.distance)),
+            _ => None,
+        }
     }
 
     /// Stops for good.
     pub fn settle(&mut self, steering: &mut Steering) {
         self.mode = mode::SETTLED;
+        self.lag = 0.0;
+        self.drop_way();
         steering.aim_kind = aim::NOTHING;
-    }
-
-    /// Picks a point of the range that is in sight. From outside the range, there may be none.
-    fn wander(&mut self, steering: &mut Steering, world: &Surroundings, from: Place, radius: f32) {
-        let mut random = Random(steering.random);
-        let range =
-            Area { floor: self.goal_area().floor, ..Area::new(self.range[0], self.range[1]) };
-        let wanted =
-            Vec2::from_array([0, 1].map(|axis| random.between(range.min[axis], range.max[axis])));
-        steering.random = random.0;
-        let region = self.region_with(range, world.planner, from.point);
-        let (point, on_floor) = world.mesh.map_or((wanted, true), |mesh| {
-            let place = mesh.reach_towards(from, wanted, radius);
-            (place.point, region.is_on_floor(mesh, place))
-        });
-        let target = Area { min: point - WANDER_REACH, max: point + WANDER_REACH, ..range };
-        self.set_area(if region.distance(point) == 0.0 && on_floor { target } else { range });
-    }
-
-    /// Arrives if it can, and otherwise aims. `is_in_bounds` says that it is in the box round its area.
-    pub(crate) fn review(
-        &mut self,
-        steering: &mut Steering,
-        body: &Body,
-        is_in_bounds: bool,
-        world: &Surroundings,
-        mut tell: impl FnMut(Note),
-    ) {
-        let from = Place {
-            triangle: steering.surface,
-            point: Vec2::new(body.position[0], body.position[2]),
-        };
-        let region = self.goal_region(world.planner, from.point);
-        let is_on_floor = match world.mesh {
-            Some(mesh)
-                if region.height().is_none() && self.mode > mode::FOLLOW && !self.strolls() =>
-            {
-                // Far from its area, the answer is of no use.
-                let reach = WAYPOINT_SLACK + 2.0 * body.radius;
-                (is_in_bounds || region.bounds.distance(from.point) < reach)
-                    && region.is_on_floor(mesh, from)
-            }
-            _ => same_floor(region.height(), body.position[1]),
-        };
-        let step = Vec2::new(body.velocity[0], body.velocity[2]).length() * world.dt;
-        let is_inside = is_in_bounds && is_on_floor && region.catches(from.point, step);
-        if !is_inside && self.countdown > 0.0 {
-            return;
-        }
-        self.held = if steering.stall > 0.6 { self.held + INTERVAL } else { 0.0 };
-        if self.mode == mode::PARK {
-            self.countdown = INTERVAL;
-            if from.point.distance(steering.aim.into()) < PARKED {
-                tell(Note::Arrived);
-            } else if self.held > PATIENCE || self.is_in_rut(steering, from, world) {
-                tell(Note::Entered);
-            }
-            return;
-        }
-        let arrives = self.mode > mode::FOLLOW
-            && is_on_floor
-            && (is_inside || self.is_near_enough(steering, &region, from, body.radius, world));
-        match self.mode {
-            mode::STOP if arrives => return tell(Note::Entered),
-            mode::LEAVE if arrives => return tell(Note::Arrived),
-            mode::STOP if self.held > PATIENCE => tell(Note::Blocked),
-            mode::PASS if arrives => {
-                let legs = &world.planner.legs;
-                tell(Note::Passed(legs[self.leg as usize].stage));
-                if let Then::Leg(next) = legs[self.leg as usize].then {
-                    self.start_leg(world.planner, next);
-                }
-            }
-            mode::WANDER if arrives || self.held > 2.0 * PATIENCE => {
-                self.wander(steering, world, from, body.radius);
-                self.held = 0.0;
-            }
-            _ => {}
-        }
-        // The first look is at once, and the rest are spread over the ticks.
-        let mut random = Random(steering.random);
-        self.countdown = INTERVAL * random.between(0.7, 1.2);
-        let aside = self.is_in_rut(steering, from, world).then(|| sin_cos(random.between(-PI, PI)));
-        steering.random = random.0;
-        match aside {
-            // Nothing that is symmetric or wedged survives this for long.
-            Some((x, z)) => {
-                steering.rest += from.point.distance(steering.aim.into());
-                steering.aim = (from.point + Vec2::new(x, z)).into();
-                steering.run_out = 0.0;
-                self.countdown = 3.0 * self.countdown + 0.2;
-                self.rut[2] = 0.0;
-            }
-            None => self.look(steering, from, body.radius, world, tell),
-        }
     }
 
     /// Walks on to a spot in its goal.
@@ -310,6 +263,7 @@ impl Journey {
         self.held = 0.0;
         self.rut[2] = 0.0;
         self.countdown = INTERVAL;
+        self.drop_way();
         steering.random = Random(steering.random).word();
         steering.aim_kind = aim::POINT;
         steering.aim = spot.into();
@@ -317,196 +271,58 @@ impl Journey {
         steering.run_out = PARKED;
     }
 
-    /// Whether it has been trying to walk for some time, and got nowhere.
-    fn is_in_rut(&mut self, steering: &Steering, from: Place, world: &Surroundings) -> bool {
-        let [x, z, seconds] = self.rut;
-        let pace = steering.speed * steering.pace * steering.footing;
-        let tries = steering.aim_kind == aim::POINT
-            && pace * RUT[1] > 4.0 * RUT[0]
-            && from.point.distance(steering.aim.into()) + steering.run_out > RUT[0];
-        self.rut = if tries && from.point.distance(Vec2::new(x, z)) < RUT[0] {
-            [x, z, seconds + INTERVAL]
-        } else {
-            [from.point.x, from.point.y, 0.0]
-        };
-        // In the open, a jam mostly works loose by itself.
-        self.rut[2] > RUT[1]
-            && (self.rut[2] > RESIGNATION
-                || world.mesh.is_some_and(|mesh| mesh.clearance(from, 1.0) < 1.0))
+    /// Forgets its way, and any request for one.
+    pub fn drop_way(&mut self) {
+        self.flags &= flag::APPROACHES;
+        self.request = 0;
     }
 
-    /// Whether it counts as at its area without being in it.
-    fn is_near_enough(
+    /// Takes the answer to its request: a new way, or none if it is to keep its own.
+    pub fn take_answer(&mut self, way: Option<&Way>) {
+        self.request = 0;
+        if way.is_some() {
+            self.changes = self.changes.saturating_add(self.has(flag::COMPARES).into());
+            self.flags = self.flags & flag::APPROACHES | flag::HAS_WAY;
+            self.countdown = 0.0;
+        }
+    }
+
+    fn heeds_crowd(&self, world: &Surroundings) -> bool {
+        world.heeds_crowd
+            && !world.planner.legs.get(self.leg as usize).is_some_and(|leg| leg.ignores_crowd)
+    }
+
+    /// The level as it meets it.
+    pub(super) fn ground<'a>(
         &self,
-        steering: &Steering,
-        region: &Region,
-        from: Place,
-        radius: f32,
-        world: &Surroundings,
-    ) -> bool {
-        let area = region.bounds;
-        let away = region.distance(from.point);
-        let is_in_sight = steering.aim_kind == aim::POINT && steering.rest == 0.0;
-        if self.mode == mode::PASS
-            && is_in_sight
-            && steering.stall > 0.6
-            && away < WAYPOINT_SLACK * self.held.min(1.0)
-        {
-            return true;
-        }
-        // Several who close on an area smaller than themselves keep each other out of it.
-        let is_small = (area.max - area.min).max_element() < 2.0 * radius;
-        if self.mode == mode::LEAVE
-            && is_small
-            && is_in_sight
-            && steering.stall > 0.6
-            && away < radius * (1.0 + self.held.min(1.0))
-        {
-            return true;
-        }
-        // A goal that lies along a wall can be touched, but not stood in.
-        let has_room = |mesh: &Mesh| {
-            let inside = mesh.locate(
-                region.deep_entry(from.point, 1.5 * radius),
-                Some(mesh.height(from)),
-                0.0,
-            );
-            inside.is_some_and(|place| {
-                // Room in an exit frees itself, so whoever can see it has only to wait.
-                let comes_free = || {
-                    self.mode == mode::LEAVE
-                        && mesh.sweep(from, place.point, Girth::POINT, 64).clear
-                };
-                mesh.clearance(place, radius) >= radius && (self.held < RESIGNATION || comes_free())
-            })
-        };
-        let is_at_wall =
-            |mesh: &Mesh| mesh.clearance(from, 2.0 * radius) < 1.1 * radius && !has_room(mesh);
-        self.held > PATIENCE && away <= radius + 0.02 && world.mesh.is_some_and(is_at_wall)
+        walker: &Walker,
+        world: &Surroundings<'a>,
+    ) -> Option<Walkable<'a>> {
+        let mesh = world.mesh?;
+        let ground = mesh.without(mesh.barred_to(walker.groups, walker.from.triangle));
+        Some(if self.heeds_crowd(world) {
+            ground.crowded(world.planner.crowding.delays())
+        } else {
+            ground
+        })
     }
 
-    fn look(
-        &mut self,
-        steering: &mut Steering,
-        from: Place,
-        radius: f32,
-        world: &Surroundings,
-        mut tell: impl FnMut(Note),
-    ) {
-        let Some((area, point, destination)) = self.choose(from, world) else {
-            self.mode = mode::NOTHING;
-            steering.aim_kind = aim::NOTHING;
-            return tell(Note::Unreachable);
+    /// What it would ask a search for. `None` if its leader or its threat has gone.
+    pub fn query(&self, walker: &Walker, world: &Surroundings) -> Option<Query> {
+        let mesh = world.mesh?;
+        let other = || (world.find)(bytemuck::cast(self.leader)).map(Vec3::from);
+        let target = match (self.mode, world.planner.legs.get(self.leg as usize)) {
+            (mode::FOLLOW, _) => Target::Leader(other()?),
+            (mode::FLEE, _) => Target::Refuge(other()?),
+            (_, Some(leg)) => Target::Leg { leg: self.leg, known: leg.known_to(walker.handle) },
+            (_, None) => Target::Area(self.goal_area()),
         };
-        let way = world.mesh.map_or(Way::Towards(point, 0.0), |mesh| {
-            // With several areas, one that is in sight may not be the nearest.
-            let is_nearest = self.leg == NONE
-                || self.strolls()
-                || world.planner.legs[self.leg as usize].areas.len() == 1
-                || point.distance(from.point) < 1.0;
-            let strolls = self.strolls();
-            let straight = is_nearest
-                .then(|| Planner::straight(mesh, from, radius, &area, point, !strolls))
-                .flatten();
-            straight.unwrap_or_else(|| match strolls {
-                // A random point is not worth a search of its own.
-                true => Way::Towards(from.point, 0.0),
-                false => world.planner.way(mesh, from, Key::new(destination, radius), world.tick),
-            })
-        });
-        match way {
-            Way::Towards(point, _) if point == from.point && self.mode == mode::WANDER => {
-                self.wander(steering, world, from, radius)
-            }
-            Way::Towards(point, rest) => {
-                let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
-                let (point, rest) =
-                    self.find_room(steering, (from, radius, pace), (point, rest), world);
-                let size = area.bounds.max - area.bounds.min;
-                steering.run_out = match self.mode {
-                    mode::FOLLOW => rest - self.distance,
-                    mode::STOP => rest + (area.thickness() / 2.0).min(1.0),
-                    // At full speed it could circle a small area without ever entering it.
-                    _ if size.max_element() < 0.5 => rest + 0.2,
-                    _ => NO_BRAKING,
-                };
-                steering.aim_kind = aim::POINT;
-                steering.aim = point.into();
-                steering.rest = rest;
-                self.lost = 0;
-                steering.rest += if self.mode == mode::FOLLOW { DEFERENCE } else { 0.0 };
-                if rest > 0.0 {
-                    let time_to_aim = point.distance(from.point) / pace;
-                    self.countdown = self.countdown.min(0.5 * time_to_aim);
-                }
-            }
-            Way::Unknown => {
-                // While it waits, it goes on to its last aim and stops there.
-                steering.run_out = steering.run_out.min(0.0);
-                tell(Note::Request(Key::new(destination, radius), from));
-            }
-            Way::Unreachable => {
-                steering.aim_kind = aim::NOTHING;
-                if std::mem::replace(&mut self.lost, 1) == 0 {
-                    tell(Note::Unreachable);
-                }
-            }
-        }
-    }
-
-    /// Bends the shortest way, an aim and the metres beyond it, to the crowd that is on it.
-    fn find_room(
-        &mut self,
-        steering: &Steering,
-        (from, radius, pace): (Place, f32, f32),
-        way: (Vec2, f32),
-        world: &Surroundings,
-    ) -> (Vec2, f32) {
-        let (Some(mesh), course) = (world.mesh, Vec2::from(steering.course)) else { return way };
-        let ground = course.dot((way.0 - from.point).normalize_or_zero()) * INTERVAL;
-        if ground > 0.0 || steering.stall > JOSTLED {
-            self.side = reckon_side(mesh, from, way, self.side, ground);
-        }
-        let way = keep_lane(mesh, from, radius, way, 1.0 - course.length() / pace).unwrap_or(way);
-        if self.side[1] == 0.0 || world.keep_right == 0.0 {
-            return way;
-        }
-        keep_side(mesh, from, radius, way, world.keep_right.signum()).unwrap_or(way)
-    }
-
-    /// The area to make for, the point of it to try first, and the field that leads there. `None`
-    /// if the leader has gone.
-    fn choose(&mut self, from: Place, world: &Surroundings) -> Option<(Region, Vec2, Destination)> {
-        if self.mode == mode::FOLLOW {
-            let [x, height, z] = (world.find)(bytemuck::cast(self.leader))?;
-            let point = Vec2::new(x, z);
-            let place =
-                world.mesh.and_then(|mesh| mesh.locate(point, Some(height), 1.0)).unwrap_or(from);
-            return Some((
-                Area::new(point, point).on_floor(height).into(),
-                point,
-                Destination::Triangle(place.triangle),
-            ));
-        }
-        if self.leg == NONE || self.strolls() {
-            let area = self.goal_area();
-            let point =
-                if self.strolls() { (area.min + area.max) / 2.0 } else { area.entry(from.point) };
-            return Some((area.into(), point, area.into()));
-        }
-        let height = world.mesh.map(|mesh| mesh.height(from));
-        let away = |area: &&Region| {
-            area.distance(from.point)
-                + area.height().zip(height).map_or(0.0, |(floor, height)| (floor - height).abs())
-        };
-        let area = world.planner.legs[self.leg as usize]
-            .areas
-            .iter()
-            .min_by(|a, b| away(a).total_cmp(&away(b)))?;
-        self.set_area(area.bounds);
-        if self.mode == mode::WANDER {
-            self.range = self.area;
-        }
-        Some((area.clone(), area.entry(from.point), Destination::Leg(self.leg)))
+        Some(Query {
+            target,
+            barred: mesh.barred_to(walker.groups, walker.from.triangle),
+            heeds_crowd: self.heeds_crowd(world),
+            approaches: self.has(flag::APPROACHES),
+            pace: Query::pace_class(mesh, walker.speed),
+        })
     }
 }

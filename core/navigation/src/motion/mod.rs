@@ -1,12 +1,17 @@
 //! Turns goals into wanted velocities, and chosen velocities into motion.
 
+mod arrival;
+pub mod detour;
 pub mod ground;
 pub mod journey;
 pub mod kernel;
+mod look;
+mod reconsider;
 pub mod reference;
 pub mod review;
 #[cfg(test)]
 mod tests;
+mod wander;
 
 use teem_table::row;
 

@@ -3,46 +3,97 @@
 use rayon::prelude::*;
 use teem_simd::maths::Real;
 use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdMask, Stencil, dispatch, set_lanes};
-use teem_table::body::{Body, BodyBlock};
+use teem_table::body::{Body, BodyBlock, Standing};
 use teem_table::workers::Workers;
-use teem_table::{Columns, Outbox, Row};
+use teem_table::{CHUNK_ROWS, Columns, Handle, Outbox, Row, Short};
 
-use super::journey::{ANY_FLOOR, Journey, JourneyBlock, Note, Surroundings, mode};
+use super::detour::Hindered;
+use super::journey::{ANY_FLOOR, Journey, JourneyBlock, Note, Surroundings, Walker, mode};
+use super::look::Looker;
 use super::{Steering, SteeringBlock};
+use crate::level::Place;
+use crate::route::Way;
+
+/// The columns of a table that a review only reads.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    /// Who each is.
+    pub handles: &'a [Handle],
+    /// Where.
+    pub bodies: &'a Columns<Body>,
+    /// Their groups.
+    pub standings: &'a Short<Standing>,
+}
+
+/// Those that it writes.
+pub struct Travel<'a> {
+    /// It may end short of the rows.
+    pub journeys: &'a mut Columns<Journey>,
+    /// Their aims.
+    pub steering: &'a mut Columns<Steering>,
+    /// Empty, until anyone has had one.
+    pub ways: &'a mut [Way],
+    /// What is left for the caller to do.
+    pub notes: &'a mut Outbox<(u32, Note)>,
+    /// Those who are to look for a [detour](super::detour).
+    pub hindered: &'a mut Outbox<Hindered>,
+}
+
+impl Facts<'_> {
+    /// What is known of a row.
+    #[inline]
+    pub fn walker(&self, row: usize, steering: &Steering, body: &Body, has_limits: bool) -> Walker {
+        Walker {
+            handle: self.handles[row],
+            from: Place {
+                triangle: steering.surface,
+                point: [body.position[0], body.position[2]].into(),
+            },
+            radius: body.radius,
+            speed: steering.speed * steering.pace,
+            groups: if has_limits { self.standings.get(row).groups } else { 0 },
+        }
+    }
+}
 
 /// Reviews the journeys that are due, or have reached their area.
-pub fn update(
-    workers: &Workers,
-    world: &Surroundings,
-    journeys: &mut Columns<Journey>,
-    steering: &mut Columns<Steering>,
-    bodies: &Columns<Body>,
-    dt: f32,
-    notes: &mut Outbox<(u32, Note)>,
-) {
-    let chunks = (journeys.chunks_mut(), steering.chunks_mut(), bodies.chunks(), notes.lists());
-    workers.for_each(chunks.into_par_iter(), |(journeys, steering, bodies, notes)| {
-        for (block, ((journey_block, steering), body)) in
-            journeys.blocks.iter_mut().zip(steering.blocks).zip(bodies).enumerate()
+pub fn update(workers: &Workers, world: &Surroundings, facts: Facts, travel: Travel) {
+    let Travel { journeys, steering, ways, notes, hindered } = travel;
+    let has_limits = world.mesh.is_some_and(|mesh| mesh.has_limits());
+    let no_ways = rayon::iter::repeat_n((), journeys.rows().div_ceil(CHUNK_ROWS));
+    let ways = ways.par_chunks_mut(CHUNK_ROWS).chain(no_ways.map(|()| &mut [][..]));
+    let chunks =
+        (journeys.chunks_mut(), steering.chunks_mut(), ways, notes.lists(), hindered.lists());
+    workers.for_each(chunks.into_par_iter(), |(journeys, steering, ways, notes, hindered)| {
+        for (block, (journey_block, steering_block)) in
+            journeys.blocks.iter_mut().zip(steering.blocks).enumerate()
         {
             if journey_block.mode.as_array().iter().all(|&mode| mode < mode::FOLLOW) {
                 continue;
             }
+            let first_row = journeys.first_row + block * LANES;
+            let bodies = facts.bodies.block_of(first_row);
             let (due, inside) =
-                dispatch!(workers.level, simd => watch(simd, journey_block, steering, body, dt));
+                dispatch!(workers.level, simd => watch(simd, journey_block, steering_block, bodies, world.dt));
             for lane in set_lanes(due | inside) {
                 let mut journey = Journey::get(journey_block, lane);
-                let mut row = Steering::get(steering, lane);
-                let number = (journeys.first_row + block * LANES + lane) as u32;
-                journey.review(
-                    &mut row,
-                    &Body::get(body, lane),
-                    inside >> lane & 1 == 1,
+                let mut steering = Steering::get(steering_block, lane);
+                let body = Body::get(bodies, lane);
+                let walker = facts.walker(first_row + lane, &steering, &body, has_limits);
+                let mut looker = Looker {
                     world,
-                    |note| notes.push((number, note)),
-                );
+                    row: (first_row + lane) as u32,
+                    walker,
+                    ground: journey.ground(&walker, world),
+                    journey: &mut journey,
+                    steering: &mut steering,
+                    way: ways.get_mut(block * LANES + lane),
+                    notes,
+                    hindered,
+                };
+                looker.review(&body, inside >> lane & 1 == 1);
                 journey.set(journey_block, lane);
-                row.set(steering, lane);
+                steering.set(steering_block, lane);
             }
         }
     });

@@ -1,4 +1,4 @@
-//! The shortest way between two places, from corner to corner of the walls. A field's gates lie where the triangles
+//! The shortest way between two places, from corner to corner of the walls. A search's gates lie where the triangles
 //! happen to, so its ways are a few per cent long; this one depends on the walls alone.
 
 use std::cmp::Reverse;
@@ -9,7 +9,7 @@ use std::ops::Range;
 use glam::Vec2;
 
 use crate::level::geometry::{distance_between, distance_to_segment};
-use crate::level::{Girth, Mesh, Place, Side};
+use crate::level::{Girth, Place, Side, Walkable};
 
 /// Triangles that a search may look into before it gives up.
 const BUDGET: usize = 3_000_000;
@@ -47,7 +47,7 @@ impl Bend {
 }
 
 struct Search<'a> {
-    mesh: &'a Mesh,
+    mesh: Walkable<'a>,
     radius: f32,
     /// Metres beyond which a way is of no interest.
     bound: f32,
@@ -68,7 +68,7 @@ pub(super) enum Outcome {
 }
 
 /// The bends of the shortest way for a body, if that is under `bound` metres.
-pub(super) fn shortest(mesh: &Mesh, from: Place, to: Place, radius: f32, bound: f32) -> Outcome {
+pub(super) fn shortest(mesh: Walkable, from: Place, to: Place, radius: f32, bound: f32) -> Outcome {
     let mut search = Search {
         mesh,
         radius: (Girth::width(radius) / 2.0).max(0.995 * radius).max(LEAST_RADIUS),

@@ -1,23 +1,39 @@
-//! Finding the way through a level: one search per goal, shared by everyone who has that goal.
+//! Finding the way through a level.
+//!
+//! A walker that cannot go straight asks the [`Planner`]. Requests that are alike become one job, whose search runs back
+//! from the goal, hurried by landmarks. Each walker then keeps its own [`Way`], and the search is dropped.
 
 mod area;
 mod corners;
-mod field;
+mod crowding;
+mod desk;
+mod gates;
 mod goal;
-mod lane;
+mod job;
+mod landmarks;
 mod path;
 mod planner;
+mod query;
 mod region;
-mod side;
+mod scout;
+mod search;
+mod searches;
 mod sight;
+mod stage;
 #[cfg(test)]
 mod tests;
+mod way;
 
 pub use area::Area;
-pub use goal::{Goal, Route, RouteId, check_goal};
-pub(crate) use goal::{Leg, Then};
-pub(crate) use lane::keep_lane;
+pub use crowding::{Crowding, LEAST_LAG};
+pub use desk::{Answer, Inquiry};
+pub use goal::{Goal, check_goal};
+pub(crate) use landmarks::Landmarks;
 pub use path::{Path, PathSettings};
-pub use planner::{Destination, Key, Planner, Plans, Way};
+pub use planner::{Planner, Plans};
+pub use query::{Batch, Query, Target};
 pub use region::Region;
-pub(crate) use side::{keep_side, reckon_side};
+pub(crate) use sight::{Bearing, SIGHT, straight};
+pub(crate) use stage::{Leg, Then};
+pub use stage::{Route, RouteId};
+pub use way::{Way, ending};

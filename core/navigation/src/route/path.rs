@@ -3,16 +3,23 @@
 use std::ops::RangeInclusive;
 
 use glam::{Vec2, Vec3};
+use teem_simd::dispatch;
 use teem_simd::maths::sin_cos;
 use teem_table::error::{Error, check_range};
 use teem_table::limits;
 use teem_table::random::Random;
 
 use super::corners::{self, Outcome};
-use super::field::{Field, Target, Waypoint};
+use super::gates::{Exit, walked};
+use super::landmarks::Focus;
+use super::search::{Flow, Search, Terms};
 use super::sight::straight_cost;
+use super::way::Stop;
 use crate::level::geometry::{distance_between, distance_to_segment, offset_to_segment};
-use crate::level::{Girth, Level, Mesh, Place};
+use crate::level::{Girth, Level, Place, Walkable};
+
+/// Metres per second of the walker that a path's links are costed for.
+const PACE: f32 = 1.34;
 
 /// What a path must allow for.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,11 +29,13 @@ pub struct PathSettings {
     pub radius: f32,
     /// Metres beyond which a path is not looked for, at least 0. Default: no limit.
     pub search_limit: f32,
+    /// The groups of whoever is to take it, for ground and links that are not for everyone. Default 1.
+    pub groups: u32,
 }
 
 impl Default for PathSettings {
     fn default() -> Self {
-        Self { radius: 0.25, search_limit: f32::INFINITY }
+        Self { radius: 0.25, search_limit: f32::INFINITY, groups: 1 }
     }
 }
 
@@ -34,30 +43,40 @@ impl Default for PathSettings {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Path {
-    /// Points on the ground, in metres, from the start to the end. Straight lines between them stay on it.
+    /// Points on the ground, in metres, from the start to the end. Straight lines between them stay on it, but for
+    /// those of links.
     pub points: Vec<[f32; 3]>,
     /// Metres, with the climbs.
     pub length: f32,
 }
 
 impl Level {
-    /// The shortest path, or nearly the quickest where terrain changes speed. There is never a partial one.
+    /// The shortest path, or nearly the quickest where ground has speeds or costs. There is never a partial one.
     pub fn path(
         &self,
         from: impl Into<[f32; 3]>,
         to: impl Into<[f32; 3]>,
         settings: &PathSettings,
     ) -> Result<Path, Error> {
-        let mesh = &*self.0;
-        let &PathSettings { radius, search_limit } = settings;
+        let &PathSettings { radius, search_limit, groups } = settings;
         check_range("the radius", radius, 0.0, limits::RADIUS)?;
         check_range("the search limit", search_limit, 0.0, f32::INFINITY)?;
-        let from = mesh.find("the start", from.into())?;
-        let to = mesh.find("the end", to.into())?;
+        let from = self.0.find("the start", from.into())?;
+        let to = self.0.find("the end", to.into())?;
+        let mesh = self.0.without(self.0.barred_to(groups, from.triangle));
 
-        let places = bends(mesh, from, to, settings).ok_or(Error::NoPath)?;
-        let mut points = vec![mesh.position(from)];
-        places.windows(2).for_each(|pair| drape(mesh, pair[0], pair[1], &mut points));
+        let stretches = by_gates(mesh, from, to, radius);
+        // The exact search finds some gaps that gates miss.
+        let stretches = stretches.map_or(vec![(from, to, None)], |found| {
+            found.into_iter().map(|(from, to, stops)| (from, to, Some(stops))).collect()
+        });
+        let mut points = Vec::new();
+        for (from, to, stops) in stretches {
+            let places =
+                bends(mesh, [from, to], stops.as_deref(), settings).ok_or(Error::NoPath)?;
+            points.push(mesh.position(from));
+            places.windows(2).for_each(|pair| drape(&mesh, pair[0], pair[1], &mut points));
+        }
         let length = points
             .windows(2)
             .map(|pair| f64::from(Vec3::from(pair[0]).distance(pair[1].into())))
@@ -75,7 +94,7 @@ impl Level {
         radius: f32,
         seed: u64,
     ) -> Result<[f32; 3], Error> {
-        let mesh = &*self.0;
+        let mesh = self.0.walkable();
         let (least, most) = distance.into_inner();
         check_range("the least distance", least, 0.0, limits::EXTENT)?;
         check_range("the greatest distance", most, least, limits::EXTENT)?;
@@ -99,54 +118,94 @@ impl Level {
     }
 }
 
-/// Where a path bends. The way by the gates is quick to find and knows the ground's speeds, and its length bounds the
+/// Where a path bends. The way by the gates is quick to find and knows the ground's costs, and its length bounds the
 /// exact search.
-fn bends(mesh: &Mesh, from: Place, to: Place, settings: &PathSettings) -> Option<Vec<Place>> {
-    let &PathSettings { radius, search_limit } = settings;
-    let slowest = mesh.triangles.iter().map(|triangle| triangle.speed).fold(f32::MAX, f32::min);
-    // Gates make a way seem longer than it is, so the search runs somewhat past the limit.
-    let rough = by_gates(mesh, from, to, radius, 1.25 * search_limit / slowest);
-    if slowest != mesh.fastest {
-        return rough;
-    }
-    let length = |places: &Vec<Place>| {
-        places.windows(2).map(|pair| pair[0].point.distance(pair[1].point)).sum::<f32>()
+fn bends(
+    mesh: Walkable,
+    [from, to]: [Place; 2],
+    stops: Option<&[Stop]>,
+    &PathSettings { radius, search_limit, .. }: &PathSettings,
+) -> Option<Vec<Place>> {
+    let rough = || {
+        let mut places = straighten(&mesh, stops?, Girth::new((radius - 0.002).max(0.005), 1.0));
+        keep_clear(&mesh, &mut places, radius);
+        Some(places)
     };
-    for bound in rough.iter().map(|places| 1.01 * length(places) + 0.01).chain([search_limit]) {
+    if !mesh.is_even {
+        return rough();
+    }
+    let length = |stops: &[Stop]| {
+        stops.windows(2).map(|pair| pair[0].point.distance(pair[1].point)).sum::<f32>()
+    };
+    let first_bound = stops.map(|stops| (1.01 * length(stops) + 0.01).min(search_limit));
+    for bound in first_bound.into_iter().chain([search_limit]) {
         match corners::shortest(mesh, from, to, radius, bound) {
             Outcome::Found(places) => return Some(places),
-            Outcome::OutOfBudget => return rough,
+            Outcome::OutOfBudget => return rough(),
             Outcome::None => {}
         }
     }
     // One who is wedged between walls can still work their way out.
-    rough.filter(|_| {
-        [from, to].iter().any(|&end| mesh.clearance(end, radius.max(0.005)) < radius.max(0.005))
-    })
+    let is_wedged = |&end: &Place| mesh.clearance(end, radius.max(0.005)) < radius.max(0.005);
+    [from, to].iter().any(is_wedged).then(rough).flatten()
 }
 
+/// The way that a walker would find: each stretch between links, as its ends and its stops.
 fn by_gates(
-    mesh: &Mesh,
+    ground: Walkable,
     from: Place,
     to: Place,
     radius: f32,
-    most_cost: f32,
-) -> Option<Vec<Place>> {
-    let mut field = Field::new(mesh, Target::Place(to), radius, Some(from.point));
-    while !field.knows(mesh, from) && field.frontier(mesh) <= most_cost && field.step(mesh) {}
-    let start = Waypoint { point: from.point, between: [from.triangle; 2], cost: f32::INFINITY };
-    let way: Vec<Waypoint> = [start].into_iter().chain(field.way(mesh, from)).collect();
-    if way.len() == 1 {
-        return None;
+) -> Option<Vec<(Place, Place, Vec<Stop>)>> {
+    let terms = Terms { ground, width: Girth::width(radius), pace: PACE, flow: Flow::Inward };
+    let mut search = Search::default();
+    search.begin(&ground, Some(Focus::on(&ground, [from].into_iter())));
+    search.watch(from.triangle);
+    search.plant_at(&terms, to);
+    let best = |search: &Search, from: Place| {
+        let here = from.point.distance(to.point) * ground.toll(from.triangle);
+        let by_exit = search.best_exit(&terms, from);
+        if from.triangle == to.triangle && here <= by_exit.0 { (here, Exit::GOAL) } else { by_exit }
+    };
+    let mut cost = best(&search, from).0;
+    dispatch!(teem_simd::Level::best(), simd => while search.frontier() < cost {
+        search.step(simd, &terms);
+        if search.has_news() {
+            cost = best(&search, from).0;
+        }
+    });
+
+    let stop_at = |place: Place| Stop { point: place.point, between: [place.triangle; 2] };
+    let mut stretches = Vec::new();
+    let mut start = from;
+    // No link is taken twice.
+    for _ in 0..=ground.links.ends() {
+        let (_, mut exit) = Some(best(&search, start)).filter(|best| best.0.is_finite())?;
+        let mut stops = vec![stop_at(start)];
+        let mut place = start;
+        while let Some((edge, gate)) = exit.gate() {
+            let side = (place.triangle, edge);
+            exit = search.after(side, gate)?.1;
+            place = Place {
+                triangle: ground.twin(side.0, edge)?.0,
+                point: walked(&ground, side, gate, radius),
+            };
+            stops.push(Stop { point: place.point, between: [side.0, place.triangle] });
+        }
+        let link =
+            search.best_link(&ground, place).filter(|_| exit == Exit::LINK).map(|best| best.1);
+        let end = link.map_or(to, |link| ground.links.place(link));
+        stops.push(stop_at(end));
+        stretches.push((start, end, stops));
+        let Some(link) = link else { return Some(stretches) };
+        start = ground.links.place(link ^ 1);
     }
-    let mut places = straighten(mesh, &way, Girth::new((radius - 0.002).max(0.005), 1.0));
-    keep_clear(mesh, &mut places, radius);
-    Some(places)
+    None
 }
 
-/// The cheapest chain of straight lines through some of the waypoints.
-fn straighten(mesh: &Mesh, way: &[Waypoint], girth: Girth) -> Vec<Place> {
-    /// Waypoints in a row that are out of sight before looking stops.
+/// The cheapest chain of straight lines through some of the stops.
+fn straighten(mesh: &Walkable, way: &[Stop], girth: Girth) -> Vec<Place> {
+    /// Stops in a row that are out of sight before looking stops.
     const PATIENCE: usize = 8;
     let place = |index: usize| Place { triangle: way[index].between[1], point: way[index].point };
     let mut best = vec![(f32::INFINITY, 0); way.len()];
@@ -159,9 +218,8 @@ fn straighten(mesh: &Mesh, way: &[Waypoint], girth: Girth) -> Vec<Place> {
             (to + 1 < way.len()).then(|| (to + 1 + (to - from) / 16).min(way.len() - 1))
         };
         for (tried, to) in std::iter::successors(Some(from + 1), stride).enumerate() {
-            let adjacent = (to == from + 1).then(|| {
-                start.point.distance(way[to].point) / mesh.triangles[start.triangle as usize].speed
-            });
+            let adjacent = (to == from + 1)
+                .then(|| start.point.distance(way[to].point) * mesh.toll(start.triangle));
             // A line from an edge may start on either side of it.
             let from_behind = || {
                 straight_cost(
@@ -196,7 +254,7 @@ fn straighten(mesh: &Mesh, way: &[Waypoint], girth: Girth) -> Vec<Place> {
 }
 
 /// Bends a path away from walls that it passes within `radius` of. Its ends stay where they are.
-fn keep_clear(mesh: &Mesh, places: &mut Vec<Place>, radius: f32) {
+fn keep_clear(mesh: &Walkable, places: &mut Vec<Place>, radius: f32) {
     let settle = |mut place: Place| {
         for _ in 0..12 {
             let ([wall], 1) = mesh.nearest_walls::<1>(place, 1.01 * radius) else { break };
@@ -249,7 +307,7 @@ fn keep_clear(mesh: &Mesh, places: &mut Vec<Place>, radius: f32) {
 }
 
 /// Adds `to`, after as many points as keep the line from `from` on uneven ground.
-fn drape(mesh: &Mesh, from: Place, to: Place, points: &mut Vec<[f32; 3]>) {
+fn drape(mesh: &Walkable, from: Place, to: Place, points: &mut Vec<[f32; 3]>) {
     const SPACING: f32 = 0.5;
     const SAG: f32 = 0.05;
     let steps = (from.point.distance(to.point) / SPACING) as usize + 1;

@@ -146,6 +146,22 @@ impl Region {
         points.iter().map(|&point| point.into()).collect()
     }
 
+    /// From a point inside, the metres to its border in a unit direction, and the way back in from there.
+    pub(crate) fn border_ahead(&self, from: Vec2, direction: Vec2) -> Option<(f32, Vec2)> {
+        let Area { min, max, .. } = self.bounds;
+        let corners = [min, min.with_x(max.x), max, min.with_y(max.y)];
+        let points = self.shape.as_ref().map_or(&corners[..], |shape| &shape.polygon.0);
+        let meeting = |[start, end]: [Vec2; 2]| {
+            let along = end - start;
+            let facing = direction.perp_dot(along);
+            let metres = (start - from).perp_dot(along) / facing;
+            let share = (start - from).perp_dot(direction) / facing;
+            let inward = || along.perp().normalize_or_zero() * facing.signum();
+            (metres >= 0.0 && (0.0..=1.0).contains(&share)).then(|| (metres, inward()))
+        };
+        sides(points).filter_map(meeting).min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
     /// Its square metres.
     pub fn size(&self) -> f32 {
         let rectangle = (self.bounds.max - self.bounds.min).element_product();
@@ -194,16 +210,17 @@ impl Region {
             check_range("the goal's max", max[axis], min[axis], limits::EXTENT)?;
         }
         check_range("the goal's floor", floor.unwrap_or(0.0), -limits::EXTENT, limits::EXTENT)?;
-        let padded = self.padded();
-        // A goal under a closed barrier is on the level, and only out of reach for now.
-        let touches = |mesh: &Mesh| {
-            mesh.near_any([padded.bounds.min, padded.bounds.max])
-                .any(|triangle| padded.nearest_in(mesh, triangle, min).is_some())
-        };
-        if mesh.is_some_and(|mesh| !touches(mesh)) {
+        if mesh.is_some_and(|mesh| !self.meets(mesh)) {
             return Err(off_level("the goal", (min + max) / 2.0));
         }
         Ok(())
+    }
+
+    /// Whether it is on a level. One under a closed barrier is, and only out of reach for now.
+    pub(crate) fn meets(&self, mesh: &Mesh) -> bool {
+        let padded = self.padded();
+        mesh.near_any([padded.bounds.min, padded.bounds.max])
+            .any(|triangle| padded.nearest_in(mesh, triangle, self.bounds.min).is_some())
     }
 
     /// The same, but never too small to stop in.
@@ -287,12 +304,30 @@ impl Region {
     /// The point nearest to `from` that is in both it and a triangle, if they meet on its floor.
     pub(crate) fn nearest_in(&self, mesh: &Mesh, triangle: u32, from: Vec2) -> Option<Vec2> {
         let corners = mesh.corners(triangle);
-        let on_edge =
-            |part: Clipped| nearest(sides(&part).map(|edge| nearest_on_segment(from, edge)), from);
-        let mut point = nearest(self.parts_in(corners).filter_map(on_edge), from)?;
+        let [mut point] = self.nearest_to_each(corners, [from])?;
         if nearest_in_triangle(corners, from) == from && self.entry(from) == from {
             point = from;
         }
         self.is_on_floor(mesh, Place { triangle, point }).then_some(point)
+    }
+
+    /// For each of some points, the nearest on the border of what it shares with a triangle.
+    pub(crate) fn nearest_to_each<const N: usize>(
+        &self,
+        triangle: [Vec2; 3],
+        points: [Vec2; N],
+    ) -> Option<[Vec2; N]> {
+        let mut found = [(f32::INFINITY, Vec2::ZERO); N];
+        for part in self.parts_in(triangle) {
+            for edge in sides(&part) {
+                for (found, from) in found.iter_mut().zip(points) {
+                    let point = nearest_on_segment(from, edge);
+                    if point.distance_squared(from) < found.0 {
+                        *found = (point.distance_squared(from), point);
+                    }
+                }
+            }
+        }
+        found[0].0.is_finite().then(|| found.map(|found| found.1))
     }
 }

@@ -1,61 +1,225 @@
 //! Cutting a way short by what can be seen along it.
 
-use super::field::Waypoint;
-use crate::level::{Girth, Mesh, Place};
+use arrayvec::ArrayVec;
+use glam::Vec2;
 
-/// Waypoints that a character looks along.
-const LOOK_AHEAD: usize = 24;
+use super::Region;
+use super::way::{Stop, Way};
+use crate::level::{Girth, Place, Walkable};
+
+/// Gates that a walker looks along: twice as many as it last saw and a few, up to the most.
+const LOOK_AHEAD: [usize; 2] = [6, 24];
+/// Gates that are kept behind it, in case it is pushed back.
+const KEPT: usize = 4;
 /// Triangles that one line of sight may cross.
-pub(super) const SIGHT: usize = 64;
+pub(crate) const SIGHT: usize = 64;
 /// Metres beyond a body within which a point is underfoot, and gives no direction.
-pub(super) const UNDERFOOT: f32 = 0.1;
+const UNDERFOOT: f32 = 0.1;
+/// Metres beyond the aim at which a way shows where it turns to.
+const TURN: f32 = 2.0;
+/// How much more than the way a straight line may cost: as a share, and as a share of the crowd's part. The crowd is
+/// counted by triangles, which is too rough to follow closely.
+const TOLERANCE: f32 = 0.02;
+const CROWD_TOLERANCE: f32 = 0.3;
+/// What the crowd may add to the cost of a straight line before a search is worth making.
+const PETTY_DELAY: f32 = 2.0;
 
-/// The cost of walking straight to a waypoint, if that is clear and on its floor.
-pub(super) fn straight_cost(
-    mesh: &Mesh,
+/// Where to walk straight to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bearing {
+    pub aim: Vec2,
+    /// Metres from there to the end of the way.
+    pub rest: f32,
+    /// A point that the way goes on to, or else the aim.
+    pub onward: Vec2,
+}
+
+impl Bearing {
+    /// Straight to the end.
+    pub fn to(aim: Vec2) -> Self {
+        Self { aim, rest: 0.0, onward: aim }
+    }
+}
+
+/// A straight line that is clear.
+#[derive(Clone, Copy)]
+pub(crate) struct Line {
+    pub cost: f32,
+    /// Whether no other way could be much quicker.
+    pub is_quickest: bool,
+}
+
+/// The line to a `point`, if nothing is in between and it ends on the floor of any `area`.
+pub(crate) fn straight(
+    ground: &Walkable,
     from: Place,
-    to: &Waypoint,
+    radius: f32,
+    point: Vec2,
+    area: Option<&Region>,
+) -> Option<Line> {
+    let sweep = ground.sweep(from, point, Girth::new(radius, 0.9), SIGHT);
+    let is_on_floor =
+        |area: &Region| area.is_on_floor(ground, Place { triangle: sweep.triangle, point });
+    let least = point.distance(from.point) * ground.least_toll;
+    let is_quickest = sweep.cost - sweep.delay <= 1.01 * least + 1e-3
+        && sweep.delay < PETTY_DELAY
+        && ground.links.ends() == 0;
+    (sweep.clear && area.is_none_or(is_on_floor)).then_some(Line { cost: sweep.cost, is_quickest })
+}
+
+/// The cost of walking straight to a stop, if that is clear and on its floor.
+#[inline]
+pub(super) fn straight_cost(
+    ground: &Walkable,
+    from: Place,
+    to: &Stop,
     girth: Girth,
     limit: usize,
 ) -> Option<f32> {
-    let sweep = mesh.sweep(from, to.point, girth, limit);
+    let sweep = ground.sweep(from, to.point, girth, limit);
     (sweep.clear && to.between.contains(&sweep.triangle)).then_some(sweep.cost)
 }
 
-/// The furthest point of the way that a body can walk straight to, without losing time on slow ground.
-pub(super) fn furthest(
-    mesh: &Mesh,
+/// A stop, and how far along the way it is.
+#[derive(Clone, Copy)]
+struct Milestone {
+    stop: Stop,
+    metres: f32,
+    /// The most that a straight line should cost to get as far.
+    allowance: f32,
+}
+
+/// The part of a way that is round its walker.
+struct Window<'a> {
+    ground: &'a Walkable<'a>,
     from: Place,
     radius: f32,
-    way: impl Iterator<Item = Waypoint>,
-) -> Option<Waypoint> {
-    let mut way = way.take(LOOK_AHEAD);
-    let first = way.next()?;
-    let mut ahead = [first; LOOK_AHEAD];
-    let mut count = 1;
-    for waypoint in way {
-        ahead[count] = waypoint;
-        count += 1;
+    stones: ArrayVec<Milestone, { KEPT + LOOK_AHEAD[1] }>,
+    /// The one that the walker comes to next, and whether it is on the walker's own triangle.
+    next: usize,
+    is_on_it: bool,
+}
+
+fn allowance(ground: &Walkable, triangle: u32) -> f32 {
+    (1.0 + TOLERANCE) * ground.toll(triangle) + CROWD_TOLERANCE * ground.delay(triangle)
+}
+
+impl<'a> Window<'a> {
+    /// It ends at a closed door.
+    fn new(way: &Way, ground: &'a Walkable<'a>, from: Place, radius: f32) -> Option<Self> {
+        let [next, aim] = [way.next, way.aim].map(|gate| (gate - way.first) as usize);
+        let length = next + (2 * (aim - next) + LOOK_AHEAD[0]);
+        let mut stones = ArrayVec::<Milestone, _>::new();
+        for (stop, _) in way.stops(ground, radius).take(length.min(stones.capacity())) {
+            let triangle = stop.between[0];
+            if stones.len() > next && !ground.is_open(triangle) {
+                break;
+            }
+            stones.push(stones.last().map_or(
+                Milestone { stop, metres: 0.0, allowance: 0.0 },
+                |last| {
+                    let metres = stop.point.distance(last.stop.point);
+                    Milestone {
+                        stop,
+                        metres: last.metres + metres,
+                        allowance: last.allowance + metres * allowance(ground, triangle),
+                    }
+                },
+            ));
+        }
+        stones.get(next)?;
+        let own = stones.iter().rposition(|stone| stone.stop.between[0] == from.triangle);
+        // A gap that is too narrow may run across its own triangle.
+        let width = Girth::width(radius);
+        let is_clear = |&own: &usize| {
+            ground.is_roomy(from.triangle, width)
+                || stones[own].stop.between[1] == from.triangle
+                || !ground.is_pinched(from.triangle, [from.point, stones[own].stop.point], width)
+        };
+        let is_on_it = own.as_ref().is_some_and(is_clear);
+        let away = |&index: &usize| stones[index].stop.point.distance_squared(from.point);
+        let nearest = || (0..stones.len().min(aim + 1)).min_by(|a, b| away(a).total_cmp(&away(b)));
+        let next = own.or_else(nearest)?;
+        Some(Self { ground, from, radius, stones, next, is_on_it })
     }
-    let whole = first.cost
-        + first.point.distance(from.point) / mesh.triangles[from.triangle as usize].speed;
-    let is_good = |waypoint: &Waypoint, share: f32| {
-        straight_cost(mesh, from, waypoint, Girth::new(radius, share), SIGHT)
-            .is_some_and(|cost| cost <= 1.02 * (whole - waypoint.cost) + 0.05)
-    };
-    // What is in sight is mostly one run from the start, so halving finds its end.
-    let mut seen = 0;
-    let mut hidden = count;
-    while hidden - seen > 1 {
-        let probe = if hidden == count && seen == 0 { count - 1 } else { (seen + hidden) / 2 };
-        *(if is_good(&ahead[probe], 0.9) { &mut seen } else { &mut hidden }) = probe;
+
+    /// The most that a straight line to a stop should cost.
+    fn allowance(&self, index: usize) -> f32 {
+        let next = &self.stones[self.next];
+        let first =
+            next.stop.point.distance(self.from.point) * allowance(self.ground, self.from.triangle);
+        first + (self.stones[index].allowance - next.allowance) + 0.05
     }
-    // Past a point underfoot, sliding round a corner does better than stopping.
-    while seen + 1 < count
-        && ahead[seen].point.distance(from.point) < radius + UNDERFOOT
-        && is_good(&ahead[seen + 1], 0.0)
-    {
-        seen += 1;
+
+    /// The cost of a straight line to a stop, for a body that keeps a `share` of its radius from corners.
+    fn cost(&self, index: usize, share: f32) -> Option<f32> {
+        let girth = Girth::new(self.radius, share);
+        straight_cost(self.ground, self.from, &self.stones[index].stop, girth, SIGHT)
     }
-    Some(ahead[seen])
+
+    fn is_good(&self, index: usize, share: f32) -> bool {
+        self.cost(index, share).is_some_and(|cost| cost <= self.allowance(index))
+    }
+
+    /// The furthest stop that it can walk straight to without losing time. It last saw as far as `before`.
+    fn furthest(&self, before: usize) -> Option<usize> {
+        let count = self.stones.len();
+        let mut seen = self.next;
+        let mut hidden = count;
+        // What is in sight is mostly one run from the start, and mostly ends where it did.
+        let mut guesses = [count - 1, before, before + 1].into_iter();
+        while hidden - seen > 1 {
+            let guess = guesses.find(|guess| (seen + 1..hidden).contains(guess));
+            let probe = guess.unwrap_or((seen + hidden) / 2);
+            *(if self.is_good(probe, 0.9) { &mut seen } else { &mut hidden }) = probe;
+        }
+        if seen == self.next && !self.is_on_it {
+            // It has been pushed off its way, and any stop that it can get to will do.
+            let near = [seen + 1, seen, seen.wrapping_sub(1), seen.wrapping_sub(2)];
+            seen =
+                near.into_iter().find(|&index| index < count && self.cost(index, 0.0).is_some())?;
+        }
+        // Past a point underfoot, sliding round a corner does better than stopping.
+        while seen + 1 < count
+            && self.stones[seen].stop.point.distance(self.from.point) < self.radius + UNDERFOOT
+            && self.cost(seen + 1, 0.0).is_some()
+        {
+            seen += 1;
+        }
+        Some(seen)
+    }
+}
+
+impl Way {
+    /// Moves along it, and aims as far as can be seen. Also gives the most that a straight line to its end should cost,
+    /// if that is near. `None` if the walker has lost sight of it.
+    pub(crate) fn look(
+        &mut self,
+        ground: &Walkable,
+        from: Place,
+        radius: f32,
+    ) -> Option<(Bearing, f32)> {
+        let window = Window::new(self, ground, from, radius)?;
+        let stones = &window.stones;
+        let seen = window.furthest((self.aim - self.first) as usize)?;
+        let next = window.next.min(seen);
+        let has_end = self.first as usize + stones.len() > self.count as usize;
+        let whole = if has_end { window.allowance(stones.len() - 1) } else { 0.0 };
+
+        self.left -= stones[next].metres - stones[(self.next - self.first) as usize].metres;
+        self.next = self.first + next as u32;
+        self.aim = self.first + seen as u32;
+        self.first += next.saturating_sub(KEPT) as u32;
+        self.triangle = stones[next.saturating_sub(KEPT)].stop.between[0];
+
+        let aim = &stones[seen];
+        // A rest of 0 means that the end is in sight.
+        let rest = match self.aim == self.count {
+            true => 0.0,
+            false => (self.left - (aim.metres - stones[next].metres)).max(0.01),
+        };
+        let onward = stones[seen..].iter().find(|stone| stone.metres > aim.metres + TURN);
+        let onward = onward.or(stones.last()).map_or(aim.stop.point, |stone| stone.stop.point);
+        Some((Bearing { aim: aim.stop.point, rest, onward }, whole))
+    }
 }

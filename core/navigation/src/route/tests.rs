@@ -37,7 +37,11 @@ fn girth_decides_between_a_narrow_gap_and_a_long_way_round() {
     assert!(path(0.28).unwrap().length < 16.2 && path(0.32).unwrap().length > 24.0);
     assert_eq!(path(0.8), Err(Error::NoPath));
     let limited = |search_limit| {
-        level.path([2.0, 0.0, 1.0], [18.0, 0.0, 1.0], &PathSettings { radius: 0.5, search_limit })
+        level.path(
+            [2.0, 0.0, 1.0],
+            [18.0, 0.0, 1.0],
+            &PathSettings { search_limit, ..with_radius(0.5) },
+        )
     };
     assert!(limited(28.0).is_ok() && limited(24.0) == Err(Error::NoPath));
     assert!(matches!(

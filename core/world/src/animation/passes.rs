@@ -73,6 +73,10 @@ impl Table {
             (Vec2::new(x, z) + shift)
                 .clamp(Vec2::splat(-limits::EXTENT), Vec2::splat(limits::EXTENT))
         };
+        // A link carries whoever is on it.
+        if self.link_of(row).is_some() {
+            return;
+        }
         match (&mut self.animation.manners, &mut self.drive) {
             (Some(manners), _) if manners.get(row).flags & flag::DECOUPLED != 0 => {
                 manners.edit(row, |manner| {
@@ -85,8 +89,11 @@ impl Table {
                 body.position = [to.x, body.position[1], to.y];
                 if let Some(mesh) = mesh {
                     steering.edit(row, |steering| {
-                        let place =
-                            mesh.advance(Place { triangle: steering.surface, point: from }, to);
+                        let barred =
+                            mesh.barred_to(self.standings.get(row).groups, steering.surface);
+                        let place = mesh
+                            .without(barred)
+                            .advance(Place { triangle: steering.surface, point: from }, to);
                         stand(mesh, place, steering, &mut body.position);
                     });
                 }

@@ -18,6 +18,9 @@ use crate::movement::{MovementState, SteeredColumns};
 use crate::table::Drive;
 use crate::{Event, World};
 
+/// Metres. A state flees for as long as it lasts.
+const ENDLESS_FLIGHT: f32 = 1e5;
+
 /// What running machines borrows.
 pub(crate) struct Behaving<'a> {
     pub crowd: &'a mut Crowd,
@@ -147,6 +150,9 @@ impl Behaving<'_> {
             Some(Errand::Pursue(distance)) => {
                 Some(target.map_or(Goal::Stand, |target| Goal::Follow(target.0, distance)))
             }
+            Some(Errand::Flee) if self.movement.level.is_some() => {
+                target.map(|target| Goal::Flee(target.0, ENDLESS_FLIGHT))
+            }
             Some(Errand::Flee) => towards.map(|towards| Goal::Direction((-towards).into())),
             _ => None,
         };
@@ -163,7 +169,7 @@ impl Behaving<'_> {
             if let Some(heading) = heading {
                 table.bodies.edit(row, |body| body.heading = heading);
             }
-            if let Some(goal) = goal.filter(|&goal| !journey.follows(goal)) {
+            if let Some(goal) = goal.filter(|&goal| journey.relative_goal() != Some(goal)) {
                 table.set_goal(row, goal, &self.movement.planner);
             }
         }

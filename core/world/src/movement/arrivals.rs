@@ -76,7 +76,10 @@ impl Moving<'_> {
                 // Those behind may still be round a corner, but nobody is held up through a wall.
                 let is_in_sight = |mesh: &Mesh| {
                     wanted == mode::STOP
-                        || mesh.sweep(from, table.place_of(row).point, Girth::POINT, 64).clear
+                        || mesh
+                            .walkable()
+                            .sweep(from, table.place_of(row).point, Girth::POINT, 64)
+                            .clear
                 };
                 found = table.journey_of(row).is_some_and(|other| {
                     other.mode == wanted && other.goal_area() == journey.goal_area()
@@ -107,7 +110,9 @@ impl Moving<'_> {
             let wanted = wanted.max(area.min + inset).min(area.max - inset);
             let spot = match mesh_of(&self.movement.level) {
                 Some(mesh) if is_inside => {
-                    mesh.position(mesh.reach_towards(from, wanted, body.radius))
+                    let ground = mesh
+                        .without(mesh.barred_to(table.standings.get(row).groups, from.triangle));
+                    mesh.position(ground.reach_towards(from, wanted, body.radius))
                 }
                 Some(mesh) => mesh.position(mesh.locate(
                     wanted,

@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use glam::Vec2;
 use teem_navigation::level::geometry::Polygon;
 use teem_navigation::level::{Barrier, Mesh, Numbering, Place, add_barriers};
+use teem_simd::{LANES, live_lanes, set_lanes};
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::limits;
 
 use super::passes::{mesh_of, stand};
 use crate::World;
 use crate::movement::SteeredColumns;
-use crate::table::Drive;
+use crate::table::{Drive, Table};
+
+/// Triangles up to which it is quicker to compare eight rows with each than to look at each row's own.
+const FEW: usize = 24;
 
 /// A door or an obstacle that can open and close, from [`World::add_barrier`].
 #[derive(
@@ -23,7 +26,7 @@ teem_table::id_bits!(BarrierId(u64));
 
 impl World {
     /// Adds a polygon that blocks the level while it is `closed`: on the floor within 1.8 m of `floor`, or else on the
-    /// lowest connected one there. Anyone under it when it closes is put beside it, and everyone finds a new way.
+    /// lowest connected one there. Anyone under it when it closes is put beside it, and those whose way it is on find another.
     ///
     /// The polygon has 3 to 20,000 points `[x, z]`, in metres, and must not cross itself. Only the triangles round it
     /// are rebuilt.
@@ -43,7 +46,7 @@ impl World {
         let id = self.movement.barriers_added;
         add_barriers(level, [(id, barrier)], &Numbering::new())?;
         self.movement.barriers_added = id.wrapping_add(1);
-        self.level_changed();
+        self.level_changed(BarrierId(id), true);
         Ok(BarrierId(id))
     }
 
@@ -52,7 +55,7 @@ impl World {
         let mesh = self.mesh_with(barrier)?;
         if mesh.barrier(barrier.0).is_some_and(|own| own.closed != closed) {
             Arc::make_mut(mesh).set_barrier(barrier.0, closed);
-            self.level_changed();
+            self.level_changed(barrier, false);
         }
         Ok(())
     }
@@ -60,7 +63,7 @@ impl World {
     /// Takes a barrier away, and leaves the level as it would be had there never been one.
     pub fn remove_barrier(&mut self, barrier: BarrierId) -> Result<(), Error> {
         Arc::make_mut(self.mesh_with(barrier)?).remove_barrier(barrier.0)?;
-        self.level_changed();
+        self.level_changed(barrier, true);
         Ok(())
     }
 
@@ -70,41 +73,66 @@ impl World {
             .ok_or_else(|| invalid("the barrier", "is not in this world"))
     }
 
-    /// Finds everyone's triangle again, and moves those who are under a closed barrier.
-    fn level_changed(&mut self) {
+    /// Finds the triangles of those whose own have changed, and moves those who are under a closed barrier.
+    fn level_changed(&mut self, barrier: BarrierId, is_recut: bool) {
         let Some(mesh) = mesh_of(&self.movement.level) else { return };
-        self.movement.planner.clear();
+        self.movement.planner.note_change(mesh, barrier.0, is_recut);
+        let changed = mesh.changed();
+        if !is_recut && changed.iter().all(|&triangle| mesh.is_open(triangle)) {
+            return;
+        }
         self.crowd.index.invalidate();
         for table in &mut self.crowd.tables {
-            let Drive::Steered(SteeredColumns { steering, .. }) = &mut table.drive else {
-                continue;
-            };
-            for row in 0..table.handles.len() {
-                let [x, height, z] = table.bodies.get(row).position;
-                let surface = steering.get(row).surface;
-                let point = Vec2::new(x, z);
-                // The number of a piece that has gone may now be that of one on another floor.
-                if (surface as usize) < mesh.triangles.len()
-                    && mesh.is_open(surface)
-                    && mesh.clamp(surface, point) == point
-                    && (mesh.height(Place { triangle: surface, point }) - height).abs() < 0.01
-                {
-                    continue;
-                }
-                // A room that a barrier fills has no way out, and then any ground will do.
-                if let Some(edge) =
-                    mesh.way_out(point, height).or_else(|| mesh.locate_anywhere(point, height))
-                {
-                    let inward = (mesh.middle(edge.triangle) - edge.point)
-                        .clamp_length_max(if edge.point == point { 0.0 } else { 0.02 });
-                    let place = Place { point: edge.point + inward, ..edge };
-                    steering.edit(row, |steering| {
-                        table
-                            .bodies
-                            .edit(row, |body| stand(mesh, place, steering, &mut body.position))
-                    });
+            for first in (0..table.rows()).step_by(LANES) {
+                let Some(steering) = table.steering() else { break };
+                let surfaces = steering.block_of(first).surface.as_array();
+                let lanes_on = |triangle: u32| {
+                    (0..LANES).map(move |lane| u64::from(surfaces[lane] == triangle) << lane)
+                };
+                let on_changed = match changed.len() <= FEW {
+                    true => changed
+                        .iter()
+                        .flat_map(|&triangle| lanes_on(triangle))
+                        .fold(0, |all, lane| all | lane),
+                    false => u64::MAX,
+                };
+                for lane in set_lanes(on_changed & live_lanes(first / LANES, table.rows())) {
+                    table.regain_footing(mesh, first + lane);
                 }
             }
         }
+    }
+}
+
+impl Table {
+    /// Puts a steered character on an open triangle, if its own is no longer that or no longer under it.
+    fn regain_footing(&mut self, mesh: &Mesh, row: usize) {
+        let [_, height, _] = self.bodies.get(row).position;
+        let Place { triangle, point } = self.place_of(row);
+        if let Some(end) = self.link_of(row) {
+            return self
+                .edit_steering(row, |steering| steering.surface = mesh.links.place(end).triangle);
+        }
+        // The number of a piece that has gone may now be that of one on another floor.
+        if (triangle as usize) < mesh.triangles.len()
+            && mesh.is_open(triangle)
+            && mesh.clamp(triangle, point) == point
+            && (mesh.height(Place { triangle, point }) - height).abs() < 0.01
+        {
+            return;
+        }
+        // A room that a barrier fills has no way out, and then any ground will do.
+        let edge =
+            mesh.walkable().way_out(point, height).or_else(|| mesh.locate_anywhere(point, height));
+        let (Some(edge), Drive::Steered(SteeredColumns { steering, .. })) = (edge, &mut self.drive)
+        else {
+            return;
+        };
+        let inward = (mesh.middle(edge.triangle) - edge.point)
+            .clamp_length_max(if edge.point == point { 0.0 } else { 0.02 });
+        let place = Place { point: edge.point + inward, ..edge };
+        steering.edit(row, |steering| {
+            self.bodies.edit(row, |body| stand(mesh, place, steering, &mut body.position))
+        });
     }
 }

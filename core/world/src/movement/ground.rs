@@ -5,6 +5,7 @@ use teem_navigation::route;
 use teem_table::error::{Error, invalid};
 
 use super::{mesh_of, stand};
+use crate::table::Drive;
 use crate::{Event, Goal, Level, Route, RouteId, World};
 
 impl World {
@@ -43,16 +44,23 @@ impl World {
                 table.bodies.set(row, body);
                 table.count_teleport(row, before.distance(body.position.into()) > body.radius);
                 table.look_for_way_again(row);
+                table.leave_link(row);
+            }
+            if let Drive::Steered(columns) = &mut table.drive {
+                columns.ways = None;
             }
         }
-        self.movement.planner.clear();
+        let leaving = self.movement.rides.drain(..).filter_map(|ride| ride.left(&self.crowd));
+        self.events.pending.extend(leaving);
+        self.movement.planner.set_level(mesh);
         self.movement.uncut.clone_from(&level);
         self.movement.level = level;
         self.crowd.index.invalidate();
+        self.reserve(self.len());
         Ok(())
     }
 
-    /// Adds a route for [`Goal::Route`]. Everyone who takes it shares one search per stage.
+    /// Adds a route for [`Goal::Route`]. Those who take it share their searches.
     pub fn add_route(&mut self, route: &Route) -> Result<RouteId, Error> {
         let first = self.movement.planner.legs.len() as u32;
         let legs = route.legs(first, mesh_of(&self.movement.level))?;
@@ -92,13 +100,13 @@ impl World {
         Ok(())
     }
 
-    /// Whether a goal would be accepted: its numbers, its leader, and that it is on the level.
+    /// Whether a goal would be accepted: its numbers, its leader or threat, and that it is on the level.
     pub fn check_goal(&self, goal: &Goal) -> Result<(), Error> {
         let is_removed = |route: RouteId| {
             self.movement.planner.legs.get(route.0 as usize).is_some_and(|leg| leg.is_removed)
         };
         match *goal {
-            Goal::Follow(leader, _) => _ = self.crowd.slots.find(leader)?,
+            Goal::Follow(other, _) | Goal::Flee(other, _) => _ = self.crowd.slots.find(other)?,
             Goal::Route(route) if is_removed(route) => {
                 return Err(invalid("the route", "has been removed"));
             }
@@ -110,6 +118,6 @@ impl World {
     /// How many steps of route search the last step took. It never exceeds
     /// [`WorldSettings::search_budget`](crate::WorldSettings::search_budget).
     pub fn search_steps(&self) -> u32 {
-        self.movement.planner.steps
+        self.movement.planner.searches.steps
     }
 }

@@ -1,13 +1,36 @@
 //! Where a character means to go.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use teem_navigation::level::NONE;
 use teem_navigation::motion::aim;
 use teem_navigation::{Area, Goal, RouteId};
 use teem_table::{Error, Handle};
 
 use crate::World;
-pub(crate) use teem_navigation::motion::journey::mode;
+pub(crate) use teem_navigation::motion::journey::{flag, mode};
+
+/// The share of its speed that a character has lost when it counts as held up.
+const HELD_UP: f32 = 0.6;
+/// Metres per second below which a fed character counts as idle.
+const STILL: f32 = 0.05;
+
+/// Whether a character is getting anywhere, and why not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// It has nowhere to go, or is there.
+    Idle,
+    /// It is on its way.
+    Moving,
+    /// It waits: for its way to be found, for its delay to pass, or for a door to open again.
+    Waiting,
+    /// No way leads to its goal.
+    NoWay,
+    /// Others, or a wall that it is heading into, have taken most of its speed.
+    HeldUp,
+    /// It is on the link with this index in [`Level::links`](crate::Level::links).
+    OnLink(u32),
+}
 
 /// A steered character's goal, and its way there. Points are `[x, z]`, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +53,40 @@ impl World {
 }
 
 impl crate::table::Table {
+    pub fn progress(&self, row: usize) -> Progress {
+        let body = self.bodies.get(row);
+        let Some(columns) = self.steered() else {
+            return if Vec3::from(body.velocity).length() < STILL {
+                Progress::Idle
+            } else {
+                Progress::Moving
+            };
+        };
+        let steering = columns.steering.get(row);
+        let journey = columns.journeys.get(row);
+        let has_goal = journey.mode >= mode::FOLLOW || steering.aim_kind == aim::DIRECTION;
+        let to_aim = Vec2::new(body.position[0], body.position[2]).distance(steering.aim.into());
+        let is_stopping = match steering.aim_kind {
+            aim::POINT => to_aim + steering.run_out < body.radius,
+            kind => kind == aim::NOTHING,
+        };
+        let is_slow = journey.lag > HELD_UP
+            || steering.aim_kind == aim::DIRECTION && steering.stall > HELD_UP;
+        let has_looked = journey.countdown != 0.0;
+        match () {
+            () if journey.link != NONE => Progress::OnLink(journey.link / 2),
+            () if !has_goal || steering.speed * steering.pace == 0.0 => Progress::Idle,
+            () if journey.lost != 0 && is_stopping => Progress::NoWay,
+            () if steering.delay > 0.0 || is_stopping && (journey.request != 0 || !has_looked) => {
+                Progress::Waiting
+            }
+            () if journey.has(flag::IS_BLOCKED) && is_slow => Progress::Waiting,
+            () if is_stopping => Progress::Idle,
+            () if is_slow => Progress::HeldUp,
+            () => Progress::Moving,
+        }
+    }
+
     pub fn intent(&self, row: usize) -> Option<Intent> {
         let steering = self.steering()?.get(row);
         let journey = self.journey_of(row)?;
@@ -37,19 +94,21 @@ impl crate::table::Table {
         let goal = match journey.mode {
             mode::NOTHING if steering.aim_kind == aim::DIRECTION => Goal::Direction(steering.aim),
             mode::NOTHING | mode::SETTLED => Goal::Stand,
-            mode::FOLLOW => Goal::Follow(bytemuck::cast(journey.leader), journey.distance),
+            mode::FOLLOW | mode::FLEE => journey.relative_goal()?,
             _ if journey.leg != NONE => Goal::Route(RouteId(journey.leg)),
             mode::WANDER => {
                 let [min, max] = journey.range.map(Vec2::from);
                 Goal::Wander(Area { min, max, ..journey.goal_area() })
             }
             mode::LEAVE => Goal::Exit(journey.goal_area()),
+            _ if journey.has(flag::APPROACHES) => Goal::Approach(journey.goal_area()),
             _ => Goal::Reach(journey.goal_area()),
         };
         Some(Intent {
             goal,
             waypoint: (steering.aim_kind == aim::POINT).then_some(steering.aim),
-            destination: (journey.mode >= mode::STOP)
+            destination: journey
+                .has_area()
                 .then(|| journey.goal_area().entry(Vec2::new(x, z)).into()),
         })
     }

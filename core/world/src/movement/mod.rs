@@ -4,14 +4,17 @@ mod arrivals;
 mod barriers;
 mod ground;
 mod intent;
+mod links;
 mod nearby;
 mod neighbours;
 mod passes;
 mod rays;
 mod snapshot;
+mod ways;
 
 pub use barriers::BarrierId;
-pub use intent::Intent;
+pub use intent::{Intent, Progress};
+pub(crate) use links::{Ride, Riding};
 pub use nearby::{Nearby, Probe};
 pub use neighbours::Neighbours;
 pub(crate) use neighbours::{LazyIndex, Neighbourhood, row_of};
@@ -19,9 +22,10 @@ pub(crate) use passes::{Moving, mesh_of, stand};
 pub(crate) use snapshot::{SavedBarrier, is_plausible_goal};
 use teem_navigation::level::with_barriers_fixed;
 use teem_navigation::motion::Steering;
+use teem_navigation::motion::detour::Hindered;
 use teem_navigation::motion::journey::{Journey, Note};
-use teem_navigation::route::Planner;
-use teem_table::{Columns, Location, Outbox, Short, columns};
+use teem_navigation::route::{Planner, Way};
+use teem_table::{Columns, Handle, Location, Outbox, Short, columns};
 
 use crate::{Level, Movement, WorldSettings};
 
@@ -36,12 +40,21 @@ pub(crate) struct MovementState {
     pub planner: Planner,
     /// Those who may come to rest in this step, and whether each is in its goal.
     pub settling: Vec<(Location, bool)>,
+    /// Those who are on links.
+    pub rides: Vec<Ride>,
+    /// Those who would go on to one in this step, and at which end.
+    pub boarding: Vec<(Handle, u32)>,
+    /// Scratch: for each end of a link, whether nobody can go on there now.
+    pub taken: Vec<bool>,
 }
 
 impl MovementState {
     pub fn new(settings: &WorldSettings) -> Self {
         let level = settings.level.clone().map(with_barriers_fixed);
+        let mut planner = Planner::default();
+        planner.set_level(mesh_of(&level));
         Self {
+            planner,
             settings: settings.movement,
             search_budget: settings.search_budget,
             uncut: level.clone(),
@@ -56,7 +69,9 @@ columns! {
     pub(crate) struct SteeredColumns {} with {
         pub steering: Columns<Steering> as "steering",
         pub journeys: Short<Journey> as "journey",
+        pub ways: Option<Vec<Way>> as "way",
         pub notes: Outbox<(u32, Note)>,
+        pub hindered: Outbox<Hindered>,
         /// Rows that have come onto another terrain, and its number.
         pub trails: Outbox<(u32, u32)>,
     }
@@ -64,6 +79,6 @@ columns! {
 
 impl SteeredColumns {
     pub fn new() -> Self {
-        Self { notes: Outbox::with_room(2), ..Self::default() }
+        Self { notes: Outbox::with_room(3), hindered: Outbox::with_room(1), ..Self::default() }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use glam::Vec3;
 use teem_navigation::avoid::{Agent, Index, Intent};
+use teem_navigation::level::{Limits, Mesh};
 use teem_navigation::motion;
 use teem_simd::{LANES, resize_large};
 use teem_table::Handle;
@@ -28,6 +29,8 @@ pub(crate) struct Neighbourhood {
     pub agents: Vec<Agent>,
     pub intents: Vec<Intent>,
     pub index: Index,
+    /// The limits that apply to each, by number. It is empty where the level has none.
+    pub barred: Vec<Limits>,
     /// Metres within which the index was built to find others.
     range: f32,
     members: Vec<Member>,
@@ -108,6 +111,18 @@ impl Neighbourhood {
             }
         }
         self.index.build(workers, &self.agents, &self.intents, range);
+    }
+
+    /// Reads groups. Writes who is barred from what.
+    pub fn find_limits(&mut self, mesh: Option<&Mesh>, tables: &[Table]) {
+        self.barred.clear();
+        let Some(mesh) = mesh.filter(|mesh| mesh.has_limits()) else { return };
+        self.barred.resize(self.intents.len(), 0);
+        for (table, rows) in tables.iter().zip(numbers(tables)) {
+            for (number, standing) in rows.zip(table.standings.iter()) {
+                self.barred[number] = mesh.barred_to(standing.groups, self.intents[number].surface);
+            }
+        }
     }
 
     /// Has the next census look at everyone again, as they have moved.

@@ -1,20 +1,17 @@
 //! The passes that move steered characters.
 
+use teem_navigation::avoid::Walls;
 use teem_navigation::level::{Level, Mesh, Place};
-use teem_navigation::motion::{self, Steering};
+use teem_navigation::motion::{self, Steering, detour};
 use teem_navigation::{Terrain, avoid};
 use teem_table::workers::Workers;
-use teem_table::{Handle, Location};
 
-use super::arrivals::arrive;
 use super::{MovementState, Neighbourhood};
 use crate::Event;
 use crate::crowd::Crowd;
 use crate::event::Events;
 use crate::movement::SteeredColumns;
 use crate::table::Drive;
-
-pub(crate) use teem_navigation::motion::journey::{Note, Surroundings};
 
 pub(crate) fn mesh_of(level: &Option<Level>) -> Option<&Mesh> {
     level.as_ref().map(|level| &*level.0)
@@ -36,90 +33,42 @@ pub(crate) struct Moving<'a> {
 }
 
 impl Moving<'_> {
-    /// Reads bodies, goals and fields. Writes aims and arrivals, and extends the fields that are waited for.
-    pub(crate) fn find_ways(&mut self, workers: &Workers, tick: u64, dt: f32) {
-        let mesh = mesh_of(&self.movement.level);
-        let characters = self.crowd.len();
-        for index in 0..self.crowd.tables.len() {
-            // Taken out for the pass, so that followers can read every table.
-            let Drive::Steered(columns) = &mut self.crowd.tables[index].drive else { continue };
-            let SteeredColumns { mut steering, mut journeys, mut notes, trails } =
-                std::mem::take(columns);
-            let find = |handle: Handle| Some(self.crowd.body_of(handle)?.position);
-            let world = Surroundings {
-                mesh,
-                planner: &self.movement.planner,
-                tick,
-                dt,
-                keep_right: self.movement.settings.keep_right,
-                find: &find,
-            };
-            motion::review::update(
-                workers,
-                &world,
-                &mut journeys.stored,
-                &mut steering,
-                &self.crowd.tables[index].bodies,
-                dt,
-                &mut notes,
-            );
-
-            let table = &mut self.crowd.tables[index];
-            table.drive = Drive::Steered(SteeredColumns {
-                steering,
-                journeys,
-                notes: Default::default(),
-                trails,
-            });
-            for (row, note) in notes.drain() {
-                let location = Location { table: index as u32, row };
-                let row = row as usize;
-                let character = table.handles[row];
-                match note {
-                    Note::Arrived => arrive(table, row, self.events),
-                    Note::Passed(stage) => {
-                        self.events.reported.push(Event::Passed { character, stage })
-                    }
-                    Note::Entered => self.movement.settling.push((location, true)),
-                    Note::Blocked => self.movement.settling.push((location, false)),
-                    Note::Request(key, place) => {
-                        let Drive::Steered(SteeredColumns { journeys, .. }) = &mut table.drive
-                        else {
-                            continue;
-                        };
-                        journeys.edit(row, |journey| {
-                            self.movement.planner.request(
-                                key,
-                                place,
-                                &mut journey.ticket,
-                                characters,
-                            )
-                        });
-                    }
-                    Note::Unreachable => {
-                        self.events.reported.push(Event::Unreachable { character })
-                    }
-                }
+    /// Reads the index. Turns the aims of those who are slowed towards the quickest lines.
+    pub(crate) fn take_detours(&mut self, workers: &Workers) {
+        let Some(mesh) = mesh_of(&self.movement.level) else { return };
+        let Neighbourhood { index, agents, intents, .. } = &mut *self.neighbourhood;
+        let mut first = 0;
+        for table in &mut self.crowd.tables {
+            let rows = table.rows();
+            if let Drive::Steered(SteeredColumns { steering, hindered, .. }) = &mut table.drive {
+                let keep_right = self.movement.settings.keep_right;
+                detour::update(
+                    workers,
+                    mesh,
+                    (index, agents, intents),
+                    keep_right,
+                    (steering, first),
+                    hindered,
+                );
             }
-            if let Drive::Steered(columns) = &mut table.drive {
-                columns.notes = notes;
-            }
-        }
-        if let Some(mesh) = mesh {
-            self.movement.planner.search(mesh, self.movement.search_budget, tick);
+            first += rows.next_multiple_of(teem_simd::LANES);
         }
     }
 
     /// Reads the index. Writes everyone's velocity for this step.
     pub(crate) fn avoid(&mut self, workers: &Workers, dt: f32) {
+        let mesh = mesh_of(&self.movement.level);
+        self.neighbourhood.find_limits(mesh, &self.crowd.tables);
+        let Neighbourhood { index, agents, intents, barred, .. } = &mut *self.neighbourhood;
         if dt > 0.0 {
+            let walls = mesh.map(|mesh| Walls { mesh, barred });
             avoid::kernel::update(
                 workers,
-                &self.neighbourhood.index,
-                mesh_of(&self.movement.level),
+                index,
+                walls,
                 &self.movement.settings,
                 dt,
-                (&mut self.neighbourhood.agents, &self.neighbourhood.intents),
+                (agents, intents),
             );
         }
     }
@@ -148,7 +97,7 @@ impl Moving<'_> {
             if let Some(mesh) = mesh_of(&self.movement.level) {
                 motion::ground::update(
                     workers,
-                    mesh,
+                    Walls { mesh, barred: self.neighbourhood.barred.get(start..).unwrap_or(&[]) },
                     steering,
                     &mut table.bodies,
                     &self.neighbourhood.agents[start..],

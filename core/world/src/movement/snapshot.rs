@@ -1,6 +1,6 @@
 //! Movement's part of a snapshot.
 
-use super::{BarrierId, MovementState, SteeredColumns, mesh_of};
+use super::{BarrierId, MovementState, Ride, SteeredColumns, mesh_of};
 use crate::snapshot::Setting;
 use crate::snapshot::plausible::{LARGEST_NUMBER, are_moderate};
 use crate::{Area, Goal};
@@ -10,7 +10,7 @@ use teem_navigation::level::geometry::Polygon;
 use teem_navigation::level::{Barrier, NONE, Numbering, add_barriers};
 use teem_navigation::motion::journey::{Journey, mode};
 use teem_navigation::motion::{Steering, aim};
-use teem_navigation::route::{Planner, Plans};
+use teem_navigation::route::{Planner, Plans, Way};
 use teem_table::Columns;
 use teem_table::body::Body;
 use teem_table::error::{Error, damaged, require};
@@ -58,7 +58,9 @@ impl MovementState {
             .map_err(|_| damaged("barriers"))
     }
 
-    pub fn restore_routes(&mut self, plans: Plans) -> Result<(), Error> {
+    pub fn restore_routes(&mut self, plans: Plans, rides: Vec<Ride>) -> Result<(), Error> {
+        require(rides.iter().all(|ride| ride.is_plausible(mesh_of(&self.level))), "links")?;
+        self.rides = rides;
         self.planner =
             Planner::restore(plans, mesh_of(&self.level)).ok_or_else(|| damaged("routes"))?;
         require(
@@ -95,7 +97,20 @@ impl SteeredColumns {
             }
             is_plausible_steering(steering) && (steering.surface as usize) < mesh.triangles.len()
         })?;
-        self.journeys.stored.fit("journey", |journey| is_plausible_journey(journey, setting.legs))
+        let ends = setting.mesh.map_or(0, |mesh| mesh.links.ends());
+        let mesh = setting.mesh.filter(|_| setting.is_same_bake);
+        if mesh.is_none() {
+            self.ways = None;
+        }
+        let is_plausible = |way: &Way| mesh.is_some_and(|mesh| way.is_plausible(mesh));
+        require(self.ways.iter().flatten().all(is_plausible), "way")?;
+        self.journeys.stored.fit("journey", |journey| {
+            if mesh.is_none() {
+                journey.drop_way();
+            }
+            is_plausible_journey(journey, setting.legs)
+                && (journey.link == NONE || (journey.link as usize) < ends)
+        })
     }
 }
 
@@ -111,10 +126,11 @@ fn is_plausible_steering(steering: &Steering) -> bool {
 
 /// In a world whose routes have this many legs.
 fn is_plausible_journey(journey: &Journey, legs: usize) -> bool {
-    let Journey { leg, area, range, distance, side, .. } = *journey;
-    journey.mode <= mode::PARK
+    let Journey { leg, area, range, distance, inward, lag, .. } = *journey;
+    journey.mode <= mode::FLEE
+        && (0.0..=1.0).contains(&lag)
         && ((leg as usize) < legs || leg == NONE && journey.mode != mode::PASS)
-        && are_moderate(&[area.as_flattened(), range.as_flattened(), &side, &[distance]])
+        && are_moderate(&[area.as_flattened(), range.as_flattened(), &inward, &[distance]])
 }
 
 fn is_plausible_area(Area { min, max, floor }: &Area) -> bool {
@@ -125,7 +141,9 @@ fn is_plausible_area(Area { min, max, floor }: &Area) -> bool {
 /// In a world whose routes have this many legs. A leader may have gone.
 pub(crate) fn is_plausible_goal(goal: &Goal, legs: usize) -> bool {
     match *goal {
-        Goal::Reach(own) | Goal::Exit(own) | Goal::Wander(own) => is_plausible_area(&own),
+        Goal::Reach(own) | Goal::Exit(own) | Goal::Wander(own) | Goal::Approach(own) => {
+            is_plausible_area(&own)
+        }
         _ => teem_navigation::route::check_goal(goal, None, legs).is_ok(),
     }
 }

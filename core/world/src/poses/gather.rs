@@ -209,7 +209,8 @@ fn slope_at(table: &Table, mesh: &Mesh, row: usize) -> Vec3 {
     }
     let rise = |axis: Vec2| {
         let ends = place.map(|place| {
-            [-reach, reach].map(|offset| mesh.advance(place, place.point + axis * offset))
+            [-reach, reach]
+                .map(|offset| mesh.walkable().advance(place, place.point + axis * offset))
         });
         ends.map_or(0.0, |[from, to]| {
             (mesh.height(to) - mesh.height(from)) / from.point.distance(to.point).max(0.01)

@@ -28,7 +28,7 @@ use teem_table::source::Source;
 use teem_table::{Digest, Location, Sheet, Slots, limits};
 
 use crate::items::SavedItem;
-use crate::movement::{SavedBarrier, mesh_of};
+use crate::movement::{Ride, SavedBarrier, mesh_of};
 use crate::step::Clock;
 use crate::table::Table;
 use crate::{Error, Event, FilterSettings, Goal, Machine, Movement, World, WorldSettings, event};
@@ -105,6 +105,7 @@ struct Saved {
     barriers: Vec<SavedBarrier>,
     barriers_added: u64,
     plans: Plans,
+    rides: Vec<Ride>,
     generations: Sheet,
     free_slots: Vec<u32>,
     kinds: Vec<SavedKind>,
@@ -144,6 +145,7 @@ impl World {
             barriers: self.movement.saved_barriers(),
             barriers_added: self.movement.barriers_added,
             plans: self.movement.planner.save(),
+            rides: self.movement.rides.clone(),
             generations,
             free_slots: free.to_vec(),
             kinds: self
@@ -183,6 +185,7 @@ impl World {
         }
         digest(&self.movement.saved_barriers(), &mut hash);
         digest(&self.movement.planner.save(), &mut hash);
+        digest(&self.movement.rides, &mut hash);
         digest(&Services::of(self), &mut hash);
         self.crowd.slots.digest(&mut hash);
         for table in &self.crowd.tables {
@@ -268,11 +271,8 @@ impl World {
         new.movement.restore_barriers(&saved.barriers, &saved.pieces)?;
         let item_states = self.items.renumber(&saved.items)?;
         let is_same_bake = saved.bake == mesh_of(&new.movement.level).map(|mesh| mesh.layout());
-        new.movement.restore_routes(if is_same_bake {
-            saved.plans
-        } else {
-            saved.plans.for_another_bake()
-        })?;
+        let plans = if is_same_bake { saved.plans } else { saved.plans.for_another_bake() };
+        new.movement.restore_routes(plans, saved.rides)?;
         let mut loaded = Vec::new();
         let numbers = new.take_kinds(saved.kinds, self, &item_states, is_same_bake, &mut loaded)?;
         new.take_slots(&saved.generations, saved.free_slots)?;

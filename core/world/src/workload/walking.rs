@@ -37,5 +37,5 @@ pub fn crowd(settings: &WorldSettings, count: usize) -> Result<Workload, Error> 
         Spawn::at([x, 0.0, z]).speed(SPEED).radius(RADIUS).goal(Goal::Direction([way, 0.0]))
     };
     world.spawn(kind, starts(count).map(spawn))?;
-    Ok(Workload::new(world, &["routes", "neighbours", "avoidance", "motion"]))
+    Ok(Workload::new(world, &["routes", "neighbours", "detours", "avoidance", "motion"]))
 }

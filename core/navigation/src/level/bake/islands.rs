@@ -6,9 +6,9 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::{Input, Rules};
+use crate::level::adjacency::sides_of;
 use crate::level::geometry::{box_of, distance_to_segment};
 use crate::level::inventory::members;
-use crate::level::links::sides_of;
 use crate::level::mesh::{Mesh, NONE, Place};
 use crate::level::ray::Solids;
 use crate::level::storeys::Standing;
@@ -79,7 +79,7 @@ fn has_room(mesh: &Mesh, triangle: u32) -> bool {
     points
         .into_iter()
         .filter(is_clear)
-        .any(|point| mesh.clearance(Place { triangle, point }, LEAST_ROOM) >= LEAST_ROOM)
+        .any(|point| mesh.walkable().clearance(Place { triangle, point }, LEAST_ROOM) >= LEAST_ROOM)
 }
 
 /// Half way up the clear height over a place.
@@ -186,7 +186,7 @@ pub(super) fn sort_out(
         let [from, to] = mesh.edge(triangle, edge);
         !is_soup
             || from.distance(to) > 2.0 * SLIT
-            || mesh.passage(triangle, edge, SLIT) != Passage::Shut
+            || mesh.walkable().passage(triangle, edge, SLIT) != Passage::Shut
     });
     let roomy = members(&parts)
         .into_par_iter()

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::sheets::EASY_STEP;
 use crate::level::BODY_HEIGHT;
+use crate::level::adjacency::sides_of;
 use crate::level::inventory::{Floor, Inventory, Island, Stairs, members, nearest_floor};
-use crate::level::links::sides_of;
 use crate::level::mesh::{Mesh, Place};
 use crate::level::storeys::{IslandFacts, SheetFacts, Standing, Storeys};
 use crate::level::tree::Bounds;

@@ -305,7 +305,7 @@ fn triangles_thrown_at_random_bake_to_a_mesh_that_hangs_together() {
         }
         let level = baked(&soup);
         let mesh = &level.0;
-        for (triangle, edge) in crate::level::links::sides_of(0..mesh.triangles.len() as u32) {
+        for (triangle, edge) in crate::level::adjacency::sides_of(0..mesh.triangles.len() as u32) {
             let Some((other, entry)) = mesh.twin(triangle, edge) else { continue };
             let [from, to] = mesh.edge(triangle, edge);
             assert_eq!(
@@ -361,7 +361,7 @@ fn nobody_drops_from_a_stringer_by_more_than_a_riser() {
     let level = baked(&soup);
     let mesh = &level.0;
     assert_eq!(level.inventory().stairs.len(), 1);
-    for (triangle, edge) in crate::level::links::sides_of(0..mesh.triangles.len() as u32) {
+    for (triangle, edge) in crate::level::adjacency::sides_of(0..mesh.triangles.len() as u32) {
         let Some((other, _)) = mesh.across(triangle, edge) else { continue };
         for point in mesh.edge(triangle, edge) {
             let heights = [triangle, other]

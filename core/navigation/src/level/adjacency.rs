@@ -5,8 +5,11 @@ use std::sync::Arc;
 use glam::Vec2;
 
 use super::buckets::Buckets;
-use super::geometry::key;
+use super::geometry::{box_of, key};
 use super::mesh::{Mesh, NONE, Triangle};
+
+/// Metres from all walls at which a triangle is remote: a little more than avoidance looks by default.
+const REMOTE: f32 = 3.2;
 
 /// A triangle and one of its edges, or the corner at which that starts.
 pub(crate) type Side = (u32, usize);
@@ -57,15 +60,55 @@ pub(super) fn sides_of(triangles: impl Iterator<Item = u32>) -> impl Iterator<It
     triangles.flat_map(|triangle| (0..3).map(move |edge| (triangle, edge)))
 }
 
+/// Boxes that hold all that is not remote from a wall. One box round a long, slanting wall would hold far more.
+fn surroundings([from, to]: [Vec2; 2]) -> impl Iterator<Item = [Vec2; 2]> {
+    let parts = (from.distance(to) / (4.0 * REMOTE)).ceil().max(1.0);
+    (0..parts as usize).map(move |part| {
+        let [min, max] =
+            box_of([part, part + 1].map(|end| from + (to - from) * (end as f32 / parts)));
+        [min - REMOTE - 0.01, max + REMOTE + 0.01]
+    })
+}
+
 impl Mesh {
     /// Brings the look-up structures up to date with the triangles.
     pub(super) fn index(&mut self) {
         self.buckets = Arc::new(Buckets::new(self.triangles.iter().map(|own| own.corners)));
-        self.triangles.iter_mut().for_each(|triangle| triangle.on_wall = [false; 3]);
-        let mut fan = Vec::new();
-        for wall in self.wall_edges().collect::<Vec<_>>() {
-            self.mark_corner(wall, &mut fan);
+        self.landmarks = Arc::default();
+        for triangle in &mut self.triangles {
+            triangle.on_wall = [false; 3];
+            triangle.corner_limits = [0; 3];
+            triangle.door = None;
+            triangle.whole = NONE;
         }
+        let limited = (0..self.triangles.len() as u32).filter(|&triangle| {
+            self.triangles[triangle as usize].limits != 0 && self.is_open(triangle)
+        });
+        let borders = Vec::from_iter(self.wall_edges().chain(sides_of(limited)));
+        let mut fan = Vec::new();
+        for &border in &borders {
+            self.mark_corner(border, &mut fan);
+        }
+        let mut remote = vec![true; self.triangles.len()];
+        let boxes = borders.iter().flat_map(|border| surroundings(self.edge(border.0, border.1)));
+        for triangle in self.buckets.near_all(boxes) {
+            remote[triangle as usize] = false;
+        }
+        self.remote = remote;
+        self.place_links();
+    }
+
+    /// Notes that the triangles round a new wall are not remote.
+    pub(super) fn mark_near(&mut self, wall: [Vec2; 2]) {
+        for triangle in surroundings(wall).flat_map(|ends| self.buckets.near(ends)) {
+            self.remote[triangle as usize] = false;
+        }
+    }
+
+    /// Whether there is surely no wall within `reach` of any point of a triangle.
+    #[inline]
+    pub(crate) fn is_remote(&self, triangle: u32, reach: f32) -> bool {
+        reach <= REMOTE && self.remote.get(triangle as usize) == Some(&true)
     }
 
     /// Each wall, as an open triangle and one of its edges.
@@ -74,32 +117,13 @@ impl Mesh {
         sides_of(open).filter(|&(triangle, edge)| self.across(triangle, edge).is_none())
     }
 
-    /// Replaces `fan` with the corners of the open triangles that meet at a corner, anticlockwise. If it is between
-    /// walls, which it tells, the first one's edge is a wall, as is the edge before the last one's.
-    pub(crate) fn fan(&self, corner: Side, fan: &mut Vec<Side>) -> bool {
-        fan.clear();
-        let mut next = Some(corner);
-        while let Some((triangle, edge)) = next {
-            fan.push((triangle, edge));
-            next = self.across(triangle, edge).map(|(other, entry)| (other, (entry + 1) % 3));
-            if next == Some(corner) {
-                return false;
-            }
-        }
-        fan.reverse();
-        let mut last = corner;
-        while let Some(next) = self.across(last.0, (last.1 + 2) % 3) {
-            fan.push(next);
-            last = next;
-        }
-        true
-    }
-
-    /// Notes whether a wall ends at a corner of an open triangle, in all that meet there. `fan` is scratch.
+    /// Notes whether a wall or a limit ends at a corner of an open triangle, in all that meet there. `fan` is scratch.
     pub(super) fn mark_corner(&mut self, corner: Side, fan: &mut Vec<Side>) {
-        let is_on_wall = self.fan(corner, fan);
+        let is_on_wall = self.walkable().fan(corner, fan);
+        let limits = fan.iter().fold(0, |all, side| all | self.triangles[side.0 as usize].limits);
         for &(triangle, corner) in &*fan {
             self.triangles[triangle as usize].on_wall[corner] = is_on_wall;
+            self.triangles[triangle as usize].corner_limits[corner] = limits;
         }
     }
 

@@ -1,0 +1,196 @@
+//! Whether a character has got to its area, or is getting nowhere.
+
+use std::f32::consts::PI;
+
+use glam::Vec2;
+use teem_simd::maths::sin_cos;
+use teem_table::body::Body;
+use teem_table::random::Random;
+
+use super::journey::{INTERVAL, Journey, Note, PARKED, Walker, mode};
+use super::look::Looker;
+use super::{Steering, aim};
+use crate::level::{Girth, Walkable, same_floor};
+use crate::route::{Region, Then};
+
+/// Seconds of being held up after which a character may settle short of its goal.
+pub(super) const PATIENCE: f32 = 1.5;
+/// Seconds of being held up after which it takes the edge of its goal, or steps aside even in the open.
+const RESIGNATION: f32 = 15.0;
+/// One who has stayed within this many metres for about this many seconds steps aside at random.
+const RUT: [f32; 2] = [0.15, 4.0];
+/// Metres from a waypoint at which one who is held up may count it as passed.
+const WAYPOINT_SLACK: f32 = 2.0;
+/// The weight of one look in the lag.
+const LAG_WEIGHT: f32 = 0.3;
+/// Seconds before the end of its way within which it may be slow because it brakes.
+const BRAKING: f32 = 1.0;
+
+impl Looker<'_> {
+    /// Arrives if it can, and otherwise aims. `is_in_bounds` says that it is in the box round its area.
+    pub(super) fn review(&mut self, body: &Body, is_in_bounds: bool) {
+        let Self { world, walker, ground, .. } = *self;
+        let Walker { from, radius, .. } = walker;
+        let journey = &mut *self.journey;
+        let steering = &mut *self.steering;
+        let region = journey.goal_region(world.planner, from.point);
+        let is_on_floor = match world.mesh {
+            Some(mesh) if region.height().is_none() && journey.has_area() && !journey.strolls() => {
+                // Far from its area, the answer is of no use.
+                let reach = WAYPOINT_SLACK + 2.0 * radius;
+                (is_in_bounds || region.bounds.distance(from.point) < reach)
+                    && region.is_on_floor(mesh, from)
+            }
+            _ => same_floor(region.height(), body.position[1]),
+        };
+        let step = Vec2::new(body.velocity[0], body.velocity[2]).length() * world.dt;
+        let is_inside = is_in_bounds && is_on_floor && region.catches(from.point, step);
+        if !is_inside && journey.countdown > 0.0 {
+            return;
+        }
+        journey.held = if steering.stall > 0.6 { journey.held + INTERVAL } else { 0.0 };
+        journey.measure_lag(steering, from.point);
+        if journey.mode == mode::PARK {
+            journey.countdown = INTERVAL;
+            if from.point.distance(steering.aim.into()) < PARKED {
+                self.tell(Note::Arrived);
+            } else if journey.held > PATIENCE || journey.is_in_rut(steering, &walker, ground) {
+                self.tell(Note::Entered);
+            }
+            return;
+        }
+        let arrives = journey.has_area()
+            && is_on_floor
+            && (is_inside || journey.is_near_enough(steering, &region, &walker, ground));
+        match journey.mode {
+            mode::STOP if arrives => return self.tell(Note::Entered),
+            mode::LEAVE if arrives => return self.tell(Note::Arrived),
+            mode::STOP if journey.held > PATIENCE => self.tell(Note::Blocked),
+            mode::PASS if arrives => {
+                let leg = &world.planner.legs[journey.leg as usize];
+                if let Then::Leg(next) = leg.then {
+                    journey.start_leg(world.planner, next);
+                }
+                self.tell(Note::Passed(leg.stage));
+            }
+            mode::WANDER if arrives || journey.strolls() && journey.held > 2.0 * PATIENCE => {
+                journey.held = 0.0;
+                self.wander();
+            }
+            _ => {}
+        }
+        self.go_on();
+    }
+
+    /// Looks along its way, or steps out of a rut.
+    fn go_on(&mut self) {
+        let journey = &mut *self.journey;
+        let steering = &mut *self.steering;
+        let here = self.walker.from.point;
+        // The first look is at once, and the rest are spread over the ticks.
+        let mut random = Random(steering.random);
+        journey.countdown = INTERVAL * random.between(0.7, 1.2);
+        let is_in_rut = journey.is_in_rut(steering, &self.walker, self.ground);
+        let aside = is_in_rut.then(|| sin_cos(random.between(-PI, PI)));
+        steering.random = random.0;
+        match aside {
+            // Nothing that is symmetric or wedged survives this for long.
+            Some((x, z)) => {
+                steering.rest += here.distance(steering.aim.into());
+                steering.aim = (here + Vec2::new(x, z)).into();
+                steering.run_out = 0.0;
+                journey.countdown = 3.0 * journey.countdown + 0.2;
+                journey.rut[2] = 0.0;
+            }
+            None => self.look(),
+        }
+        self.journey.pause =
+            (self.journey.pause - self.journey.countdown.max(self.world.dt)).max(0.0);
+    }
+}
+
+impl Journey {
+    fn measure_lag(&mut self, steering: &Steering, here: Vec2) {
+        let pace = steering.speed * steering.pace * steering.footing;
+        let (direction, distance) = (Vec2::from(steering.aim) - here).normalize_and_length();
+        let hurries = steering.aim_kind == aim::POINT
+            && pace > 0.0
+            && distance + steering.run_out > BRAKING * pace;
+        let lost = if hurries { 1.0 - direction.dot(steering.course.into()) / pace } else { 0.0 };
+        let lag = self.lag + (lost.clamp(0.0, 1.0) - self.lag) * LAG_WEIGHT;
+        // It would otherwise decay through the denormals, which are slow.
+        self.lag = if lag < 1e-3 { 0.0 } else { lag };
+    }
+
+    /// Whether it has been trying to walk for some time, and got nowhere.
+    fn is_in_rut(
+        &mut self,
+        steering: &Steering,
+        &Walker { from, .. }: &Walker,
+        ground: Option<Walkable>,
+    ) -> bool {
+        let [x, z, seconds] = self.rut;
+        let pace = steering.speed * steering.pace * steering.footing;
+        let tries = steering.aim_kind == aim::POINT
+            && pace * RUT[1] > 4.0 * RUT[0]
+            && from.point.distance(steering.aim.into()) + steering.run_out > RUT[0];
+        self.rut = if tries && from.point.distance(Vec2::new(x, z)) < RUT[0] {
+            [x, z, seconds + INTERVAL]
+        } else {
+            [from.point.x, from.point.y, 0.0]
+        };
+        // In the open, a jam mostly works loose by itself.
+        self.rut[2] > RUT[1]
+            && (self.rut[2] > RESIGNATION
+                || ground.is_some_and(|ground| ground.clearance(from, 1.0) < 1.0))
+    }
+
+    /// Whether it counts as at its area without being in it.
+    fn is_near_enough(
+        &self,
+        steering: &Steering,
+        region: &Region,
+        &Walker { from, radius, .. }: &Walker,
+        ground: Option<Walkable>,
+    ) -> bool {
+        let area = region.bounds;
+        let away = region.distance(from.point);
+        let is_in_sight = steering.aim_kind == aim::POINT && steering.rest == 0.0;
+        if self.mode == mode::PASS
+            && is_in_sight
+            && steering.stall > 0.6
+            && away < WAYPOINT_SLACK * self.held.min(1.0)
+        {
+            return true;
+        }
+        // Several who close on an area smaller than themselves keep each other out of it.
+        let is_small = (area.max - area.min).max_element() < 2.0 * radius;
+        if self.mode == mode::LEAVE
+            && is_small
+            && is_in_sight
+            && steering.stall > 0.6
+            && away < radius * (1.0 + self.held.min(1.0))
+        {
+            return true;
+        }
+        // A goal that lies along a wall can be touched, but not stood in.
+        let has_room = |mesh: Walkable| {
+            let inside = mesh.locate(
+                region.deep_entry(from.point, 1.5 * radius),
+                Some(mesh.height(from)),
+                0.0,
+            );
+            inside.is_some_and(|place| {
+                // Room in an exit frees itself, so whoever can see it has only to wait.
+                let comes_free = || {
+                    self.mode == mode::LEAVE
+                        && mesh.sweep(from, place.point, Girth::POINT, 64).clear
+                };
+                mesh.clearance(place, radius) >= radius && (self.held < RESIGNATION || comes_free())
+            })
+        };
+        let is_at_wall =
+            |mesh: Walkable| mesh.clearance(from, 2.0 * radius) < 1.1 * radius && !has_room(mesh);
+        self.held > PATIENCE && away <= radius + 0.02 && ground.is_some_and(is_at_wall)
+    }
+}

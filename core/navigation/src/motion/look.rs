@@ -1,0 +1,263 @@
+//! A few times a second, a character looks along its way and aims at the furthest point that it can see.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+use super::arrival::PATIENCE;
+use super::detour::Hindered;
+use super::journey::{Journey, Note, Surroundings, Walker, flag, mode};
+use super::{Steering, aim};
+use crate::level::{Girth, Walkable};
+use crate::route::{Area, Bearing, LEAST_LAG, Region, SIGHT, Way, ending, straight};
+
+/// Metres added to a follower's way, so that in a jam it makes room for everyone who is not one.
+const DEFERENCE: f32 = 60_000.0;
+/// Metres. A run-out that never makes anyone brake.
+const NO_BRAKING: f32 = 1e6;
+/// Metres within which any area of its stage will do, whichever it was making for.
+const AT_HAND: f32 = 1.0;
+/// The cost of a straight line that is too short to be worth a search.
+const SHORT_LINE: f32 = 3.0;
+/// Metres beyond its body within which it is at a link, or at the nearest that it can get to its goal.
+const WITHIN_REACH: f32 = 0.35;
+/// How many times as long one whom nothing slows may go between looks.
+const LONGEST_GAZE: f32 = 4.0;
+/// Metres that must be clear for one who flees to run straight from the threat.
+const CLEAR_RUN: f32 = 30.0;
+
+/// One character's rows, and where its notes go.
+pub(super) struct Looker<'a> {
+    pub world: &'a Surroundings<'a>,
+    pub row: u32,
+    pub walker: Walker,
+    pub ground: Option<Walkable<'a>>,
+    pub journey: &'a mut Journey,
+    pub steering: &'a mut Steering,
+    /// It counts only while the journey says that it has one.
+    pub way: Option<&'a mut Way>,
+    pub notes: &'a mut Vec<(u32, Note)>,
+    pub hindered: &'a mut Vec<Hindered>,
+}
+
+impl Looker<'_> {
+    pub fn tell(&mut self, note: Note) {
+        self.notes.push((self.row, note));
+    }
+
+    /// Its way, if it has been given one for its present goal.
+    pub fn own_way(&mut self) -> Option<&mut Way> {
+        self.way.as_deref_mut().filter(|_| self.journey.has(flag::HAS_WAY))
+    }
+
+    pub fn look(&mut self) {
+        if let Some(ground) = self.ground {
+            self.allow_for_changes(&ground);
+        }
+        if self.journey.has_area() {
+            let (region, point, is_chosen) = self.choose();
+            return self.make_for(&region, point, is_chosen);
+        }
+        let other = (self.world.find)(bytemuck::cast(self.journey.leader)).map(Vec3::from);
+        match (other, self.journey.mode) {
+            (Some(threat), mode::FLEE) => self.flee(threat.xz()),
+            (Some(leader), _) => {
+                let area = Area::new(leader.xz(), leader.xz()).on_floor(leader.y);
+                self.make_for(&area.into(), leader.xz(), true);
+            }
+            (None, mode) => {
+                *self.journey = Journey::default();
+                self.steering.aim_kind = aim::NOTHING;
+                if mode == mode::FOLLOW {
+                    self.tell(Note::Unreachable);
+                }
+            }
+        }
+    }
+
+    /// The area to make for, its nearest point, and whether that is known to be the best of its stage.
+    fn choose(&mut self) -> (Region, Vec2, bool) {
+        let from = self.walker.from;
+        let leg = self.world.planner.legs.get(self.journey.leg as usize);
+        let Some(leg) = leg.filter(|_| !self.journey.strolls()) else {
+            let area = self.journey.goal_area();
+            let point = if self.journey.strolls() {
+                area.min.midpoint(area.max)
+            } else {
+                area.entry(from.point)
+            };
+            return (area.into(), point, true);
+        };
+        let known = leg.known_to(self.walker.handle);
+        let height = self.world.mesh.filter(|_| leg.areas.len() > 1).map(|mesh| mesh.height(from));
+        let away = |area: &Region| {
+            area.distance(from.point)
+                + area.height().zip(height).map_or(0.0, |(floor, height)| (floor - height).abs())
+        };
+        let areas =
+            leg.areas.iter().enumerate().filter(|own| known == u32::MAX || known >> own.0 & 1 == 1);
+        let nearest = areas.map(|(_, area)| (away(area), area)).min_by(|a, b| a.0.total_cmp(&b.0));
+        let (metres, nearest) = nearest.unwrap_or((0.0, &leg.areas[0]));
+        let is_only = leg.areas.len() == 1 || known.is_power_of_two() || metres < AT_HAND;
+        let way = self.own_way().filter(|way| way.ending == ending::GOAL && !is_only);
+        let chosen = way.and_then(|way| leg.areas.get(way.choice as usize));
+        let area = chosen.unwrap_or(nearest);
+        self.journey.set_area(area.bounds);
+        if self.journey.mode == mode::WANDER {
+            self.journey.range = self.journey.area;
+        }
+        (area.clone(), area.entry(from.point), is_only || chosen.is_some())
+    }
+
+    fn make_for(&mut self, region: &Region, point: Vec2, is_chosen: bool) {
+        let Walker { from, radius, .. } = self.walker;
+        let Some(ground) = self.ground else { return self.head(Bearing::to(point), region) };
+        if self.journey.strolls() {
+            let floor = Some(region).filter(|region| region.height().is_some());
+            return match straight(&ground, from, radius, point, floor) {
+                Some(_) => self.head(Bearing::to(point), region),
+                // A random point is not worth a search of its own.
+                None => self.wander(),
+            };
+        }
+        let along = self.look_along(&ground);
+        let is_far = self
+            .own_way()
+            .is_some_and(|way| way.ending >= ending::LINK || way.gates_left() as usize > SIGHT);
+        let line = if is_chosen && !is_far {
+            straight(&ground, from, radius, point, Some(region))
+        } else {
+            None
+        };
+        let allowed = along.map_or(0.0, |along| along.1).max(SHORT_LINE);
+        if line.is_some_and(|line| line.is_quickest || line.cost <= allowed) {
+            self.head(Bearing::to(point), region);
+            match along.is_some() && self.journey.mode != mode::FOLLOW {
+                true => self.reconsider(&ground, point),
+                false => self.journey.drop_way(),
+            }
+        } else if self.own_way().is_some() {
+            self.follow_way(along.map(|along| along.0), region);
+            self.reconsider(&ground, point);
+        } else {
+            self.ask(flag::IS_URGENT);
+            match line {
+                Some(_) => self.head(Bearing::to(point), region),
+                // While it waits, it goes on to its last aim and stops there.
+                None => self.steering.run_out = self.steering.run_out.min(0.0),
+            }
+        }
+    }
+
+    /// What it sees along its way, which it drops if that is nothing.
+    fn look_along(&mut self, ground: &Walkable) -> Option<(Bearing, f32)> {
+        let Walker { from, radius, .. } = self.walker;
+        let way = self.own_way().filter(|way| way.ending != ending::NONE)?;
+        let along = way.look(ground, from, radius);
+        if along.is_none() {
+            self.journey.drop_way();
+        }
+        along
+    }
+
+    /// Goes by the answer that it was given.
+    fn follow_way(&mut self, bearing: Option<Bearing>, region: &Region) {
+        let Some(&mut Way { ending, choice, beyond, .. }) = self.own_way() else { return };
+        let was_lost = self.journey.lost != 0;
+        let reach = self.walker.radius + WITHIN_REACH;
+        let is_there = bearing
+            .is_some_and(|own| own.rest == 0.0 && own.aim.distance(self.walker.from.point) < reach);
+        if ending == ending::NEAREST {
+            let is_crowded_out =
+                self.journey.held > 2.0 * PATIENCE && bearing.is_some_and(|own| own.rest == 0.0);
+            self.journey.flags |= if is_there || is_crowded_out { flag::IS_AS_NEAR } else { 0 };
+        }
+        match bearing.filter(|_| !self.journey.has(flag::IS_AS_NEAR)) {
+            None => self.steering.aim_kind = aim::NOTHING,
+            Some(bearing) => {
+                self.head(bearing, region);
+                self.steering.rest += beyond;
+                match ending {
+                    ending::NEAREST => self.steering.run_out = bearing.rest,
+                    ending::LINK => self.steering.run_out = bearing.rest + reach,
+                    ending::CUT => self.steering.run_out = NO_BRAKING,
+                    _ => {}
+                }
+            }
+        }
+        if ending == ending::LINK && bearing.is_some_and(|own| own.rest == 0.0) {
+            // It goes on at the first chance, as a link may be free for only a moment.
+            self.journey.countdown = self.journey.countdown.min(0.1);
+            if is_there {
+                self.tell(Note::AtLink(choice));
+            }
+        }
+        self.journey.lost = matches!(ending, ending::NONE | ending::NEAREST).into();
+        if self.journey.lost != 0 && !was_lost {
+            self.tell(Note::Unreachable);
+        }
+    }
+
+    fn flee(&mut self, threat: Vec2) {
+        let Walker { from, radius, .. } = self.walker;
+        let (away, distance) = (from.point - threat).normalize_and_length();
+        if distance >= self.journey.distance {
+            self.journey.drop_way();
+            self.steering.aim_kind = aim::NOTHING;
+            return;
+        }
+        if let Some(ground) = self.ground {
+            // Beyond a refuge there may be a further one.
+            let along = self.look_along(&ground).map(|along| along.0);
+            if let Some(bearing) = along {
+                self.follow_way(Some(bearing), &Region::default());
+                return self.reconsider(&ground, threat);
+            }
+            let run = CLEAR_RUN.min(self.journey.distance - distance + 1.0);
+            if !ground
+                .sweep(from, from.point + away * run, Girth::new(radius, 0.9), 4 * SIGHT)
+                .clear
+            {
+                self.journey.set_flags(flag::HAS_WAY, false);
+                self.ask(flag::IS_URGENT);
+            }
+        }
+        self.steering.aim_kind = aim::DIRECTION;
+        self.steering.aim = away.into();
+    }
+
+    /// Aims, and sets where it would brake and when it looks again.
+    fn head(&mut self, bearing: Bearing, region: &Region) {
+        let Bearing { aim, rest, onward } = bearing;
+        let journey = &mut *self.journey;
+        let steering = &mut *self.steering;
+        let size = region.bounds.max - region.bounds.min;
+        steering.run_out = match journey.mode {
+            mode::FOLLOW => rest - journey.distance,
+            mode::FLEE => rest,
+            mode::STOP => rest + (region.thickness() / 2.0).min(1.0),
+            // At full speed it could circle a small area without ever entering it.
+            _ if size.max_element() < 0.5 => rest + 0.2,
+            _ => NO_BRAKING,
+        };
+        steering.aim_kind = aim::POINT;
+        steering.aim = aim.into();
+        steering.rest = rest + if journey.mode == mode::FOLLOW { DEFERENCE } else { 0.0 };
+        journey.lost = 0;
+
+        let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
+        let half_way = 0.5 * aim.distance(self.walker.from.point) / pace;
+        if journey.has_area() && journey.lag < LEAST_LAG / 2.0 && self.ground.is_some() {
+            journey.countdown = half_way.clamp(journey.countdown, LONGEST_GAZE * journey.countdown);
+        }
+        if rest > 0.0 {
+            journey.countdown = journey.countdown.min(half_way);
+        }
+        if let Some(ground) = self.ground.filter(|_| journey.lag > LEAST_LAG) {
+            self.hindered.push(Hindered {
+                row: self.row,
+                barred: ground.barred,
+                onward,
+                turned: None,
+            });
+        }
+    }
+}

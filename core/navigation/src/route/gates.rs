@@ -1,0 +1,56 @@
+//! The points at which a way may cross from one triangle to the next.
+
+use glam::Vec2;
+
+use crate::level::{Side, Walkable};
+
+pub(super) const GATES: usize = 4;
+/// How far along an edge a search takes each to be. The outer ones are nearly at its ends, so that a way round a corner
+/// costs what it should, but not quite, so that they are on one side of a border that runs from there.
+pub(super) const SHARES: [f32; GATES] = [0.01, 1.0 / 3.0, 2.0 / 3.0, 0.99];
+/// Metres from an end that is on no wall, at most, at which a walker takes an outer gate to be.
+const OPEN_INSET: f32 = 0.3;
+
+/// How a way leaves a triangle: by a gate of an edge, or not at all. It fits in four bits.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(super) struct Exit(pub u8);
+
+impl Exit {
+    /// The goal is in the triangle.
+    pub const GOAL: Self = Self(3 * GATES as u8);
+    /// The way goes on by a link.
+    pub const LINK: Self = Self(Self::GOAL.0 + 1);
+
+    #[inline(always)]
+    pub fn by(edge: usize, gate: usize) -> Self {
+        Self((edge * GATES + gate) as u8)
+    }
+
+    /// Its edge and its gate, if it is by one.
+    #[inline(always)]
+    pub fn gate(self) -> Option<(usize, usize)> {
+        (self.0 < Self::GOAL.0)
+            .then_some((usize::from(self.0) / GATES, usize::from(self.0) % GATES))
+    }
+}
+
+/// Where a search takes the gates of an edge to be.
+#[inline]
+pub(super) fn searched([from, to]: [Vec2; 2]) -> [Vec2; GATES] {
+    SHARES.map(|share| from + (to - from) * share)
+}
+
+/// Where a body goes through a gate, clear of any walls at the ends of its edge.
+#[inline]
+pub(super) fn walked(ground: &Walkable, (triangle, edge): Side, gate: usize, radius: f32) -> Vec2 {
+    let [from, to] = ground.edge(triangle, edge);
+    let on_wall = ground.corners_on_walls(triangle);
+    let per_metre = 1.0 / from.distance(to);
+    let inset = |corner: usize| match on_wall[corner] {
+        true => ((1.25 * radius + 0.01) * per_metre).min(0.5),
+        false => (OPEN_INSET * per_metre).min(0.1),
+    };
+    let first = inset(edge);
+    let last = 1.0 - inset((edge + 1) % 3);
+    from + (to - from) * (first + (last - first) * (gate as f32 * (1.0 / (GATES - 1) as f32)))
+}

@@ -1,0 +1,182 @@
+//! Carries characters along links.
+
+use glam::{Vec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
+use teem_navigation::level::{Mesh, NONE};
+use teem_navigation::motion::aim;
+use teem_simd::maths::atan2;
+use teem_table::body::Body;
+use teem_table::{Handle, Location};
+
+use super::{MovementState, SteeredColumns, mesh_of, stand};
+use crate::animation::{AnimationState, Player};
+use crate::crowd::Crowd;
+use crate::event::Events;
+use crate::table::{Drive, Table};
+use crate::{Event, Queuing};
+
+/// Radii that one must have gone along a link before the next goes on.
+const SPACING: f32 = 2.4;
+/// Seconds of delay that a rider is given in each step. It keeps it from steering, and has others go round it.
+const HOLD: f32 = 2.0 * teem_table::limits::STEP;
+
+/// One character's way along a link.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Ride {
+    character: Handle,
+    /// The end that it went on at.
+    end: u32,
+    start: Vec3,
+    /// How much of the way it has gone, from 0 to 1.
+    share: f32,
+}
+
+impl Ride {
+    /// The news of its end, unless its character has gone.
+    pub fn left(&self, crowd: &Crowd) -> Option<Event> {
+        crowd.slots.find(self.character).ok()?;
+        Some(Event::LinkLeft { character: self.character, link: self.end / 2 })
+    }
+
+    /// Whether a snapshot could have held it.
+    pub fn is_plausible(&self, mesh: Option<&Mesh>) -> bool {
+        mesh.is_some_and(|mesh| (self.end as usize) < mesh.links.ends())
+            && self.start.abs().cmple(Vec3::splat(teem_table::limits::EXTENT)).all()
+            && (0.0..=1.0).contains(&self.share)
+    }
+}
+
+impl Table {
+    /// The end at which a row went on to the link that it is on.
+    pub fn link_of(&self, row: usize) -> Option<u32> {
+        self.journey_of(row).map(|journey| journey.link).filter(|&end| end != NONE)
+    }
+
+    /// Lets go of a row that is on a link, wherever it is.
+    pub fn leave_link(&mut self, row: usize) {
+        if self.link_of(row).is_some()
+            && let Drive::Steered(SteeredColumns { steering, journeys, .. }) = &mut self.drive
+        {
+            journeys.edit(row, |journey| journey.link = NONE);
+            steering.edit(row, |steering| steering.delay = 0.0);
+        }
+    }
+
+    /// The number of its action for the link that has this end.
+    fn action_on(&self, mesh: &Mesh, end: u32) -> Option<u32> {
+        let name = mesh.links.of(end).action_name()?;
+        let index = self.character.actions().iter().position(|action| action.name == name)?;
+        Some(index as u32 + 1)
+    }
+}
+
+/// What carrying characters along links borrows.
+pub(crate) struct Riding<'a> {
+    pub movement: &'a mut MovementState,
+    pub crowd: &'a mut Crowd,
+    pub animation: &'a mut AnimationState,
+    pub events: &'a mut Events,
+}
+
+impl Riding<'_> {
+    /// Reads who is at a link. Writes the bodies of those who are on one.
+    pub fn ride(&mut self, dt: f32) {
+        let MovementState { level, rides, boarding, taken, .. } = &mut *self.movement;
+        let Some(mesh) = mesh_of(level) else { return };
+        if rides.is_empty() && boarding.is_empty() {
+            return;
+        }
+        taken.clear();
+        taken.resize(mesh.links.ends(), false);
+        rides.retain_mut(|ride| {
+            let Ok(location) = self.crowd.slots.find(ride.character) else { return false };
+            let table = &mut self.crowd.tables[location.table as usize];
+            let row = location.row as usize;
+            if table.link_of(row) == Some(ride.end) && carry(mesh, table, row, ride, dt) {
+                let Body { position, radius, .. } = table.bodies.get(row);
+                taken[ride.end as usize] |= ride.start.distance(position.into()) < SPACING * radius;
+                taken[ride.end as usize ^ 1] = true;
+                return true;
+            }
+            if let Some(action) = table.action_on(mesh, ride.end) {
+                Player::new(self.crowd, self.animation, self.events, location).stop_filler(action);
+            }
+            self.events.reported.extend(ride.left(self.crowd));
+            false
+        });
+        for (character, end) in boarding.drain(..) {
+            let Ok(location) = self.crowd.slots.find(character) else { continue };
+            let is_open = mesh.is_open(mesh.links.place(end ^ 1).triangle);
+            if taken[end as usize] || !is_open {
+                continue;
+            }
+            taken[end as usize] = true;
+            taken[end as usize ^ 1] = true;
+            let Location { table, row } = location;
+            let table = &mut self.crowd.tables[table as usize];
+            let row = row as usize;
+            rides.push(Ride {
+                character,
+                end,
+                start: table.bodies.get(row).position.into(),
+                share: 0.0,
+            });
+            if let Drive::Steered(SteeredColumns { steering, journeys, .. }) = &mut table.drive {
+                journeys.edit(row, |journey| {
+                    journey.link = end;
+                    journey.lag = 0.0;
+                    journey.drop_way();
+                });
+                steering.edit(row, |steering| steering.delay = HOLD);
+            }
+            if let Some(action) = table.action_on(mesh, end) {
+                // A queue that is full has enough to show.
+                _ = Player::new(self.crowd, self.animation, self.events, location)
+                    .enqueue(action, &Queuing::default());
+            }
+            self.events.reported.push(Event::LinkEntered {
+                character,
+                link: end / 2,
+                is_reversed: end % 2 == 1,
+            });
+        }
+    }
+}
+
+/// Moves a rider on for `dt` seconds. Returns whether it is still on its link.
+fn carry(mesh: &Mesh, table: &mut Table, row: usize, ride: &mut Ride, dt: f32) -> bool {
+    let links = &mesh.links;
+    let before = links.along(ride.end, ride.start, ride.share);
+    ride.share = (ride.share + dt / links.of(ride.end).seconds()).min(1.0);
+    let position = links.along(ride.end, ride.start, ride.share);
+    let [entry, exit] = [ride.end, ride.end ^ 1].map(|end| links.place(end));
+    let ahead = exit.point - ride.start.xz();
+    let mut body = table.bodies.get(row);
+    body.position = position.into();
+    body.heading = atan2(ahead.x, ahead.y);
+    if dt > 0.0 {
+        body.velocity = ((position - before) / dt).into();
+    }
+    table.edit_steering(row, |steering| {
+        steering.delay = HOLD;
+        steering.surface = entry.triangle;
+        steering.course = [body.velocity[0], body.velocity[2]];
+        if steering.aim_kind == aim::POINT {
+            steering.aim_kind = aim::NOTHING;
+        }
+    });
+    let has_landed = ride.share == 1.0;
+    if has_landed {
+        // A door may have closed there since it went on.
+        let place = match mesh.is_open(exit.triangle) {
+            true => exit,
+            false => mesh.walkable().way_out(exit.point, position.y).unwrap_or(entry),
+        };
+        table.edit_steering(row, |steering| stand(mesh, place, steering, &mut body.position));
+        body.velocity[1] = 0.0;
+        table.look_for_way_again(row);
+        table.leave_link(row);
+    }
+    table.bodies.set(row, body);
+    !has_landed
+}

@@ -1,0 +1,166 @@
+//! The pass that finds everyone's way.
+
+use teem_navigation::Routing;
+use teem_navigation::level::Mesh;
+use teem_navigation::motion::journey::{Note, Surroundings, flag};
+use teem_navigation::motion::review::{self, Facts, Travel};
+use teem_navigation::route::{Answer, Inquiry, LEAST_LAG, Way};
+use teem_simd::set_lanes;
+use teem_table::workers::Workers;
+use teem_table::{Handle, Location};
+
+use super::arrivals::arrive;
+use super::{MovementState, Moving, SteeredColumns, mesh_of};
+use crate::Event;
+use crate::crowd::Crowd;
+use crate::table::{Drive, Table};
+
+impl Table {
+    fn facts(&self) -> Facts<'_> {
+        Facts { handles: &self.handles, bodies: &self.bodies, standings: &self.standings }
+    }
+
+    /// The triangle, the radius and the lag of each walker who is slowed.
+    fn laggards(&self) -> impl Iterator<Item = (u32, f32, f32)> {
+        self.steered().into_iter().flat_map(move |columns| {
+            let blocks = columns.journeys.stored.blocks().iter().zip(columns.steering.blocks());
+            blocks.zip(self.bodies.blocks()).flat_map(|((journey, steering), body)| {
+                set_lanes(journey.lag.simd_gt(LEAST_LAG).to_bitmask().into()).map(|lane| {
+                    (
+                        steering.surface.as_array()[lane],
+                        body.radius.as_array()[lane],
+                        journey.lag.as_array()[lane],
+                    )
+                })
+            })
+        })
+    }
+}
+
+/// What a character wants of a search, if it still waits for the request of that number.
+fn inquiry<'a>(
+    crowd: &'a Crowd,
+    world: &Surroundings,
+    character: Handle,
+    request: u32,
+) -> Option<Inquiry<'a>> {
+    let (table, row) = crowd.row(character).ok()?;
+    let columns = table.steered()?;
+    let journey = Some(columns.journeys.get(row)).filter(|journey| journey.request == request)?;
+    let has_limits = world.mesh.is_some_and(Mesh::has_limits);
+    let walker =
+        table.facts().walker(row, &columns.steering.get(row), &table.bodies.get(row), has_limits);
+    let compares = journey.has(flag::HAS_WAY) && journey.has(flag::COMPARES);
+    Some(Inquiry {
+        query: journey.query(&walker, world)?,
+        from: walker.from,
+        radius: walker.radius,
+        way: columns.ways.as_ref().filter(|_| compares).map(|ways| &ways[row]),
+    })
+}
+
+impl Moving<'_> {
+    /// Reads bodies, goals and ways. Writes aims and arrivals, and searches for the ways that are asked for.
+    pub(crate) fn find_ways(&mut self, workers: &Workers, dt: f32) {
+        let MovementState { level, planner, settings, .. } = &mut *self.movement;
+        if let Some(mesh) = mesh_of(level).filter(|_| settings.routing == Routing::Quickest) {
+            planner.crowding.measure(mesh, self.crowd.tables.iter().flat_map(Table::laggards));
+        }
+        for index in 0..self.crowd.tables.len() {
+            self.review(workers, index, dt);
+            self.take_notes(index);
+        }
+        self.search(workers, dt);
+    }
+
+    fn review(&mut self, workers: &Workers, index: usize, dt: f32) {
+        // Taken out for the pass, so that followers can read every table.
+        let Drive::Steered(columns) = &mut self.crowd.tables[index].drive else { return };
+        let mut columns = std::mem::take(columns);
+        let find = |handle: Handle| Some(self.crowd.body_of(handle)?.position);
+        let travel = Travel {
+            journeys: &mut columns.journeys.stored,
+            steering: &mut columns.steering,
+            ways: columns.ways.as_deref_mut().unwrap_or_default(),
+            notes: &mut columns.notes,
+            hindered: &mut columns.hindered,
+        };
+        let world = self.movement.surroundings(&find, dt);
+        review::update(workers, &world, self.crowd.tables[index].facts(), travel);
+        self.crowd.tables[index].drive = Drive::Steered(columns);
+    }
+
+    fn take_notes(&mut self, index: usize) {
+        let table = &mut self.crowd.tables[index];
+        let Drive::Steered(columns) = &mut table.drive else { return };
+        let mut notes = std::mem::take(&mut columns.notes);
+        for (row, note) in notes.drain() {
+            let location = Location { table: index as u32, row };
+            let row = row as usize;
+            let character = table.handles[row];
+            match note {
+                Note::Arrived => arrive(table, row, self.events),
+                Note::Passed(stage) => {
+                    self.events.reported.push(Event::Passed { character, stage })
+                }
+                Note::Entered => self.movement.settling.push((location, true)),
+                Note::Blocked => self.movement.settling.push((location, false)),
+                Note::Unreachable => self.events.reported.push(Event::Unreachable { character }),
+                Note::AtLink(end) => self.movement.boarding.push((character, end)),
+                Note::Request(batch, is_urgent) => {
+                    let number =
+                        self.movement.planner.searches.request(character, batch, is_urgent);
+                    if let Drive::Steered(columns) = &mut table.drive {
+                        let (block, lane) = columns.journeys.stored.lane_mut(row);
+                        block.request.as_mut_array()[lane] = number;
+                    }
+                }
+            }
+        }
+        if let Drive::Steered(columns) = &mut table.drive {
+            columns.notes = notes;
+        }
+    }
+
+    fn search(&mut self, workers: &Workers, dt: f32) {
+        let Some(mesh) = mesh_of(&self.movement.level) else { return };
+        let crowd = &*self.crowd;
+        // Taken out, so that the rest of the planner can be read.
+        let mut searches = std::mem::take(&mut self.movement.planner.searches);
+        let planner = &self.movement.planner;
+        let find = |handle: Handle| Some(crowd.body_of(handle)?.position);
+        let world = self.movement.surroundings(&find, dt);
+        let read = |character: Handle, request: u32| inquiry(crowd, &world, character, request);
+        searches.work(
+            workers,
+            (mesh, planner),
+            (self.movement.search_budget, crowd.len(), dt),
+            &read,
+        );
+
+        for Answer { character, way } in searches.answers() {
+            let Ok(Location { table, row }) = self.crowd.slots.find(character) else { continue };
+            let table = &mut self.crowd.tables[table as usize];
+            let rows = table.rows();
+            let Drive::Steered(SteeredColumns { journeys, ways, .. }) = &mut table.drive else {
+                continue;
+            };
+            journeys.edit(row as usize, |journey| journey.take_answer(way.as_ref()));
+            if let Some(way) = way {
+                ways.get_or_insert_with(|| vec![Way::default(); rows])[row as usize] = way;
+            }
+        }
+        self.movement.planner.searches = searches;
+    }
+}
+
+impl MovementState {
+    fn surroundings<'a>(
+        &'a self,
+        find: &'a (dyn Fn(Handle) -> Option<[f32; 3]> + Sync),
+        dt: f32,
+    ) -> Surroundings<'a> {
+        let heeds_crowd = self.settings.routing == Routing::Quickest;
+        Surroundings { mesh: mesh_of(&self.level), planner: &self.planner, dt, heeds_crowd, find }
+    }
+}
