@@ -52,12 +52,18 @@ impl Grid {
     /// The first and last strip, and the first and last column, that a circle touches.
     #[inline(always)]
     pub fn cover(&self, centre: Vec3, radius: f32) -> ([u32; 2], [u32; 2]) {
-        let mut strips = [0; 2];
-        let mut columns = [0; 2];
         // Far from the origin, a position rounds by more than a share of a small radius.
         let radius = radius * 1.001 + 0.005;
-        for (end, offset) in [-radius, radius].into_iter().enumerate() {
-            let cell = (Vec2::new(centre.x, centre.z) + offset - self.origin) * self.scale;
+        self.cover_box([-radius, radius].map(|offset| Vec2::new(centre.x, centre.z) + offset))
+    }
+
+    /// The same for the least and the greatest corner of a box.
+    #[inline(always)]
+    pub(super) fn cover_box(&self, corners: [Vec2; 2]) -> ([u32; 2], [u32; 2]) {
+        let mut strips = [0; 2];
+        let mut columns = [0; 2];
+        for (end, corner) in corners.into_iter().enumerate() {
+            let cell = (corner - self.origin) * self.scale;
             columns[end] = (cell.x as u32)
                 .saturating_add(2 * FINENESS as u32)
                 .min((1 << self.column_bits) - 1);

@@ -181,38 +181,42 @@ impl Index {
         self.keys[place] as u32 as usize
     }
 
-    /// The places of all who may be within `radius` of `centre`.
+    /// Visits the places of all who are in some strips and columns, from the first of each to the last.
     #[inline(always)]
-    pub(super) fn places_near(&self, centre: Vec3, radius: f32) -> impl Iterator<Item = usize> {
-        let last = self.keys.last().map_or(0, |&key| self.grid.strip_of((key >> 32) as u32));
-        let ([low, high], [first, last_column]) = self.grid.cover(centre, radius);
-        (low..=high.min(last)).flat_map(move |strip| {
-            let cell = |key: &u64| (key >> 32) as u32;
-            let start = self.keys.partition_point(|key| cell(key) < self.grid.cell(strip, first));
-            let end = self.grid.cell(strip, last_column);
-            (start..self.keys.len()).take_while(move |&place| cell(&self.keys[place]) <= end)
-        })
+    pub(super) fn visit(
+        &self,
+        ([low, high], [first, last]): ([u32; 2], [u32; 2]),
+        mut visit: impl FnMut(usize),
+    ) {
+        let cell = |key: &u64| (key >> 32) as u32;
+        let Some(end) = self.keys.last() else { return };
+        for strip in low..=high.min(self.grid.strip_of(cell(end))) {
+            let mut place =
+                self.keys.partition_point(|key| cell(key) < self.grid.cell(strip, first));
+            while self.keys.get(place).is_some_and(|key| cell(key) <= self.grid.cell(strip, last)) {
+                visit(place);
+                place += 1;
+            }
+        }
     }
 
-    /// Visits the number, the agent and the height of all who may be within `radius` of `centre`.
+    /// Visits the number, the agent and the height of all who may be in a box.
     #[inline(always)]
-    pub(crate) fn near(
-        &self,
-        centre: Vec3,
-        radius: f32,
-        mut visit: impl FnMut(usize, &Agent, f32),
-    ) {
-        for place in self.places_near(centre, radius) {
-            visit(self.number(place), &self.agents[place], self.height(place));
-        }
+    pub(crate) fn in_box(&self, corners: [Vec2; 2], mut visit: impl FnMut(usize, &Agent, f32)) {
+        self.visit(
+            self.grid.cover_box(corners),
+            #[inline(always)]
+            |place| visit(self.number(place), &self.agents[place], self.height(place)),
+        );
     }
 
     /// Visits the number and the distance of everyone whose position is within `radius` of `centre`.
     pub fn within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(usize, f32)) {
-        self.near(centre, radius, |number, &Agent { position: [x, z], .. }, height| {
-            let distance = Vec3::new(x, height, z).distance(centre);
+        self.visit(self.grid.cover(centre, radius), |place| {
+            let [x, z] = self.agents[place].position;
+            let distance = Vec3::new(x, self.height(place), z).distance(centre);
             if distance <= radius {
-                visit(number, distance);
+                visit(self.number(place), distance);
             }
         });
     }

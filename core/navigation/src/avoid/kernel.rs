@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use teem_simd::maths::Real;
 use teem_simd::{
     Floats, LANES, Mask, Scatter, Select, Simd, SimdBase, SimdInt, SimdMask, Words, dispatch,
-    gather_rows, live_lanes, prefetch, set_lanes,
+    gather_rows, live_lanes, prefetch, set_lanes, transpose,
 };
 use teem_table::workers::Workers;
 
@@ -16,8 +16,10 @@ use super::rules::{
     COINCIDENT, CONTACTS, Cone, Contact, FAR, Fields, Outlook, Plane, Rules, Vector, difference,
     dot, nudge, share,
 };
-use super::{Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, Walls, large, nearest};
-use crate::level::NONE;
+use super::{
+    Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, Walls, large, nearest, walls,
+};
+use crate::level::{Mesh, NONE, Place};
 
 /// Agents that one task avoids for.
 const CHUNK: usize = 1024;
@@ -239,13 +241,19 @@ impl Task<'_> {
                 .select(nearest::places(simd, block, keys[slot]), own_places)
                 .store_array(&mut near[slot].places);
         }
-        let has_large = self.correct(block, near);
+        let has_large = index.pairs.meets(block.agents.clone());
+        if has_large {
+            self.add_large(block, near);
+        }
         for slot in 0..NEIGHBOURS {
             let present = Words::load_array_ref(simd, &near[slot].places).simd_ne(own_places);
             let [x, z, velocity @ ..] = fetch(simd, index, &near[slot].places, 0);
             near[slot].offset =
                 [present.select(x - own.position[0], zero.constant(FAR)), z - own.position[1]];
             near[slot].velocity = velocity;
+        }
+        if let Some(walls) = self.walls {
+            self.hide(simd, walls.mesh, block, if has_large { FAR } else { index.reach }, near);
         }
         if !index.is_uniform || has_large {
             for slot in 0..NEIGHBOURS {
@@ -325,37 +333,65 @@ impl Task<'_> {
             & own.priority.simd_lt(IMMOVABLE)
     }
 
-    /// Adds the large bodies that are near to each lane's neighbours, and takes out those who are behind a wall. Returns
-    /// whether the block has met any large one.
-    #[inline(always)]
-    fn correct<S: Simd>(&self, block: &Block, near: &mut [Neighbour<S>; NEIGHBOURS]) -> bool {
+    /// Adds the large bodies that are near to each lane's neighbours.
+    #[cold]
+    fn add_large<S: Simd>(&self, block: &Block, near: &mut [Neighbour<S>; NEIGHBOURS]) {
         let index = self.index;
-        let has_large = index.pairs.meets(block.agents.clone());
-        if !has_large && self.walls.is_none() {
-            return false;
-        }
         for (lane, place) in block.agents.clone().enumerate() {
-            let surface = self.intents[index.number(place as usize)].surface;
-            let is_alone = near[0].places[lane] == place;
-            let walls = self.walls.filter(|walls| {
-                surface != NONE
-                    && (has_large || !is_alone && !walls.mesh.is_remote(surface, index.reach))
-            });
-            if !has_large && walls.is_none() {
+            if index.pairs.meets(place..place + 1) {
+                let mut neighbours = std::array::from_fn(|slot| near[slot].places[lane]);
+                large::merge(index, place, index.pairs.partners(place), &mut neighbours);
+                for (slot, other) in neighbours.into_iter().enumerate() {
+                    near[slot].places[lane] = other;
+                }
+            }
+        }
+    }
+
+    /// Takes those who are behind a wall out of each lane's neighbours. Here the lanes are one agent's neighbours.
+    #[inline(always)]
+    fn hide<S: Simd>(
+        &self,
+        simd: S,
+        mesh: &Mesh,
+        block: &Block,
+        reach: f32,
+        near: &mut [Neighbour<S>; NEIGHBOURS],
+    ) {
+        let index = self.index;
+        let zero = Floats::splat(simd, 0.0);
+        let mut offsets = [[[zero; LANES]; 2]; 2];
+        for slot in 0..NEIGHBOURS {
+            for axis in 0..2 {
+                offsets[slot / LANES][axis][slot % LANES] = near[slot].offset[axis];
+            }
+        }
+        let [[first_x, first_z], [last_x, last_z]] = offsets;
+        let first = [transpose(simd, first_x), transpose(simd, first_z)];
+        let last = [transpose(simd, last_x), transpose(simd, last_z)];
+        for (lane, place) in block.agents.clone().enumerate() {
+            let triangle = self.intents[index.number(place as usize)].surface;
+            if near[0].places[lane] == place || triangle == NONE || mesh.is_remote(triangle, reach)
+            {
                 continue;
             }
-            let mut neighbours = std::array::from_fn(|slot| near[slot].places[lane]);
-            if has_large && index.pairs.meets(place..place + 1) {
-                large::merge(index, place, index.pairs.partners(place), &mut neighbours);
-            }
-            if let Some(walls) = walls {
-                walls.hide(index, (place, surface), &mut neighbours);
-            }
-            for (slot, other) in neighbours.into_iter().enumerate() {
-                near[slot].places[lane] = other;
+            let count = near.iter().filter(|neighbour| neighbour.places[lane] != place).count();
+            let from = Place { triangle, point: index.agents[place as usize].position.into() };
+            let hidden = walls::hidden(
+                mesh,
+                from,
+                (1 << count) - 1,
+                #[inline(always)]
+                |ends| {
+                    let first = walls::leaving([first[0][lane], first[1][lane]], ends).simd_lt(0.0);
+                    let last = walls::leaving([last[0][lane], last[1][lane]], ends).simd_lt(0.0);
+                    (first.to_bitmask() | last.to_bitmask() << LANES) as u32
+                },
+            );
+            if hidden != 0 {
+                close_ranks(near, lane, hidden, (place, &index.agents[place as usize]));
             }
         }
-        has_large
     }
 
     #[inline(always)]
@@ -371,6 +407,27 @@ impl Task<'_> {
             let velocity = [velocity[0][lane].to_bits(), velocity[1][lane].to_bits()];
             self.agents.write(number, offset_of!(Agent, velocity) / 4, velocity);
             self.agents.write(number, offset_of!(Agent, stall) / 4, [hindrance[lane].to_bits()]);
+        }
+    }
+}
+
+/// Takes some of one lane's neighbours out, a bit for each, and keeps the rest in order. The lane is that of this agent.
+#[inline(always)]
+fn close_ranks<S: Simd>(
+    near: &mut [Neighbour<S>; NEIGHBOURS],
+    lane: usize,
+    gone: u32,
+    (place, own): (u32, &Agent),
+) {
+    let mut kept = (0..NEIGHBOURS).filter(|slot| gone >> slot & 1 == 0);
+    for slot in 0..NEIGHBOURS {
+        let source = kept.next();
+        near[slot].places[lane] = source.map_or(place, |source| near[source].places[lane]);
+        for axis in 0..2 {
+            near[slot].offset[axis][lane] =
+                source.map_or([FAR, 0.0][axis], |source| near[source].offset[axis][lane]);
+            near[slot].velocity[axis][lane] =
+                source.map_or(own.velocity[axis], |source| near[source].velocity[axis][lane]);
         }
     }
 }

@@ -42,14 +42,17 @@ impl Pairs {
             let height = index.height(place as usize);
             self.pairs.push([place; 2]);
             let next = self.large.get(rank + 1).map_or(index.widest, |&next| agent(next).radius);
-            for other in index.places_near(Vec3::new(x, height, z), radius + range + next) {
-                if order(&place, &(other as u32)).is_lt()
-                    && gap(agent(place), agent(other as u32)) < range
-                    && (index.height(other) - height).abs() < BODY_HEIGHT
-                {
-                    self.pairs.extend([[place, other as u32], [other as u32, place]]);
-                }
-            }
+            index.visit(
+                index.grid.cover(Vec3::new(x, height, z), radius + range + next),
+                |other| {
+                    if order(&place, &(other as u32)).is_lt()
+                        && gap(agent(place), agent(other as u32)) < range
+                        && (index.height(other) - height).abs() < BODY_HEIGHT
+                    {
+                        self.pairs.extend([[place, other as u32], [other as u32, place]]);
+                    }
+                },
+            );
         }
         self.pairs.sort_unstable();
     }

@@ -6,8 +6,8 @@ use super::rules::{
     COINCIDENT, CONTACTS, FAR, Fields, Outlook, PLACE_BITS, Plane, Rules, difference, dot, nudge,
     separation, share,
 };
-use super::{IMMOVABLE, Intent, Movement, NEIGHBOURS, Outcome, Walls, large, nearest};
-use crate::level::{BODY_HEIGHT, NONE};
+use super::{IMMOVABLE, Intent, Movement, NEIGHBOURS, Outcome, Walls, large, nearest, walls};
+use crate::level::{BODY_HEIGHT, NONE, Place};
 
 /// The velocity of the agent at `place` in the index's order.
 pub fn update(
@@ -51,16 +51,22 @@ pub fn update(
     if is_large(place) || !partners.is_empty() {
         large::merge(index, place as u32, partners.into_iter(), &mut near);
     }
-    if let Some(level) = level.filter(|_| intent.surface != NONE) {
-        level.hide(index, (place as u32, intent.surface), &mut near);
-    }
-    let neighbours: [_; NEIGHBOURS] = near.map(|other| match other as usize {
-        other if other == place => (place, [FAR, 0.0]),
-        other if dot(offset_to(other), offset_to(other)) < COINCIDENT => {
-            (other, nudge((place & 4095) as f32, (other & 4095) as f32))
-        }
-        other => (other, offset_to(other)),
-    });
+    let is_in_sight = |&other: &u32| {
+        let from = Place { triangle: intent.surface, point: own.position.into() };
+        let leave = |ends| u32::from(walls::leaving(offset_to(other as usize), ends) < 0.0);
+        level.is_none_or(|level| {
+            from.triangle == NONE || walls::hidden(level.mesh, from, 1, leave) == 0
+        })
+    };
+    let mut seen = near.into_iter().filter(is_in_sight);
+    let neighbours =
+        [0; NEIGHBOURS].map(|_| match seen.next().map_or(place, |other| other as usize) {
+            other if other == place => (place, [FAR, 0.0]),
+            other if dot(offset_to(other), offset_to(other)) < COINCIDENT => {
+                (other, nudge((place & 4095) as f32, (other & 4095) as f32))
+            }
+            other => (other, offset_to(other)),
+        });
 
     let ground = level.map(|level| level.ground_of(index.number(place)));
     let walls = ground.map(|ground| {

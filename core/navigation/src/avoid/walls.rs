@@ -1,15 +1,16 @@
 //! What walls mean for an agent: it keeps off them, and takes no notice of those who are behind them.
 
 use glam::Vec2;
+use teem_simd::maths::Real;
 
-use super::rules::{Plane, Rules, SIDESTEP};
-use super::{Index, NEIGHBOURS, WALLS};
+use super::rules::{Plane, Rules, SIDESTEP, Vector};
+use super::{NEIGHBOURS, WALLS};
 use crate::level::{Girth, Limits, Mesh, NONE, Place, Walkable};
 
 /// Seconds ahead that walls are avoided.
 const WALL_HORIZON: f32 = 0.25;
-/// The neighbours, in whole lanes of four.
-const PADDED: usize = NEIGHBOURS.next_multiple_of(4);
+/// Triangles beyond which the lines to the neighbours are taken to be clear.
+const MOST_TRIANGLES: usize = 256;
 
 /// A level, as each agent meets it.
 #[derive(Clone, Copy)]
@@ -25,46 +26,54 @@ impl<'a> Walls<'a> {
     pub(crate) fn ground_of(&self, number: usize) -> Walkable<'a> {
         self.mesh.without(self.barred.get(number).copied().unwrap_or(0))
     }
+}
 
-    /// Takes those who are behind a wall out of the neighbours of the agent at `place`, which is on `surface`. That place
-    /// stands for no neighbour, and the others stay in order.
-    #[inline]
-    pub(super) fn hide(
-        &self,
-        index: &Index,
-        (place, surface): (u32, u32),
-        neighbours: &mut [u32; NEIGHBOURS],
-    ) {
-        let here = Vec2::from(index.agents[place as usize].position);
-        let mut offsets = [[0.0; PADDED]; 2];
-        let mut reach = 0.0_f32;
-        for (slot, &other) in neighbours.iter().enumerate() {
-            let offset = Vec2::from(index.agents[other as usize].position) - here;
-            offsets[0][slot] = offset.x;
-            offsets[1][slot] = offset.y;
-            reach = reach.max(offset.length_squared());
+/// For the offset of a neighbour, a number that is negative just if the line to it leaves a triangle by an edge. The ends of
+/// that are offsets too.
+#[inline(always)]
+pub(super) fn leaving<R: Real>([x, z]: Vector<R>, [first, last]: [Vec2; 2]) -> R {
+    let along = last - first;
+    let beyond = (z - first.y) * along.x - (x - first.x) * along.y;
+    let is_within = (z * first.x - x * first.y).at_most(x * last.y - z * last.x);
+    is_within.if_below(x.constant(0.0), x.constant(1.0), beyond)
+}
+
+/// Which of some neighbours, a bit for each, are behind a wall. It follows the lines to all of them at once, and `leave`
+/// tells which of those [leave](leaving) by an edge.
+#[inline(always)]
+pub(super) fn hidden(
+    mesh: &Mesh,
+    from: Place,
+    neighbours: u32,
+    leave: impl Fn([Vec2; 2]) -> u32,
+) -> u32 {
+    let mut hidden = 0;
+    // Each line is in one of these at most.
+    let mut open = [(from.triangle, usize::MAX, neighbours); NEIGHBOURS];
+    let mut count = 1;
+    for _ in 0..MOST_TRIANGLES {
+        if count == 0 {
+            break;
         }
-        let mut hidden = [false; PADDED];
-        let from = Place { triangle: surface, point: here };
-        self.mesh.walkable().walls_near(from, reach.sqrt(), |ends, _| {
-            let [first, last] = ends.map(|end| end - here);
-            let along = last - first;
-            // A wall is seen from its inner side, so its ends run anticlockwise.
-            for slot in 0..PADDED {
-                let [x, z] = [offsets[0][slot], offsets[1][slot]];
-                hidden[slot] |= (first.x * z >= first.y * x)
-                    & (x * last.y >= z * last.x)
-                    & (along.x * (z - first.y) < along.y * (x - first.x))
-                    & (first.perp_dot(last) > 0.0);
+        count -= 1;
+        let (triangle, entry, mut lines) = open[count];
+        let corners = mesh.corners(triangle).map(|corner| corner - from.point);
+        for edge in (0..3).filter(|&edge| edge != entry) {
+            let leavers = lines & leave([corners[edge], corners[(edge + 1) % 3]]);
+            lines &= !leavers;
+            if leavers == 0 {
+                continue;
             }
-        });
-        let mut count = 0;
-        for slot in 0..NEIGHBOURS {
-            neighbours[count] = neighbours[slot];
-            count += usize::from(!hidden[slot]);
+            match mesh.across(triangle, edge) {
+                None => hidden |= leavers,
+                Some((beyond, entry)) => {
+                    open[count] = (beyond, entry, leavers);
+                    count += 1;
+                }
+            }
         }
-        neighbours[count..].fill(place);
     }
+    hidden
 }
 
 impl Rules {

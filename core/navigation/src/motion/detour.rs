@@ -3,7 +3,7 @@
 //! Ways all touch the inside of a turn, and triangles are too large to tell one side of a corridor from the other. So
 //! each who is slowed costs eight lines beside its own by the people who are on them, one line in each lane.
 
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 use rayon::prelude::*;
 use teem_simd::maths::Real;
 use teem_simd::{Floats, LANES, Simd, SimdBase, dispatch};
@@ -13,28 +13,36 @@ use teem_table::{Columns, Outbox, Row};
 use super::journey::INTERVAL;
 use super::{Steering, aim};
 use crate::avoid::{Agent, Index, Intent};
-use crate::level::geometry::side;
+use crate::level::geometry::{box_of, side};
 use crate::level::{BODY_HEIGHT, Girth, Limits, Mesh, Place, Walkable};
 use crate::route::SIGHT;
 
 /// Metres ahead that lines reach, at least and at most, and to each side.
-const LENGTH: [f32; 2] = [1.0, 3.0];
+const LENGTH: [f32; 2] = [1.0, 4.0];
 const WIDTH: f32 = 2.0;
 /// Metres ahead within which it has moved over to a line.
-const RAMP: f32 = 0.7;
+const RAMP: f32 = 0.6;
 /// How far to the side each line is, as a share of the room there. Positive is its own side of the way.
 const OFFSETS: [f32; LANES] = [0.0, 0.25, 0.5, 0.75, 1.0, -0.33, -0.67, -1.0];
+/// Radii that a line keeps from a wall.
+const WALL_ROOM: f32 = 1.2;
 /// Someone is on a line within this many times their two radii, and holds it up for this many times their own.
-const ELBOW_ROOM: f32 = 1.2;
-const DEPTH: f32 = 3.0;
+const ELBOW_ROOM: f32 = 2.0;
+const DEPTH: f32 = 5.0;
 /// The least share of its speed that it reckons on keeping behind anyone.
-const LEAST_SHARE: f32 = 0.2;
-/// How many times more someone who comes the other way holds it up than one who stands.
-const OPPOSITION: f32 = 2.0;
-/// Radii by which one who comes the other way is taken to be over on its own side, for a `keep_right` of 1.
-const CONVENTION: f32 = 4.0;
-/// How much quicker than its own a line must be.
-const LEAST_GAIN: f32 = 1.1;
+const LEAST_SHARE: f32 = 0.15;
+/// The cosine beyond which someone comes the other way.
+const ONCOMING: f32 = 0.5;
+/// Metres between walls below which there is no going round an oncoming stream, and the two must take sides. To pass
+/// someone on the wrong one then costs so many times what walking into them does, for a `keep_right` of 1.
+const CORRIDOR: f32 = 5.0;
+const CONVENTION: f32 = 5.0;
+/// How much quicker than its own a line must seem. In an even crowd some line always does by chance, and weaving would
+/// slow everyone. But a way is known to err towards the inside of a turn, and towards an oncoming stream.
+const LEAST_GAIN: f32 = 1.35;
+const LEAST_LIKELY_GAIN: f32 = 1.03;
+/// The best lines that are checked for walls before it keeps to its own.
+const TRIES: usize = 3;
 
 /// One whom the crowd slows, and who has just looked along its way.
 #[derive(Clone, Copy, Debug)]
@@ -58,10 +66,9 @@ struct Others<'a> {
 /// One walker's view of its lines. Points are metres ahead, and then to its own side.
 #[derive(Clone, Copy)]
 pub(super) struct Lines {
-    pub length: f32,
     pub radius: f32,
     pub pace: f32,
-    /// Metres that those who come the other way are moved over by.
+    /// What passing someone on the wrong side adds.
     pub convention: f32,
 }
 
@@ -80,13 +87,20 @@ impl Lines {
     /// What someone adds to the cost of the line that ends so far to the side.
     #[inline(always)]
     pub fn delay<R: Real>(&self, offset: R, passer: &Passer) -> R {
+        let zero = offset.constant(0.0);
+        let one = offset.constant(1.0);
+        let up_ramp = (offset * passer.at.y + RAMP * passer.at.x) / (offset * offset + RAMP * RAMP);
+        let ahead = up_ramp.within(zero, one) * RAMP - passer.at.x;
+        let aside = up_ramp.within(zero, one) * offset - passer.at.y;
+        let to_ramp = (ahead * ahead + aside * aside).root();
+        let beyond = offset - passer.at.y;
+        let miss = if passer.at.x > RAMP { to_ramp.at_most(beyond.magnitude()) } else { to_ramp };
+        let per_width = 1.0 / (ELBOW_ROOM * (self.radius + passer.radius));
+        let nearness = (one - miss * per_width).at_least(zero);
+
         let share = (passer.speed / self.pace).clamp(LEAST_SHARE, 1.0);
-        let full =
-            DEPTH * passer.radius * (1.0 / share - 1.0) * (1.0 + OPPOSITION * passer.opposition);
-        let aside = passer.at.y - self.convention * passer.opposition;
-        let miss = (offset * (passer.at.x / RAMP).min(1.0) - aside).magnitude();
-        let width = ELBOW_ROOM * (self.radius + passer.radius);
-        (offset.constant(1.0) - miss * (1.0 / width)).at_least(offset.constant(0.0)) * full
+        let wrong_side = (one - beyond * (per_width / 2.0)).within(zero, one) * self.convention;
+        (nearness + wrong_side * passer.opposition) * (DEPTH * passer.radius * (1.0 / share - 1.0))
     }
 }
 
@@ -124,6 +138,160 @@ pub fn update(
     }
 }
 
+/// The lines beside one walker's own.
+struct Fan {
+    from: Place,
+    height: f32,
+    radius: f32,
+    /// Unit directions: to its aim, and to its own side of that.
+    ahead: Vec2,
+    aside: Vec2,
+    /// Metres to its aim, and that the lines reach.
+    distance: f32,
+    length: f32,
+    /// Metres to the walls on its own side and on the other, as far as it looks.
+    walls: [f32; 2],
+    offsets: [f32; LANES],
+}
+
+impl Fan {
+    /// `None` where the aim is too near for there to be a choice.
+    #[inline(always)]
+    fn new(
+        ground: &Walkable,
+        (agent, intent): (&Agent, &Intent),
+        [aim, onward]: [Vec2; 2],
+        keep_right: f32,
+    ) -> Option<Self> {
+        let radius = agent.radius;
+        let from = Place { triangle: intent.surface, point: agent.position.into() };
+        let (ahead, distance) = (aim - from.point).normalize_and_length();
+        let length = if onward == aim { distance - LENGTH[0] } else { distance + 2.0 * radius };
+        if radius < 0.0 || distance < radius || length < LENGTH[0] {
+            return None;
+        }
+        let aside = if keep_right < 0.0 { -ahead.perp() } else { ahead.perp() };
+        let wall = |hand: f32| {
+            ground.sweep(from, from.point + aside * (hand * CORRIDOR), Girth::POINT, SIGHT).share
+                * CORRIDOR
+        };
+        let walls = [wall(1.0), wall(-1.0)];
+        let room = walls.map(|wall| (wall - WALL_ROOM * radius).clamp(0.0, WIDTH));
+        let offsets = OFFSETS.map(|share| share * room[usize::from(share < 0.0)]);
+        let length = length.min(LENGTH[1]);
+        Some(Self {
+            from,
+            height: intent.height,
+            radius,
+            ahead,
+            aside,
+            distance,
+            length,
+            walls,
+            offsets,
+        })
+    }
+
+    fn is_in_corridor(&self) -> bool {
+        self.walls[0] + self.walls[1] < CORRIDOR
+    }
+
+    /// The point of a line that is so many metres ahead, from the end of its ramp on.
+    fn point(&self, lane: usize, metres: f32) -> Vec2 {
+        self.from.point + self.ahead * metres + self.aside * self.offsets[lane]
+    }
+
+    /// What the crowd adds to the cost of each line, and whether any of it comes the other way.
+    #[inline(always)]
+    fn delays<S: Simd>(
+        &self,
+        simd: S,
+        ground: &Walkable,
+        others: Others,
+        lines: Lines,
+    ) -> ([f32; LANES], bool) {
+        let offsets = Floats::load_array(simd, self.offsets);
+        let mut delays = offsets.constant(0.0);
+        let mut is_opposed = false;
+        let sides = self.walls.map(|wall| wall.min(WIDTH + 3.0 * self.radius));
+        let corners = [0.0, self.length].map(|metres| self.from.point + self.ahead * metres);
+        let corners =
+            corners.map(|middle| [middle + self.aside * sides[0], middle - self.aside * sides[1]]);
+        others.index.in_box(
+            box_of(corners.into_iter().flatten()),
+            #[inline(always)]
+            |number, agent, height| {
+                let offset = Vec2::from(agent.position) - self.from.point;
+                let at = Vec2::new(offset.dot(self.ahead), offset.dot(self.aside));
+                let is_inside =
+                    (at.x > 0.0) & (at.x < self.length) & (at.y < sides[0]) & (at.y > -sides[1]);
+                if !is_inside || (height - self.height).abs() >= BODY_HEIGHT {
+                    return;
+                }
+                let wanted = Vec2::from(others.intents[number].wanted);
+                let against = -wanted.dot(self.ahead);
+                let mut opposition = 0.0;
+                if against > 0.0 && at.x < self.distance {
+                    opposition =
+                        ((against / wanted.length() - ONCOMING) / (1.0 - ONCOMING)).max(0.0);
+                }
+                // Round a sharp turn, its own stream comes the other way behind the wall.
+                if opposition > 0.0
+                    && !ground.sweep(self.from, agent.position.into(), Girth::POINT, SIGHT).clear
+                {
+                    return;
+                }
+                is_opposed |= opposition > 0.0;
+                let speed = self.ahead.dot(agent.velocity.into());
+                delays +=
+                    lines.delay(offsets, &Passer { at, radius: agent.radius, speed, opposition });
+            },
+        );
+        let mut each = [0.0; LANES];
+        delays.store_array(&mut each);
+        (each, is_opposed)
+    }
+
+    /// For each line, the metres that it gains on the way for each that it costs, less what it must be quicker by.
+    fn rates(
+        &self,
+        [aim, onward]: [Vec2; 2],
+        delays: [f32; LANES],
+        takes_sides: bool,
+    ) -> [f32; LANES] {
+        // From beyond the line that it turns on to, its way no longer goes by the aim.
+        let left = |point: Vec2| match side([aim, onward], point)
+            * side([aim, onward], self.from.point)
+            < 0.0
+        {
+            true => point.distance(onward),
+            false => point.distance(aim) + aim.distance(onward),
+        };
+        let outward = -self.ahead.perp_dot(onward - aim) * self.ahead.perp_dot(self.aside);
+        let before = left(self.from.point);
+        std::array::from_fn(|lane| {
+            let offset = self.offsets[lane];
+            let metres = Vec2::new(RAMP, offset).length() + (self.length - RAMP);
+            let is_likely = outward * offset > 0.0 || takes_sides && offset > 0.0;
+            let least_gain = match lane {
+                0 => 1.0,
+                _ if is_likely => LEAST_LIKELY_GAIN,
+                _ => LEAST_GAIN,
+            };
+            (before - left(self.point(lane, self.length))).max(0.0)
+                / ((metres + delays[lane]) * least_gain)
+        })
+    }
+
+    /// Whether no wall is on a line.
+    fn is_clear(&self, ground: &Walkable, lane: usize) -> bool {
+        let girth = Girth::new(self.radius, 1.0);
+        let ramp = ground.sweep(self.from, self.point(lane, RAMP), girth, SIGHT);
+        let bend = Place { triangle: ramp.triangle, point: self.point(lane, RAMP) };
+        ramp.clear && ground.sweep(bend, self.point(lane, self.length), girth, SIGHT).clear
+    }
+}
+
 /// Returns the direction of its new aim, if it has one.
 #[inline(always)]
 fn choose<S: Simd>(
@@ -134,79 +302,26 @@ fn choose<S: Simd>(
     keep_right: f32,
     steering: &mut Steering,
 ) -> Option<Vec2> {
-    let Agent { position, radius, .. } = others.agents[number];
-    let height = others.intents[number].height;
-    let from = Place { triangle: steering.surface, point: position.into() };
-    let aim = Vec2::from(steering.aim);
-    let (ahead, distance) = (aim - from.point).normalize_and_length();
-    let length =
-        if onward == aim { distance - LENGTH[0] } else { distance + 2.0 * radius }.min(LENGTH[1]);
-    if radius < 0.0 || distance < radius || length < LENGTH[0] {
-        return None;
-    }
-    let aside = if keep_right < 0.0 { -ahead.perp() } else { ahead.perp() };
-    let room = [1.0, -1.0].map(|hand| {
-        let reach = WIDTH + 1.2 * radius;
-        let sweep = ground.sweep(from, from.point + aside * (hand * reach), Girth::POINT, SIGHT);
-        (sweep.share * reach - 1.2 * radius).max(0.0)
-    });
-    let offsets = OFFSETS.map(|share| share * room[usize::from(share < 0.0)]);
-
+    let way = [steering.aim.into(), onward];
+    let fan = Fan::new(ground, (&others.agents[number], &others.intents[number]), way, keep_right)?;
     let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
-    let lines = Lines { length, radius, pace, convention: CONVENTION * radius * keep_right.abs() };
-    let lanes = Floats::load_array(simd, offsets);
-    let mut delays = lanes.constant(0.0);
-    let middle = from.point + ahead * (length / 2.0);
-    let reach = Vec2::new(length / 2.0, room[0].max(room[1]) + 2.0 * radius).length();
-    others.index.near(
-        Vec3::new(middle.x, height, middle.y),
-        reach,
-        #[inline(always)]
-        |other, agent, other_height| {
-            let offset = Vec2::from(agent.position) - from.point;
-            let at = Vec2::new(offset.dot(ahead), offset.dot(aside));
-            if at.x > 0.0 && at.x < lines.length && (other_height - height).abs() < BODY_HEIGHT {
-                let wanted = Vec2::from(others.intents[other].wanted).normalize_or_zero();
-                let speed = ahead.dot(agent.velocity.into());
-                let opposition = (-wanted.dot(ahead)).max(0.0);
-                delays +=
-                    lines.delay(lanes, &Passer { at, radius: agent.radius, speed, opposition });
-            }
-        },
-    );
-    let mut costs = [0.0; LANES];
-    delays.store_array(&mut costs);
-
-    // From beyond the line that it turns on to, its way no longer goes by the aim.
-    let turn = [aim, onward];
-    let left = |point: Vec2| match side(turn, point) * side(turn, from.point) < 0.0 {
-        true => point.distance(onward),
-        false => point.distance(aim) + aim.distance(onward),
-    };
-    let bend = |lane: usize| from.point + ahead * RAMP + aside * offsets[lane];
-    let end = |lane: usize| from.point + ahead * length + aside * offsets[lane];
-    let mut rates: [f32; LANES] = std::array::from_fn(|lane| {
-        let metres = Vec2::new(RAMP, offsets[lane]).length() + (length - RAMP);
-        (left(from.point) - left(end(lane))) / (metres + costs[lane])
-    });
-    let least = LEAST_GAIN * rates[0].max(0.0);
-    for _ in 0..3 {
+    let convention = if fan.is_in_corridor() { CONVENTION * keep_right.abs() } else { 0.0 };
+    let (delays, is_opposed) =
+        fan.delays(simd, ground, others, Lines { radius: fan.radius, pace, convention });
+    let mut rates = fan.rates(way, delays, is_opposed && convention > 0.0);
+    for _ in 0..TRIES {
         let best =
             (1..LANES).fold(0, |best, lane| if rates[lane] > rates[best] { lane } else { best });
-        if rates[best] <= least {
-            return None;
+        if best == 0 {
+            break;
         }
-        let girth = Girth::new(radius, 1.0);
-        let over = ground.sweep(from, bend(best), girth, SIGHT);
-        let at_bend = Place { triangle: over.triangle, point: bend(best) };
-        if over.clear && ground.sweep(at_bend, end(best), girth, SIGHT).clear {
-            // The whole way counts as no longer, so its turn in a jam stays. A rest of 0 would mean that the goal is in sight.
-            let direction = (bend(best) - from.point).normalize();
+        if fan.is_clear(ground, best) {
+            let direction = (fan.point(best, RAMP) - fan.from.point).normalize();
             let stride = (2.0 * INTERVAL * pace).max(RAMP);
-            let shortened = distance - stride;
-            steering.aim = (from.point + direction * stride).into();
-            steering.rest = (steering.rest + shortened).max(0.01);
-            steering.run_out += shortened;
+            steering.aim = (fan.from.point + direction * stride).into();
+            // The whole way counts as no longer, so its turn in a jam stays. A rest of 0 would mean that the goal is in sight.
+            steering.rest = (steering.rest + (fan.distance - stride)).max(0.01);
+            steering.run_out += fan.distance - stride;
             return Some(direction);
         }
         rates[best] = 0.0;

@@ -14,7 +14,7 @@ use crate::level::{Mesh, Place};
 /// The most that share one search.
 pub(super) const LARGEST_BATCH: usize = 4096;
 /// Seconds within which a desk means to be through its queue, and the fewest ticks that it spreads the rest over.
-const DEADLINE: f32 = 1.6;
+const DEADLINE: f32 = 1.7;
 const LEAST_TICKS: f32 = 6.0;
 /// What a request is guessed to take, before any has been answered.
 const TYPICAL_WORK: f32 = 256.0;

@@ -6,7 +6,7 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use teem_simd::maths::Real;
-use teem_simd::{Level, dispatch};
+use teem_simd::{Level, dispatch, prefetch};
 
 use super::gates::{GATES, SHARES};
 use super::search::{Flow, Search, Terms};
@@ -211,6 +211,21 @@ impl Focus {
             }
         }
         focus
+    }
+
+    /// Starts fetching what [`Self::prefetch_costs`] reads.
+    #[inline(always)]
+    pub fn prefetch_corners(mesh: &Mesh, triangle: u32) {
+        prefetch(&Landmarks::of(mesh).corners, triangle as usize * size_of::<[u32; 3]>());
+    }
+
+    /// Starts fetching what the excess at a corner needs.
+    #[inline(always)]
+    pub fn prefetch_costs(mesh: &Mesh, triangle: u32, corner: usize) {
+        let landmarks = Landmarks::of(mesh);
+        if let Some(corners) = landmarks.corners.get(triangle as usize) {
+            prefetch(&landmarks.costs, corners[corner] as usize * size_of::<Costs>());
+        }
     }
 
     /// The least cost of a straight line to them from a point, which is given from an `origin`.

@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use teem_simd::maths::Real;
-use teem_simd::{Floats, LANES, Simd, SimdBase};
+use teem_simd::{Floats, LANES, Simd, SimdBase, prefetch, prefetch_whole};
 
 use super::gates::{Exit, GATES, SHARES, searched};
 use super::landmarks::Focus;
@@ -282,7 +282,10 @@ impl Search {
 
     #[inline(always)]
     fn excess(&self, mesh: &Mesh, triangle: u32, corner: usize) -> f32 {
-        self.focus.as_ref().map_or(0.0, |focus| focus.excess(mesh, triangle, corner))
+        match &self.focus {
+            Some(focus) => focus.excess(mesh, triangle, corner),
+            None => 0.0,
+        }
     }
 
     /// Takes the cost from one end of a link to its other.
@@ -394,6 +397,9 @@ impl Search {
         if passage == Passage::Open && key < node.key {
             node.key = key;
             self.open.push(entry(key, index as u32));
+            if self.focus.is_some() {
+                Focus::prefetch_costs(ground, side.0, (side.1 + 2) % 3);
+            }
         }
     }
 
@@ -421,6 +427,16 @@ impl Search {
         let node = *node;
         let (triangle, exit) = node.side();
         let edges = [(exit + 1) % 3, (exit + 2) % 3];
+        // The next step is mostly from one of these, and a search is short of memory's time more than of arithmetic.
+        for edge in edges {
+            if let Some((beyond, _)) = ground.twin(triangle, edge) {
+                prefetch_whole(&ground.triangles[beyond as usize]);
+                prefetch(&self.slots, 3 * beyond as usize * size_of::<u32>());
+                if self.focus.is_some() {
+                    Focus::prefetch_corners(ground, beyond);
+                }
+            }
+        }
         let corners = ground.corners(triangle);
         let origin = corners[exit];
         let [end, apex] = edges.map(|corner| corners[corner] - origin);

@@ -148,19 +148,22 @@ impl Way {
         let mut triangle = self.triangle;
         let mut entry = None;
         let is_there = (triangle as usize) < ground.triangles.len();
-        (self.first..self.count + u32::from(is_there)).map_while(move |index| {
-            if index == self.count {
-                let end = Stop { point: self.end.into(), between: [triangle; 2] };
-                return (triangle == self.last).then_some((end, [entry, None]));
-            }
-            let (edge, gate) = self.exit(index).gate().filter(|_| is_there)?;
-            let (beyond, beyond_entry) = ground.twin(triangle, edge)?;
-            let point = walked(ground, (triangle, edge), gate, radius);
-            let stop = (Stop { point, between: [triangle, beyond] }, [entry, Some(edge)]);
-            triangle = beyond;
-            entry = Some(beyond_entry);
-            Some(stop)
-        })
+        (self.first..self.count + u32::from(is_there)).map_while(
+            #[inline(always)]
+            move |index| {
+                if index == self.count {
+                    let end = Stop { point: self.end.into(), between: [triangle; 2] };
+                    return (triangle == self.last).then_some((end, [entry, None]));
+                }
+                let (edge, gate) = self.exit(index).gate().filter(|_| is_there)?;
+                let (beyond, beyond_entry) = ground.twin(triangle, edge)?;
+                let point = walked(ground, (triangle, edge), gate, radius);
+                let stop = (Stop { point, between: [triangle, beyond] }, [entry, Some(edge)]);
+                triangle = beyond;
+                entry = Some(beyond_entry);
+                Some(stop)
+            },
+        )
     }
 
     /// Goes along up to `most` of the gates that are left. `None` if the level has been cut another way.
