@@ -183,7 +183,10 @@ impl<'a> Spawner<'a> {
         let kind = kinds.find(world, &character, (&group.behaviour, &machine));
         let mut kind =
             kind.map_err(|error| self.scenario.misfit(index, &character, world, error))?;
-        let goal = goal_of(group, world, &self.handles).map_err(refused)?;
+        let goal = goal_of(group, world, &self.handles).map_err(|error| match error.place() {
+            Some(key @ ("shares" | "known")) => source.group_error(index, key, &error),
+            _ => refused(error),
+        })?;
         let mut random = roster::stream(self.seed, index, 1);
 
         if let Some((rate, area)) = group.rate.zip(group.area.as_ref()) {

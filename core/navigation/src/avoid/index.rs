@@ -64,6 +64,8 @@ pub struct Index {
     pub(super) has_floors: bool,
     /// The greatest radius of those who are not large.
     pub(super) widest: f32,
+    /// Metres within which it was built to find neighbours.
+    pub(super) range: f32,
     /// Metres from one of those within which all its like that it notices are.
     pub(super) reach: f32,
     pub(super) pairs: Pairs,
@@ -88,6 +90,7 @@ impl Index {
         let has_large = max.z > largest;
         let [least, most] =
             if has_large { self.measure(workers, agents, intents, largest) } else { all }.fields;
+        self.range = range;
         self.widest = most.z.max(0.0);
         self.has_floors = highest - lowest >= BODY_HEIGHT;
         self.is_uniform = most.z == least.z && most.w == least.w;
@@ -135,7 +138,7 @@ impl Index {
         let mut pairs = std::mem::take(&mut self.pairs);
         pairs.clear();
         if has_large {
-            pairs.find(self, range);
+            pairs.find(self);
         }
         self.pairs = pairs;
     }

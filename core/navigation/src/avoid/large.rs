@@ -31,7 +31,8 @@ impl Pairs {
         self.pairs.clear();
     }
 
-    pub fn find(&mut self, index: &Index, range: f32) {
+    pub fn find(&mut self, index: &Index) {
+        let range = index.range;
         let agent = |place: u32| &index.agents[place as usize];
         self.large
             .extend((0..index.count() as u32).filter(|&place| agent(place).radius > index.widest));

@@ -428,7 +428,12 @@ impl Mesh {
         for (piece, edge) in sides_of(pieces.iter().map(|own| own.0)) {
             if self.is_open(piece) {
                 self.mark_corner((piece, edge), &mut fan);
-            } else if let Some((other, entry)) = self.across(piece, edge) {
+                continue;
+            }
+            // A way may lead through it, and must not depend on what it was when it was last open.
+            self.triangles[piece as usize].on_wall[edge] = true;
+            self.triangles[piece as usize].corner_limits[edge] = 0;
+            if let Some((other, entry)) = self.across(piece, edge) {
                 self.mark_corner((other, entry), &mut fan);
                 self.mark_corner((other, (entry + 1) % 3), &mut fan);
             }

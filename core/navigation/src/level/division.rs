@@ -4,6 +4,7 @@ use glam::{DVec2, Vec2};
 use teem_table::error::Error;
 
 use super::adjacency::{Side, join_opposites, sides_of};
+use super::buckets::Buckets;
 use super::contours::distance_to_side;
 use super::geometry::Polygon;
 use super::mesh::{NONE, Triangle};
@@ -103,6 +104,39 @@ impl Border {
     }
 }
 
+/// The same lines, where ends that are close are one, and a line that passes close to an end goes through it. Polygons
+/// that touch would otherwise have slivers between them.
+fn welded(mut lines: Vec<[DVec2; 2]>) -> Vec<[DVec2; 2]> {
+    let snap = f64::from(SNAP);
+    let boxed = |ends: [DVec2; 2]| {
+        [ends[0].min(ends[1]).as_vec2() - SNAP, ends[0].max(ends[1]).as_vec2() + SNAP]
+    };
+    let buckets =
+        Buckets::of_boxes(lines.as_flattened().iter().map(|&end| boxed([end; 2])).collect());
+    let ends = lines.as_flattened_mut();
+    for index in 0..ends.len() {
+        let near = buckets.near(boxed([ends[index]; 2])).map(|other| other as usize);
+        let first =
+            near.filter(|&other| other < index && ends[other].distance(ends[index]) < snap).min();
+        ends[index] = ends[first.unwrap_or(index)];
+    }
+    let mut parts = Vec::new();
+    for &line in lines.iter().filter(|line| line[0] != line[1]) {
+        let along = |point: &DVec2| {
+            (point - line[0]).dot(line[1] - line[0]) / line[0].distance_squared(line[1])
+        };
+        let near = buckets.near(boxed(line)).map(|end| lines.as_flattened()[end as usize]);
+        let is_on_it = |point: &DVec2| {
+            along(point) > 0.0 && along(point) < 1.0 && distance_to_side(*point, line) < snap
+        };
+        let mut points = Vec::from_iter(near.filter(is_on_it).chain(line));
+        points.sort_by(|a, b| along(a).total_cmp(&along(b)));
+        points.dedup();
+        parts.extend(points.array_windows::<2>());
+    }
+    parts
+}
+
 /// Cuts a triangle along `cutting`. Each edge is split where the polygons that are listed for it meet it.
 pub(super) fn divide(
     whole: &Triangle,
@@ -122,8 +156,8 @@ pub(super) fn divide(
     let parts = |edge: usize| border.points[edge].array_windows::<2>().copied();
     let cuts = edges_near(cutting, [a.min(b).min(c), a.max(b).max(c)])
         .filter_map(|cut| clip(cut, &border.edges))
-        .map(|cut| cut.map(|end| border.snap(end)))
-        .filter(|cut| !border.is_along_one_edge(cut));
+        .map(|cut| cut.map(|end| border.snap(end)));
+    let cuts = welded(cuts.collect()).into_iter().filter(|cut| !border.is_along_one_edge(cut));
     let lines: Vec<[DVec2; 2]> = (0..3).flat_map(parts).chain(cuts).collect();
     let unlinked = Triangle { neighbours: [NONE; 3], ..*whole };
     let undivided =

@@ -2,8 +2,8 @@
 
 use glam::Vec2;
 
-use super::Walkable;
-use super::geometry::distance_to_segment;
+use super::geometry::{distance_to_segment, side};
+use super::{Place, Walkable};
 
 /// The room that a straight walk needs.
 #[derive(Clone, Copy, Debug)]
@@ -68,8 +68,15 @@ impl Walkable<'_> {
         let on_wall = self.corners_on_walls(triangle);
         let pivot = corners[corner];
         if !on_wall[corner] {
-            // The gap may still be between the walls at the other two corners; the neighbours' corners show it.
-            return true;
+            // Cuts leave corners just short of a wall, and the gap is then from that wall. Any other gap is from a
+            // corner of a neighbour, which shows it.
+            let opposite = self.edge(triangle, (corner + 1) % 3);
+            let mut fits = true;
+            self.walls_near(Place { triangle, point: pivot }, width / 2.0, |_, offset| {
+                fits &= side(opposite, pivot + offset) <= side(opposite, pivot)
+                    || self.is_clear_beyond(pivot + offset, triangle, (corner + 1) % 3, width, 12);
+            });
+            return fits;
         }
         if (1..3)
             .map(|step| (corner + step) % 3)

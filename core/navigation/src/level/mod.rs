@@ -53,6 +53,7 @@ pub use mesh::{DOORS, Mesh, NONE, Place};
 pub use outline::Outline;
 pub use ray::{Ray, RayHit};
 pub use region_floor::RegionFloor;
+pub use walk::Escape;
 pub use walkable::{Limits, Walkable};
 
 /// Metres of height within which two things are on the same floor.

@@ -1,9 +1,10 @@
 //! Questions that are answered by going from triangle to triangle, and so stay on one floor.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BinaryHeap;
 
 use glam::Vec2;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::geometry::{cross, distance_between, nearest_on_segment, offset_to_segment, side};
 use super::mesh::{NONE, Place};
@@ -33,6 +34,23 @@ pub struct Wall {
     pub distance: f32,
     /// Its ends, relative to the viewer.
     ends: [Vec2; 2],
+}
+
+/// Scratch for [`Walkable::way_out`].
+pub struct Escape {
+    open: BinaryHeap<Reverse<(u32, u32)>>,
+    seen: FxHashSet<u32>,
+}
+
+impl Default for Escape {
+    /// With room for the triangles under any door.
+    fn default() -> Self {
+        const ROOM: usize = 256;
+        Self {
+            open: BinaryHeap::with_capacity(ROOM),
+            seen: FxHashSet::with_capacity_and_hasher(ROOM, FxBuildHasher),
+        }
+    }
 }
 
 /// The most triangles that a search for nearby walls visits.
@@ -151,7 +169,7 @@ impl Walkable<'_> {
     }
 
     /// The nearest open ground that can be got to from under a barrier, crossing no wall of the level itself.
-    pub fn way_out(&self, point: Vec2, height: f32) -> Option<Place> {
+    pub fn way_out(&self, point: Vec2, height: f32, scratch: &mut Escape) -> Option<Place> {
         let place = |triangle: u32| Place { triangle, point: self.clamp(triangle, point) };
         let away = |triangle: u32| place(triangle).point.distance(point);
         let miss =
@@ -160,8 +178,11 @@ impl Walkable<'_> {
             .near_any([point - 0.01, point + 0.01])
             .filter(|&triangle| away(triangle) < 0.01)
             .min_by(|a, b| miss(a).total_cmp(&miss(b)))?;
-        let mut open = BinaryHeap::from([Reverse((0, start))]);
-        let mut seen = BTreeSet::from([start]);
+        let Escape { open, seen } = scratch;
+        open.clear();
+        open.push(Reverse((0, start)));
+        seen.clear();
+        seen.insert(start);
         while let Some(Reverse((_, triangle))) = open.pop() {
             if self.is_open(triangle) {
                 return Some(place(triangle));

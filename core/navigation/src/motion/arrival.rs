@@ -14,7 +14,7 @@ use crate::level::{Girth, Walkable, same_floor};
 use crate::route::{Region, Then};
 
 /// Seconds of being held up after which a character may settle short of its goal.
-pub(super) const PATIENCE: f32 = 1.5;
+const PATIENCE: f32 = 1.5;
 /// Seconds of being held up after which it takes the edge of its goal, or steps aside even in the open.
 const RESIGNATION: f32 = 15.0;
 /// One who has stayed within this many metres for about this many seconds steps aside at random.

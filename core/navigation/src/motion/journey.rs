@@ -72,7 +72,7 @@ row! {
         leg: u32 = NONE,
         /// The bits of the handle that it follows or flees from.
         leader: [u32; 2],
-        /// Metres that it keeps from that one.
+        /// Metres that it keeps from that one, or may stop short of the nearest place to its goal.
         distance: f32,
         /// Seconds that it has been held up for.
         held: f32,

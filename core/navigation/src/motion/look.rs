@@ -2,7 +2,6 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::arrival::PATIENCE;
 use super::detour::Hindered;
 use super::journey::{Journey, Note, Surroundings, Walker, flag, mode};
 use super::{Steering, aim};
@@ -19,6 +18,8 @@ const AT_HAND: f32 = 1.0;
 const SHORT_LINE: f32 = 3.0;
 /// Metres beyond its body within which it is at a link, or at the nearest that it can get to its goal.
 const WITHIN_REACH: f32 = 0.35;
+/// Metres further from that which it settles for, at each look in which it is slowed.
+const CONCESSION: f32 = 0.1;
 /// How many times as long one whom nothing slows may go between looks.
 const LONGEST_GAZE: f32 = 4.0;
 /// Metres that must be clear for one who flees to run straight from the threat.
@@ -165,10 +166,14 @@ impl Looker<'_> {
         let reach = self.walker.radius + WITHIN_REACH;
         let is_there = bearing
             .is_some_and(|own| own.rest == 0.0 && own.aim.distance(self.walker.from.point) < reach);
-        if ending == ending::NEAREST {
-            let is_crowded_out =
-                self.journey.held > 2.0 * PATIENCE && bearing.is_some_and(|own| own.rest == 0.0);
-            self.journey.flags |= if is_there || is_crowded_out { flag::IS_AS_NEAR } else { 0 };
+        if ending == ending::NEAREST
+            && let Some(last) = bearing.filter(|own| own.rest == 0.0)
+        {
+            // Where others have got there first, it is content with less and less.
+            self.journey.distance += if self.journey.lag > LEAST_LAG { CONCESSION } else { 0.0 };
+            let is_content =
+                last.aim.distance(self.walker.from.point) < reach + self.journey.distance;
+            self.journey.flags |= if is_content { flag::IS_AS_NEAR } else { 0 };
         }
         match bearing.filter(|_| !self.journey.has(flag::IS_AS_NEAR)) {
             None => self.steering.aim_kind = aim::NOTHING,

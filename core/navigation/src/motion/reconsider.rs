@@ -109,7 +109,8 @@ impl Looker<'_> {
         let is_at_end = way.gates_left() == 0 && from.point.distance(way.end.into()) < LEISURE;
 
         if ending == ending::NONE {
-            if is_due && (has_moved || self.journey.has(flag::IS_OUTDATED)) {
+            let is_pushed = from.point.distance(way.end.into()) > radius / 4.0;
+            if is_due && (has_moved || is_pushed || self.journey.has(flag::IS_OUTDATED)) {
                 self.ask(flag::COMPARES);
             }
         } else if has_moved || self.journey.mode == mode::FLEE && is_at_end && is_due {

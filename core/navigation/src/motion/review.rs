@@ -2,17 +2,24 @@
 
 use rayon::prelude::*;
 use teem_simd::maths::Real;
-use teem_simd::{Column, Floats, LANES, Simd, SimdBase, SimdMask, Stencil, dispatch, set_lanes};
+use teem_simd::{
+    Column, Floats, LANES, Select, Simd, SimdBase, SimdMask, Stencil, dispatch, set_lanes,
+};
 use teem_table::body::{Body, BodyBlock, Standing};
 use teem_table::workers::Workers;
 use teem_table::{CHUNK_ROWS, Columns, Handle, Outbox, Row, Short};
 
 use super::detour::Hindered;
-use super::journey::{ANY_FLOOR, Journey, JourneyBlock, Note, Surroundings, Walker, mode};
+use super::journey::{
+    ANY_FLOOR, INTERVAL, Journey, JourneyBlock, Note, Surroundings, Walker, mode,
+};
 use super::look::Looker;
 use super::{Steering, SteeringBlock};
 use crate::level::Place;
-use crate::route::Way;
+use crate::route::{LEAST_LAG, Way};
+
+/// The stall that cuts a long wait between looks short.
+const STARTLING: f32 = 0.1;
 
 /// The columns of a table that a review only reads.
 #[derive(Clone, Copy)]
@@ -111,6 +118,10 @@ fn watch<S: Simd>(
     let zero = Floats::splat(simd, 0.0);
     let kind = journey.mode.load(simd);
     let countdown = (journey.countdown.load(simd) - dt).at_least(zero.constant(-1.0));
+    // One who has been gazing far ahead looks up once someone is in its way.
+    let is_startled = steering.stall.load(simd).simd_gt(STARTLING)
+        & journey.lag.load(simd).simd_lt(LEAST_LAG / 2.0);
+    let countdown = is_startled.select(countdown.at_most(zero.constant(INTERVAL)), countdown);
     // An idle journey must stay as it is, since it may not be stored at all.
     Stencil::new(kind.simd_ge(mode::FOLLOW)).store(&mut journey.countdown, countdown);
     let started = steering.delay.load(simd).simd_le(dt);

@@ -22,6 +22,9 @@ const TYPICAL_WORK: f32 = 256.0;
 /// from one walker to the next, or a whole queue would leave at once.
 const RELUCTANCE: f32 = 2.0;
 const PATIENCE: [f32; 2] = [0.15, 0.6];
+/// How much more it must save for each change of way so far, up to so many.
+const REGRET: f32 = 0.5;
+const MOST_REGRETS: u32 = 2;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Request {
@@ -41,6 +44,8 @@ pub struct Inquiry<'a> {
     pub radius: f32,
     /// Its way, if it would keep that unless another is much better.
     pub way: Option<&'a Way>,
+    /// How often it has changed its way already.
+    pub changes: u32,
 }
 
 /// Reads a request, unless it is no longer wanted.
@@ -199,7 +204,7 @@ fn compare(
     (new, survey): (&Way, &Survey),
     request: u32,
 ) -> (bool, u32) {
-    let Inquiry { query, from, radius, way } = *inquiry;
+    let Inquiry { query, from, radius, way, changes } = *inquiry;
     let Some(old) = way.filter(|old| old.ending != ending::NONE) else { return (true, 0) };
     let ground = query.terms(setting.mesh, setting.crowding, radius).ground;
     let is_better = |before: Survey| {
@@ -207,7 +212,9 @@ fn compare(
         let gain = (before.cost + old.beyond) - (survey.cost + new.beyond);
         before.is_blocked
             || old.ending == ending::NEAREST && new.end != old.end
-            || gain > RELUCTANCE + patience * before.delay
+            || gain
+                > (RELUCTANCE + patience * before.delay)
+                    * (1.0 + REGRET * changes.min(MOST_REGRETS) as f32)
     };
     let before = old.survey(&ground, from.point, radius, LONGEST as u32);
     (new.ending != ending::NONE && before.is_none_or(is_better), old.gates_left())

@@ -233,11 +233,14 @@ impl Job {
     fn plant(&mut self, setting: &Setting, terms: &Terms, target: &Target, seed: Seed) {
         let Seed { triangle, area, point, .. } = seed;
         let ground = &terms.ground;
+        if !ground.is_allowed(triangle) {
+            return;
+        }
         if area == NONE {
             return self.search.plant_at(terms, Place { triangle, point });
         }
         let area = target.area(setting.legs, area);
-        if !ground.is_allowed(triangle) || area.nearest_in(ground, triangle, point).is_none() {
+        if area.nearest_in(ground, triangle, point).is_none() {
             return;
         }
         if !ground.is_open(triangle) {
@@ -460,6 +463,9 @@ impl Job {
                 None if member.radius > self.radius => self.waiting.push(member),
                 found => {
                     let (mut way, survey) = found.unwrap_or_default();
+                    if way.ending == ending::NONE {
+                        way.end = member.from.point.into();
+                    }
                     way.revision = self.revision;
                     way.barred = member.query.barred.into();
                     way.mark = member.query.target.mark().unwrap_or_default().xz().into();

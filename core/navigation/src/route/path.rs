@@ -65,6 +65,9 @@ impl Level {
         let to = self.0.find("the end", to.into())?;
         let mesh = self.0.without(self.0.barred_to(groups, from.triangle));
 
+        if !mesh.is_allowed(to.triangle) {
+            return Err(Error::NoPath);
+        }
         let stretches = by_gates(mesh, from, to, radius);
         // The exact search finds some gaps that gates miss.
         let stretches = stretches.map_or(vec![(from, to, None)], |found| {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use teem_simd::maths::Real;
 use teem_simd::{Floats, LANES, Simd, SimdBase, prefetch, prefetch_whole};
 
-use super::gates::{Exit, GATES, SHARES, searched};
+use super::gates::{Exit, GATES, SHARES, searched, walked};
 use super::landmarks::Focus;
 use crate::level::{Mesh, Passage, Place, Side, Walkable};
 
@@ -19,7 +19,7 @@ use crate::level::{Mesh, Passage, Place, Side, Walkable};
 pub(super) const LEAST_COST: f32 = 0.002;
 /// What the estimate of the rest is multiplied by. Streets offer many ways of nearly one length, and with 1 a search
 /// would try them all.
-const HASTE: f32 = 1.04;
+const HASTE: f32 = 1.02;
 /// Metres that a node must gain for a search that has a focus to go on from it again.
 const LEAST_GAIN: f32 = 0.25;
 /// Nodes that a search has room for from the start.
@@ -477,8 +477,18 @@ impl Search {
         }
         if !self.link_costs.is_empty() {
             for end in ground.links.on(triangle) {
-                let point = ground.links.place(end).point - origin;
-                self.reach_end(terms, end, carry(point.into(), gates, node.costs, toll).0);
+                let place = ground.links.place(end);
+                // It must agree with the search that is made on landing there.
+                let cost = |gate: usize| match is_roomy || is_in_reach(terms, place, exit, gate) {
+                    true => node.costs[gate],
+                    false => f32::INFINITY,
+                };
+                let costs = std::array::from_fn(cost);
+                self.reach_end(
+                    terms,
+                    end,
+                    carry((place.point - origin).into(), gates, costs, toll).0,
+                );
             }
             self.cross_links(terms);
         }
@@ -511,12 +521,7 @@ impl Search {
             {
                 let cost = self.nodes[index].costs[gate]
                     + point.distance(from.point) * ground.toll(from.triangle);
-                let is_clear = || {
-                    let point =
-                        super::gates::walked(ground, (from.triangle, edge), gate, width / 2.0);
-                    is_roomy || !ground.is_pinched(from.triangle, [from.point, point], *width)
-                };
-                if cost < best.0 && is_clear() {
+                if cost < best.0 && (is_roomy || is_in_reach(terms, from, edge, gate)) {
                     best = (cost, Exit::by(edge, gate));
                 }
             }
@@ -530,6 +535,12 @@ impl Search {
         let node = &self.nodes[self.index(side)?];
         Some((node.costs[gate], node.next[gate]))
     }
+}
+
+/// Whether no gap that is too narrow lies between a place and a gate of its triangle.
+fn is_in_reach(Terms { ground, width, .. }: &Terms, from: Place, edge: usize, gate: usize) -> bool {
+    let point = walked(ground, (from.triangle, edge), gate, width / 2.0);
+    !ground.is_pinched(from.triangle, [from.point, point], *width)
 }
 
 #[inline(always)]

@@ -15,6 +15,9 @@ const KEPT: usize = 4;
 pub(crate) const SIGHT: usize = 64;
 /// Metres beyond a body within which a point is underfoot, and gives no direction.
 const UNDERFOOT: f32 = 0.1;
+/// The cosine beyond which a line runs into a corner, and the metres that it then slides for.
+const HEAD_ON: f32 = 0.7;
+const SLIDE: f32 = 0.4;
 /// Metres beyond the aim at which a way shows where it turns to.
 const TURN: f32 = 2.0;
 /// How much more than the way a straight line may cost: as a share, and as a share of the crowd's part. The crowd is
@@ -161,8 +164,9 @@ impl<'a> Window<'a> {
         self.cost(index, share).is_some_and(|cost| cost <= self.allowance(index))
     }
 
-    /// The furthest stop that it can walk straight to without losing time. It last saw as far as `before`.
-    fn furthest(&self, before: usize) -> Option<usize> {
+    /// The furthest stop that it can walk straight to without losing time. It last saw as far as `before`. Also
+    /// tells whether it would brush a corner.
+    fn furthest(&self, before: usize) -> Option<(usize, bool)> {
         let count = self.stones.len();
         let mut seen = self.next;
         let mut hidden = count;
@@ -173,20 +177,36 @@ impl<'a> Window<'a> {
             let probe = guess.unwrap_or((seen + hidden) / 2);
             *(if self.is_good(probe, 0.9) { &mut seen } else { &mut hidden }) = probe;
         }
+        let mut brushes = seen == self.next;
         if seen == self.next && !self.is_on_it {
             // It has been pushed off its way, and any stop that it can get to will do.
             let near = [seen + 1, seen, seen.wrapping_sub(1), seen.wrapping_sub(2)];
             seen =
                 near.into_iter().find(|&index| index < count && self.cost(index, 0.0).is_some())?;
         }
-        // Past a point underfoot, sliding round a corner does better than stopping.
-        while seen + 1 < count
-            && self.stones[seen].stop.point.distance(self.from.point) < self.radius + UNDERFOOT
-            && self.cost(seen + 1, 0.0).is_some()
-        {
+        // Past a point that is underfoot, or already behind, sliding round a corner does better than stopping.
+        let is_passed = |index: usize| {
+            let [own, next] = [index, index + 1].map(|index| self.stones[index].stop.point);
+            own.distance(self.from.point) < self.radius + UNDERFOOT
+                || (self.from.point - own).dot(next - own) > 0.0
+        };
+        while seen + 1 < count && is_passed(seen) && self.cost(seen + 1, 0.0).is_some() {
             seen += 1;
+            brushes = true;
         }
-        Some(seen)
+        Some((seen, brushes))
+    }
+
+    /// A point to slide to, if the line to `aim` runs into a corner that the body touches. Avoidance would slide there
+    /// too, but only as fast as the line misses the corner.
+    fn round_corner(&self, aim: Vec2) -> Option<Vec2> {
+        let ([wall], 1) = self.ground.nearest_walls::<1>(self.from, self.radius + UNDERFOOT) else {
+            return None;
+        };
+        let (direction, distance) = (aim - self.from.point).normalize_and_length();
+        let into = -direction.dot(wall.normal);
+        let along = (direction + wall.normal * into).try_normalize()?;
+        (into > HEAD_ON && distance > SLIDE).then_some(self.from.point + along * SLIDE)
     }
 }
 
@@ -201,7 +221,7 @@ impl Way {
     ) -> Option<(Bearing, f32)> {
         let window = Window::new(self, ground, from, radius)?;
         let stones = &window.stones;
-        let seen = window.furthest((self.aim - self.first) as usize)?;
+        let (seen, brushes) = window.furthest((self.aim - self.first) as usize)?;
         let next = window.next.min(seen);
         let has_end = self.first as usize + stones.len() > self.count as usize;
         let whole = if has_end { window.allowance(stones.len() - 1) } else { 0.0 };
@@ -220,6 +240,14 @@ impl Way {
         };
         let onward = stones[seen..].iter().find(|stone| stone.metres > aim.metres + TURN);
         let onward = onward.or(stones.last()).map_or(aim.stop.point, |stone| stone.stop.point);
-        Some((Bearing { aim: aim.stop.point, rest, onward }, whole))
+        let mut bearing = Bearing { aim: aim.stop.point, rest, onward };
+        if brushes && let Some(slide) = window.round_corner(bearing.aim) {
+            bearing = Bearing {
+                aim: slide,
+                rest: rest + bearing.aim.distance(from.point) - SLIDE,
+                onward: bearing.aim,
+            };
+        }
+        Some((bearing, whole))
     }
 }

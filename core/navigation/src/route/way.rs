@@ -44,7 +44,7 @@ record! {
         left: f32,
         /// The triangle that it ends in.
         last: u32,
-        /// The point that it ends at.
+        /// The point that it ends at. With no way, that from which there was none.
         end: [f32; 2],
         /// One of [`ending`].
         ending: u32,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use teem_navigation::level::geometry::Polygon;
-use teem_navigation::level::{Barrier, Mesh, Numbering, Place, add_barriers};
+use teem_navigation::level::{Barrier, Escape, Mesh, Numbering, Place, add_barriers};
 use teem_simd::{LANES, live_lanes, set_lanes};
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::limits;
@@ -97,7 +97,7 @@ impl World {
                     false => u64::MAX,
                 };
                 for lane in set_lanes(on_changed & live_lanes(first / LANES, table.rows())) {
-                    table.regain_footing(mesh, first + lane);
+                    table.regain_footing(mesh, first + lane, &mut self.movement.escape);
                 }
             }
         }
@@ -106,7 +106,7 @@ impl World {
 
 impl Table {
     /// Puts a steered character on an open triangle, if its own is no longer that or no longer under it.
-    fn regain_footing(&mut self, mesh: &Mesh, row: usize) {
+    fn regain_footing(&mut self, mesh: &Mesh, row: usize, escape: &mut Escape) {
         let [_, height, _] = self.bodies.get(row).position;
         let Place { triangle, point } = self.place_of(row);
         if let Some(end) = self.link_of(row) {
@@ -122,8 +122,10 @@ impl Table {
             return;
         }
         // A room that a barrier fills has no way out, and then any ground will do.
-        let edge =
-            mesh.walkable().way_out(point, height).or_else(|| mesh.locate_anywhere(point, height));
+        let edge = mesh
+            .walkable()
+            .way_out(point, height, escape)
+            .or_else(|| mesh.locate_anywhere(point, height));
         let (Some(edge), Drive::Steered(SteeredColumns { steering, .. })) = (edge, &mut self.drive)
         else {
             return;

@@ -2,7 +2,7 @@
 
 use glam::{Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
-use teem_navigation::level::{Mesh, NONE};
+use teem_navigation::level::{Escape, Mesh, NONE};
 use teem_navigation::motion::aim;
 use teem_simd::maths::atan2;
 use teem_table::body::Body;
@@ -81,7 +81,7 @@ pub(crate) struct Riding<'a> {
 impl Riding<'_> {
     /// Reads who is at a link. Writes the bodies of those who are on one.
     pub fn ride(&mut self, dt: f32) {
-        let MovementState { level, rides, boarding, taken, .. } = &mut *self.movement;
+        let MovementState { level, rides, boarding, taken, escape, .. } = &mut *self.movement;
         let Some(mesh) = mesh_of(level) else { return };
         if rides.is_empty() && boarding.is_empty() {
             return;
@@ -92,7 +92,7 @@ impl Riding<'_> {
             let Ok(location) = self.crowd.slots.find(ride.character) else { return false };
             let table = &mut self.crowd.tables[location.table as usize];
             let row = location.row as usize;
-            if table.link_of(row) == Some(ride.end) && carry(mesh, table, row, ride, dt) {
+            if table.link_of(row) == Some(ride.end) && carry(mesh, table, row, ride, dt, escape) {
                 let Body { position, radius, .. } = table.bodies.get(row);
                 taken[ride.end as usize] |= ride.start.distance(position.into()) < SPACING * radius;
                 taken[ride.end as usize ^ 1] = true;
@@ -144,7 +144,14 @@ impl Riding<'_> {
 }
 
 /// Moves a rider on for `dt` seconds. Returns whether it is still on its link.
-fn carry(mesh: &Mesh, table: &mut Table, row: usize, ride: &mut Ride, dt: f32) -> bool {
+fn carry(
+    mesh: &Mesh,
+    table: &mut Table,
+    row: usize,
+    ride: &mut Ride,
+    dt: f32,
+    escape: &mut Escape,
+) -> bool {
     let links = &mesh.links;
     let before = links.along(ride.end, ride.start, ride.share);
     ride.share = (ride.share + dt / links.of(ride.end).seconds()).min(1.0);
@@ -170,7 +177,7 @@ fn carry(mesh: &Mesh, table: &mut Table, row: usize, ride: &mut Ride, dt: f32) -
         // A door may have closed there since it went on.
         let place = match mesh.is_open(exit.triangle) {
             true => exit,
-            false => mesh.walkable().way_out(exit.point, position.y).unwrap_or(entry),
+            false => mesh.walkable().way_out(exit.point, position.y, escape).unwrap_or(entry),
         };
         table.edit_steering(row, |steering| stand(mesh, place, steering, &mut body.position));
         body.velocity[1] = 0.0;

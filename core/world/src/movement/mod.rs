@@ -20,7 +20,7 @@ pub use neighbours::Neighbours;
 pub(crate) use neighbours::{LazyIndex, Neighbourhood, row_of};
 pub(crate) use passes::{Moving, mesh_of, stand};
 pub(crate) use snapshot::{SavedBarrier, is_plausible_goal};
-use teem_navigation::level::with_barriers_fixed;
+use teem_navigation::level::{Escape, with_barriers_fixed};
 use teem_navigation::motion::Steering;
 use teem_navigation::motion::detour::Hindered;
 use teem_navigation::motion::journey::{Journey, Note};
@@ -46,6 +46,7 @@ pub(crate) struct MovementState {
     pub boarding: Vec<(Handle, u32)>,
     /// Scratch: for each end of a link, whether nobody can go on there now.
     pub taken: Vec<bool>,
+    pub escape: Escape,
 }
 
 impl MovementState {

@@ -55,6 +55,7 @@ fn inquiry<'a>(
         query: journey.query(&walker, world)?,
         from: walker.from,
         radius: walker.radius,
+        changes: journey.changes,
         way: columns.ways.as_ref().filter(|_| compares).map(|ways| &ways[row]),
     })
 }

@@ -1,6 +1,16 @@
 //! Goals, and the ways to them.
 
+mod changes;
+mod choices;
+mod city;
+mod ground;
+mod links;
+mod neighbours;
+mod random;
+mod roaming;
+
 use glam::Vec2;
+use teem::movement::Progress;
 use teem::{Analysis, Area, Command, Event, Goal, Simulation};
 
 use crate::scenario::refusal;
@@ -21,6 +31,27 @@ fn events(simulation: &mut Simulation, ticks: usize) -> Vec<Event> {
         simulation.world().events().to_vec()
     };
     (0..ticks).flat_map(tick).collect()
+}
+
+/// How many are making this progress.
+fn count(simulation: &Simulation, progress: Progress) -> usize {
+    simulation.world().statuses().filter(|status| status.progress == progress).count()
+}
+
+/// The seconds at which each arrives, in the order of their ids. All must, within `limit` seconds.
+#[track_caller]
+fn arrival_times(simulation: &mut Simulation, limit: f64) -> Vec<f64> {
+    let ids =
+        std::collections::BTreeMap::from_iter(simulation.handles().iter().copied().zip(0_usize..));
+    let mut times = vec![0.0; ids.len()];
+    run_to_arrival(simulation, limit, |simulation| {
+        for event in simulation.world().events() {
+            if let Event::Arrived { character, .. } = event {
+                times[ids[character]] = simulation.world().time();
+            }
+        }
+    });
+    times
 }
 
 #[test]
