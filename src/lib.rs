@@ -274,6 +274,7 @@ pub mod wgpu30 {
 #[doc = include_str!("../docs/movement.md")]
 #[doc = include_str!("../docs/networking.md")]
 #[doc = include_str!("../docs/performance.md")]
+#[doc = include_str!("../docs/routes.md")]
 #[doc = include_str!("../docs/studies.md")]
 #[cfg_attr(feature = "lua", doc = include_str!("../docs/behaviours.md"))]
 #[cfg_attr(feature = "viewer", doc = include_str!("../docs/rendering.md"))]
