@@ -2,6 +2,7 @@
 //!
 //! A scene keeps changing as a crowd would, and only the pass itself is timed.
 
+mod city;
 mod columns;
 mod filter;
 mod item;
@@ -114,5 +115,6 @@ fn main() {
     visual::bench(&mut criterion);
     script::bench(&mut criterion);
     level::bench(&mut criterion);
+    city::bench();
     criterion.final_summary();
 }

@@ -12,8 +12,8 @@ pub(super) const ALL: [(&str, usize, Writer); 7] = [
     ("circle", 250, circle),
     ("evacuation", 1000, evacuation),
     ("battle", 2000, battle),
-    ("city", 100_000, city),
-    ("city_doors", 100_000, city_doors),
+    ("city", 10_000, city),
+    ("city_doors", 10_000, city_doors),
 ];
 
 /// People stroll, pause and wave in a square. Some jog, and a fifth come over a simulated network.

@@ -30,7 +30,7 @@ pub struct Problem {
     lengths: Vec<f32>,
 }
 
-/// Teem's triangles, merged into the larger polygons that suit polyanya.
+/// Teem's triangles. Merging them would speed polyanya, but it then finds no path for some queries.
 fn mesh_of(level: &Level) -> Result<Mesh> {
     let mut numbers = BTreeMap::new();
     let mut vertices = Vec::new();
@@ -42,7 +42,6 @@ fn mesh_of(level: &Level) -> Result<Mesh> {
     };
     let triangles = level.triangles().map(|corners| corners.map(&mut number)).collect();
     let mut mesh = Mesh::try_from(Trimesh { vertices, triangles })?;
-    while mesh.merge_polygons() {}
     mesh.bake();
     Ok(mesh)
 }
@@ -66,7 +65,10 @@ impl Problem {
         };
         let queries: Vec<Query> = text.lines().skip(1).map(query).collect::<Result<_>>()?;
         let mesh = mesh_of(&level)?;
-        let length = |query| peer_length(&mesh, query).context("polyanya found no path");
+        let length = |query| {
+            peer_length(&mesh, query)
+                .with_context(|| format!("{name}: polyanya found no path for {query:?}"))
+        };
         let lengths = queries.iter().map(length).collect::<Result<_>>()?;
         Ok(Self { level, mesh, queries, lengths })
     }

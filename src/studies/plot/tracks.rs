@@ -67,7 +67,11 @@ impl Tracks {
                 track.spacing *= 2.0;
                 track.points = track.points.iter().copied().step_by(2).collect();
             }
-            let floor = world.level().map_or(0, |level| level.floor_at(status.position));
+            // A flight is drawn with the floor that it was entered from, as its treads may be of several.
+            let floor = world.level().map_or(0, |level| match track.points.last() {
+                Some(last) if level.stairs_at(status.position).is_some() => last.1,
+                _ => level.floor_at(status.position),
+            });
             track.points.push((on_paper(status.position), floor));
         }
     }

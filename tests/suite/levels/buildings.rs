@@ -75,3 +75,30 @@ fn flights_that_turn_on_a_landing_are_joined_and_a_steep_ramp_is_no_stair() {
         );
     }
 }
+
+#[test]
+fn a_goal_that_covers_the_stairs_is_reached_at_their_foot() {
+    let floor = |height: u32| {
+        format!("[[level.floor]]\nheight = {height}\noutline = {{ min = [0, 0], max = [12, 6] }}\n")
+    };
+    for goal in [
+        "{ min = [0, 0], max = [12, 6] }",
+        "{ min = [0, 0], max = [6, 6] }",
+        "{ min = [0, 0, 0], max = [12, 0, 6] }",
+    ] {
+        let mut simulation = crate::start(&format!(
+            "{}{}[[level.stairs]]\nfrom = [3, 0, 1]\nto = [8, 3, 1]\nwidth = 1.5\n\
+            [[group]]\ncount = 12\narea = {{ min = [8, 3, 3], max = [12, 3, 6] }}\ngoal = {goal}",
+            floor(0),
+            floor(3)
+        ));
+        let analysis = crate::run_to_arrival(&mut simulation, 60.0, |_| {});
+        let heights = Vec::from_iter(simulation.positions().flatten().map(|position| position[1]));
+        let down = heights.iter().filter(|&&height| height < 0.2).count();
+        assert!(
+            analysis.unreachable == 0 && heights.iter().all(|&height| height < 1.9),
+            "{goal}: {heights:?}"
+        );
+        assert!(down >= 10, "{goal}: {heights:?}");
+    }
+}

@@ -146,3 +146,13 @@ fn mistakes_in_ground_are_reported_with_their_line() {
         assert!(message.starts_with(&format!("bad.toml: {expected}")), "{message}");
     }
 }
+
+#[test]
+fn a_long_road_is_joined_near_where_it_should_be_and_walked_on() {
+    let mut simulation = start(
+        "[level]\noutline = { min = [0, 0], max = [400, 20] }\n[[level.ground]]\narea = { min = [0, 16], max = [400, 20] }\nspeed = 2\n\
+        [[group]]\npositions = [[60, 13]]\nexits = [{ min = [340, 12.5], max = [341, 13.5] }]",
+    );
+    // The best is 108 s, and the straight walk 209 s.
+    assert!(arrival_times(&mut simulation, 220.0)[0] < 114.0);
+}

@@ -145,3 +145,36 @@ fn mistakes_in_a_link_are_reported_with_their_line() {
         assert!(message.starts_with(&format!("bad.toml: {expected}")), "{message}");
     }
 }
+
+const CHASM: &str = "[level]\noutline = { min = [0, 0], max = [30, 20] }\nobstacles = [{ min = [13, -1], max = [17, 21] }]\n";
+const BRIDGE: &str = "[[level.link]]\nfrom = [12.7, 10]\nto = [17.3, 10]\n";
+const EASTWARD: &str =
+    "area = { min = [0, 0], max = [10, 10] }\nexits = [{ min = [29, 0], max = [30, 20] }]\n";
+
+#[test]
+fn a_queue_spreads_over_two_links_side_by_side() {
+    let mut simulation = start(&format!(
+        "{CHASM}{BRIDGE}[[level.link]]\nfrom = [12.7, 11.5]\nto = [17.3, 11.5]\n[[group]]\ncount = 100\n{EASTWARD}"
+    ));
+    let by_second = events(&mut simulation, 3000)
+        .into_iter()
+        .filter(|event| matches!(event, Event::LinkEntered { link: 1, .. }));
+    assert!((30..70).contains(&by_second.count()) && simulation.world().is_empty());
+}
+
+#[test]
+fn one_who_meets_a_stream_on_a_link_gets_a_turn() {
+    let mut simulation = start(&format!(
+        "{CHASM}{BRIDGE}[[group]]\npositions = [[28, 3]]\ndelay = 8\nexits = [{{ min = [11, 0], max = [13, 20] }}]\n[[group]]\ncount = 150\n{EASTWARD}"
+    ));
+    let times = arrival_times(&mut simulation, 300.0);
+    assert!(times[0] < 0.6 * times.iter().copied().fold(0.0, f64::max), "{}", times[0]);
+}
+
+#[test]
+fn a_large_body_gets_on_to_a_link_in_a_corner() {
+    let mut simulation = start(&format!(
+        "{CHASM}[[level.link]]\nfrom = [13, 0]\nto = [20, 5]\n[[group]]\npositions = [[5, 5]]\nradius = 1.2\nexits = [{{ min = [26, 0], max = [30, 20] }}]"
+    ));
+    arrival_times(&mut simulation, 40.0);
+}

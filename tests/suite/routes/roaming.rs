@@ -116,3 +116,40 @@ fn wanderers_spread_evenly_and_do_not_clot_in_the_middle() {
         assert!(rings.iter().all(|ring| (ring - 1.0).abs() < 0.12), "{level} {range}: {rings:?}");
     }
 }
+
+#[test]
+fn wanderers_spread_to_the_next_room_and_keep_off_a_costly_lawn() {
+    let mut simulation = start(&format!(
+        "{ROOMS}[[level.ground]]\narea = {{ min = [2, 6], max = [8, 14] }}\ncost = 50\n\
+        [[group]]\ncount = 60\narea = {{ min = [0, 0], max = [9, 5] }}\nwander = {{ min = [0, 0], max = [20, 20] }}"
+    ));
+    run(&mut simulation, 30 * 120);
+    let ends = places(&simulation);
+    let on_lawn =
+        ends.iter().filter(|place| (2.5..7.5).contains(&place.x) && (6.5..13.5).contains(&place.y));
+    assert!(
+        on_lawn.count() < 3 && ends.iter().filter(|place| place.x > 10.0).count() > 20,
+        "{ends:?}"
+    );
+}
+
+#[test]
+fn a_follower_sets_off_once_its_leader_comes_out_from_behind_a_gap() {
+    let mut simulation = start(
+        "[level]\noutline = { min = [0, 0], max = [60, 20] }\n\
+        obstacles = [{ min = [50, -1], max = [51, 9.6] }, { min = [50, 10.4], max = [51, 21] }, { min = [20, 5], max = [21, 15] }]\n\
+        [[group]]\npositions = [[52, 10]]\ndelay = 2\ngoal = { min = [46, 9], max = [48, 11] }\n\
+        [[group]]\npositions = [[2, 10]]\nradius = 0.5\nfollow = { id = 1 }",
+    );
+    run(&mut simulation, 30 * 55);
+    assert!(places(&simulation)[1].x > 44.0);
+}
+
+#[test]
+fn a_route_that_approaches_goes_on_from_a_stage_inside_a_wall() {
+    let mut simulation = start(&format!(
+        "{}[[group]]\npositions = [[1, 1]]\nwaypoints = [[10, 20]]\ngoal = {{ min = [1, 38], max = [2, 39] }}\napproach = true",
+        blocks(2)
+    ));
+    crate::run_to_arrival(&mut simulation, 40.0, |_| {});
+}

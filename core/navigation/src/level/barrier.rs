@@ -22,6 +22,9 @@ use crate::route::Region;
 /// Tests of a triangle against an edge, for one barrier or for all the obstacles of a course.
 const MOST_TESTS: usize = 64 * limits::TRIANGLES;
 
+/// Metres. Ways cross an edge at only a few gates, so they could not go on to a long road where they should.
+const LONGEST_BORDER: f32 = 4.0;
+
 /// A polygon that can be closed to everyone on one floor.
 #[derive(Clone, Debug)]
 pub struct Barrier {
@@ -274,7 +277,8 @@ impl Mesh {
         let mut added = Vec::new();
         let mut tests = 0_usize;
         for (region, id) in regions.iter().zip(0..) {
-            let polygon = Polygon::new("the area", &region.outline())?;
+            let polygon =
+                Polygon::new("the area", &region.outline())?.with_sides_under(LONGEST_BORDER);
             let barrier = Barrier { polygon, floor: region.height(), closed: false };
             let placed = Placed::new(&uncut, barrier)?;
             tests = tests.saturating_add(placed.tests());

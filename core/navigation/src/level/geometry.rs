@@ -132,6 +132,16 @@ impl Polygon {
         Ok(polygon)
     }
 
+    /// The same, with its sides split into parts of at most this length, or into about 2,000 if that is fewer.
+    pub(super) fn with_sides_under(&self, metres: f32) -> Self {
+        let perimeter: f32 = self.edges().map(|[from, to]| from.distance(to)).sum();
+        let parts = |[from, to]: [Vec2; 2]| {
+            let count = (from.distance(to) / metres.max(perimeter / 2000.0)).ceil();
+            (0..count as usize).map(move |part| from + (to - from) * (part as f32 / count))
+        };
+        Self(self.edges().flat_map(parts).collect())
+    }
+
     /// Each side, in order.
     pub fn edges(&self) -> impl Iterator<Item = [Vec2; 2]> {
         (0..self.0.len()).map(|index| [self.0[index], self.0[(index + 1) % self.0.len()]])

@@ -8,6 +8,9 @@ use super::Level;
 use super::adjacency::sides_of;
 use super::mesh::{Mesh, NONE, Place};
 
+/// Square metres of a floor that is too small for any stairs to count as on it.
+const LEDGE: f32 = 4.0;
+
 /// Ground at about one height, or one hillside.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -135,7 +138,11 @@ impl Mesh {
         let Some(storeys) = &self.storeys else { return 0 };
         let sheet = self.triangles[place.triangle as usize].sheet;
         storeys.sheets[sheet as usize].floor.unwrap_or_else(|| {
-            nearest_floor(&storeys.inventory.floors, self.height(place), false).unwrap_or(0)
+            let floors = &storeys.inventory.floors;
+            let away = |&index: &usize| (floors[index].height - self.height(place)).abs();
+            let roomy = (0..floors.len())
+                .filter(|&index| !floors[index].is_roof && floors[index].area > LEDGE);
+            roomy.min_by(|a, b| away(a).total_cmp(&away(b))).unwrap_or(0)
         })
     }
 }

@@ -12,6 +12,8 @@ use super::{BODY_HEIGHT, Level, Mesh, Place, with_barriers_fixed};
 
 /// Metres by which an end may miss the ground, as one that is drawn on a wall's face does.
 const REACH: f32 = 0.5;
+/// Radii that one must have gone along a link before the next goes on.
+const SPACING: f32 = 2.4;
 /// Metres that an end is moved on to its triangle, so that rounding leaves it there.
 const INSET: f32 = 0.01;
 
@@ -90,6 +92,12 @@ impl Link {
     /// How long it takes.
     pub fn seconds(&self) -> f32 {
         self.ends[0].distance(self.ends[1]) / self.speed
+    }
+
+    /// Seconds from one body of this radius going on to it until the next can.
+    #[doc(hidden)]
+    pub fn headway(&self, radius: f32) -> f32 {
+        (SPACING * radius / self.speed).min(self.seconds())
     }
 
     /// The same with its ends on the ground.

@@ -50,6 +50,8 @@ pub(super) struct SheetFacts {
     pub floor: Option<usize>,
     /// Whether it is a bench, a plinth or the like.
     pub is_perch: bool,
+    /// Whether it is a flight or a landing.
+    pub is_between_floors: bool,
 }
 
 /// The lowest ground in a region. All that is within a body's height of it, or on its sheet, is that region's lowest
@@ -142,7 +144,10 @@ impl Mesh {
         let Some(storeys) = &self.storeys else { return true };
         let triangle = &self.triangles[place.triangle as usize];
         let height = self.height(place);
-        if height < storeys.islands[triangle.island as usize].lowest + BODY_HEIGHT {
+        let is_between = |sheet: u32| storeys.sheets[sheet as usize].is_between_floors;
+        if !is_between(triangle.sheet)
+            && height < storeys.islands[triangle.island as usize].lowest + BODY_HEIGHT
+        {
             return true;
         }
         let key = (region.digest(), triangle.island);
@@ -158,6 +163,10 @@ impl Mesh {
             remembered.insert(key, lowest);
             lowest
         });
-        lowest.is_none_or(|lowest| lowest.holds(triangle.sheet, height))
+        // The stairs down to a floor are not yet that floor.
+        lowest.is_none_or(|lowest| {
+            lowest.holds(triangle.sheet, height)
+                && (is_between(lowest.sheet) || !is_between(triangle.sheet))
+        })
     }
 }

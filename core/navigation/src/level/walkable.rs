@@ -3,6 +3,7 @@
 use teem_table::error::{Error, invalid};
 
 use super::{Mesh, Side};
+use crate::route::Crowding;
 
 /// A bit for each of a level's different rules about who may enter.
 pub type Limits = u16;
@@ -28,8 +29,10 @@ pub struct Walkable<'a> {
     mesh: &'a Mesh,
     /// The limits that apply.
     pub barred: Limits,
-    /// What the crowd adds to the toll of each triangle. It is empty where there is none.
+    /// What the crowd adds to the toll of each triangle, and to the cost of going on to a link at each end. They are
+    /// empty where there is none.
     crowd: &'a [f32],
+    queues: &'a [f32],
 }
 
 impl std::ops::Deref for Walkable<'_> {
@@ -51,7 +54,7 @@ impl Mesh {
     /// Its open ground that has none of these limits.
     #[inline]
     pub fn without(&self, barred: Limits) -> Walkable<'_> {
-        Walkable { mesh: self, barred, crowd: &[] }
+        Walkable { mesh: self, barred, crowd: &[], queues: &[] }
     }
 
     /// Whether anyone is kept from anywhere.
@@ -87,10 +90,23 @@ impl Mesh {
 }
 
 impl<'a> Walkable<'a> {
-    /// The same, where a crowd adds so much to the toll of each triangle.
+    /// The same, with a crowd on it.
     #[inline]
-    pub(crate) fn crowded(self, crowd: &'a [f32]) -> Self {
-        Self { crowd, ..self }
+    pub(crate) fn crowded(self, crowding: &'a Crowding) -> Self {
+        let (crowd, queues) = crowding.delays();
+        Self { crowd, queues, ..self }
+    }
+
+    /// What the wait at an end of a link costs.
+    #[inline]
+    pub(crate) fn queue(&self, end: u32) -> f32 {
+        self.queues.get(end as usize).copied().unwrap_or(0.0)
+    }
+
+    /// What a metre costs when it is empty.
+    #[inline]
+    pub(crate) fn own_toll(&self, triangle: u32) -> f32 {
+        self.triangles[triangle as usize].toll
     }
 
     /// What the crowd adds to the cost of a metre.
@@ -102,7 +118,7 @@ impl<'a> Walkable<'a> {
     /// What a metre costs, in metres of plain and empty ground.
     #[inline]
     pub(crate) fn toll(&self, triangle: u32) -> f32 {
-        self.triangles[triangle as usize].toll + self.delay(triangle)
+        self.own_toll(triangle) + self.delay(triangle)
     }
 
     /// Whether no limit keeps it off a triangle.

@@ -7,7 +7,7 @@ use teem_simd::maths::sin_cos;
 use teem_table::body::Body;
 use teem_table::random::Random;
 
-use super::journey::{INTERVAL, Journey, Note, PARKED, Walker, mode};
+use super::journey::{INTERVAL, Journey, Note, PARKED, Walker, flag, mode};
 use super::look::Looker;
 use super::{Steering, aim};
 use crate::level::{Girth, Walkable, same_floor};
@@ -66,7 +66,7 @@ impl Looker<'_> {
             mode::STOP if arrives => return self.tell(Note::Entered),
             mode::LEAVE if arrives => return self.tell(Note::Arrived),
             mode::STOP if journey.held > PATIENCE => self.tell(Note::Blocked),
-            mode::PASS if arrives => {
+            mode::PASS if arrives || journey.has(flag::IS_AS_NEAR) => {
                 let leg = &world.planner.legs[journey.leg as usize];
                 if let Then::Leg(next) = leg.then {
                     journey.start_leg(world.planner, next);

@@ -65,7 +65,7 @@ struct Others<'a> {
 
 /// One walker's view of its lines. Points are metres ahead, and then to its own side.
 #[derive(Clone, Copy)]
-pub(super) struct Lines {
+struct Lines {
     pub radius: f32,
     pub pace: f32,
     /// What passing someone on the wrong side adds.
@@ -74,7 +74,7 @@ pub(super) struct Lines {
 
 /// Someone near, in those axes.
 #[derive(Clone, Copy)]
-pub(super) struct Passer {
+struct Passer {
     pub at: Vec2,
     pub radius: f32,
     /// Metres per second ahead.
@@ -327,4 +327,32 @@ fn choose<S: Simd>(
         rates[best] = 0.0;
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use teem_table::random::Random;
+    use teem_table::testing::every_level;
+
+    use super::*;
+
+    #[test]
+    fn lanes_give_the_delays_that_each_line_has_alone() {
+        let mut random = Random(1);
+        let lines = Lines { radius: 0.25, pace: 1.3, convention: 2.0 };
+        for workers in every_level() {
+            for _ in 0..200 {
+                let at = Vec2::new(random.between(0.0, 4.0), random.between(-2.0, 2.0));
+                let passer = Passer {
+                    at,
+                    radius: 0.2,
+                    speed: random.between(-1.0, 2.0),
+                    opposition: random.unit(),
+                };
+                let mut found = [0.0; LANES];
+                dispatch!(workers.level, simd => lines.delay(Floats::load_array(simd, OFFSETS), &passer).store_array(&mut found));
+                assert_eq!(found, OFFSETS.map(|offset| lines.delay(offset, &passer)));
+            }
+        }
+    }
 }

@@ -53,6 +53,10 @@ pub mod flag {
     pub const IS_OUTDATED: u32 = 32;
     /// A door on its way is closed, and it waits for that to open.
     pub const IS_BLOCKED: u32 = 64;
+    /// It wanders to a point that is out of sight.
+    pub const TOURS: u32 = 128;
+    /// Those that are about its goal, and not its way.
+    pub const OF_GOAL: u32 = APPROACHES | TOURS;
 }
 
 row! {
@@ -200,6 +204,8 @@ impl Journey {
         self.flags = if stage.approaches { flag::APPROACHES } else { 0 };
         self.request = 0;
         self.changes = 0;
+        self.distance = 0.0;
+        self.lost = 0;
         self.mode = match stage.then {
             Then::Stop => mode::STOP,
             Then::Leave => mode::LEAVE,
@@ -273,7 +279,7 @@ impl Journey {
 
     /// Forgets its way, and any request for one.
     pub fn drop_way(&mut self) {
-        self.flags &= flag::APPROACHES;
+        self.flags &= flag::OF_GOAL;
         self.request = 0;
     }
 
@@ -282,7 +288,7 @@ impl Journey {
         self.request = 0;
         if way.is_some() {
             self.changes = self.changes.saturating_add(self.has(flag::COMPARES).into());
-            self.flags = self.flags & flag::APPROACHES | flag::HAS_WAY;
+            self.flags = self.flags & flag::OF_GOAL | flag::HAS_WAY;
             self.countdown = 0.0;
         }
     }
@@ -300,11 +306,7 @@ impl Journey {
     ) -> Option<Walkable<'a>> {
         let mesh = world.mesh?;
         let ground = mesh.without(mesh.barred_to(walker.groups, walker.from.triangle));
-        Some(if self.heeds_crowd(world) {
-            ground.crowded(world.planner.crowding.delays())
-        } else {
-            ground
-        })
+        Some(if self.heeds_crowd(world) { ground.crowded(&world.planner.crowding) } else { ground })
     }
 
     /// What it would ask a search for. `None` if its leader or its threat has gone.
@@ -314,8 +316,10 @@ impl Journey {
         let target = match (self.mode, world.planner.legs.get(self.leg as usize)) {
             (mode::FOLLOW, _) => Target::Leader(other()?),
             (mode::FLEE, _) => Target::Refuge(other()?),
-            (_, Some(leg)) => Target::Leg { leg: self.leg, known: leg.known_to(walker.handle) },
-            (_, None) => Target::Area(self.goal_area()),
+            (_, Some(leg)) if !self.strolls() => {
+                Target::Leg { leg: self.leg, known: leg.known_to(walker.handle) }
+            }
+            _ => Target::Area(self.goal_area()),
         };
         Some(Query {
             target,

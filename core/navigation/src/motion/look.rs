@@ -16,8 +16,8 @@ const NO_BRAKING: f32 = 1e6;
 const AT_HAND: f32 = 1.0;
 /// The cost of a straight line that is too short to be worth a search.
 const SHORT_LINE: f32 = 3.0;
-/// Metres beyond its body within which it is at a link, or at the nearest that it can get to its goal.
-const WITHIN_REACH: f32 = 0.35;
+/// Radii and metres within which it is at a link, or at the nearest that it can get to its goal. That may be in a corner.
+const WITHIN_REACH: (f32, f32) = (1.5, 0.25);
 /// Metres further from that which it settles for, at each look in which it is slowed.
 const CONCESSION: f32 = 0.1;
 /// How many times as long one whom nothing slows may go between looks.
@@ -59,7 +59,7 @@ impl Looker<'_> {
         }
         let other = (self.world.find)(bytemuck::cast(self.journey.leader)).map(Vec3::from);
         match (other, self.journey.mode) {
-            (Some(threat), mode::FLEE) => self.flee(threat.xz()),
+            (Some(threat), mode::FLEE) => self.flee(threat),
             (Some(leader), _) => {
                 let area = Area::new(leader.xz(), leader.xz()).on_floor(leader.y);
                 self.make_for(&area.into(), leader.xz(), true);
@@ -111,7 +111,7 @@ impl Looker<'_> {
     fn make_for(&mut self, region: &Region, point: Vec2, is_chosen: bool) {
         let Walker { from, radius, .. } = self.walker;
         let Some(ground) = self.ground else { return self.head(Bearing::to(point), region) };
-        if self.journey.strolls() {
+        if self.journey.strolls() && !self.journey.has(flag::TOURS) {
             let floor = Some(region).filter(|region| region.height().is_some());
             return match straight(&ground, from, radius, point, floor) {
                 Some(_) => self.head(Bearing::to(point), region),
@@ -162,8 +162,11 @@ impl Looker<'_> {
     /// Goes by the answer that it was given.
     fn follow_way(&mut self, bearing: Option<Bearing>, region: &Region) {
         let Some(&mut Way { ending, choice, beyond, .. }) = self.own_way() else { return };
+        if ending == ending::NONE && self.journey.strolls() {
+            return self.wander();
+        }
         let was_lost = self.journey.lost != 0;
-        let reach = self.walker.radius + WITHIN_REACH;
+        let reach = WITHIN_REACH.0 * self.walker.radius + WITHIN_REACH.1;
         let is_there = bearing
             .is_some_and(|own| own.rest == 0.0 && own.aim.distance(self.walker.from.point) < reach);
         if ending == ending::NEAREST
@@ -201,9 +204,11 @@ impl Looker<'_> {
         }
     }
 
-    fn flee(&mut self, threat: Vec2) {
-        let Walker { from, radius, .. } = self.walker;
-        let (away, distance) = (from.point - threat).normalize_and_length();
+    fn flee(&mut self, threat: Vec3) {
+        let Walker { from, radius, handle, .. } = self.walker;
+        let distance = (self.world.find)(handle).map_or(0.0, |own| threat.distance(own.into()));
+        let threat = threat.xz();
+        let away = (from.point - threat).normalize_or(Vec2::X);
         if distance >= self.journey.distance {
             self.journey.drop_way();
             self.steering.aim_kind = aim::NOTHING;

@@ -110,8 +110,8 @@ impl Looker<'_> {
 
         if ending == ending::NONE {
             let is_pushed = from.point.distance(way.end.into()) > radius / 4.0;
-            if is_due && (has_moved || is_pushed || self.journey.has(flag::IS_OUTDATED)) {
-                self.ask(flag::COMPARES);
+            if is_due && (moved > radius || is_pushed || self.journey.has(flag::IS_OUTDATED)) {
+                self.ask(0);
             }
         } else if has_moved || self.journey.mode == mode::FLEE && is_at_end && is_due {
             self.ask(if left + beyond < LEISURE { flag::IS_URGENT } else { 0 });

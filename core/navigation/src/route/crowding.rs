@@ -8,6 +8,20 @@ pub const LEAST_LAG: f32 = 0.15;
 const MOST_LAG: f32 = 0.92;
 /// The ground that a walker's speed is taken to hold for, in squares of its radius: what each has in a queue.
 const FOOTPRINT: f32 = 10.0;
+/// The metres that a second in the queue for a link counts as.
+const PACE: f32 = 1.34;
+
+/// One who is slowed.
+pub struct Laggard {
+    /// Where.
+    pub triangle: u32,
+    /// Metres.
+    pub radius: f32,
+    /// The share of its speed that it has lost.
+    pub lag: f32,
+    /// The end of a link that it has in sight and is making for.
+    pub link: Option<u32>,
+}
 
 /// Scratch, which each step builds anew.
 #[derive(Default)]
@@ -16,11 +30,15 @@ pub struct Crowding {
     /// Square metres of each triangle that are under someone slow.
     covered: Vec<f32>,
     crowded: Vec<u32>,
+    /// For each end of a link, what waiting there costs.
+    queues: Vec<f32>,
 }
 
 impl Crowding {
-    /// Takes everyone's triangle, radius, and the share of their speed that they have lost.
-    pub fn measure(&mut self, mesh: &Mesh, walkers: impl Iterator<Item = (u32, f32, f32)>) {
+    /// Takes all who are slowed.
+    pub fn measure(&mut self, mesh: &Mesh, walkers: impl Iterator<Item = Laggard>) {
+        self.queues.clear();
+        self.queues.resize(mesh.links.ends(), 0.0);
         for triangle in self.crowded.drain(..) {
             self.delays[triangle as usize] = 0.0;
             self.covered[triangle as usize] = 0.0;
@@ -31,7 +49,12 @@ impl Crowding {
             self.covered = vec![0.0; self.delays.len()];
             self.crowded.reserve(self.delays.len());
         }
-        for (triangle, radius, lag) in walkers.filter(|walker| (walker.0 as usize) < count) {
+        for Laggard { triangle, radius, lag, link } in
+            walkers.filter(|own| (own.triangle as usize) < count)
+        {
+            if let Some(end) = link {
+                self.queues[end as usize] += mesh.links.of(end).headway(radius) * PACE;
+            }
             if self.covered[triangle as usize] == 0.0 {
                 self.crowded.push(triangle);
             }
@@ -45,8 +68,8 @@ impl Crowding {
         }
     }
 
-    /// For each triangle, what the crowd adds to the cost of a metre.
-    pub(crate) fn delays(&self) -> &[f32] {
-        if self.crowded.is_empty() { &[] } else { &self.delays }
+    /// What the crowd adds to the cost of a metre of each triangle, and of each end of a link.
+    pub(crate) fn delays(&self) -> (&[f32], &[f32]) {
+        if self.crowded.is_empty() { (&[], &[]) } else { (&self.delays, &self.queues) }
     }
 }

@@ -46,7 +46,8 @@ pub(super) struct Member {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Seed {
     triangle: u32,
-    /// The area of the target that meets it. With none, the search starts from the point.
+    /// The area of the target that meets it. With none, the search starts from the point, and
+    /// otherwise that shows whether they meet on the right floor.
     area: u32,
     point: Vec2,
     /// Whether it stands in for a target that cannot be reached.
@@ -204,7 +205,8 @@ impl Job {
         let target = first.query.target;
         match target {
             Target::Leader(position) => {
-                let place = mesh.locate(position.xz(), Some(position.y), 1.0);
+                // It may be on a link, or in the air.
+                let place = mesh.locate_anywhere(position.xz(), position.y);
                 self.seeds.extend(place.map(|place| Seed::at(place, false)));
             }
             Target::Refuge(threat) => {
@@ -220,7 +222,12 @@ impl Job {
             for triangle in mesh.near_any([bounds.min, bounds.max]) {
                 let [min, max] = box_of(mesh.corners(triangle));
                 if min.cmple(bounds.max).all() && max.cmpge(bounds.min).all() {
-                    self.seeds.push(Seed { triangle, area, point: min, is_stand_in: false });
+                    self.seeds.push(Seed {
+                        triangle,
+                        area,
+                        point: mesh.middle(triangle),
+                        is_stand_in: false,
+                    });
                 }
             }
         }
@@ -258,7 +265,9 @@ impl Job {
             NONE => Some((seed, seed.point)),
             area => {
                 let area = target.area(setting.legs, area);
-                Some((seed, area.nearest_in(setting.mesh, seed.triangle, from.point)?))
+                // On stairs, only a part of the triangle may be on the area's floor.
+                let nearest = |point: Vec2| area.nearest_in(setting.mesh, seed.triangle, point);
+                Some((seed, nearest(seed.point).map(|sure| nearest(from.point).unwrap_or(sure))?))
             }
         };
         let away = |end: &(Seed, Vec2)| end.1.distance_squared(from.point);

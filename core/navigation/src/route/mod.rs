@@ -25,7 +25,7 @@ mod tests;
 mod way;
 
 pub use area::Area;
-pub use crowding::{Crowding, LEAST_LAG};
+pub use crowding::{Crowding, LEAST_LAG, Laggard};
 pub use desk::{Answer, Inquiry};
 pub use goal::{Goal, check_goal};
 pub(crate) use landmarks::Landmarks;

@@ -100,9 +100,9 @@ impl Query {
         crowding: &'a Crowding,
         radius: f32,
     ) -> Terms<'a> {
-        let crowd = if self.heeds_crowd { crowding.delays() } else { &[] };
+        let ground = mesh.without(self.barred);
         Terms {
-            ground: mesh.without(self.barred).crowded(crowd),
+            ground: if self.heeds_crowd { ground.crowded(crowding) } else { ground },
             width: Girth::width(radius),
             pace: self.pace,
             flow: Flow::Inward,

@@ -261,7 +261,8 @@ impl Region {
     }
 
     /// Whether a place is on the floor that it means to someone who walks there.
-    pub(crate) fn is_on_floor(&self, mesh: &Mesh, place: Place) -> bool {
+    #[doc(hidden)]
+    pub fn is_on_floor(&self, mesh: &Mesh, place: Place) -> bool {
         match self.bounds.floor {
             Some(floor) => same_floor(Some(floor), mesh.height(place)),
             None => mesh.is_on_lowest_floor(self, place),

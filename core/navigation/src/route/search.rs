@@ -299,7 +299,7 @@ impl Search {
             Flow::Outward => admits(end),
             Flow::Both => true,
         };
-        let cost = cost + ground.links.cost(end, *pace) + LEAST_COST;
+        let cost = cost + ground.links.cost(end, *pace) + ground.queue(far) + LEAST_COST;
         if !is_usable || !ground.is_allowed(place.triangle) {
             return;
         }

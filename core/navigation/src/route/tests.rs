@@ -2,11 +2,12 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use proptest::prelude::*;
 use teem_table::Error;
 use teem_table::random::Random;
-use teem_table::testing::{assert_near, seeded};
+use teem_table::testing::{assert_near, every_level, seeded};
 
 use super::*;
 use crate::level::geometry::distance_between;
-use crate::{HeightField, Level};
+use crate::level::{Mesh, Place};
+use crate::{Ground, HeightField, Level};
 
 fn rectangle([x, z]: [f32; 2], [width, depth]: [f32; 2]) -> Vec<[f32; 2]> {
     vec![[x, z], [x + width, z], [x + width, z + depth], [x, z + depth]]
@@ -97,5 +98,69 @@ proptest! {
         let point = level.random_point([1.5, 0.0, 1.5], 2.0..=15.0, radius, seed.into()).unwrap();
         prop_assert!((2.0..=15.0).contains(&Vec3::from(point).distance(Vec3::new(1.5, 0.0, 1.5))));
         prop_assert!(level.clearance(point, radius).unwrap() >= radius && level.path([1.5, 0.0, 1.5], point, &with_radius(radius)).is_ok());
+    }
+}
+
+/// What a search does, with no lanes, no landmarks and no order: it relaxes every gate until none falls.
+fn plain_cost(mesh: &Mesh, from: Place, to: Place) -> f32 {
+    let ground = mesh.walkable();
+    let gates = |triangle: u32, edge: usize| gates::searched(mesh.edge(triangle, edge));
+    let sides = || {
+        (0..mesh.triangles.len() as u32)
+            .flat_map(|triangle| (0..3).map(move |edge| (triangle, edge)))
+    };
+    let mut costs = vec![[[f32::INFINITY; 4]; 3]; mesh.triangles.len()];
+    // The least cost from a point of a triangle, by any edge but one.
+    let onward = |costs: &[[[f32; 4]; 3]], triangle: u32, point: Vec2, entry: usize| {
+        let toll = ground.toll(triangle);
+        let direct = (triangle == to.triangle).then(|| point.distance(to.point) * toll);
+        let by = |edge: usize| {
+            search::carry(point.into(), gates(triangle, edge), costs[triangle as usize][edge], toll)
+                .0
+        };
+        (0..3).filter(|&edge| edge != entry).map(by).chain(direct).fold(f32::INFINITY, f32::min)
+    };
+    let mut has_fallen = true;
+    while std::mem::take(&mut has_fallen) {
+        for (triangle, edge) in sides() {
+            let Some((beyond, entry)) = mesh.across(triangle, edge) else { continue };
+            for (gate, point) in gates(triangle, edge).into_iter().enumerate() {
+                let cost = onward(&costs, beyond, point, entry);
+                has_fallen |= cost < costs[triangle as usize][edge][gate] - 1e-3;
+                costs[triangle as usize][edge][gate] = cost;
+            }
+        }
+    }
+    onward(&costs, from.triangle, from.point, usize::MAX)
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn a_search_matches_the_reference_at_every_level_and_landmarks_cost_it_little(seed: u32) {
+        let mut random = Random(seed);
+        let obstacle = |_| rectangle([0; 2].map(|_| random.between(3.0, 50.0)), [0; 2].map(|_| random.between(0.2, 6.0)));
+        let level = Level::from_outline(&rectangle([0.0, 0.0], [60.0, 60.0]), &[0; 30].map(obstacle)).unwrap();
+        let mud = Ground::new(Area::new([20.0, 0.0], [random.between(22.0, 40.0), 45.0])).speed(random.between(0.3, 2.0));
+        let mesh = &*level.with_ground(&[mud]).unwrap().0;
+        let [from, to] = [1.0, 59.0].map(|x| mesh.locate(Vec2::new(x, random.between(1.0, 59.0)), None, 0.01).unwrap());
+        let terms = search::Terms { ground: mesh.walkable(), width: 0.0, pace: 1.0, flow: search::Flow::Inward };
+        let cost = |level: teem_simd::Level, focus: Option<landmarks::Focus>| {
+            let mut search = search::Search::default();
+            search.begin(mesh, focus);
+            search.plant_at(&terms, to);
+            teem_simd::dispatch!(level, simd => while search.frontier() < search.best_exit(&terms, from).0 {
+                search.step(simd, &terms);
+            });
+            (search.best_exit(&terms, from).0, search.nodes.len())
+        };
+        let expected = plain_cost(mesh, from, to);
+        let focus = Some(landmarks::Focus::on(mesh, [from].into_iter()));
+        let found = Vec::from_iter(every_level().into_iter().map(|workers| [None, focus].map(|focus| cost(workers.level, focus))));
+        let [plain, hurried] = found[0];
+        prop_assert!(found.iter().all(|own| *own == found[0]));
+        prop_assert!((plain.0 - expected).abs() < 0.1, "{plain:?} for {expected}");
+        prop_assert!(hurried.0 < 1.03 * expected && hurried.1 < plain.1, "{hurried:?} for {plain:?}");
     }
 }

@@ -10,6 +10,8 @@ use crate::level::{Girth, Mesh, Passage, Place, Walkable};
 /// Gates that a way holds. A longer one is searched for again before it runs out.
 pub(super) const LONGEST: usize = 256;
 const PER_WORD: usize = 8;
+/// Metres from a link at which one is taken to be behind all who queue for it.
+const QUEUE_DEPTH: f32 = 3.0;
 
 /// What [`Way::ending`] can be.
 pub mod ending {
@@ -118,7 +120,7 @@ impl Way {
             }
             Exit::LINK => {
                 let end = search.best_link(ground, entry)?.1;
-                way.beyond = search.link_cost(end);
+                way.beyond = (search.link_cost(end) - ground.queue(end)).max(0.0);
                 (ending::LINK, end, ground.links.place(end).point)
             }
             _ => (ending::CUT, 0, ground.middle(way.last)),
@@ -130,6 +132,11 @@ impl Way {
     fn exit(&self, index: u32) -> Exit {
         let index = index as usize % LONGEST;
         Exit((self.exits[index / PER_WORD] >> (4 * (index % PER_WORD)) & 15) as u8)
+    }
+
+    /// The end of the link that it leads to.
+    pub fn link(&self) -> Option<u32> {
+        (self.ending == ending::LINK).then_some(self.choice)
     }
 
     /// Gates that the walker has yet to pass.
@@ -194,6 +201,12 @@ impl Way {
                     [_, Some(exit)] => ground.passage(triangle, exit, width) == Passage::Shut,
                     _ => false,
                 };
+        }
+        // Whoever is at the head of the queue has only its own turn to wait for.
+        if let Some(end) = self.link().filter(|_| most >= self.gates_left()) {
+            let wait = ground.queue(end) * (from.distance(self.end.into()) / QUEUE_DEPTH).min(1.0);
+            survey.cost += wait;
+            survey.delay += wait;
         }
         let is_whole = || ground.clamp(self.last, self.end.into()).distance(self.end.into()) < 0.01;
         (most < self.gates_left() || is_whole()).then_some(survey)

@@ -37,7 +37,11 @@ impl Moving<'_> {
             let Some(journey) = table.journey_of(row) else { continue };
             let (gap, wanted) =
                 if is_inside { (FOLLOWING, mode::STOP) } else { (TOUCHING, mode::SETTLED) };
-            let has_company = self.has_company(location, &journey, gap, wanted);
+            // The last steps of a flight are near enough to a floor to count as it, but are no place to stay.
+            let is_on_stairs =
+                |mesh: &Mesh| is_inside && mesh.stairs(table.place_of(row)).is_some();
+            let has_company = mesh_of(&self.movement.level).is_some_and(is_on_stairs)
+                || self.has_company(location, &journey, gap, wanted);
             let spot = has_company.then(|| self.free_spot(location, &journey, is_inside)).flatten();
             let table = &mut self.crowd.tables[location.table as usize];
             match (spot, &mut table.drive) {
@@ -109,16 +113,15 @@ impl Moving<'_> {
                 if probe < NEAR_PROBES { from.point + Vec2::new(x, z) * reach } else { anywhere };
             let wanted = wanted.max(area.min + inset).min(area.max - inset);
             let spot = match mesh_of(&self.movement.level) {
-                Some(mesh) if is_inside => {
-                    let ground = mesh
-                        .without(mesh.barred_to(table.standings.get(row).groups, from.triangle));
-                    mesh.position(ground.reach_towards(from, wanted, body.radius))
+                Some(mesh) => {
+                    let barred = mesh.barred_to(table.standings.get(row).groups, from.triangle);
+                    let place = match is_inside {
+                        true => mesh.without(barred).reach_towards(from, wanted, body.radius),
+                        false => mesh.locate(wanted, area.floor, 0.0)?,
+                    };
+                    let is_fit = mesh.stairs(place).is_none() && region.is_on_floor(mesh, place);
+                    is_fit.then(|| mesh.position(place))?
                 }
-                Some(mesh) => mesh.position(mesh.locate(
-                    wanted,
-                    area.floor.or(Some(body.position[1])),
-                    0.0,
-                )?),
                 None => [wanted.x, body.position[1], wanted.y],
             };
             let point = Vec2::new(spot[0], spot[2]);

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use teem_navigation::level::{Escape, Mesh, NONE};
 use teem_navigation::motion::aim;
 use teem_simd::maths::atan2;
-use teem_table::body::Body;
 use teem_table::{Handle, Location};
 
 use super::{MovementState, SteeredColumns, mesh_of, stand};
@@ -15,8 +14,8 @@ use crate::event::Events;
 use crate::table::{Drive, Table};
 use crate::{Event, Queuing};
 
-/// Radii that one must have gone along a link before the next goes on.
-const SPACING: f32 = 2.4;
+/// Seconds for which people go on at one end while others wait at the far one.
+const TURN: f32 = 8.0;
 /// Seconds of delay that a rider is given in each step. It keeps it from steering, and has others go round it.
 const HOLD: f32 = 2.0 * teem_table::limits::STEP;
 
@@ -29,6 +28,10 @@ pub(crate) struct Ride {
     start: Vec3,
     /// How much of the way it has gone, from 0 to 1.
     share: f32,
+    /// Seconds since the link was last empty.
+    turn: f32,
+    /// Whether anyone waits at the far end.
+    is_awaited: bool,
 }
 
 impl Ride {
@@ -86,6 +89,7 @@ impl Riding<'_> {
         if rides.is_empty() && boarding.is_empty() {
             return;
         }
+        boarding.sort_unstable_by_key(|&(character, end)| (end, character));
         taken.clear();
         taken.resize(mesh.links.ends(), false);
         rides.retain_mut(|ride| {
@@ -93,8 +97,13 @@ impl Riding<'_> {
             let table = &mut self.crowd.tables[location.table as usize];
             let row = location.row as usize;
             if table.link_of(row) == Some(ride.end) && carry(mesh, table, row, ride, dt, escape) {
-                let Body { position, radius, .. } = table.bodies.get(row);
-                taken[ride.end as usize] |= ride.start.distance(position.into()) < SPACING * radius;
+                let link = mesh.links.of(ride.end);
+                let is_close =
+                    ride.share * link.seconds() < link.headway(table.bodies.get(row).radius);
+                ride.turn += dt;
+                ride.is_awaited |=
+                    boarding.binary_search_by_key(&(ride.end ^ 1), |own| own.1).is_ok();
+                taken[ride.end as usize] |= is_close || ride.is_awaited && ride.turn > TURN;
                 taken[ride.end as usize ^ 1] = true;
                 return true;
             }
@@ -115,12 +124,9 @@ impl Riding<'_> {
             let Location { table, row } = location;
             let table = &mut self.crowd.tables[table as usize];
             let row = row as usize;
-            rides.push(Ride {
-                character,
-                end,
-                start: table.bodies.get(row).position.into(),
-                share: 0.0,
-            });
+            let turn = rides.iter().rfind(|ride| ride.end == end).map_or(0.0, |ride| ride.turn);
+            let start = table.bodies.get(row).position.into();
+            rides.push(Ride { character, end, start, share: 0.0, turn, is_awaited: false });
             if let Drive::Steered(SteeredColumns { steering, journeys, .. }) = &mut table.drive {
                 journeys.edit(row, |journey| {
                     journey.link = end;

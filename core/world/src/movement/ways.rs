@@ -4,8 +4,8 @@ use teem_navigation::Routing;
 use teem_navigation::level::Mesh;
 use teem_navigation::motion::journey::{Note, Surroundings, flag};
 use teem_navigation::motion::review::{self, Facts, Travel};
-use teem_navigation::route::{Answer, Inquiry, LEAST_LAG, Way};
-use teem_simd::set_lanes;
+use teem_navigation::route::{Answer, Inquiry, LEAST_LAG, Laggard, Way};
+use teem_simd::{LANES, set_lanes};
 use teem_table::workers::Workers;
 use teem_table::{Handle, Location};
 
@@ -20,19 +20,27 @@ impl Table {
         Facts { handles: &self.handles, bodies: &self.bodies, standings: &self.standings }
     }
 
-    /// The triangle, the radius and the lag of each walker who is slowed.
-    fn laggards(&self) -> impl Iterator<Item = (u32, f32, f32)> {
+    fn laggards(&self, has_links: bool) -> impl Iterator<Item = Laggard> {
         self.steered().into_iter().flat_map(move |columns| {
             let blocks = columns.journeys.stored.blocks().iter().zip(columns.steering.blocks());
-            blocks.zip(self.bodies.blocks()).flat_map(|((journey, steering), body)| {
-                set_lanes(journey.lag.simd_gt(LEAST_LAG).to_bitmask().into()).map(|lane| {
-                    (
-                        steering.surface.as_array()[lane],
-                        body.radius.as_array()[lane],
-                        journey.lag.as_array()[lane],
-                    )
-                })
-            })
+            blocks.zip(self.bodies.blocks()).enumerate().flat_map(
+                move |(block, ((journey, steering), body))| {
+                    set_lanes(journey.lag.simd_gt(LEAST_LAG).to_bitmask().into()).map(move |lane| {
+                        let ways = columns.ways.as_ref().filter(|_| {
+                            has_links && journey.flags.as_array()[lane] & flag::HAS_WAY != 0
+                        });
+                        let way = ways
+                            .map(|ways| &ways[block * LANES + lane])
+                            .filter(|way| way.aim == way.count);
+                        Laggard {
+                            triangle: steering.surface.as_array()[lane],
+                            radius: body.radius.as_array()[lane],
+                            lag: journey.lag.as_array()[lane],
+                            link: way.and_then(Way::link),
+                        }
+                    })
+                },
+            )
         })
     }
 }
@@ -65,7 +73,9 @@ impl Moving<'_> {
     pub(crate) fn find_ways(&mut self, workers: &Workers, dt: f32) {
         let MovementState { level, planner, settings, .. } = &mut *self.movement;
         if let Some(mesh) = mesh_of(level).filter(|_| settings.routing == Routing::Quickest) {
-            planner.crowding.measure(mesh, self.crowd.tables.iter().flat_map(Table::laggards));
+            let laggards =
+                self.crowd.tables.iter().flat_map(|table| table.laggards(mesh.links.ends() > 0));
+            planner.crowding.measure(mesh, laggards);
         }
         for index in 0..self.crowd.tables.len() {
             self.review(workers, index, dt);

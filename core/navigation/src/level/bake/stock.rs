@@ -178,9 +178,10 @@ pub(super) fn take(mesh: &Mesh, standings: &[Standing]) -> Storeys {
         });
     }
     islands[1..].sort_by(|a, b| b.area.total_cmp(&a.area));
-    let sheets = parts
-        .iter()
-        .zip(floor_of)
-        .map(|(part, floor)| SheetFacts { floor, is_perch: part.is_perch(&parts) });
+    let sheets = parts.iter().zip(floor_of).map(|(part, floor)| SheetFacts {
+        floor,
+        is_perch: part.is_perch(&parts),
+        is_between_floors: part.flight.is_some() || part.is_landing(&parts),
+    });
     Storeys::new(mesh, facts, sheets.collect(), Inventory { floors, stairs, islands })
 }

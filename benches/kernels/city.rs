@@ -1,0 +1,137 @@
+//! What routes do in the built-in city, beyond the times that `teem bench city` gives. These are too slow to repeat, so
+//! each runs once, and only when it is named.
+
+use std::time::Duration;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use teem::movement::Progress;
+use teem::{Event, Goal, Handle, Overrides, PathSettings, Scenario, Simulation};
+
+use crate::{pass_time, timed};
+
+const PEOPLE: usize = 100_000;
+/// One in so many has its way compared with the shortest.
+const SAMPLE: usize = 200;
+
+fn city(name: &str, people: usize) -> Simulation {
+    let mut overrides = Overrides::default();
+    overrides.agents = Some(people);
+    Simulation::new(&Scenario::built_in(name).unwrap(), &overrides).unwrap()
+}
+
+/// Whether it aims at a point by which its way is within 3% of the shortest.
+fn is_on_its_way(simulation: &Simulation, handle: Handle) -> bool {
+    let world = simulation.world();
+    let (Ok(status), Ok(Some(intent))) = (world.status(handle), world.intent(handle)) else {
+        return true;
+    };
+    let (Some(aim), Goal::Exit(area)) = (intent.waypoint, intent.goal) else { return false };
+    let [min, max] = area.corners().map(Vec2::from);
+    let [aim, end] = [aim.into(), min.midpoint(max)].map(|point: Vec2| [point.x, 0.0, point.y]);
+    let length = |from, to| {
+        world.level().unwrap().path(from, to, &PathSettings::default()).map(|path| path.length)
+    };
+    let by_aim = length(status.position, aim).and_then(|first| Ok(first + length(aim, end)?));
+    by_aim.is_ok_and(|by_aim| by_aim < 1.03 * length(status.position, end).unwrap() + 1.0)
+}
+
+/// The first 30 s: who has set off, what the passes cost, and how long restoring takes.
+fn start(name: &str, people: usize) {
+    let mut simulation = city(name, people);
+    let mut ticks = Vec::new();
+    let mut sums = [Duration::ZERO; 2];
+    println!("{name}, {people} people");
+    for tick in 1..=900 {
+        ticks.push(timed(|| simulation.step().unwrap()));
+        sums[0] += pass_time(simulation.world(), &["routes", "detours"]);
+        sums[1] += pass_time(simulation.world(), &["avoidance"]);
+        if tick == 60 || tick == 150 {
+            let waiting = simulation
+                .world()
+                .statuses()
+                .filter(|status| status.progress == Progress::Waiting)
+                .count();
+            let sample = Vec::from_iter(simulation.handles().iter().step_by(SAMPLE));
+            let right =
+                sample.iter().filter(|handle| is_on_its_way(&simulation, ***handle)).count();
+            println!(
+                "  after {} s: {waiting} wait; {right} of {} are on the right way",
+                tick / 30,
+                sample.len()
+            );
+        }
+    }
+    ticks.sort();
+    let [routes, avoidance] = sums.map(|sum| sum / 900);
+    println!(
+        "  a step: median {:.1?}, p99 {:.1?}; mean of routes and detours {routes:.2?}, of avoidance {avoidance:.2?}",
+        ticks[450], ticks[891]
+    );
+    let snapshot = simulation.world().snapshot();
+    let restoring = timed(|| simulation.world_mut().restore(&snapshot).unwrap());
+    println!("  a snapshot of {} bytes each restores in {restoring:.1?}", snapshot.len() / people);
+}
+
+/// When each arrives, for up to so many seconds, and whether its track went through any of some boxes.
+fn arrivals(name: &str, seconds: f64, gates: &[[Vec2; 2]]) -> Vec<(Option<f64>, bool)> {
+    let mut simulation = city(name, PEOPLE);
+    let mut found = vec![(None, false); PEOPLE];
+    while !simulation.world().is_empty() && simulation.world().time() < seconds {
+        simulation.step().unwrap();
+        let world = simulation.world();
+        for event in world.events() {
+            if let Event::Arrived { character, .. } = event {
+                found[character.slot()].0 = Some(world.time());
+            }
+        }
+        // Nobody walks through a box in less than this.
+        if world.tick().is_multiple_of(60) {
+            for status in world.statuses() {
+                let point = Vec3::from(status.position).xz();
+                found[status.handle.slot()].1 |=
+                    gates.iter().any(|[min, max]| (point.cmpge(*min) & point.cmple(*max)).all());
+            }
+        }
+    }
+    println!(
+        "{name}: {} are left after {:.0} s",
+        simulation.world().len(),
+        simulation.world().time()
+    );
+    found
+}
+
+/// Whether everyone arrives, and what doors cost those who pass none and arrive in the first five minutes.
+fn journeys() {
+    let with_doors = city("city_doors", PEOPLE);
+    let barriers = with_doors.world().level().unwrap().0.barriers();
+    let gates =
+        barriers.map(|(_, gate)| gate.polygon.bounds()).map(|[min, max]| [min - 2.0, max + 2.0]);
+    let with = arrivals("city_doors", 330.0, &[]);
+    let without = arrivals("city", 7200.0, &Vec::from_iter(gates));
+    let early = without.iter().zip(&with).filter_map(|(&(time, passes_door), with)| {
+        let time = time.filter(|&time| time < 300.0 && !passes_door)?;
+        Some(with.0.unwrap_or(f64::INFINITY) / time)
+    });
+    let mut ratios = Vec::from_iter(early);
+    ratios.sort_by(f64::total_cmp);
+    let within = ratios.iter().filter(|ratio| (**ratio - 1.0).abs() <= 0.02).count();
+    println!(
+        "of {} who pass no door, {within} are within 2% of their time; the ratios' median is {:.4}, and their 99th percentile {:.4}",
+        ratios.len(),
+        ratios[ratios.len() / 2],
+        ratios[ratios.len() * 99 / 100]
+    );
+}
+
+pub fn bench() {
+    let is_named = |name: &str| std::env::args().any(|argument| argument == name);
+    if is_named("city-start") {
+        start("city", PEOPLE / 10);
+        start("city", PEOPLE);
+        start("city_doors", PEOPLE);
+    }
+    if is_named("city-journeys") {
+        journeys();
+    }
+}
