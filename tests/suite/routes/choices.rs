@@ -1,6 +1,6 @@
 //! Which door or exit people take.
 
-use teem::movement::Progress;
+use teem::movement::{Intent, Progress};
 use teem::{Analysis, Event, Simulation};
 
 use super::count;
@@ -34,26 +34,25 @@ fn people_take_a_free_door_beside_a_jammed_one_and_do_not_dither() {
         ("'game'", TWO_EXITS),
     ]) {
         let mut simulation = two_doors(movement, seed, exits);
-        // How often each has passed from before one door to before the other.
+        // How often each has changed its mind about which exit to make for.
         let mut sides = [false; 200];
-        let mut passes = [0; 200];
+        let mut changes = [0; 200];
         let analysis = run_to_arrival(&mut simulation, 140.0, |simulation| {
-            for (id, position) in simulation.positions().enumerate() {
-                let Some([x, _, _]) = position.filter(|position| (position[0] - 13.5).abs() > 1.0)
+            for (id, &handle) in simulation.handles().iter().enumerate() {
+                let Ok(Some(Intent { destination: Some([x, _]), .. })) =
+                    simulation.world().intent(handle)
                 else {
                     continue;
                 };
-                passes[id] +=
-                    usize::from(std::mem::replace(&mut sides[id], x > 13.5) != (x > 13.5));
+                let is_second = exits == TWO_EXITS && x > 13.5;
+                changes[id] +=
+                    usize::from(std::mem::replace(&mut sides[id], is_second) != is_second);
             }
         });
         let used = crossings(&analysis);
         assert!(used.iter().all(|&count| count >= 70), "{movement}: {used:?}");
-        assert!(
-            passes.iter().all(|&count| count <= 3)
-                && passes.iter().filter(|&&count| count > 1).count() < 20,
-            "{movement}: {passes:?}"
-        );
+        let ditherers = changes.iter().filter(|&&count| count > 2).count();
+        assert!(ditherers <= 6, "{movement}: {changes:?}");
     }
 }
 
@@ -82,8 +81,10 @@ fn fixed_shares_are_kept_and_an_exit_is_used_only_by_those_who_know_it() {
         );
         count
     };
-    assert!(by_first("shares = [1, 3]").abs_diff(50) <= 2);
-    assert_eq!(by_first("known = [0, 1]"), 0);
+    // A few are swept through the other door, and take that exit.
+    assert!(by_first("shares = [1, 3]").abs_diff(50) <= 8);
+    assert_eq!(by_first("known = [1, 0]\ndelay = { min = 0, max = 100 }"), 200);
+    assert!(by_first("shares = [1, 3]\ndelay = { min = 0, max = 100 }").abs_diff(50) <= 2);
     let unaware = by_first("known = [1, 0.5]");
     assert!((120..185).contains(&unaware), "{unaware}");
 }

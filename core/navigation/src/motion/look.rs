@@ -14,6 +14,8 @@ const DEFERENCE: f32 = 60_000.0;
 const NO_BRAKING: f32 = 1e6;
 /// Metres within which any area of its stage will do, whichever it was making for.
 const AT_HAND: f32 = 1.0;
+/// The lag from which it is where the crowd has put it.
+const SWEPT: f32 = 0.5;
 /// The cost of a straight line that is too short to be worth a search.
 const SHORT_LINE: f32 = 3.0;
 /// Radii and metres within which it is at a link, or at the nearest that it can get to its goal. That may be in a corner.
@@ -54,7 +56,11 @@ impl Looker<'_> {
             self.allow_for_changes(&ground);
         }
         if self.journey.has_area() {
-            let (region, point, is_chosen) = self.choose();
+            let (region, mut point, is_chosen) = self.choose();
+            // What slows it may be a wall at the nearest point.
+            if self.ground.is_some() && self.journey.lag > LEAST_LAG && !self.journey.strolls() {
+                point = region.roomy_entry(self.walker.from.point, self.walker.radius);
+            }
             return self.make_for(&region, point, is_chosen);
         }
         let other = (self.world.find)(bytemuck::cast(self.journey.leader)).map(Vec3::from);
@@ -93,8 +99,12 @@ impl Looker<'_> {
             area.distance(from.point)
                 + area.height().zip(height).map_or(0.0, |(floor, height)| (floor - height).abs())
         };
-        let areas =
-            leg.areas.iter().enumerate().filter(|own| known == u32::MAX || known >> own.0 & 1 == 1);
+        // One who has been swept into an area that it did not know, or was not meant for, takes that.
+        let is_swept = self.journey.lag > SWEPT;
+        let is_option = |&(index, area): &(usize, &Region)| {
+            known == u32::MAX || known >> index & 1 == 1 || is_swept && away(area) < AT_HAND
+        };
+        let areas = leg.areas.iter().enumerate().filter(is_option);
         let nearest = areas.map(|(_, area)| (away(area), area)).min_by(|a, b| a.0.total_cmp(&b.0));
         let (metres, nearest) = nearest.unwrap_or((0.0, &leg.areas[0]));
         let is_only = leg.areas.len() == 1 || known.is_power_of_two() || metres < AT_HAND;

@@ -265,9 +265,10 @@ impl Job {
             NONE => Some((seed, seed.point)),
             area => {
                 let area = target.area(setting.legs, area);
+                let deep = area.roomy_entry(from.point, self.radius);
                 // On stairs, only a part of the triangle may be on the area's floor.
                 let nearest = |point: Vec2| area.nearest_in(setting.mesh, seed.triangle, point);
-                Some((seed, nearest(seed.point).map(|sure| nearest(from.point).unwrap_or(sure))?))
+                Some((seed, nearest(seed.point).map(|sure| nearest(deep).unwrap_or(sure))?))
             }
         };
         let away = |end: &(Seed, Vec2)| end.1.distance_squared(from.point);

@@ -252,6 +252,11 @@ impl Region {
         entry + (entry - from).normalize_or_zero() * depth.min(self.thickness() / 2.0)
     }
 
+    /// A near point that a body can get to even where the border is a wall, as at the side of a doorway.
+    pub(crate) fn roomy_entry(&self, from: Vec2, radius: f32) -> Vec2 {
+        self.deep_entry(from, (1.25 * radius).max(MARGIN))
+    }
+
     /// Whether one who is within its bounds, and takes steps of this length, counts as in it. A thin one is thickened,
     /// or it could be stepped over.
     pub(crate) fn catches(&self, point: Vec2, step: f32) -> bool {
