@@ -150,16 +150,16 @@ impl Route {
     /// Adds a stage in which each of 1 to 31 areas gets a fixed share of those who take the route. Shares need not add
     /// up to 1.
     pub fn to_shares(self, areas: impl IntoIterator<Item = (impl Into<Region>, f32)>) -> Self {
-        self.to_weighted(areas, Choice::Shares)
+        self.with_weights(areas, Choice::Shares)
     }
 
     /// Adds a stage in which each character knows each of 1 to 31 areas by a chance, from 0 to 1, and goes to the
     /// quickest of those. One who would know none knows the likeliest.
     pub fn to_known(self, areas: impl IntoIterator<Item = (impl Into<Region>, f32)>) -> Self {
-        self.to_weighted(areas, Choice::Chances)
+        self.with_weights(areas, Choice::Chances)
     }
 
-    fn to_weighted(
+    fn with_weights(
         mut self,
         areas: impl IntoIterator<Item = (impl Into<Region>, f32)>,
         choice: fn(Vec<f32>) -> Choice,

@@ -157,7 +157,7 @@ proptest! {
         };
         let expected = plain_cost(mesh, from, to);
         let focus = Some(landmarks::Focus::on(mesh, [from].into_iter()));
-        let found = Vec::from_iter(every_level().into_iter().map(|workers| [None, focus].map(|focus| cost(workers.level, focus))));
+        let found = Vec::from_iter(every_level().map(|workers| [None, focus].map(|focus| cost(workers.level, focus))));
         let [plain, hurried] = found[0];
         prop_assert!(found.iter().all(|own| *own == found[0]));
         prop_assert!((plain.0 - expected).abs() < 0.1, "{plain:?} for {expected}");
