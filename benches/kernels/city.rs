@@ -9,9 +9,13 @@ use teem::{Event, Goal, Handle, Overrides, PathSettings, Scenario, Simulation};
 
 use crate::{pass_time, timed};
 
-const PEOPLE: usize = 100_000;
 /// One in so many has its way compared with the shortest.
 const SAMPLE: usize = 200;
+
+/// How many walk. The city grows with them.
+fn people() -> usize {
+    std::env::var("TEEM_PEOPLE").map_or(100_000, |count| count.parse().unwrap())
+}
 
 fn city(name: &str, people: usize) -> Simulation {
     let mut overrides = Overrides::default();
@@ -74,8 +78,8 @@ fn start(name: &str, people: usize) {
 
 /// When each arrives, for up to so many seconds, and whether its track went through any of some boxes.
 fn arrivals(name: &str, seconds: f64, gates: &[[Vec2; 2]]) -> Vec<(Option<f64>, bool)> {
-    let mut simulation = city(name, PEOPLE);
-    let mut found = vec![(None, false); PEOPLE];
+    let mut simulation = city(name, people());
+    let mut found = vec![(None, false); people()];
     while !simulation.world().is_empty() && simulation.world().time() < seconds {
         simulation.step().unwrap();
         let world = simulation.world();
@@ -103,7 +107,7 @@ fn arrivals(name: &str, seconds: f64, gates: &[[Vec2; 2]]) -> Vec<(Option<f64>, 
 
 /// Whether everyone arrives, and what doors cost those who pass none and arrive in the first five minutes.
 fn journeys() {
-    let with_doors = city("city_doors", PEOPLE);
+    let with_doors = city("city_doors", people());
     let barriers = with_doors.world().level().unwrap().0.barriers();
     let gates =
         barriers.map(|(_, gate)| gate.polygon.bounds()).map(|[min, max]| [min - 2.0, max + 2.0]);
@@ -127,9 +131,9 @@ fn journeys() {
 pub fn bench() {
     let is_named = |name: &str| std::env::args().any(|argument| argument == name);
     if is_named("city-start") {
-        start("city", PEOPLE / 10);
-        start("city", PEOPLE);
-        start("city_doors", PEOPLE);
+        start("city", people() / 10);
+        start("city", people());
+        start("city_doors", people());
     }
     if is_named("city-journeys") {
         journeys();
