@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use teem::movement::Progress;
-use teem::{Event, Goal, Handle, Overrides, PathSettings, Scenario, Simulation};
+use teem::{BarrierId, Event, Goal, Handle, Overrides, PathSettings, Scenario, Simulation};
 
 use crate::{pass_time, timed};
 
@@ -77,11 +77,15 @@ fn start(name: &str, people: usize) {
 }
 
 /// When each arrives, for up to so many seconds, and whether its track went through any of some boxes.
-fn arrivals(name: &str, seconds: f64, gates: &[[Vec2; 2]]) -> Vec<(Option<f64>, bool)> {
-    let mut simulation = city(name, people());
+fn arrivals(
+    mut simulation: Simulation,
+    step: fn(&mut Simulation),
+    seconds: f64,
+    gates: &[[Vec2; 2]],
+) -> Vec<(Option<f64>, bool)> {
     let mut found = vec![(None, false); people()];
     while !simulation.world().is_empty() && simulation.world().time() < seconds {
-        simulation.step().unwrap();
+        step(&mut simulation);
         let world = simulation.world();
         for event in world.events() {
             if let Event::Arrived { character, .. } = event {
@@ -97,11 +101,7 @@ fn arrivals(name: &str, seconds: f64, gates: &[[Vec2; 2]]) -> Vec<(Option<f64>, 
             }
         }
     }
-    println!(
-        "{name}: {} are left after {:.0} s",
-        simulation.world().len(),
-        simulation.world().time()
-    );
+    println!("  {} are left after {:.0} s", simulation.world().len(), simulation.world().time());
     found
 }
 
@@ -111,8 +111,18 @@ fn journeys() {
     let barriers = with_doors.world().level().unwrap().0.barriers();
     let gates =
         barriers.map(|(_, gate)| gate.polygon.bounds()).map(|[min, max]| [min - 2.0, max + 2.0]);
-    let with = arrivals("city_doors", 330.0, &[]);
-    let without = arrivals("city", 7200.0, &Vec::from_iter(gates));
+    let gates = Vec::from_iter(gates);
+    println!("with doors");
+    let with = arrivals(with_doors, |simulation| simulation.step().unwrap(), 330.0, &[]);
+
+    // Closed doors change where people are placed, so `city` has other people than `city_doors`.
+    let mut open = city("city_doors", people());
+    let barriers = open.world().level().unwrap().0.barriers();
+    for barrier in Vec::from_iter(barriers.map(|(id, _)| BarrierId::from_bits(id))) {
+        open.world_mut().remove_barrier(barrier).unwrap();
+    }
+    println!("without");
+    let without = arrivals(open, |open| open.world_mut().step(1.0 / 30.0).unwrap(), 7200.0, &gates);
     let early = without.iter().zip(&with).filter_map(|(&(time, passes_door), with)| {
         let time = time.filter(|&time| time < 300.0 && !passes_door)?;
         Some(with.0.unwrap_or(f64::INFINITY) / time)
