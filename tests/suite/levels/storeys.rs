@@ -88,7 +88,9 @@ fn fault_in_tower(seed: u64) -> Option<String> {
 #[test]
 fn in_random_towers_nobody_is_stuck_outside_or_moved_by_more_than_a_riser() {
     let count = std::env::var("TEEM_SEEDS").map_or(24, |count| count.parse().unwrap());
-    let faults: Vec<String> = (0..count).into_par_iter().filter_map(fault_in_tower).collect();
+    // Spirals with no pole, whose treads meet in a slit.
+    let seeds = (0..count).into_par_iter().chain([41, 50, 57, 156, 168, 362]);
+    let faults: Vec<String> = seeds.filter_map(fault_in_tower).collect();
     assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
 }
 

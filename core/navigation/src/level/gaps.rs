@@ -95,11 +95,13 @@ impl Walkable<'_> {
         let on_wall = self.corners_on_walls(triangle);
         let length = ends[0].distance(ends[1]);
         let leans = |side| [1, 2].into_iter().any(|step| self.leans_on_wall(side, step, width));
+        // The metres from each end that are surely too near a wall. A slit may be made of edges that touch none.
+        let cramped = |end: usize| match on_wall[(edge + end) % 3] {
+            true => width / 2.0,
+            false => width / 2.0 - self.clearance(Place { triangle, point: ends[end] }, width / 2.0),
+        };
         match () {
-            // No part of it is a radius from the wall.
-            () if length < width / 2.0 && (on_wall[edge] || on_wall[(edge + 1) % 3]) => {
-                Passage::Shut
-            }
+            () if length < width && cramped(0) + cramped(1) > length => Passage::Shut,
             // A longer edge that runs so close to a wall is in a triangle whose corners show it.
             () if !(on_wall[edge] && on_wall[(edge + 1) % 3]) || length >= 2.0 * width => {
                 Passage::Open
