@@ -98,7 +98,9 @@ impl Walkable<'_> {
         // The metres from each end that are surely too near a wall. A slit may be made of edges that touch none.
         let cramped = |end: usize| match on_wall[(edge + end) % 3] {
             true => width / 2.0,
-            false => width / 2.0 - self.clearance(Place { triangle, point: ends[end] }, width / 2.0),
+            false => {
+                width / 2.0 - self.clearance(Place { triangle, point: ends[end] }, width / 2.0)
+            }
         };
         match () {
             () if length < width && cramped(0) + cramped(1) > length => Passage::Shut,

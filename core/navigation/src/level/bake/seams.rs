@@ -22,6 +22,8 @@ use crate::level::tree::{Bounds, Tree};
 
 /// Metres within which outlines run together. It is more than they can be off by, and less than the thinnest wall.
 const TOGETHER: f64 = 0.0045;
+/// The sine of the angle from which two long edges are not one line.
+const SLANT: f64 = 0.05;
 /// Metres below which a stretch of outline is a point.
 const SHORTEST: f64 = 0.003;
 /// Metres between the points at which the heights along a seam are compared.
@@ -78,14 +80,16 @@ fn seams_between(
     let along = other.ends.map(|end| (end - own.ends[0]).dot(direction));
     let aside = other.ends.map(|end| direction.perp_dot(end - own.ends[0]));
     let is_corner = own.sheet == other.sheet && own.ends.iter().any(|end| other.ends.contains(end));
+    // Welding two that only meet at a point would sharpen the wedge between them, and eat into it from round to round.
+    let only_meet = (aside[0] - aside[1]).abs() > (4.0 * TOGETHER).max(SLANT * other.length());
     let limits = [
         along,
         along.map(|at| length - at),
         aside.map(|at| TOGETHER - at),
         aside.map(|at| TOGETHER + at),
     ];
-    let Some([first, last]) =
-        shares(limits).filter(|_| !is_corner && along[0] - along[1] > 0.5 * other.length())
+    let Some([first, last]) = shares(limits)
+        .filter(|_| !is_corner && !only_meet && along[0] - along[1] > 0.5 * other.length())
     else {
         return Vec::new();
     };
