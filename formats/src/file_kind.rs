@@ -17,6 +17,10 @@ pub enum FileKind {
     Gif,
     /// Positions for PedPy, under Teem's header.
     Trajectories,
+    /// A study's people, as CSV.
+    People,
+    /// A study's counts over time, as CSV.
+    Counts,
     /// Passes and threads, for Perfetto.
     Timeline,
     /// The results of benches.
@@ -70,6 +74,10 @@ impl FileKind {
         };
         if is_trajectories(&text) {
             Some(Self::Trajectories)
+        } else if text.starts_with("seed,id,group,group_name,kind,") {
+            Some(Self::People)
+        } else if text.starts_with("seed,time,inside,to_come,left") {
+            Some(Self::Counts)
         } else if start.starts_with(r#"{"traceEvents":["#) && start.contains(r#""name":"teem""#) {
             Some(Self::Timeline)
         } else if is_baseline() {
@@ -88,6 +96,8 @@ impl FileKind {
             Self::Png => "a PNG",
             Self::Gif => "a GIF",
             Self::Trajectories => "a file of Teem's trajectories",
+            Self::People => "a table of Teem's people",
+            Self::Counts => "a table of Teem's counts",
             Self::Timeline => "a timeline",
             Self::Baseline => "a baseline",
             Self::Graph => "a Graphviz graph",

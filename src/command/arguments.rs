@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -26,7 +27,7 @@ impl Arguments {
     /// Those of this process. Bad usage ends it, with status 2.
     pub fn read() -> Self {
         let command = Self::command().mut_subcommand("view", |view| {
-            let hidden = ["plot", "timeline"].into_iter();
+            let hidden = ["plot", "timeline", "people", "counts"].into_iter();
             hidden.fold(view, |view, name| view.mut_arg(name, |option| option.hide(true)))
         });
         let mut words: Vec<_> = std::env::args_os().collect();
@@ -45,7 +46,7 @@ pub enum Verb {
     /// Write a commented scenario to start from
     New(NewArguments),
     /// Step a scenario with no graphics, posing everyone each tick, then report
-    Run(Box<RunArguments>),
+    Run(Box<StudyArguments>),
     /// Watch a scenario in a window, or a character file on a turntable
     View(Box<RunArguments>),
     /// Step a scenario, and draw its last tick, a GIF or numbered frames
@@ -106,6 +107,19 @@ pub struct RunArguments {
     pub options: RunOptions,
 }
 
+#[derive(Args)]
+pub struct StudyArguments {
+    /// Run this many seeds side by side, counting from --seed, and report how their figures are spread
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_RUNS))]
+    #[arg(conflicts_with_all = ["trajectories", "timeline", "save", "resume"])]
+    pub runs: Option<u32>,
+    #[command(flatten)]
+    pub run: RunArguments,
+}
+
+/// Each run's report is kept until the end.
+const MOST_RUNS: i64 = 100_000;
+
 impl From<RunOptions> for RunArguments {
     fn from(options: RunOptions) -> Self {
         Self { scenario: None, options }
@@ -132,7 +146,16 @@ pub struct RunOptions {
     /// Write everyone's position in every tick, in the text format that PedPy loads
     #[arg(long, value_name = "FILE")]
     pub trajectories: Option<PathBuf>,
-    /// Draw tracks and density from above, as a PNG; needs no GPU
+    /// In those, write one tick in so many
+    #[arg(long, value_name = "N", default_value = "1", requires = "trajectories")]
+    pub thin: NonZeroU64,
+    /// Write each person's group, start, exit and times, as CSV
+    #[arg(long, value_name = "FILE")]
+    pub people: Option<PathBuf>,
+    /// Write counts and densities for each second, as CSV
+    #[arg(long, value_name = "FILE")]
+    pub counts: Option<PathBuf>,
+    /// Draw tracks, density and congestion from above, and how many are inside, as a PNG; needs no GPU
     #[arg(long, value_name = "FILE")]
     pub plot: Option<PathBuf>,
     /// Write when each pass ran on each thread, as JSON that Perfetto opens
@@ -157,10 +180,17 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
+    /// Whether it asks for anything that is made from a study's records.
+    pub fn needs_records(&self) -> bool {
+        self.people.is_some() || self.counts.is_some() || self.plot.is_some()
+    }
+
     /// The files that it asks for.
     pub fn outputs(&self) -> impl Iterator<Item = (&Path, FileKind)> {
         let outputs = [
             (&self.trajectories, FileKind::Trajectories),
+            (&self.people, FileKind::People),
+            (&self.counts, FileKind::Counts),
             (&self.plot, FileKind::Png),
             (&self.timeline, FileKind::Timeline),
             (&self.save, FileKind::Snapshot),
@@ -291,15 +321,32 @@ pub struct PathArguments {
 
 #[derive(Args)]
 pub struct ValidateArguments {
-    /// Draw speed against density, with Weidmann's curve, as a PNG
+    /// Run one part of the suite
+    #[arg(long, value_name = "PART")]
+    pub only: Option<Part>,
+    /// Draw our figures beside the measured ones, as a PNG
     #[arg(long, value_name = "FILE")]
     pub plot: Option<PathBuf>,
     /// Decides where people start
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    /// The seeds that an experiment or an invariance is the mean of
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u64).range(1..=1000))]
+    pub runs: u64,
     /// Try another time gap than the pedestrian preset's
     #[arg(long, value_name = "SECONDS")]
     pub time_gap: Option<f32>,
+}
+
+/// A part of the validation suite.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Part {
+    /// The cases after RiMEA and the IMO
+    Guidelines,
+    /// Figures of real crowds
+    Experiments,
+    /// What must not matter to a flow
+    Invariances,
 }
 
 fn global(text: &str) -> Result<(String, String), &'static str> {

@@ -16,9 +16,13 @@ mod pose;
 #[cfg(feature = "render")]
 mod render;
 mod run;
+mod stepping;
+mod study;
 mod summary;
 mod timing;
+mod trajectories;
 mod validate;
+mod validation_plot;
 #[cfg(feature = "viewer")]
 mod view;
 
@@ -30,7 +34,7 @@ use arguments::{Arguments, RunArguments, Verb};
 /// The demo is shown if it can be, unless the options ask for a report.
 fn demo(arguments: &RunArguments, as_json: bool) -> Result<ExitCode> {
     #[cfg(feature = "viewer")]
-    if !as_json && arguments.options.plot.is_none() && arguments.options.timeline.is_none() {
+    if !as_json && !arguments.options.needs_records() && arguments.options.timeline.is_none() {
         match view::command(arguments) {
             Err(error) if view::is_headless(&error) => {
                 output::tell(format_args!("note: running without a window, as {error}"))
@@ -46,7 +50,10 @@ fn obey(Arguments { verb, demo: options, json }: Arguments) -> Result<ExitCode> 
     match verb {
         Verb::New(arguments) => new::command(&arguments),
         Verb::Schema => new::schema(),
-        Verb::Run(arguments) => run::command(&arguments),
+        Verb::Run(arguments) => match arguments.runs {
+            Some(runs) => study::command(&arguments.run, runs),
+            None => run::command(&arguments.run),
+        },
         Verb::View(_) if json => Err(anyhow!("view has no --json")),
         #[cfg(feature = "viewer")]
         Verb::View(arguments) => return view::command(&arguments),

@@ -8,7 +8,8 @@ use teem::{Camera, Effects, FrameCounts, Lighting, Poses, Renderer, Scene, Simul
 use crate::arguments::RenderArguments;
 use crate::film::Film;
 use crate::output::{Report, keep_apart, spinner};
-use crate::run::{Posed, Run, inputs_of};
+use crate::run::{Run, inputs_of};
+use crate::stepping::Posed;
 use crate::timing::Times;
 
 /// Draws the ticks of a run that a film wants.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use teem::{Analysis, Density, LineFlow, Simulation};
 
-use crate::output::{Report, number, plain, warn};
+use crate::output::{Report, number, plain};
 use crate::timing::Times;
 
 /// The last of `times` is of whole ticks.
@@ -113,9 +113,12 @@ pub fn add_analysis(
         format!("trap {}: {} entered, {} left", plain(&trap.name), trap.entered, trap.left)
     }));
     lines.extend((analysis.shots > 0).then(|| format!("{} shots", analysis.shots)));
-    if *unreachable > 0 {
-        warn(format_args!(
-            "the goal was unreachable for {unreachable} of the agents. A gap that is narrower than a body counts as closed; `teem path --radius` tries one way"
-        ));
-    }
+}
+
+pub fn warnings(simulation: &Simulation, analysis: &Analysis) -> Vec<String> {
+    let unreachable = analysis.unreachable;
+    let lost = (unreachable > 0).then(|| format!(
+        "the goal was unreachable for {unreachable} of the agents. A gap that is narrower than a body counts as closed; `teem path --radius` tries one way"
+    ));
+    simulation.warnings().into_iter().chain(analysis.warnings()).chain(lost).collect()
 }

@@ -1,74 +1,92 @@
 //! `teem validate`.
 
 use anyhow::Result;
-use plotters::prelude::*;
 use serde_json::{Value, json};
-use teem::{Movement, ValidationCase, weidmann_speed};
+use teem::Movement;
+use teem::studies::{
+    ValidationCase, validate_experiments, validate_invariances, validate_movement,
+};
 
-use crate::arguments::ValidateArguments;
+use crate::arguments::{Part, ValidateArguments};
 use crate::output::{Report, number, spinner};
-use crate::plot::{Canvas, FONT, Plot};
+use crate::plot::Plot;
+use crate::validation_plot;
+
+const PARTS: [(Part, &str); 3] = [
+    (Part::Guidelines, "guidelines"),
+    (Part::Experiments, "experiments"),
+    (Part::Invariances, "invariances"),
+];
+
+fn run(part: Part, arguments: &ValidateArguments) -> Result<Vec<ValidationCase>> {
+    let mut pedestrian = Movement::pedestrian();
+    pedestrian.time_gap = arguments.time_gap.unwrap_or(pedestrian.time_gap);
+    let first = arguments.seed.min(u64::MAX - arguments.runs);
+    let seeds = first..first + arguments.runs;
+    Ok(match part {
+        Part::Guidelines => validate_movement(&pedestrian, arguments.seed)?,
+        Part::Experiments => validate_experiments(&pedestrian, &Movement::brisk(), seeds)?,
+        Part::Invariances => {
+            let mut cases = Vec::new();
+            let presets = [
+                ("game", Movement::game()),
+                ("pedestrian", pedestrian),
+                ("brisk", Movement::brisk()),
+            ];
+            for (preset, movement) in presets {
+                for mut case in validate_invariances(&movement, seeds.clone())? {
+                    case.name = format!("{preset}: {}", case.name);
+                    cases.push(case);
+                }
+            }
+            cases
+        }
+    })
+}
+
+fn line(case: &ValidationCase) -> String {
+    let verdict = if case.pass { "pass" } else { "FAIL" };
+    let fitted = if case.fitted { ", fitted" } else { "" };
+    format!("{:<58}{:>9.3}  {:<28}{verdict}{fitted}", case.name, case.measured, case.expected)
+}
+
+fn tally(cases: &[ValidationCase]) -> String {
+    let passed = cases.iter().filter(|case| case.pass);
+    let unseen = cases.iter().filter(|case| !case.fitted);
+    format!(
+        "{} of {} pass, and {} of the {} that were not used for fitting\n",
+        passed.count(),
+        cases.len(),
+        unseen.clone().filter(|case| case.pass).count(),
+        unseen.count(),
+    )
+}
 
 pub fn command(arguments: &ValidateArguments) -> Result<Report> {
     let plot = arguments.plot.as_deref().map(Plot::create).transpose()?;
-    let mut movement = Movement::pedestrian();
-    movement.time_gap = arguments.time_gap.unwrap_or(movement.time_gap);
-    let cases =
-        spinner("running every case", || teem::validate_movement(&movement, arguments.seed))?;
-    plot.map(|plot| plot.draw([900, 600], |canvas| draw_diagram(canvas, &cases))).transpose()?;
-
-    let mut lines = vec![format!("{:<56}{:>9}  {}", "case", "measured", "expected")];
-    lines.extend(cases.iter().map(|case| {
-        format!(
-            "{:<56}{:>9.3}  {:<28}{}",
-            case.name,
-            case.measured,
-            case.expected,
-            if case.pass { "pass" } else { "FAIL" }
-        )
-    }));
-    let case = |case: &ValidationCase| json!({ "name": case.name, "measured": number(case.measured), "expected": case.expected, "pass": case.pass });
-    let report = Report::new(json!({ "cases": cases.iter().map(case).collect::<Value>() }), lines);
-    Ok(Report { failed: cases.iter().any(|case| !case.pass), ..report })
-}
-
-/// Speed against density, beside Weidmann's curve.
-fn draw_diagram(canvas: &Canvas, cases: &[ValidationCase]) -> Result<()> {
-    let mut chart = ChartBuilder::on(canvas)
-        .margin(20)
-        .x_label_area_size(50)
-        .y_label_area_size(60)
-        .build_cartesian_2d(0.0..5.5_f32, 0.0..1.6_f32)?;
-    chart
-        .configure_mesh()
-        .max_light_lines(0)
-        .x_desc("density (people/m²)")
-        .y_desc("speed (m/s)")
-        .label_style(FONT)
-        .draw()?;
-    let curve = |offset: f32| {
-        (1..=108)
-            .map(|step| step as f32 * 0.05)
-            .map(move |density| (density, (weidmann_speed(density) + offset).max(0.0)))
-    };
-    chart.draw_series([Polygon::new(
-        curve(0.15).chain(curve(-0.15).rev()).collect::<Vec<_>>(),
-        BLACK.mix(0.08),
-    )])?;
-    chart
-        .draw_series([PathElement::new(curve(0.0).collect::<Vec<_>>(), BLACK.stroke_width(2))])?
-        .label("Weidmann (1993), ± 0.15 m/s")
-        .legend(|(x, y)| PathElement::new([(x, y), (x + 20, y)], BLACK.stroke_width(2)));
-    let dot = RGBColor(200, 60, 50).filled();
-    let points = cases
-        .iter()
-        .filter(|case| case.measured.is_finite())
-        .filter_map(|case| Some(Circle::new((case.density?, case.measured), 6, dot)));
-    chart.draw_series(points)?.label("Teem").legend(move |(x, y)| Circle::new((x + 10, y), 6, dot));
-    Ok(chart
-        .configure_series_labels()
-        .position(SeriesLabelPosition::UpperRight)
-        .label_font(FONT)
-        .background_style(WHITE)
-        .draw()?)
+    let mut all = Vec::new();
+    let mut lines = Vec::new();
+    let mut json: Vec<Value> = Vec::new();
+    for (part, name) in
+        PARTS.into_iter().filter(|part| arguments.only.is_none_or(|only| only == part.0))
+    {
+        let cases = spinner(&format!("running the {name}"), || run(part, arguments))?;
+        lines.push(format!("{name:<58}{:>9}  expected", "measured"));
+        lines.extend(cases.iter().map(line));
+        lines.push(tally(&cases));
+        json.extend(cases.iter().map(|case| {
+            json!({
+                "name": case.name,
+                "part": name,
+                "measured": number(case.measured),
+                "expected": case.expected,
+                "pass": case.pass,
+                "fitted": case.fitted,
+            })
+        }));
+        all.extend(cases);
+    }
+    plot.map(|plot| validation_plot::draw(plot, &all)).transpose()?;
+    let failed = all.iter().any(|case| !case.pass);
+    Ok(Report { failed, ..Report::new(json!({ "cases": json }), lines) })
 }

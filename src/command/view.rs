@@ -1,22 +1,20 @@
 //! `teem view`.
 
-use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use teem::Simulation;
 use teem::viewer::{Application, Session, Viewer, ViewerError};
-use teem_formats::FileKind;
 
 use crate::arguments::{RunArguments, RunOptions};
-use crate::output::{OutputFile, warn};
+use crate::output::warn;
 use crate::run::{self, Run};
+use crate::trajectories::TrajectoryFile;
 
 /// Does what the options ask for as the world runs.
 struct Recorder<'a> {
     options: &'a RunOptions,
-    trajectories: Option<OutputFile>,
-    written: io::Result<()>,
+    trajectories: Option<TrajectoryFile>,
     ticks: u64,
     /// Whether the world is still the one that it started with.
     is_first: bool,
@@ -25,22 +23,18 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    fn write(
-        &mut self,
-        session: &Session,
-        write: fn(&Simulation, &mut OutputFile) -> io::Result<()>,
-    ) {
+    fn write(&mut self, session: &Session, write: fn(&mut TrajectoryFile, &Simulation)) {
         if let (Some(file), Some(simulation), true) =
-            (&mut self.trajectories, session.simulation(), self.is_first && self.written.is_ok())
+            (&mut self.trajectories, session.simulation(), self.is_first)
         {
-            self.written = write(simulation, file);
+            write(file, simulation);
         }
     }
 }
 
 impl Application for Recorder<'_> {
     fn start(&mut self, session: &mut Session) {
-        self.write(session, run::start_trajectories);
+        self.write(session, TrajectoryFile::start);
         if self.options.ticks == Some(0) {
             session.close();
         }
@@ -52,7 +46,7 @@ impl Application for Recorder<'_> {
 
     fn stepped(&mut self, session: &mut Session) {
         self.ticks += 1;
-        self.write(session, |simulation, file| simulation.write_trajectory_frame(&mut file.writer));
+        self.write(session, TrajectoryFile::record);
         if self.options.ticks == Some(self.ticks) {
             session.close();
         }
@@ -76,8 +70,9 @@ pub fn is_headless(error: &anyhow::Error) -> bool {
 pub fn command(arguments: &RunArguments) -> Result<ExitCode> {
     let options = &arguments.options;
     ensure!(options.plot.is_none(), "--plot is for run and render");
+    ensure!(!options.needs_records(), "--people and --counts are for run and render");
     ensure!(options.timeline.is_none(), "--timeline is for run and render");
-    let trajectories = run::create(&options.trajectories, FileKind::Trajectories)?;
+    let trajectories = TrajectoryFile::create(options)?;
     let viewer = match arguments.scenario.as_deref().filter(|path| run::is_character(path)) {
         Some(path) => {
             ensure!(
@@ -97,13 +92,12 @@ pub fn command(arguments: &RunArguments) -> Result<ExitCode> {
     let mut recorder = Recorder {
         options,
         trajectories,
-        written: Ok(()),
         ticks: 0,
         is_first: true,
         saved: Ok(()),
         was_script_stopped: false,
     };
     viewer.run(&mut recorder)?;
-    recorder.trajectories.map(|file| file.finish(recorder.written)).transpose()?;
+    recorder.trajectories.map(TrajectoryFile::finish).transpose()?;
     recorder.saved.map(|()| u8::from(recorder.was_script_stopped).into())
 }

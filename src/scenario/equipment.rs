@@ -1,4 +1,4 @@
-//! What each member of a group is given as it comes: its group, its items and its traps; and the group's machine.
+//! What each member of a group is given as it comes: its kind, its items and its traps; and the group's machine.
 
 use crate::LoadError;
 use crate::checks::{invalid, unknown};
@@ -6,11 +6,11 @@ use crate::{Character, Error, Handle, ItemId, Machine, Mounting, Trap, World, Wo
 
 use super::Scenario;
 use super::armoury::Armoury;
-use super::schema::Names;
+use super::mix::Mix;
 
 #[derive(Clone, Default)]
 pub(super) struct GroupEquipment {
-    pub groups: u32,
+    pub mix: Mix,
     items: Vec<(u8, ItemId, Mounting)>,
     traps: Vec<Trap>,
     /// Sets of parts, of which each member shows one.
@@ -26,11 +26,7 @@ impl GroupEquipment {
         armoury: &Armoury,
     ) -> Result<Self, LoadError> {
         let group = &file.groups[index];
-        let names = group.name.clone().map(Names::One);
-        let mut equipment = Self {
-            groups: names.and_then(|names| file.group_bits(&names).ok()).unwrap_or(1),
-            ..Self::default()
-        };
+        let mut equipment = Self::default();
         for (name, slot) in group.items.iter().zip(0..).filter(|item| !item.0.is_empty()) {
             let arm =
                 armoury.find(name).map_err(|error| source.group_error(index, "items", error))?;

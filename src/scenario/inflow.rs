@@ -9,7 +9,7 @@ use super::roster;
 use super::schema::Group;
 use crate::studies::Inflow;
 use crate::world::Random;
-use crate::{Error, Goal, Handle, KindId, World};
+use crate::{Command, Error, Goal, Handle, KindId, World};
 
 /// What a snapshot holds of one.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,14 +25,14 @@ pub(super) struct GroupInflow {
     pub kind: KindId,
     pub goal: Goal,
     pub equipment: GroupEquipment,
-    /// Its last member's place among the handles, plus one.
-    pub end: usize,
+    /// Its places among the handles.
+    pub members: Range<usize>,
     pub inflow: Inflow,
 }
 
 impl GroupInflow {
     fn unfilled(&self) -> Range<usize> {
-        self.end - self.inflow.progress.still_to_come..self.end
+        self.members.end - self.inflow.progress.still_to_come..self.members.end
     }
 
     pub fn save(&self) -> SavedInflow {
@@ -42,7 +42,7 @@ impl GroupInflow {
 
     /// Takes what was saved, and tells whether it fits.
     pub fn restore(&mut self, saved: SavedInflow) -> bool {
-        if saved.ids.end != self.end || saved.ids.start < self.unfilled().start {
+        if saved.ids.end != self.members.end || saved.ids.start < self.unfilled().start {
             return false;
         }
         let progress = &mut self.inflow.progress;
@@ -66,9 +66,19 @@ impl GroupInflow {
             Goal::Follow(leader, _) if !world.contains(leader) => Goal::Stand,
             goal => goal,
         };
+        let mut number = first - self.members.start;
         let come = self.inflow.step(world, self.kind, dt, |place, random| {
-            roster::member(group, &self.equipment, place, random).goal(goal)
+            number += 1;
+            roster::member((group, &self.equipment), number - 1, place, random).goal(goal)
         })?;
+        // The inflow gives everyone the radius of the widest.
+        for (&handle, number) in
+            come.iter().zip(first - self.members.start..).filter(|_| !group.mix.is_empty())
+        {
+            let radius =
+                self.equipment.mix.of(number).keys.radius.unwrap_or(world.movement().radius);
+            world.apply(handle, Command::SetRadius(radius))?;
+        }
         handles[first..][..come.len()].copy_from_slice(&come);
         self.equipment.give(world, &come)
     }

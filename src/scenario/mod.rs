@@ -11,8 +11,10 @@ mod equipment;
 mod feeds;
 mod inflow;
 mod looks;
+mod mix;
 mod overview;
 mod race;
+mod records;
 mod roster;
 mod schema;
 #[cfg(feature = "lua")]
@@ -34,6 +36,7 @@ use source::Source;
 
 pub use analysis::{Analysis, TrapCount};
 pub use builder::{GroupBuilder, ScenarioBuilder};
+pub use records::{Moment, PersonRecord, Records};
 pub use simulation::Simulation;
 
 /// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.

@@ -62,7 +62,7 @@ impl Scenario {
 impl Scenario {
     /// The name of its preset.
     pub fn movement_name(&self) -> &'static str {
-        if self.file.is_pedestrian() { "pedestrian" } else { "game" }
+        self.file.preset_name()
     }
 
     /// Whether any group is meant to leave the world.

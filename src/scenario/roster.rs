@@ -2,10 +2,11 @@
 
 use super::Scenario;
 use super::equipment::GroupEquipment;
-use super::schema::Group;
+use super::mix::People;
+use super::schema::{Group, PeopleKeys};
 use crate::studies::Placer;
 use crate::world::Random;
-use crate::{LoadError, Spawn, World};
+use crate::{LoadError, Spawn, World, limits};
 
 /// Random streams of the groups. Characters' own count up from 0.
 const GROUP_STREAMS: u64 = 1 << 62;
@@ -16,6 +17,10 @@ pub(super) fn stream(seed: u64, group: usize, purpose: u64) -> Random {
 
 pub(super) fn order_stream(seed: u64, group: usize) -> Random {
     Random::new(seed, 2 * GROUP_STREAMS + group as u64)
+}
+
+pub(super) fn mix_stream(seed: u64, group: usize) -> Random {
+    Random::new(seed, 3 * GROUP_STREAMS + group as u64)
 }
 
 /// The groups' sizes, scaled to `total` in all. Groups with positions can only shrink.
@@ -60,30 +65,30 @@ fn rings(count: usize, inner: f32, spacing: f32) -> Vec<[f32; 2]> {
     points
 }
 
-/// A member of a group, with no goal yet.
+/// A member of a group, by its number from 0, with no goal yet.
 pub(super) fn member(
-    group: &Group,
-    equipment: &GroupEquipment,
+    (group, equipment): (&Group, &GroupEquipment),
+    number: usize,
     position: [f32; 3],
     random: &mut Random,
 ) -> Spawn {
-    let spawn =
-        Spawn::at(position).groups(equipment.groups).priority(group.priority.unwrap_or(1.0));
-    let spawn = group.radius.map_or(spawn, |radius| spawn.radius(radius));
-    let spawn = group.speed.draw(random).map_or(spawn, |speed| spawn.speed(speed));
-    let spawn = match (group.delay.draw(random), equipment.lead_in) {
+    let People { keys, groups, .. } = equipment.mix.of(number);
+    let spawn = Spawn::at(position).groups(*groups).priority(keys.priority.unwrap_or(1.0));
+    let spawn = keys.radius.map_or(spawn, |radius| spawn.radius(radius));
+    let spawn = keys.speed.draw(random, limits::SPEED).map_or(spawn, |speed| spawn.speed(speed));
+    let spawn = match (keys.delay.draw(random, limits::DURATION), equipment.lead_in) {
         (delay, Some(lead_in)) => {
             spawn.delay(lead_in + delay.unwrap_or(0.0)).heading(std::f32::consts::PI)
         }
         (delay, None) => delay.map_or(spawn, |delay| spawn.delay(delay)),
     };
-    dressed(group, equipment, spawn, random)
+    dressed((group, equipment), keys, spawn, random)
 }
 
-/// The same, with its group's colours, size and parts.
+/// The same, with its colours, size and parts.
 fn dressed(
-    group: &Group,
-    equipment: &GroupEquipment,
+    (group, equipment): (&Group, &GroupEquipment),
+    people: &PeopleKeys,
     mut spawn: Spawn,
     random: &mut Random,
 ) -> Spawn {
@@ -91,10 +96,13 @@ fn dressed(
         let mask = keys.mask.unwrap_or(u32::MAX);
         spawn = spawn.variation(random.word() & !mask | keys.bits & mask);
     }
-    if !group.tint.0.is_empty() {
-        spawn = spawn.tint(group.tint.0[random.below(group.tint.0.len())]);
+    if !people.tint.0.is_empty() {
+        spawn = spawn.tint(people.tint.0[random.below(people.tint.0.len())]);
     }
-    spawn = group.size.draw(random).map_or(spawn, |size| spawn.scale(size.clamp(0.01, 100.0)));
+    spawn = people
+        .size
+        .draw(random, PeopleKeys::LARGEST)
+        .map_or(spawn, |size| spawn.scale(size.max(0.01)));
     let unworn = |choices: &Vec<u32>| {
         choices.iter().fold(0, |all, bits| all | bits) & !choices[random.below(choices.len())]
     };

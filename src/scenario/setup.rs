@@ -48,7 +48,7 @@ impl Simulation {
         for (index, (positions, &count)) in positions.iter().zip(&counts).enumerate() {
             groups.push(spawner.add_group(index, positions, count)?);
         }
-        let Spawner { world, feeds, cast, handles, inflows, .. } = spawner;
+        let Spawner { world, feeds, cast, handles, inflows, members, mixes, .. } = spawner;
         let mut simulation = Self {
             scenario,
             choices: Choices::new(overrides, agents, settings.seed, &own_loader),
@@ -56,6 +56,8 @@ impl Simulation {
             warnings,
             world,
             handles,
+            members,
+            mixes,
             cast,
             armoury,
             kinds: groups.iter().map(|group| group.kind).collect(),
@@ -211,6 +213,9 @@ fn resize(
     let (mut scenario, counts) = scaled(scenario, overrides.agents)?;
     for group in &mut scenario.file.groups {
         group.radius = overrides.radius.or(group.radius);
+        for people in &mut group.mix {
+            people.radius = overrides.radius.or(people.radius);
+        }
     }
     // A fed character is in both worlds.
     let twins = scenario.file.groups.iter().zip(&counts).filter(|group| group.0.feed.is_some());

@@ -1,6 +1,7 @@
 //! A scenario, running.
 
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ use super::director::Director;
 use super::feeds::Feeds;
 use super::inflow::GroupInflow;
 use super::looks::Look;
+use super::mix::Mix;
 use super::race::Race;
 #[cfg(feature = "lua")]
 use super::scripted::Scripted;
@@ -52,6 +54,9 @@ pub struct Simulation {
     pub(super) warnings: Vec<String>,
     pub(super) world: World,
     pub(super) handles: Vec<Handle>,
+    /// For each group, its places among the handles, and who is of which kind.
+    pub(super) members: Vec<Range<usize>>,
+    pub(super) mixes: Vec<Mix>,
     pub(super) cast: Cast,
     pub(super) armoury: Armoury,
     pub(super) kinds: Vec<KindId>,
@@ -191,6 +196,11 @@ impl Simulation {
     /// Its items.
     pub fn items(&self) -> impl Iterator<Item = &crate::Item> {
         self.armoury.arms.iter().map(|arm| &arm.item)
+    }
+
+    /// The seed that it runs with.
+    pub fn seed(&self) -> u64 {
+        self.choices.seed
     }
 
     /// The world.

@@ -8,6 +8,7 @@ use super::director::SpawnedGroup;
 use super::equipment::GroupEquipment;
 use super::feeds::Feeds;
 use super::inflow::GroupInflow;
+use super::mix::Mix;
 use super::race::{self, Race};
 use super::schema::{Aim, Group};
 use super::{Overrides, Scenario, ScenarioError, roster};
@@ -109,7 +110,8 @@ pub(super) struct Spawner<'a> {
     kinds: Kinds,
     server_kinds: Kinds,
     /// Each group's places among the handles.
-    members: Vec<Range<usize>>,
+    pub members: Vec<Range<usize>>,
+    pub mixes: Vec<Mix>,
     pub world: World,
     pub feeds: Option<Feeds>,
     pub cast: Cast,
@@ -132,6 +134,7 @@ impl<'a> Spawner<'a> {
             kinds: Kinds::default(),
             server_kinds: Kinds::default(),
             members: Vec::new(),
+            mixes: Vec::new(),
             world,
             feeds,
             cast: Cast::default(),
@@ -172,6 +175,9 @@ impl<'a> Spawner<'a> {
         let aim_key = group.aim_keys().next().unwrap_or("");
         let refused = |error: Error| source.group_error(index, aim_key, error);
         let (character, mut equipment) = self.outfit(index)?;
+        equipment.mix =
+            Mix::new(&self.scenario.file, index, count, roster::mix_stream(self.seed, index));
+        self.mixes.push(equipment.mix.clone());
         let substitute = self.overrides.character.as_ref().map(|_| &character);
         let (world, kinds) = match &mut self.feeds {
             Some(feeds) if group.feed.is_some() => (&mut feeds.server, &mut self.server_kinds),
@@ -205,7 +211,7 @@ impl<'a> Spawner<'a> {
                 kind,
                 goal,
                 equipment,
-                end: members.end,
+                members: members.clone(),
                 inflow,
             });
             self.handles.resize(members.end, Handle::default());
@@ -227,7 +233,8 @@ impl<'a> Spawner<'a> {
                 Aim::OwnGoals(_, leaves) => goal_in(spots[member], leaves),
                 _ => goal,
             };
-            let spawn = roster::member(group, &equipment, position, &mut random).goal(goal);
+            let spawn =
+                roster::member((group, &equipment), member, position, &mut random).goal(goal);
             if group.flock.is_some() || group.attach.is_some() { spawn.fed() } else { spawn }
         };
         let mut handles =

@@ -2,25 +2,32 @@
 
 mod bodies;
 mod crossings;
+mod departures;
 mod inflow;
 mod layout;
 mod per_character;
 mod placer;
 #[cfg(feature = "plots")]
 mod plot;
+mod study;
 mod survey;
+mod tables;
 mod trajectories;
 
+pub(crate) use departures::Departures;
 pub use inflow::{Inflow, InflowProgress};
 pub use layout::{Line, Zone};
 pub use placer::Placer;
 #[cfg(feature = "plots")]
 pub use plot::{Marking, TrackPlot};
+pub use study::{Statistics, Study, StudyRun};
 pub use survey::{Density, LineFlow, Survey, SurveyProgress};
-pub use trajectories::Trajectories;
+pub use trajectories::{ThinnedTrajectories, Trajectories};
 
 pub use crate::scenario::{
-    Analysis, GroupBuilder, Overrides, Scenario, ScenarioBuilder, ScenarioError, Simulation,
-    TrapCount,
+    Analysis, GroupBuilder, Moment, Overrides, PersonRecord, Records, Scenario, ScenarioBuilder,
+    ScenarioError, Simulation, TrapCount,
 };
-pub use crate::validation::{ValidationCase, validate_movement};
+pub use crate::validation::{
+    ValidationCase, validate_experiments, validate_invariances, validate_movement,
+};

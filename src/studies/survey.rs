@@ -38,6 +38,8 @@ pub struct Density {
     pub mean: f32,
     /// The most.
     pub max: f32,
+    /// The last.
+    pub latest: f32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -46,6 +48,7 @@ struct Mean {
     sum: f64,
     count: u64,
     max: f32,
+    latest: f32,
 }
 
 impl Mean {
@@ -53,11 +56,12 @@ impl Mean {
         self.sum += f64::from(value);
         self.count = self.count.saturating_add(1);
         self.max = self.max.max(value);
+        self.latest = value;
     }
 
     fn density(&self, name: &str) -> Density {
         let mean = (self.sum / self.count.max(1) as f64) as f32;
-        Density { name: name.into(), mean, max: self.max }
+        Density { name: name.into(), mean, max: self.max, latest: self.latest }
     }
 }
 

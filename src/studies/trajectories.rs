@@ -1,9 +1,12 @@
 //! Where everyone is, in the text format that PedPy loads.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::num::NonZeroU64;
 
+use super::Departures;
 use super::per_character::{PerCharacter, Positions};
-use crate::{Event, Handle, World};
+use crate::{Handle, World};
 
 /// Metres to the four decimals that are written. Only what is on a whole millimetre is written as that, since PedPy
 /// takes a point on a line for one that has not crossed it.
@@ -52,29 +55,67 @@ impl Trajectories {
     ///
     /// Those who left in the last step are in the frame too, as PedPy counts no crossing in the last step of a track.
     pub fn write_frame_of(
+        writer: impl Write,
+        world: &World,
+        people: impl IntoIterator<Item = (u64, Handle)>,
+    ) -> io::Result<()> {
+        ThinnedTrajectories::new(NonZeroU64::MIN).write(writer, world, people)
+    }
+}
+
+/// The same format with one frame for every so many ticks, for people and ids of your own choice.
+#[derive(Clone, Debug)]
+pub struct ThinnedTrajectories {
+    every: u64,
+    /// The one that the last tick is at or before.
+    frame: u64,
+    /// The id and the last position of those who have left since the last frame.
+    gone: BTreeMap<u64, [f32; 3]>,
+}
+
+fn write_row(mut writer: impl Write, id: u64, frame: u64, [x, y, z]: [f32; 3]) -> io::Result<()> {
+    writeln!(writer, "{id} {frame} {:.4} {:.4} {y:.4}", written(x), written(0.0 - z))
+}
+
+impl ThinnedTrajectories {
+    /// Frame 1 is tick `every`.
+    pub fn new(every: NonZeroU64) -> Self {
+        Self { every: every.get(), frame: 0, gone: BTreeMap::new() }
+    }
+
+    /// Writes the header, for so many steps a second.
+    pub fn write_header(&self, writer: impl Write, tick_rate: f32) -> io::Result<()> {
+        Trajectories::write_header(writer, tick_rate / self.every as f32)
+    }
+
+    /// Call it once before the first step, and then after each. One who leaves between two frames is in the second,
+    /// where it left.
+    pub fn write(
+        &mut self,
         mut writer: impl Write,
         world: &World,
         people: impl IntoIterator<Item = (u64, Handle)>,
     ) -> io::Result<()> {
-        let departure = |event: &Event| match *event {
-            Event::Left { character, position, .. }
-            | Event::Despawned { character, position, .. } => Some((character, position)),
-            _ => None,
-        };
-        let mut departures: Vec<_> = world.events().iter().filter_map(departure).collect();
-        departures.sort_unstable_by_key(|departure| departure.0);
-        let frame = world.tick();
+        let departures = Departures::of(world);
+        let is_frame = world.tick().is_multiple_of(self.every);
+        self.frame = world.tick().div_ceil(self.every);
         for (id, handle) in people {
-            let departed = || {
-                let index =
-                    departures.binary_search_by_key(&handle, |departure| departure.0).ok()?;
-                Some(departures[index].1)
-            };
+            let departed = departures.position(handle);
+            if !is_frame {
+                self.gone.extend(departed.map(|position| (id, position)));
+                continue;
+            }
             let present = world.status(handle).ok().map(|status| status.position);
-            if let Some([x, y, z]) = present.or_else(departed) {
-                writeln!(writer, "{id} {frame} {:.4} {:.4} {y:.4}", written(x), written(0.0 - z))?;
+            if let Some(position) = present.or(departed).or_else(|| self.gone.remove(&id)) {
+                write_row(&mut writer, id, self.frame, position)?;
             }
         }
-        Ok(())
+        if is_frame { self.finish(writer) } else { Ok(()) }
+    }
+
+    /// Writes those who have left since the last frame. Call it after the last step.
+    pub fn finish(&mut self, mut writer: impl Write) -> io::Result<()> {
+        let mut gone = std::mem::take(&mut self.gone).into_iter();
+        gone.try_for_each(|(id, position)| write_row(&mut writer, id, self.frame, position))
     }
 }

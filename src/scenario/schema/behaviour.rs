@@ -376,13 +376,14 @@ impl TrapKeys {
 }
 
 impl File {
-    /// The names of groups, and those that states put characters in. Bit 0 is for those who have none.
+    /// The names of groups, those that states put characters in, and those in mixes. Bit 0 is for those who have none.
     fn group_names(&self) -> impl Iterator<Item = &str> {
+        let names = self.groups.iter().filter_map(|group| group.name.as_ref());
         let states = self.behaviours.iter().flat_map(|behaviour| &behaviour.states);
         let joined = states.filter_map(|state| state.groups.as_ref()).flat_map(Names::all);
-        let (names, mut seen) =
-            (self.groups.iter().filter_map(|group| group.name.as_ref()), BTreeSet::new());
-        names.chain(joined).map(String::as_str).filter(move |name| seen.insert(*name))
+        let mixed = self.groups.iter().flat_map(|group| &group.mix).flat_map(|people| &people.name);
+        let mut seen = BTreeSet::new();
+        names.chain(joined).chain(mixed).map(String::as_str).filter(move |name| seen.insert(*name))
     }
 
     pub fn group_bits(&self, names: &Names) -> Result<u32, Error> {

@@ -12,6 +12,7 @@ use super::action::{ActionKeys, MatchingKeys};
 use super::animation::{AnimationKeys, BlendingKeys, ClipFile};
 use super::feed::{AttachKeys, Feed, FlockKeys};
 use super::item::CarrierKeys;
+use super::mix::PeopleKeys;
 use super::order::Order;
 use super::shapes::{AreaKeys, Errand, Waypoint};
 use super::tracker::TrackerKeys;
@@ -31,13 +32,15 @@ pub struct Group {
     /// How many come in each second. Default: all are there at the start.
     pub rate: Option<f32>,
     /// Preferred metres a second. Default 1.34.
-    pub speed: Spread,
+    speed: Spread,
     /// Seconds before setting off. Default 0.
-    pub delay: Spread,
-    /// Metres of the body. Default: 0.25 with "game" movement, and 0.2 with "pedestrian".
+    delay: Spread,
+    /// Metres of the body. Default: 0.25 with "game" movement, and 0.2 with the others.
     pub radius: Option<f32>,
     /// Those with more do less of the avoiding. Default 1.
-    pub priority: Option<f32>,
+    priority: Option<f32>,
+    /// Kinds of people, each with a share of the group.
+    pub mix: Vec<PeopleKeys>,
     /// Walk into this area.
     goal: Option<AreaKeys>,
     /// Each walks to a spot of its own, drawn at random in this area.
@@ -90,9 +93,9 @@ pub struct Group {
     /// Fixes some bits of each one's looks.
     pub variation: Option<Variation>,
     /// A colour such as "#ff8000", or a list to choose from.
-    pub tint: super::values::Colours,
+    tint: super::values::Colours,
     /// Relative to its kind. Default: about 1.
-    pub size: Spread,
+    size: Spread,
     /// Lists of parts, of which each member shows one.
     pub one_of: Vec<Vec<String>>,
     /// A glTF file, or a shape or its folder. Default: the built-in person.
@@ -260,14 +263,13 @@ impl Group {
         if self.feed.is_some() && (self.race || self.script.is_some()) {
             return refuse("feed", "cannot go with race or script");
         }
-        at("speed", self.speed.check("speed", limits::SPEED))?;
-        at("size", self.size.check("size", 100.0))?;
+        self.own_people().check()?;
+        if !self.mix.is_empty() && self.mix.iter().all(|people| people.share == 0.0) {
+            return refuse("mix", "has no share above 0");
+        }
         if self.one_of.iter().any(Vec::is_empty) {
             return refuse("one_of", "has a list with nothing to choose from");
         }
-        at("delay", self.delay.check("delay", limits::DURATION))?;
-        at("radius", check_range("radius", self.radius.unwrap_or(1.0), 0.01, limits::RADIUS))?;
-        at("priority", check_range("priority", self.priority.unwrap_or(1.0), 0.001, 1000.0))?;
         at("rate", check_range("rate", self.rate.unwrap_or(1.0), 1e-4, 1e6))?;
         at("ring", check_range("ring", self.ring.unwrap_or(1.0), 0.0, limits::EXTENT))?;
         at("feed", self.feed.iter().try_for_each(Feed::check))?;
@@ -337,7 +339,6 @@ impl Group {
     }
 
     /// The areas that it ends in.
-    #[cfg(feature = "plots")]
     pub fn goals(&self) -> impl Iterator<Item = &Region> {
         self.goal.iter().chain(self.exits.iter().flatten()).map(|area| &area.0)
     }
@@ -351,8 +352,35 @@ impl Group {
         self.positions.as_ref().map_or(self.count.unwrap_or(0), Vec::len)
     }
 
+    /// What it says itself about its people.
+    fn own_people(&self) -> PeopleKeys {
+        PeopleKeys {
+            share: 1.0,
+            name: None,
+            speed: self.speed,
+            delay: self.delay,
+            radius: self.radius,
+            priority: self.priority,
+            size: self.size,
+            tint: self.tint.clone(),
+        }
+    }
+
+    /// Its kinds of people. With no mix, it has one.
+    pub fn people(&self) -> Vec<PeopleKeys> {
+        let own = self.own_people();
+        if self.mix.is_empty() {
+            vec![own]
+        } else {
+            self.mix.iter().map(|people| people.or(&own)).collect()
+        }
+    }
+
+    /// That of its widest members.
     pub fn radius(&self, movement: &crate::Movement) -> f32 {
-        self.radius.unwrap_or(movement.radius)
+        let own = self.radius.unwrap_or(movement.radius);
+        let mixed = self.mix.iter().filter(|people| people.share > 0.0);
+        mixed.map(|people| people.radius.unwrap_or(own)).reduce(f32::max).unwrap_or(own)
     }
 
     pub fn aim(&self) -> Aim {

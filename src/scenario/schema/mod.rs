@@ -9,6 +9,8 @@ mod group;
 mod item;
 mod json;
 mod level;
+mod mix;
+mod movement;
 mod order;
 mod shapes;
 mod tracker;
@@ -18,7 +20,7 @@ mod visual;
 use crate::LoadError;
 use crate::checks::check_range;
 use crate::limits;
-use crate::movement::{Region, Routing};
+use crate::movement::Region;
 use crate::{Movement, View};
 pub use animation::{AnimationKeys, ClipFile};
 pub use behaviour::Names;
@@ -35,6 +37,8 @@ pub use feed::Feed;
 pub use group::{Aim, Group};
 pub use item::{Hit, ItemKeys};
 pub use json::json_schema;
+pub use mix::PeopleKeys;
+use movement::{MovementKeys, Preset, RoutingKey};
 pub use order::Order;
 pub use shapes::Polygon;
 use shapes::{AreaKeys, Rectangle};
@@ -125,44 +129,6 @@ impl Default for File {
             traps,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Preset {
-    #[default]
-    Game,
-    Pedestrian,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-struct MovementKeys {
-    /// "game" keeps pace and flows round. "pedestrian" is validated against real crowds.
-    preset: Preset,
-    /// Metres of the bodies of groups that give no radius.
-    radius: Option<f32>,
-    /// Seconds ahead that collisions are avoided.
-    horizon: Option<f32>,
-    /// Metres within which others are noticed.
-    range: Option<f32>,
-    /// Seconds to come within a third of a new velocity.
-    response: Option<f32>,
-    /// Seconds of walking kept clear ahead.
-    time_gap: Option<f32>,
-    /// How far those who are held up veer, from −1 (left) to 1.
-    keep_right: Option<f32>,
-    /// What ways are chosen by. Default "quickest".
-    routing: Option<RoutingKey>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum RoutingKey {
-    /// The time that a way takes, with the crowd that is on it.
-    Quickest,
-    /// The time that it would take alone.
-    Shortest,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -285,6 +251,11 @@ impl File {
         let mut total = 0;
         for (index, group) in self.groups.iter().enumerate() {
             group.check().map_err(|(key, error)| source.group_error(index, key, error))?;
+            for (part, people) in group.mix.iter().enumerate() {
+                people
+                    .check()
+                    .map_err(|(_, error)| source.part_error(index, "mix", part, error))?;
+            }
             total += group.size().min(limits::CHARACTERS + 1);
             if total > limits::CHARACTERS {
                 return Err(source.group_error(
@@ -320,30 +291,16 @@ impl File {
 
     fn movement_keys(&self) -> MovementKeys {
         match self.movement {
-            Either::Short(preset) => MovementKeys { preset, ..MovementKeys::default() },
+            Either::Short(preset) => preset.into(),
             Either::Long(keys) => keys,
         }
     }
 
-    pub fn is_pedestrian(&self) -> bool {
-        matches!(self.movement_keys().preset, Preset::Pedestrian)
+    pub fn preset_name(&self) -> &'static str {
+        self.movement_keys().preset.name()
     }
 
     pub fn movement(&self) -> Movement {
-        let keys = self.movement_keys();
-        let mut movement = match keys.preset {
-            Preset::Game => Movement::game(),
-            Preset::Pedestrian => Movement::pedestrian(),
-        };
-        movement.radius = keys.radius.unwrap_or(movement.radius);
-        movement.horizon = keys.horizon.unwrap_or(movement.horizon);
-        movement.range = keys.range.unwrap_or(movement.range);
-        movement.response = keys.response.unwrap_or(movement.response);
-        movement.time_gap = keys.time_gap.unwrap_or(movement.time_gap);
-        movement.keep_right = keys.keep_right.unwrap_or(movement.keep_right);
-        if keys.routing == Some(RoutingKey::Shortest) {
-            movement.routing = Routing::Shortest;
-        }
-        movement
+        self.movement_keys().movement()
     }
 }

@@ -42,15 +42,30 @@ impl TryFrom<Vec<f32>> for Point {
 #[serde(remote = "Self", deny_unknown_fields)]
 #[schemars(!remote, extend("type" = ["number", "object"]))]
 pub struct Spread {
-    /// The middle of a normal distribution.
+    /// The mean of a normal or log-normal distribution.
     mean: Option<f32>,
     /// Its standard deviation. Default 0.
     deviation: Option<f32>,
+    /// Which of the two. Default "normal".
+    distribution: Option<Distribution>,
     /// The least. With no mean, values are drawn evenly from here.
     min: Option<f32>,
     /// The most.
     max: Option<f32>,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Distribution {
+    /// As likely below the mean as above it.
+    Normal,
+    /// Never negative, with a long tail. The mean and the deviation are of the values, not of their logarithms.
+    #[serde(alias = "lognormal", alias = "log_normal")]
+    LogNormal,
+}
+
+/// Deviations at which a distribution is cut.
+const TAIL: f32 = 3.0;
 
 impl<'de> Deserialize<'de> for Spread {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -83,26 +98,48 @@ impl Spread {
         for value in [self.mean, self.deviation, self.min, self.max].into_iter().flatten() {
             check_range(key, value, 0.0, most)?;
         }
-        match (self.mean, self.deviation, self.min, self.max) {
+        if self.is_log_normal() && self.mean.is_none_or(|mean| mean == 0.0) {
+            return Err(invalid(key, "needs a mean above 0 to be log-normal"));
+        }
+        match (
+            self.mean,
+            self.deviation.is_some() || self.distribution.is_some(),
+            self.min,
+            self.max,
+        ) {
             (_, _, Some(min), Some(max)) if min > max => {
                 Err(invalid(key, "has its min above its max"))
             }
-            (Some(_), ..) | (None, None, Some(_), Some(_)) | (None, None, None, None) => Ok(()),
+            (Some(_), ..) | (None, false, Some(_), Some(_)) | (None, false, None, None) => Ok(()),
             _ => Err(invalid(key, "needs a mean, or both a min and a max")),
         }
     }
 
-    /// Even between the bounds, or else normal and cut at them, or at three deviations.
-    pub fn draw(&self, random: &mut Random) -> Option<f32> {
+    fn is_log_normal(&self) -> bool {
+        self.distribution == Some(Distribution::LogNormal)
+    }
+
+    /// Itself if it has been given, and otherwise another.
+    pub fn or(self, other: Self) -> Self {
+        if self.mean.or(self.min).is_some() { self } else { other }
+    }
+
+    /// Even between the bounds, or else from its distribution and cut at them. It is never above `most`.
+    pub fn draw(&self, random: &mut Random, most: f32) -> Option<f32> {
         let Some(mean) = self.mean else { return Some(random.between(self.min?, self.max?)) };
         let deviation = self.deviation.unwrap_or(0.0);
         let radius = (-2.0 * libm::logf(1.0 - random.unit())).sqrt();
-        let normal = radius * libm::cosf(std::f32::consts::TAU * random.unit());
-        Some(
-            (mean + deviation * normal.clamp(-3.0, 3.0))
-                .max(self.min.unwrap_or(0.1 * mean))
-                .min(self.max.unwrap_or(f32::MAX)),
-        )
+        let normal =
+            (radius * libm::cosf(std::f32::consts::TAU * random.unit())).clamp(-TAIL, TAIL);
+        let (value, least) = if self.is_log_normal() {
+            let ratio = f64::from(deviation) / f64::from(mean);
+            let variance = libm::log1p(ratio * ratio);
+            let exponent = variance.sqrt() * f64::from(normal) - variance / 2.0;
+            (mean * libm::exp(exponent) as f32, 0.0)
+        } else {
+            (mean + deviation * normal, 0.1 * mean)
+        };
+        Some(value.max(self.min.unwrap_or(least)).min(self.max.unwrap_or(most)))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The highest density that each place has reached, as a smooth field.
+//! What the density has been at each place, as smooth fields.
 
 use glam::{IVec2, Vec2};
 use plotters::prelude::*;
@@ -7,7 +7,9 @@ use super::Drawn;
 use crate::charts::{Canvas, FONT};
 
 /// People per square metre at the top of the colour scale.
-const DENSEST: f32 = 6.0;
+pub(super) const DENSEST: f32 = 6.0;
+/// People per square metre from which a place is congested. It is about where Fruin's worst level of service begins.
+const CONGESTED: f32 = 2.0;
 /// Metres. Each person is spread over a bell of this deviation, which evens out a crowd of one to a square metre.
 const SPREAD: f32 = 0.6;
 /// Metres across the finest cells, and the most of them along a side before they are made coarser.
@@ -97,21 +99,12 @@ impl DensityMap {
         }
     }
 
-    /// Raises its values to the density of people at these places.
-    pub fn record(&mut self, places: &[Vec2]) {
+    /// Raises its values to the density of people at these places, and returns that density.
+    pub fn record(&mut self, places: &[Vec2]) -> Self {
         let [min, max] = super::bounds(places.iter().copied());
         let margin = 3.0 * SPREAD.max(self.cell).max((max - min).max_element() / MOST_CELLS as f32);
         let wanted = [min - margin, max + margin];
-        let [own_min, own_max] = if self.values.is_empty() { wanted } else { self.bounds() };
-        if self.values.is_empty()
-            || wanted[0].cmplt(own_min).any()
-            || wanted[1].cmpgt(own_max).any()
-        {
-            let larger =
-                Self::over([own_min.min(wanted[0]), own_max.max(wanted[1])], self.cell.max(FINEST));
-            let old = std::mem::replace(self, larger);
-            self.absorb(&old);
-        }
+        self.cover(wanted);
         let mut now = Self::over(wanted, self.cell);
         for &place in places {
             for (point, weight) in now.around(place) {
@@ -123,32 +116,55 @@ impl DensityMap {
         now.blur(IVec2::X);
         now.blur(IVec2::Y);
         self.absorb(&now);
+        now
+    }
+
+    /// Grows, if it must, to cover a rectangle.
+    fn cover(&mut self, [min, max]: [Vec2; 2]) {
+        let [own_min, own_max] = if self.values.is_empty() { [min, max] } else { self.bounds() };
+        if self.values.is_empty() || min.cmplt(own_min).any() || max.cmpgt(own_max).any() {
+            let larger = Self::over([own_min.min(min), own_max.max(max)], self.cell.max(FINEST));
+            let old = std::mem::replace(self, larger);
+            self.absorb(&old);
+        }
+    }
+
+    /// Adds seconds to its values wherever a density is congested.
+    pub fn add_congestion(&mut self, density: &Self, seconds: f32) {
+        if density.most() < CONGESTED {
+            return;
+        }
+        self.cover(density.bounds());
+        for (point, value) in self.points().zip(&mut self.values) {
+            if density.at(point.as_vec2() * self.cell) >= CONGESTED {
+                *value += seconds;
+            }
+        }
+    }
+
+    pub fn most(&self) -> f32 {
+        self.values.iter().copied().fold(0.0, f32::max)
     }
 }
 
-pub(super) fn heat(density: f32) -> RGBColor {
-    let share = (density / DENSEST).min(1.0);
+/// The colour for a share of the top of a scale.
+pub(super) fn heat(share: f32) -> RGBColor {
+    let share = share.min(1.0);
     let fade = |depth: f32, curve: f32| (255.0 - depth * share.powf(curve)) as u8;
     RGBColor(fade(95.0, 3.0), fade(235.0, 1.2), fade(235.0, 0.6))
 }
 
-pub(super) fn draw_key(canvas: &Canvas) -> Drawn {
+pub(super) fn draw_key(canvas: &Canvas, label: &str, top: f32) -> Drawn {
     let mut chart = ChartBuilder::on(canvas)
         .margin(15)
         .margin_bottom(65)
         .y_label_area_size(70)
-        .build_cartesian_2d(0.0..1.0_f32, 0.0..DENSEST)?;
-    let band = |step: u8| [f32::from(step), f32::from(step + 1)].map(|edge| edge * DENSEST / 60.0);
+        .build_cartesian_2d(0.0..1.0_f32, 0.0..top)?;
+    let band = |step: u8| [f32::from(step), f32::from(step + 1)].map(|edge| edge * top / 60.0);
     chart.draw_series(
         (0..60)
             .map(band)
-            .map(|[low, high]| Rectangle::new([(0.0, low), (1.0, high)], heat(low).filled())),
+            .map(|[low, high]| Rectangle::new([(0.0, low), (1.0, high)], heat(low / top).filled())),
     )?;
-    Ok(chart
-        .configure_mesh()
-        .disable_mesh()
-        .y_desc("peak people/m²")
-        .y_labels(7)
-        .label_style(FONT)
-        .draw()?)
+    Ok(chart.configure_mesh().disable_mesh().y_desc(label).y_labels(7).label_style(FONT).draw()?)
 }

@@ -2,20 +2,23 @@
 //! and zones.
 
 mod density;
+mod inside;
+mod layer;
 mod marking;
 mod tracks;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use density::{DensityMap, draw_key, heat};
-use glam::{IVec2, UVec2, Vec2};
+use density::{DENSEST, DensityMap, draw_key};
+use glam::{UVec2, Vec2};
+use layer::Layer;
 pub use marking::Marking;
 use plotters::coord::types::RangedCoordf32;
 use plotters::prelude::*;
 use tracks::Tracks;
 
 use super::per_character::Positions;
-use crate::charts::{self, Canvas, FONT};
+use crate::charts::{self, FONT};
 use crate::{Error, Level, World};
 
 /// Seconds between samples of density at first, and how many are taken before that doubles.
@@ -41,11 +44,12 @@ type Chart<'a, 'b> =
 #[derive(Clone, Debug)]
 pub struct TrackPlot {
     tracks: Tracks,
-    /// For each floor.
+    /// For each floor, the highest density, and the seconds of congestion.
     peaks: BTreeMap<usize, DensityMap>,
-    /// The seconds between samples of density, the time of the next, and how many there have been.
+    congestion: BTreeMap<usize, DensityMap>,
+    /// The seconds between samples of density, the time of the last, and how many there have been.
     interval: f64,
-    due: f64,
+    sampled: f64,
     samples: u32,
     /// Scratch.
     now: Positions,
@@ -70,7 +74,8 @@ impl TrackPlot {
             tracks: Tracks::default(),
             peaks: BTreeMap::new(),
             interval: INTERVAL,
-            due: world.time(),
+            congestion: BTreeMap::new(),
+            sampled: world.time(),
             samples: 0,
             now: Positions::default(),
         };
@@ -83,7 +88,8 @@ impl TrackPlot {
         self.now.read(world);
         self.tracks.admit(&self.now.handles);
         self.tracks.record(world);
-        if world.time() < self.due {
+        let seconds = world.time() - self.sampled;
+        if self.samples > 0 && seconds < self.interval {
             return;
         }
         // How long a run will be is not known, as it may end once it is empty.
@@ -91,14 +97,15 @@ impl TrackPlot {
         if self.samples.is_multiple_of(SAMPLES) {
             self.interval *= 2.0;
         }
-        self.due = world.time() + self.interval;
+        self.sampled = world.time();
         let mut floors = BTreeMap::<usize, Vec<Vec2>>::new();
         for &position in &self.now.positions {
             let floor = world.level().map_or(0, |level| level.floor_at(position));
             floors.entry(floor).or_default().push(on_paper(position));
         }
         for (floor, places) in floors {
-            self.peaks.entry(floor).or_default().record(&places);
+            let density = self.peaks.entry(floor).or_default().record(&places);
+            self.congestion.entry(floor).or_default().add_congestion(&density, seconds as f32);
         }
     }
 
@@ -106,6 +113,16 @@ impl TrackPlot {
     /// [floors](crate::levels::Inventory::floors). Each person is spread over a bell with a deviation of 0.6 m.
     pub fn peak_density(&self, floor: usize, [x, z]: [f32; 2]) -> f32 {
         self.peaks.get(&floor).map_or(0.0, |peaks| peaks.at(on_paper([x, 0.0, z])))
+    }
+
+    /// The seconds for which that density has been 2 or more there.
+    pub fn congested_time(&self, floor: usize, [x, z]: [f32; 2]) -> f32 {
+        self.congestion.get(&floor).map_or(0.0, |times| times.at(on_paper([x, 0.0, z])))
+    }
+
+    /// The most of those anywhere.
+    pub fn longest_congestion(&self) -> f32 {
+        self.congestion.values().map(DensityMap::most).fold(0.0, f32::max)
     }
 
     /// The corners of the ground that is shown.
@@ -130,6 +147,26 @@ impl TrackPlot {
 
     /// The bytes of a PNG, with the world's walls as they are now.
     pub fn png(&self, world: &World, markings: &[Marking]) -> Result<Vec<u8>, Error> {
+        let layer = Layer {
+            maps: &self.peaks,
+            label: "peak people/m²",
+            top: DENSEST,
+            tracks: Some(&self.tracks),
+        };
+        self.draw(world, markings, &layer)
+    }
+
+    /// The same with no tracks, and coloured by [the time spent in congestion](Self::congested_time).
+    pub fn congestion_png(&self, world: &World, markings: &[Marking]) -> Result<Vec<u8>, Error> {
+        let top = self.longest_congestion().max(1.0);
+        let layer =
+            Layer {
+                maps: &self.congestion, label: "seconds above 2 people/m²", top, tracks: None
+            };
+        self.draw(world, markings, &layer)
+    }
+
+    fn draw(&self, world: &World, markings: &[Marking], layer: &Layer) -> Result<Vec<u8>, Error> {
         markings.iter().try_for_each(|marking| marking.region().map(drop))?;
         let level = world.level();
         let visited = BTreeSet::from_iter(self.peaks.keys().copied().chain(self.tracks.floors()));
@@ -176,77 +213,13 @@ impl TrackPlot {
                     .x_label_area_size(50)
                     .y_label_area_size(70)
                     .build_cartesian_2d(min.x..max.x, min.y..max.y)?;
-                self.draw_floor(&mut chart, floor, walls, [min, max])?;
+                layer.draw_floor(&mut chart, floor, walls, [min, max])?;
                 for (marking, _) in marked.iter().filter(|own| own.1.is_none_or(|own| own == floor))
                 {
                     marking.draw(&mut chart, &ground)?;
                 }
             }
-            draw_key(&key)
+            draw_key(&key, layer.label, layer.top)
         })
     }
-
-    fn draw_floor(
-        &self,
-        chart: &mut Chart,
-        floor: usize,
-        walls: &[[Vec2; 2]],
-        [min, max]: [Vec2; 2],
-    ) -> Drawn {
-        let ground: Canvas = chart.plotting_area().strip_coord_spec();
-        let (width, height) = ground.dim_in_pixel();
-        let pixel = (max - min) / UVec2::new(width, height).as_vec2();
-        if let Some(peaks) = self.peaks.get(&floor) {
-            for (x, y) in (0..height as i32).flat_map(|y| (0..width as i32).map(move |x| (x, y))) {
-                let place =
-                    Vec2::new(min.x, max.y) + Vec2::new(x as f32 + 0.5, -0.5 - y as f32) * pixel;
-                ground.draw_pixel((x, y), &heat(peaks.at(place)))?;
-            }
-        }
-        let labels = (width / 110).max(2) as usize;
-        chart
-            .configure_mesh()
-            .disable_mesh()
-            .x_labels(labels)
-            .x_desc("x (m)")
-            .y_desc("z (m)")
-            .y_label_formatter(&|up| format!("{:.1}", 0.0 - up))
-            .label_style(FONT)
-            .draw()?;
-        let colour = RGBColor(20, 60, 140).mix(0.45);
-        for line in self.tracks.lines(floor) {
-            let shown = line.array_windows().filter_map(|&ends| within(ends, [min, max]));
-            let lines = shown.map(|ends| {
-                ends.map(|end| (end - Vec2::new(min.x, max.y)) / pixel * Vec2::new(1.0, -1.0))
-            });
-            for at in pixels_along(lines) {
-                ground.draw_pixel(at.into(), &colour)?;
-            }
-        }
-        let shown = walls.iter().filter_map(|&ends| within(ends, [min, max]));
-        chart.draw_series(
-            shown.map(|ends| PathElement::new(ends.map(<(f32, f32)>::from), BLACK.stroke_width(2))),
-        )?;
-        Ok(())
-    }
-}
-
-/// Each pixel that some lines pass, once. Plotters leaves gaps in a thin line of short stretches.
-fn pixels_along(lines: impl Iterator<Item = [Vec2; 2]>) -> Vec<IVec2> {
-    let mut pixels = Vec::new();
-    for [from, to] in lines {
-        let steps = (to - from).abs().max_element().ceil().max(1.0);
-        pixels.extend((0..=steps as u32).map(|step| from.lerp(to, step as f32 / steps).as_ivec2()));
-    }
-    pixels.dedup();
-    pixels
-}
-
-/// The part of a line that is in a rectangle.
-fn within([from, to]: [Vec2; 2], [min, max]: [Vec2; 2]) -> Option<[Vec2; 2]> {
-    let way = Vec2::select((to - from).cmpeq(Vec2::ZERO), Vec2::splat(1e-12), to - from);
-    let [first, second] = [min, max].map(|corner| (corner - from) / way);
-    let start = first.min(second).max_element().max(0.0);
-    let end = first.max(second).min_element().min(1.0);
-    (start <= end).then(|| [start, end].map(|share| from.lerp(to, share)))
 }

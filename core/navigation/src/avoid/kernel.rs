@@ -5,21 +5,18 @@ use std::mem::offset_of;
 use rayon::prelude::*;
 use teem_simd::maths::Real;
 use teem_simd::{
-    Floats, LANES, Mask, Scatter, Select, Simd, SimdBase, SimdInt, SimdMask, Words, dispatch,
-    gather_rows, live_lanes, prefetch, set_lanes, transpose,
+    Floats, LANES, Mask, Scatter, Simd, SimdBase, SimdInt, SimdMask, Words, dispatch, live_lanes,
+    prefetch, set_lanes,
 };
 use teem_table::workers::Workers;
 
 use super::blocks::{Block, Blocks};
+use super::contact::{CONTACTS, Contact, restrain};
+use super::neighbours::{Neighbour, fetch, join};
 use super::program::{PLANES, relax, solve};
-use super::rules::{
-    COINCIDENT, CONTACTS, Cone, Contact, FAR, Fields, Outlook, Plane, Rules, Vector, difference,
-    dot, nudge, share,
-};
-use super::{
-    Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, Walls, large, nearest, walls,
-};
-use crate::level::{Mesh, NONE, Place};
+use super::rules::{Cone, Fields, Plane, Rules, Vector, difference, dot, share};
+use super::walking::{Other, Outlook, Purpose, STAND_OFF};
+use super::{Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, Walls};
 
 /// Agents that one task avoids for.
 const CHUNK: usize = 1024;
@@ -47,12 +44,12 @@ pub fn update(
     });
 }
 
-struct Task<'a> {
-    index: &'a Index,
-    walls: Option<Walls<'a>>,
-    rules: &'a Rules,
+pub(super) struct Task<'a> {
+    pub index: &'a Index,
+    pub walls: Option<Walls<'a>>,
+    pub rules: &'a Rules,
     agents: Scatter<'a, 8>,
-    intents: &'a [Intent],
+    pub intents: &'a [Intent],
 }
 
 /// Eight agents' programs.
@@ -101,34 +98,11 @@ impl<S: Simd> Programs<S> {
     }
 }
 
-/// The first four fields of eight agents, or the last.
-#[inline(always)]
-fn fetch<S: Simd>(simd: S, index: &Index, places: &[u32; LANES], half: usize) -> [Floats<S>; 4] {
-    let agents = bytemuck::cast_slice::<_, [[f32; 4]; 2]>(&index.agents);
-    gather_rows(
-        simd,
-        #[inline(always)]
-        |lane| &agents[places[lane] as usize][half],
-    )
-}
-
-#[inline(always)]
-fn join<S: Simd>([a, b, c, d]: [Floats<S>; 4], [e, f, g, h]: [Floats<S>; 4]) -> Fields<Floats<S>> {
-    [a, b, c, d, e, f, g, h].into()
-}
-
-/// One neighbour of each lane.
-#[derive(Clone, Copy)]
-struct Neighbour<S: Simd> {
-    offset: Vector<Floats<S>>,
-    velocity: Vector<Floats<S>>,
-    places: [u32; LANES],
-}
-
-/// What the loops that set up a block hand on. In a uniform crowd, the radii and the shares stay as they start.
+/// What the loops that set up a block hand on. In a uniform crowd that does not narrow, the radii and the shares stay as they start.
 struct Scratch<S: Simd> {
     near: [Neighbour<S>; NEIGHBOURS],
     radii: [Floats<S>; NEIGHBOURS],
+    narrowed: [Floats<S>; NEIGHBOURS],
     shares: [Floats<S>; NEIGHBOURS],
     cones: [Cone<Floats<S>>; NEIGHBOURS],
 }
@@ -155,6 +129,7 @@ impl Task<'_> {
             near: [Neighbour { offset: [zero; 2], velocity: [zero; 2], places: [0; LANES] };
                 NEIGHBOURS],
             radii: [zero.constant(self.index.widest); NEIGHBOURS],
+            narrowed: [zero.constant(self.index.widest); NEIGHBOURS],
             shares: [zero.constant(0.5); NEIGHBOURS],
             cones: [Cone::splat(zero); NEIGHBOURS],
         };
@@ -215,76 +190,34 @@ impl Task<'_> {
         own_places.store_array(&mut programs.places);
         let own =
             join(fetch(simd, index, &programs.places, 0), fetch(simd, index, &programs.places, 1));
-        let mut intents = [[0.0; LANES]; 3];
-        for lane in 0..LANES {
-            let intent = &self.intents[index.number(programs.places[lane] as usize)];
-            intents[0][lane] = intent.wanted[0];
-            intents[1][lane] = intent.wanted[1];
-            intents[2][lane] = intent.height;
-        }
-        let mut outlook = Outlook::new([
-            Floats::load_array(simd, intents[0]),
-            Floats::load_array(simd, intents[1]),
-        ]);
-        let heights = Floats::load_array(simd, intents[2]);
-        let limit = nearest::limit(index, rules.movement.range);
-        let keys = match index.plain_radius.is_some() {
-            true => nearest::find::<S, true>(simd, index, block, &own, heights, limit),
-            false => nearest::find::<S, false>(simd, index, block, &own, heights, limit),
-        };
+        let [wanted_x, wanted_z, heights] = self.intents_of(simd, &programs.places);
+        let mut outlook = Outlook::new([wanted_x, wanted_z]);
+        programs.top_speed = outlook.top_speed;
+        let Scratch { near, radii, narrowed, shares, cones } = scratch;
+        let has_large = self.find_neighbours(simd, block, (&own, own_places, heights), near);
 
-        // Short loops keep more in flight than one long chain of roots and divisions.
-        let Scratch { near, radii, shares, cones } = scratch;
-        for slot in 0..NEIGHBOURS {
-            let present = keys[slot].simd_lt(limit);
-            present
-                .select(nearest::places(simd, block, keys[slot]), own_places)
-                .store_array(&mut near[slot].places);
-        }
-        let has_large = index.pairs.meets(block.agents.clone());
-        if has_large {
-            self.add_large(block, near);
-        }
-        for slot in 0..NEIGHBOURS {
-            let present = Words::load_array_ref(simd, &near[slot].places).simd_ne(own_places);
-            let [x, z, velocity @ ..] = fetch(simd, index, &near[slot].places, 0);
-            near[slot].offset =
-                [present.select(x - own.position[0], zero.constant(FAR)), z - own.position[1]];
-            near[slot].velocity = velocity;
-        }
-        if let Some(walls) = self.walls {
-            self.hide(simd, walls.mesh, block, if has_large { FAR } else { index.reach }, near);
-        }
-        if !index.is_uniform || has_large {
+        let is_plain = index.is_uniform && rules.movement.narrowing == 0.0;
+        if !is_plain || has_large {
             for slot in 0..NEIGHBOURS {
                 let other = join([zero; 4], fetch(simd, index, &near[slot].places, 1));
                 radii[slot] = other.radius;
+                narrowed[slot] = rules.narrowed(other.radius, other.stall);
                 shares[slot] = share(&own, &other);
             }
         }
+        if let Some(walls) = self.walls {
+            outlook.keep_off(self.add_walls(simd, walls, programs));
+        }
+        self.regard(simd, &mut outlook, &own, near, radii);
+
+        // In most blocks, only the nearest few could touch anyone.
         let gap = rules.touching_gap(outlook.top_speed) + own.radius;
         let mut touches = 0_u32;
-        let mut coincide = zero.constant(FAR);
-        for slot in 0..NEIGHBOURS {
+        for slot in 0..CONTACTS {
             let square = dot(near[slot].offset, near[slot].offset);
             let reach = gap + radii[slot];
-            coincide = coincide.at_most(square);
-            if slot < CONTACTS {
-                touches |= u32::from(square.simd_lt(reach * reach).any_true()) << slot;
-            }
+            touches |= u32::from(square.simd_lt(reach * reach).any_true()) << slot;
         }
-        if coincide.simd_lt(COINCIDENT).any_true() {
-            for Neighbour { offset, places, .. } in &mut *near {
-                let coincide = dot(*offset, *offset).simd_lt(COINCIDENT);
-                let apart = nudge(small(own_places), small(Words::load_array_ref(simd, places)));
-                *offset =
-                    [coincide.select(apart[0], offset[0]), coincide.select(apart[1], offset[1])];
-            }
-        }
-        for (neighbour, radius) in near.iter().zip(&*radii) {
-            rules.look_ahead(&mut outlook, neighbour.offset, own.radius + *radius);
-        }
-        // In most blocks, only the nearest few could touch anyone.
         programs.touching = (u32::BITS - touches.leading_zeros()) as usize;
         for (contact, Neighbour { offset, velocity, places }) in
             programs.contacts[..programs.touching].iter_mut().zip(&*near)
@@ -294,109 +227,91 @@ impl Task<'_> {
             *contact = rules.touch(&mut outlook, &own, &other, *offset, order);
         }
         (programs.preferred, programs.speed) = rules.prefer(&outlook, &own, near[0].offset);
+
+        let radius = rules.narrowed(own.radius, own.stall);
         for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
             cones[slot] =
-                rules.cone(*offset, difference(own.velocity, *velocity), own.radius + radii[slot]);
+                rules.cone(*offset, difference(own.velocity, *velocity), radius + narrowed[slot]);
         }
         for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
             let closing = difference(own.velocity, *velocity);
-            let radii = own.radius + radii[slot];
+            let radii = radius + narrowed[slot];
             programs.planes[WALLS + slot] =
                 cones[slot].plane((*offset, closing, radii), own.velocity, shares[slot]);
         }
         if has_large {
             radii.fill(zero.constant(index.widest));
+            narrowed.fill(zero.constant(index.widest));
             shares.fill(zero.constant(0.5));
-        }
-        programs.top_speed = outlook.top_speed;
-        if let Some(walls) = self.walls {
-            programs.walls = 0;
-            for lane in 0..LANES {
-                let agent = &index.agents[programs.places[lane] as usize];
-                let number = index.number(programs.places[lane] as usize);
-                let (planes, count) = rules.walls(
-                    &walls.ground_of(number),
-                    self.intents[number].surface,
-                    agent.position,
-                    agent.radius,
-                    programs.top_speed[lane],
-                );
-                for (own, plane) in programs.planes[..WALLS].iter_mut().rev().zip(planes) {
-                    own.normal[0][lane] = plane.normal[0];
-                    own.normal[1][lane] = plane.normal[1];
-                    own.offset[lane] = plane.offset;
-                }
-                programs.walls = programs.walls.max(count);
-            }
         }
         Mask::from_bitmask(simd, live_lanes(0, block.agents.len()))
             & own.priority.simd_lt(IMMOVABLE)
     }
 
-    /// Adds the large bodies that are near to each lane's neighbours.
-    #[cold]
-    fn add_large<S: Simd>(&self, block: &Block, near: &mut [Neighbour<S>; NEIGHBOURS]) {
-        let index = self.index;
-        for (lane, place) in block.agents.clone().enumerate() {
-            if index.pairs.meets(place..place + 1) {
-                let mut neighbours = std::array::from_fn(|slot| near[slot].places[lane]);
-                large::merge(index, place, index.pairs.partners(place), &mut neighbours);
-                for (slot, other) in neighbours.into_iter().enumerate() {
-                    near[slot].places[lane] = other;
-                }
+    /// Has each lane allow for where its neighbours mean to go.
+    #[inline(always)]
+    fn regard<S: Simd>(
+        &self,
+        simd: S,
+        outlook: &mut Outlook<Floats<S>>,
+        own: &Fields<Floats<S>>,
+        near: &[Neighbour<S>; NEIGHBOURS],
+        radii: &[Floats<S>; NEIGHBOURS],
+    ) {
+        // With no time gap, that matters only in a stand-off.
+        if !self.rules.is_on_foot && !own.stall.simd_gt(STAND_OFF).any_true() {
+            return;
+        }
+        let mut headings = [own.velocity; NEIGHBOURS];
+        for slot in 0..NEIGHBOURS {
+            let [x, z, _] = self.intents_of(simd, &near[slot].places);
+            headings[slot] = Purpose::of([x, z]).heading;
+            outlook.face(headings[slot]);
+        }
+        if self.rules.is_on_foot {
+            for slot in 0..NEIGHBOURS {
+                let Neighbour { offset, velocity, .. } = near[slot];
+                let radii = own.radius + radii[slot];
+                let other = Other { offset, velocity, heading: headings[slot], radii };
+                self.rules.regard(outlook, own, &other);
             }
         }
     }
 
-    /// Takes those who are behind a wall out of each lane's neighbours. Here the lanes are one agent's neighbours.
+    /// Gives each lane the planes of its walls, and returns their push.
     #[inline(always)]
-    fn hide<S: Simd>(
+    fn add_walls<S: Simd>(
         &self,
         simd: S,
-        mesh: &Mesh,
-        block: &Block,
-        reach: f32,
-        near: &mut [Neighbour<S>; NEIGHBOURS],
-    ) {
-        let index = self.index;
-        let zero = Floats::splat(simd, 0.0);
-        let mut offsets = [[[zero; LANES]; 2]; 2];
-        for slot in 0..NEIGHBOURS {
-            for axis in 0..2 {
-                offsets[slot / LANES][axis][slot % LANES] = near[slot].offset[axis];
-            }
-        }
-        let [[first_x, first_z], [last_x, last_z]] = offsets;
-        let first = [transpose(simd, first_x), transpose(simd, first_z)];
-        let last = [transpose(simd, last_x), transpose(simd, last_z)];
-        for (lane, place) in block.agents.clone().enumerate() {
-            let triangle = self.intents[index.number(place as usize)].surface;
-            if near[0].places[lane] == place || triangle == NONE || mesh.is_remote(triangle, reach)
-            {
-                continue;
-            }
-            let count = near.iter().filter(|neighbour| neighbour.places[lane] != place).count();
-            let from = Place { triangle, point: index.agents[place as usize].position.into() };
-            let hidden = walls::hidden(
-                mesh,
-                from,
-                (1 << count) - 1,
-                #[inline(always)]
-                |ends| {
-                    let first = walls::leaving([first[0][lane], first[1][lane]], ends).simd_lt(0.0);
-                    let last = walls::leaving([last[0][lane], last[1][lane]], ends).simd_lt(0.0);
-                    (first.to_bitmask() | last.to_bitmask() << LANES) as u32
-                },
+        walls: Walls,
+        programs: &mut Programs<S>,
+    ) -> Vector<Floats<S>> {
+        let mut push = [Floats::splat(simd, 0.0); 2];
+        programs.walls = 0;
+        for lane in 0..LANES {
+            let place = programs.places[lane] as usize;
+            let number = self.index.number(place);
+            let near = self.rules.walls(
+                &walls.ground_of(number),
+                self.intents[number].surface,
+                &self.index.agents[place],
+                programs.top_speed[lane],
             );
-            if hidden != 0 {
-                close_ranks(near, lane, hidden, (place, &index.agents[place as usize]));
+            for (own, plane) in programs.planes[..WALLS].iter_mut().rev().zip(near.planes) {
+                own.normal[0][lane] = plane.normal[0];
+                own.normal[1][lane] = plane.normal[1];
+                own.offset[lane] = plane.offset;
             }
+            programs.walls = programs.walls.max(near.count);
+            push[0][lane] = near.push[0];
+            push[1][lane] = near.push[1];
         }
+        push
     }
 
     #[inline(always)]
     fn finish<S: Simd>(&self, programs: &Programs<S>, count: usize) {
-        let velocity = Rules::restrain(
+        let velocity = restrain(
             programs.velocity,
             &programs.contacts[..programs.touching],
             &programs.planes[WALLS - programs.walls..WALLS],
@@ -409,31 +324,4 @@ impl Task<'_> {
             self.agents.write(number, offset_of!(Agent, stall) / 4, [hindrance[lane].to_bits()]);
         }
     }
-}
-
-/// Takes some of one lane's neighbours out, a bit for each, and keeps the rest in order. The lane is that of this agent.
-#[inline(always)]
-fn close_ranks<S: Simd>(
-    near: &mut [Neighbour<S>; NEIGHBOURS],
-    lane: usize,
-    gone: u32,
-    (place, own): (u32, &Agent),
-) {
-    let mut kept = (0..NEIGHBOURS).filter(|slot| gone >> slot & 1 == 0);
-    for slot in 0..NEIGHBOURS {
-        let source = kept.next();
-        near[slot].places[lane] = source.map_or(place, |source| near[source].places[lane]);
-        for axis in 0..2 {
-            near[slot].offset[axis][lane] =
-                source.map_or([FAR, 0.0][axis], |source| near[source].offset[axis][lane]);
-            near[slot].velocity[axis][lane] =
-                source.map_or(own.velocity[axis], |source| near[source].velocity[axis][lane]);
-        }
-    }
-}
-
-/// The low bits of places, which floats hold exactly with room for a fraction.
-#[inline(always)]
-fn small<S: Simd>(places: Words<S>) -> Floats<S> {
-    (places & 4095).cast_signed().to_float()
 }

@@ -4,11 +4,13 @@
 //! linear program finds the allowed one nearest to what it prefers.
 
 mod blocks;
+mod contact;
 mod grid;
 mod index;
 pub mod kernel;
 mod large;
 mod nearest;
+mod neighbours;
 mod program;
 pub mod reference;
 mod rules;
@@ -16,6 +18,7 @@ mod settings;
 mod sort;
 #[cfg(test)]
 mod tests;
+mod walking;
 mod walls;
 
 use bytemuck::{Pod, Zeroable};

@@ -1,11 +1,12 @@
 //! What avoidance does, one agent at a time, looking at everyone.
 
+use super::contact::{CONTACTS, restrain};
 use super::index::Index;
 use super::program::{along_edge, bisect, clamp_speed};
 use super::rules::{
-    COINCIDENT, CONTACTS, FAR, Fields, Outlook, PLACE_BITS, Plane, Rules, difference, dot, nudge,
-    separation, share,
+    COINCIDENT, FAR, Fields, PLACE_BITS, Plane, Rules, difference, dot, nudge, separation, share,
 };
+use super::walking::{Other, Outlook, Purpose};
 use super::{IMMOVABLE, Intent, Movement, NEIGHBOURS, Outcome, Walls, large, nearest, walls};
 use crate::level::{BODY_HEIGHT, NONE, Place};
 
@@ -68,23 +69,29 @@ pub fn update(
             other => (other, offset_to(other)),
         });
 
+    let mut planes = Vec::new();
+    let agent = &index.agents[place];
     let ground = level.map(|level| level.ground_of(index.number(place)));
-    let walls = ground.map(|ground| {
-        rules.walls(&ground, intent.surface, own.position, own.radius, outlook.top_speed)
-    });
-    let mut planes: Vec<Plane<f32>> =
-        walls.iter().flat_map(|(planes, count)| planes[..*count].iter().rev().copied()).collect();
+    let walls = ground.map(|ground| rules.walls(&ground, intent.surface, agent, outlook.top_speed));
+    if let Some(walls) = &walls {
+        planes.extend(walls.planes[..walls.count].iter().rev());
+        outlook.keep_off(walls.push);
+    }
     let walls = planes.len();
-    for (other, offset) in neighbours {
-        let closing = difference(own.velocity, fields(other).velocity);
-        let radii = own.radius + fields(other).radius;
+    for (place, offset) in neighbours {
+        let other = fields(place);
+        let closing = difference(own.velocity, other.velocity);
+        let radii =
+            rules.narrowed(own.radius, own.stall) + rules.narrowed(other.radius, other.stall);
         let cone = rules.cone(offset, closing, radii);
-        planes.push(cone.plane(
-            (offset, closing, radii),
-            own.velocity,
-            share(&own, &fields(other)),
-        ));
-        rules.look_ahead(&mut outlook, offset, radii);
+        planes.push(cone.plane((offset, closing, radii), own.velocity, share(&own, &other)));
+        let heading = Purpose::of(intents[index.number(place)].wanted).heading;
+        outlook.face(heading);
+        if rules.is_on_foot {
+            let radii = own.radius + other.radius;
+            let other = Other { offset, velocity: other.velocity, heading, radii };
+            rules.regard(&mut outlook, &own, &other);
+        }
     }
     let contacts: [_; CONTACTS] = std::array::from_fn(|slot| {
         let (other, offset) = neighbours[slot];
@@ -96,7 +103,7 @@ pub fn update(
             .unwrap_or_else(|so_far| relax(&planes, walls, so_far, outlook.top_speed)),
         false => clamp_speed(preferred, outlook.top_speed),
     };
-    let velocity = Rules::restrain(velocity, &contacts, &planes[..walls]);
+    let velocity = restrain(velocity, &contacts, &planes[..walls]);
     Outcome { velocity, hindrance: rules.hindrance(preferred, speed, velocity) }
 }
 

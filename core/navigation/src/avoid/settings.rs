@@ -15,7 +15,7 @@ pub enum Routing {
 }
 
 /// How characters walk and get past each other. Start from a preset: [`Self::game`], which has the
-/// defaults, or [`Self::pedestrian`].
+/// defaults, [`Self::pedestrian`] or [`Self::brisk`].
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -28,19 +28,30 @@ pub struct Movement {
     pub range: f32,
     /// Seconds taken to come within a third of a new velocity, 0 to 5. Avoiding is not delayed.
     pub response: f32,
-    /// Seconds of walking kept clear to the people ahead, 0 to 5. It makes speed fall with density,
-    /// spreads a jam sideways, and sets the flow through doors. Under a nanosecond, it turns all that off.
+    /// Seconds of walking kept clear to the people ahead, 0 to 5. It makes speed fall with density, and sets the flow
+    /// through doors. Those who keep one also keep elbow room, and dodge the oncoming early. Under a nanosecond, it turns
+    /// all that off.
     pub time_gap: f32,
+    /// With a time gap, how many times the speed at which the gap ahead opens they add to their own, 0 to 5. With 0 they wait
+    /// for the room, and with more they close up as it comes.
+    pub eagerness: f32,
+    /// The share of its radius that a body gives up in a press, by turning its shoulders, 0 to 0.5. A body of over 0.3 m
+    /// gives up no more than one of 0.3 m.
+    pub narrowing: f32,
     /// How far those who are held up veer to their right, from −1 (left) to 1. It sorts opposing
-    /// streams into lanes. It is also the side on which those who are slowed pass an oncoming stream.
+    /// streams into lanes. It is also the side on which they prefer to pass the oncoming.
     pub keep_right: f32,
+    /// The share of their speed that they keep going up stairs, along the slope, 0.05 to 1.
+    pub stairs_up: f32,
+    /// The same, going down.
+    pub stairs_down: f32,
     /// What ways are chosen by. Default: [`Routing::Quickest`].
     pub routing: Routing,
 }
 
 impl Movement {
     /// Keeps pace and flows round others: a radius of 0.25 m, a horizon of 1.5 s, a range of 3 m, a response of
-    /// 0.15 s, no time gap, and `keep_right` 0.4. The default.
+    /// 0.15 s, no time gap, no narrowing, `keep_right` 0.4, and full speed on stairs. The default.
     pub fn game() -> Self {
         Self {
             radius: 0.25,
@@ -48,23 +59,48 @@ impl Movement {
             range: 3.0,
             response: 0.15,
             time_gap: 0.0,
+            eagerness: 0.0,
+            narrowing: 0.0,
             keep_right: 0.4,
+            stairs_up: 1.0,
+            stairs_down: 1.0,
             routing: Routing::Quickest,
         }
     }
 
-    /// Slows with density as real crowds do: a radius of 0.2 m, a horizon of 1 s, a range of
-    /// 2.5 m, a response of 0.6 s, a time gap of 0.5 s, and `keep_right` 0.4.
+    /// The mixed, unhurried crowd that design guides assume: a radius of 0.2 m, a horizon of 1.1 s, a range of 2.5 m, a
+    /// response of 0.47 s, a time gap of 0.84 s, a narrowing of 0.28, `keep_right` 0.4, and 0.5 of its speed up stairs and
+    /// 0.73 down.
     pub fn pedestrian() -> Self {
         Self {
             radius: 0.2,
-            horizon: 1.0,
+            horizon: 1.1,
             range: 2.5,
-            response: 0.6,
-            time_gap: 0.5,
-            keep_right: 0.4,
-            routing: Routing::Quickest,
+            response: 0.47,
+            time_gap: 0.84,
+            narrowing: 0.28,
+            stairs_up: 0.5,
+            stairs_down: 0.73,
+            ..Self::game()
         }
+    }
+
+    /// Adults who want to get on, as in laboratory trials. It is [`Self::pedestrian`] with a response of 0.15 s, a time gap
+    /// of 0.67 s and an eagerness of 1.7.
+    pub fn brisk() -> Self {
+        Self { response: 0.15, time_gap: 0.67, eagerness: 1.7, ..Self::pedestrian() }
+    }
+
+    /// The share of their speed that they keep on stairs, from `climb` −1 for straight down them to 1 for straight up.
+    #[inline]
+    pub(crate) fn pace_on_stairs(&self, climb: f32) -> f32 {
+        self.stairs_down + (self.stairs_up - self.stairs_down) * (climb + 1.0) / 2.0
+    }
+
+    /// The share by which stairs take longer than a ramp of their slope, as the mean of up and down.
+    #[doc(hidden)]
+    pub fn stair_delay(&self) -> f32 {
+        (1.0 / self.stairs_up + 1.0 / self.stairs_down) / 2.0 - 1.0
     }
 
     #[doc(hidden)]
@@ -74,7 +110,11 @@ impl Movement {
         check_range("range", self.range, 0.5, 50.0)?;
         check_range("response", self.response, 0.0, 5.0)?;
         check_range("time_gap", self.time_gap, 0.0, 5.0)?;
-        check_range("keep_right", self.keep_right, -1.0, 1.0)
+        check_range("eagerness", self.eagerness, 0.0, 5.0)?;
+        check_range("narrowing", self.narrowing, 0.0, 0.5)?;
+        check_range("keep_right", self.keep_right, -1.0, 1.0)?;
+        check_range("stairs_up", self.stairs_up, 0.05, 1.0)?;
+        check_range("stairs_down", self.stairs_down, 0.05, 1.0)
     }
 }
 

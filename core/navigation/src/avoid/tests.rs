@@ -59,13 +59,14 @@ proptest! {
     #![proptest_config(seeded(64))]
 
     #[test]
-    fn the_kernel_matches_the_reference(seed: u32, count in 1..1300_usize, density in 0.02..4.0_f32, walls: bool, pedestrian: bool) {
+    fn the_kernel_matches_the_reference(seed: u32, count in 1..1300_usize, density in 0.02..4.0_f32, walls: bool, preset in 0..4_usize) {
         let side = (count as f32 / density).sqrt().max(4.0) / 2.0;
         let square = |reach: f32| vec![[-reach, -reach], [reach, -reach], [reach, reach], [-reach, reach]];
         let level = walls.then(|| Level::from_outline(&square(side), &[square(0.3 * side)]).unwrap());
         let (index, agents, intents) = random_crowd(&mut Random(seed), count, side, level.as_ref());
         let mesh = level.as_ref().map(|level| Walls { mesh: &level.0, barred: &[] });
-        let movement = if pedestrian { Movement::pedestrian() } else { Movement::game() };
+        let narrowing = Movement { narrowing: 0.2, ..Movement::game() };
+        let movement = [Movement::game(), narrowing, Movement::pedestrian(), Movement::brisk()][preset];
         let expected: Vec<Outcome> = (0..count).map(|place| reference::update((&index, &intents), mesh, &movement, 0.03, place)).collect();
         for workers in every_level() {
             let mut agents = agents.clone();

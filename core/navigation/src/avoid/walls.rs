@@ -4,7 +4,8 @@ use glam::Vec2;
 use teem_simd::maths::Real;
 
 use super::rules::{Plane, Rules, SIDESTEP, Vector};
-use super::{NEIGHBOURS, WALLS};
+use super::walking::{WALL_ROOM, wall_push};
+use super::{Agent, NEIGHBOURS, WALLS};
 use crate::level::{Girth, Limits, Mesh, NONE, Place, Walkable};
 
 /// Seconds ahead that walls are avoided.
@@ -76,37 +77,50 @@ pub(super) fn hidden(
     hidden
 }
 
+/// What the nearest walls mean for one agent.
+pub(super) struct NearWalls {
+    /// The first `count` keep it off them.
+    pub planes: [Plane<f32>; WALLS],
+    pub count: usize,
+    /// For one on foot, the sum of the normals of the nearest two, each times its [push](wall_push).
+    pub push: Vector<f32>,
+}
+
 impl Rules {
-    /// The planes that keep one agent off the nearest walls, and how many there are.
+    /// Those of an agent that is on the triangle `surface`, if it is on any.
     pub fn walls(
         &self,
         ground: &Walkable,
         surface: u32,
-        position: [f32; 2],
-        radius: f32,
+        agent: &Agent,
         top_speed: f32,
-    ) -> ([Plane<f32>; WALLS], usize) {
-        let mut planes = [Plane::OPEN; WALLS];
-        let horizon = WALL_HORIZON.max(self.dt);
+    ) -> NearWalls {
+        let mut near = NearWalls { planes: [Plane::OPEN; WALLS], count: 0, push: [0.0; 2] };
         if surface == NONE {
-            return (planes, 0);
+            return near;
         }
+        let horizon = WALL_HORIZON.max(self.dt);
+        let room = if self.is_on_foot { WALL_ROOM } else { 0.0 };
         let (walls, count) = ground.nearest_walls::<WALLS>(
-            Place { triangle: surface, point: position.into() },
-            radius + top_speed * horizon,
+            Place { triangle: surface, point: agent.position.into() },
+            agent.radius + room.max(top_speed * horizon),
         );
+        let radius = self.narrowed(agent.radius, agent.stall);
         // A body that is too near a wall backs off it, but not where the wall opposite is too near as well.
         let pinched = count > 1
             && walls[1].distance < radius + 0.02
             && walls[0].normal.dot(walls[1].normal) < -0.5;
-        for (plane, wall) in planes.iter_mut().zip(&walls[..count]) {
-            let offset = ((radius - Girth::GIVE - wall.distance) / horizon).min(if pinched {
-                0.0
-            } else {
-                0.3 * SIDESTEP
-            });
+        let backing = if pinched { 0.0 } else { 0.3 * SIDESTEP };
+        for (plane, wall) in near.planes.iter_mut().zip(&walls[..count]) {
+            let offset = ((radius - Girth::GIVE - wall.distance) / horizon).min(backing);
             *plane = Plane { normal: wall.normal.into(), offset };
         }
-        (planes, count)
+        near.count = count;
+        if self.is_on_foot {
+            let nearest = walls[..count].iter().take(2);
+            let pushes = nearest.map(|wall| wall.normal * wall_push(wall.distance - agent.radius));
+            near.push = pushes.sum::<Vec2>().into();
+        }
+        near
     }
 }

@@ -79,6 +79,7 @@ impl Mesh {
         for triangle in 0..self.triangles.len() {
             if let Some(length) = self.stair_length(triangle as u32) {
                 self.triangles[triangle].toll *= length;
+                self.triangles[triangle].is_stairs = true;
             }
         }
     }

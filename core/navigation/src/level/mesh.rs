@@ -41,6 +41,8 @@ pub struct Triangle {
     pub(crate) ground_speed: f32,
     /// What a metre of it costs a route, in metres of plain ground.
     pub(super) toll: f32,
+    /// Whether it is on stairs, which cost more for those who are slow on them.
+    pub(super) is_stairs: bool,
     /// Who is kept off it, and off any triangle that meets it at each corner.
     pub(super) limits: Limits,
     pub(super) corner_limits: [Limits; 3],
@@ -68,6 +70,7 @@ impl Triangle {
             speed,
             ground_speed: 1.0,
             toll: 1.0 / speed,
+            is_stairs: false,
             limits: 0,
             corner_limits: [0; 3],
             door: None,

@@ -29,6 +29,8 @@ pub struct Walkable<'a> {
     mesh: &'a Mesh,
     /// The limits that apply.
     pub barred: Limits,
+    /// The share by which stairs cost it more than they do one who keeps its speed.
+    stair_delay: f32,
     /// What the crowd adds to the toll of each triangle, and to the cost of going on to a link at each end. They are
     /// empty where there is none.
     crowd: &'a [f32],
@@ -54,7 +56,7 @@ impl Mesh {
     /// Its open ground that has none of these limits.
     #[inline]
     pub fn without(&self, barred: Limits) -> Walkable<'_> {
-        Walkable { mesh: self, barred, crowd: &[], queues: &[] }
+        Walkable { mesh: self, barred, stair_delay: 0.0, crowd: &[], queues: &[] }
     }
 
     /// Whether anyone is kept from anywhere.
@@ -90,6 +92,12 @@ impl Mesh {
 }
 
 impl<'a> Walkable<'a> {
+    /// The same, for one who takes longer on stairs by this share.
+    #[inline]
+    pub(crate) fn with_stair_delay(self, stair_delay: f32) -> Self {
+        Self { stair_delay, ..self }
+    }
+
     /// The same, with a crowd on it.
     #[inline]
     pub(crate) fn crowded(self, crowding: &'a Crowding) -> Self {
@@ -106,7 +114,8 @@ impl<'a> Walkable<'a> {
     /// What a metre costs when it is empty.
     #[inline]
     pub(crate) fn own_toll(&self, triangle: u32) -> f32 {
-        self.triangles[triangle as usize].toll
+        let own = &self.triangles[triangle as usize];
+        if own.is_stairs { own.toll * (1.0 + self.stair_delay) } else { own.toll }
     }
 
     /// What the crowd adds to the cost of a metre.

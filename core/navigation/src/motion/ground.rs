@@ -8,7 +8,7 @@ use teem_table::workers::Workers;
 use teem_table::{Columns, Outbox, Row};
 
 use super::Steering;
-use crate::avoid::{Agent, Walls};
+use crate::avoid::{Agent, Movement, Walls};
 use crate::level::{Cover, Place};
 
 /// Rise over run beyond which a change of height is a step, and not a slope.
@@ -18,6 +18,7 @@ const STEEPEST: f32 = 1.5;
 pub fn update(
     workers: &Workers,
     walls: Walls,
+    movement: &Movement,
     steering: &mut Columns<Steering>,
     bodies: &mut Columns<Body>,
     agents: &[Agent],
@@ -41,7 +42,8 @@ pub fn update(
             let position = mesh.position(place);
             let run = place.point - from.point;
             let rise = (position[1] - old_height) / run.length().max(1e-4);
-            let slope = match mesh.stairs(place) {
+            let stairs = mesh.stairs(place);
+            let slope = match stairs {
                 Some(gradient) => gradient.dot(run.normalize_or_zero()),
                 None if rise.abs() < STEEPEST => rise,
                 None => 0.0,
@@ -61,6 +63,8 @@ pub fn update(
                 }
                 None => triangle.speed,
             };
+            let climb = stairs.map(|gradient| slope / gradient.length().max(1e-6));
+            let pace = pace * climb.map_or(1.0, |climb| movement.pace_on_stairs(climb));
             (pace / (1.0 + slope * slope).sqrt()).set(&mut steering.footing, lane);
         }
     });

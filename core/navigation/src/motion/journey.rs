@@ -130,6 +130,8 @@ pub struct Surroundings<'a> {
     pub dt: f32,
     /// Whether routes count the crowd, unless they say otherwise.
     pub heeds_crowd: bool,
+    /// The share by which everyone takes longer on stairs.
+    pub stair_delay: f32,
     /// Where a character is.
     pub find: &'a (dyn Fn(Handle) -> Option<[f32; 3]> + Sync),
 }
@@ -306,6 +308,7 @@ impl Journey {
     ) -> Option<Walkable<'a>> {
         let mesh = world.mesh?;
         let ground = mesh.without(mesh.barred_to(walker.groups, walker.from.triangle));
+        let ground = ground.with_stair_delay(world.stair_delay);
         Some(if self.heeds_crowd(world) { ground.crowded(&world.planner.crowding) } else { ground })
     }
 
@@ -327,6 +330,7 @@ impl Journey {
             heeds_crowd: self.heeds_crowd(world),
             approaches: self.has(flag::APPROACHES),
             pace: Query::pace_class(mesh, walker.speed),
+            stair_delay: world.stair_delay,
         })
     }
 }

@@ -165,6 +165,7 @@ impl Job {
                 && member.query.target.is_plausible(legs)
                 && (0.0..=teem_table::limits::RADIUS).contains(&member.radius)
                 && (0.0..=1e9).contains(&member.query.pace)
+                && (0.0..=1e9).contains(&member.query.stair_delay)
         };
         let Some(first) = self.members.first().copied() else {
             self.end_round();

@@ -45,6 +45,9 @@ pub struct Query {
     pub approaches: bool,
     /// About how fast they walk, from [`Self::pace_class`].
     pub pace: f32,
+    /// The share by which they take longer on stairs.
+    #[serde(default)]
+    pub stair_delay: f32,
 }
 
 /// What requests are sorted by, so that those which can share a search come together.
@@ -86,9 +89,10 @@ impl Query {
             self.heeds_crowd.into(),
             self.approaches.into(),
             self.pace.to_bits(),
+            self.stair_delay.to_bits(),
         ];
         Batch {
-            query: target.and(bytemuck::bytes_of::<[u32; 4]>(&flags)).0,
+            query: target.and(bytemuck::bytes_of::<[u32; 5]>(&flags)).0,
             square: [square.y as i16, square.x as i16],
         }
     }
@@ -100,7 +104,7 @@ impl Query {
         crowding: &'a Crowding,
         radius: f32,
     ) -> Terms<'a> {
-        let ground = mesh.without(self.barred);
+        let ground = mesh.without(self.barred).with_stair_delay(self.stair_delay);
         Terms {
             ground: if self.heeds_crowd { ground.crowded(crowding) } else { ground },
             width: Girth::width(radius),

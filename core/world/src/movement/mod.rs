@@ -19,7 +19,7 @@ pub use nearby::{Nearby, Probe};
 pub use neighbours::Neighbours;
 pub(crate) use neighbours::{LazyIndex, Neighbourhood, row_of};
 pub(crate) use passes::{Moving, mesh_of, stand};
-pub(crate) use snapshot::{SavedBarrier, is_plausible_goal};
+pub(crate) use snapshot::{SavedBarrier, is_plausible_goal, migrate_preset};
 use teem_navigation::level::{Escape, with_barriers_fixed};
 use teem_navigation::motion::Steering;
 use teem_navigation::motion::detour::Hindered;

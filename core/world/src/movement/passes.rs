@@ -98,6 +98,7 @@ impl Moving<'_> {
                 motion::ground::update(
                     workers,
                     Walls { mesh, barred: self.neighbourhood.barred.get(start..).unwrap_or(&[]) },
+                    &self.movement.settings,
                     steering,
                     &mut table.bodies,
                     &self.neighbourhood.agents[start..],

@@ -3,7 +3,7 @@
 use super::{BarrierId, MovementState, Ride, SteeredColumns, mesh_of};
 use crate::snapshot::Setting;
 use crate::snapshot::plausible::{LARGEST_NUMBER, are_moderate};
-use crate::{Area, Goal};
+use crate::{Area, Goal, Movement};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use teem_navigation::level::geometry::Polygon;
@@ -18,6 +18,18 @@ use teem_table::limits;
 
 /// Metres by which two bakes of the same ground may differ.
 const ROUNDING: f32 = 0.001;
+
+/// Settings that were stored for the first model of walking. Its `pedestrian` preset becomes today's, as its numbers
+/// would now make a far quicker crowd. Settings of the user's own stay.
+pub(crate) fn migrate_preset(stored: Movement) -> Movement {
+    let Movement { radius, horizon, range, response, time_gap, keep_right, routing, .. } = stored;
+    if [radius, horizon, range, response, time_gap, keep_right] != [0.2, 1.0, 2.5, 0.6, 0.5, 0.4] {
+        return stored;
+    }
+    let mut movement = Movement::pedestrian();
+    movement.routing = routing;
+    movement
+}
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedBarrier {

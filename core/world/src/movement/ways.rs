@@ -171,7 +171,13 @@ impl MovementState {
         find: &'a (dyn Fn(Handle) -> Option<[f32; 3]> + Sync),
         dt: f32,
     ) -> Surroundings<'a> {
-        let heeds_crowd = self.settings.routing == Routing::Quickest;
-        Surroundings { mesh: mesh_of(&self.level), planner: &self.planner, dt, heeds_crowd, find }
+        Surroundings {
+            mesh: mesh_of(&self.level),
+            planner: &self.planner,
+            dt,
+            heeds_crowd: self.settings.routing == Routing::Quickest,
+            stair_delay: self.settings.stair_delay(),
+            find,
+        }
     }
 }

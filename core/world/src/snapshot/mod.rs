@@ -28,7 +28,7 @@ use teem_table::source::Source;
 use teem_table::{Digest, Location, Sheet, Slots, limits};
 
 use crate::items::SavedItem;
-use crate::movement::{Ride, SavedBarrier, mesh_of};
+use crate::movement::{Ride, SavedBarrier, mesh_of, migrate_preset};
 use crate::step::Clock;
 use crate::table::Table;
 use crate::{Error, Event, FilterSettings, Goal, Machine, Movement, World, WorldSettings, event};
@@ -95,6 +95,8 @@ struct Saved {
     history: u64,
     filter: FilterSettings,
     movement: Movement,
+    /// Which model of walking that was set for. In the first, 0, a time gap went with other settings.
+    walking_model: u32,
     search_budget: u32,
     water_level: Option<f32>,
     level: Option<Source>,
@@ -137,6 +139,7 @@ impl World {
             history: self.events.history,
             filter: self.feeds.settings,
             movement: self.movement.settings,
+            walking_model: 1,
             search_budget: self.movement.search_budget,
             water_level: self.items.water_level,
             level: mesh.map(|mesh| mesh.source),
@@ -234,6 +237,7 @@ impl World {
             water_level,
             ..
         } = saved;
+        let movement = if saved.walking_model == 0 { migrate_preset(movement) } else { movement };
         require(
             (0.0..1e11).contains(&time) && tick.max(spawned).max(barriers_added) < 1 << 62,
             "settings",

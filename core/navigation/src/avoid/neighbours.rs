@@ -1,0 +1,199 @@
+//! Puts the neighbours of a block of agents into lanes.
+
+use teem_simd::maths::Real;
+use teem_simd::{
+    Floats, LANES, Select, Simd, SimdBase, SimdInt, SimdMask, Words, gather_rows, transpose,
+};
+
+use super::blocks::Block;
+use super::kernel::Task;
+use super::rules::{COINCIDENT, FAR, Fields, Vector, dot, nudge};
+use super::{Agent, Index, NEIGHBOURS, large, nearest, walls};
+use crate::level::{Mesh, NONE, Place};
+
+/// The first four fields of eight agents, or the last.
+#[inline(always)]
+pub(super) fn fetch<S: Simd>(
+    simd: S,
+    index: &Index,
+    places: &[u32; LANES],
+    half: usize,
+) -> [Floats<S>; 4] {
+    let agents = bytemuck::cast_slice::<_, [[f32; 4]; 2]>(&index.agents);
+    gather_rows(
+        simd,
+        #[inline(always)]
+        |lane| &agents[places[lane] as usize][half],
+    )
+}
+
+#[inline(always)]
+pub(super) fn join<S: Simd>(
+    [a, b, c, d]: [Floats<S>; 4],
+    [e, f, g, h]: [Floats<S>; 4],
+) -> Fields<Floats<S>> {
+    [a, b, c, d, e, f, g, h].into()
+}
+
+/// One neighbour of each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Neighbour<S: Simd> {
+    pub offset: Vector<Floats<S>>,
+    pub velocity: Vector<Floats<S>>,
+    pub places: [u32; LANES],
+}
+
+impl Task<'_> {
+    /// The wanted velocity's two parts and the height of the agents at some places.
+    #[inline(always)]
+    pub fn intents_of<S: Simd>(&self, simd: S, places: &[u32; LANES]) -> [Floats<S>; 3] {
+        let rows = bytemuck::cast_slice::<_, [f32; 4]>(self.intents);
+        let [x, z, height, _] = gather_rows(
+            simd,
+            #[inline(always)]
+            |lane| &rows[self.index.number(places[lane] as usize)],
+        );
+        [x, z, height]
+    }
+
+    /// Fills `near`, nearest first. Where a lane has no more, it has its own place there, and an offset of [`FAR`].
+    /// Returns whether any large body may be among them.
+    #[inline(always)]
+    pub fn find_neighbours<S: Simd>(
+        &self,
+        simd: S,
+        block: &Block,
+        (own, own_places, heights): (&Fields<Floats<S>>, Words<S>, Floats<S>),
+        near: &mut [Neighbour<S>; NEIGHBOURS],
+    ) -> bool {
+        let index = self.index;
+        let far = Floats::splat(simd, FAR);
+        let limit = nearest::limit(index, self.rules.movement.range);
+        let keys = match index.plain_radius.is_some() {
+            true => nearest::find::<S, true>(simd, index, block, own, heights, limit),
+            false => nearest::find::<S, false>(simd, index, block, own, heights, limit),
+        };
+
+        // Short loops keep more in flight than one long chain of roots and divisions.
+        for slot in 0..NEIGHBOURS {
+            let present = keys[slot].simd_lt(limit);
+            present
+                .select(nearest::places(simd, block, keys[slot]), own_places)
+                .store_array(&mut near[slot].places);
+        }
+        let has_large = index.pairs.meets(block.agents.clone());
+        if has_large {
+            self.add_large(block, near);
+        }
+        for slot in 0..NEIGHBOURS {
+            let present = Words::load_array_ref(simd, &near[slot].places).simd_ne(own_places);
+            let [x, z, velocity @ ..] = fetch(simd, index, &near[slot].places, 0);
+            near[slot].offset = [present.select(x - own.position[0], far), z - own.position[1]];
+            near[slot].velocity = velocity;
+        }
+        if let Some(walls) = self.walls {
+            self.hide(simd, walls.mesh, block, if has_large { FAR } else { index.reach }, near);
+        }
+        let mut least = far;
+        for neighbour in &*near {
+            least = least.at_most(dot(neighbour.offset, neighbour.offset));
+        }
+        if least.simd_lt(COINCIDENT).any_true() {
+            for Neighbour { offset, places, .. } in &mut *near {
+                let coincide = dot(*offset, *offset).simd_lt(COINCIDENT);
+                let apart = nudge(small(own_places), small(Words::load_array_ref(simd, places)));
+                *offset =
+                    [coincide.select(apart[0], offset[0]), coincide.select(apart[1], offset[1])];
+            }
+        }
+        has_large
+    }
+
+    /// Adds the large bodies that are near to each lane's neighbours.
+    #[cold]
+    fn add_large<S: Simd>(&self, block: &Block, near: &mut [Neighbour<S>; NEIGHBOURS]) {
+        let index = self.index;
+        for (lane, place) in block.agents.clone().enumerate() {
+            if index.pairs.meets(place..place + 1) {
+                let mut neighbours = std::array::from_fn(|slot| near[slot].places[lane]);
+                large::merge(index, place, index.pairs.partners(place), &mut neighbours);
+                for (slot, other) in neighbours.into_iter().enumerate() {
+                    near[slot].places[lane] = other;
+                }
+            }
+        }
+    }
+
+    /// Takes those who are behind a wall out of each lane's neighbours. Here the lanes are one agent's neighbours.
+    #[inline(always)]
+    fn hide<S: Simd>(
+        &self,
+        simd: S,
+        mesh: &Mesh,
+        block: &Block,
+        reach: f32,
+        near: &mut [Neighbour<S>; NEIGHBOURS],
+    ) {
+        let index = self.index;
+        let zero = Floats::splat(simd, 0.0);
+        let mut offsets = [[[zero; LANES]; 2]; 2];
+        for slot in 0..NEIGHBOURS {
+            for axis in 0..2 {
+                offsets[slot / LANES][axis][slot % LANES] = near[slot].offset[axis];
+            }
+        }
+        let [[first_x, first_z], [last_x, last_z]] = offsets;
+        let first = [transpose(simd, first_x), transpose(simd, first_z)];
+        let last = [transpose(simd, last_x), transpose(simd, last_z)];
+        for (lane, place) in block.agents.clone().enumerate() {
+            let triangle = self.intents[index.number(place as usize)].surface;
+            if near[0].places[lane] == place || triangle == NONE || mesh.is_remote(triangle, reach)
+            {
+                continue;
+            }
+            let count = near.iter().filter(|neighbour| neighbour.places[lane] != place).count();
+            let from = Place { triangle, point: index.agents[place as usize].position.into() };
+            let hidden = walls::hidden(
+                mesh,
+                from,
+                (1 << count) - 1,
+                #[inline(always)]
+                |ends| {
+                    let first = walls::leaving([first[0][lane], first[1][lane]], ends).simd_lt(0.0);
+                    let last = walls::leaving([last[0][lane], last[1][lane]], ends).simd_lt(0.0);
+                    (first.to_bitmask() | last.to_bitmask() << LANES) as u32
+                },
+            );
+            if hidden != 0 {
+                close_ranks(near, lane, hidden, (place, &index.agents[place as usize]));
+            }
+        }
+    }
+}
+
+/// Takes some of one lane's neighbours out, a bit for each, and keeps the rest in order. The lane is that of this agent.
+#[inline(always)]
+fn close_ranks<S: Simd>(
+    near: &mut [Neighbour<S>; NEIGHBOURS],
+    lane: usize,
+    gone: u32,
+    (place, own): (u32, &Agent),
+) {
+    let mut kept = (0..NEIGHBOURS).filter(|slot| gone >> slot & 1 == 0);
+    for slot in 0..NEIGHBOURS {
+        let source = kept.next();
+        near[slot].places[lane] = source.map_or(place, |source| near[source].places[lane]);
+        for axis in 0..2 {
+            near[slot].offset[axis][lane] =
+                source.map_or([FAR, 0.0][axis], |source| near[source].offset[axis][lane]);
+            near[slot].velocity[axis][lane] =
+                source.map_or(own.velocity[axis], |source| near[source].velocity[axis][lane]);
+        }
+    }
+}
+
+/// The low bits of places, which floats hold exactly with room for a fraction.
+#[inline(always)]
+fn small<S: Simd>(places: Words<S>) -> Floats<S> {
+    (places & 4095).cast_signed().to_float()
+}

@@ -1,0 +1,254 @@
+//! How someone walks among others: the velocity that it prefers, before collisions are avoided.
+//!
+//! It is written once for a float or for lanes. docs/movement.md has the model on one page. A *veer* is the tangent of an
+//! angle to the right of the way. The constants marked as fitted were fitted together, to the cases that `teem validate` marks.
+
+use teem_simd::maths::Real;
+
+use super::rules::{FAR, Fields, Rules, SIDESTEP, Vector, difference, dot};
+
+/// How much faster than it wants anyone may go to avoid another.
+const HURRY: f32 = 1.25;
+
+/// The share of their two radii that is no room to walk in. Fitted: bodies are less deep than wide.
+const DEPTH: f32 = 0.96;
+/// What a metre to the side counts as, in metres ahead. Fitted: it lets files interleave.
+const SIDEWAYS: f32 = 1.5;
+/// Metres per second at which one with no room still shuffles on. Fitted: real jams never quite stop.
+const SHUFFLE: f32 = 0.04;
+
+/// Metres between bodies within which they steer apart, and the veer from one who touches at the side. Fitted: they spread a
+/// stream over the width that it has.
+const ELBOW_ROOM: f32 = 1.5;
+const ELBOW_VEER: f32 = 1.1;
+/// The same for a wall. Fitted: they make the unused margin of a door.
+pub(super) const WALL_ROOM: f32 = 0.38;
+const WALL_VEER: f32 = 2.0;
+
+/// The veer from someone who is about to meet it head on. Fitted: it makes lanes.
+const DODGE_VEER: f32 = 1.45;
+/// The miss, in their two radii, from which the side to pass on is plain, and beyond which there is no need to dodge.
+const PLAIN_MISS: f32 = 0.2;
+const WIDE_MISS: f32 = 2.5;
+
+/// The stall from which two who oppose each other insist on their own sides, and how many times harder they then veer.
+/// Less leaves them face to face in a corridor that is two bodies wide.
+pub(super) const STAND_OFF: f32 = 0.3;
+const INSISTENCE: f32 = 8.0;
+
+/// The greatest veer, 56°, so that everyone still gains on their way.
+const MOST_VEER: f32 = 1.5;
+/// Metres per second at which one who is slowed can still step to the side. Fitted.
+const SIDLE: f32 = 0.55;
+
+/// The stall at which a body is at its narrowest.
+const FULL_PRESS: f32 = 0.5;
+/// Metres of radius beyond which a body is no person's, and gives up no more than one would.
+const BROADEST: f32 = 0.3;
+
+/// Metres per second below which a wanted velocity fades from being a heading.
+const STILL: f32 = 1e-3;
+
+/// Where someone means to go.
+#[derive(Clone, Copy)]
+pub(super) struct Purpose<R> {
+    /// A unit vector, or nothing for one who stands.
+    pub heading: Vector<R>,
+    speed: R,
+}
+
+impl<R: Real> Purpose<R> {
+    #[inline(always)]
+    pub fn of(wanted: Vector<R>) -> Self {
+        let speed = dot(wanted, wanted).root();
+        let inverse = speed.constant(1.0) / speed.at_least(speed.constant(STILL));
+        Self { heading: [wanted[0] * inverse, wanted[1] * inverse], speed }
+    }
+}
+
+/// A neighbour, as one on foot sees it.
+#[derive(Clone, Copy)]
+pub(super) struct Other<R> {
+    pub offset: Vector<R>,
+    pub velocity: Vector<R>,
+    pub heading: Vector<R>,
+    /// Its radius and the walker's.
+    pub radii: R,
+}
+
+/// What an agent has made of its surroundings so far.
+#[derive(Clone, Copy)]
+pub(super) struct Outlook<R> {
+    wanted: Vector<R>,
+    purpose: Purpose<R>,
+    pub top_speed: R,
+    /// The speed that the room ahead allows.
+    allowed: R,
+    veer: R,
+    /// From 0 to 1, how squarely any neighbour means to go the other way.
+    opposition: R,
+    /// The velocity by which it makes room for others.
+    pub retreat: Vector<R>,
+}
+
+impl<R: Real> Outlook<R> {
+    #[inline(always)]
+    pub fn new(wanted: Vector<R>) -> Self {
+        let purpose = Purpose::of(wanted);
+        let zero = purpose.speed.constant(0.0);
+        Self {
+            wanted,
+            purpose,
+            top_speed: (purpose.speed * HURRY).at_least(zero.constant(SIDESTEP)),
+            allowed: purpose.speed,
+            veer: zero,
+            opposition: zero,
+            retreat: [zero; 2],
+        }
+    }
+
+    #[inline(always)]
+    pub fn speed(&self) -> R {
+        self.purpose.speed
+    }
+
+    #[inline(always)]
+    fn to_the_right(&self, vector: Vector<R>) -> R {
+        vector[1] * self.purpose.heading[0] - vector[0] * self.purpose.heading[1]
+    }
+
+    /// From 0 to 1, how much a heading is against its own.
+    #[inline(always)]
+    fn opposition_of(&self, heading: Vector<R>) -> R {
+        (-dot(self.purpose.heading, heading)).at_least(self.veer.constant(0.0))
+    }
+
+    /// Notes a neighbour's heading.
+    #[inline(always)]
+    pub fn face(&mut self, heading: Vector<R>) {
+        self.opposition = self.opposition.at_least(self.opposition_of(heading));
+    }
+
+    /// Steers off the walls, given the sum of their [pushes](wall_push).
+    #[inline(always)]
+    pub fn keep_off(&mut self, push: Vector<R>) {
+        self.veer = self.veer + self.to_the_right(push) * WALL_VEER;
+    }
+}
+
+/// From 1 for no gap to 0 for all the room that is wanted, with no kink there.
+#[inline(always)]
+fn closeness<R: Real>(gap: R, room: f32) -> R {
+    let one = gap.constant(1.0);
+    let share = (one - gap * (1.0 / room)).within(gap.constant(0.0), one);
+    share * share
+}
+
+/// How hard a wall at this gap from a body turns it away.
+#[inline(always)]
+pub(super) fn wall_push(gap: f32) -> f32 {
+    closeness(gap, WALL_ROOM)
+}
+
+impl Rules {
+    /// A body's radius with its shoulders turned as far as they go.
+    #[inline(always)]
+    pub fn narrowest<R: Real>(&self, radius: R) -> R {
+        radius - radius.at_most(radius.constant(BROADEST)) * self.movement.narrowing
+    }
+
+    /// Its radius as it is now: the more it is held up, the narrower.
+    #[inline(always)]
+    pub fn narrowed<R: Real>(&self, radius: R, stall: R) -> R {
+        let press = (stall * (1.0 / FULL_PRESS)).at_most(stall.constant(1.0));
+        radius - (radius - self.narrowest(radius)) * press
+    }
+
+    /// Has one on foot allow for a neighbour.
+    #[inline(always)]
+    pub fn regard<R: Real>(&self, outlook: &mut Outlook<R>, own: &Fields<R>, other: &Other<R>) {
+        let Other { offset, radii, .. } = *other;
+        let zero = radii.constant(0.0);
+        let one = radii.constant(1.0);
+        let distance = dot(offset, offset).root();
+        let inverse = one / distance.at_least(zero.constant(1e-9));
+        let ahead = dot(offset, outlook.purpose.heading);
+        let aside = outlook.to_the_right(offset);
+
+        // It keeps its time gap to whoever leads along their mean heading. So of two who merge just one waits, and of two
+        // who meet neither does.
+        let lead = (ahead + dot(offset, other.heading)) * inverse * 0.5;
+        let spacing = (ahead * ahead + aside * aside * (SIDEWAYS * SIDEWAYS)).root();
+        let room = (spacing - radii * DEPTH).at_least(zero);
+        let opening =
+            (dot(difference(other.velocity, own.velocity), offset) * inverse).at_least(zero);
+        let speed = room * self.per_time_gap + opening * self.movement.eagerness + SHUFFLE;
+        outlook.allowed = outlook.allowed.at_most(speed / lead.at_least(zero.constant(1e-6)));
+
+        let elbow = closeness(distance - radii, ELBOW_ROOM) * aside * inverse * ELBOW_VEER;
+
+        // One who is only a little to its right is still passed on the right.
+        let miss = aside / radii - self.movement.keep_right;
+        let side = (miss * (1.0 / PLAIN_MISS)).within(-one, one);
+        let threat = (one - miss.magnitude() * (1.0 / WIDE_MISS)).at_least(zero)
+            * (one - distance * self.per_range).at_least(zero)
+            * outlook.opposition_of(other.heading);
+        let dodge = zero.if_below(ahead, side * threat * DODGE_VEER, zero);
+        outlook.veer = outlook.veer - elbow - dodge;
+    }
+
+    /// The velocity to aim for in this step, and the speed that it is heading towards. `nearest` is the offset of its
+    /// first neighbour.
+    #[inline(always)]
+    pub fn prefer<R: Real>(
+        &self,
+        outlook: &Outlook<R>,
+        own: &Fields<R>,
+        nearest: Vector<R>,
+    ) -> (Vector<R>, R) {
+        let Outlook { wanted, allowed, retreat, .. } = *outlook;
+        let zero = allowed.constant(0.0);
+        let stand_off = ((own.stall - STAND_OFF) * (1.0 / (1.0 - STAND_OFF))).at_least(zero);
+        let urge = own.stall + stand_off * outlook.opposition * INSISTENCE;
+        // Alone, it is held up by a wall, and veering would undo a slide along that to the left.
+        let to_own_side =
+            nearest[0].if_below(zero.constant(FAR / 2.0), urge * self.movement.keep_right, zero);
+        let most = zero.constant(MOST_VEER);
+        let veer = (outlook.veer + to_own_side).within(-most, most);
+
+        let speed = outlook.speed();
+        let length = (veer * veer + 1.0).root() * speed.at_least(zero.constant(1e-12));
+        let forward = allowed / length;
+        let sideways = allowed.at_least(speed.at_most(zero.constant(SIDLE))) * veer / length;
+        let target = [
+            wanted[0] * forward - wanted[1] * sideways + retreat[0],
+            wanted[1] * forward + wanted[0] * sideways + retreat[1],
+        ];
+        let preferred = [
+            self.ease_towards(own.velocity[0], target[0]),
+            self.ease_towards(own.velocity[1], target[1]),
+        ];
+        (preferred, dot(target, target).root())
+    }
+
+    #[inline(always)]
+    fn ease_towards<R: Real>(&self, now: R, wanted: R) -> R {
+        let lag = (now - wanted) * (1.0 - self.ease);
+        // The lag would otherwise never end, and decay through the denormals, which are slow.
+        lag.magnitude().if_below(lag.constant(1e-4), wanted, wanted + lag)
+    }
+
+    /// From 0 for going as preferred, to 1 for getting nowhere. Smoothed, it is the stall.
+    #[inline(always)]
+    pub fn hindrance<R: Real>(&self, preferred: Vector<R>, speed: R, velocity: Vector<R>) -> R {
+        /// Metres per second below which it wants too little to be hindered.
+        const RESTING: f32 = 0.05;
+        let miss = difference(preferred, velocity);
+        let share = dot(miss, miss).root() / (speed * self.ease).at_least(speed.constant(1e-6));
+        speed.if_below(
+            speed.constant(RESTING),
+            speed.constant(0.0),
+            share.at_most(speed.constant(1.0)),
+        )
+    }
+}
