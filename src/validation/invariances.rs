@@ -53,10 +53,16 @@ fn door(trials: &Trials) -> Outcome {
         ("a door, turned by 37°", moved(|point| Vec2::new(0.8, 0.6).rotate(point))),
         ("a door, moved by 5 cm", moved(|point| point + 0.05)),
         ("a door, moved by 19 km", moved(|point| point + Vec2::new(19_000.0, 0.0))),
+    ];
+    let mut cases = compare(trials, &plans, before)?;
+    let walls = [
         ("a door in a wall of 5 cm", Door { thickness: 0.05, ..door }.plan()),
         ("a door in a wall of 50 cm", Door { thickness: 0.5, ..door }.plan()),
     ];
-    let mut cases = compare(trials, &plans, before)?;
+    // Only the constants of those with a time gap were fitted.
+    let is_fitted = trials.movement.time_gap > 0.0;
+    cases
+        .extend(compare(trials, &walls, before)?.into_iter().map(|case| case.fitted_if(is_fitted)));
 
     let flow = |tracks: &[Track]| [Passage::across(tracks, plan.line).flow()];
     let text = format!("[level]\nfile = 'door.obj'\n{}", plan.groups());

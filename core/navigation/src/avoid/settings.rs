@@ -32,7 +32,7 @@ pub struct Movement {
     /// through doors. Those who keep one also keep elbow room, and dodge the oncoming early. Under a nanosecond, it turns
     /// all that off.
     pub time_gap: f32,
-    /// With a time gap, how many times the speed at which the gap ahead opens they add to their own, 0 to 5. With 0 they wait
+    /// With a time gap, how many times the speed at which the gap ahead opens they add to their own, 0 to 10. With 0 they wait
     /// for the room, and with more they close up as it comes.
     pub eagerness: f32,
     /// The share of its radius that a body gives up in a press, by turning its shoulders, 0 to 0.5. A body of over 0.3 m
@@ -68,27 +68,27 @@ impl Movement {
         }
     }
 
-    /// The mixed, unhurried crowd that design guides assume: a radius of 0.2 m, a horizon of 1.1 s, a range of 2.5 m, a
-    /// response of 0.47 s, a time gap of 0.84 s, a narrowing of 0.28, `keep_right` 0.4, and 0.5 of its speed up stairs and
-    /// 0.73 down.
+    /// The mixed, unhurried crowd that design guides assume: a radius of 0.2 m, a horizon of 0.8 s, a range of 2.5 m, a
+    /// response of 0.4 s, a time gap of 0.8 s, no eagerness, a narrowing of 0.3, `keep_right` 0.4, and 0.5 of its speed up
+    /// stairs and 0.8 down.
     pub fn pedestrian() -> Self {
         Self {
             radius: 0.2,
-            horizon: 1.1,
+            horizon: 0.8,
             range: 2.5,
-            response: 0.47,
-            time_gap: 0.84,
-            narrowing: 0.28,
+            response: 0.4,
+            time_gap: 0.8,
+            narrowing: 0.3,
             stairs_up: 0.5,
-            stairs_down: 0.73,
+            stairs_down: 0.8,
             ..Self::game()
         }
     }
 
-    /// Adults who want to get on, as in laboratory trials. It is [`Self::pedestrian`] with a response of 0.15 s, a time gap
-    /// of 0.67 s and an eagerness of 1.7.
+    /// Adults who want to get on, as in laboratory trials. It is [`Self::pedestrian`] with a time gap of 0.72 s and an
+    /// eagerness of 3.5.
     pub fn brisk() -> Self {
-        Self { response: 0.15, time_gap: 0.67, eagerness: 1.7, ..Self::pedestrian() }
+        Self { time_gap: 0.72, eagerness: 3.5, ..Self::pedestrian() }
     }
 
     /// The share of their speed that they keep on stairs, from `climb` −1 for straight down them to 1 for straight up.
@@ -110,7 +110,7 @@ impl Movement {
         check_range("range", self.range, 0.5, 50.0)?;
         check_range("response", self.response, 0.0, 5.0)?;
         check_range("time_gap", self.time_gap, 0.0, 5.0)?;
-        check_range("eagerness", self.eagerness, 0.0, 5.0)?;
+        check_range("eagerness", self.eagerness, 0.0, 10.0)?;
         check_range("narrowing", self.narrowing, 0.0, 0.5)?;
         check_range("keep_right", self.keep_right, -1.0, 1.0)?;
         check_range("stairs_up", self.stairs_up, 0.05, 1.0)?;

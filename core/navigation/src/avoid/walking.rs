@@ -11,19 +11,24 @@ use super::rules::{FAR, Fields, Rules, SIDESTEP, Vector, difference, dot};
 const HURRY: f32 = 1.25;
 
 /// The share of their two radii that is no room to walk in. Fitted: bodies are less deep than wide.
-const DEPTH: f32 = 0.96;
+const DEPTH: f32 = 0.92;
 /// What a metre to the side counts as, in metres ahead. Fitted: it lets files interleave.
-const SIDEWAYS: f32 = 1.5;
+const SIDEWAYS: f32 = 1.28;
 /// Metres per second at which one with no room still shuffles on. Fitted: real jams never quite stop.
-const SHUFFLE: f32 = 0.04;
+const SHUFFLE: f32 = 0.05;
 
 /// Metres between bodies within which they steer apart, and the veer from one who touches at the side. Fitted: they spread a
 /// stream over the width that it has.
-const ELBOW_ROOM: f32 = 1.5;
-const ELBOW_VEER: f32 = 1.1;
-/// The same for a wall. Fitted: they make the unused margin of a door.
-pub(super) const WALL_ROOM: f32 = 0.38;
-const WALL_VEER: f32 = 2.0;
+const ELBOW_ROOM: f32 = 1.35;
+const ELBOW_VEER: f32 = 2.9;
+/// The share of that veer that one with room ahead takes, and the share of its speed whose loss would make it take all the rest.
+/// Fitted: with no such easing, those who walk freely swerve from everyone.
+const AT_EASE: f32 = 0.25;
+const CRAMPED: f32 = 0.4;
+/// Metres between a body and a wall within which it steers off that, and the veer when they touch. Fitted: they make the
+/// unused margin of a door.
+pub(super) const WALL_ROOM: f32 = 0.35;
+const WALL_VEER: f32 = 2.7;
 
 /// The veer from someone who is about to meet it head on. Fitted: it makes lanes.
 const DODGE_VEER: f32 = 1.45;
@@ -36,10 +41,8 @@ const WIDE_MISS: f32 = 2.5;
 pub(super) const STAND_OFF: f32 = 0.3;
 const INSISTENCE: f32 = 8.0;
 
-/// The greatest veer, 56°, so that everyone still gains on their way.
-const MOST_VEER: f32 = 1.5;
-/// Metres per second at which one who is slowed can still step to the side. Fitted.
-const SIDLE: f32 = 0.55;
+/// The greatest veer, 70°, so that everyone still gains on their way.
+const MOST_VEER: f32 = 2.8;
 
 /// The stall at which a body is at its narrowest.
 const FULL_PRESS: f32 = 0.5;
@@ -85,6 +88,8 @@ pub(super) struct Outlook<R> {
     /// The speed that the room ahead allows.
     allowed: R,
     veer: R,
+    /// How much more closely it is crowded on its left than on its right.
+    crowding: R,
     /// From 0 to 1, how squarely any neighbour means to go the other way.
     opposition: R,
     /// The velocity by which it makes room for others.
@@ -102,6 +107,7 @@ impl<R: Real> Outlook<R> {
             top_speed: (purpose.speed * HURRY).at_least(zero.constant(SIDESTEP)),
             allowed: purpose.speed,
             veer: zero,
+            crowding: zero,
             opposition: zero,
             retreat: [zero; 2],
         }
@@ -185,7 +191,8 @@ impl Rules {
         let speed = room * self.per_time_gap + opening * self.movement.eagerness + SHUFFLE;
         outlook.allowed = outlook.allowed.at_most(speed / lead.at_least(zero.constant(1e-6)));
 
-        let elbow = closeness(distance - radii, ELBOW_ROOM) * aside * inverse * ELBOW_VEER;
+        outlook.crowding =
+            outlook.crowding - closeness(distance - radii, ELBOW_ROOM) * aside * inverse;
 
         // One who is only a little to its right is still passed on the right.
         let miss = aside / radii - self.movement.keep_right;
@@ -194,7 +201,7 @@ impl Rules {
             * (one - distance * self.per_range).at_least(zero)
             * outlook.opposition_of(other.heading);
         let dodge = zero.if_below(ahead, side * threat * DODGE_VEER, zero);
-        outlook.veer = outlook.veer - elbow - dodge;
+        outlook.veer = outlook.veer - dodge;
     }
 
     /// The velocity to aim for in this step, and the speed that it is heading towards. `nearest` is the offset of its
@@ -213,16 +220,17 @@ impl Rules {
         // Alone, it is held up by a wall, and veering would undo a slide along that to the left.
         let to_own_side =
             nearest[0].if_below(zero.constant(FAR / 2.0), urge * self.movement.keep_right, zero);
+        let pace = allowed / outlook.speed().at_least(zero.constant(1e-12));
+        let unease =
+            ((zero.constant(1.0) - pace) * (1.0 / CRAMPED) + AT_EASE).at_most(zero.constant(1.0));
         let most = zero.constant(MOST_VEER);
-        let veer = (outlook.veer + to_own_side).within(-most, most);
+        let veer = (outlook.veer + outlook.crowding * unease * ELBOW_VEER + to_own_side)
+            .within(-most, most);
 
-        let speed = outlook.speed();
-        let length = (veer * veer + 1.0).root() * speed.at_least(zero.constant(1e-12));
-        let forward = allowed / length;
-        let sideways = allowed.at_least(speed.at_most(zero.constant(SIDLE))) * veer / length;
+        let scale = pace / (veer * veer + 1.0).root();
         let target = [
-            wanted[0] * forward - wanted[1] * sideways + retreat[0],
-            wanted[1] * forward + wanted[0] * sideways + retreat[1],
+            (wanted[0] - wanted[1] * veer) * scale + retreat[0],
+            (wanted[1] + wanted[0] * veer) * scale + retreat[1],
         ];
         let preferred = [
             self.ease_towards(own.velocity[0], target[0]),
