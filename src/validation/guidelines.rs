@@ -218,7 +218,8 @@ fn counterflow(trials: &Trials) -> Outcome {
         let [time] = trials.mean(&format!("{level}{going}{coming}"), 900.0, through)?;
         Ok((format!("IMO 8: time until the first 100 are through, against {against}"), time))
     };
-    rising([0, 10, 50, 100].map(time), "s")
+    let cases = rising([0, 10, 50, 100].map(time), "s")?;
+    Ok(cases.into_iter().map(|case| case.fitted_if(true)).collect())
 }
 
 fn closed_exits(trials: &Trials) -> Outcome {

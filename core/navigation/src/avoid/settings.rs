@@ -68,27 +68,27 @@ impl Movement {
         }
     }
 
-    /// The mixed, unhurried crowd that design guides assume: a radius of 0.2 m, a horizon of 0.8 s, a range of 2.5 m, a
-    /// response of 0.4 s, a time gap of 0.8 s, no eagerness, a narrowing of 0.3, `keep_right` 0.4, and 0.5 of its speed up
-    /// stairs and 0.8 down.
+    /// The mixed, unhurried crowd that design guides assume: a radius of 0.2 m, a horizon of 0.7 s, a range of 2.5 m, a
+    /// response of 0.4 s, a time gap of 0.79 s, no eagerness, a narrowing of 0.27, `keep_right` 0.4, and 0.5 of its speed up
+    /// stairs and 0.82 down.
     pub fn pedestrian() -> Self {
         Self {
             radius: 0.2,
-            horizon: 0.8,
+            horizon: 0.7,
             range: 2.5,
             response: 0.4,
-            time_gap: 0.8,
-            narrowing: 0.3,
+            time_gap: 0.79,
+            narrowing: 0.27,
             stairs_up: 0.5,
-            stairs_down: 0.8,
+            stairs_down: 0.82,
             ..Self::game()
         }
     }
 
-    /// Adults who want to get on, as in laboratory trials. It is [`Self::pedestrian`] with a time gap of 0.72 s and an
-    /// eagerness of 3.5.
+    /// Adults who want to get on, as in laboratory trials. It is [`Self::pedestrian`] with a response of 0.56 s, a time
+    /// gap of 0.66 s and an eagerness of 4.5.
     pub fn brisk() -> Self {
-        Self { time_gap: 0.72, eagerness: 3.5, ..Self::pedestrian() }
+        Self { response: 0.56, time_gap: 0.66, eagerness: 4.5, ..Self::pedestrian() }
     }
 
     /// The share of their speed that they keep on stairs, from `climb` −1 for straight down them to 1 for straight up.

@@ -11,27 +11,27 @@ use super::rules::{FAR, Fields, Rules, SIDESTEP, Vector, difference, dot};
 const HURRY: f32 = 1.25;
 
 /// The share of their two radii that is no room to walk in. Fitted: bodies are less deep than wide.
-const DEPTH: f32 = 0.92;
+const DEPTH: f32 = 0.94;
 /// What a metre to the side counts as, in metres ahead. Fitted: it lets files interleave.
-const SIDEWAYS: f32 = 1.28;
+const SIDEWAYS: f32 = 1.15;
 /// Metres per second at which one with no room still shuffles on. Fitted: real jams never quite stop.
-const SHUFFLE: f32 = 0.05;
+const SHUFFLE: f32 = 0.06;
 
 /// Metres between bodies within which they steer apart, and the veer from one who touches at the side. Fitted: they spread a
 /// stream over the width that it has.
-const ELBOW_ROOM: f32 = 1.35;
-const ELBOW_VEER: f32 = 2.9;
+const ELBOW_ROOM: f32 = 1.5;
+const ELBOW_VEER: f32 = 2.6;
 /// The share of that veer that one with room ahead takes, and the share of its speed whose loss would make it take all the rest.
 /// Fitted: with no such easing, those who walk freely swerve from everyone.
 const AT_EASE: f32 = 0.25;
-const CRAMPED: f32 = 0.4;
+const CRAMPED: f32 = 0.28;
 /// Metres between a body and a wall within which it steers off that, and the veer when they touch. Fitted: they make the
 /// unused margin of a door.
-pub(super) const WALL_ROOM: f32 = 0.35;
-const WALL_VEER: f32 = 2.7;
+pub(super) const WALL_ROOM: f32 = 0.42;
+const WALL_VEER: f32 = 1.8;
 
 /// The veer from someone who is about to meet it head on. Fitted: it makes lanes.
-const DODGE_VEER: f32 = 1.45;
+const DODGE_VEER: f32 = 0.8;
 /// The miss, in their two radii, from which the side to pass on is plain, and beyond which there is no need to dodge.
 const PLAIN_MISS: f32 = 0.2;
 const WIDE_MISS: f32 = 2.5;
@@ -40,12 +40,14 @@ const WIDE_MISS: f32 = 2.5;
 /// Less leaves them face to face in a corridor that is two bodies wide.
 pub(super) const STAND_OFF: f32 = 0.3;
 const INSISTENCE: f32 = 8.0;
+/// The greatest veer to its own side, 52°. With more, nobody would press on, and a packed corridor would set solid.
+const MOST_INSISTENCE: f32 = 1.3;
 
-/// The greatest veer, 70°, so that everyone still gains on their way.
-const MOST_VEER: f32 = 2.8;
+/// The greatest veer, 67°, so that everyone still gains on their way.
+const MOST_VEER: f32 = 2.4;
 
-/// The stall at which a body is at its narrowest.
-const FULL_PRESS: f32 = 0.5;
+/// The stall at which a body is at its narrowest. Fitted.
+const FULL_PRESS: f32 = 0.45;
 /// Metres of radius beyond which a body is no person's, and gives up no more than one would.
 const BROADEST: f32 = 0.3;
 
@@ -218,8 +220,9 @@ impl Rules {
         let stand_off = ((own.stall - STAND_OFF) * (1.0 / (1.0 - STAND_OFF))).at_least(zero);
         let urge = own.stall + stand_off * outlook.opposition * INSISTENCE;
         // Alone, it is held up by a wall, and veering would undo a slide along that to the left.
-        let to_own_side =
-            nearest[0].if_below(zero.constant(FAR / 2.0), urge * self.movement.keep_right, zero);
+        let urge = nearest[0].if_below(zero.constant(FAR / 2.0), urge, zero);
+        let limit = zero.constant(MOST_INSISTENCE);
+        let to_own_side = (urge * self.movement.keep_right).within(-limit, limit);
         let pace = allowed / outlook.speed().at_least(zero.constant(1e-12));
         let unease =
             ((zero.constant(1.0) - pace) * (1.0 / CRAMPED) + AT_EASE).at_most(zero.constant(1.0));

@@ -283,12 +283,16 @@ impl Fan {
         })
     }
 
-    /// Whether no wall is on a line.
-    fn is_clear(&self, ground: &Walkable, lane: usize) -> bool {
+    /// Whether no wall is on a line, or between its end and the way. From out of sight of that, it would have to come back.
+    fn is_clear(&self, ground: &Walkable, lane: usize, way: [Vec2; 2]) -> bool {
         let girth = Girth::new(self.radius, 1.0);
-        let ramp = ground.sweep(self.from, self.point(lane, RAMP), girth, SIGHT);
-        let bend = Place { triangle: ramp.triangle, point: self.point(lane, RAMP) };
-        ramp.clear && ground.sweep(bend, self.point(lane, self.length), girth, SIGHT).clear
+        let reach = |from: Place, point: Vec2, girth: Girth| {
+            let sweep = ground.sweep(from, point, girth, SIGHT);
+            sweep.clear.then_some(Place { triangle: sweep.triangle, point })
+        };
+        let bend = reach(self.from, self.point(lane, RAMP), girth);
+        let end = bend.and_then(|bend| reach(bend, self.point(lane, self.length), girth));
+        end.is_some_and(|end| way.iter().any(|&point| reach(end, point, Girth::POINT).is_some()))
     }
 }
 
@@ -315,7 +319,7 @@ fn choose<S: Simd>(
         if best == 0 {
             break;
         }
-        if fan.is_clear(ground, best) {
+        if fan.is_clear(ground, best, way) {
             let direction = (fan.point(best, RAMP) - fan.from.point).normalize();
             let stride = (2.0 * INTERVAL * pace).max(RAMP);
             steering.aim = (fan.from.point + direction * stride).into();
