@@ -18,6 +18,10 @@ const RATIOS: [f32; 2] = [0.2, 1.8];
 const PASSED: RGBColor = RGBColor(30, 100, 170);
 const FAILED: RGBColor = RGBColor(200, 60, 50);
 
+fn colour_of(case: &ValidationCase) -> RGBColor {
+    if case.pass { PASSED } else { FAILED }
+}
+
 pub fn draw(plot: Plot, cases: &[ValidationCase]) -> Result<()> {
     let (points, others): (Vec<_>, Vec<_>) = cases.iter().partition(|case| case.density.is_some());
     let figures = Vec::from_iter(others.into_iter().filter(|case| case.reference.is_some()));
@@ -56,7 +60,7 @@ fn draw_figures(canvas: &Canvas, cases: &[&ValidationCase]) -> Result<()> {
         let band =
             [(ratio(*case.band.start()), middle + 0.4), (ratio(*case.band.end()), middle - 0.4)];
         chart.draw_series([Rectangle::new(band, BLACK.mix(0.12).filled())])?;
-        let colour = if case.pass { PASSED } else { FAILED };
+        let colour = colour_of(case);
         if case.measured.is_finite() {
             let style = if case.fitted { colour.stroke_width(2) } else { colour.filled() };
             chart.draw_series([Circle::new((ratio(case.measured), middle), 5, style)])?;
@@ -99,10 +103,9 @@ fn draw_diagram(canvas: &Canvas, cases: &[&ValidationCase]) -> Result<()> {
         .label("Weidmann (1993), ± 0.15 m/s")
         .legend(|(x, y)| PathElement::new([(x, y), (x + 20, y)], BLACK.stroke_width(2)));
     let dot = PASSED.filled();
-    let points = cases
-        .iter()
-        .filter(|case| case.measured.is_finite())
-        .filter_map(|case| Some(Circle::new((case.density?, case.measured), 6, dot)));
+    let points = cases.iter().filter(|case| case.measured.is_finite()).filter_map(|case| {
+        Some(Circle::new((case.density?, case.measured), 6, colour_of(case).filled()))
+    });
     chart.draw_series(points)?.label("Teem").legend(move |(x, y)| Circle::new((x + 10, y), 6, dot));
     Ok(chart
         .configure_series_labels()

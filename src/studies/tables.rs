@@ -26,10 +26,24 @@ const PEOPLE: [&str; 18] = [
 ];
 const COUNTS: [&str; 5] = ["seed", "time", "inside", "to_come", "left"];
 
-/// A spreadsheet would take a name such as `=1+1`, `007` or `1-2` for a formula, a number or a date.
+const MONTHS: &str =
+    "january february march april may june july august september october november december";
+
+/// Whether a spreadsheet would take a name for something else, as it would `=1+1`, `007`, `true` or `Sept 2`.
+fn is_mistakable(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let (word, rest) =
+        name.split_at(name.find(|own: char| !own.is_alphabetic()).unwrap_or(name.len()));
+    let is_month = word.len() >= 3 && MONTHS.split(' ').any(|month| month.starts_with(word));
+    match rest.is_empty() {
+        true => word == "true" || word == "false",
+        false => word.is_empty() || is_month,
+    }
+}
+
 fn text(name: &Option<String>) -> String {
     match name {
-        Some(name) if name.starts_with(|first: char| !first.is_alphabetic()) => format!("'{name}"),
+        Some(name) if is_mistakable(name) => format!("'{name}"),
         _ => name.clone().unwrap_or_default(),
     }
 }

@@ -237,7 +237,9 @@ fn pedpy_loads_the_trajectories_and_finds_the_same_flow() {
 fn validate_exits_with_1_when_a_case_fails_and_plots_the_diagram() {
     let folder = folder();
     let failed =
-        teem(folder.path(), "validate --time-gap 0 --plot diagram.png --json").assert().code(1);
+        teem(folder.path(), "validate --only guidelines --time-gap 0 --plot diagram.png --json")
+            .assert()
+            .code(1);
     let report: Value = serde_json::from_slice(&failed.get_output().stdout).unwrap();
     let dense = report["cases"]
         .as_array()
@@ -249,6 +251,7 @@ fn validate_exits_with_1_when_a_case_fails_and_plots_the_diagram() {
         dense["pass"] == false
             && dense["measured"].as_f64() > Some(0.5)
             && dense["expected"].is_string()
+            && dense["fitted"] == true
     );
     assert!(
         image::open(folder.path().join("diagram.png"))

@@ -1,7 +1,7 @@
 //! How crowds get past each other.
 
 use glam::Vec2;
-use teem::{Command, Movement, Overrides, Sample, Scenario, Simulation, Spawn};
+use teem::{Command, Overrides, Sample, Scenario, Simulation, Spawn};
 use teem_table::random::Random;
 
 use crate::{places, run, run_to_arrival, start};
@@ -135,7 +135,7 @@ const HUNDRED: &str = "count = 100\narea = { min = [0, 0], max = [10, 5] }";
 #[test]
 fn a_room_always_empties_and_a_door_passes_a_plausible_flow() {
     for (seed, width) in (0..15).zip([0.8, 0.9, 1.0, 1.1, 1.2].into_iter().cycle()) {
-        for keys in ["movement = 'game'", "movement = 'pedestrian'"] {
+        for keys in ["movement = 'game'", "movement = 'pedestrian'", "movement = 'brisk'"] {
             run_to_arrival(
                 &mut door(width, seed, keys, "positions = [[8, 1], [8, 4]]"),
                 20.0,
@@ -213,18 +213,6 @@ fn dense_streams_pass_in_a_corridor_and_wedge_nobody_in_its_end() {
         run_to_arrival(&mut simulation, 300.0, |_| {});
         assert!(simulation.world().is_empty());
     }
-}
-
-#[test]
-fn a_shorter_time_gap_gives_the_flow_of_laboratory_bottlenecks() {
-    let mut simulation = door(
-        1.0,
-        1,
-        "movement = { preset = 'pedestrian', time_gap = 0.05 }",
-        &format!("{HUNDRED}\nradius = 0.2"),
-    );
-    let flow = run_to_arrival(&mut simulation, 200.0, |_| {}).lines[0].specific_flow.unwrap();
-    assert!((1.6..2.3).contains(&flow), "{flow}");
 }
 
 #[test]
@@ -383,12 +371,6 @@ fn queries_find_what_looking_at_everyone_finds() {
         simulation.world_mut().neighbours().nearest(centre, round, &mut found).unwrap();
         assert_eq!(found, all[..round]);
     }
-}
-
-#[test]
-fn the_pedestrian_preset_passes_every_validation_case() {
-    let cases = teem::validate_movement(&Movement::pedestrian(), 0).unwrap();
-    assert!(cases.len() == 20 && cases.iter().all(|case| case.pass), "{cases:#?}");
 }
 
 /// A yard with many blocks, at all angles and with gaps of every width, and a crowd that is to cross it.

@@ -54,9 +54,11 @@ mod scripts;
 mod shapes;
 mod snapshots;
 mod stage;
+mod studies;
 mod torque;
 mod trackers;
 mod visuals;
+mod walking;
 #[cfg(all(feature = "command", feature = "viewer", target_os = "linux"))]
 mod window;
 

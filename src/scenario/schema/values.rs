@@ -60,7 +60,6 @@ enum Distribution {
     /// As likely below the mean as above it.
     Normal,
     /// Never negative, with a long tail. The mean and the deviation are of the values, not of their logarithms.
-    #[serde(alias = "lognormal", alias = "log_normal")]
     LogNormal,
 }
 

@@ -47,8 +47,15 @@ fn a_goal_and_an_exit_are_reached_at_their_edges_and_not_at_their_bounds() {
         let people =
             format!("{level}[[group]]\ncount = 12\narea = {{ min = [0, 8], max = [4, 12] }}");
         let mut simulation = start(&format!("{people}\ngoal = {ELL:?}"));
-        run_to_arrival(&mut simulation, 60.0, |_| {});
-        assert!(depths(&simulation).iter().all(|&depth| depth > -0.3));
+        // Afterwards they give way to those who come later, so it is where they arrive that counts.
+        run_to_arrival(&mut simulation, 60.0, |simulation| {
+            for event in simulation.world().events() {
+                if let teem::Event::Arrived { character, .. } = *event {
+                    let index = simulation.handles().iter().position(|&own| own == character);
+                    assert!(depths(simulation)[index.unwrap()] > -0.05);
+                }
+            }
+        });
 
         let in_state = format!(
             "behaviour = 'go'\n[[behaviour]]\nname = 'go'\n[[behaviour.state]]\nname = 'out'\nexit = {ELL:?}"

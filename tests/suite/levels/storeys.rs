@@ -100,6 +100,9 @@ fn steps_and_a_steep_ramp_are_walked_alike_and_feet_are_on_the_treads() {
     ramp.floor([-10.0, 0.0], [0.0, 2.0], 0.0).floor([10.08, 0.0], [14.08, 2.0], 6.12);
     let mut steps = ramp.clone();
     ramp.ramp([0.0; 3], [10.08, 6.12, 2.0]);
+    // The top tread is part of the landing, so at half speed the ramp would take 0.4 s longer for its length alone.
+    let mut full_speed = teem::Movement::pedestrian();
+    full_speed.stairs_up = 1.0;
     for step in (0..36).map(|step| step as f32) {
         steps.block([0.28 * step, -0.2, 0.0], [0.28 * (step + 1.0), 0.17 * (step + 1.0), 2.0]);
     }
@@ -110,8 +113,11 @@ fn steps_and_a_steep_ramp_are_walked_alike_and_feet_are_on_the_treads() {
         let people = format!(
             "[[group]]\n{start}\nspeed = 1.0\nexits = [{{ min = [13, 0], max = [14, 2] }}]"
         );
-        let [on_steps, on_ramp] =
-            [&steps, &ramp].map(|soup| evacuate(&mut start_on(soup, &people), 120.0).0);
+        let [on_steps, on_ramp] = [&steps, &ramp].map(|soup| {
+            let mut simulation = start_on(soup, &people);
+            simulation.world_mut().set_movement(full_speed).unwrap();
+            evacuate(&mut simulation, 120.0).0
+        });
         assert!((on_steps / on_ramp - 1.0).abs() < tolerance, "{on_steps} and {on_ramp}");
     }
     for level in [&steps, &ramp].map(bake) {

@@ -15,7 +15,7 @@ use super::contact::{CONTACTS, Contact, restrain};
 use super::neighbours::{Neighbour, fetch, join};
 use super::program::{PLANES, relax, solve};
 use super::rules::{Cone, Fields, Plane, Rules, Vector, difference, dot, share};
-use super::walking::{Other, Outlook, Purpose, STAND_OFF};
+use super::walking::{Other, Outlook, Purpose};
 use super::{Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, Walls};
 
 /// Agents that one task avoids for.
@@ -206,7 +206,7 @@ impl Task<'_> {
             }
         }
         if let Some(walls) = self.walls {
-            outlook.keep_off(self.add_walls(simd, walls, programs));
+            self.add_walls(simd, walls, programs, &mut outlook);
         }
         self.regard(simd, &mut outlook, &own, near, radii);
 
@@ -259,7 +259,7 @@ impl Task<'_> {
         radii: &[Floats<S>; NEIGHBOURS],
     ) {
         // With no time gap, that matters only in a stand-off.
-        if !self.rules.is_on_foot && !own.stall.simd_gt(STAND_OFF).any_true() {
+        if !self.rules.is_on_foot && !outlook.stand_off(own.stall).simd_gt(0.0).any_true() {
             return;
         }
         let mut headings = [own.velocity; NEIGHBOURS];
@@ -278,15 +278,17 @@ impl Task<'_> {
         }
     }
 
-    /// Gives each lane the planes of its walls, and returns their push.
+    /// Gives each lane the planes of its walls, and has it keep off them.
     #[inline(always)]
     fn add_walls<S: Simd>(
         &self,
         simd: S,
         walls: Walls,
         programs: &mut Programs<S>,
-    ) -> Vector<Floats<S>> {
-        let mut push = [Floats::splat(simd, 0.0); 2];
+        outlook: &mut Outlook<Floats<S>>,
+    ) {
+        let mut counts = Floats::splat(simd, 0.0);
+        let mut push = [counts; 2];
         programs.walls = 0;
         for lane in 0..LANES {
             let place = programs.places[lane] as usize;
@@ -303,10 +305,11 @@ impl Task<'_> {
                 own.offset[lane] = plane.offset;
             }
             programs.walls = programs.walls.max(near.count);
+            counts[lane] = near.count as f32;
             push[0][lane] = near.push[0];
             push[1][lane] = near.push[1];
         }
-        push
+        outlook.keep_off(counts, push);
     }
 
     #[inline(always)]

@@ -75,7 +75,7 @@ pub fn update(
     let walls = ground.map(|ground| rules.walls(&ground, intent.surface, agent, outlook.top_speed));
     if let Some(walls) = &walls {
         planes.extend(walls.planes[..walls.count].iter().rev());
-        outlook.keep_off(walls.push);
+        outlook.keep_off(walls.count as f32, walls.push);
     }
     let walls = planes.len();
     for (place, offset) in neighbours {

@@ -36,9 +36,9 @@ const DODGE_VEER: f32 = 0.8;
 const PLAIN_MISS: f32 = 0.2;
 const WIDE_MISS: f32 = 2.5;
 
-/// The stall from which two who oppose each other insist on their own sides, and how many times harder they then veer.
-/// Less leaves them face to face in a corridor that is two bodies wide.
-pub(super) const STAND_OFF: f32 = 0.3;
+/// The stall from which one who is opposed beside a wall insists on its own side, and how many times harder it then veers.
+/// Less leaves two face to face in a corridor that is two bodies wide. In the open there is always a way round.
+const STAND_OFF: f32 = 0.3;
 const INSISTENCE: f32 = 8.0;
 /// The greatest veer to its own side, 52°. With more, nobody would press on, and a packed corridor would set solid.
 const MOST_INSISTENCE: f32 = 1.3;
@@ -94,6 +94,8 @@ pub(super) struct Outlook<R> {
     crowding: R,
     /// From 0 to 1, how squarely any neighbour means to go the other way.
     opposition: R,
+    /// 1 if a wall is near, else 0.
+    is_at_wall: R,
     /// The velocity by which it makes room for others.
     pub retreat: Vector<R>,
 }
@@ -111,6 +113,7 @@ impl<R: Real> Outlook<R> {
             veer: zero,
             crowding: zero,
             opposition: zero,
+            is_at_wall: zero,
             retreat: [zero; 2],
         }
     }
@@ -137,10 +140,18 @@ impl<R: Real> Outlook<R> {
         self.opposition = self.opposition.at_least(self.opposition_of(heading));
     }
 
-    /// Steers off the walls, given the sum of their [pushes](wall_push).
+    /// Steers off the near walls, given how many they are and the sum of their [pushes](wall_push).
     #[inline(always)]
-    pub fn keep_off(&mut self, push: Vector<R>) {
+    pub fn keep_off(&mut self, walls: R, push: Vector<R>) {
+        self.is_at_wall = walls.at_most(walls.constant(1.0));
         self.veer = self.veer + self.to_the_right(push) * WALL_VEER;
+    }
+
+    /// From 0 to 1, how much it would insist on its own side if it were opposed.
+    #[inline(always)]
+    pub fn stand_off(&self, stall: R) -> R {
+        ((stall - STAND_OFF) * (1.0 / (1.0 - STAND_OFF))).at_least(stall.constant(0.0))
+            * self.is_at_wall
     }
 }
 
@@ -217,8 +228,7 @@ impl Rules {
     ) -> (Vector<R>, R) {
         let Outlook { wanted, allowed, retreat, .. } = *outlook;
         let zero = allowed.constant(0.0);
-        let stand_off = ((own.stall - STAND_OFF) * (1.0 / (1.0 - STAND_OFF))).at_least(zero);
-        let urge = own.stall + stand_off * outlook.opposition * INSISTENCE;
+        let urge = own.stall + outlook.stand_off(own.stall) * outlook.opposition * INSISTENCE;
         // Alone, it is held up by a wall, and veering would undo a slide along that to the left.
         let urge = nearest[0].if_below(zero.constant(FAR / 2.0), urge, zero);
         let limit = zero.constant(MOST_INSISTENCE);
