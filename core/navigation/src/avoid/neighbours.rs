@@ -147,12 +147,12 @@ impl Task<'_> {
         let last = [transpose(simd, last_x), transpose(simd, last_z)];
         for (lane, place) in block.agents.clone().enumerate() {
             let triangle = self.intents[index.number(place as usize)].surface;
-            if near[0].places[lane] == place || triangle == NONE || mesh.is_remote(triangle, reach)
+            let from = Place { triangle, point: index.agents[place as usize].position.into() };
+            if near[0].places[lane] == place || triangle == NONE || mesh.is_in_the_open(from, reach)
             {
                 continue;
             }
             let count = near.iter().filter(|neighbour| neighbour.places[lane] != place).count();
-            let from = Place { triangle, point: index.agents[place as usize].position.into() };
             let hidden = walls::hidden(
                 mesh,
                 from,

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::geometry::{cross, distance_between, nearest_on_segment, offset_to_segment, side};
 use super::mesh::{NONE, Place};
-use super::{Girth, Passage, Walkable};
+use super::{Girth, Mesh, Passage, Walkable};
 
 /// How far a straight walk got.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +60,22 @@ const FLOOD: usize = 96;
 #[inline]
 fn is_behind(ends: [Vec2; 2], point: Vec2) -> bool {
     side(ends, point) >= -0.005 * ends[0].distance(ends[1])
+}
+
+impl Mesh {
+    /// A quick test that holds only if no wall is within `reach` of a place.
+    #[inline]
+    pub(crate) fn is_in_the_open(&self, place: Place, reach: f32) -> bool {
+        /// Metres. More than the rounding of a position at the edge of the world.
+        const MARGIN: f32 = 0.01;
+        let is_far = |edge: usize| {
+            let ends = self.edge(place.triangle, edge);
+            let inward = side(ends, place.point);
+            inward * inward.abs()
+                > (reach + MARGIN) * (reach + MARGIN) * ends[0].distance_squared(ends[1])
+        };
+        self.is_remote(place.triangle, reach) || (0..3).all(is_far)
+    }
 }
 
 impl Walkable<'_> {
@@ -142,6 +158,9 @@ impl Walkable<'_> {
     pub fn advance(&self, from: Place, to: Vec2) -> Place {
         /// Metres. More than the rounding of a position at the edge of the world.
         const MARGIN: f32 = 0.004;
+        if (0..3).all(|edge| side(self.edge(from.triangle, edge), to) >= 0.0) {
+            return Place { triangle: from.triangle, point: to };
+        }
         let sweep = self.sweep(from, to, Girth::POINT, self.triangles.len() + 8);
         if sweep.clear {
             return Place { triangle: sweep.triangle, point: to };
@@ -287,6 +306,9 @@ impl Walkable<'_> {
         place: Place,
         reach: f32,
     ) -> ([Wall; N], usize) {
+        if self.is_in_the_open(place, reach) {
+            return ([Wall::default(); N], 0);
+        }
         let mut found = [Wall::default(); 24];
         let mut count = 0;
         self.walls_near(place, reach, |ends, offset| {

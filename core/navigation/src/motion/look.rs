@@ -24,6 +24,9 @@ const WITHIN_REACH: (f32, f32) = (1.5, 0.25);
 const CONCESSION: f32 = 0.1;
 /// How many times as long one whom nothing slows may go between looks.
 const LONGEST_GAZE: f32 = 4.0;
+/// The metres from its aim beyond which, and the stall below which, one who is slowed only drifts with the crowd. It has no
+/// more need to look, or to step out of line, than one who walks alone.
+const DRIFTING: (f32, f32) = (10.0, 0.3);
 /// Metres that must be clear for one who flees to run straight from the threat.
 const CLEAR_RUN: f32 = 30.0;
 
@@ -264,14 +267,17 @@ impl Looker<'_> {
         journey.lost = 0;
 
         let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
-        let half_way = 0.5 * aim.distance(self.walker.from.point) / pace;
-        if journey.has_area() && journey.lag < LEAST_LAG / 2.0 && self.ground.is_some() {
+        let distance = aim.distance(self.walker.from.point);
+        let half_way = 0.5 * distance / pace;
+        let is_at_ease =
+            journey.lag < LEAST_LAG / 2.0 || distance > DRIFTING.0 && steering.stall < DRIFTING.1;
+        if journey.has_area() && is_at_ease && self.ground.is_some() {
             journey.countdown = half_way.clamp(journey.countdown, LONGEST_GAZE * journey.countdown);
         }
         if rest > 0.0 {
             journey.countdown = journey.countdown.min(half_way);
         }
-        if let Some(ground) = self.ground.filter(|_| journey.lag > LEAST_LAG) {
+        if let Some(ground) = self.ground.filter(|_| journey.lag > LEAST_LAG && !is_at_ease) {
             self.hindered.push(Hindered {
                 row: self.row,
                 barred: ground.barred,

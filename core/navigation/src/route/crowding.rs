@@ -49,9 +49,9 @@ impl Crowding {
             self.covered = vec![0.0; self.delays.len()];
             self.crowded.reserve(self.delays.len());
         }
-        for Laggard { triangle, radius, lag, link } in
-            walkers.filter(|own| (own.triangle as usize) < count)
-        {
+        // A `for` loop over the caller's nested iterators takes twice as long.
+        let walkers = walkers.filter(|own| (own.triangle as usize) < count);
+        walkers.for_each(|Laggard { triangle, radius, lag, link }| {
             if let Some(end) = link {
                 self.queues[end as usize] += mesh.links.of(end).headway(radius) * PACE;
             }
@@ -61,7 +61,7 @@ impl Crowding {
             let footprint = FOOTPRINT * radius * radius;
             self.covered[triangle as usize] += footprint;
             self.delays[triangle as usize] += footprint * (1.0 / (1.0 - lag.min(MOST_LAG)) - 1.0);
-        }
+        });
         for &triangle in &self.crowded {
             let area = mesh.triangles[triangle as usize].area();
             self.delays[triangle as usize] /= area.max(self.covered[triangle as usize]).max(1e-6);
