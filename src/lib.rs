@@ -39,7 +39,7 @@
 //! | `viewer` | `viewer::Viewer` | the same, winit and egui |
 //! | `lua` | `Scripts` | a C compiler |
 //! | `meshopt` | meshopt-compressed glTF | a C++ compiler |
-//! | `plots` | `studies::TrackPlot` | |
+//! | `plots` | `studies::TrackPlot`, `Study::png` | |
 //! | `command` | the `teem` program | |
 //!
 //! All are on by default. Without them the crate is pure Rust and needs no GPU.
