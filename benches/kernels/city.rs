@@ -102,6 +102,10 @@ fn arrivals(
         }
     }
     println!("  {} are left after {:.0} s", simulation.world().len(), simulation.world().time());
+    for status in simulation.world().statuses().take(3) {
+        let intent = simulation.world().intent(status.handle);
+        println!("    one is {:?} at {:?}: {intent:?}", status.progress, status.position);
+    }
     found
 }
 
