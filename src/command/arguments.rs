@@ -111,7 +111,7 @@ pub struct RunArguments {
 pub struct StudyArguments {
     /// Run this many seeds side by side, counting from --seed, and report how their figures are spread
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_RUNS))]
-    #[arg(conflicts_with_all = ["trajectories", "timeline", "save", "resume"])]
+    #[arg(conflicts_with_all = ["trajectories", "thin", "timeline", "save", "resume"])]
     pub runs: Option<u32>,
     #[command(flatten)]
     pub run: RunArguments,

@@ -165,10 +165,14 @@ impl Stepping<'_> {
         let mut report =
             summary::report(simulation, simulation.world().tick() - first, &times, joints_posed);
         summary::add_analysis(&mut report, simulation, measures.analysis());
+        let mut warnings = summary::warnings(simulation, measures.analysis());
+        if first > 0 && options.people.is_some() {
+            warnings.push(format!("the table of people starts at the snapshot's tick {first}: it has those who were there or came later, from then on"));
+        }
         Ok(Outcome {
             report,
             maps: map.map(|map| draw_maps(&map, simulation)).transpose()?.unwrap_or_default(),
-            warnings: summary::warnings(simulation, measures.analysis()),
+            warnings,
             measured: match measures {
                 Measures::Figures(_) => None,
                 Measures::Whole(run) => Some(run),

@@ -143,10 +143,10 @@ fn report(scenario: &Scenario, study: &Study, reports: Vec<Report>) -> Report {
             "max": rows.add(&format!("zone {name}: peak density (people/m²)"), max),
         }));
     }
-    let unfinished = study
-        .runs
-        .iter()
-        .filter(|run| scenario.has_exits() && run.analysis.evacuation_time.is_none());
+    let unfinished = study.runs.iter().filter(|run| {
+        scenario.has_exits()
+            && run.records.moments().last().is_some_and(|end| end.inside + end.to_come > 0)
+    });
     let not_empty = Vec::from_iter(unfinished.map(|run| run.seed));
     if let Some(seed) = not_empty.first() {
         rows.0.push(format!(

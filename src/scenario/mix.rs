@@ -1,6 +1,7 @@
 //! Which kind of people each member of a group is.
 
 use super::schema::{File, Names, PeopleKeys};
+use crate::Movement;
 use crate::world::Random;
 
 /// One kind of people in a group.
@@ -9,53 +10,67 @@ pub(super) struct People {
     pub keys: PeopleKeys,
     /// The bits of its own name and its group's.
     pub groups: u32,
-    /// How many members are of this kind or of an earlier one.
-    so_far: u64,
+    /// Metres.
+    pub radius: f32,
 }
 
-/// Each kind has exactly its share, and the kinds are interleaved. It keeps nothing for each member, so those who come
+/// Each kind has its share to within one person, and the kinds are shuffled. It follows from the seed, so those who come
 /// after a snapshot are who they would have been.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Mix {
     kinds: Vec<People>,
-    count: u64,
-    /// Members take the places of the kinds in steps of `stride`, from `first`.
-    stride: u64,
-    first: u64,
-}
-
-fn common_divisor(first: u64, second: u64) -> u64 {
-    if second == 0 { first } else { common_divisor(second, first % second) }
+    /// Each member's kind. It is empty where there is only one.
+    members: Vec<u32>,
 }
 
 impl Mix {
     /// For `count` members of a file's group.
-    pub fn new(file: &File, group: usize, count: usize, mut random: Random) -> Self {
+    pub fn new(
+        file: &File,
+        group: usize,
+        count: usize,
+        movement: &Movement,
+        mut random: Random,
+    ) -> Self {
         let group = &file.groups[group];
         let bits = |name: &Option<String>| file.group_bits(&Names::One(name.clone()?)).ok();
-        let kinds = group.people();
-        let total: f64 = kinds.iter().map(|keys| f64::from(keys.share)).sum();
-        let mut shares = 0.0;
-        let people = |keys: PeopleKeys| {
-            shares += f64::from(keys.share);
-            People {
-                groups: bits(&group.name).unwrap_or(1) | bits(&keys.name).unwrap_or(0),
-                so_far: (shares / total * count as f64).round() as u64,
-                keys,
-            }
+        let people = |keys: PeopleKeys| People {
+            groups: bits(&group.name).unwrap_or(1) | bits(&keys.name).unwrap_or(0),
+            radius: keys.radius.unwrap_or(movement.radius),
+            keys,
         };
-        let kinds = kinds.into_iter().map(people).collect();
-        let first = random.below(count.max(1)) as u64;
-        let count = count.max(1) as u64;
-        // Steps of the golden ratio spread most evenly, and with no common divisor they visit every place once.
-        let golden = (count as f64 * 0.618_034) as u64;
-        let stride = (golden..).find(|&stride| common_divisor(stride, count) == 1).unwrap_or(1);
-        Self { kinds, count, stride, first }
+        let kinds = Vec::from_iter(group.people().into_iter().map(people));
+        let members = if kinds.len() > 1 { deal(&kinds, count, &mut random) } else { Vec::new() };
+        Self { kinds, members }
     }
 
     pub fn of(&self, member: usize) -> &People {
-        let place = (self.first + member as u64 * self.stride) % self.count;
-        let kind = self.kinds.partition_point(|people| people.so_far <= place);
-        &self.kinds[kind.min(self.kinds.len() - 1)]
+        &self.kinds[self.members.get(member).map_or(0, |&kind| kind as usize)]
     }
+
+    /// The different radii that its kinds have, greatest first.
+    pub fn radii(&self) -> Vec<f32> {
+        let mut radii = Vec::from_iter(self.kinds.iter().map(|people| people.radius));
+        radii.sort_by(|a, b| b.total_cmp(a));
+        radii.dedup();
+        radii
+    }
+}
+
+/// The kinds of so many members.
+fn deal(kinds: &[People], count: usize, random: &mut Random) -> Vec<u32> {
+    let shares = || kinds.iter().map(|people| f64::from(people.keys.share));
+    let total: f64 = shares().sum();
+    // Rounding from a drawn offset gives a fraction of a person that chance of being there.
+    let offset = f64::from(random.between(0.001, 0.999));
+    let mut members = Vec::with_capacity(count);
+    let mut so_far = 0.0;
+    for (kind, share) in shares().enumerate() {
+        so_far += share;
+        members.resize((so_far / total * count as f64 + offset) as usize, kind as u32);
+    }
+    for last in (1..members.len()).rev() {
+        members.swap(last, random.below(last + 1));
+    }
+    members
 }

@@ -160,6 +160,8 @@ impl Records {
                 let reach = AT_EXIT + group.radius(&world.movement());
                 person.left = Some(now);
                 person.exit = nearest(group.goals(), position, reach).filter(|_| group.leaves());
+                // Of a fed group, only the leaving is heard of.
+                person.arrived = person.arrived.or(person.exit.map(|_| now));
                 return false;
             };
             if matches!(status.progress, Progress::Moving | Progress::HeldUp | Progress::OnLink(_))

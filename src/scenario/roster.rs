@@ -2,7 +2,7 @@
 
 use super::Scenario;
 use super::equipment::GroupEquipment;
-use super::mix::People;
+use super::mix::{Mix, People};
 use super::schema::{Group, PeopleKeys};
 use crate::studies::Placer;
 use crate::world::Random;
@@ -19,8 +19,15 @@ pub(super) fn order_stream(seed: u64, group: usize) -> Random {
     Random::new(seed, 2 * GROUP_STREAMS + group as u64)
 }
 
-pub(super) fn mix_stream(seed: u64, group: usize) -> Random {
-    Random::new(seed, 3 * GROUP_STREAMS + group as u64)
+/// Who is of which kind, among so many of a group.
+pub(super) fn mix(
+    scenario: &Scenario,
+    world: &World,
+    (group, count): (usize, usize),
+    seed: u64,
+) -> Mix {
+    let random = Random::new(seed, 3 * GROUP_STREAMS + group as u64);
+    Mix::new(&scenario.file, group, count, &world.movement(), random)
 }
 
 /// The groups' sizes, scaled to `total` in all. Groups with positions can only shrink.
@@ -145,7 +152,9 @@ pub(super) fn positions(
 ) -> Result<Vec<Vec<[f32; 3]>>, LoadError> {
     let groups = &scenario.file.groups;
     let present = |index: usize| if groups[index].rate.is_some() { 0 } else { counts[index] };
-    let radius = |index: usize| groups[index].radius(&world.movement());
+    let mixes = Vec::from_iter(
+        (0..groups.len()).map(|index| mix(scenario, world, (index, counts[index]), seed)),
+    );
     let refused = |index: usize, error: crate::Error| {
         scenario.source.group_error(index, error.place().unwrap_or_default(), &error)
     };
@@ -153,26 +162,38 @@ pub(super) fn positions(
     let mut placed = Vec::new();
     for index in 0..groups.len() {
         let starts = exact_starts(scenario, world, index, present(index))?;
-        for &start in &starts {
-            placer.occupy(start, radius(index)).map_err(|error| refused(index, error))?;
+        for (member, &start) in starts.iter().enumerate() {
+            placer
+                .occupy(start, mixes[index].of(member).radius)
+                .map_err(|error| refused(index, error))?;
         }
         placed.push(starts);
     }
     // Groups that share an area are spread as one, so that the first does not leave the next only gaps.
     for (index, group) in groups.iter().enumerate() {
         let Some(area) = &group.area else { continue };
-        let shares =
-            |&other: &usize| groups[other].area == group.area && radius(other) == radius(index);
-        let sharers = Vec::from_iter((0..groups.len()).filter(shares));
-        if sharers[0] != index {
-            continue;
-        }
-        let count = sharers.iter().copied().map(present).sum();
-        let mut spread = placer
-            .spread(area.0.clone(), count, radius(index), &mut stream(seed, index, 0))
-            .map_err(|error| refused(index, error))?;
-        for other in sharers {
-            placed[other] = spread.drain(..present(other)).collect();
+        let mut random = stream(seed, index, 0);
+        for radius in mixes[index].radii() {
+            let shares = |&other: &usize| {
+                groups[other].area == group.area && mixes[other].radii().contains(&radius)
+            };
+            let sharers = Vec::from_iter((0..groups.len()).filter(shares));
+            if sharers[0] != index {
+                continue;
+            }
+            let members = |other: usize| {
+                let mix = &mixes[other];
+                (0..present(other)).filter(move |&member| mix.of(member).radius == radius)
+            };
+            let count = sharers.iter().map(|&other| members(other).count()).sum();
+            let spread = placer.spread(area.0.clone(), count, radius, &mut random);
+            let mut spread = spread.map_err(|error| refused(index, error))?.into_iter();
+            for other in sharers {
+                placed[other].resize(present(other), [0.0; 3]);
+                for (member, position) in members(other).zip(&mut spread) {
+                    placed[other][member] = position;
+                }
+            }
         }
     }
     Ok(placed)

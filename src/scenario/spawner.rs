@@ -175,8 +175,7 @@ impl<'a> Spawner<'a> {
         let aim_key = group.aim_keys().next().unwrap_or("");
         let refused = |error: Error| source.group_error(index, aim_key, error);
         let (character, mut equipment) = self.outfit(index)?;
-        equipment.mix =
-            Mix::new(&self.scenario.file, index, count, roster::mix_stream(self.seed, index));
+        equipment.mix = roster::mix(self.scenario, &self.world, (index, count), self.seed);
         self.mixes.push(equipment.mix.clone());
         let substitute = self.overrides.character.as_ref().map(|_| &character);
         let (world, kinds) = match &mut self.feeds {

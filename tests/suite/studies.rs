@@ -124,6 +124,38 @@ fn a_mix_has_exactly_its_shares_and_each_kind_its_own_keys() {
 }
 
 #[test]
+fn a_kind_has_no_bearing_on_the_share_of_an_exit_and_a_fraction_of_a_person_has_its_chance() {
+    let text = "ticks = 1\n[[group]]\ncount = 10\narea = { min = [0, 0], max = [9, 9] }\nmix = [{ share = 96 }, { name = 'rare', share = 4 }]";
+    let runs = study(text, 0..100).runs;
+    let rare = runs.iter().flat_map(|run| run.records.people()).filter(|own| own.kind.is_some());
+    assert!((25..55).contains(&rare.count()));
+
+    let text = "until_empty = true\nticks = 900\n[[group]]\ncount = 144\narea = { min = [-2, 0], max = [2, 144] }\nshares = [1, 1]\n\
+        exits = [{ min = [-9, 0], max = [-8, 144] }, { min = [8, 0], max = [9, 144] }]\nmix = [{ share = 1 }, { name = 'other', share = 1 }]";
+    for run in study(text, 0..8).runs {
+        let first = run.records.people().filter(|own| own.kind.is_some() && own.exit == Some(1));
+        assert!((25..48).contains(&first.count()));
+    }
+}
+
+#[test]
+fn each_of_a_mix_takes_only_its_own_room() {
+    let simulation = start(
+        "movement = 'pedestrian'\n[[group]]\ncount = 150\narea = { min = [0, 0], max = [8, 8] }\nmix = [{ share = 9 }, { share = 1, radius = 0.4 }]",
+    );
+    let all = Vec::from_iter(simulation.world().statuses());
+    assert_eq!(all.iter().filter(|own| own.radius == 0.4).count(), 15);
+    for (index, own) in all.iter().enumerate() {
+        let gap = |other: &teem::Status| {
+            glam::Vec3::from(own.position).distance(other.position.into())
+                - own.radius
+                - other.radius
+        };
+        assert!(all[..index].iter().all(|other| gap(other) > -0.001));
+    }
+}
+
+#[test]
 fn a_mixed_inflow_goes_on_from_a_snapshot() {
     let mut whole = start(&format!("{MIXED}rate = 10"));
     run(&mut whole, 60);

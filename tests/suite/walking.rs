@@ -58,7 +58,7 @@ fn opposed(movement: &str, seed: u64, width: f32) -> Simulation {
         )
     };
     start(&format!(
-        "seed = {seed}\nmovement = '{movement}'\n[level]\noutline = {{ min = [0, 0], max = [30, {width}] }}\n{}{}",
+        "seed = {seed}\nmovement = {{ preset = {movement} }}\n[level]\noutline = {{ min = [0, 0], max = [30, {width}] }}\n{}{}",
         stream(2.0, 29.0),
         stream(16.0, 0.0)
     ))
@@ -66,9 +66,12 @@ fn opposed(movement: &str, seed: u64, width: f32) -> Simulation {
 
 #[test]
 fn no_corridor_in_which_two_can_pass_locks() {
-    for (movement, widths) in
-        [("game", [1.02, 1.2, 1.4]), ("pedestrian", [0.82, 1.0, 1.4]), ("brisk", [0.82, 1.0, 1.4])]
-    {
+    for (movement, widths) in [
+        ("'game'", [1.02, 1.2, 1.4]),
+        ("'game', keep_right = 0", [1.05, 1.1, 2.0]),
+        ("'pedestrian'", [0.82, 1.0, 1.4]),
+        ("'brisk'", [0.82, 1.0, 1.4]),
+    ] {
         for (width, seed) in widths.into_iter().cycle().zip(0..9) {
             run_to_arrival(&mut opposed(movement, seed, width), 300.0, |_| {});
         }

@@ -17,8 +17,9 @@ const TRUST: f32 = 0.6;
 const STUCK: f32 = 0.7;
 /// Metres between bodies within which one makes room for another that is stuck.
 const RETREAT_GAP: f32 = 0.2;
-/// Metres per second at which it does, over what it takes to cancel its own walk.
-const RETREAT_SPEED: f32 = 0.9;
+/// Metres per second at which it wants to, over what it takes to cancel its own walk. That is more than it can, so that making
+/// room comes first: at a walking pace, two streams take twice as long to pass in a narrow place.
+const RETREAT_SPEED: f32 = 3.0;
 
 /// A neighbour that could be touched: the way to it, and the fastest that it may be approached.
 #[derive(Clone, Copy)]

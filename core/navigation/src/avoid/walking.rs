@@ -36,10 +36,11 @@ const DODGE_VEER: f32 = 0.8;
 const PLAIN_MISS: f32 = 0.2;
 const WIDE_MISS: f32 = 2.5;
 
-/// The stall from which one who is opposed beside a wall insists on its own side, and how many times harder it then veers.
-/// Less leaves two face to face in a corridor that is two bodies wide. In the open there is always a way round.
+/// The stall from which one who is opposed beside a wall insists on its own side, and the veer that this adds. Less leaves two
+/// face to face in a corridor that is two bodies wide, so it holds however small `keep_right` is. In the open there is always
+/// a way round.
 const STAND_OFF: f32 = 0.3;
-const INSISTENCE: f32 = 8.0;
+const INSISTENCE: f32 = 3.2;
 /// The greatest veer to its own side, 52°. With more, nobody would press on, and a packed corridor would set solid.
 const MOST_INSISTENCE: f32 = 1.3;
 
@@ -124,7 +125,7 @@ impl<R: Real> Outlook<R> {
     }
 
     #[inline(always)]
-    fn to_the_right(&self, vector: Vector<R>) -> R {
+    fn rightward(&self, vector: Vector<R>) -> R {
         vector[1] * self.purpose.heading[0] - vector[0] * self.purpose.heading[1]
     }
 
@@ -144,7 +145,7 @@ impl<R: Real> Outlook<R> {
     #[inline(always)]
     pub fn keep_off(&mut self, walls: R, push: Vector<R>) {
         self.is_at_wall = walls.at_most(walls.constant(1.0));
-        self.veer = self.veer + self.to_the_right(push) * WALL_VEER;
+        self.veer = self.veer + self.rightward(push) * WALL_VEER;
     }
 
     /// From 0 to 1, how much it would insist on its own side if it were opposed.
@@ -192,7 +193,7 @@ impl Rules {
         let distance = dot(offset, offset).root();
         let inverse = one / distance.at_least(zero.constant(1e-9));
         let ahead = dot(offset, outlook.purpose.heading);
-        let aside = outlook.to_the_right(offset);
+        let aside = outlook.rightward(offset);
 
         // It keeps its time gap to whoever leads along their mean heading. So of two who merge just one waits, and of two
         // who meet neither does.
@@ -228,11 +229,14 @@ impl Rules {
     ) -> (Vector<R>, R) {
         let Outlook { wanted, allowed, retreat, .. } = *outlook;
         let zero = allowed.constant(0.0);
-        let urge = own.stall + outlook.stand_off(own.stall) * outlook.opposition * INSISTENCE;
-        // Alone, it is held up by a wall, and veering would undo a slide along that to the left.
-        let urge = nearest[0].if_below(zero.constant(FAR / 2.0), urge, zero);
+        let keep_right = self.movement.keep_right;
+        let insistence = if keep_right < 0.0 { -INSISTENCE } else { INSISTENCE };
+        let urge =
+            own.stall * keep_right + outlook.stand_off(own.stall) * outlook.opposition * insistence;
         let limit = zero.constant(MOST_INSISTENCE);
-        let to_own_side = (urge * self.movement.keep_right).within(-limit, limit);
+        // Alone, it is held up by a wall, and veering would undo a slide along that to the left.
+        let to_own_side =
+            nearest[0].if_below(zero.constant(FAR / 2.0), urge.within(-limit, limit), zero);
         let pace = allowed / outlook.speed().at_least(zero.constant(1e-12));
         let unease =
             ((zero.constant(1.0) - pace) * (1.0 / CRAMPED) + AT_EASE).at_most(zero.constant(1.0));
