@@ -31,7 +31,9 @@ fn corner(trials: &Trials) -> Outcome {
     // More come than can pass, so that the corner sets the flow.
     let plan = setups::corner(2.4, 250, 10.0);
     let mirrored = plan.clone().moved(|point| Vec2::new(-point.x, point.y));
-    compare(trials, &[("a corner, mirrored", mirrored)], trials.flow(&plan)?)
+    let case = unchanged("a corner, mirrored", trials.flow(&mirrored)?, trials.flow(&plan)?);
+    // With no time gap, this is what limits how fast people back away.
+    Ok(vec![case.fitted_if(trials.movement.time_gap == 0.0)])
 }
 
 /// The floors of a door as an OBJ file.
@@ -59,7 +61,7 @@ fn door(trials: &Trials) -> Outcome {
         ("a door in a wall of 5 cm", Door { thickness: 0.05, ..door }.plan()),
         ("a door in a wall of 50 cm", Door { thickness: 0.5, ..door }.plan()),
     ];
-    // Only the constants of those with a time gap were fitted.
+    // Only the constants of those with a time gap were fitted to these.
     let is_fitted = trials.movement.time_gap > 0.0;
     cases
         .extend(compare(trials, &walls, before)?.into_iter().map(|case| case.fitted_if(is_fitted)));

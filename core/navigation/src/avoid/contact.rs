@@ -17,9 +17,9 @@ const TRUST: f32 = 0.6;
 const STUCK: f32 = 0.7;
 /// Metres between bodies within which one makes room for another that is stuck.
 const RETREAT_GAP: f32 = 0.2;
-/// Metres per second at which it wants to, over what it takes to cancel its own walk. That is more than it can, so that making
-/// room comes first: at a walking pace, two streams take twice as long to pass in a narrow place.
-const RETREAT_SPEED: f32 = 3.0;
+/// Metres per second at which it wants to, over what it takes to cancel its own walk. With less, two streams are slow to pass in
+/// a narrow place. With more, a jam at a turn depends on which way that goes.
+const RETREAT_SPEED: f32 = 1.5;
 
 /// A neighbour that could be touched: the way to it, and the fastest that it may be approached.
 #[derive(Clone, Copy)]
