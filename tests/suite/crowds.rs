@@ -435,8 +435,11 @@ fn followers_let_their_leader_turn_back_and_a_tiny_exit_does_not_lock() {
     let mut simulation = start(&format!(
         "[[group]]\npositions = [[5, 10]]\nwaypoints = [[25, 10]]\ngoal = {{ min = [1, 1], max = [2, 2] }}\n{crowd}\nfollow = {{ id = 1 }}"
     ));
-    run(&mut simulation, 2700);
-    assert!(places(&simulation)[0].length() < 5.0, "{}", places(&simulation)[0]);
+    let is_back = |_| {
+        run(&mut simulation, 1);
+        places(&simulation)[0].distance(Vec2::splat(1.5)) < 0.75
+    };
+    assert!((0..2700).any(is_back), "{}", places(&simulation)[0]);
     run_to_arrival(
         &mut start(&format!(
             "{crowd}\ngoal = {{ min = [15, 10], max = [15.2, 10.2] }}\non_arrival = 'leave'"

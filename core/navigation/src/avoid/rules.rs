@@ -151,7 +151,7 @@ impl Rules {
             per_parting,
             per_time_gap: 1.0 / movement.time_gap.max(limits::INSTANT),
             per_range: 1.0 / movement.range,
-            is_on_foot: movement.time_gap >= limits::INSTANT,
+            is_on_foot: movement.is_on_foot(),
             ease: -libm::expm1f(-dt / movement.response.abs()),
         }
     }

@@ -97,6 +97,12 @@ impl Movement {
         self.stairs_down + (self.stairs_up - self.stairs_down) * (climb + 1.0) / 2.0
     }
 
+    /// Whether they keep a time gap.
+    #[doc(hidden)]
+    pub fn is_on_foot(&self) -> bool {
+        self.time_gap >= limits::INSTANT
+    }
+
     /// The share by which stairs take longer than a ramp of their slope, as the mean of up and down.
     #[doc(hidden)]
     pub fn stair_delay(&self) -> f32 {

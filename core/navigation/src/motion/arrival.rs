@@ -10,7 +10,7 @@ use teem_table::random::Random;
 use super::journey::{INTERVAL, Journey, Note, PARKED, Walker, flag, mode};
 use super::look::Looker;
 use super::{Steering, aim};
-use crate::level::{Girth, Walkable, same_floor};
+use crate::level::{Walkable, same_floor};
 use crate::route::{Region, Then};
 
 /// Seconds of being held up after which a character may settle short of its goal.
@@ -181,12 +181,9 @@ impl Journey {
                 0.0,
             );
             inside.is_some_and(|place| {
-                // Room in an exit frees itself, so whoever can see it has only to wait.
-                let comes_free = || {
-                    self.mode == mode::LEAVE
-                        && mesh.sweep(from, place.point, Girth::POINT, 64).clear
-                };
-                mesh.clearance(place, radius) >= radius && (self.held < RESIGNATION || comes_free())
+                // Room in an exit frees itself, so there is only to wait for it.
+                mesh.clearance(place, radius) >= radius
+                    && (self.held < RESIGNATION || self.mode == mode::LEAVE)
             })
         };
         let is_at_wall =

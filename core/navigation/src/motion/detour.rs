@@ -34,9 +34,9 @@ const LEAST_SHARE: f32 = 0.15;
 /// The cosine beyond which someone comes the other way.
 const ONCOMING: f32 = 0.5;
 /// Metres between walls below which there is no going round an oncoming stream, and the two must take sides. To pass
-/// someone on the wrong one then costs so many times what walking into them does, for a `keep_right` of 1.
+/// someone on the wrong one then costs so many times what walking into them does.
 const CORRIDOR: f32 = 5.0;
-const CONVENTION: f32 = 5.0;
+const CONVENTION: f32 = 2.0;
 /// How much quicker than its own a line must seem. In an even crowd some line always does by chance, and weaving would
 /// slow everyone. But a way is known to err towards the inside of a turn, and towards an oncoming stream.
 const LEAST_GAIN: f32 = 1.35;
@@ -309,7 +309,7 @@ fn choose<S: Simd>(
     let way = [steering.aim.into(), onward];
     let fan = Fan::new(ground, (&others.agents[number], &others.intents[number]), way, keep_right)?;
     let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
-    let convention = if fan.is_in_corridor() { CONVENTION * keep_right.abs() } else { 0.0 };
+    let convention = if fan.is_in_corridor() { CONVENTION } else { 0.0 };
     let (delays, is_opposed) =
         fan.delays(simd, ground, others, Lines { radius: fan.radius, pace, convention });
     let mut rates = fan.rates(way, delays, is_opposed && convention > 0.0);

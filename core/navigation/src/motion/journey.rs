@@ -130,6 +130,8 @@ pub struct Surroundings<'a> {
     pub dt: f32,
     /// Whether routes count the crowd, unless they say otherwise.
     pub heeds_crowd: bool,
+    /// Whether walkers keep a time gap, and so can be slowed for long with nobody holding them up.
+    pub is_on_foot: bool,
     /// The share by which everyone takes longer on stairs.
     pub stair_delay: f32,
     /// Where a character is.

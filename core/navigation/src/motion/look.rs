@@ -24,7 +24,7 @@ const WITHIN_REACH: (f32, f32) = (1.5, 0.25);
 const CONCESSION: f32 = 0.1;
 /// How many times as long one whom nothing slows may go between looks.
 const LONGEST_GAZE: f32 = 4.0;
-/// The metres from its aim beyond which, and the stall below which, one who is slowed only drifts with the crowd. It has no
+/// The metres from its aim beyond which, and the stall below which, one on foot who is slowed only drifts with the crowd. It has no
 /// more need to look, or to step out of line, than one who walks alone.
 const DRIFTING: (f32, f32) = (10.0, 0.3);
 /// Metres that must be clear for one who flees to run straight from the threat.
@@ -269,8 +269,8 @@ impl Looker<'_> {
         let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
         let distance = aim.distance(self.walker.from.point);
         let half_way = 0.5 * distance / pace;
-        let is_at_ease =
-            journey.lag < LEAST_LAG / 2.0 || distance > DRIFTING.0 && steering.stall < DRIFTING.1;
+        let drifts = self.world.is_on_foot && distance > DRIFTING.0 && steering.stall < DRIFTING.1;
+        let is_at_ease = drifts || journey.lag < LEAST_LAG / 2.0;
         if journey.has_area() && is_at_ease && self.ground.is_some() {
             journey.countdown = half_way.clamp(journey.countdown, LONGEST_GAZE * journey.countdown);
         }

@@ -22,8 +22,8 @@ const ROUNDING: f32 = 0.001;
 /// Settings that were stored for the first model of walking. Its `pedestrian` preset becomes today's, as its numbers
 /// would now make a far quicker crowd. Settings of the user's own stay.
 pub(crate) fn migrate_preset(stored: Movement) -> Movement {
-    let Movement { radius, horizon, range, response, time_gap, keep_right, routing, .. } = stored;
-    if [radius, horizon, range, response, time_gap, keep_right] != [0.2, 1.0, 2.5, 0.6, 0.5, 0.4] {
+    let Movement { horizon, range, response, time_gap, keep_right, routing, .. } = stored;
+    if [horizon, range, response, time_gap, keep_right] != [1.0, 2.5, 0.6, 0.5, 0.4] {
         return stored;
     }
     let mut movement = Movement::pedestrian();

@@ -176,6 +176,7 @@ impl MovementState {
             planner: &self.planner,
             dt,
             heeds_crowd: self.settings.routing == Routing::Quickest,
+            is_on_foot: self.settings.is_on_foot(),
             stair_delay: self.settings.stair_delay(),
             find,
         }
