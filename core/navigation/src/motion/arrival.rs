@@ -96,8 +96,14 @@ impl Looker<'_> {
         match aside {
             // Nothing that is symmetric or wedged survives this for long.
             Some((x, z)) => {
-                steering.rest += here.distance(steering.aim.into());
+                let (onward, distance) = (Vec2::from(steering.aim) - here).normalize_and_length();
+                steering.rest += distance;
                 steering.aim = (here + Vec2::new(x, z)).into();
+                // One who has been driven into a dead end cannot give way, so for this step it takes the right of way.
+                if journey.held > RESIGNATION {
+                    steering.rest = 0.01;
+                    steering.aim = (here + onward * 0.6 + Vec2::new(x, z) * 0.3).into();
+                }
                 steering.run_out = 0.0;
                 journey.countdown = 3.0 * journey.countdown + 0.2;
                 journey.rut[2] = 0.0;
@@ -181,7 +187,7 @@ impl Journey {
                 0.0,
             );
             inside.is_some_and(|place| {
-                // Room in an exit frees itself, so there is only to wait for it.
+                // An exit that has room is not taken through the wall beside it.
                 mesh.clearance(place, radius) >= radius
                     && (self.held < RESIGNATION || self.mode == mode::LEAVE)
             })
