@@ -45,7 +45,7 @@ pub struct Query {
     pub approaches: bool,
     /// About how fast they walk, from [`Self::pace_class`].
     pub pace: f32,
-    /// The share by which they take longer on stairs.
+    /// The share by which they take longer on stairs. It is the same for everyone, so it parts no batch.
     #[serde(default)]
     pub stair_delay: f32,
 }
@@ -89,10 +89,9 @@ impl Query {
             self.heeds_crowd.into(),
             self.approaches.into(),
             self.pace.to_bits(),
-            self.stair_delay.to_bits(),
         ];
         Batch {
-            query: target.and(bytemuck::bytes_of::<[u32; 5]>(&flags)).0,
+            query: target.and(bytemuck::bytes_of::<[u32; 4]>(&flags)).0,
             square: [square.y as i16, square.x as i16],
         }
     }
