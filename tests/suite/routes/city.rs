@@ -49,7 +49,7 @@ fn everyone_with_a_goal_of_their_own_is_on_the_right_way_within_two_seconds() {
     let sample = simulation.handles().iter().step_by(100);
     let ways = Vec::from_iter(sample.filter_map(|&handle| ways(&simulation, handle)));
     let right = ways.iter().filter(|[shortest, own]| *own < 1.03 * shortest + 0.5).count();
-    assert!(right >= 196, "{right} of 200");
+    assert_eq!(right, 200);
     run(&mut simulation, 30);
     assert_eq!(count(&simulation, Progress::Waiting) + count(&simulation, Progress::NoWay), 0);
 }
@@ -219,4 +219,20 @@ fn a_snapshot_in_the_midst_of_searches_goes_on_to_the_bit() {
         assert!(whole.world().search_steps() <= 100);
     }
     assert!(count(&whole, Progress::Moving) > 0);
+}
+
+#[test]
+fn a_path_from_or_to_a_point_that_touches_a_long_wall_goes_along_that_wall() {
+    let simulation = start(
+        "[level]\noutline = { min = [0, 0], max = [70, 70] }\nobstacles = [{ min = [10, 10], max = [60, 60] }]\n\
+        [[group]]\npositions = [[1, 1]]",
+    );
+    let level = simulation.world().level().unwrap();
+    for gap in [0.01, 0.1, 0.2] {
+        let ends = [[60.0 + gap, 0.0, 30.0], [57.0, 0.0, 65.0]];
+        for [from, to] in [ends, [ends[1], ends[0]]] {
+            let length = level.path(from, to, &PathSettings::default()).unwrap().length;
+            assert!((35.8..36.2).contains(&length), "{length} m at {gap} from the wall");
+        }
+    }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use glam::Vec2;
 
-use crate::level::geometry::{distance_between, distance_to_segment};
+use crate::level::geometry::{distance_between, distance_to_segment, nearest_on_segment};
 use crate::level::{Girth, Place, Side, Walkable};
 
 /// Triangles that a search may look into before it gives up.
@@ -233,20 +233,35 @@ impl Search<'_> {
         let mesh = self.mesh;
         let [from, to] = [before, bend].map(|bend| self.bends[bend].place);
         self.spent += 16;
-        let sweep = mesh.sweep(from, to.point, Girth::POINT, mesh.triangles.len() + 8);
+        let most = mesh.triangles.len() + 8;
+        let sweep = mesh.sweep(from, to.point, Girth::POINT, most);
         let is_same_floor = || {
             (mesh.height(Place { triangle: sweep.triangle, ..to }) - mesh.height(to)).abs() < 0.05
         };
         if !sweep.clear || sweep.triangle != to.triangle && !is_same_floor() {
             return false;
         }
-        let ends = [(before == START).then_some(from.point), (bend == END).then_some(to.point)];
+        let line = [from.point, to.point];
+        let ends = [(before == START).then_some(from), (bend == END).then_some(to)];
+        let full = self.clearance();
+        // Nothing can be done for a wall that an end of the way is itself too near.
+        let is_at_end = |wall: [Vec2; 2]| {
+            let away = distance_between(wall, line);
+            ends.iter().flatten().any(|end| away >= SLACK * distance_to_segment(end.point, wall))
+        };
+        // From such an end the line only gains its room as it goes, so it may pass the corners of that wall as closely.
+        let [first, last] = ends.map(|end| end.map_or(full, |end| mesh.clearance(end, full)));
+        let is_passed = |corner: &Vec2| {
+            let nearest = nearest_on_segment(*corner, line);
+            let share = nearest.distance(from.point) / to.point.distance(from.point).max(1e-6);
+            nearest.distance(*corner) >= SLACK * (first + (last - first) * share)
+        };
+        let is_wide_enough =
+            || mesh.sweep(from, to.point, Girth::new(self.radius, 0.0), most).clear;
+        let is_easing = first.min(last) < full && is_wide_enough();
         let mut is_clear = true;
-        mesh.walls_along(from, to.point, self.clearance(), |wall| {
-            // Nothing can be done for a wall that an end of the way is itself too near.
-            let away = distance_between(wall, [from.point, to.point]);
-            is_clear &=
-                ends.iter().flatten().any(|&end| away >= SLACK * distance_to_segment(end, wall));
+        mesh.walls_along(from, to.point, full, |wall| {
+            is_clear &= is_at_end(wall) || is_easing && wall.iter().all(is_passed);
         });
         is_clear
     }
