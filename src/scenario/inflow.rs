@@ -9,7 +9,7 @@ use super::roster;
 use super::schema::Group;
 use crate::studies::Inflow;
 use crate::world::Random;
-use crate::{Command, Error, Goal, Handle, KindId, World};
+use crate::{Error, Goal, Handle, KindId, World};
 
 /// What a snapshot holds of one.
 #[derive(Clone, Serialize, Deserialize)]
@@ -66,19 +66,13 @@ impl GroupInflow {
             Goal::Follow(leader, _) if !world.contains(leader) => Goal::Stand,
             goal => goal,
         };
-        let mut number = first - self.members.start;
-        let come = self.inflow.step(world, self.kind, dt, |place, random| {
+        let next = first - self.members.start;
+        let mut number = next;
+        let radius_of = |later: usize| self.equipment.mix.of(next + later).radius;
+        let come = self.inflow.step_mixed(world, self.kind, dt, radius_of, |place, random| {
             number += 1;
             roster::member((group, &self.equipment), number - 1, place, random).goal(goal)
         })?;
-        // The inflow gives everyone the radius of the widest.
-        for (&handle, number) in
-            come.iter().zip(first - self.members.start..).filter(|_| !group.mix.is_empty())
-        {
-            let radius =
-                self.equipment.mix.of(number).keys.radius.unwrap_or(world.movement().radius);
-            world.apply(handle, Command::SetRadius(radius))?;
-        }
         handles[first..][..come.len()].copy_from_slice(&come);
         self.equipment.give(world, &come)
     }

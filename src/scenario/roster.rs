@@ -19,15 +19,13 @@ pub(super) fn order_stream(seed: u64, group: usize) -> Random {
     Random::new(seed, 2 * GROUP_STREAMS + group as u64)
 }
 
-/// Who is of which kind, among so many of a group.
-pub(super) fn mix(
-    scenario: &Scenario,
-    world: &World,
-    (group, count): (usize, usize),
-    seed: u64,
-) -> Mix {
-    let random = Random::new(seed, 3 * GROUP_STREAMS + group as u64);
-    Mix::new(&scenario.file, group, count, &world.movement(), random)
+/// Who is of which kind, in groups of these sizes.
+pub(super) fn mixes(scenario: &Scenario, world: &World, counts: &[usize], seed: u64) -> Vec<Mix> {
+    let mix = |(group, &count): (usize, &usize)| {
+        let random = Random::new(seed, 3 * GROUP_STREAMS + group as u64);
+        Mix::new(&scenario.file, group, count, &world.movement(), random)
+    };
+    counts.iter().enumerate().map(mix).collect()
 }
 
 /// The groups' sizes, scaled to `total` in all. Groups with positions can only shrink.
@@ -147,14 +145,12 @@ fn exact_starts(
 pub(super) fn positions(
     scenario: &Scenario,
     world: &World,
-    counts: &[usize],
+    (counts, mixes): (&[usize], &[Mix]),
     seed: u64,
 ) -> Result<Vec<Vec<[f32; 3]>>, LoadError> {
     let groups = &scenario.file.groups;
     let present = |index: usize| if groups[index].rate.is_some() { 0 } else { counts[index] };
-    let mixes = Vec::from_iter(
-        (0..groups.len()).map(|index| mix(scenario, world, (index, counts[index]), seed)),
-    );
+    let radii = Vec::from_iter(mixes.iter().map(Mix::radii));
     let refused = |index: usize, error: crate::Error| {
         scenario.source.group_error(index, error.place().unwrap_or_default(), &error)
     };
@@ -173,10 +169,9 @@ pub(super) fn positions(
     for (index, group) in groups.iter().enumerate() {
         let Some(area) = &group.area else { continue };
         let mut random = stream(seed, index, 0);
-        for radius in mixes[index].radii() {
-            let shares = |&other: &usize| {
-                groups[other].area == group.area && mixes[other].radii().contains(&radius)
-            };
+        for &radius in &radii[index] {
+            let shares =
+                |&other: &usize| groups[other].area == group.area && radii[other].contains(&radius);
             let sharers = Vec::from_iter((0..groups.len()).filter(shares));
             if sharers[0] != index {
                 continue;

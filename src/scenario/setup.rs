@@ -40,15 +40,16 @@ impl Simulation {
         let race = Race::new(&scenario, &mut world)?;
         let server = server_of(&scenario, overrides, &settings, &armoury)?;
 
-        let positions = roster::positions(&scenario, &world, &counts, settings.seed)?;
+        let mixes = roster::mixes(&scenario, &world, &counts, settings.seed);
+        let positions = roster::positions(&scenario, &world, (&counts, &mixes), settings.seed)?;
         let feeds = server.map(|server| Feeds::new(server, settings.seed));
         let mut spawner =
             Spawner::new((&scenario, overrides, &armoury), settings.seed, world, feeds);
         let mut groups = Vec::new();
         for (index, (positions, &count)) in positions.iter().zip(&counts).enumerate() {
-            groups.push(spawner.add_group(index, positions, count)?);
+            groups.push(spawner.add_group(index, positions, count, &mixes[index])?);
         }
-        let Spawner { world, feeds, cast, handles, inflows, members, mixes, .. } = spawner;
+        let Spawner { world, feeds, cast, handles, inflows, members, .. } = spawner;
         let mut simulation = Self {
             scenario,
             choices: Choices::new(overrides, agents, settings.seed, &own_loader),

@@ -111,7 +111,6 @@ pub(super) struct Spawner<'a> {
     server_kinds: Kinds,
     /// Each group's places among the handles.
     pub members: Vec<Range<usize>>,
-    pub mixes: Vec<Mix>,
     pub world: World,
     pub feeds: Option<Feeds>,
     pub cast: Cast,
@@ -134,7 +133,6 @@ impl<'a> Spawner<'a> {
             kinds: Kinds::default(),
             server_kinds: Kinds::default(),
             members: Vec::new(),
-            mixes: Vec::new(),
             world,
             feeds,
             cast: Cast::default(),
@@ -169,14 +167,14 @@ impl<'a> Spawner<'a> {
         index: usize,
         positions: &[[f32; 3]],
         count: usize,
+        mix: &Mix,
     ) -> Result<SpawnedGroup, ScenarioError> {
         let source = &self.scenario.source;
         let group = &self.scenario.file.groups[index];
         let aim_key = group.aim_keys().next().unwrap_or("");
         let refused = |error: Error| source.group_error(index, aim_key, error);
         let (character, mut equipment) = self.outfit(index)?;
-        equipment.mix = roster::mix(self.scenario, &self.world, (index, count), self.seed);
-        self.mixes.push(equipment.mix.clone());
+        equipment.mix = mix.clone();
         let substitute = self.overrides.character.as_ref().map(|_| &character);
         let (world, kinds) = match &mut self.feeds {
             Some(feeds) if group.feed.is_some() => (&mut feeds.server, &mut self.server_kinds),

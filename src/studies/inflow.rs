@@ -92,6 +92,20 @@ impl Inflow {
         world: &mut World,
         kind: KindId,
         dt: f32,
+        describe: impl FnMut([f32; 3], &mut Random) -> Spawn,
+    ) -> Result<Vec<Handle>, Error> {
+        let radius = self.radius;
+        self.step_mixed(world, kind, dt, |_| radius, describe)
+    }
+
+    /// As [`Self::step`], for people of several sizes. `radius_of` gives that of the next, the one after and so on, from 0.
+    /// Each is held to the inflow's own.
+    pub fn step_mixed(
+        &mut self,
+        world: &mut World,
+        kind: KindId,
+        dt: f32,
+        radius_of: impl Fn(usize) -> f32,
         mut describe: impl FnMut([f32; 3], &mut Random) -> Spawn,
     ) -> Result<Vec<Handle>, Error> {
         check_range("the time step", dt, 0.0, crate::limits::STEP)?;
@@ -101,9 +115,13 @@ impl Inflow {
             self.note_bodies(world)?;
             let pitch = Pitch::new(world.level(), &self.area);
             while progress.owed >= 1.0 && places.len() < progress.still_to_come {
-                let Some(place) = self.find_room(&pitch, &mut progress.random) else { break };
-                self.bodies.add(place, self.radius);
-                places.push(place);
+                let radius = radius_of(places.len()).min(self.radius);
+                check_radius(radius)?;
+                let Some(place) = self.find_room(&pitch, radius, &mut progress.random) else {
+                    break;
+                };
+                self.bodies.add(place, radius);
+                places.push((place, radius));
                 progress.owed -= 1.0;
             }
         }
@@ -111,7 +129,7 @@ impl Inflow {
         progress.still_to_come -= places.len();
         let mut come = Vec::new();
         if !places.is_empty() {
-            let spawn = |place| describe(place, &mut progress.random).radius(self.radius);
+            let spawn = |(place, radius)| describe(place, &mut progress.random).radius(radius);
             come = world.spawn(kind, places.into_iter().map(spawn))?;
         }
         self.progress = progress;
@@ -136,10 +154,10 @@ impl Inflow {
         Ok(())
     }
 
-    fn find_room(&self, pitch: &Pitch, random: &mut Random) -> Option<[f32; 3]> {
+    fn find_room(&self, pitch: &Pitch, radius: f32, random: &mut Random) -> Option<[f32; 3]> {
         (0..TRIES).find_map(|_| {
-            let place = pitch.standing_room(draw_point(&self.area, random)?, self.radius)?;
-            self.bodies.have_room(place, self.radius).then_some(place)
+            let place = pitch.standing_room(draw_point(&self.area, random)?, radius)?;
+            self.bodies.have_room(place, radius).then_some(place)
         })
     }
 }

@@ -10,7 +10,7 @@ use super::setups::{self, Door, RING, RISE, RUN};
 use super::{Outcome, ValidationCase};
 use crate::ScenarioError;
 
-pub(super) const BRISK: [fn(&Trials) -> Outcome; 2] = [laboratory, spread_after_a_corner];
+pub(super) const BRISK: [fn(&Trials) -> Outcome; 1] = [laboratory];
 pub(super) const UNHURRIED: [fn(&Trials) -> Outcome; 6] =
     [single_file, free_stairs, crowded_stairs, doors, bends, counterflow];
 
@@ -37,12 +37,8 @@ fn flow_near(case: &str, measured: f32, real: f32) -> ValidationCase {
     near(case, "flow", measured, real, FLOW_MARGIN * real, "people/s")
 }
 
-fn wide_corner() -> Plan {
-    setups::corner(3.0, 137, 3.05)
-}
-
 fn laboratory(trials: &Trials) -> Outcome {
-    // The flow, and where they are known the density and the speed.
+    // The flow, and where they are known the density, the speed and where on the line people cross.
     let experiments: [(&str, Plan, &[f32]); 14] = [
         ("gate_050", setups::gate(), &[1.16, 7.5, 0.11]),
         ("lab_door_080", Door::new(0.8).plan(), &[1.39]),
@@ -52,7 +48,7 @@ fn laboratory(trials: &Trials) -> Outcome {
         ("uni_180", setups::corridor(220, 1.8), &[2.92, 1.64, 0.98]),
         ("uni_exit120", setups::corridor(170, 1.2), &[2.48, 2.01, 0.69]),
         ("uni_exit070", setups::corridor(148, 0.7), &[1.89, 2.92, 0.37]),
-        ("corner_300", wide_corner(), &[3.05, 0.92, 1.11]),
+        ("corner_300", setups::corner(3.0, 137, 3.05), &[3.05, 0.92, 1.11, 1.45]),
         ("corner_240", setups::corner(2.4, 250, 3.5), &[3.5]),
         ("tee_240", setups::tee(), &[3.98, 2.35, 0.71]),
         ("bi_400", setups::counterflow([18.0, 4.0], 240, 2.035), &[4.07, 0.99, 1.03]),
@@ -60,34 +56,23 @@ fn laboratory(trials: &Trials) -> Outcome {
         ("bi_360_dense", setups::counterflow([15.0, 3.6], 153, 2.255), &[4.51]),
     ];
     let compare = |(name, plan, real): &(&str, Plan, &[f32])| {
-        let [flow, density, speed] = trials.mean(&plan.text(), PATIENCE, |tracks| {
+        let [flow, density, speed, metres] = trials.mean(&plan.text(), PATIENCE, |tracks| {
             let passage = Passage::across(tracks, plan.line);
             let [density, speed] = passage.density_and_speed(tracks, plan.zone);
-            [passage.flow(), density, speed]
+            let metres = mean(tracks.iter().map(|track| track.crossing(plan.line).1));
+            [passage.flow(), density, speed, metres]
         })?;
-        let states = [("density", density, "people/m²"), ("speed", speed, "m/s")]
-            .into_iter()
-            .zip(&real[1..]);
-        let states = states.map(|((figure, measured, unit), &real)| {
+        let states = [
+            ("density", density, "people/m²"),
+            ("speed", speed, "m/s"),
+            ("distance from the inner wall", metres, "m"),
+        ];
+        let states = states.into_iter().zip(&real[1..]).map(|((figure, measured, unit), &real)| {
             near(name, figure, measured, real, STATE_MARGIN * real, unit)
         });
         Ok(Vec::from_iter([flow_near(name, flow, real[0])].into_iter().chain(states)))
     };
     Ok(experiments.par_iter().map(compare).collect::<Result<Vec<_>, ScenarioError>>()?.concat())
-}
-
-fn spread_after_a_corner(trials: &Trials) -> Outcome {
-    let plan = wide_corner();
-    let measure = |tracks: &[Track]| [mean(tracks.iter().map(|track| track.crossing(plan.line).1))];
-    let [metres] = trials.mean(&plan.text(), PATIENCE, measure)?;
-    Ok(vec![near(
-        "corner_300",
-        "distance from the inner wall",
-        metres,
-        1.45,
-        STATE_MARGIN * 1.45,
-        "m",
-    )])
 }
 
 fn single_file(trials: &Trials) -> Outcome {
