@@ -5,12 +5,16 @@ use std::time::Duration;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use teem::movement::Progress;
-use teem::{BarrierId, Event, Goal, Handle, Overrides, PathSettings, Scenario, Simulation};
+use teem::{
+    BarrierId, Command, Event, Goal, Handle, Overrides, PathSettings, Scenario, Simulation,
+};
 
 use crate::{pass_time, timed};
 
 /// One in so many has its way compared with the shortest.
 const SAMPLE: usize = 200;
+/// Seconds within which those arrive whose times are compared.
+const EARLY: f64 = 300.0;
 
 /// How many walk. The city grows with them.
 fn people() -> usize {
@@ -109,37 +113,53 @@ fn arrivals(
     found
 }
 
-/// Whether everyone arrives, and what doors cost those who pass none and arrive in the first five minutes.
+/// `city_doors` with no doors. Closed ones change where people are placed, so `city` has other people.
+fn open_city() -> Simulation {
+    let mut open = city("city_doors", people());
+    let barriers = open.world().level().unwrap().0.barriers();
+    for barrier in Vec::from_iter(barriers.map(|(id, _)| BarrierId::from_bits(id))) {
+        open.world_mut().remove_barrier(barrier).unwrap();
+    }
+    open
+}
+
+/// Compares the times of those who passed no door and arrived early in the `usual` run.
+fn compare(usual: &[(Option<f64>, bool)], other: &[(Option<f64>, bool)]) {
+    let early = usual.iter().zip(other).filter_map(|(&(time, passes_door), other)| {
+        let time = time.filter(|&time| time < EARLY && !passes_door)?;
+        Some(other.0.unwrap_or(f64::INFINITY) / time)
+    });
+    let mut ratios = Vec::from_iter(early);
+    ratios.sort_by(f64::total_cmp);
+    let count = ratios.len();
+    let within = ratios.iter().filter(|ratio| (**ratio - 1.0).abs() <= 0.02).count();
+    let [least, median, most] = [1, 50, 99].map(|percent| ratios[count * percent / 100]);
+    println!(
+        "  of {count} who pass no door, {within} are within 2% of their time; the ratios' median is {median:.4}, and 98% are from {least:.3} to {most:.3}"
+    );
+}
+
+/// Whether everyone arrives, and what doors cost those who pass none.
 fn journeys() {
     let with_doors = city("city_doors", people());
     let barriers = with_doors.world().level().unwrap().0.barriers();
     let gates =
         barriers.map(|(_, gate)| gate.polygon.bounds()).map(|[min, max]| [min - 2.0, max + 2.0]);
     let gates = Vec::from_iter(gates);
+    let step_world = |open: &mut Simulation| open.world_mut().step(1.0 / 30.0).unwrap();
+    println!("without doors");
+    let usual = arrivals(open_city(), step_world, 7200.0, &gates);
     println!("with doors");
-    let with = arrivals(with_doors, |simulation| simulation.step().unwrap(), 330.0, &[]);
+    compare(&usual, &arrivals(with_doors, |doors| doors.step().unwrap(), 1.1 * EARLY, &[]));
 
-    // Closed doors change where people are placed, so `city` has other people than `city_doors`.
-    let mut open = city("city_doors", people());
-    let barriers = open.world().level().unwrap().0.barriers();
-    for barrier in Vec::from_iter(barriers.map(|(id, _)| BarrierId::from_bits(id))) {
-        open.world_mut().remove_barrier(barrier).unwrap();
+    // Any change alters who meets whom. This shows how much of the spread is that.
+    println!("without doors, and with one in 50 a millimetre broader");
+    let mut nudged = open_city();
+    for handle in Vec::from_iter(nudged.handles().iter().copied().step_by(50)) {
+        let radius = nudged.world().movement().radius + 0.001;
+        nudged.world_mut().apply(handle, Command::SetRadius(radius)).unwrap();
     }
-    println!("without");
-    let without = arrivals(open, |open| open.world_mut().step(1.0 / 30.0).unwrap(), 7200.0, &gates);
-    let early = without.iter().zip(&with).filter_map(|(&(time, passes_door), with)| {
-        let time = time.filter(|&time| time < 300.0 && !passes_door)?;
-        Some(with.0.unwrap_or(f64::INFINITY) / time)
-    });
-    let mut ratios = Vec::from_iter(early);
-    ratios.sort_by(f64::total_cmp);
-    let within = ratios.iter().filter(|ratio| (**ratio - 1.0).abs() <= 0.02).count();
-    println!(
-        "of {} who pass no door, {within} are within 2% of their time; the ratios' median is {:.4}, and their 99th percentile {:.4}",
-        ratios.len(),
-        ratios[ratios.len() / 2],
-        ratios[ratios.len() * 99 / 100]
-    );
+    compare(&usual, &arrivals(nudged, step_world, 1.1 * EARLY, &[]));
 }
 
 pub fn bench() {

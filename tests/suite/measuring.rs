@@ -121,3 +121,16 @@ fn pedpy_counts_the_crossings_at_the_edge_of_an_exit() {
     );
     assert_eq!([&found["crossings"], &report["lines"][0]["crossings"]], [30, 30]);
 }
+
+#[test]
+fn an_exit_that_begins_in_a_doorway_passes_no_more_than_the_guides_allow() {
+    let flow = |text: &str| {
+        let text = text.replace("count = 30", "count = 60");
+        measure(&mut start(&text), 2500).lines[0].flow.unwrap()
+    };
+    let in_a_thin_wall = ROOM.replace("[9, ", "[8.2, ");
+    for text in [ROOM, &in_a_thin_wall] {
+        let flow = flow(text);
+        assert!((0.9..=1.33).contains(&flow), "{flow} people a second");
+    }
+}

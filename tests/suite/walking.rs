@@ -180,3 +180,30 @@ fn a_snapshot_of_format_1_under_pedestrian_goes_on_under_today_s_preset() {
     world.restore(&world.snapshot()).unwrap();
     assert_eq!(world.movement(), own);
 }
+
+#[test]
+fn a_slower_walker_on_the_very_same_line_is_overtaken() {
+    let mut simulation = start(
+        "movement = 'pedestrian'\n[[group]]\npositions = [[0, 0]]\ndirection = [1, 0]\n\
+        [[group]]\npositions = [[1.5, 0]]\ndirection = [1, 0]\nspeed = 0.8",
+    );
+    run(&mut simulation, 600);
+    let [quick, slow] = places(&simulation)[..] else { panic!() };
+    assert!(quick.x > slow.x + 5.0, "{quick} and {slow}");
+}
+
+#[test]
+fn one_who_has_left_slows_nobody_behind_the_wall_that_it_walks_on_through() {
+    // The exit is at a wall of the first room, and someone walks away from that wall in the second.
+    let place_after = |leaver: &str| {
+        let mut simulation = start(&format!(
+            "movement = 'pedestrian'\nlevel.outline = {{ min = [0, 0], max = [20, 6] }}\n\
+            level.obstacles = [{{ min = [5, -1], max = [5.1, 7] }}]\n\
+            [[group]]\npositions = [[5.4, 3]]\ndirection = [1, 0]\ndelay = 2\n{leaver}"
+        ));
+        run(&mut simulation, 150);
+        places(&simulation)[0]
+    };
+    let leaver = "[[group]]\npositions = [[3.5, 3]]\nexits = [{ min = [4.5, 2], max = [5, 4] }]";
+    assert_eq!(place_after(leaver), place_after(""));
+}

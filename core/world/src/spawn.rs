@@ -262,6 +262,9 @@ impl World {
         }
         self.crowd.slots.reserve(total);
         teem_simd::reserve_untouched(&mut self.movement.settling, total);
+        if self.movement.settings.is_on_foot() {
+            teem_simd::reserve_untouched(&mut self.movement.leavers, total);
+        }
         if let Some(mesh) = mesh_of(&self.movement.level) {
             self.movement.planner.searches.reserve(mesh, total);
         }

@@ -25,6 +25,8 @@ const ELBOW_VEER: f32 = 2.6;
 /// Fitted: with no such easing, those who walk freely swerve from everyone.
 const AT_EASE: f32 = 0.25;
 const CRAMPED: f32 = 0.28;
+/// Radians by which someone dead ahead counts as to its right. Two on one line would otherwise stay in file for ever.
+const SKEW: f32 = 0.002;
 /// Metres between a body and a wall within which it steers off that, and the veer when they touch. Fitted: they make the
 /// unused margin of a door.
 pub(super) const WALL_ROOM: f32 = 0.42;
@@ -60,7 +62,7 @@ const STILL: f32 = 1e-3;
 pub(super) struct Purpose<R> {
     /// A unit vector, or nothing for one who stands.
     pub heading: Vector<R>,
-    speed: R,
+    pub speed: R,
 }
 
 impl<R: Real> Purpose<R> {
@@ -69,6 +71,11 @@ impl<R: Real> Purpose<R> {
         let speed = dot(wanted, wanted).root();
         let inverse = speed.constant(1.0) / speed.at_least(speed.constant(STILL));
         Self { heading: [wanted[0] * inverse, wanted[1] * inverse], speed }
+    }
+
+    #[inline(always)]
+    fn rightward(&self, vector: Vector<R>) -> R {
+        vector[1] * self.heading[0] - vector[0] * self.heading[1]
     }
 }
 
@@ -124,11 +131,6 @@ impl<R: Real> Outlook<R> {
         self.purpose.speed
     }
 
-    #[inline(always)]
-    fn rightward(&self, vector: Vector<R>) -> R {
-        vector[1] * self.purpose.heading[0] - vector[0] * self.purpose.heading[1]
-    }
-
     /// From 0 to 1, how much a heading is against its own.
     #[inline(always)]
     fn opposition_of(&self, heading: Vector<R>) -> R {
@@ -145,7 +147,7 @@ impl<R: Real> Outlook<R> {
     #[inline(always)]
     pub fn keep_off(&mut self, walls: R, push: Vector<R>) {
         self.is_at_wall = walls.at_most(walls.constant(1.0));
-        self.veer = self.veer + self.rightward(push) * WALL_VEER;
+        self.veer = self.veer + self.purpose.rightward(push) * WALL_VEER;
     }
 
     /// From 0 to 1, how much it would insist on its own side if it were opposed.
@@ -184,6 +186,28 @@ impl Rules {
         radius - (radius - self.narrowest(radius)) * press
     }
 
+    /// The speed that keeps its time gap to a neighbour who leads along their mean heading. So of two who merge just one
+    /// waits, and of two who meet neither does.
+    #[inline(always)]
+    pub fn speed_behind<R: Real>(
+        &self,
+        purpose: &Purpose<R>,
+        velocity: Vector<R>,
+        other: &Other<R>,
+    ) -> R {
+        let Other { offset, radii, .. } = *other;
+        let zero = radii.constant(0.0);
+        let inverse = zero.constant(1.0) / dot(offset, offset).root().at_least(zero.constant(1e-9));
+        let ahead = dot(offset, purpose.heading);
+        let aside = purpose.rightward(offset);
+        let lead = (ahead + dot(offset, other.heading)) * inverse * 0.5;
+        let spacing = (ahead * ahead + aside * aside * (SIDEWAYS * SIDEWAYS)).root();
+        let room = (spacing - radii * DEPTH).at_least(zero);
+        let opening = (dot(difference(other.velocity, velocity), offset) * inverse).at_least(zero);
+        let speed = room * self.per_time_gap + opening * self.movement.eagerness + SHUFFLE;
+        speed / lead.at_least(zero.constant(1e-6))
+    }
+
     /// Has one on foot allow for a neighbour.
     #[inline(always)]
     pub fn regard<R: Real>(&self, outlook: &mut Outlook<R>, own: &Fields<R>, other: &Other<R>) {
@@ -193,20 +217,12 @@ impl Rules {
         let distance = dot(offset, offset).root();
         let inverse = one / distance.at_least(zero.constant(1e-9));
         let ahead = dot(offset, outlook.purpose.heading);
-        let aside = outlook.rightward(offset);
+        let aside = outlook.purpose.rightward(offset);
 
-        // It keeps its time gap to whoever leads along their mean heading. So of two who merge just one waits, and of two
-        // who meet neither does.
-        let lead = (ahead + dot(offset, other.heading)) * inverse * 0.5;
-        let spacing = (ahead * ahead + aside * aside * (SIDEWAYS * SIDEWAYS)).root();
-        let room = (spacing - radii * DEPTH).at_least(zero);
-        let opening =
-            (dot(difference(other.velocity, own.velocity), offset) * inverse).at_least(zero);
-        let speed = room * self.per_time_gap + opening * self.movement.eagerness + SHUFFLE;
-        outlook.allowed = outlook.allowed.at_most(speed / lead.at_least(zero.constant(1e-6)));
-
-        outlook.crowding =
-            outlook.crowding - closeness(distance - radii, ELBOW_ROOM) * aside * inverse;
+        outlook.allowed =
+            outlook.allowed.at_most(self.speed_behind(&outlook.purpose, own.velocity, other));
+        outlook.crowding = outlook.crowding
+            - closeness(distance - radii, ELBOW_ROOM) * (aside + ahead * SKEW) * inverse;
 
         // One who is only a little to its right is still passed on the right.
         let miss = aside / radii - self.movement.keep_right;

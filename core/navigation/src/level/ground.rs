@@ -120,7 +120,8 @@ impl Level {
         let regions = Vec::from_iter(grounds.iter().flat_map(|ground| &ground.region));
         let mut insides = mesh.cut_along(&regions)?.into_iter();
         let all = 0..mesh.triangles.len() as u32;
-        let stairs = Vec::from_iter(all.filter(|&triangle| mesh.stair_length(triangle).is_some()));
+        let stairs =
+            Vec::from_iter(all.filter(|&triangle| mesh.triangles[triangle as usize].is_stairs));
         for (index, ground) in grounds.iter().enumerate() {
             let inside = ground.region.as_ref().and_then(|_| insides.next());
             mesh.lay_ground(ground, inside.as_ref().unwrap_or(&stairs))

@@ -19,6 +19,10 @@ const PATIENCE: f32 = 1.5;
 const RESIGNATION: f32 = 15.0;
 /// One who has stayed within this many metres for about this many seconds steps aside at random.
 const RUT: [f32; 2] = [0.15, 4.0];
+/// Metres onward and aside of the step of one who is cornered.
+const BREAKING_OUT: [f32; 2] = [0.6, 0.3];
+/// Metres of way left that outrank everyone else's. With none, its goal would seem to be in sight.
+const FOREMOST: f32 = 0.01;
 /// Metres from a waypoint at which one who is held up may count it as passed.
 const WAYPOINT_SLACK: f32 = 2.0;
 /// The weight of one look in the lag.
@@ -101,8 +105,10 @@ impl Looker<'_> {
                 steering.aim = (here + Vec2::new(x, z)).into();
                 // One who has been driven into a dead end cannot give way, so for this step it takes the right of way.
                 if journey.held > RESIGNATION {
-                    steering.rest = 0.01;
-                    steering.aim = (here + onward * 0.6 + Vec2::new(x, z) * 0.3).into();
+                    steering.rest = FOREMOST;
+                    steering.aim =
+                        (here + onward * BREAKING_OUT[0] + Vec2::new(x, z) * BREAKING_OUT[1])
+                            .into();
                 }
                 steering.run_out = 0.0;
                 journey.countdown = 3.0 * journey.countdown + 0.2;
@@ -117,7 +123,7 @@ impl Looker<'_> {
 
 impl Journey {
     fn measure_lag(&mut self, steering: &Steering, here: Vec2) {
-        let pace = steering.speed * steering.pace * steering.footing;
+        let pace = steering.free_speed();
         let (direction, distance) = (Vec2::from(steering.aim) - here).normalize_and_length();
         let hurries = steering.aim_kind == aim::POINT
             && pace > 0.0
@@ -136,7 +142,7 @@ impl Journey {
         ground: Option<Walkable>,
     ) -> bool {
         let [x, z, seconds] = self.rut;
-        let pace = steering.speed * steering.pace * steering.footing;
+        let pace = steering.free_speed();
         let tries = steering.aim_kind == aim::POINT
             && pace * RUT[1] > 4.0 * RUT[0]
             && from.point.distance(steering.aim.into()) + steering.run_out > RUT[0];

@@ -332,7 +332,6 @@ impl Journey {
             heeds_crowd: self.heeds_crowd(world),
             approaches: self.has(flag::APPROACHES),
             pace: Query::pace_class(mesh, walker.speed),
-            stair_delay: world.stair_delay,
         })
     }
 }

@@ -266,7 +266,7 @@ impl Looker<'_> {
         steering.rest = rest + if journey.mode == mode::FOLLOW { DEFERENCE } else { 0.0 };
         journey.lost = 0;
 
-        let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
+        let pace = steering.free_speed().max(0.01);
         let distance = aim.distance(self.walker.from.point);
         let half_way = 0.5 * distance / pace;
         let drifts = self.world.is_on_foot && distance > DRIFTING.0 && steering.stall < DRIFTING.1;

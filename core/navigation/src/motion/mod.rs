@@ -62,3 +62,11 @@ row! {
         random: u32,
     }
 }
+
+impl Steering {
+    /// The metres per second that it would walk at here, if it were alone.
+    #[inline]
+    pub fn free_speed(&self) -> f32 {
+        self.speed * self.pace * self.footing
+    }
+}

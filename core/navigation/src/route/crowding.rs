@@ -49,7 +49,6 @@ impl Crowding {
             self.covered = vec![0.0; self.delays.len()];
             self.crowded.reserve(self.delays.len());
         }
-        // A `for` loop over the caller's nested iterators takes twice as long.
         let walkers = walkers.filter(|own| (own.triangle as usize) < count);
         walkers.for_each(|Laggard { triangle, radius, lag, link }| {
             if let Some(end) = link {

@@ -206,7 +206,7 @@ fn compare(
 ) -> (bool, u32) {
     let Inquiry { query, from, radius, way, changes } = *inquiry;
     let Some(old) = way.filter(|old| old.ending != ending::NONE) else { return (true, 0) };
-    let ground = query.terms(setting.mesh, setting.crowding, radius).ground;
+    let ground = query.terms(setting, radius).ground;
     let is_better = |before: Survey| {
         let patience = Random(request).between(PATIENCE[0], PATIENCE[1]);
         let gain = (before.cost + old.beyond) - (survey.cost + new.beyond);

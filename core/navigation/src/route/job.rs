@@ -27,6 +27,8 @@ pub(super) struct Setting<'a> {
     pub mesh: &'a Mesh,
     pub legs: &'a [Leg],
     pub crowding: &'a Crowding,
+    /// The share by which everyone takes longer on stairs.
+    pub stair_delay: f32,
     pub simd: Level,
     /// The last change to the level.
     pub revision: u32,
@@ -165,7 +167,6 @@ impl Job {
                 && member.query.target.is_plausible(legs)
                 && (0.0..=teem_table::limits::RADIUS).contains(&member.radius)
                 && (0.0..=1e9).contains(&member.query.pace)
-                && (0.0..=1e9).contains(&member.query.stair_delay)
         };
         let Some(first) = self.members.first().copied() else {
             self.end_round();
@@ -211,7 +212,7 @@ impl Job {
                 self.seeds.extend(place.map(|place| Seed::at(place, false)));
             }
             Target::Refuge(threat) => {
-                let terms = first.query.terms(mesh, setting.crowding, self.radius);
+                let terms = first.query.terms(setting, self.radius);
                 let (place, steps) = scout::refuge(&mut self.scout, &terms, first.from, threat);
                 self.seeds.push(Seed::at(place, false));
                 work += steps;
@@ -424,7 +425,7 @@ impl Job {
         let mut way = Way::from_search(&self.search, &terms.ground, (from, exit), finish)?;
         let survey = way.survey(&terms.ground, from.point, radius, LONGEST as u32)?;
         if radius > self.radius {
-            let own = query.terms(setting.mesh, setting.crowding, radius);
+            let own = query.terms(setting, radius);
             let is_pinched = exit.gate().is_some() && self.search.best_exit(&own, from).1 != exit;
             if is_pinched || survey.is_too_narrow && !survey.is_blocked {
                 return None;
@@ -454,7 +455,7 @@ impl Job {
                 *work -= i64::from(self.begin_round(setting));
                 continue;
             };
-            let terms = member.query.terms(setting.mesh, setting.crowding, self.radius);
+            let terms = member.query.terms(setting, self.radius);
             if let Some(&seed) = self.seeds.get(self.planted) {
                 self.plant(setting, &terms, &member.query.target, seed);
                 self.planted += 1;

@@ -4,9 +4,10 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use teem_table::source::Source;
 
+use super::job::Setting;
 use super::landmarks::SLOWEST_PACE;
 use super::search::{Flow, Terms};
-use super::{Area, Crowding, Leg, Region};
+use super::{Area, Leg, Region};
 use crate::level::{Girth, Limits, Mesh, Place};
 
 /// Metres across the squares within which a few who have one goal share a search.
@@ -45,9 +46,6 @@ pub struct Query {
     pub approaches: bool,
     /// About how fast they walk, from [`Self::pace_class`].
     pub pace: f32,
-    /// The share by which they take longer on stairs. It is the same for everyone, so it parts no batch.
-    #[serde(default)]
-    pub stair_delay: f32,
 }
 
 /// What requests are sorted by, so that those which can share a search come together.
@@ -97,13 +95,9 @@ impl Query {
     }
 
     /// Those of a search for bodies of this radius.
-    pub(super) fn terms<'a>(
-        &self,
-        mesh: &'a Mesh,
-        crowding: &'a Crowding,
-        radius: f32,
-    ) -> Terms<'a> {
-        let ground = mesh.without(self.barred).with_stair_delay(self.stair_delay);
+    pub(super) fn terms<'a>(&self, setting: &Setting<'a>, radius: f32) -> Terms<'a> {
+        let Setting { mesh, crowding, stair_delay, .. } = *setting;
+        let ground = mesh.without(self.barred).with_stair_delay(stair_delay);
         Terms {
             ground: if self.heeds_crowd { ground.crowded(crowding) } else { ground },
             width: Girth::width(radius),

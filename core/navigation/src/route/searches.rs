@@ -89,7 +89,7 @@ impl Searches {
     pub fn work<'a>(
         &mut self,
         workers: &Workers,
-        (mesh, planner): (&Mesh, &Planner),
+        (mesh, planner, stair_delay): (&Mesh, &Planner, f32),
         (budget, characters, dt): (u32, usize, f32),
         read: &'a (dyn Fn(Handle, u32) -> Option<Inquiry<'a>> + Sync),
     ) {
@@ -116,6 +116,7 @@ impl Searches {
             mesh,
             legs: &planner.legs,
             crowding: &planner.crowding,
+            stair_delay,
             simd: workers.level,
             revision: planner.revision(),
         };

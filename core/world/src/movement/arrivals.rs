@@ -2,14 +2,15 @@
 
 use std::f32::consts::PI;
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use teem_navigation::avoid::Leaver;
 use teem_simd::maths::sin_cos;
 use teem_table::Location;
 use teem_table::random::Random;
 
-use super::Moving;
 use super::neighbours::row_of;
 use super::passes::mesh_of;
+use super::{MovementState, Moving};
 use crate::event::Events;
 use crate::movement::SteeredColumns;
 use crate::table::{Drive, Table};
@@ -53,7 +54,7 @@ impl Moving<'_> {
                     });
                 }
                 _ if is_inside || has_company && (spot.is_none() || journey.held > RESIGNATION) => {
-                    arrive(table, row, self.events)
+                    self.movement.arrive(table, row, self.events)
                 }
                 _ => {}
             }
@@ -137,17 +138,24 @@ impl Moving<'_> {
     }
 }
 
-pub(crate) fn arrive(table: &mut Table, row: usize, events: &mut Events) {
-    let (character, Drive::Steered(SteeredColumns { steering, journeys, .. })) =
-        (table.handles[row], &mut table.drive)
-    else {
-        return;
-    };
-    if journeys.get(row).mode == mode::LEAVE {
-        events.pending.push(Event::left(character));
-    } else {
-        journeys.edit(row, |journey| steering.edit(row, |steering| journey.settle(steering)));
+impl MovementState {
+    pub(super) fn arrive(&mut self, table: &mut Table, row: usize, events: &mut Events) {
+        let character = table.handles[row];
+        let Drive::Steered(SteeredColumns { steering, journeys, .. }) = &mut table.drive else {
+            return;
+        };
+        if journeys.get(row).mode == mode::LEAVE {
+            events.pending.push(Event::left(character));
+            if self.settings.is_on_foot() && table.standings.get(row).ghost == 0 {
+                let body = table.bodies.get(row);
+                let velocity = Vec3::from(body.velocity).xz();
+                let wanted = Vec2::from(sin_cos(body.heading)) * steering.get(row).free_speed();
+                self.leavers.push(Leaver::new(body.position.into(), velocity, wanted, body.radius));
+            }
+        } else {
+            journeys.edit(row, |journey| steering.edit(row, |steering| journey.settle(steering)));
+        }
+        table.behaviour.machines.set_input(row, Machine::ARRIVED, true);
+        events.reported.push(Event::Arrived { character });
     }
-    table.behaviour.machines.set_input(row, Machine::ARRIVED, true);
-    events.reported.push(Event::Arrived { character });
 }

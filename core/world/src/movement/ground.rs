@@ -52,6 +52,7 @@ impl World {
         }
         let leaving = self.movement.rides.drain(..).filter_map(|ride| ride.left(&self.crowd));
         self.events.pending.extend(leaving);
+        self.movement.leavers.clear();
         self.movement.planner.set_level(mesh);
         self.movement.uncut.clone_from(&level);
         self.movement.level = level;

@@ -20,6 +20,7 @@ pub use neighbours::Neighbours;
 pub(crate) use neighbours::{LazyIndex, Neighbourhood, row_of};
 pub(crate) use passes::{Moving, mesh_of, stand};
 pub(crate) use snapshot::{SavedBarrier, is_plausible_goal, migrate_preset};
+use teem_navigation::avoid::Leaver;
 use teem_navigation::level::{Escape, with_barriers_fixed};
 use teem_navigation::motion::Steering;
 use teem_navigation::motion::detour::Hindered;
@@ -40,6 +41,8 @@ pub(crate) struct MovementState {
     pub planner: Planner,
     /// Those who may come to rest in this step, and whether each is in its goal.
     pub settling: Vec<(Location, bool)>,
+    /// Those who have just left by an exit, and are still kept behind.
+    pub leavers: Vec<Leaver>,
     /// Those who are on links.
     pub rides: Vec<Ride>,
     /// Those who would go on to one in this step, and at which end.

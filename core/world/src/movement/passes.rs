@@ -57,19 +57,14 @@ impl Moving<'_> {
 
     /// Reads the index. Writes everyone's velocity for this step.
     pub(crate) fn avoid(&mut self, workers: &Workers, dt: f32) {
-        let mesh = mesh_of(&self.movement.level);
+        let MovementState { level, leavers, settings, .. } = &mut *self.movement;
+        let mesh = mesh_of(level);
         self.neighbourhood.find_limits(mesh, &self.crowd.tables);
         let Neighbourhood { index, agents, intents, barred, .. } = &mut *self.neighbourhood;
         if dt > 0.0 {
+            avoid::follow_leavers(leavers, (index, intents), mesh, settings, dt);
             let walls = mesh.map(|mesh| Walls { mesh, barred });
-            avoid::kernel::update(
-                workers,
-                index,
-                walls,
-                &self.movement.settings,
-                dt,
-                (agents, intents),
-            );
+            avoid::kernel::update(workers, index, walls, settings, dt, (agents, intents));
         }
     }
 

@@ -9,7 +9,6 @@ use teem_simd::{LANES, set_lanes};
 use teem_table::workers::Workers;
 use teem_table::{Handle, Location};
 
-use super::arrivals::arrive;
 use super::{MovementState, Moving, SteeredColumns, mesh_of};
 use crate::Event;
 use crate::crowd::Crowd;
@@ -110,7 +109,7 @@ impl Moving<'_> {
             let row = row as usize;
             let character = table.handles[row];
             match note {
-                Note::Arrived => arrive(table, row, self.events),
+                Note::Arrived => self.movement.arrive(table, row, self.events),
                 Note::Passed(stage) => {
                     self.events.reported.push(Event::Passed { character, stage })
                 }
@@ -144,7 +143,7 @@ impl Moving<'_> {
         let read = |character: Handle, request: u32| inquiry(crowd, &world, character, request);
         searches.work(
             workers,
-            (mesh, planner),
+            (mesh, planner, world.stair_delay),
             (self.movement.search_budget, crowd.len(), dt),
             &read,
         );

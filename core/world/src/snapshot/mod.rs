@@ -21,6 +21,7 @@ use tables::SavedTable;
 pub(crate) use tables::Setting;
 use teem_animation::character;
 use teem_animation::control::{Readiness, Repertoire};
+use teem_navigation::avoid::Leaver;
 use teem_navigation::level::Numbering;
 use teem_navigation::route::Plans;
 use teem_table::error::{damaged, require};
@@ -108,6 +109,7 @@ struct Saved {
     barriers_added: u64,
     plans: Plans,
     rides: Vec<Ride>,
+    leavers: Vec<Leaver>,
     generations: Sheet,
     free_slots: Vec<u32>,
     kinds: Vec<SavedKind>,
@@ -149,6 +151,7 @@ impl World {
             barriers_added: self.movement.barriers_added,
             plans: self.movement.planner.save(),
             rides: self.movement.rides.clone(),
+            leavers: self.movement.leavers.clone(),
             generations,
             free_slots: free.to_vec(),
             kinds: self
@@ -189,6 +192,7 @@ impl World {
         digest(&self.movement.saved_barriers(), &mut hash);
         digest(&self.movement.planner.save(), &mut hash);
         digest(&self.movement.rides, &mut hash);
+        digest(&self.movement.leavers, &mut hash);
         digest(&Services::of(self), &mut hash);
         self.crowd.slots.digest(&mut hash);
         for table in &self.crowd.tables {
@@ -277,6 +281,8 @@ impl World {
         let is_same_bake = saved.bake == mesh_of(&new.movement.level).map(|mesh| mesh.layout());
         let plans = if is_same_bake { saved.plans } else { saved.plans.for_another_bake() };
         new.movement.restore_routes(plans, saved.rides)?;
+        require(saved.leavers.iter().all(Leaver::is_plausible), "those who have left")?;
+        new.movement.leavers = saved.leavers;
         let mut loaded = Vec::new();
         let numbers = new.take_kinds(saved.kinds, self, &item_states, is_same_bake, &mut loaded)?;
         new.take_slots(&saved.generations, saved.free_slots)?;
