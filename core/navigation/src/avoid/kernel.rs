@@ -111,8 +111,7 @@ impl Task<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, mut blocks: Blocks) {
         let zero = Floats::splat(simd, 0.0);
-        let open =
-            Plane { normal: [zero.constant(1.0), zero], offset: zero.constant(Plane::OPEN.offset) };
+        let open = Plane::open(zero);
         let contacts = [Contact { direction: [zero; 2], limit: zero }; CONTACTS];
         let mut programs = Programs {
             planes: [open; PLANES],
@@ -194,7 +193,12 @@ impl Task<'_> {
         let mut outlook = Outlook::new([wanted_x, wanted_z]);
         programs.top_speed = outlook.top_speed;
         let Scratch { near, radii, narrowed, shares, cones } = scratch;
-        let has_large = self.find_neighbours(simd, block, (&own, own_places, heights), near);
+        let openness = match self.walls {
+            Some(walls) => walls.openness(own.position),
+            None => zero,
+        };
+        let has_large =
+            self.find_neighbours(simd, block, (&own, own_places, heights), openness, near);
 
         let is_plain = index.is_uniform && rules.movement.narrowing == 0.0;
         if !is_plain || has_large {
@@ -206,7 +210,8 @@ impl Task<'_> {
             }
         }
         if let Some(walls) = self.walls {
-            self.add_walls(simd, walls, programs, &mut outlook);
+            let are_near = openness.simd_le(rules.wall_reach(own.radius, outlook.top_speed));
+            self.add_walls(simd, walls, are_near.to_bitmask(), programs, &mut outlook);
         }
         self.regard(simd, &mut outlook, &own, near, radii);
 
@@ -278,19 +283,21 @@ impl Task<'_> {
         }
     }
 
-    /// Gives each lane the planes of its walls, and has it keep off them.
+    /// Gives each lane the planes of its walls, and has it keep off them. Only some `lanes` may have any.
     #[inline(always)]
     fn add_walls<S: Simd>(
         &self,
         simd: S,
         walls: Walls,
+        lanes: u64,
         programs: &mut Programs<S>,
         outlook: &mut Outlook<Floats<S>>,
     ) {
         let mut counts = Floats::splat(simd, 0.0);
         let mut push = [counts; 2];
         programs.walls = 0;
-        for lane in 0..LANES {
+        programs.planes[..WALLS].fill(Plane::open(counts));
+        for lane in set_lanes(lanes) {
             let place = programs.places[lane] as usize;
             let number = self.index.number(place);
             let near = self.rules.walls(

@@ -2,7 +2,8 @@
 
 use teem_simd::maths::Real;
 use teem_simd::{
-    Floats, LANES, Select, Simd, SimdBase, SimdInt, SimdMask, Words, gather_rows, transpose,
+    Floats, LANES, Select, Simd, SimdBase, SimdInt, SimdMask, Words, gather_rows, live_lanes,
+    set_lanes, transpose,
 };
 
 use super::blocks::Block;
@@ -64,6 +65,7 @@ impl Task<'_> {
         simd: S,
         block: &Block,
         (own, own_places, heights): (&Fields<Floats<S>>, Words<S>, Floats<S>),
+        openness: Floats<S>,
         near: &mut [Neighbour<S>; NEIGHBOURS],
     ) -> bool {
         let index = self.index;
@@ -85,14 +87,21 @@ impl Task<'_> {
         if has_large {
             self.add_large(block, near);
         }
+        let mut furthest = far.constant(0.0);
         for slot in 0..NEIGHBOURS {
             let present = Words::load_array_ref(simd, &near[slot].places).simd_ne(own_places);
             let [x, z, velocity @ ..] = fetch(simd, index, &near[slot].places, 0);
             near[slot].offset = [present.select(x - own.position[0], far), z - own.position[1]];
             near[slot].velocity = velocity;
+            let square = dot(near[slot].offset, near[slot].offset);
+            furthest = present.select(furthest.at_least(square), furthest);
         }
         if let Some(walls) = self.walls {
-            self.hide(simd, walls.mesh, block, if has_large { FAR } else { index.reach }, near);
+            let lanes = (openness * openness).simd_lt(furthest).to_bitmask()
+                & live_lanes(0, block.agents.len());
+            if lanes != 0 {
+                self.hide(simd, walls.mesh, block, (lanes, furthest.root()), near);
+            }
         }
         let mut least = far;
         for neighbour in &*near {
@@ -124,14 +133,14 @@ impl Task<'_> {
         }
     }
 
-    /// Takes those who are behind a wall out of each lane's neighbours. Here the lanes are one agent's neighbours.
+    /// Takes those who are behind a wall out of the neighbours of some `lanes`, which are all within `reach`. Here the lanes are one agent's neighbours.
     #[inline(always)]
     fn hide<S: Simd>(
         &self,
         simd: S,
         mesh: &Mesh,
         block: &Block,
-        reach: f32,
+        (lanes, reach): (u64, Floats<S>),
         near: &mut [Neighbour<S>; NEIGHBOURS],
     ) {
         let index = self.index;
@@ -145,11 +154,11 @@ impl Task<'_> {
         let [[first_x, first_z], [last_x, last_z]] = offsets;
         let first = [transpose(simd, first_x), transpose(simd, first_z)];
         let last = [transpose(simd, last_x), transpose(simd, last_z)];
-        for (lane, place) in block.agents.clone().enumerate() {
+        for lane in set_lanes(lanes) {
+            let place = block.agents.start + lane as u32;
             let triangle = self.intents[index.number(place as usize)].surface;
             let from = Place { triangle, point: index.agents[place as usize].position.into() };
-            if near[0].places[lane] == place || triangle == NONE || mesh.is_in_the_open(from, reach)
-            {
+            if triangle == NONE || mesh.is_in_the_open(from, reach[lane]) {
                 continue;
             }
             let count = near.iter().filter(|neighbour| neighbour.places[lane] != place).count();

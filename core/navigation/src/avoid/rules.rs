@@ -41,6 +41,14 @@ impl Plane<f32> {
     pub const OPEN: Self = Self { normal: [1.0, 0.0], offset: -FAR * FAR };
 }
 
+impl<R: Real> Plane<R> {
+    /// The same, as wide as `zero`.
+    #[inline(always)]
+    pub fn open(zero: R) -> Self {
+        Self { normal: [zero.constant(1.0), zero], offset: zero.constant(Plane::OPEN.offset) }
+    }
+}
+
 /// The fields of an [`Agent`](super::Agent).
 #[derive(Clone, Copy)]
 pub(super) struct Fields<R> {

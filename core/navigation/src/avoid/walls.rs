@@ -2,6 +2,7 @@
 
 use glam::Vec2;
 use teem_simd::maths::Real;
+use teem_simd::{Floats, LANES, Simd, SimdBase};
 
 use super::rules::{Plane, Rules, SIDESTEP, Vector};
 use super::walking::{WALL_ROOM, wall_push};
@@ -23,6 +24,16 @@ pub struct Walls<'a> {
 }
 
 impl<'a> Walls<'a> {
+    /// Metres from each lane within which there is surely no wall.
+    #[inline(always)]
+    pub(super) fn openness<S: Simd>(&self, [x, z]: Vector<Floats<S>>) -> Floats<S> {
+        let mut metres = [0.0; LANES];
+        for lane in 0..LANES {
+            metres[lane] = self.mesh.openness(Vec2::new(x[lane], z[lane]));
+        }
+        Floats::load_array(x.simd, metres)
+    }
+
     #[inline]
     pub(crate) fn ground_of(&self, number: usize) -> Walkable<'a> {
         self.mesh.without(self.barred.get(number).copied().unwrap_or(0))
@@ -87,6 +98,13 @@ pub(super) struct NearWalls {
 }
 
 impl Rules {
+    /// Metres within which walls matter to an agent.
+    #[inline(always)]
+    pub fn wall_reach<R: Real>(&self, radius: R, top_speed: R) -> R {
+        let room = if self.is_on_foot { WALL_ROOM } else { 0.0 };
+        radius + (top_speed * WALL_HORIZON.max(self.dt)).at_least(radius.constant(room))
+    }
+
     /// Those of an agent that is on the triangle `surface`, if it is on any.
     pub fn walls(
         &self,
@@ -100,10 +118,9 @@ impl Rules {
             return near;
         }
         let horizon = WALL_HORIZON.max(self.dt);
-        let room = if self.is_on_foot { WALL_ROOM } else { 0.0 };
         let (walls, count) = ground.nearest_walls::<WALLS>(
             Place { triangle: surface, point: agent.position.into() },
-            agent.radius + room.max(top_speed * horizon),
+            self.wall_reach(agent.radius, top_speed),
         );
         let radius = self.narrowed(agent.radius, agent.stall);
         // A body that is too near a wall backs off it, but not where the wall opposite is too near as well.

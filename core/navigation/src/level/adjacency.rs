@@ -7,9 +7,7 @@ use glam::Vec2;
 use super::buckets::Buckets;
 use super::geometry::{box_of, key};
 use super::mesh::{Mesh, NONE, Triangle};
-
-/// Metres from all walls at which a triangle is remote: a little more than avoidance looks by default.
-const REMOTE: f32 = 3.2;
+use super::openness::Openness;
 
 /// A triangle and one of its edges, or the corner at which that starts.
 pub(crate) type Side = (u32, usize);
@@ -60,16 +58,6 @@ pub(super) fn sides_of(triangles: impl Iterator<Item = u32>) -> impl Iterator<It
     triangles.flat_map(|triangle| (0..3).map(move |edge| (triangle, edge)))
 }
 
-/// Boxes that hold all that is not remote from a wall. One box round a long, slanting wall would hold far more.
-fn surroundings([from, to]: [Vec2; 2]) -> impl Iterator<Item = [Vec2; 2]> {
-    let parts = (from.distance(to) / (4.0 * REMOTE)).ceil().max(1.0);
-    (0..parts as usize).map(move |part| {
-        let [min, max] =
-            box_of([part, part + 1].map(|end| from + (to - from) * (end as f32 / parts)));
-        [min - REMOTE - 0.01, max + REMOTE + 0.01]
-    })
-}
-
 impl Mesh {
     /// Brings the look-up structures up to date with the triangles.
     pub(super) fn index(&mut self) {
@@ -89,26 +77,24 @@ impl Mesh {
         for &border in &borders {
             self.mark_corner(border, &mut fan);
         }
-        let mut remote = vec![true; self.triangles.len()];
-        let boxes = borders.iter().flat_map(|border| surroundings(self.edge(border.0, border.1)));
-        for triangle in self.buckets.near_all(boxes) {
-            remote[triangle as usize] = false;
+        let bounds = box_of(self.triangles.iter().flat_map(|triangle| triangle.corners));
+        let mut openness = Openness::new(bounds, self.triangles.len());
+        for &(triangle, edge) in &borders {
+            openness.add_wall(self.edge(triangle, edge));
         }
-        self.remote = remote;
+        self.openness = Arc::new(openness);
         self.place_links();
     }
 
-    /// Notes that the triangles round a new wall are not remote.
+    /// Notes that there may be a new wall.
     pub(super) fn mark_near(&mut self, wall: [Vec2; 2]) {
-        for triangle in surroundings(wall).flat_map(|ends| self.buckets.near(ends)) {
-            self.remote[triangle as usize] = false;
-        }
+        Arc::make_mut(&mut self.openness).add_wall(wall);
     }
 
-    /// Whether there is surely no wall within `reach` of any point of a triangle.
-    #[inline]
-    pub(crate) fn is_remote(&self, triangle: u32, reach: f32) -> bool {
-        reach <= REMOTE && self.remote.get(triangle as usize) == Some(&true)
+    /// Metres from a point within which there is surely no wall.
+    #[inline(always)]
+    pub(crate) fn openness(&self, point: Vec2) -> f32 {
+        self.openness.at(point)
     }
 
     /// Each wall, as an open triangle and one of its edges.

@@ -89,15 +89,6 @@ impl Buckets {
         self.cells(ends).flat_map(|cell| self.in_cell(cell))
     }
 
-    /// The same for many boxes, in a time that does not grow with how much they overlap.
-    pub fn near_all(&self, boxes: impl Iterator<Item = [Vec2; 2]>) -> impl Iterator<Item = u32> {
-        let mut is_seen = vec![false; self.starts.len()];
-        let cells = boxes.flat_map(|ends| self.cells(ends));
-        cells
-            .filter(move |&cell| !std::mem::replace(&mut is_seen[cell as usize], true))
-            .flat_map(|cell| self.in_cell(cell))
-    }
-
     #[inline]
     fn in_cell(&self, cell: u32) -> impl Iterator<Item = u32> {
         let range = self.starts[cell as usize] as usize..self.starts[cell as usize + 1] as usize;

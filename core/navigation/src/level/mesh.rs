@@ -12,6 +12,7 @@ use super::barrier::Barriers;
 use super::buckets::Buckets;
 use super::geometry::{nearest_in_triangle, side, weights};
 use super::link::Links;
+use super::openness::Openness;
 use super::ray::Solids;
 use super::relief::Relief;
 use super::scenery::Origin;
@@ -137,8 +138,8 @@ pub struct Mesh {
     pub links: Links,
     /// Of the level as it is without barriers, once a search has needed them.
     pub(crate) landmarks: Arc<OnceLock<Landmarks>>,
-    /// Whether each triangle is far from all walls. It only saves work, and stays unset where a barrier has been.
-    pub(super) remote: Vec<bool>,
+    /// A barrier counts in it whether or not it is closed, and even once it has gone.
+    pub(super) openness: Arc<Openness>,
     /// What it was made from.
     #[doc(hidden)]
     pub source: Source,
@@ -203,7 +204,7 @@ impl Mesh {
             accesses: Vec::new(),
             links: Links::default(),
             landmarks: Arc::default(),
-            remote: Vec::new(),
+            openness: Arc::default(),
             triangles,
             buckets: Arc::default(),
             barriers: Barriers::default(),
@@ -293,6 +294,20 @@ impl Mesh {
     /// A place as a point in space.
     pub fn position(&self, place: Place) -> [f32; 3] {
         [place.point.x, self.height(place), place.point.y]
+    }
+
+    /// The speed of a place's triangle, if that is plain and level at this height, and holds the point.
+    #[inline(always)]
+    pub(crate) fn speed_if_level(
+        &self,
+        Place { triangle, point }: Place,
+        height: f32,
+    ) -> Option<f32> {
+        let Triangle { corners: [a, b, c], heights, speed, .. } = self.triangles[triangle as usize];
+        let is_inside =
+            side([a, b], point).min(side([b, c], point)).min(side([c, a], point)) >= 0.0;
+        (is_inside && heights == [height; 3] && self.relief.is_none() && self.cover.is_none())
+            .then_some(speed)
     }
 
     /// The point of a triangle that is nearest to `point`.

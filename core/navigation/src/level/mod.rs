@@ -18,6 +18,7 @@ mod height_field;
 mod inventory;
 mod link;
 mod mesh;
+mod openness;
 mod outline;
 mod ray;
 mod region_floor;

@@ -74,7 +74,7 @@ impl Mesh {
             inward * inward.abs()
                 > (reach + MARGIN) * (reach + MARGIN) * ends[0].distance_squared(ends[1])
         };
-        self.is_remote(place.triangle, reach) || (0..3).all(is_far)
+        self.openness(place.point) > reach || (0..3).all(is_far)
     }
 }
 
@@ -286,7 +286,7 @@ impl Walkable<'_> {
         reach: f32,
         mut visit: impl FnMut([Vec2; 2], Vec2),
     ) {
-        if self.is_remote(place.triangle, reach) {
+        if self.openness(place.point) > reach {
             return;
         }
         let offset = |ends| offset_to_segment(place.point, ends, place.point);

@@ -38,6 +38,11 @@ pub fn update(
                 0.0.set(&mut bodies.velocity[1], lane);
                 continue;
             }
+            if let Some(speed) = mesh.speed_if_level(Place { point: wanted, ..from }, old_height) {
+                0.0.set(&mut bodies.velocity[1], lane);
+                speed.set(&mut steering.footing, lane);
+                continue;
+            }
             let place = mesh.advance(from, wanted);
             let position = mesh.position(place);
             let run = place.point - from.point;
