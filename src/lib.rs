@@ -28,7 +28,7 @@
 //! module, such as `teem::Level`, is here at the top too.
 //!
 //! Space is glTF's: right-handed, +Y up, and characters face +Z. Units are metres, seconds and
-//! radians. For your own characters, see [`load_gltf`] and [`Character::new`]; for their
+//! radians. For your own characters, see [`load_model`] and [`Character::new`]; for their
 //! actions, clips and trackers, [`World::animate`]; for their items, [`World::equip`]; for servers,
 //! [`Replicator`]; for scenario files, [`Simulation`].
 //!
@@ -38,6 +38,7 @@
 //! | `wgpu30` | `wgpu30::Painter`, to draw on your own device | the same |
 //! | `viewer` | `viewer::Viewer` | the same, winit and egui |
 //! | `lua` | `Scripts` | a C compiler |
+//! | `fbx` | FBX files | a C compiler |
 //! | `meshopt` | meshopt-compressed glTF | a C++ compiler |
 //! | `plots` | `studies::TrackPlot`, `Study::png` | |
 //! | `command` | the `teem` program | |
@@ -119,9 +120,9 @@ pub mod behaviour {
 /// Skeletons, meshes and clips, and the characters that are made of them.
 pub mod models {
     pub use teem_world::{
-        ActionInfo, Binding, CharacterSettings, ClipInfo, Dye, Image, JointDefinition, JointInfo,
-        JointPose, Keyframes, Material, MeshPart, Model, ModelDefinition, Morph, PartDefinition,
-        PartInfo, SkeletonJoint, Texture, Vertex, Wrap,
+        ActionInfo, Binding, CharacterSettings, ClipInfo, Dye, Dyeing, Image, JointDefinition,
+        JointInfo, JointPose, Keyframes, Material, MeshPart, Model, ModelDefinition, Morph,
+        PartDefinition, PartInfo, SkeletonJoint, Texture, Vertex, Wrap,
     };
     #[cfg(feature = "meshopt")]
     pub use teem_world::{MeshLevels, PartLevels};
@@ -134,8 +135,9 @@ pub mod models {
 pub mod animation {
     pub use teem_world::{
         Action, ActionWeight, Angle, Animate, Animation, AnimationInfo, BlendMode, Blending,
-        ClipLoad, Collision, Condition, Cue, JointMask, Layering, Matching, Playback, Playhead,
-        Pointing, Preloads, Queuing, Readiness, SizeRule, Target, Ticket, Tracker, TrackerLimit,
+        ClipLoad, Collision, Condition, Cue, JointControl, JointMask, Layering, Matching, Playback,
+        Playhead, Pointing, Preloads, Queuing, Readiness, SizeRule, Target, Ticket, Tracker,
+        TrackerLimit,
     };
 }
 
@@ -173,10 +175,10 @@ pub mod network {
 /// Loading and saving.
 pub mod files {
     pub use teem_formats::{
-        ActionSet, FileEntry, FileSource, ItemSet, LoadError, LoadErrorKind, Loader, Shape, Sphere,
-        TorqueSettings, advice_on_dashes, folder_of, list_catalogue, load_actions, load_atlas,
-        load_course, load_gltf, load_items, load_level, load_model, load_shape, parse_gltf,
-        save_file, with_line_feeds,
+        ActionSet, FileEntry, FileSource, ItemSet, LoadError, LoadErrorKind, Loader, ModelFormat,
+        Shape, Sphere, TorqueSettings, advice_on_dashes, folder_of, list_catalogue, load_actions,
+        load_atlas, load_bodies, load_course, load_gltf, load_items, load_level, load_model,
+        load_shape, parse_gltf, save_file, with_line_feeds,
     };
     pub use teem_world::seal::{seal, unseal};
 }

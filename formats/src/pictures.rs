@@ -12,15 +12,19 @@ use crate::{Fault, LoadError, Loader, has_extension};
 /// The most pixels in one that is a file of its own.
 const PIXELS: u64 = 1 << 24;
 
-/// Decodes a PNG, JPEG or BMP, if `afford` allows its number of pixels.
+/// Decodes a PNG, JPEG, WebP, BMP or TGA, if `afford` allows its number of pixels. Only its `name` can tell a TGA.
 pub(crate) fn decode(
     bytes: &[u8],
+    name: &Path,
     place: &str,
     afford: impl FnOnce(u64) -> Result<(), Fault>,
 ) -> Result<Image, Fault> {
     let refuse = |cause: &dyn std::fmt::Display| Fault::new(place, cause);
     let reader = || {
-        let reader = image::ImageReader::new(Cursor::new(bytes));
+        let mut reader = image::ImageReader::new(Cursor::new(bytes));
+        if has_extension(name, &["tga"]) {
+            reader.set_format(image::ImageFormat::Tga);
+        }
         reader.with_guessed_format().map_err(|error| refuse(&error))
     };
     let (width, height) = reader()?.into_dimensions().map_err(|error| refuse(&error))?;
@@ -35,13 +39,13 @@ pub(crate) fn decode(
 }
 
 impl Loader {
-    /// Reads a PNG, JPEG or BMP of up to 16 million pixels.
+    /// Reads a PNG, JPEG, WebP, BMP or TGA of up to 16 million pixels.
     pub fn load_picture(&self, path: &Path) -> Result<Image, LoadError> {
         let afford = |pixels| match pixels {
             ..=PIXELS => Ok(()),
             _ => Err(Fault::new("", format!("it has {pixels} pixels, and the limit is {PIXELS}"))),
         };
-        decode(&self.read_file(path)?, "", afford).map_err(|fault| fault.in_file(path))
+        decode(&self.read_file(path)?, path, "", afford).map_err(|fault| fault.in_file(path))
     }
 
     /// The same, but in a BMP the colour of the top left pixel is clear.

@@ -13,6 +13,11 @@ pub fn load_model(path: impl AsRef<Path>) -> Result<Model, LoadError> {
     Loader::default().load_model(path)
 }
 
+/// Reads a folder of bodies that share clips, by [`Loader::load_bodies`].
+pub fn load_bodies(folder: impl AsRef<Path>) -> Result<Vec<(PathBuf, Model)>, LoadError> {
+    Loader::default().load_bodies(folder)
+}
+
 /// Reads a `.gltf` or `.glb` file, by [`Loader::load_gltf`].
 pub fn load_gltf(path: impl AsRef<Path>) -> Result<Model, LoadError> {
     Loader::default().load_gltf(path)

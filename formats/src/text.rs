@@ -46,6 +46,14 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
     Ok(text)
 }
 
+/// Refuses what a clone without Git LFS has in place of a large file.
+pub(crate) fn refuse_pointer(bytes: &[u8]) -> Result<(), Fault> {
+    match bytes.starts_with(b"version https://git-lfs") {
+        true => Err(Fault::new("", "this is a Git LFS pointer, not the file; run `git lfs pull`")),
+        false => Ok(()),
+    }
+}
+
 /// As [`decode`], with every kind of line ending made a line feed.
 pub fn lines(bytes: &[u8]) -> Result<String, Fault> {
     decode(bytes).map(|text| with_line_feeds(&text))

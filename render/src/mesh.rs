@@ -20,7 +20,8 @@ struct KindUniform {
     joint_count: u32,
     height: f32,
     slider_count: u32,
-    padding: u32,
+    /// A bit for each dye that the tint paints. With none, it paints everything.
+    tinted_dyes: u32,
     /// Linear colours, negative where the first dye shows. The last component is the dye's shift.
     dyes: [[[f32; 4]; Dye::COLOURS]; Dye::MOST],
 }
@@ -169,6 +170,12 @@ fn kind_uniform(character: &Character) -> KindUniform {
         joint_count: character.joint_count() as u32,
         height: character.height(),
         slider_count: character.slider_count() as u32,
+        tinted_dyes: character
+            .dyes()
+            .iter()
+            .zip(0..)
+            .map(|(dye, bit)| u32::from(dye.is_tinted) << bit)
+            .sum(),
         ..Zeroable::zeroed()
     };
     for (colours, dye) in uniform.dyes.iter_mut().zip(character.dyes()) {

@@ -61,7 +61,7 @@ pub enum Verb {
     Bench(Box<BenchArguments>),
     /// Print where the joints of a character are in one pose
     Pose {
-        /// A glTF file, a shape file or a character folder
+        /// A glTF, FBX or BVH file, a shape file or a character folder
         file: PathBuf,
         /// The clip [default: the rest pose]
         #[arg(long, value_name = "NAME_OR_INDEX")]
@@ -169,7 +169,7 @@ pub struct RunOptions {
     pub resume: Option<PathBuf>,
     #[command(flatten)]
     pub roots: Roots,
-    /// Give every group this glTF file, shape file or character folder
+    /// Give every group this glTF, FBX or shape file, character folder, or folder of bodies
     #[arg(long, value_name = "FILE", help_heading = "Character options")]
     pub character: Option<PathBuf>,
     /// The radius of every body [default: each group's]
@@ -301,7 +301,7 @@ pub struct InspectArguments {
 
 #[derive(Args)]
 pub struct PathArguments {
-    /// A grid map, a WKT file, an OBJ or glTF mesh, or a scenario with a level
+    /// A grid map, a WKT file, an OBJ, glTF or FBX mesh, or a scenario with a level
     pub level: PathBuf,
     /// The start; X,Y,Z picks a floor
     #[arg(long, value_name = "X,Z", value_parser = place, allow_hyphen_values = true)]

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
+use teem::files::ModelFormat;
 use teem::{
     Action, ActionInfo, Animation, Character, CharacterSettings, ClipInfo, JointInfo, Loader,
     Overrides, PartInfo, Scenario, Simulation,
@@ -36,16 +37,40 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
         extension if extension == Some("lua") || loader.find(file, "lua/init.lua").is_some() => {
             inspect_folders::scripts(loader, file)
         }
+        _ if loader.is_bodies(file) => bodies(loader, file, &choices.settings()),
         _ if file.is_dir() => inspect_folders::catalogue(loader, file),
         _ => {
-            let model = loader.load_gltf(file)?;
-            let mut report = character(file, &model, "glTF", &choices.settings())?;
+            let model = loader.load_model(file)?;
+            let format = match ModelFormat::of(file) {
+                Some(ModelFormat::Fbx) => "FBX",
+                Some(ModelFormat::Bvh) => "BVH",
+                _ => "glTF",
+            };
+            let mut report = character(file, &model, format, &choices.settings())?;
+            report.json["format"] = format.to_lowercase().into();
             if ["joints", "clips"].iter().all(|list| report.json[list] == json!([])) {
                 inspect_level::add_to(&mut report, loader, file);
             }
             Ok(report)
         }
     }
+}
+
+fn bodies(loader: &Loader, folder: &Path, settings: &CharacterSettings) -> Result<Report> {
+    let bodies = loader.load_bodies(folder)?;
+    let mut lines = vec![format!("{}: a folder of {} bodies", folder.display(), bodies.len())];
+    let mut characters = Vec::new();
+    let mut warnings = Vec::new();
+    for (path, model) in &bodies {
+        let name = path.display();
+        let character = Character::new(model, settings).with_context(|| name.to_string())?;
+        lines.push(format!("\n{name}"));
+        lines.extend(describe_character(&character));
+        warnings.extend(model.warnings().iter().map(|warning| format!("{name}: {warning}")));
+        characters.push(character_json(&character));
+    }
+    let json = json!({ "format": "bodies", "characters": characters });
+    Ok(Report::new(json, lines).with_warnings(&warnings))
 }
 
 /// What was chosen for a character, and how to choose otherwise.
@@ -134,6 +159,11 @@ fn character(
             if part.rigid { "rigid" } else { "skinned" }
         )
     }));
+    let materials = character.materials().iter().map(|material| material.name.as_str());
+    let materials = Vec::from_iter(materials.filter(|name| !name.is_empty()));
+    if !materials.is_empty() {
+        lines.push(format!("\n{} materials: {}", materials.len(), plain(&materials.join(", "))));
+    }
     let (sliders, bones): (Vec<_>, Vec<_>) = (
         model.sliders().collect(),
         model.humanoid().filter_map(|(bone, joint)| Some((bone, joint?))).collect(),
@@ -151,10 +181,10 @@ fn character(
     let clip = |clip: &ClipInfo| json!({ "name": clip.name, "start": number(clip.start), "duration": number(clip.duration), "frames": clip.frames });
     let part = |part: &PartInfo| json!({ "name": part.name, "vertices": part.vertices, "triangles": part.triangles, "rigid": part.rigid });
     let json = json!({
-        "format": "gltf",
         "joints": joints.iter().map(joint).collect::<Value>(),
         "clips": clips.iter().map(clip).collect::<Value>(),
         "parts": parts.iter().map(part).collect::<Value>(),
+        "materials": materials,
         "sliders": sliders,
         "humanoid": bones.into_iter().collect::<Value>(),
         "character": character_json(&character),

@@ -19,7 +19,7 @@ pub fn command(
     let positions =
         model.joint_positions(clip, time).with_context(|| file.display().to_string())?;
     if positions.is_empty() && shape.is_none() {
-        warn(format_args!("{}: it has no skin, and so no joints", file.display()));
+        warn(format_args!("{}: it has no skin and no skeleton, and so no joints", file.display()));
     }
     let mut lines = vec![format!("{:>5}  {:<28}{:>12}{:>12}{:>12}", "node", "name", "x", "y", "z")];
     let mut joints = Vec::new();

@@ -6,7 +6,6 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail};
 use teem::checks::check_memory;
 use teem::{Character, JointMatrix, Loader, Overrides, Poses, Scenario, Simulation, View};
-use teem_formats::has_extension;
 
 use crate::arguments::{RunArguments, RunOptions};
 use crate::inspect::describe_character;
@@ -42,7 +41,7 @@ pub fn view_of(scenario: &Scenario) -> View<'static> {
 
 /// Whether a file is a character, by its name.
 pub fn is_character(path: &Path) -> bool {
-    Loader::default().is_shape(path) || has_extension(path, &["glb", "gltf"])
+    Loader::default().is_shape(path) || teem::files::ModelFormat::of(path).is_some()
 }
 
 /// Whether a scenario that asks to end once it is empty has done so.

@@ -1,5 +1,6 @@
 //! The characters of a scenario's groups, each loaded and baked once.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::LoadError;
@@ -14,6 +15,7 @@ pub(super) struct Member {
     /// `None` for the built-in person.
     pub path: Option<PathBuf>,
     pub model: Model,
+    is_of_folder: bool,
     clip_files: Vec<ClipFile>,
     settings: CharacterSettings,
     /// Those that it has been given actions for.
@@ -24,7 +26,19 @@ pub(super) struct Member {
 }
 
 #[derive(Default)]
-pub(super) struct Cast(pub Vec<Member>);
+pub(super) struct Cast {
+    pub members: Vec<Member>,
+    /// The bodies of each folder that has been read.
+    folders: BTreeMap<PathBuf, Vec<(PathBuf, Model)>>,
+}
+
+/// What a character is made from.
+struct Origin {
+    /// `None` for the built-in person.
+    path: Option<PathBuf>,
+    /// That of a body in a folder, which has been given the folder's clips.
+    body: Option<Model>,
+}
 
 fn overlay(mut own: CharacterSettings, over: &CharacterSettings) -> CharacterSettings {
     if over.scale.is_some() || over.height.is_some() {
@@ -41,6 +55,9 @@ fn overlay(mut own: CharacterSettings, over: &CharacterSettings) -> CharacterSet
     own.actions.extend_from_slice(&over.actions);
     own.animations.extend_from_slice(&over.animations);
     own.trackers.extend_from_slice(&over.trackers);
+    own.variants.extend_from_slice(&over.variants);
+    own.dyes.extend_from_slice(&over.dyes);
+    own.loose_feet |= over.loose_feet;
     own.keep_origin |= over.keep_origin;
     own.plant_feet |= over.plant_feet;
     own.own_actions_only |= over.own_actions_only;
@@ -56,6 +73,8 @@ fn key_of(error: &Error) -> &str {
     let setting = error.place().and_then(|place| place.split('.').next());
     match (error.kind(), setting) {
         (ErrorKind::Unknown, Some("part")) => "hide",
+        (ErrorKind::Unknown, Some("region")) => "dyes",
+        (ErrorKind::Unknown, Some("action")) => "variants",
         (ErrorKind::Unknown, _) => "clips",
         (ErrorKind::Mismatch, _) => "plant_feet",
         (_, Some("walk_speed" | "run_speed")) => "clip_speeds",
@@ -183,21 +202,51 @@ fn blame(
 }
 
 impl Cast {
-    /// The character of the group with this index.
+    /// The characters of the group with this index. It has several if it names a folder of bodies.
     pub fn find(
         &mut self,
         source: &Source,
         (index, group): (usize, &Group),
+        props: (&Armoury, Option<&Course>),
+        overrides: &Overrides,
+    ) -> Result<Vec<Character>, LoadError> {
+        let own_path = || group.character.as_ref().map(|name| source.beside(name));
+        let origins = match overrides.character.clone().or_else(own_path) {
+            Some(folder) if source.loader.is_bodies(&folder) => {
+                if !self.folders.contains_key(&folder) {
+                    let bodies =
+                        source.loader.load_bodies(&folder).map_err(|error| {
+                            match overrides.character {
+                                Some(_) => error,
+                                None => source.caused_by(
+                                    source.group_error(index, "character", &error),
+                                    &error,
+                                ),
+                            }
+                        })?;
+                    self.folders.insert(folder.clone(), bodies);
+                }
+                let bodies = self.folders[&folder].iter().cloned();
+                bodies.map(|(path, body)| Origin { path: Some(path), body: Some(body) }).collect()
+            }
+            path => vec![Origin { path, body: None }],
+        };
+        let find = |origin| self.find_one(source, origin, (index, group), props, overrides);
+        origins.into_iter().map(find).collect()
+    }
+
+    fn find_one(
+        &mut self,
+        source: &Source,
+        Origin { path, body }: Origin,
+        (index, group): (usize, &Group),
         (armoury, course): (&Armoury, Option<&Course>),
         overrides: &Overrides,
     ) -> Result<Character, LoadError> {
-        let (path, clip_files, (own, warnings)) = match &overrides.character {
-            Some(path) => (Some(path.clone()), Vec::new(), Default::default()),
-            None => (
-                group.character.as_ref().map(|name| source.beside(name)),
-                group.clip_files.clone(),
-                settings_of(source, index, group)?,
-            ),
+        let is_of_folder = body.is_some();
+        let (clip_files, (own, warnings)) = match &overrides.character {
+            Some(_) => Default::default(),
+            None => (group.clip_files.clone(), settings_of(source, index, group)?),
         };
         let mut settings = overlay(own.clone(), &overrides.character_settings);
         settings.carrier = group.character_settings().carrier;
@@ -210,7 +259,11 @@ impl Cast {
             .map(|arm| arm.item.clone())
             .collect();
         let same_files = || {
-            self.0.iter().filter(|member| member.path == path && member.clip_files == clip_files)
+            self.members.iter().filter(|member| {
+                member.path == path
+                    && member.is_of_folder == is_of_folder
+                    && member.clip_files == clip_files
+            })
         };
         if let Some(member) =
             same_files().find(|member| member.settings == settings && member.items == items)
@@ -227,13 +280,14 @@ impl Cast {
         let model = match same_files().next() {
             Some(member) => member.model.clone(),
             None => {
-                let model = match (&path, course) {
-                    (Some(path), Some(course)) if source.loader.is_shape(path) => source
+                let model = match (body, &path, course) {
+                    (Some(body), ..) => Ok(body),
+                    (_, Some(path), Some(course)) if source.loader.is_shape(path) => source
                         .loader
                         .load_shape(path)
                         .and_then(|shape| Ok(shape.on_course(course)?.model)),
-                    (Some(path), _) => source.loader.load_model(path),
-                    (None, _) => Ok(Model::person()),
+                    (_, Some(path), _) => source.loader.load_model(path),
+                    (_, None, _) => Ok(Model::person()),
                 };
                 let model = model.map_err(|error| in_group("character", error))?;
                 with_clip_files(source, index, &clip_files, model)?
@@ -252,9 +306,10 @@ impl Cast {
                     .unwrap_or_else(|| in_group(key_of(&error), LoadError::new(&file, "", &error)))
             })?,
         };
-        self.0.push(Member {
+        self.members.push(Member {
             path,
             model,
+            is_of_folder,
             clip_files,
             settings,
             items,

@@ -5,11 +5,11 @@ use std::ops::Range;
 use crate::LoadError;
 use crate::checks::{check_range, invalid};
 use crate::{
-    Animation, Character, ClipLoad, Error, Handle, JointPose, KindId, Machine, Spawn, Target,
-    World, WorldSettings,
+    Animation, ClipLoad, Error, Handle, KindId, Machine, Spawn, Target, World, WorldSettings,
 };
 
 use super::armoury::Armoury;
+use super::bodies::Body;
 use super::feeds::Feeds;
 use super::schema::{AnimationKeys, ClipFile, Order};
 use super::{Scenario, roster};
@@ -19,7 +19,6 @@ struct Duty {
     order: Order,
     /// Its file, line and table, to put before an error.
     place: String,
-    rest: JointPose,
     /// Each member's delay and index among the handles, soonest first.
     turns: Vec<(f32, usize)>,
     /// How many turns have been taken, over all rounds.
@@ -32,10 +31,15 @@ pub(super) struct Director(Vec<Duty>);
 /// A group, once it is in the world.
 pub(super) struct SpawnedGroup {
     pub index: usize,
-    pub kind: KindId,
-    pub character: Character,
+    pub bodies: Vec<Body>,
     /// Its members' indices among the handles.
     pub members: Range<usize>,
+}
+
+impl SpawnedGroup {
+    pub fn kinds(&self) -> impl Iterator<Item = KindId> {
+        self.bodies.iter().map(|body| body.kind)
+    }
 }
 
 /// Whether a member has come yet. It may have left again.
@@ -69,11 +73,11 @@ impl Director {
             .enumerate()
             .filter(|file| file.1.background.is_some() && !is_substituted)
         {
-            let started = start_load(scenario, spawned, keys, world);
-            loading
-                .push(started.map_err(|error| {
-                    source.part_error(spawned.index, "clip_file", index, error)
-                })?);
+            for kind in spawned.kinds() {
+                let name = start_load(scenario, (spawned.index, kind), keys, world)
+                    .map_err(|error| source.part_error(spawned.index, "clip_file", index, error))?;
+                loading.extend(Some(name).filter(|name| !loading.contains(name)));
+            }
         }
         let aims = group.trackers.iter().enumerate().filter_map(|(index, keys)| {
             Some(("tracker", index, Order::aiming(&keys.name, keys.target?)))
@@ -84,10 +88,6 @@ impl Director {
         for (list, index, order) in
             aims.chain(orders).filter(|order| order.2.is_logic() || !is_substituted)
         {
-            let rest = order
-                .frozen()
-                .and_then(|joint| spawned.character.rest_pose(joint).ok())
-                .unwrap_or_default();
             let mut turns: Vec<(f32, usize)> = spawned
                 .members
                 .clone()
@@ -97,12 +97,13 @@ impl Director {
             let duty = Duty {
                 order,
                 place: source.part_error(spawned.index, list, index, "it failed:").to_string(),
-                rest,
                 turns,
                 taken: 0,
             };
-            duty.rehearse(spawned, world, &loading, (ids, armoury))
-                .map_err(|error| source.part_error(spawned.index, list, index, error))?;
+            for body in &spawned.bodies {
+                duty.rehearse(body, world, &loading, (ids, armoury))
+                    .map_err(|error| source.part_error(spawned.index, list, index, error))?;
+            }
             self.0.push(duty);
         }
         Ok(())
@@ -126,20 +127,21 @@ impl Director {
         (handles, armoury): (&[Handle], &Armoury),
         now: f64,
     ) -> Result<(), Error> {
-        for Duty { order, place, rest, turns, taken } in
+        for Duty { order, place, turns, taken } in
             self.0.iter_mut().filter(|duty| !duty.turns.is_empty())
         {
-            let target = target_of(order, |id| {
-                Ok(Some(handles[id - 1]).filter(|&handle| world.contains(handle)))
-            })?;
+            let find = |id: usize| Some(handles[id - 1]).filter(|&handle| world.contains(handle));
+            let target = target_of(order, |id| Ok(find(id)))?;
+            let leader = order.by.as_ref().and_then(|by| find(by.id));
             while *taken < turns.len() || order.every.is_some() {
                 let (round, (delay, member)) = (*taken / turns.len(), turns[*taken % turns.len()]);
                 let time = f64::from(order.at)
                     + f64::from(delay)
                     + round as f64 * f64::from(order.every.unwrap_or(0.0));
                 // A standing order waits for its member, and for its target.
-                let waits =
-                    !has_come(handles[member]) || order.target.is_some() && target.is_none();
+                let waits = !has_come(handles[member])
+                    || order.target.is_some() && target.is_none()
+                    || order.by.is_some() && leader.is_none();
                 if time > now || order.is_standing() && waits {
                     break;
                 }
@@ -150,7 +152,7 @@ impl Director {
                 let given = match order.is_logic() {
                     _ if !world.contains(handle) => Ok(()),
                     true => order.give_logic(world, handle, armoury),
-                    false => order.give(world, handle, *rest, target),
+                    false => order.give(world, handle, target, leader),
                 };
                 given.map_err(|error| invalid(&*place, error.to_string()))?;
                 *taken += 1;
@@ -164,7 +166,7 @@ impl Duty {
     /// Finds what is wrong with it before the run, and bakes what it plays so that no tick has to.
     fn rehearse(
         &self,
-        spawned: &SpawnedGroup,
+        body: &Body,
         world: &mut World,
         loading: &[String],
         (ids, armoury): (usize, &Armoury),
@@ -173,7 +175,7 @@ impl Duty {
         order.check()?;
         settings.threads = 1;
         let mut stage = World::new(&settings)?;
-        let kind = stage.add_kind(&spawned.character, &Machine::travel())?;
+        let kind = stage.add_kind(&body.character, &Machine::travel())?;
         let stand_in = stage.spawn(kind, [Spawn::at([0.0; 3])])?[0];
         if order.is_logic() {
             armoury.arms.iter().for_each(|arm| _ = stage.add_item(&arm.item));
@@ -191,10 +193,13 @@ impl Duty {
         let target = target_of(order, |id| {
             check_range("the target's id", id as f32, 1.0, ids as f32).map(|()| Some(stand_in))
         })?;
-        order.give(&mut stage, stand_in, self.rest, target)?;
+        if let Some(by) = &order.by {
+            check_range("the id that controls it", by.id as f32, 1.0, ids as f32)?;
+        }
+        order.give(&mut stage, stand_in, target, None)?;
         match &order.play {
-            Some(name) if !world.animations(spawned.kind)?.any(|known| known.name == *name) => {
-                world.add_animation(spawned.kind, &spawned.character.animation(name))
+            Some(name) if !world.animations(body.kind)?.any(|known| known.name == *name) => {
+                world.add_animation(body.kind, &body.character.animation(name))
             }
             _ => Ok(()),
         }
@@ -204,7 +209,7 @@ impl Duty {
 /// Starts a file's load, unless another group of the kind has, and returns the name of its animation.
 fn start_load(
     scenario: &Scenario,
-    spawned: &SpawnedGroup,
+    (group, kind): (usize, KindId),
     keys: &ClipFile,
     world: &mut World,
 ) -> Result<String, Error> {
@@ -216,10 +221,10 @@ fn start_load(
     check_range("arrives", arrives, 0.0, f32::MAX)?;
     // Reading it here too finds a missing file at once, and lets a snapshot know the file.
     scenario.source.loader.read_file(&path).map_err(|error| Error::Load(error.to_string()))?;
-    if world.animations(spawned.kind)?.all(|known| known.name != name) {
+    if world.animations(kind)?.all(|known| known.name != name) {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        world.preloads_mut(spawned.kind)?.add(stem, background.frame_rate, background.frames)?;
-        let animations = &scenario.file.groups[spawned.index].animations;
+        world.preloads_mut(kind)?.add(stem, background.frame_rate, background.frames)?;
+        let animations = &scenario.file.groups[group].animations;
         let animation = animations
             .iter()
             .find(|animation| animation.name == name)
@@ -230,7 +235,7 @@ fn start_load(
         let load = ClipLoad::new(path, move |path| loader.load_model(path))
             .binding(keys.binding())
             .at_tick((arrives * scenario.file.tick_rate).round() as u64);
-        world.load_animation(spawned.kind, &animation, load)?;
+        world.load_animation(kind, &animation, load)?;
     }
     Ok(name)
 }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::equipment::GroupEquipment;
+use super::bodies::{Body, body_of};
 use super::roster;
 use super::schema::Group;
 use crate::studies::Inflow;
 use crate::world::Random;
-use crate::{Error, Goal, Handle, KindId, World};
+use crate::{Error, Goal, Handle, World};
 
 /// What a snapshot holds of one.
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,9 +22,8 @@ pub(super) struct SavedInflow {
 
 pub(super) struct GroupInflow {
     pub group: usize,
-    pub kind: KindId,
+    pub bodies: Vec<Body>,
     pub goal: Goal,
-    pub equipment: GroupEquipment,
     /// Its places among the handles.
     pub members: Range<usize>,
     pub inflow: Inflow,
@@ -68,12 +67,16 @@ impl GroupInflow {
         };
         let next = first - self.members.start;
         let mut number = next;
-        let radius_of = |later: usize| self.equipment.mix.of(next + later).radius;
-        let come = self.inflow.step_mixed(world, self.kind, dt, radius_of, |place, random| {
+        let build_of = |later: usize| {
+            let body = body_of(&self.bodies, next + later);
+            (body.kind, body.equipment.mix.of(next + later).radius)
+        };
+        let come = self.inflow.step_mixed(world, dt, build_of, |place, random| {
             number += 1;
-            roster::member((group, &self.equipment), number - 1, place, random).goal(goal)
+            let equipment = &body_of(&self.bodies, number - 1).equipment;
+            roster::member((group, equipment), number - 1, place, random).goal(goal)
         })?;
         handles[first..][..come.len()].copy_from_slice(&come);
-        self.equipment.give(world, &come)
+        self.bodies[0].equipment.give(world, &come)
     }
 }

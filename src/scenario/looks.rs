@@ -45,7 +45,11 @@ impl Look {
             source.error(&keys, format!("group {}: {error}", spawned.index + 1))
         })?;
         let tree = VisualTree::new(&visual).map_err(|error| refused(&error))?;
-        let wardrobe = match Wardrobe::new(&tree, &spawned.character) {
+        let wardrobe = match &spawned.bodies[..] {
+            [body] => Wardrobe::new(&tree, &body.character),
+            _ => Err(crate::checks::invalid("visual", "cannot go with a folder of bodies")),
+        };
+        let wardrobe = match wardrobe {
             Err(error) if !is_replaced => return Err(refused(&error)),
             made => made.ok(),
         };

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod armoury;
+mod bodies;
 mod builder;
 mod built_in;
 mod cast;

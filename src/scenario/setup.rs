@@ -61,7 +61,7 @@ impl Simulation {
             mixes,
             cast,
             armoury,
-            kinds: groups.iter().map(|group| group.kind).collect(),
+            kinds: groups.iter().flat_map(SpawnedGroup::kinds).collect(),
             director: Director::default(),
             inflows,
             timetable,
@@ -88,7 +88,7 @@ impl Simulation {
             let crowd = (self.handles.len(), self.choices.seed, is_substituted);
             self.director.add(&self.scenario, group, &mut self.world, crowd, &self.armoury)?;
             if self.scenario.file.groups[group.index].race {
-                self.race.kinds.push(group.kind);
+                self.race.kinds.extend(group.kinds());
             }
         }
         self.give_orders(0.0).map_err(|error| self.scenario.source.error(&[], error))

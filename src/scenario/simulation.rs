@@ -258,7 +258,10 @@ impl Simulation {
     /// Each distinct character, with its model and that model's file, if it has one.
     #[doc(hidden)]
     pub fn characters(&self) -> impl Iterator<Item = (Option<&Path>, &Model, &Character)> {
-        self.cast.0.iter().map(|member| (member.path.as_deref(), &member.model, &member.character))
+        self.cast
+            .members
+            .iter()
+            .map(|member| (member.path.as_deref(), &member.model, &member.character))
     }
 
     /// What its files were warned of, and what has gone wrong so far in scripts and in loads in the background.
@@ -275,7 +278,7 @@ impl Simulation {
         });
         let mut warnings: Vec<String> = self
             .cast
-            .0
+            .members
             .iter()
             .flat_map(|member| member.warnings.iter().cloned())
             .chain(self.armoury.warnings.iter().cloned())

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::armoury::Armoury;
+use super::bodies::{Body, body_of};
 use super::cast::Cast;
 use super::director::SpawnedGroup;
 use super::equipment::GroupEquipment;
@@ -16,7 +17,7 @@ use crate::checks::{invalid, unknown};
 use crate::movement::Region;
 use crate::studies::Inflow;
 use crate::world::Random;
-use crate::{Area, Character, Error, Goal, Handle, KindId, Level, LoadError, Machine, World};
+use crate::{Area, Character, Error, Goal, Handle, KindId, Level, Machine, World};
 
 /// Metres either way from the point opposite a start that count as at it.
 const OPPOSITE_REACH: f32 = 0.25;
@@ -141,24 +142,53 @@ impl<'a> Spawner<'a> {
         }
     }
 
-    /// A group's character, and what each of its members is given.
-    fn outfit(&mut self, index: usize) -> Result<(Character, GroupEquipment), LoadError> {
-        let source = &self.scenario.source;
-        let group = &self.scenario.file.groups[index];
-        let mut equipment = GroupEquipment::new(self.scenario, index, self.armoury)?;
-        let course = self.world.level().and_then(Level::course);
-        let character =
-            self.cast.find(source, (index, group), (self.armoury, course), self.overrides)?;
-        if self.overrides.character.is_none() {
+    /// The world that a group is simulated in, and its kinds.
+    fn home_of(&mut self, group: &Group) -> (&mut World, &mut Kinds) {
+        match &mut self.feeds {
+            Some(feeds) if group.feed.is_some() => (&mut feeds.server, &mut self.server_kinds),
+            _ => (&mut self.world, &mut self.kinds),
+        }
+    }
+
+    /// Adds a kind for one of a group's characters, unless there is one.
+    fn body(
+        &mut self,
+        index: usize,
+        character: Character,
+        mut equipment: GroupEquipment,
+    ) -> Result<Body, ScenarioError> {
+        let scenario = self.scenario;
+        let group = &scenario.file.groups[index];
+        let substitute = self.overrides.character.as_ref().map(|_| &character);
+        if substitute.is_none() {
             // An empty name stands for none of them.
             let bits =
                 |name: &String| if name.is_empty() { Ok(0) } else { character.part_bits(name) };
             let wardrobe: Result<_, _> =
                 group.one_of.iter().map(|names| names.iter().map(bits).collect()).collect();
             equipment.wardrobe =
-                wardrobe.map_err(|error| source.group_error(index, "one_of", error))?;
+                wardrobe.map_err(|error| scenario.source.group_error(index, "one_of", error))?;
         }
-        Ok((character, equipment))
+        equipment.lead_in = (group.race && group.rate.is_none()).then(|| race::lead_in(&character));
+        let (world, kinds) = self.home_of(group);
+        let machine = scenario.machine(index, &group.behaviour, substitute, Some(world))?;
+        let kind = kinds.find(world, &character, (&group.behaviour, &machine));
+        let kind = kind.map_err(|error| scenario.misfit(index, &character, world, error))?;
+        Ok(Body { kind, character, equipment })
+    }
+
+    fn bodies(&mut self, index: usize, mix: &Mix) -> Result<Vec<Body>, ScenarioError> {
+        let source = &self.scenario.source;
+        let group = &self.scenario.file.groups[index];
+        let mut equipment = GroupEquipment::new(self.scenario, index, self.armoury)?;
+        equipment.mix = mix.clone();
+        let course = self.world.level().and_then(Level::course);
+        let characters =
+            self.cast.find(source, (index, group), (self.armoury, course), self.overrides)?;
+        characters
+            .into_iter()
+            .map(|character| self.body(index, character, equipment.clone()))
+            .collect()
     }
 
     /// Spawns those who start at `positions`. A group with a rate has none, and `count` to come.
@@ -173,70 +203,63 @@ impl<'a> Spawner<'a> {
         let group = &self.scenario.file.groups[index];
         let aim_key = group.aim_keys().next().unwrap_or("");
         let refused = |error: Error| source.group_error(index, aim_key, error);
-        let (character, mut equipment) = self.outfit(index)?;
-        equipment.mix = mix.clone();
-        let substitute = self.overrides.character.as_ref().map(|_| &character);
-        let (world, kinds) = match &mut self.feeds {
-            Some(feeds) if group.feed.is_some() => (&mut feeds.server, &mut self.server_kinds),
-            _ => (&mut self.world, &mut self.kinds),
-        };
-        let machine = self.scenario.machine(index, &group.behaviour, substitute, Some(world))?;
+        let mut bodies = self.bodies(index, mix)?;
         let members = self.handles.len()..self.handles.len() + count;
         self.members.push(members.clone());
-        let kind = kinds.find(world, &character, (&group.behaviour, &machine));
-        let mut kind =
-            kind.map_err(|error| self.scenario.misfit(index, &character, world, error))?;
-        let goal = goal_of(group, world, &self.handles).map_err(|error| match error.place() {
+        let mut random = roster::stream(self.seed, index, 1);
+        let earlier = std::mem::take(&mut self.handles);
+        let goal = goal_of(group, self.home_of(group).0, &earlier);
+        self.handles = earlier;
+        let goal = goal.map_err(|error| match error.place() {
             Some(key @ ("shares" | "known")) => source.group_error(index, key, &error),
             _ => refused(error),
         })?;
-        let mut random = roster::stream(self.seed, index, 1);
+        let world = self.home_of(group).0;
+        let radius = group.radius(&world.movement());
 
         if let Some((rate, area)) = group.rate.zip(group.area.as_ref()) {
-            let inflow = Inflow::new(
-                world,
-                area.0.clone(),
-                count,
-                group.radius(&world.movement()),
-                rate,
-                random,
-            )
-            .map_err(|error| source.group_error(index, "area", error))?;
+            let inflow = Inflow::new(world, area.0.clone(), count, radius, rate, random)
+                .map_err(|error| source.group_error(index, "area", error))?;
             world.check_goal(&goal).map_err(refused)?;
             self.inflows.push(GroupInflow {
                 group: index,
-                kind,
+                bodies: bodies.clone(),
                 goal,
-                equipment,
                 members: members.clone(),
                 inflow,
             });
             self.handles.resize(members.end, Handle::default());
-            return Ok(SpawnedGroup { index, kind, character, members });
+            return Ok(SpawnedGroup { index, bodies, members });
         }
 
-        equipment.lead_in = group.race.then(|| race::lead_in(&character));
         let aim = group.aim();
         let spots = match &aim {
             Aim::OwnGoals(region, _) => {
-                let bodies = (positions.len(), group.radius(&world.movement()));
-                own_spots(world, region, bodies, &mut random).map_err(refused)?
+                own_spots(world, region, (positions.len(), radius), &mut random).map_err(refused)?
             }
             _ => Vec::new(),
         };
-        let spawn = |(member, &position): (usize, &[f32; 3])| {
+        let mut spawn = |member: usize| {
+            let position = positions[member];
             let goal = match aim {
                 Aim::Opposite(leaves) => goal_in(opposite(position), leaves),
                 Aim::OwnGoals(_, leaves) => goal_in(spots[member], leaves),
                 _ => goal,
             };
+            let equipment = &body_of(&bodies, member).equipment;
             let spawn =
-                roster::member((group, &equipment), member, position, &mut random).goal(goal);
+                roster::member((group, equipment), member, position, &mut random).goal(goal);
             if group.flock.is_some() || group.attach.is_some() { spawn.fed() } else { spawn }
         };
-        let mut handles =
-            world.spawn(kind, positions.iter().enumerate().map(spawn)).map_err(refused)?;
-        equipment
+        let mut handles = Vec::with_capacity(positions.len());
+        while handles.len() < positions.len() {
+            let kind = body_of(&bodies, handles.len()).kind;
+            let rest = handles.len()..positions.len();
+            let alike = rest.take_while(|&member| body_of(&bodies, member).kind == kind);
+            handles.extend(world.spawn(kind, alike.map(&mut spawn)).map_err(refused)?);
+        }
+        bodies[0]
+            .equipment
             .give(world, &handles)
             .map_err(|error| source.group_error(index, "items", error))?;
         if group.race {
@@ -246,19 +269,21 @@ impl<'a> Spawner<'a> {
                 .map_err(refused)?;
         }
         if let Some((feed, feeds)) = group.feed.zip(self.feeds.as_mut()) {
-            let twin_kind = self
-                .kinds
-                .find(&mut self.world, &character, (&None, &Machine::travel()))
-                .map_err(refused)?;
-            feeds.map_kind(&self.world, kind, twin_kind).map_err(refused)?;
-            kind = twin_kind;
+            for Body { kind, character, .. } in &mut bodies {
+                let twin_kind = self
+                    .kinds
+                    .find(&mut self.world, character, (&None, &Machine::travel()))
+                    .map_err(refused)?;
+                feeds.map_kind(&self.world, *kind, twin_kind).map_err(refused)?;
+                *kind = twin_kind;
+            }
             handles = feeds
                 .connect(&mut self.world, &handles, feed, self.scenario.file.tick_rate)
                 .map_err(|error| source.group_error(index, "feed", error))?;
         }
         self.carry(group, &handles).map_err(refused)?;
         self.handles.extend(handles);
-        Ok(SpawnedGroup { index, kind, character, members: members.start..self.handles.len() })
+        Ok(SpawnedGroup { index, bodies, members: members.start..self.handles.len() })
     }
 
     /// Makes a group a flock, or hangs each member from one of an earlier group.

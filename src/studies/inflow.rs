@@ -95,17 +95,16 @@ impl Inflow {
         describe: impl FnMut([f32; 3], &mut Random) -> Spawn,
     ) -> Result<Vec<Handle>, Error> {
         let radius = self.radius;
-        self.step_mixed(world, kind, dt, |_| radius, describe)
+        self.step_mixed(world, dt, |_| (kind, radius), describe)
     }
 
-    /// As [`Self::step`], for people of several sizes. `radius_of` gives that of the next, the one after and so on, from 0.
-    /// Each is held to the inflow's own.
+    /// As [`Self::step`], for people of several kinds and sizes. `build_of` gives the kind and the radius of the next, the one
+    /// after and so on, from 0. Each radius is held to the inflow's own.
     pub fn step_mixed(
         &mut self,
         world: &mut World,
-        kind: KindId,
         dt: f32,
-        radius_of: impl Fn(usize) -> f32,
+        build_of: impl Fn(usize) -> (KindId, f32),
         mut describe: impl FnMut([f32; 3], &mut Random) -> Spawn,
     ) -> Result<Vec<Handle>, Error> {
         check_range("the time step", dt, 0.0, crate::limits::STEP)?;
@@ -115,22 +114,25 @@ impl Inflow {
             self.note_bodies(world)?;
             let pitch = Pitch::new(world.level(), &self.area);
             while progress.owed >= 1.0 && places.len() < progress.still_to_come {
-                let radius = radius_of(places.len()).min(self.radius);
+                let (kind, radius) = build_of(places.len());
+                let radius = radius.min(self.radius);
                 check_radius(radius)?;
                 let Some(place) = self.find_room(&pitch, radius, &mut progress.random) else {
                     break;
                 };
                 self.bodies.add(place, radius);
-                places.push((place, radius));
+                places.push((kind, place, radius));
                 progress.owed -= 1.0;
             }
         }
         progress.owed += self.rate * dt;
         progress.still_to_come -= places.len();
         let mut come = Vec::new();
-        if !places.is_empty() {
-            let spawn = |(place, radius)| describe(place, &mut progress.random).radius(radius);
-            come = world.spawn(kind, places.into_iter().map(spawn))?;
+        for alike in places.chunk_by(|a, b| a.0 == b.0) {
+            let spawn = |&(_, place, radius): &(KindId, [f32; 3], f32)| {
+                describe(place, &mut progress.random).radius(radius)
+            };
+            come.extend(world.spawn(alike[0].0, alike.iter().map(spawn))?);
         }
         self.progress = progress;
         Ok(come)

@@ -1,10 +1,10 @@
 //! Feet stay put on the ground, and on slopes.
 
 use glam::{Vec3, Vec3Swizzles};
-use teem::{CharacterSettings, Goal, Level, Model, Spawn};
+use teem::{Binding, CharacterSettings, Goal, Level, Model, Spawn};
 
 use crate::import::skin;
-use crate::real_characters::{MANNEQUIN, load};
+use crate::real_characters::{KNIGHT, MANNEQUIN, load};
 use crate::stage::Stage;
 
 /// The points of the skin that are lowest at rest, in the world: of the left foot, and of the right.
@@ -26,17 +26,17 @@ fn soles(stage: &mut Stage) -> [Vec<Vec3>; 2] {
 /// Mean speeds over the ground as shares of the body's: of the foot that bears the weight, and of any foot that
 /// touches. A foot touches while its lowest point, whose speed it is that counts, is within a centimetre of the
 /// ground. Where both do, the slower bears the weight and the other is landing or leaving.
-fn slide(model: &Model, speed: f32) -> [f32; 2] {
+fn slide(model: &Model, settings: &CharacterSettings, speed: f32) -> [f32; 2] {
     const DT: f32 = 1.0 / 120.0;
     let mut stage = Stage::on(
         None,
         model,
-        &CharacterSettings::default(),
+        settings,
         Spawn::at([0.0; 3]).speed(speed).goal(Goal::Direction([0.6, 0.8])),
     );
     stage.run(90, 1.0 / 30.0);
     let trace: Vec<[Vec<Vec3>; 2]> =
-        (0..480).map(|_| (stage.run(1, DT), soles(&mut stage)).1).collect();
+        (0..960).map(|_| (stage.run(1, DT), soles(&mut stage)).1).collect();
     let touch = |pair: &[[Vec<Vec3>; 2]], foot: usize| {
         let steps = pair[0][foot]
             .iter()
@@ -49,26 +49,51 @@ fn slide(model: &Model, speed: f32) -> [f32; 2] {
         touching().filter_map(|feet| feet.reduce(f32::min)).collect(),
         touching().flatten().collect(),
     ];
-    assert!(means[0].len() > 60, "its feet hardly touch the ground");
+    assert!(means[0].len() > 60, "at {speed} m/s its feet hardly touch the ground");
     means.map(|speeds| speeds.iter().sum::<f32>() / speeds.len() as f32 / speed)
 }
 
 fn slides(model: &Model) -> [[f32; 2]; 7] {
-    let slides = [0.8, 1.34, 2.0, 2.5, 3.0, 4.0, 5.0].map(|speed| slide(model, speed));
+    let slides = [0.8, 1.34, 2.0, 2.5, 3.0, 4.0, 5.0]
+        .map(|speed| slide(model, &CharacterSettings::default(), speed));
     eprintln!("slide: {slides:.3?}");
     slides
 }
 
-#[test]
-fn the_person_s_feet_do_not_slide() {
-    assert!(slides(&Model::person()).as_flattened().iter().all(|&slide| slide < 0.1));
+fn hardly_slides(model: &Model) -> bool {
+    slides(model).as_flattened().iter().all(|&slide| slide < 0.03)
 }
 
-/// Its walk was made with feet that skim the ground as they land and leave, so only the one that bears the weight counts.
+#[test]
+fn the_person_s_feet_do_not_slide() {
+    assert!(hardly_slides(&Model::person()));
+}
+
 #[test]
 #[ignore = "needs TEEM_TEST_DATA"]
-fn the_mannequin_s_planted_foot_does_not_slide() {
-    assert!(slides(&load(MANNEQUIN)).iter().all(|slide| slide[0] < 0.1));
+fn no_foot_that_touches_slides_on_real_characters_or_with_clips_that_they_borrow() {
+    let [mannequin, knight] = [MANNEQUIN, KNIGHT].map(load);
+    let borrowing = |body: &Model, source: &Model, clips: [&str; 2]| {
+        let mut bare = teem_animation::model::data(body).clone();
+        bare.clips.clear();
+        let borrow = |model: Model, clip: &str| {
+            model.with_clip(source, clip, clip, &Binding::default()).unwrap()
+        };
+        clips.into_iter().fold(bare.finish().unwrap(), borrow)
+    };
+    let gaits = ["Walk_Loop", "Jog_Fwd_Loop"];
+    let models = [
+        borrowing(&knight, &mannequin, gaits),
+        borrowing(&Model::person(), &mannequin, gaits),
+        borrowing(&mannequin, &knight, ["Walking_A", "Running_A"]),
+        borrowing(&mannequin, &Model::person(), ["walk", "run"]),
+        mannequin.clone(),
+        knight,
+    ];
+    assert_eq!(models.map(|model| hardly_slides(&model)), [true; 6]);
+    let mut loose = CharacterSettings::default();
+    loose.loose_feet = true;
+    assert!(slide(&mannequin, &loose, 1.34)[1] > 0.15);
 }
 
 /// A plane that rises 0.4 m with each metre along x.

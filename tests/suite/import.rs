@@ -2,9 +2,7 @@
 
 use glam::{Mat4, Quat, Vec3};
 use serde_json::json;
-use teem::{
-    Character, CharacterSettings, LoadErrorKind, Machine, Model, Poses, Spawn, View, World,
-};
+use teem::{Character, CharacterSettings, Machine, Model, Poses, Spawn, View, World};
 use teem_animation::model::{self, Vertex};
 use teem_animation::pose;
 
@@ -294,18 +292,6 @@ fn meshopt_compressed_data_matches_the_float_file_within_a_step() {
 }
 
 #[test]
-fn draco_is_refused_by_name_with_a_way_out() {
-    let mut file = one_joint();
-    file.json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]);
-    let error = file.try_load().unwrap_err();
-    assert!(
-        error.kind == LoadErrorKind::Unsupported
-            && error.cause.contains("Draco")
-            && error.cause.contains("gltf-transform")
-    );
-}
-
-#[test]
 fn cubic_linear_and_step_keys_each_interpolate_their_own_way() {
     let x = |value: f32| [value, 0.0, 0.0];
     let cases: [(&str, &[[f32; 3]], f32); 3] = [
@@ -348,7 +334,7 @@ fn a_clip_that_starts_late_holds_on_the_file_s_axis_but_loops_without_a_pause() 
         &[[0.0; 3], [0.0, 1.0, 0.0], [0.0; 3]],
     );
     file.animate(0, "rotation", "LINEAR", &[0.0], &[about_z(0.0)]);
-    file.animate(0, "scale", "LINEAR", &[0.0, 25.0 / 24.0], &[[1.0; 3]; 2]);
+    file.animate(0, "scale", "LINEAR", &[5.0 / 24.0, 25.0 / 24.0], &[[1.0; 3]; 2]);
     let model = file.load();
     assert_close(
         [0.0, 0.2, 10.0 / 24.0].map(|time| corners(&model, Some(time))[0].y),

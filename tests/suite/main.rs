@@ -10,6 +10,7 @@ mod behaviours;
 mod bench;
 mod bigworld;
 mod blending;
+mod characters;
 mod clip_files;
 #[cfg(feature = "command")]
 mod command;

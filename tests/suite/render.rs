@@ -33,7 +33,7 @@ pub fn posed(
 }
 
 /// With no shadows, which a statue's other mesh levels would cast a little differently.
-fn draw(renderer: &mut Renderer, poses: &Poses, camera: Camera, side: u32) -> Picture {
+pub fn draw(renderer: &mut Renderer, poses: &Poses, camera: Camera, side: u32) -> Picture {
     let mut scene = Scene::new(poses, camera);
     scene.lighting.shadows = false;
     renderer.render(&scene, [side; 2]).unwrap()

@@ -17,7 +17,7 @@ pub mod visual;
 
 pub use action::{Action, Collision, Condition, Cue, Matching, SizeRule};
 pub use character::SkeletonJoint;
-pub use character::{ActionInfo, Carrier, Character, CharacterSettings, MeshPart};
+pub use character::{ActionInfo, Carrier, Character, CharacterSettings, Dyeing, MeshPart};
 #[cfg(feature = "meshopt")]
 pub use character::{MeshLevels, PartLevels};
 pub use control::{Animation, AnimationInfo, ClipLoad, Playback, Playhead, Preloads, Readiness};

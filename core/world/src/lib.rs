@@ -38,7 +38,7 @@ pub mod checks {
     pub use teem_table::error::{check_memory, check_range, invalid, nearest_name, unknown};
 }
 
-pub use animation::{ActionWeight, Animate, Wardrobe};
+pub use animation::{ActionWeight, Animate, JointControl, Wardrobe};
 pub use behaviour::{Energy, Input, Machine, State};
 pub use bulk::Column;
 pub use command::Command;
@@ -75,8 +75,8 @@ pub use teem_animation::{
     VisualTree,
 };
 pub use teem_animation::{
-    Dye, JointDefinition, Material, ModelDefinition, Morph, PartDefinition, SkeletonJoint, Texture,
-    Wrap,
+    Dye, Dyeing, JointDefinition, Material, ModelDefinition, Morph, PartDefinition, SkeletonJoint,
+    Texture, Wrap,
 };
 #[cfg(feature = "meshopt")]
 pub use teem_animation::{MeshLevels, PartLevels};

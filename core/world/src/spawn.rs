@@ -243,12 +243,11 @@ fn start_matchers(table: &mut Table, from_row: usize) {
     let list = &character::data(&table.character).actions;
     for row in from_row..table.handles.len() {
         let body = table.bodies.get(row);
-        let factor =
-            table.animation.manners.as_ref().map_or(1.0, |manners| manners.get(row).speed_factor);
+        let manner = table.animation.manners.as_ref().map(|manners| manners.get(row));
         table
             .animation
             .matchers
-            .edit(row, |matcher| action::reference::start(list, matcher, &body, factor));
+            .edit(row, |matcher| action::reference::start(list, matcher, &body, manner.as_ref()));
     }
 }
 

@@ -7,7 +7,7 @@ use teem_simd::release_spare;
 use teem_table::error::{Error, check_range};
 use teem_table::{LARGE, limits};
 
-use crate::animation::Animating;
+use crate::animation::{Animating, follow_leaders};
 use crate::attachments::Attaching;
 use crate::behaviour::{Behaving, Sensed};
 use crate::feeds::Feeding;
@@ -157,7 +157,8 @@ impl World {
                 Animating { crowd, neighbourhood, events, movement }.advance_queues(workers, dt)
             });
             pass("trackers", &mut || {
-                Animating { crowd, neighbourhood, events, movement }.aim_trackers(workers, dt)
+                Animating { crowd, neighbourhood, events, movement }.aim_trackers(workers, dt);
+                follow_leaders(workers, crowd, animation, movement);
             });
             pass("mounts", &mut || {
                 Attaching { attachments, crowd, animation, movement, feeds, clock }

@@ -6,23 +6,29 @@ use gltf::json::{Index, buffer::View};
 use super::document::{Document, item, known, slice};
 use crate::Fault;
 
+/// What stands for 1 in whole numbers that are normalised.
+pub(super) fn largest(kind: ComponentType) -> Option<f64> {
+    match kind {
+        ComponentType::I8 => Some(i8::MAX.into()),
+        ComponentType::U8 => Some(u8::MAX.into()),
+        ComponentType::I16 => Some(i16::MAX.into()),
+        ComponentType::U16 => Some(u16::MAX.into()),
+        ComponentType::U32 => Some(u32::MAX.into()),
+        ComponentType::F32 => None,
+    }
+}
+
 fn number(kind: ComponentType, normalized: bool, bytes: &[u8]) -> f64 {
-    let (value, largest) = match (kind, bytes) {
-        (ComponentType::I8, &[byte]) => (f64::from(byte as i8), 127.0),
-        (ComponentType::U8, &[byte]) => (f64::from(byte), 255.0),
-        (ComponentType::I16, &[low, high]) => {
-            (f64::from(i16::from_le_bytes([low, high])), 32_767.0)
-        }
-        (ComponentType::U16, &[low, high]) => {
-            (f64::from(u16::from_le_bytes([low, high])), 65_535.0)
-        }
-        (ComponentType::U32, &[a, b, c, d]) => {
-            (f64::from(u32::from_le_bytes([a, b, c, d])), u32::MAX.into())
-        }
-        (ComponentType::F32, &[a, b, c, d]) => return f32::from_le_bytes([a, b, c, d]).into(),
+    let value = match (kind, bytes) {
+        (ComponentType::I8, &[byte]) => f64::from(byte as i8),
+        (ComponentType::U8, &[byte]) => f64::from(byte),
+        (ComponentType::I16, &[low, high]) => f64::from(i16::from_le_bytes([low, high])),
+        (ComponentType::U16, &[low, high]) => f64::from(u16::from_le_bytes([low, high])),
+        (ComponentType::U32, &[a, b, c, d]) => f64::from(u32::from_le_bytes([a, b, c, d])),
+        (ComponentType::F32, &[a, b, c, d]) => f32::from_le_bytes([a, b, c, d]).into(),
         _ => return f64::NAN,
     };
-    if normalized { (value / largest).max(-1.0) } else { value }
+    largest(kind).filter(|_| normalized).map_or(value, |largest| (value / largest).max(-1.0))
 }
 
 /// How the items of an array lie in a view.
@@ -81,7 +87,7 @@ impl Document<'_> {
                 format!("its items have {width} components, where {narrowest} are needed"),
             ));
         }
-        self.spend(accessor.count.0.saturating_mul(N as u64), place)?;
+        self.allowance.spend(accessor.count.0.saturating_mul(N as u64), place)?;
         let (count, layout) =
             (accessor.count.0 as usize, Layout { kind, normalized: accessor.normalized, width });
         let checked =

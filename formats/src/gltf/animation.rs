@@ -5,27 +5,27 @@ use std::sync::Arc;
 use glam::DVec3;
 use gltf::json::animation::{self, Animation};
 use teem_animation::model::{Clip, Interpolation, Property, Track};
-use teem_table::limits;
 
 use super::document::{Document, item, known};
-use super::hierarchy::Hierarchy;
 use super::morph::Sliders;
 use crate::Fault;
+use crate::models::{check_duration, check_keys};
+use crate::rigging::Rigging;
 
 pub(super) fn clips(
     document: &Document,
-    hierarchy: &Hierarchy,
+    rigging: &Rigging,
     sliders: &Sliders,
 ) -> Result<Vec<Clip>, Fault> {
     let animations = document.root.animations.iter().enumerate();
     animations
-        .map(|(index, animation)| clip(document, hierarchy, sliders, index, animation))
+        .map(|(index, animation)| clip(document, rigging, sliders, index, animation))
         .collect()
 }
 
 fn clip(
     document: &Document,
-    hierarchy: &Hierarchy,
+    rigging: &Rigging,
     sliders: &Sliders,
     index: usize,
     animation: &Animation,
@@ -42,7 +42,7 @@ fn clip(
         item(&document.root.nodes, "nodes", channel.target.node, place)?;
         let moved = match property {
             Property::Weight => sliders.of_node(channel.target.node.value()),
-            _ => hierarchy.joint_of_node[channel.target.node.value()]
+            _ => rigging.joint_of_node[channel.target.node.value()]
                 .map_or(0..0, |joint| joint..joint + 1),
         };
         if moved.is_empty() {
@@ -59,6 +59,7 @@ fn clip(
         // A key is kept as four numbers, however many it has.
         let keys = item(&document.root.accessors, "accessors", sampler.output, place)?.count.0;
         document
+            .allowance
             .spend(keys.saturating_mul(if property == Property::Weight { 4 } else { 1 }), place)?;
         let values: Vec<[f32; 4]> = match property {
             Property::Weight => document
@@ -90,25 +91,6 @@ fn clip(
     }
     let name = animation.name.clone().filter(|name| !name.is_empty());
     let clip = Clip::new(name.unwrap_or_else(|| index.to_string()), tracks);
-    if clip.duration() > limits::DURATION {
-        let cause = format!("it lasts {} s, past the limit of a day", clip.duration());
-        return Err(Fault::new(format!("animations[{index}]"), cause));
-    }
+    check_duration(&clip, &format!("animations[{index}]"))?;
     Ok(clip)
-}
-
-fn check_keys(times: &[f32], values: &[[f32; 4]], per_key: usize) -> Result<(), String> {
-    if times.is_empty() || values.len() != times.len() * per_key {
-        return Err(format!("it has {} key times but {} values", times.len(), values.len()));
-    }
-    if let Some(pair) = times.windows(2).find(|pair| pair[1] < pair[0]) {
-        return Err(format!("its key times go back, from {} to {} s", pair[0], pair[1]));
-    }
-    if let Some(time) = times.iter().find(|time| time.abs() > limits::DURATION) {
-        return Err(format!("it has a key at {time:e} s, past the limit of a day"));
-    }
-    match values.as_flattened().iter().find(|value| value.abs() > 1e12) {
-        Some(value) => Err(format!("it has a key of {value:e}, too large to pose")),
-        None => Ok(()),
-    }
 }

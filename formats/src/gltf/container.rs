@@ -7,7 +7,6 @@ use super::document::slice;
 use crate::{Fault, LoadErrorKind, text};
 
 pub(super) const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
-const DRACO: &str = "KHR_draco_mesh_compression";
 
 /// The JSON chunk, and the binary one.
 pub(super) fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Fault> {
@@ -80,11 +79,8 @@ pub(super) fn parse(
     let text = text::decode(json)?;
     let mut value: Value = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
         let cause = match () {
-            () if text.starts_with("version https://git-lfs") => {
-                "this is a Git LFS pointer, not the file; run `git lfs pull`"
-            }
             () if text.starts_with("Kaydara FBX") || text.starts_with("; FBX") => {
-                "this is FBX; export it as glTF"
+                "this is FBX, which `load_model` reads from a file whose name ends in .fbx"
             }
             () if error.is_eof() => "the file is cut short",
             () => "this is neither GLB nor glTF's JSON",
@@ -139,29 +135,21 @@ pub(super) fn check_extensions(root: &json::Root, warnings: &mut Vec<String>) ->
         "KHR_mesh_quantization",
         "KHR_texture_transform",
         "KHR_materials_pbrSpecularGlossiness",
+        super::draco::DRACO,
         super::instances::INSTANCING,
+        super::material::WEBP,
     ];
     let looks_only =
         |name: &str| ["material", "texture", "light"].iter().any(|word| name.contains(word));
-    // A file that only says that it uses Draco may still have nothing else.
-    let has_gaps = root
-        .accessors
-        .iter()
-        .any(|accessor| accessor.buffer_view.is_none() && accessor.sparse.is_none());
-    let needs_draco = root.extensions_used.iter().filter(|name| *name == DRACO && has_gaps);
-    for name in root.extensions_required.iter().chain(needs_draco).map(String::as_str) {
-        let cause = match name {
-            DRACO => format!(
-                "Draco compression ({DRACO}) is not read; convert the file with `gltf-transform copy in.glb out.glb`, or export it without compression"
-            ),
-            _ if read.contains(&name) || MESHOPT.contains(&name) => continue,
-            _ if looks_only(name) => {
-                warnings.push(format!("{name} is ignored, so it may not look as intended"));
-                continue;
-            }
-            _ => format!("the file needs {name}, which is not read"),
-        };
-        return Err(Fault::new("extensionsRequired", cause).of_kind(LoadErrorKind::Unsupported));
+    for name in root.extensions_required.iter().map(String::as_str) {
+        if read.contains(&name) || MESHOPT.contains(&name) {
+            continue;
+        }
+        if !looks_only(name) {
+            let cause = format!("the file needs {name}, which is not read");
+            return Err(Fault::new("extensionsRequired", cause).of_kind(LoadErrorKind::Unsupported));
+        }
+        warnings.push(format!("{name} is ignored, so it may not look as intended"));
     }
     Ok(())
 }

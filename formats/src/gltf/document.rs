@@ -1,21 +1,15 @@
-//! The bytes of buffers and their views, and the limit on what they expand to.
+//! The bytes of buffers and their views.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use gltf::json::{self, Index, validation::Checked};
 
 use super::container::{MESHOPT, check_extensions, parse, split_glb};
+use crate::allowance::Allowance;
 use crate::paths::{is_remote, last_name_of_absolute};
 use crate::{Fault, LoadErrorKind, Loader};
-
-/// The most numbers that one file may expand to, however it shares or compresses them.
-const MOST_NUMBERS: u64 = 200_000_000;
-/// A small file gets fewer: so many, and so many more for each of its bytes. Its pictures do not count here.
-const FREE_NUMBERS: u64 = 4_000_000;
-const NUMBERS_PER_BYTE: u64 = 2000;
 
 pub(super) struct Document<'a> {
     pub root: json::Root,
@@ -26,10 +20,7 @@ pub(super) struct Document<'a> {
     buffers: Vec<Cow<'a, [u8]>>,
     /// The decoded bytes of each view that is compressed.
     decoded: Vec<Option<Vec<u8>>>,
-    /// In the file and in its buffers.
-    size: u64,
-    numbers: Cell<u64>,
-    pixels: Cell<u64>,
+    pub allowance: Allowance,
 }
 
 /// The item of the list called `list_name` that `user` refers to.
@@ -89,9 +80,7 @@ impl<'a> Document<'a> {
             loader,
             buffers: Vec::new(),
             decoded: Vec::new(),
-            size: bytes.len() as u64,
-            numbers: 0.into(),
-            pixels: 0.into(),
+            allowance: Allowance::new(bytes.len()),
         };
         for (index, buffer) in document.root.buffers.iter().enumerate() {
             let place = format!("buffers[{index}]");
@@ -121,14 +110,15 @@ impl<'a> Document<'a> {
                     ),
                 ));
             }
-            document.size += bytes.len() as u64;
-            document.spend(bytes.len() as u64 / 16, &place)?;
+            document.allowance.bytes += bytes.len() as u64;
+            document.allowance.spend(bytes.len() as u64 / 16, &place)?;
             document.buffers.push(bytes);
         }
         let views = document.root.buffer_views.iter().enumerate();
         document.decoded = views
             .map(|(index, view)| document.decompress(index, view))
             .collect::<Result<_, _>>()?;
+        super::draco::expand(&mut document)?;
         Ok(document)
     }
 
@@ -154,29 +144,20 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// Counts numbers that are about to be allocated against the file's limits.
-    pub fn spend(&self, numbers: u64, user: &str) -> Result<(), Fault> {
-        self.numbers.update(|spent| spent.saturating_add(numbers));
-        let (size, allowed) = (self.size, FREE_NUMBERS + NUMBERS_PER_BYTE * self.size);
-        if self.numbers.get() > allowed && allowed < MOST_NUMBERS {
-            let cause = format!(
-                "the file expands to over {allowed} numbers, which is the limit for one of {size} bytes"
-            );
-            return Err(Fault::new(user, cause));
-        }
-        self.spend_pixels(0, user)
-    }
-
-    /// The same for pixels, which compress far better. Those that are refused do not count, as the file can do without.
-    pub fn spend_pixels(&self, pixels: u64, user: &str) -> Result<(), Fault> {
-        if self.numbers.get().saturating_add(self.pixels.get() + pixels) > MOST_NUMBERS {
-            let cause = format!(
-                "the file expands to over {MOST_NUMBERS} numbers and pixels, which is the limit"
-            );
-            return Err(Fault::new(user, cause));
-        }
-        self.pixels.update(|spent| spent + pixels);
-        Ok(())
+    /// Adds a view of bytes that have been decoded.
+    pub fn add_view(&mut self, bytes: Vec<u8>) -> Index<json::buffer::View> {
+        let view = json::buffer::View {
+            buffer: Index::new(0),
+            byte_length: bytes.len().into(),
+            byte_offset: None,
+            byte_stride: None,
+            name: None,
+            target: None,
+            extensions: None,
+            extras: Default::default(),
+        };
+        self.decoded.push(Some(bytes));
+        self.root.push(view)
     }
 
     /// The bytes of a data URI, or of a file beside this one.

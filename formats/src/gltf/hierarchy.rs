@@ -1,48 +1,21 @@
-//! Nodes and skins, flattened into one skeleton.
-//!
-//! A node becomes a joint if a skin lists it, or if it is animated and carries a joint or a mesh.
-//! In a file of clips alone, so do all that are animated and those under them. All other nodes are
-//! folded into the joints and meshes below them.
+//! Nodes and skins.
 
 use glam::{DAffine3, DQuat, DVec3, Mat4, Vec3, Vec4};
 use gltf::json;
 use gltf::json::animation::Property;
 use gltf::json::validation::Checked;
-use teem_animation::model::{Joint, Skeleton, Socket, Transform};
-use teem_table::limits;
+use teem_animation::model::Transform;
 
 use super::document::{Document, item};
 use crate::Fault;
-
-/// Where a node is: under which joint, and where in that joint's space.
-#[derive(Clone, Copy, Default)]
-struct Anchor {
-    joint: Option<usize>,
-    relative: DAffine3,
-}
-
-pub(super) struct Hierarchy {
-    joints: Vec<Joint>,
-    skin_joints: Vec<usize>,
-    anchors: Vec<Anchor>,
-    parents: Vec<Option<usize>>,
-    /// For each node, its joint if it is one.
-    pub joint_of_node: Vec<Option<usize>>,
-    /// The nodes of the scene that have meshes.
-    pub drawn: Vec<usize>,
-    /// For each entry of each skin: a joint, and the inverse bind matrix that is still to be
-    /// given to it, if the joint has another.
-    skins: Vec<Vec<(usize, Option<DAffine3>)>>,
-    /// The joint that meshes outside the skeleton hang from.
-    ground: Option<usize>,
-}
+use crate::rigging::{Rigging, SceneNode};
 
 fn affine(columns: &[f32; 16]) -> DAffine3 {
     DAffine3::from_mat4(Mat4::from_cols_array(columns).as_dmat4())
 }
 
 /// A constant matrix, and then a transform that clips can replace.
-fn local(node: &json::Node, animated: bool) -> (DAffine3, Transform) {
+fn local(node: &json::Node, can_move: bool) -> (DAffine3, Transform) {
     let vector = |values: Option<[f32; 3]>, default| {
         values.map_or(default, |values| Vec3::from(values).as_dvec3())
     };
@@ -55,12 +28,16 @@ fn local(node: &json::Node, animated: bool) -> (DAffine3, Transform) {
     };
     match node.matrix.as_ref().map(affine).filter(|matrix| *matrix != DAffine3::IDENTITY) {
         None => (DAffine3::IDENTITY, transform),
-        // glTF forbids animating a matrix, but exporters do it.
-        Some(matrix) if animated && matrix.matrix3.determinant().is_normal() => {
+        // Clips replace a joint's transform however it is written. glTF forbids that for a matrix, but exporters do it.
+        Some(matrix) if can_move && matrix.matrix3.determinant().is_normal() => {
             let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+            let plain =
+                Transform { translation, rotation: rotation.normalize(), scale, ..transform };
+            let is_sheared =
+                !plain.matrix().matrix3.abs_diff_eq(matrix.matrix3, 1e-4 * scale.length());
             (
                 DAffine3::IDENTITY,
-                Transform { translation, rotation: rotation.normalize(), scale, ..transform },
+                Transform::of_matrix(matrix).filter(|_| is_sheared).unwrap_or(plain),
             )
         }
         Some(matrix) => (matrix, Transform::default()),
@@ -122,182 +99,76 @@ fn in_scene(root: &json::Root, order: &[(usize, Option<usize>)]) -> Result<Vec<b
     Ok(shown)
 }
 
-impl Hierarchy {
-    pub fn new(document: &Document) -> Result<Self, Fault> {
-        let root = &document.root;
-        let order = traverse(root)?;
-        let skins = root.skins.iter().enumerate();
-        let in_skin = marked(
-            root,
-            skins.flat_map(|(index, skin)| {
-                skin.joints.iter().map(move |&node| (format!("skins[{index}]"), node))
-            }),
-        )?;
-        let targets = root.animations.iter().enumerate().flat_map(|(index, animation)| {
-            let moves = |channel: &&json::animation::Channel| {
-                channel.target.path != Checked::Valid(Property::MorphTargetWeights)
-            };
-            animation
-                .channels
-                .iter()
-                .filter(moves)
-                .map(move |channel| (format!("animations[{index}]"), channel.target.node))
-        });
-        let animated = marked(root, targets)?;
-        let shown = in_scene(root, &order)?;
-        let is_drawn = |node: &usize| shown[*node] && root.nodes[*node].mesh.is_some();
-
-        let mut carries = in_skin.clone();
-        for &(node, parent) in order.iter().rev() {
-            carries[node] |= is_drawn(&node) && root.nodes[node].skin.is_none();
-            parent.into_iter().for_each(|parent| carries[parent] |= carries[node]);
-        }
-        let mut is_joint: Vec<bool> =
-            (0..order.len()).map(|node| in_skin[node] || animated[node] && carries[node]).collect();
-        let has_only_clips = !carries.contains(&true);
-        for &(node, parent) in order.iter().filter(|_| has_only_clips) {
-            is_joint[node] = animated[node] || parent.is_some_and(|parent| is_joint[parent]);
-        }
-        let mut hierarchy = Self {
-            joints: Vec::new(),
-            skin_joints: Vec::new(),
-            anchors: vec![Anchor::default(); order.len()],
-            parents: vec![None; order.len()],
-            joint_of_node: vec![None; order.len()],
-            drawn: (0..order.len()).filter(is_drawn).collect(),
-            skins: Vec::new(),
-            ground: None,
+/// The rigging, and the nodes of the scene that have meshes.
+pub(super) fn read(document: &Document) -> Result<(Rigging, Vec<usize>), Fault> {
+    let root = &document.root;
+    let order = traverse(root)?;
+    let skins = root.skins.iter().enumerate();
+    let in_skin = marked(
+        root,
+        skins.flat_map(|(index, skin)| {
+            skin.joints.iter().map(move |&node| (format!("skins[{index}]"), node))
+        }),
+    )?;
+    let targets = root.animations.iter().enumerate().flat_map(|(index, animation)| {
+        let moves = |channel: &&json::animation::Channel| {
+            channel.target.path != Checked::Valid(Property::MorphTargetWeights)
         };
-        for (node, parent) in order {
-            hierarchy.parents[node] = parent;
-            let above = parent.map(|parent| hierarchy.anchors[parent]).unwrap_or_default();
-            let (matrix, rest) = local(&root.nodes[node], animated[node]);
-            let offset = above.relative * matrix;
-            hierarchy.anchors[node] = if is_joint[node] {
-                let name = root.nodes[node].name.clone();
-                let joint = hierarchy.push(Joint {
-                    name,
-                    node,
-                    parent: above.joint,
-                    offset,
-                    rest,
-                    ..Joint::default()
-                })?;
-                hierarchy.joint_of_node[node] = Some(joint);
-                Anchor { joint: Some(joint), relative: DAffine3::IDENTITY }
-            } else {
-                Anchor { joint: above.joint, relative: offset * rest.matrix() }
-            };
-        }
-        hierarchy.bind_skins(document)?;
-        Ok(hierarchy)
-    }
-
-    fn push(&mut self, joint: Joint) -> Result<usize, Fault> {
-        if self.joints.len() == limits::JOINTS {
-            return Err(Fault::new(
-                "nodes",
-                format!("there are over {} joints, which is the limit", limits::JOINTS),
-            ));
-        }
-        self.joints.push(joint);
-        Ok(self.joints.len() - 1)
-    }
-
-    /// The first skin to list a joint gives it its inverse bind matrix.
-    fn bind_skins(&mut self, document: &Document) -> Result<(), Fault> {
-        let mut listed = vec![false; self.joints.len()];
-        for (index, skin) in document.root.skins.iter().enumerate() {
-            let place = format!("skins[{index}]");
-            let matrices = match skin.inverse_bind_matrices {
-                Some(accessor) => document.floats(accessor, &place)?.iter().map(affine).collect(),
-                None => vec![DAffine3::IDENTITY; skin.joints.len()],
-            };
-            if matrices.len() < skin.joints.len() {
-                let cause = format!(
-                    "it has {} joints but {} inverse bind matrices",
-                    skin.joints.len(),
-                    matrices.len()
-                );
-                return Err(Fault::new(place, cause));
-            }
-            let mut entries = Vec::new();
-            for (joint, matrix) in
-                skin.joints.iter().filter_map(|node| self.joint_of_node[node.value()]).zip(matrices)
-            {
-                if !std::mem::replace(&mut listed[joint], true) {
-                    self.skin_joints.push(joint);
-                    if matrix.matrix3.determinant().abs() > 1e-24 {
-                        self.joints[joint].inverse_bind = matrix;
-                    }
-                }
-                entries
-                    .push((joint, (self.joints[joint].inverse_bind != matrix).then_some(matrix)));
-            }
-            self.skins.push(entries);
-        }
-        Ok(())
-    }
-
-    /// The joint for an entry of a skin. One that binds differently gets a twin of its own.
-    pub fn skin_joint(&mut self, skin: usize, entry: usize, user: &str) -> Result<u16, Fault> {
-        let entries = &self.skins[skin];
-        let past = || {
-            Fault::new(
-                user,
-                format!("a vertex uses joint {entry}, but skins[{skin}] has {}", entries.len()),
-            )
-        };
-        let (joint, Some(inverse_bind)) = *entries.get(entry).ok_or_else(past)? else {
-            return Ok(entries[entry].0 as u16);
-        };
-        let twin = self.push(Joint {
-            node: self.joints[joint].node,
-            parent: Some(joint),
-            inverse_bind,
-            ..Joint::default()
-        })?;
-        let same =
-            self.skins.iter_mut().flatten().filter(|entry| **entry == (joint, Some(inverse_bind)));
-        same.for_each(|entry| *entry = (twin, None));
-        Ok(twin as u16)
-    }
-
-    /// The joint that a rigid mesh follows, and the transform into the space that it binds in.
-    pub fn attach(&mut self, node: usize) -> Result<(usize, DAffine3), Fault> {
-        let Anchor { joint, relative } = self.anchors[node];
-        let joint = match joint.or(self.ground) {
-            Some(joint) => joint,
-            None => {
-                let ground = self.push(Joint::default())?;
-                *self.ground.insert(ground)
-            }
-        };
-        Ok((joint, self.joints[joint].inverse_bind.inverse() * relative))
-    }
-
-    /// The name of a node's parent, if that is no joint. Optimisers move meshes to unnamed children.
-    pub fn holder_name(&self, root: &json::Root, node: usize) -> Option<String> {
-        let parent = self.parents[node].filter(|&parent| self.joint_of_node[parent].is_none())?;
-        root.nodes[parent].name.clone().filter(|_| {
-            root.nodes[parent].children.as_ref().is_some_and(|children| children.len() == 1)
-        })
-    }
-
-    /// The skeleton, and the joints of the skins.
-    pub fn finish(mut self, root: &json::Root) -> (Skeleton, Vec<usize>) {
-        if self.joints.is_empty() {
-            self.joints.push(Joint::default());
-        }
-        let others = root
-            .nodes
+        animation
+            .channels
             .iter()
-            .zip(self.anchors)
-            .zip(self.joint_of_node)
-            .filter(|node| node.1.is_none());
-        let sockets = others.filter_map(|((node, Anchor { joint, relative }), _)| {
-            Some(Socket { name: node.name.clone()?, joint, offset: relative })
-        });
-        (Skeleton { joints: self.joints, sockets: sockets.collect() }, self.skin_joints)
+            .filter(moves)
+            .map(move |channel| (format!("animations[{index}]"), channel.target.node))
+    });
+    let animated = marked(root, targets)?;
+    let shown = in_scene(root, &order)?;
+    let is_drawn = |node: &usize| shown[*node] && root.nodes[*node].mesh.is_some();
+
+    let describe = |(index, node): (usize, &json::Node)| {
+        let (matrix, rest) =
+            local(node, in_skin[index] || animated[index] || root.meshes.is_empty());
+        SceneNode {
+            name: node.name.clone(),
+            parent: None,
+            matrix,
+            rest,
+            is_bone: in_skin[index],
+            is_animated: animated[index],
+            has_rigid_mesh: is_drawn(&index) && node.skin.is_none(),
+        }
+    };
+    let mut nodes = Vec::from_iter(root.nodes.iter().enumerate().map(describe));
+    order.iter().for_each(|&(node, parent)| nodes[node].parent = parent);
+    let mut rigging = Rigging::new(nodes, &Vec::from_iter(order.iter().map(|entry| entry.0)))?;
+    add_skins(document, &mut rigging)?;
+    Ok((rigging, (0..order.len()).filter(is_drawn).collect()))
+}
+
+fn add_skins(document: &Document, rigging: &mut Rigging) -> Result<(), Fault> {
+    for (index, skin) in document.root.skins.iter().enumerate() {
+        let place = format!("skins[{index}]");
+        let matrices = match skin.inverse_bind_matrices {
+            Some(accessor) => document.floats(accessor, &place)?.iter().map(affine).collect(),
+            None => vec![DAffine3::IDENTITY; skin.joints.len()],
+        };
+        if matrices.len() < skin.joints.len() {
+            let cause = format!(
+                "it has {} joints but {} inverse bind matrices",
+                skin.joints.len(),
+                matrices.len()
+            );
+            return Err(Fault::new(place, cause));
+        }
+        rigging.add_skin(skin.joints.iter().map(|node| node.value()).zip(matrices));
     }
+    Ok(())
+}
+
+/// The name of a node's parent, if that is no joint. Optimisers move meshes to unnamed children.
+pub(super) fn holder_name(rigging: &Rigging, root: &json::Root, node: usize) -> Option<String> {
+    let parent =
+        rigging.nodes[node].parent.filter(|&parent| rigging.joint_of_node[parent].is_none())?;
+    root.nodes[parent].name.clone().filter(|_| {
+        root.nodes[parent].children.as_ref().is_some_and(|children| children.len() == 1)
+    })
 }

@@ -14,6 +14,8 @@ use teem_table::image::Image;
 use super::document::{Document, item};
 use crate::{Fault, pictures};
 
+pub(super) const WEBP: &str = "EXT_texture_webp";
+
 /// Which coordinates a material's texture takes, and how they are transformed.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Mapping {
@@ -39,11 +41,11 @@ pub(super) fn materials(
         };
         let cutoff = match source.alpha_mode {
             Checked::Valid(AlphaMode::Mask) => source.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0),
-            // A crowd cannot be sorted by depth, so what is see-through is cut out.
-            Checked::Valid(AlphaMode::Blend) => 0.25,
+            Checked::Valid(AlphaMode::Blend) => Material::BLEND_CUTOFF,
             _ => 0.0,
         };
         let mut material = Material::new(colour);
+        material.name = source.name.clone().unwrap_or_default();
         material.cutoff = cutoff;
         material.double_sided = source.double_sided;
         if let Some(info) = info {
@@ -53,8 +55,9 @@ pub(super) fn materials(
                 info.index,
                 &format!("materials[{index}]"),
             )?;
-            let image = images.entry(source.source.value()).or_insert_with(|| {
-                let image = decode(document, source.source, &format!("textures[{}]", info.index));
+            let picture = picture_of(source);
+            let image = images.entry(picture.value()).or_insert_with(|| {
+                let image = decode(document, picture, &format!("textures[{}]", info.index));
                 image
                     .map_err(|fault| {
                         warnings.push(format!("{fault}; it is drawn without this texture"))
@@ -67,6 +70,12 @@ pub(super) fn materials(
     }
     materials.push(Default::default());
     Ok(materials)
+}
+
+/// A file that has both keeps the other for readers that lack WebP.
+fn picture_of(texture: &json::Texture) -> json::Index<json::Image> {
+    let webp = texture.extensions.as_ref().and_then(|own| own.others.get(WEBP)?["source"].as_u64());
+    webp.and_then(|index| index.try_into().ok()).map_or(texture.source, json::Index::new)
 }
 
 fn mapping(info: &Info) -> Mapping {
@@ -103,7 +112,7 @@ fn decode(
     user: &str,
 ) -> Result<Arc<Image>, Fault> {
     if index.value() == u32::MAX as usize {
-        return Err(Fault::new(user, "it has no PNG or JPEG image"));
+        return Err(Fault::new(user, "it has no PNG, JPEG or WebP image"));
     }
     let source = item(&document.root.images, "images", index, user)?;
     let place = &format!("images[{index}]");
@@ -112,5 +121,8 @@ fn decode(
         (Some(uri), None) => document.fetch(uri, place)?,
         (None, None) => return Err(Fault::new(place, "it has no data")),
     };
-    pictures::decode(&bytes, place, |pixels| document.spend_pixels(pixels, place)).map(Arc::new)
+    pictures::decode(&bytes, "".as_ref(), place, |pixels| {
+        document.allowance.spend_pixels(pixels, place)
+    })
+    .map(Arc::new)
 }

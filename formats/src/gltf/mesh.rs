@@ -1,6 +1,6 @@
 //! Meshes, as parts that are skinned to the one skeleton.
 
-use glam::{DAffine3, Vec3};
+use glam::Vec3;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
 use gltf::json::{Accessor, Index, Mesh, Root};
@@ -8,23 +8,25 @@ use teem_animation::model::{Part, Vertex, smooth_normals};
 use teem_table::limits::VERTICES;
 
 use super::document::{Document, item, known};
-use super::hierarchy::Hierarchy;
+use super::hierarchy::holder_name;
 use super::instances::{self, Instances};
 use super::material::Mapping;
 use super::morph::{self, Sliders};
+use crate::allowance::VERTEX_NUMBERS;
+use crate::rigging::Rigging;
 use crate::{Fault, LoadErrorKind};
 
 pub(super) fn parts(
     document: &Document,
-    hierarchy: &mut Hierarchy,
+    (rigging, drawn): (&mut Rigging, &[usize]),
     mappings: &[Mapping],
     instances: Instances,
     warnings: &mut Vec<String>,
 ) -> Result<(Vec<Part>, Sliders), Fault> {
-    check_vertices(&document.root, &hierarchy.drawn)?;
+    check_vertices(&document.root, drawn)?;
     let (root, mut parts, mut sliders) = (&document.root, Vec::new(), Sliders::default());
     let mut vertices_so_far = 0;
-    for index in hierarchy.drawn.clone() {
+    for &index in drawn {
         let (node, user) = (&root.nodes[index], &format!("nodes[{index}]"));
         let Some(mesh_index) = node.mesh else { continue };
         let mesh = item(&root.meshes, "meshes", mesh_index, user)?;
@@ -32,7 +34,7 @@ pub(super) fn parts(
         let name = node
             .name
             .clone()
-            .or(hierarchy.holder_name(root, index))
+            .or(holder_name(rigging, root, index))
             .or(mesh.name.clone())
             .unwrap_or_else(|| format!("node {index}"));
         let first_slider =
@@ -64,16 +66,16 @@ pub(super) fn parts(
             let mut part =
                 Part { name: name.clone(), material, joint: None, vertices, indices, morphs };
             match node.skin.filter(|_| reader.find(Semantic::Joints(0)).is_some()) {
-                Some(skin) => reader.skin(&mut part, hierarchy, skin.value(), warnings)?,
+                Some(skin) => reader.skin(&mut part, rigging, skin.value(), warnings)?,
                 None => {
                     if let Some(transforms) = &transforms {
                         part = instances::repeat(part, transforms, vertices_so_far, user)?;
                     }
-                    fasten(&mut part, hierarchy.attach(index)?);
+                    rigging.fasten(&mut part, index)?;
                 }
             }
             if reader.find(Semantic::Normals).is_none() {
-                document.spend(
+                document.allowance.spend(
                     part.indices.len() as u64 * (VERTEX_NUMBERS + 6 * part.morphs.len() as u64),
                     &reader.place,
                 )?;
@@ -115,15 +117,6 @@ fn check_vertices(root: &Root, nodes: &[usize]) -> Result<(), Fault> {
         }
     }
     Ok(())
-}
-
-const VERTEX_NUMBERS: u64 = size_of::<Vertex>() as u64 / 4;
-
-/// Skins a rigid part wholly to its joint.
-fn fasten(part: &mut Part, (joint, transform): (usize, DAffine3)) {
-    part.transform(transform);
-    part.vertices.iter_mut().for_each(|vertex| vertex.joints[0] = joint as u16);
-    part.joint = Some(joint);
 }
 
 /// glTF asks for flat shading where there are no normals.
@@ -181,7 +174,7 @@ impl Reader<'_> {
         let document = self.document;
         let Some(positions) = self.find(Semantic::Positions) else { return Ok(Vec::new()) };
         let claimed = item(&document.root.accessors, "accessors", positions, &self.place)?.count.0;
-        document.spend(claimed.saturating_mul(VERTEX_NUMBERS), &self.place)?;
+        document.allowance.spend(claimed.saturating_mul(VERTEX_NUMBERS), &self.place)?;
         let positions = document.floats(positions, &format!("POSITION of {}", self.place))?;
         let count = positions.len();
         let mut vertices: Vec<Vertex> = positions
@@ -243,7 +236,7 @@ impl Reader<'_> {
     fn skin(
         &self,
         part: &mut Part,
-        hierarchy: &mut Hierarchy,
+        rigging: &mut Rigging,
         skin: usize,
         warnings: &mut Vec<String>,
     ) -> Result<(), Fault> {
@@ -263,41 +256,11 @@ impl Reader<'_> {
             }
             sets.push((joints, weights));
         }
-        let (mut trimmed, mut worst, mut unweighted) = (0, 0.0_f64, 0);
-        let mut influences: Vec<(u32, f64)> = Vec::new();
-        for (index, vertex) in part.vertices.iter_mut().enumerate() {
-            influences.clear();
-            let all = sets.iter().flat_map(|(joints, weights)| {
-                joints[index].into_iter().zip(weights[index].map(f64::from))
-            });
-            influences.extend(all.filter(|influence| influence.1 > 0.0));
-            if influences.is_empty() {
-                unweighted += 1;
-                influences.push((sets[0].0[index][0], 1.0));
-            }
-            influences.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let sum = |influences: &[(u32, f64)]| {
-                influences.iter().map(|influence| influence.1).sum::<f64>()
-            };
-            let (whole, kept) = (sum(&influences), &influences[..influences.len().min(4)]);
-            if influences.len() > 4 {
-                (trimmed, worst) = (trimmed + 1, worst.max(1.0 - sum(kept) / whole));
-            }
-            for (slot, &(entry, weight)) in kept.iter().enumerate() {
-                vertex.joints[slot] = hierarchy.skin_joint(skin, entry as usize, &self.place)?;
-                vertex.weights[slot] = (weight / sum(kept)) as f32;
-            }
-        }
-        if trimmed > 0 {
-            let (name, percent) = (&part.name, worst * 100.0);
-            warnings.push(format!("{trimmed} vertices of {name:?} have over four joints; the heaviest four are kept, losing up to {percent:.1}% of a vertex's weight"));
-        }
-        if unweighted > 0 {
-            warnings.push(format!(
-                "{unweighted} vertices of {:?} have no weight, and follow their first joint",
-                part.name
-            ));
-        }
-        Ok(())
+        let influences = |vertex: usize| {
+            sets.iter().flat_map(move |(joints, weights)| {
+                joints[vertex].into_iter().zip(weights[vertex].map(f64::from))
+            })
+        };
+        rigging.weigh(part, skin, influences, &self.place, warnings)
     }
 }

@@ -9,6 +9,7 @@ mod animation;
 mod compressed;
 mod container;
 mod document;
+mod draco;
 mod hierarchy;
 mod instances;
 mod material;
@@ -18,13 +19,10 @@ mod morph;
 use std::path::Path;
 
 use document::Document;
-use hierarchy::Hierarchy;
 pub(crate) use instances::Instances;
 use teem_animation::model::{Model, ModelData};
-use teem_table::source::Source;
 
-use crate::loader::source_of;
-use crate::{Fault, LoadError, Loader, folder_of};
+use crate::{Fault, LoadError, Loader};
 
 impl Loader {
     /// Reads a `.gltf` or `.glb` file, and the buffers and images that it names.
@@ -45,15 +43,13 @@ impl Loader {
         path: &Path,
         instances: Instances,
     ) -> Result<(Model, bool), LoadError> {
-        let loader = self.confined([folder_of(path)]);
-        let (model, files) = loader.record(|loader| import(loader, bytes, path, instances));
-        let source = source_of(Source::default().and(bytes), &files);
-        let finish = |(model, has_instances)| {
-            let model =
-                ModelData { source, ..model }.finish().map_err(|error| Fault::new("", error))?;
-            Ok((model, has_instances))
-        };
-        model.and_then(finish).map_err(|fault| fault.in_file(path))
+        let mut has_instances = false;
+        let model = self.import(bytes, path, |loader| {
+            let model;
+            (model, has_instances) = import(loader, bytes, path, instances)?;
+            Ok(model)
+        })?;
+        Ok((model, has_instances))
     }
 }
 
@@ -68,13 +64,13 @@ fn import(
     if document.root.nodes.is_empty() {
         return Err(Fault::new("nodes", "there are none, so the file holds nothing to use"));
     }
-    let mut hierarchy = Hierarchy::new(&document)?;
+    let (mut rigging, drawn) = hierarchy::read(&document)?;
     let (materials, mappings) =
         material::materials(&document, &mut warnings)?.into_iter().unzip::<_, _, _, Vec<_>>();
     let (parts, sliders) =
-        mesh::parts(&document, &mut hierarchy, &mappings, instances, &mut warnings)?;
-    let clips = animation::clips(&document, &hierarchy, &sliders)?;
-    let (skeleton, skin_joints) = hierarchy.finish(&document.root);
+        mesh::parts(&document, (&mut rigging, &drawn), &mappings, instances, &mut warnings)?;
+    let clips = animation::clips(&document, &rigging, &sliders)?;
+    let (skeleton, skin_joints) = rigging.finish();
     let model = ModelData {
         skeleton,
         skin_joints,

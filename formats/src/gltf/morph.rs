@@ -5,7 +5,6 @@ use std::ops::Range;
 use gltf::json::mesh::{Mesh, Primitive};
 use gltf::json::{Accessor, Index, Node};
 use teem_animation::model::{Morph, Slider};
-use teem_table::limits;
 
 use super::document::Document;
 use crate::Fault;
@@ -33,22 +32,12 @@ impl Sliders {
             .max()
             .unwrap_or(0);
         let (first, rests) = (self.all.len(), node.weights.as_ref().or(mesh.weights.as_ref()));
-        if first + count > limits::SLIDERS {
-            return Err(Fault::new(
-                format!("nodes[{index}]"),
-                format!("there are over {} morph targets, which is the limit", limits::SLIDERS),
-            ));
-        }
         for target in 0..count {
-            let name = match names.get(target).filter(|name| !name.is_empty()) {
-                Some(name) if self.all.iter().all(|slider| slider.name != *name) => name.clone(),
-                Some(name) => format!("{part}/{name}"),
-                None => format!("{part}/{target}"),
-            };
-            let rest = rests
-                .and_then(|rests| rests.get(target))
-                .map_or(0.0, |rest| rest.clamp(-limits::WEIGHT, limits::WEIGHT));
-            self.all.push(Slider { name, rest });
+            let name = names.get(target).filter(|name| !name.is_empty());
+            let unnamed = format!("{part}/{target}");
+            let rest = rests.and_then(|rests| rests.get(target)).copied().unwrap_or(0.0);
+            Slider::add(&mut self.all, part, name.unwrap_or(&unnamed), rest)
+                .map_err(|error| Fault::new(format!("nodes[{index}]"), error))?;
         }
         self.nodes.push((index, first..first + count));
         Ok(first)
@@ -70,7 +59,7 @@ pub(super) fn morphs(
     let mut morphs = Vec::new();
     for (index, target) in primitive.targets.iter().flatten().enumerate() {
         let user = &format!("{place}.targets[{index}]");
-        document.spend(6 * vertices as u64, user)?;
+        document.allowance.spend(6 * vertices as u64, user)?;
         let read = |accessor: Option<Index<Accessor>>| {
             let values = accessor.map_or(Ok(vec![[0.0; 3]; vertices]), |accessor| {
                 document.floats::<3>(accessor, user)

@@ -1,4 +1,4 @@
-//! Level files: Moving AI grid maps, WKT outlines, and OBJ or glTF meshes.
+//! Level files: Moving AI grid maps, WKT outlines, and OBJ, glTF or FBX meshes.
 
 mod grid_map;
 mod mesh;
@@ -66,7 +66,7 @@ impl LevelSettings {
 }
 
 impl Loader {
-    /// Reads a Moving AI grid map (`.map`), outlines in WKT (`.wkt`) or a [course's folder](Self::load_course), or bakes the walkable part of a mesh (`.obj`, `.gltf`, `.glb`).
+    /// Reads a Moving AI grid map (`.map`), outlines in WKT (`.wkt`) or a [course's folder](Self::load_course), or bakes the walkable part of a mesh (`.obj`, `.gltf`, `.glb`, `.fbx`).
     pub fn load_level(
         &self,
         path: impl AsRef<Path>,
@@ -100,6 +100,8 @@ impl Loader {
                 mesh::level_from_model(&model, uninstanced.as_ref().map(|own| &own.0), settings)
                     .map_err(whole)
             }
+            Some("fbx") => mesh::level_from_model(&self.parse_model(&bytes, path)?, None, settings)
+                .map_err(whole),
             Some("wkt") => {
                 let outlines = text::lines(&bytes)
                     .and_then(|text| well_known_text::parse(&text, settings.scale));
@@ -107,7 +109,7 @@ impl Loader {
             }
             _ => Err(Fault::new(
                 "",
-                "a level file is a .map, .wkt, .obj, .gltf or .glb, or a course's folder",
+                "a level file is a .map, .wkt, .obj, .gltf, .glb or .fbx, or a course's folder",
             )
             .of_kind(LoadErrorKind::Unsupported)
             .in_file(path)),

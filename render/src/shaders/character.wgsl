@@ -4,6 +4,7 @@ struct Kind {
     joint_count: u32,
     height: f32,
     slider_count: u32,
+    tinted_dyes: u32,
     dyes: array<vec4f, 256>,
 }
 
@@ -82,12 +83,14 @@ fn choose_colour(dye: u32, variation: u32) -> vec3f {
     return kind.dyes[dye * 16u + ((variation >> shift) & 15u)].rgb;
 }
 
-fn dye_colour(dye: u32, variation: u32) -> vec3f {
+// What a character's dyes and its tint multiply a vertex by.
+fn dye_colour(dye: u32, variation: u32, tint: vec3f) -> vec3f {
+    let elsewhere = select(vec3f(1.0), tint, kind.tinted_dyes == 0u);
     if dye == 0u {
-        return vec3f(1.0);
+        return elsewhere;
     }
-    let colour = choose_colour(dye - 1u, variation);
-    return select(colour, choose_colour(0u, variation), colour.r < 0.0);
+    let shown = select(dye - 1u, 0u, choose_colour(dye - 1u, variation).r < 0.0);
+    return choose_colour(shown, variation) * select(elsewhere, tint, ((kind.tinted_dyes >> shown) & 1u) == 1u);
 }
 
 fn clip_of(instance: TeemInstance, vertex: Vertex, position: vec3f) -> vec4f {
@@ -104,7 +107,7 @@ fn character_vertex(member: Member, vertex: Vertex) -> Surface {
     // A cubic is near enough to the curve of sRGB.
     let code = unpack4x8unorm(instance.tint).rgb;
     let tint = code * (code * (code * 0.305306 + 0.682171) + 0.012523);
-    let colour = material.colour * vertex.colour * vec4f(tint * dye_colour(vertex.dye & 0xFFFFu, instance.variation), 1.0);
+    let colour = material.colour * vertex.colour * vec4f(dye_colour(vertex.dye & 0xFFFFu, instance.variation, tint), 1.0);
     return Surface(clip_of(instance, vertex, position), position, teem_normal(instance, skin, vertex.normal + morph[1]), vertex.uv, colour);
 }
 

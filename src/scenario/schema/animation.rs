@@ -29,13 +29,13 @@ enum Tolerated {
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ClipFile {
-    /// A glTF file or a shape.
+    /// A glTF, FBX or BVH file, or a shape.
     pub file: String,
     /// The one clip to take. Default: all.
     pub clip: Option<ClipName>,
     /// A new name for it.
     pub name: Option<String>,
-    /// How joints are matched. Default "names".
+    /// How joints are matched. Default "names", which converts or retargets where the skeletons differ.
     #[serde(default)]
     bind: Method,
     /// What may differ, when they are matched by hierarchy.

@@ -1,5 +1,7 @@
 //! The keys of a group.
 
+use std::collections::BTreeMap;
+
 use crate::checks::{check_range, invalid};
 use crate::limits;
 use crate::movement::Region;
@@ -10,6 +12,7 @@ use serde::Deserialize;
 use super::RoutingKey;
 use super::action::{ActionKeys, MatchingKeys};
 use super::animation::{AnimationKeys, BlendingKeys, ClipFile};
+use super::dye::DyeKeys;
 use super::feed::{AttachKeys, Feed, FlockKeys};
 use super::item::CarrierKeys;
 use super::mix::PeopleKeys;
@@ -98,7 +101,9 @@ pub struct Group {
     size: Spread,
     /// Lists of parts, of which each member shows one.
     pub one_of: Vec<Vec<String>>,
-    /// A glTF file, or a shape or its folder. Default: the built-in person.
+    /// Regions whose colour differs between members.
+    dyes: Vec<DyeKeys>,
+    /// A glTF or FBX file, a shape, or a folder of bodies to share among the members. Default: the built-in person.
     pub character: Option<String>,
     /// Metres per unit of that file.
     scale: Option<f32>,
@@ -110,12 +115,16 @@ pub struct Group {
     hide: Vec<String>,
     /// Clips by name or index, in place of those that are found.
     clips: Clips,
+    /// For an action such as walk, more clips. Each member keeps to one.
+    variants: BTreeMap<String, Vec<ClipName>>,
     /// Metres a second that the clips cover, in place of what is measured.
     clip_speeds: ClipSpeeds,
     /// Leave the file's origin where it is.
     keep_origin: bool,
     /// Bend the legs to slopes.
     plant_feet: bool,
+    /// Leave gaits as their clips have them, without locking the feet to the ground.
+    loose_feet: bool,
     /// Leaves out the automatic idle, walk, run, wave and turning actions. Default false.
     own_actions_only: bool,
     /// BigWorld .model files.
@@ -440,6 +449,11 @@ impl Group {
         settings.facing = self.facing.map(f32::to_radians);
         settings.hide.clone_from(&self.hide);
         (settings.keep_origin, settings.plant_feet) = (self.keep_origin, self.plant_feet);
+        settings.loose_feet = self.loose_feet;
+        settings.dyes = self.dyes.iter().map(DyeKeys::dyeing).collect();
+        for (action, clips) in &self.variants {
+            settings.variants.extend(clips.iter().map(|clip| (action.clone(), clip.text())));
+        }
         settings.carrier = self.carrier.carrier();
         settings.own_actions_only = self.own_actions_only;
         (settings.blending, settings.matching) =

@@ -185,7 +185,7 @@ pub struct ItemKeys {
     /// It starts in the first.
     #[serde(rename = "state")]
     states: Vec<ItemStateKeys>,
-    /// A glTF file.
+    /// A glTF or FBX file.
     pub model: Option<String>,
     /// The carrier's node that holds it. Default "mount0".
     mount: Option<String>,

@@ -35,7 +35,7 @@ pub struct LevelKeys {
     /// Ladders, jumps, escalators and the like.
     #[serde(rename = "link")]
     links: Vec<LinkKeys>,
-    /// A grid .map, a .wkt, an OBJ or glTF mesh, or a course's folder.
+    /// A grid .map, a .wkt, an OBJ, glTF or FBX mesh, or a course's folder.
     file: Option<String>,
     /// Rows of heights, along +X and then +Z from the origin.
     heights: Option<Vec<Vec<f32>>>,

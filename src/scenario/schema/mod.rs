@@ -3,6 +3,7 @@
 mod action;
 mod animation;
 mod behaviour;
+mod dye;
 mod feed;
 mod ground;
 mod group;

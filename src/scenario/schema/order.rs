@@ -2,7 +2,7 @@
 
 use crate::checks::{check_range, invalid};
 use crate::limits;
-use crate::{Command, Error, Handle, JointPose, Playback, Queuing, Target, World};
+use crate::{Command, Error, Handle, Playback, Queuing, Target, World};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -18,6 +18,15 @@ enum Mode {
     #[default]
     Loop,
     PingPong,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "{ id, joint }")]
+pub struct LeaderKeys {
+    /// Ids count from 1 through the groups.
+    pub id: usize,
+    /// Default: the joint of the same name.
+    joint: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -57,6 +66,10 @@ pub struct Order {
     angles: Option<[f32; 3]>,
     /// For freeze.
     scale: Option<f32>,
+    /// Have this joint follow another character's.
+    control: Option<String>,
+    /// For control: whose.
+    pub by: Option<LeaderKeys>,
     /// Set this morph target.
     slider: Option<String>,
     /// For slider. Default 1.
@@ -120,6 +133,7 @@ impl Order {
                     ("scale", self.scale.is_some()),
                 ],
             ),
+            ("control", &self.control, &[("by", self.by.is_some())]),
             ("slider", &self.slider, &[("value", self.value.is_some())]),
             ("aim", &self.aim, &[("target", self.target.is_some())]),
         ];
@@ -128,12 +142,16 @@ impl Order {
                 .filter(|key| key.1)
                 .try_for_each(|key| Err(invalid(key.0, format!("goes only with {order}"))))?;
         }
+        if self.control.is_some() && self.by.is_none() {
+            return Err(invalid("control", "needs by = { id }"));
+        }
         let named = [
             &self.action,
             &self.stop_action,
             &self.play,
             &self.remove,
             &self.freeze,
+            &self.control,
             &self.slider,
             &self.release,
             &self.aim,
@@ -159,7 +177,7 @@ impl Order {
             1 => Ok(()),
             _ => Err(invalid(
                 "an order",
-                "needs one of action, stop_action, play, remove, freeze, slider, release, aim, capabilities, input, item_input, mount and unmount",
+                "needs one of action, stop_action, play, remove, freeze, control, slider, release, aim, capabilities, input, item_input, mount and unmount",
             )),
         }
     }
@@ -193,14 +211,17 @@ impl Order {
         commands.into_iter().flatten().try_for_each(|command| world.apply(handle, command))
     }
 
-    /// Gives any other to one character. `rest` is the pose at rest of a joint that it freezes.
+    /// Gives any other to one character. `leader` is who controls its joint, if they are there.
     pub fn give(
         &self,
         world: &mut World,
         handle: Handle,
-        rest: JointPose,
         target: Option<Target>,
+        leader: Option<Handle>,
     ) -> Result<(), Error> {
+        let character = world.character(world.status(handle)?.kind)?;
+        let joint = self.freeze.as_ref().or(self.control.as_ref());
+        let rest = joint.and_then(|joint| character.rest_pose(joint).ok()).unwrap_or_default();
         let mut animate = world.animate(handle)?;
         if let Some(name) = &self.action {
             let first = animate.play_action(name)?;
@@ -226,6 +247,15 @@ impl Order {
                     .turned(self.angles.unwrap_or_default().map(f32::to_radians)),
             )?;
         }
+        if let Some((name, by)) = self.control.as_ref().zip(self.by.as_ref()) {
+            match leader {
+                Some(leader) => {
+                    animate.control_by(name, leader, by.joint.as_ref().unwrap_or(name))?
+                }
+                // This only finds out whether there is such a joint.
+                None => animate.freeze(name, rest).and_then(|()| animate.release(name))?,
+            }
+        }
         self.stop_action.iter().try_for_each(|name| animate.stop_action(name))?;
         self.remove.iter().try_for_each(|name| animate.remove(name))?;
         self.slider
@@ -236,9 +266,5 @@ impl Order {
         self.release
             .iter()
             .try_for_each(|name| animate.freeze(name, rest).and_then(|()| animate.release(name)))
-    }
-
-    pub fn frozen(&self) -> Option<&str> {
-        self.freeze.as_deref()
     }
 }

@@ -24,6 +24,12 @@ const fn sample(parser: &'static str, file: &'static str) -> Sample {
 pub const SAMPLES: &[Sample] = &[
     sample("gltf", "tests/samples/arm.glb"),
     sample("gltf", "tests/samples/arm.gltf"),
+    sample("draco", "tests/samples/arm_draco.glb"),
+    sample("bvh", "tests/samples/wave.bvh"),
+    #[cfg(feature = "fbx")]
+    sample("fbx", "tests/samples/arm.fbx"),
+    #[cfg(feature = "fbx")]
+    sample("fbx", "tests/samples/arm_text.fbx"),
     sample("scenario", "scenarios/office.toml"),
     sample("scenario", "scenarios/parade.toml"),
     sample("scenario", "scenarios/sentries.toml"),
@@ -108,7 +114,9 @@ impl Copies {
 
 pub fn read(parser: &str, path: &Path) -> Outcome {
     match parser {
-        "gltf" | "shape" => walk(&teem::load_model(path)?, &CharacterSettings::default()),
+        "gltf" | "draco" | "bvh" | "fbx" | "shape" => {
+            walk(&teem::load_model(path)?, &CharacterSettings::default())
+        }
         "scenario" => run(&Scenario::load(path)?),
         "map" | "obj" => cross(&teem::load_level(path, &Default::default())?),
         "course" => cross(&teem::load_course(path, &Default::default())?),

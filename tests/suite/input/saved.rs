@@ -123,7 +123,10 @@ fn a_name_can_have_capitals_spaces_accents_and_a_percent_sign() {
         let extension = clean.extension().unwrap().to_ascii_uppercase();
         let odd = clean.with_file_name("Été à 100%").with_extension(extension);
         std::fs::copy(&clean, &odd).unwrap();
-        assert_eq!(read(sample.parser, &odd).unwrap(), read(sample.parser, &clean).unwrap());
+        // A capture's clip is named for its file.
+        let stem = clean.file_stem().unwrap().to_str().unwrap();
+        let found = read(sample.parser, &odd).unwrap().replace("Été à 100%", stem);
+        assert_eq!(found, read(sample.parser, &clean).unwrap());
     }
 }
 

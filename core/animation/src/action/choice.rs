@@ -7,6 +7,7 @@ use teem_simd::{Column, Floats, Mask, Select, Simd, SimdBase, SimdMask, Words};
 use teem_table::body::BodyBlock;
 
 use super::condition::OPEN;
+use super::list::variant_for;
 use super::{ActionList, Condition, MannerBlock, MatcherBlock, flag, reference};
 
 /// Blocks that are tested against an action together, so that reading the action is paid once.
@@ -29,6 +30,7 @@ pub(super) struct Inputs<S: Simd> {
     turn: Floats<S>,
     played: Floats<S>,
     capabilities: Words<S>,
+    taste: Floats<S>,
     pub current: Words<S>,
 }
 
@@ -46,6 +48,7 @@ impl<S: Simd> Inputs<S> {
             turn: zero,
             played: zero,
             capabilities: none,
+            taste: zero,
             current: none,
         }
     }
@@ -88,6 +91,10 @@ impl<S: Simd> Inputs<S> {
             turn: wrap_angle(body.heading.load(simd) - yaw),
             played: matcher.played.load(simd),
             capabilities: matcher.capabilities.load(simd) | matcher.state_capabilities.load(simd),
+            taste: match manner {
+                Some(manner) => manner.taste.load(simd),
+                None => zero,
+            },
             current: matcher.current.action.load(simd),
         }
     }
@@ -143,6 +150,13 @@ pub(super) fn choose<S: Simd, const FULL: bool>(
                 taken[member] |= able[member]
                     & group[member].rise.simd_gt(low)
                     & group[member].rise.simd_lt(high);
+            }
+        }
+        let [own, count] = action.variant;
+        if FULL && count > 1 {
+            for member in 0..GROUP {
+                let variant = variant_for(group[member].taste, count);
+                taken[member] &= variant.simd_ge(own as f32) & variant.simd_lt((own + 1) as f32);
             }
         }
         if action.lingers {

@@ -46,6 +46,8 @@ pub struct Action {
     pub(crate) coordinated: bool,
     pub(crate) optional: bool,
     pub(crate) cues: Vec<Cue>,
+    /// Which of its clips this plays, and how many it has. Each is an action of the same name.
+    pub(crate) variant: [usize; 2],
 }
 
 impl Action {
@@ -81,6 +83,7 @@ impl Action {
             coordinated: false,
             optional: false,
             cues: Vec::new(),
+            variant: [0, 1],
         }
     }
 

@@ -1,6 +1,7 @@
 //! The table that a kind's actions are baked into.
 
 use teem_simd::Lookup;
+use teem_simd::maths::Real;
 use teem_table::error::{Error, invalid, unknown};
 
 use super::condition::OPEN;
@@ -53,6 +54,14 @@ pub struct BakedAction {
     pub track: u32,
     /// The phase of each cue.
     pub cues: Vec<f32>,
+    /// Which of the clips of its name it has, and how many there are in a row.
+    pub variant: [u32; 2],
+}
+
+/// Which of so many variants suits a [taste](super::Manner::taste), as a number that is less than 1 over its index.
+#[inline(always)]
+pub(super) fn variant_for<R: Real>(taste: R, count: u32) -> R {
+    taste * count as f32
 }
 
 /// Per second. Completes a fade or a turn within any step, and is still harmless times 0.
@@ -87,6 +96,7 @@ impl BakedAction {
             filler: action.filler,
             impacting: action.impacting,
             track,
+            variant: action.variant.map(|number| number as u32),
             // One on the last frame must still be passed before the clip ends.
             cues: action
                 .cues
@@ -191,7 +201,16 @@ impl ActionList {
     /// Whether matching takes more than the plain kernel does.
     pub fn needs_manners(&self) -> bool {
         !self.eventful.is_empty()
-            || self.actions.iter().any(|action| action.feet_follow || action.falling.is_some())
+            || self.actions.iter().any(|action| {
+                action.feet_follow || action.falling.is_some() || action.variant[1] > 1
+            })
+    }
+
+    /// The action of the same name that a character of this taste plays.
+    #[inline]
+    pub fn variant(&self, action: u32, taste: f32) -> u32 {
+        let [index, count] = self.actions[action as usize].variant;
+        action - index + variant_for(taste, count) as u32
     }
 
     /// The index of the first action with this name, counting "none".

@@ -152,6 +152,8 @@ row! {
         velocity: [f32; 3],
         /// How far other models push it, on the ground.
         nudge: [f32; 2],
+        /// From 0 to just under 1. It chooses among the clips of an action.
+        taste: f32,
     }
 }
 

@@ -15,8 +15,8 @@ use super::{ActionList, Condition, Manner, Matcher, Playing, Report, flag};
 pub(super) const MOVING: f32 = 0.1;
 
 /// Starts a new character on the action that suits it, with no fade.
-pub fn start(list: &ActionList, matcher: &mut Matcher, body: &Body, speed_factor: f32) {
-    switch(list, matcher, choose(list, matcher, body, speed_factor).0);
+pub fn start(list: &ActionList, matcher: &mut Matcher, body: &Body, manner: Option<&Manner>) {
+    switch(list, matcher, choose(list, matcher, body, manner).0);
     matcher.current.weight = 1.0;
 }
 
@@ -29,7 +29,7 @@ pub fn update(
     dt: f32,
     mut report: impl FnMut(Report),
 ) {
-    let (choice, _) = choose(list, matcher, body, 1.0);
+    let (choice, _) = choose(list, matcher, body, None);
     if choice != matcher.current.action {
         switch(list, matcher, choice);
         report(Report::Matched(choice));
@@ -55,7 +55,7 @@ pub fn update_in_full(
         velocity: if has(flag::PROVIDED) { manner.velocity } else { body.velocity },
         ..*body
     };
-    let (choice, direction) = choose(list, matcher, body, manner.speed_factor);
+    let (choice, direction) = choose(list, matcher, body, Some(manner));
     let choice = if is_coupled { choice } else { 0 };
     let action = &list.actions[choice as usize];
 
@@ -156,7 +156,14 @@ pub(super) fn pass(
 
 /// The action to take, and the direction of travel.
 #[inline]
-fn choose(list: &ActionList, matcher: &Matcher, body: &Body, speed_factor: f32) -> (u32, f32) {
+fn choose(
+    list: &ActionList,
+    matcher: &Matcher,
+    body: &Body,
+    manner: Option<&Manner>,
+) -> (u32, f32) {
+    let speed_factor = manner.map_or(1.0, |manner| manner.speed_factor);
+    let taste = manner.map_or(0.0, |manner| manner.taste);
     let [x, y, z] = body.velocity;
     let speed = (x * x + z * z).sqrt() * (1.0 / body.scale) * speed_factor;
     let direction = match list.tests_direction && speed > 0.0 {
@@ -179,10 +186,9 @@ fn choose(list: &ActionList, matcher: &Matcher, body: &Body, speed_factor: f32) 
     };
     let found = list.matchable.iter().copied().find(|&index| {
         let action = &list.actions[index as usize];
-        holds(&action.trigger)
-            || action
-                .falling
-                .is_some_and(|[low, high]| low < y && y < high && is_able(&action.trigger))
+        let falls = |[low, high]: [f32; 2]| low < y && y < high && is_able(&action.trigger);
+        (holds(&action.trigger) || action.falling.is_some_and(falls))
+            && list.variant(index, taste) == index
             || index == matcher.current.action
                 && matcher.played < action.spent_at
                 && !holds(&action.cancel)

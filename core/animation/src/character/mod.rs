@@ -2,7 +2,9 @@
 
 mod automatic;
 mod carrier;
+mod dyeing;
 mod fit;
+mod foot_lock;
 mod gait;
 #[cfg(feature = "meshopt")]
 mod levels;
@@ -17,6 +19,7 @@ mod tests;
 
 use std::sync::{Arc, OnceLock};
 
+use foot_lock::Legs;
 use gait::Feet;
 use plan::Planned;
 use roles::Roles;
@@ -29,6 +32,7 @@ use crate::pose::{Blending, Rig, Style};
 use crate::tracker::{self, BakedTracker};
 
 pub use carrier::Carrier;
+pub use dyeing::Dyeing;
 #[cfg(feature = "meshopt")]
 pub use levels::{MeshLevels, PartLevels};
 pub use parts::MeshPart;
@@ -122,7 +126,7 @@ pub struct ActionInfo {
     pub key_rate: Option<f32>,
     /// The largest error that baking was measured to cause at a joint or the skin, in metres.
     pub error: f32,
-    /// Whether it is posed at full speed. Uneven scale, shear and stepped keys are slower.
+    /// Whether it is posed at full speed. Joints that scale unevenly or shear are slower.
     pub fast: bool,
 }
 
@@ -159,6 +163,11 @@ impl Character {
                     .then(|| "no clip to walk or run with was found, so it glides".into()),
             );
         }
+        plan::add_variants(&mut planned, settings, |action| {
+            let plan = Planned::own(action, settings, whole, (&feet, scale), &mut notes)?;
+            plan.iter().try_for_each(|plan| budget.spend(&plan.clip))?;
+            Ok(plan)
+        })?;
         for plan in planned.iter().filter(|plan| plan.action.movement && plan.natural_speed == 0.0)
         {
             notes.push(format!(
@@ -180,8 +189,15 @@ impl Character {
         fit::note_crowded_joints(&shown, &mut notes);
         settings.animations.iter().try_for_each(|animation| animation.check(&shown))?;
 
+        dyeing::apply(&mut shown, whole, &settings.dyes)?;
+        let locks_feet =
+            !settings.loose_feet && planned.iter().any(|plan| plan.natural_speed > 0.0);
+        let legs = locks_feet.then(|| Legs::find(&shown, &stance, height * scale)).flatten();
+
         let mut rig = Rig::new(&shown);
-        let baked = planned.iter().map(|plan| plan.bake(settings, (&shown, placement), &mut rig));
+        let baked = planned
+            .iter()
+            .map(|plan| plan.bake(settings, (&shown, placement), legs.as_ref(), &mut rig));
         let (timings, described): (Vec<_>, _) = baked.collect::<Result<_, _>>()?;
         let is_plain_clip = |(timing, action): (&ClipTiming, &Planned)| {
             !action.action.is_matchable() || rig.clip(timing.clip).is_plain()
@@ -198,8 +214,9 @@ impl Character {
             .map(|tracker| tracker.bake(&shown))
             .collect::<Result<_, _>>()?;
         if settings.plant_feet {
-            let bones = humanoid::find_corrected(
+            let bones = humanoid::corrected(
                 &shown,
+                humanoid::find(&shown),
                 "the character whose feet are to be planted",
                 &Default::default(),
             )?;

@@ -1,14 +1,30 @@
 //! An action on its way from the settings to the baked list.
 
-use glam::{DAffine3, DVec2, DVec3};
-use teem_table::error::Error;
+use std::f64::consts::FRAC_PI_4;
 
+use glam::{DAffine3, DVec2, DVec3};
+use teem_table::error::{Error, unknown};
+use teem_table::placement::axis_angle;
+
+use super::foot_lock::Legs;
 use super::gait::{Feet, Gait};
 use super::{ActionInfo, CharacterSettings, root};
 use crate::action::{Action, ClipTiming, RootMotion, inverse};
 use crate::control::Animation;
 use crate::model::{Clip, ModelData};
-use crate::pose::{BakedClip, Rig};
+use crate::pose::{BakedClip, Layering, Rig};
+
+/// The share by which a set speed may differ from the measured one, for feet to be locked at it.
+const MOST_STRETCH: f64 = 0.25;
+/// Radians from ahead, aside, back or half way between, within which a gait is taken to be meant to go that way.
+const ASKEW: f64 = 0.17;
+
+/// The way that a gait is meant to go.
+fn trued(course: DVec3) -> DVec3 {
+    let yaw = libm::atan2(course.x, course.z);
+    let meant = (yaw / FRAC_PI_4).round() * FRAC_PI_4;
+    if (yaw - meant).abs() < ASKEW { axis_angle(DVec3::Y, meant) * DVec3::Z } else { course }
+}
 
 /// An action with its clip found.
 pub(super) struct Planned {
@@ -21,6 +37,8 @@ pub(super) struct Planned {
     /// The way that it travels, in the file's space.
     course: DVec2,
     footfall: f32,
+    /// Whether it is a gait that loops, at about the speed that its feet go.
+    can_lock: bool,
     pub reason: &'static str,
 }
 
@@ -40,6 +58,7 @@ impl Planned {
             natural_speed: 0.0,
             course: DVec2::ZERO,
             footfall: 0.0,
+            can_lock: false,
             reason,
         }
     }
@@ -48,7 +67,9 @@ impl Planned {
     pub fn in_place(self, gait: &Gait, scale: f64) -> Self {
         let natural_speed =
             self.action.natural_speed.unwrap_or((gait.velocity.length() * scale) as f32);
+        let mismatch = f64::from(natural_speed) / (gait.velocity.length() * scale) - 1.0;
         Self {
+            can_lock: gait.loops && mismatch.abs() < MOST_STRETCH,
             clip: gait.in_place.clone(),
             natural_speed,
             course: gait.velocity,
@@ -91,11 +112,12 @@ impl Planned {
         Ok(Some(Self { animation, ..plan }))
     }
 
-    /// Bakes its clip into the rig. `model` has been moved by `placement`.
+    /// Bakes its clip into the rig. `model` has been moved by `placement`, and has `legs` if its feet are to be locked.
     pub fn bake(
         &self,
         settings: &CharacterSettings,
         (model, placement): (&ModelData, DAffine3),
+        legs: Option<&Legs>,
         rig: &mut Rig,
     ) -> Result<(ClipTiming, ActionInfo), Error> {
         rig.check_room()?;
@@ -112,7 +134,12 @@ impl Planned {
         }
         let course = (placement.matrix3 * DVec3::new(self.course.x, 0.0, self.course.y))
             .normalize_or(DVec3::Z);
+        let legs = legs.filter(|_| self.can_lock && self.animation.layering != Layering::Add);
+        let course = if legs.is_some() { trued(course) } else { course };
         let stride = course.as_vec3() * (self.natural_speed * duration);
+        if let Some(locked) = legs.and_then(|legs| legs.lock(model, &clip, stride.as_dvec3())) {
+            clip = locked;
+        }
         let motion = match (self.action.movement, self.action.impacting) {
             (true, _) => RootMotion(vec![[0.0; 3], [stride.x, stride.z, 0.0]]),
             (false, true) => root::pin(model, &mut clip),
@@ -133,7 +160,7 @@ impl Planned {
             cues: self.action.cues.clone(),
             key_rate: baked.key_rate(),
             error: baked.error,
-            fast: baked.is_rigid(),
+            fast: baked.is_rigid() && !baked.is_stretched(),
         };
         let frames = baked.frames;
         let natural_yaw = libm::atan2(course.x, course.z) as f32;
@@ -151,4 +178,28 @@ impl Planned {
             info,
         ))
     }
+}
+
+/// Follows each action that has further clips with one more action for each, and shares the characters out among them.
+pub(super) fn add_variants(
+    planned: &mut Vec<Planned>,
+    settings: &CharacterSettings,
+    mut plan: impl FnMut(&Action) -> Result<Option<Planned>, Error>,
+) -> Result<(), Error> {
+    for (name, clip) in &settings.variants {
+        let names = || planned.iter().map(|own| own.action.name.as_str());
+        let first = names()
+            .position(|known| known == name)
+            .ok_or_else(|| unknown("action", name, names()))?;
+        let count = planned[first].action.variant[1];
+        let mut action = planned[first].action.clone();
+        action.clip.clone_from(clip);
+        action.natural_speed = None;
+        action.optional = false;
+        planned.splice(first + count..first + count, plan(&action)?);
+        for (index, own) in planned[first..=first + count].iter_mut().enumerate() {
+            own.action.variant = [index, count + 1];
+        }
+    }
+    Ok(())
 }

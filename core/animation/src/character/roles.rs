@@ -61,8 +61,8 @@ const UNSUITABLE: &[&str] = &[
 
 /// The clip with the plainest name that has one of `keywords`, and all of `required`.
 fn by_name(model: &ModelData, keywords: &[&str], required: &[&str]) -> Option<usize> {
-    let score = |index: usize| {
-        let words = words(&model.clips[index].name);
+    let score = |(index, name): (usize, &String)| {
+        let words = words(name);
         let has = |wanted: &&str| words.iter().any(|word| word == wanted);
         let rank = keywords.iter().position(has).filter(|_| required.iter().all(has))?;
         let telling =
@@ -79,7 +79,11 @@ fn by_name(model: &ModelData, keywords: &[&str], required: &[&str]) -> Option<us
         let suitable = !others.iter().any(|word| UNSUITABLE.contains(word) || is_other_gait(word));
         suitable.then_some((others.len(), rank, index))
     };
-    (0..model.clips.len()).filter_map(score).min().map(|(_, _, index)| index)
+    let clips = model.clips.iter().enumerate();
+    let names = clips.flat_map(|(index, clip)| {
+        [&clip.name].into_iter().chain(&clip.alias).map(move |name| (index, name))
+    });
+    names.filter_map(score).min().map(|(_, _, index)| index)
 }
 
 impl Roles {

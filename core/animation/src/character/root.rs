@@ -16,10 +16,6 @@ fn root_of(model: &ModelData, counts: impl Fn(usize) -> bool) -> usize {
     }
 }
 
-fn models(model: &ModelData, clip: &Clip, time: f32) -> Vec<DAffine3> {
-    model.skeleton.models(|joint| clip.local(&model.skeleton, joint, time))
-}
-
 /// The move on the ground that best takes one transform to another. Its yaw is the one nearest to `near`.
 fn ground_move(from: DAffine3, to: DAffine3, near: f64) -> (DVec3, f64) {
     // The sideways axis stays level even through a forward roll.
@@ -47,7 +43,7 @@ fn rewrite(
 ) {
     let times = clip.even_times(clip.frames());
     let moved = |&time: &f32| {
-        let models = models(model, clip, time);
+        let models = clip.models(&model.skeleton, time);
         let local = clip.local(&model.skeleton, joint, time);
         let frame = model.skeleton.frame(&models, joint);
         let own = Some(frame.inverse() * by(models[joint]) * frame)
@@ -69,7 +65,7 @@ fn rewrite(
 /// Takes a clip's travel and turn out of it, and returns them.
 pub(super) fn pin(model: &ModelData, clip: &mut Clip) -> RootMotion {
     let joint = root_of(model, |joint| clip.tracks_of(joint).any(Track::moves));
-    let start = models(model, clip, clip.start)[joint];
+    let start = clip.models(&model.skeleton, clip.start)[joint];
     let mut keys = Vec::new();
     let mut yaw = 0.0;
     rewrite(model, clip, joint, |now| {
@@ -83,8 +79,8 @@ pub(super) fn pin(model: &ModelData, clip: &mut Clip) -> RootMotion {
 
 /// Moves a clip so that it starts where `cognate` does, and returns that move as x, z and yaw.
 pub(super) fn align(model: &ModelData, clip: &mut Clip, cognate: &Clip) -> [f32; 3] {
-    let own = models(model, clip, clip.start);
-    let wanted = models(model, cognate, cognate.start);
+    let own = clip.models(&model.skeleton, clip.start);
+    let wanted = cognate.models(&model.skeleton, cognate.start);
     let joint = root_of(model, |joint| !own[joint].abs_diff_eq(wanted[joint], 1e-5));
     let offset = ground_move(own[joint], wanted[joint], 0.0);
     rewrite(model, clip, joint, |_| matrix(offset));

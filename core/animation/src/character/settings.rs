@@ -3,7 +3,7 @@
 use teem_table::error::{Error, check_range, invalid, within};
 use teem_table::limits;
 
-use super::Carrier;
+use super::{Carrier, Dyeing};
 use crate::action::{Action, Matching};
 use crate::control::Animation;
 use crate::pose::Blending;
@@ -41,6 +41,8 @@ pub struct CharacterSettings {
     pub run_speed: Option<f32>,
     /// Actions of your own. They are matched in order, ahead of the automatic ones.
     pub actions: Vec<Action>,
+    /// Pairs of an action, automatic or your own, and one more clip for it. Each character keeps to one of an action's clips.
+    pub variants: Vec<(String, String)>,
     /// Leaves out the automatic actions. Default false.
     pub own_actions_only: bool,
     /// Cuts, masks and layers of its clips, for actions and to play. The first of a name counts.
@@ -49,6 +51,10 @@ pub struct CharacterSettings {
     pub trackers: Vec<Tracker>,
     /// Bends a humanoid's legs to the slope of the level. Default false.
     pub plant_feet: bool,
+    /// Leaves a humanoid's gaits as their clips have them, without locking their feet to the ground. Default false.
+    pub loose_feet: bool,
+    /// Regions whose colour differs between characters. Where two overlap, the later holds.
+    pub dyes: Vec<Dyeing>,
     /// How each one blends at first.
     pub blending: Blending,
     /// How each one is matched at first.

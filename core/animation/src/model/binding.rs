@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use teem_table::error::{Error, mismatch};
 
-use super::retarget::Retargeter;
+use super::retarget::{Retargeter, are_alike};
 use super::{Clip, FrameBudget, ModelData, Track};
 
 /// How the joints of a clip's file are matched to those of a character.
@@ -27,13 +27,14 @@ impl Binding {
     /// For [`Self::hierarchy`]: the two roots may have different names.
     pub const OTHER_ROOT_NAME: u32 = 4;
 
-    /// By name, and failing that by name without its prefix (`mixamorig1:Hips` is `mixamorig:Hips`).
-    /// At least half of the joints that the clip moves must match. The default.
+    /// The default, which compares the two skeletons. Joints match by name, and failing that by name without its prefix
+    /// (`mixamorig1:Hips` is `mixamorig:Hips`). Where their units, axes, rest poses or lengths differ, the clip is converted.
+    /// If under half of those that it moves match, it is [retargeted](Self::retarget).
     pub fn names() -> Self {
         Self(Method::Names)
     }
 
-    /// Level by level, by exact name. Any difference is refused, unless one of the `tolerated` flags covers it.
+    /// Level by level, by exact name, with the keys as they are. Any difference is refused, unless one of the `tolerated` flags covers it.
     pub fn hierarchy(tolerated: u32) -> Self {
         Self(Method::Hierarchy(tolerated))
     }
@@ -73,21 +74,29 @@ impl Binding {
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Clip>, Error> {
         let mut pairs = Pairs::new(source, target);
-        match &self.0 {
-            Method::Names => pairs.by_names(clips)?,
-            Method::Hierarchy(tolerated) => pairs.by_hierarchy(*tolerated)?,
+        let retargeter = match &self.0 {
+            Method::Names => match pairs.by_names(clips) {
+                Ok(()) => {
+                    let namesakes = pairs.partners();
+                    (pairs.loses_motion || !are_alike(source, target, &namesakes))
+                        .then(|| Retargeter::by_names(source, target, namesakes))
+                }
+                Err(error) => {
+                    pairs = Pairs::new(source, target);
+                    Some(
+                        Retargeter::by_bones(source, target, &Default::default())
+                            .map_err(|_| error)?,
+                    )
+                }
+            },
+            Method::Hierarchy(tolerated) => pairs.by_hierarchy(*tolerated).map(|()| None)?,
             Method::Retarget(corrections) => {
-                let mut budget = FrameBudget::new(&[source, target]);
-                clips.iter().try_for_each(|clip| budget.spend(clip))?;
-                let retargeter = Retargeter::new(source, target, corrections)?;
-                return Ok(clips
-                    .iter()
-                    .map(|clip| Clip {
-                        sliders: pairs.slider_tracks(clip),
-                        ..retargeter.clip(clip)
-                    })
-                    .collect());
+                Some(Retargeter::by_bones(source, target, corrections)?)
             }
+        };
+        if retargeter.is_some() {
+            let mut budget = FrameBudget::new(&[source, target]);
+            clips.iter().try_for_each(|clip| budget.spend(clip))?;
         }
         for (names, what) in [
             (&pairs.extra_channels, "the character lacks"),
@@ -95,10 +104,12 @@ impl Binding {
         ] {
             warnings.extend((!names.is_empty()).then(|| format!("{what} {}", names.join(", "))));
         }
-        let bind = |clip: &Clip| Clip {
-            tracks: moved(&clip.tracks, &pairs.joints),
-            sliders: pairs.slider_tracks(clip),
-            ..clip.clone()
+        let bind = |clip: &Clip| {
+            let bound = match &retargeter {
+                Some(retargeter) => retargeter.clip(clip),
+                None => Clip { tracks: moved(&clip.tracks, &pairs.joints), ..clip.clone() },
+            };
+            Clip { sliders: pairs.slider_tracks(clip), ..bound }
         };
         Ok(clips.iter().map(bind).collect())
     }
@@ -127,6 +138,8 @@ struct Pairs<'a> {
     /// For each joint and slider of the source, the target's.
     joints: Vec<Option<usize>>,
     sliders: Vec<Option<usize>>,
+    /// Whether copying the keys of `joints` would leave out a joint that the target has elsewhere, or one that carries them.
+    loses_motion: bool,
     extra_channels: Vec<String>,
     extra_joints: Vec<String>,
 }
@@ -157,6 +170,7 @@ impl<'a> Pairs<'a> {
             target,
             joints: vec![None; source.skeleton.joints.len()],
             sliders,
+            loses_motion: false,
             extra_channels: Vec::new(),
             extra_joints: Vec::new(),
         }
@@ -201,9 +215,11 @@ impl<'a> Pairs<'a> {
                 joint.filter(|&joint| ancestor(target, joint, |joint| is_taken[joint]) == above);
         }
 
-        let lost =
-            (0..animated.len()).filter(|&joint| animated[joint] && self.joints[joint].is_none());
+        let is_lost = |joint: usize| animated[joint] && self.joints[joint].is_none();
+        let lost = (0..animated.len()).filter(|&joint| is_lost(joint));
         self.extra_channels = lost.map(|joint| source.skeleton.joints[joint].label()).collect();
+        let mut namesakes = (0..found.len()).filter(|&joint| found[joint].is_some());
+        self.loses_motion = namesakes.any(|joint| source.skeleton.ancestry(joint).any(is_lost));
         let mut sliders: Vec<usize> =
             clips.iter().flat_map(|clip| &clip.sliders).map(|track| track.joint).collect();
         sliders.sort_unstable();
@@ -213,7 +229,7 @@ impl<'a> Pairs<'a> {
         let channels = animated.iter().filter(|&&animated| animated).count() + sliders.len();
         if 2 * self.extra_channels.len() > channels {
             let problem = format!(
-                "the clip is for another skeleton, and needs retargeting: {} of the {channels} joints that it moves have no match",
+                "the clip is for another skeleton, and the two are not both humanoids: {} of the {channels} joints that it moves have no match",
                 self.extra_channels.len()
             );
             return Err(mismatch(problem, std::mem::take(&mut self.extra_channels)));
@@ -222,11 +238,18 @@ impl<'a> Pairs<'a> {
         Ok(())
     }
 
+    /// For each joint of the target, the source's.
+    fn partners(&self) -> Vec<Option<usize>> {
+        let mut partners = vec![None; self.target.skeleton.joints.len()];
+        for (from, to) in self.joints.iter().enumerate() {
+            to.iter().for_each(|&to| partners[to] = Some(from));
+        }
+        partners
+    }
+
     /// For each joint of the target, whether it has been paired.
     fn taken(&self) -> Vec<bool> {
-        let mut is_taken = vec![false; self.target.skeleton.joints.len()];
-        self.joints.iter().flatten().for_each(|&joint| is_taken[joint] = true);
-        is_taken
+        self.partners().iter().map(Option::is_some).collect()
     }
 
     fn list_extra_joints(&mut self) {

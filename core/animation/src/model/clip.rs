@@ -126,6 +126,10 @@ impl Track {
 pub struct Clip {
     /// The name in the file, or else the index.
     pub name: String,
+    /// A second name that finds it.
+    pub alias: Option<String>,
+    /// What it is called once a clip of its name has come from another file.
+    pub file_name: Option<String>,
     /// Where a loop starts, in seconds on the file's axis.
     pub start: f32,
     /// Where it ends.
@@ -137,28 +141,23 @@ pub struct Clip {
     /// For a clip whose last frame blends into its first, how many it has. Its last key is then a copy
     /// of the first, and is never held.
     pub cycle: Option<u32>,
+    /// How many frames it had, where it has since been given finer keys.
+    pub own_frames: Option<usize>,
     /// In a model that has a [`lift`](super::ModelData::lift), this clip's own, and whether it faces −Z.
     pub footing: Option<(f64, bool)>,
 }
 
 impl Clip {
-    /// A clip that runs from the first key of what moves to the last key of all. A lone key holds
+    /// A clip that runs from its first key to its last. A lone key holds
     /// for all time, so it sets neither end.
     pub fn new(name: String, mut tracks: Vec<Track>) -> Self {
         tracks.sort_by_key(|track| track.joint);
         let keyed = || tracks.iter().map(|track| &track.times).filter(|times| times.len() > 1);
-        let firsts = tracks
-            .iter()
-            .filter(|track| track.times.len() > 1 && track.moves())
-            .map(|track| track.times[0]);
-        let start = firsts
-            .reduce(f32::min)
-            .or(keyed().map(|times| times[0]).reduce(f32::min))
-            .unwrap_or(0.0);
+        let start = keyed().map(|times| times[0]).reduce(f32::min).unwrap_or(0.0);
         let end = keyed().map(|times| times[times.len() - 1]).fold(start, f32::max);
         let (sliders, tracks) =
             tracks.into_iter().partition(|track| track.property == Property::Weight);
-        Self { name, start, end, tracks, sliders, cycle: None, footing: None }
+        Self { name, start, end, tracks, sliders, ..Self::default() }
     }
 
     /// Seconds in one loop.
@@ -221,6 +220,11 @@ impl Clip {
             ..*track
         };
         Self::new(self.name.clone(), self.tracks.iter().chain(&self.sliders).map(hold).collect())
+    }
+
+    /// Every joint in the model's space at `time`.
+    pub(crate) fn models(&self, skeleton: &Skeleton, time: f32) -> Vec<DAffine3> {
+        skeleton.models(|joint| self.local(skeleton, joint, time))
     }
 
     /// Every joint's skinning matrix at `time`.

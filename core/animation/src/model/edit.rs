@@ -35,22 +35,43 @@ impl Part {
     }
 }
 
+/// Adds a clip. One of the first `earlier` that answers to its name gives that up, and if both came from files they are
+/// both named for those. Otherwise it is replaced.
+fn add_clip(clips: &mut Vec<Clip>, earlier: usize, mut clip: Clip) {
+    let answers =
+        |known: &Clip| known.name == clip.name || known.alias.as_ref() == Some(&clip.name);
+    let Some(index) = clips[..earlier].iter().position(answers) else {
+        // A file's only clip is often called something like "mixamo.com", and the file "Walking".
+        clip.alias = clip.file_name.clone();
+        return clips.push(clip);
+    };
+    let (Some(new), Some(old)) = (clip.file_name.clone(), clips[index].file_name.clone()) else {
+        clips[index] = clip;
+        return;
+    };
+    // Files of one name in several folders are told apart by a number.
+    let is_free = |name: &String| *name != old && clips.iter().all(|known| known.name != *name);
+    let mut names = [new.clone()].into_iter().chain((2..).map(|number| format!("{new} {number}")));
+    let new = names.find(is_free).unwrap_or(new);
+    clip.file_name = Some(new.clone());
+    clip.alias = Some(std::mem::replace(&mut clip.name, new));
+    let displaced = std::mem::replace(&mut clips[index], clip);
+    clips.push(Clip { name: old, alias: None, ..displaced });
+}
+
 impl Model {
     fn with(&self, clips: Vec<Clip>, from: Source, warnings: Vec<String>) -> Result<Self, Error> {
         let mut data = ModelData::clone(&self.0);
         data.source = data.source.and(&from.0.to_le_bytes());
-        for clip in clips {
-            match data.clips.iter_mut().find(|known| known.name == clip.name) {
-                Some(known) => *known = clip,
-                None => data.clips.push(clip),
-            }
-        }
+        let earlier = data.clips.len();
+        clips.into_iter().for_each(|clip| add_clip(&mut data.clips, earlier, clip));
         data.warnings.extend(warnings);
         data.finish()
     }
 
-    /// A copy with every clip of `source` too. They replace those of the same names. Joints that did
-    /// not match are listed in its [`warnings`](Self::warnings).
+    /// A copy with every clip of `source` too. Clips of one name from several files all stay, as `FILE` or,
+    /// where that has several, `FILE/NAME`, and the name itself finds the last. Joints that did not match are listed in its
+    /// [`warnings`](Self::warnings).
     pub fn with_clips(&self, source: &Model, binding: &Binding) -> Result<Self, Error> {
         let mut warnings = Vec::new();
         self.with(
@@ -60,7 +81,7 @@ impl Model {
         )
     }
 
-    /// As [`Self::with_clips`], for the one `clip` of that name or index, which is given a new `name`.
+    /// As [`Self::with_clips`], for the one `clip` of that name or index, which is given a new `name` and replaces any that has it.
     pub fn with_clip(
         &self,
         source: &Model,
@@ -68,7 +89,12 @@ impl Model {
         name: &str,
         binding: &Binding,
     ) -> Result<Self, Error> {
-        let clip = Clip { name: name.into(), ..source.0.clips[source.0.find_clip(clip)?].clone() };
+        let clip = Clip {
+            name: name.into(),
+            alias: None,
+            file_name: None,
+            ..source.0.clips[source.0.find_clip(clip)?].clone()
+        };
         let mut warnings = Vec::new();
         self.with(
             binding.bind(&source.0, &[clip], &self.0, &mut warnings)?,

@@ -51,7 +51,7 @@ pub(crate) fn check_frame_rate(what: &str, rate: f32) -> Result<(), Error> {
 
 impl Track {
     /// Keys with straight lines between.
-    pub(crate) fn linear(
+    pub fn linear(
         joint: usize,
         property: Property,
         times: &Arc<[f32]>,
@@ -92,15 +92,13 @@ impl Track {
 impl Clip {
     /// How many frames one loop lasts: the file's own keys, unless those are sparse.
     pub fn frames(&self) -> usize {
-        self.cycle.map_or_else(
-            || {
-                let own = grid_of(&phases_of(self, self.tracks.iter().chain(&self.sliders)));
-                let is_sparse = (own as f32) < SPARSE * self.duration() - 0.5;
-                (if is_sparse { (USUAL * self.duration()).round() as usize } else { own })
-                    .clamp(1, MOST_FRAMES)
-            },
-            |frames| frames as usize,
-        )
+        if let Some(frames) = self.own_frames.or(self.cycle.map(|frames| frames as usize)) {
+            return frames;
+        }
+        let own = grid_of(&phases_of(self, self.tracks.iter().chain(&self.sliders)));
+        let is_sparse = (own as f32) < SPARSE * self.duration() - 0.5;
+        (if is_sparse { (USUAL * self.duration()).round() as usize } else { own })
+            .clamp(1, MOST_FRAMES)
     }
 
     /// The times that cut it into this many intervals, with both ends.
@@ -148,13 +146,12 @@ impl Clip {
             tracks.iter().map(|track| track.retimed(from, end / (to - from))).collect()
         };
         Self {
-            footing: None,
             name: self.name.clone(),
             start: 0.0,
             end,
             tracks: retime(&self.tracks),
             sliders: retime(&self.sliders),
-            cycle: None,
+            ..Self::default()
         }
     }
 }
@@ -168,7 +165,7 @@ pub(crate) fn from_angles(angles: DVec3) -> DQuat {
 
 impl Transform {
     /// One property, as a track stores it.
-    pub(crate) fn key(&self, property: Property) -> [f32; 4] {
+    pub fn key(&self, property: Property) -> [f32; 4] {
         let vector = match property {
             Property::Rotation => return self.rotation.as_quat().into(),
             Property::Translation | Property::Weight => self.translation,

@@ -9,7 +9,7 @@ use teem_table::error::{Error, mismatch, unknown};
 use teem_table::placement::axis_angle;
 
 use super::binding::bare;
-use super::{ModelData, words};
+use super::{ModelData, Skeleton, anatomy, words};
 
 /// The bones. Each limb is four in a row.
 pub const BONES: [&str; 21] = [
@@ -65,8 +65,29 @@ const FILLER: &[&str] = &["def", "bip", "b", "j", "c", "cc", "base", "joint", "j
 /// The joint of each of [`BONES`].
 pub type Bones = [Option<usize>; BONES.len()];
 
+/// What a joint's name says of it.
+struct Name {
+    side: Option<usize>,
+    /// Its other words, run together.
+    bone: String,
+}
+
+impl Name {
+    fn new(name: &str) -> Self {
+        let words = words(bare(name));
+        let words = || words.iter().map(String::as_str);
+        let is_telling =
+            |word: &&str| !FILLER.contains(word) && !SIDES.as_flattened().contains(word);
+        Self {
+            side: SIDES.iter().position(|side| words().any(|word| side.contains(&word))),
+            bone: words().filter(is_telling).collect(),
+        }
+    }
+}
+
 struct Finder<'a> {
-    model: &'a ModelData,
+    skeleton: &'a Skeleton,
+    names: &'a [Name],
     positions: Vec<DVec3>,
     /// The joints that move some of the mesh, and so are no animator's controls.
     deforming: Vec<usize>,
@@ -74,24 +95,31 @@ struct Finder<'a> {
 
 /// What can be found of a model's bones. It is all or nothing for what retargeting needs.
 pub fn find(model: &ModelData) -> Bones {
-    let joints = &model.skeleton.joints;
-    let mut deforms = vec![model.parts.is_empty(); joints.len()];
-    for vertex in model.parts.iter().flat_map(|part| &part.vertices) {
-        (0..4)
-            .filter(|&slot| vertex.weights[slot] > 0.0)
-            .for_each(|slot| deforms[usize::from(vertex.joints[slot])] = true);
+    let pose = model.bind_pose().unwrap_or_else(|| model.skeleton.rest());
+    let positions = Vec::from_iter(pose.iter().map(|joint| joint.translation));
+    find_in(model, &anatomy::rehung(model, &positions), &positions)
+}
+
+/// The same, for its joints as they hang in the body, and as they stand at some positions.
+pub(super) fn find_in(model: &ModelData, skeleton: &Skeleton, positions: &[DVec3]) -> Bones {
+    let mut deforms = model.weighted();
+    for joint in skeleton.downwards().into_iter().rev() {
+        deforms[joint] |= model.parts.is_empty();
+        if let Some(parent) = skeleton.joints[joint].parent {
+            deforms[parent] |= deforms[joint];
+        }
     }
-    for (index, joint) in joints.iter().enumerate().rev() {
-        joint.parent.into_iter().for_each(|parent| deforms[parent] |= deforms[index]);
-    }
-    let (rest, deforming): (_, Vec<usize>) =
-        (model.skeleton.rest(), (0..joints.len()).filter(|&joint| deforms[joint]).collect());
+    let deforming = Vec::from_iter((0..deforms.len()).filter(|&joint| deforms[joint]));
+    let names = Vec::from_iter(
+        skeleton.joints.iter().map(|joint| Name::new(joint.name.as_deref().unwrap_or_default())),
+    );
     // Which side is its left depends on which way it faces, and its toes tell that.
     let facing = |quarters: u8| {
         let turn = axis_angle(DVec3::Y, f64::from(quarters) * FRAC_PI_2);
         let finder = Finder {
-            model,
-            positions: rest.iter().map(|model| turn * model.translation).collect(),
+            skeleton,
+            names: &names,
+            positions: positions.iter().map(|&position| turn * position).collect(),
             deforming: deforming.clone(),
         };
         let bones = finder.bones()?;
@@ -103,13 +131,13 @@ pub fn find(model: &ModelData) -> Bones {
     (0..4).filter_map(facing).min_by_key(|found| found.0).map(|found| found.1).unwrap_or_default()
 }
 
-/// The bones with a user's corrections, or an error that lists the needed ones that are missing.
-pub fn find_corrected(
+/// Bones with a user's corrections, or an error that lists the needed ones that are missing.
+pub fn corrected(
     model: &ModelData,
+    mut bones: Bones,
     whose: &str,
     corrections: &BTreeMap<String, String>,
 ) -> Result<Bones, Error> {
-    let mut bones = find(model);
     for (bone, joint) in corrections {
         let index = BONES
             .iter()
@@ -131,7 +159,7 @@ pub fn find_corrected(
 
 impl Finder<'_> {
     fn bones(&self) -> Option<Bones> {
-        let skeleton = &self.model.skeleton;
+        let skeleton = self.skeleton;
         let mut bones = Bones::default();
         let legs =
             self.limbs_by_name(LEG_NAMES).or_else(|| self.limbs_by_shape(&[], |at, _| -at.y))?;
@@ -173,10 +201,9 @@ impl Finder<'_> {
         };
         let is_above_chest = |&joint: &usize| {
             joint != chest
-                && self.model.skeleton.is_under(joint, chest)
+                && self.skeleton.is_under(joint, chest)
                 && arms.iter().all(|arm| {
-                    !self.model.skeleton.is_under(joint, arm[0])
-                        && !self.model.skeleton.is_under(arm[0], joint)
+                    !self.skeleton.is_under(joint, arm[0]) && !self.skeleton.is_under(arm[0], joint)
                 })
         };
         let highest = self
@@ -194,26 +221,14 @@ impl Finder<'_> {
 
     /// The lowest joint that carries both.
     fn fork(&self, [first, second]: [usize; 2]) -> Option<usize> {
-        self.model
-            .skeleton
-            .ancestry(first)
-            .find(|&joint| self.model.skeleton.is_under(second, joint))
+        self.skeleton.ancestry(first).find(|&joint| self.skeleton.is_under(second, joint))
     }
 
     fn by_name(&self, names: &[&str], side: Option<usize>, top: Option<usize>) -> Option<usize> {
         let fits = |joint: usize, wanted: &str| {
-            let words =
-                words(bare(self.model.skeleton.joints[joint].name.as_deref().unwrap_or_default()));
-            let own_side = SIDES
-                .iter()
-                .position(|side| words.iter().any(|word| side.contains(&word.as_str())));
-            let telling = words
-                .iter()
-                .map(String::as_str)
-                .filter(|word| !FILLER.contains(word) && !SIDES.as_flattened().contains(word));
-            own_side == side
-                && telling.collect::<String>() == wanted
-                && top.is_none_or(|top| top != joint && self.model.skeleton.is_under(joint, top))
+            self.names[joint].side == side
+                && self.names[joint].bone == wanted
+                && top.is_none_or(|top| top != joint && self.skeleton.is_under(joint, top))
         };
         names
             .iter()
@@ -242,7 +257,7 @@ impl Finder<'_> {
         let tip = |side: f64| {
             let is_free = |&joint: &usize| {
                 (self.positions[joint].x - middle) * side > 0.02 * width
-                    && !taken.iter().any(|&top| self.model.skeleton.is_under(joint, top))
+                    && !taken.iter().any(|&top| self.skeleton.is_under(joint, top))
             };
             self.deforming.iter().copied().filter(is_free).max_by(|&a, &b| {
                 furthest(self.positions[a], side).total_cmp(&furthest(self.positions[b], side))
@@ -252,7 +267,7 @@ impl Finder<'_> {
         let fork = self.fork(tips)?;
         let limb = |tip: usize| {
             let chain: Vec<usize> =
-                self.model.skeleton.ancestry(tip).take_while(|&joint| joint != fork).collect();
+                self.skeleton.ancestry(tip).take_while(|&joint| joint != fork).collect();
             let length = |from: usize, to: usize| self.positions[from].distance(self.positions[to]);
             let shorter =
                 |three: &[usize]| length(three[0], three[1]).min(length(three[1], three[2]));

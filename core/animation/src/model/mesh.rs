@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, Vec3};
 use teem_table::image::Image;
+use teem_table::limits;
 
 /// A vertex as the GPU takes it, in 68 bytes. Rigid parts are skinned too, to one joint.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -94,6 +95,22 @@ pub struct Slider {
     pub rest: f32,
 }
 
+impl Slider {
+    /// Adds one to a model's, and returns its index. The second of a name is called `PART/NAME`.
+    pub fn add(all: &mut Vec<Self>, part: &str, name: &str, rest: f32) -> Result<usize, String> {
+        if all.len() == limits::SLIDERS {
+            return Err(format!(
+                "there are over {} morph targets, which is the limit",
+                limits::SLIDERS
+            ));
+        }
+        let is_taken = all.iter().any(|slider| slider.name == name);
+        let name = if is_taken { format!("{part}/{name}") } else { name.into() };
+        all.push(Self { name, rest: rest.clamp(-limits::WEIGHT, limits::WEIGHT) });
+        Ok(all.len() - 1)
+    }
+}
+
 /// What a texture does past its edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrap {
@@ -121,6 +138,8 @@ pub struct Texture {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Material {
+    /// The name in the file, which may be empty.
+    pub name: String,
     /// Linear RGBA.
     pub colour: [f32; 4],
     /// Multiplies the colour.
@@ -134,6 +153,10 @@ pub struct Material {
 }
 
 impl Material {
+    /// A crowd cannot be sorted by depth, so what is see-through is cut out below this alpha.
+    #[doc(hidden)]
+    pub const BLEND_CUTOFF: f32 = 0.25;
+
     /// One of a plain colour, in linear RGBA.
     pub fn new(colour: [f32; 4]) -> Self {
         Self { colour, ..Self::default() }
@@ -142,7 +165,14 @@ impl Material {
 
 impl Default for Material {
     fn default() -> Self {
-        Self { colour: [1.0; 4], texture: None, cutoff: 0.0, double_sided: false, gloss: [0.0; 4] }
+        Self {
+            name: String::new(),
+            colour: [1.0; 4],
+            texture: None,
+            cutoff: 0.0,
+            double_sided: false,
+            gloss: [0.0; 4],
+        }
     }
 }
 
@@ -155,10 +185,22 @@ pub const DYE_COLOURS: usize = 16;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Dye {
+    /// What a [`Dyeing`](crate::Dyeing) can call it, or nothing.
+    pub name: &'static str,
+    /// Whether a character's tint multiplies it. Where any dye has this, the tint paints nothing else.
+    pub is_tinted: bool,
     /// The lowest of those bits. Dyes that share it change together, as a shirt and its sleeves.
     pub shift: u32,
     /// sRGB. `None` shows the model's first dye, as bare skin below a short sleeve.
     pub colours: [Option<[u8; 3]>; DYE_COLOURS],
+}
+
+/// An sRGB byte as a share of light.
+pub(crate) fn linear(byte: u8) -> f32 {
+    match f32::from(byte) / 255.0 {
+        dark @ ..0.04045 => dark / 12.92,
+        light => libm::powf((light + 0.055) / 1.055, 2.4),
+    }
 }
 
 impl Texture {
@@ -186,10 +228,6 @@ impl Texture {
             .get(y * image.width as usize + x)
             .copied()
             .unwrap_or([255; 4]);
-        let linear = |byte: u8| match f32::from(byte) / 255.0 {
-            dark @ ..0.04045 => dark / 12.92,
-            light => libm::powf((light + 0.055) / 1.055, 2.4),
-        };
         [linear(red), linear(green), linear(blue), f32::from(alpha) / 255.0]
     }
 }

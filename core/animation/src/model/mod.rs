@@ -1,8 +1,9 @@
-//! A character file's contents, in its own space and units.
+//! A character file's contents.
 //!
 //! Arithmetic here is plain `f64` with `libm`, because natural speeds are measured from it and
 //! the simulation reads those.
 
+mod anatomy;
 mod arrays;
 mod binding;
 mod budget;
@@ -11,17 +12,19 @@ mod edit;
 mod frames;
 pub mod humanoid;
 mod keyframes;
+pub(crate) mod limb;
 mod mask;
 mod mesh;
 mod node;
 mod retarget;
 mod skeleton;
+mod stance;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3};
 use teem_table::error::{Error, invalid, unknown};
 use teem_table::limits;
 
@@ -36,6 +39,7 @@ pub(crate) use frames::{check_frame_rate, from_angles, grid_of, is_on_grid, key_
 pub use keyframes::{JointPose, Keyframes};
 pub use mask::JointMask;
 pub use mask::matches;
+pub(crate) use mesh::linear;
 pub use mesh::{
     DYE_COLOURS, DYES, Dye, Material, Morph, Part, Slider, Texture, Vertex, Wrap, smooth_normals,
 };
@@ -49,7 +53,7 @@ use teem_table::source::Source;
 pub struct ModelData {
     /// At least one joint.
     pub skeleton: Skeleton,
-    /// The joints that the file's skins list, in their order.
+    /// The joints that the file's skins list, in their order, or with no skin all that are its nodes.
     pub skin_joints: Vec<usize>,
     /// Clips, in file order.
     pub clips: Vec<Clip>,
@@ -67,6 +71,10 @@ pub struct ModelData {
     pub lift: Option<f64>,
     /// Whether its clips take its first joint far from its origin, so that it stands on the ground under that joint.
     pub root_roams: bool,
+    /// Whether its clips were captured, and so may start anywhere and face any way.
+    pub is_capture: bool,
+    /// Back to the file's own axes and units, where the importer has changed them.
+    pub to_file: Option<DAffine3>,
     /// What was lost or guessed on import.
     pub warnings: Vec<String>,
     /// What it was made from.
@@ -90,6 +98,15 @@ impl ModelData {
             ));
         }
         Ok(Model(Arc::new(self)))
+    }
+
+    /// Gives each clip the name that it would be told from its namesakes in other files by.
+    pub fn note_file(&mut self, stem: &str) {
+        let is_alone = self.clips.len() == 1;
+        for clip in &mut self.clips {
+            clip.file_name =
+                Some(if is_alone { stem.into() } else { format!("{stem}/{}", clip.name) });
+        }
     }
 
     /// The corners of the box round every part under these skinning matrices, or round the
@@ -132,7 +149,8 @@ impl ModelData {
     pub fn find_clip(&self, name: &str) -> Result<usize, Error> {
         let names = || self.clips.iter().map(|clip| clip.name.as_str());
         let by_index = || name.parse().ok().filter(|&index| index < self.clips.len());
-        let found = names().position(|known| known == name).or_else(by_index);
+        let by_alias = || self.clips.iter().position(|clip| clip.alias.as_deref() == Some(name));
+        let found = names().position(|known| known == name).or_else(by_alias).or_else(by_index);
         found.ok_or_else(|| match name.parse::<usize>() {
             Ok(index) => invalid(
                 format!("clip {index}"),
@@ -204,7 +222,7 @@ impl Model {
         person::model()
     }
 
-    /// Every joint of every skin, once each.
+    /// Every joint of every skin, once each, or of the skeleton where there is no skin.
     pub fn joints(&self) -> Vec<JointInfo> {
         let describe = |&index: &usize| {
             let joint = &self.0.skeleton.joints[index];
@@ -272,7 +290,11 @@ impl Model {
             None => Clip::default(),
         };
         let matrices = pose::single(&self.0, clip, time);
-        let place = |joint: JointInfo| matrices[joint.index].transform_point(joint.bind_position);
+        let place = |joint: JointInfo| {
+            let position = matrices[joint.index].transform_point(joint.bind_position);
+            let in_file = |to_file: DAffine3| to_file.transform_point3(Vec3::from(position).into());
+            self.0.to_file.map_or(position, |to_file| in_file(to_file).as_vec3().into())
+        };
         Ok(self.joints().into_iter().map(place).collect())
     }
 }

@@ -50,6 +50,17 @@ impl Transform {
         .filter(|_| shear.is_finite())
     }
 
+    /// The one that has this matrix, unless that is flat. It mirrors along the axes that this one does.
+    pub(crate) fn changed_to(&self, matrix: DAffine3) -> Option<Self> {
+        let signs = self.scale.signum();
+        let mut changed = Self::of_matrix(matrix * DAffine3::from_scale(signs))?;
+        changed.scale *= signs;
+        if changed.rotation.dot(self.rotation) < 0.0 {
+            changed.rotation = -changed.rotation;
+        }
+        Some(changed).filter(|own| own.translation.is_finite() && own.rotation.is_finite())
+    }
+
     /// The same as a matrix.
     pub fn matrix(&self) -> DAffine3 {
         if self.shear == DVec3::ZERO {

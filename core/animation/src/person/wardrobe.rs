@@ -47,24 +47,24 @@ const TROUSERS: &[u32] =
 const SHOES: &[u32] = &[0x232326, 0xE6E4E0, 0x5B3B26, 0x3B4252];
 
 /// Bit `n` of `worn` says whether choice `n` covers the skin.
-fn dye(shift: u32, colours: &[u32], worn: u16) -> Dye {
+fn dye(name: &'static str, shift: u32, colours: &[u32], worn: u16) -> Dye {
     let colour = |choice: usize| {
         let [_, red, green, blue] = colours[choice % colours.len()].to_be_bytes();
         (worn >> choice & 1 == 1).then_some([red, green, blue])
     };
-    Dye { shift, colours: std::array::from_fn::<_, DYE_COLOURS, _>(colour) }
+    Dye { name, is_tinted: false, shift, colours: std::array::from_fn::<_, DYE_COLOURS, _>(colour) }
 }
 
 pub(super) fn dyes() -> Vec<Dye> {
     const ALL: u16 = u16::MAX;
     vec![
-        dye(0, SKIN, ALL),
-        dye(4, HAIR, ALL),
-        dye(4, HAIR, 0x7F00),
-        dye(8, SHIRT, ALL),
-        dye(8, SHIRT, 0b0111_1001_0010_1010),
-        dye(12, TROUSERS, ALL),
-        dye(12, TROUSERS, 0b0111_0011_1111_1111),
-        dye(16, SHOES, ALL),
+        dye("skin", 0, SKIN, ALL),
+        dye("hair", 4, HAIR, ALL),
+        dye("hair", 4, HAIR, 0x7F00),
+        dye("shirt", 8, SHIRT, ALL),
+        dye("shirt", 8, SHIRT, 0b0111_1001_0010_1010),
+        dye("trousers", 12, TROUSERS, ALL),
+        dye("trousers", 12, TROUSERS, 0b0111_0011_1111_1111),
+        dye("shoes", 16, SHOES, ALL),
     ]
 }

@@ -1,9 +1,7 @@
 //! Applies the root transform and the solvers to finished matrices: of one character, or of eight.
 
 use teem_simd::backend::f32x4;
-use teem_simd::{
-    Floats, LANES, Simd, SimdBase, SimdFloat, SimdMask, scatter_rows, set_lanes, transpose,
-};
+use teem_simd::{Floats, LANES, Simd, SimdBase, SimdFloat, SimdMask, scatter_rows, set_lanes};
 
 use super::kernel::{Group, Outlet};
 use super::solve::{Matrix, Skins, plant, track};
@@ -78,15 +76,7 @@ impl<S: Simd> Lanes<'_, S> {
 impl<S: Simd> Skins<Floats<S>> for Lanes<'_, S> {
     #[inline(always)]
     fn matrix(&self, joint: usize) -> Matrix<Floats<S>> {
-        let mut halves = [[Floats::splat(self.simd, 0.0); LANES]; 2];
-        for lane in 0..LANES {
-            let entries = self.output[self.outlet.firsts[lane] + joint].rows.as_flattened();
-            halves[0][lane] = Floats::from_slice(self.simd, &entries[..8]);
-            halves[1][lane] = Floats::from_slice(self.simd, &entries[4..]);
-        }
-        let [a, b, c, d, e, f, g, h] = transpose(self.simd, halves[0]);
-        let [.., i, j, k, l] = transpose(self.simd, halves[1]);
-        [[a, b, c, d], [e, f, g, h], [i, j, k, l]]
+        self.outlet.read(self.simd, joint, self.output)
     }
 
     #[inline(always)]

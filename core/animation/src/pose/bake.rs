@@ -6,6 +6,7 @@ use glam::{DQuat, DVec3, DVec4};
 use teem_simd::LANES;
 
 use super::gauge::Extent;
+use super::resample::{Spans, resample, with_even_jumps};
 use super::rigid::{self, RigidKey};
 use super::sliders::SliderKeys;
 use super::{Layering, Rig};
@@ -52,10 +53,15 @@ pub struct BakedClip {
     pub(super) heaviest: f32,
     pub(super) extent: Extent,
     pub(super) intervals: usize,
-    /// `intervals + 1` rows of joints, or none for a clip that even keys cannot follow.
+    /// Rows of joints, or none for a clip that even keys cannot follow. An interval runs from one row to the next, and one
+    /// more after the last holds the final pose.
     pub(super) local: Vec<LocalKey>,
-    /// `intervals` rows of joints, or none for a clip that scales unevenly or shears.
+    /// The rows from one interval to the next. It is 2 in a clip that jumps, whose intervals do not share their ends.
+    pub(super) stride: usize,
+    /// A row of joints for each of those intervals, or none for a clip in which most scale unevenly or shear.
     pub(super) rigid: Vec<RigidKey>,
+    /// For each joint, whether those are wrong for it, as it does that or hangs from one that does. None, if they never are.
+    pub(super) stretched: Vec<bool>,
     pub(super) sliders: SliderKeys,
     /// `frames + 1` rows of joints as they were stored, once a blend mode has asked for them.
     stored: OnceLock<Vec<LocalKey>>,
@@ -97,7 +103,9 @@ impl BakedClip {
             extent: rig.gauge.extent(skeleton, &source),
             intervals: 1,
             local: Vec::new(),
+            stride: 1,
             rigid: Vec::new(),
+            stretched: Vec::new(),
             sliders: SliderKeys::new(&rig.sliders, &source, layering),
             stored: OnceLock::new(),
             origin: Vec::new(),
@@ -107,53 +115,67 @@ impl BakedClip {
             baked.edges[joint / 64] |=
                 u64::from(baked.weight_at(joint) != baked.weight_at(joint - 1)) << (joint % 64);
         }
-        let keys = baked.fit(rig);
+        let spans = baked.fit(rig);
         if layering == Layering::Add {
             baked.origin = (0..joints)
                 .map(|joint| baked.source.local(skeleton, joint, baked.source.start))
                 .collect();
-            let changes = keys
-                .iter()
-                .zip(baked.origin.iter().cycle())
-                .map(|(key, origin)| change(origin, key));
-            baked.local = changes.map(|change| LocalKey::new(&change, DVec3::ZERO)).collect();
+            let changes = spans.iter().zip(baked.origin.iter().cycle());
+            let changes =
+                Vec::from_iter(changes.map(|(span, origin)| span.map(|key| change(origin, &key))));
+            baked.store(&changes, joints);
             if baked.is_rigid() {
-                baked.rigid = rigid::bake(skeleton, &keys, true);
+                baked.rigid = rigid::bake(skeleton, &spans, true);
             }
         }
         baked
     }
 
+    /// Keeps them for the general kernel.
+    fn store(&mut self, spans: &[[Transform; 2]], joints: usize) {
+        let row = |row: &[[Transform; 2]], end: usize| {
+            Vec::from_iter(row.iter().map(|span| LocalKey::new(&span[end], DVec3::ZERO)))
+        };
+        let rows =
+            spans.chunks(joints).flat_map(|spans| (0..self.stride).map(move |end| (spans, end)));
+        let last = spans.rchunks(joints).next().map(|spans| (spans, 1));
+        self.local = rows.chain(last).flat_map(|(spans, end)| row(spans, end)).collect();
+    }
+
     /// Finds the even keys that follow the source, and returns them. There may be none.
-    fn fit(&mut self, Rig { skeleton, gauge, .. }: &Rig) -> Vec<Transform> {
-        if self.source.tracks.iter().any(Track::jumps) {
-            return Vec::new();
-        }
-        let phases = key_phases(&self.source, &self.source.tracks);
-        let most = KEY_BUDGET / skeleton.joints.len();
-        let least = grid_of(&phases);
-        for intervals in REFINEMENTS
-            .map(|factor| factor * least)
-            .into_iter()
-            .take_while(|&intervals| intervals <= most)
-        {
-            let keys = resample(skeleton, &self.source, intervals);
+    fn fit(&mut self, Rig { skeleton, gauge, .. }: &Rig) -> Spans {
+        let joints = skeleton.joints.len();
+        self.stride = 1 + usize::from(self.source.tracks.iter().any(Track::jumps));
+        let most = KEY_BUDGET / joints;
+        let least = grid_of(&key_phases(&self.source, &self.source.tracks));
+        let counts = REFINEMENTS.map(|factor| factor * least);
+        for intervals in counts.into_iter().take_while(|&intervals| intervals <= most) {
+            let Some(source) = with_even_jumps(&self.source, intervals) else { continue };
+            let spans = resample(skeleton, &source, intervals);
             self.intervals = intervals;
-            self.local = keys.iter().map(|key| LocalKey::new(key, DVec3::ZERO)).collect();
+            self.store(&spans, joints);
             let local = |phase| skeleton.skin(|joint| self.local_at(skeleton, joint, phase));
-            let Some(error) = gauge.error(skeleton, &self.source, &phases, intervals, local) else {
+            let Some(error) = gauge.error(skeleton, &source, intervals, &[], local) else {
                 continue;
             };
 
-            self.rigid = rigid::bake(skeleton, &keys, false);
-            let rigid_error = gauge.error(skeleton, &self.source, &phases, intervals, |phase| {
-                rigid::skin(skeleton, self, phase)
+            self.rigid = rigid::bake(skeleton, &spans, false);
+            let measure = |baked: &Self| {
+                let skin = |phase| rigid::skin(skeleton, baked, phase);
+                gauge.error(skeleton, &source, intervals, &baked.stretched, skin)
+            };
+            let rigid_error = measure(self).or_else(|| {
+                self.stretched = rigid::stretched(skeleton, &spans);
+                // Beyond that, the general kernel alone is quicker than both.
+                let are_few = 2 * self.stretched.iter().filter(|&&is| is).count() <= joints;
+                are_few.then(|| measure(self)).flatten()
             });
             if rigid_error.is_none() {
                 self.rigid = Vec::new();
+                self.stretched = Vec::new();
             }
             self.error = error.max(rigid_error.unwrap_or(0.0)) as f32;
-            return keys;
+            return spans;
         }
         self.local = Vec::new();
         Vec::new()
@@ -175,6 +197,12 @@ impl BakedClip {
         !self.rigid.is_empty()
     }
 
+    /// Whether the general kernel must pose some joints again after those.
+    #[inline(always)]
+    pub fn is_stretched(&self) -> bool {
+        !self.stretched.is_empty()
+    }
+
     /// Whether it has the same weight at every joint and slider.
     #[inline(always)]
     pub fn is_whole(&self) -> bool {
@@ -183,7 +211,7 @@ impl BakedClip {
 
     /// Whether a [`Blend`](super::Blend) can hold it.
     pub fn is_plain(&self) -> bool {
-        self.is_rigid() && self.is_whole() && self.layering == Layering::Mix
+        self.is_rigid() && !self.is_stretched() && self.is_whole() && self.layering == Layering::Mix
     }
 
     /// Its weight at one joint.
@@ -195,7 +223,9 @@ impl BakedClip {
     /// The interval that `phase` falls in, and how far through that it is.
     #[inline(always)]
     pub(super) fn locate(&self, phase: f32) -> (usize, f32) {
-        locate(self.intervals, phase)
+        let position = phase * self.intervals as i32 as f32;
+        let interval = (position as i32).min(self.intervals as i32);
+        (interval as usize, position - interval as f32)
     }
 
     /// Its frames as they were stored, or none if there are too many to keep.
@@ -222,7 +252,8 @@ impl BakedClip {
         }
         let (interval, along) = self.locate(phase);
         let joints = skeleton.joints.len();
-        let [from, to] = [0, 1].map(|step| self.local[(interval + step) * joints + joint].0);
+        let [from, to] =
+            [0, 1].map(|step| self.local[(interval * self.stride + step) * joints + joint].0);
         let mix = |register: usize, first: usize| {
             DVec4::from_array(std::array::from_fn(|index| {
                 let [from, to] = [from, to].map(|key| f64::from(key[register][first + index]));
@@ -249,21 +280,4 @@ pub(super) fn locate(intervals: usize, phase: f32) -> (usize, f32) {
     let position = phase * intervals as i32 as f32;
     let interval = (position as i32).min(intervals as i32 - 1);
     (interval as usize, position - interval as f32)
-}
-
-/// Rows of local transforms, with each rotation on the same side as the one before.
-fn resample(skeleton: &Skeleton, clip: &Clip, intervals: usize) -> Vec<Transform> {
-    let joints = skeleton.joints.len();
-    let mut keys: Vec<Transform> = Vec::with_capacity((intervals + 1) * joints);
-    for key in 0..=intervals {
-        let time = clip.time_at(key as f64 / intervals as f64);
-        for joint in 0..joints {
-            let mut local = clip.local(skeleton, joint, time);
-            if key > 0 && keys[keys.len() - joints].rotation.dot(local.rotation) < 0.0 {
-                local.rotation = -local.rotation;
-            }
-            keys.push(local);
-        }
-    }
-    keys
 }

@@ -4,7 +4,7 @@ use glam::DAffine3;
 use teem_table::placement::Frame;
 
 use super::reference::pose_some;
-use super::{JointMatrix, Pointer, Recipe, Rig, Solver, Style};
+use super::{JointMatrix, Pointer, Recipe, Rig, Solver, Style, from_rows};
 use crate::model::Node;
 
 /// Scratch.
@@ -49,7 +49,23 @@ impl Chain {
 
     /// Where a node is in the character's own space.
     pub fn find(&mut self, rig: &Rig, recipe: &Recipe, style: &Style, node: &Node) -> Frame {
-        let Some(joint) = node.joint else { return node.posed(&[]) };
+        node.joint.into_iter().for_each(|joint| self.pose(rig, recipe, style, joint));
+        node.posed(&self.skins)
+    }
+
+    /// A joint's local transform as it shows, with what trackers and IK do to it.
+    pub fn local(&mut self, rig: &Rig, recipe: &Recipe, style: &Style, joint: usize) -> DAffine3 {
+        self.pose(rig, recipe, style, joint);
+        let joints = &rig.skeleton.joints;
+        let model = |joint: usize| {
+            from_rows(&self.skins[joint].rows) * joints[joint].inverse_bind.inverse()
+        };
+        let above = joints[joint].parent.map(model).or(style.root.as_ref().map(from_rows));
+        let local = (above.unwrap_or_default() * joints[joint].offset).inverse() * model(joint);
+        if local.is_finite() { local } else { joints[joint].rest.matrix() }
+    }
+
+    fn pose(&mut self, rig: &Rig, recipe: &Recipe, style: &Style, joint: usize) {
         self.is_needed.clear();
         self.is_needed.resize(rig.joint_count(), false);
         let mut need =
@@ -66,6 +82,5 @@ impl Chain {
             |joint| self.is_needed[joint],
             (&mut self.models, &mut self.skins),
         );
-        node.posed(&self.skins)
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use crate::model::{Clip, ModelData, Skeleton};
+use crate::model::{Clip, ModelData, Skeleton, Track, key_phases};
 
 /// The error allowed at any joint or point of the skin, as a share of the model's size.
 const TOLERANCE: f64 = 4e-4;
@@ -72,27 +72,32 @@ impl Gauge {
     }
 
     /// The largest error of `skin`, which has this many even intervals, or `None` as soon as one is over
-    /// the tolerance. `phases` are those of the source's keys.
+    /// the tolerance. Joints that are `skipped` do not count.
     pub fn error(
         &self,
         skeleton: &Skeleton,
         source: &Clip,
-        phases: &[f64],
         intervals: usize,
+        skipped: &[bool],
         skin: impl Fn(f32) -> Vec<DAffine3>,
     ) -> Option<f64> {
         // A chord strays most in the middle, and its timing near these two other points.
         const PEAKS: [f64; 3] = [0.21, 0.5, 0.79];
         let within_baked =
             (0..intervals).flat_map(|key| PEAKS.map(|at| (key as f64 + at) / intervals as f64));
+        // On a key that jumps, rounding would decide which side is read.
+        let start = if source.tracks.iter().any(Track::jumps) { 0.01 } else { 0.0 };
+        let phases = key_phases(source, &source.tracks);
         let within_source = phases.windows(2).flat_map(|pair| {
-            [0.0, PEAKS[0], PEAKS[2]].map(|at| pair[0] + (pair[1] - pair[0]) * at)
+            [start, PEAKS[0], PEAKS[2]].map(|at| pair[0] + (pair[1] - pair[0]) * at)
         });
         let mut worst = 0.0_f64;
         for phase in within_source.chain(within_baked) {
             let exact = source.skin(skeleton, source.time_at(phase));
-            for ((exact, found), probes) in exact.iter().zip(skin(phase as f32)).zip(&self.probes) {
-                for &probe in probes {
+            for (joint, (exact, found)) in exact.iter().zip(skin(phase as f32)).enumerate() {
+                for &probe in
+                    self.probes[joint].iter().filter(|_| skipped.get(joint) != Some(&true))
+                {
                     let error =
                         exact.transform_point3(probe).distance(found.transform_point3(probe));
                     worst = worst.max((error <= TOLERANCE * self.size).then_some(error)?);

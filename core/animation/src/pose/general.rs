@@ -1,4 +1,4 @@
-//! The kernel for everything else: uneven scale, shear, stepped keys, negative weights, frozen joints
+//! The kernel for everything else: uneven scale, shear, negative weights, frozen joints
 //! and the other blend modes. It composes full matrices.
 
 use teem_simd::maths::{half_sin_cos, wrap_angle};
@@ -26,14 +26,14 @@ impl<'a> Cursor<'a> {
     fn new(rig: &'a Rig, layer: Layer, as_stored: bool) -> Self {
         let clip = rig.clip(layer.clip);
         let joints = rig.links.len();
-        let (keys, intervals) = if as_stored {
-            (clip.stored(&rig.skeleton), clip.frames)
+        let (keys, stride, (interval, along)) = if as_stored {
+            (clip.stored(&rig.skeleton), 1, locate(clip.frames, layer.phase))
         } else {
-            (&clip.local[..], clip.intervals)
+            (&clip.local[..], clip.stride, clip.locate(layer.phase))
         };
-        let (interval, along) = locate(intervals, layer.phase);
+        let row = interval * stride;
         Self {
-            rows: keys.get(interval * joints..(interval + 2) * joints).unwrap_or_default(),
+            rows: keys.get(row * joints..(row + 2) * joints).unwrap_or_default(),
             interval,
             along,
             layer,
@@ -180,9 +180,10 @@ fn stretch<S: Simd>(mut turn: [[Floats<S>; 3]; 3], fields: &[Floats<S>; 8]) -> [
     turn
 }
 
-/// Poses eight characters that have the same blend mode.
+/// Poses eight characters that have the same blend mode. Unless `WHOLE`, a fast kernel has posed all but the joints that
+/// are stretched.
 #[inline(always)]
-pub(super) fn pose_block<S: Simd>(
+pub(super) fn pose_block<S: Simd, const WHOLE: bool>(
     simd: S,
     rig: &Rig,
     group: &Group,
@@ -206,6 +207,9 @@ pub(super) fn pose_block<S: Simd>(
 
     for (joint, link) in rig.links.iter().enumerate() {
         shares.visit(simd, joint);
+        if !WHOLE && !link.is_stretched {
+            continue;
+        }
         let mut sum = Sum {
             mode,
             key: [[zero; 8]; 2],
@@ -242,7 +246,14 @@ pub(super) fn pose_block<S: Simd>(
         local = [[a, b, c, x], [d, e, f, y], [g, h, i, z]];
         replace(simd, &mut local, &mut overrides, joint);
 
-        let mut model = slots[link.parent_slot].load_rows(simd);
+        let mut model =
+            match link.parent.filter(|&parent| !WHOLE && !rig.links[parent].is_stretched) {
+                Some(parent) => multiply(
+                    &group.outlet.read(simd, parent, output),
+                    &spread(simd, &rig.links[parent].bind),
+                ),
+                None => slots[link.parent_slot].load_rows(simd),
+            };
         if let Some(offset) = &link.offset {
             model = multiply(&model, &spread(simd, offset));
         }

@@ -5,7 +5,7 @@
 
 use teem_simd::{
     CACHE_LINE, Column, Floats, LANES, Level, Simd, SimdBase, SimdFloat, dispatch, prefetch,
-    scatter_rows,
+    scatter_rows, transpose,
 };
 use wide::f32x8;
 
@@ -127,6 +127,20 @@ impl Outlet {
                 self.upcoming * size_of::<JointMatrix>() + joint * BYTES + line * CACHE_LINE,
             );
         }
+    }
+
+    /// What has been written for a joint.
+    #[inline(always)]
+    pub fn read<S: Simd>(&self, simd: S, joint: usize, output: &[JointMatrix]) -> Rows<S> {
+        let mut halves = [[Floats::splat(simd, 0.0); LANES]; 2];
+        for lane in 0..LANES {
+            let entries = output[self.firsts[lane] + joint].rows.as_flattened();
+            halves[0][lane] = Floats::from_slice(simd, &entries[..8]);
+            halves[1][lane] = Floats::from_slice(simd, &entries[4..]);
+        }
+        let [a, b, c, d, e, f, g, h] = transpose(simd, halves[0]);
+        let [.., i, j, k, l] = transpose(simd, halves[1]);
+        [[a, b, c, d], [e, f, g, h], [i, j, k, l]]
     }
 
     #[inline(always)]
@@ -310,17 +324,20 @@ pub fn pose_recipes<'a>(
         let outlet = Outlet { firsts, filled: block.len(), upcoming };
         let group = &Group { recipes: chosen, styles, outlet };
         match block[0] {
-            (Path::Plain(count), tier, _) => {
+            (Path::Plain(count, _), tier, _) => {
                 let mut block = Block { outlet, tier, ..Block::default() };
                 (0..count.into()).for_each(|index| block.layers[index] = group.layer(index));
                 pose_plain(level, rig, &block, count.into(), stack, output);
             }
-            (Path::Layered(_), tier, _) => {
+            (Path::Layered(..), tier, _) => {
                 dispatch!(level, simd => layered::pose_block(simd, rig, group, tier, stack, output))
             }
             (Path::General(..), ..) => {
-                dispatch!(level, simd => general::pose_block(simd, rig, group, &mut stack.slots, output))
+                dispatch!(level, simd => general::pose_block::<_, true>(simd, rig, group, &mut stack.slots, output))
             }
+        }
+        if let Path::Plain(_, true) | Path::Layered(_, true) = block[0].0 {
+            dispatch!(level, simd => general::pose_block::<_, false>(simd, rig, group, &mut stack.slots, output))
         }
         if !rig.solvers.is_empty()
             || rig.legs.is_some()

@@ -15,6 +15,7 @@ mod layered;
 mod motion;
 mod recipe;
 pub mod reference;
+mod resample;
 mod rig;
 mod rigid;
 mod rounding;
@@ -38,7 +39,7 @@ pub use sliders::blend as blend_sliders;
 pub use solve::{Hinge, Limb, Pointer, Solver};
 pub use style::{BlendMode, Blending, Layering, Override, Style};
 
-use crate::model::{Clip, ModelData};
+use crate::model::{Clip, ModelData, Track};
 
 /// The most clips that the plain kernel blends: all that the matcher alone can play.
 pub const LAYERS: usize = crate::action::FADES + 1;
@@ -92,11 +93,10 @@ impl Blend {
 /// Bakes one clip, and poses it at `time` on the file's axis.
 pub fn single(model: &ModelData, clip: Clip, time: f32) -> Vec<JointMatrix> {
     let mut rig = Rig::new(model);
-    let mut phase = clip.phase_at(time) as f32;
-    // A stepped key takes effect exactly at its time, so rounding must not land on its other side.
-    if clip.time_at(phase.into()) < time && phase < 1.0 {
-        phase = phase.next_up();
-    }
+    let phase = clip.phase_at(time) as f32;
+    // A stepped key takes effect exactly at its time, which a phase is too coarse for.
+    let jumps = clip.tracks.iter().any(Track::jumps);
+    let clip = if jumps { clip.held_at(time.max(clip.start).min(clip.end)) } else { clip };
     let blend = Blend::single(rig.add_clip(clip), phase);
     kernel::pose_all(teem_simd::Level::best(), &rig, &[blend.into()])
 }

@@ -96,8 +96,9 @@ impl Ends {
 /// Which kernel poses a character, and what its lanes must have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Path {
-    Plain(u8),
-    Layered(Ends),
+    /// With each of these two, whether the general kernel then poses the joints that are stretched.
+    Plain(u8, bool),
+    Layered(Ends, bool),
     General(Ends, BlendMode),
 }
 
@@ -281,10 +282,12 @@ impl Recipe {
     pub(super) fn path(&self, rig: &Rig, style: &Style) -> Path {
         let mut is_fast = true;
         let mut is_whole = true;
+        let mut is_stretched = rig.clip(0).is_stretched();
         for layer in self.layers() {
             let clip = rig.clip(layer.clip);
             is_fast &= clip.is_rigid() && layer.weight > 0.0;
             is_whole &= clip.is_whole();
+            is_stretched |= clip.is_stretched();
         }
         let count = self.ends.count();
         let mode = style.blending.mode;
@@ -297,9 +300,9 @@ impl Recipe {
             && self.ends.of(Role::Mix).len() == count
             && (1..=LAYERS).contains(&count)
         {
-            Path::Plain(count as u8)
+            Path::Plain(count as u8, is_stretched)
         } else {
-            Path::Layered(self.ends)
+            Path::Layered(self.ends, is_stretched)
         }
     }
 }

@@ -33,6 +33,10 @@ pub(super) struct Link {
     /// Left out where it is the identity.
     pub offset: Option<[[f32; 4]; 3]>,
     pub inverse_bind: [[f32; 4]; 3],
+    /// Its transform in the mesh's space.
+    pub bind: [[f32; 4]; 3],
+    /// Whether any clip [stretches](BakedClip::is_stretched) it.
+    pub is_stretched: bool,
     /// The coarsest tier of detail at which it has a pose of its own.
     pub tier: u8,
     pub motion: Motion,
@@ -125,6 +129,8 @@ impl Rig {
                 pivot: joint.bind_position().as_vec3().into(),
                 offset: (joint.offset != DAffine3::IDENTITY).then(|| rows(joint.offset)),
                 inverse_bind: rows(joint.inverse_bind),
+                bind: rows(joint.inverse_bind.inverse()),
+                is_stretched: false,
                 tier: if joint.parent.is_some() { 0 } else { u8::MAX },
                 motion: Motion::Still,
             });
@@ -174,6 +180,7 @@ impl Rig {
         let joints = self.links.len();
         let size = self.gauge.size as f32;
         for (joint, link) in self.links.iter_mut().enumerate() {
+            link.is_stretched |= clip.stretched.get(joint) == Some(&true);
             link.motion = match self.clips.is_empty() {
                 true => Motion::at_rest(&clip, (joint, link), joints, size),
                 false => link.motion.with(&clip, (joint, link), joints, size),

@@ -32,7 +32,7 @@ fn similarity(matrix: DMat3) -> (DQuat, f64) {
 
 /// Folds rows of local keys, or if `additive` their changes from the first row. The caller measures
 /// whether the result is faithful.
-pub(super) fn bake(skeleton: &Skeleton, keys: &[Transform], additive: bool) -> Vec<RigidKey> {
+pub(super) fn bake(skeleton: &Skeleton, spans: &[[Transform; 2]], additive: bool) -> Vec<RigidKey> {
     let joints = &skeleton.joints;
     let mut depths: Vec<usize> = Vec::new();
     let mut frames = Vec::new();
@@ -45,8 +45,8 @@ pub(super) fn bake(skeleton: &Skeleton, keys: &[Transform], additive: bool) -> V
     if depths.iter().any(|&depth| depth > DEEPEST) {
         return Vec::new();
     }
-    let fold = |index: usize| {
-        let local = keys[index];
+    let fold = |index: usize, end: usize| {
+        let local = spans[index][end];
         let (before, turn_before, turn_after) = frames[index % joints.len()];
         Transform {
             rotation: turn_before.0 * local.rotation * turn_after.0,
@@ -55,21 +55,41 @@ pub(super) fn bake(skeleton: &Skeleton, keys: &[Transform], additive: bool) -> V
             shear: DVec3::ZERO,
         }
     };
-    let fields = |index: usize| {
+    let fields = |index: usize, end: usize| {
         let Transform { rotation, translation: pivot, scale, .. } = if additive {
-            bake::change(&fold(index % joints.len()), &fold(index))
+            bake::change(&fold(index % joints.len(), 0), &fold(index, end))
         } else {
-            fold(index)
+            fold(index, end)
         };
         [rotation.x, rotation.y, rotation.z, rotation.w, pivot.x, pivot.y, pivot.z, scale.x]
     };
     let interval = |index: usize| {
-        let start = fields(index);
-        let end = fields(index + joints.len());
+        let start = fields(index, 0);
+        let end = fields(index, 1);
         let change = std::array::from_fn(|field| (end[field] - start[field]) as f32);
         RigidKey { start: start.map(|value| value as f32), change }
     };
-    (0..keys.len() - joints.len()).map(interval).collect()
+    (0..spans.len()).map(interval).collect()
+}
+
+/// Whether a matrix only turns, mirrors and scales evenly.
+fn is_even(matrix: DMat3) -> bool {
+    let products = matrix.transpose() * matrix;
+    let square = products.x_axis.x;
+    products.abs_diff_eq(DMat3::IDENTITY * square, 2e-4 * square)
+}
+
+/// For each joint, whether it or one above it does more than that.
+pub(super) fn stretched(skeleton: &Skeleton, spans: &[[Transform; 2]]) -> Vec<bool> {
+    let mut stretched = Vec::new();
+    for (index, joint) in skeleton.joints.iter().enumerate() {
+        let keys = spans.iter().skip(index).step_by(skeleton.joints.len()).flatten();
+        let mut matrices =
+            keys.map(Transform::stretch).chain([joint.offset.matrix3, joint.inverse_bind.matrix3]);
+        stretched
+            .push(joint.parent.is_some_and(|parent| stretched[parent]) || !matrices.all(is_even));
+    }
+    stretched
 }
 
 /// The skinning matrices that folded keys stand for, to measure them by.

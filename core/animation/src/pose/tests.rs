@@ -212,7 +212,7 @@ proptest! {
         let mut random = Random(seed);
         let (model, mut rig) = random_rig(&mut random, if sheared { 0.2 } else { 0.0 });
         add_layers(&mut random, &model, &mut rig);
-        prop_assert_eq!([1, 3, 4, 7].map(|clip| rig.clip(clip).is_rigid()), [!sheared, false, false, !sheared]);
+        prop_assert_eq!([1, 3, 4, 7].map(|clip| rig.clip(clip).is_rigid()), [!sheared, false, !sheared, !sheared]);
         let (recipes, style): (Vec<Recipe>, _) = ((0..count).map(|_| random_recipe(&mut random, &rig)).collect(), random_style(&mut random));
         let expected: Vec<JointMatrix> = recipes.iter().flat_map(|recipe| reference::pose(&rig, recipe, &style)).collect();
         for level in Level::all() {

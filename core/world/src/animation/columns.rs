@@ -7,6 +7,7 @@ use teem_animation::pose::Style;
 use teem_animation::queue::{Entry, stage};
 use teem_animation::tracker::{Aim, TrackerLimit};
 use teem_table::body::Body;
+use teem_table::random::Random;
 use teem_table::{Columns, Outbox, Stacks, Tail};
 
 teem_table::columns! {
@@ -67,7 +68,8 @@ impl AnimationColumns {
     pub fn start(&mut self, character: &Character, row: usize, matcher: Matcher, scale: f32) {
         self.matchers.set(row, matcher);
         if let Some(manners) = &mut self.manners {
-            manners.set(row, first_manner(character, scale));
+            let taste = Random::new(matcher.random.into(), 0).unit();
+            manners.set(row, Manner { taste, ..first_manner(character, scale) });
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod animate;
 mod columns;
+mod following;
 mod history;
 mod loads;
 mod passes;
@@ -13,6 +14,8 @@ mod wardrobe;
 
 pub use animate::Animate;
 pub(crate) use columns::AnimationColumns;
+pub use following::JointControl;
+pub(crate) use following::{CharacterPart, Followers, follow_leaders};
 pub use history::ActionWeight;
 pub(crate) use passes::Animating;
 pub(crate) use player::Player;
@@ -27,4 +30,5 @@ pub(crate) struct AnimationState {
     /// The last one given out.
     pub ticket: u32,
     pub watch: history::Watch,
+    pub followers: Followers,
 }

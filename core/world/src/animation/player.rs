@@ -49,7 +49,15 @@ impl<'a> Player<'a> {
         }
     }
 
+    /// This character's own, of the actions that share a name.
+    fn variant(&self, action: u32) -> u32 {
+        let manners = self.table.animation.manners.as_ref();
+        let taste = manners.map_or(0.0, |manners| manners.get(self.row).taste);
+        character::data(&self.table.character).actions.variant(action, taste)
+    }
+
     pub fn enqueue(&mut self, action: u32, how: &Queuing) -> Result<Ticket, Error> {
+        let action = self.variant(action);
         check_range("the delay", how.delay, 0.0, limits::DURATION)?;
         let Table { animation: columns, character, bodies, .. } = self.table;
         let ticket = self.animation.ticket.checked_add(1).unwrap_or(1);
@@ -64,6 +72,7 @@ impl<'a> Player<'a> {
     }
 
     pub fn dequeue(&mut self, action: u32) {
+        let action = self.variant(action);
         let handle = self.table.handles[self.row];
         let list = &character::data(&self.table.character).actions;
         self.table.animation.queue.edit(self.row, |entries| {
@@ -75,6 +84,7 @@ impl<'a> Player<'a> {
 
     /// Whether an action is a filler that is in the queue, and not yet fading out.
     pub fn is_filling_with(&self, action: u32) -> bool {
+        let action = self.variant(action);
         let mut entries = self.table.animation.queue.get(self.row);
         character::data(&self.table.character).actions.actions[action as usize].filler
             && entries.any(|entry| entry.action == action && entry.left > entry.fade_out)

@@ -66,6 +66,7 @@ fn is_plausible_matcher(matcher: &Matcher) -> bool {
 fn is_plausible_manner(manner: &Manner) -> bool {
     let Manner { move_scale, action_scale, speed_factor, twist, tilt, place, nudge, .. } = *manner;
     [move_scale, action_scale].iter().all(|scale| (0.0..=1000.0).contains(scale))
+        && (0.0..1.0).contains(&manner.taste)
         && manner.velocity.iter().all(|part| part.abs() <= limits::SPEED)
         && are_moderate(&[&[speed_factor, twist], &tilt, &place, &nudge])
 }

@@ -1,5 +1,6 @@
 //! Single nodes of one character, for the step and for queries.
 
+use glam::DAffine3;
 use teem_animation::model::Node;
 use teem_animation::pose::{Chain, Instance, Layer, Recipe, Rig, Style};
 use teem_table::error::Error;
@@ -27,6 +28,11 @@ impl Figure<'_> {
     /// Where a node is, in metres from its feet.
     pub fn node(&self, chain: &mut Chain, node: &Node) -> Frame {
         chain.find(self.rig, &self.recipe, self.style, node).scaled(self.instance.scale)
+    }
+
+    /// A joint's local transform.
+    pub fn local(&self, chain: &mut Chain, joint: usize) -> DAffine3 {
+        chain.local(self.rig, &self.recipe, self.style, joint)
     }
 }
 

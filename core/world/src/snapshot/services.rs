@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Renumbering;
+use crate::animation::{CharacterPart, Followers};
 use crate::attachments::Attachment;
 use crate::feeds::Extras;
 use crate::feeds::boids::Flock;
@@ -21,6 +22,7 @@ pub(super) struct Services {
     extras: Vec<(Handle, Extras)>,
     flocks: BTreeMap<Handle, Flock>,
     attachments: Vec<Attachment>,
+    followers: Vec<[CharacterPart; 2]>,
     prefixes: Vec<String>,
     item_events: Vec<ItemEvent>,
     fields: SavedFields,
@@ -35,6 +37,7 @@ impl Services {
             extras: world.feeds.extras.entries().to_vec(),
             flocks: world.feeds.flocks.clone(),
             attachments: world.attachments.links.clone(),
+            followers: world.animation.followers.saved(),
             prefixes: world.items.prefixes.clone(),
             item_events: world.items.pending.clone(),
             fields: world.fields.saved(),
@@ -55,6 +58,7 @@ impl Services {
         world.feeds.restore(&world.crowd, self.extras, self.flocks)?;
         world.items.restore(self.prefixes, self.item_events, item_states)?;
         world.restore_attachments(self.attachments)?;
+        world.animation.followers = Followers::restore(self.followers, &world.crowd)?;
         world.fields = old.fields.restored(self.fields, &world.crowd.slots)?;
         world.events.departed = self.departed;
         Ok(())

@@ -1,8 +1,8 @@
 //! Crowds in which everyone animates, each at their own phase.
 
 use teem_animation::{
-    Action, Animation, Character, CharacterSettings, Condition, JointMask, Layering, Model,
-    Queuing, Target, Tracker, model,
+    Action, Animation, Character, CharacterSettings, Condition, JointMask, JointPose, Layering,
+    Model, Queuing, Target, Tracker, model,
 };
 use teem_table::Error;
 
@@ -19,6 +19,10 @@ pub enum Load {
     OneClip,
     /// Blends walking with running.
     TwoClips,
+    /// Walks a gait, with its feet locked or not.
+    Gait(bool),
+    /// Walks with a joint frozen, which takes the general kernel.
+    Frozen,
     /// A base clip, an upper-body layer that joins it this way, and a head tracker.
     Layered(Layering),
 }
@@ -43,6 +47,10 @@ pub fn crowd(
     let actions = vec![action(run, Condition::always().with(1)), action(walk, Condition::always())];
     let mut own = CharacterSettings::default();
     own.actions = actions;
+    if let Load::Gait(is_locked) = load {
+        own.actions[1] = action(walk, Condition::always()).movement().by_clock();
+        own.loose_feet = !is_locked;
+    }
     if let Load::Layered(layering) = load {
         // One that is not shaped like a person does with any joints.
         let joints = &model::data(model).skeleton.joints;
@@ -66,6 +74,10 @@ pub fn crowd(
         standing(settings, (&Character::new(model, &own)?, &Machine::travel()), count)?;
     for (index, &handle) in handles.iter().enumerate() {
         world.apply(handle, Command::SetCapabilities((load == Load::TwoClips).into()))?;
+        if load == Load::Frozen {
+            let joint = &model::data(model).skeleton.joints[0];
+            world.animate(handle)?.freeze(&joint.label(), JointPose::of(joint.rest))?;
+        }
         if let Load::Layered(_) = load {
             let mut animate = world.animate(handle)?;
             animate

@@ -3,6 +3,7 @@
 use glam::{DAffine3, DVec3};
 use teem_animation::character;
 use teem_animation::model::{JointPose, Transform, check_matrix};
+use teem_animation::pose::Chain;
 pub(crate) use teem_animation::pose::{Override, rows};
 use teem_animation::tracker::Target;
 use teem_table::error::{Error, check_range, invalid, unknown};
@@ -10,6 +11,7 @@ use teem_table::{Handle, Location, limits};
 
 use super::Animate;
 use crate::World;
+use crate::animation::following::{CharacterPart, JointControl, Leader};
 use crate::table::Table;
 
 fn find_tracker(table: &Table, name: &str) -> Result<usize, Error> {
@@ -40,8 +42,38 @@ impl Animate<'_> {
         })
     }
 
+    fn stop_following(&mut self, part: usize) {
+        let own = CharacterPart { character: self.handle(), part };
+        self.world.animation.followers.leaders.remove(&own);
+    }
+
     fn replace(&mut self, part: usize, local: DAffine3) {
+        self.stop_following(part);
         self.style_mut().set(part, Some(Override { part, rows: rows(local), kept: false }));
+    }
+
+    fn follow(&mut self, name: &str, leader: Leader) -> Result<(), Error> {
+        let part = self.find_part(name)?;
+        if let Some(local) = leader.local(&self.world.figures(), &mut Chain::default()) {
+            self.replace(part, local);
+        }
+        let own = CharacterPart { character: self.handle(), part };
+        self.world.animation.followers.leaders.insert(own, leader);
+        Ok(())
+    }
+
+    /// Has a joint take its local transform from a control, now and in each step, until it is [released](Self::release). A
+    /// slider takes the translation's x. A snapshot holds it as frozen where it is.
+    pub fn control(&mut self, name: &str, control: &JointControl) -> Result<(), Error> {
+        self.follow(name, Leader::Control(control.clone()))
+    }
+
+    /// As [`Self::control`], from the local transform of a `joint` of another character, or of this one. If that character
+    /// goes, it stays as it is.
+    pub fn control_by(&mut self, name: &str, character: Handle, joint: &str) -> Result<(), Error> {
+        let (table, _) = self.world.crowd.row(character)?;
+        let part = character::data(&table.character).model.find_joint(joint)?;
+        self.follow(name, Leader::Joint(CharacterPart { character, part }))
     }
 
     /// Holds a joint at a local pose, less its shear, whatever is played. Its children still move. A slider
@@ -63,7 +95,7 @@ impl Animate<'_> {
         Ok(())
     }
 
-    /// As [`Self::freeze`], with any column-major matrix. Call it whenever that changes.
+    /// As [`Self::freeze`], with any column-major matrix.
     pub fn freeze_matrix(&mut self, name: &str, local: [f32; 16]) -> Result<(), Error> {
         self.replace(self.find_part(name)?, check_matrix("the joint's matrix", &local)?);
         Ok(())
@@ -75,6 +107,7 @@ impl Animate<'_> {
         if self.style().find(part).is_none_or(|entry| entry.kept) {
             return Err(invalid(format!("{name:?}"), "is neither frozen nor controlled"));
         }
+        self.stop_following(part);
         self.style_mut().set(part, None);
         Ok(())
     }
