@@ -12,6 +12,8 @@ use crate::{Fault, LoadError, LoadErrorKind, Loader, folder_of, has_extension};
 
 /// The most files in a folder of bodies.
 const MOST_BODIES: usize = 256;
+/// Seconds up to which a clip is only a pose, as the take of a body from Mixamo is.
+const POSE: f32 = 0.2;
 
 /// A format of models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +126,8 @@ impl Loader {
     }
 
     /// Reads each glTF and FBX file of a folder that has a mesh, in the order of their names. Each gets the clips of the
-    /// files there that have none. One that still has no clip gets those of the first body that has.
+    /// files there that have none. Bodies with one clip or none also pool theirs, and if every file has a mesh, they get
+    /// those of the first body that has several.
     pub fn load_bodies(
         &self,
         folder: impl AsRef<Path>,
@@ -143,16 +146,31 @@ impl Loader {
         if bodies.is_empty() {
             return Err(LoadError::new(folder, "", "it has no glTF or FBX file with a mesh"));
         }
-        let has_clips = |model: &Model| !model::data(model).clips.is_empty();
-        let lender = bodies.iter().find(|body| has_clips(&body.1)).filter(|_| clips.is_empty());
+        let moving = |model: &Model| {
+            model::data(model).clips.iter().filter(|clip| clip.duration() > POSE).count()
+        };
+        let richer = bodies.iter().find(|body| moving(&body.1) > 1).filter(|_| clips.is_empty());
+        let lenders =
+            Vec::from_iter(bodies.iter().filter(|body| moving(&body.1) == 1).chain(richer));
         let share = |(path, body): &(PathBuf, Model)| {
-            let mut model = body.clone();
-            for (other, source) in clips.iter().chain(lender.filter(|_| !has_clips(body))) {
-                model = model.with_clips(source, &Binding::default()).map_err(|error| {
+            let add = |model: &Model, (other, source): &(PathBuf, Model)| {
+                model.with_clips(source, &Binding::default()).map_err(|error| {
                     LoadError::new(path, format!("the clips of {}", other.display()), error)
-                })?;
+                })
+            };
+            let mut model = clips.iter().try_fold(body.clone(), |model, file| add(&model, file))?;
+            let mut refusal = None;
+            for lender in lenders.iter().filter(|lender| lender.0 != *path && moving(body) <= 1) {
+                match add(&model, lender) {
+                    Ok(lent) => model = lent,
+                    Err(error) => refusal = Some(error),
+                }
             }
-            Ok((path.clone(), model))
+            // A dog among people has no use for their clips, unless it has none of its own.
+            match refusal.filter(|_| moving(&model) == 0) {
+                Some(error) => Err(error),
+                None => Ok((path.clone(), model)),
+            }
         };
         bodies.iter().map(share).collect()
     }

@@ -144,7 +144,7 @@ fn character(
     lines.push(format!("\n{} clips", clips.len()));
     lines.extend(clips.iter().enumerate().map(|(index, clip)| {
         format!(
-            "{index:>5}  {:<36}{:>8.3} s{:>6} frames",
+            "{index:>5}  {:<36}{:>8.3} s {:>5} frames",
             plain(&clip.name),
             clip.duration,
             clip.frames

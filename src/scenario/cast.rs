@@ -38,6 +38,8 @@ struct Origin {
     path: Option<PathBuf>,
     /// That of a body in a folder, which has been given the folder's clips.
     body: Option<Model>,
+    /// All that are in that folder.
+    bodies: Vec<Model>,
 }
 
 fn overlay(mut own: CharacterSettings, over: &CharacterSettings) -> CharacterSettings {
@@ -226,10 +228,16 @@ impl Cast {
                         })?;
                     self.folders.insert(folder.clone(), bodies);
                 }
-                let bodies = self.folders[&folder].iter().cloned();
-                bodies.map(|(path, body)| Origin { path: Some(path), body: Some(body) }).collect()
+                let files = &self.folders[&folder];
+                let bodies = Vec::from_iter(files.iter().map(|file| file.1.clone()));
+                let origin = |(path, body)| Origin {
+                    path: Some(path),
+                    body: Some(body),
+                    bodies: bodies.clone(),
+                };
+                files.iter().cloned().map(origin).collect()
             }
-            path => vec![Origin { path, body: None }],
+            path => vec![Origin { path, body: None, bodies: Vec::new() }],
         };
         let find = |origin| self.find_one(source, origin, (index, group), props, overrides);
         origins.into_iter().map(find).collect()
@@ -238,16 +246,19 @@ impl Cast {
     fn find_one(
         &mut self,
         source: &Source,
-        Origin { path, body }: Origin,
+        Origin { path, body, bodies }: Origin,
         (index, group): (usize, &Group),
         (armoury, course): (&Armoury, Option<&Course>),
         overrides: &Overrides,
     ) -> Result<Character, LoadError> {
         let is_of_folder = body.is_some();
-        let (clip_files, (own, warnings)) = match &overrides.character {
+        let (clip_files, (mut own, warnings)) = match &overrides.character {
             Some(_) => Default::default(),
             None => (group.clip_files.clone(), settings_of(source, index, group)?),
         };
+        if let Some(body) = &body {
+            own.dyes = own.dyes.iter().map(|dye| dye.among(body, &bodies)).collect();
+        }
         let mut settings = overlay(own.clone(), &overrides.character_settings);
         settings.carrier = group.character_settings().carrier;
         if group.race {

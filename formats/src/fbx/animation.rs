@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use glam::Vec4;
 use teem_animation::model::{Clip, Property, Track};
-use ufbx::{BakedAnimRoot, BakedVec3, Scene};
+use ufbx::{BakedAnim, BakedAnimRoot, BakedNode, BakedVec3, Node, Scene};
 
-use super::{allocator, refusal, vector};
+use super::scaling::{helpers_of, without_helpers};
+use super::{allocator, index_of, refusal, rest_of, transform, vector};
 use crate::Fault;
 use crate::allowance::Allowance;
 use crate::models::{check_duration, check_keys};
@@ -17,13 +19,29 @@ const FRAME_RATES: [f64; 2] = [24.0, 120.0];
 /// The property of a blend shape's channel, in per cent.
 const WEIGHT: &str = "DeformPercent";
 
+/// The share by which a key may differ from the rest pose, and not count as a move.
+const NOISE: f32 = 1e-5;
+
+/// Values, each after its time.
+type Keys = Vec<(f64, [f32; 4])>;
+
+/// The keys of one property of one node.
+struct Channel {
+    node: usize,
+    property: Property,
+    keys: Keys,
+}
+
 pub(super) struct Take {
     name: String,
     baked: BakedAnimRoot,
+    channels: Vec<Channel>,
+    frame_rate: f64,
 }
 
 /// Those that have any keys. Mixamo's files start with one that has none.
 pub(super) fn takes(scene: &Scene, allowance: &Allowance) -> Result<Vec<Take>, Fault> {
+    let frame_rate = FRAME_RATES[1].min(FRAME_RATES[0].max(scene.settings.frames_per_second));
     let mut takes = Vec::new();
     for stack in &scene.anim_stacks {
         let name = stack.element.name.to_string();
@@ -31,7 +49,7 @@ pub(super) fn takes(scene: &Scene, allowance: &Allowance) -> Result<Vec<Take>, F
         let options = ufbx::BakeOpts {
             temp_allocator: allocator(allowance),
             result_allocator: allocator(allowance),
-            resample_rate: FRAME_RATES[1].min(FRAME_RATES[0].max(scene.settings.frames_per_second)),
+            resample_rate: frame_rate,
             step_handling: ufbx::BakeStepHandling::IdenticalTime,
             ..Default::default()
         };
@@ -39,37 +57,83 @@ pub(super) fn takes(scene: &Scene, allowance: &Allowance) -> Result<Vec<Take>, F
             ufbx::bake_anim(scene, &stack.anim, options).map_err(|error| refusal(place, &error))?;
         allowance
             .spend((baked.metadata.result_memory_used / 4 + scene.nodes.len()) as u64, place)?;
-        let take = Take { name, baked };
-        if !take.baked.nodes.is_empty() || take.weights().next().is_some() {
+        let mut channels = Vec::new();
+        for node in scene.nodes.iter().filter(|node| !node.is_scale_helper) {
+            for (property, keys) in keys_of(node, &baked) {
+                allowance.spend(6 * keys.len() as u64, place)?;
+                channels.push(Channel { node: index_of(node), property, keys });
+            }
+        }
+        channels.retain(|channel| !channel.keys.is_empty());
+        let take = Take { name, baked, channels, frame_rate };
+        if !take.channels.is_empty() || take.weights().next().is_some() {
             takes.push(take);
         }
     }
     Ok(takes)
 }
 
-fn vectors(keys: &[BakedVec3], factor: f64) -> Vec<(f64, [f32; 4])> {
+fn vectors(keys: &[BakedVec3], factor: f64) -> Keys {
     let key =
         |key: &BakedVec3| (key.time, (vector(key.value) * factor).as_vec3().extend(0.0).into());
     keys.iter().map(key).collect()
 }
 
+fn baked_node<'a>(baked: &'a BakedAnim, node: &Node) -> Option<&'a BakedNode> {
+    let index = baked.nodes.binary_search_by_key(&node.element.typed_id, |own| own.typed_id);
+    baked.nodes.get(index.ok()?)
+}
+
+fn plain_keys(node: &BakedNode) -> Vec<(Property, Keys)> {
+    let rotations = node.rotation_keys.iter().map(|key| {
+        let ufbx::Quat { x, y, z, w } = key.value;
+        (key.time, [x, y, z, w].map(|part| part as f32))
+    });
+    vec![
+        (Property::Translation, vectors(&node.translation_keys, 1.0)),
+        (Property::Rotation, rotations.collect()),
+        (Property::Scale, vectors(&node.scale_keys, 1.0)),
+    ]
+}
+
+/// A node's keys. Where helpers bear on it, it has one wherever it or they have.
+fn keys_of(node: &Node, baked: &BakedAnim) -> Vec<(Property, Keys)> {
+    let helpers = helpers_of(node);
+    if helpers.iter().all(Option::is_none) {
+        return baked_node(baked, node).map(plain_keys).unwrap_or_default();
+    }
+    let keyed =
+        helpers.into_iter().flatten().chain([node]).filter_map(|own| baked_node(baked, own));
+    let keys = keyed.flat_map(plain_keys).flat_map(|own| own.1);
+    let mut times = Vec::from_iter(keys.map(|key| key.0));
+    times.sort_by(f64::total_cmp);
+    times.dedup_by_key(|time| *time as f32);
+    let local = |node: &Node, time: f64| {
+        transform(baked_node(baked, node).map_or(node.local_transform, |own| ufbx::Transform {
+            translation: ufbx::evaluate_baked_vec3(&own.translation_keys, time),
+            rotation: ufbx::evaluate_baked_quat(&own.rotation_keys, time),
+            scale: ufbx::evaluate_baked_vec3(&own.scale_keys, time),
+        }))
+    };
+    let pose = |&time: &f64| (time, without_helpers(node, |node| local(node, time)));
+    let poses = Vec::from_iter(times.iter().map(pose));
+    let is_sheared = poses.iter().any(|pose| pose.1.shear != glam::DVec3::ZERO);
+    let properties = [Property::Translation, Property::Rotation, Property::Scale].into_iter();
+    let keys = |property| poses.iter().map(|(time, pose)| (*time, pose.key(property))).collect();
+    properties.chain(is_sheared.then_some(Property::Shear)).map(|own| (own, keys(own))).collect()
+}
+
 impl Take {
     /// The nodes that it takes from their rest. Exporters also key many that never move.
     pub fn moved_nodes<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = usize> {
-        let moves = |node: &&ufbx::BakedNode| {
-            let rest = scene.nodes[node.typed_id as usize].local_transform;
-            let stays = |keys: &[BakedVec3], rest: ufbx::Vec3| {
-                let noise = 1e-5 * vector(rest).length().max(0.01);
-                keys.iter().all(|key| vector(key.value).distance(vector(rest)) < noise)
-            };
-            let is_turned = |key: &ufbx::BakedQuat| {
-                ufbx::quat_dot(key.value, rest.rotation).abs() < 1.0 - 1e-10
-            };
-            !stays(&node.translation_keys, rest.translation)
-                || !stays(&node.scale_keys, rest.scale)
-                || node.rotation_keys.iter().any(is_turned)
+        let moves = |channel: &&Channel| {
+            let rest = Vec4::from(rest_of(&scene.nodes[channel.node]).key(channel.property));
+            let is_at_rest = |key: Vec4| key.distance(rest) < NOISE * rest.length().max(0.01);
+            let is_rotation = channel.property == Property::Rotation;
+            let mut keys = channel.keys.iter().map(|key| Vec4::from(key.1));
+            !keys.all(|key| is_at_rest(key) || is_rotation && is_at_rest(-key))
         };
-        self.baked.nodes.iter().filter(moves).map(|node| node.typed_id as usize)
+        self.channels.iter().filter(moves).map(|channel| channel.node)
     }
 
     /// The keys of blend shapes, each with its channel's element.
@@ -78,6 +142,17 @@ impl Take {
             let property = element.props.iter().find(|property| &*property.name == WEIGHT)?;
             Some((element.element_id, property.keys.as_ref()))
         })
+    }
+
+    /// Those of the file's rate, or of the take's own if that is finer. Mixamo puts ten keys in a frame where an angle wraps
+    /// round, and those are no frames.
+    fn frames_of(&self, clip: &Clip) -> usize {
+        let keyed = clip.frames();
+        let stated = (f64::from(clip.duration()) * self.frame_rate).round() as usize;
+        let counts = || clip.tracks.iter().map(|track| track.times.len() - 1);
+        let whole = counts().filter(|&count| count >= stated).count();
+        let finer = counts().filter(|&count| count > stated + stated / 8).count();
+        if 2 * finer <= whole { stated.clamp(1, keyed) } else { keyed }
     }
 
     /// `sliders` has that of each channel's element.
@@ -89,7 +164,7 @@ impl Take {
     ) -> Result<Clip, Fault> {
         let place = &format!("take {:?}", self.name);
         let mut tracks = Vec::new();
-        let mut add = |joint: usize, property: Property, keys: Vec<(f64, [f32; 4])>| {
+        let mut add = |joint: usize, property: Property, keys: &Keys| {
             if keys.is_empty() {
                 return Ok(());
             }
@@ -99,19 +174,14 @@ impl Take {
             tracks.push(track);
             Ok(())
         };
-        for node in &self.baked.nodes {
-            let Some(joint) = rigging.joint_of_node[node.typed_id as usize] else { continue };
-            let rotations = node.rotation_keys.iter().map(|key| {
-                let ufbx::Quat { x, y, z, w } = key.value;
-                (key.time, [x, y, z, w].map(|part| part as f32))
-            });
-            add(joint, Property::Translation, vectors(&node.translation_keys, 1.0))?;
-            add(joint, Property::Rotation, rotations.collect())?;
-            add(joint, Property::Scale, vectors(&node.scale_keys, 1.0))?;
+        for Channel { node, property, keys } in &self.channels {
+            if let Some(joint) = rigging.joint_of_node[*node] {
+                add(joint, *property, keys)?;
+            }
         }
         for (element, keys) in self.weights() {
             if let Some(&slider) = sliders.get(&element) {
-                add(slider, Property::Weight, vectors(keys, 0.01))?;
+                add(slider, Property::Weight, &vectors(keys, 0.01))?;
             }
         }
         let name = if self.name.is_empty() { index.to_string() } else { self.name.clone() };
@@ -124,6 +194,7 @@ impl Take {
             clip.end = end;
         }
         check_duration(&clip, place)?;
+        clip.own_frames = Some(self.frames_of(&clip));
         Ok(clip)
     }
 }

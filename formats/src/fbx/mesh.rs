@@ -8,6 +8,7 @@ use teem_table::limits;
 use ufbx::{BlendChannel, Mesh, MeshPart, Node, Scene, SkinDeformer};
 
 use super::material::texture_of;
+use super::scaling::owner_of;
 use super::{affine, index_of, vector};
 use crate::allowance::{Allowance, VERTEX_NUMBERS};
 use crate::rigging::Rigging;
@@ -28,7 +29,7 @@ fn add_skin(
     place: &str,
 ) -> Result<(usize, DAffine3), Fault> {
     let bone = |cluster: &ufbx::Ref<ufbx::SkinCluster>| {
-        Some((index_of(cluster.bone_node.as_ref()?), affine(&cluster.geometry_to_bone)))
+        Some((index_of(owner_of(cluster.bone_node.as_ref()?)), affine(&cluster.geometry_to_bone)))
     };
     let bones: Option<Vec<_>> = skin.clusters.iter().map(bone).collect();
     let bones = bones.ok_or_else(|| Fault::new(place, "its skin has weights for no bone"))?;
@@ -167,7 +168,7 @@ impl Reader<'_> {
         mesh: &Mesh,
         skin: Option<(usize, DAffine3)>,
     ) -> Result<(), Fault> {
-        let name = match &*node.element.name {
+        let name = match &*owner_of(node).element.name {
             "" => format!("node {}", index_of(node)),
             name => name.into(),
         };

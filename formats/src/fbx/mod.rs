@@ -3,6 +3,7 @@
 mod animation;
 mod material;
 mod mesh;
+mod scaling;
 
 use std::path::Path;
 
@@ -26,6 +27,19 @@ fn affine(matrix: &ufbx::Matrix) -> DAffine3 {
     let ufbx::Matrix { m00, m10, m20, m01, m11, m21, m02, m12, m22, m03, m13, m23 } = *matrix;
     let linear = DMat3::from_cols_array(&[m00, m10, m20, m01, m11, m21, m02, m12, m22]);
     DAffine3::from_mat3_translation(linear, DVec3::new(m03, m13, m23))
+}
+
+fn transform(ufbx::Transform { translation, rotation, scale }: ufbx::Transform) -> Transform {
+    Transform {
+        translation: vector(translation),
+        rotation: DQuat::from_xyzw(rotation.x, rotation.y, rotation.z, rotation.w).normalize(),
+        scale: vector(scale),
+        ..Transform::default()
+    }
+}
+
+fn rest_of(node: &Node) -> Transform {
+    scaling::without_helpers(node, |node| transform(node.local_transform))
 }
 
 fn index_of(node: &Node) -> usize {
@@ -93,14 +107,7 @@ fn shown(scene: &Scene) -> Vec<bool> {
 fn rigging(scene: &Scene, shown: &[bool], takes: &[animation::Take]) -> Result<Rigging, Fault> {
     let has_skin = scene.meshes.iter().any(|mesh| mesh::skin_of(mesh).is_some());
     let describe = |node: &ufbx::Ref<Node>| {
-        let ufbx::Transform { translation, rotation, scale } = node.local_transform;
-        let rotation = DQuat::from_xyzw(rotation.x, rotation.y, rotation.z, rotation.w);
-        let rest = Transform {
-            translation: vector(translation),
-            rotation: rotation.normalize(),
-            scale: vector(scale),
-            ..Transform::default()
-        };
+        let rest = rest_of(node);
         let name = &*node.element.name;
         if !rest.matrix().is_finite() {
             return Err(Fault::new(format!("node {name:?}"), "its transform is NaN or infinite"));
@@ -111,14 +118,16 @@ fn rigging(scene: &Scene, shown: &[bool], takes: &[animation::Take]) -> Result<R
             parent: node.parent.as_deref().map(index_of),
             matrix: DAffine3::IDENTITY,
             rest,
-            is_bone: !has_skin && node.bone.is_some(),
+            is_bone: false,
             is_animated: false,
             has_rigid_mesh: is_rigid && shown[index_of(node)],
         })
     };
     let mut nodes = scene.nodes.iter().map(describe).collect::<Result<Vec<_>, _>>()?;
-    for bone in scene.skin_clusters.iter().filter_map(|cluster| cluster.bone_node.as_deref()) {
-        nodes[index_of(bone)].is_bone = true;
+    let bound = scene.skin_clusters.iter().filter_map(|cluster| cluster.bone_node.as_deref());
+    let marked = scene.nodes.iter().filter(|node| !has_skin && node.bone.is_some());
+    for bone in bound.chain(marked.map(|node| &**node)) {
+        nodes[index_of(scaling::owner_of(bone))].is_bone = true;
     }
     for node in takes.iter().flat_map(|take| take.moved_nodes(scene)) {
         nodes[node].is_animated = true;
@@ -136,12 +145,12 @@ fn rigging(scene: &Scene, shown: &[bool], takes: &[animation::Take]) -> Result<R
 pub(crate) fn import(loader: &Loader, bytes: &[u8], path: &Path) -> Result<ModelData, Fault> {
     let allowance = Allowance::new(bytes.len());
     let scene = open(bytes, &allowance)?;
-    if !(2..=MOST_NODES).contains(&scene.nodes.len()) {
-        let count = scene.nodes.len().saturating_sub(1);
-        return Err(Fault::new(
-            "Objects",
-            format!("there are {count} nodes, but must be 1 to {MOST_NODES}"),
-        ));
+    if scene.nodes.len() < 2 {
+        return Err(Fault::new("Objects", "there are no nodes, so it has no mesh and no skeleton"));
+    }
+    if scene.nodes.len() > MOST_NODES {
+        let cause = format!("there are over {MOST_NODES} nodes, which is the limit");
+        return Err(Fault::new("Objects", cause).of_kind(LoadErrorKind::Unsupported));
     }
     let mut model = ModelData::default();
     let takes = animation::takes(&scene, &allowance)?;

@@ -212,6 +212,25 @@ fn a_sitter_of_other_proportions_keeps_to_the_seat_with_its_feet_on_the_floor() 
 }
 
 #[test]
+fn one_who_kneels_has_its_knees_on_the_floor_however_high_its_ankles_stand() {
+    let person = body();
+    let pose = |name: &str| Character::person().rest_pose(name).unwrap();
+    let mut kneel =
+        Keyframes::new("kneel", 10.0).joint("hips", [pose("hips").translation([0.0, 0.55, 0.0])]);
+    for shin in ["shin.l", "shin.r"] {
+        kneel = kneel.joint(shin, [pose(shin).turned([0.0, 1.57, 0.0])]);
+    }
+    let kneeler = person.with_keyframes(&kneel).unwrap();
+    let on_stilts = edited(&person, |data| {
+        data.skeleton.transform(DAffine3::from_translation(DVec3::Y * 0.15));
+        data.parts[0].vertices[0].position[1] = -0.15;
+    });
+    let model = on_stilts.with_clips(&kneeler, &Binding::retarget()).unwrap();
+    let [own, theirs] = [&model, &kneeler].map(|model| place(model, "kneel", 0.0, "shin.l").y);
+    assert!(theirs < 0.12 && (own - theirs).abs() < 0.01, "{own}, for {theirs}");
+}
+
+#[test]
 #[ignore = "needs TEEM_TEST_DATA"]
 fn the_knight_s_clips_keep_others_on_the_floor_that_it_sits_and_lies_on() {
     for body in [Model::person(), load(MANNEQUIN)] {

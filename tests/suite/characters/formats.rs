@@ -87,6 +87,43 @@ fn a_text_fbx_gives_its_skin_rigid_part_take_blend_shape_and_embedded_texture() 
 
 #[cfg(feature = "fbx")]
 #[test]
+fn a_bone_that_keeps_its_scale_from_its_children_is_one_joint_with_its_own_name() {
+    let text = std::fs::read_to_string("tests/samples/arm_text.fbx").unwrap();
+    for scale in ["2,2,2", "2,3,0.5"] {
+        let scaled =
+            format!("\"A\",0,0,100\nP: \"Lcl Scaling\", \"Lcl Scaling\", \"\", \"A\",{scale}");
+        let text = text
+            .replace("\"A\",0,0,100", &scaled)
+            .replace("\"A\",50,0,0", "\"A\",50,0,0\nP: \"InheritType\", \"enum\", \"\", \"\",2");
+        let model = Loader::default().parse_model(text.as_bytes(), "maya.fbx").unwrap();
+        let names = Vec::from_iter(model.joints().into_iter().map(|joint| joint.name.unwrap()));
+        assert_eq!(names, ["rig:Shoulder", "rig:Elbow"]);
+        // The upper arm is twice as long, and the badge on the elbow is as large as it was.
+        assert_close(place(&model, "0", 1.0, "rig:Elbow"), [0.0, 100.0, 100.0], 0.01);
+        let corners = corners(&model, 1.0);
+        for expected in [[0.0, 1.0, -1.2], [0.0, 1.1, -1.1]] {
+            assert!(corners.iter().any(|own| own.distance(expected.into()) < 1e-4), "{corners:?}");
+        }
+    }
+}
+
+#[cfg(feature = "fbx")]
+#[test]
+fn a_key_between_two_frames_of_a_take_makes_no_more_frames() {
+    let plain = sample("arm_text.fbx").clips()[0].frames;
+    let text = std::fs::read_to_string("tests/samples/arm_text.fbx").unwrap();
+    let text = text.replacen("*2 { a: 0,46186158000 }", "*3 { a: 0,23285521325,46186158000 }", 1);
+    let text = text.replace("Float: *2 { a: 0,90 }", "Float: *3 { a: 0,50,90 }").replacen(
+        "*1 { a: 2 }",
+        "*1 { a: 3 }",
+        1,
+    );
+    let model = Loader::default().parse_model(text.as_bytes(), "finer.fbx").unwrap();
+    assert_eq!([plain, model.clips()[0].frames], [24; 2]);
+}
+
+#[cfg(feature = "fbx")]
+#[test]
 fn blender_s_binary_fbx_of_a_gltf_moves_as_that_does() {
     // Blender drops the tangents of a cubic, so the two agree only at its keys.
     assert_same_skin(&sample("arm.fbx"), &sample("arm.glb"), &[0.0, 1.0], 1e-3);

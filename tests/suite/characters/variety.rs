@@ -159,3 +159,34 @@ fn a_folder_of_bodies_makes_one_group_that_shares_its_clips() {
         teem::Simulation::resume(&simulation.snapshot().unwrap(), None, &Default::default());
     assert_eq!(resumed.unwrap().state_hash(), simulation.state_hash());
 }
+
+#[test]
+fn bodies_with_a_take_each_pool_them_and_need_only_one_of_a_dye_s_regions() {
+    let body = |cloth: &str, seconds: f32| {
+        let mut file = Gltf::new(json!([{ "name": "hip" }, { "name": cloth }]));
+        file.skinned(1, &[0], &TRIANGLE);
+        file.animate(0, "translation", "LINEAR", &[0.0, seconds], &[[0.0; 3], [0.0, 0.1, 0.0]]);
+        file.glb()
+    };
+    let scenario = |regions: &str| {
+        format!(
+            "[[group]]\ncharacter = 'people'\npositions = [[0, 0]]\ndyes = [{{ regions = {regions} }}]"
+        )
+    };
+    let folder = folder_of(&[
+        ("crowd.toml", scenario("['cape', 'coat']").into_bytes()),
+        ("typo.toml", scenario("['cape', 'coat', 'cap']").into_bytes()),
+        ("people/A pose.glb", body("cape", 0.03)),
+        ("people/Idle.glb", body("coat", 2.0)),
+        ("people/Waving.glb", body("cape", 1.0)),
+    ]);
+    let simulation = open(folder.path().join("crowd.toml"));
+    assert_eq!(simulation.characters().count(), 3);
+    for (_, model, _) in simulation.characters() {
+        let names = Vec::from_iter(model.clips().into_iter().map(|clip| clip.name));
+        assert!(["Idle", "Waving"].iter().all(|own| names.contains(&own.to_string())), "{names:?}");
+    }
+    let typo = teem::Scenario::load(folder.path().join("typo.toml")).unwrap();
+    let error = teem::Simulation::new(&typo, &Default::default()).err().unwrap().to_string();
+    assert!(error.contains("no region \"cap\""), "{error}");
+}

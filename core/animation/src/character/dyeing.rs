@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use teem_table::error::{Error, invalid, unknown};
 use teem_table::image::Image;
 
-use crate::model::{DYE_COLOURS, DYES, Dye, Material, ModelData, Part, Vertex, matches};
+use crate::model::{DYE_COLOURS, DYES, Dye, Material, Model, ModelData, Part, Vertex, matches};
 
 /// The light that a region's mean colour is brought to before it is dyed. The rest is left for its highlights.
 const MEAN_LIGHT: f32 = 0.8;
@@ -19,6 +19,22 @@ pub struct Dyeing {
     names: Vec<String>,
     swatch: Option<[Vec2; 2]>,
     colours: Vec<[u8; 3]>,
+}
+
+/// Every name that a region of a model can have.
+fn regions(model: &ModelData) -> impl Iterator<Item = &str> {
+    let materials = model.materials.iter().map(|material| material.name.as_str());
+    let parts = model.parts.iter().map(|part| part.name.as_str());
+    let dyes = model.dyes.iter().map(|dye| dye.name);
+    materials
+        .chain(parts)
+        .chain(dyes)
+        .chain(model.skeleton.node_names())
+        .filter(|name| !name.is_empty())
+}
+
+fn is_region(model: &ModelData, pattern: &str) -> bool {
+    regions(model).any(|name| matches(pattern, name))
 }
 
 impl Dyeing {
@@ -44,6 +60,17 @@ impl Dyeing {
         Self { colours: colours.into_iter().collect(), ..self }
     }
 
+    /// The same for one `body` among several, without the names that only others have, as long as it has any.
+    pub fn among(&self, body: &Model, bodies: &[Model]) -> Self {
+        let has = |model: &Model, pattern: &str| is_region(crate::model::data(model), pattern);
+        let mut own = self.clone();
+        if self.names.iter().any(|name| has(body, name)) {
+            own.names
+                .retain(|name| has(body, name) || !bodies.iter().any(|other| has(other, name)));
+        }
+        own
+    }
+
     fn has(&self, name: &str) -> bool {
         self.names.iter().any(|pattern| matches(pattern, name))
     }
@@ -55,18 +82,8 @@ impl Dyeing {
                 format!("each need a name, and at most {DYE_COLOURS} colours"),
             ));
         }
-        let known = || {
-            let materials = whole.materials.iter().map(|material| material.name.as_str());
-            let parts = whole.parts.iter().map(|part| part.name.as_str());
-            let dyes = whole.dyes.iter().map(|dye| dye.name);
-            materials
-                .chain(parts)
-                .chain(dyes)
-                .chain(whole.skeleton.node_names())
-                .filter(|name| !name.is_empty())
-        };
-        match self.names.iter().find(|pattern| !known().any(|name| matches(pattern, name))) {
-            Some(pattern) => Err(unknown("region", pattern, known())),
+        match self.names.iter().find(|pattern| !is_region(whole, pattern)) {
+            Some(pattern) => Err(unknown("region", pattern, regions(whole))),
             None => Ok(()),
         }
     }

@@ -80,9 +80,7 @@ fn by_name(model: &ModelData, keywords: &[&str], required: &[&str]) -> Option<us
         suitable.then_some((others.len(), rank, index))
     };
     let clips = model.clips.iter().enumerate();
-    let names = clips.flat_map(|(index, clip)| {
-        [&clip.name].into_iter().chain(&clip.alias).map(move |name| (index, name))
-    });
+    let names = clips.flat_map(|(index, clip)| clip.names().map(move |name| (index, name)));
     names.filter_map(score).min().map(|(_, _, index)| index)
 }
 
@@ -112,7 +110,10 @@ impl Roles {
                 let clip = &model.clips[*index];
                 clip.duration() > 0.2
                     && !named.iter().copied().flatten().any(|pick| pick.index == *index)
-                    && !words(&clip.name).iter().any(|word| UNSUITABLE.contains(&word.as_str()))
+                    && !clip
+                        .names()
+                        .flat_map(|name| words(name))
+                        .any(|word| UNSUITABLE.contains(&word.as_str()))
             };
             let most = JOINT_FRAMES / (SAMPLES * model.skeleton.joints.len());
             let measured = (0..model.clips.len())

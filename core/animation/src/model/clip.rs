@@ -141,7 +141,7 @@ pub struct Clip {
     /// For a clip whose last frame blends into its first, how many it has. Its last key is then a copy
     /// of the first, and is never held.
     pub cycle: Option<u32>,
-    /// How many frames it had, where it has since been given finer keys.
+    /// How many frames it has, where it also has keys between them.
     pub own_frames: Option<usize>,
     /// In a model that has a [`lift`](super::ModelData::lift), this clip's own, and whether it faces −Z.
     pub footing: Option<(f64, bool)>,
@@ -158,6 +158,11 @@ impl Clip {
         let (sliders, tracks) =
             tracks.into_iter().partition(|track| track.property == Property::Weight);
         Self { name, start, end, tracks, sliders, ..Self::default() }
+    }
+
+    /// Those that find it.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        [&self.name].into_iter().chain(&self.alias)
     }
 
     /// Seconds in one loop.

@@ -38,8 +38,7 @@ impl Part {
 /// Adds a clip. One of the first `earlier` that answers to its name gives that up, and if both came from files they are
 /// both named for those. Otherwise it is replaced.
 fn add_clip(clips: &mut Vec<Clip>, earlier: usize, mut clip: Clip) {
-    let answers =
-        |known: &Clip| known.name == clip.name || known.alias.as_ref() == Some(&clip.name);
+    let answers = |known: &Clip| known.names().any(|name| *name == clip.name);
     let Some(index) = clips[..earlier].iter().position(answers) else {
         // A file's only clip is often called something like "mixamo.com", and the file "Walking".
         clip.alias = clip.file_name.clone();
@@ -65,7 +64,7 @@ impl Model {
         data.source = data.source.and(&from.0.to_le_bytes());
         let earlier = data.clips.len();
         clips.into_iter().for_each(|clip| add_clip(&mut data.clips, earlier, clip));
-        data.warnings.extend(warnings);
+        data.warnings.extend(warnings.into_iter().filter(|own| !self.0.warnings.contains(own)));
         data.finish()
     }
 

@@ -51,7 +51,7 @@ impl Transform {
     }
 
     /// The one that has this matrix, unless that is flat. It mirrors along the axes that this one does.
-    pub(crate) fn changed_to(&self, matrix: DAffine3) -> Option<Self> {
+    pub fn changed_to(&self, matrix: DAffine3) -> Option<Self> {
         let signs = self.scale.signum();
         let mut changed = Self::of_matrix(matrix * DAffine3::from_scale(signs))?;
         changed.scale *= signs;

@@ -1,7 +1,7 @@
 //! Carries a clip to a skeleton of other units, axes, rest pose or proportions.
 //!
 //! Each joint turns in the model's space as its partner does, after bones are laid along the source's. Bones keep their own
-//! lengths, and travel is scaled. A humanoid keeps the height of its lower foot, or while it sits that of its seat.
+//! lengths, and travel is scaled. A humanoid keeps the height of its lower foot, or of its knee or its seat while it is on those.
 
 mod body;
 mod fingers;
@@ -23,6 +23,8 @@ use super::{Clip, ModelData, Property, Track, Transform, limb};
 
 /// How steeply the lower thigh points down, as a sine, while one stands and once one sits.
 const SITTING: [f64; 2] = [0.7, 0.45];
+/// In lengths of a leg, how high the lower knee is while one stands and once one kneels.
+const KNEELING: [f64; 2] = [0.3, 0.15];
 /// In lengths of a leg, the flesh under the hip joints of a sitter that has no skin.
 const CUSHION: f64 = 0.12;
 /// What a clip that has been carried keeps the tracks of, if they differ from the rest pose by more than this share.
@@ -52,6 +54,8 @@ struct Support {
     links: &'static [usize],
     /// For the source and the target: the height of the hip joints of one who sits on the floor.
     seats: [f64; 2],
+    /// The height of the ground, likewise.
+    floors: [f64; 2],
 }
 
 pub(super) struct Retargeter<'a> {
@@ -174,8 +178,16 @@ impl<'a> Retargeter<'a> {
         let own = self.assemble(moves);
         let hips = target.bones[HIPS]?;
         let travel = (source.joint_in(theirs, HIPS)? - source.at(HIPS)?) * *scale;
-        let standing =
+        let on_feet =
             lift(source, theirs, support.links) * scale - lift(target, &own, support.links);
+
+        let knee = |body: &Body, pose: &[DAffine3], side: usize| {
+            let [left, right] = LEGS.map(|thigh| body.joint_in(pose, thigh + 1));
+            Some(left?.y.min(right?.y) - support.floors[side])
+        };
+        let on_knees = knee(source, theirs, 0)? * scale - knee(target, &own, 1)?;
+        let kneels = smooth_step(KNEELING, knee(source, theirs, 0)? / source.leg_length());
+        let standing = on_feet + (on_knees - on_feet) * kneels;
 
         let seat = |body: &Body, pose: &[DAffine3], side: usize| {
             Some(
@@ -192,8 +204,7 @@ impl<'a> Retargeter<'a> {
             )
         };
         let steepest = steepness(LEGS[0])?.max(steepness(LEGS[1])?);
-        let sits = ((SITTING[0] - steepest) / (SITTING[0] - SITTING[1])).clamp(0.0, 1.0);
-        let sits = sits * sits * (3.0 - 2.0 * sits);
+        let sits = smooth_step(SITTING, steepest);
         let shift = target.pose[hips].translation + travel - own[hips].translation;
         moves.shifts[hips] += shift.with_y(standing + (seated - standing) * sits);
         Some(sits)
@@ -290,6 +301,12 @@ impl<'a> Retargeter<'a> {
     }
 }
 
+/// From 0 at one value to 1 at another.
+fn smooth_step([from, to]: [f64; 2], value: f64) -> f64 {
+    let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}
+
 fn is_same(a: Vec4, b: Vec4) -> bool {
     a.abs_diff_eq(b, ROUNDING * a.abs().max_element().max(0.1))
 }
@@ -346,9 +363,10 @@ impl Support {
         let have_toes =
             bodies.iter().all(|body| LEGS.iter().all(|thigh| body.bones[thigh + 3].is_some()));
         let shares = bodies.map(|body| Some(body.cushion()? / body.leg_length()));
+        let floors = bodies.map(Body::floor);
         let seat = |side: usize| {
-            bodies[side].floor() + shares[side].unwrap_or(CUSHION) * bodies[side].leg_length()
+            floors[side] + shares[side].unwrap_or(CUSHION) * bodies[side].leg_length()
         };
-        Self { links: if have_toes { &[2, 3] } else { &[2] }, seats: [0, 1].map(seat) }
+        Self { links: if have_toes { &[2, 3] } else { &[2] }, seats: [0, 1].map(seat), floors }
     }
 }
