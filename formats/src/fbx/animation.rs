@@ -16,6 +16,8 @@ use crate::rigging::Rigging;
 
 /// The frames a second that curves are followed at: the file's own, within these.
 const FRAME_RATES: [f64; 2] = [24.0, 120.0];
+/// The most that are added to one node's keys.
+const MOST_FRAMES: u32 = 1 << 18;
 /// The property of a blend shape's channel, in per cent.
 const WEIGHT: &str = "DeformPercent";
 
@@ -59,7 +61,7 @@ pub(super) fn takes(scene: &Scene, allowance: &Allowance) -> Result<Vec<Take>, F
             .spend((baked.metadata.result_memory_used / 4 + scene.nodes.len()) as u64, place)?;
         let mut channels = Vec::new();
         for node in scene.nodes.iter().filter(|node| !node.is_scale_helper) {
-            for (property, keys) in keys_of(node, &baked) {
+            for (property, keys) in keys_of(node, &baked, frame_rate) {
                 allowance.spend(6 * keys.len() as u64, place)?;
                 channels.push(Channel { node: index_of(node), property, keys });
             }
@@ -97,7 +99,7 @@ fn plain_keys(node: &BakedNode) -> Vec<(Property, Keys)> {
 }
 
 /// A node's keys. Where helpers bear on it, it has one wherever it or they have.
-fn keys_of(node: &Node, baked: &BakedAnim) -> Vec<(Property, Keys)> {
+fn keys_of(node: &Node, baked: &BakedAnim, frame_rate: f64) -> Vec<(Property, Keys)> {
     let helpers = helpers_of(node);
     if helpers.iter().all(Option::is_none) {
         return baked_node(baked, node).map(plain_keys).unwrap_or_default();
@@ -106,6 +108,12 @@ fn keys_of(node: &Node, baked: &BakedAnim) -> Vec<(Property, Keys)> {
         helpers.into_iter().flatten().chain([node]).filter_map(|own| baked_node(baked, own));
     let keys = keyed.flat_map(plain_keys).flat_map(|own| own.1);
     let mut times = Vec::from_iter(keys.map(|key| key.0));
+    // What undoes a scale that changes evenly does not change evenly.
+    if helpers[0].and_then(|own| baked_node(baked, own)).is_some_and(|own| !own.constant_scale) {
+        let first = (baked.key_time_min * frame_rate).ceil();
+        let frames = (0..MOST_FRAMES).map(|frame| (first + f64::from(frame)) / frame_rate);
+        times.extend(frames.take_while(|&time| time < baked.key_time_max));
+    }
     times.sort_by(f64::total_cmp);
     times.dedup_by_key(|time| *time as f32);
     let local = |node: &Node, time: f64| {

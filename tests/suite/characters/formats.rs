@@ -114,8 +114,8 @@ fn a_key_between_two_frames_of_a_take_makes_no_more_frames() {
     let text = std::fs::read_to_string("tests/samples/arm_text.fbx").unwrap();
     let text = text.replacen("*2 { a: 0,46186158000 }", "*3 { a: 0,23285521325,46186158000 }", 1);
     let text = text.replace("Float: *2 { a: 0,90 }", "Float: *3 { a: 0,50,90 }").replacen(
-        "*1 { a: 2 }",
-        "*1 { a: 3 }",
+        "Count: *1 { a: 2 }",
+        "Count: *1 { a: 3 }",
         1,
     );
     let model = Loader::default().parse_model(text.as_bytes(), "finer.fbx").unwrap();
