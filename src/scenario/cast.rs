@@ -215,20 +215,13 @@ impl Cast {
         let own_path = || group.character.as_ref().map(|name| source.beside(name));
         let origins = match overrides.character.clone().or_else(own_path) {
             Some(folder) if source.loader.is_bodies(&folder) => {
-                if !self.folders.contains_key(&folder) {
-                    let bodies =
-                        source.loader.load_bodies(&folder).map_err(|error| {
-                            match overrides.character {
-                                Some(_) => error,
-                                None => source.caused_by(
-                                    source.group_error(index, "character", &error),
-                                    &error,
-                                ),
-                            }
-                        })?;
-                    self.folders.insert(folder.clone(), bodies);
-                }
-                let files = &self.folders[&folder];
+                let in_group = |error: LoadError| match overrides.character {
+                    Some(_) => error,
+                    None => {
+                        source.caused_by(source.group_error(index, "character", &error), &error)
+                    }
+                };
+                let files = self.bodies_in(source, folder).map_err(in_group)?;
                 let bodies = Vec::from_iter(files.iter().map(|file| file.1.clone()));
                 let origin = |(path, body)| Origin {
                     path: Some(path),
@@ -241,6 +234,18 @@ impl Cast {
         };
         let find = |origin| self.find_one(source, origin, (index, group), props, overrides);
         origins.into_iter().map(find).collect()
+    }
+
+    /// Reads a folder the first time that it is asked for.
+    fn bodies_in(
+        &mut self,
+        source: &Source,
+        folder: PathBuf,
+    ) -> Result<&[(PathBuf, Model)], LoadError> {
+        if !self.folders.contains_key(&folder) {
+            self.folders.insert(folder.clone(), source.loader.load_bodies(&folder)?);
+        }
+        Ok(&self.folders[&folder])
     }
 
     fn find_one(

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use crate::model::{Clip, ModelData, Property, Track, Transform, Vertex, humanoid, limb};
+use crate::model::{Clip, ModelData, Property, Track, Transform, Vertex, ease, humanoid, limb};
 
 /// The fewest keys in a cycle that is locked, and the most frames of one that is worth it.
 const LEAST_KEYS: usize = 64;
@@ -308,7 +308,7 @@ impl Plan {
             let [from, to] = [up, down].map(|key| slides[key % count]);
             for key in up + 1..down {
                 let share = (key - up) as f64 / (down - up) as f64;
-                slides[key % count] = from.lerp(to, share * share * (3.0 - 2.0 * share));
+                slides[key % count] = from.lerp(to, ease(share));
             }
         }
         for key in 0..count {

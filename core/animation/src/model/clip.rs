@@ -95,7 +95,7 @@ impl Track {
                 let leaving = self.stored(3 * next - 1);
                 let arriving = self.stored(3 * next);
                 let rest = 1.0 - along;
-                let eased = along * along * (3.0 - 2.0 * along);
+                let eased = ease(along);
                 from + (to - from) * eased
                     + (leaving * rest - arriving * along) * (span * along * rest)
             }
@@ -236,4 +236,9 @@ impl Clip {
     pub fn skin(&self, skeleton: &Skeleton, time: f32) -> Vec<DAffine3> {
         skeleton.skin(|joint| self.local(skeleton, joint, time))
     }
+}
+
+/// A share from 0 to 1, made to start and to end gently.
+pub(crate) fn ease(share: f64) -> f64 {
+    share * share * (3.0 - 2.0 * share)
 }

@@ -33,6 +33,7 @@ use crate::{person, pose};
 pub use arrays::{JointDefinition, ModelDefinition, PartDefinition};
 pub use binding::Binding;
 pub(crate) use budget::{CLIPS, FrameBudget, JOINT_FRAMES};
+pub(crate) use clip::ease;
 pub use clip::{Clip, Interpolation, Property, Track};
 pub use edit::check_matrix;
 pub(crate) use frames::{check_frame_rate, from_angles, grid_of, is_on_grid, key_phases};

@@ -19,7 +19,7 @@ use teem_table::error::Error;
 
 use super::humanoid::{ARMS, HIPS, LEGS};
 use super::stance::{axes_of, squared_up};
-use super::{Clip, ModelData, Property, Track, Transform, limb};
+use super::{Clip, ModelData, Property, Track, Transform, ease, limb};
 
 /// How steeply the lower thigh points down, as a sine, while one stands and once one sits.
 const SITTING: [f64; 2] = [0.7, 0.45];
@@ -303,8 +303,7 @@ impl<'a> Retargeter<'a> {
 
 /// From 0 at one value to 1 at another.
 fn smooth_step([from, to]: [f64; 2], value: f64) -> f64 {
-    let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
+    ease(((value - from) / (to - from)).clamp(0.0, 1.0))
 }
 
 fn is_same(a: Vec4, b: Vec4) -> bool {
