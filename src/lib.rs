@@ -89,12 +89,20 @@ pub mod host {
 /// Goals, routes, avoidance and neighbours.
 pub mod movement {
     pub use teem_world::{
-        Area, BarrierId, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe, Progress,
-        Region, Route, RouteId, Routing,
+        Area, BarrierId, Hull, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe,
+        Progress, Region, Route, RouteId, Routing,
     };
 
     #[doc(no_inline)]
     pub use crate::Goal;
+}
+
+/// Formations, companions, queues and seats.
+pub mod groups {
+    pub use teem_world::{
+        Formation, FormationId, FormationStatus, Holder, March, Queue, QueueId, Seat, SeatId,
+        SlotStatus,
+    };
 }
 
 /// The ground, and what it looks like.
@@ -109,9 +117,9 @@ pub mod levels {
     };
 }
 
-/// State machines and traps.
+/// State machines, targets and traps.
 pub mod behaviour {
-    pub use teem_world::{Energy, Input, State, Trap, TrapId};
+    pub use teem_world::{Choosing, Energy, Gauge, Input, State, Targeting, Trap, TrapId};
 
     #[doc(no_inline)]
     pub use crate::Machine;

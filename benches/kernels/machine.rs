@@ -4,7 +4,7 @@ use criterion::Criterion;
 use teem_table::Column;
 use teem_table::random::Random;
 use teem_world::Machine;
-use teem_world::behaviour::{Machines, reference};
+use teem_world::behaviour::{Machines, Run, reference};
 use teem_world::workload::{WEAPON_CHANGES, weapon, weapon_input};
 
 use crate::{CROWD, DT, SETTLE, group, measure_in_turns, timed, workers};
@@ -14,11 +14,18 @@ pub fn bench(criterion: &mut Criterion) {
         let stream = |row: usize| Random::new(1, row as u64).0;
         let (mut random, mut entries, workers) = (Random(1), Vec::new(), workers());
         let mut runs: Vec<_> = (0..CROWD)
-            .map(|row| reference::start(&machine, stream(row), 0, &mut entries))
+            .map(|row| {
+                reference::start(
+                    &machine,
+                    Run { random: stream(row), ..Run::default() },
+                    0,
+                    &mut entries,
+                )
+            })
             .collect();
         let mut machines = Machines::new(machine.clone());
         machines.grow(CROWD);
-        (0..CROWD).for_each(|row| machines.start(row, stream(row)));
+        (0..CROWD).for_each(|row| machines.start(row, stream(row), 0));
 
         let mut group = group(criterion, &format!("machine/{name}"), CROWD);
         measure_in_turns(&mut group, ["kernel", "scalar"], SETTLE, || {

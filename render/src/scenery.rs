@@ -22,6 +22,7 @@ fn colour(surface: Surface, normal: Vec3) -> [f32; 4] {
     const GRASS: Vec3 = Vec3::new(0.13, 0.2, 0.06);
     match surface {
         Surface::Wall => [0.5, 0.46, 0.4, 0.0],
+        Surface::Reserved => [0.09, 0.09, 0.1, 0.0],
         Surface::Barrier => [0.36, 0.17, 0.08, 0.0],
         Surface::Terrain(0.0) => [0.04, 0.12, 0.22, 0.0],
         // Mud where it is slow, a road where it is fast, and rock where it is steep.

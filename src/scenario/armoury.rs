@@ -3,14 +3,14 @@
 use crate::checks::{check_range, invalid, unknown};
 use crate::world::Random;
 use crate::{
-    Announcement, Command, Error, Item, ItemEffect, ItemEvent, ItemId, ItemSettings, Mounting,
-    World,
+    Announcement, Column, Command, Error, Handle, Item, ItemEffect, ItemEvent, ItemId,
+    ItemSettings, Mounting, World,
 };
 use crate::{LoadError, TorqueSettings};
 use glam::Vec3;
 
 use super::Scenario;
-use super::schema::{Hit, ItemKeys};
+use super::schema::{File, Hit, ItemKeys};
 
 const BUILT_IN: &str = "rifle";
 /// The cosine of the widest angle from a muzzle at which a target can be hit.
@@ -21,14 +21,40 @@ pub(super) struct Arm {
     /// The same on the server of any feeds.
     pub id: ItemId,
     pub mounting: Mounting,
-    hit: Option<Hit>,
+    hit: Option<Effect>,
+}
+
+/// What a hit does.
+struct Effect {
+    chance: f32,
+    input: Option<u8>,
+    additions: Vec<(Column<f32>, f32)>,
+}
+
+impl Effect {
+    fn new(Hit { chance, input, add }: &Hit, file: &File) -> Result<Self, Error> {
+        check_range("the chance", *chance, 0.0, 1.0)?;
+        check_range("the input", input.unwrap_or(0).into(), 0.0, 15.0)?;
+        if input.is_none() && add.is_empty() {
+            return Err(invalid("a hit", "needs an input to set, or amounts to add"));
+        }
+        Ok(Self { chance: *chance, input: *input, additions: file.amounts(add)? })
+    }
+
+    fn apply(&self, world: &mut World, target: Handle) -> Result<(), Error> {
+        for &(column, amount) in &self.additions {
+            world.set(column, target, world.get(column, target)? + amount)?;
+        }
+        self.input.iter().try_for_each(|&bit| world.apply(target, Command::SetInput(bit, true)))
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Armoury {
     pub arms: Vec<Arm>,
     pub warnings: Vec<String>,
-    hits: Vec<(crate::Handle, u8)>,
+    /// Who was hit in the last step, and by which of the arms.
+    hits: Vec<(Handle, usize)>,
 }
 
 impl Armoury {
@@ -46,15 +72,8 @@ impl Armoury {
             if keys.name.is_empty() || armoury.find(&keys.name).is_ok() {
                 return Err(at("name", invalid("it", "needs a name of its own")));
             }
-            let hit = keys.hit.iter().try_for_each(|hit| {
-                check_range("the chance", hit.chance, 0.0, 1.0).and(check_range(
-                    "the input",
-                    hit.input.into(),
-                    0.0,
-                    15.0,
-                ))
-            });
-            hit.map_err(|error| at("hit", error))?;
+            let hit = keys.hit.as_ref().map(|hit| Effect::new(hit, file)).transpose();
+            let hit = hit.map_err(|error| at("hit", error))?;
             if keys.file.is_none() && (keys.datablock.is_some() || !keys.globals.is_empty()) {
                 return Err(at(
                     "datablock",
@@ -73,7 +92,7 @@ impl Armoury {
             let id = world.add_item(&item);
             let mut mounting = Mounting::default();
             mounting.spare = keys.spare;
-            armoury.arms.push(Arm { item, id, mounting, hit: keys.hit });
+            armoury.arms.push(Arm { item, id, mounting, hit });
         }
         Ok(armoury)
     }
@@ -154,13 +173,14 @@ impl Armoury {
             0
         });
         for event in world.item_events().iter().filter(|event| Self::is_shot(world, event)) {
-            let hit = self.arms.iter().find(|arm| arm.id == event.item).and_then(|arm| arm.hit);
+            let arm = self.arms.iter().position(|arm| arm.id == event.item);
+            let hit = arm.and_then(|arm| Some((arm, self.arms[arm].hit.as_ref()?.chance)));
             let target = world
                 .target(event.carrier)
                 .ok()
                 .flatten()
                 .and_then(|target| world.status(target).ok());
-            let Some((Hit { chance, input }, target)) = hit.zip(target) else { continue };
+            let Some(((arm, chance), target)) = hit.zip(target) else { continue };
             let is_aimed = event.placement.is_none_or(|muzzle| {
                 let way = (Vec3::from(target.position) - Vec3::from(muzzle.position)).with_y(0.0);
                 way.length() < 2.0
@@ -172,11 +192,11 @@ impl Armoury {
             let stream = event.carrier.to_bits()
                 ^ u64::from(event.leftover.to_bits() ^ u32::from(event.slot)) << 34;
             if is_aimed && Random::new(seed ^ world.tick() << 20, stream).unit() < chance {
-                self.hits.push((target.handle, input));
+                self.hits.push((target.handle, arm));
             }
         }
-        self.hits
-            .drain(..)
-            .try_for_each(|(target, input)| world.apply(target, Command::SetInput(input, true)))
+        self.hits.drain(..).try_for_each(|(target, arm)| {
+            self.arms[arm].hit.iter().try_for_each(|effect| effect.apply(world, target))
+        })
     }
 }

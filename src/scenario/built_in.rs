@@ -6,7 +6,7 @@ use crate::world::Random;
 pub(super) type Writer = fn(usize) -> String;
 
 /// Name, default size and writer. The first is the demo.
-pub(super) const ALL: [(&str, usize, Writer); 7] = [
+pub(super) const ALL: [(&str, usize, Writer); 9] = [
     ("plaza", 5000, plaza),
     ("streams", 10_000, streams),
     ("circle", 250, circle),
@@ -14,6 +14,8 @@ pub(super) const ALL: [(&str, usize, Writer); 7] = [
     ("battle", 2000, battle),
     ("city", 10_000, city),
     ("city_doors", 10_000, city_doors),
+    ("siege", 1200, siege),
+    ("town", 400, town),
 ];
 
 /// People stroll, pause and wave in a square. Some jog, and a fifth come over a simulated network.
@@ -115,6 +117,121 @@ fn battle(agents: usize) -> String {
     };
     let head = "ticks = 900\n[[item]]\nname = 'rifle'\nhit = { chance = 0.08, input = 0 }\n";
     format!("{head}{}{}", army("red", "blue", 1.0, 0x1000), army("blue", "red", -1.0, 0x2100))
+}
+
+/// Blocks march up to a wall, and through its gates once those fall. Lines wait for them beyond.
+fn siege(agents: usize) -> String {
+    /// Metres of wall for each gate, and half the width of that.
+    const FRONT: f32 = 50.0;
+    const GATE: f32 = 1.75;
+    /// Three blocks attack each gate, and two lines defend it.
+    const EACH: f32 = 400.0;
+    let gates = (agents as f32 / EACH).ceil().clamp(1.0, 380.0);
+    let width = gates * FRONT;
+    // Beyond the most gates that fit side by side, the armies get deeper.
+    let depth = (agents as f32 / (gates * EACH)).max(1.0).ceil();
+    let middles = (0..gates as usize).map(|gate| (gate as f32 + 0.5) * FRONT);
+    let span = |from: f32, to: f32, [near, far]: [f32; 2]| {
+        format!("{{ min = [{from}, {near}], max = [{to}, {far}] }}")
+    };
+    let walls = middles.clone().flat_map(|middle| {
+        [
+            span(middle - FRONT / 2.0, middle - GATE, [0.0, 2.0]),
+            span(middle + GATE, middle + FRONT / 2.0, [0.0, 2.0]),
+        ]
+    });
+    let doors = middles.map(|middle| {
+        format!(
+            "{{ polygon = {}, toggle_at = [9] }}",
+            span(middle - GATE, middle + GATE, [0.6, 1.4])
+        )
+    });
+    include_str!("siege.toml")
+        .replace("$GROUND", &span(0.0, width, [-40.0 - 16.0 * depth, 70.0 + 12.0 * depth]))
+        .replace("$WALLS", &Vec::from_iter(walls).join(", "))
+        .replace("$GATES", &Vec::from_iter(doors).join(", "))
+        .replace("$CAMP", &span(0.0, width, [-20.0 - 16.0 * depth, -20.0]))
+        .replace("$APPROACH", &span(0.0, width, [-22.0, -8.0]))
+        .replace("$KEEP", &span(0.0, width, [44.0, 60.0]))
+        .replace("$LINES", &span(0.0, width, [28.0, 28.0 + 12.0 * depth]))
+}
+
+/// A street with a square on either side. Each stretch of it has a crossing, two cars, two kiosks and eight benches.
+fn town(agents: usize) -> String {
+    /// Metres of a stretch, and its people.
+    const STRETCH: f32 = 50.0;
+    const EACH: f32 = 200.0;
+    let stretches = (agents as f32 / EACH).ceil().clamp(1.0, 380.0);
+    let length = stretches * STRETCH;
+    // Beyond the most stretches that fit, the squares get deeper.
+    let depth = 28.0 * (agents as f32 / (stretches * EACH)).max(1.0).ceil();
+    let each = |write: &dyn Fn(f32) -> String| {
+        Vec::from_iter(
+            (0..stretches as usize).map(|stretch| write((stretch as f32 + 0.5) * STRETCH)),
+        )
+        .join(", ")
+    };
+    let benches = |z: f32, offsets: &[f32]| {
+        each(&|x| {
+            let middles = [-17.0, -11.0, 11.0, 17.0].map(|bench| x + bench);
+            let points = middles
+                .into_iter()
+                .flat_map(|middle| offsets.iter().map(move |offset| [middle + offset, z]));
+            Vec::from_iter(points.map(|point| format!("{point:?}"))).join(", ")
+        })
+    };
+    let three = [-0.66, 0.0, 0.66];
+    let both_sides = |write: &dyn Fn(f32, f32) -> String| {
+        each(&|x| format!("{}, {}", write(x, 1.0), write(x, -1.0)))
+    };
+    let kiosks = both_sides(&|x, side| {
+        format!(
+            "{{ min = [{}, {}], max = [{}, {}] }}",
+            x - 8.0,
+            17.0 * side - 1.5,
+            x - 6.0,
+            17.0 * side + 1.5
+        )
+    });
+    let queues = both_sides(&|x, side| {
+        let line = [
+            [x - 5.5, 17.0 * side],
+            [x + 3.0, 17.0 * side],
+            [x + 5.0, 19.0 * side],
+            [x + 5.0, 20.0 * side],
+        ];
+        format!("{{ name = 'kiosk', line = {line:?}, service = [2, 4] }}")
+    });
+    let traps = both_sides(&|x, side| {
+        format!(
+            "{{ name = 'stop line', at = [{}, {}], radii = [2.5, 2, 1.9] }}",
+            x - 8.5 * side,
+            2.0 * side
+        )
+    }) + ", "
+        + &each(&|x| format!("{{ name = 'crossing', at = [{x}, 0], radii = [9, 2, 5] }}"));
+    include_str!("town.toml")
+        .replace("$KIOSKS", &kiosks)
+        .replace("$QUEUES", &queues)
+        .replace("$TRAPS", &traps)
+        .replace(
+            "$CROSSINGS",
+            &each(&|x| {
+                format!("{{ area = {{ min = [{}, -4], max = [{}, 4] }} }}", x - 2.5, x + 2.5)
+            }),
+        )
+        .replace("$NORTH_BENCHES", &benches(11.0, &[0.0]))
+        .replace("$SOUTH_BENCHES", &benches(-11.0, &[0.0]))
+        .replace("$NORTH_SEATS", &benches(10.5, &three))
+        .replace("$SOUTH_SEATS", &benches(-10.5, &three))
+        .replace("$EASTBOUND", &each(&|x| format!("[{}, 2]", x - 20.0)))
+        .replace("$WESTBOUND", &each(&|x| format!("[{}, -2]", x + 20.0)))
+        .replace("$LENGTH", &length.to_string())
+        .replace("$BEND", &(length + 10.0).to_string())
+        .replace("$END", &(length + 18.0).to_string())
+        .replace("$DEPTH", &depth.to_string())
+        .replace("$EDGE", &(depth + 4.0).to_string())
+        .replace("$EXIT", &(depth + 3.0).to_string())
 }
 
 /// Metres from one of a city's blocks to the next.

@@ -8,7 +8,7 @@ use crate::{Character, CharacterSettings, Course, Error, ErrorKind, Item, Model}
 
 use super::Overrides;
 use super::armoury::Armoury;
-use super::schema::{ClipFile, Group};
+use super::schema::{BuiltInModel, ClipFile, Group};
 use super::source::Source;
 
 pub(super) struct Member {
@@ -16,6 +16,7 @@ pub(super) struct Member {
     pub path: Option<PathBuf>,
     pub model: Model,
     is_of_folder: bool,
+    built_in: Option<BuiltInModel>,
     clip_files: Vec<ClipFile>,
     settings: CharacterSettings,
     /// Those that it has been given actions for.
@@ -212,6 +213,8 @@ impl Cast {
         props: (&Armoury, Option<&Course>),
         overrides: &Overrides,
     ) -> Result<Vec<Character>, LoadError> {
+        let untouched = Overrides::default();
+        let overrides = if group.is_prop() { &untouched } else { overrides };
         let own_path = || group.character.as_ref().map(|name| source.beside(name));
         let origins = match overrides.character.clone().or_else(own_path) {
             Some(folder) if source.loader.is_bodies(&folder) => {
@@ -257,6 +260,7 @@ impl Cast {
         overrides: &Overrides,
     ) -> Result<Character, LoadError> {
         let is_of_folder = body.is_some();
+        let built_in = group.model.filter(|_| group.is_prop());
         let (clip_files, (mut own, warnings)) = match &overrides.character {
             Some(_) => Default::default(),
             None => (group.clip_files.clone(), settings_of(source, index, group)?),
@@ -278,6 +282,7 @@ impl Cast {
             self.members.iter().filter(|member| {
                 member.path == path
                     && member.is_of_folder == is_of_folder
+                    && member.built_in == built_in
                     && member.clip_files == clip_files
             })
         };
@@ -303,7 +308,7 @@ impl Cast {
                         .load_shape(path)
                         .and_then(|shape| Ok(shape.on_course(course)?.model)),
                     (_, Some(path), _) => source.loader.load_model(path),
-                    (_, None, _) => Ok(Model::person()),
+                    (_, None, _) => Ok(built_in.map_or_else(Model::person, BuiltInModel::model)),
                 };
                 let model = model.map_err(|error| in_group("character", error))?;
                 with_clip_files(source, index, &clip_files, model)?
@@ -312,6 +317,7 @@ impl Cast {
         let mut armed = settings.clone();
         items.iter().for_each(|item| item.add_actions(&model, &mut armed));
         let character = match path.is_none()
+            && built_in.is_none()
             && clip_files.is_empty()
             && armed == CharacterSettings::default()
         {
@@ -326,6 +332,7 @@ impl Cast {
             path,
             model,
             is_of_folder,
+            built_in,
             clip_files,
             settings,
             items,

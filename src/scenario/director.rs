@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::LoadError;
 use crate::checks::{check_range, invalid};
+use crate::groups::FormationId;
 use crate::{
     Animation, ClipLoad, Error, Handle, KindId, Machine, Spawn, Target, World, WorldSettings,
 };
@@ -23,6 +24,8 @@ struct Duty {
     turns: Vec<(f32, usize)>,
     /// How many turns have been taken, over all rounds.
     taken: usize,
+    /// For an order to formations, whose turns are indices among these: the radius of their bodies, and whether they are on the server.
+    formations: Option<(Vec<FormationId>, f32, bool)>,
 }
 
 #[derive(Default)]
@@ -34,6 +37,7 @@ pub(super) struct SpawnedGroup {
     pub bodies: Vec<Body>,
     /// Its members' indices among the handles.
     pub members: Range<usize>,
+    pub formations: Vec<FormationId>,
 }
 
 impl SpawnedGroup {
@@ -88,17 +92,23 @@ impl Director {
         for (list, index, order) in
             aims.chain(orders).filter(|order| order.2.is_logic() || !is_substituted)
         {
-            let mut turns: Vec<(f32, usize)> = spawned
-                .members
-                .clone()
-                .map(|member| (order.spread * random.unit(), member))
-                .collect();
+            let is_for_formations = order.is_for_formations();
+            let takers = if is_for_formations {
+                0..spawned.formations.len()
+            } else {
+                spawned.members.clone()
+            };
+            let mut turns =
+                Vec::from_iter(takers.map(|taker| (order.spread * random.unit(), taker)));
+            let radius = group.radius(&world.movement());
             turns.sort_by(|a, b| a.0.total_cmp(&b.0));
             let duty = Duty {
                 order,
                 place: source.part_error(spawned.index, list, index, "it failed:").to_string(),
                 turns,
                 taken: 0,
+                formations: is_for_formations
+                    .then(|| (spawned.formations.clone(), radius, group.feed.is_some())),
             };
             for body in &spawned.bodies {
                 duty.rehearse(body, world, &loading, (ids, armoury))
@@ -127,7 +137,7 @@ impl Director {
         (handles, armoury): (&[Handle], &Armoury),
         now: f64,
     ) -> Result<(), Error> {
-        for Duty { order, place, turns, taken } in
+        for Duty { order, place, turns, taken, formations } in
             self.0.iter_mut().filter(|duty| !duty.turns.is_empty())
         {
             let find = |id: usize| Some(handles[id - 1]).filter(|&handle| world.contains(handle));
@@ -138,6 +148,22 @@ impl Director {
                 let time = f64::from(order.at)
                     + f64::from(delay)
                     + round as f64 * f64::from(order.every.unwrap_or(0.0));
+                if let Some((formations, radius, is_fed)) = formations {
+                    if time > now {
+                        break;
+                    }
+                    let world = feeds
+                        .as_mut()
+                        .filter(|_| *is_fed)
+                        .map_or(&mut *world, |feeds| &mut feeds.server);
+                    // A program may have removed it.
+                    if world.formation(formations[member]).is_ok() {
+                        let given = order.give_to_formation(world, formations[member], *radius);
+                        given.map_err(|error| invalid(&*place, error.to_string()))?;
+                    }
+                    *taken += 1;
+                    continue;
+                }
                 // A standing order waits for its member, and for its target.
                 let waits = !has_come(handles[member])
                     || order.target.is_some() && target.is_none()
@@ -145,13 +171,20 @@ impl Director {
                 if time > now || order.is_standing() && waits {
                     break;
                 }
+                let original_victim =
+                    order.attack.and_then(|id| feeds.as_ref()?.original_of(handles[id - 1]));
                 let original = feeds.as_mut().filter(|_| order.is_logic()).and_then(|feeds| {
                     Some((feeds.original_of(handles[member])?, &mut feeds.server))
                 });
+                let victim = order.attack.and_then(|id| match original.is_some() {
+                    true => original_victim,
+                    false => Some(handles[id - 1]),
+                });
                 let (handle, world) = original.unwrap_or((handles[member], &mut *world));
+                let victim = victim.filter(|&victim| world.contains(victim));
                 let given = match order.is_logic() {
                     _ if !world.contains(handle) => Ok(()),
-                    true => order.give_logic(world, handle, armoury),
+                    true => order.give_logic(world, handle, armoury, victim),
                     false => order.give(world, handle, target, leader),
                 };
                 given.map_err(|error| invalid(&*place, error.to_string()))?;
@@ -177,9 +210,20 @@ impl Duty {
         let mut stage = World::new(&settings)?;
         let kind = stage.add_kind(&body.character, &Machine::travel())?;
         let stand_in = stage.spawn(kind, [Spawn::at([0.0; 3])])?[0];
+        if let Some((formations, radius, _)) = &self.formations {
+            let most =
+                formations.iter().flat_map(|&own| world.formation(own)).map(|own| own.count).max();
+            order.shape(*radius)?.iter().try_for_each(|shape| {
+                shape.positions(most.unwrap_or(0), [0.0; 3], 0.0).map(drop)
+            })?;
+            return order.march.iter().try_for_each(|keys| {
+                keys.march().and(keys.goal()).and_then(|goal| world.check_goal(&goal))
+            });
+        }
+        check_range("the id to attack", order.attack.unwrap_or(1) as f32, 1.0, ids.max(1) as f32)?;
         if order.is_logic() {
             armoury.arms.iter().for_each(|arm| _ = stage.add_item(&arm.item));
-            return order.give_logic(&mut stage, stand_in, armoury);
+            return order.give_logic(&mut stage, stand_in, armoury, None);
         }
         for name in loading {
             // All that matters here is that the name is known.

@@ -2,7 +2,10 @@
 
 use crate::LoadError;
 use crate::checks::{invalid, unknown};
-use crate::{Character, Error, Handle, ItemId, Machine, Mounting, Trap, World, WorldSettings};
+use crate::{
+    Character, Column, Command, Error, Goal, Handle, Input, ItemId, Machine, Mounting, State, Trap,
+    World, WorldSettings,
+};
 
 use super::Scenario;
 use super::armoury::Armoury;
@@ -13,6 +16,9 @@ pub(super) struct GroupEquipment {
     pub mix: Mix,
     items: Vec<(u8, ItemId, Mounting)>,
     traps: Vec<Trap>,
+    pub enemies: u32,
+    values: Vec<(Column<f32>, f32)>,
+    stands_ground: bool,
     /// Sets of parts, of which each member shows one.
     pub wardrobe: Vec<Vec<u32>>,
     /// For racers, the seconds that they wait for their start clip.
@@ -26,7 +32,15 @@ impl GroupEquipment {
         armoury: &Armoury,
     ) -> Result<Self, LoadError> {
         let group = &file.groups[index];
-        let mut equipment = Self::default();
+        let enemies = group.enemies.as_ref().map_or(Ok(0), |names| file.group_bits(names));
+        let mut equipment = Self {
+            enemies: enemies.map_err(|error| source.group_error(index, "enemies", error))?,
+            values: file
+                .amounts(&group.columns)
+                .map_err(|error| source.group_error(index, "columns", error))?,
+            stands_ground: group.stand_ground,
+            ..Self::default()
+        };
         for (name, slot) in group.items.iter().zip(0..).filter(|item| !item.0.is_empty()) {
             let arm =
                 armoury.find(name).map_err(|error| source.group_error(index, "items", error))?;
@@ -38,7 +52,11 @@ impl GroupEquipment {
     }
 
     pub fn give(&self, world: &mut World, handles: &[Handle]) -> Result<(), Error> {
-        for &handle in handles.iter().filter(|_| self.items.len() + self.traps.len() > 0) {
+        for &handle in handles {
+            self.values.iter().try_for_each(|&(column, value)| world.set(column, handle, value))?;
+            if self.stands_ground {
+                world.apply(handle, Command::StandGround(true))?;
+            }
             self.items.iter().try_for_each(|&(slot, item, how)| {
                 world.equip(handle)?.mount_with(slot, item, how)
             })?;
@@ -46,6 +64,15 @@ impl GroupEquipment {
         }
         Ok(())
     }
+}
+
+/// Waits in a queue, and then goes on as [`Machine::travel`] does.
+fn through_queue(tag: u32) -> Result<Machine, Error> {
+    Machine::new([
+        State::new("queue").goal(Goal::Queue(tag)).when(Input::Arrived, true, "going"),
+        State::new("going").own_goal().when(Input::Arrived, true, "arrived"),
+        State::new("arrived"),
+    ])
 }
 
 impl Scenario {
@@ -114,6 +141,16 @@ impl Scenario {
                 self.source.nested_error(["behaviour", "state"], [index, at], error)
             })?);
         }
+        for (at, condition) in keys.any.iter().enumerate() {
+            let mut named = condition.to.iter().chain(&condition.except);
+            let made = match named.find(|named| !names().any(|name| name == *named)) {
+                Some(name) => Err(unknown("state", name, names())),
+                None => condition.give_to(State::any_but(&condition.except), &self.file),
+            };
+            states.push(made.map_err(|error| {
+                self.source.nested_error(["behaviour", "any"], [index, at], error)
+            })?);
+        }
         let machine = Machine::new(states)
             .map(|machine| if keys.carry_remainder { machine.carry_remainder() } else { machine });
         let machine = machine
@@ -129,9 +166,7 @@ impl Scenario {
         world: &World,
         error: Error,
     ) -> LoadError {
-        let (mut settings, wanted) =
-            (WorldSettings::default(), self.file.groups[group].behaviour.as_ref());
-        (settings.threads, settings.level) = (1, world.level().cloned());
+        let wanted = self.file.groups[group].behaviour.as_ref();
         let behaviours =
             self.file.behaviours.iter().enumerate().filter(|keys| Some(&keys.1.name) == wanted);
         let mut states = behaviours.flat_map(|(index, keys)| {
@@ -141,7 +176,9 @@ impl Scenario {
             let machine =
                 state.alone().state(&self.file, None, None).and_then(|state| Machine::new([state]));
             machine
-                .and_then(|machine| World::new(&settings)?.add_kind(character, &machine))
+                .and_then(|machine| {
+                    self.file.bare_world(world.level())?.0.add_kind(character, &machine)
+                })
                 .err()
                 .as_ref()
                 == Some(&error)
@@ -164,6 +201,17 @@ impl Scenario {
         substitute: Option<&Character>,
         world: Option<&mut World>,
     ) -> Result<Machine, LoadError> {
+        if let Some(queue) = self.file.groups[group]
+            .queue
+            .as_ref()
+            .filter(|_| self.file.groups[group].queues_first())
+        {
+            return self
+                .file
+                .queue_tag(queue)
+                .and_then(through_queue)
+                .map_err(|error| self.source.group_error(group, "queue", error));
+        }
         let (name, own) = (name.as_deref().unwrap_or("travel"), || {
             self.file.behaviours.iter().map(|keys| keys.name.as_str())
         });

@@ -14,6 +14,7 @@ mod inflow;
 mod looks;
 mod mix;
 mod overview;
+mod parties;
 mod race;
 mod records;
 mod roster;

@@ -3,6 +3,7 @@
 use super::Scenario;
 use super::equipment::GroupEquipment;
 use super::mix::{Mix, People};
+use super::parties;
 use super::schema::{Group, PeopleKeys};
 use crate::studies::Placer;
 use crate::world::Random;
@@ -10,6 +11,7 @@ use crate::{LoadError, Spawn, World, limits};
 
 /// Random streams of the groups. Characters' own count up from 0.
 const GROUP_STREAMS: u64 = 1 << 62;
+const BESIDE_STREAMS: u64 = 1 << 58;
 
 pub(super) fn stream(seed: u64, group: usize, purpose: u64) -> Random {
     Random::new(seed, GROUP_STREAMS + 2 * group as u64 + purpose)
@@ -79,7 +81,9 @@ pub(super) fn member(
 ) -> Spawn {
     let People { keys, groups, .. } = equipment.mix.of(number);
     let spawn = Spawn::at(position).groups(*groups).priority(keys.priority.unwrap_or(1.0));
-    let spawn = keys.radius.map_or(spawn, |radius| spawn.radius(radius));
+    let spawn = keys.radius.map_or(spawn, |radius| spawn.radius(radius)).enemies(equipment.enemies);
+    let spawn = group.hull.map_or(spawn, |keys| spawn.hull(keys.hull()));
+    let spawn = group.heading.map_or(spawn, |degrees| spawn.heading(degrees.to_radians()));
     let spawn = keys.speed.draw(random, limits::SPEED).map_or(spawn, |speed| spawn.speed(speed));
     let spawn = match (keys.delay.draw(random, limits::DURATION), equipment.lead_in) {
         (delay, Some(lead_in)) => {
@@ -165,20 +169,43 @@ pub(super) fn positions(
         }
         placed.push(starts);
     }
+    let parties = Vec::from_iter(
+        (0..groups.len()).map(|index| parties::of(&scenario.file, index, counts[index], seed)),
+    );
+    let mut is_formed = vec![false; groups.len()];
+    for (index, group) in groups.iter().enumerate() {
+        let formed = parties::form_up(group, &parties[index], &world.movement(), &mut placer);
+        if let Some(starts) =
+            formed.map_err(|error| scenario.source.group_error(index, "formation", error))?
+        {
+            placed[index] = starts;
+            is_formed[index] = true;
+        }
+    }
+    // Companions start beside their leaders, once those have been placed.
+    let follows = |index: usize, member: usize| {
+        groups[index].companions.is_some()
+            && parties[index].binary_search_by_key(&member, |party| party.start).is_err()
+    };
     // Groups that share an area are spread as one, so that the first does not leave the next only gaps.
     for (index, group) in groups.iter().enumerate() {
-        let Some(area) = &group.area else { continue };
+        let Some(area) = group.area.as_ref().filter(|_| !is_formed[index]) else { continue };
         let mut random = stream(seed, index, 0);
         for &radius in &radii[index] {
-            let shares =
-                |&other: &usize| groups[other].area == group.area && radii[other].contains(&radius);
+            let shares = |&other: &usize| {
+                groups[other].area == group.area
+                    && !is_formed[other]
+                    && radii[other].contains(&radius)
+            };
             let sharers = Vec::from_iter((0..groups.len()).filter(shares));
             if sharers[0] != index {
                 continue;
             }
             let members = |other: usize| {
                 let mix = &mixes[other];
-                (0..present(other)).filter(move |&member| mix.of(member).radius == radius)
+                (0..present(other)).filter(move |&member| {
+                    mix.of(member).radius == radius && !follows(other, member)
+                })
             };
             let count = sharers.iter().map(|&other| members(other).count()).sum();
             let spread = placer.spread(area.0.clone(), count, radius, &mut random);
@@ -189,6 +216,27 @@ pub(super) fn positions(
                     placed[other][member] = position;
                 }
             }
+        }
+    }
+    for (index, group) in groups
+        .iter()
+        .enumerate()
+        .filter(|(_, group)| group.positions.is_none() && group.ring.is_none())
+    {
+        let mut random = Random::new(seed, BESIDE_STREAMS + index as u64);
+        let own = parties[index].iter().filter(|_| group.companions.is_some());
+        let own = own
+            .flat_map(|party| party.clone().skip(1).map(|member| (member, (index, party.start))));
+        let others = parties::leaders(&scenario.file, index, counts).into_iter().enumerate();
+        for (member, (other, leader)) in own.chain(others.filter(|_| group.area.is_none())) {
+            let start = placer.place_near(
+                placed[other][leader],
+                mixes[index].of(member).radius,
+                &mut random,
+            );
+            placed[index].resize(counts[index], [0.0; 3]);
+            placed[index][member] =
+                start.map_err(|error| scenario.source.group_error(index, "count", error))?;
         }
     }
     Ok(placed)

@@ -36,7 +36,7 @@ impl Simulation {
         let (survey, warnings) = scenario.survey(settings.level.as_ref())?;
         let timetable = Timetable::new(&scenario, &mut world)?;
         let armoury = Armoury::new(&scenario, &mut world)?;
-        lay_traps(&scenario, &mut world, settings.level.as_ref())?;
+        furnish(&scenario, &mut world, settings.level.as_ref())?;
         let race = Race::new(&scenario, &mut world)?;
         let server = server_of(&scenario, overrides, &settings, &armoury)?;
 
@@ -48,6 +48,7 @@ impl Simulation {
         let mut groups = Vec::new();
         for (index, (positions, &count)) in positions.iter().zip(&counts).enumerate() {
             groups.push(spawner.add_group(index, positions, count, &mixes[index])?);
+            spawner.accompany(index, &counts)?;
         }
         let Spawner { world, feeds, cast, handles, inflows, members, .. } = spawner;
         let mut simulation = Self {
@@ -75,11 +76,28 @@ impl Simulation {
             timeline: None,
             tally: None,
         };
+        if overrides.character.is_none() {
+            simulation.warn_of_seats();
+        }
         simulation.direct(&groups, overrides.character.is_some())?;
         simulation.start_scripts(&groups)?;
         simulation.dress(&groups, overrides.character.is_some())?;
         simulation.scenario.source.loader = overrides.loader.clone().and(&own_loader);
         Ok(simulation)
+    }
+
+    /// A seat does without an action that its user lacks, so a misspelt one would go unnoticed.
+    fn warn_of_seats(&mut self) {
+        let actions = || self.cast.members.iter().flat_map(|member| member.character.actions());
+        for (index, keys) in self.scenario.file.seats.iter().enumerate() {
+            for name in keys.actions().filter(|name| actions().all(|action| action.name != **name))
+            {
+                let cause = format!("no group has an action {name:?}");
+                self.warnings.push(
+                    self.scenario.source.item_error("seat", index, "name", cause).to_string(),
+                );
+            }
+        }
     }
 
     /// Takes the groups' orders, and gives those that are due at the start.
@@ -137,12 +155,25 @@ fn with_named_root(
     Ok(loader.root(root))
 }
 
-/// Lays the traps that stand still. `level` has no barriers.
-fn lay_traps(
+/// Adds the columns, queues and seats, and the traps that stand still. `level` has no barriers.
+fn furnish(
     Scenario { source, file, .. }: &Scenario,
     world: &mut World,
     level: Option<&Level>,
 ) -> Result<(), LoadError> {
+    for (index, keys) in file.columns.iter().enumerate() {
+        keys.add_to(world).map_err(|error| source.item_error("column", index, "name", error))?;
+    }
+    for (index, keys) in file.queues.iter().enumerate() {
+        let added = keys.queue(file, level).and_then(|queue| world.add_queue(&queue));
+        added.map_err(|error| source.item_error("queue", index, "line", error))?;
+    }
+    for (index, keys) in file.seats.iter().enumerate() {
+        let added = keys
+            .seats(file, level)
+            .and_then(|seats| seats.iter().try_for_each(|seat| world.add_seat(seat).map(drop)));
+        added.map_err(|error| source.item_error("seat", index, "positions", error))?;
+    }
     let standing =
         file.traps.iter().filter(|keys| keys.on.is_none() && keys.course_items.is_none());
     for trap in standing.flat_map(|keys| keys.trap(file, level)) {
@@ -182,7 +213,7 @@ fn world_of(
     })
 }
 
-/// If any group is fed: a server with the same barriers, items and traps as the scenario's world.
+/// If any group is fed: a server with the same barriers, items, queues, seats and traps as the scenario's world.
 fn server_of(
     scenario: &Scenario,
     overrides: &Overrides,
@@ -200,7 +231,7 @@ fn server_of(
     for arm in &armoury.arms {
         server.add_item(&arm.item);
     }
-    lay_traps(scenario, &mut server, settings.level.as_ref())?;
+    furnish(scenario, &mut server, settings.level.as_ref())?;
     Ok(Some(server))
 }
 

@@ -11,8 +11,8 @@ use super::feeds::Feeds;
 use super::inflow::GroupInflow;
 use super::mix::Mix;
 use super::race::{self, Race};
-use super::schema::{Aim, Group};
-use super::{Overrides, Scenario, ScenarioError, roster};
+use super::schema::{Aim, File, Group};
+use super::{Overrides, Scenario, ScenarioError, parties, roster};
 use crate::checks::{invalid, unknown};
 use crate::movement::Region;
 use crate::studies::Inflow;
@@ -27,14 +27,17 @@ const SPOT_TRIES: usize = 10_000;
 
 /// Groups that look and behave alike share a kind, and so are batched together.
 #[derive(Default)]
-struct Kinds(Vec<(Character, Option<String>, KindId)>);
+struct Kinds(Vec<(Character, MachineName, KindId)>);
+
+/// The name of a behaviour, and that of the queue which a group goes through first.
+type MachineName = [Option<String>; 2];
 
 impl Kinds {
     fn find(
         &mut self,
         world: &mut World,
         character: &Character,
-        (name, machine): (&Option<String>, &Machine),
+        (name, machine): (&MachineName, &Machine),
     ) -> Result<KindId, Error> {
         if let Some(known) = self.0.iter().find(|known| known.0 == *character && known.1 == *name) {
             return Ok(known.2);
@@ -45,7 +48,11 @@ impl Kinds {
 }
 
 /// The goal of a group, unless each member has its own. `earlier` are the members of the groups before it.
-fn goal_of(group: &Group, world: &mut World, earlier: &[Handle]) -> Result<Goal, Error> {
+fn goal_of(
+    (file, group): (&File, &Group),
+    world: &mut World,
+    earlier: &[Handle],
+) -> Result<Goal, Error> {
     let other = |id: usize, verb: &str| {
         let other = earlier.get(id.wrapping_sub(1));
         let other = other.filter(|&&other| group.feed.is_none() && world.contains(other));
@@ -54,6 +61,12 @@ fn goal_of(group: &Group, world: &mut World, earlier: &[Handle]) -> Result<Goal,
         );
         other.copied().ok_or_else(|| invalid(format!("id {id}"), problem))
     };
+    if let Some(name) = group.queue.as_ref().filter(|_| !group.queues_first()) {
+        return file.queue_tag(name).map(Goal::Queue);
+    }
+    if let Some(name) = &group.seat {
+        return file.seat_tag(name).map(Goal::Seat);
+    }
     Ok(match group.aim() {
         Aim::Errand(errand) => errand.goal_in(world)?,
         Aim::Opposite(_) | Aim::OwnGoals(..) => Goal::Stand,
@@ -159,7 +172,8 @@ impl<'a> Spawner<'a> {
     ) -> Result<Body, ScenarioError> {
         let scenario = self.scenario;
         let group = &scenario.file.groups[index];
-        let substitute = self.overrides.character.as_ref().map(|_| &character);
+        let substitute =
+            self.overrides.character.as_ref().filter(|_| !group.is_prop()).map(|_| &character);
         if substitute.is_none() {
             // An empty name stands for none of them.
             let bits =
@@ -170,9 +184,10 @@ impl<'a> Spawner<'a> {
                 wardrobe.map_err(|error| scenario.source.group_error(index, "one_of", error))?;
         }
         equipment.lead_in = (group.race && group.rate.is_none()).then(|| race::lead_in(&character));
+        let name = [group.behaviour.clone(), group.queue.clone().filter(|_| group.queues_first())];
         let (world, kinds) = self.home_of(group);
         let machine = scenario.machine(index, &group.behaviour, substitute, Some(world))?;
-        let kind = kinds.find(world, &character, (&group.behaviour, &machine));
+        let kind = kinds.find(world, &character, (&name, &machine));
         let kind = kind.map_err(|error| scenario.misfit(index, &character, world, error))?;
         Ok(Body { kind, character, equipment })
     }
@@ -208,12 +223,13 @@ impl<'a> Spawner<'a> {
         self.members.push(members.clone());
         let mut random = roster::stream(self.seed, index, 1);
         let earlier = std::mem::take(&mut self.handles);
-        let goal = goal_of(group, self.home_of(group).0, &earlier);
+        let goal = goal_of((&self.scenario.file, group), self.home_of(group).0, &earlier);
         self.handles = earlier;
         let goal = goal.map_err(|error| match error.place() {
             Some(key @ ("shares" | "known")) => source.group_error(index, key, &error),
             _ => refused(error),
         })?;
+        let parties = parties::of(&self.scenario.file, index, count, self.seed);
         let world = self.home_of(group).0;
         let radius = group.radius(&world.movement());
 
@@ -229,7 +245,7 @@ impl<'a> Spawner<'a> {
                 inflow,
             });
             self.handles.resize(members.end, Handle::default());
-            return Ok(SpawnedGroup { index, bodies, members });
+            return Ok(SpawnedGroup { index, bodies, members, formations: Vec::new() });
         }
 
         let aim = group.aim();
@@ -249,7 +265,21 @@ impl<'a> Spawner<'a> {
             let equipment = &body_of(&bodies, member).equipment;
             let spawn =
                 roster::member((group, equipment), member, position, &mut random).goal(goal);
-            if group.flock.is_some() || group.attach.is_some() { spawn.fed() } else { spawn }
+            match &group.formation {
+                Some(keys) => {
+                    let party = &positions
+                        [parties[parties.partition_point(|party| party.end <= member)].clone()];
+                    let middle =
+                        |axis: usize| (party[0][axis] + party[party.len() - 1][axis]) / 2.0;
+                    spawn.goal(Goal::Stand).heading(parties::heading(
+                        group,
+                        keys,
+                        [middle(0), middle(2)],
+                    ))
+                }
+                None if group.flock.is_some() || group.attach.is_some() => spawn.fed(),
+                None => spawn,
+            }
         };
         let mut handles = Vec::with_capacity(positions.len());
         while handles.len() < positions.len() {
@@ -262,6 +292,8 @@ impl<'a> Spawner<'a> {
             .equipment
             .give(world, &handles)
             .map_err(|error| source.group_error(index, "items", error))?;
+        let formations =
+            parties::gather(group, &parties, &handles, goal, world).map_err(refused)?;
         if group.race {
             handles
                 .iter()
@@ -272,7 +304,7 @@ impl<'a> Spawner<'a> {
             for Body { kind, character, .. } in &mut bodies {
                 let twin_kind = self
                     .kinds
-                    .find(&mut self.world, character, (&None, &Machine::travel()))
+                    .find(&mut self.world, character, (&[None, None], &Machine::travel()))
                     .map_err(refused)?;
                 feeds.map_kind(&self.world, *kind, twin_kind).map_err(refused)?;
                 *kind = twin_kind;
@@ -283,7 +315,17 @@ impl<'a> Spawner<'a> {
         }
         self.carry(group, &handles).map_err(refused)?;
         self.handles.extend(handles);
-        Ok(SpawnedGroup { index, bodies, members: members.start..self.handles.len() })
+        Ok(SpawnedGroup { index, bodies, members: members.start..self.handles.len(), formations })
+    }
+
+    /// Has the members of a group that accompanies others join them.
+    pub fn accompany(&mut self, index: usize, counts: &[usize]) -> Result<(), ScenarioError> {
+        let handle =
+            |(group, member): (usize, usize)| self.handles[self.members[group].start + member];
+        let leaders = parties::leaders(&self.scenario.file, index, counts).into_iter().enumerate();
+        let pairs = leaders.map(|(member, leader)| [handle(leader), handle((index, member))]);
+        parties::accompany(pairs, &mut self.world)
+            .map_err(|error| self.scenario.source.group_error(index, "accompany", error).into())
     }
 
     /// Makes a group a flock, or hangs each member from one of an earlier group.

@@ -130,6 +130,65 @@ impl Placer {
         thrown.map_or_else(|| self.pack(&site, count, random), Ok)
     }
 
+    /// Places a body at each of some points `[x, z]`, on the floor of a region. If any has no room there, none is placed.
+    pub fn place_all(
+        &mut self,
+        floor: impl Into<Region>,
+        points: &[[f32; 2]],
+        radius: f32,
+    ) -> Result<Option<Vec<[f32; 3]>>, Error> {
+        check_radius(radius)?;
+        let pitch = Pitch::new(self.level.as_ref(), &floor.into());
+        let mut places = Vec::new();
+        for &point in points {
+            let place = pitch
+                .standing_room(point, radius)
+                .filter(|&place| self.bodies.have_room(place, radius));
+            let Some(place) = place else {
+                self.bodies.take_back(places.len(), radius);
+                return Ok(None);
+            };
+            self.bodies.add(place, radius);
+            places.push(place);
+        }
+        Ok(Some(places))
+    }
+
+    /// Places a body as near to a position as there is room, in sight of it and within 50 of its radii.
+    pub fn place_near(
+        &mut self,
+        position: impl Into<[f32; 3]>,
+        radius: f32,
+        random: &mut Random,
+    ) -> Result<[f32; 3], Error> {
+        const TRIES: u16 = 500;
+        let position = position.into();
+        check_radius(radius)?;
+        for attempt in 0..TRIES {
+            let distance = radius * (2.5 + 0.095 * f32::from(attempt));
+            let place = match &self.level {
+                Some(level) => level.random_point(
+                    position,
+                    distance..=distance,
+                    radius,
+                    random.word().into(),
+                )?,
+                None => {
+                    let (x, z) = libm::sincosf(random.between(0.0, std::f32::consts::TAU));
+                    [position[0] + x * distance, position[1], position[2] + z * distance]
+                }
+            };
+            if self.bodies.have_room(place, radius) {
+                self.bodies.add(place, radius);
+                return Ok(place);
+            }
+        }
+        Err(invalid(
+            format!("a body of radius {radius} m"),
+            format!("has no room near {position:?}"),
+        ))
+    }
+
     fn throw(&mut self, site: &Site, count: usize, random: &mut Random) -> Option<Vec<[f32; 3]>> {
         let mut places = Vec::new();
         for _ in 0..THROWS * count {

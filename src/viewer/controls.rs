@@ -9,11 +9,13 @@ use super::{Application, CameraMode, Key, Mouse, Session, Text};
 /// Pixels that the mouse may move during a click.
 const STEADY: f32 = 4.0;
 
+const SHIFT: [&str; 2] = ["ShiftLeft", "ShiftRight"];
 const COMMAND: [&str; 4] = ["ControlLeft", "ControlRight", "SuperLeft", "SuperRight"];
 
 pub(super) const HELP: &str = "Click: select.  Drag: turn.  Right-drag: pan.  Wheel: zoom.\n\
     W A S D, Q E: move, faster with Shift.  1 to 4: cameras.\n\
     Space: pause.  Full stop: one step.  [ ]: speed.  R: restart.\n\
+    Right-click: send the selected character's formation there.\n\
     H: hide panels.  Escape: deselect.  Ctrl+Q: quit.";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,6 +115,9 @@ impl Controls {
                     Some(Owner::Viewer) if button == 0 && self.dragged <= STEADY => {
                         session.select(session.character_at(position))
                     }
+                    Some(Owner::Viewer) if button == 1 && self.dragged <= STEADY => {
+                        session.send_formation(position, self.holds(&SHIFT))
+                    }
                     _ => {}
                 }
             }
@@ -167,8 +172,6 @@ impl Controls {
             axis(&["KeyE"], &["KeyQ"]),
             axis(&["KeyW", "ArrowUp"], &["KeyS", "ArrowDown"]),
         );
-        session.cameras.travel(
-            way * seconds * if self.holds(&["ShiftLeft", "ShiftRight"]) { 4.0 } else { 0.8 },
-        );
+        session.cameras.travel(way * seconds * if self.holds(&SHIFT) { 4.0 } else { 0.8 });
     }
 }

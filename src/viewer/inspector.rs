@@ -6,11 +6,15 @@ use crate::limits::ITEM_SLOTS;
 use egui::{Align2, Color32, FontId, Grid, Sense, Ui, vec2};
 
 use super::Session;
+use super::transitions::Transition;
+use crate::groups::{Holder, SlotStatus};
 use crate::movement::Progress;
 use crate::{Goal, Handle, Status, World};
 
 /// Seconds that the graph spans.
 const SPAN: f64 = 5.0;
+/// How many of the last transitions are shown.
+const TRANSITIONS: usize = 5;
 const COLOURS: [Color32; 8] = [
     Color32::from_rgb(255, 90, 90),
     Color32::GREEN,
@@ -39,6 +43,9 @@ fn goal_of(session: &Session, handle: Handle) -> String {
         Goal::Exit(_) => "leave".into(),
         Goal::Wander(_) => "wander".into(),
         Goal::Route(_) => "take a route".into(),
+        Goal::Slot => "keep its slot".into(),
+        Goal::Queue(_) => "queue".into(),
+        Goal::Seat(_) => "take a seat".into(),
         _ => "reach an area".into(),
     };
     intent.destination.into_iter().fold(what, |what, [x, z]| format!("{what}, by {x:.1}, {z:.1}"))
@@ -53,6 +60,43 @@ fn progress_of(progress: Progress) -> String {
         Progress::OnLink(index) => format!("on link {}", index + 1),
         _ => "moving".into(),
     }
+}
+
+fn slot_of(session: &Session, slot: SlotStatus) -> String {
+    let holder = match slot.holder {
+        Holder::Formation(_) => format!("{} of its formation", slot.index + 1),
+        Holder::Companions(_) if slot.index == 0 => return "leads its companions".into(),
+        Holder::Companions(leader) => {
+            session.id_of(leader).map_or("a companion".into(), |id| format!("with id {id}"))
+        }
+        Holder::Queue(_) => format!("{} in its queue", slot.index + 1),
+        _ => "a seat".into(),
+    };
+    format!("{holder}, {}", if slot.is_in { "in place" } else { "not in place" })
+}
+
+/// Its machine's inputs, the states that it last entered, and its slot.
+pub(super) fn reasons(session: &Session, handle: Handle) -> Vec<(String, String)> {
+    let world = session.world();
+    let mut rows = Vec::new();
+    rows.extend(
+        world.slot(handle).ok().flatten().map(|slot| ("slot".to_owned(), slot_of(session, slot))),
+    );
+    for (name, value) in world.inputs(handle).unwrap_or_default() {
+        rows.push((name, if value { "yes" } else { "no" }.into()));
+    }
+    let name = |transition: &Transition| {
+        world
+            .machine(handle)
+            .ok()
+            .and_then(|machine| machine.state_name(transition.state as usize))
+            .unwrap_or_default()
+    };
+    let latest = Vec::from_iter(session.transitions.of(handle).take(TRANSITIONS + 1));
+    for [to, from] in latest.array_windows() {
+        rows.push((format!("at {:.1} s", to.time), format!("{} to {}", name(from), name(to))));
+    }
+    rows
 }
 
 /// Each action's weight over the last five seconds, the newest at the right.
@@ -124,10 +168,11 @@ pub(super) fn show(ui: &mut Ui, session: &Session, handle: Handle) {
             item.rounds.map(|rounds| format!(", {rounds} rounds")),
         );
         rows.push((
-            format!("slot {slot}"),
+            format!("item {slot}"),
             format!("{name}: {} {:.1} s{}", item.state, item.timer, rounds.unwrap_or_default()),
         ));
     }
+    rows.extend(reasons(session, handle));
     Grid::new("facts").show(ui, |ui| {
         for (name, value) in rows {
             ui.weak(name);

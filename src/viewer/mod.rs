@@ -12,6 +12,7 @@
 
 mod application;
 mod cameras;
+mod command_post;
 #[cfg(feature = "lua")]
 mod console;
 mod controls;
@@ -23,6 +24,7 @@ mod session;
 mod subject;
 #[cfg(test)]
 mod tests;
+mod transitions;
 mod turntable;
 mod window;
 

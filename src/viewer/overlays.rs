@@ -85,6 +85,13 @@ impl Pen<'_> {
             .for_each(|ends| self.line(ends, 1.5, Color32::RED));
     }
 
+    /// A cross on the ground.
+    fn slot(&self, position: [f32; 3], colour: Color32) {
+        for arm in [Vec3::X, Vec3::Z] {
+            self.line([-0.15, 0.15].map(|metres| Vec3::from(position) + arm * metres), 1.5, colour);
+        }
+    }
+
     fn skeletons(&self, session: &Session) {
         let members = session.poses.batches().flat_map(|batch| {
             let joints = batch.joints().chunks(batch.character().joint_count());
@@ -163,7 +170,18 @@ pub(super) fn draw(painter: &Painter, session: &mut Session) {
             pen.line([feet, feet + Vec3::from(status.velocity)], 2.0, Color32::GREEN);
         }
     }
+    let slots = session
+        .selected_formation()
+        .into_iter()
+        .flat_map(|own| world.formation_slots(own))
+        .flatten();
+    for (_, position) in pen.nearest(slots, MOST_CHARACTERS, |slot| slot.1) {
+        pen.slot(position, Color32::LIGHT_BLUE);
+    }
     if let Some(status) = session.selected_status() {
+        if let Ok(Some(slot)) = world.slot(status.handle) {
+            pen.slot(slot.position, Color32::YELLOW);
+        }
         let feet = world
             .placement_between(status.handle, session.share())
             .map_or(status.position, |placement| placement.position);

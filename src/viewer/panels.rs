@@ -7,7 +7,7 @@ use egui::{
 use super::controls::HELP;
 use super::subject::Subject;
 use super::turntable::Turntable;
-use super::{CameraMode, Session, inspector, overlays};
+use super::{CameraMode, Session, command_post, inspector, overlays};
 
 #[derive(Default)]
 pub(super) struct Panels {
@@ -199,7 +199,13 @@ impl Panels {
                 .id(egui::Id::unique("inspector"))
                 .anchor(Align2::RIGHT_TOP, [-8.0, 8.0])
                 .resizable(false)
-                .show(context, |ui| inspector::show(ui, session, handle));
+                .show(context, |ui| {
+                    inspector::show(ui, session, handle);
+                    if let Some(formation) = session.selected_formation() {
+                        ui.separator();
+                        command_post::show(ui, session, formation);
+                    }
+                });
         }
     }
 }

@@ -8,6 +8,7 @@ use super::Application;
 use super::cameras::{CameraMode, Cameras};
 use super::overlays::Overlays;
 use super::subject::{Reloader, Subject};
+use super::transitions::Transitions;
 use crate::{
     Camera, Effects, Error, FrameCounts, Handle, Instance, Lighting, Poses, Scene, Simulation,
     SpriteBatch, Status, World,
@@ -26,6 +27,7 @@ pub struct Session {
     pub(super) cameras: Cameras,
     pub(super) overlays: Overlays,
     pub(super) poses: Poses,
+    pub(super) transitions: Transitions,
     pub(super) paused: bool,
     /// Seconds of the world for each real one.
     pub(super) speed: f32,
@@ -169,6 +171,7 @@ impl Session {
             cameras: Cameras::new(camera),
             overlays,
             poses,
+            transitions: Transitions::default(),
             paused: false,
             speed: 1.0,
             steps_owed: 0,
@@ -288,6 +291,7 @@ impl Session {
         (self.warnings, self.subject, self.share) = (subject.warnings(), subject, 1.0);
         (self.poses, self.effects, self.selected, self.first_person, self.problem, self.times) =
             Default::default();
+        self.transitions = Transitions::default();
         self.set_camera_mode(self.cameras.mode);
     }
 
@@ -312,6 +316,7 @@ impl Session {
             let stepped = self.subject.step();
             self.report(stepped);
             self.effects.record(self.subject.world());
+            self.transitions.record(self.subject.world());
             self.hour =
                 (self.hour + self.seconds_per_hour.map_or(0.0, |seconds| dt / seconds)) % 24.0;
             let passes = match &self.subject {

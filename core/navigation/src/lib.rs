@@ -10,7 +10,7 @@ pub mod route;
 pub mod testing;
 pub mod trap;
 
-pub use avoid::{Movement, Routing};
+pub use avoid::{Hull, Movement, Routing};
 pub use level::course::{Course, Prop, PropKind, Thresholds};
 pub use level::course::{CourseLooks, Sky, Stand};
 pub use level::scenery::{Facet, Surface};

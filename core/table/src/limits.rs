@@ -46,6 +46,10 @@ pub const SLOTS: usize = 32;
 pub const TRACKERS: usize = 8;
 /// States in one machine.
 pub const STATES: usize = 1024;
+/// Members of one formation.
+pub const FORMATION: usize = 10_000;
+/// Companions who walk together.
+pub const COMPANIONS: usize = 16;
 /// Items that one character carries.
 pub const ITEM_SLOTS: usize = 4;
 /// Seconds by which a fed character is shown in the past.

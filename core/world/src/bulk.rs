@@ -206,6 +206,11 @@ impl Column<u32> {
         |table, row| table.standings.get(row).groups,
         Writer::Command(Command::SetGroups)
     );
+    /// As [`Spawn::enemies`](crate::Spawn::enemies).
+    pub const ENEMIES: Self = built_in!(
+        |table, row| table.behaviour.enemies.get(row),
+        Writer::Command(Command::SetEnemies)
+    );
     /// The bits that the game gives its action matcher.
     pub const CAPABILITIES: Self = built_in!(
         |table, row| table.animation.matchers.get(row).capabilities,
@@ -237,6 +242,11 @@ impl<T: Pod> Column<T> {
 impl<T> Column<T> {
     pub(crate) fn host_index(self) -> Option<usize> {
         self.host.map(|(index, _)| index)
+    }
+
+    /// Its place among the host's and its key, if it is one of those.
+    pub(crate) fn host(self) -> Option<(usize, u64)> {
+        self.host
     }
 
     fn index(self) -> usize {

@@ -1,13 +1,15 @@
 //! Changing one character.
 
+use glam::Vec2;
 use teem_animation::Queuing;
+use teem_navigation::Hull;
 use teem_navigation::route::Goal;
 use teem_simd::maths::wrap_angle;
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::placement::check_position;
 use teem_table::{Handle, Location, limits};
 
-use super::movement::{mesh_of, stand};
+use super::movement::{Control, Driving, mesh_of, stand};
 use super::{Animate, World};
 use crate::Machine;
 use crate::feeds::{Filtering, Gap, Mark, Sample};
@@ -29,7 +31,8 @@ pub enum Command {
     /// Sets its [size](crate::Spawn::scale).
     SetScale(f32),
     /// Sets its velocity over the ground, up to 1,000 metres per second along each axis. It steers on from that, but
-    /// never goes much beyond its preferred speed. Not for fed characters.
+    /// never goes much beyond its preferred speed. One whom you have [taken over](Self::TakeControl) keeps it, and slides along walls.
+    /// Not for fed characters.
     SetVelocity([f32; 3]),
     /// Replaces its [user id](crate::Spawn::user_id).
     SetUserId(u64),
@@ -76,6 +79,30 @@ pub enum Command {
     HideParts(u32),
     /// Removes it.
     Despawn,
+    /// Replaces its [enemies](crate::Spawn::enemies).
+    SetEnemies(u32),
+    /// Gives it a target, in place of any that its states find, until that one has gone or is a ghost. `None` takes that back.
+    SetTarget(Option<Handle>),
+    /// Has it face a heading wherever it goes, in radians from +Z towards +X. `None` lets it face the way that it goes again. Not for
+    /// fed characters.
+    SetFacing(Option<f32>),
+    /// Adds a velocity over the ground that dies away within a second, and takes it about 0.3 m for each metre per second. It moves even
+    /// one who stands its ground, but not through walls or others. Not for fed characters.
+    Push([f32; 3]),
+    /// Has it give way to nobody while it has nowhere to go, as in a state whose pace is 0. Not for fed characters.
+    StandGround(bool),
+    /// Replaces its [hull](crate::Spawn::hull). With `None` it is round, and keeps its radius.
+    SetHull(Option<Hull>),
+    /// Takes it out of its formation, or from its companions, for good.
+    BreakAway,
+    /// Takes it over. It keeps its velocity until [`Self::SetVelocity`] or [`Self::MoveTo`] says otherwise, and others go round it.
+    /// Its machine takes no transition, and its goal waits. Not for fed characters.
+    TakeControl,
+    /// Has one whom you have taken over get to a position in the next step, and stay there. Nothing is in its way, and the position
+    /// need not be on the ground.
+    MoveTo([f32; 3]),
+    /// Gives one whom you have taken over back to its machine and its goal, at its present velocity and on the nearest ground.
+    GiveBack,
 }
 
 impl World {
@@ -114,10 +141,23 @@ impl World {
             Command::SetRadius(radius) => check_range("the radius", radius, 0.01, limits::RADIUS),
             Command::SetPriority(priority) => check_range("the priority", priority, 0.001, 1000.0),
             Command::SetScale(scale) => check_range("the scale", scale, 0.01, 100.0),
-            Command::SetVelocity(velocity) => velocity.into_iter().try_for_each(|part| {
-                check_range("the velocity", part, -limits::SPEED, limits::SPEED)
-            }),
-            Command::Face(heading) => check_angle("the heading", heading),
+            Command::SetVelocity(velocity) | Command::Push(velocity) => {
+                velocity.into_iter().try_for_each(|part| {
+                    check_range("the velocity", part, -limits::SPEED, limits::SPEED)
+                })
+            }
+            Command::Face(heading) | Command::SetFacing(Some(heading)) => {
+                check_angle("the heading", heading)
+            }
+            Command::SetHull(Some(hull)) => hull.check(),
+            Command::SetTarget(Some(target)) if target == table.handles[location.row as usize] => {
+                Err(invalid("the target", "is the character itself"))
+            }
+            Command::SetTarget(Some(target)) => self.crowd.slots.find(target).map(drop),
+            Command::MoveTo(_) if self.driving(table.handles[location.row as usize]).is_none() => {
+                Err(invalid("the character", "must be taken over before it can be moved"))
+            }
+            Command::MoveTo(position) => check_position(position),
             Command::Tilt(pitch, roll) => {
                 check_angle("the tilt", pitch).and(check_angle("the tilt", roll))
             }
@@ -143,12 +183,7 @@ impl World {
         let row = location.row as usize;
         let handle = table.handles[row];
         match command {
-            Command::SetGoal(goal) => {
-                if let Some(goals) = &mut table.behaviour.own_goals {
-                    goals[row] = goal;
-                }
-                table.set_goal(row, goal, &self.movement.planner);
-            }
+            Command::SetGoal(goal) => table.set_own_goal(row, goal, &self.movement.planner),
             Command::SetSpeed(speed) => table.edit_steering(row, |steering| steering.speed = speed),
             Command::SetPriority(priority) => {
                 table.edit_steering(row, |steering| steering.priority = priority)
@@ -156,6 +191,9 @@ impl World {
             Command::SetVelocity([x, _, z]) => {
                 table.bodies.edit(row, |body| body.velocity = [x, 0.0, z]);
                 table.edit_steering(row, |steering| steering.course = [x, z]);
+                if self.driving(handle).is_some() {
+                    self.control(location).driving = Some(Driving::Velocity(Vec2::new(x, z)));
+                }
             }
             Command::SetRadius(radius) => {
                 table.bodies.edit(row, |body| body.radius = radius);
@@ -193,6 +231,18 @@ impl World {
             Command::StopAction(index) => Animate::new(self, location).player().dequeue(index + 1),
             Command::Teleport(position) => self.teleport(location, position)?,
             Command::Despawn => self.removing().despawn(handle),
+            Command::SetEnemies(bits) => table.behaviour.enemies.set(row, bits),
+            Command::SetTarget(target) => self.behaving().give_target(location, target),
+            Command::SetFacing(facing) => self.set_facing(location, facing),
+            Command::Push([x, _, z]) => self.push(location, Vec2::new(x, z)),
+            Command::StandGround(stands) => self.control(location).stands_ground = stands,
+            Command::SetHull(hull) => self.set_hull(location, hull),
+            Command::BreakAway => table.leave_party(row),
+            Command::TakeControl => self.take_control(location),
+            Command::MoveTo(position) => {
+                self.control(location).driving = Some(Driving::To(position.into()))
+            }
+            Command::GiveBack => self.give_back(location),
             _ => self.apply(handle, command)?,
         }
         Ok(())
@@ -214,8 +264,13 @@ impl World {
             body.heading
         });
         self.crowd.index.invalidate();
+        let handle = table.handles[row];
+        if let Some(Control { driving: Some(driving), .. }) =
+            self.movement.controls.all.get_mut(handle)
+        {
+            *driving = Driving::Velocity(Vec2::ZERO);
+        }
         if table.steering().is_none() {
-            let handle = table.handles[row];
             let space = self.feeds.realm(handle).space;
             let sample = Sample { space, ..Sample::new(self.clock.time, position, heading) };
             self.feeding().restart(handle, &sample, false)?;
@@ -242,6 +297,10 @@ impl Command {
                 | Self::SetPriority(_)
                 | Self::SetVelocity(_)
                 | Self::Face(_)
+                | Self::SetFacing(_)
+                | Self::Push(_)
+                | Self::StandGround(_)
+                | Self::TakeControl
         )
     }
 }

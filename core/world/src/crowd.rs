@@ -27,8 +27,22 @@ impl Crowd {
     /// A character's table, and its row there.
     #[inline]
     pub fn row(&self, handle: Handle) -> Result<(&Table, usize), Error> {
-        let Location { table, row } = self.slots.find(handle)?;
-        Ok((&self.tables[table as usize], row as usize))
+        Ok(self.at(self.slots.find(handle)?))
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, handle: Handle) -> Result<(&mut Table, usize), Error> {
+        Ok(self.at_mut(self.slots.find(handle)?))
+    }
+
+    #[inline]
+    pub fn at(&self, Location { table, row }: Location) -> (&Table, usize) {
+        (&self.tables[table as usize], row as usize)
+    }
+
+    #[inline]
+    pub fn at_mut(&mut self, Location { table, row }: Location) -> (&mut Table, usize) {
+        (&mut self.tables[table as usize], row as usize)
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use teem_animation::{Ticket, TrackerLimit};
 use teem_navigation::TrapId;
 use teem_table::Handle;
 
-use crate::{KindId, TimerId};
+use crate::{FormationId, KindId, QueueId, SeatId, TimerId};
 
 /// Something that happened. Events come pass by pass, and in a stable order
 /// within each.
@@ -261,6 +261,36 @@ pub enum Event {
         /// The same index.
         link: u32,
     },
+    /// A formation has got to its goal, or has halted, and is formed.
+    #[non_exhaustive]
+    FormationArrived {
+        /// Which.
+        formation: FormationId,
+    },
+    /// Its turn at the front of a queue is over.
+    #[non_exhaustive]
+    Served {
+        /// Who.
+        character: Handle,
+        /// Where.
+        queue: QueueId,
+    },
+    /// It has got into a seat.
+    #[non_exhaustive]
+    SeatEntered {
+        /// Who.
+        character: Handle,
+        /// Which.
+        seat: SeatId,
+    },
+    /// It is out of that seat again. It may have left the world.
+    #[non_exhaustive]
+    SeatLeft {
+        /// Who.
+        character: Handle,
+        /// Which.
+        seat: SeatId,
+    },
 }
 
 impl Event {
@@ -327,6 +357,10 @@ impl Event {
                 (25, Some(character), [link, is_reversed.into(), 0], 0.0)
             }
             Event::LinkLeft { character, link } => one(26, character, link, 0.0),
+            Event::FormationArrived { formation } => (27, None, [formation.0, 0, 0], 0.0),
+            Event::Served { character, queue } => one(28, character, queue.0, 0.0),
+            Event::SeatEntered { character, seat } => one(29, character, seat.0, 0.0),
+            Event::SeatLeft { character, seat } => one(30, character, seat.0, 0.0),
             Event::BoidsLanded { character } => one(22, character, 0, 0.0),
             Event::Trail { character, terrain, .. } => {
                 one(23, character, terrain.unwrap_or(u32::MAX), 0.0)

@@ -42,10 +42,11 @@ impl World {
     /// Adds a kind to spawn. Each kind is stepped and posed in batches of its own, so prefer few. A world has up to
     /// 65,535.
     ///
-    /// The character must have the actions and trackers that the machine's states name, and their goals must be
+    /// The character must have the actions and trackers that the machine's states name, and their goals and columns must be
     /// fit for this world.
     pub fn add_kind(&mut self, character: &Character, machine: &Machine) -> Result<KindId, Error> {
         machine.goals().try_for_each(|goal| self.check_goal(&goal))?;
+        machine.gauges().try_for_each(|gauge| gauge.check(&self.extensions.columns))?;
         let mut vacant = self.crowd.tables.iter().filter(|table| table.is_vacant);
         let count = self.animation.repertoires.len() as u32;
         let kind = match vacant.find_map(|table| table.kind.successor()) {

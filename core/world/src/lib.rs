@@ -13,6 +13,7 @@ mod event;
 mod extensions;
 pub mod feeds;
 mod fields;
+mod groups;
 pub mod items;
 mod kinds;
 mod movement;
@@ -39,7 +40,7 @@ pub mod checks {
 }
 
 pub use animation::{ActionWeight, Animate, JointControl, Wardrobe};
-pub use behaviour::{Energy, Input, Machine, State};
+pub use behaviour::{Choosing, Energy, Gauge, Input, Machine, State, Targeting};
 pub use bulk::Column;
 pub use command::Command;
 pub use event::Event;
@@ -49,6 +50,10 @@ pub use feeds::{
     Sample, Whence,
 };
 pub use fields::FieldId;
+pub use groups::{
+    Formation, FormationId, FormationStatus, Holder, March, Queue, QueueId, Seat, SeatId,
+    SlotStatus,
+};
 pub use items::{
     Announcement, Equipment, Item, ItemEffect, ItemEffectKind, ItemEvent, ItemId, ItemInput,
     ItemPlaces, ItemRecord, ItemSettings, ItemState, ItemStatus, Light, LightKind, Mounting,
@@ -88,7 +93,7 @@ pub use teem_navigation::{
 pub use teem_navigation::{
     Building, Flight, Floor, Inventory, Island, Outline, Ray, RayHit, Region, RegionFloor, Stairs,
 };
-pub use teem_navigation::{CourseLooks, Facet, Ground, Link, Routing, Sky, Stand, Surface};
+pub use teem_navigation::{CourseLooks, Facet, Ground, Hull, Link, Routing, Sky, Stand, Surface};
 pub use teem_simd::SimdLevel;
 pub use teem_table::image::Image;
 pub use teem_table::limits;

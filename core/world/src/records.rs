@@ -64,6 +64,14 @@ impl EventKind {
     pub const LINK_ENTERED: Self = Self(25);
     /// [`Event::LinkLeft`]. `index` is the link.
     pub const LINK_LEFT: Self = Self(26);
+    /// [`Event::FormationArrived`]. `id` is the formation.
+    pub const FORMATION_ARRIVED: Self = Self(27);
+    /// [`Event::Served`]. `id` is the queue.
+    pub const SERVED: Self = Self(28);
+    /// [`Event::SeatEntered`]. `id` is the seat.
+    pub const SEAT_ENTERED: Self = Self(29);
+    /// [`Event::SeatLeft`]. The same.
+    pub const SEAT_LEFT: Self = Self(30);
 }
 
 /// An [`Event`] in 56 bytes. Its [kind](EventKind) says which fields it uses, and the others are 0.
@@ -78,7 +86,7 @@ pub struct EventRecord {
     pub character: Handle,
     /// That character's [own number](crate::Spawn::user_id), even if it has just gone.
     pub user_id: u64,
-    /// The bits of a trap, a timer, a ticket or a kind.
+    /// The bits of a trap, a timer, a ticket, a kind, a formation, a queue or a seat.
     pub id: u64,
     /// A second number.
     pub detail: u32,
@@ -125,6 +133,10 @@ impl EventRecord {
                 detail: u32::from(sound) | u32::from(spray) << 1 | u32::from(track_marks) << 2,
                 ..plain
             },
+            Event::FormationArrived { .. }
+            | Event::Served { .. }
+            | Event::SeatEntered { .. }
+            | Event::SeatLeft { .. } => Self { id: index.into(), index: 0, ..plain },
             _ => plain,
         }
     }

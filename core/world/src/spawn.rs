@@ -2,6 +2,7 @@
 
 use teem_animation::action::{self, Matcher};
 use teem_animation::character;
+use teem_navigation::Hull;
 use teem_navigation::level::Place;
 use teem_navigation::motion::{Steering, aim};
 use teem_navigation::route::Goal;
@@ -12,7 +13,7 @@ use teem_table::placement::check_position;
 use teem_table::random::Random;
 use teem_table::{Column, Handle, Location, limits};
 
-use super::movement::{mesh_of, stand};
+use super::movement::{Controls, mesh_of, stand};
 use super::table::{Drive, Table};
 use super::{KindId, World};
 use crate::Event;
@@ -43,6 +44,8 @@ pub struct Spawn {
     variation: Option<u32>,
     look: Look,
     groups: u32,
+    enemies: u32,
+    hull: Option<Hull>,
     user_id: u64,
     /// Its filter, if it is fed.
     fed: Option<Filtering>,
@@ -67,6 +70,8 @@ impl Spawn {
             variation: None,
             look: Look::default(),
             groups: 1,
+            enemies: 0,
+            hull: None,
             user_id: 0,
             fed: None,
             thinks: true,
@@ -142,6 +147,17 @@ impl Spawn {
         Self { groups: bits, ..self }
     }
 
+    /// The [groups](Self::groups) that it counts as its enemies, for [`Targeting::enemies`](crate::Targeting::enemies). Default none.
+    pub fn enemies(self, bits: u32) -> Self {
+        Self { enemies: bits, ..self }
+    }
+
+    /// Makes it a box or a capsule, which people go round and which never steps aside. Its [radius](Self::radius) is then half its
+    /// shorter side. Default: it is round.
+    pub fn hull(self, hull: Hull) -> Self {
+        Self { hull: Some(hull), ..self }
+    }
+
     /// A number of your own, such as that of your entity, which comes back in each [record](World::event_records) of
     /// its events. Default 0.
     pub fn user_id(self, id: u64) -> Self {
@@ -157,6 +173,7 @@ impl Spawn {
             return Err(invalid("a fed character", "cannot have a goal"));
         }
         check_range("the radius", self.radius.unwrap_or(1.0), 0.01, limits::RADIUS)?;
+        self.hull.iter().try_for_each(Hull::check)?;
         check_range("the priority", self.priority, 0.001, 1000.0)?;
         check_range("the delay", self.delay, 0.0, limits::DURATION)
     }
@@ -278,7 +295,8 @@ impl World {
         let handle = self.crowd.slots.insert(location);
 
         let Spawn { mut position, speed, priority, delay, .. } = *spawn;
-        let radius = spawn.radius.unwrap_or(self.movement.settings.radius);
+        let radius = spawn.hull.map(|hull| hull.radius()).or(spawn.radius);
+        let radius = radius.unwrap_or(self.movement.settings.radius);
         let mut steering =
             Steering { speed, priority, delay, random: random.word(), ..Steering::default() };
         let mut journey = Journey::default();
@@ -311,9 +329,17 @@ impl World {
         let scale = spawn.scale.unwrap_or(1.0 + spread * (random.unit() - random.unit()));
         table.handles[row] = handle;
         table.bodies.set(row, Body { position, heading, scale, radius, ..Body::default() });
+        table.claim_for(row, spawn.goal);
+        table.behaviour.enemies.set(row, spawn.enemies);
+        if spawn.hull.is_some() {
+            self.movement.controls.all.get_or_default(handle).hull = spawn.hull;
+        }
         match spawn.thinks {
-            true => table.behaviour.machines.start(row, random.word()),
-            false => table.behaviour.machines.start_dormant(row),
+            true => {
+                let inputs = table.gauge_inputs(row);
+                table.behaviour.machines.start(row, random.word(), inputs)
+            }
+            false => table.behaviour.machines.set_dormant(row, true),
         }
         if let Some(goals) = &mut table.behaviour.own_goals {
             goals[row] = spawn.goal;
@@ -331,8 +357,9 @@ impl World {
     }
 
     pub(crate) fn removing(&mut self) -> Removing<'_> {
-        let Self { crowd, events, feeds, traps, timers, fields, clock, .. } = self;
-        Removing { crowd, events, feeds, traps, timers, fields, tick: clock.tick }
+        let Self { crowd, events, movement, feeds, traps, timers, fields, clock, .. } = self;
+        let controls = &mut movement.controls;
+        Removing { crowd, events, controls, feeds, traps, timers, fields, tick: clock.tick }
     }
 }
 
@@ -340,6 +367,7 @@ impl World {
 pub(crate) struct Removing<'a> {
     pub crowd: &'a mut Crowd,
     pub events: &'a mut Events,
+    pub controls: &'a mut Controls,
     pub feeds: &'a mut Feeds,
     pub traps: &'a mut Traps,
     pub timers: &'a mut Timers,
@@ -369,6 +397,7 @@ impl Removing<'_> {
         self.timers.drop_those_of(handle);
         self.fields.values.remove(&handle);
         self.feeds.extras.remove(handle);
+        self.controls.all.remove(handle);
         self.traps.is_tidy = false;
         self.crowd.remove(handle, location);
     }

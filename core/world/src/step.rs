@@ -11,6 +11,7 @@ use crate::animation::{Animating, follow_leaders};
 use crate::attachments::Attaching;
 use crate::behaviour::{Behaving, Sensed};
 use crate::feeds::Feeding;
+use crate::groups::Grouping;
 use crate::items::Carrying;
 use crate::movement::{Moving, Neighbourhood, Riding};
 use crate::poses::Figures;
@@ -18,13 +19,14 @@ use crate::spawn::Removing;
 use crate::{Event, Stage, Timeline, World, event};
 
 /// Teem's own passes, in order.
-pub(crate) const PASSES: [&str; 15] = [
+pub(crate) const PASSES: [&str; 16] = [
     "timers",
     "machines",
     "items",
     "routes",
     "neighbours",
     "detours",
+    "slots",
     "avoidance",
     "motion",
     "filters",
@@ -92,6 +94,7 @@ impl World {
             crowd,
             events,
             movement,
+            groups,
             animation,
             items,
             feeds,
@@ -126,13 +129,17 @@ impl World {
             });
             extensions.run(Stage::BeforeMovement, crowd, workers, clock, dt, &mut pass);
             pass("routes", &mut || {
-                Moving { movement, crowd, neighbourhood, events }.find_ways(workers, dt)
+                Moving { movement, crowd, neighbourhood, events }.find_ways(workers, groups, dt)
             });
             pass("neighbours", &mut || {
-                neighbourhood.build(workers, &crowd.tables, movement.settings.range, dt)
+                Moving { movement, crowd, neighbourhood, events }.find_neighbours(workers, dt)
             });
             pass("detours", &mut || {
                 Moving { movement, crowd, neighbourhood, events }.take_detours(workers)
+            });
+            pass("slots", &mut || {
+                Grouping { groups, crowd, neighbourhood, movement, animation, events }
+                    .keep_slots(workers, clock.tick, dt)
             });
             pass("avoidance", &mut || {
                 Moving { movement, crowd, neighbourhood, events }.avoid(workers, dt)
@@ -140,6 +147,9 @@ impl World {
             pass("motion", &mut || {
                 Moving { movement, crowd, neighbourhood, events }.travel(workers, dt);
                 Riding { movement, crowd, animation, events }.ride(dt);
+                Grouping { groups, crowd, neighbourhood, movement, animation, events }
+                    .face(workers, dt);
+                Moving { movement, crowd, neighbourhood, events }.impose(dt);
             });
             pass("filters", &mut || {
                 Feeding { feeds, crowd, events, movement, clock }.run_filters(workers, dt)
@@ -168,8 +178,18 @@ impl World {
             });
             extensions.run(Stage::End, crowd, workers, clock, dt, &mut pass);
             pass("events", &mut || {
-                Removing { crowd, events, feeds, traps, timers, fields, tick: clock.tick }
-                    .remove_leavers();
+                let controls = &mut movement.controls;
+                Removing {
+                    crowd,
+                    events,
+                    controls,
+                    feeds,
+                    traps,
+                    timers,
+                    fields,
+                    tick: clock.tick,
+                }
+                .remove_leavers();
                 events.history = event::fold(events.history.wrapping_add(1), &events.reported);
                 events.history = items.events.iter().fold(events.history, |history, event| {
                     xxhash_rust::xxh3::xxh3_64_with_seed(

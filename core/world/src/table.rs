@@ -13,6 +13,7 @@ use crate::animation::AnimationColumns;
 use crate::behaviour::BehaviourColumns;
 use crate::extensions::{HostColumn, HostColumns};
 use crate::feeds::Filters;
+use crate::groups::Claim;
 use crate::items::ItemColumns;
 use crate::items::reference::with;
 use crate::movement::SteeredColumns;
@@ -40,6 +41,7 @@ columns! {
         pub past: Tail<Past>,
         pub behaviour: BehaviourColumns as "",
         pub drive: Drive as "",
+        pub claims: Tail<Claim> as "claim",
         pub animation: AnimationColumns as "",
         pub items: Option<ItemColumns> as "",
         pub host: HostColumns as "host",
@@ -113,6 +115,7 @@ impl Table {
             } else {
                 Drive::Steered(SteeredColumns::new())
             },
+            claims: Tail::default(),
             animation: AnimationColumns::new(character),
             items: None,
             host: HostColumns(declared.to_vec()),
@@ -184,7 +187,22 @@ impl Table {
                 steering.edit(row, |steering| journey.start(steering, goal, planner))
             });
             self.behaviour.machines.set_input(row, Machine::ARRIVED, false);
+            self.claim_for(row, goal);
         }
+    }
+
+    /// The same, as the goal that its states go back to.
+    pub fn set_own_goal(&mut self, row: usize, goal: Goal, planner: &Planner) {
+        if let Some(goals) = &mut self.behaviour.own_goals {
+            goals[row] = goal;
+        }
+        self.set_goal(row, goal, planner);
+    }
+
+    /// The number of its character's action of this name, if it has one.
+    pub fn action_named(&self, name: &str) -> Option<u32> {
+        let index = self.character.actions().iter().position(|action| action.name == name)?;
+        Some(index as u32 + 1)
     }
 
     /// Gives a character one [reason](teem_table::body::ghost) to be unnoticed, or takes it away.

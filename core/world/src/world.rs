@@ -11,6 +11,7 @@ use crate::event::Events;
 use crate::extensions::Extensions;
 use crate::feeds::Feeds;
 use crate::fields::FieldStore;
+use crate::groups::Groups;
 use crate::items::Items;
 use crate::movement::MovementState;
 use crate::sender::Commands;
@@ -32,6 +33,7 @@ pub struct World {
     pub(crate) crowd: Crowd,
     pub(crate) events: Events,
     pub(crate) movement: MovementState,
+    pub(crate) groups: Groups,
     pub(crate) animation: AnimationState,
     pub(crate) items: Items,
     pub(crate) feeds: Feeds,
@@ -68,6 +70,7 @@ impl World {
             crowd: Crowd::default(),
             events: Events::default(),
             movement: MovementState::new(settings),
+            groups: Groups::default(),
             animation: AnimationState::default(),
             items: Items { water_level: settings.water_level, ..Items::default() },
             feeds: Feeds { settings: settings.filter, ..Feeds::default() },

@@ -82,6 +82,8 @@ pub struct ActionKeys {
     random_start: bool,
     /// Loop when it is queued, until it is stopped.
     filler: bool,
+    /// Stay on the last frame.
+    hold: bool,
     /// Let the clip's travel move the character.
     impacting: bool,
     /// Start where the animation's cognate does.
@@ -134,6 +136,7 @@ impl ActionKeys {
             self.one_shot,
             self.random_start,
             self.filler,
+            self.hold,
             self.impacting,
             self.coordinated,
         ];
@@ -144,6 +147,7 @@ impl ActionKeys {
             Action::one_shot,
             Action::random_start,
             Action::filler,
+            Action::hold,
             Action::impacting,
             Action::coordinated,
         ];

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use crate::checks::{invalid, unknown};
-use crate::{Character, Energy, Error, Goal, Input, Placement, State, Trap};
+use crate::{Character, Energy, Error, Goal, Placement, State, Trap};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::File;
+use super::condition::{Amounts, Quarry, StateCondition};
+use super::places::tag_of;
 use super::shapes::{AreaKeys, Errand};
-use super::values::{Bits, Point};
+use super::values::{Bits, Point, Seconds};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -23,6 +25,8 @@ pub struct BehaviourKeys {
     /// It starts in the first.
     #[serde(rename = "state")]
     pub states: Vec<StateKeys>,
+    /// Conditions of any state, the most urgent first.
+    pub any: Vec<StateCondition>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
@@ -38,13 +42,6 @@ struct EnergyKeys {
     /// What comes back each second.
     #[serde(default)]
     recharge: f32,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a timeout is seconds, or [shortest, longest]")]
-enum Timeout {
-    Fixed(f32),
-    Drawn([f32; 2]),
 }
 
 /// One name, or a list of them.
@@ -65,30 +62,6 @@ impl Names {
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "{ input, arrived, near, in_trap or trap_sprung; is; to }"
-)]
-struct StateCondition {
-    /// Tests this bit, 0 to 15.
-    input: Option<u8>,
-    /// Tests whether it has reached its goal.
-    arrived: Option<bool>,
-    /// Tests for someone of these groups.
-    near: Option<Names>,
-    /// Metres, for near.
-    within: Option<f32>,
-    /// Tests whether it is in a trap of this name.
-    in_trap: Option<String>,
-    /// Tests whether anyone is.
-    trap_sprung: Option<String>,
-    /// The result to go on. Default true.
-    is: Option<bool>,
-    /// The state to go to.
-    to: String,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ probability, to }")]
 struct Chance {
     /// From 0 to 1.
@@ -97,22 +70,13 @@ struct Chance {
     to: String,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "{ near, within }")]
-struct Quarry {
-    /// The groups to look among.
-    near: Names,
-    /// Metres.
-    within: f32,
-}
-
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StateKeys {
     /// What other states call it.
     pub name: String,
     /// Seconds, or `[shortest, longest]`.
-    timeout: Option<Timeout>,
+    timeout: Option<Seconds>,
     /// The state after the timeout.
     then: Option<String>,
     /// States that may come instead.
@@ -143,13 +107,23 @@ pub struct StateKeys {
     direction: Option<Point>,
     /// Stand still.
     stand: bool,
-    /// Go back to the group's own goal.
+    /// Go back to the group's own goal, or to its slot in its formation or among its companions.
     own_goal: bool,
+    /// Wait in a queue of this name, until it is served.
+    queue: Option<String>,
+    /// Take a seat of this name.
+    seat: Option<String>,
+    /// Leave its formation or its companions for good.
+    break_away: bool,
+    /// Amounts to add to its columns on entry, such as `{ hunger = -1 }`.
+    add: Amounts,
+    /// The same for its target's columns.
+    add_to_target: Amounts,
     /// Keep within so many metres of the target.
     pursue: Option<f32>,
     /// Run from the target.
     flee: bool,
-    /// Whom it attends to: the nearest.
+    /// Whom it attends to.
     target: Option<Quarry>,
     /// Turn to the target.
     face: bool,
@@ -181,40 +155,13 @@ impl BehaviourKeys {
     }
 }
 
-impl StateCondition {
-    fn test(&self, file: &File) -> Result<(Input, bool), Error> {
-        let input = match (
-            self.input,
-            self.arrived,
-            (&self.near, self.within),
-            &self.in_trap,
-            &self.trap_sprung,
-        ) {
-            (Some(bit), None, (None, None), None, None) => Input::Bit(bit),
-            (None, Some(_), (None, None), None, None) => Input::Arrived,
-            (None, None, (Some(names), Some(radius)), None, None) => {
-                Input::Near(file.group_bits(names)?, radius)
-            }
-            (None, None, (None, None), Some(name), None) => Input::InTrap(file.trap_tag(name)?),
-            (None, None, (None, None), None, Some(name)) => Input::TrapSprung(file.trap_tag(name)?),
-            _ => {
-                return Err(invalid(
-                    "a condition",
-                    "needs one of input, arrived, near with within, in_trap and trap_sprung",
-                ));
-            }
-        };
-        Ok((input, self.is.unwrap_or(true) == self.arrived.unwrap_or(true)))
-    }
-}
-
 impl StateKeys {
     /// The states that it can lead to.
     pub fn successors(&self) -> impl Iterator<Item = &str> {
         let others = self
             .when
             .iter()
-            .map(|test| &test.to)
+            .flat_map(|test| &test.to)
             .chain(self.chance.iter().map(|chance| &chance.to));
         self.then.iter().chain(others).map(String::as_str)
     }
@@ -225,7 +172,7 @@ impl StateKeys {
         let targets = alone
             .when
             .iter_mut()
-            .map(|test| &mut test.to)
+            .flat_map(|test| &mut test.to)
             .chain(alone.chance.iter_mut().map(|chance| &mut chance.to));
         targets.for_each(|target| target.clone_from(&self.name));
         alone
@@ -234,6 +181,7 @@ impl StateKeys {
     fn with_errand(
         &self,
         state: State,
+        file: &File,
         mut world: Option<&mut crate::World>,
     ) -> Result<State, Error> {
         let errands = [
@@ -242,6 +190,16 @@ impl StateKeys {
             self.wander.as_ref().map(AreaKeys::wander),
             self.direction.map(|direction| Errand::Goal(Goal::Direction(direction.ground))),
             self.stand.then_some(Errand::Goal(Goal::Stand)),
+            self.queue
+                .as_ref()
+                .map(|name| file.queue_tag(name))
+                .transpose()?
+                .map(|tag| Errand::Goal(Goal::Queue(tag))),
+            self.seat
+                .as_ref()
+                .map(|name| file.seat_tag(name))
+                .transpose()?
+                .map(|tag| Errand::Goal(Goal::Seat(tag))),
         ];
         let goal = |errand| match (errand, &mut world) {
             (errand, Some(world)) => Errand::goal_in(errand, world),
@@ -257,7 +215,7 @@ impl StateKeys {
             ([], false, None, true) => Ok(state.flee()),
             _ => Err(invalid(
                 "a state",
-                "has at most one of goal, exit, wander, direction, stand, own_goal, pursue and flee",
+                "has at most one of goal, exit, wander, direction, stand, own_goal, queue, seat, pursue and flee",
             )),
         }
     }
@@ -273,13 +231,11 @@ impl StateKeys {
         if self.name.is_empty() || self.pace.is_some() && self.speed.is_some() {
             return Err(invalid("a state", "needs a name, and has at most one of pace and speed"));
         }
-        let [shortest, longest] = match self.timeout.unwrap_or(Timeout::Fixed(0.0)) {
-            Timeout::Fixed(seconds) => [seconds; 2],
-            Timeout::Drawn(range) => range,
-        };
+        let [shortest, longest] = self.timeout.map_or([0.0; 2], Seconds::range);
         let mut state = State::new(&self.name).timeout_between(shortest, longest).drain(self.drain);
         state = self.with_errand(
             state.pace(self.pace.unwrap_or(1.0)).capabilities(self.capabilities.0),
+            file,
             world,
         )?;
         state = self.then.iter().fold(state, State::then);
@@ -288,8 +244,16 @@ impl StateKeys {
             .iter()
             .fold(state, |state, chance| state.chance(chance.probability, &chance.to));
         for condition in &self.when {
-            let (input, value) = condition.test(file)?;
-            state = state.when(input, value, &condition.to);
+            if !condition.except.is_empty() {
+                return Err(invalid("except", "goes only with a condition of any state"));
+            }
+            state = condition.give_to(state, file)?;
+        }
+        for (column, amount) in file.amounts(&self.add)? {
+            state = state.add(column, amount);
+        }
+        for (column, amount) in file.amounts(&self.add_to_target)? {
+            state = state.add_to_target(column, amount);
         }
         state = self.set.iter().fold(state, |state, &bit| state.set_input(bit, true));
         state = self.clear.iter().fold(state, |state, &bit| state.set_input(bit, false));
@@ -297,7 +261,7 @@ impl StateKeys {
         state = self.trigger.into_iter().fold(state, State::trigger);
         state = self.alternate_trigger.into_iter().fold(state, State::alternate_trigger);
         if let Some(target) = &self.target {
-            state = state.target(file.group_bits(&target.near)?, target.within);
+            state = target.give_to(state, file)?;
         }
         if let Some(names) = &self.groups {
             state = state.groups(file.group_bits(names)?);
@@ -308,10 +272,11 @@ impl StateKeys {
         state = self.action.iter().filter(is_there).fold(state, State::action);
         let tracker = self.aim.iter().filter(|_| substitute.is_none());
         state = tracker.fold(state, |state, name| state.aim(name, self.aim_height.unwrap_or(1.3)));
-        let switches = [self.interruptible, self.face, self.ghost, self.leave];
-        let options = [State::interruptible, State::face, State::ghost, State::leave]
-            .into_iter()
-            .zip(switches);
+        let switches = [self.interruptible, self.face, self.ghost, self.leave, self.break_away];
+        let options =
+            [State::interruptible, State::face, State::ghost, State::leave, State::break_away]
+                .into_iter()
+                .zip(switches);
         Ok(options.fold(state, |state, (option, is_on)| if is_on { option(state) } else { state }))
     }
 }
@@ -401,10 +366,6 @@ impl File {
 
     /// Traps that share a name share a tag: the index of the first.
     pub fn trap_tag(&self, name: &str) -> Result<u32, Error> {
-        let names = || self.traps.iter().map(|trap| trap.name.as_str());
-        names()
-            .position(|known| known == name)
-            .map(|index| index as u32)
-            .ok_or_else(|| unknown("trap", name, names()))
+        tag_of("trap", name, self.traps.iter().map(|trap| trap.name.as_str()))
     }
 }

@@ -5,15 +5,18 @@ use std::collections::BTreeMap;
 use crate::checks::{check_range, invalid};
 use crate::limits;
 use crate::movement::Region;
-use crate::{CharacterSettings, Error, Goal, Route};
+use crate::{CharacterSettings, Error, Goal, Model, Route};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Names;
 use super::RoutingKey;
 use super::action::{ActionKeys, MatchingKeys};
 use super::animation::{AnimationKeys, BlendingKeys, ClipFile};
+use super::condition::Amounts;
 use super::dye::DyeKeys;
 use super::feed::{AttachKeys, Feed, FlockKeys};
+use super::formation::{FormationKeys, HullKeys, PartySize};
 use super::item::CarrierKeys;
 use super::mix::PeopleKeys;
 use super::order::Order;
@@ -70,6 +73,26 @@ pub struct Group {
     flee: Option<Flee>,
     /// Walk to the point opposite the start, through the origin.
     opposite: bool,
+    /// Wait in a queue of this name. With a goal too, go on to that once served.
+    pub queue: Option<String>,
+    /// Take a seat of this name.
+    pub seat: Option<String>,
+    /// Move as one body.
+    pub formation: Option<FormationKeys>,
+    /// Walk together in parties of so many, or of `[fewest, most]`.
+    pub companions: Option<PartySize>,
+    /// Be shared out as companions among the members of the earlier group of this name.
+    pub accompany: Option<String>,
+    /// Degrees from +Z towards +X that they face at the start. Default: towards the goal.
+    pub heading: Option<f32>,
+    /// Give way to nobody while they have nowhere to go.
+    pub stand_ground: bool,
+    /// A box or a capsule, in place of a round body.
+    pub hull: Option<HullKeys>,
+    /// The groups that their states look for targets among.
+    pub enemies: Option<Names>,
+    /// Their values in columns, such as `{ health = 50 }`.
+    pub columns: Amounts,
     /// Race to the finish of a course.
     pub race: bool,
     /// The type of Lua object that each one gets.
@@ -105,6 +128,8 @@ pub struct Group {
     dyes: Vec<DyeKeys>,
     /// A glTF or FBX file, a shape, or a folder of bodies to share among the members. Default: the built-in person.
     pub character: Option<String>,
+    /// A built-in model, in place of a character.
+    pub model: Option<BuiltInModel>,
     /// Metres per unit of that file.
     scale: Option<f32>,
     /// Metres to scale it to.
@@ -189,6 +214,24 @@ enum OnArrival {
     Repeat,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum BuiltInModel {
+    Person,
+    Car,
+    Bench,
+}
+
+impl BuiltInModel {
+    pub fn model(self) -> Model {
+        match self {
+            Self::Person => Model::person(),
+            Self::Car => Model::car(),
+            Self::Bench => Model::bench(),
+        }
+    }
+}
+
 /// The bits of `mask` in each member's variation are those of `bits`.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ bits, mask }")]
@@ -231,6 +274,7 @@ impl Group {
             (None, Some(_), Some(_), None)
             | (None, Some(_), None, Some(_))
             | (Some(_), None, None, None) => {}
+            (None, Some(_), None, None) if self.accompany.is_some() => {}
             (Some(_), ..) => return refuse("positions", "cannot go with count, area or ring"),
             (None, None, ..) => {
                 return refuse("count", "is missing: give count and area, or positions");
@@ -352,6 +396,22 @@ impl Group {
         self.goal.iter().chain(self.exits.iter().flatten()).map(|area| &area.0)
     }
 
+    /// Whether it is of things, which no other character is put in the place of.
+    pub fn is_prop(&self) -> bool {
+        self.model.is_some_and(|model| model != BuiltInModel::Person)
+    }
+
+    /// The way from a point to where it goes first, in radians, if its keys tell that.
+    pub fn bearing(&self, [x, z]: [f32; 2]) -> Option<f32> {
+        let first = self.waypoints.iter().map(|waypoint| &waypoint.0.0).chain(self.goals()).next();
+        let towards = first.map(|region| {
+            let [min, max] = region.bounds().corners();
+            [x.min(max[0]).max(min[0]) - x, z.min(max[1]).max(min[1]) - z]
+        });
+        let [x, z] = self.direction.map(|direction| direction.ground).or(towards)?;
+        Some(libm::atan2f(x, z))
+    }
+
     /// Whether it leaves the world on arriving.
     pub fn leaves(&self) -> bool {
         self.on_arrival.map_or(self.exits.is_some(), |end| end == OnArrival::Leave)
@@ -368,7 +428,8 @@ impl Group {
             name: None,
             speed: self.speed,
             delay: self.delay,
-            radius: self.radius,
+            // Those with hulls are placed as if they were as wide as they are long.
+            radius: self.hull.map(|hull| hull.width.hypot(hull.length) / 2.0).or(self.radius),
             priority: self.priority,
             size: self.size,
             tint: self.tint.clone(),

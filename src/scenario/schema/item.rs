@@ -159,13 +159,16 @@ impl ItemStateKeys {
 }
 
 /// What a shot does to its carrier's target.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "{ chance, input }")]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "{ chance, input, add }")]
 pub struct Hit {
     /// From 0 to 1.
     pub chance: f32,
     /// The bit of the target's behaviour that is set.
-    pub input: u8,
+    pub input: Option<u8>,
+    /// Amounts that are added to the target's columns, such as `{ health = -40 }`.
+    #[serde(default)]
+    pub add: super::condition::Amounts,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

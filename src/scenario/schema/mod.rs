@@ -3,8 +3,11 @@
 mod action;
 mod animation;
 mod behaviour;
+mod company;
+mod condition;
 mod dye;
 mod feed;
+mod formation;
 mod ground;
 mod group;
 mod item;
@@ -13,6 +16,7 @@ mod level;
 mod mix;
 mod movement;
 mod order;
+mod places;
 mod shapes;
 mod tracker;
 mod values;
@@ -26,8 +30,10 @@ use crate::{Movement, View};
 pub use animation::{AnimationKeys, ClipFile};
 pub use behaviour::Names;
 use behaviour::{BehaviourKeys, TrapKeys};
+use condition::ColumnKeys;
 use feed::FilterKeys;
 use level::LevelKeys;
+use places::{QueueKeys, SeatKeys};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use values::Either;
@@ -35,7 +41,8 @@ use visual::ScriptKeys;
 
 use super::source::Source;
 pub use feed::Feed;
-pub use group::{Aim, Group};
+pub use formation::FormationKeys;
+pub use group::{Aim, BuiltInModel, Group};
 pub use item::{Hit, ItemKeys};
 pub use json::json_schema;
 pub use mix::PeopleKeys;
@@ -100,6 +107,15 @@ pub struct File {
     /// Volumes that notice who enters and leaves.
     #[serde(rename = "trap")]
     pub traps: Vec<TrapKeys>,
+    /// Numbers that every character has, such as health.
+    #[serde(rename = "column")]
+    pub columns: Vec<ColumnKeys>,
+    /// Lines that people wait along, to be served one at a time.
+    #[serde(rename = "queue")]
+    pub queues: Vec<QueueKeys>,
+    /// Places for one character each to use.
+    #[serde(rename = "seat")]
+    pub seats: Vec<SeatKeys>,
 }
 
 impl Default for File {
@@ -128,6 +144,9 @@ impl Default for File {
             behaviours,
             items,
             traps,
+            columns: Vec::new(),
+            queues: Vec::new(),
+            seats: Vec::new(),
         }
     }
 }
@@ -249,9 +268,18 @@ impl File {
             .iter()
             .try_for_each(|camera| camera.view().check())
             .map_err(|error| source.error(&["camera"], error))?;
+        let mut world =
+            Self::default().bare_world(None).map_err(|error| source.error(&[], error))?.0;
+        for (index, column) in self.columns.iter().enumerate() {
+            column
+                .add_to(&mut world)
+                .map_err(|error| source.item_error("column", index, "name", error))?;
+        }
         let mut total = 0;
         for (index, group) in self.groups.iter().enumerate() {
             group.check().map_err(|(key, error)| source.group_error(index, key, error))?;
+            self.check_company(index)
+                .map_err(|(key, error)| source.group_error(index, key, error))?;
             for (part, people) in group.mix.iter().enumerate() {
                 people
                     .check()

@@ -1,11 +1,13 @@
 //! The keys of what a group is told to do, and when.
 
 use crate::checks::{check_range, invalid};
+use crate::groups::FormationId;
 use crate::limits;
 use crate::{Command, Error, Handle, Playback, Queuing, Target, World};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::formation::{FormationKeys, MarchKeys};
 use super::item::InputKey;
 use super::tracker::TargetKeys;
 use super::values::Bits;
@@ -94,6 +96,27 @@ pub struct Order {
     unmount: Option<u8>,
     /// For item_input and mount, 0 to 3. Default 0.
     slot: Option<u8>,
+    /// A new order for the group's formations.
+    pub march: Option<MarchKeys>,
+    /// A new shape for them.
+    formation: Option<FormationKeys>,
+    /// Push, at so many metres a second.
+    push: Option<[f32; 2]>,
+    /// Face so many degrees from +Z towards +X wherever it goes, or with false as it goes.
+    facing: Option<Facing>,
+    /// Take the character of this id as its target.
+    pub attack: Option<usize>,
+    /// Take control, and keep this velocity, in metres a second.
+    drive: Option<[f32; 2]>,
+    /// Give control back.
+    give_back: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "facing is degrees, or false")]
+enum Facing {
+    Degrees(f32),
+    Free(bool),
 }
 
 impl Order {
@@ -162,7 +185,23 @@ impl Order {
             self.item_input.is_some(),
             self.mount.is_some(),
             self.unmount.is_some(),
+            self.march.is_some(),
+            self.formation.is_some(),
+            self.push.is_some(),
+            self.facing.is_some(),
+            self.attack.is_some(),
+            self.drive.is_some(),
+            self.give_back,
         ];
+        if matches!(self.facing, Some(Facing::Free(true))) {
+            return Err(invalid("facing", "is degrees, or false"));
+        }
+        if self.formation.as_ref().is_some_and(|keys| !keys.is_bare()) {
+            return Err(invalid(
+                "formation",
+                "has only a shape in an order; give a facing by march",
+            ));
+        }
         if self.is.is_some() && !(others[1] || others[2])
             || self.slot.is_some() && !(others[2] || others[3])
         {
@@ -177,7 +216,7 @@ impl Order {
             1 => Ok(()),
             _ => Err(invalid(
                 "an order",
-                "needs one of action, stop_action, play, remove, freeze, control, slider, release, aim, capabilities, input, item_input, mount and unmount",
+                "needs one of action, stop_action, play, remove, freeze, control, slider, release, aim, capabilities, input, item_input, mount, unmount, march, formation, push, facing, attack, drive and give_back",
             )),
         }
     }
@@ -188,14 +227,40 @@ impl Order {
             || self.input.or(self.unmount).is_some()
             || self.item_input.is_some()
             || self.mount.is_some()
+            || self.is_for_formations()
+            || self.push.or(self.drive).is_some()
+            || self.facing.is_some()
+            || self.attack.is_some()
+            || self.give_back
     }
 
-    /// Gives such an order to one character.
+    pub fn is_for_formations(&self) -> bool {
+        self.march.is_some() || self.formation.is_some()
+    }
+
+    /// The shape that it gives a formation of bodies up to this radius.
+    pub fn shape(&self, radius: f32) -> Result<Option<crate::groups::Formation>, Error> {
+        self.formation.as_ref().map(|keys| keys.formation(radius)).transpose()
+    }
+
+    /// Gives such an order to one formation.
+    pub fn give_to_formation(
+        &self,
+        world: &mut World,
+        formation: FormationId,
+        radius: f32,
+    ) -> Result<(), Error> {
+        self.shape(radius)?.iter().try_for_each(|shape| world.set_formation(formation, shape))?;
+        self.march.iter().try_for_each(|keys| world.order_formation(formation, keys.march()?))
+    }
+
+    /// Gives an order of logic to one character. `victim` is whom it is to attack, if they are there.
     pub fn give_logic(
         &self,
         world: &mut World,
         handle: Handle,
         armoury: &Armoury,
+        victim: Option<Handle>,
     ) -> Result<(), Error> {
         let (slot, value) = (self.slot.unwrap_or(0), self.is.unwrap_or(true));
         if let Some(name) = &self.mount {
@@ -207,6 +272,17 @@ impl Order {
             self.input.map(|bit| Command::SetInput(bit, value)),
             self.item_input.map(|key| Command::SetItemInput(slot, key.input(), value)),
             self.unmount.map(|slot| Command::Mount(slot, None)),
+            self.push.map(|[x, z]| Command::Push([x, 0.0, z])),
+            self.facing.map(|facing| match facing {
+                Facing::Degrees(degrees) => Command::SetFacing(Some(degrees.to_radians())),
+                Facing::Free(_) => Command::SetFacing(None),
+            }),
+            victim
+                .filter(|&victim| victim != handle)
+                .map(|victim| Command::SetTarget(Some(victim))),
+            self.drive.map(|_| Command::TakeControl),
+            self.drive.map(|[x, z]| Command::SetVelocity([x, 0.0, z])),
+            self.give_back.then_some(Command::GiveBack),
         ];
         commands.into_iter().flatten().try_for_each(|command| world.apply(handle, command))
     }

@@ -37,6 +37,23 @@ impl TryFrom<Vec<f32>> for Point {
     }
 }
 
+/// A time, or the least and the most to draw one between.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a timeout or a time of service is seconds, or [shortest, longest]")]
+pub enum Seconds {
+    Fixed(f32),
+    Drawn([f32; 2]),
+}
+
+impl Seconds {
+    pub fn range(self) -> [f32; 2] {
+        match self {
+            Self::Fixed(seconds) => [seconds; 2],
+            Self::Drawn(range) => range,
+        }
+    }
+}
+
 /// A number that each character draws for itself.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(remote = "Self", deny_unknown_fields)]

@@ -8,7 +8,7 @@ use teem_table::body::BodyBlock;
 
 use super::condition::OPEN;
 use super::list::variant_for;
-use super::{ActionList, Condition, MannerBlock, MatcherBlock, flag, reference};
+use super::{Action, ActionList, Condition, MannerBlock, MatcherBlock, flag, reference};
 
 /// Blocks that are tested against an action together, so that reading the action is paid once.
 pub(super) const GROUP: usize = 4;
@@ -78,9 +78,12 @@ impl<S: Simd> Inputs<S> {
         if let Some(manner) = manner {
             speed *= manner.speed_factor.load(simd);
         }
+        let capabilities = matcher.capabilities.load(simd) | matcher.state_capabilities.load(simd);
         let direction = match list.tests_direction {
-            true => speed.simd_gt(zero).select(wrap_angle(atan2(x, z) - yaw), zero),
-            false => zero,
+            Some(needs) if (capabilities & needs).simd_eq(needs).any_true() => {
+                speed.simd_gt(zero).select(wrap_angle(atan2(x, z) - yaw), zero)
+            }
+            _ => zero,
         };
         Self {
             speed,
@@ -90,7 +93,7 @@ impl<S: Simd> Inputs<S> {
             direction,
             turn: wrap_angle(body.heading.load(simd) - yaw),
             played: matcher.played.load(simd),
-            capabilities: matcher.capabilities.load(simd) | matcher.state_capabilities.load(simd),
+            capabilities,
             taste: match manner {
                 Some(manner) => manner.taste.load(simd),
                 None => zero,
@@ -135,9 +138,17 @@ pub(super) fn choose<S: Simd, const FULL: bool>(
     group: &[Inputs<S>; GROUP],
 ) -> [Words<S>; GROUP] {
     let mut chosen = [Words::splat(simd, 0); GROUP];
+    let mut capabilities = Words::splat(simd, 0);
+    for member in group {
+        capabilities |= member.capabilities;
+    }
+    let anyone_sidles = (capabilities & Action::SIDLING).simd_ne(0).any_true();
     // Backwards, so that the earliest action is written last.
     for &index in list.matchable.iter().rev() {
         let action = &list.actions[index as usize];
+        if action.trigger.on & Action::SIDLING != 0 && !anyone_sidles && !action.lingers {
+            continue;
+        }
         let index = Words::splat(simd, index);
         let mut taken = holds(simd, &action.trigger, group);
         if let Some([low, high]) = action.falling.filter(|_| FULL) {

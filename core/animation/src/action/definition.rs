@@ -42,9 +42,11 @@ pub struct Action {
     pub(super) turn_rate: f32,
     pub(super) track: Option<u32>,
     pub(super) filler: bool,
+    pub(super) holds: bool,
     pub(crate) impacting: bool,
     pub(crate) coordinated: bool,
     pub(crate) optional: bool,
+    pub(crate) is_automatic: bool,
     pub(crate) cues: Vec<Cue>,
     /// Which of its clips this plays, and how many it has. Each is an action of the same name.
     pub(crate) variant: [usize; 2],
@@ -54,6 +56,9 @@ impl Action {
     /// The capability bit that asks for the automatic `"wave"` action. Bits 0 to 23 are the
     /// game's; the rest are reserved for automatic actions.
     pub const WAVE: u32 = 1 << 31;
+
+    /// The capability bit that is set while a character's facing is held, so that it may go sideways or backwards.
+    pub const SIDLING: u32 = 1 << 30;
 
     /// An action that loops `clip` for as long as `trigger` holds. The clip is the name of an
     /// [`Animation`](crate::Animation), or else the name or the index of one of the model's.
@@ -79,9 +84,11 @@ impl Action {
             turn_rate: TAU,
             track: Some(0),
             filler: false,
+            holds: false,
             impacting: false,
             coordinated: false,
             optional: false,
+            is_automatic: false,
             cues: Vec::new(),
             variant: [0, 1],
         }
@@ -176,6 +183,12 @@ impl Action {
     /// Makes it loop when it is queued, until it is stopped or displaced.
     pub fn filler(mut self) -> Self {
         self.filler = true;
+        self
+    }
+
+    /// Makes it stay on its last frame: until it is stopped or displaced, or for as long as it is matched.
+    pub fn hold(mut self) -> Self {
+        self.holds = true;
         self
     }
 

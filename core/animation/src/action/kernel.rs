@@ -271,6 +271,20 @@ impl Marks<'_> {
     }
 }
 
+/// As much of an advance as does not take a held action past its last frame.
+#[inline(always)]
+fn short_of_end<S: Simd>(
+    list: &ActionList,
+    action: Words<S>,
+    phase: Floats<S>,
+    advance: Floats<S>,
+) -> Floats<S> {
+    match &list.last_phase {
+        Some(last_phase) => advance.at_most(last_phase.get(phase.simd, action) - phase),
+        None => advance,
+    }
+}
+
 #[inline(always)]
 fn play<S: Simd, const FULL: bool>(
     simd: S,
@@ -285,8 +299,9 @@ fn play<S: Simd, const FULL: bool>(
     let current = &mut matcher.current;
     let action = current.action.load(simd);
     let per_metre = list.phase_per_metre.get(simd, action);
-    let advance = list.phase_per_second.get(simd, action) * dt + per_metre * distance;
+    let mut advance = list.phase_per_second.get(simd, action) * dt + per_metre * distance;
     if FULL {
+        advance = short_of_end(list, action, current.phase.load(simd), advance);
         marks.pass(action, current.phase.load(simd), advance, u64::MAX);
     }
     current.phase.store(fraction(current.phase.load(simd) + advance));
@@ -306,8 +321,9 @@ fn play<S: Simd, const FULL: bool>(
         let old_per_metre = list.phase_per_metre.get(simd, old);
         let in_step = old_per_metre.simd_gt(zero) & per_metre.simd_gt(zero);
         let own = list.phase_per_second.get(simd, old) * dt + old_per_metre * distance;
-        let advance = in_step.select(advance, own);
+        let mut advance = in_step.select(advance, own);
         if FULL {
+            advance = short_of_end(list, old, phase, advance);
             marks.pass(old, phase, advance, active.to_bitmask());
         }
         Stencil::new(active).store(&mut fading.phase, fraction(phase + advance));

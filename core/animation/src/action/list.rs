@@ -49,6 +49,8 @@ pub struct BakedAction {
     pub movement: bool,
     pub feet_follow: bool,
     pub filler: bool,
+    /// Whether it stays on its last frame.
+    pub holds: bool,
     pub impacting: bool,
     /// One bit for its track.
     pub track: u32,
@@ -66,6 +68,8 @@ pub(super) fn variant_for<R: Real>(taste: R, count: u32) -> R {
 
 /// Per second. Completes a fade or a turn within any step, and is still harmless times 0.
 pub(super) const AT_ONCE: f32 = 1e12;
+/// The phase at which a matched action is held. At 1 it would start again.
+const HELD_PHASE: f32 = 0.9999;
 /// The bit of the actions that are on no track, and that of track 0.
 pub(crate) const NO_TRACK: u32 = 1 << 31;
 pub(crate) const MAIN_TRACK: u32 = 1;
@@ -93,7 +97,8 @@ impl BakedAction {
             random_start: action.random_start,
             movement: action.movement || timing.natural_speed > 0.0,
             feet_follow: action.feet_follow && action.movement,
-            filler: action.filler,
+            filler: action.filler && !action.holds,
+            holds: action.holds,
             impacting: action.impacting,
             track,
             variant: action.variant.map(|number| number as u32),
@@ -105,6 +110,12 @@ impl BakedAction {
                 .collect(),
             timing,
         }
+    }
+
+    /// The phase that the matcher never plays it beyond.
+    #[inline]
+    pub(super) fn last_phase(&self) -> f32 {
+        if self.holds { HELD_PHASE } else { f32::MAX }
     }
 
     /// Calls `fire` with each cue whose time is in `from..to` when a loop is `length` long, and with how
@@ -134,7 +145,10 @@ pub struct ActionList {
     pub(super) matchable: Vec<u32>,
     /// Those of them that have cues or move the model.
     pub(super) eventful: Vec<u32>,
-    pub(super) tests_direction: bool,
+    /// If the direction of travel ever matters: the capabilities without which it does not.
+    pub(super) tests_direction: Option<u32>,
+    /// Only if any of those actions holds.
+    pub(super) last_phase: Option<Lookup>,
     pub(super) phase_per_second: Lookup,
     pub(super) phase_per_metre: Lookup,
     pub(super) fade_in_rate: Lookup,
@@ -154,6 +168,7 @@ impl ActionList {
         let mut actions = vec![BakedAction { turn_rate: AT_ONCE, ..BakedAction::default() }];
         let mut tracks = vec![0];
         let mut matchable = Vec::new();
+        let mut own_matchable = 0;
         for ((action, timing), index) in listed.into_iter().zip(1..) {
             tracks.extend(action.track.filter(|track| !tracks.contains(track)));
             if tracks.len() > 31 {
@@ -169,10 +184,23 @@ impl ActionList {
             }
             let bit = tracks.iter().position(|&track| Some(track) == action.track);
             actions.push(BakedAction::new(action, timing, bit.map_or(NO_TRACK, |bit| 1 << bit)));
-            matchable.extend(action.trigger.map(|_| index));
+            match action.trigger {
+                // These are listed last, so that the others have the same indices with and without them.
+                Some(trigger) if action.is_automatic && trigger.on & Action::SIDLING != 0 => {
+                    matchable.insert(own_matchable, index)
+                }
+                Some(_) => matchable.push(index),
+                None => {}
+            }
+            own_matchable += usize::from(action.is_matchable() && !action.is_automatic);
         }
         let lookup = |field: fn(&BakedAction) -> f32| Lookup::new(actions.iter().map(field));
         let is_eventful = |action: &BakedAction| action.impacting || !action.cues.is_empty();
+        let direction_needs = |action: &BakedAction| match () {
+            () if action.feet_follow || action.cancel.direction != OPEN => Some(0),
+            () => (action.trigger.direction != OPEN).then_some(action.trigger.on),
+        };
+        let any_holds = matchable.iter().any(|&index| actions[index as usize].holds);
         Ok(Self {
             eventful: matchable
                 .iter()
@@ -180,11 +208,8 @@ impl ActionList {
                 .filter(|&index| is_eventful(&actions[index as usize]))
                 .collect(),
             matchable,
-            tests_direction: actions.iter().any(|action| {
-                action.feet_follow
-                    || action.trigger.direction != OPEN
-                    || action.cancel.direction != OPEN
-            }),
+            tests_direction: actions.iter().filter_map(direction_needs).reduce(|a, b| a & b),
+            last_phase: any_holds.then(|| lookup(BakedAction::last_phase)),
             phase_per_second: lookup(|action| action.phase_per_second),
             phase_per_metre: lookup(|action| action.phase_per_metre),
             fade_in_rate: lookup(|action| action.fade_in_rate),
@@ -201,6 +226,7 @@ impl ActionList {
     /// Whether matching takes more than the plain kernel does.
     pub fn needs_manners(&self) -> bool {
         !self.eventful.is_empty()
+            || self.last_phase.is_some()
             || self.actions.iter().any(|action| {
                 action.feet_follow || action.falling.is_some() || action.variant[1] > 1
             })

@@ -117,6 +117,7 @@ fn play(
 ) {
     let action = &list.actions[matcher.current.action as usize];
     let advance = action.phase_per_second * dt + action.phase_per_metre * distance;
+    let advance = advance.at_most(action.last_phase() - matcher.current.phase);
     visit(matcher.current, advance);
     matcher.current.phase = fraction(matcher.current.phase + advance);
     matcher.current.weight = (matcher.current.weight + action.fade_in_rate * dt).at_most(1.0);
@@ -130,6 +131,7 @@ fn play(
         } else {
             old.phase_per_second * dt + old.phase_per_metre * distance
         };
+        let advance = advance.at_most(old.last_phase() - fading.phase);
         visit(*fading, advance);
         fading.phase = fraction(fading.phase + advance);
         fading.weight = (fading.weight - old.fade_out_rate * dt).at_least(0.0);
@@ -166,7 +168,7 @@ fn choose(
     let taste = manner.map_or(0.0, |manner| manner.taste);
     let [x, y, z] = body.velocity;
     let speed = (x * x + z * z).sqrt() * (1.0 / body.scale) * speed_factor;
-    let direction = match list.tests_direction && speed > 0.0 {
+    let direction = match list.tests_direction.is_some() && speed > 0.0 {
         true => wrap_angle(atan2(x, z) - matcher.yaw),
         false => 0.0,
     };

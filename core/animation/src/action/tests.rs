@@ -32,13 +32,14 @@ fn random_list(random: &mut Random, is_full: bool) -> ActionList {
                 if random.unit() < 0.3 { action.one_shot() } else { action.random_start() };
             let duration = 0.4 * random.below(4) as f32;
             let natural_speed = random.below(3) as f32;
-            let options: [fn(Action) -> Action; 6] = [
+            let options: [fn(Action) -> Action; 7] = [
                 |action| action.falling(-2.0..-0.5),
                 |action| action.movement().feet_follow_direction(),
                 |action| action.cue("", 0.0, &[]).cue("", 7.0, &[]),
                 |action| action.track(2),
                 |action| action.track(None),
                 Action::impacting,
+                Action::hold,
             ];
             let action = options
                 .into_iter()

@@ -1,6 +1,6 @@
 //! The actions that every character gets, from whichever clips it has.
 
-use std::f32::consts::FRAC_PI_2;
+use std::f32::consts::{FRAC_PI_2, PI};
 
 use super::CharacterSettings;
 use super::plan::Planned;
@@ -15,20 +15,27 @@ const STOP: f32 = 0.06;
 const RUN: f32 = 2.2;
 /// Radians of turn due at which a standing character steps round, and at which it stops.
 const TURN: [f32; 2] = [0.6, 0.02];
+/// Radians from ahead at which going sideways begins, and going backwards.
+const ASIDE: f32 = 0.28 * PI;
+const BEHIND: f32 = 0.72 * PI;
 
 fn picked(action: Action, model: &ModelData, pick: &Pick, scale: f64) -> Planned {
     let plan = Planned::new(action, model.clips[pick.index].clone(), Some(pick.index), pick.reason);
     if plan.action.movement { plan.in_place(&pick.gait, scale) } else { plan }
 }
 
-/// The automatic actions, in matching order. The last always matches.
+/// The automatic actions, in matching order but for the steps, which are tried first. The idle always matches.
 pub(super) fn plan(
     model: &ModelData,
     roles: &Roles,
     settings: &CharacterSettings,
     scale: f64,
 ) -> Vec<Planned> {
-    let action = |name: &str, trigger| Action::new(name, "", trigger);
+    let action = |name: &str, trigger| {
+        let mut action = Action::new(name, "", trigger);
+        action.is_automatic = true;
+        action
+    };
     let from = |speed: f32| Condition::always().speed(speed..=f32::INFINITY);
     let up_to = |speed: f32| Condition::always().speed(0.0..=speed);
     let gait = |name, pick: &Option<Pick>, speed: Option<f32>| {
@@ -77,6 +84,16 @@ pub(super) fn plan(
         Some(pick) => picked(idle, model, pick, scale),
         None => held_pose(idle, roles),
     });
+    let ways = [
+        ("step back", BEHIND..=2.0 * PI - BEHIND),
+        ("step left", ASIDE..=BEHIND),
+        ("step right", -BEHIND..=-ASIDE),
+    ];
+    for ((name, way), pick) in ways.into_iter().zip(&roles.steps) {
+        let trigger = from(START).with(Action::SIDLING).direction(way);
+        let step = action(name, trigger).movement().random_start().fades(0.25, 0.25);
+        planned.extend(pick.as_ref().map(|pick| picked(step, model, pick, scale)));
+    }
     planned
 }
 

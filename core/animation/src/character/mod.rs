@@ -6,6 +6,7 @@ mod dyeing;
 mod fit;
 mod foot_lock;
 mod gait;
+mod handover;
 #[cfg(feature = "meshopt")]
 mod levels;
 mod parts;
@@ -101,7 +102,7 @@ impl PartialEq for Character {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ActionInfo {
-    /// The automatic ones are `run`, `walk`, `wave`, `turn left`, `turn right` and `idle`.
+    /// The automatic ones are `run`, `walk`, `wave`, `turn left`, `turn right`, `idle`, `step back`, `step left` and `step right`.
     pub name: String,
     /// The name of its clip.
     pub clip: String,

@@ -4,7 +4,7 @@ use glam::DVec2;
 use teem_table::Error;
 
 use super::gait::{Feet, Gait, SAMPLES};
-use super::{CharacterSettings, fit};
+use super::{CharacterSettings, fit, handover};
 use crate::model::{JOINT_FRAMES, ModelData, words};
 
 /// A clip chosen for a role.
@@ -23,10 +23,14 @@ pub(super) struct Roles {
     pub wave: Option<Pick>,
     /// To the left, and to the right.
     pub turns: [Option<Pick>; 2],
+    /// Backwards, to the left, and to the right.
+    pub steps: [Option<Pick>; 3],
 }
 
 const WALKS: &[&str] = &["walk", "walking"];
 const RUNS: &[&str] = &["run", "running", "jog", "jogging", "gallop", "sprint"];
+const STRAFES: &[&str] = &["strafe", "strafing", "sidestep"];
+const BACKWARDS: &[&str] = &["back", "backward", "backwards", "bwd"];
 /// Words that say nothing about what a clip is.
 const FILLER: &[&str] =
     &["loop", "cycle", "fwd", "forward", "forwards", "in", "place", "anim", "action"];
@@ -76,7 +80,8 @@ fn by_name(model: &ModelData, keywords: &[&str], required: &[&str]) -> Option<us
         // "Standing Walk" is a walk.
         let is_other_gait =
             |word: &&str| keywords[0] == "idle" && (WALKS.contains(word) || RUNS.contains(word));
-        let suitable = !others.iter().any(|word| UNSUITABLE.contains(word) || is_other_gait(word));
+        let is_unsuitable = |word: &&str| UNSUITABLE.contains(word) && !keywords.contains(word);
+        let suitable = !others.iter().any(|word| is_unsuitable(word) || is_other_gait(word));
         suitable.then_some((others.len(), rank, index))
     };
     let clips = model.clips.iter().enumerate();
@@ -97,18 +102,24 @@ impl Roles {
             None => Ok(by_name(model, keywords, required).map(|index| pick(index, "by name"))),
         };
         let turn = |side| role(&None, &["turn", "turning"], &[side]);
+        let step = |ways: &[&str]| {
+            let gaits = [WALKS, STRAFES, RUNS].concat();
+            let index = ways.iter().find_map(|way| by_name(model, &gaits, &[way]))?;
+            Some(pick(index, "by name")).filter(|pick| pick.gait.velocity != DVec2::ZERO)
+        };
         let mut roles = Self {
             idle: role(&settings.idle, &["idle", "stand", "standing"], &[])?,
             walk: role(&settings.walk, WALKS, &[])?,
             run: role(&settings.run, RUNS, &[])?,
             wave: role(&settings.wave, &["wave", "waving", "greet", "cheer"], &[])?,
             turns: [turn("left")?, turn("right")?],
+            steps: [BACKWARDS, &["left"], &["right"]].map(step),
         };
         if roles.idle.is_none() || roles.walk.is_none() || roles.run.is_none() {
             let named = [&roles.idle, &roles.walk, &roles.run, &roles.wave];
             let free = |index: &usize| {
                 let clip = &model.clips[*index];
-                clip.duration() > 0.2
+                clip.duration() > handover::POSE
                     && !named.iter().copied().flatten().any(|pick| pick.index == *index)
                     && !clip
                         .names()

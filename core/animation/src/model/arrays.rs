@@ -186,18 +186,24 @@ impl Model {
     /// A model from your own skeleton, meshes and clips. Snapshots know it by a hash of those. The place of an error is
     /// such as `joints.3.parent`.
     pub fn new(definition: &ModelDefinition) -> Result<Self, Error> {
-        let vertices: usize = definition.parts.iter().map(|part| part.vertices.len()).sum();
-        check_range("joints", definition.joints.len() as f32, 1.0, limits::JOINTS as f32)?;
+        definition.checked()?.finish()
+    }
+}
+
+impl ModelDefinition {
+    pub(super) fn checked(&self) -> Result<ModelData, Error> {
+        let vertices: usize = self.parts.iter().map(|part| part.vertices.len()).sum();
+        check_range("joints", self.joints.len() as f32, 1.0, limits::JOINTS as f32)?;
         check_range("vertices", vertices as f32, 0.0, limits::VERTICES as f32)?;
         let mut model = ModelData { source: Source::built_in("arrays"), ..ModelData::default() };
         let mut places = Vec::new();
-        for (index, joint) in definition.joints.iter().enumerate() {
+        for (index, joint) in self.joints.iter().enumerate() {
             model.add_joint(joint, &mut places).map_err(within(&format!("joints.{index}")))?;
         }
-        for (index, part) in definition.parts.iter().enumerate() {
+        for (index, part) in self.parts.iter().enumerate() {
             model.add_part(part).map_err(within(&format!("parts.{index}")))?;
         }
-        for (index, keyframes) in definition.clips.iter().enumerate() {
+        for (index, keyframes) in self.clips.iter().enumerate() {
             let clip = keyframes.clip(&model).map_err(within(&format!("clips.{index}")))?;
             model.source =
                 model.source.and(clip.name.as_bytes()).and_numbers([clip.start, clip.end]);
@@ -210,6 +216,6 @@ impl Model {
             }
             model.clips.push(clip);
         }
-        model.finish()
+        Ok(model)
     }
 }

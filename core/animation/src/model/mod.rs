@@ -16,6 +16,7 @@ pub(crate) mod limb;
 mod mask;
 mod mesh;
 mod node;
+mod props;
 mod retarget;
 mod skeleton;
 mod stance;

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use glam::DVec3;
 
 use super::stance::{Arm, Footing, Stance, angles};
-use super::{CHEST, HEAD, HIPS, JOINTS, NECK, SPINE, Side, rest, soldier};
+use super::{CHEST, HEAD, HIPS, JOINTS, NECK, SPINE, Side, rest, sitting, soldier};
 use crate::model::{Clip, Property, Track};
 
 /// The stance at each phase of a clip.
@@ -20,17 +20,27 @@ pub(super) fn all() -> Vec<Clip> {
         ("turn_left", TURN.seconds, 30, &|phase| turn(phase, Side::Left)),
         ("turn_right", TURN.seconds, 30, &|phase| turn(phase, Side::Right)),
     ];
-    let plain =
-        moves.map(|(name, seconds, intervals, pose)| record(name, seconds, intervals, pose));
-    let armed = moves.map(|(name, seconds, intervals, pose)| {
+    let steps: [(&str, f64, usize, Motion); 3] = [
+        ("walk_back", SHUFFLE.seconds, 30, &|phase| shuffle(phase, DVec3::NEG_Z * 0.9)),
+        ("walk_left", SHUFFLE.seconds, 30, &|phase| shuffle(phase, DVec3::X * 0.6)),
+        ("walk_right", SHUFFLE.seconds, 30, &|phase| shuffle(phase, DVec3::NEG_X * 0.6)),
+    ];
+    let plain = |(name, seconds, intervals, pose): (&str, f64, usize, Motion)| {
+        record(name, seconds, intervals, pose)
+    };
+    let armed = |(name, seconds, intervals, pose): (&str, f64, usize, Motion)| {
         record(&format!("rifle_{name}"), seconds, intervals, |phase| soldier::carrying(pose(phase)))
-    });
-    plain
-        .into_iter()
-        .chain([record("wave", 2.4, 60, wave)])
-        .chain(armed)
-        .chain(soldier::all())
-        .collect()
+    };
+    // Users may know a clip by its index, so new ones go last.
+    let mut clips = Vec::from(moves.map(plain));
+    clips.push(record("wave", 2.4, 60, wave));
+    clips.extend(moves.map(armed));
+    clips.extend(soldier::all());
+    clips.extend(steps.map(plain));
+    clips.extend(steps.map(armed));
+    clips.push(record("thrust", 1.0, 30, soldier::thrust));
+    clips.extend(sitting::all());
+    clips
 }
 
 pub(super) fn record(
@@ -143,6 +153,7 @@ const TURN: Step = Step {
     roll: &[(0.0, 0.0), (0.5, 0.0), (0.7, 16.0), (1.0, 0.0)],
     lift: &[(0.0, 0.0), (0.6, 0.0), (0.8, 0.045), (1.0, 0.0)],
 };
+const SHUFFLE: Step = Step { seconds: 0.8, roll: &[(0.0, 0.0), (1.0, 0.0)], ..TURN };
 
 impl Step {
     /// One side's foot, and how far it has fallen behind since it landed, in whole cycles.
@@ -210,6 +221,22 @@ fn run(phase: f64) -> Stance {
             side,
             Arm { forward, elbow, twist, outward: 1.0, curl: 95.0, ..Arm::default() },
         );
+    }
+    stance
+}
+
+/// Short steps at a velocity, without turning. The feet are far enough apart never to cross.
+fn shuffle(phase: f64, velocity: DVec3) -> Stance {
+    let bob = -0.05 + 0.008 * swing(2.0 * phase, 0.56);
+    let mut stance =
+        Stance::new(DVec3::new(0.012 * swing(phase, 0.3), bob, 0.0), angles(0.0, 2.0, 0.0));
+    for side in Side::BOTH {
+        let (mut footing, behind) = SHUFFLE.foot(side, phase);
+        footing.shift += velocity * SHUFFLE.seconds * (SHUFFLE.contact / 2.0 - behind);
+        footing.shift.x += 0.12 * velocity.x.abs() * side.sign();
+        stance.set_leg(side, footing);
+        let forward = 8.0 * velocity.z * side.sign() * swing(phase, 0.5);
+        stance.set_arm(side, Arm { forward, elbow: 22.0, ..Arm::default() });
     }
     stance
 }

@@ -3,6 +3,7 @@
 //! Its left is +X. Every joint is unrotated at rest, with the arms hanging.
 
 mod clips;
+mod sitting;
 mod skin;
 mod soldier;
 mod stance;

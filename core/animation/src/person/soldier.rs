@@ -1,4 +1,4 @@
-//! The person's clips for carrying a rifle, and for falling.
+//! The person's clips for carrying a rifle, fighting with it, and falling.
 
 use glam::DVec3;
 use teem_table::placement::Frame;
@@ -11,6 +11,8 @@ use crate::model::Clip;
 /// Where the left palm is on a rifle: under its barrel, and on its magazine.
 const FOREGRIP: DVec3 = DVec3::new(0.012, 0.025, 0.25);
 const MAGAZINE: DVec3 = DVec3::new(0.03, -0.04, 0.12);
+/// Where the grip of a rifle that is carried is, and the way that it points.
+const CARRIED: (DVec3, DVec3) = (DVec3::new(-0.12, 1.1, 0.21), DVec3::new(0.72, 0.42, 0.5));
 
 pub(super) fn all() -> Vec<Clip> {
     vec![
@@ -33,11 +35,7 @@ fn hold(stance: &mut Stance, grip: Frame, left: DVec3) {
 
 /// The same pose, with a rifle across the chest.
 pub(super) fn carrying(mut stance: Stance) -> Stance {
-    hold(
-        &mut stance,
-        Frame::looking(DVec3::new(-0.12, 1.1, 0.21), DVec3::new(0.72, 0.42, 0.5), DVec3::Y),
-        FOREGRIP,
-    );
+    hold(&mut stance, Frame::looking(CARRIED.0, CARRIED.1, DVec3::Y), FOREGRIP);
     stance
 }
 
@@ -80,6 +78,30 @@ fn reload(phase: f64) -> Stance {
         DVec3::new(-0.6, 1.0, 0.0),
     );
     hold(&mut stance, grip, FOREGRIP.lerp(MAGAZINE, on_magazine) - DVec3::Y * pulled);
+    stance
+}
+
+/// It draws the rifle back, lunges with it, and carries it again.
+pub(super) fn thrust(phase: f64) -> Stance {
+    let ready = curve(&[(0.0, 0.0), (0.25, 1.0), (0.7, 1.0), (1.0, 0.0)], phase);
+    let lunge = curve(&[(0.0, 0.0), (0.27, -0.35), (0.43, 1.0), (0.55, 0.9), (1.0, 0.0)], phase);
+    let shift = DVec3::new(0.0, -0.007 - 0.075 * ready, 0.008 + 0.17 * lunge);
+    let mut stance = Stance::new(shift, angles(-16.0 * ready, 4.0 * lunge, 0.0));
+    stance.rotations[SPINE] = angles(-12.0 * ready, 7.0 * lunge, 0.0);
+    stance.rotations[CHEST] = angles(-12.0 * ready, 5.0 * lunge, 0.0);
+    stance.rotations[NECK] = angles(18.0 * ready, -6.0 * lunge, 0.0);
+    stance.rotations[HEAD] = angles(20.0 * ready, -6.0 * lunge, 0.0);
+    let stride =
+        curve(&[(0.0, 0.0), (0.2, 0.0), (0.42, 1.0), (0.68, 1.0), (0.95, 0.0), (1.0, 0.0)], phase);
+    let step = DVec3::new(0.015, 0.2 * stride * (1.0 - stride), 0.02 + 0.3 * stride);
+    stance.set_leg(Side::Left, Footing { shift: step, ..Footing::default() });
+    stance.set_leg(
+        Side::Right,
+        Footing { shift: DVec3::new(-0.015, 0.0, -0.02), ..Footing::default() },
+    );
+    let place = CARRIED.0.lerp(DVec3::new(-0.1 + 0.06 * lunge, 1.15, 0.14 + 0.1 * lunge), ready);
+    let way = CARRIED.1.lerp(DVec3::new(0.64, 0.1 + 0.2 * lunge, 0.77), ready);
+    hold(&mut stance, Frame::looking(place, way, DVec3::Y), FOREGRIP);
     stance
 }
 

@@ -27,6 +27,12 @@ pub struct Queuing {
     /// Multiplies its time.
     #[doc(hidden)]
     pub rate: Option<f32>,
+    /// Whether it stays on its last frame, even if its action would not.
+    #[doc(hidden)]
+    pub holds: bool,
+    /// If it is to displace the others on its track now, and not in the next step: the seconds for which they keep their weight.
+    #[doc(hidden)]
+    pub takes_over: Option<f32>,
 }
 
 impl Queuing {
@@ -59,7 +65,7 @@ pub mod stage {
     pub const ACTIVE: u32 = 3;
 }
 
-/// The time that a filler has left.
+/// The time that a filler has left, or an action that holds.
 const FOREVER: f32 = 1e30;
 
 row! {
@@ -93,6 +99,12 @@ row! {
 }
 
 impl Entry {
+    /// Whether it goes on until it is stopped or displaced.
+    #[inline]
+    pub fn is_endless(&self) -> bool {
+        self.left == FOREVER
+    }
+
     /// From 0 to 1.
     #[inline]
     pub fn weight(&self, action: &BakedAction) -> f32 {

@@ -31,10 +31,10 @@ fn head(entries: &[Entry], mut index: usize) -> usize {
 fn time_left(list: &ActionList, entries: &[Entry], head: usize) -> f32 {
     let chain = std::iter::successors(Some(head), |&index| successor(entries, index))
         .map(|index| action_of(list, &entries[index]));
-    let (total, loops) = chain.fold((-entries[head].cursor, false), |(total, _), action| {
-        (total + action.timing.duration, action.filler)
+    let (total, is_endless) = chain.fold((-entries[head].cursor, false), |(total, _), action| {
+        (total + action.timing.duration, action.filler || action.holds)
     });
-    if loops { FOREVER } else { total }
+    if is_endless { FOREVER } else { total }
 }
 
 /// Frees an entry and those behind it, as finished.
@@ -97,8 +97,22 @@ pub fn play(
         ..Entry::default()
     };
     let first = head(entries, index);
-    entries[first].left = time_left(list, entries, first);
+    entries[first].left = if how.holds { FOREVER } else { time_left(list, entries, first) };
+    if let Some(linger) = how.takes_over {
+        activate(list, entries, index, linger);
+    }
     Ok(())
+}
+
+/// Starts an entry. The others on its track fade out, after `linger` seconds.
+fn activate(list: &ActionList, entries: &mut [Entry], index: usize, linger: f32) {
+    let track = action_of(list, &entries[index]).track & !NO_TRACK;
+    for other in entries.iter_mut() {
+        if other.stage == stage::ACTIVE && action_of(list, other).track == track {
+            other.left = other.left.min(other.fade_out + linger);
+        }
+    }
+    entries[index].stage = stage::ACTIVE;
 }
 
 /// Fades out the entries that play this action, and finishes those that have yet to.
@@ -135,13 +149,7 @@ pub fn update(list: &ActionList, entries: &mut [Entry], dt: f32, mut report: imp
         if entries[index].stage == stage::WAITING
             && entries[index].age + dt * entries[index].rate >= 0.0
         {
-            let track = action_of(list, &entries[index]).track & !NO_TRACK;
-            for other in entries.iter_mut().filter(|other| {
-                other.stage == stage::ACTIVE && action_of(list, other).track == track
-            }) {
-                other.left = other.left.min(other.fade_out);
-            }
-            entries[index].stage = stage::ACTIVE;
+            activate(list, entries, index, 0.0);
         }
     }
     // Backwards, so that an entry that takes over is not played twice.
@@ -204,6 +212,11 @@ fn follow(
         entry.cursor = libm::fmodf(cursor, duration);
     }
     let cues = baked.cues.iter().map(|phase| phase * duration).filter(|&time| time >= entry.cursor);
-    entry.mark = if entry.promotes == 1 { -1.0 } else { cues.fold(duration, f32::min) };
+    entry.mark = match () {
+        // It is held, and nothing more can happen.
+        () if !loops && cursor > duration => FOREVER,
+        () if entry.promotes == 1 => -1.0,
+        () => cues.fold(duration, f32::min),
+    };
     entries[index] = entry;
 }

@@ -13,7 +13,7 @@ fn random_list(random: &mut Random) -> ActionList {
         let mut action = Action::queued("", "")
             .track([None, Some(0), Some(5)][random.below(3)])
             .fades(0.1 * random.below(3) as f32, 0.1 * random.below(3) as f32);
-        for option in [Action::filler, Action::impacting, |action: Action| {
+        for option in [Action::filler, Action::hold, Action::impacting, |action: Action| {
             action.cue("", 0.0, &[]).cue("", 6.0, &[])
         }] {
             action = if random.below(3) == 0 { option(action) } else { action };
@@ -51,7 +51,7 @@ proptest! {
                 for entries in &mut rows {
                     let action = 1 + random.below(8) as u32;
                     let after = Some(Ticket(entries[random.below(2)].ticket)).filter(|ticket| ticket.0 > 0 && random.unit() < 0.5);
-                    let how = Queuing { rate: [None, Some(0.4), Some(2.5)][random.below(3)], delay: 0.1 * random.below(3) as f32, after, promote: None };
+                    let how = Queuing { rate: [None, Some(0.4), Some(2.5)][random.below(3)], delay: 0.1 * random.below(3) as f32, after, ..Queuing::default() };
                     match random.below(8) {
                         0 | 1 if entries[DEPTH - 1].stage == stage::FREE => tickets += u32::from(reference::play(&list, entries, action, tickets + 1, &how).is_ok()),
                         2 => reference::stop(&list, entries, action, &mut note),

@@ -205,7 +205,7 @@ impl Index {
 
     /// Visits the number, the agent and the height of all who may be in a box.
     #[inline(always)]
-    pub(crate) fn in_box(&self, corners: [Vec2; 2], mut visit: impl FnMut(usize, &Agent, f32)) {
+    pub fn in_box(&self, corners: [Vec2; 2], mut visit: impl FnMut(usize, &Agent, f32)) {
         self.visit(
             self.grid.cover_box(corners),
             #[inline(always)]

@@ -6,6 +6,7 @@
 mod blocks;
 mod contact;
 mod grid;
+mod hull;
 mod index;
 pub mod kernel;
 mod large;
@@ -24,6 +25,7 @@ mod walls;
 
 use bytemuck::{Pod, Zeroable};
 pub use grid::Grid;
+pub use hull::{Hull, Obstacle};
 pub use index::Index;
 pub use leavers::{Leaver, follow_leavers};
 pub use settings::{Movement, Routing};
@@ -51,7 +53,8 @@ pub struct Agent {
     pub radius: f32,
     /// Of two agents, each takes the other's share of their sum of the avoiding.
     pub priority: f32,
-    /// How far it has left to go. In a jam, the lower rank goes first.
+    /// How far it has left to go. In a jam, the lower rank goes first. It is negative for one in a slot whose room is set by
+    /// others, and who so keeps no time gap and no elbow room.
     pub rank: f32,
     /// How much it has been held up lately, from 0 to 1.
     pub stall: f32,

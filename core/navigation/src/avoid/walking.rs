@@ -245,6 +245,7 @@ impl Rules {
     ) -> (Vector<R>, R) {
         let Outlook { wanted, allowed, retreat, .. } = *outlook;
         let zero = allowed.constant(0.0);
+        let allowed = own.rank.if_below(zero, outlook.speed(), allowed);
         let keep_right = self.movement.keep_right;
         let insistence = if keep_right < 0.0 { -INSISTENCE } else { INSISTENCE };
         let urge =
@@ -257,8 +258,9 @@ impl Rules {
         let unease =
             ((zero.constant(1.0) - pace) * (1.0 / CRAMPED) + AT_EASE).at_most(zero.constant(1.0));
         let most = zero.constant(MOST_VEER);
-        let veer = (outlook.veer + outlook.crowding * unease * ELBOW_VEER + to_own_side)
-            .within(-most, most);
+        let for_room =
+            own.rank.if_below(zero, zero, outlook.veer + outlook.crowding * unease * ELBOW_VEER);
+        let veer = (for_room + to_own_side).within(-most, most);
 
         let scale = pace / (veer * veer + 1.0).root();
         let target = [

@@ -446,20 +446,19 @@ impl Mesh {
         self.barriers.scratch.fan = fan;
     }
 
-    /// The closed pieces of the barriers whose boxes pass a test.
-    pub(super) fn closed_pieces(&self, passes: impl Fn([Vec2; 2]) -> bool) -> Vec<u32> {
-        let mut pieces = Vec::new();
-        for Placed { barrier, touched, .. } in self.barriers.placed.values() {
-            let bounds = barrier.polygon.bounds();
-            if barrier.closed && passes(bounds) {
-                let near =
-                    touched.iter().flat_map(|&whole| self.barriers.pieces_near(whole, bounds));
-                pieces.extend(near.filter(|&piece| !self.is_open(piece)));
-            }
-        }
-        pieces.sort_unstable();
-        pieces.dedup();
-        pieces
+    /// The closed pieces of the barriers whose boxes pass a test. Some come more than once.
+    pub(super) fn closed_pieces(
+        &self,
+        passes: impl Fn([Vec2; 2]) -> bool,
+    ) -> impl Iterator<Item = u32> {
+        let closed = self.barriers.placed.values().filter(|placed| placed.barrier.closed);
+        let bounded = closed.map(|placed| (placed.barrier.polygon.bounds(), &placed.touched));
+        bounded
+            .filter(move |(bounds, _)| passes(*bounds))
+            .flat_map(move |(bounds, touched)| {
+                touched.iter().flat_map(move |&whole| self.barriers.pieces_near(whole, bounds))
+            })
+            .filter(|&piece| !self.is_open(piece))
     }
 }
 

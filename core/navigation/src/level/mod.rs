@@ -23,6 +23,7 @@ mod outline;
 mod ray;
 mod region_floor;
 mod relief;
+mod room;
 pub mod scenery;
 mod storeys;
 #[cfg(test)]
@@ -52,7 +53,7 @@ pub use inventory::{Floor, Inventory, Island, Stairs};
 pub use link::Link;
 pub use mesh::{DOORS, Mesh, NONE, Place};
 pub use outline::Outline;
-pub use ray::{Ray, RayHit};
+pub use ray::{Ray, RayHit, Sight};
 pub use region_floor::RegionFloor;
 pub use walk::Escape;
 pub use walkable::{Limits, Walkable};

@@ -8,9 +8,9 @@ use teem_table::error::{Error, check_range, invalid};
 use teem_table::limits;
 use teem_table::placement::check_position;
 
-use super::Level;
 use super::scenery::{DRAWN_WALL, barrier_facets, solid_facets};
 use super::tree::{Bounds, Tree};
+use super::{Level, Mesh};
 
 /// Metres. To sight, a wall that was given no height is taller than anyone, and lower than a storey.
 const SIGHT_WALL: f32 = 2.5;
@@ -80,6 +80,11 @@ impl Ray {
             return Err(invalid("the ray's direction", "points nowhere"));
         }
         Ok((self.origin, self.direction, self.reach))
+    }
+
+    /// Metres of a wall that was given no height.
+    fn wall_height(&self) -> f32 {
+        if self.is_sight { SIGHT_WALL } else { DRAWN_WALL }
     }
 
     /// A hit at so many metres.
@@ -169,22 +174,63 @@ impl Solids {
     }
 }
 
+impl Mesh {
+    fn solids_for(&self, ray: &Ray) -> &Solids {
+        let solids = &self.solids[usize::from(ray.is_sight && self.origin.has_bare_walls())];
+        solids.get_or_init(|| Solids::new(solid_facets(self.uncut(), ray.wall_height())))
+    }
+
+    /// The triangles of the closed barriers that a ray may meet.
+    fn barriers_on(&self, ray: Ray) -> impl Iterator<Item = [Vec3; 3]> {
+        let passes = move |plan| {
+            let column = Bounds::column(plan);
+            ray.span([column.min, column.max], ray.reach).is_some()
+        };
+        self.closed_pieces(passes)
+            .flat_map(move |piece| barrier_facets(self, piece, ray.wall_height()))
+            .map(|facet| facet.corners.map(Vec3::from))
+    }
+}
+
+/// Tells what can be seen. It tries first whatever last hid something, as that mostly hides the next thing too.
+pub struct Sight<'a> {
+    mesh: &'a Mesh,
+    screen: Option<[Vec3; 3]>,
+}
+
+impl<'a> Sight<'a> {
+    /// On a level.
+    pub fn new(mesh: &'a Mesh) -> Self {
+        Self { mesh, screen: None }
+    }
+
+    /// Whether a [ray of sight](Ray::sight) meets nothing. Only the first in a level allocates.
+    pub fn is_clear(&mut self, from: Vec3, to: Vec3) -> bool {
+        let ray = Ray::sight(from, to);
+        let hides = |corners: &[Vec3; 3]| ray.cross(*corners).is_some();
+        if self.screen.as_ref().is_some_and(hides) {
+            return false;
+        }
+        let solids = self.mesh.solids_for(&ray);
+        let screen = Cell::new(self.mesh.barriers_on(ray).find(hides));
+        solids.tree.for_each(
+            |bounds| {
+                screen.get().is_none() && ray.span([bounds.min, bounds.max], ray.reach).is_some()
+            },
+            |triangle| screen.set(screen.get().or(Some(solids.triangles[triangle]).filter(hides))),
+        );
+        self.screen = screen.get().or(self.screen);
+        screen.get().is_none()
+    }
+}
+
 impl Level {
     /// The first of its surfaces and closed barriers on a ray. The first ray of each kind may take time in proportion
     /// to the level.
     pub fn cast(&self, ray: Ray) -> Result<Option<RayHit>, Error> {
         ray.checked()?;
-        let mesh = &*self.0;
-        let height = if ray.is_sight { SIGHT_WALL } else { DRAWN_WALL };
-        let solids = &mesh.solids[usize::from(ray.is_sight && mesh.origin.has_bare_walls())];
-        let fixed =
-            solids.get_or_init(|| Solids::new(solid_facets(mesh.uncut(), height))).first(&ray);
-        let passes = |plan| {
-            let column = Bounds::column(plan);
-            ray.span([column.min, column.max], ray.reach).is_some()
-        };
-        let facets = barrier_facets(mesh, &mesh.closed_pieces(passes), height);
-        let barriers = facets.iter().filter_map(|facet| ray.cross(facet.corners.map(Vec3::from)));
+        let fixed = self.0.solids_for(&ray).first(&ray);
+        let barriers = self.0.barriers_on(ray).filter_map(|corners| ray.cross(corners));
         let first = barriers.chain(fixed).min_by(|a, b| a.0.total_cmp(&b.0));
         Ok(first.map(|(distance, normal)| ray.hit(distance, normal, None)))
     }

@@ -40,6 +40,8 @@ pub enum Surface {
     Barrier,
     /// Natural ground, and what it multiplies speeds by.
     Terrain(f32),
+    /// Made ground that [not everyone may enter](super::Ground::except), such as a road.
+    Reserved,
 }
 
 /// One triangle to draw.
@@ -94,8 +96,14 @@ fn raise(mesh: &Mesh, triangles: &[u32], height: f32, surface: Surface) -> Vec<F
     facets
 }
 
-pub(super) fn barrier_facets(mesh: &Mesh, closed: &[u32], height: f32) -> Vec<Facet> {
-    raise(mesh, closed, height, Surface::Barrier)
+/// The lid of a closed piece of a barrier, and those of its sides that no other hides.
+pub(super) fn barrier_facets(mesh: &Mesh, piece: u32, height: f32) -> impl Iterator<Item = Facet> {
+    let is_bare =
+        move |&edge: &usize| mesh.twin(piece, edge).is_none_or(|twin| mesh.is_open(twin.0));
+    let sides = (0..3)
+        .filter(is_bare)
+        .flat_map(move |edge| panel(mesh, (piece, edge), height, Surface::Barrier));
+    [lid(mesh, piece, height, Surface::Barrier)].into_iter().chain(sides)
 }
 
 /// Everything within a flat level's bounds that is not its ground.
@@ -176,7 +184,10 @@ fn facets_of(mesh: &Mesh, wall_height: f32) -> Vec<Facet> {
     let mut facets = Vec::new();
     match &*mesh.origin {
         Origin::Flat => {
-            facets.extend(all(mesh).map(|triangle| lid(mesh, triangle, 0.0, Surface::Floor)));
+            facets.extend(all(mesh).map(|triangle| {
+                let is_free = mesh.triangles[triangle as usize].limits == 0;
+                lid(mesh, triangle, 0.0, if is_free { Surface::Floor } else { Surface::Reserved })
+            }));
             if let Some(solid) = solid_of(mesh) {
                 facets.extend(raise(
                     &solid,
@@ -226,8 +237,8 @@ impl Level {
         let is_closed = |&triangle: &u32| {
             !self.0.is_open(triangle) && self.0.triangles[triangle as usize].area() > 0.0
         };
-        let closed = Vec::from_iter((0..self.0.triangles.len() as u32).filter(is_closed));
-        barrier_facets(&self.0, &closed, DRAWN_WALL)
+        let closed = (0..self.0.triangles.len() as u32).filter(is_closed);
+        closed.flat_map(|piece| barrier_facets(&self.0, piece, DRAWN_WALL)).collect()
     }
 
     /// Whether two levels differ only in their barriers.

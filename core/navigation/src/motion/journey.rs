@@ -35,6 +35,8 @@ pub mod mode {
     pub const PARK: u32 = 7;
     /// It gets away from a threat.
     pub const FLEE: u32 = 8;
+    /// It cannot walk straight to its [slot](crate::motion::slot), which its area stands for.
+    pub const JOIN: u32 = 9;
 }
 
 /// The bits of [`Journey::flags`].
@@ -55,8 +57,12 @@ pub mod flag {
     pub const IS_BLOCKED: u32 = 64;
     /// It wanders to a point that is out of sight.
     pub const TOURS: u32 = 128;
+    /// Its goal is a slot.
+    pub const HAS_SLOT: u32 = 256;
+    /// It has yet to see whether it can walk straight to that.
+    pub const IS_NEW_SLOT: u32 = 512;
     /// Those that are about its goal, and not its way.
-    pub const OF_GOAL: u32 = APPROACHES | TOURS;
+    pub const OF_GOAL: u32 = APPROACHES | TOURS | HAS_SLOT | IS_NEW_SLOT;
 }
 
 row! {
@@ -247,6 +253,9 @@ impl Journey {
                 self.distance = distance;
             }
             Goal::Route(route) => self.start_leg(planner, route.0),
+            Goal::Slot | Goal::Queue(_) | Goal::Seat(_) => {
+                self.flags = flag::HAS_SLOT | flag::IS_NEW_SLOT
+            }
         }
     }
 
@@ -256,6 +265,14 @@ impl Journey {
             mode::FOLLOW => Some(Goal::Follow(bytemuck::cast(self.leader), self.distance)),
             mode::FLEE => Some(Goal::Flee(bytemuck::cast(self.leader), self.distance)),
             _ => None,
+        }
+    }
+
+    /// Where its leader, its threat or its slot is, unless that has gone.
+    pub(super) fn other(&self, world: &Surroundings) -> Option<Vec3> {
+        match self.mode {
+            mode::JOIN => Some(Vec3::new(self.area[0][0], self.floor, self.area[0][1])),
+            _ => (world.find)(bytemuck::cast(self.leader)).map(Vec3::from),
         }
     }
 
@@ -317,10 +334,9 @@ impl Journey {
     /// What it would ask a search for. `None` if its leader or its threat has gone.
     pub fn query(&self, walker: &Walker, world: &Surroundings) -> Option<Query> {
         let mesh = world.mesh?;
-        let other = || (world.find)(bytemuck::cast(self.leader)).map(Vec3::from);
         let target = match (self.mode, world.planner.legs.get(self.leg as usize)) {
-            (mode::FOLLOW, _) => Target::Leader(other()?),
-            (mode::FLEE, _) => Target::Refuge(other()?),
+            (mode::FOLLOW | mode::JOIN, _) => Target::Leader(self.other(world)?),
+            (mode::FLEE, _) => Target::Refuge(self.other(world)?),
             (_, Some(leg)) if !self.strolls() => {
                 Target::Leg { leg: self.leg, known: leg.known_to(walker.handle) }
             }

@@ -69,17 +69,15 @@ fn intend_block<S: Simd>(
         distance + steering.rest.load(simd),
     );
     let rank = idle.select(zero.constant(IDLE_RANK), rank);
+    let stands_ground =
+        steering.delay.load(simd).simd_gt(zero) | steering.pace.load(simd).simd_eq(zero);
     let fields = [
         x,
         z,
         velocity_x,
         velocity_z,
         body.radius.load(simd),
-        steering
-            .delay
-            .load(simd)
-            .simd_gt(zero)
-            .select(zero.constant(IMMOVABLE), steering.priority.load(simd)),
+        stands_ground.select(zero.constant(IMMOVABLE), steering.priority.load(simd)),
         rank,
         steering.stall.load(simd),
     ];

@@ -66,8 +66,7 @@ impl Looker<'_> {
             }
             return self.make_for(&region, point, is_chosen);
         }
-        let other = (self.world.find)(bytemuck::cast(self.journey.leader)).map(Vec3::from);
-        match (other, self.journey.mode) {
+        match (self.journey.other(self.world), self.journey.mode) {
             (Some(threat), mode::FLEE) => self.flee(threat),
             (Some(leader), _) => {
                 let area = Area::new(leader.xz(), leader.xz()).on_floor(leader.y);
@@ -144,7 +143,7 @@ impl Looker<'_> {
         let allowed = along.map_or(0.0, |along| along.1).max(SHORT_LINE);
         if line.is_some_and(|line| line.is_quickest || line.cost <= allowed) {
             self.head(Bearing::to(point), region);
-            match along.is_some() && self.journey.mode != mode::FOLLOW {
+            match along.is_some() && self.journey.has_area() {
                 true => self.reconsider(&ground, point),
                 false => self.journey.drop_way(),
             }
@@ -255,7 +254,7 @@ impl Looker<'_> {
         let size = region.bounds.max - region.bounds.min;
         steering.run_out = match journey.mode {
             mode::FOLLOW => rest - journey.distance,
-            mode::FLEE => rest,
+            mode::FLEE | mode::JOIN => rest,
             mode::STOP => rest + (region.thickness() / 2.0).min(1.0),
             // At full speed it could circle a small area without ever entering it.
             _ if size.max_element() < 0.5 => rest + 0.2,

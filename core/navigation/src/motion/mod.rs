@@ -9,6 +9,7 @@ mod look;
 mod reconsider;
 pub mod reference;
 pub mod review;
+pub mod slot;
 #[cfg(test)]
 mod tests;
 mod wander;
@@ -64,6 +65,10 @@ row! {
 }
 
 impl Steering {
+    /// Seconds of delay that keep a character from steering for a step, and have others go round it. Whatever moves it in
+    /// place of its steering sets this in every step.
+    pub const HOLD: f32 = 2.0 * teem_table::limits::STEP;
+
     /// The metres per second that it would walk at here, if it were alone.
     #[inline]
     pub fn free_speed(&self) -> f32 {

@@ -39,11 +39,12 @@ pub fn intend(steering: &Steering, body: &Body, dt: f32) -> (Agent, Intent) {
         ),
     };
     let velocity = [body.velocity[0], body.velocity[2]];
+    let stands_ground = steering.delay > 0.0 || steering.pace == 0.0;
     let agent = Agent {
         position,
         velocity,
         radius: body.radius,
-        priority: if steering.delay > 0.0 { IMMOVABLE } else { steering.priority },
+        priority: if stands_ground { IMMOVABLE } else { steering.priority },
         rank,
         stall: steering.stall,
     };

@@ -106,6 +106,30 @@ pub fn update(workers: &Workers, world: &Surroundings, facts: Facts, travel: Tra
     });
 }
 
+/// Reviews the journey of a point that scouts ahead of others. Nothing slows it, and it steps exactly on to its aims.
+pub fn scout(
+    world: &Surroundings,
+    (walker, height): (Walker, f32),
+    (journey, steering, way): (&mut Journey, &mut Steering, &mut Way),
+    notes: &mut Vec<(u32, Note)>,
+) {
+    if journey.mode < mode::FOLLOW {
+        return;
+    }
+    let point = walker.from.point;
+    journey.countdown = (journey.countdown - world.dt).max(-1.0);
+    journey.rut[2] = 0.0;
+    let onward = (glam::Vec2::from(steering.aim) - point).normalize_or_zero();
+    steering.course = (onward * steering.free_speed()).into();
+    let area = journey.goal_area();
+    let is_in_bounds = journey.has_area() && area.distance(point) == 0.0;
+    let body = Body { position: [point.x, height, point.y], ..Body::default() };
+    let ground = journey.ground(&walker, world);
+    let hindered = &mut Vec::new();
+    Looker { world, row: 0, walker, ground, journey, steering, way: Some(way), notes, hindered }
+        .review(&body, is_in_bounds);
+}
+
 /// Runs the countdowns. Returns the lanes that are due, and those inside their areas.
 #[inline(always)]
 fn watch<S: Simd>(

@@ -29,12 +29,18 @@ pub enum Goal {
     Approach(Area),
     /// Get this many metres from another character, from 0 to 100,000, by whatever way leads furthest from it.
     Flee(Handle, f32),
+    /// Keep its slot in its formation, or among its companions. With neither, stand.
+    Slot,
+    /// Wait in the quickest of the queues with this tag. It has arrived once it has been served.
+    Queue(u32),
+    /// Claim the nearest free seat with this tag, and stay in it. It has arrived once it is in. While none is free, it stands.
+    Seat(u32),
 }
 
 /// Refuses a goal that makes no sense on this ground, where routes have so many legs. Its leader or its threat is not looked for.
 pub fn check_goal(goal: &Goal, mesh: Option<&Mesh>, legs: usize) -> Result<(), Error> {
     match *goal {
-        Goal::Stand => Ok(()),
+        Goal::Stand | Goal::Slot | Goal::Queue(_) | Goal::Seat(_) => Ok(()),
         Goal::Direction([x, z]) if (x * x + z * z).is_normal() => Ok(()),
         Goal::Direction(direction) => {
             Err(invalid("the direction", format!("is {direction:?}, which points nowhere")))

@@ -75,7 +75,7 @@ impl Planner {
 
     /// The number of the last change to the level.
     #[inline]
-    pub(crate) fn revision(&self) -> u32 {
+    pub fn revision(&self) -> u32 {
         self.changes.revision
     }
 

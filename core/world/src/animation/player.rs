@@ -82,18 +82,45 @@ impl<'a> Player<'a> {
         });
     }
 
-    /// Whether an action is a filler that is in the queue, and not yet fading out.
-    pub fn is_filling_with(&self, action: u32) -> bool {
+    /// Whether an action is in the queue, and goes on until it is stopped.
+    pub fn is_endless(&self, action: u32) -> bool {
         let action = self.variant(action);
-        let mut entries = self.table.animation.queue.get(self.row);
-        character::data(&self.table.character).actions.actions[action as usize].filler
-            && entries.any(|entry| entry.action == action && entry.left > entry.fade_out)
+        self.table
+            .animation
+            .queue
+            .get(self.row)
+            .any(|entry| entry.action == action && entry.is_endless())
     }
 
-    pub fn stop_filler(&mut self, action: u32) {
-        if self.is_filling_with(action) {
+    pub fn stop_endless(&mut self, action: u32) {
+        if self.is_endless(action) {
             self.dequeue(action);
         }
+    }
+
+    /// Plays `next` in place of any of the `earlier` actions that would go on for ever, with nothing else showing in between. With
+    /// `holds`, it stays on its last frame unless it loops.
+    pub fn hand_over(
+        &mut self,
+        earlier: impl Iterator<Item = u32>,
+        next: Option<u32>,
+        holds: bool,
+    ) {
+        if let Some(next) = next {
+            let data = character::data(&self.table.character);
+            let baked = &data.actions.actions[next as usize];
+            let goes_on = baked.filler || baked.holds || data.is_pose(next);
+            let how = Queuing {
+                holds,
+                takes_over: Some(data.overlap_before(next)),
+                ..Queuing::default()
+            };
+            if !(goes_on && self.is_endless(next)) {
+                // A queue that is full has enough to show.
+                _ = self.enqueue(next, &how);
+            }
+        }
+        earlier.filter(|&action| Some(action) != next).for_each(|action| self.stop_endless(action));
     }
 
     pub fn point(&mut self, tracker: usize, target: Option<Target>) {

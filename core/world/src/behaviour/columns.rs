@@ -2,17 +2,26 @@
 
 use teem_animation::character::{self, Character};
 use teem_table::error::{Error, require, unknown};
-use teem_table::{Columns, Handle, Numbered, Outbox, Whole, columns};
+use teem_table::{Columns, Handle, Numbered, Outbox, Tail, Whole, columns};
 
 use super::{BakedState, Errand, Input, Machine, Machines};
 use crate::Goal;
 use crate::snapshot::Setting;
 use crate::table::Table;
 
+/// What a state has its character play.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Uses {
+    pub action: Option<u32>,
+    /// Whether that stays on its last frame for as long as the state lasts.
+    pub holds: bool,
+    pub tracker: Option<usize>,
+}
+
 columns! {
     pub(crate) struct BehaviourColumns {
-        /// For each state, its action and its tracker.
-        pub uses: Vec<(Option<u32>, Option<usize>)>,
+        /// For each state.
+        pub uses: Vec<Uses>,
         /// The slots and triggers that any state holds.
         pub triggers: Vec<(u8, bool)>,
     } with {
@@ -21,6 +30,10 @@ columns! {
         pub own_goals: Option<Vec<Goal>>,
         /// For each sense that looks for neighbours, whom each character has found.
         pub sightings: Numbered<Option<Columns<Whole<Handle>>>> as "sighting",
+        pub enemies: Tail<u32> as "enemies",
+        pub given_targets: Tail<Handle> as "given_target",
+        /// Rows that have found a new target which others may want too, and how many attackers that had.
+        pub suitors: Outbox<(u32, u32)>,
         /// Rows whose states have targets, and whether each has looked anew.
         pub watchers: Outbox<(u32, bool)>,
     }
@@ -38,14 +51,22 @@ impl BehaviourColumns {
         };
         let uses = effects().map(|effects| {
             let action = effects.action.as_ref().map(|name| data.actions.find(name)).transpose()?;
-            Ok((action, effects.aim.as_ref().map(|aim| tracker(&aim.0)).transpose()?))
+            let tracker = effects.aim.as_ref().map(|aim| tracker(&aim.0)).transpose()?;
+            Ok(Uses { action, tracker, holds: false })
         });
+        let mut uses: Vec<Uses> = uses.collect::<Result<_, Error>>()?;
+        for (index, state) in machine.states.iter().enumerate() {
+            let Some(action) = uses[index].action else { continue };
+            let mut next = state.own_successors().filter_map(|next| uses[next].action);
+            uses[index].holds = data.is_pose(action)
+                || next.any(|next| next != action && data.leads_into(action, next));
+        }
         let mut triggers: Vec<_> =
             effects().flat_map(|effects| effects.triggers.iter().copied()).collect();
         triggers.sort_unstable();
         triggers.dedup();
         Ok(Self {
-            uses: uses.collect::<Result<_, Error>>()?,
+            uses,
             triggers,
             own_goals: effects()
                 .any(|effects| effects.errand == Some(Errand::OwnGoal))
@@ -55,9 +76,14 @@ impl BehaviourColumns {
                 machine
                     .senses
                     .iter()
-                    .map(|sense| matches!(sense, Input::Near(..)).then(Columns::default))
+                    .map(|sense| sense.targeting().map(|_| Columns::default()))
                     .collect(),
             ),
+            enemies: Tail::default(),
+            given_targets: Tail::default(),
+            suitors: Outbox::with_room(usize::from(
+                machine.senses.iter().filter_map(Input::targeting).any(|own| own.is_shared()),
+            )),
             watchers: Outbox::with_room(usize::from(!machine.senses.is_empty())),
         })
     }
@@ -80,11 +106,17 @@ impl BehaviourColumns {
 impl Table {
     /// Stores the side columns that its machine will use, so that no step has to.
     pub fn prepare_behaviour(&mut self) {
-        if self.behaviour.uses.iter().any(|uses| uses.0.is_some()) {
+        if self.behaviour.uses.iter().any(|uses| uses.action.is_some()) {
             self.animation.prepare_queue(&self.character, &self.bodies);
         }
-        if self.behaviour.uses.iter().any(|uses| uses.1.is_some()) {
+        if self.behaviour.uses.iter().any(|uses| uses.tracker.is_some()) {
             self.animation.aims.deepen(character::data(&self.character).trackers.len());
+        }
+        let is_slot = |goal| matches!(goal, Goal::Slot | Goal::Queue(_) | Goal::Seat(_));
+        if self.steered().is_some() && self.behaviour.machines.machine().goals().any(is_slot) {
+            // A seat plays actions too.
+            self.animation.prepare_queue(&self.character, &self.bodies);
+            self.claims.get_mut(self.handles.len() - 1);
         }
         if let Some(&(slot, _)) = self.behaviour.triggers.last() {
             self.item_columns().widen(usize::from(slot) + 1);
@@ -96,9 +128,13 @@ impl Table {
             [self.behaviour.machines.runs.get(row).state as usize]
     }
 
-    /// The target of a row's state.
+    /// The target that a row was given, or else that of its state.
     pub fn target_of(&self, row: usize) -> Option<Handle> {
-        let found = self.behaviour.sightings[self.state_of(row).target?].as_ref()?;
-        Some(found.get(row).0).filter(|&handle| handle != Handle::default())
+        let found =
+            || Some(self.behaviour.sightings[self.state_of(row).target?].as_ref()?.get(row).0);
+        let is_someone = |handle: &Handle| *handle != Handle::default();
+        Some(self.behaviour.given_targets.get(row))
+            .filter(is_someone)
+            .or_else(|| found().filter(is_someone))
     }
 }

@@ -6,7 +6,7 @@ use teem_animation::action::Action;
 use teem_table::error::{Error, check_range, invalid, unknown};
 use teem_table::limits;
 
-use super::state::{Effects, Errand};
+use super::state::{Condition, Effects, Errand};
 use super::{Input, State};
 
 /// A store that states drain, and that drives one input bit.
@@ -32,10 +32,19 @@ impl Energy {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transition {
-    pub bit: u32,
-    /// `bit` if it must be set, or 0 if it must be clear.
+    /// Those that it tests, and those of them that must be set.
+    pub bits: u32,
     pub value: u32,
     pub target: u32,
+    /// Whether it is from any state, and so waits for no timer.
+    pub is_urgent: bool,
+}
+
+impl Transition {
+    #[inline(always)]
+    pub fn holds(&self, inputs: u32) -> bool {
+        inputs & self.bits == self.value
+    }
 }
 
 /// A state with its names resolved.
@@ -51,7 +60,9 @@ pub(crate) struct BakedState {
     /// Whether it goes on draining once its timer is spent.
     pub always_drains: bool,
     pub conditions: Vec<Transition>,
-    /// Bits that lead out of the state when set, and when clear.
+    /// Whether any of those is urgent, or has several tests.
+    pub is_compound: bool,
+    /// Bits that can lead out of the state when set, and when clear.
     pub when_set: u32,
     pub when_clear: u32,
     /// Bits written on entry, and their values.
@@ -62,13 +73,33 @@ pub(crate) struct BakedState {
     pub effects: Effects,
     /// The sense that finds its target.
     pub target: Option<usize>,
+    /// The bits that it tests, or finds its target by.
+    pub uses: u32,
+    /// The bits that are about the goal which it replaces, and so cannot be tested until it has taken effect.
+    pub stale: u32,
     /// The bits that it, or any state that it can lead to, has a use for.
     pub needs: u32,
 }
 
 impl BakedState {
+    fn add_condition(&mut self, transition: Transition) {
+        self.when_set |= transition.value;
+        self.when_clear |= transition.bits ^ transition.value;
+        self.uses |= transition.bits;
+        self.is_compound |= transition.is_urgent || !transition.bits.is_power_of_two();
+        let place = self.conditions.partition_point(|own| own.is_urgent || !transition.is_urgent);
+        self.conditions.insert(place, transition);
+    }
+
     pub fn successors(&self) -> impl Iterator<Item = usize> {
-        let conditions = self.conditions.iter().map(|transition| transition.target);
+        let urgent = self.conditions.iter().filter(|transition| transition.is_urgent);
+        urgent.map(|transition| transition.target as usize).chain(self.own_successors())
+    }
+
+    /// Those that it has not just for being any state.
+    pub fn own_successors(&self) -> impl Iterator<Item = usize> {
+        let own = self.conditions.iter().filter(|transition| !transition.is_urgent);
+        let conditions = own.map(|transition| transition.target);
         let chances = self.chances.iter().map(|chance| chance.1);
         conditions.chain(chances).chain(self.on_timeout).map(|state| state as usize)
     }
@@ -111,22 +142,77 @@ impl Baker<'_> {
                 return Err(invalid(what, format!("uses bit {bit}, but the game's are 0 to 15")));
             }
             Input::Arrived => return Ok(Machine::ARRIVED),
-            Input::Near(_, radius) => {
-                check_range(&format!("a radius of {what}"), radius, 0.0, limits::EXTENT)?
+            Input::Below(_, limit) | Input::Above(_, limit) => {
+                check_range(&format!("a limit of {what}"), limit, f32::MIN, f32::MAX)?
             }
-            Input::InTrap(_) | Input::TrapSprung(_) => {}
+            Input::Losses(share) => check_range(&format!("the losses of {what}"), share, 0.0, 1.0)?,
+            _ => input.targeting().iter().try_for_each(|targeting| targeting.check(&what))?,
         }
         self.senses.extend(Some(input).filter(|input| !self.senses.contains(input)));
         let index = self.senses.iter().take_while(|&&known| known != input).count();
         Some(Machine::GAME_BITS + index as u8).filter(|&bit| bit < Machine::ARRIVED).ok_or_else(
-            || invalid(what, "makes it more than 15 different tests of neighbours and traps"),
+            || {
+                invalid(
+                    what,
+                    "makes it more than 15 different tests besides the game's bits and arrival",
+                )
+            },
         )
+    }
+
+    fn transition(&mut self, state: &State, condition: &Condition) -> Result<Transition, Error> {
+        let target = self.find(&condition.target)?;
+        let mut transition =
+            Transition { bits: 0, value: 0, target, is_urgent: state.exceptions.is_some() };
+        let refuse =
+            |problem| Err(invalid(format!("a condition of state {:?}", state.name), problem));
+        for &(input, value) in &condition.tests {
+            let bit = 1 << self.bit(state, input)?;
+            if transition.bits & bit != 0 && (transition.value & bit != 0) != value {
+                return refuse("wants one input both true and false");
+            }
+            transition.bits |= bit;
+            transition.value |= if value { bit } else { 0 };
+        }
+        if transition.bits == 0 { refuse("tests nothing") } else { Ok(transition) }
+    }
+
+    /// Gives each state the conditions of those that stand for any.
+    fn add_urgent(&mut self, any: &[State], states: &mut [BakedState]) -> Result<(), Error> {
+        let ordinary = reachable(states, 0);
+        let mut is_exempt = vec![false; states.len()];
+        let mut added = Vec::new();
+        for state in any {
+            let bare =
+                State { conditions: Vec::new(), exceptions: Some(Vec::new()), ..state.clone() };
+            if bare != State::any() {
+                return Err(invalid("the state that stands for any", "can have only conditions"));
+            }
+            let exceptions = state.exceptions.iter().flatten().map(|name| self.find(name));
+            let exceptions: Vec<u32> = exceptions.collect::<Result<_, _>>()?;
+            for condition in &state.conditions {
+                let transition = self.transition(state, condition)?;
+                for (index, follows) in
+                    reachable(states, transition.target as usize).into_iter().enumerate()
+                {
+                    is_exempt[index] |= follows && !ordinary[index];
+                    let number = index as u32;
+                    if !is_exempt[index]
+                        && number != transition.target
+                        && !exceptions.contains(&number)
+                    {
+                        added.push((index, transition));
+                    }
+                }
+            }
+        }
+        added.into_iter().for_each(|(index, transition)| states[index].add_condition(transition));
+        Ok(())
     }
 
     fn bake(&mut self, state: &State) -> Result<BakedState, Error> {
         check(state)?;
-        let target = state.effects.target.map(|(groups, radius)| Input::Near(groups, radius));
-        let target = target.map(|input| self.bit(state, input)).transpose()?;
+        let target = state.effects.target.map(|input| self.bit(state, input)).transpose()?;
         let chances = state.chances.iter().map(|chance| Ok((chance.0, self.find(&chance.1)?)));
         let mut baked = BakedState {
             name: state.name.clone(),
@@ -137,6 +223,7 @@ impl Baker<'_> {
             is_tested_on_entry: false,
             always_drains: false,
             conditions: Vec::new(),
+            is_compound: false,
             when_set: 0,
             when_clear: 0,
             written: 0,
@@ -144,15 +231,12 @@ impl Baker<'_> {
             drain: state.drain,
             effects: state.effects.clone(),
             target: target.map(|bit| (bit - Machine::GAME_BITS).into()),
-            needs: target.map_or(0, |bit| 1 << bit),
+            uses: target.map_or(0, |bit| 1 << bit),
+            stale: 0,
+            needs: 0,
         };
-        for (input, value, target) in &state.conditions {
-            let bit = 1 << self.bit(state, *input)?;
-            let value = if *value { bit } else { 0 };
-            baked.when_set |= value;
-            baked.when_clear |= bit ^ value;
-            baked.needs |= bit;
-            baked.conditions.push(Transition { bit, value, target: self.find(target)? });
+        for condition in &state.conditions {
+            baked.add_condition(self.transition(state, condition)?);
         }
         for &(bit, value) in &state.writes {
             let bit = 1 << self.bit(state, Input::Bit(bit))?;
@@ -161,6 +245,18 @@ impl Baker<'_> {
         }
         Ok(baked)
     }
+}
+
+/// For each state, whether it can be got to from `start`.
+pub(super) fn reachable(states: &[BakedState], start: usize) -> Vec<bool> {
+    let mut reached = vec![false; states.len()];
+    let mut open = vec![start];
+    while let Some(state) = open.pop() {
+        if !std::mem::replace(&mut reached[state], true) {
+            open.extend(states[state].successors());
+        }
+    }
+    reached
 }
 
 fn check(state: &State) -> Result<(), Error> {
@@ -185,9 +281,17 @@ fn check(state: &State) -> Result<(), Error> {
     if let Some(Errand::Pursue(distance)) = effects.errand {
         check_range(&of("distance to pursue to"), distance, 0.0, 1000.0)?;
     }
+    for addition in &effects.additions {
+        check_range(&of("amount to add"), addition.amount, f32::MIN, f32::MAX)?;
+    }
     let chases = matches!(effects.errand, Some(Errand::Pursue(_) | Errand::Flee));
-    match effects.target.is_none() && (chases || effects.faces || effects.aim.is_some()) {
-        true => Err(invalid(of("target"), "is missing, but it pursues, flees, faces or aims")),
+    let strikes = effects.additions.iter().any(|addition| addition.is_to_target);
+    match effects.target.is_none() && (chases || strikes || effects.faces || effects.aim.is_some())
+    {
+        true => Err(invalid(
+            of("target"),
+            "is missing, but it pursues, flees, faces, aims or adds to one",
+        )),
         false => Ok(()),
     }
 }
@@ -199,8 +303,10 @@ impl Machine {
 
     /// Checks up to 1,024 states, and links them by name.
     pub fn new(states: impl IntoIterator<Item = State>) -> Result<Self, Error> {
-        let states: Vec<State> = states.into_iter().take(limits::STATES + 1).collect();
-        let machine = Self::link(&states)?;
+        let listed = states.into_iter().take(2 * limits::STATES + 1);
+        let (any, states): (Vec<State>, Vec<State>) =
+            listed.partition(|state| state.exceptions.is_some());
+        let machine = Self::link(&states, &any)?;
         for (index, state) in states.iter().enumerate() {
             if states[..index].iter().any(|earlier| earlier.name == state.name) {
                 return Err(invalid(format!("state {:?}", state.name), "is defined twice"));
@@ -210,14 +316,27 @@ impl Machine {
     }
 
     /// The same, where names may repeat.
-    pub(crate) fn link(all: &[State]) -> Result<Self, Error> {
-        if !(1..=limits::STATES).contains(&all.len()) {
+    pub(crate) fn link(all: &[State], any: &[State]) -> Result<Self, Error> {
+        if !(1..=limits::STATES).contains(&all.len()) || any.len() > limits::STATES {
             let problem = format!("needs at least one state, and at most {}", limits::STATES);
             return Err(invalid("a machine", problem));
         }
         let mut baker = Baker { all, senses: Vec::new() };
         let mut states: Vec<BakedState> =
             all.iter().map(|state| baker.bake(state)).collect::<Result<_, _>>()?;
+        baker.add_urgent(any, &mut states)?;
+        let about_slots = baker
+            .senses
+            .iter()
+            .zip(Self::GAME_BITS..)
+            .filter(|sense| matches!(sense.0, Input::HasSlot | Input::InSlot));
+        let about_goal = about_slots.fold(1 << Self::ARRIVED, |bits, (_, bit)| bits | 1 << bit);
+        for state in &mut states {
+            state.needs = state.uses;
+            if matches!(state.effects.errand, Some(Errand::Goal(_) | Errand::OwnGoal)) {
+                state.stale = about_goal;
+            }
+        }
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for index in (0..states.len()).rev() {

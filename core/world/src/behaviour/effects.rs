@@ -1,13 +1,14 @@
 //! What the states of a kind's machine do to its characters.
 
 use glam::Vec2;
-use teem_animation::{Queuing, Target};
+use teem_animation::Target;
 use teem_navigation::Goal;
 use teem_simd::maths::atan2;
 use teem_table::body::ghost;
 use teem_table::workers::Workers;
-use teem_table::{Location, Row};
+use teem_table::{Handle, Location, Row};
 
+use super::columns::Uses;
 use crate::animation::{AnimationState, Player};
 use crate::behaviour::{Arrival, BakedState, Entry, Errand};
 use crate::crowd::Crowd;
@@ -44,6 +45,7 @@ impl Behaving<'_> {
     /// Reads input bits. Writes states, timers, and whatever the states that are entered set.
     pub(crate) fn run_machines(&mut self, workers: &Workers, dt: f32) {
         for index in 0..self.crowd.tables.len() {
+            self.crowd.tables[index].read_gauges();
             self.crowd.tables[index].behaviour.machines.update(workers, dt);
             self.take_entries(index, false);
         }
@@ -114,23 +116,53 @@ impl Behaving<'_> {
             _ => {}
         }
 
-        let uses = std::mem::take(&mut table.behaviour.uses);
-        let (action, tracker) = uses[index];
-        let mut animate = self.player(location);
-        for &(other_action, other_tracker) in uses.iter().filter(|uses| **uses != (None, None)) {
-            if let Some(other) = other_action.filter(|_| other_action != action) {
-                animate.stop_filler(other);
-            }
-            if let Some(other) = other_tracker.filter(|_| other_tracker != tracker) {
-                animate.point(other, None);
-            }
+        if effects.breaks_away {
+            table.leave_party(row);
         }
-        if let Some(action) = action.filter(|&action| !animate.is_filling_with(action)) {
-            // A queue that is full has enough to show.
-            _ = animate.enqueue(action, &Queuing::default());
+        self.play(location, index);
+        self.add_to_gauges(location, state);
+        if state.target.is_some() {
+            self.follow_target(location, true);
+        }
+    }
+
+    /// Has the action and the tracker of a state take over from those of the others.
+    fn play(&mut self, location: Location, state: usize) {
+        let uses = std::mem::take(&mut self.crowd.tables[location.table as usize].behaviour.uses);
+        let Uses { action, holds, tracker } = uses[state];
+        let mut player = self.player(location);
+        player.hand_over(uses.iter().filter_map(|other| other.action), action, holds);
+        for other in
+            uses.iter().filter_map(|other| other.tracker).filter(|&other| Some(other) != tracker)
+        {
+            player.point(other, None);
         }
         self.crowd.tables[location.table as usize].behaviour.uses = uses;
-        if state.target.is_some() {
+    }
+
+    fn add_to_gauges(&mut self, location: Location, state: &BakedState) {
+        for addition in &state.effects.additions {
+            let (table, row) = self.crowd.at(location);
+            // Another state of the chain may have followed this one already.
+            let found = state.target.and_then(|sense| table.behaviour.sightings[sense].as_ref());
+            let given = table.behaviour.given_targets.get(row);
+            let target = if given == Handle::default() {
+                found.map_or(given, |found| found.get(row).0)
+            } else {
+                given
+            };
+            let handle = if addition.is_to_target { target } else { table.handles[row] };
+            if let Ok((table, row)) = self.crowd.row_mut(handle) {
+                addition.gauge.add(table, row, addition.amount);
+            }
+        }
+    }
+
+    /// Gives a character a target in place of those that its states find.
+    pub(crate) fn give_target(&mut self, location: Location, target: Option<Handle>) {
+        let (table, row) = self.crowd.at_mut(location);
+        table.behaviour.given_targets.set(row, target.unwrap_or_default());
+        if table.state_of(row).target.is_some() {
             self.follow_target(location, true);
         }
     }
@@ -139,6 +171,9 @@ impl Behaving<'_> {
     pub(crate) fn follow_target(&mut self, location: Location, has_looked: bool) {
         let table = &self.crowd.tables[location.table as usize];
         let row = location.row as usize;
+        if table.behaviour.machines.is_dormant(row) {
+            return;
+        }
         let effects = &table.state_of(row).effects;
         let here = table.bodies.get(row).position;
         let target = table
@@ -157,7 +192,7 @@ impl Behaving<'_> {
             _ => None,
         };
         let tracker = table.behaviour.uses[table.behaviour.machines.runs.get(row).state as usize]
-            .1
+            .tracker
             .filter(|_| has_looked);
         let aim = target
             .zip(effects.aim.as_ref())

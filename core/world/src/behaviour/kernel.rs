@@ -41,6 +41,29 @@ impl Watch {
         };
         machine.states.iter().map(watch).collect()
     }
+
+    /// That of a character whose state has conditions of several tests, or urgent ones. Of each condition it watches one test that
+    /// fails now, as nothing can happen before that changes. So it may be due for nothing, but only when an input has changed.
+    #[cold]
+    fn of_compound(self, state: &BakedState, run: &Run) -> Self {
+        let waits = state.waits && run.timer > 0.0;
+        let flags = self.flags | INTERRUPTIBLE | if waits { TIMES_OUT } else { 0 };
+        let mut watch = Self { when_set: 0, when_clear: 0, flags, ..self };
+        for test in state.conditions.iter().take_while(|test| test.is_urgent || !waits) {
+            let failing = (run.inputs ^ test.value) & test.bits;
+            let bit = 1 << if failing == 0 { test.bits } else { failing }.trailing_zeros();
+            watch.when_set |= bit & test.value;
+            watch.when_clear |= bit & !test.value;
+        }
+        watch
+    }
+
+    #[inline(always)]
+    fn of(machine: &Machine, watch_of_state: &[Self], run: &Run) -> Self {
+        let state = &machine.states[run.state as usize];
+        let plain = watch_of_state[run.state as usize];
+        if state.is_compound { plain.of_compound(state, run) } else { plain }
+    }
 }
 
 teem_table::columns! {
@@ -51,7 +74,7 @@ teem_table::columns! {
     } with {
         /// Change only the inputs of these.
         pub runs: Columns<Run> as "machine",
-        /// 1 for one that stays in its first state, without having entered it.
+        /// 1 for one that takes no transition. A server's twin has not even entered its first state.
         dormant: teem_table::Tail<u32> as "dormant",
         watches: Columns<Watch>,
         /// The states entered since they were last taken, in row order.
@@ -83,22 +106,41 @@ impl Machines {
     }
 
     /// Has a new row enter the first state.
-    pub fn start(&mut self, row: usize, random: u32) {
-        let run = reference::start(&self.machine, random, row as u32, self.entries.list_of(row));
-        self.runs.set(row, run);
-        self.watches.set(row, self.watch_of_state[run.state as usize]);
+    pub fn start(&mut self, row: usize, random: u32, inputs: u32) {
+        let run = Run { random, inputs, ..Run::default() };
+        self.runs
+            .set(row, reference::start(&self.machine, run, row as u32, self.entries.list_of(row)));
+        self.watch(row);
     }
 
-    /// Has a new row stay in the first state, without entering it.
-    pub(crate) fn start_dormant(&mut self, row: usize) {
-        self.dormant.set(row, 1);
+    fn watch(&mut self, row: usize) {
+        let watch = match self.is_dormant(row) {
+            true => Watch::default(),
+            false => Watch::of(&self.machine, &self.watch_of_state, &self.runs.get(row)),
+        };
+        self.watches.set(row, watch);
+    }
+
+    /// Has a row stay in its state, or go on from there.
+    pub(crate) fn set_dormant(&mut self, row: usize, is_dormant: bool) {
+        self.dormant.set(row, is_dormant.into());
+        self.watch(row);
+    }
+
+    #[inline]
+    pub(crate) fn is_dormant(&self, row: usize) -> bool {
+        self.dormant.get(row) != 0
     }
 
     /// Works out what restored rows wait for.
     pub(crate) fn watch_again(&mut self) {
-        for row in (0..self.runs.rows()).filter(|&row| self.dormant.get(row) == 0) {
-            self.watches.set(row, self.watch_of_state[self.runs.get(row).state as usize]);
-        }
+        (0..self.runs.rows()).for_each(|row| self.watch(row));
+    }
+
+    /// One input bit of one character.
+    #[inline]
+    pub(crate) fn input(&self, row: usize, bit: u8) -> bool {
+        self.runs.get(row).inputs >> bit & 1 == 1
     }
 
     /// Sets one input bit of one character.
@@ -230,6 +272,6 @@ fn enter_due(
         let hooks = Listing((runs.first_row + row) as u32, entries);
         Update { machine, run: &mut run, hooks, budget: ENTRY_LIMIT }.follow(used, dt - used);
         run.set(&mut runs.blocks[block], lane);
-        watch_of_state[run.state as usize].set(&mut watches[block], lane);
+        Watch::of(machine, watch_of_state, &run).set(&mut watches[block], lane);
     }
 }

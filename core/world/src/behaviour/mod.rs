@@ -3,11 +3,14 @@
 mod columns;
 mod definition;
 mod effects;
+mod gauges;
 pub(crate) mod kernel;
 mod outline;
 pub mod reference;
 mod senses;
 mod state;
+mod targeting;
+mod targets;
 #[cfg(test)]
 mod tests;
 
@@ -15,10 +18,12 @@ pub(crate) use columns::BehaviourColumns;
 pub(crate) use definition::BakedState;
 pub use definition::{Energy, Machine};
 pub(crate) use effects::Behaving;
+pub use gauges::Gauge;
 pub use kernel::Machines;
 pub(crate) use senses::Sensed;
 pub(crate) use state::Errand;
 pub use state::{Input, State};
+pub use targeting::{Choosing, Targeting};
 
 use teem_table::row;
 

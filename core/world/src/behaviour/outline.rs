@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use super::definition::BakedState;
+use super::definition::{BakedState, reachable};
 use super::reference::{Hooks, Update};
-use super::{Arrival, ENTRY_LIMIT, Input, Machine, Passage, Run};
+use super::{Arrival, ENTRY_LIMIT, Gauge, Input, Machine, Passage, Run};
+use crate::extensions::HostColumn;
+use crate::{Error, Handle, World};
 
 /// The most inputs whose combinations are all tried in the search for loops.
 const TRIED_BITS: u32 = 11;
@@ -18,6 +20,23 @@ impl Hooks for &mut Trail {
     fn report(&mut self, run: &mut Run, passage: Passage) {
         self.0.push(run.state);
         self.1 |= passage.arrival == Arrival::Runaway;
+    }
+}
+
+fn bits_of(mask: u32) -> impl Iterator<Item = u8> {
+    (0..u32::BITS as u8).filter(move |bit| mask >> bit & 1 == 1)
+}
+
+impl World {
+    /// Each input that a character's machine tests or finds a target by, in words for people, with its present value.
+    pub fn inputs(&self, handle: Handle) -> Result<Vec<(String, bool)>, Error> {
+        let (table, row) = self.crowd.row(handle)?;
+        let machines = &table.behaviour.machines;
+        let used = machines.machine().states.iter().fold(0, |bits, state| bits | state.uses);
+        let input = |bit| {
+            (machines.machine().input_name(bit, &self.extensions.columns), machines.input(row, bit))
+        };
+        Ok(bits_of(used).map(input).collect())
     }
 }
 
@@ -35,13 +54,24 @@ impl Machine {
         }
     }
 
-    fn input_name(&self, bit: u8) -> String {
+    /// `columns` are those of its world, if it has one.
+    fn input_name(&self, bit: u8, columns: &[HostColumn]) -> String {
+        let column = |gauge: &Gauge| match columns.get(gauge.index()) {
+            Some(column) => column.name.clone(),
+            None => format!("column {}", gauge.index() + 1),
+        };
         let sense = bit.checked_sub(Self::GAME_BITS).and_then(|at| self.senses.get(at as usize));
         match (self.bit_names.get(bit as usize), sense) {
             (Some(name), _) => (*name).into(),
             (_, Some(Input::Near(groups, radius))) => format!("near {groups:#b} ({radius} m)"),
             (_, Some(Input::InTrap(tag))) => format!("in trap {tag}"),
             (_, Some(Input::TrapSprung(tag))) => format!("trap {tag} sprung"),
+            (_, Some(Input::Finds(targeting))) => format!("finds {targeting}"),
+            (_, Some(Input::Below(gauge, limit))) => format!("{} below {limit}", column(gauge)),
+            (_, Some(Input::Above(gauge, limit))) => format!("{} above {limit}", column(gauge)),
+            (_, Some(Input::HasSlot)) => "has a slot".into(),
+            (_, Some(Input::InSlot)) => "in its slot".into(),
+            (_, Some(Input::Losses(share))) => format!("losses of {share}"),
             _ if bit == Self::ARRIVED => "arrived".into(),
             _ => format!("bit {bit}"),
         }
@@ -50,8 +80,12 @@ impl Machine {
     /// The ways out of a state, in the order that they are tried.
     fn ways_out(&self, state: &BakedState) -> Vec<(String, usize)> {
         let conditions = state.conditions.iter().map(|test| {
-            let name = self.input_name(test.bit.trailing_zeros() as u8);
-            (if test.value == 0 { format!("not {name}") } else { name }, test.target)
+            let name = |bit: u8| {
+                let name = self.input_name(bit, &[]);
+                if test.value >> bit & 1 == 0 { format!("not {name}") } else { name }
+            };
+            let names = Vec::from_iter(bits_of(test.bits).map(name)).join(" and ");
+            (if test.is_urgent { format!("{names}, at once") } else { names }, test.target)
         });
         let chances = state.chances.iter().map(|chance| (format!("chance {}", chance.0), chance.1));
         let timeout = state.on_timeout.map(|target| ("timeout".into(), target));
@@ -75,14 +109,7 @@ impl Machine {
     }
 
     fn reachable(&self) -> Vec<bool> {
-        let mut reached = vec![false; self.states.len()];
-        let mut open = vec![0];
-        while let Some(state) = open.pop() {
-            if !std::mem::replace(&mut reached[state], true) {
-                open.extend(self.states[state].successors());
-            }
-        }
-        reached
+        reachable(&self.states, 0)
     }
 
     /// Each cycle that some inputs make a chain go round without any time passing.
@@ -91,7 +118,8 @@ impl Machine {
         let reachable = self.reachable();
         let mut trail = Trail::default();
         let is_instant = |state: &BakedState| {
-            state.timeout[1] == 0.0 || !state.waits || state.is_tested_on_entry
+            let is_urgent = state.conditions.first().is_some_and(|test| test.is_urgent);
+            state.timeout[1] == 0.0 || !state.waits || state.is_tested_on_entry || is_urgent
         };
         let instant = || self.states.iter().filter(|state| is_instant(state));
         let mut tested = instant().fold(0, |bits, state| bits | state.when_set | state.when_clear);

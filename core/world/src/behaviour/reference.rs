@@ -43,12 +43,11 @@ impl Hooks for Listing<'_> {
     }
 }
 
-/// Puts a new character in the first state.
-pub fn start(machine: &Machine, random: u32, row: u32, entries: &mut Vec<Entry>) -> Run {
-    let mut run = Run { random, ..Run::default() };
+/// Puts a new character, which has its stream and its inputs, in the first state.
+pub fn start(machine: &Machine, mut run: Run, row: u32, entries: &mut Vec<Entry>) -> Run {
     if let Some(energy) = &machine.energy {
         run.energy = energy.capacity;
-        run.inputs = u32::from(energy.capacity > energy.minimum) << energy.input;
+        run.inputs |= u32::from(energy.capacity > energy.minimum) << energy.input;
     }
     Update { machine, run: &mut run, hooks: Listing(row, entries), budget: ENTRY_LIMIT }.force(0);
     run
@@ -100,7 +99,9 @@ impl<'a, H: Hooks> Update<'a, H> {
     pub fn follow(&mut self, mut used: f32, mut left: f32) {
         let carries = self.machine.carries_remainder;
         loop {
-            let Some(target) = self.condition(false).or_else(|| self.timed_out()) else { return };
+            let Some(target) = self.condition(false, 0).or_else(|| self.timed_out()) else {
+                return;
+            };
             self.enter(target, if carries { left } else { 0.0 }, false);
             if !(carries && left > 0.0 && self.run.timer > 0.0 && used != 0.0 && self.budget > 0) {
                 return;
@@ -115,14 +116,13 @@ impl<'a, H: Hooks> Update<'a, H> {
         self.enter(state, 0.0, true);
     }
 
-    /// The target of the first condition that holds, if the state is open to them.
+    /// The target of the first condition that holds, of those that the state is open to and that test no `stale` bit.
     #[inline(always)]
-    fn condition(&self, even_if_waiting: bool) -> Option<u32> {
+    fn condition(&self, even_if_waiting: bool, stale: u32) -> Option<u32> {
         let state = self.state();
-        if state.waits && self.run.timer > 0.0 && !even_if_waiting {
-            return None;
-        }
-        let first = state.conditions.iter().find(|test| self.run.inputs & test.bit == test.value);
+        let waits = state.waits && self.run.timer > 0.0 && !even_if_waiting;
+        let mut open = state.conditions.iter().take_while(|test| test.is_urgent || !waits);
+        let first = open.find(|test| test.holds(self.run.inputs) && test.bits & stale == 0);
         first.map(|transition| transition.target)
     }
 
@@ -158,7 +158,7 @@ impl<'a, H: Hooks> Update<'a, H> {
             } else if self.hooks.diverts(target) {
                 self.budget = 0;
                 return;
-            } else if let Some(passed_to) = self.condition(state.is_tested_on_entry) {
+            } else if let Some(passed_to) = self.condition(state.is_tested_on_entry, state.stale) {
                 self.hooks.report(self.run, passage(Arrival::Passed));
                 Some(passed_to)
             } else {

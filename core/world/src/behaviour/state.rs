@@ -2,6 +2,8 @@
 
 use teem_navigation::route::Goal;
 
+use super::{Gauge, Targeting};
+
 /// What a condition of a [`State`] tests. A `u8` converts to [`Input::Bit`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -16,6 +18,39 @@ pub enum Input {
     InTrap(u32),
     /// Anyone is inside a trap with this tag.
     TrapSprung(u32),
+    /// It has found someone in this way, or has been [given a target](crate::Command::SetTarget).
+    Finds(Targeting),
+    /// Its value in a column is less than this.
+    Below(Gauge, f32),
+    /// Its value in a column is more than this.
+    Above(Gauge, f32),
+    /// Its goal is a slot, and it has one: it is in a formation or has companions, has found a queue, or has claimed a seat.
+    HasSlot,
+    /// It is within half a metre of that slot, or has got into that seat.
+    InSlot,
+    /// Its formation has lost at least this share of its members, from 0 to 1.
+    Losses(f32),
+}
+
+impl Input {
+    /// [`Self::Below`], for a column.
+    pub fn below(column: impl Into<Gauge>, limit: f32) -> Self {
+        Self::Below(column.into(), limit)
+    }
+
+    /// [`Self::Above`], for a column.
+    pub fn above(column: impl Into<Gauge>, limit: f32) -> Self {
+        Self::Above(column.into(), limit)
+    }
+
+    /// How it looks for someone, if it does.
+    pub(super) fn targeting(&self) -> Option<Targeting> {
+        match *self {
+            Self::Near(groups, radius) => Some(Targeting::groups(groups, radius)),
+            Self::Finds(targeting) => Some(targeting),
+            _ => None,
+        }
+    }
 }
 
 impl From<u8> for Input {
@@ -33,6 +68,21 @@ pub(crate) enum Errand {
     Flee,
 }
 
+/// What a state adds to a column.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Addition {
+    pub gauge: Gauge,
+    pub amount: f32,
+    pub is_to_target: bool,
+}
+
+/// A way out of a state, which is taken while all its inputs have their values.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Condition {
+    pub tests: Vec<(Input, bool)>,
+    pub target: String,
+}
+
 /// What a state does to its character.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Effects {
@@ -41,8 +91,10 @@ pub(crate) struct Effects {
     pub capabilities: u32,
     pub errand: Option<Errand>,
     pub action: Option<String>,
-    /// Groups and a radius.
-    pub target: Option<(u32, f32)>,
+    /// The input that finds it.
+    pub target: Option<Input>,
+    pub additions: Vec<Addition>,
+    pub breaks_away: bool,
     pub faces: bool,
     /// A tracker, and a height on the target.
     pub aim: Option<(String, f32)>,
@@ -61,7 +113,9 @@ pub struct State {
     pub(super) on_timeout: Option<String>,
     pub(super) chances: Vec<(f32, String)>,
     pub(super) waits: bool,
-    pub(super) conditions: Vec<(Input, bool, String)>,
+    pub(super) conditions: Vec<Condition>,
+    /// For the state that stands for any, those that it leaves out.
+    pub(super) exceptions: Option<Vec<String>>,
     pub(super) writes: Vec<(u8, bool)>,
     pub(super) drain: f32,
     pub(super) effects: Effects,
@@ -77,10 +131,24 @@ impl State {
             chances: Vec::new(),
             waits: true,
             conditions: Vec::new(),
+            exceptions: None,
             writes: Vec::new(),
             drain: 0.0,
             effects: Effects { pace: 1.0, ..Effects::default() },
         }
+    }
+
+    /// Stands for any state, and has only conditions. They are tried before a state's own, even while its timer runs. One is not taken
+    /// in its own target, nor in the states that only it or an earlier one leads to: so put the most urgent first, and the dead stay dead.
+    ///
+    /// It can come anywhere in a machine's list, and has no index.
+    pub fn any() -> Self {
+        Self::any_but([""; 0])
+    }
+
+    /// The same, but for these states.
+    pub fn any_but(states: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { exceptions: Some(states.into_iter().map(Into::into).collect()), ..Self::new("any") }
     }
 
     /// Starts a timer of `seconds`, up to a day, on entry. Conditions wait until it is spent. Default 0.
@@ -114,8 +182,18 @@ impl State {
     }
 
     /// Goes to `target` while `input` has `value`. Earlier conditions win.
-    pub fn when(mut self, input: impl Into<Input>, value: bool, target: impl Into<String>) -> Self {
-        self.conditions.push((input.into(), value, target.into()));
+    pub fn when(self, input: impl Into<Input>, value: bool, target: impl Into<String>) -> Self {
+        self.when_all([(input.into(), value)], target)
+    }
+
+    /// Goes to `target` while each of these inputs has its value.
+    pub fn when_all(
+        mut self,
+        tests: impl IntoIterator<Item = (Input, bool)>,
+        target: impl Into<String>,
+    ) -> Self {
+        self.conditions
+            .push(Condition { tests: tests.into_iter().collect(), target: target.into() });
         self
     }
 
@@ -131,7 +209,8 @@ impl State {
         self
     }
 
-    /// Multiplies the character's preferred speed while in this state, from 0 to 100. Default 1.
+    /// Multiplies the character's preferred speed while in this state, from 0 to 100. With 0 it stands its ground, and others go
+    /// round it. Default 1.
     pub fn pace(mut self, factor: f32) -> Self {
         self.effects.pace = factor;
         self
@@ -161,7 +240,8 @@ impl State {
         self
     }
 
-    /// Plays an action on entry. A [filler](teem_animation::Action::filler) stops when the state is left.
+    /// Plays an action on entry. One that [loops](teem_animation::Action::filler) or [holds](teem_animation::Action::hold) lasts as long as
+    /// the state. So does a clip that is only a pose, and one that ends where the action of a following state begins.
     pub fn action(mut self, name: impl Into<String>) -> Self {
         self.effects.action = Some(name.into());
         self
@@ -170,7 +250,31 @@ impl State {
     /// Gives the state a target: whoever makes [`Input::Near`] true for these groups and this radius,
     /// 0 to 20,000 metres. Default: none.
     pub fn target(mut self, groups: u32, radius: f32) -> Self {
-        self.effects.target = Some((groups, radius));
+        self.effects.target = Some(Input::Near(groups, radius));
+        self
+    }
+
+    /// Gives the state a [target](Self::target) that is chosen in this way.
+    pub fn seek(mut self, targeting: Targeting) -> Self {
+        self.effects.target = Some(Input::Finds(targeting));
+        self
+    }
+
+    /// Adds an amount to the character's value in a column, on entry.
+    pub fn add(mut self, column: impl Into<Gauge>, amount: f32) -> Self {
+        self.effects.additions.push(Addition { gauge: column.into(), amount, is_to_target: false });
+        self
+    }
+
+    /// Adds an amount to its [target](Self::target)'s value in a column, on entry: with a negative one, this is a blow.
+    pub fn add_to_target(mut self, column: impl Into<Gauge>, amount: f32) -> Self {
+        self.effects.additions.push(Addition { gauge: column.into(), amount, is_to_target: true });
+        self
+    }
+
+    /// Leaves its formation or its companions for good, on entry.
+    pub fn break_away(mut self) -> Self {
+        self.effects.breaks_away = true;
         self
     }
 

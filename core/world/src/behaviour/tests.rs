@@ -19,6 +19,11 @@ fn random_machine(random: &mut Random) -> Machine {
                     random.below(count).to_string(),
                 );
             }
+            if random.unit() < 0.4 {
+                let tests = [0, 2, 4]
+                    .map(|bit| (Input::Bit(bit + random.below(2) as u8), random.unit() < 0.5));
+                state = state.when_all(tests, random.below(count).to_string());
+            }
             let state = if random.unit() < 0.7 {
                 state.then(random.below(count).to_string())
             } else {
@@ -33,7 +38,12 @@ fn random_machine(random: &mut Random) -> Machine {
             if random.unit() < 0.2 { state.set_input(0, random.unit() < 0.5) } else { state }
         })
         .collect();
-    let machine = Machine::new(states).unwrap();
+    let mut any = State::any();
+    for _ in 0..random.below(3) {
+        let tests = [1, 4].map(|bit| (Input::Bit(bit), random.unit() < 0.5));
+        any = any.when_all(tests, random.below(count).to_string());
+    }
+    let machine = Machine::new(states.into_iter().chain([any])).unwrap();
     let machine = if random.unit() < 0.5 { machine.carry_remainder() } else { machine };
     let energy = Energy { minimum: 2.0, recharge: 9.0, ..Energy::new(5, 6.0) };
     if random.unit() < 0.5 { machine.with_energy(energy).unwrap() } else { machine }
@@ -50,8 +60,8 @@ proptest! {
             let mut machines = Machines::new(machine.clone());
             let mut entries = Vec::new();
             machines.grow(count);
-            (0..count as u32).for_each(|row| machines.start(row as usize, row));
-            let mut runs: Vec<Run> = (0..count as u32).map(|row| reference::start(&machine, row, row, &mut entries)).collect();
+            (0..count as u32).for_each(|row| machines.start(row as usize, row, 0));
+            let mut runs: Vec<Run> = (0..count as u32).map(|row| reference::start(&machine, Run { random: row, ..Run::default() }, row, &mut entries)).collect();
             for _ in 0..20 {
                 prop_assert_eq!(machines.drain().1.collect::<Vec<_>>(), std::mem::take(&mut entries));
                 let dt = [0.0, 0.016, 0.032, 0.2][random.below(4)];
@@ -73,7 +83,7 @@ proptest! {
 fn a_loop_of_states_that_take_no_time_is_cut_and_reported() {
     let machine = Machine::new([State::new("a").then("b"), State::new("b").then("a")]).unwrap();
     let mut entries = Vec::new();
-    reference::start(&machine, 0, 0, &mut entries);
+    reference::start(&machine, Run::default(), 0, &mut entries);
     assert_eq!(entries.len(), ENTRY_LIMIT as usize + 1);
     assert_eq!(entries.last().unwrap().arrival, Arrival::Runaway);
 }
@@ -88,7 +98,7 @@ fn energy_drains_only_while_the_timer_runs() {
         .unwrap()
         .with_energy(Energy { minimum: 2.0, ..Energy::new(0, 5.0) })
         .unwrap();
-    let mut run = reference::start(&machine, 0, 0, &mut Vec::new());
+    let mut run = reference::start(&machine, Run::default(), 0, &mut Vec::new());
     let levels = [0; 3].map(|_| {
         reference::update(&machine, &mut run, 0, 0.125, &mut Vec::new());
         (run.state, run.energy)

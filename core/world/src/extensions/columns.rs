@@ -13,7 +13,7 @@ const WORD: usize = size_of::<u32>();
 
 #[derive(Clone, Default)]
 pub(crate) struct HostColumn {
-    name: String,
+    pub name: String,
     /// A hash of its name and its type, which tells it from another world's. While a pass has the column, it is 0.
     pub key: u64,
     /// The bytes of a new row's value.

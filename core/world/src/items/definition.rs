@@ -164,7 +164,7 @@ impl Item {
             carries_remainder: settings.carry_remainder && !settings.classic,
             energy: settings.minimum_energy.map(energy),
             bit_names: &ItemInput::NAMES,
-            ..Machine::link(&states)?
+            ..Machine::link(&states, &[])?
         };
         for state in Arc::make_mut(&mut machine.states) {
             state.is_tested_on_entry = settings.classic;

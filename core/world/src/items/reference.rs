@@ -284,7 +284,7 @@ fn course(item: &ItemData, first: u32, inputs: impl Fn(usize) -> u32) -> impl It
     let next = move |&index: &u32| {
         let state = &item.machine.states[index as usize];
         let inputs = inputs(index as usize);
-        let condition = state.conditions.iter().find(|test| inputs & test.bit == test.value);
+        let condition = state.conditions.iter().find(|test| test.holds(inputs));
         condition.map(|test| test.target).or(state.on_timeout)
     };
     std::iter::successors(Some(first), next).take(7)

@@ -56,6 +56,7 @@ impl World {
         self.movement.planner.set_level(mesh);
         self.movement.uncut.clone_from(&level);
         self.movement.level = level;
+        self.groups.start_out_again(&self.movement);
         self.crowd.index.invalidate();
         self.reserve(self.len());
         Ok(())
@@ -88,6 +89,7 @@ impl World {
         for leg in &mut legs[first..end] {
             leg.is_removed = true;
         }
+        self.groups.give_up_goals(is_on_it, &self.movement, &self.crowd, &mut self.events);
         for table in &mut self.crowd.tables {
             let own_goals = table.behaviour.own_goals.iter_mut().flatten();
             own_goals.filter(|goal| is_on_it(goal)).for_each(|goal| *goal = Goal::Stand);

@@ -7,11 +7,12 @@ use teem_navigation::{Area, Goal, RouteId};
 use teem_table::{Error, Handle};
 
 use crate::World;
+use crate::groups::want;
 pub(crate) use teem_navigation::motion::journey::{flag, mode};
 
 /// The share of its speed that a character has lost when it counts as held up.
 const HELD_UP: f32 = 0.6;
-/// Metres per second below which a fed character counts as idle.
+/// Metres per second below which a character that does not steer itself counts as idle.
 const STILL: f32 = 0.05;
 
 /// Whether a character is getting anywhere, and why not.
@@ -22,7 +23,7 @@ pub enum Progress {
     Idle,
     /// It is on its way.
     Moving,
-    /// It waits: for its way to be found, for its delay to pass, or for a door to open again.
+    /// It waits: for its way to be found, for its delay to pass, for a door to open again, in a queue, or for a free seat.
     Waiting,
     /// No way leads to its goal.
     NoWay,
@@ -55,12 +56,10 @@ impl World {
 impl crate::table::Table {
     pub fn progress(&self, row: usize) -> Progress {
         let body = self.bodies.get(row);
-        let Some(columns) = self.steered() else {
-            return if Vec3::from(body.velocity).length() < STILL {
-                Progress::Idle
-            } else {
-                Progress::Moving
-            };
+        let is_still = Vec3::from(body.velocity).length() < STILL;
+        let Some(columns) = self.steered().filter(|_| !self.behaviour.machines.is_dormant(row))
+        else {
+            return if is_still { Progress::Idle } else { Progress::Moving };
         };
         let steering = columns.steering.get(row);
         let journey = columns.journeys.get(row);
@@ -73,8 +72,14 @@ impl crate::table::Table {
         let is_slow = journey.lag > HELD_UP
             || steering.aim_kind == aim::DIRECTION && steering.stall > HELD_UP;
         let has_looked = journey.countdown != 0.0;
+        let is_at_slot = journey.has(flag::HAS_SLOT) && journey.mode != mode::JOIN;
+        let claim = self.claims.get(row);
         match () {
             () if journey.link != NONE => Progress::OnLink(journey.link / 2),
+            () if is_at_slot && steering.stall > HELD_UP => Progress::HeldUp,
+            () if is_at_slot && !is_still => Progress::Moving,
+            () if is_at_slot && claim.want == want::QUEUE => Progress::Waiting,
+            () if is_at_slot && claim.want == want::SEAT && !claim.has_slot() => Progress::Waiting,
             () if !has_goal || steering.speed * steering.pace == 0.0 => Progress::Idle,
             () if journey.lost != 0 && is_stopping => Progress::NoWay,
             () if steering.delay > 0.0 || is_stopping && (journey.request != 0 || !has_looked) => {
@@ -92,6 +97,7 @@ impl crate::table::Table {
         let journey = self.journey_of(row)?;
         let [x, _, z] = self.bodies.get(row).position;
         let goal = match journey.mode {
+            _ if journey.has(flag::HAS_SLOT) => self.claims.get(row).goal()?,
             mode::NOTHING if steering.aim_kind == aim::DIRECTION => Goal::Direction(steering.aim),
             mode::NOTHING | mode::SETTLED => Goal::Stand,
             mode::FOLLOW | mode::FLEE => journey.relative_goal()?,

@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use teem_navigation::level::{Escape, Mesh, NONE};
-use teem_navigation::motion::aim;
+use teem_navigation::motion::{Steering, aim};
 use teem_simd::maths::atan2;
 use teem_table::{Handle, Location};
 
@@ -16,8 +16,6 @@ use crate::{Event, Queuing};
 
 /// Seconds for which people go on at one end while others wait at the far one.
 const TURN: f32 = 8.0;
-/// Seconds of delay that a rider is given in each step. It keeps it from steering, and has others go round it.
-const HOLD: f32 = 2.0 * teem_table::limits::STEP;
 
 /// One character's way along a link.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -67,9 +65,7 @@ impl Table {
 
     /// The number of its action for the link that has this end.
     fn action_on(&self, mesh: &Mesh, end: u32) -> Option<u32> {
-        let name = mesh.links.of(end).action_name()?;
-        let index = self.character.actions().iter().position(|action| action.name == name)?;
-        Some(index as u32 + 1)
+        self.action_named(mesh.links.of(end).action_name()?)
     }
 }
 
@@ -108,7 +104,7 @@ impl Riding<'_> {
                 return true;
             }
             if let Some(action) = table.action_on(mesh, ride.end) {
-                Player::new(self.crowd, self.animation, self.events, location).stop_filler(action);
+                Player::new(self.crowd, self.animation, self.events, location).stop_endless(action);
             }
             self.events.reported.extend(ride.left(self.crowd));
             false
@@ -133,7 +129,7 @@ impl Riding<'_> {
                     journey.lag = 0.0;
                     journey.drop_way();
                 });
-                steering.edit(row, |steering| steering.delay = HOLD);
+                steering.edit(row, |steering| steering.delay = Steering::HOLD);
             }
             if let Some(action) = table.action_on(mesh, end) {
                 // A queue that is full has enough to show.
@@ -171,7 +167,7 @@ fn carry(
         body.velocity = ((position - before) / dt).into();
     }
     table.edit_steering(row, |steering| {
-        steering.delay = HOLD;
+        steering.delay = Steering::HOLD;
         steering.surface = entry.triangle;
         steering.course = [body.velocity[0], body.velocity[2]];
         if steering.aim_kind == aim::POINT {

@@ -2,7 +2,9 @@
 
 mod arrivals;
 mod barriers;
+mod control;
 mod ground;
+mod hulls;
 mod intent;
 mod links;
 mod nearby;
@@ -13,13 +15,16 @@ mod snapshot;
 mod ways;
 
 pub use barriers::BarrierId;
+pub(crate) use control::{Control, Controls, Driving};
 pub use intent::{Intent, Progress};
 pub(crate) use links::{Ride, Riding};
 pub use nearby::{Nearby, Probe};
 pub use neighbours::Neighbours;
 pub(crate) use neighbours::{LazyIndex, Neighbourhood, row_of};
 pub(crate) use passes::{Moving, mesh_of, stand};
-pub(crate) use snapshot::{SavedBarrier, is_plausible_goal, migrate_preset};
+pub(crate) use snapshot::{
+    SavedBarrier, is_plausible_goal, is_plausible_journey, is_plausible_steering, migrate_preset,
+};
 use teem_navigation::avoid::Leaver;
 use teem_navigation::level::{Escape, with_barriers_fixed};
 use teem_navigation::motion::Steering;
@@ -50,6 +55,7 @@ pub(crate) struct MovementState {
     /// Scratch: for each end of a link, whether nobody can go on there now.
     pub taken: Vec<bool>,
     pub escape: Escape,
+    pub controls: Controls,
 }
 
 impl MovementState {

@@ -8,10 +8,10 @@ use teem_navigation::avoid::{Agent, Index, Intent};
 use teem_navigation::level::{Limits, Mesh};
 use teem_navigation::motion;
 use teem_simd::{LANES, resize_large};
-use teem_table::Handle;
 use teem_table::error::{Error, check_range};
 use teem_table::placement::check_position;
 use teem_table::workers::Workers;
+use teem_table::{Handle, Location};
 
 use super::rays::Extent;
 use crate::World;
@@ -31,11 +31,16 @@ pub(crate) struct Neighbourhood {
     pub index: Index,
     /// The limits that apply to each, by number. It is empty where the level has none.
     pub barred: Vec<Limits>,
+    /// The number of each table's first row.
+    pub firsts: Vec<usize>,
+    pub(super) hulls: Vec<super::hulls::Placed>,
     /// Metres within which the index was built to find others.
     range: f32,
     members: Vec<Member>,
     has_members: bool,
     pub census: Census,
+    /// By a handle's slot, how many have it as their target.
+    pub attackers: Vec<u32>,
     /// How far the bodies reach, once a ray has asked.
     pub extent: OnceLock<Extent>,
     /// The groups that the census is of, while it is current.
@@ -87,10 +92,22 @@ pub(crate) fn row_of(tables: &[Table], number: usize) -> Option<(&Table, usize)>
 }
 
 impl Neighbourhood {
+    #[inline]
+    pub fn number(&self, location: Location) -> usize {
+        self.firsts[location.table as usize] + location.row as usize
+    }
+
     /// Reads bodies and aims. Writes what everyone wants, and the index of where they are.
     pub fn build(&mut self, workers: &Workers, tables: &[Table], range: f32, dt: f32) {
-        self.range = range;
+        self.intend(workers, tables, dt);
+        self.sort(workers, range);
+    }
+
+    /// The first half of that.
+    pub fn intend(&mut self, workers: &Workers, tables: &[Table], dt: f32) {
         self.extent.take();
+        self.firsts.clear();
+        self.firsts.extend(numbers(tables).map(|rows| rows.start));
         let count = numbers(tables).last().map_or(0, |rows| rows.end.next_multiple_of(LANES));
         resize_large(&mut self.agents, count, Agent::default());
         resize_large(&mut self.intents, count, Intent::default());
@@ -110,6 +127,11 @@ impl Neighbourhood {
                 standings.filter(|row| row.1.ghost != 0).for_each(|row| row.0.withdraw());
             }
         }
+    }
+
+    /// The second.
+    pub fn sort(&mut self, workers: &Workers, range: f32) {
+        self.range = range;
         self.index.build(workers, &self.agents, &self.intents, range);
     }
 

@@ -33,6 +33,13 @@ pub(crate) struct Moving<'a> {
 }
 
 impl Moving<'_> {
+    /// Reads bodies and aims. Writes what everyone wants, and the index of where they are.
+    pub(crate) fn find_neighbours(&mut self, workers: &Workers, dt: f32) {
+        self.neighbourhood.intend(workers, &self.crowd.tables, dt);
+        self.movement.controls.brace(self.crowd, self.neighbourhood);
+        self.neighbourhood.sort(workers, self.movement.settings.range);
+    }
+
     /// Reads the index. Turns the aims of those who are slowed towards the quickest lines.
     pub(crate) fn take_detours(&mut self, workers: &Workers) {
         let Some(mesh) = mesh_of(&self.movement.level) else { return };
@@ -57,15 +64,25 @@ impl Moving<'_> {
 
     /// Reads the index. Writes everyone's velocity for this step.
     pub(crate) fn avoid(&mut self, workers: &Workers, dt: f32) {
-        let MovementState { level, leavers, settings, .. } = &mut *self.movement;
+        let MovementState { level, leavers, settings, controls, .. } = &mut *self.movement;
         let mesh = mesh_of(level);
         self.neighbourhood.find_limits(mesh, &self.crowd.tables);
-        let Neighbourhood { index, agents, intents, barred, .. } = &mut *self.neighbourhood;
-        if dt > 0.0 {
-            avoid::follow_leavers(leavers, (index, intents), mesh, settings, dt);
-            let walls = mesh.map(|mesh| Walls { mesh, barred });
-            avoid::kernel::update(workers, index, walls, settings, dt, (agents, intents));
+        if dt == 0.0 {
+            return;
         }
+        controls.steer_round_hulls(self.crowd, self.neighbourhood, settings.response + dt);
+        controls.push(self.crowd, self.neighbourhood);
+        let Neighbourhood { index, agents, intents, barred, .. } = &mut *self.neighbourhood;
+        avoid::follow_leavers(leavers, (index, intents), mesh, settings, dt);
+        let walls = mesh.map(|mesh| Walls { mesh, barred });
+        avoid::kernel::update(workers, index, walls, settings, dt, (agents, intents));
+        self.neighbourhood.keep_out_of_hulls(dt);
+    }
+
+    /// Writes what the game has imposed, over what steering has done.
+    pub(crate) fn impose(&mut self, dt: f32) {
+        let MovementState { level, controls, .. } = &mut *self.movement;
+        controls.impose(self.crowd, self.neighbourhood, mesh_of(level), dt);
     }
 
     /// Reads those velocities. Writes the bodies of steered characters.

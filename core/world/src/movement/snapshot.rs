@@ -126,7 +126,7 @@ impl SteeredColumns {
     }
 }
 
-fn is_plausible_steering(steering: &Steering) -> bool {
+pub(crate) fn is_plausible_steering(steering: &Steering) -> bool {
     let Steering { aim_kind, speed, pace, footing, priority, stall, course, carry, .. } = *steering;
     aim_kind <= aim::POINT
         && (aim_kind != aim::DIRECTION || steering.aim.iter().all(|part| part.abs() < 2.0))
@@ -137,9 +137,9 @@ fn is_plausible_steering(steering: &Steering) -> bool {
 }
 
 /// In a world whose routes have this many legs.
-fn is_plausible_journey(journey: &Journey, legs: usize) -> bool {
+pub(crate) fn is_plausible_journey(journey: &Journey, legs: usize) -> bool {
     let Journey { leg, area, range, distance, inward, lag, .. } = *journey;
-    journey.mode <= mode::FLEE
+    journey.mode <= mode::JOIN
         && (0.0..=1.0).contains(&lag)
         && ((leg as usize) < legs || leg == NONE && journey.mode != mode::PASS)
         && are_moderate(&[area.as_flattened(), range.as_flattened(), &inward, &[distance]])

@@ -12,6 +12,7 @@ use teem_table::{Handle, Location};
 use super::{MovementState, Moving, SteeredColumns, mesh_of};
 use crate::Event;
 use crate::crowd::Crowd;
+use crate::groups::Groups;
 use crate::table::{Drive, Table};
 
 impl Table {
@@ -69,7 +70,7 @@ fn inquiry<'a>(
 
 impl Moving<'_> {
     /// Reads bodies, goals and ways. Writes aims and arrivals, and searches for the ways that are asked for.
-    pub(crate) fn find_ways(&mut self, workers: &Workers, dt: f32) {
+    pub(crate) fn find_ways(&mut self, workers: &Workers, groups: &mut Groups, dt: f32) {
         let MovementState { level, planner, settings, .. } = &mut *self.movement;
         if let Some(mesh) = mesh_of(level).filter(|_| settings.routing == Routing::Quickest) {
             let laggards =
@@ -80,7 +81,8 @@ impl Moving<'_> {
             self.review(workers, index, dt);
             self.take_notes(index);
         }
-        self.search(workers, dt);
+        groups.review_scouts(self.movement, self.crowd, self.events, dt);
+        self.search(workers, groups, dt);
     }
 
     fn review(&mut self, workers: &Workers, index: usize, dt: f32) {
@@ -132,7 +134,7 @@ impl Moving<'_> {
         }
     }
 
-    fn search(&mut self, workers: &Workers, dt: f32) {
+    fn search(&mut self, workers: &Workers, groups: &mut Groups, dt: f32) {
         let Some(mesh) = mesh_of(&self.movement.level) else { return };
         let crowd = &*self.crowd;
         // Taken out, so that the rest of the planner can be read.
@@ -140,7 +142,11 @@ impl Moving<'_> {
         let planner = &self.movement.planner;
         let find = |handle: Handle| Some(crowd.body_of(handle)?.position);
         let world = self.movement.surroundings(&find, dt);
-        let read = |character: Handle, request: u32| inquiry(crowd, &world, character, request);
+        let scouts = &*groups;
+        let read = |character: Handle, request: u32| {
+            inquiry(crowd, &world, character, request)
+                .or_else(|| scouts.inquiry(&world, character, request))
+        };
         searches.work(
             workers,
             (mesh, planner, world.stair_delay),
@@ -149,7 +155,10 @@ impl Moving<'_> {
         );
 
         for Answer { character, way } in searches.answers() {
-            let Ok(Location { table, row }) = self.crowd.slots.find(character) else { continue };
+            let Ok(Location { table, row }) = self.crowd.slots.find(character) else {
+                groups.take_answer(character, way);
+                continue;
+            };
             let table = &mut self.crowd.tables[table as usize];
             let rows = table.rows();
             let Drive::Steered(SteeredColumns { journeys, ways, .. }) = &mut table.drive else {
@@ -165,7 +174,7 @@ impl Moving<'_> {
 }
 
 impl MovementState {
-    fn surroundings<'a>(
+    pub(crate) fn surroundings<'a>(
         &'a self,
         find: &'a (dyn Fn(Handle) -> Option<[f32; 3]> + Sync),
         dt: f32,

@@ -205,7 +205,7 @@ impl World {
     ///
     /// This world must have the same level, and the same kinds, items, fields and custom filters in the same order, and the
     /// same columns. Its
-    /// characters, routes, barriers, traps and timers are replaced, as are its settings but for threads and SIMD.
+    /// characters, routes, barriers, traps, timers, formations, queues and seats are replaced, as are its settings but for threads and SIMD.
     /// If the snapshot is refused, the error says why and nothing changes.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
         let (mut new, loaded) = self.rebuilt(seal::unseal(seal::WORLD, snapshot)?)?;
@@ -288,7 +288,7 @@ impl World {
         new.take_slots(&saved.generations, saved.free_slots)?;
         new.renumber_events(&numbers)?;
         new.reserve(total);
-        saved.services.restore(&mut new, self, &item_states)?;
+        saved.services.restore(&mut new, self, &item_states, is_same_bake)?;
         new.check_machines()
             .map_err(|_| refusal("lacks a route that a state of this world leads along"))?;
         Ok((new, loaded))

@@ -10,6 +10,8 @@ use crate::attachments::Attachment;
 use crate::feeds::Extras;
 use crate::feeds::boids::Flock;
 use crate::fields::SavedFields;
+use crate::groups::SavedGroups;
+use crate::movement::{Control, Controls};
 use crate::timers::Timers;
 use crate::traps::Traps;
 use crate::{Error, Handle, ItemEvent, World};
@@ -27,6 +29,8 @@ pub(super) struct Services {
     item_events: Vec<ItemEvent>,
     fields: SavedFields,
     departed: BTreeMap<Handle, crate::event::Departure>,
+    controls: Vec<(Handle, Control)>,
+    groups: SavedGroups,
 }
 
 impl Services {
@@ -42,6 +46,8 @@ impl Services {
             item_events: world.items.pending.clone(),
             fields: world.fields.saved(),
             departed: world.events.departed.clone(),
+            controls: world.movement.controls.all.entries().to_vec(),
+            groups: world.groups.saved(),
         }
     }
 
@@ -51,6 +57,7 @@ impl Services {
         world: &mut World,
         old: &World,
         item_states: &[Renumbering],
+        is_same_bake: bool,
     ) -> Result<(), Error> {
         self.traps.check()?;
         world.traps = self.traps;
@@ -61,6 +68,8 @@ impl Services {
         world.animation.followers = Followers::restore(self.followers, &world.crowd)?;
         world.fields = old.fields.restored(self.fields, &world.crowd.slots)?;
         world.events.departed = self.departed;
+        world.movement.controls = Controls::restore(self.controls, &world.crowd)?;
+        world.groups = self.groups.restore(&world.movement, is_same_bake)?;
         Ok(())
     }
 }

@@ -81,6 +81,7 @@ impl SavedTable {
                 table.has_styles = filters.styles.iter().any(|style| style != 0);
             }
         }
+        table.fit_claims()?;
         if let Some(items) = &mut table.items {
             items.fit(setting)?;
             (0..table.rows()).for_each(|row| table.fit_items(setting.items, row));

@@ -138,14 +138,40 @@ impl Census {
         count
     }
 
-    /// Whoever is nearest to `centre` within `radius`, other than `seeker`.
+    /// Visits everyone in a ball who is in any of `groups`, with the square of their distance from its centre.
+    #[inline(always)]
+    pub fn visit<S: Simd>(
+        &self,
+        simd: S,
+        (centre, radius): (Vec3, f32),
+        groups: u32,
+        mut visit: impl FnMut(Handle, f32),
+    ) {
+        let volume = Volume::ball(centre, radius);
+        let (strips, columns) = self.grid.cover(centre, radius + self.drift);
+        for strip in strips[0]..=strips[1].min(self.strips.len() as u32) {
+            self.scan(
+                simd,
+                (strip, columns),
+                &volume,
+                groups,
+                #[inline(always)]
+                |first, inside, measure| {
+                    set_lanes(inside)
+                        .for_each(|lane| visit(self.handles[first + lane], measure[lane]))
+                },
+            );
+        }
+    }
+
+    /// Whoever of those is nearest to the centre, and `will_do`.
     #[inline(always)]
     pub fn nearest<S: Simd>(
         &self,
         simd: S,
-        centre: Vec3,
-        radius: f32,
-        seeker: Handle,
+        (centre, radius): (Vec3, f32),
+        groups: u32,
+        mut will_do: impl FnMut(Handle) -> bool,
     ) -> Option<Handle> {
         let mut volume = Volume::ball(centre, radius);
         let mut found = None;
@@ -165,11 +191,11 @@ impl Census {
                     simd,
                     (strip, cover.1),
                     &volume,
-                    u32::MAX,
+                    groups,
                     #[inline(always)]
                     |first, inside, measure| {
                         for lane in set_lanes(inside) {
-                            if measure[lane] < best && self.handles[first + lane] != seeker {
+                            if measure[lane] < best && will_do(self.handles[first + lane]) {
                                 best = measure[lane];
                                 found = Some(self.handles[first + lane]);
                             }

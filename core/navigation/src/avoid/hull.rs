@@ -1,0 +1,175 @@
+//! Bodies that are boxes or capsules.
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+use teem_simd::maths::sin_cos;
+use teem_table::error::{Error, check_range};
+use teem_table::limits;
+
+/// Seconds ahead that people look out for a hull.
+const FORESIGHT: f32 = 2.5;
+/// Metres by which they mean to miss it.
+const BERTH: f32 = 0.2;
+/// Seconds in which a gap to it may be closed, or an overlap is undone.
+const CLOSING: f32 = 0.25;
+/// Metres per second at which one gets out of its way, at least.
+const DODGE: f32 = 1.6;
+
+/// The outline of a cart, a car or a bench, about its position. Its length is along its heading.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hull {
+    /// Half the width and the length of its core.
+    core: Vec2,
+    /// Metres that it reaches beyond that.
+    rounding: f32,
+}
+
+impl Hull {
+    /// A box. Each side is 0.02 to 200 metres.
+    pub fn cuboid(width: f32, length: f32) -> Self {
+        Self { core: Vec2::new(width, length) / 2.0, rounding: 0.0 }
+    }
+
+    /// A box of that size whose shorter sides are half circles.
+    pub fn capsule(width: f32, length: f32) -> Self {
+        let rounding = width.min(length) / 2.0;
+        Self { core: Vec2::new(width, length) / 2.0 - rounding, rounding }
+    }
+
+    /// Its width and its length, in metres.
+    pub fn size(&self) -> [f32; 2] {
+        ((self.core + self.rounding) * 2.0).into()
+    }
+
+    /// That of the largest circle inside it.
+    #[doc(hidden)]
+    pub fn radius(&self) -> f32 {
+        self.core.min_element() + self.rounding
+    }
+
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<(), Error> {
+        let [width, length] = self.size();
+        check_range("the hull's width", width, 0.02, 2.0 * limits::RADIUS)?;
+        check_range("the hull's length", length, 0.02, 2.0 * limits::RADIUS)?;
+        check_range("the hull's rounding", self.rounding, 0.0, width.min(length) / 2.0)
+    }
+}
+
+/// A hull where it is now.
+#[derive(Clone, Copy, Debug)]
+pub struct Obstacle {
+    hull: Hull,
+    /// Its middle.
+    pub centre: Vec2,
+    /// The unit direction that it faces.
+    pub ahead: Vec2,
+    /// The velocity that others allow for.
+    pub velocity: Vec2,
+}
+
+impl Obstacle {
+    /// With a heading in radians.
+    pub fn new(hull: Hull, centre: Vec2, heading: f32, velocity: Vec2) -> Self {
+        Self { hull, centre, ahead: sin_cos(heading).into(), velocity }
+    }
+
+    /// Metres to its left, and ahead.
+    fn inward(&self, vector: Vec2) -> Vec2 {
+        Vec2::new(-self.ahead.perp_dot(vector), self.ahead.dot(vector))
+    }
+
+    fn outward(&self, vector: Vec2) -> Vec2 {
+        self.ahead * vector.y - self.ahead.perp() * vector.x
+    }
+
+    /// The box round all who may need to look out for it, if they come from `range` metres.
+    pub fn surroundings(&self, range: f32) -> [Vec2; 2] {
+        let reach = self.hull.core.length() + self.hull.rounding + range;
+        let later = self.centre + self.velocity * FORESIGHT;
+        [self.centre.min(later) - reach, self.centre.max(later) + reach]
+    }
+
+    /// Metres from it to a point, which are negative inside, and the way out there.
+    pub fn distance(&self, point: Vec2) -> (f32, Vec2) {
+        let local = self.inward(point - self.centre);
+        let beyond = local.abs() - self.hull.core;
+        let (way, distance) = match beyond.max_element() > 0.0 {
+            true => beyond.max(Vec2::ZERO).normalize_and_length(),
+            false if beyond.x > beyond.y => (Vec2::X, beyond.x),
+            false => (Vec2::Y, beyond.y),
+        };
+        (distance - self.hull.rounding, self.outward(way * local.signum()))
+    }
+
+    /// The corners of the box round it.
+    pub fn corners(&self) -> [Vec2; 4] {
+        let half = self.hull.core + self.hull.rounding;
+        [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]]
+            .map(|signs| self.centre + self.outward(half * Vec2::from(signs)))
+    }
+
+    /// Metres that it can go ahead before it touches a body. `None` if that is not in its way.
+    pub fn room_before(&self, point: Vec2, radius: f32) -> Option<f32> {
+        let local = self.inward(point - self.centre);
+        let half = self.hull.core + self.hull.rounding + radius;
+        (local.x.abs() < half.x && local.y > 0.0).then_some(local.y - half.y)
+    }
+
+    /// The velocity that a body should want in place of `wanted`, which it means to keep for `seconds`, so as to pass this.
+    pub fn way_round(&self, point: Vec2, radius: f32, wanted: Vec2, seconds: f32) -> Vec2 {
+        let local = self.inward(point - self.centre);
+        let own = self.inward(self.velocity);
+        let closing = self.inward(wanted) - own;
+        let touching = self.hull.core + self.hull.rounding + radius;
+        let horizon = if own == Vec2::ZERO { seconds.min(FORESIGHT) } else { FORESIGHT };
+        if !meets(local, closing * horizon, touching)
+            || closing.dot(self.inward(self.distance(point).1)) >= 0.0
+        {
+            return wanted;
+        }
+        // The two corners that bound it, as the body sees it. One who is within the berth sees those of the side that it is at.
+        let half = touching + BERTH;
+        let depth = local.abs() - half;
+        let push_out = match depth.max_element() < 0.0 {
+            true if depth.x > depth.y => Vec2::X * (depth.x - 0.01),
+            true => Vec2::Y * (depth.y - 0.01),
+            false => Vec2::ZERO,
+        };
+        let eye = local - push_out * local.signum();
+        let corners = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]]
+            .map(|signs| (half * Vec2::from(signs) - eye).normalize_or(Vec2::X));
+        let bound = |sign: f32| {
+            let further =
+                |best: Vec2, next: Vec2| if best.perp_dot(next) * sign > 0.0 { next } else { best };
+            corners.into_iter().fold(-eye.normalize_or(Vec2::X), further)
+        };
+        let [left, right] = [bound(1.0), bound(-1.0)];
+        let along = if left.dot(closing) > right.dot(closing) { left } else { right };
+        // The least change that takes it along that line, but no slower than it meant to go, or it would stop at a broad side.
+        let speed = closing.dot(along).max(wanted.length().min(closing.length()));
+        self.outward(own + along * speed).clamp_length_max(wanted.length().max(DODGE))
+    }
+
+    /// As much of a velocity as keeps a body out of it, in a step of `dt` seconds.
+    pub fn keep_out(&self, point: Vec2, radius: f32, velocity: Vec2, dt: f32) -> Vec2 {
+        let (distance, out) = self.distance(point);
+        let least = self.velocity.dot(out) - (distance - radius) / CLOSING.max(dt);
+        velocity + out * (least - velocity.dot(out)).max(0.0)
+    }
+}
+
+/// Whether a line from a point enters the box that reaches `half` from the origin.
+fn meets(from: Vec2, way: Vec2, half: Vec2) -> bool {
+    let mut span = [0.0_f32, 1.0];
+    for axis in 0..2 {
+        if way[axis] != 0.0 {
+            let [first, second] =
+                [-half[axis], half[axis]].map(|side| (side - from[axis]) / way[axis]);
+            span = [span[0].max(first.min(second)), span[1].min(first.max(second))];
+        } else if from[axis].abs() >= half[axis] {
+            return false;
+        }
+    }
+    span[0] < span[1]
+}

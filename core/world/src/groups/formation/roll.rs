@@ -1,0 +1,252 @@
+//! A formation's look at its members and at other formations, and what it does about losses, arrivals and exits.
+
+use glam::{Vec2, Vec3Swizzles};
+use teem_navigation::level::geometry::box_of;
+use teem_navigation::level::{BODY_HEIGHT, NONE};
+use teem_simd::maths::sin_cos;
+
+use super::assign::Occasion;
+use super::{FormationId, FormationState, Stage};
+use crate::crowd::Crowd;
+use crate::groups::pass::Parade;
+use crate::groups::{Grouping, want};
+use crate::movement::{MovementState, row_of};
+use crate::{Event, Goal, Machine};
+
+/// Metres of lag beyond which one straggler counts for no more.
+const WORST_LAG: f32 = 3.0;
+/// The mean lag at which a formation starts to slow, and at which it is at its slowest.
+const LAG: [f32; 2] = [0.35, 1.2];
+/// The share of its pace that it then keeps, and that a rank does. Slots that stood still might never come free of what holds them up.
+const CREEP: f32 = 0.1;
+const RANK_CREEP: f32 = 0.3;
+/// The share of its members at whose standing their ground it halts.
+const HALTING: f32 = 0.25;
+/// Metres before its front in which it gives way to another formation, and to the side of that.
+const BERTH: [f32; 2] = [2.5, 0.6];
+/// The cosine from which another formation goes the same way, or comes the other.
+const SAME_WAY: f32 = 0.4;
+
+/// What other formations see of one.
+#[derive(Clone, Copy)]
+pub(in crate::groups) struct Signal {
+    direction: Vec2,
+    is_marching: bool,
+    is_moving: bool,
+    awaited: u32,
+    goal: Goal,
+}
+
+fn share_for_lag(lag: f32, least: f32) -> f32 {
+    ((LAG[1] - lag) / (LAG[1] - LAG[0])).clamp(least, 1.0)
+}
+
+impl FormationState {
+    /// The way that it travels.
+    fn direction(&self) -> Vec2 {
+        sin_cos(self.trail.heading(self.front, 1.0).unwrap_or(self.heading)).into()
+    }
+
+    pub fn signal(&self) -> Signal {
+        Signal {
+            direction: self.direction(),
+            is_marching: !matches!(self.stage, Stage::Dressing(_) | Stage::Arrived),
+            is_moving: self.speed > 0.0,
+            awaited: self.awaited,
+            goal: self.order.goal,
+        }
+    }
+
+    /// Sets its pace by its slowest member, and slows it for those who lag.
+    pub(super) fn call_roll(&mut self, parade: &Parade) {
+        let mut pace = f32::MAX;
+        let mut radius = 0.0_f32;
+        let mut total = 0.0;
+        let mut present = 0;
+        let mut standing = 0;
+        let is_marching = self.signal().is_marching && self.turning == 0.0;
+        let direction = self.direction();
+        for rank in &mut self.ranks {
+            let ahead = if self.is_rigid { direction } else { sin_cos(rank.heading).into() };
+            let mut lags = (0.0, 0.0_f32);
+            for member in &self.members[rank.range()] {
+                let Some(location) = parade.crowd.member_of(self.id, member.handle) else {
+                    continue;
+                };
+                let (table, row) = parade.crowd.at(location);
+                let Some(columns) = table.steered().filter(|_| table.keeps_party_slot(row)) else {
+                    continue;
+                };
+                let agent = &parade.agents[parade.number(location)];
+                let steering = columns.steering.get(row);
+                let offset = member.point - Vec2::from(agent.position);
+                // One who is ahead of its slot waits for it, and holds nobody up.
+                let lag = if is_marching && offset.dot(ahead) < 0.0 {
+                    offset.perp_dot(ahead).abs()
+                } else {
+                    offset.length()
+                };
+                if lag > LAG[1] && table.is_lost(row) {
+                    continue;
+                }
+                let stands = steering.free_speed() == 0.0
+                    || steering.delay > 0.0 && columns.journeys.get(row).link == NONE;
+                pace = if stands { pace } else { pace.min(steering.free_speed()) };
+                radius = radius.max(agent.radius);
+                standing += u32::from(stands);
+                present += 1;
+                lags = (lags.0 + lag.min(WORST_LAG), lags.1 + 1.0);
+                if present == 1 {
+                    self.scout.groups = table.standings.get(row).groups;
+                }
+            }
+            total += lags.0;
+            rank.share = share_for_lag(lags.0 / lags.1.max(1.0), RANK_CREEP);
+        }
+        self.lag = total / present.max(1) as f32;
+        if pace == f32::MAX || standing as f32 > HALTING * present as f32 {
+            self.allowed = 0.0;
+            return;
+        }
+        self.pace = pace;
+        self.allowed = pace * share_for_lag(self.lag, CREEP);
+        self.scout.radius = radius;
+        self.scout.steering.speed = pace.min(teem_table::limits::SPEED);
+    }
+
+    /// Waits for a formation that is just before it, and is going its way or across it. Of two that are before each other, the
+    /// older goes. Behind one that has got to the same goal, it has arrived too.
+    pub(super) fn give_way(&mut self, parade: &Parade, signal_of: &impl Fn(u32) -> Option<Signal>) {
+        self.awaited = 0;
+        let Some(rank) = self.ranks.first().filter(|_| self.signal().is_marching) else { return };
+        let front = self.trail.position(self.front);
+        let ahead = self.direction();
+        let [right, left] = [rank.span[0] - BERTH[1], rank.span[1] + BERTH[1]];
+        let corners = [right, left].into_iter().flat_map(|aside| {
+            [0.0, BERTH[0]].map(|on| front.xz() - ahead.perp() * aside + ahead * on)
+        });
+        let mut is_goal_full = false;
+        parade.index.in_box(box_of(corners), |number, agent, height| {
+            let offset = Vec2::from(agent.position) - front.xz();
+            let is_before = (0.0..BERTH[0]).contains(&offset.dot(ahead))
+                && (right..left).contains(&-ahead.perp_dot(offset))
+                && (height - front.y).abs() < BODY_HEIGHT;
+            let Some((table, row)) =
+                row_of(&parade.crowd.tables, number).filter(|_| is_before && self.awaited == 0)
+            else {
+                return;
+            };
+            let party = table.claims.get(row).party;
+            let Some(other) =
+                signal_of(party).filter(|_| party != self.id && table.keeps_party_slot(row))
+            else {
+                return;
+            };
+            let alike = other.direction.dot(ahead);
+            is_goal_full |= !other.is_marching && other.goal == self.order.goal;
+            let has_way =
+                other.is_marching && (alike > SAME_WAY || alike > -SAME_WAY && other.is_moving);
+            if has_way && (other.awaited != self.id || party < self.id) {
+                self.awaited = party;
+            }
+        });
+        if is_goal_full
+            && matches!(self.order.goal, Goal::Reach(_) | Goal::Approach(_) | Goal::Route(_))
+            && self.stage != Stage::Ordered
+        {
+            self.scout.journey.settle(&mut self.scout.steering);
+            self.stage = Stage::Ending(self.front);
+        }
+    }
+
+    /// Drops those who are gone. Unless the rest are leaving too, they close ranks.
+    pub(super) fn close_ranks(&mut self, crowd: &mut Crowd) {
+        let before = self.members.len();
+        for (member, place) in self.members.iter_mut().zip(&self.places) {
+            member.offset = *place;
+        }
+        self.members.retain(|member| crowd.stays_in(self.id, member.handle));
+        self.lost = self.lost.saturating_add((before - self.members.len()) as u32);
+        let old_depth = self.depth;
+        self.deal(Occasion::Closing);
+        if self.plan.is_circle() {
+            // A ring closes on its centre.
+            self.front += (self.depth - old_depth) / 2.0;
+        }
+        self.tell_losses(crowd);
+    }
+
+    pub(super) fn losses(&self) -> f32 {
+        self.lost as f32 / (self.lost as f32 + self.members.len() as f32).max(1.0)
+    }
+
+    pub(super) fn tell_losses(&self, crowd: &mut Crowd) {
+        for member in &self.members {
+            if let Some(location) = crowd.member_of(self.id, member.handle) {
+                let (table, row) = crowd.at_mut(location);
+                table.claims.get_mut(row).losses = self.losses();
+            }
+        }
+    }
+
+    /// Sends each member whose slot has got to the exit on by itself.
+    fn release_leavers(&mut self, exit: f32, crowd: &mut Crowd, movement: &MovementState) {
+        let mut left = 0;
+        for index in 0..self.members.len() {
+            let Some(location) = crowd.member_of(self.id, self.members[index].handle) else {
+                continue;
+            };
+            let (table, row) = crowd.at_mut(location);
+            if self.arc_of(index) < exit {
+                left += 1;
+                continue;
+            }
+            table.leave_party(row);
+            match table.claims.get(row).want {
+                want::PARTY => table.set_own_goal(row, self.scout.exit(), &movement.planner),
+                _ => table
+                    .behaviour
+                    .own_goals
+                    .iter_mut()
+                    .for_each(|goals| goals[row] = self.scout.exit()),
+            }
+        }
+        if left == 0 {
+            self.members.clear();
+            self.deal(Occasion::Closing);
+            self.stage = Stage::Arrived;
+        }
+    }
+}
+
+impl Grouping<'_> {
+    /// Acts on each formation's news.
+    pub(in crate::groups) fn attend_to_formations(&mut self) {
+        for formation in &mut self.groups.formations {
+            let news = std::mem::take(&mut formation.news);
+            match formation.stage {
+                Stage::Leaving(exit) if news.has_leavers => {
+                    formation.release_leavers(exit, self.crowd, self.movement)
+                }
+                _ if news.has_losses => formation.close_ranks(self.crowd),
+                _ => {}
+            }
+            if !news.has_arrived {
+                continue;
+            }
+            self.events
+                .reported
+                .push(Event::FormationArrived { formation: FormationId(formation.id) });
+            for member in formation.members.iter().filter(|_| formation.order.goal != Goal::Stand) {
+                let Some(location) = self.crowd.member_of(formation.id, member.handle) else {
+                    continue;
+                };
+                let (table, row) = self.crowd.at_mut(location);
+                if table.keeps_party_slot(row) {
+                    table.behaviour.machines.set_input(row, Machine::ARRIVED, true);
+                    self.events.reported.push(Event::Arrived { character: member.handle });
+                }
+            }
+        }
+    }
+}

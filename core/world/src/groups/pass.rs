@@ -1,0 +1,340 @@
+//! The pass in which holders set out their slots and members make for them, and the one that turns members in them.
+
+use rayon::prelude::*;
+use teem_animation::Action;
+use teem_animation::action::MatcherBlock;
+use teem_navigation::avoid::{Agent, Index, Intent};
+use teem_navigation::level::{Mesh, Walkable};
+use teem_navigation::motion::journey::{Journey, JourneyBlock, flag, mode};
+use teem_navigation::motion::slot::{Slot, kernel};
+use teem_navigation::motion::{Steering, SteeringBlock};
+use teem_simd::maths::{turn_towards, wrap_angle};
+use teem_simd::{
+    Column, Floats, LANES, Mask, Scatter, Select, Simd, SimdBase, SimdMask, Stencil, dispatch,
+    live_lanes, set_lanes,
+};
+use teem_table::body::{Body, Standing};
+use teem_table::workers::Workers;
+use teem_table::{CHUNK_ROWS, Columns, Location, Row, Short};
+
+use super::claim::stage;
+use super::{Beat, Claim, Groups, want};
+use crate::animation::AnimationState;
+use crate::crowd::Crowd;
+use crate::event::Events;
+use crate::movement::{MovementState, Neighbourhood, mesh_of};
+use crate::table::{Drive, Table};
+
+/// Parties that one task sets out the slots of.
+const FORMATIONS_PER_TASK: usize = 16;
+const COMPANIONS_PER_TASK: usize = 512;
+/// Metres from its slot in a party within which a member is in it.
+pub(super) const IN_SLOT: f32 = 0.5;
+/// The radians of a turn that is too small to step round for, and the radians per second at which that is made up.
+const SMALL_TURN: (f32, f32) = (0.65, 1.2);
+
+/// What the holders of slots borrow.
+pub(crate) struct Grouping<'a> {
+    pub groups: &'a mut Groups,
+    pub crowd: &'a mut Crowd,
+    pub neighbourhood: &'a mut Neighbourhood,
+    pub movement: &'a MovementState,
+    pub animation: &'a mut AnimationState,
+    pub events: &'a mut Events,
+}
+
+/// What parties read as they set out their slots side by side, and where they write those.
+#[derive(Clone, Copy)]
+pub(super) struct Parade<'a> {
+    pub crowd: &'a Crowd,
+    pub movement: &'a MovementState,
+    pub index: &'a Index,
+    pub agents: &'a [Agent],
+    pub beat: Beat,
+    pub dt: f32,
+    firsts: &'a [usize],
+    slots: Scatter<'a, 8>,
+}
+
+impl<'a> Parade<'a> {
+    #[inline]
+    pub fn number(&self, location: Location) -> usize {
+        self.firsts[location.table as usize] + location.row as usize
+    }
+
+    #[inline]
+    pub fn set_slot(&self, location: Location, slot: Slot) {
+        self.slots.write(self.number(location), 0, bytemuck::cast::<_, [u32; 8]>(slot));
+    }
+
+    pub fn mesh(&self) -> Option<&'a Mesh> {
+        mesh_of(&self.movement.level)
+    }
+}
+
+/// The level as a member of these groups meets it from a triangle.
+pub(super) fn ground_for(mesh: &Mesh, groups: u32, triangle: u32) -> Walkable<'_> {
+    mesh.without(mesh.barred_to(groups, triangle))
+}
+
+impl Table {
+    fn has_claims(&self) -> bool {
+        !self.claims.stored.is_empty() && self.steered().is_some()
+    }
+}
+
+impl Grouping<'_> {
+    /// Reads bodies, claims and the index. Writes the holders, and what their members want in this step.
+    pub fn keep_slots(&mut self, workers: &Workers, tick: u64, dt: f32) {
+        let Groups { formations, companions, queues, seats, scratch, .. } = &mut *self.groups;
+        let holders = formations.len() + companions.len() + queues.len() + seats.len();
+        if dt == 0.0 || holders == 0 && !self.crowd.tables.iter().any(Table::has_claims) {
+            return;
+        }
+        teem_simd::resize_large(
+            &mut scratch.slots,
+            self.neighbourhood.agents.len(),
+            Slot::default(),
+        );
+        let beat = Beat::new(tick, dt);
+
+        self.lead_parties(workers, beat, dt);
+        self.attend_to_formations();
+        self.attend_to_companions();
+        self.find_queues_and_seats(beat);
+        self.serve_queues(dt);
+        self.tend_seats(dt);
+        self.steer(workers, beat, dt);
+    }
+
+    pub(super) fn set_slot(&mut self, location: Location, slot: Slot) {
+        let (table, row) = self.crowd.at_mut(location);
+        // Only rows whose claims are stored have their slots read.
+        table.claims.get_mut(row);
+        self.groups.scratch.slots[self.neighbourhood.number(location)] = slot;
+    }
+
+    fn lead_parties(&mut self, workers: &Workers, beat: Beat, dt: f32) {
+        let Groups { formations, formation_indices, companions, scratch, .. } = &mut *self.groups;
+        scratch.signals.clear();
+        scratch.signals.extend(formations.iter().map(|formation| formation.signal()));
+        let signals = &scratch.signals;
+        let signal_of = |id: u32| Some(signals[*formation_indices.get(&id)?]);
+        let parade = Parade {
+            crowd: self.crowd,
+            movement: self.movement,
+            index: &self.neighbourhood.index,
+            agents: &self.neighbourhood.agents,
+            beat,
+            dt,
+            firsts: &self.neighbourhood.firsts,
+            slots: Scatter::new(&mut scratch.slots),
+        };
+        workers.for_each(formations.par_chunks_mut(FORMATIONS_PER_TASK), |formations| {
+            formations.iter_mut().for_each(|formation| formation.step(&parade, &signal_of))
+        });
+        workers.for_each(companions.par_chunks_mut(COMPANIONS_PER_TASK), |parties| {
+            parties.iter_mut().for_each(|companions| companions.step(&parade))
+        });
+    }
+
+    /// Finds a holder for each who wants one, and leads those who are coming to a queue to its back.
+    fn find_queues_and_seats(&mut self, beat: Beat) {
+        let Groups { queues, seats, scratch, .. } = &mut *self.groups;
+        if queues.is_empty() && seats.is_empty() {
+            return;
+        }
+        scratch.queue_sites.refresh(queues.iter().map(|queue| queue.site()));
+        scratch.seat_sites.refresh(seats.iter().map(|seat| seat.site()));
+        queues.iter_mut().for_each(|queue| queue.start_step());
+        for index in 0..self.crowd.tables.len() {
+            for row in 0..self.crowd.tables[index].claims.stored.len() {
+                let table = &self.crowd.tables[index];
+                let claim = table.claims.get(row);
+                if claim.want < want::QUEUE
+                    || claim.stage >= stage::PLACED
+                    || !table.is_at_large(row)
+                {
+                    continue;
+                }
+                let location = Location { table: index as u32, row: row as u32 };
+                let turn = table.handles[row].slot();
+                match claim.want {
+                    want::QUEUE => self.come_to_queue(location, beat.slower(4).is_due(turn)),
+                    _ if claim.stage == stage::NEW || beat.is_due(turn) => self.find_seat(location),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn steer(&mut self, workers: &Workers, beat: Beat, dt: f32) {
+        let mesh = mesh_of(&self.movement.level);
+        let scratch = &mut self.groups.scratch;
+        for (table, &first) in self.crowd.tables.iter_mut().zip(&self.neighbourhood.firsts) {
+            let Drive::Steered(columns) = &mut table.drive else { continue };
+            // Each stored claim needs a journey beside it.
+            let rows = table.claims.stored.len();
+            if columns.journeys.stored.rows() < rows {
+                teem_table::Column::grow(&mut columns.journeys.stored, rows);
+            }
+            let keeper =
+                Keeper { mesh, bodies: &table.bodies, standings: &table.standings, beat, dt };
+            let chunks = (
+                table.claims.stored.par_chunks_mut(CHUNK_ROWS),
+                columns.journeys.stored.chunks_mut(),
+                columns.steering.chunks_mut(),
+                scratch.slots[first..].par_chunks_mut(CHUNK_ROWS),
+                self.neighbourhood.intents[first..].par_chunks_mut(CHUNK_ROWS),
+            );
+            workers.for_each(
+                chunks.into_par_iter(),
+                |(claims, journeys, steering, slots, intents)| {
+                    let rows = Rows {
+                        first: steering.first_row,
+                        claims,
+                        journeys: journeys.blocks,
+                        steering: steering.blocks,
+                        slots: slots.as_chunks_mut().0,
+                        intents: intents.as_chunks_mut().0,
+                    };
+                    dispatch!(workers.level, simd => keeper.run(simd, rows));
+                },
+            );
+        }
+    }
+
+    /// Reads what is left of the slots. Writes the headings of those who are in theirs.
+    pub fn face(&mut self, workers: &Workers, dt: f32) {
+        let scratch = &mut self.groups.scratch;
+        let tables = self.crowd.tables.iter_mut().zip(&self.neighbourhood.firsts);
+        for (table, &first) in tables.filter(|(table, _)| table.has_claims() && dt > 0.0) {
+            let lanes = first..first + table.claims.stored.len().next_multiple_of(LANES);
+            let chunks = (
+                scratch.slots[lanes].par_chunks_mut(CHUNK_ROWS),
+                table.bodies.chunks_mut(),
+                table.animation.matchers.chunks_mut(),
+            );
+            workers.for_each(chunks.into_par_iter(), |(slots, bodies, matchers)| {
+                let blocks =
+                    slots.as_chunks_mut().0.iter_mut().zip(bodies.blocks).zip(matchers.blocks);
+                dispatch!(workers.level, simd => for ((slots, body), matcher) in blocks {
+                    let faces = kernel::face(simd, slots, body);
+                    square_up(simd, faces, body.heading.load(simd), matcher, dt);
+                });
+            });
+        }
+    }
+}
+
+/// Tells the matcher who may sidle, and makes up for them the small turns that it would leave.
+#[inline(always)]
+fn square_up<S: Simd>(
+    simd: S,
+    faces: Mask<S>,
+    heading: Floats<S>,
+    matcher: &mut MatcherBlock,
+    dt: f32,
+) {
+    let capabilities = matcher.state_capabilities.load(simd);
+    let capabilities =
+        faces.select(capabilities | Action::SIDLING, capabilities & !Action::SIDLING);
+    matcher.state_capabilities.store(capabilities);
+    if faces.any_true() {
+        let yaw = squared_up(matcher.yaw.load(simd), heading, dt);
+        Stencil::new(faces).store(&mut matcher.yaw, yaw);
+    }
+}
+
+/// The yaw of a model whose facing is held, a step later.
+#[inline(always)]
+pub(crate) fn squared_up<R: teem_simd::maths::Real>(yaw: R, heading: R, dt: f32) -> R {
+    let turned = turn_towards(yaw, heading, yaw.constant(SMALL_TURN.1 * dt));
+    wrap_angle(heading - yaw).magnitude().if_below(yaw.constant(SMALL_TURN.0), turned, yaw)
+}
+
+/// What keeping the slots of one table reads.
+struct Keeper<'a> {
+    mesh: Option<&'a Mesh>,
+    bodies: &'a Columns<Body>,
+    standings: &'a Short<Standing>,
+    beat: Beat,
+    dt: f32,
+}
+
+/// What one task of it writes.
+struct Rows<'a> {
+    first: usize,
+    claims: &'a mut [Claim],
+    journeys: &'a mut [JourneyBlock],
+    steering: &'a mut [SteeringBlock],
+    slots: &'a mut [[Slot; LANES]],
+    intents: &'a mut [[Intent; LANES]],
+}
+
+impl Keeper<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, simd: S, mut rows: Rows) {
+        let mut wait = (0..)
+            .take_while(|turn| !self.beat.is_due(rows.first / LANES + turn))
+            .take(CHUNK_ROWS)
+            .count();
+        for block in 0..rows.claims.len().div_ceil(LANES) {
+            let flags = rows.journeys[block].flags.load(simd);
+            let mut due = (flags & flag::IS_NEW_SLOT).simd_ne(0).to_bitmask();
+            if wait == 0 {
+                wait = self.beat.period as usize;
+                due = u64::MAX;
+            }
+            wait -= 1;
+            for lane in set_lanes(due & live_lanes(block, rows.claims.len())) {
+                self.check(&mut rows, block, lane);
+            }
+            if kernel::has_any(&rows.slots[block]) {
+                kernel::keep(
+                    simd,
+                    &mut rows.slots[block],
+                    &mut rows.steering[block],
+                    self.bodies.block_of(rows.first + block * LANES),
+                    rows.journeys[block].mode.load(simd).simd_eq(mode::JOIN),
+                    &mut rows.intents[block],
+                    self.dt,
+                );
+            }
+        }
+    }
+
+    /// Sees whether one row is in its slot, and whether it needs a way there.
+    #[inline(never)]
+    fn check(&self, rows: &mut Rows, block: usize, lane: usize) {
+        let claim = &mut rows.claims[block * LANES + lane];
+        if claim.want == want::NOTHING && claim.party == 0 {
+            return;
+        }
+        let row = rows.first + block * LANES + lane;
+        let slot = &rows.slots[block][lane];
+        let Body { position: [x, _, z], radius, .. } = self.bodies.get(row);
+        let point = glam::Vec2::new(x, z);
+        let is_in = slot.is_kept() && point.distance(slot.point.into()) < IN_SLOT;
+        if claim.want == want::PARTY && claim.holder == 0 {
+            claim.stage = if is_in { stage::IN } else { stage::PLACED };
+        }
+        let journeys = &rows.journeys[block];
+        let is_settled = journeys.mode.as_array()[lane] == mode::NOTHING
+            && journeys.flags.as_array()[lane] == flag::HAS_SLOT;
+        if is_settled
+            && slot.is_kept()
+            && (self.mesh.is_none() || is_in && slot.is_at_height(self.bodies.get(row).position[1]))
+        {
+            return;
+        }
+        let mut journey = Journey::get(journeys, lane);
+        let mut steering = Steering::get(&rows.steering[block], lane);
+        let from = teem_navigation::level::Place { triangle: steering.surface, point };
+        let ground =
+            self.mesh.map(|mesh| ground_for(mesh, self.standings.get(row).groups, from.triangle));
+        slot.check_way(ground, (from, radius), &mut journey, &mut steering);
+        journey.set(&mut rows.journeys[block], lane);
+        steering.set(&mut rows.steering[block], lane);
+    }
+}

@@ -1,0 +1,181 @@
+//! People go round hulls, and hulls that are steered brake for whatever is in their way.
+//!
+//! To avoidance a hull is only the largest circle inside it. These passes come before and after that, and see its whole outline.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use teem_navigation::avoid::{IMMOVABLE, Obstacle};
+use teem_navigation::level::BODY_HEIGHT;
+use teem_navigation::motion::aim;
+use teem_simd::maths::{atan2, sin_cos, wrap_angle};
+
+use super::control::Controls;
+use super::{Neighbourhood, row_of};
+use crate::crowd::Crowd;
+
+/// Metres from a hull within which people look out for it, and are kept out of it.
+const RANGE: f32 = 4.0;
+const REACH: f32 = 1.5;
+/// The metres that a hull keeps clear ahead, and the seconds of driving besides.
+const HEADWAY: (f32, f32) = (0.8, 1.0);
+/// Radians from its heading at which a hull makes for its aim, which keeps it from spinning on the spot.
+const LOCK: f32 = 0.3;
+/// Metres per second that a hull gains in a second, and loses unless something is in its way.
+const ACCELERATION: [f32; 2] = [2.5, 7.0];
+/// The cosine beyond which two hulls come at each other.
+const ONCOMING: f32 = -0.7;
+
+/// Scratch: a hull in this step.
+#[derive(Clone, Copy)]
+pub(crate) struct Placed {
+    number: usize,
+    obstacle: Obstacle,
+    height: f32,
+    radius: f32,
+    /// Half its length.
+    reach: f32,
+    is_steered: bool,
+    /// Whether it has nowhere to go, so that there is no use in waiting behind it.
+    is_parked: bool,
+}
+
+impl Controls {
+    fn place_hulls(&self, crowd: &Crowd, neighbourhood: &mut Neighbourhood) {
+        neighbourhood.hulls.clear();
+        for (handle, control) in self.all.entries() {
+            let Some((hull, location)) = control.hull.zip(crowd.slots.find(*handle).ok()) else {
+                continue;
+            };
+            let (table, row) = crowd.at(location);
+            let number = neighbourhood.number(location);
+            let body = table.bodies.get(row);
+            let steering =
+                table.steering().map(|steering| steering.get(row)).filter(|own| own.delay == 0.0);
+            let velocity = Vec3::from(body.velocity).xz();
+            if table.standings.get(row).ghost == 0 {
+                neighbourhood.hulls.push(Placed {
+                    number,
+                    obstacle: Obstacle::new(
+                        hull,
+                        Vec3::from(body.position).xz(),
+                        body.heading,
+                        velocity,
+                    ),
+                    height: body.position[1],
+                    radius: body.radius,
+                    reach: Vec2::from(hull.size()).length() / 2.0,
+                    is_steered: steering.is_some(),
+                    is_parked: steering.is_some_and(|own| own.aim_kind == aim::NOTHING),
+                });
+            }
+        }
+        neighbourhood.hulls.sort_unstable_by_key(|placed| placed.number);
+    }
+
+    /// Reads the index. Turns what people want round the hulls, and what hulls want to what they can do.
+    /// `response` is the seconds in which a velocity follows what is wanted.
+    pub fn steer_round_hulls(
+        &self,
+        crowd: &Crowd,
+        neighbourhood: &mut Neighbourhood,
+        response: f32,
+    ) {
+        self.place_hulls(crowd, neighbourhood);
+        let Neighbourhood { hulls, index, intents, .. } = neighbourhood;
+        let longest = hulls.iter().fold(0.0_f32, |longest, placed| longest.max(placed.reach));
+        let hull_of = |number: usize| {
+            hulls.binary_search_by_key(&number, |own| own.number).ok().map(|at| &hulls[at])
+        };
+        for placed in &*hulls {
+            let mut wanted = Vec2::from(intents[placed.number].wanted);
+            let mut coming = placed.obstacle;
+            coming.velocity =
+                if placed.is_steered { coming.ahead * wanted.length() } else { coming.velocity };
+            let mut room = f32::MAX;
+            index.in_box(coming.surroundings(RANGE + longest), |number, agent, height| {
+                if number == placed.number || (height - placed.height).abs() >= BODY_HEIGHT {
+                    return;
+                }
+                let point = Vec2::from(agent.position);
+                let ahead = match hull_of(number) {
+                    Some(other)
+                        if other.is_parked || other.obstacle.ahead.dot(coming.ahead) < ONCOMING =>
+                    {
+                        // It starts to turn as its front comes near, not its middle.
+                        let front = coming.centre + coming.ahead * (placed.reach - placed.radius);
+                        wanted = other.obstacle.way_round(front, placed.radius, wanted, f32::MAX);
+                        None
+                    }
+                    Some(other) => {
+                        let points = other.obstacle.corners().into_iter().chain([point]);
+                        let room = points
+                            .filter_map(|point| coming.room_before(point, 0.0))
+                            .reduce(f32::min);
+                        // Of two that have each got in the other's way, one must go on.
+                        let is_before = |own| other.obstacle.room_before(own, 0.0).is_some();
+                        room.filter(|_| {
+                            other.number < placed.number
+                                || !coming.corners().into_iter().any(is_before)
+                        })
+                    }
+                    None => {
+                        if agent.priority < IMMOVABLE {
+                            let own = Vec2::from(intents[number].wanted);
+                            let seconds = seconds_to_go(crowd, number, point, own);
+                            intents[number].wanted =
+                                coming.way_round(point, agent.radius, own, seconds).into();
+                        }
+                        coming.room_before(point, agent.radius)
+                    }
+                };
+                room = room.min(ahead.unwrap_or(f32::MAX));
+            });
+            if placed.is_steered {
+                intents[placed.number].wanted =
+                    drivable(wanted, &placed.obstacle, room, response).into();
+            }
+        }
+    }
+}
+
+/// For how long someone means to keep a velocity.
+fn seconds_to_go(crowd: &Crowd, number: usize, point: Vec2, wanted: Vec2) -> f32 {
+    let steering =
+        row_of(&crowd.tables, number).and_then(|(table, row)| Some(table.steering()?.get(row)));
+    let aim =
+        steering.filter(|steering| steering.aim_kind == aim::POINT).map(|steering| steering.aim);
+    aim.map_or(f32::MAX, |aim| point.distance(aim.into()) / wanted.length().max(0.01))
+}
+
+/// The nearest to a wanted velocity that a hull can take, with so many metres clear ahead.
+fn drivable(wanted: Vec2, hull: &Obstacle, room: f32, response: f32) -> Vec2 {
+    let heading = atan2(hull.ahead.x, hull.ahead.y);
+    let turn =
+        if wanted == Vec2::ZERO { 0.0 } else { wrap_angle(atan2(wanted.x, wanted.y) - heading) };
+    let now = hull.velocity.dot(hull.ahead).max(0.0);
+    let speed = (wanted.length() / (1.0 + 2.0 * (turn.abs() - LOCK).max(0.0)))
+        .clamp(now - ACCELERATION[1] * response, now + ACCELERATION[0] * response);
+    let allowed = ((room - HEADWAY.0) / HEADWAY.1).max(0.0);
+    Vec2::from(sin_cos(heading + turn.clamp(-LOCK, LOCK))) * speed.min(allowed)
+}
+
+impl Neighbourhood {
+    /// Reads the velocities that avoidance has chosen, and takes from them whatever would lead into a hull.
+    pub fn keep_out_of_hulls(&mut self, dt: f32) {
+        let Self { hulls, index, agents, .. } = self;
+        for placed in &*hulls {
+            let mut obstacle = placed.obstacle;
+            if placed.is_steered {
+                obstacle.velocity = agents[placed.number].velocity.into();
+            }
+            index.in_box(obstacle.surroundings(REACH), |number, agent, height| {
+                let is_free = number != placed.number && agent.priority < IMMOVABLE;
+                if is_free && (height - placed.height).abs() < BODY_HEIGHT {
+                    let velocity = &mut agents[number].velocity;
+                    *velocity = obstacle
+                        .keep_out(agent.position.into(), agent.radius, (*velocity).into(), dt)
+                        .into();
+                }
+            });
+        }
+    }
+}

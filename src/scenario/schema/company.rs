@@ -1,0 +1,141 @@
+//! Whether a group's keys about formations, companions, queues and seats go together.
+
+use super::{File, Group};
+use crate::checks::{invalid, unknown};
+use crate::{Error, limits};
+
+type Fault = (&'static str, Error);
+
+fn refuse(key: &'static str, problem: &str) -> Result<(), Fault> {
+    Err((key, invalid(key, problem)))
+}
+
+impl Group {
+    /// The keys that are set, of those that put its members together.
+    fn party_keys(&self) -> Vec<&'static str> {
+        let keys = [
+            ("formation", self.formation.is_some()),
+            ("companions", self.companions.is_some()),
+            ("accompany", self.accompany.is_some()),
+        ];
+        keys.into_iter().filter(|key| key.1).map(|key| key.0).collect()
+    }
+
+    /// Whether it goes through a queue on the way to a goal of its own.
+    pub fn queues_first(&self) -> bool {
+        self.queue.is_some() && self.aim_keys().next().is_some()
+    }
+}
+
+impl File {
+    /// The indices of the groups that the one with this index accompanies.
+    pub fn accompanied(&self, index: usize) -> impl Iterator<Item = usize> + Clone {
+        let name = self.groups[index].accompany.as_ref();
+        (0..index).filter(move |&other| name.is_some() && self.groups[other].name.as_ref() == name)
+    }
+
+    /// The key at fault in the group with this index, and the fault.
+    pub(super) fn check_company(&self, index: usize) -> Result<(), Fault> {
+        let group = &self.groups[index];
+        let at = |key: &'static str| move |error: Error| (key, error);
+        self.check_parties(index)?;
+        group
+            .enemies
+            .iter()
+            .try_for_each(|names| self.group_bits(names).map(drop))
+            .map_err(at("enemies"))?;
+        self.amounts(&group.columns).map_err(at("columns"))?;
+        group
+            .queue
+            .iter()
+            .try_for_each(|name| self.queue_tag(name).map(drop))
+            .map_err(at("queue"))?;
+        group.seat.iter().try_for_each(|name| self.seat_tag(name).map(drop)).map_err(at("seat"))?;
+        group.hull.iter().try_for_each(|keys| keys.hull().check()).map_err(at("hull"))?;
+        crate::checks::check_range(
+            "heading",
+            group.heading.unwrap_or(0.0),
+            -limits::ANGLE,
+            limits::ANGLE,
+        )
+        .map_err(at("heading"))?;
+        if group.seat.is_some() && (group.queue.is_some() || group.aim_keys().next().is_some()) {
+            return refuse(
+                "seat",
+                "cannot go with another goal; to do one after the other, write a behaviour",
+            );
+        }
+        if group.queues_first() && group.behaviour.is_some() {
+            return refuse(
+                "queue",
+                "cannot go with both a goal and a behaviour; give one of its states the queue",
+            );
+        }
+        if group.model.is_some() && group.character.is_some() {
+            return refuse("model", "cannot go with character");
+        }
+        if group.stand_ground && (group.flock.is_some() || group.attach.is_some()) {
+            return refuse("stand_ground", "cannot go with flock or attach");
+        }
+        match group.orders.iter().find(|order| order.is_for_formations()) {
+            Some(_) if group.formation.is_none() => {
+                refuse("order", "can have march or formation only in a group that has a formation")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_parties(&self, index: usize) -> Result<(), Fault> {
+        let group = &self.groups[index];
+        let key = match group.party_keys()[..] {
+            [] => return Ok(()),
+            [key] => key,
+            [first, .., last] => return refuse(last, &format!("cannot go with {first}")),
+        };
+        if group.rate.is_some() || group.flock.is_some() || group.attach.is_some() {
+            return refuse(key, "cannot go with rate, flock or attach");
+        }
+        group.companions.iter().try_for_each(|size| size.check()).map_err(|error| (key, error))?;
+        if let Some(keys) = &group.formation {
+            let own = group.aim_keys().find(|key| ["own_goals", "opposite"].contains(key));
+            if let Some(other) = own
+                .or(group.queue.as_ref().map(|_| "queue"))
+                .or(group.seat.as_ref().map(|_| "seat"))
+            {
+                return refuse(
+                    key,
+                    &format!("cannot go with {other}, which is for each member alone"),
+                );
+            }
+            let checked = keys.formation(group.radius(&self.movement())).and_then(|formation| {
+                keys.march(crate::Goal::Stand)?;
+                formation.positions(
+                    keys.size.unwrap_or(usize::MAX).min(group.size()),
+                    [0.0; 3],
+                    0.0,
+                )
+            });
+            checked.map_err(|error| (key, error))?;
+        }
+        let Some(name) = &group.accompany else { return Ok(()) };
+        if self.accompanied(index).next().is_none() {
+            let earlier = self.groups[..index].iter().filter_map(|other| other.name.as_deref());
+            return Err((key, unknown("earlier group named", name, earlier)));
+        }
+        let can_lead = |other: &Group| {
+            other.party_keys().is_empty() && other.rate.is_none() && other.feed.is_none()
+        };
+        if group.feed.is_some()
+            || !self.accompanied(index).all(|other| can_lead(&self.groups[other]))
+        {
+            return refuse(
+                key,
+                "needs a group with no rate, formation or companions of its own, and neither can have a feed",
+            );
+        }
+        if group.aim_keys().next().is_some() || group.queue.is_some() || group.seat.is_some() {
+            return refuse(key, "cannot go with a goal, as they go where their leaders do");
+        }
+        Ok(())
+    }
+}
