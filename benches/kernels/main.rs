@@ -5,6 +5,7 @@
 mod city;
 mod columns;
 mod filter;
+mod formation;
 mod item;
 mod level;
 mod machine;
@@ -111,6 +112,7 @@ fn main() {
     item::bench(&mut criterion);
     filter::bench(&mut criterion);
     trap::bench(&mut criterion);
+    formation::bench(&mut criterion);
     matcher::bench(&mut criterion);
     visual::bench(&mut criterion);
     script::bench(&mut criterion);

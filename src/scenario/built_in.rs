@@ -14,7 +14,7 @@ pub(super) const ALL: [(&str, usize, Writer); 9] = [
     ("battle", 2000, battle),
     ("city", 10_000, city),
     ("city_doors", 10_000, city_doors),
-    ("siege", 1200, siege),
+    ("siege", 960, siege),
     ("town", 400, town),
 ];
 
@@ -125,7 +125,7 @@ fn siege(agents: usize) -> String {
     const FRONT: f32 = 50.0;
     const GATE: f32 = 1.75;
     /// Three blocks attack each gate, and two lines defend it.
-    const EACH: f32 = 400.0;
+    const EACH: f32 = 320.0;
     let gates = (agents as f32 / EACH).ceil().clamp(1.0, 380.0);
     let width = gates * FRONT;
     // Beyond the most gates that fit side by side, the armies get deeper.

@@ -26,6 +26,7 @@ mod far_crowd;
 mod feet;
 mod filters;
 mod gltf_builder;
+mod groups;
 mod host;
 mod import;
 mod input;

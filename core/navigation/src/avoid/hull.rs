@@ -138,14 +138,17 @@ impl Obstacle {
         };
         let eye = local - push_out * local.signum();
         let corners = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]]
-            .map(|signs| (half * Vec2::from(signs) - eye).normalize_or(Vec2::X));
+            .map(|signs| half * Vec2::from(signs) - eye);
         let bound = |sign: f32| {
             let further =
                 |best: Vec2, next: Vec2| if best.perp_dot(next) * sign > 0.0 { next } else { best };
-            corners.into_iter().fold(-eye.normalize_or(Vec2::X), further)
+            corners.into_iter().fold(-eye, further)
         };
+        // By the shorter way, and not the lesser turn, which would hold it opposite its aim.
+        let aim = closing * seconds.min(4.0 * FORESIGHT);
+        let by = |corner: Vec2| corner.length() + corner.distance(aim);
         let [left, right] = [bound(1.0), bound(-1.0)];
-        let along = if left.dot(closing) > right.dot(closing) { left } else { right };
+        let along = if by(left) < by(right) { left } else { right }.normalize_or(Vec2::X);
         // The least change that takes it along that line, but no slower than it meant to go, or it would stop at a broad side.
         let speed = closing.dot(along).max(wanted.length().min(closing.length()));
         self.outward(own + along * speed).clamp_length_max(wanted.length().max(DODGE))

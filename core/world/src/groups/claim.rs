@@ -135,7 +135,7 @@ impl Table {
 
     /// Whether a row wants its slot in its party, and has no other.
     #[inline]
-    pub(super) fn keeps_party_slot(&self, row: usize) -> bool {
+    pub fn keeps_party_slot(&self, row: usize) -> bool {
         let claim = self.claims.get(row);
         claim.want == want::PARTY && claim.holder == 0 && !self.behaviour.machines.is_dormant(row)
     }

@@ -24,6 +24,8 @@ const MOST_PLACES: usize = 10_000;
 const PLACES_BEYOND: usize = 100;
 /// Metres from the back within which one takes its place.
 const JOINING: f32 = 1.5;
+/// Metres by which a newcomer must be before another to go first.
+const OVERTAKING: f32 = 0.1;
 /// Seconds that one takes to notice that the place ahead is free.
 const REACTION: f32 = 0.3;
 /// Metres from the front within which one is at it, and within which it will do for one who can get no nearer.
@@ -148,6 +150,8 @@ struct Waiter {
     pause: f32,
     /// Whether it came with the companion before it, and so leaves if that one gives up.
     is_along: bool,
+    /// Whether it has been in a place yet. From then on, its turn is fixed.
+    has_stood: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -315,6 +319,7 @@ impl Grouping<'_> {
             place: queue.back(),
             pause: 0.0,
             is_along,
+            has_stood: false,
         });
     }
 
@@ -322,6 +327,7 @@ impl Grouping<'_> {
     pub(super) fn serve_queues(&mut self, dt: f32) {
         for index in 0..self.groups.queues.len() {
             self.drop_leavers(index);
+            self.order_newcomers(index);
             self.serve(index, dt);
             self.move_up(index, dt);
         }
@@ -346,6 +352,27 @@ impl Grouping<'_> {
         if queue.waiters.first().map(|waiter| waiter.handle) != first {
             queue.turn = None;
             queue.struggle = 0.0;
+        }
+    }
+
+    /// Of two who joined together and are still on their way to their places, whoever is in front goes first.
+    fn order_newcomers(&mut self, index: usize) {
+        let queue = &mut self.groups.queues[index];
+        let is_free = |waiter: &Waiter| !waiter.has_stood && !waiter.is_along;
+        for turn in usize::from(queue.turn.is_some()) + 1..queue.waiters.len() {
+            let [first, second] = [queue.waiters[turn - 1], queue.waiters[turn]];
+            let has_company = queue.waiters.get(turn + 1).is_some_and(|next| next.is_along);
+            if !is_free(&first) || !is_free(&second) || has_company {
+                continue;
+            }
+            let forwards = queue.position(first.place) - queue.position(second.place);
+            let lead = |waiter: Waiter| {
+                self.crowd.body_of(waiter.handle).map(|body| forwards.dot(body.position.into()))
+            };
+            if lead(second) > lead(first).map(|lead| lead + OVERTAKING * forwards.length()) {
+                queue.waiters[turn - 1].handle = second.handle;
+                queue.waiters[turn].handle = first.handle;
+            }
         }
     }
 
@@ -401,6 +428,7 @@ impl Grouping<'_> {
             let is_in = has_place
                 && here.xz().distance(Vec2::from(slot.point)) < IN_SLOT
                 && same_floor(Some(slot.height), here.y);
+            queue.waiters[turn].has_stood |= here.xz().distance(slot.point.into()) < AT_FRONT[0];
             table.claims.get_mut(row).stage = if is_in { stage::IN } else { stage::PLACED };
             self.set_slot(location, if has_place { slot } else { Slot::default() });
         }

@@ -117,6 +117,8 @@ impl Moving<'_> {
                 }
                 Note::Entered => self.movement.settling.push((location, true)),
                 Note::Blocked => self.movement.settling.push((location, false)),
+                // A slot beside a wall comes and goes, and its party has a goal of its own.
+                Note::Unreachable if table.keeps_party_slot(row) => {}
                 Note::Unreachable => self.events.reported.push(Event::Unreachable { character }),
                 Note::AtLink(end) => self.movement.boarding.push((character, end)),
                 Note::Request(batch, is_urgent) => {

@@ -8,6 +8,7 @@ mod orders;
 mod ranks;
 mod roll;
 mod scout;
+mod trade;
 mod trail;
 
 use glam::{Vec2, Vec3};

@@ -6,6 +6,7 @@ use teem_navigation::level::{BODY_HEIGHT, NONE};
 use teem_simd::maths::sin_cos;
 
 use super::assign::Occasion;
+use super::trade::{MOST_TRADES, wants_to_trade};
 use super::{FormationId, FormationState, Stage};
 use crate::crowd::Crowd;
 use crate::groups::pass::Parade;
@@ -66,10 +67,11 @@ impl FormationState {
         let mut standing = 0;
         let is_marching = self.signal().is_marching && self.turning == 0.0;
         let direction = self.direction();
+        let mut traders = arrayvec::ArrayVec::<usize, MOST_TRADES>::new();
         for rank in &mut self.ranks {
             let ahead = if self.is_rigid { direction } else { sin_cos(rank.heading).into() };
             let mut lags = (0.0, 0.0_f32);
-            for member in &self.members[rank.range()] {
+            for (index, member) in rank.range().zip(&self.members[rank.range()]) {
                 let Some(location) = parade.crowd.member_of(self.id, member.handle) else {
                     continue;
                 };
@@ -89,6 +91,11 @@ impl FormationState {
                 if lag > LAG[1] && table.is_lost(row) {
                     continue;
                 }
+                if wants_to_trade(agent.stall, offset.length(), self.plan.spacing)
+                    && !traders.is_full()
+                {
+                    traders.push(index);
+                }
                 let stands = steering.free_speed() == 0.0
                     || steering.delay > 0.0 && columns.journeys.get(row).link == NONE;
                 pace = if stands { pace } else { pace.min(steering.free_speed()) };
@@ -103,6 +110,7 @@ impl FormationState {
             total += lags.0;
             rank.share = share_for_lag(lags.0 / lags.1.max(1.0), RANK_CREEP);
         }
+        traders.into_iter().for_each(|index| self.trade_place(index, parade));
         self.lag = total / present.max(1) as f32;
         if pace == f32::MAX || standing as f32 > HALTING * present as f32 {
             self.allowed = 0.0;

@@ -155,7 +155,11 @@ impl FormationState {
         let mut tip = self.tip(mesh);
         let here = tip.position.xz();
         let region = self.scout.journey.goal_region(&movement.planner, here);
-        let heart = self.heart_of(region.bounds());
+        // For an area to reach, the scout's own goal is the heart already.
+        let heart = self.heart_of(match self.order.goal {
+            Goal::Reach(area) => area,
+            _ => region.bounds(),
+        });
         let heart = here.clamp(heart.min, heart.max);
         let heart = tip
             .ground

@@ -1,0 +1,110 @@
+//! Blocks march through a gate that falls, and fight a line that shoots at them, until one side routs:
+//! `cargo run --release --example siege [CHARACTER.glb]`. Any humanoid will do: it borrows the clips that it needs.
+
+use std::error::Error;
+
+use teem::animation::Action;
+use teem::behaviour::{Choosing, Input, State, Targeting};
+use teem::groups::Formation;
+use teem::levels::Level;
+use teem::models::{Binding, CharacterSettings, Model};
+use teem::movement::Area;
+use teem::prelude::*;
+use teem::render::{Camera, Renderer, Scene};
+
+const ATTACKERS: u32 = 1;
+const DEFENDERS: u32 = 2;
+/// The input bit of those who can shoot.
+const ARMED: u8 = 0;
+
+fn soldier(file: Option<String>) -> Result<Character, Box<dyn Error>> {
+    let person = Model::person();
+    let mut model = file.map_or(Ok(Model::person()), teem::files::load_model)?;
+    let mut settings = CharacterSettings::default();
+    settings.height = Some(1.75);
+    for clip in ["aim", "thrust", "fall"] {
+        model = model.with_clip(&person, clip, clip, &Binding::retarget())?;
+        let action = Action::queued(clip, clip);
+        settings.actions.push(if clip == "thrust" { action } else { action.hold() });
+    }
+    Ok(Character::new(&model, &settings)?)
+}
+
+fn drill(health: Column<f32>) -> Result<Machine, teem::Error> {
+    let far = Targeting::enemies(22.0).choosing(Choosing::LeastAttacked).in_sight();
+    let near = Targeting::enemies(7.0).at_most(2).in_sight();
+    let reach = Targeting::enemies(1.6);
+    let facing = |name, targeting| State::new(name).pace(0.0).seek(targeting).face();
+    Machine::new([
+        State::any().when(Input::below(health, 1.0), true, "fall"),
+        State::any().when(Input::Losses(0.5), true, "rout"),
+        State::new("march")
+            .own_goal()
+            .when(Input::Finds(near), true, "charge")
+            .when_all([(Input::Bit(ARMED), true), (Input::Finds(far), true)], "aim"),
+        facing("aim", far).action("aim").timeout_between(2.0, 4.0).chance(0.1, "hit").then("march"),
+        facing("hit", far).action("aim").add_to_target(health, -100.0).timeout(0.2).then("march"),
+        State::new("charge")
+            .speed(3.0)
+            .seek(near)
+            .pursue(0.8)
+            .when(Input::Finds(reach), true, "thrust")
+            .when(Input::Finds(near), false, "march"),
+        facing("thrust", reach).action("thrust").timeout(0.45).then("blow"),
+        facing("blow", reach).add_to_target(health, -20.0).timeout_between(0.6, 1.4).then("charge"),
+        State::new("rout").break_away().speed(3.6).seek(Targeting::enemies(40.0)).flee(),
+        State::new("fall").ghost().action("fall"),
+    ])
+}
+
+fn rectangle([left, near]: [f32; 2], [right, far]: [f32; 2]) -> Vec<[f32; 2]> {
+    vec![[left, near], [right, near], [right, far], [left, far]]
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let walls = [rectangle([-40.0, 0.0], [-1.75, 2.0]), rectangle([1.75, 0.0], [40.0, 2.0])];
+    let mut world = World::default();
+    world
+        .set_level(Some(Level::from_outline(&rectangle([-40.0, -50.0], [40.0, 70.0]), &walls)?))?;
+    let gate = world.add_barrier(&rectangle([-1.75, 0.6], [1.75, 1.4]), None, true)?;
+    let health = world.add_column("health", 100.0_f32)?;
+    let kind = world.add_kind(&soldier(std::env::args().nth(1))?, &drill(health)?)?;
+
+    let block = Formation::block(10);
+    let mut blocks = Vec::new();
+    for z in [-14.0, -26.0] {
+        let red = |place| Spawn::at(place).groups(ATTACKERS).enemies(DEFENDERS).tint([230, 90, 80]);
+        let members =
+            world.spawn(kind, block.positions(80, [0.0, 0.0, z], 0.0)?.into_iter().map(red))?;
+        blocks.push(world.add_formation(&block, &members)?);
+    }
+    let line = Formation::block(30);
+    let south = std::f32::consts::PI;
+    let blue = |place| Spawn::at(place).groups(DEFENDERS).enemies(ATTACKERS).tint([90, 130, 240]);
+    let places = line.positions(90, [0.0, 0.0, 32.0], south)?;
+    let members = world.spawn(kind, places.into_iter().map(|place| blue(place).heading(south)))?;
+    world.add_formation(&line, &members)?;
+    members.iter().try_for_each(|&member| world.apply(member, Command::SetInput(ARMED, true)))?;
+
+    let mut renderer = Renderer::new()?;
+    let mut poses = Poses::default();
+    for second in 1..=72 {
+        if second == 3 {
+            world.set_barrier(gate, false)?;
+            let keep = Goal::Reach(Area::new([-20.0, 40.0], [20.0, 60.0]));
+            blocks.iter().try_for_each(|&block| world.order_formation(block, keep))?;
+        }
+        (0..30).try_for_each(|_| world.step(1.0 / 30.0))?;
+        if second % 18 == 0 {
+            let camera = Camera::new([24.0, 14.0, 2.0], [0.0, 0.0, second.min(40) as f32 / 2.0]);
+            world.pose(&camera.view([1280, 720], &Default::default()), &mut poses)?;
+            let mut scene = Scene::new(&poses, camera);
+            scene.level = world.level();
+            let file = format!("siege_{second}.png");
+            renderer.render(&scene, [1280, 720])?.write_png(std::fs::File::create(&file)?)?;
+            let count = |state| world.statuses().filter(|status| status.state == state).count();
+            println!("{file}: {} have fallen, and {} flee", count("fall"), count("rout"));
+        }
+    }
+    Ok(())
+}
