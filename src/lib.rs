@@ -278,6 +278,7 @@ pub mod wgpu30 {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/animation.md")]
 #[doc = include_str!("../docs/formats.md")]
+#[doc = include_str!("../docs/groups.md")]
 #[doc = include_str!("../docs/hosts.md")]
 #[doc = include_str!("../docs/levels.md")]
 #[doc = include_str!("../docs/limits.md")]

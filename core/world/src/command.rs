@@ -86,7 +86,7 @@ pub enum Command {
     /// Has it face a heading wherever it goes, in radians from +Z towards +X. `None` lets it face the way that it goes again. Not for
     /// fed characters.
     SetFacing(Option<f32>),
-    /// Adds a velocity over the ground that dies away within a second, and takes it about 0.3 m for each metre per second. It moves even
+    /// Adds a velocity over the ground that dies away within a second, and takes it about 0.4 m for each metre per second. It moves even
     /// one who stands its ground, but not through walls or others. Not for fed characters.
     Push([f32; 3]),
     /// Has it give way to nobody while it has nowhere to go, as in a state whose pace is 0. Not for fed characters.

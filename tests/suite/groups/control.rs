@@ -59,7 +59,7 @@ fn a_facing_is_kept_on_the_move_and_a_push_dies_away() {
     step(&mut world, 90);
     let status = world.status(handle).unwrap();
     assert!(
-        (status.position[0] - 1.2).abs() < 0.3 && status.velocity[0].abs() < 0.01,
+        (status.position[0] - 1.6).abs() < 0.2 && status.velocity[0].abs() < 0.01,
         "{status:?}"
     );
     assert!(status.yaw.abs() < 0.1);

@@ -244,7 +244,7 @@ fn formations_that_cross_or_meet_come_out_whole() {
 fn a_formation_that_cannot_be_is_refused_with_the_cause() {
     for (keys, cause) in [
         ("formation = { shape = 'blok' }", "block"),
-        ("formation = { columns = 0 }", "columns"),
+        ("formation = { columns = 0 }", "column"),
         ("formation = { spacing = 0.3 }", "twice"),
         ("formation = { spacing = nan }", "spacing"),
         ("formation = { shape = 'wedge', columns = 3 }", "columns"),

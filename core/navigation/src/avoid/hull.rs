@@ -128,26 +128,25 @@ impl Obstacle {
         {
             return wanted;
         }
-        // The two corners that bound it, as the body sees it. One who is within the berth sees those of the side that it is at.
-        let half = touching + BERTH;
-        let depth = local.abs() - half;
-        let push_out = match depth.max_element() < 0.0 {
-            true if depth.x > depth.y => Vec2::X * (depth.x - 0.01),
-            true => Vec2::Y * (depth.y - 0.01),
-            false => Vec2::ZERO,
-        };
-        let eye = local - push_out * local.signum();
-        let corners = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]]
-            .map(|signs| half * Vec2::from(signs) - eye);
-        let bound = |sign: f32| {
+        // The two lines that graze it at a berth, as the body sees it. One who is within the berth looks from its edge.
+        let berth = self.hull.rounding + radius + BERTH;
+        let (distance, out) = self.distance(point);
+        let out = self.inward(out);
+        let eye = local + out * (radius + BERTH + 0.01 - distance).max(0.0);
+        let graze = |side: f32| {
+            let tangents = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]].map(|signs| {
+                let corner = self.hull.core * Vec2::from(signs) - eye;
+                let length = (corner.length_squared() - berth * berth).max(1e-4).sqrt();
+                (corner * length + corner.perp() * side * berth) * length / corner.length_squared()
+            });
             let further =
-                |best: Vec2, next: Vec2| if best.perp_dot(next) * sign > 0.0 { next } else { best };
-            corners.into_iter().fold(-eye, further)
+                |best: Vec2, next: Vec2| if best.perp_dot(next) * side > 0.0 { next } else { best };
+            tangents.into_iter().fold(-out, further)
         };
         // By the shorter way, and not the lesser turn, which would hold it opposite its aim.
         let aim = closing * seconds.min(4.0 * FORESIGHT);
-        let by = |corner: Vec2| corner.length() + corner.distance(aim);
-        let [left, right] = [bound(1.0), bound(-1.0)];
+        let by = |tangent: Vec2| tangent.length() + tangent.distance(aim);
+        let [left, right] = [graze(1.0), graze(-1.0)];
         let along = if by(left) < by(right) { left } else { right }.normalize_or(Vec2::X);
         // The least change that takes it along that line, but no slower than it meant to go, or it would stop at a broad side.
         let speed = closing.dot(along).max(wanted.length().min(closing.length()));

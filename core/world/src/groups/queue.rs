@@ -24,8 +24,8 @@ const MOST_PLACES: usize = 10_000;
 const PLACES_BEYOND: usize = 100;
 /// Metres from the back within which one takes its place.
 const JOINING: f32 = 1.5;
-/// Metres by which a newcomer must be before another to go first.
-const OVERTAKING: f32 = 0.1;
+/// Metres by which one must be nearer to a newcomer's place to take it.
+const OVERTAKING: f32 = 0.02;
 /// Seconds that one takes to notice that the place ahead is free.
 const REACTION: f32 = 0.3;
 /// Metres from the front within which one is at it, and within which it will do for one who can get no nearer.
@@ -355,23 +355,24 @@ impl Grouping<'_> {
         }
     }
 
-    /// Of two who joined together and are still on their way to their places, whoever is in front goes first.
+    /// One who has yet to get to the queue lets the next go first, if that one is nearer to its place, and so may be in its way.
     fn order_newcomers(&mut self, index: usize) {
         let queue = &mut self.groups.queues[index];
-        let is_free = |waiter: &Waiter| !waiter.has_stood && !waiter.is_along;
         for turn in usize::from(queue.turn.is_some()) + 1..queue.waiters.len() {
             let [first, second] = [queue.waiters[turn - 1], queue.waiters[turn]];
             let has_company = queue.waiters.get(turn + 1).is_some_and(|next| next.is_along);
-            if !is_free(&first) || !is_free(&second) || has_company {
+            if first.has_stood || first.is_along || second.is_along || has_company {
                 continue;
             }
-            let forwards = queue.position(first.place) - queue.position(second.place);
-            let lead = |waiter: Waiter| {
-                self.crowd.body_of(waiter.handle).map(|body| forwards.dot(body.position.into()))
+            let place = queue.position(first.place);
+            let [Some(own), Some(next)] = [first, second].map(|waiter| {
+                self.crowd.body_of(waiter.handle).map(|body| place.distance(body.position.into()))
+            }) else {
+                continue;
             };
-            if lead(second) > lead(first).map(|lead| lead + OVERTAKING * forwards.length()) {
-                queue.waiters[turn - 1].handle = second.handle;
-                queue.waiters[turn].handle = first.handle;
+            if next + OVERTAKING < own {
+                queue.waiters[turn - 1] = Waiter { place: first.place, ..second };
+                queue.waiters[turn] = Waiter { place: second.place, ..first };
             }
         }
     }
