@@ -15,7 +15,7 @@ const APART: f32 = 16.0;
 /// Metres to the goals, which nobody reaches while it is timed.
 const FAR: f32 = 5000.0;
 
-fn army(is_formed: bool, has_level: bool) -> World {
+fn army(is_formed: bool, [has_level, has_goal]: [bool; 2]) -> World {
     let mut settings = one_thread();
     let outline = [[-20.0, -20.0], [700.0, -20.0], [700.0, 2.0 * FAR], [-20.0, 2.0 * FAR]];
     settings.level = has_level.then(|| Level::from_outline(&outline, &[]).unwrap());
@@ -25,6 +25,7 @@ fn army(is_formed: bool, has_level: bool) -> World {
     for index in 0..LARGE_CROWD / EACH {
         let [x, z] = [index % ACROSS, index / ACROSS].map(|cell| cell as f32 * APART);
         let goal = Goal::Reach(Area::new([x - 8.0, z + FAR], [x + 8.0, z + FAR + 16.0]));
+        let goal = if has_goal { goal } else { Goal::Direction([0.0, 1.0]) };
         let places = block.positions(EACH, [x, 0.0, z], 0.0).unwrap();
         let members = places.into_iter().map(|place| Spawn::at(place).goal(goal));
         let members = world.spawn(kind, members).unwrap();
@@ -37,21 +38,17 @@ fn army(is_formed: bool, has_level: bool) -> World {
 }
 
 pub fn bench(criterion: &mut Criterion) {
-    for (name, has_level) in [("open", false), ("level", true)] {
+    for (name, setting) in
+        [("direction", [false; 2]), ("goal", [false, true]), ("level", [true; 2])]
+    {
         let mut armies = None;
         let mut group = group(criterion, &format!("formations/{name}"), LARGE_CROWD);
         measure_in_turns(&mut group, ["plain", "formed"], 15, || {
             let armies = armies
-                .get_or_insert_with(|| [false, true].map(|is_formed| army(is_formed, has_level)));
+                .get_or_insert_with(|| [false, true].map(|is_formed| army(is_formed, setting)));
             let turn =
                 |world: &mut World| timed(|| (0..TURN).for_each(|_| world.step(DT).unwrap()));
             armies.each_mut().map(|world| turn(world) / TURN)
         });
-        drop(group);
-        if std::env::var("PASSES").is_ok() {
-            for world in armies.iter().flatten() {
-                println!("{:?}", Vec::from_iter(world.pass_times()));
-            }
-        }
     }
 }

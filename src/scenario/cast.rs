@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::LoadError;
-use crate::{Character, CharacterSettings, Course, Error, ErrorKind, Item, Model};
+use crate::{Binding, Character, CharacterSettings, Course, Error, ErrorKind, Item, Model};
 
 use super::Overrides;
 use super::armoury::Armoury;
@@ -16,7 +16,7 @@ pub(super) struct Member {
     pub path: Option<PathBuf>,
     pub model: Model,
     is_of_folder: bool,
-    built_in: Option<BuiltInModel>,
+    pub built_in: Option<BuiltInModel>,
     clip_files: Vec<ClipFile>,
     settings: CharacterSettings,
     /// Those that it has been given actions for.
@@ -156,6 +156,22 @@ fn with_clip_files(
     Ok(model)
 }
 
+/// Gives a model the built-in person's clips for the actions that it has none for. Returns a warning for each action that is dropped.
+fn borrow_clips(model: &mut Model, settings: &mut CharacterSettings) -> Vec<String> {
+    let mut warnings = Vec::new();
+    settings.actions.retain(|action| {
+        let clip = action.clip();
+        if model.clips().iter().any(|own| own.name == clip) {
+            return true;
+        }
+        let borrowed = model.with_clip(&Model::person(), clip, clip, &Binding::retarget());
+        let dropped =
+            |error| warnings.push(format!("the character does without {clip:?}: {error}"));
+        borrowed.map(|borrowed| *model = borrowed).map_err(dropped).is_ok()
+    });
+    warnings
+}
+
 /// The table of the group that a character fails with by itself, if there is one.
 fn blame(
     source: &Source,
@@ -261,7 +277,14 @@ impl Cast {
     ) -> Result<Character, LoadError> {
         let is_of_folder = body.is_some();
         let built_in = group.model.filter(|_| group.is_prop());
-        let (clip_files, (mut own, warnings)) = match &overrides.character {
+        let (clip_files, (mut own, mut warnings)) = match &overrides.character {
+            Some(_) if group.keep_actions => {
+                let mut kept = CharacterSettings::default();
+                // Without the masks of the group's animations, each takes the whole body.
+                let actions = settings_of(source, index, group)?.0.actions;
+                kept.actions = actions.into_iter().map(|action| action.track(0)).collect();
+                (Vec::new(), (kept, Vec::new()))
+            }
             Some(_) => Default::default(),
             None => (group.clip_files.clone(), settings_of(source, index, group)?),
         };
@@ -298,7 +321,7 @@ impl Cast {
             true => error,
             false => source.caused_by(source.group_error(index, key, &error), &error),
         };
-        let model = match same_files().next() {
+        let mut model = match same_files().next() {
             Some(member) => member.model.clone(),
             None => {
                 let model = match (body, &path, course) {
@@ -315,6 +338,9 @@ impl Cast {
             }
         };
         let mut armed = settings.clone();
+        if overrides.character.is_some() && group.keep_actions {
+            warnings.extend(borrow_clips(&mut model, &mut armed));
+        }
         items.iter().for_each(|item| item.add_actions(&model, &mut armed));
         let character = match path.is_none()
             && built_in.is_none()

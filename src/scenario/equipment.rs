@@ -66,8 +66,12 @@ impl GroupEquipment {
     }
 }
 
-/// Waits in a queue, and then goes on as [`Machine::travel`] does.
-fn through_queue(tag: u32) -> Result<Machine, Error> {
+/// Waits in a queue, and then leaves, or goes on as [`Machine::travel`] does.
+fn through_queue(tag: u32, leaves: bool) -> Result<Machine, Error> {
+    if leaves {
+        let queue = State::new("queue").goal(Goal::Queue(tag)).when(Input::Arrived, true, "served");
+        return Machine::new([queue, State::new("served").leave()]);
+    }
     Machine::new([
         State::new("queue").goal(Goal::Queue(tag)).when(Input::Arrived, true, "going"),
         State::new("going").own_goal().when(Input::Arrived, true, "arrived"),
@@ -209,7 +213,7 @@ impl Scenario {
             return self
                 .file
                 .queue_tag(queue)
-                .and_then(through_queue)
+                .and_then(|tag| through_queue(tag, self.file.groups[group].leaves_from_queue()))
                 .map_err(|error| self.source.group_error(group, "queue", error));
         }
         let (name, own) = (name.as_deref().unwrap_or("travel"), || {

@@ -276,7 +276,16 @@ fn scaled(
         }
         None => scenario.clone(),
     };
-    let counts = scale_counts(&resized.file.groups, total)
+    let mut counts = scale_counts(&resized.file.groups, total)
         .map_err(|cause| resized.source.error(&[], cause))?;
+    // A very small crowd may have companions, but nobody for them to go with.
+    for index in 0..counts.len() {
+        let mut leaders = resized.file.accompanied(index);
+        if leaders.clone().all(|leader| counts[leader] == 0)
+            && let Some(leader) = leaders.next()
+        {
+            counts.swap(leader, index);
+        }
+    }
     Ok((resized, counts))
 }

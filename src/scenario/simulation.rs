@@ -261,6 +261,7 @@ impl Simulation {
         self.cast
             .members
             .iter()
+            .filter(|member| member.built_in.is_none())
             .map(|member| (member.path.as_deref(), &member.model, &member.character))
     }
 

@@ -29,8 +29,8 @@ const SPOT_TRIES: usize = 10_000;
 #[derive(Default)]
 struct Kinds(Vec<(Character, MachineName, KindId)>);
 
-/// The name of a behaviour, and that of the queue which a group goes through first.
-type MachineName = [Option<String>; 2];
+/// The name of a behaviour, that of the queue which a group goes through first, and whether it leaves from that.
+type MachineName = (Option<String>, Option<String>, bool);
 
 impl Kinds {
     fn find(
@@ -184,7 +184,8 @@ impl<'a> Spawner<'a> {
                 wardrobe.map_err(|error| scenario.source.group_error(index, "one_of", error))?;
         }
         equipment.lead_in = (group.race && group.rate.is_none()).then(|| race::lead_in(&character));
-        let name = [group.behaviour.clone(), group.queue.clone().filter(|_| group.queues_first())];
+        let queue = group.queue.clone().filter(|_| group.queues_first());
+        let name = (group.behaviour.clone(), queue, group.leaves_from_queue());
         let (world, kinds) = self.home_of(group);
         let machine = scenario.machine(index, &group.behaviour, substitute, Some(world))?;
         let kind = kinds.find(world, &character, (&name, &machine));
@@ -304,7 +305,7 @@ impl<'a> Spawner<'a> {
             for Body { kind, character, .. } in &mut bodies {
                 let twin_kind = self
                     .kinds
-                    .find(&mut self.world, character, (&[None, None], &Machine::travel()))
+                    .find(&mut self.world, character, (&(None, None, false), &Machine::travel()))
                     .map_err(refused)?;
                 feeds.map_kind(&self.world, *kind, twin_kind).map_err(refused)?;
                 *kind = twin_kind;

@@ -100,6 +100,39 @@ fn a_click_selects_and_the_following_cameras_go_with_the_selection() {
 }
 
 #[test]
+fn a_selected_soldier_shows_its_reasons_and_a_right_click_marches_its_formation() {
+    let text = "[[behaviour]]\nname = 'drill'\nstate = [\
+        { name = 'rest', timeout = 0.1, then = 'alert' }, \
+        { name = 'alert', when = [{ losses = 0.5, to = 'rest' }] }]\n\
+        [[group]]\ncount = 9\narea = { min = [0, 0], max = [6, 6] }\nformation = {}\nbehaviour = 'drill'";
+    let mut session = open(text, Path::new(""));
+    let mut controls = Controls::default();
+    let run = |session: &mut Session, ticks| {
+        (0..ticks).for_each(|_| session.advance(&mut (), 1.0 / 30.0))
+    };
+    run(&mut session, 15);
+    let soldier = session.world().statuses().next().unwrap().handle;
+    session.select(Some(soldier));
+    session.pose();
+    let reasons = super::inspector::reasons(&session, soldier);
+    let has = |name: &str, value: &str| {
+        reasons.iter().any(|row| row.0.contains(name) && row.1.contains(value))
+    };
+    assert!(
+        has("slot", "formation") && has("losses of 0.5", "no") && has("at 0.1 s", "rest to alert"),
+        "{reasons:?}"
+    );
+
+    let position = session.camera().project([6.0, 0.0, 1.0], session.size).unwrap();
+    for pressed in [true, false] {
+        controls.mouse(&mut session, &mut (), &Mouse::Button { button: 1, pressed, position });
+    }
+    run(&mut session, 450);
+    let centre = session.world().formation(session.selected_formation().unwrap()).unwrap().centre;
+    assert!(glam::Vec3::from(centre).distance([6.0, 0.0, 1.0].into()) < 0.3, "{centre:?}");
+}
+
+#[test]
 fn the_clock_steps_pauses_and_tells_of_roofs_and_the_hour() {
     let folder = tempfile::tempdir().unwrap();
     let floor = "v 0 0 0\nv 0 0 8\nv 8 0 8\nv 8 0 0\nf 1 2 3 4\n";

@@ -21,9 +21,14 @@ impl Group {
         keys.into_iter().filter(|key| key.1).map(|key| key.0).collect()
     }
 
-    /// Whether it goes through a queue on the way to a goal of its own.
+    /// Whether it has no goal, but leaves the world once it is served.
+    pub fn leaves_from_queue(&self) -> bool {
+        self.queues_first() && self.aim_keys().next().is_none()
+    }
+
+    /// Whether it goes through a queue on the way to a goal of its own, or out of the world.
     pub fn queues_first(&self) -> bool {
-        self.queue.is_some() && self.aim_keys().next().is_some()
+        self.queue.is_some() && (self.aim_keys().next().is_some() || self.leaves())
     }
 }
 
@@ -59,10 +64,12 @@ impl File {
             limits::ANGLE,
         )
         .map_err(at("heading"))?;
-        if group.seat.is_some() && (group.queue.is_some() || group.aim_keys().next().is_some()) {
+        if group.seat.is_some()
+            && (group.queue.is_some() || group.aim_keys().next().is_some() || group.leaves())
+        {
             return refuse(
                 "seat",
-                "cannot go with another goal; to do one after the other, write a behaviour",
+                "cannot go with another goal, or with leaving; to do one after the other, write a behaviour",
             );
         }
         if group.queues_first() && group.behaviour.is_some() {

@@ -128,6 +128,8 @@ pub struct Group {
     dyes: Vec<DyeKeys>,
     /// A glTF or FBX file, a shape, or a folder of bodies to share among the members. Default: the built-in person.
     pub character: Option<String>,
+    /// Keep its actions for any character that replaces its own, with the built-in person's clips where that lacks them.
+    pub keep_actions: bool,
     /// A built-in model, in place of a character.
     pub model: Option<BuiltInModel>,
     /// Metres per unit of that file.

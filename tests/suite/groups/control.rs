@@ -116,3 +116,38 @@ fn people_go_round_a_parked_cart_and_out_of_the_way_of_one_that_moves() {
         }
     }
 }
+
+#[test]
+fn one_who_is_driven_or_pushed_stops_at_a_hull() {
+    for order in ["drive = [1.4, 0]", "push = [12, 0]"] {
+        let mut simulation = start(&format!(
+            "[[group]]\npositions = [[0, 0]]\norder = [{{ {order} }}]\n[[group]]\npositions = [[3, 1.5]]\nhull = {{ width = 1.8, length = 4.2 }}"
+        ));
+        run(&mut simulation, 150);
+        assert!(
+            (1.5..1.9).contains(&places(&simulation)[0].x),
+            "{order}: {:?}",
+            places(&simulation)
+        );
+    }
+}
+
+#[test]
+fn a_car_gets_round_one_who_will_not_move_and_to_a_point_close_beside_it() {
+    let mut simulation = start(
+        "[[group]]\npositions = [[0, -15]]\nhull = { width = 1.8, length = 4.2 }\nspeed = 6\nwaypoints = [[0, 20], [2, 20]]\n\
+        goal = { min = [9, 4], max = [11, 5] }\n[[group]]\npositions = [[0.3, 0]]\nstand_ground = true",
+    );
+    for _ in 0..1500 {
+        run(&mut simulation, 1);
+        let [car, man] = places(&simulation)[..] else { panic!() };
+        let heading = simulation.world().status(simulation.handles()[0]).unwrap().heading;
+        let beyond = Vec2::from_angle(heading).rotate(man - car).abs() - Vec2::new(0.9, 2.1);
+        assert!(beyond.max_element() > 0.1, "{car}");
+    }
+    assert!(
+        places(&simulation)[0].distance(Vec2::new(10.0, 4.5)) < 2.5,
+        "{:?}",
+        places(&simulation)
+    );
+}

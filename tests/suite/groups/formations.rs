@@ -241,6 +241,20 @@ fn formations_that_cross_or_meet_come_out_whole() {
 }
 
 #[test]
+fn formations_that_share_a_goal_all_stand_in_it() {
+    let mut simulation = start(&format!(
+        "{}[[group]]\ncount = 160\narea = {{ min = [-24, -22], max = [24, -10] }}\n\
+        formation = {{ columns = 8, size = 40 }}\ngoal = {{ min = [-10, 20], max = [10, 35] }}",
+        wall([-1.75, 1.75])
+    ));
+    run(&mut simulation, 4500);
+    let is_inside = |place: &Vec2| place.x.abs() < 10.0 && (20.0..35.0).contains(&place.y);
+    assert!(places(&simulation).iter().all(is_inside), "{:?}", places(&simulation));
+    let world = simulation.world();
+    assert!(world.formations().all(|own| worst_off_slot(world, own) < 0.1));
+}
+
+#[test]
 fn a_formation_that_cannot_be_is_refused_with_the_cause() {
     for (keys, cause) in [
         ("formation = { shape = 'blok' }", "block"),

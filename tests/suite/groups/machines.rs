@@ -13,10 +13,10 @@ fn joined_conditions_need_all_their_parts_and_the_dead_stay_dead() {
     let machine = Machine::new([
         State::any().when(Input::below(health, 1.0), true, "dying").when(2, true, "hide"),
         State::new("idle").when_all([(Input::Bit(0), true), (Input::Bit(1), false)], "busy"),
-        State::new("busy").timeout(100.0).then("idle"),
+        State::new("busy").timeout(100.0).then("idle").when(3, true, "dying"),
         State::new("hide"),
         State::new("dying").timeout(0.2).then("dead"),
-        State::new("dead"),
+        State::new("dead").ghost(),
     ]);
     let kind = world.add_kind(&Character::person(), &machine.unwrap()).unwrap();
     let one = world.spawn(kind, [Spawn::at([0.0; 3])]).unwrap()[0];

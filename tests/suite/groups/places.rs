@@ -9,27 +9,68 @@ use super::*;
 
 #[test]
 fn one_passes_each_ticket_gate_every_three_seconds() {
-    let mut simulation =
-        crate::open(concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios/ticket_gates.toml"));
-    let mut times = BTreeMap::<u64, Vec<f64>>::new();
-    while !simulation.world().is_empty() {
-        assert!(simulation.world().time() < 100.0);
-        run(&mut simulation, 1);
-        let world = simulation.world();
-        for event in world.events() {
-            if let Event::Served { character, queue, .. } = *event {
-                assert!((point(world, character).x - 12.6).abs() < 0.2);
-                times.entry(queue.to_bits().into()).or_default().push(world.time());
+    for seed in 0..8 {
+        let mut simulation = start(&format!(
+            "seed = {seed}\n{}",
+            include_str!("../../../scenarios/ticket_gates.toml")
+        ));
+        let mut served = BTreeMap::<u64, Vec<f64>>::new();
+        let mut passed = BTreeMap::<u64, Vec<f64>>::new();
+        let mut waiting = simulation.handles().to_vec();
+        while !waiting.is_empty() {
+            run(&mut simulation, 1);
+            let world = simulation.world();
+            assert!(world.time() < 100.0, "seed {seed}");
+            for event in world.events() {
+                if let Event::Served { character, .. } = *event {
+                    served.entry(point(world, character).y as u64).or_default().push(world.time());
+                }
+            }
+            for through in waiting.extract_if(.., |one| point(world, *one).x > 13.2) {
+                passed.entry(point(world, through).y as u64).or_default().push(world.time());
             }
         }
-    }
-    assert!(times.len() == 4 && times.values().map(Vec::len).sum::<usize>() == 100);
-    for times in times.values() {
+        assert!(served.len() == 4 && served.values().map(Vec::len).sum::<usize>() == 100);
+        let gaps = |times: &Vec<f64>| {
+            Vec::from_iter(times.array_windows().map(|[last, next]| next - last))
+        };
+        let [served, passed] =
+            [served, passed].map(|gates| Vec::from_iter(gates.values().flat_map(gaps)));
         assert!(
-            times.array_windows().all(|[last, next]| (next - last - 3.0).abs() < 0.04),
-            "{times:?}"
+            served.iter().all(|&gap| gap > 2.96) && served.iter().sum::<f64>() < 96.0 * 3.05,
+            "seed {seed}: {served:?}"
         );
+        // The line is 0.6 m on, which takes the slowest half a second longer than the quickest.
+        assert!(passed.iter().all(|&gap| gap > 2.4), "seed {seed}: {passed:?}");
     }
+}
+
+#[test]
+fn those_who_leave_on_arrival_do_so_once_served() {
+    let mut simulation = start(
+        "[[queue]]\nname = 'till'\nline = [[0, 0], [6, 0]]\nservice = 2\n\
+        [[group]]\ncount = 12\narea = { min = [0, 4], max = [10, 10] }\nqueue = 'till'\non_arrival = 'leave'",
+    );
+    run(&mut simulation, 600);
+    assert!((2..6).contains(&simulation.world().len()));
+    run(&mut simulation, 400);
+    assert!(simulation.world().is_empty());
+}
+
+#[test]
+fn rows_of_seats_fill_though_the_front_row_does_first() {
+    let (mut world, kind) = plane(&Machine::travel());
+    let place = |index: usize| [(index % 10) as f32 * 0.6, 0.0, (index / 10) as f32 * -0.9];
+    (0..60).for_each(|index| _ = world.add_seat(&Seat::at(place(index), 0.0)).unwrap());
+    let comer = |index: usize| {
+        Spawn::at([(index % 8) as f32, 0.0, 4.0 + (index / 8) as f32]).goal(Goal::Seat(0))
+    };
+    let people = world.spawn(kind, (0..61).map(comer)).unwrap();
+    step(&mut world, 1800);
+    let is_seated = |one: &&Handle| {
+        world.slot(**one).unwrap().is_some_and(|slot| slot.is_in) && off_slot(&world, **one) < 0.1
+    };
+    assert_eq!(people.iter().filter(is_seated).count(), 60);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use teem::groups::Holder;
 use teem::{Overrides, Scenario, Simulation};
 
 use super::*;
@@ -73,4 +74,23 @@ fn in_the_town_people_queue_sit_cross_and_all_flee() {
     });
     assert!(["wait", "cross", "flee"].iter().all(|state| states.contains(*state)), "{states:?}");
     assert!(counts[0] > 10 && counts[1] > 10 && left == 0, "{counts:?}, {left}");
+}
+
+#[test]
+#[ignore = "needs TEEM_TEST_DATA"]
+fn a_character_of_ones_own_borrows_the_clips_to_sit_with() {
+    let mut overrides = overrides(Some(200), 1);
+    overrides.character = Some(crate::data("gltf/Mannequin/AnimationLibrary_Godot_Standard.gltf"));
+    let mut town = Simulation::new(&Scenario::built_in("town").unwrap(), &overrides).unwrap();
+    run(&mut town, 1200);
+    let world = town.world();
+    let eyes = |seated: bool| {
+        let is_so = |one: &Handle| {
+            let slot = world.slot(*one).unwrap().filter(|slot| slot.is_in);
+            slot.is_some_and(|slot| matches!(slot.holder, Holder::Seat(_)) == seated)
+        };
+        let parent = town.handles().iter().copied().find(is_so).unwrap();
+        world.node_placement(parent, "eye").unwrap().position[1]
+    };
+    assert!(eyes(true) < 0.87 * eyes(false), "{} and {}", eyes(true), eyes(false));
 }

@@ -180,6 +180,7 @@ impl Baker<'_> {
     /// Gives each state the conditions of those that stand for any.
     fn add_urgent(&mut self, any: &[State], states: &mut [BakedState]) -> Result<(), Error> {
         let ordinary = reachable(states, 0);
+        let ends = ending(states);
         let mut is_exempt = vec![false; states.len()];
         let mut added = Vec::new();
         for state in any {
@@ -192,10 +193,13 @@ impl Baker<'_> {
             let exceptions: Vec<u32> = exceptions.collect::<Result<_, _>>()?;
             for condition in &state.conditions {
                 let transition = self.transition(state, condition)?;
-                for (index, follows) in
-                    reachable(states, transition.target as usize).into_iter().enumerate()
-                {
-                    is_exempt[index] |= follows && !ordinary[index];
+                let following = reachable(states, transition.target as usize);
+                let is_ghost =
+                    |(state, &follows): (&BakedState, &bool)| follows && state.effects.is_ghost;
+                let is_death =
+                    ends[transition.target as usize] && states.iter().zip(&following).any(is_ghost);
+                for (index, follows) in following.into_iter().enumerate() {
+                    is_exempt[index] |= follows && (is_death || !ordinary[index]);
                     let number = index as u32;
                     if !is_exempt[index]
                         && number != transition.target
@@ -245,6 +249,18 @@ impl Baker<'_> {
         }
         Ok(baked)
     }
+}
+
+/// For each state, whether every way from it ends in a state that has no way out.
+fn ending(states: &[BakedState]) -> Vec<bool> {
+    let mut ends = vec![false; states.len()];
+    let is_next = |ends: &[bool], index: usize| {
+        !ends[index] && states[index].successors().all(|next| next == index || ends[next])
+    };
+    while let Some(index) = (0..states.len()).rfind(|&index| is_next(&ends, index)) {
+        ends[index] = true;
+    }
+    ends
 }
 
 /// For each state, whether it can be got to from `start`.

@@ -138,8 +138,10 @@ impl State {
         }
     }
 
-    /// Stands for any state, and has only conditions. They are tried before a state's own, even while its timer runs. One is not taken
-    /// in its own target, nor in the states that only it or an earlier one leads to: so put the most urgent first, and the dead stay dead.
+    /// Stands for any state, and has only conditions. They are tried before a state's own, even while its timer runs.
+    ///
+    /// Put the most urgent first. What a condition leads to is safe from it and from those after it, so the dead stay dead. A state
+    /// that ordinary transitions lead to as well is not safe, unless it is on a way that ends as a ghost.
     ///
     /// It can come anywhere in a machine's list, and has no index.
     pub fn any() -> Self {

@@ -3,6 +3,7 @@
 use glam::{Vec2, Vec3};
 use teem_animation::Action;
 use teem_navigation::Goal;
+use teem_navigation::motion::journey::mode;
 use teem_navigation::route::Planner;
 use teem_table::error::{Error, invalid, require};
 use teem_table::{Handle, Location, record};
@@ -143,6 +144,11 @@ impl Table {
     /// Whether it has been told that no way leads to its slot.
     pub(super) fn is_lost(&self, row: usize) -> bool {
         self.steered().is_some_and(|columns| columns.journeys.get(row).lost != 0)
+    }
+
+    /// Whether it is finding a way to its slot, as it cannot walk straight there.
+    pub(super) fn is_joining(&self, row: usize) -> bool {
+        self.steered().is_some_and(|columns| columns.journeys.get(row).mode == mode::JOIN)
     }
 
     /// Has a row start afresh for its next slot.

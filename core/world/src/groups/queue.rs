@@ -30,7 +30,8 @@ const OVERTAKING: f32 = 0.02;
 const REACTION: f32 = 0.3;
 /// Metres from the front within which one is at it, and within which it will do for one who can get no nearer.
 const AT_FRONT: [f32; 2] = [0.15, 1.5];
-/// Seconds after which that one counts as unable to.
+/// Seconds after which that one lets the next go first, if that is nearer, and after which it counts as unable to.
+const SHUT_OUT: f32 = 2.5;
 const RESIGNATION: f32 = 5.0;
 /// How much quicker another queue must be for one who is on its way to change to it.
 const LEAST_GAIN: f32 = 1.25;
@@ -261,7 +262,7 @@ impl Grouping<'_> {
                     own != Some(index) && remoteness(here, queues[index].places[0]) >= claim.barren;
                 is_new.then(|| queues[index].cost(here, speed, false))
             };
-            match scratch.queue_sites.best(claim.tag, here.x, limit, cost) {
+            match scratch.queue_sites.best((claim.tag, here), limit, |_| true, cost) {
                 Some(better) => {
                     own.into_iter().for_each(|own| {
                         queues[own].coming[0] = queues[own].coming[0].saturating_sub(1)
@@ -358,10 +359,11 @@ impl Grouping<'_> {
     /// One who has yet to get to the queue lets the next go first, if that one is nearer to its place, and so may be in its way.
     fn order_newcomers(&mut self, index: usize) {
         let queue = &mut self.groups.queues[index];
-        for turn in usize::from(queue.turn.is_some()) + 1..queue.waiters.len() {
+        for turn in 1..queue.waiters.len() {
             let [first, second] = [queue.waiters[turn - 1], queue.waiters[turn]];
             let has_company = queue.waiters.get(turn + 1).is_some_and(|next| next.is_along);
-            if first.has_stood || first.is_along || second.is_along || has_company {
+            let is_shut_out = turn == 1 && queue.struggle > SHUT_OUT;
+            if first.has_stood && !is_shut_out || first.is_along || second.is_along || has_company {
                 continue;
             }
             let place = queue.position(first.place);
@@ -372,7 +374,8 @@ impl Grouping<'_> {
             };
             if next + OVERTAKING < own {
                 queue.waiters[turn - 1] = Waiter { place: first.place, ..second };
-                queue.waiters[turn] = Waiter { place: second.place, ..first };
+                queue.waiters[turn] = Waiter { place: second.place, has_stood: false, ..first };
+                queue.struggle = if turn == 1 { 0.0 } else { queue.struggle };
             }
         }
     }

@@ -22,6 +22,9 @@ use crate::{Event, Machine, World};
 const NEAR: [f32; 2] = [0.3, 0.8];
 /// The stall that counts as held up.
 const HELD_UP: f32 = 0.5;
+/// The seconds for which one is held up before it squeezes through to its seat, the metres within which it does, and its
+/// metres per second.
+const SQUEEZING: (f32, f32, f32) = (3.0, 10.0, 0.8);
 /// Seconds in which it means to make up the rest.
 const EASING: f32 = 0.35;
 /// The metres and radians within which it is placed well enough to enter, and the seconds after which any will do.
@@ -125,11 +128,10 @@ impl Groups {
     }
 
     /// The nearest free seat of a tag, between two distances.
-    fn free_seat(&self, tag: u32, from: Vec3, [least, most]: [f32; 2]) -> Option<usize> {
-        self.scratch.seat_sites.best(tag, from.x, most, |index| {
-            let SeatState { seat, user, .. } = &self.seats[index];
-            user.is_none()
-                .then(|| remoteness(from, seat.position))
+    fn free_seat(&mut self, tag: u32, from: Vec3, [least, most]: [f32; 2]) -> Option<usize> {
+        let is_free = |index: usize| self.seats[index].user.is_none();
+        self.scratch.seat_sites.best((tag, from), most, is_free, |index| {
+            Some(remoteness(from, self.seats[index].seat.position))
                 .filter(|&metres| metres >= least)
         })
     }
@@ -148,9 +150,6 @@ impl Grouping<'_> {
         table.claims.get_mut(row).stage = stage::LOOKING;
         let Some(index) = self.groups.free_seat(tag, table.position_of(row), [barren, f32::MAX])
         else {
-            if barren == 0.0 {
-                self.groups.scratch.seat_sites.note_exhausted(tag);
-            }
             return;
         };
         self.claim_seat(index, location, None);
@@ -169,16 +168,27 @@ impl Grouping<'_> {
         table
             .claims
             .set(row, Claim { holder: seat.id, stage: stage::PLACED, ..table.claims.get(row) });
-        seat.user =
-            Some(User { handle: table.handles[row], phase: Phase::Coming, timer: 0.0, along });
+        seat.user = Some(User {
+            handle: table.handles[row],
+            phase: Phase::Coming,
+            timer: SQUEEZING.0,
+            along,
+        });
     }
 
     /// Takes each user a step further.
     pub(super) fn tend_seats(&mut self, dt: f32) {
         for index in 0..self.groups.seats.len() {
             let Some(mut user) = self.groups.seats[index].user else { continue };
-            user.timer = (user.timer - dt).max(0.0);
             let location = self.crowd.slots.find(user.handle).ok();
+            let is_held_up = |location| {
+                let (table, row) = self.crowd.at(location);
+                table.steering().is_some_and(|steering| steering.get(row).stall > HELD_UP)
+            };
+            user.timer = match user.phase > Phase::Coming || location.is_some_and(is_held_up) {
+                true => (user.timer - dt).max(0.0),
+                false => (user.timer + dt / 2.0).min(SQUEEZING.0),
+            };
             match location.and_then(|location| {
                 self.next_phase(index, &mut user, location).then_some(location)
             }) {
@@ -200,7 +210,8 @@ impl Grouping<'_> {
         let steering = table.steering().map(|steering| steering.get(row)).unwrap_or_default();
         let is_wanted = self.crowd.user_of(id, user.handle).is_some()
             && user.along.is_none_or(|(leader, seat)| self.crowd.user_of(seat, leader).is_some());
-        if !table.is_at_large(row) || user.phase > Phase::Coming && distance > THROWN {
+        let reach = THROWN + if user.phase == Phase::Placing { SQUEEZING.1 } else { 0.0 };
+        if !table.is_at_large(row) || user.phase > Phase::Coming && distance > reach {
             return false;
         }
         match user.phase {
@@ -218,6 +229,16 @@ impl Grouping<'_> {
             {
                 user.phase = Phase::Placing;
                 user.timer = PLACED.2;
+            }
+            // Those who sit in rows wall off the seats behind them.
+            Phase::Coming
+                if user.timer == 0.0
+                    && distance < SQUEEZING.1
+                    && steering.delay == 0.0
+                    && !table.is_joining(row) =>
+            {
+                user.phase = Phase::Placing;
+                user.timer = PLACED.2 + distance / SQUEEZING.2;
             }
             Phase::Placing if distance < PLACED.0 && turn < PLACED.1 || user.timer == 0.0 => {
                 user.phase = Phase::Entering;
@@ -286,13 +307,15 @@ impl Grouping<'_> {
         let mut slot = Slot::still(position, heading);
         let (table, row) = self.crowd.at_mut(location);
         if phase > Phase::Coming {
-            slot.flags |= flag::FACES;
             table.edit_steering(row, |steering| steering.delay = Steering::HOLD);
             let offset = position.xz() - table.point_of(row);
+            if offset.length() < NEAR[1] {
+                slot.flags |= flag::FACES;
+            }
             let wanted =
                 if offset.length() > PLACED.0 / 2.0 { offset / EASING } else { glam::Vec2::ZERO };
             let number = self.neighbourhood.number(location);
-            self.neighbourhood.intents[number].wanted = wanted.into();
+            self.neighbourhood.intents[number].wanted = wanted.clamp_length_max(SQUEEZING.2).into();
         }
         self.set_slot(location, slot);
     }

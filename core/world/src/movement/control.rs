@@ -130,6 +130,18 @@ impl Controls {
         }
     }
 
+    /// Puts the game's velocities in place of those that avoidance has chosen.
+    pub fn overrule(&self, crowd: &Crowd, neighbourhood: &mut Neighbourhood) {
+        for (handle, control) in self.all.entries() {
+            if let Some(Driving::Velocity(velocity)) = control.driving
+                && let Ok(location) = crowd.slots.find(*handle)
+            {
+                let number = neighbourhood.number(location);
+                neighbourhood.agents[number].velocity = (velocity + control.push).into();
+            }
+        }
+    }
+
     /// Writes the bodies of those whom the game drives, and the headings of those whose facing is held.
     pub fn impose(
         &mut self,
@@ -151,7 +163,7 @@ impl Controls {
                     table,
                     row,
                     (Vec3::new(x, intent.height, z), intent.surface),
-                    (driving, control.push),
+                    (driving, neighbourhood.agents[number].velocity.into()),
                     mesh,
                     dt,
                 );
@@ -185,7 +197,7 @@ fn drive(
     table: &mut Table,
     row: usize,
     (start, triangle): (Vec3, u32),
-    (driving, push): (Driving, Vec2),
+    (driving, velocity): (Driving, Vec2),
     mesh: Option<&Mesh>,
     dt: f32,
 ) {
@@ -195,9 +207,9 @@ fn drive(
         Driving::To(position) => {
             (position, mesh.and_then(|mesh| mesh.locate(position.xz(), Some(position.y), 0.005)))
         }
-        Driving::Velocity(velocity) => {
+        Driving::Velocity(_) => {
             let limit = Vec2::splat(teem_table::limits::EXTENT);
-            let to = (from.point + (velocity + push) * dt).clamp(-limit, limit);
+            let to = (from.point + velocity * dt).clamp(-limit, limit);
             let place = mesh.and_then(|mesh| {
                 let from = mesh.walkable().refreshed(from, start.y)?;
                 let ground =

@@ -3,6 +3,7 @@
 //! To avoidance a hull is only the largest circle inside it. These passes come before and after that, and see its whole outline.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use teem_navigation::Hull;
 use teem_navigation::avoid::{IMMOVABLE, Obstacle};
 use teem_navigation::level::BODY_HEIGHT;
 use teem_navigation::motion::aim;
@@ -91,6 +92,10 @@ impl Controls {
             coming.velocity =
                 if placed.is_steered { coming.ahead * wanted.length() } else { coming.velocity };
             let mut room = f32::MAX;
+            let to_aim = seconds_to_go(crowd, placed.number, coming.centre, wanted).min(1e6)
+                * wanted.length();
+            // It starts to turn as its front comes near, not its middle.
+            let front = coming.centre + coming.ahead * (placed.reach - placed.radius);
             index.in_box(coming.surroundings(RANGE + longest), |number, agent, height| {
                 if number == placed.number || (height - placed.height).abs() >= BODY_HEIGHT {
                     return;
@@ -100,8 +105,6 @@ impl Controls {
                     Some(other)
                         if other.is_parked || other.obstacle.ahead.dot(coming.ahead) < ONCOMING =>
                     {
-                        // It starts to turn as its front comes near, not its middle.
-                        let front = coming.centre + coming.ahead * (placed.reach - placed.radius);
                         wanted = other.obstacle.way_round(front, placed.radius, wanted, f32::MAX);
                         None
                     }
@@ -117,6 +120,15 @@ impl Controls {
                                 || !coming.corners().into_iter().any(is_before)
                         })
                     }
+                    None if agent.priority >= IMMOVABLE && agent.velocity == [0.0; 2] => {
+                        let round = Hull::capsule(2.0 * agent.radius, 2.0 * agent.radius);
+                        let body = Obstacle::new(round, point, 0.0, Vec2::ZERO);
+                        wanted = body.way_round(front, placed.radius, wanted, f32::MAX);
+                        // It has to creep on, to turn at all.
+                        coming
+                            .room_before(point, agent.radius)
+                            .map(|room| room.max(1.5 * HEADWAY.0))
+                    }
                     None => {
                         if agent.priority < IMMOVABLE {
                             let own = Vec2::from(intents[number].wanted);
@@ -131,7 +143,7 @@ impl Controls {
             });
             if placed.is_steered {
                 intents[placed.number].wanted =
-                    drivable(wanted, &placed.obstacle, room, response).into();
+                    drivable(wanted, &placed.obstacle, [room, to_aim], response).into();
             }
         }
     }
@@ -146,30 +158,39 @@ fn seconds_to_go(crowd: &Crowd, number: usize, point: Vec2, wanted: Vec2) -> f32
     aim.map_or(f32::MAX, |aim| point.distance(aim.into()) / wanted.length().max(0.01))
 }
 
-/// The nearest to a wanted velocity that a hull can take, with so many metres clear ahead.
-fn drivable(wanted: Vec2, hull: &Obstacle, room: f32, response: f32) -> Vec2 {
+/// The nearest to a wanted velocity that a hull can take, with so many metres clear ahead, and to its aim.
+fn drivable(wanted: Vec2, hull: &Obstacle, [room, to_aim]: [f32; 2], response: f32) -> Vec2 {
     let heading = atan2(hull.ahead.x, hull.ahead.y);
     let turn =
         if wanted == Vec2::ZERO { 0.0 } else { wrap_angle(atan2(wanted.x, wanted.y) - heading) };
     let now = hull.velocity.dot(hull.ahead).max(0.0);
+    // Any faster, and its aim would be inside the circle that it can turn in.
+    let curving = 0.25 * LOCK / response * to_aim / turn.abs().clamp(0.01, 1.0);
     let speed = (wanted.length() / (1.0 + 2.0 * (turn.abs() - LOCK).max(0.0)))
+        .min(curving.max(0.3))
         .clamp(now - ACCELERATION[1] * response, now + ACCELERATION[0] * response);
     let allowed = ((room - HEADWAY.0) / HEADWAY.1).max(0.0);
     Vec2::from(sin_cos(heading + turn.clamp(-LOCK, LOCK))) * speed.min(allowed)
 }
 
-impl Neighbourhood {
-    /// Reads the velocities that avoidance has chosen, and takes from them whatever would lead into a hull.
-    pub fn keep_out_of_hulls(&mut self, dt: f32) {
-        let Self { hulls, index, agents, .. } = self;
+impl Controls {
+    /// Reads the velocities that avoidance has chosen, or the game, and takes from them whatever would lead into a hull.
+    pub fn keep_out_of_hulls(&self, crowd: &Crowd, neighbourhood: &mut Neighbourhood, dt: f32) {
+        let Neighbourhood { hulls, index, agents, .. } = neighbourhood;
+        let is_impelled = |number| {
+            let control = row_of(&crowd.tables, number)
+                .and_then(|(table, row)| self.all.get(table.handles[row]));
+            control.is_some_and(|control| control.driving.is_some() || control.push != Vec2::ZERO)
+        };
         for placed in &*hulls {
             let mut obstacle = placed.obstacle;
             if placed.is_steered {
                 obstacle.velocity = agents[placed.number].velocity.into();
             }
             index.in_box(obstacle.surroundings(REACH), |number, agent, height| {
-                let is_free = number != placed.number && agent.priority < IMMOVABLE;
-                if is_free && (height - placed.height).abs() < BODY_HEIGHT {
+                let is_near =
+                    number != placed.number && (height - placed.height).abs() < BODY_HEIGHT;
+                if is_near && (agent.priority < IMMOVABLE || is_impelled(number)) {
                     let velocity = &mut agents[number].velocity;
                     *velocity = obstacle
                         .keep_out(agent.position.into(), agent.radius, (*velocity).into(), dt)

@@ -76,7 +76,8 @@ impl Moving<'_> {
         avoid::follow_leavers(leavers, (index, intents), mesh, settings, dt);
         let walls = mesh.map(|mesh| Walls { mesh, barred });
         avoid::kernel::update(workers, index, walls, settings, dt, (agents, intents));
-        self.neighbourhood.keep_out_of_hulls(dt);
+        controls.overrule(self.crowd, self.neighbourhood);
+        controls.keep_out_of_hulls(self.crowd, self.neighbourhood, dt);
     }
 
     /// Writes what the game has imposed, over what steering has done.

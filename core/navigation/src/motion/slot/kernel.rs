@@ -3,7 +3,7 @@
 use teem_simd::maths::Real;
 use teem_simd::{
     Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Stencil,
-    Words, transpose,
+    Words, set_lanes, transpose,
 };
 use teem_table::body::BodyBlock;
 
@@ -30,7 +30,12 @@ fn has<S: Simd>(flags: Words<S>, bit: u32) -> Mask<S> {
 /// Whether any of a block has a slot.
 #[inline(always)]
 pub fn has_any(slots: &[Slot; LANES]) -> bool {
-    slots.iter().fold(0, |flags, slot| flags | slot.flags) != 0
+    all_flags(slots) != 0
+}
+
+#[inline(always)]
+fn all_flags(slots: &[Slot; LANES]) -> u32 {
+    slots.iter().fold(0, |flags, slot| flags | slot.flags)
 }
 
 /// As [`keep`](super::reference::keep), for a block.
@@ -82,19 +87,21 @@ pub fn keep<S: Simd>(
 
     let stands = (velocity_x * velocity_x + velocity_z * velocity_z).simd_lt(STILL * STILL);
     let faces = stands & distance.simd_lt(SHUFFLING) | has(flags, flag::HOLDS_FACING) & is_in;
-    let flags = (keeps & faces).select(flags | flag::FACES, flags);
     for lane in 0..LANES {
         intents[lane].wanted = [wanted[0][lane], wanted[1][lane]];
-        slots[lane].flags = flags[lane];
+    }
+    for lane in set_lanes((keeps & faces).to_bitmask()) {
+        slots[lane].flags |= flag::FACES;
     }
 }
 
 /// As [`face`](super::reference::face), for a block.
 #[inline(always)]
 pub fn face<S: Simd>(simd: S, slots: &mut [Slot; LANES], body: &mut BodyBlock) -> Mask<S> {
-    let [_, _, _, _, heading, _, _, flags] = fields(simd, slots);
-    let faces = has(flags.to_bits(), flag::FACES);
-    if faces.any_true() {
+    let mut faces = has(Words::splat(simd, 0), flag::FACES);
+    if all_flags(slots) & flag::FACES != 0 {
+        let [_, _, _, _, heading, _, _, flags] = fields(simd, slots);
+        faces = has(flags.to_bits(), flag::FACES);
         Stencil::new(faces).store(&mut body.heading, heading);
     }
     *slots = [Slot::default(); LANES];

@@ -339,9 +339,10 @@ impl FormationState {
         let centre = self.trail.rounded(self.centre_arc(), self.smoothing()).xz();
         let faces_out = self.plan.is_circle() && is_there;
         let facing = self.order.facing.filter(|_| is_there && !self.is_rigid);
+        let common = sin_cos(self.heading);
         for (order, rank) in self.ranks.iter().enumerate() {
             let heading = if self.is_rigid { self.heading } else { rank.heading };
-            let ahead = Vec2::from(sin_cos(heading));
+            let ahead = Vec2::from(if self.is_rigid { common } else { sin_cos(heading) });
             let arc = if self.is_rigid { self.front - rank.depth } else { rank.arc };
             let on_trail = self.trail.position(arc);
             let origin = if self.is_rigid {

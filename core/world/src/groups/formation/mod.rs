@@ -2,6 +2,7 @@
 //! where there is room, and rank by rank where there is not.
 
 mod assign;
+mod berth;
 mod layout;
 mod march;
 mod orders;
@@ -125,6 +126,10 @@ pub(super) struct FormationState {
     turning: f32,
     /// The mean of the metres that its members are behind their slots.
     lag: f32,
+    /// The way that it travelled at the last roll call.
+    direction: Vec2,
+    /// Where it is to stand, once its scout is in the goal.
+    berth: Option<berth::Berth>,
     /// The formation that it gives way to, or 0.
     awaited: u32,
     /// Whether it looks at its members and its surroundings in the next step, whatever the beat.
@@ -160,6 +165,7 @@ impl FormationState {
             .then_some(rank.members[1])
         });
         let vectors = self.members.iter().flat_map(|own| [own.point, own.offset, own.fitted]);
+        let berth = self.berth.iter().flat_map(|berth| [berth.centre, berth.size]);
         let staged = match self.stage {
             Stage::Ending(number) | Stage::Dressing(number) | Stage::Leaving(number) => number,
             _ => 0.0,
@@ -173,6 +179,8 @@ impl FormationState {
             && self.places.len() == self.members.len()
             && vectors
                 .chain(self.places.iter().copied())
+                .chain(berth)
+                .chain([self.direction])
                 .all(|own| are_moderate(&[&own.to_array()]))
             && are_moderate(&[&[heading, turning, lag, staged]])
             && [speed, pace, allowed].iter().all(|speed| (0.0..=1e6).contains(speed))

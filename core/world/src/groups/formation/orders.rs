@@ -91,6 +91,7 @@ impl FormationState {
         let facing = order.facing.map(wrap_angle).or(order.holds_facing.then(|| self.facing()));
         self.order = March { facing, ..order };
         self.has_turned = false;
+        self.berth = None;
         self.is_due = true;
         if order.goal == Goal::Stand {
             return self.halt(mesh);
@@ -233,6 +234,8 @@ impl World {
             allowed: 0.0,
             turning: 0.0,
             lag: 0.0,
+            direction: ahead,
+            berth: None,
             awaited: 0,
             is_due: true,
             news: Default::default(),

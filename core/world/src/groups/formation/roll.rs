@@ -43,14 +43,9 @@ fn share_for_lag(lag: f32, least: f32) -> f32 {
 }
 
 impl FormationState {
-    /// The way that it travels.
-    fn direction(&self) -> Vec2 {
-        sin_cos(self.trail.heading(self.front, 1.0).unwrap_or(self.heading)).into()
-    }
-
     pub fn signal(&self) -> Signal {
         Signal {
-            direction: self.direction(),
+            direction: self.direction,
             is_marching: !matches!(self.stage, Stage::Dressing(_) | Stage::Arrived),
             is_moving: self.speed > 0.0,
             awaited: self.awaited,
@@ -66,7 +61,8 @@ impl FormationState {
         let mut present = 0;
         let mut standing = 0;
         let is_marching = self.signal().is_marching && self.turning == 0.0;
-        let direction = self.direction();
+        let direction = sin_cos(self.trail.heading(self.front, 1.0).unwrap_or(self.heading)).into();
+        self.direction = direction;
         let mut traders = arrayvec::ArrayVec::<usize, MOST_TRADES>::new();
         for rank in &mut self.ranks {
             let ahead = if self.is_rigid { direction } else { sin_cos(rank.heading).into() };
@@ -123,12 +119,12 @@ impl FormationState {
     }
 
     /// Waits for a formation that is just before it, and is going its way or across it. Of two that are before each other, the
-    /// older goes. Behind one that has got to the same goal, it has arrived too.
+    /// older goes. If its goal has no room for it, it has arrived once it is behind one that stands there.
     pub(super) fn give_way(&mut self, parade: &Parade, signal_of: &impl Fn(u32) -> Option<Signal>) {
         self.awaited = 0;
         let Some(rank) = self.ranks.first().filter(|_| self.signal().is_marching) else { return };
         let front = self.trail.position(self.front);
-        let ahead = self.direction();
+        let ahead = self.direction;
         let [right, left] = [rank.span[0] - BERTH[1], rank.span[1] + BERTH[1]];
         let corners = [right, left].into_iter().flat_map(|aside| {
             [0.0, BERTH[0]].map(|on| front.xz() - ahead.perp() * aside + ahead * on)
@@ -159,6 +155,7 @@ impl FormationState {
             }
         });
         if is_goal_full
+            && self.berth.is_none()
             && matches!(self.order.goal, Goal::Reach(_) | Goal::Approach(_) | Goal::Route(_))
             && self.stage != Stage::Ordered
         {

@@ -160,11 +160,12 @@ impl FormationState {
             Goal::Reach(area) => area,
             _ => region.bounds(),
         });
-        let heart = here.clamp(heart.min, heart.max);
+        let heart = self.berth.map_or(here.clamp(heart.min, heart.max), |berth| berth.centre);
         let heart = tip
             .ground
             .map_or(heart, |ground| ground.reach_towards(tip.place(), heart, tip.radius).point);
-        let goes_on = region.contains(heart) && heart.distance(here) > self.plan.spacing / 2.0;
+        let is_inside = self.berth.is_some() || region.contains(heart);
+        let goes_on = is_inside && heart.distance(here) > self.plan.spacing / 2.0;
         if self.stage == Stage::Ordered && !goes_on {
             return self.halt(mesh);
         }
@@ -252,10 +253,9 @@ impl Groups {
         let find = |handle: Handle| Some(crowd.body_of(handle)?.position);
         let notes = &mut self.scratch.notes;
         notes.reserve(4);
-        for formation in
-            self.formations.iter_mut().filter(|own| own.scout.journey.mode >= mode::FOLLOW)
-        {
-            if formation.members.is_empty() {
+        for index in 0..self.formations.len() {
+            let formation = &mut self.formations[index];
+            if formation.scout.journey.mode < mode::FOLLOW || formation.members.is_empty() {
                 continue;
             }
             let scout = &mut formation.scout;
@@ -264,7 +264,14 @@ impl Groups {
             let rows = (&mut scout.journey, &mut scout.steering, &mut scout.way);
             review::scout(&movement.surroundings(&find, dt), walker, rows, notes);
             for (_, note) in notes.drain(..) {
-                formation.take_note(note, movement, crowd, events);
+                if matches!(note, Note::Entered) {
+                    FormationState::take_berth(
+                        &mut self.formations,
+                        index,
+                        mesh_of(&movement.level),
+                    );
+                }
+                self.formations[index].take_note(note, movement, crowd, events);
             }
         }
     }
