@@ -21,7 +21,7 @@ fn soldier(file: Option<String>) -> Result<Character, Box<dyn Error>> {
     let person = Model::person();
     let mut model = file.map_or(Ok(Model::person()), teem::files::load_model)?;
     let mut settings = CharacterSettings::default();
-    settings.height = Some(1.75);
+    settings.height = Some(1.6);
     for clip in ["aim", "thrust", "fall"] {
         model = model.with_clip(&person, clip, clip, &Binding::retarget())?;
         let action = Action::queued(clip, clip);
@@ -42,7 +42,11 @@ fn drill(health: Column<f32>) -> Result<Machine, teem::Error> {
             .own_goal()
             .when(Input::Finds(near), true, "charge")
             .when_all([(Input::Bit(ARMED), true), (Input::Finds(far), true)], "aim"),
-        facing("aim", far).action("aim").timeout_between(2.0, 4.0).chance(0.1, "hit").then("march"),
+        facing("aim", far)
+            .action("aim")
+            .timeout_between(2.0, 4.0)
+            .chance(0.025, "hit")
+            .then("march"),
         facing("hit", far).action("aim").add_to_target(health, -100.0).timeout(0.2).then("march"),
         State::new("charge")
             .speed(3.0)
@@ -70,18 +74,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     let health = world.add_column("health", 100.0_f32)?;
     let kind = world.add_kind(&soldier(std::env::args().nth(1))?, &drill(health)?)?;
 
-    let block = Formation::block(10);
+    let block = Formation::block(8).spacing(1.3);
     let mut blocks = Vec::new();
-    for z in [-14.0, -26.0] {
+    for z in [-14.0, -28.0] {
         let red = |place| Spawn::at(place).groups(ATTACKERS).enemies(DEFENDERS).tint([230, 90, 80]);
         let members =
-            world.spawn(kind, block.positions(80, [0.0, 0.0, z], 0.0)?.into_iter().map(red))?;
+            world.spawn(kind, block.positions(64, [0.0, 0.0, z], 0.0)?.into_iter().map(red))?;
         blocks.push(world.add_formation(&block, &members)?);
     }
-    let line = Formation::block(30);
+    let line = Formation::block(20).spacing(1.3);
     let south = std::f32::consts::PI;
     let blue = |place| Spawn::at(place).groups(DEFENDERS).enemies(ATTACKERS).tint([90, 130, 240]);
-    let places = line.positions(90, [0.0, 0.0, 32.0], south)?;
+    let places = line.positions(60, [0.0, 0.0, 32.0], south)?;
     let members = world.spawn(kind, places.into_iter().map(|place| blue(place).heading(south)))?;
     world.add_formation(&line, &members)?;
     members.iter().try_for_each(|&member| world.apply(member, Command::SetInput(ARMED, true)))?;

@@ -44,7 +44,9 @@ fn a_steady_tick_allocates_nothing() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     // Threads allocate as they start, so wait for them all.
     pool.broadcast(|_| rayon::yield_now());
-    for name in Scenario::built_in_names().chain(["scenarios/parade.toml"]) {
+    // These tell stories, in which something is always used for the first time. The market has their parts in a steady state.
+    let steady = Scenario::built_in_names().filter(|name| !["siege", "town"].contains(name));
+    for name in steady.chain(["scenarios/parade.toml", "scenarios/market.toml"]) {
         for threads in [0, 1, 2] {
             assert_eq!(allocations(name, threads), 0, "{name}, {threads} threads");
         }

@@ -142,7 +142,9 @@ impl World {
                     .keep_slots(workers, clock.tick, dt)
             });
             pass("avoidance", &mut || {
-                Moving { movement, crowd, neighbourhood, events }.avoid(workers, dt)
+                Moving { movement, crowd, neighbourhood, events }.avoid(workers, dt);
+                Grouping { groups, crowd, neighbourhood, movement, animation, events }
+                    .keep_seated();
             });
             pass("motion", &mut || {
                 Moving { movement, crowd, neighbourhood, events }.travel(workers, dt);

@@ -128,26 +128,28 @@ impl Obstacle {
         {
             return wanted;
         }
-        // The two lines that graze it at a berth, as the body sees it. One who is within the berth looks from its edge.
+        // One who is within the berth looks from its edge.
         let berth = self.hull.rounding + radius + BERTH;
         let (distance, out) = self.distance(point);
         let out = self.inward(out);
         let eye = local + out * (radius + BERTH + 0.01 - distance).max(0.0);
-        let graze = |side: f32| {
-            let tangents = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]].map(|signs| {
-                let corner = self.hull.core * Vec2::from(signs) - eye;
-                let length = (corner.length_squared() - berth * berth).max(1e-4).sqrt();
-                (corner * length + corner.perp() * side * berth) * length / corner.length_squared()
-            });
-            let further =
-                |best: Vec2, next: Vec2| if best.perp_dot(next) * side > 0.0 { next } else { best };
-            tangents.into_iter().fold(-out, further)
-        };
-        // By the shorter way, and not the lesser turn, which would hold it opposite its aim.
+        let corners = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]]
+            .map(|signs| self.hull.core * Vec2::from(signs) - eye);
+        // It goes by the shorter way, and not by the lesser turn, which would hold it opposite its aim.
         let aim = closing * seconds.min(4.0 * FORESIGHT);
-        let by = |tangent: Vec2| tangent.length() + tangent.distance(aim);
-        let [left, right] = [graze(1.0), graze(-1.0)];
-        let along = if by(left) < by(right) { left } else { right }.normalize_or(Vec2::X);
+        let detour = |side: f32| {
+            let on_side = corners.iter().filter(|corner| aim.perp_dot(**corner) * side > 0.0);
+            on_side.map(|corner| corner.length() + corner.distance(aim)).fold(0.0, f32::max)
+        };
+        let side = if detour(1.0) < detour(-1.0) { 1.0 } else { -1.0 };
+        // The line on that side that grazes it at a berth.
+        let tangents = corners.map(|corner| {
+            let length = (corner.length_squared() - berth * berth).max(0.0).sqrt();
+            corner * length + corner.perp() * side * berth
+        });
+        let further =
+            |best: Vec2, next: Vec2| if best.perp_dot(next) * side > 0.0 { next } else { best };
+        let along = tangents.into_iter().fold(-out, further).normalize_or(Vec2::X);
         // The least change that takes it along that line, but no slower than it meant to go, or it would stop at a broad side.
         let speed = closing.dot(along).max(wanted.length().min(closing.length()));
         self.outward(own + along * speed).clamp_length_max(wanted.length().max(DODGE))

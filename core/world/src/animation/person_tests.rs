@@ -33,7 +33,20 @@ fn the_skin_is_one_closed_surface_that_faces_outwards() {
 fn the_measured_speeds_are_those_that_the_clips_were_made_for() {
     let person = Character::person();
     let names: Vec<_> = person.actions().iter().map(|action| action.name.as_str()).collect();
-    assert_eq!(names, ["run", "walk", "wave", "turn left", "turn right", "idle"]);
+    assert_eq!(
+        names,
+        [
+            "run",
+            "walk",
+            "wave",
+            "turn left",
+            "turn right",
+            "idle",
+            "step back",
+            "step left",
+            "step right"
+        ]
+    );
     assert_near(person.actions()[0].natural_speed.unwrap(), 3.4, 0.07);
     assert_near(person.actions()[1].natural_speed.unwrap(), 1.34, 0.02);
     assert!(person.actions().iter().all(|action| action.fast));

@@ -53,6 +53,8 @@ struct Scratch {
     /// What each formation shows the others of itself.
     signals: Vec<formation::Signal>,
     notes: Vec<(u32, Note)>,
+    /// The numbers of those whom seats move in this step, and their velocities.
+    sitters: Vec<(usize, glam::Vec2)>,
     queue_sites: Sites,
     seat_sites: Sites,
 }

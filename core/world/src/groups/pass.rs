@@ -151,14 +151,17 @@ impl Grouping<'_> {
             for row in 0..self.crowd.tables[index].claims.stored.len() {
                 let table = &self.crowd.tables[index];
                 let claim = table.claims.get(row);
-                if claim.want < want::QUEUE
-                    || claim.stage >= stage::PLACED
-                    || !table.is_at_large(row)
-                {
+                if claim.want < want::QUEUE || claim.stage == stage::IN || !table.is_at_large(row) {
                     continue;
                 }
                 let location = Location { table: index as u32, row: row as u32 };
                 let turn = table.handles[row].slot();
+                if claim.want == want::QUEUE && beat.is_due(turn) {
+                    self.cut_in_if_caught(location);
+                }
+                if self.crowd.tables[index].claims.get(row).stage >= stage::PLACED {
+                    continue;
+                }
                 match claim.want {
                     want::QUEUE => self.come_to_queue(location, beat.slower(4).is_due(turn)),
                     _ if claim.stage == stage::NEW || beat.is_due(turn) => self.find_seat(location),

@@ -1,6 +1,6 @@
 //! Seats, and other places of use: each is claimed, walked to, entered with an action, and given up.
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use teem_animation::character;
 use teem_navigation::motion::Steering;
@@ -178,6 +178,7 @@ impl Grouping<'_> {
 
     /// Takes each user a step further.
     pub(super) fn tend_seats(&mut self, dt: f32) {
+        self.groups.scratch.sitters.reserve(self.groups.seats.len());
         for index in 0..self.groups.seats.len() {
             let Some(mut user) = self.groups.seats[index].user else { continue };
             let location = self.crowd.slots.find(user.handle).ok();
@@ -302,6 +303,13 @@ impl Grouping<'_> {
         busy.max(0.0)
     }
 
+    /// Puts the velocities of those who are in seats, or getting in, in place of those that avoidance has chosen.
+    pub fn keep_seated(&mut self) {
+        for (number, velocity) in self.groups.scratch.sitters.drain(..) {
+            self.neighbourhood.agents[number].velocity = velocity.into();
+        }
+    }
+
     fn hold_user(&mut self, index: usize, phase: Phase, location: Location) {
         let Seat { position, heading, .. } = self.groups.seats[index].seat;
         let mut slot = Slot::still(position, heading);
@@ -313,9 +321,9 @@ impl Grouping<'_> {
                 slot.flags |= flag::FACES;
             }
             let wanted =
-                if offset.length() > PLACED.0 / 2.0 { offset / EASING } else { glam::Vec2::ZERO };
+                if offset.length() > PLACED.0 / 2.0 { offset / EASING } else { Vec2::ZERO };
             let number = self.neighbourhood.number(location);
-            self.neighbourhood.intents[number].wanted = wanted.clamp_length_max(SQUEEZING.2).into();
+            self.groups.scratch.sitters.push((number, wanted.clamp_length_max(SQUEEZING.2)));
         }
         self.set_slot(location, slot);
     }

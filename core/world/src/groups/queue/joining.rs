@@ -1,0 +1,149 @@
+//! Choosing a queue, and getting a place in it.
+
+use teem_navigation::motion::slot::{Slot, flag};
+use teem_table::Location;
+
+use super::Waiter;
+use crate::groups::claim::stage;
+use crate::groups::pass::{IN_SLOT, ground_for};
+use crate::groups::sites::remoteness;
+use crate::groups::{Claim, Grouping, Groups};
+use crate::movement::mesh_of;
+
+/// Metres from the back within which one takes its place.
+const JOINING: f32 = 1.5;
+/// The places behind the front that count as the head of a queue.
+const HEAD: u32 = 2;
+/// The stall at which one is caught there, the metres from its line within which it is, and the most metres from its front.
+const CAUGHT: (f32, f32, f32) = (0.5, 0.3, 3.0);
+/// How much quicker another queue must be for one who is on its way to change to it.
+const LEAST_GAIN: f32 = 1.25;
+
+impl Grouping<'_> {
+    /// Leads one to the back of its queue, and gives it its place once it is there. If it `reconsiders`, it may take another.
+    pub(in crate::groups) fn come_to_queue(&mut self, location: Location, reconsiders: bool) {
+        let (table, row) = self.crowd.at(location);
+        let mut claim = table.claims.get(row);
+        let here = table.position_of(row);
+        let speed = table.steering().map_or(0.0, |steering| steering.get(row).speed);
+        let mut own = self.groups.queue_index(claim.holder);
+        let Groups { queues, scratch, .. } = &mut *self.groups;
+        if reconsiders || own.is_none() && claim.stage == stage::NEW {
+            let is_lost = table.is_lost(row);
+            if let Some(own) = own.filter(|_| is_lost) {
+                claim.barren = remoteness(here, queues[own].places[0]);
+            }
+            let kept = own.filter(|_| !is_lost);
+            let limit =
+                kept.map_or(f32::MAX, |own| queues[own].cost(here, speed, true) / LEAST_GAIN);
+            let cost = |index: usize| {
+                let is_new =
+                    own != Some(index) && remoteness(here, queues[index].places[0]) >= claim.barren;
+                is_new.then(|| queues[index].cost(here, speed, false))
+            };
+            match scratch.queue_sites.best((claim.tag, here), limit, |_| true, cost) {
+                Some(better) => {
+                    own.into_iter().for_each(|own| {
+                        queues[own].coming[0] = queues[own].coming[0].saturating_sub(1)
+                    });
+                    queues[better].coming[0] += 1;
+                    own = Some(better);
+                }
+                None => claim.barren = 0.0,
+            }
+        }
+        claim.holder = own.map_or(0, |own| queues[own].id);
+        claim.stage = stage::LOOKING;
+        let (table, row) = self.crowd.at_mut(location);
+        if table.claims.get(row).holder != claim.holder {
+            table.forget_way_to_slot(row);
+        }
+        table.claims.set(row, claim);
+        let Some(own) = own else { return };
+        if self.is_at_back(own, location) {
+            self.join_queue(own, location, false);
+            for follower in self.groups.followers_of(self.crowd, location) {
+                self.join_queue(own, follower, true);
+            }
+        } else {
+            let queue = &mut self.groups.queues[own];
+            queue.coming[1] += 1;
+            let back = queue.slot(queue.back());
+            self.set_slot(location, Slot { flags: flag::KEEPS | back.flags & !0xFF, ..back });
+        }
+    }
+
+    fn is_at_back(&self, index: usize, location: Location) -> bool {
+        let queue = &self.groups.queues[index];
+        let (table, row) = self.crowd.at(location);
+        let back = queue.position(queue.back());
+        // Those who have no place stand round the last one.
+        let unplaced = (queue.back() as usize + 1).saturating_sub(queue.places.len());
+        let reach = JOINING + queue.spacing * (unplaced as f32).sqrt();
+        let is_in_line = |mesh| {
+            let from = table.place_of(row);
+            ground_for(mesh, table.standings.get(row).groups, from.triangle)
+                .is_in_line(from, back, 0.0, IN_SLOT)
+        };
+        table.position_of(row).distance(back) < reach
+            && mesh_of(&self.movement.level).is_none_or(is_in_line)
+    }
+
+    /// One who is caught at the head of a queue, and cannot get out of its way, takes its turn there.
+    pub(in crate::groups) fn cut_in_if_caught(&mut self, location: Location) {
+        let (table, row) = self.crowd.at(location);
+        let claim = table.claims.get(row);
+        let (handle, here) = (table.handles[row], table.position_of(row));
+        if table.steering().is_none_or(|steering| steering.get(row).stall < CAUGHT.0) {
+            return;
+        }
+        let Groups { queues, scratch, .. } = &mut *self.groups;
+        let cost = |index: usize| {
+            let is_in_line = |half: u32| {
+                let between = queues[index]
+                    .position(half / 2)
+                    .midpoint(queues[index].position(half.div_ceil(2)));
+                between.distance(here) < CAUGHT.1
+            };
+            (0..=2 * HEAD).any(is_in_line).then(|| remoteness(here, queues[index].places[0]))
+        };
+        let Some(index) = scratch.queue_sites.best((claim.tag, here), CAUGHT.2, |_| true, cost)
+        else {
+            return;
+        };
+        let head = || queues[index].waiters.iter().take(HEAD as usize + 2);
+        if head().any(|waiter| waiter.handle == handle) {
+            return;
+        }
+        let front = queues[index].places[0];
+        let is_before = |waiter: &&Waiter| {
+            self.crowd
+                .body_of(waiter.handle)
+                .is_some_and(|body| front.distance(body.position.into()) < front.distance(here))
+        };
+        let turn = head().take_while(is_before).count();
+        if let Some(own) = self.groups.queue_index(claim.holder) {
+            self.groups.queues[own].waiters.retain(|waiter| waiter.handle != handle);
+        }
+        self.join_queue(index, location, false);
+        let waiters = &mut self.groups.queues[index].waiters;
+        waiters[turn..].rotate_right(1);
+        waiters.iter_mut().zip(0..).for_each(|(waiter, place)| waiter.place = place);
+        let (table, row) = self.crowd.at_mut(location);
+        table.forget_way_to_slot(row);
+    }
+
+    fn join_queue(&mut self, index: usize, location: Location, is_along: bool) {
+        let queue = &mut self.groups.queues[index];
+        let (table, row) = self.crowd.at_mut(location);
+        let claim = Claim { holder: queue.id, stage: stage::PLACED, ..table.claims.get(row) };
+        table.claims.set(row, claim);
+        queue.waiters.push(Waiter {
+            handle: table.handles[row],
+            place: queue.back(),
+            pause: 0.0,
+            is_along,
+            has_stood: false,
+        });
+    }
+}
