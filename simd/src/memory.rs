@@ -33,6 +33,14 @@ pub fn prefetch_whole<T>(value: &T) {
     }
 }
 
+/// Starts fetching a list, or its first page if it is longer.
+#[inline(always)]
+pub fn prefetch_list<T>(values: &[T]) {
+    for offset in (0..size_of_val(values).min(4096)).step_by(CACHE_LINE) {
+        prefetch(values, offset);
+    }
+}
+
 /// Starts fetching the block that comes a few after this one in a list. The CPU does that too late by itself, in a
 /// loop that reads several lists.
 #[inline(always)]

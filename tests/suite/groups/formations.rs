@@ -255,6 +255,21 @@ fn formations_that_share_a_goal_all_stand_in_it() {
 }
 
 #[test]
+fn formations_that_come_abreast_into_one_goal_go_straight_on() {
+    let mut simulation = start(
+        "[[group]]\ncount = 200\narea = { min = [0, -20], max = [70, -12] }\n\
+        formation = { columns = 8, size = 40 }\ngoal = { min = [0, 0], max = [70, 30] }",
+    );
+    let before = places(&simulation);
+    run(&mut simulation, 900);
+    let now = places(&simulation);
+    assert!(
+        before.iter().zip(&now).all(|(before, now)| (before.x - now.x).abs() < 0.3 && now.y > 0.0),
+        "{now:?}"
+    );
+}
+
+#[test]
 fn a_formation_that_cannot_be_is_refused_with_the_cause() {
     for (keys, cause) in [
         ("formation = { shape = 'blok' }", "block"),

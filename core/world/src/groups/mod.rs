@@ -50,6 +50,8 @@ pub(crate) struct Groups {
 struct Scratch {
     /// By number. They are all empty between steps.
     slots: Vec<Slot>,
+    /// For each block of those, whether any turns its character in this step.
+    facing: Vec<bool>,
     /// What each formation shows the others of itself.
     signals: Vec<formation::Signal>,
     notes: Vec<(u32, Note)>,

@@ -26,7 +26,7 @@ use crate::movement::{MovementState, Neighbourhood, mesh_of};
 use crate::table::{Drive, Table};
 
 /// Parties that one task sets out the slots of.
-const FORMATIONS_PER_TASK: usize = 16;
+const FORMATIONS_PER_TASK: usize = 32;
 const COMPANIONS_PER_TASK: usize = 512;
 /// Metres from its slot in a party within which a member is in it.
 pub(super) const IN_SLOT: f32 = 0.5;
@@ -96,6 +96,7 @@ impl Grouping<'_> {
             self.neighbourhood.agents.len(),
             Slot::default(),
         );
+        scratch.facing.resize(scratch.slots.len().div_ceil(LANES), false);
         let beat = Beat::new(tick, dt);
 
         self.lead_parties(workers, beat, dt);
@@ -131,7 +132,10 @@ impl Grouping<'_> {
             slots: Scatter::new(&mut scratch.slots),
         };
         workers.for_each(formations.par_chunks_mut(FORMATIONS_PER_TASK), |formations| {
-            formations.iter_mut().for_each(|formation| formation.step(&parade, &signal_of))
+            for index in 0..formations.len() {
+                formations.get(index + 1).into_iter().for_each(|next| next.prefetch());
+                formations[index].step(&parade, &signal_of);
+            }
         });
         workers.for_each(companions.par_chunks_mut(COMPANIONS_PER_TASK), |parties| {
             parties.iter_mut().for_each(|companions| companions.step(&parade))
@@ -189,10 +193,11 @@ impl Grouping<'_> {
                 columns.steering.chunks_mut(),
                 scratch.slots[first..].par_chunks_mut(CHUNK_ROWS),
                 self.neighbourhood.intents[first..].par_chunks_mut(CHUNK_ROWS),
+                scratch.facing[first / LANES..].par_chunks_mut(CHUNK_ROWS / LANES),
             );
             workers.for_each(
                 chunks.into_par_iter(),
-                |(claims, journeys, steering, slots, intents)| {
+                |(claims, journeys, steering, slots, intents, facing)| {
                     let rows = Rows {
                         first: steering.first_row,
                         claims,
@@ -200,6 +205,7 @@ impl Grouping<'_> {
                         steering: steering.blocks,
                         slots: slots.as_chunks_mut().0,
                         intents: intents.as_chunks_mut().0,
+                        facing,
                     };
                     dispatch!(workers.level, simd => keeper.run(simd, rows));
                 },
@@ -217,13 +223,19 @@ impl Grouping<'_> {
                 scratch.slots[lanes].par_chunks_mut(CHUNK_ROWS),
                 table.bodies.chunks_mut(),
                 table.animation.matchers.chunks_mut(),
+                scratch.facing[first / LANES..].par_chunks(CHUNK_ROWS / LANES),
             );
-            workers.for_each(chunks.into_par_iter(), |(slots, bodies, matchers)| {
+            workers.for_each(chunks.into_par_iter(), |(slots, bodies, matchers, facing)| {
                 let blocks =
                     slots.as_chunks_mut().0.iter_mut().zip(bodies.blocks).zip(matchers.blocks);
-                dispatch!(workers.level, simd => for ((slots, body), matcher) in blocks {
-                    let faces = kernel::face(simd, slots, body);
-                    square_up(simd, faces, body.heading.load(simd), matcher, dt);
+                dispatch!(workers.level, simd => for (((slots, body), matcher), &is_facing) in blocks.zip(facing) {
+                    if is_facing {
+                        let faces = kernel::face(simd, slots, body);
+                        square_up(simd, faces, body.heading.load(simd), matcher, dt);
+                    } else {
+                        let capabilities = matcher.state_capabilities.load(simd);
+                        matcher.state_capabilities.store(capabilities & !Action::SIDLING);
+                    }
                 });
             });
         }
@@ -273,6 +285,7 @@ struct Rows<'a> {
     steering: &'a mut [SteeringBlock],
     slots: &'a mut [[Slot; LANES]],
     intents: &'a mut [[Intent; LANES]],
+    facing: &'a mut [bool],
 }
 
 impl Keeper<'_> {
@@ -283,7 +296,14 @@ impl Keeper<'_> {
             .take(CHUNK_ROWS)
             .count();
         for block in 0..rows.claims.len().div_ceil(LANES) {
-            let flags = rows.journeys[block].flags.load(simd);
+            teem_simd::prefetch_later(&rows.slots[block]);
+            teem_simd::prefetch_later(&rows.steering[block]);
+            teem_simd::prefetch_later(&rows.intents[block]);
+            let journeys = &rows.journeys[block];
+            for field in [&journeys.flags, &journeys.mode] {
+                teem_simd::prefetch(std::slice::from_ref(field), 8 * size_of::<JourneyBlock>());
+            }
+            let flags = journeys.flags.load(simd);
             let mut due = (flags & flag::IS_NEW_SLOT).simd_ne(0).to_bitmask();
             if wait == 0 {
                 wait = self.beat.period as usize;
@@ -303,6 +323,11 @@ impl Keeper<'_> {
                     &mut rows.intents[block],
                     self.dt,
                 );
+            }
+            // Slots that turn nobody are cleared now, while they are in the cache.
+            rows.facing[block] = kernel::any_faces(&rows.slots[block]);
+            if !rows.facing[block] {
+                rows.slots[block] = [Slot::default(); LANES];
             }
         }
     }

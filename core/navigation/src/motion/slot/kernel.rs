@@ -33,6 +33,12 @@ pub fn has_any(slots: &[Slot; LANES]) -> bool {
     all_flags(slots) != 0
 }
 
+/// Whether any of a block is to face its slot's heading.
+#[inline(always)]
+pub fn any_faces(slots: &[Slot; LANES]) -> bool {
+    all_flags(slots) & flag::FACES != 0
+}
+
 #[inline(always)]
 fn all_flags(slots: &[Slot; LANES]) -> u32 {
     slots.iter().fold(0, |flags, slot| flags | slot.flags)
@@ -98,12 +104,9 @@ pub fn keep<S: Simd>(
 /// As [`face`](super::reference::face), for a block.
 #[inline(always)]
 pub fn face<S: Simd>(simd: S, slots: &mut [Slot; LANES], body: &mut BodyBlock) -> Mask<S> {
-    let mut faces = has(Words::splat(simd, 0), flag::FACES);
-    if all_flags(slots) & flag::FACES != 0 {
-        let [_, _, _, _, heading, _, _, flags] = fields(simd, slots);
-        faces = has(flags.to_bits(), flag::FACES);
-        Stencil::new(faces).store(&mut body.heading, heading);
-    }
+    let [_, _, _, _, heading, _, _, flags] = fields(simd, slots);
+    let faces = has(flags.to_bits(), flag::FACES);
+    Stencil::new(faces).store(&mut body.heading, heading);
     *slots = [Slot::default(); LANES];
     faces
 }

@@ -53,7 +53,7 @@ impl FormationState {
         }
     }
 
-    /// The goal is divided into cells. Of as many near ones as there are formations about to come in, it takes the furthest,
+    /// Unless it is in nobody's way where it comes in, the goal is divided into cells. Of as many near ones as there are formations about to come in, it takes the furthest,
     /// so as not to bar their way.
     fn choose_berth(&self, all: &[Self], mesh: Option<&Mesh>) -> Option<(Berth, f32)> {
         let Goal::Reach(area) = self.order.goal else { return None };
@@ -76,6 +76,16 @@ impl FormationState {
         let coming = others().filter(is_coming).count();
 
         let way = self.trail.heading(self.trail.length(), self.smoothing()).unwrap_or(self.heading);
+        let heading = self.order.facing.unwrap_or(way);
+        let heart = self.heart_of(area);
+        let straight_on =
+            Berth { centre: here.clamp(heart.min, heart.max), size: self.size_at(heading) };
+        if coming == 0
+            && !others().filter_map(Self::taken).any(|taken| taken.overlaps(&straight_on))
+        {
+            return Some((straight_on, heading));
+        }
+
         let heading = self.order.facing.unwrap_or((way / FRAC_PI_2).round() * FRAC_PI_2);
         let size = self.size_at(heading);
         let extent = area.max - area.min;

@@ -32,6 +32,8 @@ const ABOUT: f32 = 1.95;
 pub(super) const ALIGNED: f32 = 0.3;
 /// Metres between a body and a wall.
 pub(super) const WALL_ROOM: f32 = 0.1;
+/// Metres of mean lag under which it looks at its members less often.
+const STEADY: f32 = 0.03;
 /// Metres of trail behind it that are dropped at a time.
 const FORGOTTEN: f32 = 8.0;
 
@@ -203,7 +205,11 @@ impl FormationState {
         }
         let has_jumped = std::mem::take(&mut self.is_due);
         if has_jumped || parade.beat.is_due(self.id as usize) {
-            self.call_roll(parade);
+            let is_steady =
+                !has_jumped && self.is_rigid && self.turning == 0.0 && self.lag < STEADY;
+            if !is_steady || parade.beat.slower(3).is_due(self.id as usize) {
+                self.call_roll(parade);
+            }
             self.give_way(parade, signal_of);
             self.look_at_room(parade);
         }

@@ -139,6 +139,13 @@ pub(super) struct FormationState {
 }
 
 impl FormationState {
+    /// Starts fetching what a step reads. Its lists lie apart, so the CPU cannot foresee that.
+    pub fn prefetch(&self) {
+        self.trail.prefetch();
+        teem_simd::prefetch_list(&self.ranks);
+        teem_simd::prefetch_list(&self.members);
+    }
+
     /// Where a member's slot is, at the height of its rank.
     fn slot_position(&self, index: usize) -> Vec3 {
         let point = self.members[index].point;

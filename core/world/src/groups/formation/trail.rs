@@ -93,6 +93,10 @@ impl Trail {
         self.reverse();
     }
 
+    pub fn prefetch(&self) {
+        teem_simd::prefetch_list(&self.crumbs);
+    }
+
     /// Makes its start its end.
     pub fn reverse(&mut self) {
         self.crumbs.reverse();
