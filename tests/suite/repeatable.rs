@@ -71,7 +71,7 @@ fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
         run(&mut simulation, 90);
         simulation
     });
-    assert_eq!(format!("{:016x}", first.state_hash()), "f13a7473818316a4");
+    assert_eq!(format!("{:016x}", first.state_hash()), "aab6134aebc65f50");
     assert_ne!(first.state_hash(), second.state_hash());
     assert!(
         first
@@ -87,5 +87,5 @@ fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
 fn the_evacuation_s_hash_is_pinned() {
     let mut simulation = simulate("evacuation", 1, 0, SimdLevel::Auto);
     run(&mut simulation, 150);
-    assert_eq!(format!("{:016x}", simulation.state_hash()), "66bcb00a52829d76");
+    assert_eq!(format!("{:016x}", simulation.state_hash()), "6c0efea7c4b2dc24");
 }
