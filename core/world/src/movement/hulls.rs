@@ -37,6 +37,8 @@ pub(crate) struct Placed {
     is_steered: bool,
     /// Whether it has nowhere to go, so that there is no use in waiting behind it.
     is_parked: bool,
+    /// For one that is steered, the velocity that it makes for.
+    wanted: Vec2,
 }
 
 impl Controls {
@@ -65,6 +67,7 @@ impl Controls {
                     radius: body.radius,
                     reach: Vec2::from(hull.size()).length() / 2.0,
                     is_steered: steering.is_some(),
+                    wanted: Vec2::ZERO,
                     is_parked: steering.is_some_and(|own| own.aim_kind == aim::NOTHING),
                 });
             }
@@ -146,6 +149,9 @@ impl Controls {
                     drivable(wanted, &placed.obstacle, [room, to_aim], response).into();
             }
         }
+        for placed in hulls {
+            placed.wanted = intents[placed.number].wanted.into();
+        }
     }
 }
 
@@ -175,8 +181,21 @@ fn drivable(wanted: Vec2, hull: &Obstacle, [room, to_aim]: [f32; 2], response: f
 
 impl Controls {
     /// Reads the velocities that avoidance has chosen, or the game, and takes from them whatever would lead into a hull.
-    pub fn keep_out_of_hulls(&self, crowd: &Crowd, neighbourhood: &mut Neighbourhood, dt: f32) {
+    pub fn keep_out_of_hulls(
+        &self,
+        crowd: &Crowd,
+        neighbourhood: &mut Neighbourhood,
+        response: f32,
+        dt: f32,
+    ) {
         let Neighbourhood { hulls, index, agents, .. } = neighbourhood;
+        // Avoidance would have them sidestep, which swings their ends through people.
+        for Placed { number, obstacle, wanted, .. } in
+            hulls.iter().filter(|placed| placed.is_steered)
+        {
+            agents[*number].velocity =
+                (obstacle.velocity + (*wanted - obstacle.velocity) * (dt / response)).into();
+        }
         let is_impelled = |number| {
             let control = row_of(&crowd.tables, number)
                 .and_then(|(table, row)| self.all.get(table.handles[row]));

@@ -77,7 +77,7 @@ impl Moving<'_> {
         let walls = mesh.map(|mesh| Walls { mesh, barred });
         avoid::kernel::update(workers, index, walls, settings, dt, (agents, intents));
         controls.overrule(self.crowd, self.neighbourhood);
-        controls.keep_out_of_hulls(self.crowd, self.neighbourhood, dt);
+        controls.keep_out_of_hulls(self.crowd, self.neighbourhood, settings.response + dt, dt);
     }
 
     /// Writes what the game has imposed, over what steering has done.
