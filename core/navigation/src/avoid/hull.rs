@@ -47,7 +47,7 @@ impl Hull {
         self.core.min_element() + self.rounding
     }
 
-    #[doc(hidden)]
+    /// Refuses a side that is out of range, as spawning with it would.
     pub fn check(&self) -> Result<(), Error> {
         let [width, length] = self.size();
         check_range("the hull's width", width, 0.02, 2.0 * limits::RADIUS)?;
