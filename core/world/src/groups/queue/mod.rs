@@ -131,7 +131,7 @@ impl Groups {
 }
 
 impl World {
-    /// Adds a queue, for [`Goal::Queue`].
+    /// Adds a queue, for [`Goal::Queue`](crate::Goal::Queue).
     pub fn add_queue(&mut self, queue: &Queue) -> Result<QueueId, Error> {
         queue.check()?;
         let places = queue.places(mesh_of(&self.movement.level))?;

@@ -40,7 +40,7 @@ impl Queue {
         Self { spacing: metres, ..self }
     }
 
-    /// What [`Goal::Queue`] calls it. Queues that serve the same end share one. Default 0.
+    /// What [`Goal::Queue`](crate::Goal::Queue) calls it. Queues that serve the same end share one. Default 0.
     pub fn tag(self, tag: u32) -> Self {
         Self { tag, ..self }
     }
