@@ -63,7 +63,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let mut add_prop =
         |model| world.add_kind(&Character::new(&model, &Default::default())?, &Machine::travel());
-    let (benches, cars) = (add_prop(Model::bench())?, add_prop(Model::car())?);
+    let benches = add_prop(Model::bench())?;
+    let cars = add_prop(Model::car())?;
     for x in [-15.0, -11.0, -7.0] {
         world
             .spawn(benches, [Spawn::at([x, 0.0, 8.0]).heading(PI).hull(Hull::cuboid(2.0, 0.5))])?;
@@ -72,8 +73,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             world.add_seat(&seat.enter("sit_down").stay("sit").leave("stand_up"))?;
         }
     }
-    let people = world.add_kind(&citizen(std::env::args().nth(1))?, &errands()?)?;
-    let followers = world.add_kind(&citizen(std::env::args().nth(1))?, &Machine::travel())?;
+    let citizen = citizen(std::env::args().nth(1))?;
+    let people = world.add_kind(&citizen, &errands()?)?;
+    let followers = world.add_kind(&citizen, &Machine::travel())?;
     let mut parents = Vec::new();
     for family in 0..30 {
         let [x, z] = [(family / 2) as f32 * 2.6 - 19.0, [-15.0, 15.0][family % 2]];

@@ -68,12 +68,15 @@ impl GroupEquipment {
 
 /// Waits in a queue, and then leaves, or goes on as [`Machine::travel`] does.
 fn through_queue(tag: u32, leaves: bool) -> Result<Machine, Error> {
+    let queue = State::new("queue").goal(Goal::Queue(tag));
     if leaves {
-        let queue = State::new("queue").goal(Goal::Queue(tag)).when(Input::Arrived, true, "served");
-        return Machine::new([queue, State::new("served").leave()]);
+        return Machine::new([
+            queue.when(Input::Arrived, true, "served"),
+            State::new("served").leave(),
+        ]);
     }
     Machine::new([
-        State::new("queue").goal(Goal::Queue(tag)).when(Input::Arrived, true, "going"),
+        queue.when(Input::Arrived, true, "going"),
         State::new("going").own_goal().when(Input::Arrived, true, "arrived"),
         State::new("arrived"),
     ])

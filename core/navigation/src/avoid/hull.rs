@@ -14,6 +14,8 @@ const BERTH: f32 = 0.2;
 const CLOSING: f32 = 0.25;
 /// Metres per second at which one gets out of its way, at least.
 const DODGE: f32 = 1.6;
+/// The signs of a box's corners, in order round it.
+const CORNERS: [[f32; 2]; 4] = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]];
 
 /// The outline of a cart, a car or a bench, about its position. Its length is along its heading.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,8 +107,7 @@ impl Obstacle {
     /// The corners of the box round it.
     pub fn corners(&self) -> [Vec2; 4] {
         let half = self.hull.core + self.hull.rounding;
-        [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]]
-            .map(|signs| self.centre + self.outward(half * Vec2::from(signs)))
+        CORNERS.map(|signs| self.centre + self.outward(half * Vec2::from(signs)))
     }
 
     /// Metres that it can go ahead before it touches a body. `None` if that is not in its way.
@@ -123,18 +124,18 @@ impl Obstacle {
         let closing = self.inward(wanted) - own;
         let touching = self.hull.core + self.hull.rounding + radius;
         let horizon = if own == Vec2::ZERO { seconds.min(FORESIGHT) } else { FORESIGHT };
-        if !meets(local, closing * horizon, touching)
-            || closing.dot(self.inward(self.distance(point).1)) >= 0.0
-        {
+        if !meets(local, closing * horizon, touching) {
+            return wanted;
+        }
+        let (distance, out) = self.distance(point);
+        let out = self.inward(out);
+        if closing.dot(out) >= 0.0 {
             return wanted;
         }
         // One who is within the berth looks from its edge.
         let berth = self.hull.rounding + radius + BERTH;
-        let (distance, out) = self.distance(point);
-        let out = self.inward(out);
         let eye = local + out * (radius + BERTH + 0.01 - distance).max(0.0);
-        let corners = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]]
-            .map(|signs| self.hull.core * Vec2::from(signs) - eye);
+        let corners = CORNERS.map(|signs| self.hull.core * Vec2::from(signs) - eye);
         // It goes by the shorter way, and not by the lesser turn, which would hold it opposite its aim.
         let aim = closing * seconds.min(4.0 * FORESIGHT);
         let detour = |side: f32| {

@@ -133,7 +133,9 @@ impl Grouping<'_> {
         };
         workers.for_each(formations.par_chunks_mut(FORMATIONS_PER_TASK), |formations| {
             for index in 0..formations.len() {
-                formations.get(index + 1).into_iter().for_each(|next| next.prefetch());
+                if let Some(next) = formations.get(index + 1) {
+                    next.prefetch();
+                }
                 formations[index].step(&parade, &signal_of);
             }
         });
@@ -341,7 +343,7 @@ impl Keeper<'_> {
         }
         let row = rows.first + block * LANES + lane;
         let slot = &rows.slots[block][lane];
-        let Body { position: [x, _, z], radius, .. } = self.bodies.get(row);
+        let Body { position: [x, y, z], radius, .. } = self.bodies.get(row);
         let point = glam::Vec2::new(x, z);
         let is_in = slot.is_kept() && point.distance(slot.point.into()) < IN_SLOT;
         if claim.want == want::PARTY && claim.holder == 0 {
@@ -350,10 +352,7 @@ impl Keeper<'_> {
         let journeys = &rows.journeys[block];
         let is_settled = journeys.mode.as_array()[lane] == mode::NOTHING
             && journeys.flags.as_array()[lane] == flag::HAS_SLOT;
-        if is_settled
-            && slot.is_kept()
-            && (self.mesh.is_none() || is_in && slot.is_at_height(self.bodies.get(row).position[1]))
-        {
+        if is_settled && slot.is_kept() && (self.mesh.is_none() || is_in && slot.is_at_height(y)) {
             return;
         }
         let mut journey = Journey::get(journeys, lane);

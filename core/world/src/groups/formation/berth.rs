@@ -53,8 +53,8 @@ impl FormationState {
         }
     }
 
-    /// Unless it is in nobody's way where it comes in, the goal is divided into cells. Of as many near ones as there are formations about to come in, it takes the furthest,
-    /// so as not to bar their way.
+    /// Unless it is in nobody's way where it comes in, the goal is divided into cells. Of as many near ones as there are
+    /// formations about to come in, it takes the furthest, so as not to bar their way.
     fn choose_berth(&self, all: &[Self], mesh: Option<&Mesh>) -> Option<(Berth, f32)> {
         let Goal::Reach(area) = self.order.goal else { return None };
         let others = || {

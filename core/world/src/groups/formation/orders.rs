@@ -263,7 +263,8 @@ impl World {
         if kept < state.members.len() {
             state.close_ranks(&mut self.crowd);
         }
-        let (centre, heading) = (state.centre(), state.facing());
+        let centre = state.centre();
+        let heading = state.facing();
         state.enlist(&new, &mut self.crowd, &self.movement);
         state.rearrange(centre, heading, &self.movement);
         state.tell_losses(&mut self.crowd);
@@ -279,7 +280,8 @@ impl World {
         let index = self.groups.formation_index(formation)?;
         let state = &mut self.groups.formations[index];
         shape.check(state.members.len())?;
-        let (centre, heading) = (state.centre(), state.facing());
+        let centre = state.centre();
+        let heading = state.facing();
         state.plan = shape.settled(state.members.len());
         state.rearrange(centre, heading, &self.movement);
         Ok(())

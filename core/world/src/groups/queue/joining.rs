@@ -14,8 +14,11 @@ use crate::movement::mesh_of;
 const JOINING: f32 = 1.5;
 /// The places behind the front that count as the head of a queue.
 const HEAD: u32 = 2;
-/// The stall at which one is caught there, the metres from its line within which it is, and the most metres from its front.
-const CAUGHT: (f32, f32, f32) = (0.5, 0.3, 3.0);
+/// The stall at which one is caught there.
+const CAUGHT: f32 = 0.5;
+/// Metres from its line within which one is in its way, and the most that the head reaches from the front.
+const IN_LINE: f32 = 0.3;
+const HEAD_REACH: f32 = 3.0;
 /// How much quicker another queue must be for one who is on its way to change to it.
 const LEAST_GAIN: f32 = 1.25;
 
@@ -43,9 +46,9 @@ impl Grouping<'_> {
             };
             match scratch.queue_sites.best((claim.tag, here), limit, |_| true, cost) {
                 Some(better) => {
-                    own.into_iter().for_each(|own| {
-                        queues[own].coming[0] = queues[own].coming[0].saturating_sub(1)
-                    });
+                    if let Some(own) = own {
+                        queues[own].coming[0] = queues[own].coming[0].saturating_sub(1);
+                    }
                     queues[better].coming[0] += 1;
                     own = Some(better);
                 }
@@ -93,8 +96,9 @@ impl Grouping<'_> {
     pub(in crate::groups) fn cut_in_if_caught(&mut self, location: Location) {
         let (table, row) = self.crowd.at(location);
         let claim = table.claims.get(row);
-        let (handle, here) = (table.handles[row], table.position_of(row));
-        if table.steering().is_none_or(|steering| steering.get(row).stall < CAUGHT.0) {
+        let handle = table.handles[row];
+        let here = table.position_of(row);
+        if table.steering().is_none_or(|steering| steering.get(row).stall < CAUGHT) {
             return;
         }
         let Groups { queues, scratch, .. } = &mut *self.groups;
@@ -103,11 +107,11 @@ impl Grouping<'_> {
                 let between = queues[index]
                     .position(half / 2)
                     .midpoint(queues[index].position(half.div_ceil(2)));
-                between.distance(here) < CAUGHT.1
+                between.distance(here) < IN_LINE
             };
             (0..=2 * HEAD).any(is_in_line).then(|| remoteness(here, queues[index].places[0]))
         };
-        let Some(index) = scratch.queue_sites.best((claim.tag, here), CAUGHT.2, |_| true, cost)
+        let Some(index) = scratch.queue_sites.best((claim.tag, here), HEAD_REACH, |_| true, cost)
         else {
             return;
         };

@@ -127,10 +127,9 @@ impl Grouping<'_> {
             let has_place = (place as usize) < queue.places.len();
             let slot = queue.slot(place);
             let here = table.position_of(row);
-            let is_in = has_place
-                && here.xz().distance(Vec2::from(slot.point)) < IN_SLOT
-                && same_floor(Some(slot.height), here.y);
-            queue.waiters[turn].has_stood |= here.xz().distance(slot.point.into()) < AT_FRONT[0];
+            let distance = here.xz().distance(Vec2::from(slot.point));
+            let is_in = has_place && distance < IN_SLOT && same_floor(Some(slot.height), here.y);
+            queue.waiters[turn].has_stood |= distance < AT_FRONT[0];
             table.claims.get_mut(row).stage = if is_in { stage::IN } else { stage::PLACED };
             self.set_slot(location, if has_place { slot } else { Slot::default() });
         }
