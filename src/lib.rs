@@ -89,7 +89,7 @@ pub mod host {
 /// Goals, routes, avoidance and neighbours.
 pub mod movement {
     pub use teem_world::{
-        Area, BarrierId, Hull, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe,
+        Area, BarrierId, Focus, Hull, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe,
         Progress, Region, Route, RouteId, Routing,
     };
 
@@ -151,7 +151,7 @@ pub mod animation {
 
 /// Joint matrices, for any renderer.
 pub mod poses {
-    pub use teem_world::{Instance, ItemBatch, JointMatrix, PoseBatch, SKINNING_WGSL, SharedPoses};
+    pub use teem_world::{COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints, Instance, ItemBatch, JointMatrix, PoseBatch, SKINNING_WGSL, SharedPoses};
 
     #[doc(no_inline)]
     pub use crate::{Poses, View};

@@ -59,7 +59,8 @@ pub fn bench(criterion: &mut Criterion) {
         assert_eq!(outbox.drain().count(), reports.drain(..).count(), "both sides do the same");
         [
             timed(|| {
-                kernel::update(&workers, list, (&mut matchers, None), &bodies, DT, &mut outbox)
+                let movers = kernel::Movers { bodies: &bodies, turns: Default::default() };
+                kernel::update(&workers, list, (&mut matchers, None), movers, DT, &mut outbox)
             }),
             timed(|| {
                 for ((matcher, body), row) in rows.iter_mut().zip(0_u32..) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use teem_world::{Character, Instance, JointMatrix, SharedPoses};
+use teem_world::{Character, CompactJoint, CompactJoints, Instance, JointMatrix, SharedPoses};
 use wgpu::BufferUsages;
 use wgpu::util::DrawIndexedIndirectArgs;
 
@@ -28,11 +28,32 @@ const LEVEL_TINTS: [[u8; 4]; LEVELS] = [
     [255, 50, 50, 255],
 ];
 
+/// A pose buffer in either form.
+#[derive(Clone, Copy)]
+struct Joints<'a> {
+    bytes: &'a [u8],
+    /// Those of the compact form.
+    units: Option<[f32; 2]>,
+}
+
+impl<'a> Joints<'a> {
+    fn new(matrices: &'a [JointMatrix], compact: Option<CompactJoints<'a>>) -> Self {
+        match compact {
+            Some(compact) => Self { bytes: bytemuck::cast_slice(compact.joints), units: Some(compact.units) },
+            None => Self { bytes: bytemuck::cast_slice(matrices), units: None },
+        }
+    }
+}
+
+fn bytes_per_pose(character: &Character, units: Option<[f32; 2]>) -> usize {
+    character.joint_count() * if units.is_some() { size_of::<CompactJoint>() } else { size_of::<JointMatrix>() }
+}
+
 /// Characters or items that have one look.
 struct Batch<'a> {
     character: &'a Character,
     instances: &'a [Instance],
-    joints: &'a [JointMatrix],
+    joints: Joints<'a>,
     sliders: &'a [f32],
     /// Items have none.
     shared: Option<&'a SharedPoses>,
@@ -44,6 +65,9 @@ struct Troop {
     /// The shared poses, room for more of them, and then the others.
     joints: Pages,
     sliders: Pages,
+    /// Those of its joints, and the same for the shaders.
+    units: Option<[f32; 2]>,
+    unit_buffer: wgpu::Buffer,
     groups: Vec<wgpu::BindGroup>,
     /// The epoch of the shared poses that are there, how many they are, and how many there is room for.
     epoch: u64,
@@ -59,9 +83,9 @@ struct Troop {
 }
 
 impl Troop {
-    fn new(meshes: Arc<Meshes>, limit: usize) -> Self {
+    fn new(gpu: &Gpu, meshes: Arc<Meshes>, units: Option<[f32; 2]>, limit: usize) -> Self {
         let strides = [
-            meshes.character.joint_count() * size_of::<JointMatrix>(),
+            bytes_per_pose(&meshes.character, units),
             meshes.character.slider_count() * size_of::<f32>(),
         ];
         let [joints, sliders] = strides.map(|stride| {
@@ -71,6 +95,8 @@ impl Troop {
             meshes,
             joints,
             sliders,
+            units,
+            unit_buffer: gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&[units.unwrap_or_default(); 2])),
             groups: Vec::new(),
             epoch: 0,
             sent: 0,
@@ -84,12 +110,12 @@ impl Troop {
 
     /// Returns how many bytes it sent.
     fn upload(&mut self, gpu: &Gpu, pipelines: &Pipelines, batch: &Batch) -> usize {
-        let (joint_count, slider_count) =
-            (batch.character.joint_count(), batch.character.slider_count());
+        let pose_bytes = bytes_per_pose(batch.character, self.units);
+        let slider_count = batch.character.slider_count();
         let (epoch, joints, sliders) = batch.shared.map_or((0, &[][..], &[][..]), |shared| {
-            (shared.epoch(), shared.joints(), shared.sliders())
+            (shared.epoch(), Joints::new(shared.joints(), shared.compact_joints()).bytes, shared.sliders())
         });
-        let shared = joints.len() / joint_count;
+        let shared = joints.len() / pose_bytes;
         self.room = if shared > self.room { shared + shared / 2 } else { self.room };
         let [is_new, _] = [&mut self.joints, &mut self.sliders]
             .map(|pages| pages.fit(gpu, self.room + batch.instances.len()));
@@ -97,7 +123,7 @@ impl Troop {
             let bind = |(joints, sliders): (&wgpu::Buffer, &wgpu::Buffer)| {
                 gpu.bind(
                     &pipelines.crowd_layout,
-                    &[joints, &self.meshes.kind, sliders, &self.meshes.morphs]
+                    &[joints, &self.meshes.kind, sliders, &self.meshes.morphs, joints, &self.unit_buffer]
                         .map(wgpu::Buffer::as_entire_binding),
                 )
             };
@@ -105,9 +131,9 @@ impl Troop {
         }
         let sent = if is_new || epoch != self.epoch { 0 } else { self.sent };
         (self.epoch, self.sent) = (epoch, shared);
-        self.joints.write(gpu, sent, &joints[sent * joint_count..])
+        self.joints.write(gpu, sent, &joints[sent * pose_bytes..])
             + self.sliders.write(gpu, sent, &sliders[sent * slider_count..])
-            + self.joints.write(gpu, self.room, batch.joints)
+            + self.joints.write(gpu, self.room, batch.joints.bytes)
             + self.sliders.write(gpu, self.room, batch.sliders)
     }
 
@@ -201,7 +227,7 @@ impl Crowd {
                 .filter(|(_, troop)| troop.meshes.character == *batch.character)
         };
         let free = alike()
-            .filter(|(_, troop)| troop.idle > 0)
+            .filter(|(_, troop)| troop.idle > 0 && troop.units == batch.joints.units)
             .min_by_key(|(_, troop)| Some(troop.epoch) != batch.shared.map(SharedPoses::epoch));
         let (free, meshes) =
             (free.map(|found| found.0), alike().next().map(|(_, troop)| troop.meshes.clone()));
@@ -210,7 +236,7 @@ impl Crowd {
                 Some(meshes) => meshes,
                 None => Arc::new(Meshes::new(gpu, pipelines, batch.character)?),
             };
-            self.troops.push(Troop::new(meshes, self.limit));
+            self.troops.push(Troop::new(gpu, meshes, batch.joints.units, self.limit));
         }
         let index = free.unwrap_or(self.troops.len() - 1);
         Ok(&mut self.troops[index])
@@ -232,14 +258,14 @@ impl Crowd {
         let people = scene.poses.batches().map(|batch| Batch {
             character: batch.character(),
             instances: batch.instances(),
-            joints: batch.joints(),
+            joints: Joints::new(batch.joints(), batch.compact_joints()),
             sliders: batch.sliders(),
             shared: Some(batch.shared()),
         });
         let items = scene.poses.items().map(|batch| Batch {
             character: batch.character(),
             instances: batch.instances(),
-            joints: batch.joints(),
+            joints: Joints::new(batch.joints(), None),
             sliders: batch.sliders(),
             shared: None,
         });

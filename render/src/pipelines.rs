@@ -10,8 +10,9 @@ use crate::cards::Card;
 use crate::effects::Glow;
 use crate::scenery::SceneryVertex;
 
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 8] = [
     teem_world::SKINNING_WGSL,
+    teem_world::COMPACT_SKINNING_WGSL,
     include_str!("shaders/frame.wgsl"),
     include_str!("shaders/character.wgsl"),
     include_str!("shaders/ground.wgsl"),
@@ -235,7 +236,7 @@ impl Pipelines {
             device,
             &[uniform, maps, BindingType::Sampler(wgpu::SamplerBindingType::Comparison)],
         );
-        let crowd_layout = layout(device, &[storage, uniform, storage, storage]);
+        let crowd_layout = layout(device, &[storage, uniform, storage, storage, storage, uniform]);
         let material_layout = layout(device, &[uniform, colours, filter]);
         let course_layout = layout(device, &[storage, uniform, layers, filter, layers]);
 

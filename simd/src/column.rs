@@ -65,7 +65,7 @@ pub fn set_lanes(mut bits: u64) -> impl Iterator<Item = usize> {
             let lane = bits.trailing_zeros() as usize;
             (bits != 0).then(|| {
                 bits &= bits - 1;
-                lane % LANES
+                lane % crate::WIDEST
             })
         },
     )

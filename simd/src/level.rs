@@ -4,6 +4,8 @@ use std::{fmt, str::FromStr};
 
 use fearless_simd::{Level as Token, Simd};
 
+use crate::{LANES, WIDEST};
+
 /// An instruction set for the kernels. The simulation gives the same bits on all of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -19,20 +21,23 @@ pub enum SimdLevel {
     Sse42,
     /// x86 AVX2 with FMA.
     Avx2,
-    /// x86 AVX-512, from Ice Lake and Zen 4 on. It runs the kernels of AVX2.
+    /// x86 AVX-512, from Ice Lake and Zen 4 on. The heaviest kernels take sixteen characters at once.
     Avx512,
     /// Arm NEON.
     Neon,
+    /// The sixteen lanes of AVX-512, on the baseline's instructions. It tests those kernels on any CPU, slowly.
+    Baseline16,
 }
 
-const NAMES: [(SimdLevel, &str); 7] = [
+const NAMES: [(SimdLevel, &str); 8] = [
     (SimdLevel::Auto, "auto"),
+    (SimdLevel::Baseline16, "baseline16"),
     (SimdLevel::Baseline, "baseline"),
     (SimdLevel::Sse2, "sse2"),
+    (SimdLevel::Neon, "neon"),
     (SimdLevel::Sse42, "sse4.2"),
     (SimdLevel::Avx2, "avx2"),
     (SimdLevel::Avx512, "avx512"),
-    (SimdLevel::Neon, "neon"),
 ];
 
 impl SimdLevel {
@@ -63,7 +68,10 @@ impl FromStr for SimdLevel {
 
 /// Proof that this CPU can run an instruction set.
 #[derive(Clone, Copy, Debug)]
-pub struct Level(Token);
+pub struct Level {
+    token: Token,
+    lanes: usize,
+}
 
 impl Level {
     /// The level asked for, or `None` where this CPU lacks it.
@@ -72,6 +80,7 @@ impl Level {
         match request {
             SimdLevel::Auto => Some(best),
             SimdLevel::Baseline => Some(Token::baseline()),
+            SimdLevel::Baseline16 => return Some(Self { token: Token::baseline(), lanes: WIDEST }),
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             SimdLevel::Sse2 => best.as_sse2().map(Simd::level),
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -92,34 +101,46 @@ impl Level {
         Self::with_kernels(Token::new())
     }
 
-    /// The best level up to this one that kernels are compiled for. On eight lanes, SSE4.2 and AVX-512 gain too
-    /// little to be worth doubling the build.
+    /// The best level up to this one that kernels are compiled for. SSE4.2 gains too little to be worth its build.
     fn with_kernels(token: Token) -> Self {
         #[cfg(target_arch = "x86_64")]
-        let token =
-            token.as_avx2().map(Token::Avx2).or(token.as_sse2().map(Token::Sse2)).unwrap_or(token);
-        Self(token)
+        let token = match token {
+            Token::Avx512(_) => return Self { token, lanes: WIDEST },
+            Token::Avx2(_) => token,
+            _ => token.as_sse2().map_or(token, Token::Sse2),
+        };
+        Self { token, lanes: LANES }
     }
 
     /// Every distinct level of this CPU, slowest first.
     pub fn all() -> Vec<Self> {
-        let requests = NAMES[1..].iter().map(|(level, _)| *level);
-        let mut levels: Vec<_> = requests.filter_map(Self::new).collect();
-        levels.dedup_by_key(|level| level.name());
+        let mut levels: Vec<Self> = Vec::new();
+        for level in NAMES[1..].iter().filter_map(|(request, _)| Self::new(*request)) {
+            if levels.iter().all(|known| known.name() != level.name()) {
+                levels.push(level);
+            }
+        }
         levels
+    }
+
+    /// How many characters a kernel over [`Lanes`](crate::Lanes) takes at once.
+    #[inline(always)]
+    pub fn lanes(self) -> usize {
+        self.lanes
     }
 
     /// Which instruction set this is.
     pub fn name(self) -> SimdLevel {
-        match self.0 {
+        match self.token {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Token::Avx512(_) => SimdLevel::Avx512,
+            _ if self.lanes == WIDEST => SimdLevel::Baseline16,
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             Token::Sse2(_) => SimdLevel::Sse2,
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             Token::Sse4_2(_) => SimdLevel::Sse42,
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             Token::Avx2(_) => SimdLevel::Avx2,
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            Token::Avx512(_) => SimdLevel::Avx512,
             #[cfg(target_arch = "aarch64")]
             Token::Neon(_) => SimdLevel::Neon,
             _ => SimdLevel::Baseline,
@@ -129,6 +150,6 @@ impl Level {
     #[doc(hidden)]
     #[inline(always)]
     pub fn token(self) -> Token {
-        self.0
+        self.token
     }
 }

@@ -5,6 +5,7 @@
 //! lanes must be `#[inline(always)]`, or it is compiled for the baseline and runs several times slower.
 
 mod column;
+mod lanes;
 mod level;
 pub mod maths;
 mod memory;
@@ -13,10 +14,11 @@ mod shuffle;
 
 pub use column::{Column, Lookup, append_lanes, live_lanes, set_lanes};
 pub use fearless_simd::prelude::*;
+pub use lanes::{Lanes, LanesOn, Stored, WIDEST};
 pub use level::{Level, SimdLevel};
 pub use memory::{
     CACHE_LINE, Scatter, Stencil, prefetch, prefetch_later, prefetch_list, prefetch_whole,
-    release_spare, reserve_large, reserve_untouched, resize_large,
+    release_spare, reserve_large, reserve_touched, reserve_untouched, resize_large,
 };
 pub use resident::Resident;
 pub use shuffle::{gather_rows, halves, scatter_rows, transpose, transpose_halves};
@@ -50,10 +52,10 @@ macro_rules! dispatch {
 #[macro_export]
 macro_rules! dispatch {
     ($level:expr, $simd:pat => $body:expr) => {
-        match $level.token() {
-            $crate::backend::Level::Avx2(token) => $crate::dispatch!(@with token, $simd => $body),
-            other => {
-                let token = other.as_sse2().expect("every x86-64 CPU has SSE2");
+        match $level.token().as_avx2() {
+            Some(token) => $crate::dispatch!(@with token, $simd => $body),
+            None => {
+                let token = $level.token().as_sse2().expect("every x86-64 CPU has SSE2");
                 $crate::dispatch!(@with token, $simd => $body)
             }
         }
@@ -62,6 +64,39 @@ macro_rules! dispatch {
         let $simd = $token;
         $crate::Simd::vectorize($token, #[inline(always)] || $body)
     }};
+}
+
+/// As [`dispatch!`], for a kernel that is written over [`Lanes`]. `zero` has as many as the level does.
+#[macro_export]
+macro_rules! dispatch_widest {
+    ($level:expr, $zero:pat => $body:expr) => {
+        match $level.token() {
+            #[cfg(target_arch = "x86_64")]
+            $crate::backend::Level::Avx512(token) => {
+                $crate::dispatch!(@with token, simd => $crate::dispatch_widest!(@as f32x16, simd, $zero => $body))
+            }
+            _ if $level.lanes() == $crate::WIDEST => {
+                $crate::dispatch_widest!(@as f32x16, $crate::baseline(), $zero => $body)
+            }
+            _ => $crate::dispatch!($level, simd => $crate::dispatch_widest!(@as f32x8, simd, $zero => $body)),
+        }
+    };
+    (@as $lanes:ident, $simd:expr, $zero:pat => $body:expr) => {{
+        let $zero = <$crate::backend::$lanes<_> as $crate::SimdBase<_>>::splat($simd, 0.0);
+        $body
+    }};
+}
+
+/// The instruction set that sixteen lanes are tested on.
+#[doc(hidden)]
+#[inline(always)]
+pub fn baseline() -> impl Simd {
+    #[cfg(target_arch = "x86_64")]
+    return fearless_simd::Level::baseline().as_sse2().expect("every x86-64 CPU has SSE2");
+    #[cfg(target_arch = "aarch64")]
+    return fearless_simd::Level::baseline().as_neon().expect("every AArch64 CPU has NEON");
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    fearless_simd::Fallback::new()
 }
 
 #[cfg(test)]

@@ -6,9 +6,7 @@
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use fearless_simd::prelude::*;
-
-use crate::Floats;
+use fearless_simd::{f32x8, f32x16, prelude::*};
 
 /// One float, or lanes of them.
 pub trait Real:
@@ -72,40 +70,46 @@ impl Real for f32 {
     }
 }
 
-impl<S: Simd> Real for Floats<S> {
-    #[inline(always)]
-    fn constant(self, value: f32) -> Self {
-        Self::splat(self.simd, value)
-    }
+macro_rules! real {
+    ($lanes:ident) => {
+        impl<S: Simd> Real for $lanes<S> {
+            #[inline(always)]
+            fn constant(self, value: f32) -> Self {
+                Self::splat(self.simd, value)
+            }
 
-    #[inline(always)]
-    fn if_below(self, limit: Self, yes: Self, no: Self) -> Self {
-        self.simd_lt(limit).select(yes, no)
-    }
+            #[inline(always)]
+            fn if_below(self, limit: Self, yes: Self, no: Self) -> Self {
+                self.simd_lt(limit).select(yes, no)
+            }
 
-    #[inline(always)]
-    fn magnitude(self) -> Self {
-        self.abs()
-    }
+            #[inline(always)]
+            fn magnitude(self) -> Self {
+                self.abs()
+            }
 
-    #[inline(always)]
-    fn root(self) -> Self {
-        self.sqrt()
-    }
+            #[inline(always)]
+            fn root(self) -> Self {
+                self.sqrt()
+            }
 
-    // x86's own instructions have exactly the default methods' meaning.
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    fn at_most(self, other: Self) -> Self {
-        self.min(other)
-    }
+            // x86's own instructions have exactly the default methods' meaning.
+            #[cfg(target_arch = "x86_64")]
+            #[inline(always)]
+            fn at_most(self, other: Self) -> Self {
+                self.min(other)
+            }
 
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    fn at_least(self, other: Self) -> Self {
-        self.max(other)
-    }
+            #[cfg(target_arch = "x86_64")]
+            #[inline(always)]
+            fn at_least(self, other: Self) -> Self {
+                self.max(other)
+            }
+        }
+    };
 }
+real!(f32x8);
+real!(f32x16);
 
 /// The nearest whole number, for magnitudes under 2²². SSE2 has no instruction for it.
 #[inline(always)]

@@ -85,6 +85,16 @@ pub fn reserve_untouched<T>(values: &mut Vec<T>, more: usize) {
     }
 }
 
+/// Makes room for `total` values, and has the system give it all its pages now.
+pub fn reserve_touched<T: bytemuck::Zeroable>(values: &mut Vec<T>, total: usize) {
+    const SMALLEST_PAGE: usize = 4096;
+    let more = total.saturating_sub(values.len());
+    reserve_large(values, more);
+    for value in values.spare_capacity_mut()[..more].iter_mut().step_by((SMALLEST_PAGE / size_of::<T>()).max(1)) {
+        std::hint::black_box(value.write(T::zeroed()));
+    }
+}
+
 /// Hands the memory of a vector's spare room back to the system, and keeps the room.
 pub fn release_spare<T>(values: &mut Vec<T>) {
     advise(values.spare_capacity_mut(), Advice::Release);

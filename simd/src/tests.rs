@@ -19,6 +19,28 @@ fn transposes_swap_rows_and_lanes_at_every_level() {
 }
 
 #[test]
+fn records_reach_their_own_lanes_at_either_width() {
+    #[inline(always)]
+    fn check<F: Lanes>(zero: F, rows: &[[f32; 8]; WIDEST]) -> usize {
+        let simd = zero.token();
+        let eights = F::gather_eights(simd, |lane| rows[lane].simd_into(simd));
+        let fours = F::gather_fours(simd, |lane| &rows[lane][4..]);
+        let back = F::scatter_fours(fours);
+        for lane in 0..F::LEN {
+            assert_eq!(eights.map(|field| field[lane]), rows[lane]);
+            assert_eq!(fours.map(|field| field[lane]), rows[lane][4..]);
+            assert_eq!(back[lane], rows[lane][4..]);
+        }
+        F::LEN
+    }
+    let rows = std::array::from_fn(|row| std::array::from_fn(|field| (row * 8 + field) as f32));
+    for level in Level::all() {
+        assert_eq!(dispatch_widest!(level, zero => check(zero, &rows)), level.lanes());
+    }
+    assert_eq!(Level::new(SimdLevel::Baseline16).unwrap().lanes(), 16);
+}
+
+#[test]
 fn lookups_reach_every_page() {
     let table = Lookup::new((0..21).map(|index| index as f32 * 1.5));
     let indices = [0, 7, 8, 20, 15, 16, 3, 9];

@@ -155,12 +155,14 @@ fn with_named_root(
     Ok(loader.root(root))
 }
 
-/// Adds the columns, queues and seats, and the traps that stand still. `level` has no barriers.
+/// Adds the foci, columns, queues and seats, and the traps that stand still. `level` has no barriers.
 fn furnish(
     Scenario { source, file, .. }: &Scenario,
     world: &mut World,
     level: Option<&Level>,
 ) -> Result<(), LoadError> {
+    let foci = Vec::from_iter(file.foci.iter().map(|keys| keys.focus()));
+    world.set_foci(&foci).map_err(|error| source.error(&["focus"], error))?;
     for (index, keys) in file.columns.iter().enumerate() {
         keys.add_to(world).map_err(|error| source.item_error("column", index, "name", error))?;
     }

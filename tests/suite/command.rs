@@ -61,7 +61,7 @@ fn run_reports_every_promised_field() {
         ["agents", "ticks", "threads", "joints_posed"].map(|field| report[field].as_u64().unwrap()),
         [100, 5, 3, 2400]
     );
-    assert_eq!(report["simd"], teem::SimdLevel::available()[0].to_string());
+    assert_eq!(report["simd"], teem::SimdLevel::available()[1].to_string());
     assert!(["median", "p99", "max"].iter().all(|field| report["tick_ms"][field].is_f64()));
     assert!(
         ["machines", "filters", "matcher", "pose"]

@@ -44,6 +44,7 @@ mod real_characters;
 mod render;
 mod repeatable;
 mod routes;
+mod scale;
 mod scenario;
 #[cfg(feature = "render")]
 mod scenes;

@@ -27,6 +27,7 @@ pub use model::{
 pub use model::{
     Dye, JointDefinition, Material, ModelDefinition, Morph, PartDefinition, Texture, Wrap,
 };
+pub use pose::{COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints};
 pub use pose::{BlendMode, Blending, Instance, JointMatrix, Layering, SKINNING_WGSL};
 pub use queue::{Queuing, Ticket};
 pub use tracker::{Angle, Pointing, Target, Tracker, TrackerLimit};

@@ -3,6 +3,7 @@
 //! Levels, routes, the index of neighbours, avoidance and motion. It knows no skeleton.
 
 pub mod avoid;
+mod detail;
 pub mod level;
 pub mod motion;
 pub mod route;
@@ -11,6 +12,7 @@ pub mod testing;
 pub mod trap;
 
 pub use avoid::{Hull, Movement, Routing};
+pub use detail::{Detail, Focus};
 pub use level::course::{Course, Prop, PropKind, Thresholds};
 pub use level::course::{CourseLooks, Sky, Stand};
 pub use level::scenery::{Facet, Surface};

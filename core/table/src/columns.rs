@@ -5,7 +5,7 @@ use teem_simd::LANES;
 use wide::{f32x8, u32x8};
 
 use crate::error::{Error, require};
-use crate::{Column, Fields, Saved, Sheet, Sink};
+use crate::{Column, Fields, MarkedChunk, Marks, Reader, Saved, Sheet, Sink};
 
 /// Blocks that one task steps: enough to outweigh the cost of handing it to a thread.
 pub const CHUNK_BLOCKS: usize = 256;
@@ -183,12 +183,14 @@ impl<'a, B> Chunk<'a, B> {
 #[derive(Clone)]
 pub struct Columns<T: Row> {
     blocks: Vec<T::Block>,
+    /// Those of each block. Every way of writing one sets them, but for [`Self::marked_chunks`].
+    marks: Vec<Marks>,
     rows: usize,
 }
 
 impl<T: Row> Default for Columns<T> {
     fn default() -> Self {
-        Self { blocks: Vec::new(), rows: 0 }
+        Self { blocks: Vec::new(), marks: Vec::new(), rows: 0 }
     }
 }
 
@@ -202,6 +204,7 @@ impl<T: Row + Default> Columns<T> {
     pub fn push(&mut self, value: T) {
         if self.rows.is_multiple_of(LANES) {
             self.blocks.push(T::default().splat());
+            self.marks.push(Marks::WRITTEN);
         }
         self.set(self.rows, value);
         self.rows += 1;
@@ -216,7 +219,8 @@ impl<T: Row + Default> Columns<T> {
     /// Writes a row.
     #[inline(always)]
     pub fn set(&mut self, row: usize, value: T) {
-        value.set(&mut self.blocks[row / LANES], row % LANES);
+        let (block, lane) = self.lane_mut(row);
+        value.set(block, lane);
     }
 
     /// Changes a row in place.
@@ -242,6 +246,7 @@ impl<T: Row + Default> Columns<T> {
     /// The block and the lane of a row, to change a few of its fields.
     #[inline(always)]
     pub fn lane_mut(&mut self, row: usize) -> (&mut T::Block, usize) {
+        self.marks[row / LANES] = Marks::WRITTEN;
         (&mut self.blocks[row / LANES], row % LANES)
     }
 
@@ -254,6 +259,7 @@ impl<T: Row + Default> Columns<T> {
     /// Every block, to change.
     #[inline(always)]
     pub fn blocks_mut(&mut self) -> &mut [T::Block] {
+        self.marks.fill(Marks::WRITTEN);
         &mut self.blocks
     }
 
@@ -265,10 +271,31 @@ impl<T: Row + Default> Columns<T> {
     /// The blocks, a task's worth at a time, to change.
     pub fn chunks_mut(&mut self) -> impl IndexedParallelIterator<Item = Chunk<'_, T::Block>> {
         let rows = self.rows;
-        self.blocks
+        self.blocks_mut()
             .par_chunks_mut(CHUNK_BLOCKS)
             .enumerate()
             .map(move |(index, blocks)| Chunk::new(index * CHUNK_ROWS, rows, blocks))
+    }
+
+    /// The same, for a pass that marks the blocks that it writes.
+    pub fn marked_chunks(&mut self) -> impl IndexedParallelIterator<Item = MarkedChunk<'_, T::Block>> {
+        let rows = self.rows;
+        let chunks = self.blocks.par_chunks_mut(CHUNK_BLOCKS).zip(self.marks.par_chunks_mut(CHUNK_BLOCKS));
+        chunks.enumerate().map(move |(index, (blocks, marks))| {
+            let Chunk { first_row, rows, blocks } = Chunk::new(index * CHUNK_ROWS, rows, blocks);
+            MarkedChunk { first_row, rows, blocks, marks }
+        })
+    }
+
+    /// Those of each block.
+    #[inline(always)]
+    pub fn marks(&self) -> &[Marks] {
+        &self.marks
+    }
+
+    /// Notes that a reader has seen every block as it is.
+    pub fn mark_as_read(&mut self, reader: Reader) {
+        self.marks.iter_mut().for_each(|marks| marks.set_for(reader, false));
     }
 
     /// Changes restored rows to suit this world. `fit` tells whether each makes sense.
@@ -289,10 +316,15 @@ impl<T: Row + Default> Column for Columns<T> {
     fn make_room(&mut self, _: usize, more: usize) {
         let more = (self.rows + more).div_ceil(LANES) - self.blocks.len();
         teem_simd::reserve_large(&mut self.blocks, more);
+        self.marks.reserve(more);
     }
 
     fn grow(&mut self, rows: usize) {
         self.blocks.resize(rows.div_ceil(LANES), T::default().splat());
+        if rows != self.rows {
+            self.marks.truncate(self.rows / LANES);
+        }
+        self.marks.resize(self.blocks.len(), Marks::WRITTEN);
         self.rows = rows;
     }
 
@@ -301,6 +333,19 @@ impl<T: Row + Default> Column for Columns<T> {
         self.set(row, self.get(self.rows));
         self.set(self.rows, T::default());
         self.blocks.truncate(self.rows.div_ceil(LANES));
+        self.marks.truncate(self.blocks.len());
+        // The last tile has lost a row.
+        if let Some(marks) = self.marks.last_mut() {
+            *marks = Marks::WRITTEN;
+        }
+    }
+
+    fn swap(&mut self, pairs: &[[u32; 2]]) {
+        for &[first, second] in pairs {
+            let value = self.get(first as usize);
+            self.set(first as usize, self.get(second as usize));
+            self.set(second as usize, value);
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 
 pub mod axes;
 pub mod body;
+mod changes;
 mod columns;
 pub mod error;
 mod fields;
@@ -11,6 +12,7 @@ mod handle;
 mod ids;
 pub mod image;
 pub mod limits;
+mod listing;
 mod outbox;
 pub mod placement;
 pub mod random;
@@ -23,9 +25,13 @@ mod stacks;
 mod tail;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
+mod tiles;
 pub mod timeline;
 pub mod workers;
 
+pub use changes::{MarkedChunk, Marks, Reader};
+pub use listing::Listing;
+pub use tiles::{TILE_BLOCKS, TILE_ROWS, Tile, Tiles, Turn, Turns};
 pub use columns::{CHUNK_BLOCKS, CHUNK_ROWS, Chunk, Columns, Digest, Row, Whole};
 pub use error::{Error, ErrorKind};
 pub use fields::Fields;

@@ -64,3 +64,5 @@ pub const FILE_MEBIBYTES: u64 = 2048;
 pub const SCENARIO_MEBIBYTES: u64 = 16;
 /// MiB of a script, a BigWorld model or a list of Tux Racer's.
 pub const SCRIPT_MEBIBYTES: u64 = 4;
+/// Foci in a world.
+pub const FOCI: usize = 1024;

@@ -32,6 +32,8 @@ impl<T: Send> Column for Outbox<T> {
     }
 
     fn remove(&mut self, _: usize, _: usize) {}
+
+    fn swap(&mut self, _: &[[u32; 2]]) {}
 }
 
 impl<T: Send> Outbox<T> {
@@ -54,6 +56,11 @@ impl<T: Send> Outbox<T> {
     /// The same, one after another.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Vec<T>> {
         self.lists.iter_mut()
+    }
+
+    /// The same, as a slice.
+    pub fn as_slice(&mut self) -> &mut [Vec<T>] {
+        &mut self.lists
     }
 
     /// The list of the chunk that holds `row`.

@@ -12,6 +12,8 @@ pub trait Column {
     fn grow(&mut self, rows: usize);
     /// Removes a row by moving the `last` one into its place.
     fn remove(&mut self, row: usize, last: usize);
+    /// Swaps each pair of rows in turn.
+    fn swap(&mut self, pairs: &[[u32; 2]]);
 }
 
 /// A column that is part of the state.
@@ -66,6 +68,10 @@ macro_rules! columns {
             fn remove(&mut self, row: usize, last: usize) {
                 $($crate::Column::remove(&mut self.$column, row, last);)*
             }
+
+            fn swap(&mut self, pairs: &[[u32; 2]]) {
+                $($crate::Column::swap(&mut self.$column, pairs);)*
+            }
         }
 
         impl $crate::Saved for $group {
@@ -98,6 +104,12 @@ impl<T: Default> Column for Vec<T> {
     fn remove(&mut self, row: usize, _: usize) {
         self.swap_remove(row);
     }
+
+    fn swap(&mut self, pairs: &[[u32; 2]]) {
+        for &[first, second] in pairs {
+            self.as_mut_slice().swap(first as usize, second as usize);
+        }
+    }
 }
 
 impl<T: Fields + Default> Saved for Vec<T> {
@@ -127,6 +139,12 @@ impl<C: Column> Column for Option<C> {
     fn remove(&mut self, row: usize, last: usize) {
         if let Some(column) = self {
             column.remove(row, last);
+        }
+    }
+
+    fn swap(&mut self, pairs: &[[u32; 2]]) {
+        if let Some(column) = self {
+            column.swap(pairs);
         }
     }
 }
@@ -190,6 +208,10 @@ impl<C: Column> Column for Numbered<C> {
 
     fn remove(&mut self, row: usize, last: usize) {
         self.0.iter_mut().for_each(|column| column.remove(row, last));
+    }
+
+    fn swap(&mut self, pairs: &[[u32; 2]]) {
+        self.0.iter_mut().for_each(|column| column.swap(pairs));
     }
 }
 

@@ -65,6 +65,14 @@ impl<T: Row + Default + PartialEq> Column for Short<T> {
             false => self.set(row, T::default()),
         }
     }
+
+    fn swap(&mut self, pairs: &[[u32; 2]]) {
+        for &[first, second] in pairs {
+            let value = self.get(first as usize);
+            self.set(first as usize, self.get(second as usize));
+            self.set(second as usize, value);
+        }
+    }
 }
 
 impl<T: Row + Default + PartialEq> Saved for Short<T> {

@@ -45,6 +45,15 @@ impl<T: Default> Column for Tail<T> {
             *value = moved.unwrap_or_default();
         }
     }
+
+    fn swap(&mut self, pairs: &[[u32; 2]]) {
+        for &[first, second] in pairs {
+            if (first.min(second) as usize) < self.stored.len() {
+                self.get_mut(first.max(second) as usize);
+                self.stored.as_mut_slice().swap(first as usize, second as usize);
+            }
+        }
+    }
 }
 
 impl<T: Fields + Default + PartialEq> Saved for Tail<T> {

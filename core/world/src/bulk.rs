@@ -58,11 +58,7 @@ macro_rules! built_in {
         Column {
             host: None,
             value: |$table, _, $row| $value,
-            values: |$table, _, values| {
-                for ($row, value) in values.iter_mut().enumerate() {
-                    *value = $value;
-                }
-            },
+            values: |$table, _, values| read_rows($table, values, |$row| $value),
             writer: $writer,
         }
     };
@@ -90,6 +86,21 @@ macro_rules! vector_of_body {
     };
 }
 
+/// Gives each row's value its place in the list.
+#[inline(always)]
+fn read_rows<T>(table: &Table, values: &mut [T], value: impl Fn(usize) -> T) {
+    match table.listing.ranks() {
+        [] => values.iter_mut().enumerate().for_each(|(row, own)| *own = value(row)),
+        ranks => {
+            for (row, &rank) in ranks.iter().enumerate() {
+                let later = ranks.get(row + 2 * LANES).map_or(0, |&rank| rank as usize);
+                prefetch(values, later * size_of::<T>());
+                values[rank as usize] = value(row);
+            }
+        }
+    }
+}
+
 /// Four vectors go out in three stores.
 #[inline(always)]
 fn read_vectors(
@@ -100,6 +111,9 @@ fn read_vectors(
     /// Blocks by which fetching runs ahead. The field is a small part of each, and the CPU does not foresee that.
     const AHEAD: usize = 16;
     let blocks = table.bodies.blocks();
+    if !table.listing.ranks().is_empty() {
+        return read_rows(table, values, |row| Row::get(field(&blocks[row / LANES]), row % LANES));
+    }
     let (whole, rest) = values.as_chunks_mut::<LANES>();
     for (index, (values, block)) in whole.iter_mut().zip(blocks).enumerate() {
         prefetch_whole(field(blocks.get(index + AHEAD).unwrap_or(block)));
@@ -119,6 +133,9 @@ fn read_vectors(
 
 #[inline(always)]
 fn read_bodies<T>(table: &Table, values: &mut [T], field: impl Fn(Body) -> T) {
+    if !table.listing.ranks().is_empty() {
+        return read_rows(table, values, |row| field(table.bodies.get(row)));
+    }
     let (whole, rest) = values.as_chunks_mut::<LANES>();
     for (values, block) in whole.iter_mut().zip(table.bodies.blocks()) {
         for lane in 0..LANES {
@@ -231,7 +248,9 @@ impl<T: Pod> Column<T> {
         Self {
             host: Some((index, key)),
             value: |table, index, row| table.host.0[index].values()[row],
-            values: |table, index, values| values.copy_from_slice(table.host.0[index].values()),
+            values: |table, index, values| {
+ let own = table.host.0[index].values();
+ read_rows(table, values, |row| own[row]) },
             writer: Writer::Host(|table, index, row, value| {
                 table.host.0[index].values_mut()[row] = value
             }),
@@ -317,23 +336,19 @@ impl World {
     /// are passed over where a value is only for steered ones.
     pub fn write<T: Copy>(&mut self, column: Column<T>, values: &[T]) -> Result<(), Error> {
         check_length(values.len(), self.len())?;
-        let sizes: Vec<(usize, bool)> = self
-            .crowd
-            .tables
-            .iter()
-            .map(|table| (table.rows(), table.steering().is_some()))
-            .collect();
-        let locations = sizes
-            .iter()
-            .zip(0..)
-            .flat_map(|(size, table)| (0..size.0 as u32).map(move |row| Location { table, row }));
-        let applies = |&(_, (location, value)): &(usize, (Location, T))| match column.writer {
-            Writer::Command(command) => {
-                sizes[location.table as usize].1 || !command(value).needs_steering()
-            }
+        let mut rows = Vec::with_capacity(values.len());
+        for (own, table) in self.crowd.tables.iter().zip(0..) {
+            let is_steered = own.steering().is_some();
+            rows.extend(own.listing.rows().map(|row| (Location { table, row: row as u32 }, is_steered)));
+        }
+        let applies = |is_steered: bool, value: T| match column.writer {
+            Writer::Command(command) => is_steered || !command(value).needs_steering(),
             _ => true,
         };
-        self.write_rows(column, locations.zip(values.iter().copied()).enumerate().filter(applies))
+        let changes = rows.iter().zip(values).enumerate().filter_map(|(index, (&(location, is_steered), &value))| {
+            applies(is_steered, value).then_some((index, (location, value)))
+        });
+        self.write_rows(column, changes)
     }
 
     /// Replaces the values of some characters. If any handle or value is refused, none changes.

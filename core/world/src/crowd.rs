@@ -6,6 +6,7 @@ use teem_table::error::Error;
 use teem_table::{Column, Handle, Location, Slots};
 
 use crate::movement::LazyIndex;
+use crate::order::Sorting;
 use crate::table::Table;
 
 #[derive(Default)]
@@ -17,6 +18,7 @@ pub(crate) struct Crowd {
     pub spawned: u64,
     /// Whatever moves, adds or hides a body outside the step must invalidate it.
     pub index: LazyIndex,
+    pub sorting: Sorting,
 }
 
 impl Crowd {

@@ -1,5 +1,8 @@
 //! What a step reports.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+use rayon::prelude::*;
+use teem_table::workers::Workers;
 use std::collections::BTreeMap;
 
 use teem_animation::{Ticket, TrackerLimit};
@@ -392,10 +395,25 @@ impl Events {
     pub fn start_step(&mut self) {
         let is_burst = self.pending.len() >= teem_table::LARGE;
         self.reported.clear();
-        self.reported.append(&mut self.pending);
         if is_burst {
+            std::mem::swap(&mut self.reported, &mut self.pending);
             teem_simd::release_spare(&mut self.pending);
         }
+        self.reported.append(&mut self.pending);
+    }
+
+    /// The hash of all events so far, with this step's. Those of a burst are hashed side by side.
+    pub fn fold_reported(&self, workers: &Workers) -> u64 {
+        const TASK: usize = 1 << 14;
+        let history = self.history.wrapping_add(1);
+        if self.reported.len() < teem_table::LARGE {
+            return fold(history, &self.reported);
+        }
+        let sum = AtomicU64::new(0);
+        workers.for_each(self.reported.par_chunks(TASK).enumerate(), |(task, events)| {
+            sum.fetch_add(fold(history.wrapping_add(task as u64), events), Ordering::Relaxed);
+        });
+        sum.into_inner()
     }
 }
 

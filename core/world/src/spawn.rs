@@ -11,7 +11,7 @@ use teem_table::body::{Body, Standing};
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::placement::check_position;
 use teem_table::random::Random;
-use teem_table::{Column, Handle, Location, limits};
+use teem_table::{Column, Handle, LARGE, Location, limits};
 
 use super::movement::{Controls, mesh_of, stand};
 use super::table::{Drive, Table};
@@ -21,6 +21,7 @@ use crate::crowd::Crowd;
 use crate::event::Events;
 use crate::feeds::{Feeds, Filtering, Sample};
 use crate::fields::FieldStore;
+use crate::order::{ORDERED, in_order};
 use crate::timers::Timers;
 use crate::traps::Traps;
 
@@ -230,13 +231,38 @@ impl World {
             table.grow(table.rows() + more);
         }
 
-        let mut next_rows = old_rows;
+        // Handles and random streams go by the order given, and rows by place.
+        let orders = [0, 1].map(|side| order_of(&spawns, side == 1, old_rows[side]));
+        let mut locations = vec![Location { table: 0, row: 0 }; spawns.len()];
+        for (side, order) in orders.iter().enumerate() {
+            for (&index, row) in order.iter().zip(old_rows[side] as u32..) {
+                locations[index as usize] = Location { table: (first + side) as u32, row };
+            }
+        }
+        let mut ranks = old_rows;
         let mut handles = Vec::with_capacity(spawns.len());
-        for (index, spawn) in spawns.iter().enumerate() {
-            let side = usize::from(spawn.fed.is_some());
-            let location = Location { table: (first + side) as u32, row: next_rows[side] as u32 };
-            next_rows[side] += 1;
-            handles.push(self.start(location, spawn, places.get(index).copied().flatten()));
+        for &location in &locations {
+            let (table, row) = self.crowd.at_mut(location);
+            let rank = &mut ranks[location.table as usize - first];
+            if table.rows() >= ORDERED {
+                table.listing.store();
+                table.listing.set(row, *rank);
+            }
+            *rank += 1;
+            let handle = self.crowd.slots.insert(location);
+            self.crowd.at_mut(location).0.handles[row] = handle;
+            handles.push(handle);
+        }
+        // So many first looks along the way would make one step several times as long as the rest.
+        let is_staggered = spawns.len() >= LARGE;
+        for index in orders.iter().flatten().map(|&index| index as usize) {
+            let random = Random::new(self.seed, self.crowd.spawned + index as u64);
+            let place = places.get(index).copied().flatten();
+            self.start(locations[index], (&spawns[index], place), random, is_staggered);
+        }
+        self.crowd.spawned += spawns.len() as u64;
+        if spawns.len() >= ORDERED {
+            self.crowd.index.prepare(self.len() + self.crowd.tables.len() * teem_simd::LANES);
         }
         for (index, old_rows) in (first..).zip(old_rows) {
             if self.crowd.tables[index].rows() > old_rows {
@@ -253,6 +279,15 @@ impl World {
         handles.iter().try_for_each(|&handle| self.crowd.slots.find(handle).map(drop))?;
         handles.iter().for_each(|&handle| self.removing().despawn(handle));
         Ok(())
+    }
+}
+
+/// The indices of the spawns that are fed, or steered, in the order of the rows that they get after the `old_rows`.
+fn order_of(spawns: &[Spawn], is_fed: bool, old_rows: usize) -> Vec<u32> {
+    let own = spawns.iter().enumerate().filter(|(_, spawn)| spawn.fed.is_some() == is_fed);
+    match old_rows + own.clone().count() >= ORDERED {
+        true => in_order(own.map(|(index, spawn)| (index, spawn.position))),
+        false => own.map(|(index, _)| index as u32).collect(),
     }
 }
 
@@ -277,6 +312,7 @@ impl World {
             teem_simd::reserve_untouched(events, (total * each).saturating_sub(events.len()));
         }
         self.crowd.slots.reserve(total);
+        self.crowd.sorting.reserve(total);
         teem_simd::reserve_untouched(&mut self.movement.settling, total);
         if self.movement.settings.is_on_foot() {
             teem_simd::reserve_untouched(&mut self.movement.leavers, total);
@@ -287,12 +323,10 @@ impl World {
     }
 
     /// Gives a new row what a spawn asks for.
-    fn start(&mut self, location: Location, spawn: &Spawn, place: Option<Place>) -> Handle {
-        let mut random = Random::new(self.seed, self.crowd.spawned);
-        self.crowd.spawned += 1;
+    fn start(&mut self, location: Location, (spawn, place): (&Spawn, Option<Place>), mut random: Random, is_staggered: bool) {
         let table = &mut self.crowd.tables[location.table as usize];
         let row = location.row as usize;
-        let handle = self.crowd.slots.insert(location);
+        let handle = table.handles[row];
 
         let Spawn { mut position, speed, priority, delay, .. } = *spawn;
         let radius = spawn.hull.map(|hull| hull.radius()).or(spawn.radius);
@@ -301,6 +335,9 @@ impl World {
             Steering { speed, priority, delay, random: random.word(), ..Steering::default() };
         let mut journey = Journey::default();
         journey.start(&mut steering, spawn.goal, &self.movement.planner);
+        if is_staggered {
+            journey.start_later(Random(steering.random).unit());
+        }
         if let Some((mesh, place)) = mesh_of(&self.movement.level).zip(place) {
             stand(mesh, place, &mut steering, &mut position);
         }
@@ -327,7 +364,6 @@ impl World {
         }
         let spread = character::data(&table.character).model.size_spread;
         let scale = spawn.scale.unwrap_or(1.0 + spread * (random.unit() - random.unit()));
-        table.handles[row] = handle;
         table.bodies.set(row, Body { position, heading, scale, radius, ..Body::default() });
         table.claim_for(row, spawn.goal);
         table.behaviour.enemies.set(row, spawn.enemies);
@@ -353,7 +389,6 @@ impl World {
         table.variations[row] = spawn.variation.unwrap_or(random.word());
         table.looks.set(row, spawn.look);
         table.user_ids.set(row, spawn.user_id);
-        handle
     }
 
     pub(crate) fn removing(&mut self) -> Removing<'_> {

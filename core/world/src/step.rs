@@ -16,10 +16,10 @@ use crate::items::Carrying;
 use crate::movement::{Moving, Neighbourhood, Riding};
 use crate::poses::Figures;
 use crate::spawn::Removing;
-use crate::{Event, Stage, Timeline, World, event};
+use crate::{Event, Stage, Timeline, World};
 
 /// Teem's own passes, in order.
-pub(crate) const PASSES: [&str; 16] = [
+pub(crate) const PASSES: [&str; 17] = [
     "timers",
     "machines",
     "items",
@@ -36,6 +36,7 @@ pub(crate) const PASSES: [&str; 16] = [
     "trackers",
     "mounts",
     "events",
+    "order",
 ];
 
 /// Those and a host's, each with how long it last took.
@@ -129,10 +130,12 @@ impl World {
             });
             extensions.run(Stage::BeforeMovement, crowd, workers, clock, dt, &mut pass);
             pass("routes", &mut || {
+                Moving { movement, crowd, neighbourhood, events }.share_turns(workers, clock.tick, dt);
                 Moving { movement, crowd, neighbourhood, events }.find_ways(workers, groups, dt)
             });
             pass("neighbours", &mut || {
-                Moving { movement, crowd, neighbourhood, events }.find_neighbours(workers, dt)
+                let seeks = !groups.is_empty() || traps.are_searching();
+                Moving { movement, crowd, neighbourhood, events }.find_neighbours(workers, seeks, dt)
             });
             pass("detours", &mut || {
                 Moving { movement, crowd, neighbourhood, events }.take_detours(workers)
@@ -192,13 +195,19 @@ impl World {
                     tick: clock.tick,
                 }
                 .remove_leavers();
-                events.history = event::fold(events.history.wrapping_add(1), &events.reported);
+                events.history = events.fold_reported(workers);
                 events.history = items.events.iter().fold(events.history, |history, event| {
                     xxhash_rust::xxh3::xxh3_64_with_seed(
                         bytemuck::cast_slice(&event.words()),
                         history,
                     )
                 });
+            });
+            pass("order", &mut || {
+                crowd.keep_order(workers, clock.tick);
+                if keeps_past {
+                    crowd.measure_past(workers);
+                }
             });
         });
     }

@@ -7,7 +7,7 @@ use teem_navigation::motion::Steering;
 use teem_navigation::motion::journey::Journey;
 use teem_navigation::route::{Goal, Planner};
 use teem_table::body::{Body, Standing};
-use teem_table::{Column, Columns, Error, Handle, Saved, Sheet, Short, Sink, Tail, columns};
+use teem_table::{Column, Columns, Error, Handle, Listing, Tile, Tiles, Turn, Saved, Sheet, Short, Sink, Tail, columns};
 
 use crate::animation::AnimationColumns;
 use crate::behaviour::BehaviourColumns;
@@ -30,8 +30,14 @@ columns! {
         pub has_ghosts: bool,
         /// Whether anyone has ever had another filter than the avatar one.
         pub has_styles: bool,
+        pub tiles: Tiles,
+        /// The same, widened to where their rows were before the last step, if the world keeps that.
+        pub past_tiles: Vec<Tile>,
+        /// Those of its tiles in this step, or none in full detail.
+        pub turns: Vec<Turn>,
     } with {
         pub handles: Vec<Handle> as "handle",
+        pub listing: Listing as "rank",
         pub variations: Vec<u32> as "variation",
         pub user_ids: Tail<u64> as "user_id",
         pub looks: Tail<Look> as "look",
@@ -76,6 +82,10 @@ impl Column for Drive {
     fn remove(&mut self, row: usize, last: usize) {
         either!(self, columns => columns.remove(row, last))
     }
+
+    fn swap(&mut self, pairs: &[[u32; 2]]) {
+        either!(self, columns => columns.swap(pairs))
+    }
 }
 
 impl Saved for Drive {
@@ -102,7 +112,11 @@ impl Table {
             has_ghosts: machine.states.iter().any(|state| state.effects.is_ghost),
             is_vacant: false,
             has_styles: false,
+            tiles: Tiles::default(),
+            past_tiles: Vec::new(),
+            turns: Vec::new(),
             handles: Vec::new(),
+            listing: Listing::default(),
             variations: Vec::new(),
             user_ids: Tail::default(),
             looks: Tail::default(),

@@ -111,7 +111,7 @@ impl World {
     /// Every character, kind by kind. Despawning changes the order.
     pub fn statuses(&self) -> impl Iterator<Item = Status<'_>> {
         self.crowd.tables.iter().flat_map(|table| {
-            (0..table.rows()).map(|row| table.status(row, |handle| self.feeds.realm(handle)))
+            table.listing.rows().map(|row| table.status(row, |handle| self.feeds.realm(handle)))
         })
     }
 
@@ -134,7 +134,7 @@ impl World {
     pub fn set_movement(&mut self, movement: Movement) -> Result<(), Error> {
         movement.check()?;
         self.movement.settings = movement;
-        self.crowd.index.invalidate();
+        self.crowd.index.wake_everyone();
         Ok(())
     }
 

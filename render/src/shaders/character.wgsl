@@ -27,6 +27,9 @@ struct Material {
 @group(1) @binding(1) var<uniform> kind: Kind;
 @group(1) @binding(2) var<storage, read> sliders: array<f32>;
 @group(1) @binding(3) var<storage, read> morphs: array<Morph>;
+// The same buffer as the matrices. The first two units are 0 unless it is compact.
+@group(1) @binding(4) var<storage, read> teem_compact_joints: array<vec4u>;
+@group(1) @binding(5) var<uniform> units: vec4f;
 @group(2) @binding(0) var<uniform> material: Material;
 @group(2) @binding(1) var colour_texture: texture_2d<f32>;
 @group(2) @binding(2) var colour_sampler: sampler;
@@ -61,6 +64,14 @@ struct Surface {
 
 fn instance_of(member: Member) -> TeemInstance {
     return TeemInstance(member.place.xyz, member.place.w, member.rotation, member.words.x, member.words.y, member.words.z, member.words.w);
+}
+
+fn skin_of(instance: TeemInstance, vertex: Vertex) -> mat3x4f {
+    let first = instance.pose * kind.joint_count;
+    if units.x > 0.0 {
+        return teem_skin_compact(first, vertex.joints, vertex.weights, units.xy);
+    }
+    return teem_skin(first, vertex.joints, vertex.weights);
 }
 
 // What a pose's sliders add to a vertex's position and to its normal.
@@ -101,7 +112,7 @@ fn clip_of(instance: TeemInstance, vertex: Vertex, position: vec3f) -> vec4f {
 @vertex
 fn character_vertex(member: Member, vertex: Vertex) -> Surface {
     let instance = instance_of(member);
-    let skin = teem_skin(instance.pose * kind.joint_count, vertex.joints, vertex.weights);
+    let skin = skin_of(instance, vertex);
     let morph = blend_morphs(instance.pose, vertex.index);
     let position = teem_position(instance, skin, vertex.position + morph[0], frame.eye);
     // A cubic is near enough to the curve of sRGB.
@@ -114,7 +125,7 @@ fn character_vertex(member: Member, vertex: Vertex) -> Surface {
 @vertex
 fn caster_vertex(member: Member, vertex: Vertex) -> @builtin(position) vec4f {
     let instance = instance_of(member);
-    let skin = teem_skin(instance.pose * kind.joint_count, vertex.joints, vertex.weights);
+    let skin = skin_of(instance, vertex);
     let moved = vertex.position + blend_morphs(instance.pose, vertex.index)[0];
     return clip_of(instance, vertex, teem_position(instance, skin, moved, frame.eye));
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use teem::{
-    JointMatrix, Loader, Overrides, Poses, Scenario, Simulation, View, World, WorldSettings,
+    Loader, Overrides, Poses, Scenario, Simulation, World, WorldSettings,
 };
 use teem_world::workload::wall_clock;
 use teem_world::workload::{self, Workload};
@@ -174,7 +174,7 @@ impl Subject {
             Self::Kernel(kernel) => {
                 let stepping = kernel.step()?;
                 times.extend(kernel.pass_times());
-                (stepping, kernel.is_posed.then(|| View::default().force()))
+                (stepping, kernel.view)
             }
         };
         if let Some(view) = view {
@@ -227,7 +227,7 @@ fn take(case: &Case) -> Result<Trial> {
     }
 
     let resident_bytes = resident_bytes();
-    let pose_buffer_bytes = (poses.matrix_count() * size_of::<JointMatrix>()) as u64;
+    let pose_buffer_bytes = poses.joint_bytes() as u64;
     let most_agents = agents.max(subject.world().len()).max(1) as u64;
     let bytes_per_agent = resident_bytes.saturating_sub(empty + pose_buffer_bytes) / most_agents;
     let (hash, mut warnings) = match &subject {

@@ -5,6 +5,7 @@ mod animation;
 mod behaviour;
 mod company;
 mod condition;
+mod detail;
 mod dye;
 mod feed;
 mod formation;
@@ -26,11 +27,13 @@ use crate::LoadError;
 use crate::checks::check_range;
 use crate::limits;
 use crate::movement::Region;
-use crate::{Movement, View};
+use crate::Movement;
 pub use animation::{AnimationKeys, ClipFile};
 pub use behaviour::Names;
 use behaviour::{BehaviourKeys, TrapKeys};
 use condition::ColumnKeys;
+pub use detail::CameraKeys;
+use detail::FocusKeys;
 use feed::FilterKeys;
 use level::LevelKeys;
 use places::{QueueKeys, SeatKeys};
@@ -76,6 +79,9 @@ pub struct File {
     pub level: Option<LevelKeys>,
     /// Where it is seen from, which also sets the level of detail.
     pub camera: Option<CameraKeys>,
+    /// Where the simulation keeps its full detail. With none, it does everywhere.
+    #[serde(rename = "focus")]
+    pub foci: Vec<FocusKeys>,
     /// People who start and behave alike.
     #[serde(rename = "group")]
     pub groups: Vec<Group>,
@@ -125,6 +131,7 @@ impl Default for File {
         Self {
             seed: 0,
             ticks: 300,
+            foci: Vec::new(),
             until_empty: false,
             tick_rate: 30.0,
             movement: Either::Short(Preset::Game),
@@ -205,45 +212,6 @@ impl Zone {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct CameraKeys {
-    /// Where it is: `[x, y, z]`.
-    pub eye: [f32; 3],
-    /// The point that it looks at.
-    pub target: [f32; 3],
-    /// Degrees from the bottom of the picture to the top. Default 34.4.
-    field_of_view: Option<f32>,
-    /// Pixels that the level of detail is judged for. Default `[1920, 1080]`.
-    size: Option<[u32; 2]>,
-    /// Pixels of error that are allowed. Default 1.
-    tolerance: Option<f32>,
-    /// The most joints to pose in a tick.
-    joint_budget: Option<usize>,
-    /// Whether the far crowd shares poses.
-    #[serde(default)]
-    share_poses: bool,
-}
-
-impl CameraKeys {
-    pub fn field_of_view(&self) -> f32 {
-        self.field_of_view.map_or(0.6, f32::to_radians)
-    }
-
-    pub fn view(&self) -> View<'static> {
-        let view = View::camera(
-            self.eye,
-            self.target,
-            self.field_of_view(),
-            self.size.unwrap_or([1920, 1080]),
-        );
-        let view = if self.share_poses { view.share_poses() } else { view };
-        self.joint_budget
-            .into_iter()
-            .fold(self.tolerance.into_iter().fold(view, View::tolerance), View::joint_budget)
-    }
-}
-
 impl File {
     pub fn check(&self, source: &Source) -> Result<(), LoadError> {
         check_range("tick_rate", self.tick_rate, 1.0, 10_000.0)
@@ -274,6 +242,9 @@ impl File {
             column
                 .add_to(&mut world)
                 .map_err(|error| source.item_error("column", index, "name", error))?;
+        }
+        for (index, keys) in self.foci.iter().enumerate() {
+            world.set_foci(&[keys.focus()]).map_err(|error| source.item_error("focus", index, "radius", error))?;
         }
         let mut total = 0;
         for (index, group) in self.groups.iter().enumerate() {

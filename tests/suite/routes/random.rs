@@ -113,8 +113,7 @@ fn a_world_that_keeps_changing_repeats_on_any_threads_and_through_snapshots() {
     for seed in seeds() {
         let level = level(&mut Random(seed));
         let budget = [100, 250_000][seed as usize % 2];
-        let baseline = SimdLevel::available()[0];
-        let mut twins = [(1, baseline), (3, SimdLevel::Auto)].map(|(threads, simd)| {
+        let mut twins = [(1, SimdLevel::Baseline), (3, SimdLevel::Auto)].map(|(threads, simd)| {
             (world(&level, threads, simd, budget), Vec::new(), Random(seed))
         });
         for tick in 0..600 {

@@ -8,7 +8,7 @@ use teem_simd::{
 };
 use teem_table::body::{Body, BodyBlock};
 use teem_table::workers::Workers;
-use teem_table::{Chunk, Columns, Outbox, Row, limits};
+use teem_table::{Columns, MarkedChunk, Marks, Outbox, Reader, Row, Turns, limits};
 
 use super::choice::{GROUP, Inputs, choose, has};
 use super::list::AT_ONCE;
@@ -21,43 +21,72 @@ const BATCH: usize = 8 * GROUP;
 
 type Reports = Vec<(u32, Report)>;
 
+/// What matching reads of a table.
+#[derive(Clone, Copy)]
+pub struct Movers<'a> {
+    /// Those that have not changed since they were [marked as read](Columns::mark_as_read) need no new match.
+    pub bodies: &'a Columns<Body>,
+    /// Those who have no turn keep their choices.
+    pub turns: Turns<'a>,
+}
+
+/// Up to [`BATCH`] blocks.
+struct Batch<'a> {
+    first_row: usize,
+    rows: usize,
+    matchers: &'a mut [MatcherBlock],
+    /// Those of the matchers. A block that is not marked for the matcher *sleeps*: nothing but its phases would change.
+    marks: &'a mut [Marks],
+    manners: &'a mut [MannerBlock],
+    bodies: &'a [BodyBlock],
+    turns: Turns<'a>,
+}
+
 /// Matches everyone, and plays their actions for `dt` seconds.
 pub fn update(
     workers: &Workers,
     list: &ActionList,
     (matchers, manners): (&mut Columns<Matcher>, Option<&mut Columns<Manner>>),
-    bodies: &Columns<Body>,
+    Movers { bodies, turns }: Movers,
     dt: f32,
     reports: &mut Outbox<(u32, Report)>,
 ) {
-    let run = |(matchers, bodies, reports): (Chunk<MatcherBlock>, &[BodyBlock], &mut Reports),
-               manners: &mut [MannerBlock]| {
+    let run = |(chunk, reports): (MarkedChunk<MatcherBlock>, &mut Reports), manners: &mut [MannerBlock]| {
+        let first_block = chunk.first_row / LANES;
+        wake(chunk.marks, &bodies.marks()[first_block..]);
         let mut manners = manners.chunks_mut(BATCH);
-        for (index, (blocks, bodies)) in
-            matchers.blocks.chunks_mut(BATCH).zip(bodies.chunks(BATCH)).enumerate()
-        {
-            let skipped = index * BATCH * LANES;
-            let batch = Chunk {
-                first_row: matchers.first_row + skipped,
-                rows: matchers.rows - skipped,
-                blocks,
+        let batches = chunk.blocks.chunks_mut(BATCH).zip(chunk.marks.chunks_mut(BATCH));
+        for ((matchers, marks), skipped) in batches.zip((0..).step_by(BATCH)) {
+            let batch = Batch {
+                first_row: chunk.first_row + skipped * LANES,
+                rows: chunk.rows - skipped * LANES,
+                bodies: &bodies.blocks()[first_block + skipped..][..matchers.len()],
+                matchers,
+                marks,
+                manners: manners.next().unwrap_or_default(),
+                turns,
             };
-            match manners.next() {
-                Some(manners) => {
-                    dispatch!(workers.level, simd => update_batch::<_, true>(simd, list, batch, manners, bodies, dt, reports))
-                }
-                None => {
-                    dispatch!(workers.level, simd => update_batch::<_, false>(simd, list, batch, &mut [], bodies, dt, reports))
-                }
+            match batch.manners.is_empty() {
+                true => dispatch!(workers.level, simd => update_batch::<_, false>(simd, list, batch, dt, reports)),
+                false => dispatch!(workers.level, simd => update_batch::<_, true>(simd, list, batch, dt, reports)),
             }
         }
     };
-    let chunks = (matchers.chunks_mut(), bodies.chunks(), reports.lists()).into_par_iter();
+    let chunks = matchers.marked_chunks().zip(reports.lists());
     match manners {
-        Some(manners) => workers.for_each(chunks.zip(manners.chunks_mut()), |(chunk, manners)| {
+        Some(manners) => workers.for_each(chunks.zip(manners.marked_chunks()), |(chunk, manners)| {
+            wake(chunk.0.marks, manners.marks);
+            manners.marks.iter_mut().for_each(|marks| marks.set_for(Reader::Matcher, false));
             run(chunk, manners.blocks)
         }),
         None => workers.for_each(chunks, |chunk| run(chunk, &mut [])),
+    }
+}
+
+/// Wakes the blocks whose rows have changed in another column.
+fn wake(marks: &mut [Marks], others: &[Marks]) {
+    for (marks, &other) in marks.iter_mut().zip(others) {
+        marks.set_for(Reader::Matcher, Marks::any_for(&[*marks, other], Reader::Matcher));
     }
 }
 
@@ -66,12 +95,14 @@ pub fn update(
 fn update_batch<S: Simd, const FULL: bool>(
     simd: S,
     list: &ActionList,
-    matchers: Chunk<MatcherBlock>,
-    manners: &mut [MannerBlock],
-    bodies: &[BodyBlock],
+    batch: Batch,
     dt: f32,
     reports: &mut Reports,
 ) {
+    let Batch { first_row, rows, matchers, marks, manners, bodies, turns } = batch;
+    // A bit for each block that is worked on, and for each of those that may sleep after this step.
+    let mut awake = 0_u64;
+    let mut drowsy = 0_u64;
     let mut choices = [[0; LANES]; BATCH];
     let mut accepted = [[0; LANES]; BATCH];
     let mut distances = [Floats::splat(simd, 0.0); BATCH];
@@ -81,20 +112,35 @@ fn update_batch<S: Simd, const FULL: bool>(
     let mut count = 0;
     let last = bodies.len() - 1;
     for first in (0..=last).step_by(GROUP) {
+        if !Marks::any_for(&marks[first..=last.min(first + GROUP - 1)], Reader::Matcher) {
+            continue;
+        }
+        awake |= ((1 << GROUP) - 1) << first;
         let mut group = [Inputs::idle(simd); GROUP];
         for member in 0..GROUP {
             let block = (first + member).min(last);
-            teem_simd::prefetch_later(&matchers.blocks[block]);
+            teem_simd::prefetch_later(&matchers[block]);
             teem_simd::prefetch_later(&bodies[block]);
             group[member] = Inputs::new(
                 simd,
                 list,
-                &matchers.blocks[block],
+                &matchers[block],
                 &bodies[block],
                 manners.get(block).filter(|_| FULL),
             );
         }
-        let chosen = choose::<S, FULL>(simd, list, &group);
+        let has_turn = turns.at(first_row + first * LANES).steps > 0;
+        let mut chosen = [group[0].current; GROUP];
+        if has_turn {
+            chosen = choose::<S, FULL>(simd, list, &group);
+        } else {
+            for member in 0..GROUP {
+                chosen[member] = match manners.get(first + member).filter(|_| FULL) {
+                    Some(manner) => manner.choice.load(simd),
+                    None => group[member].current,
+                };
+            }
+        }
         for member in 0..GROUP {
             let block = first + member;
             let inputs = &group[member];
@@ -108,12 +154,14 @@ fn update_batch<S: Simd, const FULL: bool>(
                 directions[block] = inputs.direction;
                 moving[block] = inputs.is_moving.to_bitmask();
             }
+            let is_steady = (inputs.pace.simd_eq(0.0) & !differs).all_true();
+            drowsy |= u64::from(has_turn && is_steady) << block;
             taken.store_array(&mut accepted[block]);
             count = append_lanes(
                 &mut changed,
                 count,
                 block,
-                differs.to_bitmask() & live_lanes(block, matchers.rows),
+                differs.to_bitmask() & live_lanes(block, rows),
             );
         }
     }
@@ -123,26 +171,53 @@ fn update_batch<S: Simd, const FULL: bool>(
         let manner = manners
             .get_mut(block)
             .map(|manner| (manner, choices[block][lane], moving[block] >> lane & 1 == 1));
-        let row = matchers.first_row as u32 + u32::from(row);
-        decide_lane(list, &mut matchers.blocks[block], manner, accepted[block][lane], row, reports);
+        let row = first_row as u32 + u32::from(row);
+        decide_lane(list, &mut matchers[block], manner, accepted[block][lane], row, reports);
     }
-    for (block, (matcher, body)) in matchers.blocks.iter_mut().zip(bodies).enumerate() {
+    for (block, (matcher, body)) in matchers.iter_mut().zip(bodies).enumerate() {
         let mut distance = distances[block];
         let mut elapsed = Floats::splat(simd, dt);
-        let turn = if FULL {
-            let manner = &mut manners[block];
-            distance *= manner.move_scale.load(simd);
-            elapsed *= manner.action_scale.load(simd);
-            lean(simd, list, manner, body, directions[block], dt)
-        } else {
-            list.turn_rate.get(simd, matcher.current.action.load(simd)) * dt
+        if FULL {
+            distance *= manners[block].move_scale.load(simd);
+            elapsed *= manners[block].action_scale.load(simd);
+        }
+        let first_row = (first_row + block * LANES) as u32;
+        let mut cues = Cues { list, live: live_lanes(block, rows), first_row, dt, reports };
+        if awake >> block & 1 == 0 {
+            teem_simd::prefetch(std::slice::from_ref(&matcher.current), 16 * size_of::<MatcherBlock>());
+            teem_simd::prefetch(std::slice::from_ref(&matcher.played), 16 * size_of::<MatcherBlock>());
+            play_current::<S, FULL>(simd, list, matcher, distance, elapsed, &mut cues);
+            continue;
+        }
+        let mut is_settled = drowsy >> block & 1 == 1;
+        let rate = match FULL {
+            true => lean(simd, list, (&mut manners[block], body), directions[block], dt, &mut is_settled),
+            false => list.turn_rate.get(simd, matcher.current.action.load(simd)),
         };
-        matcher.yaw.store(turn_towards(matcher.yaw.load(simd), body.heading.load(simd), turn));
-        let first_row = (matchers.first_row + block * LANES) as u32;
-        let mut marks =
-            Marks { list, live: live_lanes(block, matchers.rows), first_row, dt, reports };
-        play::<S, FULL>(simd, list, matcher, distance, elapsed, &mut marks);
+        let yaw = matcher.yaw.load(simd);
+        let heading = body.heading.load(simd);
+        is_settled = is_settled && has_turned(yaw, heading, rate) && has_faded(simd, list, matcher);
+        marks[block].set_for(Reader::Matcher, !is_settled);
+        matcher.yaw.store(turn_towards(yaw, heading, rate * dt));
+        let advance = play_current::<S, FULL>(simd, list, matcher, distance, elapsed, &mut cues);
+        play_fading::<S, FULL>(simd, list, matcher, [advance, distance, elapsed], &mut cues);
     }
+}
+
+/// Whether turning at this rate changes no bit of an angle, however long the step.
+#[inline(always)]
+fn has_turned<S: Simd>(angle: Floats<S>, target: Floats<S>, rate: Floats<S>) -> bool {
+    let most = rate.simd_gt(0.0).select(rate.constant(AT_ONCE), rate);
+    turn_towards(angle, target, most).to_bits().simd_eq(angle.to_bits()).all_true()
+}
+
+/// Whether nothing is fading out, and playing on cannot change the match.
+#[inline(always)]
+fn has_faded<S: Simd>(simd: S, list: &ActionList, matcher: &MatcherBlock) -> bool {
+    let [first, second, third] = &matcher.fading;
+    let fading = first.weight.load(simd) + second.weight.load(simd) + third.weight.load(simd);
+    let held_until = list.held_until.get(simd, matcher.current.action.load(simd));
+    (fading.simd_eq(0.0) & matcher.played.load(simd).simd_ge(held_until)).all_true()
 }
 
 /// With a manner come the choice before refusal, and whether the character is moving.
@@ -202,15 +277,16 @@ fn accept<S: Simd>(
     (choice, accepted, !stays | is_due | has_changed)
 }
 
-/// Tilts the model and twists its feet. Returns how far it may turn.
+/// Tilts the model and twists its feet, and clears `is_settled` if there is any of that left or a fuse burns. Returns how
+/// fast it may turn.
 #[inline(always)]
 fn lean<S: Simd>(
     simd: S,
     list: &ActionList,
-    manner: &mut MannerBlock,
-    body: &BodyBlock,
+    (manner, body): (&mut MannerBlock, &BodyBlock),
     direction: Floats<S>,
     dt: f32,
+    is_settled: &mut bool,
 ) -> Floats<S> {
     let zero = Floats::splat(simd, 0.0);
     let choice = manner.choice.load(simd);
@@ -219,23 +295,24 @@ fn lean<S: Simd>(
     let at_once = zero.constant(AT_ONCE);
     let rate =
         own.simd_gt(zero).select(set.if_below(zero, own, set), manner.least_turn_rate.load(simd));
-    let turn = has(simd, manner, flag::DECOUPLED)
-        .select(zero, choice.simd_eq(0).select(at_once, rate))
-        * dt;
+    let rate = has(simd, manner, flag::DECOUPLED).select(zero, choice.simd_eq(0).select(at_once, rate));
     let tilts = has(simd, manner, flag::TILTS);
     for (tilt, target) in manner.tilt.iter_mut().zip([&body.pitch, &body.roll]) {
-        tilt.store(turn_towards(tilt.load(simd), tilts.select(target.load(simd), zero), turn));
+        let target = tilts.select(target.load(simd), zero);
+        *is_settled = *is_settled && has_turned(tilt.load(simd), target, rate);
+        tilt.store(turn_towards(tilt.load(simd), target, rate * dt));
     }
     let natural = list.natural_yaw.get(simd, choice);
     let twist = manner.twist.load(simd);
     let target = natural.if_below(at_once, wrap_angle(direction - natural), zero);
     let most = choice.simd_eq(0).select(at_once, manner.twist_rate.load(simd)) * dt;
     manner.twist.store(twist + (target - twist).within(-most, most));
-    turn
+    *is_settled = *is_settled && (twist.simd_eq(target) & manner.patience.load(simd).simd_le(zero)).all_true();
+    rate
 }
 
 /// Finds the lanes of a block that pass a cue or have root motion.
-struct Marks<'a> {
+struct Cues<'a> {
     list: &'a ActionList,
     live: u64,
     first_row: u32,
@@ -243,7 +320,7 @@ struct Marks<'a> {
     reports: &'a mut Reports,
 }
 
-impl Marks<'_> {
+impl Cues<'_> {
     #[inline(always)]
     fn pass<S: Simd>(
         &mut self,
@@ -285,16 +362,16 @@ fn short_of_end<S: Simd>(
     }
 }
 
+/// Returns how far each phase has advanced.
 #[inline(always)]
-fn play<S: Simd, const FULL: bool>(
+fn play_current<S: Simd, const FULL: bool>(
     simd: S,
     list: &ActionList,
     matcher: &mut MatcherBlock,
     distance: Floats<S>,
     dt: Floats<S>,
-    marks: &mut Marks,
-) {
-    let zero = Floats::splat(simd, 0.0);
+    cues: &mut Cues,
+) -> Floats<S> {
     let one = Floats::splat(simd, 1.0);
     let current = &mut matcher.current;
     let action = current.action.load(simd);
@@ -302,13 +379,26 @@ fn play<S: Simd, const FULL: bool>(
     let mut advance = list.phase_per_second.get(simd, action) * dt + per_metre * distance;
     if FULL {
         advance = short_of_end(list, action, current.phase.load(simd), advance);
-        marks.pass(action, current.phase.load(simd), advance, u64::MAX);
+        cues.pass(action, current.phase.load(simd), advance, u64::MAX);
     }
     current.phase.store(fraction(current.phase.load(simd) + advance));
     let weight = current.weight.load(simd) + list.fade_in_rate.get(simd, action) * dt;
     current.weight.store(weight.at_most(one));
     matcher.played.store((matcher.played.load(simd) + advance).at_most(one));
+    advance
+}
 
+/// `advance` is that of the current action.
+#[inline(always)]
+fn play_fading<S: Simd, const FULL: bool>(
+    simd: S,
+    list: &ActionList,
+    matcher: &mut MatcherBlock,
+    [advance, distance, dt]: [Floats<S>; 3],
+    cues: &mut Cues,
+) {
+    let zero = Floats::splat(simd, 0.0);
+    let per_metre = list.phase_per_metre.get(simd, matcher.current.action.load(simd));
     for (slot, fading) in matcher.fading.iter_mut().enumerate() {
         let weight = fading.weight.load(simd);
         let active = weight.simd_gt(zero);
@@ -324,7 +414,7 @@ fn play<S: Simd, const FULL: bool>(
         let mut advance = in_step.select(advance, own);
         if FULL {
             advance = short_of_end(list, old, phase, advance);
-            marks.pass(old, phase, advance, active.to_bitmask());
+            cues.pass(old, phase, advance, active.to_bitmask());
         }
         Stencil::new(active).store(&mut fading.phase, fraction(phase + advance));
         fading.weight.store((weight - list.fade_out_rate.get(simd, old) * dt).at_least(zero));

@@ -154,6 +154,8 @@ pub struct ActionList {
     pub(super) fade_in_rate: Lookup,
     pub(super) fade_out_rate: Lookup,
     pub(super) turn_rate: Lookup,
+    /// How much of it has been played when it can last stop lingering.
+    pub(super) held_until: Lookup,
     /// The bits of each one's track.
     pub(super) track: Lookup,
     /// Infinite for those whose feet do not follow the direction.
@@ -215,6 +217,7 @@ impl ActionList {
             fade_in_rate: lookup(|action| action.fade_in_rate),
             fade_out_rate: lookup(|action| action.fade_out_rate),
             turn_rate: lookup(|action| action.turn_rate),
+            held_until: lookup(|action| if action.lingers && action.spent_at <= 1.0 { action.spent_at } else { 0.0 }),
             track: lookup(|action| f32::from_bits(action.track)),
             natural_yaw: lookup(|action| {
                 if action.feet_follow { action.timing.natural_yaw } else { f32::INFINITY }

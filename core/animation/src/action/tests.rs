@@ -115,7 +115,7 @@ proptest! {
                 let mut changes = Vec::new();
                 let mut matchers: Columns<Matcher> = rows.iter().copied().collect();
                 let mut columns: Columns<Manner> = manners.iter().copied().collect();
-                kernel::update(&workers, &list, (&mut matchers, is_full.then_some(&mut columns)), &bodies.iter().copied().collect(), dt, &mut outbox);
+                kernel::update(&workers, &list, (&mut matchers, is_full.then_some(&mut columns)), kernel::Movers { bodies: &bodies.iter().copied().collect(), turns: Default::default() }, dt, &mut outbox);
                 for (row, (matcher, body)) in rows.iter_mut().zip(&bodies).enumerate() {
                     let report = |report| changes.push((row as u32, report));
                     match is_full {
@@ -156,7 +156,7 @@ impl Probe {
             &every_level().last().unwrap(),
             &self.0,
             (&mut self.1, None),
-            &[body].into_iter().collect(),
+            kernel::Movers { bodies: &[body].into_iter().collect(), turns: Default::default() },
             dt,
             &mut outbox,
         );

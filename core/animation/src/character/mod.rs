@@ -29,7 +29,7 @@ use teem_table::Error;
 use crate::action::{ActionList, ClipTiming, Cue};
 use crate::control::Animation;
 use crate::model::{self, FrameBudget, Model, ModelData, Node, humanoid};
-use crate::pose::{Blending, Rig, Style};
+use crate::pose::{Rounder, Blending, Rig, Style};
 use crate::tracker::{self, BakedTracker};
 
 pub use carrier::Carrier;
@@ -59,6 +59,8 @@ pub struct CharacterData {
     /// Whether the matcher's clips need only the plain kernel.
     #[doc(hidden)]
     pub is_plain: bool,
+    /// For one that is.
+    pub rounder: Option<Rounder>,
     stand_ins: OnceLock<Vec<(&'static str, Node)>>,
     described: Vec<ActionInfo>,
     notes: Vec<String>,
@@ -226,10 +228,12 @@ impl Character {
             });
             rig.legs = Some([left?, right?]);
         }
+        let actions = ActionList::new(planned.iter().map(|plan| &plan.action).zip(timings))?;
         Ok(Self(Arc::new(CharacterData {
             model: shown,
+            rounder: is_plain.then(|| Rounder::new(&rig, &actions)),
             rig,
-            actions: ActionList::new(planned.iter().map(|plan| &plan.action).zip(timings))?,
+            actions,
             trackers,
             settings: settings.clone(),
             style: Style { blending: settings.blending, ..Style::default() },

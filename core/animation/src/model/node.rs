@@ -28,8 +28,8 @@ pub struct Node {
 
 impl Node {
     /// Where it is under these skinning matrices.
-    pub fn posed(&self, skins: &[JointMatrix]) -> Frame {
-        self.joint.map_or(self.bind, |joint| from_rows(&skins[joint].rows) * self.bind).into()
+    pub fn posed(&self, skin: impl Fn(usize) -> JointMatrix) -> Frame {
+        self.joint.map_or(self.bind, |joint| from_rows(&skin(joint).rows) * self.bind).into()
     }
 
     /// Where it is in the model's rest pose.

@@ -3,7 +3,8 @@
 use teem_simd::backend::f32x4;
 use teem_simd::{Floats, LANES, Simd, SimdBase, SimdFloat, SimdMask, scatter_rows, set_lanes};
 
-use super::kernel::{Group, Outlet};
+use super::kernel::Group;
+use super::outlet::Outlet;
 use super::solve::{Matrix, Skins, plant, track};
 use super::{JointMatrix, Recipe, Rig, Style};
 

@@ -50,7 +50,7 @@ impl Chain {
     /// Where a node is in the character's own space.
     pub fn find(&mut self, rig: &Rig, recipe: &Recipe, style: &Style, node: &Node) -> Frame {
         node.joint.into_iter().for_each(|joint| self.pose(rig, recipe, style, joint));
-        node.posed(&self.skins)
+        node.posed(|joint| self.skins[joint])
     }
 
     /// A joint's local transform as it shows, with what trackers and IK do to it.

@@ -71,6 +71,11 @@ impl Gauge {
         Self { probes: probes.collect(), sliders, size: model.size() }
     }
 
+    /// From the origin of the mesh's own space to its furthest point.
+    pub fn mesh_radius(&self) -> f64 {
+        self.probes.iter().flatten().map(|probe| probe.length()).fold(0.0, f64::max)
+    }
+
     /// The largest error of `skin`, which has this many even intervals, or `None` as soon as one is over
     /// the tolerance. Joints that are `skipped` do not count.
     pub fn error(

@@ -199,11 +199,11 @@ pub(super) fn pose_block<S: Simd, const WHOLE: bool>(
     let mut cursors = [[Cursor::new(rig, Layer::default(), as_stored); LANES]; MOST_LAYERS + 1];
     for index in 0..ends.count() {
         cursors[index] = group
-            .layer(index)
+            .layer::<LANES>(index)
             .map(|layer| Cursor::new(rig, layer, as_stored && index < added.start));
     }
-    let mut shares = Shares::new(simd, rig, group);
-    let mut overrides = group.styles.map(|style| &style.overrides[..]);
+    let mut shares = Shares::<Floats<S>>::new(simd, rig, group);
+    let mut overrides = std::array::from_fn(|lane| &group.styles[lane].overrides[..]);
 
     for (joint, link) in rig.links.iter().enumerate() {
         shares.visit(simd, joint);
@@ -274,7 +274,7 @@ pub(super) fn pose_block<S: Simd, const WHOLE: bool>(
 #[inline(always)]
 fn replace<S: Simd>(
     simd: S,
-    local: &mut Rows<S>,
+    local: &mut Rows<Floats<S>>,
     overrides: &mut [&[Override]; LANES],
     joint: usize,
 ) {
@@ -329,7 +329,7 @@ fn sample<S: Simd>(
 }
 
 #[inline(always)]
-fn spread<S: Simd>(simd: S, matrix: &[[f32; 4]; 3]) -> Rows<S> {
+fn spread<S: Simd>(simd: S, matrix: &[[f32; 4]; 3]) -> Rows<Floats<S>> {
     let mut rows = [[Floats::splat(simd, 0.0); 4]; 3];
     for row in 0..3 {
         for column in 0..4 {
@@ -340,7 +340,7 @@ fn spread<S: Simd>(simd: S, matrix: &[[f32; 4]; 3]) -> Rows<S> {
 }
 
 #[inline(always)]
-fn multiply<S: Simd>(left: &Rows<S>, right: &Rows<S>) -> Rows<S> {
+fn multiply<S: Simd>(left: &Rows<Floats<S>>, right: &Rows<Floats<S>>) -> Rows<Floats<S>> {
     let mut product = *left;
     for row in 0..3 {
         let [a, b, c, translation] = left[row];

@@ -3,34 +3,31 @@
 //! Characters are grouped by kernel, by level of detail and by how many clips they blend. Each one therefore goes
 //! through the same instructions whoever is beside it, and gets the same bits.
 
-use teem_simd::{
-    CACHE_LINE, Column, Floats, LANES, Level, Simd, SimdBase, SimdFloat, dispatch, prefetch,
-    scatter_rows, transpose,
-};
-use wide::f32x8;
+use teem_simd::{LANES, Lanes, Level, Stored, WIDEST, dispatch, dispatch_widest};
 
 use super::hierarchy::Stack;
+use super::outlet::Outlet;
 use super::recipe::Path;
-use super::{JointMatrix, LAYERS, Layer, Recipe, Rig, Style, adjust, general, layered, rigid};
+use super::{JointMatrix, LAYERS, Layer, Output, Recipe, Rig, Style, adjust, general, layered, rigid};
 
 /// A 3 × 4 matrix in lanes.
-pub(super) type Rows<S> = [[Floats<S>; 4]; 3];
+pub(super) type Rows<F> = [[F; 4]; 3];
 
 /// A joint that its children have yet to read.
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
-    pub rows: [[f32x8; 4]; 3],
+    pub rows: Rows<Stored>,
 }
 
 impl Slot {
     pub fn identity() -> Self {
-        let unit = |one: usize| std::array::from_fn(|index| f32x8::splat(f32::from(index == one)));
+        let unit = |one: usize| std::array::from_fn(|index| Stored([f32::from(index == one); WIDEST]));
         Self { rows: [unit(0), unit(1), unit(2)] }
     }
 
     #[inline(always)]
-    pub fn load_rows<S: Simd>(&self, simd: S) -> Rows<S> {
-        let mut rows = [[Floats::splat(simd, 0.0); 4]; 3];
+    pub fn load_rows<F: Lanes>(&self, simd: F::Simd) -> Rows<F> {
+        let mut rows = [[F::splat(simd, 0.0); 4]; 3];
         for row in 0..3 {
             for column in 0..4 {
                 rows[row][column] = self.rows[row][column].load(simd);
@@ -40,7 +37,7 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn store_rows<S: Simd>(&mut self, rows: &Rows<S>) {
+    pub fn store_rows<F: Lanes>(&mut self, rows: &Rows<F>) {
         for row in 0..3 {
             for column in 0..4 {
                 self.rows[row][column].store(rows[row][column]);
@@ -55,12 +52,14 @@ pub struct Scratch {
     stack: Stack,
     /// The characters that wait to be posed: each one's path, tier and index.
     queue: Vec<(Path, u8, u32)>,
+    /// Those of one group, on their way to a compact buffer.
+    matrices: Vec<JointMatrix>,
 }
 
 impl Scratch {
     /// Enough for this many characters of this rig.
     pub fn new(rig: &Rig, characters: usize) -> Self {
-        Self { stack: Stack::new(rig), queue: Vec::with_capacity(characters) }
+        Self { stack: Stack::new(rig), queue: Vec::with_capacity(characters), matrices: Vec::new() }
     }
 
     /// Lists a character for [`pose_recipes`].
@@ -70,102 +69,61 @@ impl Scratch {
     }
 }
 
-/// Eight characters that each blend the same number of plain clips.
+/// Characters that each blend the same number of plain clips.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Block {
-    pub layers: [[Layer; LANES]; LAYERS],
+    pub layers: [[Layer; WIDEST]; LAYERS],
     pub tier: u8,
     pub outlet: Outlet,
 }
 
-/// Eight characters whose recipes have the same numbers of layers.
+/// Characters whose recipes have the same numbers of layers.
+#[derive(Clone, Copy)]
 pub(super) struct Group<'a> {
-    pub recipes: [&'a Recipe; LANES],
-    pub styles: [&'a Style; LANES],
+    pub recipes: [&'a Recipe; WIDEST],
+    pub styles: [&'a Style; WIDEST],
     pub outlet: Outlet,
 }
 
 impl Group<'_> {
     /// One layer of each. Past the last is the rest pose.
     #[inline(always)]
-    pub fn layer(&self, index: usize) -> [Layer; LANES] {
-        let mut layers = [Layer::default(); LANES];
-        for lane in 0..LANES {
+    pub fn layer<const N: usize>(&self, index: usize) -> [Layer; N] {
+        let mut layers = [Layer::default(); N];
+        for lane in 0..N {
             layers[lane] = self.recipes[lane].layers.get(index).copied().unwrap_or_default();
         }
         layers
     }
+
+    /// For the kernels that take eight at a time: each eight, in the first lanes.
+    fn eights(mut self) -> impl Iterator<Item = Self> {
+        let filled = self.outlet.filled;
+        (0..filled).step_by(LANES).map(move |first| {
+            self.recipes.rotate_left(first);
+            self.styles.rotate_left(first);
+            self.outlet.firsts.rotate_left(first);
+            self.outlet.filled = LANES.min(filled - first);
+            self
+        })
+    }
 }
 
 #[inline(always)]
-pub(super) fn weights_of<S: Simd>(simd: S, layers: &[Layer; LANES]) -> Floats<S> {
-    let mut weights = [0.0; LANES];
-    for lane in 0..LANES {
-        weights[lane] = layers[lane].weight;
+pub(super) fn weights_of<F: Lanes>(simd: F::Simd, layers: &[Layer; WIDEST]) -> F {
+    let mut weights = Stored([0.0; WIDEST]);
+    for lane in 0..F::LEN {
+        weights.0[lane] = layers[lane].weight;
     }
-    Floats::load_array(simd, weights)
-}
-
-/// Where eight characters are written. Spare lanes repeat another, and write the same result to the same place.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Outlet {
-    /// The index of each one's first matrix in the output.
-    pub firsts: [usize; LANES],
-    pub filled: usize,
-    /// The index of the first matrix that a later block is likely to write.
-    upcoming: usize,
-}
-
-impl Outlet {
-    /// The output is larger than the cache, so as much of it is fetched ahead as one joint writes.
-    #[inline(always)]
-    pub fn fetch_ahead<T>(&self, joint: usize, output: &[T]) {
-        const BYTES: usize = LANES * size_of::<JointMatrix>();
-        for line in 0..BYTES / CACHE_LINE {
-            prefetch(
-                output,
-                self.upcoming * size_of::<JointMatrix>() + joint * BYTES + line * CACHE_LINE,
-            );
-        }
-    }
-
-    /// What has been written for a joint.
-    #[inline(always)]
-    pub fn read<S: Simd>(&self, simd: S, joint: usize, output: &[JointMatrix]) -> Rows<S> {
-        let mut halves = [[Floats::splat(simd, 0.0); LANES]; 2];
-        for lane in 0..LANES {
-            let entries = output[self.firsts[lane] + joint].rows.as_flattened();
-            halves[0][lane] = Floats::from_slice(simd, &entries[..8]);
-            halves[1][lane] = Floats::from_slice(simd, &entries[4..]);
-        }
-        let [a, b, c, d, e, f, g, h] = transpose(simd, halves[0]);
-        let [.., i, j, k, l] = transpose(simd, halves[1]);
-        [[a, b, c, d], [e, f, g, h], [i, j, k, l]]
-    }
-
-    #[inline(always)]
-    pub fn write<S: Simd>(
-        &self,
-        simd: S,
-        joint: usize,
-        rows: &Rows<S>,
-        output: &mut [JointMatrix],
-    ) {
-        self.fetch_ahead(joint, output);
-        let rows =
-            [scatter_rows(simd, rows[0]), scatter_rows(simd, rows[1]), scatter_rows(simd, rows[2])];
-        for lane in 0..LANES {
-            output[self.firsts[lane] + joint].rows = [rows[0][lane], rows[1][lane], rows[2][lane]];
-        }
-    }
+    weights.load(simd)
 }
 
 /// Adds the quaternion that `key` starts with to the one that `sum` starts with, by the shorter arc.
 #[inline(always)]
-pub(super) fn add_rotation<S: Simd>(
-    sum: &mut [Floats<S>; 8],
-    key: &[Floats<S>; 8],
-    weight: Floats<S>,
+pub(super) fn add_rotation<F: Lanes>(
+    sum: &mut [F; 8],
+    key: &[F; 8],
+    weight: F,
 ) {
     let dot = sum[0].mul_add(key[0], sum[1] * key[1]) + sum[2].mul_add(key[2], sum[3] * key[3]);
     let weight = weight.copysign(dot);
@@ -176,29 +134,29 @@ pub(super) fn add_rotation<S: Simd>(
 
 /// The rows of `scale` times the rotation of a quaternion of any length.
 #[inline(always)]
-pub(super) fn rotation_matrix<S: Simd>(
-    rotation: [Floats<S>; 4],
-    scale: Floats<S>,
-) -> [[Floats<S>; 3]; 3] {
+pub(super) fn rotation_matrix<F: Lanes>(
+    rotation: [F; 4],
+    scale: F,
+) -> [[F; 3]; 3] {
     scaled_rotation(rotation, scale, rotation_factor(rotation, scale))
 }
 
 /// The slow half of [`rotation_matrix`].
 #[inline(always)]
-pub(super) fn rotation_factor<S: Simd>(
-    [x, y, z, w]: [Floats<S>; 4],
-    scale: Floats<S>,
-) -> Floats<S> {
+pub(super) fn rotation_factor<F: Lanes>(
+    [x, y, z, w]: [F; 4],
+    scale: F,
+) -> F {
     (scale + scale) / (x.mul_add(x, y * y) + z.mul_add(z, w * w))
 }
 
 /// The rest of it.
 #[inline(always)]
-pub(super) fn scaled_rotation<S: Simd>(
-    [x, y, z, w]: [Floats<S>; 4],
-    scale: Floats<S>,
-    factor: Floats<S>,
-) -> [[Floats<S>; 3]; 3] {
+pub(super) fn scaled_rotation<F: Lanes>(
+    [x, y, z, w]: [F; 4],
+    scale: F,
+    factor: F,
+) -> [[F; 3]; 3] {
     let twice_x = x * factor;
     let twice_y = y * factor;
     let twice_z = z * factor;
@@ -214,43 +172,31 @@ pub(super) fn scaled_rotation<S: Simd>(
     ]
 }
 
-fn pose_plain(
-    level: Level,
-    rig: &Rig,
-    block: &Block,
-    count: usize,
-    stack: &mut Stack,
-    output: &mut [JointMatrix],
-) {
-    match count {
-        1 => dispatch!(level, simd => rigid::pose_block::<_, 1>(simd, rig, block, stack, output)),
-        2 => dispatch!(level, simd => rigid::pose_block::<_, 2>(simd, rig, block, stack, output)),
-        3 => dispatch!(level, simd => rigid::pose_block::<_, 3>(simd, rig, block, stack, output)),
-        _ => {
-            dispatch!(level, simd => rigid::pose_block::<_, LAYERS>(simd, rig, block, stack, output))
-        }
+fn pose_plain(level: Level, rig: &Rig, block: &Block, count: usize, stack: &mut Stack, output: Output) {
+    fn run<const COUNT: usize, const COMPACT: bool>(level: Level, rig: &Rig, block: &Block, stack: &mut Stack, output: Output) {
+        dispatch_widest!(level, zero => rigid::pose_block::<_, COUNT, COMPACT>(zero, rig, block, stack, output))
     }
+    let kernels = match output.packing {
+        None => [run::<1, false>, run::<2, false>, run::<3, false>, run::<LAYERS, false>],
+        Some(_) => [run::<1, true>, run::<2, true>, run::<3, true>, run::<LAYERS, true>],
+    };
+    kernels[count - 1](level, rig, block, stack, output)
 }
 
-/// Poses blends as they come, whenever eight have the same number of layers.
+/// Poses blends as they come, whenever enough to fill the lanes have the same number of layers.
 pub struct Blocks<'a> {
     level: Level,
     rig: &'a Rig,
     stack: &'a mut Stack,
-    output: &'a mut [JointMatrix],
+    output: Output<'a>,
     waiting: [Block; LAYERS],
     upcoming: usize,
     posed: usize,
 }
 
 impl<'a> Blocks<'a> {
-    /// `output` has `rig.joint_count()` matrices for each character.
-    pub fn new(
-        level: Level,
-        rig: &'a Rig,
-        scratch: &'a mut Scratch,
-        output: &'a mut [JointMatrix],
-    ) -> Self {
+    /// `output` has `rig.joint_count()` joints for each character.
+    pub fn new(level: Level, rig: &'a Rig, scratch: &'a mut Scratch, output: Output<'a>) -> Self {
         let stack = &mut scratch.stack;
         Self { level, rig, stack, output, waiting: Default::default(), upcoming: 0, posed: 0 }
     }
@@ -259,11 +205,11 @@ impl<'a> Blocks<'a> {
     #[inline(always)]
     pub fn add(&mut self, index: usize, layers: &[Layer]) {
         let block = &mut self.waiting[layers.len() - 1];
-        let lane = block.outlet.filled % LANES;
+        let lane = block.outlet.filled % WIDEST;
         block.layers.iter_mut().zip(layers).for_each(|(lanes, layer)| lanes[lane] = *layer);
         block.outlet.firsts[lane] = index * self.rig.joint_count();
         block.outlet.filled += 1;
-        if block.outlet.filled == LANES {
+        if block.outlet.filled == self.level.lanes() {
             self.run(layers.len());
         }
     }
@@ -271,9 +217,9 @@ impl<'a> Blocks<'a> {
     #[inline(never)]
     fn run(&mut self, count: usize) {
         let block = &mut self.waiting[count - 1];
-        self.upcoming += LANES * self.rig.joint_count();
+        self.upcoming += self.level.lanes() * self.rig.joint_count();
         block.outlet.upcoming = self.upcoming;
-        pose_plain(self.level, self.rig, block, count, self.stack, self.output);
+        pose_plain(self.level, self.rig, block, count, self.stack, self.output.lend());
         self.posed += std::mem::take(&mut block.outlet.filled);
     }
 
@@ -282,7 +228,7 @@ impl<'a> Blocks<'a> {
         for count in 1..=LAYERS {
             let block = &mut self.waiting[count - 1];
             if block.outlet.filled > 0 {
-                for lane in block.outlet.filled..LANES {
+                for lane in block.outlet.filled..WIDEST {
                     block.layers.iter_mut().for_each(|lanes| lanes[lane] = lanes[0]);
                     block.outlet.firsts[lane] = block.outlet.firsts[0];
                 }
@@ -293,60 +239,82 @@ impl<'a> Blocks<'a> {
     }
 }
 
-/// Poses the characters that were [listed](Scratch::enqueue), each into its `rig.joint_count()` matrices of `output`.
+/// Poses the characters that were [listed](Scratch::enqueue), each into its `rig.joint_count()` joints of `output`. Tells
+/// whether they all fit its form.
 pub fn pose_recipes<'a>(
     level: Level,
     rig: &Rig,
     recipes: &'a [Recipe],
     style: impl Fn(usize) -> &'a Style,
     scratch: &mut Scratch,
-    output: &mut [JointMatrix],
-) {
-    let Scratch { stack, queue } = scratch;
+    output: Output,
+) -> bool {
+    let Scratch { stack, queue, matrices } = scratch;
+    let joints = rig.joint_count();
+    let mut fits = true;
     queue.sort_unstable();
     let mut blocks = queue
         .chunk_by(|a, b| (a.0, a.1) == (b.0, b.1))
-        .flat_map(|alike| alike.chunks(LANES))
+        .flat_map(|alike| alike.chunks(level.lanes()))
         .peekable();
     while let Some(block) = blocks.next() {
-        let first = block[0].2 as usize;
-        let mut firsts = [0; LANES];
-        let mut chosen = [&recipes[first]; LANES];
-        let mut styles = [style(first); LANES];
-        for lane in 0..LANES {
-            let index = block.get(lane).map_or(first, |entry| entry.2 as usize);
-            firsts[lane] = index * rig.joint_count();
-            chosen[lane] = &recipes[index];
-            styles[lane] = style(index);
-        }
-        let upcoming =
-            blocks.peek().map_or(recipes.len(), |next| next[0].2 as usize) * rig.joint_count();
-        let outlet = Outlet { firsts, filled: block.len(), upcoming };
-        let group = &Group { recipes: chosen, styles, outlet };
-        match block[0] {
-            (Path::Plain(count, _), tier, _) => {
-                let mut block = Block { outlet, tier, ..Block::default() };
-                (0..count.into()).for_each(|index| block.layers[index] = group.layer(index));
-                pose_plain(level, rig, &block, count.into(), stack, output);
-            }
-            (Path::Layered(..), tier, _) => {
-                dispatch!(level, simd => layered::pose_block(simd, rig, group, tier, stack, output))
-            }
-            (Path::General(..), ..) => {
-                dispatch!(level, simd => general::pose_block::<_, true>(simd, rig, group, &mut stack.slots, output))
-            }
-        }
-        if let Path::Plain(_, true) | Path::Layered(_, true) = block[0].0 {
-            dispatch!(level, simd => general::pose_block::<_, false>(simd, rig, group, &mut stack.slots, output))
-        }
-        if !rig.solvers.is_empty()
-            || rig.legs.is_some()
-            || group.styles.iter().any(|style| style.root.is_some())
-        {
-            dispatch!(level, simd => adjust::adjust_block(simd, rig, group, output));
+        let (path, tier, first) = block[0];
+        let indices: [usize; WIDEST] = std::array::from_fn(|lane| block.get(lane).map_or(first, |entry| entry.2) as usize);
+        let upcoming = blocks.peek().map_or(recipes.len(), |next| next[0].2 as usize) * joints;
+        let mut group = Group {
+            recipes: indices.map(|index| &recipes[index]),
+            styles: indices.map(&style),
+            outlet: Outlet { firsts: indices.map(|index| index * joints), filled: block.len(), upcoming },
+        };
+        let Some(packing) = output.packing else {
+            pose_group(level, rig, (path, tier), &group, stack, bytemuck::cast_slice_mut(output.quads));
+            continue;
+        };
+        // Trackers and the general kernel work on matrices, so those are made first.
+        matrices.resize(level.lanes() * joints, JointMatrix::default());
+        group.outlet.firsts = std::array::from_fn(|lane| if lane < block.len() { lane * joints } else { 0 });
+        group.outlet.upcoming = 0;
+        pose_group(level, rig, (path, tier), &group, stack, matrices);
+        for (matrices, index) in matrices.chunks(joints).zip(&indices[..block.len()]) {
+            let compact = &mut output.quads[index * joints..][..joints];
+            fits &= packing.convert_all(level, matrices, compact);
         }
     }
     queue.clear();
+    fits
+}
+
+fn pose_group(
+    level: Level,
+    rig: &Rig,
+    (path, tier): (Path, u8),
+    group: &Group,
+    stack: &mut Stack,
+    output: &mut [JointMatrix],
+) {
+    match path {
+        Path::Plain(count, _) => {
+            let mut block = Block { outlet: group.outlet, tier, ..Block::default() };
+            (0..count.into()).for_each(|index| block.layers[index] = group.layer(index));
+            pose_plain(level, rig, &block, count.into(), stack, output.into());
+        }
+        Path::Layered(..) => {
+            dispatch_widest!(level, zero => layered::pose_block(zero, rig, group, tier, stack, output.into()))
+        }
+        Path::General(..) => group.eights().for_each(|group| {
+            dispatch!(level, simd => general::pose_block::<_, true>(simd, rig, &group, &mut stack.slots, output))
+        }),
+    }
+    if let Path::Plain(_, true) | Path::Layered(_, true) = path {
+        for group in group.eights() {
+            dispatch!(level, simd => general::pose_block::<_, false>(simd, rig, &group, &mut stack.slots, output))
+        }
+    }
+    if !rig.solvers.is_empty() || rig.legs.is_some() || group.styles.iter().any(|style| style.root.is_some()) {
+        for group in group.eights() {
+            dispatch!(level, simd => adjust::adjust_block(simd, rig, &group, output));
+        }
+    }
 }
 
 /// [`pose_recipes`] for every one, in this style, into a new buffer.
@@ -362,7 +330,7 @@ pub(super) fn pose_styled(
         .iter()
         .enumerate()
         .for_each(|(index, recipe)| scratch.enqueue(rig, index, recipe, style));
-    pose_recipes(level, rig, recipes, |_| style, &mut scratch, &mut output);
+    pose_recipes(level, rig, recipes, |_| style, &mut scratch, output[..].as_mut().into());
     output
 }
 

@@ -1,38 +1,38 @@
 //! The fast kernel again, with masks, covering and additive layers, and tiers of detail.
 
-use teem_simd::{Floats, LANES, Simd, SimdBase, SimdFloat, SimdMask};
+use teem_simd::{Lanes, SimdMask, Stored, WIDEST};
 
 use super::hierarchy::{self, Source, Stack};
 use super::kernel::{Group, add_rotation};
 use super::rigid::{Cursors, multiply};
-use super::{JointMatrix, MOST_LAYERS, Rig, Role};
+use super::{MOST_LAYERS, Output, Rig, Role};
 
-/// Each layer's share of each joint, for eight characters. Masks seldom differ from one joint to the next, so
+/// Each layer's share of each joint, for a group. Masks seldom differ from one joint to the next, so
 /// shares are worked out only where some mask does.
-pub(super) struct Shares<'a, S: Simd> {
+pub(super) struct Shares<'a, F: Lanes> {
     rig: &'a Rig,
     group: &'a Group<'a>,
     /// A bit for each of the next joints at which they may change.
     edges: u64,
     /// The shares of the joint that was last visited, and after them the rest pose's.
-    pub layers: [Floats<S>; MOST_LAYERS + 1],
+    pub layers: [F; MOST_LAYERS + 1],
     /// A bit for each of those that anyone has any of.
     pub used: u32,
 }
 
-impl<'a, S: Simd> Shares<'a, S> {
+impl<'a, F: Lanes> Shares<'a, F> {
     #[inline(always)]
-    pub fn new(simd: S, rig: &'a Rig, group: &'a Group) -> Self {
-        Self { rig, group, edges: 0, layers: [Floats::splat(simd, 0.0); MOST_LAYERS + 1], used: 0 }
+    pub fn new(simd: F::Simd, rig: &'a Rig, group: &'a Group) -> Self {
+        Self { rig, group, edges: 0, layers: [F::splat(simd, 0.0); MOST_LAYERS + 1], used: 0 }
     }
 
     /// Must be called for every joint, in order.
     #[inline(always)]
-    pub fn visit(&mut self, simd: S, joint: usize) {
+    pub fn visit(&mut self, simd: F::Simd, joint: usize) {
         let rig = self.rig;
         let ends = self.group.recipes[0].ends;
         if joint.is_multiple_of(64) {
-            let layers = self.group.recipes.iter().flat_map(|recipe| recipe.layers());
+            let layers = self.group.recipes[..F::LEN].iter().flat_map(|recipe| recipe.layers());
             self.edges = layers.fold(1, |edges, layer| {
                 edges | rig.clip(layer.clip).edges.get(joint / 64).unwrap_or(&0)
             });
@@ -40,14 +40,14 @@ impl<'a, S: Simd> Shares<'a, S> {
         if self.edges >> (joint % 64) & 1 == 0 {
             return;
         }
-        let mut shares = [Floats::splat(simd, 0.0); MOST_LAYERS];
+        let mut shares = [F::splat(simd, 0.0); MOST_LAYERS];
         for index in 0..ends.count() {
-            let mut weights = [0.0; LANES];
-            for lane in 0..LANES {
+            let mut weights = Stored([0.0; WIDEST]);
+            for lane in 0..F::LEN {
                 let layer = &self.group.recipes[lane].layers[index];
-                weights[lane] = layer.weight * rig.clip(layer.clip).weight_at(joint);
+                weights.0[lane] = layer.weight * rig.clip(layer.clip).weight_at(joint);
             }
-            shares[index] = Floats::load_array(simd, weights);
+            shares[index] = weights.load(simd);
         }
         self.layers[MOST_LAYERS] = ends.share(&mut shares);
         self.used = u32::from(any(self.layers[MOST_LAYERS])) << MOST_LAYERS;
@@ -72,13 +72,13 @@ pub(super) fn ones(mut bits: u32) -> impl Iterator<Item = usize> {
 }
 
 #[inline(always)]
-pub(super) fn any<S: Simd>(share: Floats<S>) -> bool {
+pub(super) fn any<F: Lanes>(share: F) -> bool {
     !share.simd_eq(0.0).all_true()
 }
 
 /// The rotation that goes `weight` of the way from none to the one that `key` starts with.
 #[inline(always)]
-pub(super) fn part_of<S: Simd>(key: &[Floats<S>; 8], weight: Floats<S>) -> [Floats<S>; 4] {
+pub(super) fn part_of<F: Lanes>(key: &[F; 8], weight: F) -> [F; 4] {
     let signed = times_sign(weight, key[3]);
     let [x, y, z, w] =
         [key[0] * signed, key[1] * signed, key[2] * signed, key[3].mul_add(signed, -weight + 1.0)];
@@ -88,44 +88,45 @@ pub(super) fn part_of<S: Simd>(key: &[Floats<S>; 8], weight: Floats<S>) -> [Floa
 
 /// `value`, negated where `sign` is negative.
 #[inline(always)]
-pub(super) fn times_sign<S: Simd>(value: Floats<S>, sign: Floats<S>) -> Floats<S> {
-    Floats::from_bits(value.to_bits() ^ sign.to_bits() & 0x8000_0000)
+pub(super) fn times_sign<F: Lanes>(value: F, sign: F) -> F {
+    F::from_bits(value.to_bits() ^ sign.to_bits() & 0x8000_0000)
 }
 
-/// Poses eight characters. Joints finer than `tier` only follow their parents.
+/// Poses a group, as matrices. Joints finer than `tier` only follow their parents.
 #[inline(always)]
-pub(super) fn pose_block<S: Simd>(
-    simd: S,
+pub(super) fn pose_block<F: Lanes>(
+    zero: F,
     rig: &Rig,
     group: &Group,
     tier: u8,
     stack: &mut Stack,
-    output: &mut [JointMatrix],
+    output: Output,
 ) {
+    let simd = zero.token();
     let added = group.recipes[0].ends.of(Role::Add).fold(0, |bits, layer| bits | 1 << layer);
-    let mut layers = Layers {
+    let mut layers = Layers::<F> {
         rig,
         group,
         shares: Shares::new(simd, rig, group),
         added,
         cursors: [const { None }; _],
     };
-    hierarchy::pose(simd, (rig, tier), &mut layers, &group.outlet, stack, output);
+    hierarchy::pose::<F, false>(simd, (rig, tier), &mut layers, &group.outlet, stack, output);
 }
 
-struct Layers<'a, S: Simd> {
+struct Layers<'a, F: Lanes> {
     rig: &'a Rig,
     group: &'a Group<'a>,
-    shares: Shares<'a, S>,
+    shares: Shares<'a, F>,
     /// A bit for each that is additive.
     added: u32,
     /// Those of a layer are made when it is first needed.
-    cursors: [Option<Cursors<'a, S>>; MOST_LAYERS + 1],
+    cursors: [Option<Cursors<'a, F>>; MOST_LAYERS + 1],
 }
 
-impl<S: Simd> Layers<'_, S> {
+impl<F: Lanes> Layers<'_, F> {
     #[inline(always)]
-    fn sample<const WHOLE: bool>(&mut self, simd: S, layer: usize, joint: usize) -> [Floats<S>; 8] {
+    fn sample<const WHOLE: bool>(&mut self, simd: F::Simd, layer: usize, joint: usize) -> [F; 8] {
         match &mut self.cursors[layer] {
             Some(cursors) => cursors,
             none => none.insert(Cursors::new(simd, self.rig, &self.group.layer(layer))),
@@ -134,17 +135,17 @@ impl<S: Simd> Layers<'_, S> {
     }
 }
 
-impl<S: Simd> Source<S> for Layers<'_, S> {
+impl<F: Lanes> Source<F> for Layers<'_, F> {
     #[inline(always)]
-    fn visit(&mut self, simd: S, joint: usize) {
+    fn visit(&mut self, simd: F::Simd, joint: usize) {
         self.shares.visit(simd, joint);
     }
 
     /// A layer is not even sampled at the joints where nobody has any of it.
     #[inline(always)]
-    fn blend<const WHOLE: bool>(&mut self, simd: S, joint: usize) -> [Floats<S>; 8] {
+    fn blend<const WHOLE: bool>(&mut self, simd: F::Simd, joint: usize) -> [F; 8] {
         let mut mixed = ones(self.shares.used & !self.added);
-        let mut sum = [Floats::splat(simd, 0.0); 8];
+        let mut sum = [F::splat(simd, 0.0); 8];
         if let Some(first) = mixed.next() {
             sum = self.sample::<WHOLE>(simd, first, joint);
             for field in &mut sum {

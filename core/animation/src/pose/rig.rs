@@ -9,7 +9,7 @@ use super::detail::tier_of;
 use super::gauge::Gauge;
 use super::hierarchy::LEAD;
 use super::motion::Motion;
-use super::{BakedClip, Layering, Limb, Recipe, Role, Solver};
+use super::{BakedClip, Layering, Limb, Packing, Recipe, Role, Solver};
 use crate::model::{CLIPS, Clip, ModelData, Skeleton};
 
 /// Bytes of even keys, beyond which no more clips are baked for one kind of character.
@@ -40,6 +40,8 @@ pub(super) struct Link {
     /// The coarsest tier of detail at which it has a pose of its own.
     pub tier: u8,
     pub motion: Motion,
+    /// The most that any clip of the fast kind scales it, relative to its parent.
+    pub most_scale: f32,
 }
 
 impl Link {
@@ -70,6 +72,7 @@ pub struct Rig {
     pub(super) tier_joints: Vec<usize>,
     /// From the origin to the furthest that any clip takes the skin.
     radius: f32,
+    pub(super) packing: Option<Packing>,
     /// How each tracker turns joints.
     #[doc(hidden)]
     pub solvers: Vec<Solver>,
@@ -133,6 +136,7 @@ impl Rig {
                 is_stretched: false,
                 tier: if joint.parent.is_some() { 0 } else { u8::MAX },
                 motion: Motion::Still,
+                most_scale: 0.0,
             });
         }
         let mut rig = Self {
@@ -146,6 +150,7 @@ impl Rig {
             gauge: Arc::new(Gauge::new(model)),
             tier_joints: Vec::new(),
             radius: 0.0,
+            packing: None,
             solvers: Vec::new(),
             legs: None,
         };
@@ -181,12 +186,18 @@ impl Rig {
         let size = self.gauge.size as f32;
         for (joint, link) in self.links.iter_mut().enumerate() {
             link.is_stretched |= clip.stretched.get(joint) == Some(&true);
+            let keys = clip.rigid.iter().skip(joint).step_by(joints);
+            let scales = keys.map(|key| key.start[7].abs().max((key.start[7] + key.change[7]).abs()));
+            if clip.layering != Layering::Add {
+                link.most_scale = scales.fold(link.most_scale, f32::max);
+            }
             link.motion = match self.clips.is_empty() {
                 true => Motion::at_rest(&clip, (joint, link), joints, size),
                 false => link.motion.with(&clip, (joint, link), joints, size),
             };
         }
         self.count_tiers();
+        self.packing = self.find_packing();
         self.bytes += clip.bytes();
         self.clips.push(Arc::new(clip));
         self.clips.len() as u32 - 1

@@ -6,11 +6,11 @@
 //! skinning matrices directly. Rotations are composed as quaternions and normalised once.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
-use teem_simd::{Floats, LANES, Simd, SimdBase, SimdFloat, halves, transpose, transpose_halves};
+use teem_simd::{Floats, Lanes, SimdBase, SimdFloat, WIDEST};
 
 use super::hierarchy::{self, Source, Stack};
 use super::kernel::{Block, add_rotation, weights_of};
-use super::{BakedClip, JointMatrix, LAYERS, Layer, Rig, bake};
+use super::{BakedClip, LAYERS, Layer, Output, Rig, bake};
 use crate::model::{Skeleton, Transform};
 
 /// Quaternions shrink a little in each blend, and would underflow down a longer chain than this.
@@ -114,74 +114,78 @@ pub(super) fn skin(skeleton: &Skeleton, clip: &BakedClip, phase: f32) -> Vec<DAf
     skin
 }
 
-/// One layer of eight characters.
+/// One layer of each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Cursors<'a, S: Simd> {
-    rows: [&'a [RigidKey]; LANES],
-    along: [f32; LANES],
-    /// The same for lanes 0 and 4 as the halves of one register, then 1 and 5, and so on.
-    paired: [Floats<S>; 4],
-    weight: Floats<S>,
+pub(super) struct Cursors<'a, F: Lanes> {
+    rows: [&'a [RigidKey]; WIDEST],
+    along: [f32; WIDEST],
+    /// The same for the first lane of each quad, spread over that quad; then for the second, and so on.
+    spread: [F; 4],
+    weight: F,
 }
 
-impl<'a, S: Simd> Cursors<'a, S> {
+impl<'a, F: Lanes> Cursors<'a, F> {
     #[inline(always)]
-    pub fn new(simd: S, rig: &'a Rig, layers: &[Layer; LANES]) -> Self {
+    pub fn new(simd: F::Simd, rig: &'a Rig, layers: &[Layer; WIDEST]) -> Self {
         let joints = rig.links.len();
         let weight = weights_of(simd, layers);
-        let mut cursors =
-            Self { rows: [&[]; LANES], along: [0.0; LANES], paired: [weight; 4], weight };
-        for (lane, layer) in layers.iter().enumerate() {
-            let clip = rig.clip(layer.clip);
-            let (interval, along) = clip.locate(layer.phase);
+        let mut cursors = Self { rows: [&[]; WIDEST], along: [0.0; WIDEST], spread: [weight; 4], weight };
+        for lane in 0..F::LEN {
+            let clip = rig.clip(layers[lane].clip);
+            let (interval, along) = clip.locate(layers[lane].phase);
             cursors.rows[lane] = &clip.rigid[interval * joints..][..joints];
             cursors.along[lane] = along;
         }
-        for lane in 0..4 {
-            cursors.paired[lane] =
-                halves(simd, &[cursors.along[lane]; 4], &[cursors.along[lane + 4]; 4]);
-        }
+        cursors.spread = F::transpose_quads([F::from_slice(simd, &cursors.along[..F::LEN]); 4]);
         cursors
     }
 
     /// Each lane interpolates its own key, and one transpose turns the keys into lanes. Unless `WHOLE`, only the
     /// rotation means anything.
     #[inline(always)]
-    pub fn sample<const WHOLE: bool>(&self, simd: S, joint: usize) -> [Floats<S>; 8] {
-        if !WHOLE {
-            let mut pairs = self.paired;
-            for lane in 0..4 {
-                let low = &self.rows[lane][joint];
-                let high = &self.rows[lane + 4][joint];
-                let change = halves(simd, &low.change[..4], &high.change[..4]);
-                pairs[lane] =
-                    change.mul_add(pairs[lane], halves(simd, &low.start[..4], &high.start[..4]));
-            }
-            let [x, y, z, w] = transpose_halves(simd, pairs);
-            return [x, y, z, w, w, w, w, w];
+    pub fn sample<const WHOLE: bool>(&self, simd: F::Simd, joint: usize) -> [F; 8] {
+        if WHOLE {
+            return F::gather_eights(
+                simd,
+                #[inline(always)]
+                |lane| {
+                    let key = &self.rows[lane][joint];
+                    let start = Floats::load_array_ref(simd, &key.start);
+                    Floats::load_array_ref(simd, &key.change).mul_add(self.along[lane], start)
+                },
+            );
         }
-        let mut keys = [self.weight; LANES];
-        for lane in 0..LANES {
-            let key = &self.rows[lane][joint];
-            let start = Floats::load_array_ref(simd, &key.start);
-            let change = Floats::load_array_ref(simd, &key.change);
-            keys[lane] = change.mul_add(self.along[lane], start);
+        let mut rotations = self.spread;
+        for first in 0..4 {
+            let start = F::from_quads(
+                simd,
+                #[inline(always)]
+                |quad| &self.rows[first + 4 * quad][joint].start[..4],
+            );
+            let change = F::from_quads(
+                simd,
+                #[inline(always)]
+                |quad| &self.rows[first + 4 * quad][joint].change[..4],
+            );
+            rotations[first] = change.mul_add(self.spread[first], start);
         }
-        transpose(simd, keys)
+        let [x, y, z, w] = F::transpose_quads(rotations);
+        [x, y, z, w, w, w, w, w]
     }
 }
 
-/// Poses eight characters that each blend `COUNT` layers.
+/// Poses a block in which each blends `COUNT` layers.
 #[inline(always)]
-pub(super) fn pose_block<S: Simd, const COUNT: usize>(
-    simd: S,
+pub(super) fn pose_block<F: Lanes, const COUNT: usize, const COMPACT: bool>(
+    zero: F,
     rig: &Rig,
     block: &Block,
     stack: &mut Stack,
-    output: &mut [JointMatrix],
+    output: Output,
 ) {
+    let simd = zero.token();
     const { assert!(COUNT <= LAYERS) };
-    let mut layers = [Cursors::new(simd, rig, &block.layers[0]); COUNT];
+    let mut layers = [Cursors::<F>::new(simd, rig, &block.layers[0]); COUNT];
     for layer in 1..COUNT {
         layers[layer] = Cursors::new(simd, rig, &block.layers[layer]);
     }
@@ -192,12 +196,18 @@ pub(super) fn pose_block<S: Simd, const COUNT: usize>(
     for layer in &mut layers[..if COUNT > 1 { COUNT } else { 0 }] {
         layer.weight /= total;
     }
-    hierarchy::pose(simd, (rig, block.tier), &mut layers, &block.outlet, stack, output);
+    // Once the compiler can see that all rows have this length, it checks no joint against each.
+    for layer in &mut layers {
+        for row in &mut layer.rows[..F::LEN] {
+            *row = &row[..rig.links.len()];
+        }
+    }
+    hierarchy::pose::<F, COMPACT>(simd, (rig, block.tier), &mut layers, &block.outlet, stack, output);
 }
 
-impl<S: Simd, const COUNT: usize> Source<S> for [Cursors<'_, S>; COUNT] {
+impl<F: Lanes, const COUNT: usize> Source<F> for [Cursors<'_, F>; COUNT] {
     #[inline(always)]
-    fn blend<const WHOLE: bool>(&mut self, simd: S, joint: usize) -> [Floats<S>; 8] {
+    fn blend<const WHOLE: bool>(&mut self, simd: F::Simd, joint: usize) -> [F; 8] {
         let mut sum = self[0].sample::<WHOLE>(simd, joint);
         if COUNT > 1 {
             for field in &mut sum {
@@ -216,10 +226,10 @@ impl<S: Simd, const COUNT: usize> Source<S> for [Cursors<'_, S>; COUNT] {
 }
 
 #[inline(always)]
-pub(super) fn multiply<S: Simd>(
-    [a, b, c, d]: [Floats<S>; 4],
-    [x, y, z, w]: [Floats<S>; 4],
-) -> [Floats<S>; 4] {
+pub(super) fn multiply<F: Lanes>(
+    [a, b, c, d]: [F; 4],
+    [x, y, z, w]: [F; 4],
+) -> [F; 4] {
     [
         d.mul_add(x, a.mul_add(w, b.mul_sub(z, c * y))),
         d.mul_add(y, b.mul_add(w, c.mul_sub(x, a * z))),

@@ -20,15 +20,18 @@ pub fn block_tracks(
     dt: f32,
 ) {
     let depth = entries.depth();
-    workers.for_each(entries.chunks().zip(manners.chunks_mut()), |(entries, manners)| {
-        dispatch!(workers.level, simd => for (entries, manner) in entries.chunks(depth).zip(manners.blocks) {
-            block_lanes(simd, entries, manner, dt);
+    workers.for_each(entries.chunks().zip(manners.marked_chunks()), |(entries, mut manners)| {
+        dispatch!(workers.level, simd => for (block, entries) in entries.chunks(depth).enumerate() {
+            let tracks = blocked_tracks(simd, entries, &manners.blocks[block], dt);
+            if tracks.simd_ne(manners.blocks[block].blocked.load(simd)).any_true() {
+                manners.block_mut(block).blocked.store(tracks);
+            }
         })
     });
 }
 
 #[inline(always)]
-fn block_lanes<S: Simd>(simd: S, entries: &[EntryBlock], manner: &mut MannerBlock, dt: f32) {
+fn blocked_tracks<S: Simd>(simd: S, entries: &[EntryBlock], manner: &MannerBlock, dt: f32) -> Words<S> {
     let dt = manner.action_scale.load(simd) * dt;
     let mut tracks = Words::splat(simd, 0);
     for entry in entries {
@@ -39,7 +42,7 @@ fn block_lanes<S: Simd>(simd: S, entries: &[EntryBlock], manner: &mut MannerBloc
             tracks |= holds.select(entry.blocks.load(simd), Words::splat(simd, 0));
         }
     }
-    manner.blocked.store(tracks);
+    tracks
 }
 
 /// Plays everyone's entries for `dt` seconds.

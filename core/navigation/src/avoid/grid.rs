@@ -5,27 +5,43 @@ use glam::{Vec2, Vec3};
 /// Columns per strip height.
 pub(super) const FINENESS: f32 = 8.0;
 
+/// Agents from which a grid's corners are rounded outwards, and the metres that they are rounded to. The grid then stays the same
+/// from step to step, as it must for an index to be mended. A smaller crowd is soon sorted again.
+const STEADY: (usize, f32) = (4096, 64.0);
+
 /// A cell is a strip in its high bits, and a column in its low.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Grid {
     pub(super) origin: Vec2,
     /// Columns per metre.
     scale: f32,
     pub(super) column_bits: u32,
+    /// That of its greatest corner.
+    pub(super) last_cell: u32,
 }
 
 impl Grid {
     /// The most strips that a crowd is sorted into.
     pub const MOST_STRIPS: usize = 8004;
 
-    /// Strips are `reach` high. They grow for a crowd so wide that its keys would not fit, and a little for rounding.
-    pub(super) fn new(origin: Vec2, extent: Vec2, reach: f32) -> Self {
-        let scale = FINENESS / (1.002 * reach).max(extent.max_element() / 8000.0);
-        Self {
-            origin,
-            scale,
-            column_bits: ((extent.x * scale) as u32 + 4 * FINENESS as u32).ilog2() + 1,
+    /// The most metres that rounding adds to its size.
+    pub(super) const MOST_ROUNDING: f32 = 2.0 * STEADY.1;
+
+    /// One for `count` agents who are within these corners.
+    pub(super) fn round([mut min, mut max]: [Vec2; 2], reach: f32, count: usize) -> Self {
+        if count >= STEADY.0 {
+            min = (min / STEADY.1).floor() * STEADY.1;
+            max = (max / STEADY.1).ceil() * STEADY.1;
         }
+        Self::new(min, (max - min).max(Vec2::ZERO), reach)
+    }
+
+    /// Strips are `reach` high. They grow for a crowd so wide that its keys would not fit, and a little for rounding.
+    fn new(origin: Vec2, extent: Vec2, reach: f32) -> Self {
+        let scale = FINENESS / (1.002 * reach).max(extent.max_element() / 8000.0);
+        let column_bits = ((extent.x * scale) as u32 + 4 * FINENESS as u32).ilog2() + 1;
+        let grid = Self { origin, scale, column_bits, last_cell: 0 };
+        Self { last_cell: grid.key(origin + extent), ..grid }
     }
 
     /// There is an empty strip and an empty reach of columns all round, so that windows never wrap.
@@ -35,6 +51,12 @@ impl Grid {
         (((cell.y * (1.0 / FINENESS)) as i32 as u32 + 1) << self.column_bits)
             + cell.x as i32 as u32
             + 2 * FINENESS as u32
+    }
+
+    /// What an index lists an agent by.
+    #[inline(always)]
+    pub(super) fn entry(&self, number: usize, position: [f32; 2]) -> u64 {
+        u64::from(self.key(position.into())) << 32 | number as u64
     }
 
     /// The number of the cell in a strip and a column.
@@ -47,6 +69,17 @@ impl Grid {
     #[inline(always)]
     pub fn strip_of(&self, cell: u32) -> u32 {
         cell >> self.column_bits
+    }
+
+    /// The least z of a strip.
+    pub(super) fn start_of(&self, strip: u32) -> f32 {
+        self.origin.y + (strip as f32 - 1.0) * FINENESS / self.scale
+    }
+
+    /// The column that a cell is in.
+    #[inline(always)]
+    pub(super) fn column_of(&self, cell: u32) -> u32 {
+        cell & ((1 << self.column_bits) - 1)
     }
 
     /// The first and last strip, and the first and last column, that a circle touches.

@@ -1,14 +1,17 @@
 //! Agents sorted into strips, so that neighbours are near in memory. It takes no space or time
 //! for empty ground.
 
-use glam::{Vec2, Vec3, Vec4};
+use std::ops::Range;
+
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
-use teem_simd::maths::Real;
-use teem_simd::{prefetch, reserve_large, resize_large};
+use teem_simd::{LANES, prefetch, reserve_large, reserve_touched, resize_large};
 use teem_table::CHUNK_ROWS;
 use teem_table::workers::Workers;
 
 use super::blocks::BATCH;
+use super::bounds::{Bounds, Measure};
+use super::patch::{Changes, Patch};
 use super::grid::Grid;
 use super::large::{LARGE, Pairs};
 use super::sort::Sorter;
@@ -18,35 +21,29 @@ use crate::level::BODY_HEIGHT;
 /// Agents by which fetching runs ahead of copying.
 const AHEAD: usize = 24;
 
-/// The least and the greatest x, z, radius and priority of some agents, and the same for their heights.
+/// Who an index is of. An agent's number is its place in these lists.
 #[derive(Clone, Copy)]
-struct Bounds {
-    fields: [Vec4; 2],
-    heights: [f32; 2],
-    count: usize,
-    /// The sum of their radii.
-    radii: f32,
+pub struct Members<'a> {
+    /// Those that are not present are left out.
+    pub agents: &'a [Agent],
+    /// What they want.
+    pub intents: &'a [Intent],
+    /// If not all: which blocks of them, from the lowest.
+    pub blocks: Option<&'a [u32]>,
 }
 
-impl Bounds {
-    const EMPTY: Self = Self {
-        fields: [Vec4::MAX, Vec4::MIN],
-        heights: [f32::MAX, f32::MIN],
-        count: 0,
-        radii: 0.0,
-    };
+impl Members<'_> {
+    pub(super) fn count(&self) -> usize {
+        self.blocks.map_or(self.agents.len(), |blocks| blocks.len() * LANES)
+    }
 
+    /// The numbers of some of them, which start a block, in runs.
     #[inline(always)]
-    fn join(self, other: Self) -> Self {
-        Self {
-            fields: [self.fields[0].min(other.fields[0]), self.fields[1].max(other.fields[1])],
-            heights: [
-                self.heights[0].at_most(other.heights[0]),
-                self.heights[1].at_least(other.heights[1]),
-            ],
-            count: self.count + other.count,
-            radii: self.radii + other.radii,
-        }
+    pub(super) fn numbers(&self, some: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let blocks = self.blocks.map_or(&[][..], |blocks| &blocks[some.start / LANES..some.end / LANES]);
+        let runs = blocks.chunk_by(|block, next| block + 1 == *next);
+        let runs = runs.map(|run| run[0] as usize * LANES..(run[0] as usize + run.len()) * LANES);
+        self.blocks.is_none().then_some(some).into_iter().chain(runs)
     }
 }
 
@@ -77,64 +74,54 @@ pub struct Index {
     #[doc(hidden)]
     pub grid: Grid,
     sorter: Sorter,
-    bounds: Vec<Bounds>,
+    /// Those of everyone, and those of all but the large.
+    bounds: [Measure; 2],
+    pub(super) patch: Patch,
 }
 
 impl Index {
-    /// Sorts the agents that are present, for finding neighbours within `range`. An agent's number is its place in
-    /// these lists.
+    /// Sorts the agents that are present, for finding neighbours within `range`.
     pub fn build(&mut self, workers: &Workers, agents: &[Agent], intents: &[Intent], range: f32) {
-        let all = self.measure(workers, agents, intents, f32::MAX);
+        self.update(workers, Members { agents, intents, blocks: None }, range, None);
+    }
+
+    /// The same. Given the `changes` since it was last brought up to date, it comes to just the same result in less time.
+    pub fn update(
+        &mut self,
+        workers: &Workers,
+        members: Members,
+        range: f32,
+        changes: Option<Changes>,
+    ) {
+        let stirring = changes.as_ref().map(|changes| changes.stirring);
+        let all = self.bounds[0].take(workers, members, f32::MAX, stirring);
         let Bounds { fields: [min, max], heights: [lowest, highest], count, radii } = all;
         let largest = (range / 2.0).max(LARGE * radii / count as f32);
         let has_large = max.z > largest;
-        let [least, most] =
-            if has_large { self.measure(workers, agents, intents, largest) } else { all }.fields;
+        let [least, most] = match has_large {
+            true => self.bounds[1].take(workers, members, largest, None).fields,
+            false => all.fields,
+        };
         self.range = range;
         self.widest = most.z.max(0.0);
         self.has_floors = highest - lowest >= BODY_HEIGHT;
         self.is_uniform = most.z == least.z && most.w == least.w;
         self.plain_radius =
             (!self.has_floors && most.z == least.z && most.z <= range).then_some(most.z);
-        let extent = (Vec2::new(max.x, max.y) - Vec2::new(min.x, min.y)).max(Vec2::ZERO);
         self.reach = (range * range + 4.0 * self.widest * self.widest).sqrt();
-        self.grid = Grid::new(Vec2::new(min.x, min.y), extent, self.reach);
-
-        let grid = self.grid;
-        let beyond = self.grid.key(self.grid.origin + extent) + 1;
-        resize_large(&mut self.keys, agents.len(), 0);
-        let chunks = self.keys.par_chunks_mut(CHUNK_ROWS).zip(agents.par_chunks(CHUNK_ROWS));
-        workers.for_each(chunks.enumerate(), |(chunk, (keys, agents))| {
-            for ((key, agent), number) in
-                keys.iter_mut().zip(agents).zip((chunk * CHUNK_ROWS) as u64..)
-            {
-                let cell =
-                    if agent.is_present() { grid.key(agent.position.into()) } else { beyond };
-                *key = u64::from(cell) << 32 | number;
-            }
-        });
-        // There is room for all, so that one who stops being a ghost allocates nothing.
-        resize_large(&mut self.agents, agents.len() + BATCH, Agent::default());
-        let spare = &mut bytemuck::cast_slice_mut(&mut self.agents)[..agents.len()];
-        self.sorter.sort(workers, &mut self.keys, spare, beyond.ilog2() + 1);
-        self.keys.truncate(count);
-
-        self.heights.clear();
-        reserve_large(&mut self.heights, agents.len() + BATCH);
-        self.agents[count..count + BATCH].fill(Agent { position: [1e9; 2], ..Agent::default() });
-        let chunks = self.keys.par_chunks(CHUNK_ROWS);
-        workers.for_each(
-            chunks.clone().zip(self.agents.par_chunks_mut(CHUNK_ROWS)),
-            |(keys, sorted)| gather(keys, agents, sorted, |agent| *agent),
-        );
         self.lowest = lowest;
-        if highest > lowest {
-            self.heights.resize(count + BATCH, 0.0);
-            workers
-                .for_each(chunks.zip(self.heights.par_chunks_mut(CHUNK_ROWS)), |(keys, sorted)| {
-                    gather(keys, intents, sorted, |intent| intent.height)
-                });
+
+        let corners = [Vec2::new(min.x, min.y), Vec2::new(max.x, max.y)];
+        let grid = Grid::round(corners, self.reach, count);
+        let has_heights = highest > lowest;
+        let is_alike = std::mem::replace(&mut self.grid, grid) == grid
+            && has_heights != self.heights.is_empty();
+        match changes.filter(|_| is_alike) {
+            Some(changes) => self.mend(workers, members, changes),
+            None => self.sort(workers, members, count, has_heights),
         }
+        self.agents[count..count + BATCH].fill(Agent { position: [1e9; 2], ..Agent::default() });
+
         let mut pairs = std::mem::take(&mut self.pairs);
         pairs.clear();
         if has_large {
@@ -143,39 +130,61 @@ impl Index {
         self.pairs = pairs;
     }
 
+    /// Makes room for this many agents, and touches it, so that the first sort need not.
+    pub fn prepare(&mut self, agents: usize) {
+        reserve_touched(&mut self.keys, agents);
+        reserve_touched(&mut self.agents, agents + BATCH);
+    }
+
+    /// Starts afresh. `count` of the agents are present.
+    fn sort(
+        &mut self,
+        workers: &Workers,
+        members: Members,
+        count: usize,
+        has_heights: bool,
+    ) {
+        let grid = self.grid;
+        let beyond = grid.last_cell + 1;
+        let Members { agents, intents, .. } = members;
+        // There is room for all, so that one who stops being a ghost allocates nothing.
+        let more = agents.len().saturating_sub(self.keys.len());
+        reserve_large(&mut self.keys, more);
+        self.keys.resize(members.count(), 0);
+        resize_large(&mut self.agents, agents.len() + BATCH, Agent::default());
+        workers.for_each(self.keys.par_chunks_mut(CHUNK_ROWS).enumerate(), |(chunk, mut keys)| {
+            for numbers in members.numbers(chunk * CHUNK_ROWS..chunk * CHUNK_ROWS + keys.len()) {
+                let own = keys.split_off_mut(..numbers.len()).unwrap_or_default();
+                for ((key, agent), number) in own.iter_mut().zip(&agents[numbers.clone()]).zip(numbers) {
+                    let cell = if agent.is_present() { grid.key(agent.position.into()) } else { beyond };
+                    *key = u64::from(cell) << 32 | number as u64;
+                }
+            }
+        });
+        let spare = &mut bytemuck::cast_slice_mut(&mut self.agents)[..self.keys.len()];
+        self.sorter.sort(workers, &mut self.keys, spare, beyond.ilog2() + 1);
+        self.keys.truncate(count);
+
+        self.heights.clear();
+        reserve_large(&mut self.heights, agents.len() + BATCH);
+        let chunks = self.keys.par_chunks(CHUNK_ROWS);
+        workers.for_each(
+            chunks.clone().zip(self.agents.par_chunks_mut(CHUNK_ROWS)),
+            |(keys, sorted)| gather(keys, agents, sorted, |agent| *agent),
+        );
+        if has_heights {
+            self.heights.resize(count + BATCH, 0.0);
+            workers
+                .for_each(chunks.zip(self.heights.par_chunks_mut(CHUNK_ROWS)), |(keys, sorted)| {
+                    gather(keys, intents, sorted, |intent| intent.height)
+                });
+        }
+        self.patch.make_room(agents.len());
+    }
+
     #[inline(always)]
     pub(super) fn height(&self, place: usize) -> f32 {
         self.heights.get(place).copied().unwrap_or(self.lowest)
-    }
-
-    /// Those of the agents up to a radius.
-    fn measure(
-        &mut self,
-        workers: &Workers,
-        agents: &[Agent],
-        intents: &[Intent],
-        largest: f32,
-    ) -> Bounds {
-        self.bounds.resize(agents.len().div_ceil(CHUNK_ROWS), Bounds::EMPTY);
-        let chunks =
-            (agents.par_chunks(CHUNK_ROWS), intents.par_chunks(CHUNK_ROWS), &mut self.bounds);
-        workers.for_each(chunks.into_par_iter(), |(agents, intents, bounds)| {
-            let present = agents
-                .iter()
-                .zip(intents)
-                .filter(|(agent, _)| agent.is_present() && agent.radius <= largest);
-            *bounds = present.fold(Bounds::EMPTY, |bounds, (agent, intent)| {
-                let fields =
-                    Vec4::new(agent.position[0], agent.position[1], agent.radius, agent.priority);
-                bounds.join(Bounds {
-                    fields: [fields; 2],
-                    heights: [intent.height; 2],
-                    count: 1,
-                    radii: agent.radius,
-                })
-            });
-        });
-        self.bounds.iter().copied().fold(Bounds::EMPTY, Bounds::join)
     }
 
     /// The number of the agent at a place.

@@ -1,12 +1,11 @@
 //! Avoidance across lanes.
 
 use std::mem::offset_of;
+use std::ops::Range;
 
 use rayon::prelude::*;
-use teem_simd::maths::Real;
 use teem_simd::{
-    Floats, LANES, Mask, Scatter, Simd, SimdBase, SimdInt, SimdMask, Words, dispatch, live_lanes,
-    prefetch, set_lanes,
+    Lanes, Scatter, SimdBase, SimdMask, dispatch_widest, prefetch, set_lanes,
 };
 use teem_table::workers::Workers;
 
@@ -15,63 +14,78 @@ use super::contact::{CONTACTS, Contact, restrain};
 use super::neighbours::{Neighbour, fetch, join};
 use super::program::{PLANES, relax, solve};
 use super::rules::{Cone, Fields, Plane, Rules, Vector, difference, dot, share};
+use super::schedule::{Rate, Schedule};
+use super::stirring::{Stirring, is_at_rest};
 use super::walking::{Other, Outlook, Purpose};
 use super::{Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, Walls};
 
 /// Agents that one task avoids for.
 const CHUNK: usize = 1024;
 
-/// Chooses everyone's velocity for a step of `dt` seconds. Each of the `agents` that the index was built from is left
-/// with its [outcome](Agent::outcome).
+/// The crowd by number, as the index was built from it.
+pub struct Crowd<'a> {
+    /// Each is left with its [outcome](Agent::outcome). One whose turn it is not keeps its velocity and its stall.
+    pub agents: &'a mut [Agent],
+    /// What they want.
+    pub intents: &'a [Intent],
+    /// Those at rest who cannot stay so are [roused](Stirring::rouse).
+    pub stirring: &'a Stirring,
+}
+
+/// Chooses the velocities of those who are due, for a step of `dt` seconds.
 pub fn update(
     workers: &Workers,
-    index: &Index,
+    (index, schedule): (&Index, &Schedule),
     walls: Option<Walls>,
     movement: &Movement,
     dt: f32,
-    (agents, intents): (&mut [Agent], &[Intent]),
+    crowd: Crowd,
 ) {
-    let task = Task {
-        index,
-        walls,
-        rules: &Rules::new(movement, dt),
-        agents: Scatter::new(agents),
-        intents,
-    };
+    let Crowd { agents, intents, stirring } = crowd;
+    let near = Rules::new(movement, dt);
+    let far = Rules::new(movement, dt * f32::from(schedule.period()));
+    let task = Task { index, walls, rules: &near, agents: Scatter::new(agents), intents, stirring };
     workers.for_each((0..index.count()).into_par_iter().step_by(CHUNK), |first| {
         let places = first..index.count().min(first + CHUNK);
-        dispatch!(workers.level, simd => task.run(simd, Blocks::new(index, places)));
+        for (rate, rules) in [(Rate::Full, &near), (Rate::Reduced, &far)] {
+            let mut runs = schedule.runs(index, places.clone(), rate).peekable();
+            if runs.peek().is_some() {
+                dispatch_widest!(workers.level, zero => Task { rules, ..task }.run(zero, runs));
+            }
+        }
     });
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Task<'a> {
     pub index: &'a Index,
     pub walls: Option<Walls<'a>>,
     pub rules: &'a Rules,
     agents: Scatter<'a, 8>,
     pub intents: &'a [Intent],
+    stirring: &'a Stirring,
 }
 
-/// Eight agents' programs.
+/// The programs of a block.
 #[derive(Clone, Copy)]
-struct Programs<S: Simd> {
+struct Programs<F: Lanes> {
     /// The last `walls` of the first `WALLS` are in use.
-    planes: [Plane<Floats<S>>; PLANES],
+    planes: [Plane<F>; PLANES],
     walls: usize,
     /// The first `touching` are in use.
-    contacts: [Contact<Floats<S>>; CONTACTS],
+    contacts: [Contact<F>; CONTACTS],
     touching: usize,
-    preferred: Vector<Floats<S>>,
-    speed: Floats<S>,
-    top_speed: Floats<S>,
-    velocity: Vector<Floats<S>>,
-    places: [u32; LANES],
+    preferred: Vector<F>,
+    speed: F,
+    top_speed: F,
+    velocity: Vector<F>,
+    places: F::Bits,
 }
 
-impl<S: Simd> Programs<S> {
+impl<F: Lanes> Programs<F> {
     #[inline(always)]
     fn copy_lane(&mut self, to: usize, other: &Self, from: usize, first_plane: usize) {
-        let copy = |own: &mut Floats<S>, other: &Floats<S>| own[to] = other[from];
+        let copy = |own: &mut F, other: &F| own[to] = other[from];
         for (own, other) in self.planes[first_plane..].iter_mut().zip(&other.planes[first_plane..])
         {
             (0..2).for_each(|axis| copy(&mut own.normal[axis], &other.normal[axis]));
@@ -99,18 +113,18 @@ impl<S: Simd> Programs<S> {
 }
 
 /// What the loops that set up a block hand on. In a uniform crowd that does not narrow, the radii and the shares stay as they start.
-struct Scratch<S: Simd> {
-    near: [Neighbour<S>; NEIGHBOURS],
-    radii: [Floats<S>; NEIGHBOURS],
-    narrowed: [Floats<S>; NEIGHBOURS],
-    shares: [Floats<S>; NEIGHBOURS],
-    cones: [Cone<Floats<S>>; NEIGHBOURS],
+struct Scratch<F: Lanes> {
+    near: [Neighbour<F>; NEIGHBOURS],
+    radii: [F; NEIGHBOURS],
+    narrowed: [F; NEIGHBOURS],
+    shares: [F; NEIGHBOURS],
+    cones: [Cone<F>; NEIGHBOURS],
 }
 
 impl Task<'_> {
     #[inline(always)]
-    fn run<S: Simd>(&self, simd: S, mut blocks: Blocks) {
-        let zero = Floats::splat(simd, 0.0);
+    fn run<F: Lanes>(&self, zero: F, mut runs: impl Iterator<Item = Range<usize>>) {
+        let simd = zero.token();
         let open = Plane::open(zero);
         let contacts = [Contact { direction: [zero; 2], limit: zero }; CONTACTS];
         let mut programs = Programs {
@@ -122,10 +136,10 @@ impl Task<'_> {
             speed: zero,
             top_speed: open.normal[0],
             velocity: [zero; 2],
-            places: [0; LANES],
+            places: zero.to_bits(),
         };
         let mut scratch = Scratch {
-            near: [Neighbour { offset: [zero; 2], velocity: [zero; 2], places: [0; LANES] };
+            near: [Neighbour { offset: [zero; 2], velocity: [zero; 2], places: zero.to_bits() };
                 NEIGHBOURS],
             radii: [zero.constant(self.index.widest); NEIGHBOURS],
             narrowed: [zero.constant(self.index.widest); NEIGHBOURS],
@@ -136,58 +150,73 @@ impl Task<'_> {
         let mut stuck = programs;
         let mut count = 0;
         let first_plane = if self.walls.is_some() { 0 } else { WALLS };
-        while let Some(block) = blocks.next(simd) {
-            // These lie all over memory, so those of the next block are fetched while this one is worked on.
-            for &key in self.index.keys[block.agents.end as usize..].iter().take(LANES) {
-                self.agents.prefetch(key as u32 as usize);
-                prefetch(self.intents, key as u32 as usize * size_of::<Intent>());
+        let mut blocks = Blocks::new(self.index);
+        let mut failures = 0;
+        loop {
+            for lane in set_lanes(failures).take(F::LEN - count) {
+                stuck.copy_lane(count, &programs, lane, first_plane);
+                failures &= failures - 1;
+                count += 1;
             }
-            let steered = self.set_up(simd, &block, &mut programs, &mut scratch);
-            let planes = &programs.planes[WALLS - programs.walls..];
-            let (velocity, failed) = solve(planes, programs.preferred, programs.top_speed, steered);
-            programs.velocity = velocity;
-            self.finish(&programs, block.agents.len());
-
-            let mut failures = set_lanes(failed.to_bitmask());
-            let is_last = blocks.is_done();
-            loop {
-                for lane in failures.by_ref().take(LANES - count) {
-                    stuck.copy_lane(count, &programs, lane, first_plane);
-                    count += 1;
+            if count < F::LEN {
+                if let Some(block) = blocks.next::<F>(simd) {
+                    failures = self.solve_block(simd, &block, &mut programs, &mut scratch);
+                    continue;
                 }
-                if count < LANES && !(is_last && count > 0) {
-                    break;
+                if let Some(run) = runs.next() {
+                    blocks.start(run);
+                    continue;
                 }
-                stuck.velocity = relax(
-                    &stuck.planes[WALLS - stuck.walls..],
-                    stuck.walls,
-                    stuck.velocity,
-                    stuck.top_speed,
-                );
-                self.finish(&stuck, count);
-                count = 0;
-                stuck.walls = 0;
-                stuck.touching = 0;
             }
+            if count == 0 {
+                return;
+            }
+            let planes = &stuck.planes[WALLS - stuck.walls..];
+            stuck.velocity = relax(planes, stuck.walls, stuck.velocity, stuck.top_speed);
+            self.finish(&stuck, count);
+            count = 0;
+            stuck.walls = 0;
+            stuck.touching = 0;
         }
+    }
+
+    /// Returns the lanes that have no allowed velocity.
+    #[inline(always)]
+    fn solve_block<F: Lanes>(
+        &self,
+        simd: F::Simd,
+        block: &Block,
+        programs: &mut Programs<F>,
+        scratch: &mut Scratch<F>,
+    ) -> u64 {
+        // These lie all over memory, so those of the next block are fetched while this one is worked on.
+        for &key in self.index.keys[block.agents.end as usize..].iter().take(F::LEN) {
+            self.agents.prefetch(key as u32 as usize);
+            prefetch(self.intents, key as u32 as usize * size_of::<Intent>());
+        }
+        let steered = self.set_up(simd, block, programs, scratch);
+        let planes = &programs.planes[WALLS - programs.walls..];
+        let (velocity, failed) = solve(planes, programs.preferred, programs.top_speed, steered);
+        programs.velocity = velocity;
+        self.finish(programs, block.agents.len());
+        failed.to_bitmask()
     }
 
     /// Builds a block's programs, and returns the lanes that need solving.
     #[inline(always)]
-    fn set_up<S: Simd>(
+    fn set_up<F: Lanes>(
         &self,
-        simd: S,
+        simd: F::Simd,
         block: &Block,
-        programs: &mut Programs<S>,
-        scratch: &mut Scratch<S>,
-    ) -> Mask<S> {
+        programs: &mut Programs<F>,
+        scratch: &mut Scratch<F>,
+    ) -> F::Mask {
         let index = self.index;
         let rules = self.rules;
-        let zero = Floats::splat(simd, 0.0);
-        let lanes = Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        let own_places = (lanes + block.agents.start).min(block.agents.end - 1);
-        own_places.store_array(&mut programs.places);
-        let own =
+        let zero = F::splat(simd, 0.0);
+        let own_places = (F::numbers(simd) + block.agents.start).min(block.agents.end - 1);
+        programs.places = own_places;
+        let own: Fields<F> =
             join(fetch(simd, index, &programs.places, 0), fetch(simd, index, &programs.places, 1));
         let [wanted_x, wanted_z, heights] = self.intents_of(simd, &programs.places);
         let mut outlook = Outlook::new([wanted_x, wanted_z]);
@@ -228,7 +257,7 @@ impl Task<'_> {
             programs.contacts[..programs.touching].iter_mut().zip(&*near)
         {
             let other = join([zero, zero, velocity[0], velocity[1]], fetch(simd, index, places, 1));
-            let order = (Words::load_array_ref(simd, places) - own_places).cast_signed().to_float();
+            let order = F::from_bits(*places - own_places).convert_integers();
             *contact = rules.touch(&mut outlook, &own, &other, *offset, order);
         }
         (programs.preferred, programs.speed) = rules.prefer(&outlook, &own, near[0].offset);
@@ -249,19 +278,37 @@ impl Task<'_> {
             narrowed.fill(zero.constant(index.widest));
             shares.fill(zero.constant(0.5));
         }
-        Mask::from_bitmask(simd, live_lanes(0, block.agents.len()))
-            & own.priority.simd_lt(IMMOVABLE)
+        let gives_way = own.priority.simd_lt(IMMOVABLE);
+        let resting = is_at_rest(own.velocity, [wanted_x, wanted_z], own.stall) & block.lanes();
+        if resting != 0 {
+            self.rouse(programs, resting, gives_way);
+        }
+        F::Mask::from_bitmask(simd, block.lanes()) & gives_way
+    }
+
+    /// Rouses those of the `resting` lanes who have any cause to move. The rest would stay as they are if anyone left, so only
+    /// someone who stirs near them can change that.
+    #[inline(always)]
+    fn rouse<F: Lanes>(&self, programs: &Programs<F>, resting: u64, gives_way: F::Mask) {
+        let mut breach = programs.speed.constant(0.0);
+        for plane in &programs.planes[WALLS - programs.walls..] {
+            breach = breach.at_least(plane.offset);
+        }
+        let has_cause = gives_way & breach.simd_gt(0.0) | programs.speed.simd_gt(0.0);
+        for lane in set_lanes(has_cause.to_bitmask() & resting) {
+            self.stirring.rouse(self.index.number(programs.places[lane] as usize));
+        }
     }
 
     /// Has each lane allow for where its neighbours mean to go.
     #[inline(always)]
-    fn regard<S: Simd>(
+    fn regard<F: Lanes>(
         &self,
-        simd: S,
-        outlook: &mut Outlook<Floats<S>>,
-        own: &Fields<Floats<S>>,
-        near: &[Neighbour<S>; NEIGHBOURS],
-        radii: &[Floats<S>; NEIGHBOURS],
+        simd: F::Simd,
+        outlook: &mut Outlook<F>,
+        own: &Fields<F>,
+        near: &[Neighbour<F>; NEIGHBOURS],
+        radii: &[F; NEIGHBOURS],
     ) {
         // With no time gap, that matters only in a stand-off.
         if !self.rules.is_on_foot && !outlook.stand_off(own.stall).simd_gt(0.0).any_true() {
@@ -269,7 +316,7 @@ impl Task<'_> {
         }
         let mut headings = [own.velocity; NEIGHBOURS];
         for slot in 0..NEIGHBOURS {
-            let [x, z, _] = self.intents_of(simd, &near[slot].places);
+            let [x, z, _] = self.intents_of::<F>(simd, &near[slot].places);
             headings[slot] = Purpose::of([x, z]).heading;
             outlook.face(headings[slot]);
         }
@@ -285,15 +332,15 @@ impl Task<'_> {
 
     /// Gives each lane the planes of its walls, and has it keep off them. Only some `lanes` may have any.
     #[inline(always)]
-    fn add_walls<S: Simd>(
+    fn add_walls<F: Lanes>(
         &self,
-        simd: S,
+        simd: F::Simd,
         walls: Walls,
         lanes: u64,
-        programs: &mut Programs<S>,
-        outlook: &mut Outlook<Floats<S>>,
+        programs: &mut Programs<F>,
+        outlook: &mut Outlook<F>,
     ) {
-        let mut counts = Floats::splat(simd, 0.0);
+        let mut counts = F::splat(simd, 0.0);
         let mut push = [counts; 2];
         programs.walls = 0;
         programs.planes[..WALLS].fill(Plane::open(counts));
@@ -320,7 +367,7 @@ impl Task<'_> {
     }
 
     #[inline(always)]
-    fn finish<S: Simd>(&self, programs: &Programs<S>, count: usize) {
+    fn finish<F: Lanes>(&self, programs: &Programs<F>, count: usize) {
         let velocity = restrain(
             programs.velocity,
             &programs.contacts[..programs.touching],

@@ -19,7 +19,7 @@ pub(super) fn gap(first: &Agent, second: &Agent) -> f32 {
 #[derive(Default)]
 pub(super) struct Pairs {
     /// The places of the large, from the largest down.
-    large: Vec<u32>,
+    pub large: Vec<u32>,
     /// The places of each two who are within range and of whom one is large, both ways round and in order. Each large one is
     /// also paired with itself.
     pairs: Vec<[u32; 2]>,

@@ -4,6 +4,7 @@
 //! linear program finds the allowed one nearest to what it prefers.
 
 mod blocks;
+mod bounds;
 mod contact;
 mod grid;
 mod hull;
@@ -13,11 +14,14 @@ mod large;
 mod leavers;
 mod nearest;
 mod neighbours;
+mod patch;
 mod program;
 pub mod reference;
 mod rules;
+mod schedule;
 mod settings;
 mod sort;
+mod stirring;
 #[cfg(test)]
 mod tests;
 mod walking;
@@ -26,8 +30,11 @@ mod walls;
 use bytemuck::{Pod, Zeroable};
 pub use grid::Grid;
 pub use hull::{Hull, Obstacle};
-pub use index::Index;
+pub use index::{Index, Members};
 pub use leavers::{Leaver, follow_leavers};
+pub use patch::{Changes, Moved};
+pub use schedule::Schedule;
+pub use stirring::{Stirring, StirringBlock, is_at_rest};
 pub use settings::{Movement, Routing};
 use teem_simd::{Floats, LANES, Simd, SimdBase, gather_rows, transpose};
 pub use walls::Walls;
@@ -49,7 +56,7 @@ pub struct Agent {
     pub position: [f32; 2],
     /// Metres per second.
     pub velocity: [f32; 2],
-    /// Metres.
+    /// Metres. It is negative for one who is not there to be met.
     pub radius: f32,
     /// Of two agents, each takes the other's share of their sum of the avoiding.
     pub priority: f32,
@@ -61,15 +68,8 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// Takes it out of the crowd: nobody meets it, and it stays still.
-    pub fn withdraw(&mut self) {
-        self.radius = -1.0;
-        self.velocity = [0.0; 2];
-        self.stall = 0.0;
-    }
-
     #[inline(always)]
-    fn is_present(&self) -> bool {
+    pub(crate) fn is_present(&self) -> bool {
         self.radius >= 0.0
     }
 
@@ -107,7 +107,7 @@ pub struct Intent {
 impl Intent {
     /// What a block wants, along x and z.
     #[inline(always)]
-    pub(crate) fn wanted_velocities<S: Simd>(simd: S, intents: &[Self; LANES]) -> [Floats<S>; 2] {
+    pub fn wanted_velocities<S: Simd>(simd: S, intents: &[Self; LANES]) -> [Floats<S>; 2] {
         let rows: &[[f32; 4]; LANES] = bytemuck::cast_ref(intents);
         let [x, z, ..] = gather_rows(
             simd,

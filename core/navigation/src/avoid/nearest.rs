@@ -1,7 +1,7 @@
 //! Each lane's nearest neighbours, by networks of minima and maxima with no branches.
 
 use teem_simd::maths::Real;
-use teem_simd::{Bytes, Floats, Integers, Select, Simd, SimdBase, SimdFloat, Words};
+use teem_simd::{Lanes, Select, SimdBase};
 
 use super::blocks::{BATCH, Block, WINDOW};
 use super::rules::{Fields, PLACE_BITS, dot, separation};
@@ -19,51 +19,40 @@ static CODES: [u32; 3 * WINDOW] = {
     codes
 };
 
-/// Both keys, the lesser first. Keys are positive, so they order as integers too, which more of a CPU's units compare.
-#[inline(always)]
-fn order<S: Simd>(simd: S, a: Floats<S>, b: Floats<S>) -> (Floats<S>, Floats<S>) {
-    #[cfg(target_arch = "x86_64")]
-    if simd.level().as_sse4_2().is_none() {
-        return (a.at_most(b), a.at_least(b));
-    }
-    let (a, b): (Integers<S>, Integers<S>) = (a.bitcast(), b.bitcast());
-    (simd.min_i32x8(a, b).bitcast(), simd.max_i32x8(a, b).bitcast())
-}
-
 /// Orders each pair of keys in turn.
 macro_rules! network {
-    ($simd:ident, $keys:ident: $($low:literal $high:literal),*) => {
-        $(($keys[$low], $keys[$high]) = order($simd, $keys[$low], $keys[$high]);)*
+    ($keys:ident: $($low:literal $high:literal),*) => {
+        $(($keys[$low], $keys[$high]) = $keys[$low].order($keys[$high]);)*
     };
 }
 
 /// Keeps the least of both, in order. It takes half the work of inserting them one by one.
 #[inline(always)]
-fn merge<S: Simd>(simd: S, best: &mut [Floats<S>; NEIGHBOURS], mut keys: [Floats<S>; BATCH]) {
-    network!(simd, keys: 0 2, 1 3, 0 1, 2 3, 1 2, 4 6, 5 7, 4 5, 6 7, 5 6);
-    network!(simd, keys: 0 4, 2 6, 2 4, 1 5, 3 7, 3 5, 1 2, 3 4, 5 6);
+fn merge<F: Lanes>(best: &mut [F; NEIGHBOURS], mut keys: [F; BATCH]) {
+    network!(keys: 0 2, 1 3, 0 1, 2 3, 1 2, 4 6, 5 7, 4 5, 6 7, 5 6);
+    network!(keys: 0 4, 2 6, 2 4, 1 5, 3 7, 3 5, 1 2, 3 4, 5 6);
     // This leaves the least ten, rising and then falling, which a bitonic merge sorts.
     for index in 0..BATCH {
         let slot = NEIGHBOURS - 1 - index;
-        best[slot] = order(simd, best[slot], keys[index]).0;
+        best[slot] = best[slot].order(keys[index]).0;
     }
-    network!(simd, best: 0 8, 1 9, 2 6, 4 8, 2 4, 6 8, 3 7, 5 9, 3 5, 7 9, 0 1, 2 3, 4 5, 6 7, 8 9);
+    network!(best: 0 8, 1 9, 2 6, 4 8, 2 4, 6 8, 3 7, 5 9, 3 5, 7 9, 0 1, 2 3, 4 5, 6 7, 8 9);
 }
 
 /// The keys of each lane's neighbours, nearest first. A key is a separation with the candidate's
 /// place in its low bits. A key of `limit` or more is no neighbour. `PLAIN` is for an index with a plain radius.
 #[inline(always)]
-pub(super) fn find<S: Simd, const PLAIN: bool>(
-    simd: S,
+pub(super) fn find<F: Lanes, const PLAIN: bool>(
+    simd: F::Simd,
     index: &Index,
     block: &Block,
-    own: &Fields<Floats<S>>,
-    heights: Floats<S>,
+    own: &Fields<F>,
+    heights: F,
     limit: f32,
-) -> [Floats<S>; NEIGHBOURS] {
-    let none = Floats::splat(simd, limit);
+) -> [F; NEIGHBOURS] {
+    let none = F::splat(simd, limit);
     let mut best = [none; NEIGHBOURS];
-    let lanes = Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7])
+    let lanes = F::numbers(simd)
         + (block.agents.start - block.windows[1].start + WINDOW as u32);
     for (row, window) in block.windows.iter().enumerate() {
         let window = window.start as usize..window.end as usize;
@@ -79,7 +68,7 @@ pub(super) fn find<S: Simd, const PLAIN: bool>(
                 } else {
                     separation(offset, own.radius + agent.radius.at_most(index.widest))
                 };
-                *key = Floats::from_bits(rank.to_bits() & !PLACE_BITS | code);
+                *key = F::from_bits(rank.to_bits() & !PLACE_BITS | code);
             }
             if row == 1 {
                 for (key, &code) in keys.iter_mut().zip(codes) {
@@ -93,7 +82,7 @@ pub(super) fn find<S: Simd, const PLAIN: bool>(
                     *key = (heights - height).abs().simd_lt(BODY_HEIGHT).select(*key, none);
                 }
             }
-            merge(simd, &mut best, keys);
+            merge(&mut best, keys);
         }
     }
     best
@@ -101,13 +90,13 @@ pub(super) fn find<S: Simd, const PLAIN: bool>(
 
 /// The places in the index that keys stand for.
 #[inline(always)]
-pub(super) fn places<S: Simd>(simd: S, block: &Block, keys: Floats<S>) -> Words<S> {
+pub(super) fn places<F: Lanes>(simd: F::Simd, block: &Block, keys: F) -> F::Bits {
     let candidate = keys.to_bits() & PLACE_BITS;
     let [before, own, after] =
         [0, 1, 2].map(|row| block.windows[row].start.wrapping_sub((row * WINDOW) as u32));
     let row = candidate >> WINDOW.ilog2();
-    let start = row.simd_eq(1).select(Words::splat(simd, own), Words::splat(simd, after));
-    candidate + row.simd_eq(0).select(Words::splat(simd, before), start)
+    let start = F::select_bits(row.simd_eq(1), F::Bits::splat(simd, own), F::Bits::splat(simd, after));
+    candidate + F::select_bits(row.simd_eq(0), F::Bits::splat(simd, before), start)
 }
 
 /// The separation beyond which nobody is a neighbour, with clear low bits so that no key equals it by chance.

@@ -1,10 +1,6 @@
 //! Puts the neighbours of a block of agents into lanes.
 
-use teem_simd::maths::Real;
-use teem_simd::{
-    Floats, LANES, Select, Simd, SimdBase, SimdInt, SimdMask, Words, gather_rows, live_lanes,
-    set_lanes, transpose,
-};
+use teem_simd::{Floats, LANES, Lanes, Select, SimdBase, SimdMask, WIDEST, set_lanes, transpose};
 
 use super::blocks::Block;
 use super::kernel::Task;
@@ -12,16 +8,16 @@ use super::rules::{COINCIDENT, FAR, Fields, Vector, dot, nudge};
 use super::{Agent, Index, NEIGHBOURS, large, nearest, walls};
 use crate::level::{Mesh, NONE, Place};
 
-/// The first four fields of eight agents, or the last.
+/// The first four fields of each lane's agent, or the last.
 #[inline(always)]
-pub(super) fn fetch<S: Simd>(
-    simd: S,
+pub(super) fn fetch<F: Lanes>(
+    simd: F::Simd,
     index: &Index,
-    places: &[u32; LANES],
+    places: &F::Bits,
     half: usize,
-) -> [Floats<S>; 4] {
+) -> [F; 4] {
     let agents = bytemuck::cast_slice::<_, [[f32; 4]; 2]>(&index.agents);
-    gather_rows(
+    F::gather_fours(
         simd,
         #[inline(always)]
         |lane| &agents[places[lane] as usize][half],
@@ -29,27 +25,27 @@ pub(super) fn fetch<S: Simd>(
 }
 
 #[inline(always)]
-pub(super) fn join<S: Simd>(
-    [a, b, c, d]: [Floats<S>; 4],
-    [e, f, g, h]: [Floats<S>; 4],
-) -> Fields<Floats<S>> {
+pub(super) fn join<F: Lanes>(
+    [a, b, c, d]: [F; 4],
+    [e, f, g, h]: [F; 4],
+) -> Fields<F> {
     [a, b, c, d, e, f, g, h].into()
 }
 
 /// One neighbour of each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Neighbour<S: Simd> {
-    pub offset: Vector<Floats<S>>,
-    pub velocity: Vector<Floats<S>>,
-    pub places: [u32; LANES],
+pub(super) struct Neighbour<F: Lanes> {
+    pub offset: Vector<F>,
+    pub velocity: Vector<F>,
+    pub places: F::Bits,
 }
 
 impl Task<'_> {
     /// The wanted velocity's two parts and the height of the agents at some places.
     #[inline(always)]
-    pub fn intents_of<S: Simd>(&self, simd: S, places: &[u32; LANES]) -> [Floats<S>; 3] {
+    pub fn intents_of<F: Lanes>(&self, simd: F::Simd, places: &F::Bits) -> [F; 3] {
         let rows = bytemuck::cast_slice::<_, [f32; 4]>(self.intents);
-        let [x, z, height, _] = gather_rows(
+        let [x, z, height, _] = F::gather_fours(
             simd,
             #[inline(always)]
             |lane| &rows[self.index.number(places[lane] as usize)],
@@ -60,28 +56,26 @@ impl Task<'_> {
     /// Fills `near`, nearest first. Where a lane has no more, it has its own place there, and an offset of [`FAR`].
     /// Returns whether any large body may be among them.
     #[inline(always)]
-    pub fn find_neighbours<S: Simd>(
+    pub fn find_neighbours<F: Lanes>(
         &self,
-        simd: S,
+        simd: F::Simd,
         block: &Block,
-        (own, own_places, heights): (&Fields<Floats<S>>, Words<S>, Floats<S>),
-        openness: Floats<S>,
-        near: &mut [Neighbour<S>; NEIGHBOURS],
+        (own, own_places, heights): (&Fields<F>, F::Bits, F),
+        openness: F,
+        near: &mut [Neighbour<F>; NEIGHBOURS],
     ) -> bool {
         let index = self.index;
-        let far = Floats::splat(simd, FAR);
+        let far = F::splat(simd, FAR);
         let limit = nearest::limit(index, self.rules.movement.range);
         let keys = match index.plain_radius.is_some() {
-            true => nearest::find::<S, true>(simd, index, block, own, heights, limit),
-            false => nearest::find::<S, false>(simd, index, block, own, heights, limit),
+            true => nearest::find::<F, true>(simd, index, block, own, heights, limit),
+            false => nearest::find::<F, false>(simd, index, block, own, heights, limit),
         };
 
         // Short loops keep more in flight than one long chain of roots and divisions.
         for slot in 0..NEIGHBOURS {
             let present = keys[slot].simd_lt(limit);
-            present
-                .select(nearest::places(simd, block, keys[slot]), own_places)
-                .store_array(&mut near[slot].places);
+            near[slot].places = F::select_bits(present, nearest::places(simd, block, keys[slot]), own_places);
         }
         let has_large = index.pairs.meets(block.agents.clone());
         if has_large {
@@ -89,8 +83,8 @@ impl Task<'_> {
         }
         let mut furthest = far.constant(0.0);
         for slot in 0..NEIGHBOURS {
-            let present = Words::load_array_ref(simd, &near[slot].places).simd_ne(own_places);
-            let [x, z, velocity @ ..] = fetch(simd, index, &near[slot].places, 0);
+            let present = near[slot].places.simd_ne(own_places);
+            let [x, z, velocity @ ..] = fetch::<F>(simd, index, &near[slot].places, 0);
             near[slot].offset = [present.select(x - own.position[0], far), z - own.position[1]];
             near[slot].velocity = velocity;
             let square = dot(near[slot].offset, near[slot].offset);
@@ -98,7 +92,7 @@ impl Task<'_> {
         }
         if let Some(walls) = self.walls {
             let lanes = (openness * openness).simd_lt(furthest).to_bitmask()
-                & live_lanes(0, block.agents.len());
+                & block.lanes();
             if lanes != 0 {
                 self.hide(simd, walls.mesh, block, (lanes, furthest.root()), near);
             }
@@ -110,7 +104,7 @@ impl Task<'_> {
         if least.simd_lt(COINCIDENT).any_true() {
             for Neighbour { offset, places, .. } in &mut *near {
                 let coincide = dot(*offset, *offset).simd_lt(COINCIDENT);
-                let apart = nudge(small(own_places), small(Words::load_array_ref(simd, places)));
+                let apart = nudge(small::<F>(own_places), small(*places));
                 *offset =
                     [coincide.select(apart[0], offset[0]), coincide.select(apart[1], offset[1])];
             }
@@ -120,7 +114,7 @@ impl Task<'_> {
 
     /// Adds the large bodies that are near to each lane's neighbours.
     #[cold]
-    fn add_large<S: Simd>(&self, block: &Block, near: &mut [Neighbour<S>; NEIGHBOURS]) {
+    fn add_large<F: Lanes>(&self, block: &Block, near: &mut [Neighbour<F>; NEIGHBOURS]) {
         let index = self.index;
         for (lane, place) in block.agents.clone().enumerate() {
             if index.pairs.meets(place..place + 1) {
@@ -135,25 +129,27 @@ impl Task<'_> {
 
     /// Takes those who are behind a wall out of the neighbours of some `lanes`, which are all within `reach`. Here the lanes are one agent's neighbours.
     #[inline(always)]
-    fn hide<S: Simd>(
+    fn hide<F: Lanes>(
         &self,
-        simd: S,
+        simd: F::Simd,
         mesh: &Mesh,
         block: &Block,
-        (lanes, reach): (u64, Floats<S>),
-        near: &mut [Neighbour<S>; NEIGHBOURS],
+        (lanes, reach): (u64, F),
+        near: &mut [Neighbour<F>; NEIGHBOURS],
     ) {
         let index = self.index;
-        let zero = Floats::splat(simd, 0.0);
-        let mut offsets = [[[zero; LANES]; 2]; 2];
-        for slot in 0..NEIGHBOURS {
-            for axis in 0..2 {
-                offsets[slot / LANES][axis][slot % LANES] = near[slot].offset[axis];
+        // For each eight lanes, each lane's first eight offsets and its others, along x and z.
+        let mut rows = [[[[Floats::splat(simd, 0.0); LANES]; 2]; 2]; WIDEST / LANES];
+        for (eight, rows) in rows[..F::LEN / LANES].iter_mut().enumerate() {
+            for slot in 0..NEIGHBOURS {
+                for axis in 0..2 {
+                    rows[slot / LANES][axis][slot % LANES] = near[slot].offset[axis].block(eight);
+                }
+            }
+            for offsets in rows.as_flattened_mut() {
+                *offsets = transpose(simd, *offsets);
             }
         }
-        let [[first_x, first_z], [last_x, last_z]] = offsets;
-        let first = [transpose(simd, first_x), transpose(simd, first_z)];
-        let last = [transpose(simd, last_x), transpose(simd, last_z)];
         for lane in set_lanes(lanes) {
             let place = block.agents.start + lane as u32;
             let triangle = self.intents[index.number(place as usize)].surface;
@@ -162,14 +158,17 @@ impl Task<'_> {
                 continue;
             }
             let count = near.iter().filter(|neighbour| neighbour.places[lane] != place).count();
+            let [first, last] = &rows[lane / LANES];
+            let first = [first[0][lane % LANES], first[1][lane % LANES]];
+            let last = [last[0][lane % LANES], last[1][lane % LANES]];
             let hidden = walls::hidden(
                 mesh,
                 from,
                 (1 << count) - 1,
                 #[inline(always)]
                 |ends| {
-                    let first = walls::leaving([first[0][lane], first[1][lane]], ends).simd_lt(0.0);
-                    let last = walls::leaving([last[0][lane], last[1][lane]], ends).simd_lt(0.0);
+                    let first = walls::leaving(first, ends).simd_lt(0.0);
+                    let last = walls::leaving(last, ends).simd_lt(0.0);
                     (first.to_bitmask() | last.to_bitmask() << LANES) as u32
                 },
             );
@@ -182,8 +181,8 @@ impl Task<'_> {
 
 /// Takes some of one lane's neighbours out, a bit for each, and keeps the rest in order. The lane is that of this agent.
 #[inline(always)]
-fn close_ranks<S: Simd>(
-    near: &mut [Neighbour<S>; NEIGHBOURS],
+fn close_ranks<F: Lanes>(
+    near: &mut [Neighbour<F>; NEIGHBOURS],
     lane: usize,
     gone: u32,
     (place, own): (u32, &Agent),
@@ -203,6 +202,6 @@ fn close_ranks<S: Simd>(
 
 /// The low bits of places, which floats hold exactly with room for a fraction.
 #[inline(always)]
-fn small<S: Simd>(places: Words<S>) -> Floats<S> {
-    (places & 4095).cast_signed().to_float()
+fn small<F: Lanes>(places: F::Bits) -> F {
+    F::from_bits(places & 4095).convert_integers()
 }

@@ -1,7 +1,7 @@
 //! The linear programs, across lanes. The reference has the same steps with branches for masks.
 
 use teem_simd::maths::Real;
-use teem_simd::{Floats, Mask, Select, Simd, SimdBase, SimdMask};
+use teem_simd::{Lanes, Select, SimdMask};
 
 use super::rules::{FAR, Plane, Vector, dot};
 use super::{NEIGHBOURS, WALLS};
@@ -62,12 +62,12 @@ pub(super) fn bisect<R: Real>(plane: &Plane<R>, other: &Plane<R>) -> Plane<R> {
 /// The allowed velocity nearest to `preferred`, for the lanes of `wanted`. Where there is none, the
 /// mask is set, and the velocity meets the planes before the one that could not be met.
 #[inline(always)]
-pub(super) fn solve<S: Simd>(
-    planes: &[Plane<Floats<S>>],
-    preferred: Vector<Floats<S>>,
-    top_speed: Floats<S>,
-    wanted: Mask<S>,
-) -> (Vector<Floats<S>>, Mask<S>) {
+pub(super) fn solve<F: Lanes>(
+    planes: &[Plane<F>],
+    preferred: Vector<F>,
+    top_speed: F,
+    wanted: F::Mask,
+) -> (Vector<F>, F::Mask) {
     let mut velocity = clamp_speed(preferred, top_speed);
     let mut going = wanted;
     for (index, plane) in planes.iter().enumerate() {
@@ -87,12 +87,12 @@ pub(super) fn solve<S: Simd>(
 /// Where no velocity is allowed: the one that keeps off the first `walls` planes, and breaks the
 /// worst of the others least.
 #[inline(always)]
-pub(super) fn relax<S: Simd>(
-    planes: &[Plane<Floats<S>>],
+pub(super) fn relax<F: Lanes>(
+    planes: &[Plane<F>],
     walls: usize,
-    mut velocity: Vector<Floats<S>>,
-    top_speed: Floats<S>,
-) -> Vector<Floats<S>> {
+    mut velocity: Vector<F>,
+    top_speed: F,
+) -> Vector<F> {
     let mut worst = top_speed.constant(0.0);
     let mut bisectors = [planes[0]; PLANES];
     bisectors[..walls].copy_from_slice(&planes[..walls]);

@@ -55,6 +55,13 @@ fn random_crowd(
     (index, agents, intents)
 }
 
+fn avoid_all(workers: &Workers, index: &Index, walls: Option<Walls>, movement: &Movement, (agents, intents): (&mut [Agent], &[Intent])) {
+    let mut stirring = Stirring::default();
+    stirring.resize(agents.len());
+    let crowd = kernel::Crowd { agents, intents, stirring: &stirring };
+    kernel::update(workers, (index, &Schedule::default()), walls, movement, 0.03, crowd);
+}
+
 proptest! {
     #![proptest_config(seeded(64))]
 
@@ -70,11 +77,40 @@ proptest! {
         let expected: Vec<Outcome> = (0..count).map(|place| reference::update((&index, &intents), mesh, &movement, 0.03, place)).collect();
         for workers in every_level() {
             let mut agents = agents.clone();
-            kernel::update(&workers, &index, mesh, &movement, 0.03, (&mut agents, &intents));
+            avoid_all(&workers, &index, mesh, &movement, (&mut agents, &intents));
             for (place, expected) in expected.iter().enumerate() {
                 let found = &agents[index.number(place)].outcome();
                 prop_assert!(bytemuck::bytes_of(found) == bytemuck::bytes_of(expected), "{place}: {found:?} is not {expected:?}");
             }
+        }
+    }
+
+    #[test]
+    fn a_mended_index_is_the_same_as_a_new_one(seed: u32) {
+        let workers = Workers::single(teem_simd::Level::best());
+        let mut random = Random(seed);
+        let (mut index, mut agents, mut intents) = random_crowd(&mut random, 4400, 40.0, None);
+        for _ in 0..6 {
+            let mut stirring = Stirring::default();
+            stirring.resize(agents.len());
+            stirring.settle();
+            let mut moved = [teem_table::Outbox::default()];
+            moved[0].fit(agents.len(), 1);
+            for number in (random.below(40)..agents.len()).step_by(1 + random.below(400)) {
+                let agent = &mut agents[number];
+                moved[0].list_of(number).push(Moved { number: number as u32, from: agent.is_present().then_some(agent.position) });
+                let stride = [0.05, 20.0][random.below(2)];
+                agent.position = agent.position.map(|part| (part + random.between(-stride, stride)).clamp(-40.0, 40.0));
+                agent.radius = if random.below(9) == 0 { -1.0 } else { 0.25 };
+                intents[number].height = intents[random.below(4400)].height;
+                stirring.rouse(number);
+            }
+            let members = Members { agents: &agents, intents: &intents, blocks: None };
+            index.update(&workers, members, 3.0, Some(Changes { stirring: &stirring, moved: &mut moved }));
+            let mut new = Index::default();
+            new.build(&workers, &agents, &intents, 3.0);
+            let padded = ..new.count() + blocks::BATCH;
+            prop_assert!(index.keys == new.keys && index.agents[padded] == new.agents[padded] && index.heights == new.heights);
         }
     }
 
@@ -118,11 +154,24 @@ fn work_follows_the_agents_and_not_the_empty_ground_between() {
             &[Intent::default(); 800],
             3.0,
         );
-        let mut blocks = Blocks::new(&index, 0..800);
+        let mut blocks = Blocks::new(&index);
+        blocks.start(0..800);
         let blocks = std::iter::from_fn(
-            || teem_simd::dispatch!(teem_simd::Level::best(), simd => blocks.next(simd)),
+            || teem_simd::dispatch!(teem_simd::Level::best(), simd => blocks.next::<teem_simd::Floats<_>>(simd)),
         );
         blocks.flat_map(|block| block.windows).map(|window| window.len() * 8).sum::<usize>()
     };
     assert!(comparisons(5000.0) < 800 * 100 && comparisons(5000.0) < comparisons(30.0) * 11 / 10);
+}
+
+#[test]
+fn a_heap_too_deep_to_search_parts_the_same_way_at_any_width() {
+    let (index, agents, intents) = random_crowd(&mut Random(1), 5000, 2.5, None);
+    let mut outcomes = every_level().map(|workers| {
+        let mut agents = agents.clone();
+        avoid_all(&workers, &index, None, &Movement::game(), (&mut agents, &intents));
+        agents
+    });
+    let first = outcomes.next().unwrap();
+    assert!(first != agents && outcomes.all(|other| other == first));
 }

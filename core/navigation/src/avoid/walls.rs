@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use teem_simd::maths::Real;
-use teem_simd::{Floats, LANES, Simd, SimdBase};
+use teem_simd::{Lanes, WIDEST};
 
 use super::rules::{Plane, Rules, SIDESTEP, Vector};
 use super::walking::{WALL_ROOM, wall_push};
@@ -26,12 +26,12 @@ pub struct Walls<'a> {
 impl<'a> Walls<'a> {
     /// Metres from each lane within which there is surely no wall.
     #[inline(always)]
-    pub(super) fn openness<S: Simd>(&self, [x, z]: Vector<Floats<S>>) -> Floats<S> {
-        let mut metres = [0.0; LANES];
-        for lane in 0..LANES {
+    pub(super) fn openness<F: Lanes>(&self, [x, z]: Vector<F>) -> F {
+        let mut metres = [0.0; WIDEST];
+        for lane in 0..F::LEN {
             metres[lane] = self.mesh.openness(Vec2::new(x[lane], z[lane]));
         }
-        Floats::load_array(x.simd, metres)
+        F::from_slice(x.token(), &metres[..F::LEN])
     }
 
     #[inline]

@@ -118,10 +118,10 @@ pub fn update(
         return;
     }
     let others = Others { index, agents, intents };
-    workers.for_each((steering.chunks_mut(), hindered.lists()).into_par_iter(), |(chunk, list)| {
+    workers.for_each((steering.marked_chunks(), hindered.lists()).into_par_iter(), |(mut chunk, list)| {
         dispatch!(workers.level, simd => for Hindered { row, barred, onward, turned } in list.iter_mut() {
             let index = *row as usize - chunk.first_row;
-            let block = &mut chunk.blocks[index / LANES];
+            let block = chunk.block_mut(index / LANES);
             let mut steering = Steering::get(block, index % LANES);
             if steering.aim_kind == aim::POINT {
                 let walker = (first + *row as usize, *onward);

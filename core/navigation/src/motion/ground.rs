@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use teem_simd::LANES;
 use teem_table::body::Body;
 use teem_table::workers::Workers;
-use teem_table::{Columns, Outbox, Row};
+use teem_table::{Columns, Outbox, Reader, Row};
 
 use super::Steering;
 use crate::avoid::{Agent, Movement, Walls};
@@ -14,7 +14,8 @@ use crate::level::{Cover, Place};
 /// Rise over run beyond which a change of height is a step, and not a slope.
 const STEEPEST: f32 = 1.5;
 
-/// Follows each character from where `agents` had it to where it is now.
+/// Follows each character from where `agents` had it to where it is now. It writes only the blocks that
+/// [motion](super::kernel::integrate) has just marked.
 pub fn update(
     workers: &Workers,
     walls: Walls,
@@ -24,8 +25,10 @@ pub fn update(
     agents: &[Agent],
     dt: f32,
 ) {
-    workers.for_each(steering.chunks_mut().zip(bodies.chunks_mut()), |(steering, bodies)| {
-        for (row, agent) in agents[steering.first_row..][..steering.rows].iter().enumerate() {
+    workers.for_each(steering.marked_chunks().zip(bodies.marked_chunks()), |(steering, bodies)| {
+        let moved = bodies.marks.iter().enumerate().filter(|(_, marks)| marks.is_for(Reader::Motion));
+        for row in moved.flat_map(|(block, _)| block * LANES..bodies.rows.min((block + 1) * LANES)) {
+            let agent = &agents[steering.first_row + row];
             let mesh = walls.ground_of(steering.first_row + row);
             let steering = &mut steering.blocks[row / LANES];
             let bodies = &mut bodies.blocks[row / LANES];

@@ -61,6 +61,8 @@ pub mod flag {
     pub const HAS_SLOT: u32 = 256;
     /// It has yet to see whether it can walk straight to that.
     pub const IS_NEW_SLOT: u32 = 512;
+    /// It takes its first look when its countdown ends, even if it is in its area.
+    pub const WAITS_TO_START: u32 = 1024;
     /// Those that are about its goal, and not its way.
     pub const OF_GOAL: u32 = APPROACHES | TOURS | HAS_SLOT | IS_NEW_SLOT;
 }
@@ -256,6 +258,14 @@ impl Journey {
             Goal::Slot | Goal::Queue(_) | Goal::Seat(_) => {
                 self.flags = flag::HAS_SLOT | flag::IS_NEW_SLOT
             }
+        }
+    }
+
+    /// Puts its first look off by this share of the time between two.
+    pub fn start_later(&mut self, share: f32) {
+        if self.mode >= mode::FOLLOW {
+            self.countdown = INTERVAL * share;
+            self.flags |= flag::WAITS_TO_START;
         }
     }
 

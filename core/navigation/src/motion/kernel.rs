@@ -3,40 +3,125 @@
 use rayon::prelude::*;
 use teem_simd::maths::{Real, atan2};
 use teem_simd::{
-    Column, Floats, LANES, Select, Simd, SimdBase, SimdFloat, Stencil, dispatch, prefetch_later,
+    Column, Floats, LANES, Mask, SimdMask, Words, live_lanes, set_lanes, Select, Simd, SimdBase, SimdFloat, Stencil, dispatch, prefetch_later,
     scatter_rows, transpose,
 };
-use teem_table::body::{Body, BodyBlock};
+use teem_table::body::{Body, BodyBlock, Standing};
 use teem_table::workers::Workers;
-use teem_table::{CHUNK_ROWS, Columns, Row};
+use teem_table::{CHUNK_BLOCKS, CHUNK_ROWS, Columns, Marks, Outbox, Reader, Row, Turns};
 
+use super::glide::{glide, note_start};
 use super::reference::{
     COURSE_TIME, ENDLESS, PURPOSE, SLOWEST_HEADING, STALL_TIME, approach, smooth, travel,
 };
 use super::{Steering, SteeringBlock, aim};
-use crate::avoid::{Agent, IDLE_RANK, IMMOVABLE, Intent};
+use crate::avoid::{Agent, IDLE_RANK, IMMOVABLE, Intent, Moved, StirringBlock, is_at_rest};
 
-/// Writes an agent and an intent for every lane. Without `steering`, the bodies are moved from outside.
-pub fn intend(
-    workers: &Workers,
-    steering: Option<&Columns<Steering>>,
-    bodies: &Columns<Body>,
-    dt: f32,
-    agents: &mut [Agent],
-    intents: &mut [Intent],
-) {
+/// A table's share of what avoidance reads. Each list starts at its first row.
+pub struct Wishes<'a> {
+    /// One for every lane.
+    pub agents: &'a mut [Agent],
+    /// The same.
+    pub intents: &'a mut [Intent],
+    /// One for every block.
+    pub stirring: &'a mut [StirringBlock],
+    /// Lists those who have moved, by their numbers, which start at this one.
+    pub moved: Option<(&'a mut Outbox<Moved>, usize)>,
+}
+
+/// The columns that those follow from.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    /// Without it, the bodies are moved from outside.
+    pub steering: Option<&'a Columns<Steering>>,
+    /// Where they are.
+    pub bodies: &'a Columns<Body>,
+    /// It may end short of the rows.
+    pub standings: &'a Columns<Standing>,
+    /// Idle tiles are left as they are.
+    pub turns: Turns<'a>,
+}
+
+/// Writes the agents and the intents of the blocks that have been written or have stirred. The rest are as they would be.
+pub fn intend(workers: &Workers, sources: Sources, dt: f32, wishes: Wishes) {
+    let Wishes { agents, intents, stirring, moved } = wishes;
+    let blocks = sources.bodies.blocks().len();
+    let (lists, first) = moved.map_or((&mut [][..], 0), |(moved, first)| (moved.as_slice(), first));
+    let no_lists = (0..blocks.div_ceil(CHUNK_BLOCKS)).into_par_iter().map(|_| None);
+    let chunks = (
+        agents[..blocks * LANES].par_chunks_mut(CHUNK_ROWS),
+        intents.par_chunks_mut(CHUNK_ROWS),
+        stirring.par_chunks_mut(CHUNK_BLOCKS),
+        lists.par_iter_mut().map(Some).chain(no_lists),
+    );
     let immovable = Steering { priority: IMMOVABLE, ..Steering::default() }.splat();
-    let chunks =
-        (bodies.chunks(), agents.par_chunks_mut(CHUNK_ROWS), intents.par_chunks_mut(CHUNK_ROWS));
-    workers.for_each(chunks.into_par_iter().enumerate(), |(chunk, (bodies, agents, intents))| {
-        let blocks = bodies.iter().zip(agents.as_chunks_mut().0).zip(intents.as_chunks_mut().0).enumerate();
-        dispatch!(workers.level, simd => for (block, ((body, agents), intents)) in blocks {
-            let steering = steering.map_or(&immovable, |steering| steering.block_of(chunk * CHUNK_ROWS + block * LANES));
+    workers.for_each(chunks.into_par_iter().enumerate(), |(chunk, (agents, intents, stirring, mut moved))| {
+        let rows = agents.as_chunks_mut().0.iter_mut().zip(intents.as_chunks_mut().0);
+        dispatch!(workers.level, simd => for (block, ((agents, intents), stirring)) in (chunk * CHUNK_BLOCKS..).zip(rows.zip(stirring)) {
+            if stirring.lanes() == 0 && !sources.have_changed(block) || sources.turns.at(block * LANES).is_idle {
+                continue;
+            }
+            let steering = sources.steering.map_or(&immovable, |steering| &steering.blocks()[block]);
+            let body = &sources.bodies.blocks()[block];
             prefetch_later(steering);
             prefetch_later(body);
-            intend_block(simd, steering, body, dt, agents, intents);
+            let new = intend_block(simd, steering, body, present(simd, sources.standings, block, sources.bodies.rows()), dt);
+            if let Some(moved) = &mut moved {
+                new.list_moves(agents, first + block * LANES, moved);
+            }
+            // Only one who would otherwise sleep needs comparing.
+            let unsure = u64::from(new.resting & !stirring.lanes());
+            let changed = set_lanes(unsure).filter(|&lane| (new.agents[lane], new.intents[lane]) != (agents[lane], intents[lane]));
+            let changed = changed.fold(0, |lanes, lane| lanes | 1 << lane);
+            // Groups are in no agent, but decide which ground is barred to it.
+            stirring.note(!new.resting, if has_changed(sources.standings, block) { u8::MAX } else { changed });
+            *agents = new.agents;
+            *intents = new.intents;
         });
     });
+}
+
+#[inline(always)]
+fn has_changed<T: Row + Default>(column: &Columns<T>, block: usize) -> bool {
+    column.marks().get(block).is_some_and(|marks| marks.is_for(Reader::Intent))
+}
+
+impl Sources<'_> {
+    #[inline(always)]
+    fn have_changed(&self, block: usize) -> bool {
+        has_changed(self.bodies, block)
+            || self.steering.is_some_and(|steering| has_changed(steering, block))
+            || has_changed(self.standings, block)
+    }
+}
+
+/// The lanes of a block that have someone whom others notice, in a table of this many rows.
+#[inline(always)]
+fn present<S: Simd>(simd: S, standings: &Columns<Standing>, block: usize, rows: usize) -> Mask<S> {
+    let live = Mask::from_bitmask(simd, live_lanes(block, rows));
+    match standings.blocks().get(block) {
+        Some(standing) => live & standing.ghost.load(simd).simd_eq(0),
+        None => live,
+    }
+}
+
+/// What a block wants, and what others see of it.
+struct Intended {
+    agents: [Agent; LANES],
+    intents: [Intent; LANES],
+    /// A bit for each that is at rest.
+    resting: u8,
+}
+
+impl Intended {
+    /// Lists those who are not where the `old` agents were. `first` is the number of the first.
+    #[inline(always)]
+    fn list_moves(&self, old: &[Agent; LANES], first: usize, moved: &mut Vec<Moved>) {
+        let place = |agent: &Agent| agent.is_present().then_some(agent.position);
+        for lane in (0..LANES).filter(|&lane| place(&self.agents[lane]) != place(&old[lane])) {
+            moved.push(Moved { number: (first + lane) as u32, from: place(&old[lane]) });
+        }
+    }
 }
 
 #[inline(always)]
@@ -44,10 +129,9 @@ fn intend_block<S: Simd>(
     simd: S,
     steering: &SteeringBlock,
     body: &BodyBlock,
+    present: Mask<S>,
     dt: f32,
-    agents: &mut [Agent; LANES],
-    intents: &mut [Intent; LANES],
-) {
+) -> Intended {
     let zero = Floats::splat(simd, 0.0);
     let [x, height, z] = body.position.load(simd);
     let [velocity_x, _, velocity_z] = body.velocity.load(simd);
@@ -71,45 +155,120 @@ fn intend_block<S: Simd>(
     let rank = idle.select(zero.constant(IDLE_RANK), rank);
     let stands_ground =
         steering.delay.load(simd).simd_gt(zero) | steering.pace.load(simd).simd_eq(zero);
+    // Nobody meets one who is not present, and it stays still.
+    let velocity = [present.select(velocity_x, zero), present.select(velocity_z, zero)];
+    let stall = present.select(steering.stall.load(simd), zero);
     let fields = [
         x,
         z,
-        velocity_x,
-        velocity_z,
-        body.radius.load(simd),
+        velocity[0],
+        velocity[1],
+        present.select(body.radius.load(simd), zero.constant(-1.0)),
         stands_ground.select(zero.constant(IMMOVABLE), steering.priority.load(simd)),
         rank,
-        steering.stall.load(simd),
+        stall,
     ];
     let rows = transpose(simd, fields);
+    let mut agents = [Agent::default(); LANES];
     for lane in 0..LANES {
         rows[lane].store_array(bytemuck::cast_mut(&mut agents[lane]));
     }
-    *intents = bytemuck::cast(scatter_rows(
-        simd,
-        [wanted[0], wanted[1], height, Floats::from_bits(steering.surface.load(simd))],
-    ));
+    let surface = Floats::from_bits(steering.surface.load(simd));
+    Intended {
+        agents,
+        intents: bytemuck::cast(scatter_rows(simd, [wanted[0], wanted[1], height, surface])),
+        resting: is_at_rest(velocity, wanted, stall) as u8,
+    }
 }
 
-/// Moves everyone on the ground plane for `dt` seconds, by the [outcomes](Agent::outcome) in `agents`.
+/// What avoidance has left for a table. Each list starts at its first row.
+pub struct Outcomes<'a> {
+    /// With their [outcomes](Agent::outcome).
+    pub agents: &'a mut [Agent],
+    /// What they wanted.
+    pub intents: &'a [Intent],
+    /// One for every block.
+    pub stirring: &'a [StirringBlock],
+    /// Idle tiles have none of those, and [glide](super::reference::glide).
+    pub turns: Turns<'a>,
+    /// The steps from one turn to the next.
+    pub period: u8,
+    /// It may end short of the rows.
+    pub standings: &'a Columns<Standing>,
+    /// Whether the agents of idle tiles need the positions that they start from.
+    pub has_ground: bool,
+}
+
+/// Moves everyone on the ground plane for `dt` seconds. The blocks that it changes are left marked for [`Reader::Motion`].
 pub fn integrate(
     workers: &Workers,
     steering: &mut Columns<Steering>,
     bodies: &mut Columns<Body>,
-    agents: &[Agent],
-    intents: &[Intent],
+    outcomes: Outcomes,
     dt: f32,
 ) {
-    workers.for_each(steering.chunks_mut().zip(bodies.chunks_mut()), |(steering, bodies)| {
-        let inputs = agents[steering.first_row..].as_chunks::<LANES>().0.iter().zip(intents[steering.first_row..].as_chunks::<LANES>().0);
-        dispatch!(workers.level, simd => for ((steering, body), (agents, intents)) in steering.blocks.iter_mut().zip(bodies.blocks).zip(inputs) {
-            prefetch_later(steering);
-            prefetch_later(body);
-            let [velocity_x, velocity_z, hindrance] = Agent::outcomes(simd, agents);
-            let [wanted_x, wanted_z] = Intent::wanted_velocities(simd, intents);
-            integrate_block(simd, steering, body, [velocity_x, velocity_z, hindrance, wanted_x, wanted_z], dt);
+    let Outcomes { agents, intents, stirring, turns, period, standings, has_ground } = outcomes;
+    let rows = bodies.rows();
+    let chunks = (steering.marked_chunks(), bodies.marked_chunks(), agents.par_chunks_mut(CHUNK_ROWS));
+    workers.for_each(chunks.into_par_iter(), |(mut steering, mut bodies, agents)| {
+        let first = steering.first_row;
+        let agents = agents.as_chunks_mut::<LANES>().0;
+        let intents = intents[first..].as_chunks::<LANES>().0;
+        dispatch!(workers.level, simd => for (block, stirring) in stirring[first / LANES..][..bodies.blocks.len()].iter().enumerate() {
+            if stirring.lanes() == 0 && !Marks::any_for(&[steering.marks[block], bodies.marks[block]], Reader::Motion) {
+                continue;
+            }
+            let turn = turns.at(first + block * LANES);
+            if turn.is_idle {
+                if has_ground {
+                    note_start(&bodies.blocks[block], &mut agents[block]);
+                }
+                let present = present(simd, standings, first / LANES + block, rows);
+                glide(simd, steering.block_mut(block), bodies.block_mut(block), present, dt);
+                continue;
+            }
+            prefetch_later(&steering.blocks[block]);
+            prefetch_later(&bodies.blocks[block]);
+            prefetch_later(&agents[block]);
+            prefetch_later(&intents[block]);
+            let [velocity_x, velocity_z, hindrance] = Agent::outcomes(simd, &agents[block]);
+            let [wanted_x, wanted_z] = Intent::wanted_velocities(simd, &intents[block]);
+            let fields = [velocity_x, velocity_z, hindrance, wanted_x, wanted_z];
+            if is_zero(simd, fields) && is_still(simd, &steering.blocks[block], &bodies.blocks[block]) {
+                steering.marks[block].set_for(Reader::Motion, false);
+                bodies.marks[block].set_for(Reader::Motion, false);
+                continue;
+            }
+            // Far from every focus, a velocity and a hindrance stand for all the steps until the next.
+            let elapsed = if turn.is_near { dt } else { dt * f32::from(period) };
+            integrate_block(simd, steering.block_mut(block), bodies.block_mut(block), fields, [dt, elapsed]);
         });
     });
+}
+
+/// Whether all of these are zeros, with no sign.
+#[inline(always)]
+fn is_zero<S: Simd, const N: usize>(simd: S, fields: [Floats<S>; N]) -> bool {
+    let mut bits = Words::splat(simd, 0);
+    for field in fields {
+        bits |= field.to_bits();
+    }
+    bits.simd_eq(0).all_true()
+}
+
+/// Whether a step in which nobody moves or wants to would leave every bit of a block as it is.
+#[inline(always)]
+fn is_still<S: Simd>(simd: S, steering: &SteeringBlock, body: &BodyBlock) -> bool {
+    let zero = Floats::splat(simd, 0.0);
+    let mut is_still = is_zero(simd, body.velocity.load(simd))
+        && is_zero(simd, [steering.delay.load(simd), steering.stall.load(simd)]);
+    for (axis, world) in [(0, 0), (1, 2)] {
+        let old = [body.position[world].load(simd), steering.carry[axis].load(simd)];
+        let [position, _, carry] = travel(old[0], zero, old[1], 0.0);
+        let same = position.to_bits().simd_eq(old[0].to_bits()) & carry.to_bits().simd_eq(old[1].to_bits());
+        is_still &= same.all_true() && is_zero(simd, [steering.course[axis].load(simd)]);
+    }
+    is_still
 }
 
 /// `fields` are the chosen velocity, the hindrance and the wanted velocity.
@@ -119,11 +278,11 @@ fn integrate_block<S: Simd>(
     steering: &mut SteeringBlock,
     body: &mut BodyBlock,
     fields: [Floats<S>; 5],
-    dt: f32,
+    [dt, elapsed]: [f32; 2],
 ) {
     let mut facing = [Floats::splat(simd, 0.0); 2];
     steering.delay.store((steering.delay.load(simd) - dt).at_least(facing[0]));
-    steering.stall.store(smooth(steering.stall.load(simd), fields[2], STALL_TIME, dt));
+    steering.stall.store(smooth(steering.stall.load(simd), fields[2], STALL_TIME, elapsed));
     for (axis, world) in [(0, 0), (1, 2)] {
         let [position, velocity, carry] = travel(
             body.position[world].load(simd),
@@ -131,7 +290,7 @@ fn integrate_block<S: Simd>(
             steering.carry[axis].load(simd),
             dt,
         );
-        let course = smooth(steering.course[axis].load(simd), velocity, COURSE_TIME, dt);
+        let course = smooth(steering.course[axis].load(simd), velocity, COURSE_TIME, elapsed);
         body.position[world].store(position);
         body.velocity[world].store(velocity);
         steering.carry[axis].store(carry);

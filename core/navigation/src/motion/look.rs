@@ -24,6 +24,8 @@ const WITHIN_REACH: (f32, f32) = (1.5, 0.25);
 const CONCESSION: f32 = 0.1;
 /// How many times as long one whom nothing slows may go between looks.
 const LONGEST_GAZE: f32 = 4.0;
+/// The same on an open plane, and the stall from which it does not. There a look can only find that it is stuck.
+pub(super) const OPEN_GAZE: (f32, f32) = (12.0, 0.45);
 /// The metres from its aim beyond which, and the stall below which, one on foot who is slowed only drifts with the crowd. It has no
 /// more need to look, or to step out of line, than one who walks alone.
 const DRIFTING: (f32, f32) = (10.0, 0.3);
@@ -270,8 +272,12 @@ impl Looker<'_> {
         let half_way = 0.5 * distance / pace;
         let drifts = self.world.is_on_foot && distance > DRIFTING.0 && steering.stall < DRIFTING.1;
         let is_at_ease = drifts || journey.lag < LEAST_LAG / 2.0;
-        if journey.has_area() && is_at_ease && self.ground.is_some() {
-            journey.countdown = half_way.clamp(journey.countdown, LONGEST_GAZE * journey.countdown);
+        let gaze = match self.ground {
+            Some(_) => is_at_ease.then_some(LONGEST_GAZE),
+            None => (steering.stall <= OPEN_GAZE.1).then_some(OPEN_GAZE.0),
+        };
+        if let Some(gaze) = gaze.filter(|_| journey.has_area()) {
+            journey.countdown = half_way.clamp(journey.countdown, gaze * journey.countdown);
         }
         if rest > 0.0 {
             journey.countdown = journey.countdown.min(half_way);

@@ -2,6 +2,7 @@
 
 mod arrival;
 pub mod detour;
+mod glide;
 pub mod ground;
 pub mod journey;
 pub mod kernel;

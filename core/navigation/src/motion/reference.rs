@@ -51,21 +51,29 @@ pub fn intend(steering: &Steering, body: &Body, dt: f32) -> (Agent, Intent) {
     (agent, Intent { wanted, height: body.position[1], surface: steering.surface })
 }
 
-/// Moves one character on the ground plane for `dt` seconds.
+/// Moves one character on by `dt` seconds at the velocity that it has.
+pub fn glide(steering: &mut Steering, body: &mut Body, dt: f32) {
+    steering.delay = (steering.delay - dt).at_least(0.0);
+    for (axis, world) in [(0, 0), (1, 2)] {
+        [body.position[world], body.velocity[world], steering.carry[axis]] =
+            travel(body.position[world], body.velocity[world], steering.carry[axis], dt);
+    }
+}
+
+/// Moves one character on the ground plane for `dt` seconds. Its stall and its course are smoothed over `elapsed` seconds.
 pub fn integrate(
     steering: &mut Steering,
     body: &mut Body,
     intent: &Intent,
     outcome: &Outcome,
-    dt: f32,
+    [dt, elapsed]: [f32; 2],
 ) {
-    steering.delay = (steering.delay - dt).at_least(0.0);
-    steering.stall = smooth(steering.stall, outcome.hindrance, STALL_TIME, dt);
+    [body.velocity[0], body.velocity[2]] = outcome.velocity;
+    glide(steering, body, dt);
+    steering.stall = smooth(steering.stall, outcome.hindrance, STALL_TIME, elapsed);
     for (axis, world) in [(0, 0), (1, 2)] {
-        [body.position[world], body.velocity[world], steering.carry[axis]] =
-            travel(body.position[world], outcome.velocity[axis], steering.carry[axis], dt);
         steering.course[axis] =
-            smooth(steering.course[axis], body.velocity[world], COURSE_TIME, dt);
+            smooth(steering.course[axis], body.velocity[world], COURSE_TIME, elapsed);
     }
     let [x, z] = [0, 1].map(|axis| steering.course[axis] + intent.wanted[axis] * PURPOSE);
     if x * x + z * z > SLOWEST_HEADING * SLOWEST_HEADING {

@@ -7,13 +7,13 @@ use teem_simd::{
 };
 use teem_table::body::{Body, BodyBlock, Standing};
 use teem_table::workers::Workers;
-use teem_table::{CHUNK_ROWS, Columns, Handle, Outbox, Row, Short};
+use teem_table::{CHUNK_ROWS, Columns, Handle, Outbox, Row, Short, Turns};
 
 use super::detour::Hindered;
 use super::journey::{
-    ANY_FLOOR, INTERVAL, Journey, JourneyBlock, Note, Surroundings, Walker, mode,
+    ANY_FLOOR, INTERVAL, Journey, JourneyBlock, Note, Surroundings, Walker, flag, mode,
 };
-use super::look::Looker;
+use super::look::{Looker, OPEN_GAZE};
 use super::{Steering, SteeringBlock};
 use crate::level::Place;
 use crate::route::{LEAST_LAG, Way};
@@ -30,6 +30,8 @@ pub struct Facts<'a> {
     pub bodies: &'a Columns<Body>,
     /// Their groups.
     pub standings: &'a Short<Standing>,
+    /// Who is reviewed in this step.
+    pub turns: Turns<'a>,
 }
 
 /// Those that it writes.
@@ -70,20 +72,22 @@ pub fn update(workers: &Workers, world: &Surroundings, facts: Facts, travel: Tra
     let no_ways = rayon::iter::repeat_n((), journeys.rows().div_ceil(CHUNK_ROWS));
     let ways = ways.par_chunks_mut(CHUNK_ROWS).chain(no_ways.map(|()| &mut [][..]));
     let chunks =
-        (journeys.chunks_mut(), steering.chunks_mut(), ways, notes.lists(), hindered.lists());
-    workers.for_each(chunks.into_par_iter(), |(journeys, steering, ways, notes, hindered)| {
-        for (block, (journey_block, steering_block)) in
-            journeys.blocks.iter_mut().zip(steering.blocks).enumerate()
-        {
-            if journey_block.mode.as_array().iter().all(|&mode| mode < mode::FOLLOW) {
+        (journeys.chunks_mut(), steering.marked_chunks(), ways, notes.lists(), hindered.lists());
+    workers.for_each(chunks.into_par_iter(), |(journeys, mut steering, ways, notes, hindered)| {
+        for (block, journey_block) in journeys.blocks.iter_mut().enumerate() {
+            let first_row = journeys.first_row + block * LANES;
+            let steps = facts.turns.at(first_row).steps;
+            if steps == 0 || journey_block.mode.as_array().iter().all(|&mode| mode < mode::FOLLOW) {
                 continue;
             }
-            let first_row = journeys.first_row + block * LANES;
+            let world = &Surroundings { dt: world.dt * f32::from(steps), ..*world };
             let bodies = facts.bodies.block_of(first_row);
             let (due, inside) =
-                dispatch!(workers.level, simd => watch(simd, journey_block, steering_block, bodies, world.dt));
+                dispatch!(workers.level, simd => watch(simd, journey_block, &steering.blocks[block], bodies, world));
             for lane in set_lanes(due | inside) {
+                let steering_block = steering.block_mut(block);
                 let mut journey = Journey::get(journey_block, lane);
+                journey.set_flags(flag::WAITS_TO_START, false);
                 let mut steering = Steering::get(steering_block, lane);
                 let body = Body::get(bodies, lane);
                 let walker = facts.walker(first_row + lane, &steering, &body, has_limits);
@@ -137,14 +141,18 @@ fn watch<S: Simd>(
     journey: &mut JourneyBlock,
     steering: &SteeringBlock,
     body: &BodyBlock,
-    dt: f32,
+    world: &Surroundings,
 ) -> (u64, u64) {
+    let dt = world.dt;
     let zero = Floats::splat(simd, 0.0);
     let kind = journey.mode.load(simd);
     let countdown = (journey.countdown.load(simd) - dt).at_least(zero.constant(-1.0));
     // One who has been gazing far ahead looks up once someone is in its way.
-    let is_startled = steering.stall.load(simd).simd_gt(STARTLING)
-        & journey.lag.load(simd).simd_lt(LEAST_LAG / 2.0);
+    let stall = steering.stall.load(simd);
+    let is_startled = match world.mesh {
+        Some(_) => stall.simd_gt(STARTLING) & journey.lag.load(simd).simd_lt(LEAST_LAG / 2.0),
+        None => stall.simd_gt(OPEN_GAZE.1),
+    };
     let countdown = is_startled.select(countdown.at_most(zero.constant(INTERVAL)), countdown);
     // An idle journey must stay as it is, since it may not be stored at all.
     Stencil::new(kind.simd_ge(mode::FOLLOW)).store(&mut journey.countdown, countdown);
@@ -161,6 +169,9 @@ fn watch<S: Simd>(
         let max = journey.area[1][axis].load(simd);
         let slack = ((velocity[world].abs() * dt - (max - min)) * 0.5).at_least(zero);
         inside &= position[world].simd_ge(min - slack) & position[world].simd_le(max + slack);
+    }
+    if inside.any_true() {
+        inside &= countdown.simd_le(zero) | (journey.flags.load(simd) & flag::WAITS_TO_START).simd_eq(0);
     }
     (
         (started & kind.simd_ge(mode::FOLLOW) & countdown.simd_le(zero)).to_bitmask(),

@@ -1,11 +1,11 @@
 use proptest::prelude::*;
-use teem_table::Columns;
+use teem_table::{Columns, TILE_ROWS, Turn, Turns};
 use teem_table::body::Body;
 use teem_table::random::Random;
 use teem_table::testing::{assert_same_bits, counts, every_level, seeded};
 
 use super::*;
-use crate::avoid::{Agent, Intent};
+use crate::avoid::{Agent, Intent, Stirring};
 
 proptest! {
     #![proptest_config(seeded(16))]
@@ -32,15 +32,29 @@ proptest! {
             let (mut steering, mut bodies): (Columns<_>, Columns<_>) = (rows.iter().copied().collect(), expected.iter().copied().collect());
             let mut agents = vec![Agent::default(); count.next_multiple_of(8)];
             let mut intents = vec![Intent::default(); count.next_multiple_of(8)];
+            let mut stirring = Stirring::default();
+            stirring.resize(count);
+            let standings = &Columns::default();
             for _ in 0..12 {
-                kernel::intend(&workers, Some(&steering), &bodies, 0.05, &mut agents, &mut intents);
+                let sources = kernel::Sources { steering: Some(&steering), bodies: &bodies, standings, turns: Turns::default() };
+                let wishes = kernel::Wishes { agents: &mut agents, intents: &mut intents, stirring: stirring.blocks_mut_from(0), moved: None };
+                kernel::intend(&workers, sources, 0.05, wishes);
+                let turn = |_| [Turn::FULL, Turn { steps: 3, is_near: false, is_idle: false }, Turn { steps: 0, is_near: false, is_idle: true }][random.below(3)];
+                let turns = Vec::from_iter((0..count.div_ceil(TILE_ROWS)).map(turn));
                 for row in 0..count {
                     prop_assert_eq!((agents[row], intents[row]), reference::intend(&rows[row], &expected[row], 0.05));
                     agents[row].velocity = [0; 2].map(|_| random.between(-0.5, 0.5));
                     agents[row].stall = random.unit();
-                    reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &agents[row].outcome(), 0.05);
+                    let turn = turns[row / TILE_ROWS];
+                    let elapsed = if turn.is_near { 0.05 } else { 0.05 * 3.0 };
+                    match turn.is_idle {
+                        true => reference::glide(&mut rows[row], &mut expected[row], 0.05),
+                        false => reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &agents[row].outcome(), [0.05, elapsed]),
+                    }
                 }
-                kernel::integrate(&workers, &mut steering, &mut bodies, &agents, &intents, 0.05);
+                let stirring = stirring.blocks_from(0);
+                let outcomes = kernel::Outcomes { agents: &mut agents, intents: &intents, stirring, turns: Turns(&turns), period: 3, standings, has_ground: false };
+                kernel::integrate(&workers, &mut steering, &mut bodies, outcomes, 0.05);
                 assert_same_bits(steering.iter(), &rows);
                 assert_same_bits(bodies.iter(), &expected);
             }

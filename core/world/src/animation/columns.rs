@@ -99,6 +99,13 @@ impl AnimationColumns {
             .filter_map(|(row, style)| Some((row, style.as_deref()?)))
     }
 
+    /// The same, by lane, for the block that starts at `first`.
+    #[inline(always)]
+    pub fn styles_in_block(&self, first: usize) -> impl Iterator<Item = (usize, &Style)> {
+        let styles = self.styles.stored.get(first..).unwrap_or_default().iter().take(teem_simd::LANES);
+        styles.enumerate().filter_map(|(lane, style)| Some((lane, style.as_deref()?)))
+    }
+
     #[inline]
     pub fn style<'a>(&'a self, character: &'a Character, row: usize) -> &'a Style {
         self.styles

@@ -1,12 +1,13 @@
 //! The passes that decide what everyone plays, and where their trackers aim.
 
 use glam::{Vec2, Vec3};
+use teem_animation::action::kernel::Movers;
 use teem_animation::action::{self, Report, flag, turned};
 use teem_animation::{Ticket, character, control, queue, tracker};
 use teem_navigation::level::{BODY_HEIGHT, Mesh, Place};
 use teem_simd::maths::wrap_angle;
 use teem_table::workers::Workers;
-use teem_table::{Handle, limits};
+use teem_table::{Handle, Reader, Turns, limits};
 
 use crate::Event;
 use crate::crowd::Crowd;
@@ -127,10 +128,11 @@ impl Animating<'_> {
                 workers,
                 list,
                 (&mut columns.matchers, columns.manners.as_mut()),
-                &table.bodies,
+                Movers { bodies: &table.bodies, turns: Turns(&table.turns) },
                 dt,
                 &mut columns.reports,
             );
+            table.bodies.mark_as_read(Reader::Matcher);
             table.take_reports(mesh_of(&self.movement.level), &mut self.events.reported);
         }
     }

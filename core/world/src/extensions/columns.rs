@@ -103,6 +103,19 @@ impl Column for HostColumns {
             column.units.truncate(column.units_for(last));
         }
     }
+
+    fn swap(&mut self, pairs: &[[u32; 2]]) {
+        for column in &mut self.0 {
+            let size = column.default.len();
+            let bytes = column.values_mut::<u8>();
+            for pair in pairs {
+                let values = pair.map(|row| row as usize * size..(row as usize + 1) * size);
+                if let Ok([first, second]) = bytes.get_disjoint_mut(values) {
+                    first.swap_with_slice(second);
+                }
+            }
+        }
+    }
 }
 
 impl Saved for HostColumns {

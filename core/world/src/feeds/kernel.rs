@@ -1,15 +1,12 @@
 //! The filter across lanes. A third of a crowd reaches a waypoint in any tick, so even that
-//! runs under a mask.
+//! runs under a mask. A *run* is as many blocks as fill the lanes.
 
 use std::hint::select_unpredictable;
 use std::mem::offset_of;
 
 use rayon::prelude::*;
-use teem_simd::maths::{Real, wrap_angle};
-use teem_simd::{
-    CACHE_LINE, Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdMask, Stencil, Words,
-    dispatch, gather_rows, prefetch, transpose,
-};
+use teem_simd::maths::wrap_angle;
+use teem_simd::{CACHE_LINE, Floats, LANES, Lanes, Select, SimdBase, SimdMask, WIDEST, dispatch_widest, prefetch};
 use teem_table::Columns;
 use teem_table::body::{Body, BodyBlock};
 use teem_table::workers::Workers;
@@ -35,115 +32,120 @@ pub fn update(
 ) {
     let chunks = (filters.lanes.chunks_mut(), filters.histories.chunks(), bodies.chunks_mut());
     workers.for_each(chunks.into_par_iter(), |(filters, histories, bodies)| {
-        dispatch!(workers.level, simd => update_chunk(simd, settings, filters.blocks, histories, bodies.blocks, dt));
+        dispatch_widest!(workers.level, zero => update_chunk(zero, settings, filters.blocks, histories, bodies.blocks, dt));
     });
 }
 
-/// Blocks by which each stage trails the clock. That gives the samples time to load, and cuts one long chain of
-/// arithmetic into pieces that the CPU can overlap.
-const SEARCH: usize = 4;
-const ADVANCE: usize = 5;
-const OUTPUT: usize = 6;
+/// Blocks by which the search trails the clock. Each later stage is one run further behind. That gives the samples time to
+/// load, and cuts one long chain of arithmetic into pieces that the CPU can overlap.
+const LEAD: usize = 4;
 const RING: usize = 8;
 
-/// What the stages of a block hand on.
+/// What the stages of a run hand on.
 #[derive(Clone, Copy)]
-struct Plan<'a, S: Simd> {
-    histories: [&'a History; LANES],
+struct Plan<'a, F: Lanes> {
+    histories: [&'a History; WIDEST],
     /// The oldest sample that is still to come, and its age.
-    slots: [u32; LANES],
-    next_age: Floats<S>,
+    slots: F::Bits,
+    next_age: F,
+}
+
+/// The run of this number, if there is one. The last may be a block short.
+#[inline(always)]
+fn run_of<F: Lanes, B>(blocks: &mut [B], run: usize) -> Option<&mut [B]> {
+    let width = F::LEN / LANES;
+    let rest = blocks.get_mut(run.wrapping_mul(width)..).filter(|rest| !rest.is_empty())?;
+    let count = rest.len().min(width);
+    Some(&mut rest[..count])
 }
 
 /// The CPU drops prefetches that come in a burst, so they are spread through the loop.
 #[inline(always)]
-fn update_chunk<S: Simd>(
-    simd: S,
+fn update_chunk<F: Lanes>(
+    zero: F,
     settings: &FilterSettings,
     filters: &mut [FilterBlock],
     histories: &[Histories],
     bodies: &mut [BodyBlock],
     dt: f32,
 ) {
-    const LINES: usize = size_of::<FilterBlock>() / CACHE_LINE;
+    let width = F::LEN / LANES;
+    let lines = width * size_of::<FilterBlock>() / CACHE_LINE;
+    let [search, advancing, placing] = [0, 1, 2].map(|stage| LEAD / width + stage);
     // Lanes that need no sample all read this, which costs no further cache line.
     let idle = &histories[0][0];
-    let mut plans =
-        [Plan { histories: [idle; LANES], slots: [0; LANES], next_age: Floats::splat(simd, 0.0) };
-            RING];
-    for index in 0..filters.len() + OUTPUT {
-        let later = (index + SEARCH) * size_of::<FilterBlock>();
-        (0..LINES / 2).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
-        if let Some(filter) = filters.get_mut(index.wrapping_sub(ADVANCE)) {
-            advance(simd, filter, &plans[(index - ADVANCE) % RING]);
+    let mut plans = [Plan { histories: [idle; WIDEST], slots: zero.to_bits(), next_age: zero }; RING];
+    for run in 0..filters.len().div_ceil(width) + placing {
+        let later = (run * width + LEAD) * size_of::<FilterBlock>();
+        (0..lines / 2).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
+        if let Some(filters) = run_of::<F, _>(filters, run.wrapping_sub(advancing)) {
+            advance(zero, filters, &plans[(run - advancing) % RING]);
         }
-        (0..BODY_LINES)
-            .for_each(|line| prefetch(bodies, index * size_of::<BodyBlock>() + line * CACHE_LINE));
-        if let Some(filter) = filters.get(index.wrapping_sub(SEARCH)) {
-            find_next(simd, filter, &mut plans[(index - SEARCH) % RING]);
+        for block in run * width..(run + 1) * width {
+            (0..BODY_LINES).for_each(|line| prefetch(bodies, block * size_of::<BodyBlock>() + line * CACHE_LINE));
         }
-        (LINES / 2..LINES).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
-        if let Some(filter) = filters.get_mut(index) {
-            let due = run_clock(simd, settings, filter, dt).to_bitmask();
-            let plan = &mut plans[index % RING].histories;
-            for lane in 0..LANES {
-                plan[lane] =
-                    select_unpredictable(due >> lane & 1 == 1, &histories[index][lane], idle);
+        if let Some(filters) = run_of::<F, _>(filters, run.wrapping_sub(search)) {
+            find_next(zero, filters, &mut plans[(run - search) % RING]);
+        }
+        (lines / 2..lines).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
+        if let Some(filters) = run_of::<F, _>(filters, run) {
+            let due = run_clock(zero, settings, filters, dt).to_bitmask();
+            let own = [&histories[run * width], &histories[run * width + filters.len() - 1]];
+            let plan = &mut plans[run % RING].histories;
+            for lane in 0..F::LEN {
+                plan[lane] = select_unpredictable(due >> lane & 1 == 1, &own[lane / LANES][lane % LANES], idle);
                 prefetch(&plan[lane].offsets, 0);
                 prefetch(&plan[lane].offsets, CACHE_LINE);
             }
         }
-        if let Some(index) = index.checked_sub(OUTPUT) {
-            output(simd, &filters[index], &mut bodies[index]);
+        let done = run.wrapping_sub(placing);
+        if let Some((filters, bodies)) = run_of::<F, _>(filters, done).zip(run_of::<F, _>(bodies, done)) {
+            output(zero, filters, bodies);
         }
     }
 }
 
 /// Ages everything and adapts the latency. Returns the lanes that have played their segments out.
 #[inline(always)]
-fn run_clock<S: Simd>(
-    simd: S,
-    settings: &FilterSettings,
-    filter: &mut FilterBlock,
-    dt: f32,
-) -> Mask<S> {
-    let newest_age = filter.newest_age.load(simd) + dt;
-    let to_age = filter.to.age.load(simd) + dt;
-    filter.newest_age.store(newest_age);
-    filter.from.age.store(filter.from.age.load(simd) + dt);
-    filter.to.age.store(to_age);
+fn run_clock<F: Lanes>(zero: F, settings: &FilterSettings, filters: &mut [FilterBlock], dt: f32) -> F::Mask {
+    let newest_age = zero.read(filters, |filter| &filter.newest_age) + dt;
+    let from_age = zero.read(filters, |filter| &filter.from.age) + dt;
+    let to_age = zero.read(filters, |filter| &filter.to.age) + dt;
+    newest_age.write(filters, |filter| &mut filter.newest_age);
+    from_age.write(filters, |filter| &mut filter.from.age);
+    to_age.write(filters, |filter| &mut filter.to.age);
 
-    let lead = filter.lead.load(simd);
+    let lead = zero.read(filters, |filter| &filter.lead);
     let wanted = (newest_age + lead).at_least(lead.constant(settings.minimum_latency));
-    Stencil::new(lead.simd_ge(0.0)).store(&mut filter.ideal, wanted);
-    let latency = settings.adapt(filter.latency.load(simd), filter.ideal.load(simd), dt);
-    filter.lead.store(lead.constant(NO_LEAD));
-    filter.latency.store(latency);
+    wanted.write_where(zero.stencil(lead.simd_ge(0.0)), filters, |filter| &mut filter.ideal);
+    let ideal = zero.read(filters, |filter| &filter.ideal);
+    let latency = settings.adapt(zero.read(filters, |filter| &filter.latency), ideal, dt);
+    zero.constant(NO_LEAD).write(filters, |filter| &mut filter.lead);
+    latency.write(filters, |filter| &mut filter.latency);
     latency.simd_lt(to_age)
 }
 
 /// A sample from each lane's history.
-struct Points<S: Simd> {
-    position: [Floats<S>; 3],
-    error: [Floats<S>; 3],
-    yaw: Floats<S>,
-    pitch: Floats<S>,
+struct Points<F> {
+    position: [F; 3],
+    error: [F; 3],
+    yaw: F,
+    pitch: F,
 }
 
-impl<S: Simd> Points<S> {
+impl<F: Lanes> Points<F> {
     #[inline(always)]
-    fn fetch(simd: S, plan: &[&History; LANES], slots: &[u32; LANES]) -> Self {
-        let mut rows = [Floats::splat(simd, 0.0); LANES];
-        for lane in 0..LANES {
-            let point = &plan[lane].points[slots[lane] as usize % HISTORY];
-            rows[lane] = Floats::load_array_ref(simd, bytemuck::cast_ref(point));
-        }
-        let [x, y, z, error_x, error_y, error_z, yaw, pitch] = transpose(simd, rows);
+    fn fetch(simd: F::Simd, plan: &[&History; WIDEST], slots: &F::Bits) -> Self {
+        let [x, y, z, error_x, error_y, error_z, yaw, pitch] = F::gather_eights(
+            simd,
+            #[inline(always)]
+            |lane| Floats::load_array_ref(simd, bytemuck::cast_ref(&plan[lane].points[slots[lane] as usize % HISTORY])),
+        );
         Self { position: [x, y, z], error: [error_x, error_y, error_z], yaw, pitch }
     }
 
     #[inline(always)]
-    fn clamp(&self, axis: usize, value: Floats<S>) -> Floats<S> {
+    fn clamp(&self, axis: usize, value: F) -> F {
         let centre = self.position[axis];
         let error = self.error[axis];
         value.within(centre - error, centre + error)
@@ -151,16 +153,17 @@ impl<S: Simd> Points<S> {
 }
 
 #[inline(always)]
-fn find_next<S: Simd>(simd: S, filter: &FilterBlock, plan: &mut Plan<S>) {
-    let latency = filter.latency.load(simd);
-    let newest_age = filter.newest_age.load(simd);
-    let source = filter.source.load(simd);
-    let mut slot = Words::splat(simd, 0);
+fn find_next<F: Lanes>(zero: F, filters: &[FilterBlock], plan: &mut Plan<F>) {
+    let simd = zero.token();
+    let latency = zero.read(filters, |filter| &filter.latency);
+    let newest_age = zero.read(filters, |filter| &filter.newest_age);
+    let source = zero.read(filters, |filter| &filter.source).to_bits();
+    let mut slot = zero.to_bits();
     let mut next_age = newest_age;
     // Playback is seldom so far behind that the older half counts.
     let is_behind = source.simd_gt(4).any_true();
     for half in 0..1 + usize::from(is_behind) {
-        let offsets = gather_rows(
+        let offsets = F::gather_fours(
             simd,
             #[inline(always)]
             |lane| &plan.histories[lane].offsets[4 * half..][..4],
@@ -168,29 +171,30 @@ fn find_next<S: Simd>(simd: S, filter: &FilterBlock, plan: &mut Plan<S>) {
         for (offset, candidate) in offsets.into_iter().zip(4 * half as u32..) {
             let age = newest_age + offset;
             let is_to_come = age.simd_lt(latency) & source.simd_gt(candidate);
-            slot = is_to_come.select(Words::splat(simd, candidate), slot);
+            slot = F::select_bits(is_to_come, F::Bits::splat(simd, candidate), slot);
             next_age = if candidate == 0 { age } else { is_to_come.select(age, next_age) };
         }
     }
-    plan.slots = slot.to_array();
+    plan.slots = slot;
     plan.next_age = next_age;
 }
 
 /// The lanes in which `next` only changes the precision of the sample before it.
 #[inline(always)]
-fn find_refinements<S: Simd>(
-    simd: S,
-    filter: &FilterBlock,
-    plan: &[&History; LANES],
-    next: &Points<S>,
-    fed: Mask<S>,
-) -> Mask<S> {
-    let slot = filter.source.load(simd);
-    let may_differ = fed & slot.simd_ge(filter.uniform.load(simd)) & slot.simd_lt(HISTORY as u32);
+fn find_refinements<F: Lanes>(
+    zero: F,
+    filters: &[FilterBlock],
+    plan: &[&History; WIDEST],
+    next: &Points<F>,
+    fed: F::Mask,
+) -> F::Mask {
+    let slot = zero.read(filters, |filter| &filter.source).to_bits();
+    let uniform = zero.read(filters, |filter| &filter.uniform).to_bits();
+    let may_differ = fed & slot.simd_ge(uniform) & slot.simd_lt(HISTORY as u32);
     if !may_differ.any_true() {
         return may_differ;
     }
-    let source = Points::fetch(simd, plan, &slot.to_array());
+    let source = Points::<F>::fetch(zero.token(), plan, &slot);
     let mut alike = may_differ;
     let mut overlap = may_differ;
     for axis in 0..3 {
@@ -203,69 +207,63 @@ fn find_refinements<S: Simd>(
 
 /// Starts the next segment in the lanes that have played theirs out.
 #[inline(always)]
-fn advance<S: Simd>(
-    simd: S,
-    filter: &mut FilterBlock,
-    Plan { histories: plan, slots, next_age }: &Plan<S>,
-) {
-    let latency = filter.latency.load(simd);
-    let to_age = filter.to.age.load(simd);
+fn advance<F: Lanes>(zero: F, filters: &mut [FilterBlock], plan: &Plan<F>) {
+    let latency = zero.read(filters, |filter| &filter.latency);
+    let to_age = zero.read(filters, |filter| &filter.to.age);
     let due = latency.simd_lt(to_age);
-    let source = filter.source.load(simd);
     if !due.any_true() {
         return;
     }
-    let fed = due & latency.simd_ge(filter.newest_age.load(simd)) & source.simd_ne(0);
-    let slot = Words::load_array_ref(simd, slots);
-    let next_age = *next_age;
-    let next = Points::fetch(simd, plan, slots);
-    let newest = Points::fetch(simd, plan, &[0; LANES]);
-    let stays = find_refinements(simd, filter, plan, &next, fed);
-    let position = thread_boxes(simd, filter, [&next, &newest], next_age, stays);
+    let source = zero.read(filters, |filter| &filter.source).to_bits();
+    let fed = due & latency.simd_ge(zero.read(filters, |filter| &filter.newest_age)) & source.simd_ne(0);
+    let next = Points::fetch(zero.token(), &plan.histories, &plan.slots);
+    let newest = Points::fetch(zero.token(), &plan.histories, &zero.to_bits());
+    let stays = find_refinements(zero, filters, &plan.histories, &next, fed);
+    let position = thread_boxes(zero, filters, [&next, &newest], plan.next_age, stays);
 
-    filter.source.store(source ^ fed.select(source ^ slot, Words::splat(simd, 0)));
-    let next_age = fed.select(next_age, latency);
-    let due = Stencil::new(due);
-    let fed = Stencil::new(fed);
-    let from = &mut filter.from;
-    let to = &mut filter.to;
-    due.store(&mut from.age, to_age);
-    due.store(&mut from.yaw, to.yaw.load(simd));
-    due.store(&mut from.pitch, to.pitch.load(simd));
-    due.store(&mut to.age, next_age);
-    fed.store(&mut to.yaw, next.yaw);
-    fed.store(&mut to.pitch, next.pitch);
+    let source = source ^ F::select_bits(fed, source ^ plan.slots, zero.to_bits());
+    F::from_bits(source).write(filters, |filter| &mut filter.source);
+    let next_age = fed.select(plan.next_age, latency);
+    let due = zero.stencil(due);
+    let fed = zero.stencil(fed);
+    to_age.write_where(due, filters, |filter| &mut filter.from.age);
+    zero.read(filters, |filter| &filter.to.yaw).write_where(due, filters, |filter| &mut filter.from.yaw);
+    zero.read(filters, |filter| &filter.to.pitch).write_where(due, filters, |filter| &mut filter.from.pitch);
+    next_age.write_where(due, filters, |filter| &mut filter.to.age);
+    next.yaw.write_where(fed, filters, |filter| &mut filter.to.yaw);
+    next.pitch.write_where(fed, filters, |filter| &mut filter.to.pitch);
     for axis in 0..3 {
-        due.store(&mut from.position[axis], to.position[axis].load(simd));
-        fed.store(&mut to.position[axis], position[axis]);
+        let to = zero.read(filters, |filter| &filter.to.position[axis]);
+        to.write_where(due, filters, |filter| &mut filter.from.position[axis]);
+        position[axis].write_where(fed, filters, |filter| &mut filter.to.position[axis]);
     }
 }
 
 /// The point in the box of `next` that continues the segment most nearly straight, or that `stays` at its end.
 #[inline(always)]
-fn thread_boxes<S: Simd>(
-    simd: S,
-    filter: &FilterBlock,
-    [next, newest]: [&Points<S>; 2],
-    next_age: Floats<S>,
-    stays: Mask<S>,
-) -> [Floats<S>; 3] {
-    let zero = Floats::splat(simd, 0.0);
-    let shortest = Floats::splat(simd, SHORTEST_SEGMENT);
-    let from = filter.from.position.load(simd);
-    let to = filter.to.position.load(simd);
-    let to_age = filter.to.age.load(simd);
-    let remaining = (to_age - filter.newest_age.load(simd)).at_least(shortest);
-    let onwards = remaining / (filter.from.age.load(simd) - to_age).at_least(shortest);
+fn thread_boxes<F: Lanes>(
+    zero: F,
+    filters: &[FilterBlock],
+    [next, newest]: [&Points<F>; 2],
+    next_age: F,
+    stays: F::Mask,
+) -> [F; 3] {
+    let shortest = zero.constant(SHORTEST_SEGMENT);
+    let to_age = zero.read(filters, |filter| &filter.to.age);
+    let remaining = (to_age - zero.read(filters, |filter| &filter.newest_age)).at_least(shortest);
+    let onwards = remaining / (zero.read(filters, |filter| &filter.from.age) - to_age).at_least(shortest);
 
     let share = stays.select(zero, (to_age - next_age) / remaining);
 
     let mut inside = stays | !stays;
+    let mut to = [zero; 3];
     let mut line = [zero; 3];
     let mut position = [zero; 3];
     let mut reach = [zero; 3];
     for axis in 0..3 {
-        let aim = newest.clamp(axis, to[axis] + (to[axis] - from[axis]) * onwards);
+        let from = zero.read(filters, |filter| &filter.from.position[axis]);
+        to[axis] = zero.read(filters, |filter| &filter.to.position[axis]);
+        let aim = newest.clamp(axis, to[axis] + (to[axis] - from) * onwards);
         line[axis] = (aim - to[axis]) * share;
         position[axis] = to[axis] + line[axis];
         let centre = next.position[axis];
@@ -283,21 +281,21 @@ fn thread_boxes<S: Simd>(
 }
 
 #[inline(always)]
-fn output<S: Simd>(simd: S, filter: &FilterBlock, body: &mut BodyBlock) {
-    let from = &filter.from;
-    let to = &filter.to;
-    let from_age = from.age.load(simd);
-    let span = (from_age - to.age.load(simd)).at_least(Floats::splat(simd, SHORTEST_SEGMENT));
-    let per_second = Floats::splat(simd, 1.0) / span;
-    let along = (from_age - filter.latency.load(simd)) * per_second;
+fn output<F: Lanes>(zero: F, filters: &[FilterBlock], bodies: &mut [BodyBlock]) {
+    let from_age = zero.read(filters, |filter| &filter.from.age);
+    let span = (from_age - zero.read(filters, |filter| &filter.to.age)).at_least(zero.constant(SHORTEST_SEGMENT));
+    let per_second = zero.constant(1.0) / span;
+    let along = (from_age - zero.read(filters, |filter| &filter.latency)) * per_second;
     for axis in 0..3 {
-        let start = from.position[axis].load(simd);
-        let travel = to.position[axis].load(simd) - start;
-        body.position[axis].store(start + travel * along);
-        body.velocity[axis].store(travel * per_second);
+        let start = zero.read(filters, |filter| &filter.from.position[axis]);
+        let travel = zero.read(filters, |filter| &filter.to.position[axis]) - start;
+        (start + travel * along).write(bodies, |body| &mut body.position[axis]);
+        (travel * per_second).write(bodies, |body| &mut body.velocity[axis]);
     }
-    let yaw = from.yaw.load(simd);
-    let pitch = from.pitch.load(simd);
-    body.heading.store(wrap_angle(yaw + wrap_angle(to.yaw.load(simd) - yaw) * along));
-    body.pitch.store(wrap_angle(pitch + wrap_angle(to.pitch.load(simd) - pitch) * along));
+    let yaw = zero.read(filters, |filter| &filter.from.yaw);
+    let pitch = zero.read(filters, |filter| &filter.from.pitch);
+    let turn = wrap_angle(zero.read(filters, |filter| &filter.to.yaw) - yaw);
+    let tilt = wrap_angle(zero.read(filters, |filter| &filter.to.pitch) - pitch);
+    wrap_angle(yaw + turn * along).write(bodies, |body| &mut body.heading);
+    wrap_angle(pitch + tilt * along).write(bodies, |body| &mut body.pitch);
 }

@@ -62,6 +62,11 @@ struct Scratch {
 }
 
 impl Groups {
+    /// Whether there is no holder of slots.
+    pub fn is_empty(&self) -> bool {
+        self.formations.len() + self.companions.len() + self.queues.len() + self.seats.len() == 0
+    }
+
     fn next_id(&mut self) -> Result<u32, Error> {
         // The greatest is what an id that is out of range becomes.
         let id = self.last_id.checked_add(1).filter(|&id| id < u32::MAX);

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use teem_animation::Action;
 use teem_animation::action::MatcherBlock;
-use teem_navigation::avoid::{Agent, Index, Intent};
+use teem_navigation::avoid::{Agent, Index, Intent, StirringBlock};
 use teem_navigation::level::{Mesh, Walkable};
 use teem_navigation::motion::journey::{Journey, JourneyBlock, flag, mode};
 use teem_navigation::motion::slot::{Slot, kernel};
@@ -86,11 +86,10 @@ impl Table {
 impl Grouping<'_> {
     /// Reads bodies, claims and the index. Writes the holders, and what their members want in this step.
     pub fn keep_slots(&mut self, workers: &Workers, tick: u64, dt: f32) {
-        let Groups { formations, companions, queues, seats, scratch, .. } = &mut *self.groups;
-        let holders = formations.len() + companions.len() + queues.len() + seats.len();
-        if dt == 0.0 || holders == 0 && !self.crowd.tables.iter().any(Table::has_claims) {
+        if dt == 0.0 || self.groups.is_empty() && !self.crowd.tables.iter().any(Table::has_claims) {
             return;
         }
+        let scratch = &mut self.groups.scratch;
         teem_simd::resize_large(
             &mut scratch.slots,
             self.neighbourhood.agents.len(),
@@ -208,6 +207,7 @@ impl Grouping<'_> {
                         slots: slots.as_chunks_mut().0,
                         intents: intents.as_chunks_mut().0,
                         facing,
+                        stirring: self.neighbourhood.stirring.blocks_from(first + steering.first_row),
                     };
                     dispatch!(workers.level, simd => keeper.run(simd, rows));
                 },
@@ -288,6 +288,7 @@ struct Rows<'a> {
     slots: &'a mut [[Slot; LANES]],
     intents: &'a mut [[Intent; LANES]],
     facing: &'a mut [bool],
+    stirring: &'a [StirringBlock],
 }
 
 impl Keeper<'_> {
@@ -325,6 +326,8 @@ impl Keeper<'_> {
                     &mut rows.intents[block],
                     self.dt,
                 );
+                let [x, z] = Intent::wanted_velocities(simd, &rows.intents[block]);
+                rows.stirring[block].rouse((x.abs() + z.abs()).simd_gt(0.0).to_bitmask() as u8);
             }
             // Slots that turn nobody are cleared now, while they are in the cache.
             rows.facing[block] = kernel::any_faces(&rows.slots[block]);

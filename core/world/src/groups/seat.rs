@@ -306,7 +306,9 @@ impl Grouping<'_> {
     /// Puts the velocities of those who are in seats, or getting in, in place of those that avoidance has chosen.
     pub fn keep_seated(&mut self) {
         for (number, velocity) in self.groups.scratch.sitters.drain(..) {
-            self.neighbourhood.agents[number].velocity = velocity.into();
+            if velocity != self.neighbourhood.agents[number].velocity.into() {
+                self.neighbourhood.agent_mut(number).velocity = velocity.into();
+            }
         }
     }
 

@@ -81,7 +81,7 @@ impl World {
         if !is_recut && changed.iter().all(|&triangle| mesh.is_open(triangle)) {
             return;
         }
-        self.crowd.index.invalidate();
+        self.crowd.index.wake_everyone();
         for table in &mut self.crowd.tables {
             for first in (0..table.rows()).step_by(LANES) {
                 let Some(steering) = table.steering() else { break };

@@ -100,18 +100,22 @@ impl Controls {
         Ok(controls)
     }
 
+    pub fn has_hulls(&self) -> bool {
+        self.all.entries().iter().any(|entry| entry.1.hull.is_some())
+    }
+
     /// Reads what everyone wants. Writes who does none of the avoiding, before that is sorted into the index.
     pub fn brace(&self, crowd: &Crowd, neighbourhood: &mut Neighbourhood) {
         for (handle, control) in self.all.entries() {
             let Ok(location) = crowd.slots.find(*handle) else { continue };
             let number = neighbourhood.number(location);
             let rests = Vec2::from(neighbourhood.intents[number].wanted).length() < SLOWEST;
-            let priority = &mut neighbourhood.agents[number].priority;
             if control.push != Vec2::ZERO
                 || rests && (control.stands_ground || control.hull.is_some())
             {
-                *priority = IMMOVABLE;
+                neighbourhood.agent_mut(number).priority = IMMOVABLE;
             } else if control.hull.is_some() {
+                let priority = &mut neighbourhood.agent_mut(number).priority;
                 *priority = priority.max(HULL_PRIORITY);
             }
         }
@@ -124,6 +128,7 @@ impl Controls {
         {
             if let Ok(location) = crowd.slots.find(*handle) {
                 let number = neighbourhood.number(location);
+                neighbourhood.stirring.rouse(number);
                 let wanted = &mut neighbourhood.intents[number].wanted;
                 *wanted = (Vec2::from(*wanted) + control.push).into();
             }
@@ -137,7 +142,7 @@ impl Controls {
                 && let Ok(location) = crowd.slots.find(*handle)
             {
                 let number = neighbourhood.number(location);
-                neighbourhood.agents[number].velocity = (velocity + control.push).into();
+                neighbourhood.agent_mut(number).velocity = (velocity + control.push).into();
             }
         }
     }

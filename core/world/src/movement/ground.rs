@@ -57,7 +57,7 @@ impl World {
         self.movement.uncut.clone_from(&level);
         self.movement.level = level;
         self.groups.start_out_again(&self.movement);
-        self.crowd.index.invalidate();
+        self.crowd.index.wake_everyone();
         self.reserve(self.len());
         Ok(())
     }

@@ -84,7 +84,7 @@ impl Controls {
         response: f32,
     ) {
         self.place_hulls(crowd, neighbourhood);
-        let Neighbourhood { hulls, index, intents, .. } = neighbourhood;
+        let Neighbourhood { hulls, index, intents, stirring, .. } = neighbourhood;
         let longest = hulls.iter().fold(0.0_f32, |longest, placed| longest.max(placed.reach));
         let hull_of = |number: usize| {
             hulls.binary_search_by_key(&number, |own| own.number).ok().map(|at| &hulls[at])
@@ -134,6 +134,7 @@ impl Controls {
                     }
                     None => {
                         if agent.priority < IMMOVABLE {
+                            stirring.rouse(number);
                             let own = Vec2::from(intents[number].wanted);
                             let seconds = seconds_to_go(crowd, number, point, own);
                             intents[number].wanted =
@@ -188,7 +189,7 @@ impl Controls {
         response: f32,
         dt: f32,
     ) {
-        let Neighbourhood { hulls, index, agents, .. } = neighbourhood;
+        let Neighbourhood { hulls, index, agents, stirring, .. } = neighbourhood;
         // Avoidance would have them sidestep, which swings their ends through people.
         for Placed { number, obstacle, wanted, .. } in
             hulls.iter().filter(|placed| placed.is_steered)
@@ -210,6 +211,7 @@ impl Controls {
                 let is_near =
                     number != placed.number && (height - placed.height).abs() < BODY_HEIGHT;
                 if is_near && (agent.priority < IMMOVABLE || is_impelled(number)) {
+                    stirring.rouse(number);
                     let velocity = &mut agents[number].velocity;
                     *velocity = obstacle
                         .keep_out(agent.position.into(), agent.radius, (*velocity).into(), dt)

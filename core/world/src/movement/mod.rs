@@ -3,6 +3,7 @@
 mod arrivals;
 mod barriers;
 mod control;
+mod foci;
 mod ground;
 mod hulls;
 mod intent;
@@ -11,11 +12,14 @@ mod nearby;
 mod neighbours;
 mod passes;
 mod rays;
+#[cfg(test)]
+mod sleep_tests;
 mod snapshot;
 mod ways;
 
 pub use barriers::BarrierId;
 pub(crate) use control::{Control, Controls, Driving};
+pub(crate) use foci::check_foci;
 pub use intent::{Intent, Progress};
 pub(crate) use links::{Ride, Riding};
 pub use nearby::{Nearby, Probe};
@@ -25,6 +29,7 @@ pub(crate) use passes::{Moving, mesh_of, stand};
 pub(crate) use snapshot::{
     SavedBarrier, is_plausible_goal, is_plausible_journey, is_plausible_steering, migrate_preset,
 };
+use teem_navigation::Focus;
 use teem_navigation::avoid::Leaver;
 use teem_navigation::level::{Escape, with_barriers_fixed};
 use teem_navigation::motion::Steering;
@@ -39,6 +44,7 @@ use crate::{Level, Movement, WorldSettings};
 pub(crate) struct MovementState {
     pub settings: Movement,
     pub search_budget: u32,
+    pub foci: Vec<Focus>,
     pub level: Option<Level>,
     /// The level before any barrier.
     pub uncut: Option<Level>,

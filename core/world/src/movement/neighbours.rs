@@ -4,14 +4,15 @@ use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use glam::Vec3;
-use teem_navigation::avoid::{Agent, Index, Intent};
+use teem_navigation::Detail;
+use teem_navigation::avoid::{Agent, Changes, Index, Intent, Members, Moved, Schedule, Stirring};
 use teem_navigation::level::{Limits, Mesh};
-use teem_navigation::motion;
-use teem_simd::{LANES, resize_large};
+use teem_navigation::motion::kernel::{self, Sources, Wishes};
+use teem_simd::{LANES, reserve_touched, resize_large};
 use teem_table::error::{Error, check_range};
 use teem_table::placement::check_position;
 use teem_table::workers::Workers;
-use teem_table::{Handle, Location};
+use teem_table::{Handle, Location, Outbox, Turns};
 
 use super::rays::Extent;
 use crate::World;
@@ -22,13 +23,23 @@ use crate::traps::{Census, Member};
 /// Metres of travel in one step beyond which the crowd is sorted again for the census.
 const MOST_DRIFT: f32 = 2.0;
 
-/// Scratch: all of it is rebuilt in each step. A character's number is its row, after the whole
+/// No part of the state: all of it follows from that, and is kept only to save work. A character's number is its row, after the whole
 /// blocks of the tables before.
 #[derive(Default)]
 pub(crate) struct Neighbourhood {
     pub agents: Vec<Agent>,
     pub intents: Vec<Intent>,
+    pub stirring: Stirring,
     pub index: Index,
+    pub detail: Detail,
+    pub schedule: Schedule,
+    /// Whether the index leaves idle tiles out, and if so the blocks that it has.
+    is_partial: bool,
+    blocks: Vec<u32>,
+    /// For each table, those who have moved since the index was brought up to date.
+    moved: Vec<Outbox<Moved>>,
+    /// Whether those lists are kept.
+    can_mend: bool,
     /// The limits that apply to each, by number. It is empty where the level has none.
     pub barred: Vec<Limits>,
     /// The number of each table's first row.
@@ -61,6 +72,22 @@ impl LazyIndex {
         if let Some(old) = self.current.take() {
             self.put_back(old);
         }
+    }
+
+    /// The same, after a change of the level or of the rules, which anyone at rest may have to move for.
+    pub fn wake_everyone(&mut self) {
+        let mut neighbourhood = self.take();
+        neighbourhood.stirring.stir(0..neighbourhood.agents.len());
+        self.put_back(neighbourhood);
+    }
+
+    /// Makes room for this many, and touches it, so that the first step need not.
+    pub fn prepare(&mut self, count: usize) {
+        let mut neighbourhood = self.take();
+        reserve_touched(&mut neighbourhood.agents, count);
+        reserve_touched(&mut neighbourhood.intents, count);
+        neighbourhood.index.prepare(count);
+        self.put_back(neighbourhood);
     }
 
     /// Lends it to a step.
@@ -99,50 +126,83 @@ impl Neighbourhood {
 
     /// Reads bodies and aims. Writes what everyone wants, and the index of where they are.
     pub fn build(&mut self, workers: &Workers, tables: &[Table], range: f32, dt: f32) {
-        self.intend(workers, tables, dt);
+        self.intend(workers, tables, false, dt);
         self.sort(workers, range);
     }
 
-    /// The first half of that.
-    pub fn intend(&mut self, workers: &Workers, tables: &[Table], dt: f32) {
+    /// The first half of that. If it `is_partial`, idle tiles are left out.
+    pub fn intend(&mut self, workers: &Workers, tables: &[Table], is_partial: bool, dt: f32) {
         self.extent.take();
-        self.firsts.clear();
-        self.firsts.extend(numbers(tables).map(|rows| rows.start));
         let count = numbers(tables).last().map_or(0, |rows| rows.end.next_multiple_of(LANES));
+        let is_whole = !(std::mem::replace(&mut self.is_partial, is_partial) || is_partial);
+        self.can_mend = is_whole && count == self.agents.len() && self.are_few_stirring();
         resize_large(&mut self.agents, count, Agent::default());
         resize_large(&mut self.intents, count, Intent::default());
-        for (table, rows) in tables.iter().zip(numbers(tables)) {
-            let lanes = rows.start..rows.end.next_multiple_of(LANES);
-            motion::kernel::intend(
-                workers,
-                table.steering(),
-                &table.bodies,
-                dt,
-                &mut self.agents[lanes.clone()],
-                &mut self.intents[lanes.clone()],
-            );
-            self.agents[rows.end..lanes.end].iter_mut().for_each(Agent::withdraw);
-            if table.has_ghosts {
-                let standings = self.agents[rows].iter_mut().zip(table.standings.stored.iter());
-                standings.filter(|row| row.1.ghost != 0).for_each(|row| row.0.withdraw());
-            }
+        self.stirring.resize(count);
+        self.blocks.clear();
+        teem_simd::reserve_untouched(&mut self.blocks, count / LANES);
+        if !is_whole {
+            self.stirring.stir(0..count);
         }
+        self.firsts.resize(tables.len(), usize::MAX);
+        self.moved.resize_with(tables.len(), Outbox::default);
+        for (index, (table, rows)) in tables.iter().zip(numbers(tables)).enumerate() {
+            let first = rows.start;
+            if std::mem::replace(&mut self.firsts[index], first) != first {
+                self.stirring.stir(rows.clone());
+            }
+            let moved = &mut self.moved[index];
+            moved.fit(rows.len().next_multiple_of(LANES), 1);
+            let wishes = Wishes {
+                agents: &mut self.agents[first..],
+                intents: &mut self.intents[first..],
+                stirring: self.stirring.blocks_mut_from(first),
+                moved: self.can_mend.then_some((moved, first)),
+            };
+            let sources = Sources {
+                steering: table.steering(),
+                bodies: &table.bodies,
+                standings: &table.standings.stored,
+                turns: Turns(if is_partial { &table.turns } else { &[] }),
+            };
+            if is_partial {
+                let busy = (0..rows.len()).step_by(LANES).filter(|&row| !sources.turns.at(row).is_idle);
+                self.blocks.extend(busy.map(|row| ((first + row) / LANES) as u32));
+            }
+            kernel::intend(workers, sources, dt, wishes);
+        }
+    }
+
+    fn are_few_stirring(&mut self) -> bool {
+        self.stirring.count() <= self.agents.len() / Changes::RARITY
     }
 
     /// The second.
     pub fn sort(&mut self, workers: &Workers, range: f32) {
         self.range = range;
-        self.index.build(workers, &self.agents, &self.intents, range);
+        let mends = self.can_mend && self.are_few_stirring();
+        let changes = mends.then_some(Changes { stirring: &self.stirring, moved: &mut self.moved });
+        let blocks = self.is_partial.then_some(&self.blocks[..]);
+        let members = Members { agents: &self.agents, intents: &self.intents, blocks };
+        self.index.update(workers, members, range, changes);
+        self.moved.iter_mut().flat_map(Outbox::iter_mut).for_each(Vec::clear);
+    }
+
+    /// An agent, to change after it was worked out.
+    #[inline]
+    pub fn agent_mut(&mut self, number: usize) -> &mut Agent {
+        self.stirring.rouse(number);
+        &mut self.agents[number]
     }
 
     /// Reads groups. Writes who is barred from what.
     pub fn find_limits(&mut self, mesh: Option<&Mesh>, tables: &[Table]) {
-        self.barred.clear();
-        let Some(mesh) = mesh.filter(|mesh| mesh.has_limits()) else { return };
+        let Some(mesh) = mesh.filter(|mesh| mesh.has_limits()) else { return self.barred.clear() };
         self.barred.resize(self.intents.len(), 0);
         for (table, rows) in tables.iter().zip(numbers(tables)) {
-            for (number, standing) in rows.zip(table.standings.iter()) {
-                self.barred[number] = mesh.barred_to(standing.groups, self.intents[number].surface);
+            for number in self.stirring.among(rows.clone()) {
+                let groups = table.standings.get(number - rows.start).groups;
+                self.barred[number] = mesh.barred_to(groups, self.intents[number].surface);
             }
         }
     }

@@ -4,6 +4,7 @@ use teem_navigation::avoid::Walls;
 use teem_navigation::level::{Level, Mesh, Place};
 use teem_navigation::motion::{self, Steering, detour};
 use teem_navigation::{Terrain, avoid};
+use teem_table::{Reader, Turns};
 use teem_table::workers::Workers;
 
 use super::{MovementState, Neighbourhood};
@@ -11,7 +12,7 @@ use crate::Event;
 use crate::crowd::Crowd;
 use crate::event::Events;
 use crate::movement::SteeredColumns;
-use crate::table::Drive;
+use crate::table::{Drive, Table};
 
 pub(crate) fn mesh_of(level: &Option<Level>) -> Option<&Mesh> {
     level.as_ref().map(|level| &*level.0)
@@ -34,8 +35,17 @@ pub(crate) struct Moving<'a> {
 
 impl Moving<'_> {
     /// Reads bodies and aims. Writes what everyone wants, and the index of where they are.
-    pub(crate) fn find_neighbours(&mut self, workers: &Workers, dt: f32) {
-        self.neighbourhood.intend(workers, &self.crowd.tables, dt);
+    /// It has everyone if a pass of another subsystem `seeks` people.
+    pub(crate) fn find_neighbours(&mut self, workers: &Workers, seeks: bool, dt: f32) {
+        let is_partial = self.leave_out_idle(seeks);
+        self.neighbourhood.intend(workers, &self.crowd.tables, is_partial, dt);
+        for Table { bodies, standings, drive, .. } in &mut self.crowd.tables {
+            bodies.mark_as_read(Reader::Intent);
+            standings.stored.mark_as_read(Reader::Intent);
+            if let Drive::Steered(columns) = drive {
+                columns.steering.mark_as_read(Reader::Intent);
+            }
+        }
         self.movement.controls.brace(self.crowd, self.neighbourhood);
         self.neighbourhood.sort(workers, self.movement.settings.range);
     }
@@ -72,10 +82,12 @@ impl Moving<'_> {
         }
         controls.steer_round_hulls(self.crowd, self.neighbourhood, settings.response + dt);
         controls.push(self.crowd, self.neighbourhood);
-        let Neighbourhood { index, agents, intents, barred, .. } = &mut *self.neighbourhood;
+        let Neighbourhood { index, agents, intents, barred, stirring, schedule, detail, .. } = &mut *self.neighbourhood;
         avoid::follow_leavers(leavers, (index, intents), mesh, settings, dt);
         let walls = mesh.map(|mesh| Walls { mesh, barred });
-        avoid::kernel::update(workers, index, walls, settings, dt, (agents, intents));
+        schedule.plan(workers, index, (agents, stirring), detail);
+        let crowd = avoid::kernel::Crowd { agents, intents, stirring };
+        avoid::kernel::update(workers, (index, schedule), walls, settings, dt, crowd);
         controls.overrule(self.crowd, self.neighbourhood);
         controls.keep_out_of_hulls(self.crowd, self.neighbourhood, settings.response + dt, dt);
     }
@@ -99,14 +111,16 @@ impl Moving<'_> {
             let Drive::Steered(SteeredColumns { steering, trails, .. }) = &mut table.drive else {
                 continue;
             };
-            motion::kernel::integrate(
-                workers,
-                steering,
-                &mut table.bodies,
-                &self.neighbourhood.agents[start..],
-                &self.neighbourhood.intents[start..],
-                dt,
-            );
+            let outcomes = motion::kernel::Outcomes {
+                agents: &mut self.neighbourhood.agents[start..],
+                intents: &self.neighbourhood.intents[start..],
+                stirring: self.neighbourhood.stirring.blocks_from(start),
+                turns: Turns(&table.turns),
+                period: self.neighbourhood.detail.period().unwrap_or(1),
+                standings: &table.standings.stored,
+                has_ground: self.movement.level.is_some(),
+            };
+            motion::kernel::integrate(workers, steering, &mut table.bodies, outcomes, dt);
             if let Some(mesh) = mesh_of(&self.movement.level) {
                 motion::ground::update(
                     workers,
@@ -138,5 +152,6 @@ impl Moving<'_> {
                 }));
             }
         }
+        self.neighbourhood.stirring.settle();
     }
 }

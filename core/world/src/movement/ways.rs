@@ -7,7 +7,7 @@ use teem_navigation::motion::review::{self, Facts, Travel};
 use teem_navigation::route::{Answer, Inquiry, LEAST_LAG, Laggard, Way};
 use teem_simd::{LANES, set_lanes};
 use teem_table::workers::Workers;
-use teem_table::{Handle, Location};
+use teem_table::{Handle, Location, Turns};
 
 use super::{MovementState, Moving, SteeredColumns, mesh_of};
 use crate::Event;
@@ -17,7 +17,7 @@ use crate::table::{Drive, Table};
 
 impl Table {
     fn facts(&self) -> Facts<'_> {
-        Facts { handles: &self.handles, bodies: &self.bodies, standings: &self.standings }
+        Facts { handles: &self.handles, bodies: &self.bodies, standings: &self.standings, turns: Turns(&self.turns) }
     }
 
     fn laggards(&self, has_links: bool) -> impl Iterator<Item = Laggard> {

@@ -4,15 +4,16 @@ use rayon::prelude::*;
 use teem_animation::character::{self, Character};
 use teem_animation::control::Repertoire;
 use teem_animation::pose::kernel::Scratch;
-use teem_animation::pose::{Instance, JointMatrix, Recipe, blend_sliders};
+use teem_animation::pose::{CompactJoints, Instance, JointBuffer, JointMatrix, Recipe, blend_sliders};
 use teem_simd::resize_large;
 use teem_table::{Handle, LARGE, Location};
 
 use super::SharedPoses;
+use super::frustum::Frustum;
 use super::gather::instance_of;
 use super::scene::{Scene, Work};
 use super::settle::settle;
-use super::task::{FROM_RECIPE, Slots};
+use super::task::{FROM_RECIPE, Posed, Slots};
 use crate::KindId;
 use crate::table::Table;
 
@@ -38,7 +39,9 @@ pub struct PoseBatch {
     pub(crate) identity: u64,
     pub(crate) handles: Vec<Handle>,
     instances: Vec<Instance>,
-    pub(crate) joints: Vec<JointMatrix>,
+    pub(crate) joints: JointBuffer,
+    /// Whether any pose has been wrong in the compact form.
+    has_misfit: bool,
     sliders: Vec<f32>,
     changed: Vec<bool>,
     /// What each slot was posed from: a fingerprint of its clips, or [`FROM_RECIPE`] and its recipe. There are no
@@ -50,8 +53,8 @@ pub struct PoseBatch {
     listed_rows: Option<[usize; 2]>,
     pub(crate) claims: Vec<Claim>,
     pub(crate) shared: SharedPoses,
-    /// Each task's scratch, and the joints that it posed.
-    tasks: Vec<(Scratch, usize)>,
+    /// Each task's scratch, and what came of it.
+    tasks: Vec<(Scratch, Posed)>,
 }
 
 impl std::fmt::Debug for PoseBatch {
@@ -81,9 +84,15 @@ impl PoseBatch {
         &self.instances
     }
 
-    /// The packed pose buffer: [`Character::joint_count`] matrices for each, one after another.
+    /// The packed pose buffer: [`Character::joint_count`] matrices for each, one after another. It is empty if the
+    /// joints are [compact](Self::compact_joints).
     pub fn joints(&self) -> &[JointMatrix] {
-        &self.joints
+        self.joints.matrices()
+    }
+
+    /// The same joints in 16 bytes each, if the view [asked for that](crate::View::compact) and the kind allows it.
+    pub fn compact_joints(&self) -> Option<CompactJoints<'_>> {
+        self.joints.compact()
     }
 
     /// The weights of the morph targets: [`Character::slider_count`] for each, one after another.
@@ -101,17 +110,18 @@ impl PoseBatch {
         &self.shared
     }
 
-    /// The place and the matrices of one, counting on through those who share.
-    pub(crate) fn member(&self, index: usize) -> (&Work, &Instance, &[JointMatrix]) {
+    /// The work, the place and the matrices of one, counting on through those who share.
+    pub(crate) fn member(&self, index: usize) -> (&Work, &Instance, impl Fn(usize) -> JointMatrix) {
         let shared = &self.shared;
         let count = self.character.joint_count();
-        match index.checked_sub(self.work.len()) {
-            None => (&self.work[index], &self.instances[index], &self.joints[index * count..]),
+        let (work, instance, joints, pose) = match index.checked_sub(self.work.len()) {
+            None => (&self.work[index], &self.instances[index], &self.joints, index),
             Some(index) => {
                 let instance = &shared.instances()[index];
-                (&shared.work[index], instance, &shared.joints()[instance.pose as usize * count..])
+                (&shared.work[index], instance, &shared.joints, instance.pose as usize)
             }
-        }
+        };
+        (work, instance, move |joint| joints.matrix(pose * count + joint))
     }
 
     pub(crate) fn new(kind: KindId, repertoire: &Repertoire) -> Self {
@@ -121,7 +131,8 @@ impl PoseBatch {
             identity: repertoire.identity,
             handles: Vec::new(),
             instances: Vec::new(),
-            joints: Vec::new(),
+            joints: JointBuffer::default(),
+            has_misfit: false,
             sliders: Vec::new(),
             changed: Vec::new(),
             fingerprints: Vec::new(),
@@ -136,11 +147,11 @@ impl PoseBatch {
 
     /// With those who share their poses.
     pub(crate) fn character_count(&self) -> usize {
-        self.handles.len() + self.shared.work.len()
+        self.handles.len() + self.shared.count()
     }
 
     pub(crate) fn joints_posed(&self) -> usize {
-        self.tasks.iter().map(|task| task.1).sum::<usize>() + self.shared.joints_posed
+        self.tasks.iter().map(|task| task.1.joints).sum::<usize>() + self.shared.joints_posed
     }
 
     /// Gives slot `to` what slot `from` holds, which may be nothing yet.
@@ -164,9 +175,21 @@ impl PoseBatch {
     }
 
     /// Starts a call.
-    pub(crate) fn begin(&mut self) {
+    pub(crate) fn begin(&mut self, scene: &Scene) {
         self.changed.fill(false);
-        self.shared.work.clear();
+        self.shared.begin();
+        self.choose_form(scene);
+    }
+
+    /// In another form than before, no slot holds anyone's pose.
+    fn choose_form(&mut self, scene: &Scene) {
+        let rig = &scene.repertoire.rig;
+        let packing = rig.packing().filter(|_| scene.view.is_compact && !self.has_misfit);
+        self.shared.set_packing(packing);
+        if self.joints.set_packing(packing) {
+            self.handles.fill(Handle::default());
+            self.joints.resize(self.handles.len() * rig.joint_count());
+        }
     }
 
     /// The work list, to change.
@@ -196,15 +219,15 @@ impl PoseBatch {
         let needs_recipes = !scene.allows_plain() || tables.iter().any(Table::may_need_recipes);
         self.handles.resize(count, Handle::default());
         resize_large(&mut self.instances, count, Instance::default());
-        resize_large(&mut self.joints, count * rig.joint_count(), JointMatrix::default());
+        self.joints.resize(count * rig.joint_count());
         self.sliders.resize(count * rig.slider_count(), 0.0);
         self.changed.resize(count, false);
         self.fingerprints.resize(count, FROM_RECIPE);
         self.recipes.resize(if needs_recipes { count } else { 0 }, Recipe::default());
         self.claims.resize(self.recipes.len(), Claim::default());
         let tasks = count.div_ceil(self.chunk()).max(self.tasks.len());
-        self.tasks.resize_with(tasks, || (Scratch::new(rig, CHUNK), 0));
-        self.tasks.iter_mut().for_each(|task| task.1 = 0);
+        self.tasks.resize_with(tasks, || (Scratch::new(rig, CHUNK), Posed::default()));
+        self.tasks.iter_mut().for_each(|task| task.1 = Posed::default());
     }
 
     /// Characters to a task. In a large crowd with no recipes, the scratch of many small tasks would be most of the cache.
@@ -238,14 +261,20 @@ impl PoseBatch {
         });
     }
 
-    pub(crate) fn fill(&mut self, scene: &Scene) {
-        self.shared.fill(scene);
+    pub(crate) fn fill(&mut self, scene: &Scene, frustum: Option<&Frustum>) {
+        let shared_fit = self.shared.fill(scene, frustum);
         self.pose_joints(scene);
+        if !shared_fit || self.tasks.iter().any(|task| task.1.has_misfit) {
+            self.has_misfit = true;
+            self.choose_form(scene);
+            self.claims.iter_mut().for_each(|claim| claim.urgency = f32::INFINITY);
+            return self.fill(scene, frustum);
+        }
         self.blend_sliders(scene);
         if let Some(cover) = scene.mesh.and_then(|mesh| mesh.cover.as_ref()) {
             let count = self.character.joint_count();
             let root_roams = character::data(&self.character).model.root_roams;
-            let roots = self.joints.chunks(count).map(|joints| joints[0]);
+            let roots = (0..).map(|slot| self.joints.matrix(slot * count));
             let own = self.instances.iter_mut().zip(roots);
             for (instance, root) in own.chain(self.shared.roots(count)) {
                 settle(cover, instance, root_roams.then_some(root));
@@ -269,10 +298,10 @@ impl PoseBatch {
                 Slots { work, claims, handles, instances, changed, fingerprints, recipes }
             },
         );
-        let joints = self.joints.par_chunks_mut(size * scene.repertoire.rig.joint_count());
+        let joints = self.joints.outputs(0, size * scene.repertoire.rig.joint_count());
         let tasks = (slots, joints, &mut self.tasks).into_par_iter();
-        scene.workers.for_each(tasks, |(slots, joints, (scratch, joints_posed))| {
-            *joints_posed = slots.pose(scene, scratch, joints);
+        scene.workers.for_each(tasks, |(slots, joints, (scratch, posed))| {
+            *posed = slots.pose(scene, scratch, joints);
         });
     }
 

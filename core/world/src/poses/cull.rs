@@ -1,88 +1,197 @@
-//! Who is in view, and who gets a share of the budget.
+//! Who is in view. Whole tiles are left out or taken in, and only those at the edge of the view or near the eye are looked at
+//! block by block.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
 use teem_animation::action::flag;
 use teem_animation::pose::Recipe;
-use teem_simd::{LANES, live_lanes, set_lanes};
-use teem_table::{Location, Row};
+use teem_simd::{Column, Floats, LANES, Simd, dispatch, live_lanes, set_lanes};
+use teem_table::{CHUNK_ROWS, Location, Row, TILE_ROWS, Tile};
 
 use super::Poses;
+use super::frustum::{Frustum, Sight};
 use super::gather::{can_share, gather_layers};
 use super::scene::{Scene, Work};
-use super::view::Frustum;
 use crate::table::Table;
 
 /// In place of a table: the slot's character is no longer in view.
 const GONE: u32 = u32::MAX;
 
-/// Visits those of one block whom a camera may see.
-#[inline(always)]
-fn visit_seen(
-    scene: &Scene,
-    frustum: &Frustum,
-    (index, table): (usize, &Table),
-    block: usize,
-    mut visit: impl FnMut(Work),
-) {
-    let rig = &scene.repertoire.rig;
-    let first = block * LANES;
-    let live = live_lanes(block, table.rows());
-    let body = table.bodies.block_of(first);
-    let mut position = body.position;
-    let mut unbounded = 0;
-    for lane in set_lanes(if table.animation.is_empty() { 0 } else { live }) {
-        // A joint that is set from outside can be anywhere.
-        let style = table.style(first + lane);
-        unbounded |= u64::from(style.root.is_some() || !style.overrides.is_empty()) << lane;
-        let manner = table.animation.manners.as_ref().map(|manners| manners.get(first + lane));
-        if let Some(manner) = manner.filter(|manner| manner.flags & flag::DECOUPLED != 0) {
-            manner.place.set(&mut position, lane);
+/// Those of one block who share their poses.
+#[derive(Clone, Copy)]
+pub(super) struct FarBlock {
+    /// That of its first lane.
+    pub location: Location,
+    /// A bit for each.
+    pub lanes: u8,
+}
+
+/// Those whom one task has found in view.
+#[derive(Clone, Default)]
+pub(super) struct Seen {
+    near: Vec<Work>,
+    far: Vec<FarBlock>,
+}
+
+/// One table, as a camera sees it.
+pub(super) struct Watcher<'a> {
+    scene: &'a Scene<'a>,
+    frustum: &'a Frustum,
+    table: &'a Table,
+    index: u32,
+    /// The tolerance from which poses are shared.
+    grain: f32,
+}
+
+impl<'a> Watcher<'a> {
+    #[inline(always)]
+    pub fn new(scene: &'a Scene, frustum: &'a Frustum, index: u32) -> Self {
+        let grain = if scene.view.shares { scene.repertoire.rig.grain() } else { f32::INFINITY };
+        Self { scene, frustum, table: &scene.tables[index as usize], index, grain }
+    }
+
+    /// The box that the feet of a tile's rows are drawn in, if that is known and their skins are within reach of it.
+    fn tile(&self, rows: Range<usize>) -> Option<Tile> {
+        let table = self.table;
+        let index = rows.start / TILE_ROWS;
+        let mut tile = table.tiles.get(&table.bodies, index)?;
+        if self.scene.view.rewound > 0.0 {
+            tile = table.past_tiles.get(index).map_or(tile, |past| tile.join(*past));
         }
+        let mut blocks = rows.clone().step_by(LANES);
+        let is_apart = |first| self.decoupled(first) | self.unbounded(first) != 0;
+        (table.animation.is_empty() || !blocks.any(is_apart)).then_some(tile)
     }
-    if scene.view.rewound > 0.0 {
-        set_lanes(live).for_each(|lane| {
-            if let Some(past) = table.past_of(first + lane) {
-                past.position_from(<[f32; 3]>::get(&position, lane), scene.view.rewound)
-                    .set(&mut position, lane);
+
+    /// The lanes of a block whose models are not where their bodies are.
+    #[inline(always)]
+    fn decoupled(&self, first: usize) -> u64 {
+        self.table.animation.manners.as_ref().map_or(0, |manners| {
+            let flags = manners.block_of(first).flags.as_array();
+            (0..LANES).fold(0, |lanes, lane| lanes | u64::from(flags[lane] & flag::DECOUPLED != 0) << lane)
+        })
+    }
+
+    /// Those with a joint that is set from outside, which can be anywhere.
+    #[inline(always)]
+    fn unbounded(&self, first: usize) -> u64 {
+        let styles = self.table.animation.styles_in_block(first);
+        let unbounded = styles.filter(|(_, style)| style.root.is_some() || !style.overrides.is_empty());
+        unbounded.fold(0, |lanes, (lane, _)| lanes | 1 << lane)
+    }
+
+    /// Where the models of a block are drawn.
+    #[inline(always)]
+    fn positions<S: Simd>(&self, simd: S, first: usize) -> [Floats<S>; 3] {
+        let table = self.table;
+        let rewound = self.scene.view.rewound;
+        let mut position = table.bodies.block_of(first).position;
+        if let Some(manners) = &table.animation.manners {
+            for lane in set_lanes(self.decoupled(first)) {
+                manners.get(first + lane).place.set(&mut position, lane);
             }
-        });
+        }
+        for lane in set_lanes(if rewound > 0.0 { live_lanes(first / LANES, table.rows()) } else { 0 }) {
+            if let Some(past) = table.past_of(first + lane) {
+                past.position_from(<[f32; 3]>::get(&position, lane), rewound).set(&mut position, lane);
+            }
+        }
+        position.load(simd)
     }
-    let sight = frustum.look(&position, body, rig.reach());
-    for lane in set_lanes((u64::from(sight.seen) | unbounded) & live) {
+
+    /// How a block is seen, if its skins are within `reach` at a scale of 1.
+    #[inline(always)]
+    pub fn look<S: Simd>(&self, simd: S, first: usize, reach: f32) -> Sight<S> {
+        let scale = self.table.bodies.block_of(first).scale.load(simd);
+        self.frustum.look(self.positions(simd, first), scale, reach)
+    }
+
+    /// Whether all in a block can share, once they are far enough away.
+    #[inline(always)]
+    fn is_simple(&self, first: usize) -> bool {
+        let animation = &self.table.animation;
+        !self.scene.plants_feet() && animation.aims.depth() == 0 && animation.styles_in_block(first).next().is_none()
+    }
+
+    #[inline(always)]
+    fn find_in_block<S: Simd>(&self, simd: S, first: usize, found: &mut Seen) {
+        let Self { scene, table, .. } = *self;
+        let rig = &scene.repertoire.rig;
+        let sight = self.look(simd, first, rig.reach());
+        let sure = sight.plainly | self.unbounded(first);
+        let mut seen = (sight.seen | sure) & live_lanes(first / LANES, table.rows());
         // At the edge of the view, what counts is how far its present clips reach.
-        if (u64::from(sight.plainly) | unbounded) >> lane & 1 == 0 {
+        for lane in set_lanes(seen & !sure) {
             let mut recipe = Recipe::default();
             gather_layers(table, scene.repertoire, first + lane, &mut recipe);
-            if frustum.look(&position, body, recipe.reach(rig)).seen >> lane & 1 == 0 {
-                continue;
+            seen &= self.look(simd, first, recipe.reach(rig)).seen | !(1 << lane);
+        }
+        let location = Location { table: self.index, row: first as u32 };
+        let mut far = seen & sight.coarser_than(self.grain);
+        if !self.is_simple(first) {
+            for lane in set_lanes(far) {
+                far &= !(u64::from(!can_share(scene, &sight.work(location, lane))) << lane);
             }
         }
-        let location = Location { table: index as u32, row: (first + lane) as u32 };
-        visit(Work { location, tolerance: sight.tolerance[lane], distance: sight.distance[lane] });
+        found.near.extend(set_lanes(seen & !far).map(|lane| sight.work(location, lane)));
+        if far != 0 {
+            found.far.push(FarBlock { location, lanes: far as u8 });
+        }
+    }
+
+    #[inline(always)]
+    fn find<S: Simd>(&self, simd: S, rows: Range<usize>, found: &mut Seen) {
+        let reach = self.scene.repertoire.rig.reach();
+        for start in rows.clone().step_by(TILE_ROWS) {
+            let rows = start..rows.end.min(start + TILE_ROWS);
+            let tile = self.tile(rows.clone());
+            if tile.is_some_and(|tile| self.frustum.misses(&tile, reach)) {
+                continue;
+            }
+            let is_far = tile.is_some_and(|tile| self.frustum.holds_far(&tile, reach, self.grain));
+            for first in rows.step_by(LANES) {
+                if is_far && self.is_simple(first) {
+                    let lanes = live_lanes(first / LANES, self.table.rows()) as u8;
+                    found.far.push(FarBlock { location: Location { table: self.index, row: first as u32 }, lanes });
+                } else {
+                    self.find_in_block(simd, first, found);
+                }
+            }
+        }
     }
 }
 
 impl Poses {
     /// Lists those of a kind whom a camera sees. Each keeps its slot, unless it is moved to fill a gap.
-    pub(crate) fn cull(&mut self, kind: usize, scene: &Scene, frustum: &Frustum) {
+    pub(super) fn cull(&mut self, kind: usize, scene: &Scene, frustum: &Frustum) {
         let batch = &mut self.batches[kind];
         let tables = scene.tables;
         let slots = batch.handles.len();
         batch.edit_work().truncate(slots);
         batch.work.iter_mut().for_each(|work| work.location.table = GONE);
-        let grain = if scene.view.shares { scene.repertoire.rig.grain() } else { f32::INFINITY };
         for (index, table) in tables.iter().enumerate().skip(2 * kind).take(2) {
-            for block in 0..table.rows().div_ceil(LANES) {
-                visit_seen(scene, frustum, (index, table), block, |work| {
-                    if work.tolerance >= grain && can_share(scene, &work) {
-                        return batch.shared.work.push(work);
-                    }
+            let tasks = table.rows().div_ceil(CHUNK_ROWS);
+            self.seen.resize_with(self.seen.len().max(tasks), Seen::default);
+            let watcher = Watcher::new(scene, frustum, index as u32);
+            scene.workers.for_each(self.seen[..tasks].par_iter_mut().enumerate(), |(task, found)| {
+                let rows = task * CHUNK_ROWS..table.rows().min((task + 1) * CHUNK_ROWS);
+                found.near.clear();
+                found.far.clear();
+                teem_simd::reserve_untouched(&mut found.near, rows.len());
+                teem_simd::reserve_untouched(&mut found.far, rows.len().div_ceil(LANES));
+                dispatch!(scene.workers.level, simd => watcher.find(simd, rows, found));
+            });
+            for Seen { near, far } in &self.seen[..tasks] {
+                batch.shared.add(far);
+                for &work in near {
                     let handle = table.handles[work.location.row as usize];
                     let slot = self.slots.get(handle.slot()).map(|&slot| slot as usize);
                     match slot.filter(|&slot| batch.handles.get(slot) == Some(&handle)) {
                         Some(slot) => batch.work[slot] = work,
                         None => batch.work.push(work),
                     }
-                });
+                }
             }
         }
         for slot in (0..batch.work.len()).rev() {
@@ -92,40 +201,10 @@ impl Poses {
             }
         }
         for (work, slot) in batch.work.iter().zip(0..) {
-            let index =
-                tables[work.location.table as usize].handles[work.location.row as usize].slot();
+            let (table, row) = scene.find(work);
+            let index = table.handles[row].slot();
             self.slots.resize(self.slots.len().max(index + 1), 0);
             self.slots[index] = slot;
-        }
-    }
-
-    /// Refuses the claims that do not fit, least urgent first.
-    pub(crate) fn ration(&mut self, budget: usize) {
-        // A float's top bits are its logarithm, so this sorts well enough in one pass.
-        let rank = |urgency: f32| (urgency.to_bits() >> 21) as usize;
-        let mut wanted = [0_usize; 1024];
-        for claim in
-            self.batches.iter().flat_map(|batch| &batch.claims).filter(|claim| claim.urgency > 0.0)
-        {
-            wanted[rank(claim.urgency)] += claim.joints as usize;
-        }
-        let mut left = budget;
-        let last = wanted
-            .iter()
-            .rposition(|&joints| left.checked_sub(joints).map(|rest| left = rest).is_none());
-        for claim in self.batches.iter_mut().flat_map(|batch| &mut batch.claims) {
-            let is_granted = match Some(rank(claim.urgency)).cmp(&last) {
-                _ if claim.urgency == 0.0 || claim.urgency == f32::INFINITY => true,
-                std::cmp::Ordering::Equal => {
-                    // One who needs more than the whole budget gets a call to itself.
-                    let fits = claim.joints as usize <= left || left == budget && budget > 0;
-                    left = left.saturating_sub(if fits { claim.joints as usize } else { 0 });
-                    fits
-                }
-                order => order.is_gt(),
-            };
-            (claim.urgency, claim.waited) =
-                if is_granted { (claim.urgency, 0) } else { (0.0, (claim.waited + 1).min(10_000)) };
         }
     }
 }

@@ -143,9 +143,7 @@ pub(crate) fn can_share(scene: &Scene, work: &Work) -> bool {
 /// From far enough away, feet that are off the slope do not show.
 #[inline(always)]
 fn is_planted(scene: &Scene, work: &Work) -> bool {
-    scene.mesh.is_some()
-        && scene.repertoire.rig.legs.is_some()
-        && work.tolerance < FOOTPRINT * STEEPEST
+    scene.plants_feet() && work.tolerance < FOOTPRINT * STEEPEST
 }
 
 /// Starts a recipe with the `most` heaviest clips, as they are at the time of the view.

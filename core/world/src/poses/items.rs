@@ -117,7 +117,7 @@ impl ItemBatch {
                     };
                     let origin = held.origin(
                         carrier,
-                        |_, node| node.posed(skins).scaled(carrier.scale),
+                        |_, node| node.posed(&skins).scaled(carrier.scale),
                         chain,
                         Some(now),
                     );
@@ -132,7 +132,7 @@ impl ItemBatch {
                     }
                     scratch.enqueue(rig, index, &recipes[index], &style);
                 }
-                kernel::pose_recipes(workers.level, rig, recipes, |_| &style, scratch, joints);
+                kernel::pose_recipes(workers.level, rig, recipes, |_| &style, scratch, joints.into());
             },
         );
         for (recipe, sliders) in

@@ -1,11 +1,15 @@
 //! Reading the crowd's joints into a buffer that the caller owns.
 
 mod batch;
+mod budget;
 mod cull;
+mod far;
 mod figure;
+mod frustum;
 mod gather;
 mod items;
 mod past;
+mod place;
 mod scene;
 mod settle;
 mod shared;
@@ -33,6 +37,8 @@ pub struct Poses {
     /// By handle, the slot that each character had in its batch. It is checked before it is trusted.
     slots: Vec<u32>,
     items: Vec<Option<ItemBatch>>,
+    /// Scratch.
+    seen: Vec<cull::Seen>,
 }
 
 impl Poses {
@@ -51,9 +57,14 @@ impl Poses {
         self.items.iter().flatten().filter(|batch| !batch.carriers().is_empty())
     }
 
-    /// How many matrices there are in all, leaving out shared ones.
+    /// How many joints there are in all, in either form, leaving out shared ones.
     pub fn matrix_count(&self) -> usize {
-        self.batches.iter().map(|batch| batch.joints.len()).sum()
+        self.batches.iter().map(|batch| batch.joints.count()).sum()
+    }
+
+    /// The bytes that those take.
+    pub fn joint_bytes(&self) -> usize {
+        self.batches.iter().map(|batch| batch.joints.bytes()).sum()
     }
 
     /// How many joints the last call had to blend. It is 0 if nothing changed.
@@ -105,7 +116,7 @@ impl World {
             view,
         };
         for kind in 0..repertoires.len() {
-            poses.batches[kind].begin();
+            poses.batches[kind].begin(&scene(kind));
             match (&frustum, view.only) {
                 (Some(frustum), _) => poses.cull(kind, &scene(kind), frustum),
                 (None, Some(_)) => poses.batches[kind].edit_work().clear(),
@@ -126,7 +137,7 @@ impl World {
                 .for_each(|(kind, batch)| batch.claim(&scene(kind)));
             poses.ration(budget);
         }
-        poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.fill(&scene(kind)));
+        poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.fill(&scene(kind), frustum.as_ref()));
         items::pose_items(
             self.figures(),
             self.clock.time,

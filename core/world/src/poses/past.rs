@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use teem_animation::control::Repertoire;
 use teem_animation::pose::{Earlier, Instance, Recipe};
 use teem_table::workers::Workers;
-use teem_table::{CHUNK_ROWS, Error, Handle, Location, Placement};
+use teem_table::{CHUNK_ROWS, Error, Handle, Location, Placement, TILE_ROWS};
 
 use super::gather::{gather_layers, instance_of};
 use crate::World;
@@ -74,6 +74,24 @@ impl World {
 }
 
 impl Crowd {
+    /// Widens a copy of each tile to where its rows were before the step.
+    pub(crate) fn measure_past(&mut self, workers: &Workers) {
+        for table in &mut self.tables {
+            let mut tiles = std::mem::take(&mut table.past_tiles);
+            tiles.clear();
+            tiles.extend(table.tiles.all());
+            let numbered = tiles.par_iter_mut().enumerate().with_min_len(CHUNK_ROWS / TILE_ROWS);
+            workers.for_each(numbered, |(index, tile)| {
+                let rows = index * TILE_ROWS..table.rows().min((index + 1) * TILE_ROWS);
+                for past in rows.filter_map(|row| table.past_of(row)) {
+                    tile.min = tile.min.min(past.position.into());
+                    tile.max = tile.max.max(past.position.into());
+                }
+            });
+            table.past_tiles = tiles;
+        }
+    }
+
     pub(crate) fn record_past(&mut self, workers: &Workers, repertoires: &[Repertoire]) {
         for (index, table) in self.tables.iter_mut().enumerate() {
             let mut all = std::mem::take(&mut table.past.stored);

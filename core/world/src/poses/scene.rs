@@ -50,14 +50,27 @@ impl Scene<'_> {
     /// A loop of its own, so that one character's trigonometry overlaps the next's.
     pub fn place(&self, work: &[Work], instances: &mut [Instance]) {
         for (work, instance) in work.iter().zip(instances) {
-            let (table, row) = self.find(work);
-            *instance = instance_of(table, row, work.distance).with_look(table.looks.get(row));
-            if self.view.rewound > 0.0
-                && let Some(past) = table.past_of(row)
-            {
-                past.rewind(instance, self.view.rewound);
-            }
+            *instance = self.instance(work);
         }
+    }
+
+    /// Where a character is drawn, at the time of the view.
+    #[inline(always)]
+    pub fn instance(&self, work: &Work) -> Instance {
+        let (table, row) = self.find(work);
+        let mut instance = instance_of(table, row, work.distance).with_look(table.looks.get(row));
+        if self.view.rewound > 0.0
+            && let Some(past) = table.past_of(row)
+        {
+            past.rewind(&mut instance, self.view.rewound);
+        }
+        instance
+    }
+
+    /// Whether the feet of those who are near follow the slope.
+    #[inline(always)]
+    pub fn plants_feet(&self) -> bool {
+        self.mesh.is_some() && self.repertoire.rig.legs.is_some()
     }
 
     /// Writes a character's recipe, and tells how urgently it needs posing in a slot that holds `shown` for `holder`.

@@ -5,17 +5,15 @@
 
 use std::ops::Range;
 
-use teem_animation::action::{ActionList, Playing, PlayingBlock, flag};
+use teem_animation::action::{ActionList, Playing, PlayingBlock};
 use teem_animation::character;
 use teem_animation::pose::kernel::{self, Blocks, Scratch};
-use teem_animation::pose::{Blend, Instance, JointMatrix, Layer, Recipe};
-use teem_simd::maths::{half_sin_cos, wrap_angle};
-use teem_simd::{
-    CACHE_LINE, Column, Floats, LANES, Simd, SimdBase, SimdMask, dispatch, prefetch, transpose,
-};
+use teem_animation::pose::{Blend, Instance, Layer, Output, Recipe};
+use teem_simd::{CACHE_LINE, Column, LANES, Simd, SimdBase, SimdMask, dispatch, prefetch, set_lanes};
 use teem_table::{Handle, Location, Row};
 
 use super::batch::{CHUNK, Claim};
+use super::place::{are_upright, place_lanes};
 use super::scene::{Scene, Work};
 use crate::table::Table;
 
@@ -35,6 +33,14 @@ pub(super) struct Slots<'a> {
     pub recipes: &'a mut [Recipe],
 }
 
+/// What came of a task.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Posed {
+    pub joints: usize,
+    /// Whether the compact form is wrong for any.
+    pub has_misfit: bool,
+}
+
 /// For each slot of a task that has recipes, whether it needs one.
 type Waiting = [bool; CHUNK];
 
@@ -47,38 +53,6 @@ fn run_length(work: &[Work]) -> usize {
         .zip(rows)
         .take_while(|&(work, row)| work.location == Location { table, row })
         .count()
-}
-
-/// Whether a block's models stand upright, where their bodies are.
-#[inline(always)]
-fn are_upright<S: Simd>(simd: S, table: &Table, row: usize) -> bool {
-    let Some(manners) = &table.animation.manners else { return true };
-    let manner = manners.block_of(row);
-    let pitch = manner.tilt[0].load(simd);
-    let roll = manner.tilt[1].load(simd);
-    let is_with_body = (manner.flags.load(simd) & (flag::DECOUPLED | flag::LOOSE)).simd_eq(0);
-    (is_with_body & pitch.simd_eq(0.0) & roll.simd_eq(0.0)).all_true()
-}
-
-/// Places some rows of such a block.
-#[inline(always)]
-fn place_block<S: Simd>(simd: S, table: &Table, rows: Range<usize>, instances: &mut [Instance]) {
-    let body = table.bodies.block_of(rows.start);
-    let zero = Floats::splat(simd, 0.0);
-    let mut yaw = table.animation.matchers.block_of(rows.start).yaw.load(simd);
-    if let Some(manners) = &table.animation.manners {
-        yaw = wrap_angle(yaw + manners.block_of(rows.start).twist.load(simd));
-    }
-    let (sine, cosine) = half_sin_cos(yaw);
-    let [x, y, z] = body.position.load(simd);
-    let places = transpose(simd, [x, y, z, body.scale.load(simd), zero, sine, zero, cosine]);
-    for (row, instance) in rows.zip(instances) {
-        let [x, y, z, scale, rotation @ ..] = places[row % LANES].to_array();
-        let position = [x, y, z];
-        let variation = table.variations[row];
-        *instance = Instance { position, scale, rotation, variation, ..Instance::default() }
-            .with_look(table.looks.get(row));
-    }
 }
 
 /// With no action matched, what is fading out shows alone.
@@ -107,16 +81,16 @@ fn fingerprint(layers: &[Layer]) -> u64 {
 }
 
 impl Slots<'_> {
-    /// Poses those who have changed, and tells how many joints that was.
+    /// Poses those who have changed.
     pub fn pose(
         mut self,
         scene: &Scene,
         scratch: &mut Scratch,
-        joints: &mut [JointMatrix],
-    ) -> usize {
+        mut joints: Output,
+    ) -> Posed {
         let level = scene.workers.level;
         let rig = &scene.repertoire.rig;
-        let mut blocks = Blocks::new(level, rig, scratch, joints);
+        let mut blocks = Blocks::new(level, rig, scratch, joints.lend());
         let mut waiting = [!scene.allows_plain(); CHUNK];
         if scene.allows_plain() {
             dispatch!(level, simd => {
@@ -138,8 +112,8 @@ impl Slots<'_> {
             let (table, row) = scene.find(&self.work[slot]);
             table.style(row)
         };
-        kernel::pose_recipes(level, rig, self.recipes, style, scratch, joints);
-        joints_posed
+        let fits = kernel::pose_recipes(level, rig, self.recipes, style, scratch, joints);
+        Posed { joints: joints_posed, has_misfit: !fits }
     }
 
     /// Takes slots whose rows follow each other in one block. Those who need recipes are left `waiting`.
@@ -155,7 +129,8 @@ impl Slots<'_> {
         let (table, first_row) = scene.find(&self.work[slots.start]);
         let rows = first_row..first_row + slots.len();
         if are_upright(simd, table, first_row) {
-            place_block(simd, table, rows.clone(), &mut self.instances[slots.clone()]);
+            let lanes = ((1 << rows.len()) - 1) << (first_row % LANES);
+            place_lanes(simd, table, (first_row - first_row % LANES, lanes), &mut self.instances[slots.clone()]);
         } else {
             scene.place(&self.work[slots.clone()], &mut self.instances[slots.clone()]);
         }
@@ -264,6 +239,13 @@ impl Table {
     /// Whether any row may have more than its matcher's clips.
     pub(super) fn may_need_recipes(&self) -> bool {
         !self.animation.is_empty() || self.items.as_ref().is_some_and(|items| items.has_stances())
+    }
+
+    /// Those of some lanes that have, in the block that starts at `first`.
+    #[inline(always)]
+    pub(super) fn lanes_with_recipes(&self, first: usize, lanes: u64) -> u64 {
+        let lanes = set_lanes(if self.may_need_recipes() { lanes } else { 0 });
+        lanes.fold(0, |found, lane| found | u64::from(self.needs_recipe(first + lane)) << lane)
     }
 
     /// Whether this one has.

@@ -2,13 +2,10 @@
 
 use glam::Vec3;
 use teem_animation::pose::{LAYERS, MOST_LAYERS};
-use teem_table::body::BodyBlock;
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::{Handle, limits};
-use wide::f32x8;
 
-/// Metres by which a renderer's filtering may widen a shadow.
-const PENUMBRA: f32 = 1.0;
+use super::frustum::Frustum;
 
 /// Who to pose, and in how much detail. The default is everyone, in full.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +15,7 @@ pub struct View<'a> {
     pub(crate) force: bool,
     pub(crate) budget: Option<usize>,
     pub(crate) shares: bool,
+    pub(crate) is_compact: bool,
     /// The share of the last step that is taken back.
     pub(crate) rewound: f32,
     camera: Option<Camera>,
@@ -43,6 +41,7 @@ impl Default for View<'_> {
             force: false,
             budget: None,
             shares: false,
+            is_compact: false,
             rewound: 0.0,
             camera: None,
             up: Vec3::Y,
@@ -102,6 +101,13 @@ impl<'a> View<'a> {
         Self { shares: true, ..self }
     }
 
+    /// Writes joints in 16 bytes each and not 48, for each kind whose skin that keeps within 0.5 mm. Those are then in
+    /// [`PoseBatch::compact_joints`](crate::PoseBatch::compact_joints). A kind that turns out to scale a joint unevenly goes
+    /// back to matrices, and stays so in these [`Poses`](crate::Poses).
+    pub fn compact(self) -> Self {
+        Self { is_compact: true, ..self }
+    }
+
     /// Shows everyone this far through the last step, from 0 to 1. It needs [`World::keep_past`](crate::World::keep_past). Default 1.
     pub fn between(self, share: f32) -> Self {
         Self { rewound: 1.0 - share, ..self }
@@ -130,10 +136,12 @@ impl<'a> View<'a> {
 
     /// Whether it shows all of the matcher's clips, just as they are after the step.
     pub(crate) fn is_exact(&self) -> bool {
-        self.camera.is_none()
-            && self.budget.is_none()
-            && self.rewound == 0.0
-            && usize::from(self.clips) >= LAYERS
+        self.camera.is_none() && self.budget.is_none() && self.shows_matched_clips()
+    }
+
+    /// The same, but for what distance and a budget leave out.
+    pub(crate) fn shows_matched_clips(&self) -> bool {
+        self.rewound == 0.0 && usize::from(self.clips) >= LAYERS
     }
 
     /// Refuses what [`World::pose`](crate::World::pose) would, but for stale handles.
@@ -183,61 +191,5 @@ impl<'a> View<'a> {
             per_depth: self.pixels * 2.0 * rise / height as f32,
             margin: self.margin,
         }))
-    }
-}
-
-pub(crate) struct Frustum {
-    eye: Vec3,
-    /// Outward normals.
-    sides: [Vec3; 4],
-    forward: Vec3,
-    /// The least depth for each metre of distance, which the picture's corners have.
-    slant: f32,
-    /// Where a shadow goes as it falls by a metre, and the height at which it ends.
-    shadow: Option<(Vec3, f32)>,
-    /// The tolerance in metres, one metre ahead.
-    per_depth: f32,
-    margin: f32,
-}
-
-/// How a camera sees eight characters.
-pub(crate) struct Sight {
-    /// A bit for each that it may see.
-    pub seen: u32,
-    /// The same for those whose feet are in view.
-    pub plainly: u32,
-    /// The error that does not show, in each one's own units.
-    pub tolerance: [f32; 8],
-    /// Metres from the eye.
-    pub distance: [f32; 8],
-}
-
-impl Frustum {
-    /// For characters at `position` whose skin is within `radius` of that, at a scale of 1.
-    #[inline]
-    pub fn look(&self, position: &[f32x8; 3], body: &BodyBlock, radius: f32) -> Sight {
-        let [x, y, z] = [0, 1, 2].map(|axis| position[axis] - self.eye[axis]);
-        let along = |direction: Vec3| x * direction.x + y * direction.y + z * direction.z;
-        let radius = body.scale * radius;
-        let mut outside = f32x8::splat(f32::MIN);
-        let mut feet = f32x8::splat(f32::MIN);
-        for side in self.sides {
-            let inward = self.shadow.map_or(f32x8::ZERO, |(fall, floor)| {
-                (position[1] + radius - floor).fast_max(f32x8::ZERO) * side.dot(fall).min(0.0)
-                    - PENUMBRA
-            });
-            outside = outside.fast_max(along(side) + inward);
-            feet = feet.fast_max(along(side));
-        }
-        // Those out of view have no depth to speak of, so they are taken to be in a corner.
-        let distance = (x * x + y * y + z * z).sqrt();
-        let depth = along(self.forward).fast_max(distance * self.slant);
-        Sight {
-            seen: outside.simd_le(radius + self.margin).to_bitmask(),
-            plainly: feet.simd_le(self.margin).to_bitmask(),
-            tolerance: ((depth - radius).fast_max(f32x8::ZERO) * self.per_depth / body.scale)
-                .to_array(),
-            distance: distance.to_array(),
-        }
     }
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use teem_table::error::damaged;
+
 use super::Renumbering;
 use crate::animation::{CharacterPart, Followers};
 use crate::attachments::Attachment;
@@ -11,10 +13,10 @@ use crate::feeds::Extras;
 use crate::feeds::boids::Flock;
 use crate::fields::SavedFields;
 use crate::groups::SavedGroups;
-use crate::movement::{Control, Controls};
+use crate::movement::{Control, Controls, check_foci};
 use crate::timers::Timers;
 use crate::traps::Traps;
-use crate::{Error, Handle, ItemEvent, World};
+use crate::{Error, Focus, Handle, ItemEvent, World};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,6 +33,8 @@ pub(super) struct Services {
     departed: BTreeMap<Handle, crate::event::Departure>,
     controls: Vec<(Handle, Control)>,
     groups: SavedGroups,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    foci: Vec<Focus>,
 }
 
 impl Services {
@@ -48,6 +52,7 @@ impl Services {
             departed: world.events.departed.clone(),
             controls: world.movement.controls.all.entries().to_vec(),
             groups: world.groups.saved(),
+            foci: world.movement.foci.clone(),
         }
     }
 
@@ -70,6 +75,8 @@ impl Services {
         world.events.departed = self.departed;
         world.movement.controls = Controls::restore(self.controls, &world.crowd)?;
         world.groups = self.groups.restore(&world.movement, is_same_bake)?;
+        check_foci(&self.foci).map_err(|_| damaged("foci"))?;
+        world.movement.foci = self.foci;
         Ok(())
     }
 }

@@ -107,6 +107,11 @@ impl World {
 }
 
 impl Traps {
+    /// Whether any looks for whoever is near it.
+    pub fn are_searching(&self) -> bool {
+        self.laid.iter().any(|laid| laid.trap.is_some_and(|trap| matches!(trap.subject, Subject::Groups(_))))
+    }
+
     /// Reads bodies and groups. Writes who is in each.
     pub fn poll(
         &mut self,
@@ -129,9 +134,7 @@ impl Traps {
                 character,
             }));
         }
-        let searches =
-            |laid: &Laid| laid.trap.is_some_and(|trap| matches!(trap.subject, Subject::Groups(_)));
-        if self.laid.iter().any(searches) {
+        if self.are_searching() {
             neighbourhood.take_census(workers, &crowd.tables, u32::MAX);
         }
         let tables = &crowd.tables;

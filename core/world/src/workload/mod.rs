@@ -14,7 +14,7 @@ use teem_table::random::Random;
 use teem_table::{Error, Handle};
 
 use crate::{
-    Command, Item, ItemInput, ItemSettings, KindId, Machine, Spawn, State, World, WorldSettings,
+    Command, Item, ItemInput, ItemSettings, KindId, Machine, Spawn, State, View, World, WorldSettings,
 };
 
 /// Seconds in a tick.
@@ -24,12 +24,16 @@ pub const DT: f32 = 1.0 / 30.0;
 type Builder = fn(&WorldSettings, usize, Option<&Model>) -> Result<Workload, Error>;
 
 /// The name of each workload, what it is, and how to build it.
-pub const ALL: [(&str, &str, Builder); 9] = [
+pub const ALL: [(&str, &str, Builder); 10] = [
     ("pose-1-clip", "everyone plays one clip", |settings, count, model| {
         posed(settings, count, model, Load::OneClip)
     }),
     ("pose-2-clips", "everyone blends two clips", |settings, count, model| {
         posed(settings, count, model, Load::TwoClips)
+    }),
+    ("pose-compact", "one clip, in the compact form", |settings, count, model| {
+        let full = posed(settings, count, model, Load::OneClip)?;
+        Ok(Workload { view: full.view.map(View::compact), ..full })
     }),
     ("pose-layered", "a clip, an upper-body layer and a head tracker", |settings, count, model| {
         posed(settings, count, model, Load::Layered(Layering::Over))
@@ -57,15 +61,15 @@ type Stimulus = Box<dyn FnMut(&mut World) -> Result<(), Error> + Send>;
 pub struct Workload {
     /// It is for reading and posing. Step it with [`Self::step`].
     pub world: World,
-    /// Whether it is meant to be posed after each step.
-    pub is_posed: bool,
+    /// How it is meant to be posed after each step, if at all.
+    pub view: Option<View<'static>>,
     passes: &'static [&'static str],
     stimulus: Stimulus,
 }
 
 impl Workload {
     fn new(world: World, passes: &'static [&'static str]) -> Self {
-        Self { world, is_posed: false, passes, stimulus: Box::new(|_| Ok(())) }
+        Self { world, view: None, passes, stimulus: Box::new(|_| Ok(())) }
     }
 
     /// Before each tick, gives a command to one character in `every`, at random.

@@ -7,7 +7,7 @@ use teem_animation::{
 use teem_table::Error;
 
 use super::{Workload, standing};
-use crate::{Command, Machine, WorldSettings};
+use crate::{Command, Machine, View, WorldSettings};
 
 /// Seconds. It outlasts a bench, so everyone who starts it blends two clips throughout.
 const FADE: f32 = 600.0;
@@ -90,5 +90,5 @@ pub fn crowd(
     for _ in 0..if load == Load::TwoClips { FADE as usize / 5 } else { 2 } {
         world.step_passes(1.0, |name| name == "events" || passes.contains(&name))?;
     }
-    Ok(Workload { is_posed: true, ..Workload::new(world, passes) })
+    Ok(Workload { view: Some(View::default().force()), ..Workload::new(world, passes) })
 }
