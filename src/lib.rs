@@ -89,8 +89,8 @@ pub mod host {
 /// Goals, routes, avoidance and neighbours.
 pub mod movement {
     pub use teem_world::{
-        Area, BarrierId, Focus, Hull, Intent, Movement, Nearby, Neighbours, Path, PathSettings, Probe,
-        Progress, Region, Route, RouteId, Routing,
+        Area, BarrierId, Focus, Hull, Intent, Movement, Nearby, Neighbours, Path, PathSettings,
+        Probe, Progress, Region, Route, RouteId, Routing,
     };
 
     #[doc(no_inline)]
@@ -151,7 +151,10 @@ pub mod animation {
 
 /// Joint matrices, for any renderer.
 pub mod poses {
-    pub use teem_world::{COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints, Instance, ItemBatch, JointMatrix, PoseBatch, SKINNING_WGSL, SharedPoses};
+    pub use teem_world::{
+        COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints, Instance, ItemBatch, JointMatrix,
+        PoseBatch, SKINNING_WGSL, SharedPoses,
+    };
 
     #[doc(no_inline)]
     pub use crate::{Poses, View};

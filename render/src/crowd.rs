@@ -39,14 +39,17 @@ struct Joints<'a> {
 impl<'a> Joints<'a> {
     fn new(matrices: &'a [JointMatrix], compact: Option<CompactJoints<'a>>) -> Self {
         match compact {
-            Some(compact) => Self { bytes: bytemuck::cast_slice(compact.joints), units: Some(compact.units) },
+            Some(compact) => {
+                Self { bytes: bytemuck::cast_slice(compact.joints), units: Some(compact.units) }
+            }
             None => Self { bytes: bytemuck::cast_slice(matrices), units: None },
         }
     }
 }
 
 fn bytes_per_pose(character: &Character, units: Option<[f32; 2]>) -> usize {
-    character.joint_count() * if units.is_some() { size_of::<CompactJoint>() } else { size_of::<JointMatrix>() }
+    character.joint_count()
+        * if units.is_some() { size_of::<CompactJoint>() } else { size_of::<JointMatrix>() }
 }
 
 /// Characters or items that have one look.
@@ -96,7 +99,8 @@ impl Troop {
             joints,
             sliders,
             units,
-            unit_buffer: gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&[units.unwrap_or_default(); 2])),
+            unit_buffer: gpu
+                .buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&[units.unwrap_or_default(); 2])),
             groups: Vec::new(),
             epoch: 0,
             sent: 0,
@@ -113,7 +117,11 @@ impl Troop {
         let pose_bytes = bytes_per_pose(batch.character, self.units);
         let slider_count = batch.character.slider_count();
         let (epoch, joints, sliders) = batch.shared.map_or((0, &[][..], &[][..]), |shared| {
-            (shared.epoch(), Joints::new(shared.joints(), shared.compact_joints()).bytes, shared.sliders())
+            (
+                shared.epoch(),
+                Joints::new(shared.joints(), shared.compact_joints()).bytes,
+                shared.sliders(),
+            )
         });
         let shared = joints.len() / pose_bytes;
         self.room = if shared > self.room { shared + shared / 2 } else { self.room };
@@ -123,8 +131,15 @@ impl Troop {
             let bind = |(joints, sliders): (&wgpu::Buffer, &wgpu::Buffer)| {
                 gpu.bind(
                     &pipelines.crowd_layout,
-                    &[joints, &self.meshes.kind, sliders, &self.meshes.morphs, joints, &self.unit_buffer]
-                        .map(wgpu::Buffer::as_entire_binding),
+                    &[
+                        joints,
+                        &self.meshes.kind,
+                        sliders,
+                        &self.meshes.morphs,
+                        joints,
+                        &self.unit_buffer,
+                    ]
+                    .map(wgpu::Buffer::as_entire_binding),
                 )
             };
             self.groups = self.joints.buffers.iter().zip(&self.sliders.buffers).map(bind).collect();

@@ -74,6 +74,50 @@ pub trait LanesOn<S: Simd>: Real + SimdFloat<S, Element = f32> {
         rows
     }
 
+    /// Given four quads for each of its quads, gathers the first of all of them, the second, and so on. `row` must be
+    /// `#[inline(always)]`.
+    #[inline(always)]
+    fn deal_rows<'a>(simd: S, row: impl Fn(usize) -> &'a [f32; 16]) -> [Self; 4] {
+        let mut dealt = [Self::splat(simd, 0.0); 4];
+        if Self::LEN == WIDEST {
+            let rows = swap_quads(simd, [*row(0), *row(1), *row(2), *row(3)]);
+            for part in 0..4 {
+                dealt[part] = Self::from_slice(simd, &rows[part][..Self::LEN]);
+            }
+            return dealt;
+        }
+        for part in 0..4 {
+            dealt[part] = Self::from_quads(
+                simd,
+                #[inline(always)]
+                |quad| &row(quad)[4 * part..][..4],
+            );
+        }
+        dealt
+    }
+
+    /// Turns lanes of twelve fields into each lane's twelve floats, and four more that mean nothing. `take` is given each lane
+    /// and those, and must be `#[inline(always)]`.
+    #[inline(always)]
+    fn scatter_twelves(fields: [[Self; 4]; 3], mut take: impl FnMut(usize, [f32; 16])) {
+        let simd = fields[0][0].token();
+        let quads = [
+            Self::transpose_quads(fields[0]),
+            Self::transpose_quads(fields[1]),
+            Self::transpose_quads(fields[2]),
+        ];
+        for first in 0..4 {
+            let mut rows = [[0.0; WIDEST]; 3];
+            for row in 0..3 {
+                quads[row][first].store_slice(&mut rows[row][..Self::LEN]);
+            }
+            let lanes = gather_quads(simd, rows);
+            for quad in 0..Self::LEN / 4 {
+                take(first + 4 * quad, lanes[quad]);
+            }
+        }
+    }
+
     /// Takes each quad from `quad`, which must be `#[inline(always)]`.
     #[inline(always)]
     fn from_quads<'a>(simd: S, quad: impl Fn(usize) -> &'a [f32]) -> Self {
@@ -97,7 +141,12 @@ pub trait LanesOn<S: Simd>: Real + SimdFloat<S, Element = f32> {
         Self::from_blocks(
             simd,
             #[inline(always)]
-            |index| Floats::load_array_ref(simd, bytemuck::cast_ref(field(&blocks[index * (blocks.len() - 1)]))),
+            |index| {
+                Floats::load_array_ref(
+                    simd,
+                    bytemuck::cast_ref(field(&blocks[index * (blocks.len() - 1)])),
+                )
+            },
         )
     }
 
@@ -113,12 +162,19 @@ pub trait LanesOn<S: Simd>: Real + SimdFloat<S, Element = f32> {
     /// A mask for [`Self::write_where`], hidden from the compiler as a [`Stencil`](crate::Stencil) is.
     #[inline(always)]
     fn stencil(self, mask: Self::Mask) -> Self {
-        std::hint::black_box(mask.select(self.constant(f32::from_bits(u32::MAX)), self.constant(0.0)))
+        std::hint::black_box(
+            mask.select(self.constant(f32::from_bits(u32::MAX)), self.constant(0.0)),
+        )
     }
 
     /// Overwrites the lanes of a stencil.
     #[inline(always)]
-    fn write_where<B, C: Pod>(self, stencil: Self, blocks: &mut [B], field: impl Fn(&mut B) -> &mut C) {
+    fn write_where<B, C: Pod>(
+        self,
+        stencil: Self,
+        blocks: &mut [B],
+        field: impl Fn(&mut B) -> &mut C,
+    ) {
         let simd = self.token();
         let last = blocks.len() - 1;
         let first = Floats::load_array_ref(simd, bytemuck::cast_ref(field(&mut blocks[0])));
@@ -227,7 +283,8 @@ impl<S: Simd> LanesOn<S> for f32x16<S> {
             return [a.simd_into(simd), b.simd_into(simd), c.simd_into(simd), d.simd_into(simd)];
         }
         let low = shuffle::transpose_halves(simd, [a.block(0), b.block(0), c.block(0), d.block(0)]);
-        let high = shuffle::transpose_halves(simd, [a.block(1), b.block(1), c.block(1), d.block(1)]);
+        let high =
+            shuffle::transpose_halves(simd, [a.block(1), b.block(1), c.block(1), d.block(1)]);
         [
             low[0].combine(high[0]),
             low[1].combine(high[1]),
@@ -253,6 +310,45 @@ impl<S: Simd> LanesOn<S> for f32x16<S> {
         }
         fields
     }
+}
+
+/// For each quad, that of all three rows, and then anything.
+#[inline(always)]
+fn gather_quads<S: Simd>(simd: S, rows: [[f32; 16]; 3]) -> [[f32; 16]; 4] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = simd.level().as_avx512() {
+        return gather_quads_avx512(avx512, rows);
+    }
+    let [a, b, c]: [[[f32; 4]; 4]; 3] = bytemuck::cast(rows);
+    bytemuck::cast([0, 1, 2, 3].map(|quad| [a[quad], b[quad], c[quad], c[quad]]))
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn gather_quads_avx512(avx512: Avx512, rows: [[f32; 16]; 3]) -> [[f32; 16]; 4] {
+        use std::arch::x86_64::{__m512, _mm512_shuffle_f32x4 as shuffle};
+
+        let [a, b, c]: [__m512; 3] = bytemuck::cast(rows);
+        let low = shuffle::<0x44>(a, b);
+        let high = shuffle::<0xEE>(a, b);
+        bytemuck::cast([
+            shuffle::<0x08>(low, c),
+            shuffle::<0x5D>(low, c),
+            shuffle::<0xA8>(high, c),
+            shuffle::<0xFD>(high, c),
+        ])
+    }
+);
+
+/// A 4 × 4 transpose whose entries are quads.
+#[inline(always)]
+fn swap_quads<S: Simd>(simd: S, [a, b, c, d]: [[f32; 16]; 4]) -> [[f32; 16]; 4] {
+    let [first_even, first_odd] = deal_quads(a.simd_into(simd), b.simd_into(simd));
+    let [last_even, last_odd] = deal_quads(c.simd_into(simd), d.simd_into(simd));
+    let [first, third] = deal_quads(first_even, last_even);
+    let [second, fourth] = deal_quads(first_odd, last_odd);
+    [*first, *second, *third, *fourth]
 }
 
 /// The even quads of both, and the odd ones.

@@ -90,7 +90,10 @@ pub fn reserve_touched<T: bytemuck::Zeroable>(values: &mut Vec<T>, total: usize)
     const SMALLEST_PAGE: usize = 4096;
     let more = total.saturating_sub(values.len());
     reserve_large(values, more);
-    for value in values.spare_capacity_mut()[..more].iter_mut().step_by((SMALLEST_PAGE / size_of::<T>()).max(1)) {
+    for value in values.spare_capacity_mut()[..more]
+        .iter_mut()
+        .step_by((SMALLEST_PAGE / size_of::<T>()).max(1))
+    {
         std::hint::black_box(value.write(T::zeroed()));
     }
 }

@@ -121,17 +121,19 @@ fn the_gpu_skins_the_person_as_the_cpu_does() {
 fn compact_poses_look_the_same_near_and_far() {
     let mut overrides = teem::Overrides::default();
     overrides.agents = Some(300);
-    let mut simulation = teem::Simulation::new(&teem::Scenario::built_in("plaza").unwrap(), &overrides).unwrap();
+    let mut simulation =
+        teem::Simulation::new(&teem::Scenario::built_in("plaza").unwrap(), &overrides).unwrap();
     let mut renderer = Renderer::new().unwrap();
     let camera = Camera::new([0.0, 2.0, 18.0], [0.0, 1.0, 0.0]);
     let view = camera.view([400; 2], &Default::default()).share_poses().tolerance(2.0).force();
     let mut poses = Poses::default();
-    let [earlier, full, compact, again] = [(30, view), (5, view), (0, view.compact()), (0, view)].map(|(ticks, view)| {
-        crate::run(&mut simulation, ticks);
-        simulation.world().pose(&view, &mut poses).unwrap();
-        assert!(poses.batches().any(|batch| !batch.shared().handles().is_empty()));
-        draw(&mut renderer, &poses, camera, 400)
-    });
+    let [earlier, full, compact, again] = [(30, view), (5, view), (0, view.compact()), (0, view)]
+        .map(|(ticks, view)| {
+            crate::run(&mut simulation, ticks);
+            simulation.world().pose(&view, &mut poses).unwrap();
+            assert!(poses.batches().any(|batch| !batch.shared().handles().is_empty()));
+            draw(&mut renderer, &poses, camera, 400)
+        });
     assert!(difference(&full, &compact) < 0.001, "{}", difference(&full, &compact));
     assert!(difference(&full, &again) == 0.0 && difference(&full, &earlier) > 0.02);
 }

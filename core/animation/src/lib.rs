@@ -27,8 +27,8 @@ pub use model::{
 pub use model::{
     Dye, JointDefinition, Material, ModelDefinition, Morph, PartDefinition, Texture, Wrap,
 };
-pub use pose::{COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints};
 pub use pose::{BlendMode, Blending, Instance, JointMatrix, Layering, SKINNING_WGSL};
+pub use pose::{COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints};
 pub use queue::{Queuing, Ticket};
 pub use tracker::{Angle, Pointing, Target, Tracker, TrackerLimit};
 pub use visual::{Atlas, Sprite, SpriteBatch, SpriteView, Visual, VisualTree};

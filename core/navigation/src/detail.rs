@@ -58,7 +58,12 @@ impl Detail {
     }
 
     /// Plans the step with this number, for the `tiles` of all tables.
-    pub fn plan<'a>(&mut self, foci: &[Focus], (tick, dt): (u64, f32), tiles: impl Iterator<Item = &'a Tile>) {
+    pub fn plan<'a>(
+        &mut self,
+        foci: &[Focus],
+        (tick, dt): (u64, f32),
+        tiles: impl Iterator<Item = &'a Tile>,
+    ) {
         self.circles.clear();
         self.period = None;
         if !Self::has_turns(foci, dt) {
@@ -104,10 +109,13 @@ impl Detail {
             is_near: false,
             is_idle: tile.max.z + reach < low || tile.min.z - reach > high,
         }));
-        let distance = |tile: &Tile, point: Vec2| point.max(tile.min.xz()).min(tile.max.xz()).distance(point);
+        let distance =
+            |tile: &Tile, point: Vec2| point.max(tile.min.xz()).min(tile.max.xz()).distance(point);
         for (tiles, turns) in tiles.chunks(BATCH).zip(turns.chunks_mut(BATCH)) {
             let all = tiles.iter().copied().fold(tiles[0], Tile::join);
-            for &(centre, radius) in self.circles.iter().filter(|own| distance(&all, own.0) <= own.1 + reach) {
+            for &(centre, radius) in
+                self.circles.iter().filter(|own| distance(&all, own.0) <= own.1 + reach)
+            {
                 for (tile, turn) in tiles.iter().zip(&mut *turns) {
                     let distance = distance(tile, centre);
                     turn.is_idle &= distance > radius + reach;

@@ -278,9 +278,12 @@ impl<T: Row + Default> Columns<T> {
     }
 
     /// The same, for a pass that marks the blocks that it writes.
-    pub fn marked_chunks(&mut self) -> impl IndexedParallelIterator<Item = MarkedChunk<'_, T::Block>> {
+    pub fn marked_chunks(
+        &mut self,
+    ) -> impl IndexedParallelIterator<Item = MarkedChunk<'_, T::Block>> {
         let rows = self.rows;
-        let chunks = self.blocks.par_chunks_mut(CHUNK_BLOCKS).zip(self.marks.par_chunks_mut(CHUNK_BLOCKS));
+        let chunks =
+            self.blocks.par_chunks_mut(CHUNK_BLOCKS).zip(self.marks.par_chunks_mut(CHUNK_BLOCKS));
         chunks.enumerate().map(move |(index, (blocks, marks))| {
             let Chunk { first_row, rows, blocks } = Chunk::new(index * CHUNK_ROWS, rows, blocks);
             MarkedChunk { first_row, rows, blocks, marks }
@@ -340,7 +343,7 @@ impl<T: Row + Default> Column for Columns<T> {
         }
     }
 
-    fn swap(&mut self, pairs: &[[u32; 2]]) {
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
         for &[first, second] in pairs {
             let value = self.get(first as usize);
             self.set(first as usize, self.get(second as usize));

@@ -30,12 +30,11 @@ pub mod timeline;
 pub mod workers;
 
 pub use changes::{MarkedChunk, Marks, Reader};
-pub use listing::Listing;
-pub use tiles::{TILE_BLOCKS, TILE_ROWS, Tile, Tiles, Turn, Turns};
 pub use columns::{CHUNK_BLOCKS, CHUNK_ROWS, Chunk, Columns, Digest, Row, Whole};
 pub use error::{Error, ErrorKind};
 pub use fields::Fields;
 pub use handle::{Handle, Location, Slots};
+pub use listing::Listing;
 pub use outbox::Outbox;
 pub use placement::Placement;
 pub use registry::{Column, Numbered, Saved, joined};
@@ -44,6 +43,7 @@ pub use short::Short;
 pub use sparse::Sparse;
 pub use stacks::{Stacks, edit_lane};
 pub use tail::Tail;
+pub use tiles::{TILE_BLOCKS, TILE_ROWS, Tile, Tiles, Turn, Turns};
 pub use timeline::Timeline;
 
 /// Rows from which memory that a burst has touched, as when everyone sets off at once, is worth handing back.

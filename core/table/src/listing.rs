@@ -64,7 +64,7 @@ impl Column for Listing {
         self.rows.pop();
     }
 
-    fn swap(&mut self, pairs: &[[u32; 2]]) {
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
         self.store();
         for [first, second] in pairs.iter().map(|pair| pair.map(|row| row as usize)) {
             let rank = self.ranks[first] as usize;
@@ -116,7 +116,7 @@ mod tests {
                     list.swap_remove(list.iter().position(|&own| own == gone).unwrap());
                 }
                 1 if name > 100 => {
-                    listing.swap(&[[row as u32, other as u32]]);
+                    listing.swap_rows(&[[row as u32, other as u32]]);
                     rows.swap(row, other);
                 }
                 _ => {

@@ -33,7 +33,7 @@ impl<T: Send> Column for Outbox<T> {
 
     fn remove(&mut self, _: usize, _: usize) {}
 
-    fn swap(&mut self, _: &[[u32; 2]]) {}
+    fn swap_rows(&mut self, _: &[[u32; 2]]) {}
 }
 
 impl<T: Send> Outbox<T> {

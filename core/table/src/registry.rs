@@ -13,7 +13,7 @@ pub trait Column {
     /// Removes a row by moving the `last` one into its place.
     fn remove(&mut self, row: usize, last: usize);
     /// Swaps each pair of rows in turn.
-    fn swap(&mut self, pairs: &[[u32; 2]]);
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]);
 }
 
 /// A column that is part of the state.
@@ -69,8 +69,8 @@ macro_rules! columns {
                 $($crate::Column::remove(&mut self.$column, row, last);)*
             }
 
-            fn swap(&mut self, pairs: &[[u32; 2]]) {
-                $($crate::Column::swap(&mut self.$column, pairs);)*
+            fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
+                $($crate::Column::swap_rows(&mut self.$column, pairs);)*
             }
         }
 
@@ -105,9 +105,9 @@ impl<T: Default> Column for Vec<T> {
         self.swap_remove(row);
     }
 
-    fn swap(&mut self, pairs: &[[u32; 2]]) {
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
         for &[first, second] in pairs {
-            self.as_mut_slice().swap(first as usize, second as usize);
+            self.swap(first as usize, second as usize);
         }
     }
 }
@@ -142,9 +142,9 @@ impl<C: Column> Column for Option<C> {
         }
     }
 
-    fn swap(&mut self, pairs: &[[u32; 2]]) {
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
         if let Some(column) = self {
-            column.swap(pairs);
+            column.swap_rows(pairs);
         }
     }
 }
@@ -210,8 +210,8 @@ impl<C: Column> Column for Numbered<C> {
         self.0.iter_mut().for_each(|column| column.remove(row, last));
     }
 
-    fn swap(&mut self, pairs: &[[u32; 2]]) {
-        self.0.iter_mut().for_each(|column| column.swap(pairs));
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
+        self.0.iter_mut().for_each(|column| column.swap_rows(pairs));
     }
 }
 

@@ -66,7 +66,7 @@ impl<T: Row + Default + PartialEq> Column for Short<T> {
         }
     }
 
-    fn swap(&mut self, pairs: &[[u32; 2]]) {
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
         for &[first, second] in pairs {
             let value = self.get(first as usize);
             self.set(first as usize, self.get(second as usize));

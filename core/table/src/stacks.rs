@@ -119,10 +119,12 @@ impl<T: Row + Default> Column for Stacks<T> {
         self.blocks.truncate(self.rows.div_ceil(LANES) * self.depth);
     }
 
-    fn swap(&mut self, pairs: &[[u32; 2]]) {
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
         for pair in pairs {
             for slot in 0..self.depth {
-                let [first, second] = pair.map(|row| row as usize).map(|row| (row / LANES * self.depth + slot, row % LANES));
+                let [first, second] = pair
+                    .map(|row| row as usize)
+                    .map(|row| (row / LANES * self.depth + slot, row % LANES));
                 let value = T::get(&self.blocks[first.0], first.1);
                 T::get(&self.blocks[second.0], second.1).set(&mut self.blocks[first.0], first.1);
                 value.set(&mut self.blocks[second.0], second.1);

@@ -46,11 +46,11 @@ impl<T: Default> Column for Tail<T> {
         }
     }
 
-    fn swap(&mut self, pairs: &[[u32; 2]]) {
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
         for &[first, second] in pairs {
             if (first.min(second) as usize) < self.stored.len() {
                 self.get_mut(first.max(second) as usize);
-                self.stored.as_mut_slice().swap(first as usize, second as usize);
+                self.stored.swap(first as usize, second as usize);
             }
         }
     }

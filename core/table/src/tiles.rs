@@ -78,7 +78,8 @@ impl Tile {
             is_moving: speed.reduce_max() > 0.0,
             ..tile
         });
-        let bodies = rest.iter().flat_map(|block| (0..rows % LANES).map(|lane| Row::get(block, lane)));
+        let bodies =
+            rest.iter().flat_map(|block| (0..rows % LANES).map(|lane| Row::get(block, lane)));
         bodies.map(Self::of_body).fold(tile, Self::join)
     }
 }

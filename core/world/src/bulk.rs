@@ -249,8 +249,9 @@ impl<T: Pod> Column<T> {
             host: Some((index, key)),
             value: |table, index, row| table.host.0[index].values()[row],
             values: |table, index, values| {
- let own = table.host.0[index].values();
- read_rows(table, values, |row| own[row]) },
+                let own = table.host.0[index].values();
+                read_rows(table, values, |row| own[row])
+            },
             writer: Writer::Host(|table, index, row, value| {
                 table.host.0[index].values_mut()[row] = value
             }),
@@ -339,15 +340,19 @@ impl World {
         let mut rows = Vec::with_capacity(values.len());
         for (own, table) in self.crowd.tables.iter().zip(0..) {
             let is_steered = own.steering().is_some();
-            rows.extend(own.listing.rows().map(|row| (Location { table, row: row as u32 }, is_steered)));
+            rows.extend(
+                own.listing.rows().map(|row| (Location { table, row: row as u32 }, is_steered)),
+            );
         }
         let applies = |is_steered: bool, value: T| match column.writer {
             Writer::Command(command) => is_steered || !command(value).needs_steering(),
             _ => true,
         };
-        let changes = rows.iter().zip(values).enumerate().filter_map(|(index, (&(location, is_steered), &value))| {
-            applies(is_steered, value).then_some((index, (location, value)))
-        });
+        let changes = rows.iter().zip(values).enumerate().filter_map(
+            |(index, (&(location, is_steered), &value))| {
+                applies(is_steered, value).then_some((index, (location, value)))
+            },
+        );
         self.write_rows(column, changes)
     }
 

@@ -1,9 +1,9 @@
 //! What a step reports.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
-use teem_table::workers::Workers;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use teem_table::workers::Workers;
 
 use teem_animation::{Ticket, TrackerLimit};
 use teem_navigation::TrapId;

@@ -74,11 +74,11 @@ pub use spawn::Spawn;
 pub use status::Status;
 pub use teem_animation::{
     Action, ActionInfo, Angle, Animation, AnimationInfo, Atlas, Binding, BlendMode, Blending,
-    Carrier, Character, CharacterSettings, ClipInfo, ClipLoad, Collision, Condition, Cue, Instance,
-    JointInfo, JointMask, JointMatrix, JointPose, Keyframes, Layering, Matching, MeshPart, Model,
-    PartInfo, Playback, Playhead, Pointing, Preloads, Queuing, Readiness, COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints, SKINNING_WGSL, SizeRule,
-    Sprite, SpriteBatch, SpriteView, Target, Ticket, Tracker, TrackerLimit, Vertex, Visual,
-    VisualTree,
+    COMPACT_SKINNING_WGSL, Carrier, Character, CharacterSettings, ClipInfo, ClipLoad, Collision,
+    CompactJoint, CompactJoints, Condition, Cue, Instance, JointInfo, JointMask, JointMatrix,
+    JointPose, Keyframes, Layering, Matching, MeshPart, Model, PartInfo, Playback, Playhead,
+    Pointing, Preloads, Queuing, Readiness, SKINNING_WGSL, SizeRule, Sprite, SpriteBatch,
+    SpriteView, Target, Ticket, Tracker, TrackerLimit, Vertex, Visual, VisualTree,
 };
 pub use teem_animation::{
     Dye, Dyeing, JointDefinition, Material, ModelDefinition, Morph, PartDefinition, SkeletonJoint,
@@ -94,7 +94,9 @@ pub use teem_navigation::{
 pub use teem_navigation::{
     Building, Flight, Floor, Inventory, Island, Outline, Ray, RayHit, Region, RegionFloor, Stairs,
 };
-pub use teem_navigation::{CourseLooks, Facet, Focus, Ground, Hull, Link, Routing, Sky, Stand, Surface};
+pub use teem_navigation::{
+    CourseLooks, Facet, Focus, Ground, Hull, Link, Routing, Sky, Stand, Surface,
+};
 pub use teem_simd::SimdLevel;
 pub use teem_table::image::Image;
 pub use teem_table::limits;

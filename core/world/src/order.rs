@@ -82,7 +82,8 @@ impl Sorting {
 
     /// The keys from which and up to which rows belong in a window, with a little to spare.
     fn keys_of(&mut self, bodies: &Columns<Body>, window: usize) -> [u64; 2] {
-        let rows = (0..WINDOWS * SAMPLES).map(|sample| sample * bodies.rows() / (WINDOWS * SAMPLES));
+        let rows =
+            (0..WINDOWS * SAMPLES).map(|sample| sample * bodies.rows() / (WINDOWS * SAMPLES));
         self.samples.extend(rows.map(|row| key_of(bodies.get(row).position, row)));
         self.samples.sort_unstable();
         let first = (window * SAMPLES).checked_sub(1).map_or(0, |sample| self.samples[sample]);
@@ -98,13 +99,16 @@ impl Sorting {
         for (tile, start) in table.tiles.all().iter().zip((0..).step_by(TILE_ROWS)) {
             let rows = start..count.min(start + TILE_ROWS);
             let Tile { min, max, .. } = *tile;
-            let may_belong = key_of(min.into(), rows.start) < end && key_of(max.into(), rows.end) >= first;
+            let may_belong =
+                key_of(min.into(), rows.start) < end && key_of(max.into(), rows.end) >= first;
             if !may_belong && (rows.end <= own.start || rows.start >= own.end) {
                 continue;
             }
             for row in rows {
                 let position = table.bodies.get(row).position;
-                let is_drawn_in = !own.contains(&row) && room > 0 && (first..end).contains(&key_of(position, row));
+                let is_drawn_in = !own.contains(&row)
+                    && room > 0
+                    && (first..end).contains(&key_of(position, row));
                 room -= usize::from(is_drawn_in);
                 if is_drawn_in || own.contains(&row) {
                     self.keys.push(key_of(position, self.rows.len()));
@@ -146,7 +150,7 @@ impl Crowd {
             sorting.clear();
             sorting.gather(table, (turn / INTERVAL) as usize % WINDOWS);
             sorting.plan();
-            table.swap(&sorting.pairs);
+            table.swap_rows(&sorting.pairs);
             for &row in sorting.pairs.as_flattened() {
                 self.slots.moved(table.handles[row as usize], Location { table: index, row });
             }

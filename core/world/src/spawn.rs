@@ -323,7 +323,13 @@ impl World {
     }
 
     /// Gives a new row what a spawn asks for.
-    fn start(&mut self, location: Location, (spawn, place): (&Spawn, Option<Place>), mut random: Random, is_staggered: bool) {
+    fn start(
+        &mut self,
+        location: Location,
+        (spawn, place): (&Spawn, Option<Place>),
+        mut random: Random,
+        is_staggered: bool,
+    ) {
         let table = &mut self.crowd.tables[location.table as usize];
         let row = location.row as usize;
         let handle = table.handles[row];

@@ -130,12 +130,14 @@ impl World {
             });
             extensions.run(Stage::BeforeMovement, crowd, workers, clock, dt, &mut pass);
             pass("routes", &mut || {
-                Moving { movement, crowd, neighbourhood, events }.share_turns(workers, clock.tick, dt);
+                Moving { movement, crowd, neighbourhood, events }
+                    .share_turns(workers, clock.tick, dt);
                 Moving { movement, crowd, neighbourhood, events }.find_ways(workers, groups, dt)
             });
             pass("neighbours", &mut || {
                 let seeks = !groups.is_empty() || traps.are_searching();
-                Moving { movement, crowd, neighbourhood, events }.find_neighbours(workers, seeks, dt)
+                Moving { movement, crowd, neighbourhood, events }
+                    .find_neighbours(workers, seeks, dt)
             });
             pass("detours", &mut || {
                 Moving { movement, crowd, neighbourhood, events }.take_detours(workers)

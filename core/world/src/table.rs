@@ -7,7 +7,10 @@ use teem_navigation::motion::Steering;
 use teem_navigation::motion::journey::Journey;
 use teem_navigation::route::{Goal, Planner};
 use teem_table::body::{Body, Standing};
-use teem_table::{Column, Columns, Error, Handle, Listing, Tile, Tiles, Turn, Saved, Sheet, Short, Sink, Tail, columns};
+use teem_table::{
+    Column, Columns, Error, Handle, Listing, Saved, Sheet, Short, Sink, Tail, Tile, Tiles, Turn,
+    columns,
+};
 
 use crate::animation::AnimationColumns;
 use crate::behaviour::BehaviourColumns;
@@ -83,8 +86,8 @@ impl Column for Drive {
         either!(self, columns => columns.remove(row, last))
     }
 
-    fn swap(&mut self, pairs: &[[u32; 2]]) {
-        either!(self, columns => columns.swap(pairs))
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
+        either!(self, columns => columns.swap_rows(pairs))
     }
 }
 

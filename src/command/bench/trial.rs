@@ -6,9 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
-use teem::{
-    Loader, Overrides, Poses, Scenario, Simulation, World, WorldSettings,
-};
+use teem::{Loader, Overrides, Poses, Scenario, Simulation, World, WorldSettings};
 use teem_world::workload::wall_clock;
 use teem_world::workload::{self, Workload};
 

@@ -24,10 +24,10 @@ mod values;
 mod visual;
 
 use crate::LoadError;
+use crate::Movement;
 use crate::checks::check_range;
 use crate::limits;
 use crate::movement::Region;
-use crate::Movement;
 pub use animation::{AnimationKeys, ClipFile};
 pub use behaviour::Names;
 use behaviour::{BehaviourKeys, TrapKeys};
@@ -244,7 +244,9 @@ impl File {
                 .map_err(|error| source.item_error("column", index, "name", error))?;
         }
         for (index, keys) in self.foci.iter().enumerate() {
-            world.set_foci(&[keys.focus()]).map_err(|error| source.item_error("focus", index, "radius", error))?;
+            world
+                .set_foci(&[keys.focus()])
+                .map_err(|error| source.item_error("focus", index, "radius", error))?;
         }
         let mut total = 0;
         for (index, group) in self.groups.iter().enumerate() {

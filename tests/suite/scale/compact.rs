@@ -1,7 +1,9 @@
 //! Poses in 16 bytes a joint.
 
-use teem::models::JointPose;
-use teem::{Character, CharacterSettings, Command, Handle, JointMatrix, Machine, Model, Poses, Spawn, View, World};
+use teem::{
+    Character, CharacterSettings, Command, Handle, JointMatrix, Machine, Model, Poses, Spawn, View,
+    World,
+};
 
 use crate::import::skin;
 use crate::{data, run, start};
@@ -14,7 +16,9 @@ fn crowd(character: &Character) -> (World, Vec<Handle>) {
     let mut world = World::default();
     let kind = world.add_kind(character, &Machine::travel()).unwrap();
     let spawn = |index: usize| {
-        Spawn::at([index as f32 * 4.0, 0.0, 0.0]).goal(teem::Goal::Direction([0.0, 1.0])).speed((index % 19) as f32 * 0.25)
+        Spawn::at([index as f32 * 4.0, 0.0, 0.0])
+            .goal(teem::Goal::Direction([0.0, 1.0]))
+            .speed((index % 19) as f32 * 0.25)
     };
     let handles = world.spawn(kind, (0..19 + character.actions().len()).map(spawn)).unwrap();
     for (action, &handle) in handles[19..].iter().enumerate() {
@@ -33,9 +37,13 @@ fn error_of(world: &World, view: View, compact: &mut Poses) -> f32 {
     for (full, compact) in full.batches().zip(compact.batches()) {
         assert!(compact.joints().is_empty() && compact.instances() == full.instances());
         let count = full.character().joint_count();
-        for (exact, packed) in [(full.joints(), compact.compact_joints()), (full.shared().joints(), compact.shared().compact_joints())] {
+        for (exact, packed) in [
+            (full.joints(), compact.compact_joints()),
+            (full.shared().joints(), compact.shared().compact_joints()),
+        ] {
             let packed = packed.unwrap();
-            let found: Vec<JointMatrix> = packed.joints.iter().map(|joint| joint.matrix(packed.units)).collect();
+            let found: Vec<JointMatrix> =
+                packed.joints.iter().map(|joint| joint.matrix(packed.units)).collect();
             assert_eq!(found.len(), exact.len());
             for (exact, found) in exact.chunks(count).zip(found.chunks(count)) {
                 for vertex in full.character().parts().flat_map(|part| part.vertices).step_by(5) {
@@ -69,7 +77,12 @@ fn the_person_s_skin_stays_within_half_a_millimetre() {
 #[test]
 #[ignore = "needs TEEM_TEST_DATA"]
 fn so_do_those_of_real_characters_whatever_their_units() {
-    for file in ["KayKit/Knight.glb", "Fox.glb", "CesiumMan.glb", "Mannequin/AnimationLibrary_Godot_Standard.gltf"] {
+    for file in [
+        "KayKit/Knight.glb",
+        "Fox.glb",
+        "CesiumMan.glb",
+        "Mannequin/AnimationLibrary_Godot_Standard.gltf",
+    ] {
         let model = teem::load_model(data(&format!("gltf/{file}"))).unwrap();
         assert_stays_near(&Character::new(&model, &CharacterSettings::default()).unwrap());
     }
@@ -79,16 +92,22 @@ fn so_do_those_of_real_characters_whatever_their_units() {
 fn so_do_those_who_aim_carry_items_or_share_poses() {
     let mut overrides = teem::Overrides::default();
     overrides.agents = Some(200);
-    let mut simulation = teem::Simulation::new(&teem::Scenario::built_in("battle").unwrap(), &overrides).unwrap();
+    let mut simulation =
+        teem::Simulation::new(&teem::Scenario::built_in("battle").unwrap(), &overrides).unwrap();
     run(&mut simulation, 330);
     let view = View::camera([0.0, 3.0, 70.0], [0.0; 3], 0.8, [640, 360]).share_poses();
     let [mut full, mut compact] = [Poses::default(), Poses::default()];
     assert!(error_of(simulation.world(), view, &mut compact) < TOLERANCE);
     assert!(compact.batches().any(|batch| !batch.shared().handles().is_empty()));
     simulation.world().pose(&view, &mut full).unwrap();
-    let items = |poses: &Poses| Vec::from_iter(poses.items().flat_map(|batch| batch.instances()).map(|item| item.position));
+    let items = |poses: &Poses| {
+        Vec::from_iter(poses.items().flat_map(|batch| batch.instances()).map(|item| item.position))
+    };
     assert!(!items(&full).is_empty() && items(&full).len() == items(&compact).len());
-    items(&full).into_iter().zip(items(&compact)).for_each(|(exact, found)| crate::assert_close(found, exact, 1e-3));
+    items(&full)
+        .into_iter()
+        .zip(items(&compact))
+        .for_each(|(exact, found)| crate::assert_close(found, exact, 1e-3));
 }
 
 fn assert_has_matrices(world: &World, view: View, poses: &mut Poses) {
@@ -113,9 +132,14 @@ fn a_kind_that_it_would_be_wrong_for_gets_matrices() {
     assert_has_matrices(&world, View::default(), &mut poses);
     assert!(error_of(&world, View::default(), &mut poses) < TOLERANCE);
 
-    let rest = Model::person().joints().into_iter().find(|joint| joint.name == "head").unwrap().rest;
+    let rest = Model::person()
+        .joints()
+        .into_iter()
+        .find(|joint| joint.name.as_deref() == Some("head"))
+        .unwrap()
+        .rest;
     let mut freeze = |scale: [f32; 3]| {
-        world.animate(handles[3]).unwrap().freeze("head", JointPose { scale, ..rest }).unwrap();
+        world.animate(handles[3]).unwrap().freeze("head", rest.scale(scale)).unwrap();
         world.pose(&View::default().compact(), &mut poses).unwrap();
         poses.batches().next().unwrap().compact_joints().is_some()
     };
@@ -126,7 +150,9 @@ fn a_kind_that_it_would_be_wrong_for_gets_matrices() {
 
 #[test]
 fn a_scenario_s_camera_can_ask_for_it() {
-    let simulation = start("[camera]\neye = [0, 2, 6]\ntarget = [0, 1, 0]\ncompact_poses = true\n[[group]]\npositions = [[0, 0]]");
+    let simulation = start(
+        "[camera]\neye = [0, 2, 6]\ntarget = [0, 1, 0]\ncompact_poses = true\n[[group]]\npositions = [[0, 0]]",
+    );
     let mut poses = Poses::default();
     simulation.world().pose(&simulation.scenario().view().unwrap(), &mut poses).unwrap();
     assert_eq!(poses.joint_bytes(), 24 * 16);

@@ -46,13 +46,16 @@ fn measure(text: &str) -> Walking {
     let mut found = Vec::new();
     run(&mut simulation, 60);
     for tick in 0..180 {
-        let [from, old] = [Column::POSITION, Column::VELOCITY].map(|own| column(simulation.world(), own));
+        let [from, old] =
+            [Column::POSITION, Column::VELOCITY].map(|own| column(simulation.world(), own));
         run(&mut simulation, 1);
         let world = simulation.world();
         let [to, velocities] = [Column::POSITION, Column::VELOCITY].map(|own| column(world, own));
         for (index, &velocity) in velocities.iter().enumerate() {
             // Nobody waits for a turn to move, or jumps in one.
-            assert!((to[index] - from[index]).distance(velocity * DT) < 1e-4 && velocity.length() < 3.0);
+            assert!(
+                (to[index] - from[index]).distance(velocity * DT) < 1e-4 && velocity.length() < 3.0
+            );
             walking.speed += f64::from(velocity.length());
             if to[index].length() < RADIUS {
                 walking.speed_inside += f64::from(velocity.length());
@@ -66,7 +69,7 @@ fn measure(text: &str) -> Walking {
             }
         }
     }
-    Walking { turning: changed as f64 / f64::from(outside), ..walking }
+    Walking { turning: changed as f64 / outside as f64, ..walking }
 }
 
 #[test]
@@ -89,11 +92,13 @@ fn a_moving_focus_repeats_on_any_threads_and_lanes_and_from_a_snapshot() {
         overrides.simd = simd;
         Simulation::new(&scenario, &overrides).unwrap()
     };
-    let mut twins = [(1, SimdLevel::Baseline), (3, SimdLevel::Baseline16), (2, SimdLevel::Auto)].map(simulate);
+    let mut twins =
+        [(1, SimdLevel::Baseline), (3, SimdLevel::Baseline16), (2, SimdLevel::Auto)].map(simulate);
     for tick in 0..40 {
         if tick % 13 == 6 {
             let snapshot = twins[2].snapshot().unwrap();
-            twins[2] = Simulation::resume(&snapshot, Some(&scenario), &Overrides::default()).unwrap();
+            twins[2] =
+                Simulation::resume(&snapshot, Some(&scenario), &Overrides::default()).unwrap();
             assert_eq!(twins[2].world().foci(), twins[0].world().foci());
         }
         for twin in &mut twins {
@@ -102,7 +107,10 @@ fn a_moving_focus_repeats_on_any_threads_and_lanes_and_from_a_snapshot() {
             }
             run(twin, 1);
         }
-        assert!(twins.iter().all(|twin| twin.world().events() == twins[0].world().events()), "tick {tick}");
+        assert!(
+            twins.iter().all(|twin| twin.world().events() == twins[0].world().events()),
+            "tick {tick}"
+        );
     }
     assert!(twins.iter().all(|twin| twin.state_hash() == twins[0].state_hash()));
 }
@@ -116,13 +124,22 @@ fn far_from_the_focus_runners_cross_no_wall_and_miss_no_thin_exit() {
         [[group]]\ncount = 200\narea = { min = [1, 1], max = [18, 19] }\nspeed = 6\n\
         goal = { min = [30, 0], max = [30.05, 20] }\non_arrival = 'leave'",
     );
-    let places = |simulation: &Simulation| Vec::from_iter(simulation.positions().map(|own| own.map(|own| Vec3::from(own).xz())));
+    let places = |simulation: &Simulation| {
+        Vec::from_iter(simulation.positions().map(|own| own.map(|own| Vec3::from(own).xz())))
+    };
     let mut left = 0;
     for _ in 0..30 * 60 {
         let before = places(&simulation);
         run(&mut simulation, 1);
-        left += simulation.world().events().iter().filter(|event| matches!(event, Event::Left { .. })).count();
-        for (from, to) in before.into_iter().zip(places(&simulation)).filter_map(|(from, to)| from.zip(to)) {
+        left += simulation
+            .world()
+            .events()
+            .iter()
+            .filter(|event| matches!(event, Event::Left { .. }))
+            .count();
+        for (from, to) in
+            before.into_iter().zip(places(&simulation)).filter_map(|(from, to)| from.zip(to))
+        {
             let is_beyond = |point: Vec2| point.x > 20.025;
             assert!(is_beyond(from) == is_beyond(to) || from.y.max(to.y) > 17.0, "{from} to {to}");
             assert!(to.x < 31.5, "{to}");
@@ -140,7 +157,9 @@ fn those_who_glide_through_a_level_stay_on_it() {
         focus()
     ));
     run(&mut simulation, 60);
-    let furthest = column(simulation.world(), Column::POSITION).into_iter().fold(0.0, |most, own| own.x.max(most));
+    let furthest = column(simulation.world(), Column::POSITION)
+        .into_iter()
+        .fold(0.0, |most, own| own.x.max(most));
     assert!((49.5..=50.0).contains(&furthest), "{furthest}");
 }
 
@@ -149,10 +168,14 @@ fn a_bad_focus_is_refused_and_changes_nothing() {
     let mut world = World::default();
     let good = Focus::new([1.0, 2.0], 3.0);
     world.set_foci(&[good]).unwrap();
-    for bad in [vec![Focus::new([f32::NAN, 0.0], 1.0)], vec![Focus::new([0.0; 2], -1.0)], vec![good; 1025]] {
+    for bad in
+        [vec![Focus::new([f32::NAN, 0.0], 1.0)], vec![Focus::new([0.0; 2], -1.0)], vec![good; 1025]]
+    {
         assert!(world.set_foci(&bad).unwrap_err().to_string().contains("foc"));
         assert_eq!(world.foci(), [good]);
     }
-    let error = Scenario::parse(&strollers("[[focus]]\nat = [0, 0]\nradius = -5"), "test.toml").unwrap_err().to_string();
+    let error = Scenario::parse(&strollers("[[focus]]\nat = [0, 0]\nradius = -5"), "test.toml")
+        .unwrap_err()
+        .to_string();
     assert!(error.contains("test.toml:4") && error.contains("radius"), "{error}");
 }

@@ -12,7 +12,9 @@ const SWEEP: usize = 512;
 
 /// Spots 1.5 m apart, in no order.
 fn spots(seed: u64) -> Vec<[f32; 3]> {
-    let mut spots = Vec::from_iter((0..COUNT).map(|index| [(index % 130) as f32 * 1.5, 0.0, (index / 130) as f32 * 1.5]));
+    let mut spots = Vec::from_iter(
+        (0..COUNT).map(|index| [(index % 130) as f32 * 1.5, 0.0, (index / 130) as f32 * 1.5]),
+    );
     let mut random = Random::new(seed, 0);
     (1..COUNT).for_each(|index| spots.swap(index, random.below(index + 1)));
     spots
@@ -36,7 +38,9 @@ fn spread(world: &World) -> f32 {
     let mut poses = Poses::default();
     world.pose(&View::default(), &mut poses).unwrap();
     let instances = poses.batches().next().unwrap().instances();
-    let gaps = instances.windows(2).map(|pair| glam::Vec3::from(pair[0].position).distance(pair[1].position.into()));
+    let gaps = instances
+        .windows(2)
+        .map(|pair| glam::Vec3::from(pair[0].position).distance(pair[1].position.into()));
     gaps.sum::<f32>() / instances.len() as f32
 }
 
@@ -48,7 +52,9 @@ fn a_scattered_crowd_comes_back_into_order_and_each_keeps_its_place_in_lists_and
     assert!(spread(&world) < 10.0);
 
     let tag = world.add_column("tag", [0_u8; 3]).unwrap();
-    let mut tags = Vec::from_iter((0..COUNT as u32).map(|index| [0, 8, 16].map(|shift| (index >> shift) as u8)));
+    let mut tags = Vec::from_iter(
+        (0..COUNT as u32).map(|index| [0, 8, 16].map(|shift| (index >> shift) as u8)),
+    );
     world.write(tag, &tags).unwrap();
     let mut places = spots(2);
     world.write(Column::POSITION, &places).unwrap();
@@ -82,8 +88,16 @@ fn seen(world: &World, view: &View) -> HashMap<Handle, ([f32; 3], bool)> {
     let mut seen = HashMap::new();
     for batch in poses.batches() {
         let shared = batch.shared();
-        for (handles, instances, shares) in [(batch.handles(), batch.instances(), false), (shared.handles(), shared.instances(), true)] {
-            seen.extend(handles.iter().zip(instances).map(|(&handle, instance)| (handle, (instance.position, shares))));
+        for (handles, instances, shares) in [
+            (batch.handles(), batch.instances(), false),
+            (shared.handles(), shared.instances(), true),
+        ] {
+            seen.extend(
+                handles
+                    .iter()
+                    .zip(instances)
+                    .map(|(&handle, instance)| (handle, (instance.position, shares))),
+            );
         }
     }
     assert_eq!(seen.len(), poses.character_count());
@@ -96,7 +110,9 @@ fn culling_by_tiles_finds_just_those_whom_looking_at_each_finds() {
     world.keep_past(true);
     let mut random = Random::new(3, 0);
     for &handle in &handles {
-        world.apply(handle, Command::SetGoal(Goal::Direction([random.between(-1.0, 1.0), 1.0]))).unwrap();
+        world
+            .apply(handle, Command::SetGoal(Goal::Direction([random.between(-1.0, 1.0), 1.0])))
+            .unwrap();
         world.apply(handle, Command::SetSpeed(random.between(0.0, 8.0))).unwrap();
     }
     world.apply(handles[0], Command::SetScale(9.0)).unwrap();
@@ -104,9 +120,13 @@ fn culling_by_tiles_finds_just_those_whom_looking_at_each_finds() {
     for round in 0..12 {
         // Long steps, so that the past is far from the present.
         world.step(0.5).unwrap();
-        let point = |random: &mut Random, height: f32| [random.between(-50.0, 250.0), height, random.between(0.0, 250.0)];
-        let view = View::camera(point(&mut random, 6.0), point(&mut random, 0.0), 0.5, [320, 180]).share_poses();
-        let view = [view, view.between(0.1), view.shadows([1.0, 0.2, 0.3]), view.margin(4.0)][round % 4];
+        let point = |random: &mut Random, height: f32| {
+            [random.between(-50.0, 250.0), height, random.between(0.0, 250.0)]
+        };
+        let view = View::camera(point(&mut random, 6.0), point(&mut random, 0.0), 0.5, [320, 180])
+            .share_poses();
+        let view =
+            [view, view.between(0.1), view.shadows([1.0, 0.2, 0.3]), view.margin(4.0)][round % 4];
         let by_tiles = seen(&world, &view);
         // A tile is not trusted once any of its bodies has been written.
         for &handle in &handles {

@@ -51,7 +51,8 @@ pub fn update(
     dt: f32,
     reports: &mut Outbox<(u32, Report)>,
 ) {
-    let run = |(chunk, reports): (MarkedChunk<MatcherBlock>, &mut Reports), manners: &mut [MannerBlock]| {
+    let run = |(chunk, reports): (MarkedChunk<MatcherBlock>, &mut Reports),
+               manners: &mut [MannerBlock]| {
         let first_block = chunk.first_row / LANES;
         wake(chunk.marks, &bodies.marks()[first_block..]);
         let mut manners = manners.chunks_mut(BATCH);
@@ -67,18 +68,24 @@ pub fn update(
                 turns,
             };
             match batch.manners.is_empty() {
-                true => dispatch!(workers.level, simd => update_batch::<_, false>(simd, list, batch, dt, reports)),
-                false => dispatch!(workers.level, simd => update_batch::<_, true>(simd, list, batch, dt, reports)),
+                true => {
+                    dispatch!(workers.level, simd => update_batch::<_, false>(simd, list, batch, dt, reports))
+                }
+                false => {
+                    dispatch!(workers.level, simd => update_batch::<_, true>(simd, list, batch, dt, reports))
+                }
             }
         }
     };
     let chunks = matchers.marked_chunks().zip(reports.lists());
     match manners {
-        Some(manners) => workers.for_each(chunks.zip(manners.marked_chunks()), |(chunk, manners)| {
-            wake(chunk.0.marks, manners.marks);
-            manners.marks.iter_mut().for_each(|marks| marks.set_for(Reader::Matcher, false));
-            run(chunk, manners.blocks)
-        }),
+        Some(manners) => {
+            workers.for_each(chunks.zip(manners.marked_chunks()), |(chunk, manners)| {
+                wake(chunk.0.marks, manners.marks);
+                manners.marks.iter_mut().for_each(|marks| marks.set_for(Reader::Matcher, false));
+                run(chunk, manners.blocks)
+            })
+        }
         None => workers.for_each(chunks, |chunk| run(chunk, &mut [])),
     }
 }
@@ -184,14 +191,27 @@ fn update_batch<S: Simd, const FULL: bool>(
         let first_row = (first_row + block * LANES) as u32;
         let mut cues = Cues { list, live: live_lanes(block, rows), first_row, dt, reports };
         if awake >> block & 1 == 0 {
-            teem_simd::prefetch(std::slice::from_ref(&matcher.current), 16 * size_of::<MatcherBlock>());
-            teem_simd::prefetch(std::slice::from_ref(&matcher.played), 16 * size_of::<MatcherBlock>());
+            teem_simd::prefetch(
+                std::slice::from_ref(&matcher.current),
+                16 * size_of::<MatcherBlock>(),
+            );
+            teem_simd::prefetch(
+                std::slice::from_ref(&matcher.played),
+                16 * size_of::<MatcherBlock>(),
+            );
             play_current::<S, FULL>(simd, list, matcher, distance, elapsed, &mut cues);
             continue;
         }
         let mut is_settled = drowsy >> block & 1 == 1;
         let rate = match FULL {
-            true => lean(simd, list, (&mut manners[block], body), directions[block], dt, &mut is_settled),
+            true => lean(
+                simd,
+                list,
+                (&mut manners[block], body),
+                directions[block],
+                dt,
+                &mut is_settled,
+            ),
             false => list.turn_rate.get(simd, matcher.current.action.load(simd)),
         };
         let yaw = matcher.yaw.load(simd);
@@ -295,7 +315,8 @@ fn lean<S: Simd>(
     let at_once = zero.constant(AT_ONCE);
     let rate =
         own.simd_gt(zero).select(set.if_below(zero, own, set), manner.least_turn_rate.load(simd));
-    let rate = has(simd, manner, flag::DECOUPLED).select(zero, choice.simd_eq(0).select(at_once, rate));
+    let rate =
+        has(simd, manner, flag::DECOUPLED).select(zero, choice.simd_eq(0).select(at_once, rate));
     let tilts = has(simd, manner, flag::TILTS);
     for (tilt, target) in manner.tilt.iter_mut().zip([&body.pitch, &body.roll]) {
         let target = tilts.select(target.load(simd), zero);
@@ -307,7 +328,8 @@ fn lean<S: Simd>(
     let target = natural.if_below(at_once, wrap_angle(direction - natural), zero);
     let most = choice.simd_eq(0).select(at_once, manner.twist_rate.load(simd)) * dt;
     manner.twist.store(twist + (target - twist).within(-most, most));
-    *is_settled = *is_settled && (twist.simd_eq(target) & manner.patience.load(simd).simd_le(zero)).all_true();
+    *is_settled = *is_settled
+        && (twist.simd_eq(target) & manner.patience.load(simd).simd_le(zero)).all_true();
     rate
 }
 

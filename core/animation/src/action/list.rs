@@ -217,7 +217,9 @@ impl ActionList {
             fade_in_rate: lookup(|action| action.fade_in_rate),
             fade_out_rate: lookup(|action| action.fade_out_rate),
             turn_rate: lookup(|action| action.turn_rate),
-            held_until: lookup(|action| if action.lingers && action.spent_at <= 1.0 { action.spent_at } else { 0.0 }),
+            held_until: lookup(|action| {
+                if action.lingers && action.spent_at <= 1.0 { action.spent_at } else { 0.0 }
+            }),
             track: lookup(|action| f32::from_bits(action.track)),
             natural_yaw: lookup(|action| {
                 if action.feet_follow { action.timing.natural_yaw } else { f32::INFINITY }

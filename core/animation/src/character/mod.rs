@@ -29,7 +29,7 @@ use teem_table::Error;
 use crate::action::{ActionList, ClipTiming, Cue};
 use crate::control::Animation;
 use crate::model::{self, FrameBudget, Model, ModelData, Node, humanoid};
-use crate::pose::{Rounder, Blending, Rig, Style};
+use crate::pose::{Blending, Rig, Rounder, Style};
 use crate::tracker::{self, BakedTracker};
 
 pub use carrier::Carrier;

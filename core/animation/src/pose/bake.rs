@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use glam::{DQuat, DVec3, DVec4};
-use teem_simd::LANES;
+use teem_simd::{LANES, Lanes};
 
 use super::gauge::Extent;
 use super::resample::{Spans, resample, with_even_jumps};
@@ -280,4 +280,14 @@ pub(super) fn locate(intervals: usize, phase: f32) -> (usize, f32) {
     let position = phase * intervals as i32 as f32;
     let interval = (position as i32).min(intervals as i32 - 1);
     (interval as usize, position - interval as f32)
+}
+
+/// As [`BakedClip::locate`], across lanes.
+#[inline(always)]
+pub(super) fn locate_lanes<F: Lanes>(intervals: F, phase: F) -> (F::Bits, F) {
+    /// Adding it to a whole number leaves that in the low bits.
+    const SHIFT: f32 = 8_388_608.0;
+    let position = phase * intervals;
+    let interval = position.floor().within(phase.constant(0.0), intervals);
+    ((interval + SHIFT).to_bits() - SHIFT.to_bits(), position - interval)
 }

@@ -77,10 +77,13 @@ impl Rig {
         // Each number is off by at most half a step. A quaternion's angle is twice its error, and it is at least 1 long.
         let half_step = 0.5 / ONE;
         let mesh_radius = self.gauge.mesh_radius() as f32;
-        let error = half_step * (scale * mesh_radius * (2.0 * 2.0 + 1.0) + translation * 3.0_f32.sqrt());
+        let error =
+            half_step * (scale * mesh_radius * (2.0 * 2.0 + 1.0) + translation * 3.0_f32.sqrt());
         let unevenness = (TOLERANCE - HEADROOM * error) / mesh_radius;
-        (unevenness > 0.0 && scale > 0.0 && translation > 0.0)
-            .then_some(Packing { units: [translation, scale], most_unevenness: unevenness * unevenness })
+        (unevenness > 0.0 && scale > 0.0 && translation > 0.0).then_some(Packing {
+            units: [translation, scale],
+            most_unevenness: unevenness * unevenness,
+        })
     }
 }
 
@@ -89,33 +92,63 @@ impl Rig {
 fn pair<F: Lanes>(low: F, high: F, steps: [F; 2]) -> F {
     /// Adding it rounds a number, and leaves that in the low bits.
     const SHIFT: f32 = 12_582_912.0;
-    let [first, second] = [low.mul_add(steps[0], SHIFT).to_bits(), high.mul_add(steps[1], SHIFT).to_bits()];
-    F::from_bits(if cfg!(target_endian = "little") { first & 0xFFFF | second << 16 } else { second & 0xFFFF | first << 16 })
+    let [first, second] =
+        [low.mul_add(steps[0], SHIFT).to_bits(), high.mul_add(steps[1], SHIFT).to_bits()];
+    F::from_bits(if cfg!(target_endian = "little") {
+        first & 0xFFFF | second << 16
+    } else {
+        second & 0xFFFF | first << 16
+    })
 }
 
 impl Packing {
     /// Each lane's joint. The quaternion may have any length but 0.
     #[inline(always)]
-    pub(super) fn pack<F: Lanes>(&self, [x, y, z, w]: [F; 4], translation: [F; 3], scale: F) -> [CompactJoint; WIDEST] {
+    pub(super) fn pack<F: Lanes>(
+        &self,
+        [x, y, z, w]: [F; 4],
+        translation: [F; 3],
+        scale: F,
+    ) -> [CompactJoint; WIDEST] {
         // With its largest part as 1, the quaternion has the finest steps.
-        let steps = scale.constant(ONE) / x.abs().at_least(y.abs()).at_least(z.abs().at_least(w.abs()));
+        let steps =
+            scale.constant(ONE) / x.abs().at_least(y.abs()).at_least(z.abs().at_least(w.abs()));
         let [reach, size] = [scale.constant(self.units[0]), scale.constant(self.units[1])];
-        let [per_metre, per_scale] = [scale.constant(ONE / self.units[0]), scale.constant(ONE / self.units[1])];
+        let [per_metre, per_scale] =
+            [scale.constant(ONE / self.units[0]), scale.constant(ONE / self.units[1])];
         bytemuck::cast(F::scatter_fours([
             pair(x, y, [steps; 2]),
             pair(z, w, [steps; 2]),
-            pair(translation[0].within(-reach, reach), translation[1].within(-reach, reach), [per_metre; 2]),
-            pair(translation[2].within(-reach, reach), scale.within(-size, size), [per_metre, per_scale]),
+            pair(
+                translation[0].within(-reach, reach),
+                translation[1].within(-reach, reach),
+                [per_metre; 2],
+            ),
+            pair(
+                translation[2].within(-reach, reach),
+                scale.within(-size, size),
+                [per_metre, per_scale],
+            ),
         ]))
     }
 
     /// Makes matrices compact, and tells whether every one is within the tolerance.
-    pub(super) fn convert_all(&self, level: Level, matrices: &[JointMatrix], output: &mut [CompactJoint]) -> bool {
+    pub(super) fn convert_all(
+        &self,
+        level: Level,
+        matrices: &[JointMatrix],
+        output: &mut [CompactJoint],
+    ) -> bool {
         dispatch_widest!(level, zero => self.convert(zero, matrices, output))
     }
 
     #[inline(always)]
-    fn convert<F: Lanes>(&self, zero: F, matrices: &[JointMatrix], output: &mut [CompactJoint]) -> bool {
+    fn convert<F: Lanes>(
+        &self,
+        zero: F,
+        matrices: &[JointMatrix],
+        output: &mut [CompactJoint],
+    ) -> bool {
         let mut fits = true;
         for (matrices, output) in matrices.chunks(F::LEN).zip(output.chunks_mut(F::LEN)) {
             let mut rows = [[zero; 4]; 3];

@@ -3,14 +3,11 @@
 //! From a key to its matrix is one chain of some eighty cycles, and too many instructions for a CPU to look past. So
 //! it is cut in two, and each joint's rotation is worked out a little ahead of its matrix.
 
-use std::cell::Cell;
-
 use teem_simd::{Lanes, Stored, WIDEST};
 
-use super::joints::Quad;
-use super::outlet::Outlet;
 use super::kernel::{Rows, Slot, rotation_factor, scaled_rotation};
 use super::motion::Motion;
+use super::outlet::{Outlet, Outputs};
 use super::rig::Link;
 use super::rigid::multiply;
 use super::{Output, Rig};
@@ -68,17 +65,10 @@ pub(super) fn pose<F: Lanes, const COMPACT: bool>(
     let links = &rig.links[..];
     let slots = &mut stack.slots[..];
     let turns = &mut stack.turns[..];
-    // Spare lanes share the place of another.
-    let output = Cell::from_mut(quads).as_slice_of_cells();
-    let stride = if COMPACT { 1 } else { 3 };
-    let mut lanes = [&output[..links.len() * stride]; WIDEST];
-    for lane in 0..F::LEN {
-        lanes[lane] = &output[outlet.firsts[lane] * stride..][..links.len() * stride];
-    }
-    let outlet = *outlet;
+    let mut outputs = Outputs::<F, COMPACT>::new(outlet, links.len(), quads);
     for joint in 0..links.len() + LEAD {
         if let Some(link) = links.get(joint) {
-            outlet.fetch_ahead(2 * joint, (F::LEN / 2, stride * size_of::<Quad>()), output);
+            outputs.fetch_ahead(2 * joint);
             source.visit(simd, joint);
             match link.motion_at(tier) {
                 Motion::Still if link.slot.is_none() => {}
@@ -94,53 +84,47 @@ pub(super) fn pose<F: Lanes, const COMPACT: bool>(
                 Motion::Free => {
                     let [x, y, z, w, pivot @ .., scale] = source.blend::<true>(simd, joint);
                     for axis in 0..3 {
- turns[link.turn].pivot[axis].store(pivot[axis]);
-}
+                        turns[link.turn].pivot[axis].store(pivot[axis]);
+                    }
                     turn(simd, link, [x, y, z, w], scale, turns);
                 }
             }
         }
-        outlet.fetch_ahead(2 * joint + 1, (F::LEN / 2, stride * size_of::<Quad>()), output);
+        outputs.fetch_ahead(2 * joint + 1);
         let joint = joint.wrapping_sub(LEAD);
         let Some(link) = links.get(joint) else { continue };
         let own = &turns[link.turn];
         let pivot = match link.motion_at(tier) {
             Motion::Still => {
-                follow::<F>(simd, (joint, link), slots, (&lanes, stride));
+                follow::<F>(simd, link, slots);
+                outputs.copy(link.parent.unwrap_or(joint), joint);
                 continue;
             }
             Motion::Turns([x, y, z, _]) => {
                 [F::splat(simd, x), F::splat(simd, y), F::splat(simd, z)]
             }
-            Motion::Free => [own.pivot[0].load(simd), own.pivot[1].load(simd), own.pivot[2].load(simd)],
+            Motion::Free => {
+                [own.pivot[0].load(simd), own.pivot[1].load(simd), own.pivot[2].load(simd)]
+            }
         };
         let rows = place(simd, link, own, pivot, slots);
-        if let Some(packing) = packing.filter(|_| COMPACT) {
-            let [x, y, z, w] = &own.rotation;
-            let rotation = [x.load(simd), y.load(simd), z.load(simd), w.load(simd)];
-            let joints = packing.pack(rotation, [rows[0][3], rows[1][3], rows[2][3]], own.scale.load(simd));
-            for lane in 0..F::LEN {
-                lanes[lane][joint].set(joints[lane]);
+        match packing.filter(|_| COMPACT) {
+            Some(packing) => {
+                let [x, y, z, w] = &own.rotation;
+                let rotation = [x.load(simd), y.load(simd), z.load(simd), w.load(simd)];
+                let translation = [rows[0][3], rows[1][3], rows[2][3]];
+                outputs.write_compact(
+                    joint,
+                    packing.pack(rotation, translation, own.scale.load(simd)),
+                );
             }
-            continue;
-        }
-        let rows = [F::scatter_fours(rows[0]), F::scatter_fours(rows[1]), F::scatter_fours(rows[2])];
-        for lane in 0..F::LEN {
-            for (quad, row) in lanes[lane][3 * joint..3 * joint + 3].iter().zip(&rows) {
-                quad.set(bytemuck::cast(row[lane]));
-            }
+            None => outputs.write_matrices(joint, rows),
         }
     }
 }
 
 #[inline(always)]
-fn turn<F: Lanes>(
-    simd: F::Simd,
-    link: &Link,
-    rotation: [F; 4],
-    scale: F,
-    turns: &mut [Turn],
-) {
+fn turn<F: Lanes>(simd: F::Simd, link: &Link, rotation: [F; 4], scale: F, turns: &mut [Turn]) {
     let Turn { rotation: [a, b, c, d], scale: above, .. } = &turns[link.parent_turn];
     let rotation = multiply([a.load(simd), b.load(simd), c.load(simd), d.load(simd)], rotation);
     let scale = scale * above.load::<F>(simd);
@@ -152,31 +136,15 @@ fn turn<F: Lanes>(
     own.factor.store(rotation_factor(rotation, scale));
 }
 
-/// Gives a joint its parent's matrices.
+/// Gives a joint's children its parent's matrices.
 #[inline(always)]
-fn follow<F: Lanes>(
-    simd: F::Simd,
-    (joint, link): (usize, &Link),
-    slots: &mut [Slot],
-    (lanes, stride): (&[&[Cell<Quad>]; WIDEST], usize),
-) {
+fn follow<F: Lanes>(simd: F::Simd, link: &Link, slots: &mut [Slot]) {
     if let Some(slot) = link.slot.filter(|&slot| slot != link.parent_slot) {
         for row in 0..3 {
             for column in 0..4 {
                 let entry: F = slots[link.parent_slot].rows[row][column].load(simd);
                 slots[slot].rows[row][column].store(entry);
             }
-        }
-    }
-    let parent = link.parent.unwrap_or(joint);
-    for lane in &lanes[..F::LEN] {
-        let own = &lane[joint * stride..(joint + 1) * stride];
-        let above = &lane[parent * stride..(parent + 1) * stride];
-        if stride == 1 {
-            own[0].set(above[0].get());
-        } else {
-            let rows = [above[0].get(), above[1].get(), above[2].get()];
-            (0..3).for_each(|row| own[row].set(rows[row]));
         }
     }
 }

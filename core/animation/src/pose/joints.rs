@@ -74,10 +74,16 @@ impl JointBuffer {
     }
 
     /// Those from `first` on, so many at a time, for kernels to write.
-    pub fn outputs(&mut self, first: usize, each: usize) -> impl IndexedParallelIterator<Item = Output<'_>> {
+    pub fn outputs(
+        &mut self,
+        first: usize,
+        each: usize,
+    ) -> impl IndexedParallelIterator<Item = Output<'_>> {
         let packing = self.packing;
         let quads = quads_of(packing);
-        self.quads[first * quads..].par_chunks_mut(each * quads).map(move |quads| Output { quads, packing })
+        self.quads[first * quads..]
+            .par_chunks_mut(each * quads)
+            .map(move |quads| Output { quads, packing })
     }
 }
 

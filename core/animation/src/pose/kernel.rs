@@ -8,7 +8,9 @@ use teem_simd::{LANES, Lanes, Level, Stored, WIDEST, dispatch, dispatch_widest};
 use super::hierarchy::Stack;
 use super::outlet::Outlet;
 use super::recipe::Path;
-use super::{JointMatrix, LAYERS, Layer, Output, Recipe, Rig, Style, adjust, general, layered, rigid};
+use super::{
+    JointMatrix, LAYERS, Layer, Output, Recipe, Rig, Style, adjust, general, layered, rigid,
+};
 
 /// A 3 × 4 matrix in lanes.
 pub(super) type Rows<F> = [[F; 4]; 3];
@@ -21,7 +23,8 @@ pub(super) struct Slot {
 
 impl Slot {
     pub fn identity() -> Self {
-        let unit = |one: usize| std::array::from_fn(|index| Stored([f32::from(index == one); WIDEST]));
+        let unit =
+            |one: usize| std::array::from_fn(|index| Stored([f32::from(index == one); WIDEST]));
         Self { rows: [unit(0), unit(1), unit(2)] }
     }
 
@@ -120,11 +123,7 @@ pub(super) fn weights_of<F: Lanes>(simd: F::Simd, layers: &[Layer; WIDEST]) -> F
 
 /// Adds the quaternion that `key` starts with to the one that `sum` starts with, by the shorter arc.
 #[inline(always)]
-pub(super) fn add_rotation<F: Lanes>(
-    sum: &mut [F; 8],
-    key: &[F; 8],
-    weight: F,
-) {
+pub(super) fn add_rotation<F: Lanes>(sum: &mut [F; 8], key: &[F; 8], weight: F) {
     let dot = sum[0].mul_add(key[0], sum[1] * key[1]) + sum[2].mul_add(key[2], sum[3] * key[3]);
     let weight = weight.copysign(dot);
     for part in 0..4 {
@@ -134,29 +133,19 @@ pub(super) fn add_rotation<F: Lanes>(
 
 /// The rows of `scale` times the rotation of a quaternion of any length.
 #[inline(always)]
-pub(super) fn rotation_matrix<F: Lanes>(
-    rotation: [F; 4],
-    scale: F,
-) -> [[F; 3]; 3] {
+pub(super) fn rotation_matrix<F: Lanes>(rotation: [F; 4], scale: F) -> [[F; 3]; 3] {
     scaled_rotation(rotation, scale, rotation_factor(rotation, scale))
 }
 
 /// The slow half of [`rotation_matrix`].
 #[inline(always)]
-pub(super) fn rotation_factor<F: Lanes>(
-    [x, y, z, w]: [F; 4],
-    scale: F,
-) -> F {
+pub(super) fn rotation_factor<F: Lanes>([x, y, z, w]: [F; 4], scale: F) -> F {
     (scale + scale) / (x.mul_add(x, y * y) + z.mul_add(z, w * w))
 }
 
 /// The rest of it.
 #[inline(always)]
-pub(super) fn scaled_rotation<F: Lanes>(
-    [x, y, z, w]: [F; 4],
-    scale: F,
-    factor: F,
-) -> [[F; 3]; 3] {
+pub(super) fn scaled_rotation<F: Lanes>([x, y, z, w]: [F; 4], scale: F, factor: F) -> [[F; 3]; 3] {
     let twice_x = x * factor;
     let twice_y = y * factor;
     let twice_z = z * factor;
@@ -172,8 +161,21 @@ pub(super) fn scaled_rotation<F: Lanes>(
     ]
 }
 
-fn pose_plain(level: Level, rig: &Rig, block: &Block, count: usize, stack: &mut Stack, output: Output) {
-    fn run<const COUNT: usize, const COMPACT: bool>(level: Level, rig: &Rig, block: &Block, stack: &mut Stack, output: Output) {
+fn pose_plain(
+    level: Level,
+    rig: &Rig,
+    block: &Block,
+    count: usize,
+    stack: &mut Stack,
+    output: Output,
+) {
+    fn run<const COUNT: usize, const COMPACT: bool>(
+        level: Level,
+        rig: &Rig,
+        block: &Block,
+        stack: &mut Stack,
+        output: Output,
+    ) {
         dispatch_widest!(level, zero => rigid::pose_block::<_, COUNT, COMPACT>(zero, rig, block, stack, output))
     }
     let kernels = match output.packing {
@@ -259,20 +261,33 @@ pub fn pose_recipes<'a>(
         .peekable();
     while let Some(block) = blocks.next() {
         let (path, tier, first) = block[0];
-        let indices: [usize; WIDEST] = std::array::from_fn(|lane| block.get(lane).map_or(first, |entry| entry.2) as usize);
+        let indices: [usize; WIDEST] =
+            std::array::from_fn(|lane| block.get(lane).map_or(first, |entry| entry.2) as usize);
         let upcoming = blocks.peek().map_or(recipes.len(), |next| next[0].2 as usize) * joints;
         let mut group = Group {
             recipes: indices.map(|index| &recipes[index]),
             styles: indices.map(&style),
-            outlet: Outlet { firsts: indices.map(|index| index * joints), filled: block.len(), upcoming },
+            outlet: Outlet {
+                firsts: indices.map(|index| index * joints),
+                filled: block.len(),
+                upcoming,
+            },
         };
         let Some(packing) = output.packing else {
-            pose_group(level, rig, (path, tier), &group, stack, bytemuck::cast_slice_mut(output.quads));
+            pose_group(
+                level,
+                rig,
+                (path, tier),
+                &group,
+                stack,
+                bytemuck::cast_slice_mut(output.quads),
+            );
             continue;
         };
         // Trackers and the general kernel work on matrices, so those are made first.
         matrices.resize(level.lanes() * joints, JointMatrix::default());
-        group.outlet.firsts = std::array::from_fn(|lane| if lane < block.len() { lane * joints } else { 0 });
+        group.outlet.firsts =
+            std::array::from_fn(|lane| if lane < block.len() { lane * joints } else { 0 });
         group.outlet.upcoming = 0;
         pose_group(level, rig, (path, tier), &group, stack, matrices);
         for (matrices, index) in matrices.chunks(joints).zip(&indices[..block.len()]) {
@@ -310,7 +325,10 @@ fn pose_group(
             dispatch!(level, simd => general::pose_block::<_, false>(simd, rig, &group, &mut stack.slots, output))
         }
     }
-    if !rig.solvers.is_empty() || rig.legs.is_some() || group.styles.iter().any(|style| style.root.is_some()) {
+    if !rig.solvers.is_empty()
+        || rig.legs.is_some()
+        || group.styles.iter().any(|style| style.root.is_some())
+    {
         for group in group.eights() {
             dispatch!(level, simd => adjust::adjust_block(simd, rig, &group, output));
         }

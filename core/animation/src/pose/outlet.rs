@@ -1,9 +1,14 @@
 //! Where the characters of a block are written.
 
-use teem_simd::{CACHE_LINE, Floats, LANES, Simd, SimdBase, WIDEST, prefetch, scatter_rows, transpose};
+use std::marker::PhantomData;
 
-use super::JointMatrix;
+use teem_simd::{
+    CACHE_LINE, Floats, LANES, Lanes, Simd, SimdBase, WIDEST, prefetch, scatter_rows, transpose,
+};
+
+use super::joints::Quad;
 use super::kernel::Rows;
+use super::{CompactJoint, JointMatrix};
 
 /// Spare lanes repeat another, and write the same result to the same place.
 #[derive(Clone, Copy, Default)]
@@ -55,3 +60,82 @@ impl Outlet {
     }
 }
 
+/// The joints of each lane's character, which are written in order.
+pub(super) struct Outputs<'a, F, const COMPACT: bool> {
+    outlet: Outlet,
+    /// The first quad of each. Narrow numbers cannot overflow, which saves a check.
+    firsts: [u32; WIDEST],
+    joints: usize,
+    quads: &'a mut [Quad],
+    lanes: PhantomData<F>,
+}
+
+impl<'a, F: Lanes, const COMPACT: bool> Outputs<'a, F, COMPACT> {
+    /// Quads in a joint.
+    const STRIDE: usize = if COMPACT { 1 } else { 3 };
+
+    #[inline(always)]
+    pub fn new(outlet: &Outlet, joints: usize, quads: &'a mut [Quad]) -> Self {
+        let firsts = outlet.firsts.map(|first| (first * Self::STRIDE) as u32);
+        Self { outlet: *outlet, firsts, joints, quads, lanes: PhantomData }
+    }
+
+    /// Fetches as much of a later block's as half a joint writes. CPUs drop prefetches that come in a burst.
+    #[inline(always)]
+    pub fn fetch_ahead(&self, half: usize) {
+        self.outlet.fetch_ahead(half, (F::LEN / 2, Self::STRIDE * size_of::<Quad>()), self.quads);
+    }
+
+    /// `N` quads from the start of a lane's joint.
+    #[inline(always)]
+    fn at<const N: usize>(&mut self, lane: usize, joint: usize) -> &mut [Quad; N] {
+        let first = self.firsts[lane] as usize + Self::STRIDE * joint;
+        self.quads[first..first + N].as_mut_array().expect("it has that length")
+    }
+
+    /// Whether a matrix is best written in one store of four quads. The next joint then overwrites the last.
+    #[inline(always)]
+    fn spills(&self, joint: usize) -> bool {
+        F::LEN == WIDEST && joint + 1 < self.joints
+    }
+
+    #[inline(always)]
+    pub fn copy(&mut self, from: usize, to: usize) {
+        match COMPACT {
+            true => self.copy_quads::<1>(from, to),
+            false if self.spills(to) => self.copy_quads::<4>(from, to),
+            false => self.copy_quads::<3>(from, to),
+        }
+    }
+
+    #[inline(always)]
+    fn copy_quads<const N: usize>(&mut self, from: usize, to: usize) {
+        for lane in 0..F::LEN {
+            *self.at::<N>(lane, to) = *self.at(lane, from);
+        }
+    }
+
+    #[inline(always)]
+    pub fn write_compact(&mut self, joint: usize, joints: [CompactJoint; WIDEST]) {
+        for lane in 0..F::LEN {
+            *self.at(lane, joint) = [joints[lane]];
+        }
+    }
+
+    #[inline(always)]
+    pub fn write_matrices(&mut self, joint: usize, rows: Rows<F>) {
+        if self.spills(joint) {
+            return F::scatter_twelves(
+                rows,
+                #[inline(always)]
+                |lane, floats| *self.at::<4>(lane, joint) = bytemuck::cast(floats),
+            );
+        }
+        for row in 0..3 {
+            let quads = F::scatter_fours(rows[row]);
+            for lane in 0..F::LEN {
+                self.at::<3>(lane, joint)[row] = bytemuck::cast(quads[lane]);
+            }
+        }
+    }
+}

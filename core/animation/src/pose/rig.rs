@@ -187,7 +187,8 @@ impl Rig {
         for (joint, link) in self.links.iter_mut().enumerate() {
             link.is_stretched |= clip.stretched.get(joint) == Some(&true);
             let keys = clip.rigid.iter().skip(joint).step_by(joints);
-            let scales = keys.map(|key| key.start[7].abs().max((key.start[7] + key.change[7]).abs()));
+            let scales =
+                keys.map(|key| key.start[7].abs().max((key.start[7] + key.change[7]).abs()));
             if clip.layering != Layering::Add {
                 link.most_scale = scales.fold(link.most_scale, f32::max);
             }

@@ -6,7 +6,7 @@
 //! skinning matrices directly. Rotations are composed as quaternions and normalised once.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
-use teem_simd::{Floats, Lanes, SimdBase, SimdFloat, WIDEST};
+use teem_simd::{Lanes, Stored, WIDEST};
 
 use super::hierarchy::{self, Source, Stack};
 use super::kernel::{Block, add_rotation, weights_of};
@@ -17,7 +17,7 @@ use crate::model::{Skeleton, Transform};
 const DEEPEST: usize = 48;
 
 /// One joint over one interval, in one cache line: quaternion, pivot and scale, and their change.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub(super) struct RigidKey {
     pub start: [f32; 8],
@@ -118,8 +118,7 @@ pub(super) fn skin(skeleton: &Skeleton, clip: &BakedClip, phase: f32) -> Vec<DAf
 #[derive(Clone, Copy)]
 pub(super) struct Cursors<'a, F: Lanes> {
     rows: [&'a [RigidKey]; WIDEST],
-    along: [f32; WIDEST],
-    /// The same for the first lane of each quad, spread over that quad; then for the second, and so on.
+    /// How far through its interval the first lane of each quad is, spread over that quad; then for the second, and so on.
     spread: [F; 4],
     weight: F,
 }
@@ -129,48 +128,40 @@ impl<'a, F: Lanes> Cursors<'a, F> {
     pub fn new(simd: F::Simd, rig: &'a Rig, layers: &[Layer; WIDEST]) -> Self {
         let joints = rig.links.len();
         let weight = weights_of(simd, layers);
-        let mut cursors = Self { rows: [&[]; WIDEST], along: [0.0; WIDEST], spread: [weight; 4], weight };
+        let mut clips = [rig.clip(0); WIDEST];
+        let [mut phases, mut intervals] = [Stored([0.0; WIDEST]); 2];
         for lane in 0..F::LEN {
-            let clip = rig.clip(layers[lane].clip);
-            let (interval, along) = clip.locate(layers[lane].phase);
-            cursors.rows[lane] = &clip.rigid[interval * joints..][..joints];
-            cursors.along[lane] = along;
+            clips[lane] = rig.clip(layers[lane].clip);
+            phases.0[lane] = layers[lane].phase;
+            intervals.0[lane] = clips[lane].intervals as u32 as f32;
         }
-        cursors.spread = F::transpose_quads([F::from_slice(simd, &cursors.along[..F::LEN]); 4]);
-        cursors
+        let (intervals, along) = bake::locate_lanes::<F>(intervals.load(simd), phases.load(simd));
+        let mut rows = [&[][..]; WIDEST];
+        for lane in 0..F::LEN {
+            rows[lane] = &clips[lane].rigid[intervals[lane] as usize * joints..][..joints];
+        }
+        Self { rows, spread: F::transpose_quads([along; 4]), weight }
     }
 
     /// Each lane interpolates its own key, and one transpose turns the keys into lanes. Unless `WHOLE`, only the
     /// rotation means anything.
     #[inline(always)]
     pub fn sample<const WHOLE: bool>(&self, simd: F::Simd, joint: usize) -> [F; 8] {
-        if WHOLE {
-            return F::gather_eights(
-                simd,
-                #[inline(always)]
-                |lane| {
-                    let key = &self.rows[lane][joint];
-                    let start = Floats::load_array_ref(simd, &key.start);
-                    Floats::load_array_ref(simd, &key.change).mul_add(self.along[lane], start)
-                },
-            );
-        }
         let mut rotations = self.spread;
+        let mut others = self.spread;
         for first in 0..4 {
-            let start = F::from_quads(
+            let [rotation, other, turning, changing] = F::deal_rows(
                 simd,
                 #[inline(always)]
-                |quad| &self.rows[first + 4 * quad][joint].start[..4],
+                |quad| bytemuck::cast_ref(&self.rows[first + 4 * quad][joint]),
             );
-            let change = F::from_quads(
-                simd,
-                #[inline(always)]
-                |quad| &self.rows[first + 4 * quad][joint].change[..4],
-            );
-            rotations[first] = change.mul_add(self.spread[first], start);
+            rotations[first] = turning.mul_add(self.spread[first], rotation);
+            others[first] = changing.mul_add(self.spread[first], other);
         }
         let [x, y, z, w] = F::transpose_quads(rotations);
-        [x, y, z, w, w, w, w, w]
+        let [pivot_x, pivot_y, pivot_z, scale] =
+            if WHOLE { F::transpose_quads(others) } else { [w; 4] };
+        [x, y, z, w, pivot_x, pivot_y, pivot_z, scale]
     }
 }
 
@@ -202,7 +193,14 @@ pub(super) fn pose_block<F: Lanes, const COUNT: usize, const COMPACT: bool>(
             *row = &row[..rig.links.len()];
         }
     }
-    hierarchy::pose::<F, COMPACT>(simd, (rig, block.tier), &mut layers, &block.outlet, stack, output);
+    hierarchy::pose::<F, COMPACT>(
+        simd,
+        (rig, block.tier),
+        &mut layers,
+        &block.outlet,
+        stack,
+        output,
+    );
 }
 
 impl<F: Lanes, const COUNT: usize> Source<F> for [Cursors<'_, F>; COUNT] {
@@ -226,10 +224,7 @@ impl<F: Lanes, const COUNT: usize> Source<F> for [Cursors<'_, F>; COUNT] {
 }
 
 #[inline(always)]
-pub(super) fn multiply<F: Lanes>(
-    [a, b, c, d]: [F; 4],
-    [x, y, z, w]: [F; 4],
-) -> [F; 4] {
+pub(super) fn multiply<F: Lanes>([a, b, c, d]: [F; 4], [x, y, z, w]: [F; 4]) -> [F; 4] {
     [
         d.mul_add(x, a.mul_add(w, b.mul_sub(z, c * y))),
         d.mul_add(y, b.mul_add(w, c.mul_sub(x, a * z))),

@@ -1,7 +1,9 @@
 //! Recipes rounded coarsely enough that distant characters have the same ones.
 
 use teem_simd::maths::Real;
-use teem_simd::{Column, Floats, LANES, Lookup, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Words};
+use teem_simd::{
+    Column, Floats, LANES, Lookup, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Words,
+};
 
 use super::{Layer, Recipe, Rig, Role};
 use crate::action::{ActionList, MatcherBlock};
@@ -31,7 +33,8 @@ impl Rounded {
     pub fn as_single(self) -> Option<usize> {
         const ROLE_AND_WEIGHT: u32 = 3 << 15 | 63;
         let [word, earlier, ..] = self.0;
-        let is_single = earlier == 0 && word & ROLE_AND_WEIGHT == (Role::Mix as u32) << 15 | WEIGHTS as u32;
+        let is_single =
+            earlier == 0 && word & ROLE_AND_WEIGHT == (Role::Mix as u32) << 15 | WEIGHTS as u32;
         is_single.then_some(((word >> 17) * (PHASES as u32 + 1) + (word >> 6 & 511)) as usize)
     }
 }
@@ -116,7 +119,9 @@ impl Rounder {
     pub(crate) fn new(rig: &Rig, list: &ActionList) -> Self {
         let clips = || list.actions.iter().map(|action| action.timing.clip);
         Self {
-            words: Lookup::new(clips().map(|clip| f32::from_bits(clip << 17 | (Role::Mix as u32) << 15))),
+            words: Lookup::new(
+                clips().map(|clip| f32::from_bits(clip << 17 | (Role::Mix as u32) << 15)),
+            ),
             travel: Lookup::new(clips().map(|clip| rig.clip(clip).extent.travel)),
             size: rig.size(),
         }
@@ -124,7 +129,12 @@ impl Rounder {
 
     /// What [`Recipe::rounded`] would give for each lane.
     #[inline(always)]
-    pub fn round<S: Simd>(&self, simd: S, matcher: &MatcherBlock, tolerance: Floats<S>) -> [Rounded; LANES] {
+    pub fn round<S: Simd>(
+        &self,
+        simd: S,
+        matcher: &MatcherBlock,
+        tolerance: Floats<S>,
+    ) -> [Rounded; LANES] {
         let zero = Floats::splat(simd, 0.0);
         let layers = [&matcher.current, &matcher.fading[0], &matcher.fading[1], &matcher.fading[2]];
         let mut weights = [zero; 4];
@@ -144,12 +154,14 @@ impl Rounder {
             let share = weight / unit;
             let weight = round_lanes(share, fineness * (0.5 * self.size), WEIGHTS);
             let phase = layer.phase.load(simd).within(zero, zero.constant(1.0));
-            let phase = round_lanes(phase, self.travel.get(simd, action) * share * fineness, PHASES);
+            let phase =
+                round_lanes(phase, self.travel.get(simd, action) * share * fineness, PHASES);
             let shows = weight.simd_ne(0);
             for index in (1..4).rev() {
                 words[index] = shows.select(words[index - 1], words[index]);
             }
-            words[0] = shows.select(self.words.get(simd, action).to_bits() | phase << 6 | weight, words[0]);
+            words[0] = shows
+                .select(self.words.get(simd, action).to_bits() | phase << 6 | weight, words[0]);
         }
         let words = words.map(Floats::from_bits);
         bytemuck::cast(teem_simd::scatter_rows(simd, words))
@@ -197,13 +209,25 @@ mod tests {
                 });
                 Matcher { current, fading, ..Matcher::default() }.set(&mut block, lane);
                 let mut recipe = Recipe::default();
-                for Playing { action, phase, weight } in layers.into_iter().filter(|own| own.action > 0) {
-                    recipe.add(Role::Mix, Layer { clip: data.actions.actions[action as usize].timing.clip, phase, weight });
+                for Playing { action, phase, weight } in
+                    layers.into_iter().filter(|own| own.action > 0)
+                {
+                    recipe.add(
+                        Role::Mix,
+                        Layer {
+                            clip: data.actions.actions[action as usize].timing.clip,
+                            phase,
+                            weight,
+                        },
+                    );
                 }
                 recipe.rounded(&data.rig, tolerances[lane])
             });
             let rounder = data.rounder.as_ref().unwrap();
-            assert_eq!(dispatch!(level, simd => rounder.round(simd, &block, Floats::load_array(simd, tolerances))), expected);
+            assert_eq!(
+                dispatch!(level, simd => rounder.round(simd, &block, Floats::load_array(simd, tolerances))),
+                expected
+            );
         }
     }
 }

@@ -31,7 +31,12 @@ pub fn block_tracks(
 }
 
 #[inline(always)]
-fn blocked_tracks<S: Simd>(simd: S, entries: &[EntryBlock], manner: &MannerBlock, dt: f32) -> Words<S> {
+fn blocked_tracks<S: Simd>(
+    simd: S,
+    entries: &[EntryBlock],
+    manner: &MannerBlock,
+    dt: f32,
+) -> Words<S> {
     let dt = manner.action_scale.load(simd) * dt;
     let mut tracks = Words::splat(simd, 0);
     for entry in entries {

@@ -116,9 +116,13 @@ impl<'a> Blocks<'a> {
         let windows = std::array::from_fn(|row| {
             let middle = own - self.strip + row as u32 * self.strip;
             let bounds = [middle - FINENESS as u32, middle + FINENESS as u32 + 1];
-            self.cursors[row] = bounds.map(|bound| self.keys.partition_point(|&key| cell(key) < bound));
+            self.cursors[row] =
+                bounds.map(|bound| self.keys.partition_point(|&key| cell(key) < bound));
             let [low, high] = self.cursors[row].map(|place| place as u32);
-            let low = (eight as u32).saturating_sub(DEEPEST / 2).min(high.saturating_sub(DEEPEST)).max(low);
+            let low = (eight as u32)
+                .saturating_sub(DEEPEST / 2)
+                .min(high.saturating_sub(DEEPEST))
+                .max(low);
             low..high.min(low + DEEPEST)
         });
         (start + near.partition_point(|&key| cell(key) == own), windows)

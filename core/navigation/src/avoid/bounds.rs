@@ -71,7 +71,13 @@ pub(super) struct Measure {
 
 impl Measure {
     /// Those of the agents up to a radius. If it is given who is `stirring`, the others must be as they were.
-    pub fn take(&mut self, workers: &Workers, members: Members, largest: f32, stirring: Option<&Stirring>) -> Bounds {
+    pub fn take(
+        &mut self,
+        workers: &Workers,
+        members: Members,
+        largest: f32,
+        stirring: Option<&Stirring>,
+    ) -> Bounds {
         let count = members.count();
         self.bands.resize(count.div_ceil(BAND), Bounds::EMPTY);
         self.chunks.resize(count.div_ceil(CHUNK_ROWS), Bounds::EMPTY);
@@ -81,7 +87,11 @@ impl Measure {
                 let band = first..count.min(first + BAND);
                 if stirring.is_none_or(|stirring| stirring.any_of(band.clone())) {
                     let of = |numbers: Range<usize>| {
-                        Bounds::of(&members.agents[numbers.clone()], &members.intents[numbers], largest)
+                        Bounds::of(
+                            &members.agents[numbers.clone()],
+                            &members.intents[numbers],
+                            largest,
+                        )
                     };
                     *bounds = members.numbers(band).map(of).fold(Bounds::EMPTY, Bounds::join);
                 }

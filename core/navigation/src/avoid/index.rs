@@ -11,9 +11,9 @@ use teem_table::workers::Workers;
 
 use super::blocks::BATCH;
 use super::bounds::{Bounds, Measure};
-use super::patch::{Changes, Patch};
 use super::grid::Grid;
 use super::large::{LARGE, Pairs};
+use super::patch::{Changes, Patch};
 use super::sort::Sorter;
 use super::{Agent, Intent};
 use crate::level::BODY_HEIGHT;
@@ -40,7 +40,8 @@ impl Members<'_> {
     /// The numbers of some of them, which start a block, in runs.
     #[inline(always)]
     pub(super) fn numbers(&self, some: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        let blocks = self.blocks.map_or(&[][..], |blocks| &blocks[some.start / LANES..some.end / LANES]);
+        let blocks =
+            self.blocks.map_or(&[][..], |blocks| &blocks[some.start / LANES..some.end / LANES]);
         let runs = blocks.chunk_by(|block, next| block + 1 == *next);
         let runs = runs.map(|run| run[0] as usize * LANES..(run[0] as usize + run.len()) * LANES);
         self.blocks.is_none().then_some(some).into_iter().chain(runs)
@@ -137,13 +138,7 @@ impl Index {
     }
 
     /// Starts afresh. `count` of the agents are present.
-    fn sort(
-        &mut self,
-        workers: &Workers,
-        members: Members,
-        count: usize,
-        has_heights: bool,
-    ) {
+    fn sort(&mut self, workers: &Workers, members: Members, count: usize, has_heights: bool) {
         let grid = self.grid;
         let beyond = grid.last_cell + 1;
         let Members { agents, intents, .. } = members;
@@ -155,8 +150,11 @@ impl Index {
         workers.for_each(self.keys.par_chunks_mut(CHUNK_ROWS).enumerate(), |(chunk, mut keys)| {
             for numbers in members.numbers(chunk * CHUNK_ROWS..chunk * CHUNK_ROWS + keys.len()) {
                 let own = keys.split_off_mut(..numbers.len()).unwrap_or_default();
-                for ((key, agent), number) in own.iter_mut().zip(&agents[numbers.clone()]).zip(numbers) {
-                    let cell = if agent.is_present() { grid.key(agent.position.into()) } else { beyond };
+                for ((key, agent), number) in
+                    own.iter_mut().zip(&agents[numbers.clone()]).zip(numbers)
+                {
+                    let cell =
+                        if agent.is_present() { grid.key(agent.position.into()) } else { beyond };
                     *key = u64::from(cell) << 32 | number as u64;
                 }
             }

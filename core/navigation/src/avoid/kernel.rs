@@ -4,9 +4,7 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use rayon::prelude::*;
-use teem_simd::{
-    Lanes, Scatter, SimdBase, SimdMask, dispatch_widest, prefetch, set_lanes,
-};
+use teem_simd::{Lanes, Scatter, SimdBase, SimdMask, dispatch_widest, prefetch, set_lanes};
 use teem_table::workers::Workers;
 
 use super::blocks::{Block, Blocks};

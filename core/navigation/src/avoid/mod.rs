@@ -34,8 +34,8 @@ pub use index::{Index, Members};
 pub use leavers::{Leaver, follow_leavers};
 pub use patch::{Changes, Moved};
 pub use schedule::Schedule;
-pub use stirring::{Stirring, StirringBlock, is_at_rest};
 pub use settings::{Movement, Routing};
+pub use stirring::{Stirring, StirringBlock, is_at_rest};
 use teem_simd::{Floats, LANES, Simd, SimdBase, gather_rows, transpose};
 pub use walls::Walls;
 

@@ -52,8 +52,7 @@ pub(super) fn find<F: Lanes, const PLAIN: bool>(
 ) -> [F; NEIGHBOURS] {
     let none = F::splat(simd, limit);
     let mut best = [none; NEIGHBOURS];
-    let lanes = F::numbers(simd)
-        + (block.agents.start - block.windows[1].start + WINDOW as u32);
+    let lanes = F::numbers(simd) + (block.agents.start - block.windows[1].start + WINDOW as u32);
     for (row, window) in block.windows.iter().enumerate() {
         let window = window.start as usize..window.end as usize;
         let codes = CODES[row * WINDOW..].as_chunks::<BATCH>().0;
@@ -95,7 +94,8 @@ pub(super) fn places<F: Lanes>(simd: F::Simd, block: &Block, keys: F) -> F::Bits
     let [before, own, after] =
         [0, 1, 2].map(|row| block.windows[row].start.wrapping_sub((row * WINDOW) as u32));
     let row = candidate >> WINDOW.ilog2();
-    let start = F::select_bits(row.simd_eq(1), F::Bits::splat(simd, own), F::Bits::splat(simd, after));
+    let start =
+        F::select_bits(row.simd_eq(1), F::Bits::splat(simd, own), F::Bits::splat(simd, after));
     candidate + F::select_bits(row.simd_eq(0), F::Bits::splat(simd, before), start)
 }
 

@@ -25,10 +25,7 @@ pub(super) fn fetch<F: Lanes>(
 }
 
 #[inline(always)]
-pub(super) fn join<F: Lanes>(
-    [a, b, c, d]: [F; 4],
-    [e, f, g, h]: [F; 4],
-) -> Fields<F> {
+pub(super) fn join<F: Lanes>([a, b, c, d]: [F; 4], [e, f, g, h]: [F; 4]) -> Fields<F> {
     [a, b, c, d, e, f, g, h].into()
 }
 
@@ -75,7 +72,8 @@ impl Task<'_> {
         // Short loops keep more in flight than one long chain of roots and divisions.
         for slot in 0..NEIGHBOURS {
             let present = keys[slot].simd_lt(limit);
-            near[slot].places = F::select_bits(present, nearest::places(simd, block, keys[slot]), own_places);
+            near[slot].places =
+                F::select_bits(present, nearest::places(simd, block, keys[slot]), own_places);
         }
         let has_large = index.pairs.meets(block.agents.clone());
         if has_large {
@@ -91,8 +89,7 @@ impl Task<'_> {
             furthest = present.select(furthest.at_least(square), furthest);
         }
         if let Some(walls) = self.walls {
-            let lanes = (openness * openness).simd_lt(furthest).to_bitmask()
-                & block.lanes();
+            let lanes = (openness * openness).simd_lt(furthest).to_bitmask() & block.lanes();
             if lanes != 0 {
                 self.hide(simd, walls.mesh, block, (lanes, furthest.root()), near);
             }

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use glam::{Vec2, Vec3Swizzles};
 use rayon::prelude::*;
-use teem_table::{CHUNK_ROWS, Tile};
 use teem_table::workers::Workers;
+use teem_table::{CHUNK_ROWS, Tile};
 
 use super::blocks::cell;
 use super::grid::{FINENESS, Grid};
@@ -88,7 +88,8 @@ impl Layout {
     /// For each row, the patches that a circle touches.
     fn cover(self, centre: Vec2, radius: f32) -> impl Iterator<Item = Range<usize>> {
         let radius = radius * 1.001 + 0.005;
-        let rows = self.row_at(centre.y - radius)..self.rows.min(self.row_at(centre.y + radius) + 1);
+        let rows =
+            self.row_at(centre.y - radius)..self.rows.min(self.row_at(centre.y + radius) + 1);
         rows.map(move |row| {
             let [low, high] = self.span_of(row);
             let across = centre.y - centre.y.clamp(low, high);
@@ -121,7 +122,9 @@ impl Schedule {
         let between = range + 2.0 * all.radius;
         let extent = (all.max - all.min).xz().max_element() + Grid::MOST_ROUNDING;
         // Patches are doubled until they are few enough, and have a border.
-        let patch = (2.1 * extent / (most_patches(agents) as f32).sqrt()).max(1.1 * between).max(extent / 7000.0);
+        let patch = (2.1 * extent / (most_patches(agents) as f32).sqrt())
+            .max(1.1 * between)
+            .max(extent / 7000.0);
         between + 1.5 * patch
     }
 
@@ -174,7 +177,12 @@ impl Schedule {
         }
     }
 
-    fn mark_stirred(&self, workers: &Workers, index: &Index, (agents, stirring): (&[Agent], &Stirring)) {
+    fn mark_stirred(
+        &self,
+        workers: &Workers,
+        index: &Index,
+        (agents, stirring): (&[Agent], &Stirring),
+    ) {
         let layout = self.layout;
         let mark = |patches: Range<usize>| {
             self.patches[patches].iter().for_each(|patch| patch.store(STIRRED, Ordering::Relaxed))
@@ -208,7 +216,12 @@ impl Schedule {
     }
 
     /// The runs of some `places` whose turn it is at one rate.
-    pub(super) fn runs<'a>(&'a self, index: &'a Index, mut places: Range<usize>, rate: Rate) -> impl Iterator<Item = Range<usize>> {
+    pub(super) fn runs<'a>(
+        &'a self,
+        index: &'a Index,
+        mut places: Range<usize>,
+        rate: Rate,
+    ) -> impl Iterator<Item = Range<usize>> {
         let (wanted, rows) = match (self.period, rate) {
             (None, Rate::Full) => (STIRRED, 0..usize::MAX),
             (None, Rate::Reduced) => (STIRRED, 0..0),
@@ -227,7 +240,10 @@ impl Schedule {
                 let [row, column] = layout.patch_of(own);
                 let patches = &self.patches[row * layout.columns..][..layout.columns];
                 let is_due = |patch: &AtomicU8| patch.load(Ordering::Relaxed) == wanted;
-                let skipped = rows.contains(&row).then(|| patches[column..].iter().position(is_due)).flatten();
+                let skipped = rows
+                    .contains(&row)
+                    .then(|| patches[column..].iter().position(is_due))
+                    .flatten();
                 let first = skipped.map_or(layout.columns, |skipped| column + skipped);
                 let end = first + patches[first..].iter().take_while(|patch| is_due(patch)).count();
                 let [start, end] = [first, end].map(|column| {

@@ -12,7 +12,8 @@ use teem_simd::{LANES, Lanes, SimdMask, set_lanes};
 /// A bit for each lane that is at rest.
 #[inline(always)]
 pub fn is_at_rest<F: Lanes>(velocity: [F; 2], wanted: [F; 2], stall: F) -> u64 {
-    let sum = velocity[0].abs() + velocity[1].abs() + wanted[0].abs() + wanted[1].abs() + stall.abs();
+    let sum =
+        velocity[0].abs() + velocity[1].abs() + wanted[0].abs() + wanted[1].abs() + stall.abs();
     sum.simd_eq(0.0).to_bitmask()
 }
 

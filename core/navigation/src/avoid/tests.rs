@@ -55,7 +55,13 @@ fn random_crowd(
     (index, agents, intents)
 }
 
-fn avoid_all(workers: &Workers, index: &Index, walls: Option<Walls>, movement: &Movement, (agents, intents): (&mut [Agent], &[Intent])) {
+fn avoid_all(
+    workers: &Workers,
+    index: &Index,
+    walls: Option<Walls>,
+    movement: &Movement,
+    (agents, intents): (&mut [Agent], &[Intent]),
+) {
     let mut stirring = Stirring::default();
     stirring.resize(agents.len());
     let crowd = kernel::Crowd { agents, intents, stirring: &stirring };

@@ -14,7 +14,13 @@ const AHEAD: usize = 12;
 
 /// As [`glide`](super::reference::glide). Those who are not `present` stop.
 #[inline(always)]
-pub(super) fn glide<S: Simd>(simd: S, steering: &mut SteeringBlock, body: &mut BodyBlock, present: Mask<S>, dt: f32) {
+pub(super) fn glide<S: Simd>(
+    simd: S,
+    steering: &mut SteeringBlock,
+    body: &mut BodyBlock,
+    present: Mask<S>,
+    dt: f32,
+) {
     let zero = Floats::splat(simd, 0.0);
     for line in 0..3 {
         prefetch(&body.position, AHEAD * size_of::<BodyBlock>() + line * teem_simd::CACHE_LINE);
@@ -28,7 +34,8 @@ pub(super) fn glide<S: Simd>(simd: S, steering: &mut SteeringBlock, body: &mut B
     }
     for (axis, world) in [(0, 0), (1, 2)] {
         let velocity = present.select(body.velocity[world].load(simd), zero);
-        let [position, velocity, carry] = travel(body.position[world].load(simd), velocity, steering.carry[axis].load(simd), dt);
+        let [position, velocity, carry] =
+            travel(body.position[world].load(simd), velocity, steering.carry[axis].load(simd), dt);
         body.position[world].store(position);
         body.velocity[world].store(velocity);
         steering.carry[axis].store(carry);

@@ -26,8 +26,10 @@ pub fn update(
     dt: f32,
 ) {
     workers.for_each(steering.marked_chunks().zip(bodies.marked_chunks()), |(steering, bodies)| {
-        let moved = bodies.marks.iter().enumerate().filter(|(_, marks)| marks.is_for(Reader::Motion));
-        for row in moved.flat_map(|(block, _)| block * LANES..bodies.rows.min((block + 1) * LANES)) {
+        let moved =
+            bodies.marks.iter().enumerate().filter(|(_, marks)| marks.is_for(Reader::Motion));
+        for row in moved.flat_map(|(block, _)| block * LANES..bodies.rows.min((block + 1) * LANES))
+        {
             let agent = &agents[steering.first_row + row];
             let mesh = walls.ground_of(steering.first_row + row);
             let steering = &mut steering.blocks[row / LANES];

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use teem_simd::maths::{Real, atan2};
 use teem_simd::{
-    Column, Floats, LANES, Mask, SimdMask, Words, live_lanes, set_lanes, Select, Simd, SimdBase, SimdFloat, Stencil, dispatch, prefetch_later,
-    scatter_rows, transpose,
+    Column, Floats, LANES, Mask, Select, Simd, SimdBase, SimdFloat, SimdMask, Stencil, Words,
+    dispatch, live_lanes, prefetch_later, scatter_rows, set_lanes, transpose,
 };
 use teem_table::body::{Body, BodyBlock, Standing};
 use teem_table::workers::Workers;
@@ -209,7 +209,8 @@ pub fn integrate(
 ) {
     let Outcomes { agents, intents, stirring, turns, period, standings, has_ground } = outcomes;
     let rows = bodies.rows();
-    let chunks = (steering.marked_chunks(), bodies.marked_chunks(), agents.par_chunks_mut(CHUNK_ROWS));
+    let chunks =
+        (steering.marked_chunks(), bodies.marked_chunks(), agents.par_chunks_mut(CHUNK_ROWS));
     workers.for_each(chunks.into_par_iter(), |(mut steering, mut bodies, agents)| {
         let first = steering.first_row;
         let agents = agents.as_chunks_mut::<LANES>().0;
@@ -265,7 +266,8 @@ fn is_still<S: Simd>(simd: S, steering: &SteeringBlock, body: &BodyBlock) -> boo
     for (axis, world) in [(0, 0), (1, 2)] {
         let old = [body.position[world].load(simd), steering.carry[axis].load(simd)];
         let [position, _, carry] = travel(old[0], zero, old[1], 0.0);
-        let same = position.to_bits().simd_eq(old[0].to_bits()) & carry.to_bits().simd_eq(old[1].to_bits());
+        let same = position.to_bits().simd_eq(old[0].to_bits())
+            & carry.to_bits().simd_eq(old[1].to_bits());
         is_still &= same.all_true() && is_zero(simd, [steering.course[axis].load(simd)]);
     }
     is_still

@@ -171,7 +171,8 @@ fn watch<S: Simd>(
         inside &= position[world].simd_ge(min - slack) & position[world].simd_le(max + slack);
     }
     if inside.any_true() {
-        inside &= countdown.simd_le(zero) | (journey.flags.load(simd) & flag::WAITS_TO_START).simd_eq(0);
+        inside &=
+            countdown.simd_le(zero) | (journey.flags.load(simd) & flag::WAITS_TO_START).simd_eq(0);
     }
     (
         (started & kind.simd_ge(mode::FOLLOW) & countdown.simd_le(zero)).to_bitmask(),

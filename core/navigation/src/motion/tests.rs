@@ -1,8 +1,8 @@
 use proptest::prelude::*;
-use teem_table::{Columns, TILE_ROWS, Turn, Turns};
 use teem_table::body::Body;
 use teem_table::random::Random;
 use teem_table::testing::{assert_same_bits, counts, every_level, seeded};
+use teem_table::{Columns, TILE_ROWS, Turn, Turns};
 
 use super::*;
 use crate::avoid::{Agent, Intent, Stirring};

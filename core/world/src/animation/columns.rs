@@ -102,7 +102,8 @@ impl AnimationColumns {
     /// The same, by lane, for the block that starts at `first`.
     #[inline(always)]
     pub fn styles_in_block(&self, first: usize) -> impl Iterator<Item = (usize, &Style)> {
-        let styles = self.styles.stored.get(first..).unwrap_or_default().iter().take(teem_simd::LANES);
+        let styles =
+            self.styles.stored.get(first..).unwrap_or_default().iter().take(teem_simd::LANES);
         styles.enumerate().filter_map(|(lane, style)| Some((lane, style.as_deref()?)))
     }
 

@@ -104,7 +104,7 @@ impl Column for HostColumns {
         }
     }
 
-    fn swap(&mut self, pairs: &[[u32; 2]]) {
+    fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
         for column in &mut self.0 {
             let size = column.default.len();
             let bytes = column.values_mut::<u8>();

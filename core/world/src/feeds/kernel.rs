@@ -6,7 +6,9 @@ use std::mem::offset_of;
 
 use rayon::prelude::*;
 use teem_simd::maths::wrap_angle;
-use teem_simd::{CACHE_LINE, Floats, LANES, Lanes, Select, SimdBase, SimdMask, WIDEST, dispatch_widest, prefetch};
+use teem_simd::{
+    CACHE_LINE, Floats, LANES, Lanes, Select, SimdBase, SimdMask, WIDEST, dispatch_widest, prefetch,
+};
 use teem_table::Columns;
 use teem_table::body::{Body, BodyBlock};
 use teem_table::workers::Workers;
@@ -74,7 +76,8 @@ fn update_chunk<F: Lanes>(
     let [search, advancing, placing] = [0, 1, 2].map(|stage| LEAD / width + stage);
     // Lanes that need no sample all read this, which costs no further cache line.
     let idle = &histories[0][0];
-    let mut plans = [Plan { histories: [idle; WIDEST], slots: zero.to_bits(), next_age: zero }; RING];
+    let mut plans =
+        [Plan { histories: [idle; WIDEST], slots: zero.to_bits(), next_age: zero }; RING];
     for run in 0..filters.len().div_ceil(width) + placing {
         let later = (run * width + LEAD) * size_of::<FilterBlock>();
         (0..lines / 2).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
@@ -82,7 +85,9 @@ fn update_chunk<F: Lanes>(
             advance(zero, filters, &plans[(run - advancing) % RING]);
         }
         for block in run * width..(run + 1) * width {
-            (0..BODY_LINES).for_each(|line| prefetch(bodies, block * size_of::<BodyBlock>() + line * CACHE_LINE));
+            (0..BODY_LINES).for_each(|line| {
+                prefetch(bodies, block * size_of::<BodyBlock>() + line * CACHE_LINE)
+            });
         }
         if let Some(filters) = run_of::<F, _>(filters, run.wrapping_sub(search)) {
             find_next(zero, filters, &mut plans[(run - search) % RING]);
@@ -93,13 +98,19 @@ fn update_chunk<F: Lanes>(
             let own = [&histories[run * width], &histories[run * width + filters.len() - 1]];
             let plan = &mut plans[run % RING].histories;
             for lane in 0..F::LEN {
-                plan[lane] = select_unpredictable(due >> lane & 1 == 1, &own[lane / LANES][lane % LANES], idle);
+                plan[lane] = select_unpredictable(
+                    due >> lane & 1 == 1,
+                    &own[lane / LANES][lane % LANES],
+                    idle,
+                );
                 prefetch(&plan[lane].offsets, 0);
                 prefetch(&plan[lane].offsets, CACHE_LINE);
             }
         }
         let done = run.wrapping_sub(placing);
-        if let Some((filters, bodies)) = run_of::<F, _>(filters, done).zip(run_of::<F, _>(bodies, done)) {
+        if let Some((filters, bodies)) =
+            run_of::<F, _>(filters, done).zip(run_of::<F, _>(bodies, done))
+        {
             output(zero, filters, bodies);
         }
     }
@@ -107,7 +118,12 @@ fn update_chunk<F: Lanes>(
 
 /// Ages everything and adapts the latency. Returns the lanes that have played their segments out.
 #[inline(always)]
-fn run_clock<F: Lanes>(zero: F, settings: &FilterSettings, filters: &mut [FilterBlock], dt: f32) -> F::Mask {
+fn run_clock<F: Lanes>(
+    zero: F,
+    settings: &FilterSettings,
+    filters: &mut [FilterBlock],
+    dt: f32,
+) -> F::Mask {
     let newest_age = zero.read(filters, |filter| &filter.newest_age) + dt;
     let from_age = zero.read(filters, |filter| &filter.from.age) + dt;
     let to_age = zero.read(filters, |filter| &filter.to.age) + dt;
@@ -139,7 +155,12 @@ impl<F: Lanes> Points<F> {
         let [x, y, z, error_x, error_y, error_z, yaw, pitch] = F::gather_eights(
             simd,
             #[inline(always)]
-            |lane| Floats::load_array_ref(simd, bytemuck::cast_ref(&plan[lane].points[slots[lane] as usize % HISTORY])),
+            |lane| {
+                Floats::load_array_ref(
+                    simd,
+                    bytemuck::cast_ref(&plan[lane].points[slots[lane] as usize % HISTORY]),
+                )
+            },
         );
         Self { position: [x, y, z], error: [error_x, error_y, error_z], yaw, pitch }
     }
@@ -215,7 +236,8 @@ fn advance<F: Lanes>(zero: F, filters: &mut [FilterBlock], plan: &Plan<F>) {
         return;
     }
     let source = zero.read(filters, |filter| &filter.source).to_bits();
-    let fed = due & latency.simd_ge(zero.read(filters, |filter| &filter.newest_age)) & source.simd_ne(0);
+    let fed =
+        due & latency.simd_ge(zero.read(filters, |filter| &filter.newest_age)) & source.simd_ne(0);
     let next = Points::fetch(zero.token(), &plan.histories, &plan.slots);
     let newest = Points::fetch(zero.token(), &plan.histories, &zero.to_bits());
     let stays = find_refinements(zero, filters, &plan.histories, &next, fed);
@@ -227,8 +249,10 @@ fn advance<F: Lanes>(zero: F, filters: &mut [FilterBlock], plan: &Plan<F>) {
     let due = zero.stencil(due);
     let fed = zero.stencil(fed);
     to_age.write_where(due, filters, |filter| &mut filter.from.age);
-    zero.read(filters, |filter| &filter.to.yaw).write_where(due, filters, |filter| &mut filter.from.yaw);
-    zero.read(filters, |filter| &filter.to.pitch).write_where(due, filters, |filter| &mut filter.from.pitch);
+    zero.read(filters, |filter| &filter.to.yaw)
+        .write_where(due, filters, |filter| &mut filter.from.yaw);
+    zero.read(filters, |filter| &filter.to.pitch)
+        .write_where(due, filters, |filter| &mut filter.from.pitch);
     next_age.write_where(due, filters, |filter| &mut filter.to.age);
     next.yaw.write_where(fed, filters, |filter| &mut filter.to.yaw);
     next.pitch.write_where(fed, filters, |filter| &mut filter.to.pitch);
@@ -251,7 +275,8 @@ fn thread_boxes<F: Lanes>(
     let shortest = zero.constant(SHORTEST_SEGMENT);
     let to_age = zero.read(filters, |filter| &filter.to.age);
     let remaining = (to_age - zero.read(filters, |filter| &filter.newest_age)).at_least(shortest);
-    let onwards = remaining / (zero.read(filters, |filter| &filter.from.age) - to_age).at_least(shortest);
+    let onwards =
+        remaining / (zero.read(filters, |filter| &filter.from.age) - to_age).at_least(shortest);
 
     let share = stays.select(zero, (to_age - next_age) / remaining);
 
@@ -283,7 +308,8 @@ fn thread_boxes<F: Lanes>(
 #[inline(always)]
 fn output<F: Lanes>(zero: F, filters: &[FilterBlock], bodies: &mut [BodyBlock]) {
     let from_age = zero.read(filters, |filter| &filter.from.age);
-    let span = (from_age - zero.read(filters, |filter| &filter.to.age)).at_least(zero.constant(SHORTEST_SEGMENT));
+    let span = (from_age - zero.read(filters, |filter| &filter.to.age))
+        .at_least(zero.constant(SHORTEST_SEGMENT));
     let per_second = zero.constant(1.0) / span;
     let along = (from_age - zero.read(filters, |filter| &filter.latency)) * per_second;
     for axis in 0..3 {

@@ -207,7 +207,10 @@ impl Grouping<'_> {
                         slots: slots.as_chunks_mut().0,
                         intents: intents.as_chunks_mut().0,
                         facing,
-                        stirring: self.neighbourhood.stirring.blocks_from(first + steering.first_row),
+                        stirring: self
+                            .neighbourhood
+                            .stirring
+                            .blocks_from(first + steering.first_row),
                     };
                     dispatch!(workers.level, simd => keeper.run(simd, rows));
                 },

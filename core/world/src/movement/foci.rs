@@ -70,9 +70,13 @@ impl Moving<'_> {
             || tables.iter().any(|table| table.behaviour.sightings.iter().any(Option::is_some));
         let leaves_out = self.neighbourhood.detail.period().is_some()
             && !seeks
-            && 2 * tiles_of(tables).filter(|tile| tile.is_moving).count() > tiles_of(tables).count();
+            && 2 * tiles_of(tables).filter(|tile| tile.is_moving).count()
+                > tiles_of(tables).count();
         if !leaves_out {
-            tables.iter_mut().flat_map(|table| &mut table.turns).for_each(|turn| turn.is_idle = false);
+            tables
+                .iter_mut()
+                .flat_map(|table| &mut table.turns)
+                .for_each(|turn| turn.is_idle = false);
             return false;
         }
         for (handle, _) in movement.controls.all.entries() {

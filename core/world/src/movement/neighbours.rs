@@ -166,7 +166,8 @@ impl Neighbourhood {
                 turns: Turns(if is_partial { &table.turns } else { &[] }),
             };
             if is_partial {
-                let busy = (0..rows.len()).step_by(LANES).filter(|&row| !sources.turns.at(row).is_idle);
+                let busy =
+                    (0..rows.len()).step_by(LANES).filter(|&row| !sources.turns.at(row).is_idle);
                 self.blocks.extend(busy.map(|row| ((first + row) / LANES) as u32));
             }
             kernel::intend(workers, sources, dt, wishes);

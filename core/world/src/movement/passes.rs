@@ -4,8 +4,8 @@ use teem_navigation::avoid::Walls;
 use teem_navigation::level::{Level, Mesh, Place};
 use teem_navigation::motion::{self, Steering, detour};
 use teem_navigation::{Terrain, avoid};
-use teem_table::{Reader, Turns};
 use teem_table::workers::Workers;
+use teem_table::{Reader, Turns};
 
 use super::{MovementState, Neighbourhood};
 use crate::Event;
@@ -82,7 +82,8 @@ impl Moving<'_> {
         }
         controls.steer_round_hulls(self.crowd, self.neighbourhood, settings.response + dt);
         controls.push(self.crowd, self.neighbourhood);
-        let Neighbourhood { index, agents, intents, barred, stirring, schedule, detail, .. } = &mut *self.neighbourhood;
+        let Neighbourhood { index, agents, intents, barred, stirring, schedule, detail, .. } =
+            &mut *self.neighbourhood;
         avoid::follow_leavers(leavers, (index, intents), mesh, settings, dt);
         let walls = mesh.map(|mesh| Walls { mesh, barred });
         schedule.plan(workers, index, (agents, stirring), detail);

@@ -6,7 +6,8 @@ use teem_table::testing::seeded;
 use teem_table::{Marks, Reader};
 
 use crate::{
-    Action, Area, Character, Command, Focus, Goal, Handle, Hull, Level, Machine, Movement, Spawn, World, WorldSettings,
+    Action, Area, Character, Command, Focus, Goal, Handle, Hull, Level, Machine, Movement, Spawn,
+    World, WorldSettings,
 };
 
 const DT: f32 = 1.0 / 30.0;
@@ -14,18 +15,26 @@ const DT: f32 = 1.0 / 30.0;
 const SPACING: f32 = 1.2;
 
 fn square([x, z]: [f32; 2], reach: f32) -> Vec<[f32; 2]> {
-    vec![[x - reach, z - reach], [x + reach, z - reach], [x + reach, z + reach], [x - reach, z + reach]]
+    vec![
+        [x - reach, z - reach],
+        [x + reach, z - reach],
+        [x + reach, z + reach],
+        [x - reach, z + reach],
+    ]
 }
 
 /// Two kinds who stand in a square of `side` by `side`, one of them with manners.
 fn standing(side: usize, has_level: bool) -> (World, Vec<Handle>) {
     let half = side as f32 * SPACING / 2.0;
-    let level = has_level.then(|| Level::from_outline(&square([half; 2], half + 1.0), &[]).unwrap());
-    let mut world = World::new(&WorldSettings { threads: 1, level, ..WorldSettings::default() }).unwrap();
+    let level =
+        has_level.then(|| Level::from_outline(&square([half; 2], half + 1.0), &[]).unwrap());
+    let mut world =
+        World::new(&WorldSettings { threads: 1, level, ..WorldSettings::default() }).unwrap();
     let mut handles = Vec::new();
     for parity in 0..2 {
         let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
-        let spot = |index: usize| [(index % side) as f32 * SPACING, 0.0, (index / side) as f32 * SPACING];
+        let spot =
+            |index: usize| [(index % side) as f32 * SPACING, 0.0, (index / side) as f32 * SPACING];
         let spawns = (parity..side * side).step_by(2).map(|index| Spawn::at(spot(index)));
         handles.extend(world.spawn(kind, spawns).unwrap());
     }
@@ -67,13 +76,18 @@ fn disturb(world: &mut World, handles: &[Handle], side: usize, mut random: Rando
         9 => Command::SetVelocity([0.0, 0.0, 1.0]),
         10 => Command::PlayAction(1),
         11 => Command::TakeControl,
-        12 => return _ = world.add_barrier(&square(point, 0.4), None, true),
-        13 => return world.set_movement([Movement::game(), Movement::pedestrian()][random.below(2)]).unwrap(),
+        12 => return drop(world.add_barrier(&square(point, 0.4), None, true)),
+        13 => {
+            return world
+                .set_movement([Movement::game(), Movement::pedestrian()][random.below(2)])
+                .unwrap();
+        }
         14 => return world.set_foci(&[Focus::new(point, 5.0)][..random.below(2)]).unwrap(),
         15 => return world.neighbours().within(position, 1.0, &mut Vec::new()).unwrap(),
         _ => {
-            let spawn = if random.below(3) == 0 { Spawn::at(position).fed() } else { Spawn::at(position) };
-            return _ = world.spawn(world.crowd.tables[2 * random.below(2)].kind, [spawn]);
+            let spawn =
+                if random.below(3) == 0 { Spawn::at(position).fed() } else { Spawn::at(position) };
+            return drop(world.spawn(world.crowd.tables[2 * random.below(2)].kind, [spawn]));
         }
     };
     _ = world.apply(handle, command);
@@ -111,7 +125,8 @@ proptest! {
 #[test]
 fn only_those_near_a_walker_wake_and_all_sleep_again_once_it_has_gone() {
     let (mut world, handles) = standing(66, true);
-    let run = |world: &mut World, seconds: usize| (0..30 * seconds).for_each(|_| world.step(DT).unwrap());
+    let run =
+        |world: &mut World, seconds: usize| (0..30 * seconds).for_each(|_| world.step(DT).unwrap());
     run(&mut world, 1);
     assert_eq!(activity(&mut world), [0, 0]);
 

@@ -17,7 +17,12 @@ use crate::table::{Drive, Table};
 
 impl Table {
     fn facts(&self) -> Facts<'_> {
-        Facts { handles: &self.handles, bodies: &self.bodies, standings: &self.standings, turns: Turns(&self.turns) }
+        Facts {
+            handles: &self.handles,
+            bodies: &self.bodies,
+            standings: &self.standings,
+            turns: Turns(&self.turns),
+        }
     }
 
     fn laggards(&self, has_links: bool) -> impl Iterator<Item = Laggard> {

@@ -4,7 +4,9 @@ use rayon::prelude::*;
 use teem_animation::character::{self, Character};
 use teem_animation::control::Repertoire;
 use teem_animation::pose::kernel::Scratch;
-use teem_animation::pose::{CompactJoints, Instance, JointBuffer, JointMatrix, Recipe, blend_sliders};
+use teem_animation::pose::{
+    CompactJoints, Instance, JointBuffer, JointMatrix, Recipe, blend_sliders,
+};
 use teem_simd::resize_large;
 use teem_table::{Handle, LARGE, Location};
 

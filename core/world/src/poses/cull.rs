@@ -69,7 +69,9 @@ impl<'a> Watcher<'a> {
     fn decoupled(&self, first: usize) -> u64 {
         self.table.animation.manners.as_ref().map_or(0, |manners| {
             let flags = manners.block_of(first).flags.as_array();
-            (0..LANES).fold(0, |lanes, lane| lanes | u64::from(flags[lane] & flag::DECOUPLED != 0) << lane)
+            (0..LANES).fold(0, |lanes, lane| {
+                lanes | u64::from(flags[lane] & flag::DECOUPLED != 0) << lane
+            })
         })
     }
 
@@ -77,7 +79,8 @@ impl<'a> Watcher<'a> {
     #[inline(always)]
     fn unbounded(&self, first: usize) -> u64 {
         let styles = self.table.animation.styles_in_block(first);
-        let unbounded = styles.filter(|(_, style)| style.root.is_some() || !style.overrides.is_empty());
+        let unbounded =
+            styles.filter(|(_, style)| style.root.is_some() || !style.overrides.is_empty());
         unbounded.fold(0, |lanes, (lane, _)| lanes | 1 << lane)
     }
 
@@ -92,9 +95,12 @@ impl<'a> Watcher<'a> {
                 manners.get(first + lane).place.set(&mut position, lane);
             }
         }
-        for lane in set_lanes(if rewound > 0.0 { live_lanes(first / LANES, table.rows()) } else { 0 }) {
+        for lane in
+            set_lanes(if rewound > 0.0 { live_lanes(first / LANES, table.rows()) } else { 0 })
+        {
             if let Some(past) = table.past_of(first + lane) {
-                past.position_from(<[f32; 3]>::get(&position, lane), rewound).set(&mut position, lane);
+                past.position_from(<[f32; 3]>::get(&position, lane), rewound)
+                    .set(&mut position, lane);
             }
         }
         position.load(simd)
@@ -111,7 +117,9 @@ impl<'a> Watcher<'a> {
     #[inline(always)]
     fn is_simple(&self, first: usize) -> bool {
         let animation = &self.table.animation;
-        !self.scene.plants_feet() && animation.aims.depth() == 0 && animation.styles_in_block(first).next().is_none()
+        !self.scene.plants_feet()
+            && animation.aims.depth() == 0
+            && animation.styles_in_block(first).next().is_none()
     }
 
     #[inline(always)]
@@ -153,7 +161,10 @@ impl<'a> Watcher<'a> {
             for first in rows.step_by(LANES) {
                 if is_far && self.is_simple(first) {
                     let lanes = live_lanes(first / LANES, self.table.rows()) as u8;
-                    found.far.push(FarBlock { location: Location { table: self.index, row: first as u32 }, lanes });
+                    found.far.push(FarBlock {
+                        location: Location { table: self.index, row: first as u32 },
+                        lanes,
+                    });
                 } else {
                     self.find_in_block(simd, first, found);
                 }
@@ -174,14 +185,17 @@ impl Poses {
             let tasks = table.rows().div_ceil(CHUNK_ROWS);
             self.seen.resize_with(self.seen.len().max(tasks), Seen::default);
             let watcher = Watcher::new(scene, frustum, index as u32);
-            scene.workers.for_each(self.seen[..tasks].par_iter_mut().enumerate(), |(task, found)| {
-                let rows = task * CHUNK_ROWS..table.rows().min((task + 1) * CHUNK_ROWS);
-                found.near.clear();
-                found.far.clear();
-                teem_simd::reserve_untouched(&mut found.near, rows.len());
-                teem_simd::reserve_untouched(&mut found.far, rows.len().div_ceil(LANES));
-                dispatch!(scene.workers.level, simd => watcher.find(simd, rows, found));
-            });
+            scene.workers.for_each(
+                self.seen[..tasks].par_iter_mut().enumerate(),
+                |(task, found)| {
+                    let rows = task * CHUNK_ROWS..table.rows().min((task + 1) * CHUNK_ROWS);
+                    found.near.clear();
+                    found.far.clear();
+                    teem_simd::reserve_untouched(&mut found.near, rows.len());
+                    teem_simd::reserve_untouched(&mut found.far, rows.len().div_ceil(LANES));
+                    dispatch!(scene.workers.level, simd => watcher.find(simd, rows, found));
+                },
+            );
             for Seen { near, far } in &self.seen[..tasks] {
                 batch.shared.add(far);
                 for &work in near {

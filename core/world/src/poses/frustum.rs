@@ -64,24 +64,33 @@ impl Frustum {
     fn inward<R: Real>(&self, side: Vec3, top: R) -> R {
         let zero = top.constant(0.0);
         match self.shadow {
-            Some((fall, floor)) => (top - floor).at_least(zero) * side.dot(fall).min(0.0) - PENUMBRA,
+            Some((fall, floor)) => {
+                (top - floor).at_least(zero) * side.dot(fall).min(0.0) - PENUMBRA
+            }
             None => zero,
         }
     }
 
     /// For characters at `position` whose skin is within `reach` of that, at a scale of 1.
     #[inline(always)]
-    pub(super) fn look<S: Simd>(&self, position: [Floats<S>; 3], scale: Floats<S>, reach: f32) -> Sight<S> {
+    pub(super) fn look<S: Simd>(
+        &self,
+        position: [Floats<S>; 3],
+        scale: Floats<S>,
+        reach: f32,
+    ) -> Sight<S> {
         let offset = [position[0] - self.eye.x, position[1] - self.eye.y, position[2] - self.eye.z];
         let radius = scale * reach;
         let mut outside = scale.constant(f32::MIN);
         let mut feet = outside;
         for side in self.sides {
-            outside = outside.at_least(along(offset, side) + self.inward(side, position[1] + radius));
+            outside =
+                outside.at_least(along(offset, side) + self.inward(side, position[1] + radius));
             feet = feet.at_least(along(offset, side));
         }
         // Those out of view have no depth to speak of, so they are taken to be in a corner.
-        let distance = (offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2]).root();
+        let distance =
+            (offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2]).root();
         let depth = along(offset, self.forward).at_least(distance * self.slant);
         Sight {
             seen: outside.simd_le(radius + self.margin).to_bitmask(),

@@ -132,7 +132,14 @@ impl ItemBatch {
                     }
                     scratch.enqueue(rig, index, &recipes[index], &style);
                 }
-                kernel::pose_recipes(workers.level, rig, recipes, |_| &style, scratch, joints.into());
+                kernel::pose_recipes(
+                    workers.level,
+                    rig,
+                    recipes,
+                    |_| &style,
+                    scratch,
+                    joints.into(),
+                );
             },
         );
         for (recipe, sliders) in

@@ -137,7 +137,11 @@ impl World {
                 .for_each(|(kind, batch)| batch.claim(&scene(kind)));
             poses.ration(budget);
         }
-        poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.fill(&scene(kind), frustum.as_ref()));
+        poses
+            .batches
+            .iter_mut()
+            .enumerate()
+            .for_each(|(kind, batch)| batch.fill(&scene(kind), frustum.as_ref()));
         items::pose_items(
             self.figures(),
             self.clock.time,

@@ -20,7 +20,12 @@ pub(super) fn are_upright<S: Simd>(simd: S, table: &Table, row: usize) -> bool {
 
 /// Places some lanes of such a block, which starts at the row `first`.
 #[inline(always)]
-pub(super) fn place_lanes<S: Simd>(simd: S, table: &Table, (first, lanes): (usize, u64), instances: &mut [Instance]) {
+pub(super) fn place_lanes<S: Simd>(
+    simd: S,
+    table: &Table,
+    (first, lanes): (usize, u64),
+    instances: &mut [Instance],
+) {
     let body = table.bodies.block_of(first);
     let zero = Floats::splat(simd, 0.0);
     let mut yaw = table.animation.matchers.block_of(first).yaw.load(simd);

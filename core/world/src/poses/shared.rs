@@ -6,7 +6,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use teem_animation::character;
 use teem_animation::pose::kernel::{self, Scratch};
-use teem_animation::pose::{CompactJoints, Instance, JointBuffer, JointMatrix, Packing, Recipe, Rounded, blend_sliders};
+use teem_animation::pose::{
+    CompactJoints, Instance, JointBuffer, JointMatrix, Packing, Recipe, Rounded, blend_sliders,
+};
 use teem_simd::{dispatch, resize_large, set_lanes};
 use teem_table::Handle;
 
@@ -184,7 +186,11 @@ impl SharedPoses {
     }
 
     fn place(&mut self, scene: &Scene, frustum: &Frustum) {
-        let chunks = (&mut self.tasks, self.handles.par_chunks_mut(TASK), self.instances.par_chunks_mut(TASK));
+        let chunks = (
+            &mut self.tasks,
+            self.handles.par_chunks_mut(TASK),
+            self.instances.par_chunks_mut(TASK),
+        );
         scene.workers.for_each(chunks.into_par_iter(), |(task, handles, instances)| {
             let (block, skipped) = task.start;
             teem_simd::reserve_untouched(&mut task.strangers, handles.len());
@@ -226,10 +232,8 @@ impl SharedPoses {
         self.joints.resize(self.indices.len() * joints);
         self.sliders.resize(self.indices.len() * sliders, 0.0);
         self.joints_posed = self.recipes.len() * joints;
-        let chunks = self
-            .recipes
-            .par_chunks(CHUNK)
-            .zip(self.joints.outputs(known * joints, CHUNK * joints));
+        let chunks =
+            self.recipes.par_chunks(CHUNK).zip(self.joints.outputs(known * joints, CHUNK * joints));
         let fits = AtomicBool::new(true);
         scene.workers.for_each(chunks, |(recipes, joints)| {
             let mut scratch = Scratch::new(rig, recipes.len());

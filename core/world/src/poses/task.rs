@@ -9,7 +9,9 @@ use teem_animation::action::{ActionList, Playing, PlayingBlock};
 use teem_animation::character;
 use teem_animation::pose::kernel::{self, Blocks, Scratch};
 use teem_animation::pose::{Blend, Instance, Layer, Output, Recipe};
-use teem_simd::{CACHE_LINE, Column, LANES, Simd, SimdBase, SimdMask, dispatch, prefetch, set_lanes};
+use teem_simd::{
+    CACHE_LINE, Column, LANES, Simd, SimdBase, SimdMask, dispatch, prefetch, set_lanes,
+};
 use teem_table::{Handle, Location, Row};
 
 use super::batch::{CHUNK, Claim};
@@ -82,12 +84,7 @@ fn fingerprint(layers: &[Layer]) -> u64 {
 
 impl Slots<'_> {
     /// Poses those who have changed.
-    pub fn pose(
-        mut self,
-        scene: &Scene,
-        scratch: &mut Scratch,
-        mut joints: Output,
-    ) -> Posed {
+    pub fn pose(mut self, scene: &Scene, scratch: &mut Scratch, mut joints: Output) -> Posed {
         let level = scene.workers.level;
         let rig = &scene.repertoire.rig;
         let mut blocks = Blocks::new(level, rig, scratch, joints.lend());
@@ -130,7 +127,12 @@ impl Slots<'_> {
         let rows = first_row..first_row + slots.len();
         if are_upright(simd, table, first_row) {
             let lanes = ((1 << rows.len()) - 1) << (first_row % LANES);
-            place_lanes(simd, table, (first_row - first_row % LANES, lanes), &mut self.instances[slots.clone()]);
+            place_lanes(
+                simd,
+                table,
+                (first_row - first_row % LANES, lanes),
+                &mut self.instances[slots.clone()],
+            );
         } else {
             scene.place(&self.work[slots.clone()], &mut self.instances[slots.clone()]);
         }

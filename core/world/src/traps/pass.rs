@@ -109,7 +109,9 @@ impl World {
 impl Traps {
     /// Whether any looks for whoever is near it.
     pub fn are_searching(&self) -> bool {
-        self.laid.iter().any(|laid| laid.trap.is_some_and(|trap| matches!(trap.subject, Subject::Groups(_))))
+        self.laid
+            .iter()
+            .any(|laid| laid.trap.is_some_and(|trap| matches!(trap.subject, Subject::Groups(_))))
     }
 
     /// Reads bodies and groups. Writes who is in each.

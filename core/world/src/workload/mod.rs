@@ -14,7 +14,8 @@ use teem_table::random::Random;
 use teem_table::{Error, Handle};
 
 use crate::{
-    Command, Item, ItemInput, ItemSettings, KindId, Machine, Spawn, State, View, World, WorldSettings,
+    Command, Item, ItemInput, ItemSettings, KindId, Machine, Spawn, State, View, World,
+    WorldSettings,
 };
 
 /// Seconds in a tick.
