@@ -186,3 +186,28 @@ fn an_intent_tells_the_goal_and_the_way_round_a_wall() {
     run(&mut simulation, 700);
     assert_eq!((intent(&simulation).goal, intent(&simulation).destination), (Goal::Stand, None));
 }
+
+#[test]
+fn between_ticks_those_who_share_are_where_and_as_they_would_be_alone() {
+    let mut overrides = Overrides::default();
+    overrides.agents = Some(1500);
+    let mut simulation =
+        Simulation::new(&Scenario::built_in("plaza").unwrap(), &overrides).unwrap();
+    run(&mut simulation, 100);
+    simulation.world_mut().keep_past(true);
+    // A long step, so that a pose which was not taken back would be far off.
+    simulation.world_mut().step(0.3).unwrap();
+    let view = View::camera([0.0, 3.0, 70.0], [0.0; 3], 0.8, [640, 360]).between(0.2);
+    let [exact, shared] =
+        [view.tolerance(0.0), view.share_poses()].map(|view| posed(&simulation, view));
+    let sharers = Vec::from_iter(shared.batches().flat_map(|batch| batch.shared().handles()));
+    let [exact, found] = [&exact, &shared].map(members);
+    assert!(sharers.len() > 500);
+    for handle in sharers {
+        assert_close(found[handle].0.position, exact[handle].0.position, 1e-5);
+        let pixel = Vec3::from(exact[handle].0.position).distance(Vec3::new(0.0, 3.0, 70.0))
+            * 0.4_f32.tan()
+            / 180.0;
+        assert!(gap(&exact[handle], &found[handle], &teem::Character::person()) < 1.5 * pixel);
+    }
+}

@@ -71,7 +71,7 @@ fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
         run(&mut simulation, 90);
         simulation
     });
-    assert_eq!(format!("{:016x}", first.state_hash()), "aab6134aebc65f50");
+    assert_eq!(format!("{:016x}", first.state_hash()), "c4923ff99c3b7128");
     assert_ne!(first.state_hash(), second.state_hash());
     assert!(
         first
@@ -87,5 +87,5 @@ fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
 fn the_evacuation_s_hash_is_pinned() {
     let mut simulation = simulate("evacuation", 1, 0, SimdLevel::Auto);
     run(&mut simulation, 150);
-    assert_eq!(format!("{:016x}", simulation.state_hash()), "6c0efea7c4b2dc24");
+    assert_eq!(format!("{:016x}", simulation.state_hash()), "3bbf18d87734c2fa");
 }

@@ -142,7 +142,7 @@ fn far_from_the_focus_runners_cross_no_wall_and_miss_no_thin_exit() {
         {
             let is_beyond = |point: Vec2| point.x > 20.025;
             assert!(is_beyond(from) == is_beyond(to) || from.y.max(to.y) > 17.0, "{from} to {to}");
-            assert!(to.x < 31.5, "{to}");
+            assert!(to.x < 30.3, "{to}");
         }
     }
     assert_eq!(left, 200);
@@ -177,5 +177,5 @@ fn a_bad_focus_is_refused_and_changes_nothing() {
     let error = Scenario::parse(&strollers("[[focus]]\nat = [0, 0]\nradius = -5"), "test.toml")
         .unwrap_err()
         .to_string();
-    assert!(error.contains("test.toml:4") && error.contains("radius"), "{error}");
+    assert!(error.contains("test.toml: line 4") && error.contains("radius"), "{error}");
 }

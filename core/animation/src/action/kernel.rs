@@ -161,15 +161,11 @@ fn update_batch<S: Simd, const FULL: bool>(
                 directions[block] = inputs.direction;
                 moving[block] = inputs.is_moving.to_bitmask();
             }
-            let is_steady = (inputs.pace.simd_eq(0.0) & !differs).all_true();
+            let differing = differs.to_bitmask() & live_lanes(block, rows);
+            let is_steady = differing == 0 && inputs.pace.simd_eq(0.0).all_true();
             drowsy |= u64::from(has_turn && is_steady) << block;
             taken.store_array(&mut accepted[block]);
-            count = append_lanes(
-                &mut changed,
-                count,
-                block,
-                differs.to_bitmask() & live_lanes(block, rows),
-            );
+            count = append_lanes(&mut changed, count, block, differing);
         }
     }
     for &row in &changed[..count] {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use teem_simd::maths::Real;
+use teem_simd::maths::{Real, fraction};
 use teem_table::limits::TRACKERS;
 
 use super::{Blend, BlendMode, LAYERS, Layer, Layering, Rig, Style};
@@ -126,6 +126,28 @@ pub struct Earlier {
     layers: [Layer; LAYERS],
 }
 
+impl Earlier {
+    /// If it was this one clip alone: the phase that is `share` of the way back to it from `phase`.
+    #[inline(always)]
+    pub fn phase_of_single(&self, clip: u32, phase: f32, share: f32) -> Option<f32> {
+        let old = &self.layers[0];
+        (self.ends.count() == 1 && old.clip == clip).then(|| phase_back(phase, old.phase, share))
+    }
+}
+
+/// From `phase` to `old`, the short way round.
+#[inline(always)]
+fn way_back(phase: f32, old: f32) -> f32 {
+    fraction(old - phase + 0.5) - 0.5
+}
+
+/// The phase that is `share` of that way.
+#[inline(always)]
+fn phase_back(phase: f32, old: f32, share: f32) -> f32 {
+    let phase = phase + way_back(phase, old) * share;
+    if (0.0..=1.0).contains(&phase) { phase } else { fraction(phase) }
+}
+
 impl From<Blend> for Recipe {
     fn from(blend: Blend) -> Self {
         let mut recipe = Self::default();
@@ -222,13 +244,11 @@ impl Recipe {
         let count = earlier.ends.count();
         for index in (0..self.ends.count()).rev() {
             let layer = &mut self.layers[index];
-            let back = |old: &Layer| (old.phase - layer.phase + 0.5).rem_euclid(1.0) - 0.5;
+            let back = |old: &Layer| way_back(layer.phase, old.phase);
             let same =
                 olds[..count].iter_mut().filter(|old| old.clip == layer.clip && old.weight != 0.0);
             if let Some(old) = same.min_by(|a, b| back(a).abs().total_cmp(&back(b).abs())) {
-                let phase = layer.phase + back(old) * share;
-                layer.phase =
-                    if (0.0..=1.0).contains(&phase) { phase } else { phase.rem_euclid(1.0) };
+                layer.phase = phase_back(layer.phase, old.phase, share);
                 layer.weight += (std::mem::take(&mut old.weight) - layer.weight) * share;
             } else if count < LAYERS {
                 // With more, it may have been there and not been remembered.

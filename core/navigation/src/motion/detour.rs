@@ -47,7 +47,8 @@ const TRIES: usize = 3;
 /// One whom the crowd slows, and who has just looked along its way.
 #[derive(Clone, Copy, Debug)]
 pub struct Hindered {
-    pub(super) row: u32,
+    /// Its row in its table.
+    pub row: u32,
     pub(super) barred: Limits,
     /// Where its way goes after its aim.
     pub(super) onward: Vec2,

@@ -77,13 +77,18 @@ pub fn update(workers: &Workers, world: &Surroundings, facts: Facts, travel: Tra
         for (block, journey_block) in journeys.blocks.iter_mut().enumerate() {
             let first_row = journeys.first_row + block * LANES;
             let steps = facts.turns.at(first_row).steps;
-            if steps == 0 || journey_block.mode.as_array().iter().all(|&mode| mode < mode::FOLLOW) {
+            let modes = journey_block.mode.as_array();
+            // Out of turn, only arrivals are looked for, as an area could be crossed before the next.
+            let is_watched = match steps {
+                0 => modes.iter().any(|mode| (mode::STOP..=mode::PASS).contains(mode)),
+                _ => modes.iter().any(|&mode| mode >= mode::FOLLOW),
+            };
+            if !is_watched {
                 continue;
             }
-            let world = &Surroundings { dt: world.dt * f32::from(steps), ..*world };
             let bodies = facts.bodies.block_of(first_row);
             let (due, inside) =
-                dispatch!(workers.level, simd => watch(simd, journey_block, &steering.blocks[block], bodies, world));
+                dispatch!(workers.level, simd => watch(simd, journey_block, &steering.blocks[block], bodies, world, steps));
             for lane in set_lanes(due | inside) {
                 let steering_block = steering.block_mut(block);
                 let mut journey = Journey::get(journey_block, lane);
@@ -134,7 +139,7 @@ pub fn scout(
         .review(&body, is_in_bounds);
 }
 
-/// Runs the countdowns. Returns the lanes that are due, and those inside their areas.
+/// Runs the countdowns, for so many `steps`. Returns the lanes that are due, and those inside their areas.
 #[inline(always)]
 fn watch<S: Simd>(
     simd: S,
@@ -142,11 +147,13 @@ fn watch<S: Simd>(
     steering: &SteeringBlock,
     body: &BodyBlock,
     world: &Surroundings,
+    steps: u8,
 ) -> (u64, u64) {
     let dt = world.dt;
     let zero = Floats::splat(simd, 0.0);
     let kind = journey.mode.load(simd);
-    let countdown = (journey.countdown.load(simd) - dt).at_least(zero.constant(-1.0));
+    let countdown =
+        (journey.countdown.load(simd) - dt * f32::from(steps)).at_least(zero.constant(-1.0));
     // One who has been gazing far ahead looks up once someone is in its way.
     let stall = steering.stall.load(simd);
     let is_startled = match world.mesh {
@@ -174,8 +181,6 @@ fn watch<S: Simd>(
         inside &=
             countdown.simd_le(zero) | (journey.flags.load(simd) & flag::WAITS_TO_START).simd_eq(0);
     }
-    (
-        (started & kind.simd_ge(mode::FOLLOW) & countdown.simd_le(zero)).to_bitmask(),
-        inside.to_bitmask(),
-    )
+    let due = started & kind.simd_ge(mode::FOLLOW) & countdown.simd_le(zero);
+    (if steps > 0 { due.to_bitmask() } else { 0 }, inside.to_bitmask())
 }

@@ -8,7 +8,7 @@ use teem_table::{Location, TILE_ROWS, Tile, limits};
 
 use super::Moving;
 use crate::World;
-use crate::table::Table;
+use crate::table::{Drive, Table};
 
 pub(crate) fn check_foci(foci: &[Focus]) -> Result<(), Error> {
     if foci.len() > limits::FOCI {
@@ -82,6 +82,12 @@ impl Moving<'_> {
         for (handle, _) in movement.controls.all.entries() {
             if let Ok(Location { table, row }) = self.crowd.slots.find(*handle) {
                 tables[table as usize].turns[row as usize / TILE_ROWS].is_idle = false;
+            }
+        }
+        for Table { drive, turns, .. } in &mut *tables {
+            let Drive::Steered(columns) = drive else { continue };
+            for hindered in columns.hindered.iter_mut().flatten() {
+                turns[hindered.row as usize / TILE_ROWS].is_idle = false;
             }
         }
         tables.iter().flat_map(|table| &table.turns).any(|turn| turn.is_idle)

@@ -1,5 +1,6 @@
 //! The poses of one kind, and the cache that tells which need posing again.
 
+use arrayvec::ArrayVec;
 use rayon::prelude::*;
 use teem_animation::character::{self, Character};
 use teem_animation::control::Repertoire;
@@ -8,19 +9,22 @@ use teem_animation::pose::{
     CompactJoints, Instance, JointBuffer, JointMatrix, Recipe, blend_sliders,
 };
 use teem_simd::resize_large;
-use teem_table::{Handle, LARGE, Location};
+use teem_table::{Handle, LARGE};
 
 use super::SharedPoses;
 use super::frustum::Frustum;
 use super::gather::instance_of;
-use super::scene::{Scene, Work};
+use super::scene::Scene;
 use super::settle::settle;
-use super::task::{FROM_RECIPE, Posed, Slots};
+use super::task::{FORCED, FROM_RECIPE, Posed, Slots};
+use super::work::{Work, WorkList};
 use crate::KindId;
 use crate::table::Table;
 
 /// Characters that one task poses. Each task ends on a few part-filled blocks, so not too few.
 pub(crate) const CHUNK: usize = 256;
+
+const LARGE_CHUNK: usize = 8 * CHUNK;
 
 /// One character's claim on a budget of joints.
 #[derive(Clone, Copy, Default)]
@@ -47,12 +51,10 @@ pub struct PoseBatch {
     sliders: Vec<f32>,
     changed: Vec<bool>,
     /// What each slot was posed from: a fingerprint of its clips, or [`FROM_RECIPE`] and its recipe. There are no
-    /// recipes while nobody can need one.
+    /// recipes while nobody can need one, and then no fingerprints either in a view that poses everyone.
     fingerprints: Vec<u64>,
     recipes: Vec<Recipe>,
-    pub(crate) work: Vec<Work>,
-    /// The rows of the kind's two tables, while the work is all of those in order.
-    listed_rows: Option<[usize; 2]>,
+    pub(crate) work: WorkList,
     pub(crate) claims: Vec<Claim>,
     pub(crate) shared: SharedPoses,
     /// Each task's scratch, and what came of it.
@@ -113,14 +115,14 @@ impl PoseBatch {
     }
 
     /// The work, the place and the matrices of one, counting on through those who share.
-    pub(crate) fn member(&self, index: usize) -> (&Work, &Instance, impl Fn(usize) -> JointMatrix) {
+    pub(crate) fn member(&self, index: usize) -> (Work, &Instance, impl Fn(usize) -> JointMatrix) {
         let shared = &self.shared;
         let count = self.character.joint_count();
         let (work, instance, joints, pose) = match index.checked_sub(self.work.len()) {
-            None => (&self.work[index], &self.instances[index], &self.joints, index),
+            None => (self.work.get(index), &self.instances[index], &self.joints, index),
             Some(index) => {
                 let instance = &shared.instances()[index];
-                (&shared.work[index], instance, &shared.joints, instance.pose as usize)
+                (shared.work[index], instance, &shared.joints, instance.pose as usize)
             }
         };
         (work, instance, move |joint| joints.matrix(pose * count + joint))
@@ -139,10 +141,9 @@ impl PoseBatch {
             changed: Vec::new(),
             fingerprints: Vec::new(),
             recipes: Vec::new(),
-            work: Vec::new(),
+            work: WorkList::default(),
             claims: Vec::new(),
             tasks: Vec::new(),
-            listed_rows: None,
             shared: SharedPoses::default(),
         }
     }
@@ -158,7 +159,7 @@ impl PoseBatch {
 
     /// Gives slot `to` what slot `from` holds, which may be nothing yet.
     pub(crate) fn move_slot(&mut self, from: usize, to: usize) {
-        self.work[to] = self.work[from];
+        self.work.edit()[to] = self.work.get(from);
         if from >= self.recipes.len() {
             if let Some(handle) = self.handles.get_mut(to) {
                 *handle = Handle::default();
@@ -194,23 +195,11 @@ impl PoseBatch {
         }
     }
 
-    /// The work list, to change.
-    pub(crate) fn edit_work(&mut self) -> &mut Vec<Work> {
-        self.listed_rows = None;
-        &mut self.work
-    }
-
     /// Makes everyone of its kind its work. `tables` are the world's.
     pub(crate) fn list_everyone(&mut self, tables: &[Table]) {
         let first = 2 * self.kind.index();
         let rows = [tables[first].rows(), tables[first + 1].rows()];
-        if self.listed_rows.replace(rows) == Some(rows) {
-            return;
-        }
-        self.work.clear();
-        for (table, rows) in (first as u32..).zip(rows) {
-            self.work.extend((0..rows as u32).map(|row| Work::in_full(Location { table, row })));
-        }
+        self.work.take_everyone(first as u32, rows);
     }
 
     /// Fits the buffers to the work list.
@@ -224,7 +213,8 @@ impl PoseBatch {
         self.joints.resize(count * rig.joint_count());
         self.sliders.resize(count * rig.slider_count(), 0.0);
         self.changed.resize(count, false);
-        self.fingerprints.resize(count, FROM_RECIPE);
+        let has_prints = needs_recipes || !scene.view.force;
+        self.fingerprints.resize(if has_prints { count } else { 0 }, FORCED);
         self.recipes.resize(if needs_recipes { count } else { 0 }, Recipe::default());
         self.claims.resize(self.recipes.len(), Claim::default());
         let tasks = count.div_ceil(self.chunk()).max(self.tasks.len());
@@ -234,14 +224,14 @@ impl PoseBatch {
 
     /// Characters to a task. In a large crowd with no recipes, the scratch of many small tasks would be most of the cache.
     fn chunk(&self) -> usize {
-        if self.recipes.is_empty() && self.work.len() >= LARGE / 2 { 8 * CHUNK } else { CHUNK }
+        if self.recipes.is_empty() && self.work.len() >= LARGE / 2 { LARGE_CHUNK } else { CHUNK }
     }
 
     /// Works out what each would take of a budget.
     pub(crate) fn claim(&mut self, scene: &Scene) {
         let slots = self.claims.par_iter_mut().enumerate().with_min_len(CHUNK);
         scene.workers.for_each(slots, |(slot, claim)| {
-            let work = &self.work[slot];
+            let work = &self.work.get(slot);
             let shown = &self.recipes[slot];
             let has_recipe = self.fingerprints[slot] == FROM_RECIPE;
             let holder = if has_recipe { self.handles[slot] } else { Handle::default() };
@@ -286,23 +276,22 @@ impl PoseBatch {
 
     fn pose_joints(&mut self, scene: &Scene) {
         let size = self.chunk();
-        let none = (0..self.tasks.len()).into_par_iter().map(|_| &mut [][..]);
+        let tasks = self.tasks.len();
         let columns = (
             self.handles.par_chunks_mut(size),
             self.instances.par_chunks_mut(size),
             self.changed.par_chunks_mut(size),
-            self.fingerprints.par_chunks_mut(size),
-            self.recipes.par_chunks_mut(size).chain(none),
-        );
-        let slots = columns.into_par_iter().zip(self.work.par_chunks(size)).enumerate().map(
-            |(index, ((handles, instances, changed, fingerprints, recipes), work))| {
-                let claims = self.claims.get(index * size..).unwrap_or_default();
-                Slots { work, claims, handles, instances, changed, fingerprints, recipes }
-            },
+            chunks_or_none(&mut self.fingerprints, size, tasks),
+            chunks_or_none(&mut self.recipes, size, tasks),
         );
         let joints = self.joints.outputs(0, size * scene.repertoire.rig.joint_count());
-        let tasks = (slots, joints, &mut self.tasks).into_par_iter();
-        scene.workers.for_each(tasks, |(slots, joints, (scratch, posed))| {
+        let tasks = (columns, joints, &mut self.tasks).into_par_iter().enumerate();
+        scene.workers.for_each(tasks, |(task, (columns, joints, (scratch, posed)))| {
+            let (handles, instances, changed, fingerprints, recipes) = columns;
+            let mut room = ArrayVec::<_, LARGE_CHUNK>::new();
+            let work = self.work.part(task * size..task * size + handles.len(), &mut room);
+            let claims = self.claims.get(task * size..).unwrap_or_default();
+            let slots = Slots { work, claims, handles, instances, changed, fingerprints, recipes };
             *posed = slots.pose(scene, scratch, joints);
         });
     }
@@ -316,10 +305,19 @@ impl PoseBatch {
         let slots = self.sliders.par_chunks_mut(rig.slider_count()).enumerate().with_min_len(CHUNK);
         scene.workers.for_each(slots, |(slot, sliders)| {
             if self.changed[slot] {
-                let (table, row) = scene.find(&self.work[slot]);
+                let (table, row) = scene.find(&self.work.get(slot));
                 let recipe = &self.recipes[slot];
                 blend_sliders(scene.workers.level, rig, recipe, table.style(row), sliders);
             }
         });
     }
+}
+
+/// A list in chunks, and then `more` that are empty.
+fn chunks_or_none<T: Send>(
+    list: &mut [T],
+    size: usize,
+    more: usize,
+) -> impl IndexedParallelIterator<Item = &mut [T]> {
+    list.par_chunks_mut(size).chain((0..more).into_par_iter().map(|_| &mut [][..]))
 }

@@ -12,7 +12,8 @@ use teem_table::{CHUNK_ROWS, Location, Row, TILE_ROWS, Tile};
 use super::Poses;
 use super::frustum::{Frustum, Sight};
 use super::gather::{can_share, gather_layers};
-use super::scene::{Scene, Work};
+use super::scene::Scene;
+use super::work::Work;
 use crate::table::Table;
 
 /// In place of a table: the slot's character is no longer in view.
@@ -179,8 +180,8 @@ impl Poses {
         let batch = &mut self.batches[kind];
         let tables = scene.tables;
         let slots = batch.handles.len();
-        batch.edit_work().truncate(slots);
-        batch.work.iter_mut().for_each(|work| work.location.table = GONE);
+        batch.work.edit().truncate(slots);
+        batch.work.edit().iter_mut().for_each(|work| work.location.table = GONE);
         for (index, table) in tables.iter().enumerate().skip(2 * kind).take(2) {
             let tasks = table.rows().div_ceil(CHUNK_ROWS);
             self.seen.resize_with(self.seen.len().max(tasks), Seen::default);
@@ -202,20 +203,20 @@ impl Poses {
                     let handle = table.handles[work.location.row as usize];
                     let slot = self.slots.get(handle.slot()).map(|&slot| slot as usize);
                     match slot.filter(|&slot| batch.handles.get(slot) == Some(&handle)) {
-                        Some(slot) => batch.work[slot] = work,
-                        None => batch.work.push(work),
+                        Some(slot) => batch.work.edit()[slot] = work,
+                        None => batch.work.edit().push(work),
                     }
                 }
             }
         }
         for slot in (0..batch.work.len()).rev() {
-            if batch.work[slot].location.table == GONE {
+            if batch.work.get(slot).location.table == GONE {
                 batch.move_slot(batch.work.len() - 1, slot);
-                batch.work.pop();
+                batch.work.edit().pop();
             }
         }
         for (work, slot) in batch.work.iter().zip(0..) {
-            let (table, row) = scene.find(work);
+            let (table, row) = scene.find(&work);
             let index = table.handles[row].slot();
             self.slots.resize(self.slots.len().max(index + 1), 0);
             self.slots[index] = slot;

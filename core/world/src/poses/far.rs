@@ -1,15 +1,17 @@
 //! Places the far crowd and rounds its blends, a block at a time.
 
+use teem_animation::action::{Matcher, MatcherBlock};
 use teem_animation::character;
-use teem_animation::pose::{Instance, Recipe, Rounded};
+use teem_animation::pose::{Instance, LAYERS, Recipe, Rounded};
 use teem_simd::{LANES, Simd, prefetch, prefetch_whole, set_lanes};
-use teem_table::Handle;
+use teem_table::{Handle, Row};
 
 use super::cull::{FarBlock, Watcher};
 use super::frustum::Frustum;
 use super::gather::gather_clips;
 use super::place::{are_upright, place_lanes};
 use super::scene::Scene;
+use crate::table::Table;
 
 /// Blocks by which fetching runs ahead.
 const AHEAD: usize = 4;
@@ -35,7 +37,7 @@ impl FarCrowd<'_> {
     ) {
         let rig = &scene.repertoire.rig;
         let rounder = character::data(&scene.repertoire.character).rounder.as_ref();
-        let rounder = rounder.filter(|_| scene.view.shows_matched_clips());
+        let rounder = rounder.filter(|_| usize::from(scene.view.clips) >= LAYERS);
         let mut recipe = Recipe::default();
         let mut skipped = self.skipped;
         let mut index = 0;
@@ -57,8 +59,16 @@ impl FarCrowd<'_> {
             let first = location.row as usize;
             let sight = Watcher::new(scene, frustum, location.table).look(simd, first, rig.reach());
             let instances = &mut self.instances[index..][..lanes.count_ones() as usize];
-            if scene.view.rewound == 0.0 && are_upright(simd, table, first) {
+            let rewound = scene.view.rewound;
+            if are_upright(simd, table, first) {
                 place_lanes(simd, table, (first, lanes), instances);
+                for (lane, instance) in
+                    set_lanes(lanes).zip(&mut *instances).filter(|_| rewound > 0.0)
+                {
+                    if let Some(past) = table.past_of(first + lane) {
+                        past.rewind(instance, rewound);
+                    }
+                }
             } else {
                 for (lane, instance) in set_lanes(lanes).zip(&mut *instances) {
                     *instance = scene.instance(&sight.work(location, lane));
@@ -67,9 +77,15 @@ impl FarCrowd<'_> {
             let mut blends = [Rounded::default(); LANES];
             let mut others = lanes;
             if let Some(rounder) = rounder {
-                let matcher = table.animation.matchers.block_of(first);
-                blends = rounder.round(simd, matcher, sight.tolerance);
+                let mut matcher = table.animation.matchers.block_of(first);
+                let mut earlier;
                 others = table.lanes_with_recipes(first, lanes);
+                if rewound > 0.0 {
+                    earlier = *matcher;
+                    others |= rewind_singles(table, (first, lanes), rewound, &mut earlier);
+                    matcher = &earlier;
+                }
+                blends = rounder.round(simd, matcher, sight.tolerance);
             }
             for lane in set_lanes(others) {
                 let work = sight.work(location, lane);
@@ -85,6 +101,29 @@ impl FarCrowd<'_> {
     }
 }
 
+/// Takes back by a `share` of the step the phases of those lanes that played one clip throughout it. Returns the others.
+#[inline(always)]
+fn rewind_singles(
+    table: &Table,
+    (first, lanes): (usize, u64),
+    share: f32,
+    block: &mut MatcherBlock,
+) -> u64 {
+    let actions = &character::data(&table.character).actions.actions;
+    let mut others = 0;
+    for lane in set_lanes(lanes) {
+        let Some(past) = table.past_of(first + lane) else { continue };
+        let Matcher { current, fading, .. } = Matcher::get(block, lane);
+        let is_single = current.weight > 0.0 && fading.iter().all(|old| old.weight == 0.0);
+        let clip = actions[current.action as usize].timing.clip;
+        match past.layers.phase_of_single(clip, current.phase, share).filter(|_| is_single) {
+            Some(phase) => phase.set(&mut block.current.phase, lane),
+            None => others |= 1 << lane,
+        }
+    }
+    others
+}
+
 #[inline(always)]
 fn fetch(scene: &Scene, block: &FarBlock) {
     let table = &scene.tables[block.location.table as usize];
@@ -93,6 +132,9 @@ fn fetch(scene: &Scene, block: &FarBlock) {
     prefetch_whole(&body.position);
     prefetch_whole(&body.scale);
     prefetch_whole(table.animation.matchers.block_of(first));
+    if scene.view.rewound > 0.0 {
+        teem_simd::prefetch_list(table.past.stored.get(first..first + LANES).unwrap_or_default());
+    }
     prefetch(&table.handles, first * size_of::<Handle>());
     prefetch(&table.variations, first * size_of::<u32>());
 }

@@ -10,7 +10,8 @@ use teem_table::{Handle, Location};
 
 use super::View;
 use super::gather::{gather, instance_of};
-use super::scene::{Scene, Work};
+use super::scene::Scene;
+use super::work::Work;
 use crate::animation::AnimationState;
 use crate::crowd::Crowd;
 use crate::movement::{MovementState, mesh_of};

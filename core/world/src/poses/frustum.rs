@@ -5,7 +5,7 @@ use teem_simd::maths::Real;
 use teem_simd::{Floats, Simd, SimdBase, SimdMask};
 use teem_table::{Location, Tile};
 
-use super::scene::Work;
+use super::work::Work;
 
 /// Metres by which a renderer's filtering may widen a shadow.
 const PENUMBRA: f32 = 1.0;

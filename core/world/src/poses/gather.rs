@@ -10,7 +10,8 @@ use teem_simd::maths::wrap_angle;
 use teem_table::Row;
 use teem_table::body::Body;
 
-use super::scene::{Scene, Work};
+use super::scene::Scene;
+use super::work::Work;
 use crate::movement::SteeredColumns;
 use crate::table::{Drive, Table};
 pub(crate) use teem_animation::control::{Repertoire, hold};

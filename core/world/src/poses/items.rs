@@ -181,7 +181,7 @@ pub(crate) fn pose_items(
     let size = |batch: &ItemBatch| character::data(&batch.character).rig.size();
     let largest = posed.iter().flatten().map(size).fold(0.0, f32::max);
     for (kind, batch) in batches.iter().enumerate().filter(|batch| figures.is_armed(batch.0)) {
-        let carriers = batch.work.iter().chain(&batch.shared.work).enumerate();
+        let carriers = batch.work.iter().chain(batch.shared.work.iter().copied()).enumerate();
         for (at, work) in
             carriers.filter(|(_, work)| !drops_small || SMALLEST * work.tolerance < largest)
         {

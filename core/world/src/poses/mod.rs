@@ -15,10 +15,12 @@ mod settle;
 mod shared;
 mod task;
 mod view;
+mod work;
 
 pub use batch::PoseBatch;
-use scene::{Scene, Work};
+use scene::Scene;
 use teem_table::error::Error;
+use work::Work;
 
 use super::World;
 use super::movement::mesh_of;
@@ -119,13 +121,13 @@ impl World {
             poses.batches[kind].begin(&scene(kind));
             match (&frustum, view.only) {
                 (Some(frustum), _) => poses.cull(kind, &scene(kind), frustum),
-                (None, Some(_)) => poses.batches[kind].edit_work().clear(),
+                (None, Some(_)) => poses.batches[kind].work.edit().clear(),
                 (None, None) => poses.batches[kind].list_everyone(tables),
             }
         }
         for &handle in view.only.unwrap_or_default() {
             let location = slots.find(handle)?;
-            poses.batches[location.table as usize / 2].work.push(Work::in_full(location));
+            poses.batches[location.table as usize / 2].work.edit().push(Work::in_full(location));
         }
 
         poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.resize(&scene(kind)));

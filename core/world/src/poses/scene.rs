@@ -1,31 +1,16 @@
-//! What one call of `pose` reads, and its list of work.
+//! What one call of `pose` reads.
 
 use teem_animation::character;
 use teem_animation::control::Repertoire;
 use teem_animation::pose::{Instance, Recipe};
 use teem_navigation::level::Mesh;
+use teem_table::Handle;
 use teem_table::workers::Workers;
-use teem_table::{Handle, Location};
 
 use super::View;
 use super::gather::{gather, instance_of};
+use super::work::Work;
 use crate::table::Table;
-
-/// One entry of the work list. Its place in the list is its slot in the output.
-#[derive(Clone, Copy)]
-pub(crate) struct Work {
-    pub location: Location,
-    /// The error that does not show, in the character's own units.
-    pub tolerance: f32,
-    /// Metres from the eye.
-    pub distance: f32,
-}
-
-impl Work {
-    pub fn in_full(location: Location) -> Self {
-        Self { location, tolerance: 0.0, distance: 0.0 }
-    }
-}
 
 /// What a call reads.
 pub(crate) struct Scene<'a> {

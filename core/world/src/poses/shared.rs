@@ -16,7 +16,8 @@ use super::batch::CHUNK;
 use super::cull::{FarBlock, Watcher};
 use super::far::FarCrowd;
 use super::frustum::Frustum;
-use super::scene::{Scene, Work};
+use super::scene::Scene;
+use super::work::Work;
 
 /// Bytes of poses beyond which the table starts afresh, unless the crowd alone would take more.
 const MOST_BYTES: usize = 16 << 20;

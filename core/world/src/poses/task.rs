@@ -16,13 +16,14 @@ use teem_table::{Handle, Location, Row};
 
 use super::batch::{CHUNK, Claim};
 use super::place::{are_upright, place_lanes};
-use super::scene::{Scene, Work};
+use super::scene::Scene;
+use super::work::Work;
 use crate::table::Table;
 
 /// In place of a fingerprint: the slot's recipe is what it shows.
 pub(super) const FROM_RECIPE: u64 = 0;
-/// The same: a view that poses everyone took none.
-const FORCED: u64 = 1;
+/// The same: none has been taken.
+pub(super) const FORCED: u64 = 1;
 
 /// One task's share of a batch.
 pub(super) struct Slots<'a> {
@@ -181,7 +182,6 @@ impl Slots<'_> {
         fetch(table.bodies.blocks(), row, LANES);
         fetch(table.animation.matchers.blocks(), row, LANES);
         fetch(self.instances, slot, 1);
-        fetch(self.work, slot, 1);
         if row.is_multiple_of(LANES) {
             fetch(&table.handles, row, 1);
             fetch(&table.variations, row, 1);
@@ -203,7 +203,8 @@ impl Slots<'_> {
     ) {
         let new = if is_forced { FORCED } else { fingerprint(layers) };
         let is_new = std::mem::replace(&mut self.handles[slot], handle) != handle;
-        let is_stale = std::mem::replace(&mut self.fingerprints[slot], new) != new;
+        let is_stale =
+            self.fingerprints.get_mut(slot).is_none_or(|old| std::mem::replace(old, new) != new);
         self.changed[slot] = is_forced | is_new | is_stale;
         if self.changed[slot] {
             blocks.add(slot, layers);

@@ -136,12 +136,10 @@ impl<'a> View<'a> {
 
     /// Whether it shows all of the matcher's clips, just as they are after the step.
     pub(crate) fn is_exact(&self) -> bool {
-        self.camera.is_none() && self.budget.is_none() && self.shows_matched_clips()
-    }
-
-    /// The same, but for what distance and a budget leave out.
-    pub(crate) fn shows_matched_clips(&self) -> bool {
-        self.rewound == 0.0 && usize::from(self.clips) >= LAYERS
+        self.camera.is_none()
+            && self.budget.is_none()
+            && self.rewound == 0.0
+            && usize::from(self.clips) >= LAYERS
     }
 
     /// Refuses what [`World::pose`](crate::World::pose) would, but for stale handles.
