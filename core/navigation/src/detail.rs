@@ -38,6 +38,28 @@ impl Focus {
     }
 }
 
+/// How much of the crowd has had its turn in this round. It is a share, so nobody is passed over when steps differ in length.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rota(u32);
+
+impl Rota {
+    /// Every period divides it.
+    const ROUND: u32 = 840;
+
+    /// Whether a round is about to start.
+    pub fn is_at_start(&self) -> bool {
+        self.0 == 0
+    }
+
+    /// Where the next slab starts and ends.
+    fn take(&mut self, period: u32) -> [u32; 2] {
+        let start = self.0 % Self::ROUND;
+        let end = Self::ROUND.min(start + Self::ROUND / period);
+        self.0 = end % Self::ROUND;
+        [start, end]
+    }
+}
+
 /// The detail of one step. The default is full detail everywhere.
 #[derive(Default)]
 pub struct Detail {
@@ -57,11 +79,12 @@ impl Detail {
         !foci.is_empty() && dt > 0.0 && 2.0 * dt <= LONGEST_WAIT.0
     }
 
-    /// Plans the step with this number, for the `tiles` of all tables.
+    /// Plans a step of `dt` seconds for the `tiles` of all tables, and moves the `rota` on.
     pub fn plan<'a>(
         &mut self,
         foci: &[Focus],
-        (tick, dt): (u64, f32),
+        rota: &mut Rota,
+        dt: f32,
         tiles: impl Iterator<Item = &'a Tile>,
     ) {
         self.circles.clear();
@@ -69,17 +92,19 @@ impl Detail {
         if !Self::has_turns(foci, dt) {
             return;
         }
-        let period = ((LONGEST_WAIT.0 / dt) as u32).clamp(2, LONGEST_WAIT.1) as usize;
+        let period = ((LONGEST_WAIT.0 / dt) as u32).clamp(2, LONGEST_WAIT.1);
         self.period = Some(period as u8);
         self.circles.extend(foci.iter().map(|focus| (Vec2::from(focus.at), focus.radius + MARGIN)));
         self.samples.clear();
         self.samples.extend(tiles.map(|tile| tile.first.y));
-        let turn = (tick % period as u64) as usize;
         let count = self.samples.len();
-        self.slab = [turn, turn + 1].map(|border| match border {
+        self.slab = rota.take(period).map(|border| match border {
             0 => f32::MIN,
-            _ if border == period || count == 0 => f32::MAX,
-            _ => *self.samples.select_nth_unstable_by(border * count / period, f32::total_cmp).1,
+            _ if border == Rota::ROUND || count == 0 => f32::MAX,
+            _ => {
+                let rank = border as usize * count / Rota::ROUND as usize;
+                *self.samples.select_nth_unstable_by(rank, f32::total_cmp).1
+            }
         });
     }
 
@@ -106,7 +131,6 @@ impl Detail {
         let [low, high] = self.slab;
         turns.extend(tiles.iter().map(|tile| Turn {
             steps: if (low..high).contains(&tile.first.y) { period } else { 0 },
-            is_near: false,
             is_idle: tile.max.z + reach < low || tile.min.z - reach > high,
         }));
         let distance =

@@ -12,7 +12,7 @@ pub mod testing;
 pub mod trap;
 
 pub use avoid::{Hull, Movement, Routing};
-pub use detail::{Detail, Focus};
+pub use detail::{Detail, Focus, Rota};
 pub use level::course::{Course, Prop, PropKind, Thresholds};
 pub use level::course::{CourseLooks, Sky, Stand};
 pub use level::scenery::{Facet, Surface};

@@ -122,15 +122,13 @@ impl Tiles {
 pub struct Turn {
     /// How many steps' worth of its rarer work it does: 1 in full detail, and otherwise 0 or several.
     pub steps: u8,
-    /// Whether it has full detail.
-    pub is_near: bool,
     /// Whether nobody in it or near it avoids anyone, so that it only moves on.
     pub is_idle: bool,
 }
 
 impl Turn {
     /// That of every step in full detail.
-    pub const FULL: Self = Self { steps: 1, is_near: true, is_idle: false };
+    pub const FULL: Self = Self { steps: 1, is_idle: false };
 }
 
 /// Those of a table's tiles. With none, it has full detail.

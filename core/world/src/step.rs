@@ -130,8 +130,7 @@ impl World {
             });
             extensions.run(Stage::BeforeMovement, crowd, workers, clock, dt, &mut pass);
             pass("routes", &mut || {
-                Moving { movement, crowd, neighbourhood, events }
-                    .share_turns(workers, clock.tick, dt);
+                Moving { movement, crowd, neighbourhood, events }.share_turns(workers, dt);
                 Moving { movement, crowd, neighbourhood, events }.find_ways(workers, groups, dt)
             });
             pass("neighbours", &mut || {

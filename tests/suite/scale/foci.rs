@@ -179,3 +179,41 @@ fn a_bad_focus_is_refused_and_changes_nothing() {
         .to_string();
     assert!(error.contains("test.toml: line 4") && error.contains("radius"), "{error}");
 }
+
+#[test]
+fn nobody_is_passed_over_when_steps_differ_in_length() {
+    for steps in [[DT, 0.0], [DT / 2.0, DT], [DT, 0.06]] {
+        let mut simulation = start(
+            "[[focus]]\nat = [900, 0]\nradius = 1\n\
+            [[group]]\ncount = 2000\narea = { min = [0, 0], max = [20, 800] }\ndirection = [1, 0]",
+        );
+        let world = simulation.world_mut();
+        steps.into_iter().cycle().take(24).for_each(|dt| world.step(dt).unwrap());
+        assert!(
+            column(world, Column::VELOCITY).iter().all(|velocity| velocity.x > 0.2),
+            "{steps:?}"
+        );
+    }
+}
+
+#[test]
+fn gliding_on_ground_that_is_barred_to_one_repeats_from_a_snapshot() {
+    // Posts cut the ground into many triangles.
+    let post = |index: i32| {
+        let [x, z] = [index / 39 * 20 - 50, index % 39 * 10 - 190];
+        format!("{{ min = [{x}, {z}], max = [{}, {}] }}", x + 1, z + 1)
+    };
+    let posts = Vec::from_iter((0..6 * 39).map(post)).join(", ");
+    let mut simulation = start(&format!(
+        "[level]\noutline = {{ min = [-100, -200], max = [100, 200] }}\nobstacles = [{posts}]\n\
+        [[level.ground]]\narea = {{ min = [-100, -200], max = [0, 200] }}\nexcept = ['all']\n\
+        [[focus]]\nat = [3000, 0]\nradius = 1\n\
+        [[group]]\nname = 'all'\ncount = 17000\narea = {{ min = [-60, -199], max = [40, 199] }}\ndirection = [1, 0]\nspeed = 4"
+    ));
+    run(&mut simulation, 21);
+    let mut resumed =
+        Simulation::resume(&simulation.snapshot().unwrap(), None, &Overrides::default()).unwrap();
+    run(&mut simulation, 9);
+    run(&mut resumed, 9);
+    assert_eq!(simulation.state_hash(), resumed.state_hash());
+}

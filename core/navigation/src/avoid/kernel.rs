@@ -16,6 +16,7 @@ use super::schedule::{Rate, Schedule};
 use super::stirring::{Stirring, is_at_rest};
 use super::walking::{Other, Outlook, Purpose};
 use super::{Agent, IMMOVABLE, Index, Intent, Movement, NEIGHBOURS, WALLS, Walls};
+use crate::motion::reference::for_steps;
 
 /// Agents that one task avoids for.
 const CHUNK: usize = 1024;
@@ -42,13 +43,15 @@ pub fn update(
     let Crowd { agents, intents, stirring } = crowd;
     let near = Rules::new(movement, dt);
     let far = Rules::new(movement, dt * f32::from(schedule.period()));
-    let task = Task { index, walls, rules: &near, agents: Scatter::new(agents), intents, stirring };
+    let agents = Scatter::new(agents);
+    let near = Task { index, walls, rules: &near, step: (dt, 1), agents, intents, stirring };
+    let far = Task { rules: &far, step: (dt, schedule.period()), ..near };
     workers.for_each((0..index.count()).into_par_iter().step_by(CHUNK), |first| {
         let places = first..index.count().min(first + CHUNK);
-        for (rate, rules) in [(Rate::Full, &near), (Rate::Reduced, &far)] {
+        for (rate, task) in [(Rate::Full, &near), (Rate::Reduced, &far)] {
             let mut runs = schedule.runs(index, places.clone(), rate).peekable();
             if runs.peek().is_some() {
-                dispatch_widest!(workers.level, zero => Task { rules, ..task }.run(zero, runs));
+                dispatch_widest!(workers.level, zero => task.run(zero, runs));
             }
         }
     });
@@ -59,6 +62,8 @@ pub(super) struct Task<'a> {
     pub index: &'a Index,
     pub walls: Option<Walls<'a>>,
     pub rules: &'a Rules,
+    /// The seconds in a step, and how many steps a choice stands for.
+    step: (f32, u8),
     agents: Scatter<'a, 8>,
     pub intents: &'a [Intent],
     stirring: &'a Stirring,
@@ -371,7 +376,13 @@ impl Task<'_> {
             &programs.contacts[..programs.touching],
             &programs.planes[WALLS - programs.walls..WALLS],
         );
-        let hindrance = self.rules.hindrance(programs.preferred, programs.speed, velocity);
+        let mut hindrance = self.rules.hindrance(programs.preferred, programs.speed, velocity);
+        if let (dt, steps @ 2..) = self.step {
+            for lane in 0..count {
+                let stall = self.index.agents[programs.places[lane] as usize].stall;
+                hindrance[lane] = for_steps(hindrance[lane], stall, dt, steps);
+            }
+        }
         for lane in 0..count {
             let number = self.index.number(programs.places[lane] as usize);
             let velocity = [velocity[0][lane].to_bits(), velocity[1][lane].to_bits()];

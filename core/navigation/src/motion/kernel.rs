@@ -10,10 +10,8 @@ use teem_table::body::{Body, BodyBlock, Standing};
 use teem_table::workers::Workers;
 use teem_table::{CHUNK_BLOCKS, CHUNK_ROWS, Columns, Marks, Outbox, Reader, Row, Turns};
 
-use super::glide::{glide, note_start};
-use super::reference::{
-    COURSE_TIME, ENDLESS, PURPOSE, SLOWEST_HEADING, STALL_TIME, approach, smooth, travel,
-};
+use super::glide::{glide, move_on, note_start};
+use super::reference::{ENDLESS, PURPOSE, SLOWEST_HEADING, STALL_TIME, approach, smooth, travel};
 use super::{Steering, SteeringBlock, aim};
 use crate::avoid::{Agent, IDLE_RANK, IMMOVABLE, Intent, Moved, StirringBlock, is_at_rest};
 
@@ -191,8 +189,6 @@ pub struct Outcomes<'a> {
     pub stirring: &'a [StirringBlock],
     /// Idle tiles have none of those, and [glide](super::reference::glide).
     pub turns: Turns<'a>,
-    /// The steps from one turn to the next.
-    pub period: u8,
     /// It may end short of the rows.
     pub standings: &'a Columns<Standing>,
     /// Whether the agents of idle tiles need the positions that they start from.
@@ -207,7 +203,7 @@ pub fn integrate(
     outcomes: Outcomes,
     dt: f32,
 ) {
-    let Outcomes { agents, intents, stirring, turns, period, standings, has_ground } = outcomes;
+    let Outcomes { agents, intents, stirring, turns, standings, has_ground } = outcomes;
     let rows = bodies.rows();
     let chunks =
         (steering.marked_chunks(), bodies.marked_chunks(), agents.par_chunks_mut(CHUNK_ROWS));
@@ -219,8 +215,7 @@ pub fn integrate(
             if stirring.lanes() == 0 && !Marks::any_for(&[steering.marks[block], bodies.marks[block]], Reader::Motion) {
                 continue;
             }
-            let turn = turns.at(first + block * LANES);
-            if turn.is_idle {
+            if turns.at(first + block * LANES).is_idle {
                 if has_ground {
                     note_start(&bodies.blocks[block], &mut agents[block]);
                 }
@@ -240,9 +235,7 @@ pub fn integrate(
                 bodies.marks[block].set_for(Reader::Motion, false);
                 continue;
             }
-            // Far from every focus, a velocity and a hindrance stand for all the steps until the next.
-            let elapsed = if turn.is_near { dt } else { dt * f32::from(period) };
-            integrate_block(simd, steering.block_mut(block), bodies.block_mut(block), fields, [dt, elapsed]);
+            integrate_block(simd, steering.block_mut(block), bodies.block_mut(block), fields, dt);
         });
     });
 }
@@ -280,26 +273,13 @@ fn integrate_block<S: Simd>(
     steering: &mut SteeringBlock,
     body: &mut BodyBlock,
     fields: [Floats<S>; 5],
-    [dt, elapsed]: [f32; 2],
+    dt: f32,
 ) {
-    let mut facing = [Floats::splat(simd, 0.0); 2];
-    steering.delay.store((steering.delay.load(simd) - dt).at_least(facing[0]));
-    steering.stall.store(smooth(steering.stall.load(simd), fields[2], STALL_TIME, elapsed));
-    for (axis, world) in [(0, 0), (1, 2)] {
-        let [position, velocity, carry] = travel(
-            body.position[world].load(simd),
-            fields[axis],
-            steering.carry[axis].load(simd),
-            dt,
-        );
-        let course = smooth(steering.course[axis].load(simd), velocity, COURSE_TIME, elapsed);
-        body.position[world].store(position);
-        body.velocity[world].store(velocity);
-        steering.carry[axis].store(carry);
-        steering.course[axis].store(course);
-        facing[axis] = course + fields[3 + axis] * PURPOSE;
-    }
-    let [x, z] = facing;
+    let [velocity_x, velocity_z, hindrance, wanted_x, wanted_z] = fields;
+    steering.stall.store(smooth(steering.stall.load(simd), hindrance, STALL_TIME, dt));
+    let [course_x, course_z] = move_on(simd, steering, body, [velocity_x, velocity_z], dt);
+    let x = course_x + wanted_x * PURPOSE;
+    let z = course_z + wanted_z * PURPOSE;
     Stencil::new((x * x + z * z).simd_gt(SLOWEST_HEADING * SLOWEST_HEADING))
         .store(&mut body.heading, atan2(x, z));
 }

@@ -57,28 +57,36 @@ pub fn glide(steering: &mut Steering, body: &mut Body, dt: f32) {
     for (axis, world) in [(0, 0), (1, 2)] {
         [body.position[world], body.velocity[world], steering.carry[axis]] =
             travel(body.position[world], body.velocity[world], steering.carry[axis], dt);
+        steering.course[axis] =
+            smooth(steering.course[axis], body.velocity[world], COURSE_TIME, dt);
     }
 }
 
-/// Moves one character on the ground plane for `dt` seconds. Its stall and its course are smoothed over `elapsed` seconds.
+/// Moves one character on the ground plane for `dt` seconds.
 pub fn integrate(
     steering: &mut Steering,
     body: &mut Body,
     intent: &Intent,
     outcome: &Outcome,
-    [dt, elapsed]: [f32; 2],
+    dt: f32,
 ) {
     [body.velocity[0], body.velocity[2]] = outcome.velocity;
     glide(steering, body, dt);
-    steering.stall = smooth(steering.stall, outcome.hindrance, STALL_TIME, elapsed);
-    for (axis, world) in [(0, 0), (1, 2)] {
-        steering.course[axis] =
-            smooth(steering.course[axis], body.velocity[world], COURSE_TIME, elapsed);
-    }
+    steering.stall = smooth(steering.stall, outcome.hindrance, STALL_TIME, dt);
     let [x, z] = [0, 1].map(|axis| steering.course[axis] + intent.wanted[axis] * PURPOSE);
     if x * x + z * z > SLOWEST_HEADING * SLOWEST_HEADING {
         body.heading = atan2(x, z);
     }
+}
+
+/// The hindrance that changes a `stall` in one step of `dt` seconds as much as this one would in all the `steps` that it
+/// stands for.
+#[inline]
+pub(crate) fn for_steps(hindrance: f32, stall: f32, dt: f32, steps: u8) -> f32 {
+    /// A smaller change is left as it is, so that a stall can still end exactly.
+    const SLIGHT: f32 = 1e-3;
+    let gain = f32::from(steps) * (STALL_TIME + dt) / (STALL_TIME + dt * f32::from(steps));
+    if (hindrance - stall).abs() < SLIGHT { hindrance } else { stall + (hindrance - stall) * gain }
 }
 
 /// The share of the offset to the aim to cover each second: at full speed, then braking.

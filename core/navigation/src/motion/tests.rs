@@ -39,21 +39,20 @@ proptest! {
                 let sources = kernel::Sources { steering: Some(&steering), bodies: &bodies, standings, turns: Turns::default() };
                 let wishes = kernel::Wishes { agents: &mut agents, intents: &mut intents, stirring: stirring.blocks_mut_from(0), moved: None };
                 kernel::intend(&workers, sources, 0.05, wishes);
-                let turn = |_| [Turn::FULL, Turn { steps: 3, is_near: false, is_idle: false }, Turn { steps: 0, is_near: false, is_idle: true }][random.below(3)];
+                let turn = |_| [Turn::FULL, Turn { steps: 3, is_idle: false }, Turn { steps: 0, is_idle: true }][random.below(3)];
                 let turns = Vec::from_iter((0..count.div_ceil(TILE_ROWS)).map(turn));
                 for row in 0..count {
                     prop_assert_eq!((agents[row], intents[row]), reference::intend(&rows[row], &expected[row], 0.05));
                     agents[row].velocity = [0; 2].map(|_| random.between(-0.5, 0.5));
                     agents[row].stall = random.unit();
                     let turn = turns[row / TILE_ROWS];
-                    let elapsed = if turn.is_near { 0.05 } else { 0.05 * 3.0 };
                     match turn.is_idle {
                         true => reference::glide(&mut rows[row], &mut expected[row], 0.05),
-                        false => reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &agents[row].outcome(), [0.05, elapsed]),
+                        false => reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &agents[row].outcome(), 0.05),
                     }
                 }
                 let stirring = stirring.blocks_from(0);
-                let outcomes = kernel::Outcomes { agents: &mut agents, intents: &intents, stirring, turns: Turns(&turns), period: 3, standings, has_ground: false };
+                let outcomes = kernel::Outcomes { agents: &mut agents, intents: &intents, stirring, turns: Turns(&turns), standings, has_ground: false };
                 kernel::integrate(&workers, &mut steering, &mut bodies, outcomes, 0.05);
                 assert_same_bits(steering.iter(), &rows);
                 assert_same_bits(bodies.iter(), &expected);

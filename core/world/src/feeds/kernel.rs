@@ -38,18 +38,33 @@ pub fn update(
     });
 }
 
-/// Blocks by which the search trails the clock. Each later stage is one run further behind. That gives the samples time to
-/// load, and cuts one long chain of arithmetic into pieces that the CPU can overlap.
-const LEAD: usize = 4;
+/// The runs by which each stage trails the clock. That gives the samples time to load, and cuts one long chain of arithmetic
+/// into pieces that the CPU can overlap.
+const REQUEST: usize = 1;
+const SEARCH: usize = 3;
+const FETCH: usize = 4;
+const THREAD: usize = 5;
+const ADVANCE: usize = 6;
+const OUTPUT: usize = 7;
 const RING: usize = 8;
+/// Blocks by which fetching filters runs ahead of the clock.
+const AHEAD: usize = 4;
 
 /// What the stages of a run hand on.
 #[derive(Clone, Copy)]
 struct Plan<'a, F: Lanes> {
+    /// The lanes that have played their segments out, and those of them that have a sample to go on to.
+    due: F::Mask,
+    fed: F::Mask,
     histories: [&'a History; WIDEST],
     /// The oldest sample that is still to come, and its age.
     slots: F::Bits,
     next_age: F,
+    next: Points<F>,
+    /// From the segment's end to where it would go on straight, and the share of that which ends in the box of `next`.
+    line: [F; 3],
+    along: F,
+    is_inside: F::Mask,
 }
 
 /// The run of this number, if there is one. The last may be a block short.
@@ -73,41 +88,63 @@ fn update_chunk<F: Lanes>(
 ) {
     let width = F::LEN / LANES;
     let lines = width * size_of::<FilterBlock>() / CACHE_LINE;
-    let [search, advancing, placing] = [0, 1, 2].map(|stage| LEAD / width + stage);
     // Lanes that need no sample all read this, which costs no further cache line.
     let idle = &histories[0][0];
-    let mut plans =
-        [Plan { histories: [idle; WIDEST], slots: zero.to_bits(), next_age: zero }; RING];
-    for run in 0..filters.len().div_ceil(width) + placing {
-        let later = (run * width + LEAD) * size_of::<FilterBlock>();
+    let none = zero.simd_lt(zero);
+    let next = Points { position: [zero; 3], error: [zero; 3], yaw: zero, pitch: zero };
+    let mut plans = [Plan {
+        due: none,
+        fed: none,
+        histories: [idle; WIDEST],
+        slots: zero.to_bits(),
+        next_age: zero,
+        next,
+        line: [zero; 3],
+        along: zero,
+        is_inside: none,
+    }; RING];
+    for run in 0..filters.len().div_ceil(width) + OUTPUT {
+        let later = (run * width + AHEAD) * size_of::<FilterBlock>();
+        let [requested, searched, fetched, threaded, advanced, done] =
+            [REQUEST, SEARCH, FETCH, THREAD, ADVANCE, OUTPUT].map(|stage| run.wrapping_sub(stage));
+        if let Some(filters) = run_of::<F, _>(filters, run) {
+            plans[run % RING].due = run_clock(zero, settings, filters, dt);
+        }
         (0..lines / 2).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
-        if let Some(filters) = run_of::<F, _>(filters, run.wrapping_sub(advancing)) {
-            advance(zero, filters, &plans[(run - advancing) % RING]);
+        if let Some(filters) = run_of::<F, _>(filters, fetched) {
+            fetch(zero, filters, &mut plans[fetched % RING]);
+        }
+        if let Some(filters) = run_of::<F, _>(filters, requested) {
+            let plan = &mut plans[requested % RING];
+            let due = plan.due.to_bitmask();
+            let own =
+                [&histories[requested * width], &histories[requested * width + filters.len() - 1]];
+            for lane in 0..F::LEN {
+                let history = select_unpredictable(
+                    due >> lane & 1 == 1,
+                    &own[lane / LANES][lane % LANES],
+                    idle,
+                );
+                plan.histories[lane] = history;
+                prefetch(&history.offsets, 0);
+                prefetch(&history.offsets, CACHE_LINE);
+            }
+        }
+        if let Some(filters) = run_of::<F, _>(filters, threaded) {
+            thread_box(zero, filters, &mut plans[threaded % RING]);
         }
         for block in run * width..(run + 1) * width {
             (0..BODY_LINES).for_each(|line| {
                 prefetch(bodies, block * size_of::<BodyBlock>() + line * CACHE_LINE)
             });
         }
-        if let Some(filters) = run_of::<F, _>(filters, run.wrapping_sub(search)) {
-            find_next(zero, filters, &mut plans[(run - search) % RING]);
+        if let Some(filters) = run_of::<F, _>(filters, searched) {
+            find_next(zero, filters, &mut plans[searched % RING]);
         }
         (lines / 2..lines).for_each(|line| prefetch(filters, later + line * CACHE_LINE));
-        if let Some(filters) = run_of::<F, _>(filters, run) {
-            let due = run_clock(zero, settings, filters, dt).to_bitmask();
-            let own = [&histories[run * width], &histories[run * width + filters.len() - 1]];
-            let plan = &mut plans[run % RING].histories;
-            for lane in 0..F::LEN {
-                plan[lane] = select_unpredictable(
-                    due >> lane & 1 == 1,
-                    &own[lane / LANES][lane % LANES],
-                    idle,
-                );
-                prefetch(&plan[lane].offsets, 0);
-                prefetch(&plan[lane].offsets, CACHE_LINE);
-            }
+        if let Some(filters) = run_of::<F, _>(filters, advanced) {
+            advance(zero, filters, &plans[advanced % RING]);
         }
-        let done = run.wrapping_sub(placing);
         if let Some((filters, bodies)) =
             run_of::<F, _>(filters, done).zip(run_of::<F, _>(bodies, done))
         {
@@ -133,8 +170,9 @@ fn run_clock<F: Lanes>(
 
     let lead = zero.read(filters, |filter| &filter.lead);
     let wanted = (newest_age + lead).at_least(lead.constant(settings.minimum_latency));
-    wanted.write_where(zero.stencil(lead.simd_ge(0.0)), filters, |filter| &mut filter.ideal);
     let ideal = zero.read(filters, |filter| &filter.ideal);
+    wanted.write_where(zero.stencil(lead.simd_ge(0.0)), filters, |filter| &mut filter.ideal);
+    let ideal = lead.simd_ge(0.0).select(wanted, ideal);
     let latency = settings.adapt(zero.read(filters, |filter| &filter.latency), ideal, dt);
     zero.constant(NO_LEAD).write(filters, |filter| &mut filter.lead);
     latency.write(filters, |filter| &mut filter.latency);
@@ -142,6 +180,7 @@ fn run_clock<F: Lanes>(
 }
 
 /// A sample from each lane's history.
+#[derive(Clone, Copy)]
 struct Points<F> {
     position: [F; 3],
     error: [F; 3],
@@ -226,29 +265,70 @@ fn find_refinements<F: Lanes>(
     overlap & !alike
 }
 
+/// Reads the samples, and draws the line that continues each segment most nearly straight.
+#[inline(always)]
+fn fetch<F: Lanes>(zero: F, filters: &[FilterBlock], plan: &mut Plan<F>) {
+    if !plan.due.any_true() {
+        return;
+    }
+    let newest_age = zero.read(filters, |filter| &filter.newest_age);
+    let to_age = zero.read(filters, |filter| &filter.to.age);
+    let shortest = zero.constant(SHORTEST_SEGMENT);
+    let remaining = (to_age - newest_age).at_least(shortest);
+    let onwards =
+        remaining / (zero.read(filters, |filter| &filter.from.age) - to_age).at_least(shortest);
+    let share = (to_age - plan.next_age) / remaining;
+
+    let source = zero.read(filters, |filter| &filter.source).to_bits();
+    plan.fed = plan.due
+        & zero.read(filters, |filter| &filter.latency).simd_ge(newest_age)
+        & source.simd_ne(0);
+    let newest = Points::fetch(zero.token(), &plan.histories, &zero.to_bits());
+    plan.next = Points::fetch(zero.token(), &plan.histories, &plan.slots);
+    // A segment stays at its end for a sample that is only a refinement.
+    let share =
+        find_refinements(zero, filters, &plan.histories, &plan.next, plan.fed).select(zero, share);
+    for axis in 0..3 {
+        let from = zero.read(filters, |filter| &filter.from.position[axis]);
+        let to = zero.read(filters, |filter| &filter.to.position[axis]);
+        plan.line[axis] = (newest.clamp(axis, to + (to - from) * onwards) - to) * share;
+    }
+}
+
+/// Finds how much of that line leads into the box of the next sample.
+#[inline(always)]
+fn thread_box<F: Lanes>(zero: F, filters: &[FilterBlock], plan: &mut Plan<F>) {
+    let Plan { due, next, line, .. } = *plan;
+    let mut is_inside = due;
+    let mut reach = [zero; 3];
+    for axis in 0..3 {
+        let to = zero.read(filters, |filter| &filter.to.position[axis]);
+        let position = to + line[axis];
+        let centre = next.position[axis];
+        let error = next.error[axis];
+        is_inside &= (centre - error).simd_le(position) & position.simd_lt(centre + error);
+        reach[axis] = (next.clamp(axis, position) - to) * line[axis];
+    }
+    let length = line[0] * line[0] + line[1] * line[1] + line[2] * line[2];
+    plan.along = (reach[0] + reach[1] + reach[2]) / length.at_least(zero.constant(SHORTEST_LINE));
+    plan.is_inside = is_inside;
+}
+
 /// Starts the next segment in the lanes that have played theirs out.
 #[inline(always)]
 fn advance<F: Lanes>(zero: F, filters: &mut [FilterBlock], plan: &Plan<F>) {
-    let latency = zero.read(filters, |filter| &filter.latency);
-    let to_age = zero.read(filters, |filter| &filter.to.age);
-    let due = latency.simd_lt(to_age);
-    if !due.any_true() {
+    if !plan.due.any_true() {
         return;
     }
+    let Plan { next, line, along, .. } = *plan;
     let source = zero.read(filters, |filter| &filter.source).to_bits();
-    let fed =
-        due & latency.simd_ge(zero.read(filters, |filter| &filter.newest_age)) & source.simd_ne(0);
-    let next = Points::fetch(zero.token(), &plan.histories, &plan.slots);
-    let newest = Points::fetch(zero.token(), &plan.histories, &zero.to_bits());
-    let stays = find_refinements(zero, filters, &plan.histories, &next, fed);
-    let position = thread_boxes(zero, filters, [&next, &newest], plan.next_age, stays);
-
-    let source = source ^ F::select_bits(fed, source ^ plan.slots, zero.to_bits());
+    let source = source ^ F::select_bits(plan.fed, source ^ plan.slots, zero.to_bits());
     F::from_bits(source).write(filters, |filter| &mut filter.source);
-    let next_age = fed.select(plan.next_age, latency);
-    let due = zero.stencil(due);
-    let fed = zero.stencil(fed);
-    to_age.write_where(due, filters, |filter| &mut filter.from.age);
+    let next_age = plan.fed.select(plan.next_age, zero.read(filters, |filter| &filter.latency));
+    let due = zero.stencil(plan.due);
+    let fed = zero.stencil(plan.fed);
+    zero.read(filters, |filter| &filter.to.age)
+        .write_where(due, filters, |filter| &mut filter.from.age);
     zero.read(filters, |filter| &filter.to.yaw)
         .write_where(due, filters, |filter| &mut filter.from.yaw);
     zero.read(filters, |filter| &filter.to.pitch)
@@ -258,51 +338,11 @@ fn advance<F: Lanes>(zero: F, filters: &mut [FilterBlock], plan: &Plan<F>) {
     next.pitch.write_where(fed, filters, |filter| &mut filter.to.pitch);
     for axis in 0..3 {
         let to = zero.read(filters, |filter| &filter.to.position[axis]);
+        let position =
+            plan.is_inside.select(to + line[axis], next.clamp(axis, to + line[axis] * along));
         to.write_where(due, filters, |filter| &mut filter.from.position[axis]);
-        position[axis].write_where(fed, filters, |filter| &mut filter.to.position[axis]);
+        position.write_where(fed, filters, |filter| &mut filter.to.position[axis]);
     }
-}
-
-/// The point in the box of `next` that continues the segment most nearly straight, or that `stays` at its end.
-#[inline(always)]
-fn thread_boxes<F: Lanes>(
-    zero: F,
-    filters: &[FilterBlock],
-    [next, newest]: [&Points<F>; 2],
-    next_age: F,
-    stays: F::Mask,
-) -> [F; 3] {
-    let shortest = zero.constant(SHORTEST_SEGMENT);
-    let to_age = zero.read(filters, |filter| &filter.to.age);
-    let remaining = (to_age - zero.read(filters, |filter| &filter.newest_age)).at_least(shortest);
-    let onwards =
-        remaining / (zero.read(filters, |filter| &filter.from.age) - to_age).at_least(shortest);
-
-    let share = stays.select(zero, (to_age - next_age) / remaining);
-
-    let mut inside = stays | !stays;
-    let mut to = [zero; 3];
-    let mut line = [zero; 3];
-    let mut position = [zero; 3];
-    let mut reach = [zero; 3];
-    for axis in 0..3 {
-        let from = zero.read(filters, |filter| &filter.from.position[axis]);
-        to[axis] = zero.read(filters, |filter| &filter.to.position[axis]);
-        let aim = newest.clamp(axis, to[axis] + (to[axis] - from) * onwards);
-        line[axis] = (aim - to[axis]) * share;
-        position[axis] = to[axis] + line[axis];
-        let centre = next.position[axis];
-        let error = next.error[axis];
-        inside &= (centre - error).simd_le(position[axis]) & position[axis].simd_lt(centre + error);
-        reach[axis] = (next.clamp(axis, position[axis]) - to[axis]) * line[axis];
-    }
-    let length = line[0] * line[0] + line[1] * line[1] + line[2] * line[2];
-    let along = (reach[0] + reach[1] + reach[2]) / length.at_least(zero.constant(SHORTEST_LINE));
-    for axis in 0..3 {
-        let projected = next.clamp(axis, to[axis] + line[axis] * along);
-        position[axis] = inside.select(position[axis], projected);
-    }
-    position
 }
 
 #[inline(always)]

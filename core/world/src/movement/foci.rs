@@ -43,7 +43,7 @@ fn tiles_of(tables: &[Table]) -> impl Iterator<Item = &Tile> {
 
 impl Moving<'_> {
     /// Reads bodies. Writes who has a turn in this step.
-    pub(crate) fn share_turns(&mut self, workers: &Workers, tick: u64, dt: f32) {
+    pub(crate) fn share_turns(&mut self, workers: &Workers, dt: f32) {
         let tables = &mut self.crowd.tables;
         let mut reach = 0.0;
         if Detail::has_turns(&self.movement.foci, dt) {
@@ -53,7 +53,7 @@ impl Moving<'_> {
             reach = Schedule::reach(&all, rows, self.movement.settings.range);
         }
         let detail = &mut self.neighbourhood.detail;
-        detail.plan(&self.movement.foci, (tick, dt), tiles_of(tables));
+        detail.plan(&self.movement.foci, &mut self.movement.rota, dt, tiles_of(tables));
         for table in tables {
             detail.share_turns(table.tiles.all(), reach, &mut table.turns);
         }

@@ -29,13 +29,13 @@ pub(crate) use passes::{Moving, mesh_of, stand};
 pub(crate) use snapshot::{
     SavedBarrier, is_plausible_goal, is_plausible_journey, is_plausible_steering, migrate_preset,
 };
-use teem_navigation::Focus;
 use teem_navigation::avoid::Leaver;
 use teem_navigation::level::{Escape, with_barriers_fixed};
 use teem_navigation::motion::Steering;
 use teem_navigation::motion::detour::Hindered;
 use teem_navigation::motion::journey::{Journey, Note};
 use teem_navigation::route::{Planner, Way};
+use teem_navigation::{Focus, Rota};
 use teem_table::{Columns, Handle, Location, Outbox, Short, columns};
 
 use crate::{Level, Movement, WorldSettings};
@@ -45,6 +45,7 @@ pub(crate) struct MovementState {
     pub settings: Movement,
     pub search_budget: u32,
     pub foci: Vec<Focus>,
+    pub rota: Rota,
     pub level: Option<Level>,
     /// The level before any barrier.
     pub uncut: Option<Level>,

@@ -202,8 +202,10 @@ impl Neighbourhood {
         self.barred.resize(self.intents.len(), 0);
         for (table, rows) in tables.iter().zip(numbers(tables)) {
             for number in self.stirring.among(rows.clone()) {
-                let groups = table.standings.get(number - rows.start).groups;
-                self.barred[number] = mesh.barred_to(groups, self.intents[number].surface);
+                // The intents of idle tiles are out of date.
+                let row = number - rows.start;
+                self.barred[number] =
+                    mesh.barred_to(table.standings.get(row).groups, table.place_of(row).triangle);
             }
         }
     }

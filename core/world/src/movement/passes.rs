@@ -117,7 +117,6 @@ impl Moving<'_> {
                 intents: &self.neighbourhood.intents[start..],
                 stirring: self.neighbourhood.stirring.blocks_from(start),
                 turns: Turns(&table.turns),
-                period: self.neighbourhood.detail.period().unwrap_or(1),
                 standings: &table.standings.stored,
                 has_ground: self.movement.level.is_some(),
             };

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use teem_navigation::Rota;
 use teem_table::error::damaged;
 
 use super::Renumbering;
@@ -35,6 +36,8 @@ pub(super) struct Services {
     groups: SavedGroups,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     foci: Vec<Focus>,
+    #[serde(skip_serializing_if = "Rota::is_at_start")]
+    rota: Rota,
 }
 
 impl Services {
@@ -53,6 +56,7 @@ impl Services {
             controls: world.movement.controls.all.entries().to_vec(),
             groups: world.groups.saved(),
             foci: world.movement.foci.clone(),
+            rota: world.movement.rota,
         }
     }
 
@@ -77,6 +81,7 @@ impl Services {
         world.groups = self.groups.restore(&world.movement, is_same_bake)?;
         check_foci(&self.foci).map_err(|_| damaged("foci"))?;
         world.movement.foci = self.foci;
+        world.movement.rota = self.rota;
         Ok(())
     }
 }
