@@ -9,6 +9,7 @@ mod lanes;
 mod level;
 pub mod maths;
 mod memory;
+mod quads;
 mod resident;
 mod shuffle;
 

@@ -21,6 +21,7 @@ pub mod net;
 mod order;
 mod poses;
 mod records;
+mod removal;
 mod sender;
 mod settings;
 mod snapshot;

@@ -1,4 +1,4 @@
-//! Adding and removing characters.
+//! Adding characters.
 
 use teem_animation::action::{self, Matcher};
 use teem_animation::character;
@@ -13,17 +13,11 @@ use teem_table::placement::check_position;
 use teem_table::random::Random;
 use teem_table::{Column, Handle, LARGE, Location, limits};
 
-use super::movement::{Controls, mesh_of, stand};
+use super::movement::{mesh_of, stand};
 use super::table::{Drive, Table};
 use super::{KindId, World};
-use crate::Event;
-use crate::crowd::Crowd;
-use crate::event::Events;
-use crate::feeds::{Feeds, Filtering, Sample};
-use crate::fields::FieldStore;
+use crate::feeds::{Filtering, Sample};
 use crate::order::{ORDERED, in_order};
-use crate::timers::Timers;
-use crate::traps::Traps;
 
 pub(crate) use teem_animation::pose::Look;
 pub(crate) use teem_navigation::motion::journey::{Journey, mode};
@@ -273,13 +267,6 @@ impl World {
         }
         Ok(handles)
     }
-
-    /// Removes characters. If any handle is stale, as is that of one who has left by an exit, none is removed.
-    pub fn despawn(&mut self, handles: &[Handle]) -> Result<(), Error> {
-        handles.iter().try_for_each(|&handle| self.crowd.slots.find(handle).map(drop))?;
-        handles.iter().for_each(|&handle| self.removing().despawn(handle));
-        Ok(())
-    }
 }
 
 /// The indices of the spawns that are fed, or steered, in the order of the rows that they get after the `old_rows`.
@@ -395,67 +382,5 @@ impl World {
         table.variations[row] = spawn.variation.unwrap_or(random.word());
         table.looks.set(row, spawn.look);
         table.user_ids.set(row, spawn.user_id);
-    }
-
-    pub(crate) fn removing(&mut self) -> Removing<'_> {
-        let Self { crowd, events, movement, feeds, traps, timers, fields, clock, .. } = self;
-        let controls = &mut movement.controls;
-        Removing { crowd, events, controls, feeds, traps, timers, fields, tick: clock.tick }
-    }
-}
-
-/// What removing characters borrows: their columns, and all that is kept by their handles.
-pub(crate) struct Removing<'a> {
-    pub crowd: &'a mut Crowd,
-    pub events: &'a mut Events,
-    pub controls: &'a mut Controls,
-    pub feeds: &'a mut Feeds,
-    pub traps: &'a mut Traps,
-    pub timers: &'a mut Timers,
-    pub fields: &'a mut FieldStore,
-    pub tick: u64,
-}
-
-impl Removing<'_> {
-    /// Removes a character, if it is still there, for the next step to report.
-    pub fn despawn(&mut self, character: Handle) {
-        if let Some(Body { position, .. }) = self.crowd.body_of(character) {
-            self.remove(character);
-            self.events.pending.push(Event::Despawned { character, position });
-        }
-    }
-
-    /// Removes a character, if it is still there.
-    fn remove(&mut self, handle: Handle) {
-        let Ok(location) = self.crowd.slots.find(handle) else { return };
-        let user_id =
-            self.crowd.tables[location.table as usize].user_ids.get(location.row as usize);
-        if user_id != 0 {
-            self.events
-                .departed
-                .insert(handle, crate::event::Departure { user_id, tick: self.tick });
-        }
-        self.timers.drop_those_of(handle);
-        self.fields.values.remove(&handle);
-        self.feeds.extras.remove(handle);
-        self.controls.all.remove(handle);
-        self.traps.is_tidy = false;
-        self.crowd.remove(handle, location);
-    }
-
-    /// Ends a step's report, and removes those who left in it.
-    pub fn remove_leavers(&mut self) {
-        self.events.reported.append(&mut self.events.pending);
-        for index in 0..self.events.reported.len() {
-            if let Event::Left { character, .. } = self.events.reported[index] {
-                if let Some(body) = self.crowd.body_of(character) {
-                    self.events.reported[index] =
-                        Event::Left { character, position: body.position };
-                }
-                self.remove(character);
-            }
-        }
-        // Traps miss someone in the step after the one that it left in.
-        self.events.departed.retain(|_, departure| departure.tick.saturating_add(1) >= self.tick);
     }
 }

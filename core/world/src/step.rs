@@ -15,7 +15,7 @@ use crate::groups::Grouping;
 use crate::items::Carrying;
 use crate::movement::{Moving, Neighbourhood, Riding};
 use crate::poses::Figures;
-use crate::spawn::Removing;
+use crate::removal::Removing;
 use crate::{Event, Stage, Timeline, World};
 
 /// Teem's own passes, in order.

@@ -6,6 +6,7 @@ mod definition;
 pub mod kernel;
 mod list;
 mod manner;
+mod playback;
 pub mod reference;
 mod root_motion;
 #[cfg(test)]

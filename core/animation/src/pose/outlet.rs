@@ -93,25 +93,13 @@ impl<'a, F: Lanes, const COMPACT: bool> Outputs<'a, F, COMPACT> {
         self.quads[first..first + N].as_mut_array().expect("it has that length")
     }
 
-    /// Whether a matrix is best written in one store of four quads. The next joint then overwrites the last.
-    #[inline(always)]
-    fn spills(&self, joint: usize) -> bool {
-        F::LEN == WIDEST && joint + 1 < self.joints
-    }
-
     #[inline(always)]
     pub fn copy(&mut self, from: usize, to: usize) {
-        match COMPACT {
-            true => self.copy_quads::<1>(from, to),
-            false if self.spills(to) => self.copy_quads::<4>(from, to),
-            false => self.copy_quads::<3>(from, to),
-        }
-    }
-
-    #[inline(always)]
-    fn copy_quads<const N: usize>(&mut self, from: usize, to: usize) {
         for lane in 0..F::LEN {
-            *self.at::<N>(lane, to) = *self.at(lane, from);
+            match COMPACT {
+                true => *self.at::<1>(lane, to) = *self.at(lane, from),
+                false => *self.at::<3>(lane, to) = *self.at(lane, from),
+            }
         }
     }
 
@@ -124,7 +112,8 @@ impl<'a, F: Lanes, const COMPACT: bool> Outputs<'a, F, COMPACT> {
 
     #[inline(always)]
     pub fn write_matrices(&mut self, joint: usize, rows: Rows<F>) {
-        if self.spills(joint) {
+        // One store of four quads is quicker than three of one. The next joint overwrites the last.
+        if F::LEN == WIDEST && joint + 1 < self.joints {
             return F::scatter_twelves(
                 rows,
                 #[inline(always)]

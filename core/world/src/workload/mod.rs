@@ -25,7 +25,7 @@ pub const DT: f32 = 1.0 / 30.0;
 type Builder = fn(&WorldSettings, usize, Option<&Model>) -> Result<Workload, Error>;
 
 /// The name of each workload, what it is, and how to build it.
-pub const ALL: [(&str, &str, Builder); 10] = [
+pub const ALL: [(&str, &str, Builder); 12] = [
     ("pose-1-clip", "everyone plays one clip", |settings, count, model| {
         posed(settings, count, model, Load::OneClip)
     }),
@@ -35,6 +35,13 @@ pub const ALL: [(&str, &str, Builder); 10] = [
     ("pose-compact", "one clip, in the compact form", |settings, count, model| {
         let full = posed(settings, count, model, Load::OneClip)?;
         Ok(Workload { view: full.view.map(View::compact), ..full })
+    }),
+    ("pose-camera", "one clip, in the detail that a camera sees", |settings, count, model| {
+        Ok(Workload { view: Some(camera(count)), ..posed(settings, count, model, Load::OneClip)? })
+    }),
+    ("pose-shared", "the same, with the far crowd sharing poses", |settings, count, model| {
+        let view = Some(camera(count).share_poses());
+        Ok(Workload { view, ..posed(settings, count, model, Load::OneClip)? })
     }),
     ("pose-layered", "a clip, an upper-body layer and a head tracker", |settings, count, model| {
         posed(settings, count, model, Load::Layered(Layering::Over))
@@ -107,6 +114,13 @@ impl Workload {
 fn spot(index: usize, count: usize) -> [f32; 3] {
     let side = count.isqrt().max(1);
     [(index % side) as f32, 0.0, (index / side) as f32]
+}
+
+/// From a game's height over the edge of that square. It leaves nobody out, so that its times compare with those of everyone.
+fn camera(count: usize) -> View<'static> {
+    let middle = count.isqrt() as f32 / 2.0;
+    View::camera([middle, 12.0, -10.0], [middle, 0.0, 60.0], 0.6, [1920, 1080])
+        .margin(f32::INFINITY)
 }
 
 fn world_of(
