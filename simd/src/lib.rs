@@ -12,17 +12,19 @@ mod memory;
 mod quads;
 mod resident;
 mod shuffle;
+mod strips;
 
 pub use column::{Column, Lookup, append_lanes, live_lanes, set_lanes};
 pub use fearless_simd::prelude::*;
 pub use lanes::{Lanes, LanesOn, Stored, WIDEST};
 pub use level::{Level, SimdLevel};
 pub use memory::{
-    CACHE_LINE, Scatter, Stencil, prefetch, prefetch_later, prefetch_list, prefetch_whole,
-    release_spare, reserve_large, reserve_touched, reserve_untouched, resize_large,
+    CACHE_LINE, Scatter, Stencil, prefetch, prefetch_address, prefetch_later, prefetch_list,
+    prefetch_whole, release_spare, reserve_large, reserve_touched, reserve_untouched, resize_large,
 };
 pub use resident::Resident;
 pub use shuffle::{gather_rows, halves, scatter_rows, transpose, transpose_halves};
+pub use strips::Strips;
 
 #[doc(hidden)]
 pub use fearless_simd as backend;

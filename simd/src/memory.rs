@@ -14,7 +14,13 @@ const HUGE_PAGE: usize = 2 << 20;
 /// Starts fetching the line `offset` bytes past the start of `values`. It may lie beyond their end.
 #[inline(always)]
 pub fn prefetch<T>(values: &[T], offset: usize) {
-    let address = values.as_ptr().cast::<i8>().wrapping_add(offset);
+    prefetch_address(values.as_ptr().wrapping_byte_add(offset));
+}
+
+/// The same for any address.
+#[inline(always)]
+pub fn prefetch_address<T>(address: *const T) {
+    let address = address.cast::<i8>();
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
         prefetch_x86(sse2, address);

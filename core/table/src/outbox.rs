@@ -73,11 +73,18 @@ impl<T: Send> Outbox<T> {
     where
         T: Copy,
     {
+        self.take().flat_map(|taken| (0..taken.list.len()).map(move |index| taken.get(index)))
+    }
+
+    /// Drops every report.
+    pub fn clear(&mut self) {
+        self.take().for_each(drop);
+    }
+
+    fn take(&mut self) -> impl Iterator<Item = Taken<'_, T>> {
         let is_large = self.lists.len() * CHUNK_ROWS >= LARGE;
-        self.lists.iter_mut().flat_map(move |list| {
-            let taken = Taken { is_burst: is_large && list.len() >= CHUNK_ROWS / 2, list };
-            (0..taken.list.len()).map(move |index| taken.get(index))
-        })
+        let is_burst = move |list: &Vec<T>| is_large && list.len() >= CHUNK_ROWS / 2;
+        self.lists.iter_mut().map(move |list| Taken { is_burst: is_burst(list), list })
     }
 }
 

@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use teem_simd::{
-    CACHE_LINE, Floats, LANES, Lanes, Simd, SimdBase, WIDEST, prefetch, scatter_rows, transpose,
+    CACHE_LINE, Floats, LANES, Lanes, Simd, SimdBase, Strips, WIDEST, prefetch, prefetch_address,
+    scatter_rows, transpose,
 };
 
 use super::joints::Quad;
@@ -21,11 +22,12 @@ pub(super) struct Outlet {
 }
 
 impl Outlet {
-    /// The output is larger than the cache, so as much of it is fetched ahead as one joint writes: so many `lanes` of so many `bytes`.
+    /// The output is larger than the cache, so as much of it is fetched ahead as one joint of eight writes.
     #[inline(always)]
-    pub fn fetch_ahead<T>(&self, joint: usize, (lanes, bytes): (usize, usize), output: &[T]) {
-        for line in 0..lanes * bytes / CACHE_LINE {
-            prefetch(output, (self.upcoming + joint * lanes) * bytes + line * CACHE_LINE);
+    fn fetch_ahead(&self, joint: usize, output: &[JointMatrix]) {
+        let bytes = size_of::<JointMatrix>();
+        for line in 0..LANES * bytes / CACHE_LINE {
+            prefetch(output, (self.upcoming + joint * LANES) * bytes + line * CACHE_LINE);
         }
     }
 
@@ -51,7 +53,7 @@ impl Outlet {
         rows: &Rows<Floats<S>>,
         output: &mut [JointMatrix],
     ) {
-        self.fetch_ahead(joint, (LANES, size_of::<JointMatrix>()), output);
+        self.fetch_ahead(joint, output);
         let rows =
             [scatter_rows(simd, rows[0]), scatter_rows(simd, rows[1]), scatter_rows(simd, rows[2])];
         for lane in 0..LANES {
@@ -62,11 +64,10 @@ impl Outlet {
 
 /// The joints of each lane's character, which are written in order.
 pub(super) struct Outputs<'a, F, const COMPACT: bool> {
-    outlet: Outlet,
-    /// The first quad of each. Narrow numbers cannot overflow, which saves a check.
-    firsts: [u32; WIDEST],
+    strips: Strips<'a, Quad>,
     joints: usize,
-    quads: &'a mut [Quad],
+    /// The first quad that a later block is likely to write. It is only fetched.
+    upcoming: *const Quad,
     lanes: PhantomData<F>,
 }
 
@@ -76,21 +77,25 @@ impl<'a, F: Lanes, const COMPACT: bool> Outputs<'a, F, COMPACT> {
 
     #[inline(always)]
     pub fn new(outlet: &Outlet, joints: usize, quads: &'a mut [Quad]) -> Self {
-        let firsts = outlet.firsts.map(|first| (first * Self::STRIDE) as u32);
-        Self { outlet: *outlet, firsts, joints, quads, lanes: PhantomData }
+        let upcoming = quads.as_ptr().wrapping_add(outlet.upcoming * Self::STRIDE);
+        let firsts = outlet.firsts[..F::LEN].iter().map(|first| first * Self::STRIDE);
+        let strips = Strips::new(quads, firsts, joints * Self::STRIDE);
+        Self { strips, joints, upcoming, lanes: PhantomData }
     }
 
     /// Fetches as much of a later block's as half a joint writes. CPUs drop prefetches that come in a burst.
     #[inline(always)]
     pub fn fetch_ahead(&self, half: usize) {
-        self.outlet.fetch_ahead(half, (F::LEN / 2, Self::STRIDE * size_of::<Quad>()), self.quads);
+        let bytes = F::LEN / 2 * Self::STRIDE * size_of::<Quad>();
+        for line in 0..bytes / CACHE_LINE {
+            prefetch_address(self.upcoming.wrapping_byte_add(half * bytes + line * CACHE_LINE));
+        }
     }
 
     /// `N` quads from the start of a lane's joint.
     #[inline(always)]
     fn at<const N: usize>(&mut self, lane: usize, joint: usize) -> &mut [Quad; N] {
-        let first = self.firsts[lane] as usize + Self::STRIDE * joint;
-        self.quads[first..first + N].as_mut_array().expect("it has that length")
+        self.strips.at(lane, Self::STRIDE * joint)
     }
 
     #[inline(always)]
@@ -120,11 +125,11 @@ impl<'a, F: Lanes, const COMPACT: bool> Outputs<'a, F, COMPACT> {
                 |lane, floats| *self.at::<4>(lane, joint) = bytemuck::cast(floats),
             );
         }
-        for row in 0..3 {
-            let quads = F::scatter_fours(rows[row]);
-            for lane in 0..F::LEN {
-                self.at::<3>(lane, joint)[row] = bytemuck::cast(quads[lane]);
-            }
+        let rows =
+            [F::scatter_fours(rows[0]), F::scatter_fours(rows[1]), F::scatter_fours(rows[2])];
+        for lane in 0..F::LEN {
+            *self.at::<3>(lane, joint) =
+                bytemuck::cast([rows[0][lane], rows[1][lane], rows[2][lane]]);
         }
     }
 }

@@ -186,7 +186,7 @@ impl Neighbourhood {
         let blocks = self.is_partial.then_some(&self.blocks[..]);
         let members = Members { agents: &self.agents, intents: &self.intents, blocks };
         self.index.update(workers, members, range, changes);
-        self.moved.iter_mut().flat_map(Outbox::iter_mut).for_each(Vec::clear);
+        self.moved.iter_mut().for_each(Outbox::clear);
     }
 
     /// An agent, to change after it was worked out.
