@@ -30,48 +30,24 @@ fn fragment(surface: Surface) -> @location(0) vec4f {
     return vec4f(0.3 + 0.3 * normalize(surface.normal), 1.0);
 }";
 
-fn pipeline(device: &wgpu::Device) -> wgpu::RenderPipeline {
+fn pipeline(host: &Host) -> wgpu::RenderPipeline {
     let source = wgpu::ShaderSource::Wgsl([teem::SKINNING_WGSL, SHADER].concat().into());
-    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    let module =
+        &host.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
     let attributes = &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Uint16x4, 4 => Float32x4];
     let buffers = &[Some(wgpu::VertexBufferLayout {
         array_stride: size_of::<Vertex>() as u64,
         step_mode: Default::default(),
         attributes,
     })];
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: None,
-        layout: None,
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            buffers,
-        },
-        primitive: Default::default(),
-        depth_stencil: Some(wgpu::DepthStencilState {
-            format: host::DEPTH,
-            depth_write_enabled: Some(true),
-            depth_compare: Some(wgpu::CompareFunction::Less),
-            stencil: Default::default(),
-            bias: Default::default(),
-        }),
-        multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            targets: &[Some(host::COLOUR.into())],
-        }),
-        multiview_mask: None,
-        cache: None,
-    })
+    host.pipeline(module, None, buffers)
 }
 
 /// Draws one frame. A game would keep the pipeline, the meshes and the buffers.
 pub(crate) fn draw(host: &Host, world: &World) -> Outcome<Vec<u8>> {
-    let (mut poses, pipeline, [view, projection]) =
-        (Poses::default(), pipeline(&host.device), host::camera());
+    let mut poses = Poses::default();
+    let pipeline = pipeline(host);
+    let [view, projection] = host::camera();
     let eye = view.inverse().w_axis.truncate();
     world.pose(&View::camera(eye, [0.0, 1.0, 0.0], 0.7, host::SIZE), &mut poses)?;
     let buffer = |usage, contents: &[u8]| {

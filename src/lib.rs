@@ -49,6 +49,8 @@
 #[cfg(feature = "plots")]
 #[doc(hidden)]
 pub mod charts;
+#[cfg(all(feature = "plots", feature = "render"))]
+mod legend;
 mod scenario;
 pub mod studies;
 mod validation;
@@ -112,8 +114,8 @@ pub mod levels {
     };
     pub use teem_world::{
         Building, Course, CourseLooks, Facet, Flight, Floor, Footing, Ground, HeightField,
-        Inventory, Island, Level, Link, Outline, Prop, PropKind, Ray, RayHit, RegionFloor, Sky,
-        Stairs, Stand, Surface, Terrain, Thresholds, same_floor,
+        Inventory, Island, Level, Link, Outline, Prop, PropKind, Ray, RayHit, RegionFloor, Scenery,
+        SceneryMesh, SceneryVertex, Sky, Stairs, Stand, Surface, Terrain, Thresholds, same_floor,
     };
 }
 
@@ -130,10 +132,10 @@ pub mod models {
     pub use teem_world::{
         ActionInfo, Binding, CharacterSettings, ClipInfo, Dye, Dyeing, Image, JointDefinition,
         JointInfo, JointPose, Keyframes, Material, MeshPart, Model, ModelDefinition, Morph,
-        PartDefinition, PartInfo, SkeletonJoint, Texture, Vertex, Wrap,
+        PartDefinition, PartInfo, SkeletonJoint, Sole, Texture, Vertex, Wrap,
     };
     #[cfg(feature = "meshopt")]
-    pub use teem_world::{MeshLevels, PartLevels};
+    pub use teem_world::{Finish, MeshLevels, PartLevels};
 
     #[doc(no_inline)]
     pub use crate::Character;
@@ -198,8 +200,12 @@ pub mod files {
 #[cfg(feature = "render")]
 pub mod render {
     pub use teem_render::{
-        Camera, Effects, FrameCounts, Lighting, Picture, RenderError, Renderer, Scene,
+        Camera, CameraPath, Chase, ColourBy, Colouring, Effects, FrameCounts, Legend, Lighting,
+        Picture, RenderError, Renderer, Scene,
     };
+
+    #[cfg(feature = "plots")]
+    pub use crate::legend::draw_legend;
 }
 
 /// Lua objects.
@@ -274,7 +280,9 @@ pub use world::{
 /// The renderer on your own device, for wgpu 30. These are the only calls that take wgpu's types.
 #[cfg(feature = "wgpu30")]
 pub mod wgpu30 {
-    pub use teem_render::{Attachments, Gpu, Painter, Targets, instance, wgpu};
+    pub use teem_render::{
+        Attachments, Gpu, GpuTimer, Painter, Targets, instance, shadows_wgsl, wgpu,
+    };
 }
 
 #[cfg(doctest)]

@@ -1,4 +1,4 @@
-//! What a game has already: a device, targets, a camera and a crowd. Two examples share it.
+//! What a game has already: a device, targets, a camera and a crowd. Three examples share it.
 
 use std::error::Error;
 
@@ -58,6 +58,43 @@ impl Host {
             })
         });
         Ok(Self { device, queue, colour, depth })
+    }
+
+    /// One for a module's only two entry points.
+    #[allow(dead_code, reason = "one example draws nothing of its own")]
+    pub fn pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        layout: Option<&wgpu::PipelineLayout>,
+        buffers: &[Option<wgpu::VertexBufferLayout>],
+    ) -> wgpu::RenderPipeline {
+        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout,
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers,
+            },
+            primitive: Default::default(),
+            depth_stencil: Some(wgpu::DepthStencilState {
+                format: DEPTH,
+                depth_write_enabled: Some(true),
+                depth_compare: Some(wgpu::CompareFunction::Less),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: Default::default(),
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &[Some(COLOUR.into())],
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
     }
 
     /// Clears the targets, lets `draw` fill the pass, and returns the pixels.

@@ -41,6 +41,7 @@ pub struct Loader {
     /// While a file that another has named is read: the folders besides the roots that it may be in, resolved.
     bounds: Option<Vec<PathBuf>>,
     reads: Option<Log<Files>>,
+    looks: Option<Log<Files>>,
     attempts: Option<Log<BTreeSet<PathBuf>>>,
 }
 
@@ -147,6 +148,16 @@ impl Loader {
     /// One whose reads no record gets.
     pub fn unrecorded(&self) -> Self {
         Self { reads: None, ..self.clone() }
+    }
+
+    /// One whose reads [for looks alone](Self::for_looks) go to the record that is now under way, and to no later one.
+    pub(crate) fn keeping_looks_apart(&self) -> Self {
+        Self { looks: self.reads.clone(), ..self.clone() }
+    }
+
+    /// One for the pictures that are no part of what snapshots know a model by.
+    pub(crate) fn for_looks(&self) -> Self {
+        Self { reads: self.looks.clone(), ..self.clone() }
     }
 
     /// Adds to the record that is under way.

@@ -102,7 +102,8 @@ impl Loader {
         importer: impl FnOnce(&Loader) -> Result<ModelData, Fault>,
     ) -> Result<Model, LoadError> {
         crate::text::refuse_pointer(bytes).map_err(|fault| fault.in_file(path))?;
-        let (model, files) = self.confined([folder_of(path)]).record(importer);
+        let (model, files) =
+            self.confined([folder_of(path)]).keeping_looks_apart().record(importer);
         let finish = |mut model: ModelData| {
             model.source = source_of(Source::default().and(bytes), &files);
             model.note_file(&stem_of(path));

@@ -7,7 +7,9 @@ use teem_table::image::Image;
 use teem_table::limits::PICTURE_SIDE;
 use teem_world::{Atlas, Visual};
 
-use crate::{Fault, LoadError, Loader, has_extension};
+use crate::allowance::Allowance;
+use crate::models::stem_of;
+use crate::{Fault, LoadError, Loader, folder_of, has_extension};
 
 /// The most pixels in one that is a file of its own.
 const PIXELS: u64 = 1 << 24;
@@ -36,6 +38,32 @@ pub(crate) fn decode(
     afford(u64::from(width) * u64::from(height))?;
     let pixels = reader()?.decode().map_err(|error| refuse(&error))?.into_rgba8().into_raw();
     Ok(Image { width, height, pixels })
+}
+
+pub(crate) fn last_name(written: &str) -> &str {
+    written.rsplit(['/', '\\']).next().unwrap_or(written)
+}
+
+/// The texture that the file at `origin` names. Its path is mostly one on the artist's machine, and the picture in one of
+/// the usual places.
+pub(crate) fn named_in(
+    loader: &Loader,
+    origin: &Path,
+    written: &str,
+    allowance: &Allowance,
+) -> Result<Image, Fault> {
+    let last = last_name(written);
+    let place = &format!("texture {last:?}");
+    let usual =
+        [last.into(), format!("{}.fbm/{last}", stem_of(origin)), format!("textures/{last}")];
+    let within_bounds = |name: &str| {
+        loader.find(folder_of(origin), name).filter(|found| loader.check(found).is_ok())
+    };
+    let found =
+        within_bounds(written).or_else(|| usual.iter().find_map(|name| within_bounds(name)));
+    let file = found.unwrap_or_else(|| loader.beside(origin, written));
+    let bytes = loader.read_file(&file).map_err(|error| Fault::new(place, error))?;
+    decode(&bytes, &file, place, |pixels| allowance.spend_pixels(pixels, place))
 }
 
 impl Loader {

@@ -22,6 +22,8 @@ pub struct Camera {
     pub field_of_view: f32,
     /// The way that is up in the picture. Default +Y.
     pub up: [f32; 3],
+    /// The height above which the level is cut away, with its shadows and whoever stands on it. A course is never cut. Default none.
+    pub cut_above: Option<f32>,
     /// A host's: the depth in clip space is the first times the metres ahead, plus the second.
     depth: Option<[f32; 2]>,
 }
@@ -42,6 +44,15 @@ pub(crate) struct Lens {
 }
 
 impl Lens {
+    /// Whether a sphere, relative to the eye, may show.
+    pub fn holds(&self, centre: Vec3, radius: f32) -> bool {
+        [self.right, self.up].into_iter().all(|edge| {
+            let (aside, spread) = edge.normalize_and_length();
+            centre.dot(aside).abs() - centre.dot(self.forward) * spread
+                <= radius * spread.hypot(1.0)
+        })
+    }
+
     /// From positions relative to the eye.
     pub fn to_clip(self) -> Mat4 {
         let rows = [
@@ -62,6 +73,7 @@ impl Camera {
             target: target.into(),
             field_of_view: 0.6,
             up: [0.0, 1.0, 0.0],
+            cut_above: None,
             depth: None,
         }
     }

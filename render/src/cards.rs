@@ -7,13 +7,20 @@ use wgpu::BufferUsages;
 use crate::FrameCounts;
 use crate::buffers::Pages;
 use crate::gpu::Gpu;
-use crate::material::bind_material;
-use crate::pipelines::Pipelines;
+use crate::material::BoundMaterial;
+use crate::pipelines::{Input, Manner, Pipelines, Recipe};
+use crate::surfaces::Phase;
 
 /// In place of the angle that a card faces.
 pub(crate) const TURNING: f32 = 100.0;
 /// Metres between the layers of a billboard.
 const LAYER: f32 = 0.01;
+/// For each phase. Those that stand in the world are opaque, and those that lie on the screen translucent.
+const RECIPES: [Recipe; 3] = [
+    Recipe::new(Input::Cards, "card_caster_vertex", "card_caster_fragment", Manner::Shadow),
+    Recipe::new(Input::Cards, "card_vertex", "card_fragment", Manner::Opaque(None)),
+    Recipe::new(Input::Cards, "flat_vertex", "flat_fragment", Manner::Over),
+];
 
 /// The `Card` of the shaders.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -73,7 +80,8 @@ impl Card {
 /// Cards of one atlas.
 pub(crate) struct Deck {
     atlas: Atlas,
-    group: wgpu::BindGroup,
+    material: BoundMaterial,
+    pipelines: [wgpu::RenderPipeline; 3],
     cards: Pages,
     count: usize,
 }
@@ -90,13 +98,14 @@ impl Deck {
         texture.nearest = nearest;
         let mut material = Material::default();
         material.texture = Some(texture);
-        let group = bind_material(gpu, pipelines, &material);
-        Self::sharing(atlas, group, limit)
-    }
-
-    fn sharing(atlas: &Atlas, group: wgpu::BindGroup, limit: usize) -> Self {
-        let cards = Pages::new(BufferUsages::VERTEX, size_of::<Card>(), limit / size_of::<Card>());
-        Self { atlas: atlas.clone(), group, cards, count: 0 }
+        material.is_translucent = true;
+        Self {
+            atlas: atlas.clone(),
+            material: BoundMaterial::new(gpu, pipelines, &material),
+            pipelines: RECIPES.map(|recipe| pipelines.get(recipe)),
+            cards: Pages::new(BufferUsages::VERTEX, size_of::<Card>(), limit / size_of::<Card>()),
+            count: 0,
+        }
     }
 
     /// Returns how many bytes it sent.
@@ -110,10 +119,10 @@ impl Deck {
         self.cards.runs(0..self.count).count()
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: Phase) {
         for run in self.cards.runs(0..self.count) {
-            pass.set_pipeline(pipeline);
-            pass.set_bind_group(1, &self.group, &[]);
+            pass.set_pipeline(&self.pipelines[phase as usize]);
+            pass.set_bind_group(1, &self.material.group, &[]);
             pass.set_vertex_buffer(0, run.buffer.slice(run.offset..));
             pass.draw(0..6, 0..run.count);
         }
@@ -136,15 +145,10 @@ impl Sprites {
     ) {
         let mut old = std::mem::take(&mut self.0);
         for batch in batches {
-            let is_alike = |deck: &(Deck, _)| deck.0.atlas == batch.atlas;
-            let mut deck =
-                match (old.iter().position(is_alike), self.0.iter().find(|deck| is_alike(deck))) {
-                    (Some(index), _) => old.remove(index).0,
-                    (_, Some((other, _))) => {
-                        Deck::sharing(&batch.atlas, other.group.clone(), limit)
-                    }
-                    _ => Deck::new(gpu, pipelines, (&batch.atlas, true), limit),
-                };
+            let mut deck = match old.iter().position(|deck| deck.0.atlas == batch.atlas) {
+                Some(index) => old.remove(index).0,
+                None => Deck::new(gpu, pipelines, (&batch.atlas, true), limit),
+            };
             let cards: Vec<Card> = batch
                 .sprites
                 .iter()
@@ -163,16 +167,11 @@ impl Sprites {
         self.0.iter().any(|deck| matches!(deck.1, SpriteView::Flat(_)))
     }
 
-    /// Draws the billboards, or else the others.
-    pub fn draw(
-        &self,
-        pass: &mut wgpu::RenderPass,
-        pipeline: &wgpu::RenderPipeline,
-        billboards: bool,
-    ) {
-        self.0
-            .iter()
-            .filter(|deck| (deck.1 == SpriteView::Billboards) == billboards)
-            .for_each(|deck| deck.0.draw(pass, pipeline));
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: Phase) {
+        for (deck, view) in &self.0 {
+            if (*view == SpriteView::Billboards) != (phase == Phase::Translucent) {
+                deck.draw(pass, phase);
+            }
+        }
     }
 }

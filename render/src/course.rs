@@ -10,16 +10,23 @@ use wgpu::{BindingResource, BufferUsages, TextureViewDimension};
 
 use crate::cards::{Card, Deck, TURNING};
 use crate::gpu::{Gpu, RenderError};
-use crate::material::{buffer_of, sampler, upload_layers};
-use crate::pipelines::Pipelines;
+use crate::pipelines::{Input, Manner, Pipelines, Recipe};
+use crate::surfaces::Phase;
+use crate::textures::{Content, Pixels, upload_layers};
 
 /// The most pixels along a side of a terrain's or an item's texture, and of the sky box.
 const SIDES: [u32; 2] = [512, 1024];
 /// The most kinds of terrain, which is as many layers as every device gives a texture.
 const TERRAINS: usize = 256;
+const SLOPES: [Recipe; 2] = [
+    Recipe::caster(Input::Course, "slope_vertex"),
+    Recipe::new(Input::Course, "slope_vertex", "slope_fragment", Manner::Opaque(None)),
+];
+const SKY_BOX: Recipe =
+    Recipe::new(Input::Course, "backdrop_vertex", "sky_box_fragment", Manner::Behind);
 
 fn resized(image: &Image, [width, height]: [u32; 2]) -> RgbaImage {
-    let buffer = buffer_of(image);
+    let buffer = Pixels::of(image).into_image();
     if buffer.dimensions() == (width, height) {
         buffer
     } else {
@@ -111,7 +118,9 @@ fn props(gpu: &Gpu, pipelines: &Pipelines, course: &Course, limit: usize) -> Opt
 pub(crate) struct Slopes {
     group: wgpu::BindGroup,
     vertices: u32,
-    pub has_sky_box: bool,
+    /// For the sun and for the camera.
+    pipelines: [wgpu::RenderPipeline; 2],
+    sky_box: Option<wgpu::RenderPipeline>,
     props: Option<Deck>,
 }
 
@@ -145,14 +154,16 @@ impl Slopes {
             .collect();
         let mut sides = sky_box(looks);
         sides.push(sides[5].clone());
-        let [terrains, sides] = [terrains, sides]
-            .map(|layers| upload_layers(gpu, layers, TextureViewDimension::D2Array));
+        let [terrains, sides] = [terrains, sides].map(|layers: Vec<RgbaImage>| {
+            let layers = layers.into_iter().map(Pixels::from).collect();
+            upload_layers(gpu, layers, Content::Colour, TextureViewDimension::D2Array)
+        });
         let [across, along] = course.grid_size().map(|count| count as u32);
         let uniform = gpu.buffer(
             BufferUsages::UNIFORM,
             bytemuck::bytes_of(&[[across, along], course.size.map(f32::to_bits)]),
         );
-        let sampler = sampler(gpu, [Wrap::Repeat; 2], false);
+        let sampler = gpu.textures().sampler(gpu, [Wrap::Repeat; 2], false);
         let resources = [
             heights.as_entire_binding(),
             uniform.as_entire_binding(),
@@ -163,7 +174,8 @@ impl Slopes {
         Ok(Self {
             group: gpu.bind(&pipelines.course_layout, &resources),
             vertices: 6 * (across - 1) * (along - 1),
-            has_sky_box: looks.sky_box.iter().any(Option::is_some),
+            pipelines: SLOPES.map(|recipe| pipelines.get(recipe)),
+            sky_box: looks.sky_box.iter().any(Option::is_some).then(|| pipelines.get(SKY_BOX)),
             props: props(gpu, pipelines, course, limit),
         })
     }
@@ -172,18 +184,19 @@ impl Slopes {
         1 + self.props.as_ref().map_or(0, Deck::calls)
     }
 
-    pub fn draw_sky(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines) {
-        pass.set_pipeline(&pipelines.sky_box);
+    /// Tells whether it has one.
+    pub fn draw_sky(&self, pass: &mut wgpu::RenderPass) -> bool {
+        let Some(pipeline) = &self.sky_box else { return false };
+        pass.set_pipeline(pipeline);
         pass.set_bind_group(1, &self.group, &[]);
         pass.draw(0..3, 0..1);
+        true
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines, is_shadow: bool) {
-        pass.set_pipeline(&pipelines.slopes[usize::from(is_shadow)]);
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: Phase) {
+        pass.set_pipeline(&self.pipelines[phase as usize]);
         pass.set_bind_group(1, &self.group, &[]);
         pass.draw(0..self.vertices, 0..1);
-        self.props
-            .iter()
-            .for_each(|deck| deck.draw(pass, &pipelines.cards[usize::from(is_shadow)]));
+        self.props.iter().for_each(|deck| deck.draw(pass, phase));
     }
 }

@@ -1,194 +1,29 @@
-//! Uploads the poses of a frame, and sorts everyone into lists by view and mesh level.
+//! The draw calls for everyone in a frame.
 
 use std::sync::Arc;
 
-use glam::Vec3;
-use teem_world::{Character, CompactJoint, CompactJoints, Instance, JointMatrix, SharedPoses};
+use teem_world::{Instance, SharedPoses};
 use wgpu::BufferUsages;
 use wgpu::util::DrawIndexedIndirectArgs;
 
 use crate::buffers::{Pages, Run};
-use crate::camera::Lens;
-use crate::cascades::{CASCADES, Cascade};
+use crate::frame::{CAMERA, VIEWS, Views};
 use crate::gpu::{Gpu, RenderError};
-use crate::mesh::{LEVELS, Meshes};
-use crate::pipelines::Pipelines;
+use crate::kind::SOLES;
+use crate::mesh::{Meshes, UNSHADED};
+use crate::pipelines::{Input, Manner, Pipelines, Recipe};
+use crate::surfaces::Phase;
+use crate::troop::{Batch, Joints, Troop};
 use crate::{FrameCounts, Scene};
 
-/// The camera's view comes after the sun's.
-pub(crate) const CAMERA: usize = CASCADES;
 /// Frames for which what is not drawn is kept, as it may be back.
 const PATIENCE: u32 = 3600;
-const LEVEL_TINTS: [[u8; 4]; LEVELS] = [
-    [255; 4],
-    [90, 255, 90, 255],
-    [90, 140, 255, 255],
-    [255, 255, 60, 255],
-    [255, 150, 40, 255],
-    [255, 50, 50, 255],
-];
+const SMUDGES: Recipe =
+    Recipe::new(Input::Members, "smudge_vertex", "smudge_fragment", Manner::BlendedStrips);
+const CONTACTS: Recipe =
+    Recipe::new(Input::Members, "contact_vertex", "contact_fragment", Manner::Blended);
 
-/// A pose buffer in either form.
-#[derive(Clone, Copy)]
-struct Joints<'a> {
-    bytes: &'a [u8],
-    /// Those of the compact form.
-    units: Option<[f32; 2]>,
-}
-
-impl<'a> Joints<'a> {
-    fn new(matrices: &'a [JointMatrix], compact: Option<CompactJoints<'a>>) -> Self {
-        match compact {
-            Some(compact) => {
-                Self { bytes: bytemuck::cast_slice(compact.joints), units: Some(compact.units) }
-            }
-            None => Self { bytes: bytemuck::cast_slice(matrices), units: None },
-        }
-    }
-}
-
-fn bytes_per_pose(character: &Character, units: Option<[f32; 2]>) -> usize {
-    character.joint_count()
-        * if units.is_some() { size_of::<CompactJoint>() } else { size_of::<JointMatrix>() }
-}
-
-/// Characters or items that have one look.
-struct Batch<'a> {
-    character: &'a Character,
-    instances: &'a [Instance],
-    joints: Joints<'a>,
-    sliders: &'a [f32],
-    /// Items have none.
-    shared: Option<&'a SharedPoses>,
-}
-
-/// What a batch has on the GPU.
-struct Troop {
-    meshes: Arc<Meshes>,
-    /// The shared poses, room for more of them, and then the others.
-    joints: Pages,
-    sliders: Pages,
-    /// Those of its joints, and the same for the shaders.
-    units: Option<[f32; 2]>,
-    unit_buffer: wgpu::Buffer,
-    groups: Vec<wgpu::BindGroup>,
-    /// The epoch of the shared poses that are there, how many they are, and how many there is room for.
-    epoch: u64,
-    sent: usize,
-    room: usize,
-    /// By page, view and level.
-    lists: Vec<[[Vec<Instance>; LEVELS]; CASCADES + 1]>,
-    stands: bool,
-    /// The place of its batch in this frame.
-    rank: usize,
-    /// Frames since it was drawn.
-    idle: u32,
-}
-
-impl Troop {
-    fn new(gpu: &Gpu, meshes: Arc<Meshes>, units: Option<[f32; 2]>, limit: usize) -> Self {
-        let strides = [
-            bytes_per_pose(&meshes.character, units),
-            meshes.character.slider_count() * size_of::<f32>(),
-        ];
-        let [joints, sliders] = strides.map(|stride| {
-            Pages::new(BufferUsages::STORAGE, stride, limit / strides[0].max(strides[1]))
-        });
-        Self {
-            meshes,
-            joints,
-            sliders,
-            units,
-            unit_buffer: gpu
-                .buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&[units.unwrap_or_default(); 2])),
-            groups: Vec::new(),
-            epoch: 0,
-            sent: 0,
-            room: 0,
-            lists: Vec::new(),
-            stands: false,
-            rank: 0,
-            idle: 0,
-        }
-    }
-
-    /// Returns how many bytes it sent.
-    fn upload(&mut self, gpu: &Gpu, pipelines: &Pipelines, batch: &Batch) -> usize {
-        let pose_bytes = bytes_per_pose(batch.character, self.units);
-        let slider_count = batch.character.slider_count();
-        let (epoch, joints, sliders) = batch.shared.map_or((0, &[][..], &[][..]), |shared| {
-            (
-                shared.epoch(),
-                Joints::new(shared.joints(), shared.compact_joints()).bytes,
-                shared.sliders(),
-            )
-        });
-        let shared = joints.len() / pose_bytes;
-        self.room = if shared > self.room { shared + shared / 2 } else { self.room };
-        let [is_new, _] = [&mut self.joints, &mut self.sliders]
-            .map(|pages| pages.fit(gpu, self.room + batch.instances.len()));
-        if is_new {
-            let bind = |(joints, sliders): (&wgpu::Buffer, &wgpu::Buffer)| {
-                gpu.bind(
-                    &pipelines.crowd_layout,
-                    &[
-                        joints,
-                        &self.meshes.kind,
-                        sliders,
-                        &self.meshes.morphs,
-                        joints,
-                        &self.unit_buffer,
-                    ]
-                    .map(wgpu::Buffer::as_entire_binding),
-                )
-            };
-            self.groups = self.joints.buffers.iter().zip(&self.sliders.buffers).map(bind).collect();
-        }
-        let sent = if is_new || epoch != self.epoch { 0 } else { self.sent };
-        (self.epoch, self.sent) = (epoch, shared);
-        self.joints.write(gpu, sent, &joints[sent * pose_bytes..])
-            + self.sliders.write(gpu, sent, &sliders[sent * slider_count..])
-            + self.joints.write(gpu, self.room, batch.joints.bytes)
-            + self.sliders.write(gpu, self.room, batch.sliders)
-    }
-
-    fn sort(&mut self, batch: &Batch, lens: &Lens, cascades: &[Cascade], shows_detail: bool) {
-        let (reach, per_page) = (batch.character.reach(), self.joints.per_page as u32);
-        self.lists.resize_with(self.groups.len(), Default::default);
-        self.lists.iter_mut().flatten().flatten().for_each(Vec::clear);
-        let own = batch.instances.iter().zip(self.room as u32..);
-        let shared = batch
-            .shared
-            .into_iter()
-            .flat_map(SharedPoses::instances)
-            .map(|instance| (instance, instance.pose));
-        let slant = (lens.forward + lens.right + lens.up).length_recip();
-        own.chain(shared).for_each(|(instance, pose)| {
-            let (offset, radius) =
-                (Vec3::from(instance.position) - lens.eye, reach * instance.scale);
-            let tolerance =
-                (offset.dot(lens.forward).max(offset.length() * slant) - radius) * lens.pixel;
-            let (level, page) = (
-                self.meshes.level_for(tolerance / instance.scale),
-                if pose < per_page { 0 } else { pose / per_page },
-            );
-            let (lists, mut instance) = (
-                &mut self.lists[page as usize],
-                Instance { pose: pose - page * per_page, ..*instance },
-            );
-            for (cascade, lists) in
-                cascades.iter().zip(lists.iter_mut()).filter(|pair| pair.0.holds(offset, radius))
-            {
-                lists[level.max(self.meshes.level_for(cascade.texel() / instance.scale))]
-                    .push(instance);
-            }
-            instance.tint = if shows_detail { LEVEL_TINTS[level] } else { instance.tint };
-            lists[CAMERA][level].push(instance);
-        });
-    }
-}
-
-/// One indirect draw.
+/// One indirect draw, in each phase that its material shows in.
 struct Call {
     rank: usize,
     meshes: Arc<Meshes>,
@@ -200,15 +35,47 @@ struct Call {
     arguments: usize,
 }
 
+/// Dark patches on the ground under some characters.
+struct Shade {
+    pipeline: wgpu::RenderPipeline,
+    /// For each character.
+    vertices: u32,
+    group: wgpu::BindGroup,
+    instances: Run,
+}
+
 pub(crate) struct Crowd {
     /// The most bytes in a buffer.
     limit: usize,
     troops: Vec<Troop>,
     instances: Pages,
     arguments: Pages,
-    calls: [Vec<Call>; CASCADES + 1],
-    /// Those who have a smudge for a shadow when they are far away.
-    smudges: Vec<(wgpu::BindGroup, Run)>,
+    calls: [Vec<Call>; VIEWS],
+    /// The camera's calls that are translucent, in their order.
+    translucent: Vec<usize>,
+    shades: Vec<Shade>,
+}
+
+fn batches<'a>(scene: &'a Scene) -> impl Iterator<Item = Batch<'a>> {
+    let people = scene.poses.batches().enumerate().map(|(index, batch)| Batch {
+        character: batch.character(),
+        instances: batch.instances(),
+        joints: Joints::new(batch.joints(), batch.compact_joints()),
+        sliders: batch.sliders(),
+        shared: Some(batch.shared()),
+        carriers: &[],
+        paints: scene.colouring.map_or(&[], |colouring| colouring.of_batch(index)),
+    });
+    let items = scene.poses.items().map(|batch| Batch {
+        character: batch.character(),
+        instances: batch.instances(),
+        joints: Joints::new(batch.joints(), None),
+        sliders: batch.sliders(),
+        shared: None,
+        carriers: batch.carrier_positions(),
+        paints: &[],
+    });
+    people.chain(items)
 }
 
 impl Crowd {
@@ -224,7 +91,8 @@ impl Crowd {
                 u32::MAX as usize,
             ),
             calls: Default::default(),
-            smudges: Vec::new(),
+            translucent: Vec::new(),
+            shades: Vec::new(),
         }
     }
 
@@ -257,80 +125,74 @@ impl Crowd {
         Ok(&mut self.troops[index])
     }
 
-    /// With no `cascades` there are no shadows.
     pub fn prepare(
         &mut self,
         gpu: &Gpu,
         pipelines: &Pipelines,
         scene: &Scene,
-        (lens, cascades): (&Lens, &[Cascade]),
+        views: &Views,
         counts: &mut FrameCounts,
     ) -> Result<(), RenderError> {
         self.troops.retain_mut(|troop| {
             troop.idle += 1;
             troop.idle < PATIENCE
         });
-        let people = scene.poses.batches().map(|batch| Batch {
-            character: batch.character(),
-            instances: batch.instances(),
-            joints: Joints::new(batch.joints(), batch.compact_joints()),
-            sliders: batch.sliders(),
-            shared: Some(batch.shared()),
-        });
-        let items = scene.poses.items().map(|batch| Batch {
-            character: batch.character(),
-            instances: batch.instances(),
-            joints: Joints::new(batch.joints(), None),
-            sliders: batch.sliders(),
-            shared: None,
-        });
-        for (rank, batch) in people.chain(items).enumerate() {
+        for (rank, batch) in batches(scene).enumerate() {
             let troop = self.troop_for(gpu, pipelines, &batch)?;
-            (troop.idle, troop.stands, troop.rank) = (0, batch.shared.is_some(), rank);
+            troop.idle = 0;
+            troop.stands = batch.shared.is_some();
+            troop.rank = rank;
             counts.upload_bytes += troop.upload(gpu, pipelines, &batch);
-            troop.sort(&batch, lens, cascades, scene.shows_detail);
+            let shown = troop.sort(&batch, scene, views);
+            counts.drawn += if troop.stands { shown } else { 0 };
         }
-        counts.drawn = scene.poses.character_count();
-        self.list_calls(gpu, cascades.len(), counts);
+        self.list_calls(gpu, pipelines, scene, views, counts);
+        self.order_calls();
+        counts.draw_calls += self.shades.len() + self.translucent.len();
         Ok(())
     }
 
     /// Sends the lists, and makes a call for each of their materials, however few are in them.
-    fn list_calls(&mut self, gpu: &Gpu, cascades: usize, counts: &mut FrameCounts) {
-        let drawn = || self.troops.iter().filter(|troop| troop.idle == 0);
-        self.instances.fit(
-            gpu,
-            drawn().flat_map(|troop| &troop.lists).flatten().flatten().map(Vec::len).sum(),
-        );
+    fn list_calls(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        scene: &Scene,
+        views: &Views,
+        counts: &mut FrameCounts,
+    ) {
+        let mut troops = Vec::from_iter(self.troops.iter().filter(|troop| troop.idle == 0));
+        troops.sort_by_key(|troop| troop.rank);
+        let lists = troops.iter().flat_map(|troop| &troop.lists).flatten().flatten();
+        self.instances.fit(gpu, lists.map(Vec::len).sum());
         self.calls.iter_mut().for_each(Vec::clear);
-        self.smudges.clear();
-        let (mut next, mut arguments) = (0, Vec::new());
-        for (troop, (lists, group)) in drawn()
-            .flat_map(|troop| troop.lists.iter().zip(&troop.groups).map(move |page| (troop, page)))
-        {
-            for view in (0..cascades).chain([CAMERA]) {
-                let first = next;
+        self.shades.clear();
+        let mut next = 0;
+        let mut arguments = Vec::new();
+        let pages = troops.into_iter().flat_map(|troop| {
+            troop.lists.iter().zip(&troop.groups).map(move |(lists, group)| (troop, lists, group))
+        });
+        for (troop, lists, group) in pages {
+            for view in views.all() {
+                let phase = if view == CAMERA { Phase::Opaque } else { Phase::Shadow };
                 for (level, list) in lists[view].iter().enumerate() {
                     counts.upload_bytes += self.instances.write(gpu, next, list);
                     for (index, draw) in troop.meshes.levels[level].iter().enumerate() {
                         counts.triangles += list.len() * draw.indices.len() / 3;
                         for run in self.instances.runs(next..next + list.len()) {
-                            let (first_index, index_count) =
-                                (draw.indices.start, draw.indices.len() as u32);
                             arguments.push(DrawIndexedIndirectArgs {
-                                index_count,
+                                index_count: draw.indices.len() as u32,
                                 instance_count: run.count,
-                                first_index,
-                                base_vertex: 0,
-                                first_instance: 0,
+                                first_index: draw.indices.start,
+                                ..Default::default()
                             });
-                            let (meshes, group) = (troop.meshes.clone(), group.clone());
+                            counts.draw_calls += usize::from(draw.shaders.of(phase).is_some());
                             self.calls[view].push(Call {
                                 rank: troop.rank,
-                                meshes,
+                                meshes: troop.meshes.clone(),
                                 level,
                                 draw: index,
-                                group,
+                                group: group.clone(),
                                 instances: run,
                                 arguments: arguments.len() - 1,
                             });
@@ -338,46 +200,72 @@ impl Crowd {
                     }
                     next += list.len();
                 }
-                if view == CAMERA && troop.stands && cascades > 0 {
-                    self.smudges
-                        .extend(self.instances.runs(first..next).map(|run| (group.clone(), run)));
-                }
+            }
+            // The camera's lists are the last.
+            let count = |levels: &[Vec<Instance>]| levels.iter().map(Vec::len).sum::<usize>();
+            let first = next - count(&lists[CAMERA]);
+            let near = first + count(&lists[CAMERA][..UNSHADED]);
+            let shades = [
+                (scene.lighting.shadows, SMUDGES, 4, first..next),
+                (scene.lighting.contact_shading, CONTACTS, 6 * (1 + SOLES as u32), first..near),
+            ];
+            for (_, recipe, vertices, members) in
+                shades.into_iter().filter(|shade| shade.0 && troop.stands)
+            {
+                self.shades.extend(self.instances.runs(members).map(|instances| Shade {
+                    pipeline: pipelines.get(recipe),
+                    vertices,
+                    group: group.clone(),
+                    instances,
+                }));
             }
         }
-        // Some adapters shade an edge by what was drawn before it, so the order must not depend on pages or on earlier frames.
-        self.calls[CAMERA].sort_by_key(|call| (call.rank, call.level, call.draw));
         self.arguments.fit(gpu, arguments.len());
         counts.upload_bytes += self.arguments.write(gpu, 0, &arguments);
-        counts.draw_calls += arguments.len() + self.smudges.len();
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines, view: usize) {
-        for Call { meshes, level, draw, group, instances, arguments, .. } in &self.calls[view] {
-            let draw = &meshes.levels[*level][*draw];
-            pass.set_pipeline(match view {
-                CAMERA if draw.careful => &pipelines.careful,
-                CAMERA => &pipelines.solid,
-                _ if draw.is_cut_out => &pipelines.cut_out_shadow,
-                _ => &pipelines.solid_shadow,
-            });
-            pass.set_bind_group(1, group, &[]);
-            pass.set_bind_group(2, &draw.material, &[]);
-            pass.set_vertex_buffer(0, instances.buffer.slice(instances.offset..));
-            pass.set_vertex_buffer(1, meshes.vertices.slice(..));
-            pass.set_index_buffer(meshes.indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed_indirect(
-                &self.arguments.buffers[0],
-                (arguments * size_of::<DrawIndexedIndirectArgs>()) as u64,
-            );
+    fn order_calls(&mut self) {
+        // Some adapters shade an edge by what was drawn before it, so the order must not depend on pages or on earlier frames.
+        let calls = &mut self.calls[CAMERA];
+        calls.sort_by_key(|call| (call.rank, call.level, call.draw));
+        self.translucent.clear();
+        self.translucent.extend((0..calls.len()).filter(|&index| {
+            let Call { meshes, level, draw, .. } = &calls[index];
+            meshes.levels[*level][*draw].shaders.of(Phase::Translucent).is_some()
+        }));
+        self.translucent.sort_by_key(|&index| std::cmp::Reverse(calls[index].level));
+    }
+
+    fn issue(&self, pass: &mut wgpu::RenderPass, call: &Call, phase: Phase) {
+        let Call { meshes, group, instances, .. } = call;
+        let draw = &meshes.levels[call.level][call.draw];
+        let Some(pipeline) = draw.shaders.of(phase) else { return };
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(1, &draw.material.group, &[]);
+        pass.set_bind_group(2, group, &[]);
+        pass.set_vertex_buffer(0, instances.buffer.slice(instances.offset..));
+        pass.set_vertex_buffer(1, meshes.vertices.slice(..));
+        pass.set_index_buffer(meshes.indices.slice(..), wgpu::IndexFormat::Uint32);
+        let offset = call.arguments * size_of::<DrawIndexedIndirectArgs>();
+        pass.draw_indexed_indirect(&self.arguments.buffers[0], offset as u64);
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
+        let calls = &self.calls[view];
+        if phase == Phase::Translucent {
+            self.translucent.iter().for_each(|&index| self.issue(pass, &calls[index], phase));
+        } else {
+            calls.iter().for_each(|call| self.issue(pass, call, phase));
         }
     }
 
-    pub fn draw_smudges(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines) {
-        for (group, run) in &self.smudges {
-            pass.set_pipeline(&pipelines.smudges);
-            pass.set_bind_group(1, group, &[]);
-            pass.set_vertex_buffer(0, run.buffer.slice(run.offset..));
-            pass.draw(0..4, 0..run.count);
+    /// After the ground, and before those who stand on it.
+    pub fn draw_shades(&self, pass: &mut wgpu::RenderPass) {
+        for Shade { pipeline, vertices, group, instances } in &self.shades {
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(2, group, &[]);
+            pass.set_vertex_buffer(0, instances.buffer.slice(instances.offset..));
+            pass.draw(0..*vertices, 0..instances.count);
         }
     }
 }

@@ -3,18 +3,69 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use crate::Scene;
 use crate::camera::Lens;
 use crate::cascades::{CASCADES, Cascade};
+use crate::{RenderError, Scene, Targets};
+
+/// The camera's view comes after the sun's.
+pub(crate) const CAMERA: usize = CASCADES;
+pub(crate) const VIEWS: usize = CASCADES + 1;
+
+/// Where a frame is seen from.
+pub(crate) struct Views {
+    pub lens: Lens,
+    /// Metres that shadows reach, or 0 with none.
+    pub shadow_distance: f32,
+    cascades: [Cascade; CASCADES],
+}
+
+impl Views {
+    pub fn new(scene: &Scene, size: [u32; 2], targets: &Targets) -> Result<Self, RenderError> {
+        let lens = scene.camera.lens(size, targets.reversed_depth)?;
+        let lighting = &scene.lighting;
+        lighting.check()?;
+        if ![scene.camera.cut_above, scene.shadow_plane]
+            .iter()
+            .flatten()
+            .all(|height| height.is_finite())
+        {
+            return Err(RenderError::Invalid(
+                "the heights of a cut and of a plane must be finite".into(),
+            ));
+        }
+        let distance = lighting.shadow_distance.unwrap_or((6.0 * lens.focus).clamp(30.0, 400.0));
+        Ok(Self {
+            lens,
+            shadow_distance: if lighting.shadows { distance } else { 0.0 },
+            cascades: Cascade::all(&lens, lighting.sun(), distance),
+        })
+    }
+
+    pub fn cascades(&self) -> &[Cascade] {
+        if self.shadow_distance > 0.0 { &self.cascades } else { &[] }
+    }
+
+    /// Those that are drawn.
+    pub fn all(&self) -> impl Iterator<Item = usize> + use<> {
+        (0..self.cascades().len()).chain([CAMERA])
+    }
+
+    /// Whether a sphere may show in one.
+    pub fn holds(&self, view: usize, centre: Vec3, radius: f32) -> bool {
+        let offset = centre - self.lens.eye;
+        match self.cascades.get(view) {
+            Some(cascade) => cascade.holds(offset, radius),
+            None => self.lens.holds(offset, radius),
+        }
+    }
+}
 
 /// The `Frame` of the shaders. Positions there are relative to the eye, to keep their precision.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct FrameUniform {
     pub to_clip: Mat4,
-    to_shadow: [Mat4; CASCADES],
     /// Each of these has a number after its vector, which the shader names.
-    texels: Vec4,
     eye: Vec4,
     right: Vec4,
     up: Vec4,
@@ -28,34 +79,30 @@ pub(crate) struct FrameUniform {
     crop: Vec4,
 }
 
-/// How far a scene's shadows reach, in metres.
-pub(crate) fn shadow_distance(scene: &Scene, lens: &Lens) -> f32 {
-    scene.lighting.shadow_distance.unwrap_or((6.0 * lens.focus).clamp(30.0, 400.0))
-}
-
 impl FrameUniform {
-    /// `encodes` is for a target that does not turn linear colours into sRGB by itself.
-    pub fn new(scene: &Scene, lens: &Lens, cascades: &[Cascade; CASCADES], encodes: bool) -> Self {
-        let (light, with) =
-            (&scene.lighting, |vector: [f32; 3], number: f32| Vec3::from(vector).extend(number));
+    pub fn new(scene: &Scene, lens: &Lens, targets: &Targets) -> Self {
+        let light = &scene.lighting;
+        let with = |vector: [f32; 3], number: f32| Vec3::from(vector).extend(number);
+        let plane = scene.shadow_plane.unwrap_or(0.0);
         // Below the level, so that its floors are on top.
-        let ground = scene.level.map_or(0.0, |level| level.lowest() - 0.02);
+        let ground = scene.level.map_or(plane, |level| level.lowest() - 0.02);
+        // A host's ground may be at any height, as a level's may.
+        let has_level = scene.level.is_some() || !scene.backdrop && scene.shadow_plane.is_none();
+        let cut = scene.camera.cut_above;
         Self {
             to_clip: lens.to_clip(),
-            to_shadow: cascades.map(|cascade| cascade.to_clip),
-            texels: with(
-                cascades.map(|cascade| cascade.texel()),
-                if light.shadows { shadow_distance(scene, lens) } else { 0.0 },
-            ),
             eye: lens.eye.extend(light.haze_distance.unwrap_or((10.0 * lens.focus).max(700.0))),
             right: lens.right.extend(ground),
             up: lens.up.extend(lens.pixel),
-            forward: lens.forward.extend(scene.level.is_some().into()),
-            to_sun: light.sun().extend(encodes.into()),
-            sunlight: with(light.sunlight, 0.0),
-            sky_light: with(light.sky_light, 0.0),
-            ground_light: with(light.ground_light, 0.0),
-            zenith: with(light.zenith, 0.0),
+            forward: lens.forward.extend(has_level.into()),
+            to_sun: light.sun().extend(targets.needs_encoding().into()),
+            sunlight: with(
+                light.sunlight,
+                (light.tone_mapping && !targets.has_high_range()).into(),
+            ),
+            sky_light: with(light.sky_light, cut.map_or(f32::MAX, |height| height - lens.eye.y)),
+            ground_light: with(light.ground_light, cut.is_some().into()),
+            zenith: with(light.zenith, plane - lens.eye.y),
             horizon: with(light.horizon, 0.0),
             crop: Vec4::new(0.0, 0.0, 1.0, 1.0),
         }
@@ -65,10 +112,11 @@ impl FrameUniform {
     pub fn cropped(mut self, middle: Vec2, half: Vec2) -> Self {
         let zoom = Mat4::from_scale(half.recip().extend(1.0))
             * Mat4::from_translation(-middle.extend(0.0));
-        (self.to_clip, self.crop) = (zoom * self.to_clip, (middle, half).into());
+        self.to_clip = zoom * self.to_clip;
+        self.crop = (middle, half).into();
         self.forward += (self.right * middle.x + self.up * middle.y).with_w(0.0);
-        (self.right, self.up) =
-            ((self.right * half.x).with_w(self.right.w), (self.up * half.y).with_w(self.up.w));
+        self.right = (self.right * half.x).with_w(self.right.w);
+        self.up = (self.up * half.y).with_w(self.up.w);
         self
     }
 }

@@ -108,7 +108,19 @@ impl Camera {
     /// A raised view of a world's characters. It takes in the whole of a small crowd. It stands at the edge of a large one,
     /// close enough to make people out, and looks across it. Where a level is in the way, it goes in among them.
     pub fn framing(world: &World) -> Self {
-        let people: Vec<Vec3> = world.statuses().map(|status| status.position.into()).collect();
+        Self::framing_below(world, None)
+    }
+
+    /// The same for what is left under a [cut](Self::cut_above), which it then has.
+    pub fn framing_below(world: &World, cut_above: Option<f32>) -> Self {
+        let mut camera = Self::framing_up_to(world, cut_above.unwrap_or(f32::INFINITY));
+        camera.cut_above = cut_above;
+        camera
+    }
+
+    fn framing_up_to(world: &World, cut: f32) -> Self {
+        let positions = world.statuses().map(|status| Vec3::from(status.position));
+        let people = Vec::from_iter(positions.filter(|position| position.y <= cut));
         let largest = |measure: fn(&teem_world::Character) -> f32| {
             world
                 .statuses()
@@ -125,8 +137,10 @@ impl Camera {
         if let Some(course) = level.course() {
             return up_the_hill(course, &people, height);
         }
-        let triangles: Vec<_> =
-            level.facets().iter().map(|facet| facet.corners.map(Vec3::from)).collect();
+        let triangles = level.facets().into_iter().map(|facet| facet.corners.map(Vec3::from));
+        let is_left = |corners: &[Vec3; 3]| corners.iter().any(|corner| corner.y <= cut);
+        let lowered = |corners: [Vec3; 3]| corners.map(|corner| corner.with_y(corner.y.min(cut)));
+        let triangles = Vec::from_iter(triangles.filter(is_left).map(lowered));
         clear_of(&triangles, plain, &people, height)
     }
 }

@@ -1,6 +1,14 @@
 //! Opening a device, and what can go wrong with it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::textures::Textures;
+
+/// A wait looks again after this share of the time so far, and so is at most that much too long.
+const WAITING_SHARE: u32 = 64;
+const SHORTEST_REST: Duration = Duration::from_micros(100);
 
 /// Why a picture could not be drawn.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -12,7 +20,7 @@ pub enum RenderError {
          software one (on Debian and Ubuntu: `apt install mesa-vulkan-drivers libvulkan1`)"
     )]
     NoAdapter,
-    /// The camera, the lighting, the targets or the picture's size cannot be used, or a mesh or a course is too large for the
+    /// The camera, the lighting, the targets or the picture's size cannot be used, or a mesh or a level is too large for the
     /// device. It says which.
     #[error("{0}")]
     Invalid(String),
@@ -43,7 +51,13 @@ pub struct Gpu {
     pub adapter: String,
     /// The first error since the last check. wgpu would otherwise panic on it.
     failure: Arc<Mutex<Option<RenderError>>>,
+    /// A device that refuses a write to this is lost. A host's has no other way to tell us.
+    probe: wgpu::Buffer,
+    textures: Mutex<Textures>,
 }
+
+/// While this is held, a device's errors go to no handler.
+pub(crate) struct ErrorScopes([wgpu::ErrorScopeGuard; 3]);
 
 impl Gpu {
     /// A host's, which deals with its own errors.
@@ -53,10 +67,17 @@ impl Gpu {
             queue: queue.clone(),
             adapter: String::new(),
             failure: Arc::default(),
+            probe: device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size: wgpu::COPY_BUFFER_ALIGNMENT,
+                usage: wgpu::BufferUsages::COPY_DST,
+                mapped_at_creation: false,
+            }),
+            textures: Mutex::default(),
         }
     }
 
-    /// Opens the fastest adapter that can draw to the `surface`.
+    /// Opens the fastest adapter that can draw to the `surface`. It can [time passes](crate::GpuTimer) if the adapter can.
     pub fn open(
         instance: &wgpu::Instance,
         surface: Option<&wgpu::Surface>,
@@ -70,8 +91,11 @@ impl Gpu {
         };
         let adapter = pollster::block_on(instance.request_adapter(&options))
             .map_err(|_| RenderError::NoAdapter)?;
-        let wanted =
-            wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let wanted = wgpu::DeviceDescriptor {
+            required_limits: adapter.limits(),
+            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            ..Default::default()
+        };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&wanted)).map_err(device_error)?;
 
@@ -83,12 +107,58 @@ impl Gpu {
         let on_loss = note.clone();
         device.set_device_lost_callback(move |_, cause| on_loss(RenderError::Lost(cause)));
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| note(device_error(error))));
-        Ok((Self { device, queue, adapter: adapter.get_info().name, failure }, adapter))
+        let name = adapter.get_info().name;
+        Ok((Self { adapter: name, failure, ..Self::borrowed(&device, &queue) }, adapter))
     }
 
-    /// Gives the first error since the last check.
+    /// Gives the first error since the last check, or in every check that the device is lost.
     pub fn check(&self) -> Result<(), RenderError> {
-        self.failure.lock().map_err(device_error)?.take().map_or(Ok(()), Err)
+        let is_lost = self.is_lost();
+        match self.failure.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            Some(error @ RenderError::Lost(_)) => Err(error),
+            _ if is_lost => Err(RenderError::Lost("it takes no more work".into())),
+            failure => failure.map_or(Ok(()), Err),
+        }
+    }
+
+    fn is_lost(&self) -> bool {
+        let size = wgpu::BufferSize::new(self.probe.size());
+        size.and_then(|size| self.queue.write_buffer_with(&self.probe, 0, size)).is_none()
+    }
+
+    pub(crate) fn catch_errors(device: &wgpu::Device) -> ErrorScopes {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        ErrorScopes(
+            [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter)),
+        )
+    }
+
+    /// Gives the cause of what has gone wrong since [`Self::catch_errors`].
+    pub(crate) fn end(&self, scopes: ErrorScopes) -> Result<(), RenderError> {
+        let checked = self.check();
+        let errors =
+            Vec::from_iter(scopes.0.into_iter().rev().map(|scope| pollster::block_on(scope.pop())));
+        checked?;
+        errors.into_iter().flatten().next().map_or(Ok(()), |error| Err(device_error(error)))
+    }
+
+    /// Waits for all that has been submitted. It does not poll, as wgpu panics if the device is lost meanwhile; an empty
+    /// submission looks for finished work just as well.
+    pub(crate) fn wait(&self) -> Result<(), RenderError> {
+        let is_done = Arc::new(AtomicBool::new(false));
+        let flag = Arc::clone(&is_done);
+        self.queue.on_submitted_work_done(move || flag.store(true, Ordering::Release));
+        let start = Instant::now();
+        while !is_done.load(Ordering::Acquire) {
+            self.check()?;
+            std::thread::sleep((start.elapsed() / WAITING_SHARE).max(SHORTEST_REST));
+            self.queue.submit([]);
+        }
+        self.check()
+    }
+
+    pub(crate) fn textures(&self) -> MutexGuard<'_, Textures> {
+        self.textures.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// One that can be drawn into. Its size is its width, height and layers.

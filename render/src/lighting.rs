@@ -6,7 +6,7 @@ use glam::Vec3;
 use teem_world::Course;
 
 use crate::RenderError;
-use crate::material::decoded;
+use crate::textures::decoded;
 
 /// The sine of the lowest that the sun is taken to be, which bounds the length of shadows.
 const LOWEST: f32 = 0.12;
@@ -34,6 +34,10 @@ pub struct Lighting {
     /// Metres beyond which characters have only a smudge for a shadow, 0.1 to 100,000. Default: six times the distance of the camera's
     /// target, from 30 to 400.
     pub shadow_distance: Option<f32>,
+    /// Whether the ground darkens under bodies and feet. Default true.
+    pub contact_shading: bool,
+    /// Whether light above 0.72 is eased into the picture's range, with its hue, rather than cut off at 1. Default true.
+    pub tone_mapping: bool,
 }
 
 impl Default for Lighting {
@@ -67,6 +71,8 @@ impl Lighting {
             haze_distance: None,
             shadows: true,
             shadow_distance: None,
+            contact_shading: true,
+            tone_mapping: true,
         }
     }
 
@@ -86,6 +92,7 @@ impl Lighting {
             sky_light: shaded.into(),
             ground_light: (0.9 * shaded).into(),
             horizon: sky.fog.map_or(plain.horizon, |fog| fog.map(decoded)),
+            tone_mapping: false,
             ..plain
         })
     }

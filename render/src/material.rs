@@ -1,132 +1,94 @@
-//! Textures and materials.
+//! A material on the GPU.
 
-use glam::Vec4;
-use teem_world::{Image, Material, Wrap};
-use wgpu::BufferUsages;
-use wgpu::util::DeviceExt;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use teem_world::{Material, Texture, Wrap};
+use wgpu::{BindingResource, BufferUsages};
 
 use crate::gpu::Gpu;
 use crate::pipelines::Pipelines;
+use crate::textures::Content;
 
-/// An sRGB byte as a linear share.
-pub(crate) fn linear(byte: u8) -> f32 {
-    decoded(f32::from(byte) / 255.0)
+/// The `Material` of the shaders.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct MaterialUniform {
+    colour: [f32; 4],
+    gloss: [f32; 4],
+    emission: [f32; 3],
+    cutoff: f32,
+    metallic: f32,
+    roughness: f32,
+    specular: f32,
+    normal_scale: f32,
+    occlusion_strength: f32,
+    double_sided: f32,
+    is_translucent: f32,
+    padding: f32,
+    placings: [[[f32; 4]; 3]; 5],
 }
 
-/// The same for an sRGB share.
-pub(crate) fn decoded(share: f32) -> f32 {
-    match share {
-        dark @ ..0.04045 => dark / 12.92,
-        light => ((light + 0.055) / 1.055).powf(2.4),
-    }
-}
-
-/// An image at half the size. Light is averaged, not its sRGB code, and what is cut out does not darken the rest.
-fn halved(image: &image::RgbaImage) -> image::RgbaImage {
-    let (width, height, light) = (
-        image.width(),
-        image.height(),
-        std::array::from_fn::<_, 256, _>(|byte| linear(byte as u8)),
-    );
-    image::RgbaImage::from_fn((width / 2).max(1), (height / 2).max(1), |x, y| {
-        let mut sum = Vec4::ZERO;
-        for corner in 0..4 {
-            let [red, green, blue, alpha] = image
-                [((2 * x + corner % 2).min(width - 1), (2 * y + corner / 2).min(height - 1))]
-                .0
-                .map(usize::from);
-            sum += Vec4::new(light[red], light[green], light[blue], 1.0) * (alpha as f32 + 0.01);
-        }
-        let code = |share: f32| {
-            light[..255].partition_point(|&known| known < share / sum.w * 0.9999) as u8
-        };
-        [code(sum.x), code(sum.y), code(sum.z), (sum.w / 4.0).round() as u8].into()
-    })
-}
-
-/// The same pixels, or one white one if there are none.
-pub(crate) fn buffer_of(image: &Image) -> image::RgbaImage {
-    image::RgbaImage::from_raw(image.width, image.height, image.pixels.clone())
-        .filter(|image| !image.is_empty())
-        .unwrap_or_else(|| image::RgbaImage::from_pixel(1, 1, [255; 4].into()))
-}
-
-/// Layers of one size, with their mip-maps.
-pub(crate) fn upload_layers(
-    gpu: &Gpu,
-    layers: Vec<image::RgbaImage>,
-    dimension: wgpu::TextureViewDimension,
-) -> wgpu::TextureView {
-    let mut size =
-        wgpu::Extent3d { depth_or_array_layers: layers.len() as u32, ..Default::default() };
-    let mut bytes = Vec::new();
-    for mut level in layers {
-        while level.width().max(level.height()) > gpu.device.limits().max_texture_dimension_2d {
-            level = halved(&level);
-        }
-        (size.width, size.height) = level.dimensions();
-        bytes.extend_from_slice(&level);
-        while level.dimensions() != (1, 1) {
-            level = halved(&level);
-            bytes.extend_from_slice(&level);
-        }
-    }
-    let descriptor = wgpu::TextureDescriptor {
-        label: None,
-        size,
-        mip_level_count: size.max_mips(wgpu::TextureDimension::D2),
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8UnormSrgb,
-        usage: wgpu::TextureUsages::TEXTURE_BINDING,
-        view_formats: &[],
+fn placing(texture: Option<&Texture>) -> [[f32; 4]; 3] {
+    let Some(texture) = texture else { return Default::default() };
+    let [along_u, along_v, offset] = texture.transform;
+    let row = |axis: usize| match texture.takes_second_uvs {
+        true => [0.0, 0.0, along_u[axis], along_v[axis]],
+        false => [along_u[axis], along_v[axis], 0.0, 0.0],
     };
-    let texture =
-        gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &bytes);
-    texture.create_view(&wgpu::TextureViewDescriptor {
-        dimension: Some(dimension),
-        ..Default::default()
-    })
+    [row(0), row(1), [offset[0], offset[1], 0.0, 0.0]]
 }
 
-/// One that reads between texels and between mip-maps, unless close-ups are to show the `nearest`.
-pub(crate) fn sampler(gpu: &Gpu, wrap: [Wrap; 2], nearest: bool) -> wgpu::Sampler {
-    let [address_mode_u, address_mode_v] = wrap.map(|wrap| match wrap {
-        Wrap::Repeat => wgpu::AddressMode::Repeat,
-        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
-    });
-    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-        address_mode_u,
-        address_mode_v,
-        mag_filter: if nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
-        min_filter: wgpu::FilterMode::Linear,
-        mipmap_filter: wgpu::MipmapFilterMode::Linear,
-        ..Default::default()
-    })
+impl MaterialUniform {
+    fn new(material: &Material) -> Self {
+        Self {
+            colour: material.colour,
+            gloss: material.gloss,
+            emission: material.emission,
+            // Alpha is ignored then, whatever rounding makes of it.
+            cutoff: if material.cutoff > 0.0 { material.cutoff } else { f32::MIN },
+            metallic: material.metallic,
+            roughness: material.roughness,
+            specular: material.specular,
+            normal_scale: material.normal_texture.as_ref().map_or(0.0, |_| material.normal_scale),
+            occlusion_strength: material.occlusion_strength,
+            double_sided: material.double_sided.into(),
+            is_translucent: material.is_translucent.into(),
+            padding: 0.0,
+            placings: material.textures().map(placing),
+        }
+    }
 }
 
-pub(crate) fn bind_material(
-    gpu: &Gpu,
-    pipelines: &Pipelines,
-    material: &Material,
-) -> wgpu::BindGroup {
-    let (white, texture) = (Image::plain([255; 3]), material.texture.as_ref());
-    let image = buffer_of(texture.map_or(&white, |texture| &texture.image));
-    let view = upload_layers(gpu, vec![image], wgpu::TextureViewDimension::D2);
-    let (wrap, nearest) =
-        texture.map_or(([Wrap::Clamp; 2], false), |texture| (texture.wrap, texture.nearest));
-    let sampler = sampler(gpu, wrap, nearest);
-    let settings = [
-        material.colour,
-        [material.cutoff, material.double_sided.into(), 0.0, 0.0],
-        material.gloss,
-    ];
-    let uniform = gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&settings));
-    let resources = [
-        uniform.as_entire_binding(),
-        wgpu::BindingResource::TextureView(&view),
-        wgpu::BindingResource::Sampler(&sampler),
-    ];
-    gpu.bind(&pipelines.material_layout, &resources)
+#[derive(Clone)]
+pub(crate) struct BoundMaterial {
+    pub group: wgpu::BindGroup,
+    /// While these are held, other materials share them.
+    _views: [Arc<wgpu::TextureView>; 5],
+}
+
+impl BoundMaterial {
+    pub fn new(gpu: &Gpu, pipelines: &Pipelines, material: &Material) -> Self {
+        let has_alpha = material.is_translucent || material.cutoff > 0.0;
+        let base = if has_alpha { Content::SeeThrough } else { Content::Colour };
+        let contents =
+            [base, Content::Numbers, Content::Numbers, Content::Numbers, Content::Colour];
+        let textures = material.textures();
+        let mut known = gpu.textures();
+        let views: [_; 5] = std::array::from_fn(|index| {
+            known.view(gpu, textures[index].map(|texture| &texture.image), contents[index])
+        });
+        let samplers = textures.map(|texture| match texture {
+            Some(texture) => known.sampler(gpu, texture.wrap, texture.nearest),
+            None => known.sampler(gpu, [Wrap::Clamp; 2], true),
+        });
+        let uniform =
+            gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&MaterialUniform::new(material)));
+        let mut resources = vec![uniform.as_entire_binding()];
+        for (view, sampler) in views.iter().zip(&samplers) {
+            resources
+                .extend([BindingResource::TextureView(view), BindingResource::Sampler(sampler)]);
+        }
+        Self { group: gpu.bind(&pipelines.material_layout, &resources), _views: views }
+    }
 }

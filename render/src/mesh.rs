@@ -1,29 +1,29 @@
-//! A character's meshes and colours on the GPU.
+//! A character's meshes on the GPU.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use teem_world::{Character, Dye, Material, MeshLevels, MeshPart, Vertex};
+use teem_world::{Character, Material, MeshLevels, MeshPart, PartLevels, Vertex};
 use wgpu::BufferUsages;
 
 use crate::gpu::{Gpu, RenderError};
-use crate::material::{bind_material, linear};
+use crate::kind::KindUniform;
+use crate::material::BoundMaterial;
 use crate::pipelines::Pipelines;
+use crate::surfaces::{Phase, Shaders, Wearer, alphas};
 
 pub(crate) const LEVELS: usize = MeshLevels::COUNT;
 const BAKED: usize = MeshLevels::FIRST_BAKED;
+/// The first level that is too small for shade under its feet.
+pub(crate) const UNSHADED: usize = 4;
 
-/// The `KindId` of the shaders.
+/// The `Vertex` of the shaders.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct KindUniform {
-    joint_count: u32,
-    height: f32,
-    slider_count: u32,
-    /// A bit for each dye that the tint paints. With none, it paints everything.
-    tinted_dyes: u32,
-    /// Linear colours, negative where the first dye shows. The last component is the dye's shift.
-    dyes: [[[f32; 4]; Dye::COLOURS]; Dye::MOST],
+pub(crate) struct SkinVertex {
+    vertex: Vertex,
+    extra: [f32; 4],
 }
 
 /// The `Morph` of the shaders.
@@ -54,19 +54,82 @@ fn morph_links(vertices: &[(&MeshPart, usize)]) -> Vec<MorphLink> {
     links
 }
 
+/// Every vertex of every level.
+#[derive(Default)]
+struct Skin<'a> {
+    vertices: Vec<SkinVertex>,
+    /// For each, its part and its index there.
+    sources: Vec<(&'a MeshPart<'a>, usize)>,
+    /// For each part, the first of its own and the first of its baked ones.
+    firsts: Vec<[u32; 2]>,
+}
+
+impl<'a> Skin<'a> {
+    fn push(&mut self, part: &'a MeshPart<'a>, source: usize, vertex: Vertex, extra: [f32; 4]) {
+        // The shader finds the part's bit above the dye.
+        let dye = vertex.dye | part.bit.trailing_zeros() << 16;
+        self.vertices.push(SkinVertex { vertex: Vertex { dye, ..vertex }, extra });
+        self.sources.push((part, source));
+    }
+
+    fn add(&mut self, part: &'a MeshPart<'a>, levels: &PartLevels) {
+        let second_uv = |source: usize| {
+            let [u, v] = part.second_uvs.get(source).copied().unwrap_or_default();
+            [u, v, 0.0, 0.0]
+        };
+        let first = self.vertices.len();
+        self.firsts.push([first, first + part.vertices.len()].map(|first| first as u32));
+        for (source, &vertex) in part.vertices.iter().enumerate() {
+            self.push(part, source, vertex, second_uv(source));
+        }
+        for (&(vertex, source), finish) in levels.baked.iter().zip(&levels.finishes) {
+            if levels.keeps_material {
+                let colour = part.vertices[source].colour;
+                self.push(part, source, Vertex { colour, ..vertex }, second_uv(source));
+            } else {
+                let uv = [finish.sky_share, finish.sun_share];
+                let [red, green, blue] = finish.emission;
+                self.push(part, source, Vertex { uv, ..vertex }, [red, green, blue, finish.sheen]);
+            }
+        }
+    }
+}
+
 /// The triangles of one material at one level.
 pub(crate) struct Draw {
     pub indices: Range<u32>,
-    pub material: wgpu::BindGroup,
-    /// Whether each pixel has to be decided on; and whether that goes for its shadow too.
-    pub careful: bool,
-    pub is_cut_out: bool,
+    pub material: BoundMaterial,
+    pub shaders: Shaders,
+}
+
+/// What each material that is in use is drawn with, by its index. The baked levels' has none.
+fn bind_materials(
+    gpu: &Gpu,
+    pipelines: &Pipelines,
+    character: &Character,
+    parts: &[MeshPart],
+) -> BTreeMap<Option<usize>, (BoundMaterial, Shaders)> {
+    let can_mirror = character.can_mirror();
+    let mut wearers = BTreeMap::<_, Vec<_>>::new();
+    parts.iter().for_each(|part| wearers.entry(part.material).or_default().push(part));
+    let mut shows_backs = can_mirror;
+    let mut materials = BTreeMap::new();
+    for (index, parts) in wearers {
+        let material = &character.materials()[index];
+        let vertices = parts.iter().flat_map(|part| part.vertices);
+        let alphas = alphas(gpu, material, vertices.map(|vertex| vertex.colour[3]));
+        let shaders = Shaders::new(pipelines, material, alphas, Wearer::Character { can_mirror });
+        materials.insert(Some(index), (BoundMaterial::new(gpu, pipelines, material), shaders));
+        shows_backs |= material.double_sided;
+    }
+    let plain = BoundMaterial::new(gpu, pipelines, &Material::default());
+    materials.insert(None, (plain, Shaders::baked(pipelines, shows_backs)));
+    materials
 }
 
 pub(crate) struct Meshes {
     pub character: Character,
     pub kind: wgpu::Buffer,
-    /// Its own, and then those of the baked levels.
     pub vertices: wgpu::Buffer,
     pub indices: wgpu::Buffer,
     pub morphs: wgpu::Buffer,
@@ -84,65 +147,38 @@ impl Meshes {
         const VERTICES: &str = "a character's vertices";
         let parts: Vec<MeshPart> = character.parts().collect();
         // Simplifying is slow, and only adds to them.
-        let own = parts.iter().map(|part| size_of_val(part.vertices)).sum();
+        let own = parts.iter().map(|part| part.vertices.len() * size_of::<SkinVertex>()).sum();
         gpu.check_buffer(VERTICES, BufferUsages::VERTEX, own)?;
         let MeshLevels { errors, parts: ladders, .. } = character.mesh_levels();
-        let (mut vertices, mut firsts, mut sources) = (Vec::new(), Vec::new(), Vec::new());
-        for is_baked in [false, true] {
-            for (part, ladder) in parts.iter().zip(&ladders) {
-                firsts.push(vertices.len() as u32);
-                let own = part.vertices.iter().copied().zip(0..).filter(|_| !is_baked);
-                for (vertex, source) in own.chain(ladder.baked.iter().copied().filter(|_| is_baked))
-                {
-                    // The shader finds the part's bit above the dye.
-                    vertices.push(Vertex {
-                        dye: vertex.dye | part.bit.trailing_zeros() << 16,
-                        ..vertex
-                    });
-                    sources.extend((character.slider_count() > 0).then_some((part, source)));
-                }
-            }
-        }
-        let is_two_sided = character.materials().iter().any(|material| material.double_sided);
-        let mut plain = Material::default();
-        plain.double_sided = is_two_sided;
-        let materials: Vec<_> = character
-            .materials()
-            .iter()
-            .chain([&plain])
-            .map(|material| (material, bind_material(gpu, pipelines, material)))
-            .collect();
-        let (mirrors, mut indices) = (character.can_mirror(), Vec::<u32>::new());
+        let mut skin = Skin::default();
+        parts.iter().zip(&ladders).for_each(|(part, ladder)| skin.add(part, ladder));
+
+        let materials = bind_materials(gpu, pipelines, character, &parts);
+        let mut indices = Vec::<u32>::new();
         let levels = std::array::from_fn(|level| {
-            let firsts = &firsts[if level < BAKED { 0 } else { ladders.len() }..];
-            let draw = |(index, (material, group)): (usize, &(&Material, wgpu::BindGroup))| {
+            let mut lists = BTreeMap::<_, Vec<u32>>::new();
+            for ((part, ladder), firsts) in parts.iter().zip(&ladders).zip(&skin.firsts) {
+                let material = (level < BAKED || ladder.keeps_material).then_some(part.material);
+                let first = firsts[usize::from(level >= BAKED)];
+                let own = ladder.indices[level].iter().map(|index| index + first);
+                lists.entry(material).or_default().extend(own);
+            }
+            let draw = |(material, list): (Option<usize>, Vec<u32>)| {
                 let start = indices.len() as u32;
-                for ((part, ladder), first) in parts.iter().zip(&ladders).zip(firsts) {
-                    let is_own = index
-                        == if level < BAKED { part.material } else { character.materials().len() };
-                    indices.extend(
-                        ladder.indices[level].iter().filter(|_| is_own).map(|index| index + first),
-                    );
-                }
-                let is_cut_out = material.cutoff > 0.0;
-                let (range, careful) =
-                    (start..indices.len() as u32, mirrors || material.double_sided || is_cut_out);
-                (!range.is_empty()).then(|| Draw {
-                    indices: range,
-                    material: group.clone(),
-                    careful,
-                    is_cut_out,
-                })
+                indices.extend(list);
+                let (material, shaders) = materials[&material].clone();
+                Draw { indices: start..indices.len() as u32, material, shaders }
             };
-            materials.iter().enumerate().filter_map(draw).collect()
+            lists.into_iter().filter(|entry| !entry.1.is_empty()).map(draw).collect()
         });
-        let mut links = morph_links(&sources);
+        let mut links = morph_links(if character.slider_count() > 0 { &skin.sources } else { &[] });
         // A binding must hold at least one.
         links.push(MorphLink::zeroed());
+        let kind = KindUniform::new(character, errors[UNSHADED]);
         Ok(Self {
             character: character.clone(),
-            kind: gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&kind_uniform(character))),
-            vertices: gpu.checked_buffer(VERTICES, BufferUsages::VERTEX, &vertices)?,
+            kind: gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&kind)),
+            vertices: gpu.checked_buffer(VERTICES, BufferUsages::VERTEX, &skin.vertices)?,
             indices: gpu.checked_buffer(
                 "a character's triangles",
                 BufferUsages::INDEX,
@@ -163,26 +199,8 @@ impl Meshes {
     pub fn level_for(&self, tolerance: f32) -> usize {
         self.errors[1..].iter().filter(|&&error| error <= tolerance).count()
     }
-}
 
-fn kind_uniform(character: &Character) -> KindUniform {
-    let mut uniform = KindUniform {
-        joint_count: character.joint_count() as u32,
-        height: character.height(),
-        slider_count: character.slider_count() as u32,
-        tinted_dyes: character
-            .dyes()
-            .iter()
-            .zip(0..)
-            .map(|(dye, bit)| u32::from(dye.is_tinted) << bit)
-            .sum(),
-        ..Zeroable::zeroed()
-    };
-    for (colours, dye) in uniform.dyes.iter_mut().zip(character.dyes()) {
-        *colours = dye.colours.map(|colour| {
-            let [red, green, blue] = colour.map_or([-1.0; 3], |colour| colour.map(linear));
-            [red, green, blue, dye.shift as f32]
-        });
+    pub fn is_translucent(&self, level: usize) -> bool {
+        self.levels[level].iter().any(|draw| draw.shaders.of(Phase::Translucent).is_some())
     }
-    uniform
 }

@@ -1,10 +1,12 @@
 //! Pictures, from a device of our own.
 
+use std::time::{Duration, Instant};
+
 use glam::Vec2;
 
 use crate::gpu::{Gpu, RenderError, instance};
 use crate::target::Attachments;
-use crate::{Painter, Picture, Scene, Targets};
+use crate::{GpuTimer, Painter, Picture, Scene, Targets};
 
 /// The longest side of a part of a picture that is drawn in one go, which bounds the memory taken.
 const TILE: u32 = 2048;
@@ -15,13 +17,19 @@ const LARGEST: (u32, u64) = (65_535, 1 << 28);
 pub struct Renderer {
     gpu: Gpu,
     painter: Painter,
+    timer: Option<GpuTimer>,
     /// For the last size of tile, and the texture that they resolve to.
     tile: Option<(Attachments, wgpu::Texture)>,
 }
 
 /// Pretends that the adapter's buffers hold no more than `bytes`, to test how crowds are split.
 pub fn limit_buffers(renderer: &mut Renderer, bytes: usize) {
-    renderer.painter.limit_buffers(bytes);
+    renderer.painter.reset(bytes);
+}
+
+/// To test what comes of losing it.
+pub fn destroy_device(renderer: &Renderer) {
+    renderer.gpu.device.destroy();
 }
 
 impl std::fmt::Debug for Renderer {
@@ -39,8 +47,9 @@ impl Renderer {
     pub fn new() -> Result<Self, RenderError> {
         let (gpu, _) = Gpu::open(&instance(), None)?;
         let painter = Painter::new(&gpu.device, &gpu.queue, targets())?;
+        let timer = GpuTimer::new(&gpu.device, &gpu.queue);
         gpu.check()?;
-        Ok(Self { gpu, painter, tile: None })
+        Ok(Self { gpu, painter, timer, tile: None })
     }
 
     /// The adapter's name.
@@ -64,51 +73,63 @@ impl Renderer {
     }
 
     /// Draws a picture of this width and height in pixels, which can be [larger](Self::check_size) than the adapter's textures.
-    /// It is an error if one character's mesh, or a course, does not fit in the adapter's buffers.
-    pub fn render(
-        &mut self,
-        scene: &Scene,
-        size @ [width, height]: [u32; 2],
-    ) -> Result<Picture, RenderError> {
+    /// It is an error if one character's mesh, or a level's, does not fit in the adapter's buffers. If the device is lost, it
+    /// opens another and tries once more.
+    pub fn render(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Picture, RenderError> {
         Self::check_size(size)?;
-        let (gpu, start) = (&self.gpu, std::time::Instant::now());
+        match self.draw(scene, size) {
+            Err(RenderError::Lost(_)) => {
+                *self = Self::new()?;
+                self.draw(scene, size)
+            }
+            result => result,
+        }
+    }
+
+    fn draw(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Picture, RenderError> {
+        let Self { gpu, painter, timer, .. } = self;
+        let [width, height] = size;
+        let start = Instant::now();
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let counts = self.painter.prepare(&mut encoder, scene, size)?;
+        let counts = painter.prepare_timed(&mut encoder, scene, size, timer.as_mut())?;
         let preparing = start.elapsed();
         gpu.queue.submit([encoder.finish()]);
 
         let tile = size.map(|side| side.div_ceil(side.div_ceil(TILE)));
         self.tile.take_if(|old| [old.1.width(), old.1.height()] != tile);
         let (attachments, resolved) = self.tile.get_or_insert_with(|| {
-            (
-                Attachments::new(gpu, &targets(), tile),
-                gpu.texture(
-                    [tile[0], tile[1], 1],
-                    targets().colour,
-                    1,
-                    wgpu::TextureUsages::COPY_SRC,
-                ),
-            )
+            let usage = wgpu::TextureUsages::COPY_SRC;
+            let resolved = gpu.texture([tile[0], tile[1], 1], targets().colour, 1, usage);
+            (Attachments::new(gpu, &targets(), tile), resolved)
         });
         let mut pixels = vec![[0; 4]; width as usize * height as usize];
+        let mut gpu_times = Vec::new();
         let corners = (0..height)
             .step_by(tile[1] as usize)
             .flat_map(|top| (0..width).step_by(tile[0] as usize).map(move |left| [left, top]));
         for [left, top] in corners {
             let whole = Vec2::new(width as f32, height as f32);
             let half = Vec2::new(tile[0] as f32, tile[1] as f32) / whole;
-            self.painter.crop(
-                (2.0 * Vec2::new(left as f32, top as f32) / whole + half - 1.0)
-                    * Vec2::new(1.0, -1.0),
-                half,
-            );
+            let middle = 2.0 * Vec2::new(left as f32, top as f32) / whole + half - 1.0;
+            painter.crop(middle * Vec2::new(1.0, -1.0), half);
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
-            self.painter.draw(
-                &mut attachments.begin(&mut encoder, &resolved.create_view(&Default::default())),
-            );
+            let view = resolved.create_view(&Default::default());
+            painter.draw(&mut attachments.begin_timed(&mut encoder, &view, timer.as_mut()));
+            timer.iter_mut().for_each(|timer| timer.resolve(&mut encoder));
             let rows = pixels.chunks_mut(width as usize).skip(top as usize);
             crate::target::read(gpu, encoder, resolved, rows.map(|row| &mut row[left as usize..]))?;
+            add_times(&mut gpu_times, timer.as_mut().and_then(GpuTimer::read).unwrap_or_default());
         }
-        Ok(Picture { width, height, pixels, counts, preparing })
+        Ok(Picture { width, height, pixels, counts, gpu_times, preparing })
+    }
+}
+
+/// The tiles of a picture count as one pass.
+fn add_times(all: &mut Vec<(&'static str, Duration)>, times: Vec<(&'static str, Duration)>) {
+    for (name, taken) in times {
+        match all.iter_mut().find(|pass| pass.0 == name) {
+            Some(pass) => pass.1 += taken,
+            None => all.push((name, taken)),
+        }
     }
 }

@@ -5,14 +5,33 @@ use wgpu::BufferUsages;
 
 use crate::buffers::Pages;
 use crate::cards::Sprites;
-use crate::cascades::{CASCADES, Cascade, RESOLUTION};
-use crate::crowd::{CAMERA, Crowd};
+use crate::crowd::Crowd;
 use crate::effects::Glow;
-use crate::frame::{FrameUniform, shadow_distance};
+use crate::frame::{CAMERA, FrameUniform, VIEWS, Views};
 use crate::gpu::{Gpu, RenderError};
-use crate::pipelines::{Pipelines, SHADOW_FORMAT, Targets};
-use crate::scenery::Scenery;
-use crate::{FrameCounts, Scene};
+use crate::pipelines::{Input, Manner, Pipelines, Recipe};
+use crate::shadows::Shadows;
+use crate::stage::Stage;
+use crate::surfaces::Phase;
+use crate::{FrameCounts, GpuTimer, Scene, Targets};
+
+const BACKDROP: Recipe =
+    Recipe::new(Input::Frame, "backdrop_vertex", "backdrop_fragment", Manner::Behind);
+/// What a flat game is drawn on.
+const BLANK: Recipe =
+    Recipe::new(Input::Frame, "backdrop_vertex", "blank_fragment", Manner::Behind);
+const PLANE: Recipe =
+    Recipe::new(Input::Frame, "plane_vertex", "plane_fragment", Manner::BlendedStrips);
+const GLOWS: Recipe =
+    Recipe::new(Input::Glows, "glow_vertex", "glow_fragment", Manner::BlendedStrips);
+
+/// A scene that is ready to draw.
+struct Frame {
+    uniform: FrameUniform,
+    backdrop: Option<wgpu::RenderPipeline>,
+    plane: Option<wgpu::RenderPipeline>,
+    glows: u32,
+}
 
 /// Draws scenes with your own wgpu device, into your own render pass. The device needs no features, and only the default limits.
 pub struct Painter {
@@ -21,15 +40,16 @@ pub struct Painter {
     pipelines: Pipelines,
     /// The most bytes in a buffer.
     limit: usize,
-    /// For each of the sun's views and then the camera's, its uniform and its bindings.
-    views: [(wgpu::Buffer, wgpu::BindGroup); CASCADES + 1],
-    shadow_maps: [wgpu::TextureView; CASCADES],
-    /// That of the scene that is ready, and whether it has a backdrop.
-    frame: Option<(FrameUniform, bool)>,
+    /// For each view, its uniform and its bindings.
+    views: [(wgpu::Buffer, wgpu::BindGroup); VIEWS],
+    shadows: Shadows,
+    shadow_group: wgpu::BindGroup,
+    frame: Option<Frame>,
     crowd: Crowd,
-    scenery: Scenery,
+    stage: Stage,
     sprites: Sprites,
-    glows: (Pages, u32),
+    glows: Pages,
+    glow_pipeline: wgpu::RenderPipeline,
 }
 
 impl std::fmt::Debug for Painter {
@@ -39,80 +59,76 @@ impl std::fmt::Debug for Painter {
 }
 
 impl Painter {
-    /// One for passes that have these targets. It is an error if the device cannot draw into them.
+    /// One for passes that have these targets. It is an error if the device cannot draw into them, or is lost.
     pub fn new(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
         targets: Targets,
     ) -> Result<Self, RenderError> {
-        let gpu = Gpu::borrowed(device, queue);
-        let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let pipelines = Pipelines::new(device, &targets);
-        let [maps, blank] = [RESOLUTION, 1].map(|side| {
-            gpu.texture(
-                [side, side, CASCADES as u32],
-                SHADOW_FORMAT,
-                1,
-                wgpu::TextureUsages::TEXTURE_BINDING,
-            )
-        });
-        let sampler = device.create_sampler(&wgpu::SamplerDescriptor {
-            mag_filter: wgpu::FilterMode::Linear,
-            min_filter: wgpu::FilterMode::Linear,
-            compare: Some(wgpu::CompareFunction::GreaterEqual),
-            ..Default::default()
-        });
-        let views = std::array::from_fn(|view| {
-            let uniform = gpu.empty_buffer(BufferUsages::UNIFORM, size_of::<FrameUniform>());
-            // A pass cannot bind the map that it draws.
-            let maps = if view == CAMERA { &maps } else { &blank }.create_view(&Default::default());
-            let resources = [
-                uniform.as_entire_binding(),
-                wgpu::BindingResource::TextureView(&maps),
-                wgpu::BindingResource::Sampler(&sampler),
-            ];
-            let group = gpu.bind(&pipelines.frame_layout, &resources);
-            (uniform, group)
-        });
-        let shadow_maps = std::array::from_fn(|layer| {
-            let (dimension, base_array_layer) =
-                (Some(wgpu::TextureViewDimension::D2), layer as u32);
-            maps.create_view(&wgpu::TextureViewDescriptor {
-                dimension,
-                base_array_layer,
-                array_layer_count: Some(1),
-                ..Default::default()
-            })
-        });
-        if let Some(error) = pollster::block_on(scope.pop()) {
-            return Err(RenderError::Invalid(format!("cannot draw into {targets:?}: {error}")));
+        let scope = Gpu::catch_errors(device);
+        let painter = Self::unchecked(Gpu::borrowed(device, queue), targets);
+        match painter.gpu.end(scope) {
+            Err(RenderError::Device(cause)) => {
+                Err(RenderError::Invalid(format!("cannot draw into {targets:?}: {cause}")))
+            }
+            result => result.map(|()| painter),
         }
-        let limits = device.limits();
-        let limit = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size).min(1 << 30)
-            as usize;
-        let glows = (Pages::new(BufferUsages::VERTEX, size_of::<Glow>(), u32::MAX as usize), 0);
-        Ok(Self {
-            gpu,
-            targets,
-            pipelines,
-            limit,
-            views,
-            shadow_maps,
-            frame: None,
-            crowd: Crowd::new(limit),
-            scenery: Scenery::default(),
-            sprites: Sprites::default(),
-            glows,
-        })
     }
 
-    pub(crate) fn limit_buffers(&mut self, bytes: usize) {
-        (self.limit, self.crowd, self.scenery) = (bytes, Crowd::new(bytes), Scenery::default());
+    fn unchecked(gpu: Gpu, targets: Targets) -> Self {
+        let pipelines = Pipelines::new(&gpu.device, targets);
+        let shadows = Shadows::new(&gpu);
+        let views = std::array::from_fn(|view| {
+            let uniform = gpu.empty_buffer(BufferUsages::UNIFORM, size_of::<FrameUniform>());
+            let resources = [shadows.resources(view == CAMERA), vec![uniform.as_entire_binding()]];
+            let group = gpu.bind(&pipelines.frame_layout, &resources.concat());
+            (uniform, group)
+        });
+        let limits = gpu.device.limits();
+        let limit = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size).min(1 << 30)
+            as usize;
+        Self {
+            targets,
+            limit,
+            views,
+            shadow_group: gpu.bind(&pipelines.shadow_layout, &shadows.resources(true)),
+            shadows,
+            frame: None,
+            crowd: Crowd::new(limit),
+            stage: Stage::default(),
+            sprites: Sprites::default(),
+            glows: Pages::new(BufferUsages::VERTEX, size_of::<Glow>(), u32::MAX as usize),
+            // It also finds out whether the targets will do.
+            glow_pipeline: pipelines.get(GLOWS),
+            pipelines,
+            gpu,
+        }
+    }
+
+    /// Forgets all that it has uploaded, and from now on puts at most so many bytes in a buffer.
+    pub(crate) fn reset(&mut self, limit: usize) {
+        self.limit = limit;
+        self.crowd = Crowd::new(limit);
+        self.stage = Stage::default();
+        self.sprites = Sprites::default();
+    }
+
+    /// The layout of [`Self::shadow_group`], for your own pipelines.
+    pub fn shadow_layout(&self) -> &wgpu::BindGroupLayout {
+        &self.pipelines.shadow_layout
+    }
+
+    /// The bindings of [`shadows_wgsl`](crate::shadows_wgsl). They hold the shadows of the scene that was last prepared, and
+    /// never need making again.
+    pub fn shadow_group(&self) -> &wgpu::BindGroup {
+        &self.shadow_group
     }
 
     /// Uploads a scene for a picture of this width and height in pixels, and records the passes for its shadows. A character's meshes are
-    /// simplified and uploaded when it is first seen. It is an error if they, or a course, do not fit in the device's buffers.
+    /// simplified and uploaded when it is first seen. It is an error if they, or a level's, do not fit in the device's buffers.
     /// A crowd of any size is split to fit.
+    ///
+    /// A device that is lost or full is an error too, and nothing is then recorded or drawn.
     ///
     /// Uploads take effect at the queue's next submission, so submit one scene before you prepare another.
     pub fn prepare(
@@ -121,60 +137,78 @@ impl Painter {
         scene: &Scene,
         size: [u32; 2],
     ) -> Result<FrameCounts, RenderError> {
-        let (gpu, pipelines, lens) =
-            (&self.gpu, &self.pipelines, scene.camera.lens(size, self.targets.reversed_depth)?);
-        scene.lighting.check()?;
-        let cascades = Cascade::all(&lens, scene.lighting.sun(), shadow_distance(scene, &lens));
-        let frame = FrameUniform::new(scene, &lens, &cascades, self.targets.needs_encoding());
-        let (cascades, mut counts) = (
-            &cascades[..if scene.lighting.shadows { CASCADES } else { 0 }],
-            FrameCounts::default(),
-        );
+        self.prepare_timed(encoder, scene, size, None)
+    }
+
+    /// The same, with the passes that a timer knows as `shadows_near`, `shadows_middle` and `shadows_far`.
+    pub fn prepare_timed(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        scene: &Scene,
+        size: [u32; 2],
+        mut timer: Option<&mut GpuTimer>,
+    ) -> Result<FrameCounts, RenderError> {
+        let views = Views::new(scene, size, &self.targets)?;
         // Half of a scene must not be drawn.
         self.frame = None;
-        self.crowd.prepare(gpu, pipelines, scene, (&lens, cascades), &mut counts)?;
-        self.scenery.prepare(gpu, pipelines, scene.level, self.limit)?;
-        self.frame = Some((frame, scene.backdrop));
+        let mut counts = FrameCounts::default();
+        let scope = Gpu::catch_errors(&self.gpu.device);
+        let frame = self.upload(scene, size, &views, &mut counts);
+        self.gpu.end(scope).inspect_err(|_| self.reset(self.limit))?;
+        self.frame = Some(frame?);
+        for view in 0..views.cascades().len() {
+            let mut pass = self.shadows.begin(encoder, view, timer.as_deref_mut());
+            pass.set_bind_group(0, &self.views[view].1, &[]);
+            self.stage.draw(&mut pass, view, Phase::Shadow);
+            self.sprites.draw(&mut pass, Phase::Shadow);
+            self.crowd.draw(&mut pass, view, Phase::Shadow);
+        }
+        Ok(counts)
+    }
+
+    fn upload(
+        &mut self,
+        scene: &Scene,
+        size: [u32; 2],
+        views: &Views,
+        counts: &mut FrameCounts,
+    ) -> Result<Frame, RenderError> {
+        let Self { gpu, pipelines, .. } = self;
+        let view_count = views.all().count();
+        self.crowd.prepare(gpu, pipelines, scene, views, counts)?;
+        self.stage.upload(gpu, pipelines, scene, self.limit)?;
+        self.stage.cull(scene, views, counts);
         self.sprites.prepare(
             (gpu, pipelines),
             scene.sprites,
             size,
-            (self.limit, cascades.len() + 1),
-            &mut counts,
+            (self.limit, view_count),
+            counts,
         );
-        let glows: Vec<Glow> =
-            scene.effects.iter().flat_map(|effects| effects.glows(scene.time)).collect();
-        self.glows.0.fit(gpu, glows.len());
-        self.glows.1 = glows.len() as u32;
-        counts.upload_bytes +=
-            self.glows.0.write(gpu, 0, &glows) + (cascades.len() + 1) * size_of::<FrameUniform>();
-        counts.draw_calls +=
-            1 + usize::from(scene.backdrop) + (cascades.len() + 1) * self.scenery.calls();
+        let glows =
+            Vec::from_iter(scene.effects.iter().flat_map(|effects| effects.glows(scene.time)));
+        self.glows.fit(gpu, glows.len());
+        counts.upload_bytes += self.glows.write(gpu, 0, &glows)
+            + self.shadows.write(gpu, views, scene.lighting.sun())
+            + view_count * size_of::<FrameUniform>();
+        counts.texture_bytes = gpu.textures().tidy();
 
-        self.write_frame(CAMERA, &frame);
-        for (view, cascade) in cascades.iter().enumerate() {
-            let mut sun = frame;
+        let backdrop = if self.sprites.is_flat() { BLANK } else { BACKDROP };
+        let has_plane = scene.shadow_plane.is_some() && scene.lighting.shadows && !scene.backdrop;
+        let frame = Frame {
+            uniform: FrameUniform::new(scene, &views.lens, &self.targets),
+            backdrop: scene.backdrop.then(|| pipelines.get(backdrop)),
+            plane: has_plane.then(|| pipelines.get(PLANE)),
+            glows: glows.len() as u32,
+        };
+        counts.draw_calls += 1 + usize::from(scene.backdrop || has_plane);
+        self.write_frame(CAMERA, &frame.uniform);
+        for (view, cascade) in views.cascades().iter().enumerate() {
+            let mut sun = frame.uniform;
             sun.to_clip = cascade.to_clip;
             self.write_frame(view, &sun);
-            let depth_ops = Some(wgpu::Operations {
-                load: wgpu::LoadOp::Clear(0.0),
-                store: wgpu::StoreOp::Store,
-            });
-            let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-                label: Some("teem shadows"),
-                depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                    view: &self.shadow_maps[view],
-                    depth_ops,
-                    stencil_ops: None,
-                }),
-                ..Default::default()
-            });
-            pass.set_bind_group(0, &self.views[view].1, &[]);
-            self.scenery.draw(&mut pass, pipelines, true);
-            self.sprites.draw(&mut pass, &pipelines.cards[1], true);
-            self.crowd.draw(&mut pass, pipelines, view);
         }
-        Ok(counts)
+        Ok(frame)
     }
 
     fn write_frame(&self, view: usize, frame: &FrameUniform) {
@@ -183,34 +217,36 @@ impl Painter {
 
     /// Has the next draw show only the part of the picture that has this middle and this half-size, in clip space.
     pub(crate) fn crop(&self, middle: Vec2, half: Vec2) {
-        self.frame
-            .iter()
-            .for_each(|frame| self.write_frame(CAMERA, &frame.0.cropped(middle, half)));
+        if let Some(frame) = &self.frame {
+            self.write_frame(CAMERA, &frame.uniform.cropped(middle, half));
+        }
     }
 
     /// Draws the scene that was last prepared. It tests and writes depth, and leaves bind groups 0 to 2 as its own.
+    ///
+    /// Draw your own ground first, so that it gets the shade under feet.
     pub fn draw(&self, pass: &mut wgpu::RenderPass) {
-        let (Some((_, has_backdrop)), pipelines) = (self.frame, &self.pipelines) else { return };
+        let Some(frame) = &self.frame else { return };
         pass.set_bind_group(0, &self.views[CAMERA].1, &[]);
-        match self.scenery.slopes.as_ref().filter(|slopes| slopes.has_sky_box) {
-            _ if !has_backdrop => {}
-            Some(slopes) => slopes.draw_sky(pass, pipelines),
-            None => {
-                pass.set_pipeline(if self.sprites.is_flat() {
-                    &pipelines.blank
-                } else {
-                    &pipelines.backdrop
-                });
-                pass.draw(0..3, 0..1);
-            }
+        if let Some(pipeline) = &frame.backdrop
+            && !self.stage.slopes.as_ref().is_some_and(|slopes| slopes.draw_sky(pass))
+        {
+            pass.set_pipeline(pipeline);
+            pass.draw(0..3, 0..1);
         }
-        self.scenery.draw(pass, pipelines, false);
-        self.sprites.draw(pass, &pipelines.cards[0], true);
-        self.crowd.draw_smudges(pass, pipelines);
-        self.crowd.draw(pass, pipelines, CAMERA);
-        pass.set_pipeline(&pipelines.glows);
-        pass.set_vertex_buffer(0, self.glows.0.buffers[0].slice(..));
-        pass.draw(0..4, 0..self.glows.1);
-        self.sprites.draw(pass, &pipelines.flat, false);
+        if let Some(pipeline) = &frame.plane {
+            pass.set_pipeline(pipeline);
+            pass.draw(0..4, 0..1);
+        }
+        self.stage.draw(pass, CAMERA, Phase::Opaque);
+        self.crowd.draw_shades(pass);
+        self.sprites.draw(pass, Phase::Opaque);
+        self.crowd.draw(pass, CAMERA, Phase::Opaque);
+        self.crowd.draw(pass, CAMERA, Phase::Translucent);
+        self.stage.draw(pass, CAMERA, Phase::Translucent);
+        pass.set_pipeline(&self.glow_pipeline);
+        pass.set_vertex_buffer(0, self.glows.buffers[0].slice(..));
+        pass.draw(0..4, 0..frame.glows);
+        self.sprites.draw(pass, Phase::Translucent);
     }
 }

@@ -16,6 +16,8 @@ pub struct Picture {
     pub pixels: Vec<[u8; 4]>,
     /// What it took.
     pub counts: crate::FrameCounts,
+    /// The GPU's own time for each pass. There are none where the adapter cannot time them.
+    pub gpu_times: Vec<(&'static str, std::time::Duration)>,
     /// How long the CPU took to sort and upload it.
     #[doc(hidden)]
     pub preparing: std::time::Duration,

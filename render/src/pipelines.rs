@@ -1,76 +1,86 @@
-//! The shaders, and the state that each is drawn with.
+//! The state that each shader is drawn with.
 
-use teem_world::{Instance, Vertex};
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use teem_world::Instance;
 use wgpu::{
-    BindingType, BufferBindingType, CompareFunction, TextureFormat, VertexBufferLayout,
+    BindingType, BufferBindingType, CompareFunction, RenderPipeline, VertexBufferLayout,
     VertexStepMode, vertex_attr_array,
 };
 
 use crate::cards::Card;
 use crate::effects::Glow;
-use crate::scenery::SceneryVertex;
+use crate::facets::FacetVertex;
+use crate::mesh::SkinVertex;
+use crate::shadows::SHADOW_FORMAT;
+use crate::{Targets, shader_source};
 
-const SOURCES: [&str; 8] = [
-    teem_world::SKINNING_WGSL,
-    teem_world::COMPACT_SKINNING_WGSL,
-    include_str!("shaders/frame.wgsl"),
-    include_str!("shaders/character.wgsl"),
-    include_str!("shaders/ground.wgsl"),
-    include_str!("shaders/glow.wgsl"),
-    include_str!("shaders/course.wgsl"),
-    include_str!("shaders/card.wgsl"),
-];
-pub(crate) const SHADOW_FORMAT: TextureFormat = TextureFormat::Depth32Float;
-
-/// The attachments of the passes that a [`Painter`](crate::Painter) draws in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Targets {
-    pub(crate) colour: TextureFormat,
-    pub(crate) depth: TextureFormat,
-    pub(crate) samples: u32,
-    pub(crate) reversed_depth: bool,
+/// What a vertex shader reads, which decides the groups that it binds too.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Input {
+    Frame,
+    Course,
+    Cards,
+    Glows,
+    Facets,
+    Scenery,
+    Characters,
+    /// Only where they stand.
+    Members,
 }
 
-impl Targets {
-    /// One colour target and a depth buffer, with this many samples a pixel, such as 1 or 4. Depth is 0 at the near plane.
-    ///
-    /// `Rgba8Unorm` and `Bgra8Unorm` are given sRGB values. Any other format is given linear ones.
-    pub fn new(colour: TextureFormat, depth: TextureFormat, samples: u32) -> Self {
-        Self { colour, depth, samples, reversed_depth: false }
+/// How a pipeline treats its targets.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Manner {
+    /// Covers everything, and leaves depth alone.
+    Behind,
+    Opaque(Option<wgpu::Face>),
+    /// Blended in, with premultiplied alpha.
+    Blended,
+    /// The same for strips.
+    BlendedStrips,
+    /// Blended over everything.
+    Over,
+    Shadow,
+}
+
+/// All that tells one pipeline from another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Recipe {
+    pub input: Input,
+    pub vertex: &'static str,
+    pub fragment: Option<&'static str>,
+    pub manner: Manner,
+}
+
+impl Recipe {
+    pub const fn new(
+        input: Input,
+        vertex: &'static str,
+        fragment: &'static str,
+        manner: Manner,
+    ) -> Self {
+        Self { input, vertex, fragment: Some(fragment), manner }
     }
 
-    /// The same, with a depth of 1 at the near plane.
-    pub fn reversed_depth(self) -> Self {
-        Self { reversed_depth: true, ..self }
-    }
-
-    pub(crate) fn needs_encoding(&self) -> bool {
-        self.colour.add_srgb_suffix() != self.colour
+    /// One that writes depth alone, for the sun.
+    pub const fn caster(input: Input, vertex: &'static str) -> Self {
+        Self { input, vertex, fragment: None, manner: Manner::Shadow }
     }
 }
 
+/// Each is compiled when it is first needed, as a scene uses few of them.
 pub(crate) struct Pipelines {
+    pub shadow_layout: wgpu::BindGroupLayout,
     pub frame_layout: wgpu::BindGroupLayout,
     pub crowd_layout: wgpu::BindGroupLayout,
     pub material_layout: wgpu::BindGroupLayout,
     pub course_layout: wgpu::BindGroupLayout,
-    pub backdrop: wgpu::RenderPipeline,
-    pub sky_box: wgpu::RenderPipeline,
-    /// What a flat game is drawn on.
-    pub blank: wgpu::RenderPipeline,
-    pub flat: wgpu::RenderPipeline,
-    /// These three are for the camera, and then for the sun.
-    pub scenery: [wgpu::RenderPipeline; 2],
-    pub slopes: [wgpu::RenderPipeline; 2],
-    pub cards: [wgpu::RenderPipeline; 2],
-    pub smudges: wgpu::RenderPipeline,
-    pub glows: wgpu::RenderPipeline,
-    /// Culls backs, and never discards, so that the GPU can test depth early.
-    pub solid: wgpu::RenderPipeline,
-    /// Decides for each pixel whether it shows: for cut-outs, two sides and mirrored joints.
-    pub careful: wgpu::RenderPipeline,
-    pub solid_shadow: wgpu::RenderPipeline,
-    pub cut_out_shadow: wgpu::RenderPipeline,
+    device: wgpu::Device,
+    targets: Targets,
+    module: wgpu::ShaderModule,
+    compiled: Mutex<HashMap<Recipe, RenderPipeline>>,
 }
 
 fn layout(device: &wgpu::Device, types: &[BindingType]) -> wgpu::BindGroupLayout {
@@ -90,19 +100,6 @@ fn layout(device: &wgpu::Device, types: &[BindingType]) -> wgpu::BindGroupLayout
     })
 }
 
-/// How a pipeline treats its targets.
-#[derive(Clone, Copy, PartialEq)]
-enum Manner {
-    /// Covers everything, and leaves depth alone.
-    Behind,
-    Opaque(Option<wgpu::Face>),
-    /// Quads that are blended in with premultiplied alpha.
-    Blended,
-    /// The same for triangles, over everything.
-    Over,
-    Shadow,
-}
-
 const fn records<T>(
     step_mode: VertexStepMode,
     attributes: &'static [wgpu::VertexAttribute],
@@ -115,13 +112,21 @@ const INSTANCES: Buffer = records::<Instance>(
     VertexStepMode::Instance,
     &vertex_attr_array![7 => Float32x4, 8 => Float32x4, 9 => Uint32x4],
 );
-const MESH: Buffer = records::<Vertex>(
+const SKIN: Buffer = records::<SkinVertex>(
     VertexStepMode::Vertex,
-    &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Uint16x4, 4 => Float32x4, 5 => Unorm16x4, 6 => Uint32],
+    &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Uint16x4, 4 => Float32x4, 5 => Unorm16x4, 6 => Uint32, 10 => Float32x4],
 );
-const SCENERY: Buffer = records::<SceneryVertex>(
+const FACETS: Buffer = records::<FacetVertex>(
     VertexStepMode::Vertex,
     &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x4],
+);
+const SCENERY: Buffer = records::<teem_world::SceneryVertex>(
+    VertexStepMode::Vertex,
+    &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x4, 3 => Unorm16x4],
+);
+const PLACEMENTS: Buffer = records::<[[f32; 4]; 3]>(
+    VertexStepMode::Instance,
+    &vertex_attr_array![4 => Float32x4, 5 => Float32x4, 6 => Float32x4],
 );
 const GLOWS: Buffer =
     records::<Glow>(VertexStepMode::Instance, &vertex_attr_array![0 => Float32x4, 1 => Float32x4]);
@@ -131,41 +136,83 @@ const CARDS: Buffer = records::<Card>(
     &vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4],
 );
 
-struct Builder<'a> {
-    device: &'a wgpu::Device,
-    targets: &'a Targets,
-    module: wgpu::ShaderModule,
-    frame: &'a wgpu::BindGroupLayout,
-}
+impl Pipelines {
+    pub fn new(device: &wgpu::Device, targets: Targets) -> Self {
+        let buffer =
+            |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let uniform = buffer(BufferBindingType::Uniform);
+        let storage = buffer(BufferBindingType::Storage { read_only: true });
+        let texture = |sample_type, view_dimension| BindingType::Texture {
+            sample_type,
+            view_dimension,
+            multisampled: false,
+        };
+        let maps = texture(wgpu::TextureSampleType::Depth, wgpu::TextureViewDimension::D2Array);
+        let [colours, layers] =
+            [wgpu::TextureViewDimension::D2, wgpu::TextureViewDimension::D2Array].map(
+                |dimension| texture(wgpu::TextureSampleType::Float { filterable: true }, dimension),
+            );
+        let filter = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let comparison = BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
+        let source = wgpu::ShaderSource::Wgsl(shader_source().into());
+        Self {
+            shadow_layout: layout(device, &[uniform, maps, comparison]),
+            frame_layout: layout(device, &[uniform, maps, comparison, uniform]),
+            crowd_layout: layout(device, &[storage, uniform, storage, storage, storage, uniform]),
+            material_layout: layout(device, &[vec![uniform], [colours, filter].repeat(5)].concat()),
+            course_layout: layout(device, &[storage, uniform, layers, filter, layers]),
+            device: device.clone(),
+            targets,
+            module: device
+                .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("teem"), source }),
+            compiled: Mutex::default(),
+        }
+    }
 
-impl Builder<'_> {
-    /// One that binds the frame and then these `groups`. With no name for it, it has no fragment shader.
-    fn build(
-        &self,
-        [vertex, fragment]: [&str; 2],
-        groups: &[&wgpu::BindGroupLayout],
-        buffers: &[Buffer],
-        manner: Manner,
-    ) -> wgpu::RenderPipeline {
-        let (targets, module, is_shadow) = (self.targets, &self.module, manner == Manner::Shadow);
-        let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[self.frame]
-                .iter()
-                .chain(groups)
-                .copied()
-                .map(Some)
-                .collect::<Vec<_>>(),
+    pub fn get(&self, recipe: Recipe) -> RenderPipeline {
+        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        compiled.entry(recipe).or_insert_with(|| self.compile(recipe)).clone()
+    }
+
+    /// Its buffers, and its groups after the frame's.
+    fn inputs(&self, input: Input) -> (&[Buffer], Vec<Option<&wgpu::BindGroupLayout>>) {
+        let material = Some(&self.material_layout);
+        let crowd = Some(&self.crowd_layout);
+        match input {
+            Input::Frame => (&[], vec![]),
+            Input::Course => (&[], vec![Some(&self.course_layout)]),
+            Input::Cards => (&[CARDS], vec![material]),
+            Input::Glows => (&[GLOWS], vec![]),
+            Input::Facets => (&[FACETS], vec![]),
+            Input::Scenery => (&[PLACEMENTS, SCENERY], vec![material]),
+            Input::Characters => (&[INSTANCES, SKIN], vec![material, crowd]),
+            Input::Members => (&[INSTANCES], vec![None, crowd]),
+        }
+    }
+
+    fn compile(&self, Recipe { input, vertex, fragment, manner }: Recipe) -> RenderPipeline {
+        let Self { device, targets, module, .. } = self;
+        let is_shadow = manner == Manner::Shadow;
+        let (buffers, groups) = self.inputs(input);
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[vec![Some(&self.frame_layout)], groups].concat(),
             ..Default::default()
         });
-        let blend = matches!(manner, Manner::Blended | Manner::Over)
+        let blend = matches!(manner, Manner::Blended | Manner::BlendedStrips | Manner::Over)
             .then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
         let colour = [Some(wgpu::ColorTargetState {
             format: targets.colour,
             blend,
             write_mask: wgpu::ColorWrites::ALL,
         })];
-        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some(vertex),
+        let mut primitive = wgpu::PrimitiveState::default();
+        match manner {
+            Manner::Opaque(culled) => primitive.cull_mode = culled,
+            Manner::BlendedStrips => primitive.topology = wgpu::PrimitiveTopology::TriangleStrip,
+            _ => {}
+        }
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(fragment.unwrap_or(vertex)),
             layout: Some(&layout),
             vertex: wgpu::VertexState {
                 module,
@@ -173,16 +220,7 @@ impl Builder<'_> {
                 compilation_options: Default::default(),
                 buffers,
             },
-            primitive: match manner {
-                Manner::Opaque(cull_mode) => {
-                    wgpu::PrimitiveState { cull_mode, ..Default::default() }
-                }
-                Manner::Blended => wgpu::PrimitiveState {
-                    topology: wgpu::PrimitiveTopology::TriangleStrip,
-                    ..Default::default()
-                },
-                Manner::Behind | Manner::Over | Manner::Shadow => Default::default(),
-            },
+            primitive,
             depth_stencil: Some(wgpu::DepthStencilState {
                 format: if is_shadow { SHADOW_FORMAT } else { targets.depth },
                 depth_write_enabled: Some(matches!(manner, Manner::Opaque(_) | Manner::Shadow)),
@@ -201,7 +239,7 @@ impl Builder<'_> {
                 count: if is_shadow { 1 } else { targets.samples },
                 ..Default::default()
             },
-            fragment: (!fragment.is_empty()).then(|| wgpu::FragmentState {
+            fragment: fragment.map(|fragment| wgpu::FragmentState {
                 module,
                 entry_point: Some(fragment),
                 compilation_options: Default::default(),
@@ -210,95 +248,5 @@ impl Builder<'_> {
             multiview_mask: None,
             cache: None,
         })
-    }
-}
-
-impl Pipelines {
-    pub fn new(device: &wgpu::Device, targets: &Targets) -> Self {
-        let buffer =
-            |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let (uniform, storage) = (
-            buffer(BufferBindingType::Uniform),
-            buffer(BufferBindingType::Storage { read_only: true }),
-        );
-        let texture = |sample_type, view_dimension| BindingType::Texture {
-            sample_type,
-            view_dimension,
-            multisampled: false,
-        };
-        let maps = texture(wgpu::TextureSampleType::Depth, wgpu::TextureViewDimension::D2Array);
-        let [colours, layers] =
-            [wgpu::TextureViewDimension::D2, wgpu::TextureViewDimension::D2Array].map(
-                |dimension| texture(wgpu::TextureSampleType::Float { filterable: true }, dimension),
-            );
-        let filter = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-        let frame_layout = layout(
-            device,
-            &[uniform, maps, BindingType::Sampler(wgpu::SamplerBindingType::Comparison)],
-        );
-        let crowd_layout = layout(device, &[storage, uniform, storage, storage, storage, uniform]);
-        let material_layout = layout(device, &[uniform, colours, filter]);
-        let course_layout = layout(device, &[storage, uniform, layers, filter, layers]);
-
-        let source = wgpu::ShaderSource::Wgsl(SOURCES.concat().into());
-        let module = device
-            .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("teem"), source });
-        let builder = Builder { device, targets, module, frame: &frame_layout };
-        let character = |entries, manner| {
-            builder.build(entries, &[&crowd_layout, &material_layout], &[INSTANCES, MESH], manner)
-        };
-        let both = |[own, shadow]: [[&str; 2]; 2],
-                    groups: &[&wgpu::BindGroupLayout],
-                    buffers: &[Buffer]| {
-            [(own, Manner::Opaque(None)), (shadow, Manner::Shadow)]
-                .map(|(entries, manner)| builder.build(entries, groups, buffers, manner))
-        };
-        let behind = |fragment, groups: &[&wgpu::BindGroupLayout]| {
-            builder.build(["backdrop_vertex", fragment], groups, &[], Manner::Behind)
-        };
-        Self {
-            backdrop: behind("backdrop_fragment", &[]),
-            sky_box: behind("sky_box_fragment", &[&course_layout]),
-            blank: behind("blank_fragment", &[]),
-            flat: builder.build(
-                ["flat_vertex", "flat_fragment"],
-                &[&material_layout],
-                &[CARDS],
-                Manner::Over,
-            ),
-            scenery: both(
-                [["scenery_vertex", "scenery_fragment"], ["scenery_vertex", ""]],
-                &[],
-                &[SCENERY],
-            ),
-            slopes: both(
-                [["slope_vertex", "slope_fragment"], ["slope_vertex", ""]],
-                &[&course_layout],
-                &[],
-            ),
-            cards: both(
-                [["card_vertex", "card_fragment"], ["card_caster_vertex", "card_caster_fragment"]],
-                &[&material_layout],
-                &[CARDS],
-            ),
-            smudges: builder.build(
-                ["smudge_vertex", "smudge_fragment"],
-                &[&crowd_layout],
-                &[INSTANCES],
-                Manner::Blended,
-            ),
-            glows: builder.build(["glow_vertex", "glow_fragment"], &[], &[GLOWS], Manner::Blended),
-            solid: character(
-                ["character_vertex", "solid_fragment"],
-                Manner::Opaque(Some(wgpu::Face::Back)),
-            ),
-            careful: character(["character_vertex", "careful_fragment"], Manner::Opaque(None)),
-            solid_shadow: character(["caster_vertex", ""], Manner::Shadow),
-            cut_out_shadow: character(["character_vertex", "cut_out_fragment"], Manner::Shadow),
-            frame_layout,
-            crowd_layout,
-            material_layout,
-            course_layout,
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use teem_world::{Level, Poses, SpriteBatch};
 
-use crate::{Camera, Effects, Lighting};
+use crate::{Camera, Colouring, Effects, Lighting};
 
 /// Everything in one frame.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +26,12 @@ pub struct Scene<'a> {
     pub backdrop: bool,
     /// Tints each character by its mesh level: white, green, blue, yellow, orange and red. Default false.
     pub shows_detail: bool,
+    /// Colours in place of the characters' own. It must have been updated for these poses. Default none.
+    pub colouring: Option<&'a Colouring>,
+    /// With no backdrop: the height of your own level ground, which you draw first. The shadows then darken it. Default none.
+    pub shadow_plane: Option<f32>,
+    /// Whether the parts of the level that are out of view are left out, which changes no pixel. Default true.
+    pub culls_level: bool,
 }
 
 impl<'a> Scene<'a> {
@@ -41,6 +47,9 @@ impl<'a> Scene<'a> {
             sprites: &[],
             backdrop: true,
             shows_detail: false,
+            colouring: None,
+            shadow_plane: None,
+            culls_level: true,
         }
     }
 }
@@ -57,6 +66,10 @@ pub struct FrameCounts {
     pub draw_calls: usize,
     /// Triangles of characters and items, with those for shadows.
     pub triangles: usize,
+    /// The same for the level, unless it is a course.
+    pub level_triangles: usize,
+    /// Bytes that the textures of materials and sprites take on the GPU.
+    pub texture_bytes: usize,
     /// Bytes of poses and settings sent to the GPU. Meshes and textures are sent once, and not counted.
     pub upload_bytes: usize,
 }

@@ -1,102 +1,177 @@
-//! A level on the GPU.
+//! A level's own meshes and materials on the GPU.
 
-use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
-use teem_world::{Facet, Level, Surface};
+use std::ops::Range;
+
+use glam::{Affine3A, Mat3A, Vec3, Vec4};
+use teem_world::{Scenery, SceneryMesh};
 use wgpu::BufferUsages;
 
-use crate::course::Slopes;
+use crate::frame::CAMERA;
 use crate::gpu::{Gpu, RenderError};
+use crate::material::BoundMaterial;
+use crate::pieces::{Bounds, Pieces, bounds_of};
 use crate::pipelines::Pipelines;
+use crate::surfaces::{Phase, Shaders, Wearer, alphas};
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct SceneryVertex {
-    position: Vec3,
-    normal: Vec3,
-    /// Linear, and then 1 where it is paved.
-    colour: [f32; 4],
+type Placement = [[f32; 4]; 3];
+
+fn placed(rows: &Placement, [min, max]: Bounds) -> Bounds {
+    let rows = rows.map(Vec4::from);
+    let matrix = Mat3A::from_cols_array_2d(&rows.map(|row| row.truncate().into())).transpose();
+    let placement = Affine3A { matrix3: matrix, translation: rows.map(|row| row.w).into() };
+    let middle = placement.transform_point3(min.midpoint(max));
+    let reach = matrix.abs() * ((max - min) / 2.0);
+    [middle - reach, middle + reach]
 }
 
-fn colour(surface: Surface, normal: Vec3) -> [f32; 4] {
-    const GRASS: Vec3 = Vec3::new(0.13, 0.2, 0.06);
-    match surface {
-        Surface::Wall => [0.5, 0.46, 0.4, 0.0],
-        Surface::Reserved => [0.09, 0.09, 0.1, 0.0],
-        Surface::Barrier => [0.36, 0.17, 0.08, 0.0],
-        Surface::Terrain(0.0) => [0.04, 0.12, 0.22, 0.0],
-        // Mud where it is slow, a road where it is fast, and rock where it is steep.
-        Surface::Terrain(speed) => {
-            let other =
-                if speed < 1.0 { Vec3::new(0.13, 0.08, 0.04) } else { Vec3::new(0.36, 0.31, 0.22) };
-            let ground = GRASS.lerp(other, (3.0 * (speed - 1.0).abs()).min(1.0));
-            ground
-                .lerp(Vec3::new(0.22, 0.21, 0.2), ((0.82 - normal.y) * 6.0).clamp(0.0, 1.0))
-                .extend(0.0)
-                .into()
-        }
-        _ => [0.33, 0.32, 0.29, 1.0],
-    }
+/// One mesh. Its pieces are runs of its copies, or of its triangles if it has only one.
+pub(crate) struct Prop {
+    vertices: wgpu::Buffer,
+    indices: wgpu::Buffer,
+    placements: wgpu::Buffer,
+    triangles: u32,
+    is_instanced: bool,
+    pub pieces: Pieces,
+    material: BoundMaterial,
+    alphas: [f32; 2],
+    /// Chosen with the first frame, and again when a cut comes or goes.
+    shaders: Option<Shaders>,
 }
 
-/// Buffers, and how many vertices each has.
-fn upload(gpu: &Gpu, facets: &[Facet], limit: usize) -> Vec<(wgpu::Buffer, u32)> {
-    let vertices = |facet: &Facet| {
-        [0, 1, 2].map(|corner| SceneryVertex {
-            position: facet.corners[corner].into(),
-            normal: facet.normals[corner].into(),
-            colour: colour(facet.surface, facet.normals[corner].into()),
+impl Prop {
+    fn new(
+        gpu: &Gpu,
+        mesh: &SceneryMesh,
+        material: BoundMaterial,
+        alphas: [f32; 2],
+    ) -> Result<Self, RenderError> {
+        let point = |index: u32| Vec3::from(mesh.vertices[index as usize].position);
+        let mut triangles = mesh.indices.as_chunks::<3>().0.to_vec();
+        let mut placements = mesh.placements.clone();
+        let pieces = match placements[..] {
+            [only] => Pieces::new(&mut triangles, 1, |corners| {
+                placed(&only, bounds_of(corners.map(point)))
+            }),
+            _ => {
+                let own = bounds_of(mesh.indices.iter().copied().map(point));
+                Pieces::new(&mut placements, triangles.len(), |rows| placed(rows, own))
+            }
+        };
+        Ok(Self {
+            vertices: gpu.checked_buffer(
+                "a level's vertices",
+                BufferUsages::VERTEX,
+                &mesh.vertices,
+            )?,
+            indices: gpu.checked_buffer("a level's triangles", BufferUsages::INDEX, &triangles)?,
+            placements: gpu.checked_buffer(
+                "a level's copies",
+                BufferUsages::VERTEX,
+                &placements,
+            )?,
+            triangles: triangles.len() as u32,
+            is_instanced: placements.len() != 1,
+            pieces,
+            material,
+            alphas,
+            shaders: None,
         })
-    };
-    let buffer = |facets: &[Facet]| {
-        let vertices: Vec<_> = facets.iter().flat_map(vertices).collect();
-        (gpu.buffer(BufferUsages::VERTEX, bytemuck::cast_slice(&vertices)), vertices.len() as u32)
-    };
-    facets.chunks((limit / size_of::<[SceneryVertex; 3]>()).max(1)).map(buffer).collect()
+    }
+
+    fn pipeline(&self, phase: Phase) -> Option<&wgpu::RenderPipeline> {
+        self.shaders.as_ref()?.of(phase)
+    }
+
+    fn triangles_in(&self, run: &Range<u32>) -> usize {
+        run.len() * if self.is_instanced { self.triangles as usize } else { 1 }
+    }
+
+    fn draw(&self, pass: &mut wgpu::RenderPass, phase: Phase, runs: &[Range<u32>]) {
+        let Some(pipeline) = self.pipeline(phase).filter(|_| !runs.is_empty()) else { return };
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(1, &self.material.group, &[]);
+        pass.set_vertex_buffer(0, self.placements.slice(..));
+        pass.set_vertex_buffer(1, self.vertices.slice(..));
+        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint32);
+        for run in runs {
+            match self.is_instanced {
+                true => pass.draw_indexed(0..3 * self.triangles, 0, run.clone()),
+                false => pass.draw_indexed(3 * run.start..3 * run.end, 0, 0..1),
+            }
+        }
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct Scenery {
-    level: Option<Level>,
-    ground: Vec<(wgpu::Buffer, u32)>,
-    barriers: Vec<(wgpu::Buffer, u32)>,
-    pub slopes: Option<Slopes>,
+pub(crate) struct Props {
+    pub all: Vec<Prop>,
+    /// What their shaders are for, once they have any.
+    is_cut: Option<bool>,
+    /// The prop and the run of each translucent piece that shows, from the back to the front.
+    translucent: Vec<(usize, Range<u32>)>,
 }
 
-impl Scenery {
-    /// Uploads what has changed. A buffer has at most `limit` bytes.
-    pub fn prepare(
-        &mut self,
-        gpu: &Gpu,
-        pipelines: &Pipelines,
-        level: Option<&Level>,
-        limit: usize,
-    ) -> Result<(), RenderError> {
-        let Some(level) = level else {
-            *self = Self::default();
-            return Ok(());
+impl Props {
+    pub fn new(gpu: &Gpu, pipelines: &Pipelines, scenery: &Scenery) -> Result<Self, RenderError> {
+        let mut bound = vec![None; scenery.materials.len()];
+        let prop = |mesh: &SceneryMesh| {
+            let material = &scenery.materials[mesh.material];
+            let alphas = alphas(gpu, material, mesh.vertices.iter().map(|vertex| vertex.colour[3]));
+            let bind = || BoundMaterial::new(gpu, pipelines, material);
+            Prop::new(gpu, mesh, bound[mesh.material].get_or_insert_with(bind).clone(), alphas)
         };
-        if !self.level.as_ref().is_some_and(|old| old.is_alike(level)) {
-            let slopes = level.course().map(|course| Slopes::new(gpu, pipelines, course, limit));
-            self.slopes = slopes.transpose()?;
-            self.ground = upload(gpu, &level.facets(), limit);
-        }
-        if self.level.replace(level.clone()).as_ref() != Some(level) {
-            self.barriers = upload(gpu, &level.barrier_facets(), limit);
-        }
-        Ok(())
+        Ok(Self {
+            all: scenery.meshes.iter().map(prop).collect::<Result<_, _>>()?,
+            ..Self::default()
+        })
     }
 
-    pub fn calls(&self) -> usize {
-        self.ground.len() + self.barriers.len() + self.slopes.as_ref().map_or(0, Slopes::calls)
+    pub fn choose_shaders(&mut self, pipelines: &Pipelines, scenery: &Scenery, is_cut: bool) {
+        if self.is_cut.replace(is_cut) == Some(is_cut) {
+            return;
+        }
+        for (prop, mesh) in self.all.iter_mut().zip(&scenery.meshes) {
+            let material = &scenery.materials[mesh.material];
+            prop.shaders =
+                Some(Shaders::new(pipelines, material, prop.alphas, Wearer::Level { is_cut }));
+        }
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines, is_shadow: bool) {
-        self.slopes.iter().for_each(|slopes| slopes.draw(pass, pipelines, is_shadow));
-        for (buffer, count) in self.ground.iter().chain(&self.barriers) {
-            pass.set_pipeline(&pipelines.scenery[usize::from(is_shadow)]);
-            pass.set_vertex_buffer(0, buffer.slice(..));
-            pass.draw(0..*count, 0..1);
+    /// After they are culled.
+    pub fn sort_translucent(&mut self, eye: Vec3) {
+        self.translucent.clear();
+        for (index, prop) in self.all.iter().enumerate() {
+            if prop.pipeline(Phase::Translucent).is_some() {
+                let runs =
+                    prop.pieces.runs[CAMERA].iter().flat_map(|run| prop.pieces.split(run.clone()));
+                self.translucent.extend(runs.map(|run| (index, run)));
+            }
+        }
+        self.translucent.sort_by_cached_key(|(index, run)| {
+            std::cmp::Reverse(self.all[*index].pieces.middle_of(run.start).distance(eye).to_bits())
+        });
+    }
+
+    /// The calls and the triangles of one view.
+    pub fn counts(&self, view: usize) -> [usize; 2] {
+        let phase = if view == CAMERA { Phase::Opaque } else { Phase::Shadow };
+        let mut calls = if view == CAMERA { self.translucent.len() } else { 0 };
+        let mut triangles = 0;
+        for prop in &self.all {
+            let runs = &prop.pieces.runs[view];
+            calls += prop.pipeline(phase).map_or(0, |_| runs.len());
+            triangles += runs.iter().map(|run| prop.triangles_in(run)).sum::<usize>();
+        }
+        [calls, triangles]
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
+        if phase == Phase::Translucent {
+            for (index, run) in &self.translucent {
+                self.all[*index].draw(pass, phase, std::slice::from_ref(run));
+            }
+        } else {
+            self.all.iter().for_each(|prop| prop.draw(pass, phase, &prop.pieces.runs[view]));
         }
     }
 }

@@ -1,7 +1,43 @@
 //! The textures that a frame is drawn into, and reading one back.
 
-use crate::Targets;
+use wgpu::TextureFormat;
+
+use crate::GpuTimer;
 use crate::gpu::{Gpu, RenderError, device_error};
+
+/// The attachments of the passes that a [`Painter`](crate::Painter) draws in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Targets {
+    pub(crate) colour: TextureFormat,
+    pub(crate) depth: TextureFormat,
+    pub(crate) samples: u32,
+    pub(crate) reversed_depth: bool,
+}
+
+impl Targets {
+    /// One colour target and a depth buffer, with this many samples a pixel, such as 1 or 4. Depth is 0 at the near plane.
+    ///
+    /// `Rgba8Unorm` and `Bgra8Unorm` are given sRGB values. Any other format is given linear ones, and one of floats is
+    /// left for you to map its tones.
+    pub fn new(colour: TextureFormat, depth: TextureFormat, samples: u32) -> Self {
+        Self { colour, depth, samples, reversed_depth: false }
+    }
+
+    /// The same, with a depth of 1 at the near plane.
+    pub fn reversed_depth(self) -> Self {
+        Self { reversed_depth: true, ..self }
+    }
+
+    pub(crate) fn needs_encoding(&self) -> bool {
+        self.colour.add_srgb_suffix() != self.colour
+    }
+
+    /// Whether it holds light that is brighter than white.
+    pub(crate) fn has_high_range(&self) -> bool {
+        use TextureFormat::{Rg11b10Ufloat, Rgba16Float, Rgba32Float};
+        matches!(self.colour, Rg11b10Ufloat | Rgba16Float | Rgba32Float)
+    }
+}
 
 /// Multisampled colour, and depth that is reversed.
 pub struct Attachments {
@@ -30,6 +66,16 @@ impl Attachments {
         encoder: &'a mut wgpu::CommandEncoder,
         resolved: &wgpu::TextureView,
     ) -> wgpu::RenderPass<'a> {
+        self.begin_timed(encoder, resolved, None)
+    }
+
+    /// The same, which a timer knows as `picture`.
+    pub fn begin_timed<'a>(
+        &self,
+        encoder: &'a mut wgpu::CommandEncoder,
+        resolved: &wgpu::TextureView,
+        timer: Option<&mut GpuTimer>,
+    ) -> wgpu::RenderPass<'a> {
         let store = wgpu::StoreOp::Discard;
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
@@ -43,6 +89,7 @@ impl Attachments {
                 depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store }),
                 stencil_ops: None,
             }),
+            timestamp_writes: timer.and_then(|timer| timer.pass("picture")),
             ..Default::default()
         })
     }
@@ -68,11 +115,10 @@ pub(crate) fn read<'a>(
         wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
         size,
     );
-    gpu.queue.submit([encoder.finish()]);
-    gpu.check()?;
     // A failure to map shows when the range is asked for.
-    buffer.map_async(wgpu::MapMode::Read, .., drop);
-    gpu.device.poll(wgpu::PollType::wait_indefinitely()).map_err(device_error)?;
+    encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
+    gpu.queue.submit([encoder.finish()]);
+    gpu.wait()?;
     let bytes = buffer.get_mapped_range(..).map_err(device_error)?;
     for (drawn, row) in bytes.chunks(stride as usize).zip(rows) {
         let count = row.len().min(size.width as usize);

@@ -264,6 +264,18 @@ pub struct RenderArguments {
     /// The camera's angle from the bottom of the picture to the top
     #[arg(long, value_name = "DEGREES", value_parser = opening)]
     pub field_of_view: Option<f32>,
+    /// Go with the character of this id, from 1. --camera and --look-at are then from its feet, as it faces +Z
+    #[arg(long, value_name = "ID", value_parser = clap::value_parser!(u32).range(1..))]
+    pub follow: Option<u32>,
+    /// Leave out the level above this height, and whoever stands there
+    #[arg(long, value_name = "METRES", value_parser = height, allow_hyphen_values = true)]
+    pub cut_above: Option<f32>,
+    /// Colour the crowd by this, with a legend
+    #[arg(long, alias = "color-by", value_name = "WHAT", value_parser = ["speed", "density", "state", "group"], ignore_case = true)]
+    pub colour_by: Option<String>,
+    /// The speed or the density at the top of that scale [default: 2 m/s, or 4 people to a square metre]
+    #[arg(long, alias = "color-max", value_name = "VALUE", value_parser = top)]
+    pub colour_max: Option<f32>,
     /// The hour to light it for, from 0 to 24 [default: the scenario's]
     #[arg(long, value_name = "HOUR", value_parser = hour)]
     pub time_of_day: Option<f32>,
@@ -364,6 +376,18 @@ fn hour(text: &str) -> Result<f32, &'static str> {
         .ok()
         .filter(|hour| (0.0..=24.0).contains(hour))
         .ok_or("write it like 17.5, from 0 to 24")
+}
+
+fn height(text: &str) -> Result<f32, &'static str> {
+    let metres = numbers(text, &[]).map(|[metres]: [f32; 1]| metres);
+    metres.filter(|metres| metres.is_finite()).ok_or("write it like 2.5")
+}
+
+fn top(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|top| (0.001..=1e6).contains(top))
+        .ok_or("write it like 1.5, from 0.001")
 }
 
 fn opening(text: &str) -> Result<f32, &'static str> {

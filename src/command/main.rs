@@ -16,6 +16,8 @@ mod pose;
 #[cfg(feature = "render")]
 mod render;
 mod run;
+#[cfg(feature = "render")]
+mod shooting;
 mod stepping;
 mod study;
 mod summary;

@@ -1,80 +1,119 @@
 //! `teem render`.
 
-use std::time::Instant;
+use std::time::Duration;
 
 use anyhow::Result;
-use teem::{Camera, Effects, FrameCounts, Lighting, Poses, Renderer, Scene, Simulation};
+use serde_json::{Map, Value};
+use teem::render::ColourBy;
+use teem::{FrameCounts, Picture, Renderer, Simulation};
 
 use crate::arguments::RenderArguments;
 use crate::film::Film;
-use crate::output::{Report, keep_apart, spinner};
+use crate::output::{Report, keep_apart, spinner, warn};
 use crate::run::{Run, inputs_of};
+use crate::shooting::{Shooting, Wishes};
 use crate::stepping::Posed;
 use crate::timing::Times;
 
-/// Draws the ticks of a run that a film wants.
-struct Crew<'a> {
-    arguments: &'a RenderArguments,
-    renderer: Renderer,
-    film: Film,
-    /// It is chosen at the first frame.
-    camera: Option<Camera>,
-    poses: Poses,
-    effects: Effects,
+/// What the frames took.
+struct Costs {
+    frames: u64,
     /// The last frame's.
     counts: FrameCounts,
     uploaded: usize,
     preparing: Times,
+    /// Each of the GPU's passes, and then all of them.
+    gpu: Vec<Times>,
 }
 
-impl Crew<'_> {
-    fn choose_camera(&self, simulation: &Simulation) -> Camera {
-        let (own, arguments) = (simulation.scenario().camera(), self.arguments);
-        let mut camera = own.unwrap_or_else(|| Camera::framing(simulation.world()));
-        camera.eye = arguments.camera.unwrap_or(camera.eye);
-        camera.target = arguments.look_at.unwrap_or(camera.target);
-        camera.field_of_view =
-            arguments.field_of_view.map_or(camera.field_of_view, f32::to_radians);
-        camera
+impl Costs {
+    fn record(&mut self, picture: &Picture, posing: Duration) {
+        self.counts = picture.counts;
+        self.uploaded += picture.counts.upload_bytes;
+        self.preparing.record(posing + picture.preparing);
+        let total = picture.gpu_times.iter().map(|pass| pass.1).reduce(|sum, own| sum + own);
+        let passes = picture.gpu_times.iter().copied().chain(total.map(|total| ("total", total)));
+        for (index, (name, taken)) in passes.enumerate() {
+            if index == self.gpu.len() {
+                self.gpu.push(Times::new(name, self.frames));
+            }
+            self.gpu[index].record(taken);
+        }
     }
 
-    fn lighting(&self, simulation: &Simulation) -> Lighting {
-        simulation.lighting(self.arguments.time_of_day)
-    }
+    fn add_to(&self, report: &mut Report, arguments: &RenderArguments, adapter: &str) {
+        let Self { frames, counts, .. } = self;
+        let FrameCounts { drawn, sprites, draw_calls, triangles, upload_bytes, .. } = *counts;
+        let numbers = [
+            ("drawn", drawn),
+            ("sprites", sprites),
+            ("draw_calls", draw_calls),
+            ("triangles", triangles),
+            ("level_triangles", counts.level_triangles),
+            ("texture_bytes", counts.texture_bytes),
+            ("upload_bytes", upload_bytes),
+            ("frames", *frames as usize),
+            ("mean_upload_bytes", self.uploaded / *frames as usize),
+        ];
+        numbers.into_iter().for_each(|(name, number)| report.json[name] = number.into());
+        report.json["adapter"] = adapter.into();
+        report.json["prepare_ms"] = self.preparing.quantile(0.5).into();
+        let medians = || self.gpu.iter().map(|times| (times.name, times.quantile(0.5)));
+        let by_name = Map::from_iter(medians().map(|(name, median)| (name.into(), median.into())));
+        report.json["gpu_ms"] = if by_name.is_empty() { Value::Null } else { by_name.into() };
 
+        let which =
+            if *frames > 1 { format!("{frames} frames, the last with ") } else { String::new() };
+        let which = if sprites > 0 { format!("{which}{sprites} sprites and ") } else { which };
+        report.lines.push(format!("\n{}: {which}{drawn} drawn as {triangles} triangles in {draw_calls} draw calls from {upload_bytes} bytes, on {adapter}", arguments.out.display()));
+        let passes = Vec::from_iter(medians().map(|(name, median)| format!("{name} {median:.2}")));
+        if !passes.is_empty() {
+            report.lines.push(format!("GPU ms: {}", passes.join(", ")));
+        }
+    }
+}
+
+/// Draws the ticks of a run that a film wants.
+struct Crew {
+    shooting: Shooting,
+    film: Film,
+    costs: Costs,
+}
+
+impl Crew {
     fn show(&mut self, simulation: &Simulation, tick: u64) -> Result<Posed> {
-        let (world, size, lighting) =
-            (simulation.world(), self.arguments.size, self.lighting(simulation));
-        self.effects.record(world);
+        self.shooting.keep_up(simulation);
         if !self.film.wants(tick) {
             return Ok(None);
         }
-        let camera = self.camera.unwrap_or_else(|| self.choose_camera(simulation));
-        self.camera = Some(camera);
-        // Forced, so that a frame does not depend on who was in view in the one before.
-        let (view, start) = (camera.view(size, &lighting).force(), Instant::now());
-        world.pose(
-            &if self.arguments.no_cull { view.margin(f32::INFINITY) } else { view },
-            &mut self.poses,
-        )?;
-        let sprites = simulation.sprites(camera.eye, 1.0);
-        let posing = start.elapsed();
-
-        let mut scene = Scene::new(&self.poses, camera);
-        (scene.lighting, scene.level, scene.effects) =
-            (lighting, world.level(), Some(&self.effects));
-        (scene.time, scene.sprites) = (world.time(), &sprites);
-        let picture = match self.film.frames() {
-            1 => spinner(&format!("drawing on {}", self.renderer.adapter()), || {
-                self.renderer.render(&scene, size)
-            }),
-            _ => self.renderer.render(&scene, size),
+        let message = format!("drawing on {}", self.shooting.renderer.adapter());
+        let (picture, posing) = match self.film.frames() {
+            1 => spinner(&message, || self.shooting.draw(simulation)),
+            _ => self.shooting.draw(simulation),
         }?;
-        (self.counts, self.uploaded) =
-            (picture.counts, self.uploaded + picture.counts.upload_bytes);
-        self.preparing.record(posing + picture.preparing);
+        self.costs.record(&picture, posing);
         self.film.add(&picture)?;
-        Ok(Some((posing, self.poses.joints_posed())))
+        Ok(Some((posing, self.shooting.poses.joints_posed())))
+    }
+}
+
+fn wishes(arguments: &RenderArguments, simulation: &Simulation) -> Wishes {
+    let is_asked =
+        |name: &str| arguments.colour_by.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name));
+    let by = ColourBy::ALL.into_iter().find(|choice| is_asked(choice.1));
+    let mut colouring = simulation.colouring(by.map(|choice| choice.0));
+    if let Some(top) = arguments.colour_max {
+        colouring = colouring.map(|colouring| colouring.up_to(top));
+    }
+    Wishes {
+        eye: arguments.camera,
+        target: arguments.look_at,
+        field_of_view: arguments.field_of_view.map(f32::to_radians),
+        follow: arguments.follow.map(|id| id as usize),
+        cut_above: arguments.cut_above,
+        hour: arguments.time_of_day,
+        colouring,
+        no_cull: arguments.no_cull,
     }
 }
 
@@ -83,45 +122,41 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
     Renderer::check_size(arguments.size)?;
     let mut run = Run::prepare(&arguments.run, false)?;
     let mut outputs: Vec<_> = arguments.run.options.outputs().map(|output| output.0).collect();
+    let has_other_outputs = !outputs.is_empty();
     keep_apart(&[&outputs[..], &[&*arguments.out]].concat(), inputs_of(&run.simulation))?;
     let film = Film::new(arguments, run.ticks, run.scenario.tick_rate())?;
     outputs.extend(inputs_of(&run.simulation));
     film.check(&outputs)?;
-    let (frames, (camera, poses, effects, counts, uploaded)) = (film.frames(), Default::default());
-    let preparing = Times::new("prepare", frames);
-    let mut crew = Crew {
-        arguments,
-        renderer: Renderer::new()?,
-        film,
-        camera,
-        poses,
-        effects,
-        counts,
-        uploaded,
-        preparing,
+    let frames = film.frames();
+    let costs = Costs {
+        frames,
+        counts: FrameCounts::default(),
+        uploaded: 0,
+        preparing: Times::new("prepare", frames),
+        gpu: Vec::new(),
     };
-    crew.choose_camera(&run.simulation)
-        .view(arguments.size, &crew.lighting(&run.simulation))
-        .check()?;
+    let shooting =
+        Shooting::new(&run.simulation, arguments.size, wishes(arguments, &run.simulation))?;
+    let mut crew = Crew { shooting, film, costs };
 
-    let mut report = run.finish(false, |simulation, tick| crew.show(simulation, tick))?;
+    let mut failure = None;
+    let mut report = run.finish(false, |simulation, tick| {
+        if failure.is_some() {
+            return Ok(None);
+        }
+        match crew.show(simulation, tick) {
+            Err(error) if has_other_outputs => {
+                warn(format_args!(
+                    "tick {tick} cannot be drawn; the run goes on, for its other files"
+                ));
+                failure = Some(error);
+                Ok(None)
+            }
+            shown => shown,
+        }
+    })?;
+    failure.map_or(Ok(()), Err)?;
     crew.film.finish()?;
-    let (FrameCounts { drawn, sprites, draw_calls, triangles, upload_bytes, .. }, adapter) =
-        (crew.counts, crew.renderer.adapter());
-    let numbers = [
-        ("drawn", drawn),
-        ("sprites", sprites),
-        ("draw_calls", draw_calls),
-        ("triangles", triangles),
-        ("upload_bytes", upload_bytes),
-        ("frames", frames as usize),
-        ("mean_upload_bytes", crew.uploaded / frames as usize),
-    ];
-    numbers.into_iter().for_each(|(name, number)| report.json[name] = number.into());
-    (report.json["adapter"], report.json["prepare_ms"]) =
-        (adapter.into(), crew.preparing.quantile(0.5).into());
-    let which = if frames > 1 { format!("{frames} frames, the last with ") } else { String::new() };
-    let which = if sprites > 0 { format!("{which}{sprites} sprites and ") } else { which };
-    report.lines.push(format!("\n{}: {which}{drawn} drawn as {triangles} triangles in {draw_calls} draw calls from {upload_bytes} bytes, on {adapter}", arguments.out.display()));
+    crew.costs.add_to(&mut report, arguments, crew.shooting.renderer.adapter());
     Ok(report)
 }

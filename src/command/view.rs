@@ -97,7 +97,12 @@ pub fn command(arguments: &RunArguments) -> Result<ExitCode> {
         saved: Ok(()),
         was_script_stopped: false,
     };
-    viewer.run(&mut recorder)?;
-    recorder.trajectories.map(TrajectoryFile::finish).transpose()?;
-    recorder.saved.map(|()| u8::from(recorder.was_script_stopped).into())
+    let shown = viewer.run(&mut recorder);
+    // What has been simulated is kept, whatever became of the window.
+    let kept = recorder.trajectories.filter(|_| shown.is_ok() || recorder.ticks > 0);
+    let written = kept.map(TrajectoryFile::finish).transpose();
+    recorder.saved?;
+    written?;
+    shown?;
+    Ok(u8::from(recorder.was_script_stopped).into())
 }

@@ -10,6 +10,8 @@ mod connection;
 mod director;
 mod equipment;
 mod feeds;
+#[cfg(feature = "render")]
+mod filming;
 mod inflow;
 mod looks;
 mod mix;
@@ -118,19 +120,10 @@ impl Scenario {
         Ok(Simulation::new(self, &overrides)?.world().level().cloned())
     }
 
-    /// Its `[camera]`.
-    #[cfg(feature = "render")]
-    pub fn camera(&self) -> Option<crate::Camera> {
-        self.file.camera.map(|keys| {
-            let mut camera = crate::Camera::new(keys.eye, keys.target);
-            camera.field_of_view = keys.field_of_view();
-            camera
-        })
-    }
-
-    /// The view to pose for, from its `[camera]`.
+    /// The view to pose for, from its `[camera]` as that is at the start. One that follows someone gives none.
     pub fn view(&self) -> Option<View<'static>> {
-        self.file.camera.map(|camera| camera.view())
+        let keys = self.file.camera.as_ref()?;
+        Some(keys.view(&keys.start()?))
     }
 
     /// The hour that it is drawn at, from 0 to 24. Default 14.5.

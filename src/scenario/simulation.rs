@@ -173,16 +173,6 @@ impl Simulation {
         batches.collect()
     }
 
-    /// How it is lit: for an `hour` from 0 to 24, or else its own `time_of_day`, or else by its course's lights.
-    #[cfg(feature = "render")]
-    pub fn lighting(&self, hour: Option<f32>) -> crate::Lighting {
-        let own = || self.world.level()?.course().and_then(crate::Lighting::of_course);
-        hour.or(self.scenario.file.time_of_day)
-            .map(crate::Lighting::at_hour)
-            .or_else(own)
-            .unwrap_or_default()
-    }
-
     /// What it is of.
     pub fn scenario(&self) -> &Scenario {
         &self.scenario

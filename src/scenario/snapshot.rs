@@ -145,7 +145,8 @@ struct Saved {
 fn substance(text: &str) -> Option<toml::Table> {
     let mut table: toml::Table = text.parse().ok()?;
     table.retain(|key, _| {
-        !["ticks", "until_empty", "camera", "time_of_day", "line", "zone", "root"].contains(&key)
+        let looks = ["camera", "time_of_day", "colour_by", "colour_max"];
+        !looks.contains(&key) && !["ticks", "until_empty", "line", "zone", "root"].contains(&key)
     });
     Some(table)
 }

@@ -1,4 +1,4 @@
-//! The four cameras, which share one heading and pitch.
+//! The cameras, which share one heading and pitch.
 
 use glam::{Vec2, Vec3};
 
@@ -20,19 +20,23 @@ pub enum CameraMode {
     Follow,
     /// From the selected character's eyes.
     FirstPerson,
+    /// Along its scenario's path, until it is moved by hand. Without a path, it stays where it is.
+    Path,
 }
 
 impl CameraMode {
-    pub(super) const ALL: [(Self, &str); 4] = [
+    pub(super) const ALL: [(Self, &str); 5] = [
         (Self::Orbit, "orbit"),
         (Self::Fly, "fly"),
         (Self::Follow, "follow"),
         (Self::FirstPerson, "first person"),
+        (Self::Path, "path"),
     ];
 }
 
 pub(super) struct Cameras {
     pub mode: CameraMode,
+    pub cut_above: Option<f32>,
     /// What it looks at, from how far, and in which direction.
     focus: Vec3,
     distance: f32,
@@ -50,6 +54,7 @@ impl Cameras {
         let (yaw, pitch) = (way.x.atan2(way.z), way.y.clamp(-1.0, 1.0).asin().clamp(-1.55, 1.55));
         Self {
             mode: CameraMode::Orbit,
+            cut_above: camera.cut_above,
             focus: camera.target.into(),
             distance: distance.max(0.1),
             yaw,
@@ -75,11 +80,24 @@ impl Cameras {
         let mut camera = Camera::new(self.eye(), self.focus);
         camera.field_of_view =
             if self.mode == CameraMode::FirstPerson { 1.1 } else { self.field_of_view };
+        camera.cut_above = self.cut_above;
         camera
+    }
+
+    /// Takes the place of another.
+    pub fn move_to(&mut self, camera: Camera) {
+        *self = Self { mode: self.mode, cut_above: self.cut_above, ..Self::new(camera) };
+    }
+
+    fn leave_path(&mut self) {
+        if self.mode == CameraMode::Path {
+            self.mode = CameraMode::Orbit;
+        }
     }
 
     /// For a drag of this many pixels.
     pub fn turn(&mut self, by: Vec2) {
+        self.leave_path();
         let eye = self.eye();
         (self.yaw, self.pitch) =
             (self.yaw - by.x * TURN, (self.pitch - by.y * TURN).clamp(-1.55, 1.55));
@@ -89,6 +107,7 @@ impl Cameras {
     }
 
     pub fn zoom(&mut self, notches: f32) {
+        self.leave_path();
         match self.mode {
             CameraMode::Fly => self.travel(Vec3::Z * 0.15 * notches),
             _ => self.distance = (self.distance * 0.87_f32.powf(notches)).clamp(0.1, 20_000.0),
@@ -97,6 +116,9 @@ impl Cameras {
 
     /// Moves right, up and ahead, in units of its distance. Only a flight goes ahead where it looks, rather than on the level.
     pub fn travel(&mut self, way: Vec3) {
+        if way != Vec3::ZERO {
+            self.leave_path();
+        }
         let level = Vec3::new(self.yaw.sin(), 0.0, self.yaw.cos());
         let ahead = if self.mode == CameraMode::Fly { self.forward() } else { level };
         self.focus +=

@@ -13,9 +13,10 @@ const SHIFT: [&str; 2] = ["ShiftLeft", "ShiftRight"];
 const COMMAND: [&str; 4] = ["ControlLeft", "ControlRight", "SuperLeft", "SuperRight"];
 
 pub(super) const HELP: &str = "Click: select.  Drag: turn.  Right-drag: pan.  Wheel: zoom.\n\
-    W A S D, Q E: move, faster with Shift.  1 to 4: cameras.\n\
+    W A S D, Q E: move, faster with Shift.  1 to 5: cameras.\n\
     Space: pause.  Full stop: one step.  [ ]: speed.  R: restart.\n\
     Right-click: send the selected character's formation there.\n\
+    C: colours.  Page Down, Page Up: cut a storey away, or put it back.\n\
     H: hide panels.  Escape: deselect.  Ctrl+Q: quit.";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,6 +87,9 @@ impl Controls {
             "BracketLeft" => session.speed = (session.speed / 2.0).max(1.0 / 32.0),
             "BracketRight" => session.speed = (session.speed * 2.0).min(16.0),
             "KeyR" => session.restart(None),
+            "KeyC" => session.next_colouring(),
+            "PageDown" => session.cut_storey(true),
+            "PageUp" => session.cut_storey(false),
             "KeyH" => self.hides_panels ^= true,
             "Escape" => session.select(None),
             "KeyQ" if self.holds(&COMMAND) => session.close(),

@@ -12,11 +12,14 @@
 
 mod application;
 mod cameras;
+mod canvas;
 mod command_post;
 #[cfg(feature = "lua")]
 mod console;
 mod controls;
 mod inspector;
+mod legend;
+mod looks;
 mod overlays;
 mod panels;
 mod screen;

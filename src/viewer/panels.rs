@@ -7,7 +7,8 @@ use egui::{
 use super::controls::HELP;
 use super::subject::Subject;
 use super::turntable::Turntable;
-use super::{CameraMode, Session, command_post, inspector, overlays};
+use super::{CameraMode, Session, command_post, inspector, legend, overlays};
+use crate::render::ColourBy;
 
 #[derive(Default)]
 pub(super) struct Panels {
@@ -67,12 +68,37 @@ fn figures(ui: &mut Ui, session: &Session, adapter: &str) {
     };
     table(ui, "counts", numbers.map(|(name, number)| (name, number.to_string())).into());
     CollapsingHeader::new("Milliseconds").default_open(true).show(ui, |ui| {
-        table(
-            ui,
-            "times",
-            session.times.iter().map(|&(name, taken)| (name, format!("{taken:6.2}"))).collect(),
-        );
+        let row = |&(name, taken): &(&'static str, f32)| (name, format!("{taken:6.2}"));
+        table(ui, "times", session.times.iter().map(row).collect());
         ui.weak(adapter);
+        table(ui, "gpu times", session.gpu_times.iter().map(row).collect());
+    });
+}
+
+fn looks(ui: &mut Ui, session: &mut Session) {
+    ui.horizontal(|ui| {
+        ui.weak("colour by");
+        for (by, name) in ColourBy::ALL {
+            let is_chosen = session.coloured_by() == Some(by);
+            if ui.selectable_label(is_chosen, name).clicked() {
+                session.colour_by((!is_chosen).then_some(by));
+            }
+        }
+    });
+    if session.world().level().is_none() {
+        return;
+    }
+    ui.horizontal(|ui| {
+        ui.weak("cut above");
+        for (name, is_down) in [("lower", true), ("higher", false)] {
+            if ui.button(name).clicked() {
+                session.cut_storey(is_down);
+            }
+        }
+        if let Some(height) = &mut session.cameras.cut_above {
+            let most = crate::limits::EXTENT;
+            ui.add(egui::DragValue::new(height).range(-most..=most).speed(0.05).suffix(" m"));
+        }
     });
 }
 
@@ -138,6 +164,7 @@ impl Panels {
                 }
             }
         });
+        looks(ui, session);
         let overlays = &mut session.overlays;
         ui.horizontal(|ui| {
             [
@@ -170,6 +197,9 @@ impl Panels {
                 .anchor(Align2::CENTER_BOTTOM, [0.0, -12.0])
                 .default_width(600.0)
                 .show(context, |ui| ui.colored_label(Color32::LIGHT_RED, problem));
+        }
+        if let Some(colouring) = &session.colouring {
+            legend::show(context, &colouring.legend());
         }
         if is_hidden {
             return;

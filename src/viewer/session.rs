@@ -9,6 +9,7 @@ use super::cameras::{CameraMode, Cameras};
 use super::overlays::Overlays;
 use super::subject::{Reloader, Subject};
 use super::transitions::Transitions;
+use crate::render::{CameraPath, Colouring};
 use crate::{
     Camera, Effects, Error, FrameCounts, Handle, Instance, Lighting, Poses, Scene, Simulation,
     SpriteBatch, Status, World,
@@ -38,6 +39,12 @@ pub struct Session {
     pub(super) warnings: Vec<String>,
     /// Smoothed milliseconds of each pass, and of each part of a frame.
     pub(super) times: Vec<(&'static str, f32)>,
+    /// The same for the GPU's passes, if it can time them.
+    pub(super) gpu_times: Vec<(&'static str, f32)>,
+    pub(super) colouring: Option<Colouring>,
+    /// Those of its scenario's camera. The id is kept until that character has come.
+    pub(super) path: Option<CameraPath>,
+    pub(super) to_follow: Option<usize>,
     pub(super) counts: FrameCounts,
     pub(super) size: [u32; 2],
     pub(super) is_closing: bool,
@@ -63,9 +70,18 @@ impl std::fmt::Debug for Session {
 
 /// The camera and the hour that a subject starts with.
 fn opening(subject: &Subject) -> (Camera, f32) {
-    let framing = || Camera::framing(subject.world());
-    let Subject::Crowd(simulation) = subject else { return (framing(), 14.5) };
-    (simulation.scenario().camera().unwrap_or_else(framing), simulation.scenario().time_of_day())
+    match subject {
+        Subject::Crowd(simulation) => (simulation.camera(), simulation.scenario().time_of_day()),
+        other => (Camera::framing(other.world()), 14.5),
+    }
+}
+
+fn smooth(times: &mut Vec<(&'static str, f32)>, name: &'static str, taken: Duration) {
+    let taken = taken.as_secs_f32() * 1000.0;
+    match times.iter_mut().find(|time| time.0 == name) {
+        Some(time) => time.1 += (taken - time.1) * 0.1,
+        None => times.push((name, taken)),
+    }
 }
 
 impl Session {
@@ -165,7 +181,7 @@ impl Session {
         let ((camera, hour), warnings) = (opening(&subject), subject.warnings());
         let (overlays, poses, problem, times, counts, selected, first_person, effects, roof) =
             Default::default();
-        Self {
+        let mut session = Self {
             subject,
             reloader,
             cameras: Cameras::new(camera),
@@ -178,6 +194,10 @@ impl Session {
             problem,
             warnings,
             times,
+            gpu_times: Vec::new(),
+            colouring: None,
+            path: None,
+            to_follow: None,
             counts,
             size: [1; 2],
             is_closing: false,
@@ -190,7 +210,9 @@ impl Session {
             effects,
             share: 1.0,
             roof,
-        }
+        };
+        session.adopt_looks();
+        session
     }
 
     pub(super) fn selected_status(&self) -> Option<Status<'_>> {
@@ -203,6 +225,7 @@ impl Session {
             let (shared, height) = (batch.shared(), batch.character().height());
             let own = batch.handles().iter().zip(batch.instances());
             own.chain(shared.handles().iter().zip(shared.instances()))
+                .filter(|own| self.cameras.cut_above.is_none_or(|cut| own.1.position[1] <= cut))
                 .map(move |(&handle, instance)| (handle, instance, height))
         })
     }
@@ -251,11 +274,17 @@ impl Session {
     }
 
     pub(super) fn record_time(&mut self, name: &'static str, taken: Duration) {
-        let taken = taken.as_secs_f32() * 1000.0;
-        match self.times.iter_mut().find(|time| time.0 == name) {
-            Some(time) => time.1 += (taken - time.1) * 0.1,
-            None => self.times.push((name, taken)),
-        }
+        smooth(&mut self.times, name, taken);
+    }
+
+    pub(super) fn record_gpu_times(&mut self, times: &[(&'static str, Duration)]) {
+        self.gpu_times.retain(|old| times.iter().any(|new| new.0 == old.0));
+        times.iter().for_each(|&(name, taken)| smooth(&mut self.gpu_times, name, taken));
+    }
+
+    /// Where the frame falls on the world's clock.
+    pub(super) fn shown_time(&self) -> f64 {
+        self.world().time() - f64::from((1.0 - self.share) * self.subject.dt())
     }
 
     /// Shows an error, and pauses.
@@ -292,6 +321,7 @@ impl Session {
         (self.poses, self.effects, self.selected, self.first_person, self.problem, self.times) =
             Default::default();
         self.transitions = Transitions::default();
+        self.adopt_looks();
         self.set_camera_mode(self.cameras.mode);
     }
 
@@ -349,7 +379,9 @@ impl Session {
 
     /// Moves the camera, and poses whoever it sees.
     pub(super) fn pose(&mut self) {
-        let (start, selected) = (Instant::now(), self.selected());
+        let start = Instant::now();
+        self.direct_camera();
+        let selected = self.selected();
         let wanted = selected.filter(|_| self.cameras.mode == CameraMode::FirstPerson);
         for (handle, is_first_person) in
             [(std::mem::replace(&mut self.first_person, wanted), false), (wanted, true)]
@@ -363,6 +395,7 @@ impl Session {
         let view = self.camera().view(self.size, &self.lighting()).between(self.share);
         let posed = self.subject.world().pose(&view, &mut self.poses);
         self.report(posed);
+        self.update_colours();
         self.sprites = self
             .simulation()
             .map(|simulation| simulation.sprites(self.camera().eye, self.share))
@@ -380,13 +413,14 @@ impl Session {
     }
 
     pub(super) fn scene(&self) -> Scene<'_> {
-        let (mut scene, time) = (
-            Scene::new(&self.poses, self.camera()),
-            self.world().time() - f64::from((1.0 - self.share) * self.subject.dt()),
-        );
-        (scene.lighting, scene.level, scene.shows_detail) =
-            (self.lighting(), self.world().level(), self.overlays.detail);
-        (scene.effects, scene.time, scene.sprites) = (Some(&self.effects), time, &self.sprites);
+        let mut scene = Scene::new(&self.poses, self.camera());
+        scene.lighting = self.lighting();
+        scene.level = self.world().level();
+        scene.shows_detail = self.overlays.detail;
+        scene.colouring = self.colouring.as_ref();
+        scene.effects = Some(&self.effects);
+        scene.time = self.shown_time();
+        scene.sprites = &self.sprites;
         scene
     }
 }

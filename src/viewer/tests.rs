@@ -1,6 +1,8 @@
+use super::canvas::{Canvas, Drawing, Formats};
 use super::controls::Controls;
 use super::*;
 use crate::Scenario;
+use crate::wgpu30::{Gpu, wgpu};
 
 /// Consumes W, the right button and the text "r", and lists its calls.
 #[derive(Default)]
@@ -214,4 +216,96 @@ fn a_world_of_one_s_own_is_stepped_and_posed_and_cannot_be_restarted() {
     assert_eq!((session.world().time() as f32, session.poses.character_count()), (0.05, 1));
     assert!(!session.is_loading() && session.simulation().is_none());
     assert_eq!(session.title(), "Teem: a world, 1 characters");
+}
+
+#[test]
+fn keys_colour_the_crowd_and_cut_storeys_away_one_by_one() {
+    let floor = |height| {
+        format!("[[level.floor]]\nheight = {height}\noutline = [[0, 0], [9, 0], [9, 9], [0, 9]]\n")
+    };
+    let mut session = open(&format!("{}{}{PAIR}", floor(0), floor(3)), Path::new(""));
+    let mut press = |code: &str| {
+        Controls::default().key(
+            &mut session,
+            &mut (),
+            &Key { code: code.into(), pressed: true },
+            None,
+        );
+        session.pose();
+        let scene = session.scene();
+        (scene.camera.cut_above, scene.colouring.map(|colouring| colouring.of_batch(0).len()))
+    };
+    let cuts = ["PageDown", "PageDown", "PageDown", "PageUp", "PageUp"].map(|code| press(code).0);
+    assert_eq!(cuts, [Some(5.2), Some(2.2), Some(2.2), Some(5.2), None]);
+    assert_eq!(["KeyC"; 5].map(|code| press(code).1), [Some(2), Some(2), Some(2), Some(2), None]);
+}
+
+#[test]
+fn a_scenario_s_camera_flies_until_it_is_moved_by_hand_or_follows_its_id() {
+    let path = "path = [{ at = 0, eye = [0, 5, 9], target = [0, 0, 0] }, { at = 1, eye = [8, 5, 9], target = [0, 0, 0] }]";
+    let mut session = open(&format!("{PAIR}\n[camera]\n{path}"), Path::new(""));
+    let eye_after = |session: &mut Session, ticks| {
+        (0..ticks).for_each(|_| session.subject.step().unwrap());
+        session.pose();
+        session.camera().eye[0]
+    };
+    assert!((eye_after(&mut session, 15) - 4.0).abs() < 0.01);
+    session.cameras.zoom(0.0);
+    assert!((eye_after(&mut session, 15) - 4.0).abs() < 0.01);
+
+    let mut session = open(&format!("{PAIR}\n[camera]\nfollow = 2"), Path::new(""));
+    session.pose();
+    assert_eq!(session.camera().target[0], 6.0);
+}
+
+/// A frame with a panel, in a texture that allows only the views that its formats ask for.
+fn draw(canvas: &mut Canvas, formats: Formats, session: &mut Session) -> Result<(), RenderError> {
+    let picture = canvas.gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width: 64, height: 64, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: formats.surface,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+        view_formats: &formats.views(),
+    });
+    session.size = [64; 2];
+    canvas.draw(&picture, session, |_| {
+        let context = egui::Context::default();
+        let output = context.run_ui(Default::default(), |ui| _ = ui.label("words"));
+        let shapes = context.tessellate(output.shapes, 1.0);
+        Drawing { shapes, textures: output.textures_delta, pixels_per_point: 1.0 }
+    })
+}
+
+#[test]
+#[ignore = "needs a graphics adapter that can time passes"]
+fn any_surface_is_drawn_on_and_timed_and_a_lost_device_is_an_error() {
+    use wgpu::TextureFormat::{Bgra8Unorm, Bgra8UnormSrgb, Rgba16Float};
+    for (offered, has_views, expected) in [
+        (&[Rgba16Float, Bgra8UnormSrgb, Bgra8Unorm][..], true, [Bgra8Unorm, Bgra8UnormSrgb]),
+        (&[Bgra8UnormSrgb, Bgra8Unorm], false, [Bgra8Unorm; 2]),
+        (&[Rgba16Float, Bgra8UnormSrgb], false, [Bgra8UnormSrgb; 2]),
+    ] {
+        let formats = Formats::choose(offered, has_views).unwrap();
+        assert!(
+            [formats.surface, formats.crowd] == expected
+                && (has_views || formats.views().is_empty())
+        );
+        let (gpu, _) = Gpu::open(&crate::wgpu30::instance(), None).unwrap();
+        let mut canvas = Canvas::new(gpu, formats).unwrap();
+        let mut session = open(PAIR, Path::new(""));
+        for _ in 0..2 {
+            draw(&mut canvas, formats, &mut session).unwrap();
+            canvas.gpu.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        }
+        assert_eq!(
+            Vec::from_iter(session.gpu_times.iter().map(|pass| pass.0))[3..],
+            ["picture", "panels"]
+        );
+        canvas.gpu.device.destroy();
+        assert!(matches!(draw(&mut canvas, formats, &mut session), Err(RenderError::Lost(_))));
+        assert!(matches!(Canvas::new(canvas.gpu, formats), Err(RenderError::Lost(_))));
+    }
 }

@@ -49,20 +49,20 @@ fn a_mesh_too_large_for_a_host_s_device_is_an_error() {
     assert!(matches!(large, Err(RenderError::Invalid(_))) && small.is_ok());
 }
 
-/// wgpu's own helper for filling a new buffer panics then. The host hears of the loss from its device.
+/// The device has wgpu's default handler, which panics at any error that reaches it.
 #[test]
 #[ignore = "needs a graphics adapter"]
-fn a_new_character_and_level_on_a_lost_device_are_no_panic() {
+fn a_new_character_and_level_on_a_lost_device_are_an_error_and_no_panic() {
     let (device, mut painter) = host(wgpu::Limits::default());
-    // wgpu's default is to panic at any use of what a lost device makes.
-    device.on_uncaptured_error(std::sync::Arc::new(drop));
+    let mut encoder = device.create_command_encoder(&Default::default());
     device.destroy();
     let simulation = crate::open("scenarios/goslings.toml");
     let poses = posed(&Character::person(), [Spawn::at([0.0; 3])], 0);
     let mut scene = Scene::new(&poses, camera());
     scene.level = simulation.world().level();
-    let mut encoder = device.create_command_encoder(&Default::default());
-    assert!(painter.prepare(&mut encoder, &scene, [9; 2]).is_ok());
+    for _ in 0..2 {
+        assert!(matches!(painter.prepare(&mut encoder, &scene, [9; 2]), Err(RenderError::Lost(_))));
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The two examples of drawing in a host's own frame.
+//! The examples of drawing in a host's own frame.
 
 #![expect(
     dead_code,
@@ -8,6 +8,8 @@
 
 #[path = "../../examples/host_device.rs"]
 mod host_device;
+#[path = "../../examples/host_ground.rs"]
+pub mod host_ground;
 #[path = "../../examples/host_renderer.rs"]
 mod host_renderer;
 

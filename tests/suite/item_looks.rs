@@ -417,3 +417,25 @@ fn attachments_meet_at_their_hard_points_nest_and_have_one_owner() {
     world.step(0.1).unwrap();
     assert_close(world.status(first).unwrap().position, [0.0, -1.0, -3.0], 1e-3);
 }
+
+#[test]
+fn between_ticks_an_item_s_clip_is_where_it_was_at_that_time() {
+    let rising = teem::Keyframes::new("fire", 10.0)
+        .joint("slide", (0..10).map(|frame| crate::stage::shifted(frame as f32 + 1.0)));
+    let mut item = actor(&[], |states| states[1].never_blends = true);
+    item.model = Some(gun(&[]).with_keyframes(&rising).unwrap());
+    let mut stage = Stage::person();
+    stage.world.keep_past(true);
+    stage.mount(0, &item);
+    let mut shown = Vec::new();
+    for tick in 0..4 {
+        stage.set(Trigger, tick == 1);
+        stage.tick(1, 0.1);
+        shown.push([0.0, 0.5, 1.0].map(|share| {
+            stage.world.pose(&View::default().between(share), &mut stage.poses).unwrap();
+            (stage.poses.items().next().unwrap().joints()[1].rows[0][3] * 10.0).round() / 10.0
+        }));
+    }
+    assert_eq!(shown[1][..2], [0.0; 2], "it does not start early");
+    assert_eq!(shown[2..], [[1.0, 2.0, 3.0], [3.0, 4.0, 5.0]]);
+}

@@ -38,6 +38,8 @@ mod measuring;
 mod network;
 #[cfg(feature = "command")]
 mod newcomer;
+#[cfg(all(feature = "command", feature = "wgpu30"))]
+mod pictures;
 mod playback;
 mod real_characters;
 #[cfg(feature = "render")]

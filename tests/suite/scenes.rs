@@ -168,6 +168,7 @@ fn assert_levels_keep_the_crowd_s_bulk(character: &Character) {
         camera.field_of_view = 16.0 / 600.0;
         let mut scene = Scene::new(&poses, camera);
         (scene.lighting.shadows, scene.lighting.haze_distance) = (false, Some(1e9));
+        scene.lighting.tone_mapping = false;
         (scene.lighting.horizon, scene.lighting.zenith) = ([1.0; 3], [1.0; 3]);
         (scene.lighting.sunlight, scene.lighting.sky_light) = ([0.0; 3], [9.0; 3]);
         let [coarse, fine] = [16.0, 64.0].map(|side| {

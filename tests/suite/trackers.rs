@@ -235,3 +235,29 @@ fn a_decoupled_model_looks_from_where_it_stands() {
     settle(&mut stage, "look", Target::point([4.0, 1.56, 3.995]));
     assert_near(yaw(&mut stage, "head"), 45.0, 0.01);
 }
+
+#[test]
+fn between_ticks_an_aim_runs_from_the_last_one_to_this_as_it_starts_turns_and_ends() {
+    let mut stage = with([Tracker::look("look", "head").rate(200_f32.to_radians())]);
+    stage.world.keep_past(true);
+    let shown = |stage: &mut Stage, share: f32| {
+        let head =
+            stage.model.joints().into_iter().find(|joint| joint.name.as_deref() == Some("head"));
+        stage.world.pose(&teem::View::default().between(share), &mut stage.poses).unwrap();
+        let [x, _, z] = stage.poses.batches().next().unwrap().joints()[head.unwrap().index].rows;
+        x[2].atan2(z[2]).to_degrees()
+    };
+    let mut widest = 0.0_f32;
+    for target in [Some(towards(50.0, 0.0)), Some(towards(-30.0, 0.0)), None] {
+        stage.animate().aim("look", target).unwrap();
+        for _ in 0..12 {
+            let before = shown(&mut stage, 1.0);
+            stage.run(1, 0.1);
+            let [first, middle, last] = [0.0, 0.5, 1.0].map(|share| shown(&mut stage, share));
+            assert_near(first, before, 0.01);
+            assert_near(middle, first.midpoint(last), 0.25 * (last - first).abs() + 0.01);
+            widest = widest.max((last - first).abs());
+        }
+    }
+    assert!(widest > 15.0);
+}

@@ -16,10 +16,10 @@ pub mod tracker;
 pub mod visual;
 
 pub use action::{Action, Collision, Condition, Cue, Matching, SizeRule};
-pub use character::SkeletonJoint;
 pub use character::{ActionInfo, Carrier, Character, CharacterSettings, Dyeing, MeshPart};
 #[cfg(feature = "meshopt")]
-pub use character::{MeshLevels, PartLevels};
+pub use character::{Finish, MeshLevels, PartLevels};
+pub use character::{SkeletonJoint, Sole};
 pub use control::{Animation, AnimationInfo, ClipLoad, Playback, Playhead, Preloads, Readiness};
 pub use model::{
     Binding, ClipInfo, JointInfo, JointMask, JointPose, Keyframes, Model, PartInfo, Vertex,

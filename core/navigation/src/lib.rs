@@ -20,5 +20,6 @@ pub use level::{
     Building, Flight, Floor, Footing, Ground, HeightField, Inventory, Island, Level, Link, Outline,
     Ray, RayHit, RegionFloor, Stairs, Terrain,
 };
+pub use level::{Scenery, SceneryMesh, SceneryVertex};
 pub use route::{Area, Goal, Path, PathSettings, Region, Route, RouteId};
 pub use trap::{Trap, TrapId};

@@ -13,6 +13,7 @@ mod ids;
 pub mod image;
 pub mod limits;
 mod listing;
+pub mod material;
 mod outbox;
 pub mod placement;
 pub mod random;

@@ -19,6 +19,8 @@ pub(crate) struct Crowd {
     /// Whatever moves, adds or hides a body outside the step must invalidate it.
     pub index: LazyIndex,
     pub sorting: Sorting,
+    /// Seconds of the last step, if the world keeps its past.
+    pub past_step: f32,
 }
 
 impl Crowd {

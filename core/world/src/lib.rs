@@ -83,10 +83,10 @@ pub use teem_animation::{
 };
 pub use teem_animation::{
     Dye, Dyeing, JointDefinition, Material, ModelDefinition, Morph, PartDefinition, SkeletonJoint,
-    Texture, Wrap,
+    Sole, Texture, Wrap,
 };
 #[cfg(feature = "meshopt")]
-pub use teem_animation::{MeshLevels, PartLevels};
+pub use teem_animation::{Finish, MeshLevels, PartLevels};
 pub use teem_navigation::level::same_floor;
 pub use teem_navigation::{
     Area, Course, Footing, Goal, HeightField, Level, Movement, Path, PathSettings, Prop, PropKind,
@@ -96,7 +96,8 @@ pub use teem_navigation::{
     Building, Flight, Floor, Inventory, Island, Outline, Ray, RayHit, Region, RegionFloor, Stairs,
 };
 pub use teem_navigation::{
-    CourseLooks, Facet, Focus, Ground, Hull, Link, Routing, Sky, Stand, Surface,
+    CourseLooks, Facet, Focus, Ground, Hull, Link, Routing, Scenery, SceneryMesh, SceneryVertex,
+    Sky, Stand, Surface,
 };
 pub use teem_simd::SimdLevel;
 pub use teem_table::image::Image;

@@ -118,7 +118,7 @@ impl World {
                 }
             };
             if keeps_past {
-                crowd.record_past(workers, &animation.repertoires);
+                crowd.record_past(workers, &animation.repertoires, dt);
             }
             extensions.run(Stage::Start, crowd, workers, clock, dt, &mut pass);
             pass("timers", &mut || timers.ring(end, &mut events.reported));

@@ -20,7 +20,7 @@ use crate::groups::Claim;
 use crate::items::ItemColumns;
 use crate::items::reference::with;
 use crate::movement::SteeredColumns;
-use crate::poses::Past;
+use crate::poses::{Past, PastAims};
 use crate::{KindId, Machine};
 
 columns! {
@@ -36,6 +36,7 @@ columns! {
         pub tiles: Tiles,
         /// The same, widened to where their rows were before the last step, if the world keeps that.
         pub past_tiles: Vec<Tile>,
+        pub past_aims: PastAims,
         /// Those of its tiles in this step, or none in full detail.
         pub turns: Vec<Turn>,
     } with {
@@ -117,6 +118,7 @@ impl Table {
             has_styles: false,
             tiles: Tiles::default(),
             past_tiles: Vec::new(),
+            past_aims: PastAims::default(),
             turns: Vec::new(),
             handles: Vec::new(),
             listing: Listing::default(),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use glam::{DAffine3, DVec3};
-use teem_animation::model::{ModelData, Morph, Part, Slider, Vertex};
+use teem_animation::model::{Copies, ModelData, Morph, Part, Slider, Vertex};
 use teem_table::limits;
 use ufbx::{BlendChannel, Mesh, MeshPart, Node, Scene, SkinDeformer};
 
@@ -194,7 +194,7 @@ impl Reader<'_> {
             let default = self.model.materials.len() - 1;
             let material = material.map_or(default, |own| own.element.typed_id as usize);
             let mut part =
-                Part { name: name.clone(), material, joint: None, vertices, indices, morphs };
+                Part { name: name.clone(), material, vertices, indices, morphs, ..Part::default() };
             match skin.zip(skin_of(mesh)) {
                 Some(((index, to_common), skin)) => {
                     let influences = |vertex: usize| {
@@ -215,6 +215,8 @@ impl Reader<'_> {
                     part.transform(to_common);
                 }
                 None => {
+                    let shape = [mesh.element.typed_id, faces.index].map(|number| number as usize);
+                    part.copies = Some(Copies::one(shape));
                     part.transform(affine(&node.geometry_to_node));
                     self.rigging.fasten(&mut part, index_of(node))?;
                 }

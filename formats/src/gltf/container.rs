@@ -135,9 +135,11 @@ pub(super) fn check_extensions(root: &json::Root, warnings: &mut Vec<String>) ->
         "KHR_mesh_quantization",
         "KHR_texture_transform",
         "KHR_materials_pbrSpecularGlossiness",
+        super::material::EMISSIVE_STRENGTH,
+        super::material::SPECULAR,
         super::draco::DRACO,
         super::instances::INSTANCING,
-        super::material::WEBP,
+        super::texture::WEBP,
     ];
     let looks_only =
         |name: &str| ["material", "texture", "light"].iter().any(|word| name.contains(word));

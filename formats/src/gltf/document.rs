@@ -16,7 +16,7 @@ pub(super) struct Document<'a> {
     /// For each mesh, the names that exporters give its morph targets.
     pub target_names: Vec<Vec<String>>,
     path: &'a Path,
-    loader: &'a Loader,
+    pub loader: &'a Loader,
     buffers: Vec<Cow<'a, [u8]>>,
     /// The decoded bytes of each view that is compressed.
     decoded: Vec<Option<Vec<u8>>>,
@@ -90,7 +90,7 @@ impl<'a> Document<'a> {
                 .any(|(name, value)| MESHOPT.contains(&name.as_str()) && value["fallback"] == true);
             let bytes = match (&buffer.uri, binary) {
                 (Some(uri), _) if !stand_in || !cfg!(feature = "meshopt") => {
-                    Cow::Owned(document.fetch(uri, &place)?)
+                    Cow::Owned(document.fetch(loader, uri, &place)?)
                 }
                 (None, Some(binary)) if index == 0 => Cow::Borrowed(binary),
                 _ => Cow::Borrowed(&[][..]),
@@ -161,7 +161,7 @@ impl<'a> Document<'a> {
     }
 
     /// The bytes of a data URI, or of a file beside this one.
-    pub fn fetch(&self, uri: &str, user: &str) -> Result<Vec<u8>, Fault> {
+    pub fn fetch(&self, loader: &Loader, uri: &str, user: &str) -> Result<Vec<u8>, Fault> {
         if let Some(data) = uri.strip_prefix("data:") {
             let (_, encoded) = data
                 .split_once(";base64,")
@@ -178,10 +178,9 @@ impl<'a> Document<'a> {
             let cause = format!("{uri:?} is not a local file, and nothing is fetched");
             return Err(Fault::new(user, cause).of_kind(LoadErrorKind::Unsupported));
         }
-        let read = self
-            .loader
+        let read = loader
             .read_file(&path)
-            .or_else(|error| self.loader.read_file(&self.locate(uri)).map_err(|_| error));
+            .or_else(|error| loader.read_file(&self.locate(uri)).map_err(|_| error));
         read.map_err(|error| Fault::new(user, &error).of_kind(error.kind))
     }
 

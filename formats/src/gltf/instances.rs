@@ -82,6 +82,10 @@ pub(super) fn repeat(
         return Err(Fault::new(user, cause).of_kind(LoadErrorKind::Unsupported));
     }
     let mut all = Part { vertices: Vec::new(), indices: Vec::new(), ..part.clone() };
+    all.second_uvs = part.second_uvs.repeat(transforms.len());
+    if let Some(copies) = &mut all.copies {
+        copies.transforms = transforms.into();
+    }
     all.morphs.iter_mut().for_each(|morph| morph.changes.clear());
     for &transform in transforms {
         let mut copy = part.clone();

@@ -1,128 +1,160 @@
-//! Base colours and their textures.
+//! Metallic-roughness materials.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use glam::{Affine2, Vec2};
 use gltf::json;
+use gltf::json::extensions::material::PbrSpecularGlossiness;
 use gltf::json::material::AlphaMode;
-use gltf::json::texture::{Info, MagFilter, WrappingMode};
 use gltf::json::validation::Checked;
-use teem_animation::model::{Material, Texture, Wrap};
-use teem_table::image::Image;
+use teem_animation::model::{Material, Texture};
+use teem_table::limits;
 
-use super::document::{Document, item};
-use crate::{Fault, pictures};
+use super::document::Document;
+use super::texture::{Mapping, Reference, Textures};
+use crate::Fault;
 
-pub(super) const WEBP: &str = "EXT_texture_webp";
+pub(super) const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
+pub(super) const SPECULAR: &str = "KHR_materials_specular";
+/// The alpha of a material that transmits all light, so that its reflections still show.
+const GLASS: f32 = 0.2;
 
-/// Which coordinates a material's texture takes, and how they are transformed.
+/// What a material's vertices hold.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Mapping {
-    pub set: u32,
-    pub transform: Affine2,
+pub(super) struct Coordinates {
+    /// Those of its first texture.
+    pub first: Mapping,
+    /// The number of a set that other textures need as it is.
+    pub second: Option<u32>,
+}
+
+fn glossy(source: &json::Material) -> Option<&PbrSpecularGlossiness> {
+    source.extensions.as_ref()?.pbr_specular_glossiness.as_ref()
+}
+
+/// In the order of [`Material::textures`].
+fn references(source: &json::Material) -> [Option<Reference>; 5] {
+    let plain = &source.pbr_metallic_roughness;
+    let [colour, surface] = match glossy(source) {
+        Some(glossy) => [glossy.diffuse_texture.as_ref(), None],
+        None => [plain.base_color_texture.as_ref(), plain.metallic_roughness_texture.as_ref()],
+    };
+    let normal = source.normal_texture.as_ref().map(|own| {
+        let extensions = own.extensions.as_ref().map(|all| &all.others);
+        Reference::with_extensions(own.index, own.tex_coord, extensions)
+    });
+    let occlusion = source.occlusion_texture.as_ref().map(|own| {
+        let extensions = own.extensions.as_ref().map(|all| &all.others);
+        Reference::with_extensions(own.index, own.tex_coord, extensions)
+    });
+    let emission = source.emissive_texture.as_ref().map(Reference::of);
+    [colour.map(Reference::of), surface.map(Reference::of), normal, occlusion, emission]
+}
+
+/// All but its textures.
+fn factors(source: &json::Material) -> Material {
+    let extension = |name: &str| source.extensions.as_ref()?.others.get(name);
+    let number = |name: &str, key: &str| Some(extension(name)?.get(key)?.as_f64()? as f32);
+    let share = |number: f32| number.clamp(0.0, 1.0);
+    let plain = &source.pbr_metallic_roughness;
+    let mut material = Material::new(plain.base_color_factor.0);
+    material.name = source.name.clone().unwrap_or_default();
+    material.double_sided = source.double_sided;
+    material.metallic = share(plain.metallic_factor.0);
+    material.roughness = share(plain.roughness_factor.0);
+    material.specular = share(number(SPECULAR, "specularFactor").unwrap_or(1.0));
+    if let Some(glossy) = glossy(source) {
+        material.colour = glossy.diffuse_factor.0;
+        material.metallic = 0.0;
+        // The factor is mostly 1 where a texture has the gloss, and that is not read.
+        let scale = if glossy.specular_glossiness_texture.is_some() { 0.3 } else { 1.0 };
+        material.roughness = share(1.0 - scale * glossy.glossiness_factor.0);
+    }
+    if extension("KHR_materials_unlit").is_some() {
+        material.metallic = 0.0;
+        material.specular = 0.0;
+    }
+    if let Some(normals) = &source.normal_texture {
+        material.normal_scale = normals.scale.clamp(-limits::WEIGHT, limits::WEIGHT);
+    }
+    if let Some(occlusion) = &source.occlusion_texture {
+        material.occlusion_strength = share(occlusion.strength.0);
+    }
+    let strength = number(EMISSIVE_STRENGTH, "emissiveStrength").unwrap_or(1.0);
+    material.emission =
+        source.emissive_factor.0.map(|part| share(part) * strength.clamp(0.0, limits::WEIGHT));
+
+    let transmission =
+        number("KHR_materials_transmission", "transmissionFactor").map_or(0.0, share);
+    material.colour[3] *= 1.0 - (1.0 - GLASS) * transmission;
+    material.is_translucent =
+        transmission > 0.0 || source.alpha_mode == Checked::Valid(AlphaMode::Blend);
+    if material.is_translucent {
+        material.cutoff = Material::BLEND_CUTOFF;
+    } else if source.alpha_mode == Checked::Valid(AlphaMode::Mask) {
+        material.cutoff = source.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0);
+    }
+    material
+}
+
+impl Coordinates {
+    /// Tells a texture how to get its own from these, unless they would need a third set.
+    fn fit(&mut self, texture: &mut Texture, mapping: Mapping) -> bool {
+        let relative = mapping.transform * self.first.transform.inverse();
+        if mapping.set == self.first.set && relative.is_finite() {
+            texture.transform = relative.to_cols_array_2d();
+            return true;
+        }
+        texture.takes_second_uvs = true;
+        texture.transform = mapping.transform.to_cols_array_2d();
+        *self.second.get_or_insert(mapping.set) == mapping.set
+    }
 }
 
 /// The file's materials, and then the default one.
 pub(super) fn materials(
     document: &Document,
     warnings: &mut Vec<String>,
-) -> Result<Vec<(Material, Mapping)>, Fault> {
-    let (mut materials, mut images) = (Vec::new(), HashMap::new());
-    for (index, source) in document.root.materials.iter().enumerate() {
-        let glossy = source
-            .extensions
-            .as_ref()
-            .and_then(|extensions| extensions.pbr_specular_glossiness.as_ref());
-        let plain = &source.pbr_metallic_roughness;
-        let (colour, info) = match glossy {
-            Some(glossy) => (glossy.diffuse_factor.0, &glossy.diffuse_texture),
-            None => (plain.base_color_factor.0, &plain.base_color_texture),
-        };
-        let cutoff = match source.alpha_mode {
-            Checked::Valid(AlphaMode::Mask) => source.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0),
-            Checked::Valid(AlphaMode::Blend) => Material::BLEND_CUTOFF,
-            _ => 0.0,
-        };
-        let mut material = Material::new(colour);
-        material.name = source.name.clone().unwrap_or_default();
-        material.cutoff = cutoff;
-        material.double_sided = source.double_sided;
-        if let Some(info) = info {
-            let source = item(
-                &document.root.textures,
-                "textures",
-                info.index,
-                &format!("materials[{index}]"),
-            )?;
-            let picture = picture_of(source);
-            let image = images.entry(picture.value()).or_insert_with(|| {
-                let image = decode(document, picture, &format!("textures[{}]", info.index));
-                image
-                    .map_err(|fault| {
-                        warnings.push(format!("{fault}; it is drawn without this texture"))
-                    })
-                    .ok()
-            });
-            material.texture = image.clone().map(|image| texture(document, source, image));
+) -> Result<Vec<(Material, Coordinates)>, Fault> {
+    let sources = &document.root.materials;
+    let mut textures = Textures { document, images: HashMap::new(), warnings };
+    let mut materials = Vec::new();
+    // Base colours come first, so that they are the last to be refused for their size.
+    for (index, source) in sources.iter().enumerate() {
+        let references = references(source);
+        let mut material = factors(source);
+        if let Some(colour) = references[0] {
+            material.texture =
+                textures.read(document.loader, colour.index, &format!("materials[{index}]"))?;
         }
-        materials.push((material, info.as_ref().map(mapping).unwrap_or_default()));
+        let first = references.iter().flatten().next().map(|own| own.mapping).unwrap_or_default();
+        materials.push((material, Coordinates { first, second: None }));
+    }
+    let loader = document.loader.for_looks();
+    for (index, (material, coordinates)) in materials.iter_mut().enumerate() {
+        let user = &format!("materials[{index}]");
+        let [_, others @ ..] = references(&sources[index]);
+        let [surface, normals, occlusion, emission] = others.map(|reference| {
+            let Reference { index, mapping } = reference?;
+            let read = textures.read(&loader, index, user);
+            let mut texture = read.inspect_err(|fault| textures.warn(fault)).ok()??;
+            if !coordinates.fit(&mut texture, mapping) {
+                textures.warn(&Fault::new(user, "it needs a third set of texture coordinates"));
+                return None;
+            }
+            Some(texture)
+        });
+        // Their factors are mostly 1, and would make all of it metal, or all of it glow.
+        if others[0].is_some() && surface.is_none() {
+            material.metallic = 0.0;
+        }
+        if others[3].is_some() && emission.is_none() {
+            material.emission = [0.0; 3];
+        }
+        material.metallic_roughness_texture = surface;
+        material.normal_texture = normals;
+        material.occlusion_texture = occlusion;
+        material.emission_texture = emission;
     }
     materials.push(Default::default());
     Ok(materials)
-}
-
-/// A file that has both keeps the other for readers that lack WebP.
-fn picture_of(texture: &json::Texture) -> json::Index<json::Image> {
-    let webp = texture.extensions.as_ref().and_then(|own| own.others.get(WEBP)?["source"].as_u64());
-    webp.and_then(|index| index.try_into().ok()).map_or(texture.source, json::Index::new)
-}
-
-fn mapping(info: &Info) -> Mapping {
-    let Some(moved) =
-        info.extensions.as_ref().and_then(|extensions| extensions.texture_transform.as_ref())
-    else {
-        return Mapping { set: info.tex_coord, transform: Affine2::IDENTITY };
-    };
-    let (scale, offset) = (Vec2::from(moved.scale.0), Vec2::from(moved.offset.0));
-    let transform = Affine2::from_scale_angle_translation(scale, -moved.rotation.0, offset);
-    Mapping { set: moved.tex_coord.unwrap_or(info.tex_coord), transform }
-}
-
-fn texture(document: &Document, source: &json::Texture, image: Arc<Image>) -> Texture {
-    let sampler = source
-        .sampler
-        .and_then(|index| document.root.samplers.get(index.value()))
-        .cloned()
-        .unwrap_or_default();
-    let wrap = [sampler.wrap_s, sampler.wrap_t].map(|mode| match mode {
-        Checked::Valid(WrappingMode::ClampToEdge) => Wrap::Clamp,
-        Checked::Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
-        _ => Wrap::Repeat,
-    });
-    let mut texture = Texture::new(image);
-    texture.wrap = wrap;
-    texture.nearest = sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest));
-    texture
-}
-
-fn decode(
-    document: &Document,
-    index: json::Index<json::Image>,
-    user: &str,
-) -> Result<Arc<Image>, Fault> {
-    if index.value() == u32::MAX as usize {
-        return Err(Fault::new(user, "it has no PNG, JPEG or WebP image"));
-    }
-    let source = item(&document.root.images, "images", index, user)?;
-    let place = &format!("images[{index}]");
-    let bytes = match (&source.uri, source.buffer_view) {
-        (_, Some(view)) => document.view(view, place)?.0.to_vec(),
-        (Some(uri), None) => document.fetch(uri, place)?,
-        (None, None) => return Err(Fault::new(place, "it has no data")),
-    };
-    pictures::decode(&bytes, "".as_ref(), place, |pixels| {
-        document.allowance.spend_pixels(pixels, place)
-    })
-    .map(Arc::new)
 }

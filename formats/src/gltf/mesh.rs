@@ -4,14 +4,15 @@ use glam::Vec3;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
 use gltf::json::{Accessor, Index, Mesh, Root};
-use teem_animation::model::{Part, Vertex, smooth_normals};
+use teem_animation::model::{Copies, Part, Vertex, smooth_normals};
 use teem_table::limits::VERTICES;
 
 use super::document::{Document, item, known};
 use super::hierarchy::holder_name;
 use super::instances::{self, Instances};
-use super::material::Mapping;
+use super::material::Coordinates;
 use super::morph::{self, Sliders};
+use super::texture::Mapping;
 use crate::allowance::VERTEX_NUMBERS;
 use crate::rigging::Rigging;
 use crate::{Fault, LoadErrorKind};
@@ -19,7 +20,7 @@ use crate::{Fault, LoadErrorKind};
 pub(super) fn parts(
     document: &Document,
     (rigging, drawn): (&mut Rigging, &[usize]),
-    mappings: &[Mapping],
+    coordinates: &[Coordinates],
     instances: Instances,
     warnings: &mut Vec<String>,
 ) -> Result<(Vec<Part>, Sliders), Fault> {
@@ -51,8 +52,8 @@ pub(super) fn parts(
                 .material
                 .map(|index| item(&root.materials, "materials", index, &reader.place))
                 .transpose()?;
-            let material = primitive.material.map_or(mappings.len() - 1, |index| index.value());
-            let vertices = reader.vertices(mappings[material])?;
+            let material = primitive.material.map_or(coordinates.len() - 1, |index| index.value());
+            let vertices = reader.vertices(coordinates[material].first)?;
             let indices = reader.triangles(vertices.len())?;
             if indices.is_empty() {
                 warnings.push(format!(
@@ -63,11 +64,14 @@ pub(super) fn parts(
             }
             let morphs =
                 morph::morphs(document, primitive, vertices.len(), first_slider, &reader.place)?;
+            let second_uvs = reader.second_uvs(coordinates[material], vertices.len(), warnings);
+            let name = name.clone();
             let mut part =
-                Part { name: name.clone(), material, joint: None, vertices, indices, morphs };
+                Part { name, material, vertices, indices, morphs, second_uvs, ..Part::default() };
             match node.skin.filter(|_| reader.find(Semantic::Joints(0)).is_some()) {
                 Some(skin) => reader.skin(&mut part, rigging, skin.value(), warnings)?,
                 None => {
+                    part.copies = Some(Copies::one([mesh_index.value(), number]));
                     if let Some(transforms) = &transforms {
                         part = instances::repeat(part, transforms, vertices_so_far, user)?;
                     }
@@ -123,6 +127,8 @@ fn check_vertices(root: &Root, nodes: &[usize]) -> Result<(), Fault> {
 fn shade_flat(part: &mut Part) {
     part.vertices = part.indices.iter().map(|&index| part.vertices[index as usize]).collect();
     let old = std::mem::replace(&mut part.indices, (0..part.vertices.len() as u32).collect());
+    part.second_uvs =
+        old.iter().flat_map(|&index| part.second_uvs.get(index as usize)).copied().collect();
     smooth_normals(&mut part.vertices, &part.indices);
     for morph in &mut part.morphs {
         let shifts = || old.iter().map(|&index| morph.changes[index as usize][0]);
@@ -199,6 +205,21 @@ impl Reader<'_> {
             vertex.colour = colour.map(|part| (part * 65_535.0).round() as u16);
         }
         Ok(vertices)
+    }
+
+    /// A model can do without them.
+    fn second_uvs(
+        &self,
+        coordinates: Coordinates,
+        count: usize,
+        warnings: &mut Vec<String>,
+    ) -> Vec<[f32; 2]> {
+        let Some(set) = coordinates.second else { return Vec::new() };
+        let read = |index, user: &str| self.document.floats(index, user);
+        self.attribute(Semantic::TexCoords(set), count, read).unwrap_or_else(|fault| {
+            warnings.push(format!("{fault}; it is drawn without these coordinates"));
+            Vec::new()
+        })
     }
 
     fn triangles(&self, vertices: usize) -> Result<Vec<u32>, Fault> {

@@ -15,6 +15,7 @@ mod instances;
 mod material;
 mod mesh;
 mod morph;
+mod texture;
 
 use std::path::Path;
 
@@ -65,10 +66,10 @@ fn import(
         return Err(Fault::new("nodes", "there are none, so the file holds nothing to use"));
     }
     let (mut rigging, drawn) = hierarchy::read(&document)?;
-    let (materials, mappings) =
+    let (materials, coordinates) =
         material::materials(&document, &mut warnings)?.into_iter().unzip::<_, _, _, Vec<_>>();
     let (parts, sliders) =
-        mesh::parts(&document, (&mut rigging, &drawn), &mappings, instances, &mut warnings)?;
+        mesh::parts(&document, (&mut rigging, &drawn), &coordinates, instances, &mut warnings)?;
     let clips = animation::clips(&document, &rigging, &sliders)?;
     let (skeleton, skin_joints) = rigging.finish();
     let model = ModelData {

@@ -1,14 +1,15 @@
 //! Levels from triangles.
 
 use glam::Vec3;
-use teem_animation::model::{self, Clip};
+use teem_animation::model::{self, Clip, Material};
 use teem_navigation::level::{self, Input, Rules};
 use teem_table::error::{Error, invalid};
 use teem_table::limits;
 use teem_table::source::Source;
 use teem_world::{Level, Model};
 
-use super::LevelSettings;
+use super::obj::Obj;
+use super::{LevelSettings, scenery};
 
 type Triangle = [[f32; 3]; 3];
 
@@ -20,6 +21,19 @@ pub fn level_from_triangles(
 ) -> Result<Level, Error> {
     let mesh = bake(triangles, settings)?;
     Ok(level::from_mesh(mesh, source_of(triangles.iter().copied(), settings)))
+}
+
+pub(super) fn level_from_obj(
+    obj: &Obj,
+    materials: Vec<Option<Material>>,
+    warnings: Vec<String>,
+    settings: &LevelSettings,
+) -> Result<Level, Error> {
+    let triangles = obj.triangles();
+    let mut mesh = bake(&triangles, settings)?;
+    mesh.set_scenery(obj.scenery(materials, settings.scale));
+    mesh.warnings.extend(warnings);
+    Ok(level::from_mesh(mesh, source_of(triangles.into_iter(), settings)))
 }
 
 /// The level of a model at rest. `uninstanced` is the same model with each instanced node drawn once.
@@ -42,6 +56,7 @@ pub(super) fn level_from_model(
     };
     let mut mesh =
         bake(&Vec::from_iter(triangles_of(model).into_iter().map(|own| own.0)), settings)?;
+    mesh.set_scenery(scenery::of_model(model::data(model), settings.scale));
     mesh.former_source = uninstanced.map(source);
     mesh.warnings.extend_from_slice(model.warnings());
     Ok(level::from_mesh(mesh, source(model)))

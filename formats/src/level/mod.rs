@@ -2,7 +2,9 @@
 
 mod grid_map;
 mod mesh;
+mod mtl;
 mod obj;
+mod scenery;
 mod well_known_text;
 
 use std::path::Path;
@@ -85,13 +87,13 @@ impl Loader {
                     .map_err(|fault| fault.in_file(path))?;
                 Level::from_grid(width, &open, settings.scale).map_err(whole)
             }
-            Some("obj") => level_from_triangles(
-                &text::lines(&bytes)
-                    .and_then(|text| obj::parse(&text))
-                    .map_err(|fault| fault.in_file(path))?,
-                settings,
-            )
-            .map_err(whole),
+            Some("obj") => {
+                let obj = text::lines(&bytes).and_then(|text| obj::parse(&text));
+                let obj = obj.map_err(|fault| fault.in_file(path))?;
+                let mut warnings = Vec::new();
+                let materials = mtl::materials(self, path, &obj, &mut warnings);
+                mesh::level_from_obj(&obj, materials, warnings, settings).map_err(whole)
+            }
             Some("gltf" | "glb") => {
                 let (model, has_instances) = self.read_gltf(&bytes, path, Instances::All)?;
                 let uninstanced = has_instances

@@ -103,14 +103,7 @@ pub(super) fn fold(tree: &Tree) -> (ModelData, Vec<Sphere>) {
                 joint,
                 matrix: local,
             });
-            model.parts.push(Part {
-                name,
-                material,
-                joint: None,
-                vertices,
-                indices,
-                morphs: Vec::new(),
-            });
+            model.parts.push(Part { name, material, vertices, indices, ..Part::default() });
         }
     }
     model.root_roams = true;

@@ -1,8 +1,5 @@
 // Pictures from an atlas: standing in the world, or flat on the screen.
 
-@group(1) @binding(1) var card_texture: texture_2d<f32>;
-@group(1) @binding(2) var card_sampler: sampler;
-
 // In place of the angle that a card faces.
 const TURNING = 100.0;
 
@@ -21,12 +18,8 @@ struct Face {
     @location(1) pixel: vec2f,
 }
 
-fn card_corner(index: u32) -> vec2f {
-    return vec2f(f32((0x32u >> index) & 1u), f32((0x2Cu >> index) & 1u));
-}
-
 fn stand(card: Card, index: u32, viewer: vec3f) -> Face {
-    let corner = card_corner(index);
+    let corner = pair_corner(index);
     var ahead = vec3f(sin(card.place.w), 0.0, cos(card.place.w));
     if card.place.w == TURNING {
         ahead = normalize(vec3f(viewer.x, 0.0, viewer.z) + vec3f(0.0, 0.0, 1e-6));
@@ -47,7 +40,7 @@ fn card_caster_vertex(card: Card, @builtin(vertex_index) index: u32) -> Face {
 }
 
 fn card_colour(face: Face) -> vec4f {
-    return textureSample(card_texture, card_sampler, face.pixel / vec2f(textureDimensions(card_texture)));
+    return textureSample(colour_texture, colour_sampler, face.pixel / vec2f(textureDimensions(colour_texture)));
 }
 
 // Below a half, so that thin branches outlast their mip-maps.
@@ -61,7 +54,7 @@ fn card_fragment(face: Face) -> @location(0) vec4f {
     }
     // The picture has its own shading, and would shade itself.
     let light = mix(frame.ground_light, frame.sky_light, 0.75) + 0.6 * frame.sunlight;
-    return output(mix(colour.rgb * light, frame.horizon, haze(face.position)));
+    return output(hazed(colour.rgb * light, face.position));
 }
 
 @fragment
@@ -73,18 +66,18 @@ fn card_caster_fragment(face: Face) {
 
 @vertex
 fn flat_vertex(card: Card, @builtin(vertex_index) index: u32) -> Face {
-    let corner = card_corner(index);
+    let corner = pair_corner(index);
     let clip = (card.place.xy + corner * card.size.xy - frame.crop.xy) / frame.crop.zw;
     return Face(vec4f(clip, 0.0, 1.0), vec3f(0.0), card.picture.xy + corner * card.picture.zw);
 }
 
 @fragment
 fn flat_fragment(face: Face) -> @location(0) vec4f {
-    let colour = textureLoad(card_texture, vec2u(face.pixel), 0);
-    return output(colour.rgb) * colour.a;
+    let colour = textureLoad(colour_texture, vec2u(face.pixel), 0);
+    return encode(colour.rgb) * colour.a;
 }
 
 @fragment
 fn blank_fragment() -> @location(0) vec4f {
-    return output(vec3f(0.012, 0.014, 0.02));
+    return encode(vec3f(0.012, 0.014, 0.02));
 }

@@ -1,10 +1,16 @@
-// Skinned characters, their shadows, and the smudges that stand in for those far away.
+// Skinned characters, and their shadows.
 
 struct Kind {
     joint_count: u32,
     height: f32,
     slider_count: u32,
     tinted_dyes: u32,
+    // The middle of all its soles on the ground, and half their width and length.
+    stance: vec4f,
+    // For each of four, its middle in the mesh and its joint, and then half its width and length, which are 0 for none.
+    soles: array<vec4f, 8>,
+    // Metres across a pixel from which it has no shade under its feet.
+    shade_limit: f32,
     dyes: array<vec4f, 256>,
 }
 
@@ -16,23 +22,13 @@ struct Morph {
     next: u32,
 }
 
-struct Material {
-    colour: vec4f,
-    cutoff: f32,
-    double_sided: f32,
-    gloss: vec4f,
-}
-
-@group(1) @binding(0) var<storage, read> teem_joints: array<mat3x4f>;
-@group(1) @binding(1) var<uniform> kind: Kind;
-@group(1) @binding(2) var<storage, read> sliders: array<f32>;
-@group(1) @binding(3) var<storage, read> morphs: array<Morph>;
+@group(2) @binding(0) var<storage, read> teem_joints: array<mat3x4f>;
+@group(2) @binding(1) var<uniform> kind: Kind;
+@group(2) @binding(2) var<storage, read> sliders: array<f32>;
+@group(2) @binding(3) var<storage, read> morphs: array<Morph>;
 // The same buffer as the matrices. The first two units are 0 unless it is compact.
-@group(1) @binding(4) var<storage, read> teem_compact_joints: array<vec4u>;
-@group(1) @binding(5) var<uniform> units: vec4f;
-@group(2) @binding(0) var<uniform> material: Material;
-@group(2) @binding(1) var colour_texture: texture_2d<f32>;
-@group(2) @binding(2) var colour_sampler: sampler;
+@group(2) @binding(4) var<storage, read> teem_compact_joints: array<vec4u>;
+@group(2) @binding(5) var<uniform> units: vec4f;
 
 struct Vertex {
     @builtin(vertex_index) index: u32,
@@ -44,6 +40,8 @@ struct Vertex {
     @location(5) colour: vec4f,
     // Above the dye is the number of its part's bit, or 32.
     @location(6) dye: u32,
+    // Its second coordinates. A baked one has its emission and its sheen, and in `uv` its shares of the sky and the sun.
+    @location(10) extra: vec4f,
 }
 
 struct Member {
@@ -52,26 +50,16 @@ struct Member {
     @location(9) words: vec4u,
 }
 
-// Centroids keep values from being extrapolated past triangles that are smaller than a pixel.
-struct Surface {
-    @builtin(position) clip: vec4f,
-    @location(0) @interpolate(perspective, centroid) position: vec3f,
-    // The last component is negative where the joints mirror the mesh.
-    @location(1) @interpolate(perspective, centroid) normal: vec4f,
-    @location(2) @interpolate(perspective, centroid) uv: vec2f,
-    @location(3) @interpolate(perspective, centroid) colour: vec4f,
-}
-
 fn instance_of(member: Member) -> TeemInstance {
     return TeemInstance(member.place.xyz, member.place.w, member.rotation, member.words.x, member.words.y, member.words.z, member.words.w);
 }
 
-fn skin_of(instance: TeemInstance, vertex: Vertex) -> mat3x4f {
+fn skin_of(instance: TeemInstance, joints: vec4u, weights: vec4f) -> mat3x4f {
     let first = instance.pose * kind.joint_count;
     if units.x > 0.0 {
-        return teem_skin_compact(first, vertex.joints, vertex.weights, units.xy);
+        return teem_skin_compact(first, joints, weights, units.xy);
     }
-    return teem_skin(first, vertex.joints, vertex.weights);
+    return teem_skin(first, joints, weights);
 }
 
 // What a pose's sliders add to a vertex's position and to its normal.
@@ -111,78 +99,63 @@ fn clip_of(instance: TeemInstance, vertex: Vertex, position: vec3f) -> vec4f {
 
 @vertex
 fn character_vertex(member: Member, vertex: Vertex) -> Surface {
-    let instance = instance_of(member);
-    let skin = skin_of(instance, vertex);
+    return surface_of(instance_of(member), vertex);
+}
+
+fn surface_of(instance: TeemInstance, vertex: Vertex) -> Surface {
+    let skin = skin_of(instance, vertex.joints, vertex.weights);
     let morph = blend_morphs(instance.pose, vertex.index);
     let position = teem_position(instance, skin, vertex.position + morph[0], frame.eye);
+    let normal = teem_normal(instance, skin, vertex.normal + morph[1]);
+    let code = unpack4x8unorm(instance.tint);
     // A cubic is near enough to the curve of sRGB.
-    let code = unpack4x8unorm(instance.tint).rgb;
-    let tint = code * (code * (code * 0.305306 + 0.682171) + 0.012523);
-    let colour = material.colour * vertex.colour * vec4f(dye_colour(vertex.dye & 0xFFFFu, instance.variation, tint), 1.0);
-    return Surface(clip_of(instance, vertex, position), position, teem_normal(instance, skin, vertex.normal + morph[1]), vertex.uv, colour);
+    let tint = code.rgb * (code.rgb * (code.rgb * 0.305306 + 0.682171) + 0.012523);
+    let is_painted = code.a == 0.0;
+    let dyed = vertex.colour.rgb * dye_colour(vertex.dye & 0xFFFFu, instance.variation, tint);
+    return Surface(
+        clip_of(instance, vertex, position),
+        position,
+        normal.xyz,
+        vec4f(vertex.uv, vertex.extra.xy),
+        vec4f(select(dyed, tint, is_painted), vertex.colour.a),
+        select(0u, MIRRORED, normal.w < 0.0) | select(0u, PAINTED, is_painted),
+    );
 }
 
 @vertex
 fn caster_vertex(member: Member, vertex: Vertex) -> @builtin(position) vec4f {
     let instance = instance_of(member);
-    let skin = skin_of(instance, vertex);
+    let skin = skin_of(instance, vertex.joints, vertex.weights);
     let moved = vertex.position + blend_morphs(instance.pose, vertex.index)[0];
     return clip_of(instance, vertex, teem_position(instance, skin, moved, frame.eye));
 }
 
-fn colour_of(surface: Surface) -> vec4f {
-    return surface.colour * textureSample(colour_texture, colour_sampler, surface.uv);
-}
-
-// A coarse mesh can have opposite normals on one triangle.
-fn unit(normal: vec3f) -> vec3f {
-    return normal * inverseSqrt(max(dot(normal, normal), 1e-6));
-}
-
-@fragment
-fn solid_fragment(surface: Surface) -> @location(0) vec4f {
-    return output(shade_glossy(colour_of(surface).rgb, material.gloss, unit(surface.normal.xyz), surface.position, 1.0));
-}
-
-@fragment
-fn careful_fragment(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    let colour = colour_of(surface);
-    let outside = front == (surface.normal.w > 0.0);
-    if colour.a < material.cutoff || (!outside && material.double_sided == 0.0) {
-        discard;
-    }
-    return output(shade_glossy(colour.rgb, material.gloss, unit(surface.normal.xyz) * select(-1.0, 1.0, outside), surface.position, 1.0));
-}
-
-@fragment
-fn cut_out_fragment(surface: Surface) {
-    if colour_of(surface).a < material.cutoff {
-        discard;
-    }
-}
-
-struct Smudge {
+// One who is far away has no material. The last components are 1, or -1 where it is mirrored, and its two shares of light.
+struct Baked {
     @builtin(position) clip: vec4f,
-    // The corner, and the darkness in the middle.
-    @location(0) @interpolate(perspective, centroid) point: vec3f,
+    @location(0) @interpolate(perspective, centroid) position: vec3f,
+    @location(1) @interpolate(perspective, centroid) normal: vec4f,
+    @location(2) @interpolate(perspective, centroid) colour: vec4f,
+    @location(3) @interpolate(perspective, centroid) emission: vec4f,
 }
 
 @vertex
-fn smudge_vertex(member: Member, @builtin(vertex_index) index: u32) -> Smudge {
-    let height = kind.height * member.place.w;
-    let slant = -frame.to_sun * vec3f(1.0, 0.0, 1.0) / frame.to_sun.y;
-    // In a level the ground is taken to be at its feet.
-    let above = select(max(member.place.y - frame.ground_height, 0.0), 0.0, frame.has_level > 0.0);
-    let middle = member.place.xyz - frame.eye + slant * (above + 0.5 * height) + vec3f(0.0, 0.03 - above, 0.0);
-    let along = normalize(slant + vec3f(1e-4, 0.0, 0.0));
-    let corner = quad_corner(index);
-    let spread = along * corner.y * (0.5 * length(slant) + 0.14) + along.zyx * vec3f(1.0, 0.0, -1.0) * corner.x * 0.15;
-    let direct = frame.sunlight.g * frame.to_sun.y;
-    let darkness = direct / (direct + frame.sky_light.g + 1e-6) * (1.0 - mapped(middle)) * (1.0 - haze(middle));
-    return Smudge(select(NOWHERE, frame.to_clip * vec4f(middle + spread * height, 1.0), darkness > 0.0), vec3f(corner, darkness));
+fn baked_vertex(member: Member, vertex: Vertex) -> Baked {
+    let surface = surface_of(instance_of(member), vertex);
+    let finish = select(vertex.extra, vec4f(0.0), has(surface, PAINTED));
+    let shares = select(vertex.uv, vec2f(1.0), has(surface, PAINTED));
+    return Baked(
+        surface.clip,
+        surface.position,
+        vec4f(surface.normal, select(1.0, -1.0, has(surface, MIRRORED))),
+        vec4f(mix(surface.colour.rgb, vec3f(1.0), finish.w), shares.x),
+        vec4f(finish.rgb, shares.y),
+    );
 }
 
 @fragment
-fn smudge_fragment(smudge: Smudge) -> @location(0) vec4f {
-    return vec4f(0.0, 0.0, 0.0, (1.0 - smoothstep(0.4, 1.0, length(smudge.point.xy))) * smudge.point.z);
+fn baked_fragment(baked: Baked, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let normal = unit(baked.normal.xyz) * select(-1.0, 1.0, front == (baked.normal.w > 0.0));
+    let light = sky_light(normal) * baked.colour.w + sun_light(normal, baked.position, 1.0) * baked.emission.w;
+    return output(hazed(baked.colour.rgb * light + baked.emission.rgb, baked.position));
 }

@@ -59,7 +59,7 @@ fn slope_vertex(@builtin(vertex_index) index: u32) -> Slope {
     return Slope(frame.to_clip * vec4f(position, 1.0), position, normalize(cross(across, along)), weights, point.xz / TERRAIN_TILE, terrains);
 }
 
-fn sky_colour(ray: vec3f) -> vec3f {
+fn sky_box_colour(ray: vec3f) -> vec3f {
     let size = abs(ray);
     var side = vec3f(vec2f(ray.x * -sign(ray.z), -ray.y) / size.z, select(0.0, 3.0, ray.z > 0.0));
     if size.y > max(size.x, size.z) {
@@ -74,23 +74,23 @@ fn sky_colour(ray: vec3f) -> vec3f {
 
 @fragment
 fn sky_box_fragment(backdrop: Backdrop) -> @location(0) vec4f {
-    return output(sky_colour(backdrop.ray));
+    return encode(sky_box_colour(backdrop.ray));
 }
 
 @fragment
 fn slope_fragment(slope: Slope) -> @location(0) vec4f {
     let normal = unit(slope.normal);
-    var colour = vec3f(0.0);
-    for (var corner = 0; corner < 3; corner++) {
-        colour += textureSample(terrain_textures, terrain_sampler, slope.uv, slope.terrains[corner] & 255u).rgb * slope.weights[corner];
-    }
+    let layers = slope.terrains & vec3u(255u);
+    let colour = textureSample(terrain_textures, terrain_sampler, slope.uv, layers.x).rgb * slope.weights.x
+        + textureSample(terrain_textures, terrain_sampler, slope.uv, layers.y).rgb * slope.weights.y
+        + textureSample(terrain_textures, terrain_sampler, slope.uv, layers.z).rgb * slope.weights.z;
     let shine = dot(vec3f(slope.terrains > vec3u(255u)), slope.weights);
     var light = shade_glossy(colour, vec4f(vec3f(shine), 90.0), normal, slope.position, 1.0);
     if shine > 0.0 {
         let ray = normalize(slope.position);
         let mirrored = reflect(ray, normal);
         let grazing = 0.15 + 0.6 * pow(1.0 - abs(dot(ray, normal)), 3.0);
-        light = mix(light, sky_colour(vec3f(mirrored.x, abs(mirrored.y), mirrored.z)), shine * grazing * (1.0 - haze(slope.position)));
+        light = mix(light, sky_box_colour(vec3f(mirrored.x, abs(mirrored.y), mirrored.z)), shine * grazing * (1.0 - haze(slope.position)));
     }
     return output(light);
 }

@@ -1,4 +1,4 @@
-// The sky, the endless ground, and levels.
+// The sky, the endless ground, and levels that have no materials.
 
 struct Backdrop {
     @builtin(position) clip: vec4f,
@@ -10,7 +10,7 @@ const MEADOW = vec3f(0.14, 0.19, 0.08);
 
 fn noise(cell: vec2f) -> f32 {
     let whole = bitcast<vec2u>(vec2i(floor(cell))) & vec2u(63u);
-    let mixed = (whole.x * 1597334677u ^ whole.y * 3812015801u) * 1597334677u;
+    let mixed = ((whole.x * 1597334677u) ^ (whole.y * 3812015801u)) * 1597334677u;
     return f32(mixed >> 16u) / 65535.0 - 0.5;
 }
 
@@ -44,10 +44,10 @@ fn backdrop_fragment(backdrop: Backdrop) -> @location(0) vec4f {
     }
     let nearness = max(dot(ray, frame.to_sun), 0.0);
     let glare = 0.25 * pow(nearness, 24.0) * smoothstep(0.0, 0.1, ray.y) + 4.0 * smoothstep(0.9997, 0.9998, nearness);
-    return output(mix(frame.horizon, frame.zenith, 1.0 - exp(-3.5 * max(ray.y, 0.0))) + frame.sunlight * glare);
+    return output(sky_colour(ray) + frame.sunlight * glare);
 }
 
-struct Scenery {
+struct Facet {
     @builtin(position) clip: vec4f,
     @location(0) @interpolate(perspective, centroid) position: vec3f,
     @location(1) @interpolate(perspective, centroid) normal: vec3f,
@@ -57,13 +57,33 @@ struct Scenery {
 }
 
 @vertex
-fn scenery_vertex(@location(0) position: vec3f, @location(1) normal: vec3f, @location(2) colour: vec4f) -> Scenery {
-    return Scenery(frame.to_clip * vec4f(position - frame.eye, 1.0), position - frame.eye, normal, colour, position - frame.eye);
+fn facet_vertex(@location(0) position: vec3f, @location(1) normal: vec3f, @location(2) colour: vec4f) -> Facet {
+    return Facet(frame.to_clip * vec4f(position - frame.eye, 1.0), position - frame.eye, normal, colour, position - frame.eye);
+}
+
+fn facet_light(facet: Facet, front: bool) -> vec3f {
+    let normal = unit(facet.normal) * select(-1.0, 1.0, front);
+    let tone = mix(1.0, pattern(facet.point, facet.colour.a), abs(normal.y));
+    return shade(facet.colour.rgb * tone, normal, facet.position, 0.0);
 }
 
 @fragment
-fn scenery_fragment(scenery: Scenery, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    let normal = unit(scenery.normal) * select(-1.0, 1.0, front);
-    let tone = mix(1.0, pattern(scenery.point, scenery.colour.a), abs(normal.y));
-    return output(shade(scenery.colour.rgb * tone, normal, scenery.position, 0.0));
+fn facet_fragment(facet: Facet, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    return output(facet_light(facet, front));
+}
+
+@fragment
+fn facet_tested_fragment(facet: Facet, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let light = facet_light(facet, front);
+    if facet.position.y > frame.cut {
+        discard;
+    }
+    return output(light);
+}
+
+@fragment
+fn facet_tested_caster_fragment(facet: Facet) {
+    if facet.position.y > frame.cut {
+        discard;
+    }
 }

@@ -25,7 +25,16 @@ pub struct Case {
     /// The folders that its files may also read from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub roots: Vec<PathBuf>,
+    /// Whether each tick of its scene is drawn too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub draw: bool,
 }
+
+/// Cases that draw: each one's name, what it is, its scene and its crowd. They need an adapter, and so run only when named.
+pub const DRAWINGS: [(&str, &str, &str, usize); 2] = [
+    ("draw-plaza", "the demo, at 1920 × 1080", "plaza", 5000),
+    ("draw-million", "the same with a million people", "plaza", 1_000_000),
+];
 
 impl Case {
     fn new(name: &str) -> Self {
@@ -37,6 +46,7 @@ impl Case {
             ticks: None,
             character: None,
             roots: Vec::new(),
+            draw: DRAWINGS.iter().any(|drawing| drawing.0 == name),
         }
     }
 
@@ -72,7 +82,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 }
 
 fn is_built_in(name: &str) -> bool {
-    names().any(|known| known == name)
+    names().chain(DRAWINGS.map(|drawing| drawing.0)).any(|known| known == name)
 }
 
 /// Every case that the arguments ask for. What they leave out is as in the baseline.
@@ -94,9 +104,20 @@ pub fn choose(arguments: &BenchArguments, baseline: Option<&Baseline>) -> Result
                 !arguments.names.is_empty(),
                 "{name}: the baseline names this file, which is not there"
             );
-            let known = names().collect::<Vec<_>>().join(", ");
+            let known =
+                names().chain(DRAWINGS.map(|drawing| drawing.0)).collect::<Vec<_>>().join(", ");
             bail!("{name}: there is no such file, scene or kernel; those are {known}");
         }
+    }
+    if arguments.draw {
+        let is_kernel = |case: &Case| workload::ALL.iter().any(|kernel| kernel.0 == case.name);
+        if let Some(kernel) =
+            cases.iter().find(|case| is_kernel(case) && !arguments.names.is_empty())
+        {
+            bail!("{}: a kernel cannot be drawn", kernel.name);
+        }
+        cases.retain(|case| !is_kernel(case));
+        cases.iter_mut().for_each(|case| case.draw = true);
     }
     sweep(&mut cases, arguments.character.as_slice(), |case, path| case.character = Some(path));
     if !arguments.roots.folders.is_empty() {

@@ -143,6 +143,7 @@ pub fn compare(new: &Measurement, old: Option<&Measurement>, tolerance: f64) -> 
             ("ticks", work.ticks.to_string()),
             ("joints posed", work.joints_posed.to_string()),
             ("state hash", work.state_hash.clone()),
+            ("adapter", work.drawing.as_ref().map(|own| own.adapter.clone()).unwrap_or_default()),
         ]
     };
     let differing = facts(old).into_iter().zip(facts(new)).filter(|(old, new)| old != new);

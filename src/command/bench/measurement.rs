@@ -67,8 +67,10 @@ impl Measurement {
     /// Its settings.
     pub fn title(&self) -> String {
         let (Case { name, threads, .. }, Work { agents, simd, .. }) = (&self.case, &self.work);
+        let drawing = self.work.drawing.as_ref();
+        let adapter = drawing.map(|own| format!(", on {}", own.adapter)).unwrap_or_default();
         format!(
-            "{name}, {}, {}, {simd}",
+            "{name}, {}, {}, {simd}{adapter}",
             counted(*agents, "agent"),
             counted((*threads).into(), "thread")
         )

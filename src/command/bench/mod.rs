@@ -4,6 +4,7 @@ mod baseline;
 mod case;
 mod chart;
 mod compare;
+mod drawing;
 mod machine;
 mod measurement;
 mod paths;
@@ -48,9 +49,12 @@ pub struct BenchArguments {
     /// Instruction sets, such as baseline,avx2, or all [default: auto]
     #[arg(long, value_name = "LEVEL", value_delimiter = ',', value_parser = levels)]
     simd: Vec<Vec<SimdLevel>>,
-    /// Ticks to time in each round [default: a file's own, else 100]
+    /// Ticks to time in each round [default: a file's own, else 100; 10 where they are drawn]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     ticks: Option<u64>,
+    /// Also draw each tick of a scene, at 1920 × 1080, and time the GPU's passes
+    #[arg(long)]
+    draw: bool,
     /// The character of every scene and of the kernels that pose
     #[arg(long, value_name = "FILE")]
     character: Option<PathBuf>,

@@ -5,7 +5,9 @@ use teem::Scenario;
 use teem_world::workload;
 
 use super::baseline::Baseline;
+use super::case::DRAWINGS;
 use super::compare::{Comparison, Verdict};
+use super::drawing::Drawn;
 use super::measurement::{Measurement, counted};
 use crate::output::Report;
 
@@ -16,7 +18,11 @@ pub fn list() -> Report {
     let scenes: Vec<&str> = Scenario::built_in_names().collect();
     let mut lines = vec![format!("scenes: {}\nkernels:", scenes.join(", "))];
     lines.extend(workload::ALL.map(|(name, about, _)| format!("  {name:<14}{about}")));
-    Report::new(json!({ "scenes": scenes, "kernels": workload::ALL.map(|kernel| kernel.0) }), lines)
+    lines.push("on a GPU, when named:".into());
+    lines.extend(DRAWINGS.map(|(name, about, ..)| format!("  {name:<14}{about}")));
+    let kernels = workload::ALL.map(|kernel| kernel.0);
+    let drawings = DRAWINGS.map(|drawing| drawing.0);
+    Report::new(json!({ "scenes": scenes, "kernels": kernels, "drawings": drawings }), lines)
 }
 
 pub fn write(
@@ -72,11 +78,15 @@ fn table(result: &Measurement, comparison: Option<&Comparison>) -> Vec<String> {
             memory.bytes_per_agent,
             work.joints_posed
         ),
-        format!(
-            "  {:<12}{:>10}{:>10}{:>10}{:>10}{:>15}",
-            "pass (ms)", "median", "p99", "max", "best", "best ns/agent"
-        ),
     ];
+    if let Some(Drawn { drawn, draw_calls, upload_bytes, .. }) = &work.drawing {
+        lines.push(format!("{drawn} drawn in {draw_calls} draw calls from {upload_bytes} bytes"));
+    }
+    let width = result.rows().map(|pass| pass.name.len() + 1).fold(12, usize::max);
+    lines.push(format!(
+        "  {:<width$}{:>10}{:>10}{:>10}{:>10}{:>15}",
+        "pass (ms)", "median", "p99", "max", "best", "best ns/agent"
+    ));
     for pass in result.rows().filter(|pass| pass.best_ms >= IDLE || pass.name == result.tick.name) {
         let change = comparison.and_then(|comparison| {
             comparison.passes.iter().find(|change| change.name == pass.name)
@@ -98,7 +108,7 @@ fn table(result: &Measurement, comparison: Option<&Comparison>) -> Vec<String> {
         });
         let [median, p99, max, best] = [pass.median_ms, pass.p99_ms, pass.max_ms, pass.best_ms];
         let line = format!(
-            "  {:<12}{median:>10.3}{p99:>10.3}{max:>10.3}{best:>10.3}{:>15.1}{}",
+            "  {:<width$}{median:>10.3}{p99:>10.3}{max:>10.3}{best:>10.3}{:>15.1}{}",
             pass.name,
             result.per_agent(best),
             change.unwrap_or_default()

@@ -10,7 +10,8 @@ use teem::{Loader, Overrides, Poses, Scenario, Simulation, World, WorldSettings}
 use teem_world::workload::wall_clock;
 use teem_world::workload::{self, Workload};
 
-use super::case::Case;
+use super::case::{Case, DRAWINGS};
+use super::drawing::{Drawing, Drawn};
 use super::machine::{MemoryProbe, resident_bytes, yardstick};
 use super::shelter;
 use crate::output::Report;
@@ -19,6 +20,7 @@ use crate::timing::Times;
 
 const KERNEL_AGENTS: usize = 10_000;
 const TICKS: u64 = 100;
+const DRAWN_TICKS: u64 = 10;
 /// Ticks that come before those that are timed. Buffers are first touched in them.
 const WARM_UP: u64 = 5;
 /// The most stretches that a round's ticks are summed in.
@@ -34,6 +36,8 @@ pub struct Work {
     pub state_hash: String,
     /// In the last tick.
     pub joints_posed: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drawing: Option<Drawn>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -123,12 +127,14 @@ impl Subject {
         let agents = case.agents.map(|agents| agents as usize);
         let Some((_, _, build)) = workload::ALL.iter().find(|kernel| kernel.0 == case.name) else {
             let mut overrides = Overrides::default();
-            overrides.agents = agents;
+            let drawing = DRAWINGS.iter().find(|drawing| drawing.0 == case.name);
+            overrides.agents = agents.or(drawing.map(|drawing| drawing.3));
             overrides.threads = threads;
             overrides.simd = simd;
             overrides.loader = loader.clone();
             overrides.character.clone_from(&case.character);
-            let scenario = run::open(Some(case.name.as_ref()), loader)?;
+            let scene = drawing.map_or(&case.name[..], |drawing| drawing.2);
+            let scenario = run::open(Some(scene.as_ref()), loader)?;
             let mut simulation = Simulation::new(&scenario, &overrides)?;
             simulation.set_pass_clock(clock);
             return Ok(Self::Scene(Box::new(simulation)));
@@ -159,6 +165,7 @@ impl Subject {
         &mut self,
         clock: Clock,
         poses: &mut Poses,
+        drawing: Option<&mut Drawing>,
         probe: &MemoryProbe,
         times: &mut Vec<(&'static str, Duration)>,
     ) -> Result<()> {
@@ -167,7 +174,14 @@ impl Subject {
                 let (stepped, stepping) = timed(clock, || simulation.step());
                 stepped?;
                 times.extend(simulation.pass_times());
-                (stepping, Some(run::view_of(simulation.scenario())))
+                match drawing {
+                    Some(drawing) => {
+                        let frame = drawing.frame(simulation)?;
+                        times.extend(&frame);
+                        (stepping + frame.iter().map(|pass| pass.1).sum::<Duration>(), None)
+                    }
+                    None => (stepping, Some(run::view_of(simulation.scenario()))),
+                }
             }
             Self::Kernel(kernel) => {
                 let stepping = kernel.step()?;
@@ -198,7 +212,12 @@ fn take(case: &Case) -> Result<Trial> {
     let mut subject = subject?;
     let mut poses = Poses::default();
     let mut taken = Vec::new();
+    let mut drawing = match &subject {
+        Subject::Scene(simulation) if case.draw => Some(Drawing::new(simulation)?),
+        _ => None,
+    };
     let ticks = case.ticks.unwrap_or(match &subject {
+        _ if case.draw => DRAWN_TICKS,
         Subject::Scene(simulation) if Scenario::built_in(&case.name).is_none() => {
             simulation.scenario().ticks().max(1)
         }
@@ -207,7 +226,7 @@ fn take(case: &Case) -> Result<Trial> {
     let agents = subject.world().len();
     for _ in 0..WARM_UP {
         taken.clear();
-        subject.tick(clock, &mut poses, &probe, &mut taken)?;
+        subject.tick(clock, &mut poses, drawing.as_mut(), &probe, &mut taken)?;
     }
     let stretch = ticks.div_ceil(STRETCHES);
     let sums = vec![0.0; ticks.div_ceil(stretch) as usize];
@@ -216,7 +235,7 @@ fn take(case: &Case) -> Result<Trial> {
     let mut tick = 0;
     while tick < ticks && (tick == 0 || !subject.has_ended()) {
         taken.clear();
-        subject.tick(clock, &mut poses, &probe, &mut taken)?;
+        subject.tick(clock, &mut poses, drawing.as_mut(), &probe, &mut taken)?;
         for ((times, sums), (_, time)) in records.iter_mut().zip(&taken) {
             times.record(*time);
             sums[(tick / stretch) as usize] += time.as_secs_f64() * 1e3;
@@ -225,6 +244,7 @@ fn take(case: &Case) -> Result<Trial> {
     }
 
     let resident_bytes = resident_bytes();
+    let poses = drawing.as_ref().map_or(&poses, Drawing::poses);
     let pose_buffer_bytes = poses.joint_bytes() as u64;
     let most_agents = agents.max(subject.world().len()).max(1) as u64;
     let bytes_per_agent = resident_bytes.saturating_sub(empty + pose_buffer_bytes) / most_agents;
@@ -252,6 +272,7 @@ fn take(case: &Case) -> Result<Trial> {
             simd: subject.world().simd().to_string(),
             state_hash: format!("{hash:016x}"),
             joints_posed: poses.joints_posed(),
+            drawing: drawing.as_ref().map(Drawing::drawn),
         },
         memory: Memory { resident_bytes, pose_buffer_bytes, bytes_per_agent },
         warnings,

@@ -3,6 +3,7 @@
 mod action;
 mod animation;
 mod behaviour;
+mod camera;
 mod company;
 mod condition;
 mod detail;
@@ -31,8 +32,10 @@ use crate::movement::Region;
 pub use animation::{AnimationKeys, ClipFile};
 pub use behaviour::Names;
 use behaviour::{BehaviourKeys, TrapKeys};
+#[cfg(feature = "render")]
+pub use camera::StopKeys;
+pub use camera::{CameraKeys, ColourKey};
 use condition::ColumnKeys;
-pub use detail::CameraKeys;
 use detail::FocusKeys;
 use feed::FilterKeys;
 use level::LevelKeys;
@@ -100,6 +103,11 @@ pub struct File {
     pub water_level: Option<f32>,
     /// The hour that it is lit for, 0 to 24. Default 14.5.
     pub time_of_day: Option<f32>,
+    /// What the crowd's colours show in a picture, with a legend. Default: their own.
+    #[cfg_attr(not(feature = "render"), expect(dead_code))]
+    pub colour_by: Option<ColourKey>,
+    /// The speed or the density at the top of that scale. Default 2 m/s, or 4 people to a square metre.
+    pub colour_max: Option<f32>,
     /// Its Lua.
     pub script: Option<ScriptKeys>,
     /// The size of billboards.
@@ -146,6 +154,8 @@ impl Default for File {
             filter,
             water_level,
             time_of_day: None,
+            colour_by: None,
+            colour_max: None,
             script: None,
             pixels_per_metre: 32.0,
             behaviours,
@@ -232,10 +242,9 @@ impl File {
         if self.groups.is_empty() && self.script.is_none() {
             return Err(source.error(&[], "there is no [[group]], and so nobody to simulate"));
         }
-        self.camera
-            .iter()
-            .try_for_each(|camera| camera.view().check())
-            .map_err(|error| source.error(&["camera"], error))?;
+        self.camera.iter().try_for_each(|camera| camera.check(source))?;
+        check_range("colour_max", self.colour_max.unwrap_or(1.0), 0.001, 1e6)
+            .map_err(|error| source.error(&["colour_max"], error))?;
         let mut world =
             Self::default().bare_world(None).map_err(|error| source.error(&[], error))?.0;
         for (index, column) in self.columns.iter().enumerate() {

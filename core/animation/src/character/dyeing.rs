@@ -137,7 +137,8 @@ fn excerpt(part: &Part, chosen: &[bool], wanted: bool) -> Part {
         morph.changes = used.iter().map(|&index| morph.changes[index]).collect();
     }
     let vertices = used.iter().map(|&index| part.vertices[index]).collect();
-    Part { name: part.name.clone(), vertices, indices, morphs, ..*part }
+    let second_uvs = used.iter().flat_map(|&index| part.second_uvs.get(index)).copied().collect();
+    Part { name: part.name.clone(), vertices, indices, morphs, second_uvs, copies: None, ..*part }
 }
 
 fn light_of([red, green, blue, _]: [f32; 4]) -> f32 {
@@ -146,7 +147,7 @@ fn light_of([red, green, blue, _]: [f32; 4]) -> f32 {
 
 /// The same picture in grey, with its light multiplied.
 fn greyed(image: &Image, gain: f32) -> Image {
-    let lights: [f32; 256] = std::array::from_fn(|byte| crate::model::linear(byte as u8));
+    let lights: [f32; 256] = std::array::from_fn(|byte| teem_table::material::linear(byte as u8));
     let grey = |&[red, green, blue, alpha]: &[u8; 4]| {
         let light = gain * light_of([red, green, blue, 0].map(|byte| lights[usize::from(byte)]));
         let byte = lights[..255].partition_point(|&known| known < light) as u8;
@@ -157,7 +158,8 @@ fn greyed(image: &Image, gain: f32) -> Image {
 
 /// Takes the colour out of a part, and returns its new material.
 fn bleach(part: &mut Part, material: &Material) -> Material {
-    let mut bleached = Material { colour: [1.0, 1.0, 1.0, material.colour[3]], ..material.clone() };
+    let mut bleached = material.clone();
+    bleached.colour[..3].fill(1.0);
     if let Some(texture) = &mut bleached.texture {
         let triangles = part.indices.as_chunks::<3>().0;
         let light = |triangle: &[u32; 3]| {

@@ -3,11 +3,12 @@
 //! The finer ones keep its materials and the seams of its textures. The coarser ones have its colours baked into their
 //! vertices, so they can cross any seam, and take one draw call.
 
-use glam::{DVec3, Vec2, Vec3, Vec4};
+use glam::{DVec3, Vec3};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
+use super::finish::{Baked, Finish, bake};
 use crate::Character;
-use crate::model::{Clip, Material, ModelData, Part, Vertex};
+use crate::model::{Clip, ModelData, Part, Vertex};
 
 const LEVELS: usize = 6;
 const BAKED: usize = 3;
@@ -15,6 +16,9 @@ const BAKED: usize = 3;
 const ERRORS: [f32; LEVELS] = [0.0, 1.0 / 400.0, 1.0 / 140.0, 1.0 / 56.0, 1.0 / 24.0, 1.0 / 9.0];
 /// The fewest triangles that each level aims for. With fewer, limbs go, and a far crowd thins out.
 const FEWEST: [f32; LEVELS] = [0.0, 400.0, 300.0, 160.0, 90.0, 40.0];
+
+/// The share of a model's area that one part may show or hide wrongly, as the baked levels have no alpha.
+const MOST_MISSHOWN: f32 = 0.02;
 
 /// How many distances a coarse level tries to swell by.
 const SWELLINGS: usize = 24;
@@ -42,38 +46,13 @@ impl MeshLevels {
 pub struct PartLevels {
     /// The vertices of the baked levels, each with the index of the part's vertex that it comes from.
     pub baked: Vec<(Vertex, usize)>,
+    /// How each of those takes the light.
+    pub finishes: Vec<Finish>,
+    /// Whether too much of it is cut out or translucent for baked colours to do. For it to look right, draw its baked levels
+    /// with its material, and with the colours of the vertices that they come from.
+    pub keeps_material: bool,
     /// Into the part's own vertices, and from [`MeshLevels::FIRST_BAKED`] on into the baked ones.
     pub indices: [Vec<u32>; LEVELS],
-}
-
-/// Gives each vertex the mean colour of its triangles, and lists the triangles that are not mostly cut out.
-fn bake(part: &Part, material: &Material) -> (Vec<Vertex>, Vec<u32>) {
-    const PROBES: [[f32; 3]; 4] =
-        [[1.0 / 3.0; 3], [0.7, 0.15, 0.15], [0.15, 0.7, 0.15], [0.15, 0.15, 0.7]];
-    let mut sums = vec![(Vec4::ZERO, 0.0); part.vertices.len()];
-    let mut solid = Vec::new();
-    for triangle in part.indices.as_chunks::<3>().0 {
-        let [a, b, c] = triangle.map(|index| Vec2::from(part.vertices[index as usize].uv));
-        let probe = |[u, v, w]: [f32; 3]| {
-            material
-                .texture
-                .as_ref()
-                .map_or(Vec4::ONE, |texture| texture.colour_at(a * u + b * v + c * w).into())
-        };
-        let colour =
-            PROBES.into_iter().map(probe).sum::<Vec4>() / 4.0 * Vec4::from(material.colour);
-        triangle.iter().for_each(|&index| {
-            sums[index as usize] = (sums[index as usize].0 + colour, sums[index as usize].1 + 1.0)
-        });
-        solid.extend(triangle.iter().filter(|_| colour.w >= material.cutoff));
-    }
-    let vertex = |(vertex, (sum, count)): (&Vertex, (Vec4, f32))| Vertex {
-        colour: std::array::from_fn(|channel| {
-            (f32::from(vertex.colour[channel]) * sum[channel] / count.max(1.0)) as u16
-        }),
-        ..*vertex
-    };
-    (part.vertices.iter().zip(sums).map(vertex).collect(), solid)
 }
 
 fn area(positions: &[Vec3], indices: &[u32]) -> f32 {
@@ -98,6 +77,7 @@ struct Shape {
 
 impl Shape {
     fn new(model: &ModelData, part: &Part, baked: &[Vertex]) -> Self {
+        let has_texture = model.materials[part.material].textures().iter().any(Option::is_some);
         let rest = Clip::default().skin(&model.skeleton, 0.0);
         let size = model.size().max(1e-9);
         let pivots: Vec<DVec3> = model
@@ -132,8 +112,7 @@ impl Shape {
             .map(|adapter| meshopt::generate_position_remap(&adapter))
             .unwrap_or_default();
         for (index, twin) in shape.twins.iter().map(|&twin| twin as usize).enumerate() {
-            if model.materials[part.material].texture.is_some() && baked[index].uv != baked[twin].uv
-            {
+            if has_texture && baked[index].uv != baked[twin].uv {
                 shape.seams[index] = SimplifyVertex::Protect;
                 shape.seams[twin] = SimplifyVertex::Protect;
             }
@@ -147,7 +126,13 @@ impl Shape {
             .filter(|_| !self.positions.is_empty())
     }
 
-    fn simplify(&self, indices: &[u32], level: usize, fewest: usize) -> Vec<u32> {
+    fn simplify(
+        &self,
+        indices: &[u32],
+        level: usize,
+        fewest: usize,
+        keeps_seams: bool,
+    ) -> Vec<u32> {
         let Some(adapter) = self.adapter().filter(|_| indices.len() > 3 * fewest) else {
             return indices.into();
         };
@@ -161,7 +146,7 @@ impl Shape {
             self.attributes.as_flattened(),
             &[0.1, 0.1, 0.1, 0.4, 0.4, 0.4, 0.2, 1.0, 1.0, 1.0],
             size_of::<[f32; 10]>(),
-            if level < BAKED { &self.seams } else { &free },
+            if keeps_seams { &self.seams } else { &free },
             3 * fewest,
             ERRORS[level],
             options,
@@ -201,23 +186,31 @@ impl Shape {
 /// Those of each of a model's parts.
 fn levels_of(model: &ModelData) -> Vec<PartLevels> {
     let prepare = |part: &Part| {
-        let (baked, solid) = bake(part, &model.materials[part.material]);
-        let shape = Shape::new(model, part, &baked);
-        (area(&shape.positions, &part.indices), shape, baked, solid)
+        let baked = bake(part, &model.materials[part.material]);
+        let shape = Shape::new(model, part, &baked.vertices);
+        (area(&shape.positions, &part.indices), shape, baked)
     };
     let prepared: Vec<_> = model.parts.iter().map(prepare).collect();
     let whole = prepared.iter().map(|part| part.0).sum::<f32>().max(1e-12);
     let mut parts = Vec::new();
-    for (part, (area, shape, baked, solid)) in model.parts.iter().zip(prepared) {
+    for (part, (own_area, shape, baked)) in model.parts.iter().zip(prepared) {
+        let Baked { vertices: baked, finishes, coverages } = baked;
+        let triangles = || part.indices.chunks(3).zip(&coverages);
+        let misshown = triangles().map(|(corners, coverage)| {
+            area(&shape.positions, corners) * coverage.min(1.0 - coverage)
+        });
+        let keeps_material = misshown.sum::<f32>() > MOST_MISSHOWN * whole;
+        let shown = triangles().filter(|triangle| keeps_material || *triangle.1 >= 0.5);
+        let solid = Vec::from_iter(shown.flat_map(|triangle| triangle.0).copied());
         let mut vertices = Vec::new();
         let indices = std::array::from_fn(|level| {
-            let fewest = (FEWEST[level] * area / whole) as usize;
+            let fewest = (FEWEST[level] * own_area / whole) as usize;
             match level {
                 0 => return part.indices.clone(),
-                1..BAKED => return shape.simplify(&part.indices, level, fewest),
+                1..BAKED => return shape.simplify(&part.indices, level, fewest, true),
                 _ => {}
             }
-            let kept = shape.simplify(&solid, level, fewest);
+            let kept = shape.simplify(&solid, level, fewest, keeps_material);
             let places = shape.swell(&baked, &solid, &kept, level);
             let mut renumbered = vec![None; baked.len()];
             let renumber = |source: usize| {
@@ -231,7 +224,8 @@ fn levels_of(model: &ModelData) -> Vec<PartLevels> {
             };
             kept.into_iter().map(|index| index as usize).map(renumber).collect()
         });
-        parts.push(PartLevels { indices, baked: vertices });
+        let finishes = vertices.iter().map(|&(_, source)| finishes[source]).collect();
+        parts.push(PartLevels { indices, baked: vertices, finishes, keeps_material });
     }
     parts
 }

@@ -3,6 +3,8 @@
 mod automatic;
 mod carrier;
 mod dyeing;
+#[cfg(feature = "meshopt")]
+mod finish;
 mod fit;
 mod foot_lock;
 mod gait;
@@ -15,15 +17,19 @@ mod roles;
 mod root;
 mod settings;
 mod skeleton;
+mod soles;
 #[cfg(test)]
 mod tests;
 
 use std::sync::{Arc, OnceLock};
 
+#[cfg(feature = "meshopt")]
+pub use finish::Finish;
 use foot_lock::Legs;
 use gait::Feet;
 use plan::Planned;
 use roles::Roles;
+pub use soles::Sole;
 use teem_table::Error;
 
 use crate::action::{ActionList, ClipTiming, Cue};

@@ -15,6 +15,8 @@ pub struct MeshPart<'a> {
     pub bit: u32,
     /// Rigid parts are skinned too, to one joint.
     pub vertices: &'a [Vertex],
+    /// One for each vertex, if a texture of its material [takes them](model::Texture::takes_second_uvs).
+    pub second_uvs: &'a [[f32; 2]],
     /// Three for each triangle.
     pub indices: &'a [u32],
     /// That of its material, in linear RGBA.
@@ -39,6 +41,7 @@ impl Character {
                     .position(|name| **name == part.name)
                     .map_or(0, |index| 1 << index),
                 vertices: &part.vertices,
+                second_uvs: &part.second_uvs,
                 indices: &part.indices,
                 colour: model.materials[part.material].colour,
                 material: part.material,

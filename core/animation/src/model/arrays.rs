@@ -5,7 +5,9 @@ use teem_table::error::{Error, check_range, invalid, within};
 use teem_table::limits;
 use teem_table::source::Source;
 
-use super::{Joint, JointPose, Keyframes, Material, Model, ModelData, Part, Vertex, check_matrix};
+use super::{
+    Joint, JointPose, Keyframes, Material, Model, ModelData, Part, Texture, Vertex, check_matrix,
+};
 
 /// One joint of a [`ModelDefinition`].
 #[derive(Clone, Debug)]
@@ -89,11 +91,19 @@ fn checked_vertex(mut vertex: Vertex, joints: usize) -> Result<Vertex, Error> {
 }
 
 fn check_material(material: &Material) -> Result<(), Error> {
-    let mut numbers = material.colour.iter().chain(&material.gloss).chain([&material.cutoff]);
+    let mut numbers = (material.colour.iter().chain(&material.gloss))
+        .chain(&material.emission)
+        .chain([&material.cutoff]);
     numbers.try_for_each(|&number| check_range("material", number, 0.0, limits::WEIGHT))?;
-    let Some(image) = material.texture.as_ref().map(|texture| &texture.image) else {
-        return Ok(());
-    };
+    check_range("normal_scale", material.normal_scale, -limits::WEIGHT, limits::WEIGHT)?;
+    check_range("metallic", material.metallic, 0.0, 1.0)?;
+    check_range("roughness", material.roughness, 0.0, 1.0)?;
+    check_range("specular", material.specular, 0.0, 1.0)?;
+    check_range("occlusion_strength", material.occlusion_strength, 0.0, 1.0)?;
+    material.textures().into_iter().flatten().try_for_each(check_texture)
+}
+
+fn check_texture(Texture { image, .. }: &Texture) -> Result<(), Error> {
     let has_sides =
         [image.width, image.height].iter().all(|side| (1..=limits::PICTURE_SIDE).contains(side));
     match has_sides && image.pixels.len() == 4 * image.width as usize * image.height as usize {
@@ -172,10 +182,9 @@ impl ModelData {
         self.parts.push(Part {
             name: name.clone(),
             material: self.materials.len(),
-            joint: None,
             vertices,
             indices,
-            morphs: Vec::new(),
+            ..Part::default()
         });
         self.materials.push(material.clone());
         Ok(())

@@ -29,6 +29,9 @@ impl Part {
                 *tilt = if scaled.is_finite() { scaled.as_vec3().into() } else { [0.0; 3] };
             }
         }
+        for transform in self.copies.iter_mut().flat_map(|copies| &mut copies.transforms) {
+            *transform = by * *transform;
+        }
         if by.matrix3.determinant() < 0.0 {
             self.indices.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2));
         }

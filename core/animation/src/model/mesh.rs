@@ -1,10 +1,7 @@
-//! Meshes and what they look like.
-
-use std::sync::Arc;
+//! Meshes, their morph targets and their dyes.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, Vec3};
-use teem_table::image::Image;
 use teem_table::limits;
 
 /// A vertex as the GPU takes it, in 68 bytes. Rigid parts are skinned too, to one joint.
@@ -61,7 +58,7 @@ pub fn smooth_normals(vertices: &mut [Vertex], indices: &[u32]) {
 }
 
 /// Triangles with one material. Their fronts wind anticlockwise.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Part {
     /// The name to hide it by.
     pub name: String,
@@ -75,6 +72,26 @@ pub struct Part {
     pub indices: Vec<u32>,
     /// Its morph targets.
     pub morphs: Vec<Morph>,
+    /// For each vertex, if a texture of its material takes the second set of coordinates.
+    pub second_uvs: Vec<[f32; 2]>,
+    /// Where its file says that it comes from, if other parts may come from there too.
+    pub copies: Option<Copies>,
+}
+
+/// A part's vertices and triangles, as one or more copies of a file's mesh, one after another.
+#[derive(Clone, Debug)]
+pub struct Copies {
+    /// The mesh's number in the file, and that of the faces in it that have one material.
+    pub shape: [usize; 2],
+    /// From the mesh's space to that of the part's vertices.
+    pub transforms: Vec<DAffine3>,
+}
+
+impl Copies {
+    /// One, as it is in the file.
+    pub fn one(shape: [usize; 2]) -> Self {
+        Self { shape, transforms: vec![DAffine3::IDENTITY] }
+    }
 }
 
 /// What one slider does to one part.
@@ -111,71 +128,6 @@ impl Slider {
     }
 }
 
-/// What a texture does past its edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wrap {
-    /// Tiles.
-    Repeat,
-    /// Tiles, every other one flipped.
-    Mirror,
-    /// Holds the edge.
-    Clamp,
-}
-
-/// An image, and how it is read.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Texture {
-    /// Shared between the materials that use it.
-    pub image: Arc<Image>,
-    /// Along u and v.
-    pub wrap: [Wrap; 2],
-    /// Whether close-ups show square pixels.
-    pub nearest: bool,
-}
-
-/// A surface.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Material {
-    /// The name in the file, which may be empty.
-    pub name: String,
-    /// Linear RGBA.
-    pub colour: [f32; 4],
-    /// Multiplies the colour.
-    pub texture: Option<Texture>,
-    /// Alpha below this is cut out.
-    pub cutoff: f32,
-    /// Whether backs of triangles show.
-    pub double_sided: bool,
-    /// The linear colour of its highlight, and then how sharp that is, as an exponent.
-    pub gloss: [f32; 4],
-}
-
-impl Material {
-    /// A crowd cannot be sorted by depth, so what is see-through is cut out below this alpha.
-    #[doc(hidden)]
-    pub const BLEND_CUTOFF: f32 = 0.25;
-
-    /// One of a plain colour, in linear RGBA.
-    pub fn new(colour: [f32; 4]) -> Self {
-        Self { colour, ..Self::default() }
-    }
-}
-
-impl Default for Material {
-    fn default() -> Self {
-        Self {
-            name: String::new(),
-            colour: [1.0; 4],
-            texture: None,
-            cutoff: 0.0,
-            double_sided: false,
-            gloss: [0.0; 4],
-        }
-    }
-}
-
 /// The most dyes in a model.
 pub const DYES: usize = 16;
 /// The colours of a dye: one for each value of four bits.
@@ -193,43 +145,6 @@ pub struct Dye {
     pub shift: u32,
     /// sRGB. `None` shows the model's first dye, as bare skin below a short sleeve.
     pub colours: [Option<[u8; 3]>; DYE_COLOURS],
-}
-
-/// An sRGB byte as a share of light.
-pub(crate) fn linear(byte: u8) -> f32 {
-    match f32::from(byte) / 255.0 {
-        dark @ ..0.04045 => dark / 12.92,
-        light => libm::powf((light + 0.055) / 1.055, 2.4),
-    }
-}
-
-impl Texture {
-    /// One that tiles, and is smooth in close-ups.
-    pub fn new(image: impl Into<Arc<Image>>) -> Self {
-        Self { image: image.into(), wrap: [Wrap::Repeat; 2], nearest: false }
-    }
-
-    /// The linear colour and the alpha of the pixel at some texture coordinates.
-    pub fn colour_at(&self, point: impl Into<[f32; 2]>) -> [f32; 4] {
-        let point = point.into();
-        let image = &self.image;
-        let [x, y] = [(0, image.width), (1, image.height)].map(|(axis, size)| {
-            let share = match self.wrap[axis] {
-                Wrap::Repeat => point[axis].rem_euclid(1.0),
-                Wrap::Mirror => 1.0 - (point[axis].rem_euclid(2.0) - 1.0).abs(),
-                Wrap::Clamp => point[axis],
-            };
-            ((share * size as f32) as u32).min(size.saturating_sub(1)) as usize
-        });
-        let [red, green, blue, alpha] = image
-            .pixels
-            .as_chunks::<4>()
-            .0
-            .get(y * image.width as usize + x)
-            .copied()
-            .unwrap_or([255; 4]);
-        [linear(red), linear(green), linear(blue), f32::from(alpha) / 255.0]
-    }
 }
 
 impl Dye {

@@ -41,13 +41,11 @@ pub(crate) use frames::{check_frame_rate, from_angles, grid_of, is_on_grid, key_
 pub use keyframes::{JointPose, Keyframes};
 pub use mask::JointMask;
 pub use mask::matches;
-pub(crate) use mesh::linear;
-pub use mesh::{
-    DYE_COLOURS, DYES, Dye, Material, Morph, Part, Slider, Texture, Vertex, Wrap, smooth_normals,
-};
+pub use mesh::{Copies, DYE_COLOURS, DYES, Dye, Morph, Part, Slider, Vertex, smooth_normals};
 pub use node::Socket;
 pub use node::{Node, palm, stand_ins};
 pub use skeleton::{Joint, Skeleton, Transform};
+pub use teem_table::material::{Material, Texture, Wrap};
 use teem_table::source::Source;
 
 /// What an importer fills in.

@@ -87,6 +87,6 @@ impl Surface {
             })
         };
         let indices = corners.into_iter().map(index).collect();
-        Part { name: name.into(), material: 0, joint: None, vertices, indices, morphs: Vec::new() }
+        Part { name: name.into(), vertices, indices, ..Part::default() }
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{BODY_HEIGHT, HeightField, Level, Mesh, Place, Ray, flat};
+use super::{BODY_HEIGHT, HeightField, Level, Mesh, Place, Ray, Scenery, flat, masonry};
 
 /// Metres. Walls are low, so that the crowd shows over them.
 pub(super) const DRAWN_WALL: f32 = 1.2;
@@ -15,8 +15,8 @@ pub(super) enum Origin {
     Flat,
     Terrain(HeightField),
     Course(Box<super::course::Course>),
-    /// The triangles that are in the first of the mesh's solids.
-    Triangles,
+    /// The triangles that are in the first of the mesh's solids, and what their file says that they look like.
+    Triangles(Option<Scenery>),
     /// Floors and flights, whose edges stand for walls.
     Building(Vec<[Vec3; 3]>),
 }
@@ -42,6 +42,10 @@ pub enum Surface {
     Terrain(f32),
     /// Made ground that [not everyone may enter](super::Ground::except), such as a road.
     Reserved,
+    /// A building's treads and risers.
+    Stairs,
+    /// The top of a building's wall.
+    Coping,
 }
 
 /// One triangle to draw.
@@ -57,7 +61,7 @@ pub struct Facet {
 }
 
 impl Facet {
-    fn flat(corners: [Vec3; 3], surface: Surface) -> Self {
+    pub(super) fn flat(corners: [Vec3; 3], surface: Surface) -> Self {
         let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]).normalize_or(Vec3::Y);
         Self { corners: corners.map(Into::into), normals: [normal; 3].map(Into::into), surface }
     }
@@ -200,11 +204,11 @@ fn facets_of(mesh: &Mesh, wall_height: f32) -> Vec<Facet> {
         // It is drawn from its own grid.
         Origin::Course(_) => {}
         Origin::Terrain(field) => add_terrain(field, &mut facets),
-        Origin::Triangles => {
+        Origin::Triangles(_) => {
             facets.extend(mesh.solids[0].get().iter().flat_map(|own| &own.triangles).map(given));
         }
-        Origin::Building(triangles) => {
-            facets.extend(triangles.iter().map(given));
+        Origin::Building(faces) => {
+            facets.extend(faces.iter().map(given));
             for facet in
                 mesh.wall_edges().flat_map(|wall| panel(mesh, wall, wall_height, Surface::Wall))
             {
@@ -226,10 +230,25 @@ pub(super) fn solid_facets(mesh: &Mesh, wall_height: f32) -> Vec<[Vec3; 3]> {
     }
 }
 
+impl Mesh {
+    /// Gives one that was baked from a file's triangles the looks of those.
+    pub fn set_scenery(&mut self, scenery: Option<Scenery>) {
+        self.origin = Origin::Triangles(scenery).into();
+    }
+}
+
 impl Level {
     /// The triangles to draw of its ground and walls. Two levels that are [alike](Self::is_alike) have the same.
     pub fn facets(&self) -> Vec<Facet> {
-        facets_of(self.0.uncut(), DRAWN_WALL)
+        match &*self.0.origin {
+            Origin::Building(faces) => masonry::facets(self.0.uncut(), faces),
+            _ => facets_of(self.0.uncut(), DRAWN_WALL),
+        }
+    }
+
+    /// The same triangles with their own materials, if it is from a file that has any. Draw these in their place.
+    pub fn scenery(&self) -> Option<&Scenery> {
+        if let Origin::Triangles(scenery) = &*self.0.origin { scenery.as_ref() } else { None }
     }
 
     /// Those of its closed barriers.

@@ -56,7 +56,7 @@ fn part(bars: &[Bar]) -> Part {
             }));
         }
     }
-    Part { name: "body".into(), material: 0, joint: None, vertices, indices, morphs: Vec::new() }
+    Part { name: "body".into(), vertices, indices, ..Part::default() }
 }
 
 fn model(name: &str, joints: Vec<Joint>, bars: &[Bar], sockets: &[(&str, [f32; 3])]) -> Model {

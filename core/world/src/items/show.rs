@@ -165,7 +165,8 @@ impl Tracks {
     pub(crate) fn recipe(&self, shape: &Shape, show: &Show, now: f64, recipe: &mut Recipe) {
         recipe.restart(&Style::default());
         let share = match self.blend_time {
-            0.0 => 1.0,
+            // A frame between ticks may fall before the change.
+            0.0 => f32::from(now >= self.blend_start),
             seconds => ((now - self.blend_start) as f32 / seconds).clamp(0.0, 1.0),
         };
         for (track, weight) in [(&self.fading, 1.0 - share), (&self.main, share)] {
@@ -192,7 +193,10 @@ impl Spinner {
     pub(crate) fn at(&self, now: f64) -> (f64, f32) {
         let [first, last] = self.rates.map(f64::from);
         let ramp = f64::from(self.ramp);
-        let age = (now - self.since).max(0.0);
+        let age = now - self.since;
+        if age < 0.0 {
+            return (self.played + first * age, first as f32);
+        }
         let ramping = age.min(ramp);
         let rate = if age < ramp { first + (last - first) * age / ramp } else { last };
         (self.played + (first + rate) / 2.0 * ramping + last * (age - ramping), rate as f32)

@@ -10,6 +10,7 @@ use teem_simd::maths::wrap_angle;
 use teem_table::Row;
 use teem_table::body::Body;
 
+use super::past::pointed;
 use super::scene::Scene;
 use super::work::Work;
 use crate::movement::SteeredColumns;
@@ -173,13 +174,18 @@ pub(crate) fn gather(scene: &Scene, work: &Work, instance: &Instance, recipe: &m
     let aims = table.animation.aims.blocks_of(row);
     for (index, solver) in rig.solvers.iter().enumerate() {
         let aim = aims.get(index).map_or(Aim::default(), |block| Aim::get(block, row % LANES));
-        let strength = aim.strength() * nearness(work.distance, TRACKING);
+        let mut aim = pointed(&aim);
+        if scene.view.rewound > 0.0 {
+            aim = table.pointed_back(row, index, aim, scene.view.rewound);
+        }
+        let [vector @ .., strength] = aim;
+        let strength = strength * nearness(work.distance, TRACKING);
         let shows = strength > 0.0
             && recipe
                 .layers()
                 .iter()
                 .any(|layer| rig.clip(layer.clip).weight_at(solver.primary()) > 0.0);
-        let vector = instance.inward(aim.vector.into());
+        let vector = instance.inward(vector.into());
         let vector =
             if matches!(solver, Solver::Reach(_)) { vector / instance.scale } else { vector };
         recipe.aims[index] = if shows { vector.extend(strength).into() } else { [0.0; 4] };

@@ -24,6 +24,7 @@ pub struct ItemBatch {
     /// For each, its carrier's batch, and its place in that.
     carriers: Vec<(u32, u32)>,
     instances: Vec<Instance>,
+    carrier_positions: Vec<[f32; 3]>,
     joints: Vec<JointMatrix>,
     sliders: Vec<f32>,
     recipes: Vec<Recipe>,
@@ -57,6 +58,11 @@ impl ItemBatch {
         &self.holders
     }
 
+    /// Where each one's carrier stands.
+    pub fn carrier_positions(&self) -> &[[f32; 3]] {
+        &self.carrier_positions
+    }
+
     /// Where each one is.
     pub fn instances(&self) -> &[Instance] {
         &self.instances
@@ -80,6 +86,7 @@ impl ItemBatch {
             holders: Vec::new(),
             carriers: Vec::new(),
             instances: Vec::new(),
+            carrier_positions: Vec::new(),
             joints: Vec::new(),
             sliders: Vec::new(),
             recipes: Vec::new(),
@@ -99,6 +106,10 @@ impl ItemBatch {
         self.tasks.resize_with(self.tasks.len().max(count.div_ceil(CHUNK)), || {
             (Scratch::new(rig, CHUNK), Chain::default())
         });
+        let position =
+            |&(batch, at): &(u32, u32)| batches[batch as usize].member(at as usize).1.position;
+        self.carrier_positions.clear();
+        self.carrier_positions.extend(self.carriers.iter().map(position));
         let inputs = self.holders.par_chunks(CHUNK).zip(self.carriers.par_chunks(CHUNK));
         let outputs = (
             self.instances.par_chunks_mut(CHUNK),

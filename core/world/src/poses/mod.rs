@@ -28,7 +28,7 @@ pub(crate) use figure::Figures;
 pub use figure::layers_of;
 pub(crate) use gather::gather_layers;
 pub use items::ItemBatch;
-pub(crate) use past::Past;
+pub(crate) use past::{Past, PastAims};
 pub use shared::SharedPoses;
 pub use view::View;
 
@@ -146,7 +146,7 @@ impl World {
             .for_each(|(kind, batch)| batch.fill(&scene(kind), frustum.as_ref()));
         items::pose_items(
             self.figures(),
-            self.clock.time,
+            self.clock.time - f64::from(view.rewound * self.crowd.past_step),
             view.shares,
             &poses.batches,
             &mut poses.items,

@@ -1,9 +1,10 @@
 //! What everyone looked like before the last step, so that frames can fall between ticks.
 
-use glam::{Quat, Vec3};
+use glam::{FloatExt, Quat, Vec3, Vec4};
 use rayon::prelude::*;
 use teem_animation::control::Repertoire;
 use teem_animation::pose::{Earlier, Instance, Recipe};
+use teem_animation::tracker::Aim;
 use teem_table::workers::Workers;
 use teem_table::{CHUNK_ROWS, Error, Handle, Location, Placement, TILE_ROWS};
 
@@ -17,9 +18,18 @@ use crate::table::Table;
 pub(crate) struct Past {
     handle: Handle,
     teleports: u32,
+    /// The one that it had then.
+    row: u32,
     position: [f32; 3],
     rotation: [f32; 4],
     pub(crate) layers: Earlier,
+}
+
+/// Every tracker of a table, by the rows as they were.
+#[derive(Default)]
+pub(crate) struct PastAims {
+    depth: usize,
+    stored: Vec<Pointed>,
 }
 
 impl Past {
@@ -37,7 +47,40 @@ impl Past {
     }
 }
 
+/// A tracker's vector, and then its strength.
+pub(crate) type Pointed = [f32; 4];
+
+pub(crate) fn pointed(aim: &Aim) -> Pointed {
+    Vec3::from(aim.vector).extend(aim.strength()).into()
+}
+
 impl Table {
+    /// One of a row's trackers, `share` of the way back to before the step. One that was idle, or is now, only fades.
+    #[inline(always)]
+    pub(crate) fn pointed_back(
+        &self,
+        row: usize,
+        tracker: usize,
+        now: Pointed,
+        share: f32,
+    ) -> Pointed {
+        let Some(past) = self.past_of(row) else { return now };
+        let depth = self.past_aims.depth;
+        let before = self.past_aims.stored.get(past.row as usize * depth + tracker);
+        let before = Vec4::from(before.filter(|_| tracker < depth).copied().unwrap_or_default());
+        let now = Vec4::from(now);
+        let vector = match (before.w > 0.0, now.w > 0.0) {
+            (true, true) => {
+                let [from, to] = [now, before].map(Vec4::truncate);
+                let length = from.length().lerp(to.length(), share);
+                from.lerp(to, share).try_normalize().map_or(from, |direction| direction * length)
+            }
+            (true, false) => before.truncate(),
+            (false, _) => now.truncate(),
+        };
+        vector.extend(now.w.lerp(before.w, share)).into()
+    }
+
     /// That of a row, unless it is new or has jumped.
     #[inline(always)]
     pub(crate) fn past_of(&self, row: usize) -> Option<&Past> {
@@ -48,15 +91,17 @@ impl Table {
 }
 
 impl World {
-    /// Whether each step first records everyone's place and clips, for [`View::between`](crate::View::between). It is no
+    /// Whether each step first records everyone's place, clips and aims, for [`View::between`](crate::View::between). It is no
     /// part of the state. Default false.
     pub fn keep_past(&mut self, keeps: bool) {
         self.keeps_past = keeps;
-        self.crowd
-            .tables
-            .iter_mut()
-            .filter(|_| !keeps)
-            .for_each(|table| table.past = Default::default());
+        if !keeps {
+            self.crowd.past_step = 0.0;
+            for table in &mut self.crowd.tables {
+                table.past = Default::default();
+                table.past_aims = Default::default();
+            }
+        }
     }
 
     /// Where a character is drawn [this far](crate::View::between) through the last step, as for a camera that follows it.
@@ -92,7 +137,8 @@ impl Crowd {
         }
     }
 
-    pub(crate) fn record_past(&mut self, workers: &Workers, repertoires: &[Repertoire]) {
+    pub(crate) fn record_past(&mut self, workers: &Workers, repertoires: &[Repertoire], dt: f32) {
+        self.past_step = dt;
         for (index, table) in self.tables.iter_mut().enumerate() {
             let mut all = std::mem::take(&mut table.past.stored);
             all.resize(table.rows(), Past::default());
@@ -104,6 +150,7 @@ impl Crowd {
                     *past = Past {
                         handle: table.handles[row],
                         teleports: table.standings.get(row).teleports,
+                        row: row as u32,
                         position,
                         rotation,
                         layers: recipe.remember(),
@@ -111,6 +158,16 @@ impl Crowd {
                 }
             });
             table.past.stored = all;
+
+            let rows = table.rows();
+            let aims = &table.animation.aims;
+            let PastAims { depth, stored } = &mut table.past_aims;
+            *depth = aims.depth();
+            stored.resize(rows * *depth, Pointed::default());
+            let numbered = stored.par_chunks_mut(aims.depth().max(1)).enumerate();
+            workers.for_each(numbered.with_min_len(CHUNK_ROWS), |(row, past)| {
+                past.iter_mut().zip(aims.get(row)).for_each(|(past, aim)| *past = pointed(&aim));
+            });
         }
     }
 }

@@ -140,7 +140,7 @@ fn steps(
         Input::Building => Origin::Building(solids.triangles),
         _ => {
             mesh.solids[0].get_or_init(|| solids);
-            Origin::Triangles
+            Origin::Triangles(None)
         }
     });
     Ok(mesh)

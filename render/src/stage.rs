@@ -1,0 +1,95 @@
+//! A level on the GPU, whatever it is made of.
+
+use teem_world::Level;
+
+use crate::course::Slopes;
+use crate::facets::Facets;
+use crate::frame::{CAMERA, Views};
+use crate::gpu::{Gpu, RenderError};
+use crate::pieces::Pieces;
+use crate::pipelines::Pipelines;
+use crate::scenery::Props;
+use crate::surfaces::Phase;
+use crate::{FrameCounts, Scene};
+
+#[derive(Default)]
+pub(crate) struct Stage {
+    level: Option<Level>,
+    ground: Vec<Facets>,
+    barriers: Vec<Facets>,
+    /// What those two are drawn with, for the sun and for the camera.
+    facet_pipelines: Option<[wgpu::RenderPipeline; 2]>,
+    props: Props,
+    pub slopes: Option<Slopes>,
+}
+
+impl Stage {
+    /// Uploads what has changed. A buffer has at most `limit` bytes.
+    pub fn upload(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        scene: &Scene,
+        limit: usize,
+    ) -> Result<(), RenderError> {
+        let Some(level) = scene.level else {
+            *self = Self::default();
+            return Ok(());
+        };
+        if !self.level.as_ref().is_some_and(|old| old.is_alike(level)) {
+            *self = Self::default();
+            let slopes = level.course().map(|course| Slopes::new(gpu, pipelines, course, limit));
+            self.slopes = slopes.transpose()?;
+            match level.scenery() {
+                Some(scenery) => self.props = Props::new(gpu, pipelines, scenery)?,
+                None => self.ground = Facets::upload(gpu, level.facets(), limit),
+            }
+        }
+        if self.level.replace(level.clone()).as_ref() != Some(level) {
+            self.barriers = Facets::upload(gpu, level.barrier_facets(), limit);
+        }
+        let is_cut = scene.camera.cut_above.is_some();
+        if let Some(scenery) = level.scenery() {
+            self.props.choose_shaders(pipelines, scenery, is_cut);
+        }
+        let has_facets = self.ground.len() + self.barriers.len() > 0;
+        self.facet_pipelines =
+            has_facets.then(|| Facets::recipes(is_cut).map(|own| pipelines.get(own)));
+        Ok(())
+    }
+
+    /// Finds what shows in each view.
+    pub fn cull(&mut self, scene: &Scene, views: &Views, counts: &mut FrameCounts) {
+        for view in views.all() {
+            let cull = |pieces: &mut Pieces| {
+                pieces.cull(view, scene.culls_level.then_some(views), scene.camera.cut_above)
+            };
+            for facets in self.ground.iter_mut().chain(&mut self.barriers) {
+                cull(&mut facets.pieces);
+                let runs = &facets.pieces.runs[view];
+                counts.draw_calls += runs.len();
+                counts.level_triangles += runs.iter().map(|run| run.len()).sum::<usize>();
+            }
+            self.props.all.iter_mut().for_each(|prop| cull(&mut prop.pieces));
+            if view == CAMERA {
+                self.props.sort_translucent(views.lens.eye);
+            }
+            let [calls, triangles] = self.props.counts(view);
+            counts.draw_calls += calls + self.slopes.as_ref().map_or(0, Slopes::calls);
+            counts.level_triangles += triangles;
+        }
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
+        self.props.draw(pass, view, phase);
+        if phase == Phase::Translucent {
+            return;
+        }
+        self.slopes.iter().for_each(|slopes| slopes.draw(pass, phase));
+        if let Some(pipelines) = &self.facet_pipelines {
+            for facets in self.ground.iter().chain(&self.barriers) {
+                facets.draw(pass, &pipelines[phase as usize], view);
+            }
+        }
+    }
+}
