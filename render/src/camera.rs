@@ -107,7 +107,7 @@ impl Camera {
 
     /// Where a point is in a picture of this size, in pixels from the top left, unless it is behind the camera.
     pub fn project(&self, point: impl Into<[f32; 3]>, size: [u32; 2]) -> Option<[f32; 2]> {
-        let lens = self.lens(size, true).ok()?;
+        let lens = self.lens(size, self.depth.is_none_or(|depth| depth[1] > 0.0)).ok()?;
         let clip = lens.to_clip() * (Vec3::from(point.into()) - lens.eye).extend(1.0);
         (clip.w > NEAR).then(|| {
             [

@@ -22,7 +22,7 @@ fn colour(surface: Surface, normal: Vec3) -> [f32; 4] {
     const GRASS: Vec3 = Vec3::new(0.13, 0.2, 0.06);
     match surface {
         Surface::Wall => [0.5, 0.46, 0.4, 0.0],
-        Surface::Coping => [0.2, 0.185, 0.165, 0.0],
+        Surface::Coping => [0.17, 0.155, 0.14, 0.0],
         Surface::Stairs => [0.4, 0.29, 0.18, 0.0],
         Surface::Reserved => [0.09, 0.09, 0.1, 0.0],
         Surface::Barrier => [0.36, 0.17, 0.08, 0.0],

@@ -56,16 +56,15 @@ impl Lighting {
         };
         // Each fades at the horizon, so that shadows do not jump.
         let sunlight = if rise > 0.0 {
-            blend([0.0; 3], [1.3, 0.6, 0.22], [1.25, 1.14, 0.96]) * step(0.0, 0.08)
+            blend([0.0; 3], [2.0, 0.95, 0.36], [1.25, 1.14, 0.96]) * step(0.0, 0.08)
         } else {
             Vec3::new(0.1, 0.13, 0.21) * step(0.0, -0.15)
         };
         Self {
             to_sun: [east * rise.signum(), 0.85 * rise.abs(), 0.55 * rise.abs()],
             sunlight: sunlight.into(),
-            sky_light: blend([0.035, 0.05, 0.09], [0.24, 0.24, 0.34], [0.36, 0.43, 0.56]).into(),
-            ground_light: blend([0.015, 0.018, 0.025], [0.16, 0.11, 0.09], [0.3, 0.26, 0.21])
-                .into(),
+            sky_light: blend([0.035, 0.05, 0.09], [0.37, 0.35, 0.47], [0.36, 0.43, 0.56]).into(),
+            ground_light: blend([0.015, 0.018, 0.025], [0.3, 0.2, 0.15], [0.3, 0.26, 0.21]).into(),
             zenith: blend([0.002, 0.005, 0.02], [0.09, 0.14, 0.36], [0.17, 0.36, 0.78]).into(),
             horizon: blend([0.02, 0.03, 0.06], [0.8, 0.48, 0.32], [0.68, 0.76, 0.85]).into(),
             haze_distance: None,

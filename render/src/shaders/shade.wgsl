@@ -36,11 +36,11 @@ fn smudge_fragment(smudge: Smudge) -> @location(0) vec4f {
 }
 
 // How dark it is under the body and under a sole, and how far beyond them that reaches, in heights of the character.
-const BODY_SHADE = vec2f(0.36, 0.26);
-const SOLE_SHADE = vec2f(0.7, 0.075);
+const BODY_SHADE = vec2f(0.42, 0.26);
+const SOLE_SHADE = vec2f(0.8, 0.075);
 // In the same units, how high a sole is when its shade has gone, and how far before the ground that is drawn.
 const LIFTED = 0.1;
-const PROUD = 0.12;
+const PROUD = 0.08;
 
 // Five patches: one under the body, and one under each sole.
 @vertex

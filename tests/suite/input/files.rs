@@ -38,6 +38,7 @@ pub const SAMPLES: &[Sample] = &[
     sample("scenario", "tests/samples/hills.toml"),
     sample("map", "tests/samples/rooms.map"),
     sample("obj", "tests/samples/ramp.obj"),
+    sample("mtl", "tests/samples/yard.mtl"),
     sample("bigworld", "tests/samples/walker.model"),
     sample("torque", "tests/samples/sling.cs"),
     sample("shape", "scenarios/gosling/shape.lst"),
@@ -60,6 +61,7 @@ impl Sample {
     /// What a user names in order to load it.
     pub fn opened(&self) -> &Path {
         let folders_up = match self.parser {
+            "mtl" => return Path::new("tests/samples/yard.obj"),
             "shape" | "course" => 1,
             _ if self.file.ends_with("init.lua") => 2,
             _ => 0,
@@ -119,6 +121,13 @@ pub fn read(parser: &str, path: &Path) -> Outcome {
         }
         "scenario" => run(&Scenario::load(path)?),
         "map" | "obj" => cross(&teem::load_level(path, &Default::default())?),
+        "mtl" => {
+            let level = teem::load_level(path, &Default::default())?;
+            match level.warnings().iter().find(|warning| warning.contains("yard.mtl")) {
+                Some(warning) => Err(warning.clone().into()),
+                None => Ok(format!("{:?}", level.scenery().map(|scenery| &scenery.materials))),
+            }
+        }
         "course" => cross(&teem::load_course(path, &Default::default())?),
         "bigworld" => {
             let (set, mut settings) = (teem::load_actions(&[path])?, CharacterSettings::default());

@@ -7,7 +7,7 @@ use super::{Shot, even_light, light_of};
 use crate::command::{folder, json, refusal};
 use crate::{assert_close, run, start};
 
-const THREE: &str = "[[group]]\nname = 'staff'\npositions = [[0, 0]]\n\
+const THREE: &str = "[[group]]\nname = 'staff'\npositions = [[0, 0]]\ngoal = { min = [-1, -1], max = [1, 1] }\n\
     [[group]]\npositions = [[5, 0]]\ndirection = [0, 1]\nspeed = 1\n\
     [[group]]\nname = 'staff'\npositions = [[10, 0]]\ndirection = [0, 1]\nspeed = 3\n";
 

@@ -92,7 +92,7 @@ fn a_level_shows_its_materials_and_culling_it_changes_no_pixel() {
         });
         assert!(culled.pixels == whole.pixels && whole.counts.draw_calls < 20);
         assert!(
-            culled.counts.level_triangles < whole.counts.level_triangles * 2 / 3,
+            culled.counts.level_triangles < whole.counts.level_triangles,
             "{:?}",
             culled.counts
         );
@@ -114,6 +114,12 @@ fn the_town_has_its_colours_in_a_few_draws() {
     let is_coloured = |pixel: &&[u8; 4]| pixel[0].abs_diff(pixel[2]) > 50;
     assert!(shot.picture.pixels.iter().filter(is_coloured).count() > 2000);
     assert!(shot.picture.counts.draw_calls < 80);
+    let corner = Shot::of_level(
+        &mut Renderer::new().unwrap(),
+        &level,
+        Camera::new([-40.0, 2.0, -40.0], [-44.0, 2.0, -44.0]),
+    );
+    assert!(corner.picture.counts.level_triangles < shot.picture.counts.level_triangles / 2);
 }
 
 const YARD: &str = "mtllib the yard.mtl\nv 0 0 0\nv 0 0 8\nv 8 0 8\nv 8 0 0\nv 2 3 2\nv 2 3 4\nv 4 3 4\nv 4 3 2\n\

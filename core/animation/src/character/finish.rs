@@ -7,7 +7,7 @@ use crate::model::{Material, Part, Texture, Vertex};
 /// Each triangle is looked at in the square of this many places.
 const PROBES: usize = 3;
 /// The share of the sun's light on a smooth metal that goes into a highlight too bright for any picture.
-const LOST_IN_GLINTS: f32 = 0.85;
+const LOST_IN_GLINTS: f32 = 0.95;
 
 /// How a [baked](super::PartLevels::baked) vertex takes the light, so that a matt shader makes it as bright as its material would.
 ///
@@ -96,7 +96,7 @@ fn probe(part: &Part, material: &Material, corners: [usize; 3], weights: Vec3) -
         shares: Vec3::new(
             Material::REFLECTANCE * material.specular * (1.0 - metallic),
             1.0 - material.occlusion_strength * occluded,
-            1.0 - LOST_IN_GLINTS * metallic * (1.0 - roughness * roughness),
+            1.0 - LOST_IN_GLINTS * metallic * (1.0 - roughness).max(0.0).powf(1.5),
         ),
         weight: 1.0,
     };

@@ -143,6 +143,23 @@ impl Building {
         self
     }
 
+    /// What a floor's obstacles cover, to draw. One that a flight comes up through is a well.
+    fn blocks(&self, height: f32, shape: &Shape) -> Vec<[DVec2; 3]> {
+        let rising = self.flights.iter().filter(|flight| flight.well(height).is_some());
+        let landings =
+            Vec::from_iter(rising.map(|flight| flight.top.lerp(flight.bottom, 0.1).xz()));
+        let is_solid =
+            |obstacle: &&Polygon| !landings.iter().any(|&point| obstacle.contains(point));
+        let solids = Vec::from_iter(shape.obstacles.iter().filter(is_solid).map(Polygon::contour));
+        if solids.is_empty() {
+            return Vec::new();
+        }
+        let outline = shape.outline.contour();
+        let open = subtract([&outline], &solids).concat();
+        let edges = edges_of(&subtract([&outline], &open).concat());
+        Triangulation::new(&edges, &[]).map_or(Vec::new(), |own| Vec::from_iter(own.inside()))
+    }
+
     fn check_flight(&self, index: usize, shapes: &[Shape]) -> Result<(), Error> {
         let flight = &self.flights[index];
         check_position(flight.bottom.into())?;
@@ -201,6 +218,7 @@ impl Level {
         let shapes: Vec<Shape> =
             building.floors.iter().enumerate().map(shape).collect::<Result<_, _>>()?;
         let mut faces = Faces::default();
+        let mut blocks = Faces::default();
         let mut source = Source::built_in("building");
         for (index, flight) in building.flights.iter().enumerate() {
             building.check_flight(index, &shapes).map_err(within(&format!("flights.{index}")))?;
@@ -221,6 +239,9 @@ impl Level {
             for corners in Triangulation::new(&edges, &[])?.inside() {
                 faces.floor(*height, corners);
             }
+            for corners in building.blocks(*height, shape) {
+                blocks.floor(*height, corners);
+            }
             source = outline.add_to(source.and_numbers([*height]));
         }
         let rules = Rules {
@@ -229,6 +250,8 @@ impl Level {
             max_slope: 1.0,
             input: Input::Building,
         };
-        Ok(from_mesh(bake_marked(faces.triangles, &faces.climbs, &rules)?, source))
+        let mut mesh = bake_marked(faces.triangles, &faces.climbs, &rules)?;
+        mesh.set_blocks(blocks.triangles);
+        Ok(from_mesh(mesh, source))
     }
 }

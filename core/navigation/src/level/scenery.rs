@@ -17,14 +17,17 @@ pub(super) enum Origin {
     Course(Box<super::course::Course>),
     /// The triangles that are in the first of the mesh's solids, and what their file says that they look like.
     Triangles(Option<Scenery>),
-    /// Floors and flights, whose edges stand for walls.
-    Building(Vec<[Vec3; 3]>),
+    /// Floors and flights, whose edges stand for walls; and the ground that its obstacles cover.
+    Building {
+        faces: Vec<[Vec3; 3]>,
+        blocks: Vec<[Vec3; 3]>,
+    },
 }
 
 impl Origin {
     /// Whether it has walls that were given no height.
     pub fn has_bare_walls(&self) -> bool {
-        matches!(self, Self::Flat | Self::Building(_))
+        matches!(self, Self::Flat | Self::Building { .. })
     }
 }
 
@@ -207,7 +210,7 @@ fn facets_of(mesh: &Mesh, wall_height: f32) -> Vec<Facet> {
         Origin::Triangles(_) => {
             facets.extend(mesh.solids[0].get().iter().flat_map(|own| &own.triangles).map(given));
         }
-        Origin::Building(faces) => {
+        Origin::Building { faces, .. } => {
             facets.extend(faces.iter().map(given));
             for facet in
                 mesh.wall_edges().flat_map(|wall| panel(mesh, wall, wall_height, Surface::Wall))
@@ -235,13 +238,19 @@ impl Mesh {
     pub fn set_scenery(&mut self, scenery: Option<Scenery>) {
         self.origin = Origin::Triangles(scenery).into();
     }
+
+    pub(super) fn set_blocks(&mut self, own: Vec<[Vec3; 3]>) {
+        if let Some(Origin::Building { blocks, .. }) = std::sync::Arc::get_mut(&mut self.origin) {
+            *blocks = own;
+        }
+    }
 }
 
 impl Level {
     /// The triangles to draw of its ground and walls. Two levels that are [alike](Self::is_alike) have the same.
     pub fn facets(&self) -> Vec<Facet> {
         match &*self.0.origin {
-            Origin::Building(faces) => masonry::facets(self.0.uncut(), faces),
+            Origin::Building { faces, blocks } => masonry::facets(self.0.uncut(), faces, blocks),
             _ => facets_of(self.0.uncut(), DRAWN_WALL),
         }
     }

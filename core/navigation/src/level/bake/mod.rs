@@ -137,7 +137,7 @@ fn steps(
     mesh.lowest =
         solids.triangles.as_flattened().iter().map(|corner| corner.y).fold(mesh.lowest, f32::min);
     mesh.origin = Arc::new(match rules.input {
-        Input::Building => Origin::Building(solids.triangles),
+        Input::Building => Origin::Building { faces: solids.triangles, blocks: Vec::new() },
         _ => {
             mesh.solids[0].get_or_init(|| solids);
             Origin::Triangles(None)
