@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use teem_world::{Instance, SharedPoses};
+use teem_world::SharedPoses;
 use wgpu::BufferUsages;
 use wgpu::util::DrawIndexedIndirectArgs;
 
@@ -10,6 +10,7 @@ use crate::buffers::{Pages, Run};
 use crate::frame::{CAMERA, VIEWS, Views};
 use crate::gpu::{Gpu, RenderError};
 use crate::kind::SOLES;
+use crate::member::Member;
 use crate::mesh::{Meshes, UNSHADED};
 use crate::pipelines::{Input, Manner, Pipelines, Recipe};
 use crate::surfaces::Phase;
@@ -80,7 +81,7 @@ fn batches<'a>(scene: &'a Scene) -> impl Iterator<Item = Batch<'a>> {
 
 impl Crowd {
     pub fn new(limit: usize) -> Self {
-        let stride = size_of::<Instance>();
+        let stride = size_of::<Member>();
         Self {
             limit,
             troops: Vec::new(),
@@ -202,7 +203,7 @@ impl Crowd {
                 }
             }
             // The camera's lists are the last.
-            let count = |levels: &[Vec<Instance>]| levels.iter().map(Vec::len).sum::<usize>();
+            let count = |levels: &[Vec<Member>]| levels.iter().map(Vec::len).sum::<usize>();
             let first = next - count(&lists[CAMERA]);
             let near = first + count(&lists[CAMERA][..UNSHADED]);
             let shades = [

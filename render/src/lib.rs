@@ -19,6 +19,7 @@ mod gpu;
 mod kind;
 mod lighting;
 mod material;
+mod member;
 mod mesh;
 mod offscreen;
 mod painter;

@@ -159,7 +159,8 @@ impl Painter {
         for view in 0..views.cascades().len() {
             let mut pass = self.shadows.begin(encoder, view, timer.as_deref_mut());
             pass.set_bind_group(0, &self.views[view].1, &[]);
-            self.stage.draw(&mut pass, view, Phase::Shadow);
+            self.stage.draw_ground(&mut pass, view, Phase::Shadow);
+            self.stage.draw_walls(&mut pass, view, Phase::Shadow);
             self.sprites.draw(&mut pass, Phase::Shadow);
             self.crowd.draw(&mut pass, view, Phase::Shadow);
         }
@@ -238,12 +239,13 @@ impl Painter {
             pass.set_pipeline(pipeline);
             pass.draw(0..4, 0..1);
         }
-        self.stage.draw(pass, CAMERA, Phase::Opaque);
+        self.stage.draw_ground(pass, CAMERA, Phase::Opaque);
         self.crowd.draw_shades(pass);
+        self.stage.draw_walls(pass, CAMERA, Phase::Opaque);
         self.sprites.draw(pass, Phase::Opaque);
         self.crowd.draw(pass, CAMERA, Phase::Opaque);
         self.crowd.draw(pass, CAMERA, Phase::Translucent);
-        self.stage.draw(pass, CAMERA, Phase::Translucent);
+        self.stage.draw_glass(pass);
         pass.set_pipeline(&self.glow_pipeline);
         pass.set_vertex_buffer(0, self.glows.buffers[0].slice(..));
         pass.draw(0..4, 0..frame.glows);

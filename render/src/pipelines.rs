@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use teem_world::Instance;
 use wgpu::{
     BindingType, BufferBindingType, CompareFunction, RenderPipeline, VertexBufferLayout,
     VertexStepMode, vertex_attr_array,
@@ -12,6 +11,7 @@ use wgpu::{
 use crate::cards::Card;
 use crate::effects::Glow;
 use crate::facets::FacetVertex;
+use crate::member::Member;
 use crate::mesh::SkinVertex;
 use crate::shadows::SHADOW_FORMAT;
 use crate::{Targets, shader_source};
@@ -108,9 +108,9 @@ const fn records<T>(
 }
 
 type Buffer = Option<VertexBufferLayout<'static>>;
-const INSTANCES: Buffer = records::<Instance>(
+const INSTANCES: Buffer = records::<Member>(
     VertexStepMode::Instance,
-    &vertex_attr_array![7 => Float32x4, 8 => Float32x4, 9 => Uint32x4],
+    &vertex_attr_array![7 => Float32x4, 8 => Snorm16x4, 9 => Uint32x4],
 );
 const SKIN: Buffer = records::<SkinVertex>(
     VertexStepMode::Vertex,

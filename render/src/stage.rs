@@ -1,6 +1,6 @@
 //! A level on the GPU, whatever it is made of.
 
-use teem_world::Level;
+use teem_world::{Facet, Level, Surface};
 
 use crate::course::Slopes;
 use crate::facets::Facets;
@@ -16,8 +16,10 @@ use crate::{FrameCounts, Scene};
 pub(crate) struct Stage {
     level: Option<Level>,
     ground: Vec<Facets>,
+    /// These two are drawn after the shade under feet, which would otherwise show through them.
+    walls: Vec<Facets>,
     barriers: Vec<Facets>,
-    /// What those two are drawn with, for the sun and for the camera.
+    /// What those three are drawn with, for the sun and for the camera.
     facet_pipelines: Option<[wgpu::RenderPipeline; 2]>,
     props: Props,
     pub slopes: Option<Slopes>,
@@ -42,7 +44,13 @@ impl Stage {
             self.slopes = slopes.transpose()?;
             match level.scenery() {
                 Some(scenery) => self.props = Props::new(gpu, pipelines, scenery)?,
-                None => self.ground = Facets::upload(gpu, level.facets(), limit),
+                None => {
+                    let is_wall =
+                        |facet: &Facet| matches!(facet.surface, Surface::Wall | Surface::Coping);
+                    let (walls, ground) = level.facets().into_iter().partition(is_wall);
+                    self.ground = Facets::upload(gpu, ground, limit);
+                    self.walls = Facets::upload(gpu, walls, limit);
+                }
             }
         }
         if self.level.replace(level.clone()).as_ref() != Some(level) {
@@ -52,7 +60,7 @@ impl Stage {
         if let Some(scenery) = level.scenery() {
             self.props.choose_shaders(pipelines, scenery, is_cut);
         }
-        let has_facets = self.ground.len() + self.barriers.len() > 0;
+        let has_facets = self.ground.len() + self.walls.len() + self.barriers.len() > 0;
         self.facet_pipelines =
             has_facets.then(|| Facets::recipes(is_cut).map(|own| pipelines.get(own)));
         Ok(())
@@ -64,7 +72,7 @@ impl Stage {
             let cull = |pieces: &mut Pieces| {
                 pieces.cull(view, scene.culls_level.then_some(views), scene.camera.cut_above)
             };
-            for facets in self.ground.iter_mut().chain(&mut self.barriers) {
+            for facets in self.ground.iter_mut().chain(&mut self.walls).chain(&mut self.barriers) {
                 cull(&mut facets.pieces);
                 let runs = &facets.pieces.runs[view];
                 counts.draw_calls += runs.len();
@@ -80,16 +88,25 @@ impl Stage {
         }
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
-        self.props.draw(pass, view, phase);
-        if phase == Phase::Translucent {
-            return;
-        }
-        self.slopes.iter().for_each(|slopes| slopes.draw(pass, phase));
+    fn draw_facets(&self, pass: &mut wgpu::RenderPass, all: &[Facets], view: usize, phase: Phase) {
         if let Some(pipelines) = &self.facet_pipelines {
-            for facets in self.ground.iter().chain(&self.barriers) {
-                facets.draw(pass, &pipelines[phase as usize], view);
-            }
+            all.iter().for_each(|facets| facets.draw(pass, &pipelines[phase as usize], view));
         }
+    }
+
+    /// All that anyone may stand on, for the sun or for the camera.
+    pub fn draw_ground(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
+        self.props.draw(pass, view, phase);
+        self.slopes.iter().for_each(|slopes| slopes.draw(pass, phase));
+        self.draw_facets(pass, &self.ground, view, phase);
+    }
+
+    pub fn draw_walls(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
+        self.draw_facets(pass, &self.walls, view, phase);
+        self.draw_facets(pass, &self.barriers, view, phase);
+    }
+
+    pub fn draw_glass(&self, pass: &mut wgpu::RenderPass) {
+        self.props.draw(pass, CAMERA, Phase::Translucent);
     }
 }

@@ -10,6 +10,7 @@ use crate::Scene;
 use crate::buffers::Pages;
 use crate::frame::{CAMERA, VIEWS, Views};
 use crate::gpu::Gpu;
+use crate::member::Member;
 use crate::mesh::{LEVELS, Meshes};
 use crate::pipelines::Pipelines;
 
@@ -75,7 +76,7 @@ pub(crate) struct Troop {
     sent: usize,
     room: usize,
     /// By page, view and level.
-    pub lists: Vec<[[Vec<Instance>; LEVELS]; VIEWS]>,
+    pub lists: Vec<[[Vec<Member>; LEVELS]; VIEWS]>,
     pub stands: bool,
     /// The place of its batch in this frame.
     pub rank: usize,
@@ -173,28 +174,28 @@ impl Troop {
             let level = self.meshes.level_for(depth * lens.pixel / instance.scale);
             let page = if pose < per_page { 0 } else { pose / per_page };
             let lists = &mut self.lists[page as usize];
-            let mut instance = Instance { pose: pose - page * per_page, ..*instance };
+            let mut member = Member::new(instance, pose - page * per_page);
             for (cascade, lists) in views.cascades().iter().zip(lists.iter_mut()) {
                 if cascade.holds(offset, radius) {
                     let coarsest = self.meshes.level_for(cascade.texel() / instance.scale);
-                    lists[level.max(coarsest)].push(instance);
+                    lists[level.max(coarsest)].push(member);
                 }
             }
             if scene.shows_detail {
-                instance.tint = LEVEL_TINTS[level];
+                member.tint = LEVEL_TINTS[level];
             } else if let Some(&[red, green, blue]) = batch.paints.get(index) {
                 // With no alpha, the shader takes a tint for paint.
-                instance.tint = [red, green, blue, 0];
+                member.tint = [red, green, blue, 0];
             }
-            lists[CAMERA][level].push(instance);
+            lists[CAMERA][level].push(member);
         });
-        let distance = |instance: &Instance| lens.eye.distance_squared(instance.position.into());
+        let distance = |member: &Member| lens.eye.distance_squared(member.position.into());
         let mut count = 0;
         for (level, list) in
             self.lists.iter_mut().flat_map(|lists| lists[CAMERA].iter_mut().enumerate())
         {
             if self.meshes.is_translucent(level) {
-                list.sort_by_cached_key(|instance| std::cmp::Reverse(distance(instance).to_bits()));
+                list.sort_by_cached_key(|member| std::cmp::Reverse(distance(member).to_bits()));
             }
             count += list.len();
         }

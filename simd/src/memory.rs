@@ -82,11 +82,18 @@ pub fn reserve_large<T>(values: &mut Vec<T>, more: usize) {
     *values = larger;
 }
 
+/// Bytes of room from which a call to the system pays.
+const WORTH_RELEASING: usize = 1 << 15;
+
 /// As [`Vec::reserve`], for room that may never be used. Growing in place would copy, and so touch, all the old room.
 pub fn reserve_untouched<T>(values: &mut Vec<T>, more: usize) {
     if more > values.capacity() - values.len() {
         let mut larger = Vec::with_capacity((values.len() + more).max(2 * values.capacity()));
         larger.append(values);
+        // The allocator may have given it memory that was touched, and freed, before.
+        if larger.capacity() * size_of::<T>() >= WORTH_RELEASING {
+            release_spare(&mut larger);
+        }
         *values = larger;
     }
 }

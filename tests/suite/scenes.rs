@@ -351,3 +351,25 @@ fn a_course_is_drawn_with_each_terrain_where_it_lies() {
     );
     assert_ne!(lighting, Lighting::default());
 }
+
+#[cfg(feature = "wgpu30")]
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_million_take_under_a_hundred_calls_and_64_bytes_for_each_who_is_drawn() {
+    use teem::wgpu30::{Attachments, Gpu, Painter, instance, wgpu};
+    let mut world = World::default();
+    let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
+    let place = |index: u32| [index % 1000, 0, index / 1000].map(|step| 1.6 * step as f32);
+    world.spawn(kind, (0..1_000_000).map(|index| Spawn::at(place(index)))).unwrap();
+    let camera = Camera::new([800.0, 12.0, -10.0], [800.0, 0.0, 60.0]);
+    let mut poses = Poses::default();
+    world.pose(&camera.view([1920, 1080], &Lighting::default()), &mut poses).unwrap();
+    // It is prepared and not drawn, which would take a software adapter many seconds.
+    let (gpu, _) = Gpu::open(&instance(), None).unwrap();
+    let targets = Attachments::targets(wgpu::TextureFormat::Rgba8UnormSrgb);
+    let mut painter = Painter::new(&gpu.device, &gpu.queue, targets).unwrap();
+    let mut encoder = gpu.device.create_command_encoder(&Default::default());
+    let counts = painter.prepare(&mut encoder, &Scene::new(&poses, camera), [1920, 1080]).unwrap();
+    assert!(counts.drawn > 300_000 && counts.draw_calls < 100, "{counts:?}");
+    assert!(counts.upload_bytes < 64 * counts.drawn, "{counts:?}");
+}
