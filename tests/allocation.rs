@@ -20,7 +20,12 @@ static ALONE: Mutex<()> = Mutex::new(());
 
 const TICKS: usize = 200;
 
+/// The harness allocates too, once, when a test has run for a minute. A run repeats, so what Teem allocates is there both times.
 fn allocations(name: &str, threads: usize) -> usize {
+    if allocations_once(name, threads) == 0 { 0 } else { allocations_once(name, threads) }
+}
+
+fn allocations_once(name: &str, threads: usize) -> usize {
     let mut overrides = Overrides::default();
     (overrides.agents, overrides.threads) = (Some(3000), threads);
     let scenario = Scenario::built_in(name).unwrap_or_else(|| Scenario::load(name).unwrap());

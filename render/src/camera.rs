@@ -9,6 +9,8 @@ use crate::{Lighting, RenderError};
 const NEAR: f32 = 0.05;
 /// Metres ahead that a camera from matrices is taken to look.
 const FOCUS: f32 = 20.0;
+/// Metres by which a cut is raised, so that a floor at its very height is whole.
+const CUT_MARGIN: f32 = 0.01;
 
 /// A perspective camera. It sees from 5 cm ahead, with no far limit, unless it is [your own](Self::from_matrices).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +28,11 @@ pub struct Camera {
     pub cut_above: Option<f32>,
     /// A host's: the depth in clip space is the first times the metres ahead, plus the second.
     depth: Option<[f32; 2]>,
+}
+
+/// Where a cut really is, or infinity.
+pub(crate) fn cut_height(cut_above: Option<f32>) -> f32 {
+    cut_above.map_or(f32::INFINITY, |height| height + CUT_MARGIN)
 }
 
 /// A checked camera, for a picture of some size.
@@ -103,6 +110,15 @@ impl Camera {
         let view =
             View::camera(self.eye, self.target, self.field_of_view, size).up(self.up).share_poses();
         if lighting.shadows { view.shadows(lighting.sun()) } else { view }
+    }
+
+    /// Whether something that stands at this height is [cut away](Self::cut_above).
+    pub fn cuts(&self, height: f32) -> bool {
+        height > self.cut()
+    }
+
+    pub(crate) fn cut(&self) -> f32 {
+        cut_height(self.cut_above)
     }
 
     /// Where a point is in a picture of this size, in pixels from the top left, unless it is behind the camera.

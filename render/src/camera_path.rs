@@ -1,5 +1,7 @@
 //! A camera that moves through places at set times.
 
+use glam::Vec3;
+
 use crate::{Camera, RenderError};
 
 /// An eye, a target and a field of view.
@@ -59,8 +61,12 @@ impl CameraPath {
                 + (to[number] - from[number]) * share * share * (3.0 - 2.0 * share)
                 + span * share * rest * leaning
         });
-        camera.eye = [x, y, z];
-        camera.target = [to_x, to_y, to_z];
+        let eye = Vec3::new(x, y, z);
+        let target = Vec3::new(to_x, to_y, to_z);
+        // An eye may pass through what it looks at.
+        let ahead = Vec3::from(camera.target) - Vec3::from(camera.eye);
+        camera.target = if eye.distance(target) < 1e-3 { eye + ahead } else { target }.into();
+        camera.eye = eye.into();
         camera.field_of_view = field_of_view;
         camera
     }

@@ -4,12 +4,12 @@ use bytemuck::{Pod, Zeroable};
 use teem_world::{Atlas, Material, Sprite, SpriteBatch, SpriteView, Texture, Wrap};
 use wgpu::BufferUsages;
 
-use crate::FrameCounts;
 use crate::buffers::Pages;
 use crate::gpu::Gpu;
 use crate::material::BoundMaterial;
 use crate::pipelines::{Input, Manner, Pipelines, Recipe};
 use crate::surfaces::Phase;
+use crate::{FrameCounts, Scene};
 
 /// In place of the angle that a card faces.
 pub(crate) const TURNING: f32 = 100.0;
@@ -138,13 +138,13 @@ impl Sprites {
     pub fn prepare(
         &mut self,
         (gpu, pipelines): (&Gpu, &Pipelines),
-        batches: &[SpriteBatch],
+        scene: &Scene,
         size: [u32; 2],
         (limit, views): (usize, usize),
         counts: &mut FrameCounts,
     ) {
         let mut old = std::mem::take(&mut self.0);
-        for batch in batches {
+        for batch in scene.sprites {
             let mut deck = match old.iter().position(|deck| deck.0.atlas == batch.atlas) {
                 Some(index) => old.remove(index).0,
                 None => Deck::new(gpu, pipelines, (&batch.atlas, true), limit),
@@ -152,6 +152,9 @@ impl Sprites {
             let cards: Vec<Card> = batch
                 .sprites
                 .iter()
+                .filter(|sprite| {
+                    batch.view != SpriteView::Billboards || !scene.camera.cuts(sprite.position[1])
+                })
                 .filter_map(|sprite| Card::of(sprite, batch, size.map(|side| side as f32)))
                 .collect();
             counts.upload_bytes += deck.fill(gpu, &cards);

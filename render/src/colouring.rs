@@ -69,7 +69,7 @@ pub struct Colouring {
     by: ColourBy,
     /// The value at the top of a scale.
     top: f32,
-    /// In the order in which they were first seen. There may be one more than has a colour.
+    /// In the order in which they were named. There may be one more than has a colour.
     classes: Vec<String>,
     /// By batch.
     colours: Vec<Vec<[u8; 3]>>,
@@ -114,6 +114,13 @@ impl Colouring {
         names.into_iter().for_each(|name| _ = self.colour_of(name));
     }
 
+    /// So that each has one colour, whoever is in view.
+    fn name_states(&mut self, world: &World) {
+        for machine in world.kinds().flat_map(|kind| world.machine_of_kind(kind)) {
+            self.name_classes((0..).map_while(|index| machine.state_name(index)));
+        }
+    }
+
     fn colour_of(&mut self, class: &str) -> [u8; 3] {
         let known = self.classes.iter().position(|known| known == class);
         let index = known.unwrap_or(self.classes.len());
@@ -138,6 +145,9 @@ impl Colouring {
         poses: &Poses,
         group_of: impl Fn(&Status) -> &'a str,
     ) {
+        if self.by == ColourBy::State {
+            self.name_states(world);
+        }
         let mut colours = std::mem::take(&mut self.colours);
         let mut found = Vec::new();
         let mut colour_of = |handle: Handle| {
@@ -165,7 +175,7 @@ impl Colouring {
         self.colours.get(index).map_or(&[], Vec::as_slice)
     }
 
-    /// Its scale, or the states or groups that it has seen.
+    /// Its scale, or the states or groups that it knows of.
     pub fn legend(&self) -> Legend {
         let scale = |title| {
             let last = RAMP.len() - 1;

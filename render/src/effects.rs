@@ -22,6 +22,8 @@ struct Shot {
     direction: Vec3,
     /// Metres to its carrier's target.
     range: f32,
+    /// The height that its carrier stands at.
+    floor: f32,
 }
 
 /// The recent shots of a world, for [`Scene::effects`](crate::Scene::effects). It keeps the newest 100,000, and they are no
@@ -63,13 +65,14 @@ impl Effects {
                 .and_then(|target| world.status(target).ok());
             let range =
                 target.map_or(f32::INFINITY, |target| muzzle.distance(target.position.into()));
-            self.shots.push_back(Shot { time, muzzle, direction, range });
+            let floor = world.status(event.carrier).map_or(muzzle.y, |carrier| carrier.position[1]);
+            self.shots.push_back(Shot { time, muzzle, direction, range, floor });
         }
         self.shots.drain(..self.shots.len().saturating_sub(MOST));
     }
 
-    pub(crate) fn glows(&self, time: f64) -> impl Iterator<Item = Glow> {
-        self.shots.iter().flat_map(move |shot| {
+    pub(crate) fn glows(&self, time: f64, cut: f32) -> impl Iterator<Item = Glow> {
+        self.shots.iter().filter(move |shot| shot.floor <= cut).flat_map(move |shot| {
             let (age, along) =
                 ((time - shot.time) as f32, |metres: f32| shot.muzzle + shot.direction * metres);
             let flash = Glow {

@@ -6,7 +6,7 @@ use teem_world::{Facet, Surface};
 use wgpu::BufferUsages;
 
 use crate::gpu::Gpu;
-use crate::pieces::{Pieces, bounds_of};
+use crate::pieces::{Pieces, TRIANGLES, bounds_of};
 use crate::pipelines::{Input, Manner, Recipe};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -58,7 +58,8 @@ impl Facets {
             })
         };
         let upload = |facets: &mut [Facet]| {
-            let pieces = Pieces::new(facets, 1, |facet| bounds_of(facet.corners.map(Vec3::from)));
+            let pieces =
+                Pieces::new(facets, TRIANGLES, |facet| bounds_of(facet.corners.map(Vec3::from)));
             let vertices = Vec::from_iter(facets.iter().flat_map(vertices));
             Self {
                 vertices: gpu.buffer(BufferUsages::VERTEX, bytemuck::cast_slice(&vertices)),

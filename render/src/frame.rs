@@ -88,7 +88,7 @@ impl FrameUniform {
         let ground = scene.level.map_or(plane, |level| level.lowest() - 0.02);
         // A host's ground may be at any height, as a level's may.
         let has_level = scene.level.is_some() || !scene.backdrop && scene.shadow_plane.is_none();
-        let cut = scene.camera.cut_above;
+        let cut = (scene.camera.cut() - lens.eye.y).min(f32::MAX);
         Self {
             to_clip: lens.to_clip(),
             eye: lens.eye.extend(light.haze_distance.unwrap_or((10.0 * lens.focus).max(700.0))),
@@ -100,8 +100,8 @@ impl FrameUniform {
                 light.sunlight,
                 (light.tone_mapping && !targets.has_high_range()).into(),
             ),
-            sky_light: with(light.sky_light, cut.map_or(f32::MAX, |height| height - lens.eye.y)),
-            ground_light: with(light.ground_light, cut.is_some().into()),
+            sky_light: with(light.sky_light, cut),
+            ground_light: with(light.ground_light, scene.camera.cut_above.is_some().into()),
             zenith: with(light.zenith, plane - lens.eye.y),
             horizon: with(light.horizon, 0.0),
             crop: Vec4::new(0.0, 0.0, 1.0, 1.0),

@@ -1,9 +1,10 @@
 //! A camera for whoever has not chosen one.
 
-use glam::{Vec2, Vec3};
+use glam::{Quat, Vec2, Vec3};
 use teem_world::{Course, World};
 
 use crate::Camera;
+use crate::camera::cut_height;
 
 /// The most characters whose being seen is tested, and the most triangles for all of them.
 const SAMPLES: (usize, usize) = (48, 2_000_000);
@@ -33,10 +34,11 @@ fn by_places(world: &World, people: &[Vec3], height: f32, bulk: f32) -> Camera {
         let target = centre + Vec3::Y * height * 0.5;
         let rise =
             0.12 + if bounds.is_some() { 0.6 } else { 0.3 } * radius / (radius + 2.0 * height);
-        return Camera::new(
-            target + Vec3::new(0.35, rise, 0.93) * (2.2 * bulk + 2.0 * radius),
-            target,
-        );
+        // One who is alone is seen from the front.
+        let alone = world.statuses().next().filter(|_| world.len() == 1 && bounds.is_none());
+        let turn = Quat::from_rotation_y(alone.map_or(0.0, |status| status.yaw));
+        let way = turn * Vec3::new(0.35, rise, 0.93);
+        return Camera::new(target + way * (2.2 * bulk + 2.0 * radius), target);
     }
     // The middle of the near edge may be empty ground, so go by whoever is closest to it.
     let edge = Vec3::new(centre.x, centre.y, max.z);
@@ -105,7 +107,7 @@ fn clear_of(triangles: &[[Vec3; 3]], plain: Camera, people: &[Vec3], height: f32
 }
 
 impl Camera {
-    /// A raised view of a world's characters. It takes in the whole of a small crowd. It stands at the edge of a large one,
+    /// A raised view of a world's characters. It takes in the whole of a small crowd, and faces one who is alone. It stands at the edge of a large one,
     /// close enough to make people out, and looks across it. Where a level is in the way, it goes in among them.
     pub fn framing(world: &World) -> Self {
         Self::framing_below(world, None)
@@ -113,7 +115,7 @@ impl Camera {
 
     /// The same for what is left under a [cut](Self::cut_above), which it then has.
     pub fn framing_below(world: &World, cut_above: Option<f32>) -> Self {
-        let mut camera = Self::framing_up_to(world, cut_above.unwrap_or(f32::INFINITY));
+        let mut camera = Self::framing_up_to(world, cut_height(cut_above));
         camera.cut_above = cut_above;
         camera
     }

@@ -179,15 +179,10 @@ impl Painter {
         self.crowd.prepare(gpu, pipelines, scene, views, counts)?;
         self.stage.upload(gpu, pipelines, scene, self.limit)?;
         self.stage.cull(scene, views, counts);
-        self.sprites.prepare(
-            (gpu, pipelines),
-            scene.sprites,
-            size,
-            (self.limit, view_count),
-            counts,
+        self.sprites.prepare((gpu, pipelines), scene, size, (self.limit, view_count), counts);
+        let glows = Vec::from_iter(
+            scene.effects.iter().flat_map(|effects| effects.glows(scene.time, scene.camera.cut())),
         );
-        let glows =
-            Vec::from_iter(scene.effects.iter().flat_map(|effects| effects.glows(scene.time)));
         self.glows.fit(gpu, glows.len());
         counts.upload_bytes += self.glows.write(gpu, 0, &glows)
             + self.shadows.write(gpu, views, scene.lighting.sun())

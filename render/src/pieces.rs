@@ -6,8 +6,8 @@ use glam::{UVec3, Vec3};
 
 use crate::frame::{VIEWS, Views};
 
-/// About how many triangles cost as much as a draw call. A piece has so many.
-const TRIANGLES: usize = 2048;
+/// About how many triangles cost as much as a draw call, and so the size of a piece.
+pub(crate) const TRIANGLES: usize = 2048;
 /// The most calls for one mesh in one view. Beyond that, it draws what lies between them too.
 const MOST_RUNS: usize = 16;
 
@@ -37,9 +37,9 @@ pub(crate) struct Pieces {
 }
 
 impl Pieces {
-    /// Sorts things by their places. Each has so many triangles.
-    pub fn new<T>(things: &mut [T], triangles: usize, bounds: impl Fn(&T) -> Bounds) -> Self {
-        let per_piece = (TRIANGLES / triangles.max(1)).max(1);
+    /// Sorts things by their places, and puts so many in each piece.
+    pub fn new<T>(things: &mut [T], per_piece: usize, bounds: impl Fn(&T) -> Bounds) -> Self {
+        let per_piece = per_piece.max(1);
         if things.len() > per_piece {
             let [min, max] = bounds_of(things.iter().flat_map(&bounds));
             let scale = 1023.0 / (max - min).max_element();
@@ -54,13 +54,12 @@ impl Pieces {
     }
 
     /// Finds the runs. With no `views`, all of it shows.
-    pub fn cull(&mut self, view: usize, views: Option<&Views>, cut_above: Option<f32>) {
+    pub fn cull(&mut self, view: usize, views: Option<&Views>, cut: f32) {
         let runs = &mut self.runs[view];
         runs.clear();
         for (index, &[min, max]) in self.bounds.iter().enumerate() {
             let shows = |views: &Views| {
-                cut_above.is_none_or(|cut| min.y <= cut)
-                    && views.holds(view, min.midpoint(max), min.distance(max) / 2.0)
+                min.y <= cut && views.holds(view, min.midpoint(max), min.distance(max) / 2.0)
             };
             if views.is_none_or(shows) {
                 let first = index * self.per_piece;

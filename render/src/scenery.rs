@@ -9,9 +9,12 @@ use wgpu::BufferUsages;
 use crate::frame::CAMERA;
 use crate::gpu::{Gpu, RenderError};
 use crate::material::BoundMaterial;
-use crate::pieces::{Bounds, Pieces, bounds_of};
+use crate::pieces::{Bounds, Pieces, TRIANGLES, bounds_of};
 use crate::pipelines::Pipelines;
 use crate::surfaces::{Phase, Shaders, Wearer, alphas};
+
+/// About the most pieces that a level's glass is in. Each is sorted by depth, and takes a draw of its own.
+const PANES: usize = 512;
 
 type Placement = [[f32; 4]; 3];
 
@@ -44,17 +47,20 @@ impl Prop {
         mesh: &SceneryMesh,
         material: BoundMaterial,
         alphas: [f32; 2],
+        per_piece: usize,
     ) -> Result<Self, RenderError> {
         let point = |index: u32| Vec3::from(mesh.vertices[index as usize].position);
         let mut triangles = mesh.indices.as_chunks::<3>().0.to_vec();
         let mut placements = mesh.placements.clone();
         let pieces = match placements[..] {
-            [only] => Pieces::new(&mut triangles, 1, |corners| {
+            [only] => Pieces::new(&mut triangles, per_piece, |corners| {
                 placed(&only, bounds_of(corners.map(point)))
             }),
             _ => {
                 let own = bounds_of(mesh.indices.iter().copied().map(point));
-                Pieces::new(&mut placements, triangles.len(), |rows| placed(rows, own))
+                Pieces::new(&mut placements, per_piece / triangles.len().max(1), |rows| {
+                    placed(rows, own)
+                })
             }
         };
         Ok(Self {
@@ -114,11 +120,21 @@ pub(crate) struct Props {
 impl Props {
     pub fn new(gpu: &Gpu, pipelines: &Pipelines, scenery: &Scenery) -> Result<Self, RenderError> {
         let mut bound = vec![None; scenery.materials.len()];
+        let glass =
+            scenery.meshes.iter().filter(|mesh| scenery.materials[mesh.material].is_translucent);
+        let glass: usize = glass.map(|mesh| mesh.indices.len() / 3 * mesh.placements.len()).sum();
         let prop = |mesh: &SceneryMesh| {
             let material = &scenery.materials[mesh.material];
             let alphas = alphas(gpu, material, mesh.vertices.iter().map(|vertex| vertex.colour[3]));
+            let per_piece = if material.is_translucent { glass.div_ceil(PANES) } else { TRIANGLES };
             let bind = || BoundMaterial::new(gpu, pipelines, material);
-            Prop::new(gpu, mesh, bound[mesh.material].get_or_insert_with(bind).clone(), alphas)
+            Prop::new(
+                gpu,
+                mesh,
+                bound[mesh.material].get_or_insert_with(bind).clone(),
+                alphas,
+                per_piece,
+            )
         };
         Ok(Self {
             all: scenery.meshes.iter().map(prop).collect::<Result<_, _>>()?,

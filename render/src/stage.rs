@@ -70,7 +70,7 @@ impl Stage {
     pub fn cull(&mut self, scene: &Scene, views: &Views, counts: &mut FrameCounts) {
         for view in views.all() {
             let cull = |pieces: &mut Pieces| {
-                pieces.cull(view, scene.culls_level.then_some(views), scene.camera.cut_above)
+                pieces.cull(view, scene.culls_level.then_some(views), scene.camera.cut())
             };
             for facets in self.ground.iter_mut().chain(&mut self.walls).chain(&mut self.barriers) {
                 cull(&mut facets.pieces);

@@ -157,7 +157,7 @@ impl Troop {
         let lens = &views.lens;
         let reach = batch.character.reach();
         let per_page = self.joints.per_page as u32;
-        let cut = scene.camera.cut_above.unwrap_or(f32::INFINITY);
+        let cut = scene.camera.cut();
         let slant = (lens.forward + lens.right + lens.up).length_recip();
         self.lists.resize_with(self.groups.len(), Default::default);
         self.lists.iter_mut().flatten().flatten().for_each(Vec::clear);

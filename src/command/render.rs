@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 use teem::render::ColourBy;
 use teem::{FrameCounts, Picture, Renderer, Simulation};
@@ -97,15 +97,17 @@ impl Crew {
     }
 }
 
-fn wishes(arguments: &RenderArguments, simulation: &Simulation) -> Wishes {
+fn wishes(arguments: &RenderArguments, simulation: &Simulation) -> Result<Wishes> {
     let is_asked =
         |name: &str| arguments.colour_by.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name));
     let by = ColourBy::ALL.into_iter().find(|choice| is_asked(choice.1));
     let mut colouring = simulation.colouring(by.map(|choice| choice.0));
     if let Some(top) = arguments.colour_max {
-        colouring = colouring.map(|colouring| colouring.up_to(top));
+        let scale = colouring.filter(|colouring| colouring.legend().is_scale);
+        colouring =
+            Some(scale.context("--colour-max is for colours by speed or by density")?.up_to(top));
     }
-    Wishes {
+    Ok(Wishes {
         eye: arguments.camera,
         target: arguments.look_at,
         field_of_view: arguments.field_of_view.map(f32::to_radians),
@@ -114,7 +116,7 @@ fn wishes(arguments: &RenderArguments, simulation: &Simulation) -> Wishes {
         hour: arguments.time_of_day,
         colouring,
         no_cull: arguments.no_cull,
-    }
+    })
 }
 
 pub fn command(arguments: &RenderArguments) -> Result<Report> {
@@ -136,7 +138,7 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
         gpu: Vec::new(),
     };
     let shooting =
-        Shooting::new(&run.simulation, arguments.size, wishes(arguments, &run.simulation))?;
+        Shooting::new(&run.simulation, arguments.size, wishes(arguments, &run.simulation)?)?;
     let mut crew = Crew { shooting, film, costs };
 
     let mut failure = None;

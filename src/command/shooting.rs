@@ -30,8 +30,7 @@ enum Motion {
 impl Motion {
     fn new(simulation: &Simulation, wishes: &Wishes) -> Result<Self> {
         let scenario = simulation.scenario();
-        let own = scenario.chase();
-        let Some(id) = wishes.follow.or(own.map(|own| own.0)) else {
+        let Some(id) = wishes.follow.or(scenario.follows()) else {
             let is_placed = wishes.eye.is_some();
             return Ok(scenario
                 .camera_path()
@@ -41,10 +40,10 @@ impl Motion {
         let count = simulation.handles().len();
         let name = scenario.path().display();
         ensure!(id <= count, "{name}: the camera is to follow id {id}, but the ids end at {count}");
-        let mut chase = own.map(|own| own.1).unwrap_or_default();
+        let mut chase = scenario.chase();
         chase.eye = wishes.eye.or(chase.eye);
         chase.target = wishes.target.or(chase.target);
-        chase.cut_above = wishes.cut_above.or(scenario.cut_above());
+        chase.cut_above = wishes.cut_above.or(chase.cut_above);
         Ok(Self::Chase(id - 1, chase))
     }
 }

@@ -25,15 +25,22 @@ impl Scenario {
         CameraPath::new(keys.path.iter().map(|stop| (stop.at, camera_at(keys, stop)))).ok()
     }
 
-    /// The id that it is to `follow`, from 1, and how.
-    pub fn chase(&self) -> Option<(usize, Chase)> {
-        let keys = self.file.camera.as_ref()?;
+    /// The id that it is to `follow`, from 1.
+    pub fn follows(&self) -> Option<usize> {
+        self.file.camera.as_ref()?.follow
+    }
+
+    /// How that camera would follow someone.
+    pub fn chase(&self) -> Chase {
         let mut chase = Chase::default();
-        chase.eye = keys.eye;
-        chase.target = keys.target;
-        chase.field_of_view = Some(keys.field_of_view(None));
+        let Some(keys) = &self.file.camera else { return chase };
+        if keys.follow.is_some() {
+            chase.eye = keys.eye;
+            chase.target = keys.target;
+        }
+        chase.field_of_view = keys.own_field_of_view();
         chase.cut_above = keys.cut_above;
-        Some((keys.follow?, chase))
+        chase
     }
 
     /// Its `cut_above`.

@@ -20,7 +20,7 @@ pub enum CameraMode {
     Follow,
     /// From the selected character's eyes.
     FirstPerson,
-    /// Along its scenario's path, until it is moved by hand. Without a path, it stays where it is.
+    /// Along its scenario's path, until it is moved by hand. Without a path, it cannot be chosen.
     Path,
 }
 
@@ -89,7 +89,7 @@ impl Cameras {
         *self = Self { mode: self.mode, cut_above: self.cut_above, ..Self::new(camera) };
     }
 
-    fn leave_path(&mut self) {
+    pub fn leave_path(&mut self) {
         if self.mode == CameraMode::Path {
             self.mode = CameraMode::Orbit;
         }

@@ -36,7 +36,10 @@ impl Session {
         let Some(level) = self.world().level() else { return };
         let inventory = level.inventory();
         let floors = inventory.floors.iter().filter(|floor| !floor.is_roof);
-        let mut cuts = floors.map(|floor| floor.height + HEADROOM);
+        let heights =
+            level.facets().into_iter().flat_map(|facet| facet.corners.map(|corner| corner[1]));
+        let top = heights.fold(f32::MIN, f32::max);
+        let mut cuts = floors.map(|floor| floor.height + HEADROOM).filter(|&cut| cut < top);
         let now = self.cameras.cut_above;
         self.cameras.cut_above = match is_down {
             true => cuts.rfind(|&cut| now.is_none_or(|now| cut < now)).or(now),
@@ -49,10 +52,12 @@ impl Session {
         let Subject::Crowd(simulation) = &self.subject else { return };
         self.colouring = simulation.colouring(None).or(simulation.colouring(self.coloured_by()));
         self.path = simulation.scenario().camera_path();
-        self.to_follow = simulation.scenario().chase().map(|chase| chase.0);
+        self.to_follow = simulation.scenario().follows();
         self.cameras.cut_above = simulation.scenario().cut_above().or(self.cameras.cut_above);
         if self.path.is_some() {
             self.cameras.mode = CameraMode::Path;
+        } else {
+            self.cameras.leave_path();
         }
     }
 

@@ -1,5 +1,6 @@
 //! The surface of a window.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use winit::window::Window;
@@ -27,6 +28,15 @@ pub(super) struct Screen {
     fit: Fit,
     canvas: Canvas,
     pub input: egui_winit::State,
+}
+
+/// Lets go of a picture that will not be shown. On a lost device wgpu does that only while a thread unwinds, and panics
+/// later if it has not been done.
+fn release(picture: wgpu::SurfaceTexture) {
+    _ = catch_unwind(AssertUnwindSafe(|| {
+        let _held = picture;
+        resume_unwind(Box::new(()))
+    }));
 }
 
 impl Screen {
@@ -103,7 +113,7 @@ impl Screen {
         let Some(picture) = self.acquire(session.size)? else { return Ok(false) };
         let Self { canvas, input, .. } = self;
         let adapter = canvas.gpu.adapter.clone();
-        canvas.draw(&picture.texture, session, |session| {
+        let drawn = canvas.draw(&picture.texture, session, |session| {
             let context = input.egui_ctx().clone();
             let mut output = context.run_ui(input.take_egui_input(window), |ui| {
                 panels.show(ui.ctx(), session, &adapter, hides_panels)
@@ -116,7 +126,11 @@ impl Screen {
                 textures: output.textures_delta,
                 pixels_per_point: output.pixels_per_point,
             }
-        })?;
+        });
+        if let Err(error) = drawn {
+            release(picture);
+            return Err(error);
+        }
         window.pre_present_notify();
         canvas.gpu.queue.present(picture);
         canvas.gpu.check().map(|()| true)

@@ -141,6 +141,9 @@ impl Session {
 
     /// Changes how the camera moves. With nobody selected, one that follows takes whoever is nearest to where it looks.
     pub fn set_camera_mode(&mut self, mode: CameraMode) {
+        if mode == CameraMode::Path && self.path.is_none() {
+            return;
+        }
         self.cameras.mode = mode;
         if self.selected().is_none() && matches!(mode, CameraMode::Follow | CameraMode::FirstPerson)
         {
@@ -221,11 +224,12 @@ impl Session {
 
     /// Everyone who is in the frame, with the height of their kind.
     pub(super) fn posed(&self) -> impl Iterator<Item = (Handle, &Instance, f32)> {
-        self.poses.batches().flat_map(|batch| {
+        let camera = self.camera();
+        self.poses.batches().flat_map(move |batch| {
             let (shared, height) = (batch.shared(), batch.character().height());
             let own = batch.handles().iter().zip(batch.instances());
             own.chain(shared.handles().iter().zip(shared.instances()))
-                .filter(|own| self.cameras.cut_above.is_none_or(|cut| own.1.position[1] <= cut))
+                .filter(move |own| !camera.cuts(own.1.position[1]))
                 .map(move |(&handle, instance)| (handle, instance, height))
         })
     }
@@ -307,7 +311,8 @@ impl Session {
             Subject::World(..) => (None, 0),
             // In tenths of a doubling of its size.
             Subject::Turntable(_) => {
-                (None, (10.0 * (100.0 * opening(subject).0.eye[2]).log2()) as usize)
+                let Camera { eye, target, .. } = opening(subject).0;
+                (None, (10.0 * (100.0 * Vec3::from(eye).distance(target.into())).log2()) as usize)
             }
         };
         let ((camera, hour), (_, old_hour)) = (opening(&subject), opening(&self.subject));

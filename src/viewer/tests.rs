@@ -223,7 +223,7 @@ fn keys_colour_the_crowd_and_cut_storeys_away_one_by_one() {
     let floor = |height| {
         format!("[[level.floor]]\nheight = {height}\noutline = [[0, 0], [9, 0], [9, 9], [0, 9]]\n")
     };
-    let mut session = open(&format!("{}{}{PAIR}", floor(0), floor(3)), Path::new(""));
+    let mut session = open(&format!("{}{}{}{PAIR}", floor(0), floor(3), floor(6)), Path::new(""));
     let mut press = |code: &str| {
         Controls::default().key(
             &mut session,

@@ -32,10 +32,12 @@ pub fn posed(
     poses
 }
 
-/// With no shadows, which a statue's other mesh levels would cast a little differently.
+/// With no shadows or shade, which a statue would cast a little differently, and with the light as it is.
 pub fn draw(renderer: &mut Renderer, poses: &Poses, camera: Camera, side: u32) -> Picture {
     let mut scene = Scene::new(poses, camera);
     scene.lighting.shadows = false;
+    scene.lighting.contact_shading = false;
+    scene.lighting.tone_mapping = false;
     renderer.render(&scene, [side; 2]).unwrap()
 }
 

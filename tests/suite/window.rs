@@ -189,3 +189,47 @@ fn a_game_takes_keys_and_its_console_runs_lua() {
     display.xdotool("key Escape sleep 1");
     display.quit(viewer);
 }
+
+/// Builds a Vulkan library whose calls can be made to fail, in a folder.
+fn build_faulty_vulkan(folder: &Path) {
+    let real = Command::new("cc").arg("-print-file-name=libvulkan.so.1").output().unwrap().stdout;
+    let loader = format!("-DLOADER=\"{}\"", String::from_utf8_lossy(&real).trim());
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-fPIC", &loader, "tests/faulty_vulkan.c", "-ldl", "-o"]);
+    assert!(compiler.arg(folder.join("libvulkan.so.1")).status().unwrap().success());
+}
+
+#[test]
+#[ignore = "needs Xvfb and a Vulkan adapter"]
+fn a_lost_device_or_a_suboptimal_surface_is_no_panic_and_loses_no_snapshot() {
+    const LOST: i32 = -4;
+    const SUBOPTIMAL: i32 = 1_000_001_003;
+    const ALWAYS: i32 = 1 << 20;
+    let display = Display::new();
+    build_faulty_vulkan(display.path());
+    let view = "view --ticks 150";
+    let render = "render --ticks 150 --every 30 --size 16x16 --out frames/%d.png";
+    for (command, call, first, count, result, status) in [
+        (view, "vkQueueSubmit", 3, 1, LOST, 0),
+        (view, "vkQueueSubmit", 3, ALWAYS, LOST, 2),
+        (view, "vkAcquireNextImageKHR", 2, 1, LOST, 0),
+        (view, "vkAcquireNextImageKHR", 2, ALWAYS, SUBOPTIMAL, 0),
+        (view, "vkQueuePresentKHR", 2, 1, LOST, 0),
+        (render, "vkQueueSubmit", 3, 1, LOST, 0),
+        (render, "vkQueueSubmit", 3, ALWAYS, LOST, 2),
+    ] {
+        let fault = format!("{call} {first} {count} {result}");
+        let mut teem = teem(display.path(), &format!("{command} --agents 3 --save kept"));
+        teem.env("DISPLAY", &display.name).env("LD_LIBRARY_PATH", display.path());
+        let output = teem.env("FAULT", &fault).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(said.contains("fault") && !said.contains("panicked"), "{command}, {fault}: {said}");
+        assert_eq!(output.status.code(), Some(status), "{command}, {fault}: {said}");
+        let kept = json(display.path(), "run --resume kept --ticks 0");
+        if status == 0 || command == render {
+            let whole = json(display.path(), "run --agents 3 --ticks 150");
+            assert_eq!(kept["state_hash"], whole["state_hash"]);
+        }
+        std::fs::remove_file(display.path().join("kept")).unwrap();
+    }
+}

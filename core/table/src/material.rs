@@ -129,6 +129,19 @@ impl Material {
         Self { colour, ..Self::default() }
     }
 
+    /// The same, with only its factors.
+    #[doc(hidden)]
+    pub fn without_textures(&self) -> Self {
+        Self {
+            texture: None,
+            metallic_roughness_texture: None,
+            normal_texture: None,
+            occlusion_texture: None,
+            emission_texture: None,
+            ..self.clone()
+        }
+    }
+
     /// Those of its colour, its metal and roughness, its normals, its occlusion and its emission.
     pub fn textures(&self) -> [Option<&Texture>; 5] {
         [

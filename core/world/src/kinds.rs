@@ -93,6 +93,11 @@ impl World {
         self.crowd.tables.iter().step_by(2).filter(|table| !table.is_vacant).map(|table| table.kind)
     }
 
+    /// The machine that those of a kind run.
+    pub fn machine_of_kind(&self, kind: KindId) -> Result<&Machine, Error> {
+        Ok(self.crowd.tables[self.crowd.first_table(kind)?].behaviour.machines.machine())
+    }
+
     /// What a kind looks like.
     pub fn character(&self, kind: KindId) -> Result<&Character, Error> {
         Ok(&self.animation.repertoires[self.crowd.first_table(kind)? / 2].character)

@@ -56,7 +56,9 @@ pub(super) fn level_from_model(
     };
     let mut mesh =
         bake(&Vec::from_iter(triangles_of(model).into_iter().map(|own| own.0)), settings)?;
-    mesh.set_scenery(scenery::of_model(model::data(model), settings.scale));
+    let mut scenery = scenery::of_model(model::data(model), settings.scale);
+    scenery.iter_mut().for_each(|scenery| scenery::show_ground(scenery, &mesh));
+    mesh.set_scenery(scenery);
     mesh.former_source = uninstanced.map(source);
     mesh.warnings.extend_from_slice(model.warnings());
     Ok(level::from_mesh(mesh, source(model)))

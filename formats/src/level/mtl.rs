@@ -97,6 +97,11 @@ impl Reader<'_> {
             "kd" => material.colour[..3].copy_from_slice(&colour(1.0)?),
             "ke" => material.emission = colour(limits::WEIGHT)?,
             "d" => material.colour[3] = share()?,
+            // Some exporters write 1 for what is opaque, and nobody draws what cannot be seen.
+            "tr" => {
+                material.colour[3] =
+                    Some(1.0 - share()?).filter(|&alpha| alpha > 0.0).unwrap_or(material.colour[3])
+            }
             "pm" => material.metallic = share()?,
             "pr" => {
                 material.roughness = share()?;

@@ -8,7 +8,7 @@ use teem_navigation::level::geometry::side;
 use teem_navigation::level::{Scenery, SceneryVertex};
 use teem_table::limits::TRIANGLES;
 
-use super::scenery::{scenery, unmoved_mesh};
+use super::scenery::{first_alike, scenery, unmoved_mesh};
 use crate::Fault;
 
 /// In place of the index of a corner's coordinates or normal.
@@ -123,9 +123,11 @@ impl Obj {
         let or_grey = |material: Option<Material>| material.unwrap_or(Material::new(GREY));
         let mut materials = Vec::from_iter(found.into_iter().map(or_grey));
         let runs = [&[(0, 0)], &self.uses[..], &[(0, self.triangles.len())]].concat();
+        let firsts = first_alike(&materials);
         let mut meshes = BTreeMap::new();
         let mut known = HashMap::new();
         for &[(material, first), (_, end)] in runs.array_windows() {
+            let material = firsts[material];
             for corners in &self.triangles[first..end] {
                 let mesh = meshes.entry(material).or_insert_with(|| unmoved_mesh(material));
                 let points = self.points(corners);

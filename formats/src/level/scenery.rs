@@ -1,13 +1,17 @@
 //! What a level that is made from a model looks like.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3, Vec3Swizzles, Vec4};
 use teem_animation::model::{Clip, Material, ModelData, Part};
-use teem_navigation::level::{Scenery, SceneryMesh, SceneryVertex};
+use teem_navigation::level::{Mesh, Scenery, SceneryMesh, SceneryVertex};
 
 /// The fewest triangles that instancing must save, as each instanced mesh takes a draw of its own.
 const WORTH_A_DRAW: usize = 256;
+
+/// Metres by which a top that is added lies under the ground, so that it does not flicker with one that the file has.
+const UNDER: f32 = 0.003;
 
 /// One of a part's copies of a file's mesh, or all of a part.
 #[derive(Clone, Copy)]
@@ -74,6 +78,60 @@ pub(super) fn scenery(meshes: Vec<SceneryMesh>, materials: Vec<Material>) -> Sce
     scenery
 }
 
+/// For each material, the first that looks the same. Some exporters give every mesh its own.
+pub(super) fn first_alike(materials: &[Material]) -> Vec<usize> {
+    let mut firsts = HashMap::new();
+    let likeness = |material: &Material| {
+        let textures = material.textures().map(|texture| {
+            texture.map(|own| {
+                (
+                    Arc::as_ptr(&own.image),
+                    own.wrap,
+                    own.nearest,
+                    own.takes_second_uvs,
+                    own.transform,
+                )
+            })
+        });
+        let mut plain = material.without_textures();
+        plain.name.clear();
+        format!("{plain:?} {textures:?}")
+    };
+    let numbered = materials.iter().enumerate();
+    numbered.map(|(index, material)| *firsts.entry(likeness(material)).or_insert(index)).collect()
+}
+
+/// Gives a top to each one-sided face that people walk on the back of, or they would stand on nothing.
+pub(super) fn show_ground(scenery: &mut Scenery, ground: &Mesh) {
+    for mesh in
+        scenery.meshes.iter_mut().filter(|mesh| !scenery.materials[mesh.material].double_sided)
+    {
+        let mut tops = Vec::new();
+        for corners in mesh.indices.as_chunks::<3>().0 {
+            let vertices = corners.map(|index| mesh.vertices[index as usize]);
+            let is_walked_on = |rows: &[[f32; 4]; 3]| {
+                let [a, b, c] = vertices.map(|vertex| {
+                    let point = Vec3::from(vertex.position).extend(1.0);
+                    Vec3::from(rows.map(|row| Vec4::from(row).dot(point)))
+                });
+                let middle = (a + b + c) / 3.0;
+                (b - a).cross(c - a).normalize_or_zero().y < -0.5
+                    && (ground.locate(middle.xz(), Some(middle.y), 0.0))
+                        .is_some_and(|place| (ground.height(place) - middle.y).abs() < UNDER)
+            };
+            if mesh.placements.iter().any(is_walked_on) {
+                tops.extend([0, 2, 1].map(|corner| {
+                    let normal = Vec3::from(vertices[corner].normal);
+                    let position = (Vec3::from(vertices[corner].position) + normal * UNDER).into();
+                    SceneryVertex { position, normal: (-normal).into(), ..vertices[corner] }
+                }));
+            }
+        }
+        mesh.indices.extend((mesh.vertices.len() as u32..).take(tops.len()));
+        mesh.vertices.extend(tops);
+    }
+}
+
 /// The first of these, placed as each of them is.
 fn instanced(pieces: &[Piece], skin: &[DAffine3]) -> SceneryMesh {
     let first = pieces[0];
@@ -100,10 +158,12 @@ pub(super) fn of_model(model: &ModelData, scale: f32) -> Option<Scenery> {
 
     // By material, and then by the file's mesh and whether it is mirrored.
     let mut groups = BTreeMap::<_, Vec<Piece>>::new();
+    let firsts = first_alike(&model.materials);
     for part in &model.parts {
+        let material = firsts[part.material];
         let Some((copies, joint)) = part.copies.as_ref().zip(part.joint) else {
             let whole = Piece { part, number: 0, count: 1, transform: DAffine3::IDENTITY };
-            groups.entry((part.material, None)).or_default().push(whole);
+            groups.entry((material, None)).or_default().push(whole);
             continue;
         };
         for (number, &transform) in copies.transforms.iter().enumerate() {
@@ -111,7 +171,7 @@ pub(super) fn of_model(model: &ModelData, scale: f32) -> Option<Scenery> {
             let is_mirrored = transform.matrix3.determinant() < 0.0;
             let shape = transform.inverse().is_finite().then_some((copies.shape, is_mirrored));
             let piece = Piece { part, number, count: copies.transforms.len(), transform };
-            groups.entry((part.material, shape)).or_default().push(piece);
+            groups.entry((material, shape)).or_default().push(piece);
         }
     }
     let mut meshes = Vec::new();

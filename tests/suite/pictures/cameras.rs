@@ -30,6 +30,8 @@ fn a_path_meets_its_stops_with_no_jolt_and_never_overshoots() {
     }
     assert!(eyes[301].x - eyes[300].x > 0.04, "it does not stop on its way");
     let camera = Camera::new([0.0; 3], [1.0; 3]);
+    let through = CameraPath::new([(0.0, camera), (2.0, Camera::new([1.0; 3], [0.0; 3]))]).unwrap();
+    assert_close(through.at(1.0).target, [1.5; 3], 1e-6);
     assert!(CameraPath::new([]).is_err() && CameraPath::new([(1.0, camera); 2]).is_err());
 }
 
@@ -55,7 +57,8 @@ fn a_chase_swings_round_behind_a_turn_and_keeps_out_of_walls() {
     let room = "[level]\noutline = [[-9, -2], [9, -2], [9, 9], [-9, 9]]\n[[group]]\npositions = [[0, 0]]\nheading = 0\n";
     let simulation =
         start(&format!("{room}[camera]\nfollow = 1\neye = [0, 1, -5]\ntarget = [0, 1, 0]"));
-    let (id, mut chase) = simulation.scenario().chase().unwrap();
+    let id = simulation.scenario().follows().unwrap();
+    let mut chase = simulation.scenario().chase();
     assert_close(
         chase.follow(simulation.world(), simulation.handles()[id - 1]).unwrap().eye,
         [0.0, 1.0, -1.7],
@@ -99,4 +102,10 @@ fn the_command_flies_a_scenario_s_path_and_follows_an_id() {
         "render tour.toml --size 80x60 --out tour.png --follow 2 --camera 0,1,-2 --look-at 0,1,0";
     assert_eq!(json(folder.path(), close)["drawn"], 1);
     assert!(refusal(folder.path(), "render tour.toml --follow 3 --out a.png").contains("end at 2"));
+}
+
+#[test]
+fn one_who_is_alone_is_framed_from_the_front() {
+    let simulation = start("[[group]]\npositions = [[0, 0]]\nheading = 180");
+    assert!(simulation.camera().eye[2] < -2.0);
 }

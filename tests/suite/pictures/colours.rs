@@ -109,3 +109,11 @@ fn the_command_draws_a_legend_even_in_a_tiny_picture() {
     }
     assert!(refusal(folder.path(), "render --colour-by age --out a.png").contains("density"));
 }
+
+#[test]
+fn a_state_has_one_colour_whenever_the_picture_is_taken() {
+    let mut simulation = start(THREE);
+    let early = coloured(&simulation, ColourBy::State).0.legend();
+    run(&mut simulation, 90);
+    assert!(early.entries.len() == 2 && early == coloured(&simulation, ColourBy::State).0.legend());
+}

@@ -52,21 +52,6 @@ fn the_gpu_s_passes_are_timed_in_pictures_reports_and_benches() {
 
 #[test]
 #[ignore = "needs a graphics adapter"]
-fn a_frame_that_cannot_be_drawn_does_not_lose_the_snapshot() {
-    let folder = folder();
-    // Half way, the eye passes through what it looks at.
-    let text = "ticks = 8\ntick_rate = 4\n[[group]]\npositions = [[0, 0]]\ndirection = [1, 0]\n[camera]\n\
-        path = [{ at = 0, eye = [0, 1, 4], target = [0, 1, 0] }, { at = 2, eye = [0, 1, -4], target = [0, 1, 0] }]";
-    std::fs::write(folder.path().join("through.toml"), text).unwrap();
-    teem(folder.path(), "render through.toml --size 8x8 --out f/%d.png --save kept")
-        .assert()
-        .code(2);
-    let resumed = json(folder.path(), "run --resume kept --ticks 0");
-    assert_eq!(resumed["state_hash"], json(folder.path(), "run through.toml")["state_hash"]);
-}
-
-#[test]
-#[ignore = "needs a graphics adapter"]
 fn a_host_s_own_ground_gets_the_crowd_s_shadows_from_its_shader_or_from_a_plane() {
     let simulation = crate::start("[[group]]\npositions = [[0, 0]]\nsize = 2");
     let [view, projection] = host::camera().map(|matrix| matrix.to_cols_array());

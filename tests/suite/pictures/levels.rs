@@ -177,11 +177,14 @@ fn a_building_has_slabs_stairs_and_walls_that_nobody_stands_in() {
     assert!(
         area(Surface::Wall, -1.0) > area(Surface::Floor, 1.0) && area(Surface::Floor, 1.0) > 180.0
     );
-    for facet in facets.iter().filter(|facet| facet.surface == Surface::Coping) {
+    assert!(area(Surface::Coping, 1.0) > 8.0);
+    for facet in
+        facets.iter().filter(|facet| facet.surface == Surface::Coping && facet.normals[0][1] == 1.0)
+    {
         let [x, y, z] = (facet.corners.map(Vec3::from).into_iter().sum::<Vec3>() / 3.0).into();
         let under =
             level.ground([x, z], Some(y - 1.2)).filter(|ground| (ground[1] - y + 1.2).abs() < 0.1);
-        assert!(facet.normals[0][1] > 0.0 && under.is_none(), "{facet:?}");
+        assert!(under.is_none(), "{facet:?}");
     }
 }
 
@@ -230,4 +233,62 @@ fn a_solid_that_is_cut_open_is_not_seen_through() {
     assert_close(shot.at([2.0, 1.0, 4.0]), [1.0, 0.0, 0.0], 0.01);
     assert_close(shot.at([2.0; 3]), [0.105; 3], 0.02);
     assert_close(shot.at([2.0, 3.5, 0.5]), even_light().zenith, 0.0);
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_floor_at_the_very_height_of_a_cut_is_whole() {
+    let simulation = start(&HOUSE.replace("= 3\n", "= 3.2\n").replace(", 3, ", ", 3.2, "));
+    let mut camera = Camera::new([9.0, 16.0, 19.0], [6.0, 3.2, 5.0]);
+    camera.cut_above = Some(3.2);
+    camera.field_of_view = 0.1;
+    let mut renderer = Renderer::new().unwrap();
+    let level = simulation.world().level().unwrap();
+    let cut = Shot::of_level(&mut renderer, level, camera);
+    camera.cut_above = None;
+    assert!(cut.picture.pixels == Shot::of_level(&mut renderer, level, camera).picture.pixels);
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn panes_of_two_materials_blend_by_their_own_depths_and_a_floor_that_faces_down_shows() {
+    let mut file = Gltf::new(json!([]));
+    let prone = glam::Quat::from_rotation_x(std::f32::consts::FRAC_PI_2).to_array();
+    let floor = json!({ "rotation": prone, "scale": [50, 50, 1], "translation": [0, 0, -50] });
+    file.add_square(floor, matt([0.0, 1.0, 0.0, 1.0]));
+    for (place, colour) in [
+        ([0, 0, 2], [1.0, 0.0, 0.0, 0.5]),
+        ([0, 0, 0], [0.0, 0.0, 1.0, 0.5]),
+        ([30, 0, -40], [1.0, 0.0, 0.0, 0.5]),
+    ] {
+        let mut material = matt(colour);
+        material["alphaMode"] = "BLEND".into();
+        file.add_square(json!({ "translation": place }), material);
+    }
+    let level = load(&[("panes.glb", file.glb())], 1.0);
+    assert_eq!(level.scenery().unwrap().meshes.len(), 3, "materials that are alike are one");
+    let shot = Shot::of_level(
+        &mut Renderer::new().unwrap(),
+        &level,
+        Camera::new([0.0, 1.0, 12.0], [0.0, 1.0, 0.0]),
+    );
+    assert_close(shot.at([0.0, 1.5, 0.0]), [0.5, 0.0, 0.25], 0.02);
+    assert_close(shot.at([0.0, 0.0, 5.0]), [0.0, 1.0, 0.0], 0.02);
+}
+
+#[test]
+fn an_obstacle_is_a_block_unless_it_is_an_atrium() {
+    let lids = |obstacle: &str| {
+        let simulation = start(
+            &HOUSE.replace("height = 3\n", &format!("height = 3\nobstacles = [{obstacle}]\n")),
+        );
+        let facets = simulation.world().level().unwrap().facets();
+        let tops = facets.iter().filter(|facet| facet.surface == Surface::Coping);
+        tops.map(|facet| facet.corners.map(Vec3::from))
+            .map(|[a, b, c]| (b - a).cross(c - a).y / 2.0)
+            .sum::<f32>()
+    };
+    let bare = lids("");
+    assert!(lids("{ min = [1, 4], max = [7, 6] }") > bare + 12.0);
+    assert!(lids("{ min = [1, 3], max = [7, 7] }") < bare + 3.0);
 }

@@ -23,6 +23,8 @@ const LIP: f32 = 0.05;
 const WELL: f32 = BODY_HEIGHT + 0.4;
 /// Rise over run.
 const STEEPEST: f32 = 1.5;
+/// Metres across from which an obstacle is no furniture.
+const ATRIUM: f32 = 3.0;
 
 /// A straight flight of stairs, or a ramp. Its sides are walls, except where it is within 0.2 m of the ground beside it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -143,13 +145,26 @@ impl Building {
         self
     }
 
-    /// What a floor's obstacles cover, to draw. One that a flight comes up through is a well.
-    fn blocks(&self, height: f32, shape: &Shape) -> Vec<[DVec2; 3]> {
+    /// What a floor's obstacles cover, to draw. One that a flight comes up through is a well, and a wide one over
+    /// another floor an atrium.
+    fn blocks(&self, height: f32, shape: &Shape, shapes: &[Shape]) -> Vec<[DVec2; 3]> {
         let rising = self.flights.iter().filter(|flight| flight.well(height).is_some());
         let landings =
             Vec::from_iter(rising.map(|flight| flight.top.lerp(flight.bottom, 0.1).xz()));
-        let is_solid =
-            |obstacle: &&Polygon| !landings.iter().any(|&point| obstacle.contains(point));
+        let is_atrium = |obstacle: &Polygon| {
+            let girth: f32 = obstacle.edges().map(|[from, to]| from.distance(to)).sum();
+            let middle = obstacle.0.iter().sum::<Vec2>() / obstacle.0.len() as f32;
+            let is_open = |((own, _), below): (&(f32, Outline), &Shape)| {
+                *own < height - BODY_HEIGHT
+                    && below.outline.contains(middle)
+                    && !below.obstacles.iter().any(|other| other.contains(middle))
+            };
+            4.0 * obstacle.area().abs() >= ATRIUM * girth
+                && self.floors.iter().zip(shapes).any(is_open)
+        };
+        let is_solid = |obstacle: &&Polygon| {
+            !landings.iter().any(|&point| obstacle.contains(point)) && !is_atrium(obstacle)
+        };
         let solids = Vec::from_iter(shape.obstacles.iter().filter(is_solid).map(Polygon::contour));
         if solids.is_empty() {
             return Vec::new();
@@ -239,7 +254,7 @@ impl Level {
             for corners in Triangulation::new(&edges, &[])?.inside() {
                 faces.floor(*height, corners);
             }
-            for corners in building.blocks(*height, shape) {
+            for corners in building.blocks(*height, shape, &shapes) {
                 blocks.floor(*height, corners);
             }
             source = outline.add_to(source.and_numbers([*height]));
