@@ -104,7 +104,6 @@ pub struct File {
     /// The hour that it is lit for, 0 to 24. Default 14.5.
     pub time_of_day: Option<f32>,
     /// What the crowd's colours show in a picture, with a legend. Default: their own.
-    #[cfg_attr(not(feature = "render"), expect(dead_code))]
     pub colour_by: Option<ColourKey>,
     /// The speed or the density at the top of that scale. Default 2 m/s, or 4 people to a square metre.
     pub colour_max: Option<f32>,
