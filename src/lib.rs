@@ -154,8 +154,8 @@ pub mod animation {
 /// Joint matrices, for any renderer.
 pub mod poses {
     pub use teem_world::{
-        COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints, Instance, ItemBatch, JointMatrix,
-        PoseBatch, SKINNING_WGSL, SharedPoses,
+        COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints, DYEING_WGSL, Instance, ItemBatch,
+        JointMatrix, PoseBatch, SKINNING_WGSL, SharedPoses,
     };
 
     #[doc(no_inline)]

@@ -2,9 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use teem_world::{Character, Dye};
-
-use crate::textures::linear;
+use teem_world::Character;
 
 /// The most that have shade under them.
 pub(crate) const SOLES: usize = 4;
@@ -16,13 +14,10 @@ pub(crate) struct KindUniform {
     joint_count: u32,
     height: f32,
     slider_count: u32,
-    /// A bit for each dye that the tint paints. With none, it paints everything.
-    tinted_dyes: u32,
+    padding: u32,
     stance: [Vec2; 2],
     soles: [[[f32; 4]; 2]; SOLES],
     shade_limit: [f32; 4],
-    /// Linear colours, negative where the first dye shows. The last component is the dye's shift.
-    dyes: [[[f32; 4]; Dye::COLOURS]; Dye::MOST],
 }
 
 impl KindUniform {
@@ -35,13 +30,6 @@ impl KindUniform {
             shade_limit: [shade_limit; 4],
             ..Zeroable::zeroed()
         };
-        for ((colours, dye), bit) in uniform.dyes.iter_mut().zip(character.dyes()).zip(0..) {
-            uniform.tinted_dyes |= u32::from(dye.is_tinted) << bit;
-            *colours = dye.colours.map(|colour| {
-                let [red, green, blue] = colour.map_or([-1.0; 3], |colour| colour.map(linear));
-                [red, green, blue, dye.shift as f32]
-            });
-        }
         let mut bounds: Option<[Vec2; 2]> = None;
         for (place, sole) in uniform.soles.iter_mut().zip(character.soles()) {
             let half_size = Vec2::from(sole.half_size).max(Vec2::splat(1e-4));

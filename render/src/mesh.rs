@@ -130,6 +130,7 @@ fn bind_materials(
 pub(crate) struct Meshes {
     pub character: Character,
     pub kind: wgpu::Buffer,
+    pub palette: wgpu::Buffer,
     pub vertices: wgpu::Buffer,
     pub indices: wgpu::Buffer,
     pub morphs: wgpu::Buffer,
@@ -175,8 +176,11 @@ impl Meshes {
         // A binding must hold at least one.
         links.push(MorphLink::zeroed());
         let kind = KindUniform::new(character, errors[UNSHADED]);
+        let mut palette = character.palette();
+        palette.resize(Character::PALETTE_SIZE, [0.0; 4]);
         Ok(Self {
             character: character.clone(),
+            palette: gpu.buffer(BufferUsages::UNIFORM, bytemuck::cast_slice(&palette)),
             kind: gpu.buffer(BufferUsages::UNIFORM, bytemuck::bytes_of(&kind)),
             vertices: gpu.checked_buffer(VERTICES, BufferUsages::VERTEX, &skin.vertices)?,
             indices: gpu.checked_buffer(

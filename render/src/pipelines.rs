@@ -158,7 +158,10 @@ impl Pipelines {
         Self {
             shadow_layout: layout(device, &[uniform, maps, comparison]),
             frame_layout: layout(device, &[uniform, maps, comparison, uniform]),
-            crowd_layout: layout(device, &[storage, uniform, storage, storage, storage, uniform]),
+            crowd_layout: layout(
+                device,
+                &[storage, uniform, storage, storage, storage, uniform, uniform],
+            ),
             material_layout: layout(device, &[vec![uniform], [colours, filter].repeat(5)].concat()),
             course_layout: layout(device, &[storage, uniform, layers, filter, layers]),
             device: device.clone(),

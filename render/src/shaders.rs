@@ -1,5 +1,7 @@
 //! The source of the shaders.
 
+use teem_world::{COMPACT_SKINNING_WGSL, DYEING_WGSL, SKINNING_WGSL};
+
 const OWN: [&str; 10] = [
     include_str!("shaders/frame.wgsl"),
     include_str!("shaders/light.wgsl"),
@@ -22,6 +24,5 @@ pub fn shadows_wgsl(group: u32) -> String {
 
 /// All of them, as one module.
 pub fn shader_source() -> String {
-    let shared = [teem_world::SKINNING_WGSL, teem_world::COMPACT_SKINNING_WGSL, &shadows_wgsl(0)];
-    shared.concat() + &OWN.concat()
+    [SKINNING_WGSL, COMPACT_SKINNING_WGSL, DYEING_WGSL, &shadows_wgsl(0)].concat() + &OWN.concat()
 }

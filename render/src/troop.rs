@@ -137,6 +137,7 @@ impl Troop {
                         &self.meshes.morphs,
                         joints,
                         &self.unit_buffer,
+                        &self.meshes.palette,
                     ]
                     .map(wgpu::Buffer::as_entire_binding),
                 )

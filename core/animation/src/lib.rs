@@ -16,6 +16,7 @@ pub mod tracker;
 pub mod visual;
 
 pub use action::{Action, Collision, Condition, Cue, Matching, SizeRule};
+pub use character::DYEING_WGSL;
 pub use character::{ActionInfo, Carrier, Character, CharacterSettings, Dyeing, MeshPart};
 #[cfg(feature = "meshopt")]
 pub use character::{Finish, MeshLevels, PartLevels};

@@ -1,6 +1,7 @@
 //! Where kernels run: the instruction set and the threads.
 
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam::atomic::AtomicCell;
@@ -29,18 +30,36 @@ enum Threads {
     Own(Pool),
 }
 
+/// Its fields are dropped in this order.
 struct Pool {
     resident: Resident,
     threads: rayon::ThreadPool,
+    _joins: Joins,
+}
+
+/// Waits for threads to end when it is dropped, so that a host can unload the library once its worlds have gone.
+#[derive(Default)]
+pub struct Joins(pub Vec<JoinHandle<()>>);
+
+impl Drop for Joins {
+    fn drop(&mut self) {
+        let here = std::thread::current().id();
+        for thread in self.0.drain(..).filter(|thread| thread.thread().id() != here) {
+            _ = thread.join();
+        }
+    }
 }
 
 impl Pool {
     fn new(count: usize) -> Result<Self, Error> {
-        let builder = rayon::ThreadPoolBuilder::new()
-            .num_threads(count)
-            .thread_name(|index| format!("teem {index}"));
+        let mut joins = Joins::default();
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(count).spawn_handler(|thread| {
+            let named = std::thread::Builder::new().name(format!("teem {}", thread.index()));
+            joins.0.push(named.spawn(|| thread.run())?);
+            Ok(())
+        });
         let threads = builder.build().map_err(|error| Error::Threads(error.to_string()))?;
-        Ok(Self { resident: Resident::new(|serve| threads.spawn(serve)), threads })
+        Ok(Self { resident: Resident::new(|serve| threads.spawn(serve)), threads, _joins: joins })
     }
 }
 

@@ -82,8 +82,8 @@ pub use teem_animation::{
     SpriteView, Target, Ticket, Tracker, TrackerLimit, Vertex, Visual, VisualTree,
 };
 pub use teem_animation::{
-    Dye, Dyeing, JointDefinition, Material, ModelDefinition, Morph, PartDefinition, SkeletonJoint,
-    Sole, Texture, Wrap,
+    DYEING_WGSL, Dye, Dyeing, JointDefinition, Material, ModelDefinition, Morph, PartDefinition,
+    SkeletonJoint, Sole, Texture, Wrap,
 };
 #[cfg(feature = "meshopt")]
 pub use teem_animation::{Finish, MeshLevels, PartLevels};

@@ -4,14 +4,12 @@ struct Kind {
     joint_count: u32,
     height: f32,
     slider_count: u32,
-    tinted_dyes: u32,
     // The middle of all its soles on the ground, and half their width and length.
     stance: vec4f,
     // For each of four, its middle in the mesh and its joint, and then half its width and length, which are 0 for none.
     soles: array<vec4f, 8>,
     // Metres across a pixel from which it has no shade under its feet.
     shade_limit: f32,
-    dyes: array<vec4f, 256>,
 }
 
 // What one slider does to one vertex. A vertex's first is at its own index, and 0 ends its list.
@@ -29,6 +27,7 @@ struct Morph {
 // The same buffer as the matrices. The first two units are 0 unless it is compact.
 @group(2) @binding(4) var<storage, read> teem_compact_joints: array<vec4u>;
 @group(2) @binding(5) var<uniform> units: vec4f;
+@group(2) @binding(6) var<uniform> teem_palette: array<vec4f, 272>;
 
 struct Vertex {
     @builtin(vertex_index) index: u32,
@@ -77,21 +76,6 @@ fn blend_morphs(pose: u32, vertex: u32) -> mat2x3f {
     return sum;
 }
 
-fn choose_colour(dye: u32, variation: u32) -> vec3f {
-    let shift = u32(kind.dyes[dye * 16u].w);
-    return kind.dyes[dye * 16u + ((variation >> shift) & 15u)].rgb;
-}
-
-// What a character's dyes and its tint multiply a vertex by.
-fn dye_colour(dye: u32, variation: u32, tint: vec3f) -> vec3f {
-    let elsewhere = select(vec3f(1.0), tint, kind.tinted_dyes == 0u);
-    if dye == 0u {
-        return elsewhere;
-    }
-    let shown = select(dye - 1u, 0u, choose_colour(dye - 1u, variation).r < 0.0);
-    return choose_colour(shown, variation) * select(elsewhere, tint, ((kind.tinted_dyes >> shown) & 1u) == 1u);
-}
-
 fn clip_of(instance: TeemInstance, vertex: Vertex, position: vec3f) -> vec4f {
     let part = vertex.dye >> 16u;
     return select(frame.to_clip * vec4f(position, 1.0), NOWHERE, part < 32u && ((instance.hidden_parts >> part) & 1u) == 1u);
@@ -107,17 +91,14 @@ fn surface_of(instance: TeemInstance, vertex: Vertex) -> Surface {
     let morph = blend_morphs(instance.pose, vertex.index);
     let position = teem_position(instance, skin, vertex.position + morph[0], frame.eye);
     let normal = teem_normal(instance, skin, vertex.normal + morph[1]);
-    let code = unpack4x8unorm(instance.tint);
-    // A cubic is near enough to the curve of sRGB.
-    let tint = code.rgb * (code.rgb * (code.rgb * 0.305306 + 0.682171) + 0.012523);
-    let is_painted = code.a == 0.0;
-    let dyed = vertex.colour.rgb * dye_colour(vertex.dye & 0xFFFFu, instance.variation, tint);
+    let is_painted = (instance.tint >> 24u) == 0u;
+    let dyed = vertex.colour.rgb * teem_dye(vertex.dye & 0xFFFFu, instance.variation, instance.tint);
     return Surface(
         clip_of(instance, vertex, position),
         position,
         normal.xyz,
         vec4f(vertex.uv, vertex.extra.xy),
-        vec4f(select(dyed, tint, is_painted), vertex.colour.a),
+        vec4f(select(dyed, teem_tint(instance.tint), is_painted), vertex.colour.a),
         select(0u, MIRRORED, normal.w < 0.0) | select(0u, PAINTED, is_painted),
     );
 }

@@ -141,3 +141,67 @@ fn people_find_their_way_on_a_level_that_replaces_theirs() {
     step(&mut world, 450);
     assert!(read(&world, Column::POSITION)[0][0] > 15.0);
 }
+
+#[test]
+fn a_kind_takes_another_character_and_its_members_go_on_as_they_were() {
+    let (mut world, kind) = world_with_people(&Default::default());
+    let handles = world.spawn(kind, walkers(20)).unwrap();
+    let ticket = world.animate(handles[3]).unwrap().play_action("wave").unwrap();
+    world.step(DT).unwrap();
+    let mut poses = Poses::default();
+    world.pose(&View::default(), &mut poses).unwrap();
+    let before = world.state_hash();
+
+    let bench = Character::new(&teem::Model::bench(), &Default::default()).unwrap();
+    let error = world.set_character(kind, &bench).unwrap_err().to_string();
+    assert!(error.contains("lacks the action"), "{error}");
+    assert_eq!(world.state_hash(), before);
+
+    // Its own action comes first, so every other has a new index.
+    let mut settings = teem::CharacterSettings::default();
+    settings.height = Some(3.0);
+    settings.actions.push(teem::Action::queued("greet", "wave"));
+    let giant = Character::new(&teem::Model::person(), &settings).unwrap();
+    let position = world.get(Column::POSITION, handles[7]).unwrap();
+    world.set_character(kind, &giant).unwrap();
+    assert_eq!(world.get(Column::POSITION, handles[7]).unwrap(), position);
+    world.pose(&View::default(), &mut poses).unwrap();
+    assert!(poses.batches().all(|batch| *batch.character() == giant) && poses.joints_posed() > 0);
+    let wave = giant.actions().iter().position(|action| action.name == "wave").unwrap() as u32;
+    let has_finished = (0..300).any(|_| {
+        world.step(DT).unwrap();
+        world.event_records().any(|record| {
+            record.kind == teem::world::EventKind::ACTION_FINISHED
+                && (record.id, record.index) == (ticket.to_bits(), wave)
+        })
+    });
+    assert!(has_finished);
+}
+
+#[test]
+fn a_worlds_threads_have_ended_when_it_has_been_dropped() {
+    use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
+    static LIVING: AtomicIsize = AtomicIsize::new(0);
+    struct Life;
+    impl Drop for Life {
+        fn drop(&mut self) {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            LIVING.fetch_sub(1, SeqCst);
+        }
+    }
+    thread_local!(static LIFE: Life = {
+        LIVING.fetch_add(1, SeqCst);
+        Life
+    });
+
+    let mut settings = teem::WorldSettings::default();
+    settings.threads = 2;
+    let (mut world, kind) = world_with_people(&settings);
+    world.spawn(kind, walkers(1)).unwrap();
+    let column = world.add_column("unused", 0_u8).unwrap();
+    world.add_pass("mark", teem::host::Stage::End, column, |_, _| LIFE.with(|_| ())).unwrap();
+    world.step(DT).unwrap();
+    assert_eq!(LIVING.load(SeqCst), 1);
+    drop(world);
+    assert_eq!(LIVING.load(SeqCst), 0);
+}

@@ -11,6 +11,7 @@ mod gait;
 mod handover;
 #[cfg(feature = "meshopt")]
 mod levels;
+mod palette;
 mod parts;
 mod plan;
 mod roles;
@@ -42,6 +43,7 @@ pub use carrier::Carrier;
 pub use dyeing::Dyeing;
 #[cfg(feature = "meshopt")]
 pub use levels::{MeshLevels, PartLevels};
+pub use palette::DYEING_WGSL;
 pub use parts::MeshPart;
 pub use settings::CharacterSettings;
 pub use skeleton::SkeletonJoint;

@@ -2,9 +2,11 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 
 use crossbeam::channel::{Receiver, Sender, bounded, unbounded};
 use teem_table::error::{Error, check_range};
+use teem_table::workers::Joins;
 
 use super::{Animation, Bound};
 use crate::character::{self, Character};
@@ -114,29 +116,49 @@ impl ClipLoad {
 
 type Job = Box<dyn FnOnce() + Send>;
 
-/// One thread, started when it is first needed. It ends when this is dropped.
+/// One thread, started when it is first needed. It ends when this is dropped, after any load that is under way.
 #[derive(Default)]
-pub struct Loader(Option<Sender<Job>>);
+pub struct Loader {
+    jobs: Option<(Sender<Job>, Receiver<Job>)>,
+    thread: Joins,
+    /// Each load that is not done holds a clone.
+    busy: Arc<()>,
+}
+
+impl Drop for Loader {
+    fn drop(&mut self) {
+        if let Some((_, waiting)) = self.jobs.take() {
+            waiting.try_iter().for_each(drop);
+        }
+        // A caller's reader may take any time, so only an idle thread is waited for.
+        if Arc::strong_count(&self.busy) > 1 {
+            self.thread.0.clear();
+        }
+    }
+}
 
 impl Loader {
     /// A way to queue one load, if there can be a thread.
     pub fn thread(
         &mut self,
     ) -> Option<impl FnOnce(ClipLoad, Character, Animation) -> Receiver<Loaded>> {
-        if self.0.is_none() {
-            let (sender, jobs) = unbounded::<Job>();
-            let started = std::thread::Builder::new()
-                .name("teem loader".into())
-                .spawn(|| jobs.into_iter().for_each(|job| job()));
-            self.0 = started.ok().map(|_| sender);
+        if self.jobs.is_none() {
+            let (sender, waiting) = unbounded::<Job>();
+            let jobs = waiting.clone();
+            let named = std::thread::Builder::new().name("teem loader".into());
+            self.thread.0.push(named.spawn(|| jobs.into_iter().for_each(|job| job())).ok()?);
+            self.jobs = Some((sender, waiting));
         }
-        let jobs = self.0.as_ref()?;
+        let (jobs, _) = self.jobs.as_ref()?;
+        let busy = self.busy.clone();
         Some(move |load: ClipLoad, character: Character, animation: Animation| {
             let (sender, receiver) = bounded(1);
             // A reader that panics drops the sender, which reads as a failure.
             let job = move || {
                 _ = catch_unwind(AssertUnwindSafe(|| {
-                    _ = sender.send(load.run(&character, &animation))
+                    let loaded = load.run(&character, &animation);
+                    drop(busy);
+                    _ = sender.send(loaded);
                 }))
             };
             let _ = jobs.send(Box::new(job));

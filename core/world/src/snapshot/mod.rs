@@ -4,6 +4,7 @@
 
 pub(crate) mod plausible;
 mod renumbering;
+mod replacing;
 pub mod seal;
 mod services;
 mod tables;
@@ -122,6 +123,10 @@ impl World {
     /// Its whole state, versioned and checksummed. Assets are not in it, nor are commands that wait in a
     /// [`CommandSender`](crate::CommandSender).
     pub fn snapshot(&self) -> Vec<u8> {
+        seal::seal(seal::WORLD, &self.saved())
+    }
+
+    fn saved(&self) -> Saved {
         let kind = |(repertoire, tables): (&Repertoire, &[Table])| SavedKind {
             is_removed: tables[0].is_vacant,
             steered: SavedTable::new(&tables[0]),
@@ -132,7 +137,7 @@ impl World {
         let (numbers, free) = self.crowd.slots.save();
         let mut generations = Sheet::new(self.crowd.slots.capacity());
         generations.put("generation", numbers);
-        let saved = Saved {
+        Saved {
             seed: self.seed,
             tick: self.clock.tick,
             time: self.clock.time,
@@ -164,8 +169,7 @@ impl World {
             items: self.items.known.iter().map(SavedItem::of).collect(),
             events: self.events.pending.clone(),
             services: Services::of(self),
-        };
-        seal::seal(seal::WORLD, &saved)
+        }
     }
 
     /// A hash of all the simulation's state and of every event so far, to compare runs by.
@@ -208,7 +212,11 @@ impl World {
     /// characters, routes, barriers, traps, timers, formations, queues and seats are replaced, as are its settings but for threads and SIMD.
     /// If the snapshot is refused, the error says why and nothing changes.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
-        let (mut new, loaded) = self.rebuilt(seal::unseal(seal::WORLD, snapshot)?)?;
+        self.take_saved(seal::unseal(seal::WORLD, snapshot)?)
+    }
+
+    fn take_saved(&mut self, saved: Saved) -> Result<(), Error> {
+        let (mut new, loaded) = self.rebuilt(saved)?;
         // The old tables take these loads in, so that the restored ones stay as they were saved.
         std::mem::swap(&mut self.animation.repertoires, &mut new.animation.repertoires);
         for (kind, animation) in loaded {
