@@ -175,6 +175,17 @@ impl Spawn {
 }
 
 impl World {
+    /// Whether [`Self::spawn`] would take this one: its numbers, its goal, and that it is on the level.
+    pub fn check_spawn(&self, spawn: &Spawn) -> Result<(), Error> {
+        spawn.check()?;
+        match (spawn.fed, mesh_of(&self.movement.level)) {
+            (Some(filtering), _) => self.feeds.check_filtering(filtering)?,
+            (None, Some(mesh)) => _ = mesh.find("the start", spawn.position)?,
+            (None, None) => {}
+        }
+        self.check_goal(&spawn.goal)
+    }
+
     /// Adds characters of one kind, and returns their handles in order. If any is invalid, none
     /// is added. A world holds up to 16,000,000.
     pub fn spawn(

@@ -52,7 +52,9 @@ fn references(source: &json::Material) -> [Option<Reference>; 5] {
 
 /// All but its textures.
 fn factors(source: &json::Material) -> Material {
-    let extension = |name: &str| source.extensions.as_ref()?.others.get(name);
+    // Which of them have fields of their own depends on the features that other crates in the program give `gltf`.
+    let extensions = serde_json::to_value(&source.extensions).unwrap_or_default();
+    let extension = |name: &str| extensions.get(name);
     let number = |name: &str, key: &str| Some(extension(name)?.get(key)?.as_f64()? as f32);
     let share = |number: f32| number.clamp(0.0, 1.0);
     let plain = &source.pbr_metallic_roughness;

@@ -148,6 +148,9 @@ fn a_kind_takes_another_character_and_its_members_go_on_as_they_were() {
     let handles = world.spawn(kind, walkers(20)).unwrap();
     let ticket = world.animate(handles[3]).unwrap().play_action("wave").unwrap();
     world.step(DT).unwrap();
+    world.add_animation(kind, &teem::Animation::new("idle", "wave")).unwrap();
+    let frames = |world: &World| world.animations(kind).unwrap().next().unwrap().frames;
+    let frames_before = frames(&world);
     let mut poses = Poses::default();
     world.pose(&View::default(), &mut poses).unwrap();
     let before = world.state_hash();
@@ -164,6 +167,7 @@ fn a_kind_takes_another_character_and_its_members_go_on_as_they_were() {
     let giant = Character::new(&teem::Model::person(), &settings).unwrap();
     let position = world.get(Column::POSITION, handles[7]).unwrap();
     world.set_character(kind, &giant).unwrap();
+    assert_eq!(frames(&world), frames_before);
     assert_eq!(world.get(Column::POSITION, handles[7]).unwrap(), position);
     world.pose(&View::default(), &mut poses).unwrap();
     assert!(poses.batches().all(|batch| *batch.character() == giant) && poses.joints_posed() > 0);
@@ -176,6 +180,11 @@ fn a_kind_takes_another_character_and_its_members_go_on_as_they_were() {
         })
     });
     assert!(has_finished);
+
+    let load = teem::ClipLoad::new("clips", |_| Ok::<_, Error>(teem::Model::person()));
+    world.load_animation(kind, &teem::Animation::new("jog", "run"), load).unwrap();
+    let error = world.set_character(kind, &Character::person()).unwrap_err().to_string();
+    assert!(error.contains("other files"), "{error}");
 }
 
 #[test]

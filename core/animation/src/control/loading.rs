@@ -95,7 +95,7 @@ impl ClipLoad {
     }
 
     /// Takes it in at the step that starts at this tick, which waits for it if it
-    /// must. That makes a run repeat. By default the first step that finds it ready takes it.
+    /// must. That makes a run repeat. Dropping the world waits for it too. By default the first step that finds it ready takes it.
     pub fn at_tick(self, tick: u64) -> Self {
         Self { tick: Some(tick), ..self }
     }
@@ -121,7 +121,7 @@ type Job = Box<dyn FnOnce() + Send>;
 pub struct Loader {
     jobs: Option<(Sender<Job>, Receiver<Job>)>,
     thread: Joins,
-    /// Each load that is not done holds a clone.
+    /// Each load that is not done holds a clone, unless it has a tick.
     busy: Arc<()>,
 }
 
@@ -130,7 +130,7 @@ impl Drop for Loader {
         if let Some((_, waiting)) = self.jobs.take() {
             waiting.try_iter().for_each(drop);
         }
-        // A caller's reader may take any time, so only an idle thread is waited for.
+        // A reader that no step would have waited for may take any time.
         if Arc::strong_count(&self.busy) > 1 {
             self.thread.0.clear();
         }
@@ -153,6 +153,7 @@ impl Loader {
         let busy = self.busy.clone();
         Some(move |load: ClipLoad, character: Character, animation: Animation| {
             let (sender, receiver) = bounded(1);
+            let busy = load.tick.is_none().then_some(busy);
             // A reader that panics drops the sender, which reads as a failure.
             let job = move || {
                 _ = catch_unwind(AssertUnwindSafe(|| {

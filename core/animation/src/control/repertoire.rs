@@ -102,6 +102,10 @@ pub struct Repertoire {
     pub animations: Vec<Bound>,
     /// What is known of files before they load.
     pub preloads: Preloads,
+    /// Those that were given as cuts of the character's own clips, to bake again for another character.
+    pub added: Vec<Animation>,
+    /// Whether any was given from another file, which cannot be read again.
+    pub has_foreign: bool,
 }
 
 impl Repertoire {
@@ -139,6 +143,8 @@ impl Repertoire {
             rig,
             animations: Vec::new(),
             preloads: Preloads::default(),
+            added: Vec::new(),
+            has_foreign: false,
         }
     }
 

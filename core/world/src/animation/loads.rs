@@ -42,7 +42,8 @@ impl World {
     /// Bakes an animation of one of the kind's own clips now, and not when it is first played.
     pub fn add_animation(&mut self, kind: KindId, animation: &Animation) -> Result<(), Error> {
         let kind = self.crowd.first_table(kind)? / 2;
-        self.animation.repertoires[kind].bind(animation).map(drop)
+        let repertoire = &mut self.animation.repertoires[kind];
+        repertoire.bind(animation).map(|_| repertoire.added.push(animation.clone()))
     }
 
     /// The kind's preload table, to add to, clear or replace.
@@ -70,10 +71,12 @@ impl World {
             listed.and_then(|listed| Some((listed, loader.thread()?)))
         else {
             let baked = load.run(&repertoire.character, animation)?;
+            repertoire.has_foreign = true;
             self.arrive(kind, index, Ok(baked));
             return Ok(());
         };
         repertoire.put_awaited(index, animation, frames, frame_rate)?;
+        repertoire.has_foreign = true;
         waiting.push(Load {
             kind,
             animation: index,

@@ -15,11 +15,28 @@ fn has_same_parts(old: &Character, new: &Character) -> bool {
         && old.slider_count() == new.slider_count()
 }
 
+/// What a kind has been given, for another character.
+fn renewed(old: &Repertoire, character: &Character) -> Result<Repertoire, Error> {
+    if old.has_foreign {
+        return Err(invalid(
+            "the kind",
+            "has animations from other files, which were baked for its old character",
+        ));
+    }
+    let mut new = Repertoire::new(character);
+    new.preloads = old.preloads.clone();
+    new.added = old.added.clone();
+    old.added.iter().try_for_each(|animation| new.bind(animation).map(drop))?;
+    Ok(new)
+}
+
 impl World {
     /// Gives a kind another character, as when its file has been edited. Its members keep their handles and all their state.
     ///
-    /// The new one must have each action, tracker and played animation of the old, by name. While any member has a frozen joint, it
-    /// must have the same joints too. It takes as long as a snapshot and a restore.
+    /// The new one must have each action and tracker of the old, and each clip that has been played or added, by name. While any member has a frozen joint, it
+    /// must have the same joints too. A kind that has [loaded animations](Self::load_animation) is refused.
+    ///
+    /// It takes as long as a snapshot and a restore.
     pub fn set_character(&mut self, kind: KindId, character: &Character) -> Result<(), Error> {
         let first = self.crowd.first_table(kind)?;
         let index = kind.index();
@@ -31,7 +48,7 @@ impl World {
             return Err(refusal("has other joints, while some of the old ones are frozen"));
         }
 
-        let mut repertoire = Repertoire::new(character);
+        let mut repertoire = renewed(&self.animation.repertoires[index], character)?;
         let present = SavedKind::of(&repertoire, tables[0].behaviour.machines.machine());
         let mut saved = self.saved();
         let old = &mut saved.kinds[index];
@@ -53,9 +70,8 @@ impl World {
         let followers = std::mem::take(&mut self.animation.followers);
         let outcome = self.take_saved(saved);
         self.animation.followers = followers;
-        match outcome {
-            Ok(()) => self.animation.loads.cancel(index),
-            Err(_) => self.animation.repertoires[index] = former,
+        if outcome.is_err() {
+            self.animation.repertoires[index] = former;
         }
         outcome
     }
