@@ -26,25 +26,25 @@ namespace Teem
     public static unsafe class Defaults
     {
         /// <summary>One who stands at the origin.</summary>
-        public static TeemSpawnDefinition Spawn => Of<TeemSpawnDefinition>(Native.teem_spawn_defaults);
+        public static TeemSpawnDefinition Spawn { get; } = Of<TeemSpawnDefinition>(Native.teem_spawn_defaults);
 
         /// <summary>A square.</summary>
-        public static TeemFormationDefinition Formation => Of<TeemFormationDefinition>(Native.teem_formation_defaults);
+        public static TeemFormationDefinition Formation { get; } = Of<TeemFormationDefinition>(Native.teem_formation_defaults);
 
         /// <summary>Everyone, in full detail.</summary>
-        public static TeemViewDefinition View => Of<TeemViewDefinition>(Native.teem_view_defaults);
+        public static TeemViewDefinition View { get; } = Of<TeemViewDefinition>(Native.teem_view_defaults);
 
         /// <summary>Works out a model's size and its gaits.</summary>
-        public static TeemCharacterDefinition Character => Of<TeemCharacterDefinition>(Native.teem_character_defaults);
+        public static TeemCharacterDefinition Character { get; } = Of<TeemCharacterDefinition>(Native.teem_character_defaults);
 
         /// <summary>Plays once, when it is asked for.</summary>
-        public static TeemActionDefinition Action => Of<TeemActionDefinition>(Native.teem_action_defaults);
+        public static TeemActionDefinition Action { get; } = Of<TeemActionDefinition>(Native.teem_action_defaults);
 
         /// <summary>Lasts for ever, at full pace.</summary>
-        public static TeemStateDefinition State => Of<TeemStateDefinition>(Native.teem_state_defaults);
+        public static TeemStateDefinition State { get; } = Of<TeemStateDefinition>(Native.teem_state_defaults);
 
         /// <summary>For a mesh in metres.</summary>
-        public static TeemLevelDefinition Level => Of<TeemLevelDefinition>(Native.teem_level_defaults);
+        public static TeemLevelDefinition Level { get; } = Of<TeemLevelDefinition>(Native.teem_level_defaults);
 
         internal delegate TeemResult Fill<T>(T* definition, UIntPtr size) where T : unmanaged;
 

@@ -137,7 +137,7 @@ namespace Teem
         public static extern byte* teem_error_message();
 
         /// <summary>
-        ///  The argument or the setting at fault in that call, such as "states.2.name", or else "". It lasts as long.
+        ///  The argument or the setting at fault in that call, such as "states.2.name", or "" where the message alone says. It lasts as long.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "teem_error_place", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern byte* teem_error_place();
@@ -466,7 +466,8 @@ namespace Teem
         public static extern TeemResult teem_skinning_source(uint language, byte** source);
 
         /// <summary>
-        ///  Saves all of a world's state. Every later version of Teem opens it.
+        ///  Saves all of a world's state. Every later version of Teem opens it. A scenario's world is refused if it has a script,
+        ///  or once you have added a kind or a column to it or changed its level.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "teem_snapshot_create", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern TeemResult teem_snapshot_create(TeemWorld world, TeemSnapshot* snapshot);
@@ -949,7 +950,8 @@ namespace Teem
         ///  Reads from your own archive, and nothing from the disk, unless it is null. `path` leads down from the archive's
         ///  top, with "/" between names. Return the file's size, or -1 if there is no such file. If `capacity` is at least
         ///  that size, also copy the file to `bytes`. It may be called from any thread, until the call that it was given to
-        ///  returns, or for a scenario until its world is destroyed.
+        ///  returns, or for a scenario until its world is destroyed. It cannot list a folder, so names must be in the right case, and
+        ///  what is a whole folder cannot be read.
         /// </summary>
         public void* read;
         /// <summary>
@@ -2031,17 +2033,21 @@ namespace Teem
         /// </summary>
         public TeemVec3 to_sun;
         /// <summary>
-        ///  Shows everyone this far through the last step, from 0 to 1. Under 1 it needs a world that `keeps_past`. Default 1.
+        ///  Shows everyone this far through the last step, from 0 to 1. Unless the world `keeps_past`, it has no effect. Default 1.
         /// </summary>
         public float between;
         /// <summary>
-        ///  Just these characters, in place of a camera. Default null.
+        ///  With `has_only`, just these characters are posed, and there is no camera.
         /// </summary>
         public TeemHandle* only;
         /// <summary>
         ///  How many there are.
         /// </summary>
         public System.UIntPtr only_count;
+        /// <summary>
+        ///  Default false.
+        /// </summary>
+        [MarshalAs(UnmanagedType.U1)] public bool has_only;
         /// <summary>
         ///  Whether those who are small in a camera's picture share their poses, which is many times cheaper. Default false.
         /// </summary>
@@ -2468,11 +2474,11 @@ namespace Teem
     public unsafe partial struct TeemThreads
     {
         /// <summary>
-        ///  How many share the work, up to 1,024. With 1 it stays on the calling thread. With 0 there is one for each core.
+        ///  How many share the work. No more than 1,024 can. With 1 it stays on the calling thread. With 0 there is one for each core.
         /// </summary>
         public uint count;
         /// <summary>
-        ///  Runs the work on your own threads, so that the world starts none, unless it is null. Call `task(work)` up to
+        ///  Runs the work on your own threads, so that the world starts none but to load a scenario's background clips, unless it is null. Call `task(work)` up to
         ///  `count` times, side by side, and return once all those calls have. Each takes work until none is left, and
         ///  whatever is left after them is done on the calling thread. It must not throw or jump out.
         /// </summary>
@@ -2705,11 +2711,11 @@ namespace Teem
         /// </summary>
         Ok = 0,
         /// <summary>
-        ///  A character has been despawned, or an object destroyed.
+        ///  A character has been despawned, or something that you created has been destroyed.
         /// </summary>
         Stale = 1,
         /// <summary>
-        ///  A number is not finite or is out of range, or settings contradict each other.
+        ///  A number is not finite or is out of range, settings contradict each other, or a world lacks that kind, route or the like.
         /// </summary>
         Invalid = 2,
         /// <summary>

@@ -4,7 +4,7 @@ using static Teem.Interop;
 
 namespace Teem
 {
-    /// <summary>A crowd, with its level and its clock. Dispose of it to end its threads. The calls of a frame allocate nothing.</summary>
+    /// <summary>A crowd, with its level and its clock. Dispose of it to end its threads.</summary>
     public unsafe class World : IDisposable
     {
         /// <summary>For the calls of <see cref="Native"/>.</summary>

@@ -8,9 +8,8 @@
  *            object. Kinds, handles and the like belong to one world, and in another may mean something else.
  * Defaults   Start each definition from its teem_default_... function, at the end of this file. It and all that it
  *            points at are needed only during the call.
- * Arrays     An empty one may be null. A call that "lists" takes an array, its capacity and a place for the count. It
- *            always writes the count, so call it with a capacity of 0 to learn that. Any other capacity that is too
- *            small is TEEM_RESULT_TOO_SMALL.
+ * Arrays     An empty one may be null. A call that "lists" takes an array, its capacity and a place for the count. With
+ *            a capacity of 0 it only counts. Any other that is too small is TEEM_RESULT_TOO_SMALL, with the count.
  * Threads    Any thread may call. Any number can read an object at once. A call that would have to wait for another
  *            returns TEEM_RESULT_BUSY.
  */
@@ -40,11 +39,11 @@ enum TeemResult
    */
   TEEM_RESULT_OK = 0,
   /**
-   * A character has been despawned, or an object destroyed.
+   * A character has been despawned, or something that you created has been destroyed.
    */
   TEEM_RESULT_STALE = 1,
   /**
-   * A number is not finite or is out of range, or settings contradict each other.
+   * A number is not finite or is out of range, settings contradict each other, or a world lacks that kind, route or the like.
    */
   TEEM_RESULT_INVALID = 2,
   /**
@@ -1526,7 +1525,8 @@ typedef struct TeemFiles {
    * Reads from your own archive, and nothing from the disk, unless it is null. `path` leads down from the archive's
    * top, with "/" between names. Return the file's size, or -1 if there is no such file. If `capacity` is at least
    * that size, also copy the file to `bytes`. It may be called from any thread, until the call that it was given to
-   * returns, or for a scenario until its world is destroyed.
+   * returns, or for a scenario until its world is destroyed. It cannot list a folder, so names must be in the right case, and
+   * what is a whole folder cannot be read.
    */
   int64_t (*read)(void *context, const char *path, uint8_t *bytes, size_t capacity);
   /**
@@ -2191,17 +2191,21 @@ typedef struct TeemViewDefinition {
    */
   struct TeemVec3 to_sun;
   /**
-   * Shows everyone this far through the last step, from 0 to 1. Under 1 it needs a world that `keeps_past`. Default 1.
+   * Shows everyone this far through the last step, from 0 to 1. Unless the world `keeps_past`, it has no effect. Default 1.
    */
   float between;
   /**
-   * Just these characters, in place of a camera. Default null.
+   * With `has_only`, just these characters are posed, and there is no camera.
    */
   const struct TeemHandle *only;
   /**
    * How many there are.
    */
   size_t only_count;
+  /**
+   * Default false.
+   */
+  bool has_only;
   /**
    * Whether those who are small in a camera's picture share their poses, which is many times cheaper. Default false.
    */
@@ -2342,11 +2346,11 @@ typedef struct TeemBatch {
  */
 typedef struct TeemThreads {
   /**
-   * How many share the work, up to 1,024. With 1 it stays on the calling thread. With 0 there is one for each core.
+   * How many share the work. No more than 1,024 can. With 1 it stays on the calling thread. With 0 there is one for each core.
    */
   uint32_t count;
   /**
-   * Runs the work on your own threads, so that the world starts none, unless it is null. Call `task(work)` up to
+   * Runs the work on your own threads, so that the world starts none but to load a scenario's background clips, unless it is null. Call `task(work)` up to
    * `count` times, side by side, and return once all those calls have. Each takes work until none is left, and
    * whatever is left after them is done on the calling thread. It must not throw or jump out.
    */
@@ -2697,7 +2701,7 @@ TeemResult teem_world_apply(struct TeemWorld world,
 const char *teem_error_message(void);
 
 /**
- * The argument or the setting at fault in that call, such as "states.2.name", or else "". It lasts as long.
+ * The argument or the setting at fault in that call, such as "states.2.name", or "" where the message alone says. It lasts as long.
  */
 const char *teem_error_place(void);
 
@@ -3014,7 +3018,8 @@ TeemResult teem_skinning_source(uint32_t language,
                                 const char **source);
 
 /**
- * Saves all of a world's state. Every later version of Teem opens it.
+ * Saves all of a world's state. Every later version of Teem opens it. A scenario's world is refused if it has a script,
+ * or once you have added a kind or a column to it or changed its level.
  */
 TeemResult teem_snapshot_create(struct TeemWorld world, struct TeemSnapshot *snapshot);
 

@@ -230,7 +230,11 @@ impl Typed {
             Self::Bits32(column) => write(world, column, some, values!()),
             Self::Bits64(column) => write(world, column, some, values!()),
             Self::Goal(column) => {
-                write(world, column, some, &each(values!(), "values", TeemGoal::own)?)
+                let goals = each(values!(), "values", TeemGoal::own)?;
+                // Teem's own error has no index for a goal that is off the level.
+                write(world, column, some, &goals).or_else(|failure| {
+                    each(&goals, "values", |goal| Ok(world.check_goal(goal)?)).and(Err(failure))
+                })
             }
             Self::Handle(_) | Self::Kind(_) => Err(Failure::invalid("column", "cannot be written")),
         }
@@ -323,6 +327,7 @@ pub unsafe extern "C" fn teem_column_add(
             let added = object.world_mut().add_column(name, initial)?;
             column.write(FIRST_ADDED + object.columns.len() as u32);
             object.columns.push(added);
+            object.is_extended = true;
             Ok(())
         })
     })

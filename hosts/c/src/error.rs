@@ -18,9 +18,9 @@ use crate::keep::c_string;
 pub enum TeemResult {
     /// It was done.
     Ok = 0,
-    /// A character has been despawned, or an object destroyed.
+    /// A character has been despawned, or something that you created has been destroyed.
     Stale = 1,
-    /// A number is not finite or is out of range, or settings contradict each other.
+    /// A number is not finite or is out of range, settings contradict each other, or a world lacks that kind, route or the like.
     Invalid = 2,
     /// A name matches no clip, joint, action, part or state.
     Unknown = 3,
@@ -147,7 +147,7 @@ pub extern "C" fn teem_error_message() -> *const c_char {
     last(0)
 }
 
-/// The argument or the setting at fault in that call, such as "states.2.name", or else "". It lasts as long.
+/// The argument or the setting at fault in that call, such as "states.2.name", or "" where the message alone says. It lasts as long.
 #[unsafe(no_mangle)]
 pub extern "C" fn teem_error_place() -> *const c_char {
     last(1)

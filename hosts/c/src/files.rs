@@ -19,7 +19,8 @@ pub struct TeemFiles {
     /// Reads from your own archive, and nothing from the disk, unless it is null. `path` leads down from the archive's
     /// top, with "/" between names. Return the file's size, or -1 if there is no such file. If `capacity` is at least
     /// that size, also copy the file to `bytes`. It may be called from any thread, until the call that it was given to
-    /// returns, or for a scenario until its world is destroyed.
+    /// returns, or for a scenario until its world is destroyed. It cannot list a folder, so names must be in the right case, and
+    /// what is a whole folder cannot be read.
     pub read: Option<
         unsafe extern "C" fn(
             context: *mut c_void,

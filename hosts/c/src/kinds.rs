@@ -101,6 +101,7 @@ pub unsafe extern "C" fn teem_kind_add(
         world.change(|object| {
             let machine = definition.machine(object)?;
             kind.write(object.world_mut().add_kind(&character, &machine)?.into());
+            object.is_extended = true;
             Ok(())
         })
     })

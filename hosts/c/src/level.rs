@@ -240,7 +240,13 @@ pub extern "C" fn teem_level_destroy(level: TeemLevel) -> TeemResult {
 /// Replaces a world's level, or with null leaves an open plane. Everyone is put on the nearest ground, and finds a new way.
 #[unsafe(no_mangle)]
 pub extern "C" fn teem_world_set_level(world: TeemWorld, level: TeemLevel) -> TeemResult {
-    world.edit(|world| Ok(world.set_level(level.optional()?)?))
+    guard(|| {
+        world.change(|object| {
+            object.world_mut().set_level(level.optional()?)?;
+            object.is_extended = true;
+            Ok(())
+        })
+    })
 }
 
 /// Gives you a world's level as it is now, with its closed barriers, which you must destroy. It is null for an open plane.

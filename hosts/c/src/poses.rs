@@ -92,12 +92,14 @@ pub struct TeemViewDefinition {
     pub margin: f32,
     /// Also poses those whose shadows may fall in its view, from a sun in this direction. Default zeros: there is none.
     pub to_sun: TeemVec3,
-    /// Shows everyone this far through the last step, from 0 to 1. Under 1 it needs a world that `keeps_past`. Default 1.
+    /// Shows everyone this far through the last step, from 0 to 1. Unless the world `keeps_past`, it has no effect. Default 1.
     pub between: f32,
-    /// Just these characters, in place of a camera. Default null.
+    /// With `has_only`, just these characters are posed, and there is no camera.
     pub only: *const TeemHandle,
     /// How many there are.
     pub only_count: usize,
+    /// Default false.
+    pub has_only: bool,
     /// Whether those who are small in a camera's picture share their poses, which is many times cheaper. Default false.
     pub shares_poses: bool,
     /// Whether joints take 16 bytes each, in the kinds that allow it. Default false.
@@ -120,6 +122,7 @@ impl Definition for TeemViewDefinition {
             between: 1.0,
             only: std::ptr::null(),
             only_count: 0,
+            has_only: false,
             shares_poses: false,
             is_compact: false,
         }
@@ -140,7 +143,7 @@ impl TeemViewDefinition {
     }
 
     unsafe fn own(&self) -> Outcome<View<'_>> {
-        let view = if !self.only.is_null() || self.only_count > 0 {
+        let view = if self.has_only {
             View::only(handles(self.only, self.only_count, "only")?)
         } else if self.field_of_view != 0.0 {
             self.camera()

@@ -14,7 +14,8 @@ pub struct TeemSnapshot {
 }
 object_id!(TeemSnapshot, Vec<u8>, "snapshot");
 
-/// Saves all of a world's state. Every later version of Teem opens it.
+/// Saves all of a world's state. Every later version of Teem opens it. A scenario's world is refused if it has a script,
+/// or once you have added a kind or a column to it or changed its level.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn teem_snapshot_create(
     world: TeemWorld,
@@ -24,6 +25,11 @@ pub unsafe extern "C" fn teem_snapshot_create(
         let snapshot = output(snapshot, "snapshot")?;
         let bytes = world.read(|object| match &object.source {
             Source::Code(world) => Ok(world.snapshot()),
+            Source::Scenario(_) if object.is_extended => Err(Failure::new(
+                TeemResult::Snapshot,
+                "world",
+                "has kinds, columns or a level that its scenario lacks, so it could not be started again",
+            )),
             Source::Scenario(simulation) => Ok(simulation.snapshot()?),
         })?;
         snapshot.write(TeemSnapshot::create(bytes));

@@ -121,7 +121,12 @@ pub unsafe extern "C" fn teem_world_spawn(
         let handles = array_mut(handles, count, "handles")?;
         let spawns =
             each(definitions(spawns, count, "spawns")?, "spawns", TeemSpawnDefinition::own)?;
-        handles.copy_from_slice(bytemuck::cast_slice(&world.spawn(kind.own()?, spawns)?));
+        let spawned = world.spawn(kind.own()?, spawns.iter().copied());
+        if spawned.is_err() {
+            // This tells which it was, if it was any.
+            each(&spawns, "spawns", |spawn| Ok(world.check_spawn(spawn)?))?;
+        }
+        handles.copy_from_slice(bytemuck::cast_slice(&spawned?));
         Ok(())
     })
 }

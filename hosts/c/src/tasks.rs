@@ -13,9 +13,9 @@ use teem::host::TaskSystem;
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct TeemThreads {
-    /// How many share the work, up to 1,024. With 1 it stays on the calling thread. With 0 there is one for each core.
+    /// How many share the work. No more than 1,024 can. With 1 it stays on the calling thread. With 0 there is one for each core.
     pub count: u32,
-    /// Runs the work on your own threads, so that the world starts none, unless it is null. Call `task(work)` up to
+    /// Runs the work on your own threads, so that the world starts none but to load a scenario's background clips, unless it is null. Call `task(work)` up to
     /// `count` times, side by side, and return once all those calls have. Each takes work until none is left, and
     /// whatever is left after them is done on the calling thread. It must not throw or jump out.
     pub run: Option<

@@ -30,11 +30,13 @@ pub(crate) struct WorldObject {
     pub source: Source,
     /// Those that the host has added, in order.
     pub columns: Vec<Column<f32>>,
+    /// Whether the host has added a kind or a column, or changed the level.
+    pub is_extended: bool,
 }
 
 impl WorldObject {
     pub fn new(source: Source, threads: TeemThreads, keeps_past: bool) -> Self {
-        let mut object = Self { source, columns: Vec::new() };
+        let mut object = Self { source, columns: Vec::new(), is_extended: false };
         threads.lend(object.world_mut());
         object.world_mut().keep_past(keeps_past);
         object
@@ -209,17 +211,4 @@ pub unsafe extern "C" fn teem_world_hash(world: TeemWorld, hash: *mut u64) -> Te
         })?);
         Ok(())
     })
-}
-
-impl Drop for WorldObject {
-    /// A world's thread for loading clips is waited for only once it is idle.
-    fn drop(&mut self) {
-        let world = self.world_mut();
-        for kind in world.kinds().collect::<Vec<_>>() {
-            let animations = world.animations(kind).into_iter().flatten();
-            for name in animations.map(|animation| animation.name.clone()).collect::<Vec<_>>() {
-                _ = world.wait_for_animation(kind, &name);
-            }
-        }
-    }
 }

@@ -148,7 +148,6 @@ internal static class Tests
         SpawnOne(world, world.AddKind(), 0, TeemGoal.Direction(1, 0));
         var positions = new TeemVec3[1];
         var joints = new TeemJointMatrix[24];
-        TeemViewDefinition view = Defaults.View;
         long Frames()
         {
             long before = GC.GetAllocatedBytesForCurrentThread();
@@ -157,7 +156,7 @@ internal static class Tests
                 world.Step(Tick);
                 world.Events();
                 world.Read(Columns.Position, positions);
-                poses.Pose(world, view);
+                poses.Pose(world, Defaults.View);
                 poses.CopyJoints(0, joints);
             }
             return GC.GetAllocatedBytesForCurrentThread() - before;

@@ -187,3 +187,54 @@ TEST(a_machine_hunts_its_enemy_down) {
     CHECK(left == 3 && position_of(world, handles[0]).x > 8);
     OK(teem_world_destroy(world));
 }
+
+TEST(a_model_takes_the_clips_of_another_file) {
+    TeemActionDefinition cheer = teem_default_action();
+    cheer.name = cheer.clip = "Cheer";
+    TeemCharacterDefinition definition = teem_default_character();
+    definition.actions = &cheer;
+    definition.action_count = 1;
+    TeemModel source;
+    TeemCharacter character;
+    OK(teem_model_load(data_file("gltf/CesiumMan.glb"), NULL, &definition.model));
+    OK(teem_model_load(data_file("gltf/KayKit/Knight.glb"), NULL, &source));
+    CHECK(teem_character_create(&definition, &character) == TEEM_RESULT_UNKNOWN);
+    OK(teem_model_add_clips(definition.model, source));
+    OK(teem_character_create(&definition, &character));
+    size_t count;
+    OK(teem_model_warnings(definition.model, NULL, 0, &count));
+    char *text = malloc(count);
+    OK(teem_model_warnings(definition.model, text, count, &count));
+    CHECK(strlen(text) == count - 1);
+    free(text);
+    OK(teem_character_destroy(character));
+    OK(teem_model_destroy(source));
+    OK(teem_model_destroy(definition.model));
+}
+
+TEST(only_those_who_are_asked_for_are_posed) {
+    TeemWorld world = plain_world();
+    TeemKind kind = add_people(world);
+    spawn_one(world, kind, (TeemVec3){0}, (TeemGoal){0});
+    OK(teem_world_set_movement(world, TEEM_MOVEMENT_PEDESTRIAN));
+    TeemHandle slim = spawn_one(world, kind, (TeemVec3){3, 0, 0}, (TeemGoal){0});
+    float radii[2];
+    OK(teem_column_read(world, TEEM_COLUMN_RADIUS, radii, 2, sizeof *radii));
+    CHECK(radii[1] < radii[0]);
+    TeemPoses poses;
+    TeemBatch batch;
+    size_t count;
+    TeemViewDefinition view = teem_default_view();
+    view.has_only = true;
+    OK(teem_poses_create(&poses));
+    OK(teem_world_pose(world, &view, poses));
+    OK(teem_poses_batches(poses, &batch, 1, &count));
+    CHECK(count == 0);
+    view.only = &slim;
+    view.only_count = 1;
+    OK(teem_world_pose(world, &view, poses));
+    OK(teem_poses_batches(poses, &batch, 1, &count));
+    CHECK(batch.count == 1 && batch.instances->position.x == 3);
+    OK(teem_poses_destroy(poses));
+    OK(teem_world_destroy(world));
+}

@@ -64,8 +64,7 @@ TEST(wrong_sizes_and_values_are_refused) {
     REFUSED(teem_world_spawn(world, kind, spawns, 2, handles), INVALID, "spawns.1.goal.kind");
     spawns[1].goal.kind = TEEM_GOAL_KIND_STAND;
     spawns[1].speed = NAN;
-    CHECK(teem_world_spawn(world, kind, spawns, 2, handles) == TEEM_RESULT_INVALID);
-    CHECK(strstr(teem_error_place(), "speed"));
+    REFUSED(teem_world_spawn(world, kind, spawns, 2, handles), INVALID, "spawns.1.speed");
     REFUSED(teem_world_spawn(world, kind, spawns, SIZE_MAX, handles), INVALID, "handles");
     spawns[1].speed = 1;
     OK(teem_world_spawn(world, kind, spawns, 2, handles));

@@ -34,6 +34,8 @@ TEST(a_scenario_gives_the_commands_hash_even_through_a_snapshot) {
     scenario.has_seed = true;
     OK(teem_scenario_start(&scenario, &world));
     CHECK(final_hash(world) != commands_hash());
+    add_people(world);
+    REFUSED(teem_snapshot_create(world, &snapshot), SNAPSHOT, "world");
     OK(teem_world_destroy(world));
 }
 

@@ -116,3 +116,51 @@ TEST(each_thread_has_its_own_error) {
     pthread_join(thread, NULL);
     CHECK(strcmp(teem_error_message(), "world is null") == 0);
 }
+
+static _Atomic bool is_over;
+
+/* A scenario that loads a clip in the background, from a slow archive. Its context is whether a second group is added that fails. */
+static int64_t read_slowly(void *context, const char *path, uint8_t *bytes, size_t capacity) {
+    static const char FIRST[] =
+        "[[group]]\npositions = [[0, 0]]\n"
+        "clip_file = [{ file = 'Knight.glb', clip = 'Cheer', background = { frame_rate = 30, frames = 50 } }]\n";
+    size_t size;
+    char *file = NULL;
+    if (strcmp(path, "slow.toml") == 0) {
+        FILE *text = open_memstream(&file, &size);
+        fprintf(text, "%s%s", FIRST, context ? "[[group]]\npositions = [[2, 0]]\ncharacter = 'Absent.glb'\n" : "");
+        fclose(text);
+    } else if (strcmp(path, "Knight.glb") == 0) {
+        usleep(50000);
+        file = read_file(getenv("TEEM_TEST_KNIGHT"), &size);
+        CHECK(!is_over);
+    } else {
+        return -1;
+    }
+    if (capacity >= size) {
+        memcpy(bytes, file, size);
+    }
+    free(file);
+    return size;
+}
+
+TEST(the_hosts_archive_is_not_read_once_the_world_has_gone_or_failed_to_start) {
+    setenv("TEEM_TEST_KNIGHT", data_file("gltf/KayKit/Knight.glb"), true);
+    for (int fails = 0; fails < 2; fails++) {
+        TeemWorld world;
+        TeemScenarioDefinition scenario = teem_default_scenario();
+        scenario.path = "slow.toml";
+        scenario.files = (TeemFiles){.read = read_slowly, .context = fails ? &world : NULL};
+        is_over = false;
+        CHECK(teem_scenario_start(&scenario, &world) == (fails ? TEEM_RESULT_LOAD : TEEM_RESULT_OK));
+        if (!fails) {
+            TeemKind kind;
+            size_t count;
+            OK(teem_world_kinds(world, &kind, 1, &count));
+            OK(teem_kind_remove(world, kind));
+            OK(teem_world_destroy(world));
+        }
+        is_over = true;
+        CHECK(is_alone());
+    }
+}
