@@ -1,0 +1,133 @@
+//! The crowd itself, and its step.
+
+use std::fmt::Display;
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy::tasks::{ComputeTaskPool, TaskPool};
+use teem::host::TaskSystem;
+use teem::movement::Focus;
+use teem::world::WorldSettings;
+
+use crate::member::Links;
+
+/// The crowd. It derefs to a [`teem::World`], so all that one can do is here.
+#[derive(Resource, Deref, DerefMut)]
+pub struct Crowd {
+    #[deref]
+    world: teem::World,
+    /// Whether it steps in a fixed schedule.
+    is_fixed: bool,
+}
+
+impl Crowd {
+    pub(crate) fn new(settings: &WorldSettings, is_fixed: bool) -> Result<Self, teem::Error> {
+        let mut own = settings.clone();
+        own.threads = own.threads.max(1);
+        let mut world = teem::World::new(&own)?;
+        if settings.threads == 0 {
+            world.set_task_system(BevysThreads);
+        }
+        world.keep_past(is_fixed);
+        Ok(Self { world, is_fixed })
+    }
+
+    /// How far through the last step this frame is, from 0 to 1.
+    pub fn share(&self, time: &Time<Fixed>) -> f32 {
+        if self.is_fixed { time.overstep_fraction().min(1.0) } else { 1.0 }
+    }
+}
+
+struct BevysThreads;
+
+impl TaskSystem for BevysThreads {
+    fn threads(&self) -> usize {
+        ComputeTaskPool::try_get().map_or(1, |pool| pool.thread_num())
+    }
+
+    fn run(&self, count: usize, task: &(dyn Fn() + Sync)) {
+        // What is left is done by the caller, so one task needs no other thread.
+        if count > 1 {
+            ComputeTaskPool::get_or_init(TaskPool::default).scope(|scope| {
+                (0..count).for_each(|_| scope.spawn(async { task() }));
+            });
+        }
+    }
+}
+
+/// Something that happened in a step.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct CrowdEvent {
+    /// What it was, and whom it happened to.
+    pub event: teem::Event,
+    /// That character's [entity](crate::CrowdMember), if it has one.
+    pub entity: Option<Entity>,
+    /// Its [own number](teem::Spawn::user_id), even if it has just gone.
+    pub user_id: u64,
+}
+
+/// Something that an entity asked for was refused. It is logged too.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct CrowdError {
+    /// The one that has the component at fault.
+    pub entity: Entity,
+    /// The cause, in words for people.
+    pub message: String,
+}
+
+#[derive(SystemParam)]
+pub(crate) struct Errors<'w>(MessageWriter<'w, CrowdError>);
+
+impl Errors<'_> {
+    /// Reports an error, and gives anything else.
+    pub fn check<T>(&mut self, entity: Entity, result: Result<T, impl Display>) -> Option<T> {
+        let report = |cause: String| {
+            error!("{entity}: {cause}");
+            self.0.write(CrowdError { entity, message: cause });
+        };
+        result.map_err(|error| error.to_string()).map_err(report).ok()
+    }
+}
+
+/// Keeps the simulation's [full detail](teem::World::set_foci) within so many metres of this entity, such as a camera. With none, it
+/// has that everywhere.
+#[derive(Component, Clone, Copy, Debug)]
+#[require(Transform)]
+pub struct CrowdFocus(pub f32);
+
+pub(crate) fn set_foci(
+    mut crowd: ResMut<Crowd>,
+    foci: Query<(Entity, &CrowdFocus, &GlobalTransform)>,
+    mut last: Local<Vec<Focus>>,
+    mut errors: Errors,
+) {
+    let circles =
+        foci.iter().map(|(_, focus, place)| Focus::new(place.translation().xz(), focus.0));
+    // So foci that the game sets itself stay, while no entity has one.
+    if circles.clone().ne(last.iter().copied()) {
+        last.clear();
+        last.extend(circles);
+        let entity = foci.iter().next().map_or(Entity::PLACEHOLDER, |focus| focus.0);
+        errors.check(entity, crowd.set_foci(&last));
+    }
+}
+
+pub(crate) fn step(
+    mut crowd: ResMut<Crowd>,
+    time: Res<Time>,
+    links: Res<Links>,
+    mut events: MessageWriter<CrowdEvent>,
+) -> Result {
+    const LONGEST_STEP: f32 = 1.0;
+    crowd.step(time.delta_secs().min(LONGEST_STEP))?;
+    events.write_batch(crowd.events().iter().zip(crowd.event_records()).map(|(event, record)| {
+        CrowdEvent {
+            event: event.clone(),
+            entity: links.entity(record.character),
+            user_id: record.user_id,
+        }
+    }));
+    Ok(())
+}

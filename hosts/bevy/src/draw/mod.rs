@@ -1,0 +1,46 @@
+//! Draws the crowd inside Bevy's own PBR.
+//!
+//! Each character that is in view has a *troop*: buffers with its poses and with lists of who is drawn at each level of detail, and a
+//! pool of unmoving entities. An entity's mesh holds many copies of the character, and its `MeshTag` says which part of a list those
+//! stand for. So Bevy sees a few ordinary meshes, and a vertex shader puts each copy where its member is.
+
+mod buffers;
+mod lights;
+mod lists;
+mod material;
+mod meshes;
+mod pool;
+mod surfaces;
+mod troop;
+mod view;
+
+use bevy::asset::AssetEventSystems;
+use bevy::camera::CameraUpdateSystems;
+use bevy::camera::visibility::VisibilitySystems;
+use bevy::prelude::*;
+use bevy::render::{ExtractSchedule, RenderApp};
+
+pub use view::{CrowdCamera, CrowdDetail, CrowdPoses};
+
+use crate::TeemSystems;
+
+/// It adds nothing to an app that has no renderer.
+pub(crate) fn build(app: &mut App) {
+    if !app.is_plugin_added::<bevy::pbr::PbrPlugin>() {
+        return;
+    }
+    let Some(render_app) = app.get_sub_app_mut(RenderApp) else { return };
+    render_app.add_systems(ExtractSchedule, troop::upload);
+    app.add_plugins(material::plugin)
+        .init_resource::<CrowdPoses>()
+        .init_resource::<troop::Troops>()
+        .configure_sets(
+            PostUpdate,
+            // So that new meshes, materials and entities are drawn in the frame that makes them.
+            TeemSystems::Draw
+                .after(CameraUpdateSystems)
+                .before(AssetEventSystems)
+                .before(VisibilitySystems::VisibilityPropagate),
+        )
+        .add_systems(PostUpdate, (view::pose, troop::update).chain().in_set(TeemSystems::Draw));
+}

@@ -1,0 +1,246 @@
+//! All that draws one character.
+
+use std::collections::BTreeMap;
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy::render::Extract;
+use bevy::render::render_resource::{Buffer, BufferInitDescriptor, BufferUsages};
+use bevy::render::renderer::{RenderDevice, RenderQueue};
+use teem::items::ItemId;
+use teem::models::Material;
+use teem::world::KindId;
+use teem::{Character, Poses};
+
+use super::buffers::{Buffers, Room};
+use super::lists::{LISTS, Lists, Members, Occasion};
+use super::material::{CrowdMaterial, Skinning};
+use super::meshes::{LEVELS, Morph, Shapes};
+use super::pool::{Living, Pool};
+use super::surfaces::Textures;
+use super::{CrowdDetail, CrowdPoses};
+use crate::Crowd;
+
+/// Frames for which the meshes of an item that nobody shows are kept.
+const ITEM_PATIENCE: u64 = 3600;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    Kind(KindId),
+    Item(ItemId),
+}
+
+fn all_members(poses: &Poses) -> impl Iterator<Item = (Owner, Members<'_>)> {
+    let characters =
+        poses.batches().map(|batch| (Owner::Kind(batch.kind()), Members::of_characters(batch)));
+    let items = poses.items().filter(|batch| !batch.is_first_person());
+    characters.chain(items.map(|batch| (Owner::Item(batch.item()), Members::of_items(batch))))
+}
+
+#[derive(SystemParam)]
+pub(super) struct Stores<'w> {
+    device: Res<'w, RenderDevice>,
+    meshes: ResMut<'w, Assets<Mesh>>,
+    images: ResMut<'w, Assets<Image>>,
+    materials: ResMut<'w, Assets<CrowdMaterial>>,
+}
+
+struct Troop {
+    owner: Owner,
+    character: Character,
+    errors: [f32; LEVELS],
+    materials: Vec<Handle<CrowdMaterial>>,
+    pools: Vec<Pool>,
+    buffers: Buffers,
+    lists: Lists,
+    /// The last that it was drawn in.
+    frame: u64,
+    /// The epoch and the number of the shared poses, as of that frame.
+    shared: (u64, usize),
+    /// How many of them had been uploaded before it.
+    sent: usize,
+}
+
+fn morph_buffer(device: &RenderDevice, mut morphs: Vec<Morph>) -> Buffer {
+    // A binding must hold at least one.
+    morphs.push(bytemuck::Zeroable::zeroed());
+    let contents = bytemuck::cast_slice(&morphs);
+    device.create_buffer_with_data(&BufferInitDescriptor {
+        label: Some("crowd morphs"),
+        contents,
+        usage: BufferUsages::STORAGE,
+    })
+}
+
+fn skinning(buffers: &Buffers, morphs: Buffer, character: &Character) -> Skinning {
+    let palette = character.palette();
+    Skinning {
+        frame: buffers.frame.clone(),
+        joints: buffers.joints.clone(),
+        sliders: buffers.sliders.clone(),
+        instances: buffers.instances.clone(),
+        morphs,
+        palette: std::array::from_fn(|index| {
+            palette.get(index).copied().unwrap_or_default().into()
+        }),
+    }
+}
+
+impl Troop {
+    fn new(owner: Owner, members: &Members, stores: &mut Stores) -> Self {
+        let character = members.character;
+        let shapes = Shapes::new(character);
+        let buffers =
+            Buffers::new(&stores.device, character, Room::default().grown(members, &stores.device));
+        let extension = skinning(&buffers, morph_buffer(&stores.device, shapes.morphs), character);
+        let mut baked = Material::default();
+        baked.double_sided = character.materials().iter().any(|material| material.double_sided);
+        let can_mirror = character.can_mirror();
+
+        let mut textures = Textures::new(&mut stores.images);
+        let mut materials = BTreeMap::new();
+        let mut levels = Vec::new();
+        for meshes in shapes.meshes {
+            let pieces = meshes.into_iter().map(|(index, mesh)| {
+                let material = materials.entry(index).or_insert_with(|| {
+                    let base = textures.standard(
+                        index.map_or(&baked, |index| &character.materials()[index]),
+                        can_mirror,
+                    );
+                    stores.materials.add(CrowdMaterial { base, extension: extension.clone() })
+                });
+                (stores.meshes.add(mesh), material.clone())
+            });
+            levels.push(pieces.collect::<Vec<_>>());
+        }
+        let pool =
+            |list| Pool::new(list, shapes.copies[list % LEVELS], levels[list % LEVELS].clone());
+        Self {
+            owner,
+            character: character.clone(),
+            errors: shapes.errors,
+            materials: materials.into_values().collect(),
+            pools: (0..LISTS).map(pool).collect(),
+            buffers,
+            lists: Lists::default(),
+            frame: 0,
+            shared: (0, 0),
+            sent: 0,
+        }
+    }
+
+    fn is_for(&self, owner: Owner, members: &Members) -> bool {
+        self.owner == owner && self.character == *members.character
+    }
+
+    /// Returns whether the buffers are new.
+    fn make_room(&mut self, members: &Members, stores: &mut Stores) -> bool {
+        let room = self.buffers.room.grown(members, &stores.device);
+        if room == self.buffers.room {
+            return false;
+        }
+        self.buffers = Buffers::new(&stores.device, &self.character, room);
+        for handle in &self.materials {
+            if let Some(mut material) = stores.materials.get_mut(handle) {
+                material.extension =
+                    skinning(&self.buffers, material.extension.morphs.clone(), &self.character);
+            }
+        }
+        true
+    }
+
+    fn list(
+        &mut self,
+        members: &Members,
+        posed: &CrowdPoses,
+        (frame, tolerance): (u64, f32),
+        stores: &mut Stores,
+    ) {
+        let is_kept = !self.make_room(members, stores);
+        let epoch = members.shared.map_or(0, |shared| shared.epoch());
+        let has_shared_past = is_kept && self.shared.0 == epoch;
+        self.sent = if has_shared_past { self.shared.1 } else { 0 };
+        self.shared = (epoch, members.shared_pose_count());
+        self.frame = frame;
+        let occasion = Occasion {
+            lenses: &posed.lenses,
+            casters: posed.casters,
+            tolerance,
+            errors: self.errors,
+            room: self.buffers.room,
+            frame,
+            needs_past: posed.needs_past,
+            has_past: is_kept,
+            has_shared_past,
+        };
+        let left_out = self.lists.fill(members, &occasion);
+        if left_out > 0 {
+            warn_once!(
+                "{left_out} of the crowd are not drawn, as this device cannot bind all their poses: mark one CrowdCamera"
+            );
+        }
+    }
+
+    fn is_needed(&self, crowd: &Crowd, frame: u64) -> bool {
+        match self.owner {
+            Owner::Kind(kind) => {
+                crowd.character(kind).is_ok_and(|character| *character == self.character)
+            }
+            Owner::Item(_) => frame < self.frame + ITEM_PATIENCE,
+        }
+    }
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Troops {
+    all: Vec<Troop>,
+    frame: u64,
+}
+
+pub(super) fn update(
+    mut commands: Commands,
+    mut troops: ResMut<Troops>,
+    (crowd, posed, detail): (Res<Crowd>, Res<CrowdPoses>, Res<CrowdDetail>),
+    living: Living,
+    mut stores: Stores,
+) {
+    troops.frame += 1;
+    let Troops { all, frame } = &mut *troops;
+    all.iter_mut().for_each(|troop| troop.lists.clear());
+    for (owner, members) in all_members(&posed) {
+        let index =
+            all.iter().position(|troop| troop.is_for(owner, &members)).unwrap_or_else(|| {
+                all.push(Troop::new(owner, &members, &mut stores));
+                all.len() - 1
+            });
+        all[index].list(&members, &posed, (*frame, detail.tolerance), &mut stores);
+    }
+    all.retain_mut(|troop| {
+        let is_needed = troop.is_needed(&crowd, *frame);
+        for (pool, list) in troop.pools.iter_mut().zip(&troop.lists.all) {
+            if !is_needed || !pool.suits(&detail, &living) {
+                pool.clear(&mut commands);
+            }
+            pool.show(list.len(), &detail, &mut commands);
+        }
+        is_needed
+    });
+}
+
+/// It runs while both of Bevy's worlds wait, so the poses are copied once, and never while the last frame is being submitted.
+pub(super) fn upload(
+    queue: Res<RenderQueue>,
+    troops: Extract<Res<Troops>>,
+    posed: Extract<Res<CrowdPoses>>,
+) {
+    for (owner, members) in all_members(&posed) {
+        if let Some(troop) = troops.all.iter().find(|troop| troop.is_for(owner, &members)) {
+            troop.buffers.write_members(&queue, &members, (troop.frame % 2) as usize, troop.sent);
+            troop.buffers.write_lists(
+                &queue,
+                &troop.lists.header(&troop.character),
+                &troop.lists.all,
+            );
+        }
+    }
+}
