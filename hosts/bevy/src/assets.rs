@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use bevy::asset::io::Reader;
 use bevy::asset::{AssetLoader, AssetPath, LoadContext};
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use teem::files::{FileEntry, FileSource, LoadError, Loader};
 use teem::levels::{Level, LevelSettings};
@@ -131,5 +133,28 @@ pub(crate) fn failure<A: Asset>(server: &AssetServer, handle: &Handle<A>) -> Opt
     match server.get_load_state(handle)? {
         bevy::asset::LoadState::Failed(error) => Some(error.to_string()),
         _ => None,
+    }
+}
+
+/// Tells of a wait that goes on, since Bevy reports no failure for some assets that will never come.
+#[derive(SystemParam)]
+pub(crate) struct Patience<'w, 's> {
+    time: Res<'w, Time<Real>>,
+    /// When the present wait was last told of, or else began; and when it was last seen.
+    times: Local<'s, [Duration; 2]>,
+}
+
+impl Patience<'_, '_> {
+    /// Call it in each frame of a wait.
+    pub fn wait(&mut self, warning: impl FnOnce() -> String) {
+        const LONG: Duration = Duration::from_secs(20);
+        let now = self.time.elapsed();
+        let [told, seen] = &mut *self.times;
+        if now - std::mem::replace(seen, now) > LONG {
+            *told = now;
+        } else if now - *told > LONG {
+            *told = now;
+            warn!("{}", warning());
+        }
     }
 }

@@ -9,7 +9,8 @@ use crate::crowd::{Crowd, Errors};
 use crate::member::CrowdMember;
 
 /// On a child of a [`CrowdMember`]: has its `Transform` follow the joint of this name, in metres. Hang a sword or a lamp below it.
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Reflect, Clone, Debug)]
+#[reflect(Component)]
 #[require(Transform, Visibility)]
 pub struct JointAttachment(pub String);
 

@@ -1,8 +1,10 @@
 //! The crowd itself, and its step.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use bevy::ecs::system::SystemParam;
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy::tasks::{ComputeTaskPool, TaskPool};
 use teem::host::TaskSystem;
@@ -18,6 +20,12 @@ pub struct Crowd {
     world: teem::World,
     /// Whether it steps in a fixed schedule.
     is_fixed: bool,
+    /// What that schedule's clock read at the last step.
+    stepped_at: Duration,
+    /// The foci that it was last given from entities.
+    foci: Vec<Focus>,
+    /// Everyone whom a restore left it with, until links have been held to that.
+    pub(crate) restored: Option<HashSet<teem::Handle>>,
 }
 
 impl Crowd {
@@ -29,12 +37,22 @@ impl Crowd {
             world.set_task_system(BevysThreads);
         }
         world.keep_past(is_fixed);
-        Ok(Self { world, is_fixed })
+        Ok(Self { world, is_fixed, stepped_at: Duration::ZERO, foci: Vec::new(), restored: None })
+    }
+
+    /// As [`teem::World::restore`], and keeps entities in step with it. A [member](crate::CrowdMember) whom the snapshot lacks is unlinked.
+    pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), teem::Error> {
+        self.world.restore(snapshot)?;
+        self.foci.clear();
+        self.restored = Some(self.world.statuses().map(|status| status.handle).collect());
+        Ok(())
     }
 
     /// How far through the last step this frame is, from 0 to 1.
     pub fn share(&self, time: &Time<Fixed>) -> f32 {
-        if self.is_fixed { time.overstep_fraction().min(1.0) } else { 1.0 }
+        // If a run condition has skipped the last tick, the step before it is over.
+        let is_under_way = self.is_fixed && time.elapsed() == self.stepped_at;
+        if is_under_way { time.overstep_fraction().min(1.0) } else { 1.0 }
     }
 }
 
@@ -93,41 +111,44 @@ impl Errors<'_> {
 
 /// Keeps the simulation's [full detail](teem::World::set_foci) within so many metres of this entity, such as a camera. With none, it
 /// has that everywhere.
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Reflect, Clone, Copy, Debug)]
+#[reflect(Component)]
 #[require(Transform)]
 pub struct CrowdFocus(pub f32);
 
 pub(crate) fn set_foci(
     mut crowd: ResMut<Crowd>,
     foci: Query<(Entity, &CrowdFocus, &GlobalTransform)>,
-    mut last: Local<Vec<Focus>>,
     mut errors: Errors,
 ) {
     let circles =
         foci.iter().map(|(_, focus, place)| Focus::new(place.translation().xz(), focus.0));
+    let Crowd { world, foci: last, .. } = &mut *crowd;
     // So foci that the game sets itself stay, while no entity has one.
     if circles.clone().ne(last.iter().copied()) {
         last.clear();
         last.extend(circles);
         let entity = foci.iter().next().map_or(Entity::PLACEHOLDER, |focus| focus.0);
-        errors.check(entity, crowd.set_foci(&last));
+        errors.check(entity, world.set_foci(last));
     }
 }
 
 pub(crate) fn step(
     mut crowd: ResMut<Crowd>,
     time: Res<Time>,
-    links: Res<Links>,
+    mut links: ResMut<Links>,
     mut events: MessageWriter<CrowdEvent>,
 ) -> Result {
     const LONGEST_STEP: f32 = 1.0;
     crowd.step(time.delta_secs().min(LONGEST_STEP))?;
+    crowd.stepped_at = time.elapsed();
     events.write_batch(crowd.events().iter().zip(crowd.event_records()).map(|(event, record)| {
         CrowdEvent {
-            event: event.clone(),
+            event: *event,
             entity: links.entity(record.character),
             user_id: record.user_id,
         }
     }));
+    links.departed.clear();
     Ok(())
 }

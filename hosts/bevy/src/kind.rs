@@ -1,15 +1,20 @@
 //! Kinds of character, which wait for their models and follow them as they are reloaded.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use teem::models::{CharacterSettings, Model};
 use teem::world::KindId;
 use teem::{Character, Machine, Spawn};
 
-use crate::assets::{ModelAsset, failure};
+use crate::assets::{ModelAsset, Patience, failure};
 use crate::crowd::{Crowd, Errors};
 
 /// Those in the crowd who look alike and run the same machine. They need no entities of their own. Removing this despawns them.
+///
+/// Kinds join the crowd in the order in which they were made, however fast their files load, so that snapshots fit.
 #[derive(Component)]
 pub struct CrowdKind {
     /// `None` for the built-in person.
@@ -20,11 +25,14 @@ pub struct CrowdKind {
     id: Option<KindId>,
     /// Whether its model, as it is now, has been used or refused.
     is_settled: bool,
+    /// How many were made before it.
+    order: u64,
 }
 
 impl CrowdKind {
     /// The built-in person, whose clothes and size vary.
     pub fn person() -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
         Self {
             model: None,
             settings: None,
@@ -32,6 +40,7 @@ impl CrowdKind {
             waiting: Vec::new(),
             id: None,
             is_settled: false,
+            order: MADE.fetch_add(1, Ordering::Relaxed),
         }
     }
 
@@ -89,7 +98,11 @@ pub struct CrowdSpawned {
 #[derive(Resource, Default)]
 pub(crate) struct Kinds(EntityHashMap<KindId>);
 
-pub(crate) fn remove(mut crowd: ResMut<Crowd>, mut added: ResMut<Kinds>, kinds: Query<&CrowdKind>) {
+pub(crate) fn remove(
+    mut crowd: ResMut<Crowd>,
+    mut added: ResMut<Kinds>,
+    kinds: Query<&CrowdKind, Allow<Disabled>>,
+) {
     let is_gone = |entity: &Entity, id: &mut KindId| {
         kinds.get(*entity).map_or(true, |kind| kind.id != Some(*id))
     };
@@ -125,11 +138,18 @@ pub(crate) fn add(
     mut kinds: Query<(Entity, &mut CrowdKind)>,
     models: Res<Assets<ModelAsset>>,
     server: Res<AssetServer>,
+    mut patience: Patience,
     mut errors: Errors,
 ) {
-    for (entity, mut kind) in kinds.iter_mut().filter(|(_, kind)| !kind.is_settled) {
+    let mut unsettled: Vec<_> = kinds.iter_mut().filter(|(_, kind)| !kind.is_settled).collect();
+    unsettled.sort_by_key(|(_, kind)| kind.order);
+    for (entity, mut kind) in unsettled {
         let model = kind.model.as_ref().and_then(|handle| models.get(handle));
         if let (Some(handle), None) = (&kind.model, model) {
+            if server.load_state(handle).is_loading() {
+                return patience
+                    .wait(|| format!("the crowd is still waiting for {:?}", handle.path()));
+            }
             let cause = failure(&server, handle);
             kind.is_settled = errors.check(entity, cause.map_or(Ok(()), Err)).is_none();
             continue;
@@ -153,7 +173,9 @@ pub(crate) fn spawn(
     mut spawned: MessageWriter<CrowdSpawned>,
     mut errors: Errors,
 ) {
-    for (entity, mut kind) in kinds.iter_mut().filter(|(_, kind)| !kind.waiting.is_empty()) {
+    let mut due: Vec<_> = kinds.iter_mut().filter(|(_, kind)| !kind.waiting.is_empty()).collect();
+    due.sort_by_key(|(_, kind)| kind.order);
+    for (entity, mut kind) in due {
         let Some(id) = kind.id else { continue };
         let mut waiting = std::mem::take(&mut kind.waiting);
         // The caller is not here to try again, so one who is inside a wall must not keep the rest out.

@@ -1,18 +1,19 @@
 //! The crowd's level: from an asset, or from the meshes of a scene.
 
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::change_detection::Tick;
+use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::mesh::{PrimitiveTopology, VertexAttributeValues};
 use bevy::prelude::*;
 use bevy::world_serialization::WorldInstance;
 use teem::levels::{Level, LevelSettings, level_from_triangles};
 
-use crate::assets::{LevelAsset, failure};
+use crate::assets::{LevelAsset, Patience, failure};
 use crate::crowd::{Crowd, Errors};
 
-/// Where the crowd can walk. One entity may have it, and with none the ground is an open plane. Members wait until it is first ready.
+/// Where the crowd can walk. One entity may have it, and with none the ground is an open plane. Whenever it is new or changed, members wait until it is ready.
 ///
 /// It is made again when this component is changed, when its asset or any of its meshes is reloaded, and when a mesh comes or goes.
-/// Everyone is then put on the nearest ground.
+/// Everyone is then put on the nearest ground. Barriers go with the old level, so add yours on each [`CrowdLevelMade`].
 #[derive(Component, Clone)]
 #[require(Transform, Visibility)]
 pub enum CrowdLevel {
@@ -30,8 +31,13 @@ impl CrowdLevel {
 }
 
 /// Leaves this entity and all below it out of a level that is baked from meshes, as for leaves, water or a door.
-#[derive(Component, Clone, Copy, Debug, Default)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default)]
+#[reflect(Component)]
 pub struct NotInLevel;
+
+/// The crowd has been given the level of this entity, for the first time or anew.
+#[derive(Message, Clone, Copy, Debug)]
+pub struct CrowdLevelMade(pub Entity);
 
 #[derive(Resource, Default)]
 pub(crate) struct LevelState {
@@ -42,10 +48,23 @@ pub(crate) struct LevelState {
     meshes: Vec<(Entity, AssetId<Mesh>)>,
     /// Whether it is yet to be tried as it is now.
     is_due: bool,
+    /// Whether the crowd's level is from the component as it was when that was last looked at.
+    is_current: bool,
+    looked_at: Tick,
 }
 
-pub(crate) fn is_ready(state: Res<LevelState>, levels: Query<Entity, With<CrowdLevel>>) -> bool {
-    levels.is_empty() || state.owner.is_some_and(|owner| levels.contains(owner))
+pub(crate) fn is_ready(
+    state: Res<LevelState>,
+    levels: Query<Ref<CrowdLevel>>,
+    ticks: SystemChangeTick,
+) -> bool {
+    let is_seen = |level: Ref<CrowdLevel>| {
+        !level.last_changed().is_newer_than(state.looked_at, ticks.this_run())
+    };
+    match state.owner {
+        Some(owner) => state.is_current && levels.get(owner).is_ok_and(is_seen),
+        None => levels.is_empty(),
+    }
 }
 
 #[derive(SystemParam)]
@@ -81,10 +100,11 @@ impl Scenes<'_, '_> {
                 return Err(failure(server, &root.0));
             }
             if let Some(mesh) = mesh {
-                if !self.meshes.as_ref().is_some_and(|meshes| meshes.contains(mesh)) {
+                if self.meshes.as_ref().is_some_and(|meshes| meshes.contains(mesh)) {
+                    found.push((entity, mesh.id()));
+                } else if server.get_load_state(&mesh.0).is_some() {
                     return Err(failure(server, &mesh.0));
                 }
-                found.push((entity, mesh.id()));
             }
             open.extend(children.into_iter().flatten());
         }
@@ -170,8 +190,7 @@ impl Sources<'_, '_> {
         match source {
             CrowdLevel::Asset(handle) => {
                 let is_own = |change: &&AssetEvent<_>| {
-                    change.is_modified(handle)
-                        || change.is_added(handle) && state.owner != Some(entity)
+                    change.is_modified(handle) || change.is_added(handle) && !state.is_current
                 };
                 state.is_due |= self.changes.read().filter(is_own).count() > 0;
                 let level = self.assets.get(handle).ok_or_else(|| failure(&self.server, handle))?;
@@ -201,6 +220,8 @@ pub(crate) fn update(
     mut state: ResMut<LevelState>,
     levels: Query<(Entity, Ref<CrowdLevel>)>,
     mut sources: Sources,
+    (ticks, mut patience): (SystemChangeTick, Patience),
+    mut made: MessageWriter<CrowdLevelMade>,
     mut errors: Errors,
 ) -> Result {
     let owner = state.owner.and_then(|owner| levels.get(owner).ok());
@@ -214,17 +235,28 @@ pub(crate) fn update(
         errors
             .check::<()>(other, Err(format!("the crowd has one level, which is that of {entity}")));
     }
-    state.is_due |= state.tried.replace(entity) != Some(entity) || source.is_changed();
+    state.looked_at = ticks.this_run();
+    if state.tried.replace(entity) != Some(entity) || source.is_changed() {
+        state.is_due = true;
+        state.is_current = false;
+    }
     let result = match sources.make(entity, &source, &mut state) {
         Ok(level) => Ok(level),
         Err(Some(cause)) => Err(cause),
-        Err(None) => return Ok(()),
+        Err(None) => {
+            if !state.is_current && state.is_due {
+                patience.wait(|| format!("the crowd is still waiting for the level of {entity}"));
+            }
+            return Ok(());
+        }
     };
     if std::mem::take(&mut state.is_due) {
         let result = result
             .and_then(|level| crowd.set_level(Some(level)).map_err(|error| error.to_string()));
         if errors.check(entity, result).is_some() {
             state.owner = Some(entity);
+            state.is_current = true;
+            made.write(CrowdLevelMade(entity));
         }
     }
     Ok(())

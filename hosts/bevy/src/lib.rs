@@ -16,7 +16,7 @@ pub use crowd::{Crowd, CrowdError, CrowdEvent, CrowdFocus};
 pub use draw::{CrowdCamera, CrowdDetail, CrowdPoses};
 pub use gizmos::{CrowdGizmos, TeemGizmosPlugin};
 pub use kind::{CrowdKind, CrowdSpawned};
-pub use level::{CrowdLevel, NotInLevel};
+pub use level::{CrowdLevel, CrowdLevelMade, NotInLevel};
 pub use member::{CrowdMember, Driven};
 pub use plugin::{TeemPlugin, TeemSystems};
 /// The engine itself, in the version that this plug-in uses.
@@ -32,7 +32,7 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         Crowd, CrowdCamera, CrowdDetail, CrowdError, CrowdEvent, CrowdFocus, CrowdGizmos,
-        CrowdKind, CrowdLevel, CrowdMember, CrowdSpawned, Driven, JointAttachment, LevelAsset,
-        ModelAsset, NotInLevel, TeemGizmosPlugin, TeemPlugin, TeemSystems,
+        CrowdKind, CrowdLevel, CrowdLevelMade, CrowdMember, CrowdSpawned, Driven, JointAttachment,
+        LevelAsset, ModelAsset, NotInLevel, TeemGizmosPlugin, TeemPlugin, TeemSystems,
     };
 }

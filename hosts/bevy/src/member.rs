@@ -1,5 +1,6 @@
 //! Characters that are linked to entities.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::transform::helper::TransformHelper;
@@ -9,7 +10,7 @@ use crate::crowd::{Crowd, Errors};
 use crate::kind::CrowdKind;
 
 /// Links this entity to one character, for gameplay or for [attachments](crate::JointAttachment). The entity's `Transform` follows the
-/// character, whose front is +Z. When the character has gone, this component is removed.
+/// character, whose front is +Z. When the character has gone, this component is removed. Hiding or disabling the entity does nothing to the character.
 #[derive(Component, Debug)]
 #[require(Transform, Visibility)]
 pub struct CrowdMember {
@@ -38,7 +39,8 @@ impl CrowdMember {
 
 /// Takes a [`CrowdMember`] over, as for a player, and moves it at this velocity. It slides along walls, others go round it, and its
 /// gait follows. Removing this gives it back to its machine and its goal.
-#[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, Deref, DerefMut)]
+#[reflect(Component)]
 pub struct Driven(pub Vec3);
 
 struct Link {
@@ -53,38 +55,51 @@ pub(crate) struct Links {
     /// Oldest first, so that what is done for each repeats.
     all: Vec<Link>,
     entities: HashMap<teem::Handle, Entity>,
+    /// The same for links that have ended, until a step has told of their characters' going.
+    pub departed: HashMap<teem::Handle, Entity>,
 }
 
 impl Links {
     pub fn entity(&self, handle: teem::Handle) -> Option<Entity> {
-        self.entities.get(&handle).copied()
+        self.entities.get(&handle).or_else(|| self.departed.get(&handle)).copied()
     }
 }
 
-/// Ends the links whose component or whose character has gone. The events of the last step have named their entities by now.
+/// Ends the links whose component or whose character has gone.
 pub(crate) fn unlink(
     mut commands: Commands,
     mut crowd: ResMut<Crowd>,
     mut links: ResMut<Links>,
-    members: Query<&CrowdMember>,
+    members: Query<&CrowdMember, Allow<Disabled>>,
 ) {
-    let Links { all, entities } = &mut *links;
-    all.retain(|link| {
-        let is_wanted = members
-            .get(link.entity)
-            .is_ok_and(|member| member.is_linked && member.handle == Some(link.handle));
-        match (is_wanted, crowd.contains(link.handle)) {
+    let Links { all, entities, departed } = &mut *links;
+    let restored = crowd.restored.take();
+    let count = all.len();
+    all.retain_mut(|link| {
+        let is_own = |member: &CrowdMember| member.is_linked && member.handle == Some(link.handle);
+        let is_wanted = members.get(link.entity).is_ok_and(is_own);
+        // After a restore, a handle that the snapshot lacks may be given to a stranger.
+        let is_there = crowd.contains(link.handle)
+            && restored.as_ref().is_none_or(|restored| restored.contains(&link.handle));
+        if restored.is_some() {
+            link.is_driven = crowd.is_controlled(link.handle).unwrap_or(false);
+        }
+        match (is_wanted, is_there) {
             (true, true) => return true,
             (true, false) => _ = commands.entity(link.entity).try_remove::<CrowdMember>(),
             (false, true) if link.is_owned => _ = crowd.apply(link.handle, Command::Despawn),
             (false, true) if link.is_driven => _ = crowd.apply(link.handle, Command::GiveBack),
             (false, _) => {}
         }
-        if entities.get(&link.handle) == Some(&link.entity) {
-            entities.remove(&link.handle);
+        if !crowd.contains(link.handle) && restored.is_none() {
+            departed.insert(link.handle, link.entity);
         }
         false
     });
+    if all.len() < count {
+        // Another link may have the same character.
+        *entities = all.iter().map(|link| (link.handle, link.entity)).collect();
+    }
 }
 
 pub(crate) fn link(
@@ -92,7 +107,7 @@ pub(crate) fn link(
     mut crowd: ResMut<Crowd>,
     mut links: ResMut<Links>,
     mut members: Query<(Entity, &mut CrowdMember)>,
-    kinds: Query<&CrowdKind>,
+    kinds: Query<&CrowdKind, Allow<Disabled>>,
     mut errors: Errors,
 ) {
     for (entity, mut member) in members.iter_mut().filter(|(_, member)| !member.is_linked) {
@@ -129,7 +144,11 @@ pub(crate) fn drive(
     driven: Query<&Driven>,
     mut errors: Errors,
 ) {
-    for link in links.all.iter_mut() {
+    // Those whose kinds have just gone are unlinked later.
+    for link in &mut links.all {
+        if !crowd.contains(link.handle) {
+            continue;
+        }
         let velocity = driven.get(link.entity).ok();
         let change = match (link.is_driven, velocity) {
             (false, Some(_)) => Some(Command::TakeControl),

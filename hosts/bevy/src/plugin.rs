@@ -1,7 +1,8 @@
 //! What runs, and when.
 
 use bevy::ecs::intern::Interned;
-use bevy::ecs::schedule::ScheduleLabel;
+use bevy::ecs::schedule::{ScheduleConfigs, ScheduleLabel};
+use bevy::ecs::system::ScheduleSystem;
 use bevy::prelude::*;
 use teem::world::WorldSettings;
 
@@ -40,12 +41,18 @@ pub enum TeemSystems {
     Prepare,
     /// Next: steps the crowd, and writes its [events](crate::CrowdEvent).
     Step,
-    /// In `PostUpdate`, before transforms are propagated: moves the entities of members and of attachments.
+    /// In `PostUpdate`, before transforms are propagated: adds and removes any more members, and moves the entities of members and of attachments.
     Follow,
     /// In `PostUpdate`, after that propagation: makes the level.
     Level,
     /// Also after it: poses the crowd for the camera, and lists who is drawn.
     Draw,
+}
+
+/// Adds and removes kinds and members.
+fn come_and_go() -> ScheduleConfigs<ScheduleSystem> {
+    let come = (kind::add, kind::spawn, member::link).chain().run_if(level::is_ready);
+    (member::unlink, kind::remove, come).chain()
 }
 
 impl Plugin for TeemPlugin {
@@ -65,6 +72,7 @@ impl Plugin for TeemPlugin {
             .add_message::<crowd::CrowdEvent>()
             .add_message::<crowd::CrowdError>()
             .add_message::<kind::CrowdSpawned>()
+            .add_message::<level::CrowdLevelMade>()
             .init_resource::<member::Links>()
             .init_resource::<kind::Kinds>()
             .init_resource::<level::LevelState>()
@@ -84,12 +92,7 @@ impl Plugin for TeemPlugin {
             .add_systems(
                 self.schedule,
                 (
-                    (
-                        (member::unlink, kind::remove),
-                        (kind::add, kind::spawn, member::link).chain().run_if(level::is_ready),
-                        member::drive,
-                        crowd::set_foci,
-                    )
+                    (come_and_go(), member::drive, crowd::set_foci)
                         .chain()
                         .in_set(TeemSystems::Prepare),
                     crowd::step.in_set(TeemSystems::Step),
@@ -98,7 +101,10 @@ impl Plugin for TeemPlugin {
             .add_systems(
                 PostUpdate,
                 (
-                    (member::follow, attachment::follow).chain().in_set(TeemSystems::Follow),
+                    // Again here, as a fixed schedule does not run while the clock is paused.
+                    (come_and_go(), member::follow, attachment::follow)
+                        .chain()
+                        .in_set(TeemSystems::Follow),
                     level::update.in_set(TeemSystems::Level),
                     kind::notice_reloads.after(bevy::asset::AssetEventSystems),
                 ),

@@ -10,20 +10,23 @@ use crate::Crowd;
 
 /// The radians of the far and narrow camera that stands for an orthographic one.
 const NARROW: f32 = 0.01;
+/// The most metres that it stands back.
+const FURTHEST: f32 = 500_000.0;
 
 /// Has the crowd culled and simplified for this camera alone, where the others do not show it or need not show all of it.
 ///
 /// With one camera it is not needed. With several and no mark, nobody is culled, which is slower.
-#[derive(Component, Clone, Copy, Debug, Default)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default)]
+#[reflect(Component)]
 pub struct CrowdCamera;
 
 /// How the crowd is drawn.
 #[derive(Resource, Clone, Debug)]
 #[non_exhaustive]
 pub struct CrowdDetail {
-    /// Pixels of error that a coarser mesh, and each saving in posing, may cause. Default 1.
+    /// Pixels of error that a coarser mesh, and each saving in posing, may cause, 0 to 1,000. Default 1.
     pub tolerance: f32,
-    /// Metres outside the view within which members are still drawn. Shadows of lamps and of the brightest sun are allowed for
+    /// Metres outside the view within which members are still drawn, 0 or more. Shadows of lamps and of the brightest sun are allowed for
     /// anyway. Default 0.
     pub margin: f32,
     /// Whether those who are small in the picture share their poses, which is many times cheaper. Default true.
@@ -83,7 +86,7 @@ impl Lens {
         size.x = (size.y as f32 * half.x / half.y).ceil() as u32;
         let forward = *place.forward();
         let (eye, rise) = if is_orthographic {
-            let rise = (NARROW / 2.0).tan();
+            let rise = (NARROW / 2.0).tan().max(half.y / FURTHEST);
             (place.translation() - forward * half.y * place.scale().y / rise, rise)
         } else {
             (place.translation(), half.y)
@@ -111,7 +114,7 @@ impl Lens {
 
     fn view(&self) -> View<'static> {
         // Far from the origin, a near target would be rounded to another direction.
-        let target = self.eye + self.forward * self.eye.length().max(1.0);
+        let target = self.eye + self.forward * self.eye.length().clamp(1.0, FURTHEST);
         View::camera(self.eye, target, self.field_of_view, self.size.into()).up(self.up)
     }
 }
@@ -166,5 +169,9 @@ pub(super) fn pose(
         }
         _ => View::default(),
     };
-    Ok(crowd.pose(&view.between(crowd.share(&time)), poses)?)
+    if let Err(error) = crowd.pose(&view.between(crowd.share(&time)), poses) {
+        error_once!("the crowd is not drawn: {error}");
+        crowd.pose(&View::only(&[]), poses)?;
+    }
+    Ok(())
 }

@@ -87,3 +87,33 @@ fn a_materials_extensions_are_read_beside_bevys_own_loader() {
     let character = teem::Character::new(&model, &default()).unwrap();
     assert_eq!(character.materials()[0].emission, [4.0, 2.0, 0.0]);
 }
+
+#[test]
+fn the_next_levels_members_wait_for_it() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("small.wkt"), floor(10)).unwrap();
+    std::fs::write(folder.path().join("large.wkt"), floor(90)).unwrap();
+    let mut app = server_in(folder.path(), default());
+    listen::<CrowdLevelMade>(&mut app);
+    let [small, large] = ["small.wkt", "large.wkt"]
+        .map(|name| move |app: &App| CrowdLevel::Asset(assets(app).load(name)));
+    let level = small(&app);
+    let entity = app.world_mut().spawn(level).id();
+    step_until(&mut app, |app| crowd(app).level().is_some());
+    let level = large(&app);
+    app.world_mut().entity_mut(entity).insert(level);
+    app.world_mut().spawn(CrowdKind::person().with_members([CrowdSpawn::at([80.0, 0.0, 5.0])]));
+    step_until(&mut app, |app| !heard::<CrowdSpawned>(app).is_empty());
+    assert_eq!((crowd(&app).len(), heard::<CrowdLevelMade>(&app).len()), (1, 2));
+}
+
+#[test]
+#[ignore = "needs outside data"]
+fn kinds_keep_their_order_however_fast_they_load() {
+    let mut app = server_in(&data(), default());
+    let kinds = [CrowdKind::new(assets(&app).load("gltf/KayKit/Knight.glb")), CrowdKind::person()];
+    let entities = kinds.map(|kind| app.world_mut().spawn(kind).id());
+    step_until(&mut app, |app| crowd(app).kinds().count() == 2);
+    let ids = entities.map(|entity| app.world().get::<CrowdKind>(entity).unwrap().id().unwrap());
+    assert!(crowd(&app).kinds().eq(ids));
+}

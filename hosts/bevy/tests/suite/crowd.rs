@@ -13,7 +13,7 @@ fn a_crowd_on_bevys_threads_has_the_bits_of_a_plain_world_and_no_entities() {
     let kind = app.world_mut().spawn(CrowdKind::person().with_members(walkers())).id();
     let before = crowd(&app).tick();
     step(&mut app, 20);
-    assert!(app.world().entity_count() < 1000);
+    assert!(app.world().entity_count() < 1000 && crowd(&app).threads() > 1);
 
     let mut plain = teem::World::default();
     let dt = std::time::Duration::from_secs_f64(TICK).as_secs_f32();
@@ -72,4 +72,19 @@ fn a_focus_goes_with_its_entity() {
     app.world_mut().despawn(camera);
     step(&mut app, 1);
     assert_eq!(crowd(&app).foci(), []);
+}
+
+#[test]
+fn members_come_and_go_while_the_clock_is_paused_and_outlast_being_disabled() {
+    let mut app = server();
+    app.world_mut().resource_mut::<Time<Virtual>>().pause();
+    let kind =
+        app.world_mut().spawn(CrowdKind::person().with_members([CrowdSpawn::at(Vec3::ZERO)])).id();
+    step(&mut app, 1);
+    app.world_mut().entity_mut(kind).insert(bevy::ecs::entity_disabling::Disabled);
+    step(&mut app, 1);
+    assert_eq!(crowd(&app).len(), 1);
+    app.world_mut().despawn(kind);
+    step(&mut app, 1);
+    assert!(crowd(&app).is_empty());
 }

@@ -28,6 +28,7 @@ fn meshes_make_a_level_where_they_stand_and_members_wait_for_it() {
     assert!(crowd(&app).is_empty());
 
     add_mesh(&mut app, Plane3d::new(Vec3::Y, Vec2::splat(10.0)), default(), top);
+    app.world_mut().spawn((Mesh3d::default(), ChildOf(top)));
     // It is mirrored, so its triangles wind the other way.
     let wall = add_mesh(
         &mut app,

@@ -43,9 +43,15 @@ fn files_in(folder: &Path) -> AssetPlugin {
     AssetPlugin { file_path: folder.display().to_string(), ..default() }
 }
 
+/// Bevy's threads are shared by all apps. By default a small machine has only one to compute on.
+fn new_app() -> App {
+    TaskPoolOptions::with_num_threads(6).create_default_pools();
+    App::new()
+}
+
 /// An app with no renderer, whose assets are in this folder.
 fn server_in(folder: &Path, plugin: TeemPlugin) -> App {
-    let mut app = App::new();
+    let mut app = new_app();
     app.add_plugins((MinimalPlugins, files_in(folder), TransformPlugin, plugin));
     app.init_asset::<Mesh>();
     finish(app)

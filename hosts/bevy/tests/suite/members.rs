@@ -102,3 +102,57 @@ fn an_attachment_swings_with_its_joint_and_a_wrong_name_is_told_once() {
     let [error] = heard::<CrowdError>(&app) else { panic!("not one error") };
     assert!(error.entity == wrong && error.message.contains("hnad"), "{error:?}");
 }
+
+#[test]
+fn one_whose_step_is_held_by_a_run_condition_is_still() {
+    #[derive(Resource)]
+    struct Held;
+    let mut app = server();
+    app.configure_sets(FixedPostUpdate, TeemSystems::Step.run_if(not(resource_exists::<Held>)));
+    let (entity, handle) =
+        add_member(&mut app, CrowdSpawn::at(Vec3::ZERO).goal(Goal::Direction([1.0, 0.0])));
+    step(&mut app, 30);
+    app.insert_resource(Held);
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(10)));
+    step(&mut app, 4);
+    for _ in 0..10 {
+        step(&mut app, 1);
+        assert_eq!(place(&app, entity), position(&app, handle));
+    }
+}
+
+#[test]
+fn entities_keep_in_step_with_a_restore() {
+    let mut app = server();
+    let (player, handle) = add_member(&mut app, CrowdSpawn::at(Vec3::ZERO));
+    let snapshot = crowd(&app).snapshot();
+    let kind = crowd(&app).kinds().next().unwrap();
+    let owner =
+        app.world_mut().query_filtered::<Entity, With<CrowdKind>>().single(app.world()).unwrap();
+    let late = app.world_mut().spawn(CrowdMember::spawn(owner, CrowdSpawn::at(Vec3::Z * 9.0))).id();
+    app.world_mut().entity_mut(player).insert(Driven(Vec3::X * 4.0));
+    app.world_mut().spawn((CrowdFocus(20.0), Transform::from_xyz(5.0, 0.0, 0.0)));
+    step(&mut app, 5);
+
+    let mut restored = app.world_mut().resource_mut::<Crowd>();
+    restored.restore(&snapshot).unwrap();
+    let stranger = restored.spawn(kind, [CrowdSpawn::at(Vec3::Z * 50.0)]).unwrap()[0];
+    step(&mut app, 60);
+    assert!(position(&app, handle).x > 7.5 && crowd(&app).foci().len() == 1);
+    assert!(app.world().get::<CrowdMember>(late).is_none());
+    app.world_mut().despawn(late);
+    step(&mut app, 1);
+    assert!(crowd(&app).contains(stranger));
+}
+
+#[test]
+fn one_who_is_despawned_through_the_crowd_is_named_in_that_event() {
+    let mut app = server();
+    let (entity, handle) = add_member(&mut app, CrowdSpawn::at(Vec3::ZERO));
+    app.world_mut().resource_mut::<Crowd>().despawn(&[handle]).unwrap();
+    step(&mut app, 2);
+    let is_named = |heard: &CrowdEvent| {
+        matches!(heard.event, Event::Despawned { .. }) && heard.entity == Some(entity)
+    };
+    assert!(heard::<CrowdEvent>(&app).iter().any(is_named));
+}

@@ -39,7 +39,7 @@ impl Picture {
 
 impl Stage {
     fn with(eye: Vec3, plugin: fn(&mut App)) -> Self {
-        let mut app = App::new();
+        let mut app = new_app();
         let bevy = common::windowless().set(files_in(&data())).disable::<LogPlugin>();
         app.add_plugins((bevy, TeemPlugin::default(), common::daylight, plugin));
         let mut app = finish(app);
@@ -197,6 +197,10 @@ fn members_are_drawn_where_they_are_posed_in_every_way_of_rendering() {
         ..OrthographicProjection::default_3d()
     }));
     stage.assert_shows_the_skin(&empty);
+
+    stage.app.world_mut().resource_mut::<CrowdDetail>().margin = -1.0;
+    assert_eq!(stage.picture().changes(&empty), []);
+    stage.app.insert_resource(CrowdDetail::default());
 
     stage.app.world_mut().despawn(kind);
     stage.settle();
