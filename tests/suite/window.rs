@@ -195,7 +195,16 @@ fn build_faulty_vulkan(folder: &Path) {
     let real = Command::new("cc").arg("-print-file-name=libvulkan.so.1").output().unwrap().stdout;
     let loader = format!("-DLOADER=\"{}\"", String::from_utf8_lossy(&real).trim());
     let mut compiler = Command::new("cc");
-    compiler.args(["-shared", "-fPIC", &loader, "tests/faulty_vulkan.c", "-ldl", "-o"]);
+    // It stays loaded, so that its count goes on when a device is made anew.
+    compiler.args([
+        "-shared",
+        "-fPIC",
+        "-Wl,-z,nodelete",
+        &loader,
+        "tests/faulty_vulkan.c",
+        "-ldl",
+        "-o",
+    ]);
     assert!(compiler.arg(folder.join("libvulkan.so.1")).status().unwrap().success());
 }
 
@@ -211,7 +220,7 @@ fn a_lost_device_or_a_suboptimal_surface_is_no_panic_and_loses_no_snapshot() {
     let render = "render --ticks 150 --every 30 --size 16x16 --out frames/%d.png";
     for (command, call, first, count, result, status) in [
         (view, "vkQueueSubmit", 3, 1, LOST, 0),
-        (view, "vkQueueSubmit", 3, ALWAYS, LOST, 2),
+        ("view", "vkQueueSubmit", 3, ALWAYS, LOST, 2),
         (view, "vkAcquireNextImageKHR", 2, 1, LOST, 0),
         (view, "vkAcquireNextImageKHR", 2, ALWAYS, SUBOPTIMAL, 0),
         (view, "vkQueuePresentKHR", 2, 1, LOST, 0),

@@ -3,7 +3,7 @@
 use teem::prelude::*;
 use teem::{Area, Item, ItemEffect, ItemSettings, Level, Route, State, Value, WorldSettings};
 
-use super::{assert_survives_a_snapshot, read, step, walkers, world_with_people};
+use super::{DT, assert_survives_a_snapshot, read, step, walkers, world_with_people};
 
 #[test]
 fn a_kind_goes_with_its_characters_and_leaves_its_place_to_another() {
@@ -157,7 +157,7 @@ fn a_kind_takes_another_character_and_its_members_go_on_as_they_were() {
 
     let bench = Character::new(&teem::Model::bench(), &Default::default()).unwrap();
     let error = world.set_character(kind, &bench).unwrap_err().to_string();
-    assert!(error.contains("lacks the action"), "{error}");
+    assert!(error.contains("wave"), "{error}");
     assert_eq!(world.state_hash(), before);
 
     // Its own action comes first, so every other has a new index.

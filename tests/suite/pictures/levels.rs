@@ -165,8 +165,9 @@ fn a_building_has_slabs_stairs_and_walls_that_nobody_stands_in() {
     let level = simulation.world().level().unwrap();
     let facets = level.facets();
     let area = |surface: Surface, up: f32| {
-        let own =
-            facets.iter().filter(|facet| facet.surface == surface && facet.normals[0][1] == up);
+        let own = facets
+            .iter()
+            .filter(|facet| facet.surface == surface && (facet.normals[0][1] - up).abs() < 1e-6);
         let corners = own.map(|facet| facet.corners.map(Vec3::from));
         corners.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum::<f32>()
     };

@@ -159,7 +159,9 @@ impl Building {
                     && below.outline.contains(middle)
                     && !below.obstacles.iter().any(|other| other.contains(middle))
             };
-            4.0 * obstacle.area().abs() >= ATRIUM * girth
+            // A strip that is just wide enough, with the same girth, is so long.
+            let length = (girth / 2.0 - ATRIUM).max(ATRIUM);
+            obstacle.area().abs() >= ATRIUM * length
                 && self.floors.iter().zip(shapes).any(is_open)
         };
         let is_solid = |obstacle: &&Polygon| {
