@@ -161,8 +161,7 @@ impl Building {
             };
             // A strip that is just wide enough, with the same girth, is so long.
             let length = (girth / 2.0 - ATRIUM).max(ATRIUM);
-            obstacle.area().abs() >= ATRIUM * length
-                && self.floors.iter().zip(shapes).any(is_open)
+            obstacle.area().abs() >= ATRIUM * length && self.floors.iter().zip(shapes).any(is_open)
         };
         let is_solid = |obstacle: &&Polygon| {
             !landings.iter().any(|&point| obstacle.contains(point)) && !is_atrium(obstacle)
