@@ -87,7 +87,7 @@ impl PartialEq for Store {
 }
 
 /// A path as a host's source takes it. Nothing climbs above the top.
-fn from_top(path: &Path) -> PathBuf {
+pub(crate) fn from_top(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         match component {

@@ -1,6 +1,6 @@
 //! Reading whole files: which may be read, and which were.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use teem_table::limits;
 use teem_table::source::Source;
 
-use crate::file_source::{FileEntry, FileSource, Store};
+use crate::file_source::{FileEntry, FileSource, Store, from_top};
 use crate::{Fault, LoadError, LoadErrorKind, text};
 
 /// Files in the order in which they were read, each with a hash of its bytes.
@@ -43,6 +43,7 @@ pub struct Loader {
     reads: Option<Log<Files>>,
     looks: Option<Log<Files>>,
     attempts: Option<Log<BTreeSet<PathBuf>>>,
+    copies: Option<Log<BTreeMap<PathBuf, Vec<u8>>>>,
 }
 
 impl PartialEq for Loader {
@@ -131,6 +132,19 @@ impl Loader {
         (result, log.edit(std::mem::take).into_iter().collect())
     }
 
+    /// Runs `work`, and copies the files that it read through the loader that it is given. As a
+    /// [source](Self::with_source), the copies stand at the absolute paths that those have here.
+    pub fn gather<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, BTreeMap<PathBuf, Vec<u8>>) {
+        let log = Log::default();
+        let result = work(&Self { copies: Some(log.clone()), ..self.clone() });
+        (result, log.edit(std::mem::take))
+    }
+
+    /// The path that a [`FileSource`] is asked for in place of this one.
+    pub fn in_source(&self, path: &Path) -> PathBuf {
+        from_top(&self.absolute(path))
+    }
+
     /// Runs `work`, and lists the files that it read through the loader that it is given, each with a hash of its bytes.
     pub fn record<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Vec<(PathBuf, u64)>) {
         let (result, files) = self.record_apart(work);
@@ -201,6 +215,9 @@ impl Loader {
         let bytes = self.store.read(path).map_err(|error| unreadable(&error))?;
         if self.reads.is_some() {
             self.note(&[(path.to_owned(), Source::default().and(&bytes).0)]);
+        }
+        if let Some(copies) = &self.copies {
+            copies.edit(|copies| copies.insert(self.in_source(path), bytes.clone()));
         }
         Ok(bytes)
     }

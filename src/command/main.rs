@@ -21,7 +21,6 @@ mod shooting;
 mod stepping;
 mod study;
 mod summary;
-mod timing;
 mod trajectories;
 mod validate;
 mod validation_plot;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 use teem::render::ColourBy;
+use teem::studies::Times;
 use teem::{FrameCounts, Picture, Renderer, Simulation};
 
 use crate::arguments::RenderArguments;
@@ -13,7 +14,6 @@ use crate::output::{Report, keep_apart, spinner, warn};
 use crate::run::{Run, inputs_of};
 use crate::shooting::{Shooting, Wishes};
 use crate::stepping::Posed;
-use crate::timing::Times;
 
 /// What the frames took.
 struct Costs {

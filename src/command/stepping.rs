@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
-use teem::studies::{StudyRun, TrackPlot};
+use teem::studies::{StudyRun, Timings, TrackPlot};
 use teem::{Analysis, Simulation, Timeline};
 use teem_formats::FileKind;
 
@@ -13,7 +13,6 @@ use crate::output::{OutputFile, Report};
 use crate::plot::Plot;
 use crate::run::has_ended;
 use crate::summary;
-use crate::timing::Times;
 use crate::trajectories::TrajectoryFile;
 
 /// A run that is over sooner than this shows no progress bar.
@@ -74,18 +73,6 @@ fn print_output(simulation: &mut Simulation) {
     }
 }
 
-/// Adds a tick's times: those of its passes, of posing, and of the whole.
-fn record_times(times: &mut [Times], simulation: &Simulation, stepping: Duration, posed: Posed) {
-    let posing = posed.map(|posed| posed.0);
-    let passes = simulation.pass_times().map(|pass| Some(pass.1));
-    let all = passes.chain([posing, Some(stepping + posing.unwrap_or_default())]);
-    for (times, taken) in times.iter_mut().zip(all) {
-        if let Some(taken) = taken {
-            times.record(taken);
-        }
-    }
-}
-
 fn draw_maps(plot: &TrackPlot, simulation: &Simulation) -> Result<Vec<Vec<u8>>> {
     let markings = simulation.scenario().markings();
     let mut maps = vec![plot.png(simulation.world(), &markings)?];
@@ -103,9 +90,8 @@ impl Stepping<'_> {
         mut show: impl FnMut(&Simulation, u64) -> Result<Posed>,
     ) -> Result<Outcome> {
         let Self { options, ticks, .. } = self;
-        let names = simulation.pass_times().map(|pass| pass.0).chain(["pose", "tick"]);
-        let mut times: Vec<Times> = names.map(|name| Times::new(name, ticks)).collect();
-        let mut joints_posed = show(simulation, 0)?.map_or(0, |posed| posed.1);
+        let mut timings = Timings::new(simulation, ticks);
+        timings.joints_posed = show(simulation, 0)?.map_or(0, |posed| posed.1);
 
         let create = |path| OutputFile::create(path, FileKind::Timeline);
         let trace = options.timeline.as_deref().map(create).transpose()?;
@@ -134,8 +120,8 @@ impl Stepping<'_> {
             if let Some(timeline) = &timeline {
                 timeline.record("tick", start);
             }
-            record_times(&mut times, simulation, stepping, posed);
-            joints_posed = posed.map_or(joints_posed, |posed| posed.1);
+            timings.record(simulation, stepping, posed.map(|posed| posed.0));
+            timings.joints_posed = posed.map_or(timings.joints_posed, |posed| posed.1);
             print_output(simulation);
             measures.record(simulation);
             if let Some(map) = &mut map {
@@ -162,9 +148,7 @@ impl Stepping<'_> {
             let written = teem::write_timeline(&timeline, &mut file.writer);
             file.finish(written)?;
         }
-        let mut report =
-            summary::report(simulation, simulation.world().tick() - first, &times, joints_posed);
-        summary::add_analysis(&mut report, simulation, measures.analysis());
+        let report = summary::report(simulation, measures.analysis(), &timings)?;
         let mut warnings = summary::warnings(simulation, measures.analysis());
         if first > 0 && options.people.is_some() {
             warnings.push(format!("the table of people starts at the snapshot's tick {first}: it has those who were there or came later, from then on"));

@@ -1,40 +1,39 @@
 //! What a run reports.
 
-use serde_json::{Value, json};
-use teem::{Analysis, Density, LineFlow, Simulation};
+use anyhow::Result;
+use teem::studies::{Times, Timings};
+use teem::{Analysis, Simulation};
 
-use crate::output::{Report, number, plain};
-use crate::timing::Times;
+use crate::output::{Report, plain};
 
-/// The last of `times` is of whole ticks.
-pub fn report(simulation: &Simulation, ticks: u64, times: &[Times], joints_posed: usize) -> Report {
-    let (world, hash) = (simulation.world(), format!("{:016x}", simulation.state_hash()));
-    let (passes, tick) = (&times[..times.len() - 1], &times[times.len() - 1]);
-    let medians = passes.iter().map(|pass| (pass.name.to_owned(), pass.quantile(0.5).into()));
-    let json = json!({
-        "agents": world.len(),
-        "ticks": ticks,
-        "threads": world.threads(),
-        "simd": world.simd().to_string(),
-        "state_hash": hash,
-        "tick_ms": { "median": tick.quantile(0.5), "p99": tick.quantile(0.99), "max": tick.max },
-        "passes": medians.collect::<serde_json::Map<_, _>>(),
-        "joints_posed": joints_posed,
-    });
+pub fn report(simulation: &Simulation, analysis: &Analysis, timings: &Timings) -> Result<Report> {
+    let mut lines = describe_run(simulation, timings);
+    add_analysis(&mut lines, simulation, analysis);
+    let json = serde_json::from_str(&simulation.report(analysis, timings))?;
+    Ok(Report { json, lines, failed: simulation.was_script_stopped() })
+}
+
+fn describe_run(simulation: &Simulation, timings: &Timings) -> Vec<String> {
+    let world = simulation.world();
     let all = simulation.handles().len();
     let at_first = if all == world.len() { String::new() } else { format!(" of {all}") };
-    let mut lines = vec![
-        format!(
-            "{}{at_first} agents at the end, {} ticks, {} threads, {}",
-            world.len(),
-            ticks,
-            world.threads(),
-            world.simd()
-        ),
-        format!("{joints_posed} joints posed in the last tick"),
-        format!("state hash {hash}\n"),
+    let mut lines = vec![format!(
+        "{}{at_first} agents at the end, {} ticks, {} threads, {}",
+        world.len(),
+        timings.ticks(),
+        world.threads(),
+        world.simd()
+    )];
+    #[cfg(feature = "lua")]
+    lines.extend(simulation.scripts().map(|scripts| format!("{} scripted objects", scripts.len())));
+    if simulation.was_script_stopped() {
+        lines.push("a script was stopped, so the run has failed".into());
+    }
+    lines.extend([
+        format!("{} joints posed in the last tick", timings.joints_posed),
+        format!("state hash {:016x}\n", simulation.state_hash()),
         format!("{:<12}{:>10}{:>10}{:>10}", "pass (ms)", "median", "p99", "max"),
-    ];
+    ]);
     let row = |pass: &Times| {
         format!(
             "{:<12}{:>10.3}{:>10.3}{:>10.3}",
@@ -44,49 +43,21 @@ pub fn report(simulation: &Simulation, ticks: u64, times: &[Times], joints_posed
             pass.max
         )
     };
-    lines.extend(times.iter().map(row));
-    #[cfg_attr(not(feature = "lua"), expect(unused_mut))]
-    let mut report = Report::new(json, lines);
-    #[cfg(feature = "lua")]
-    if let Some(scripts) = simulation.scripts() {
-        (report.json["objects"], report.json["script_problems"]) =
-            (scripts.len().into(), scripts.problems().into());
-        report.lines.insert(1, format!("{} scripted objects", scripts.len()));
-        report.failed = scripts.were_stopped();
-        report.json["script_stopped"] = report.failed.into();
-        if report.failed {
-            report.lines.insert(2, "a script was stopped, so the run has failed".into());
-        }
-    }
-    report
+    lines.extend(timings.passes.iter().chain([&timings.tick]).map(row));
+    lines
 }
 
-pub fn add_analysis(
-    Report { json, lines, .. }: &mut Report,
-    simulation: &Simulation,
-    analysis: &Analysis,
-) {
-    let Analysis { arrived, left, unreachable, evacuation_time, density, .. } = analysis;
-    let line = |line: &LineFlow| json!({ "name": line.name, "crossings": line.crossings, "flow": line.flow.map(number), "specific_flow": line.specific_flow.map(number) });
-    let zone = |zone: &Density| json!({ "name": zone.name, "mean": number(zone.mean), "max": number(zone.max) });
-    (json["arrived"], json["left"], json["unreachable"]) =
-        ((*arrived).into(), (*left).into(), (*unreachable).into());
-    json["evacuation_time"] = evacuation_time.map(number).into();
-    json["density"] = json!({ "mean": number(density.mean), "max": number(density.max) });
-    json["lines"] = analysis.lines.iter().map(line).collect::<Value>();
-    let trap = |trap: &teem::TrapCount| json!({ "name": trap.name, "entered": trap.entered, "left": trap.left });
-    (json["shots"], json["traps"]) =
-        (analysis.shots.into(), analysis.traps.iter().map(trap).collect());
-    json["zones"] = analysis.zones.iter().map(zone).collect::<Value>();
-
+fn add_analysis(lines: &mut Vec<String>, simulation: &Simulation, analysis: &Analysis) {
+    let Analysis { arrived, left, evacuation_time, density, .. } = analysis;
     lines.push(format!(
         "\ndensity round a person: mean {:.2}, max {:.2} people/m²",
         density.mean, density.max
     ));
     lines.extend((*arrived > 0).then(|| format!("{arrived} arrived, and {left} of them left")));
-    let (scenario, world) = (simulation.scenario(), simulation.world());
-    let (movement, inside) = (scenario.movement_name(), world.len() + simulation.still_to_come());
-    json["movement"] = movement.into();
+    let scenario = simulation.scenario();
+    let world = simulation.world();
+    let movement = scenario.movement_name();
+    let inside = world.len() + simulation.still_to_come();
     lines.extend(match evacuation_time {
         Some(time) => Some(format!("evacuation time {time:.1} s, with {movement} movement")),
         None if scenario.has_exits() && inside > 0 => {

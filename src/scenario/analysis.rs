@@ -10,7 +10,7 @@ use crate::studies::{Density, LineFlow, Survey, SurveyProgress};
 use crate::{Event, Handle};
 
 /// The comings and goings in a scenario's traps of one name.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TrapCount {
     /// That name.

@@ -6,6 +6,7 @@ mod bodies;
 mod builder;
 mod built_in;
 mod cast;
+mod changes;
 mod connection;
 mod director;
 mod equipment;
@@ -16,9 +17,11 @@ mod inflow;
 mod looks;
 mod mix;
 mod overview;
+mod packing;
 mod parties;
 mod race;
 mod records;
+mod report;
 mod roster;
 mod schema;
 #[cfg(feature = "lua")]
@@ -50,6 +53,8 @@ pub struct Scenario {
     file: schema::File,
     /// Writes a built-in scenario for another number of characters.
     rewrite: Option<built_in::Writer>,
+    /// What has been changed in it, which is changed again when it is rewritten.
+    changes: Vec<changes::Change>,
     /// The size of a built-in scenario, whose counts are only proportions.
     default_agents: Option<usize>,
     is_built_in: bool,
@@ -83,8 +88,14 @@ impl Scenario {
     fn of_source(source: Source) -> Result<Self, LoadError> {
         let file: schema::File = source.parse()?;
         file.check(&source)?;
-        let scenario =
-            Self { source, file, rewrite: None, default_agents: None, is_built_in: false };
+        let scenario = Self {
+            source,
+            file,
+            rewrite: None,
+            changes: Vec::new(),
+            default_agents: None,
+            is_built_in: false,
+        };
         scenario.check_logic().map(|()| scenario)
     }
 
@@ -112,12 +123,7 @@ impl Scenario {
 
     /// Loads its level, if it has one, as it is at the start.
     pub fn level(&self) -> Result<Option<Level>, ScenarioError> {
-        let overrides = Overrides {
-            agents: self.default_agents.or(Some(0)),
-            threads: 1,
-            ..Overrides::default()
-        };
-        Ok(Simulation::new(self, &overrides)?.world().level().cloned())
+        setup::level_of(self)
     }
 
     /// The view to pose for, from its `[camera]` as that is at the start. One that follows someone gives none.

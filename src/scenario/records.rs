@@ -17,7 +17,7 @@ const AT_EXIT: f32 = 2.0;
 pub struct PersonRecord {
     /// From 1, as in trajectories.
     pub id: usize,
-    /// Its group's number, from 1.
+    /// Its group's number, from 1. It is 0 for one who was [added](Simulation::spawn).
     pub group: usize,
     /// That group's name, if it has one.
     pub group_name: Option<String>,
@@ -82,7 +82,7 @@ impl Records {
     pub fn new(simulation: &Simulation, analysis: &Analysis) -> Self {
         let time = simulation.world.time();
         let mut records = Self {
-            people: vec![None; simulation.handles.len()],
+            people: vec![None; simulation.members.last().map_or(0, |members| members.end)],
             admitted: vec![0; simulation.members.len()],
             time,
             due: time,
@@ -116,22 +116,32 @@ impl Records {
             let inflow = simulation.inflows.iter().find(|inflow| inflow.group == group);
             let come = members.len() - inflow.map_or(0, |own| own.inflow.progress.still_to_come);
             for member in std::mem::replace(&mut self.admitted[group], come)..come {
-                let index = members.start + member;
-                let handle = simulation.handles[index];
-                let Ok(status) = simulation.world.status(handle) else { continue };
-                self.present.push((index, handle));
-                self.people[index] = Some(PersonRecord {
-                    id: index + 1,
+                let person = PersonRecord {
                     group: group + 1,
                     group_name: simulation.scenario.file.groups[group].name.clone(),
                     kind: simulation.mixes[group].of(member).keys.name.clone(),
-                    start: status.position,
-                    end: status.position,
-                    entered: self.time as f32,
                     ..PersonRecord::default()
-                });
+                };
+                self.begin(simulation, members.start + member, person);
             }
         }
+        for added in self.people.len()..simulation.handles.len() {
+            self.people.push(None);
+            self.begin(simulation, added, PersonRecord::default());
+        }
+    }
+
+    fn begin(&mut self, simulation: &Simulation, index: usize, person: PersonRecord) {
+        let handle = simulation.handles[index];
+        let Ok(status) = simulation.world.status(handle) else { return };
+        self.present.push((index, handle));
+        self.people[index] = Some(PersonRecord {
+            id: index + 1,
+            start: status.position,
+            end: status.position,
+            entered: self.time as f32,
+            ..person
+        });
     }
 
     fn follow(&mut self, simulation: &Simulation) {
@@ -156,9 +166,10 @@ impl Records {
                 person.arrived.get_or_insert(now);
             }
             let Some(status) = status else {
-                let group = &simulation.scenario.file.groups[person.group - 1];
-                let reach = AT_EXIT + group.radius(&world.movement());
                 person.left = Some(now);
+                let Some(group) = person.group.checked_sub(1) else { return false };
+                let group = &simulation.scenario.file.groups[group];
+                let reach = AT_EXIT + group.radius(&world.movement());
                 person.exit = nearest(group.goals(), position, reach).filter(|_| group.leaves());
                 // Of a fed group, only the leaving is heard of.
                 person.arrived = person.arrived.or(person.exit.map(|_| now));

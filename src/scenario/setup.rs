@@ -142,8 +142,18 @@ impl Simulation {
     }
 }
 
+/// A scenario's level with the barriers that it starts with. Nobody is spawned.
+pub(super) fn level_of(scenario: &Scenario) -> Result<Option<Level>, ScenarioError> {
+    let overrides = Overrides { threads: 1, ..Overrides::default() };
+    let (mut scenario, _) = scaled(scenario, None)?;
+    scenario.source.loader = with_named_root(&scenario, scenario.source.loader.clone())?;
+    let mut world = world_of(&scenario, &overrides, &settings_of(&scenario, &overrides)?)?;
+    Timetable::new(&scenario, &mut world)?;
+    Ok(world.level().cloned())
+}
+
 /// `loader`, with the root that a scenario names.
-fn with_named_root(
+pub(super) fn with_named_root(
     Scenario { source, file, .. }: &Scenario,
     loader: Loader,
 ) -> Result<Loader, LoadError> {
@@ -274,7 +284,11 @@ fn scaled(
     }
     let resized = match scenario.rewrite {
         Some(write) => {
-            Scenario { is_built_in: true, ..Scenario::parse(&write(total), &scenario.source.path)? }
+            let mut written = Scenario::parse(&write(total), &scenario.source.path)?;
+            if !scenario.changes.is_empty() {
+                written = written.with_changes(&scenario.changes)?;
+            }
+            Scenario { is_built_in: true, ..written }
         }
         None => scenario.clone(),
     };

@@ -21,7 +21,7 @@ use super::timetable::Timetable;
 use super::{Overrides, Scenario, ScenarioError};
 use crate::studies::{Survey, Trajectories};
 use crate::{
-    Character, Error, Event, Handle, KindId, Model, Readiness, SpriteBatch, Timeline, World,
+    Character, Error, Event, Handle, KindId, Model, Readiness, Spawn, SpriteBatch, Timeline, World,
 };
 
 /// How long a simulation's own passes took in the last step.
@@ -209,7 +209,18 @@ impl Simulation {
         &self.handles
     }
 
-    /// Where each of those is, if it is in the world.
+    /// As [`World::spawn`], but they get the next ids, and so are in its trajectories and [records](super::Records).
+    pub fn spawn(
+        &mut self,
+        kind: KindId,
+        spawns: impl IntoIterator<Item = Spawn>,
+    ) -> Result<Vec<Handle>, Error> {
+        let handles = self.world.spawn(kind, spawns)?;
+        self.handles.extend(&handles);
+        Ok(handles)
+    }
+
+    /// Where each of its people is, if it is in the world.
     pub fn positions(&self) -> impl Iterator<Item = Option<[f32; 3]>> {
         self.handles
             .iter()

@@ -253,7 +253,7 @@ impl Simulation {
     fn take(&mut self, saved: Saved) -> Result<(), Error> {
         self.world.restore(&saved.world)?;
         let mut fits =
-            (saved.handles.len(), saved.inflows.len()) == (self.handles.len(), self.inflows.len());
+            saved.handles.len() >= self.handles.len() && saved.inflows.len() == self.inflows.len();
         if let Some(feeds) = &mut self.feeds {
             feeds.server.restore(&saved.remote)?;
             match saved.connections {

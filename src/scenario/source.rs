@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::checks::nearest_name;
 use crate::files::{LoadError, Loader, advice_on_dashes, with_line_feeds};
 use serde::de::DeserializeOwned;
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::schema::json_schema;
@@ -78,6 +79,25 @@ fn explain_form(message: &str, line: &str) -> String {
     plain + advice
 }
 
+/// The keys and indices that lead from a value to the innermost one that holds a byte.
+fn keys_at(holder: &DeValue, offset: usize) -> Option<Vec<String>> {
+    let within = |name: String, is_in_name: bool, value: &Spanned<DeValue>| {
+        // The span of a table under a header is only that header.
+        let is_here = is_in_name || value.span().contains(&offset);
+        let inner = keys_at(value.get_ref(), offset).or(is_here.then(Vec::new))?;
+        Some([vec![name], inner].concat())
+    };
+    match holder {
+        DeValue::Table(table) => table.iter().find_map(|(key, value)| {
+            within(key.get_ref().to_string(), key.span().contains(&offset), value)
+        }),
+        DeValue::Array(list) => {
+            list.iter().enumerate().find_map(|(index, item)| within(index.to_string(), false, item))
+        }
+        _ => None,
+    }
+}
+
 impl Source {
     pub fn new(text: &str, path: &Path) -> Self {
         Self {
@@ -108,15 +128,21 @@ impl Source {
         toml::from_str(&self.text).map_err(|error| {
             let number = error.span().map(|span| self.line(span.start));
             let line = number.and_then(|number| self.text.lines().nth(number - 1));
-            let place = number
-                .filter(|_| self.has_lines)
-                .map(|number| format!("line {number}"))
-                .unwrap_or_default();
+            let place = match self.has_lines {
+                true => number.map(|number| format!("line {number}")),
+                false => error.span().and_then(|span| self.key_at(span.start)),
+            };
             let cause = error.span().and_then(|span| self.stray_dash(span));
             let cause =
                 cause.unwrap_or_else(|| explain(error.message().trim(), line.unwrap_or_default()));
-            LoadError::new(&self.path, place, cause)
+            LoadError::new(&self.path, place.unwrap_or_default(), cause)
         })
+    }
+
+    /// The dotted key that a byte of the text belongs to.
+    fn key_at(&self, offset: usize) -> Option<String> {
+        let root = DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
+        Some(format!("`{}`", keys_at(&root, offset)?.join(".")))
     }
 
     /// The line of as much of `keys` as the text has. A number picks an item of a list.

@@ -12,6 +12,7 @@ mod plot;
 mod study;
 mod survey;
 mod tables;
+mod timings;
 mod trajectories;
 
 pub(crate) use departures::Departures;
@@ -22,7 +23,8 @@ pub use placer::Placer;
 pub use plot::{Marking, TrackPlot};
 pub use study::{Statistics, Study, StudyRun};
 pub use survey::{Density, LineFlow, Survey, SurveyProgress};
-pub use trajectories::{ThinnedTrajectories, Trajectories};
+pub use timings::{Times, Timings};
+pub use trajectories::{ThinnedTrajectories, TrackPoint, Trajectories};
 
 pub use crate::scenario::{
     Analysis, GroupBuilder, Moment, Overrides, PersonRecord, Records, Scenario, ScenarioBuilder,

@@ -15,7 +15,7 @@ const LOCAL_RADIUS: f32 = std::f32::consts::FRAC_2_SQRT_PI;
 const SAMPLED: usize = 2000;
 
 /// The crossings of one line.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct LineFlow {
     /// The line's name. In a scenario, one that has none has its number.
@@ -132,6 +132,10 @@ impl Survey {
     pub fn record(&mut self, world: &World) {
         let has_stepped =
             self.recorded.replace(world.tick()).is_some_and(|tick| tick != world.tick());
+        let is_sample_due = self.progress.next_sample.is_some_and(|due| world.time() >= due);
+        if has_stepped && !is_sample_due && self.lines.is_empty() && self.zones.is_empty() {
+            return;
+        }
         self.now.read(world);
         self.steps.clear();
         if !self.lines.is_empty() {

@@ -73,8 +73,22 @@ pub struct ThinnedTrajectories {
     gone: BTreeMap<u64, [f32; 3]>,
 }
 
-fn write_row(mut writer: impl Write, id: u64, frame: u64, [x, y, z]: [f32; 3]) -> io::Result<()> {
-    writeln!(writer, "{id} {frame} {:.4} {:.4} {y:.4}", written(x), written(0.0 - z))
+/// Where one person is in one frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TrackPoint {
+    /// Who it is.
+    pub id: u64,
+    /// The frame.
+    pub frame: u64,
+    /// Its x, y and z, as the world has them.
+    pub position: [f32; 3],
+}
+
+fn write_points(mut writer: impl Write, points: &[TrackPoint]) -> io::Result<()> {
+    points.iter().try_for_each(|&TrackPoint { id, frame, position: [x, y, z] }| {
+        writeln!(writer, "{id} {frame} {:.4} {:.4} {y:.4}", written(x), written(0.0 - z))
+    })
 }
 
 impl ThinnedTrajectories {
@@ -92,30 +106,45 @@ impl ThinnedTrajectories {
     /// where it left.
     pub fn write(
         &mut self,
-        mut writer: impl Write,
+        writer: impl Write,
         world: &World,
         people: impl IntoIterator<Item = (u64, Handle)>,
     ) -> io::Result<()> {
-        let departures = Departures::of(world);
-        let is_frame = world.tick().is_multiple_of(self.every);
-        self.frame = world.tick().div_ceil(self.every);
-        for (id, handle) in people {
-            let departed = departures.position(handle);
-            if !is_frame {
-                self.gone.extend(departed.map(|position| (id, position)));
-                continue;
-            }
-            let present = world.status(handle).ok().map(|status| status.position);
-            if let Some(position) = present.or(departed).or_else(|| self.gone.remove(&id)) {
-                write_row(&mut writer, id, self.frame, position)?;
-            }
-        }
-        if is_frame { self.finish(writer) } else { Ok(()) }
+        write_points(writer, &self.points(world, people))
     }
 
     /// Writes those who have left since the last frame. Call it after the last step.
-    pub fn finish(&mut self, mut writer: impl Write) -> io::Result<()> {
-        let mut gone = std::mem::take(&mut self.gone).into_iter();
-        gone.try_for_each(|(id, position)| write_row(&mut writer, id, self.frame, position))
+    pub fn finish(&mut self, writer: impl Write) -> io::Result<()> {
+        write_points(writer, &self.last_points())
+    }
+
+    /// In place of [`Self::write`]: the same rows, as numbers.
+    pub fn points(
+        &mut self,
+        world: &World,
+        people: impl IntoIterator<Item = (u64, Handle)>,
+    ) -> Vec<TrackPoint> {
+        let departures = Departures::of(world);
+        self.frame = world.tick().div_ceil(self.every);
+        let mut points = Vec::new();
+        if !world.tick().is_multiple_of(self.every) {
+            let departed = |(id, handle)| Some((id, departures.position(handle)?));
+            self.gone.extend(people.into_iter().filter_map(departed));
+            return points;
+        }
+        for (id, handle) in people {
+            let present = world.status(handle).ok().map(|status| status.position);
+            let position =
+                present.or(departures.position(handle)).or_else(|| self.gone.remove(&id));
+            points.extend(position.map(|position| TrackPoint { id, frame: self.frame, position }));
+        }
+        points.extend(self.last_points());
+        points
+    }
+
+    /// The same for [`Self::finish`].
+    pub fn last_points(&mut self) -> Vec<TrackPoint> {
+        let gone = std::mem::take(&mut self.gone).into_iter();
+        gone.map(|(id, position)| TrackPoint { id, frame: self.frame, position }).collect()
     }
 }

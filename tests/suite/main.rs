@@ -60,6 +60,7 @@ mod shapes;
 mod snapshots;
 mod stage;
 mod studies;
+mod sweeps;
 mod torque;
 mod trackers;
 mod visuals;

@@ -127,3 +127,14 @@ fn one_army_walks_and_one_runs_each_knight_at_its_own_point_in_its_stride() {
         assert!(tenths.iter().all(|count| (400..600).contains(count)), "{tenths:?}");
     }
 }
+
+#[test]
+fn a_level_is_given_with_its_barriers_though_the_groups_name_each_other() {
+    let text = "level = { outline = { min = [0, 0], max = [12, 6] } }
+        barrier = [{ polygon = { min = [6, 0], max = [7, 6] } }]
+        group = [{ positions = [[1, 1]] }, { positions = [[3, 1]], follow = { id = 1 } }]";
+    let level = Scenario::parse(text, "test.toml").unwrap().level().unwrap().unwrap();
+    let path_to = |x| level.path([1.0, 0.0, 3.0], [x, 0.0, 3.0], &Default::default());
+    assert!(path_to(5.0).is_ok());
+    assert!(matches!(path_to(9.0), Err(teem::Error::NoPath)));
+}

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
+use teem::studies::Times;
 use teem::{Loader, Overrides, Poses, Scenario, Simulation, World, WorldSettings};
 use teem_world::workload::wall_clock;
 use teem_world::workload::{self, Workload};
@@ -16,7 +17,6 @@ use super::machine::{MemoryProbe, resident_bytes, yardstick};
 use super::shelter;
 use crate::output::Report;
 use crate::run;
-use crate::timing::Times;
 
 const KERNEL_AGENTS: usize = 10_000;
 const TICKS: u64 = 100;

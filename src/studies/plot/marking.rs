@@ -42,7 +42,7 @@ impl Marking {
     }
 
     /// The floor that it is on, unless it is on none.
-    pub(super) fn floor(&self, level: &Level) -> Option<usize> {
+    pub fn floor(&self, level: &Level) -> Option<usize> {
         let region = self.region().ok()?;
         let [min, max] = region.bounds().corners();
         let along = |axis: usize, step: u8| {
@@ -54,12 +54,28 @@ impl Marking {
         points.find_map(|point| floor.ground(point)).map(|position| level.floor_at(position))
     }
 
+    /// What it is called. A goal's name is empty.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Goal(_) => "",
+            Self::Line(Line { name, .. }) | Self::Zone(Zone { name, .. }) => name,
+        }
+    }
+
+    /// The points `[x, z]` to join: the ends of a line, or once round an area.
+    pub fn outline(&self) -> Vec<[f32; 2]> {
+        match self {
+            Self::Goal(area) | Self::Zone(Zone { area, .. }) => outline_of(area),
+            Self::Line(line) => line.ends.into(),
+        }
+    }
+
     pub(super) fn draw(&self, chart: &mut Chart, ground: &Canvas) -> Drawn {
-        let purple = RGBColor(130, 0, 160);
-        let (name, outline, colour) = match self {
-            Self::Goal(area) => ("", outline_of(area), RGBColor(0, 150, 60)),
-            Self::Line(line) => (&line.name[..], line.ends.into(), purple),
-            Self::Zone(zone) => (&zone.name[..], outline_of(&zone.area), purple),
+        let name = self.name();
+        let outline = self.outline();
+        let colour = match self {
+            Self::Goal(_) => RGBColor(0, 150, 60),
+            _ => RGBColor(130, 0, 160),
         };
         // Pixels are counted in 32 bits, so what lies very far outside is drawn nearer.
         let [across, up] = [chart.x_range(), chart.y_range()];

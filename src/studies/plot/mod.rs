@@ -19,7 +19,7 @@ use tracks::Tracks;
 
 use super::per_character::Positions;
 use crate::charts::{self, FONT};
-use crate::{Error, Level, World};
+use crate::{Area, Error, Level, World};
 
 /// Seconds between samples of density at first, and how many are taken before that doubles.
 const INTERVAL: f64 = 0.25;
@@ -125,6 +125,24 @@ impl TrackPlot {
         self.congestion.values().map(DensityMap::most).fold(0.0, f32::max)
     }
 
+    /// The floors that anyone has been on, from the lowest up.
+    pub fn floors(&self) -> Vec<usize> {
+        let visited = BTreeSet::from_iter(self.peaks.keys().copied().chain(self.tracks.floors()));
+        visited.into_iter().collect()
+    }
+
+    /// The stretches of its tracks on one floor, as points `[x, z]`.
+    pub fn tracks(&self, floor: usize) -> Vec<Vec<[f32; 2]>> {
+        let on_ground = |line: Vec<Vec2>| line.iter().map(|point| [point.x, -point.y]).collect();
+        self.tracks.lines(floor).into_iter().map(on_ground).collect()
+    }
+
+    /// A rectangle outside which the densities of every floor are 0.
+    pub fn extent(&self) -> Area {
+        let [min, max] = bounds(self.peaks.values().flat_map(DensityMap::bounds));
+        Area::new([min.x, -max.y], [max.x, -min.y])
+    }
+
     /// The corners of the ground that is shown.
     fn frame(&self, walls: &[Vec<[Vec2; 2]>]) -> [Vec2; 2] {
         let crowd = bounds(self.peaks.values().flat_map(DensityMap::bounds));
@@ -169,7 +187,7 @@ impl TrackPlot {
     fn draw(&self, world: &World, markings: &[Marking], layer: &Layer) -> Result<Vec<u8>, Error> {
         markings.iter().try_for_each(|marking| marking.region().map(drop))?;
         let level = world.level();
-        let visited = BTreeSet::from_iter(self.peaks.keys().copied().chain(self.tracks.floors()));
+        let visited = self.floors();
         let floors = if visited.is_empty() {
             vec![0]
         } else {

@@ -141,6 +141,11 @@ impl Saved for HostColumns {
     }
 }
 
+fn key_of<T>(name: &str) -> u64 {
+    let key = format!("{name} {} {}", std::any::type_name::<T>(), size_of::<T>());
+    xxhash_rust::xxh3::xxh3_64(key.as_bytes()).max(1)
+}
+
 impl World {
     /// Gives every character a value of your own, which starts as `default`. It is hashed, saved and restored with the
     /// rest, by its name: letters, digits, `_` and `-`.
@@ -171,8 +176,7 @@ impl World {
                 align_of::<Unit>()
             ));
         }
-        let key = format!("{name} {} {}", std::any::type_name::<T>(), size_of::<T>());
-        let key = xxhash_rust::xxh3::xxh3_64(key.as_bytes()).max(1);
+        let key = key_of::<T>(name);
         let column = HostColumn {
             name: name.into(),
             key,
@@ -185,5 +189,17 @@ impl World {
         }
         declared.push(column);
         Ok(crate::Column::of_host(declared.len() - 1, key))
+    }
+
+    /// The added column of this name and type. Those of a scenario are of `f32`.
+    pub fn find_column<T: Pod>(&self, name: &str) -> Option<crate::Column<T>> {
+        let key = key_of::<T>(name);
+        let index = self.extensions.columns.iter().position(|column| column.key == key)?;
+        Some(crate::Column::of_host(index, key))
+    }
+
+    /// The names of the added columns.
+    pub fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.extensions.columns.iter().map(|column| column.name.as_str())
     }
 }
