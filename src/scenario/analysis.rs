@@ -126,13 +126,17 @@ impl Analysis {
     /// Takes in the step that the simulation has just made. It changes nothing in the run, and the simulation's
     /// snapshots then hold what has been measured.
     pub fn record(&mut self, simulation: &mut Simulation) {
+        let left = self.counts.left;
         self.counts.record(simulation);
-        if self.counts.evacuation_time.is_none() && simulation.have_all_left() {
-            self.counts.evacuation_time = Some(simulation.world.time() as f32);
+        // More can be added once it is empty, and may even have left again within the step.
+        let has_news = self.counts.left != left || !simulation.have_all_left();
+        if has_news || self.counts.evacuation_time.is_none() {
+            let time = simulation.world.time() as f32;
+            self.counts.evacuation_time = simulation.have_all_left().then_some(time);
         }
         // An empty building would only thin the means.
-        if !self.counts.is_over {
-            self.counts.is_over = simulation.is_over();
+        let was_over = std::mem::replace(&mut self.counts.is_over, simulation.is_over());
+        if has_news || !was_over {
             self.survey.record(&simulation.world);
         }
         self.show(simulation);

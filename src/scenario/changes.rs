@@ -4,6 +4,7 @@ use serde::Serialize;
 use toml::{Table, Value};
 
 use super::Scenario;
+use super::schema::Group;
 use super::source::Source;
 use crate::LoadError;
 
@@ -34,6 +35,11 @@ fn index_in(list: &[Value], item: &str) -> Result<usize, String> {
 fn change(mut holder: &mut Value, key: &str, value: Option<Value>) -> Result<(), String> {
     let mut names = key.split('.');
     let last = names.next_back().unwrap_or_default();
+    if let Some(preset) = holder.get_mut("movement").filter(|own| own.is_str())
+        && key.starts_with("movement.")
+    {
+        *preset = Table::from_iter([("preset".into(), preset.clone())]).into();
+    }
     let is_no_holder =
         |name: &str| format!("what stands before `{name}` is neither a table nor a list");
     for name in names {
@@ -60,7 +66,8 @@ impl Scenario {
     /// The same with other values for some keys, such as `"movement"`, `"group.0.count"` or `"group.staff.speed.mean"`. An item
     /// of a list is picked by its index, from 0, or by its `name`. `None` leaves a key out. The result is checked as a file is.
     ///
-    /// The counts of a built-in scenario are shares of its [size](super::Overrides::agents).
+    /// They are changed in order, so leaving an item out moves the later ones up. The counts of a built-in scenario cannot be
+    /// changed, as they are only shares of its [size](super::Overrides::agents).
     pub fn with_keys(
         &self,
         keys: impl IntoIterator<Item = (impl Into<String>, Option<impl Serialize>)>,
@@ -72,7 +79,14 @@ impl Scenario {
             let value = value.map_err(|error| self.refuse_key(&key, error))?;
             changes.push((key, value));
         }
-        self.with_changes(&changes)
+        let changed = self.with_changes(&changes)?;
+        let sizes = |scenario: &Self| Vec::from_iter(scenario.file.groups.iter().map(Group::size));
+        if self.default_agents.is_some() && sizes(&changed) != sizes(self) {
+            let cause =
+                "the counts of a built-in scenario are only shares; set its size by `agents`";
+            return Err(self.refuse_key("group", cause));
+        }
+        Ok(changed)
     }
 
     fn refuse_key(&self, key: &str, cause: impl std::fmt::Display) -> LoadError {

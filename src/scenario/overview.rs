@@ -45,6 +45,11 @@ impl Scenario {
         Ok((survey, warnings))
     }
 
+    /// Whether any group is meant to leave the world.
+    pub fn has_exits(&self) -> bool {
+        self.file.groups.iter().any(|group| group.leaves())
+    }
+
     /// Its goals, zones and lines, for a [plot](crate::studies::TrackPlot::png).
     #[cfg(feature = "plots")]
     pub fn markings(&self) -> Vec<Marking> {
@@ -63,11 +68,6 @@ impl Scenario {
     /// The name of its preset.
     pub fn movement_name(&self) -> &'static str {
         self.file.preset_name()
-    }
-
-    /// Whether any group is meant to leave the world.
-    pub fn has_exits(&self) -> bool {
-        self.file.groups.iter().any(|group| group.leaves())
     }
 
     /// A line for each group.

@@ -35,13 +35,14 @@ fn hash_after(scenario: &Scenario, overrides: &Overrides) -> u64 {
 fn changed_keys_run_as_the_edited_file_does() {
     let keys = [
         ("movement", Some(json!("pedestrian"))),
+        ("movement.keep_right", Some(json!(-0.2))),
         ("group.guests.count", Some(json!(9))),
         ("group.0.speed.mean", Some(json!(1.1))),
         ("group.0.speed.deviation", Some(json!(0.2))),
         ("group.staff.positions.1", None),
         ("camera.position", None),
     ];
-    let edited = format!("movement = 'pedestrian'\n{HALL}")
+    let edited = format!("movement = {{ preset = 'pedestrian', keep_right = -0.2 }}\n{HALL}")
         .replace("count = 6", "count = 9\nspeed = { mean = 1.1, deviation = 0.2 }")
         .replace(", [8, 5]", "");
     let [changed, edited, plain] =
@@ -75,6 +76,8 @@ fn a_built_in_scenario_keeps_its_changes_at_another_size() {
     let simulation = Simulation::new(&slow, &overrides).unwrap();
     assert_eq!(simulation.world().len(), 40);
     assert_eq!(simulation.world().get(Column::SPEED, simulation.handles()[0]), Ok(0.25));
+    let error = streams.with_keys([("group.0.count", Some(20))]).unwrap_err();
+    assert!(error.to_string().contains("`agents`"), "{error}");
 }
 
 #[test]

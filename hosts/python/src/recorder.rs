@@ -57,23 +57,30 @@ fn table<const COUNT: usize>(columns: [(&str, Values); COUNT]) -> Table {
 
 #[pymethods]
 impl Recorder {
-    /// `thin` is the ticks to a frame of its trajectories, if it is to have any.
     #[new]
-    fn new(
-        python: Python,
-        simulation: &Simulation,
-        plan: bool,
-        thin: Option<NonZeroU64>,
-    ) -> PyResult<Self> {
+    fn new(python: Python, simulation: &Simulation, plan: bool) -> PyResult<Self> {
         simulation.with(python, |run| {
-            let mut recording = Recording {
+            Ok(Self(Mutex::new(Recording {
                 records: Records::new(&run.simulation, &run.analysis),
                 plot: plan.then(|| TrackPlot::new(run.simulation.world())),
-                frames: thin.map(ThinnedTrajectories::new),
+                frames: None,
                 points: Vec::new(),
-            };
-            recording.add_frame(run)?;
-            Ok(Self(Mutex::new(recording)))
+            })))
+        })
+    }
+
+    /// Starts its trajectories afresh, with `thin` ticks to a frame, or else drops them.
+    fn keep_frames(
+        &self,
+        python: Python,
+        simulation: &Simulation,
+        thin: Option<NonZeroU64>,
+    ) -> PyResult<()> {
+        simulation.with(python, |run| {
+            let mut recording = self.lock();
+            recording.frames = thin.map(ThinnedTrajectories::new);
+            recording.points = Vec::new();
+            recording.add_frame(run)
         })
     }
 
@@ -122,10 +129,9 @@ impl Recorder {
         })
     }
 
-    fn take_trajectories(&self) -> PyResult<Table> {
-        let mut recording = self.lock();
-        let last = recording.frames.as_mut().map(ThinnedTrajectories::last_points);
-        let points = std::mem::take(&mut recording.points);
+    fn trajectories(&self) -> PyResult<Table> {
+        let Recording { frames, points, .. } = &*self.lock();
+        let last = frames.clone().as_mut().map(ThinnedTrajectories::last_points);
         teem::checks::check_memory("the trajectories", size_of_val(&points[..]))
             .map_err(failure)?;
         let points = || points.iter().chain(last.iter().flatten());

@@ -87,6 +87,11 @@ impl Scenario {
     }
 
     #[getter]
+    fn has_exits(&self) -> bool {
+        self.0.has_exits()
+    }
+
+    #[getter]
     fn until_empty(&self) -> bool {
         self.0.until_empty()
     }

@@ -59,7 +59,7 @@ CASES = [
     (VALUE, "`group.0.count`", lambda _: teem.Scenario(group=[{"count": 1.5}])),
     (VALUE, "group.0.speed", lambda _: teem.Scenario(group=[{"speed": math.inf}])),
     (TYPE, "group.0.speed", lambda _: teem.Scenario(group=[{"speed": object()}])),
-    (VALUE, "level.outline", lambda _: teem.Scenario(level=BOW_TIE, group=ONE)),
+    (VALUE, "level: .*not valid", lambda _: teem.Scenario(level=BOW_TIE, group=ONE)),
     (VALUE, "`group.3.speed`", lambda _: teem.Scenario(group=ONE).replace({"group.3.speed": 1})),
     (VALUE, "seeds", lambda _: teem.sweep("streams", seeds=[])),
     (VALUE, "seeds", lambda _: teem.sweep("streams", seeds=itertools.count())),

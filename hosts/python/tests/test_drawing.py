@@ -1,5 +1,6 @@
 """Plans from DXF, drawn in the ways that people draw them."""
 
+import itertools
 import math
 from pathlib import Path
 
@@ -175,3 +176,33 @@ def test_metres_that_are_called_millimetres_are_an_error_that_names_the_units(si
     plan = drawn(lambda _, space: outline(space, box(0, 0, size, size)), 4)
     with pytest.raises(teem.LoadError, match="not in mm, give `units`"):
         plan.floor("A")
+
+
+@pytest.mark.parametrize(
+    "points", [[(5, 0), (5, 4)], [(2, 2), (3, 2), (3, 3), (2, 3), (2, 2.01)]], ids=["stub", "gap"]
+)
+def test_a_wall_within_the_outline_is_not_silently_lost(points):
+    def draw(_, space):
+        outline(space, box(0, 0, 20, 10), "0")
+        space.add_lwpolyline(points)
+
+    with pytest.raises(teem.LoadError, match="edge of no area"):
+        drawn(draw).floor("0")
+
+
+@pytest.mark.parametrize("is_closed", [True, False])
+def test_a_partition_against_a_wall_with_two_faces_is_solid_or_refused(is_closed):
+    def draw(_, space):
+        outline(space, box(0, 0, 20, 10), "FLOOR")
+        for face in box(0, 0, 20, 10), box(-0.2, -0.2, 20.2, 10.2):
+            for ends in itertools.pairwise(face.exterior.coords):
+                space.add_line(*ends)
+        space.add_line((3, 0), (3.2, -0.2))
+        space.add_lwpolyline([(10, 0), (10, 8), (10.2, 8), (10.2, 0)], close=is_closed)
+
+    plan = drawn(draw)
+    if is_closed:
+        assert_same([plan.floor("FLOOR", solids="0")], box(0, 0, 20, 10) - box(10, 0, 10.2, 8))
+    else:
+        with pytest.raises(teem.LoadError, match=r"edge of no area.* \(10"):
+            plan.floor("FLOOR", solids="0")

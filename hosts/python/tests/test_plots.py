@@ -77,3 +77,11 @@ def test_a_sweep_of_names_has_a_place_for_each():
     axes = teem.plot_sweep(runs, "movement", "left", by="n")
     assert [label.get_text() for label in axes.get_xticklabels()] == ["game", "brisk"]
     assert [list(line.get_ydata()) for line in axes.lines] == [[0, 1], [2, 3]]
+
+
+def test_a_key_that_is_a_field_too_is_plotted_as_the_key(room):
+    runs = teem.sweep(room, grid={"agents": [3, 6]}, progress=False)
+    assert teem.plot_sweep(runs, "agents", "left").lines[0].get_xydata().tolist() == [
+        [3, 3],
+        [6, 6],
+    ]

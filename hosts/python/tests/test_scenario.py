@@ -4,6 +4,7 @@ import pickle
 import tomllib
 
 import numpy as np
+import pandas as pd
 import pytest
 from shapely import LineString, MultiPoint, MultiPolygon, Point, Polygon, box, force_3d
 
@@ -90,3 +91,35 @@ def test_a_fault_in_a_file_has_its_line(tmp_path):
         teem.Simulation("typo.toml")
     with pytest.raises(teem.LoadError, match="built-in scenarios are plaza"):
         teem.Simulation("plazza")
+
+
+def test_a_dotted_key_reaches_what_a_table_would(room):
+    changes = {"movement.keep_right": -0.2, "line.door.along": LineString([(7, 2), (7, 3)])}
+    keys = keys_of(room.replace(changes).replace({"line.0.from_": (7, 1)}))
+    assert keys["movement"] == {"preset": "pedestrian", "keep_right": -0.2}
+    assert keys["line"] == [{"name": "door", "from": [7, 1], "to": [7, 3]}]
+
+
+def test_a_levels_holes_outlast_a_change_to_it():
+    floor = box(0, 0, 10, 10) - box(3, 3, 7, 7)
+    scenario = teem.Scenario(level=floor, group=SOMEONE)
+    changed = scenario.replace({"level.obstacles": [box(8, 8, 9, 9)], "group.0.wander": floor})
+    assert len(teem.Simulation(changed).world) == 1
+
+
+def test_a_level_has_a_floor_at_each_of_its_heights():
+    parts = MultiPolygon([force_3d(box(0, 0, 4, 4), 1), force_3d(box(5, 0, 9, 4), 3.25)])
+    world = teem.World(level=parts)
+    world.spawn([[1, 1, 1], [6, 3, 1]])
+    assert list(world.positions()[:, 1]) == [1, 3.25]
+    with pytest.raises(teem.ArgumentError, match=r"^level\.floor\.0\.outline"):
+        teem.World(level={"floor": [{"outline": parts}]})
+
+
+def test_a_frame_is_a_list_of_tables_by_its_columns():
+    groups = pd.DataFrame({"speed": [None, 0.5], "area": [box(0, 0, 4, 4)] * 2, "count": [2, 3]})
+    area = {"min": [0, 0], "max": [4, 4]}
+    assert keys_of(teem.Scenario(group=groups))["group"] == [
+        {"area": area, "count": 2},
+        {"area": area, "count": 3, "speed": 0.5},
+    ]

@@ -80,7 +80,8 @@ def test_pedpy_gets_one_floor_of_two():
 def test_a_run_goes_on_to_the_scenarios_last_tick():
     simulation = teem.Simulation(teem.Scenario(ticks=50, group=[{"positions": [[0, 0]]}]))
     simulation.step(20)
-    assert simulation.run().report["ticks"] == 50
+    with pytest.warns(teem.TeemWarning, match="start at tick 20"):
+        assert simulation.run().report["ticks"] == 50
     assert simulation.run(5).report["ticks"] == 55
 
 
@@ -98,6 +99,7 @@ def test_a_pickled_world_goes_on_to_the_bit(room, duplicate):
     np.testing.assert_array_equal(twin.ids(), world.ids())
 
 
+@pytest.mark.filterwarnings("ignore:its people")
 def test_a_pickle_keeps_what_was_measured_and_needs_no_files(with_files):
     simulation = teem.Simulation(with_files)
     simulation.step(200)
@@ -216,7 +218,18 @@ def test_a_script_prints_through_python(tmp_path, capsys):
 def test_a_goal_with_no_way_warns_once_at_the_callers_line(room):
     simulation = teem.Simulation(room.replace(barrier=[{"polygon": box(6, 1, 6.2, 5)}]))
     with pytest.warns(teem.TeemWarning, match="no way") as caught:
-        simulation.step(30)
+        simulation.run(30)
     assert [warning.filename for warning in caught] == [__file__]
     # Another warning would be an error.
     assert simulation.run(30).report["unreachable"] == 20
+
+
+def test_a_run_in_parts_has_the_results_of_a_whole_one(room):
+    whole = teem.Simulation(room).run(trajectories=True, thin=4)
+    simulation = teem.Simulation(room)
+    simulation.run(150, trajectories=True, thin=4)
+    simulation.step(100)
+    parts = simulation.run()
+    for table in "people", "counts", "trajectories":
+        pd.testing.assert_frame_equal(getattr(parts, table), getattr(whole, table))
+    assert list(whole.counts.index[:12]) == list(range(12))

@@ -88,6 +88,7 @@ def test_rows_are_in_the_order_of_the_grid_and_then_the_seeds(room):
     assert runs.loc[5, "state_hash"] == alone.report["state_hash"]
 
 
+@pytest.mark.filterwarnings("ignore:.*did not empty")
 def test_a_grid_changes_a_built_in_scenario_at_any_size():
     runs = sweep("circle", grid={"ticks": [3], "movement": ["game", "brisk"]}, agents=40)
     assert runs[["agents", "ticks", "movement"]].to_numpy().tolist() == [
@@ -206,6 +207,7 @@ def test_workers_need_no_files_though_those_that_had_them_are_killed(
     pd.testing.assert_frame_equal(without_times(remote), without_times(local))
 
 
+@pytest.mark.filterwarnings("ignore:.*did not empty")
 @pytest.mark.parametrize("name", ["goslings.toml", "tag.toml", "goose_hill", "orchard"])
 def test_folders_and_scripts_reach_the_workers(name, scenarios, client):
     grid = {"ticks": [20]}
@@ -213,3 +215,33 @@ def test_folders_and_scripts_reach_the_workers(name, scenarios, client):
     pd.testing.assert_frame_equal(
         without_times(remote), without_times(sweep(scenarios / name, 1, grid))
     )
+
+
+def test_a_run_that_does_not_empty_is_warned_of(room):
+    with pytest.warns(teem.TeemWarning, match="1 of 2 runs had warnings.* did not empty"):
+        sweep(room, grid={"ticks": [1500, 60]})
+
+
+def test_a_store_has_no_row_that_depends_on_a_file_that_it_does_not_know(tmp_path):
+    (tmp_path / "main.lua").write_text('function doTick() dofile("late.lua") end')
+    (tmp_path / "late.lua").write_text("")
+    scenario = teem.Scenario(ticks=2, script={"file": "main.lua"})
+    with pytest.warns(teem.TeemWarning):
+        assert "`files`" in sweep(scenario, store="runs.sqlite")["error"][0]
+    assert sweep(scenario, store="runs.sqlite", files=["late.lua"])["error"].isna().all()
+    (tmp_path / "late.lua").write_text('error("edited")')
+    with pytest.warns(teem.TeemWarning):
+        assert "edited" in sweep(scenario, store="runs.sqlite", files=["late.lua"])["error"][0]
+
+
+def test_ctrl_c_frees_the_cluster(client, after_rows):
+    client.wait_for_workers(3)
+    after_rows(1, partial(signal.raise_signal, signal.SIGINT))
+
+    def scenario(ticks):
+        return teem.Scenario(ticks=ticks, group=[{"positions": [[0, 0]]}])
+
+    with pytest.raises(KeyboardInterrupt):
+        sweep(scenario, grid={"ticks": [10**15, 10**15, 30_000]}, client=client)
+    client.gather([client.submit(abs, 1, workers=[own], pure=False) for own in client.nthreads()])
+    assert not any(client.run(lambda dask_worker: dask_worker.state.executing_count).values())

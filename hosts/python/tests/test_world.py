@@ -1,6 +1,7 @@
 """Columns, spawning, goals, doors, events and poses."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import shapely
 from shapely import Point, Polygon, box
@@ -145,3 +146,27 @@ def test_an_empty_world_has_empty_arrays():
     assert world.positions().shape == (0, 3)
     assert world.poses() == []
     assert len(world.frame()) == len(world.events()) == len(world) == 0
+
+
+def test_pandas_goes_by_id_and_not_by_row(world):
+    world.despawn([1])
+    speeds = pd.Series({2: 0.5, 3: 1.0, 4: 2.0, 5: 1.5})
+    with pytest.raises(teem.ArgumentError, match="^values: name its index"):
+        world.write("speed", speeds)
+    world.write("speed", speeds.rename_axis("id"))
+    assert list(world.read("speed", [2, 3, 4, 5])) == list(speeds)
+    world.despawn(world.frame("speed").sort_values("speed")["speed"] > 1.7)
+    assert sorted(world.ids()) == [2, 3, 5]
+    with pytest.raises(teem.ArgumentError, match="^values: its index lacks the id 5"):
+        world.write("speed", world.frame()["speed"].drop(5))
+
+
+def test_one_who_comes_to_an_empty_building_puts_off_its_evacuation(room):
+    simulation = teem.Simulation(room)
+    first = simulation.run().report["evacuation_time"]
+    simulation.world.spawn([[1, 1]], exits=box(7.5, 2, 8, 3.5))
+    assert simulation.run(5).report["evacuation_time"] is None
+    results = simulation.run(600)
+    assert results.report["evacuation_time"] == pytest.approx(results.people.loc[21, "left"])
+    assert results.report["evacuation_time"] > first + 3
+    assert results.report["lines"][0]["crossings"] == 21

@@ -1,6 +1,6 @@
 """Arrays on their way into the compiled part, and tables on their way out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -30,6 +30,26 @@ def array(name: str, value: object) -> NDArray[Any]:
     if converted.size > 3 * MOST_ROWS:
         raise ArgumentError(f"{name}: a world holds at most {MOST_ROWS} characters")
     return converted
+
+
+def by_id(name: str, value: object, ids: Callable[[], Integers], is_ordered: bool) -> object:
+    """A series or a frame that is indexed by id, in the order of `ids`. Anything else as it is.
+
+    `is_ordered` tells that the caller has given those ids, and so knows their order.
+    """
+    if not isinstance(value, pd.Series | pd.DataFrame):
+        return value
+    if value.index.name != "id":
+        if not is_ordered and not value.index.equals(pd.RangeIndex(len(value))):
+            raise ArgumentError(f"{name}: name its index 'id' to go by that, or give an array")
+        return value
+    if not value.index.is_unique:
+        raise ArgumentError(f"{name}: its index has an id twice")
+    wanted = ids()
+    rows = value.index.get_indexer(pd.Index(wanted))
+    if (rows < 0).any():
+        raise ArgumentError(f"{name}: its index lacks the id {wanted[rows.argmin()]}")
+    return value.take(rows)
 
 
 def _of_kind(name: str, value: object, kinds: str, expected: str) -> NDArray[Any]:

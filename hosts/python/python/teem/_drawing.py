@@ -102,7 +102,8 @@ class Drawing:
         areas = []
         for layer in self._names(argument, layers):
             with self._explained(f"layer {layer}: "):
-                found = areas_of([stroke.points for stroke in self._strokes(layer)])
+                strokes = [stroke.points for stroke in self._strokes(layer)]
+                found = areas_of(strokes, are_solid=argument == "solids")
                 if not found:
                     raise ValueError(f"it has no area that is over 2 mm wide{self._doubt}")
                 areas.extend(found)
@@ -116,7 +117,7 @@ class Drawing:
     def areas(self, layers: str | Iterable[str]) -> list[Polygon]:
         """What the lines enclose. On one layer, an outline inside another is a hole in it.
 
-        Ends that are within 1 mm are joined. A line that encloses nothing is an error.
+        Ends that are within 1 mm are joined. A line that is the edge of no area is an error.
         """
         return self._areas("layers", layers)
 

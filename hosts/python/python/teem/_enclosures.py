@@ -22,7 +22,7 @@ class Fault(Exception):
         self.point = point
 
 
-def areas_of(strokes: list[NDArray[np.float64]]) -> list[Polygon]:
+def areas_of(strokes: list[NDArray[np.float64]], are_solid: bool) -> list[Polygon]:
     """Those of the closed ones in their order, and then those that the others make together.
 
     An outline inside another is a hole in it, and one inside a hole is an area again.
@@ -33,8 +33,25 @@ def areas_of(strokes: list[NDArray[np.float64]]) -> list[Polygon]:
         if is_closed:
             outlines.extend(_outlines_of(points))
     loose = [points for points, is_closed in zip(strokes, closed, strict=True) if not is_closed]
-    outlines.extend(_faces_of(loose, outlines))
-    return list(_nested(_distinct(outlines)))
+    outlines.extend(_faces_of(loose))
+    areas = list(_nested(_distinct(outlines)))
+    if areas or loose:
+        _check_all_count(strokes, areas if are_solid else list(shapely.boundary(areas)))
+    return areas
+
+
+def _check_all_count(strokes: list[NDArray[np.float64]], shapes: list[Any]) -> None:
+    """A wall that was meant, and is silently missing, would let people through."""
+    covered = shapely.union_all(shapely.buffer(shapes, _OVERSHOOT, quad_segs=2))
+    shapely.prepare(covered)
+    lines = np.array([LineString(points) for points in strokes])
+    strays = shapely.difference(lines[~shapely.covers(covered, lines)], covered)
+    if len(strays):
+        parts = shapely.get_parts(shapely.line_merge(shapely.union_all(strays)))
+        end = shapely.get_coordinates(max(parts, key=shapely.length))[-1]
+        drawn = np.concatenate(strokes)
+        nearest = drawn[np.linalg.norm(drawn - end, axis=1).argmin()]
+        raise Fault("a line is the edge of no area, so close it or move it; it ends", nearest)
 
 
 def _is_closed(points: NDArray[np.float64]) -> bool:
@@ -70,23 +87,11 @@ def _joined(strokes: list[NDArray[np.float64]]) -> list[LineString]:
     return lines
 
 
-def _faces_of(strokes: list[NDArray[np.float64]], closed: list[Polygon]) -> list[Polygon]:
+def _faces_of(strokes: list[NDArray[np.float64]]) -> list[Polygon]:
     if not strokes:
         return []
     pieces = shapely.get_parts(shapely.union_all(_joined(strokes)))
     faces = [Polygon(face.exterior) for face in shapely.get_parts(shapely.polygonize(pieces))]
-    # A wall that was meant, and is silently missing, would let people through.
-    covered = shapely.buffer(shapely.union_all([*faces, *closed]), _OVERSHOOT)
-    shapely.prepare(covered)
-    strays = pieces[~shapely.covers(covered, pieces)]
-    if len(strays):
-        longest = max(
-            shapely.get_parts(shapely.line_merge(shapely.union_all(strays))), key=shapely.length
-        )
-        # As it was drawn, and not as it has been drawn on.
-        drawn = np.concatenate(strokes)
-        misses = np.linalg.norm(drawn - shapely.get_coordinates(longest)[-1], axis=1)
-        raise Fault("a line encloses nothing; it ends", drawn[misses.argmin()])
     return sorted(faces, key=lambda face: face.bounds)
 
 

@@ -1,5 +1,7 @@
 """Where the runs of a sweep are made: on this machine's cores, or on a Dask cluster."""
 
+import time
+import uuid
 import warnings
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import partial
@@ -14,6 +16,8 @@ from ._options import Files
 _MOST_WORKERS = 1024
 # Enough for a cluster that grows by itself to see that it should.
 _LEAST_PENDING_ON_CLUSTER = 256
+# Seconds.
+_ASKING_INTERVAL = 1.0
 
 
 class Cores:
@@ -26,8 +30,8 @@ class Cores:
         self._threads = ThreadPoolExecutor(count, "teem sweep")
         self._stop = Event()
 
-    def submit(self, job: Job, files: Files) -> Future[Row]:
-        return self._threads.submit(job.run, stop=self._stop)
+    def submit(self, job: Job, files: Files | None) -> Future[Row]:
+        return self._threads.submit(job.run, files, self._stop.is_set)
 
     def error_of(self, future: Future[Row]) -> BaseException | None:
         return future.exception()
@@ -40,7 +44,7 @@ class Cores:
 class _Parcel:
     """Dask looks into dicts for tasks of its own, but not into this."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files | None) -> None:
         self.files = files
 
 
@@ -48,8 +52,20 @@ def _arrive(parcel: _Parcel) -> _Parcel:
     return parcel
 
 
-def _run(job: Job, parcel: _Parcel) -> Row:
-    return job.run(parcel.files)
+def _run(job: Job, stop_name: str, parcel: _Parcel) -> Row:
+    """Dask cannot end a task that has begun, so a long one asks whether it is still wanted."""
+    import distributed
+
+    asked = time.monotonic()
+
+    def must_stop() -> bool:
+        nonlocal asked
+        if time.monotonic() < asked + _ASKING_INTERVAL:
+            return False
+        asked = time.monotonic()
+        return bool(distributed.Event(stop_name).is_set())  # type: ignore[no-untyped-call]
+
+    return job.run(parcel.files, must_stop)
 
 
 class Cluster:
@@ -63,17 +79,20 @@ class Cluster:
         self._client = client
         self._executor = client.get_executor(pure=False)
         self.most_pending = max(_LEAST_PENDING_ON_CLUSTER, 4 * sum(client.nthreads().values()))
-        self._files: Files = {}
+        self._stop_name = f"teem-stop-{uuid.uuid4()}"
+        self._files: Files | None = {}
         self._parcel: object = _Parcel({})
 
-    def submit(self, job: Job, files: Files) -> Future[Row]:
+    def submit(self, job: Job, files: Files | None) -> Future[Row]:
         if files != self._files:
             # Unlike scattered data, a task's result can be made again when its worker is lost.
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 self._parcel = self._client.submit(_arrive, _Parcel(files), pure=False)
         self._files = files
-        future: Future[Row] = self._executor.submit(partial(_run, job), self._parcel)
+        future: Future[Row] = self._executor.submit(
+            partial(_run, job, self._stop_name), self._parcel
+        )
         return future
 
     def error_of(self, future: Future[Row]) -> BaseException | None:
@@ -83,6 +102,9 @@ class Cluster:
             raise TeemError("the cluster has closed, or has cancelled the sweep") from None
 
     def close(self) -> None:
+        import distributed
+
         self._parcel = None
         if self._client.status == "running":
+            distributed.Event(self._stop_name, self._client).set()  # type: ignore[no-untyped-call]
             self._executor.shutdown(wait=False)

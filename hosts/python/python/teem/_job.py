@@ -1,8 +1,7 @@
 """One run of a sweep, wherever it is made."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from threading import Event
 from typing import Any, Self, TypeAlias
 
 from . import _native
@@ -14,6 +13,9 @@ from ._simulation import report_of
 # Plain values, as JSON has them.
 Row: TypeAlias = dict[str, Any]
 
+_NOT_EMPTY = "it did not empty, so means leave out its evacuation time; it may need more ticks"
+_LATE_FILES = "\nIf it reads a file after its start, name that in the sweep's `files`"
+
 
 @dataclass(frozen=True)
 class Job:
@@ -24,28 +26,34 @@ class Job:
     def with_seed(self, seed: int | None) -> Self:
         return replace(self, options=replace(self.options, seed=seed))
 
-    def run(self, files: Files | None = None, stop: Event | None = None) -> Row:
+    def run(self, files: Files | None, must_stop: Callable[[], bool]) -> Row:
         """Without `files`, it reads the disk."""
         try:
-            return self._measure(replace(self.options, files=files), stop)
+            return self._measure(replace(self.options, files=files), must_stop)
         except TeemError as error:
             return failure(self.options.seed, error)
 
-    def _measure(self, options: Options, stop: Event | None) -> Row:
+    def _measure(self, options: Options, must_stop: Callable[[], bool]) -> Row:
         scenario = self.scenario._native
         simulation = _native.Simulation(scenario, options)
-        recorder = _native.Recorder(simulation, False, None) if self.curves else None
+        recorder = _native.Recorder(simulation, False) if self.curves else None
         ticks = scenario.ticks
         while ticks:
-            if stop is not None and stop.is_set():
+            if must_stop():
                 raise TeemError("the sweep was stopped")
             ticks, _, _ = simulation.advance(ticks, scenario.until_empty, recorder)
         report = report_of(simulation)
         row: Row = {"seed": simulation.progress()["seed"], **dict(_flattened(report))}
         if recorder is not None:
             row["inside"] = dict(recorder.counts(simulation))["inside"].tolist()
-        row["warnings"] = "\n".join(simulation.warnings()) or None
-        row["error"] = "a script was stopped" if report.get("script_stopped") else None
+        warnings = simulation.warnings()
+        if scenario.has_exits and report["evacuation_time"] is None:
+            warnings.insert(0, _NOT_EMPTY)
+        row["warnings"] = "\n".join(warnings) or None
+        row["error"] = None
+        if row.get("script_problems"):
+            advice = "" if options.files is None else _LATE_FILES
+            row["error"] = f"a script failed: {row['script_problems']}{advice}"
         return row
 
 

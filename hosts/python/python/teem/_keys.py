@@ -5,12 +5,13 @@ import os
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 import shapely
 from shapely import Geometry, LineString, MultiPoint, Point, Polygon
 
 from . import _arguments, _arrays
 from ._errors import ArgumentError
-from ._shapes import Ground, Shape, height_of, polygons
+from ._shapes import Ground, Shape, by_height, height_of, polygons
 
 # Their items are areas, so each part of a shape is one.
 _LISTS_OF_AREAS = ("exits", "obstacles")
@@ -20,10 +21,14 @@ _DEEPEST = 40
 
 def to_json(keys: Mapping[str, object], ground: Ground) -> str:
     """A list of dotted keys, each with its value."""
-    pairs = []
+    pairs: list[tuple[str, object]] = []
     for given, value in keys.items():
-        key = _name("a key", given)
-        pairs.append((key, None if value is None else _plain(key, value, ground)))
+        holder, dot, last = _arguments.text("a key", given).rpartition(".")
+        key = holder + dot + _name("a key", last)
+        if last == "along" and isinstance(value, Geometry):
+            pairs.extend(zip([f"{holder}.from", f"{holder}.to"], _ends(key, value), strict=True))
+        else:
+            pairs.append((key, None if value is None else _plain(key, value, ground)))
     return json.dumps(pairs)
 
 
@@ -71,6 +76,9 @@ def _list(place: str, value: object, ground: Ground) -> list[object]:
     expected = "a number, a string, a list, a dict or a shape"
     if not hasattr(value, "__len__"):
         raise _arguments.wrong_type(place, expected, value)
+    if isinstance(value, pd.DataFrame) and not _is_of_points(value):
+        rows = value.astype(object).where(value.notna(), None).to_dict("records")
+        return _list(place, rows, ground)
     # A frame would give the names of its columns.
     listed = _arrays.array(place, value) if hasattr(value, "__array__") else value
     plain: list[object] = []
@@ -82,14 +90,37 @@ def _list(place: str, value: object, ground: Ground) -> list[object]:
     return plain
 
 
+def _is_of_points(frame: pd.DataFrame) -> bool:
+    return all(name in ("x", "y", "z") or not isinstance(name, str) for name in frame.columns)
+
+
+def _level(geometry: Geometry) -> dict[str, object]:
+    floors = by_height("level", geometry)
+    if floors.keys() == {0.0}:
+        return {"outline": _outline("level.outline", geometry)}
+    return {
+        "floor": [
+            {"height": height, "outline": _outline("level", part)}
+            for height, part in floors.items()
+        ]
+    }
+
+
+def _outline(place: str, geometry: Geometry) -> str:
+    parts = shapely.force_2d(shapely.MultiPolygon(polygons(place, geometry)))
+    return str(shapely.to_wkt(parts, rounding_precision=-1))
+
+
 def _geometry(place: str, geometry: Geometry, ground: Ground) -> object:
     key = place.rpartition(".")[2]
     if place == "level":
-        return {"outline": _geometry("level.outline", geometry, ground)}
+        return _level(geometry)
     if key == "outline":
-        parts = shapely.force_2d(shapely.MultiPolygon(polygons(place, geometry)))
-        return shapely.to_wkt(parts, rounding_precision=-1)
-    if key in _LISTS_OF_AREAS:
+        heights = by_height(place, geometry).keys()
+        if len(heights) > 1 or (place == "level.outline" and heights != {0.0}):
+            raise ArgumentError(f"{place}: for these heights, give each a floor of `level.floor`")
+        return _outline(place, geometry)
+    if key in _LISTS_OF_AREAS or (key == "waypoints" and shapely.get_dimensions(geometry) == 2):
         return [_area(shape) for shape in ground.shapes(place, geometry)]
     if isinstance(geometry, Point) and key != "positions":
         return _points(place, geometry)[0]

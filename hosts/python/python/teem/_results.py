@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from . import _arguments, _arrays, _native
-from ._errors import TeemError
+from ._errors import ArgumentError, TeemError
+from ._running import Running
 
 if TYPE_CHECKING:
     import pedpy
@@ -29,16 +30,19 @@ class Results:
         self,
         report: dict[str, Any],
         recorder: _native.Recorder,
-        simulation: _native.Simulation,
-        frame_rate: float | None,
+        running: Running,
     ) -> None:
+        tick_rate = running.scenario.tick_rate
         self.report = report
         self.people = _arrays.frame(recorder.people()).set_index("id")
         self.people["exit"] = self.people["exit"].astype("Int64").mask(self.people["exit"] == 0)
-        self.counts = _arrays.frame(recorder.counts(simulation)).set_index("time")
-        self._storeys = recorder.storeys(simulation)
-        self._frame_rate = frame_rate
-        self._trajectories = _arrays.frame(recorder.take_trajectories())
+        counts = _arrays.frame(recorder.counts(running.native))
+        # The clock is a sum of rounded steps, so it misses whole seconds by a little.
+        counts["time"] = (counts["time"].astype(float) * tick_rate).round() / tick_rate
+        self.counts = counts.set_index("time")
+        self._storeys = recorder.storeys(running.native)
+        self._frame_rate = None if running.thin is None else tick_rate / running.thin
+        self._trajectories = _arrays.frame(recorder.trajectories())
 
     @property
     def frame_rate(self) -> float:
@@ -66,6 +70,8 @@ class Results:
         points = self.trajectories
         if height is not None:
             points = points[(points["y"] - _arguments.number("height", height)).abs() <= _ON_FLOOR]
+            if points.empty:
+                raise ArgumentError(f"height: nobody was on a floor at {height} m")
         data = points[["id", "frame"]].assign(
             x=points["x"].astype(float), y=points["z"].astype(float)
         )

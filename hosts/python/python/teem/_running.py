@@ -18,6 +18,10 @@ class Running:
         self._threads = threads
         self._routes: Routes = {}
         self._warned: set[str] = set()
+        # Following each person slows a step, so that begins only with the first `record`.
+        self.recorder: _native.Recorder | None = None
+        # The ticks to a frame of its trajectories, if it keeps any.
+        self.thin: int | None = None
 
     @classmethod
     def start(cls, scenario: Scenario, options: Options) -> Self:
@@ -25,12 +29,25 @@ class Running:
         running.warn()
         return running
 
-    def advance(
-        self, ticks: int, until_empty: bool = False, recorder: _native.Recorder | None = None
-    ) -> None:
+    def record(self, thin: int | None) -> _native.Recorder:
+        """Follows each person from now on, if it does not already."""
+        starts = None
+        if self.recorder is None:
+            self.recorder = _native.Recorder(self.native, True)
+            starts = "people, counts, plots and trajectories"
+        if thin != self.thin:
+            self.recorder.keep_frames(self.native, thin)
+            self.thin = thin
+            starts = starts or ("trajectories" if thin else None)
+        tick = self.native.progress()["tick"]
+        if starts and tick:
+            warn(f"its {starts} start at tick {tick}; to have them all, begin with `run`")
+        return self.recorder
+
+    def advance(self, ticks: int, until_empty: bool = False) -> None:
         """Each call returns within a moment, so that Python can notice Ctrl-C between two ticks."""
         while ticks:
-            ticks, output, has_news = self.native.advance(ticks, until_empty, recorder)
+            ticks, output, has_news = self.native.advance(ticks, until_empty, self.recorder)
             if output:
                 print(output, end="")
             if has_news:

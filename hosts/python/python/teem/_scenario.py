@@ -98,20 +98,19 @@ class Scenario:
         """A copy with other values for some keys, such as `{"group.0.speed.mean": 1.1}`.
 
         An item of a list is picked by its index, from 0, or by its `name`. None leaves a key out.
+        Keys are replaced in order, so leaving an item out moves the later ones up.
         """
         if keys is not None and not isinstance(keys, Mapping):
             raise _arguments.wrong_type("keys", "a dict", keys)
         changes = {**(keys or {}), **others}
-        ground = self._ground
-        if any(str(key).partition(".")[0] == "level" for key in changes):
-            ground = Ground(changes.get("level", changes.get("level.outline")))
+        ground = self._ground.changed(changes)
         change = _keys.to_json(changes, ground)
         recipe = replace(self._recipe, changes=(*self._recipe.changes, change))
         return self._of(recipe, ground, self._native.with_keys(change))
 
     @property
     def text(self) -> str:
-        """Its TOML, to save as a file for the `teem` command."""
+        """Its TOML, to save as a file for the `teem` command. A built-in one's counts are shares."""
         return self._native.text
 
     @property

@@ -1,5 +1,6 @@
 """Shapely's polygons as Teem's areas."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from ._errors import ArgumentError, ArgumentTypeError
 _SAME_FLOOR = 1.8
 # Square metres of overlap that are only rounding.
 _SLIVER = 1e-6
+_GROUND_KEYS = ("outline", "obstacles", "floor")
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,18 @@ def height_of(name: str, geometry: Geometry) -> float | None:
     return _arguments.number(f"the height of {name}", (heights.min() + heights.max()) / 2)
 
 
+def by_height(name: str, geometry: Geometry) -> dict[float, Geometry]:
+    """The parts of an outline on each floor."""
+    floors: dict[float, list[Polygon]] = {}
+    for part in polygons(name, geometry):
+        floors.setdefault(height_of(name, part) or 0.0, []).append(part)
+    return {height: shapely.MultiPolygon(parts) for height, parts in floors.items()}
+
+
 def _floors(level: object) -> Iterator[tuple[float, Geometry]]:
     """Those that are given as shapes. Their faults are reported with the other keys'."""
     if isinstance(level, Geometry):
-        level = {"outline": level}
+        yield from by_height("level", level).items()
     if not isinstance(level, Mapping):
         return
     listed = level.get("floor")
@@ -64,7 +74,7 @@ def _floors(level: object) -> Iterator[tuple[float, Geometry]]:
         height = floor.get("height")
         if not isinstance(height, int | float | np.number):
             height = 0.0 if shapely.is_empty(outline) else height_of("outline", outline)
-        yield float(height or 0.0), outline
+        yield _arguments.number("level.floor: a height", height or 0.0), outline
 
 
 class Ground:
@@ -76,6 +86,23 @@ class Ground:
 
     def __init__(self, level: object = None) -> None:
         self._floors = list(_floors(level))
+        self._level = copy.copy(level) if isinstance(level, dict | Geometry) else None
+
+    def changed(self, keys: Mapping[str, object]) -> "Ground":
+        """That of the level once these dotted keys have been replaced."""
+        level: object = self._level
+        for key, value in keys.items():
+            first, *rest = str(key).split(".")
+            if first != "level":
+                continue
+            if not rest:
+                level = value
+            elif len(rest) == 1:
+                others = level if isinstance(level, Mapping) else {"outline": level}
+                level = {**others, rest[0]: value}
+            elif rest[0] in _GROUND_KEYS:
+                level = None
+        return self if level is self._level else Ground(level)
 
     def _is_blocked(self, hole: Polygon, area: Polygon, height: float | None) -> bool:
         beneath = [floor for floor in self._floors if shapely.intersects(floor[1], area)]

@@ -64,13 +64,14 @@ class Simulation:
         """
         options = Options.checked(roots=roots, threads=threads, simd=simd)
         file = _arguments.path("path", path)
-        given = None if scenario is None else as_scenario(scenario)._native
+        given = None if scenario is None else as_scenario(scenario)
         try:
-            native = _native.Simulation.resume(_native.read_file(file), given, options)
+            snapshot = _native.read_file(file)
+            native = _native.Simulation.resume(snapshot, given._native if given else None, options)
         except SnapshotError as error:
             raise SnapshotError(f"{file}: {error}") from None
         simulation = cls.__new__(cls)
-        own = Scenario._of_native(native.scenario())
+        own = given or Scenario._of_native(native.scenario())
         simulation._running = Running(native, own, options.threads)
         simulation._world = World._of(simulation._running)
         simulation._running.warn()
@@ -105,15 +106,17 @@ class Simulation:
         self._world.step(ticks)
 
     def run(
-        self, ticks: int | None = None, *, trajectories: bool = False, thin: int = 1
+        self, ticks: int | None = None, *, trajectories: bool | None = None, thin: int = 1
     ) -> Results:
         """Steps to the scenario's last tick, and follows each person on the way.
 
-        With the scenario's `until_empty`, it ends once everyone has left.
+        With the scenario's `until_empty`, it ends once everyone has left. The results cover every
+        tick since its first `run`, so you can run a while, change the world, and run on.
 
         Args:
             ticks: Takes so many more ticks instead.
-            trajectories: Whether to keep everyone's position in each frame, at 28 bytes each.
+            trajectories: Whether to keep everyone's position in each frame, at 60 bytes each.
+                Default: as in the last `run`, and at first not.
             thin: The ticks to a frame.
         """
         running = self._running
@@ -121,12 +124,13 @@ class Simulation:
             ticks = max(running.scenario.ticks - self._world.tick, 0)
         ticks = _arguments.integer("ticks", ticks)
         thin = _arguments.integer("thin", thin, 1)
-        kept_thin = thin if _arguments.flag("trajectories", trajectories) else None
-        recorder = _native.Recorder(running.native, True, kept_thin)
-        running.advance(ticks, running.scenario._native.until_empty, recorder)
+        kept_thin = running.thin
+        if trajectories is not None:
+            kept_thin = thin if _arguments.flag("trajectories", trajectories) else None
+        recorder = running.record(kept_thin)
+        running.advance(ticks, running.scenario._native.until_empty)
         running.warn()
-        frame_rate = None if kept_thin is None else running.scenario.tick_rate / thin
-        return Results(self.report(), recorder, running.native, frame_rate)
+        return Results(self.report(), recorder, running)
 
     def report(self) -> dict[str, Any]:
         """What `teem run --json` prints, of the run so far. Nothing is posed in its ticks."""

@@ -60,16 +60,18 @@ def plot_sweep(
         ax: Matplotlib's axes to draw on. Default: those of a new figure.
     """
     parts = list(_parts("runs", runs, by))
-    is_scale = _is_numeric(_column("x", runs, x))
+    keys = _key("x", runs, x)
+    is_scale = _is_numeric(keys)
     if not _is_numeric(_column("y", runs, y)):
         raise ArgumentError(f"y: the column {y!r} is not of numbers")
     axes = _axes(ax)
-    names = [] if is_scale else list(dict.fromkeys(map(str, runs[x])))
+    names = [] if is_scale else list(dict.fromkeys(map(str, keys)))
     numbers = {name: number for number, name in enumerate(names)}
     drawn: dict[str, Artist] = {}
     for label, part in parts:
-        keys = part[x] if is_scale else part[x].map(lambda value: numbers[str(value)])
-        places = keys.to_numpy(dtype=float, na_value=np.nan)
+        own = part[keys.name]
+        own = own if is_scale else own.map(lambda value: numbers[str(value)])
+        places = own.to_numpy(dtype=float, na_value=np.nan)
         values = pd.Series(part[y].to_numpy(dtype=float, na_value=np.nan))
         means = values.groupby(places).agg(lambda own: own.mean(skipna=False))
         (line,) = axes.plot(means.index, means, marker="o", linestyle="-" if is_scale else "none")
@@ -110,6 +112,12 @@ def _column(argument: str, runs: pd.DataFrame, name: object) -> "pd.Series[Any]"
     return runs[_arguments.choice(argument, name, list(runs.columns))]
 
 
+def _key(argument: str, runs: pd.DataFrame, name: object) -> "pd.Series[Any]":
+    """A key of the grid, rather than the report's field of that name."""
+    renamed = f"grid.{_arguments.text(argument, name)}"
+    return runs[renamed] if renamed in runs else _column(argument, runs, name)
+
+
 def _parts(argument: str, runs: object, by: str | None) -> Iterator[tuple[str, pd.DataFrame]]:
     if not isinstance(runs, pd.DataFrame):
         raise _arguments.wrong_type(argument, "what sweep returns", runs)
@@ -117,13 +125,15 @@ def _parts(argument: str, runs: object, by: str | None) -> Iterator[tuple[str, p
         yield "", runs
         return
     labels = np.array(
-        [f"{own:g}" if isinstance(own, float) else str(own) for own in _column("by", runs, by)]
+        [f"{own:g}" if isinstance(own, float) else str(own) for own in _key("by", runs, by)]
     )
     for label, part in runs.groupby(labels, sort=False):
         yield str(label), part
 
 
 def _draw_curves(axes: "Axes", curves: "pd.Series[Any]") -> "Artist":
+    if any(isinstance(curve, str) for curve in curves):
+        raise ArgumentError("results: its curves are text, as from CSV; keep a sweep in a `store`")
     seconds = max(map(len, curves), default=0)
     counts = np.full((len(curves), seconds), np.nan)
     for row, curve in zip(counts, curves, strict=True):

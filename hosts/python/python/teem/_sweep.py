@@ -59,7 +59,7 @@ def sweep(
         client: A Dask client, to run on its cluster. The scenario's files are sent along.
         workers: Without one, how many runs go side by side. Default: one for each core.
         store: A file that keeps each run as it ends. Those that are in it are not run again.
-        files: More to send along, for a script that reads them after its start.
+        files: With a client or a store, those that a script reads after its start.
         roots: More folders that models, levels and scripts may read from.
         progress: Whether to show a bar.
 
@@ -162,9 +162,10 @@ class _Plan:
         scenario = self.scenario.replace(keys) if keys else self.scenario
         return Job(scenario, replace(self.options, agents=agents), self.curves)
 
-    def files_of(self, job: Job) -> Files:
+    def files_of(self, job: Job) -> Files | None:
+        """A run that is stored reads only these, so that its fingerprint covers all that it read."""
         if not self.is_packed:
-            return {}
+            return None
         return job.scenario._native.pack(job.with_seed(self.seeds[0]).options, self.extra_files)
 
 
@@ -189,12 +190,12 @@ class _Progress:
                 for index, seed in rows:
                     self._finish(index, failure(seed, error))
                 continue
-            prefix = "" if self.store is None else fingerprint(job, files)
+            prefix = "" if self.store is None else fingerprint(job, files or {})
             for index, seed in rows:
                 self._start(index, job.with_seed(seed), files, f"{prefix} {seed}")
         self._wait_until(0)
 
-    def _start(self, index: int, job: Job, files: Files, key: str) -> None:
+    def _start(self, index: int, job: Job, files: Files | None, key: str) -> None:
         stored = None if self.store is None else self.store.find(key)
         if stored is not None:
             self._finish(index, stored)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from ._job import Row
 
 _LAST = ("warnings", "error")
+# These keys are fields too, even if no run got as far as its report.
+_REPORTED_KEYS = ("agents", "ticks", "movement")
 
 
 class _Column:
@@ -62,7 +64,7 @@ class Table:
         for key, values in grid.items():
             stride //= len(values)
             picks = np.arange(self._count) // stride % len(values)
-            name = f"grid.{key}" if key in self._columns else key
+            name = f"grid.{key}" if key in _REPORTED_KEYS or key in self._columns else key
             columns[name] = _series_of(values).take(picks).reset_index(drop=True)
         measured = [name for name in self._columns if name not in _LAST]
         for name in *sorted(measured, key=lambda own: self._columns[own].place), *_LAST:

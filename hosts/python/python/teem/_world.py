@@ -38,6 +38,7 @@ class World:
     A character is known by its id, which counts from 1 and is never reused. A whole column is in the
     order of `ids()`, which changes only when someone comes or goes. Where a method takes `ids`, they
     are an array of ids, or a mask over a whole column, and by default everyone. Arrays are copies.
+    A series or a frame whose index is named "id", as that of `frame()` is, goes by its index.
 
     A `Simulation` has one. `World()` is an empty one, to `spawn` in.
 
@@ -107,6 +108,7 @@ class World:
             return None
         given = _arrays.array("ids", ids)
         if given.dtype == bool:
+            given = _arrays.array("ids", _arrays.by_id("ids", ids, self.ids, False))
             if given.shape != (len(self),):
                 raise ArgumentError(f"ids: a mask has the shape {(len(self),)}, not {given.shape}")
             return np.compress(given, self.ids())
@@ -116,6 +118,11 @@ class World:
 
     def _count(self, chosen: Integers | None) -> int:
         return len(self) if chosen is None else len(chosen)
+
+    def _aligned(self, name: str, values: object, chosen: Integers | None) -> object:
+        if chosen is None:
+            return _arrays.by_id(name, values, self.ids, False)
+        return _arrays.by_id(name, values, lambda: chosen, True)
 
     def positions(self, ids: ArrayLike | None = None) -> Floats:
         """Where their feet are, as N × 3: x, y (up) and z."""
@@ -143,7 +150,7 @@ class World:
         if like.dtype.kind == "U":
             raise ArgumentError(f"column: {column} cannot be written")
         convert = _arrays.floats if like.dtype.kind == "f" else _arrays.integers
-        rows = convert("values", values)
+        rows = convert("values", self._aligned("values", values, chosen))
         rows = _arrays.for_each("values", rows, self._count(chosen), like.shape[1:])
         self._running.native.write(column, chosen, rows)
 
@@ -238,7 +245,12 @@ class World:
         chosen = self._chosen(ids)
         count = self._count(chosen)
         goals = goals_of(
-            self._running, count, goal=goal, exits=exits, wander=wander, direction=direction
+            self._running,
+            count,
+            goal=self._aligned("goal", goal, chosen),
+            exits=exits,
+            wander=wander,
+            direction=self._aligned("direction", direction, chosen),
         )
         self._running.native.direct(chosen, goals)
 
