@@ -179,9 +179,9 @@ pub mod looks {
 /// Replication, and the filters that smooth it.
 pub mod network {
     pub use teem_world::{
-        BatchFilter, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings, Gap, Mark,
-        NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Sample,
-        Whence,
+        Audience, BatchFilter, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings,
+        Gap, LeftReason, Mark, NetEvent, PacketSender, Replica, ReplicaSettings, Replicator,
+        ReplicatorSettings, Sample, Whence,
     };
 }
 

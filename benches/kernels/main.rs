@@ -11,6 +11,7 @@ mod level;
 mod machine;
 mod matcher;
 mod pose;
+mod replication;
 mod script;
 mod trap;
 mod visual;
@@ -111,6 +112,7 @@ fn main() {
     machine::bench(&mut criterion);
     item::bench(&mut criterion);
     filter::bench(&mut criterion);
+    replication::bench(&mut criterion);
     trap::bench(&mut criterion);
     formation::bench(&mut criterion);
     matcher::bench(&mut criterion);

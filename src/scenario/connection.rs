@@ -90,9 +90,13 @@ impl Connection {
         let mut sending = ReplicatorSettings::default();
         sending.precision = feed.precision.max(FINEST);
         sending.max_characters = originals.len();
+        sending.bits_per_second = f32::INFINITY;
+        // Nothing outlives its own connection here, and snapshots are to repeat.
+        sending.identity = Some(0);
         let mut receiving = ReplicaSettings::default();
         receiving.filtering = feed.filtering();
         receiving.shares_clock = true;
+        receiving.identity = Some(0);
         receiving.max_characters = crate::limits::CHARACTERS;
 
         let rounds = 2 + ((feed.delay + feed.jitter) * feed.rate.min(tick_rate)) as usize;
@@ -138,6 +142,8 @@ impl Connection {
 
     /// Gives the client the packets that have arrived. Its acknowledgements take no time.
     pub fn receive(&mut self, client: &mut World) -> Result<(), Error> {
+        self.replica.read_sent(client, &mut self.events);
+        self.events.clear();
         self.in_flight.deliver(client.time(), |packet| {
             self.events.clear();
             self.replica.read(client, packet, &mut self.events)?;

@@ -123,7 +123,7 @@ impl Feeds {
 }
 
 impl Traffic {
-    /// Hands its samples over at once. The connections stay as they were opened, and so send all that has changed since.
+    /// Hands its samples over at once.
     pub fn deliver(self, client: &mut World) -> Result<(), Error> {
         for SampleInFlight { to, sample, capabilities, groups } in self.in_flight {
             let Ok(latest) = client.latest_sample(to) else { continue };

@@ -258,7 +258,11 @@ impl Simulation {
             feeds.server.restore(&saved.remote)?;
             match saved.connections {
                 Some(connections) => feeds.restore(&self.world, connections)?,
-                None => saved.traffic.deliver(&mut self.world)?,
+                None => {
+                    // They stay as they were opened, and so send all that has changed since.
+                    feeds.restore(&self.world, feeds.save())?;
+                    saved.traffic.deliver(&mut self.world)?;
+                }
             }
         }
         self.handles = saved.handles.into_iter().map(Handle::from_bits).collect();

@@ -70,22 +70,4 @@ impl Crowd {
             self.slots.moved(moved, location);
         }
     }
-
-    /// Visits everyone within `radius` of a point, ghosts too.
-    pub(crate) fn visit_near(
-        &self,
-        centre: glam::Vec3,
-        radius: f32,
-        mut visit: impl FnMut(Handle),
-    ) {
-        for table in &self.tables {
-            for (block, handles) in table.handles.chunks(teem_simd::LANES).enumerate() {
-                let position = &table.bodies.block_of(block * teem_simd::LANES).position;
-                let [x, y, z] = [0, 1, 2].map(|axis| position[axis] - centre[axis]);
-                let near = u64::from((x * x + y * y + z * z).simd_le(radius * radius).to_bitmask());
-                teem_simd::set_lanes(near & teem_simd::live_lanes(0, handles.len()))
-                    .for_each(|lane| visit(handles[lane]));
-            }
-        }
-    }
 }

@@ -31,8 +31,22 @@ impl FieldId {
 /// The place of a field that was set, its value, and the revision at which it was.
 pub(crate) type Entry = (u32, Value, u64);
 
+/// Which clients are sent a field's values. The others have its default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Audience {
+    /// All that have the character.
+    #[default]
+    Everyone,
+    /// Only those whose [own](crate::Replicator::set_owned) it is.
+    Owner,
+    /// None.
+    Nobody,
+}
+
 #[derive(Clone)]
 pub(crate) struct Declared {
+    pub audience: Audience,
     pub id: FieldId,
     pub name: String,
     pub default: Value,
@@ -98,7 +112,7 @@ impl World {
                 format!("is there already, or is more than {MOST_FIELDS}"),
             ));
         }
-        let field = Declared { id, name, default, is_removed: false };
+        let field = Declared { id, name, default, audience: Audience::Everyone, is_removed: false };
         match self.fields.declared.get_mut(id.index() as usize) {
             Some(place) => *place = field,
             None => self.fields.declared.push(field),
@@ -106,10 +120,25 @@ impl World {
         Ok(id)
     }
 
+    /// Makes a field private, or public again. It is a setting of the server's world, and no part of a snapshot.
+    pub fn set_field_audience(&mut self, field: FieldId, audience: Audience) -> Result<(), Error> {
+        let fields = &mut self.fields;
+        fields.find(field)?;
+        fields.declared[field.index() as usize].audience = audience;
+        fields.revision += 1;
+        for entry in fields.values.values_mut().flatten().filter(|entry| entry.0 == field.index()) {
+            entry.2 = fields.revision;
+        }
+        Ok(())
+    }
+
     /// Removes a field, with everyone's value of it. Its id is then refused for good.
     pub fn remove_field(&mut self, field: FieldId) -> Result<(), Error> {
         self.fields.find(field)?;
         self.fields.declared[field.index() as usize].is_removed = true;
+        for farewell in self.ledger.farewells.values_mut() {
+            farewell.fields.retain(|(place, _)| *place != field.index());
+        }
         self.fields.values.retain(|_, entries| {
             entries.retain(|entry| entry.0 != field.index());
             !entries.is_empty()

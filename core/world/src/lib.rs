@@ -51,7 +51,7 @@ pub use feeds::{
     BatchFilter, FilterBatch, FilterId, FilterSettings, Filtering, FlockSettings, Gap, Mark,
     Sample, Whence,
 };
-pub use fields::FieldId;
+pub use fields::{Audience, FieldId};
 pub use groups::{
     Formation, FormationId, FormationStatus, Holder, March, Queue, QueueId, Seat, SeatId,
     SlotStatus,
@@ -64,7 +64,8 @@ pub use items::{
 pub use kinds::KindId;
 pub use movement::{BarrierId, Intent, Nearby, Neighbours, Probe, Progress};
 pub use net::{
-    NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings, Value,
+    LeftReason, NetEvent, PacketSender, Replica, ReplicaSettings, Replicator, ReplicatorSettings,
+    Value,
 };
 pub use poses::{ItemBatch, PoseBatch, Poses, SharedPoses, View, layers_of};
 pub use records::{EventKind, EventRecord};

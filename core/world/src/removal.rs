@@ -7,7 +7,10 @@ use crate::crowd::Crowd;
 use crate::event::Events;
 use crate::feeds::Feeds;
 use crate::fields::FieldStore;
+use crate::items::Items;
 use crate::movement::Controls;
+use crate::net::{Ledger, LeftReason, Sources};
+use crate::step::Clock;
 use crate::timers::Timers;
 use crate::traps::Traps;
 use crate::{Event, World};
@@ -21,9 +24,11 @@ impl World {
     }
 
     pub(crate) fn removing(&mut self) -> Removing<'_> {
-        let Self { crowd, events, movement, feeds, traps, timers, fields, clock, .. } = self;
+        let Self { crowd, events, movement, feeds, traps, timers, fields, items, ledger, .. } =
+            self;
+        let clock = self.clock;
         let controls = &mut movement.controls;
-        Removing { crowd, events, controls, feeds, traps, timers, fields, tick: clock.tick }
+        Removing { crowd, events, controls, feeds, traps, timers, fields, items, ledger, clock }
     }
 }
 
@@ -36,30 +41,37 @@ pub(crate) struct Removing<'a> {
     pub traps: &'a mut Traps,
     pub timers: &'a mut Timers,
     pub fields: &'a mut FieldStore,
-    pub tick: u64,
+    pub items: &'a Items,
+    pub ledger: &'a mut Ledger,
+    /// The time is that which the bodies are at.
+    pub clock: Clock,
 }
 
 impl Removing<'_> {
     /// Removes a character, if it is still there, for the next step to report.
     pub fn despawn(&mut self, character: Handle) {
         if let Some(Body { position, .. }) = self.crowd.body_of(character) {
-            self.remove(character);
+            self.remove(character, LeftReason::Despawned);
             self.events.pending.push(Event::Despawned { character, position });
         }
     }
 
     /// Removes a character, if it is still there.
-    fn remove(&mut self, handle: Handle) {
+    fn remove(&mut self, handle: Handle, reason: LeftReason) {
         let Ok(location) = self.crowd.slots.find(handle) else { return };
         let user_id =
             self.crowd.tables[location.table as usize].user_ids.get(location.row as usize);
         if user_id != 0 {
             self.events
                 .departed
-                .insert(handle, crate::event::Departure { user_id, tick: self.tick });
+                .insert(handle, crate::event::Departure { user_id, tick: self.clock.tick });
         }
         self.timers.drop_those_of(handle);
-        self.fields.values.remove(&handle);
+        let fields = self.fields.values.remove(&handle).unwrap_or_default();
+        if self.ledger.is_kept() {
+            let sources = Sources { crowd: self.crowd, feeds: self.feeds, items: self.items };
+            self.ledger.note(sources, handle, fields, reason, self.clock.time);
+        }
         self.feeds.extras.remove(handle);
         self.controls.all.remove(handle);
         self.traps.is_tidy = false;
@@ -75,10 +87,13 @@ impl Removing<'_> {
                     self.events.reported[index] =
                         Event::Left { character, position: body.position };
                 }
-                self.remove(character);
+                self.remove(character, LeftReason::Exited);
             }
         }
+        self.ledger.forget_old(self.clock.time);
         // Traps miss someone in the step after the one that it left in.
-        self.events.departed.retain(|_, departure| departure.tick.saturating_add(1) >= self.tick);
+        self.events
+            .departed
+            .retain(|_, departure| departure.tick.saturating_add(1) >= self.clock.tick);
     }
 }

@@ -104,6 +104,7 @@ impl World {
             attachments,
             fields,
             extensions,
+            ledger,
             pass_times,
             ..
         } = self;
@@ -135,8 +136,12 @@ impl World {
             });
             pass("neighbours", &mut || {
                 let seeks = !groups.is_empty() || traps.are_searching();
-                Moving { movement, crowd, neighbourhood, events }
-                    .find_neighbours(workers, seeks, dt)
+                Moving { movement, crowd, neighbourhood, events }.find_neighbours(
+                    workers,
+                    feeds.passengers(),
+                    seeks,
+                    dt,
+                )
             });
             pass("detours", &mut || {
                 Moving { movement, crowd, neighbourhood, events }.take_detours(workers)
@@ -193,7 +198,9 @@ impl World {
                     traps,
                     timers,
                     fields,
-                    tick: clock.tick,
+                    items,
+                    ledger,
+                    clock: Clock { time: end, ..clock },
                 }
                 .remove_leavers();
                 events.history = events.fold_reported(workers);

@@ -29,6 +29,8 @@ columns! {
         /// For a kind's first table, whether the kind has been removed.
         pub is_vacant: bool,
         pub character: Character,
+        /// What the two ends of a connection know its kind by.
+        pub fingerprint: u64,
         /// Whether anyone has ever been unnoticed.
         pub has_ghosts: bool,
         /// Whether anyone has ever had another filter than the avatar one.
@@ -113,6 +115,7 @@ impl Table {
         Ok(Self {
             kind,
             character: character.clone(),
+            fingerprint: crate::net::fingerprint(character),
             has_ghosts: machine.states.iter().any(|state| state.effects.is_ghost),
             is_vacant: false,
             has_styles: false,

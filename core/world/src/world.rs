@@ -14,6 +14,7 @@ use crate::fields::FieldStore;
 use crate::groups::Groups;
 use crate::items::Items;
 use crate::movement::MovementState;
+use crate::net::Ledger;
 use crate::sender::Commands;
 use crate::step::{Clock, PASSES, PassTimes};
 use crate::timers::Timers;
@@ -42,6 +43,7 @@ pub struct World {
     pub(crate) attachments: Attachments,
     pub(crate) fields: FieldStore,
     pub(crate) extensions: Extensions,
+    pub(crate) ledger: Ledger,
 }
 
 impl Default for World {
@@ -79,6 +81,7 @@ impl World {
             attachments: Attachments::default(),
             fields: FieldStore::default(),
             extensions: Extensions::default(),
+            ledger: Ledger::default(),
         })
     }
 

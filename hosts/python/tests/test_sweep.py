@@ -223,9 +223,15 @@ def test_a_run_that_does_not_empty_is_warned_of(room):
 
 
 def test_a_store_has_no_row_that_depends_on_a_file_that_it_does_not_know(tmp_path):
-    (tmp_path / "main.lua").write_text('function doTick() dofile("late.lua") end')
+    (tmp_path / "main.lua").write_text("""
+        local reader = hz_register_objtype("reader", {})
+        function reader:new(object) object._parents = {self}; return object end
+        function reader:doTick() dofile("late.lua") end
+    """)
     (tmp_path / "late.lua").write_text("")
-    scenario = teem.Scenario(ticks=2, script={"file": "main.lua"})
+    scenario = teem.Scenario(
+        ticks=2, script={"file": "main.lua"}, group=[{"positions": [[0, 0]], "script": "reader"}]
+    )
     with pytest.warns(teem.TeemWarning):
         assert "`files`" in sweep(scenario, store="runs.sqlite")["error"][0]
     assert sweep(scenario, store="runs.sqlite", files=["late.lua"])["error"].isna().all()

@@ -29,7 +29,9 @@ impl Pair {
         client.add_item(&rifle);
         server.equip(crowd[1]).unwrap().mount(0, item).unwrap();
         let replicator = Replicator::new(&Default::default()).unwrap();
-        Self { server, client, replicator, replica: Replica::default(), crowd }
+        let mut settings = teem::network::ReplicaSettings::default();
+        settings.shares_clock = true;
+        Self { server, client, replicator, replica: Replica::new(&settings), crowd }
     }
 
     fn exchange(&mut self, chosen: std::ops::Range<usize>, is_answered: bool) -> Result<(), Error> {
@@ -61,7 +63,8 @@ fn those_who_are_listed_enter_and_the_others_leave() {
     pair.exchange(0..3, true).unwrap();
     assert_eq!(pair.shown(), [0, 1, 2]);
     pair.server.despawn(&pair.crowd[4..5]).unwrap();
-    pair.exchange(2..6, true).unwrap();
+    // Those who leave are shown to the end first.
+    (0..6).for_each(|_| pair.exchange(2..6, true).unwrap());
     assert_eq!((pair.shown(), pair.client.len()), (vec![2, 3, 5], 3));
 }
 

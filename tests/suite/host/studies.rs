@@ -224,7 +224,9 @@ fn a_built_scenario_is_checked_as_a_file_is() {
     ] {
         let error = builder.build("mine").unwrap_err();
         assert!(
-            error.cause.contains(cause) && !error.place.contains("line") && error.path.ends_with("mine"),
+            error.cause.contains(cause)
+                && !error.place.contains("line")
+                && error.path.ends_with("mine"),
             "{error}"
         );
     }

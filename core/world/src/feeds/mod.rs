@@ -17,6 +17,7 @@ mod samples;
 mod settings;
 mod snapshot;
 mod specials;
+mod stream;
 #[cfg(test)]
 mod tests;
 

@@ -77,7 +77,14 @@ impl Feeds {
         self.extras.get(handle).map(|extras| extras.whereabouts.samples[back]).unwrap_or_default()
     }
 
+    /// Those who are shown on vehicles.
+    pub fn passengers(&self) -> impl Iterator<Item = Handle> {
+        let all = self.extras.entries().iter();
+        all.filter(|entry| entry.1.whereabouts.playing.vehicle.is_some()).map(|entry| entry.0)
+    }
+
     /// What a character's position is being played in.
+    #[inline]
     pub fn realm(&self, handle: Handle) -> Realm {
         self.extras.get(handle).map(|extras| extras.whereabouts.playing).unwrap_or_default()
     }
@@ -114,7 +121,7 @@ impl World {
 }
 
 impl Feeding<'_> {
-    fn edit_filter<R>(
+    pub(super) fn edit_filter<R>(
         &mut self,
         handle: Handle,
         change: impl FnOnce(&mut Filters, usize) -> R,

@@ -5,7 +5,10 @@ use teem_table::{Handle, Location, body, limits};
 
 use crate::World;
 use crate::items::reference::{Slot, bulletin, with};
-use crate::items::{ASKED, Bulletin, ItemId, ItemInput, Request, TRIGGERS, UNCOUNTED, numbered};
+use crate::items::{
+    ASKED, Bulletin, ItemId, ItemInput, Items, Request, TRIGGERS, UNCOUNTED, numbered,
+};
+use crate::table::Table;
 
 /// Prefixes of slots in one world.
 pub(crate) const MOST_PREFIXES: usize = 1024;
@@ -47,18 +50,19 @@ impl World {
     pub fn equip(&mut self, handle: Handle) -> Result<Equipment<'_>, Error> {
         Ok(Equipment { location: self.crowd.slots.find(handle)?, world: self })
     }
+}
 
+impl Items {
     /// What a server tells of a slot, and the slot's prefix.
-    pub(crate) fn bulletin(&self, location: Location, slot: usize) -> (Bulletin, &str) {
-        let carried = self.crowd.tables[location.table as usize].items.as_ref();
-        let row = location.row as usize;
+    pub(crate) fn bulletin(&self, table: &Table, row: usize, slot: usize) -> (Bulletin, &str) {
+        let carried = table.items.as_ref();
         let Some((carried, rack)) =
             carried.and_then(|carried| Some((carried, carried.racks.slots.get(slot)?)))
         else {
             return Default::default();
         };
-        let news = bulletin(&self.items.known, &rack.runs.get(row), &rack.holds.get(row).0);
-        (news, prefix_in(&self.items.prefixes, carried.shows[slot].shows.get(row).0.prefix))
+        let news = bulletin(&self.known, &rack.runs.get(row), &rack.holds.get(row).0);
+        (news, prefix_in(&self.prefixes, carried.shows[slot].shows.get(row).0.prefix))
     }
 }
 
@@ -121,7 +125,8 @@ impl Equipment<'_> {
     /// A player's two buttons. The first is the trigger of slot 0. The second is that of slot 1 if there is an
     /// item there, and else the alternate trigger of slot 0.
     pub fn press(&mut self, first: bool, second: bool) -> Result<(), Error> {
-        let has_second = self.world.bulletin(self.location, 1).0.item != 0;
+        let (table, row) = self.world.crowd.at(self.location);
+        let has_second = self.world.items.bulletin(table, row, 1).0.item != 0;
         self.set_input(0, ItemInput::Trigger, first)?;
         self.set_input(0, ItemInput::AlternateTrigger, second && !has_second)?;
         let carried = self.world.crowd.tables[self.location.table as usize].items.as_ref();

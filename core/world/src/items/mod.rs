@@ -123,6 +123,10 @@ pub struct Bulletin {
     pub counters: u32,
     /// A bit for each [`Announcement`] that its state makes.
     pub announcing: u32,
+    /// In its magazine, if they are counted.
+    pub rounds: Option<u32>,
+    /// Besides those.
+    pub spare: Option<u32>,
 }
 
 /// Something that happened in a slot, whose effects are still to come.

@@ -237,6 +237,8 @@ impl<'a> Slot<'a> {
             self.replace(Request { item: news.item, inputs: news.inputs, ..Request::default() });
         }
         self.run.inputs = news.inputs & INPUTS | (news.inputs & TRIGGERS) << ASKED;
+        self.hold.rounds = news.rounds.unwrap_or(UNCOUNTED);
+        self.hold.spare = news.spare.unwrap_or(UNCOUNTED);
         let differs = |which: &u32| (news.counters ^ self.hold.counters) >> (3 * which) & 7 != 0;
         let mut forced = None;
         if is_first {
@@ -271,11 +273,14 @@ impl<'a> Slot<'a> {
 /// What a server tells of a slot.
 pub(crate) fn bulletin(items: &[Item], run: &Run, hold: &Hold) -> Bulletin {
     let item = numbered(items, hold.item);
+    let counted = |count: u32| (item.is_some() && count != UNCOUNTED).then_some(count);
     Bulletin {
         item: hold.item,
         inputs: item.map_or(0, |_| run.inputs & INPUTS),
         counters: hold.counters,
         announcing: item.map_or(0, |item| item.0.rules[run.state as usize].announces.into()),
+        rounds: counted(hold.rounds),
+        spare: counted(hold.spare),
     }
 }
 

@@ -48,6 +48,7 @@ fn meddle(slot: &mut Slot, mut random: Random) {
                 inputs: random.word(),
                 counters: random.word() & 0o111,
                 announcing: 1,
+                ..Bulletin::default()
             })
         }
         _ => slot.run.inputs ^= 1 << [0, 1, 5, 9 + ASKED, 10 + ASKED][random.below(5)],
@@ -130,7 +131,8 @@ impl Client {
         let Self { items, run, hold, steps } = self;
         let mut slot = Slot { items, run, hold, energy: &mut 0.0, row: 0, slot: 0, steps };
         slot.update(0.2);
-        let is_due = slot.hear(Bulletin { item: 1, inputs, counters, announcing });
+        let is_due =
+            slot.hear(Bulletin { item: 1, inputs, counters, announcing, ..Bulletin::default() });
         let shown = steps.drain(..).map(|step| step.announced).filter(|&bits| bits != 0).collect();
         (&items[0].settings().states[run.state as usize].name, shown, is_due)
     }

@@ -196,6 +196,14 @@ impl Neighbourhood {
         &mut self.agents[number]
     }
 
+    /// Puts a passenger on a floor above all others for this step, so that neither its vehicle nor anyone else steers round it.
+    /// Unlike a ghost, it is still found by traps and as a target.
+    pub fn lift(&mut self, location: Location) {
+        let number = self.number(location);
+        self.stirring.rouse(number);
+        self.intents[number].height = 2.0 * teem_table::limits::EXTENT;
+    }
+
     /// Reads groups. Writes who is barred from what.
     pub fn find_limits(&mut self, mesh: Option<&Mesh>, tables: &[Table]) {
         let Some(mesh) = mesh.filter(|mesh| mesh.has_limits()) else { return self.barred.clear() };

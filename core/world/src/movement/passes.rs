@@ -36,7 +36,13 @@ pub(crate) struct Moving<'a> {
 impl Moving<'_> {
     /// Reads bodies and aims. Writes what everyone wants, and the index of where they are.
     /// It has everyone if a pass of another subsystem `seeks` people.
-    pub(crate) fn find_neighbours(&mut self, workers: &Workers, seeks: bool, dt: f32) {
+    pub(crate) fn find_neighbours(
+        &mut self,
+        workers: &Workers,
+        passengers: impl Iterator<Item = teem_table::Handle>,
+        seeks: bool,
+        dt: f32,
+    ) {
         let is_partial = self.leave_out_idle(seeks);
         self.neighbourhood.intend(workers, &self.crowd.tables, is_partial, dt);
         for Table { bodies, standings, drive, .. } in &mut self.crowd.tables {
@@ -47,6 +53,9 @@ impl Moving<'_> {
             }
         }
         self.movement.controls.brace(self.crowd, self.neighbourhood);
+        for location in passengers.filter_map(|handle| self.crowd.slots.find(handle).ok()) {
+            self.neighbourhood.lift(location);
+        }
         self.neighbourhood.sort(workers, self.movement.settings.range);
     }
 

@@ -1,21 +1,33 @@
 //! Replication: a server's world as packets, and a client's world from them. No transport is assumed.
 //!
-//! Every update of an entity has its whole pose, so a lost one costs nothing later. Whatever else has changed
-//! goes with each update until the client has acknowledged one that had it.
+//! Every update of an entity has its whole pose, and whatever else has changed since the last one that the client
+//! acknowledged. So any update makes up for all that were lost, and one that has nothing new need not be sent.
 
-mod access;
-mod bits;
-mod clock;
-mod entity;
-mod packet;
-mod replica;
-mod replicator;
+mod appearance;
+mod catalogue;
+mod client;
+mod ledger;
+mod server;
 #[cfg(test)]
 mod tests;
-mod twin;
 mod value;
+mod wire;
 
-pub(crate) use packet::{Condition, Introduction, LONGEST_NAME};
-pub use replica::{NetEvent, PacketSender, Replica, ReplicaSettings};
-pub use replicator::{Replicator, ReplicatorSettings};
+pub(crate) use appearance::Sources;
+pub(crate) use catalogue::fingerprint;
+pub use client::{NetEvent, PacketSender, Replica, ReplicaSettings};
+pub(crate) use ledger::{Farewell, Ledger};
+pub use server::{Replicator, ReplicatorSettings};
 pub use value::Value;
+pub(crate) use wire::LONGEST_NAME;
+pub use wire::LeftReason;
+
+/// A number that another start of a program is unlikely to draw, unless one is given.
+fn identity_or_random(identity: Option<u32>) -> u32 {
+    use std::hash::{BuildHasher, RandomState};
+    identity.unwrap_or_else(|| RandomState::new().hash_one(()) as u32)
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

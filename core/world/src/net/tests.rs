@@ -3,7 +3,7 @@ use teem_animation::Character;
 use teem_table::random::Random;
 use teem_table::testing::seeded;
 
-use super::bits::{Reader, Sender, Writer, sealed};
+use super::wire::{Reader, Sender, Writer, sealed};
 use super::*;
 use crate::{Command, Item, ItemSettings, Machine, Sample, Spawn, World, WorldSettings};
 
@@ -104,7 +104,7 @@ fn any_bytes_give_an_error_or_a_valid_update() {
                         .all(|status| status.position.iter().all(|part| part.is_finite()))
             );
             replicator.write(&client, [0.0; 3], |_| {}).unwrap();
-            _ = replicator.read(&sealed([&b"TC\x01"[..], &bytes[bytes.len() / 2..]].concat()));
+            _ = replicator.read(&sealed([&b"TC\x02"[..], &bytes[bytes.len() / 2..]].concat()));
             replica.reply().into_iter().for_each(|reply| replicator.read(&reply).unwrap());
         }
     }
@@ -124,22 +124,21 @@ fn a_packet_that_is_damaged_foreign_or_newer_is_refused_with_the_reason() {
         refusal(&[]).contains("not one that Teem sends")
             && refusal(&[0x54; 70_000]).contains("not one")
     );
-    assert!(refusal(&sealed([&b"TS\x02"[..], &packet[3..]].concat())).contains("another version"));
+    assert!(refusal(&sealed([&b"TS\x03"[..], &packet[3..]].concat())).contains("another version"));
 }
 
 #[test]
 fn a_message_that_is_larger_than_a_value_may_be_is_refused() {
-    use super::packet::{Context, END, Header, Update};
+    use super::wire::{Context, END, Header, Motion, News};
     let mut client = world(&Item::new(ItemSettings::new("gun")).unwrap());
     let schema = client.schema(client.catalogue());
-    let header =
-        Header { schema, sequence: 0, time: 0.0, precision: 1.0, corner: [0; 2], width: 0 };
+    let header = Header { schema, precision: 1.0, ..Header::default() };
     for (count, is_refused) in [(1, false), (2, true)] {
         let argument = Value::List(vec![Value::Bytes(vec![0; 1000]); count]);
-        let update = Update { messages: vec![("big".into(), argument)], ..Update::default() };
+        let news = News { messages: vec![("big".into(), argument)], ..News::default() };
         let mut writer = Writer::new(Sender::Server, Vec::new());
         header.write(&mut writer);
-        update.write(&mut writer, &header, &mut Context::default());
+        Motion::default().write(Some(&news), &mut writer, &header, &mut Context::default());
         writer.number(END);
         let result = Replica::default().read(&mut client, &writer.finish(), &mut Vec::new());
         assert_eq!(result.is_err(), is_refused);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use teem_table::error::{Error, invalid};
 
-use super::bits::{GARBLED, Reader, Writer};
+use super::wire::{GARBLED, Reader, Writer};
 
 /// The most bytes that a value takes in a packet, and the most lists within each other.
 const LARGEST: usize = 1024;

@@ -11,7 +11,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use renumbering::KindNumbers;
 pub(crate) use renumbering::Renumbering;
@@ -27,10 +27,11 @@ use teem_navigation::level::Numbering;
 use teem_navigation::route::Plans;
 use teem_table::error::{damaged, require};
 use teem_table::source::Source;
-use teem_table::{Digest, Location, Sheet, Slots, limits};
+use teem_table::{Digest, Handle, Location, Sheet, Slots, limits};
 
 use crate::items::SavedItem;
 use crate::movement::{Ride, SavedBarrier, mesh_of, migrate_preset};
+use crate::net::Farewell;
 use crate::step::Clock;
 use crate::table::Table;
 use crate::{Error, Event, FilterSettings, Goal, Machine, Movement, World, WorldSettings, event};
@@ -117,6 +118,9 @@ struct Saved {
     items: Vec<SavedItem>,
     events: Vec<Event>,
     services: Services,
+    /// If it is being replicated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    farewells: Option<BTreeMap<Handle, Farewell>>,
 }
 
 impl World {
@@ -169,6 +173,7 @@ impl World {
             items: self.items.known.iter().map(SavedItem::of).collect(),
             events: self.events.pending.clone(),
             services: Services::of(self),
+            farewells: self.ledger.is_kept().then(|| self.ledger.farewells.clone()),
         }
     }
 
@@ -282,6 +287,11 @@ impl World {
         new.items.known = self.items.known.clone();
         new.events.history = saved.history;
         new.events.pending = saved.events;
+        if saved.farewells.is_some() || self.ledger.is_kept() {
+            new.ledger.keep();
+        }
+        new.ledger.farewells = saved.farewells.unwrap_or_default();
+        require(new.ledger.farewells.values().all(Farewell::is_sound), "those who have gone")?;
 
         new.movement.barriers_added = barriers_added;
         new.movement.restore_barriers(&saved.barriers, &saved.pieces)?;

@@ -1,118 +1,16 @@
-//! A server's world and a client's, over a bad link.
+//! What a client is shown over a link that loses, repeats and reorders packets.
 
 use std::collections::HashMap;
 
 use glam::Vec3;
 use teem::{
-    Announcement, Area, Character, Command, FieldId, Goal, Handle, Item, ItemEffect, ItemId,
-    ItemSettings, KindId, Machine, NetEvent, Replica, Replicator, ReplicatorSettings, Sample,
-    Spawn, State, Value, World,
+    Announcement, Area, Command, Goal, Handle, Item, ItemEffect, ItemSettings, Machine, NetEvent,
+    Sample, Spawn, State, Value, World,
 };
 use teem_table::random::Random;
 
+use super::pair::{DT, Pair};
 use crate::assert_close;
-
-const DT: f32 = 1.0 / 30.0;
-
-/// One way of a link, which delays by 100 ± 30 ms, and now and then repeats a packet or holds one back.
-struct Wire {
-    loss: f32,
-    random: Random,
-    in_flight: Vec<(f64, Vec<u8>)>,
-    bytes: usize,
-}
-
-impl Wire {
-    fn send(&mut self, now: f64, packet: &[u8]) {
-        self.bytes += packet.len();
-        for chance in [1.0 - self.loss, 0.05 * (1.0 - self.loss)] {
-            let delay = self.random.between(0.07, 0.13)
-                + if self.random.unit() < 0.02 { 0.15 } else { 0.0 };
-            self.in_flight.extend(
-                (self.random.unit() < chance).then(|| (now + f64::from(delay), packet.to_vec())),
-            );
-        }
-    }
-
-    fn receive(&mut self, now: f64) -> impl Iterator<Item = Vec<u8>> {
-        self.in_flight.sort_by(|a, b| a.0.total_cmp(&b.0));
-        self.in_flight.extract_if(.., move |packet| packet.0 <= now).map(|packet| packet.1)
-    }
-}
-
-struct Pair {
-    server: World,
-    client: World,
-    replicator: Replicator,
-    replica: Replica,
-    wires: [Wire; 2],
-    kind: KindId,
-    rifle: ItemId,
-    fields: [FieldId; 2],
-    eye: [f32; 3],
-    updates: usize,
-    events: Vec<NetEvent>,
-}
-
-impl Pair {
-    fn new(loss: f32, machine: &Machine) -> Self {
-        let (rifle, mut worlds) =
-            (Item::new(ItemSettings::rifle()).unwrap(), [World::default(), World::default()]);
-        let [(kind, rifle, fields), _] = worlds.each_mut().map(|world| {
-            let fields = [
-                world.add_field("health", 100).unwrap(),
-                world.add_field("bag", Vec::new()).unwrap(),
-            ];
-            (world.add_kind(&Character::person(), machine).unwrap(), world.add_item(&rifle), fields)
-        });
-        let [server, mut client] = worlds;
-        // The clocks have nothing to do with each other.
-        (0..7).for_each(|_| client.step(0.77).unwrap());
-        let wires =
-            [1, 2].map(|seed| Wire { loss, random: Random(seed), in_flight: Vec::new(), bytes: 0 });
-        let replicator = Replicator::new(&ReplicatorSettings::default()).unwrap();
-        Self {
-            server,
-            client,
-            replicator,
-            replica: Replica::default(),
-            wires,
-            kind,
-            rifle,
-            fields,
-            eye: [0.0; 3],
-            updates: 0,
-            events: Vec::new(),
-        }
-    }
-
-    fn step(&mut self) {
-        self.server.step(DT).unwrap();
-        let (now, [down, up]) = (self.server.time(), &mut self.wires);
-        up.receive(now).for_each(|reply| self.replicator.read(&reply).unwrap());
-        if self.server.tick().is_multiple_of(3) {
-            let send = |packet: &[u8]| {
-                assert!(packet.len() <= 1200);
-                down.send(now, packet)
-            };
-            self.updates += self.replicator.write(&self.server, self.eye, send).unwrap();
-            self.replica.reply().into_iter().for_each(|reply| up.send(now, &reply));
-        }
-        down.receive(now).for_each(|packet| {
-            self.replica.read(&mut self.client, &packet, &mut self.events).unwrap()
-        });
-        self.client.step(DT).unwrap();
-    }
-
-    fn run(&mut self, ticks: usize) -> Vec<NetEvent> {
-        (0..ticks).for_each(|_| self.step());
-        std::mem::take(&mut self.events)
-    }
-
-    fn spawn(&mut self, spawn: Spawn) -> Handle {
-        self.server.spawn(self.kind, [spawn]).unwrap()[0]
-    }
-}
 
 fn shooters(world: &World) -> impl Iterator<Item = Handle> {
     world
@@ -147,7 +45,7 @@ fn ten_thousand_armed_walkers_take_few_bytes_are_tracked_closely_and_fire_no_sho
     let (mut fired, mut shown, mut remotes) = (HashMap::new(), HashMap::new(), HashMap::new());
     for tick in 1..=300 {
         pair.step();
-        remotes.extend(pair.events.drain(..).filter_map(|event| {
+        remotes.extend(pair.link.events.drain(..).filter_map(|event| {
             if let NetEvent::Entered { character, remote, .. } = event {
                 Some((character, remote))
             } else {
@@ -156,27 +54,30 @@ fn ten_thousand_armed_walkers_take_few_bytes_are_tracked_closely_and_fire_no_sho
         }));
         track.push(pair.server.statuses().map(|status| Vec3::from(status.position)).collect());
         shooters(&pair.server).for_each(|handle| *fired.entry(handle).or_insert(0) += 1);
-        for remote in shooters(&pair.client).map(|local| remotes[&local]) {
+        for remote in shooters(&pair.link.client).map(|local| remotes[&local]) {
             *shown.entry(remote).or_insert(0) += 1;
             assert!(shown[&remote] <= fired[&remote], "a shot was shown twice");
         }
         for (index, local) in handles
             .iter()
-            .map(|&remote| pair.replica.local(remote))
+            .map(|&remote| pair.link.replica.local(remote))
             .enumerate()
             .filter(|_| tick > 30)
         {
             let local = local.expect("everyone has entered within a second");
-            let time =
-                (pair.replica.shown_time(&pair.client, local).unwrap() / f64::from(DT)).max(1.0);
+            let time = (pair.link.replica.shown_time(&pair.link.client, local).unwrap()
+                / f64::from(DT))
+            .max(1.0);
             let truth = track[time as usize][index]
                 .lerp(track[time as usize + 1][index], time.fract() as f32);
-            errors.push(truth.distance(pair.client.status(local).unwrap().position.into()));
+            errors.push(truth.distance(pair.link.client.status(local).unwrap().position.into()));
         }
     }
     errors.sort_by(f32::total_cmp);
-    let (bytes, error) =
-        (pair.wires[0].bytes as f32 / pair.updates as f32, errors[errors.len() * 99 / 100]);
+    let (bytes, error) = (
+        pair.link.wires[0].bytes as f32 / pair.link.updates as f32,
+        errors[errors.len() * 99 / 100],
+    );
     let [fired, shown] = [fired, shown].map(|counts| counts.values().sum::<usize>());
     println!(
         "{bytes:.2} bytes an update, {error:.3} m at the 99th percentile, {shown} of {fired} shots shown"
@@ -192,7 +93,7 @@ fn characters_enter_and_leave_once_however_bad_the_link_is() {
         .collect();
     let mut present = Vec::new();
     for eye in [0.0, 5.0, 400.0, 0.0, 800.0] {
-        pair.eye = [eye, 0.0, 0.0];
+        pair.link.eye = [eye, 0.0, 0.0];
         pair.server.despawn(&handles[..usize::from(eye == 5.0)]).unwrap();
         for event in pair.run(150) {
             match event {
@@ -208,9 +109,9 @@ fn characters_enter_and_leave_once_however_bad_the_link_is() {
         let within = |world: &World, metres: f32| {
             world.statuses().filter(|status| (status.position[0] - eye).abs() <= metres).count()
         };
-        assert_eq!(within(&pair.client, 200.0), within(&pair.server, 200.0));
-        assert_eq!([within(&pair.client, 210.0), present.len()], [pair.client.len(); 2]);
-        assert!(pair.client.statuses().all(|status| status.groups == 6));
+        assert_eq!(within(&pair.link.client, 200.0), within(&pair.server, 200.0));
+        assert_eq!([within(&pair.link.client, 210.0), present.len()], [pair.link.client.len(); 2]);
+        assert!(pair.link.client.statuses().all(|status| status.groups == 6));
     }
 }
 
@@ -219,9 +120,9 @@ fn messages_come_once_and_in_order_even_to_one_that_is_gone_at_once() {
     let mut pair = Pair::new(0.4, &Machine::travel());
     let (near, far) = (pair.spawn(Spawn::at([0.0; 3])), pair.spawn(Spawn::at([900.0; 3])));
     pair.run(60);
-    assert_eq!(pair.replicator.send(far, "lost", 0), Ok(false));
+    assert_eq!(pair.link.replicator.send(far, "lost", 0), Ok(false));
     for number in 0..200 {
-        assert_eq!(pair.replicator.send(near, "count", number), Ok(true));
+        assert_eq!(pair.link.replicator.send(near, "count", number), Ok(true));
         (0..usize::from(number < 50)).for_each(|_| pair.step());
     }
     pair.server.despawn(&[near]).unwrap();
@@ -241,7 +142,7 @@ fn a_field_s_change_gives_the_old_value_of_the_smallest_part_and_first_values_gi
     pair.server.set_field(remote, health, 80).unwrap();
     pair.server.set_field(remote, bag, vec!["rope".into(), list(&[1, 2, 3])]).unwrap();
     assert!(matches!(pair.run(60)[..], [NetEvent::Entered { .. }]));
-    let local = pair.replica.local(remote).unwrap();
+    let local = pair.link.replica.local(remote).unwrap();
     for (field, new, expected) in [
         (health, 55.into(), (vec![], None, 80.into())),
         (bag, vec!["rope".into(), list(&[1, 9, 3])].into(), (vec![1, 1], None, 2.into())),
@@ -250,7 +151,7 @@ fn a_field_s_change_gives_the_old_value_of_the_smallest_part_and_first_values_gi
         pair.server.set_field(remote, field, Value::clone(&new)).unwrap();
         let [NetEvent::FieldChanged { path, slice, old, .. }] = &pair.run(60)[..] else { panic!() };
         assert_eq!(
-            ((path.clone(), slice.clone(), old.clone()), pair.client.field(local, field)),
+            ((path.clone(), slice.clone(), old.clone()), pair.link.client.field(local, field)),
             (expected, Ok(&new))
         );
     }
@@ -277,8 +178,9 @@ fn a_short_teleport_snaps_and_a_passenger_keeps_its_seat() {
     pair.server.apply(jumper, Command::Teleport([3.0, 0.0, 30.0])).unwrap();
     for _ in 0..30 {
         pair.step();
-        let [jumper, passenger, ship] = [jumper, passenger, ship]
-            .map(|remote| pair.client.status(pair.replica.local(remote).unwrap()).unwrap());
+        let [jumper, passenger, ship] = [jumper, passenger, ship].map(|remote| {
+            pair.link.client.status(pair.link.replica.local(remote).unwrap()).unwrap()
+        });
         assert!((jumper.position[0] - 1.5).abs() > 1.48);
         assert_close(
             passenger.position,
@@ -286,7 +188,10 @@ fn a_short_teleport_snaps_and_a_passenger_keeps_its_seat() {
             0.03,
         );
     }
-    assert!(pair.client.status(pair.replica.local(jumper).unwrap()).unwrap().position[0] > 2.98);
+    assert!(
+        pair.link.client.status(pair.link.replica.local(jumper).unwrap()).unwrap().position[0]
+            > 2.98
+    );
 }
 
 #[test]
@@ -295,10 +200,10 @@ fn a_client_that_stood_still_for_a_while_catches_up() {
     let remote = pair.spawn(Spawn::at([0.0; 3]).goal(Goal::Direction([1.0, 0.0])));
     for end in [0, 1] {
         pair.run(60);
-        (0..90).for_each(|_| [&mut pair.server, &mut pair.client][end].step(DT).unwrap());
+        (0..90).for_each(|_| [&mut pair.server, &mut pair.link.client][end].step(DT).unwrap());
         pair.run(90);
         let (twin, own) = (
-            pair.client.status(pair.replica.local(remote).unwrap()).unwrap(),
+            pair.link.client.status(pair.link.replica.local(remote).unwrap()).unwrap(),
             pair.server.status(remote).unwrap(),
         );
         assert!(
@@ -313,13 +218,14 @@ fn packets_and_samples_can_come_from_another_thread() {
     let mut pair = Pair::new(0.0, &Machine::travel());
     let (remote, own) = (
         pair.spawn(Spawn::at([4.0, 0.0, 0.0])),
-        pair.client.spawn(pair.kind, [Spawn::at([0.0; 3]).fed()]).unwrap()[0],
+        pair.link.client.spawn(pair.kind, [Spawn::at([0.0; 3]).fed()]).unwrap()[0],
     );
     let (packets, commands, now) =
-        (pair.replica.sender(), pair.client.sender(), pair.client.time());
+        (pair.link.replica.sender(), pair.link.client.sender(), pair.link.client.time());
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            pair.replicator
+            pair.link
+                .replicator
                 .write(&pair.server, [0.0; 3], |packet| assert!(packets.send(packet)))
                 .unwrap();
             assert!(
@@ -328,11 +234,12 @@ fn packets_and_samples_can_come_from_another_thread() {
             );
         });
     });
-    pair.replica.read_sent(&mut pair.client, &mut pair.events);
-    pair.client.step(DT).unwrap();
-    assert!(matches!(pair.events[..], [NetEvent::Entered { .. }, NetEvent::Refused(_)]));
+    pair.link.replica.read_sent(&mut pair.link.client, &mut pair.link.events);
+    pair.link.client.step(DT).unwrap();
+    assert!(matches!(pair.link.events[..], [NetEvent::Entered { .. }, NetEvent::Refused(_)]));
     assert_eq!(
-        [pair.replica.local(remote).unwrap(), own].map(|handle| pair
+        [pair.link.replica.local(remote).unwrap(), own].map(|handle| pair
+            .link
             .client
             .status(handle)
             .unwrap()
@@ -362,7 +269,7 @@ fn a_burst_is_shown_once_at_any_phase_of_the_updates() {
         ];
         let (mut pair, burst) = (Pair::new(0.0, &Machine::travel()), Item::new(burst).unwrap());
         let ([burst, _], hero) = (
-            [&mut pair.server, &mut pair.client].map(|world| world.add_item(&burst)),
+            [&mut pair.server, &mut pair.link.client].map(|world| world.add_item(&burst)),
             pair.spawn(Spawn::at([0.0; 3])),
         );
         pair.run(30 + phase);
@@ -374,7 +281,7 @@ fn a_burst_is_shown_once_at_any_phase_of_the_updates() {
             pair.step();
             counts = [
                 counts[0] + shooters(&pair.server).count(),
-                counts[1] + shooters(&pair.client).count(),
+                counts[1] + shooters(&pair.link.client).count(),
             ];
         }
         assert_eq!(counts, [30, 30], "{seconds} s, phase {phase}");
@@ -389,10 +296,10 @@ fn a_twin_s_own_machine_does_nothing() {
     let hero = pair.spawn(Spawn::at([0.0; 3]));
     pair.server.apply(hero, Command::SetInput(0, true)).unwrap();
     pair.run(60);
-    assert_eq!((pair.server.len(), pair.client.len()), (1, 1));
-    pair.client.restore(&pair.client.snapshot()).unwrap();
-    (0..9).for_each(|_| pair.client.step(0.1).unwrap());
-    assert_eq!(pair.client.len(), 1, "nor does it once it is restored");
+    assert_eq!((pair.server.len(), pair.link.client.len()), (1, 1));
+    pair.link.client.restore(&pair.link.client.snapshot()).unwrap();
+    (0..9).for_each(|_| pair.link.client.step(0.1).unwrap());
+    assert_eq!(pair.link.client.len(), 1, "nor does it once it is restored");
 }
 
 #[test]
@@ -404,7 +311,16 @@ fn a_passenger_that_enters_before_its_vehicle_is_in_its_place_from_the_start() {
     pair.server.apply(passenger, Command::Sample(seat)).unwrap();
     for _ in 0..90 {
         pair.step();
-        assert!(pair.client.statuses().all(|status| (149.9..151.1).contains(&status.position[0])));
+        assert!(
+            pair.link.client.statuses().all(|status| (149.9..151.1).contains(&status.position[0]))
+        );
     }
-    assert!(pair.client.status(pair.replica.local(passenger).unwrap()).unwrap().vehicle.is_some());
+    assert!(
+        pair.link
+            .client
+            .status(pair.link.replica.local(passenger).unwrap())
+            .unwrap()
+            .vehicle
+            .is_some()
+    );
 }

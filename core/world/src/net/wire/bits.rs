@@ -1,25 +1,29 @@
 //! Numbers and text in as few bits as they need, and the envelope that every packet has.
 
-use bitstream_io::{BigEndian, BitRead, BitReader, BitWrite, BitWriter};
+use bitstream_io::{BigEndian, BitRead, BitReader};
 use teem_table::Error;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The most bytes in a packet, which is what UDP carries.
-pub(super) const LARGEST: usize = 65_507;
-const VERSION: u8 = 1;
+pub(in crate::net) const LARGEST: usize = 65_507;
+const VERSION: u8 = 2;
 const CHECK_BYTES: usize = 4;
-pub(super) const GARBLED: Error =
+pub(in crate::net) const GARBLED: Error =
     Error::Packet("is cut short, or has a value that is out of range");
 
 /// The first two bytes of what each end sends.
 #[derive(Clone, Copy)]
-pub(super) enum Sender {
+pub(in crate::net) enum Sender {
     Server = 0x54_53,
     Client = 0x54_43,
 }
 
-pub(super) struct Writer {
-    bits: BitWriter<Vec<u8>, BigEndian>,
+/// A server's time goes here, so it gathers whole words, which is several times as fast as a general writer.
+pub(in crate::net) struct Writer {
+    bytes: Vec<u8>,
+    /// Its lowest `pending` bits are still to go into those.
+    word: u64,
+    pending: u32,
     pub count: usize,
     is_counting_only: bool,
 }
@@ -27,38 +31,45 @@ pub(super) struct Writer {
 impl Writer {
     /// One that keeps nothing, to measure by.
     pub fn bare() -> Self {
-        Self { bits: BitWriter::new(Vec::new()), count: 0, is_counting_only: true }
+        Self { bytes: Vec::new(), word: 0, pending: 0, count: 0, is_counting_only: true }
     }
 
     /// Starts a packet in a buffer.
-    pub fn new(sender: Sender, mut buffer: Vec<u8>) -> Self {
-        buffer.clear();
-        buffer.extend((sender as u16).to_be_bytes().into_iter().chain([VERSION]));
-        let count = 8 * (buffer.len() + CHECK_BYTES);
-        Self { count, bits: BitWriter::new(buffer), is_counting_only: false }
+    pub fn new(sender: Sender, mut bytes: Vec<u8>) -> Self {
+        bytes.clear();
+        bytes.extend((sender as u16).to_be_bytes().into_iter().chain([VERSION]));
+        let count = 8 * (bytes.len() + CHECK_BYTES);
+        Self { bytes, count, is_counting_only: false, ..Self::bare() }
     }
 
     /// The lowest `width` bits of a value.
+    #[inline(always)]
     pub fn fixed(&mut self, width: u32, value: u64) {
         self.count += width as usize;
-        if self.is_counting_only {
-            return;
+        let low = u128::from(value) & ((1 << width) - 1);
+        let joined = u128::from(self.word) << width | low;
+        self.word = joined as u64;
+        self.pending += width;
+        if self.pending >= u64::BITS {
+            self.pending -= u64::BITS;
+            if !self.is_counting_only {
+                self.bytes.extend_from_slice(&((joined >> self.pending) as u64).to_be_bytes());
+            }
         }
-        let low = value & u64::MAX.checked_shr(64 - width).unwrap_or(0);
-        self.bits.write_var(width, low).expect("a vector takes any bytes");
     }
 
+    #[inline(always)]
     pub fn flag(&mut self, value: bool) -> bool {
         self.fixed(1, value.into());
         value
     }
 
     /// One bit for 0, and about two for each that a larger number has.
+    #[inline(always)]
     pub fn number(&mut self, value: u64) {
         let width = 64 - value.leading_zeros();
         self.fixed(width, 0);
-        self.fixed(1, 1);
-        self.fixed(width.saturating_sub(1), value);
+        self.fixed(width.max(1), value.max(1));
     }
 
     pub fn signed(&mut self, value: i64) {
@@ -75,17 +86,18 @@ impl Writer {
     }
 
     pub fn finish(mut self) -> Vec<u8> {
-        self.bits.byte_align().expect("a vector takes any bytes");
-        sealed(self.bits.into_writer())
+        let last = self.word.checked_shl(u64::BITS - self.pending).unwrap_or(0).to_be_bytes();
+        self.bytes.extend_from_slice(&last[..self.pending.div_ceil(8) as usize]);
+        sealed(self.bytes)
     }
 }
 
-pub(super) fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
+pub(in crate::net) fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes.extend((xxh3_64(&bytes) as u32).to_be_bytes());
     bytes
 }
 
-pub(super) struct Reader<'a>(BitReader<&'a [u8], BigEndian>);
+pub(in crate::net) struct Reader<'a>(BitReader<&'a [u8], BigEndian>);
 
 impl<'a> Reader<'a> {
     pub fn open(sender: Sender, bytes: &'a [u8]) -> Result<Self, Error> {
@@ -129,6 +141,10 @@ impl<'a> Reader<'a> {
 
     pub fn signed(&mut self) -> Result<i64, Error> {
         self.number().map(|folded| (folded >> 1) as i64 ^ -((folded & 1) as i64))
+    }
+
+    pub fn signed_word(&mut self) -> Result<i32, Error> {
+        self.signed()?.try_into().map_err(|_| GARBLED)
     }
 
     /// A float from `low` to `high`.

@@ -1,0 +1,58 @@
+//! Saving the server's end of a connection.
+
+use serde::{Deserialize, Serialize};
+use teem_table::error::{Error, require};
+
+use super::Replicator;
+use super::entity::{Moment, Round};
+use super::roster::Roster;
+use super::session::Session;
+use crate::net::ledger::Roll;
+use crate::snapshot::seal::{seal, unseal};
+
+const MAGIC: &[u8; 8] = b"TEEMSEND";
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    now: Moment,
+    session: Session,
+    roster: Roster,
+    debt: f64,
+    space: u32,
+}
+
+impl Replicator {
+    /// What it knows of its client, to keep with its world's snapshot.
+    pub fn snapshot(&self) -> Vec<u8> {
+        let Self { now, debt, space, .. } = *self;
+        let session = self.session.clone();
+        seal(MAGIC, &Saved { now, session, roster: self.roster.clone(), debt, space })
+    }
+
+    /// Goes on from that, with its own settings. If it is refused, nothing changes.
+    ///
+    /// A client that [shares its clock](crate::ReplicaSettings::shares_clock) must be restored with it. Any other may have
+    /// heard more since, so it is sent everything again, with the messages that it had not acknowledged then.
+    pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
+        let Saved { now, session, mut roster, debt, space } = unseal(MAGIC, snapshot)?;
+        let is_sound = now.round < Round::MAX - 1
+            && now.time.is_finite()
+            && debt.is_finite()
+            && session.is_sound()
+            && roster.complete();
+        require(is_sound, "a connection")?;
+        self.roster = roster;
+        self.now = now;
+        self.heard_at = now.time;
+        self.debt = debt;
+        self.space = space;
+        self.life = None;
+        self.roll = Roll::default();
+        self.notes.fields_seen = 0;
+        match session.shares_clock {
+            true => self.session = session,
+            false => self.start_session(self.session.next()),
+        }
+        Ok(())
+    }
+}
