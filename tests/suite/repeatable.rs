@@ -71,7 +71,7 @@ fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
         run(&mut simulation, 90);
         simulation
     });
-    assert_eq!(format!("{:016x}", first.state_hash()), "c4923ff99c3b7128");
+    assert_eq!(format!("{:016x}", first.state_hash()), "5d3f927592a1128d");
     assert_ne!(first.state_hash(), second.state_hash());
     assert!(
         first

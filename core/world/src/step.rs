@@ -138,7 +138,7 @@ impl World {
                 let seeks = !groups.is_empty() || traps.are_searching();
                 Moving { movement, crowd, neighbourhood, events }.find_neighbours(
                     workers,
-                    feeds.passengers(),
+                    feeds.rides().map(|(passenger, _)| passenger),
                     seeks,
                     dt,
                 )

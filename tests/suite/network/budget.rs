@@ -76,3 +76,34 @@ fn a_hero_at_the_eye_takes_the_place_of_the_farthest() {
     assert_eq!(reasons(&pair.run(300)), [LeftReason::NoRoom]);
     pair.link.assert_has(&crowd[21..]);
 }
+
+#[test]
+fn one_who_is_listed_first_takes_the_place_of_the_last() {
+    let mut pair = Pair::with(0.0, |settings| settings.max_characters = 3);
+    let crowd = square(&mut pair, 2, Goal::Stand);
+    for listed in [&crowd[1..], &crowd, &crowd, &crowd] {
+        pair.link.replicator.write_some(&pair.server, listed, |packet| {
+            pair.link.replica.read(&mut pair.link.client, packet, &mut Vec::new()).unwrap()
+        });
+        pair.link.replicator.read(&pair.link.replica.reply().unwrap()).unwrap();
+    }
+    pair.link.assert_has(&crowd[..3]);
+}
+
+#[test]
+fn writing_more_often_than_stepping_sends_no_more_and_a_paused_world_is_still_sent() {
+    let mut pair = Pair::with(0.0, |settings| settings.bits_per_second = 200_000.0);
+    square(&mut pair, 50, Goal::Direction([1.0, 0.0]));
+    let mut bits = [0; 2];
+    for (bits, is_paused) in bits.iter_mut().zip([false, true]) {
+        // Ten seconds at 60 Hz.
+        for frame in 0..600 {
+            if frame % 3 == 0 && !is_paused {
+                pair.server.step(0.05).unwrap();
+            }
+            let count = |packet: &[u8]| *bits += 8 * packet.len();
+            pair.link.replicator.write(&pair.server, [0.0; 3], count).unwrap();
+        }
+    }
+    assert!(bits.iter().all(|bits| (1_000_000..2_200_000).contains(bits)), "{bits:?}");
+}

@@ -146,3 +146,33 @@ fn kinds_that_differ_or_are_in_another_order_are_refused() {
         assert!(read(characters).unwrap_err().to_string().contains("kinds differ"));
     }
 }
+
+#[test]
+fn removing_a_kind_whose_characters_are_on_their_way_stops_nothing() {
+    let mut pair = Pair::new(0.0, &Machine::travel());
+    let walker = pair.walker(0.0);
+    let kinds = [&mut pair.server, &mut pair.link.client]
+        .map(|world| world.add_kind(&Character::person(), &Machine::stroll()).unwrap());
+    pair.run(SOON);
+    pair.server.spawn(kinds[0], [Spawn::at([5.0; 3])]).unwrap();
+    pair.run(3);
+    pair.link.wires[0].in_flight.clear();
+    pair.server.remove_kind(kinds[0]).unwrap();
+    pair.link.client.remove_kind(kinds[1]).unwrap();
+    pair.run(SOON);
+    pair.link.assert_has(&[walker]);
+    assert!(pair.lag(walker) < 0.8);
+}
+
+#[test]
+fn a_replica_that_was_cleared_hears_no_message_twice() {
+    let mut pair = Pair::new(0.0, &Machine::travel());
+    let walker = pair.walker(0.0);
+    pair.link.replicator.send(walker, "once", 1).unwrap();
+    pair.link.wires[1].loss = 1.0;
+    assert_eq!(arguments(&pair.run(SOON)), [1.into()]);
+    pair.link.replica.clear(&mut pair.link.client, &mut Vec::new());
+    pair.link.set_loss(0.0);
+    assert_eq!(arguments(&pair.run(SOON)), []);
+    pair.link.assert_has(&[walker]);
+}

@@ -125,3 +125,20 @@ fn a_passenger_does_not_push_its_vehicle_and_can_still_be_found() {
         assert_eq!(laden, alone);
     }
 }
+
+#[test]
+fn a_passenger_whose_vehicle_goes_stays_where_it_was() {
+    for (phase, loss) in (0..30).flat_map(|phase| [(phase, 0.0), (phase, 0.3)]) {
+        let mut pair = Pair::new(loss, &Machine::travel());
+        let cart = pair.spawn(Spawn::at([150.0, 0.0, 0.0]).goal(Goal::Direction([1.0, 0.0])));
+        let passenger = pair.spawn(Spawn::at([150.0, 1.0, 0.0]).fed());
+        let mut seat = Sample::new(0.0, [0.0, 1.0, 0.0], 0.0);
+        seat.vehicle = Some(cart);
+        pair.server.apply(passenger, Command::Sample(seat)).unwrap();
+        pair.run(90 + phase);
+        pair.server.despawn(&[cart]).unwrap();
+        assert!(watch(&mut pair, passenger, 4.0)[0] < 3.0 * WALK, "{phase} {loss}");
+        assert!(pair.lag(passenger) < 0.03);
+        pair.link.assert_has(&[passenger]);
+    }
+}

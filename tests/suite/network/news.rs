@@ -201,3 +201,18 @@ fn a_twin_aims_where_its_character_does() {
     assert_eq!(pair.link.updates, updates);
     assert!(gaze(&pair.link.client, twin)[0] < -0.5);
 }
+
+#[test]
+fn a_client_is_not_told_where_one_has_gone_out_of_its_sight() {
+    for is_removed in [false, true] {
+        let mut pair = Pair::new(0.0, &Machine::travel());
+        let hider = pair.walker(0.0);
+        pair.run(30);
+        pair.server.apply(hider, Command::Teleport([900.0, 0.0, 700.0])).unwrap();
+        pair.server.despawn(&[hider][..usize::from(is_removed)]).unwrap();
+        while pair.link.replica.local(hider).is_some() {
+            assert!(pair.link.shown(hider).length() < 2.0);
+            pair.step();
+        }
+    }
+}

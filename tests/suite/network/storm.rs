@@ -11,15 +11,18 @@ use super::pair::{Connection, DT, furnished};
 const HALF_WIDTH: f32 = 40.0;
 /// Metres a second.
 const SLOWEST: f32 = 0.8;
-/// Seconds with no packet after which a client is out of touch.
+/// Seconds of silence after which a client may be out of touch. That is a gap of 2 s between packets as they were sent, and
+/// the delay can fall by 0.8 s within it.
 const OUT_OF_TOUCH: f64 = 1.2;
+/// Ticks within which a teleport is shown, unless an outage has made it part of a longer jump.
+const TELEPORT_TICKS: u32 = 450;
 
 /// How a twin has been moving.
 #[derive(Default)]
 struct Track {
     place: Option<Vec3>,
-    /// How many of its character's teleports it has made.
-    jumps: u32,
+    /// The tick of the last of its character's teleports that it has made.
+    jumped: u32,
     /// The time of its newest sample, if its client has been out of touch since that.
     lost_at: Option<f64>,
 }
@@ -44,9 +47,9 @@ struct Storm {
     clients: Vec<Client>,
     random: Random,
     tick: u32,
-    /// Each character's greatest speed so far, and how often it has been teleported.
+    /// Each character's greatest speed so far, and the ticks in which it was teleported.
     speeds: BTreeMap<Handle, f32>,
-    teleports: BTreeMap<Handle, u32>,
+    teleports: BTreeMap<Handle, Vec<u32>>,
     saved: Vec<u8>,
     messages: i64,
     /// How many messages have come, and how many steps of twins have been judged.
@@ -137,7 +140,7 @@ impl Storm {
             if self.happens(100.0) {
                 let place = self.place();
                 self.server.apply(handle, Command::Teleport(place)).unwrap();
-                *self.teleports.entry(handle).or_default() += 1;
+                self.teleports.entry(handle).or_default().push(self.tick);
             }
             let dies = self.happens(30.0);
             if dies || self.happens(10.0) {
@@ -253,8 +256,11 @@ impl Storm {
                 continue;
             };
             let ratio = place.distance(before) / (DT * link.pace) / self.speeds[&remote];
-            if ratio >= 3.0 && Some(&track.jumps) < self.teleports.get(&remote) {
-                track.jumps += 1;
+            let mut teleports = self.teleports.get(&remote).into_iter().flatten();
+            let is_unmade =
+                |&&tick: &&u32| tick > track.jumped && tick + TELEPORT_TICKS > self.tick;
+            if let Some(&tick) = teleports.find(is_unmade).filter(|_| ratio >= 3.0) {
+                track.jumped = tick;
                 continue;
             }
             assert!(ratio < 3.0, "client {index}, tick {}: {ratio} times its speed", self.tick);

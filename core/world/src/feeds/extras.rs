@@ -130,7 +130,7 @@ impl Extras {
         self.marks.insert(self.marks.partition_point(|other| other.time >= mark.time), mark);
     }
 
-    /// As [`reference::update`], across realms.
+    /// As [`reference::update`], across realms. The body is where it was shown last.
     pub fn update(
         &mut self,
         settings: &FilterSettings,
@@ -139,12 +139,13 @@ impl Extras {
         dt: f32,
         find: impl Fn(Handle) -> Option<Pose<f32>>,
     ) {
+        let shown = Pose::of(body);
         reference::update_in(
             settings,
             filter,
             body,
             dt,
-            &mut Crossing { whereabouts: &mut self.whereabouts, find },
+            &mut Crossing { whereabouts: &mut self.whereabouts, find, shown },
         );
     }
 

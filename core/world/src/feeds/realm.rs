@@ -56,6 +56,8 @@ impl Whereabouts {
 pub(super) struct Crossing<'a, F> {
     pub whereabouts: &'a mut Whereabouts,
     pub find: F,
+    /// Where the character is in the world, which is all that is known of a place on a vehicle that has gone.
+    pub shown: Pose<f32>,
 }
 
 impl<F: Fn(Handle) -> Option<Pose<f32>>> Crossing<'_, F> {
@@ -63,9 +65,12 @@ impl<F: Fn(Handle) -> Option<Pose<f32>>> Crossing<'_, F> {
         if from.vehicle == to.vehicle {
             return pose;
         }
-        let [from, to] = [from, to].map(|realm| realm.vehicle.and_then(&self.find));
-        let world = from.map_or(pose, |vehicle| vehicle.carry(&pose, [0.0; 3]).0);
-        to.map_or(world, |vehicle| vehicle.enclose(&world))
+        let world = match from.vehicle.map(&self.find) {
+            Some(Some(vehicle)) => vehicle.carry(&pose, [0.0; 3]).0,
+            Some(None) => self.shown,
+            None => pose,
+        };
+        to.vehicle.and_then(&self.find).map_or(world, |vehicle| vehicle.enclose(&world))
     }
 }
 

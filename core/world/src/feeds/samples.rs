@@ -77,10 +77,10 @@ impl Feeds {
         self.extras.get(handle).map(|extras| extras.whereabouts.samples[back]).unwrap_or_default()
     }
 
-    /// Those who are shown on vehicles.
-    pub fn passengers(&self) -> impl Iterator<Item = Handle> {
+    /// Each who is shown on a vehicle, and then that vehicle.
+    pub fn rides(&self) -> impl Iterator<Item = (Handle, Handle)> {
         let all = self.extras.entries().iter();
-        all.filter(|entry| entry.1.whereabouts.playing.vehicle.is_some()).map(|entry| entry.0)
+        all.filter_map(|(handle, extras)| Some((*handle, extras.whereabouts.playing.vehicle?)))
     }
 
     /// What a character's position is being played in.

@@ -220,9 +220,10 @@ impl Feeding<'_> {
         let row = special.location.row as usize;
         let mut body = self.crowd.tables[index].bodies.get(row);
         let old = extras.whereabouts.playing;
-        if let (Some((filter, _)), Drive::Fed(filters)) =
+        if let (Some((filter, shown)), Drive::Fed(filters)) =
             (&mut before, &self.crowd.tables[index].drive)
         {
+            shown.apply(&mut body);
             extras.update(
                 &self.feeds.settings,
                 (filter, filters.history(row)),

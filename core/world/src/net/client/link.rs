@@ -20,6 +20,8 @@ pub(super) enum Standing {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Link {
     session: Option<u32>,
+    /// Whether it has never followed one. It then takes one that is for nobody yet on trust, to save a round trip.
+    is_new: bool,
     /// It goes up with each session that was opened for it, so no packet can open one twice.
     token: u32,
     greeting: Option<Greeting>,
@@ -29,12 +31,12 @@ pub(super) struct Link {
 
 impl Link {
     pub fn new(token: u32) -> Self {
-        Self { session: None, token, greeting: None, heard: Vec::with_capacity(64) }
+        Self { session: None, is_new: true, token, greeting: None, heard: Vec::with_capacity(64) }
     }
 
     /// One that follows nothing, and that no server has heard of.
     pub fn renewed(&self) -> Self {
-        Self::new(self.token.wrapping_add(2))
+        Self { is_new: false, ..Self::new(self.token.wrapping_add(2)) }
     }
 
     /// Whether one from a snapshot makes sense.
@@ -53,7 +55,7 @@ impl Link {
         match self.session {
             Some(session) if session == header.session && is_own => Standing::Followed,
             _ if header.addressee == Some(self.next_token()) => Standing::Opening,
-            None if header.addressee.is_none() => Standing::Opening,
+            None if self.is_new && header.addressee.is_none() => Standing::Opening,
             _ => Standing::Foreign,
         }
     }

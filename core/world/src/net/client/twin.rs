@@ -10,6 +10,7 @@ use super::clock::Clock;
 use crate::items::Bulletin;
 use crate::net::wire::{Condition, Grid, Header, Introduction, Motion, News, Stance};
 use crate::net::{LeftReason, is_default};
+use crate::table::Table;
 use crate::{Column, Command, Filtering, KindId, Sample, Spawn, World};
 
 /// The least share of the time between two of its poses that it is shown to take, whatever the clock has done.
@@ -34,8 +35,21 @@ pub(super) struct Twin {
     /// Each slot's last news, and whether a counter of it is still to be shown.
     #[serde(skip_serializing_if = "is_default")]
     slots: [(Bulletin, bool); ITEM_SLOTS],
-    /// Why it is leaving, and the tick in which that was heard.
-    pub departure: Option<(LeftReason, u64)>,
+    pub departure: Option<Departure>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Departure {
+    pub reason: LeftReason,
+    /// This world's tick and time when it was heard of.
+    pub tick: u64,
+    pub time: f64,
+}
+
+impl Departure {
+    pub fn new(reason: LeftReason, world: &World) -> Self {
+        Self { reason, tick: world.tick(), time: world.time() }
+    }
 }
 
 /// What an update came with.
@@ -64,11 +78,15 @@ impl Twin {
         Ok(Self { local, remote, ..Self::default() })
     }
 
-    /// Whether its handle is still a twin's. The world may have been restored, or be another.
+    /// The game may have despawned it.
     pub fn is_in(&self, world: &World) -> bool {
-        world.crowd.row(self.local).is_ok_and(|(table, row)| {
-            table.steered().is_none() && table.behaviour.machines.is_dormant(row)
-        })
+        world.crowd.fed(self.local).is_ok()
+    }
+
+    /// Whether its handle is still a twin's, in a world that may have been restored, or be another.
+    pub fn is_surely_in(&self, world: &World) -> bool {
+        let is_dormant = |(table, row): (&Table, usize)| table.behaviour.machines.is_dormant(row);
+        self.is_in(world) && world.crowd.row(self.local).is_ok_and(is_dormant)
     }
 
     /// Whether one from a snapshot has only what a packet could have given it, in a world of so many items.
@@ -94,7 +112,7 @@ impl Twin {
         let old = self.condition;
         if let Some(news) = &news {
             self.take_condition(world, news, arrival.is_new)?;
-            self.departure = news.departure.map(|reason| (reason, world.tick()));
+            self.departure = news.departure.map(|reason| Departure::new(reason, world));
         }
         let is_fed = self.take_motion(world, motion, &old, arrival)?;
         self.take_items(world, news.as_deref(), arrival.is_new)?;

@@ -8,10 +8,13 @@ use teem_table::{Error, Handle};
 
 use super::NetEvent;
 use super::clock::Clock;
-use super::twin::{Arrival, Twin};
+use super::twin::{Arrival, Departure, Twin};
 use crate::net::LeftReason;
 use crate::net::wire::{Grid, Header, News, Update};
 use crate::{Filtering, KindId, World};
+
+/// Seconds for which a vehicle that is leaving waits for the news that takes its passengers off.
+const ALIGHTING: f64 = 2.0;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -103,7 +106,7 @@ impl Twins {
                 self.take_aims(world, local, news, Grid::new(header.precision))?;
             }
         } else {
-            twin.departure = departure.map(|reason| (reason, world.tick()));
+            twin.departure = departure.map(|reason| Departure::new(reason, world));
         }
         self.leaving.extend(departure.map(|_| id));
         Ok(())
@@ -168,30 +171,29 @@ impl Twins {
         let Some(twin) = self.by_id.remove(&id) else { return };
         self.ids.remove(&twin.remote);
         self.leaving.remove(&id);
-        if twin.is_in(world) {
+        if twin.is_surely_in(world) || reason != LeftReason::Restarted && twin.is_in(world) {
             world.removing().despawn(twin.local);
         }
-        let reason = twin.departure.map_or(reason, |(given, _)| given);
+        let reason = twin.departure.map_or(reason, |departure| departure.reason);
         events.push(NetEvent::Left { character: twin.local, remote: twin.remote, reason });
     }
 
+    /// Removes them all. It remembers what they were told, as a new session of the same lineage may repeat that.
     pub fn clear(&mut self, world: &mut World, reason: LeftReason, events: &mut Vec<NetEvent>) {
-        while let Some((&id, _)) = self.by_id.first_key_value() {
+        while let Some((&id, twin)) = self.by_id.first_key_value() {
+            if twin.next_message > 0 && twin.departure.is_none() {
+                self.next_messages.insert(id, twin.next_message);
+            }
             self.remove(world, id, reason, events);
         }
-        *self = Self::default();
     }
 
-    /// Clears them for a new session. One of the same lineage may repeat messages and departures that have come.
+    /// Clears them for a new session.
     pub fn start_again(&mut self, world: &mut World, lineage: u32, events: &mut Vec<NetEvent>) {
-        let mut next = Self { lineage: Some(lineage), ..Self::default() };
-        if self.lineage == next.lineage {
-            next.departed = std::mem::take(&mut self.departed);
-            next.next_messages = std::mem::take(&mut self.next_messages);
-            next.next_messages.extend(self.by_id.iter().map(|(&id, twin)| (id, twin.next_message)));
-        }
         self.clear(world, LeftReason::Restarted, events);
-        *self = next;
+        if self.lineage != Some(lineage) {
+            *self = Self { lineage: Some(lineage), ..Self::default() };
+        }
     }
 
     /// Sees to those whose playback has come to its end, once in a tick.
@@ -209,17 +211,25 @@ impl Twins {
             let is_playing = twin.is_resting && !world.feeding().has_played_out(twin.local);
             has_items_due || is_playing
         });
-        let mut next = 0;
-        while let Some(&id) = self.leaving.range(next..).next() {
+        if !self.leaving.is_empty() {
+            self.see_off(world, events);
+        }
+    }
+
+    fn see_off(&mut self, world: &mut World, events: &mut Vec<NetEvent>) {
+        let vehicles = BTreeSet::from_iter(world.feeds.rides().map(|(_, vehicle)| vehicle));
+        let mut next = Some(0);
+        while let Some(&id) = next.and_then(|next| self.leaving.range(next..).next()) {
+            next = id.checked_add(1);
             let twin = &self.by_id[&id];
             // It lasts for a step at least, so that its last fields can be read.
-            let is_over = twin.departure.is_none_or(|(_, heard)| heard != tick)
-                && (!twin.is_in(world) || world.feeding().has_played_out(twin.local));
-            if is_over {
+            let must_wait = twin.departure.is_some_and(|Departure { tick, time, .. }| {
+                tick == world.tick()
+                    || vehicles.contains(&twin.local) && world.time() < time + ALIGHTING
+            });
+            if !must_wait && (!twin.is_in(world) || world.feeding().has_played_out(twin.local)) {
                 self.remove(world, id, LeftReason::Despawned, events);
             }
-            let Some(after) = id.checked_add(1) else { break };
-            next = after;
         }
     }
 }

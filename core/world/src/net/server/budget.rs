@@ -1,6 +1,7 @@
 //! Chooses the entities that a round has the bits for.
 
 use glam::IVec2;
+use serde::{Deserialize, Serialize};
 
 use super::entity::{Entity, Moment};
 use crate::net::wire::{Header, Stance};
@@ -13,6 +14,45 @@ const CLASSES: usize = 1 << (31 - CLASS_SHIFT);
 /// In place of a class: the entity has not been looked at in this round, or has nothing to send.
 const UNSEEN: u16 = 0;
 const IDLE: u16 = 1;
+
+/// Seconds whose bits can be saved up, and the most whose bits one write may have.
+const SAVED: f64 = 0.1;
+const LONGEST_INTERVAL: f64 = 1.0;
+/// After so many writes with no step, a world counts as paused, and each further write as so many seconds.
+const PAUSED_AFTER: u32 = 10;
+const PAUSED_INTERVAL: f64 = 0.01;
+
+/// The bits that a connection may send.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Credit {
+    /// What the last write has left, which is negative if it went over. There is none before the first, or with no limit.
+    left: Option<f64>,
+    /// Writes since the world's time last moved.
+    stalled: u32,
+}
+
+impl Credit {
+    /// Whether one from a snapshot makes sense.
+    pub fn is_sound(&self) -> bool {
+        self.left.is_none_or(f64::is_finite)
+    }
+
+    /// What a new write may spend.
+    pub fn available(&mut self, bits_per_second: f32, now: Moment) -> f64 {
+        self.stalled = if now.elapsed > 0.0 { 0 } else { self.stalled.saturating_add(1) };
+        let seconds = match self.stalled > PAUSED_AFTER {
+            true => PAUSED_INTERVAL,
+            false => f64::from(now.elapsed).min(LONGEST_INTERVAL),
+        };
+        let rate = f64::from(bits_per_second);
+        let most = rate * seconds.max(SAVED);
+        self.left.filter(|_| rate.is_finite()).map_or(most, |left| most.min(left + rate * seconds))
+    }
+
+    pub fn spend(&mut self, available: f64, bits: usize) {
+        self.left = available.is_finite().then_some(available - bits as f64);
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 struct Demand {

@@ -145,6 +145,15 @@ impl Entity {
         Stance { position: self.position, angles: self.angles, vehicle }
     }
 
+    pub fn kind(&self) -> u32 {
+        self.details.introduction.value.kind
+    }
+
+    /// A client that has no twin of it then never gets one.
+    pub fn withhold_introduction(&mut self) {
+        self.details.introduction.changed = 0;
+    }
+
     pub fn extras(&self) -> Option<&Extras> {
         self.details.extras.as_deref()
     }

@@ -29,17 +29,16 @@ pub(super) struct Sighting {
     /// All who are listed count as at the eye.
     pub glance: Glance,
     pub has_vehicle: bool,
-    /// Where there is no room for all, the lowest enter. It is infinite for one who may not.
+    /// Where there is no room for all, the client has the lowest.
     pub rank: f32,
+    pub may_enter: bool,
 }
 
 impl Interest<'_> {
-    /// Why one who is there, and has not been sighted, must leave.
-    pub fn objection(&self, appearance: &Appearance) -> LeftReason {
+    /// Why one who is in some space, and has not been sighted, must leave.
+    pub fn objection(&self, own_space: u32) -> LeftReason {
         match *self {
-            Self::Near { space, .. } if appearance.condition.space != space => {
-                LeftReason::OtherSpace
-            }
+            Self::Near { space, .. } if own_space != space => LeftReason::OtherSpace,
             _ => LeftReason::OutOfRange,
         }
     }
@@ -48,6 +47,17 @@ impl Interest<'_> {
         match *self {
             Self::Near { eye, .. } => eye.distance(position.into()),
             Self::Listed(_) => 0.0,
+        }
+    }
+
+    /// Whether the client may know where one was as it went.
+    pub fn may_see(&self, appearance: &Appearance) -> bool {
+        match *self {
+            Self::Near { space, radius, margin, .. } => {
+                appearance.condition.space == space
+                    && self.distance(appearance.pose.position) <= radius + margin
+            }
+            Self::Listed(_) => true,
         }
     }
 
@@ -76,10 +86,10 @@ impl Interest<'_> {
                             let handle = table.handles[row];
                             let realm = if is_fed { world.feeds.realm(handle) } else { Realm::default() };
                             let glance = glances.get(lane, realm.space);
-                            let rank = if glance.distance <= radius { glance.distance } else { f32::INFINITY };
+                            let may_enter = glance.distance <= radius;
                             let location = Location { table: number, row: row as u32 };
                             if realm.space == space {
-                                batch.add(Sighting { handle, location, glance, has_vehicle: realm.vehicle.is_some(), rank });
+                                batch.add(Sighting { handle, location, glance, has_vehicle: realm.vehicle.is_some(), rank: glance.distance, may_enter });
                             }
                         }
                     }
@@ -98,6 +108,7 @@ impl Interest<'_> {
                         glance,
                         has_vehicle,
                         rank: rank as f32,
+                        may_enter: true,
                     });
                 }
             }

@@ -12,7 +12,7 @@ mod settings;
 mod snapshot;
 mod survey;
 
-use budget::Claims;
+use budget::{Claims, Credit};
 use entity::{Entity, Moment, Round};
 use interest::Interest;
 use packing::{Buffers, Packer};
@@ -29,10 +29,6 @@ use super::wire::{Grid, Header, Reply};
 use super::{LONGEST_NAME, Value, identity_or_random};
 use crate::World;
 
-/// Seconds whose bits a write may spend: at most, and if the world's time has not moved.
-const LONGEST_INTERVAL: f64 = 1.0;
-const USUAL_INTERVAL: f64 = 0.1;
-
 /// Writes the characters near one client as packets, for its [`Replica`](crate::Replica). Packets may be lost, repeated or
 /// reordered, either way, and either end may be restarted or restored.
 pub struct Replicator {
@@ -44,8 +40,7 @@ pub struct Replicator {
     life: Option<u64>,
     roll: Roll,
     space: u32,
-    /// Bits that have been sent beyond the budget.
-    debt: f64,
+    credit: Credit,
     heard_at: f64,
     notes: Notes,
     /// Scratch.
@@ -72,7 +67,7 @@ impl Replicator {
             life: None,
             roll: Roll::default(),
             space: 0,
-            debt: 0.0,
+            credit: Credit::default(),
             heard_at: 0.0,
             notes: Notes::default(),
             claims: Claims::default(),
@@ -121,7 +116,8 @@ impl Replicator {
     /// and up to 256 messages wait for one character.
     ///
     /// Returns `false`, and sends nothing, if the character is not being sent. One that was spawned after the last write counts
-    /// as being sent, and its messages are dropped if the next finds it out of range.
+    /// as being sent, and its messages wait for it to enter. They are dropped if it is out of range, or is removed
+    /// while there is no room for it or before the first write of all.
     pub fn send(
         &mut self,
         handle: Handle,
@@ -162,7 +158,7 @@ impl Replicator {
     }
 
     /// The same for characters of your own choice, in any place and space. Whoever is not among them leaves. Where there is no
-    /// room for all, the earlier ones enter first.
+    /// room for all, the client has the earlier ones.
     pub fn write_some(
         &mut self,
         world: &World,
@@ -185,9 +181,7 @@ impl Replicator {
         let grid = Grid::new(precision);
         Survey { world, interest, grid, now, max_characters, roster, claims, notes }.run();
 
-        let elapsed = (now.time - now.previous).min(LONGEST_INTERVAL);
-        let seconds = if elapsed > 0.0 { elapsed } else { USUAL_INTERVAL };
-        let credit = f64::from(self.settings.bits_per_second) * seconds - self.debt;
+        let credit = self.credit.available(self.settings.bits_per_second, now);
         let mut header = Header {
             schema: world.schema(world.catalogue()),
             session: session.id,
@@ -207,8 +201,7 @@ impl Replicator {
         };
         Packer { session, header, packet_size, now, buffers, send }.send_all(roster, chosen);
         // Heartbeats alone may be over a small budget, and must not stop all else for good.
-        let spent = if updates > 0 { 8.0 * bytes as f64 } else { 0.0 };
-        self.debt = (spent - credit).max(0.0);
+        self.credit.spend(credit, if updates > 0 { 8 * bytes } else { 0 });
         updates
     }
 

@@ -13,7 +13,7 @@ use crate::net::{Farewell, LeftReason};
 use crate::table::Table;
 use crate::{FieldId, Value, World};
 
-/// Where there is no room, one takes another's place only at this share of its distance, so that they do not take turns.
+/// Where there is no room, one takes another's place only at this share of its rank, so that they do not take turns.
 const NEARER: f32 = 0.8;
 
 /// One who has a place, or wants one.
@@ -106,10 +106,10 @@ impl Survey<'_> {
         }
         let Self { world, grid, now, .. } = *self;
         for (sighting, &index) in sightings.iter().zip(&indices) {
-            let Sighting { handle, location, rank, .. } = *sighting;
+            let Sighting { handle, location, rank, may_enter, .. } = *sighting;
             let entity = self.roster.entities.get_mut(index).filter(|own| own.handle == handle);
             let Some(entity) = entity else {
-                if rank.is_finite() {
+                if may_enter {
                     self.notes.contenders.push(Contender { rank, handle, has_place: false });
                 }
                 continue;
@@ -188,13 +188,9 @@ impl Survey<'_> {
             let Entity { handle, has_left, .. } = self.roster.entities[index];
             if has_left {
                 self.claim(index);
-            } else if let Ok((table, row)) = world.crowd.row(handle) {
-                let appearance = world.sources().appearance(handle, table, row);
-                let reason = self.interest.objection(&appearance);
-                // Where it is in another space would mean nothing here.
-                if reason != LeftReason::OtherSpace {
-                    self.observe(index, &appearance, self.now);
-                }
+            } else if world.contains(handle) {
+                // It leaves from where it was last seen, since where it has gone is not for this client to know.
+                let reason = self.interest.objection(world.feeds.realm(handle).space);
                 self.dismiss(index, reason, self.now.time);
             } else {
                 self.bid_farewell(index, world.ledger.farewells.get(&handle));
@@ -202,14 +198,20 @@ impl Survey<'_> {
         }
     }
 
-    /// A passenger's stance does not tell where it is.
-    fn distance_of(&self, entity: &Entity) -> f32 {
-        let pose = self.world.crowd.pose_of(entity.handle);
-        self.interest.distance(pose.unwrap_or_else(|| entity.stance().pose(self.grid)).position)
-    }
-
     fn claim(&mut self, index: usize) {
-        let distance = self.distance_of(&self.roster.entities[index]);
+        let entity = &mut self.roster.entities[index];
+        // A client refuses a kind that has been removed.
+        if self.world.character(self.world.kind_at(entity.kind())).is_err() {
+            entity.withhold_introduction();
+        }
+        // A passenger's stance does not tell where it is.
+        let pose = self.world.crowd.pose_of(entity.handle).filter(|_| !entity.has_left);
+        let pose = pose.unwrap_or_else(|| entity.stance().pose(self.grid));
+        let distance = if entity.has_left && entity.ground().is_none() {
+            0.0
+        } else {
+            self.interest.distance(pose.position)
+        };
         self.claims.note(index, &mut self.roster.entities[index], weight(distance), self.now);
     }
 
@@ -225,7 +227,7 @@ impl Survey<'_> {
             return self.dismiss(index, LeftReason::Despawned, self.now.time);
         };
         let time = time.min(self.now.time).max(self.now.previous);
-        if self.interest.objection(appearance) != LeftReason::OtherSpace {
+        if self.interest.may_see(appearance) {
             self.observe(index, appearance, Moment { time, ..self.now });
         }
         if let Some(slots) = slots {
@@ -243,15 +245,24 @@ impl Survey<'_> {
             a.rank.total_cmp(&b.rank).then((b.has_place, a.handle).cmp(&(a.has_place, b.handle)))
         };
         if self.roster.entities.len() - self.roster.leavers + contenders.len() > most {
-            let stayers = self.roster.entities.iter().filter(|entity| !entity.has_left);
-            contenders.extend(stayers.map(|entity| Contender {
-                rank: NEARER * self.distance_of(entity),
-                handle: entity.handle,
-                has_place: true,
-            }));
+            self.interest.visit(self.world, self.grid, &mut |sightings| {
+                for &Sighting { handle, rank, .. } in sightings {
+                    if self
+                        .roster
+                        .index_of(handle)
+                        .is_some_and(|index| !self.roster.entities[index].has_left)
+                    {
+                        contenders.push(Contender { rank: NEARER * rank, handle, has_place: true });
+                    }
+                }
+            });
             contenders.select_nth_unstable_by(most, by_rank);
             for loser in contenders.drain(most..).filter(|loser| loser.has_place) {
-                let Some(index) = self.roster.index_of(loser.handle) else { continue };
+                let index = self.roster.index_of(loser.handle);
+                let Some(index) = index.filter(|&index| !self.roster.entities[index].has_left)
+                else {
+                    continue;
+                };
                 self.dismiss(index, LeftReason::NoRoom, self.now.time);
             }
             contenders.retain(|contender| !contender.has_place);
