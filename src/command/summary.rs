@@ -1,19 +1,22 @@
 //! What a run reports.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use serde_json::Value;
 use teem::studies::{Times, Timings};
 use teem::{Analysis, Simulation};
 
 use crate::output::{Report, plain};
 
 pub fn report(simulation: &Simulation, analysis: &Analysis, timings: &Timings) -> Result<Report> {
-    let mut lines = describe_run(simulation, timings);
+    let json: Value = serde_json::from_str(&simulation.report(analysis, timings))?;
+    // Hashing reads the whole world, so it is done once.
+    let hash = json["state_hash"].as_str().context("the report has no state hash")?;
+    let mut lines = describe_run(simulation, timings, hash);
     add_analysis(&mut lines, simulation, analysis);
-    let json = serde_json::from_str(&simulation.report(analysis, timings))?;
     Ok(Report { json, lines, failed: simulation.was_script_stopped() })
 }
 
-fn describe_run(simulation: &Simulation, timings: &Timings) -> Vec<String> {
+fn describe_run(simulation: &Simulation, timings: &Timings, hash: &str) -> Vec<String> {
     let world = simulation.world();
     let all = simulation.handles().len();
     let at_first = if all == world.len() { String::new() } else { format!(" of {all}") };
@@ -31,7 +34,7 @@ fn describe_run(simulation: &Simulation, timings: &Timings) -> Vec<String> {
     }
     lines.extend([
         format!("{} joints posed in the last tick", timings.joints_posed),
-        format!("state hash {:016x}\n", simulation.state_hash()),
+        format!("state hash {hash}\n"),
         format!("{:<12}{:>10}{:>10}{:>10}", "pass (ms)", "median", "p99", "max"),
     ]);
     let row = |pass: &Times| {

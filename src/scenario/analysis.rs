@@ -129,10 +129,11 @@ impl Analysis {
         let left = self.counts.left;
         self.counts.record(simulation);
         // More can be added once it is empty, and may even have left again within the step.
-        let has_news = self.counts.left != left || !simulation.have_all_left();
+        let have_all_left = simulation.have_all_left();
+        let has_news = self.counts.left != left || !have_all_left;
         if has_news || self.counts.evacuation_time.is_none() {
             let time = simulation.world.time() as f32;
-            self.counts.evacuation_time = simulation.have_all_left().then_some(time);
+            self.counts.evacuation_time = have_all_left.then_some(time);
         }
         // An empty building would only thin the means.
         let was_over = std::mem::replace(&mut self.counts.is_over, simulation.is_over());

@@ -225,7 +225,8 @@ fn a_built_scenario_is_checked_as_a_file_is() {
         let error = builder.build("mine").unwrap_err();
         assert!(
             error.cause.contains(cause)
-                && !error.place.contains("line")
+                && (error.place.is_empty()
+                    || error.place.starts_with('`') && error.place.ends_with('`'))
                 && error.path.ends_with("mine"),
             "{error}"
         );

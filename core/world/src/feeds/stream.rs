@@ -2,7 +2,7 @@
 
 use teem_table::{Error, Handle, limits};
 
-use super::{Feeding, Filter, HISTORY, Sample, Waypoint};
+use super::{Feeding, Filter, Filtering, HISTORY, Sample, Waypoint};
 
 /// Seconds between samples for which a filter's snap distance holds. A longer wait explains as much more.
 const SNAP_INTERVAL: f32 = 0.5;
@@ -15,6 +15,11 @@ fn is_starved(filter: &Filter) -> bool {
 }
 
 impl Feeding<'_> {
+    /// Whether a filter shows its samples some time after they come.
+    fn plays_back(&self, filtering: Filtering) -> bool {
+        filtering.is_avatar() && self.feeds.settings.enabled
+    }
+
     /// Takes a sample that follows on from the newest. The character had stayed there until `rested_until`, if that is given.
     pub(crate) fn feed_onward(
         &mut self,
@@ -23,7 +28,7 @@ impl Feeding<'_> {
         rested_until: Option<f64>,
     ) -> Result<(), Error> {
         let (filters, row) = self.crowd.fed(handle)?;
-        let plays = filters.style(row).is_avatar() && self.feeds.settings.enabled;
+        let plays = self.plays_back(filters.style(row));
         let mut newest = filters.history(row).newest_time;
         if sample.time <= newest {
             self.forget_samples(handle)?;
@@ -68,7 +73,7 @@ impl Feeding<'_> {
     /// Whether a character has been shown up to its newest sample. If one long step passed over that, it is put there.
     pub(crate) fn has_played_out(&mut self, handle: Handle) -> bool {
         let Ok((filters, row)) = self.crowd.fed(handle) else { return true };
-        if !(filters.style(row).is_avatar() && self.feeds.settings.enabled) {
+        if !self.plays_back(filters.style(row)) {
             return true;
         }
         let filter = filters.lanes.get(row);

@@ -254,6 +254,10 @@ impl Replica {
             self.check_room(&header)?;
         }
         self.tend(world, events);
+        // In another world, that has just removed the twins that took the room.
+        if !is_same_world {
+            self.check_room(&header)?;
+        }
         let state = &mut self.state;
         match state.link.standing(&header) {
             Standing::Foreign => {
@@ -262,10 +266,9 @@ impl Replica {
                 return Ok(());
             }
             Standing::Opening => {
-                self.check_room(&header)?;
-                self.state.twins.start_again(world, header.lineage, events);
-                self.state.link.open(&header);
-                self.state.clock = Clock::default();
+                state.twins.start_again(world, header.lineage, events);
+                state.link.open(&header);
+                state.clock = Clock::default();
             }
             Standing::Followed if header.time < state.clock.newest - OLDEST => return Ok(()),
             Standing::Followed => {}

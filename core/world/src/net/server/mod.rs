@@ -104,7 +104,7 @@ impl Replicator {
 
     /// Whether a character is being sent.
     pub fn is_sending(&self, handle: Handle) -> bool {
-        self.roster.index_of(handle).is_some_and(|index| !self.roster.entities[index].has_left)
+        self.roster.staying(handle).is_some()
     }
 
     /// Seconds of the world's time for which it has written with no reply. How long to wait for a client is up to you.

@@ -89,6 +89,11 @@ impl Roster {
         self.entities.get(index).is_some_and(|entity| entity.handle == handle).then_some(index)
     }
 
+    /// The same, unless that one has left.
+    pub fn staying(&self, handle: Handle) -> Option<usize> {
+        self.index_of(handle).filter(|&index| !self.entities[index].has_left)
+    }
+
     /// The id that others' updates can name a character by.
     pub fn known(&self, handle: Handle) -> Option<u64> {
         let index = self.index_of(handle).filter(|&index| self.entities[index].is_known())?;

@@ -82,8 +82,7 @@ impl Survey<'_> {
         }
         for (&handle, entries) in &fields.values {
             if entries.iter().any(|entry| entry.2 > seen)
-                && let Some(index) = self.roster.index_of(handle)
-                && !self.roster.entities[index].has_left
+                && let Some(index) = self.roster.staying(handle)
             {
                 self.observe_values(index, entries.iter().map(|entry| (entry.0, &entry.1)));
             }
@@ -247,22 +246,14 @@ impl Survey<'_> {
         if self.roster.entities.len() - self.roster.leavers + contenders.len() > most {
             self.interest.visit(self.world, self.grid, &mut |sightings| {
                 for &Sighting { handle, rank, .. } in sightings {
-                    if self
-                        .roster
-                        .index_of(handle)
-                        .is_some_and(|index| !self.roster.entities[index].has_left)
-                    {
+                    if self.roster.staying(handle).is_some() {
                         contenders.push(Contender { rank: NEARER * rank, handle, has_place: true });
                     }
                 }
             });
             contenders.select_nth_unstable_by(most, by_rank);
             for loser in contenders.drain(most..).filter(|loser| loser.has_place) {
-                let index = self.roster.index_of(loser.handle);
-                let Some(index) = index.filter(|&index| !self.roster.entities[index].has_left)
-                else {
-                    continue;
-                };
+                let Some(index) = self.roster.staying(loser.handle) else { continue };
                 self.dismiss(index, LeftReason::NoRoom, self.now.time);
             }
             contenders.retain(|contender| !contender.has_place);
