@@ -12,10 +12,12 @@ use teem::{Character, Machine, Spawn};
 use crate::assets::{ModelAsset, Patience, failure};
 use crate::crowd::{Crowd, Errors};
 
-/// Those in the crowd who look alike and run the same machine. They need no entities of their own. Removing this despawns them.
+/// Those in the crowd who look alike and run the same machine. They need no entities of their own. Removing this despawns them, and
+/// hiding its entity hides them.
 ///
 /// Kinds join the crowd in the order in which they were made, however fast their files load, so that snapshots fit.
 #[derive(Component)]
+#[require(Visibility)]
 pub struct CrowdKind {
     /// `None` for the built-in person.
     model: Option<Handle<ModelAsset>>,

@@ -10,7 +10,7 @@ use crate::crowd::{Crowd, Errors};
 use crate::kind::CrowdKind;
 
 /// Links this entity to one character, for gameplay or for [attachments](crate::JointAttachment). The entity's `Transform` follows the
-/// character, whose front is +Z. When the character has gone, this component is removed. Hiding or disabling the entity does nothing to the character.
+/// character, whose front is +Z. When the character has gone, this component is removed. Hiding the entity hides the character and its items, though it still walks. Disabling it does nothing to the character.
 #[derive(Component, Debug)]
 #[require(Transform, Visibility)]
 pub struct CrowdMember {

@@ -115,6 +115,8 @@ struct Sighting {
 /// What a frame's lists are made for.
 pub struct Occasion<'a> {
     pub lenses: &'a [Lens],
+    /// Tells who is hidden, if anyone is.
+    pub is_hidden: Option<&'a dyn Fn(Handle) -> bool>,
     pub casters: Casters,
     /// Pixels.
     pub tolerance: f32,
@@ -166,7 +168,12 @@ impl Lists {
         let shared = (members.instances.len()..).zip(members.shared_instances());
         let shared = shared.map(|(index, instance)| (index, instance, instance.pose as usize));
         let fitting = own.chain(shared.filter(|member| member.2 < room.shared_poses));
+        let mut left_out = members.count();
         fitting.filter(|member| member.0 < room.instances).for_each(|(index, instance, pose)| {
+            left_out -= 1;
+            if occasion.is_hidden.is_some_and(|is_hidden| is_hidden(members.identity(index).0)) {
+                return;
+            }
             let now = Place { instance: (half * room.instances + index) as u32, pose: pose as u32 };
             let past = if occasion.needs_past {
                 self.exchange(members.identity(index), now, occasion)
@@ -177,7 +184,7 @@ impl Lists {
             self.all[occasion.level_of(instance, reach) + if casts { 0 } else { LEVELS }]
                 .push(Entry { now, past });
         });
-        members.count() - self.all.iter().map(Vec::len).sum::<usize>()
+        left_out
     }
 
     /// Notes where someone is now, and returns where it was. One who has just come into view was where it is.

@@ -5,6 +5,7 @@
 //! stand for. So Bevy sees a few ordinary meshes, and a vertex shader puts each copy where its member is.
 
 mod buffers;
+mod hidden;
 mod lights;
 mod lists;
 mod material;
@@ -33,6 +34,7 @@ pub(crate) fn build(app: &mut App) {
     render_app.add_systems(ExtractSchedule, troop::upload);
     app.add_plugins(material::plugin)
         .init_resource::<CrowdPoses>()
+        .init_resource::<hidden::Hidden>()
         .init_resource::<troop::Troops>()
         .configure_sets(
             PostUpdate,
@@ -42,5 +44,8 @@ pub(crate) fn build(app: &mut App) {
                 .before(AssetEventSystems)
                 .before(VisibilitySystems::VisibilityPropagate),
         )
-        .add_systems(PostUpdate, (view::pose, troop::update).chain().in_set(TeemSystems::Draw));
+        .add_systems(
+            PostUpdate,
+            (hidden::find, view::pose, troop::update).chain().in_set(TeemSystems::Draw),
+        );
 }

@@ -13,6 +13,7 @@ use teem::world::KindId;
 use teem::{Character, Poses};
 
 use super::buffers::{Buffers, Room};
+use super::hidden::Hidden;
 use super::lists::{LISTS, Lists, Members, Occasion};
 use super::material::{CrowdMaterial, Skinning};
 use super::meshes::{LEVELS, Morph, Shapes};
@@ -154,6 +155,7 @@ impl Troop {
         members: &Members,
         posed: &CrowdPoses,
         (frame, tolerance): (u64, f32),
+        is_hidden: Option<&dyn Fn(teem::Handle) -> bool>,
         stores: &mut Stores,
     ) {
         let is_kept = !self.make_room(members, stores);
@@ -164,6 +166,7 @@ impl Troop {
         self.frame = frame;
         let occasion = Occasion {
             lenses: &posed.lenses,
+            is_hidden,
             casters: posed.casters,
             tolerance,
             errors: self.errors,
@@ -201,19 +204,22 @@ pub(super) fn update(
     mut commands: Commands,
     mut troops: ResMut<Troops>,
     (crowd, posed, detail): (Res<Crowd>, Res<CrowdPoses>, Res<CrowdDetail>),
+    hidden: Res<Hidden>,
     living: Living,
     mut stores: Stores,
 ) {
     troops.frame += 1;
     let Troops { all, frame } = &mut *troops;
     all.iter_mut().for_each(|troop| troop.lists.clear());
+    let is_hidden: &dyn Fn(teem::Handle) -> bool = &|handle| hidden.has(&crowd, handle);
+    let is_hidden = (!hidden.is_empty()).then_some(is_hidden);
     for (owner, members) in all_members(&posed) {
         let index =
             all.iter().position(|troop| troop.is_for(owner, &members)).unwrap_or_else(|| {
                 all.push(Troop::new(owner, &members, &mut stores));
                 all.len() - 1
             });
-        all[index].list(&members, &posed, (*frame, detail.tolerance), &mut stores);
+        all[index].list(&members, &posed, (*frame, detail.tolerance), is_hidden, &mut stores);
     }
     all.retain_mut(|troop| {
         let is_needed = troop.is_needed(&crowd, *frame);

@@ -365,6 +365,26 @@ fn a_files_textures_hidden_parts_and_morphs_show() {
     assert!(flat.changes(&full).len() > 500);
 }
 
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn hiding_the_entity_of_a_member_or_of_a_kind_hides_its_characters() {
+    let mut stage = Stage::new(vec3(0.0, 1.5, 7.0));
+    let empty = stage.picture();
+    let kind = stage.add(CrowdKind::person().with_members([CrowdSpawn::at(Vec3::NEG_X)]));
+    let holder = stage.add((Transform::default(), Visibility::Visible));
+    stage.add((CrowdMember::spawn(kind, CrowdSpawn::at(Vec3::X)), ChildOf(holder)));
+    stage.settle();
+    let mut sides_shown = |entity: Entity, visibility: Visibility| {
+        stage.app.world_mut().entity_mut(entity).insert(visibility);
+        let pixels = stage.picture().changes(&empty);
+        [false, true]
+            .map(|is_right| pixels.iter().any(|pixel| (pixel.x > SIZE as f32 / 2.0) == is_right))
+    };
+    assert_eq!(sides_shown(holder, Visibility::Hidden), [true, false]);
+    assert_eq!(sides_shown(holder, Visibility::Inherited), [true, true]);
+    assert_eq!(sides_shown(kind, Visibility::Hidden), [false, false]);
+}
+
 /// Waits for so many kinds in all to have spawned, and gives the first member of the last.
 fn step_until_spawned(stage: &mut Stage, kinds: usize) -> teem::Handle {
     stage.app.world_mut().resource_mut::<Time<Virtual>>().unpause();
