@@ -23,6 +23,27 @@ fn nobody_is_slowed_by_people_behind_a_wall() {
 }
 
 #[test]
+fn a_packed_crowd_behind_a_wall_hides_nobody_who_comes_the_other_way() {
+    for movement in ["game", "pedestrian"] {
+        let [alone, beside] = [1, 240].map(|count| {
+            let spot = |index: usize| [0.5 + 0.45 * (index / 5) as f32, 1.85 + 0.45 * (index % 5) as f32];
+            let packed = Vec::from_iter((0..count).map(spot));
+            let mut simulation = start(&format!(
+                "movement = '{movement}'\n[level]\noutline = {{ min = [0, 0], max = [23, 4] }}\nobstacles = [{{ min = [-1, 1.5], max = [24, 1.6] }}]\n\
+                [[group]]\nradius = 0.2\npositions = [[1, 1.2]]\ndirection = [1, 0]\n\
+                [[group]]\nradius = 0.2\npositions = [[21, 1.15]]\ndirection = [-1, 0]\n\
+                [[group]]\nradius = 0.2\npositions = {packed:?}"
+            ));
+            Vec::from_iter((0..400).map(|_| {
+                run(&mut simulation, 1);
+                places(&simulation)[..2].to_vec()
+            }))
+        });
+        assert_eq!(alone, beside, "{movement}");
+    }
+}
+
+#[test]
 fn a_giant_far_off_changes_nothing_for_the_rest() {
     let crowd = "[[group]]\ncount = 1500\narea = { min = [0, 0], max = [30, 60] }\ndirection = [1, 0]\n\
         [[group]]\ncount = 1500\narea = { min = [31, 0], max = [60, 60] }\ndirection = [-1, 0]\n";

@@ -1,5 +1,6 @@
 //! Each lane's nearest neighbours, by networks of minima and maxima with no branches.
 
+use arrayvec::ArrayVec;
 use teem_simd::maths::Real;
 use teem_simd::{Lanes, Select, SimdBase};
 
@@ -85,6 +86,42 @@ pub(super) fn find<F: Lanes, const PLAIN: bool>(
         }
     }
     best
+}
+
+/// The places of all who are in range of the agent at `place` and come after the key `last`, nearest first.
+pub(super) fn beyond(
+    index: &Index,
+    block: &Block,
+    place: u32,
+    last: f32,
+    limit: f32,
+) -> impl Iterator<Item = u32> {
+    let own = &index.agents[place as usize];
+    let mut keys = ArrayVec::<u32, { 3 * WINDOW }>::new();
+    for (row, window) in block.windows.iter().enumerate() {
+        for (other, &code) in window.clone().zip(&CODES[row * WINDOW..]) {
+            let agent = &index.agents[other as usize];
+            let offset = [own.position[0] - agent.position[0], own.position[1] - agent.position[1]];
+            let rank = match index.plain_radius {
+                Some(_) => dot(offset, offset),
+                None => separation(offset, own.radius + agent.radius.at_most(index.widest)),
+            };
+            let key = rank.to_bits() & !PLACE_BITS | code;
+            let is_on_floor = || {
+                !index.has_floors
+                    || (index.heights[place as usize] - index.heights[other as usize]).abs()
+                        < BODY_HEIGHT
+            };
+            if key > last.to_bits() && key < limit.to_bits() && other != place && is_on_floor() {
+                keys.push(key);
+            }
+        }
+    }
+    keys.sort_unstable();
+    keys.into_iter().map(|key| {
+        let code = (key & PLACE_BITS) as usize;
+        block.windows[code / WINDOW].start + (code % WINDOW) as u32
+    })
 }
 
 /// The places in the index that keys stand for.

@@ -1,10 +1,11 @@
 //! Puts the neighbours of a block of agents into lanes.
 
+use arrayvec::ArrayVec;
 use teem_simd::{Floats, LANES, Lanes, Select, SimdBase, SimdMask, WIDEST, set_lanes, transpose};
 
 use super::blocks::Block;
 use super::kernel::Task;
-use super::rules::{COINCIDENT, FAR, Fields, Vector, dot, nudge};
+use super::rules::{COINCIDENT, FAR, Fields, Vector, difference, dot, nudge};
 use super::{Agent, Index, NEIGHBOURS, large, nearest, walls};
 use crate::level::{Mesh, NONE, Place};
 
@@ -91,7 +92,11 @@ impl Task<'_> {
         if let Some(walls) = self.walls {
             let lanes = (openness * openness).simd_lt(furthest).to_bitmask() & block.lanes();
             if lanes != 0 {
-                self.hide(simd, walls.mesh, block, (lanes, furthest.root()), near);
+                let thinned = self.hide(simd, walls.mesh, block, (lanes, furthest.root()), near);
+                let last = keys[NEIGHBOURS - 1];
+                for lane in set_lanes(thinned & last.simd_lt(limit).to_bitmask()) {
+                    self.top_up(walls.mesh, block, lane, last[lane], near);
+                }
             }
         }
         let mut least = far;
@@ -125,6 +130,7 @@ impl Task<'_> {
     }
 
     /// Takes those who are behind a wall out of the neighbours of some `lanes`, which are all within `reach`. Here the lanes are one agent's neighbours.
+    /// Returns the lanes that have lost any.
     #[inline(always)]
     fn hide<F: Lanes>(
         &self,
@@ -133,8 +139,9 @@ impl Task<'_> {
         block: &Block,
         (lanes, reach): (u64, F),
         near: &mut [Neighbour<F>; NEIGHBOURS],
-    ) {
+    ) -> u64 {
         let index = self.index;
+        let mut thinned = 0;
         // For each eight lanes, each lane's first eight offsets and its others, along x and z.
         let mut rows = [[[[Floats::splat(simd, 0.0); LANES]; 2]; 2]; WIDEST / LANES];
         for (eight, rows) in rows[..F::LEN / LANES].iter_mut().enumerate() {
@@ -171,6 +178,56 @@ impl Task<'_> {
             );
             if hidden != 0 {
                 close_ranks(near, lane, hidden, (place, &index.agents[place as usize]));
+                thinned |= 1 << lane;
+            }
+        }
+        thinned
+    }
+
+    /// Gives the slots that hidden neighbours have left in a lane to the nearest in sight who come after the key `last`.
+    #[inline(never)]
+    fn top_up<F: Lanes>(
+        &self,
+        mesh: &Mesh,
+        block: &Block,
+        lane: usize,
+        last: f32,
+        near: &mut [Neighbour<F>; NEIGHBOURS],
+    ) {
+        let index = self.index;
+        let place = block.agents.start + lane as u32;
+        let own = &index.agents[place as usize];
+        // Large bodies are paired apart from the strips.
+        let is_small = |place: &u32| index.agents[*place as usize].radius <= index.widest;
+        if !is_small(&place) {
+            return;
+        }
+        let triangle = self.intents[index.number(place as usize)].surface;
+        let from = Place { triangle, point: own.position.into() };
+        let offset_to =
+            |other: u32| difference(index.agents[other as usize].position, own.position);
+        let limit = nearest::limit(index, self.rules.movement.range);
+        let mut further = nearest::beyond(index, block, place, last, limit).filter(is_small);
+        let mut count = near.iter().filter(|neighbour| neighbour.places[lane] != place).count();
+        while count < NEIGHBOURS {
+            let others: ArrayVec<u32, NEIGHBOURS> = further.by_ref().take(NEIGHBOURS).collect();
+            if others.is_empty() {
+                return;
+            }
+            let offsets: ArrayVec<_, NEIGHBOURS> = others.iter().copied().map(offset_to).collect();
+            let hidden = walls::hidden(mesh, from, (1 << others.len()) - 1, |ends| {
+                let leaves = offsets.iter().map(|&offset| walls::leaving(offset, ends) < 0.0);
+                leaves.rev().fold(0, |bits, leaves| bits << 1 | u32::from(leaves))
+            });
+            let seen = (0..others.len()).filter(|at| hidden >> at & 1 == 0);
+            for (neighbour, at) in near[count..].iter_mut().zip(seen) {
+                neighbour.places[lane] = others[at];
+                for axis in 0..2 {
+                    neighbour.offset[axis][lane] = offsets[at][axis];
+                    neighbour.velocity[axis][lane] =
+                        index.agents[others[at] as usize].velocity[axis];
+                }
+                count += 1;
             }
         }
     }

@@ -39,9 +39,9 @@ pub fn update(
     };
     let others = || (0..index.count()).filter(is_on_floor);
     let limit = nearest::limit(index, movement.range).to_bits();
-    let mut near: Vec<usize> = others().filter(|&other| key(other) < limit).collect();
-    near.sort_by_key(|&other| key(other));
-    let mut near = std::array::from_fn(|slot| near.get(slot).copied().unwrap_or(place) as u32);
+    let mut in_range: Vec<usize> = others().filter(|&other| key(other) < limit).collect();
+    in_range.sort_by_key(|&other| key(other));
+    let mut near = std::array::from_fn(|slot| in_range.get(slot).copied().unwrap_or(place) as u32);
 
     let is_large = |place: usize| fields(place).radius > index.widest;
     let is_partner = |&other: &usize| {
@@ -59,7 +59,10 @@ pub fn update(
             from.triangle == NONE || walls::hidden(level.mesh, from, 1, leave) == 0
         })
     };
-    let mut seen = near.into_iter().filter(is_in_sight);
+    // Those who are further off take the slots of those who are hidden.
+    let further =
+        in_range.iter().skip(NEIGHBOURS).filter(|&&other| !is_large(other) && !is_large(place));
+    let mut seen = near.into_iter().chain(further.map(|&other| other as u32)).filter(is_in_sight);
     let neighbours =
         [0; NEIGHBOURS].map(|_| match seen.next().map_or(place, |other| other as usize) {
             other if other == place => (place, [FAR, 0.0]),
