@@ -111,6 +111,29 @@ fn those_who_are_put_on_a_roof_or_a_bench_start_there() {
     assert_eq!(heights("positions = [[4, 16.5], [10, 6, 10]]"), [0.45, 6.0]);
 }
 
+/// How many of a crowd that crosses a hall are ever on the thing of bench height that lies across its way.
+fn climbers(from_z: f32, to_z: f32, keys: &str) -> usize {
+    let mut soup = Soup::default();
+    soup.floor([0.0; 2], [20.0, 12.0], 0.0).block([10.0, 0.0, from_z], [10.5, 0.45, to_z]);
+    let group = format!(
+        "[[group]]\ncount = 60\narea = {{ min = [0, 2], max = [7, 10] }}\nexits = [{{ min = [19, 0], max = [20, 12] }}]\n{keys}"
+    );
+    let mut simulation = start_on(&soup, &group);
+    let mut have_climbed = [false; 60];
+    crate::run_to_arrival(&mut simulation, 60.0, |simulation| {
+        for (has_climbed, position) in have_climbed.iter_mut().zip(simulation.positions()) {
+            *has_climbed |= position.is_some_and(|[_, height, _]| height > 0.2);
+        }
+    });
+    have_climbed.iter().filter(|&&has_climbed| has_climbed).count()
+}
+
+#[test]
+fn a_crowd_walks_round_a_bench_and_climbs_only_what_leaves_no_other_way() {
+    assert_eq!(climbers(4.0, 8.0, ""), 0);
+    assert_eq!(climbers(0.0, 12.0, ""), 60);
+}
+
 #[test]
 fn a_point_with_no_height_is_on_a_plateau_and_not_under_it() {
     let mut soup = Soup::default();

@@ -9,6 +9,9 @@ use super::walkable::Access;
 use super::{Level, Mesh, with_barriers_fixed};
 use crate::route::Region;
 
+/// How many times as far people will walk to keep off a bench. One that is half a metre deep is worth 20 m.
+const PERCH_TOLL: f32 = 40.0;
+
 /// A part of a level that has its own speed or cost, or is not for everyone: a lawn, a road, the stairs.
 /// Give it to [`Level::with_ground`].
 #[derive(Clone, Debug, PartialEq)]
@@ -74,24 +77,31 @@ impl Mesh {
         self.stairs(self.centre(triangle)).map(|rise| (1.0 + rise.length_squared()).sqrt())
     }
 
-    /// Has routes count the time that stairs take.
-    pub(super) fn charge_for_stairs(&mut self) {
+    /// What a triangle's shape multiplies its cost by: stairs take longer, and nobody wants to climb over a bench.
+    fn effort(&self, triangle: u32) -> f32 {
+        let sheet = self.triangles[triangle as usize].sheet as usize;
+        if self.storeys.as_ref().is_some_and(|storeys| storeys.sheets[sheet].is_perch) {
+            return PERCH_TOLL;
+        }
+        self.stair_length(triangle).unwrap_or(1.0)
+    }
+
+    /// Has routes count stairs and benches.
+    pub(super) fn charge_for_climbs(&mut self) {
         for triangle in 0..self.triangles.len() {
-            if let Some(length) = self.stair_length(triangle as u32) {
-                self.triangles[triangle].toll *= length;
-                self.triangles[triangle].is_stairs = true;
-            }
+            self.triangles[triangle].toll *= self.effort(triangle as u32);
+            self.triangles[triangle].is_stairs = self.stair_length(triangle as u32).is_some();
         }
     }
 
     fn lay_ground(&mut self, ground: &Ground, triangles: &[u32]) -> Result<(), Error> {
         let limits = self.limit_for(ground.access)?;
         for &triangle in triangles {
-            let length = self.stair_length(triangle).unwrap_or(1.0);
+            let effort = self.effort(triangle);
             let own = &mut self.triangles[triangle as usize];
             own.speed = own.speed / own.ground_speed * ground.speed;
             own.ground_speed = ground.speed;
-            own.toll = length * ground.cost / own.speed;
+            own.toll = effort * ground.cost / own.speed;
             own.limits = limits;
             self.least_toll = self.least_toll.min(own.toll);
         }

@@ -92,7 +92,7 @@ impl PartialEq for Level {
 /// A level from an importer's mesh.
 pub fn from_mesh(mut mesh: Mesh, source: Source) -> Level {
     mesh.source = source;
-    mesh.charge_for_stairs();
+    mesh.charge_for_climbs();
     Level(Arc::new(mesh))
 }
 
