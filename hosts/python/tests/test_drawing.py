@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import os
+import random
 from pathlib import Path
 
 import ezdxf
@@ -157,6 +159,38 @@ def test_a_file_that_is_cut_short_or_no_drawing_is_refused():
         Path("bad.dxf").write_bytes(content)
         with pytest.raises(teem.LoadError, match=r"bad\.dxf"):
             teem.Drawing("bad.dxf", units="m")
+
+
+def test_a_damaged_drawing_is_read_or_refused_with_its_name():
+    def draw(document, space):
+        block = document.blocks.new("PILLAR")
+        block.add_circle((0, 0), 0.3)
+        outline(space, box(0, 0, 12, 8))
+        space.add_blockref("PILLAR", (3, 3), dxfattribs={"layer": "B"}).grid((2, 2), (2, 2))
+        space.add_lwpolyline([(8, 1, 0, 0, 0.5), (10, 1), (10, 3)], dxfattribs={"layer": "C"})
+        space.add_spline([(1, 7), (3, 6), (5, 7)], dxfattribs={"layer": "C"})
+        space.add_ellipse((9, 6), (1, 0), 0.5, dxfattribs={"layer": "B"})
+        space.add_hatch(dxfattribs={"layer": "B"}).paths.add_polyline_path(corners(box(6, 1, 7, 2)))
+
+    drawn(draw)
+    lines = Path("plan.dxf").read_text().split("\n")
+    # Those of the blocks and the entities, which are all that we read ourselves.
+    values = range(lines.index("BLOCKS") + 2, lines.index("OBJECTS"), 2)
+    damage = ["0", "-1", "1e-9", "1e9", "1e308", "nan", "inf", "32767", "", "PILLAR", "LINE"]
+    refusals = 0
+    seeds = range(int(os.environ.get("TEEM_SEEDS", 200)))
+    for seed in seeds:
+        draws = random.Random(seed)
+        damaged = lines.copy()
+        for _ in range(3):
+            damaged[draws.choice(values)] = draws.choice(damage)
+        Path("bad.dxf").write_text("\n".join(damaged))
+        try:
+            assert teem.Drawing("bad.dxf").floor("A", solids="B", lines="C").is_valid, seed
+        except teem.TeemError as error:
+            refusals += 1
+            assert "bad.dxf" in str(error), seed
+    assert 0 < refusals < len(seeds)
 
 
 def test_a_block_with_no_height_is_read():

@@ -34,9 +34,12 @@ pub const SAMPLES: &[Sample] = &[
     sample("scenario", "scenarios/parade.toml"),
     sample("scenario", "scenarios/sentries.toml"),
     sample("scenario", "scenarios/goslings.toml"),
+    sample("scenario", "scenarios/market.toml"),
+    sample("scenario", "scenarios/ticket_gates.toml"),
     sample("scenario", "tests/fixtures/everything.toml"),
     sample("scenario", "tests/samples/hills.toml"),
     sample("map", "tests/samples/rooms.map"),
+    sample("wkt", "tests/samples/hall.wkt"),
     sample("obj", "tests/samples/ramp.obj"),
     sample("mtl", "tests/samples/yard.mtl"),
     sample("bigworld", "tests/samples/walker.model"),
@@ -120,7 +123,7 @@ pub fn read(parser: &str, path: &Path) -> Outcome {
             walk(&teem::load_model(path)?, &CharacterSettings::default())
         }
         "scenario" => run(&Scenario::load(path)?),
-        "map" | "obj" => cross(&teem::load_level(path, &Default::default())?),
+        "map" | "wkt" | "obj" => cross(&teem::load_level(path, &Default::default())?),
         "mtl" => {
             let level = teem::load_level(path, &Default::default())?;
             match level.warnings().iter().find(|warning| warning.contains("yard.mtl")) {
