@@ -99,8 +99,8 @@ fn near(x: f32, z: f32) -> Area {
 }
 
 #[test]
-fn the_readmes_program_is_the_first_example_and_has_under_forty_lines() {
+fn the_guides_program_is_the_first_example_and_has_under_forty_lines() {
     let program = include_str!("../../examples/first.rs").split_once("\n\n").unwrap().1;
-    assert!(include_str!("../../README.md").contains(program));
+    assert!(include_str!("../../../../docs/guides/bevy.md").contains(program));
     assert!(program.lines().count() < 40);
 }
