@@ -2,7 +2,9 @@
 
 use std::{fmt, str::FromStr};
 
-use fearless_simd::{Level as Token, Simd};
+use fearless_simd::Level as Token;
+#[cfg(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64"))]
+use fearless_simd::Simd;
 
 use crate::{LANES, WIDEST};
 

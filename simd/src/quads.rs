@@ -25,6 +25,7 @@ pub(crate) fn transpose<S: Simd>([a, b, c, d]: [f32x16<S>; 4]) -> [f32x16<S>; 4]
 
 /// For each quad, that of all three rows, and then anything.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub(crate) fn gather_quads<S: Simd>(simd: S, rows: [[f32; 16]; 3]) -> [[f32; 16]; 4] {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx512) = simd.level().as_avx512() {
@@ -65,11 +66,10 @@ pub(crate) fn swap_quads<S: Simd>(simd: S, [a, b, c, d]: [[f32; 16]; 4]) -> [[f3
 /// The even quads of both, and the odd ones.
 #[inline(always)]
 pub(crate) fn deal_quads<S: Simd>(low: f32x16<S>, high: f32x16<S>) -> [f32x16<S>; 2] {
-    let simd = low.simd;
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx512) = simd.level().as_avx512() {
+    if let Some(avx512) = low.simd.level().as_avx512() {
         let [even, odd] = deal_quads_avx512(avx512, *low, *high);
-        return [even.simd_into(simd), odd.simd_into(simd)];
+        return [even.simd_into(low.simd), odd.simd_into(low.simd)];
     }
     let [a, b, c, d]: [(f32x4<S>, f32x4<S>); 4] =
         [low.block(0).split(), low.block(1).split(), high.block(0).split(), high.block(1).split()];

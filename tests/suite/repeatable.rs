@@ -1,5 +1,10 @@
 //! The same scenario and seed give the same bits, whatever runs them.
 
+#[path = "../platforms/pinned.rs"]
+mod pinned;
+
+use std::path::Path;
+
 use teem::{Event, Overrides, Poses, Scenario, SimdLevel, Simulation, View};
 
 use crate::run;
@@ -63,15 +68,13 @@ fn a_large_crowd_loses_no_event_and_is_posed_as_each_would_be_alone() {
     assert!(some.joints().chunks(24).eq(all.joints().chunks(24).step_by(1373)));
 }
 
-/// This catches a platform, a compiler or a change that alters results. Give a reason for a new value.
 #[test]
-fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
+fn another_seed_gives_another_crowd() {
     let [first, second] = [1, 2].map(|seed| {
         let mut simulation = simulate("plaza", seed, 0, SimdLevel::Auto);
         run(&mut simulation, 90);
         simulation
     });
-    assert_eq!(format!("{:016x}", first.state_hash()), "5d3f927592a1128d");
     assert_ne!(first.state_hash(), second.state_hash());
     assert!(
         first
@@ -82,10 +85,28 @@ fn the_demo_s_hash_is_pinned_and_another_seed_gives_another_crowd() {
     );
 }
 
-/// The same for routes, walls, doors and the `pedestrian` preset.
+/// `tests/platforms/run` holds other platforms to the same lists.
+#[track_caller]
+fn check_pinned(list: &str, folder: &Path) {
+    let list = std::fs::read_to_string(Path::new("tests/platforms/runs").join(list)).unwrap();
+    if let Err(faults) = pinned::check(&list, folder, &Default::default()) {
+        panic!("these runs are not as pinned:\n{faults}");
+    }
+}
+
 #[test]
-fn the_evacuation_s_hash_is_pinned() {
-    let mut simulation = simulate("evacuation", 1, 0, SimdLevel::Auto);
-    run(&mut simulation, 150);
-    assert_eq!(format!("{:016x}", simulation.state_hash()), "3bbf18d87734c2fa");
+fn the_pinned_runs_give_their_hashes() {
+    check_pinned("pure.toml", Path::new(""));
+}
+
+#[test]
+#[cfg(all(feature = "fbx", feature = "lua"))]
+fn the_pinned_runs_of_scripts_and_fbx_give_their_hashes() {
+    check_pinned("with_c.toml", Path::new(""));
+}
+
+#[test]
+#[ignore = "needs the outside data"]
+fn the_pinned_runs_of_real_characters_and_levels_give_their_hashes() {
+    check_pinned("outside.toml", &crate::data(""));
 }

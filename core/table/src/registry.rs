@@ -192,7 +192,9 @@ impl<C: Column + Default> Numbered<C> {
     /// Adds columns of this many default rows, until there are `count`.
     pub fn widen(&mut self, count: usize, rows: usize) {
         while self.len() < count {
-            self.push_mut(C::default()).grow(rows);
+            let mut column = C::default();
+            column.grow(rows);
+            self.push(column);
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam::atomic::AtomicCell;
 use rayon::iter::plumbing::{Producer, ProducerCallback};
 use rayon::prelude::*;
 use teem_simd::{Level, Resident, SimdLevel};
+use web_time::Instant;
 
 use crate::error::{Error, invalid};
 use crate::{Timeline, limits};

@@ -138,10 +138,31 @@ impl Drop for Loader {
 }
 
 impl Loader {
-    /// A way to queue one load, if there can be a thread.
-    pub fn thread(
+    /// Queues a load. Where there can be no thread it is done at once, and is still taken in at its tick.
+    pub fn start(
         &mut self,
-    ) -> Option<impl FnOnce(ClipLoad, Character, Animation) -> Receiver<Loaded>> {
+        load: ClipLoad,
+        character: Character,
+        animation: Animation,
+    ) -> Receiver<Loaded> {
+        let (sender, receiver) = bounded(1);
+        let busy = load.tick.is_none().then(|| self.busy.clone());
+        // A reader that panics drops the sender, which reads as a failure.
+        let job = move || {
+            _ = catch_unwind(AssertUnwindSafe(|| {
+                let loaded = load.run(&character, &animation);
+                drop(busy);
+                _ = sender.send(loaded);
+            }))
+        };
+        match self.queue() {
+            Some(queue) => _ = queue.send(Box::new(job)),
+            None => job(),
+        }
+        receiver
+    }
+
+    fn queue(&mut self) -> Option<&Sender<Job>> {
         if self.jobs.is_none() {
             let (sender, waiting) = unbounded::<Job>();
             let jobs = waiting.clone();
@@ -149,21 +170,6 @@ impl Loader {
             self.thread.0.push(named.spawn(|| jobs.into_iter().for_each(|job| job())).ok()?);
             self.jobs = Some((sender, waiting));
         }
-        let (jobs, _) = self.jobs.as_ref()?;
-        let busy = self.busy.clone();
-        Some(move |load: ClipLoad, character: Character, animation: Animation| {
-            let (sender, receiver) = bounded(1);
-            let busy = load.tick.is_none().then_some(busy);
-            // A reader that panics drops the sender, which reads as a failure.
-            let job = move || {
-                _ = catch_unwind(AssertUnwindSafe(|| {
-                    let loaded = load.run(&character, &animation);
-                    drop(busy);
-                    _ = sender.send(loaded);
-                }))
-            };
-            let _ = jobs.send(Box::new(job));
-            receiver
-        })
+        self.jobs.as_ref().map(|(sender, _)| sender)
     }
 }

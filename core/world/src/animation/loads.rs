@@ -67,9 +67,7 @@ impl World {
         let Loads { loader, waiting } = &mut self.animation.loads;
         let index = repertoire.place_for(&animation.name)?;
         let listed = repertoire.preloads.find(&load.stem).filter(|_| !load.at_once);
-        let Some(((frame_rate, frames), start)) =
-            listed.and_then(|listed| Some((listed, loader.thread()?)))
-        else {
+        let Some((frame_rate, frames)) = listed else {
             let baked = load.run(&repertoire.character, animation)?;
             repertoire.has_foreign = true;
             self.arrive(kind, index, Ok(baked));
@@ -81,7 +79,7 @@ impl World {
             kind,
             animation: index,
             tick: load.tick,
-            result: start(load, repertoire.character.clone(), animation.clone()),
+            result: loader.start(load, repertoire.character.clone(), animation.clone()),
         });
         Ok(())
     }

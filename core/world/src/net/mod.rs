@@ -25,7 +25,8 @@ pub use wire::LeftReason;
 /// A number that another start of a program is unlikely to draw, unless one is given.
 fn identity_or_random(identity: Option<u32>) -> u32 {
     use std::hash::{BuildHasher, RandomState};
-    identity.unwrap_or_else(|| RandomState::new().hash_one(()) as u32)
+    // On the web the hasher's keys are the same at every start.
+    identity.unwrap_or_else(|| RandomState::new().hash_one(web_time::SystemTime::now()) as u32)
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -92,6 +92,10 @@ pub(super) fn bake_marked(
     // What can be walked under is no step, or the floor above would cover this one.
     let step_height = rules.step_height.min(rules.headroom.max(BODY_HEIGHT) - 0.1);
     let rules = &Rules { step_height, ..*rules };
+    if cfg!(target_family = "wasm") {
+        // It has no threads to start.
+        return steps(triangles, climbs, rules);
+    }
     // Its own threads, which end with it, leave the host's as they were. A worker of another pool that waited for
     // them itself would take on that pool's jobs, one inside the other.
     let failed = |error: &dyn std::fmt::Display| Error::Threads(error.to_string());
