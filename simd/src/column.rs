@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::{Floats, LANES, Words};
+use crate::{Floats, LANES, Mask, Words};
 
 /// One block of a column: eight values in memory.
 pub trait Column {
@@ -47,6 +47,29 @@ impl<T: Column> Column for [T; 3] {
         self[0].store(x);
         self[1].store(y);
         self[2].store(z);
+    }
+}
+
+/// Overwrites some lanes of columns.
+///
+/// The compiler turns a plain select and store into `vmaskmovps`, which AMD CPUs run many times
+/// slower than a blend, so this hides from it that the bits are a mask.
+#[derive(Clone, Copy)]
+pub struct Stencil<S: Simd>(Words<S>);
+
+impl<S: Simd> Stencil<S> {
+    /// For the lanes of `mask`.
+    #[inline(always)]
+    pub fn new(mask: Mask<S>) -> Self {
+        Self(std::hint::black_box(mask.to_vector().bitcast()))
+    }
+
+    /// Writes those lanes of `value`, and leaves the others.
+    #[inline(always)]
+    pub fn store(self, column: &mut wide::f32x8, value: Floats<S>) {
+        let old: Words<S> = column.load(self.0.simd).bitcast();
+        let new: Words<S> = value.bitcast();
+        column.store::<S>((old ^ (old ^ new) & self.0).bitcast());
     }
 }
 
@@ -122,7 +145,8 @@ static PACKED_LANES: [[u16; LANES]; 256] = {
     let mut table = [[0; LANES]; 256];
     let mut entry = 0;
     while entry < 256 * LANES {
-        let (bits, lane) = (entry / LANES, entry % LANES);
+        let bits = entry / LANES;
+        let lane = entry % LANES;
         if bits >> lane & 1 == 1 {
             table[bits][(bits & ((1 << lane) - 1)).count_ones() as usize] = lane as u16;
         }

@@ -9,21 +9,24 @@ mod lanes;
 mod level;
 pub mod maths;
 mod memory;
+mod prefetch;
 mod quads;
 mod resident;
+mod scatter;
 mod shuffle;
 mod strips;
 
-pub use column::{Column, Lookup, append_lanes, live_lanes, set_lanes};
+pub use column::{Column, Lookup, Stencil, append_lanes, live_lanes, set_lanes};
 pub use fearless_simd::prelude::*;
 pub use lanes::{Lanes, LanesOn, Stored, WIDEST};
 pub use level::{Level, SimdLevel};
-pub use memory::{
-    CACHE_LINE, Scatter, Stencil, prefetch, prefetch_address, prefetch_later, prefetch_list,
-    prefetch_whole, release_spare, reserve_large, reserve_touched, reserve_untouched, resize_large,
+pub use memory::{release_spare, reserve_large, reserve_touched, reserve_untouched, resize_large};
+pub use prefetch::{
+    CACHE_LINE, prefetch, prefetch_address, prefetch_later, prefetch_list, prefetch_whole,
 };
 pub use resident::Resident;
-pub use shuffle::{gather_rows, halves, scatter_rows, transpose, transpose_halves};
+pub use scatter::Scatter;
+pub use shuffle::{gather_rows, halves, scatter_rows, transpose};
 pub use strips::Strips;
 
 #[doc(hidden)]

@@ -114,6 +114,7 @@ real!(f32x16);
 /// The nearest whole number, for magnitudes under 2²². SSE2 has no instruction for it.
 #[inline(always)]
 pub fn nearest<R: Real>(value: R) -> R {
+    /// 1.5 × 2²³. Floats near it are whole numbers, so adding it rounds.
     const SHIFT: f32 = 12_582_912.0;
     (value + SHIFT) - SHIFT
 }
@@ -121,7 +122,8 @@ pub fn nearest<R: Real>(value: R) -> R {
 /// What is left above the whole number below, in `0.0..=1.0` for any finite value.
 #[inline(always)]
 pub fn fraction<R: Real>(value: R) -> R {
-    let (zero, one) = (value.constant(0.0), value.constant(1.0));
+    let zero = value.constant(0.0);
+    let one = value.constant(1.0);
     let rest = value - nearest(value);
     rest.if_below(zero, rest + 1.0, rest).within(zero, one)
 }
@@ -142,7 +144,8 @@ pub fn turn_towards<R: Real>(from: R, to: R, limit: R) -> R {
 #[inline(always)]
 pub fn atan2<R: Real>(y: R, x: R) -> R {
     let zero = x.constant(0.0);
-    let (across, up) = (x.magnitude(), y.magnitude());
+    let across = x.magnitude();
+    let up = y.magnitude();
     let ratio = across.at_most(up) / across.at_least(up).at_least(x.constant(f32::MIN_POSITIVE));
     let square = ratio * ratio;
     let mut series = square * -0.011_721_2 + 0.052_653_32;

@@ -10,24 +10,31 @@ use std::sync::{Mutex, PoisonError};
 type Work<'a> = &'a mut (dyn FnMut() + Send);
 
 /// A way to hand work to one thread. That thread's loop ends when this is dropped.
-pub struct Resident(Mutex<(SyncSender<Work<'static>>, Receiver<()>)>);
+pub struct Resident(Mutex<Channels>);
+
+struct Channels {
+    work: SyncSender<Work<'static>>,
+    done: Receiver<()>,
+}
 
 impl Resident {
     /// `start` must run the loop that it is given on another thread.
     pub fn new(start: impl FnOnce(Box<dyn FnOnce() + Send>)) -> Self {
-        let ((send_work, work), (send_done, done)) = (sync_channel::<Work>(1), sync_channel(1));
+        let (send_work, work) = sync_channel::<Work>(1);
+        let (send_done, done) = sync_channel(1);
         start(Box::new(move || {
             for work in work {
                 work();
                 let _ = send_done.send(());
             }
         }));
-        Self(Mutex::new((send_work, done)))
+        Self(Mutex::new(Channels { work: send_work, done }))
     }
 
     /// Runs `work` there, and waits for it. Callers take turns.
     pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        let (mut work, mut result) = (Some(work), None);
+        let mut work = Some(work);
+        let mut result = None;
         {
             let mut call = || result = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));
             let channels = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -39,8 +46,8 @@ impl Resident {
             // unwind, and `recv` returns only when the other thread has finished with the reference, or has
             // dropped its end and can never use it. The lock keeps other callers from taking the reply.
             let borrowed = unsafe { std::mem::transmute::<Work<'_>, Work<'static>>(&mut call) };
-            let _ = channels.0.send(borrowed);
-            let _ = channels.1.recv();
+            let _ = channels.work.send(borrowed);
+            let _ = channels.done.recv();
         }
         result.expect("the pool's thread is running").unwrap_or_else(|panic| resume_unwind(panic))
     }

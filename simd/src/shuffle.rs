@@ -54,13 +54,14 @@ fn swap_halves<S: Simd>(simd: S, a: Floats<S>, b: Floats<S>) -> (Floats<S>, Floa
         let [low, high] = swap_halves_avx2(avx2, a.to_array(), b.to_array());
         return (low.simd_into(simd), high.simd_into(simd));
     }
-    let ((a_low, a_high), (b_low, b_high)) = (simd.split_f32x8(a), simd.split_f32x8(b));
+    let (a_low, a_high) = simd.split_f32x8(a);
+    let (b_low, b_high) = simd.split_f32x8(b);
     (a_low.combine(b_low), a_high.combine(b_high))
 }
 
 /// A 4 × 4 transpose of the low halves, and another of the high halves.
 #[inline(always)]
-pub fn transpose_halves<S: Simd>(simd: S, [a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
+pub(crate) fn transpose_halves<S: Simd>(simd: S, [a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2() {
         let rows = [a.to_array(), b.to_array(), c.to_array(), d.to_array()];

@@ -95,7 +95,8 @@ fn every_available_level_is_reached_by_its_name() {
 
 #[test]
 fn a_resident_thread_borrows_from_the_caller_and_outlives_a_panic() {
-    let (resident, mut count) = (Resident::new(|serve| drop(std::thread::spawn(serve))), 0);
+    let resident = Resident::new(|serve| drop(std::thread::spawn(serve)));
+    let mut count = 0;
     assert!(std::panic::catch_unwind(|| resident.run(|| panic!("on purpose"))).is_err());
     assert_ne!(resident.run(|| std::thread::current().id()), std::thread::current().id());
     (0..100).for_each(|_| resident.run(|| count += 1));
