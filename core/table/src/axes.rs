@@ -71,7 +71,7 @@ impl<R: Real> Pose<R> {
 }
 
 impl Pose<f32> {
-    /// That of a body.
+    /// The pose of a body.
     #[inline(always)]
     pub fn of(body: &Body) -> Self {
         Self { position: body.position, angles: [body.heading, body.pitch, body.roll] }

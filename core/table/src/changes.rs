@@ -19,7 +19,7 @@ pub enum Reader {
 pub struct Marks(u8);
 
 impl Marks {
-    /// Those of a block that has just been written.
+    /// The marks of a block that has just been written.
     pub const WRITTEN: Self = Self(u8::MAX);
 
     /// Whether a reader has yet to see a change.
@@ -28,7 +28,7 @@ impl Marks {
         self.0 & reader as u8 != 0
     }
 
-    /// Whether it has in any of several blocks.
+    /// Whether a reader has yet to see a change in any of several blocks.
     #[inline(always)]
     pub fn any_for(marks: &[Self], reader: Reader) -> bool {
         Self(marks.iter().fold(0, |all, marks| all | marks.0)).is_for(reader)
@@ -49,7 +49,7 @@ pub struct MarkedChunk<'a, B> {
     pub rows: usize,
     /// Write these through [`Self::block_mut`], unless no other pass needs to know.
     pub blocks: &'a mut [B],
-    /// Those of each.
+    /// One for each block.
     pub marks: &'a mut [Marks],
 }
 

@@ -25,10 +25,6 @@ pub trait Row: Fields + Send + Sync {
     fn get(block: &Self::Block, lane: usize) -> Self;
     /// Writes one lane.
     fn set(self, block: &mut Self::Block, lane: usize);
-    /// Adds the value's bits to a hash.
-    fn digest(&self, digest: &mut Digest) {
-        self.write(&mut |word| digest.update(&word.to_le_bytes()));
-    }
 }
 
 macro_rules! number {
@@ -183,7 +179,7 @@ impl<'a, B> Chunk<'a, B> {
 #[derive(Clone)]
 pub struct Columns<T: Row> {
     blocks: Vec<T::Block>,
-    /// Those of each block. Every way of writing one sets them, but for [`Self::marked_chunks`].
+    /// One for each block. Every way of writing a block sets its marks, but for [`Self::marked_chunks`].
     marks: Vec<Marks>,
     rows: usize,
 }
@@ -290,7 +286,7 @@ impl<T: Row + Default> Columns<T> {
         })
     }
 
-    /// Those of each block.
+    /// The marks of each block.
     #[inline(always)]
     pub fn marks(&self) -> &[Marks] {
         &self.marks
@@ -298,7 +294,9 @@ impl<T: Row + Default> Columns<T> {
 
     /// Notes that a reader has seen every block as it is.
     pub fn mark_as_read(&mut self, reader: Reader) {
-        self.marks.iter_mut().for_each(|marks| marks.set_for(reader, false));
+        for marks in &mut self.marks {
+            marks.set_for(reader, false);
+        }
     }
 
     /// Changes restored rows to suit this world. `fit` tells whether each makes sense.
@@ -310,7 +308,9 @@ impl<T: Row + Default> Columns<T> {
 impl<T: Row + Default> FromIterator<T> for Columns<T> {
     fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {
         let mut columns = Self::default();
-        rows.into_iter().for_each(|row| columns.push(row));
+        for row in rows {
+            columns.push(row);
+        }
         columns
     }
 }
@@ -358,6 +358,7 @@ impl<T: Row + Default> Saved for Columns<T> {
     }
 
     fn read(&mut self, name: &str, sheet: &Sheet) -> Result<(), Error> {
-        sheet.get(name).map(|rows| *self = rows)
+        *self = sheet.get(name)?;
+        Ok(())
     }
 }

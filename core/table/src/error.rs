@@ -169,7 +169,7 @@ pub fn damaged(what: &str) -> Error {
 
 /// Gives that refusal, unless the part is sound.
 pub fn require(is_sound: bool, what: &str) -> Result<(), Error> {
-    is_sound.then_some(()).ok_or_else(|| damaged(what))
+    if is_sound { Ok(()) } else { Err(damaged(what)) }
 }
 
 /// An [`Error::Mismatch`].

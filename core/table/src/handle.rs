@@ -71,6 +71,14 @@ struct Slot {
     location: Location,
 }
 
+impl Slot {
+    /// Whether it is in use, and by the character that a handle names.
+    #[inline]
+    fn holds(&self, handle: Handle) -> bool {
+        self.generation == handle.generation && self.generation % 2 == 1
+    }
+}
+
 /// Maps handles to rows.
 #[derive(Default)]
 pub struct Slots {
@@ -102,9 +110,7 @@ impl Slots {
     #[inline]
     pub fn find(&self, handle: Handle) -> Result<Location, Error> {
         match self.slots.get(handle.index as usize) {
-            Some(slot) if slot.generation == handle.generation && slot.generation % 2 == 1 => {
-                Ok(slot.location)
-            }
+            Some(slot) if slot.holds(handle) => Ok(slot.location),
             _ => Err(Error::StaleHandle(handle)),
         }
     }
@@ -148,28 +154,35 @@ impl Slots {
     ) -> Option<Self> {
         let slot = |generation| Slot { generation, ..Slot::zeroed() };
         let mut slots: Vec<Slot> = generations.into_iter().map(slot).collect();
-        let mut is_taken = vec![false; slots.len()];
-        let mut take = |index: u32| {
-            is_taken.get_mut(index as usize).is_some_and(|taken| !std::mem::replace(taken, true))
-        };
+        // Each slot is listed once, as living or as free, unless it has retired.
+        let mut is_listed = vec![false; slots.len()];
         for (handle, location) in living {
-            let slot = slots
-                .get_mut(handle.slot())
-                .filter(|slot| slot.generation == handle.generation && slot.generation % 2 == 1)?;
-            slot.location = take(handle.index).then_some(location)?;
+            let slot = slots.get_mut(handle.slot())?;
+            if !slot.holds(handle) || is_listed[handle.slot()] {
+                return None;
+            }
+            slot.location = location;
+            is_listed[handle.slot()] = true;
         }
-        let are_free = free
-            .iter()
-            .all(|&index| take(index) && slots[index as usize].generation.is_multiple_of(2));
+        for &index in &free {
+            let slot = slots.get(index as usize)?;
+            if slot.generation % 2 == 1 || is_listed[index as usize] {
+                return None;
+            }
+            is_listed[index as usize] = true;
+        }
+        if slots.iter().zip(is_listed).any(|(slot, is_listed)| !is_listed && slot.generation != 0) {
+            return None;
+        }
         free.reserve(slots.len());
-        (are_free
-            && slots.iter().zip(is_taken).all(|(slot, is_taken)| is_taken || slot.generation == 0))
-        .then_some(Self { slots, free })
+        Some(Self { slots, free })
     }
 
     /// Adds what decides later handles to a hash.
     pub fn digest(&self, digest: &mut Digest) {
-        self.save().0.for_each(|generation| digest.update(&generation.to_le_bytes()));
+        for slot in &self.slots {
+            digest.update(&slot.generation.to_le_bytes());
+        }
         digest.update(bytemuck::cast_slice(&self.free));
     }
 }

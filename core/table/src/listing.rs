@@ -15,7 +15,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// Each row's, or none if they are the rows' own numbers.
+    /// The rank of each row, or none if they are the rows' own numbers.
     #[inline]
     pub fn ranks(&self) -> &[u32] {
         &self.ranks

@@ -53,12 +53,12 @@ impl<T: Send> Outbox<T> {
         self.lists.par_iter_mut()
     }
 
-    /// The same, one after another.
+    /// The lists, one after another.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Vec<T>> {
         self.lists.iter_mut()
     }
 
-    /// The same, as a slice.
+    /// The lists, as a slice.
     pub fn as_slice(&mut self) -> &mut [Vec<T>] {
         &mut self.lists
     }
@@ -81,6 +81,7 @@ impl<T: Send> Outbox<T> {
         self.take().for_each(drop);
     }
 
+    /// The lists, each of which is emptied when it is dropped. A large table hands back what a burst has touched.
     fn take(&mut self) -> impl Iterator<Item = Taken<'_, T>> {
         let is_large = self.lists.len() * CHUNK_ROWS >= LARGE;
         let is_burst = move |list: &Vec<T>| is_large && list.len() >= CHUNK_ROWS / 2;

@@ -118,7 +118,8 @@ impl<T: Fields + Default> Saved for Vec<T> {
     }
 
     fn read(&mut self, name: &str, sheet: &Sheet) -> Result<(), Error> {
-        sheet.get(name).map(|rows| *self = rows)
+        *self = sheet.get(name)?;
+        Ok(())
     }
 }
 
@@ -157,10 +158,10 @@ impl<C: Saved + Default> Saved for Option<C> {
     }
 
     fn read(&mut self, name: &str, sheet: &Sheet) -> Result<(), Error> {
-        match self.is_some() || C::is_in(name, sheet) {
-            true => self.get_or_insert_default().read(name, sheet),
-            false => Ok(()),
+        if self.is_some() || C::is_in(name, sheet) {
+            self.get_or_insert_default().read(name, sheet)?;
         }
+        Ok(())
     }
 
     fn is_in(name: &str, sheet: &Sheet) -> bool {
@@ -228,7 +229,9 @@ impl<C: Saved + Default> Saved for Numbered<C> {
         let is_there = |number: &usize| C::is_in(&format!("{name}.{number}"), sheet);
         let count = (0..crate::limits::SLOTS).rfind(is_there).map_or(0, |last| last + 1);
         self.widen(count, 0);
-        let mut columns = self.iter_mut().enumerate();
-        columns.try_for_each(|(number, column)| column.read(&format!("{name}.{number}"), sheet))
+        for (number, column) in self.iter_mut().enumerate() {
+            column.read(&format!("{name}.{number}"), sheet)?;
+        }
+        Ok(())
     }
 }

@@ -65,24 +65,23 @@ impl Sheet {
         self.rows <= 1 || self.columns.values().any(|column| column.len() / 4 == self.rows)
     }
 
+    /// The words of a column, if it has one of this name.
+    fn words(&self, name: &str) -> Result<Option<&[[u8; 4]]>, Error> {
+        let Some(bytes) = self.columns.get(name) else { return Ok(None) };
+        match bytes.as_chunks::<4>() {
+            (words, []) if words.len() == self.rows || words.len() == 1 => Ok(Some(words)),
+            _ => Err(damaged(name)),
+        }
+    }
+
     /// The rows of a subject.
     pub fn get<T: Fields + Default, C: FromIterator<T>>(&self, subject: &str) -> Result<C, Error> {
         let mut defaults = Vec::new();
         T::default().write(&mut |word| defaults.push([word.to_le_bytes()]));
-        let column = |(name, default): (String, _)| match self
-            .columns
-            .get(&name)
-            .map(|bytes| bytes.as_chunks::<4>())
-        {
-            None => Ok(default),
-            Some((words, [])) if words.len() == self.rows || words.len() == 1 => Ok(words),
-            Some(_) => Err(damaged(&name)),
-        };
-        let columns: Vec<&[[u8; 4]]> = names::<T>(subject)
-            .into_iter()
-            .zip(defaults.iter().map(|word| &word[..]))
-            .map(column)
-            .collect::<Result<_, _>>()?;
+        let mut columns: Vec<&[[u8; 4]]> = Vec::new();
+        for (name, default) in names::<T>(subject).iter().zip(&defaults) {
+            columns.push(self.words(name)?.unwrap_or(default));
+        }
         let row = |index: usize| {
             let mut columns = columns.iter();
             let row = T::read(&mut || {
@@ -90,7 +89,7 @@ impl Sheet {
                     .next()
                     .map_or(0, |words| u32::from_le_bytes(words[index.min(words.len() - 1)]))
             });
-            row.is_sound().then_some(row).ok_or_else(|| damaged(subject))
+            if row.is_sound() { Ok(row) } else { Err(damaged(subject)) }
         };
         (0..self.rows).map(row).collect()
     }

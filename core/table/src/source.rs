@@ -8,12 +8,12 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 pub struct Source(pub u64);
 
 impl Source {
-    /// That of something generated, which is known by its name alone.
+    /// The source of something generated, which is known by its name alone.
     pub fn built_in(name: &str) -> Self {
         Self(xxh3_64(name.as_bytes()))
     }
 
-    /// That of something made from this and from `bytes`.
+    /// The source of something made from this and from `bytes`.
     pub fn and(self, bytes: &[u8]) -> Self {
         Self(xxh3_64_with_seed(bytes, self.0))
     }

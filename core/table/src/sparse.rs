@@ -20,7 +20,8 @@ impl<T> Sparse<T> {
     #[inline]
     fn find(&self, handle: Handle) -> Option<usize> {
         let place = *self.places.get(handle.slot())? as usize;
-        self.entries.get(place).filter(|entry| entry.0 == handle).map(|_| place)
+        let (owner, _) = self.entries.get(place)?;
+        (*owner == handle).then_some(place)
     }
 
     /// A character's value, if it has one.
@@ -49,15 +50,14 @@ impl<T> Sparse<T> {
         &mut self.entries[place].1
     }
 
-    /// Moves the last entry into its place.
+    /// Takes a character's value out, and moves the last entry into its place.
     pub fn remove(&mut self, handle: Handle) {
         let Some(place) = self.find(handle) else { return };
         self.entries.swap_remove(place);
         self.places[handle.slot()] = u32::MAX;
-        self.entries
-            .get(place)
-            .into_iter()
-            .for_each(|moved| self.places[moved.0.slot()] = place as u32);
+        if let Some((moved, _)) = self.entries.get(place) {
+            self.places[moved.slot()] = place as u32;
+        }
     }
 
     /// Everyone who has a value.

@@ -29,9 +29,13 @@ pub fn edit_lane<T: Row + Default, R>(
     change: impl FnOnce(&mut [T]) -> R,
 ) -> R {
     let mut entries = [T::default(); SLOTS];
-    entries.iter_mut().zip(&*blocks).for_each(|(entry, block)| *entry = T::get(block, lane));
+    for (entry, block) in entries.iter_mut().zip(&*blocks) {
+        *entry = T::get(block, lane);
+    }
     let result = change(&mut entries[..blocks.len()]);
-    entries.iter().zip(blocks).for_each(|(entry, block)| entry.set(block, lane));
+    for (entry, block) in entries.iter().zip(blocks) {
+        entry.set(block, lane);
+    }
     result
 }
 
@@ -44,17 +48,24 @@ impl<T: Row + Default> Stacks<T> {
 
     /// Gives every row at least this many entries.
     pub fn deepen(&mut self, depth: usize) {
-        if depth > self.depth {
-            let old = |index: usize| {
-                self.blocks
-                    .get(index / depth * self.depth + index % depth)
-                    .filter(|_| index % depth < self.depth)
-            };
-            let blocks = (0..self.rows.div_ceil(LANES) * depth)
-                .map(|index| old(index).copied().unwrap_or(T::default().splat()));
-            self.blocks = blocks.collect();
-            self.depth = depth;
+        if depth <= self.depth {
+            return;
         }
+        let groups = self.rows.div_ceil(LANES);
+        let mut blocks = vec![T::default().splat(); groups * depth];
+        for group in 0..groups {
+            blocks[group * depth..][..self.depth].copy_from_slice(self.blocks_of(group * LANES));
+        }
+        self.blocks = blocks;
+        self.depth = depth;
+    }
+
+    fn entry(&self, row: usize, slot: usize) -> T {
+        T::get(&self.blocks[row / LANES * self.depth + slot], row % LANES)
+    }
+
+    fn set_entry(&mut self, row: usize, slot: usize, entry: T) {
+        entry.set(&mut self.blocks[row / LANES * self.depth + slot], row % LANES);
     }
 
     /// The blocks that hold a row's entries.
@@ -110,24 +121,19 @@ impl<T: Row + Default> Column for Stacks<T> {
     fn remove(&mut self, row: usize, _: usize) {
         self.rows -= 1;
         for slot in 0..self.depth {
-            let at = |row: usize| row / LANES * self.depth + slot;
-            let last = at(self.rows);
-            let lane = self.rows % LANES;
-            T::get(&self.blocks[last], lane).set(&mut self.blocks[at(row)], row % LANES);
-            T::default().set(&mut self.blocks[last], lane);
+            self.set_entry(row, slot, self.entry(self.rows, slot));
+            self.set_entry(self.rows, slot, T::default());
         }
         self.blocks.truncate(self.rows.div_ceil(LANES) * self.depth);
     }
 
     fn swap_rows(&mut self, pairs: &[[u32; 2]]) {
         for pair in pairs {
+            let [first, second] = pair.map(|row| row as usize);
             for slot in 0..self.depth {
-                let [first, second] = pair
-                    .map(|row| row as usize)
-                    .map(|row| (row / LANES * self.depth + slot, row % LANES));
-                let value = T::get(&self.blocks[first.0], first.1);
-                T::get(&self.blocks[second.0], second.1).set(&mut self.blocks[first.0], first.1);
-                value.set(&mut self.blocks[second.0], second.1);
+                let entry = self.entry(first, slot);
+                self.set_entry(first, slot, self.entry(second, slot));
+                self.set_entry(second, slot, entry);
             }
         }
     }
@@ -135,22 +141,19 @@ impl<T: Row + Default> Column for Stacks<T> {
 
 impl<T: Row + Default> Saved for Stacks<T> {
     fn write(&self, name: &str, sink: &mut Sink) {
-        for level in 0..self.depth {
-            sink.put(
-                &format!("{name}.{level}"),
-                (0..self.rows).filter_map(|row| self.get(row).nth(level)),
-            );
+        for slot in 0..self.depth {
+            sink.put(&format!("{name}.{slot}"), (0..self.rows).map(|row| self.entry(row, slot)));
         }
     }
 
     fn read(&mut self, name: &str, sheet: &Sheet) -> Result<(), Error> {
-        let mut levels = Numbered::<Vec<T>>::default();
-        levels.read(name, sheet)?;
-        self.deepen(levels.len());
+        let mut slots = Numbered::<Vec<T>>::default();
+        slots.read(name, sheet)?;
+        self.deepen(slots.len());
         self.grow(sheet.rows);
-        for (level, entries) in levels.iter().enumerate() {
-            for (row, entry) in entries.iter().enumerate() {
-                entry.set(&mut self.blocks[row / LANES * self.depth + level], row % LANES);
+        for (slot, entries) in slots.iter().enumerate() {
+            for (row, &entry) in entries.iter().enumerate() {
+                self.set_entry(row, slot, entry);
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use teem_simd::Level;
 
 use crate::workers::Workers;
-use crate::{CHUNK_ROWS, Digest, Outbox, Row, Stacks};
+use crate::{CHUNK_ROWS, Outbox, Row, Stacks};
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -33,16 +33,16 @@ pub fn assert_same_bits<T: Row + PartialEq + std::fmt::Debug>(
     found: impl Iterator<Item = T>,
     expected: &[T],
 ) {
-    let hash = |row: &T| {
-        let mut digest = Digest::new();
-        row.digest(&mut digest);
-        digest.digest()
+    let words = |row: &T| {
+        let mut words = Vec::new();
+        row.write(&mut |word| words.push(word));
+        words
     };
     let found: Vec<T> = found.collect();
     assert_eq!(found.len(), expected.len());
     for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
         assert!(
-            found == expected && hash(found) == hash(expected),
+            found == expected && words(found) == words(expected),
             "row {index}:\n{found:?}\n{expected:?}"
         );
     }
@@ -62,9 +62,9 @@ pub fn stacks_of<T: Row + Default, const N: usize>(rows: &[[T; N]]) -> Stacks<T>
     let mut stacks = Stacks::default();
     crate::Column::grow(&mut stacks, rows.len());
     stacks.deepen(N);
-    rows.iter()
-        .enumerate()
-        .for_each(|(row, entries)| stacks.edit(row, |own| own.copy_from_slice(entries)));
+    for (row, entries) in rows.iter().enumerate() {
+        stacks.edit(row, |own| own.copy_from_slice(entries));
+    }
     stacks
 }
 

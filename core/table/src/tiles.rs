@@ -32,7 +32,7 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// That of the rows of both.
+    /// The tile round the rows of both.
     #[inline]
     pub fn join(self, other: Self) -> Self {
         Self {
@@ -51,7 +51,7 @@ impl Tile {
         Self { min: position, max: position, scale, radius, first: position.xz(), is_moving }
     }
 
-    /// That of the first `rows` lanes of some blocks.
+    /// The tile round the first `rows` lanes of some blocks.
     #[inline(always)]
     fn of<S: Simd>(simd: S, blocks: &[BodyBlock], rows: usize) -> Self {
         let mut tile = Self::of_body(Row::get(&blocks[0], 0));
@@ -84,12 +84,12 @@ impl Tile {
     }
 }
 
-/// Those of a table.
+/// The tiles of a table.
 #[derive(Default)]
 pub struct Tiles(Vec<Tile>);
 
 impl Tiles {
-    /// Measures those whose bodies have changed.
+    /// Measures the tiles whose bodies have changed.
     pub fn update(&mut self, workers: &Workers, bodies: &mut Columns<Body>) {
         self.0.resize(bodies.rows().div_ceil(TILE_ROWS), Tile::default());
         let tiles = self.0.par_chunks_mut(CHUNK_BLOCKS / TILE_BLOCKS);
@@ -113,7 +113,10 @@ impl Tiles {
     #[inline]
     pub fn get(&self, bodies: &Columns<Body>, index: usize) -> Option<Tile> {
         let marks = bodies.marks().chunks(TILE_BLOCKS).nth(index)?;
-        self.0.get(index).copied().filter(|_| !Marks::any_for(marks, Reader::Tiles))
+        if Marks::any_for(marks, Reader::Tiles) {
+            return None;
+        }
+        self.0.get(index).copied()
     }
 }
 
@@ -127,16 +130,16 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// That of every step in full detail.
+    /// The turn of every step in full detail.
     pub const FULL: Self = Self { steps: 1, is_idle: false };
 }
 
-/// Those of a table's tiles. With none, it has full detail.
+/// The turns of a table's tiles. With none, it has full detail.
 #[derive(Clone, Copy, Default)]
 pub struct Turns<'a>(pub &'a [Turn]);
 
 impl Turns<'_> {
-    /// That of a row's tile.
+    /// The turn of a row's tile.
     #[inline(always)]
     pub fn at(self, row: usize) -> Turn {
         self.0.get(row / TILE_ROWS).copied().unwrap_or(Turn::FULL)
