@@ -9,7 +9,8 @@ use teem_table::error::{Error, check_range};
 use teem_table::{Tile, Turn, limits};
 
 /// The most seconds between two turns of someone who is far from every focus, and the most steps.
-const LONGEST_WAIT: (f32, u32) = (0.14, 8);
+const LONGEST_WAIT: f32 = 0.14;
+const LONGEST_PERIOD: u32 = 8;
 /// Metres round a focus that have full detail too. Whatever the lower rate let through is over before anyone is inside.
 const MARGIN: f32 = 6.0;
 
@@ -76,7 +77,7 @@ pub struct Detail {
 impl Detail {
     /// Whether a step of `dt` seconds has less than full detail anywhere.
     pub fn has_turns(foci: &[Focus], dt: f32) -> bool {
-        !foci.is_empty() && dt > 0.0 && 2.0 * dt <= LONGEST_WAIT.0
+        !foci.is_empty() && dt > 0.0 && 2.0 * dt <= LONGEST_WAIT
     }
 
     /// Plans a step of `dt` seconds for the `tiles` of all tables, and moves the `rota` on.
@@ -92,7 +93,7 @@ impl Detail {
         if !Self::has_turns(foci, dt) {
             return;
         }
-        let period = ((LONGEST_WAIT.0 / dt) as u32).clamp(2, LONGEST_WAIT.1);
+        let period = ((LONGEST_WAIT / dt) as u32).clamp(2, LONGEST_PERIOD);
         self.period = Some(period as u8);
         self.circles.extend(foci.iter().map(|focus| (Vec2::from(focus.at), focus.radius + MARGIN)));
         self.samples.clear();
@@ -137,9 +138,10 @@ impl Detail {
             |tile: &Tile, point: Vec2| point.max(tile.min.xz()).min(tile.max.xz()).distance(point);
         for (tiles, turns) in tiles.chunks(BATCH).zip(turns.chunks_mut(BATCH)) {
             let all = tiles.iter().copied().fold(tiles[0], Tile::join);
-            for &(centre, radius) in
-                self.circles.iter().filter(|own| distance(&all, own.0) <= own.1 + reach)
-            {
+            for &(centre, radius) in &self.circles {
+                if distance(&all, centre) > radius + reach {
+                    continue;
+                }
                 for (tile, turn) in tiles.iter().zip(&mut *turns) {
                     let distance = distance(tile, centre);
                     turn.is_idle &= distance > radius + reach;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use teem_simd::{LANES, Lanes, SimdBase, SimdMask};
 
 use super::Index;
-use super::grid::FINENESS;
+use super::grid::{FINENESS, cell_of};
 
 /// The most strip heights that the agents of one block span, or it would meet too many candidates.
 const WIDEST_BLOCK: u32 = 10;
@@ -45,11 +45,6 @@ pub(super) struct Blocks<'a> {
     cursors: [[usize; 2]; 3],
 }
 
-#[inline(always)]
-pub(super) fn cell(key: u64) -> u32 {
-    (key >> 32) as u32
-}
-
 impl<'a> Blocks<'a> {
     /// With no run yet.
     #[inline(always)]
@@ -60,10 +55,10 @@ impl<'a> Blocks<'a> {
     /// Starts on a run of places, which comes after any earlier one.
     pub fn start(&mut self, places: Range<usize>) {
         if places.start > self.places.end + SHORT_SKIP {
-            let first = cell(self.keys[places.start]) - self.strip - FINENESS as u32;
+            let first = cell_of(self.keys[places.start]) - self.strip - FINENESS as u32;
             for (row, cursors) in (0..).zip(&mut self.cursors) {
                 let bound = first + row * self.strip;
-                *cursors = [self.keys.partition_point(|&key| cell(key) < bound); 2];
+                *cursors = [self.keys.partition_point(|&key| cell_of(key) < bound); 2];
             }
         }
         self.places = places;
@@ -87,7 +82,7 @@ impl<'a> Blocks<'a> {
                 return *cursor as u32;
             }
         }
-        *cursor += keys[*cursor..].iter().filter(|&&key| cell(key) < bound).count();
+        *cursor += keys[*cursor..].iter().filter(|&&key| cell_of(key) < bound).count();
         *cursor as u32
     }
 
@@ -110,14 +105,14 @@ impl<'a> Blocks<'a> {
     #[cold]
     fn next_in_heap(&mut self) -> (usize, [Range<u32>; 3]) {
         let start = self.places.start;
-        let own = cell(self.keys[start]);
+        let own = cell_of(self.keys[start]);
         let eight = start - start % LANES;
         let near = &self.keys[start..self.places.end.min(eight + LANES)];
         let windows = std::array::from_fn(|row| {
             let middle = own - self.strip + row as u32 * self.strip;
             let bounds = [middle - FINENESS as u32, middle + FINENESS as u32 + 1];
             self.cursors[row] =
-                bounds.map(|bound| self.keys.partition_point(|&key| cell(key) < bound));
+                bounds.map(|bound| self.keys.partition_point(|&key| cell_of(key) < bound));
             let [low, high] = self.cursors[row].map(|place| place as u32);
             let low = (eight as u32)
                 .saturating_sub(DEEPEST / 2)
@@ -125,20 +120,20 @@ impl<'a> Blocks<'a> {
                 .max(low);
             low..high.min(low + DEEPEST)
         });
-        (start + near.partition_point(|&key| cell(key) == own), windows)
+        (start + near.partition_point(|&key| cell_of(key) == own), windows)
     }
 
     #[inline(always)]
     pub fn next<F: Lanes>(&mut self, simd: F::Simd) -> Option<Block> {
         let start = self.places.start;
         let near = &self.keys[start..self.places.end.min(start + F::LEN)];
-        let first = cell(*near.first()?);
+        let first = cell_of(*near.first()?);
         let limit = (first + WIDEST_BLOCK * FINENESS as u32).min(first | (self.strip - 1));
-        let mut end = match cell(near[near.len() - 1]) <= limit {
+        let mut end = match cell_of(near[near.len() - 1]) <= limit {
             true => start + near.len(),
-            false => start + near.partition_point(|&key| cell(key) <= limit),
+            false => start + near.partition_point(|&key| cell_of(key) <= limit),
         };
-        let mut windows = self.windows::<F>(simd, first, cell(self.keys[end - 1]));
+        let mut windows = self.windows::<F>(simd, first, cell_of(self.keys[end - 1]));
         if windows.iter().any(|window| window.end - window.start > DEEPEST) {
             (end, windows) = self.next_in_heap();
         }

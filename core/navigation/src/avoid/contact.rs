@@ -56,6 +56,7 @@ impl Rules {
         let urge = ((other.stall - STUCK) * (1.0 / (1.0 - STUCK))).at_least(zero);
         let nearness = (one - (distance - radii) * (1.0 / RETREAT_GAP)).within(zero, one);
         let by_rank = (other.rank - own.rank) + is_first * 1e-12;
+        // It is negative if the other goes first: by priority, and then by rank.
         let precedence = own.priority.if_below(
             other.priority,
             -one,

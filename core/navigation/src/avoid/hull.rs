@@ -40,10 +40,14 @@ impl Hull {
 
     /// Its width and its length, in metres.
     pub fn size(&self) -> [f32; 2] {
-        ((self.core + self.rounding) * 2.0).into()
+        (self.half_size() * 2.0).into()
     }
 
-    /// That of the largest circle inside it.
+    fn half_size(&self) -> Vec2 {
+        self.core + self.rounding
+    }
+
+    /// The radius of the largest circle inside it.
     #[doc(hidden)]
     pub fn radius(&self) -> f32 {
         self.core.min_element() + self.rounding
@@ -76,11 +80,12 @@ impl Obstacle {
         Self { hull, centre, ahead: sin_cos(heading).into(), velocity }
     }
 
-    /// Metres to its left, and ahead.
+    /// A vector in its own axes: to its left, and ahead.
     fn inward(&self, vector: Vec2) -> Vec2 {
         Vec2::new(-self.ahead.perp_dot(vector), self.ahead.dot(vector))
     }
 
+    /// A vector of its own axes, in those of the world.
     fn outward(&self, vector: Vec2) -> Vec2 {
         self.ahead * vector.y - self.ahead.perp() * vector.x
     }
@@ -106,14 +111,14 @@ impl Obstacle {
 
     /// The corners of the box round it.
     pub fn corners(&self) -> [Vec2; 4] {
-        let half = self.hull.core + self.hull.rounding;
+        let half = self.hull.half_size();
         CORNERS.map(|signs| self.centre + self.outward(half * Vec2::from(signs)))
     }
 
     /// Metres that it can go ahead before it touches a body. `None` if that is not in its way.
     pub fn room_before(&self, point: Vec2, radius: f32) -> Option<f32> {
         let local = self.inward(point - self.centre);
-        let half = self.hull.core + self.hull.rounding + radius;
+        let half = self.hull.half_size() + radius;
         (local.x.abs() < half.x && local.y > 0.0).then_some(local.y - half.y)
     }
 
@@ -122,7 +127,7 @@ impl Obstacle {
         let local = self.inward(point - self.centre);
         let own = self.inward(self.velocity);
         let closing = self.inward(wanted) - own;
-        let touching = self.hull.core + self.hull.rounding + radius;
+        let touching = self.hull.half_size() + radius;
         let horizon = if own == Vec2::ZERO { seconds.min(FORESIGHT) } else { FORESIGHT };
         if !meets(local, closing * horizon, touching) {
             return wanted;

@@ -11,7 +11,7 @@ use teem_table::workers::Workers;
 
 use super::blocks::BATCH;
 use super::bounds::{Bounds, Measure};
-use super::grid::Grid;
+use super::grid::{Grid, cell_of, key_of, number_of};
 use super::large::{LARGE, Pairs};
 use super::patch::{Changes, Patch};
 use super::sort::Sorter;
@@ -51,11 +51,11 @@ impl Members<'_> {
 /// Everyone, by strip and then along it.
 #[derive(Default)]
 pub struct Index {
-    /// Strip and column in the high half, and the agent's number in the low.
+    /// In order.
     pub(super) keys: Vec<u64>,
     /// In sorted order, and then a batch of padding that is far from everyone.
     pub(super) agents: Vec<Agent>,
-    /// The same, or none if everyone is at the `lowest`.
+    /// In the same order, or none if everyone is at the `lowest`.
     pub(super) heights: Vec<f32>,
     lowest: f32,
     /// Whether anyone is on another floor than anyone else.
@@ -64,7 +64,7 @@ pub struct Index {
     pub(super) widest: f32,
     /// Metres within which it was built to find neighbours.
     pub(super) range: f32,
-    /// Metres from one of those within which all its like that it notices are.
+    /// Metres within which one who is not large has all its neighbours who are not large.
     pub(super) reach: f32,
     pub(super) pairs: Pairs,
     /// Where all are on one floor, and all but the large have one radius, no greater than the range: that radius. Neighbours then rank by
@@ -75,8 +75,10 @@ pub struct Index {
     #[doc(hidden)]
     pub grid: Grid,
     sorter: Sorter,
-    /// Those of everyone, and those of all but the large.
-    bounds: [Measure; 2],
+    /// The bounds of everyone.
+    bounds: Measure,
+    /// The bounds of all but the large.
+    small_bounds: Measure,
     pub(super) patch: Patch,
 }
 
@@ -95,20 +97,23 @@ impl Index {
         changes: Option<Changes>,
     ) {
         let stirring = changes.as_ref().map(|changes| changes.stirring);
-        let all = self.bounds[0].take(workers, members, f32::MAX, stirring);
+        let all = self.bounds.take(workers, members, f32::MAX, stirring);
         let Bounds { fields: [min, max], heights: [lowest, highest], count, radii } = all;
         let largest = (range / 2.0).max(LARGE * radii / count as f32);
         let has_large = max.z > largest;
         let [least, most] = match has_large {
-            true => self.bounds[1].take(workers, members, largest, None).fields,
+            true => self.small_bounds.take(workers, members, largest, None).fields,
             false => all.fields,
         };
+        let [_, _, least_radius, least_priority] = least.to_array();
+        let [_, _, most_radius, most_priority] = most.to_array();
+        let has_one_radius = most_radius == least_radius;
         self.range = range;
-        self.widest = most.z.max(0.0);
+        self.widest = most_radius.max(0.0);
         self.has_floors = highest - lowest >= BODY_HEIGHT;
-        self.is_uniform = most.z == least.z && most.w == least.w;
+        self.is_uniform = has_one_radius && most_priority == least_priority;
         self.plain_radius =
-            (!self.has_floors && most.z == least.z && most.z <= range).then_some(most.z);
+            (!self.has_floors && has_one_radius && most_radius <= range).then_some(most_radius);
         self.reach = (range * range + 4.0 * self.widest * self.widest).sqrt();
         self.lowest = lowest;
 
@@ -117,9 +122,9 @@ impl Index {
         let has_heights = highest > lowest;
         let is_alike = std::mem::replace(&mut self.grid, grid) == grid
             && has_heights != self.heights.is_empty();
-        match changes.filter(|_| is_alike) {
-            Some(changes) => self.mend(workers, members, changes),
-            None => self.sort(workers, members, count, has_heights),
+        match changes {
+            Some(changes) if is_alike => self.mend(workers, members, changes),
+            _ => self.sort(workers, members, count, has_heights),
         }
         self.agents[count..count + BATCH].fill(Agent { position: [1e9; 2], ..Agent::default() });
 
@@ -153,9 +158,12 @@ impl Index {
                 for ((key, agent), number) in
                     own.iter_mut().zip(&agents[numbers.clone()]).zip(numbers)
                 {
-                    let cell =
-                        if agent.is_present() { grid.key(agent.position.into()) } else { beyond };
-                    *key = u64::from(cell) << 32 | number as u64;
+                    let cell = if agent.is_present() {
+                        grid.cell_at(agent.position.into())
+                    } else {
+                        beyond
+                    };
+                    *key = key_of(cell, number);
                 }
             }
         });
@@ -188,7 +196,7 @@ impl Index {
     /// The number of the agent at a place.
     #[inline(always)]
     pub fn number(&self, place: usize) -> usize {
-        self.keys[place] as u32 as usize
+        number_of(self.keys[place])
     }
 
     /// Visits the places of all who are in some strips and columns, from the first of each to the last.
@@ -198,12 +206,15 @@ impl Index {
         ([low, high], [first, last]): ([u32; 2], [u32; 2]),
         mut visit: impl FnMut(usize),
     ) {
-        let cell = |key: &u64| (key >> 32) as u32;
-        let Some(end) = self.keys.last() else { return };
-        for strip in low..=high.min(self.grid.strip_of(cell(end))) {
+        let Some(&end) = self.keys.last() else { return };
+        for strip in low..=high.min(self.grid.strip_of(cell_of(end))) {
             let mut place =
-                self.keys.partition_point(|key| cell(key) < self.grid.cell(strip, first));
-            while self.keys.get(place).is_some_and(|key| cell(key) <= self.grid.cell(strip, last)) {
+                self.keys.partition_point(|&key| cell_of(key) < self.grid.cell(strip, first));
+            while self
+                .keys
+                .get(place)
+                .is_some_and(|&key| cell_of(key) <= self.grid.cell(strip, last))
+            {
                 visit(place);
                 place += 1;
             }
@@ -233,10 +244,8 @@ impl Index {
 
     /// Everyone's cell, number and position, in order.
     pub fn entries(&self) -> impl Iterator<Item = (u32, usize, [f32; 2])> {
-        let entry = |(&key, agent): (&u64, &Agent)| {
-            ((key >> 32) as u32, key as u32 as usize, agent.position)
-        };
-        self.keys.iter().zip(&self.agents).map(entry)
+        let entries = self.keys.iter().zip(&self.agents);
+        entries.map(|(&key, agent)| (cell_of(key), number_of(key), agent.position))
     }
 
     /// How many agents it holds.
@@ -247,10 +256,12 @@ impl Index {
 
 /// Copies the values that keys name. They lie all over a list that is larger than the cache.
 fn gather<T, U>(keys: &[u64], values: &[T], sorted: &mut [U], part: impl Fn(&T) -> U) {
-    let fetch = |key: &u64| prefetch(values, *key as u32 as usize * size_of::<T>());
+    let fetch = |&key: &u64| prefetch(values, number_of(key) * size_of::<T>());
     keys.iter().take(AHEAD).for_each(fetch);
     for (place, (sorted, &key)) in sorted.iter_mut().zip(keys).enumerate() {
-        keys.get(place + AHEAD).into_iter().for_each(fetch);
-        *sorted = part(&values[key as u32 as usize]);
+        if let Some(later) = keys.get(place + AHEAD) {
+            fetch(later);
+        }
+        *sorted = part(&values[number_of(key)]);
     }
 }

@@ -9,6 +9,7 @@ use teem_table::workers::Workers;
 
 use super::blocks::{Block, Blocks};
 use super::contact::{CONTACTS, Contact, restrain};
+use super::grid::number_of;
 use super::neighbours::{Neighbour, fetch, join};
 use super::program::{PLANES, relax, solve};
 use super::rules::{Cone, Fields, Plane, Rules, Vector, difference, dot, share};
@@ -44,8 +45,8 @@ pub fn update(
     let near = Rules::new(movement, dt);
     let far = Rules::new(movement, dt * f32::from(schedule.period()));
     let agents = Scatter::new(agents);
-    let near = Task { index, walls, rules: &near, step: (dt, 1), agents, intents, stirring };
-    let far = Task { rules: &far, step: (dt, schedule.period()), ..near };
+    let near = Task { index, walls, rules: &near, dt, steps: 1, agents, intents, stirring };
+    let far = Task { rules: &far, steps: schedule.period(), ..near };
     workers.for_each((0..index.count()).into_par_iter().step_by(CHUNK), |first| {
         let places = first..index.count().min(first + CHUNK);
         for (rate, task) in [(Rate::Full, &near), (Rate::Reduced, &far)] {
@@ -62,8 +63,10 @@ pub(super) struct Task<'a> {
     pub index: &'a Index,
     pub walls: Option<Walls<'a>>,
     pub rules: &'a Rules,
-    /// The seconds in a step, and how many steps a choice stands for.
-    step: (f32, u8),
+    /// Seconds in a step.
+    dt: f32,
+    /// How many steps a choice stands for.
+    steps: u8,
     agents: Scatter<'a, 8>,
     pub intents: &'a [Intent],
     stirring: &'a Stirring,
@@ -111,7 +114,8 @@ impl<F: Lanes> Programs<F> {
         copy(&mut self.speed, &other.speed);
         copy(&mut self.top_speed, &other.top_speed);
         self.touching = self.touching.max(other.touching);
-        (self.places[to], self.walls) = (other.places[from], self.walls.max(other.walls));
+        self.places[to] = other.places[from];
+        self.walls = self.walls.max(other.walls);
     }
 }
 
@@ -194,8 +198,8 @@ impl Task<'_> {
     ) -> u64 {
         // These lie all over memory, so those of the next block are fetched while this one is worked on.
         for &key in self.index.keys[block.agents.end as usize..].iter().take(F::LEN) {
-            self.agents.prefetch(key as u32 as usize);
-            prefetch(self.intents, key as u32 as usize * size_of::<Intent>());
+            self.agents.prefetch(number_of(key));
+            prefetch(self.intents, number_of(key) * size_of::<Intent>());
         }
         let steered = self.set_up(simd, block, programs, scratch);
         let planes = &programs.planes[WALLS - programs.walls..];
@@ -274,7 +278,7 @@ impl Task<'_> {
             let closing = difference(own.velocity, *velocity);
             let radii = radius + narrowed[slot];
             programs.planes[WALLS + slot] =
-                cones[slot].plane((*offset, closing, radii), own.velocity, shares[slot]);
+                cones[slot].plane(*offset, closing, radii, own.velocity, shares[slot]);
         }
         if has_large {
             radii.fill(zero.constant(index.widest));
@@ -377,10 +381,10 @@ impl Task<'_> {
             &programs.planes[WALLS - programs.walls..WALLS],
         );
         let mut hindrance = self.rules.hindrance(programs.preferred, programs.speed, velocity);
-        if let (dt, steps @ 2..) = self.step {
+        if self.steps > 1 {
             for lane in 0..count {
                 let stall = self.index.agents[programs.places[lane] as usize].stall;
-                hindrance[lane] = for_steps(hindrance[lane], stall, dt, steps);
+                hindrance[lane] = for_steps(hindrance[lane], stall, self.dt, self.steps);
             }
         }
         for lane in 0..count {

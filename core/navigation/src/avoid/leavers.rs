@@ -9,11 +9,10 @@ use super::rules::Rules;
 use super::walking::{Other, Purpose};
 use super::{Agent, Index, Intent, Movement};
 use crate::level::{BODY_HEIGHT, Girth, Mesh, NONE, Place};
+use crate::route::SIGHT;
 
 /// Seconds for which one walks on. By then it is further ahead than anyone's time gap.
-const AFTERLIFE: f32 = 2.5;
-/// Triangles that the line to an exit may cross.
-const SIGHT: usize = 64;
+const WALKING_ON: f32 = 2.5;
 
 /// One who walks straight on, unseen and through any wall.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -40,7 +39,7 @@ impl Leaver {
         let vectors = [exit.xz(), position, velocity, wanted, Vec2::new(exit.y, radius)];
         vectors.iter().all(|vector| vector.abs().cmple(Vec2::splat(2.0 * limits::EXTENT)).all())
             && radius >= 0.0
-            && (0.0..=AFTERLIFE).contains(&age)
+            && (0.0..=WALKING_ON).contains(&age)
     }
 
     /// The speed that keeps an agent its time gap behind.
@@ -58,8 +57,9 @@ impl Leaver {
     fn was_seen_by(&self, mesh: Option<&Mesh>, agent: &Agent, intent: &Intent) -> bool {
         let from = Place { triangle: intent.surface, point: agent.position.into() };
         (intent.height - self.exit.y).abs() < BODY_HEIGHT
-            && mesh.filter(|_| from.triangle != NONE).is_none_or(|mesh| {
-                mesh.walkable().sweep(from, self.exit.xz(), Girth::POINT, SIGHT).clear
+            && mesh.is_none_or(|mesh| {
+                from.triangle == NONE
+                    || mesh.walkable().sweep(from, self.exit.xz(), Girth::POINT, SIGHT).clear
             })
     }
 }
@@ -87,5 +87,5 @@ pub fn follow_leavers(
         leaver.position += leaver.velocity * dt;
         leaver.age += dt;
     }
-    leavers.retain(|leaver| leaver.age < AFTERLIFE);
+    leavers.retain(|leaver| leaver.age < WALKING_ON);
 }

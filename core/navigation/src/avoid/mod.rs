@@ -46,7 +46,7 @@ const WALLS: usize = 4;
 /// The priority of those who are moved from outside, and so cannot give way.
 pub const IMMOVABLE: f32 = 1e9;
 /// The rank of those who are going nowhere.
-pub const IDLE_RANK: f32 = 1e9;
+pub(crate) const IDLE_RANK: f32 = 1e9;
 
 /// What others see of an agent: eight floats, so that one transpose puts eight agents in lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -58,7 +58,7 @@ pub struct Agent {
     pub velocity: [f32; 2],
     /// Metres. It is negative for one who is not there to be met.
     pub radius: f32,
-    /// Of two agents, each takes the other's share of their sum of the avoiding.
+    /// Whoever has the lower priority does more of the avoiding: with 1 and 3, three quarters.
     pub priority: f32,
     /// How far it has left to go. In a jam, the lower rank goes first. It is negative for one in a slot whose room is set by
     /// others, and who so keeps no time gap and no elbow room.

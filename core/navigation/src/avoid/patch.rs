@@ -41,7 +41,7 @@ struct Shift {
 /// Scratch.
 #[derive(Default)]
 pub(super) struct Patch {
-    /// Keys.
+    /// The keys that go, and those that come.
     leaving: Vec<u64>,
     coming: Vec<u64>,
     /// The place of each that is coming.
@@ -119,8 +119,8 @@ impl Index {
         self.patch.clear();
         for Moved { number, from } in moved.iter_mut().flat_map(Outbox::drain) {
             let agent = &agents[number as usize];
-            let old = from.map(|position| self.grid.entry(number as usize, position));
-            let new = agent.is_present().then(|| self.grid.entry(number as usize, agent.position));
+            let old = from.map(|position| self.grid.key(number as usize, position));
+            let new = agent.is_present().then(|| self.grid.key(number as usize, agent.position));
             if old != new {
                 self.patch.leaving.extend(old);
                 self.patch.coming.extend(new);
@@ -150,7 +150,7 @@ impl Index {
         workers.for_each((0..agents.len()).into_par_iter().step_by(CHUNK_ROWS), |first| {
             let numbers = stirring.among(first..agents.len().min(first + CHUNK_ROWS));
             for number in numbers.filter(|&number| agents[number].is_present()) {
-                let key = grid.entry(number, agents[number].position);
+                let key = grid.key(number, agents[number].position);
                 let place = keys.partition_point(|&own| own < key);
                 sorted.write::<8>(place, 0, bytemuck::cast(agents[number]));
                 if has_heights {

@@ -28,10 +28,10 @@ pub fn update(
 
     let key = |other: usize| {
         let offset = offset_to(other);
-        let rank = index.plain_radius.map_or(
-            separation(offset, own.radius + fields(other).radius.min(index.widest)),
-            |_| dot(offset, offset),
-        );
+        let rank = match index.plain_radius {
+            Some(_) => dot(offset, offset),
+            None => separation(offset, own.radius + fields(other).radius.min(index.widest)),
+        };
         rank.to_bits() & !PLACE_BITS
     };
     let is_on_floor = |&other: &usize| {
@@ -87,7 +87,7 @@ pub fn update(
         let radii =
             rules.narrowed(own.radius, own.stall) + rules.narrowed(other.radius, other.stall);
         let cone = rules.cone(offset, closing, radii);
-        planes.push(cone.plane((offset, closing, radii), own.velocity, share(&own, &other)));
+        planes.push(cone.plane(offset, closing, radii, own.velocity, share(&own, &other)));
         let heading = Purpose::of(intents[index.number(place)].wanted).heading;
         outlook.face(heading);
         if rules.is_on_foot {

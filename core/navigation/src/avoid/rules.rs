@@ -42,7 +42,7 @@ impl Plane<f32> {
 }
 
 impl<R: Real> Plane<R> {
-    /// The same, as wide as `zero`.
+    /// [`Plane::OPEN`], as wide as `zero`.
     #[inline(always)]
     pub fn open(zero: R) -> Self {
         Self { normal: [zero.constant(1.0), zero], offset: zero.constant(Plane::OPEN.offset) }
@@ -91,7 +91,9 @@ impl<R: Real> Cone<R> {
     #[inline(always)]
     pub fn plane(
         &self,
-        (offset, closing, radii): (Vector<R>, Vector<R>, R),
+        offset: Vector<R>,
+        closing: Vector<R>,
+        radii: R,
         velocity: Vector<R>,
         share: R,
     ) -> Plane<R> {

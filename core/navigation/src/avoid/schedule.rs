@@ -9,8 +9,7 @@ use rayon::prelude::*;
 use teem_table::workers::Workers;
 use teem_table::{CHUNK_ROWS, Tile};
 
-use super::blocks::cell;
-use super::grid::{FINENESS, Grid};
+use super::grid::{FINENESS, Grid, cell_of, padded};
 use super::{Agent, Index, Stirring};
 use crate::Detail;
 
@@ -87,7 +86,7 @@ impl Layout {
 
     /// For each row, the patches that a circle touches.
     fn cover(self, centre: Vec2, radius: f32) -> impl Iterator<Item = Range<usize>> {
-        let radius = radius * 1.001 + 0.005;
+        let radius = padded(radius);
         let rows =
             self.row_at(centre.y - radius)..self.rows.min(self.row_at(centre.y + radius) + 1);
         rows.map(move |row| {
@@ -111,7 +110,7 @@ pub struct Schedule {
     /// The steps from one turn to the next, if patches that are far from every focus take turns. One that is stirred then stays
     /// so until its turn.
     period: Option<u8>,
-    /// The rows of those that have it.
+    /// The rows of the patches whose turn it is at the reduced rate.
     turn: Range<usize>,
 }
 
@@ -155,7 +154,7 @@ impl Schedule {
         let start = if is_all_stirred { STIRRED } else { 0 };
         self.patches.resize_with(layout.rows * layout.columns, || start.into());
         if !is_all_stirred {
-            self.mark_stirred(workers, index, (agents, stirring));
+            self.mark_stirred(workers, index, agents, stirring);
         }
         // The grid differs from step to step, so a row on the border of two slabs has the turns of both.
         let [low, high] = detail.slab();
@@ -181,7 +180,8 @@ impl Schedule {
         &self,
         workers: &Workers,
         index: &Index,
-        (agents, stirring): (&[Agent], &Stirring),
+        agents: &[Agent],
+        stirring: &Stirring,
     ) {
         let layout = self.layout;
         let mark = |patches: Range<usize>| {
@@ -195,7 +195,7 @@ impl Schedule {
                     layout.cover(agent.position.into(), reach).for_each(mark);
                     continue;
                 }
-                let [row, column] = layout.patch_of(layout.grid.key(agent.position.into()));
+                let [row, column] = layout.patch_of(layout.grid.cell_at(agent.position.into()));
                 for row in row - 1..=row + 1 {
                     let middle = row * layout.columns + column;
                     mark(middle - 1..middle + 2);
@@ -204,7 +204,7 @@ impl Schedule {
         });
         // A large body meets those who are further off than the patches beside its own.
         for &place in &index.pairs.large {
-            let [row, column] = layout.patch_of(cell(index.keys[place as usize]));
+            let [row, column] = layout.patch_of(cell_of(index.keys[place as usize]));
             let own = row * layout.columns + column;
             mark(own..own + 1);
         }
@@ -236,19 +236,20 @@ impl Schedule {
                     return Some(std::mem::take(&mut places));
                 }
                 // Along a strip, the patches that are due are found first, and then who is in them.
-                let own = cell(keys[places.start]);
+                let own = cell_of(keys[places.start]);
                 let [row, column] = layout.patch_of(own);
                 let patches = &self.patches[row * layout.columns..][..layout.columns];
                 let is_due = |patch: &AtomicU8| patch.load(Ordering::Relaxed) == wanted;
-                let skipped = rows
-                    .contains(&row)
-                    .then(|| patches[column..].iter().position(is_due))
-                    .flatten();
+                let skipped = if rows.contains(&row) {
+                    patches[column..].iter().position(is_due)
+                } else {
+                    None
+                };
                 let first = skipped.map_or(layout.columns, |skipped| column + skipped);
                 let end = first + patches[first..].iter().take_while(|patch| is_due(patch)).count();
                 let [start, end] = [first, end].map(|column| {
                     let bound = layout.first_cell(layout.grid.strip_of(own), column);
-                    places.start + keys[places.start..].partition_point(|&key| cell(key) < bound)
+                    places.start + keys[places.start..].partition_point(|&key| cell_of(key) < bound)
                 });
                 places.start = end;
                 if start < end {

@@ -16,7 +16,8 @@ fn random_crowd(
     side: f32,
     level: Option<&Level>,
 ) -> (Index, Vec<Agent>, Vec<Intent>) {
-    let (mut agents, mut intents): (Vec<Agent>, Vec<Intent>) = Default::default();
+    let mut agents: Vec<Agent> = Vec::new();
+    let mut intents: Vec<Intent> = Vec::new();
     let floors = 1 + random.below(2);
     let sizes = [1, 4][random.below(2)];
     let has_giants = random.below(3) == 0;
@@ -25,8 +26,11 @@ fn random_crowd(
         let mut position = pair(side);
         let velocity = pair(1.5);
         let wanted = pair(1.5);
-        position =
-            agents.last().filter(|_| random.below(20) == 0).map_or(position, |last| last.position);
+        if let Some(last) = agents.last()
+            && random.below(20) == 0
+        {
+            position = last.position;
+        }
         let Some(surface) = level.map_or(Some(NONE), |level| {
             level.0.locate(position.into(), None, 0.0).map(|place| place.triangle)
         }) else {

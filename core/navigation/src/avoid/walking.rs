@@ -6,6 +6,7 @@
 use teem_simd::maths::Real;
 
 use super::rules::{FAR, Fields, Rules, SIDESTEP, Vector, difference, dot};
+use crate::motion::reference::ease;
 
 /// How much faster than it wants anyone may go to avoid another.
 const HURRY: f32 = 1.25;
@@ -268,17 +269,10 @@ impl Rules {
             (wanted[1] + wanted[0] * veer) * scale + retreat[1],
         ];
         let preferred = [
-            self.ease_towards(own.velocity[0], target[0]),
-            self.ease_towards(own.velocity[1], target[1]),
+            ease(own.velocity[0], target[0], 1.0 - self.ease),
+            ease(own.velocity[1], target[1], 1.0 - self.ease),
         ];
         (preferred, dot(target, target).root())
-    }
-
-    #[inline(always)]
-    fn ease_towards<R: Real>(&self, now: R, wanted: R) -> R {
-        let lag = (now - wanted) * (1.0 - self.ease);
-        // The lag would otherwise never end, and decay through the denormals, which are slow.
-        lag.magnitude().if_below(lag.constant(1e-4), wanted, wanted + lag)
     }
 
     /// From 0 for going as preferred, to 1 for getting nowhere. Smoothed, it is the stall.

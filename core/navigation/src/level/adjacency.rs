@@ -69,9 +69,8 @@ impl Mesh {
             triangle.door = None;
             triangle.whole = NONE;
         }
-        let limited = (0..self.triangles.len() as u32).filter(|&triangle| {
-            self.triangles[triangle as usize].limits != 0 && self.is_open(triangle)
-        });
+        let limited =
+            self.open_triangles().filter(|&triangle| self.triangles[triangle as usize].limits != 0);
         let borders = Vec::from_iter(self.wall_edges().chain(sides_of(limited)));
         let mut fan = Vec::new();
         for &border in &borders {
@@ -99,8 +98,8 @@ impl Mesh {
 
     /// Each wall, as an open triangle and one of its edges.
     pub(super) fn wall_edges(&self) -> impl Iterator<Item = Side> {
-        let open = (0..self.triangles.len() as u32).filter(|&triangle| self.is_open(triangle));
-        sides_of(open).filter(|&(triangle, edge)| self.across(triangle, edge).is_none())
+        sides_of(self.open_triangles())
+            .filter(|&(triangle, edge)| self.across(triangle, edge).is_none())
     }
 
     /// Notes whether a wall or a limit ends at a corner of an open triangle, in all that meet there. `fan` is scratch.

@@ -2,8 +2,11 @@
 
 use glam::{UVec2, Vec2};
 
+use super::geometry::box_of_triangle;
+
 /// Entries for each triangle, and entries besides, beyond which the cells are made larger.
-const MOST_ENTRIES: (u64, u64) = (32, 1 << 20);
+const ENTRIES_EACH: u64 = 32;
+const SPARE_ENTRIES: u64 = 1 << 20;
 
 /// About one cell per triangle, so that its size follows the level's detail and not its extent.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +21,7 @@ pub(super) struct Buckets {
 
 impl Buckets {
     pub fn new(triangles: impl Iterator<Item = [Vec2; 3]>) -> Self {
-        Self::of_boxes(triangles.map(|[a, b, c]| [a.min(b).min(c), a.max(b).max(c)]).collect())
+        Self::of_boxes(triangles.map(box_of_triangle).collect())
     }
 
     /// For shapes of any kind, from the least and the greatest corner of each.
@@ -41,7 +44,7 @@ impl Buckets {
             ..Self::default()
         };
         let mut buckets = with_cell(cell);
-        let most = MOST_ENTRIES.0 * boxes.len() as u64 + MOST_ENTRIES.1;
+        let most = ENTRIES_EACH * boxes.len() as u64 + SPARE_ENTRIES;
         // Those that run along an axis have boxes of no area, and still cross many cells.
         while boxes.iter().map(|&ends| buckets.cell_count(ends)).sum::<u64>() > most {
             buckets = with_cell(2.0 * buckets.cell);

@@ -118,6 +118,12 @@ impl Faces {
     }
 }
 
+/// A floor that has been checked.
+struct Storey {
+    height: f32,
+    shape: Shape,
+}
+
 /// Floors at heights and the flights between them, for [`Level::from_building`].
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
@@ -147,21 +153,20 @@ impl Building {
 
     /// What a floor's obstacles cover, to draw. One that a flight comes up through is a well, and a wide one over
     /// another floor an atrium.
-    fn blocks(&self, height: f32, shape: &Shape, shapes: &[Shape]) -> Vec<[DVec2; 3]> {
+    fn blocks(&self, height: f32, shape: &Shape, storeys: &[Storey]) -> Vec<[DVec2; 3]> {
         let rising = self.flights.iter().filter(|flight| flight.well(height).is_some());
         let landings =
             Vec::from_iter(rising.map(|flight| flight.top.lerp(flight.bottom, 0.1).xz()));
         let is_atrium = |obstacle: &Polygon| {
-            let girth: f32 = obstacle.edges().map(|[from, to]| from.distance(to)).sum();
             let middle = obstacle.0.iter().sum::<Vec2>() / obstacle.0.len() as f32;
-            let is_open = |((own, _), below): (&(f32, Outline), &Shape)| {
-                *own < height - BODY_HEIGHT
-                    && below.outline.contains(middle)
-                    && !below.obstacles.iter().any(|other| other.contains(middle))
+            let is_open = |below: &Storey| {
+                below.height < height - BODY_HEIGHT
+                    && below.shape.outline.contains(middle)
+                    && !below.shape.obstacles.iter().any(|other| other.contains(middle))
             };
-            // A strip that is just wide enough, with the same girth, is so long.
-            let length = (girth / 2.0 - ATRIUM).max(ATRIUM);
-            obstacle.area().abs() >= ATRIUM * length && self.floors.iter().zip(shapes).any(is_open)
+            // A strip that is just wide enough, with the same perimeter, is so long.
+            let length = (obstacle.perimeter() / 2.0 - ATRIUM).max(ATRIUM);
+            obstacle.area().abs() >= ATRIUM * length && storeys.iter().any(is_open)
         };
         let is_solid = |obstacle: &&Polygon| {
             !landings.iter().any(|&point| obstacle.contains(point)) && !is_atrium(obstacle)
@@ -176,7 +181,7 @@ impl Building {
         Triangulation::new(&edges, &[]).map_or(Vec::new(), |own| Vec::from_iter(own.inside()))
     }
 
-    fn check_flight(&self, index: usize, shapes: &[Shape]) -> Result<(), Error> {
+    fn check_flight(&self, index: usize, storeys: &[Storey]) -> Result<(), Error> {
         let flight = &self.flights[index];
         check_position(flight.bottom.into())?;
         check_position(flight.top.into())?;
@@ -193,7 +198,7 @@ impl Building {
             let touches = |polygon: &Polygon, point: Vec2| {
                 polygon.edges().any(|edge| distance_to_segment(point, edge) <= LIP)
             };
-            let is_on = |((height, _), shape): (&(f32, Outline), &Shape)| {
+            let is_on = |Storey { height, shape }: &Storey| {
                 let is_blocked = |obstacle: &Polygon| {
                     obstacle.contains(end.xz()) && !touches(obstacle, end.xz())
                 };
@@ -204,9 +209,7 @@ impl Building {
             let goes_on = |(other, own): (usize, &Flight)| {
                 other != index && [own.bottom, own.top].iter().any(|own| own.distance(end) <= LIP)
             };
-            if !self.floors.iter().zip(shapes).any(is_on)
-                && !self.flights.iter().enumerate().any(goes_on)
-            {
+            if !storeys.iter().any(is_on) && !self.flights.iter().enumerate().any(goes_on) {
                 let problem =
                     format!("ends at {:?}, where there is no floor at that height", end.to_array());
                 return Err(invalid(flight.name(), problem));
@@ -227,35 +230,38 @@ impl Level {
                 format!("needs 1 to {} floors, and at most as many flights", limits::FLOORS),
             ));
         }
-        let shape = |(index, (height, outline)): (usize, &(f32, Outline))| {
-            let checked = check_range("the height", *height, -limits::EXTENT, limits::EXTENT);
-            checked.and_then(|()| outline.checked()).map_err(within(&format!("floors.{index}")))
-        };
-        let shapes: Vec<Shape> =
-            building.floors.iter().enumerate().map(shape).collect::<Result<_, _>>()?;
+        let mut storeys = Vec::new();
+        for (index, &(height, ref outline)) in building.floors.iter().enumerate() {
+            let checked = check_range("the height", height, -limits::EXTENT, limits::EXTENT);
+            let shape = checked
+                .and_then(|()| outline.checked())
+                .map_err(within(&format!("floors.{index}")))?;
+            storeys.push(Storey { height, shape });
+        }
         let mut faces = Faces::default();
         let mut blocks = Faces::default();
         let mut source = Source::built_in("building");
         for (index, flight) in building.flights.iter().enumerate() {
-            building.check_flight(index, &shapes).map_err(within(&format!("flights.{index}")))?;
+            building.check_flight(index, &storeys).map_err(within(&format!("flights.{index}")))?;
             flight.add_faces(index as u32, &mut faces);
             super::mesh::check_count(faces.triangles.len())?;
             let ends = [flight.bottom, flight.top].into_iter().flat_map(|end| end.to_array());
             source = source.and_numbers(ends.chain([flight.width, flight.has_treads.into()]));
         }
-        for ((height, outline), shape) in building.floors.iter().zip(&shapes) {
+        for (Storey { height, shape }, (_, outline)) in storeys.iter().zip(&building.floors) {
             let wells = building.flights.iter().filter_map(|flight| flight.well(*height));
             let size = shape.outline.area().abs();
-            let landings = building.floors.iter().zip(&shapes).filter(|((own, _), below)| {
-                (STEP..WELL).contains(&(height - own)) && below.outline.area().abs() < size
+            let landings = storeys.iter().filter(|below| {
+                (STEP..WELL).contains(&(height - below.height))
+                    && below.shape.outline.area().abs() < size
             });
-            let wells = wells.chain(landings.map(|(_, below)| below.outline.contour()));
+            let wells = wells.chain(landings.map(|below| below.shape.outline.contour()));
             let holes = Vec::from_iter(shape.obstacles.iter().map(Polygon::contour).chain(wells));
             let edges = edges_of(&subtract([&shape.outline.contour()], &holes).concat());
             for corners in Triangulation::new(&edges, &[])?.inside() {
                 faces.floor(*height, corners);
             }
-            for corners in building.blocks(*height, shape, &shapes) {
+            for corners in building.blocks(*height, shape, &storeys) {
                 blocks.floor(*height, corners);
             }
             source = outline.add_to(source.and_numbers([*height]));

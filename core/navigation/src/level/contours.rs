@@ -27,6 +27,11 @@ pub(crate) fn sides<P: Copy>(points: &[P]) -> impl Iterator<Item = [P; 2]> {
     (0..points.len()).map(|index| [points[index], points[(index + 1) % points.len()]])
 }
 
+/// Metres round a closed line.
+pub(super) fn perimeter(points: &[DVec2]) -> f64 {
+    sides(points).map(|[from, to]| from.distance(to)).sum()
+}
+
 /// The sides of some contours, in metres.
 pub(crate) fn edges_of(contours: &[Contour]) -> Vec<[DVec2; 2]> {
     contours.iter().flat_map(|contour| sides(contour)).map(|ends| ends.map(to_metres)).collect()

@@ -6,12 +6,14 @@ use teem_table::error::Error;
 use super::adjacency::{Side, join_opposites, sides_of};
 use super::buckets::Buckets;
 use super::contours::distance_to_side;
-use super::geometry::Polygon;
+use super::geometry::{Polygon, box_of_segment, box_of_triangle, boxes_meet};
 use super::mesh::{NONE, Triangle};
 use super::triangulation::Triangulation;
 
 /// Metres within which points count as one, so that no slivers are made.
 pub(super) const SNAP: f32 = 0.004;
+/// Metres from an edge within which a point is on it, but for rounding.
+const ON_EDGE: f64 = 1e-7;
 
 /// What a triangle falls into. They are linked among themselves, by their places in the list.
 pub(super) struct Pieces {
@@ -25,9 +27,8 @@ fn edges_near<'a>(
     polygons: &'a [&Polygon],
     [min, max]: [Vec2; 2],
 ) -> impl Iterator<Item = [DVec2; 2]> + 'a {
-    let is_near = move |[from, to]: &[Vec2; 2]| {
-        from.min(*to).cmple(max + SNAP).all() && from.max(*to).cmpge(min - SNAP).all()
-    };
+    let is_near =
+        move |&edge: &[Vec2; 2]| boxes_meet(box_of_segment(edge), [min - SNAP, max + SNAP]);
     polygons
         .iter()
         .flat_map(|polygon| polygon.edges())
@@ -43,7 +44,7 @@ fn meetings(ends: [Vec2; 2], polygons: &[&Polygon]) -> Vec<DVec2> {
     let (direction, length) = (to - from).normalize_and_length();
     let snap = f64::from(SNAP);
     let mut distances = Vec::new();
-    for cut in edges_near(polygons, [ends[0].min(ends[1]), ends[0].max(ends[1])]) {
+    for cut in edges_near(polygons, box_of_segment(ends)) {
         let along = cut.map(|end| (end - from).dot(direction));
         let aside = cut.map(|end| direction.perp_dot(end - from));
         distances.extend((0..2).filter(|&end| aside[end].abs() <= snap).map(|end| along[end]));
@@ -100,7 +101,7 @@ impl Border {
     fn is_along_one_edge(&self, points: &[DVec2]) -> bool {
         self.edges
             .iter()
-            .any(|&edge| points.iter().all(|&point| distance_to_side(point, edge) < 1e-7))
+            .any(|&edge| points.iter().all(|&point| distance_to_side(point, edge) < ON_EDGE))
     }
 }
 
@@ -154,7 +155,7 @@ pub(super) fn divide(
         }),
     };
     let parts = |edge: usize| border.points[edge].array_windows::<2>().copied();
-    let cuts = edges_near(cutting, [a.min(b).min(c), a.max(b).max(c)])
+    let cuts = edges_near(cutting, box_of_triangle(whole.corners))
         .filter_map(|cut| clip(cut, &border.edges))
         .map(|cut| cut.map(|end| border.snap(end)));
     let cuts = welded(cuts.collect()).into_iter().filter(|cut| !border.is_along_one_edge(cut));
@@ -184,7 +185,7 @@ pub(super) fn divide(
             |&(piece, side): &Side| [side, (side + 1) % 3].map(|end| exact[piece as usize][end]);
         let line = border.edges[edge];
         let is_on_it =
-            |side: &Side| ends(side).iter().all(|&end| distance_to_side(end, line) < 1e-7);
+            |side: &Side| ends(side).iter().all(|&end| distance_to_side(end, line) < ON_EDGE);
         let mut rim: Vec<Side> = outer.iter().copied().filter(is_on_it).collect();
         rim.sort_by(|a, b| ends(a)[0].distance(line[0]).total_cmp(&ends(b)[0].distance(line[0])));
         rim

@@ -27,9 +27,9 @@ pub(super) fn triangulate(walls: &[[Vec2; 2]], open: impl Fn(Vec2) -> bool) -> R
         let mut insert = |end: Vec2| {
             triangulation.insert(spade::mitigate_underflow(Point2::new(end.x.into(), end.y.into())))
         };
-        let (from, to) = insert(wall[0])
-            .and_then(|from| Ok((from, insert(wall[1])?)))
-            .map_err(|error| invalid("a wall", error.to_string()))?;
+        let refusal = |error: spade::InsertionError| invalid("a wall", error.to_string());
+        let from = insert(wall[0]).map_err(refusal)?;
+        let to = insert(wall[1]).map_err(refusal)?;
         let before = triangulation.num_vertices();
         triangulation.add_constraint_and_split(from, to, |point| point);
         crossings += triangulation.num_vertices() - before;

@@ -4,7 +4,7 @@ use glam::Vec2;
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::limits;
 
-use super::contours::{Contour, to_grid};
+use super::contours::{Contour, sides, to_grid};
 
 /// The bits of a point, to sort by. The two zeros get the same.
 pub(super) fn key<const N: usize>(point: [f32; N]) -> [u32; N] {
@@ -13,14 +13,14 @@ pub(super) fn key<const N: usize>(point: [f32; N]) -> [u32; N] {
 
 /// The point of the segment that is nearest to `point`.
 #[inline]
-pub fn nearest_on_segment(point: Vec2, [from, to]: [Vec2; 2]) -> Vec2 {
+pub(crate) fn nearest_on_segment(point: Vec2, [from, to]: [Vec2; 2]) -> Vec2 {
     from + offset_to_segment(from, [from, to], point)
 }
 
 /// From `origin` to the point of the segment that is nearest to `point`. Working in differences
 /// keeps it exact far from the world's origin.
 #[inline]
-pub fn offset_to_segment(origin: Vec2, [from, to]: [Vec2; 2], point: Vec2) -> Vec2 {
+pub(crate) fn offset_to_segment(origin: Vec2, [from, to]: [Vec2; 2], point: Vec2) -> Vec2 {
     let along = to - from;
     let share = (point - from).dot(along) / along.length_squared().max(1e-20);
     (from - origin) + along * share.clamp(0.0, 1.0)
@@ -28,7 +28,7 @@ pub fn offset_to_segment(origin: Vec2, [from, to]: [Vec2; 2], point: Vec2) -> Ve
 
 /// How far `point` is from the segment.
 #[inline]
-pub fn distance_to_segment(point: Vec2, segment: [Vec2; 2]) -> f32 {
+pub(crate) fn distance_to_segment(point: Vec2, segment: [Vec2; 2]) -> f32 {
     offset_to_segment(point, segment, point).length()
 }
 
@@ -39,12 +39,12 @@ pub fn side([from, to]: [Vec2; 2], point: Vec2) -> f32 {
 }
 
 /// Whether each segment has its ends strictly either side of the other.
-pub fn cross(a: [Vec2; 2], b: [Vec2; 2]) -> bool {
+pub(crate) fn cross(a: [Vec2; 2], b: [Vec2; 2]) -> bool {
     side(a, b[0]) * side(a, b[1]) < 0.0 && side(b, a[0]) * side(b, a[1]) < 0.0
 }
 
 /// The shortest distance between two segments.
-pub fn distance_between(a: [Vec2; 2], b: [Vec2; 2]) -> f32 {
+pub(crate) fn distance_between(a: [Vec2; 2], b: [Vec2; 2]) -> f32 {
     let ends = [(a[0], b), (a[1], b), (b[0], a), (b[1], a)];
     if cross(a, b) {
         0.0
@@ -56,7 +56,7 @@ pub fn distance_between(a: [Vec2; 2], b: [Vec2; 2]) -> f32 {
 }
 
 /// The point of an anticlockwise triangle that is nearest to `point`.
-pub fn nearest_in_triangle([a, b, c]: [Vec2; 3], point: Vec2) -> Vec2 {
+pub(crate) fn nearest_in_triangle([a, b, c]: [Vec2; 3], point: Vec2) -> Vec2 {
     let edges = [[a, b], [b, c], [c, a]];
     if edges.iter().all(|&edge| side(edge, point) >= 0.0) && side([a, b], c) > 0.0 {
         return point;
@@ -69,7 +69,7 @@ pub fn nearest_in_triangle([a, b, c]: [Vec2; 3], point: Vec2) -> Vec2 {
 
 /// The weights of the corners of a triangle that give `point`.
 #[inline]
-pub fn weights([a, b, c]: [Vec2; 3], point: Vec2) -> [f32; 3] {
+pub(crate) fn weights([a, b, c]: [Vec2; 3], point: Vec2) -> [f32; 3] {
     let whole = side([a, b], c);
     [side([b, c], point) / whole, side([c, a], point) / whole, side([a, b], point) / whole]
 }
@@ -78,6 +78,30 @@ pub fn weights([a, b, c]: [Vec2; 3], point: Vec2) -> [f32; 3] {
 pub fn box_of(points: impl IntoIterator<Item = Vec2>) -> [Vec2; 2] {
     let grow = |[min, max]: [Vec2; 2], point: Vec2| [min.min(point), max.max(point)];
     points.into_iter().fold([Vec2::MAX, Vec2::MIN], grow)
+}
+
+/// The box round a triangle.
+#[inline]
+pub(crate) fn box_of_triangle([a, b, c]: [Vec2; 3]) -> [Vec2; 2] {
+    [a.min(b).min(c), a.max(b).max(c)]
+}
+
+/// The box round a segment.
+#[inline]
+pub(super) fn box_of_segment([from, to]: [Vec2; 2]) -> [Vec2; 2] {
+    [from.min(to), from.max(to)]
+}
+
+/// Whether two boxes overlap or touch.
+#[inline]
+pub(crate) fn boxes_meet([min, max]: [Vec2; 2], [other_min, other_max]: [Vec2; 2]) -> bool {
+    min.cmple(other_max).all() && max.cmpge(other_min).all()
+}
+
+/// The four corners of a box, anticlockwise from the least.
+#[inline]
+pub(crate) fn corners_of_box([min, max]: [Vec2; 2]) -> [Vec2; 4] {
+    [min, min.with_x(max.x), max, min.with_y(max.y)]
 }
 
 /// A closed polygon that does not cross itself.
@@ -110,10 +134,8 @@ impl Polygon {
         let edges: Vec<[Vec2; 2]> = polygon.edges().collect();
         for (index, &edge) in edges.iter().enumerate() {
             let apart = &edges[(index + 2).min(edges.len())..edges.len() - usize::from(index == 0)];
-            let near = |other: &&[Vec2; 2]| {
-                other[0].min(other[1]).cmple(edge[0].max(edge[1])).all()
-                    && other[0].max(other[1]).cmpge(edge[0].min(edge[1])).all()
-            };
+            let near =
+                |other: &&[Vec2; 2]| boxes_meet(box_of_segment(**other), box_of_segment(edge));
             if let Some(other) =
                 apart.iter().filter(near).find(|&&other| distance_between(edge, other) == 0.0)
             {
@@ -134,7 +156,7 @@ impl Polygon {
 
     /// The same, with its sides split into parts of at most this length, or into about 2,000 if that is fewer.
     pub(super) fn with_sides_under(&self, metres: f32) -> Self {
-        let perimeter: f32 = self.edges().map(|[from, to]| from.distance(to)).sum();
+        let perimeter = self.perimeter();
         let parts = |[from, to]: [Vec2; 2]| {
             let count = (from.distance(to) / metres.max(perimeter / 2000.0)).ceil();
             (0..count as usize).map(move |part| from + (to - from) * (part as f32 / count))
@@ -143,8 +165,13 @@ impl Polygon {
     }
 
     /// Each side, in order.
-    pub fn edges(&self) -> impl Iterator<Item = [Vec2; 2]> {
-        (0..self.0.len()).map(|index| [self.0[index], self.0[(index + 1) % self.0.len()]])
+    pub(crate) fn edges(&self) -> impl Iterator<Item = [Vec2; 2]> {
+        sides(&self.0)
+    }
+
+    /// Metres round it.
+    pub(crate) fn perimeter(&self) -> f32 {
+        self.edges().map(|[from, to]| from.distance(to)).sum()
     }
 
     /// The least and the greatest corner of its box.

@@ -29,12 +29,13 @@ impl Grid {
     /// The triangle at a point. The cells' diagonals alternate.
     #[inline]
     pub(super) fn corners(&self, point: Vec2) -> Corners {
-        let [(column, across), (row, along)] =
-            [(0, point.x), (1, -point.y)].map(|(axis, metres)| {
-                let place = metres / self.size[axis] * (self.counts[axis] - 1) as f32;
-                let cell = (place as usize).min(self.counts[axis] - 2);
-                (cell, place - cell as f32)
-            });
+        let cell_at = |axis: usize, metres: f32| {
+            let place = metres / self.size[axis] * (self.counts[axis] - 1) as f32;
+            let cell = (place as usize).min(self.counts[axis] - 2);
+            (cell, place - cell as f32)
+        };
+        let (column, across) = cell_at(0, point.x);
+        let (row, along) = cell_at(1, -point.y);
         let near = row * self.counts[0] + column;
         let far = near + self.counts[0];
         match ((column + row) % 2, across > along, across + along < 1.0) {
@@ -59,11 +60,11 @@ impl Grid {
     }
 
     pub(super) fn vertex(&self, index: usize) -> Vec3 {
-        let [width, depth] = self.counts;
-        let [x, z] =
-            [(index % width, width, 0), (index / width, depth, 1)].map(|(place, count, axis)| {
-                place as f64 / (count - 1) as f64 * f64::from(self.size[axis])
-            });
+        let metres = |axis: usize, place: usize| {
+            place as f64 / (self.counts[axis] - 1) as f64 * f64::from(self.size[axis])
+        };
+        let x = metres(0, index % self.counts[0]);
+        let z = metres(1, index / self.counts[0]);
         Vec3::new(x as f32, self.heights[index], 0.0 - z as f32)
     }
 

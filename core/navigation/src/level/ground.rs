@@ -133,7 +133,7 @@ impl Level {
         let stairs =
             Vec::from_iter(all.filter(|&triangle| mesh.triangles[triangle as usize].is_stairs));
         for (index, ground) in grounds.iter().enumerate() {
-            let inside = ground.region.as_ref().and_then(|_| insides.next());
+            let inside = if ground.region.is_some() { insides.next() } else { None };
             mesh.lay_ground(ground, inside.as_ref().unwrap_or(&stairs))
                 .map_err(within(&index.to_string()))?;
         }

@@ -37,6 +37,13 @@ impl HeightField {
         }
     }
 
+    /// Where one of its heights is.
+    pub(super) fn vertex(&self, index: usize) -> Vec3 {
+        let x = (index % self.width) as f32 * self.cell_size;
+        let z = (index / self.width) as f32 * self.cell_size;
+        Vec3::new(x, self.heights[index], z)
+    }
+
     pub(super) fn mesh(&self) -> Result<Mesh, Error> {
         let width = self.width;
         let count = self.heights.len();
@@ -70,13 +77,7 @@ impl HeightField {
             .filter(|&&speed| speed != 0.0)
             .try_for_each(|&speed| check_range("a terrain's speed", speed, 0.01, 100.0))?;
 
-        let vertex = |index: usize| {
-            Vec3::new(
-                (index % width) as f32 * self.cell_size,
-                self.heights[index],
-                (index / width) as f32 * self.cell_size,
-            )
-        };
+        let vertex = |index: usize| self.vertex(index);
         let mut faces = Vec::new();
         for cell in 0..cells {
             let kind = self.kinds.get(cell).copied().unwrap_or(0);

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use glam::Vec2;
 
-use super::Level;
-use super::adjacency::sides_of;
-use super::mesh::{Mesh, NONE, Place};
+use super::{Level, Side};
+
+use super::mesh::{Mesh, NONE, ON_GROUND, Place};
 
 /// Square metres of a floor that is too small for any stairs to count as on it.
 const LEDGE: f32 = 4.0;
@@ -117,14 +117,16 @@ impl Mesh {
         let mut heights: Vec<(f32, f64)> = triangles.iter().map(weighed).collect();
         heights.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut left = heights.iter().map(|own| own.1).sum::<f64>() / 2.0;
-        let is_middle = |own: &&(f32, f64)| {
-            left -= own.1;
-            left <= 0.0
-        };
-        heights.iter().find(is_middle).map_or(0.0, |own| own.0)
+        for (height, area) in heights {
+            left -= area;
+            if left <= 0.0 {
+                return height;
+            }
+        }
+        0.0
     }
 
-    /// That of a level with one floor.
+    /// The inventory of a level with one floor.
     fn plain_inventory(&self) -> Inventory {
         let parts = members(&self.parts(|_, _| true));
         let mut islands: Vec<Island> = parts.iter().map(|part| self.island_of(part)).collect();
@@ -178,7 +180,7 @@ impl Level {
         let Some(storeys) = &self.0.storeys else { return 0 };
         let [x, height, z] = position.into();
         let mesh = self.0.uncut();
-        match mesh.locate(Vec2::new(x, z), Some(height), 0.005) {
+        match mesh.locate(Vec2::new(x, z), Some(height), ON_GROUND) {
             Some(place) => mesh.floor_of(place),
             None => nearest_floor(&storeys.inventory.floors, height, false).unwrap_or(0),
         }
@@ -187,18 +189,17 @@ impl Level {
     /// If a position is on stairs, their rise over run along x and z.
     pub fn stairs_at(&self, position: impl Into<[f32; 3]>) -> Option<[f32; 2]> {
         let [x, height, z] = position.into();
-        self.0.stairs(self.0.locate(Vec2::new(x, z), Some(height), 0.005)?).map(Into::into)
+        self.0.stairs(self.0.locate(Vec2::new(x, z), Some(height), ON_GROUND)?).map(Into::into)
     }
 
     /// The ends of every piece of wall on one of [`Inventory::floors`], to draw.
     pub fn walls_on(&self, floor: usize) -> impl Iterator<Item = [[f32; 3]; 2]> {
         let mesh = &*self.0;
-        let open = (0..mesh.triangles.len() as u32).filter(|&triangle| mesh.is_open(triangle));
-        sides_of(open).filter_map(move |(triangle, edge)| {
-            let ends = mesh.edge(triangle, edge).map(|point| Place { triangle, point });
-            let is_shown = mesh.across(triangle, edge).is_none()
-                && ends.iter().any(|&end| mesh.floor_of(end) == floor);
-            is_shown.then(|| ends.map(|end| mesh.position(end)))
-        })
+        let is_on_floor = move |&(triangle, edge): &Side| {
+            mesh.edge(triangle, edge)
+                .into_iter()
+                .any(|point| mesh.floor_of(Place { triangle, point }) == floor)
+        };
+        mesh.wall_edges().filter(is_on_floor).map(|wall| mesh.edge_in_space(wall).map(Into::into))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::scenery::{DRAWN_WALL, Facet, Surface};
-use super::{BODY_HEIGHT, Mesh, Place, Side};
+use super::{BODY_HEIGHT, Mesh, ON_GROUND, Place, Side};
 
 /// Metres. A wall stands beyond the edge of the floor, so that nobody is drawn in it.
 const SLAB: f32 = 0.2;
@@ -33,7 +33,7 @@ struct Wall {
 /// An edge that only keeps heads from the underside of a flight has none.
 fn wall_of(mesh: &Mesh, (triangle, edge): Side) -> Option<Wall> {
     let points = mesh.edge(triangle, edge);
-    let ends = points.map(|point| Vec3::from(mesh.position(Place { triangle, point })));
+    let ends = mesh.edge_in_space((triangle, edge));
     let outwards = (points[0] - points[1]).perp().normalize_or_zero();
     let middle = ends[0].midpoint(ends[1]);
     let beyond = mesh.locate(middle.xz() + outwards * WALL, Some(middle.y + BODY_HEIGHT), 0.0);
@@ -78,7 +78,7 @@ fn add_walls(mesh: &Mesh, facets: &mut Vec<Facet>) {
 fn surface_of(mesh: &Mesh, [a, b, c]: [Vec3; 3]) -> Surface {
     let middle = (a + b + c) / 3.0;
     let is_riser = (b - a).cross(c - a).normalize_or_zero().y.abs() < 0.1;
-    let place = mesh.locate(middle.xz(), Some(middle.y), 0.005);
+    let place = mesh.locate(middle.xz(), Some(middle.y), ON_GROUND);
     let is_tread = place.is_some_and(|place| {
         mesh.stairs(place).is_some() && (mesh.height(place) - middle.y).abs() < SLAB
     });

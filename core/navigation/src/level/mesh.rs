@@ -7,7 +7,6 @@ use teem_table::error::{Error, invalid};
 use teem_table::limits;
 use teem_table::source::Source;
 
-use super::Cover;
 use super::barrier::Barriers;
 use super::buckets::Buckets;
 use super::geometry::{nearest_in_triangle, side, weights};
@@ -16,14 +15,17 @@ use super::openness::Openness;
 use super::ray::Solids;
 use super::relief::Relief;
 use super::scenery::Origin;
-use super::storeys::{Standing, Storeys};
+use super::storeys::Storeys;
 use super::walkable::{Access, Limits};
+use super::{Cover, Side};
 use crate::route::Landmarks;
 
 /// No triangle.
 pub const NONE: u32 = u32::MAX;
 /// Barriers whose ids differ by this share a bit in a set of doors.
-pub const DOORS: usize = 64;
+pub(crate) const DOORS: usize = 64;
+/// Metres by which a point may miss the ground and still be on it. It is more than the rounding of a position.
+pub(super) const ON_GROUND: f32 = 0.005;
 
 /// One walkable surface. Edge `e` runs from corner `e` to the next, with the inside on its positive side.
 #[derive(Clone, Copy, Debug)]
@@ -140,7 +142,7 @@ pub struct Mesh {
     pub(crate) landmarks: Arc<OnceLock<Landmarks>>,
     /// A barrier counts in it whether or not it is closed, and even once it has gone.
     pub(super) openness: Arc<Openness>,
-    /// What it was made from.
+    /// A hash of what it was made from.
     #[doc(hidden)]
     pub source: Source,
     /// What snapshots of format 1 may know it by instead.
@@ -148,9 +150,9 @@ pub struct Mesh {
     pub former_source: Option<Source>,
     /// What it was made from, to draw.
     pub(super) origin: Arc<Origin>,
-    /// The same for rays that pick, and for those of sight, once there has been one.
+    /// What rays that pick can meet, and then what rays of sight can. Each is built for the first such ray.
     pub(super) solids: Arc<[OnceLock<Solids>; 2]>,
-    /// The least height of that.
+    /// The least height of anything in it.
     pub lowest: f32,
     /// What was left out of its file, or is doubtful in it.
     pub warnings: Vec<String>,
@@ -182,8 +184,8 @@ impl Mesh {
         // An edge that two triangles claim the same way round cannot be linked consistently.
         let sole = |ends: [u32; 2]| {
             let at = edges.partition_point(|edge| edge.0 < ends);
-            let is = |at: usize| edges.get(at).filter(|edge| edge.0 == ends);
-            is(at).filter(|_| is(at + 1).is_none())
+            let is_claimed = |at: usize| edges.get(at).is_some_and(|edge| edge.0 == ends);
+            (is_claimed(at) && !is_claimed(at + 1)).then(|| &edges[at])
         };
         for &([from, to], index, edge) in &edges {
             if let Some(&(_, twin, entry)) = sole([from, to]).and(sole([to, from]))
@@ -226,6 +228,11 @@ impl Mesh {
     #[inline]
     pub fn is_open(&self, triangle: u32) -> bool {
         !self.triangles[triangle as usize].closed
+    }
+
+    /// The triangles that no closed barrier covers.
+    pub(super) fn open_triangles(&self) -> impl Iterator<Item = u32> {
+        (0..self.triangles.len() as u32).filter(|&triangle| self.is_open(triangle))
     }
 
     /// A triangle's corners on the ground plane.
@@ -296,6 +303,11 @@ impl Mesh {
         [place.point.x, self.height(place), place.point.y]
     }
 
+    /// The ends of an edge, as points in space.
+    pub(super) fn edge_in_space(&self, (triangle, edge): Side) -> [Vec3; 2] {
+        self.edge(triangle, edge).map(|point| self.position(Place { triangle, point }).into())
+    }
+
     /// The speed of a place's triangle, if that is plain and level at this height, and holds the point.
     #[inline(always)]
     pub(crate) fn speed_if_level(
@@ -315,28 +327,6 @@ impl Mesh {
         nearest_in_triangle(self.corners(triangle), point)
     }
 
-    /// Every open triangle that may touch the box. Some come more than once.
-    pub(crate) fn near(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
-        self.near_any(ends).filter(|&triangle| self.is_open(triangle))
-    }
-
-    /// As [`Self::near`], with the closed ones too.
-    pub(crate) fn near_any(&self, ends: [Vec2; 2]) -> impl Iterator<Item = u32> {
-        self.buckets.near(ends).flat_map(move |whole| self.barriers.pieces_near(whole, ends))
-    }
-
-    /// The highest open ground at `point` that is at most `depth` below `top`.
-    pub fn below(&self, point: Vec2, top: f32, depth: f32) -> Option<Place> {
-        let under = self
-            .near([point; 2])
-            .filter(|&triangle| self.clamp(triangle, point).distance(point) < 0.005);
-        let heights = under
-            .map(|triangle| Place { triangle, point })
-            .map(|place| (self.height(place), place));
-        let found = heights.filter(|found| (top - depth..=top).contains(&found.0));
-        found.max_by(|a, b| a.0.total_cmp(&b.0)).map(|found| found.1)
-    }
-
     /// The ground's upward normal.
     pub fn normal(&self, place: Place) -> Vec3 {
         const REACH: f32 = 0.05;
@@ -351,45 +341,5 @@ impl Mesh {
         let corners =
             self.triangles.iter().flat_map(|own| own.corners.into_iter().zip(own.heights));
         Source::default().and_numbers(corners.flat_map(|(point, y)| [point.x, y, point.y]))
-    }
-
-    /// The nearest point of each open triangle within `reach` of `point`. Some come more than once.
-    pub(super) fn places_near(&self, point: Vec2, reach: f32) -> impl Iterator<Item = Place> {
-        self.near([point - reach, point + reach])
-            .map(move |triangle| Place { triangle, point: self.clamp(triangle, point) })
-            .filter(move |place| place.point.distance(point) <= reach)
-    }
-
-    /// The open ground within `reach` of `point` that is nearest, counting any difference from
-    /// `height`. With no height, the lowest connected floor wins.
-    pub fn locate(&self, point: Vec2, height: Option<f32>, reach: f32) -> Option<Place> {
-        let scored = self.places_near(point, reach).filter_map(|place| {
-            let ground = self.height(place);
-            let away = place.point.distance(point);
-            let score = match (height, &self.storeys) {
-                (Some(height), _) => away + (ground - height).abs(),
-                (None, None) => 1000.0 * away + ground,
-                (None, Some(storeys)) => {
-                    let standing = storeys.standing(self.triangles[place.triangle as usize].island);
-                    return standing.is_floor().then_some((standing, away + ground, place));
-                }
-            };
-            Some((Standing::Main, score, place))
-        });
-        scored.min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|best| best.2)
-    }
-
-    /// As [`Self::locate`], at any distance.
-    pub fn locate_anywhere(&self, point: Vec2, height: f32) -> Option<Place> {
-        let reaches = (0..24).map(|doublings| 0.005 * (1 << doublings) as f32);
-        let miss = |place: Place| place.point.distance(point) + (self.height(place) - height).abs();
-        // Ground that is straight above or below may be further than that of its own floor.
-        let mut found =
-            reaches.filter_map(|reach| Some((self.locate(point, Some(height), reach)?, reach)));
-        let (first, reach) = found.next()?;
-        if self.storeys.is_none() || miss(first) <= reach {
-            return Some(first);
-        }
-        self.locate(point, Some(height), miss(first) + 0.005)
     }
 }

@@ -17,9 +17,11 @@ mod ground;
 mod height_field;
 mod inventory;
 mod link;
+mod locate;
 mod looks;
 mod masonry;
 mod mesh;
+mod near_walls;
 mod openness;
 mod outline;
 mod ray;
@@ -38,8 +40,7 @@ mod walkable;
 use std::sync::Arc;
 
 use glam::Vec2;
-use teem_table::error::{Error, check_range, off_level};
-use teem_table::placement::check_position;
+use teem_table::error::{Error, check_range};
 use teem_table::source::Source;
 
 pub(crate) use adjacency::Side;
@@ -47,14 +48,17 @@ pub use bake::{Input, Rules, bake};
 pub use barrier::{Barrier, Numbering, add_barriers, with_barriers_fixed};
 pub use building::{Building, Flight};
 pub use cover::{Cover, Footing, Terrain};
-pub use gaps::{Girth, Passage};
+pub use gaps::Girth;
+pub(crate) use gaps::Passage;
 pub use grid::Grid;
 pub use ground::Ground;
 pub use height_field::HeightField;
 pub use inventory::{Floor, Inventory, Island, Stairs};
 pub use link::Link;
 pub use looks::{Scenery, SceneryMesh, SceneryVertex};
-pub use mesh::{DOORS, Mesh, NONE, Place};
+pub(crate) use mesh::DOORS;
+use mesh::ON_GROUND;
+pub use mesh::{Mesh, NONE, Place};
 pub use outline::Outline;
 pub use ray::{Ray, RayHit, Sight};
 pub use region_floor::RegionFloor;
@@ -94,15 +98,6 @@ pub fn from_mesh(mut mesh: Mesh, source: Source) -> Level {
     mesh.source = source;
     mesh.charge_for_climbs();
     Level(Arc::new(mesh))
-}
-
-impl Mesh {
-    /// The place under a position that a caller gave.
-    pub fn find(&self, what: &'static str, position: [f32; 3]) -> Result<Place, Error> {
-        check_position(position)?;
-        let [x, y, z] = position;
-        self.locate(Vec2::new(x, z), Some(y), 0.005).ok_or(off_level(what, [x, z]))
-    }
 }
 
 impl Level {
@@ -148,7 +143,7 @@ impl Level {
     /// `None` inside a wall or off the level.
     pub fn ground(&self, point: impl Into<[f32; 2]>, height: Option<f32>) -> Option<[f32; 3]> {
         let point = Vec2::from(point.into());
-        let place = self.0.locate(point, height, 0.005)?;
+        let place = self.0.locate(point, height, ON_GROUND)?;
         Some([point.x, self.0.height(place), point.y])
     }
 
@@ -170,15 +165,12 @@ impl Level {
 
     /// The ends of every piece of wall, to draw.
     pub fn walls(&self) -> impl Iterator<Item = [[f32; 3]; 2]> {
-        self.0.wall_edges().map(|(triangle, edge)| {
-            self.0.edge(triangle, edge).map(|point| self.0.position(Place { triangle, point }))
-        })
+        self.0.wall_edges().map(|wall| self.0.edge_in_space(wall).map(Into::into))
     }
 
     /// The corners of every walkable triangle, to draw.
     pub fn triangles(&self) -> impl Iterator<Item = [[f32; 3]; 3]> {
-        let open = (0..self.0.triangles.len() as u32).filter(|&triangle| self.0.is_open(triangle));
-        open.map(|triangle| {
+        self.0.open_triangles().map(|triangle| {
             self.0.corners(triangle).map(|point| self.0.position(Place { triangle, point }))
         })
     }

@@ -12,7 +12,8 @@ const MARGIN: f32 = 0.02;
 /// Metres across the finest cell. Cells are coarser where there would be too many for the level's detail.
 const FINEST: f32 = 0.5;
 const CELLS_PER_TRIANGLE: usize = 256;
-const CELLS: [usize; 2] = [1 << 12, 1 << 22];
+const FEWEST_CELLS: usize = 1 << 12;
+const MOST_CELLS: usize = 1 << 22;
 
 /// A byte for each cell of a grid. The default has none, and so promises nothing.
 #[derive(Clone, Debug, Default)]
@@ -27,7 +28,7 @@ impl Openness {
     /// For a level of so many triangles that has no walls yet.
     pub fn new([min, max]: [Vec2; 2], triangles: usize) -> Self {
         let extent = (max - min).max(Vec2::ZERO);
-        let most = (CELLS_PER_TRIANGLE * triangles).clamp(CELLS[0], CELLS[1]) as f32;
+        let most = (CELLS_PER_TRIANGLE * triangles).clamp(FEWEST_CELLS, MOST_CELLS) as f32;
         let cell = (extent.element_product() / most).sqrt().max(extent.max_element() / most);
         let per_metre = 1.0 / cell.max(FINEST);
         let size = extent.to_array().map(|metres| (metres * per_metre) as usize + 1);

@@ -8,7 +8,7 @@ use super::adjacency::{join_opposites, sides_of};
 use super::buckets::Buckets;
 use super::contours::{Contour, bands, distance_to_side, sides, simplify, subtract, to_metres};
 use super::flat::{check_walls, triangulate};
-use super::geometry::{Polygon, cross};
+use super::geometry::{Polygon, box_of_segment, cross};
 use super::mesh::{Mesh, Triangle, check_count};
 use super::tree::{Bounds, Tree};
 use super::triangulation::{MOST_CROSSINGS, Triangulation, too_many_crossings};
@@ -38,7 +38,17 @@ impl Outline {
     }
 
     pub(super) fn checked(&self) -> Result<Shape, Error> {
-        Shape::new(&self.points, &self.obstacles)
+        let outline = Polygon::new("the outline", &self.points)?;
+        let mut count = outline.0.len();
+        let mut obstacles = Vec::new();
+        for (index, points) in self.obstacles.iter().enumerate() {
+            let obstacle = Polygon::new(&format!("obstacle {}", index + 1), points)
+                .map_err(within(&format!("obstacles.{index}")))?;
+            count += obstacle.0.len();
+            check_walls(count)?;
+            obstacles.push(obstacle);
+        }
+        Ok(Shape { outline, obstacles })
     }
 
     pub(super) fn add_to(&self, source: Source) -> Source {
@@ -54,29 +64,13 @@ pub(super) struct Shape {
     pub obstacles: Vec<Polygon>,
 }
 
-impl Shape {
-    pub fn new(outline: &[[f32; 2]], obstacles: &[Vec<[f32; 2]>]) -> Result<Self, Error> {
-        let outline = Polygon::new("the outline", outline)?;
-        let mut count = outline.0.len();
-        let obstacle = |(index, points): (usize, &Vec<[f32; 2]>)| {
-            let polygon = Polygon::new(&format!("obstacle {}", index + 1), points);
-            let polygon = polygon.map_err(within(&format!("obstacles.{index}")))?;
-            count += polygon.0.len();
-            check_walls(count).map(|()| polygon)
-        };
-        let obstacles = obstacles.iter().enumerate().map(obstacle).collect::<Result<_, _>>()?;
-        Ok(Self { outline, obstacles })
-    }
-}
-
 /// The ground that is inside the outline of any shape, and outside that shape's obstacles.
 pub(super) fn from_shapes(shapes: &[Shape]) -> Result<Mesh, Error> {
     let polygons =
         shapes.iter().flat_map(|shape| [&shape.outline].into_iter().chain(&shape.obstacles));
     let walls: Vec<[Vec2; 2]> = polygons.flat_map(Polygon::edges).collect();
     check_walls(walls.len())?;
-    let near =
-        Buckets::of_boxes(walls.iter().map(|[from, to]| [from.min(*to), from.max(*to)]).collect());
+    let near = Buckets::of_boxes(walls.iter().copied().map(box_of_segment).collect());
     let around = |point: Vec2| {
         near.near([point - NEAR as f32, point + NEAR as f32]).map(|wall| walls[wall as usize])
     };
@@ -96,11 +90,10 @@ pub(super) fn from_shapes(shapes: &[Shape]) -> Result<Mesh, Error> {
         };
         return welded(shapes, &walls, corner);
     }
-    let bounds = |polygons: &mut dyn Iterator<Item = &Polygon>| {
-        Buckets::of_boxes(polygons.map(Polygon::bounds).collect())
-    };
-    let outlines = bounds(&mut shapes.iter().map(|shape| &shape.outline));
-    let obstacles = Vec::from_iter(shapes.iter().map(|shape| bounds(&mut shape.obstacles.iter())));
+    let outlines = Buckets::of_boxes(shapes.iter().map(|shape| shape.outline.bounds()).collect());
+    let obstacles_of =
+        |shape: &Shape| Buckets::of_boxes(shape.obstacles.iter().map(Polygon::bounds).collect());
+    let obstacles = Vec::from_iter(shapes.iter().map(obstacles_of));
     triangulate(&walls, |point| {
         outlines.near([point; 2]).any(|index| {
             let shape = &shapes[index as usize];

@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::bake::EASY_STEP;
-use super::mesh::{Mesh, Place};
+use super::mesh::{Mesh, ON_GROUND, Place};
 use super::storeys::{Lowest, Overlap, Standing};
 use super::{Level, same_floor};
 use crate::route::Region;
@@ -12,8 +12,6 @@ use crate::route::Region;
 const EXACTLY: f32 = 0.15;
 /// The share of a region's ground below which a kind of ground is only grazed.
 const GRAZED: f32 = 0.05;
-/// Metres by which a point may miss the ground.
-const REACH: f32 = 0.005;
 
 /// Which of the ground in a region of a baked level is meant.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +19,7 @@ pub(super) struct Choice {
     standing: Standing,
     /// Where the region has no height.
     lowest: Option<Lowest>,
-    /// That of most of it.
+    /// The height of most of it.
     height: f32,
     has_perches: bool,
 }
@@ -64,7 +62,7 @@ impl Choice {
             standing,
             height: overlaps.iter().max_by(|a, b| a.area.total_cmp(&b.area))?.height,
             has_perches: area_of(overlaps.iter().filter(is_plain)) <= GRAZED * area_of(&overlaps),
-            lowest: region.height().is_none().then(|| Lowest::of(overlaps.into_iter())).flatten(),
+            lowest: if region.height().is_none() { Lowest::of(overlaps.into_iter()) } else { None },
         })
     }
 
@@ -120,14 +118,14 @@ impl RegionFloor {
         let mesh = &*self.level.0;
         let point = Vec2::from(point.into());
         let place = match &self.choice {
-            None => mesh.locate(point, self.height, REACH),
+            None => mesh.locate(point, self.height, ON_GROUND),
             Some(choice) => {
                 let miss = |place: &Place| {
                     let ground = mesh.height(*place);
                     place.point.distance(point)
                         + self.height.map_or(ground, |own| (own - ground).abs())
                 };
-                let places = mesh.places_near(point, REACH);
+                let places = mesh.places_near(point, ON_GROUND);
                 places
                     .filter(|&place| choice.is_fit_to_start(mesh, place))
                     .min_by(|a, b| miss(a).total_cmp(&miss(b)))

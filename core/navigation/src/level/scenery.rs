@@ -2,7 +2,9 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{BODY_HEIGHT, HeightField, Level, Mesh, Place, Ray, Scenery, flat, masonry};
+use super::contours::sides;
+use super::geometry::corners_of_box;
+use super::{BODY_HEIGHT, HeightField, Level, Mesh, Place, Ray, Scenery, Side, flat, masonry};
 
 /// Metres. Walls are low, so that the crowd shows over them.
 pub(super) const DRAWN_WALL: f32 = 1.2;
@@ -79,9 +81,8 @@ fn lid(mesh: &Mesh, triangle: u32, lift: f32, surface: Surface) -> Facet {
 }
 
 /// An upright sheet on an edge, facing away from its triangle.
-fn panel(mesh: &Mesh, (triangle, edge): (u32, usize), height: f32, surface: Surface) -> [Facet; 2] {
-    let [a, b] =
-        mesh.edge(triangle, edge).map(|point| Vec3::from(mesh.position(Place { triangle, point })));
+fn panel(mesh: &Mesh, side: Side, height: f32, surface: Surface) -> [Facet; 2] {
+    let [a, b] = mesh.edge_in_space(side);
     let up = Vec3::Y * height;
     [[a, a + up, b], [b, a + up, b + up]].map(|corners| Facet::flat(corners, surface))
 }
@@ -107,19 +108,16 @@ fn raise(mesh: &Mesh, triangles: &[u32], height: f32, surface: Surface) -> Vec<F
 pub(super) fn barrier_facets(mesh: &Mesh, piece: u32, height: f32) -> impl Iterator<Item = Facet> {
     let is_bare =
         move |&edge: &usize| mesh.twin(piece, edge).is_none_or(|twin| mesh.is_open(twin.0));
-    let sides = (0..3)
+    let panels = (0..3)
         .filter(is_bare)
         .flat_map(move |edge| panel(mesh, (piece, edge), height, Surface::Barrier));
-    [lid(mesh, piece, height, Surface::Barrier)].into_iter().chain(sides)
+    [lid(mesh, piece, height, Surface::Barrier)].into_iter().chain(panels)
 }
 
 /// Everything within a flat level's bounds that is not its ground.
 fn solid_of(mesh: &Mesh) -> Option<Mesh> {
-    let min = mesh.buckets.min - RIM;
-    let max = mesh.buckets.max + RIM;
-    let corners = [min, min.with_x(max.x), max, min.with_y(max.y)];
-    let mut walls: Vec<[Vec2; 2]> =
-        (0..4).map(|side| [corners[side], corners[(side + 1) % 4]]).collect();
+    let corners = corners_of_box([mesh.buckets.min - RIM, mesh.buckets.max + RIM]);
+    let mut walls: Vec<[Vec2; 2]> = sides(&corners).collect();
     for triangle in 0..mesh.triangles.len() as u32 {
         walls.extend(
             (0..3)
@@ -136,13 +134,7 @@ fn solid_of(mesh: &Mesh) -> Option<Mesh> {
 fn add_terrain(field: &HeightField, facets: &mut Vec<Facet>) {
     let width = field.width;
     let depth = field.heights.len() / field.width;
-    let point = |x: usize, z: usize| {
-        Vec3::new(
-            x as f32 * field.cell_size,
-            field.heights[z * width + x],
-            z as f32 * field.cell_size,
-        )
-    };
+    let point = |x: usize, z: usize| field.vertex(z * width + x);
     let normal = |x: usize, z: usize| {
         let across = point((x + 1).min(width - 1), z) - point(x.saturating_sub(1), z);
         (point(x, (z + 1).min(depth - 1)) - point(x, z.saturating_sub(1)))
@@ -185,7 +177,7 @@ fn given(corners: &[Vec3; 3]) -> Facet {
     if facet.normals[0][1] > 0.7 { Facet { surface: Surface::Floor, ..facet } } else { facet }
 }
 
-/// Those of a mesh that has no barriers, with its bare walls so high.
+/// The facets of a mesh that has no barriers, with its bare walls so high.
 fn facets_of(mesh: &Mesh, wall_height: f32) -> Vec<Facet> {
     let all = |mesh: &Mesh| 0..mesh.triangles.len() as u32;
     let mut facets = Vec::new();
@@ -260,7 +252,7 @@ impl Level {
         if let Origin::Triangles(scenery) = &*self.0.origin { scenery.as_ref() } else { None }
     }
 
-    /// Those of its closed barriers.
+    /// The triangles to draw of its closed barriers.
     pub fn barrier_facets(&self) -> Vec<Facet> {
         let is_closed = |&triangle: &u32| {
             !self.0.is_open(triangle) && self.0.triangles[triangle as usize].area() > 0.0

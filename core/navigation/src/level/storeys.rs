@@ -83,13 +83,20 @@ pub(super) struct Overlap {
     pub area: f32,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct Baked {
+    corners: [Vec2; 3],
+    sheet: u32,
+    island: u32,
+}
+
 #[derive(Debug)]
 pub(super) struct Storeys {
     pub islands: Vec<IslandFacts>,
     pub sheets: Vec<SheetFacts>,
     pub inventory: Inventory,
-    /// The corners, the sheet and the island of each triangle as it was baked, so that no barrier changes an answer.
-    triangles: Vec<([Vec2; 3], u32, u32)>,
+    /// As they were baked, so that no barrier changes an answer.
+    triangles: Vec<Baked>,
     tree: Tree,
     /// By region and island. A crowd asks about a few regions many times, and each answer looks at the whole region.
     remembered: RwLock<BTreeMap<(u64, u32), Option<Lowest>>>,
@@ -102,10 +109,12 @@ impl Storeys {
         sheets: Vec<SheetFacts>,
         inventory: Inventory,
     ) -> Self {
-        let triangles =
-            Vec::from_iter(mesh.triangles.iter().map(|own| (own.corners, own.sheet, own.island)));
-        let bounds =
-            |own: &([Vec2; 3], u32, u32)| Bounds::of(own.0.map(|at| Vec3::new(at.x, 0.0, at.y)));
+        let triangles = Vec::from_iter(mesh.triangles.iter().map(|own| Baked {
+            corners: own.corners,
+            sheet: own.sheet,
+            island: own.island,
+        }));
+        let bounds = |own: &Baked| Bounds::of(own.corners.map(|at| Vec3::new(at.x, 0.0, at.y)));
         let tree = Tree::new(triangles.iter().map(bounds));
         Self { islands, sheets, inventory, triangles, tree, remembered: RwLock::default() }
     }
@@ -125,7 +134,7 @@ impl Mesh {
         let column = Bounds::column([region.bounds.min, region.bounds.max]);
         let mut overlaps = Vec::new();
         let add = |triangle: usize| {
-            let (corners, sheet, island) = storeys.triangles[triangle];
+            let Baked { corners, sheet, island } = storeys.triangles[triangle];
             if let Some((point, area)) = region.overlap(corners) {
                 overlaps.push(Overlap {
                     sheet,

@@ -10,8 +10,10 @@ fn square(x: f32, z: f32, size: f32) -> Vec<[f32; 2]> {
 }
 
 fn open_area(mesh: &Mesh) -> f32 {
-    let open = (0..mesh.triangles.len() as u32).filter(|&triangle| mesh.is_open(triangle));
-    open.map(|triangle| mesh.corners(triangle)).map(|[a, b, c]| side([a, b], c) / 2.0).sum()
+    mesh.open_triangles()
+        .map(|triangle| mesh.corners(triangle))
+        .map(|[a, b, c]| side([a, b], c) / 2.0)
+        .sum()
 }
 
 #[test]

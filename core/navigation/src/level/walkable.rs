@@ -59,6 +59,12 @@ impl Mesh {
         Walkable { mesh: self, barred, stair_delay: 0.0, crowd: &[], queues: &[] }
     }
 
+    /// Its open ground, as a member of these groups meets it from a triangle.
+    #[inline]
+    pub fn walkable_for(&self, groups: u32, triangle: u32) -> Walkable<'_> {
+        self.without(self.barred_to(groups, triangle))
+    }
+
     /// Whether anyone is kept from anywhere.
     #[inline]
     pub fn has_limits(&self) -> bool {

@@ -10,19 +10,22 @@ use teem_table::random::Random;
 use super::journey::{INTERVAL, Journey, Note, PARKED, Walker, flag, mode};
 use super::look::Looker;
 use super::{Steering, aim};
-use crate::level::{Walkable, same_floor};
-use crate::route::{Region, Then};
+use crate::level::{Place, Walkable, same_floor};
+use crate::route::{LEAST_REST, Region, Then};
+
+/// The stall beyond which a character is held up.
+const HELD_UP: f32 = 0.6;
 
 /// Seconds of being held up after which a character may settle short of its goal.
 const PATIENCE: f32 = 1.5;
 /// Seconds of being held up after which it takes the edge of its goal, or steps aside even in the open.
 const RESIGNATION: f32 = 15.0;
 /// One who has stayed within this many metres for about this many seconds steps aside at random.
-const RUT: [f32; 2] = [0.15, 4.0];
+const RUT_RADIUS: f32 = 0.15;
+const RUT_TIME: f32 = 4.0;
 /// Metres onward and aside of the step of one who is cornered.
-const BREAKING_OUT: [f32; 2] = [0.6, 0.3];
-/// Metres of way left that outrank everyone else's. With none, its goal would seem to be in sight.
-const FOREMOST: f32 = 0.01;
+const BREAK_ONWARD: f32 = 0.6;
+const BREAK_ASIDE: f32 = 0.3;
 /// Metres from a waypoint at which one who is held up may count it as passed.
 const WAYPOINT_SLACK: f32 = 2.0;
 /// The weight of one look in the lag.
@@ -52,13 +55,13 @@ impl Looker<'_> {
         if !is_inside && journey.countdown > 0.0 {
             return;
         }
-        journey.held = if steering.stall > 0.6 { journey.held + INTERVAL } else { 0.0 };
+        journey.held = if steering.stall > HELD_UP { journey.held + INTERVAL } else { 0.0 };
         journey.measure_lag(steering, from.point);
         if journey.mode == mode::PARK {
             journey.countdown = INTERVAL;
             if from.point.distance(steering.aim.into()) < PARKED {
                 self.tell(Note::Arrived);
-            } else if journey.held > PATIENCE || journey.is_in_rut(steering, &walker, ground) {
+            } else if journey.held > PATIENCE || journey.is_in_rut(steering, from, ground) {
                 self.tell(Note::Entered);
             }
             return;
@@ -94,7 +97,7 @@ impl Looker<'_> {
         // The first look is at once, and the rest are spread over the ticks.
         let mut random = Random(steering.random);
         journey.countdown = INTERVAL * random.between(0.7, 1.2);
-        let is_in_rut = journey.is_in_rut(steering, &self.walker, self.ground);
+        let is_in_rut = journey.is_in_rut(steering, self.walker.from, self.ground);
         let aside = is_in_rut.then(|| sin_cos(random.between(-PI, PI)));
         steering.random = random.0;
         match aside {
@@ -103,12 +106,12 @@ impl Looker<'_> {
                 let (onward, distance) = (Vec2::from(steering.aim) - here).normalize_and_length();
                 steering.rest += distance;
                 steering.aim = (here + Vec2::new(x, z)).into();
-                // One who has been driven into a dead end cannot give way, so for this step it takes the right of way.
+                // One who has been driven into a dead end cannot give way, so for this step it takes the right of way,
+                // which goes to whoever has least left to walk.
                 if journey.held > RESIGNATION {
-                    steering.rest = FOREMOST;
+                    steering.rest = LEAST_REST;
                     steering.aim =
-                        (here + onward * BREAKING_OUT[0] + Vec2::new(x, z) * BREAKING_OUT[1])
-                            .into();
+                        (here + onward * BREAK_ONWARD + Vec2::new(x, z) * BREAK_ASIDE).into();
                 }
                 steering.run_out = 0.0;
                 journey.countdown = 3.0 * journey.countdown + 0.2;
@@ -135,24 +138,19 @@ impl Journey {
     }
 
     /// Whether it has been trying to walk for some time, and got nowhere.
-    fn is_in_rut(
-        &mut self,
-        steering: &Steering,
-        &Walker { from, .. }: &Walker,
-        ground: Option<Walkable>,
-    ) -> bool {
+    fn is_in_rut(&mut self, steering: &Steering, from: Place, ground: Option<Walkable>) -> bool {
         let [x, z, seconds] = self.rut;
         let pace = steering.free_speed();
         let tries = steering.aim_kind == aim::POINT
-            && pace * RUT[1] > 4.0 * RUT[0]
-            && from.point.distance(steering.aim.into()) + steering.run_out > RUT[0];
-        self.rut = if tries && from.point.distance(Vec2::new(x, z)) < RUT[0] {
+            && pace * RUT_TIME > 4.0 * RUT_RADIUS
+            && from.point.distance(steering.aim.into()) + steering.run_out > RUT_RADIUS;
+        self.rut = if tries && from.point.distance(Vec2::new(x, z)) < RUT_RADIUS {
             [x, z, seconds + INTERVAL]
         } else {
             [from.point.x, from.point.y, 0.0]
         };
         // In the open, a jam mostly works loose by itself.
-        self.rut[2] > RUT[1]
+        self.rut[2] > RUT_TIME
             && (self.rut[2] > RESIGNATION
                 || ground.is_some_and(|ground| ground.clearance(from, 1.0) < 1.0))
     }
@@ -170,7 +168,7 @@ impl Journey {
         let is_in_sight = steering.aim_kind == aim::POINT && steering.rest == 0.0;
         if self.mode == mode::PASS
             && is_in_sight
-            && steering.stall > 0.6
+            && steering.stall > HELD_UP
             && away < WAYPOINT_SLACK * self.held.min(1.0)
         {
             return true;
@@ -180,7 +178,7 @@ impl Journey {
         if self.mode == mode::LEAVE
             && is_small
             && is_in_sight
-            && steering.stall > 0.6
+            && steering.stall > HELD_UP
             && away < radius * (1.0 + self.held.min(1.0))
         {
             return true;

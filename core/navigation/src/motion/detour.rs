@@ -15,10 +15,11 @@ use super::{Steering, aim};
 use crate::avoid::{Agent, Index, Intent};
 use crate::level::geometry::{box_of, side};
 use crate::level::{BODY_HEIGHT, Girth, Limits, Mesh, Place, Walkable};
-use crate::route::SIGHT;
+use crate::route::{LEAST_REST, SIGHT};
 
 /// Metres ahead that lines reach, at least and at most, and to each side.
-const LENGTH: [f32; 2] = [1.0, 4.0];
+const LEAST_LENGTH: f32 = 1.0;
+const MOST_LENGTH: f32 = 4.0;
 const WIDTH: f32 = 2.0;
 /// Metres ahead within which it has moved over to a line.
 const RAMP: f32 = 0.6;
@@ -67,27 +68,27 @@ struct Others<'a> {
 /// One walker's view of its lines. Points are metres ahead, and then to its own side.
 #[derive(Clone, Copy)]
 struct Lines {
-    pub radius: f32,
-    pub pace: f32,
+    radius: f32,
+    pace: f32,
     /// What passing someone on the wrong side adds.
-    pub convention: f32,
+    convention: f32,
 }
 
 /// Someone near, in those axes.
 #[derive(Clone, Copy)]
 struct Passer {
-    pub at: Vec2,
-    pub radius: f32,
+    at: Vec2,
+    radius: f32,
     /// Metres per second ahead.
-    pub speed: f32,
+    speed: f32,
     /// From 0 to 1, how much it means to come the other way.
-    pub opposition: f32,
+    opposition: f32,
 }
 
 impl Lines {
     /// What someone adds to the cost of the line that ends so far to the side.
     #[inline(always)]
-    pub fn delay<R: Real>(&self, offset: R, passer: &Passer) -> R {
+    fn delay<R: Real>(&self, offset: R, passer: &Passer) -> R {
         let zero = offset.constant(0.0);
         let one = offset.constant(1.0);
         let up_ramp = (offset * passer.at.y + RAMP * passer.at.x) / (offset * offset + RAMP * RAMP);
@@ -125,8 +126,8 @@ pub fn update(
             let block = chunk.block_mut(index / LANES);
             let mut steering = Steering::get(block, index % LANES);
             if steering.aim_kind == aim::POINT {
-                let walker = (first + *row as usize, *onward);
-                *turned = choose(simd, &mesh.without(*barred), others, walker, keep_right, &mut steering);
+                let number = first + *row as usize;
+                *turned = choose(simd, &mesh.without(*barred), others, number, *onward, keep_right, &mut steering);
                 steering.set(block, index % LANES);
             }
         });
@@ -160,15 +161,16 @@ impl Fan {
     #[inline(always)]
     fn new(
         ground: &Walkable,
-        (agent, intent): (&Agent, &Intent),
+        agent: &Agent,
+        intent: &Intent,
         [aim, onward]: [Vec2; 2],
         keep_right: f32,
     ) -> Option<Self> {
         let radius = agent.radius;
         let from = Place { triangle: intent.surface, point: agent.position.into() };
         let (ahead, distance) = (aim - from.point).normalize_and_length();
-        let length = if onward == aim { distance - LENGTH[0] } else { distance + 2.0 * radius };
-        if radius < 0.0 || distance < radius || length < LENGTH[0] {
+        let length = if onward == aim { distance - LEAST_LENGTH } else { distance + 2.0 * radius };
+        if radius < 0.0 || distance < radius || length < LEAST_LENGTH {
             return None;
         }
         let aside = if keep_right < 0.0 { -ahead.perp() } else { ahead.perp() };
@@ -179,7 +181,7 @@ impl Fan {
         let walls = [wall(1.0), wall(-1.0)];
         let room = walls.map(|wall| (wall - WALL_ROOM * radius).clamp(0.0, WIDTH));
         let offsets = OFFSETS.map(|share| share * room[usize::from(share < 0.0)]);
-        let length = length.min(LENGTH[1]);
+        let length = length.min(MOST_LENGTH);
         Some(Self {
             from,
             height: intent.height,
@@ -261,12 +263,13 @@ impl Fan {
         takes_sides: bool,
     ) -> [f32; LANES] {
         // From beyond the line that it turns on to, its way no longer goes by the aim.
-        let left = |point: Vec2| match side([aim, onward], point)
-            * side([aim, onward], self.from.point)
-            < 0.0
-        {
-            true => point.distance(onward),
-            false => point.distance(aim) + aim.distance(onward),
+        let own_side = side([aim, onward], self.from.point);
+        let left = |point: Vec2| {
+            if side([aim, onward], point) * own_side < 0.0 {
+                point.distance(onward)
+            } else {
+                point.distance(aim) + aim.distance(onward)
+            }
         };
         let outward = -self.ahead.perp_dot(onward - aim) * self.ahead.perp_dot(self.aside);
         let before = left(self.from.point);
@@ -303,13 +306,14 @@ fn choose<S: Simd>(
     simd: S,
     ground: &Walkable,
     others: Others,
-    (number, onward): (usize, Vec2),
+    number: usize,
+    onward: Vec2,
     keep_right: f32,
     steering: &mut Steering,
 ) -> Option<Vec2> {
     let way = [steering.aim.into(), onward];
-    let fan = Fan::new(ground, (&others.agents[number], &others.intents[number]), way, keep_right)?;
-    let pace = (steering.speed * steering.pace * steering.footing).max(0.01);
+    let fan = Fan::new(ground, &others.agents[number], &others.intents[number], way, keep_right)?;
+    let pace = steering.free_speed().max(0.01);
     let convention = if fan.is_in_corridor() { CONVENTION } else { 0.0 };
     let (delays, is_opposed) =
         fan.delays(simd, ground, others, Lines { radius: fan.radius, pace, convention });
@@ -324,8 +328,8 @@ fn choose<S: Simd>(
             let direction = (fan.point(best, RAMP) - fan.from.point).normalize();
             let stride = (2.0 * INTERVAL * pace).max(RAMP);
             steering.aim = (fan.from.point + direction * stride).into();
-            // The whole way counts as no longer, so its turn in a jam stays. A rest of 0 would mean that the goal is in sight.
-            steering.rest = (steering.rest + (fan.distance - stride)).max(0.01);
+            // The whole way counts as no longer, so its turn in a jam stays.
+            steering.rest = (steering.rest + (fan.distance - stride)).max(LEAST_REST);
             steering.run_out += fan.distance - stride;
             return Some(direction);
         }

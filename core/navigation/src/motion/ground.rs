@@ -89,7 +89,10 @@ pub fn tread(
     changes: &mut Outbox<(u32, u32)>,
 ) {
     /// Metres per second at which a trail starts, and at which it ends.
-    const TRAILING: [f32; 2] = [0.4, 0.2];
+    const TRAIL_STARTS: f32 = 0.4;
+    const TRAIL_ENDS: f32 = 0.2;
+    /// The share of the way to the slope that a body tilts in one step.
+    const TILT_RATE: f32 = 0.3;
     let chunks = (steering.chunks_mut(), bodies.chunks_mut(), changes.lists()).into_par_iter();
     workers.for_each(chunks, |(steering, bodies, changes)| {
         for row in 0..steering.rows {
@@ -100,8 +103,8 @@ pub fn tread(
             let velocity = <[f32; 3]>::get(&bodies.velocity, lane);
             let point = Vec2::new(x, z);
             let old = u32::get(trails, lane);
-            let moves =
-                Vec2::new(velocity[0], velocity[2]).length() > TRAILING[usize::from(old != 0)];
+            let least_speed = if old == 0 { TRAIL_STARTS } else { TRAIL_ENDS };
+            let moves = Vec2::new(velocity[0], velocity[2]).length() > least_speed;
             let trail = if moves { cover.footing(point).terrain as u32 + 1 } else { 0 };
             if trail != old {
                 trail.set(trails, lane);
@@ -115,7 +118,7 @@ pub fn tread(
                 for (column, way) in [(&mut bodies.pitch, ahead), (&mut bodies.roll, -ahead.perp())]
                 {
                     let now = f32::get(column, lane);
-                    (now + (angle(way) - now) * 0.3).set(column, lane);
+                    (now + (angle(way) - now) * TILT_RATE).set(column, lane);
                 }
             }
         }

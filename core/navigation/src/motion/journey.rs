@@ -46,25 +46,25 @@ pub mod flag {
     /// The nearest place will do, if its area cannot be reached.
     pub const APPROACHES: u32 = 2;
     /// It has got to that place.
-    pub const IS_AS_NEAR: u32 = 4;
+    pub(crate) const IS_AS_NEAR: u32 = 4;
     /// Its request is an urgent one.
-    pub const IS_URGENT: u32 = 8;
+    pub(crate) const IS_URGENT: u32 = 8;
     /// It will take the answer only if that is much better than its way.
     pub const COMPARES: u32 = 16;
     /// A door has changed that might give it a better way.
-    pub const IS_OUTDATED: u32 = 32;
+    pub(crate) const IS_OUTDATED: u32 = 32;
     /// A door on its way is closed, and it waits for that to open.
     pub const IS_BLOCKED: u32 = 64;
     /// It wanders to a point that is out of sight.
-    pub const TOURS: u32 = 128;
+    pub(crate) const TOURS: u32 = 128;
     /// Its goal is a slot.
     pub const HAS_SLOT: u32 = 256;
     /// It has yet to see whether it can walk straight to that.
     pub const IS_NEW_SLOT: u32 = 512;
     /// It takes its first look when its countdown ends, even if it is in its area.
-    pub const WAITS_TO_START: u32 = 1024;
-    /// Those that are about its goal, and not its way.
-    pub const OF_GOAL: u32 = APPROACHES | TOURS | HAS_SLOT | IS_NEW_SLOT;
+    pub(crate) const WAITS_TO_START: u32 = 1024;
+    /// The flags that are about its goal, and not its way.
+    pub(super) const OF_GOAL: u32 = APPROACHES | TOURS | HAS_SLOT | IS_NEW_SLOT;
 }
 
 row! {
@@ -157,7 +157,7 @@ pub struct Walker {
     pub radius: f32,
     /// The metres per second that it would walk at on plain ground.
     pub speed: f32,
-    /// Those that it is in.
+    /// A bit for each group that it is in.
     pub groups: u32,
 }
 
@@ -318,7 +318,9 @@ impl Journey {
     pub fn take_answer(&mut self, way: Option<&Way>) {
         self.request = 0;
         if way.is_some() {
-            self.changes = self.changes.saturating_add(self.has(flag::COMPARES).into());
+            if self.has(flag::COMPARES) {
+                self.changes = self.changes.saturating_add(1);
+            }
             self.flags = self.flags & flag::OF_GOAL | flag::HAS_WAY;
             self.countdown = 0.0;
         }
@@ -336,7 +338,7 @@ impl Journey {
         world: &Surroundings<'a>,
     ) -> Option<Walkable<'a>> {
         let mesh = world.mesh?;
-        let ground = mesh.without(mesh.barred_to(walker.groups, walker.from.triangle));
+        let ground = mesh.walkable_for(walker.groups, walker.from.triangle);
         let ground = ground.with_stair_delay(world.stair_delay);
         Some(if self.heeds_crowd(world) { ground.crowded(&world.planner.crowding) } else { ground })
     }

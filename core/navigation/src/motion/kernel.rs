@@ -19,7 +19,7 @@ use crate::avoid::{Agent, IDLE_RANK, IMMOVABLE, Intent, Moved, StirringBlock, is
 pub struct Wishes<'a> {
     /// One for every lane.
     pub agents: &'a mut [Agent],
-    /// The same.
+    /// One for every lane.
     pub intents: &'a mut [Intent],
     /// One for every block.
     pub stirring: &'a mut [StirringBlock],
@@ -27,7 +27,7 @@ pub struct Wishes<'a> {
     pub moved: Option<(&'a mut Outbox<Moved>, usize)>,
 }
 
-/// The columns that those follow from.
+/// The columns that [`Wishes`] follow from.
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
     /// Without it, the bodies are moved from outside.
@@ -44,7 +44,10 @@ pub struct Sources<'a> {
 pub fn intend(workers: &Workers, sources: Sources, dt: f32, wishes: Wishes) {
     let Wishes { agents, intents, stirring, moved } = wishes;
     let blocks = sources.bodies.blocks().len();
-    let (lists, first) = moved.map_or((&mut [][..], 0), |(moved, first)| (moved.as_slice(), first));
+    let (lists, first) = match moved {
+        Some((moved, first)) => (moved.as_slice(), first),
+        None => (&mut [][..], 0),
+    };
     let no_lists = (0..blocks.div_ceil(CHUNK_BLOCKS)).into_par_iter().map(|_| None);
     let chunks = (
         agents[..blocks * LANES].par_chunks_mut(CHUNK_ROWS),

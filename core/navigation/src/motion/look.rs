@@ -8,7 +8,8 @@ use super::{Steering, aim};
 use crate::level::{Girth, Walkable};
 use crate::route::{Area, Bearing, LEAST_LAG, Region, SIGHT, Way, ending, straight};
 
-/// Metres added to a follower's way, so that in a jam it makes room for everyone who is not one.
+/// Metres added to a follower's way, so that in a jam it makes room for everyone who is not one. The way that is left is an
+/// agent's rank, and this is longer than any.
 const DEFERENCE: f32 = 60_000.0;
 /// Metres. A run-out that never makes anyone brake.
 const NO_BRAKING: f32 = 1e6;
@@ -19,16 +20,19 @@ const SWEPT: f32 = 0.5;
 /// The cost of a straight line that is too short to be worth a search.
 const SHORT_LINE: f32 = 3.0;
 /// Radii and metres within which it is at a link, or at the nearest that it can get to its goal. That may be in a corner.
-const WITHIN_REACH: (f32, f32) = (1.5, 0.25);
+const REACH_RADII: f32 = 1.5;
+const REACH_METRES: f32 = 0.25;
 /// Metres further from that which it settles for, at each look in which it is slowed.
 const CONCESSION: f32 = 0.1;
 /// How many times as long one whom nothing slows may go between looks.
 const LONGEST_GAZE: f32 = 4.0;
 /// The same on an open plane, and the stall from which it does not. There a look can only find that it is stuck.
-pub(super) const OPEN_GAZE: (f32, f32) = (12.0, 0.45);
+const OPEN_GAZE: f32 = 12.0;
+pub(super) const OPEN_GAZE_STALL: f32 = 0.45;
 /// The metres from its aim beyond which, and the stall below which, one on foot who is slowed only drifts with the crowd. It has no
 /// more need to look, or to step out of line, than one who walks alone.
-const DRIFTING: (f32, f32) = (10.0, 0.3);
+const DRIFTING_DISTANCE: f32 = 10.0;
+const DRIFTING_STALL: f32 = 0.3;
 /// Metres that must be clear for one who flees to run straight from the threat.
 const CLEAR_RUN: f32 = 30.0;
 
@@ -53,7 +57,7 @@ impl Looker<'_> {
 
     /// Its way, if it has been given one for its present goal.
     pub fn own_way(&mut self) -> Option<&mut Way> {
-        self.way.as_deref_mut().filter(|_| self.journey.has(flag::HAS_WAY))
+        if self.journey.has(flag::HAS_WAY) { self.way.as_deref_mut() } else { None }
     }
 
     pub fn look(&mut self) {
@@ -87,18 +91,19 @@ impl Looker<'_> {
     /// The area to make for, its nearest point, and whether that is known to be the best of its stage.
     fn choose(&mut self) -> (Region, Vec2, bool) {
         let from = self.walker.from;
-        let leg = self.world.planner.legs.get(self.journey.leg as usize);
-        let Some(leg) = leg.filter(|_| !self.journey.strolls()) else {
+        if self.journey.strolls() {
             let area = self.journey.goal_area();
-            let point = if self.journey.strolls() {
-                area.min.midpoint(area.max)
-            } else {
-                area.entry(from.point)
-            };
-            return (area.into(), point, true);
+            return (area.into(), area.min.midpoint(area.max), true);
+        }
+        let Some(leg) = self.world.planner.legs.get(self.journey.leg as usize) else {
+            let area = self.journey.goal_area();
+            return (area.into(), area.entry(from.point), true);
         };
         let known = leg.known_to(self.walker.handle);
-        let height = self.world.mesh.filter(|_| leg.areas.len() > 1).map(|mesh| mesh.height(from));
+        let height = match self.world.mesh {
+            Some(mesh) if leg.areas.len() > 1 => Some(mesh.height(from)),
+            _ => None,
+        };
         let away = |area: &Region| {
             area.distance(from.point)
                 + area.height().zip(height).map_or(0.0, |(floor, height)| (floor - height).abs())
@@ -126,7 +131,7 @@ impl Looker<'_> {
         let Walker { from, radius, .. } = self.walker;
         let Some(ground) = self.ground else { return self.head(Bearing::to(point), region) };
         if self.journey.strolls() && !self.journey.has(flag::TOURS) {
-            let floor = Some(region).filter(|region| region.height().is_some());
+            let floor = region.height().is_some().then_some(region);
             return match straight(&ground, from, radius, point, floor) {
                 Some(_) => self.head(Bearing::to(point), region),
                 // A random point is not worth a search of its own.
@@ -180,21 +185,22 @@ impl Looker<'_> {
             return self.wander();
         }
         let was_lost = self.journey.lost != 0;
-        let reach = WITHIN_REACH.0 * self.walker.radius + WITHIN_REACH.1;
+        let reach = REACH_RADII * self.walker.radius + REACH_METRES;
         let is_there = bearing
             .is_some_and(|own| own.rest == 0.0 && own.aim.distance(self.walker.from.point) < reach);
         if ending == ending::NEAREST
             && let Some(last) = bearing.filter(|own| own.rest == 0.0)
         {
             // Where others have got there first, it is content with less and less.
-            self.journey.distance += if self.journey.lag > LEAST_LAG { CONCESSION } else { 0.0 };
-            let is_content =
-                last.aim.distance(self.walker.from.point) < reach + self.journey.distance;
-            self.journey.flags |= if is_content { flag::IS_AS_NEAR } else { 0 };
+            if self.journey.lag > LEAST_LAG {
+                self.journey.distance += CONCESSION;
+            }
+            if last.aim.distance(self.walker.from.point) < reach + self.journey.distance {
+                self.journey.flags |= flag::IS_AS_NEAR;
+            }
         }
-        match bearing.filter(|_| !self.journey.has(flag::IS_AS_NEAR)) {
-            None => self.steering.aim_kind = aim::NOTHING,
-            Some(bearing) => {
+        match bearing {
+            Some(bearing) if !self.journey.has(flag::IS_AS_NEAR) => {
                 self.head(bearing, region);
                 self.steering.rest += beyond;
                 match ending {
@@ -204,6 +210,7 @@ impl Looker<'_> {
                     _ => {}
                 }
             }
+            _ => self.steering.aim_kind = aim::NOTHING,
         }
         if ending == ending::LINK && bearing.is_some_and(|own| own.rest == 0.0) {
             // It goes on at the first chance, as a link may be free for only a moment.
@@ -270,19 +277,26 @@ impl Looker<'_> {
         let pace = steering.free_speed().max(0.01);
         let distance = aim.distance(self.walker.from.point);
         let half_way = 0.5 * distance / pace;
-        let drifts = self.world.is_on_foot && distance > DRIFTING.0 && steering.stall < DRIFTING.1;
+        let drifts = self.world.is_on_foot
+            && distance > DRIFTING_DISTANCE
+            && steering.stall < DRIFTING_STALL;
         let is_at_ease = drifts || journey.lag < LEAST_LAG / 2.0;
         let gaze = match self.ground {
             Some(_) => is_at_ease.then_some(LONGEST_GAZE),
-            None => (steering.stall <= OPEN_GAZE.1).then_some(OPEN_GAZE.0),
+            None => (steering.stall <= OPEN_GAZE_STALL).then_some(OPEN_GAZE),
         };
-        if let Some(gaze) = gaze.filter(|_| journey.has_area()) {
+        if let Some(gaze) = gaze
+            && journey.has_area()
+        {
             journey.countdown = half_way.clamp(journey.countdown, gaze * journey.countdown);
         }
         if rest > 0.0 {
             journey.countdown = journey.countdown.min(half_way);
         }
-        if let Some(ground) = self.ground.filter(|_| journey.lag > LEAST_LAG && !is_at_ease) {
+        if let Some(ground) = self.ground
+            && journey.lag > LEAST_LAG
+            && !is_at_ease
+        {
             self.hindered.push(Hindered {
                 row: self.row,
                 barred: ground.barred,

@@ -18,9 +18,11 @@ const WARY: u32 = 2;
 const FORESIGHT: u32 = 64;
 const GRIEVANCE: f32 = 3.0;
 /// The gates that are left of a way that was cut short when it asks for more, and when that becomes urgent.
-const RUNNING_OUT: [u32; 2] = [96, 16];
+const RUNNING_OUT: u32 = 96;
+const NEARLY_OUT: u32 = 16;
 /// How far a leader or a threat may move before the way is out of date: metres, and a share of the distance.
-const DRIFT: (f32, f32) = (1.0, 0.15);
+const DRIFT_METRES: f32 = 1.0;
+const DRIFT_SHARE: f32 = 0.15;
 /// Metres of way from which a new one can wait to be gathered with others.
 const LEISURE: f32 = 10.0;
 
@@ -70,42 +72,48 @@ impl Looker<'_> {
         let has_hope = way.shut & doors != 0;
         if way.ending == ending::NONE {
             // It cannot know all that might help it, as a barrier beside a gap may be what narrows that.
-            return if has_hope {
-                self.ask(flag::IS_URGENT)
+            if has_hope {
+                self.ask(flag::IS_URGENT);
             } else {
-                self.journey.flags |= flag::IS_OUTDATED
-            };
+                self.journey.flags |= flag::IS_OUTDATED;
+            }
+            return;
         }
         let is_touched = is_recut || way.doors & doors != 0;
-        let survey = is_touched.then(|| way.survey(ground, from.point, radius, u32::MAX));
-        way.doors = survey.flatten().map_or(way.doors, |survey| survey.doors);
-        self.journey.flags |= if has_hope { flag::IS_OUTDATED } else { 0 };
-        match survey {
-            None => {}
-            Some(None) => self.journey.drop_way(),
-            Some(Some(survey)) if survey.is_blocked && self.journey.changes < WARY => {
-                self.give_up()
-            }
-            Some(Some(survey)) if survey.is_too_narrow && !survey.is_blocked => self.give_up(),
-            Some(Some(survey)) => {
-                if survey.is_blocked && !self.journey.has(flag::IS_BLOCKED) {
-                    self.restart_pause();
-                }
-                self.journey.set_flags(flag::IS_BLOCKED, survey.is_blocked);
-            }
+        let survey =
+            if is_touched { way.survey(ground, from.point, radius, u32::MAX) } else { None };
+        if let Some(survey) = survey {
+            way.doors = survey.doors;
         }
+        if has_hope {
+            self.journey.flags |= flag::IS_OUTDATED;
+        }
+        if !is_touched {
+            return;
+        }
+        let Some(survey) = survey else { return self.journey.drop_way() };
+        let is_of_no_use =
+            if survey.is_blocked { self.journey.changes < WARY } else { survey.is_too_narrow };
+        if is_of_no_use {
+            return self.give_up();
+        }
+        if survey.is_blocked && !self.journey.has(flag::IS_BLOCKED) {
+            self.restart_pause();
+        }
+        self.journey.set_flags(flag::IS_BLOCKED, survey.is_blocked);
     }
 
     /// Asks for another way if it has a reason to. `mark` is where any leader or threat is now.
     pub fn reconsider(&mut self, ground: &Walkable, mark: Vec2) {
         let Walker { from, radius, .. } = self.walker;
-        let Some(way) = self.way.as_deref().filter(|_| self.journey.has(flag::HAS_WAY)) else {
+        if !self.journey.has(flag::HAS_WAY) {
             return;
-        };
+        }
+        let Some(way) = self.way.as_deref() else { return };
         let &Way { ending, left, beyond, .. } = way;
         let is_due = self.journey.pause == 0.0;
         let moved = if self.journey.has_area() { 0.0 } else { mark.distance(way.mark.into()) };
-        let has_moved = moved > DRIFT.0 + DRIFT.1 * mark.distance(from.point);
+        let has_moved = moved > DRIFT_METRES + DRIFT_SHARE * mark.distance(from.point);
         let is_at_end = way.gates_left() == 0 && from.point.distance(way.end.into()) < LEISURE;
 
         if ending == ending::NONE {
@@ -115,8 +123,8 @@ impl Looker<'_> {
             }
         } else if has_moved || self.journey.mode == mode::FLEE && is_at_end && is_due {
             self.ask(if left + beyond < LEISURE { flag::IS_URGENT } else { 0 });
-        } else if ending == ending::CUT && way.gates_left() < RUNNING_OUT[0] {
-            self.ask(if way.gates_left() < RUNNING_OUT[1] { flag::IS_URGENT } else { 0 });
+        } else if ending == ending::CUT && way.gates_left() < RUNNING_OUT {
+            self.ask(if way.gates_left() < NEARLY_OUT { flag::IS_URGENT } else { 0 });
         } else if is_due {
             let ahead = way.survey(ground, from.point, radius, FORESIGHT);
             match ahead.filter(|ahead| !ahead.is_too_narrow && !self.journey.has(flag::IS_BLOCKED))

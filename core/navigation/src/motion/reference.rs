@@ -22,8 +22,7 @@ pub(super) const ENDLESS: f32 = 30_000.0;
 /// What one character wants, and what others see of it.
 pub fn intend(steering: &Steering, body: &Body, dt: f32) -> (Agent, Intent) {
     let position = [body.position[0], body.position[2]];
-    let speed =
-        if steering.delay > 0.0 { 0.0 } else { steering.speed * steering.pace * steering.footing };
+    let speed = if steering.delay > 0.0 { 0.0 } else { steering.free_speed() };
     let offset = [0, 1].map(|axis| steering.aim[axis] - position[axis]);
     let distance = (offset[0] * offset[0] + offset[1] * offset[1]).sqrt();
     let (wanted, rank) = match steering.aim_kind {
@@ -99,8 +98,14 @@ pub(super) fn approach<R: Real>(speed: R, distance: R, run_out: R, dt: f32) -> R
 /// Eases a value towards `wanted` over `time` seconds.
 #[inline(always)]
 pub(super) fn smooth<R: Real>(value: R, wanted: R, time: f32, dt: f32) -> R {
-    let lag = (value - wanted) * (time / (time + dt));
-    // The lag would otherwise decay through the denormals, which are slow.
+    ease(value, wanted, time / (time + dt))
+}
+
+/// Takes a value towards `wanted`, so that the share `kept` of the difference is left.
+#[inline(always)]
+pub(crate) fn ease<R: Real>(value: R, wanted: R, kept: f32) -> R {
+    let lag = (value - wanted) * kept;
+    // The lag would otherwise never end, and decay through the denormals, which are slow.
     lag.magnitude().if_below(lag.constant(1e-4), wanted, wanted + lag)
 }
 

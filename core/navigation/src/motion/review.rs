@@ -13,7 +13,7 @@ use super::detour::Hindered;
 use super::journey::{
     ANY_FLOOR, INTERVAL, Journey, JourneyBlock, Note, Surroundings, Walker, flag, mode,
 };
-use super::look::{Looker, OPEN_GAZE};
+use super::look::{Looker, OPEN_GAZE_STALL};
 use super::{Steering, SteeringBlock};
 use crate::level::Place;
 use crate::route::{LEAST_LAG, Way};
@@ -34,7 +34,7 @@ pub struct Facts<'a> {
     pub turns: Turns<'a>,
 }
 
-/// Those that it writes.
+/// The columns that a review writes.
 pub struct Travel<'a> {
     /// It may end short of the rows.
     pub journeys: &'a mut Columns<Journey>,
@@ -158,7 +158,7 @@ fn watch<S: Simd>(
     let stall = steering.stall.load(simd);
     let is_startled = match world.mesh {
         Some(_) => stall.simd_gt(STARTLING) & journey.lag.load(simd).simd_lt(LEAST_LAG / 2.0),
-        None => stall.simd_gt(OPEN_GAZE.1),
+        None => stall.simd_gt(OPEN_GAZE_STALL),
     };
     let countdown = is_startled.select(countdown.at_most(zero.constant(INTERVAL)), countdown);
     // An idle journey must stay as it is, since it may not be stored at all.
@@ -170,12 +170,12 @@ fn watch<S: Simd>(
     let on_floor =
         floor.simd_eq(ANY_FLOOR) | (floor - position[1]).abs().simd_lt(crate::level::BODY_HEIGHT);
     let mut inside = started & kind.simd_gt(mode::FOLLOW) & kind.simd_lt(mode::PARK) & on_floor;
-    for (axis, world) in [(0, 0), (1, 2)] {
+    for (axis, in_space) in [(0, 0), (1, 2)] {
         // An area that is thinner than a step is thickened, or it could be stepped over.
         let min = journey.area[0][axis].load(simd);
         let max = journey.area[1][axis].load(simd);
-        let slack = ((velocity[world].abs() * dt - (max - min)) * 0.5).at_least(zero);
-        inside &= position[world].simd_ge(min - slack) & position[world].simd_le(max + slack);
+        let slack = ((velocity[in_space].abs() * dt - (max - min)) * 0.5).at_least(zero);
+        inside &= position[in_space].simd_ge(min - slack) & position[in_space].simd_le(max + slack);
     }
     if inside.any_true() {
         inside &=

@@ -24,12 +24,14 @@ proptest! {
                 surface: random.word(),
                 ..Steering::default()
             };
-            let (mut rows, mut expected): (Vec<_>, _) = ((0..count).map(steering).collect(), vec![Body::default(); count]);
+            let mut rows: Vec<_> = (0..count).map(steering).collect();
+            let mut expected = vec![Body::default(); count];
             // Some stand at the limit of distance, and some beyond it.
             for body in expected.iter_mut().step_by(3) {
                 body.position = [teem_table::limits::EXTENT, 0.0, -teem_table::limits::EXTENT - random.unit()];
             }
-            let (mut steering, mut bodies): (Columns<_>, Columns<_>) = (rows.iter().copied().collect(), expected.iter().copied().collect());
+            let mut steering: Columns<_> = rows.iter().copied().collect();
+            let mut bodies: Columns<_> = expected.iter().copied().collect();
             let mut agents = vec![Agent::default(); count.next_multiple_of(8)];
             let mut intents = vec![Intent::default(); count.next_multiple_of(8)];
             let mut stirring = Stirring::default();

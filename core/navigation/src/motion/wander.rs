@@ -40,10 +40,11 @@ impl Looker<'_> {
         let inward = Vec2::from(std::mem::take(&mut journey.inward));
         journey.drop_way();
         journey.set_flags(flag::TOURS, false);
-        let is_in_range = start.distance(from.point) < 2.0 * REACH;
-        if let Some(ground) = self.ground.as_ref().filter(|_| is_in_range || journey.strolls())
+        let mut is_in_range = start.distance(from.point) < 2.0 * REACH;
+        if let Some(ground) = &self.ground
+            && (is_in_range || journey.strolls())
             && random.unit() < TOURING
-            && let Some(point) = hidden_point(ground, (from, radius), &region, &mut random)
+            && let Some(point) = hidden_point(ground, from, radius, &region, &mut random)
         {
             self.steering.random = random.0;
             journey.set_flags(flag::TOURS, true);
@@ -62,10 +63,11 @@ impl Looker<'_> {
         let border = region.border_ahead(start, direction).filter(|border| border.0 < free);
         let (length, mut inward) = border.unwrap_or((free, Vec2::ZERO));
         let mut point = start + direction * length;
-        let mut is_in_range = is_in_range;
         if let Some(ground) = &self.ground {
             let (place, wall) = walk(ground, from, point, radius);
-            inward = if place.point == point { inward } else { wall };
+            if place.point != point {
+                inward = wall;
+            }
             point = place.point;
             is_in_range &= region.distance(point) < REACH && region.is_on_floor(ground, place);
         }
@@ -81,13 +83,17 @@ impl Looker<'_> {
 /// A random point of a region, if it has room for the body, is out of its sight, and costs no more than the ground here.
 fn hidden_point(
     ground: &Walkable,
-    (from, radius): (Place, f32),
+    from: Place,
+    radius: f32,
     region: &Region,
     random: &mut Random,
 ) -> Option<Vec2> {
     let Area { min, max, floor } = region.bounds;
     let point = min + (max - min) * Vec2::new(random.unit(), random.unit());
-    let place = ground.locate(point, floor, 0.0).filter(|_| region.contains(point))?;
+    if !region.contains(point) {
+        return None;
+    }
+    let place = ground.locate(point, floor, 0.0)?;
     let is_fit = ground.is_allowed(place.triangle)
         && ground.own_toll(place.triangle) < TOO_DEAR * ground.own_toll(from.triangle)
         && region.is_on_floor(ground, place)

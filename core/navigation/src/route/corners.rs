@@ -92,10 +92,14 @@ pub(super) fn shortest(mesh: Walkable, from: Place, to: Place, radius: f32, boun
             search.go_on_from(bend, f32::from_bits(length));
         }
     }
-    let back = std::iter::successors(Some(END), |&bend| {
-        search.bends[bend].before.filter(|_| bend != START)
-    });
-    let mut places: Vec<Place> = back.map(|bend| search.bends[bend].place).collect();
+    let mut bend = END;
+    let mut places = vec![search.bends[END].place];
+    while bend != START
+        && let Some(before) = search.bends[bend].before
+    {
+        places.push(search.bends[before].place);
+        bend = before;
+    }
     places.reverse();
     Outcome::Found(places)
 }
@@ -132,16 +136,16 @@ impl Search<'_> {
         let mut seen: Vec<Side> = (0..3).map(|corner| (from.triangle, corner)).collect();
         let whole = |&side: &Side| (side, mesh.edge(side.0, side.1).map(|end| end - from.point));
         let mut cones: Vec<(Side, [Vec2; 2])> = seen.iter().map(whole).collect();
-        while let Some(((triangle, edge), [first, last])) =
-            cones.pop().filter(|_| self.spent < BUDGET)
+        while self.spent < BUDGET
+            && let Some(((triangle, edge), [first, last])) = cones.pop()
         {
             let ends = mesh.edge(triangle, edge);
             let least =
                 length + distance_to_segment(from.point, ends) + distance_to_segment(end, ends);
-            let Some((other, entry)) = mesh.across(triangle, edge).filter(|_| least < self.bound)
-            else {
+            if least >= self.bound {
                 continue;
-            };
+            }
+            let Some((other, entry)) = mesh.across(triangle, edge) else { continue };
             self.spent += 1;
             let apex = mesh.corners(other)[(entry + 2) % 3] - from.point;
             let past_first = first.perp_dot(apex) > 0.0;
@@ -185,7 +189,7 @@ impl Search<'_> {
             bends
                 .into_iter()
                 .flatten()
-                .map(|bend| Bend { normals: bend.normals.filter(|_| is_whole), ..bend }),
+                .map(|bend| Bend { normals: if is_whole { bend.normals } else { None }, ..bend }),
         );
         self.corners.extend(fan.into_iter().map(|corner| (corner, first..self.bends.len())));
         first..self.bends.len()
@@ -233,7 +237,7 @@ impl Search<'_> {
         let mesh = self.mesh;
         let [from, to] = [before, bend].map(|bend| self.bends[bend].place);
         self.spent += 16;
-        let most = mesh.triangles.len() + 8;
+        let most = mesh.longest_walk();
         let sweep = mesh.sweep(from, to.point, Girth::POINT, most);
         let is_same_floor = || {
             (mesh.height(Place { triangle: sweep.triangle, ..to }) - mesh.height(to)).abs() < 0.05

@@ -1,5 +1,6 @@
 //! What the crowd adds to the cost of each triangle. It is measured, from those who are slowed, and never foretold.
 
+use super::USUAL_PACE;
 use crate::level::Mesh;
 
 /// The share of its speed that a walker must have lost to count.
@@ -8,8 +9,6 @@ pub const LEAST_LAG: f32 = 0.15;
 const MOST_LAG: f32 = 0.92;
 /// The ground that a walker's speed is taken to hold for, in squares of its radius: what each has in a queue.
 const FOOTPRINT: f32 = 10.0;
-/// The metres that a second in the queue for a link counts as.
-const PACE: f32 = 1.34;
 
 /// One who is slowed.
 pub struct Laggard {
@@ -52,7 +51,7 @@ impl Crowding {
         let walkers = walkers.filter(|own| (own.triangle as usize) < count);
         walkers.for_each(|Laggard { triangle, radius, lag, link }| {
             if let Some(end) = link {
-                self.queues[end as usize] += mesh.links.of(end).headway(radius) * PACE;
+                self.queues[end as usize] += mesh.links.of(end).headway(radius) * USUAL_PACE;
             }
             if self.covered[triangle as usize] == 0.0 {
                 self.crowded.push(triangle);

@@ -62,8 +62,9 @@ pub struct Answer {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Desk {
-    /// Of those who have no way, and of those who only wonder about a better one.
+    /// From those who have no way.
     pub urgent: VecDeque<Request>,
+    /// From those who only wonder about a better one.
     pub optional: VecDeque<Request>,
     job: Job,
     is_job_urgent: bool,
@@ -173,13 +174,15 @@ impl Desk {
         loop {
             self.job.run(setting, &mut work, |member, way, survey| {
                 let Some(inquiry) = read(member.character, member.request) else { return 0 };
-                let (is_better, gates) =
-                    compare(setting, &inquiry, (&way, &survey), member.request);
+                let (is_better, gates) = compare(setting, &inquiry, &way, &survey, member.request);
                 self.answers
                     .push(Answer { character: member.character, way: is_better.then_some(way) });
                 gates
             });
-            let Some(taken) = (work > 0).then(|| self.take_batch(read)).flatten() else { break };
+            if work <= 0 {
+                break;
+            }
+            let Some(taken) = self.take_batch(read) else { break };
             work -= taken;
         }
         self.debt = (-work).clamp(0, u32::MAX.into()) as u32;
@@ -201,7 +204,8 @@ impl Desk {
 fn compare(
     setting: &Setting,
     inquiry: &Inquiry,
-    (new, survey): (&Way, &Survey),
+    new: &Way,
+    survey: &Survey,
     request: u32,
 ) -> (bool, u32) {
     let Inquiry { query, from, radius, way, changes } = *inquiry;

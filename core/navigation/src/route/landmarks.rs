@@ -4,16 +4,13 @@
 //! the empty level with every barrier open. Nothing makes a way cheaper than that, so they are worked out only once.
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
-use teem_simd::maths::Real;
-use teem_simd::{Level, dispatch, prefetch};
+use teem_simd::{Level, dispatch};
 
-use super::gates::{GATES, SHARES};
+use super::gates::searched;
 use super::search::{Flow, Search, Terms};
-use crate::level::geometry::{box_of, weights};
 use crate::level::{Mesh, NONE, Place};
 
-const LANDMARKS: usize = 16;
+pub(super) const LANDMARKS: usize = 16;
 /// Triangles times landmarks, beyond which a level has fewer landmarks. It bounds the time to a few seconds.
 const MOST_WORK: usize = 8_000_000;
 /// Metres per second. Links are costed for a walker this slow, since a faster one finds them dearer.
@@ -22,17 +19,17 @@ pub(super) const SLOWEST_PACE: f32 = 0.5;
 /// A corner's cost from each landmark.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(64))]
-struct Costs([f32; LANDMARKS]);
+pub(super) struct Costs(pub [f32; LANDMARKS]);
 
 #[derive(Debug)]
 pub(crate) struct Landmarks {
     /// For each triangle, its corners' places in the costs.
-    corners: Vec<[u32; 3]>,
-    costs: Vec<Costs>,
+    pub(super) corners: Vec<[u32; 3]>,
+    pub(super) costs: Vec<Costs>,
     /// For each triangle, a number that it shares with all that ground and links join it to.
     islands: Vec<u32>,
     /// The least that a metre across the map costs, by ground or by a link.
-    least_toll: f32,
+    pub(super) least_toll: f32,
 }
 
 /// Numbers the corners. Also gives a place at each.
@@ -46,9 +43,10 @@ fn number_corners(mesh: &Mesh) -> (Vec<[u32; 3]>, Vec<Place>) {
                 continue;
             }
             fan.clear();
-            match mesh.is_open(triangle) {
-                true => _ = mesh.walkable().fan((triangle, corner), &mut fan),
-                false => fan.push((triangle, corner)),
+            if mesh.is_open(triangle) {
+                mesh.walkable().fan((triangle, corner), &mut fan);
+            } else {
+                fan.push((triangle, corner));
             }
             for &(other, own) in &fan {
                 corners[other as usize][own] = places.len() as u32;
@@ -84,7 +82,7 @@ fn number_islands(mesh: &Mesh) -> (Vec<u32>, usize) {
 }
 
 impl Landmarks {
-    /// Those of a level, which are worked out when they are first asked for.
+    /// The landmarks of a level, which are worked out when they are first asked for.
     #[inline]
     pub fn of(mesh: &Mesh) -> &Self {
         mesh.landmarks.get_or_init(|| Self::new(mesh.uncut()))
@@ -152,12 +150,8 @@ impl Landmarks {
             .for_each(|end| reach(mesh.links.place(end), search.link_cost(end)));
         for node in &search.nodes {
             let (triangle, edge) = node.side();
-            let [from, to] = mesh.edge(triangle, edge);
-            for gate in 0..GATES {
-                reach(
-                    Place { triangle, point: from + (to - from) * SHARES[gate] },
-                    node.costs[gate],
-                );
+            for (point, cost) in searched(mesh.edge(triangle, edge)).into_iter().zip(node.costs) {
+                reach(Place { triangle, point }, cost);
             }
         }
         costs.into_iter().map(|cost| if cost.is_finite() { cost } else { 0.0 }).collect()
@@ -168,111 +162,5 @@ impl Landmarks {
     pub fn island(mesh: &Mesh, triangle: u32) -> u32 {
         let whole = mesh.whole(triangle).unwrap_or(triangle);
         Self::of(mesh).islands.get(whole as usize).copied().unwrap_or(NONE)
-    }
-}
-
-/// Where some places lie, for a search to be hurried towards them.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Focus {
-    /// The box round them.
-    bounds: [Vec2; 2],
-    /// The least and the most that any of them may cost from each landmark.
-    least: [f32; LANDMARKS],
-    most: [f32; LANDMARKS],
-    toll: f32,
-}
-
-impl Focus {
-    pub fn on(mesh: &Mesh, places: impl Iterator<Item = Place> + Clone) -> Self {
-        let landmarks = Landmarks::of(mesh);
-        let uncut = mesh.uncut();
-        let mut focus = Self {
-            bounds: box_of(places.clone().map(|place| place.point)),
-            least: [f32::MAX; _],
-            most: [0.0; _],
-            toll: landmarks.least_toll,
-        };
-        for Place { triangle, point } in places {
-            let whole = mesh.whole(triangle).unwrap_or(triangle);
-            let Some(corners) = landmarks.corners.get(whole as usize) else { continue };
-            let mut least = [0.0_f32; LANDMARKS];
-            let mut most = [f32::MAX; LANDMARKS];
-            for (&corner, at) in corners.iter().zip(uncut.corners(whole)) {
-                let away = at.distance(point) * uncut.walkable().toll(whole);
-                let Costs(costs) = landmarks.costs[corner as usize];
-                for landmark in 0..LANDMARKS {
-                    least[landmark] = least[landmark].at_least(costs[landmark] - away);
-                    most[landmark] = most[landmark].at_most(costs[landmark] + away);
-                }
-            }
-            for landmark in 0..LANDMARKS {
-                focus.least[landmark] = focus.least[landmark].at_most(least[landmark]);
-                focus.most[landmark] = focus.most[landmark].at_least(most[landmark]);
-            }
-        }
-        focus
-    }
-
-    /// Starts fetching what [`Self::prefetch_costs`] reads.
-    #[inline(always)]
-    pub fn prefetch_corners(mesh: &Mesh, triangle: u32) {
-        prefetch(&Landmarks::of(mesh).corners, triangle as usize * size_of::<[u32; 3]>());
-    }
-
-    /// Starts fetching what the excess at a corner needs.
-    #[inline(always)]
-    pub fn prefetch_costs(mesh: &Mesh, triangle: u32, corner: usize) {
-        let landmarks = Landmarks::of(mesh);
-        if let Some(corners) = landmarks.corners.get(triangle as usize) {
-            prefetch(&landmarks.costs, corners[corner] as usize * size_of::<Costs>());
-        }
-    }
-
-    /// The least cost of a straight line to them from a point, which is given from an `origin`.
-    #[inline(always)]
-    pub fn straight<R: Real>(&self, origin: Vec2, [x, z]: [R; 2]) -> R {
-        let min = self.bounds[0] - origin;
-        let max = self.bounds[1] - origin;
-        let across = x - x.within(x.constant(min.x), x.constant(max.x));
-        let along = z - z.within(x.constant(min.y), x.constant(max.y));
-        (across * across + along * along).root() * self.toll
-    }
-
-    /// How much more than a straight line the way from a corner must cost. Unlike the cost itself, that changes
-    /// little along an edge, so it can be interpolated.
-    #[inline(always)]
-    pub fn excess(&self, mesh: &Mesh, triangle: u32, corner: usize) -> f32 {
-        match mesh.whole(triangle) {
-            None => self.excess_at(mesh, triangle, corner),
-            Some(whole) => self.excess_within(mesh.uncut(), whole, mesh.corners(triangle)[corner]),
-        }
-    }
-
-    #[inline(always)]
-    fn excess_at(&self, mesh: &Mesh, triangle: u32, corner: usize) -> f32 {
-        let landmarks = Landmarks::of(mesh);
-        let Some(corners) = landmarks.corners.get(triangle as usize) else { return 0.0 };
-        let Costs(costs) = &landmarks.costs[corners[corner] as usize];
-        let mut bounds = [0.0_f32; LANDMARKS];
-        for landmark in 0..LANDMARKS {
-            bounds[landmark] = (costs[landmark] - self.most[landmark])
-                .at_least(self.least[landmark] - costs[landmark]);
-        }
-        // Halving is what lanes can do.
-        for half in [8, 4, 2, 1] {
-            for landmark in 0..half {
-                bounds[landmark] = bounds[landmark].at_least(bounds[landmark + half]);
-            }
-        }
-        (bounds[0] - self.straight(Vec2::ZERO, mesh.corners(triangle)[corner].into())).at_least(0.0)
-    }
-
-    #[cold]
-    fn excess_within(&self, uncut: &Mesh, whole: u32, point: Vec2) -> f32 {
-        let weights = weights(uncut.corners(whole), point);
-        let share =
-            |corner: usize| weights[corner].clamp(0.0, 1.0) * self.excess_at(uncut, whole, corner);
-        // A triangle with no area has no weights.
-        (share(0) + share(1) + share(2)).max(0.0)
     }
 }

@@ -9,6 +9,7 @@ mod crowding;
 mod desk;
 mod gates;
 mod goal;
+mod guide;
 mod job;
 mod landmarks;
 mod path;
@@ -19,6 +20,7 @@ mod scout;
 mod search;
 mod searches;
 mod sight;
+mod smoothing;
 mod stage;
 #[cfg(test)]
 mod tests;
@@ -33,7 +35,10 @@ pub use path::{Path, PathSettings};
 pub use planner::{Planner, Plans};
 pub use query::{Batch, Query, Target};
 pub use region::Region;
-pub(crate) use sight::{Bearing, SIGHT, straight};
+pub(crate) use sight::{Bearing, LEAST_REST, SIGHT, straight};
 pub(crate) use stage::{Leg, Then};
 pub use stage::{Route, RouteId};
 pub use way::{Way, ending};
+
+/// Metres per second of a usual walker, to cost time by where no walker is given.
+const USUAL_PACE: f32 = 1.34;

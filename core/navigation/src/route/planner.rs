@@ -29,7 +29,7 @@ pub struct Planner {
     pub legs: Vec<Leg>,
     /// Where the crowd is slow in this step.
     pub crowding: Crowding,
-    /// Those that are wanted.
+    /// The searches that are wanted.
     pub searches: Searches,
     changes: Changes,
 }
@@ -102,9 +102,13 @@ impl Planner {
             leg.is_plausible()
                 && !matches!(leg.then, Then::Leg(next) if next as usize >= legs.len())
         };
-        (legs.iter().all(leads_on) && changes.doors.len() == DOORS).then_some(())?;
-        let searches =
-            mesh.map_or(Some(Searches::default()), |mesh| searches.restore(mesh, &legs))?;
+        if !legs.iter().all(leads_on) || changes.doors.len() != DOORS {
+            return None;
+        }
+        let searches = match mesh {
+            Some(mesh) => searches.restore(mesh, &legs)?,
+            None => Searches::default(),
+        };
         Some(Self { legs, crowding: Crowding::default(), searches, changes })
     }
 }

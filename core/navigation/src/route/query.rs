@@ -44,7 +44,7 @@ pub struct Query {
     pub heeds_crowd: bool,
     /// Whether the nearest place will do, if the target cannot be reached.
     pub approaches: bool,
-    /// About how fast they walk, from [`Self::pace_class`].
+    /// About how fast they walk, rounded to one of a few classes.
     pub pace: f32,
 }
 
@@ -58,7 +58,7 @@ pub struct Batch {
 
 impl Query {
     /// Metres per second, roughly. It matters only to what links cost.
-    pub fn pace_class(mesh: &Mesh, speed: f32) -> f32 {
+    pub(crate) fn pace_class(mesh: &Mesh, speed: f32) -> f32 {
         let classes = std::iter::successors(Some(SLOWEST_PACE), |pace| Some(1.4 * pace));
         let is_near = |&pace: &f32| mesh.links.ends() == 0 || 1.2 * pace >= speed;
         classes.take(24).find(is_near).unwrap_or(speed)
@@ -94,7 +94,7 @@ impl Query {
         }
     }
 
-    /// Those of a search for bodies of this radius.
+    /// The terms of a search for bodies of this radius.
     pub(super) fn terms<'a>(&self, setting: &Setting<'a>, radius: f32) -> Terms<'a> {
         let Setting { mesh, crowding, stair_delay, .. } = *setting;
         let ground = mesh.without(self.barred).with_stair_delay(stair_delay);
@@ -119,7 +119,7 @@ impl Target {
             .filter(move |&area| known == u32::MAX || known.checked_shr(area).unwrap_or(0) & 1 == 1)
     }
 
-    /// One of those.
+    /// One of its areas.
     pub(super) fn area(&self, legs: &[Leg], index: u32) -> Region {
         match *self {
             Self::Area(area) => area.into(),

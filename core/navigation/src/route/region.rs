@@ -13,7 +13,8 @@ use super::Area;
 use super::area::MARGIN;
 use crate::level::contours::{bands, edges_of, sides, subtract};
 use crate::level::geometry::{
-    Polygon, distance_to_segment, nearest_in_triangle, nearest_on_segment, side,
+    Polygon, box_of_triangle, boxes_meet, corners_of_box, distance_to_segment, nearest_in_triangle,
+    nearest_on_segment, side,
 };
 use crate::level::triangulation::Triangulation;
 use crate::level::{Mesh, Place, same_floor};
@@ -107,11 +108,11 @@ impl Region {
         let inset = subtract(&whole, &bands(&whole, INSET)).concat();
         let edges = edges_of(if inset.is_empty() { &whole } else { &inset });
         let core = Triangulation::new(&edges, &[])?.inside();
-        let perimeter: f32 = polygon.edges().map(|[from, to]| from.distance(to)).sum();
+
         let [min, max] = polygon.bounds();
         let shape = Shape {
             core: core.into_iter().map(|corners| corners.map(|at| at.as_vec2())).collect(),
-            thickness: 2.0 * polygon.area().abs() / perimeter,
+            thickness: 2.0 * polygon.area().abs() / polygon.perimeter(),
             digest: Source::default().and(bytemuck::cast_slice(&polygon.0)),
             polygon,
         };
@@ -140,16 +141,14 @@ impl Region {
 
     /// Its corners, in order.
     pub fn outline(&self) -> Vec<[f32; 2]> {
-        let Area { min, max, .. } = self.bounds;
-        let corners = [min, min.with_x(max.x), max, min.with_y(max.y)];
+        let corners = corners_of_box([self.bounds.min, self.bounds.max]);
         let points = self.shape.as_ref().map_or(&corners[..], |shape| &shape.polygon.0);
         points.iter().map(|&point| point.into()).collect()
     }
 
     /// From a point inside, the metres to its border in a unit direction, and the way back in from there.
     pub(crate) fn border_ahead(&self, from: Vec2, direction: Vec2) -> Option<(f32, Vec2)> {
-        let Area { min, max, .. } = self.bounds;
-        let corners = [min, min.with_x(max.x), max, min.with_y(max.y)];
+        let corners = corners_of_box([self.bounds.min, self.bounds.max]);
         let points = self.shape.as_ref().map_or(&corners[..], |shape| &shape.polygon.0);
         let meeting = |[start, end]: [Vec2; 2]| {
             let along = end - start;
@@ -276,18 +275,15 @@ impl Region {
 
     /// The convex parts of what is both safely inside it and in a triangle.
     fn parts_in(&self, triangle: [Vec2; 3]) -> impl Iterator<Item = Clipped> {
-        let [a, b, c] = triangle;
-        let min = self.bounds.entry(Vec2::MIN);
-        let max = self.bounds.entry(Vec2::MAX);
-        let meets = move |min: Vec2, max: Vec2| {
-            a.min(b).min(c).cmple(max).all() && a.max(b).max(c).cmpge(min).all()
+        let meets = move |other: [Vec2; 2]| boxes_meet(box_of_triangle(triangle), other);
+        let inside = [self.bounds.entry(Vec2::MIN), self.bounds.entry(Vec2::MAX)];
+        let rectangle = (self.shape.is_none() && meets(inside))
+            .then(|| clip(&corners_of_box(inside), triangle));
+        let core = match &self.shape {
+            Some(shape) if meets([self.bounds.min, self.bounds.max]) => &shape.core[..],
+            _ => &[],
         };
-        let rectangle = (self.shape.is_none() && meets(min, max))
-            .then(|| clip(&[min, min.with_x(max.x), max, min.with_y(max.y)], triangle));
-        let near = self.shape.iter().filter(move |_| meets(self.bounds.min, self.bounds.max));
-        let core = near
-            .flat_map(|shape| &shape.core)
-            .filter(move |[a, b, c]| meets(a.min(*b).min(*c), a.max(*b).max(*c)));
+        let core = core.iter().filter(move |&&corners| meets(box_of_triangle(corners)));
         rectangle
             .into_iter()
             .chain(core.map(move |corners| clip(corners, triangle)))

@@ -13,6 +13,8 @@ const MOST_STEPS: u32 = 1024;
 const HORIZON: f32 = 80.0;
 /// The metres that one who flees will run for each metre gained on the threat. Above 1, it will go past it to a door.
 const FEAR: f32 = 2.0;
+/// Metres. A refuge that is better by less is not worth moving to.
+const LEAST_GAIN: f32 = 1.0;
 
 /// Searches from a place, as far as `horizon`. Returns the steps that it took, and whether it saw all that can be reached.
 pub(super) fn explore(scout: &mut Search, terms: &Terms, from: Place, horizon: f32) -> (u32, bool) {
@@ -46,9 +48,7 @@ pub(super) fn refuge(scout: &mut Search, terms: &Terms, from: Place, threat: Vec
     let worth = |point: Vec2, height: f32, cost: f32| {
         FEAR * Vec3::new(point.x, height, point.y).distance(threat) - cost
     };
-    // A gain of less than this is not worth moving for.
-    let least_gain = 1.0;
-    let mut best = (worth(from.point, ground.height(from), 0.0) + least_gain, from);
+    let mut best = (worth(from.point, ground.height(from), 0.0) + LEAST_GAIN, from);
     let mut consider = |place: Place, cost: f32| {
         let worth = worth(place.point, ground.height(place), cost);
         if worth > best.0 {

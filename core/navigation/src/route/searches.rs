@@ -17,7 +17,8 @@ const WORK_PER_STEP: u64 = 4;
 /// The work of a tick in which anyone has no way, unless the queue needs more to be done in time.
 const URGENT_WORK: u64 = 40_000;
 /// The work of a tick in which all have a way: so much, and one for so many characters.
-const SPARE_WORK: (u64, usize) = (8000, 4);
+const SPARE_WORK: u64 = 8000;
+const CHARACTERS_PER_WORK: usize = 4;
 /// Seconds over which optional requests are gathered, so that more of them share a search.
 const GATHERING: f32 = 0.5;
 /// Requests that may wait beyond two for each character before those that are no longer wanted are looked for.
@@ -76,7 +77,7 @@ impl Searches {
         self.requests
     }
 
-    /// Starts those again that have been through triangles which have just been cut anew.
+    /// Starts the jobs again that have been through triangles which have just been cut anew.
     pub(super) fn recut(&mut self, mesh: &Mesh) {
         for desk in &mut self.desks {
             desk.recut(mesh.changed());
@@ -131,7 +132,7 @@ impl Searches {
     fn allow(&mut self, most: u64, characters: usize, dt: f32) {
         let urgent = self.desks.iter().filter(|desk| desk.backlog() > 0).count() as u64;
         let busy = self.desks.iter().filter(|desk| !desk.is_idle()).count() as u64;
-        let spare = SPARE_WORK.0 + (characters / SPARE_WORK.1) as u64;
+        let spare = SPARE_WORK + (characters / CHARACTERS_PER_WORK) as u64;
         for desk in &mut self.desks {
             desk.work = match desk.backlog() {
                 _ if desk.is_idle() => 0,

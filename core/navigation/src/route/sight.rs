@@ -8,11 +8,16 @@ use super::way::{Stop, Way};
 use crate::level::{Girth, Place, Walkable};
 
 /// Gates that a walker looks along: twice as many as it last saw and a few, up to the most.
-const LOOK_AHEAD: [usize; 2] = [6, 24];
+const LEAST_LOOK_AHEAD: usize = 6;
+const MOST_LOOK_AHEAD: usize = 24;
+/// Metres. The least way that can be left beyond an aim, as none at all means that the end is in sight.
+pub(crate) const LEAST_REST: f32 = 0.01;
 /// Gates that are kept behind it, in case it is pushed back.
 const KEPT: usize = 4;
 /// Triangles that one line of sight may cross.
 pub(crate) const SIGHT: usize = 64;
+/// The share of its radius that a straight line must keep from corners.
+const CORNER_SHARE: f32 = 0.9;
 /// Metres beyond a body within which a point is underfoot, and gives no direction.
 const UNDERFOOT: f32 = 0.1;
 /// The cosine beyond which a line runs into a corner, and the metres that it then slides for.
@@ -60,7 +65,7 @@ pub(crate) fn straight(
     point: Vec2,
     area: Option<&Region>,
 ) -> Option<Line> {
-    let sweep = ground.sweep(from, point, Girth::new(radius, 0.9), SIGHT);
+    let sweep = ground.sweep(from, point, Girth::new(radius, CORNER_SHARE), SIGHT);
     let is_on_floor =
         |area: &Region| area.is_on_floor(ground, Place { triangle: sweep.triangle, point });
     let least = point.distance(from.point) * ground.least_toll;
@@ -97,7 +102,7 @@ struct Window<'a> {
     ground: &'a Walkable<'a>,
     from: Place,
     radius: f32,
-    stones: ArrayVec<Milestone, { KEPT + LOOK_AHEAD[1] }>,
+    stones: ArrayVec<Milestone, { KEPT + MOST_LOOK_AHEAD }>,
     /// The one that the walker comes to next, and whether it is on the walker's own triangle.
     next: usize,
     is_on_it: bool,
@@ -111,26 +116,24 @@ impl<'a> Window<'a> {
     /// It ends at a closed door.
     fn new(way: &Way, ground: &'a Walkable<'a>, from: Place, radius: f32) -> Option<Self> {
         let [next, aim] = [way.next, way.aim].map(|gate| (gate - way.first) as usize);
-        let length = next + (2 * (aim - next) + LOOK_AHEAD[0]);
+        let length = next + (2 * (aim - next) + LEAST_LOOK_AHEAD);
         let mut stones = ArrayVec::<Milestone, _>::new();
         for (stop, _) in way.stops(ground, radius).take(length.min(stones.capacity())) {
             let triangle = stop.between[0];
             if stones.len() > next && !ground.is_open(triangle) {
                 break;
             }
-            stones.push(stones.last().map_or(
-                Milestone { stop, metres: 0.0, allowance: 0.0 },
-                |last| {
-                    let metres = stop.point.distance(last.stop.point);
-                    Milestone {
-                        stop,
-                        metres: last.metres + metres,
-                        allowance: last.allowance + metres * allowance(ground, triangle),
-                    }
-                },
-            ));
+            let mut stone = Milestone { stop, metres: 0.0, allowance: 0.0 };
+            if let Some(last) = stones.last() {
+                let metres = stop.point.distance(last.stop.point);
+                stone.metres = last.metres + metres;
+                stone.allowance = last.allowance + metres * allowance(ground, triangle);
+            }
+            stones.push(stone);
         }
-        stones.get(next)?;
+        if next >= stones.len() {
+            return None;
+        }
         let own = stones.iter().rposition(|stone| stone.stop.between[0] == from.triangle);
         // A gap that is too narrow may run across its own triangle.
         let width = Girth::width(radius);
@@ -175,7 +178,11 @@ impl<'a> Window<'a> {
         while hidden - seen > 1 {
             let guess = guesses.find(|guess| (seen + 1..hidden).contains(guess));
             let probe = guess.unwrap_or((seen + hidden) / 2);
-            *(if self.is_good(probe, 0.9) { &mut seen } else { &mut hidden }) = probe;
+            if self.is_good(probe, CORNER_SHARE) {
+                seen = probe;
+            } else {
+                hidden = probe;
+            }
         }
         let mut brushes = seen == self.next;
         if seen == self.next && !self.is_on_it {
@@ -233,10 +240,9 @@ impl Way {
         self.triangle = stones[next.saturating_sub(KEPT)].stop.between[0];
 
         let aim = &stones[seen];
-        // A rest of 0 means that the end is in sight.
         let rest = match self.aim == self.count {
             true => 0.0,
-            false => (self.left - (aim.metres - stones[next].metres)).max(0.01),
+            false => (self.left - (aim.metres - stones[next].metres)).max(LEAST_REST),
         };
         let onward = stones[seen..].iter().find(|stone| stone.metres > aim.metres + TURN);
         let onward = onward.or(stones.last()).map_or(aim.stop.point, |stone| stone.stop.point);

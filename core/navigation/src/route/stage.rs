@@ -76,7 +76,8 @@ impl Leg {
                     .iter()
                     .zip(0..)
                     .map(|(&chance, bit)| u32::from(random.unit() < chance) << bit);
-                Some(bits.sum()).filter(|&known| known != 0).unwrap_or(1 << likeliest(chances))
+                let known: u32 = bits.sum();
+                if known != 0 { known } else { 1 << likeliest(chances) }
             }
         }
     }
@@ -204,9 +205,11 @@ impl Route {
         if self.stages.iter().any(|stage| stage.0.len() > MOST_AREAS) {
             return Err(invalid("a route", format!("has a stage of more than {MOST_AREAS} areas")));
         }
+        // An area that is only to be approached may be off the level.
+        let mesh = if self.approaches { None } else { mesh };
         for (areas, choice) in &self.stages {
             choice.check()?;
-            areas.iter().try_for_each(|area| area.check(mesh.filter(|_| !self.approaches)))?;
+            areas.iter().try_for_each(|area| area.check(mesh))?;
         }
         let leg = |((areas, choice), next): (&(Vec<Region>, Choice), u32)| Leg {
             areas: areas.iter().map(Region::padded).collect(),

@@ -146,9 +146,9 @@ proptest! {
         let mesh = &*level.with_ground(&[mud]).unwrap().0;
         let [from, to] = [1.0, 59.0].map(|x| mesh.locate(Vec2::new(x, random.between(1.0, 59.0)), None, 0.01).unwrap());
         let terms = search::Terms { ground: mesh.walkable(), width: 0.0, pace: 1.0, flow: search::Flow::Inward };
-        let cost = |level: teem_simd::Level, focus: Option<landmarks::Focus>| {
+        let cost = |level: teem_simd::Level, guide: Option<guide::Guide>| {
             let mut search = search::Search::default();
-            search.begin(mesh, focus);
+            search.begin(mesh, guide);
             search.plant_at(&terms, to);
             teem_simd::dispatch!(level, simd => while search.frontier() < search.best_exit(&terms, from).0 {
                 search.step(simd, &terms);
@@ -156,8 +156,8 @@ proptest! {
             (search.best_exit(&terms, from).0, search.nodes.len())
         };
         let expected = plain_cost(mesh, from, to);
-        let focus = Some(landmarks::Focus::on(mesh, [from].into_iter()));
-        let found = Vec::from_iter(every_level().map(|workers| [None, focus].map(|focus| cost(workers.level, focus))));
+        let guide = Some(guide::Guide::to(mesh, [from].into_iter()));
+        let found = Vec::from_iter(every_level().map(|workers| [None, guide].map(|guide| cost(workers.level, guide))));
         let [plain, hurried] = found[0];
         prop_assert!(found.iter().all(|own| *own == found[0]));
         prop_assert!((plain.0 - expected).abs() < 0.1, "{plain:?} for {expected}");

@@ -34,9 +34,9 @@ record! {
         exits: [u32; LONGEST / PER_WORD],
         /// How many gates it has.
         count: u32,
-        /// The first gate that is kept, a few behind the walker, and the triangle before it.
+        /// The first gate that is kept, a few behind the walker.
         first: u32,
-        /// That triangle.
+        /// The triangle before that gate.
         triangle: u32,
         /// The gate that the walker comes to next.
         next: u32,
@@ -96,12 +96,15 @@ impl Way {
     pub(super) fn from_search(
         search: &Search,
         ground: &Walkable,
-        (from, mut exit): (Place, Exit),
+        from: Place,
+        mut exit: Exit,
         finish: impl FnOnce(Place) -> Option<(u32, u32, Vec2)>,
     ) -> Option<Self> {
         let mut way = Self { triangle: from.triangle, last: from.triangle, ..Self::default() };
         let mut side = None;
-        while let Some((edge, gate)) = exit.gate().filter(|_| (way.count as usize) < LONGEST) {
+        while let Some((edge, gate)) = exit.gate()
+            && (way.count as usize) < LONGEST
+        {
             let index = way.count as usize;
             way.exits[index / PER_WORD] |= u32::from(exit.0) << (4 * (index % PER_WORD));
             way.count += 1;
@@ -162,7 +165,10 @@ impl Way {
                     let end = Stop { point: self.end.into(), between: [triangle; 2] };
                     return (triangle == self.last).then_some((end, [entry, None]));
                 }
-                let (edge, gate) = self.exit(index).gate().filter(|_| is_there)?;
+                if !is_there {
+                    return None;
+                }
+                let (edge, gate) = self.exit(index).gate()?;
                 let (beyond, beyond_entry) = ground.twin(triangle, edge)?;
                 let point = walked(ground, (triangle, edge), gate, radius);
                 let stop = (Stop { point, between: [triangle, beyond] }, [entry, Some(edge)]);
@@ -187,8 +193,11 @@ impl Way {
         let mut stops = self.stops(ground, radius).skip((self.next - self.first) as usize);
         for index in 0..=self.gates_left().min(most) {
             let (Stop { point, between: [triangle, _] }, edges) = stops.next()?;
-            let metres = point.distance(std::mem::replace(&mut before, point));
-            survey.length += if index == 0 { 0.0 } else { metres };
+            let metres = point.distance(before);
+            before = point;
+            if index > 0 {
+                survey.length += metres;
+            }
             survey.cost += metres * ground.toll(triangle);
             survey.delay += metres * ground.delay(triangle);
             survey.doors |= ground.door(triangle);
@@ -203,7 +212,9 @@ impl Way {
                 };
         }
         // Whoever is at the head of the queue has only its own turn to wait for.
-        if let Some(end) = self.link().filter(|_| most >= self.gates_left()) {
+        if let Some(end) = self.link()
+            && most >= self.gates_left()
+        {
             let wait = ground.queue(end) * (from.distance(self.end.into()) / QUEUE_DEPTH).min(1.0);
             survey.cost += wait;
             survey.delay += wait;

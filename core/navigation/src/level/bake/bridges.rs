@@ -39,31 +39,44 @@ impl Rim {
     }
 }
 
+/// One side of a face. Those that join the same two corners sort together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FaceEdge {
+    /// The keys of its ends, the lesser first.
+    ends: [[u32; 3]; 2],
+    /// Whether it runs from the lesser.
+    is_forward: bool,
+    face: u32,
+    edge: u8,
+}
+
 fn rims_of(faces: &[Face]) -> Vec<Rim> {
     let mut edges = Vec::new();
-    for (face, index) in
-        faces.iter().zip(0_u32..).filter(|own| own.0.is_ground || own.0.is_slanted())
-    {
+    for (face, index) in faces.iter().zip(0_u32..) {
+        if !face.is_ground && !face.is_slanted() {
+            continue;
+        }
         for (ends, edge) in sides(&face.corners).zip(0_u8..) {
             let [from, to] = ends.map(vertex_key);
-            edges.push(([from.min(to), from.max(to)], from < to, index, edge));
+            edges.push(FaceEdge {
+                ends: [from.min(to), from.max(to)],
+                is_forward: from < to,
+                face: index,
+                edge,
+            });
         }
     }
     edges.par_sort_unstable();
     let mut rims = Vec::new();
-    for same in edges.chunk_by(|a, b| a.0 == b.0) {
-        let is_ground = |edge: &&(_, bool, u32, u8)| faces[edge.2 as usize].is_ground;
-        let mut ground = same.iter().filter(is_ground);
-        if let Some(&(_, way, face, edge)) = ground.next()
-            && ground.all(|other| other.1 == way)
+    for same in edges.chunk_by(|a, b| a.ends == b.ends) {
+        let is_ground = |edge: &FaceEdge| faces[edge.face as usize].is_ground;
+        let mut ground = same.iter().filter(|edge| is_ground(edge));
+        if let Some(&FaceEdge { is_forward, face, edge, .. }) = ground.next()
+            && ground.all(|other| other.is_forward == is_forward)
         {
             let ends =
                 [edge, (edge + 1) % 3].map(|end| faces[face as usize].corners[usize::from(end)]);
-            rims.push(Rim {
-                ends,
-                face: face as usize,
-                has_bevel: !same.iter().all(|edge| is_ground(&edge)),
-            });
+            rims.push(Rim { ends, face: face as usize, has_bevel: !same.iter().all(is_ground) });
         }
     }
     rims
@@ -140,7 +153,7 @@ fn across_gaps(rims: &[Rim], solids: &Solids, rules: &Rules) -> Vec<Face> {
         let mut bridges = Vec::new();
         for gap in gaps {
             if !is_covered([gap[0].x, gap[1].x], &covered)
-                && let Some(span) = close(rim, gap, (solids, rules), &mut bridges)
+                && let Some(span) = close(rim, gap, solids, rules, &mut bridges)
             {
                 covered
                     .insert(covered.partition_point(|other: &[f64; 2]| other[0] < span[0]), span);
@@ -182,7 +195,8 @@ fn is_covered([mut start, end]: [f64; 2], spans: &[[f64; 2]]) -> bool {
 fn close(
     rim: &Rim,
     gap: Gap,
-    (solids, rules): (&Solids, &Rules),
+    solids: &Solids,
+    rules: &Rules,
     bridges: &mut Vec<Face>,
 ) -> Option<[f64; 2]> {
     let (direction, length) = rim.direction();

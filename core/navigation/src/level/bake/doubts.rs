@@ -52,7 +52,10 @@ fn is_a_low_ceiling(mesh: &Mesh, solids: &Solids, rules: &Rules) -> Option<Strin
         }
     };
     let found = Vec::from_iter(samples.iter().filter_map(floor_under));
-    let &(top, depth) = found.first().filter(|_| 2 * found.len() > samples.len())?;
+    if 2 * found.len() <= samples.len() {
+        return None;
+    }
+    let (top, depth) = found[0];
     let below = mesh.below(glam::Vec2::new(top.x, top.z), top.y - depth + 0.05, 0.1);
     below.is_none().then(|| {
         format!(

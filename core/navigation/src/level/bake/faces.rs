@@ -22,7 +22,7 @@ pub(super) const BACKING: f64 = 0.007;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Face {
-    /// Ground's run anticlockwise on the ground plane.
+    /// Those of ground run anticlockwise on the ground plane.
     pub corners: [DVec3; 3],
     /// Of unit length, on the side that the file calls its front.
     pub normal: Vec3,
@@ -36,7 +36,7 @@ pub(super) struct Face {
 impl Face {
     fn new(mut corners: [DVec3; 3], least_upness: f64) -> Option<Self> {
         let cross = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
-        let normal = Some(cross).filter(|cross| cross.length_squared() > 1e-18)?.normalize();
+        let normal = (cross.length_squared() > 1e-18).then(|| cross.normalize())?;
         let is_ground = normal.y.abs() >= least_upness;
         if is_ground && normal.y > 0.0 {
             corners.swap(1, 2);
@@ -54,7 +54,7 @@ impl Face {
         self.corners.map(|corner| corner.xz())
     }
 
-    /// That of ground.
+    /// The plane of a face of ground.
     pub fn plane(&self) -> Plane {
         let [a, b, c] = self.corners;
         Plane::new(a, (b - a).cross(c - a))

@@ -18,16 +18,26 @@ pub(super) const NEAR: f32 = 0.4;
 const IN_PLANE: f64 = 0.005;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Touch {
-    pub other: u32,
+struct Touch {
+    other: u32,
     /// Metres by which their heights differ at most, where they touch.
+    step: f32,
+}
+
+/// Where a piece of one patch touches a piece of another.
+#[derive(Clone, Copy)]
+pub(super) struct Border {
+    pub piece: u32,
+    pub other_piece: u32,
+    pub other_patch: usize,
+    /// Metres by which their heights differ at most there.
     pub step: f32,
 }
 
 pub(super) struct Ground {
     pub pieces: Vec<Piece>,
     tree: Tree,
-    pub touches: Vec<Vec<Touch>>,
+    touches: Vec<Vec<Touch>>,
     /// The pieces of each patch. One that turns out not to be ground has none.
     pub patches: Vec<Vec<u32>>,
     pub patch_of: Vec<u32>,
@@ -141,13 +151,17 @@ impl Ground {
         self.pieces_of(patch).map(Piece::area).sum()
     }
 
-    /// Each touch of one of a patch's pieces with another patch, with the number of that patch.
-    pub fn borders(&self, patch: usize) -> impl Iterator<Item = (u32, Touch, usize)> {
-        let touches = self.patches[patch].iter().flat_map(|&piece| {
-            let patch_of = |touch: &Touch| self.patch_of[touch.other as usize] as usize;
-            self.touches[piece as usize].iter().map(move |touch| (piece, *touch, patch_of(touch)))
+    /// Where a patch touches others.
+    pub fn borders(&self, patch: usize) -> impl Iterator<Item = Border> {
+        let borders = self.patches[patch].iter().flat_map(move |&piece| {
+            self.touches[piece as usize].iter().map(move |&Touch { other, step }| Border {
+                piece,
+                other_piece: other,
+                other_patch: self.patch_of[other as usize] as usize,
+                step,
+            })
         });
-        touches.filter(move |touch| touch.2 != patch)
+        borders.filter(move |border| border.other_patch != patch)
     }
 
     /// The piece at a point that is within `reach` of a height, and its own height there.

@@ -40,13 +40,20 @@ struct Edge {
     former_twin: Option<usize>,
 }
 
-/// The edges of a round, in order: the sheet and the ends of each, and the sheet of its twin.
-type Round = Vec<((usize, [Key; 2]), Option<usize>)>;
+/// What a round leaves of one of its edges for the next.
+struct Seen {
+    sheet: usize,
+    ends: [Key; 2],
+    twin_sheet: Option<usize>,
+}
+
+/// The edges of a round, in order of their sheets and ends.
+type Round = Vec<Seen>;
 
 impl Edge {
     fn new(sheet: usize, ends: [Key; 2], last: &Round) -> Self {
-        let found = last.binary_search_by_key(&(sheet, ends), |edge| edge.0).ok();
-        let former_twin = found.and_then(|index| last[index].1);
+        let found = last.binary_search_by_key(&(sheet, ends), |edge| (edge.sheet, edge.ends)).ok();
+        let former_twin = found.and_then(|index| last[index].twin_sheet);
         Self { sheet, ends: ends.map(point_of), is_old: found.is_some(), former_twin }
     }
 
@@ -88,11 +95,11 @@ fn seams_between(
         aside.map(|at| TOGETHER - at),
         aside.map(|at| TOGETHER + at),
     ];
-    let Some([first, last]) = shares(limits)
-        .filter(|_| !is_corner && !only_meet && along[0] - along[1] > 0.5 * other.length())
-    else {
+    let runs_back = along[0] - along[1] > 0.5 * other.length();
+    if is_corner || only_meet || !runs_back {
         return Vec::new();
-    };
+    }
+    let Some([first, last]) = shares(limits) else { return Vec::new() };
     let pair =
         |share: f64| [((along[0] + (along[1] - along[0]) * share) / length).clamp(0.0, 1.0), share];
     let is_open = |share: f64| {
@@ -252,8 +259,10 @@ fn matched(
     };
     let tree = Tree::in_parallel(edges.iter().map(bounds_of));
     let twins = twins_of(&edges, sheets, rules);
-    let record = |(edge, twin): (&Edge, &Option<usize>)| {
-        ((edge.sheet, edge.ends.map(key)), twin.map(|twin| edges[twin].sheet))
+    let record = |(edge, twin): (&Edge, &Option<usize>)| Seen {
+        sheet: edge.sheet,
+        ends: edge.ends.map(key),
+        twin_sheet: twin.map(|twin| edges[twin].sheet),
     };
     *last = edges.iter().zip(&twins).map(record).collect();
     let seams_of = |(index, edge): (usize, &Edge)| {
@@ -319,8 +328,10 @@ fn settle(sheets: &mut [Loose], solids: &Solids, rules: &Rules) -> Result<(), Er
     for _ in 0..ROUNDS {
         let (outlines, has_seam) = matched(sheets, &is_open, &mut last, solids, rules);
         let mut is_moved = vec![false; sheets.len()];
-        for (index, outline) in outlines.into_iter().enumerate().filter(|own| is_open[own.0]) {
-            is_moved[index] = sheets[index].filling.set_outline(outline) && has_seam[index];
+        for (index, outline) in outlines.into_iter().enumerate() {
+            if is_open[index] {
+                is_moved[index] = sheets[index].filling.set_outline(outline) && has_seam[index];
+            }
         }
         if !is_moved.contains(&true) {
             is_moved = fill(sheets)?;

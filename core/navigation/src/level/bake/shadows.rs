@@ -6,7 +6,7 @@ use super::convex::{Convex, Fence, Plane, area, cut, keep};
 use super::faces::{BACKING, Face};
 use super::uprights::{self, Upright};
 use super::{Input, Rules};
-use crate::level::contours::{Contour, hull, sides, to_grid, turn};
+use crate::level::contours::{Contour, hull, perimeter, sides, to_grid, turn};
 use crate::level::tree::{Bounds, Tree};
 
 /// Points of the grid by which a shadow grows, which seals the corners of walls: 1 mm. Sheets grow back by half of it.
@@ -25,8 +25,9 @@ pub(super) struct Casters<'a> {
     /// Those that are part of no upright.
     steep: Vec<&'a Face>,
     ground: Vec<&'a Face>,
-    /// For each of those three.
-    trees: [Tree; 3],
+    upright_tree: Tree,
+    steep_tree: Tree,
+    ground_tree: Tree,
 }
 
 impl<'a> Casters<'a> {
@@ -35,12 +36,14 @@ impl<'a> Casters<'a> {
         let others = faces.iter().zip(is_part).filter(|own| !own.1).map(|own| own.0);
         let (ground, steep): (Vec<&Face>, Vec<&Face>) = others.partition(|face| face.is_ground);
         let tree_of = |faces: &[&Face]| Tree::in_parallel(faces.iter().map(|face| face.bounds()));
-        let trees = [
-            Tree::in_parallel(uprights.iter().map(Upright::bounds)),
-            tree_of(&steep),
-            tree_of(&ground),
-        ];
-        Self { uprights, steep, ground, trees }
+        Self {
+            upright_tree: Tree::in_parallel(uprights.iter().map(Upright::bounds)),
+            steep_tree: tree_of(&steep),
+            ground_tree: tree_of(&ground),
+            uprights,
+            steep,
+            ground,
+        }
     }
 
     /// Convex shadows, unless one of them hides all of the face.
@@ -57,10 +60,10 @@ impl<'a> Casters<'a> {
         };
         let is_over = over(0.0);
         let is_over_step = over(lit.step);
-        let is_hidden = self.trees[0]
-            .any(is_over_step, |index| lit.add_upright(&self.uprights[index]))
-            || self.trees[2].any(is_over, |index| lit.add_ground(self.ground[index]))
-            || self.trees[1].any(is_over_step, |index| lit.add_steep(self.steep[index]));
+        let is_hidden =
+            self.upright_tree.any(is_over_step, |index| lit.add_upright(&self.uprights[index]))
+                || self.ground_tree.any(is_over, |index| lit.add_ground(self.ground[index]))
+                || self.steep_tree.any(is_over_step, |index| lit.add_steep(self.steep[index]));
         (!is_hidden).then_some(lit.shadows)
     }
 }
@@ -85,13 +88,13 @@ impl Lit {
             Input::Navigation(_) => step,
             _ => step.max(f64::from(rules.headroom) - 0.001),
         };
-        let perimeter: f64 = sides(&plan).map(|[from, to]| from.distance(to)).sum();
+
         Self {
             corners: plan.map(to_grid),
             plane: face.plane(),
             fence: Fence::new(plan),
             // A sliver must keep an inside, or nothing would ever cover it.
-            inset: (area(&plan) / perimeter).min(1e-4),
+            inset: (area(&plan) / perimeter(&plan)).min(1e-4),
             step,
             headroom,
             shadows: Vec::new(),

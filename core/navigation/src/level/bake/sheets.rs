@@ -10,10 +10,12 @@ use teem_table::error::Error;
 use super::convex::area;
 use super::exposure::Piece;
 use super::filling::{Filling, fill};
-use super::patches::{Ground, NEAR};
+use super::patches::{Border, Ground, NEAR};
 use super::{Rules, SMALL_BATCH};
 use crate::level::NONE;
-use crate::level::contours::{Contour, grown, loops, sides, simplify, subtract, to_metres};
+use crate::level::contours::{
+    Contour, grown, loops, perimeter, sides, simplify, subtract, to_metres,
+};
 use crate::level::inventory::members;
 use crate::level::ray::Solids;
 use crate::level::relief::{Sheet, Tile};
@@ -59,15 +61,18 @@ fn sheet_of_each(ground: &Ground, rules: &Rules) -> Vec<u32> {
         (0..count).map(|patch| (ground.area_of(patch), patch)).collect();
     order.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     let mut rank_of = vec![0; count];
-    order.iter().enumerate().for_each(|(rank, own)| rank_of[own.1] = rank);
+    for (rank, &(_, patch)) in order.iter().enumerate() {
+        rank_of[patch] = rank;
+    }
     let mut sheet_of = vec![NONE; count];
     let mut offered_to = vec![NONE; count];
     let mut sheet = 0;
     let mut waiting = BinaryHeap::new();
     for &(_, first) in &order {
-        let Some(seed) = ground.pieces_of(first).next().filter(|_| sheet_of[first] == NONE) else {
+        if sheet_of[first] != NONE {
             continue;
-        };
+        }
+        let Some(seed) = ground.pieces_of(first).next() else { continue };
         let flight = |piece: &Piece| piece.climb.map(|climb| climb.flight);
         let easy =
             seed.climb.map_or(EASY_STEP, |climb| (climb.riser + 0.03).clamp(EASY_STEP, NEAR));
@@ -79,7 +84,7 @@ fn sheet_of_each(ground: &Ground, rules: &Rules) -> Vec<u32> {
             let clashes = || {
                 ground
                     .borders(patch)
-                    .any(|(_, touch, other)| touch.step > easy && sheet_of[other] == sheet)
+                    .any(|border| border.step > easy && sheet_of[border.other_patch] == sheet)
                     || ground.patches[patch]
                         .iter()
                         .any(|&piece| ground.overlaps_far(piece as usize, is_in_sheet))
@@ -88,15 +93,12 @@ fn sheet_of_each(ground: &Ground, rules: &Rules) -> Vec<u32> {
                 continue;
             }
             sheet_of[patch] = sheet;
-            for (_, touch, other) in ground.borders(patch) {
+            for Border { other_patch: other, step, .. } in ground.borders(patch) {
                 let is_alike = ground
                     .pieces_of(other)
                     .next()
                     .is_some_and(|piece| flight(piece) == flight(seed));
-                if touch.step <= easy
-                    && is_alike
-                    && sheet_of[other] == NONE
-                    && offered_to[other] != sheet
+                if step <= easy && is_alike && sheet_of[other] == NONE && offered_to[other] != sheet
                 {
                     offered_to[other] = sheet;
                     waiting.push(Reverse(rank_of[other]));
@@ -110,8 +112,8 @@ fn sheet_of_each(ground: &Ground, rules: &Rules) -> Vec<u32> {
 
 fn is_sliver(contour: &Contour) -> bool {
     let points: Vec<DVec2> = contour.iter().map(|&point| to_metres(point)).collect();
-    let perimeter: f64 = sides(&points).map(|[from, to]| from.distance(to)).sum();
-    points.len() < 3 || 2.0 * area(&points).abs() < SLIVER * perimeter
+
+    points.len() < 3 || 2.0 * area(&points).abs() < SLIVER * perimeter(&points)
 }
 
 /// The corner of the mesh that a point of an outline came from, or else the point as the mesh will hold it.

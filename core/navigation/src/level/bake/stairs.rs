@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::Rules;
 use super::exposure::Piece;
-use super::patches::{Ground, contact};
+use super::patches::{Border, Ground, contact};
 use crate::level::contours::{distance_to_side, edges_of, union};
 use crate::level::relief::Climb;
 use crate::level::tree::Bounds;
@@ -85,17 +85,15 @@ pub(super) fn find(ground: &mut Ground, rules: &Rules) {
     for run in runs(&treads) {
         let own = || run.iter().flat_map(|&patch| &treads[patch]);
         if own().all(Tread::is_ledge) {
-            let ends = || {
-                own().flat_map(|tread| {
-                    tread
-                        .risers
-                        .iter()
-                        .map(|riser| (tread.height - riser.down, tread.height + riser.up))
-                })
-            };
-            let rise = ends().map(|ends| ends.1).fold(f64::MIN, f64::max)
-                - ends().map(|ends| ends.0).fold(f64::MAX, f64::min);
-            if rise > rules.step() {
+            let mut bottom = f64::MAX;
+            let mut top = f64::MIN;
+            for tread in own() {
+                for riser in &tread.risers {
+                    bottom = bottom.min(tread.height - riser.down);
+                    top = top.max(tread.height + riser.up);
+                }
+            }
+            if top - bottom > rules.step() {
                 run.iter().for_each(|&patch| ground.patches[patch].clear());
             }
         } else if run.len() > 1 {
@@ -149,8 +147,8 @@ fn join_worn_treads(ground: &mut Ground) -> Vec<bool> {
             .all(|piece| piece.plane.gradient.length() < WORN && !piece.is_bridge)
     };
     let links = |patch: usize| {
-        let smooth = ground.borders(patch).filter(|border| border.1.step < SMOOTH);
-        smooth.map(|border| border.2).collect()
+        let smooth = ground.borders(patch).filter(|border| border.step < SMOOTH);
+        smooth.map(|border| border.other_patch).collect()
     };
     let mut is_worn = vec![false; count];
     for group in groups(count, is_flat, links) {
@@ -166,7 +164,10 @@ fn join_worn_treads(ground: &mut Ground) -> Vec<bool> {
 
 fn as_tread(ground: &Ground, patch: usize, is_worn: bool, rules: &Rules) -> Option<Tread> {
     let area = ground.area_of(patch);
-    let piece = largest_piece(ground, patch).filter(|_| area < LARGEST_TREAD)?;
+    if area >= LARGEST_TREAD {
+        return None;
+    }
+    let piece = largest_piece(ground, patch)?;
     let bounds = bounds_of(ground, &[patch]);
     let height = f64::from(bounds.min.y.midpoint(bounds.max.y));
     let unevenness = if is_worn { f64::from(bounds.max.y - bounds.min.y) / 2.0 } else { 0.0 };
@@ -175,9 +176,9 @@ fn as_tread(ground: &Ground, patch: usize, is_worn: bool, rules: &Rules) -> Opti
         return None;
     }
     // A riser that is too high for pieces to be listed as touching leaves a patch with no borders.
-    let is_smooth = |(_, touch, _): (_, super::patches::Touch, _)| {
-        f64::from(touch.step) < LOWEST_RISER
-            && ground.pieces[touch.other as usize].plane.gradient.length() < STEEP
+    let is_smooth = |border: Border| {
+        f64::from(border.step) < LOWEST_RISER
+            && ground.pieces[border.other_piece as usize].plane.gradient.length() < STEEP
     };
     if ground.borders(patch).next().is_some() && ground.borders(patch).all(is_smooth) {
         return None;
@@ -306,10 +307,10 @@ fn steep_ramps(ground: &Ground) -> Vec<Vec<usize>> {
         let mut level = 0.0;
         let mut tilted = 0.0;
         let borders = |&patch: &usize| {
-            ground.borders(patch).filter(move |border| !climb_alike(patch, border.2))
+            ground.borders(patch).filter(move |border| !climb_alike(patch, border.other_patch))
         };
-        for (piece, touch, _) in group.iter().flat_map(borders) {
-            let [own, other] = [piece, touch.other].map(|piece| &ground.pieces[piece as usize]);
+        for Border { piece, other_piece, step, .. } in group.iter().flat_map(borders) {
+            let [own, other] = [piece, other_piece].map(|piece| &ground.pieces[piece as usize]);
             let line = Bounds::of(
                 contact(own, other).into_iter().map(|point| own.plane.lift(point).as_vec3()),
             );
@@ -317,7 +318,7 @@ fn steep_ramps(ground: &Ground) -> Vec<Vec<usize>> {
             let length = size.xz().length();
             if size.y <= 0.1 * length + 0.005 {
                 level += length;
-            } else if touch.step < SMOOTH && !other.is_bridge {
+            } else if step < SMOOTH && !other.is_bridge {
                 tilted += length;
             }
         }
@@ -330,8 +331,8 @@ fn steep_ramps(ground: &Ground) -> Vec<Vec<usize>> {
     let links = |patch: usize| {
         let smooth = ground
             .borders(patch)
-            .filter(|border| border.1.step < SMOOTH && climb_alike(patch, border.2));
-        smooth.map(|border| border.2).collect()
+            .filter(|border| border.step < SMOOTH && climb_alike(patch, border.other_patch));
+        smooth.map(|border| border.other_patch).collect()
     };
     let groups = groups(steep.len(), |patch| steep[patch].is_some(), links);
     groups.into_par_iter().filter(is_ramp).collect()
@@ -346,8 +347,8 @@ fn take_in_strips(ground: &mut Ground) {
             let bounds = bounds_of(ground, &[patch]);
             let is_steep =
                 piece.plane.gradient.length() >= STEEP && bounds.max.y - bounds.min.y >= LEAST_RISE;
-            let touching = ground.borders(patch).filter_map(|(_, touch, _)| {
-                Some((touch.step, ground.pieces[touch.other as usize].climb?))
+            let touching = ground.borders(patch).filter_map(|border| {
+                Some((border.step, ground.pieces[border.other_piece as usize].climb?))
             });
             let runs_along = |climb: &Climb| {
                 let along = climb.rise.as_dvec2().normalize_or_zero();

@@ -40,19 +40,18 @@ impl Part {
         let mut steps = BTreeMap::new();
         for (triangle, edge) in sides_of(triangles.iter().copied()) {
             let [from, to] = mesh.edge(triangle, edge);
-            let beyond = mesh
-                .across(triangle, edge)
-                .map(|own| (own.0, mesh.triangles[own.0 as usize].sheet as usize));
-            if beyond.is_some_and(|beyond| beyond.1 == sheet) {
+            let sheet_of = |triangle: u32| mesh.triangles[triangle as usize].sheet as usize;
+            let beyond = mesh.across(triangle, edge).map(|(other, _)| other);
+            if beyond.is_some_and(|other| sheet_of(other) == sheet) {
                 continue;
             }
             perimeter += from.distance(to);
-            if let Some((other, other_sheet)) = beyond {
+            if let Some(other) = beyond {
                 let height =
                     |triangle: u32| mesh.height(Place { triangle, point: from.midpoint(to) });
                 let step = height(triangle) - height(other);
                 steps
-                    .entry(other_sheet)
+                    .entry(sheet_of(other))
                     .and_modify(|least: &mut f32| *least = least.min(step))
                     .or_insert(step);
             }
@@ -120,10 +119,9 @@ fn floors_of(parts: &[Part]) -> (Vec<Floor>, Vec<Option<usize>>) {
     let mut floors: Vec<Floor> = Vec::new();
     for part in &order {
         let nearest = nearest_floor(&floors, part.height, part.is_roof);
+        let least_gap = if part.area < LARGEST_LANDING { BODY_HEIGHT } else { LOWEST_PLATFORM };
         let is_apart = |floor: usize| {
-            (floors[floor].height - part.height).abs()
-                >= if part.area < LARGEST_LANDING { BODY_HEIGHT } else { LOWEST_PLATFORM }
-                && !part.is_landing(parts)
+            (floors[floor].height - part.height).abs() >= least_gap && !part.is_landing(parts)
         };
         if nearest.is_none_or(is_apart) {
             floors.push(Floor {

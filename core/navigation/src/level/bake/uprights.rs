@@ -75,7 +75,10 @@ impl Panel {
 /// The uprights among some faces, and for each face whether it is part of one.
 pub(super) fn find(faces: &[Face]) -> (Vec<Upright>, Vec<bool>) {
     let half = |(index, face): (usize, &Face)| {
-        let (panel, lacked) = Panel::of_half(face).filter(|_| !face.is_ground)?;
+        if face.is_ground {
+            return None;
+        }
+        let (panel, lacked) = Panel::of_half(face)?;
         Some((panel, lacked, index))
     };
     let mut halves: Vec<_> = faces.par_iter().enumerate().filter_map(half).collect();

@@ -3,18 +3,20 @@
 //! A triangle that barriers touch is divided along them, and opening or closing one then only flags the pieces. The
 //! pieces follow from the whole triangle and its present barriers alone, so one that is removed leaves no trace.
 
+mod pieces;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 use teem_table::error::{Error, invalid};
 use teem_table::limits;
 
-use super::adjacency::{Side, join, sides_of};
+use super::adjacency::Side;
 use super::buckets::Buckets;
-use super::division::{Pieces, SNAP, divide};
-use super::geometry::Polygon;
-use super::mesh::{DOORS, Mesh, NONE, Place, Triangle};
+use super::division::SNAP;
+use super::geometry::{Polygon, box_of_triangle, boxes_meet};
+use super::mesh::{Mesh, Place};
 use super::region_floor::Choice;
 use super::{BODY_HEIGHT, Level, same_floor};
 use crate::route::Region;
@@ -132,12 +134,10 @@ impl Placed {
             _ => None,
         };
         let is_touched = |&triangle: &u32| {
-            let [a, b, c] = uncut.corners(triangle);
             let place = Place { triangle, point: uncut.clamp(triangle, min.midpoint(max)) };
             // The ground may rise by as much as the barrier is wide.
             let reach = BODY_HEIGHT + min.distance(max) / 2.0;
-            a.min(b).min(c).cmple(max + SNAP).all()
-                && a.max(b).max(c).cmpge(min - SNAP).all()
+            boxes_meet(box_of_triangle(uncut.corners(triangle)), [min - SNAP, max + SNAP])
                 && place.point.distance(min.midpoint(max)) <= min.distance(max) / 2.0 + SNAP
                 && barrier.floor.is_none_or(|floor| (uncut.height(place) - floor).abs() < reach)
                 && choice.is_none_or(|choice| choice.holds(uncut, place))
@@ -159,6 +159,24 @@ impl Placed {
             && same_floor(self.barrier.floor, mesh.height(middle))
             && self.choice.is_none_or(|choice| choice.holds(mesh, middle))
     }
+}
+
+/// Places some barriers, and numbers them from 0. `None` if cutting along them all would take too long.
+fn place_all(
+    uncut: &Mesh,
+    barriers: impl Iterator<Item = Result<Barrier, Error>>,
+) -> Result<Option<Vec<(u64, Placed)>>, Error> {
+    let mut all = Vec::new();
+    let mut tests = 0_usize;
+    for (barrier, id) in barriers.zip(0..) {
+        let placed = Placed::new(uncut, barrier?)?;
+        tests = tests.saturating_add(placed.tests());
+        if tests > MOST_TESTS {
+            return Ok(None);
+        }
+        all.push((id, placed));
+    }
+    Ok(Some(all))
 }
 
 /// Adds barriers to a level, each with an id of its own. On an error nothing changes.
@@ -225,11 +243,8 @@ impl Mesh {
 
     /// Opens or closes a barrier.
     pub fn set_barrier(&mut self, id: u64, closed: bool) {
-        let (Some(placed), Some(uncut)) =
-            (self.barriers.placed.get_mut(&id), self.barriers.uncut.clone())
-        else {
-            return;
-        };
+        let Some(placed) = self.barriers.placed.get_mut(&id) else { return };
+        let Some(uncut) = self.barriers.uncut.clone() else { return };
         placed.barrier.closed = closed;
         let mut touched = std::mem::take(&mut self.barriers.scratch.wholes);
         touched.clone_from(&placed.touched);
@@ -240,29 +255,19 @@ impl Mesh {
 
     /// Takes a barrier out, with the cuts that it made.
     pub fn remove_barrier(&mut self, id: u64) -> Result<(), Error> {
-        let (Some(placed), Some(uncut)) = (self.barriers.forget(id), self.barriers.uncut.clone())
-        else {
-            return Ok(());
-        };
+        let Some(placed) = self.barriers.forget(id) else { return Ok(()) };
+        let Some(uncut) = self.barriers.uncut.clone() else { return Ok(()) };
         let rebuilt = self.rebuild(&uncut, &placed.touched, &Numbering::new());
         rebuilt.inspect_err(|_| self.barriers.note(id, placed))
     }
 
     /// Cuts many small polygons out of a new mesh for good.
     pub(super) fn carve(&mut self, polygons: impl Iterator<Item = Polygon>) -> Result<(), Error> {
-        let crowded = |_| invalid("the level", "has too many obstacles, or too many in one place");
+        let crowded = || invalid("the level", "has too many obstacles, or too many in one place");
         let uncut = self.clone();
-        let mut added = Vec::new();
-        let mut tests = 0_usize;
-        for (polygon, id) in polygons.zip(0..) {
-            let placed = Placed::new(&uncut, Barrier { polygon, floor: None, closed: true })?;
-            tests = tests.saturating_add(placed.tests());
-            if tests > MOST_TESTS {
-                return Err(crowded(()));
-            }
-            added.push((id, placed));
-        }
-        self.add(&uncut, added, &Numbering::new()).map_err(drop).map_err(crowded)?;
+        let barriers = polygons.map(|polygon| Ok(Barrier { polygon, floor: None, closed: true }));
+        let added = place_all(&uncut, barriers)?.ok_or_else(crowded)?;
+        self.add(&uncut, added, &Numbering::new()).map_err(|_| crowded())?;
         self.barriers = Barriers::default();
         if self.triangles.iter().all(|triangle| triangle.closed) {
             return Err(invalid("the level", "is all covered by obstacles"));
@@ -274,19 +279,13 @@ impl Mesh {
     /// Cuts a mesh that has no barriers along some regions for good, and lists the triangles in each.
     pub(super) fn cut_along(&mut self, regions: &[&Region]) -> Result<Vec<Vec<u32>>, Error> {
         let uncut = self.clone();
-        let mut added = Vec::new();
-        let mut tests = 0_usize;
-        for (region, id) in regions.iter().zip(0..) {
+        let barriers = regions.iter().map(|region| {
             let polygon =
                 Polygon::new("the area", &region.outline())?.with_sides_under(LONGEST_BORDER);
-            let barrier = Barrier { polygon, floor: region.height(), closed: false };
-            let placed = Placed::new(&uncut, barrier)?;
-            tests = tests.saturating_add(placed.tests());
-            if tests > MOST_TESTS {
-                return Err(invalid("the ground", "has too many points for all that it covers"));
-            }
-            added.push((id, placed));
-        }
+            Ok(Barrier { polygon, floor: region.height(), closed: false })
+        });
+        let added = place_all(&uncut, barriers)?
+            .ok_or_else(|| invalid("the ground", "has too many points for all that it covers"))?;
         self.add(&uncut, added, &Numbering::new())?;
         let inside = |placed: &Placed| {
             let pieces = placed.touched.iter().flat_map(|whole| self.barriers.pieces(whole));
@@ -316,136 +315,6 @@ impl Mesh {
         })
     }
 
-    /// Divides some whole triangles anew, and their neighbours, whose edges are split with theirs.
-    fn rebuild(
-        &mut self,
-        uncut: &Mesh,
-        touched: &[u32],
-        numbering: &Numbering,
-    ) -> Result<(), Error> {
-        let around =
-            |&whole: &u32| uncut.triangles[whole as usize].neighbours.into_iter().chain([whole]);
-        let wholes =
-            BTreeSet::from_iter(touched.iter().flat_map(around).filter(|&whole| whole != NONE));
-        let mut count = self.triangles.len();
-        let mut divided = Vec::new();
-        for &whole in &wholes {
-            let triangle = &uncut.triangles[whole as usize];
-            let splitting =
-                triangle.neighbours.map(|other| self.barriers.polygons(&[whole, other]));
-            let pieces = divide(triangle, &self.barriers.polygons(&[whole]), &splitting)?;
-            count = count + pieces.triangles.len() - self.barriers.pieces(&whole).len();
-            if count > limits::TRIANGLES {
-                return Err(invalid("the barrier", "cuts the level into too many triangles"));
-            }
-            divided.push((whole, pieces));
-        }
-
-        self.barriers.changed = Vec::from_iter(wholes.iter().copied());
-        for whole in &wholes {
-            for &number in
-                self.barriers.divisions.remove(whole).iter().flat_map(|old| &old.numbers[1..])
-            {
-                self.triangles[number as usize] = spare(uncut);
-                self.barriers.free.insert(number);
-                self.barriers.changed.push(number);
-            }
-        }
-        let is_numbered = fits(numbering, &divided, self.triangles.len());
-        for (whole, pieces) in divided {
-            let numbers = numbering.get(&whole).filter(|_| is_numbered);
-            self.lay(uncut, whole, pieces, numbers);
-        }
-        while self.barriers.free.remove(&(self.triangles.len() as u32 - 1)) {
-            self.triangles.pop();
-        }
-        for side in sides_of(wholes.iter().copied()) {
-            let Some(twin) = uncut.twin(side.0, side.1) else { continue };
-            let facing = self.barriers.rim(twin).into_iter().rev();
-            for (own, other) in self.barriers.rim(side).into_iter().zip(facing) {
-                join(&mut self.triangles, own, other);
-            }
-        }
-        self.close(uncut, &Vec::from_iter(wholes));
-        self.place_links();
-        Ok(())
-    }
-
-    /// Takes a number for a piece: the one that is wanted, or else the least that is free.
-    fn claim(&mut self, uncut: &Mesh, wanted: Option<u32>) -> u32 {
-        let end = self.triangles.len() as u32;
-        let number = wanted.or(self.barriers.free.first().copied()).unwrap_or(end);
-        for added in end..=number {
-            self.triangles.push(spare(uncut));
-            self.barriers.free.insert(added);
-        }
-        self.barriers.free.remove(&number);
-        number
-    }
-
-    /// Puts pieces in the place of a whole triangle, not yet joined to its neighbours.
-    fn lay(&mut self, uncut: &Mesh, whole: u32, pieces: Pieces, wanted: Option<&Vec<u32>>) {
-        let mut numbers = vec![whole];
-        for piece in 1..pieces.triangles.len() {
-            numbers.push(self.claim(uncut, wanted.map(|numbers| numbers[piece])));
-        }
-        let number = |piece: u32| numbers.get(piece as usize).copied().unwrap_or(NONE);
-        let cut_from = if numbers.len() > 1 { whole } else { NONE };
-        for (piece, &own) in pieces.triangles.iter().zip(&numbers) {
-            self.triangles[own as usize] =
-                Triangle { neighbours: piece.neighbours.map(number), whole: cut_from, ..*piece };
-        }
-        if numbers.len() > 1 {
-            let rims = pieces
-                .rims
-                .map(|rim| rim.into_iter().map(|(piece, edge)| (number(piece), edge)).collect());
-            let buckets = Buckets::new(pieces.triangles.iter().map(|piece| piece.corners));
-            self.barriers.divisions.insert(whole, Division { numbers, buckets, rims });
-        }
-    }
-
-    /// Flags as closed just those pieces of some whole triangles that closed barriers cover.
-    fn close(&mut self, uncut: &Mesh, wholes: &[u32]) {
-        let mut pieces = std::mem::take(&mut self.barriers.scratch.pieces);
-        let mut fan = std::mem::take(&mut self.barriers.scratch.fan);
-        pieces.clear();
-        for whole in wholes {
-            for &piece in self.barriers.pieces(whole) {
-                let triangle = &mut self.triangles[piece as usize];
-                pieces.push((piece, triangle.closed));
-                triangle.closed = !uncut.is_open(*whole);
-                triangle.door = None;
-            }
-            for id in self.barriers.touching.get(whole).into_iter().flatten() {
-                let placed = &self.barriers.placed[id];
-                for piece in self.barriers.pieces_near(*whole, placed.barrier.polygon.bounds()) {
-                    if self.is_open(piece) && placed.covers(self, piece) {
-                        let triangle = &mut self.triangles[piece as usize];
-                        triangle.closed = placed.barrier.closed;
-                        triangle.door = Some((id % DOORS as u64) as u8);
-                    }
-                }
-            }
-        }
-        let has_changed = |own: &&(u32, bool)| self.triangles[own.0 as usize].closed != own.1;
-        self.barriers.changed.extend(pieces.iter().filter(has_changed).map(|own| own.0));
-        for (piece, edge) in sides_of(pieces.iter().map(|own| own.0)) {
-            if self.is_open(piece) {
-                self.mark_corner((piece, edge), &mut fan);
-                continue;
-            }
-            // A way may lead through it, and must not depend on what it was when it was last open.
-            self.triangles[piece as usize].on_wall[edge] = true;
-            self.triangles[piece as usize].corner_limits[edge] = 0;
-            if let Some((other, entry)) = self.across(piece, edge) {
-                self.mark_corner((other, entry), &mut fan);
-                self.mark_corner((other, (entry + 1) % 3), &mut fan);
-            }
-        }
-        self.barriers.scratch.pieces = pieces;
-        self.barriers.scratch.fan = fan;
-    }
-
     /// The closed pieces of the barriers whose boxes pass a test. Some come more than once.
     pub(super) fn closed_pieces(
         &self,
@@ -460,22 +329,4 @@ impl Mesh {
             })
             .filter(|&piece| !self.is_open(piece))
     }
-}
-
-/// What stands in for a free number: a closed triangle of no size.
-fn spare(uncut: &Mesh) -> Triangle {
-    let corner = Vec3::from(uncut.position(Place { triangle: 0, point: uncut.corners(0)[0] }));
-    Triangle { closed: true, ..Triangle::new([corner; 3], 1.0) }
-}
-
-/// Whether a numbering gives each piece a number of its own, beyond the first `count`.
-fn fits(numbering: &Numbering, divided: &[(u32, Pieces)], count: usize) -> bool {
-    let mut taken = BTreeSet::new();
-    divided.iter().all(|(whole, pieces)| {
-        let numbers = numbering.get(whole).map_or(std::slice::from_ref(whole), Vec::as_slice);
-        numbers.len() == pieces.triangles.len()
-            && numbers[1..].iter().all(|&number| {
-                (count..limits::TRIANGLES).contains(&(number as usize)) && taken.insert(number)
-            })
-    })
 }

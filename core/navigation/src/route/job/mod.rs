@@ -1,17 +1,20 @@
 //! One search, for walkers who have one query. It can stop when a tick's work is spent, and go on in the next.
 
+mod seeds;
+mod unreachable;
+
 use glam::{Vec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use teem_simd::{Level, dispatch};
 use teem_table::Handle;
 
 use super::gates::Exit;
-use super::landmarks::{Focus, Landmarks};
+
 use super::search::{Search, Terms};
 use super::way::{LONGEST, Survey, Way, ending};
-use super::{Crowding, Leg, Query, Target, scout};
-use crate::level::geometry::box_of;
+use super::{Crowding, Leg, Query};
 use crate::level::{Mesh, NONE, Place};
+use seeds::Seed;
 
 /// Work is counted in triangles that a search crosses. These are what other things count as.
 const PLANTING: i64 = 6;
@@ -42,24 +45,6 @@ pub(super) struct Member {
     pub query: Query,
     pub from: Place,
     pub radius: f32,
-}
-
-/// A triangle that the search starts from.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Seed {
-    triangle: u32,
-    /// The area of the target that meets it. With none, the search starts from the point, and
-    /// otherwise that shows whether they meet on the right floor.
-    area: u32,
-    point: Vec2,
-    /// Whether it stands in for a target that cannot be reached.
-    is_stand_in: bool,
-}
-
-impl Seed {
-    fn at(Place { triangle, point }: Place, is_stand_in: bool) -> Self {
-        Self { triangle, area: NONE, point, is_stand_in }
-    }
 }
 
 /// It works in rounds. A round is for those on the first member's island, and is searched for the thinnest of them. A way
@@ -184,99 +169,6 @@ impl Job {
             && self.search.restore(mesh)
     }
 
-    fn seeds_in(&self, triangle: u32) -> impl Iterator<Item = &Seed> {
-        let first = self.seeds.partition_point(|seed| seed.triangle < triangle);
-        self.seeds[first..].iter().take_while(move |seed| seed.triangle == triangle)
-    }
-
-    /// Returns the work that it took.
-    fn begin_round(&mut self, setting: &Setting) -> u32 {
-        let Setting { mesh, legs, .. } = *setting;
-        let first = self.waiting[0];
-        let island = Landmarks::island(mesh, first.from.triangle);
-        let is_alike = |member: &mut Member| {
-            member.query == first.query && Landmarks::island(mesh, member.from.triangle) == island
-        };
-        self.members.extend(self.waiting.extract_if(.., is_alike));
-        self.radius = self.members.iter().map(|member| member.radius).fold(f32::MAX, f32::min);
-        self.revision = setting.revision;
-        self.search
-            .begin(mesh, Some(Focus::on(mesh, self.members.iter().map(|member| member.from))));
-
-        let mut work = 2 * self.members.len() as u32;
-        let target = first.query.target;
-        match target {
-            Target::Leader(position) => {
-                // It may be on a link, or in the air.
-                let place = mesh.locate_anywhere(position.xz(), position.y);
-                self.seeds.extend(place.map(|place| Seed::at(place, false)));
-            }
-            Target::Refuge(threat) => {
-                let terms = first.query.terms(setting, self.radius);
-                let (place, steps) = scout::refuge(&mut self.scout, &terms, first.from, threat);
-                self.seeds.push(Seed::at(place, false));
-                work += steps;
-            }
-            Target::Area(_) | Target::Leg { .. } => {}
-        }
-        for area in target.areas(legs) {
-            let bounds = target.area(legs, area).bounds;
-            for triangle in mesh.near_any([bounds.min, bounds.max]) {
-                let [min, max] = box_of(mesh.corners(triangle));
-                if min.cmple(bounds.max).all() && max.cmpge(bounds.min).all() {
-                    self.seeds.push(Seed {
-                        triangle,
-                        area,
-                        point: mesh.middle(triangle),
-                        is_stand_in: false,
-                    });
-                }
-            }
-        }
-        self.seeds.retain(|seed| Landmarks::island(mesh, seed.triangle) == island);
-        self.seeds.sort_unstable_by_key(|seed| (seed.triangle, seed.area));
-        self.seeds.dedup_by_key(|seed| (seed.triangle, seed.area));
-        work + self.seeds.len() as u32
-    }
-
-    fn plant(&mut self, setting: &Setting, terms: &Terms, target: &Target, seed: Seed) {
-        let Seed { triangle, area, point, .. } = seed;
-        let ground = &terms.ground;
-        if !ground.is_allowed(triangle) {
-            return;
-        }
-        if area == NONE {
-            return self.search.plant_at(terms, Place { triangle, point });
-        }
-        let area = target.area(setting.legs, area);
-        if area.nearest_in(ground, triangle, point).is_none() {
-            return;
-        }
-        if !ground.is_open(triangle) {
-            return self.search.note_covered(ground, triangle);
-        }
-        self.search.plant(terms, triangle, |points| {
-            let nearest = area.nearest_to_each(ground.corners(triangle), points).unwrap_or(points);
-            std::array::from_fn(|index| nearest[index].distance(points[index]))
-        });
-    }
-
-    /// The nearest point of the target in a place's own triangle, and its seed.
-    fn finish(&self, setting: &Setting, target: &Target, from: Place) -> Option<(Seed, Vec2)> {
-        let end = |&seed: &Seed| match seed.area {
-            NONE => Some((seed, seed.point)),
-            area => {
-                let area = target.area(setting.legs, area);
-                let deep = area.roomy_entry(from.point, self.radius);
-                // On stairs, only a part of the triangle may be on the area's floor.
-                let nearest = |point: Vec2| area.nearest_in(setting.mesh, seed.triangle, point);
-                Some((seed, nearest(seed.point).map(|sure| nearest(deep).unwrap_or(sure))?))
-            }
-        };
-        let away = |end: &(Seed, Vec2)| end.1.distance_squared(from.point);
-        self.seeds_in(from.triangle).filter_map(end).min_by(|a, b| away(a).total_cmp(&away(b)))
-    }
-
     /// The best first step that is known, and the cost of its way.
     fn best(&self, setting: &Setting, terms: &Terms, member: &Member) -> (f32, Exit) {
         let Member { from, query, .. } = *member;
@@ -308,7 +200,7 @@ impl Job {
                 steps += 1;
                 if search.has_news() {
                     let by_exit = search.best_exit(terms, member.from);
-                    best = if by_exit.0 < best.0 { by_exit } else { best };
+                    if by_exit.0 < best.0 { best = by_exit; }
                 }
             });
             *work -= i64::from(steps);
@@ -322,90 +214,25 @@ impl Job {
             let is_due = steps > 0 && self.effort == SUSPICION && best.0 == f32::INFINITY;
             let is_shut_in = (is_due || is_done) && self.is_shut_in(setting, terms, member, work);
             if !is_done && !is_shut_in {
-                match *work > 0 {
-                    true => continue,
-                    false => return Outcome::OutOfWork,
+                if *work > 0 {
+                    continue;
                 }
+                return Outcome::OutOfWork;
             }
             // The doors of whichever side is known whole are those that matter.
             let known = if is_shut_in { &self.scout } else { &self.search };
             let shut = known.shut.iter().fold(0, |all, shut| all | shut.door);
-            let stand_in = member
-                .query
-                .approaches
-                .then(|| self.stand_in(setting, terms, member, is_shut_in, work));
-            let Some(place) = stand_in.flatten() else { return Outcome::NoWay { shut } };
+            if !member.query.approaches {
+                return Outcome::NoWay { shut };
+            }
+            let Some(place) = self.stand_in(setting, terms, member, is_shut_in, work) else {
+                return Outcome::NoWay { shut };
+            };
             let at = self.seeds.partition_point(|seed| seed.triangle < place.triangle);
             self.seeds.insert(at, Seed::at(place, true));
             self.planted += 1;
             self.search.plant_at(terms, place);
             best = self.best(setting, terms, member);
-        }
-    }
-
-    /// Whether a member can reach only a little ground, and none that the search has.
-    fn is_shut_in(
-        &mut self,
-        setting: &Setting,
-        terms: &Terms,
-        member: &Member,
-        work: &mut i64,
-    ) -> bool {
-        // After a search that has ended, only one who is to approach needs to know.
-        if self.search.frontier() == f32::INFINITY
-            && (!member.query.approaches || self.effort > SUSPICION)
-        {
-            return false;
-        }
-        let (steps, is_whole) = scout::explore(&mut self.scout, terms, member.from, f32::INFINITY);
-        *work -= i64::from(steps);
-        self.effort = self.effort.max(SUSPICION + 1);
-        let is_known = |triangle: u32| {
-            let place = Place { triangle, point: setting.mesh.middle(triangle) };
-            self.search.has_reached(triangle)
-                || self.finish(setting, &member.query.target, place).is_some()
-        };
-        is_whole && !scout::reached(&self.scout, terms, member.from).any(is_known)
-    }
-
-    /// The place nearest to the target that has not been ruled out for a member.
-    fn stand_in(
-        &self,
-        &Setting { mesh, legs, .. }: &Setting,
-        terms: &Terms,
-        member: &Member,
-        is_shut_in: bool,
-        work: &mut i64,
-    ) -> Option<Place> {
-        let target = member.query.target;
-        let mut approach = |triangle: u32| {
-            *work -= 1;
-            target.approach(mesh, legs, triangle)
-        };
-        let nearer = |a: &(f32, Place), b: &(f32, Place)| a.0.total_cmp(&b.0);
-        let is_new = |&triangle: &u32| !self.seeds_in(triangle).any(|seed| seed.is_stand_in);
-        if is_shut_in {
-            let reached = scout::reached(&self.scout, terms, member.from).filter(is_new);
-            return reached.filter_map(approach).min_by(nearer).map(|best| best.1);
-        }
-        let island = Landmarks::island(mesh, member.from.triangle);
-        let is_candidate = |&triangle: &u32| {
-            Landmarks::island(mesh, triangle) == island
-                && terms.ground.is_allowed(triangle)
-                && !self.search.has_reached(triangle)
-                && is_new(&triangle)
-        };
-        let bounds = target.areas(legs).map(|area| target.area(legs, area).bounds);
-        let [min, max] = box_of(bounds.flat_map(|area| [area.min, area.max]));
-        let own = approach(member.from.triangle)?;
-        let mut reach = 1.0;
-        loop {
-            let near = mesh.near([min - reach, max + reach]).filter(is_candidate);
-            match near.filter_map(&mut approach).min_by(nearer) {
-                Some(best) if best.0 <= reach.min(own.0) => return Some(best.1),
-                _ if reach >= own.0 => return Some(own.1).filter(|own| is_new(&own.triangle)),
-                _ => reach *= 2.0,
-            }
         }
     }
 
@@ -415,14 +242,15 @@ impl Job {
         setting: &Setting,
         terms: &Terms,
         member: &Member,
-        (cost, exit): (f32, Exit),
+        cost: f32,
+        exit: Exit,
     ) -> Option<(Way, Survey)> {
         let Member { from, radius, query, .. } = *member;
         let finish = |entry: Place| {
             let (seed, end) = self.finish(setting, &query.target, entry)?;
             Some((if seed.is_stand_in { ending::NEAREST } else { ending::GOAL }, seed.area, end))
         };
-        let mut way = Way::from_search(&self.search, &terms.ground, (from, exit), finish)?;
+        let mut way = Way::from_search(&self.search, &terms.ground, from, exit, finish)?;
         let survey = way.survey(&terms.ground, from.point, radius, LONGEST as u32)?;
         if radius > self.radius {
             let own = query.terms(setting, radius);
@@ -467,7 +295,7 @@ impl Job {
                 Outcome::NoWay { shut } => {
                     Some((Way { shut, ..Way::default() }, Survey::default()))
                 }
-                Outcome::Found(cost, exit) => self.way_of(setting, &terms, &member, (cost, exit)),
+                Outcome::Found(cost, exit) => self.way_of(setting, &terms, &member, cost, exit),
             };
             *work -=
                 i64::from(4 + found.as_ref().map_or(0, |found| found.0.count / GATES_PER_WORK));

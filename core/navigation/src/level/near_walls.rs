@@ -1,0 +1,176 @@
+//! The walls near a place. They are found by going from triangle to triangle, and so are those of its own floor.
+
+use glam::Vec2;
+
+use super::geometry::{cross, distance_between, nearest_on_segment, offset_to_segment, side};
+use super::{Mesh, NONE, ON_GROUND, Place, Walkable};
+
+/// The most triangles that a search for nearby walls visits.
+const FLOOD: usize = 96;
+
+/// A piece of wall, seen from a point.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wall {
+    /// From the wall's nearest point towards the viewer, of unit length.
+    pub normal: Vec2,
+    /// Metres.
+    pub distance: f32,
+    /// Its ends, relative to the viewer.
+    ends: [Vec2; 2],
+}
+
+/// Whether a point is on the inner side of an edge, but for rounding.
+#[inline]
+fn is_behind(ends: [Vec2; 2], point: Vec2) -> bool {
+    side(ends, point) >= -ON_GROUND * ends[0].distance(ends[1])
+}
+
+impl Mesh {
+    /// A quick test that holds only if no wall is within `reach` of a place.
+    #[inline]
+    pub(crate) fn is_in_the_open(&self, place: Place, reach: f32) -> bool {
+        /// Metres. More than the rounding of a position at the edge of the world.
+        const MARGIN: f32 = 0.01;
+        let is_far = |edge: usize| {
+            let ends = self.edge(place.triangle, edge);
+            let inward = side(ends, place.point);
+            inward * inward.abs()
+                > (reach + MARGIN) * (reach + MARGIN) * ends[0].distance_squared(ends[1])
+        };
+        self.openness(place.point) > reach || (0..3).all(is_far)
+    }
+}
+
+impl Walkable<'_> {
+    /// Visits the walls that can be got to from `start` across edges for which `near` holds.
+    /// `seen` is scratch, and bounds how many triangles are visited. Among storeys it crosses only the edges that
+    /// `lead_away`, or it would wind round the pole of a spiral to the walls above and below.
+    #[inline]
+    fn flood(
+        &self,
+        start: u32,
+        seen: &mut [u32],
+        near: impl Fn([Vec2; 2]) -> bool,
+        lead_away: impl Fn([Vec2; 2]) -> bool,
+        mut visit: impl FnMut([Vec2; 2]),
+    ) {
+        let mut next = 0;
+        let mut count = 1;
+        seen[0] = start;
+        while next < count {
+            let triangle = seen[next];
+            next += 1;
+            for edge in 0..3 {
+                let ends = self.edge(triangle, edge);
+                if !near(ends) {
+                    continue;
+                }
+                match self.across(triangle, edge) {
+                    None => visit(ends),
+                    Some(_) if self.storeys.is_some() && !lead_away(ends) => {
+                        // The middle of a spiral with no pole is a wall of one point.
+                        let on_wall = self.corners_on_walls(triangle);
+                        for end in
+                            (0..2).filter(|&end| on_wall[(edge + end) % 3] && near([ends[end]; 2]))
+                        {
+                            visit([ends[end]; 2]);
+                        }
+                    }
+                    Some((other, _)) if count < seen.len() && !seen[..count].contains(&other) => {
+                        seen[count] = other;
+                        count += 1;
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+    }
+
+    /// Visits the walls within `reach` of the way from `from` to `to`.
+    pub(crate) fn walls_along(
+        &self,
+        from: Place,
+        to: Vec2,
+        reach: f32,
+        visit: impl FnMut([Vec2; 2]),
+    ) {
+        let mut seen = vec![NONE; self.triangles.len().min(8192)];
+        self.flood(
+            from.triangle,
+            &mut seen,
+            |ends| distance_between(ends, [from.point, to]) < reach,
+            |ends| {
+                let line = [from.point, to];
+                cross(ends, line)
+                    || ends.iter().any(|&end| is_behind(ends, nearest_on_segment(end, line)))
+            },
+            visit,
+        );
+    }
+
+    /// Visits the walls within `reach`, each with the offset of its nearest point. It does not allocate.
+    #[inline]
+    pub(crate) fn walls_near(
+        &self,
+        place: Place,
+        reach: f32,
+        mut visit: impl FnMut([Vec2; 2], Vec2),
+    ) {
+        if self.openness(place.point) > reach {
+            return;
+        }
+        let offset = |ends| offset_to_segment(place.point, ends, place.point);
+        self.flood(
+            place.triangle,
+            &mut [NONE; FLOOD],
+            |ends| offset(ends).length_squared() < reach * reach,
+            |ends| is_behind(ends, place.point),
+            |ends| visit(ends, offset(ends)),
+        );
+    }
+
+    /// The nearest walls within `reach`, nearest first. One that lies wholly behind the line of a
+    /// nearer one is left out, so that a wall made of many pieces can be slid along.
+    pub(crate) fn nearest_walls<const N: usize>(
+        &self,
+        place: Place,
+        reach: f32,
+    ) -> ([Wall; N], usize) {
+        if self.is_in_the_open(place, reach) {
+            return ([Wall::default(); N], 0);
+        }
+        let mut found = [Wall::default(); 24];
+        let mut count = 0;
+        self.walls_near(place, reach, |ends, offset| {
+            let distance = offset.length();
+            let inward = (ends[1] - ends[0]).perp().normalize_or(Vec2::X);
+            // On the wall itself, rounding decides which side the point seems to be on.
+            let normal = if distance > ON_GROUND { -offset / distance } else { inward };
+            let at = found[..count].partition_point(|wall| wall.distance <= distance);
+            if at < found.len() {
+                count = (count + 1).min(found.len());
+                found.copy_within(at..count - 1, at + 1);
+                found[at] = Wall { normal, distance, ends: ends.map(|end| end - place.point) };
+            }
+        });
+        let mut walls = [Wall::default(); N];
+        let mut kept = 0;
+        for wall in &found[..count] {
+            let hides = |nearer: &Wall| {
+                wall.ends.iter().all(|end| end.dot(nearer.normal) + nearer.distance < 0.01)
+            };
+            if kept < N && !walls[..kept].iter().any(hides) {
+                walls[kept] = *wall;
+                kept += 1;
+            }
+        }
+        (walls, kept)
+    }
+
+    /// How far the nearest wall is, up to `reach`.
+    pub(crate) fn clearance(&self, place: Place, reach: f32) -> f32 {
+        let mut least = reach;
+        self.walls_near(place, reach, |_, offset| least = least.min(offset.length()));
+        least
+    }
+}

@@ -1,0 +1,193 @@
+//! One step of a search, which carries four costs across a triangle to the eight gates of its other edges, one in each lane.
+
+use std::cmp::Reverse;
+
+use glam::Vec2;
+use teem_simd::maths::Real;
+use teem_simd::{Floats, LANES, Simd, SimdBase, prefetch, prefetch_whole};
+
+use super::answers::is_in_reach;
+use super::{LEAST_COST, Search, Shut, Terms, entry};
+use crate::level::{Passage, Side};
+use crate::route::gates::{Exit, GATES, SHARES, searched};
+use crate::route::guide::Guide;
+
+/// What the estimate of the rest is multiplied by. Streets offer many ways of nearly one length, and with 1 a search
+/// would try them all.
+const HASTE: f32 = 1.02;
+/// Metres that a node must gain for a search that has a guide to go on from it again.
+const LEAST_GAIN: f32 = 0.25;
+
+/// Costs for the gates of an edge, in the order that the triangle beyond has them.
+pub(super) struct Offer {
+    pub costs: [f32; GATES],
+    pub next: [Exit; GATES],
+    /// Of the rest of the way.
+    pub estimates: [f32; GATES],
+    pub excess: [f32; 2],
+}
+
+/// The least cost at a point by way of any of four gates, and which gate that is.
+#[inline(always)]
+pub(in crate::route) fn carry<R: Real>(
+    [x, z]: [R; 2],
+    gates: [Vec2; GATES],
+    costs: [f32; GATES],
+    toll: f32,
+) -> (R, R) {
+    let mut least = x.constant(f32::INFINITY);
+    let mut best = x.constant(0.0);
+    for gate in 0..GATES {
+        let offset = [x - gates[gate].x, z - gates[gate].y];
+        let cost = (offset[0] * offset[0] + offset[1] * offset[1]).root() * toll + costs[gate];
+        best = cost.if_below(least, x.constant(gate as f32), best);
+        least = least.at_most(cost);
+    }
+    (least + LEAST_COST, best)
+}
+
+/// The first value in the first four lanes, and the second in the rest.
+#[inline(always)]
+fn halves<S: Simd>(simd: S, first: f32, second: f32) -> Floats<S> {
+    Floats::load_array(simd, [first, first, first, first, second, second, second, second])
+}
+
+#[inline(always)]
+fn least_of([a, b, c, d]: [f32; GATES]) -> f32 {
+    a.at_most(b).at_most(c.at_most(d))
+}
+
+impl Search {
+    /// Goes on from the [frontier](Self::frontier), which must just have been asked for.
+    #[inline(always)]
+    pub fn step<S: Simd>(&mut self, simd: S, terms: &Terms) {
+        let Some(Reverse(top)) = self.open.pop() else { return };
+        let ground = &terms.ground;
+        let node = &mut self.nodes[top as u32 as usize];
+        node.key = f32::INFINITY;
+        let node = *node;
+        let (triangle, exit) = node.side();
+        let edges = [(exit + 1) % 3, (exit + 2) % 3];
+        // The next step is mostly from one of these, and a search is short of memory's time more than of arithmetic.
+        for edge in edges {
+            if let Some((beyond, _)) = ground.twin(triangle, edge) {
+                prefetch_whole(&ground.triangles[beyond as usize]);
+                prefetch(&self.slots, 3 * beyond as usize * size_of::<u32>());
+                if self.guide.is_some() {
+                    Guide::prefetch_corners(ground, beyond);
+                }
+            }
+        }
+        let corners = ground.corners(triangle);
+        let origin = corners[exit];
+        let [end, apex] = edges.map(|corner| corners[corner] - origin);
+        let toll = ground.toll(triangle);
+
+        // The triangles beyond have the first edge from the apex to the end, and the second from the origin to the apex.
+        let shares = Floats::load_array(simd, bytemuck::cast([SHARES; 2]));
+        let x = halves(simd, apex.x, 0.0) + halves(simd, end.x - apex.x, apex.x) * shares;
+        let z = halves(simd, apex.y, 0.0) + halves(simd, end.y - apex.y, apex.y) * shares;
+        let gates = searched([Vec2::ZERO, end]);
+        let (costs, best) = carry([x, z], gates, node.costs, toll);
+        let at_apex = self.excess(ground, triangle, edges[1]);
+        let excess = [[at_apex, node.excess[1]], [node.excess[0], at_apex]];
+        let mut estimates = x.constant(0.0);
+        if let Some(guide) = &self.guide {
+            let first = halves(simd, excess[0][0], excess[1][0]);
+            let last = halves(simd, excess[0][1], excess[1][1]);
+            estimates = guide.straight(origin, [x, z]) + (first + (last - first) * shares);
+        }
+
+        let mut lanes = [[0.0; LANES]; 3];
+        costs.store_array(&mut lanes[0]);
+        best.store_array(&mut lanes[1]);
+        estimates.store_array(&mut lanes[2]);
+        let [costs, best, estimates]: [[[f32; GATES]; 2]; 3] = bytemuck::cast(lanes);
+        let is_roomy = ground.is_roomy(triangle, terms.width);
+        for half in 0..2 {
+            let pivot = [edges[0], exit][half];
+            if is_roomy || ground.fits(triangle, pivot, terms.width) {
+                let offer = Offer {
+                    costs: costs[half],
+                    next: best[half].map(|gate| Exit::by(exit, gate as usize)),
+                    estimates: estimates[half],
+                    excess: excess[half],
+                };
+                self.offer(terms, (triangle, edges[half]), &offer);
+            }
+        }
+        if !self.link_costs.is_empty() {
+            for end in ground.links.on(triangle) {
+                let place = ground.links.place(end);
+                // It must agree with the search that is made on landing there.
+                let cost = |gate: usize| match is_roomy || is_in_reach(terms, place, exit, gate) {
+                    true => node.costs[gate],
+                    false => f32::INFINITY,
+                };
+                let costs = std::array::from_fn(cost);
+                self.reach_end(
+                    terms,
+                    end,
+                    carry((place.point - origin).into(), gates, costs, toll).0,
+                );
+            }
+            self.cross_links(terms);
+        }
+    }
+
+    /// Offers costs to the way into a triangle over one of its edges.
+    #[inline(always)]
+    pub(super) fn offer(&mut self, terms: &Terms, (triangle, edge): Side, offer: &Offer) {
+        let Terms { ground, width, .. } = terms;
+        let Some(side) = ground.twin(triangle, edge) else { return };
+        if !ground.is_allowed(side.0) {
+            return;
+        }
+        if !ground.is_open(side.0) {
+            let [from, to] = ground.edge(triangle, edge);
+            let least =
+                least_of(std::array::from_fn(|gate| offer.costs[gate] + offer.estimates[gate]));
+            let cost = least_of(offer.costs);
+            return self.note_shut(Shut {
+                door: ground.door(side.0),
+                point: from.midpoint(to),
+                cost,
+                least,
+            });
+        }
+        let is_roomy = ground.is_roomy(side.0, *width);
+        // Nobody crosses an edge from whose near side the way is cheaper.
+        if is_roomy
+            && let Some(twin) = self.index((triangle, edge))
+            && (0..GATES).all(|gate| self.nodes[twin].costs[GATES - 1 - gate] <= offer.costs[gate])
+        {
+            return;
+        }
+        let passage = if is_roomy { Passage::Open } else { ground.passage(side.0, side.1, *width) };
+        if passage == Passage::Shut {
+            return;
+        }
+        let known = self.index(side);
+        let index = known.unwrap_or_else(|| self.add_node(side, offer.excess));
+        let node = &mut self.nodes[index];
+        let is_closed = known.is_some() && node.key == f32::INFINITY;
+        let least_gain = if is_closed && self.guide.is_some() { LEAST_GAIN } else { LEAST_COST };
+        let mut key = f32::INFINITY;
+        for gate in 0..GATES {
+            let gain = node.costs[gate] - offer.costs[gate];
+            if gain > least_gain {
+                node.costs[gate] = offer.costs[gate];
+                node.next[gate] = offer.next[gate];
+                key = key.at_most(offer.costs[gate] + HASTE * offer.estimates[gate]);
+            }
+        }
+        self.has_news |= self.watched == side.0;
+        if passage == Passage::Open && key < node.key {
+            node.key = key;
+            self.open.push(entry(key, index as u32));
+            if self.guide.is_some() {
+                Guide::prefetch_costs(ground, side.0, (side.1 + 2) % 3);
+            }
+        }
+    }
+}
