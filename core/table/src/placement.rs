@@ -48,9 +48,10 @@ impl Placement {
     pub fn check(&self, what: &str) -> Result<(), Error> {
         check_position(self.position)
             .map_err(|error| invalid(what, format!("is amiss: {error}")))?;
-        match (Quat::from_array(self.rotation).as_dquat().length() - 1.0).abs() < 0.01 {
-            true => Ok(()),
-            false => Err(invalid(what, "has a rotation that is not of unit length")),
+        if (Quat::from_array(self.rotation).as_dquat().length() - 1.0).abs() < 0.01 {
+            Ok(())
+        } else {
+            Err(invalid(what, "has a rotation that is not of unit length"))
         }
     }
 }
@@ -77,9 +78,10 @@ pub fn wide(vector: [f32; 3]) -> DVec3 {
 pub fn turn(angles: [f32; 3]) -> DQuat {
     let DVec3 { x: yaw, y: pitch, z: roll } = wide(angles);
     let yawed = axis_angle(DVec3::Y, yaw);
-    match pitch == 0.0 && roll == 0.0 {
-        true => yawed,
-        false => yawed * axis_angle(DVec3::X, -pitch) * axis_angle(DVec3::Z, roll),
+    if pitch == 0.0 && roll == 0.0 {
+        yawed
+    } else {
+        yawed * axis_angle(DVec3::X, -pitch) * axis_angle(DVec3::Z, roll)
     }
 }
 
@@ -121,9 +123,10 @@ impl Frame {
     pub fn angles(&self) -> [f32; 3] {
         let DMat3 { x_axis: left, y_axis: up, z_axis: ahead } = DMat3::from_quat(self.rotation);
         let level = libm::hypot(ahead.x, ahead.z);
-        let [yaw, roll] = match level > 1e-6 {
-            true => [libm::atan2(ahead.x, ahead.z), libm::atan2(left.y, up.y)],
-            false => [libm::atan2(-left.z, left.x), 0.0],
+        let [yaw, roll] = if level > 1e-6 {
+            [libm::atan2(ahead.x, ahead.z), libm::atan2(left.y, up.y)]
+        } else {
+            [libm::atan2(-left.z, left.x), 0.0]
         };
         [yaw, libm::atan2(ahead.y, level), roll].map(|angle| angle as f32)
     }

@@ -30,9 +30,10 @@ pub trait Saved: Column {
 
 /// The name of a column within a group of them.
 pub fn joined(group: &str, own: &str) -> String {
-    match group.is_empty() || own.is_empty() {
-        true => [group, own].concat(),
-        false => format!("{group}.{own}"),
+    if group.is_empty() || own.is_empty() {
+        [group, own].concat()
+    } else {
+        format!("{group}.{own}")
     }
 }
 

@@ -60,9 +60,10 @@ impl<T: Row + Default + PartialEq> Column for Short<T> {
 
     fn remove(&mut self, row: usize, _: usize) {
         self.rows -= 1;
-        match self.stored.rows() > self.rows {
-            true => self.stored.remove(row, self.rows),
-            false => self.set(row, T::default()),
+        if self.stored.rows() > self.rows {
+            self.stored.remove(row, self.rows)
+        } else {
+            self.set(row, T::default())
         }
     }
 

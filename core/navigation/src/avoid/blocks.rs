@@ -129,9 +129,10 @@ impl<'a> Blocks<'a> {
         let near = &self.keys[start..self.places.end.min(start + F::LEN)];
         let first = cell_of(*near.first()?);
         let limit = (first + WIDEST_BLOCK * FINENESS as u32).min(first | (self.strip - 1));
-        let mut end = match cell_of(near[near.len() - 1]) <= limit {
-            true => start + near.len(),
-            false => start + near.partition_point(|&key| cell_of(key) <= limit),
+        let mut end = if cell_of(near[near.len() - 1]) <= limit {
+            start + near.len()
+        } else {
+            start + near.partition_point(|&key| cell_of(key) <= limit)
         };
         let mut windows = self.windows::<F>(simd, first, cell_of(self.keys[end - 1]));
         if windows.iter().any(|window| window.end - window.start > DEEPEST) {

@@ -101,9 +101,10 @@ impl Index {
         let Bounds { fields: [min, max], heights: [lowest, highest], count, radii } = all;
         let largest = (range / 2.0).max(LARGE * radii / count as f32);
         let has_large = max.z > largest;
-        let [least, most] = match has_large {
-            true => self.small_bounds.take(workers, members, largest, None).fields,
-            false => all.fields,
+        let [least, most] = if has_large {
+            self.small_bounds.take(workers, members, largest, None).fields
+        } else {
+            all.fields
         };
         let [_, _, least_radius, least_priority] = least.to_array();
         let [_, _, most_radius, most_priority] = most.to_array();

@@ -101,10 +101,11 @@ pub fn update(
         rules.touch(&mut outlook, &own, &fields(other), offset, other as f32 - place as f32)
     });
     let (preferred, speed) = rules.prefer(&outlook, &own, neighbours[0].1);
-    let velocity = match own.priority < IMMOVABLE {
-        true => solve(&planes, preferred, outlook.top_speed)
-            .unwrap_or_else(|so_far| relax(&planes, walls, so_far, outlook.top_speed)),
-        false => clamp_speed(preferred, outlook.top_speed),
+    let velocity = if own.priority < IMMOVABLE {
+        solve(&planes, preferred, outlook.top_speed)
+            .unwrap_or_else(|so_far| relax(&planes, walls, so_far, outlook.top_speed))
+    } else {
+        clamp_speed(preferred, outlook.top_speed)
     };
     let velocity = restrain(velocity, &contacts, &planes[..walls]);
     Outcome { velocity, hindrance: rules.hindrance(preferred, speed, velocity) }

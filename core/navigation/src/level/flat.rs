@@ -12,9 +12,10 @@ use super::triangulation::{MOST_CROSSINGS, refinement, too_many_crossings};
 const MOST_WALLS: usize = limits::TRIANGLES / 16;
 
 pub(super) fn check_walls(count: usize) -> Result<(), Error> {
-    match count > MOST_WALLS {
-        true => Err(invalid("the level", format!("has more than {MOST_WALLS} walls"))),
-        false => Ok(()),
+    if count > MOST_WALLS {
+        Err(invalid("the level", format!("has more than {MOST_WALLS} walls")))
+    } else {
+        Ok(())
     }
 }
 

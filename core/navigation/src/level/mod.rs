@@ -107,10 +107,8 @@ impl Level {
     /// Each has 3 to 20,000 points, within 20 km of the origin on each axis. Together they may have
     /// 500,000 edges, which cross up to 250,000 times.
     pub fn from_outline(outline: &[[f32; 2]], obstacles: &[Vec<[f32; 2]>]) -> Result<Self, Error> {
-        Self::from_outlines(&[obstacles
-            .iter()
-            .cloned()
-            .fold(Outline::new(outline), Outline::obstacle)])
+        let outline = obstacles.iter().cloned().fold(Outline::new(outline), Outline::obstacle);
+        Self::from_outlines(&[outline])
     }
 
     /// The same for several outlines, which may touch and overlap. An obstacle is cut out of its own outline alone.

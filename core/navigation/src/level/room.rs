@@ -28,13 +28,14 @@ impl Walkable<'_> {
             if from.y.min(to.y) > half_length || from.y.max(to.y) < -half_length {
                 return;
             }
-            let within = |end: Vec2, other: Vec2| match end.y.abs() > half_length {
-                true => {
+            let within = |end: Vec2, other: Vec2| {
+                if end.y.abs() > half_length {
                     end.x
                         + (other.x - end.x) * (half_length.copysign(end.y) - end.y)
                             / (other.y - end.y)
+                } else {
+                    end.x
                 }
-                false => end.x,
             };
             let [first, second] = [within(from, to), within(to, from)];
             // One that crosses the line is ahead or behind, and not beside.

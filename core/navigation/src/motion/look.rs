@@ -6,7 +6,7 @@ use super::detour::Hindered;
 use super::journey::{Journey, Note, Surroundings, Walker, flag, mode};
 use super::{Steering, aim};
 use crate::level::{Girth, Walkable};
-use crate::route::{Area, Bearing, LEAST_LAG, Region, SIGHT, Way, ending, straight};
+use crate::route::{Area, Bearing, CORNER_SHARE, LEAST_LAG, Region, SIGHT, Way, ending, straight};
 
 /// Metres added to a follower's way, so that in a jam it makes room for everyone who is not one. The way that is left is an
 /// agent's rank, and this is longer than any.
@@ -150,9 +150,10 @@ impl Looker<'_> {
         let allowed = along.map_or(0.0, |along| along.1).max(SHORT_LINE);
         if line.is_some_and(|line| line.is_quickest || line.cost <= allowed) {
             self.head(Bearing::to(point), region);
-            match along.is_some() && self.journey.has_area() {
-                true => self.reconsider(&ground, point),
-                false => self.journey.drop_way(),
+            if along.is_some() && self.journey.has_area() {
+                self.reconsider(&ground, point);
+            } else {
+                self.journey.drop_way();
             }
         } else if self.own_way().is_some() {
             self.follow_way(along.map(|along| along.0), region);
@@ -244,7 +245,7 @@ impl Looker<'_> {
             }
             let run = CLEAR_RUN.min(self.journey.distance - distance + 1.0);
             if !ground
-                .sweep(from, from.point + away * run, Girth::new(radius, 0.9), 4 * SIGHT)
+                .sweep(from, from.point + away * run, Girth::new(radius, CORNER_SHARE), 4 * SIGHT)
                 .clear
             {
                 self.journey.set_flags(flag::HAS_WAY, false);

@@ -46,9 +46,12 @@ pub(super) fn walked(ground: &Walkable, (triangle, edge): Side, gate: usize, rad
     let [from, to] = ground.edge(triangle, edge);
     let on_wall = ground.corners_on_walls(triangle);
     let per_metre = 1.0 / from.distance(to);
-    let inset = |corner: usize| match on_wall[corner] {
-        true => ((1.25 * radius + 0.01) * per_metre).min(0.5),
-        false => (OPEN_INSET * per_metre).min(0.1),
+    let inset = |corner: usize| {
+        if on_wall[corner] {
+            ((1.25 * radius + 0.01) * per_metre).min(0.5)
+        } else {
+            (OPEN_INSET * per_metre).min(0.1)
+        }
     };
     let first = inset(edge);
     let last = 1.0 - inset((edge + 1) % 3);

@@ -35,7 +35,7 @@ pub use path::{Path, PathSettings};
 pub use planner::{Planner, Plans};
 pub use query::{Batch, Query, Target};
 pub use region::Region;
-pub(crate) use sight::{Bearing, LEAST_REST, SIGHT, straight};
+pub(crate) use sight::{Bearing, CORNER_SHARE, LEAST_REST, SIGHT, straight};
 pub(crate) use stage::{Leg, Then};
 pub use stage::{Route, RouteId};
 pub use way::{Way, ending};

@@ -17,7 +17,7 @@ const KEPT: usize = 4;
 /// Triangles that one line of sight may cross.
 pub(crate) const SIGHT: usize = 64;
 /// The share of its radius that a straight line must keep from corners.
-const CORNER_SHARE: f32 = 0.9;
+pub(crate) const CORNER_SHARE: f32 = 0.9;
 /// Metres beyond a body within which a point is underfoot, and gives no direction.
 const UNDERFOOT: f32 = 0.1;
 /// The cosine beyond which a line runs into a corner, and the metres that it then slides for.
@@ -102,7 +102,7 @@ struct Window<'a> {
     ground: &'a Walkable<'a>,
     from: Place,
     radius: f32,
-    stones: ArrayVec<Milestone, { KEPT + MOST_LOOK_AHEAD }>,
+    milestones: ArrayVec<Milestone, { KEPT + MOST_LOOK_AHEAD }>,
     /// The one that the walker comes to next, and whether it is on the walker's own triangle.
     next: usize,
     is_on_it: bool,
@@ -117,50 +117,56 @@ impl<'a> Window<'a> {
     fn new(way: &Way, ground: &'a Walkable<'a>, from: Place, radius: f32) -> Option<Self> {
         let [next, aim] = [way.next, way.aim].map(|gate| (gate - way.first) as usize);
         let length = next + (2 * (aim - next) + LEAST_LOOK_AHEAD);
-        let mut stones = ArrayVec::<Milestone, _>::new();
-        for (stop, _) in way.stops(ground, radius).take(length.min(stones.capacity())) {
+        let mut milestones = ArrayVec::<Milestone, _>::new();
+        for (stop, _) in way.stops(ground, radius).take(length.min(milestones.capacity())) {
             let triangle = stop.between[0];
-            if stones.len() > next && !ground.is_open(triangle) {
+            if milestones.len() > next && !ground.is_open(triangle) {
                 break;
             }
-            let mut stone = Milestone { stop, metres: 0.0, allowance: 0.0 };
-            if let Some(last) = stones.last() {
+            let mut milestone = Milestone { stop, metres: 0.0, allowance: 0.0 };
+            if let Some(last) = milestones.last() {
                 let metres = stop.point.distance(last.stop.point);
-                stone.metres = last.metres + metres;
-                stone.allowance = last.allowance + metres * allowance(ground, triangle);
+                milestone.metres = last.metres + metres;
+                milestone.allowance = last.allowance + metres * allowance(ground, triangle);
             }
-            stones.push(stone);
+            milestones.push(milestone);
         }
-        if next >= stones.len() {
+        if next >= milestones.len() {
             return None;
         }
-        let own = stones.iter().rposition(|stone| stone.stop.between[0] == from.triangle);
+        let own =
+            milestones.iter().rposition(|milestone| milestone.stop.between[0] == from.triangle);
         // A gap that is too narrow may run across its own triangle.
         let width = Girth::width(radius);
         let is_clear = |&own: &usize| {
             ground.is_roomy(from.triangle, width)
-                || stones[own].stop.between[1] == from.triangle
-                || !ground.is_pinched(from.triangle, [from.point, stones[own].stop.point], width)
+                || milestones[own].stop.between[1] == from.triangle
+                || !ground.is_pinched(
+                    from.triangle,
+                    [from.point, milestones[own].stop.point],
+                    width,
+                )
         };
         let is_on_it = own.as_ref().is_some_and(is_clear);
-        let away = |&index: &usize| stones[index].stop.point.distance_squared(from.point);
-        let nearest = || (0..stones.len().min(aim + 1)).min_by(|a, b| away(a).total_cmp(&away(b)));
+        let away = |&index: &usize| milestones[index].stop.point.distance_squared(from.point);
+        let nearest =
+            || (0..milestones.len().min(aim + 1)).min_by(|a, b| away(a).total_cmp(&away(b)));
         let next = own.or_else(nearest)?;
-        Some(Self { ground, from, radius, stones, next, is_on_it })
+        Some(Self { ground, from, radius, milestones, next, is_on_it })
     }
 
     /// The most that a straight line to a stop should cost.
     fn allowance(&self, index: usize) -> f32 {
-        let next = &self.stones[self.next];
+        let next = &self.milestones[self.next];
         let first =
             next.stop.point.distance(self.from.point) * allowance(self.ground, self.from.triangle);
-        first + (self.stones[index].allowance - next.allowance) + 0.05
+        first + (self.milestones[index].allowance - next.allowance) + 0.05
     }
 
     /// The cost of a straight line to a stop, for a body that keeps a `share` of its radius from corners.
     fn cost(&self, index: usize, share: f32) -> Option<f32> {
         let girth = Girth::new(self.radius, share);
-        straight_cost(self.ground, self.from, &self.stones[index].stop, girth, SIGHT)
+        straight_cost(self.ground, self.from, &self.milestones[index].stop, girth, SIGHT)
     }
 
     fn is_good(&self, index: usize, share: f32) -> bool {
@@ -170,7 +176,7 @@ impl<'a> Window<'a> {
     /// The furthest stop that it can walk straight to without losing time. It last saw as far as `before`. Also
     /// tells whether it would brush a corner.
     fn furthest(&self, before: usize) -> Option<(usize, bool)> {
-        let count = self.stones.len();
+        let count = self.milestones.len();
         let mut seen = self.next;
         let mut hidden = count;
         // What is in sight is mostly one run from the start, and mostly ends where it did.
@@ -193,7 +199,7 @@ impl<'a> Window<'a> {
         }
         // Past a point that is underfoot, or already behind, sliding round a corner does better than stopping.
         let is_passed = |index: usize| {
-            let [own, next] = [index, index + 1].map(|index| self.stones[index].stop.point);
+            let [own, next] = [index, index + 1].map(|index| self.milestones[index].stop.point);
             own.distance(self.from.point) < self.radius + UNDERFOOT
                 || (self.from.point - own).dot(next - own) > 0.0
         };
@@ -227,25 +233,28 @@ impl Way {
         radius: f32,
     ) -> Option<(Bearing, f32)> {
         let window = Window::new(self, ground, from, radius)?;
-        let stones = &window.stones;
+        let milestones = &window.milestones;
         let (seen, brushes) = window.furthest((self.aim - self.first) as usize)?;
         let next = window.next.min(seen);
-        let has_end = self.first as usize + stones.len() > self.count as usize;
-        let whole = if has_end { window.allowance(stones.len() - 1) } else { 0.0 };
+        let has_end = self.first as usize + milestones.len() > self.count as usize;
+        let whole = if has_end { window.allowance(milestones.len() - 1) } else { 0.0 };
 
-        self.left -= stones[next].metres - stones[(self.next - self.first) as usize].metres;
+        self.left -= milestones[next].metres - milestones[(self.next - self.first) as usize].metres;
         self.next = self.first + next as u32;
         self.aim = self.first + seen as u32;
         self.first += next.saturating_sub(KEPT) as u32;
-        self.triangle = stones[next.saturating_sub(KEPT)].stop.between[0];
+        self.triangle = milestones[next.saturating_sub(KEPT)].stop.between[0];
 
-        let aim = &stones[seen];
-        let rest = match self.aim == self.count {
-            true => 0.0,
-            false => (self.left - (aim.metres - stones[next].metres)).max(LEAST_REST),
+        let aim = &milestones[seen];
+        let rest = if self.aim == self.count {
+            0.0
+        } else {
+            (self.left - (aim.metres - milestones[next].metres)).max(LEAST_REST)
         };
-        let onward = stones[seen..].iter().find(|stone| stone.metres > aim.metres + TURN);
-        let onward = onward.or(stones.last()).map_or(aim.stop.point, |stone| stone.stop.point);
+        let onward =
+            milestones[seen..].iter().find(|milestone| milestone.metres > aim.metres + TURN);
+        let onward =
+            onward.or(milestones.last()).map_or(aim.stop.point, |milestone| milestone.stop.point);
         let mut bearing = Bearing { aim: aim.stop.point, rest, onward };
         if brushes && let Some(slide) = window.round_corner(bearing.aim) {
             bearing = Bearing {

@@ -108,9 +108,10 @@ impl Choice {
         if weights.len() > MOST_WEIGHTED {
             return Err(invalid(name, format!("is for at most {MOST_WEIGHTED} areas")));
         }
-        match weights.iter().any(|&weight| weight > 0.0) {
-            true => Ok(()),
-            false => Err(invalid(name, "is 0 for every area")),
+        if weights.iter().any(|&weight| weight > 0.0) {
+            Ok(())
+        } else {
+            Err(invalid(name, "is 0 for every area"))
         }
     }
 }

@@ -230,9 +230,15 @@ fn twins_of(edges: &[Edge], sheets: &[Loose], rules: &Rules) -> Vec<Option<usize
                 return edge.former_twin == Some(edges[other].sheet);
             }
             let both = [edge.sheet, edges[other].sheet].map(|sheet| &sheets[sheet].sheet);
-            let is_whole = |[start, end]: [[f64; 2]; 2]| (end[1] - start[1]) * edge.length() > edge.length() - SPACING;
-            both[0].bounds.grown(0.1, rules.step_height + 0.01, rules.step_height + 0.01).meets(&both[1].bounds)
-                && matches!(seams_between(edge, &edges[other], both, rules)[..], [seam] if is_whole(seam))
+            let is_whole = |[start, end]: [[f64; 2]; 2]| {
+                (end[1] - start[1]) * edge.length() > edge.length() - SPACING
+            };
+            let step = rules.step_height + 0.01;
+            if !both[0].bounds.grown(0.1, step, step).meets(&both[1].bounds) {
+                return false;
+            }
+            let seams = seams_between(edge, &edges[other], both, rules);
+            seams.len() == 1 && is_whole(seams[0])
         })
     };
     edges.par_iter().map(twin).collect()

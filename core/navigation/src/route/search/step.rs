@@ -120,9 +120,12 @@ impl Search {
             for end in ground.links.on(triangle) {
                 let place = ground.links.place(end);
                 // It must agree with the search that is made on landing there.
-                let cost = |gate: usize| match is_roomy || is_in_reach(terms, place, exit, gate) {
-                    true => node.costs[gate],
-                    false => f32::INFINITY,
+                let cost = |gate: usize| {
+                    if is_roomy || is_in_reach(terms, place, exit, gate) {
+                        node.costs[gate]
+                    } else {
+                        f32::INFINITY
+                    }
                 };
                 let costs = std::array::from_fn(cost);
                 self.reach_end(
