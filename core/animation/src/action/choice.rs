@@ -13,6 +13,7 @@ use super::{Action, ActionList, Condition, MannerBlock, MatcherBlock, flag, refe
 /// Blocks that are tested against an action together, so that reading the action is paid once.
 pub(super) const GROUP: usize = 4;
 
+/// The lanes that have this [`flag`].
 #[inline(always)]
 pub(crate) fn has<S: Simd>(simd: S, manner: &MannerBlock, bit: u32) -> Mask<S> {
     (manner.flags.load(simd) & bit).simd_eq(bit)
@@ -131,6 +132,7 @@ fn holds<S: Simd>(simd: S, test: &Condition, group: &[Inputs<S>; GROUP]) -> [Mas
     holds
 }
 
+/// Each lane's action, or 0 for none. Without `FULL`, no action falls or has variants.
 #[inline(always)]
 pub(super) fn choose<S: Simd, const FULL: bool>(
     simd: S,
@@ -151,7 +153,7 @@ pub(super) fn choose<S: Simd, const FULL: bool>(
         }
         let index = Words::splat(simd, index);
         let mut taken = holds(simd, &action.trigger, group);
-        if let Some([low, high]) = action.falling.filter(|_| FULL) {
+        if FULL && let Some([low, high]) = action.falling {
             let able = holds(
                 simd,
                 &Condition::always().with(action.trigger.on).without(action.trigger.off),

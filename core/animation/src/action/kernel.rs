@@ -17,6 +17,8 @@ use super::{ActionList, Manner, MannerBlock, Matcher, MatcherBlock, Report, flag
 
 /// Blocks that are matched before any is played, few enough to stay in L1.
 const BATCH: usize = 8 * GROUP;
+/// Bytes ahead of a sleeping block that the little which is read of a later one is fetched from.
+const FETCH_AHEAD: usize = 16 * size_of::<MatcherBlock>();
 
 pub(super) type Reports = Vec<(u32, Report)>;
 
@@ -50,8 +52,9 @@ pub fn update(
     dt: f32,
     reports: &mut Outbox<(u32, Report)>,
 ) {
-    let run = |(chunk, reports): (MarkedChunk<MatcherBlock>, &mut Reports),
-               manners: &mut [MannerBlock]| {
+    let run = |chunk: MarkedChunk<MatcherBlock>,
+               manners: &mut [MannerBlock],
+               reports: &mut Reports| {
         let first_block = chunk.first_row / LANES;
         wake(chunk.marks, &bodies.marks()[first_block..]);
         let mut manners = manners.chunks_mut(BATCH);
@@ -79,13 +82,13 @@ pub fn update(
     let chunks = matchers.marked_chunks().zip(reports.lists());
     match manners {
         Some(manners) => {
-            workers.for_each(chunks.zip(manners.marked_chunks()), |(chunk, manners)| {
-                wake(chunk.0.marks, manners.marks);
+            workers.for_each(chunks.zip(manners.marked_chunks()), |((chunk, reports), manners)| {
+                wake(chunk.marks, manners.marks);
                 manners.marks.iter_mut().for_each(|marks| marks.set_for(Reader::Matcher, false));
-                run(chunk, manners.blocks)
+                run(chunk, manners.blocks, reports)
             })
         }
-        None => workers.for_each(chunks, |chunk| run(chunk, &mut [])),
+        None => workers.for_each(chunks, |(chunk, reports)| run(chunk, &mut [], reports)),
     }
 }
 
@@ -106,8 +109,11 @@ fn update_batch<S: Simd, const FULL: bool>(
     reports: &mut Reports,
 ) {
     let Batch { first_row, rows, matchers, marks, manners, bodies, turns } = batch;
-    // A bit for each block that is worked on, and for each of those that may sleep after this step.
+    // This lets the compiler drop all that manners need from the plain kernel.
+    let manners: &mut [MannerBlock] = if FULL { manners } else { &mut [] };
+    // A bit for each block that is worked on.
     let mut awake = 0_u64;
+    // A bit for each of those that may sleep after this step.
     let mut drowsy = 0_u64;
     let mut choices = [[0; LANES]; BATCH];
     let mut accepted = [[0; LANES]; BATCH];
@@ -127,13 +133,8 @@ fn update_batch<S: Simd, const FULL: bool>(
             let block = (first + member).min(last);
             teem_simd::prefetch_later(&matchers[block]);
             teem_simd::prefetch_later(&bodies[block]);
-            group[member] = Inputs::new(
-                simd,
-                list,
-                &matchers[block],
-                &bodies[block],
-                manners.get(block).filter(|_| FULL),
-            );
+            group[member] =
+                Inputs::new(simd, list, &matchers[block], &bodies[block], manners.get(block));
         }
         let has_turn = turns.at(first_row + first * LANES).steps > 0;
         let mut chosen = [group[0].current; GROUP];
@@ -141,7 +142,7 @@ fn update_batch<S: Simd, const FULL: bool>(
             chosen = choose::<S, FULL>(simd, list, &group);
         } else {
             for member in 0..GROUP {
-                chosen[member] = match manners.get(first + member).filter(|_| FULL) {
+                chosen[member] = match manners.get(first + member) {
                     Some(manner) => manner.choice.load(simd),
                     None => group[member].current,
                 };
@@ -153,7 +154,7 @@ fn update_batch<S: Simd, const FULL: bool>(
             distances[block] = inputs.pace * dt;
             let mut taken = chosen[member];
             let mut differs = chosen[member].simd_ne(inputs.current);
-            if let Some(manner) = manners.get_mut(block).filter(|_| FULL) {
+            if let Some(manner) = manners.get_mut(block) {
                 let choice;
                 (choice, taken, differs) = accept(simd, list, manner, inputs, taken, dt);
                 choice.store_array(&mut choices[block]);
@@ -186,28 +187,16 @@ fn update_batch<S: Simd, const FULL: bool>(
         let first_row = (first_row + block * LANES) as u32;
         let mut cues = Cues { list, live: live_lanes(block, rows), first_row, dt, reports };
         if awake >> block & 1 == 0 {
-            teem_simd::prefetch(
-                std::slice::from_ref(&matcher.current),
-                16 * size_of::<MatcherBlock>(),
-            );
-            teem_simd::prefetch(
-                std::slice::from_ref(&matcher.played),
-                16 * size_of::<MatcherBlock>(),
-            );
+            teem_simd::prefetch(std::slice::from_ref(&matcher.current), FETCH_AHEAD);
+            teem_simd::prefetch(std::slice::from_ref(&matcher.played), FETCH_AHEAD);
             play_current::<S, FULL>(simd, list, matcher, distance, elapsed, &mut cues);
             continue;
         }
         let mut is_settled = drowsy >> block & 1 == 1;
-        let rate = match FULL {
-            true => lean(
-                simd,
-                list,
-                (&mut manners[block], body),
-                directions[block],
-                dt,
-                &mut is_settled,
-            ),
-            false => list.turn_rate.get(simd, matcher.current.action.load(simd)),
+        let rate = if FULL {
+            lean(simd, list, &mut manners[block], body, directions[block], dt, &mut is_settled)
+        } else {
+            list.turn_rate.get(simd, matcher.current.action.load(simd))
         };
         let yaw = matcher.yaw.load(simd);
         let heading = body.heading.load(simd);
@@ -265,7 +254,8 @@ fn decide_lane(
     matcher.set(block, lane);
 }
 
-/// Burns the fuse. Returns the choice, what the queue lets through of it, and where there may be something to report.
+/// Counts the time towards boredom. Returns the choice, what the queue lets through of it, and the lanes that may have
+/// something to report.
 #[inline(always)]
 fn accept<S: Simd>(
     simd: S,
@@ -292,13 +282,14 @@ fn accept<S: Simd>(
     (choice, accepted, !stays | is_due | has_changed)
 }
 
-/// Tilts the model and twists its feet, and clears `is_settled` if there is any of that left or a fuse burns. Returns how
-/// fast it may turn.
+/// Tilts the model and twists its feet, and returns how fast it may turn. It clears `is_settled` if either has further
+/// to go, or anyone can get bored.
 #[inline(always)]
 fn lean<S: Simd>(
     simd: S,
     list: &ActionList,
-    (manner, body): (&mut MannerBlock, &BodyBlock),
+    manner: &mut MannerBlock,
+    body: &BodyBlock,
     direction: Floats<S>,
     dt: f32,
     is_settled: &mut bool,

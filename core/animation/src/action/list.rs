@@ -60,7 +60,7 @@ pub struct BakedAction {
     pub variant: [u32; 2],
 }
 
-/// Which of so many variants suits a [taste](super::Manner::taste), as a number that is less than 1 over its index.
+/// Spreads a [taste](super::Manner::taste) over so many variants. The whole part is the index of the one that suits it.
 #[inline(always)]
 pub(super) fn variant_for<R: Real>(taste: R, count: u32) -> R {
     taste * count as f32
@@ -68,8 +68,14 @@ pub(super) fn variant_for<R: Real>(taste: R, count: u32) -> R {
 
 /// Per second. Completes a fade or a turn within any step, and is still harmless times 0.
 pub(super) const AT_ONCE: f32 = 1e12;
-/// The phase at which a matched action is held. At 1 it would start again.
-const HELD_PHASE: f32 = 0.9999;
+/// The latest phase that an action is held at, or has a cue at. At 1 it would start again.
+const LAST_PHASE: f32 = 0.9999;
+/// More of its clip than an action that is no one-shot ever counts as having played.
+const NEVER_SPENT: f32 = 2.0;
+/// Seconds under which a clip is a held pose.
+const SHORTEST_LOOP: f32 = 1e-4;
+/// Beyond this many loops in one step, cues and root motion are not counted.
+pub(super) const MOST_LOOPS: u8 = 16;
 /// The bit of the actions that are on no track, and that of track 0.
 pub(crate) const NO_TRACK: u32 = 1 << 31;
 pub(crate) const MAIN_TRACK: u32 = 1;
@@ -77,8 +83,7 @@ pub(crate) const MAIN_TRACK: u32 = 1;
 impl BakedAction {
     fn new(action: &Action, timing: ClipTiming, track: u32) -> Self {
         let rate = |seconds: f32| (1.0 / seconds).min(AT_ONCE);
-        // A clip shorter than this is a held pose.
-        let cycles = if timing.duration > 1e-4 { 1.0 / timing.duration } else { 0.0 };
+        let cycles = if timing.duration > SHORTEST_LOOP { 1.0 / timing.duration } else { 0.0 };
         let paced = timing.natural_speed > 0.0 && !action.by_clock;
         let one_shot_end = if cycles > 0.0 { 1.0 - action.fades[1] * cycles } else { 0.0 };
         Self {
@@ -93,7 +98,7 @@ impl BakedAction {
             fade_out_rate: rate(action.fades[1]),
             fade_out: action.fades[1],
             turn_rate: action.turn_rate,
-            spent_at: if action.one_shot { one_shot_end } else { 2.0 },
+            spent_at: if action.one_shot { one_shot_end } else { NEVER_SPENT },
             random_start: action.random_start,
             movement: action.movement || timing.natural_speed > 0.0,
             feet_follow: action.feet_follow && action.movement,
@@ -106,7 +111,7 @@ impl BakedAction {
             cues: action
                 .cues
                 .iter()
-                .map(|cue| (cue.frame / timing.frames as f32).min(0.9999))
+                .map(|cue| (cue.frame / timing.frames as f32).min(LAST_PHASE))
                 .collect(),
             timing,
         }
@@ -115,14 +120,12 @@ impl BakedAction {
     /// The phase that the matcher never plays it beyond.
     #[inline]
     pub(super) fn last_phase(&self) -> f32 {
-        if self.holds { HELD_PHASE } else { f32::MAX }
+        if self.holds { LAST_PHASE } else { f32::MAX }
     }
 
     /// Calls `fire` with each cue whose time is in `from..to` when a loop is `length` long, and with how
     /// far before `to` that is.
     pub fn pass_cues(&self, length: f32, [from, to]: [f32; 2], mut fire: impl FnMut(u32, f32)) {
-        /// Beyond this many loops in one step, cues are not counted.
-        const MOST_LOOPS: u8 = 16;
         for start in (0..MOST_LOOPS)
             .map(|turn| f32::from(turn) * length)
             .take_while(|&start| start < to && length > 0.0)
@@ -139,7 +142,7 @@ impl BakedAction {
 /// A kind's actions in matching order, behind an entry for "none".
 #[derive(Clone, Debug)]
 pub struct ActionList {
-    #[doc(hidden)]
+    /// By the number that [`Playing::action`](super::Playing::action) has.
     pub actions: Vec<BakedAction>,
     /// The indices of those that have triggers.
     pub(super) matchable: Vec<u32>,
@@ -147,14 +150,14 @@ pub struct ActionList {
     pub(super) eventful: Vec<u32>,
     /// If the direction of travel ever matters: the capabilities without which it does not.
     pub(super) tests_direction: Option<u32>,
-    /// Only if any of those actions holds.
+    /// `None` unless a matchable action holds its last frame.
     pub(super) last_phase: Option<Lookup>,
     pub(super) phase_per_second: Lookup,
     pub(super) phase_per_metre: Lookup,
     pub(super) fade_in_rate: Lookup,
     pub(super) fade_out_rate: Lookup,
     pub(super) turn_rate: Lookup,
-    /// How much of it has been played when it can last stop lingering.
+    /// For a one-shot that lingers, how much of it is played before it is let go. Otherwise 0.
     pub(super) held_until: Lookup,
     /// The bits of each one's track.
     pub(super) track: Lookup,
@@ -172,7 +175,11 @@ impl ActionList {
         let mut matchable = Vec::new();
         let mut own_matchable = 0;
         for ((action, timing), index) in listed.into_iter().zip(1..) {
-            tracks.extend(action.track.filter(|track| !tracks.contains(track)));
+            if let Some(track) = action.track
+                && !tracks.contains(&track)
+            {
+                tracks.push(track);
+            }
             if tracks.len() > 31 {
                 return Err(invalid("the actions", "are on more than 31 tracks"));
             }
@@ -187,7 +194,8 @@ impl ActionList {
             let bit = tracks.iter().position(|&track| Some(track) == action.track);
             actions.push(BakedAction::new(action, timing, bit.map_or(NO_TRACK, |bit| 1 << bit)));
             match action.trigger {
-                // These are listed last, so that the others have the same indices with and without them.
+                // Automatic steps are listed last, so that the others keep their indices without them, but are tried before
+                // the other automatic actions.
                 Some(trigger) if action.is_automatic && trigger.on & Action::SIDLING != 0 => {
                     matchable.insert(own_matchable, index)
                 }
@@ -198,9 +206,14 @@ impl ActionList {
         }
         let lookup = |field: fn(&BakedAction) -> f32| Lookup::new(actions.iter().map(field));
         let is_eventful = |action: &BakedAction| action.impacting || !action.cues.is_empty();
-        let direction_needs = |action: &BakedAction| match () {
-            () if action.feet_follow || action.cancel.direction != OPEN => Some(0),
-            () => (action.trigger.direction != OPEN).then_some(action.trigger.on),
+        let direction_needs = |action: &BakedAction| {
+            if action.feet_follow || action.cancel.direction != OPEN {
+                Some(0)
+            } else if action.trigger.direction != OPEN {
+                Some(action.trigger.on)
+            } else {
+                None
+            }
         };
         let any_holds = matchable.iter().any(|&index| actions[index as usize].holds);
         Ok(Self {

@@ -138,9 +138,9 @@ row! {
         move_scale: f32 = 1.0,
         /// Multiplies time.
         action_scale: f32 = 1.0,
-        /// Seconds, or 0.
+        /// Seconds of one action after which it is bored, or 0 for never.
         patience: f32,
-        /// Seconds that it has had one action.
+        /// Seconds that it has had one action. It is bored once this reaches its patience.
         fuse: f32,
         /// Radians that the drawn model is turned by, for its feet.
         twist: f32,

@@ -18,8 +18,7 @@ pub use definition::{Action, Cue};
 pub use list::{ActionList, ClipTiming};
 pub(crate) use list::{BakedAction, MAIN_TRACK, NO_TRACK};
 pub use manner::{Collision, Manner, MannerBlock, Matching, SizeRule, flag};
-pub use root_motion::RootMotion;
-pub use root_motion::{inverse, turned};
+pub use root_motion::{RootMotion, inverse, turned};
 
 use teem_table::row;
 

@@ -63,27 +63,17 @@ pub fn update_in_full(
     let is_waiting = accepted != 0 && accepted == matcher.current.action && manner.patience > 0.0;
     manner.fuse = if is_waiting { (manner.fuse + dt).at_most(limits::DURATION) } else { 0.0 };
     let [x, _, z] = body.velocity;
-    decide(
-        list,
-        matcher,
-        manner,
-        [choice, accepted],
-        (x * x + z * z).sqrt() >= MOVING,
-        &mut report,
-    );
+    let is_moving = (x * x + z * z).sqrt() >= MOVING;
+    decide(list, matcher, manner, [choice, accepted], is_moving, &mut report);
 
-    let turn = match action.turn_rate {
+    let turn_rate = match action.turn_rate {
         _ if !is_coupled => 0.0,
         AT_ONCE => AT_ONCE,
         0.0 => manner.least_turn_rate,
-        own => {
-            if manner.turn_rate < 0.0 {
-                own
-            } else {
-                manner.turn_rate
-            }
-        }
-    } * dt;
+        own if manner.turn_rate < 0.0 => own,
+        _ => manner.turn_rate,
+    };
+    let turn = turn_rate * dt;
     matcher.yaw = turn_towards(matcher.yaw, body.heading, turn);
     for (tilt, target) in manner.tilt.iter_mut().zip([body.pitch, body.roll]) {
         *tilt = turn_towards(*tilt, if tilts { target } else { 0.0 }, turn);
@@ -189,11 +179,14 @@ fn choose(
     let found = list.matchable.iter().copied().find(|&index| {
         let action = &list.actions[index as usize];
         let falls = |[low, high]: [f32; 2]| low < y && y < high && is_able(&action.trigger);
-        (holds(&action.trigger) || action.falling.is_some_and(falls))
-            && list.variant(index, taste) == index
-            || index == matcher.current.action
+        let is_triggered = (holds(&action.trigger) || action.falling.is_some_and(falls))
+            && list.variant(index, taste) == index;
+        let lingers = || {
+            index == matcher.current.action
                 && matcher.played < action.spent_at
                 && !holds(&action.cancel)
+        };
+        is_triggered || lingers()
     });
     (found.unwrap_or(0), direction)
 }
@@ -252,8 +245,10 @@ pub(super) fn switch(list: &ActionList, matcher: &mut Matcher, choice: u32) {
     }
     matcher.current = new;
 
-    if old.action != 0 {
-        let faintest = matcher.fading.iter_mut().min_by(|a, b| a.weight.total_cmp(&b.weight));
-        faintest.into_iter().for_each(|slot| *slot = old);
+    if old.action != 0
+        && let Some(faintest) =
+            matcher.fading.iter_mut().min_by(|a, b| a.weight.total_cmp(&b.weight))
+    {
+        *faintest = old;
     }
 }

@@ -2,6 +2,8 @@
 
 use teem_simd::maths::{fraction, nearest, sin_cos};
 
+use super::list::MOST_LOOPS;
+
 /// Where a clip has got to at even phases: x, z and an unwrapped yaw. With no keys, it stays put.
 #[derive(Clone, Debug, Default)]
 pub struct RootMotion(pub Vec<[f32; 3]>);
@@ -38,7 +40,7 @@ impl RootMotion {
 
     /// From one phase to a later one, which may be some loops on.
     pub fn between(&self, from: f32, to: f32) -> [f32; 3] {
-        let loops = if to > 1.0 { nearest(to - fraction(to)).min(16.0) } else { 0.0 };
+        let loops = if to > 1.0 { nearest(to - fraction(to)).min(MOST_LOOPS.into()) } else { 0.0 };
         let looped =
             (0..loops as u32).fold(inverse(self.at(from)), |motion, _| then(motion, self.at(1.0)));
         then(looped, self.at((to - loops).min(1.0)))

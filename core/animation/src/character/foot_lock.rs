@@ -68,8 +68,7 @@ impl Legs {
         let skin = stance.skin(skeleton, 0.0);
         let leg = |thigh: usize| {
             let joints = [bones[thigh]?, bones[thigh + 1]?, bones[thigh + 2]?];
-            let is_foot =
-                Vec::from_iter((0..skin.len()).map(|joint| skeleton.is_under(joint, joints[2])));
+            let is_foot = skeleton.branch(joints[2]);
             let vertices = model.parts.iter().flat_map(|part| &part.vertices);
             let mut sole = Vec::from_iter(
                 vertices.filter(|vertex| is_foot[usize::from(vertex.joints[0])]).copied(),

@@ -82,19 +82,16 @@ impl Animation {
     }
 
     pub(crate) fn check(&self, model: &ModelData) -> Result<(), Error> {
-        match self.find_clip(model) {
-            Err(_) if self.optional => Ok(()),
-            found => self.mask.resolve(model, &self.cut(&model.clips[found?])?).map(drop).map_err(
-                |error| {
-                    let problem =
-                        format!("animation {:?} names joints that the skeleton lacks", self.name);
-                    match error {
-                        Error::Unknown { name, .. } => mismatch(problem, vec![name]),
-                        Error::Mismatch { names, .. } => mismatch(problem, names),
-                        other => other,
-                    }
-                },
-            ),
+        let index = match self.find_clip(model) {
+            Err(_) if self.optional => return Ok(()),
+            found => found?,
+        };
+        let problem = format!("animation {:?} names joints that the skeleton lacks", self.name);
+        match self.mask.resolve(model, &self.cut(&model.clips[index])?) {
+            Ok(_) => Ok(()),
+            Err(Error::Unknown { name, .. }) => Err(mismatch(problem, vec![name])),
+            Err(Error::Mismatch { names, .. }) => Err(mismatch(problem, names)),
+            Err(other) => Err(other),
         }
     }
 

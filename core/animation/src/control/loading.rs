@@ -106,11 +106,8 @@ impl ClipLoad {
         let source = model::data(&source);
         let target = &character::data(character).model;
         let clips = std::slice::from_ref(&source.clips[animation.find_clip(source)?]);
-        Bound::bake(
-            character,
-            animation,
-            &self.binding.bind(source, clips, target, &mut Vec::new())?[0],
-        )
+        let bound = self.binding.bind(source, clips, target, &mut Vec::new())?;
+        Bound::bake(character, animation, &bound[0])
     }
 }
 

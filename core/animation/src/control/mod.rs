@@ -14,10 +14,8 @@ use teem_table::error::{Error, check_range};
 use teem_table::{limits, row};
 
 pub use animation::Animation;
-pub use loading::{ClipLoad, Preloads};
-pub use loading::{Loaded, Loader};
-pub use repertoire::{AnimationInfo, Readiness};
-pub use repertoire::{Bound, Repertoire};
+pub use loading::{ClipLoad, Loaded, Loader, Preloads};
+pub use repertoire::{AnimationInfo, Bound, Readiness, Repertoire};
 
 /// What [`Control::mode`] can be.
 pub mod mode {
@@ -129,7 +127,7 @@ row! {
         rate: f32 = 1.0,
         /// The clip's own frames a second.
         frame_rate: f32,
-        /// Its effect.
+        /// How much it shows.
         weight: f32,
     }
 }
@@ -149,7 +147,9 @@ impl Control {
     pub fn fit(&mut self, bound: &Bound) {
         self.frame_rate = bound.info.frame_rate;
         let has_ended = self.position >= self.length;
-        self.length = if self.whole == 1 { bound.info.frames as f32 } else { self.length };
+        if self.whole == 1 {
+            self.length = bound.info.frames as f32;
+        }
         if self.mode == mode::ONCE {
             self.position = if has_ended { self.length } else { self.position.min(self.length) };
         }
@@ -191,9 +191,9 @@ impl Control {
         let position = self.frame(bound);
         let count = bound.info.frames as u32 + u32::from(!bound.is_cycle);
         let frame = (position + ROUNDING).floor();
-        let is_at_end = self.mode == mode::ONCE
-            && self.position + ROUNDING
-                >= self.length - f32::from(self.whole == 0 || bound.is_cycle);
+        let stops_short = self.whole == 0 || bound.is_cycle;
+        let last = self.length - f32::from(stops_short);
+        let is_at_end = self.mode == mode::ONCE && self.position + ROUNDING >= last;
         Playhead {
             frame: frame as u32 % count,
             next_frame: (frame as u32 + u32::from(!is_at_end)) % count,

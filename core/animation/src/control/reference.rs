@@ -8,7 +8,7 @@ use super::{Control, mode};
 #[inline(always)]
 pub(super) fn wrap<R: Real>(position: R, period: R) -> R {
     let turns = position / period;
-    let whole = nearest(position / period);
+    let whole = nearest(turns);
     (position - turns.if_below(whole, whole - 1.0, whole) * period)
         .within(period.constant(0.0), period)
 }

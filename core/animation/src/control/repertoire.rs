@@ -118,7 +118,7 @@ impl Repertoire {
         frame_rate: f32,
     ) -> Result<(), Error> {
         let model = &character::data(&self.character).model;
-        let mask = animation.mask.without_keys().resolve(model, &crate::model::Clip::default())?;
+        let mask = animation.mask.without_keys().resolve(model, &Clip::default())?;
         let info = AnimationInfo {
             name: animation.name.clone(),
             frames,

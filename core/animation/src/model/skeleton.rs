@@ -41,13 +41,15 @@ impl Transform {
             y_axis.dot(left) / scale.y,
             -y_axis.dot(ahead) / scale.y,
         );
+        if !shear.is_finite() {
+            return None;
+        }
         Some(Self {
             translation: matrix.translation,
             rotation: DQuat::from_mat3(&DMat3::from_cols(left, up, ahead)).normalize(),
             scale,
             shear: if shear.length() < 1e-9 { DVec3::ZERO } else { shear },
         })
-        .filter(|_| shear.is_finite())
     }
 
     /// The one that has this matrix, unless that is flat. It mirrors along the axes that this one does.
@@ -58,7 +60,7 @@ impl Transform {
         if changed.rotation.dot(self.rotation) < 0.0 {
             changed.rotation = -changed.rotation;
         }
-        Some(changed).filter(|own| own.translation.is_finite() && own.rotation.is_finite())
+        (changed.translation.is_finite() && changed.rotation.is_finite()).then_some(changed)
     }
 
     /// The same as a matrix.
@@ -155,10 +157,24 @@ impl Skeleton {
         self.ancestry(joint).any(|ancestor| ancestor == top)
     }
 
+    /// For each joint, whether it is `top` or hangs from it.
+    pub(crate) fn branch(&self, top: usize) -> Vec<bool> {
+        let mut is_under = vec![false; self.joints.len()];
+        for (index, joint) in self.joints.iter().enumerate().skip(top) {
+            is_under[index] = index == top || joint.parent.is_some_and(|parent| is_under[parent]);
+        }
+        is_under
+    }
+
     /// Each joint's skinning matrix, given each one's local transform.
     pub fn skin(&self, local: impl FnMut(usize) -> Transform) -> Vec<DAffine3> {
         let models = self.models(local).into_iter();
         models.zip(&self.joints).map(|(model, joint)| model * joint.inverse_bind).collect()
+    }
+
+    /// Each joint's skinning matrix, at rest.
+    pub fn rest_skin(&self) -> Vec<DAffine3> {
+        self.skin(|joint| self.joints[joint].rest)
     }
 
     /// Moves the whole model.

@@ -29,11 +29,13 @@ fn head(entries: &[Entry], mut index: usize) -> usize {
 
 /// The time until the sequence that starts at `head` has played out.
 fn time_left(list: &ActionList, entries: &[Entry], head: usize) -> f32 {
-    let chain = std::iter::successors(Some(head), |&index| successor(entries, index))
-        .map(|index| action_of(list, &entries[index]));
-    let (total, is_endless) = chain.fold((-entries[head].cursor, false), |(total, _), action| {
-        (total + action.timing.duration, action.filler || action.holds)
-    });
+    let mut total = -entries[head].cursor;
+    let mut is_endless = false;
+    for index in std::iter::successors(Some(head), |&index| successor(entries, index)) {
+        let action = action_of(list, &entries[index]);
+        total += action.timing.duration;
+        is_endless = action.filler || action.holds;
+    }
     if is_endless { FOREVER } else { total }
 }
 
@@ -42,7 +44,9 @@ fn finish(entries: &mut [Entry], index: usize, lateness: f32, report: &mut impl 
     let next = successor(entries, index);
     let Entry { action, ticket, .. } = std::mem::take(&mut entries[index]);
     report(Report::Finished { action, ticket, lateness });
-    next.into_iter().for_each(|next| finish(entries, next, lateness, report));
+    if let Some(next) = next {
+        finish(entries, next, lateness, report);
+    }
 }
 
 /// Moves the free entries to the end.
@@ -67,9 +71,8 @@ pub fn play(
     let baked = &list.actions[action as usize];
     let earlier =
         entries.iter().position(|entry| Some(entry.ticket) == how.after.map(|ticket| ticket.0));
-    if let Some(other) = earlier
-        .map(|earlier| action_of(list, &entries[earlier]))
-        .filter(|other| other.track != baked.track)
+    if let Some(other) = earlier.map(|earlier| action_of(list, &entries[earlier]))
+        && other.track != baked.track
     {
         return Err(invalid(
             format!("action {:?}", baked.name),
@@ -193,7 +196,9 @@ fn follow(
     if entry.promotes == 1 && to > from && duration > 0.0 {
         report(Report::Moved(baked.timing.motion.between(from / duration, to / duration), true));
     }
-    if let Some(next) = next.filter(|_| cursor > duration) {
+    if let Some(next) = next
+        && cursor > duration
+    {
         entries[next] = Entry {
             stage: stage::ACTIVE,
             behind: 0,
@@ -212,11 +217,14 @@ fn follow(
         entry.cursor = libm::fmodf(cursor, duration);
     }
     let cues = baked.cues.iter().map(|phase| phase * duration).filter(|&time| time >= entry.cursor);
-    entry.mark = match () {
+    entry.mark = if !loops && cursor > duration {
         // It is held, and nothing more can happen.
-        () if !loops && cursor > duration => FOREVER,
-        () if entry.promotes == 1 => -1.0,
-        () => cues.fold(duration, f32::min),
+        FOREVER
+    } else if entry.promotes == 1 {
+        // Root motion is reported in every step.
+        -1.0
+    } else {
+        cues.fold(duration, f32::min)
     };
     entries[index] = entry;
 }

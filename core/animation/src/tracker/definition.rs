@@ -48,16 +48,15 @@ pub struct Tracker {
 
 impl Tracker {
     fn with(name: String, joints: Joints) -> Self {
-        let (secondary, pointing, easing, reports) = Default::default();
         Self {
             name,
             joints,
-            secondary,
-            pointing,
+            secondary: Vec::new(),
+            pointing: Pointing::default(),
             limits: [[-PI, PI]; 2],
             rate: TAU,
-            easing,
-            reports,
+            easing: [0.0; 2],
+            reports: false,
         }
     }
 
@@ -222,10 +221,7 @@ fn in_mesh(model: &ModelData, rest: &[DAffine3], joint: usize, direction: DVec3)
 
 fn hinge(model: &ModelData, joint: usize) -> Hinge {
     let skeleton = &model.skeleton;
-    let mut is_under = vec![false; skeleton.joints.len()];
-    for (index, other) in skeleton.joints.iter().enumerate().skip(joint) {
-        is_under[index] = index == joint || other.parent.is_some_and(|parent| is_under[parent]);
-    }
+    let is_under = skeleton.branch(joint);
     let branch = (joint..is_under.len()).filter(|&other| is_under[other]);
     Hinge {
         joint,

@@ -9,8 +9,8 @@ use teem_table::limits::TRACKERS;
 use teem_table::workers::Workers;
 use teem_table::{Columns, Handle, Outbox, Row, Stacks};
 
-use super::rule::{self, Carrier};
-use super::{Aim, AimBlock, BakedTracker, TrackerLimit, form};
+use super::rule::{self, Owner};
+use super::{Aim, AimBlock, BakedTracker, FORM, LIMITS, STRENGTH, TrackerLimit, form};
 use crate::action::{Manner, Matcher, flag, has};
 
 /// Moves everyone's aims on by `dt` seconds. `find` gives the body of a character that is still there.
@@ -32,19 +32,19 @@ pub fn update(
         dispatch!(workers.level, simd => for (block, aims) in chunk.blocks.chunks_mut(trackers.len()).enumerate() {
             let body = &bodies[block];
             let yaw = matchers[block].yaw.load(simd);
-            let mut carrier = Carrier { position: body.position.load(simd), yaw, scale: body.scale.load(simd) };
+            let mut owner = Owner { position: body.position.load(simd), yaw, scale: body.scale.load(simd) };
             if let Some(manner) = manners.map(|manners| manners.block_of(chunk.first_row + block * LANES)) {
                 let is_apart = has(simd, manner, flag::DECOUPLED);
                 for axis in 0..3 {
-                    carrier.position[axis] = is_apart.select(manner.place[axis].load(simd), carrier.position[axis]);
+                    owner.position[axis] = is_apart.select(manner.place[axis].load(simd), owner.position[axis]);
                 }
             }
             for (index, (aim, tracker)) in aims.iter_mut().zip(trackers).enumerate() {
-                let old = aim.state[5].to_array();
-                for lane in set_lanes(advance(simd, tracker, aim, carrier, dt, kept[index])) {
+                let old = aim.state[LIMITS].to_array();
+                for lane in set_lanes(advance(simd, tracker, aim, owner, dt, kept[index])) {
                     let new = Aim::get(aim, lane);
                     let row = (chunk.first_row + block * LANES + lane) as u32;
-                    let limits = rule::limits_reached([old[lane], new.state[5]], new.given[0] == form::SCAN);
+                    let limits = rule::limits_reached([old[lane], new.state[LIMITS]], new.given[FORM] == form::SCAN);
                     reached.extend(limits.map(|limit| (row, index as u32, limit)));
                 }
             }
@@ -54,7 +54,8 @@ pub fn update(
 
 /// Fills in the targets that are read from characters. Neighbours often have the same one.
 fn read_subjects(blocks: &mut [AimBlock], find: impl Fn(Handle) -> Option<Body>) {
-    let mut last = ([0; 2], None);
+    let mut last_subject = [0; 2];
+    let mut body = None;
     for block in blocks.iter_mut().filter(|block| block.subject[1].to_array() != [0; LANES]) {
         for lane in 0..LANES {
             let subject = <[u32; 2]>::get(&block.subject, lane);
@@ -62,24 +63,22 @@ fn read_subjects(blocks: &mut [AimBlock], find: impl Fn(Handle) -> Option<Body>)
             if subject == [0; 2] {
                 continue;
             }
-            if subject != last.0 {
-                last = (
-                    subject,
-                    find(Handle::from_bits(u64::from(subject[1]) << 32 | u64::from(subject[0]))),
-                );
+            if subject != last_subject {
+                last_subject = subject;
+                body = find(Handle::from_bits(u64::from(subject[1]) << 32 | u64::from(subject[0])));
             }
-            let [shape, _, a, b, c] =
+            let [form, _, a, b, c] =
                 block.given.each_mut().map(|column| &mut column.as_mut_array()[lane]);
-            match &last.1 {
-                Some(Body { position: [x, y, z], .. }) if *shape == form::POINT => {
-                    (*a, *b, *c) = (*x, y + detail[0], *z)
+            match &body {
+                Some(Body { position: [x, y, z], .. }) if *form == form::POINT => {
+                    [*a, *b, *c] = [*x, y + detail[0], *z]
                 }
                 Some(body) => {
                     [*a, *b] =
                         detail.map(|angle| [body.heading, body.pitch, body.roll][angle as usize])
                 }
                 None => {
-                    *shape = form::NONE;
+                    *form = form::NONE;
                     [0; 2].set(&mut block.subject, lane);
                 }
             }
@@ -93,22 +92,22 @@ fn advance<S: Simd>(
     simd: S,
     tracker: &BakedTracker,
     aim: &mut AimBlock,
-    carrier: Carrier<Floats<S>>,
+    owner: Owner<Floats<S>>,
     dt: f32,
     kept: f32,
 ) -> u64 {
-    let has_target = aim.given[0].load(simd).simd_gt(form::NONE);
-    let is_live = has_target | aim.state[3].load(simd).simd_gt(0.0);
+    let has_target = aim.given[FORM].load(simd).simd_gt(form::NONE);
+    let is_live = has_target | aim.state[STRENGTH].load(simd).simd_gt(0.0);
     if !is_live.any_true() {
         return 0;
     }
-    let mut given = [carrier.yaw; 5];
-    let mut old = [carrier.yaw; 6];
+    let mut given = [owner.yaw; 5];
+    let mut old = [owner.yaw; 6];
     for (lanes, column) in given.iter_mut().chain(&mut old).zip(aim.given.iter().chain(&aim.state))
     {
         *lanes = column.load(simd);
     }
-    let (state, vector) = rule::update(tracker, carrier, given, old, dt, kept);
+    let (state, vector) = rule::update(tracker, owner, given, old, dt, kept);
     let live = Stencil::new(is_live);
     let aiming = Stencil::new(has_target);
     for field in 0..6 {
@@ -117,5 +116,9 @@ fn advance<S: Simd>(
     for axis in 0..3 {
         aiming.store(&mut aim.vector[axis], vector[axis]);
     }
-    if tracker.reports { (has_target & !state[5].simd_eq(old[5])).to_bitmask() } else { 0 }
+    if tracker.reports {
+        (has_target & !state[LIMITS].simd_eq(old[LIMITS])).to_bitmask()
+    } else {
+        0
+    }
 }

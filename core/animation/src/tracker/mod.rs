@@ -2,7 +2,7 @@
 
 mod definition;
 pub mod kernel;
-pub mod rule;
+mod rule;
 #[cfg(test)]
 mod tests;
 
@@ -129,6 +129,12 @@ pub mod form {
     pub const SCAN: f32 = 3.0;
 }
 
+// Indices into `Aim::given` and `Aim::state`.
+const FORM: usize = 0;
+const STRENGTH: usize = 3;
+const SWEEP_PHASE: usize = 4;
+const LIMITS: usize = 5;
+
 row! {
     /// One tracker of one character.
     Aim in AimBlock {
@@ -149,12 +155,12 @@ impl Aim {
     /// How much it turns its joints, from 0 to 1.
     #[inline(always)]
     pub fn strength(&self) -> f32 {
-        self.state[3]
+        self.state[STRENGTH]
     }
 
     /// Gives it a target, or takes it away. One that was idle starts from where the model faces.
     pub fn point_at(&mut self, target: Option<&Target>, model_yaw: f32) {
-        if self.strength() == 0.0 && self.given[0] == form::NONE {
+        if self.strength() == 0.0 && self.given[FORM] == form::NONE {
             self.state = [model_yaw, 0.0, 0.0, 0.0, 0.0, 0.0];
         }
         let bits = target.and_then(Target::subject).map_or(0, Handle::to_bits);
@@ -173,8 +179,8 @@ impl Aim {
                 (form::DIRECTION, [0.0; 3])
             }
             Some(Source::Scan([amplitude, period, offset])) => {
-                self.state[4] = offset.rem_euclid(1.0);
-                self.state[5] = rule::sweep_code(self.state[4]);
+                self.state[SWEEP_PHASE] = offset.rem_euclid(1.0);
+                self.state[LIMITS] = rule::sweep_code(self.state[SWEEP_PHASE]);
                 (form::SCAN, [amplitude, 1.0 / period, 0.0])
             }
         };

@@ -14,16 +14,15 @@ const SNAP: f32 = 0.01;
 
 /// The model that a tracker is on.
 #[derive(Clone, Copy)]
-pub struct Carrier<R> {
+pub(super) struct Owner<R> {
     /// At its feet.
     pub position: [R; 3],
-    /// Where it faces.
     pub yaw: R,
-    /// Its size.
     pub scale: R,
 }
 
-/// The part of a code of limits that tells which half of its sweep a scan is in.
+/// A code of limits has three digits in base 3: from the lowest, for the pitch, the yaw and a scan's sweep. The first two
+/// are as [`confine`] gives them. This is the last, which tells the half of its sweep that a scan is in.
 #[inline(always)]
 pub(super) fn sweep_code<R: Real>(phase: R) -> R {
     (phase - 0.5).magnitude().if_below(
@@ -34,7 +33,7 @@ pub(super) fn sweep_code<R: Real>(phase: R) -> R {
 }
 
 /// The limits that were reached between two codes.
-pub fn limits_reached(codes: [f32; 2], is_scan: bool) -> impl Iterator<Item = TrackerLimit> {
+pub(super) fn limits_reached(codes: [f32; 2], is_scan: bool) -> impl Iterator<Item = TrackerLimit> {
     let [old, new] = codes.map(|code| [code as u8 % 3, code as u8 / 3 % 3, code as u8 / 9 + 1]);
     let names = [
         [TrackerLimit::MinPitch, TrackerLimit::MaxPitch],
@@ -61,47 +60,45 @@ fn confine<R: Real>(angle: R, [low, high]: [f32; 2]) -> (R, R) {
 /// Moves an [`Aim`](super::Aim) on by `dt` seconds, and returns its state and its vector. `kept` is the share
 /// of its error that easing leaves.
 #[inline(always)]
-pub(crate) fn update<R: Real>(
+pub(super) fn update<R: Real>(
     tracker: &BakedTracker,
-    carrier: Carrier<R>,
+    owner: Owner<R>,
     given: [R; 5],
     state: [R; 6],
     dt: f32,
     kept: f32,
 ) -> ([R; 6], [R; 3]) {
-    let [shape, relative, a, b, c] = given;
+    let [form, relative, a, b, c] = given;
     let [yaw, pitch, ramp, strength, phase, _] = state;
     let zero = a.constant(0.0);
     let one = a.constant(1.0);
+    // Forms below each of these lack what it names.
     let has_target = zero + (form::NONE + 0.5);
     let is_angles = zero + (form::POINT + 0.5);
     let is_scan = zero + (form::DIRECTION + 0.5);
 
-    let (sine, cosine) = sin_cos(carrier.yaw);
+    let (sine, cosine) = sin_cos(owner.yaw);
     let [x, y, z] = tracker.origin;
     let origin = [
-        (cosine * x + sine * z) * carrier.scale,
-        carrier.scale * y,
-        (cosine * z - sine * x) * carrier.scale,
+        (cosine * x + sine * z) * owner.scale,
+        owner.scale * y,
+        (cosine * z - sine * x) * owner.scale,
     ];
     let [x, y, z] = [
-        a - carrier.position[0] - origin[0],
-        b - carrier.position[1] - origin[1],
-        c - carrier.position[2] - origin[2],
+        a - owner.position[0] - origin[0],
+        b - owner.position[1] - origin[1],
+        c - owner.position[2] - origin[2],
     ];
-    let phase = shape.if_below(is_scan, zero, fraction(phase + b * dt));
-    let own = shape.if_below(is_scan, a, a * sin_cos(phase * TAU).0) + relative * carrier.yaw;
-    let wanted_yaw = shape.if_below(is_angles, atan2(x, z), own);
-    let wanted_pitch = shape.if_below(
-        is_angles,
-        atan2(y, (x * x + z * z).root()),
-        shape.if_below(is_scan, b, zero),
-    );
+    let phase = form.if_below(is_scan, zero, fraction(phase + b * dt));
+    let own = form.if_below(is_scan, a, a * sin_cos(phase * TAU).0) + relative * owner.yaw;
+    let wanted_yaw = form.if_below(is_angles, atan2(x, z), own);
+    let wanted_pitch =
+        form.if_below(is_angles, atan2(y, (x * x + z * z).root()), form.if_below(is_scan, b, zero));
 
-    let (wanted_yaw, yaw_code) = confine(wanted_yaw - carrier.yaw, tracker.yaw);
+    let (wanted_yaw, yaw_code) = confine(wanted_yaw - owner.yaw, tracker.yaw);
     let (wanted_pitch, pitch_code) = confine(wanted_pitch, tracker.pitch);
-    let errors = [wrap_angle(wanted_yaw + carrier.yaw - yaw), wrap_angle(wanted_pitch - pitch)];
-    let ramp = shape.if_below(has_target, ramp, (ramp + dt / RAMP).at_most(one));
+    let errors = [wrap_angle(wanted_yaw + owner.yaw - yaw), wrap_angle(wanted_pitch - pitch)];
+    let ramp = form.if_below(has_target, ramp, (ramp + dt / RAMP).at_most(one));
     let share = (ramp * (tracker.rate * dt)
         / (errors[0].magnitude() + errors[1].magnitude()).at_least(one * 1e-12))
     .at_most(one);
@@ -111,20 +108,19 @@ pub(crate) fn update<R: Real>(
         let moved = wrap_angle(
             *angle + error * error.magnitude().if_below(one * tracker.ease_within, eased, share),
         );
-        *angle = shape.if_below(has_target, *angle, moved);
+        *angle = form.if_below(has_target, *angle, moved);
     }
     let strength =
-        shape.if_below(has_target, strength - dt / FADE, strength + dt / FADE).within(zero, one);
-    let code = shape.if_below(has_target, zero, pitch_code + yaw_code * 3.0 + sweep_code(phase));
+        form.if_below(has_target, strength - dt / FADE, strength + dt / FADE).within(zero, one);
+    let code = form.if_below(has_target, zero, pitch_code + yaw_code * 3.0 + sweep_code(phase));
 
     let (across, ahead) = sin_cos(angles[0]);
     let (up, level) = sin_cos(angles[1]);
     let mut vector = [across * level, up, ahead * level];
     if tracker.reach > 0.0 {
         // A far point is brought nearer, so that the limb does not snap straight as it fades in.
-        let most = carrier.scale * (2.0 * tracker.reach);
-        let distance =
-            shape.if_below(is_angles, (x * x + y * y + z * z).root().at_most(most), most);
+        let most = owner.scale * (2.0 * tracker.reach);
+        let distance = form.if_below(is_angles, (x * x + y * y + z * z).root().at_most(most), most);
         for axis in 0..3 {
             vector[axis] = origin[axis] + vector[axis] * distance;
         }

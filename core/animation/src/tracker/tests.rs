@@ -3,7 +3,7 @@ use teem_table::body::Body;
 use teem_table::random::Random;
 use teem_table::testing::{assert_same_bits, counts, every_level, outbox, seeded, stacks_of};
 
-use super::rule::Carrier;
+use super::rule::Owner;
 use super::*;
 use crate::action::Matcher;
 use crate::character;
@@ -34,10 +34,10 @@ proptest! {
                 for (row, index) in (0..count).flat_map(|row| (0..4).map(move |index| (row, index))) {
                     let aim = &mut rows[row][index];
                     let tracker = &trackers[index];
-                    let carrier = Carrier { position: bodies[row].position, yaw: matchers[row].yaw, scale: bodies[row].scale };
-                    let (state, vector) = rule::update(tracker, carrier, aim.given, aim.state, dt, tracker.kept(dt));
-                    if aim.given[0] != form::NONE {
-                        let limits = rule::limits_reached([aim.state[5], state[5]], aim.given[0] == form::SCAN).filter(|_| tracker.reports);
+                    let owner = Owner { position: bodies[row].position, yaw: matchers[row].yaw, scale: bodies[row].scale };
+                    let (state, vector) = rule::update(tracker, owner, aim.given, aim.state, dt, tracker.kept(dt));
+                    if aim.given[FORM] != form::NONE {
+                        let limits = rule::limits_reached([aim.state[LIMITS], state[LIMITS]], aim.given[FORM] == form::SCAN).filter(|_| tracker.reports);
                         expected.extend(limits.map(|limit| (row as u32, index as u32, limit)));
                         aim.state = state;
                         aim.vector = vector;
