@@ -16,20 +16,21 @@ pub mod tracker;
 pub mod visual;
 
 pub use action::{Action, Collision, Condition, Cue, Matching, SizeRule};
-pub use character::DYEING_WGSL;
-pub use character::{ActionInfo, Carrier, Character, CharacterSettings, Dyeing, MeshPart};
+pub use character::{
+    ActionInfo, Carrier, Character, CharacterSettings, DYEING_WGSL, Dyeing, MeshPart,
+    SkeletonJoint, Sole,
+};
 #[cfg(feature = "meshopt")]
 pub use character::{Finish, MeshLevels, PartLevels};
-pub use character::{SkeletonJoint, Sole};
 pub use control::{Animation, AnimationInfo, ClipLoad, Playback, Playhead, Preloads, Readiness};
 pub use model::{
-    Binding, ClipInfo, JointInfo, JointMask, JointPose, Keyframes, Model, PartInfo, Vertex,
+    Binding, ClipInfo, Dye, JointDefinition, JointInfo, JointMask, JointPose, Keyframes, Material,
+    Model, ModelDefinition, Morph, PartDefinition, PartInfo, Texture, Vertex, Wrap,
 };
-pub use model::{
-    Dye, JointDefinition, Material, ModelDefinition, Morph, PartDefinition, Texture, Wrap,
+pub use pose::{
+    BlendMode, Blending, COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints, Instance, JointMatrix,
+    Layering, SKINNING_WGSL,
 };
-pub use pose::{BlendMode, Blending, Instance, JointMatrix, Layering, SKINNING_WGSL};
-pub use pose::{COMPACT_SKINNING_WGSL, CompactJoint, CompactJoints};
 pub use queue::{Queuing, Ticket};
 pub use tracker::{Angle, Pointing, Target, Tracker, TrackerLimit};
 pub use visual::{Atlas, Sprite, SpriteBatch, SpriteView, Visual, VisualTree};

@@ -67,7 +67,7 @@ pub(super) fn level_from_model(
 /// Every triangle of a model at rest, and whether its material has two sides.
 fn triangles_of(model: &Model) -> Vec<(Triangle, bool)> {
     let data = model::data(model);
-    let skin = Clip::default().skin(&data.skeleton, 0.0);
+    let skin = data.skeleton.rest_skin();
     let mut triangles = Vec::new();
     for part in &data.parts {
         let place = |index: u32| part.vertices[index as usize].skinned(&skin).as_vec3().into();

@@ -153,7 +153,7 @@ pub(super) fn of_model(model: &ModelData, scale: f32) -> Option<Scenery> {
         return None;
     }
     let to_metres = DAffine3::from_scale(DVec3::splat(scale.into()));
-    let rest = Clip::default().skin(&model.skeleton, 0.0);
+    let rest = model.skeleton.rest_skin();
     let skin = Vec::from_iter(rest.into_iter().map(|joint| to_metres * joint));
 
     // By material, and then by the file's mesh and whether it is mirrored.

@@ -14,7 +14,10 @@ const STOP: f32 = 0.06;
 /// Metres per second at which to run, where the clips' own speeds are unknown.
 const RUN: f32 = 2.2;
 /// Radians of turn due at which a standing character steps round, and at which it stops.
-const TURN: [f32; 2] = [0.6, 0.02];
+const TURN_START: f32 = 0.6;
+const TURN_STOP: f32 = 0.02;
+/// Radians that take in any turn, being just over π.
+const ANY_TURN: f32 = 3.2;
 /// Radians from ahead at which going sideways begins, and going backwards.
 const ASIDE: f32 = 0.28 * PI;
 const BEHIND: f32 = 0.72 * PI;
@@ -66,10 +69,9 @@ pub(super) fn plan(
     }
     let mut idle = action("idle", Condition::always()).random_start();
     if let [Some(left), Some(right)] = &roles.turns {
-        let [start, stop] = TURN;
         let sides = [
-            ("turn left", left, start..=3.2, -3.2..=stop),
-            ("turn right", right, -3.2..=-start, -stop..=3.2),
+            ("turn left", left, TURN_START..=ANY_TURN, -ANY_TURN..=TURN_STOP),
+            ("turn right", right, -ANY_TURN..=-TURN_START, -TURN_STOP..=ANY_TURN),
         ];
         for (name, pick, due, done) in sides {
             // A turning clip is taken to step through a quarter turn.

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use teem_table::error::{Error, invalid, unknown};
 use teem_table::image::Image;
 
-use crate::model::{DYE_COLOURS, DYES, Dye, Material, Model, ModelData, Part, Vertex, matches};
+use crate::model::{Dye, Material, Model, ModelData, Part, Vertex, matches};
 
 /// The light that a region's mean colour is brought to before it is dyed. The rest is left for its highlights.
 const MEAN_LIGHT: f32 = 0.8;
@@ -76,10 +76,10 @@ impl Dyeing {
     }
 
     fn check(&self, whole: &ModelData) -> Result<(), Error> {
-        if self.names.is_empty() || self.colours.len() > DYE_COLOURS {
+        if self.names.is_empty() || self.colours.len() > Dye::COLOURS {
             return Err(invalid(
                 "dyes",
-                format!("each need a name, and at most {DYE_COLOURS} colours"),
+                format!("each need a name, and at most {} colours", Dye::COLOURS),
             ));
         }
         match self.names.iter().find(|pattern| !is_region(whole, pattern)) {
@@ -114,7 +114,7 @@ impl Dyeing {
     }
 }
 
-/// Of a triangle, in its texture.
+/// The middle of a triangle, in its texture.
 fn middle(corners: [&Vertex; 3]) -> Vec2 {
     corners.iter().map(|corner| Vec2::from(corner.uv)).sum::<Vec2>() / 3.0
 }
@@ -209,12 +209,14 @@ pub(super) fn apply(
             dyed.material = model.materials.len() - 1;
             dyed.vertices.iter_mut().for_each(|vertex| vertex.dye = number);
             model.parts.push(dyed);
-            model.parts.extend(chosen.contains(&false).then(|| excerpt(&part, &chosen, false)));
+            if chosen.contains(&false) {
+                model.parts.push(excerpt(&part, &chosen, false));
+            }
             is_used = true;
         }
         if is_used {
             let shift = model.dyes.iter().map(|dye| dye.shift + 4).max().unwrap_or(0) % u32::BITS;
-            let colours = [Some([u8::MAX; 3]); DYE_COLOURS];
+            let colours = [Some([u8::MAX; 3]); Dye::COLOURS];
             model.dyes.push(dyeing.dye(&Dye { name: "", shift, colours, is_tinted: false }));
         } else if dyeing.swatch.is_some() && model.parts.len() >= whole.parts.len() {
             return Err(invalid(
@@ -223,10 +225,9 @@ pub(super) fn apply(
             ));
         }
     }
-    match model.dyes.len() <= DYES {
-        true => Ok(()),
-        false => {
-            Err(invalid("dyes", format!("come to {}, and the limit is {DYES}", model.dyes.len())))
-        }
+    if model.dyes.len() > Dye::MOST {
+        let problem = format!("come to {}, and the limit is {}", model.dyes.len(), Dye::MOST);
+        return Err(invalid("dyes", problem));
     }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::f64::consts::FRAC_PI_2;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec2, DVec3};
 use teem_table::error::{Error, invalid, unknown};
 use teem_table::placement::axis_angle;
 
@@ -17,8 +17,9 @@ pub(super) fn stood_up<'a>(
     model: &'a ModelData,
     settings: &CharacterSettings,
 ) -> Cow<'a, ModelData> {
-    let Some(lift) = model.lift.filter(|_| !settings.keep_origin) else {
-        return Cow::Borrowed(model);
+    let lift = match model.lift {
+        Some(lift) if !settings.keep_origin => lift,
+        _ => return Cow::Borrowed(model),
     };
     let mut model = model.clone();
     model.skeleton.joints[0].rest.translation.y += lift;
@@ -115,9 +116,8 @@ pub(super) fn placement(
     let floor = feet.floor(stance.map_or(&Clip::default(), |pick| &pick.gait.in_place));
     // Something that never walks may be meant to hover.
     let is_off_ground = floor < -0.1 * feet.height || floor > 0.1 * feet.height && travel.is_some();
-    let middle = Some(feet.middle())
-        .filter(|middle| middle.length() > 0.75 * feet.height && travel.is_some())
-        .unwrap_or_default();
+    let is_off_centre = feet.middle().length() > 0.75 * feet.height && travel.is_some();
+    let middle = if is_off_centre { feet.middle() } else { DVec2::ZERO };
     let feet_at = DVec3::new(middle.x, if is_off_ground { floor } else { 0.0 }, middle.y);
     let feet_at = if settings.keep_origin { DVec3::ZERO } else { feet_at };
     if feet_at != DVec3::ZERO {

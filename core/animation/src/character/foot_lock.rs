@@ -112,7 +112,10 @@ impl Legs {
 
     /// The same looping clip, in which the body goes by `stride`, with its feet locked. `None` if it needs no change.
     pub fn lock(&self, model: &ModelData, clip: &Clip, stride: DVec3) -> Option<Clip> {
-        let frames = Some(clip.frames()).filter(|&frames| frames <= MOST_FRAMES)?;
+        let frames = clip.frames();
+        if frames > MOST_FRAMES {
+            return None;
+        }
         let count = LEAST_KEYS.next_multiple_of(frames);
         let times = clip.even_times(count);
         let step = stride / count as f64;

@@ -15,6 +15,13 @@ const SOLE_HEIGHT: f64 = 0.06;
 /// The share of all the soles' positions, lowest first, that may be on the ground.
 const CONTACT_SHARE: f64 = 0.1;
 
+/// The share of the model's height that a clip must travel by, for that to be taken out of it.
+const LEAST_TRAVEL: f64 = 0.1;
+/// Heights per second under which a sole is still.
+const STILL: f64 = 0.05;
+/// The cosine within which a sole goes the way that most do.
+const SAME_WAY: f64 = 0.85;
+
 /// How a clip moves, in the model's units.
 #[derive(Clone, Debug)]
 pub(crate) struct Gait {
@@ -128,7 +135,7 @@ impl<'a> Feet<'a> {
         };
         let whole = travel_of(clip);
         let mut in_place = clip.clone();
-        if whole.length() <= 0.1 * self.height {
+        if whole.length() <= LEAST_TRAVEL * self.height {
             return (in_place, None);
         }
         let mut carries_feet = vec![false; skeleton.joints.len()];
@@ -152,7 +159,7 @@ impl<'a> Feet<'a> {
             }
         }
         let taken = whole - travel_of(&in_place);
-        (in_place, Some(taken).filter(|taken| taken.length() > 0.1 * self.height))
+        (in_place, (taken.length() > LEAST_TRAVEL * self.height).then_some(taken))
     }
 
     /// The velocity of the ground under the lowest points that stay level. Many feet also dip
@@ -166,10 +173,10 @@ impl<'a> Feet<'a> {
         contacts.truncate((contacts.len() as f64 * CONTACT_SHARE) as usize);
 
         let mut moving: Vec<DVec3> = contacts.iter().map(|contact| contact.1).collect();
-        moving.retain(|velocity| velocity.xz().length() > 0.05 * self.height);
+        moving.retain(|velocity| velocity.xz().length() > STILL * self.height);
         let course = |velocity: &DVec3| velocity.xz().normalize_or_zero();
         let direction = moving.iter().map(course).sum::<DVec2>().normalize_or_zero();
-        moving.retain(|velocity| course(velocity).dot(direction) > 0.85);
+        moving.retain(|velocity| course(velocity).dot(direction) > SAME_WAY);
         if moving.len() * 2 <= contacts.len() {
             return DVec2::ZERO;
         }

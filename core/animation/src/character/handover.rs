@@ -3,26 +3,29 @@
 use glam::Vec3;
 
 use super::CharacterData;
+use crate::model::LONGEST_POSE;
 use crate::pose::{Layer, Layering, Recipe, Role, reference};
 
-/// Seconds within which a clip is only a pose.
-pub const POSE: f32 = 0.2;
 /// Going by the idle pose shows if that is so many times as far as going straight, and further by this share of the height.
-const DETOUR: (f32, f32) = (1.5, 0.1);
+const DETOUR_FACTOR: f32 = 1.5;
+const DETOUR_HEIGHT: f32 = 0.1;
 
 impl CharacterData {
+    fn clip_of(&self, action: u32) -> u32 {
+        self.actions.actions[action as usize].timing.clip
+    }
+
     fn layering_of(&self, action: u32) -> Layering {
-        self.rig.clip(self.actions.actions[action as usize].timing.clip).layering
+        self.rig.clip(self.clip_of(action)).layering
     }
 
     /// Where the joints are with an action at a phase, over the idle pose. Action 0 is none.
     fn joints_at(&self, action: u32, phase: f32) -> Vec<Vec3> {
-        let clip_of = |action: u32| self.actions.actions[action as usize].timing.clip;
         let mut recipe = Recipe::default();
-        let idle = self.actions.find("idle").map_or(0, clip_of);
+        let idle = self.actions.find("idle").map_or(0, |idle| self.clip_of(idle));
         recipe.add(Role::Mix, Layer { clip: idle, phase: 0.0, weight: 1.0 });
         if action != 0 {
-            recipe.add(Role::Over, Layer { clip: clip_of(action), phase, weight: 1.0 });
+            recipe.add(Role::Over, Layer { clip: self.clip_of(action), phase, weight: 1.0 });
         }
         let skins = reference::pose(&self.rig, &recipe, &self.style);
         let joints = self.model.skeleton.joints.iter().zip(skins);
@@ -33,7 +36,7 @@ impl CharacterData {
 
     /// Whether an action is only a pose, which would be over before it had faded in.
     pub fn is_pose(&self, action: u32) -> bool {
-        self.actions.actions[action as usize].timing.duration <= POSE
+        self.actions.actions[action as usize].timing.duration <= LONGEST_POSE
     }
 
     /// Whether `next` starts about where `first` ends, and away from the idle pose, so that going back to that in between would show.
@@ -48,7 +51,7 @@ impl CharacterData {
         let start = self.joints_at(next, 0.0);
         let idle = self.joints_at(0, 0.0);
         distance(&end, &idle) + distance(&idle, &start)
-            > DETOUR.0 * distance(&end, &start) + DETOUR.1 * self.height
+            > DETOUR_FACTOR * distance(&end, &start) + DETOUR_HEIGHT * self.height
     }
 
     /// Seconds for which the action before this one must keep its weight. A covering action lets what is under it show as it

@@ -8,7 +8,7 @@ use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
 use super::finish::{Baked, Finish, bake};
 use crate::Character;
-use crate::model::{Clip, ModelData, Part, Vertex};
+use crate::model::{ModelData, Part, Vertex};
 
 const LEVELS: usize = 6;
 const BAKED: usize = 3;
@@ -78,7 +78,7 @@ struct Shape {
 impl Shape {
     fn new(model: &ModelData, part: &Part, baked: &[Vertex]) -> Self {
         let has_texture = model.materials[part.material].textures().iter().any(Option::is_some);
-        let rest = Clip::default().skin(&model.skeleton, 0.0);
+        let rest = model.skeleton.rest_skin();
         let size = model.size().max(1e-9);
         let pivots: Vec<DVec3> = model
             .skeleton
@@ -183,8 +183,8 @@ impl Shape {
     }
 }
 
-/// Those of each of a model's parts.
-fn levels_of(model: &ModelData) -> Vec<PartLevels> {
+/// The levels of each of a model's parts.
+fn part_levels(model: &ModelData) -> Vec<PartLevels> {
     let prepare = |part: &Part| {
         let baked = bake(part, &model.materials[part.material]);
         let shape = Shape::new(model, part, &baked.vertices);
@@ -234,6 +234,6 @@ impl Character {
     /// Simplifies its meshes, for those who are far away. That is slow, so keep the result.
     pub fn mesh_levels(&self) -> MeshLevels {
         let errors = ERRORS.map(|share| share * self.size());
-        MeshLevels { errors, parts: levels_of(&super::data(self).model) }
+        MeshLevels { errors, parts: part_levels(&super::data(self).model) }
     }
 }

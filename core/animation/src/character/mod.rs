@@ -36,7 +36,7 @@ use teem_table::Error;
 use crate::action::{ActionList, ClipTiming, Cue};
 use crate::control::Animation;
 use crate::model::{self, FrameBudget, Model, ModelData, Node, humanoid};
-use crate::pose::{Blending, Rig, Rounder, Style};
+use crate::pose::{Blending, Limb, Rig, Rounder, Style};
 use crate::tracker::{self, BakedTracker};
 
 pub use carrier::Carrier;
@@ -57,17 +57,15 @@ pub struct CharacterData {
     pub rig: Rig,
     /// For matching.
     pub actions: ActionList,
-    #[doc(hidden)]
+    /// For aiming, in the order of the rig's solvers.
     pub trackers: Vec<BakedTracker>,
-    #[doc(hidden)]
+    /// What it was made with.
     pub settings: CharacterSettings,
     /// That of everyone who has none of their own.
-    #[doc(hidden)]
     pub style: Style,
     /// Whether the matcher's clips need only the plain kernel.
-    #[doc(hidden)]
     pub is_plain: bool,
-    /// For one that is.
+    /// For sharing poses across lanes, if it is plain.
     pub rounder: Option<Rounder>,
     stand_ins: OnceLock<Vec<(&'static str, Node)>>,
     described: Vec<ActionInfo>,
@@ -100,6 +98,15 @@ impl CharacterData {
     pub fn animation(&self, name: &str) -> Animation {
         self.settings.animation(name)
     }
+}
+
+/// The legs that are bent to put a humanoid's feet on slopes.
+fn planted_legs(model: &ModelData) -> Result<[Limb; 2], Error> {
+    let whose = "the character whose feet are to be planted";
+    let bones = humanoid::corrected(model, humanoid::find(model), whose, &Default::default())?;
+    let [left, right] = humanoid::LEGS
+        .map(|thigh| tracker::limb(model, [0, 1, 2].map(|link| bones[thigh + link].unwrap_or(0))));
+    Ok([left?, right?])
 }
 
 impl PartialEq for Character {
@@ -159,7 +166,7 @@ impl Character {
         let mut planned = Vec::new();
         let mut budget = FrameBudget::new(&[whole]);
         for action in &settings.actions {
-            if let Some(plan) = Planned::own(action, settings, whole, (&feet, scale), &mut notes)? {
+            if let Some(plan) = Planned::own(action, settings, whole, &feet, scale, &mut notes)? {
                 budget.spend(&plan.clip)?;
                 planned.push(plan);
             }
@@ -169,14 +176,15 @@ impl Character {
                 budget.spend(&plan.clip)?;
                 planned.push(plan);
             }
-            notes.extend(
-                (!planned.iter().any(|plan| plan.action.movement))
-                    .then(|| "no clip to walk or run with was found, so it glides".into()),
-            );
+            if !planned.iter().any(|plan| plan.action.movement) {
+                notes.push("no clip to walk or run with was found, so it glides".into());
+            }
         }
         plan::add_variants(&mut planned, settings, |action| {
-            let plan = Planned::own(action, settings, whole, (&feet, scale), &mut notes)?;
-            plan.iter().try_for_each(|plan| budget.spend(&plan.clip))?;
+            let plan = Planned::own(action, settings, whole, &feet, scale, &mut notes)?;
+            if let Some(plan) = &plan {
+                budget.spend(&plan.clip)?;
+            }
             Ok(plan)
         })?;
         for plan in planned.iter().filter(|plan| plan.action.movement && plan.natural_speed == 0.0)
@@ -203,12 +211,12 @@ impl Character {
         dyeing::apply(&mut shown, whole, &settings.dyes)?;
         let locks_feet =
             !settings.loose_feet && planned.iter().any(|plan| plan.natural_speed > 0.0);
-        let legs = locks_feet.then(|| Legs::find(&shown, &stance, height * scale)).flatten();
+        let legs = if locks_feet { Legs::find(&shown, &stance, height * scale) } else { None };
 
         let mut rig = Rig::new(&shown);
         let baked = planned
             .iter()
-            .map(|plan| plan.bake(settings, (&shown, placement), legs.as_ref(), &mut rig));
+            .map(|plan| plan.bake(settings, &shown, placement, legs.as_ref(), &mut rig));
         let (timings, described): (Vec<_>, _) = baked.collect::<Result<_, _>>()?;
         let is_plain_clip = |(timing, action): (&ClipTiming, &Planned)| {
             !action.action.is_matchable() || rig.clip(timing.clip).is_plain()
@@ -225,16 +233,7 @@ impl Character {
             .map(|tracker| tracker.bake(&shown))
             .collect::<Result<_, _>>()?;
         if settings.plant_feet {
-            let bones = humanoid::corrected(
-                &shown,
-                humanoid::find(&shown),
-                "the character whose feet are to be planted",
-                &Default::default(),
-            )?;
-            let [left, right] = humanoid::LEGS.map(|thigh| {
-                tracker::limb(&shown, [0, 1, 2].map(|link| bones[thigh + link].unwrap_or(0)))
-            });
-            rig.legs = Some([left?, right?]);
+            rig.legs = Some(planted_legs(&shown)?);
         }
         let actions = ActionList::new(planned.iter().map(|plan| &plan.action).zip(timings))?;
         Ok(Self(Arc::new(CharacterData {

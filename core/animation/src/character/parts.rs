@@ -33,7 +33,9 @@ impl Character {
         let model = &data(self).model;
         let mut names = Vec::new();
         model.parts.iter().map(move |part| {
-            names.extend(Some(&part.name).filter(|name| names.len() < 32 && !names.contains(name)));
+            if names.len() < u32::BITS as usize && !names.contains(&&part.name) {
+                names.push(&part.name);
+            }
             MeshPart {
                 name: &part.name,
                 bit: names

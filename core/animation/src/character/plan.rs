@@ -83,7 +83,8 @@ impl Planned {
         action: &Action,
         settings: &CharacterSettings,
         model: &ModelData,
-        (feet, scale): (&Feet, f64),
+        feet: &Feet,
+        scale: f64,
         notes: &mut Vec<String>,
     ) -> Result<Option<Self>, Error> {
         let mut leave_out = |why: &dyn std::fmt::Display| {
@@ -91,11 +92,10 @@ impl Planned {
             Ok(None)
         };
         let animation = settings.animation(&action.clip);
-        let cognate = animation
-            .cognate
-            .iter()
-            .filter(|_| action.coordinated)
-            .try_for_each(|name| settings.animation(name).find_clip(model).map(drop));
+        let cognate = match &animation.cognate {
+            Some(name) if action.coordinated => settings.animation(name).find_clip(model).map(drop),
+            _ => Ok(()),
+        };
         let index = match cognate.and(animation.find_clip(model)) {
             Err(error) if action.optional => return leave_out(&error),
             found => found?,
@@ -116,7 +116,8 @@ impl Planned {
     pub fn bake(
         &self,
         settings: &CharacterSettings,
-        (model, placement): (&ModelData, DAffine3),
+        model: &ModelData,
+        placement: DAffine3,
         legs: Option<&Legs>,
         rig: &mut Rig,
     ) -> Result<(ClipTiming, ActionInfo), Error> {
@@ -134,7 +135,8 @@ impl Planned {
         }
         let course = (placement.matrix3 * DVec3::new(self.course.x, 0.0, self.course.y))
             .normalize_or(DVec3::Z);
-        let legs = legs.filter(|_| self.can_lock && self.animation.layering != Layering::Add);
+        let legs =
+            if self.can_lock && self.animation.layering != Layering::Add { legs } else { None };
         let course = if legs.is_some() { trued(course) } else { course };
         let stride = course.as_vec3() * (self.natural_speed * duration);
         if let Some(locked) = legs.and_then(|legs| legs.lock(model, &clip, stride.as_dvec3())) {
@@ -162,21 +164,16 @@ impl Planned {
             error: baked.error,
             fast: baked.is_rigid() && !baked.is_stretched(),
         };
-        let frames = baked.frames;
-        let natural_yaw = libm::atan2(course.x, course.z) as f32;
-        let Self { natural_speed, footfall, .. } = *self;
-        Ok((
-            ClipTiming {
-                clip: rig.insert(baked),
-                duration,
-                frames,
-                natural_speed,
-                natural_yaw,
-                footfall,
-                motion,
-            },
-            info,
-        ))
+        let timing = ClipTiming {
+            duration,
+            frames: baked.frames,
+            natural_speed: self.natural_speed,
+            natural_yaw: libm::atan2(course.x, course.z) as f32,
+            footfall: self.footfall,
+            motion,
+            clip: rig.insert(baked),
+        };
+        Ok((timing, info))
     }
 }
 

@@ -4,8 +4,8 @@ use glam::DVec2;
 use teem_table::Error;
 
 use super::gait::{Feet, Gait, SAMPLES};
-use super::{CharacterSettings, fit, handover};
-use crate::model::{JOINT_FRAMES, ModelData, words};
+use super::{CharacterSettings, fit};
+use crate::model::{JOINT_FRAMES, LONGEST_POSE, ModelData, words};
 
 /// A clip chosen for a role.
 pub(super) struct Pick {
@@ -68,7 +68,10 @@ fn by_name(model: &ModelData, keywords: &[&str], required: &[&str]) -> Option<us
     let score = |(index, name): (usize, &String)| {
         let words = words(name);
         let has = |wanted: &&str| words.iter().any(|word| word == wanted);
-        let rank = keywords.iter().position(has).filter(|_| required.iter().all(has))?;
+        if !required.iter().all(has) {
+            return None;
+        }
+        let rank = keywords.iter().position(has)?;
         let telling =
             |word: &&str| word.len() > 1 && !FILLER.contains(word) && !required.contains(word);
         let others: Vec<&str> = words
@@ -119,7 +122,7 @@ impl Roles {
             let named = [&roles.idle, &roles.walk, &roles.run, &roles.wave];
             let free = |index: &usize| {
                 let clip = &model.clips[*index];
-                clip.duration() > handover::POSE
+                clip.duration() > LONGEST_POSE
                     && !named.iter().copied().flatten().any(|pick| pick.index == *index)
                     && !clip
                         .names()
@@ -140,8 +143,13 @@ impl Roles {
     fn fill_by_measure(&mut self, model: &ModelData, height: f64, loops: Vec<Pick>) {
         /// A run is at least this many times as fast as a walk.
         const RUN_RATIO: f64 = 1.5;
-        /// Heights per second of a usual walk and a usual run.
-        const USUAL: [f64; 2] = [0.6, 2.0];
+        /// Heights per second.
+        const USUAL_WALK: f64 = 0.6;
+        const USUAL_RUN: f64 = 2.0;
+        /// The share of the greatest height below which a clip sits or lies.
+        const STANDING: f64 = 0.92;
+        /// The cosine within which two gaits go the same way.
+        const SAME_WAY: f64 = 0.9;
         let speed = |pick: &Pick| pick.gait.velocity.length();
         let (mut gaits, mut still): (Vec<_>, Vec<_>) =
             loops.into_iter().partition(|pick| speed(pick) > 0.0);
@@ -149,7 +157,7 @@ impl Roles {
             // Sitting and lying are stiller than standing.
             let stature = |pick: &Pick| fit::height(model, &pick.gait.in_place);
             let tallest = still.iter().map(stature).fold(0.0, f64::max).min(height);
-            still.retain(|pick| stature(pick) > 0.92 * tallest);
+            still.retain(|pick| stature(pick) > STANDING * tallest);
             self.idle =
                 still.into_iter().min_by(|a, b| a.gait.footwork.total_cmp(&b.gait.footwork));
         }
@@ -160,10 +168,10 @@ impl Roles {
             .flatten()
             .map(course)
             .find(|&course| course != DVec2::ZERO);
-        let along_z = gaits.iter().map(course).find(|course| course.y > 0.9);
+        let along_z = gaits.iter().map(course).find(|course| course.y > SAME_WAY);
         let fastest = gaits.iter().max_by(|a, b| speed(a).total_cmp(&speed(b))).map(course);
         let forward = named.or(along_z).or(fastest).unwrap_or(DVec2::Y);
-        gaits.retain(|pick| course(pick).dot(forward) > 0.9);
+        gaits.retain(|pick| course(pick).dot(forward) > SAME_WAY);
         let mut take_nearest = |usual: f64, suits: &dyn Fn(f64) -> bool| {
             let off = |index: &usize| libm::log(speed(&gaits[*index]) / (usual * height)).abs();
             let suitable = (0..gaits.len()).filter(|&index| suits(speed(&gaits[index])));
@@ -171,10 +179,10 @@ impl Roles {
         };
         if self.walk.is_none() {
             let run = self.run.as_ref().map_or(f64::INFINITY, speed);
-            self.walk = take_nearest(USUAL[0], &|walk| walk * RUN_RATIO < run);
+            self.walk = take_nearest(USUAL_WALK, &|walk| walk * RUN_RATIO < run);
         }
         if let (None, Some(walk)) = (&self.run, &self.walk) {
-            self.run = take_nearest(USUAL[1], &|run| run > speed(walk) * RUN_RATIO);
+            self.run = take_nearest(USUAL_RUN, &|run| run > speed(walk) * RUN_RATIO);
         }
     }
 }

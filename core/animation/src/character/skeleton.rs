@@ -1,10 +1,10 @@
 //! A character's skeleton, for a host's own animator or renderer.
 
-use glam::{DAffine3, DMat4, Mat4};
+use glam::{DAffine3, Mat4};
 use teem_table::error::{Error, invalid};
 
 use super::{Character, data};
-use crate::model::Property;
+use crate::model::{Property, columns};
 use crate::{Animation, JointMatrix, JointPose};
 
 /// One joint of a [character's skeleton](Character::skeleton). Matrices are column by column.
@@ -21,10 +21,6 @@ pub struct SkeletonJoint<'a> {
     pub inverse_bind: [f32; 16],
     /// Where it is in the mesh's space. Its matrix in a pose takes this to where it is in that pose.
     pub bind_position: [f32; 3],
-}
-
-fn columns(matrix: DAffine3) -> [f32; 16] {
-    DMat4::from(matrix).as_mat4().to_cols_array()
 }
 
 impl Character {

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use glam::{DVec3, Vec3Swizzles};
 
 use super::{Character, data};
-use crate::model::Clip;
 
 /// The share of its height, above its lowest point at rest, within which its skin counts as on the ground.
 const THICKNESS: f64 = 0.03;
@@ -24,11 +23,19 @@ pub struct Sole {
     pub half_size: [f32; 2],
 }
 
+/// A sole that has yet to be listed.
+struct Waiting {
+    sole: Sole,
+    place: DVec3,
+    /// Metres to the nearest that has been.
+    gap: f64,
+}
+
 impl Character {
     /// Its soles, each as far as can be from those before it, so that the first few stand for all.
     pub fn soles(&self) -> Vec<Sole> {
         let model = &data(self).model;
-        let rest = Clip::default().skin(&model.skeleton, 0.0);
+        let rest = model.skeleton.rest_skin();
         let [lowest, highest] = model.bounds(&rest).map(|corner| corner.y);
         let mut boxes = BTreeMap::new();
         for vertex in model.parts.iter().flat_map(|part| &part.vertices) {
@@ -39,26 +46,29 @@ impl Character {
                 *max = point.max(*max);
             }
         }
-        let mut waiting =
-            Vec::from_iter(boxes.into_iter().map(|(joint, [min, max]): (_, [DVec3; 2])| {
-                let place = min.midpoint(max).with_y(min.y);
-                let middle = rest[joint].inverse().transform_point3(place).as_vec3().into();
-                let half_size = ((max - min).xz() / 2.0).as_vec2().into();
-                (
-                    Sole { joint, middle, at_rest: place.as_vec3().into(), half_size },
-                    place,
-                    f64::INFINITY,
-                )
-            }));
-        waiting.retain(|(sole, ..)| sole.middle.iter().all(|part| part.is_finite()));
+        let mut waiting = Vec::new();
+        for (joint, [min, max]) in boxes {
+            let place = min.midpoint(max).with_y(min.y);
+            let middle = rest[joint].inverse().transform_point3(place).as_vec3();
+            let half_size = ((max - min).xz() / 2.0).as_vec2().into();
+            if middle.is_finite() {
+                let sole = Sole {
+                    joint,
+                    middle: middle.into(),
+                    at_rest: place.as_vec3().into(),
+                    half_size,
+                };
+                waiting.push(Waiting { sole, place, gap: f64::INFINITY });
+            }
+        }
         let mut soles = Vec::new();
         while let Some(index) =
-            (0..waiting.len()).max_by(|&a, &b| waiting[a].2.total_cmp(&waiting[b].2))
+            (0..waiting.len()).max_by(|&a, &b| waiting[a].gap.total_cmp(&waiting[b].gap))
         {
-            let (sole, taken, _) = waiting.swap_remove(index);
-            soles.push(sole);
-            for (_, place, gap) in &mut waiting {
-                *gap = gap.min(place.distance(taken));
+            let taken = waiting.swap_remove(index);
+            soles.push(taken.sole);
+            for other in &mut waiting {
+                other.gap = other.gap.min(other.place.distance(taken.place));
             }
         }
         soles

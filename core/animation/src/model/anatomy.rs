@@ -31,7 +31,9 @@ fn branches(skeleton: &Skeleton, weighted: &[bool]) -> Vec<Branch> {
             own = Some(branches.len());
             branches.push(Branch { top: index, joints: Vec::new(), nearest: (f64::MAX, index) });
         }
-        if let Some(own) = own.filter(|_| weighted[index]) {
+        if let Some(own) = own
+            && weighted[index]
+        {
             branches[own].joints.push(index);
         }
         branch_of.push(own);
@@ -53,13 +55,13 @@ pub(super) fn rehung(model: &ModelData, positions: &[DVec3]) -> Skeleton {
     let middle = all().sum::<glam::DVec2>() / all().count() as f64;
     let aside = |joint: usize| positions[joint].xz() - middle;
     // The trunk is in the middle, and rises from its top joint.
-    let trunkness = |branch: &Branch| {
+    let trunk_score = |branch: &Branch| {
         let highest =
             branch.joints.iter().map(|&joint| positions[joint].y).fold(f64::MIN, f64::max);
         highest - positions[branch.top].y - 2.0 * aside(branch.top).length()
     };
     let trunk =
-        (0..loose.len()).max_by(|&a, &b| trunkness(&loose[a]).total_cmp(&trunkness(&loose[b])));
+        (0..loose.len()).max_by(|&a, &b| trunk_score(&loose[a]).total_cmp(&trunk_score(&loose[b])));
     let Some(mut joined) = trunk.map(|trunk| loose.remove(trunk)) else { return rehung };
     let trunk = joined.top;
     let mut carries_trunk = vec![false; weighted.len()];
@@ -103,7 +105,10 @@ impl Skeleton {
         let mut children = vec![Vec::new(); self.joints.len()];
         let mut order = Vec::new();
         for (index, joint) in self.joints.iter().enumerate() {
-            joint.parent.map_or(&mut order, |parent| &mut children[parent]).push(index);
+            match joint.parent {
+                Some(parent) => children[parent].push(index),
+                None => order.push(index),
+            }
         }
         let mut done = 0;
         while let Some(&joint) = order.get(done) {

@@ -146,9 +146,8 @@ impl ModelData {
             }
         };
         places.push(place);
-        let name = Some(joint.name.clone());
         self.skeleton.joints.push(Joint {
-            name,
+            name: Some(joint.name.clone()),
             node: index,
             parent: joint.parent,
             offset: DAffine3::IDENTITY,
@@ -178,12 +177,11 @@ impl ModelData {
         let vertices: Vec<Vertex> = vertices.collect::<Result<_, _>>()?;
         self.source =
             self.source.and(bytemuck::cast_slice(&vertices)).and(bytemuck::cast_slice(indices));
-        let indices = indices.clone();
         self.parts.push(Part {
             name: name.clone(),
             material: self.materials.len(),
             vertices,
-            indices,
+            indices: indices.clone(),
             ..Part::default()
         });
         self.materials.push(material.clone());

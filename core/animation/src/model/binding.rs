@@ -89,7 +89,10 @@ impl Binding {
                     )
                 }
             },
-            Method::Hierarchy(tolerated) => pairs.by_hierarchy(*tolerated).map(|()| None)?,
+            Method::Hierarchy(tolerated) => {
+                pairs.by_hierarchy(*tolerated)?;
+                None
+            }
             Method::Retarget(corrections) => {
                 Some(Retargeter::by_bones(source, target, corrections)?)
             }
@@ -102,19 +105,22 @@ impl Binding {
             (&pairs.extra_channels, "the character lacks"),
             (&pairs.extra_joints, "the clips' file lacks"),
         ] {
-            warnings.extend((!names.is_empty()).then(|| format!("{what} {}", names.join(", "))));
+            if !names.is_empty() {
+                warnings.push(format!("{what} {}", names.join(", ")));
+            }
         }
         let bind = |clip: &Clip| {
             let bound = match &retargeter {
                 Some(retargeter) => retargeter.clip(clip),
                 None => Clip { tracks: moved(&clip.tracks, &pairs.joints), ..clip.clone() },
             };
-            Clip { sliders: pairs.slider_tracks(clip), ..bound }
+            Clip { sliders: moved(&clip.sliders, &pairs.sliders), ..bound }
         };
         Ok(clips.iter().map(bind).collect())
     }
 }
 
+/// The tracks, each on the joint or slider that `to` has for its own. Those that have none are left out.
 fn moved(tracks: &[Track], to: &[Option<usize>]) -> Vec<Track> {
     let mut tracks: Vec<Track> = tracks
         .iter()
@@ -174,10 +180,6 @@ impl<'a> Pairs<'a> {
             extra_channels: Vec::new(),
             extra_joints: Vec::new(),
         }
-    }
-
-    fn slider_tracks(&self, clip: &Clip) -> Vec<Track> {
-        moved(&clip.sliders, &self.sliders)
     }
 
     fn by_names(&mut self, clips: &[Clip]) -> Result<(), Error> {
@@ -242,7 +244,9 @@ impl<'a> Pairs<'a> {
     fn partners(&self) -> Vec<Option<usize>> {
         let mut partners = vec![None; self.target.skeleton.joints.len()];
         for (from, to) in self.joints.iter().enumerate() {
-            to.iter().for_each(|&to| partners[to] = Some(from));
+            if let Some(to) = *to {
+                partners[to] = Some(from);
+            }
         }
         partners
     }
@@ -298,24 +302,14 @@ impl<'a> Pairs<'a> {
                 (0..target.sliders.len()).filter(|&slider| !self.sliders.contains(&Some(slider)));
             self.extra_joints.extend(extra.map(|slider| target.sliders[slider].name.clone()));
         }
-        let differences = [
-            (
-                &self.extra_channels,
-                Binding::EXTRA_CHANNELS,
-                "the clip's file has joints that the character lacks at that place",
-            ),
-            (
-                &self.extra_joints,
-                Binding::EXTRA_JOINTS,
-                "the character has joints that the clip's file lacks at that place",
-            ),
-        ];
-        match differences
-            .into_iter()
-            .find(|(names, flag, _)| !names.is_empty() && tolerated & flag == 0)
-        {
-            Some((names, _, problem)) => Err(mismatch(problem, names.clone())),
-            None => Ok(()),
+        if !self.extra_channels.is_empty() && tolerated & Binding::EXTRA_CHANNELS == 0 {
+            let problem = "the clip's file has joints that the character lacks at that place";
+            return Err(mismatch(problem, self.extra_channels.clone()));
         }
+        if !self.extra_joints.is_empty() && tolerated & Binding::EXTRA_JOINTS == 0 {
+            let problem = "the character has joints that the clip's file lacks at that place";
+            return Err(mismatch(problem, self.extra_joints.clone()));
+        }
+        Ok(())
     }
 }

@@ -6,6 +6,9 @@ use glam::{DAffine3, DQuat, DVec3, DVec4, Vec4};
 
 use super::{Skeleton, Transform};
 
+/// Seconds up to which a clip is only a pose, as the take of a body from Mixamo is.
+pub const LONGEST_POSE: f32 = 0.2;
+
 /// What a track moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Property {
@@ -160,7 +163,7 @@ impl Clip {
         Self { name, start, end, tracks, sliders, ..Self::default() }
     }
 
-    /// Those that find it.
+    /// Its name, and its alias if it has one.
     pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
         [&self.name].into_iter().chain(&self.alias)
     }
@@ -214,15 +217,9 @@ impl Clip {
 
     /// A clip of no length that holds the pose at `time`.
     pub fn held_at(&self, time: f32) -> Self {
-        let hold = |track: &Track| Track {
-            interpolation: Interpolation::Linear,
-            times: [0.0].into(),
-            values: [(track.sample(time) - (track.drift * self.phase_at(time)).extend(0.0))
-                .as_vec4()
-                .into()]
-            .into(),
-            drift: DVec3::ZERO,
-            ..*track
+        let hold = |track: &Track| {
+            let value = track.sample(time) - (track.drift * self.phase_at(time)).extend(0.0);
+            Track::linear(track.joint, track.property, &[0.0].into(), [value.as_vec4().into()])
         };
         Self::new(self.name.clone(), self.tracks.iter().chain(&self.sliders).map(hold).collect())
     }

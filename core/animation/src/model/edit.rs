@@ -1,6 +1,6 @@
 //! Models made from others: with more clips, or moved.
 
-use glam::{DAffine3, DVec3, Mat4, Vec3};
+use glam::{DAffine3, DMat4, DVec3, Mat4, Vec3};
 use teem_table::error::{Error, invalid};
 use teem_table::source::Source;
 
@@ -12,6 +12,11 @@ pub fn check_matrix(what: &str, columns: &[f32; 16]) -> Result<DAffine3, Error> 
         true => Ok(DAffine3::from_mat4(Mat4::from_cols_array(columns).as_dmat4())),
         false => Err(invalid(what, "has a number that is NaN, infinite or over 1e9")),
     }
+}
+
+/// A matrix as callers get it, column by column.
+pub(crate) fn columns(matrix: DAffine3) -> [f32; 16] {
+    DMat4::from(matrix).as_mat4().to_cols_array()
 }
 
 impl Part {
@@ -38,8 +43,8 @@ impl Part {
     }
 }
 
-/// Adds a clip. One of the first `earlier` that answers to its name gives that up, and if both came from files they are
-/// both named for those. Otherwise it is replaced.
+/// Adds a clip. It takes the place of any among the first `earlier` that has its name. If both came from files, both
+/// stay, each named for its file.
 fn add_clip(clips: &mut Vec<Clip>, earlier: usize, mut clip: Clip) {
     let answers = |known: &Clip| known.names().any(|name| *name == clip.name);
     let Some(index) = clips[..earlier].iter().position(answers) else {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec3, Vec4};
 use teem_table::error::{Error, check_range};
+use teem_table::placement::axis_angle;
 
 use super::{Clip, Interpolation, Property, Skeleton, Track, Transform};
 
@@ -37,9 +38,12 @@ pub(crate) fn grid_of(phases: &[f64]) -> usize {
     let least = phases.len() - 1;
     let mut phases = phases.to_vec();
     let fits = |&intervals: &usize| {
-        let miss = phases.iter().position(|&phase| !is_on_grid(phase, intervals));
+        let Some(miss) = phases.iter().position(|&phase| !is_on_grid(phase, intervals)) else {
+            return true;
+        };
         // What missed is tried first next time, or a long run of keys that fit any grid would be read for each.
-        miss.map(|miss| phases[..=miss].rotate_right(1)).is_none()
+        phases[..=miss].rotate_right(1);
+        false
     };
     (least..=(8 * least).max(600)).find(fits).unwrap_or(least)
 }
@@ -97,8 +101,8 @@ impl Clip {
         }
         let own = grid_of(&phases_of(self, self.tracks.iter().chain(&self.sliders)));
         let is_sparse = (own as f32) < SPARSE * self.duration() - 0.5;
-        (if is_sparse { (USUAL * self.duration()).round() as usize } else { own })
-            .clamp(1, MOST_FRAMES)
+        let frames = if is_sparse { (USUAL * self.duration()).round() as usize } else { own };
+        frames.clamp(1, MOST_FRAMES)
     }
 
     /// The times that cut it into this many intervals, with both ends.
@@ -158,9 +162,9 @@ impl Clip {
 
 /// The rotation of a heading about +Y, a pitch about +X and a roll about −Z.
 pub(crate) fn from_angles(angles: DVec3) -> DQuat {
-    teem_table::placement::axis_angle(DVec3::Y, angles.x)
-        * teem_table::placement::axis_angle(DVec3::X, angles.y)
-        * teem_table::placement::axis_angle(DVec3::NEG_Z, angles.z)
+    axis_angle(DVec3::Y, angles.x)
+        * axis_angle(DVec3::X, angles.y)
+        * axis_angle(DVec3::NEG_Z, angles.z)
 }
 
 impl Transform {

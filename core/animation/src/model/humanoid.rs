@@ -12,7 +12,7 @@ use super::binding::bare;
 use super::{ModelData, Skeleton, anatomy, words};
 
 /// The bones. Each limb is four in a row.
-pub const BONES: [&str; 21] = [
+pub(crate) const BONES: [&str; 21] = [
     "hips",
     "spine",
     "chest",
@@ -35,18 +35,19 @@ pub const BONES: [&str; 21] = [
     "right_foot",
     "right_toes",
 ];
-/// The index of the bone.
-pub const HIPS: usize = 0;
-/// The index of the bone.
+pub(crate) const HIPS: usize = 0;
+/// The spine's index among the bones.
 pub const SPINE: usize = 1;
 const CHEST: usize = 2;
 const NECK: usize = 3;
-/// The index of the bone.
-pub const HEAD: usize = 4;
-/// The upper arms and the thighs, left first. The next two bones are the rest of each limb.
-pub const ARMS: [usize; 2] = [6, 10];
-/// The first bone of each leg.
-pub const LEGS: [usize; 2] = [13, 17];
+pub(crate) const HEAD: usize = 4;
+/// The upper arms, left first. The next two bones are the rest of each limb.
+pub(crate) const ARMS: [usize; 2] = [6, 10];
+/// The thighs, likewise.
+pub(crate) const LEGS: [usize; 2] = [13, 17];
+
+/// The cosine from straight up within which the shoulders must be over the hips.
+const UPRIGHT: f64 = 0.7;
 
 const ARM_NAMES: [&[&str]; 3] = [
     &["upperarm", "arm", "uparm", "armupper"],
@@ -62,7 +63,7 @@ const SIDES: [[&str; 2]; 2] = [["l", "left"], ["r", "right"]];
 /// Words that say nothing about which bone a joint is.
 const FILLER: &[&str] = &["def", "bip", "b", "j", "c", "cc", "base", "joint", "jnt", "bone"];
 
-/// The joint of each of [`BONES`].
+/// The joint of each bone.
 pub type Bones = [Option<usize>; BONES.len()];
 
 /// What a joint's name says of it.
@@ -132,7 +133,7 @@ pub(super) fn find_in(model: &ModelData, skeleton: &Skeleton, positions: &[DVec3
 }
 
 /// Bones with a user's corrections, or an error that lists the needed ones that are missing.
-pub fn corrected(
+pub(crate) fn corrected(
     model: &ModelData,
     mut bones: Bones,
     whose: &str,
@@ -171,11 +172,8 @@ impl Finder<'_> {
         let chest = self.fork(arms.map(|arm| arm[0]))?;
         let hips = self.fork([pelvis, chest])?;
         let shoulders = (self.positions[arms[0][0]] + self.positions[arms[1][0]]) / 2.0;
-        if (shoulders - (self.positions[thighs[0]] + self.positions[thighs[1]]) / 2.0)
-            .normalize_or_zero()
-            .y
-            < 0.7
-        {
+        let waist = (self.positions[thighs[0]] + self.positions[thighs[1]]) / 2.0;
+        if (shoulders - waist).normalize_or_zero().y < UPRIGHT {
             return None;
         }
         for side in 0..2 {
@@ -192,12 +190,10 @@ impl Finder<'_> {
                 .find(|&joint| skeleton.joints[joint].parent == Some(legs[side][2]));
         }
         let first_between = |top: usize, end: usize| {
-            skeleton
-                .ancestry(end)
-                .skip(1)
-                .take_while(|&joint| joint != top)
-                .last()
-                .filter(|_| end != top)
+            if end == top {
+                return None;
+            }
+            skeleton.ancestry(end).skip(1).take_while(|&joint| joint != top).last()
         };
         let is_above_chest = |&joint: &usize| {
             joint != chest
@@ -213,9 +209,11 @@ impl Finder<'_> {
             .filter(is_above_chest)
             .max_by(|&a, &b| self.positions[a].y.total_cmp(&self.positions[b].y));
         let head = self.by_name(&["head"], None, chest.into()).or(highest);
-        [bones[HIPS], bones[SPINE], bones[CHEST]] =
-            [Some(hips), first_between(hips, chest), Some(chest).filter(|&chest| chest != hips)];
-        [bones[NECK], bones[HEAD]] = [head.and_then(|head| first_between(chest, head)), head];
+        bones[HIPS] = Some(hips);
+        bones[SPINE] = first_between(hips, chest);
+        bones[CHEST] = (chest != hips).then_some(chest);
+        bones[NECK] = head.and_then(|head| first_between(chest, head));
+        bones[HEAD] = head;
         Some(bones)
     }
 

@@ -25,18 +25,16 @@ impl Default for JointPose {
     }
 }
 
-impl JointPose {
-    #[doc(hidden)]
-    pub fn of(local: Transform) -> Self {
-        Self { local, angles: None }
-    }
-}
-
 fn vector(value: impl Into<[f32; 3]>) -> DVec3 {
     Vec3::from(value.into()).as_dvec3()
 }
 
 impl JointPose {
+    #[doc(hidden)]
+    pub fn of(local: Transform) -> Self {
+        Self { local, angles: None }
+    }
+
     /// In the file's units.
     pub fn translation(mut self, translation: impl Into<[f32; 3]>) -> Self {
         self.local.translation = vector(translation);
@@ -77,7 +75,7 @@ impl JointPose {
 
     /// The same as a column-major matrix.
     pub fn matrix(&self) -> [f32; 16] {
-        glam::DMat4::from(self.local.matrix()).as_mat4().to_cols_array()
+        super::columns(self.local.matrix())
     }
 
     /// One property, as a track stores it.

@@ -50,14 +50,16 @@ impl JointMask {
     }
 
     /// The same, for a clip whose keys are not known yet.
-    #[doc(hidden)]
-    pub fn without_keys(&self) -> Self {
+    pub(crate) fn without_keys(&self) -> Self {
         Self { keyed_only: false, ..self.clone() }
     }
 
     /// One weight for each joint and then each slider, or `None` if all are 1.
-    #[doc(hidden)]
-    pub fn resolve(&self, model: &ModelData, clip: &Clip) -> Result<Option<Vec<f32>>, Error> {
+    pub(crate) fn resolve(
+        &self,
+        model: &ModelData,
+        clip: &Clip,
+    ) -> Result<Option<Vec<f32>>, Error> {
         let joints = &model.skeleton.joints;
         let names = || {
             let sliders = model.sliders.iter().map(|slider| slider.name.as_str());
@@ -68,16 +70,16 @@ impl JointMask {
             .iter()
             .chain(&self.excluded)
             .chain(self.weights.iter().map(|entry| &entry.0));
-        let mut strangers: Vec<String> = patterns
+        let mut unmatched: Vec<String> = patterns
             .filter(|pattern| !names().any(|name| matches(pattern, name)))
             .cloned()
             .collect();
-        strangers.dedup();
-        match &strangers[..] {
+        unmatched.dedup();
+        match &unmatched[..] {
             [] => {}
             [name] => return Err(unknown("joint", name, names())),
             _ => {
-                return Err(mismatch("the skeleton has none of these joints", strangers));
+                return Err(mismatch("the skeleton has none of these joints", unmatched));
             }
         }
         for (name, weight) in &self.weights {

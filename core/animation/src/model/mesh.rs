@@ -128,11 +128,6 @@ impl Slider {
     }
 }
 
-/// The most dyes in a model.
-pub const DYES: usize = 16;
-/// The colours of a dye: one for each value of four bits.
-pub const DYE_COLOURS: usize = 16;
-
 /// A colour that each character picks by four bits of its variation.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -144,12 +139,12 @@ pub struct Dye {
     /// The lowest of those bits. Dyes that share it change together, as a shirt and its sleeves.
     pub shift: u32,
     /// sRGB. `None` shows the model's first dye, as bare skin below a short sleeve.
-    pub colours: [Option<[u8; 3]>; DYE_COLOURS],
+    pub colours: [Option<[u8; 3]>; Dye::COLOURS],
 }
 
 impl Dye {
     /// The most that a model has.
-    pub const MOST: usize = DYES;
-    /// The colours of each.
-    pub const COLOURS: usize = DYE_COLOURS;
+    pub const MOST: usize = 16;
+    /// The colours of each: one for each value of four bits.
+    pub const COLOURS: usize = 16;
 }

@@ -28,6 +28,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec3};
 use teem_table::error::{Error, invalid, unknown};
 use teem_table::limits;
+use teem_table::source::Source;
 
 use crate::{person, pose};
 
@@ -35,18 +36,17 @@ pub use arrays::{JointDefinition, ModelDefinition, PartDefinition};
 pub use binding::Binding;
 pub(crate) use budget::{CLIPS, FrameBudget, JOINT_FRAMES};
 pub(crate) use clip::ease;
-pub use clip::{Clip, Interpolation, Property, Track};
+pub use clip::{Clip, Interpolation, LONGEST_POSE, Property, Track};
 pub use edit::check_matrix;
+pub(crate) use edit::columns;
 pub(crate) use frames::{check_frame_rate, from_angles, grid_of, is_on_grid, key_phases};
 pub use keyframes::{JointPose, Keyframes};
-pub use mask::JointMask;
-pub use mask::matches;
-pub use mesh::{Copies, DYE_COLOURS, DYES, Dye, Morph, Part, Slider, Vertex, smooth_normals};
-pub use node::Socket;
-pub use node::{Node, palm, stand_ins};
+pub use mask::{JointMask, matches};
+pub use mesh::{Copies, Dye, Morph, Part, Slider, Vertex, smooth_normals};
+pub use node::{Node, Socket};
+pub(crate) use node::{palm, stand_ins};
 pub use skeleton::{Joint, Skeleton, Transform};
 pub use teem_table::material::{Material, Texture, Wrap};
-use teem_table::source::Source;
 
 /// What an importer fills in.
 #[derive(Clone, Debug, Default)]
@@ -100,7 +100,7 @@ impl ModelData {
         Ok(Model(Arc::new(self)))
     }
 
-    /// Gives each clip the name that it would be told from its namesakes in other files by.
+    /// Names each clip for its file too, in case another file has a clip of the same name.
     pub fn note_file(&mut self, stem: &str) {
         let is_alone = self.clips.len() == 1;
         for clip in &mut self.clips {
@@ -113,10 +113,12 @@ impl ModelData {
     /// joints if there are no parts.
     pub fn bounds(&self, skin: &[DAffine3]) -> [DVec3; 2] {
         let vertices = self.parts.iter().flat_map(|part| &part.vertices);
-        let origins = self.skeleton.joints.iter().zip(skin).filter(|_| self.parts.is_empty());
-        let points = vertices
-            .map(|vertex| vertex.skinned(skin))
-            .chain(origins.map(|(joint, skin)| skin.transform_point3(joint.bind_position())));
+        let joints = if self.parts.is_empty() { &self.skeleton.joints[..] } else { &[] };
+        let origins = joints
+            .iter()
+            .zip(skin)
+            .map(|(joint, skin)| skin.transform_point3(joint.bind_position()));
+        let points = vertices.map(|vertex| vertex.skinned(skin)).chain(origins);
         points.fold([DVec3::INFINITY, DVec3::NEG_INFINITY], |[min, max], point| {
             let point = if point.is_finite() { point } else { DVec3::MAX };
             [min.min(point), max.max(point)]
@@ -125,7 +127,7 @@ impl ModelData {
 
     /// The diagonal of the bounds at rest, which tolerances are relative to.
     pub fn size(&self) -> f64 {
-        let [min, max] = self.bounds(&Clip::default().skin(&self.skeleton, 0.0));
+        let [min, max] = self.bounds(&self.skeleton.rest_skin());
         if max.max_element() > 1e30 { f64::INFINITY } else { min.distance(max) }
     }
 

@@ -65,13 +65,13 @@ impl Skeleton {
 }
 
 /// From the wrist at the end of this forearm. A held thing points on along it, with its top on the side of the thumb.
-pub fn palm(forearm: DVec3) -> Frame {
+pub(crate) fn palm(forearm: DVec3) -> Frame {
     Frame::looking(forearm * 0.3, forearm, DVec3::Z)
 }
 
 /// The nodes that a humanoid gets if it has none of these names: the right palm, the left, and between the eyes.
 /// The model faces +Z.
-pub fn stand_ins(model: &ModelData) -> Vec<(&'static str, Node)> {
+pub(crate) fn stand_ins(model: &ModelData) -> Vec<(&'static str, Node)> {
     let bones = humanoid::find(model);
     let skeleton = &model.skeleton;
     let rest = skeleton.rest();

@@ -2,13 +2,13 @@
 
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::{Clip, ModelData};
+use super::ModelData;
 
 /// The share of the model's size by which skinning matrices may differ and count as one.
 const ROUNDING: f64 = 1e-3;
 
 /// A matrix without its scale. A mirror stays one.
-pub(crate) fn axes_of(matrix: &DAffine3) -> DMat3 {
+pub(super) fn axes_of(matrix: &DAffine3) -> DMat3 {
     let DMat3 { x_axis, y_axis, z_axis } = matrix.matrix3;
     DMat3::from_cols(
         x_axis.normalize_or(DVec3::X),
@@ -79,7 +79,7 @@ impl ModelData {
         // The mesh's space may have other axes and units than the model's. The top joint shows them, but for its sway.
         let mut to_model = DAffine3::from_mat3(squared_up(axes_of(&skin(top))) * scale);
         let [low, high] = self.bounds(&vec![to_model; joints.len()]);
-        let floor = self.bounds(&Clip::default().skin(&self.skeleton, 0.0))[0].y;
+        let floor = self.bounds(&self.skeleton.rest_skin())[0].y;
         if (low.y - floor).abs() > 0.15 * (high.y - low.y) {
             let shift = rest[top].translation - (to_model * bind(top)).translation;
             to_model.translation = shift.with_y(floor - low.y);

@@ -189,7 +189,8 @@ fn arm(surface: &mut Surface, side: Side, mut above: Vec<u32>) {
         };
         let ring: Vec<u32> = (0..8).map(point).collect();
         surface.bridge(side, &above, &ring, |quad| ((index, quad) != THUMB).then_some(paint));
-        if let (true, quad) = (index == THUMB.0, THUMB.1) {
+        let (thumb_ring, quad) = THUMB;
+        if index == thumb_ring {
             thumb(surface, side, [above[quad], above[quad + 1], ring[quad + 1], ring[quad]]);
         }
         above = ring;

@@ -139,9 +139,8 @@ impl Stance {
         const TOES_OUT: f64 = 5.0;
         let at = |joint| side.mirror(rest(joint));
         let orbit = angles(footing.orbit, 0.0, 0.0);
-        let (flat, foot) = [0.0, footing.roll]
-            .map(|roll| orbit * angles(TOES_OUT * side.sign(), roll, 0.0))
-            .into();
+        let [flat, foot] =
+            [0.0, footing.roll].map(|roll| orbit * angles(TOES_OUT * side.sign(), roll, 0.0));
         let pivot = side.mirror(if footing.roll > 0.0 { rest(TOES) } else { HEEL }) - at(FOOT);
         let ankle = orbit * (at(FOOT) + footing.shift) + flat * pivot - foot * pivot;
         let hip = at(HIPS) + self.hips_shift + self.rotations[HIPS] * (at(THIGH) - at(HIPS));

@@ -1,6 +1,6 @@
 //! The colours that people come in.
 
-use crate::model::{DYE_COLOURS, Dye};
+use crate::model::Dye;
 
 /// What a face of the mesh is coloured by. The dyes come first, in the order of `dyes`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -52,7 +52,7 @@ fn dye(name: &'static str, shift: u32, colours: &[u32], worn: u16) -> Dye {
         let [_, red, green, blue] = colours[choice % colours.len()].to_be_bytes();
         (worn >> choice & 1 == 1).then_some([red, green, blue])
     };
-    Dye { name, is_tinted: false, shift, colours: std::array::from_fn::<_, DYE_COLOURS, _>(colour) }
+    Dye { name, is_tinted: false, shift, colours: std::array::from_fn(colour) }
 }
 
 pub(super) fn dyes() -> Vec<Dye> {

@@ -58,7 +58,7 @@ impl Gauge {
                 (0..8).map(|bits| corner(bits).as_dvec3()).filter(|point| point.is_finite());
             corners.chain([joint.bind_position()]).collect()
         });
-        let rest = Clip::default().skin(&model.skeleton, 0.0);
+        let rest = model.skeleton.rest_skin();
         let mut sliders = vec![0.0_f64; model.sliders.len()];
         for (part, morph) in
             model.parts.iter().flat_map(|part| part.morphs.iter().map(move |morph| (part, morph)))

@@ -40,15 +40,15 @@ fn turned(pose: &[DAffine3], turn: DMat3) -> Vec<DAffine3> {
 pub(super) fn rest_of(model: &ModelData) -> Vec<DAffine3> {
     let skeleton = &model.skeleton;
     let has_lengths = skeleton.joints.iter().any(|joint| joint.rest.translation != DVec3::ZERO);
-    match model.clips.first().filter(|_| !has_lengths) {
-        Some(clip) => skeleton.models(|joint| {
+    match model.clips.first() {
+        Some(clip) if !has_lengths => skeleton.models(|joint| {
             let mut local = skeleton.joints[joint].rest;
             let keys = clip.tracks_of(joint).find(|track| track.property == Property::Translation);
             local.translation =
                 keys.map_or(DVec3::ZERO, |track| track.sample(clip.start).truncate());
             local
         }),
-        None => skeleton.rest(),
+        _ => skeleton.rest(),
     }
 }
 

@@ -13,12 +13,13 @@ const PHALANGES: usize = 3;
 pub(super) fn find(body: &Body, hand: usize) -> [Vec<usize>; 5] {
     let skeleton = &body.anatomy;
     let mut is_inside = vec![false; skeleton.joints.len()];
-    let mut inside = skeleton.downwards();
-    inside.retain(|&joint| {
-        is_inside[joint] =
-            skeleton.joints[joint].parent.is_some_and(|own| own == hand || is_inside[own]);
-        is_inside[joint]
-    });
+    let mut inside = Vec::new();
+    for joint in skeleton.downwards() {
+        if skeleton.joints[joint].parent.is_some_and(|own| own == hand || is_inside[own]) {
+            is_inside[joint] = true;
+            inside.push(joint);
+        }
+    }
     let child_of = |parent: usize, among: &[usize]| {
         among.iter().copied().find(|&joint| skeleton.joints[joint].parent == Some(parent))
     };

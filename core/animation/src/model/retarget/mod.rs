@@ -27,11 +27,13 @@ const SITTING: [f64; 2] = [0.7, 0.45];
 const KNEELING: [f64; 2] = [0.3, 0.15];
 /// In lengths of a leg, the flesh under the hip joints of a sitter that has no skin.
 const CUSHION: f64 = 0.12;
-/// What a clip that has been carried keeps the tracks of, if they differ from the rest pose by more than this share.
+/// What a retargeted clip can have tracks for.
 const PROPERTIES: [Property; 4] =
     [Property::Translation, Property::Rotation, Property::Scale, Property::Shear];
+/// The share by which two keys may differ and count as one.
 const ROUNDING: f32 = 2e-6;
 
+/// What moves one joint of the target.
 #[derive(Clone, Copy)]
 struct Driver {
     /// A joint of the source.
@@ -105,7 +107,10 @@ impl<'a> Retargeter<'a> {
             && !(are_humanoids && source.is_bound && target.is_bound)
             && pairing::have_same_axes([&source, &target], &namesakes);
         let top = namesakes.iter().enumerate().find_map(|(to, from)| Some([(*from)?, to]));
-        if let Some(top) = top.filter(|_| has_same_axes && !are_humanoids) {
+        if let Some(top) = top
+            && has_same_axes
+            && !are_humanoids
+        {
             source.turn(squared_up(pairing::onto_axes([&source, &target], top)).inverse());
         }
 
@@ -244,9 +249,12 @@ impl<'a> Retargeter<'a> {
         let mut moves = self.moves(&theirs);
         let sits =
             self.support.as_ref().and_then(|support| self.place_hips(support, &theirs, &mut moves));
-        if let Some(sits) = sits.filter(|&sits| sits > 0.0) {
-            LEGS.into_iter()
-                .for_each(|thigh| _ = self.place_foot(thigh, sits, &theirs, &mut moves));
+        if let Some(sits) = sits
+            && sits > 0.0
+        {
+            for thigh in LEGS {
+                self.place_foot(thigh, sits, &theirs, &mut moves);
+            }
         }
         let back = DAffine3::from_mat3(self.target.upright * self.target.facing.inverse());
         let models = Vec::from_iter(self.assemble(&moves).into_iter().map(|joint| back * joint));

@@ -138,8 +138,11 @@ pub(super) fn single_bones(target: &ModelData, partners: &Partners) -> Vec<Bone>
     let mut bones =
         Vec::from_iter(links(target, partners).filter_map(|(own, above)| Some((above?, own))));
     bones.sort_unstable();
-    let only = |alike: &[Bone]| alike.first().copied().filter(|_| alike.len() == 1);
-    bones.chunk_by(|a, b| a.0 == b.0).filter_map(only).collect()
+    bones
+        .chunk_by(|a, b| a.0 == b.0)
+        .filter(|alike| alike.len() == 1)
+        .map(|alike| alike[0])
+        .collect()
 }
 
 /// The least turn that then lays a bone of the target along its counterpart, once it has been turned by `first`.
