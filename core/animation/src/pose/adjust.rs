@@ -3,17 +3,17 @@
 use teem_simd::backend::f32x4;
 use teem_simd::{Floats, LANES, Simd, SimdBase, SimdFloat, SimdMask, scatter_rows, set_lanes};
 
-use super::kernel::Group;
+use super::kernel::{Group, Rows};
 use super::outlet::Outlet;
-use super::solve::{Matrix, Skins, plant, track};
+use super::solve::{Skins, plant, track};
 use super::{JointMatrix, Recipe, Rig, Style};
 
 impl Skins<f32> for &mut [JointMatrix] {
-    fn matrix(&self, joint: usize) -> Matrix<f32> {
+    fn matrix(&self, joint: usize) -> Rows<f32> {
         self[joint].rows
     }
 
-    fn apply(&mut self, joints: impl Iterator<Item = usize>, by: Matrix<f32>) {
+    fn apply(&mut self, joints: impl Iterator<Item = usize>, by: Rows<f32>) {
         for joint in joints {
             let [x, y, z] = self[joint].rows;
             let entry = |row: [f32; 4], column: usize| {
@@ -29,8 +29,12 @@ impl Skins<f32> for &mut [JointMatrix] {
 
 /// Adjusts one character.
 pub(super) fn adjust(rig: &Rig, recipe: &Recipe, style: &Style, mut skins: &mut [JointMatrix]) {
-    style.root.into_iter().for_each(|root| skins.apply(0..rig.joint_count(), root));
-    if let Some(legs) = rig.legs.as_ref().filter(|_| recipe.slope != [0.0; 2]) {
+    if let Some(root) = style.root {
+        skins.apply(0..rig.joint_count(), root);
+    }
+    if let Some(legs) = &rig.legs
+        && recipe.slope != [0.0; 2]
+    {
         plant(&mut skins, legs, rig.joint_count(), recipe.slope);
     }
     for (solver, aim) in rig.solvers.iter().zip(recipe.aims).filter(|(_, aim)| aim[3] > 0.0) {
@@ -38,14 +42,16 @@ pub(super) fn adjust(rig: &Rig, recipe: &Recipe, style: &Style, mut skins: &mut 
     }
 }
 
-struct Lanes<'a, S: Simd> {
+/// The finished matrices of eight characters.
+struct BlockSkins<'a, S: Simd> {
     simd: S,
     outlet: &'a Outlet,
     output: &'a mut [JointMatrix],
+    /// A bit for each lane that is moved.
     chosen: u64,
 }
 
-impl<S: Simd> Lanes<'_, S> {
+impl<S: Simd> BlockSkins<'_, S> {
     /// Chooses to move the characters for whom `strength` is positive, and tells whether there are any.
     #[inline(always)]
     fn choose(&mut self, strength: Floats<S>) -> bool {
@@ -54,7 +60,7 @@ impl<S: Simd> Lanes<'_, S> {
     }
 
     #[inline(always)]
-    fn move_lane(&mut self, lane: usize, joints: impl Iterator<Item = usize>, by: Matrix<f32>) {
+    fn move_lane(&mut self, lane: usize, joints: impl Iterator<Item = usize>, by: Rows<f32>) {
         let simd = self.simd;
         let skins = &mut self.output[self.outlet.firsts[lane]..];
         for joint in joints {
@@ -74,14 +80,14 @@ impl<S: Simd> Lanes<'_, S> {
     }
 }
 
-impl<S: Simd> Skins<Floats<S>> for Lanes<'_, S> {
+impl<S: Simd> Skins<Floats<S>> for BlockSkins<'_, S> {
     #[inline(always)]
-    fn matrix(&self, joint: usize) -> Matrix<Floats<S>> {
+    fn matrix(&self, joint: usize) -> Rows<Floats<S>> {
         self.outlet.read(self.simd, joint, self.output)
     }
 
     #[inline(always)]
-    fn apply(&mut self, joints: impl Iterator<Item = usize> + Clone, by: Matrix<Floats<S>>) {
+    fn apply(&mut self, joints: impl Iterator<Item = usize> + Clone, by: Rows<Floats<S>>) {
         let rows = [
             scatter_rows(self.simd, by[0]),
             scatter_rows(self.simd, by[1]),
@@ -105,7 +111,7 @@ fn lanes_of<S: Simd>(simd: S, group: &Group, field: impl Fn(&Recipe) -> f32) -> 
 /// Adjusts eight characters.
 #[inline(always)]
 pub(super) fn adjust_block<S: Simd>(simd: S, rig: &Rig, group: &Group, output: &mut [JointMatrix]) {
-    let mut skins = Lanes { simd, outlet: &group.outlet, output, chosen: 0 };
+    let mut skins = BlockSkins { simd, outlet: &group.outlet, output, chosen: 0 };
     for lane in 0..group.outlet.filled {
         if let Some(root) = group.styles[lane].root {
             skins.move_lane(lane, 0..rig.joint_count(), root);

@@ -60,7 +60,7 @@ pub struct BakedClip {
     pub(super) stride: usize,
     /// A row of joints for each of those intervals, or none for a clip in which most scale unevenly or shear.
     pub(super) rigid: Vec<RigidKey>,
-    /// For each joint, whether those are wrong for it, as it does that or hangs from one that does. None, if they never are.
+    /// For each joint, whether it or one above it scales unevenly or shears, so that its rigid keys are wrong. Empty if none does.
     pub(super) stretched: Vec<bool>,
     pub(super) sliders: SliderKeys,
     /// `frames + 1` rows of joints as they were stored, once a blend mode has asked for them.
@@ -131,7 +131,7 @@ impl BakedClip {
         baked
     }
 
-    /// Keeps them for the general kernel.
+    /// Keeps even keys for the general kernel.
     fn store(&mut self, spans: &[[Transform; 2]], joints: usize) {
         let row = |row: &[[Transform; 2]], end: usize| {
             Vec::from_iter(row.iter().map(|span| LocalKey::new(&span[end], DVec3::ZERO)))
@@ -166,9 +166,9 @@ impl BakedClip {
             };
             let rigid_error = measure(self).or_else(|| {
                 self.stretched = rigid::stretched(skeleton, &spans);
-                // Beyond that, the general kernel alone is quicker than both.
-                let are_few = 2 * self.stretched.iter().filter(|&&is| is).count() <= joints;
-                are_few.then(|| measure(self)).flatten()
+                // With over half stretched, the general kernel alone is quicker than both.
+                let stretched = self.stretched.iter().filter(|&&is_stretched| is_stretched).count();
+                if 2 * stretched <= joints { measure(self) } else { None }
             });
             if rigid_error.is_none() {
                 self.rigid = Vec::new();
@@ -234,7 +234,10 @@ impl BakedClip {
         let rows = self.frames + 1;
         let key = |index: usize| self.stored_key(skeleton, index % joints, index / joints);
         self.stored.get_or_init(|| {
-            (0..if rows * joints <= KEY_BUDGET { rows * joints } else { 0 }).map(key).collect()
+            if rows * joints > KEY_BUDGET {
+                return Vec::new();
+            }
+            (0..rows * joints).map(key).collect()
         })
     }
 

@@ -7,7 +7,7 @@ use super::reference::pose_some;
 use super::{JointMatrix, Pointer, Recipe, Rig, Solver, Style, from_rows};
 use crate::model::Node;
 
-/// Scratch.
+/// Scratch for posing one chain of joints.
 #[derive(Clone, Default)]
 pub struct Chain {
     is_needed: Vec<bool>,
@@ -49,7 +49,9 @@ impl Chain {
 
     /// Where a node is in the character's own space.
     pub fn find(&mut self, rig: &Rig, recipe: &Recipe, style: &Style, node: &Node) -> Frame {
-        node.joint.into_iter().for_each(|joint| self.pose(rig, recipe, style, joint));
+        if let Some(joint) = node.joint {
+            self.pose(rig, recipe, style, joint);
+        }
         node.posed(|joint| self.skins[joint])
     }
 
@@ -73,14 +75,18 @@ impl Chain {
         need(joint);
         let aiming = rig.solvers.iter().zip(recipe.aims).filter(|(_, aim)| aim[3] > 0.0);
         aiming.for_each(|(solver, _)| solver.reads(&mut need));
-        let legs = rig.legs.iter().flatten().filter(|_| recipe.slope != [0.0; 2]);
-        legs.for_each(|leg| need(leg.hinges[2].joint));
+        if let Some(legs) = &rig.legs
+            && recipe.slope != [0.0; 2]
+        {
+            legs.iter().for_each(|leg| need(leg.hinges[2].joint));
+        }
         pose_some(
             rig,
             recipe,
             style,
             |joint| self.is_needed[joint],
-            (&mut self.models, &mut self.skins),
+            &mut self.models,
+            &mut self.skins,
         );
     }
 }

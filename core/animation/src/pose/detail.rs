@@ -72,11 +72,9 @@ impl Recipe {
     /// How many joints it takes to pose.
     #[inline]
     pub fn joint_cost(&self, rig: &Rig, style: &Style) -> usize {
-        rig.joints_at(if self.tier > 0 && !matches!(self.path(rig, style), Path::General(..)) {
-            self.tier
-        } else {
-            0
-        })
+        // The general kernel poses every joint, whatever the tier.
+        let skips_joints = self.tier > 0 && !matches!(self.path(rig, style), Path::General(..));
+        rig.joints_at(if skips_joints { self.tier } else { 0 })
     }
 
     /// About how far the skin is in the pose that was `shown`, from where it would be in this one.
@@ -95,11 +93,10 @@ impl Recipe {
             let apart = (layer.phase - phase).abs();
             (apart * extent.travel).min((1.0 - apart) * extent.travel + extent.seam)
         };
-        if let ([layer], [old], true) = (
-            self.layers(),
-            shown.layers(),
-            self.ends == shown.ends && self.ends.of(Role::Mix).len() == 1,
-        ) && layer.clip == old.clip
+        if let ([layer], [old]) = (self.layers(), shown.layers())
+            && self.ends == shown.ends
+            && self.ends.of(Role::Mix).len() == 1
+            && layer.clip == old.clip
         {
             return travel_of(layer, old.phase) + share * rig.gauge.size as f32;
         }

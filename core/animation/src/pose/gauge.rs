@@ -100,12 +100,17 @@ impl Gauge {
         for phase in within_source.chain(within_baked) {
             let exact = source.skin(skeleton, source.time_at(phase));
             for (joint, (exact, found)) in exact.iter().zip(skin(phase as f32)).enumerate() {
-                for &probe in
-                    self.probes[joint].iter().filter(|_| skipped.get(joint) != Some(&true))
-                {
+                if skipped.get(joint) == Some(&true) {
+                    continue;
+                }
+                for &probe in &self.probes[joint] {
                     let error =
                         exact.transform_point3(probe).distance(found.transform_point3(probe));
-                    worst = worst.max((error <= TOLERANCE * self.size).then_some(error)?);
+                    let is_within = error <= TOLERANCE * self.size;
+                    if !is_within {
+                        return None;
+                    }
+                    worst = worst.max(error);
                 }
             }
         }
@@ -146,16 +151,19 @@ impl Gauge {
                 };
                 radius = radius.max(gap(&DAffine3::ZERO));
                 travel = travel.max((gap(&before[joint]) + morphing) * poses as f64);
-                seam = if pose == poses { seam.max(gap(&first[joint])) } else { seam };
-                for (depth, top) in skeleton
-                    .ancestry(joint)
-                    .take(DEEPEST + 1)
-                    .enumerate()
-                    .filter(|_| probes.len() > 1)
-                {
-                    let parent = skeleton.joints[top].parent.filter(|_| depth < DEEPEST);
-                    strays[top] =
-                        strays[top].max(parent.map_or(f64::INFINITY, |parent| gap(&skin[parent])));
+                if pose == poses {
+                    seam = seam.max(gap(&first[joint]));
+                }
+                let has_skin = probes.len() > 1;
+                if !has_skin {
+                    continue;
+                }
+                for (depth, top) in skeleton.ancestry(joint).take(DEEPEST + 1).enumerate() {
+                    let stray = match skeleton.joints[top].parent {
+                        Some(parent) if depth < DEEPEST => gap(&skin[parent]),
+                        _ => f64::INFINITY,
+                    };
+                    strays[top] = strays[top].max(stray);
                 }
             }
             before = skin;

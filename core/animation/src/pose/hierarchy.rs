@@ -112,8 +112,8 @@ pub(super) fn pose<F: Lanes, const COMPACT: bool>(
             }
         };
         let rows = place(simd, link, own, pivot, slots);
-        match packing.filter(|_| COMPACT) {
-            Some(packing) => {
+        match packing {
+            Some(packing) if COMPACT => {
                 let [x, y, z, w] = &own.rotation;
                 let rotation = [x.load(simd), y.load(simd), z.load(simd), w.load(simd)];
                 let translation = [rows[0][3], rows[1][3], rows[2][3]];
@@ -122,7 +122,7 @@ pub(super) fn pose<F: Lanes, const COMPACT: bool>(
                     packing.pack(rotation, translation, own.scale.load(simd)),
                 );
             }
-            None => outputs.write_matrices(joint, rows),
+            _ => outputs.write_matrices(joint, rows),
         }
     }
 }

@@ -12,7 +12,7 @@ use super::{
     JointMatrix, LAYERS, Layer, Output, Recipe, Rig, Style, adjust, general, layered, rigid,
 };
 
-/// A 3 × 4 matrix in lanes.
+/// A 3 × 4 matrix, of floats or of lanes.
 pub(super) type Rows<F> = [[F; 4]; 3];
 
 /// A joint that its children have yet to read.
@@ -277,7 +277,8 @@ pub fn pose_recipes<'a>(
             pose_group(
                 level,
                 rig,
-                (path, tier),
+                path,
+                tier,
                 &group,
                 stack,
                 bytemuck::cast_slice_mut(output.quads),
@@ -289,7 +290,7 @@ pub fn pose_recipes<'a>(
         group.outlet.firsts =
             std::array::from_fn(|lane| if lane < block.len() { lane * joints } else { 0 });
         group.outlet.upcoming = 0;
-        pose_group(level, rig, (path, tier), &group, stack, matrices);
+        pose_group(level, rig, path, tier, &group, stack, matrices);
         for (matrices, index) in matrices.chunks(joints).zip(&indices[..block.len()]) {
             let compact = &mut output.quads[index * joints..][..joints];
             fits &= packing.convert_all(level, matrices, compact);
@@ -302,7 +303,8 @@ pub fn pose_recipes<'a>(
 fn pose_group(
     level: Level,
     rig: &Rig,
-    (path, tier): (Path, u8),
+    path: Path,
+    tier: u8,
     group: &Group,
     stack: &mut Stack,
     output: &mut [JointMatrix],
@@ -310,7 +312,7 @@ fn pose_group(
     match path {
         Path::Plain(count, _) => {
             let mut block = Block { outlet: group.outlet, tier, ..Block::default() };
-            (0..count.into()).for_each(|index| block.layers[index] = group.layer(index));
+            for index in 0..count.into() { block.layers[index] = group.layer(index); }
             pose_plain(level, rig, &block, count.into(), stack, output.into());
         }
         Path::Layered(..) => {
@@ -344,10 +346,9 @@ pub(super) fn pose_styled(
 ) -> Vec<JointMatrix> {
     let mut output = vec![JointMatrix::default(); recipes.len() * rig.joint_count()];
     let mut scratch = Scratch::new(rig, recipes.len());
-    recipes
-        .iter()
-        .enumerate()
-        .for_each(|(index, recipe)| scratch.enqueue(rig, index, recipe, style));
+    for (index, recipe) in recipes.iter().enumerate() {
+        scratch.enqueue(rig, index, recipe, style);
+    }
     pose_recipes(level, rig, recipes, |_| style, &mut scratch, output[..].as_mut().into());
     output
 }

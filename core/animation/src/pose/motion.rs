@@ -18,7 +18,8 @@ impl Motion {
     pub fn with(
         self,
         clip: &BakedClip,
-        (joint, link): (usize, &Link),
+        joint: usize,
+        link: &Link,
         joints: usize,
         size: f32,
     ) -> Self {
@@ -44,22 +45,20 @@ impl Motion {
             })
         };
         let is_straight = ends().all(|key| key[..3].iter().all(|part| part.abs() <= NOISE));
-        match holds(if clip.layering == Layering::Add { [0.0, 0.0, 0.0, 1.0] } else { fixed }) {
-            true if is_straight => self,
-            true => Self::Turns(fixed),
-            false => Self::Free,
+        let unchanged = if clip.layering == Layering::Add { [0.0, 0.0, 0.0, 1.0] } else { fixed };
+        if !holds(unchanged) {
+            Self::Free
+        } else if is_straight {
+            self
+        } else {
+            Self::Turns(fixed)
         }
     }
 
     /// That of a joint in the rest pose alone, which need not be the bind pose.
-    pub fn at_rest(
-        rest: &BakedClip,
-        (joint, link): (usize, &Link),
-        joints: usize,
-        size: f32,
-    ) -> Self {
+    pub fn at_rest(rest: &BakedClip, joint: usize, link: &Link, joints: usize, size: f32) -> Self {
         let fixed = rest.rigid.get(joint).and_then(|key| key.start.last_chunk().copied());
-        match Self::Still.with(rest, (joint, link), joints, size) {
+        match Self::Still.with(rest, joint, link, joints, size) {
             Self::Still if link.parent.is_some() => Self::Still,
             _ => fixed.map_or(Self::Free, Self::Turns),
         }

@@ -25,9 +25,6 @@ pub enum Role {
 
 impl Role {
     pub(super) const ALL: [Self; 4] = [Self::Under, Self::Mix, Self::Over, Self::Add];
-}
-
-impl Role {
     /// The role of a layer that combines in this way.
     #[inline]
     pub fn of(layering: Layering) -> Self {
@@ -217,9 +214,9 @@ impl Recipe {
             }
             self.remove(lightest);
         }
-        (self.ends.of(role).end..self.ends.count())
-            .rev()
-            .for_each(|index| self.layers[index + 1] = self.layers[index]);
+        for index in (self.ends.of(role).end..self.ends.count()).rev() {
+            self.layers[index + 1] = self.layers[index];
+        }
         true
     }
 
@@ -286,6 +283,7 @@ impl Recipe {
         if !under.is_empty() {
             let mix = &self.layers[mix];
             if mix.is_empty() {
+                // With nothing mixed over them, the layers that were under become the mix.
                 self.ends.0 &= !0xFF;
             } else if mix.iter().all(|layer| layer.weight > 0.0)
                 && mix.iter().any(|layer| rig.clip(layer.clip).is_whole())

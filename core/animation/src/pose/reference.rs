@@ -14,10 +14,9 @@ type Layers = ArrayVec<Layer, { MOST_LAYERS + 1 }>;
 /// The shares of a joint or a slider: of the mixed layers with the rest pose, and of the additive ones.
 fn shares(recipe: &Recipe, weight: impl Fn(&Layer) -> f32) -> (Layers, Layers) {
     let mut weights = [0.0; MOST_LAYERS];
-    weights
-        .iter_mut()
-        .zip(recipe.layers())
-        .for_each(|(share, layer)| *share = layer.weight * weight(layer));
+    for (share, layer) in weights.iter_mut().zip(recipe.layers()) {
+        *share = layer.weight * weight(layer);
+    }
     let rest = Layer { weight: recipe.ends.share(&mut weights), ..Layer::default() };
     let mut mixed: Layers = recipe
         .layers()
@@ -113,7 +112,7 @@ pub fn local(rig: &Rig, recipe: &Recipe, mode: BlendMode, joint: usize) -> DAffi
 /// One character's skinning matrices.
 pub fn pose(rig: &Rig, recipe: &Recipe, style: &Style) -> Vec<JointMatrix> {
     let mut skins = Vec::new();
-    pose_some(rig, recipe, style, |_| true, (&mut Vec::new(), &mut skins));
+    pose_some(rig, recipe, style, |_| true, &mut Vec::new(), &mut skins);
     skins
 }
 
@@ -123,7 +122,8 @@ pub(super) fn pose_some(
     recipe: &Recipe,
     style: &Style,
     is_needed: impl Fn(usize) -> bool,
-    (models, skins): (&mut Vec<DAffine3>, &mut Vec<JointMatrix>),
+    models: &mut Vec<DAffine3>,
+    skins: &mut Vec<JointMatrix>,
 ) {
     models.resize(rig.joint_count(), DAffine3::IDENTITY);
     skins.clear();

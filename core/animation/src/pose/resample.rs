@@ -20,10 +20,13 @@ pub(super) fn with_even_jumps(clip: &Clip, intervals: usize) -> Option<Clip> {
                 || is_twin(key.wrapping_sub(1));
             let nearest =
                 clip.time_at((clip.phase_at(time) * intervals as f64).round() / intervals as f64);
-            match (clip.start..=clip.end).contains(&time) && (nearest - time).abs() > JUMP_ERROR {
-                true => (!jumps).then_some(time),
-                false if (nearest - time).abs() <= JUMP_ERROR => Some(nearest),
-                false => Some(time),
+            let error = (nearest - time).abs();
+            if error <= JUMP_ERROR {
+                Some(nearest)
+            } else if jumps && error > JUMP_ERROR && (clip.start..=clip.end).contains(&time) {
+                None
+            } else {
+                Some(time)
             }
         };
         track.times = times.iter().enumerate().map(moved).collect::<Option<_>>()?;

@@ -9,6 +9,7 @@ use super::detail::tier_of;
 use super::gauge::Gauge;
 use super::hierarchy::LEAD;
 use super::motion::Motion;
+use super::rigid::RigidKey;
 use super::{BakedClip, Layering, Limb, Packing, Recipe, Role, Solver};
 use crate::model::{CLIPS, Clip, ModelData, Skeleton};
 
@@ -25,7 +26,7 @@ pub(super) struct Link {
     pub parent_slot: usize,
     /// The scratch slot that it is kept in, if it has children.
     pub slot: Option<usize>,
-    /// The same for rotations. Every joint has one.
+    /// Where its parent's rotation is kept in the scratch, and its own. Every joint has one.
     pub parent_turn: usize,
     pub turn: usize,
     /// Its position in the mesh's space.
@@ -74,10 +75,8 @@ pub struct Rig {
     radius: f32,
     pub(super) packing: Option<Packing>,
     /// How each tracker turns joints.
-    #[doc(hidden)]
     pub solvers: Vec<Solver>,
     /// The legs, if feet are planted on slopes.
-    #[doc(hidden)]
     pub legs: Option<[Limb; 2]>,
 }
 
@@ -88,7 +87,7 @@ pub fn rows(matrix: DAffine3) -> [[f32; 4]; 3] {
 }
 
 /// The matrix that has these.
-pub fn from_rows(rows: &[[f32; 4]; 3]) -> DAffine3 {
+pub(crate) fn from_rows(rows: &[[f32; 4]; 3]) -> DAffine3 {
     DAffine3::from_cols_array(&std::array::from_fn(|at| rows[at % 3][at / 3].into()))
 }
 
@@ -121,7 +120,9 @@ impl Rig {
                 })
             });
             let turn = turns.iter().position(|&free| free <= index).unwrap_or(turns.len());
-            turns.resize(turns.len().max(turn + 1), 0);
+            if turn == turns.len() {
+                turns.push(0);
+            }
             turns[turn] = last_children[index].unwrap_or(0).max(index + LEAD) + 1;
             links.push(Link {
                 parent: joint.parent,
@@ -187,14 +188,13 @@ impl Rig {
         for (joint, link) in self.links.iter_mut().enumerate() {
             link.is_stretched |= clip.stretched.get(joint) == Some(&true);
             let keys = clip.rigid.iter().skip(joint).step_by(joints);
-            let scales =
-                keys.map(|key| key.start[7].abs().max((key.start[7] + key.change[7]).abs()));
+            let scales = keys.map(RigidKey::most_scale);
             if clip.layering != Layering::Add {
                 link.most_scale = scales.fold(link.most_scale, f32::max);
             }
             link.motion = match self.clips.is_empty() {
-                true => Motion::at_rest(&clip, (joint, link), joints, size),
-                false => link.motion.with(&clip, (joint, link), joints, size),
+                true => Motion::at_rest(&clip, joint, link, joints, size),
+                false => link.motion.with(&clip, joint, link, joints, size),
             };
         }
         self.count_tiers();

@@ -24,6 +24,13 @@ pub(super) struct RigidKey {
     pub change: [f32; 8],
 }
 
+impl RigidKey {
+    /// The larger of its scales at the two ends, whatever their signs.
+    pub fn most_scale(&self) -> f32 {
+        self.start[7].abs().max((self.start[7] + self.change[7]).abs())
+    }
+}
+
 /// The nearest rotation and even scale. A mirror is a negative scale.
 fn similarity(matrix: DMat3) -> (DQuat, f64) {
     let scale = libm::cbrt(matrix.determinant());
@@ -184,8 +191,10 @@ pub(super) fn pose_block<F: Lanes, const COUNT: usize, const COMPACT: bool>(
     for layer in &layers[1..] {
         total += layer.weight;
     }
-    for layer in &mut layers[..if COUNT > 1 { COUNT } else { 0 }] {
-        layer.weight /= total;
+    if COUNT > 1 {
+        for layer in &mut layers {
+            layer.weight /= total;
+        }
     }
     // Once the compiler can see that all rows have this length, it checks no joint against each.
     for layer in &mut layers {
@@ -223,6 +232,7 @@ impl<F: Lanes, const COUNT: usize> Source<F> for [Cursors<'_, F>; COUNT] {
     }
 }
 
+/// The product of two quaternions.
 #[inline(always)]
 pub(super) fn multiply<F: Lanes>([a, b, c, d]: [F; 4], [x, y, z, w]: [F; 4]) -> [F; 4] {
     [

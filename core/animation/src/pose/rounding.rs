@@ -13,7 +13,16 @@ const GRAIN: f32 = 1.0 / 24.0;
 /// The most steps in a clip, and in a weight of 1.
 const PHASES: f32 = 256.0;
 const WEIGHTS: f32 = 8.0;
-const CLIP_BITS: u32 = 15;
+// Where each field of a rounded layer starts. The weight is lowest, and has a sign.
+const PHASE_SHIFT: u32 = 6;
+const ROLE_SHIFT: u32 = 15;
+const CLIP_SHIFT: u32 = 17;
+const WEIGHT_MASK: u32 = (1 << PHASE_SHIFT) - 1;
+const PHASE_MASK: u32 = (1 << (ROLE_SHIFT - PHASE_SHIFT)) - 1;
+const ROLE_MASK: u32 = (1 << (CLIP_SHIFT - ROLE_SHIFT)) - 1;
+const CLIP_BITS: u32 = u32::BITS - CLIP_SHIFT;
+/// The bits of a float below its exponent.
+const MANTISSA: u32 = 0x7F_FFFF;
 
 /// Up to four layers from the last back, each as a clip, 2 bits of role, 9 of phase and 6 of weight.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -31,11 +40,14 @@ impl Rounded {
     /// For one whole clip alone, which most are: a small number that no other has.
     #[inline(always)]
     pub fn as_single(self) -> Option<usize> {
-        const ROLE_AND_WEIGHT: u32 = 3 << 15 | 63;
+        const ROLE_AND_WEIGHT: u32 = ROLE_MASK << ROLE_SHIFT | WEIGHT_MASK;
         let [word, earlier, ..] = self.0;
-        let is_single =
-            earlier == 0 && word & ROLE_AND_WEIGHT == (Role::Mix as u32) << 15 | WEIGHTS as u32;
-        is_single.then_some(((word >> 17) * (PHASES as u32 + 1) + (word >> 6 & 511)) as usize)
+        let is_single = earlier == 0
+            && word & ROLE_AND_WEIGHT == (Role::Mix as u32) << ROLE_SHIFT | WEIGHTS as u32;
+        is_single.then_some(
+            ((word >> CLIP_SHIFT) * (PHASES as u32 + 1) + (word >> PHASE_SHIFT & PHASE_MASK))
+                as usize,
+        )
     }
 }
 
@@ -50,7 +62,7 @@ impl Rig {
 /// values are among the fine ones.
 #[inline(always)]
 fn round(value: f32, steps: f32, most: f32) -> i32 {
-    let steps = f32::from_bits((steps.clamp(1.0, most).to_bits() + 0x7F_FFFF) & !0x7F_FFFF);
+    let steps = f32::from_bits((steps.clamp(1.0, most).to_bits() + MANTISSA) & !MANTISSA);
     (value * steps + 0.5_f32.copysign(value)) as i32 * (most / steps) as i32
 }
 
@@ -86,10 +98,10 @@ impl Recipe {
                     clip.extent.travel * share.abs() * fineness,
                     PHASES,
                 );
-                let word = layer.clip << 17
-                    | (role as u32) << 15
-                    | (phase as u32) << 6
-                    | weight as u32 & 63;
+                let word = layer.clip << CLIP_SHIFT
+                    | (role as u32) << ROLE_SHIFT
+                    | (phase as u32) << PHASE_SHIFT
+                    | weight as u32 & WEIGHT_MASK;
                 words = [word, words[0], words[1], words[2]];
             }
         }
@@ -110,7 +122,7 @@ pub struct Rounder {
 #[inline(always)]
 fn round_lanes<S: Simd>(value: Floats<S>, steps: Floats<S>, most: f32) -> Words<S> {
     let steps = steps.within(value.constant(1.0), value.constant(most));
-    let exponent = (steps.to_bits() + 0x7F_FFFF) & !0x7F_FFFF;
+    let exponent = (steps.to_bits() + MANTISSA) & !MANTISSA;
     let whole: teem_simd::Integers<S> = (value * Floats::from_bits(exponent) + 0.5).to_int();
     whole.cast_unsigned() << ((Words::splat(value.simd, most.to_bits()) - exponent) >> 23)
 }
@@ -120,7 +132,9 @@ impl Rounder {
         let clips = || list.actions.iter().map(|action| action.timing.clip);
         Self {
             words: Lookup::new(
-                clips().map(|clip| f32::from_bits(clip << 17 | (Role::Mix as u32) << 15)),
+                clips().map(|clip| {
+                    f32::from_bits(clip << CLIP_SHIFT | (Role::Mix as u32) << ROLE_SHIFT)
+                }),
             ),
             travel: Lookup::new(clips().map(|clip| rig.clip(clip).extent.travel)),
             size: rig.size(),
@@ -160,8 +174,10 @@ impl Rounder {
             for index in (1..4).rev() {
                 words[index] = shows.select(words[index - 1], words[index]);
             }
-            words[0] = shows
-                .select(self.words.get(simd, action).to_bits() | phase << 6 | weight, words[0]);
+            words[0] = shows.select(
+                self.words.get(simd, action).to_bits() | phase << PHASE_SHIFT | weight,
+                words[0],
+            );
         }
         let words = words.map(Floats::from_bits);
         bytemuck::cast(teem_simd::scatter_rows(simd, words))
@@ -172,11 +188,12 @@ impl From<Rounded> for Recipe {
     fn from(Rounded(words): Rounded) -> Self {
         let mut recipe = Self::default();
         for word in words.into_iter().rev() {
-            let phase = (word >> 6 & 511) as f32 / PHASES;
-            let weight = ((word << 26) as i32 >> 26) as f32 / WEIGHTS;
+            let phase = (word >> PHASE_SHIFT & PHASE_MASK) as f32 / PHASES;
+            let above_weight = u32::BITS - PHASE_SHIFT;
+            let weight = ((word << above_weight) as i32 >> above_weight) as f32 / WEIGHTS;
             recipe.add(
-                Role::ALL[(word >> 15 & 3) as usize],
-                Layer { clip: word >> 17, phase, weight },
+                Role::ALL[(word >> ROLE_SHIFT & ROLE_MASK) as usize],
+                Layer { clip: word >> CLIP_SHIFT, phase, weight },
             );
         }
         recipe

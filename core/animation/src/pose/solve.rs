@@ -5,6 +5,7 @@
 
 use teem_simd::maths::{Real, atan2, sin_cos};
 
+use super::kernel::Rows;
 use super::vector::Vector;
 
 /// Radians under which a look is left alone.
@@ -65,13 +66,11 @@ impl Solver {
     }
 }
 
-pub(super) type Matrix<R> = [[R; 4]; 3];
-
 /// The skinning matrices of one character, or of eight.
 pub(super) trait Skins<R: Real> {
-    fn matrix(&self, joint: usize) -> Matrix<R>;
+    fn matrix(&self, joint: usize) -> Rows<R>;
     /// Moves these joints.
-    fn apply(&mut self, joints: impl Iterator<Item = usize> + Clone, by: Matrix<R>);
+    fn apply(&mut self, joints: impl Iterator<Item = usize> + Clone, by: Rows<R>);
 
     #[inline(always)]
     fn carry(&self, joint: usize, [x, y, z]: [f32; 3], w: f32) -> Vector<R> {

@@ -11,11 +11,16 @@ const LARGEST: u32 = 8192;
 
 /// Pictures that are packed into one, for sprites. Clones share the data, and only clones compare equal.
 #[derive(Clone)]
-pub struct Atlas(Arc<(Arc<Image>, Vec<[u32; 4]>)>);
+pub struct Atlas(Arc<Sheet>);
+
+struct Sheet {
+    image: Arc<Image>,
+    places: Vec<[u32; 4]>,
+}
 
 impl std::fmt::Debug for Atlas {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "Atlas({} pictures)", self.0.1.len())
+        write!(formatter, "Atlas({} pictures)", self.0.places.len())
     }
 }
 
@@ -37,7 +42,7 @@ impl Atlas {
 
     /// The one picture that holds all the others.
     pub fn image(&self) -> &Arc<Image> {
-        &self.0.0
+        &self.0.image
     }
 
     /// Packs pictures, each given as its width and height and its rows of sRGB and alpha. They must fit in 8,192 × 8,192.
@@ -65,11 +70,16 @@ impl Atlas {
         let widest = order.iter().map(|&index| room(index)[0]).max().unwrap_or(1);
         let width = (area.isqrt().min(LARGEST.into()) as u32).max(widest).next_power_of_two();
         let mut places = vec![[0; 4]; pictures.len()];
-        let [mut left, mut top, mut height] = [0, 0, 1];
+        let mut left = 0;
+        let mut top = 0;
+        let mut height = 1;
         for index in order {
             let [across, down] = room(index);
             let [own_width, own_height] = pictures[index].0;
-            (left, top) = if left + across > width { (0, height) } else { (left, top) };
+            if left + across > width {
+                left = 0;
+                top = height;
+            }
             places[index] = [left + margin(index), top + margin(index), own_width, own_height];
             left += across;
             height = height.max(top + down);
@@ -105,17 +115,18 @@ impl Atlas {
                 }
             }
         }
-        Ok(Self(Arc::new((Image { width, height, pixels: sheet.into_flattened() }.into(), places))))
+        let image = Arc::new(Image { width, height, pixels: sheet.into_flattened() });
+        Ok(Self(Arc::new(Sheet { image, places })))
     }
 
     /// The width and height of the packed picture, and its pixels.
     pub fn pixels(&self) -> ([u32; 2], &[u8]) {
-        ([self.0.0.width, self.0.0.height], &self.0.0.pixels)
+        ([self.0.image.width, self.0.image.height], &self.0.image.pixels)
     }
 
     /// For each picture, its left, top, width and height in that.
     pub fn places(&self) -> &[[u32; 4]] {
-        &self.0.1
+        &self.0.places
     }
 }
 

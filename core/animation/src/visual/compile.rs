@@ -125,10 +125,13 @@ impl VisualTree {
         match &visual.form {
             Form::Leaf(name) => Some(if layer == 0 { leaves[name.as_str()] } else { Self::NONE }),
             Form::Layers(layers) => {
-                let inner = layers.iter().find(|inner| {
-                    layer.checked_sub(inner.width).map(|rest| layer = rest).is_none()
-                });
-                inner.map_or(Some(Self::NONE), |inner| self.add(inner, layer, leaves, used))
+                for inner in layers {
+                    if layer < inner.width {
+                        return self.add(inner, layer, leaves, used);
+                    }
+                    layer -= inner.width;
+                }
+                Some(Self::NONE)
             }
             Form::Set(name, children) => {
                 let targets: Vec<u32> = children
@@ -141,7 +144,9 @@ impl VisualTree {
                 let property = self.property(name)?;
                 let start = self.branches.len();
                 let codes = &self.properties[property].codes;
-                used.extend(Some(property).filter(|property| !used.contains(property)));
+                if !used.contains(&property) {
+                    used.push(property);
+                }
                 self.branches.push(property as u32);
                 self.branches.extend(std::iter::repeat_n(targets[0], codes.len() + 1));
                 // Backwards, so that the first of two equal keys wins.
@@ -156,12 +161,12 @@ impl VisualTree {
     /// The leaf that a target leads to, given the code of each property.
     #[inline]
     pub(super) fn follow(&self, mut target: u32, code: impl Fn(usize) -> u32) -> u32 {
-        while target >> 30 == 1 {
+        while (BRANCH..2 * BRANCH).contains(&target) {
             let start = (target ^ BRANCH) as usize;
             let property = self.branches[start] as usize;
-            let code = Some(code(property) as usize)
-                .filter(|&code| code <= self.properties[property].codes.len());
-            target = self.branches[start + 1 + code.unwrap_or(0)];
+            let code = code(property) as usize;
+            let is_known = code <= self.properties[property].codes.len();
+            target = self.branches[start + 1 + if is_known { code } else { 0 }];
         }
         target
     }
@@ -211,11 +216,11 @@ impl VisualTree {
 
     /// The same for a number.
     pub fn code_of_number(&self, property: usize, number: f64) -> u32 {
-        let listed = self.numbered_codes(property).get((number as usize).wrapping_sub(1));
-        listed
-            .filter(|_| number.fract() == 0.0)
-            .copied()
-            .unwrap_or_else(|| self.code(property, &(number + 0.0).to_string()))
+        match self.numbered_codes(property).get((number as usize).wrapping_sub(1)) {
+            Some(&code) if number.fract() == 0.0 => code,
+            // Adding 0 turns −0 into 0.
+            _ => self.code(property, &(number + 0.0).to_string()),
+        }
     }
 
     /// The codes of a property's keys 1, 2, 3 and so on, as far as it has them.

@@ -101,9 +101,7 @@ impl Visual {
             }
         }
     }
-}
 
-impl Visual {
     /// Whether a leaf names a picture's file, and not a part or a tint.
     pub fn is_picture(leaf: &str) -> bool {
         let extension = leaf.rsplit_once('.').unwrap_or_default().1;

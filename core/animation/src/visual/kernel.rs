@@ -50,10 +50,11 @@ impl VisualTree {
         leaves.resize(count * self.layers.len(), Self::NONE);
         let level = Level::best();
         for (layer, leaves) in self.layers.iter().zip(leaves.chunks_mut(count.max(1))) {
-            let done = layer.table.as_ref().map_or(0, |(axes, table)| {
-            dispatch!(level, simd => look_up(simd, axes, table, columns, leaves.as_chunks_mut().0));
-            count - count % LANES
-        });
+            let mut done = 0;
+            if let Some((axes, table)) = &layer.table {
+                dispatch!(level, simd => look_up(simd, axes, table, columns, leaves.as_chunks_mut().0));
+                done = count - count % LANES;
+            }
             for row in done..count {
                 leaves[row] = self.follow(layer.root, |property| columns[property][row]);
             }
