@@ -9,7 +9,8 @@ use teem_table::limits;
 use teem_table::placement::axis_angle;
 
 use crate::allowance::Allowance;
-use crate::models::{check_duration, stem_of};
+use crate::models::check_duration;
+use crate::paths::stem_of;
 use crate::{Fault, text};
 
 const CHANNELS: [&str; 9] = [
@@ -198,7 +199,9 @@ fn motion(
     let interval = words.number()?;
     // Some exporters give the last frame's number for the count.
     let rows = words.rows_of(channels.iter().map(Vec::len).sum());
-    if let Some(rows) = rows.filter(|&rows| rows > frames) {
+    if let Some(rows) = rows
+        && rows > frames
+    {
         warnings.push(format!(
             "{place} counts {frames} frames, but there are {rows}, which are all read"
         ));
@@ -225,9 +228,12 @@ fn motion(
         return Err(words
             .fault(format!("there are more numbers than {frames} frames of its channels take")));
     }
+    if frames == 0 {
+        return Ok(Vec::new());
+    }
     let times: Arc<[f32]> = (0..frames).map(|frame| (frame as f64 * interval) as f32).collect();
     let track = |(joint, property, values)| Track::linear(joint, property, &times, values);
-    Ok(keys.into_iter().filter(|_| frames > 0).map(track).collect())
+    Ok(keys.into_iter().map(track).collect())
 }
 
 /// Its one clip is named for the file.
@@ -238,8 +244,12 @@ pub(crate) fn import(bytes: &[u8], path: &Path) -> Result<ModelData, Fault> {
     let mut warnings = Vec::new();
     let tracks =
         motion(&mut words, &joints, &channels, &Allowance::new(bytes.len()), &mut warnings)?;
-    let clips = Vec::from_iter((!tracks.is_empty()).then(|| Clip::new(stem_of(path), tracks)));
-    clips.iter().try_for_each(|clip| check_duration(clip, "MOTION"))?;
+    let mut clips = Vec::new();
+    if !tracks.is_empty() {
+        let clip = Clip::new(stem_of(path), tracks);
+        check_duration(&clip, "MOTION")?;
+        clips.push(clip);
+    }
     Ok(ModelData {
         skin_joints: (0..joints.len()).collect(),
         skeleton: Skeleton { joints, sockets: Vec::new() },

@@ -54,7 +54,7 @@ impl From<LoadError> for teem_world::Error {
 
 /// A [`LoadError`] that does not know its file yet.
 #[derive(Debug)]
-pub struct Fault {
+pub(crate) struct Fault {
     place: String,
     cause: String,
     kind: LoadErrorKind,
@@ -64,6 +64,16 @@ impl Fault {
     /// Something malformed at `place`.
     pub fn new(place: impl Display, cause: impl Display) -> Self {
         Self { place: place.to_string(), cause: cause.to_string(), kind: LoadErrorKind::Malformed }
+    }
+
+    /// Something malformed on a line, counting from 1.
+    pub fn at_line(line: impl Display, cause: impl Display) -> Self {
+        Self::new(format!("line {line}"), cause)
+    }
+
+    /// Something at `place` that is not read, or is over a limit.
+    pub fn unsupported(place: impl Display, cause: impl Display) -> Self {
+        Self::new(place, cause).of_kind(LoadErrorKind::Unsupported)
     }
 
     /// The same, with another broad cause.

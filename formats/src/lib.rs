@@ -25,7 +25,8 @@ mod trace;
 mod tux;
 
 pub use bigworld::ActionSet;
-pub use error::{Fault, LoadError, LoadErrorKind};
+use error::Fault;
+pub use error::{LoadError, LoadErrorKind};
 pub use file_kind::FileKind;
 pub use file_source::{FileEntry, FileSource};
 pub use level::{LevelSettings, level_from_triangles, outlines_from_wkt};

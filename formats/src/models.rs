@@ -2,18 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use teem_animation::model::{self, Clip, Model, ModelData};
+use teem_animation::model::{self, Clip, LONGEST_POSE, Model, ModelData};
 use teem_table::limits;
 use teem_table::source::Source;
 use teem_world::Binding;
 
 use crate::loader::source_of;
+use crate::paths::stem_of;
 use crate::{Fault, LoadError, LoadErrorKind, Loader, folder_of, has_extension};
 
 /// The most files in a folder of bodies.
 const MOST_BODIES: usize = 256;
-/// Seconds up to which a clip is only a pose, as the take of a body from Mixamo is.
-const POSE: f32 = 0.2;
 
 /// A format of models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,11 +57,6 @@ pub(crate) fn check_duration(clip: &Clip, place: &str) -> Result<(), Fault> {
         return Ok(());
     }
     Err(Fault::new(place, format!("it lasts {} s, past the limit of a day", clip.duration())))
-}
-
-/// A file's name, without its folder and its extension.
-pub(crate) fn stem_of(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into()
 }
 
 impl Loader {
@@ -148,9 +142,10 @@ impl Loader {
             return Err(LoadError::new(folder, "", "it has no glTF or FBX file with a mesh"));
         }
         let moving = |model: &Model| {
-            model::data(model).clips.iter().filter(|clip| clip.duration() > POSE).count()
+            model::data(model).clips.iter().filter(|clip| clip.duration() > LONGEST_POSE).count()
         };
-        let richer = bodies.iter().find(|body| moving(&body.1) > 1).filter(|_| clips.is_empty());
+        let richer =
+            if clips.is_empty() { bodies.iter().find(|body| moving(&body.1) > 1) } else { None };
         let lenders =
             Vec::from_iter(bodies.iter().filter(|body| moving(&body.1) == 1).chain(richer));
         let share = |(path, body): &(PathBuf, Model)| {
@@ -168,9 +163,9 @@ impl Loader {
                 }
             }
             // A dog among people has no use for their clips, unless it has none of its own.
-            match refusal.filter(|_| moving(&model) == 0) {
-                Some(error) => Err(error),
-                None => Ok((path.clone(), model)),
+            match refusal {
+                Some(error) if moving(&model) == 0 => Err(error),
+                _ => Ok((path.clone(), model)),
             }
         };
         bodies.iter().map(share).collect()

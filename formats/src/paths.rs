@@ -17,7 +17,17 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))
 }
 
-/// What names that Windows or macOS take for the same have in common. macOS stores an accent apart from its letter.
+/// A file's name, without its folder and its extension.
+pub(crate) fn stem_of(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
+/// The last name of a path that a file gives, whichever way its slashes lean.
+pub(crate) fn last_name(written: &str) -> &str {
+    written.rsplit(['/', '\\']).next().unwrap_or(written)
+}
+
+/// A name in the form that Windows and macOS compare. macOS stores an accent apart from its letter.
 pub(crate) fn folded(name: &str) -> String {
     name.nfc().flat_map(char::to_lowercase).collect()
 }
@@ -51,7 +61,7 @@ pub fn resolved(path: &Path) -> PathBuf {
 }
 
 /// Whether a name is that of something on a network: a URL, or a Windows share.
-pub fn is_remote(written: &str) -> bool {
+pub(crate) fn is_remote(written: &str) -> bool {
     let name = percent_encoding::percent_decode_str(written).decode_utf8_lossy().replace('\\', "/");
     name.contains("://") || name.starts_with("//") || name.starts_with("/??/")
 }
@@ -117,7 +127,7 @@ impl Loader {
         if self.store.exists(&plain) {
             return plain;
         }
-        let root = plain.ancestors().last().filter(|_| Path::new(&name).has_root());
+        let root = if Path::new(&name).has_root() { plain.ancestors().last() } else { None };
         let decoded = percent_encoding::percent_decode_str(&name).decode_utf8_lossy();
         let spellings = [&name[..], &decoded, &without_escapes(&name)];
         let found =

@@ -8,10 +8,10 @@ use teem_table::limits::PICTURE_SIDE;
 use teem_world::{Atlas, Visual};
 
 use crate::allowance::Allowance;
-use crate::models::stem_of;
+use crate::paths::{last_name, stem_of};
 use crate::{Fault, LoadError, Loader, folder_of, has_extension};
 
-/// The most pixels in one that is a file of its own.
+/// The most pixels in a picture that is a file of its own.
 const PIXELS: u64 = 1 << 24;
 
 /// Decodes a PNG, JPEG, WebP, BMP or TGA, if `afford` allows its number of pixels. Only its `name` can tell a TGA.
@@ -40,8 +40,9 @@ pub(crate) fn decode(
     Ok(Image { width, height, pixels })
 }
 
-pub(crate) fn last_name(written: &str) -> &str {
-    written.rsplit(['/', '\\']).next().unwrap_or(written)
+/// The warning for a texture that cannot be read.
+pub(crate) fn left_out(fault: &Fault) -> String {
+    format!("{fault}; it is drawn without this texture")
 }
 
 /// The texture that the file at `origin` names. Its path is mostly one on the artist's machine, and the picture in one of
@@ -79,9 +80,11 @@ impl Loader {
     /// The same, but in a BMP the colour of the top left pixel is clear.
     pub fn load_sprite(&self, path: &Path) -> Result<Image, LoadError> {
         let mut image = self.load_picture(path)?;
-        let pixels = image.pixels.as_chunks_mut::<4>().0;
-        let key = Some(pixels[0]).filter(|_| has_extension(path, &["bmp"]));
-        pixels.iter_mut().filter(|pixel| Some(**pixel) == key).for_each(|pixel| pixel[3] = 0);
+        if has_extension(path, &["bmp"]) {
+            let pixels = image.pixels.as_chunks_mut::<4>().0;
+            let clear = pixels[0];
+            pixels.iter_mut().filter(|pixel| **pixel == clear).for_each(|pixel| pixel[3] = 0);
+        }
         Ok(image)
     }
 

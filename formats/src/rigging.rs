@@ -226,10 +226,15 @@ impl Rigging {
         if self.joints.is_empty() {
             self.joints.push(Joint::default());
         }
-        let nodes = self.nodes.into_iter().zip(self.anchors).zip(self.joint_of_node);
-        let sockets = nodes.filter(|node| node.1.is_none()).filter_map(|((node, anchor), _)| {
-            Some(Socket { name: node.name?, joint: anchor.joint, offset: anchor.relative })
-        });
-        (Skeleton { joints: self.joints, sockets: sockets.collect() }, self.skin_joints)
+        let mut sockets = Vec::new();
+        for (index, node) in self.nodes.into_iter().enumerate() {
+            if let Some(name) = node.name
+                && self.joint_of_node[index].is_none()
+            {
+                let Anchor { joint, relative } = self.anchors[index];
+                sockets.push(Socket { name, joint, offset: relative });
+            }
+        }
+        (Skeleton { joints: self.joints, sockets }, self.skin_joints)
     }
 }

@@ -1,6 +1,7 @@
 //! Text as editors really save it.
 
 use std::borrow::Cow;
+use std::str::FromStr;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
@@ -36,7 +37,7 @@ fn encoding_of(bytes: &[u8]) -> &'static Encoding {
 }
 
 /// UTF-8, UTF-16 with a byte-order mark, or the older encoding that it reads best in.
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
     let text = encoding_of(bytes).decode(bytes).0;
     // Lenient formats would read such a file as an empty one.
     if text.trim_end_matches('\0').chars().take(16).any(|letter| letter == '\0') {
@@ -55,7 +56,7 @@ pub(crate) fn refuse_pointer(bytes: &[u8]) -> Result<(), Fault> {
 }
 
 /// As [`decode`], with every kind of line ending made a line feed.
-pub fn lines(bytes: &[u8]) -> Result<String, Fault> {
+pub(crate) fn lines(bytes: &[u8]) -> Result<String, Fault> {
     decode(bytes).map(|text| with_line_feeds(&text))
 }
 
@@ -70,6 +71,13 @@ pub fn with_plain_minus(numbers: &str) -> Cow<'_, str> {
         true => numbers.into(),
         false => numbers.replace(DASHES.map(|dash| dash.0), "-").into(),
     }
+}
+
+/// The longest decimal number that `text` starts with, within its first `most` bytes, and its length.
+pub(crate) fn leading_number<T: FromStr>(text: &str, most: usize) -> Option<(T, usize)> {
+    let longest =
+        text.bytes().take(most).take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
+    (1..=longest).rev().find_map(|length| Some((text[..length].parse().ok()?, length)))
 }
 
 /// What to tell someone whose text has something else where a minus belongs.

@@ -5,27 +5,27 @@ use teem_world::Condition;
 use super::xml::Element;
 
 /// Degrees: from within ±180 to as far round as it goes. It is empty if that is backwards.
-type Arc = [f32; 2];
+type Window = [f32; 2];
 
 pub(super) struct Test {
     speed: [f32; 2],
-    turn: Arc,
-    direction: Arc,
+    turn: Window,
+    direction: Window,
     on: u32,
     off: u32,
 }
 
 /// The angles that a window accepts. An angle below the minimum is tested a turn higher, against the maximum alone.
-fn arc(min: f32, max: f32) -> Arc {
+fn window(min: f32, max: f32) -> Window {
     [min.clamp(-180.0, 180.0), if min <= -180.0 { max.min(180.0) } else { max }]
 }
 
-fn is_whole([from, to]: Arc) -> bool {
+fn is_whole([from, to]: Window) -> bool {
     to - from >= 360.0
 }
 
-/// The same arc in Teem's space, where angles grow to the left.
-fn mirrored([from, to]: Arc) -> std::ops::RangeInclusive<f32> {
+/// The same window in Teem's space, where angles grow to the left.
+fn mirrored([from, to]: Window) -> std::ops::RangeInclusive<f32> {
     let turn = if to >= 180.0 { 360.0 } else { 0.0 };
     (turn - to).to_radians()..=(turn - from).to_radians()
 }
@@ -57,8 +57,8 @@ impl Test {
         };
         Self {
             speed: [number("minEntitySpeed", -1000.0), number("maxEntitySpeed", fastest)],
-            turn: arc(number("minEntityAux1", -180.0), number("maxEntityAux1", widest)),
-            direction: arc(number("minModelYaw", -180.0), number("maxModelYaw", widest)),
+            turn: window(number("minEntityAux1", -180.0), number("maxEntityAux1", widest)),
+            direction: window(number("minModelYaw", -180.0), number("maxModelYaw", widest)),
             on: bits("capsOn"),
             off: bits("capsOff"),
         }
@@ -100,7 +100,7 @@ impl Test {
 
     fn covers(&self, other: &Self) -> bool {
         let spans =
-            |own: Arc, other: Arc| is_whole(own) || own[0] <= other[0] && other[1] <= own[1];
+            |own: Window, other: Window| is_whole(own) || own[0] <= other[0] && other[1] <= own[1];
         let has_speeds =
             self.speed[0] <= other.speed[0].max(0.0) && other.speed[1] <= self.speed[1];
         has_speeds
@@ -121,10 +121,9 @@ impl Test {
         if !is_whole(self.turn) {
             condition = condition.turn(mirrored(self.turn));
         }
-        if is_whole(self.direction) {
-            condition
-        } else {
-            condition.direction(mirrored(self.direction))
+        if !is_whole(self.direction) {
+            condition = condition.direction(mirrored(self.direction));
         }
+        condition
     }
 }

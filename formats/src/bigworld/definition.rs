@@ -5,8 +5,7 @@ use teem_world::{Action, Animation, JointMask};
 
 use super::condition::Test;
 use super::xml::Element;
-
-type Change = fn(Action) -> Action;
+use crate::paths::last_name;
 
 /// An action, and its trigger if it has a `<match>`.
 pub(super) fn action(
@@ -24,22 +23,35 @@ pub(super) fn action(
                 Test::read(matching.and_then(|matching| matching.child("cancel")), false, warn);
             let action =
                 Action::new(name, animation, trigger.condition()).cancel(cancel.condition());
-            trigger.falling().into_iter().fold(action, Action::falling)
+            match trigger.falling() {
+                Some(speeds) => action.falling(speeds),
+                None => action,
+            }
         }
         None => Action::queued(name, animation),
     };
-    let options: [(bool, Change); 8] = [
-        (element.is_true("filler"), Action::filler),
-        (element.is_true("isMovement"), Action::movement),
-        (element.is_true("isCoordinated"), Action::coordinated),
-        (element.is_true("isImpacting"), Action::impacting),
-        (!matches_with("scalePlaybackSpeed"), Action::by_clock),
-        (matches_with("feetFollowDirection"), Action::feet_follow_direction),
-        (!matches_with("feetFollowDirection"), |action| action.turn_rate(0.0)),
-        (matches_with("oneShot"), Action::one_shot),
-    ];
-    for (_, option) in options.into_iter().filter(|option| option.0) {
-        action = option(action);
+    if element.is_true("filler") {
+        action = action.filler();
+    }
+    if element.is_true("isMovement") {
+        action = action.movement();
+    }
+    if element.is_true("isCoordinated") {
+        action = action.coordinated();
+    }
+    if element.is_true("isImpacting") {
+        action = action.impacting();
+    }
+    if !matches_with("scalePlaybackSpeed") {
+        action = action.by_clock();
+    }
+    if matches_with("feetFollowDirection") {
+        action = action.feet_follow_direction();
+    } else {
+        action = action.turn_rate(0.0);
+    }
+    if matches_with("oneShot") {
+        action = action.one_shot();
     }
     let [fade_in, fade_out] = ["blendInTime", "blendOutTime"]
         .map(|tag| element.number_of(tag).unwrap_or(0.3).clamp(0.0, limits::DURATION));
@@ -63,13 +75,16 @@ pub(super) fn animation(element: &Element, name: &str, warn: &mut impl FnMut(Str
     let mut animation = Animation::new(name, name)
         .frames(frame("firstFrame", 0), frame("lastFrame", -1))
         .mask(weights.fold(JointMask::all().keyed_only(), weigh));
-    if let Some(file) = element.text_of("nodes").and_then(|path| path.rsplit(['/', '\\']).next()) {
-        animation = animation.or_clip(file);
+    if let Some(path) = element.text_of("nodes") {
+        animation = animation.or_clip(last_name(path));
     }
     match element.number_of("frameRate") {
         Some(rate @ 0.01..=10_000.0) => animation = animation.frame_rate(rate),
         Some(rate) => warn(format!("has a frameRate of {rate}, so its clip's own is used")),
         None => {}
     }
-    element.text_of("cognate").into_iter().fold(animation.optional(), Animation::cognate)
+    if let Some(cognate) = element.text_of("cognate") {
+        animation = animation.cognate(cognate);
+    }
+    animation.optional()
 }

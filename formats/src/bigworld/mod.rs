@@ -11,6 +11,7 @@ use teem_table::limits;
 use teem_world::{Action, Animation, CharacterSettings};
 use xml::Element;
 
+use crate::paths::last_name;
 use crate::{Fault, LoadError, LoadErrorKind, Loader, folder_of, has_extension, text};
 
 const PACKED: [u8; 4] = [0x45, 0x4E, 0xA1, 0x62];
@@ -69,10 +70,11 @@ impl Loader {
             let earlier = listed[..index]
                 .iter()
                 .filter_map(|entry| Some((entry.action.name(), entry.trigger.as_ref()?)));
-            let why = trigger.as_ref().and_then(|trigger| trigger.why_dead(earlier));
-            set.warnings.extend(why.map(|why| {
-                format!("{place}: the trigger of action {:?} can never fire: {why}", action.name())
-            }));
+            if let Some(why) = trigger.as_ref().and_then(|trigger| trigger.why_dead(earlier)) {
+                let name = action.name();
+                set.warnings
+                    .push(format!("{place}: the trigger of action {name:?} can never fire: {why}"));
+            }
             set.actions.push(action.clone());
         }
         Ok(set)
@@ -107,8 +109,7 @@ fn find_parent(loader: &Loader, child: &Path, written: &str) -> Result<Option<Pa
     let folders = above.chain(loader.roots().iter().map(PathBuf::as_path));
     let mut found: Vec<_> =
         folders.filter_map(|folder| Some((folder, loader.find(folder, &name)?))).collect();
-    let last_name = name.rsplit(['/', '\\']).next().unwrap_or_default();
-    let beside = loader.find(&home, last_name).filter(|path| !is_child(path));
+    let beside = loader.find(&home, last_name(&name)).filter(|path| !is_child(path));
     // A namesake elsewhere is more likely to be meant than the child itself.
     found.sort_by_key(|(_, path)| is_child(path));
     let Some((folder, path)) = found.into_iter().next().or(beside.map(|path| (&*home, path)))
@@ -120,16 +121,16 @@ fn find_parent(loader: &Loader, child: &Path, written: &str) -> Result<Option<Pa
 }
 
 /// A file and its ancestors, and whether one of those is missing.
-fn read_line(
+fn read_lineage(
     loader: &Loader,
     path: &Path,
     warnings: &mut Vec<String>,
 ) -> Result<(Vec<(PathBuf, Element)>, bool), LoadError> {
-    let mut line = vec![(path.to_owned(), read_root(loader, path)?)];
+    let mut lineage = vec![(path.to_owned(), read_root(loader, path)?)];
     loop {
-        let (path, root) = &line[line.len() - 1];
+        let (path, root) = &lineage[lineage.len() - 1];
         let Some(tag) = root.child("parent").filter(|parent| !parent.text.is_empty()) else {
-            return Ok((line, false));
+            return Ok((lineage, false));
         };
         let found = find_parent(loader, path, &tag.text).map_err(|error| {
             Fault::new(format!("line {}", tag.line), &error).of_kind(error.kind).in_file(path)
@@ -141,13 +142,13 @@ fn read_line(
                 tag.line,
                 tag.text
             ));
-            return Ok((line, true));
+            return Ok((lineage, true));
         };
-        if line
+        if lineage
             .iter()
             .any(|(known, _)| loader.store.resolved(known) == loader.store.resolved(&parent))
         {
-            let names: Vec<_> = line
+            let names: Vec<_> = lineage
                 .iter()
                 .map(|entry| &entry.0)
                 .chain([&parent])
@@ -160,15 +161,15 @@ fn read_line(
             .in_file(path));
         }
         let root = read_root(loader, &parent)?;
-        line.push((parent, root));
+        lineage.push((parent, root));
     }
 }
 
 /// The most derived definition of each action, in order. Its animations are added to `set`.
 fn read_model(loader: &Loader, path: &Path, set: &mut ActionSet) -> Result<Vec<Entry>, LoadError> {
-    let (line, is_broken) = read_line(loader, path, &mut set.warnings)?;
+    let (lineage, is_broken) = read_lineage(loader, path, &mut set.warnings)?;
     let mut entries: Vec<Entry> = Vec::new();
-    for (generation, (path, root)) in line.iter().enumerate() {
+    for (generation, (path, root)) in lineage.iter().enumerate() {
         for element in root.all("animation").chain(root.all("action")) {
             let (place, name) = (
                 format!("{}: line {}", path.display(), element.line),
@@ -179,13 +180,13 @@ fn read_model(loader: &Loader, path: &Path, set: &mut ActionSet) -> Result<Vec<E
             };
             let clip = element.text_of("animation").unwrap_or_default();
             let mut inherited =
-                line[generation..].iter().flat_map(|(_, root)| root.all("animation"));
+                lineage[generation..].iter().flat_map(|(_, root)| root.all("animation"));
             if name.is_empty() {
                 warn("has no name, and is left out".into());
             } else if element.name == "animation" {
-                let is_new = set.animations.iter().all(|known| known.name() != name);
-                set.animations
-                    .extend(is_new.then(|| definition::animation(element, name, &mut warn)));
+                if set.animations.iter().all(|known| known.name() != name) {
+                    set.animations.push(definition::animation(element, name, &mut warn));
+                }
             } else if clip.is_empty()
                 || !is_broken && !inherited.any(|animation| animation.text_of("name") == Some(clip))
             {

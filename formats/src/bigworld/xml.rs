@@ -39,12 +39,23 @@ impl Element {
     /// The longest start of its text that is a finite number.
     pub fn number(&self) -> Option<f32> {
         let text = crate::text::with_plain_minus(&self.text);
-        let most =
-            text.bytes().take(64).take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
-        (1..=most)
-            .rev()
-            .find_map(|length| text[..length].parse::<f32>().ok())
-            .filter(|number| number.is_finite())
+        let (number, _) = crate::text::leading_number::<f32>(&text, 64)?;
+        number.is_finite().then_some(number)
+    }
+}
+
+/// The letter that stands between an `&` and a `;`.
+fn entity(name: &str) -> Option<char> {
+    match name {
+        "amp" => Some('&'),
+        "lt" => Some('<'),
+        "gt" => Some('>'),
+        "quot" => Some('"'),
+        "apos" => Some('\''),
+        _ => char::from_u32(match name.strip_prefix("#x") {
+            Some(digits) => u32::from_str_radix(digits, 16).ok()?,
+            None => name.strip_prefix('#')?.parse().ok()?,
+        }),
     }
 }
 
@@ -53,18 +64,8 @@ fn unescape(text: &str) -> String {
     let mut pieces = text.split('&');
     let mut plain = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let entity = piece.split_once(';').and_then(|(name, rest)| {
-            let named = [("amp", '&'), ("lt", '<'), ("gt", '>'), ("quot", '"'), ("apos", '\'')]
-                .into_iter()
-                .find(|known| known.0 == name);
-            let code = || {
-                name.strip_prefix("#x").map_or(name.strip_prefix('#')?.parse().ok(), |digits| {
-                    u32::from_str_radix(digits, 16).ok()
-                })
-            };
-            Some((named.map(|known| known.1).or_else(|| char::from_u32(code()?))?, rest))
-        });
-        let (letter, rest) = entity.unwrap_or(('&', piece));
+        let escaped = piece.split_once(';').and_then(|(name, rest)| Some((entity(name)?, rest)));
+        let (letter, rest) = escaped.unwrap_or(('&', piece));
         plain.push(letter);
         plain.push_str(rest);
     }
@@ -108,7 +109,11 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, start: &str) -> bool {
-        self.rest.starts_with(start) && !self.take(start.len()).is_empty()
+        let is_next = self.rest.starts_with(start);
+        if is_next {
+            self.take(start.len());
+        }
+        is_next
     }
 
     fn until(&mut self, end: &str, what: &str) -> Result<&'a str, Fault> {

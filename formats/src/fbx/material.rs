@@ -9,6 +9,7 @@ use teem_table::image::Image;
 use ufbx::{MaterialMap, Scene};
 
 use crate::allowance::Allowance;
+use crate::paths::last_name;
 use crate::{Fault, Loader, pictures};
 
 /// The picture that gives a material its colour.
@@ -56,7 +57,8 @@ fn factors(source: &ufbx::Material) -> Material {
 /// The file's materials, and then the default one.
 pub(super) fn materials(
     scene: &Scene,
-    (loader, path): (&Loader, &Path),
+    loader: &Loader,
+    path: &Path,
     allowance: &Allowance,
     warnings: &mut Vec<String>,
 ) -> Vec<Material> {
@@ -66,7 +68,7 @@ pub(super) fn materials(
         let key = (file.file_index, (!file.has_file).then_some(file.element.element_id));
         let image = images.entry(key).or_insert_with(|| {
             let image = decode(file, loader, path, allowance);
-            let warn = |fault| warnings.push(format!("{fault}; it is drawn without this texture"));
+            let warn = |fault| warnings.push(pictures::left_out(&fault));
             image.map(Arc::new).map_err(warn).ok()
         });
         let mut texture = Texture::new(image.clone()?);
@@ -114,7 +116,7 @@ fn decode(
     let names = [&texture.relative_filename, &texture.absolute_filename];
     let written = names.into_iter().find(|name| !name.is_empty()).map_or("", |name| name);
     if !texture.content.is_empty() {
-        let name = pictures::last_name(written);
+        let name = last_name(written);
         let place = &format!("texture {name:?}");
         let afford = |pixels| allowance.spend_pixels(pixels, place);
         return pictures::decode(&texture.content, Path::new(name), place, afford);

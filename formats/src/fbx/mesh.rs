@@ -17,6 +17,11 @@ use crate::{Fault, LoadErrorKind};
 /// The share by which the bind matrices that two meshes have for a bone may differ, and still be one.
 const ROUNDING: f64 = 1e-4;
 
+fn finite_or_zero(number: f64) -> f32 {
+    let number = number as f32;
+    if number.is_finite() { number } else { 0.0 }
+}
+
 pub(super) fn skin_of(mesh: &Mesh) -> Option<&SkinDeformer> {
     let mut skins = mesh.skin_deformers.iter().map(|skin| &**skin);
     skins.find(|skin| skin.clusters.iter().any(|own| own.num_weights > 0))
@@ -76,8 +81,7 @@ fn vertex_at(
         let to_texture = texture.map(|texture| affine(&texture.uv_to_texture)).unwrap_or_default();
         let point = to_texture.transform_point3(DVec3::new(uvs[corner].x, uvs[corner].y, 0.0));
         // FBX counts rows from the bottom.
-        vertex.uv = [point.x, 1.0 - point.y]
-            .map(|part| Some(part as f32).filter(|own| own.is_finite()).unwrap_or(0.0));
+        vertex.uv = [point.x, 1.0 - point.y].map(finite_or_zero);
     }
     // Under a texture, colours are mostly masks for a game's own shader.
     if mesh.vertex_color.exists && texture.is_none() {
@@ -154,7 +158,7 @@ impl Reader<'_> {
             let warning = format!("blend shape {name:?} has shapes in between, which are left out");
             self.model.warnings.push(warning);
         }
-        let rest = Some(channel.weight as f32).filter(|rest| rest.is_finite()).unwrap_or(0.0);
+        let rest = finite_or_zero(channel.weight);
         let slider = Slider::add(&mut self.model.sliders, part, name, rest)
             .map_err(|error| Fault::new(format!("mesh {part:?}"), error))?;
         self.sliders.insert(channel.element.element_id, slider);
@@ -256,7 +260,9 @@ pub(super) fn add_parts(
         let place = &format!("mesh {:?}", &*node.element.name);
         allowance.spend(skin_of(mesh).map_or(0, |skin| 32 * skin.clusters.len() as u64), place)?;
         let skin = skin_of(mesh).map(|skin| add_skin(skin, rigging, place)).transpose()?;
-        drawn.extend(shown[index_of(node)].then_some((node, mesh, skin)));
+        if shown[index_of(node)] {
+            drawn.push((node, mesh, skin));
+        }
     }
     let mut reader = Reader { rigging, allowance, model, sliders: BTreeMap::new(), vertices: 0 };
     drawn.into_iter().try_for_each(|(node, mesh, skin)| reader.add(node, mesh, skin))?;

@@ -156,7 +156,7 @@ pub(crate) fn import(loader: &Loader, bytes: &[u8], path: &Path) -> Result<Model
     let takes = animation::takes(&scene, &allowance)?;
     let shown = shown(&scene);
     let mut rigging = rigging(&scene, &shown, &takes)?;
-    model.materials = material::materials(&scene, (loader, path), &allowance, &mut model.warnings);
+    model.materials = material::materials(&scene, loader, path, &allowance, &mut model.warnings);
     let sliders = mesh::add_parts(&scene, &shown, &mut rigging, &allowance, &mut model)?;
     let clip = |(index, take): (usize, &animation::Take)| take.clip(index, &rigging, &sliders);
     model.clips = takes.iter().enumerate().map(clip).collect::<Result<_, _>>()?;

@@ -12,7 +12,10 @@ const SMALLEST: f64 = 1e-4;
 
 /// The node of the file that this is, or is a helper of.
 pub(super) fn owner_of(node: &Node) -> &Node {
-    node.parent.as_deref().filter(|_| node.is_scale_helper).unwrap_or(node)
+    match node.parent.as_deref() {
+        Some(parent) if node.is_scale_helper => parent,
+        _ => node,
+    }
 }
 
 /// The helpers that bear on a node: its parent's, and its own.

@@ -28,7 +28,10 @@ fn number(kind: ComponentType, normalized: bool, bytes: &[u8]) -> f64 {
         (ComponentType::F32, &[a, b, c, d]) => f32::from_le_bytes([a, b, c, d]).into(),
         _ => return f64::NAN,
     };
-    largest(kind).filter(|_| normalized).map_or(value, |largest| (value / largest).max(-1.0))
+    match largest(kind) {
+        Some(largest) if normalized => (value / largest).max(-1.0),
+        _ => value,
+    }
 }
 
 /// How the items of an array lie in a view.

@@ -47,19 +47,19 @@ fn make_whole(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(make_whole),
         Value::Object(fields) => fields.values_mut().for_each(make_whole),
         Value::Number(number) => {
-            let is_whole =
-                |real: &f64| real.is_sign_positive() && *real < 1e15 && real.fract() == 0.0;
-            number
-                .as_f64()
-                .filter(is_whole)
-                .into_iter()
-                .for_each(|real| *number = (real as u64).into());
+            if let Some(real) = number.as_f64()
+                && real.is_sign_positive()
+                && real < 1e15
+                && real.fract() == 0.0
+            {
+                *number = (real as u64).into();
+            }
         }
         _ => {}
     }
 }
 
-/// They may be of any type, and the crate takes only objects.
+/// Extras may be of any type, and the crate takes only objects.
 fn drop_extras(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_extras),
@@ -78,12 +78,12 @@ pub(super) fn parse(
 ) -> Result<(json::Root, Vec<Vec<String>>), Fault> {
     let text = text::decode(json)?;
     let mut value: Value = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
-        let cause = match () {
-            () if text.starts_with("Kaydara FBX") || text.starts_with("; FBX") => {
-                "this is FBX, which `load_model` reads from a file whose name ends in .fbx"
-            }
-            () if error.is_eof() => "the file is cut short",
-            () => "this is neither GLB nor glTF's JSON",
+        let cause = if text.starts_with("Kaydara FBX") || text.starts_with("; FBX") {
+            "this is FBX, which `load_model` reads from a file whose name ends in .fbx"
+        } else if error.is_eof() {
+            "the file is cut short"
+        } else {
+            "this is neither GLB nor glTF's JSON"
         };
         Fault::new("", format!("{cause}: {error}"))
     })?;
@@ -101,7 +101,9 @@ pub(super) fn parse(
         scene.entry("nodes").or_insert(Value::Array(Vec::new()));
     }
     // What is never read should not be able to refuse a file.
-    value.as_object_mut().map(|root| root.remove("cameras"));
+    if let Some(root) = value.as_object_mut() {
+        root.remove("cameras");
+    }
     for animation in entries(&mut value, "animations").filter_map(Value::as_object_mut) {
         for key in ["channels", "samplers"] {
             animation.entry(key).or_insert(Value::Array(Vec::new()));

@@ -219,14 +219,7 @@ impl<'a> Document<'a> {
         }
         let place = format!("bufferViews[{}]", index.value());
         let buffer = self.buffer(view.buffer.value() as u64, &place)?;
-        Ok((
-            slice(
-                buffer,
-                view.byte_offset.map_or(0, |offset| offset.0),
-                view.byte_length.0,
-                &place,
-            )?,
-            stride,
-        ))
+        let offset = view.byte_offset.map_or(0, |offset| offset.0);
+        Ok((slice(buffer, offset, view.byte_length.0, &place)?, stride))
     }
 }

@@ -67,8 +67,8 @@ fn expand_primitive(
         let accessor = item(&document.root.accessors, "accessors", *index, place)?;
         let shape = known(&accessor.type_, place, "type")?;
         let kind = known(&accessor.component_type, place, "componentType")?.0;
-        let whole =
-            largest(kind).filter(|_| accessor.normalized && attribute.data_type().is_integral());
+        let is_normalised = accessor.normalized && attribute.data_type().is_integral();
+        let whole = if is_normalised { largest(kind) } else { None };
         document.allowance.spend(points as u64 * shape.multiplicity() as u64, place)?;
         let values = attribute.read_f32s(points, shape.multiplicity()).into_iter();
         let values = values.map(|value| value / whole.unwrap_or(1.0) as f32);

@@ -35,10 +35,8 @@ fn local(node: &json::Node, can_move: bool) -> (DAffine3, Transform) {
                 Transform { translation, rotation: rotation.normalize(), scale, ..transform };
             let is_sheared =
                 !plain.matrix().matrix3.abs_diff_eq(matrix.matrix3, 1e-4 * scale.length());
-            (
-                DAffine3::IDENTITY,
-                Transform::of_matrix(matrix).filter(|_| is_sheared).unwrap_or(plain),
-            )
+            let sheared = if is_sheared { Transform::of_matrix(matrix) } else { None };
+            (DAffine3::IDENTITY, sheared.unwrap_or(plain))
         }
         Some(matrix) => (matrix, Transform::default()),
     }
@@ -168,7 +166,6 @@ fn add_skins(document: &Document, rigging: &mut Rigging) -> Result<(), Fault> {
 pub(super) fn holder_name(rigging: &Rigging, root: &json::Root, node: usize) -> Option<String> {
     let parent =
         rigging.nodes[node].parent.filter(|&parent| rigging.joint_of_node[parent].is_none())?;
-    root.nodes[parent].name.clone().filter(|_| {
-        root.nodes[parent].children.as_ref().is_some_and(|children| children.len() == 1)
-    })
+    let holder = &root.nodes[parent];
+    if holder.children.as_ref()?.len() == 1 { holder.name.clone() } else { None }
 }

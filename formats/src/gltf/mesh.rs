@@ -19,7 +19,8 @@ use crate::{Fault, LoadErrorKind};
 
 pub(super) fn parts(
     document: &Document,
-    (rigging, drawn): (&mut Rigging, &[usize]),
+    rigging: &mut Rigging,
+    drawn: &[usize],
     coordinates: &[Coordinates],
     instances: Instances,
     warnings: &mut Vec<String>,
@@ -31,7 +32,9 @@ pub(super) fn parts(
         let (node, user) = (&root.nodes[index], &format!("nodes[{index}]"));
         let Some(mesh_index) = node.mesh else { continue };
         let mesh = item(&root.meshes, "meshes", mesh_index, user)?;
-        node.skin.map(|skin| item(&root.skins, "skins", skin, user)).transpose()?;
+        if let Some(skin) = node.skin {
+            item(&root.skins, "skins", skin, user)?;
+        }
         let name = node
             .name
             .clone()
@@ -39,19 +42,17 @@ pub(super) fn parts(
             .or(mesh.name.clone())
             .unwrap_or_else(|| format!("node {index}"));
         let first_slider =
-            sliders.add((index, node), mesh, &name, &document.target_names[mesh_index.value()])?;
-        let transforms =
-            instances::transforms(document, node, user)?.filter(|_| instances == Instances::All);
+            sliders.add(index, node, mesh, &name, &document.target_names[mesh_index.value()])?;
+        let transforms = instances::transforms(document, node, user)?;
         for (number, primitive) in mesh.primitives.iter().enumerate() {
             let reader = Reader {
                 document,
                 primitive,
                 place: format!("meshes[{mesh_index}].primitives[{number}]"),
             };
-            primitive
-                .material
-                .map(|index| item(&root.materials, "materials", index, &reader.place))
-                .transpose()?;
+            if let Some(material) = primitive.material {
+                item(&root.materials, "materials", material, &reader.place)?;
+            }
             let material = primitive.material.map_or(coordinates.len() - 1, |index| index.value());
             let vertices = reader.vertices(coordinates[material].first)?;
             let indices = reader.triangles(vertices.len())?;
@@ -68,11 +69,15 @@ pub(super) fn parts(
             let name = name.clone();
             let mut part =
                 Part { name, material, vertices, indices, morphs, second_uvs, ..Part::default() };
-            match node.skin.filter(|_| reader.find(Semantic::Joints(0)).is_some()) {
-                Some(skin) => reader.skin(&mut part, rigging, skin.value(), warnings)?,
-                None => {
+            match node.skin {
+                Some(skin) if reader.find(Semantic::Joints(0)).is_some() => {
+                    reader.skin(&mut part, rigging, skin.value(), warnings)?
+                }
+                _ => {
                     part.copies = Some(Copies::one([mesh_index.value(), number]));
-                    if let Some(transforms) = &transforms {
+                    if let Some(transforms) = &transforms
+                        && instances == Instances::All
+                    {
                         part = instances::repeat(part, transforms, vertices_so_far, user)?;
                     }
                     rigging.fasten(&mut part, index)?;
@@ -109,7 +114,8 @@ fn check_vertices(root: &Root, nodes: &[usize]) -> Result<(), Fault> {
         })
     };
     let sum = |mesh: &Mesh| mesh.primitives.iter().filter_map(claim).fold(0, u64::saturating_add);
-    let (claims, mut total): (Vec<u64>, u64) = (root.meshes.iter().map(sum).collect(), 0);
+    let claims: Vec<u64> = root.meshes.iter().map(sum).collect();
+    let mut total = 0_u64;
     for mesh in nodes.iter().filter_map(|&node| root.nodes[node].mesh) {
         total = total.saturating_add(claims.get(mesh.value()).copied().unwrap_or(0));
         if total > VERTICES as u64 {
@@ -207,7 +213,7 @@ impl Reader<'_> {
         Ok(vertices)
     }
 
-    /// A model can do without them.
+    /// A fault in these is only a warning, as a model can do without them.
     fn second_uvs(
         &self,
         coordinates: Coordinates,
@@ -223,12 +229,12 @@ impl Reader<'_> {
     }
 
     fn triangles(&self, vertices: usize) -> Result<Vec<u32>, Fault> {
-        let mut indices = match self.primitive.indices.filter(|_| vertices > 0) {
-            Some(index) => self
+        let mut indices = match self.primitive.indices {
+            Some(index) if vertices > 0 => self
                 .document
                 .integers::<1>(index, &format!("indices of {}", self.place))?
                 .into_flattened(),
-            None => (0..vertices as u32).collect(),
+            _ => (0..vertices as u32).collect(),
         };
         if let Some(index) = indices.iter().find(|&&index| index as usize >= vertices) {
             return Err(Fault::new(

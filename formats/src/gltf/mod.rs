@@ -69,7 +69,7 @@ fn import(
     let (materials, coordinates) =
         material::materials(&document, &mut warnings)?.into_iter().unzip::<_, _, _, Vec<_>>();
     let (parts, sliders) =
-        mesh::parts(&document, (&mut rigging, &drawn), &coordinates, instances, &mut warnings)?;
+        mesh::parts(&document, &mut rigging, &drawn, &coordinates, instances, &mut warnings)?;
     let clips = animation::clips(&document, &rigging, &sliders)?;
     let (skeleton, skin_joints) = rigging.finish();
     let model = ModelData {

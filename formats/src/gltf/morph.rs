@@ -20,7 +20,8 @@ impl Sliders {
     /// Adds those of the node with this index, and returns the first. `names` are its mesh's for them.
     pub fn add(
         &mut self,
-        (index, node): (usize, &Node),
+        index: usize,
+        node: &Node,
         mesh: &Mesh,
         part: &str,
         names: &[String],

@@ -68,7 +68,7 @@ pub(super) struct Textures<'a> {
 
 impl Textures<'_> {
     pub fn warn(&mut self, fault: &Fault) {
-        self.warnings.push(format!("{fault}; it is drawn without this texture"));
+        self.warnings.push(pictures::left_out(fault));
     }
 
     /// One whose image cannot be read is left out, with a warning.

@@ -5,7 +5,6 @@ use crate::Fault;
 /// The width, and whether each cell is open.
 pub(super) fn parse(text: &str) -> Result<(usize, Vec<bool>), Fault> {
     let mut lines = text.lines().map(str::trim).zip(1..).filter(|line| !line.0.is_empty());
-    let at = |line: usize, cause: String| Fault::new(format!("line {line}"), cause);
     let (mut width, mut height) = (None, None);
     let mut last = loop {
         let Some((line, number)) = lines.next() else {
@@ -17,28 +16,28 @@ pub(super) fn parse(text: &str) -> Result<(usize, Vec<bool>), Fault> {
         let size = |text: &str| {
             text.parse::<usize>()
                 .map(Some)
-                .map_err(|_| at(number, format!("{text:?} is not a number of cells")))
+                .map_err(|_| Fault::at_line(number, format!("{text:?} is not a number of cells")))
         };
         match line.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
             ["map"] => break number,
             ["type", ..] => {}
             ["width", value] => width = size(value)?,
             ["height", value] => height = size(value)?,
-            _ => return Err(at(number, "expected `type`, `height`, `width` or `map`".into())),
+            _ => return Err(Fault::at_line(number, "expected `type`, `height`, `width` or `map`")),
         }
     };
     let (width, height) = width
         .zip(height)
-        .ok_or_else(|| at(last, "the height and the width must come before `map`".into()))?;
+        .ok_or_else(|| Fault::at_line(last, "the height and the width must come before `map`"))?;
 
     let mut open = Vec::new();
     for row in 0..height {
         let (line, number) = lines.next().ok_or_else(|| {
-            at(last, format!("the map is cut short: it has {row} of {height} rows"))
+            Fault::at_line(last, format!("the map is cut short: it has {row} of {height} rows"))
         })?;
         if line.chars().count() != width {
             let cut = if line.len() < width { ", so the map is cut short" } else { "" };
-            return Err(at(
+            return Err(Fault::at_line(
                 number,
                 format!(
                     "the row has {} cells where the width is {width}{cut}",
@@ -50,12 +49,23 @@ pub(super) fn parse(text: &str) -> Result<(usize, Vec<bool>), Fault> {
             open.push(match cell {
                 '.' | 'G' | 'S' => true,
                 '@' | 'O' | 'T' | 'W' => false,
-                _ => return Err(at(number, format!("column {} has {cell:?}; open cells are . G S, and blocked ones @ O T W", column + 1))),
+                _ => {
+                    let column = column + 1;
+                    let advice = "open cells are . G S, and blocked ones @ O T W";
+                    return Err(Fault::at_line(
+                        number,
+                        format!("column {column} has {cell:?}; {advice}"),
+                    ));
+                }
             });
         }
         last = number;
     }
-    lines.next().map_or(Ok((width, open)), |(_, number)| {
-        Err(at(number, format!("there are more than the {height} rows of the height")))
-    })
+    if let Some((_, number)) = lines.next() {
+        return Err(Fault::at_line(
+            number,
+            format!("there are more than the {height} rows of the height"),
+        ));
+    }
+    Ok((width, open))
 }

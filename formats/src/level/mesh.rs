@@ -1,7 +1,7 @@
 //! Levels from triangles.
 
 use glam::Vec3;
-use teem_animation::model::{self, Clip, Material};
+use teem_animation::model::{self, Material};
 use teem_navigation::level::{self, Input, Rules};
 use teem_table::error::{Error, invalid};
 use teem_table::limits;
@@ -57,7 +57,9 @@ pub(super) fn level_from_model(
     let mut mesh =
         bake(&Vec::from_iter(triangles_of(model).into_iter().map(|own| own.0)), settings)?;
     let mut scenery = scenery::of_model(model::data(model), settings.scale);
-    scenery.iter_mut().for_each(|scenery| scenery::show_ground(scenery, &mesh));
+    if let Some(scenery) = &mut scenery {
+        scenery::show_ground(scenery, &mesh);
+    }
     mesh.set_scenery(scenery);
     mesh.former_source = uninstanced.map(source);
     mesh.warnings.extend_from_slice(model.warnings());

@@ -73,7 +73,7 @@ impl Reader<'_> {
         let key = (library.to_owned(), name.to_owned());
         if !self.images.contains_key(&key) {
             let image = pictures::named_in(&self.loader, library, name, &self.allowance);
-            let warn = |fault| self.warn(format!("{fault}; it is drawn without this texture"));
+            let warn = |fault| self.warn(pictures::left_out(&fault));
             let image = image.map(Arc::new).map_err(warn).ok();
             self.images.insert(key.clone(), image);
         }
@@ -99,8 +99,10 @@ impl Reader<'_> {
             "d" => material.colour[3] = share()?,
             // Some exporters write 1 for what is opaque, and nobody draws what cannot be seen.
             "tr" => {
-                material.colour[3] =
-                    Some(1.0 - share()?).filter(|&alpha| alpha > 0.0).unwrap_or(material.colour[3])
+                let alpha = 1.0 - share()?;
+                if alpha > 0.0 {
+                    material.colour[3] = alpha;
+                }
             }
             "pm" => material.metallic = share()?,
             "pr" => {
@@ -128,7 +130,9 @@ impl Reader<'_> {
             if let ("newmtl", name) = first_word(line) {
                 current =
                     obj.names.get(name).map(|&index| found[index].insert(Material::default()));
-                current.iter_mut().for_each(|material| material.name = name.into());
+                if let Some(material) = &mut current {
+                    material.name = name.into();
+                }
             } else if let Some(material) = &mut current
                 && self.set(material, library, line).is_none()
             {
@@ -174,10 +178,9 @@ pub(super) fn materials(
         Reader { loader, allowance: Allowance::new(0), images: HashMap::new(), warnings };
     let mut found = vec![None; obj.names.len() + 1];
     if !obj.names.is_empty() {
-        libraries
-            .iter()
-            .take(MOST_LIBRARIES)
-            .for_each(|library| reader.read(library, obj, &mut found));
+        for library in libraries.iter().take(MOST_LIBRARIES) {
+            reader.read(library, obj, &mut found);
+        }
     }
     found.iter_mut().flatten().for_each(finish);
     found

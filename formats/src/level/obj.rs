@@ -11,6 +11,8 @@ use teem_table::limits::TRIANGLES;
 use super::scenery::{first_alike, scenery, unmoved_mesh};
 use crate::Fault;
 
+/// The most corners of one face.
+const MOST_CORNERS: usize = 1000;
 /// In place of the index of a corner's coordinates or normal.
 const NONE: u32 = u32::MAX;
 /// The colour of faces whose material is not to be found.
@@ -119,7 +121,9 @@ impl Obj {
 
     /// What it looks like, if any material has been `found`. Those are by the numbers of their names.
     pub fn scenery(&self, found: Vec<Option<Material>>, scale: f32) -> Option<Scenery> {
-        found.iter().flatten().next()?;
+        if found.iter().all(Option::is_none) {
+            return None;
+        }
         let or_grey = |material: Option<Material>| material.unwrap_or(Material::new(GREY));
         let mut materials = Vec::from_iter(found.into_iter().map(or_grey));
         let runs = [&[(0, 0)], &self.uses[..], &[(0, self.triangles.len())]].concat();
@@ -173,8 +177,6 @@ pub(super) fn parse(text: &str) -> Result<Obj, Fault> {
     }
     Ok(obj)
 }
-
-const MOST_CORNERS: usize = 1000;
 
 /// A fan would cover the notch of an L-shaped floor.
 fn clip_ears(mut points: Vec<Vec3>, mut corners: Vec<Corner>, triangles: &mut Vec<[Corner; 3]>) {

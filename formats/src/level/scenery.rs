@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3, Vec3Swizzles, Vec4};
-use teem_animation::model::{Clip, Material, ModelData, Part};
+use teem_animation::model::{Material, ModelData, Part};
+use teem_animation::pose;
 use teem_navigation::level::{Mesh, Scenery, SceneryMesh, SceneryVertex};
 
 /// The fewest triangles that instancing must save, as each instanced mesh takes a draw of its own.
@@ -57,17 +58,11 @@ impl Piece<'_> {
     }
 }
 
-fn rows_of(transform: DAffine3) -> [[f32; 4]; 3] {
-    std::array::from_fn(|row| {
-        transform.matrix3.row(row).extend(transform.translation[row]).as_vec4().into()
-    })
-}
-
 /// An empty one of a material, with one copy where it is.
 pub(super) fn unmoved_mesh(material: usize) -> SceneryMesh {
     let mut mesh = SceneryMesh::default();
     mesh.material = material;
-    mesh.placements.push(rows_of(DAffine3::IDENTITY));
+    mesh.placements.push(pose::rows(DAffine3::IDENTITY));
     mesh
 }
 
@@ -139,7 +134,7 @@ fn instanced(pieces: &[Piece], skin: &[DAffine3]) -> SceneryMesh {
     let mut mesh = unmoved_mesh(first.part.material);
     first.add_to(&mut mesh, skin, origin);
     let to_file = first.transform.inverse() * DAffine3::from_translation(origin);
-    mesh.placements = pieces.iter().map(|piece| rows_of(piece.transform * to_file)).collect();
+    mesh.placements = pieces.iter().map(|piece| pose::rows(piece.transform * to_file)).collect();
     mesh
 }
 

@@ -104,7 +104,10 @@ pub struct Interpreter {
 }
 
 /// The interpreter, as one script sees it.
-struct Within<'a>(&'a mut Interpreter, &'a Rc<Script>);
+struct Within<'a> {
+    interpreter: &'a mut Interpreter,
+    script: &'a Rc<Script>,
+}
 
 impl Interpreter {
     pub fn new(library: Library, named: &[Rc<Script>], globals: &[(String, String)]) -> Self {
@@ -163,7 +166,7 @@ impl Interpreter {
     }
 
     fn exec(&mut self, script: &Rc<Script>, path: &Expression, line: u32) -> Result<(), LoadError> {
-        let written = evaluate(path, &mut Within(self, script));
+        let written = evaluate(path, &mut Within { interpreter: self, script });
         // Looking for a file costs far more than its name.
         self.afford(64 * OVERHEAD);
         let Some(path) = self.library.folders.resolve(&script.path, &written.text) else {
@@ -178,13 +181,13 @@ impl Interpreter {
 
     fn assigned_global(&mut self, script: &Rc<Script>, assignment: &Assignment) -> (String, Value) {
         let [index, value] = [&assignment.index, &assignment.value]
-            .map(|expression| evaluate(expression, &mut Within(self, script)));
+            .map(|expression| evaluate(expression, &mut Within { interpreter: self, script }));
         let index = if index.is_known() { &index.text } else { "?" };
         (global_key(&format!("{}{index}", assignment.name)), value)
     }
 
     fn declare(&mut self, script: &Rc<Script>, declaration: &Declaration) {
-        let name = evaluate(&declaration.name, &mut Within(self, script));
+        let name = evaluate(&declaration.name, &mut Within { interpreter: self, script });
         if !name.is_known() || name.text.is_empty() {
             return self.tell(script, declaration, "an item is left out, as its name is not known");
         }
@@ -192,7 +195,10 @@ impl Interpreter {
         let earlier = self.shared.blocks.get(&key).cloned().flatten();
         if let Some(block) = self.build(script, declaration, &name.text, earlier) {
             self.shared.blocks.insert(key.clone(), Some(block));
-            self.items.entry(script.number).or_default().extend(declaration.is_item.then_some(key));
+            let items = self.items.entry(script.number).or_default();
+            if declaration.is_item {
+                items.push(key);
+            }
         }
     }
 
@@ -268,7 +274,7 @@ impl Interpreter {
 
     fn assign(&mut self, script: &Rc<Script>, assignment: &Assignment, block: &mut Block) {
         let [index, value] = [&assignment.index, &assignment.value]
-            .map(|expression| evaluate(expression, &mut Within(self, script)));
+            .map(|expression| evaluate(expression, &mut Within { interpreter: self, script }));
         let value = value.doubting(&index);
         let index = if index.is_known() { index.text } else { "?".into() };
         let key = field_key(&assignment.name, &index);
@@ -317,10 +323,12 @@ impl Interpreter {
             return known.clone();
         }
         self.own_scope(script).blocks.insert(key.into(), None);
-        for statement in if is_first { &script.statements[..] } else { &[] } {
-            if let Statement::SetGlobal(assignment) = statement {
-                let (key, value) = self.assigned_global(script, assignment);
-                self.own_scope(script).globals.insert(key, value);
+        if is_first {
+            for statement in &script.statements {
+                if let Statement::SetGlobal(assignment) = statement {
+                    let (key, value) = self.assigned_global(script, assignment);
+                    self.own_scope(script).globals.insert(key, value);
+                }
             }
         }
         let mut block = None;
@@ -341,9 +349,10 @@ impl Interpreter {
 
 impl Surroundings for Within<'_> {
     fn global(&mut self, name: &str) -> Value {
-        let (Self(interpreter, script), key) = (self, global_key(name));
+        let Self { interpreter, script } = self;
+        let key = global_key(name);
         let is_borrowed = !interpreter.items.contains_key(&script.number);
-        let own = interpreter.borrowed.get(&script.number).filter(|_| is_borrowed);
+        let own = if is_borrowed { interpreter.borrowed.get(&script.number) } else { None };
         let assigned = || {
             own.into_iter().chain([&interpreter.shared]).find_map(|scope| scope.globals.get(&key))
         };
@@ -353,7 +362,9 @@ impl Surroundings for Within<'_> {
 
     fn field(&mut self, block: &str, name: &str, index: &str) -> Value {
         let written = format!("{block}.{}", label(name, index));
-        let Some(block) = self.0.find(self.1, block) else { return Value::unknown(&written) };
+        let Some(block) = self.interpreter.find(self.script, block) else {
+            return Value::unknown(&written);
+        };
         match block.fields.get(&field_key(name, index)).map(Rc::as_ref) {
             Some(Field { text, doubt, .. }) => {
                 Value { text: text.clone().unwrap_or_default(), doubt: doubt.clone() }
@@ -363,6 +374,6 @@ impl Surroundings for Within<'_> {
     }
 
     fn afford(&mut self, bytes: usize) -> bool {
-        self.0.afford(bytes)
+        self.interpreter.afford(bytes)
     }
 }

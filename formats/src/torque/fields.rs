@@ -92,8 +92,9 @@ impl Reading<'_> {
     fn rotation(&mut self) -> [f32; 4] {
         let [right, forward, up, clockwise] = vector(self.text, [0.0; 4]);
         let axis = DVec3::new(-right, up, forward);
-        let Some(unit) = axis.try_normalize().filter(|_| clockwise != 0.0) else {
-            return [0.0, 0.0, 0.0, 1.0];
+        let unit = match axis.try_normalize() {
+            Some(unit) if clockwise != 0.0 => unit,
+            _ => return [0.0, 0.0, 0.0, 1.0],
         };
         if (axis.length() - 1.0).abs() > 0.01 {
             self.problem = Some("has an axis that is not of unit length, and is made so".into());
@@ -114,20 +115,30 @@ impl Reading<'_> {
 /// An item whose fields are still coming, in any order.
 pub struct Draft {
     pub item: ItemSettings,
-    light: (Option<LightKind>, Light),
-    shake: (bool, Shake),
-    energy: (bool, f32),
+    light_kind: Option<LightKind>,
+    light: Light,
+    shakes: bool,
+    shake: Shake,
+    uses_energy: bool,
+    minimum_energy: f32,
 }
 
 impl Draft {
     pub fn new(item: ItemSettings) -> Self {
-        let (light, shake) = ((None, Light::default()), (false, Shake::default()));
-        Self { item, light, shake, energy: (false, 2.0) }
+        Self {
+            item,
+            light_kind: None,
+            light: Light::default(),
+            shakes: false,
+            shake: Shake::default(),
+            uses_energy: false,
+            minimum_energy: 2.0,
+        }
     }
 
     /// Takes a field that is named in lower case, and tells whether it is one of an item's.
     pub fn set(&mut self, field: &str, value: &mut Reading) -> bool {
-        let (item, light, shake) = (&mut self.item, &mut self.light.1, &mut self.shake.1);
+        let Self { item, light, shake, .. } = self;
         match field {
             "mountpoint" => item.mount = format!("mount{}", integer(value.text)),
             "offset" => item.offset.position = value.point(),
@@ -142,8 +153,8 @@ impl Draft {
             "imageanimprefixfp" => item.arms_prefix = value.text.into(),
             "scriptanimtransitiontime" => item.prefix_blend_time = value.seconds(),
             "useremainderdt" if !item.classic => item.carry_remainder = value.flag(),
-            "usesenergy" => self.energy.0 = value.flag(),
-            "minenergy" => self.energy.1 = value.number(),
+            "usesenergy" => self.uses_energy = value.flag(),
+            "minenergy" => self.minimum_energy = value.number(),
             "mass" => item.mass = value.number(),
             "projectile" => item.projectile = value.name(),
             "casing" => item.casing = value.name(),
@@ -157,13 +168,13 @@ impl Draft {
                     ("PulsingLight", LightKind::Pulsing),
                     ("WeaponFireLight", LightKind::Fire),
                 ];
-                self.light.0 = value.choice("NoLight", &kinds);
+                self.light_kind = value.choice("NoLight", &kinds);
             }
             "lightcolor" => light.colour = value.numbers([0.0, 0.0, 0.0, 1.0], LARGEST),
             "lightradius" => light.radius = value.number(),
             "lightduration" => light.duration = value.within(0.0, LARGEST).trunc() / 1000.0,
             "lightbrightness" => light.brightness = value.number(),
-            "shakecamera" => self.shake.0 = value.flag(),
+            "shakecamera" => self.shakes = value.flag(),
             "camshakefreq" => shake.frequency = value.sizes(),
             "camshakeamp" => shake.amplitude = value.sizes(),
             "camshakeduration" => shake.duration = value.seconds(),
@@ -183,19 +194,19 @@ impl Draft {
     pub fn is_switched_off(&self, field: &str) -> bool {
         match field {
             "lightcolor" | "lightradius" | "lightduration" | "lightbrightness" => {
-                self.light.0.is_none()
+                self.light_kind.is_none()
             }
-            "minenergy" => !self.energy.0,
-            _ => field.starts_with("camshake") && !self.shake.0,
+            "minenergy" => !self.uses_energy,
+            _ => field.starts_with("camshake") && !self.shakes,
         }
     }
 
     pub fn finish(self) -> ItemSettings {
-        let Self { mut item, light: (kind, mut light), shake, energy } = self;
-        light.kind = kind.unwrap_or_default();
-        item.light = kind.map(|_| light);
-        item.shake = shake.0.then_some(shake.1);
-        item.minimum_energy = energy.0.then_some(energy.1);
+        let Self { mut item, mut light, .. } = self;
+        light.kind = self.light_kind.unwrap_or_default();
+        item.light = self.light_kind.is_some().then_some(light);
+        item.shake = self.shakes.then_some(self.shake);
+        item.minimum_energy = self.uses_energy.then_some(self.minimum_energy);
         item
     }
 }
@@ -204,7 +215,9 @@ impl Draft {
 pub fn set_state(state: &mut ItemState, field: &str, value: &mut Reading) -> bool {
     let mut announce = |what: Announcement| {
         state.announces.retain(|&known| known != what);
-        state.announces.extend(value.flag().then_some(what));
+        if value.flag() {
+            state.announces.push(what);
+        }
         state.announces.sort_by_key(|&known| known as u8);
     };
     match field.strip_prefix("state").unwrap_or_default() {

@@ -66,8 +66,11 @@ pub fn check_reach(
         .into_iter()
         .take(if climbs { REACH + 1 } else { usize::MAX })
         .next_back();
-    let game = top.filter(|_| has_extension(&loader.store.resolved(path), &GAME_FILES));
-    loader.confined([game.unwrap_or(&home)]).check(path)
+    let bounds = match top {
+        Some(game) if has_extension(&loader.store.resolved(path), &GAME_FILES) => game,
+        _ => &home,
+    };
+    loader.confined([bounds]).check(path)
 }
 
 impl Folders {

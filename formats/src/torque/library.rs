@@ -63,7 +63,7 @@ impl Library {
         if let Some(known) = self.unnamed.get(path) {
             return known.clone();
         }
-        let script = (self.unnamed_bytes < MOST_UNNAMED).then(|| self.open(path).ok()).flatten();
+        let script = if self.unnamed_bytes < MOST_UNNAMED { self.open(path).ok() } else { None };
         if let (Some(_), Some(FileEntry::File(length))) = (&script, self.loader.entry(path)) {
             self.unnamed_bytes += length;
         }
@@ -83,10 +83,12 @@ impl Library {
         }
         let candidates = self.candidates(script);
         for (tried, path) in candidates.iter().enumerate() {
-            let source = self.open_unnamed(path).filter(|source| allowed(source));
-            if source.as_ref().is_some_and(|source| source.declarations(key).next().is_some()) {
-                source.iter().for_each(|source| self.put_to_use(source));
-                return (source, tried);
+            if let Some(source) = self.open_unnamed(path)
+                && allowed(&source)
+                && source.declarations(key).next().is_some()
+            {
+                self.put_to_use(&source);
+                return (Some(source), tried);
             }
         }
         self.searched.insert(script.number);

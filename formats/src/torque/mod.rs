@@ -59,7 +59,9 @@ impl Warnings {
             ..Self::MOST => format!("{warning:.1000}"),
             _ => format!("warnings after the first {} are left out", Self::MOST),
         };
-        self.listed.extend(self.seen.insert(warning.clone()).then_some(warning));
+        if self.seen.insert(warning.clone()) {
+            self.listed.push(warning);
+        }
     }
 }
 
@@ -93,8 +95,13 @@ impl Loader {
             interpreter.renew_budget();
             for block in &interpreter.items_of(script) {
                 if names.insert(block.name.clone()) {
-                    let (interpreter, models) = (&mut interpreter, &mut models);
-                    items.push(Translator { interpreter, models, block, is_classic }.translate()?);
+                    let translator = Translator {
+                        interpreter: &mut interpreter,
+                        models: &mut models,
+                        block,
+                        is_classic,
+                    };
+                    items.push(translator.translate()?);
                 }
             }
         }

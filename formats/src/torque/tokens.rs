@@ -208,9 +208,10 @@ impl<'a> Cursor<'a> {
             _ if found.line == line => format!("`{:.40}`", found.text),
             _ => format!("`{:.40}` on line {}", found.text, found.line),
         };
-        let advice =
-            crate::text::advice_on_dashes(found.text).filter(|_| found.kind != Kind::Quoted);
-        let advice = advice.map(|advice| format!("; {advice}")).unwrap_or_default();
+        let advice = match crate::text::advice_on_dashes(found.text) {
+            Some(advice) if found.kind != Kind::Quoted => format!("; {advice}"),
+            _ => String::new(),
+        };
         (line, format!("expected {wanted}, but found {what}{advice}"))
     }
 }

@@ -123,7 +123,9 @@ impl Translator<'_> {
             }
             _ => is_single && draft.set(&name, &mut value),
         };
-        value.problem.inspect(|problem| self.warn_of(field, problem));
+        if let Some(problem) = &value.problem {
+            self.warn_of(field, problem);
+        }
         Ok(is_known)
     }
 
@@ -145,8 +147,9 @@ impl Translator<'_> {
             }
             Some((input, level)) => {
                 state.conditions.retain(|known| (known.0, known.1) != (input, level));
-                let target = Some(value.text).filter(|target| !target.is_empty());
-                state.conditions.extend(target.map(|target| (input, level, target.into())));
+                if !value.text.is_empty() {
+                    state.conditions.push((input, level, value.text.into()));
+                }
                 true
             }
             None => set_state(&mut state, name, value),
@@ -166,10 +169,10 @@ impl Translator<'_> {
     fn link(&mut self, field: &Field, states: &mut [ItemState]) {
         let name = field.name.to_ascii_lowercase();
         let Some(index) = state_index(field).filter(|&index| index < states.len()) else { return };
-        let Some(written) = field.text.as_deref().filter(|_| name.starts_with("statetransition"))
-        else {
+        let Some(written) = field.text.as_deref() else { return };
+        if !name.starts_with("statetransition") {
             return;
-        };
+        }
         let found = states.iter().find(|state| state.name.eq_ignore_ascii_case(written));
         let is_defined = found.is_some();
         let spelling = match found.unwrap_or(&states[0]).name.as_str() {
@@ -181,7 +184,8 @@ impl Translator<'_> {
             Some(test) => {
                 conditions.iter_mut().find(|way| (way.0, way.1) == test).map(|way| &mut way.2)
             }
-            None => then.as_mut().filter(|_| name == "statetransitionontimeout"),
+            None if name == "statetransitionontimeout" => then.as_mut(),
+            None => None,
         };
         let Some(target) = target.filter(|target| *target == written) else { return };
         *target = spelling;

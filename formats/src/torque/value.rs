@@ -1,6 +1,7 @@
 //! TorqueScript's only type, text, and what its operators and functions make of it.
 
 use glam::{DQuat, DVec3};
+use teem_table::placement::axis_angle;
 
 /// The part of `text` that C would read as a decimal number.
 pub fn numeric_prefix(text: &str) -> &str {
@@ -121,8 +122,7 @@ pub fn apply(operation: &str, operands: &[&str]) -> Option<String> {
 
 /// Counter-clockwise about a unit axis, with the same bits on every platform.
 pub fn turn(axis: DVec3, degrees: f64) -> DQuat {
-    let (sine, cosine) = libm::sincos((degrees % 720.0).to_radians() / 2.0);
-    DQuat::from_vec4((axis * sine).extend(cosine))
+    axis_angle(axis, (degrees % 720.0).to_radians())
 }
 
 /// As a `rotation` field has it: an axis, and degrees clockwise.

@@ -53,7 +53,10 @@ impl Loader {
 
 /// The folder that a list beside a path gives its name to, if nothing is at the path itself.
 fn listed(loader: &Loader, path: &Path) -> Option<PathBuf> {
-    let name = path.file_name().filter(|_| !loader.store.exists(path))?;
+    let name = path.file_name()?;
+    if loader.store.exists(path) {
+        return None;
+    }
     let found = catalogue(&loader.confined([folder_of(path)]), folder_of(path)).ok()?;
     found.into_iter().find(|entry| name.eq_ignore_ascii_case(&entry.0)).map(|entry| entry.1)
 }

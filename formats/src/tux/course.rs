@@ -67,19 +67,13 @@ impl Loader {
             let first = list
                 .records
                 .first()
-                .ok_or_else(|| Fault::new("", "it has no record").in_file(&file))?;
+                .ok_or_else(|| LoadError::new(&file, "", "it has no record"))?;
             let mut course = parameters(&list, first, &resources)?;
-            let (grid, terrains, kinds) = ground(&list, first, &mut course, &mut resources)?;
-            Ok::<_, LoadError>((
-                resources,
-                course,
-                grid,
-                terrains,
-                kinds,
-                first.text("env").unwrap_or("etr").to_owned(),
-            ))
+            let ground = ground(&list, first, &mut course, &mut resources)?;
+            let location = first.text("env").unwrap_or("etr").to_owned();
+            Ok::<_, LoadError>((resources, course, ground, location))
         });
-        let (mut resources, mut course, grid, terrains, kinds, location) = read?;
+        let (mut resources, mut course, Ground { grid, terrains, kinds }, location) = read?;
         let source = source_of(Source::default(), &files);
 
         // Looks change nothing in a world, so no snapshot depends on them.
@@ -159,15 +153,24 @@ fn parameters(list: &List, first: &Record, resources: &Resources) -> Result<Cour
     for (tag, text) in
         [first].into_iter().chain(list.records.last()).flat_map(|record| record.fields().rev())
     {
-        let texts = match tag.split_once('-').unwrap_or((tag, "")) {
-            _ if text.is_empty() => continue,
-            ("name", language) => (&mut course.names, language),
-            ("desc", language) => (&mut course.descriptions, language),
+        let (name, language) = tag.split_once('-').unwrap_or((tag, ""));
+        let texts = match name {
+            "name" => &mut course.names,
+            "desc" => &mut course.descriptions,
             _ => continue,
         };
-        texts.0.insert(texts.1.into(), text.into());
+        if !text.is_empty() {
+            texts.insert(language.into(), text.into());
+        }
     }
     Ok(course)
+}
+
+/// What a course's pictures and its lists of types give.
+struct Ground {
+    grid: Grid,
+    terrains: Terrains,
+    kinds: Kinds,
 }
 
 /// Reads the grid, and gives the course its items.
@@ -176,7 +179,7 @@ fn ground(
     first: &Record,
     course: &mut Course,
     resources: &mut Resources,
-) -> Result<(Grid, Terrains, Kinds), LoadError> {
+) -> Result<Ground, LoadError> {
     let folder = course.folder.clone();
     let loader = resources.loader.clone();
     let locate = |name: &str| loader.find(&folder, name).unwrap_or_else(|| folder.join(name));
@@ -229,5 +232,5 @@ fn ground(
         (_, Some(_)) => kinds.pictured(&alike("trees.png")?, &grid),
         _ => Vec::new(),
     };
-    Ok((grid, terrains, kinds))
+    Ok(Ground { grid, terrains, kinds })
 }

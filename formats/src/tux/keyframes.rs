@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
-use teem_animation::model::{Clip, Interpolation, Property, Skeleton, Track};
+use teem_animation::model::{Clip, Joint, Property, Skeleton, Track};
 use teem_table::limits;
 use teem_table::placement::axis_angle;
 
@@ -89,7 +89,8 @@ pub(super) fn clip(list: &List, name: &str, skeleton: &Skeleton) -> Result<Clip,
     }
     samples.push((keys.len() - 2, 1.0));
     times.push(start as f32);
-    let (times, mut tracks): (Arc<[f32]>, _) = (times.into(), Vec::new());
+    let times: Arc<[f32]> = times.into();
+    let mut tracks = Vec::new();
     let mix = |values: Vec<f64>| {
         samples
             .iter()
@@ -97,38 +98,29 @@ pub(super) fn clip(list: &List, name: &str, skeleton: &Skeleton) -> Result<Clip,
     };
     let mut add = |joint, property, values: Vec<[f32; 4]>| {
         let times = if values.len() == 1 { [0.0].into() } else { times.clone() };
-        tracks.push(Track {
-            joint,
-            property,
-            interpolation: Interpolation::Linear,
-            times,
-            values: values.into(),
-            drift: DVec3::ZERO,
-        });
+        tracks.push(Track::linear(joint, property, &times, values));
     };
     let mut places = vec![[0.0; 4]; samples.len()];
     for axis in 0..3 {
         let values = keys
             .iter()
             .map(|key| key.numbers::<3>("pos").map_or(0.0, |place| place[axis].clamp(-1e6, 1e6)));
-        places
-            .iter_mut()
-            .zip(mix(values.collect()))
-            .for_each(|(place, value)| place[axis] = value as f32);
+        for (place, value) in places.iter_mut().zip(mix(values.collect())) {
+            place[axis] = value as f32;
+        }
     }
     add(0, Property::Translation, places);
     for (name, angles) in POSED {
-        let named = |joint: &teem_animation::model::Joint| joint.name.as_deref() == Some(name);
+        let named = |joint: &Joint| joint.name.as_deref() == Some(name);
         // Where two have one name, the game poses the later.
         let found = if name == "root" { Some(0) } else { skeleton.joints.iter().rposition(named) };
         let Some(joint) = found else { continue };
         let mut rotations = vec![DQuat::IDENTITY; samples.len()];
         for angle in angles {
             let values = mix(keys.iter().map(|key| degrees(key, angle)).collect());
-            rotations
-                .iter_mut()
-                .zip(values)
-                .for_each(|(rotation, value)| *rotation *= axis_angle(angle.2, value.to_radians()));
+            for (rotation, value) in rotations.iter_mut().zip(values) {
+                *rotation *= axis_angle(angle.2, value.to_radians());
+            }
         }
         add(
             joint,

@@ -143,7 +143,7 @@ impl Tree {
     }
 
     /// Takes the tags that both dialects have.
-    fn dress(&mut self, list: &List, record: &Record, node: usize) {
+    fn take_common_tags(&mut self, list: &List, record: &Record, node: usize) {
         let node = &mut self.nodes[node];
         node.casts_shadow = record.flag("shad").unwrap_or(node.casts_shadow);
         node.joint = record.text("joint").map(joint_name).or(node.joint.take());
@@ -196,13 +196,13 @@ impl Tree {
         }
         self.node_names.insert(id.to_string(), self.nodes.len());
         self.nodes.push(node);
-        self.dress(list, record, self.nodes.len() - 1);
+        self.take_common_tags(list, record, self.nodes.len() - 1);
         Ok(())
     }
 
     fn obey(&mut self, list: &List, record: &Record, creates: bool) -> Result<(), LoadError> {
         let name = record.text("node");
-        if let Some(name) = name.filter(|_| creates) {
+        if creates && let Some(name) = name {
             let (parent, id) =
                 (self.find(list, record, "par", record.text("par"))?, self.nodes.len());
             let joint = is_telling(name).then(|| joint_name(name));
@@ -217,7 +217,7 @@ impl Tree {
         let node = &mut self.nodes[index];
         node.matrix = node.matrix * shift(record) * rotation * stretch(record);
         node.stacks = record.number("vis").map_or(node.stacks, stacks);
-        self.dress(list, record, index);
+        self.take_common_tags(list, record, index);
         Ok(())
     }
 }

@@ -116,8 +116,13 @@ impl Kinds {
             |list: List| list.records.iter().map(|record| entry(&list, record)).collect::<Vec<_>>();
         let read = |path: std::path::PathBuf| {
             let list = resources.list(&path)?;
-            let over = format!("there can be at most {KINDS} types of object");
-            list.records.get(KINDS).map_or(Ok(()), |extra| Err(list.error(extra, "", over)))?;
+            if let Some(extra) = list.records.get(KINDS) {
+                return Err(list.error(
+                    extra,
+                    "",
+                    format!("there can be at most {KINDS} types of object"),
+                ));
+            }
             Ok(list)
         };
         let [own, shared] = [Resources::own, Resources::shared]
@@ -138,13 +143,13 @@ impl Kinds {
         grid: &Grid,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Prop>, LoadError> {
-        let (mut props, mut strangers) = (Vec::new(), Vec::new());
+        let (mut props, mut unknown_names) = (Vec::new(), Vec::new());
         let names = || self.0.iter().map(|entry| entry.kind.name.as_str());
         for record in &list.records {
             let name = record.text("name").unwrap_or_default();
             let Some(kind) = names().position(|known| known == name) else {
-                if strangers.len() < 20 && !strangers.contains(&name) {
-                    strangers.push(name);
+                if unknown_names.len() < 20 && !unknown_names.contains(&name) {
+                    unknown_names.push(name);
                     warnings.push(list.warning(
                         record,
                         "name",

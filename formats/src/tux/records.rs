@@ -10,8 +10,13 @@ use crate::{Fault, LoadError, Loader, text};
 pub(super) struct Record {
     /// Where it starts.
     pub line: usize,
-    /// Each tag, its value and its line.
-    fields: Vec<(String, String, usize)>,
+    fields: Vec<Field>,
+}
+
+struct Field {
+    tag: String,
+    value: String,
+    line: usize,
 }
 
 /// The records of one file.
@@ -46,7 +51,7 @@ impl List {
                 let (tag, value) = rest[..rest.find('[').unwrap_or(rest.len())].split_once(']')?;
                 let value = value.split('#').next()?.trim_matches([' ', '\t']);
                 let line = starts[starts.partition_point(|start| start.0 <= at) - 1].1;
-                Some((tag.into(), value.into(), line))
+                Some(Field { tag: tag.into(), value: value.into(), line })
             };
             Record {
                 line: starts[0].1,
@@ -58,7 +63,7 @@ impl List {
 
     /// An error at a tag of a record, or else at its start.
     pub fn error(&self, record: &Record, tag: &str, cause: impl Display) -> LoadError {
-        let line = record.field(tag).map_or(record.line, |field| field.2);
+        let line = record.field(tag).map_or(record.line, |field| field.line);
         Fault::new(format!("line {line}"), cause).in_file(&self.path)
     }
 
@@ -71,7 +76,7 @@ impl List {
     pub fn oddities(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         for record in &self.records {
-            for (tag, value, line) in &record.fields {
+            for Field { tag, value, line } in &record.fields {
                 let is_number = |byte: u8| b"0123456789+-, ".contains(&byte);
                 let cause = if value.ends_with(" *") || value.ends_with("\t*") {
                     format!(
@@ -112,16 +117,14 @@ impl List {
 /// Takes the longest decimal number that `text` starts with.
 fn take_number(text: &mut &str) -> Option<f64> {
     let rest = text.trim_start();
-    let most = rest.bytes().take(400).take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
-    let (number, length) =
-        (1..=most).rev().find_map(|length| Some((rest[..length].parse::<f64>().ok()?, length)))?;
+    let (number, length) = text::leading_number::<f64>(rest, 400)?;
     *text = &rest[length..];
     Some(number.clamp(-1e30, 1e30))
 }
 
 impl Record {
-    fn field(&self, tag: &str) -> Option<&(String, String, usize)> {
-        self.fields.iter().find(|field| field.0 == tag)
+    fn field(&self, tag: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.tag == tag)
     }
 
     pub fn has(&self, tag: &str) -> bool {
@@ -130,12 +133,12 @@ impl Record {
 
     /// Each tag and its value.
     pub fn fields(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
-        self.fields.iter().map(|field| (field.0.as_str(), field.1.as_str()))
+        self.fields.iter().map(|field| (field.tag.as_str(), field.value.as_str()))
     }
 
     /// A value, unless it is empty.
     pub fn text(&self, tag: &str) -> Option<&str> {
-        self.field(tag).map(|field| field.1.as_str()).filter(|value| !value.is_empty())
+        self.field(tag).map(|field| field.value.as_str()).filter(|value| !value.is_empty())
     }
 
     /// `None` if there are fewer.

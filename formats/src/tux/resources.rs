@@ -55,11 +55,11 @@ impl Resources {
 
     /// A file of the course's own, in its folder or in a `place` inside that.
     pub fn own(&self, place: &str, name: &str) -> Option<PathBuf> {
-        let found = self
-            .loader
-            .find(&self.folder, name)
-            .or_else(|| self.loader.find(&self.folder.join(place), name));
-        found.filter(|_| self.is_bunny_hill)
+        if !self.is_bunny_hill {
+            return None;
+        }
+        let find = |folder: &Path| self.loader.find(folder, name);
+        find(&self.folder).or_else(|| find(&self.folder.join(place)))
     }
 
     pub fn shared(&self, place: &str, name: &str) -> Option<PathBuf> {

@@ -95,9 +95,10 @@ fn read(loader: &Loader, path: &Path) -> Result<(ModelData, usize, Vec<Sphere>),
     }
     let (mut model, spheres) = skin::fold(&tree);
     model.warnings = [list.oddities(), tree.warnings.clone()].concat();
-    model.warnings.extend(spheres.is_empty().then(|| {
-        format!("{}: no node shows: each needs a [vis], and a 5 in any [order]", path.display())
-    }));
+    if spheres.is_empty() {
+        let problem = "no node shows: each needs a [vis], and a 5 in any [order]";
+        model.warnings.push(format!("{}: {problem}", path.display()));
+    }
 
     let is_list = |file: &PathBuf| has_extension(file, &["lst"]);
     let names = loader.store.list(folder_of(path), usize::MAX).into_iter();
@@ -134,7 +135,7 @@ fn add_clip(model: &mut ModelData, list: &List, name: &str) -> Result<(), LoadEr
 fn add_gaits(model: &mut ModelData) -> Result<(), LoadError> {
     let has = |word: &str| model.clips.iter().any(|clip| clip.name.to_lowercase().contains(word));
     let (idles, walks, runs) = (has("idle") || has("stand"), has("walk"), has("run"));
-    if let Some(start) = model.clips.iter().find(|clip| clip.name == "start").filter(|_| !runs) {
+    if !runs && let Some(start) = model.clips.iter().find(|clip| clip.name == "start") {
         let slide =
             Clip { name: "run_slide".into(), footing: start.footing, ..start.held_at(start.end) };
         model.clips.push(slide);

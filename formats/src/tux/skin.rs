@@ -69,41 +69,45 @@ pub(super) fn fold(tree: &Tree) -> (ModelData, Vec<Sphere>) {
                     true => (above, Transform::of_matrix(node.matrix).unwrap_or_default()),
                     false => (above * node.matrix, Transform::default()),
                 };
-                let bind = Some(world)
-                    .filter(|world| world.matrix3.determinant().abs() > 1e-30)
-                    .unwrap_or_default();
+                let is_solid = world.matrix3.determinant().abs() > 1e-30;
+                let bind = if is_solid { world } else { DAffine3::IDENTITY };
                 places.push((binds.len(), DAffine3::IDENTITY, world));
                 model.skin_joints.push(binds.len());
                 binds.push(bind);
-                let (name, parent, inverse_bind) =
-                    (Some(name.clone()), Some(parent), bind.inverse());
                 model.skeleton.joints.push(Joint {
-                    name,
+                    name: Some(name.clone()),
                     node: node.id,
-                    parent,
+                    parent: Some(parent),
                     offset,
                     rest,
-                    inverse_bind,
+                    inverse_bind: bind.inverse(),
                 });
             }
         }
         let (joint, local, _) = places[index];
-        if let Some(name) = node.name.clone().filter(|_| node.joint.is_none()) {
+        if node.joint.is_none()
+            && let Some(name) = node.name.clone()
+        {
             model.skeleton.sockets.push(Socket { name, joint: Some(joint), offset: local });
         }
         if node.stacks > 0 {
             let name = node.name.clone().unwrap_or_else(|| format!("node {}", node.id));
             let (vertices, indices) = ball(node.stacks, binds[joint] * local, joint);
             lowest = lowest.min(world.translation.y - world.matrix3.row(1).length());
-            let (casts_shadow, material) = (node.casts_shadow, node.material);
             spheres.push(Sphere {
                 node: node.id,
                 name: name.clone(),
-                casts_shadow,
+                casts_shadow: node.casts_shadow,
                 joint,
                 matrix: local,
             });
-            model.parts.push(Part { name, material, vertices, indices, ..Part::default() });
+            model.parts.push(Part {
+                name,
+                material: node.material,
+                vertices,
+                indices,
+                ..Part::default()
+            });
         }
     }
     model.root_roams = true;

@@ -140,9 +140,9 @@ impl Terrains {
     /// Each terrain, and its texture. Only those that are `used` are read.
     pub fn finish(self, resources: &mut Resources, used: &[u8]) -> (Vec<Terrain>, Vec<Arc<Image>>) {
         let picture = |(entry, index): (&Entry, u8)| {
-            let Some((name, place)) = entry.texture.as_ref().filter(|_| used.contains(&index))
-            else {
-                return Image::plain(entry.paint).into();
+            let (name, place) = match &entry.texture {
+                Some(texture) if used.contains(&index) => texture,
+                _ => return Image::plain(entry.paint).into(),
             };
             resources.picture("terrains", name).unwrap_or_else(|problem| {
                 resources.warnings.push(format!("{place}{problem}"));
