@@ -38,7 +38,7 @@ struct Words<'a> {
 
 impl<'a> Words<'a> {
     fn fault(&self, cause: impl std::fmt::Display) -> Fault {
-        Fault::new(format!("line {}", self.line.max(1)), cause)
+        Fault::at_line(self.line.max(1), cause)
     }
 
     /// A brace or a colon is a word, whatever is beside it.

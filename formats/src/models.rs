@@ -132,7 +132,7 @@ impl Loader {
         let paths = Vec::from_iter(self.models_in(folder));
         if paths.len() > MOST_BODIES {
             let cause = format!("it has {} models, and the limit is {MOST_BODIES}", paths.len());
-            return Err(Fault::new("", cause).of_kind(LoadErrorKind::Unsupported).in_file(folder));
+            return Err(Fault::unsupported("", cause).in_file(folder));
         }
         let load = |path: PathBuf| self.load_model(&path).map(|model| (path, model));
         let files = paths.into_iter().map(load).collect::<Result<Vec<_>, _>>()?;

@@ -104,7 +104,7 @@ impl Loader {
         };
         let images: Vec<_> = leaves.iter().map(image).collect();
         let atlas = Atlas::of_images(images.iter().map(Option::as_ref))
-            .map_err(|error| Fault::new("", error).in_file(folder))?;
+            .map_err(|error| LoadError::new(folder, "", error))?;
         Ok((atlas, warnings))
     }
 }

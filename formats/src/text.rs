@@ -42,7 +42,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
     // Lenient formats would read such a file as an empty one.
     if text.trim_end_matches('\0').chars().take(16).any(|letter| letter == '\0') {
         let cause = "there are zero bytes, so this is not text, or is UTF-16 with no byte-order mark; save it as UTF-8";
-        return Err(Fault::new("line 1", cause).of_kind(LoadErrorKind::Unsupported));
+        return Err(Fault::unsupported("line 1", cause));
     }
     Ok(text)
 }

@@ -85,7 +85,7 @@ fn read_root(loader: &Loader, path: &Path) -> Result<Element, LoadError> {
     let bytes = loader.read_within(path, limits::SCRIPT_MEBIBYTES)?;
     if bytes.starts_with(&PACKED) {
         let cause = "this is a packed, binary .model; use the XML that it was made from";
-        return Err(Fault::new("", cause).of_kind(LoadErrorKind::Unsupported).in_file(path));
+        return Err(Fault::unsupported("", cause).in_file(path));
     }
     let root = text::lines(&bytes)
         .and_then(|text| xml::parse(&text))
@@ -93,7 +93,7 @@ fn read_root(loader: &Loader, path: &Path) -> Result<Element, LoadError> {
     if let Some(extra) = root.all("animation").chain(root.all("action")).nth(DEFINITIONS) {
         let cause =
             format!("there are over {DEFINITIONS} actions and animations, which is the limit");
-        return Err(Fault::new(format!("line {}", extra.line), cause).in_file(path));
+        return Err(Fault::at_line(extra.line, cause).in_file(path));
     }
     Ok(root)
 }
@@ -132,9 +132,8 @@ fn read_lineage(
         let Some(tag) = root.child("parent").filter(|parent| !parent.text.is_empty()) else {
             return Ok((lineage, false));
         };
-        let found = find_parent(loader, path, &tag.text).map_err(|error| {
-            Fault::new(format!("line {}", tag.line), &error).of_kind(error.kind).in_file(path)
-        })?;
+        let found = find_parent(loader, path, &tag.text)
+            .map_err(|error| Fault::at_line(tag.line, &error).of_kind(error.kind).in_file(path))?;
         let Some(parent) = found else {
             warnings.push(format!(
                 "{}: line {}: the parent {:?} was not found, so its actions are missing",
@@ -154,8 +153,8 @@ fn read_lineage(
                 .chain([&parent])
                 .map(|path| path.file_name().unwrap_or_default().to_string_lossy())
                 .collect();
-            return Err(Fault::new(
-                format!("line {}", tag.line),
+            return Err(Fault::at_line(
+                tag.line,
                 format!("the parents form a cycle: {}", names.join(" → ")),
             )
             .in_file(path));

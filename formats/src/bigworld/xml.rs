@@ -94,7 +94,7 @@ pub(super) fn parse(text: &str) -> Result<Element, Fault> {
 
 impl<'a> Parser<'a> {
     fn fault(&self, cause: impl std::fmt::Display) -> Fault {
-        Fault::new(format!("line {}", self.line), cause)
+        Fault::at_line(self.line, cause)
     }
 
     fn take(&mut self, length: usize) -> &'a str {

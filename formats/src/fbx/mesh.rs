@@ -180,7 +180,7 @@ impl Reader<'_> {
         self.allowance.spend(3 * mesh.num_triangles as u64 + mesh.num_faces as u64, place)?;
         if mesh.num_triangles > limits::TRIANGLES {
             let cause = format!("it has over {} triangles, which is the limit", limits::TRIANGLES);
-            return Err(Fault::new(place, cause).of_kind(LoadErrorKind::Unsupported));
+            return Err(Fault::unsupported(place, cause));
         }
         for faces in mesh.material_parts.iter().filter(|faces| faces.num_triangles > 0) {
             let material = node.materials.get(faces.index as usize);
@@ -237,7 +237,7 @@ impl Reader<'_> {
                 "with it the model has over {} vertices, which is the limit",
                 limits::VERTICES
             );
-            return Err(Fault::new(place, cause).of_kind(LoadErrorKind::Unsupported));
+            return Err(Fault::unsupported(place, cause));
         }
         if !vertices.iter().flat_map(|vertex| vertex.position).all(f32::is_finite) {
             return Err(Fault::new(place, "it has a vertex that is NaN or infinite"));

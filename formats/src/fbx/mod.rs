@@ -150,7 +150,7 @@ pub(crate) fn import(loader: &Loader, bytes: &[u8], path: &Path) -> Result<Model
     }
     if scene.nodes.len() > MOST_NODES {
         let cause = format!("there are over {MOST_NODES} nodes, which is the limit");
-        return Err(Fault::new("Objects", cause).of_kind(LoadErrorKind::Unsupported));
+        return Err(Fault::unsupported("Objects", cause));
     }
     let mut model = ModelData::default();
     let takes = animation::takes(&scene, &allowance)?;

@@ -93,7 +93,7 @@ pub(super) fn parse(
         .filter(|text| !text.starts_with('2'))
     {
         let cause = format!("this is glTF {version}; only 2.0 is read");
-        return Err(Fault::new("asset.version", cause).of_kind(LoadErrorKind::Unsupported));
+        return Err(Fault::unsupported("asset.version", cause));
     }
     make_whole(&mut value);
     // glTF allows these, but the crate's types do not.
@@ -151,7 +151,7 @@ pub(super) fn check_extensions(root: &json::Root, warnings: &mut Vec<String>) ->
         }
         if !looks_only(name) {
             let cause = format!("the file needs {name}, which is not read");
-            return Err(Fault::new("extensionsRequired", cause).of_kind(LoadErrorKind::Unsupported));
+            return Err(Fault::unsupported("extensionsRequired", cause));
         }
         warnings.push(format!("{name} is ignored, so it may not look as intended"));
     }

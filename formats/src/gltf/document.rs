@@ -138,7 +138,7 @@ impl<'a> Document<'a> {
         if self.buffer(view.buffer.value() as u64, &place)?.is_empty() && compression.is_object() {
             let cause =
                 "it is meshopt-compressed, and this build of Teem lacks the `meshopt` feature";
-            Err(Fault::new(place, cause).of_kind(LoadErrorKind::Unsupported))
+            Err(Fault::unsupported(place, cause))
         } else {
             Ok(None)
         }
@@ -176,7 +176,7 @@ impl<'a> Document<'a> {
         let path = self.locate(&name);
         if is_remote(uri) && !self.loader.is_file(&path) {
             let cause = format!("{uri:?} is not a local file, and nothing is fetched");
-            return Err(Fault::new(user, cause).of_kind(LoadErrorKind::Unsupported));
+            return Err(Fault::unsupported(user, cause));
         }
         let read = loader
             .read_file(&path)

@@ -79,7 +79,7 @@ pub(super) fn repeat(
         let cause = format!(
             "with its instances the model has {total} vertices, but the limit is {VERTICES}"
         );
-        return Err(Fault::new(user, cause).of_kind(LoadErrorKind::Unsupported));
+        return Err(Fault::unsupported(user, cause));
     }
     let mut all = Part { vertices: Vec::new(), indices: Vec::new(), ..part.clone() };
     all.second_uvs = part.second_uvs.repeat(transforms.len());

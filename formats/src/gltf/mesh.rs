@@ -121,9 +121,7 @@ fn check_vertices(root: &Root, nodes: &[usize]) -> Result<(), Fault> {
         if total > VERTICES as u64 {
             let cause =
                 format!("with it the model has {total} vertices, but the limit is {VERTICES}");
-            return Err(
-                Fault::new(format!("meshes[{mesh}]"), cause).of_kind(LoadErrorKind::Unsupported)
-            );
+            return Err(Fault::unsupported(format!("meshes[{mesh}]"), cause));
         }
     }
     Ok(())

@@ -75,7 +75,7 @@ impl Loader {
         settings: &LevelSettings,
     ) -> Result<Level, LoadError> {
         let path = path.as_ref();
-        let whole = |error: Error| Fault::new("", error).in_file(path);
+        let whole = |error: Error| LoadError::new(path, "", error);
         if self.is_course(path) || self.is_folder(path) {
             return self.load_course(path, &crate::CourseSettings::default());
         }
@@ -109,11 +109,10 @@ impl Loader {
                     .and_then(|text| well_known_text::parse(&text, settings.scale));
                 Level::from_outlines(&outlines.map_err(|fault| fault.in_file(path))?).map_err(whole)
             }
-            _ => Err(Fault::new(
+            _ => Err(Fault::unsupported(
                 "",
                 "a level file is a .map, .wkt, .obj, .gltf, .glb or .fbx, or a course's folder",
             )
-            .of_kind(LoadErrorKind::Unsupported)
             .in_file(path)),
         }
     }

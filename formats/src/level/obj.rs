@@ -172,7 +172,7 @@ pub(super) fn parse(text: &str) -> Result<Obj, Fault> {
             pending.replace_range(pending.len() - 1.., " ");
             continue;
         }
-        obj.add_line(&pending).map_err(|cause| Fault::new(format!("line {number}"), cause))?;
+        obj.add_line(&pending).map_err(|cause| Fault::at_line(number, cause))?;
         pending.clear();
     }
     Ok(obj)

@@ -22,12 +22,12 @@ pub(super) fn parse(text: &str, scale: f32) -> Result<Vec<Outline>, Fault> {
     let mut outlines = Vec::new();
     let mut line = 1;
     for written in geometries(&text) {
-        let written = written.map_err(|cause| Fault::new(format!("line {line}"), cause))?;
+        let written = written.map_err(|cause| Fault::at_line(line, cause))?;
         let start = written
             .trim_start_matches(|letter: char| letter.is_whitespace() || ",;\"".contains(letter));
         let first_line = line + written[..written.len() - start.len()].matches('\n').count();
         line += written.matches('\n').count();
-        let fault = |cause: &str| Fault::new(format!("line {first_line}"), cause);
+        let fault = |cause: &str| Fault::at_line(first_line, cause);
         // PostGIS puts its reference system first.
         let start = start
             .split_once(';')

@@ -102,7 +102,7 @@ impl Script {
     }
 
     pub fn error(&self, (line, cause): &Mistake) -> LoadError {
-        Fault::new(format!("line {line}"), cause).in_file(&self.path)
+        Fault::at_line(line, cause).in_file(&self.path)
     }
 
     pub fn first_error(&self) -> Option<LoadError> {

@@ -86,7 +86,7 @@ impl Loader {
         let terrains = course.terrains.clone();
         let cover = Cover { grid, terrains, usual_friction: SNOW_FRICTION, speed: course.speed };
         let mesh = cover.into_mesh(trunks(&course));
-        let mesh = mesh.map_err(|error| Fault::new("", error).in_file(folder))?;
+        let mesh = mesh.map_err(|error| LoadError::new(folder, "", error))?;
         Ok(course::level_of(course, looks, mesh, source))
     }
 }
@@ -189,15 +189,15 @@ fn ground(
         let cause = format!(
             "it is {across} × {along}, but needs at least 2 × 2 and at most {VERTICES} pixels"
         );
-        return Err(Fault::new("", cause).in_file(&locate("elev.png")));
+        return Err(LoadError::new(&locate("elev.png"), "", cause));
     }
     let alike = |name: &str| match loader.load_picture(&locate(name))? {
         image if [image.width, image.height] == [elevation.width, elevation.height] => Ok(image),
-        Image { width, height, .. } => Err(Fault::new(
+        Image { width, height, .. } => Err(LoadError::new(
+            &locate(name),
             "",
             format!("it is {width} × {height} pixels, but elev.png is {across} × {along}"),
-        )
-        .in_file(&locate(name))),
+        )),
     };
     // X grows to the picture's left.
     fn vertices(image: &Image) -> impl Iterator<Item = [u8; 3]> {

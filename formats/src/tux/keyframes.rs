@@ -59,11 +59,11 @@ pub(super) fn clip(list: &List, name: &str, skeleton: &Skeleton) -> Result<Clip,
     let keys = &list.records;
     if keys.len() < 2 {
         let place = keys.first().map(|key| format!("line {}", key.line)).unwrap_or_default();
-        return Err(Fault::new(
+        return Err(LoadError::new(
+            &list.path,
             place,
             "a clip needs at least two keys, each on a line that starts with *",
-        )
-        .in_file(&list.path));
+        ));
     }
     // Each of the clip's keys: the file's key before it, and how far it is towards the next.
     let (mut samples, mut times, mut start) = (Vec::new(), Vec::new(), 0.0);

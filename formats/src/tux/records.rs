@@ -64,7 +64,7 @@ impl List {
     /// An error at a tag of a record, or else at its start.
     pub fn error(&self, record: &Record, tag: &str, cause: impl Display) -> LoadError {
         let line = record.field(tag).map_or(record.line, |field| field.line);
-        Fault::new(format!("line {line}"), cause).in_file(&self.path)
+        Fault::at_line(line, cause).in_file(&self.path)
     }
 
     /// The same, as a warning.
@@ -87,9 +87,7 @@ impl List {
                 } else {
                     continue;
                 };
-                warnings.push(
-                    Fault::new(format!("line {line}"), cause).in_file(&self.path).to_string(),
-                );
+                warnings.push(Fault::at_line(line, cause).in_file(&self.path).to_string());
             }
         }
         warnings

@@ -75,7 +75,7 @@ impl Loader {
         let (read, files) = self.record(|loader| read(loader, &path));
         let (mut model, node_count, spheres) = read?;
         model.source = source_of(Source::default(), &files);
-        let model = model.finish().map_err(|error| Fault::new("", error).in_file(&path))?;
+        let model = model.finish().map_err(|error| LoadError::new(&path, "", error))?;
         Ok(Shape { model, node_count, spheres, path, loader: self.clone() })
     }
 }
@@ -83,15 +83,15 @@ impl Loader {
 fn read(loader: &Loader, path: &Path) -> Result<(ModelData, usize, Vec<Sphere>), LoadError> {
     let list = List::read(loader, path)?;
     if keyframes::has_keys(&list) {
-        return Err(Fault::new(
+        return Err(LoadError::new(
+            path,
             "",
             "it has keyframes, not a shape: give the shape that lies beside it, or their folder",
-        )
-        .in_file(path));
+        ));
     }
     let tree = Tree::read(&list)?;
     if tree.nodes.len() == 1 {
-        return Err(Fault::new("", "it has no nodes").in_file(path));
+        return Err(LoadError::new(path, "", "it has no nodes"));
     }
     let (mut model, spheres) = skin::fold(&tree);
     model.warnings = [list.oddities(), tree.warnings.clone()].concat();
@@ -175,7 +175,7 @@ impl Shape {
             }
         }
         add_gaits(&mut model)?;
-        self.model = model.finish().map_err(|error| Fault::new("", error).in_file(&self.path))?;
+        self.model = model.finish().map_err(|error| LoadError::new(&self.path, "", error))?;
         Ok(self)
     }
 
