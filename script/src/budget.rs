@@ -94,9 +94,9 @@ fn charge_match(
 
 pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {
     shared.raw_set("bytes_each", BYTES_EACH)?;
-    offer(lua, (shared, "charge_match"), charge_match)?;
-    offer(lua, (shared, "charge"), charge_sandbox)?;
-    offer(lua, (shared, "is_exhausted"), |lua, ()| Ok(Host::of(lua).budget.is_exhausted()))
+    offer(lua, shared, "charge_match", charge_match)?;
+    offer(lua, shared, "charge", charge_sandbox)?;
+    offer(lua, shared, "is_exhausted", |lua, ()| Ok(Host::of(lua).budget.is_exhausted()))
 }
 
 /// Counts instructions from now on. Each stride is put down to the code that it ends in.

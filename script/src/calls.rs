@@ -9,15 +9,17 @@ use crate::budget::{Name, charge};
 use crate::crowd::refused;
 use crate::game::{EDGE, spawn};
 use crate::host::{Host, Id, Look, Type, has_room};
-use crate::looks::MAP;
+use crate::looks::{Bar, MAP};
 use crate::sandbox::offer;
 use crate::sources::place;
 use crate::trees;
 
 /// Pixels a millisecond of a sprite that is sent somewhere.
 const STROLL: f64 = 0.05;
-/// The most types, tiles and bars.
+/// The most types, the most tiles and the most bars.
 const MOST: usize = 10_000;
+/// The most ancestors that a type's tree is looked for through.
+const DEEPEST: usize = 100;
 
 impl FromLua for Id {
     fn from_lua(value: Value, _: &Lua) -> mlua::Result<Self> {
@@ -116,33 +118,38 @@ fn add_sprite(
     lua: &Lua,
     (Name(name), x, y, vx, vy): (Name, Number, Number, Number, Number),
 ) -> mlua::Result<Option<Table>> {
-    let ([x, y, vx, vy], found) =
-        ([x, y, vx, vy].map(|number| number.0.unwrap_or(0.0)), Host::of(lua).find_type(&name));
-    let Ok(kind) = found.map_err(|error| {
-        let place = place(lua).map(|place| place + ": ").unwrap_or_default();
-        Host::of(lua).report(format!("{place}{error}"))
-    }) else {
-        return Ok(None);
+    let [x, y, vx, vy] = [x, y, vx, vy].map(|number| number.0.unwrap_or(0.0));
+    let found = Host::of(lua).find_type(&name);
+    let kind = match found {
+        Ok(kind) => kind,
+        Err(error) => {
+            let place = place(lua).map(|place| place + ": ").unwrap_or_default();
+            Host::of(lua).report(format!("{place}{error}"));
+            return Ok(None);
+        }
     };
     let position =
         if x < 0.0 { [(); 2].map(|()| (Host::of(lua).draw() * EDGE).floor()) } else { [x, y] };
-    spawn(lua, kind, None, [position, [vx, vy]]).map(Some)
+    spawn(lua, kind, None, position, [vx, vy]).map(Some)
 }
 
 fn picture(lua: &Lua, name: &str, is_sprite: bool) -> mlua::Result<u32> {
     charge(lua, 1000.0)?;
     let (place, host) = (place(lua).unwrap_or_default(), &mut *Host::of(lua));
     let (index, problem) = host.load_picture(name, is_sprite);
-    problem.into_iter().for_each(|problem| host.report(format!("{place}: {problem}")));
+    if let Some(problem) = problem {
+        host.report(format!("{place}: {problem}"));
+    }
     Ok(index)
 }
 
-/// That of the first type among a table's ancestors that has one. It was taken from its table when that was registered.
+/// The tree of the first type among a table's ancestors that has one. It was taken from its table when that was registered.
 fn inherited_tree(lua: &Lua, table: &Table, depth: usize) -> mlua::Result<Option<Look>> {
-    let parents = table.raw_get::<Option<Table>>("_parents")?.filter(|_| depth < 100);
-    for parent in
-        parents.iter().flat_map(|list| list.sequence_values::<Table>().map_while(Result::ok))
-    {
+    let parents = match table.raw_get::<Option<Table>>("_parents")? {
+        Some(parents) if depth < DEEPEST => parents,
+        _ => return Ok(None),
+    };
+    for parent in parents.sequence_values::<Table>().map_while(Result::ok) {
         charge(lua, 10.0)?;
         let own = Host::of(lua)
             .types
@@ -186,57 +193,56 @@ fn square(x: f64, y: f64) -> Option<usize> {
 
 pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {
     let globals = &lua.globals();
-    offer(lua, (globals, "C_obj_getPos"), |lua, id| get(lua, id, false))?;
-    offer(lua, (globals, "C_obj_getVelocity"), |lua, id| get(lua, id, true))?;
-    offer(lua, (globals, "C_obj_setPos"), |lua, given| set(lua, given, false))?;
-    offer(lua, (globals, "C_obj_setVelocity"), |lua, given| set(lua, given, true))?;
-    offer(lua, (globals, "C_obj_delete"), delete)?;
-    offer(lua, (globals, "C_obj_goTo"), go_to)?;
-    offer(lua, (globals, "C_obj_setLayer"), |lua, (id, layer): (Id, f64)| {
+    offer(lua, globals, "C_obj_getPos", |lua, id| get(lua, id, false))?;
+    offer(lua, globals, "C_obj_getVelocity", |lua, id| get(lua, id, true))?;
+    offer(lua, globals, "C_obj_setPos", |lua, given| set(lua, given, false))?;
+    offer(lua, globals, "C_obj_setVelocity", |lua, given| set(lua, given, true))?;
+    offer(lua, globals, "C_obj_delete", delete)?;
+    offer(lua, globals, "C_obj_goTo", go_to)?;
+    offer(lua, globals, "C_obj_setLayer", |lua, (id, layer): (Id, f64)| {
         Host::of(lua).object(id).map(|object| object.layer = layer as i64)
     })?;
     for name in ["C_obj_viewFollow", "C_obj_followsprite"] {
-        offer(lua, (globals, name), |lua, id| {
+        offer(lua, globals, name, |lua, id| {
             let mut host = Host::of(lua);
             host.object(id)?;
             host.followed = host.serial(id);
             Ok(())
         })?;
     }
-    offer(lua, (globals, "C_addsprite"), add_sprite)?;
-    offer(lua, (globals, "C_sprite_addtype"), add_type)?;
-    offer(lua, (globals, "C_sprite_listtypes"), |lua, ()| {
+    offer(lua, globals, "C_addsprite", add_sprite)?;
+    offer(lua, globals, "C_sprite_addtype", add_type)?;
+    offer(lua, globals, "C_sprite_listtypes", |lua, ()| {
         let mut host = Host::of(lua);
         let names: String = host.types.iter().flat_map(|kind| [&kind.name, "\n"]).collect();
         host.write(&names);
         Ok(())
     })?;
-    offer(lua, (globals, "C_tile_addtype"), |lua, Name(name)| {
+    offer(lua, globals, "C_tile_addtype", |lua, Name(name)| {
         has_room(Host::of(lua).gallery.tiles.len(), MOST, "tiles")?;
         Host::of(lua).keep(name.len())?;
         picture(lua, &name, false).map(|picture| Host::of(lua).gallery.tiles.push(picture))
     })?;
-    offer(lua, (globals, "C_setmapsquare"), |lua, (x, y, tile): (f64, f64, f64)| {
-        square(x, y).into_iter().for_each(|square| Host::of(lua).gallery.map[square] = tile as u32);
+    offer(lua, globals, "C_setmapsquare", |lua, (x, y, tile): (f64, f64, f64)| {
+        if let Some(square) = square(x, y) {
+            Host::of(lua).gallery.map[square] = tile as u32;
+        }
         Ok(())
     })?;
-    offer(lua, (globals, "C_getmapsquare"), |lua, (x, y)| {
+    offer(lua, globals, "C_getmapsquare", |lua, (x, y)| {
         Ok(square(x, y).map(|square| Host::of(lua).gallery.map[square]))
     })?;
-    offer(lua, (globals, "C_getmapsize"), |_, ()| Ok((MAP, MAP)))?;
-    offer(lua, (shared, "add_bar"), |lua, (left, top, width, height): (f32, f32, f32, f32)| {
+    offer(lua, globals, "C_getmapsize", |_, ()| Ok((MAP, MAP)))?;
+    offer(lua, shared, "add_bar", |lua, (left, top, width, height): (f32, f32, f32, f32)| {
         let bars = &mut Host::of(lua).gallery.bars;
         has_room(bars.len(), MOST, "bars")?;
-        bars.push(([left, top, width, height], 1.0));
+        bars.push(Bar { left, top, width, height, share: 1.0 });
         Ok(bars.len() - 1)
     })?;
-    offer(lua, (shared, "fill_bar"), |lua, (bar, share): (usize, Number)| {
-        Host::of(lua)
-            .gallery
-            .bars
-            .get_mut(bar)
-            .into_iter()
-            .for_each(|bar| bar.1 = share.0.unwrap_or(0.0).clamp(0.0, 1.0) as f32);
+    offer(lua, shared, "fill_bar", |lua, (bar, share): (usize, Number)| {
+        if let Some(bar) = Host::of(lua).gallery.bars.get_mut(bar) {
+            bar.share = share.0.unwrap_or(0.0).clamp(0.0, 1.0) as f32;
+        }
         Ok(())
     })
 }

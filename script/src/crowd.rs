@@ -1,7 +1,7 @@
 //! The calls that only characters have.
 
 use mlua::{FromLua, IntoLua, Lua, Value as LuaValue, Variadic};
-use teem_world::{Area, Command, Error, Goal, Handle, PathSettings, Value};
+use teem_world::{Area, Command, Error, FieldId, Goal, Handle, PathSettings, Value};
 
 use crate::budget::{Name, charge, charge_sandbox};
 use crate::host::{Host, Id, has_room};
@@ -153,7 +153,7 @@ fn neighbours(
     if found.len() <= MOST_BATCHED
         && let Ok(object) = host.object(Id::Character(handle))
     {
-        object.curiosity = object.curiosity.max(radius);
+        object.asked_radius = object.asked_radius.max(radius);
     }
     drop(host);
     charge(lua, 100.0)?;
@@ -189,78 +189,71 @@ fn find_path(
     }
 }
 
+fn play_action(lua: &Lua, (Member(handle), Name(name)): (Member, Name)) -> mlua::Result<()> {
+    let world = &mut Host::of(lua).world;
+    world
+        .animate(handle)
+        .and_then(|mut animate| animate.play_action(&name))
+        .map(drop)
+        .map_err(refused)
+}
+
+fn stop_action(lua: &Lua, (Member(handle), Name(name)): (Member, Name)) -> mlua::Result<()> {
+    let world = &mut Host::of(lua).world;
+    world.animate(handle).and_then(|mut animate| animate.stop_action(&name)).map_err(refused)
+}
+
+/// The field of this name, and a character's value of it.
+fn field(lua: &Lua, handle: Handle, name: &str) -> mlua::Result<(FieldId, Value)> {
+    let world = &Host::of(lua).world;
+    let field = world.find_field(name).map_err(refused)?;
+    Ok((field, world.field(handle, field).map_err(refused)?.clone()))
+}
+
+fn get_field(lua: &Lua, (Member(handle), Name(name)): (Member, Name)) -> mlua::Result<Datum> {
+    let (_, value) = field(lua, handle, &name)?;
+    Ok(Datum(value))
+}
+
+fn set_field(
+    lua: &Lua,
+    (Member(handle), Name(name), value): (Member, Name, LuaValue),
+) -> mlua::Result<()> {
+    let (field, old) = field(lua, handle, &name)?;
+    let value = datum(lua, value, Some(&old), 0)?;
+    Host::of(lua).world.set_field(handle, field, value).map(drop).map_err(refused)
+}
+
 pub(crate) fn offer_all(lua: &Lua) -> mlua::Result<()> {
     let globals = &lua.globals();
-    offer(lua, (globals, "C_obj_setGoal"), set_goal)?;
-    offer(lua, (&crate::sandbox::shared(lua)?, "neighbours"), neighbours)?;
-    offer(lua, (globals, "C_findpath"), find_path)?;
-    offer(lua, (globals, "C_obj_setSpeed"), |lua, (member, speed)| {
+    offer(lua, globals, "C_obj_setGoal", set_goal)?;
+    offer(lua, &crate::sandbox::shared(lua)?, "neighbours", neighbours)?;
+    offer(lua, globals, "C_findpath", find_path)?;
+    offer(lua, globals, "C_obj_setSpeed", |lua, (member, speed)| {
         apply(lua, member, Command::SetSpeed(speed))
     })?;
-    offer(lua, (globals, "C_obj_setInput"), |lua, (member, bit, is_on)| {
+    offer(lua, globals, "C_obj_setInput", |lua, (member, bit, is_on)| {
         apply(lua, member, Command::SetInput(bit, is_on))
     })?;
-    offer(lua, (globals, "C_obj_setCapabilities"), |lua, (member, bits)| {
+    offer(lua, globals, "C_obj_setCapabilities", |lua, (member, bits)| {
         apply(lua, member, Command::SetCapabilities(bits))
     })?;
-    offer(
-        lua,
-        (globals, "C_obj_playAction"),
-        |lua, (Member(handle), Name(name)): (Member, Name)| {
-            Host::of(lua)
-                .world
-                .animate(handle)
-                .and_then(|mut animate| animate.play_action(&name))
-                .map(drop)
-                .map_err(refused)
-        },
-    )?;
-    offer(
-        lua,
-        (globals, "C_obj_stopAction"),
-        |lua, (Member(handle), Name(name)): (Member, Name)| {
-            Host::of(lua)
-                .world
-                .animate(handle)
-                .and_then(|mut animate| animate.stop_action(&name))
-                .map_err(refused)
-        },
-    )?;
-    offer(lua, (globals, "C_obj_getState"), |lua, Member(handle)| {
+    offer(lua, globals, "C_obj_playAction", play_action)?;
+    offer(lua, globals, "C_obj_stopAction", stop_action)?;
+    offer(lua, globals, "C_obj_getState", |lua, Member(handle)| {
         Host::of(lua)
             .world
             .status(handle)
             .map(|status| (status.state.to_owned(), status.action.map(str::to_owned)))
             .map_err(refused)
     })?;
-    offer(lua, (globals, "C_obj_setTimer"), set_timer)?;
-    offer(lua, (globals, "C_addfield"), |lua, (Name(name), default): (Name, LuaValue)| {
+    offer(lua, globals, "C_obj_setTimer", set_timer)?;
+    offer(lua, globals, "C_addfield", |lua, (Name(name), default): (Name, LuaValue)| {
         let default = datum(lua, default, None, 0)?;
         Host::of(lua).keep(name.len())?;
         Host::of(lua).world.add_field(name, default).map(drop).map_err(refused)
     })?;
-    let field = |lua: &Lua, handle, name: &str| {
-        let world = &Host::of(lua).world;
-        world
-            .find_field(name)
-            .and_then(|field| Ok((field, world.field(handle, field)?.clone())))
-            .map_err(refused)
-    };
-    offer(
-        lua,
-        (globals, "C_obj_getField"),
-        move |lua, (Member(handle), Name(name)): (Member, Name)| {
-            Ok(Datum(field(lua, handle, &name)?.1))
-        },
-    )?;
-    offer(
-        lua,
-        (globals, "C_obj_setField"),
-        move |lua, (Member(handle), Name(name), value): (Member, Name, LuaValue)| {
-            let (field, old) = field(lua, handle, &name)?;
-            let value = datum(lua, value, Some(&old), 0)?;
-            Host::of(lua).world.set_field(handle, field, value).map(drop).map_err(refused)
-        },
-    )?;
-    offer(lua, (globals, "C_gettime"), |lua, ()| Ok(Host::of(lua).world.time()))
+    offer(lua, globals, "C_obj_getField", get_field)?;
+    offer(lua, globals, "C_obj_setField", set_field)?;
+    offer(lua, globals, "C_gettime", |lua, ()| Ok(Host::of(lua).world.time()))
 }

@@ -40,7 +40,9 @@ fn tell_events(sandbox: &Sandbox) {
                     .machine(handle)
                     .ok()
                     .and_then(|machine| machine.state_name(state as usize).map(str::to_owned));
-                name.into_iter().for_each(|name| sandbox.invoke(&table, "state_event", name));
+                if let Some(name) = name {
+                    sandbox.invoke(&table, "state_event", name);
+                }
             }
             Event::TrapEntered { tag, character, .. } | Event::TrapLeft { tag, character, .. } => {
                 let name = Host::of(lua)
@@ -48,11 +50,8 @@ fn tell_events(sandbox: &Sandbox) {
                     .get(tag as usize)
                     .cloned()
                     .unwrap_or_else(|| tag.to_string());
-                sandbox.invoke(
-                    &table,
-                    "trap_event",
-                    (name, matches!(event, Event::TrapEntered { .. }), Member(character)),
-                )
+                let has_entered = matches!(event, Event::TrapEntered { .. });
+                sandbox.invoke(&table, "trap_event", (name, has_entered, Member(character)))
             }
             Event::Timer { tag, .. } => sandbox.invoke(&table, "timer_event", tag),
             Event::Arrived { .. } => sandbox.invoke(&table, "goal_event", "arrived"),
@@ -66,25 +65,18 @@ fn tell_fields(sandbox: &Sandbox) {
     let mut changes = Vec::new();
     {
         let Host { world, objects, .. } = &mut *Host::of(&sandbox.lua);
-        for (object, handle) in objects
-            .values_mut()
-            .filter_map(|object| object.character.map(|handle| (object, handle)))
-        {
+        for object in objects.values_mut() {
+            let Some(handle) = object.character else { continue };
             for (field, name) in world.fields() {
-                match (
-                    world.field(handle, field),
-                    object.fields.iter_mut().find(|known| known.0 == field),
-                ) {
-                    (Ok(new), Some((_, old))) if new != old => changes.push((
-                        object.table.clone(),
-                        (
-                            name.to_owned(),
-                            Datum(new.clone()),
-                            Datum(std::mem::replace(old, new.clone())),
-                        ),
-                    )),
-                    (Ok(new), None) => object.fields.push((field, new.clone())),
-                    _ => {}
+                let Ok(new) = world.field(handle, field) else { continue };
+                match object.fields.iter_mut().find(|known| known.0 == field) {
+                    Some((_, known)) if new != known => {
+                        let old = std::mem::replace(known, new.clone());
+                        let change = (name.to_owned(), Datum(new.clone()), Datum(old));
+                        changes.push((object.table.clone(), change));
+                    }
+                    Some(_) => {}
+                    None => object.fields.push((field, new.clone())),
                 }
             }
         }
@@ -109,7 +101,7 @@ pub(crate) fn review(sandbox: &Sandbox) {
         let reach = Host::of(lua)
             .objects
             .get_mut(&serial)
-            .map_or(0.0, |object| std::mem::take(&mut object.curiosity));
+            .map_or(0.0, |object| std::mem::take(&mut object.asked_radius));
         if collides || reach > 0.0 {
             probes.push((handle, reach));
         }
@@ -136,10 +128,9 @@ pub(crate) fn review(sandbox: &Sandbox) {
         let scripted = Host::of(lua).characters.get(&other).copied();
         let scripted = scripted.and_then(|serial| table_of(lua, serial));
         let is_solid = scripted.is_none_or(|table| sandbox.property(&table, "nocollide").is_nil());
-        table_of(lua, serial)
-            .filter(|_| is_solid)
-            .into_iter()
-            .for_each(|table| sandbox.invoke(&table, "ge_collision", (x, z, Member(other))));
+        if is_solid && let Some(table) = table_of(lua, serial) {
+            sandbox.invoke(&table, "ge_collision", (x, z, Member(other)));
+        }
     }
     for (handle, serial) in members {
         let is_there = Host::of(lua).world.contains(handle);

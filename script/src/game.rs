@@ -22,14 +22,14 @@ pub(crate) fn spawn(
     lua: &Lua,
     kind: usize,
     character: Option<Handle>,
-    [position, velocity]: [[f64; 2]; 2],
+    position: [f64; 2],
+    velocity: [f64; 2],
 ) -> mlua::Result<Table> {
     charge(lua, 100.0)?;
     has_room(Host::of(lua).objects.len(), MOST_OBJECTS, "objects")?;
     let (table, serial) = (lua.create_table()?, Host::of(lua).spawned + 1);
     table.raw_set("objnum", character.map_or(Id::Sprite(serial), Id::Character))?;
     let mut host = Host::of(lua);
-    let (layer, is_deleted, pictures, curiosity) = Default::default();
     let own = |(field, _)| Some((field, host.world.field(character?, field).ok()?.clone()));
     let fields = host.world.fields().filter_map(own).collect();
     let object = Object {
@@ -38,15 +38,17 @@ pub(crate) fn spawn(
         character,
         position,
         velocity,
-        layer,
-        is_deleted,
-        pictures,
+        layer: 0,
+        is_deleted: false,
+        pictures: Vec::new(),
         fields,
-        curiosity,
+        asked_radius: 0.0,
     };
     host.spawned = serial;
     host.objects.insert(serial, object);
-    host.characters.extend(character.map(|handle| (handle, serial)));
+    if let Some(handle) = character {
+        host.characters.insert(handle, serial);
+    }
     let parent = host.types[kind].table.clone();
     drop(host);
     list_member(lua, character, Some(&table))?;
@@ -99,7 +101,9 @@ pub(crate) fn tick(sandbox: &Sandbox, serials: &[u64], milliseconds: i64) {
             for (position, velocity) in object.position.iter_mut().zip(&mut object.velocity) {
                 let free = *position + *velocity * milliseconds as f64;
                 *position = free.clamp(0.0, EDGE);
-                *velocity = if *position == free { *velocity } else { -*velocity / BOUNCE };
+                if *position != free {
+                    *velocity = -*velocity / BOUNCE;
+                }
             }
             object.is_deleted
         });
@@ -109,6 +113,14 @@ pub(crate) fn tick(sandbox: &Sandbox, serials: &[u64], milliseconds: i64) {
     }
 }
 
+/// The box round a sprite's pictures, in pixels.
+struct Bounds {
+    serial: u64,
+    table: Table,
+    min: [f64; 2],
+    max: [f64; 2],
+}
+
 /// Tells each of these sprites of every other whose pictures overlap its own, newest first.
 pub(crate) fn collide(sandbox: &Sandbox, serials: &[u64]) {
     let host = Host::of(&sandbox.lua);
@@ -116,22 +128,28 @@ pub(crate) fn collide(sandbox: &Sandbox, serials: &[u64]) {
         Some((*serial, host.objects.get(serial).filter(|object| object.character.is_none())?))
     });
     let boxed = |(serial, object): (u64, &Object)| {
-        let (min, size) =
-            (object.position, host.gallery.size(&object.pictures).unwrap_or([TILE as f64; 2]));
-        (serial, object.table.clone(), min, [min[0] + size[0], min[1] + size[1]])
+        let min = object.position;
+        let size = host.gallery.size(&object.pictures).unwrap_or([TILE as f64; 2]);
+        let max = [min[0] + size[0], min[1] + size[1]];
+        Bounds { serial, table: object.table.clone(), min, max }
     };
     let boxes: Vec<_> = sprites.map(boxed).collect();
     drop(host);
     let has = |table: &Table, name| !sandbox.property(table, name).is_nil();
     // Those that can be hit, in bands that are as high as the highest, and from the left within each.
-    let reach =
-        [0, 1].map(|axis| boxes.iter().map(|own| own.3[axis] - own.2[axis]).fold(1.0, f64::max));
+    let reach = [0, 1]
+        .map(|axis| boxes.iter().map(|own| own.max[axis] - own.min[axis]).fold(1.0, f64::max));
     let key = |[x, y]: [f64; 2]| ((y / reach[1]).floor() as i64, x.floor() as i64);
-    let mut targets: Vec<_> =
-        boxes.iter().filter(|own| !has(&own.1, "nocollide")).map(|own| (key(own.2), own)).collect();
+    let mut targets: Vec<_> = boxes
+        .iter()
+        .filter(|own| !has(&own.table, "nocollide"))
+        .map(|own| (key(own.min), own))
+        .collect();
     targets.sort_by_key(|target| target.0);
     let mut touched = Vec::new();
-    for (serial, table, min, max) in boxes.iter().filter(|own| has(&own.1, "ge_collision")) {
+    for Bounds { serial, table, min, max } in
+        boxes.iter().filter(|own| has(&own.table, "ge_collision"))
+    {
         let (first, last) = (key([min[0] - reach[0], min[1] - reach[1]]), key(*max));
         let band = |band| {
             targets[targets.partition_point(|target| target.0 < (band, first.1))..]
@@ -139,16 +157,16 @@ pub(crate) fn collide(sandbox: &Sandbox, serials: &[u64]) {
                 .take_while(move |target| target.0 <= (band, last.1))
         };
         let overlaps = (first.0..=last.0).flat_map(band).map(|target| target.1).filter(|other| {
-            other.0 != *serial
-                && (0..2).all(|axis| other.2[axis] < max[axis] && min[axis] < other.3[axis])
+            other.serial != *serial
+                && (0..2).all(|axis| other.min[axis] < max[axis] && min[axis] < other.max[axis])
         });
         touched.extend(overlaps.take(CONTACTS));
-        touched.sort_by_key(|other| std::cmp::Reverse(other.0));
-        for (_, other, other_min, other_max) in touched.drain(..) {
+        touched.sort_by_key(|other| std::cmp::Reverse(other.serial));
+        for other in touched.drain(..) {
             let [x, y] = [0, 1].map(|axis| {
-                (min[axis].max(other_min[axis]) + max[axis].min(other_max[axis])) / 2.0
+                (min[axis].max(other.min[axis]) + max[axis].min(other.max[axis])) / 2.0
             });
-            sandbox.invoke(table, "ge_collision", (x, y, other));
+            sandbox.invoke(table, "ge_collision", (x, y, &other.table));
         }
     }
 }

@@ -15,7 +15,8 @@ use crate::neighbours::Neighbours;
 use crate::sources::split_place;
 
 /// The most problems and bytes of output that are kept.
-const MOST: (usize, usize) = (100, 1 << 20);
+const MOST_PROBLEMS: usize = 100;
+const MOST_OUTPUT: usize = 1 << 20;
 /// The most bytes of one problem.
 const LONGEST_PROBLEM: usize = 2000;
 /// The most bytes of what scripts register, which Lua's own limit does not see.
@@ -84,7 +85,7 @@ pub(crate) struct Object {
     /// A character's fields, as it was last told of them.
     pub fields: Vec<(teem_world::FieldId, Value)>,
     /// The metres within which it asked for neighbours in this step.
-    pub curiosity: f32,
+    pub asked_radius: f32,
 }
 
 pub(crate) struct Host {
@@ -164,10 +165,11 @@ impl Host {
     pub fn report(&mut self, problem: String) {
         // A problem that is of full length already still has room for its place.
         let problem = &problem[..problem.floor_char_boundary(2 * LONGEST_PROBLEM)];
-        let has_room = self.problems.len() < MOST.0;
+        let has_room = self.problems.len() < MOST_PROBLEMS;
         match self.problems.iter_mut().find(|known| known.0 == problem) {
             Some(known) => known.1 += 1,
-            None => self.problems.extend(has_room.then(|| (problem.into(), 1))),
+            None if has_room => self.problems.push((problem.into(), 1)),
+            None => {}
         }
     }
 
@@ -182,8 +184,8 @@ impl Host {
     }
 
     pub fn write(&mut self, text: &str) {
-        self.output
-            .push_str(&text[..text.floor_char_boundary(MOST.1.saturating_sub(self.output.len()))]);
+        let room = MOST_OUTPUT.saturating_sub(self.output.len());
+        self.output.push_str(&text[..text.floor_char_boundary(room)]);
     }
 
     pub fn find_type(&self, name: &str) -> Result<usize, teem_world::Error> {

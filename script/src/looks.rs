@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use mlua::{Table, Value};
 use teem_formats::Loader;
-use teem_world::{Atlas, Sprite, SpriteBatch, SpriteView, VisualTree, Wardrobe};
-use teem_world::{Image, Visual};
+use teem_world::{
+    Atlas, Handle, Image, KindId, Sprite, SpriteBatch, SpriteView, Visual, VisualTree, Wardrobe,
+};
 
 use crate::host::Host;
 use crate::sandbox::Sandbox;
@@ -21,6 +22,16 @@ const BAR: [[u8; 3]; 2] = [[40, 40, 48], [90, 220, 90]];
 /// The most pixels in all pictures, which an atlas can hold.
 const PIXELS: usize = 48 << 20;
 
+/// A status bar, in pixels.
+pub(crate) struct Bar {
+    pub left: f32,
+    pub top: f32,
+    pub width: f32,
+    pub height: f32,
+    /// How full it is, from 0 to 1.
+    pub share: f32,
+}
+
 pub(crate) struct Gallery {
     /// Each one's file, and its pixels if it could be read.
     pub pictures: Vec<(String, Option<Image>)>,
@@ -31,17 +42,23 @@ pub(crate) struct Gallery {
     atlas: Option<(Atlas, usize)>,
     pub tiles: Vec<u32>,
     pub map: Vec<u32>,
-    /// Each one's left, top, width and height, and how full it is.
-    pub bars: Vec<([f32; 4], f32)>,
+    pub bars: Vec<Bar>,
     /// For a type and a kind of character, unless they do not suit each other.
-    wardrobes: Vec<(usize, teem_world::KindId, Option<Wardrobe>)>,
+    wardrobes: Vec<(usize, KindId, Option<Wardrobe>)>,
 }
 
 impl Default for Gallery {
     fn default() -> Self {
-        let (known, pixels, atlas, tiles, bars, wardrobes) = Default::default();
-        let pictures = BAR.map(|colour| (String::new(), Some(Image::plain(colour)))).into();
-        Self { pictures, known, pixels, atlas, tiles, map: vec![0; MAP * MAP], bars, wardrobes }
+        Self {
+            pictures: BAR.map(|colour| (String::new(), Some(Image::plain(colour)))).into(),
+            known: BTreeMap::new(),
+            pixels: 0,
+            atlas: None,
+            tiles: Vec::new(),
+            map: vec![0; MAP * MAP],
+            bars: Vec::new(),
+            wardrobes: Vec::new(),
+        }
     }
 }
 
@@ -74,10 +91,11 @@ impl Gallery {
                 Err(format!("with {name:?}, the pictures have over {PIXELS} pixels"))
             }
         });
-        let (index, problem) = (
-            self.pictures.len() as u32,
-            image.as_ref().err().filter(|_| Visual::is_picture(name)).cloned(),
-        );
+        let index = self.pictures.len() as u32;
+        let problem = match &image {
+            Err(problem) if Visual::is_picture(name) => Some(problem.clone()),
+            _ => None,
+        };
         self.known.insert((name.into(), is_sprite), index);
         self.pictures.push((name.into(), image.ok()));
         (index, problem)
@@ -121,13 +139,10 @@ pub(crate) fn resolve(sandbox: &Sandbox) {
                 .map(|member| code(tree, index, &sandbox.property(&member.1, name)))
                 .collect()
         };
-        let (columns, mut leaves): (Vec<Vec<u32>>, _) =
-            (tree.properties().enumerate().map(column).collect(), Vec::new());
-        _ = tree.resolve(
-            &columns.iter().map(Vec::as_slice).collect::<Vec<_>>(),
-            members.len(),
-            &mut leaves,
-        );
+        let columns: Vec<Vec<u32>> = tree.properties().enumerate().map(column).collect();
+        let columns: Vec<&[u32]> = columns.iter().map(Vec::as_slice).collect();
+        let mut leaves = Vec::new();
+        _ = tree.resolve(&columns, members.len(), &mut leaves);
         let host = &mut *Host::of(lua);
         for (row, (serial, _)) in members.iter().enumerate() {
             let Some(object) = host.objects.get_mut(serial) else { continue };
@@ -135,7 +150,7 @@ pub(crate) fn resolve(sandbox: &Sandbox) {
             object.pictures.clear();
             object.pictures.extend(own().filter_map(|&leaf| pictures.get(leaf as usize)));
             if let Some(handle) = object.character {
-                host.dress(handle, (kind, tree), &own().copied().collect::<Vec<_>>());
+                host.dress(handle, kind, tree, &own().copied().collect::<Vec<_>>());
             }
         }
     }
@@ -152,12 +167,7 @@ pub(crate) fn resolve(sandbox: &Sandbox) {
 }
 
 impl Host {
-    fn dress(
-        &mut self,
-        handle: teem_world::Handle,
-        (kind, tree): (usize, &VisualTree),
-        leaves: &[u32],
-    ) {
+    fn dress(&mut self, handle: Handle, kind: usize, tree: &VisualTree, leaves: &[u32]) {
         let Ok(body) = self.world.status(handle).map(|status| status.kind) else { return };
         let index = self
             .gallery
@@ -173,21 +183,19 @@ impl Host {
                 self.gallery.wardrobes.push((kind, body, made));
                 self.gallery.wardrobes.len() - 1
             });
-        self.gallery.wardrobes[index]
-            .2
-            .iter()
-            .for_each(|wardrobe| wardrobe.dress(&mut self.world, &[handle], leaves));
+        if let (_, _, Some(wardrobe)) = &self.gallery.wardrobes[index] {
+            wardrobe.dress(&mut self.world, &[handle], leaves);
+        }
     }
 
     /// `place` gives where a character is drawn.
     pub fn sprites(
         &self,
-        place: impl Fn(teem_world::Handle) -> Option<[f32; 3]>,
+        place: impl Fn(Handle) -> Option<[f32; 3]>,
         metres_per_pixel: f32,
     ) -> Vec<SpriteBatch> {
-        let (gallery, Some((atlas, _))) = (&self.gallery, &self.gallery.atlas) else {
-            return Vec::new();
-        };
+        let gallery = &self.gallery;
+        let Some((atlas, _)) = &gallery.atlas else { return Vec::new() };
         let (mut flat, mut billboards, mut bars) = (Vec::new(), Vec::new(), Vec::new());
         for (square, &tile) in gallery.map.iter().enumerate() {
             let corner = [square % MAP * TILE, square / MAP * TILE, 0].map(|pixel| pixel as f32);
@@ -206,14 +214,15 @@ impl Host {
                     ));
                     continue;
                 };
-                billboards.extend(place(handle).map(|position| {
+                if let Some(position) = place(handle) {
                     let mut sprite = Sprite::new(picture, position);
-                    (sprite.scale, sprite.layer) = ([metres_per_pixel; 2], layer);
-                    sprite
-                }));
+                    sprite.scale = [metres_per_pixel; 2];
+                    sprite.layer = layer;
+                    billboards.push(sprite);
+                }
             }
         }
-        for &([left, top, width, height], share) in &gallery.bars {
+        for &Bar { left, top, width, height, share } in &gallery.bars {
             bars.extend([(0, width), (1, width * share)].map(|(picture, width)| {
                 let mut sprite = Sprite::new(picture, [left, top, 0.0]);
                 sprite.scale = [width, height];

@@ -41,28 +41,28 @@ pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {
         ("log10", libm::log10),
     ];
     for (name, work) in plain {
-        offer(lua, (&maths, name), move |_, number: f64| Ok(work(number)))?;
+        offer(lua, &maths, name, move |_, number: f64| Ok(work(number)))?;
     }
-    offer(lua, (&maths, "pow"), |_, (base, exponent)| Ok(power(base, exponent)))?;
-    offer(lua, (&maths, "atan"), |_, (y, x): (f64, Option<f64>)| {
+    offer(lua, &maths, "pow", |_, (base, exponent)| Ok(power(base, exponent)))?;
+    offer(lua, &maths, "atan", |_, (y, x): (f64, Option<f64>)| {
         Ok(libm::atan2(y, x.unwrap_or(1.0)))
     })?;
     maths.raw_set("atan2", maths.raw_get::<mlua::Function>("atan")?)?;
-    offer(lua, (&maths, "log"), |_, (number, base): (f64, Option<f64>)| {
+    offer(lua, &maths, "log", |_, (number, base): (f64, Option<f64>)| {
         Ok(match base {
             Some(2.0) => libm::log2(number),
             Some(10.0) => libm::log10(number),
             _ => libm::log(number) / base.map_or(1.0, libm::log),
         })
     })?;
-    offer(lua, (&maths, "randomseed"), |lua, seed: Option<f64>| {
+    offer(lua, &maths, "randomseed", |lua, seed: Option<f64>| {
         if let Some(seed) = seed {
             Host::of(lua).random = Random::new(seed.to_bits(), 0);
         }
         Ok(())
     })?;
-    offer(lua, (shared, "random_unit"), |lua, ()| Ok(Host::of(lua).draw()))?;
-    offer(lua, (shared, "random_between"), |lua, (low, high)| {
+    offer(lua, shared, "random_unit", |lua, ()| Ok(Host::of(lua).draw()))?;
+    offer(lua, shared, "random_between", |lua, (low, high)| {
         Ok(random_between(&mut Host::of(lua).random, low, high))
     })
 }

@@ -87,8 +87,11 @@ impl<'a> Matcher<'a> {
 
     /// The end of the balanced text that starts at a place of the subject.
     fn balanced(&mut self, at: usize, [open, close]: [u8; 2]) -> Result<Option<usize>, Halt> {
-        let mut depth = usize::from(self.subject.get(at) == Some(&open));
-        for end in at + 1..if depth > 0 { self.subject.len() } else { 0 } {
+        if self.subject.get(at) != Some(&open) {
+            return Ok(None);
+        }
+        let mut depth = 1;
+        for end in at + 1..self.subject.len() {
             self.spend(1)?;
             match self.subject[end] {
                 letter if letter == close && depth == 1 => return Ok(Some(end + 1)),
@@ -193,7 +196,10 @@ impl<'a> Matcher<'a> {
             }
             end += 1;
         }
-        for end in (at + usize::from(mark == b'+')..=end).rev().filter(|_| mark != b'-') {
+        if mark == b'-' {
+            return Ok(None);
+        }
+        for end in (at + usize::from(mark == b'+')..=end).rev() {
             if let Some(found) = self.run(end, rest, depth)? {
                 return Ok(Some(found));
             }
@@ -216,7 +222,10 @@ pub(crate) fn steps(subject: &[u8], pattern: &[u8], start: usize, all: bool, mos
     while at <= subject.len() {
         match matcher.run(at, 0, 0) {
             Ok(found) if anchored.is_some() || found.is_some() && !all => break,
-            Ok(Some(end)) if last != Some(end) => (at, last) = (end, Some(end)),
+            Ok(Some(end)) if last != Some(end) => {
+                at = end;
+                last = Some(end);
+            }
             Ok(_) => at += 1,
             Err(Halt) => break,
         }

@@ -42,10 +42,8 @@ fn obey_pragmas(
         let holds = |name: &str| name == "1" || name != "nil" && is_set(name);
         if token.sort == Sort::Pragma && !has_ended {
             let depth = conditions.len();
-            match (
-                token.text[1..].split_whitespace().take(2).collect::<Vec<_>>().as_slice(),
-                conditions.last_mut(),
-            ) {
+            let words: Vec<&str> = token.text[1..].split_whitespace().take(2).collect();
+            match (&words[..], conditions.last_mut()) {
                 (["debug" | "nodebug", ..], _) => {}
                 (["endinput", ..], _) => has_ended = !is_skipped,
                 (["if" | "ifnot", _], _) if depth == DEEPEST => {
@@ -53,7 +51,7 @@ fn obey_pragmas(
                 }
                 (["if", name], _) => conditions.push((holds(name), token.line)),
                 (["ifnot", name], _) => conditions.push((!holds(name), token.line)),
-                (["else", ..], Some(condition)) => condition.0 ^= true,
+                (["else", ..], Some(condition)) => condition.0 = !condition.0,
                 (["end", ..], Some(_)) => _ = conditions.pop(),
                 _ => {
                     return Err((token.line, format!("{:?} is no pragma here", token.text.trim())));
@@ -64,17 +62,18 @@ fn obey_pragmas(
             token.sort = Sort::Comment;
         }
     }
-    conditions
-        .last()
-        .filter(|_| !has_ended)
-        .map_or(Ok(()), |open| Err((open.1, "this $if has no $end".into())))
+    match conditions.last() {
+        Some(&(_, line)) if !has_ended => Err((line, "this $if has no $end".into())),
+        _ => Ok(()),
+    }
 }
 
 /// A string of Lua 3.1, where a backslash before anything but `n`, `t` and `r` is dropped.
 fn requoted(text: &str) -> String {
     let (mut result, mut letters) = (String::new(), text.chars());
     while let Some(letter) = letters.next() {
-        match (letter == '\\').then(|| letters.next()).flatten() {
+        let escaped = if letter == '\\' { letters.next() } else { None };
+        match escaped {
             Some(escaped @ ('n' | 't' | 'r' | '\\' | '"' | '\'' | '\n')) => {
                 result.extend(['\\', escaped])
             }
@@ -123,8 +122,13 @@ pub(crate) fn rewrite(
     for (index, word) in words.iter().enumerate() {
         let before = index.checked_sub(1).map_or("", |before| words[before].text);
         let after = words.get(index + 1).map_or("", |after| after.text);
-        let key = key_of(&words[index..]).filter(|_| ["{", ",", ";"].contains(&before));
-        open.last_mut().into_iter().zip(key.clone()).for_each(|(open, key)| open.1.push(key));
+        let starts_entry = ["{", ",", ";"].contains(&before);
+        let key = if starts_entry { key_of(&words[index..]) } else { None };
+        if let Some(key) = &key
+            && let Some((_, keys)) = open.last_mut()
+        {
+            keys.push(key.clone());
+        }
         let piece = &mut pieces[places[index]];
         match (word.sort, word.text) {
             (Sort::Sign, "{") => open.push((places[index], Vec::new())),
@@ -152,16 +156,14 @@ pub(crate) fn rewrite(
             (Sort::Long, text) if text.len() >= 4 && text.ends_with("]]") => {
                 *piece = format!("[====[{}]====]", &text[2..text.len() - 2])
             }
-            (Sort::Name, name) if RESERVED.contains(&name) => {
-                match key.filter(|_| !open.is_empty()) {
-                    Some(key) => *piece = format!("[{key}]"),
-                    None if before == "." => {
-                        *piece = format!("[\"{name}\"]");
-                        pieces[places[index - 1]].clear();
-                    }
-                    None => piece.push('_'),
+            (Sort::Name, name) if RESERVED.contains(&name) => match key {
+                Some(key) if !open.is_empty() => *piece = format!("[{key}]"),
+                _ if before == "." => {
+                    *piece = format!("[\"{name}\"]");
+                    pieces[places[index - 1]].clear();
                 }
-            }
+                _ => piece.push('_'),
+            },
             _ => {}
         }
     }

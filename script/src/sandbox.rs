@@ -10,8 +10,10 @@ use crate::sources::{compile_file, compile_text, place, place_of, split_place};
 use crate::strangers::Strangers;
 use crate::{maths, tables};
 
-/// Bytes of memory, and what is added to that for the other objects when one has filled it.
-const MEMORY: (usize, usize) = (128 << 20, 16 << 20);
+/// Bytes of Lua's memory.
+const MEMORY: usize = 128 << 20;
+/// The bytes that are added to that for the other objects, when one has filled it.
+const SPARE_MEMORY: usize = 16 << 20;
 /// Each takes what it needs of Lua's library before a later one replaces that.
 const PRELUDE: [&str; 6] = [
     include_str!("lua/sandbox.lua"),
@@ -37,7 +39,8 @@ pub(crate) fn shared(lua: &Lua) -> mlua::Result<Table> {
 /// Adds a function to a table.
 pub(crate) fn offer<A: FromLuaMulti, R: IntoLuaMulti>(
     lua: &Lua,
-    (table, name): (&Table, &str),
+    table: &Table,
+    name: &str,
     work: impl Fn(&Lua, A) -> mlua::Result<R> + Send + 'static,
 ) -> mlua::Result<()> {
     table.raw_set(name, lua.create_function(work)?)
@@ -112,27 +115,29 @@ impl Sandbox {
         shared.raw_set("xpcall", &xpcall)?;
         lua.set_app_data(Strangers::new(&lua, &shared)?);
         let split = |compiled: Result<Function, String>| (compiled.clone().ok(), compiled.err());
-        offer(&lua, (&shared, "compile"), move |lua, Name(name)| {
+        offer(&lua, &shared, "compile", move |lua, Name(name)| {
             compile_file(lua, &name).map(split)
         })?;
         offer(
             &lua,
-            (&shared, "compile_text"),
+            &shared,
+            "compile_text",
             move |lua, (source, globals): (String, Option<Table>)| {
                 let compiled = compile_text(lua, &source)?;
-                compiled
-                    .iter()
-                    .zip(globals)
-                    .try_for_each(|(chunk, globals)| chunk.set_environment(globals).map(drop))?;
+                if let Ok(chunk) = &compiled
+                    && let Some(globals) = globals
+                {
+                    chunk.set_environment(globals)?;
+                }
                 Ok(split(compiled))
             },
         )?;
-        offer(&lua, (&shared, "locate"), locate)?;
-        offer(&lua, (&shared, "report"), |lua, Name(problem)| {
+        offer(&lua, &shared, "locate", locate)?;
+        offer(&lua, &shared, "report", |lua, Name(problem)| {
             Host::of(lua).report(problem);
             Ok(())
         })?;
-        offer(&lua, (&shared, "write"), |lua, text: mlua::LuaString| {
+        offer(&lua, &shared, "write", |lua, text: mlua::LuaString| {
             charge_sandbox(lua, text.as_bytes().len() as f64 / 8.0)
                 .map(|()| Host::of(lua).write(&text.to_string_lossy()))
         })?;
@@ -142,7 +147,7 @@ impl Sandbox {
         for source in PRELUDE {
             lua.load(source).set_name(format!("={PRELUDE_NAME}")).call::<()>(&shared)?;
         }
-        lua.set_memory_limit(MEMORY.0)?;
+        lua.set_memory_limit(MEMORY)?;
         budget::count_instructions(&lua)?;
         Ok(Self {
             xpcall,
@@ -180,7 +185,7 @@ impl Sandbox {
             // What the handler kept must not starve the others.
             _ = self.lua.gc_collect();
             _ = self.lua.set_memory_limit(
-                (self.lua.used_memory() + MEMORY.1).clamp(MEMORY.0, 2 * MEMORY.0),
+                (self.lua.used_memory() + SPARE_MEMORY).clamp(MEMORY, 2 * MEMORY),
             );
         }
         // Lua gives no place when memory runs out, so it is where the handler starts.
@@ -190,9 +195,11 @@ impl Sandbox {
             &running.short_src.unwrap_or_default(),
             running.line_defined.unwrap_or(1).max(1),
         );
-        problem = start
-            .filter(|_| split_place(&Host::of(&self.lua), &problem).is_none())
-            .map_or(problem.clone(), |start| format!("{start}: {problem}"));
+        if let Some(start) = start
+            && split_place(&Host::of(&self.lua), &problem).is_none()
+        {
+            problem = format!("{start}: {problem}");
+        }
         if is_exhausted || is_full {
             Host::of(&self.lua).stops += 1;
             _ = self.shared.raw_get("stop").and_then(|stop: Function| stop.call::<()>(()));

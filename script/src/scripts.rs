@@ -191,7 +191,7 @@ impl Scripts {
         let kind = Host::of(&self.sandbox.lua).find_type(kind)?;
         characters.iter().try_for_each(|&handle| world.status(handle).map(drop))?;
         let spawn = move |lua: &mlua::Lua, bits: i64| {
-            game::spawn(lua, kind, Some(Handle::from_bits(bits as u64)), Default::default())
+            game::spawn(lua, kind, Some(Handle::from_bits(bits as u64)), [0.0; 2], [0.0; 2])
         };
         let spawn = self
             .sandbox
@@ -201,7 +201,9 @@ impl Scripts {
         self.with(world, |sandbox| {
             for (handle, left) in characters.iter().zip((0..characters.len()).rev()) {
                 let old = Host::of(&sandbox.lua).characters.get(handle).copied();
-                old.into_iter().for_each(|serial| game::remove(sandbox, serial));
+                if let Some(serial) = old {
+                    game::remove(sandbox, serial);
+                }
                 let stops = Host::of(&sandbox.lua).stops;
                 if let Err(problem) = sandbox.call(&spawn, handle.to_bits() as i64, HANDLER) {
                     let gives_up = Host::of(&sandbox.lua).stops > stops && left > 0;
@@ -234,10 +236,9 @@ impl Scripts {
             let serials: Vec<u64> = Host::of(lua).objects.keys().rev().copied().collect();
             for (handler, code) in keys {
                 let followed = Host::of(lua).followed;
-                followed
-                    .and_then(|serial| table_of(lua, serial))
-                    .into_iter()
-                    .for_each(|table| sandbox.invoke(&table, handler, code));
+                if let Some(table) = followed.and_then(|serial| table_of(lua, serial)) {
+                    sandbox.invoke(&table, handler, code);
+                }
             }
             events::review(sandbox);
             game::tick(sandbox, &serials, due as i64);

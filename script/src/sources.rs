@@ -105,9 +105,11 @@ fn with_advice(error: mlua::Error, code: &str) -> mlua::Error {
     let mlua::Error::SyntaxError { message, .. } = &error else { return error };
     let number = message.split(':').nth(1).and_then(|number| number.parse::<usize>().ok());
     let line = number.and_then(|number| code.lines().nth(number.checked_sub(1)?));
-    match line.filter(|_| message.contains("'<\\")).and_then(advice_on_dashes) {
-        Some(advice) => mlua::Error::runtime(format!("{message}; {advice}")),
-        None => error,
+    match line.and_then(advice_on_dashes) {
+        Some(advice) if message.contains("'<\\") => {
+            mlua::Error::runtime(format!("{message}; {advice}"))
+        }
+        _ => error,
     }
 }
 
@@ -136,8 +138,7 @@ fn read_source(lua: &Lua, name: &str) -> Result<(String, PathBuf), String> {
 
 pub(crate) fn compile_file(lua: &Lua, name: &str) -> mlua::Result<Result<Function, String>> {
     charge(lua, LOOK_UP)?;
-    let read = read_source(lua, name);
-    let (source, path) = match read {
+    let (source, path) = match read_source(lua, name) {
         Ok(read) => read,
         Err(problem) => {
             return Ok(Err(describe(lua, &Value::Error(mlua::Error::runtime(problem).into()))));

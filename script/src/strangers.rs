@@ -20,8 +20,8 @@ pub(crate) struct Strangers {
 
 impl Strangers {
     pub fn new(lua: &Lua, shared: &Table) -> mlua::Result<Self> {
-        offer(lua, (shared, "keep"), keep)?;
-        offer(lua, (shared, "fill_strangers"), fill)?;
+        offer(lua, shared, "keep", keep)?;
+        offer(lua, shared, "fill_strangers", fill)?;
         let meta = lua.create_table()?;
         shared.raw_set("stranger", &meta)?;
         let known = lua.load("setmetatable({}, { __mode = 'v' })").eval()?;

@@ -146,15 +146,15 @@ fn first_key(lua: &Lua, table: Table) -> mlua::Result<(Value, bool)> {
 }
 
 pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {
-    offer(lua, (shared, "border"), border)?;
+    offer(lua, shared, "border", border)?;
     // Lua's `getmetatable` can be made to hide it.
-    offer(lua, (shared, "border_unless_len"), |lua, table: Table| {
+    offer(lua, shared, "border_unless_len", |lua, table: Table| {
         let method = table.metatable().map(|meta| meta.raw_get::<Option<bool>>("__len"));
         match method.transpose()?.flatten() {
             Some(_) => Ok(None),
             None => border(lua, table).map(Some),
         }
     })?;
-    offer(lua, (shared, "keys"), keys)?;
-    offer(lua, (shared, "first_key"), first_key)
+    offer(lua, shared, "keys", keys)?;
+    offer(lua, shared, "first_key", first_key)
 }

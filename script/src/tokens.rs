@@ -26,7 +26,9 @@ pub(crate) struct Token<'a> {
 fn long_string(text: &[u8], is_classic: bool) -> Option<usize> {
     let level =
         text.strip_prefix(b"[")?.iter().take_while(|&&byte| byte == b'=' && !is_classic).count();
-    (text.get(level + 1) == Some(&b'[')).then_some(())?;
+    if text.get(level + 1) != Some(&b'[') {
+        return None;
+    }
     let (close, mut depth, mut at) = ([b"]", &text[1..=level], b"]"].concat(), 1, level + 2);
     while at < text.len() && depth > 0 {
         (depth, at) = match &text[at..] {
@@ -69,7 +71,7 @@ pub(crate) fn split(mut text: &str, is_classic: bool) -> Vec<Token<'_>> {
             [b'$', ..] if starts_line => (Sort::Pragma, rest_of_line()),
             [b'#', b'!', ..] if tokens.is_empty() => (Sort::Comment, rest_of_line()),
             [b'-', b'-', rest @ ..] => {
-                let block = long_string(rest, false).filter(|_| !is_classic);
+                let block = if is_classic { None } else { long_string(rest, false) };
                 (Sort::Comment, block.map_or_else(rest_of_line, |length| length + 2))
             }
             [b'"' | b'\'', ..] => (Sort::Quoted, quoted(bytes)),
@@ -86,8 +88,8 @@ pub(crate) fn split(mut text: &str, is_classic: bool) -> Vec<Token<'_>> {
             _ => long_string(bytes, is_classic)
                 .map_or((Sort::Sign, first.len_utf8()), |length| (Sort::Long, length)),
         };
-        let own;
-        (own, text) = text.split_at(length);
+        let (own, rest) = text.split_at(length);
+        text = rest;
         tokens.push(Token { sort, text: own, line });
         (line, starts_line) = (line + own.matches('\n').count(), own.ends_with('\n'));
     }
