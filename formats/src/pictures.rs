@@ -97,7 +97,8 @@ impl Loader {
         folder: impl AsRef<Path>,
         leaves: &[String],
     ) -> Result<(Atlas, Vec<String>), LoadError> {
-        let (folder, mut warnings) = (folder.as_ref(), Vec::new());
+        let folder = folder.as_ref();
+        let mut warnings = Vec::new();
         let image = |leaf: &String| {
             let path = Visual::is_picture(leaf).then(|| self.within(folder, leaf))?;
             self.load_sprite(&path).map_err(|error| warnings.push(error.to_string())).ok()

@@ -64,7 +64,8 @@ fn set(
     (id, Number(x), Number(y)): (Id, Number, Number),
     is_velocity: bool,
 ) -> mlua::Result<()> {
-    let (old, mut host) = (get(lua, id, is_velocity)?, Host::of(lua));
+    let old = get(lua, id, is_velocity)?;
+    let mut host = Host::of(lua);
     let Id::Character(handle) = id else {
         let object = host.object(id)?;
         let pair = if is_velocity { &mut object.velocity } else { &mut object.position };
@@ -135,7 +136,8 @@ fn add_sprite(
 
 fn picture(lua: &Lua, name: &str, is_sprite: bool) -> mlua::Result<u32> {
     charge(lua, 1000.0)?;
-    let (place, host) = (place(lua).unwrap_or_default(), &mut *Host::of(lua));
+    let place = place(lua).unwrap_or_default();
+    let host = &mut *Host::of(lua);
     let (index, problem) = host.load_picture(name, is_sprite);
     if let Some(problem) = problem {
         host.report(format!("{place}: {problem}"));

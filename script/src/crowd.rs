@@ -171,7 +171,8 @@ fn find_path(
 ) -> mlua::Result<Way> {
     charge(lua, 50_000.0)?;
     let Some(level) = Host::of(lua).world.level().cloned() else {
-        let (across, along) = (to_x - from_x, to_z - from_z);
+        let across = to_x - from_x;
+        let along = to_z - from_z;
         return Ok((
             Some(vec![[from_x, from_z, 0.0], [to_x, to_z, 0.0]]),
             Some((across * across + along * along).sqrt()),

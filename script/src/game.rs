@@ -27,7 +27,8 @@ pub(crate) fn spawn(
 ) -> mlua::Result<Table> {
     charge(lua, 100.0)?;
     has_room(Host::of(lua).objects.len(), MOST_OBJECTS, "objects")?;
-    let (table, serial) = (lua.create_table()?, Host::of(lua).spawned + 1);
+    let table = lua.create_table()?;
+    let serial = Host::of(lua).spawned + 1;
     table.raw_set("objnum", character.map_or(Id::Sprite(serial), Id::Character))?;
     let mut host = Host::of(lua);
     let own = |(field, _)| Some((field, host.world.field(character?, field).ok()?.clone()));
@@ -150,7 +151,8 @@ pub(crate) fn collide(sandbox: &Sandbox, serials: &[u64]) {
     for Bounds { serial, table, min, max } in
         boxes.iter().filter(|own| has(&own.table, "ge_collision"))
     {
-        let (first, last) = (key([min[0] - reach[0], min[1] - reach[1]]), key(*max));
+        let first = key([min[0] - reach[0], min[1] - reach[1]]);
+        let last = key(*max);
         let band = |band| {
             targets[targets.partition_point(|target| target.0 < (band, first.1))..]
                 .iter()

@@ -122,7 +122,8 @@ fn code(tree: &VisualTree, property: usize, value: &Value) -> u32 {
 
 /// Resolves the tree of each type for all of its objects at once.
 pub(crate) fn resolve(sandbox: &Sandbox) {
-    let (lua, mut groups) = (&sandbox.lua, BTreeMap::<usize, Vec<(u64, Table)>>::new());
+    let lua = &sandbox.lua;
+    let mut groups = BTreeMap::<usize, Vec<(u64, Table)>>::new();
     let host = Host::of(lua);
     for (&serial, object) in
         host.objects.iter().filter(|object| host.types[object.1.kind].visual.is_some())
@@ -155,11 +156,10 @@ pub(crate) fn resolve(sandbox: &Sandbox) {
         }
     }
     let host = &mut *Host::of(lua);
-    let (gallery, count) = (&mut host.gallery, host.types.len());
+    let gallery = &mut host.gallery;
+    let count = host.types.len();
     if count > 0 && gallery.atlas.as_ref().is_none_or(|atlas| atlas.1 < gallery.pictures.len()) {
-        match teem_world::Atlas::of_images(
-            gallery.pictures.iter().map(|picture| picture.1.as_ref()),
-        ) {
+        match Atlas::of_images(gallery.pictures.iter().map(|picture| picture.1.as_ref())) {
             Ok(atlas) => gallery.atlas = Some((atlas, gallery.pictures.len())),
             Err(error) => host.report(format!("{}: {error}", host.folder.display())),
         }
@@ -196,7 +196,9 @@ impl Host {
     ) -> Vec<SpriteBatch> {
         let gallery = &self.gallery;
         let Some((atlas, _)) = &gallery.atlas else { return Vec::new() };
-        let (mut flat, mut billboards, mut bars) = (Vec::new(), Vec::new(), Vec::new());
+        let mut flat = Vec::new();
+        let mut billboards = Vec::new();
+        let mut bars = Vec::new();
         for (square, &tile) in gallery.map.iter().enumerate() {
             let corner = [square % MAP * TILE, square / MAP * TILE, 0].map(|pixel| pixel as f32);
             flat.extend(

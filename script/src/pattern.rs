@@ -63,7 +63,8 @@ impl<'a> Matcher<'a> {
 
     /// The item that starts at a place of the pattern.
     fn item(&self, start: usize) -> Result<&'a [u8], Halt> {
-        let (pattern, mut last) = (self.pattern, start);
+        let pattern = self.pattern;
+        let mut last = start;
         match pattern.get(start) {
             Some(b'%') => last += 1,
             Some(b'[') => {
@@ -155,8 +156,8 @@ impl<'a> Matcher<'a> {
                 }
                 _ => {
                     let item = self.item(place)?;
-                    let (mark, rest) =
-                        (self.pattern.get(place + item.len()), place + item.len() + 1);
+                    let mark = self.pattern.get(place + item.len());
+                    let rest = place + item.len() + 1;
                     match (self.accepts(item, at)?, mark) {
                         (false, Some(b'*' | b'?' | b'-')) => (Some(at), item.len() + 1),
                         (true, Some(b'?')) => match self.run(at + 1, rest, depth + 1)? {
@@ -171,7 +172,8 @@ impl<'a> Matcher<'a> {
                 }
             };
             let Some(end) = end else { return Ok(None) };
-            (at, place) = (end, place + length);
+            at = end;
+            place += length;
         }
     }
 
@@ -218,7 +220,8 @@ pub(crate) fn steps(subject: &[u8], pattern: &[u8], start: usize, all: bool, mos
         steps: 0,
         most,
     };
-    let (mut at, mut last) = (start, None);
+    let mut at = start;
+    let mut last = None;
     while at <= subject.len() {
         match matcher.run(at, 0, 0) {
             Ok(found) if anchored.is_some() || found.is_some() && !all => break,

@@ -36,7 +36,8 @@ fn obey_pragmas(
     tokens: &mut [Token],
     is_set: impl Fn(&str) -> bool,
 ) -> Result<(), (usize, String)> {
-    let (mut conditions, mut has_ended) = (Vec::<(bool, usize)>::new(), false);
+    let mut conditions = Vec::<(bool, usize)>::new();
+    let mut has_ended = false;
     for token in tokens {
         let is_skipped = has_ended || conditions.iter().any(|condition| !condition.0);
         let holds = |name: &str| name == "1" || name != "nil" && is_set(name);
@@ -70,7 +71,8 @@ fn obey_pragmas(
 
 /// A string of Lua 3.1, where a backslash before anything but `n`, `t` and `r` is dropped.
 fn requoted(text: &str) -> String {
-    let (mut result, mut letters) = (String::new(), text.chars());
+    let mut result = String::new();
+    let mut letters = text.chars();
     while let Some(letter) = letters.next() {
         let escaped = if letter == '\\' { letters.next() } else { None };
         match escaped {

@@ -108,7 +108,8 @@ impl Sandbox {
             StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8,
             LuaOptions::default(),
         )?;
-        let (shared, xpcall) = (lua.create_table()?, lua.globals().get::<Function>("xpcall")?);
+        let shared = lua.create_table()?;
+        let xpcall = lua.globals().get::<Function>("xpcall")?;
         shared.raw_set("classic", host.is_classic == Some(true))?;
         lua.set_app_data(host);
         lua.set_named_registry_value(SHARED, &shared)?;
@@ -178,8 +179,8 @@ impl Sandbox {
             Err(error) => Value::Error(error.into()),
         };
         let mut problem = describe(&self.lua, &error);
-        let (is_full, is_exhausted) =
-            (problem.ends_with(OUT_OF_MEMORY), Host::of(&self.lua).budget.is_exhausted());
+        let is_full = problem.ends_with(OUT_OF_MEMORY);
+        let is_exhausted = Host::of(&self.lua).budget.is_exhausted();
         self.allow(HANDLER);
         if is_full {
             // What the handler kept must not starve the others.
@@ -211,7 +212,8 @@ impl Sandbox {
     /// Calls an object's handler, if it has one, and reports what goes wrong. One that runs away is never called again.
     pub fn invoke(&self, object: &Table, handler: &str, arguments: impl IntoLuaMulti) {
         if let Err(problem) = self.call(&self.invoke, (object, handler, arguments), HANDLER) {
-            let (id, mut host) = (object.raw_get::<Id>("objnum").ok(), Host::of(&self.lua));
+            let id = object.raw_get::<Id>("objnum").ok();
+            let mut host = Host::of(&self.lua);
             match id.and_then(|id| host.object(id).ok()).map(|object| object.kind) {
                 Some(kind) => host.report_of_type(kind, problem),
                 None => host.report(problem),

@@ -130,8 +130,8 @@ impl Scripts {
             calls::offer_all(&sandbox.lua, &sandbox.shared)?;
             crowd::offer_all(&sandbox.lua).map(|()| sandbox)
         });
-        let (sandbox, metres_per_pixel) =
-            (sandbox.map_err(|error| whole(&error))?, settings.pixels_per_metre.recip());
+        let sandbox = sandbox.map_err(|error| whole(&error))?;
+        let metres_per_pixel = settings.pixels_per_metre.recip();
         let scripts = Self { sandbox, metres_per_pixel, keys: Vec::new(), remainder: 0.0 };
         let started = scripts.with(world, |sandbox| {
             let compiled =
@@ -251,10 +251,8 @@ impl Scripts {
                     .character
                     .and_then(|handle| host.world.status(handle).ok())
                     .map(|status| status.position);
-                let ([x, y], table) = (
-                    place.map_or(object.position, |[x, _, z]| [x.into(), z.into()]),
-                    object.table.clone(),
-                );
+                let [x, y] = place.map_or(object.position, |[x, _, z]| [x.into(), z.into()]);
+                let table = object.table.clone();
                 drop(host);
                 sandbox.invoke(&table, "ai_event", ("evt", x, y));
             }

@@ -29,7 +29,9 @@ fn long_string(text: &[u8], is_classic: bool) -> Option<usize> {
     if text.get(level + 1) != Some(&b'[') {
         return None;
     }
-    let (close, mut depth, mut at) = ([b"]", &text[1..=level], b"]"].concat(), 1, level + 2);
+    let close = [b"]", &text[1..=level], b"]"].concat();
+    let mut depth = 1;
+    let mut at = level + 2;
     while at < text.len() && depth > 0 {
         (depth, at) = match &text[at..] {
             rest if rest.starts_with(&close) => (depth - 1, at + close.len()),
@@ -63,9 +65,12 @@ fn number(text: &[u8]) -> usize {
 }
 
 pub(crate) fn split(mut text: &str, is_classic: bool) -> Vec<Token<'_>> {
-    let (mut tokens, mut line, mut starts_line) = (Vec::new(), 1, true);
+    let mut tokens = Vec::new();
+    let mut line = 1;
+    let mut starts_line = true;
     while let Some(first) = text.chars().next() {
-        let (bytes, rest_of_line) = (text.as_bytes(), || text.find('\n').unwrap_or(text.len()));
+        let bytes = text.as_bytes();
+        let rest_of_line = || text.find('\n').unwrap_or(text.len());
         let run = |is_part: fn(&u8) -> bool| bytes.iter().take_while(|byte| is_part(byte)).count();
         let (sort, length) = match bytes {
             [b'$', ..] if starts_line => (Sort::Pragma, rest_of_line()),
@@ -91,7 +96,8 @@ pub(crate) fn split(mut text: &str, is_classic: bool) -> Vec<Token<'_>> {
         let (own, rest) = text.split_at(length);
         text = rest;
         tokens.push(Token { sort, text: own, line });
-        (line, starts_line) = (line + own.matches('\n').count(), own.ends_with('\n'));
+        line += own.matches('\n').count();
+        starts_line = own.ends_with('\n');
     }
     tokens
 }

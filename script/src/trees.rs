@@ -37,9 +37,11 @@ pub(crate) fn read(
     const DEEPEST: usize = 210;
     charge(lua, 200.0)?;
     let origin: Option<Table> = shared(lua)?.raw_get::<Table>("origins")?.raw_get(table)?;
-    let (mut own, mut written) = (None, BTreeMap::new());
+    let mut own = None;
+    let mut written = BTreeMap::new();
     if let Some(origin) = origin {
-        let (chunk, line) = (origin.raw_get::<String>(1)?, origin.raw_get(2)?);
+        let chunk = origin.raw_get::<String>(1)?;
+        let line = origin.raw_get(2)?;
         own = place_of(&Host::of(lua), &chunk, line);
         for (rank, key) in origin.raw_get::<Table>(3)?.sequence_values::<Value>().enumerate() {
             charge(lua, 1.0)?;

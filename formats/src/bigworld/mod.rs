@@ -170,10 +170,8 @@ fn read_model(loader: &Loader, path: &Path, set: &mut ActionSet) -> Result<Vec<E
     let mut entries: Vec<Entry> = Vec::new();
     for (generation, (path, root)) in lineage.iter().enumerate() {
         for element in root.all("animation").chain(root.all("action")) {
-            let (place, name) = (
-                format!("{}: line {}", path.display(), element.line),
-                element.text_of("name").unwrap_or_default(),
-            );
+            let place = format!("{}: line {}", path.display(), element.line);
+            let name = element.text_of("name").unwrap_or_default();
             let mut warn = |problem: String| {
                 set.warnings.push(format!("{place}: {} {name:?} {problem}", element.name))
             };

@@ -129,7 +129,8 @@ impl<'a> Parser<'a> {
     /// Skips one comment, instruction or document type, and tells whether there was one.
     fn skip_markup(&mut self) -> Result<bool, Fault> {
         if self.eat("<!--") {
-            let (unclosed, mut open) = (self.fault("a comment is never closed"), 1);
+            let unclosed = self.fault("a comment is never closed");
+            let mut open = 1;
             while open > 0 {
                 let Ok(inside) = self.until("-->", "") else { return Err(unclosed) };
                 open = open + inside.matches("<!--").count() - 1;
@@ -162,7 +163,8 @@ impl<'a> Parser<'a> {
             if self.eat(">") {
                 return self.content(element, depth);
             }
-            let (line, name) = (self.line, self.name().to_owned());
+            let line = self.line;
+            let name = self.name().to_owned();
             let between = self.take_while(|letter| letter.is_whitespace() || letter == '=');
             let quote =
                 ["\"", "'"].into_iter().find(|quote| between.contains('=') && self.eat(quote));

@@ -52,7 +52,8 @@ impl Document<'_> {
         place: &str,
     ) -> Result<impl Iterator<Item = [f64; N]>, Fault> {
         let (bytes, stride) = self.view(view, place)?;
-        let (part, size) = (layout.kind.size(), layout.kind.size() * layout.width);
+        let part = layout.kind.size();
+        let size = layout.kind.size() * layout.width;
         let stride = stride.unwrap_or(size);
         if stride < size {
             return Err(Fault::new(
@@ -91,8 +92,8 @@ impl Document<'_> {
             ));
         }
         self.allowance.spend(accessor.count.0.saturating_mul(N as u64), place)?;
-        let (count, layout) =
-            (accessor.count.0 as usize, Layout { kind, normalized: accessor.normalized, width });
+        let count = accessor.count.0 as usize;
+        let layout = Layout { kind, normalized: accessor.normalized, width };
         let checked =
             |(index, item): (usize, [f64; N])| match item.iter().all(|part| part.is_finite()) {
                 true => Ok(item.map(convert)),
@@ -112,8 +113,8 @@ impl Document<'_> {
         if let Some(sparse) = &accessor.sparse {
             let changed = sparse.count.0.min(u32::MAX.into()) as usize;
             let kind = known(&sparse.indices.component_type, place, "sparse componentType")?.0;
-            let (indices, index_layout) =
-                (&sparse.indices, Layout { kind, normalized: false, width: 1 });
+            let indices = &sparse.indices;
+            let index_layout = Layout { kind, normalized: false, width: 1 };
             let indices = self.items::<1>(
                 indices.buffer_view,
                 indices.byte_offset.0,

@@ -56,9 +56,11 @@ pub(super) fn decode(
     };
     let buffer = document.buffer(number("buffer")?, place)?;
     let encoded = slice(buffer, number("byteOffset").unwrap_or(0), number("byteLength")?, place)?;
-    let (count, stride) = (number("count")?, number("byteStride")?);
+    let count = number("count")?;
+    let stride = number("byteStride")?;
     document.allowance.spend(count.saturating_mul(stride) / 2, place)?;
-    let (count, mode) = (count as usize, extension["mode"].as_str().unwrap_or(""));
+    let count = count as usize;
+    let mode = extension["mode"].as_str().unwrap_or("");
 
     // The decoders assert on anything else.
     let decoded = match (mode, stride) {

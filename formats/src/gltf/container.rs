@@ -24,7 +24,9 @@ pub(super) fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Fault> {
     if length as usize > bytes.len() {
         return Err(fault(format!("the file is cut short: {} of {length} bytes", bytes.len())));
     }
-    let (mut json, mut binary, mut at) = (None, None, 12);
+    let mut json = None;
+    let mut binary = None;
+    let mut at = 12;
     while at + 8 <= length as usize {
         let chunk = slice(bytes, at as u64 + 8, word(at).unwrap_or(0).into(), "GLB chunk")?;
         match &bytes[at + 4..at + 8] {

@@ -60,7 +60,8 @@ fn traverse(root: &json::Root) -> Result<Vec<(usize, Option<usize>)>, Fault> {
     }
     let mut waiting: Vec<usize> =
         (0..parents.len()).rev().filter(|&node| parents[node].is_none()).collect();
-    let (mut order, mut reached) = (Vec::new(), vec![false; parents.len()]);
+    let mut order = Vec::new();
+    let mut reached = vec![false; parents.len()];
     while let Some(node) = waiting.pop() {
         order.push((node, parents[node]));
         reached[node] = true;

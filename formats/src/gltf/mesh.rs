@@ -26,10 +26,13 @@ pub(super) fn parts(
     warnings: &mut Vec<String>,
 ) -> Result<(Vec<Part>, Sliders), Fault> {
     check_vertices(&document.root, drawn)?;
-    let (root, mut parts, mut sliders) = (&document.root, Vec::new(), Sliders::default());
+    let root = &document.root;
+    let mut parts = Vec::new();
+    let mut sliders = Sliders::default();
     let mut vertices_so_far = 0;
     for &index in drawn {
-        let (node, user) = (&root.nodes[index], &format!("nodes[{index}]"));
+        let node = &root.nodes[index];
+        let user = &format!("nodes[{index}]");
         let Some(mesh_index) = node.mesh else { continue };
         let mesh = item(&root.meshes, "meshes", mesh_index, user)?;
         if let Some(skin) = node.skin {
@@ -265,7 +268,9 @@ impl Reader<'_> {
         skin: usize,
         warnings: &mut Vec<String>,
     ) -> Result<(), Fault> {
-        let (document, count, mut sets) = (self.document, part.vertices.len(), Vec::new());
+        let document = self.document;
+        let count = part.vertices.len();
+        let mut sets = Vec::new();
         for set in (0..).take_while(|&set| self.find(Semantic::Joints(set)).is_some()) {
             let joints = self.attribute(Semantic::Joints(set), count, |index, user| {
                 document.integers::<4>(index, user)

@@ -32,7 +32,8 @@ impl Sliders {
             .map(|primitive| primitive.targets.as_ref().map_or(0, Vec::len))
             .max()
             .unwrap_or(0);
-        let (first, rests) = (self.all.len(), node.weights.as_ref().or(mesh.weights.as_ref()));
+        let first = self.all.len();
+        let rests = node.weights.as_ref().or(mesh.weights.as_ref());
         for target in 0..count {
             let name = names.get(target).filter(|name| !name.is_empty());
             let unnamed = format!("{part}/{target}");

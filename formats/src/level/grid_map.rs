@@ -5,7 +5,8 @@ use crate::Fault;
 /// The width, and whether each cell is open.
 pub(super) fn parse(text: &str) -> Result<(usize, Vec<bool>), Fault> {
     let mut lines = text.lines().map(str::trim).zip(1..).filter(|line| !line.0.is_empty());
-    let (mut width, mut height) = (None, None);
+    let mut width = None;
+    let mut height = None;
     let mut last = loop {
         let Some((line, number)) = lines.next() else {
             return Err(Fault::new(

@@ -221,7 +221,8 @@ impl Interpreter {
             self.warnings.add(format!("{}, so it is left out", script.error(mistake)));
             return None;
         }
-        let (class, line) = (declaration.class.clone(), declaration.line);
+        let class = declaration.class.clone();
+        let line = declaration.line;
         let mut block = match earlier {
             Some(earlier) if earlier.class.eq_ignore_ascii_case(&class) => Block::clone(&earlier),
             Some(earlier) => {

@@ -67,8 +67,8 @@ impl Expression {
         } else {
             return None;
         };
-        let (read, change) =
-            (Step::Global(global.into()), Step::Apply(operator[..operator.len() - 1].into(), 2));
+        let read = Step::Global(global.into());
+        let change = Step::Apply(operator[..operator.len() - 1].into(), 2);
         Some(match operator {
             "=" => operand,
             _ => Self([index.0.clone(), vec![read], operand.0, vec![change]].concat()),

@@ -130,7 +130,8 @@ impl Folders {
         if let Some(known) = self.scripts.get(&home) {
             return known.clone();
         }
-        let (mut found, mut visited) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut visited = Vec::new();
         for root in roots(&self.loader, &home).into_iter().take(1 + REACH) {
             let reach = if is_common_ground(&self.loader, root) { 0 } else { REACH };
             let mut waiting = VecDeque::from([(root.to_owned(), reach)]);

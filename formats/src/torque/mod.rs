@@ -89,7 +89,9 @@ impl Loader {
             interpreter.renew_budget();
             interpreter.run(script)?;
         }
-        let (mut items, mut names, mut models) = (Vec::new(), HashSet::new(), Models::default());
+        let mut items = Vec::new();
+        let mut names = HashSet::new();
+        let mut models = Models::default();
         for script in &scripts {
             let is_classic = settings.classic.unwrap_or(script.is_classic);
             interpreter.renew_budget();

@@ -75,7 +75,8 @@ fn in_functions(tokens: &[Token]) -> Vec<bool> {
 impl Script {
     pub fn parse(text: &str, path: PathBuf, number: usize) -> Self {
         let tokens = tokenise(text);
-        let (is_deferred, mut cursor) = (in_functions(&tokens), Cursor { tokens: &tokens, at: 0 });
+        let is_deferred = in_functions(&tokens);
+        let mut cursor = Cursor { tokens: &tokens, at: 0 };
         let mut script = Self { number, path, ..Self::default() };
         while cursor.peek().kind != Kind::End {
             let runs = !is_deferred[cursor.at];

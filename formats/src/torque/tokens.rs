@@ -104,7 +104,8 @@ fn blank_length(text: &str) -> usize {
 
 /// Any text has tokens. The last is [`Kind::End`].
 pub fn tokenise(mut text: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut line) = (Vec::new(), 1);
+    let mut tokens = Vec::new();
+    let mut line = 1;
     while let Some(first) = text.chars().next() {
         let mut length = blank_length(text);
         if length == 0 {
@@ -122,7 +123,8 @@ pub fn tokenise(mut text: &str) -> Vec<Token<'_>> {
 
 /// What a [`Kind::Quoted`] token says.
 pub fn unquote(quoted: &str) -> String {
-    let (mut letters, mut text) = (quoted[1..quoted.len() - 1].chars(), String::new());
+    let mut letters = quoted[1..quoted.len() - 1].chars();
+    let mut text = String::new();
     while let Some(letter) = letters.next() {
         if letter != '\\' {
             text.push(letter);

@@ -102,7 +102,8 @@ impl Translator<'_> {
             None => {}
         }
         let Some(text) = &field.text else { return Ok(false) };
-        let (name, mut value) = (field.name.to_ascii_lowercase(), Reading { text, problem: None });
+        let name = field.name.to_ascii_lowercase();
+        let mut value = Reading { text, problem: None };
         let is_single = matches!(field.index.as_str(), "" | "0");
         let is_known = match name.as_str() {
             "shapefile" | "shapefilefp" if is_single => {
@@ -209,7 +210,8 @@ impl Translator<'_> {
     /// Drops the models if it is they that make the item unusable.
     fn check(&mut self, item: &mut ItemSettings) -> Result<Item, LoadError> {
         Item::new(item.clone()).or_else(|error| {
-            (item.model, item.first_person_model) = (None, None);
+            item.model = None;
+            item.first_person_model = None;
             let Block { script, line, name, .. } = self.block;
             let bare = Item::new(item.clone())
                 .map_err(|error| script.error(&(*line, format!("in datablock {name}: {error}"))))?;

@@ -82,7 +82,8 @@ impl Loader {
         (course.terrains, looks.terrains) = terrains.finish(&mut resources, &grid.terrains);
         looks.props = kinds.pictures(&mut resources, &course.props);
         sky::add(&mut resources, &location, &settings.light, &mut looks)?;
-        (course.prop_kinds, course.warnings) = (kinds.finish(), resources.warnings);
+        course.prop_kinds = kinds.finish();
+        course.warnings = resources.warnings;
         let terrains = course.terrains.clone();
         let cover = Cover { grid, terrains, usual_friction: SNOW_FRICTION, speed: course.speed };
         let mesh = cover.into_mesh(trunks(&course));
@@ -123,8 +124,8 @@ fn parameters(list: &List, first: &Record, resources: &Resources) -> Result<Cour
         1.0
     };
     course.finish_brake = first.number("finish_brake").unwrap_or(20.0) as f32;
-    (course.author, course.theme) =
-        (first.text("author").map(Into::into), first.text("theme").unwrap_or("normal").into());
+    course.author = first.text("author").map(Into::into);
+    course.theme = first.text("theme").unwrap_or("normal").into();
     if resources.is_bunny_hill {
         let spellings = [
             ["start_keyframe", "start frame"],
@@ -214,7 +215,8 @@ fn ground(
     let terrains = Terrains::read(resources)?;
     let (kinds, strays) = terrains.classify(vertices(&alike("terrain.png")?));
     if strays > 0 {
-        let (file, name) = (locate("terrain.png"), terrains.fallback_name());
+        let file = locate("terrain.png");
+        let name = terrains.fallback_name();
         resources.warnings.push(format!(
             "{}: {strays} pixels match no terrain, and are taken for {name}",
             file.display()

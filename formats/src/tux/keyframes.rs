@@ -66,7 +66,9 @@ pub(super) fn clip(list: &List, name: &str, skeleton: &Skeleton) -> Result<Clip,
         ));
     }
     // Each of the clip's keys: the file's key before it, and how far it is towards the next.
-    let (mut samples, mut times, mut start) = (Vec::new(), Vec::new(), 0.0);
+    let mut samples = Vec::new();
+    let mut times = Vec::new();
+    let mut start = 0.0;
     for (index, [key, next]) in keys.array_windows().enumerate() {
         let seconds = list.bounded(key, "time", 0.0, [0.0, f64::from(limits::DURATION) - start])?;
         let angles = POSED.iter().flat_map(|posed| posed.1);

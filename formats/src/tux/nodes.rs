@@ -203,8 +203,8 @@ impl Tree {
     fn obey(&mut self, list: &List, record: &Record, creates: bool) -> Result<(), LoadError> {
         let name = record.text("node");
         if creates && let Some(name) = name {
-            let (parent, id) =
-                (self.find(list, record, "par", record.text("par"))?, self.nodes.len());
+            let parent = self.find(list, record, "par", record.text("par"))?;
+            let id = self.nodes.len();
             let joint = is_telling(name).then(|| joint_name(name));
             self.nodes.push(Node { id, parent, name: Some(name.into()), joint, ..Node::default() });
             self.node_names.insert(name.into(), id);

@@ -51,11 +51,12 @@ struct Entry {
 pub(super) struct Kinds(Vec<Entry>);
 
 fn entry(list: &List, record: &Record) -> Entry {
-    let (mut kind, flag) =
-        (PropKind::default(), |tag, default| record.flag(tag).unwrap_or(default));
+    let mut kind = PropKind::default();
+    let flag = |tag, default| record.flag(tag).unwrap_or(default);
     kind.name = record.text("name").unwrap_or_default().into();
-    (kind.solid, kind.drawn, kind.restart_point) =
-        (flag("coll", false), flag("draw", true), flag("reset", false));
+    kind.solid = flag("coll", false);
+    kind.drawn = flag("draw", true);
+    kind.restart_point = flag("reset", false);
     kind.collectable = flag("snap", true) && !kind.solid;
     let [x, _, z] = record.numbers("norm").unwrap_or([0.0, 0.0, 1.0]);
     let stand = match (kind.solid, flag("usenorm", false)) {
@@ -104,8 +105,10 @@ fn prop(grid: &Grid, kind: usize, pixel: [f64; 2], [height, diameter]: [f64; 2])
         ((count - pixel[axis]) / (count - 1.0) * f64::from(grid.size[axis])) as f32
     });
     let mut prop = Prop::default();
-    (prop.kind, prop.position) = (kind, [x, grid.height_at([x, -z]), -z]);
-    (prop.height, prop.diameter) = (height as f32, diameter as f32);
+    prop.kind = kind;
+    prop.position = [x, grid.height_at([x, -z]), -z];
+    prop.height = height as f32;
+    prop.diameter = diameter as f32;
     prop
 }
 
@@ -143,7 +146,8 @@ impl Kinds {
         grid: &Grid,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Prop>, LoadError> {
-        let (mut props, mut unknown_names) = (Vec::new(), Vec::new());
+        let mut props = Vec::new();
+        let mut unknown_names = Vec::new();
         let names = || self.0.iter().map(|entry| entry.kind.name.as_str());
         for record in &list.records {
             let name = record.text("name").unwrap_or_default();

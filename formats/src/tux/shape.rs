@@ -110,7 +110,8 @@ fn read(loader: &Loader, path: &Path) -> Result<(ModelData, usize, Vec<Sphere>),
         others.iter().filter(|file| loader.is_file(file) && file.file_name() != path.file_name())
     {
         let (list, files) = loader.record_apart(|loader| List::read(loader, file));
-        let (list, name) = (list?, file.file_stem().unwrap_or_default().to_string_lossy());
+        let list = list?;
+        let name = file.file_stem().unwrap_or_default().to_string_lossy();
         if keyframes::has_keys(&list) {
             loader.note(&files);
             let is_race = RACE.iter().find(|race| name.eq_ignore_ascii_case(race.0));
@@ -134,7 +135,9 @@ fn add_clip(model: &mut ModelData, list: &List, name: &str) -> Result<(), LoadEr
 
 fn add_gaits(model: &mut ModelData) -> Result<(), LoadError> {
     let has = |word: &str| model.clips.iter().any(|clip| clip.name.to_lowercase().contains(word));
-    let (idles, walks, runs) = (has("idle") || has("stand"), has("walk"), has("run"));
+    let idles = has("idle") || has("stand");
+    let walks = has("walk");
+    let runs = has("run");
     if !runs && let Some(start) = model.clips.iter().find(|clip| clip.name == "start") {
         let slide =
             Clip { name: "run_slide".into(), footing: start.footing, ..start.held_at(start.end) };
@@ -187,7 +190,8 @@ impl Shape {
         clip: Option<&str>,
         time: f32,
     ) -> Result<Vec<[[f32; 4]; 4]>, Error> {
-        let (model, rest) = (model::data(&self.model), Clip::default());
+        let model = model::data(&self.model);
+        let rest = Clip::default();
         let clip = clip
             .map(|name| model.find_clip(name))
             .transpose()?

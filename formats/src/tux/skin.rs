@@ -11,10 +11,11 @@ use super::nodes::Tree;
 
 /// A sphere of radius 1 under `matrix`.
 fn ball(stacks: usize, matrix: DAffine3, joint: usize) -> (Vec<Vertex>, Vec<u32>) {
-    let (slices, DMat3 { x_axis: x, y_axis: y, z_axis: z }) = (2 * stacks, matrix.matrix3);
+    let slices = 2 * stacks;
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix.matrix3;
     // Unlike the inverse, this holds for a sphere that is squashed flat.
-    let (cofactors, is_mirrored) =
-        (DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)), matrix.matrix3.determinant() < 0.0);
+    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let is_mirrored = matrix.matrix3.determinant() < 0.0;
     let vertex = |stack: usize, slice: usize| {
         let (ring, along) = libm::sincos(PI * stack as f64 / stacks as f64);
         let (sine, cosine) = libm::sincos(PI * slice as f64 / stacks as f64);
@@ -56,7 +57,9 @@ pub(super) fn fold(tree: &Tree) -> (ModelData, Vec<Sphere>) {
     model.skeleton.joints.push(Joint { name: Some("root".into()), ..Joint::default() });
     // For each node, the joint that it moves with, its matrix in that joint's space, and its matrix in the model's.
     let mut places = vec![(0, tree.nodes[0].matrix, tree.nodes[0].matrix)];
-    let (mut binds, mut spheres, mut lowest) = (vec![DAffine3::IDENTITY], Vec::new(), f64::MAX);
+    let mut binds = vec![DAffine3::IDENTITY];
+    let mut spheres = Vec::new();
+    let mut lowest = f64::MAX;
     for (index, node) in tree.nodes.iter().enumerate() {
         let (parent, above, outer) = places[node.parent];
         let world = if index == 0 { outer } else { outer * node.matrix };

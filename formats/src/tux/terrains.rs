@@ -42,8 +42,8 @@ fn entry(list: &List, record: &Record, is_bunny_hill: bool) -> Result<Entry, Loa
     terrain.friction = list.bounded(record, "friction", 0.5, [0.0, 1.0])? as f32;
     terrain.depth =
         list.bounded(record, "depth", if is_bunny_hill { 0.0 } else { 0.01 }, [0.0, 10.0])? as f32;
-    (terrain.sound, terrain.sound_kind) =
-        (record.text("sound").map(Into::into), record.integer("vol_type").unwrap_or(1));
+    terrain.sound = record.text("sound").map(Into::into);
+    terrain.sound_kind = record.integer("vol_type").unwrap_or(1);
     [terrain.spray, terrain.track_marks, terrain.shiny] =
         ["part", "trackmarks", "shiny"].map(|tag| record.flag(tag).unwrap_or(false));
     terrain.track_images = ["starttex", "tracktex", "stoptex"].map(|tag| {
@@ -65,8 +65,8 @@ fn entry(list: &List, record: &Record, is_bunny_hill: bool) -> Result<Entry, Loa
 
 impl Terrains {
     pub fn read(resources: &mut Resources) -> Result<Self, LoadError> {
-        let (is_bunny_hill, standard) =
-            (resources.is_bunny_hill, || List::parse(STANDARD, Path::new("")));
+        let is_bunny_hill = resources.is_bunny_hill;
+        let standard = || List::parse(STANDARD, Path::new(""));
         let [own, shared] = [Resources::own, Resources::shared].map(|find| {
             find(resources, "terrains", "terrains.lst")
                 .map(|path| resources.list(&path))
@@ -118,7 +118,8 @@ impl Terrains {
 
     /// The terrain of each colour, and how many of them matched none.
     pub fn classify(&self, colours: impl Iterator<Item = [u8; 3]>) -> (Vec<u8>, usize) {
-        let (mut known, mut strays) = (BTreeMap::new(), 0);
+        let mut known = BTreeMap::new();
+        let mut strays = 0;
         let kinds = colours.map(|colour| {
             let matches = |entry: &Entry| {
                 (0..3).all(|channel| {

@@ -25,7 +25,8 @@ fn bend([first, second]: [DVec3; 2], way: DVec3, [hinge_at_rest, hinge]: [DVec3;
     let along = (reach * reach + first.length_squared() - second.length_squared()) / (2.0 * reach);
     let middle = down * along + down.cross(hinge) * (first.length_squared() - along * along).sqrt();
     let frame = |bone: DVec3, hinge: DVec3| {
-        let (bone, hinge) = (bone.normalize(), hinge.reject_from(bone).normalize());
+        let hinge = hinge.reject_from(bone).normalize();
+        let bone = bone.normalize();
         DQuat::from_mat3(&DMat3::from_cols(hinge, bone, hinge.cross(bone)))
     };
     [(middle, first), (down * reach - middle, second)]
