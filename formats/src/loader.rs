@@ -200,9 +200,10 @@ impl Loader {
         }
         self.check(path)?;
         let entry = self.store.entry(path).map_err(|error| {
-            match path.to_string_lossy().contains("://") {
-                true => unreadable(&"it is not a local file, and nothing is fetched"),
-                false => unreadable(&error),
+            if path.to_string_lossy().contains("://") {
+                unreadable(&"it is not a local file, and nothing is fetched")
+            } else {
+                unreadable(&error)
             }
         })?;
         let FileEntry::File(length) = entry else {

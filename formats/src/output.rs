@@ -132,9 +132,10 @@ impl NewFile {
     /// Finds out whether a file could be written, before the work that goes into it. A pipe is left unopened, as its
     /// reader would take the closing for the end.
     pub fn check(path: &Path, kind: FileKind) -> io::Result<()> {
-        match is_stream(path) {
-            true => check_kind(path, Some(kind)),
-            false => Self::create(path, kind).map(drop),
+        if is_stream(path) {
+            check_kind(path, Some(kind))
+        } else {
+            Self::create(path, kind).map(drop)
         }
     }
 

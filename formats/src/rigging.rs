@@ -56,9 +56,10 @@ fn choose_joints(nodes: &[SceneNode], order: &[usize]) -> Vec<bool> {
     let mut is_joint = vec![false; nodes.len()];
     for &index in order {
         let node = &nodes[index];
-        is_joint[index] = match has_only_clips {
-            true => node.is_animated || node.parent.is_some_and(|parent| is_joint[parent]),
-            false => node.is_bone || node.is_animated && carries[index],
+        is_joint[index] = if has_only_clips {
+            node.is_animated || node.parent.is_some_and(|parent| is_joint[parent])
+        } else {
+            node.is_bone || node.is_animated && carries[index]
         };
     }
     is_joint

@@ -49,9 +49,10 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
 
 /// Refuses what a clone without Git LFS has in place of a large file.
 pub(crate) fn refuse_pointer(bytes: &[u8]) -> Result<(), Fault> {
-    match bytes.starts_with(b"version https://git-lfs") {
-        true => Err(Fault::new("", "this is a Git LFS pointer, not the file; run `git lfs pull`")),
-        false => Ok(()),
+    if bytes.starts_with(b"version https://git-lfs") {
+        Err(Fault::new("", "this is a Git LFS pointer, not the file; run `git lfs pull`"))
+    } else {
+        Ok(())
     }
 }
 
@@ -67,9 +68,10 @@ pub fn with_line_feeds(text: &str) -> String {
 
 /// Numbers with whatever stands for a minus made one, for formats that would otherwise take it for their end.
 pub fn with_plain_minus(numbers: &str) -> Cow<'_, str> {
-    match numbers.is_ascii() {
-        true => numbers.into(),
-        false => numbers.replace(DASHES.map(|dash| dash.0), "-").into(),
+    if numbers.is_ascii() {
+        numbers.into()
+    } else {
+        numbers.replace(DASHES.map(|dash| dash.0), "-").into()
     }
 }
 

@@ -102,9 +102,10 @@ pub(crate) fn offer_all(lua: &Lua, shared: &Table) -> mlua::Result<()> {
 /// Counts instructions from now on. Each stride is put down to the code that it ends in.
 pub(crate) fn count_instructions(lua: &Lua) -> mlua::Result<()> {
     lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), |lua, frame| {
-        match frame.source().short_src.as_deref() == Some(PRELUDE_NAME) {
-            true => charge_sandbox(lua, STRIDE.into())?,
-            false => charge(lua, STRIDE.into())?,
+        if frame.source().short_src.as_deref() == Some(PRELUDE_NAME) {
+            charge_sandbox(lua, STRIDE.into())?
+        } else {
+            charge(lua, STRIDE.into())?
         }
         Ok(VmState::Continue)
     })

@@ -75,15 +75,15 @@ fn set(
     let [x, z] = [x.map_or(old.0, |x| x as f32), y.map_or(old.1, |z| z as f32)];
     let speed = (x * x + z * z).sqrt();
     let Host { world, neighbours, .. } = &mut *host;
-    let applied = match is_velocity {
-        true if speed > 1e-6 => world
+    let applied = if !is_velocity {
+        let teleport = Command::Teleport([x, old.2.unwrap_or(0.0), z]);
+        neighbours.change(world, handle, |world| world.apply(handle, teleport))
+    } else if speed > 1e-6 {
+        world
             .apply(handle, Command::SetSpeed(speed))
-            .and_then(|()| world.apply(handle, Command::SetGoal(Goal::Direction([x, z])))),
-        true => world.apply(handle, Command::SetGoal(Goal::Stand)),
-        false => {
-            let teleport = Command::Teleport([x, old.2.unwrap_or(0.0), z]);
-            neighbours.change(world, handle, |world| world.apply(handle, teleport))
-        }
+            .and_then(|()| world.apply(handle, Command::SetGoal(Goal::Direction([x, z]))))
+    } else {
+        world.apply(handle, Command::SetGoal(Goal::Stand))
     };
     applied.map_err(refused)
 }

@@ -81,7 +81,9 @@ fn tell_fields(sandbox: &Sandbox) {
             }
         }
     }
-    changes.into_iter().for_each(|(table, change)| sandbox.invoke(&table, "field_event", change));
+    for (table, change) in changes {
+        sandbox.invoke(&table, "field_event", change);
+    }
 }
 
 /// Tells scripted characters what the last step did, drops those who have gone, and finds who is near the rest.

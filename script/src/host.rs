@@ -33,9 +33,10 @@ pub(crate) fn shortened(problem: &str) -> &str {
 
 /// Refuses one more of `what` when there are the `most` already.
 pub(crate) fn has_room(count: usize, most: usize, what: &str) -> mlua::Result<()> {
-    match count < most {
-        true => Ok(()),
-        false => Err(mlua::Error::runtime(format!("there can be at most {most} {what}"))),
+    if count < most {
+        Ok(())
+    } else {
+        Err(mlua::Error::runtime(format!("there can be at most {most} {what}")))
     }
 }
 

@@ -18,9 +18,10 @@ fn random_bits(random: &mut Random) -> u64 {
 /// A whole number from `low` to `high`, which is no less.
 fn random_between(random: &mut Random, low: i64, high: i64) -> i64 {
     let count = u128::from(high.abs_diff(low)) + 1;
-    let offset = match count <= 1 << 32 {
-        true => (u128::from(random.word()) * count) >> 32,
-        false => (u128::from(random_bits(random)) * count) >> 64,
+    let offset = if count <= 1 << 32 {
+        (u128::from(random.word()) * count) >> 32
+    } else {
+        (u128::from(random_bits(random)) * count) >> 64
     };
     low.wrapping_add(offset as i64)
 }

@@ -108,9 +108,10 @@ impl Scripts {
         check_range("pixels_per_metre", settings.pixels_per_metre, 0.01, 1e4)
             .map_err(|error| whole(&error))?;
         let is_game = settings.loader.is_folder(path);
-        let (folder, first) = match is_game {
-            true => (path, "lua/init.lua".into()),
-            false => (folder_of(path), path.file_name().unwrap_or_default().to_string_lossy()),
+        let (folder, first) = if is_game {
+            (path, "lua/init.lua".into())
+        } else {
+            (folder_of(path), path.file_name().unwrap_or_default().to_string_lossy())
         };
         if settings.loader.find(folder, &first).is_none() {
             let cause = if is_game {

@@ -66,9 +66,10 @@ pub(crate) fn place(lua: &Lua) -> Option<String> {
 }
 
 fn check_length(what: &str, bytes: u64) -> Result<(), String> {
-    match bytes <= LONGEST_SOURCE {
-        true => Ok(()),
-        false => Err(format!("{what} is over the limit of {} MiB of Lua", LONGEST_SOURCE >> 20)),
+    if bytes <= LONGEST_SOURCE {
+        Ok(())
+    } else {
+        Err(format!("{what} is over the limit of {} MiB of Lua", LONGEST_SOURCE >> 20))
     }
 }
 

@@ -86,9 +86,10 @@ pub(super) fn parse(text: &str) -> Result<Element, Fault> {
             break;
         }
     }
-    match parser.eat("<") {
-        true => parser.element(0),
-        false => Err(parser.fault("this is no XML: there is no root element")),
+    if parser.eat("<") {
+        parser.element(0)
+    } else {
+        Err(parser.fault("this is no XML: there is no root element"))
     }
 }
 
@@ -193,12 +194,13 @@ impl<'a> Parser<'a> {
             }
             if self.eat("</") {
                 let name = self.until(">", "a closing tag")?.trim();
-                return match name == element.name {
-                    true => Ok(element),
-                    false => Err(self.fault(format!(
+                return if name == element.name {
+                    Ok(element)
+                } else {
+                    Err(self.fault(format!(
                         "</{name}> closes <{}>, which was opened on line {}",
                         element.name, element.line
-                    ))),
+                    )))
                 };
             } else if !self.skip_markup()? {
                 if !self.eat("<") {

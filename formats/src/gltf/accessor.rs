@@ -94,11 +94,13 @@ impl Document<'_> {
         self.allowance.spend(accessor.count.0.saturating_mul(N as u64), place)?;
         let count = accessor.count.0 as usize;
         let layout = Layout { kind, normalized: accessor.normalized, width };
-        let checked =
-            |(index, item): (usize, [f64; N])| match item.iter().all(|part| part.is_finite()) {
-                true => Ok(item.map(convert)),
-                false => Err(Fault::new(place, format!("item {index} is NaN or infinite"))),
-            };
+        let checked = |(index, item): (usize, [f64; N])| {
+            if item.iter().all(|part| part.is_finite()) {
+                Ok(item.map(convert))
+            } else {
+                Err(Fault::new(place, format!("item {index} is NaN or infinite")))
+            }
+        };
 
         let mut values = match accessor.buffer_view {
             Some(view) => {

@@ -66,12 +66,13 @@ pub(super) fn morphs(
             let values = accessor.map_or(Ok(vec![[0.0; 3]; vertices]), |accessor| {
                 document.floats::<3>(accessor, user)
             })?;
-            match values.len() == vertices {
-                true => Ok(values),
-                false => Err(Fault::new(
+            if values.len() == vertices {
+                Ok(values)
+            } else {
+                Err(Fault::new(
                     user,
                     format!("it has {} values for {vertices} vertices", values.len()),
-                )),
+                ))
             }
         };
         let changes = read(target.positions)?

@@ -255,10 +255,11 @@ impl Interpreter {
         let Some(written) = &declaration.parent else { return Some(HashMap::new()) };
         let Some(parent) = self.find(script, written) else {
             let problem = format!("{name} is left out, as its parent {written} was not found");
-            match declaration.is_item && !self.items.contains_key(&script.number) {
+            if declaration.is_item && !self.items.contains_key(&script.number) {
                 // It is being borrowed, so this is the true cause of another block's loss.
-                true => self.warnings.add(format!("{}: {problem}", script.place(declaration.line))),
-                false => self.tell(script, declaration, &problem),
+                self.warnings.add(format!("{}: {problem}", script.place(declaration.line)));
+            } else {
+                self.tell(script, declaration, &problem);
             }
             return None;
         };
@@ -279,9 +280,10 @@ impl Interpreter {
         let value = value.doubting(&index);
         let index = if index.is_known() { index.text } else { "?".into() };
         let key = field_key(&assignment.name, &index);
-        let text = match value.is_known() {
-            true => Some(value.text),
-            false => block.fields.get(&key).and_then(|earlier| earlier.text.clone()),
+        let text = if value.is_known() {
+            Some(value.text)
+        } else {
+            block.fields.get(&key).and_then(|earlier| earlier.text.clone())
         };
         self.afford(text.as_ref().map_or(0, String::len));
         self.assignments += 1;

@@ -41,9 +41,10 @@ impl Value {
     /// The same, as doubtful as something that it was made from.
     pub fn doubting(self, source: &Self) -> Self {
         // The first unknown is the cause, and those after it are only its effects.
-        let doubt = match source.is_known() {
-            true => self.doubt.max(source.doubt.clone()),
-            false => source.doubt.clone(),
+        let doubt = if source.is_known() {
+            self.doubt.max(source.doubt.clone())
+        } else {
+            source.doubt.clone()
         };
         Self { doubt, ..self }
     }

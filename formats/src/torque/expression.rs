@@ -141,9 +141,10 @@ impl Parser<'_, '_> {
         self.primary()?;
         while self.cursor.take(".") {
             let name = self.cursor.word("the name of a field")?;
-            let step = match self.cursor.take("(") {
-                true => Step::Apply(format!(".{name}"), 1 + self.arguments()?),
-                false => self.index().map(|()| Step::Field(name.into()))?,
+            let step = if self.cursor.take("(") {
+                Step::Apply(format!(".{name}"), 1 + self.arguments()?)
+            } else {
+                self.index().map(|()| Step::Field(name.into()))?
             };
             self.steps.push(step);
         }

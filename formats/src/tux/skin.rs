@@ -68,9 +68,10 @@ pub(super) fn fold(tree: &Tree) -> (ModelData, Vec<Sphere>) {
             None => places.push((parent, above * node.matrix, world)),
             Some(name) => {
                 // Keys replace a posed joint's own matrix, so that is its rest. Any other's is folded away.
-                let (offset, rest) = match is_posed(name) {
-                    true => (above, Transform::of_matrix(node.matrix).unwrap_or_default()),
-                    false => (above * node.matrix, Transform::default()),
+                let (offset, rest) = if is_posed(name) {
+                    (above, Transform::of_matrix(node.matrix).unwrap_or_default())
+                } else {
+                    (above * node.matrix, Transform::default())
                 };
                 let is_solid = world.matrix3.determinant().abs() > 1e-30;
                 let bind = if is_solid { world } else { DAffine3::IDENTITY };

@@ -69,13 +69,10 @@ pub fn update(
                 manners: manners.next().unwrap_or_default(),
                 turns,
             };
-            match batch.manners.is_empty() {
-                true => {
-                    dispatch!(workers.level, simd => update_batch::<_, false>(simd, list, batch, dt, reports))
-                }
-                false => {
-                    dispatch!(workers.level, simd => update_batch::<_, true>(simd, list, batch, dt, reports))
-                }
+            if batch.manners.is_empty() {
+                dispatch!(workers.level, simd => update_batch::<_, false>(simd, list, batch, dt, reports))
+            } else {
+                dispatch!(workers.level, simd => update_batch::<_, true>(simd, list, batch, dt, reports))
             }
         }
     };

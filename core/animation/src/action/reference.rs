@@ -158,9 +158,10 @@ fn choose(
     let taste = manner.map_or(0.0, |manner| manner.taste);
     let [x, y, z] = body.velocity;
     let speed = (x * x + z * z).sqrt() * (1.0 / body.scale) * speed_factor;
-    let direction = match list.tests_direction.is_some() && speed > 0.0 {
-        true => wrap_angle(atan2(x, z) - matcher.yaw),
-        false => 0.0,
+    let direction = if list.tests_direction.is_some() && speed > 0.0 {
+        wrap_angle(atan2(x, z) - matcher.yaw)
+    } else {
+        0.0
     };
     let turn = wrap_angle(body.heading - matcher.yaw);
     let capabilities = matcher.capabilities | matcher.state_capabilities;

@@ -66,9 +66,12 @@ fn probes() -> impl Iterator<Item = Vec3> {
 /// One place on a triangle, and its coverage.
 fn probe(part: &Part, material: &Material, corners: [usize; 3], weights: Vec3) -> (Sum, f32) {
     let place = |texture: &Texture| {
-        let uv = |corner: usize| match texture.takes_second_uvs {
-            true => part.second_uvs.get(corner).copied().unwrap_or_default(),
-            false => part.vertices[corner].uv,
+        let uv = |corner: usize| {
+            if texture.takes_second_uvs {
+                part.second_uvs.get(corner).copied().unwrap_or_default()
+            } else {
+                part.vertices[corner].uv
+            }
         };
         (0..3).map(|slot| Vec2::from(uv(corners[slot])) * weights[slot]).sum::<Vec2>()
     };
@@ -82,9 +85,10 @@ fn probe(part: &Part, material: &Material, corners: [usize; 3], weights: Vec3) -
     let colour = colour_of(&material.texture) * Vec4::from(material.colour);
     let alphas = corners.map(|corner| f32::from(part.vertices[corner].colour[3]) / 65_535.0);
     let alpha = colour.w * weights.dot(alphas.into());
-    let coverage = match material.is_translucent {
-        true => alpha.clamp(0.0, 1.0),
-        false => f32::from(alpha >= material.cutoff - 1e-6),
+    let coverage = if material.is_translucent {
+        alpha.clamp(0.0, 1.0)
+    } else {
+        f32::from(alpha >= material.cutoff - 1e-6)
     };
     let surface = shares_of(&material.metallic_roughness_texture);
     let roughness = material.roughness * surface.y;

@@ -121,9 +121,10 @@ impl Shape {
     }
 
     fn adapter(&self) -> Option<VertexDataAdapter<'_>> {
-        VertexDataAdapter::new(bytemuck::cast_slice(&self.positions), size_of::<Vec3>(), 0)
-            .ok()
-            .filter(|_| !self.positions.is_empty())
+        if self.positions.is_empty() {
+            return None;
+        }
+        VertexDataAdapter::new(bytemuck::cast_slice(&self.positions), size_of::<Vec3>(), 0).ok()
     }
 
     fn simplify(
@@ -133,8 +134,9 @@ impl Shape {
         fewest: usize,
         keeps_seams: bool,
     ) -> Vec<u32> {
-        let Some(adapter) = self.adapter().filter(|_| indices.len() > 3 * fewest) else {
-            return indices.into();
+        let adapter = match self.adapter() {
+            Some(adapter) if indices.len() > 3 * fewest => adapter,
+            _ => return indices.into(),
         };
         let free = vec![SimplifyVertex::None; self.seams.len()];
         let mut options =

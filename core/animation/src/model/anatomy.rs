@@ -45,9 +45,10 @@ fn branches(skeleton: &Skeleton, weighted: &[bool]) -> Vec<Branch> {
 /// `positions`. A parent may then come after its child.
 pub(super) fn rehung(model: &ModelData, positions: &[DVec3]) -> Skeleton {
     let skeleton = &model.skeleton;
-    let weighted = match model.parts.is_empty() {
-        true => skeleton.joints.iter().map(|joint| joint.parent.is_some()).collect(),
-        false => model.weighted(),
+    let weighted = if model.parts.is_empty() {
+        skeleton.joints.iter().map(|joint| joint.parent.is_some()).collect()
+    } else {
+        model.weighted()
     };
     let mut rehung = Skeleton { joints: skeleton.joints.clone(), sockets: Vec::new() };
     let mut loose = branches(skeleton, &weighted);
@@ -73,7 +74,7 @@ pub(super) fn rehung(model: &ModelData, positions: &[DVec3]) -> Skeleton {
                 continue;
             }
             for &joint in &joined.joints {
-                let parent = skeleton.joints[joint].parent.filter(|_| joint != joined.top);
+                let parent = if joint == joined.top { None } else { skeleton.joints[joint].parent };
                 for from in parent.into_iter().chain([joint]) {
                     let away = distance_to_bone(
                         positions[branch.top],

@@ -106,15 +106,16 @@ fn check_material(material: &Material) -> Result<(), Error> {
 fn check_texture(Texture { image, .. }: &Texture) -> Result<(), Error> {
     let has_sides =
         [image.width, image.height].iter().all(|side| (1..=limits::PICTURE_SIDE).contains(side));
-    match has_sides && image.pixels.len() == 4 * image.width as usize * image.height as usize {
-        true => Ok(()),
-        false => Err(invalid(
+    if has_sides && image.pixels.len() == 4 * image.width as usize * image.height as usize {
+        Ok(())
+    } else {
+        Err(invalid(
             "texture",
             format!(
                 "needs sides of 1 to {} pixels, and four bytes for each pixel",
                 limits::PICTURE_SIDE
             ),
-        )),
+        ))
     }
 }
 

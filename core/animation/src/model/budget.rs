@@ -21,9 +21,10 @@ pub(super) fn check_count(
     things: &str,
     most: usize,
 ) -> Result<(), Error> {
-    match count <= most {
-        true => Ok(()),
-        false => Err(invalid(what, format!("has {count} {things}, but the limit is {most}"))),
+    if count <= most {
+        Ok(())
+    } else {
+        Err(invalid(what, format!("has {count} {things}, but the limit is {most}")))
     }
 }
 

@@ -8,9 +8,10 @@ use super::{Binding, Clip, Keyframes, Model, ModelData, Part};
 
 /// A column-major matrix that a caller gave.
 pub fn check_matrix(what: &str, columns: &[f32; 16]) -> Result<DAffine3, Error> {
-    match columns.iter().all(|value| value.abs() < 1e9) {
-        true => Ok(DAffine3::from_mat4(Mat4::from_cols_array(columns).as_dmat4())),
-        false => Err(invalid(what, "has a number that is NaN, infinite or over 1e9")),
+    if columns.iter().all(|value| value.abs() < 1e9) {
+        Ok(DAffine3::from_mat4(Mat4::from_cols_array(columns).as_dmat4()))
+    } else {
+        Err(invalid(what, "has a number that is NaN, infinite or over 1e9"))
     }
 }
 

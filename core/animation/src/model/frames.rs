@@ -185,11 +185,10 @@ impl Transform {
         let glam::DMat3 { x_axis, y_axis, z_axis } = glam::DMat3::from_quat(self.rotation);
         let level = libm::hypot(z_axis.x, z_axis.z);
         let pitch = libm::atan2(-z_axis.y, level);
-        match level < 1e-6 {
-            true => DVec3::new(0.0, pitch, libm::atan2(y_axis.x, x_axis.x)),
-            false => {
-                DVec3::new(libm::atan2(z_axis.x, z_axis.z), pitch, libm::atan2(-x_axis.y, y_axis.y))
-            }
+        if level < 1e-6 {
+            DVec3::new(0.0, pitch, libm::atan2(y_axis.x, x_axis.x))
+        } else {
+            DVec3::new(libm::atan2(z_axis.x, z_axis.z), pitch, libm::atan2(-x_axis.y, y_axis.y))
         }
     }
 }

@@ -149,12 +149,13 @@ pub(crate) fn corrected(
     let needed = [HIPS].into_iter().chain(LEGS.into_iter().flat_map(|thigh| thigh..thigh + 3));
     let names: Vec<String> =
         needed.filter(|&bone| bones[bone].is_none()).map(|bone| BONES[bone].into()).collect();
-    match names.is_empty() {
-        true => Ok(bones),
-        false => Err(mismatch(
+    if names.is_empty() {
+        Ok(bones)
+    } else {
+        Err(mismatch(
             format!("{whose} is no humanoid that Teem can make out, and lacks these bones"),
             names,
-        )),
+        ))
     }
 }
 

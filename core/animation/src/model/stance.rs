@@ -86,9 +86,10 @@ impl ModelData {
         }
         let mut pose = Vec::<DAffine3>::new();
         for (index, joint) in joints.iter().enumerate() {
-            pose.push(match is_bound[index] {
-                true => to_model * bind(index),
-                false => self.skeleton.frame(&pose, index) * joint.rest.matrix(),
+            pose.push(if is_bound[index] {
+                to_model * bind(index)
+            } else {
+                self.skeleton.frame(&pose, index) * joint.rest.matrix()
             });
         }
         pose.iter().all(DAffine3::is_finite).then_some(pose)

@@ -73,11 +73,13 @@ pub(super) fn swing(phase: f64, peak: f64) -> f64 {
 pub(super) fn curve(keys: &[(f64, f64)], phase: f64) -> f64 {
     let next = keys.partition_point(|key| key.0 <= phase).clamp(1, keys.len() - 1);
     let secant = |key: usize| (keys[key].1 - keys[key - 1].1) / (keys[key].0 - keys[key - 1].0);
-    let slope =
-        |key: usize| match key > 0 && key + 1 < keys.len() && secant(key) * secant(key + 1) > 0.0 {
-            true => 2.0 / (1.0 / secant(key) + 1.0 / secant(key + 1)),
-            false => 0.0,
-        };
+    let slope = |key: usize| {
+        if key > 0 && key + 1 < keys.len() && secant(key) * secant(key + 1) > 0.0 {
+            2.0 / (1.0 / secant(key) + 1.0 / secant(key + 1))
+        } else {
+            0.0
+        }
+    };
     let from = keys[next - 1];
     let to = keys[next];
     let span = to.0 - from.0;

@@ -61,9 +61,10 @@ impl Recipe {
         let mut shares = [0.0; MOST_LAYERS];
         let total = self.total(rig);
         for (index, layer) in self.layers().iter().enumerate() {
-            shares[index] = match index < self.ends.of(Role::Mix).end {
-                true => total.map_or(1.0, |total| layer.weight.abs() / total),
-                false => layer.weight.abs() * rig.clip(layer.clip).heaviest,
+            shares[index] = if index < self.ends.of(Role::Mix).end {
+                total.map_or(1.0, |total| layer.weight.abs() / total)
+            } else {
+                layer.weight.abs() * rig.clip(layer.clip).heaviest
             };
         }
         shares

@@ -97,10 +97,11 @@ pub(super) fn pose<F: Lanes, const COMPACT: bool>(
         let pivot = match link.motion_at(tier) {
             Motion::Still => {
                 follow::<F>(simd, link, slots);
-                match F::LEN == WIDEST && !COMPACT {
+                if F::LEN == WIDEST && !COMPACT {
                     // Reading back what wide stores have just written would wait for them.
-                    true => outputs.write_matrices(joint, slots[link.parent_slot].load_rows(simd)),
-                    false => outputs.copy(link.parent.unwrap_or(joint), joint),
+                    outputs.write_matrices(joint, slots[link.parent_slot].load_rows(simd));
+                } else {
+                    outputs.copy(link.parent.unwrap_or(joint), joint);
                 }
                 continue;
             }

@@ -101,9 +101,10 @@ impl<'a, F: Lanes, const COMPACT: bool> Outputs<'a, F, COMPACT> {
     #[inline(always)]
     pub fn copy(&mut self, from: usize, to: usize) {
         for lane in 0..F::LEN {
-            match COMPACT {
-                true => *self.at::<1>(lane, to) = *self.at(lane, from),
-                false => *self.at::<3>(lane, to) = *self.at(lane, from),
+            if COMPACT {
+                *self.at::<1>(lane, to) = *self.at(lane, from)
+            } else {
+                *self.at::<3>(lane, to) = *self.at(lane, from)
             }
         }
     }

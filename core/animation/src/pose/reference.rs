@@ -73,11 +73,10 @@ pub fn local(rig: &Rig, recipe: &Recipe, mode: BlendMode, joint: usize) -> DAffi
                 .rev()
                 .max_by(|a, b| a.2.total_cmp(&b.2))
                 .map_or(DQuat::IDENTITY, |sample| sample.0.rotation);
-            match sum.z_axis.length().min(across.length()) < 1e-5 {
-                true => DMat3::from_quat(heaviest),
-                false => {
-                    DMat3::from_cols(across.normalize(), ahead.cross(across.normalize()), ahead)
-                }
+            if sum.z_axis.length().min(across.length()) < 1e-5 {
+                DMat3::from_quat(heaviest)
+            } else {
+                DMat3::from_cols(across.normalize(), ahead.cross(across.normalize()), ahead)
             }
         }
         BlendMode::Componentwise => DMat3::from_quat(from_angles(vector(|_, angles| angles))),

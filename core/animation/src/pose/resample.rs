@@ -53,9 +53,10 @@ pub(super) fn resample(skeleton: &Skeleton, clip: &Clip, intervals: usize) -> Sp
                 spans.len().checked_sub(joints).map(|index| &mut spans[index])
             {
                 start = beside(before, start);
-                *end = match jumps[joint] {
-                    true => beside(before, clip.local(skeleton, joint, time.next_down())),
-                    false => start,
+                *end = if jumps[joint] {
+                    beside(before, clip.local(skeleton, joint, time.next_down()))
+                } else {
+                    start
                 };
             }
             spans.push([start; 2]);

@@ -192,9 +192,10 @@ impl Rig {
             if clip.layering != Layering::Add {
                 link.most_scale = scales.fold(link.most_scale, f32::max);
             }
-            link.motion = match self.clips.is_empty() {
-                true => Motion::at_rest(&clip, joint, link, joints, size),
-                false => link.motion.with(&clip, joint, link, joints, size),
+            link.motion = if self.clips.is_empty() {
+                Motion::at_rest(&clip, joint, link, joints, size)
+            } else {
+                link.motion.with(&clip, joint, link, joints, size)
             };
         }
         self.count_tiers();
@@ -234,12 +235,11 @@ impl Rig {
 impl Recipe {
     /// As [`Rig::reach`], for the clips of this pose alone.
     pub fn reach(&self, rig: &Rig) -> f32 {
-        match self.ends.of(Role::Add).is_empty() {
-            true => {
-                let clips = self.layers().iter().map(|layer| layer.clip).chain([0]);
-                OVERREACH * clips.map(|clip| rig.clip(clip).extent.radius).fold(0.0, f32::max)
-            }
-            false => rig.reach(),
+        if self.ends.of(Role::Add).is_empty() {
+            let clips = self.layers().iter().map(|layer| layer.clip).chain([0]);
+            OVERREACH * clips.map(|clip| rig.clip(clip).extent.radius).fold(0.0, f32::max)
+        } else {
+            rig.reach()
         }
     }
 }

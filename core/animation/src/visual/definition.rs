@@ -70,9 +70,10 @@ impl Visual {
         let first = children.iter().position(|child| child.0 == "1").unwrap_or(0);
         children[..=first].rotate_right(1);
         let width = children.iter().map(|child| child.1.width).max().unwrap_or(0);
-        Ok(match property.starts_with('@') {
-            true => children.swap_remove(0).1,
-            false => Self { form: Form::Set(property.into(), children), depth, width },
+        Ok(if property.starts_with('@') {
+            children.swap_remove(0).1
+        } else {
+            Self { form: Form::Set(property.into(), children), depth, width }
         })
     }
 

@@ -165,9 +165,10 @@ impl<'a> Body<'a> {
     /// The height of the ground that it stands on.
     pub fn floor(&self) -> f64 {
         let lowest_joint = self.standing_height(2).min(self.standing_height(3));
-        match self.model.parts.is_empty() {
-            true => lowest_joint - SOLE * self.leg_length(),
-            false => self.model.bounds(&self.skin())[0].y.min(lowest_joint),
+        if self.model.parts.is_empty() {
+            lowest_joint - SOLE * self.leg_length()
+        } else {
+            self.model.bounds(&self.skin())[0].y.min(lowest_joint)
         }
     }
 

@@ -116,14 +116,17 @@ impl<'a> Retargeter<'a> {
 
         let bodies = [&source, &target];
         let mut partners = namesakes.clone();
-        let bones = match are_humanoids {
-            true => pairing::pair_humanoids(bodies, &mut partners),
-            false if has_same_axes => Vec::new(),
-            false => pairing::single_bones(target.model, &partners),
+        let bones = if are_humanoids {
+            pairing::pair_humanoids(bodies, &mut partners)
+        } else if has_same_axes {
+            Vec::new()
+        } else {
+            pairing::single_bones(target.model, &partners)
         };
-        let [theirs, own] = match are_humanoids {
-            true => bodies.map(Body::leg_length),
-            false => pairing::lengths(target.model, &partners, [&source.pose, &target.pose]),
+        let [theirs, own] = if are_humanoids {
+            bodies.map(Body::leg_length)
+        } else {
+            pairing::lengths(target.model, &partners, [&source.pose, &target.pose])
         };
         let order = target.anatomy.downwards();
         Self {
@@ -344,15 +347,17 @@ fn drivers(
     let mut laid = vec![DMat3::IDENTITY; partners.len()];
     let mut drivers = vec![None; partners.len()];
     for &joint in order {
-        let parent = target.anatomy.joints[joint]
-            .parent
-            .filter(|_| !feet.contains(&Some(joint)) && !arms.contains(&Some(joint)));
-        laid[joint] = parent.map(|parent| laid[parent]).unwrap_or_default();
+        let starts_afresh = feet.contains(&Some(joint)) || arms.contains(&Some(joint));
+        laid[joint] = match target.anatomy.joints[joint].parent {
+            Some(parent) if !starts_afresh => laid[parent],
+            _ => DMat3::IDENTITY,
+        };
         let Some(partner) = partners[joint] else { continue };
         let is_namesake = namesakes[joint].is_some();
-        let first = match has_same_axes && is_namesake {
-            true => pairing::onto_axes(bodies, [partner, joint]),
-            false => DMat3::IDENTITY,
+        let first = if has_same_axes && is_namesake {
+            pairing::onto_axes(bodies, [partner, joint])
+        } else {
+            DMat3::IDENTITY
         };
         if let Some(turn) =
             bones.get(&joint).and_then(|&bone| pairing::lay(bodies, bone, laid[joint] * first))
