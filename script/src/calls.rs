@@ -20,6 +20,9 @@ const STROLL: f64 = 0.05;
 const MOST: usize = 10_000;
 /// The most ancestors that a type's tree is looked for through.
 const DEEPEST: usize = 100;
+/// The instructions that looking at one of those counts as, and loading a picture.
+const ANCESTOR_COST: f64 = 10.0;
+const PICTURE_COST: f64 = 1000.0;
 
 impl FromLua for Id {
     fn from_lua(value: Value, _: &Lua) -> mlua::Result<Self> {
@@ -135,7 +138,7 @@ fn add_sprite(
 }
 
 fn picture(lua: &Lua, name: &str, is_sprite: bool) -> mlua::Result<u32> {
-    charge(lua, 1000.0)?;
+    charge(lua, PICTURE_COST)?;
     let place = place(lua).unwrap_or_default();
     let host = &mut *Host::of(lua);
     let (index, problem) = host.load_picture(name, is_sprite);
@@ -152,7 +155,7 @@ fn inherited_tree(lua: &Lua, table: &Table, depth: usize) -> mlua::Result<Option
         _ => return Ok(None),
     };
     for parent in parents.sequence_values::<Table>().map_while(Result::ok) {
-        charge(lua, 10.0)?;
+        charge(lua, ANCESTOR_COST)?;
         let own = Host::of(lua)
             .types
             .iter()

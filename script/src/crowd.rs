@@ -10,8 +10,14 @@ use crate::strangers;
 
 /// The most neighbours that a character can have and still be in the next step's search, which holds everyone's at once.
 const MOST_BATCHED: usize = 256;
-/// The instructions that giving a script one neighbour counts as.
-const LISTING: f64 = 50.0;
+/// The instructions that asking for neighbours counts as, and giving a script each one.
+const SEARCH_COST: f64 = 100.0;
+const NEIGHBOUR_COST: f64 = 50.0;
+/// The same for setting a timer, and for finding a path.
+const TIMER_COST: f64 = 5000.0;
+const PATH_COST: f64 = 50_000.0;
+/// Metres at which a character follows another, unless its script says.
+const FOLLOWING_DISTANCE: f32 = 1.5;
 /// The timers in a world beyond which scripts can set no more.
 const MOST_TIMERS: usize = 1_000_000;
 
@@ -117,7 +123,10 @@ fn set_goal(
         "reach" => Goal::Reach(area()?),
         "exit" => Goal::Exit(area()?),
         "wander" => Goal::Wander(area()?),
-        "follow" => Goal::Follow(Member::from_lua(given(0), lua)?.0, number(1).unwrap_or(1.5)),
+        "follow" => Goal::Follow(
+            Member::from_lua(given(0), lua)?.0,
+            number(1).unwrap_or(FOLLOWING_DISTANCE),
+        ),
         _ => {
             return Err(refused(teem_world::checks::unknown(
                 "goal",
@@ -133,13 +142,14 @@ fn set_timer(
     lua: &Lua,
     (Member(handle), seconds, tag): (Member, f32, Option<u32>),
 ) -> mlua::Result<()> {
-    charge(lua, 5000.0)?;
+    charge(lua, TIMER_COST)?;
     let world = &mut Host::of(lua).world;
     has_room(world.timer_count(), MOST_TIMERS, "timers")?;
     world.set_timer(seconds, tag.unwrap_or(0), Some(handle)).map(drop).map_err(refused)
 }
 
-/// The bits of their handles, and their distances. Whoever asked in the last step has been searched round already, together with the others.
+/// A character's neighbours: the bits of their handles, and their distances. If it asked in the last step too, they have
+/// been found already.
 fn neighbours(
     lua: &Lua,
     (Member(handle), radius): (Member, f32),
@@ -156,8 +166,8 @@ fn neighbours(
         object.asked_radius = object.asked_radius.max(radius);
     }
     drop(host);
-    charge(lua, 100.0)?;
-    charge_sandbox(lua, looks as f64 + LISTING * found.len() as f64)?;
+    charge(lua, SEARCH_COST)?;
+    charge_sandbox(lua, looks as f64 + NEIGHBOUR_COST * found.len() as f64)?;
     let handles = lua.create_sequence_from(found.iter().map(|other| other.0.to_bits() as i64))?;
     Ok((handles, found.iter().map(|other| other.1).collect()))
 }
@@ -169,7 +179,7 @@ fn find_path(
     lua: &Lua,
     (from_x, from_z, to_x, to_z, radius): (f32, f32, f32, f32, Option<f32>),
 ) -> mlua::Result<Way> {
-    charge(lua, 50_000.0)?;
+    charge(lua, PATH_COST)?;
     let Some(level) = Host::of(lua).world.level().cloned() else {
         let across = to_x - from_x;
         let along = to_z - from_z;

@@ -16,6 +16,8 @@ const BOUNCE: f64 = 5.5;
 const CONTACTS: usize = 64;
 /// The most objects at once. Each holds a reference into Lua, and those run out at a million.
 const MOST_OBJECTS: usize = 250_000;
+/// The instructions that making one counts as.
+const SPAWN_COST: f64 = 100.0;
 
 /// Makes an object of a type, and returns its table.
 pub(crate) fn spawn(
@@ -25,7 +27,7 @@ pub(crate) fn spawn(
     position: [f64; 2],
     velocity: [f64; 2],
 ) -> mlua::Result<Table> {
-    charge(lua, 100.0)?;
+    charge(lua, SPAWN_COST)?;
     has_room(Host::of(lua).objects.len(), MOST_OBJECTS, "objects")?;
     let table = lua.create_table()?;
     let serial = Host::of(lua).spawned + 1;

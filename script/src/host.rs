@@ -98,7 +98,7 @@ pub(crate) struct Host {
     pub folder: PathBuf,
     /// Which Lua they are in, if that was given or has been found to be 3.1.
     pub is_classic: Option<bool>,
-    /// Each that was run, for errors and reloads.
+    /// Each file that was run, for errors and reloads.
     pub files: Vec<PathBuf>,
     pub random: Random,
     pub types: Vec<Type>,
@@ -114,7 +114,7 @@ pub(crate) struct Host {
     /// How many calls have been stopped for running away.
     pub stops: usize,
     pub output: String,
-    /// Each, and how often it has happened.
+    /// Each problem, and how often it has happened.
     pub problems: Vec<(String, u64)>,
     /// The bytes that count towards [`MOST_KEPT`].
     kept: usize,

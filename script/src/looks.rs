@@ -38,7 +38,7 @@ pub(crate) struct Gallery {
     /// Indices into those, by file and by whether it has clear parts.
     known: BTreeMap<(String, bool), u32>,
     pixels: usize,
-    /// With how many of them it holds.
+    /// The atlas, and how many of the pictures it holds.
     atlas: Option<(Atlas, usize)>,
     pub tiles: Vec<u32>,
     pub map: Vec<u32>,

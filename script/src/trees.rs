@@ -35,7 +35,9 @@ pub(crate) fn read(
 ) -> mlua::Result<Visual> {
     /// More than a tree may have, so that it is met only by one that holds itself.
     const DEEPEST: usize = 210;
-    charge(lua, 200.0)?;
+    /// The instructions that reading one table counts as.
+    const TABLE_COST: f64 = 200.0;
+    charge(lua, TABLE_COST)?;
     let origin: Option<Table> = shared(lua)?.raw_get::<Table>("origins")?.raw_get(table)?;
     let mut own = None;
     let mut written = BTreeMap::new();

@@ -29,16 +29,25 @@ const STANDARD: &str = "\
 *[name] tree_barren [coll] 1
 *[name] shrub [coll] 1";
 
-/// For each of those in turn, its red, green and blue, and its height and diameter. With no diameter, both are drawn at random.
-const COLOURS: [([RangeInclusive<u8>; 3], f64, Option<f64>); 8] = [
-    ([0..=149, 0..=255, 201..=255], 1.0, Some(1.0)),
-    ([185..=203, 31..=49, 31..=49], 1.0, Some(1.0)),
-    ([119..=137, 119..=137, 0..=9], 6.0, Some(9.0)),
-    ([221..=255, 221..=255, 0..=19], 6.0, Some(9.0)),
-    ([221..=255, 119..=137, 221..=255], 1.0, Some(1.0)),
-    ([221..=255, 221..=255, 221..=255], 2.5, None),
-    ([221..=255, 87..=105, 0..=39], 3.0, None),
-    ([0..=39, 221..=255, 0..=79], 1.2, None),
+/// What stands for an item in `trees.png`.
+struct Marker {
+    /// Its red, green and blue.
+    colour: [RangeInclusive<u8>; 3],
+    height: f64,
+    /// With none, both it and the height are drawn at random.
+    diameter: Option<f64>,
+}
+
+/// For each of the standard types in turn.
+const MARKERS: [Marker; 8] = [
+    Marker { colour: [0..=149, 0..=255, 201..=255], height: 1.0, diameter: Some(1.0) },
+    Marker { colour: [185..=203, 31..=49, 31..=49], height: 1.0, diameter: Some(1.0) },
+    Marker { colour: [119..=137, 119..=137, 0..=9], height: 6.0, diameter: Some(9.0) },
+    Marker { colour: [221..=255, 221..=255, 0..=19], height: 6.0, diameter: Some(9.0) },
+    Marker { colour: [221..=255, 119..=137, 221..=255], height: 1.0, diameter: Some(1.0) },
+    Marker { colour: [221..=255, 221..=255, 221..=255], height: 2.5, diameter: None },
+    Marker { colour: [221..=255, 87..=105, 0..=39], height: 3.0, diameter: None },
+    Marker { colour: [0..=39, 221..=255, 0..=79], height: 1.2, diameter: None },
 ];
 
 struct Entry {
@@ -188,11 +197,11 @@ impl Kinds {
             let matches = |ranges: &[RangeInclusive<u8>; 3]| {
                 ranges.iter().zip(colour).all(|(range, channel)| range.contains(channel))
             };
-            let kind = COLOURS
+            let kind = MARKERS
                 .iter()
-                .position(|row| matches(&row.0))
+                .position(|marker| matches(&marker.colour))
                 .filter(|&kind| kind < self.0.len())?;
-            let (_, base, diameter) = COLOURS[kind];
+            let Marker { height: base, diameter, .. } = MARKERS[kind];
             let size = diameter.map(|diameter| [base, diameter]).unwrap_or_else(|| {
                 let mut random = Random::new(x as u64, z as u64);
                 let mut between = |min: f64, max: f64| min + (max - min) * f64::from(random.unit());

@@ -17,6 +17,8 @@ const STANDARD: &str = "\
 *[name] rock [id] 1 [col] 128 128 128 [friction] 0.7 [depth] 0 [sound] rock [paint] 112 106 100
 *[name] snow [id] 3 [col] 255 255 255 [friction] 0.35 [depth] 0.1 [sound] snow [part] 1 [trackmarks] 1 [paint] 240 243 250";
 const SNOW: i32 = 3;
+/// The most terrains, as the grid keeps each vertex's in a byte.
+const MOST_TERRAINS: usize = 255;
 
 struct Entry {
     terrain: Terrain,
@@ -30,7 +32,9 @@ struct Entry {
 pub(super) struct Terrains {
     /// In the order of matching.
     entries: Vec<Entry>,
+    /// How far each channel of a pixel may be from a terrain's colour.
     tolerance: u8,
+    /// The terrain of a pixel that matches none.
     fallback: usize,
 }
 
@@ -95,8 +99,12 @@ impl Terrains {
                         "id",
                         format!("the terrain is ignored: {problem}"),
                     )),
-                    None if entries.len() == 255 => {
-                        return Err(list.error(record, "", "there can be at most 255 terrains"));
+                    None if entries.len() == MOST_TERRAINS => {
+                        return Err(list.error(
+                            record,
+                            "",
+                            format!("there can be at most {MOST_TERRAINS} terrains"),
+                        ));
                     }
                     None => entries.push(entry?),
                 }
