@@ -9,7 +9,7 @@ use teem_world::Binding;
 
 use crate::loader::source_of;
 use crate::paths::stem_of;
-use crate::{Fault, LoadError, LoadErrorKind, Loader, folder_of, has_extension};
+use crate::{Fault, LoadError, Loader, folder_of, has_extension};
 
 /// The most files in a folder of bodies.
 const MOST_BODIES: usize = 256;
@@ -81,8 +81,8 @@ impl Loader {
             }
             #[cfg(not(feature = "fbx"))]
             Some(ModelFormat::Fbx) => {
-                let fault = Fault::new("", "this build of Teem lacks the `fbx` feature");
-                Err(fault.of_kind(LoadErrorKind::Unsupported).in_file(path))
+                Err(Fault::unsupported("", "this build of Teem lacks the `fbx` feature")
+                    .in_file(path))
             }
             Some(ModelFormat::Gltf) | None => self.parse_gltf(bytes, path),
         }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::{Fault, LoadErrorKind};
+use crate::Fault;
 
 /// The most lines that an old encoding is told from. The detector reads only a few megabytes a second.
 const TELLING_LINES: usize = 10_000;

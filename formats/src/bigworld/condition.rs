@@ -15,7 +15,7 @@ pub(super) struct Test {
     off: u32,
 }
 
-/// The angles that a window accepts. An angle below the minimum is tested a turn higher, against the maximum alone.
+/// The angles that a minimum and a maximum accept. An angle below the minimum is tested a turn higher, against the maximum alone.
 fn window(min: f32, max: f32) -> Window {
     [min.clamp(-180.0, 180.0), if min <= -180.0 { max.min(180.0) } else { max }]
 }

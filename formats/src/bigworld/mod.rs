@@ -12,7 +12,7 @@ use teem_world::{Action, Animation, CharacterSettings};
 use xml::Element;
 
 use crate::paths::last_name;
-use crate::{Fault, LoadError, LoadErrorKind, Loader, folder_of, has_extension, text};
+use crate::{Fault, LoadError, Loader, folder_of, has_extension, text};
 
 const PACKED: [u8; 4] = [0x45, 0x4E, 0xA1, 0x62];
 /// The most actions and animations in one file.

@@ -10,9 +10,9 @@ use ufbx::{BlendChannel, Mesh, MeshPart, Node, Scene, SkinDeformer};
 use super::material::texture_of;
 use super::scaling::owner_of;
 use super::{affine, index_of, vector};
+use crate::Fault;
 use crate::allowance::{Allowance, VERTEX_NUMBERS};
 use crate::rigging::Rigging;
-use crate::{Fault, LoadErrorKind};
 
 /// The share by which the bind matrices that two meshes have for a bone may differ, and still be one.
 const ROUNDING: f64 = 1e-4;

@@ -67,10 +67,10 @@ pub(super) fn decode(
         ("ATTRIBUTES", 4..=256) if stride % 4 == 0 => {
             DECODERS[stride as usize / 4 - 1](encoded, count)
         }
-        ("TRIANGLES", 2) if count % 3 == 0 => {
+        ("TRIANGLES", 2) if count.is_multiple_of(3) => {
             meshopt::decode_index_buffer::<u16>(encoded, count).map(bytes)
         }
-        ("TRIANGLES", 4) if count % 3 == 0 => {
+        ("TRIANGLES", 4) if count.is_multiple_of(3) => {
             meshopt::decode_index_buffer::<u32>(encoded, count).map(bytes)
         }
         ("INDICES", 2) => meshopt::decode_index_sequence::<u16>(encoded, count).map(bytes),

@@ -4,7 +4,7 @@ use gltf::json;
 use serde_json::Value;
 
 use super::document::slice;
-use crate::{Fault, LoadErrorKind, text};
+use crate::{Fault, text};
 
 pub(super) const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
@@ -18,8 +18,10 @@ pub(super) fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Fault> {
         return Err(fault("the file is cut short".into()));
     };
     if version != 2 {
-        return Err(fault(format!("this is glTF version {version}; only 2 is read"))
-            .of_kind(LoadErrorKind::Unsupported));
+        return Err(Fault::unsupported(
+            "GLB header",
+            format!("this is glTF version {version}; only 2 is read"),
+        ));
     }
     if length as usize > bytes.len() {
         return Err(fault(format!("the file is cut short: {} of {length} bytes", bytes.len())));

@@ -9,7 +9,7 @@ use gltf::json::{self, Index, validation::Checked};
 use super::container::{MESHOPT, check_extensions, parse, split_glb};
 use crate::allowance::Allowance;
 use crate::paths::{is_remote, last_name_of_absolute};
-use crate::{Fault, LoadErrorKind, Loader};
+use crate::{Fault, Loader};
 
 pub(super) struct Document<'a> {
     pub root: json::Root,

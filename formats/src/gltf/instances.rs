@@ -7,7 +7,7 @@ use teem_animation::model::Part;
 use teem_table::limits::VERTICES;
 
 use super::document::Document;
-use crate::{Fault, LoadErrorKind};
+use crate::Fault;
 
 pub(super) const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 

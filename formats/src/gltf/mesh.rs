@@ -13,9 +13,9 @@ use super::instances::{self, Instances};
 use super::material::Coordinates;
 use super::morph::{self, Sliders};
 use super::texture::Mapping;
+use crate::Fault;
 use crate::allowance::VERTEX_NUMBERS;
 use crate::rigging::Rigging;
-use crate::{Fault, LoadErrorKind};
 
 pub(super) fn parts(
     document: &Document,

@@ -13,7 +13,7 @@ use teem_table::error::{Error, check_range, invalid};
 use teem_world::Level;
 
 use crate::gltf::Instances;
-use crate::{Fault, LoadError, LoadErrorKind, Loader, text};
+use crate::{Fault, LoadError, Loader, text};
 
 pub use mesh::level_from_triangles;
 pub use well_known_text::outlines_from_wkt;

@@ -8,7 +8,7 @@ use teem_table::limits;
 use teem_table::placement::axis_angle;
 
 use super::records::{List, Record};
-use crate::{Fault, LoadError};
+use crate::LoadError;
 
 /// A file's angles are interpolated, not their rotations, so a clip gets a key at least every so many degrees.
 const FINEST: f64 = 1.0;

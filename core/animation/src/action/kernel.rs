@@ -17,7 +17,7 @@ use super::{ActionList, Manner, MannerBlock, Matcher, MatcherBlock, Report, flag
 
 /// Blocks that are matched before any is played, few enough to stay in L1.
 const BATCH: usize = 8 * GROUP;
-/// Bytes ahead of a sleeping block that the little which is read of a later one is fetched from.
+/// Bytes by which prefetching runs ahead, over blocks that sleep.
 const FETCH_AHEAD: usize = 16 * size_of::<MatcherBlock>();
 
 pub(super) type Reports = Vec<(u32, Report)>;

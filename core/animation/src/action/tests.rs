@@ -118,7 +118,11 @@ proptest! {
                 kernel::update(&workers, &list, (&mut matchers, is_full.then_some(&mut columns)), kernel::Movers { bodies: &bodies.iter().copied().collect(), turns: Default::default() }, dt, &mut outbox);
                 for (row, (matcher, body)) in rows.iter_mut().zip(&bodies).enumerate() {
                     let report = |report| changes.push((row as u32, report));
-                    if is_full { reference::update_in_full(&list, matcher, &mut manners[row], body, dt, report) } else { reference::update(&list, matcher, body, dt, report) }
+                    if is_full {
+                        reference::update_in_full(&list, matcher, &mut manners[row], body, dt, report)
+                    } else {
+                        reference::update(&list, matcher, body, dt, report)
+                    }
                 }
                 assert_same_bits(matchers.iter(), &rows);
                 assert_same_bits(columns.iter(), &manners);

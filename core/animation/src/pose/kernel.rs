@@ -312,7 +312,9 @@ fn pose_group(
     match path {
         Path::Plain(count, _) => {
             let mut block = Block { outlet: group.outlet, tier, ..Block::default() };
-            for index in 0..count.into() { block.layers[index] = group.layer(index); }
+            for index in 0..count.into() {
+                block.layers[index] = group.layer(index);
+            }
             pose_plain(level, rig, &block, count.into(), stack, output.into());
         }
         Path::Layered(..) => {

@@ -25,6 +25,7 @@ pub enum Role {
 
 impl Role {
     pub(super) const ALL: [Self; 4] = [Self::Under, Self::Mix, Self::Over, Self::Add];
+
     /// The role of a layer that combines in this way.
     #[inline]
     pub fn of(layering: Layering) -> Self {
