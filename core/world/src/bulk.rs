@@ -286,19 +286,19 @@ impl<T> Column<T> {
     }
 
     pub(crate) fn check(self, world: &World) -> Result<(), Error> {
-        match self.is_among(&world.extensions.columns) {
-            true => Ok(()),
-            false => Err(invalid("the column", "is not of this world")),
+        if self.is_among(&world.extensions.columns) {
+            Ok(())
+        } else {
+            Err(invalid("the column", "is not of this world"))
         }
     }
 }
 
 fn check_length(values: usize, characters: usize) -> Result<(), Error> {
-    match values == characters {
-        true => Ok(()),
-        false => {
-            Err(invalid("the buffer", format!("has {values} values, for {characters} characters")))
-        }
+    if values == characters {
+        Ok(())
+    } else {
+        Err(invalid("the buffer", format!("has {values} values, for {characters} characters")))
     }
 }
 

@@ -14,7 +14,7 @@ use super::{Animate, World};
 use crate::Machine;
 use crate::feeds::{Filtering, Gap, Mark, Sample};
 use crate::items::{ItemId, ItemInput};
-pub(crate) use teem_animation::pose::Look;
+use teem_animation::pose::Look;
 
 /// A change to one character.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -81,12 +81,13 @@ impl FieldStore {
 
     pub fn check(&self, field: FieldId, value: &Value) -> Result<(), Error> {
         let Declared { name, default, .. } = self.find(field)?;
-        match discriminant(default) == discriminant(value) {
-            true => value.check(),
-            false => Err(invalid(
+        if discriminant(default) == discriminant(value) {
+            value.check()
+        } else {
+            Err(invalid(
                 format!("field {name:?}"),
                 format!("holds {}, not {}", default.noun(), value.noun()),
-            )),
+            ))
         }
     }
 }

@@ -19,8 +19,8 @@ use super::{KindId, World};
 use crate::feeds::{Filtering, Sample};
 use crate::order::{ORDERED, in_order};
 
-pub(crate) use teem_animation::pose::Look;
-pub(crate) use teem_navigation::motion::journey::{Journey, mode};
+use teem_animation::pose::Look;
+use teem_navigation::motion::journey::{Journey, mode};
 
 /// Events that are made room for, per character, so that a step need not.
 const EVENTS_PER_CHARACTER: usize = 4;
@@ -283,9 +283,10 @@ impl World {
 /// The indices of the spawns that are fed, or steered, in the order of the rows that they get after the `old_rows`.
 fn order_of(spawns: &[Spawn], is_fed: bool, old_rows: usize) -> Vec<u32> {
     let own = spawns.iter().enumerate().filter(|(_, spawn)| spawn.fed.is_some() == is_fed);
-    match old_rows + own.clone().count() >= ORDERED {
-        true => in_order(own.map(|(index, spawn)| (index, spawn.position))),
-        false => own.map(|(index, _)| index as u32).collect(),
+    if old_rows + own.clone().count() >= ORDERED {
+        in_order(own.map(|(index, spawn)| (index, spawn.position)))
+    } else {
+        own.map(|(index, _)| index as u32).collect()
     }
 }
 
@@ -374,12 +375,11 @@ impl World {
         if spawn.hull.is_some() {
             self.movement.controls.all.get_or_default(handle).hull = spawn.hull;
         }
-        match spawn.thinks {
-            true => {
-                let inputs = table.gauge_inputs(row);
-                table.behaviour.machines.start(row, random.word(), inputs)
-            }
-            false => table.behaviour.machines.set_dormant(row, true),
+        if spawn.thinks {
+            let inputs = table.gauge_inputs(row);
+            table.behaviour.machines.start(row, random.word(), inputs)
+        } else {
+            table.behaviour.machines.set_dormant(row, true)
         }
         if let Some(goals) = &mut table.behaviour.own_goals {
             goals[row] = spawn.goal;

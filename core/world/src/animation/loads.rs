@@ -1,7 +1,7 @@
 //! Adding animations to a kind while the world runs: at once, or from the background.
 
 use crossbeam::channel::{Receiver, TryRecvError};
-pub(crate) use teem_animation::control::{
+use teem_animation::control::{
     Animation, AnimationInfo, ClipLoad, Loaded, Loader, Preloads, Readiness,
 };
 use teem_table::Location;

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use glam::{Vec3, Vec3Swizzles};
 use teem_animation::model::{self, Vertex};
-pub(crate) use teem_animation::person::wardrobe::Paint;
+use teem_animation::person::wardrobe::Paint;
 use teem_animation::{Character, Model};
 use teem_navigation::Goal;
 use teem_table::testing::assert_near;

@@ -302,13 +302,10 @@ fn check(state: &State) -> Result<(), Error> {
     }
     let chases = matches!(effects.errand, Some(Errand::Pursue(_) | Errand::Flee));
     let strikes = effects.additions.iter().any(|addition| addition.is_to_target);
-    match effects.target.is_none() && (chases || strikes || effects.faces || effects.aim.is_some())
-    {
-        true => Err(invalid(
-            of("target"),
-            "is missing, but it pursues, flees, faces, aims or adds to one",
-        )),
-        false => Ok(()),
+    if effects.target.is_none() && (chases || strikes || effects.faces || effects.aim.is_some()) {
+        Err(invalid(of("target"), "is missing, but it pursues, flees, faces, aims or adds to one"))
+    } else {
+        Ok(())
     }
 }
 

@@ -62,15 +62,16 @@ impl Gauge {
 
     /// Refuses one that is not among these.
     pub(crate) fn check(self, columns: &[HostColumn]) -> Result<(), Error> {
-        match self
+        if self
             .host
             .is_some_and(|(index, key)| columns.get(index).is_some_and(|own| own.key == key))
         {
-            true => Ok(()),
-            false => Err(invalid(
+            Ok(())
+        } else {
+            Err(invalid(
                 "a column that the machine uses",
                 "is not one that was added to this world",
-            )),
+            ))
         }
     }
 

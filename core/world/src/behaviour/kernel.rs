@@ -114,9 +114,10 @@ impl Machines {
     }
 
     fn watch(&mut self, row: usize) {
-        let watch = match self.is_dormant(row) {
-            true => Watch::default(),
-            false => Watch::of(&self.machine, &self.watch_of_state, &self.runs.get(row)),
+        let watch = if self.is_dormant(row) {
+            Watch::default()
+        } else {
+            Watch::of(&self.machine, &self.watch_of_state, &self.runs.get(row))
         };
         self.watches.set(row, watch);
     }

@@ -89,12 +89,11 @@ impl Feeding<'_> {
                     continue;
                 };
                 self.crowd.tables[table as usize].bodies.edit(row as usize, |body| {
-                    match dt > 0.0 {
-                        true => flock.fly(index, goal, dt, body),
-                        false => {
-                            (body.position, body.heading) =
-                                (flock.boids[index].position.into(), flock.boids[index].yaw)
-                        }
+                    if dt > 0.0 {
+                        flock.fly(index, goal, dt, body)
+                    } else {
+                        (body.position, body.heading) =
+                            (flock.boids[index].position.into(), flock.boids[index].yaw)
                     }
                 });
             }

@@ -216,9 +216,10 @@ impl Feeding<'_> {
             return Err(unfed());
         };
         let realm = sample.realm();
-        let extras = match realm == Realm::default() {
-            true => self.feeds.extras.get_mut(handle),
-            false => Some(self.feeds.extras.get_or_default(handle)),
+        let extras = if realm == Realm::default() {
+            self.feeds.extras.get_mut(handle)
+        } else {
+            Some(self.feeds.extras.get_or_default(handle))
         };
         let is_comparable =
             extras.as_ref().is_none_or(|extras| extras.whereabouts.samples[0] == realm);
@@ -342,12 +343,13 @@ impl Feeding<'_> {
             return Err(invalid("a gap or a mark", "needs a filter of the avatar family"));
         }
         let extras = self.feeds.extras.get_or_default(handle);
-        match extras.gaps.len().max(extras.marks.len()) < MOST_AWAITED {
-            true => Ok(extras),
-            false => Err(invalid(
+        if extras.gaps.len().max(extras.marks.len()) < MOST_AWAITED {
+            Ok(extras)
+        } else {
+            Err(invalid(
                 "a character",
                 format!("awaits at most {MOST_AWAITED} gaps and as many marks"),
-            )),
+            ))
         }
     }
 

@@ -37,9 +37,10 @@ impl Feeding<'_> {
             let rest =
                 Sample { time, ..self.feeds.sample(handle, (filters, row), 0, self.clock.time) };
             // The length of a rest says nothing of how often samples come.
-            match plays && is_starved(&filters.lanes.get(row)) {
-                true => self.restart(handle, &rest, true)?,
-                false => self.feed(handle, rest)?,
+            if plays && is_starved(&filters.lanes.get(row)) {
+                self.restart(handle, &rest, true)?
+            } else {
+                self.feed(handle, rest)?
             }
             newest = time;
         }

@@ -186,9 +186,10 @@ impl Grouping<'_> {
                 let (table, row) = self.crowd.at(location);
                 table.steering().is_some_and(|steering| steering.get(row).stall > HELD_UP)
             };
-            user.timer = match user.phase > Phase::Coming || location.is_some_and(is_held_up) {
-                true => (user.timer - dt).max(0.0),
-                false => (user.timer + dt / 2.0).min(SQUEEZING.0),
+            user.timer = if user.phase > Phase::Coming || location.is_some_and(is_held_up) {
+                (user.timer - dt).max(0.0)
+            } else {
+                (user.timer + dt / 2.0).min(SQUEEZING.0)
             };
             match location.and_then(|location| {
                 self.next_phase(index, &mut user, location).then_some(location)

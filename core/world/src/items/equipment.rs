@@ -130,9 +130,10 @@ impl Equipment<'_> {
         self.set_input(0, ItemInput::Trigger, first)?;
         self.set_input(0, ItemInput::AlternateTrigger, second && !has_second)?;
         let carried = self.world.crowd.tables[self.location.table as usize].items.as_ref();
-        match carried.is_some_and(|carried| carried.racks.slots.len() > 1) {
-            true => self.set_input(1, ItemInput::Trigger, second && has_second),
-            false => Ok(()),
+        if carried.is_some_and(|carried| carried.racks.slots.len() > 1) {
+            self.set_input(1, ItemInput::Trigger, second && has_second)
+        } else {
+            Ok(())
         }
     }
 

@@ -325,12 +325,11 @@ impl World {
         let seen = hit.unwrap_or(end) - eye;
         let point =
             eye + if seen.length() > TOO_CLOSE { seen.clamp_length_min(NEAREST_AIM) } else { seen };
-        Ok(Some(match point.distance(muzzle.position) > TOO_CLOSE {
-            true => {
-                Frame::looking(muzzle.position, point - muzzle.position, muzzle.rotation * DVec3::Y)
-                    .into()
-            }
-            false => muzzle.into(),
+        Ok(Some(if point.distance(muzzle.position) > TOO_CLOSE {
+            Frame::looking(muzzle.position, point - muzzle.position, muzzle.rotation * DVec3::Y)
+                .into()
+        } else {
+            muzzle.into()
         }))
     }
 }

@@ -16,8 +16,8 @@ use crate::movement::SteeredColumns;
 use crate::table::{Drive, Table};
 use crate::{Event, Machine};
 
-pub(crate) use teem_navigation::level::{Girth, Mesh};
-pub(crate) use teem_navigation::motion::journey::{Journey, mode};
+use teem_navigation::level::{Girth, Mesh};
+use teem_navigation::motion::journey::{Journey, mode};
 
 /// Metres between bodies that count as touching, and within which someone is on another's heels.
 const TOUCHING: f32 = 0.3;
@@ -116,9 +116,10 @@ impl Moving<'_> {
             let spot = match mesh_of(&self.movement.level) {
                 Some(mesh) => {
                     let barred = mesh.barred_to(table.standings.get(row).groups, from.triangle);
-                    let place = match is_inside {
-                        true => mesh.without(barred).reach_towards(from, wanted, body.radius),
-                        false => mesh.locate(wanted, area.floor, 0.0)?,
+                    let place = if is_inside {
+                        mesh.without(barred).reach_towards(from, wanted, body.radius)
+                    } else {
+                        mesh.locate(wanted, area.floor, 0.0)?
                     };
                     let is_fit = mesh.stairs(place).is_none() && region.is_on_floor(mesh, place);
                     is_fit.then(|| mesh.position(place))?

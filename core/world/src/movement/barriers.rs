@@ -89,12 +89,13 @@ impl World {
                 let lanes_on = |triangle: u32| {
                     (0..LANES).map(move |lane| u64::from(surfaces[lane] == triangle) << lane)
                 };
-                let on_changed = match changed.len() <= FEW {
-                    true => changed
+                let on_changed = if changed.len() <= FEW {
+                    changed
                         .iter()
                         .flat_map(|&triangle| lanes_on(triangle))
-                        .fold(0, |all, lane| all | lane),
-                    false => u64::MAX,
+                        .fold(0, |all, lane| all | lane)
+                } else {
+                    u64::MAX
                 };
                 for lane in set_lanes(on_changed & live_lanes(first / LANES, table.rows())) {
                     table.regain_footing(mesh, first + lane, &mut self.movement.escape);

@@ -8,7 +8,7 @@ use teem_table::{Error, Handle};
 
 use crate::World;
 use crate::groups::want;
-pub(crate) use teem_navigation::motion::journey::{flag, mode};
+use teem_navigation::motion::journey::{flag, mode};
 
 /// The share of its speed that a character has lost when it counts as held up.
 const HELD_UP: f32 = 0.6;

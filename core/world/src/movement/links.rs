@@ -177,9 +177,10 @@ fn carry(
     let has_landed = ride.share == 1.0;
     if has_landed {
         // A door may have closed there since it went on.
-        let place = match mesh.is_open(exit.triangle) {
-            true => exit,
-            false => mesh.walkable().way_out(exit.point, position.y, escape).unwrap_or(entry),
+        let place = if mesh.is_open(exit.triangle) {
+            exit
+        } else {
+            mesh.walkable().way_out(exit.point, position.y, escape).unwrap_or(entry)
         };
         table.edit_steering(row, |steering| stand(mesh, place, steering, &mut body.position));
         body.velocity[1] = 0.0;

@@ -15,10 +15,8 @@ use super::scene::Scene;
 use super::work::Work;
 use crate::movement::SteeredColumns;
 use crate::table::{Drive, Table};
-pub(crate) use teem_animation::control::{Repertoire, hold};
-pub(crate) use teem_animation::pose::{
-    Instance, Layer, Layering, Recipe, Rig, Role, Solver, Style,
-};
+use teem_animation::control::{Repertoire, hold};
+use teem_animation::pose::{Instance, Layer, Layering, Recipe, Rig, Role, Solver, Style};
 
 /// Metres from the eye over which trackers stop turning joints, and over which models stop being pushed apart.
 const TRACKING: [f32; 2] = [120.0, 150.0];

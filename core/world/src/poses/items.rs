@@ -7,7 +7,7 @@ use teem_table::Handle;
 
 use super::{Figures, PoseBatch};
 use crate::items::{ARMS, FIRST_PERSON, Item, ItemId};
-pub(crate) use teem_animation::pose::{Chain, Instance, JointMatrix, Recipe, Style, blend_sliders};
+use teem_animation::pose::{Chain, Instance, JointMatrix, Recipe, Style, blend_sliders};
 
 /// Items that one task poses.
 const CHUNK: usize = 256;

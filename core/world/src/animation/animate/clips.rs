@@ -1,7 +1,7 @@
 //! Clips that are played directly.
 
-pub(crate) use teem_animation::control::{Control, Playback, Playhead, Repertoire, check_rate};
-pub(crate) use teem_animation::pose::{Blending, Override, Recipe, reference, rows};
+use teem_animation::control::{Control, Playback, Playhead, Repertoire, check_rate};
+use teem_animation::pose::{Blending, Override, Recipe, reference, rows};
 use teem_table::error::{Error, check_range};
 use teem_table::{Handle, Location, limits};
 

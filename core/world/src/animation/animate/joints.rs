@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use teem_animation::character;
 use teem_animation::model::{JointPose, Transform, check_matrix};
 use teem_animation::pose::Chain;
-pub(crate) use teem_animation::pose::{Override, rows};
+use teem_animation::pose::{Override, rows};
 use teem_animation::tracker::Target;
 use teem_table::error::{Error, check_range, invalid, unknown};
 use teem_table::{Handle, Location, limits};

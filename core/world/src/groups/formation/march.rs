@@ -218,9 +218,10 @@ impl FormationState {
             self.set_out(parade, None);
         }
         let metres = self.advance(parade.dt);
-        match self.is_rigid {
-            true => self.turn_as_one(metres, parade.dt),
-            false => self.advance_ranks(metres, parade.dt),
+        if self.is_rigid {
+            self.turn_as_one(metres, parade.dt)
+        } else {
+            self.advance_ranks(metres, parade.dt)
         }
         self.set_out(parade, Some(1.0 / parade.dt));
         self.finish(parade);

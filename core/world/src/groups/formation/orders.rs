@@ -96,9 +96,10 @@ impl FormationState {
         if order.goal == Goal::Stand {
             return self.halt(mesh);
         }
-        let start = match self.is_compact() {
-            true => self.stand_as_one(mesh),
-            false => self.trail.cut_after(self.front + super::trail::STEP),
+        let start = if self.is_compact() {
+            self.stand_as_one(mesh)
+        } else {
+            self.trail.cut_after(self.front + super::trail::STEP)
         };
         self.scout.put(start, mesh);
         let heart = |area| {

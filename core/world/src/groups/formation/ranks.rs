@@ -81,9 +81,10 @@ impl Rank {
                         .and_then(|index| places.get(index))
                         .map_or(f32::MAX, |place| (place.x - middle).abs())
                 };
-                match gap(taken.start.checked_sub(1)) < gap(Some(taken.end)) {
-                    true => taken.start -= 1,
-                    false => taken.end += 1,
+                if gap(taken.start.checked_sub(1)) < gap(Some(taken.end)) {
+                    taken.start -= 1
+                } else {
+                    taken.end += 1
                 }
             }
             let first = middle - pitch * (taken.len() - before.len() - 1) as f32 / 2.0;
@@ -182,9 +183,10 @@ impl FormationState {
         self.is_rigid = false;
         self.is_due = true;
         // One that is under way has seen the walls in time to make ready for them.
-        match is_across || self.speed == 0.0 && !self.has_room_here() {
-            true => self.fall_in(),
-            false => self.fit_ranks(),
+        if is_across || self.speed == 0.0 && !self.has_room_here() {
+            self.fall_in()
+        } else {
+            self.fit_ranks()
         }
     }
 
@@ -234,9 +236,10 @@ impl FormationState {
         };
         let rank = &self.ranks[index];
         let gap = rank.depth - before.depth;
-        let gap = match before.is_narrowed {
-            true => gap.max(before.extent + self.plan.spacing),
-            false => gap + (before.extent - before.thickness).max(0.0),
+        let gap = if before.is_narrowed {
+            gap.max(before.extent + self.plan.spacing)
+        } else {
+            gap + (before.extent - before.thickness).max(0.0)
         };
         // The flank on the inside of a bend is nearer to the rank before than the trail is.
         let bend = wrap_angle(before.heading - rank.heading);

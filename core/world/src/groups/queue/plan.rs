@@ -89,11 +89,11 @@ impl Queue {
         places[0] = mesh.position(last).into();
         for index in 1..places.len() {
             let point = places[index].xz();
-            let next = match index < on_line {
-                true => mesh
-                    .locate(point, Some(places[index].y), 0.005)
-                    .ok_or(off_level("a place in the queue", point))?,
-                false => mesh.walkable().reach_towards(last, point, self.spacing.min(1.0) / 3.0),
+            let next = if index < on_line {
+                mesh.locate(point, Some(places[index].y), 0.005)
+                    .ok_or(off_level("a place in the queue", point))?
+            } else {
+                mesh.walkable().reach_towards(last, point, self.spacing.min(1.0) / 3.0)
             };
             if next.point.distance(point) > 0.01 {
                 places.truncate(index);
