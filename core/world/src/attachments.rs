@@ -9,7 +9,7 @@ use teem_table::body::ghost;
 use teem_table::error::{Error, damaged, invalid, require, unknown};
 use teem_table::placement::{Frame, Placement};
 use teem_table::workers::Workers;
-use teem_table::{Handle, Location, limits};
+use teem_table::{Handle, limits};
 
 use super::World;
 use super::table::Drive;
@@ -127,10 +127,8 @@ impl World {
     }
 
     pub(crate) fn hard_point(&self, handle: Handle, name: &str) -> Result<Node, Error> {
-        let model = &character::data(
-            &self.crowd.tables[self.crowd.slots.find(handle)?.table as usize].character,
-        )
-        .model;
+        let (table, _) = self.crowd.row(handle)?;
+        let model = &character::data(&table.character).model;
         let known = || model.skeleton.node_names().filter_map(|name| name.strip_prefix(PREFIX));
         model
             .skeleton
@@ -141,10 +139,10 @@ impl World {
     /// A character, what it hangs from, and so on up. After a damaged snapshot it may never end.
     fn owners(&self, handle: Handle) -> impl Iterator<Item = Handle> {
         let parent = |child: &Handle| {
-            let Location { table, row } = self.crowd.slots.find(*child).ok()?;
-            (self.crowd.tables[table as usize].standings.get(row as usize).ghost & ghost::ATTACHED
-                != 0)
-                .then_some(())?;
+            let (table, row) = self.crowd.row(*child).ok()?;
+            if table.standings.get(row).ghost & ghost::ATTACHED == 0 {
+                return None;
+            }
             self.attachments.links.iter().find(|link| link.child == *child).map(|link| link.parent)
         };
         std::iter::successors(Some(handle), parent)
@@ -162,8 +160,8 @@ impl World {
 
 impl Crowd {
     fn set_attached(&mut self, child: Handle, is_attached: bool) {
-        if let Ok(Location { table, row }) = self.slots.find(child) {
-            self.tables[table as usize].set_ghost(row as usize, ghost::ATTACHED, is_attached);
+        if let Ok((table, row)) = self.row_mut(child) {
+            table.set_ghost(row, ghost::ATTACHED, is_attached);
             self.index.invalidate();
         }
     }
@@ -210,8 +208,7 @@ impl Attaching<'_> {
                 continue;
             }
 
-            let table = &mut self.crowd.tables[child.table as usize];
-            let row = child.row as usize;
+            let (table, row) = self.crowd.at_mut(child);
             let now = self.clock.time + f64::from(dt);
             let [yaw, pitch, roll] = pose.angles;
             table.bodies.edit(row, |body| pose.apply(body));

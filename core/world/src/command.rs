@@ -7,13 +7,16 @@ use teem_navigation::route::Goal;
 use teem_simd::maths::wrap_angle;
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::placement::check_position;
-use teem_table::{Handle, Location, limits};
+use teem_table::{Handle, Location};
 
 use super::movement::{Control, Driving, mesh_of, stand};
 use super::{Animate, World};
 use crate::Machine;
 use crate::feeds::{Filtering, Gap, Mark, Sample};
 use crate::items::{ItemId, ItemInput};
+use crate::ranges::{
+    check_angle, check_priority, check_radius, check_scale, check_speed, check_velocity,
+};
 use teem_animation::pose::Look;
 
 /// A change to one character.
@@ -130,31 +133,27 @@ impl World {
 
     /// Refuses a command that would set a character's own columns to something out of range.
     pub(crate) fn check_command(&self, location: Location, command: &Command) -> Result<(), Error> {
-        let table = &self.crowd.tables[location.table as usize];
-        let check_angle = |what, radians| check_range(what, radians, -limits::ANGLE, limits::ANGLE);
+        let (table, row) = self.crowd.at(location);
+
         if command.needs_steering() && table.steering().is_none() {
             return Err(invalid("a fed character", "is moved only by samples"));
         }
         match *command {
             Command::SetGoal(goal) => self.check_goal(&goal),
-            Command::SetSpeed(speed) => check_range("the speed", speed, 0.0, limits::SPEED),
-            Command::SetRadius(radius) => check_range("the radius", radius, 0.01, limits::RADIUS),
-            Command::SetPriority(priority) => check_range("the priority", priority, 0.001, 1000.0),
-            Command::SetScale(scale) => check_range("the scale", scale, 0.01, 100.0),
-            Command::SetVelocity(velocity) | Command::Push(velocity) => {
-                velocity.into_iter().try_for_each(|part| {
-                    check_range("the velocity", part, -limits::SPEED, limits::SPEED)
-                })
-            }
+            Command::SetSpeed(speed) => check_speed(speed),
+            Command::SetRadius(radius) => check_radius(radius),
+            Command::SetPriority(priority) => check_priority(priority),
+            Command::SetScale(scale) => check_scale(scale),
+            Command::SetVelocity(velocity) | Command::Push(velocity) => check_velocity(velocity),
             Command::Face(heading) | Command::SetFacing(Some(heading)) => {
                 check_angle("the heading", heading)
             }
             Command::SetHull(Some(hull)) => hull.check(),
-            Command::SetTarget(Some(target)) if target == table.handles[location.row as usize] => {
+            Command::SetTarget(Some(target)) if target == table.handles[row] => {
                 Err(invalid("the target", "is the character itself"))
             }
             Command::SetTarget(Some(target)) => self.crowd.slots.find(target).map(drop),
-            Command::MoveTo(_) if self.driving(table.handles[location.row as usize]).is_none() => {
+            Command::MoveTo(_) if self.driving(table.handles[row]).is_none() => {
                 Err(invalid("the character", "must be taken over before it can be moved"))
             }
             Command::MoveTo(position) => check_position(position),
@@ -170,8 +169,12 @@ impl World {
             }
             Command::Teleport(position) => {
                 check_position(position)?;
-                let mesh = mesh_of(&self.movement.level).filter(|_| table.steering().is_some());
-                mesh.map_or(Ok(()), |mesh| mesh.find("the position", position).map(drop))
+                if table.steering().is_some()
+                    && let Some(mesh) = mesh_of(&self.movement.level)
+                {
+                    mesh.find("the position", position)?;
+                }
+                Ok(())
             }
             _ => Ok(()),
         }
@@ -251,7 +254,9 @@ impl World {
     fn teleport(&mut self, location: Location, mut position: [f32; 3]) -> Result<(), Error> {
         let table = &mut self.crowd.tables[location.table as usize];
         let row = location.row as usize;
-        if let Some(mesh) = mesh_of(&self.movement.level).filter(|_| table.steering().is_some()) {
+        if table.steering().is_some()
+            && let Some(mesh) = mesh_of(&self.movement.level)
+        {
             let place = mesh.find("the position", position)?;
             table.edit_steering(row, |steering| stand(mesh, place, steering, &mut position));
         }
@@ -280,9 +285,8 @@ impl World {
 
     /// Changes a character's look, if it is there.
     pub(crate) fn edit_look(&mut self, handle: Handle, change: impl FnOnce(Look) -> Look) {
-        if let Ok(Location { table, row }) = self.crowd.slots.find(handle) {
-            let looks = &mut self.crowd.tables[table as usize].looks;
-            looks.set(row as usize, change(looks.get(row as usize)));
+        if let Ok((table, row)) = self.crowd.row_mut(handle) {
+            table.looks.set(row, change(table.looks.get(row)));
         }
     }
 }

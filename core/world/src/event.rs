@@ -9,7 +9,7 @@ use teem_animation::{Ticket, TrackerLimit};
 use teem_navigation::TrapId;
 use teem_table::Handle;
 
-use crate::{FormationId, KindId, QueueId, SeatId, TimerId};
+use crate::{EventKind, FormationId, KindId, QueueId, SeatId, TimerId};
 
 /// Something that happened. Events come pass by pass, and in a stable order
 /// within each.
@@ -296,10 +296,18 @@ pub enum Event {
     },
 }
 
+/// What every kind of event comes down to, for hashing, sorting and records.
+pub(crate) struct FlatEvent {
+    pub kind: EventKind,
+    pub character: Option<Handle>,
+    pub numbers: [u32; 3],
+    pub seconds: f32,
+}
+
 impl Event {
     /// Who it happened to, if it was to one character.
     pub fn character(&self) -> Option<Handle> {
-        self.fields().1
+        self.flat().character
     }
 
     /// A departure. Its position is filled in once the step has moved everyone.
@@ -307,66 +315,91 @@ impl Event {
         Self::Left { character, position: [0.0; 3] }
     }
 
-    /// A tag, the character, up to three numbers and a time.
-    pub(crate) fn fields(&self) -> (u32, Option<Handle>, [u32; 3], f32) {
-        let one = |tag, character, index: u32, time| (tag, Some(character), [index, 0, 0], time);
+    pub(crate) fn flat(&self) -> FlatEvent {
+        let flat =
+            |kind, character, numbers, seconds| FlatEvent { kind, character, numbers, seconds };
+        let one =
+            |kind, character, index, seconds| flat(kind, Some(character), [index, 0, 0], seconds);
         match *self {
             Event::StateEntered { character, state, leftover } => {
-                one(0, character, state, leftover)
+                one(EventKind::STATE_ENTERED, character, state, leftover)
             }
             Event::StateRepeated { character, state, leftover } => {
-                one(1, character, state, leftover)
+                one(EventKind::STATE_REPEATED, character, state, leftover)
             }
-            Event::StateLoop { character, state } => one(2, character, state, 0.0),
-            Event::Arrived { character } => one(3, character, 0, 0.0),
-            Event::Left { character, .. } => one(4, character, 0, 0.0),
+            Event::StateLoop { character, state } => {
+                one(EventKind::STATE_LOOP, character, state, 0.0)
+            }
+            Event::Arrived { character } => one(EventKind::ARRIVED, character, 0, 0.0),
+            Event::Left { character, .. } => one(EventKind::LEFT, character, 0, 0.0),
             Event::ActionChanged { character, action } => {
-                one(5, character, action.unwrap_or(u32::MAX), 0.0)
+                one(EventKind::ACTION_CHANGED, character, action.unwrap_or(u32::MAX), 0.0)
             }
-            Event::Passed { character, stage } => one(6, character, stage, 0.0),
-            Event::Unreachable { character } => one(7, character, 0, 0.0),
-            Event::Falling { character, falling } => one(8, character, falling.into(), 0.0),
+            Event::Passed { character, stage } => one(EventKind::PASSED, character, stage, 0.0),
+            Event::Unreachable { character } => one(EventKind::UNREACHABLE, character, 0, 0.0),
+            Event::Falling { character, falling } => {
+                one(EventKind::FALLING, character, falling.into(), 0.0)
+            }
             Event::StartedMoving { character, action } => {
-                one(9, character, action.unwrap_or(u32::MAX), 0.0)
+                one(EventKind::STARTED_MOVING, character, action.unwrap_or(u32::MAX), 0.0)
             }
             Event::Bored { character, action } => {
-                one(10, character, action.unwrap_or(u32::MAX), 0.0)
+                one(EventKind::BORED, character, action.unwrap_or(u32::MAX), 0.0)
             }
-            Event::Cue { character, action, cue, ticket, lateness } => {
-                (11, Some(character), [ticket.map_or(0, |ticket| ticket.0), action, cue], lateness)
-            }
+            Event::Cue { character, action, cue, ticket, lateness } => flat(
+                EventKind::CUE,
+                Some(character),
+                [ticket.map_or(0, |ticket| ticket.0), action, cue],
+                lateness,
+            ),
             Event::ActionFinished { character, action, ticket, lateness } => {
-                (12, Some(character), [ticket.0, action, 0], lateness)
+                flat(EventKind::ACTION_FINISHED, Some(character), [ticket.0, action, 0], lateness)
             }
-            Event::ClipEnded { character, animation } => one(13, character, animation, 0.0),
+            Event::ClipEnded { character, animation } => {
+                one(EventKind::CLIP_ENDED, character, animation, 0.0)
+            }
             Event::ClipLoaded { kind, animation, failed } => {
-                (14, None, [kind.0, animation, failed.into()], 0.0)
+                flat(EventKind::CLIP_LOADED, None, [kind.0, animation, failed.into()], 0.0)
             }
             Event::TrackerLimit { character, tracker, limit } => {
-                (15, Some(character), [tracker, limit as u32, 0], 0.0)
+                flat(EventKind::TRACKER_LIMIT, Some(character), [tracker, limit as u32, 0], 0.0)
             }
             Event::Timer { timer, tag, character } => {
-                (16, character, [timer.0 as u32, tag, 0], 0.0)
+                flat(EventKind::TIMER, character, [timer.0 as u32, tag, 0], 0.0)
             }
-            Event::TrapEntered { trap, character, .. } => one(17, character, trap.0 as u32, 0.0),
-            Event::TrapLeft { trap, character, .. } => one(18, character, trap.0 as u32, 0.0),
+            Event::TrapEntered { trap, character, .. } => {
+                one(EventKind::TRAP_ENTERED, character, trap.0 as u32, 0.0)
+            }
+            Event::TrapLeft { trap, character, .. } => {
+                one(EventKind::TRAP_LEFT, character, trap.0 as u32, 0.0)
+            }
             Event::TrapViewer { trap, inside, .. } => {
-                (19, None, [trap.0 as u32, inside.into(), 0], 0.0)
+                flat(EventKind::TRAP_VIEWER, None, [trap.0 as u32, inside.into(), 0], 0.0)
             }
-            Event::Mark { character, tag, missed_by } => one(20, character, tag, missed_by),
-            Event::SpaceChanged { character, space } => one(21, character, space, 0.0),
-            Event::Despawned { character, .. } => one(24, character, 0, 0.0),
+            Event::Mark { character, tag, missed_by } => {
+                one(EventKind::MARK, character, tag, missed_by)
+            }
+            Event::SpaceChanged { character, space } => {
+                one(EventKind::SPACE_CHANGED, character, space, 0.0)
+            }
+            Event::Despawned { character, .. } => one(EventKind::DESPAWNED, character, 0, 0.0),
             Event::LinkEntered { character, link, is_reversed } => {
-                (25, Some(character), [link, is_reversed.into(), 0], 0.0)
+                flat(EventKind::LINK_ENTERED, Some(character), [link, is_reversed.into(), 0], 0.0)
             }
-            Event::LinkLeft { character, link } => one(26, character, link, 0.0),
-            Event::FormationArrived { formation } => (27, None, [formation.0, 0, 0], 0.0),
-            Event::Served { character, queue } => one(28, character, queue.0, 0.0),
-            Event::SeatEntered { character, seat } => one(29, character, seat.0, 0.0),
-            Event::SeatLeft { character, seat } => one(30, character, seat.0, 0.0),
-            Event::BoidsLanded { character } => one(22, character, 0, 0.0),
+            Event::LinkLeft { character, link } => one(EventKind::LINK_LEFT, character, link, 0.0),
+            Event::FormationArrived { formation } => {
+                flat(EventKind::FORMATION_ARRIVED, None, [formation.0, 0, 0], 0.0)
+            }
+            Event::Served { character, queue } => one(EventKind::SERVED, character, queue.0, 0.0),
+            Event::SeatEntered { character, seat } => {
+                one(EventKind::SEAT_ENTERED, character, seat.0, 0.0)
+            }
+            Event::SeatLeft { character, seat } => {
+                one(EventKind::SEAT_LEFT, character, seat.0, 0.0)
+            }
+            Event::BoidsLanded { character } => one(EventKind::BOIDS_LANDED, character, 0, 0.0),
             Event::Trail { character, terrain, .. } => {
-                one(23, character, terrain.unwrap_or(u32::MAX), 0.0)
+                one(EventKind::TRAIL, character, terrain.unwrap_or(u32::MAX), 0.0)
             }
         }
     }
@@ -420,9 +453,9 @@ impl Events {
 /// Continues a hash of events.
 pub(crate) fn fold(history: u64, events: &[Event]) -> u64 {
     events.iter().fold(history, |history, event| {
-        let (tag, character, [first, second, third], time) = event.fields();
+        let FlatEvent { kind, character, numbers: [first, second, third], seconds } = event.flat();
         let [index, generation] = bytemuck::cast(character.unwrap_or(Handle::from_bits(0)));
-        let words = [tag, index, generation, first, second, third, time.to_bits()];
+        let words = [kind.0, index, generation, first, second, third, seconds.to_bits()];
         xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::bytes_of(&words), history)
     })
 }

@@ -36,6 +36,11 @@ impl Crowd {
             _ => Err(invalid("the kind", "is not of this world")),
         }
     }
+
+    /// A kind's place among the world's, unless it is not one of them.
+    pub fn kind_index(&self, kind: KindId) -> Result<usize, Error> {
+        self.first_table(kind).map(|first| first / 2)
+    }
 }
 
 impl World {
@@ -54,7 +59,8 @@ impl World {
             None if count + 1 < 1 << INDEX_BITS => KindId(count),
             None => return Err(invalid("a world", format!("has at most {count} kinds"))),
         };
-        self.put_kind(kind, character, machine).map(|()| kind)
+        self.put_kind(kind, character, machine)?;
+        Ok(kind)
     }
 
     /// Gives a kind's place two empty tables.
@@ -100,6 +106,6 @@ impl World {
 
     /// What a kind looks like.
     pub fn character(&self, kind: KindId) -> Result<&Character, Error> {
-        Ok(&self.animation.repertoires[self.crowd.first_table(kind)? / 2].character)
+        Ok(&self.animation.repertoires[self.crowd.kind_index(kind)?].character)
     }
 }

@@ -20,6 +20,7 @@ mod movement;
 pub mod net;
 mod order;
 mod poses;
+mod ranges;
 mod records;
 mod removal;
 mod sender;

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::event::FlatEvent;
 use crate::{Event, Handle, World};
 
 /// What an [`EventRecord`] tells of. The numbers never change, and later versions add more.
@@ -101,10 +102,9 @@ pub struct EventRecord {
 impl EventRecord {
     /// With no user id.
     fn of(event: &Event) -> Self {
-        let (kind, character, [index, detail, _], seconds) = event.fields();
+        let FlatEvent { kind, character, numbers: [index, detail, _], seconds } = event.flat();
         let character = character.unwrap_or_default();
-        let plain =
-            Self { kind: EventKind(kind), index, character, detail, seconds, ..Self::default() };
+        let plain = Self { kind, index, character, detail, seconds, ..Self::default() };
         match *event {
             Event::Left { position, .. } | Event::Despawned { position, .. } => {
                 Self { position, ..plain }

@@ -4,7 +4,7 @@ use teem_table::body::Body;
 use teem_table::{Error, Handle};
 
 use crate::crowd::Crowd;
-use crate::event::Events;
+use crate::event::{Departure, Events};
 use crate::feeds::Feeds;
 use crate::fields::FieldStore;
 use crate::items::Items;
@@ -18,8 +18,12 @@ use crate::{Event, World};
 impl World {
     /// Removes characters. If any handle is stale, as is that of one who has left by an exit, none is removed.
     pub fn despawn(&mut self, handles: &[Handle]) -> Result<(), Error> {
-        handles.iter().try_for_each(|&handle| self.crowd.slots.find(handle).map(drop))?;
-        handles.iter().for_each(|&handle| self.removing().despawn(handle));
+        for &handle in handles {
+            self.crowd.slots.find(handle)?;
+        }
+        for &handle in handles {
+            self.removing().despawn(handle);
+        }
         Ok(())
     }
 
@@ -59,12 +63,10 @@ impl Removing<'_> {
     /// Removes a character, if it is still there.
     fn remove(&mut self, handle: Handle, reason: LeftReason) {
         let Ok(location) = self.crowd.slots.find(handle) else { return };
-        let user_id =
-            self.crowd.tables[location.table as usize].user_ids.get(location.row as usize);
+        let (table, row) = self.crowd.at(location);
+        let user_id = table.user_ids.get(row);
         if user_id != 0 {
-            self.events
-                .departed
-                .insert(handle, crate::event::Departure { user_id, tick: self.clock.tick });
+            self.events.departed.insert(handle, Departure { user_id, tick: self.clock.tick });
         }
         self.timers.drop_those_of(handle);
         let fields = self.fields.values.remove(&handle).unwrap_or_default();

@@ -15,9 +15,10 @@ use teem_table::{Column, Handle, LARGE, Location, limits};
 
 use super::movement::{mesh_of, stand};
 use super::table::{Drive, Table};
-use super::{KindId, World};
+use super::{Event, KindId, World};
 use crate::feeds::{Filtering, Sample};
 use crate::order::{ORDERED, in_order};
+use crate::ranges::{check_angle, check_priority, check_radius, check_scale, check_speed};
 
 use teem_animation::pose::Look;
 use teem_navigation::motion::journey::{Journey, mode};
@@ -161,15 +162,17 @@ impl Spawn {
 
     fn check(&self) -> Result<(), Error> {
         check_position(self.position)?;
-        check_range("the heading", self.heading.unwrap_or(0.0), -limits::ANGLE, limits::ANGLE)?;
-        check_range("the speed", self.speed, 0.0, limits::SPEED)?;
-        check_range("the scale", self.scale.unwrap_or(1.0), 0.01, 100.0)?;
+        check_angle("the heading", self.heading.unwrap_or(0.0))?;
+        check_speed(self.speed)?;
+        check_scale(self.scale.unwrap_or(1.0))?;
         if self.fed.is_some() && self.goal != Goal::Stand {
             return Err(invalid("a fed character", "cannot have a goal"));
         }
-        check_range("the radius", self.radius.unwrap_or(1.0), 0.01, limits::RADIUS)?;
-        self.hull.iter().try_for_each(Hull::check)?;
-        check_range("the priority", self.priority, 0.001, 1000.0)?;
+        check_radius(self.radius.unwrap_or(1.0))?;
+        if let Some(hull) = &self.hull {
+            hull.check()?;
+        }
+        check_priority(self.priority)?;
         check_range("the delay", self.delay, 0.0, limits::DURATION)
     }
 }
@@ -194,36 +197,8 @@ impl World {
         spawns: impl IntoIterator<Item = Spawn>,
     ) -> Result<Vec<Handle>, Error> {
         let first = self.crowd.first_table(kind)?;
-        let room = limits::CHARACTERS - self.len();
-        let too_many =
-            || invalid("a world", format!("holds at most {} characters", limits::CHARACTERS));
-        let spawns = spawns.into_iter();
-        if spawns.size_hint().0 > room {
-            return Err(too_many());
-        }
-        // An iterator that does not tell its length is read no further than its first fault.
-        let mut checked = Vec::with_capacity(spawns.size_hint().0);
-        for spawn in spawns.take(room + 1) {
-            spawn.check()?;
-            checked.push(spawn);
-        }
-        let spawns = checked;
-        if spawns.len() > room {
-            return Err(too_many());
-        }
-        spawns
-            .iter()
-            .filter_map(|spawn| spawn.fed)
-            .try_for_each(|filtering| self.feeds.check_filtering(filtering))?;
-        spawns
-            .chunk_by(|a, b| a.goal == b.goal)
-            .try_for_each(|alike| self.check_goal(&alike[0].goal))?;
-        let level = mesh_of(&self.movement.level);
-        let on_level = level.iter().flat_map(|mesh| spawns.iter().map(move |spawn| (mesh, spawn)));
-        let places = on_level.map(|(mesh, spawn)| {
-            spawn.fed.is_none().then(|| mesh.find("the start", spawn.position)).transpose()
-        });
-        let places: Vec<Option<Place>> = places.collect::<Result<_, _>>()?;
+        let spawns = self.checked_spawns(spawns.into_iter())?;
+        let places = self.places_on_level(&spawns)?;
 
         self.reserve(self.len() + spawns.len());
         self.crowd.index.invalidate();
@@ -263,7 +238,7 @@ impl World {
         for index in orders.iter().flatten().map(|&index| index as usize) {
             let random = Random::new(self.seed, self.crowd.spawned + index as u64);
             let place = places.get(index).copied().flatten();
-            self.start(locations[index], (&spawns[index], place), random, is_staggered);
+            self.start(locations[index], &spawns[index], place, random, is_staggered);
         }
         self.crowd.spawned += spawns.len() as u64;
         if spawns.len() >= ORDERED {
@@ -277,6 +252,41 @@ impl World {
             }
         }
         Ok(handles)
+    }
+
+    fn checked_spawns(&self, spawns: impl Iterator<Item = Spawn>) -> Result<Vec<Spawn>, Error> {
+        let room = limits::CHARACTERS - self.len();
+        let too_many =
+            || invalid("a world", format!("holds at most {} characters", limits::CHARACTERS));
+        if spawns.size_hint().0 > room {
+            return Err(too_many());
+        }
+        // An iterator that does not tell its length is read no further than its first fault.
+        let mut checked = Vec::with_capacity(spawns.size_hint().0);
+        for spawn in spawns.take(room + 1) {
+            spawn.check()?;
+            checked.push(spawn);
+        }
+        if checked.len() > room {
+            return Err(too_many());
+        }
+        for filtering in checked.iter().filter_map(|spawn| spawn.fed) {
+            self.feeds.check_filtering(filtering)?;
+        }
+        for alike in checked.chunk_by(|a, b| a.goal == b.goal) {
+            self.check_goal(&alike[0].goal)?;
+        }
+        Ok(checked)
+    }
+
+    /// Where each one that is steered starts on the level. With no level, the list is empty.
+    fn places_on_level(&self, spawns: &[Spawn]) -> Result<Vec<Option<Place>>, Error> {
+        let Some(mesh) = mesh_of(&self.movement.level) else { return Ok(Vec::new()) };
+        let place = |spawn: &Spawn| match spawn.fed {
+            Some(_) => Ok(None),
+            None => mesh.find("the start", spawn.position).map(Some),
+        };
+        spawns.iter().map(place).collect()
     }
 }
 
@@ -305,11 +315,11 @@ fn start_matchers(table: &mut Table, from_row: usize) {
 impl World {
     /// Makes room for what a step of this many characters needs.
     pub(crate) fn reserve(&mut self, total: usize) {
-        for (events, each) in
-            [(&mut self.events.reported, EVENTS_PER_CHARACTER), (&mut self.events.pending, 1)]
-        {
-            teem_simd::reserve_untouched(events, (total * each).saturating_sub(events.len()));
-        }
+        let make_room = |events: &mut Vec<Event>, count: usize| {
+            teem_simd::reserve_untouched(events, count.saturating_sub(events.len()));
+        };
+        make_room(&mut self.events.reported, total * EVENTS_PER_CHARACTER);
+        make_room(&mut self.events.pending, total);
         self.crowd.slots.reserve(total);
         self.crowd.sorting.reserve(total);
         teem_simd::reserve_untouched(&mut self.movement.settling, total);
@@ -325,12 +335,12 @@ impl World {
     fn start(
         &mut self,
         location: Location,
-        (spawn, place): (&Spawn, Option<Place>),
+        spawn: &Spawn,
+        place: Option<Place>,
         mut random: Random,
         is_staggered: bool,
     ) {
-        let table = &mut self.crowd.tables[location.table as usize];
-        let row = location.row as usize;
+        let (table, row) = self.crowd.at_mut(location);
         let handle = table.handles[row];
 
         let Spawn { mut position, speed, priority, delay, .. } = *spawn;

@@ -1,5 +1,6 @@
 //! The characters of one kind that are moved the same way.
 
+use glam::{Vec2, Vec3};
 use teem_animation::Character;
 use teem_animation::pose::{Look, Style};
 use teem_navigation::level::{NONE, Place};
@@ -21,7 +22,7 @@ use crate::items::ItemColumns;
 use crate::items::reference::with;
 use crate::movement::SteeredColumns;
 use crate::poses::{Past, PastAims};
-use crate::{KindId, Machine};
+use crate::{Event, KindId, Machine};
 
 columns! {
     pub(crate) struct Table {
@@ -189,12 +190,23 @@ impl Table {
         self.steered().map(|columns| columns.journeys.get(row))
     }
 
+    #[inline]
+    pub fn position_of(&self, row: usize) -> Vec3 {
+        self.bodies.get(row).position.into()
+    }
+
+    /// The x and z of that.
+    #[inline]
+    pub fn point_of(&self, row: usize) -> Vec2 {
+        let [x, _, z] = self.bodies.get(row).position;
+        Vec2::new(x, z)
+    }
+
     /// Where a row is on the level. A fed character is on no triangle.
     #[inline]
     pub fn place_of(&self, row: usize) -> Place {
-        let [x, _, z] = self.bodies.get(row).position;
         let triangle = self.steering().map_or(NONE, |steering| steering.get(row).surface);
-        Place { triangle, point: [x, z].into() }
+        Place { triangle, point: self.point_of(row) }
     }
 
     #[inline]
@@ -221,10 +233,21 @@ impl Table {
         self.set_goal(row, goal, planner);
     }
 
+    /// Tells a character's machine, and the user, that it has arrived.
+    pub fn report_arrival(&mut self, row: usize, events: &mut Vec<Event>) {
+        self.behaviour.machines.set_input(row, Machine::ARRIVED, true);
+        events.push(Event::Arrived { character: self.handles[row] });
+    }
+
     /// The number of its character's action of this name, if it has one.
     pub fn action_named(&self, name: &str) -> Option<u32> {
         let index = self.character.actions().iter().position(|action| action.name == name)?;
         Some(index as u32 + 1)
+    }
+
+    #[inline]
+    pub fn is_ghost(&self, row: usize) -> bool {
+        self.has_ghosts && self.standings.get(row).ghost != 0
     }
 
     /// Gives a character one [reason](teem_table::body::ghost) to be unnoticed, or takes it away.

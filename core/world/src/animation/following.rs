@@ -114,11 +114,9 @@ pub(crate) fn follow_leaders(
     leaders.retain(|&CharacterPart { character, part }, leader| {
         let local =
             leader.local(&Figures { workers, crowd, animation, movement, items: &[] }, &mut chain);
-        let Some((location, local)) = crowd.slots.find(character).ok().zip(local) else {
-            return false;
-        };
-        let table = &mut crowd.tables[location.table as usize];
-        let style = table.animation.style_mut(&table.character, location.row as usize);
+        let Some(local) = local else { return false };
+        let Ok((table, row)) = crowd.row_mut(character) else { return false };
+        let style = table.animation.style_mut(&table.character, row);
         style.set(part, Some(Override { part, rows: rows(local), kept: false }));
         true
     });

@@ -6,7 +6,7 @@ use teem_animation::action::Playing;
 use teem_animation::{Ticket, character};
 use teem_simd::LANES;
 use teem_table::error::Error;
-use teem_table::{Handle, Location, Row};
+use teem_table::{Handle, Row};
 
 use crate::World;
 use crate::crowd::Crowd;
@@ -74,17 +74,18 @@ impl World {
         &self,
         handle: Handle,
     ) -> Result<impl Iterator<Item = ActionWeight>, Error> {
-        let Location { table, row } = self.crowd.slots.find(handle)?;
+        let (table, row) = self.crowd.row(handle)?;
         let mut weights = Vec::new();
-        self.crowd.tables[table as usize]
-            .visit_weights(row as usize, self.clock.time, |weight| weights.push(weight));
+        table.visit_weights(row, self.clock.time, |weight| weights.push(weight));
         Ok(weights.into_iter())
     }
 
     /// Starts to record one character's [`action_weights`](Self::action_weights) after each step, or
     /// with `None` stops. It is no part of the state.
     pub fn watch_weights(&mut self, handle: Option<Handle>) -> Result<(), Error> {
-        handle.map(|handle| self.crowd.slots.find(handle)).transpose()?;
+        if let Some(handle) = handle {
+            self.crowd.slots.find(handle)?;
+        }
         if std::mem::replace(&mut self.animation.watch.handle, handle) != handle {
             self.animation.watch.samples.clear();
         }
@@ -102,11 +103,10 @@ impl Watch {
         let Self { handle, samples } = self;
         let expired = samples.partition_point(|sample| sample.time < time - SPAN);
         samples.drain(..expired.max(samples.len().saturating_sub(MOST_WEIGHTS)));
-        if let Some(Location { table, row }) =
-            handle.and_then(|handle| crowd.slots.find(handle).ok())
+        if let Some(handle) = *handle
+            && let Ok((table, row)) = crowd.row(handle)
         {
-            crowd.tables[table as usize]
-                .visit_weights(row as usize, time, |weight| samples.push_back(weight));
+            table.visit_weights(row, time, |weight| samples.push_back(weight));
         }
     }
 }

@@ -33,7 +33,7 @@ impl Loads {
 impl World {
     /// The animations that a kind has been given or has played, in that order.
     pub fn animations(&self, kind: KindId) -> Result<impl Iterator<Item = &AnimationInfo>, Error> {
-        Ok(self.animation.repertoires[self.crowd.first_table(kind)? / 2]
+        Ok(self.animation.repertoires[self.crowd.kind_index(kind)?]
             .animations
             .iter()
             .map(|bound| &bound.info))
@@ -41,14 +41,14 @@ impl World {
 
     /// Bakes an animation of one of the kind's own clips now, and not when it is first played.
     pub fn add_animation(&mut self, kind: KindId, animation: &Animation) -> Result<(), Error> {
-        let kind = self.crowd.first_table(kind)? / 2;
+        let kind = self.crowd.kind_index(kind)?;
         let repertoire = &mut self.animation.repertoires[kind];
         repertoire.bind(animation).map(|_| repertoire.added.push(animation.clone()))
     }
 
     /// The kind's preload table, to add to, clear or replace.
     pub fn preloads_mut(&mut self, kind: KindId) -> Result<&mut Preloads, Error> {
-        let kind = self.crowd.first_table(kind)? / 2;
+        let kind = self.crowd.kind_index(kind)?;
         Ok(&mut self.animation.repertoires[kind].preloads)
     }
 
@@ -62,7 +62,7 @@ impl World {
         animation: &Animation,
         load: ClipLoad,
     ) -> Result<(), Error> {
-        let kind = self.crowd.first_table(kind)? / 2;
+        let kind = self.crowd.kind_index(kind)?;
         let repertoire = &mut self.animation.repertoires[kind];
         let Loads { loader, waiting } = &mut self.animation.loads;
         let index = repertoire.place_for(&animation.name)?;
@@ -86,7 +86,7 @@ impl World {
 
     /// Waits until an animation has loaded, and takes it in now. If its load failed, the error says why.
     pub fn wait_for_animation(&mut self, kind: KindId, name: &str) -> Result<(), Error> {
-        let kind = self.crowd.first_table(kind)? / 2;
+        let kind = self.crowd.kind_index(kind)?;
         self.wait_for(kind, self.animation.repertoires[kind].find(name)?)
     }
 

@@ -18,7 +18,7 @@ pub use following::JointControl;
 pub(crate) use following::{CharacterPart, Followers, follow_leaders};
 pub use history::ActionWeight;
 pub(crate) use passes::Animating;
-pub(crate) use player::Player;
+pub(crate) use player::{Player, find_tracker};
 use teem_animation::control::Repertoire;
 pub use wardrobe::Wardrobe;
 

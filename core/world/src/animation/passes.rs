@@ -11,8 +11,10 @@ use teem_table::{Handle, Reader, Turns, limits};
 
 use crate::Event;
 use crate::crowd::Crowd;
-use crate::event::Events;
-use crate::movement::{MovementState, Neighbourhood, SteeredColumns, mesh_of, row_of, stand};
+use crate::event::{Events, FlatEvent};
+use crate::movement::{
+    MovementState, Neighbourhood, SteeredColumns, ground_for, mesh_of, row_of, stand,
+};
 use crate::table::{Drive, Table};
 
 /// Metres that models which collide are drawn apart to.
@@ -90,11 +92,10 @@ impl Table {
                 body.position = [to.x, body.position[1], to.y];
                 if let Some(mesh) = mesh {
                     steering.edit(row, |steering| {
-                        let barred =
-                            mesh.barred_to(self.standings.get(row).groups, steering.surface);
-                        let place = mesh
-                            .without(barred)
-                            .advance(Place { triangle: steering.surface, point: from }, to);
+                        let ground =
+                            ground_for(mesh, self.standings.get(row).groups, steering.surface);
+                        let place =
+                            ground.advance(Place { triangle: steering.surface, point: from }, to);
                         stand(mesh, place, steering, &mut body.position);
                     });
                 }
@@ -157,8 +158,8 @@ impl Animating<'_> {
         }
         // The most overdue first. No two have the same key, so the order is sure.
         self.events.reported[first..].sort_unstable_by_key(|event| {
-            let (tag, character, numbers, lateness) = event.fields();
-            (std::cmp::Reverse(lateness.abs().to_bits()), character, tag, numbers)
+            let FlatEvent { kind, character, numbers, seconds: lateness } = event.flat();
+            (std::cmp::Reverse(lateness.abs().to_bits()), character, kind.0, numbers)
         });
         for Table { animation: columns, handles, .. } in &mut self.crowd.tables {
             control::kernel::update(workers, &mut columns.controls, dt, &mut columns.ended);
@@ -224,14 +225,7 @@ impl Animating<'_> {
             let mut aims = std::mem::take(&mut columns.aims);
             let mut reached = std::mem::take(&mut columns.reached);
             let table = &self.crowd.tables[index];
-            let tables = &self.crowd.tables;
-            let slots = &self.crowd.slots;
-            let find = |handle| {
-                slots
-                    .find(handle)
-                    .ok()
-                    .map(|at| tables[at.table as usize].bodies.get(at.row as usize))
-            };
+            let find = |handle| self.crowd.body_of(handle);
             let trackers = &character::data(&table.character).trackers;
             tracker::kernel::update(
                 workers,

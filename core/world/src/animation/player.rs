@@ -1,8 +1,8 @@
 //! What a step, as well as a caller, can have one character play.
 
 use teem_animation::tracker::Aim;
-use teem_animation::{character, queue};
-use teem_table::error::{Error, check_range, invalid};
+use teem_animation::{Character, character, queue};
+use teem_table::error::{Error, check_range, invalid, unknown};
 use teem_table::{Location, Row, Stacks, limits};
 
 use super::AnimationState;
@@ -18,6 +18,12 @@ pub(crate) struct Player<'a> {
     row: usize,
     animation: &'a mut AnimationState,
     events: &'a mut Events,
+}
+
+/// The index of a character's tracker of this name.
+pub(crate) fn find_tracker(character: &Character, name: &str) -> Result<usize, Error> {
+    let names = || character::data(character).trackers.iter().map(|tracker| tracker.name.as_str());
+    names().position(|known| known == name).ok_or_else(|| unknown("tracker", name, names()))
 }
 
 /// Makes sure that the last of a row's entries is free.
@@ -41,12 +47,8 @@ impl<'a> Player<'a> {
         events: &'a mut Events,
         location: Location,
     ) -> Self {
-        Self {
-            table: &mut crowd.tables[location.table as usize],
-            row: location.row as usize,
-            animation,
-            events,
-        }
+        let (table, row) = crowd.at_mut(location);
+        Self { table, row, animation, events }
     }
 
     /// This character's own, of the actions that share a name.
@@ -120,7 +122,9 @@ impl<'a> Player<'a> {
                 _ = self.enqueue(next, &how);
             }
         }
-        earlier.filter(|&action| Some(action) != next).for_each(|action| self.stop_endless(action));
+        for action in earlier.filter(|&action| Some(action) != next) {
+            self.stop_endless(action);
+        }
     }
 
     pub fn point(&mut self, tracker: usize, target: Option<Target>) {

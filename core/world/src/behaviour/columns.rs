@@ -1,11 +1,12 @@
 //! What each character's machine needs remembered.
 
 use teem_animation::character::{self, Character};
-use teem_table::error::{Error, require, unknown};
+use teem_table::error::{Error, require};
 use teem_table::{Columns, Handle, Numbered, Outbox, Tail, Whole, columns};
 
 use super::{BakedState, Errand, Input, Machine, Machines};
 use crate::Goal;
+use crate::animation::find_tracker;
 use crate::snapshot::Setting;
 use crate::table::Table;
 
@@ -43,15 +44,11 @@ impl BehaviourColumns {
     pub fn new(character: &Character, machine: &Machine) -> Result<Self, Error> {
         let data = character::data(character);
         let effects = || machine.states.iter().map(|state| &state.effects);
-        let trackers = || data.trackers.iter().map(|tracker| tracker.name.as_str());
-        let tracker = |name: &str| {
-            trackers()
-                .position(|known| known == name)
-                .ok_or_else(|| unknown("tracker", name, trackers()))
-        };
+
         let uses = effects().map(|effects| {
             let action = effects.action.as_ref().map(|name| data.actions.find(name)).transpose()?;
-            let tracker = effects.aim.as_ref().map(|aim| tracker(&aim.0)).transpose()?;
+            let tracker =
+                effects.aim.as_ref().map(|(name, _)| find_tracker(character, name)).transpose()?;
             Ok(Uses { action, tracker, holds: false })
         });
         let mut uses: Vec<Uses> = uses.collect::<Result<_, Error>>()?;
@@ -130,11 +127,16 @@ impl Table {
 
     /// The target that a row was given, or else that of its state.
     pub fn target_of(&self, row: usize) -> Option<Handle> {
-        let found =
-            || Some(self.behaviour.sightings[self.state_of(row).target?].as_ref()?.get(row).0);
-        let is_someone = |handle: &Handle| *handle != Handle::default();
-        Some(self.behaviour.given_targets.get(row))
-            .filter(is_someone)
-            .or_else(|| found().filter(is_someone))
+        self.target_in(self.state_of(row), row)
+    }
+
+    /// The same, for a state that need not be its present one.
+    pub(super) fn target_in(&self, state: &BakedState, row: usize) -> Option<Handle> {
+        let given = self.behaviour.given_targets.get(row);
+        if given != Handle::default() {
+            return Some(given);
+        }
+        let found = self.behaviour.sightings[state.target?].as_ref()?.get(row).0;
+        (found != Handle::default()).then_some(found)
     }
 }

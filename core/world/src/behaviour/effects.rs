@@ -77,8 +77,7 @@ impl Behaving<'_> {
     }
 
     fn take_effect(&mut self, location: Location, index: usize, state: &BakedState) {
-        let table = &mut self.crowd.tables[location.table as usize];
-        let row = location.row as usize;
+        let (table, row) = self.crowd.at_mut(location);
         let effects = &state.effects;
         let (block, lane) = table.animation.matchers.lane_mut(row);
         effects.capabilities.set(&mut block.state_capabilities, lane);
@@ -144,13 +143,7 @@ impl Behaving<'_> {
         for addition in &state.effects.additions {
             let (table, row) = self.crowd.at(location);
             // Another state of the chain may have followed this one already.
-            let found = state.target.and_then(|sense| table.behaviour.sightings[sense].as_ref());
-            let given = table.behaviour.given_targets.get(row);
-            let target = if given == Handle::default() {
-                found.map_or(given, |found| found.get(row).0)
-            } else {
-                given
-            };
+            let target = table.target_in(state, row).unwrap_or_default();
             let handle = if addition.is_to_target { target } else { table.handles[row] };
             if let Ok((table, row)) = self.crowd.row_mut(handle) {
                 addition.gauge.add(table, row, addition.amount);
@@ -169,8 +162,7 @@ impl Behaving<'_> {
 
     /// Does what a character's state does about its target. Goals and aims change only if it `has_looked`.
     pub(crate) fn follow_target(&mut self, location: Location, has_looked: bool) {
-        let table = &self.crowd.tables[location.table as usize];
-        let row = location.row as usize;
+        let (table, row) = self.crowd.at(location);
         if table.behaviour.machines.is_dormant(row) {
             return;
         }

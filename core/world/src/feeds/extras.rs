@@ -10,6 +10,7 @@ use teem_table::{Handle, limits};
 
 use super::realm::Crossing;
 use super::{Filter, FilterSettings, History, Realm, Waypoint, Whereabouts, reference};
+use crate::ranges::check_angle;
 
 /// A known move that a fed character made between two samples, such as a leap. It needs a filter of the
 /// avatar family, and a character awaits up to 256.
@@ -35,7 +36,7 @@ impl Gap {
     pub(crate) fn check(&self, now: f64) -> Result<(), Error> {
         check_range("a gap's age", (now - self.start) as f32, -limits::DURATION, limits::DURATION)?;
         check_range("a gap's duration", self.duration, 0.0, limits::DURATION)?;
-        check_range("a gap's turn", self.turn, -limits::ANGLE, limits::ANGLE)?;
+        check_angle("a gap's turn", self.turn)?;
         teem_table::placement::check_position(self.offset)
     }
 

@@ -7,6 +7,7 @@ use teem_table::error::{Error, check_range};
 use teem_table::{Handle, Row, limits};
 
 use super::{Filter, FilterSettings, Filters, HISTORY, History, Point, Realm, Waypoint};
+use crate::ranges::check_angle;
 
 /// Seconds between the copies of a first sample that fill the history.
 const FILL_INTERVAL: f32 = 0.01;
@@ -60,9 +61,9 @@ impl Sample {
             )?;
             check_range("a sample's error", self.error[axis], 0.0, limits::EXTENT)?;
         }
-        check_range("a sample's yaw", self.yaw, -limits::ANGLE, limits::ANGLE)?;
-        check_range("a sample's pitch", self.pitch, -limits::ANGLE, limits::ANGLE)?;
-        check_range("a sample's roll", self.roll, -limits::ANGLE, limits::ANGLE)
+        check_angle("a sample's yaw", self.yaw)?;
+        check_angle("a sample's pitch", self.pitch)?;
+        check_angle("a sample's roll", self.roll)
     }
 
     pub(crate) fn realm(&self) -> Realm {

@@ -7,14 +7,14 @@ use teem_simd::maths::wrap_angle;
 use teem_table::axes::Pose;
 use teem_table::body::Body;
 use teem_table::error::{Error, check_range, invalid};
-use teem_table::{Handle, Location, Sparse, limits};
+use teem_table::{Handle, Sparse, limits};
 
 use crate::crowd::Crowd;
 use crate::event::Events;
 use crate::feeds::boids::Flock;
 use crate::feeds::{
-    Awaited, BatchFilter, Extras, FilterBatch, FilterId, Filtering, Filters, Gap, HISTORY, Mark,
-    Realm, Sample, Taken, Whence, Whereabouts,
+    Awaited, BatchFilter, Extras, FilterBatch, FilterId, FilterSettings, Filtering, Filters, Gap,
+    HISTORY, Mark, Realm, Sample, Taken, Whence, Whereabouts,
 };
 use crate::movement::{MovementState, mesh_of};
 use crate::step::Clock;
@@ -29,7 +29,7 @@ pub(crate) const DROP_DEPTH: f32 = 100.0;
 /// How fed characters are smoothed, what only some of them have, and scratch.
 #[derive(Default)]
 pub(crate) struct Feeds {
-    pub settings: crate::FilterSettings,
+    pub settings: FilterSettings,
     pub extras: Sparse<Extras>,
     /// By leader.
     pub flocks: BTreeMap<Handle, Flock>,
@@ -97,9 +97,16 @@ fn unfed() -> Error {
 impl Crowd {
     /// The filters that a fed character's is among, and its row.
     pub(crate) fn fed(&self, handle: Handle) -> Result<(&Filters, usize), Error> {
-        let Location { table, row } = self.slots.find(handle)?;
-        let Drive::Fed(filters) = &self.tables[table as usize].drive else { return Err(unfed()) };
-        Ok((filters, row as usize))
+        let (table, row) = self.row(handle)?;
+        let Drive::Fed(filters) = &table.drive else { return Err(unfed()) };
+        Ok((filters, row))
+    }
+
+    #[inline]
+    pub(super) fn fed_mut(&mut self, handle: Handle) -> Result<(&mut Filters, usize), Error> {
+        let (table, row) = self.row_mut(handle)?;
+        let Drive::Fed(filters) = &mut table.drive else { return Err(unfed()) };
+        Ok((filters, row))
     }
 }
 
@@ -121,25 +128,13 @@ impl World {
 }
 
 impl Feeding<'_> {
-    pub(super) fn edit_filter<R>(
-        &mut self,
-        handle: Handle,
-        change: impl FnOnce(&mut Filters, usize) -> R,
-    ) -> Result<R, Error> {
-        let Location { table, row } = self.crowd.slots.find(handle)?;
-        let Drive::Fed(filters) = &mut self.crowd.tables[table as usize].drive else {
-            return Err(unfed());
-        };
-        Ok(change(filters, row as usize))
-    }
-
     /// The height of the ground under a sample that says it is on it.
     fn ground_under(&self, filtering: Filtering, [x, _, z]: [f32; 3], last_height: f32) -> f32 {
+        if filtering == Filtering::Player {
+            return last_height;
+        }
+        let Some(mesh) = mesh_of(&self.movement.level) else { return 0.0 };
         let point = Vec2::new(x, z);
-        let Some(mesh) = mesh_of(&self.movement.level).filter(|_| filtering != Filtering::Player)
-        else {
-            return if filtering == Filtering::Player { last_height } else { 0.0 };
-        };
         let place = mesh
             .below(point, last_height + 1.0, DROP_DEPTH)
             .or_else(|| mesh.locate(point, Some(last_height), 1.0));
@@ -149,6 +144,7 @@ impl Feeding<'_> {
     /// Whether a sample boards or leaves a vehicle that is too far away to step between, or that has gone.
     fn jumps_between_vehicles(
         &self,
+        settings: &FilterSettings,
         handle: Handle,
         (filters, row): (&Filters, usize),
         sample: &Sample,
@@ -168,18 +164,30 @@ impl Feeding<'_> {
         };
         let newest = filters.stored(row, 0, self.clock.time);
         match (place(old.vehicle, newest.position), place(sample.vehicle, sample.position)) {
-            (Some(from), Some(to)) => {
+            (Some((from, old_speed)), Some((to, new_speed))) => {
                 // Vehicles are where they were a latency ago.
                 let seconds = (sample.time - newest.time) as f32 + filters.lanes.get(row).latency;
-                from.0.distance(to.0)
-                    > filters.history(row).reach(&self.feeds.settings, from.1 + to.1, seconds)
+                from.distance(to)
+                    > filters.history(row).reach(settings, old_speed + new_speed, seconds)
             }
             (from, _) => from.is_none(),
         }
     }
 
     /// Takes a sample.
-    pub(crate) fn feed(&mut self, handle: Handle, mut sample: Sample) -> Result<(), Error> {
+    #[inline]
+    pub(crate) fn feed(&mut self, handle: Handle, sample: Sample) -> Result<(), Error> {
+        self.feed_within(handle, sample, self.feeds.settings.snap_distance)
+    }
+
+    /// The same, with another [snap distance](FilterSettings::snap_distance) than the world's.
+    pub(super) fn feed_within(
+        &mut self,
+        handle: Handle,
+        mut sample: Sample,
+        snap_distance: f32,
+    ) -> Result<(), Error> {
+        let settings = FilterSettings { snap_distance, ..self.feeds.settings };
         let (filters, row) = self.crowd.fed(handle)?;
         filters.prefetch(row);
         sample.check(self.clock.time)?;
@@ -189,7 +197,7 @@ impl Feeding<'_> {
         let filtering = filters.style(row);
         let newest_time = filters.history(row).newest_time;
         let is_direct = matches!(filtering, Filtering::Dumb | Filtering::Player)
-            || filtering.is_avatar() && !self.feeds.settings.enabled;
+            || filtering.is_avatar() && !settings.enabled;
         if sample.on_ground && sample.vehicle.is_none() {
             let last_height = filters.stored(row, 0, self.clock.time).position[1];
             sample.position[1] = self.ground_under(filtering, sample.position, last_height);
@@ -201,20 +209,14 @@ impl Feeding<'_> {
             let is_steadied =
                 !is_first && !filtering.is_avatar() && stored.realm() == sample.realm();
             if sample.time >= newest_time || filtering == Filtering::Player {
-                self.restart(
-                    handle,
-                    &if is_steadied { sample.steadied(&stored) } else { sample },
-                    true,
-                )?;
+                let shown = if is_steadied { sample.steadied(&stored) } else { sample };
+                self.restart(handle, &shown, true)?;
             }
             return Ok(());
         }
         let has_jumped = sample.time > newest_time
-            && self.jumps_between_vehicles(handle, (filters, row), &sample);
-        let Location { table, row } = self.crowd.slots.find(handle)?;
-        let Drive::Fed(filters) = &mut self.crowd.tables[table as usize].drive else {
-            return Err(unfed());
-        };
+            && self.jumps_between_vehicles(&settings, handle, (filters, row), &sample);
+        let (filters, row) = self.crowd.fed_mut(handle)?;
         let realm = sample.realm();
         let extras = if realm == Realm::default() {
             self.feeds.extras.get_mut(handle)
@@ -224,23 +226,19 @@ impl Feeding<'_> {
         let is_comparable =
             extras.as_ref().is_none_or(|extras| extras.whereabouts.samples[0] == realm);
         if has_jumped {
-            filters.history_mut(row as usize).newest_time = f64::NEG_INFINITY;
+            filters.history_mut(row).newest_time = f64::NEG_INFINITY;
         }
-        match filters.take(
-            &self.feeds.settings,
-            row as usize,
-            &sample,
-            is_comparable,
-            self.clock.time,
-        ) {
+        match filters.take(&settings, row, &sample, is_comparable, self.clock.time) {
             Taken::Dropped => {}
             Taken::Added => {
-                extras.into_iter().for_each(|extras| extras.whereabouts.note(Taken::Added, realm))
+                if let Some(extras) = extras {
+                    extras.whereabouts.note(Taken::Added, realm);
+                }
             }
             taken @ (Taken::First | Taken::Snapped) => {
                 self.show_at_once(handle, &sample)?;
-                self.crowd.tables[table as usize]
-                    .count_teleport(row as usize, has_jumped || taken == Taken::Snapped);
+                let (table, row) = self.crowd.row_mut(handle)?;
+                table.count_teleport(row, has_jumped || taken == Taken::Snapped);
             }
         }
         Ok(())
@@ -253,28 +251,25 @@ impl Feeding<'_> {
         sample: &Sample,
         counts: bool,
     ) -> Result<(), Error> {
-        let settings = self.feeds.settings;
-        let now = self.clock.time;
-        self.edit_filter(handle, |filters, row| {
-            filters.reset(&settings, row, sample, now);
-            if counts {
-                filters.history_mut(row).newest_time = sample.time;
-            }
-        })?;
+        let (filters, row) = self.crowd.fed_mut(handle)?;
+        filters.reset(&self.feeds.settings, row, sample, self.clock.time);
+        if counts {
+            filters.history_mut(row).newest_time = sample.time;
+        }
         self.show_at_once(handle, sample)
     }
 
     /// Has the next sample replace all history.
     pub(crate) fn forget_samples(&mut self, handle: Handle) -> Result<(), Error> {
-        self.edit_filter(handle, |filters, row| {
-            filters.history_mut(row).newest_time = f64::NEG_INFINITY
-        })
+        let (filters, row) = self.crowd.fed_mut(handle)?;
+        filters.history_mut(row).newest_time = f64::NEG_INFINITY;
+        Ok(())
     }
 
     /// Puts a character where its only sample is.
     fn show_at_once(&mut self, handle: Handle, sample: &Sample) -> Result<(), Error> {
         let realm = sample.realm();
-        let Location { table, row } = self.crowd.slots.find(handle)?;
+        let location = self.crowd.slots.find(handle)?;
         if self.feeds.realm(handle).space != realm.space {
             self.events.pending.push(Event::SpaceChanged { character: handle, space: realm.space });
         }
@@ -292,8 +287,11 @@ impl Feeding<'_> {
             None => Some(own),
         };
         self.crowd.index.invalidate();
-        self.crowd.tables[table as usize].bodies.edit(row as usize, |body: &mut Body| {
-            pose.into_iter().for_each(|pose| pose.apply(body));
+        let (table, row) = self.crowd.at_mut(location);
+        table.bodies.edit(row, |body: &mut Body| {
+            if let Some(pose) = pose {
+                pose.apply(body);
+            }
             body.velocity = [0.0; 3];
         });
         Ok(())
@@ -305,15 +303,15 @@ impl Feeding<'_> {
         filtering: Filtering,
     ) -> Result<(), Error> {
         self.feeds.check_filtering(filtering)?;
-        let (filters, row) = self.crowd.fed(handle)?;
+        let (filters, row) = self.crowd.fed_mut(handle)?;
         let latest = self.feeds.sample(handle, (filters, row), 0, self.clock.time);
         let counts = filters.history(row).newest_time.is_finite();
         let old = filters.style(row);
-        self.edit_filter(handle, |filters, row| filters.styles.set(row, filtering.code()))?;
-        let Location { table, row } = self.crowd.slots.find(handle)?;
-        self.crowd.tables[table as usize].has_styles = true;
+        filters.styles.set(row, filtering.code());
+        let (table, row) = self.crowd.row_mut(handle)?;
+        table.has_styles = true;
         if old == Filtering::DropAligned {
-            self.crowd.tables[table as usize].bodies.edit(row as usize, |body| body.roll = 0.0);
+            table.bodies.edit(row, |body| body.roll = 0.0);
         }
         if old == filtering || old.is_avatar() && filtering.is_avatar() {
             return Ok(());
@@ -322,18 +320,15 @@ impl Feeding<'_> {
             extras.marks.clear();
             extras.gaps.clear();
         }
-        self.restart(
-            handle,
-            &Sample { roll: if filtering.is_avatar() { 0.0 } else { latest.roll }, ..latest },
-            counts,
-        )
+        let roll = if filtering.is_avatar() { 0.0 } else { latest.roll };
+        self.restart(handle, &Sample { roll, ..latest }, counts)
     }
 
     pub(crate) fn set_latency(&mut self, handle: Handle, seconds: f32) -> Result<(), Error> {
         check_range("the latency", seconds, 0.0, limits::LATENCY)?;
-        self.edit_filter(handle, |filters, row| {
-            filters.lanes.edit(row, |filter| filter.latency = seconds)
-        })
+        let (filters, row) = self.crowd.fed_mut(handle)?;
+        filters.lanes.edit(row, |filter| filter.latency = seconds);
+        Ok(())
     }
 
     /// The extras of a character that has a playback timeline, and room for more on it.
@@ -355,7 +350,8 @@ impl Feeding<'_> {
 
     pub(crate) fn add_gap(&mut self, handle: Handle, gap: Gap) -> Result<(), Error> {
         gap.check(self.clock.time)?;
-        self.timeline(handle).map(|extras| extras.gaps.push(gap))
+        self.timeline(handle)?.gaps.push(gap);
+        Ok(())
     }
 
     pub(crate) fn add_mark(
@@ -374,7 +370,7 @@ impl Feeding<'_> {
                 (self.clock.time - f64::from(filters.lanes.get(row).latency) - 1e-3).min(0.0)
             }
         };
-        self.timeline(handle)
-            .map(|extras| extras.await_mark(Awaited { time: base + f64::from(extra), tag, holds }))
+        self.timeline(handle)?.await_mark(Awaited { time: base + f64::from(extra), tag, holds });
+        Ok(())
     }
 }

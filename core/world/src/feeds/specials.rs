@@ -66,8 +66,7 @@ impl Feeding<'_> {
                 all.remove(handle);
                 continue;
             };
-            let table = &self.crowd.tables[location.table as usize];
-            let row = location.row as usize;
+            let (table, row) = self.crowd.at(location);
             let vehicle = extras.whereabouts.playing.vehicle;
             let is_saved = extras.whereabouts.is_crossing
                 || vehicle.is_some_and(|vehicle| self.crowd.slots.find(vehicle).is_err());

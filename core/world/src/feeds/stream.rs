@@ -47,28 +47,24 @@ impl Feeding<'_> {
         if plays {
             self.wait_where_it_stands(handle)?;
         }
-        let snap_distance = self.feeds.settings.snap_distance;
         let waited = ((sample.time - newest) as f32).clamp(SNAP_INTERVAL, limits::DURATION);
-        self.feeds.settings.snap_distance *= waited / SNAP_INTERVAL;
-        let fed = self.feed(handle, sample);
-        self.feeds.settings.snap_distance = snap_distance;
-        fed
+        let snap_distance = self.feeds.settings.snap_distance * (waited / SNAP_INTERVAL);
+        self.feed_within(handle, sample, snap_distance)
     }
 
     /// Takes playback back to the sample that a starved character stands at, so that it goes on from there at its own speed.
     /// Its latency is then too long, and shrinks slowly enough not to be seen.
     fn wait_where_it_stands(&mut self, handle: Handle) -> Result<(), Error> {
-        self.edit_filter(handle, |filters, row| {
-            let mut filter = filters.lanes.get(row);
-            if is_starved(&filter) {
-                let offset =
-                    filters.history(row).offsets[(filter.source as usize).min(HISTORY - 1)];
-                filter.latency = (filter.newest_age + offset).min(limits::LATENCY);
-                filter.to.age = filter.latency;
-                filter.from = Waypoint { age: filter.latency + WAIT, ..filter.to };
-                filters.lanes.set(row, filter);
-            }
-        })
+        let (filters, row) = self.crowd.fed_mut(handle)?;
+        let mut filter = filters.lanes.get(row);
+        if is_starved(&filter) {
+            let offset = filters.history(row).offsets[(filter.source as usize).min(HISTORY - 1)];
+            filter.latency = (filter.newest_age + offset).min(limits::LATENCY);
+            filter.to.age = filter.latency;
+            filter.from = Waypoint { age: filter.latency + WAIT, ..filter.to };
+            filters.lanes.set(row, filter);
+        }
+        Ok(())
     }
 
     /// Whether a character has been shown up to its newest sample. If one long step passed over that, it is put there.

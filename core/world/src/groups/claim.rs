@@ -1,6 +1,5 @@
 //! What a character wants of the holders of slots, and what it has from them.
 
-use glam::{Vec2, Vec3};
 use teem_animation::Action;
 use teem_navigation::Goal;
 use teem_navigation::motion::journey::mode;
@@ -129,11 +128,6 @@ impl Table {
         !self.is_ghost(row) && !self.behaviour.machines.is_dormant(row)
     }
 
-    #[inline]
-    pub(crate) fn is_ghost(&self, row: usize) -> bool {
-        self.has_ghosts && self.standings.get(row).ghost != 0
-    }
-
     /// Whether a row wants its slot in its party, and has no other.
     #[inline]
     pub fn keeps_party_slot(&self, row: usize) -> bool {
@@ -159,17 +153,6 @@ impl Table {
                 journey.drop_way();
             });
         }
-    }
-
-    #[inline]
-    pub(crate) fn position_of(&self, row: usize) -> Vec3 {
-        self.bodies.get(row).position.into()
-    }
-
-    #[inline]
-    pub(super) fn point_of(&self, row: usize) -> Vec2 {
-        let [x, _, z] = self.bodies.get(row).position;
-        Vec2::new(x, z)
     }
 }
 
@@ -206,8 +189,7 @@ impl Crowd {
 
     /// Takes a queue or a seat from a character that still has it. If it wants one, it looks for another.
     pub(super) fn dismiss(&mut self, holder: u32, handle: Handle) {
-        let Ok(location) = self.slots.find(handle) else { return };
-        let (table, row) = self.at_mut(location);
+        let Ok((table, row)) = self.row_mut(handle) else { return };
         let claim = table.claims.get(row);
         if claim.holder == holder {
             table.claims.set(row, Claim { holder: 0, stage: stage::NEW, ..claim });

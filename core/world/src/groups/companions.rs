@@ -8,12 +8,13 @@ use teem_simd::maths::{atan2, sin_cos, turn_towards};
 use teem_table::error::{Error, invalid};
 use teem_table::{Handle, Location, limits};
 
-use super::pass::{Parade, ground_for};
+use super::pass::Parade;
 use super::{Grouping, Groups, HURRY, Holder, INTERVAL, want};
 use crate::crowd::Crowd;
+use crate::movement::ground_for;
 use crate::snapshot::plausible::are_moderate;
 use crate::table::Table;
-use crate::{Event, Machine, World};
+use crate::{Machine, World};
 
 /// Metres between two bodies that walk abreast, and between two in file.
 const BESIDE: f32 = 0.2;
@@ -302,8 +303,7 @@ impl Grouping<'_> {
                 if !leader_has_arrived {
                     table.behaviour.machines.set_input(row, Machine::ARRIVED, false);
                 } else if is_near && !has_arrived(table, row) {
-                    table.behaviour.machines.set_input(row, Machine::ARRIVED, true);
-                    events.reported.push(Event::Arrived { character: member.handle });
+                    table.report_arrival(row, &mut events.reported);
                 }
             }
             true

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use teem_animation::Action;
 use teem_animation::action::MatcherBlock;
 use teem_navigation::avoid::{Agent, Index, Intent, StirringBlock};
-use teem_navigation::level::{Mesh, Walkable};
+use teem_navigation::level::{Mesh, Place};
 use teem_navigation::motion::journey::{Journey, JourneyBlock, flag, mode};
 use teem_navigation::motion::slot::{Slot, kernel};
 use teem_navigation::motion::{Steering, SteeringBlock};
@@ -22,7 +22,7 @@ use super::{Beat, Claim, Groups, want};
 use crate::animation::AnimationState;
 use crate::crowd::Crowd;
 use crate::event::Events;
-use crate::movement::{MovementState, Neighbourhood, mesh_of};
+use crate::movement::{MovementState, Neighbourhood, ground_for, mesh_of};
 use crate::table::{Drive, Table};
 
 /// Parties that one task sets out the slots of.
@@ -70,11 +70,6 @@ impl<'a> Parade<'a> {
     pub fn mesh(&self) -> Option<&'a Mesh> {
         mesh_of(&self.movement.level)
     }
-}
-
-/// The level as a member of these groups meets it from a triangle.
-pub(super) fn ground_for(mesh: &Mesh, groups: u32, triangle: u32) -> Walkable<'_> {
-    mesh.without(mesh.barred_to(groups, triangle))
 }
 
 impl Table {
@@ -363,7 +358,7 @@ impl Keeper<'_> {
         }
         let mut journey = Journey::get(journeys, lane);
         let mut steering = Steering::get(&rows.steering[block], lane);
-        let from = teem_navigation::level::Place { triangle: steering.surface, point };
+        let from = Place { triangle: steering.surface, point };
         let ground =
             self.mesh.map(|mesh| ground_for(mesh, self.standings.get(row).groups, from.triangle));
         slot.check_way(ground, (from, radius), &mut journey, &mut steering);

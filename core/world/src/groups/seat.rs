@@ -6,17 +6,18 @@ use teem_animation::character;
 use teem_navigation::motion::Steering;
 use teem_navigation::motion::slot::{Slot, flag};
 use teem_simd::maths::wrap_angle;
-use teem_table::error::{Error, check_range, invalid};
+use teem_table::error::{Error, invalid};
 use teem_table::placement::check_position;
-use teem_table::{Handle, Location, limits};
+use teem_table::{Handle, Location};
 
 use super::claim::stage;
 use super::sites::remoteness;
 use super::{Claim, Grouping, Groups, Holder, want};
 use crate::animation::Player;
 use crate::movement::mesh_of;
+use crate::ranges::check_angle;
 use crate::snapshot::plausible::are_moderate;
-use crate::{Event, Machine, World};
+use crate::{Event, World};
 
 /// Metres from a seat at which its user stops avoiding others, and at which it does if they hold it up.
 const NEAR: [f32; 2] = [0.3, 0.8];
@@ -273,8 +274,7 @@ impl Grouping<'_> {
         }
         claim.stage = stage::IN;
         if claim.want == want::SEAT {
-            table.behaviour.machines.set_input(row, Machine::ARRIVED, true);
-            self.events.reported.push(Event::Arrived { character });
+            table.report_arrival(row, &mut self.events.reported);
         }
     }
 
@@ -359,7 +359,7 @@ impl World {
     pub fn add_seat(&mut self, seat: &Seat) -> Result<SeatId, Error> {
         let mut seat = seat.clone();
         check_position(seat.position.into())?;
-        check_range("the seat's heading", seat.heading, -limits::ANGLE, limits::ANGLE)?;
+        check_angle("the seat's heading", seat.heading)?;
         seat.heading = wrap_angle(seat.heading);
         if let Some(mesh) = mesh_of(&self.movement.level) {
             seat.position = mesh.position(mesh.find("the seat", seat.position.into())?).into();

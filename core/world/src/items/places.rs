@@ -150,8 +150,7 @@ impl<'a> Figures<'a> {
         slot: usize,
         id: Option<usize>,
     ) -> Option<Held<'a>> {
-        let table = &self.crowd.tables[location.table as usize];
-        let row = location.row as usize;
+        let (table, row) = self.crowd.at(location);
         let carried = table.items.as_ref()?;
         let current =
             (carried.racks.slots.get(slot)?.holds.get(row).0.item as usize).checked_sub(1);

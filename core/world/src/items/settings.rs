@@ -7,6 +7,7 @@ use teem_table::error::{Error, check_range};
 use teem_table::{Placement, limits};
 
 use super::ItemState;
+use crate::ranges::check_angle;
 
 /// What an [`Item`](crate::Item) is made from. Its models are in metres, and point along +Z with +Y up.
 #[derive(Clone, Debug)]
@@ -124,7 +125,7 @@ impl ItemSettings {
         check_range("the prefix's blend time", self.prefix_blend_time, 0.0, limits::DURATION)?;
         check_range("the minimum energy", self.minimum_energy.unwrap_or(0.0), -1e9, 1e9)?;
         check_range("the magazine", self.magazine.unwrap_or(0) as f32, 0.0, 1e9)?;
-        check_range("the shells' scatter", self.shell_scatter, -limits::ANGLE, limits::ANGLE)?;
+        check_angle("the shells' scatter", self.shell_scatter)?;
         let light = self.light.iter().flat_map(|light| {
             light.colour.into_iter().chain([light.radius, light.duration, light.brightness])
         });

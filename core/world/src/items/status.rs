@@ -1,8 +1,8 @@
 //! What a character's items are doing.
 
 use teem_animation::character;
+use teem_table::Handle;
 use teem_table::error::Error;
-use teem_table::{Handle, Location};
 
 use super::equipment::check_slot;
 use crate::World;
@@ -91,19 +91,16 @@ impl World {
 
     /// The energy that a character's items share.
     pub fn energy(&self, handle: Handle) -> Result<f32, Error> {
-        let Location { table, row } = self.crowd.slots.find(handle)?;
-        let table = &self.crowd.tables[table as usize];
+        let (table, row) = self.crowd.row(handle)?;
         let full = character::data(&table.character).settings.carrier.energy;
-        Ok(table.items.as_ref().map_or(full, |carried| carried.racks.energy.get(row as usize)))
+        Ok(table.items.as_ref().map_or(full, |carried| carried.racks.energy.get(row)))
     }
 
     /// A character's [mass](crate::Carrier::mass), with that of its items.
     pub fn mass(&self, handle: Handle) -> Result<f32, Error> {
         let location = self.crowd.slots.find(handle)?;
-        let own = character::data(&self.crowd.tables[location.table as usize].character)
-            .settings
-            .carrier
-            .mass;
+        let (table, _) = self.crowd.at(location);
+        let own = character::data(&table.character).settings.carrier.mass;
         let held = (0..teem_table::limits::ITEM_SLOTS)
             .filter_map(|slot| self.figures().held(location, slot, None));
         Ok(held.fold(own, |mass, held| mass + held.item.settings.mass))

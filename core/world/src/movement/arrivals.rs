@@ -9,12 +9,12 @@ use teem_table::Location;
 use teem_table::random::Random;
 
 use super::neighbours::row_of;
-use super::passes::mesh_of;
+use super::passes::{ground_for, mesh_of};
 use super::{MovementState, Moving};
+use crate::Event;
 use crate::event::Events;
 use crate::movement::SteeredColumns;
 use crate::table::{Drive, Table};
-use crate::{Event, Machine};
 
 use teem_navigation::level::{Girth, Mesh};
 use teem_navigation::motion::journey::{Journey, mode};
@@ -33,8 +33,7 @@ impl Moving<'_> {
     pub(crate) fn settle(&mut self) {
         for index in 0..self.movement.settling.len() {
             let (location, is_inside) = self.movement.settling[index];
-            let table = &self.crowd.tables[location.table as usize];
-            let row = location.row as usize;
+            let (table, row) = self.crowd.at(location);
             let Some(journey) = table.journey_of(row) else { continue };
             let (gap, wanted) =
                 if is_inside { (FOLLOWING, mode::STOP) } else { (TOUCHING, mode::SETTLED) };
@@ -64,8 +63,7 @@ impl Moving<'_> {
 
     /// Whether someone within `gap` of it has the same goal, and is in this mode.
     fn has_company(&self, location: Location, journey: &Journey, gap: f32, wanted: u32) -> bool {
-        let table = &self.crowd.tables[location.table as usize];
-        let row = location.row as usize;
+        let (table, row) = self.crowd.at(location);
         let mut found = false;
         let body = table.bodies.get(row);
         let from = table.place_of(row);
@@ -96,8 +94,7 @@ impl Moving<'_> {
 
     /// A point of its goal that has nobody near, and that from inside it can walk straight to. Near ones are tried first.
     fn free_spot(&self, location: Location, journey: &Journey, is_inside: bool) -> Option<Vec2> {
-        let table = &self.crowd.tables[location.table as usize];
-        let row = location.row as usize;
+        let (table, row) = self.crowd.at(location);
         let area = journey.goal_area();
         let body = table.bodies.get(row);
         let from = table.place_of(row);
@@ -115,9 +112,9 @@ impl Moving<'_> {
             let wanted = wanted.max(area.min + inset).min(area.max - inset);
             let spot = match mesh_of(&self.movement.level) {
                 Some(mesh) => {
-                    let barred = mesh.barred_to(table.standings.get(row).groups, from.triangle);
+                    let ground = ground_for(mesh, table.standings.get(row).groups, from.triangle);
                     let place = if is_inside {
-                        mesh.without(barred).reach_towards(from, wanted, body.radius)
+                        ground.reach_towards(from, wanted, body.radius)
                     } else {
                         mesh.locate(wanted, area.floor, 0.0)?
                     };
@@ -156,7 +153,6 @@ impl MovementState {
         } else {
             journeys.edit(row, |journey| steering.edit(row, |steering| journey.settle(steering)));
         }
-        table.behaviour.machines.set_input(row, Machine::ARRIVED, true);
-        events.reported.push(Event::Arrived { character });
+        table.report_arrival(row, &mut events.reported);
     }
 }

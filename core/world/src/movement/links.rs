@@ -90,8 +90,7 @@ impl Riding<'_> {
         taken.resize(mesh.links.ends(), false);
         rides.retain_mut(|ride| {
             let Ok(location) = self.crowd.slots.find(ride.character) else { return false };
-            let table = &mut self.crowd.tables[location.table as usize];
-            let row = location.row as usize;
+            let (table, row) = self.crowd.at_mut(location);
             if table.link_of(row) == Some(ride.end) && carry(mesh, table, row, ride, dt, escape) {
                 let link = mesh.links.of(ride.end);
                 let is_close =

@@ -25,7 +25,7 @@ pub(crate) use links::{Ride, Riding};
 pub use nearby::{Nearby, Probe};
 pub use neighbours::Neighbours;
 pub(crate) use neighbours::{LazyIndex, Neighbourhood, row_of};
-pub(crate) use passes::{Moving, mesh_of, stand};
+pub(crate) use passes::{Moving, ground_for, mesh_of, stand};
 pub(crate) use snapshot::{
     SavedBarrier, is_plausible_goal, is_plausible_journey, is_plausible_steering, migrate_preset,
 };
@@ -37,6 +37,7 @@ use teem_navigation::motion::journey::{Journey, Note};
 use teem_navigation::route::{Planner, Way};
 use teem_navigation::{Focus, Rota};
 use teem_table::{Columns, Handle, Location, Outbox, Short, columns};
+pub(crate) use ways::inquiry_of;
 
 use crate::{Level, Movement, WorldSettings};
 

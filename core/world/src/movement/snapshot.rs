@@ -1,6 +1,7 @@
 //! Movement's part of a snapshot.
 
 use super::{BarrierId, MovementState, Ride, SteeredColumns, mesh_of};
+use crate::ranges::{PRIORITIES, SPEEDS};
 use crate::snapshot::Setting;
 use crate::snapshot::plausible::{LARGEST_NUMBER, are_moderate};
 use crate::{Area, Goal, Movement};
@@ -14,7 +15,6 @@ use teem_navigation::route::{Planner, Plans, Way};
 use teem_table::Columns;
 use teem_table::body::Body;
 use teem_table::error::{Error, damaged, require};
-use teem_table::limits;
 
 /// Metres by which two bakes of the same ground may differ.
 const ROUNDING: f32 = 0.001;
@@ -130,9 +130,9 @@ pub(crate) fn is_plausible_steering(steering: &Steering) -> bool {
     let Steering { aim_kind, speed, pace, footing, priority, stall, course, carry, .. } = *steering;
     aim_kind <= aim::POINT
         && (aim_kind != aim::DIRECTION || steering.aim.iter().all(|part| part.abs() < 2.0))
-        && (0.0..=limits::SPEED).contains(&speed)
+        && SPEEDS.contains(&speed)
         && (0.0..=LARGEST_NUMBER as f32).contains(&(speed * pace * footing))
-        && (0.001..=1000.0).contains(&priority)
+        && PRIORITIES.contains(&priority)
         && are_moderate(&[&steering.aim, &course, &carry, &[pace, footing, stall]])
 }
 

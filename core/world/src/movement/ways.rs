@@ -2,7 +2,7 @@
 
 use teem_navigation::Routing;
 use teem_navigation::level::Mesh;
-use teem_navigation::motion::journey::{Note, Surroundings, flag};
+use teem_navigation::motion::journey::{Journey, Note, Surroundings, Walker, flag};
 use teem_navigation::motion::review::{self, Facts, Travel};
 use teem_navigation::route::{Answer, Inquiry, LEAST_LAG, Laggard, Way};
 use teem_simd::{LANES, set_lanes};
@@ -50,6 +50,23 @@ impl Table {
     }
 }
 
+/// What a character or a formation's scout asks of a search. `way` is where its present one is kept.
+pub(crate) fn inquiry_of<'a>(
+    journey: &Journey,
+    walker: &Walker,
+    way: Option<&'a Way>,
+    world: &Surroundings,
+) -> Option<Inquiry<'a>> {
+    let compares = journey.has(flag::HAS_WAY) && journey.has(flag::COMPARES);
+    Some(Inquiry {
+        query: journey.query(walker, world)?,
+        from: walker.from,
+        radius: walker.radius,
+        changes: journey.changes,
+        way: if compares { way } else { None },
+    })
+}
+
 /// What a character wants of a search, if it still waits for the request of that number.
 fn inquiry<'a>(
     crowd: &'a Crowd,
@@ -59,18 +76,14 @@ fn inquiry<'a>(
 ) -> Option<Inquiry<'a>> {
     let (table, row) = crowd.row(character).ok()?;
     let columns = table.steered()?;
-    let journey = Some(columns.journeys.get(row)).filter(|journey| journey.request == request)?;
+    let journey = columns.journeys.get(row);
+    if journey.request != request {
+        return None;
+    }
     let has_limits = world.mesh.is_some_and(Mesh::has_limits);
     let walker =
         table.facts().walker(row, &columns.steering.get(row), &table.bodies.get(row), has_limits);
-    let compares = journey.has(flag::HAS_WAY) && journey.has(flag::COMPARES);
-    Some(Inquiry {
-        query: journey.query(&walker, world)?,
-        from: walker.from,
-        radius: walker.radius,
-        changes: journey.changes,
-        way: columns.ways.as_ref().filter(|_| compares).map(|ways| &ways[row]),
-    })
+    inquiry_of(&journey, &walker, columns.ways.as_ref().map(|ways| &ways[row]), world)
 }
 
 impl Moving<'_> {

@@ -16,7 +16,7 @@ use super::frustum::Frustum;
 use super::gather::instance_of;
 use super::scene::Scene;
 use super::settle::settle;
-use super::task::{FORCED, FROM_RECIPE, Posed, Slots};
+use super::task::{FORCED, Posed, Slots, recipe_holder};
 use super::work::{Work, WorkList};
 use crate::KindId;
 use crate::table::Table;
@@ -50,7 +50,7 @@ pub struct PoseBatch {
     has_misfit: bool,
     sliders: Vec<f32>,
     changed: Vec<bool>,
-    /// What each slot was posed from: a fingerprint of its clips, or [`FROM_RECIPE`] and its recipe. There are no
+    /// What each slot was posed from: a fingerprint of its clips, or `FROM_RECIPE` and its recipe. There are no
     /// recipes while nobody can need one, and then no fingerprints either in a view that poses everyone.
     fingerprints: Vec<u64>,
     recipes: Vec<Recipe>,
@@ -233,8 +233,7 @@ impl PoseBatch {
         scene.workers.for_each(slots, |(slot, claim)| {
             let work = &self.work.get(slot);
             let shown = &self.recipes[slot];
-            let has_recipe = self.fingerprints[slot] == FROM_RECIPE;
-            let holder = if has_recipe { self.handles[slot] } else { Handle::default() };
+            let holder = recipe_holder(self.fingerprints[slot], self.handles[slot]);
             let (table, row) = scene.find(work);
             let mut recipe = Recipe::default();
             let urgency = scene.review(

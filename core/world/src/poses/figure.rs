@@ -56,8 +56,7 @@ impl World {
 
 impl<'a> Figures<'a> {
     pub(crate) fn figure(&self, location: Location) -> Figure<'a> {
-        let table = &self.crowd.tables[location.table as usize];
-        let row = location.row as usize;
+        let (table, row) = self.crowd.at(location);
         let repertoire = &self.animation.repertoires[location.table as usize / 2];
         let instance = instance_of(table, row, 0.0);
         let scene = Scene {

@@ -6,7 +6,7 @@ use teem_animation::control::Repertoire;
 use teem_animation::pose::{Earlier, Instance, Recipe};
 use teem_animation::tracker::Aim;
 use teem_table::workers::Workers;
-use teem_table::{CHUNK_ROWS, Error, Handle, Location, Placement, TILE_ROWS};
+use teem_table::{CHUNK_ROWS, Error, Handle, Placement, TILE_ROWS};
 
 use super::gather::{gather_layers, instance_of};
 use crate::World;
@@ -107,13 +107,11 @@ impl World {
     /// Where a character is drawn [this far](crate::View::between) through the last step, as for a camera that follows it.
     pub fn placement_between(&self, handle: Handle, share: f32) -> Result<Placement, Error> {
         crate::View::default().between(share).check()?;
-        let Location { table, row } = self.crowd.slots.find(handle)?;
-        let table = &self.crowd.tables[table as usize];
-        let mut instance = instance_of(table, row as usize, 0.0);
-        table
-            .past_of(row as usize)
-            .into_iter()
-            .for_each(|past| past.rewind(&mut instance, 1.0 - share));
+        let (table, row) = self.crowd.row(handle)?;
+        let mut instance = instance_of(table, row, 0.0);
+        if let Some(past) = table.past_of(row) {
+            past.rewind(&mut instance, 1.0 - share);
+        }
         Ok(Placement { position: instance.position, rotation: instance.rotation })
     }
 }

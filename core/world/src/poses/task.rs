@@ -47,6 +47,12 @@ pub(super) struct Posed {
 /// For each slot of a task that has recipes, whether it needs one.
 type Waiting = [bool; CHUNK];
 
+/// Whose recipe a slot holds: nobody's, if it was posed straight from a matcher's clips.
+#[inline(always)]
+pub(super) fn recipe_holder(fingerprint: u64, handle: Handle) -> Handle {
+    if fingerprint == FROM_RECIPE { handle } else { Handle::default() }
+}
+
 /// How many at the start of a list follow each other within one block.
 #[inline(always)]
 fn run_length(work: &[Work]) -> usize {
@@ -221,8 +227,7 @@ impl Slots<'_> {
                 continue;
             }
             let work = &self.work[slot];
-            let has_recipe = self.fingerprints[slot] == FROM_RECIPE;
-            let holder = if has_recipe { self.handles[slot] } else { Handle::default() };
+            let holder = recipe_holder(self.fingerprints[slot], self.handles[slot]);
             let shown = (holder, &self.recipes[slot]);
             if scene.review(work, &self.instances[slot], shown, &mut recipe) > 0.0 {
                 let (table, row) = scene.find(work);

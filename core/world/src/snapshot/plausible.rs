@@ -2,7 +2,8 @@
 //! written, and the passes trust their indices, their order and their size.
 
 use teem_table::body::Body;
-use teem_table::limits;
+
+use crate::ranges::{RADII, SCALES};
 
 /// The size of a saved number that has no range of its own. It is far beyond any in a run, and its square is finite.
 pub const LARGEST_NUMBER: f64 = 1e12;
@@ -16,8 +17,8 @@ pub fn is_time_or_never(time: f64) -> bool {
     time == f64::NEG_INFINITY || are_moderate(&[&[time]])
 }
 
-pub fn body(body: &Body) -> bool {
+pub fn is_plausible_body(body: &Body) -> bool {
     are_moderate(&[&body.position, &body.velocity, &[body.heading, body.pitch, body.roll]])
-        && (0.01..=100.0).contains(&body.scale)
-        && (0.01..=limits::RADIUS).contains(&body.radius)
+        && SCALES.contains(&body.scale)
+        && RADII.contains(&body.radius)
 }

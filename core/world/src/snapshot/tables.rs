@@ -6,7 +6,8 @@ use teem_navigation::level::Mesh;
 use teem_table::error::require;
 use teem_table::{Digest, Saved, Sheet, Sink};
 
-use super::{Renumbering, plausible};
+use super::Renumbering;
+use super::plausible::is_plausible_body;
 use crate::table::{Drive, Table};
 use crate::{Error, Goal, Item};
 
@@ -67,7 +68,7 @@ impl SavedTable {
         // The character may have come to need manners since, and each one's follows from its size.
         let needs_manners = table.animation.manners.take().is_some();
         table.read("", &self.sheet)?;
-        table.bodies.fit("body", |body| plausible::body(body))?;
+        table.bodies.fit("body", |body| is_plausible_body(body))?;
         if needs_manners {
             table.animation.manners(&table.character, &table.bodies);
         }

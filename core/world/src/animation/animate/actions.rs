@@ -2,11 +2,11 @@
 
 use teem_animation::action::{Collision, Matching, Playing, flag};
 use teem_animation::queue::{Queuing, Ticket};
-use teem_table::error::{Error, check_range};
-use teem_table::limits;
+use teem_table::error::Error;
 
 use super::Animate;
 use crate::Command;
+use crate::ranges::check_velocity;
 use crate::table::Drive;
 
 impl Animate<'_> {
@@ -55,9 +55,7 @@ impl Animate<'_> {
     /// Gives the matcher a velocity to go by in place of the character's own, or with `None` takes it away.
     /// Each part is in metres a second, within ±1,000.
     pub fn provide_velocity(&mut self, velocity: Option<[f32; 3]>) -> Result<(), Error> {
-        velocity.iter().flatten().try_for_each(|&part| {
-            check_range("the velocity", part, -limits::SPEED, limits::SPEED)
-        })?;
+        check_velocity(velocity.unwrap_or_default())?;
         self.edit_manner(|manner| {
             manner.change(flag::PROVIDED, velocity.is_some());
             manner.velocity = velocity.unwrap_or_default();

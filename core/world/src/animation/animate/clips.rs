@@ -3,7 +3,7 @@
 use teem_animation::control::{Control, Playback, Playhead, Repertoire, check_rate};
 use teem_animation::pose::{Blending, Override, Recipe, reference, rows};
 use teem_table::error::{Error, check_range};
-use teem_table::{Handle, Location, limits};
+use teem_table::{Handle, limits};
 
 use super::{Animate, make_room};
 use crate::World;
@@ -13,13 +13,10 @@ use crate::table::Table;
 impl World {
     /// Where a character is in an animation, if it has ever played it or given it weight.
     pub fn playhead(&self, handle: Handle, name: &str) -> Result<Option<Playhead>, Error> {
-        let Location { table, row } = self.crowd.slots.find(handle)?;
-        let repertoire = &self.animation.repertoires[table as usize / 2];
-        let mut controls = self.crowd.tables[table as usize]
-            .animation
-            .controls
-            .get(row as usize)
-            .take_while(|control| control.animation != 0);
+        let (table, row) = self.crowd.row(handle)?;
+        let repertoire = &self.animation.repertoires[table.kind.index()];
+        let mut controls =
+            table.animation.controls.get(row).take_while(|control| control.animation != 0);
         Ok(controls
             .find(|control| repertoire.of(control).info.name == name)
             .map(|control| control.playhead(repertoire.of(&control))))

@@ -6,26 +6,19 @@ use teem_animation::model::{JointPose, Transform, check_matrix};
 use teem_animation::pose::Chain;
 use teem_animation::pose::{Override, rows};
 use teem_animation::tracker::Target;
-use teem_table::error::{Error, check_range, invalid, unknown};
-use teem_table::{Handle, Location, limits};
+use teem_table::error::{Error, check_range, invalid};
+use teem_table::{Handle, limits};
 
 use super::Animate;
 use crate::World;
+use crate::animation::find_tracker;
 use crate::animation::following::{CharacterPart, JointControl, Leader};
-use crate::table::Table;
-
-fn find_tracker(table: &Table, name: &str) -> Result<usize, Error> {
-    let names =
-        || character::data(&table.character).trackers.iter().map(|tracker| tracker.name.as_str());
-    names().position(|known| known == name).ok_or_else(|| unknown("tracker", name, names()))
-}
 
 impl World {
     /// The radians of yaw and pitch in the world that a character's tracker has turned to, while it has any effect.
     pub fn tracker_angles(&self, handle: Handle, tracker: &str) -> Result<Option<[f32; 2]>, Error> {
-        let Location { table, row } = self.crowd.slots.find(handle)?;
-        let table = &self.crowd.tables[table as usize];
-        let aim = table.animation.aims.get(row as usize).nth(find_tracker(table, tracker)?);
+        let (table, row) = self.crowd.row(handle)?;
+        let aim = table.animation.aims.get(row).nth(find_tracker(&table.character, tracker)?);
         Ok(aim.filter(|aim| aim.strength() > 0.0).map(|aim| [aim.state[0], aim.state[1]]))
     }
 }
@@ -126,21 +119,22 @@ impl Animate<'_> {
 
     /// Gives a tracker a target, or with `None` takes it away. It fades in and out over 0.3 s.
     pub fn aim(&mut self, tracker: &str, target: impl Into<Option<Target>>) -> Result<(), Error> {
-        let index = find_tracker(self.table(), tracker)?;
+        let index = find_tracker(&self.table().character, tracker)?;
         let target = target.into();
-        target.iter().try_for_each(Target::check)?;
-        target
-            .and_then(|target| target.subject())
-            .map(|subject| self.world.crowd.slots.find(subject))
-            .transpose()?;
+        if let Some(target) = &target {
+            target.check()?;
+            if let Some(subject) = target.subject() {
+                self.world.crowd.slots.find(subject)?;
+            }
+        }
         self.player().point(index, target);
         Ok(())
     }
 
     /// Passes one tracker's target and aim to another that has other joints. They cross-fade over 0.3 s.
     pub fn swap_tracker(&mut self, from: &str, to: &str) -> Result<(), Error> {
-        let from = find_tracker(self.table(), from)?;
-        let to = find_tracker(self.table(), to)?;
+        let from = find_tracker(&self.table().character, from)?;
+        let to = find_tracker(&self.table().character, to)?;
         self.player().edit_aims(|aims| {
             let mut passed = aims[from];
             passed.state[3] = aims[to].strength();

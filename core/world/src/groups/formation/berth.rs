@@ -16,6 +16,8 @@ use super::{FormationState, Stage};
 const CELLS: usize = 6;
 /// Spacings between two formations that stand side by side.
 const LANE: f32 = 2.0;
+/// The cosine from which two formations come at a goal from the same side.
+const SAME_SIDE: f32 = 0.7;
 
 /// The part of its goal that a formation has taken.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -45,7 +47,7 @@ impl FormationState {
             .or_else(|| (!matches!(self.stage, Stage::Ordered | Stage::Marching)).then(ground))
     }
 
-    /// Gives one whose scout is in a goal that others have too a berth, if there is one, and has it face as they do.
+    /// Gives a formation a berth and a facing, once its scout is in a goal that it shares with others. None may be free.
     pub(super) fn take_berth(all: &mut [Self], index: usize, mesh: Option<&Mesh>) {
         if let Some((berth, heading)) = all[index].choose_berth(all, mesh) {
             all[index].berth = Some(berth);
@@ -53,8 +55,8 @@ impl FormationState {
         }
     }
 
-    /// Unless it is in nobody's way where it comes in, the goal is divided into cells. Of as many near ones as there are
-    /// formations about to come in, it takes the furthest, so as not to bar their way.
+    /// It stops straight ahead if that is in nobody's way. Otherwise the goal is divided into cells, and it leaves the nearest
+    /// free ones to the formations that are coming in behind it, so as not to bar their way.
     fn choose_berth(&self, all: &[Self], mesh: Option<&Mesh>) -> Option<(Berth, f32)> {
         let Goal::Reach(area) = self.order.goal else { return None };
         let others = || {
@@ -68,9 +70,11 @@ impl FormationState {
         let tip = self.tip(mesh);
         let here = tip.position.xz();
         // Those that are beside it come in at a place of their own.
+        let to_own = self.centre().xz() - here;
         let is_behind = |other: &Self| {
-            let [own, other] = [self, other].map(|formation| formation.centre().xz() - here);
-            other.length() < FURTHEST && own.dot(other) > 0.7 * own.length() * other.length()
+            let to_other = other.centre().xz() - here;
+            to_other.length() < FURTHEST
+                && to_own.dot(to_other) > SAME_SIDE * to_own.length() * to_other.length()
         };
         let is_coming = |other: &&Self| other.taken().is_none() && is_behind(other);
         let coming = others().filter(is_coming).count();

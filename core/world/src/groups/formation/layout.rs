@@ -1,5 +1,6 @@
 //! The shapes of formations.
 
+use crate::ranges::check_angle;
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
@@ -90,7 +91,7 @@ impl Formation {
         let centre = centre.into();
         self.check(count)?;
         check_position(centre)?;
-        check_range("the heading", heading, -limits::ANGLE, limits::ANGLE)?;
+        check_angle("the heading", heading)?;
         let mut places = Vec::new();
         self.settled(count).lay_out(count, &mut places);
         let middle = places.iter().fold(0.0_f32, |depth, place| depth.max(place.y)) / 2.0;

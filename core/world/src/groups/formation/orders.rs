@@ -6,14 +6,15 @@ use teem_navigation::level::{Mesh, NONE};
 use teem_navigation::motion::Steering;
 use teem_navigation::{Goal, RouteId};
 use teem_simd::maths::{atan2, sin_cos, wrap_angle};
-use teem_table::error::{Error, check_range, invalid};
+use teem_table::Handle;
+use teem_table::error::{Error, invalid};
 use teem_table::random::Random;
-use teem_table::{Handle, limits};
 
 use super::{Formation, FormationId, FormationState, Member, Scout, Stage};
 use crate::crowd::Crowd;
 use crate::groups::{Groups, Holder};
 use crate::movement::{MovementState, mesh_of};
+use crate::ranges::check_angle;
 use crate::{Machine, World};
 
 /// The random streams of formations. Characters' own count up from 0.
@@ -58,7 +59,7 @@ impl March {
         if matches!(self.goal, Goal::Slot | Goal::Queue(_) | Goal::Seat(_)) {
             return Err(invalid("a formation's goal", "cannot be a slot, a queue or a seat"));
         }
-        check_range("the facing", self.facing.unwrap_or(0.0), -limits::ANGLE, limits::ANGLE)
+        check_angle("the facing", self.facing.unwrap_or(0.0))
     }
 }
 

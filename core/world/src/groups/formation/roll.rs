@@ -12,7 +12,7 @@ use crate::crowd::Crowd;
 use crate::groups::pass::Parade;
 use crate::groups::{Grouping, want};
 use crate::movement::{MovementState, row_of};
-use crate::{Event, Goal, Machine};
+use crate::{Event, Goal};
 
 /// Metres of lag beyond which one straggler counts for no more.
 const WORST_LAG: f32 = 3.0;
@@ -248,8 +248,7 @@ impl Grouping<'_> {
                 };
                 let (table, row) = self.crowd.at_mut(location);
                 if table.keeps_party_slot(row) {
-                    table.behaviour.machines.set_input(row, Machine::ARRIVED, true);
-                    self.events.reported.push(Event::Arrived { character: member.handle });
+                    table.report_arrival(row, &mut self.events.reported);
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use teem_navigation::level::{Mesh, NONE, Place};
-use teem_navigation::motion::journey::{Journey, Note, Surroundings, Walker, flag, mode};
+use teem_navigation::motion::journey::{Journey, Note, Surroundings, Walker, mode};
 use teem_navigation::motion::{Steering, aim, review};
 use teem_navigation::route::{Inquiry, Way};
 use teem_navigation::{Area, Goal};
@@ -14,8 +14,9 @@ use crate::Event;
 use crate::crowd::Crowd;
 use crate::event::Events;
 use crate::groups::Groups;
-use crate::groups::pass::ground_for;
-use crate::movement::{MovementState, is_plausible_journey, is_plausible_steering, mesh_of};
+use crate::movement::{
+    MovementState, ground_for, inquiry_of, is_plausible_journey, is_plausible_steering, mesh_of,
+};
 
 /// The generation of the handles that scouts' searches go by. No character has an even one.
 const GENERATION: u64 = 2;
@@ -191,10 +192,10 @@ impl FormationState {
     }
 
     /// Tells each member of something on the route.
-    fn report(&self, crowd: &Crowd, events: &mut Events, event: impl Fn(Handle) -> Event) {
+    fn report(&self, crowd: &Crowd, events: &mut Vec<Event>, event: impl Fn(Handle) -> Event) {
         let present =
             self.members.iter().filter(|member| crowd.member_of(self.id, member.handle).is_some());
-        events.reported.extend(present.map(|member| event(member.handle)));
+        events.extend(present.map(|member| event(member.handle)));
     }
 
     fn take_note(
@@ -214,12 +215,11 @@ impl FormationState {
                 });
                 self.scout.journey.settle(&mut self.scout.steering);
             }
-            Note::Passed(stage) => {
-                self.report(crowd, events, |character| Event::Passed { character, stage })
-            }
-            Note::Unreachable => {
-                self.report(crowd, events, |character| Event::Unreachable { character })
-            }
+            Note::Passed(stage) => self.report(crowd, &mut events.reported, |character| {
+                Event::Passed { character, stage }
+            }),
+            Note::Unreachable => self
+                .report(crowd, &mut events.reported, |character| Event::Unreachable { character }),
             Note::Request(batch, is_urgent) => {
                 let handle = self.scout.walker(self.id).handle;
                 self.scout.journey.request =
@@ -292,14 +292,10 @@ impl Groups {
         let Scout { journey, way, .. } = &formation.scout;
         let walker = formation.scout.walker(formation.id);
         let is_placed = (walker.from.triangle as usize) < world.mesh?.triangles.len();
-        (journey.request == request && is_placed).then_some(())?;
-        Some(Inquiry {
-            query: journey.query(&walker, world)?,
-            from: walker.from,
-            radius: walker.radius,
-            changes: journey.changes,
-            way: (journey.has(flag::HAS_WAY) && journey.has(flag::COMPARES)).then_some(way),
-        })
+        if journey.request != request || !is_placed {
+            return None;
+        }
+        inquiry_of(journey, &walker, Some(way), world)
     }
 
     /// Gives a scout the answer to its request.
@@ -335,13 +331,8 @@ impl Groups {
             self.formations.iter_mut().filter(|formation| is_gone(&formation.order.goal))
         {
             formation.obey(Goal::Stand.into(), movement);
-            let present = formation
-                .members
-                .iter()
-                .filter(|own| crowd.member_of(formation.id, own.handle).is_some());
-            events
-                .pending
-                .extend(present.map(|member| Event::Unreachable { character: member.handle }));
+            formation
+                .report(crowd, &mut events.pending, |character| Event::Unreachable { character });
         }
     }
 }

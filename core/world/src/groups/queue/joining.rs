@@ -5,10 +5,10 @@ use teem_table::Location;
 
 use super::Waiter;
 use crate::groups::claim::stage;
-use crate::groups::pass::{IN_SLOT, ground_for};
+use crate::groups::pass::IN_SLOT;
 use crate::groups::sites::remoteness;
 use crate::groups::{Claim, Grouping, Groups};
-use crate::movement::mesh_of;
+use crate::movement::{ground_for, mesh_of};
 
 /// Metres from the back within which one takes its place.
 const JOINING: f32 = 1.5;

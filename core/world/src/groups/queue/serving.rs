@@ -6,10 +6,10 @@ use teem_navigation::level::same_floor;
 use teem_navigation::motion::slot::Slot;
 
 use super::{QueueId, Waiter};
+use crate::Event;
 use crate::groups::claim::stage;
 use crate::groups::pass::IN_SLOT;
 use crate::groups::{Grouping, want};
-use crate::{Event, Machine};
 
 /// Metres by which one must be nearer to a newcomer's place to take it.
 const OVERTAKING: f32 = 0.02;
@@ -103,8 +103,7 @@ impl Grouping<'_> {
         self.events.reported.push(Event::Served { character, queue: QueueId(queue.id) });
         if table.claims.get(row).want == want::QUEUE {
             table.set_goal(row, Goal::Stand, &self.movement.planner);
-            table.behaviour.machines.set_input(row, Machine::ARRIVED, true);
-            self.events.reported.push(Event::Arrived { character });
+            table.report_arrival(row, &mut self.events.reported);
         } else {
             self.crowd.dismiss(queue.id, character);
         }
