@@ -1,5 +1,7 @@
 //! Characters that hang from each other's hard points.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use teem_animation::character;
@@ -35,6 +37,16 @@ pub(crate) struct Attachment {
     pub nodes: [Node; 2],
 }
 
+impl Attachment {
+    fn is_at(&self, parent: Handle, hard_point: &str) -> bool {
+        self.parent == parent && self.hard_point.eq_ignore_ascii_case(hard_point)
+    }
+
+    fn has_both_ends(&self, crowd: &Crowd) -> bool {
+        crowd.slots.find(self.parent).is_ok() && crowd.slots.find(self.child).is_ok()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Attachments {
     pub links: Vec<Attachment>,
@@ -58,11 +70,13 @@ fn sort_parents_first(links: &mut [Attachment]) {
     // Each link is followed once, so even a loop in a damaged snapshot ends.
     let mut parents: FxHashMap<Handle, Handle> =
         links.iter().map(|link| (link.child, link.parent)).collect();
-    let (mut depths, mut path) = (FxHashMap::<Handle, usize>::default(), Vec::new());
+    let mut depths = FxHashMap::<Handle, usize>::default();
+    let mut path = Vec::new();
     for link in &*links {
         let mut top = link.child;
         while let Some(parent) = parents.remove(&top) {
-            path.push(std::mem::replace(&mut top, parent));
+            path.push(top);
+            top = parent;
         }
         let known = depths.get(&top).copied().unwrap_or(0);
         depths.extend(path.drain(..).rev().zip(known + 1..));
@@ -84,27 +98,18 @@ impl World {
         child: impl Into<Option<Handle>>,
     ) -> Result<(), Error> {
         let child = child.into();
-        let is_there = |link: &Attachment| {
-            link.parent == parent && link.hard_point.eq_ignore_ascii_case(hard_point)
-        };
+        let is_there = |link: &Attachment| link.is_at(parent, hard_point);
         let own = self.hard_point(parent, hard_point)?;
-        let link = child.map(|child| {
+        let mut link = None;
+        if let Some(child) = child {
             let nodes = [own, self.hard_point(child, hard_point)?];
             self.crowd.fed(child)?;
             if self.attachments.links.iter().any(|link| link.child == child && !is_there(link)) {
                 return Err(invalid("the attachment", "hangs from something else already"));
             }
-            for (depth, owner) in self.owners(parent).enumerate() {
-                if owner == child {
-                    return Err(invalid("the attachment", "would hang from itself"));
-                }
-                if depth > DEEPEST {
-                    return Err(invalid("the parent", format!("hangs from over {DEEPEST} others")));
-                }
-            }
-            Ok(Attachment { child, parent, hard_point: hard_point.into(), nodes })
-        });
-        let link = link.transpose()?;
+            self.check_owners(parent, child)?;
+            link = Some(Attachment { child, parent, hard_point: hard_point.into(), nodes });
+        }
         self.detach(is_there);
         if let Some(link) = link {
             self.crowd.set_attached(link.child, true);
@@ -114,16 +119,27 @@ impl World {
         Ok(())
     }
 
+    /// Refuses a parent that hangs from the child, or from too many.
+    fn check_owners(&self, parent: Handle, child: Handle) -> Result<(), Error> {
+        for (depth, owner) in self.owners(parent).enumerate() {
+            if owner == child {
+                return Err(invalid("the attachment", "would hang from itself"));
+            }
+            if depth > DEEPEST {
+                return Err(invalid("the parent", format!("hangs from over {DEEPEST} others")));
+            }
+        }
+        Ok(())
+    }
+
     /// What hangs from a hard point.
     pub fn attachment(&self, parent: Handle, hard_point: &str) -> Option<Handle> {
-        let mut links = self
-            .attachments
-            .links
-            .iter()
-            .filter(|link| self.contains(link.child) && self.contains(parent));
-        links
-            .find(|link| link.parent == parent && link.hard_point.eq_ignore_ascii_case(hard_point))
-            .map(|link| link.child)
+        if !self.contains(parent) {
+            return None;
+        }
+        let is_there =
+            |link: &&Attachment| link.is_at(parent, hard_point) && self.contains(link.child);
+        self.attachments.links.iter().find(is_there).map(|link| link.child)
     }
 
     pub(crate) fn hard_point(&self, handle: Handle, name: &str) -> Result<Node, Error> {
@@ -149,11 +165,9 @@ impl World {
     }
 
     fn detach(&mut self, is_over: impl Fn(&Attachment) -> bool) {
-        let mut links = std::mem::take(&mut self.attachments.links);
-        links
-            .extract_if(.., |link| is_over(link))
-            .for_each(|link| self.crowd.set_attached(link.child, false));
-        self.attachments.links = links;
+        for link in self.attachments.links.extract_if(.., |link| is_over(link)) {
+            self.crowd.set_attached(link.child, false);
+        }
         self.attachments.are_sorted = false;
     }
 }
@@ -171,24 +185,21 @@ impl Attaching<'_> {
     /// Reads the poses of parents and children. Writes the children's bodies, parents first.
     pub(crate) fn move_children(&mut self, workers: &Workers, dt: f32) {
         // Whatever changes the depths is followed by a sort, as a restore is, so that both give one order.
-        let mut links = std::mem::take(&mut self.attachments.links);
-        let mut has_lost = false;
+        let Attachments { links, are_sorted, .. } = &mut *self.attachments;
         links.retain(|link| {
-            let holds =
-                [link.parent, link.child].iter().all(|&end| self.crowd.slots.find(end).is_ok());
+            let holds = link.has_both_ends(self.crowd);
             if !holds {
                 self.crowd.set_attached(link.child, false);
+                *are_sorted = false;
             }
-            has_lost |= !holds;
             holds
         });
-        self.attachments.links = links;
-        if !std::mem::replace(&mut self.attachments.are_sorted, true) || has_lost {
-            sort_parents_first(&mut self.attachments.links);
+        if !*are_sorted {
+            sort_parents_first(links);
+            *are_sorted = true;
         }
-        let links = std::mem::take(&mut self.attachments.links);
-        let mut chain = std::mem::take(&mut self.attachments.chain);
-        for link in &links {
+        let Attachments { links, chain, .. } = &mut *self.attachments;
+        for link in &*links {
             let (Ok(parent), Ok(child)) =
                 (self.crowd.slots.find(link.parent), self.crowd.slots.find(link.child))
             else {
@@ -197,8 +208,8 @@ impl Attaching<'_> {
             let Self { animation, movement, .. } = *self;
             let figures = Figures { workers, crowd: self.crowd, animation, movement, items: &[] };
             let [holder, own] = [parent, child].map(|location| figures.figure(location));
-            let place = holder.instance.frame() * holder.node(&mut chain, &link.nodes[0]);
-            let frame = mounted(place, Frame::default(), own.node(&mut chain, &link.nodes[1]));
+            let place = holder.instance.frame() * holder.node(chain, &link.nodes[0]);
+            let frame = mounted(place, Frame::default(), own.node(chain, &link.nodes[1]));
             // Joints that are set from outside can take a hard point anywhere, or flatten it.
             let position = Placement::from(frame)
                 .position
@@ -222,8 +233,6 @@ impl Attaching<'_> {
                 filters.reset(&self.feeds.settings, row, &sample, now);
             }
         }
-        self.attachments.links = links;
-        self.attachments.chain = chain;
     }
 }
 
@@ -231,9 +240,7 @@ impl World {
     pub(crate) fn restore_attachments(&mut self, mut links: Vec<Attachment>) -> Result<(), Error> {
         let mut holding = Vec::new();
         // The next step drops those that have lost an end.
-        for link in links.iter_mut().filter(|link| {
-            self.crowd.slots.find(link.parent).and(self.crowd.slots.find(link.child)).is_ok()
-        }) {
+        for link in links.iter_mut().filter(|link| link.has_both_ends(&self.crowd)) {
             let [parent, child] = [link.parent, link.child].map(|handle| {
                 self.hard_point(handle, &link.hard_point).map_err(|_| damaged("attachments"))
             });
@@ -248,12 +255,14 @@ impl World {
 
 /// Whether nobody has two parents, or hangs from itself. Each link is a child and its parent.
 pub(crate) fn is_forest(links: impl IntoIterator<Item = (Handle, Handle)>) -> bool {
-    let mut parents = std::collections::BTreeMap::new();
-    if !links.into_iter().all(|(child, parent)| parents.insert(child, parent).is_none()) {
-        return false;
+    let mut parents = BTreeMap::new();
+    for (child, parent) in links {
+        if parents.insert(child, parent).is_some() {
+            return false;
+        }
     }
     while let Some((child, parent)) = parents.pop_first() {
-        let mut path = std::collections::BTreeSet::from([child]);
+        let mut path = BTreeSet::from([child]);
         let mut owners = std::iter::successors(Some(parent), |owner| parents.remove(owner));
         if !owners.all(|owner| path.insert(owner)) {
             return false;

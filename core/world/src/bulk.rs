@@ -294,6 +294,15 @@ impl<T> Column<T> {
     }
 }
 
+/// One value to write.
+#[derive(Clone, Copy)]
+struct Change<T> {
+    /// Its place in the caller's list.
+    index: usize,
+    location: Location,
+    value: T,
+}
+
 fn check_length(values: usize, characters: usize) -> Result<(), Error> {
     if values == characters {
         Ok(())
@@ -350,7 +359,7 @@ impl World {
         };
         let changes = rows.iter().zip(values).enumerate().filter_map(
             |(index, (&(location, is_steered), &value))| {
-                applies(is_steered, value).then_some((index, (location, value)))
+                applies(is_steered, value).then_some(Change { index, location, value })
             },
         );
         self.write_rows(column, changes)
@@ -368,7 +377,8 @@ impl World {
             .iter()
             .map(|&handle| self.crowd.slots.find(handle))
             .collect::<Result<_, _>>()?;
-        self.write_rows(column, locations.iter().copied().zip(values.iter().copied()).enumerate())
+        let change = |index| Change { index, location: locations[index], value: values[index] };
+        self.write_rows(column, (0..values.len()).map(change))
     }
 
     /// Replaces one character's value of a column.
@@ -379,29 +389,30 @@ impl World {
         value: T,
     ) -> Result<(), Error> {
         let location = self.crowd.slots.find(handle)?;
-        self.write_rows(column, std::iter::once((0, (location, value))))
+        self.write_rows(column, std::iter::once(Change { index: 0, location, value }))
     }
 
     fn write_rows<T>(
         &mut self,
         column: Column<T>,
-        rows: impl Iterator<Item = (usize, (Location, T))> + Clone,
+        rows: impl Iterator<Item = Change<T>> + Clone,
     ) -> Result<(), Error> {
         column.check(self)?;
         match column.writer {
             Writer::Nobody => Err(invalid("the column", "cannot be written")),
             Writer::Command(command) => {
-                let change = |world: &Self, Location { table, row }, value| {
-                    let old = column.value(&world.crowd.tables[table as usize], row as usize);
-                    Some(command(value)).filter(|new| *new != command(old))
+                let change = |world: &Self, location, value| {
+                    let (table, row) = world.crowd.at(location);
+                    let new = command(value);
+                    (new != command(column.value(table, row))).then_some(new)
                 };
-                for (index, (location, value)) in rows.clone() {
+                for Change { index, location, value } in rows.clone() {
                     if let Some(command) = change(self, location, value) {
                         self.check_command(location, &command)
                             .map_err(|error| at_index(index, error))?;
                     }
                 }
-                for (_, (location, value)) in rows {
+                for Change { location, value, .. } in rows {
                     if let Some(command) = change(self, location, value) {
                         self.obey(location, command)?;
                     }
@@ -409,13 +420,9 @@ impl World {
                 Ok(())
             }
             Writer::Host(write) => {
-                for (_, (Location { table, row }, value)) in rows {
-                    write(
-                        &mut self.crowd.tables[table as usize],
-                        column.index(),
-                        row as usize,
-                        value,
-                    );
+                for Change { location, value, .. } in rows {
+                    let (table, row) = self.crowd.at_mut(location);
+                    write(table, column.index(), row, value);
                 }
                 Ok(())
             }

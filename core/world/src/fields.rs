@@ -102,8 +102,8 @@ impl World {
         let name = name.into();
         let default = default.into();
         default.check()?;
-        let vacant = self.fields.declared.iter().filter(|field| field.is_removed);
-        let reused = vacant.filter_map(|field| field.id.0.checked_add(1 << INDEX_BITS)).next();
+        let mut vacant = self.fields.declared.iter().filter(|field| field.is_removed);
+        let reused = vacant.find_map(|field| field.id.0.checked_add(1 << INDEX_BITS));
         let id = FieldId(reused.unwrap_or(self.fields.declared.len() as u32));
         if id.index() as usize == MOST_FIELDS
             || self.fields.living().any(|known| known.name == name)

@@ -56,7 +56,7 @@ pub(crate) struct Sorting {
     pairs: Vec<[u32; 2]>,
 }
 
-/// The most rows that take part. Were a crowd's rows laid out against the samples, there could be no end to them.
+/// The most rows that take part. It bounds the work where the samples mislead.
 fn most_rows(rows: usize) -> usize {
     4 * rows.div_ceil(WINDOWS)
 }
@@ -122,7 +122,7 @@ impl Sorting {
     fn plan(&mut self) {
         self.keys.sort_unstable();
         for start in 0..self.keys.len() {
-            // Round each cycle, every row takes the one that belongs in it, and is then marked as having that.
+            // Follows one cycle of the permutation. A key is replaced by its own index once its row is in place.
             let mut here = start;
             loop {
                 let source = std::mem::replace(&mut self.keys[here], here as u64) as u32 as usize;

@@ -2,7 +2,7 @@
 
 use teem_animation::character;
 
-use crate::feeds::Realm;
+use crate::feeds::{Filters, Realm};
 use crate::table::{Drive, Table};
 use crate::{Filtering, Handle, KindId, Progress};
 
@@ -58,11 +58,15 @@ impl Table {
         let matcher = self.animation.matchers.get(row);
         let action = matcher.current.action as usize;
         let actions = &character::data(&self.character).actions.actions;
-        let filter = match &self.drive {
+        let filters = match &self.drive {
             Drive::Steered(..) => None,
-            Drive::Fed(filters) => Some((filters.style(row), filters.lanes.get(row).latency)),
+            Drive::Fed(filters) => Some(filters),
         };
-        let Realm { space, vehicle } = filter.map(|_| realm(self.handles[row])).unwrap_or_default();
+        let latency = |filters: &Filters| {
+            if filters.style(row).is_avatar() { filters.lanes.get(row).latency } else { 0.0 }
+        };
+        let Realm { space, vehicle } =
+            if filters.is_some() { realm(self.handles[row]) } else { Realm::default() };
         let standing = self.standings.get(row);
         Status {
             handle: self.handles[row],
@@ -76,9 +80,8 @@ impl Table {
             state: &self.state_of(row).name,
             action: (action > 0).then(|| actions[action].name.as_str()),
             phase: matcher.current.phase,
-            latency: filter
-                .map(|(filtering, latency)| if filtering.is_avatar() { latency } else { 0.0 }),
-            filtering: filter.map(|filter| filter.0),
+            latency: filters.map(latency),
+            filtering: filters.map(|filters| filters.style(row)),
             roll: body.roll,
             capabilities: matcher.capabilities | matcher.state_capabilities,
             groups: standing.groups,

@@ -6,6 +6,7 @@ use arrayvec::ArrayVec;
 use teem_simd::release_spare;
 use teem_table::error::{Error, check_range};
 use teem_table::{LARGE, limits};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::animation::{Animating, follow_leaders};
 use crate::attachments::Attaching;
@@ -112,10 +113,10 @@ impl World {
         let end = clock.time + f64::from(dt);
         workers.enter(|| {
             let mut pass = |name: &'static str, work: &mut dyn FnMut()| {
-                if let Some(entry) =
-                    pass_times.iter_mut().find(|entry| entry.0 == name && runs(name))
+                if runs(name)
+                    && let Some((_, time)) = pass_times.iter_mut().find(|(known, _)| *known == name)
                 {
-                    entry.1 = workers.pass(name, work);
+                    *time = workers.pass(name, work);
                 }
             };
             if keeps_past {
@@ -204,12 +205,10 @@ impl World {
                 }
                 .remove_leavers();
                 events.history = events.fold_reported(workers);
-                events.history = items.events.iter().fold(events.history, |history, event| {
-                    xxhash_rust::xxh3::xxh3_64_with_seed(
-                        bytemuck::cast_slice(&event.words()),
-                        history,
-                    )
-                });
+                for event in &items.events {
+                    events.history =
+                        xxh3_64_with_seed(bytemuck::cast_slice(&event.words()), events.history);
+                }
             });
             pass("order", &mut || {
                 crowd.keep_order(workers, clock.tick);

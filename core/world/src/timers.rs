@@ -25,8 +25,9 @@ struct Alarm {
 #[serde(default)]
 pub(crate) struct Timers {
     alarms: BTreeMap<TimerId, Alarm>,
+    /// How many have ever been set, which is the id of the next.
     set: u64,
-    /// The bits of times that are not negative sort as the times do.
+    /// By the bits of the time that each is due. No time is negative, so those sort as the times do.
     #[serde(skip)]
     order: BTreeSet<(u64, TimerId)>,
     /// Those that are for a character, so that they can go with it.
@@ -83,7 +84,9 @@ impl World {
         character: Option<Handle>,
     ) -> Result<TimerId, Error> {
         check_range("the delay", delay, f32::MIN, 1e9)?;
-        character.map(|handle| self.crowd.slots.find(handle)).transpose()?;
+        if let Some(character) = character {
+            self.crowd.slots.find(character)?;
+        }
         // Twenty-five steps of 0.04 in `f32` fall just short of a second.
         let due = self.clock.time + f64::from(delay).max(0.0) * (1.0 - 2e-7);
         let timers = &mut self.timers;
@@ -107,8 +110,8 @@ impl World {
 impl Timers {
     /// Reports those that are due by the time `now`, earliest first.
     pub fn ring(&mut self, now: f64, events: &mut Vec<Event>) {
-        while let Some(&(_, timer)) =
-            self.order.first().filter(|first| f64::from_bits(first.0) <= now)
+        while let Some(&(due, timer)) = self.order.first()
+            && f64::from_bits(due) <= now
         {
             if let Some(Alarm { tag, character, .. }) = self.remove(timer) {
                 events.push(Event::Timer { timer, tag, character });

@@ -55,7 +55,8 @@ impl Table {
         }
         for entry in self.animation.queue.get(row) {
             let action = &list.actions[entry.action as usize];
-            if let weight @ f32::MIN_POSITIVE.. = entry.weight(action) {
+            let weight = entry.weight(action);
+            if weight >= f32::MIN_POSITIVE {
                 visit(ActionWeight {
                     time,
                     action: entry.action - 1,

@@ -43,7 +43,9 @@ impl World {
     pub fn add_animation(&mut self, kind: KindId, animation: &Animation) -> Result<(), Error> {
         let kind = self.crowd.kind_index(kind)?;
         let repertoire = &mut self.animation.repertoires[kind];
-        repertoire.bind(animation).map(|_| repertoire.added.push(animation.clone()))
+        repertoire.bind(animation)?;
+        repertoire.added.push(animation.clone());
+        Ok(())
     }
 
     /// The kind's preload table, to add to, clear or replace.
@@ -66,11 +68,11 @@ impl World {
         let repertoire = &mut self.animation.repertoires[kind];
         let Loads { loader, waiting } = &mut self.animation.loads;
         let index = repertoire.place_for(&animation.name)?;
-        let listed = repertoire.preloads.find(&load.stem).filter(|_| !load.at_once);
+        let listed = if load.at_once { None } else { repertoire.preloads.find(&load.stem) };
         let Some((frame_rate, frames)) = listed else {
             let baked = load.run(&repertoire.character, animation)?;
             repertoire.has_foreign = true;
-            self.arrive(kind, index, Ok(baked));
+            self.take_loaded(kind, index, Ok(baked));
             return Ok(());
         };
         repertoire.put_awaited(index, animation, frames, frame_rate)?;
@@ -132,15 +134,16 @@ impl World {
             animation: animation as u32,
             failed: result.is_err(),
         });
-        self.arrive(kind, animation, result);
+        self.take_loaded(kind, animation, result);
     }
 
-    fn arrive(&mut self, kind: usize, animation: usize, result: Loaded) {
+    fn take_loaded(&mut self, kind: usize, animation: usize, result: Loaded) {
         match result {
             Ok(baked) => self.animation.repertoires[kind].put_baked(animation, baked),
             Err(error) => {
-                return self.animation.repertoires[kind].animations[animation].info.readiness =
-                    Readiness::Failed(error);
+                let info = &mut self.animation.repertoires[kind].animations[animation].info;
+                info.readiness = Readiness::Failed(error);
+                return;
             }
         }
         for table in [2 * kind, 2 * kind + 1] {

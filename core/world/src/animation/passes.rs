@@ -53,7 +53,7 @@ impl Table {
         let mut reports = std::mem::take(&mut self.animation.reports);
         for (row, report) in reports.drain() {
             if let Report::Moved(motion, is_queued) = report {
-                self.promote(mesh, row as usize, motion, is_queued);
+                self.apply_root_motion(mesh, row as usize, motion, is_queued);
             }
             events.extend(event_of(self.handles[row as usize], report));
         }
@@ -61,7 +61,7 @@ impl Table {
     }
 
     /// Moves a model by its root motion. A steered character goes with it, and keeps a queued action's turn.
-    fn promote(
+    fn apply_root_motion(
         &mut self,
         mesh: Option<&Mesh>,
         row: usize,
@@ -99,8 +99,9 @@ impl Table {
                         stand(mesh, place, steering, &mut body.position);
                     });
                 }
-                body.heading =
-                    if is_queued { wrap_angle(body.heading + turn) } else { body.heading };
+                if is_queued {
+                    body.heading = wrap_angle(body.heading + turn);
+                }
                 self.bodies.set(row, body);
             }
             (_, Drive::Fed(_)) => {}
@@ -186,11 +187,10 @@ impl Animating<'_> {
             table.animation.manners.as_ref().map_or(0, |manners| manners.get(row).flags)
         };
         for index in 0..self.crowd.tables.len() {
-            for row in 0..if self.crowd.tables[index].animation.has_loose {
-                self.crowd.tables[index].rows()
-            } else {
-                0
-            } {
+            if !self.crowd.tables[index].animation.has_loose {
+                continue;
+            }
+            for row in 0..self.crowd.tables[index].rows() {
                 let table = &self.crowd.tables[index];
                 let mut nudge = Vec2::ZERO;
                 if flags(table, row) & flag::LOOSE == 0 {
@@ -208,11 +208,9 @@ impl Animating<'_> {
                             * ((ELBOW_ROOM - away.length()).max(0.0) * share);
                     }
                 });
-                self.crowd.tables[index]
-                    .animation
-                    .manners
-                    .iter_mut()
-                    .for_each(|manners| manners.edit(row, |manner| manner.nudge = nudge.into()));
+                if let Some(manners) = &mut self.crowd.tables[index].animation.manners {
+                    manners.edit(row, |manner| manner.nudge = nudge.into());
+                }
             }
         }
     }

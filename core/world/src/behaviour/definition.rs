@@ -32,7 +32,7 @@ impl Energy {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transition {
-    /// Those that it tests, and those of them that must be set.
+    /// The bits that it tests, and those of them that must be set.
     pub bits: u32,
     pub value: u32,
     pub target: u32,
@@ -96,7 +96,7 @@ impl BakedState {
         urgent.map(|transition| transition.target as usize).chain(self.own_successors())
     }
 
-    /// Those that it has not just for being any state.
+    /// Those that its own transitions lead to, without the ones from any state.
     pub fn own_successors(&self) -> impl Iterator<Item = usize> {
         let own = self.conditions.iter().filter(|transition| !transition.is_urgent);
         let conditions = own.map(|transition| transition.target);
@@ -146,18 +146,23 @@ impl Baker<'_> {
                 check_range(&format!("a limit of {what}"), limit, f32::MIN, f32::MAX)?
             }
             Input::Losses(share) => check_range(&format!("the losses of {what}"), share, 0.0, 1.0)?,
-            _ => input.targeting().iter().try_for_each(|targeting| targeting.check(&what))?,
+            _ => {
+                if let Some(targeting) = input.targeting() {
+                    targeting.check(&what)?;
+                }
+            }
         }
-        self.senses.extend(Some(input).filter(|input| !self.senses.contains(input)));
-        let index = self.senses.iter().take_while(|&&known| known != input).count();
-        Some(Machine::GAME_BITS + index as u8).filter(|&bit| bit < Machine::ARRIVED).ok_or_else(
-            || {
-                invalid(
-                    what,
-                    "makes it more than 15 different tests besides the game's bits and arrival",
-                )
-            },
-        )
+        let index = self.senses.iter().position(|&known| known == input).unwrap_or_else(|| {
+            self.senses.push(input);
+            self.senses.len() - 1
+        });
+        let bit = Machine::GAME_BITS + index as u8;
+        if bit >= Machine::ARRIVED {
+            let problem =
+                "makes it more than 15 different tests besides the game's bits and arrival";
+            return Err(invalid(what, problem));
+        }
+        Ok(bit)
     }
 
     fn transition(&mut self, state: &State, condition: &Condition) -> Result<Transition, Error> {
@@ -210,7 +215,9 @@ impl Baker<'_> {
                 }
             }
         }
-        added.into_iter().for_each(|(index, transition)| states[index].add_condition(transition));
+        for (index, transition) in added {
+            states[index].add_condition(transition);
+        }
         Ok(())
     }
 
@@ -248,6 +255,20 @@ impl Baker<'_> {
             baked.values = if value { baked.values | bit } else { baked.values & !bit };
         }
         Ok(baked)
+    }
+}
+
+/// Adds to each state's needs those of all the states that it can lead to.
+fn spread_needs(states: &mut [BakedState]) {
+    let mut has_changed = true;
+    while has_changed {
+        has_changed = false;
+        for index in (0..states.len()).rev() {
+            let own = states[index].needs;
+            let needs = states[index].successors().fold(own, |all, to| all | states[to].needs);
+            states[index].needs = needs;
+            has_changed |= needs != own;
+        }
     }
 }
 
@@ -350,14 +371,7 @@ impl Machine {
                 state.stale = about_goal;
             }
         }
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
-            for index in (0..states.len()).rev() {
-                let own = states[index].needs;
-                let needs = states[index].successors().fold(own, |all, to| all | states[to].needs);
-                has_changed |= std::mem::replace(&mut states[index].needs, needs) != needs;
-            }
-        }
+        spread_needs(&mut states);
         Ok(Self {
             states: states.into(),
             senses: baker.senses.into(),
@@ -422,7 +436,7 @@ impl Machine {
     /// The goals that its states set.
     pub(crate) fn goals(&self) -> impl Iterator<Item = crate::Goal> {
         self.states.iter().filter_map(|state| match state.effects.errand {
-            Some(super::Errand::Goal(goal)) => Some(goal),
+            Some(Errand::Goal(goal)) => Some(goal),
             _ => None,
         })
     }

@@ -86,7 +86,8 @@ impl Behaving<'_> {
             let pace = effects
                 .speed
                 .map_or(effects.pace, |speed| speed / f32::get(&block.speed, lane).max(1e-3));
-            (if effects.is_ghost { 0.0 } else { pace }).set(&mut block.pace, lane);
+            let pace = if effects.is_ghost { 0.0 } else { pace };
+            pace.set(&mut block.pace, lane);
         }
         if effects.is_ghost || table.has_ghosts || effects.groups.is_some() {
             table.set_ghost(row, ghost::BY_STATE, effects.is_ghost);
@@ -95,9 +96,9 @@ impl Behaving<'_> {
                 .edit(row, |standing| standing.groups = effects.groups.unwrap_or(standing.groups));
         }
         for &(slot, is_alternate) in &table.behaviour.triggers {
-            let bit = [ItemInput::Trigger, ItemInput::AlternateTrigger][usize::from(is_alternate)]
-                .bit()
-                << ASKED;
+            let trigger =
+                if is_alternate { ItemInput::AlternateTrigger } else { ItemInput::Trigger };
+            let bit = trigger.bit() << ASKED;
             let is_held = effects.triggers.contains(&(slot, is_alternate));
             if let Some(carried) = &mut table.items {
                 carried.racks.slots[usize::from(slot)]
@@ -105,7 +106,9 @@ impl Behaving<'_> {
                     .edit(row, |run| run.inputs = with(run.inputs, bit, is_held));
             }
         }
-        self.events.pending.extend(effects.leaves.then_some(Event::left(table.handles[row])));
+        if effects.leaves {
+            self.events.pending.push(Event::left(table.handles[row]));
+        }
         let own_goal = table.behaviour.own_goals.as_ref().map(|goals| goals[row]);
         match effects.errand {
             Some(Errand::Goal(goal)) => table.set_goal(row, goal, &self.movement.planner),
@@ -173,7 +176,8 @@ impl Behaving<'_> {
             .and_then(|handle| Some((handle, self.crowd.body_of(handle)?.position)));
         let towards = target.map(|(_, there)| Vec2::new(there[0] - here[0], there[2] - here[2]));
         let towards = towards.filter(|towards| towards.length_squared() > 1e-8);
-        let goal = match effects.errand.filter(|_| has_looked) {
+        let goal = match effects.errand {
+            _ if !has_looked => None,
             Some(Errand::Pursue(distance)) => {
                 Some(target.map_or(Goal::Stand, |target| Goal::Follow(target.0, distance)))
             }
@@ -183,15 +187,16 @@ impl Behaving<'_> {
             Some(Errand::Flee) => towards.map(|towards| Goal::Direction((-towards).into())),
             _ => None,
         };
-        let tracker = table.behaviour.uses[table.behaviour.machines.runs.get(row).state as usize]
-            .tracker
-            .filter(|_| has_looked);
+        let state = table.behaviour.machines.runs.get(row).state;
+        let tracker = table.behaviour.uses[state as usize].tracker;
         let aim = target
             .zip(effects.aim.as_ref())
-            .map(|(target, aim)| Target::character(target.0, aim.1));
-        let heading = towards.filter(|_| effects.faces).map(|towards| atan2(towards.x, towards.y));
-
-        let table = &mut self.crowd.tables[location.table as usize];
+            .map(|((other, _), (_, height))| Target::character(other, *height));
+        let heading = match towards {
+            Some(towards) if effects.faces => Some(atan2(towards.x, towards.y)),
+            _ => None,
+        };
+        let (table, _) = self.crowd.at_mut(location);
         if let Some(journey) = table.journey_of(row) {
             if let Some(heading) = heading {
                 table.bodies.edit(row, |body| body.heading = heading);
@@ -200,7 +205,7 @@ impl Behaving<'_> {
                 table.set_goal(row, goal, &self.movement.planner);
             }
         }
-        if let Some(tracker) = tracker {
+        if has_looked && let Some(tracker) = tracker {
             self.player(location).point(tracker, aim);
         }
     }

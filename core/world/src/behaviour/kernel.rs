@@ -270,7 +270,7 @@ fn enter_due(
         let lane = row % LANES;
         let used = due.used(row);
         let mut run = Run::get(&runs.blocks[block], lane);
-        let hooks = Listing((runs.first_row + row) as u32, entries);
+        let hooks = Listing { row: (runs.first_row + row) as u32, entries };
         Update { machine, run: &mut run, hooks, budget: ENTRY_LIMIT }.follow(used, dt - used);
         run.set(&mut runs.blocks[block], lane);
         Watch::of(machine, watch_of_state, &run).set(&mut watches[block], lane);

@@ -14,12 +14,15 @@ const TRIED_BITS: u32 = 11;
 
 /// The states that a chain went through, and whether it had to be cut.
 #[derive(Default)]
-struct Trail(Vec<u32>, bool);
+struct Chain {
+    states: Vec<u32>,
+    was_cut: bool,
+}
 
-impl Hooks for &mut Trail {
+impl Hooks for &mut Chain {
     fn report(&mut self, run: &mut Run, passage: Passage) {
-        self.0.push(run.state);
-        self.1 |= passage.arrival == Arrival::Runaway;
+        self.states.push(run.state);
+        self.was_cut |= passage.arrival == Arrival::Runaway;
     }
 }
 
@@ -116,7 +119,7 @@ impl Machine {
     fn loops(&self) -> BTreeSet<Vec<u32>> {
         let mut cycles = BTreeSet::new();
         let reachable = self.reachable();
-        let mut trail = Trail::default();
+        let mut chain = Chain::default();
         let is_instant = |state: &BakedState| {
             let is_urgent = state.conditions.first().is_some_and(|test| test.is_urgent);
             state.timeout[1] == 0.0 || !state.waits || state.is_tested_on_entry || is_urgent
@@ -133,11 +136,11 @@ impl Machine {
                 std::iter::successors(Some(tested), |&bits| Some(bits.checked_sub(1)? & tested));
             for inputs in subsets {
                 let mut run = Run { inputs, ..Run::default() };
-                trail.0.clear();
-                Update { machine: self, run: &mut run, hooks: &mut trail, budget: ENTRY_LIMIT }
+                chain.states.clear();
+                Update { machine: self, run: &mut run, hooks: &mut chain, budget: ENTRY_LIMIT }
                     .force(start as u32);
-                if std::mem::take(&mut trail.1) {
-                    let last = &trail.0[trail.0.len() / 2..];
+                if std::mem::take(&mut chain.was_cut) {
+                    let last = &chain.states[chain.states.len() / 2..];
                     cycles.insert(BTreeSet::from_iter(last.iter().copied()).into_iter().collect());
                 }
             }
@@ -165,7 +168,7 @@ impl Machine {
         let mut text = format!("  label=\"{}\";\n  node [shape=box];\n", quoted(title));
         for (index, state) in self.shown() {
             let label = quoted(&self.label(index));
-            let start = ["", ", peripheries=2"][usize::from(index == 0)];
+            let start = if index == 0 { ", peripheries=2" } else { "" };
             let timing = Self::timing(state);
             _ = writeln!(text, "  {prefix}{index} [label=\"{label}\\n{timing}\"{start}];");
             for (way, target) in self.ways_out(state) {

@@ -32,13 +32,16 @@ pub(crate) trait Hooks {
 }
 
 /// The hooks of a behaviour: the states that take effect are listed.
-pub(super) struct Listing<'a>(pub u32, pub &'a mut Vec<Entry>);
+pub(super) struct Listing<'a> {
+    pub row: u32,
+    pub entries: &'a mut Vec<Entry>,
+}
 
 impl Hooks for Listing<'_> {
     #[inline(always)]
     fn report(&mut self, run: &mut Run, Passage { arrival, leftover, .. }: Passage) {
         if arrival != Arrival::Passed {
-            self.1.push(Entry { row: self.0, state: run.state, leftover, arrival });
+            self.entries.push(Entry { row: self.row, state: run.state, leftover, arrival });
         }
     }
 }
@@ -49,7 +52,8 @@ pub fn start(machine: &Machine, mut run: Run, row: u32, entries: &mut Vec<Entry>
         run.energy = energy.capacity;
         run.inputs |= u32::from(energy.capacity > energy.minimum) << energy.input;
     }
-    Update { machine, run: &mut run, hooks: Listing(row, entries), budget: ENTRY_LIMIT }.force(0);
+    Update { machine, run: &mut run, hooks: Listing { row, entries }, budget: ENTRY_LIMIT }
+        .force(0);
     run
 }
 
@@ -59,7 +63,7 @@ pub fn update(machine: &Machine, run: &mut Run, row: u32, dt: f32, entries: &mut
     if let Some(energy) = &machine.energy {
         run.energy = (run.energy + energy.recharge * dt).at_most(energy.capacity);
     }
-    let mut update = Update { machine, run, hooks: Listing(row, entries), budget: ENTRY_LIMIT };
+    let mut update = Update { machine, run, hooks: Listing { row, entries }, budget: ENTRY_LIMIT };
     let used = update.spend(dt);
     update.follow(used, dt - used);
 }
@@ -130,15 +134,20 @@ impl<'a, H: Hooks> Update<'a, H> {
     #[inline(always)]
     fn timed_out(&mut self) -> Option<u32> {
         let state = self.state();
-        if self.run.timer > 0.0 || state.chances.is_empty() {
-            return state.on_timeout.filter(|_| self.run.timer <= 0.0);
+        if self.run.timer > 0.0 {
+            return None;
+        }
+        if state.chances.is_empty() {
+            return state.on_timeout;
         }
         let mut drawn = self.draw([0.0, 1.0]);
-        let lucky = state.chances.iter().find(|chance| {
-            drawn -= chance.0;
-            drawn < 0.0
-        });
-        lucky.map(|chance| chance.1).or(state.on_timeout).or(Some(self.run.state))
+        for &(probability, target) in &state.chances {
+            drawn -= probability;
+            if drawn < 0.0 {
+                return Some(target);
+            }
+        }
+        state.on_timeout.or(Some(self.run.state))
     }
 
     #[inline(always)]
@@ -171,7 +180,10 @@ impl<'a, H: Hooks> Update<'a, H> {
                 Some(_) if self.budget == 0 => {
                     return self.hooks.report(self.run, passage(Arrival::Runaway));
                 }
-                Some(next) => (target, forced) = (next, false),
+                Some(next) => {
+                    target = next;
+                    forced = false;
+                }
             }
         }
     }

@@ -22,10 +22,10 @@ impl Behaving<'_> {
     pub(crate) fn sense(&mut self, workers: &Workers, mut sensed: Sensed) {
         self.drop_lost_targets();
         for index in 0..self.crowd.tables.len() {
-            let machine = self.crowd.tables[index].behaviour.machines.machine();
-            for sense in
-                0..if self.crowd.tables[index].rows() > 0 { machine.senses.len() } else { 0 }
-            {
+            let table = &self.crowd.tables[index];
+            let senses =
+                if table.rows() > 0 { table.behaviour.machines.machine().senses.len() } else { 0 };
+            for sense in 0..senses {
                 let bit = 1 << (usize::from(Machine::GAME_BITS) + sense);
                 match self.crowd.tables[index].behaviour.machines.machine().senses[sense] {
                     Input::Near(..) | Input::Finds(_) => {
@@ -69,12 +69,15 @@ impl Behaving<'_> {
         for inputs in runs.blocks_mut().iter_mut().flat_map(|block| block.inputs.as_mut_array()) {
             *inputs = with(*inputs, bit, is_sprung);
         }
-        let inside = tagged().filter(|_| !is_for_all).flat_map(|laid| &laid.inside);
-        for location in inside
-            .flat_map(|&handle| self.crowd.slots.find(handle))
-            .filter(|at| at.table as usize == index)
-        {
-            runs.edit(location.row as usize, |run| run.inputs |= bit);
+        if is_for_all {
+            return;
+        }
+        for &handle in tagged().flat_map(|laid| &laid.inside) {
+            if let Ok(location) = self.crowd.slots.find(handle)
+                && location.table as usize == index
+            {
+                runs.edit(location.row as usize, |run| run.inputs |= bit);
+            }
         }
     }
 }

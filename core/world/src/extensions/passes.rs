@@ -191,7 +191,8 @@ impl World {
                 format!("is there already, or is more than {}", limits::HOST_PASSES),
             ));
         }
-        let place = self.pass_times.iter().take_while(|known| known.0 != stage.next_pass()).count();
+        let place =
+            self.pass_times.iter().take_while(|(known, _)| *known != stage.next_pass()).count();
         self.pass_times.insert(place, (name, Default::default()));
         self.extensions.passes.push(HostPass {
             name,

@@ -49,8 +49,8 @@ impl FilterBatch {
     pub(crate) fn clear(&mut self) {
         self.handles.clear();
         self.samples.clear();
-        [&mut self.positions, &mut self.velocities, &mut self.angles]
-            .into_iter()
-            .for_each(Vec::clear);
+        self.positions.clear();
+        self.velocities.clear();
+        self.angles.clear();
     }
 }

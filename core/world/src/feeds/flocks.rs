@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use teem_table::error::{Error, invalid};
 use teem_table::random::Random;
-use teem_table::{Handle, Location, limits};
+use teem_table::{Handle, limits};
 
 use super::Feeding;
 use crate::feeds::boids::{Boid, CRUISING_HEIGHT, Flock};
@@ -47,10 +47,12 @@ impl World {
                 old.iter().find(|boid| boid.character == handle).copied().unwrap_or_else(new),
             );
         }
-        old.iter()
-            .filter(|boid| !boids.contains(&boid.character))
-            .for_each(|boid| feeding.release(boid));
-        feeding.feeds.flocks.extend((!boids.is_empty()).then_some((leader, flock)));
+        for boid in old.iter().filter(|boid| !boids.contains(&boid.character)) {
+            feeding.release(boid);
+        }
+        if !boids.is_empty() {
+            feeding.feeds.flocks.insert(leader, flock);
+        }
         Ok(())
     }
 }
@@ -83,25 +85,20 @@ impl Feeding<'_> {
                 return false;
             };
             for index in 0..flock.boids.len() {
-                let Ok(Location { table, row }) =
-                    self.crowd.slots.find(flock.boids[index].character)
-                else {
-                    continue;
-                };
-                self.crowd.tables[table as usize].bodies.edit(row as usize, |body| {
+                let boid = flock.boids[index];
+                let Ok((table, row)) = self.crowd.row_mut(boid.character) else { continue };
+                table.bodies.edit(row, |body| {
                     if dt > 0.0 {
-                        flock.fly(index, goal, dt, body)
+                        flock.fly(index, goal, dt, body);
                     } else {
-                        (body.position, body.heading) =
-                            (flock.boids[index].position.into(), flock.boids[index].yaw)
+                        body.position = boid.position.into();
+                        body.heading = boid.yaw;
                     }
                 });
             }
-            let has_landed =
-                flock.settings.landing && flock.boids.iter().any(|boid| boid.position == goal);
-            self.events
-                .reported
-                .extend(has_landed.then_some(Event::BoidsLanded { character: leader }));
+            if flock.settings.landing && flock.boids.iter().any(|boid| boid.position == goal) {
+                self.events.reported.push(Event::BoidsLanded { character: leader });
+            }
             true
         });
         self.feeds.flocks = flocks;

@@ -45,8 +45,17 @@ impl Sample {
     /// An exact, level sample.
     pub fn new(time: f64, position: impl Into<[f32; 3]>, yaw: f32) -> Self {
         let position = position.into();
-        let (error, pitch, roll, space, vehicle, on_ground) = Default::default();
-        Self { time, position, error, yaw, pitch, roll, space, vehicle, on_ground }
+        Self {
+            time,
+            position,
+            error: [0.0; 3],
+            yaw,
+            pitch: 0.0,
+            roll: 0.0,
+            space: 0,
+            vehicle: None,
+            on_ground: false,
+        }
     }
 
     pub(crate) fn check(&self, now: f64) -> Result<(), Error> {
@@ -238,9 +247,11 @@ impl Filters {
     pub(crate) fn stored(&self, row: usize, back: usize, now: f64) -> Sample {
         let history = self.history(row);
         let Point { position, error, yaw, pitch } = history.points[back];
-        let time = Some(history.newest_time).filter(|time| back == 0 && time.is_finite());
-        let time =
-            time.unwrap_or(now - f64::from(self.lanes.get(row).newest_age + history.offsets[back]));
+        let time = if back == 0 && history.newest_time.is_finite() {
+            history.newest_time
+        } else {
+            now - f64::from(self.lanes.get(row).newest_age + history.offsets[back])
+        };
         Sample { error, pitch, roll: history.roll, ..Sample::new(time, position, yaw) }
     }
 }

@@ -157,8 +157,10 @@ impl Filters {
     pub fn prefetch(&self, row: usize) {
         let block = self.lanes.block_of(row);
         prefetch_whole(self.history(row));
-        [&block.lead, &block.newest_age].into_iter().for_each(prefetch_whole);
-        [&block.source, &block.uniform].into_iter().for_each(prefetch_whole);
+        prefetch_whole(&block.lead);
+        prefetch_whole(&block.newest_age);
+        prefetch_whole(&block.source);
+        prefetch_whole(&block.uniform);
     }
 
     /// One's kind of filter.
@@ -175,7 +177,7 @@ impl Filters {
 
     /// One's samples, to change.
     #[inline(always)]
-    pub fn history_mut(&mut self, row: usize) -> &mut History {
+    pub(crate) fn history_mut(&mut self, row: usize) -> &mut History {
         &mut self.histories.lane_mut(row).0[row % LANES]
     }
 }

@@ -10,11 +10,11 @@ use teem_table::axes::Pose;
 use teem_table::body::Body;
 use teem_table::placement::{Frame, turn};
 use teem_table::workers::Workers;
-use teem_table::{Location, Row, limits};
+use teem_table::{Row, limits};
 
-use super::Feeding;
 use super::samples::DROP_DEPTH;
-use crate::feeds as filter;
+use super::{Feeding, kernel};
+
 use crate::feeds::{FilterId, Filtering, HISTORY};
 use crate::movement::mesh_of;
 use crate::table::{Drive, Table};
@@ -48,7 +48,7 @@ impl Feeding<'_> {
         self.run_custom_filters(now, dt);
         for Table { drive, bodies, .. } in &mut self.crowd.tables {
             if let Drive::Fed(filters) = drive {
-                filter::kernel::update(workers, &self.feeds.settings, filters, bodies, dt);
+                kernel::update(workers, &self.feeds.settings, filters, bodies, dt);
             }
         }
         self.take_custom_results();
@@ -88,10 +88,14 @@ impl Feeding<'_> {
     }
 
     fn run_custom_filters(&mut self, now: f64, dt: f32) {
+        if self.feeds.custom.is_empty() {
+            return;
+        }
         let mut custom = std::mem::take(&mut self.feeds.custom);
-        custom.iter_mut().for_each(|(_, batch)| batch.clear());
-        let has_any = !custom.is_empty();
-        for table in self.crowd.tables.iter().filter(|table| table.has_styles && has_any) {
+        for (_, batch) in &mut custom {
+            batch.clear();
+        }
+        for table in self.crowd.tables.iter().filter(|table| table.has_styles) {
             let Drive::Fed(filters) = &table.drive else { continue };
             for (row, &handle) in table.handles.iter().enumerate() {
                 let Filtering::Custom(FilterId(id)) = filters.style(row) else {
@@ -118,9 +122,9 @@ impl Feeding<'_> {
             for (index, &handle) in batch.handles.iter().enumerate() {
                 let numbers =
                     [batch.positions[index], batch.velocities[index], batch.angles[index]];
-                if let Some(body) = self.crowd.body_of(handle).filter(|_| {
-                    !numbers.as_flattened().iter().all(|number| number.abs() <= limits::EXTENT)
-                }) {
+                let is_in_range =
+                    numbers.as_flattened().iter().all(|number| number.abs() <= limits::EXTENT);
+                if !is_in_range && let Some(body) = self.crowd.body_of(handle) {
                     batch.positions[index] = body.position;
                     batch.velocities[index] = body.velocity;
                     batch.angles[index] = Pose::of(&body).angles;
@@ -133,8 +137,8 @@ impl Feeding<'_> {
     fn take_custom_results(&mut self) {
         for (_, batch) in &self.feeds.custom {
             for (index, &handle) in batch.handles.iter().enumerate() {
-                let Ok(Location { table, row }) = self.crowd.slots.find(handle) else { continue };
-                self.crowd.tables[table as usize].bodies.edit(row as usize, |body| {
+                let Ok((table, row)) = self.crowd.row_mut(handle) else { continue };
+                table.bodies.edit(row, |body| {
                     Pose {
                         position: batch.positions[index],
                         angles: batch.angles[index].map(wrap_angle),

@@ -35,7 +35,8 @@ impl Whereabouts {
     }
 
     fn play(&mut self, realm: Realm) {
-        (self.playing, self.is_crossing) = (realm, self.samples != [realm; HISTORY]);
+        self.playing = realm;
+        self.is_crossing = self.samples != [realm; HISTORY];
     }
 
     /// Follows what became of a sample in `realm`.

@@ -38,10 +38,12 @@ impl Ride {
     /// What the kernel does, for one.
     #[inline]
     pub fn carry(&mut self) {
-        let ([position, angles], local) =
-            (self.vehicle, Pose { position: self.position, angles: self.angles });
-        (Pose { position: self.position, angles: self.angles }, self.velocity) =
-            Pose { position, angles }.carry(&local, self.velocity);
+        let [position, angles] = self.vehicle;
+        let local = Pose { position: self.position, angles: self.angles };
+        let (carried, velocity) = Pose { position, angles }.carry(&local, self.velocity);
+        self.position = carried.position;
+        self.angles = carried.angles;
+        self.velocity = velocity;
     }
 }
 

@@ -53,14 +53,13 @@ impl Feeding<'_> {
         specials.clear();
         saved.clear();
         while let Some(&(handle, ref extras)) = all.entries().get(specials.len()) {
-            all.entries().get(specials.len() + 2 * AHEAD).into_iter().for_each(|later| {
-                prefetch_whole(&later.0);
-                later.1.prefetch();
-            });
-            all.entries()
-                .get(specials.len() + AHEAD)
-                .into_iter()
-                .for_each(|later| self.crowd.slots.prefetch(later.0));
+            if let Some((later, extras)) = all.entries().get(specials.len() + 2 * AHEAD) {
+                prefetch_whole(later);
+                extras.prefetch();
+            }
+            if let Some(&(later, _)) = all.entries().get(specials.len() + AHEAD) {
+                self.crowd.slots.prefetch(later);
+            }
             let Some(location) = self.crowd.slots.find(handle).ok().filter(|_| !extras.is_plain())
             else {
                 all.remove(handle);
@@ -71,7 +70,7 @@ impl Feeding<'_> {
             let is_saved = extras.whereabouts.is_crossing
                 || vehicle.is_some_and(|vehicle| self.crowd.slots.find(vehicle).is_err());
             let index = is_saved.then_some(saved.len() as u32);
-            if let (true, Drive::Fed(filters)) = (is_saved, &table.drive) {
+            if is_saved && let Drive::Fed(filters) = &table.drive {
                 saved.push((filters.lanes.get(row), Pose::of(&table.bodies.get(row))));
             }
             if is_saved || vehicle.is_some() {
@@ -184,9 +183,10 @@ impl Feeding<'_> {
         is_waiting: &mut [bool],
     ) {
         ride::carry(workers.level, rides);
-        for ((handle, Location { table, row }), ride) in riders.drain(..).zip(rides.drain(..)) {
+        for ((handle, location), ride) in riders.drain(..).zip(rides.drain(..)) {
             is_waiting[handle.slot()] = false;
-            self.crowd.tables[table as usize].bodies.edit(row as usize, |body| ride.apply(body));
+            let (table, row) = self.crowd.at_mut(location);
+            table.bodies.edit(row, |body| ride.apply(body));
         }
     }
 
@@ -237,14 +237,15 @@ impl Feeding<'_> {
         let Table { drive: Drive::Fed(filters), bodies, .. } = &mut self.crowd.tables[index] else {
             return None;
         };
-        before.iter().for_each(|before| filters.lanes.set(row, before.0));
+        if let Some((filter, _)) = &before {
+            filters.lanes.set(row, *filter);
+        }
         let block = filters.lanes.block_of(row);
         let lane = row % LANES;
         let filtering = filters.style(row);
-        self.events.reported.extend(
-            (realm.space != old.space)
-                .then_some(Event::SpaceChanged { character, space: realm.space }),
-        );
+        if realm.space != old.space {
+            self.events.reported.push(Event::SpaceChanged { character, space: realm.space });
+        }
         if matches!(filtering, Filtering::Custom(_)) {
             return None;
         }
@@ -255,12 +256,10 @@ impl Feeding<'_> {
             pose.apply(&mut body);
             body.velocity = [0.0; 3];
         } else if special.is_refined {
-            let playing = (
-                Waypoint::get(&block.from, lane),
-                Waypoint::get(&block.to, lane),
-                f32::get(&block.latency, lane),
-            );
-            extras.refine(playing, &mut body, now, |tag, missed_by| {
+            let from = Waypoint::get(&block.from, lane);
+            let to = Waypoint::get(&block.to, lane);
+            let latency = f32::get(&block.latency, lane);
+            extras.refine((from, to, latency), &mut body, now, |tag, missed_by| {
                 self.events.reported.push(Event::Mark { character, tag, missed_by })
             });
         }

@@ -25,6 +25,11 @@ const FOLLOWING: f32 = 2.5;
 /// Tries for a free spot: first ever further off, and then all over the goal.
 const NEAR_PROBES: u8 = 16;
 const PROBES: u8 = 64;
+/// Radii round a spot that must be free: at first with room for others to walk between, and then without.
+const ROOMY: f32 = 4.0;
+const TIGHT: f32 = 2.6;
+/// Radii within which a spot is not worth moving to.
+const LEAST_MOVE: f32 = 6.0;
 /// Seconds of being held up after which one stops outside a goal that still has room.
 const RESIGNATION: f32 = 90.0;
 
@@ -42,7 +47,8 @@ impl Moving<'_> {
                 |mesh: &Mesh| is_inside && mesh.stairs(table.place_of(row)).is_some();
             let has_company = mesh_of(&self.movement.level).is_some_and(is_on_stairs)
                 || self.has_company(location, &journey, gap, wanted);
-            let spot = has_company.then(|| self.free_spot(location, &journey, is_inside)).flatten();
+            let spot =
+                if has_company { self.free_spot(location, &journey, is_inside) } else { None };
             let table = &mut self.crowd.tables[location.table as usize];
             match (spot, &mut table.drive) {
                 (Some(spot), Drive::Steered(SteeredColumns { steering, journeys, .. }))
@@ -71,11 +77,11 @@ impl Moving<'_> {
             Vec3::from(body.position),
             2.0 * body.radius + gap,
             |number, distance| {
-                let Some((table, row)) =
-                    row_of(&self.crowd.tables, number).filter(|_| !found && distance > 0.0)
-                else {
+                let is_other = distance > 0.0;
+                if found || !is_other {
                     return;
-                };
+                }
+                let Some((table, row)) = row_of(&self.crowd.tables, number) else { return };
                 // Those behind may still be round a corner, but nobody is held up through a wall.
                 let is_in_sight = |mesh: &Mesh| {
                     wanted == mode::STOP
@@ -92,7 +98,7 @@ impl Moving<'_> {
         found
     }
 
-    /// A point of its goal that has nobody near, and that from inside it can walk straight to. Near ones are tried first.
+    /// A point of its goal that has nobody near. One who is inside must be able to walk straight to it. Near ones are tried first.
     fn free_spot(&self, location: Location, journey: &Journey, is_inside: bool) -> Option<Vec2> {
         let (table, row) = self.crowd.at(location);
         let area = journey.goal_area();
@@ -125,12 +131,11 @@ impl Moving<'_> {
             };
             let point = Vec2::new(spot[0], spot[2]);
             let mut is_free = true;
-            // Early tries leave room for others to walk between.
-            let room = body.radius * if probe < PROBES / 2 { 4.0 } else { 2.6 };
+            let room = body.radius * if probe < PROBES / 2 { ROOMY } else { TIGHT };
             self.neighbourhood.index.within(Vec3::from(spot), room, |_, _| is_free = false);
             (is_free
                 && region.distance(point) == 0.0
-                && point.distance(from.point) > 6.0 * body.radius)
+                && point.distance(from.point) > LEAST_MOVE * body.radius)
                 .then_some(point)
         })
     }

@@ -16,6 +16,11 @@ use crate::table::{Drive, Table};
 /// Triangles up to which it is quicker to compare eight rows with each than to look at each row's own.
 const FEW: usize = 24;
 
+/// Metres by which a character's height may differ from that of its own triangle.
+const HEIGHT_SLACK: f32 = 0.01;
+/// Metres by which one who is moved to an edge is put inside it.
+const INSET: f32 = 0.02;
+
 /// A door or an obstacle that can open and close, from [`World::add_barrier`].
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
@@ -118,7 +123,7 @@ impl Table {
         if (triangle as usize) < mesh.triangles.len()
             && mesh.is_open(triangle)
             && mesh.clamp(triangle, point) == point
-            && (mesh.height(Place { triangle, point }) - height).abs() < 0.01
+            && (mesh.height(Place { triangle, point }) - height).abs() < HEIGHT_SLACK
         {
             return;
         }
@@ -132,7 +137,7 @@ impl Table {
             return;
         };
         let inward = (mesh.middle(edge.triangle) - edge.point)
-            .clamp_length_max(if edge.point == point { 0.0 } else { 0.02 });
+            .clamp_length_max(if edge.point == point { 0.0 } else { INSET });
         let place = Place { point: edge.point + inward, ..edge };
         steering.edit(row, |steering| {
             self.bodies.edit(row, |body| stand(mesh, place, steering, &mut body.position))

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use teem_animation::Action;
 use teem_navigation::Hull;
-use teem_navigation::avoid::IMMOVABLE;
+use teem_navigation::avoid::{Agent, IMMOVABLE, Intent};
 use teem_navigation::level::{Mesh, Place};
 use teem_navigation::motion::Steering;
 use teem_simd::maths::{atan2, wrap_angle};
@@ -41,8 +41,9 @@ pub(crate) struct Control {
     pub stands_ground: bool,
     pub hull: Option<Hull>,
     pub driving: Option<Driving>,
-    /// What is left of the velocity that it was pushed with, and the way that it faced then.
+    /// What is left of the velocity that it was pushed with.
     pub push: Vec2,
+    /// The heading that it had then, which it keeps until the push is over.
     pub staggers: Option<f32>,
 }
 
@@ -123,10 +124,10 @@ impl Controls {
 
     /// Adds what is left of each push to what its character wants.
     pub fn push(&self, crowd: &Crowd, neighbourhood: &mut Neighbourhood) {
-        for (handle, control) in
-            self.all.entries().iter().filter(|entry| entry.1.push != Vec2::ZERO)
-        {
-            if let Ok(location) = crowd.slots.find(*handle) {
+        for (handle, control) in self.all.entries() {
+            if control.push != Vec2::ZERO
+                && let Ok(location) = crowd.slots.find(*handle)
+            {
                 let number = neighbourhood.number(location);
                 neighbourhood.stirring.rouse(number);
                 let wanted = &mut neighbourhood.intents[number].wanted;
@@ -155,26 +156,28 @@ impl Controls {
         mesh: Option<&Mesh>,
         dt: f32,
     ) {
-        for index in (0..self.all.entries().len()).rev().filter(|_| dt > 0.0) {
+        if dt == 0.0 {
+            return;
+        }
+        for index in (0..self.all.entries().len()).rev() {
             let handle = self.all.entries()[index].0;
             let Ok(location) = crowd.slots.find(handle) else { continue };
             let control = self.all.value_mut(index);
             let (table, row) = crowd.at_mut(location);
             if let Some(driving) = control.driving {
                 let number = neighbourhood.number(location);
-                let [x, z] = neighbourhood.agents[number].position;
-                let intent = neighbourhood.intents[number];
                 drive(
                     table,
                     row,
-                    (Vec3::new(x, intent.height, z), intent.surface),
-                    (driving, neighbourhood.agents[number].velocity.into()),
+                    driving,
+                    &neighbourhood.agents[number],
+                    &neighbourhood.intents[number],
                     mesh,
                     dt,
                 );
             }
-            if let Some(heading) =
-                control.facing.or(control.staggers).filter(|_| table.link_of(row).is_none())
+            if let Some(heading) = control.facing.or(control.staggers)
+                && table.link_of(row).is_none()
             {
                 table.bodies.edit(row, |body| body.heading = heading);
                 table
@@ -201,20 +204,22 @@ impl Controls {
 fn drive(
     table: &mut Table,
     row: usize,
-    (start, triangle): (Vec3, u32),
-    (driving, velocity): (Driving, Vec2),
+    driving: Driving,
+    agent: &Agent,
+    intent: &Intent,
     mesh: Option<&Mesh>,
     dt: f32,
 ) {
     let mut body = table.bodies.get(row);
-    let from = Place { triangle, point: start.xz() };
+    let start = Vec3::new(agent.position[0], intent.height, agent.position[1]);
+    let from = Place { triangle: intent.surface, point: start.xz() };
     let (position, place) = match driving {
         Driving::To(position) => {
             (position, mesh.and_then(|mesh| mesh.locate(position.xz(), Some(position.y), 0.005)))
         }
         Driving::Velocity(_) => {
             let limit = Vec2::splat(teem_table::limits::EXTENT);
-            let to = (from.point + velocity * dt).clamp(-limit, limit);
+            let to = (from.point + Vec2::from(agent.velocity) * dt).clamp(-limit, limit);
             let place = mesh.and_then(|mesh| {
                 let from = mesh.walkable().refreshed(from, start.y)?;
                 let ground = ground_for(mesh, table.standings.get(row).groups, from.triangle);
@@ -234,7 +239,7 @@ fn drive(
     table.edit_steering(row, |steering| {
         steering.delay = Steering::HOLD;
         steering.course = velocity.xz().into();
-        steering.surface = place.map_or(triangle, |place| place.triangle);
+        steering.surface = place.map_or(from.triangle, |place| place.triangle);
     });
 }
 
@@ -311,10 +316,10 @@ impl World {
         table.look_for_way_again(row);
         // Its steering allows it little more than its own speed, so it is carried on by whatever it has beyond that.
         let has_goal = table.intent(row).is_some_and(|intent| intent.goal != crate::Goal::Stand);
-        let own = table
-            .steering()
-            .filter(|_| has_goal)
-            .map_or(0.0, |steering| steering.get(row).free_speed());
+        let own = match table.steering() {
+            Some(steering) if has_goal => steering.get(row).free_speed(),
+            _ => 0.0,
+        };
         let velocity = Vec3::from(table.bodies.get(row).velocity).xz();
         self.control(location).push = velocity - velocity.clamp_length_max(own);
         self.crowd.index.invalidate();

@@ -73,10 +73,9 @@ impl Moving<'_> {
             && 2 * tiles_of(tables).filter(|tile| tile.is_moving).count()
                 > tiles_of(tables).count();
         if !leaves_out {
-            tables
-                .iter_mut()
-                .flat_map(|table| &mut table.turns)
-                .for_each(|turn| turn.is_idle = false);
+            for turn in tables.iter_mut().flat_map(|table| &mut table.turns) {
+                turn.is_idle = false;
+            }
             return false;
         }
         for (handle, _) in movement.controls.all.entries() {

@@ -92,7 +92,9 @@ impl World {
         self.groups.give_up_goals(is_on_it, &self.movement, &self.crowd, &mut self.events);
         for table in &mut self.crowd.tables {
             let own_goals = table.behaviour.own_goals.iter_mut().flatten();
-            own_goals.filter(|goal| is_on_it(goal)).for_each(|goal| *goal = Goal::Stand);
+            for goal in own_goals.filter(|goal| is_on_it(goal)) {
+                *goal = Goal::Stand;
+            }
             for row in 0..table.rows() {
                 if table.intent(row).is_some_and(|intent| is_on_it(&intent.goal)) {
                     table.set_goal(row, Goal::Stand, &self.movement.planner);

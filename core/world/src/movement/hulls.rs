@@ -17,11 +17,15 @@ use crate::crowd::Crowd;
 const RANGE: f32 = 4.0;
 const REACH: f32 = 1.5;
 /// The metres that a hull keeps clear ahead, and the seconds of driving besides.
-const HEADWAY: (f32, f32) = (0.8, 1.0);
+const CLEAR_METRES: f32 = 0.8;
+const CLEAR_SECONDS: f32 = 1.0;
 /// Radians from its heading at which a hull makes for its aim, which keeps it from spinning on the spot.
 const LOCK: f32 = 0.3;
 /// Metres per second that a hull gains in a second, and loses unless something is in its way.
-const ACCELERATION: [f32; 2] = [2.5, 7.0];
+const ACCELERATION: f32 = 2.5;
+const BRAKING: f32 = 7.0;
+/// Metres per second below which a tight curve slows it no further.
+const SLOWEST_CURVE: f32 = 0.3;
 /// The cosine beyond which two hulls come at each other.
 const ONCOMING: f32 = -0.7;
 
@@ -92,8 +96,9 @@ impl Controls {
         for placed in &*hulls {
             let mut wanted = Vec2::from(intents[placed.number].wanted);
             let mut coming = placed.obstacle;
-            coming.velocity =
-                if placed.is_steered { coming.ahead * wanted.length() } else { coming.velocity };
+            if placed.is_steered {
+                coming.velocity = coming.ahead * wanted.length();
+            }
             let mut room = f32::MAX;
             let to_aim = seconds_to_go(crowd, placed.number, coming.centre, wanted).min(1e6)
                 * wanted.length();
@@ -118,10 +123,9 @@ impl Controls {
                             .reduce(f32::min);
                         // Of two that have each got in the other's way, one must go on.
                         let is_before = |own| other.obstacle.room_before(own, 0.0).is_some();
-                        room.filter(|_| {
-                            other.number < placed.number
-                                || !coming.corners().into_iter().any(is_before)
-                        })
+                        let gives_way = other.number < placed.number
+                            || !coming.corners().into_iter().any(is_before);
+                        if gives_way { room } else { None }
                     }
                     None if agent.priority >= IMMOVABLE && agent.velocity == [0.0; 2] => {
                         let round = Hull::capsule(2.0 * agent.radius, 2.0 * agent.radius);
@@ -130,7 +134,7 @@ impl Controls {
                         // It has to creep on, to turn at all.
                         coming
                             .room_before(point, agent.radius)
-                            .map(|room| room.max(1.5 * HEADWAY.0))
+                            .map(|room| room.max(1.5 * CLEAR_METRES))
                     }
                     None => {
                         if agent.priority < IMMOVABLE {
@@ -147,7 +151,7 @@ impl Controls {
             });
             if placed.is_steered {
                 intents[placed.number].wanted =
-                    drivable(wanted, &placed.obstacle, [room, to_aim], response).into();
+                    drivable(wanted, &placed.obstacle, room, to_aim, response).into();
             }
         }
         for placed in hulls {
@@ -166,7 +170,7 @@ fn seconds_to_go(crowd: &Crowd, number: usize, point: Vec2, wanted: Vec2) -> f32
 }
 
 /// The nearest to a wanted velocity that a hull can take, with so many metres clear ahead, and to its aim.
-fn drivable(wanted: Vec2, hull: &Obstacle, [room, to_aim]: [f32; 2], response: f32) -> Vec2 {
+fn drivable(wanted: Vec2, hull: &Obstacle, room: f32, to_aim: f32, response: f32) -> Vec2 {
     let heading = atan2(hull.ahead.x, hull.ahead.y);
     let turn =
         if wanted == Vec2::ZERO { 0.0 } else { wrap_angle(atan2(wanted.x, wanted.y) - heading) };
@@ -174,9 +178,9 @@ fn drivable(wanted: Vec2, hull: &Obstacle, [room, to_aim]: [f32; 2], response: f
     // Any faster, and its aim would be inside the circle that it can turn in.
     let curving = 0.25 * LOCK / response * to_aim / turn.abs().clamp(0.01, 1.0);
     let speed = (wanted.length() / (1.0 + 2.0 * (turn.abs() - LOCK).max(0.0)))
-        .min(curving.max(0.3))
-        .clamp(now - ACCELERATION[1] * response, now + ACCELERATION[0] * response);
-    let allowed = ((room - HEADWAY.0) / HEADWAY.1).max(0.0);
+        .min(curving.max(SLOWEST_CURVE))
+        .clamp(now - BRAKING * response, now + ACCELERATION * response);
+    let allowed = ((room - CLEAR_METRES) / CLEAR_SECONDS).max(0.0);
     Vec2::from(sin_cos(heading + turn.clamp(-LOCK, LOCK))) * speed.min(allowed)
 }
 

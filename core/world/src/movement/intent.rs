@@ -8,6 +8,7 @@ use teem_table::{Error, Handle};
 
 use crate::World;
 use crate::groups::want;
+use crate::table::Table;
 use teem_navigation::motion::journey::{flag, mode};
 
 /// The share of its speed that a character has lost when it counts as held up.
@@ -53,18 +54,19 @@ impl World {
     }
 }
 
-impl crate::table::Table {
+impl Table {
     pub fn progress(&self, row: usize) -> Progress {
         let body = self.bodies.get(row);
         let is_still = Vec3::from(body.velocity).length() < STILL;
-        let Some(columns) = self.steered().filter(|_| !self.behaviour.machines.is_dormant(row))
-        else {
-            return if is_still { Progress::Idle } else { Progress::Moving };
+        let columns = match self.steered() {
+            Some(columns) if !self.behaviour.machines.is_dormant(row) => columns,
+            _ if is_still => return Progress::Idle,
+            _ => return Progress::Moving,
         };
         let steering = columns.steering.get(row);
         let journey = columns.journeys.get(row);
         let has_goal = journey.mode >= mode::FOLLOW || steering.aim_kind == aim::DIRECTION;
-        let to_aim = Vec2::new(body.position[0], body.position[2]).distance(steering.aim.into());
+        let to_aim = self.point_of(row).distance(steering.aim.into());
         let is_stopping = match steering.aim_kind {
             aim::POINT => to_aim + steering.run_out < body.radius,
             kind => kind == aim::NOTHING,
@@ -74,28 +76,37 @@ impl crate::table::Table {
         let has_looked = journey.countdown != 0.0;
         let is_at_slot = journey.has(flag::HAS_SLOT) && journey.mode != mode::JOIN;
         let claim = self.claims.get(row);
-        match () {
-            () if journey.link != NONE => Progress::OnLink(journey.link / 2),
-            () if is_at_slot && steering.stall > HELD_UP => Progress::HeldUp,
-            () if is_at_slot && !is_still => Progress::Moving,
-            () if is_at_slot && claim.want == want::QUEUE => Progress::Waiting,
-            () if is_at_slot && claim.want == want::SEAT && !claim.has_slot() => Progress::Waiting,
-            () if !has_goal || steering.speed * steering.pace == 0.0 => Progress::Idle,
-            () if journey.lost != 0 && is_stopping => Progress::NoWay,
-            () if steering.delay > 0.0 || is_stopping && (journey.request != 0 || !has_looked) => {
-                Progress::Waiting
-            }
-            () if journey.has(flag::IS_BLOCKED) && is_slow => Progress::Waiting,
-            () if is_stopping => Progress::Idle,
-            () if is_slow => Progress::HeldUp,
-            () => Progress::Moving,
+        let waits_at_slot =
+            claim.want == want::QUEUE || claim.want == want::SEAT && !claim.has_slot();
+        let waits_for_way = is_stopping && (journey.request != 0 || !has_looked);
+        let waits_at_door = journey.has(flag::IS_BLOCKED) && is_slow;
+        if journey.link != NONE {
+            Progress::OnLink(journey.link / 2)
+        } else if is_at_slot && steering.stall > HELD_UP {
+            Progress::HeldUp
+        } else if is_at_slot && !is_still {
+            Progress::Moving
+        } else if is_at_slot && waits_at_slot {
+            Progress::Waiting
+        } else if !has_goal || steering.speed * steering.pace == 0.0 {
+            Progress::Idle
+        } else if journey.lost != 0 && is_stopping {
+            Progress::NoWay
+        } else if steering.delay > 0.0 || waits_for_way || waits_at_door {
+            Progress::Waiting
+        } else if is_stopping {
+            Progress::Idle
+        } else if is_slow {
+            Progress::HeldUp
+        } else {
+            Progress::Moving
         }
     }
 
     pub fn intent(&self, row: usize) -> Option<Intent> {
         let steering = self.steering()?.get(row);
         let journey = self.journey_of(row)?;
-        let [x, _, z] = self.bodies.get(row).position;
+
         let goal = match journey.mode {
             _ if journey.has(flag::HAS_SLOT) => self.claims.get(row).goal()?,
             mode::NOTHING if steering.aim_kind == aim::DIRECTION => Goal::Direction(steering.aim),
@@ -115,7 +126,7 @@ impl crate::table::Table {
             waypoint: (steering.aim_kind == aim::POINT).then_some(steering.aim),
             destination: journey
                 .has_area()
-                .then(|| journey.goal_area().entry(Vec2::new(x, z)).into()),
+                .then(|| journey.goal_area().entry(self.point_of(row)).into()),
         })
     }
 }

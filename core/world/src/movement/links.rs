@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use teem_navigation::level::{Escape, Mesh, NONE};
 use teem_navigation::motion::{Steering, aim};
 use teem_simd::maths::atan2;
-use teem_table::{Handle, Location};
+use teem_table::Handle;
 
 use super::{MovementState, SteeredColumns, mesh_of, stand};
 use crate::animation::{AnimationState, Player};
@@ -116,9 +116,7 @@ impl Riding<'_> {
             }
             taken[end as usize] = true;
             taken[end as usize ^ 1] = true;
-            let Location { table, row } = location;
-            let table = &mut self.crowd.tables[table as usize];
-            let row = row as usize;
+            let (table, row) = self.crowd.at_mut(location);
             let turn = rides.iter().rfind(|ride| ride.end == end).map_or(0.0, |ride| ride.turn);
             let start = table.bodies.get(row).position.into();
             rides.push(Ride { character, end, start, share: 0.0, turn, is_awaited: false });

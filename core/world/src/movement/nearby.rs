@@ -17,21 +17,47 @@ use crate::table::Table;
 const SIDE: u32 = 256;
 /// Blocks by which fetching runs ahead.
 const AHEAD: usize = 16;
+/// Metres that are added to a range, so that rounding leaves nobody out.
+const ROUNDING: f32 = 0.05;
+/// The least metres along a cell.
+const SMALLEST_CELL: f32 = 2.0;
 
 /// A character to look round, and the metres within which others' positions count. Those who touch it always do.
 pub type Probe = (Handle, f32);
 
-/// A probe's character, position, radius and reach.
-type Centre = (Handle, Vec3, f32, f32);
+/// A probe as it is searched for. The position of one who has gone is NaN.
+#[derive(Clone, Copy)]
+struct Centre {
+    handle: Handle,
+    position: Vec3,
+    radius: f32,
+    reach: f32,
+}
+
+impl Centre {
+    /// How far off a body of radius `widest` can count.
+    fn range(&self, widest: f32) -> f32 {
+        self.reach.max(self.radius + widest + Nearby::SKIN) + ROUNDING
+    }
+}
+
+/// Someone who is round a probe. They sort by probe, and then from the nearest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Found {
+    probe: u32,
+    distance_bits: u32,
+    other: Handle,
+    touches: bool,
+}
 
 /// Who is round each of a few characters, from one pass over the crowd. Where [`World::neighbours`] would sort
 /// everyone for a few questions, this is quicker.
 #[derive(Default)]
 pub struct Nearby {
-    /// The probe's index, the distance's bits, the other, and whether their bodies touch. In that order.
-    found: Vec<(u32, u32, Handle, bool)>,
+    found: Vec<Found>,
     /// Each cell that a probe reaches, and the probe.
     cells: Vec<(u32, u32)>,
+    /// A bit for each cell, set if any probe reaches it.
     marks: Vec<u64>,
     probes: Vec<Centre>,
     /// The greatest radius in the last search.
@@ -47,20 +73,23 @@ impl Nearby {
         self.found.clear();
         self.probes.clear();
         self.probes.extend(probes.map(|(handle, reach)| match world.crowd.body_of(handle) {
-            Some(body) => {
-                (handle, body.position.into(), body.radius, reach.min(4.0 * limits::EXTENT))
-            }
-            None => (handle, Vec3::NAN, 0.0, 0.0),
+            Some(body) => Centre {
+                handle,
+                position: body.position.into(),
+                radius: body.radius,
+                reach: reach.min(4.0 * limits::EXTENT),
+            },
+            None => Centre { handle, position: Vec3::NAN, radius: 0.0, reach: 0.0 },
         }));
         if self.probes.is_empty() {
             return;
         }
         // The widest body is found on the way. It is seldom wider than it was, or than the probes are.
-        self.widest = self.probes.iter().map(|probe| probe.2).fold(self.widest, f32::max);
+        self.widest = self.probes.iter().map(|probe| probe.radius).fold(self.widest, f32::max);
         loop {
             let widest = self.widest;
             self.mark_and_sweep(world);
-            let was_enough = |probe| Self::reach(probe, self.widest) <= Self::reach(probe, widest);
+            let was_enough = |probe: &Centre| probe.range(self.widest) <= probe.range(widest);
             if self.probes.iter().all(was_enough) {
                 return self.found.sort_unstable();
             }
@@ -68,19 +97,18 @@ impl Nearby {
         }
     }
 
-    /// How far off a body of radius `widest` can count, with a little over for rounding.
-    fn reach(&(_, _, radius, reach): &Centre, widest: f32) -> f32 {
-        reach.max(radius + widest + Self::SKIN) + 0.05
-    }
-
     fn mark_and_sweep(&mut self, world: &World) {
         let widest = std::mem::take(&mut self.widest);
-        let reach = |probe: &Centre| Self::reach(probe, widest);
-        let scale = 1.0 / self.probes.iter().map(reach).fold(2.0, f32::max);
+        let ranges = self.probes.iter().map(|probe| probe.range(widest));
+        let scale = 1.0 / ranges.fold(SMALLEST_CELL, f32::max);
         self.cells.clear();
-        for (probe, index) in self.probes.iter().zip(0..).filter(|probe| probe.0.1.is_finite()) {
+        for (probe, index) in self.probes.iter().zip(0..) {
+            if !probe.position.is_finite() {
+                continue;
+            }
             let [low, high] = [-1.0, 1.0].map(|way| {
-                ((probe.1 + way * reach(probe) + 2.0 * limits::EXTENT) * scale).as_uvec3()
+                ((probe.position + way * probe.range(widest) + 2.0 * limits::EXTENT) * scale)
+                    .as_uvec3()
             });
             let cells = (low.z..=high.z)
                 .flat_map(|z| (low.x..=high.x).map(move |x| z % SIDE * SIDE + x % SIDE));
@@ -89,7 +117,9 @@ impl Nearby {
         self.cells.sort_unstable();
         self.marks.clear();
         self.marks.resize((SIDE * SIDE / 64) as usize, 0);
-        self.cells.iter().for_each(|&(cell, _)| self.marks[cell as usize / 64] |= 1 << (cell % 64));
+        for &(cell, _) in &self.cells {
+            self.marks[cell as usize / 64] |= 1 << (cell % 64);
+        }
         for table in &world.crowd.tables {
             dispatch!(world.workers.level, simd => self.sweep(simd, table, scale));
         }
@@ -124,14 +154,19 @@ impl Nearby {
                 for &(_, index) in
                     self.cells[first..].iter().take_while(|cell| cell.0 == cells[lane])
                 {
-                    let (own, centre, girth, reach) = self.probes[index as usize];
-                    let distance = centre.distance(position);
-                    let touches = distance < girth + radius + Self::SKIN;
-                    if (touches || distance <= reach)
-                        && table.handles[row] != own
+                    let probe = self.probes[index as usize];
+                    let distance = probe.position.distance(position);
+                    let touches = distance < probe.radius + radius + Self::SKIN;
+                    if (touches || distance <= probe.reach)
+                        && table.handles[row] != probe.handle
                         && table.standings.get(row).ghost == 0
                     {
-                        self.found.push((index, distance.to_bits(), table.handles[row], touches));
+                        self.found.push(Found {
+                            probe: index,
+                            distance_bits: distance.to_bits(),
+                            other: table.handles[row],
+                            touches,
+                        });
                     }
                 }
             }
@@ -141,9 +176,10 @@ impl Nearby {
 
     /// Those round the probe with this index, nearest first: who, how far, and whether they touch.
     pub fn round(&self, probe: usize) -> impl Iterator<Item = (Handle, f32, bool)> {
-        let rest = &self.found[self.found.partition_point(|found| (found.0 as usize) < probe)..];
-        rest.iter()
-            .take_while(move |found| found.0 as usize == probe)
-            .map(|found| (found.2, f32::from_bits(found.1), found.3))
+        let first = self.found.partition_point(|found| (found.probe as usize) < probe);
+        self.found[first..]
+            .iter()
+            .take_while(move |found| found.probe as usize == probe)
+            .map(|found| (found.other, f32::from_bits(found.distance_bits), found.touches))
     }
 }

@@ -104,7 +104,8 @@ impl LazyIndex {
 /// The numbers of each table's rows.
 pub(crate) fn numbers(tables: &[Table]) -> impl Iterator<Item = Range<usize>> + Clone {
     tables.iter().scan(0, |next: &mut usize, table| {
-        let first = std::mem::replace(next, *next + table.rows().next_multiple_of(LANES));
+        let first = *next;
+        *next += table.rows().next_multiple_of(LANES);
         Some(first..first + table.rows())
     })
 }
@@ -130,11 +131,12 @@ impl Neighbourhood {
         self.sort(workers, range);
     }
 
-    /// The first half of that. If it `is_partial`, idle tiles are left out.
+    /// Works out what everyone wants, which is the first half of [`Self::build`]. If it `is_partial`, idle tiles are left out.
     pub fn intend(&mut self, workers: &Workers, tables: &[Table], is_partial: bool, dt: f32) {
         self.extent.take();
         let count = numbers(tables).last().map_or(0, |rows| rows.end.next_multiple_of(LANES));
-        let is_whole = !(std::mem::replace(&mut self.is_partial, is_partial) || is_partial);
+        let was_partial = std::mem::replace(&mut self.is_partial, is_partial);
+        let is_whole = !was_partial && !is_partial;
         self.can_mend = is_whole && count == self.agents.len() && self.are_few_stirring();
         resize_large(&mut self.agents, count, Agent::default());
         resize_large(&mut self.intents, count, Intent::default());
@@ -178,7 +180,7 @@ impl Neighbourhood {
         self.stirring.count() <= self.agents.len() / Changes::RARITY
     }
 
-    /// The second.
+    /// Brings the index up to date, which is the second half.
     pub fn sort(&mut self, workers: &Workers, range: f32) {
         self.range = range;
         let mends = self.can_mend && self.are_few_stirring();
@@ -278,9 +280,9 @@ impl Neighbours<'_> {
         check_range("the radius", radius, 0.0, f32::INFINITY)?;
         found.clear();
         self.index.within(Vec3::from(centre), radius, |number, distance| {
-            found.extend(
-                row_of(self.tables, number).map(|(table, row)| (table.handles[row], distance)),
-            );
+            if let Some((table, row)) = row_of(self.tables, number) {
+                found.push((table.handles[row], distance));
+            }
         });
         found.sort_unstable_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         Ok(())

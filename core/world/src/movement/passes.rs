@@ -5,7 +5,7 @@ use teem_navigation::level::{Level, Mesh, Place, Walkable};
 use teem_navigation::motion::{self, Steering, detour};
 use teem_navigation::{Terrain, avoid};
 use teem_table::workers::Workers;
-use teem_table::{Reader, Turns};
+use teem_table::{Handle, Reader, Turns};
 
 use super::{MovementState, Neighbourhood};
 use crate::Event;
@@ -30,6 +30,18 @@ pub(crate) fn stand(mesh: &Mesh, place: Place, steering: &mut Steering, position
     steering.footing = mesh.triangles[place.triangle as usize].speed;
 }
 
+/// The news that a character has come onto one of the `terrains`, or with `None` has stopped.
+fn trail_event(character: Handle, terrain: Option<u32>, terrains: &[Terrain]) -> Event {
+    let own = terrain.map(|index| &terrains[index as usize]);
+    Event::Trail {
+        character,
+        terrain,
+        sound: own.is_some_and(|own| own.sound.is_some()),
+        spray: own.is_some_and(|own| own.spray),
+        track_marks: own.is_some_and(|own| own.track_marks),
+    }
+}
+
 /// What moving steered characters borrows.
 pub(crate) struct Moving<'a> {
     pub movement: &'a mut MovementState,
@@ -44,7 +56,7 @@ impl Moving<'_> {
     pub(crate) fn find_neighbours(
         &mut self,
         workers: &Workers,
-        passengers: impl Iterator<Item = teem_table::Handle>,
+        passengers: impl Iterator<Item = Handle>,
         seeks: bool,
         dt: f32,
     ) {
@@ -116,10 +128,10 @@ impl Moving<'_> {
     /// Reads those velocities. Writes the bodies of steered characters.
     pub(crate) fn travel(&mut self, workers: &Workers, dt: f32) {
         self.settle();
-        let mut first = 0;
         if dt == 0.0 {
             return;
         }
+        let mut first = 0;
         for table in &mut self.crowd.tables {
             let start = first;
             first += table.rows().next_multiple_of(teem_simd::LANES);
@@ -151,19 +163,13 @@ impl Moving<'_> {
                 let leans =
                     teem_animation::character::data(&table.character).settings.matching.tilt;
                 motion::ground::tread(workers, cover, (steering, &mut table.bodies), leans, trails);
-                self.events.reported.extend(trails.drain().map(|(row, trail)| {
-                    let terrain = trail.checked_sub(1);
-                    let has = |test: fn(&Terrain) -> bool| {
-                        terrain.is_some_and(|index| test(&cover.terrains[index as usize]))
-                    };
-                    Event::Trail {
-                        character: table.handles[row as usize],
-                        terrain,
-                        sound: has(|terrain| terrain.sound.is_some()),
-                        spray: has(|terrain| terrain.spray),
-                        track_marks: has(|terrain| terrain.track_marks),
-                    }
-                }));
+                for (row, trail) in trails.drain() {
+                    self.events.reported.push(trail_event(
+                        table.handles[row as usize],
+                        trail.checked_sub(1),
+                        &cover.terrains,
+                    ));
+                }
             }
         }
         self.neighbourhood.stirring.settle();

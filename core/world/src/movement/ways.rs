@@ -15,6 +15,15 @@ use crate::crowd::Crowd;
 use crate::groups::Groups;
 use crate::table::{Drive, Table};
 
+impl SteeredColumns {
+    /// The link that a row's way ends at, if it has nothing more to walk to before that.
+    #[inline]
+    fn next_link(&self, row: usize) -> Option<u32> {
+        let way = &self.ways.as_ref()?[row];
+        if way.aim == way.count { way.link() } else { None }
+    }
+}
+
 impl Table {
     fn facts(&self) -> Facts<'_> {
         Facts {
@@ -25,23 +34,24 @@ impl Table {
         }
     }
 
+    /// Those whom the crowd slows.
     fn laggards(&self, has_links: bool) -> impl Iterator<Item = Laggard> {
         self.steered().into_iter().flat_map(move |columns| {
             let blocks = columns.journeys.stored.blocks().iter().zip(columns.steering.blocks());
             blocks.zip(self.bodies.blocks()).enumerate().flat_map(
                 move |(block, ((journey, steering), body))| {
                     set_lanes(journey.lag.simd_gt(LEAST_LAG).to_bitmask().into()).map(move |lane| {
-                        let ways = columns.ways.as_ref().filter(|_| {
-                            has_links && journey.flags.as_array()[lane] & flag::HAS_WAY != 0
-                        });
-                        let way = ways
-                            .map(|ways| &ways[block * LANES + lane])
-                            .filter(|way| way.aim == way.count);
+                        let has_way = journey.flags.as_array()[lane] & flag::HAS_WAY != 0;
+                        let link = if has_links && has_way {
+                            columns.next_link(block * LANES + lane)
+                        } else {
+                            None
+                        };
                         Laggard {
                             triangle: steering.surface.as_array()[lane],
                             radius: body.radius.as_array()[lane],
                             lag: journey.lag.as_array()[lane],
-                            link: way.and_then(Way::link),
+                            link,
                         }
                     })
                 },
@@ -90,7 +100,9 @@ impl Moving<'_> {
     /// Reads bodies, goals and ways. Writes aims and arrivals, and searches for the ways that are asked for.
     pub(crate) fn find_ways(&mut self, workers: &Workers, groups: &mut Groups, dt: f32) {
         let MovementState { level, planner, settings, .. } = &mut *self.movement;
-        if let Some(mesh) = mesh_of(level).filter(|_| settings.routing == Routing::Quickest) {
+        if settings.routing == Routing::Quickest
+            && let Some(mesh) = mesh_of(level)
+        {
             let laggards =
                 self.crowd.tables.iter().flat_map(|table| table.laggards(mesh.links.ends() > 0));
             planner.crowding.measure(mesh, laggards);
@@ -175,18 +187,17 @@ impl Moving<'_> {
         );
 
         for Answer { character, way } in searches.answers() {
-            let Ok(Location { table, row }) = self.crowd.slots.find(character) else {
+            let Ok((table, row)) = self.crowd.row_mut(character) else {
                 groups.take_answer(character, way);
                 continue;
             };
-            let table = &mut self.crowd.tables[table as usize];
             let rows = table.rows();
             let Drive::Steered(SteeredColumns { journeys, ways, .. }) = &mut table.drive else {
                 continue;
             };
-            journeys.edit(row as usize, |journey| journey.take_answer(way.as_ref()));
+            journeys.edit(row, |journey| journey.take_answer(way.as_ref()));
             if let Some(way) = way {
-                ways.get_or_insert_with(|| vec![Way::default(); rows])[row as usize] = way;
+                ways.get_or_insert_with(|| vec![Way::default(); rows])[row] = way;
             }
         }
         self.movement.planner.searches = searches;

@@ -36,6 +36,12 @@ use crate::step::Clock;
 use crate::table::Table;
 use crate::{Error, Event, FilterSettings, Goal, Machine, Movement, World, WorldSettings, event};
 
+/// The model of walking that settings are now for.
+const WALKING_MODEL: u32 = 1;
+/// The most seconds on a restored clock, and the most that a restored counter may have reached. No run gets near either.
+const LATEST_TIME: f64 = 1e11;
+const HIGHEST_COUNT: u64 = 1 << 62;
+
 /// Adds anything that a snapshot can hold to a hash.
 pub(crate) fn digest(value: &impl Serialize, digest: &mut Digest) {
     let mut bytes = Vec::new();
@@ -150,7 +156,7 @@ impl World {
             history: self.events.history,
             filter: self.feeds.settings,
             movement: self.movement.settings,
-            walking_model: 1,
+            walking_model: WALKING_MODEL,
             search_budget: self.movement.search_budget,
             water_level: self.items.water_level,
             level: mesh.map(|mesh| mesh.source),
@@ -256,7 +262,8 @@ impl World {
         } = saved;
         let movement = if saved.walking_model == 0 { migrate_preset(movement) } else { movement };
         require(
-            (0.0..1e11).contains(&time) && tick.max(spawned).max(barriers_added) < 1 << 62,
+            (0.0..LATEST_TIME).contains(&time)
+                && tick.max(spawned).max(barriers_added) < HIGHEST_COUNT,
             "settings",
         )?;
         let tables = saved.kinds.iter().flat_map(|kind| [&kind.steered, &kind.fed]);
@@ -344,7 +351,9 @@ impl World {
                 let animation = repertoire.find_or_bind(name).map_err(|_| {
                     refusal(format!("has animation {name:?}, which this world lacks"))
                 })?;
-                loaded.extend((!loading.contains(name)).then_some((index, animation)));
+                if !loading.contains(name) {
+                    loaded.push((index, animation));
+                }
             }
             let present = SavedKind::of(repertoire, machine);
             if kind.model != present.model || !present.trackers.starts_with(&kind.trackers) {

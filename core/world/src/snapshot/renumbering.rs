@@ -14,9 +14,12 @@ pub(crate) struct Renumbering(Vec<u32>);
 impl Renumbering {
     pub fn new(what: &str, saved: &[String], present: &[String]) -> Result<Self, Error> {
         let find = |(index, name): (usize, &String)| {
-            let found = Some(index)
-                .filter(|_| present.get(index) == Some(name))
-                .or_else(|| present.iter().position(|known| known == name));
+            // Names may repeat, so one that has not moved keeps its index.
+            let found = if present.get(index) == Some(name) {
+                Some(index)
+            } else {
+                present.iter().position(|known| known == name)
+            };
             found
                 .map(|index| index as u32)
                 .ok_or_else(|| refusal(format!("has {what} {name:?}, which this world lacks")))
@@ -29,8 +32,11 @@ impl Renumbering {
         Self([0].into_iter().chain(self.0.iter().map(|index| index + 1)).collect())
     }
 
+    /// Renumbers an index, and tells whether it was one that was saved.
     pub fn apply(&self, index: &mut u32) -> bool {
-        self.0.get(*index as usize).map(|&new| *index = new).is_some()
+        let Some(&new) = self.0.get(*index as usize) else { return false };
+        *index = new;
+        true
     }
 }
 

@@ -1,4 +1,4 @@
-//! Giving a kind another character. A restore already finds actions and animations anew by name, so this is one.
+//! Giving a kind another character. It is done by saving and restoring, since a restore finds actions and animations by name.
 
 use teem_animation::control::Repertoire;
 use teem_table::error::{Error, invalid};
@@ -26,7 +26,9 @@ fn renewed(old: &Repertoire, character: &Character) -> Result<Repertoire, Error>
     let mut new = Repertoire::new(character);
     new.preloads = old.preloads.clone();
     new.added = old.added.clone();
-    old.added.iter().try_for_each(|animation| new.bind(animation).map(drop))?;
+    for animation in &old.added {
+        new.bind(animation)?;
+    }
     Ok(new)
 }
 

@@ -36,7 +36,9 @@ impl Poller {
         &mut self,
         level: Level,
         traps: &mut [Laid],
-        (census, viewer, slots): (&Census, Option<[f32; 3]>, usize),
+        census: &Census,
+        viewer: Option<[f32; 3]>,
+        slots: usize,
         find: impl Fn(Handle) -> Option<(Pose<f32>, bool)>,
     ) {
         self.stamps.resize(slots, 0);
@@ -65,7 +67,10 @@ impl Poller {
                 let owner = trap.owner.and_then(|owner| {
                     self.found[..count].iter().position(|&handle| handle == owner)
                 });
-                owner.into_iter().for_each(|at| self.found.swap(at, count - 1));
+                // A trap never holds its owner.
+                if let Some(index) = owner {
+                    self.found.swap(index, count - 1);
+                }
                 count - usize::from(owner.is_some())
             }
             Subject::One(handle) => {
@@ -94,7 +99,8 @@ impl Poller {
         self.stamp += 2;
         let stamps = &mut self.stamps[..];
         let found = &self.found[..count];
-        let [before, now] = [self.stamp - 1, self.stamp];
+        let before = self.stamp - 1;
+        let now = self.stamp;
         laid.inside.iter().for_each(|handle| stamps[handle.slot()] = before);
         let trap = laid.id;
         let first = self.events.len();

@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use teem_navigation::trap::{Subject, Trap, TrapId};
+use teem_table::Handle;
 use teem_table::axes::Pose;
 use teem_table::error::{Error, invalid};
 use teem_table::placement::check_position;
 use teem_table::workers::Workers;
-use teem_table::{Handle, Location};
 
 use crate::crowd::Crowd;
 use crate::event::Events;
@@ -16,7 +16,8 @@ use crate::traps::{Laid, Poller};
 use crate::{Event, World};
 
 /// The fewest traps that one task polls, and the most tasks for each thread, as each has scratch the size of the crowd.
-const TASKS: (usize, usize) = (256, 4);
+const FEWEST_PER_TASK: usize = 256;
+const MOST_TASKS_PER_THREAD: usize = 4;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -56,11 +57,12 @@ impl Traps {
 
 impl World {
     fn check_trap(&self, trap: &Trap) -> Result<(), Error> {
-        let watched = if let Subject::One(handle) = trap.subject { Some(handle) } else { None };
-        trap.owner
-            .into_iter()
-            .chain(watched)
-            .try_for_each(|handle| self.crowd.slots.find(handle).map(drop))?;
+        if let Some(owner) = trap.owner {
+            self.crowd.slots.find(owner)?;
+        }
+        if let Subject::One(watched) = trap.subject {
+            self.crowd.slots.find(watched)?;
+        }
         trap.check()
     }
 
@@ -76,7 +78,8 @@ impl World {
 
     /// Moves or changes a trap. The next step reports the difference.
     pub fn set_trap(&mut self, id: TrapId, trap: Trap) -> Result<(), Error> {
-        let index = self.check_trap(&trap).and(self.traps.find(id))?;
+        self.check_trap(&trap)?;
+        let index = self.traps.find(id)?;
         self.traps.laid[index].trap = Some(trap);
         Ok(())
     }
@@ -102,7 +105,9 @@ impl World {
     /// 20 km of the origin on each axis. Until it is set, they see nothing.
     pub fn set_viewer(&mut self, position: impl Into<[f32; 3]>) -> Result<(), Error> {
         let position = position.into();
-        check_position(position).map(|()| self.traps.viewer = Some(position))
+        check_position(position)?;
+        self.traps.viewer = Some(position);
+        Ok(())
     }
 }
 
@@ -127,35 +132,28 @@ impl Traps {
         let is_tidy = std::mem::replace(&mut self.is_tidy, true);
         let is_gone = |handle: Handle| !is_tidy && slots.find(handle).is_err();
         self.laid.retain(|laid| laid.trap.is_some_and(|trap| !trap.owner.is_some_and(is_gone)));
-        for laid in self.laid.iter_mut().filter(|_| !is_tidy) {
-            let tag = laid.trap.map_or(0, |trap| trap.tag);
-            let gone = laid.inside.extract_if(.., |&mut handle| is_gone(handle));
-            events.reported.extend(gone.map(|character| Event::TrapLeft {
-                trap: laid.id,
-                tag,
-                character,
-            }));
+        if !is_tidy {
+            for laid in &mut self.laid {
+                let tag = laid.trap.map_or(0, |trap| trap.tag);
+                for character in laid.inside.extract_if(.., |&mut handle| is_gone(handle)) {
+                    events.reported.push(Event::TrapLeft { trap: laid.id, tag, character });
+                }
+            }
         }
         if self.are_searching() {
             neighbourhood.take_census(workers, &crowd.tables, u32::MAX);
         }
-        let tables = &crowd.tables;
-        let slots = &crowd.slots;
         let tasks = &mut self.pollers;
         let find = |handle| {
-            let Location { table, row } = slots.find(handle).ok()?;
-            let table = &tables[table as usize];
-            let row = row as usize;
-            Some((
-                Pose::of(&table.bodies.get(row)),
-                !table.has_ghosts || table.standings.get(row).ghost == 0,
-            ))
+            let (table, row) = crowd.row(handle).ok()?;
+            Some((Pose::of(&table.bodies.get(row)), !table.is_ghost(row)))
         };
-        let size = self.laid.len().div_ceil(TASKS.1 * workers.count()).max(TASKS.0);
+        let size =
+            self.laid.len().div_ceil(MOST_TASKS_PER_THREAD * workers.count()).max(FEWEST_PER_TASK);
         tasks.resize_with(tasks.len().max(self.laid.len().div_ceil(size)), Poller::default);
-        let scene = (&neighbourhood.census, self.viewer, slots.capacity());
+        let census = &neighbourhood.census;
         workers.for_each(self.laid.par_chunks_mut(size).zip(&mut *tasks), |(traps, poller)| {
-            poller.poll(workers.level, traps, scene, find);
+            poller.poll(workers.level, traps, census, self.viewer, slots.capacity(), find);
         });
         tasks.iter_mut().for_each(|poller| events.reported.append(&mut poller.events));
     }

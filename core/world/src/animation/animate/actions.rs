@@ -7,7 +7,6 @@ use teem_table::error::Error;
 use super::Animate;
 use crate::Command;
 use crate::ranges::check_velocity;
-use crate::table::Drive;
 
 impl Animate<'_> {
     /// Plays an action from the next step. [`Event::ActionFinished`](crate::Event::ActionFinished) tells when it is over.
@@ -33,7 +32,8 @@ impl Animate<'_> {
         let table = &mut self.world.crowd.tables[self.table];
         table.animation.queue.edit(self.row, |entries| entries.fill(Default::default()));
         table.animation.matchers.edit(self.row, |matcher| {
-            (matcher.current, matcher.fading) = (Playing::default(), Default::default())
+            matcher.current = Playing::default();
+            matcher.fading = Default::default();
         });
     }
 
@@ -49,7 +49,10 @@ impl Animate<'_> {
 
     /// Starts its [patience](Matching::patience) again.
     pub fn reset_boredom(&mut self) {
-        self.edit_manner(|manner| (manner.fuse, manner.flags) = (0.0, manner.flags & !flag::BORED));
+        self.edit_manner(|manner| {
+            manner.fuse = 0.0;
+            manner.flags &= !flag::BORED;
+        });
     }
 
     /// Gives the matcher a velocity to go by in place of the character's own, or with `None` takes it away.
@@ -70,10 +73,13 @@ impl Animate<'_> {
         let yaw = self.table().animation.matchers.get(self.row).yaw;
         let inherited = self.edit_manner(|manner| {
             let has_changed = manner.change(flag::DECOUPLED, !coupled);
-            manner.place = if has_changed && !coupled { position } else { manner.place };
+            if has_changed && !coupled {
+                manner.place = position;
+            }
             (has_changed && coupled && manner.flags & flag::INHERITS != 0).then_some(manner.place)
         });
-        if let Some(place) = inherited.filter(|_| matches!(self.table().drive, Drive::Steered(..)))
+        if let Some(place) = inherited
+            && self.table().steered().is_some()
         {
             // A model that has strayed off the level jumps back to its character instead.
             let handle = self.handle();

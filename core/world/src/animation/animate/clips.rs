@@ -121,10 +121,12 @@ impl Animate<'_> {
             self.style_mut().overrides.retain(|entry| !entry.kept);
         }
         self.edit_controls(|repertoire, controls| {
-            let last = controls.iter().rposition(|control| control.weight != 0.0);
-            last.filter(|_| blending.exclusive && !old.exclusive)
-                .into_iter()
-                .for_each(|last| repertoire.evict(controls, last));
+            if blending.exclusive
+                && !old.exclusive
+                && let Some(last) = controls.iter().rposition(|control| control.weight != 0.0)
+            {
+                repertoire.evict(controls, last);
+            }
         });
         Ok(())
     }
@@ -161,11 +163,9 @@ impl Animate<'_> {
                 == limits::SLOTS
             {
                 stacks.edit(self.row, |controls| {
-                    controls
-                        .iter()
-                        .position(is_idle)
-                        .into_iter()
-                        .for_each(|idle| forget(controls, idle))
+                    if let Some(idle) = controls.iter().position(is_idle) {
+                        forget(controls, idle);
+                    }
                 });
             }
             make_room(stacks, self.row, "clips that play or have weight")?;
