@@ -29,7 +29,10 @@ const ASIDE: f32 = 0.25;
 const UNDER_WAY: f32 = 0.25;
 const TURNING: f32 = 4.0;
 /// The metres that one may lag before the leader slows, and at which it stops.
-const LAG: [f32; 2] = [0.5, 2.5];
+const SLOWING_LAG: f32 = 0.5;
+const STOPPING_LAG: f32 = 2.5;
+/// The share of its speed up to which the leader counts as waiting.
+const WAITING_SHARE: f32 = 0.2;
 /// Seconds that the leader waits for someone who is getting no nearer.
 const PATIENCE: f32 = 20.0;
 
@@ -132,7 +135,9 @@ impl Companions {
                 slot.point = member.position.xz().into();
                 slot.height = member.position.y;
                 parade.set_slot(location, slot);
-                last_in_file = if member.aside == 0.0 { location } else { last_in_file };
+                if member.aside == 0.0 {
+                    last_in_file = location;
+                }
             }
         }
     }
@@ -155,29 +160,29 @@ impl Companions {
         let room =
             room.unwrap_or([reach; 2]).map(|room| if room < reach { room } else { f32::MAX });
         // For the right and the left: how many are there, and the metres that they and the leader take.
-        let mut taken = [(0, radius); 2];
+        let mut counts = [0; 2];
+        let mut taken = [radius; 2];
         for member in &mut self.members[1..] {
             let Some(location) = parade.crowd.member_of(self.id, member.handle) else { continue };
             let (table, row) = parade.crowd.at(location);
             let width = 2.0 * table.bodies.get(row).radius + BESIDE;
             let now = -ahead.perp_dot(table.point_of(row) - origin);
             let is_between = now.abs() < ASIDE || member.aside == 0.0;
-            let own = usize::from(
-                if now.abs() < ASIDE && member.aside != 0.0 { member.aside } else { now } > 0.0,
-            );
+            let leaning = if now.abs() < ASIDE && member.aside != 0.0 { member.aside } else { now };
+            let own = usize::from(leaning > 0.0);
             let has_room =
-                |&side: &usize| taken[side].0 < MOST_BESIDE && taken[side].1 + width <= room[side];
-            member.aside = match [own, 1 - own][..1 + usize::from(is_between)]
-                .iter()
-                .copied()
-                .find(has_room)
-            {
-                Some(side) => {
-                    taken[side] = (taken[side].0 + 1, taken[side].1 + width);
-                    (taken[side].1 - (width - BESIDE) / 2.0) * [-1.0, 1.0][side]
-                }
-                None => 0.0,
+                |side: usize| counts[side] < MOST_BESIDE && taken[side] + width <= room[side];
+            let side = if has_room(own) {
+                own
+            } else if is_between && has_room(1 - own) {
+                1 - own
+            } else {
+                member.aside = 0.0;
+                continue;
             };
+            counts[side] += 1;
+            taken[side] += width;
+            member.aside = (taken[side] - (width - BESIDE) / 2.0) * [-1.0, 1.0][side];
         }
     }
 
@@ -212,21 +217,20 @@ impl Companions {
                 slowest = slowest.min(steering.free_speed() * own.pace.max(1.0));
             }
             let arrives =
-                leader_has_arrived && (has_arrived(table, row) || offset.length() < LAG[1]);
+                leader_has_arrived && (has_arrived(table, row) || offset.length() < STOPPING_LAG);
             self.needs_attention |= arrives != has_arrived(table, row);
         }
-        let share = ((LAG[1] - worst) / (LAG[1] - LAG[0])).clamp(0.0, 1.0);
+        let share = ((STOPPING_LAG - worst) / (STOPPING_LAG - SLOWING_LAG)).clamp(0.0, 1.0);
         let [least, seconds] = self.waiting;
-        self.waiting = if share > 0.2 || worst < least - LAG[0] {
+        self.waiting = if share > WAITING_SHARE || worst < least - SLOWING_LAG {
             [worst, 0.0]
         } else {
             [least, seconds + INTERVAL]
         };
-        self.allowed = match self.waiting[1] > PATIENCE {
-            true => limits::SPEED,
-            false if share == 1.0 && slowest == own.free_speed() => limits::SPEED,
-            false => slowest * share,
-        };
+        let is_unhindered = share == 1.0 && slowest == own.free_speed();
+        let has_lost_patience = self.waiting[1] > PATIENCE;
+        self.allowed =
+            if is_unhindered || has_lost_patience { limits::SPEED } else { slowest * share };
     }
 
     pub fn is_plausible(&self) -> bool {
@@ -296,7 +300,7 @@ impl Grouping<'_> {
             for member in &members[1..] {
                 let Some(location) = crowd.member_of(*id, member.handle) else { continue };
                 let (table, row) = crowd.at_mut(location);
-                let is_near = table.position_of(row).distance(member.position) < LAG[1];
+                let is_near = table.position_of(row).distance(member.position) < STOPPING_LAG;
                 if table.claims.get(row).want != want::PARTY {
                     continue;
                 }

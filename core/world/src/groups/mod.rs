@@ -64,7 +64,10 @@ struct Scratch {
 impl Groups {
     /// Whether there is no holder of slots.
     pub fn is_empty(&self) -> bool {
-        self.formations.len() + self.companions.len() + self.queues.len() + self.seats.len() == 0
+        self.formations.is_empty()
+            && self.companions.is_empty()
+            && self.queues.is_empty()
+            && self.seats.is_empty()
     }
 
     fn next_id(&mut self) -> Result<u32, Error> {

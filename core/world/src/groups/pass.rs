@@ -31,7 +31,8 @@ const COMPANIONS_PER_TASK: usize = 512;
 /// Metres from its slot in a party within which a member is in it.
 pub(super) const IN_SLOT: f32 = 0.5;
 /// The radians of a turn that is too small to step round for, and the radians per second at which that is made up.
-const SMALL_TURN: (f32, f32) = (0.65, 1.2);
+const SMALL_TURN: f32 = 0.65;
+const SQUARING_RATE: f32 = 1.2;
 
 /// What the holders of slots borrow.
 pub(crate) struct Grouping<'a> {
@@ -215,9 +216,12 @@ impl Grouping<'_> {
 
     /// Reads what is left of the slots. Writes the headings of those who are in theirs.
     pub fn face(&mut self, workers: &Workers, dt: f32) {
+        if dt == 0.0 {
+            return;
+        }
         let scratch = &mut self.groups.scratch;
         let tables = self.crowd.tables.iter_mut().zip(&self.neighbourhood.firsts);
-        for (table, &first) in tables.filter(|(table, _)| table.has_claims() && dt > 0.0) {
+        for (table, &first) in tables.filter(|(table, _)| table.has_claims()) {
             let lanes = first..first + table.claims.stored.len().next_multiple_of(LANES);
             let chunks = (
                 scratch.slots[lanes].par_chunks_mut(CHUNK_ROWS),
@@ -264,8 +268,8 @@ fn square_up<S: Simd>(
 /// The yaw of a model whose facing is held, a step later.
 #[inline(always)]
 pub(crate) fn squared_up<R: teem_simd::maths::Real>(yaw: R, heading: R, dt: f32) -> R {
-    let turned = turn_towards(yaw, heading, yaw.constant(SMALL_TURN.1 * dt));
-    wrap_angle(heading - yaw).magnitude().if_below(yaw.constant(SMALL_TURN.0), turned, yaw)
+    let turned = turn_towards(yaw, heading, yaw.constant(SQUARING_RATE * dt));
+    wrap_angle(heading - yaw).magnitude().if_below(yaw.constant(SMALL_TURN), turned, yaw)
 }
 
 /// What keeping the slots of one table reads.

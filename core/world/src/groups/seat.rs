@@ -20,16 +20,23 @@ use crate::snapshot::plausible::are_moderate;
 use crate::{Event, World};
 
 /// Metres from a seat at which its user stops avoiding others, and at which it does if they hold it up.
-const NEAR: [f32; 2] = [0.3, 0.8];
+const NEAR: f32 = 0.3;
+const NEAR_IF_HELD_UP: f32 = 0.8;
 /// The stall that counts as held up.
 const HELD_UP: f32 = 0.5;
-/// The seconds for which one is held up before it squeezes through to its seat, the metres within which it does, and its
-/// metres per second.
-const SQUEEZING: (f32, f32, f32) = (3.0, 10.0, 0.8);
+/// Seconds for which one is held up before it squeezes through to its seat.
+const SQUEEZING_DELAY: f32 = 3.0;
+/// Metres from the seat within which it does.
+const SQUEEZING_REACH: f32 = 10.0;
+/// Metres per second.
+const SQUEEZING_SPEED: f32 = 0.8;
 /// Seconds in which it means to make up the rest.
 const EASING: f32 = 0.35;
-/// The metres and radians within which it is placed well enough to enter, and the seconds after which any will do.
-const PLACED: (f32, f32, f32) = (0.04, 0.05, 4.0);
+/// How near it must be to the seat's position and heading to enter.
+const PLACED_METRES: f32 = 0.04;
+const PLACED_RADIANS: f32 = 0.05;
+/// Seconds after which it enters from wherever it is.
+const PLACING_TIME: f32 = 4.0;
 /// Metres from its seat at which a user must have been moved off it.
 const THROWN: f32 = 1.5;
 /// Metres from their leader's seat within which companions take seats too.
@@ -131,7 +138,7 @@ impl Groups {
     /// The nearest free seat of a tag, between two distances.
     fn free_seat(&mut self, tag: u32, from: Vec3, [least, most]: [f32; 2]) -> Option<usize> {
         let is_free = |index: usize| self.seats[index].user.is_none();
-        self.scratch.seat_sites.best((tag, from), most, is_free, |index| {
+        self.scratch.seat_sites.best(tag, from, most, is_free, |index| {
             Some(remoteness(from, self.seats[index].seat.position))
                 .filter(|&metres| metres >= least)
         })
@@ -172,7 +179,7 @@ impl Grouping<'_> {
         seat.user = Some(User {
             handle: table.handles[row],
             phase: Phase::Coming,
-            timer: SQUEEZING.0,
+            timer: SQUEEZING_DELAY,
             along,
         });
     }
@@ -190,16 +197,15 @@ impl Grouping<'_> {
             user.timer = if user.phase > Phase::Coming || location.is_some_and(is_held_up) {
                 (user.timer - dt).max(0.0)
             } else {
-                (user.timer + dt / 2.0).min(SQUEEZING.0)
+                (user.timer + dt / 2.0).min(SQUEEZING_DELAY)
             };
-            match location.and_then(|location| {
-                self.next_phase(index, &mut user, location).then_some(location)
-            }) {
-                Some(location) => {
-                    self.groups.seats[index].user = Some(user);
-                    self.hold_user(index, user.phase, location);
-                }
-                None => self.release_seat(index),
+            if let Some(location) = location
+                && self.next_phase(index, &mut user, location)
+            {
+                self.groups.seats[index].user = Some(user);
+                self.hold_user(index, user.phase, location);
+            } else {
+                self.release_seat(index);
             }
         }
     }
@@ -213,7 +219,8 @@ impl Grouping<'_> {
         let steering = table.steering().map(|steering| steering.get(row)).unwrap_or_default();
         let is_wanted = self.crowd.user_of(id, user.handle).is_some()
             && user.along.is_none_or(|(leader, seat)| self.crowd.user_of(seat, leader).is_some());
-        let reach = THROWN + if user.phase == Phase::Placing { SQUEEZING.1 } else { 0.0 };
+        let near = if steering.stall > HELD_UP { NEAR_IF_HELD_UP } else { NEAR };
+        let reach = THROWN + if user.phase == Phase::Placing { SQUEEZING_REACH } else { 0.0 };
         if !table.is_at_large(row) || user.phase > Phase::Coming && distance > reach {
             return false;
         }
@@ -226,24 +233,23 @@ impl Grouping<'_> {
                 table.forget_way_to_slot(row);
                 return false;
             }
-            Phase::Coming
-                if distance < NEAR[usize::from(steering.stall > HELD_UP)]
-                    && steering.delay == 0.0 =>
-            {
+            Phase::Coming if distance < near && steering.delay == 0.0 => {
                 user.phase = Phase::Placing;
-                user.timer = PLACED.2;
+                user.timer = PLACING_TIME;
             }
             // Those who sit in rows wall off the seats behind them.
             Phase::Coming
                 if user.timer == 0.0
-                    && distance < SQUEEZING.1
+                    && distance < SQUEEZING_REACH
                     && steering.delay == 0.0
                     && !table.is_joining(row) =>
             {
                 user.phase = Phase::Placing;
-                user.timer = PLACED.2 + distance / SQUEEZING.2;
+                user.timer = PLACING_TIME + distance / SQUEEZING_SPEED;
             }
-            Phase::Placing if distance < PLACED.0 && turn < PLACED.1 || user.timer == 0.0 => {
+            Phase::Placing
+                if distance < PLACED_METRES && turn < PLACED_RADIANS || user.timer == 0.0 =>
+            {
                 user.phase = Phase::Entering;
                 user.timer = self.play(index, Phase::Entering, location);
             }
@@ -320,13 +326,13 @@ impl Grouping<'_> {
         if phase > Phase::Coming {
             table.edit_steering(row, |steering| steering.delay = Steering::HOLD);
             let offset = position.xz() - table.point_of(row);
-            if offset.length() < NEAR[1] {
+            if offset.length() < NEAR_IF_HELD_UP {
                 slot.flags |= flag::FACES;
             }
             let wanted =
-                if offset.length() > PLACED.0 / 2.0 { offset / EASING } else { Vec2::ZERO };
+                if offset.length() > PLACED_METRES / 2.0 { offset / EASING } else { Vec2::ZERO };
             let number = self.neighbourhood.number(location);
-            self.groups.scratch.sitters.push((number, wanted.clamp_length_max(SQUEEZING.2)));
+            self.groups.scratch.sitters.push((number, wanted.clamp_length_max(SQUEEZING_SPEED)));
         }
         self.set_slot(location, slot);
     }

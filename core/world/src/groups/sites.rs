@@ -86,7 +86,10 @@ impl Sites {
     /// Starts a step, with the tag and the position of each.
     pub fn refresh(&mut self, all: impl Iterator<Item = (u32, Vec3)>) {
         if std::mem::replace(&mut self.is_current, true) {
-            return self.sites.iter_mut().for_each(|site| site.is_spent = false);
+            for site in &mut self.sites {
+                site.is_spent = false;
+            }
+            return;
         }
         self.sites.clear();
         let site = |(index, (tag, at)): (usize, (u32, Vec3))| Site {
@@ -104,7 +107,8 @@ impl Sites {
     /// for one that will not do. One that is not free must stay so for the rest of the step.
     pub fn best(
         &mut self,
-        (tag, from): (u32, Vec3),
+        tag: u32,
+        from: Vec3,
         limit: f32,
         is_free: impl Fn(usize) -> bool,
         cost: impl Fn(usize) -> Option<f32>,

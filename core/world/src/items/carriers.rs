@@ -2,34 +2,34 @@
 
 use teem_animation::character;
 use teem_animation::model::Node;
-use teem_navigation::motion::aim;
+use teem_navigation::motion::{SteeringBlock, aim};
 use teem_simd::LANES;
+use teem_table::body::BodyBlock;
 use teem_table::error::{Error, invalid};
 use teem_table::limits::ITEM_SLOTS;
 use teem_table::workers::Workers;
 use teem_table::{Column, Columns, Numbered, Whole, columns};
 
-use super::Items;
+use super::{Items, SHAPES};
 use crate::animation::AnimationState;
 use crate::crowd::Crowd;
 use crate::event::Events;
 use crate::items::kernel::Racks;
 use crate::items::reference::with;
 use crate::items::show::{Show, Tracks};
-use crate::items::{Item, ItemId, ItemInput, ItemSettings, numbered};
-use crate::movement::SteeredColumns;
+use crate::items::{Hold, Item, ItemEvent, ItemId, ItemInput, ItemSettings, numbered, stance};
 use crate::step::Clock;
 use crate::table::{Drive, Table};
-use crate::{ItemEffect, World, items as item};
+use crate::{ItemEffect, World};
 
 /// The share of its height that a carrier is under water by when its item is wet.
 const SOAKED: f32 = 0.4;
+/// Metres per second up to which a fed carrier counts as still.
+const STILL: f32 = 0.05;
 /// What holds the place of an item that has been removed.
 static REMOVED: std::sync::LazyLock<Item> = std::sync::LazyLock::new(|| {
     Item::new(ItemSettings::new("removed")).expect("an item with no settings is valid")
 });
-/// The models of an item: the main one, that for first person, and the arms.
-pub(super) const SHAPES: usize = 3;
 
 columns! {
     /// The items of one table, which it stores once someone has any.
@@ -97,17 +97,17 @@ impl Table {
 
     /// Works out what follows from the items that a row holds.
     pub fn fit_items(&mut self, items: &[Item], row: usize) {
-        let (data, Some(carried)) = (character::data(&self.character), &mut self.items) else {
-            return;
-        };
+        let Some(carried) = &mut self.items else { return };
+        let data = character::data(&self.character);
         for ItemSettings { mount, carrier_prefix, .. } in
             items.iter().skip(carried.mounts.len()).map(Item::settings)
         {
             let first =
                 items.iter().position(|other| other.settings().carrier_prefix == *carrier_prefix);
-            carried.namesakes.push(
-                first.filter(|_| !carrier_prefix.is_empty()).map_or(0, |first| first as u32 + 1),
-            );
+            carried.namesakes.push(match first {
+                Some(first) if !carrier_prefix.is_empty() => first as u32 + 1,
+                _ => 0,
+            });
             carried.mounts.push(data.node(mount).unwrap_or_default());
         }
         let held = std::array::from_fn(|slot| {
@@ -121,11 +121,9 @@ impl Table {
                 });
                 let clips: Vec<&str> =
                     self.character.actions().iter().map(|action| action.clip.as_str()).collect();
-                let stance = item::stance(&data.actions, &clips, &prefixes);
-                carried.stances.push((
-                    held,
-                    stance.iter().zip(0..).any(|(&other, own)| other != own).then_some(stance),
-                ));
+                let stance = stance(&data.actions, &clips, &prefixes);
+                let changes_any = stance.iter().zip(0..).any(|(&shown, own)| shown != own);
+                carried.stances.push((held, changes_any.then_some(stance)));
                 carried.stances.len() - 1
             });
         carried.stance_of[row] = index as u32 + 1;
@@ -133,64 +131,67 @@ impl Table {
 
     /// Writes the inputs that follow from how carriers move, and where they are.
     fn feel_items(&mut self, tests_motion: bool, water_level: Option<f32>) {
-        let (Some(carried), height) = (&mut self.items, self.character.height() * SOAKED) else {
-            return;
-        };
+        let Some(carried) = &mut self.items else { return };
+        let height = self.character.height() * SOAKED;
         for (slot, rack) in carried.racks.slots.iter_mut().enumerate() {
             for (index, run) in rack.runs.blocks_mut().iter_mut().enumerate() {
-                let body = self.bodies.block_of(index * LANES);
-                let inputs = run.inputs.as_mut_array();
+                let first = index * LANES;
+                let body = self.bodies.block_of(first);
                 let (moving, predicted) = match &self.drive {
-                    Drive::Steered(SteeredColumns { steering, .. }) => {
-                        let block = steering.block_of(index * LANES);
-                        let is_free =
-                            (block.speed * block.pace).simd_gt(0.0) & block.delay.simd_le(0.0);
-                        (
-                            is_free.to_bitmask()
-                                & !block
-                                    .aim_kind
-                                    .simd_eq(wide::u32x8::splat(aim::NOTHING))
-                                    .to_bitmask(),
-                            0,
-                        )
+                    Drive::Steered(columns) => {
+                        (trying_to_move(columns.steering.block_of(first)), 0)
                     }
                     Drive::Fed(_) => {
-                        let holds = rack.holds.block_of(index * LANES).iter().zip(0..);
-                        let predicted = holds.fold(0, |bits, (hold, lane)| {
-                            bits | u32::from(hold.is_predicted()) << lane
-                        });
-                        (
-                            (body.velocity[0].abs() + body.velocity[2].abs())
-                                .simd_gt(0.05)
-                                .to_bitmask(),
-                            predicted,
-                        )
+                        (moving_lanes(body), predicted_lanes(rack.holds.block_of(first)))
                     }
                 };
-                let level = water_level.filter(|_| slot == 0);
-                let wet = level.map(|level| {
-                    (body.position[1] + body.scale * height).simd_lt(level).to_bitmask()
-                });
-                for (input, lanes) in
-                    [(ItemInput::Motion, tests_motion.then_some(moving)), (ItemInput::Wet, wet)]
-                {
-                    let Some(lanes) = lanes else { continue };
-                    for lane in 0..LANES {
+                // The inputs of a predicted item are its server's.
+                let mut write = |input: ItemInput, lanes: u32| {
+                    for (lane, inputs) in run.inputs.as_mut_array().iter_mut().enumerate() {
                         let bit = input.bit() * (!predicted >> lane & 1);
-                        inputs[lane] = with(inputs[lane], bit, lanes >> lane & 1 == 1);
+                        *inputs = with(*inputs, bit, lanes >> lane & 1 == 1);
                     }
+                };
+                if tests_motion {
+                    write(ItemInput::Motion, moving);
+                }
+                if slot == 0
+                    && let Some(level) = water_level
+                {
+                    let wet = (body.position[1] + body.scale * height).simd_lt(level);
+                    write(ItemInput::Wet, wet.to_bitmask());
                 }
             }
         }
     }
 }
 
+#[inline(always)]
+fn trying_to_move(steering: &SteeringBlock) -> u32 {
+    let is_free = (steering.speed * steering.pace).simd_gt(0.0) & steering.delay.simd_le(0.0);
+    let is_aimless = steering.aim_kind.simd_eq(wide::u32x8::splat(aim::NOTHING));
+    is_free.to_bitmask() & !is_aimless.to_bitmask()
+}
+
+#[inline(always)]
+fn moving_lanes(body: &BodyBlock) -> u32 {
+    (body.velocity[0].abs() + body.velocity[2].abs()).simd_gt(STILL).to_bitmask()
+}
+
+#[inline(always)]
+fn predicted_lanes(holds: &[Hold; LANES]) -> u32 {
+    (0..LANES).fold(0, |lanes, lane| lanes | u32::from(holds[lane].is_predicted()) << lane)
+}
+
 impl World {
     /// Makes an item known, so that it can be mounted. One that is known already keeps its id.
     pub fn add_item(&mut self, item: &Item) -> ItemId {
         let items = &mut self.items.known;
-        items.extend(Some(item).filter(|item| !items.contains(item)).cloned());
-        ItemId(items.iter().take_while(|known| *known != item).count() as u32)
+        let index = items.iter().position(|known| known == item).unwrap_or(items.len());
+        if index == items.len() {
+            items.push(item.clone());
+        }
+        ItemId(index as u32)
     }
 
     /// The item that has this id, unless it has been removed or the id is of another world.
@@ -225,17 +226,15 @@ impl World {
             event.item != id
                 || matches!(event.effect, ItemEffect::Unmounted | ItemEffect::StopSounds)
         });
-        self.items
-            .pending
-            .iter_mut()
-            .filter(|event| event.item == id)
-            .for_each(|event| event.state = 0);
+        for event in self.items.pending.iter_mut().filter(|event| event.item == id) {
+            event.state = 0;
+        }
         self.items.known[id.0 as usize] = REMOVED.clone();
         Ok(())
     }
 
     /// What items did in the last step, after what calls had caused before it.
-    pub fn item_events(&self) -> &[item::ItemEvent] {
+    pub fn item_events(&self) -> &[ItemEvent] {
         &self.items.events
     }
 }

@@ -19,6 +19,8 @@ use crate::{Energy, Machine};
 pub const MAIN: usize = 0;
 pub const FIRST_PERSON: usize = 1;
 pub const ARMS: usize = 2;
+/// How many those are.
+pub const SHAPES: usize = 3;
 
 /// An [`Item`] that a world knows, from [`World::add_item`](crate::World::add_item).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -70,7 +72,7 @@ pub(crate) struct ItemData {
     pub rules: Vec<Rule>,
     /// For each announcement, the state that a client enters.
     pub announced: [Option<u32>; 3],
-    pub shapes: [Option<Shape>; 3],
+    pub shapes: [Option<Shape>; SHAPES],
 }
 
 /// A weapon, a tool or anything else that is carried. Clones share the data, and only clones compare equal.
@@ -115,7 +117,9 @@ impl Shape {
         let character = Character::new(&data.finish()?, &settings)?;
         let baked = character::data(&character);
         let actions = &baked.actions.actions[1..];
-        reels.iter_mut().zip(actions).for_each(|(reel, action)| reel.clip = action.timing.clip);
+        for (reel, action) in reels.iter_mut().zip(actions) {
+            reel.clip = action.timing.clip;
+        }
         let plain = |name| choose(reels.iter().map(|reel| reel.name.as_str()), [""; 2], [name, ""]);
         let skeleton = &baked.model.skeleton;
         Ok(Self {
@@ -156,7 +160,9 @@ impl Item {
     /// Checks it, and bakes its models' clips.
     pub fn new(mut settings: ItemSettings) -> Result<Self, Error> {
         settings.check()?;
-        settings.states.extend(settings.states.is_empty().then(|| ItemState::new("")));
+        if settings.states.is_empty() {
+            settings.states.push(ItemState::new(""));
+        }
         let states: Vec<_> =
             settings.states.iter().map(ItemState::checked).collect::<Result<_, _>>()?;
         let energy = |minimum| Energy { minimum, ..Energy::new(ItemInput::Ammunition as u8, 0.0) };
@@ -177,11 +183,12 @@ impl Item {
                 .position(|state| state.announces.contains(&which))
                 .map(|at| at as u32)
         });
-        let rule = |((state, watch), index): ((&ItemState, Watch), u32)| {
+        let watches = Watch::all(&machine);
+        let rule = |(index, state): (usize, &ItemState)| {
             let announces = state.announces.iter().fold(0, |bits, &which| bits | 1 << which as u8);
-            let is_announced = announced.contains(&Some(index));
+            let is_announced = announced.contains(&Some(index as u32));
             Rule {
-                watch,
+                watch: watches[index],
                 spends: state.spends,
                 announces,
                 counts: if settings.classic && !is_announced { 0 } else { announces },
@@ -190,7 +197,7 @@ impl Item {
                 refills: state.refills,
             }
         };
-        let rules = settings.states.iter().zip(Watch::all(&machine)).zip(0..).map(rule).collect();
+        let rules = settings.states.iter().enumerate().map(rule).collect();
         let main = Some(settings.model.clone().unwrap_or_else(rifle::placeholder));
         let [main, first_person, arms] =
             [&main, &settings.first_person_model, &settings.arms_model]

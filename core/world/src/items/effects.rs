@@ -1,6 +1,7 @@
 //! What the states of items do: to their clips, to their carriers, and as events.
 
 use glam::DVec3;
+use teem_animation::action::ActionList;
 use teem_animation::{Queuing, character};
 use teem_table::placement::{Frame, wide};
 use teem_table::random::Random;
@@ -18,6 +19,9 @@ use crate::items::{
     MAIN, Step, choose, numbered,
 };
 
+/// Events that are made room for, per carrier, so that a step need not.
+const EVENTS_PER_CARRIER: usize = 4;
+
 /// One slot's item in one of its states.
 #[derive(Clone, Copy)]
 struct Scene<'a> {
@@ -28,12 +32,34 @@ struct Scene<'a> {
     now: f64,
 }
 
+impl Scene<'_> {
+    /// The recoil and the gesture that the state asks of its carrier, each with its rate if that is fitted to the timeout.
+    fn carrier_actions(&self, list: &ActionList) -> [Option<(usize, Option<f32>)>; 2] {
+        let Self { item, state, carrier, prefix, .. } = *self;
+        let names = || list.actions.iter().map(|action| action.name.as_str());
+        let recoil =
+            state.recoil.and_then(|recoil| choose(names(), [""; 2], [recoil.action(), ""]));
+        let gesture = match state.carrier_action.as_deref() {
+            Some(name) if carrier.plays_item_actions && !name.is_empty() => {
+                choose(names(), [&item.settings.carrier_prefix, prefix], [name, ""])
+            }
+            _ => None,
+        };
+        let rate_of = |action: usize| {
+            let rate = list.actions[action].timing.duration / state.timeout;
+            (state.fits_carrier_action && state.timeout > 0.0).then(|| rate.clamp(1e-3, 1e3))
+        };
+        [recoil.map(|action| (action, None)), gesture.map(|action| (action, rate_of(action)))]
+    }
+}
+
 impl ItemColumns {
     /// Changes the tracks of each of an item's shapes that has clips.
     fn edit_tracks(
         &mut self,
         scene: &Scene,
-        (row, slot): (usize, usize),
+        row: usize,
+        slot: usize,
         mut change: impl FnMut(&mut Tracks, &Cue),
     ) {
         let shapes = scene.item.shapes.iter().zip(self.shows[slot].tracks.iter_mut()).enumerate();
@@ -61,7 +87,7 @@ impl ItemColumns {
         }
     }
 
-    fn show_mut(&mut self, (row, slot): (usize, usize)) -> &mut Show {
+    fn show_mut(&mut self, row: usize, slot: usize) -> &mut Show {
         let (block, lane) = self.shows[slot].shows.lane_mut(row);
         &mut block[lane]
     }
@@ -71,13 +97,15 @@ impl ItemColumns {
         &mut self,
         scene: &Scene,
         step: &Step,
-        (arrival, previous): (Arrival, Option<&ItemState>),
+        arrival: Arrival,
+        previous: Option<&ItemState>,
         mut random: Random,
         mut tell: impl FnMut(ItemEffect),
     ) {
         let Scene { state, now, .. } = *scene;
         let item = &scene.item.settings;
-        let at = (step.row as usize, step.slot.into());
+        let row = step.row as usize;
+        let slot = usize::from(step.slot);
         if state.ejects_shell && item.casing.is_some() {
             let [across, up] = [0; 2]
                 .map(|_| libm::sin(f64::from(item.shell_scatter * random.between(-1.0, 1.0))));
@@ -91,7 +119,7 @@ impl ItemColumns {
         }
         let blends = !state.never_blends
             && (state.blends_in || previous.is_some_and(|previous| previous.blends_out));
-        self.edit_tracks(scene, at, |tracks, cue| match arrival {
+        self.edit_tracks(scene, row, slot, |tracks, cue| match arrival {
             Arrival::Repeated => tracks.roll(now, random),
             Arrival::Passed => tracks.pass(cue.shape, blends),
             _ => {
@@ -111,18 +139,20 @@ impl ItemColumns {
             || state.spin.is_some()
             || previous.is_some_and(|previous| previous.spin.is_some())
         {
-            self.show_mut(at).spinner.enter(state, previous, now);
+            self.show_mut(row, slot).spinner.enter(state, previous, now);
         }
         tell(if arrival == Arrival::Entered { ItemEffect::Entered } else { ItemEffect::Repeated });
         self.announce(scene, step, &mut tell);
         if arrival == Arrival::Entered {
-            state.sound.iter().for_each(|_| tell(ItemEffect::Sound));
+            if state.sound.is_some() {
+                tell(ItemEffect::Sound);
+            }
             if state.emitter.is_some() {
-                let (place, seconds) = self.show_mut(at).emit(item, step.state.into(), now);
+                let (place, seconds) = self.show_mut(row, slot).emit(item, step.state.into(), now);
                 tell(ItemEffect::Emitter { place, seconds });
             }
         }
-        if state.script.is_some() && !self.racks.slots[at.1].holds.get(at.0).0.is_predicted() {
+        if state.script.is_some() && !self.racks.slots[slot].holds.get(row).0.is_predicted() {
             tell(ItemEffect::Script);
         }
     }
@@ -135,7 +165,7 @@ impl ItemColumns {
             if which != Announcement::Reload
                 && scene.item.settings.light.is_some_and(|light| light.kind == LightKind::Fire)
             {
-                self.show_mut((step.row as usize, step.slot.into())).fired = scene.now;
+                self.show_mut(step.row as usize, step.slot.into()).fired = scene.now;
                 tell(ItemEffect::Light);
             }
         }
@@ -157,19 +187,20 @@ impl Carrying<'_> {
 
     fn take_step(&mut self, index: usize, step: &Step, is_first: bool, now: f64) {
         let table = &mut self.crowd.tables[index];
-        let at = (step.row as usize, usize::from(step.slot));
+        let row = step.row as usize;
+        let slot = usize::from(step.slot);
         let item = &*self.items.known[step.item as usize - 1].0;
         if matches!(step.change, Change::Mounting | Change::Unmounted) {
-            table.fit_items(&self.items.known, at.0);
+            table.fit_items(&self.items.known, row);
             // A step must find room for every carrier's shot.
-            self.items.pending.reserve((4 * table.rows()).saturating_sub(self.items.pending.len()));
+            let room = EVENTS_PER_CARRIER * table.rows();
+            self.items.pending.reserve(room.saturating_sub(self.items.pending.len()));
         }
-        let (data, Some(carried)) = (character::data(&table.character), &mut table.items) else {
-            return;
-        };
+        let Some(carried) = &mut table.items else { return };
+        let data = character::data(&table.character);
         let state = &item.settings.states[usize::from(step.state)];
-        let carrier = table.handles[at.0];
-        let prefix = prefix_in(&self.items.prefixes, carried.shows[at.1].shows.get(at.0).0.prefix);
+        let carrier = table.handles[row];
+        let prefix = prefix_in(&self.items.prefixes, carried.shows[slot].shows.get(row).0.prefix);
         let scene = Scene { item, state, carrier: &data.settings.carrier, prefix, now };
         let leftover = if let Change::Came(passage) = step.change { passage.leftover } else { 0.0 };
         let mut tell = |effect| {
@@ -189,10 +220,10 @@ impl Carrying<'_> {
         let mut actions = [None; 2];
         match step.change {
             Change::Mounting => {
-                let show = carried.show_mut(at);
+                let show = carried.show_mut(row, slot);
                 *show = Show { prefix: show.prefix, mounted: now, ..Show::default() };
                 show.spinner.since = now;
-                carried.edit_tracks(&scene, at, |tracks, _| *tracks = Tracks::default());
+                carried.edit_tracks(&scene, row, slot, |tracks, _| *tracks = Tracks::default());
                 if item
                     .settings
                     .states
@@ -204,11 +235,9 @@ impl Carrying<'_> {
             }
             Change::Mounted => {
                 tell(ItemEffect::Mounted);
-                item.settings
-                    .light
-                    .iter()
-                    .filter(|light| light.kind != LightKind::Fire)
-                    .for_each(|_| tell(ItemEffect::Light));
+                if item.settings.light.is_some_and(|light| light.kind != LightKind::Fire) {
+                    tell(ItemEffect::Light);
+                }
             }
             Change::Unmounted => tell(ItemEffect::Unmounted),
             Change::Heard => carried.announce(&scene, step, tell),
@@ -218,34 +247,11 @@ impl Carrying<'_> {
                     ^ (u64::from(leftover.to_bits() ^ u32::from(step.state)) << 34
                         | u64::from(step.slot) << 30);
                 let random = Random::new(self.seed.wrapping_add(now.to_bits()), stream);
-                carried.play_state(
-                    &scene,
-                    step,
-                    (arrival, item.settings.states.get(previous as usize).filter(|_| !is_first)),
-                    random,
-                    tell,
-                );
-                let names = data.actions.actions.iter().map(|action| action.name.as_str());
-                let recoil = state
-                    .recoil
-                    .and_then(|recoil| choose(names.clone(), [""; 2], [recoil.action(), ""]));
-                let wanted = state
-                    .carrier_action
-                    .as_deref()
-                    .filter(|name| scene.carrier.plays_item_actions && !name.is_empty());
-                let gesture = wanted.and_then(|name| {
-                    choose(names, [&item.settings.carrier_prefix, prefix], [name, ""])
-                });
-                let fitted = |action: usize| {
-                    let rate = data.actions.actions[action].timing.duration / state.timeout;
-                    (
-                        action,
-                        (state.fits_carrier_action && state.timeout > 0.0)
-                            .then(|| rate.clamp(1e-3, 1e3)),
-                    )
-                };
+                let previous =
+                    if is_first { None } else { item.settings.states.get(previous as usize) };
+                carried.play_state(&scene, step, arrival, previous, random, tell);
                 if arrival == Arrival::Entered {
-                    actions = [recoil.map(|action| (action, None)), gesture.map(fitted)];
+                    actions = scene.carrier_actions(&data.actions);
                 }
             }
         }
@@ -263,23 +269,22 @@ impl Carrying<'_> {
 
     /// Gives a slot another prefix, and blends to the clip that this chooses.
     pub(crate) fn change_prefix(&mut self, location: Location, slot: u8, index: u32) {
-        let table = &mut self.crowd.tables[location.table as usize];
-        let at = (location.row as usize, usize::from(slot));
-        let (carrier, Some(carried)) =
-            (&character::data(&table.character).settings.carrier, &mut table.items)
-        else {
+        let (table, row) = self.crowd.at_mut(location);
+        let slot = usize::from(slot);
+        let Some(carried) = &mut table.items else { return };
+        let carrier = &character::data(&table.character).settings.carrier;
+        carried.show_mut(row, slot).prefix = index;
+        let rack = &carried.racks.slots[slot];
+        let Some(item) = numbered(&self.items.known, rack.holds.get(row).0.item) else {
             return;
         };
-        carried.show_mut(at).prefix = index;
-        let rack = &carried.racks.slots[at.1];
-        let Some(item) = numbered(&self.items.known, rack.holds.get(at.0).0.item) else {
-            return;
-        };
-        let (item, state) = (&*item.0, &item.settings().states[rack.runs.get(at.0).state as usize]);
+        let item = &*item.0;
+        let state = &item.settings.states[rack.runs.get(row).state as usize];
         let prefix = prefix_in(&self.items.prefixes, index);
         carried.edit_tracks(
             &Scene { item, state, carrier, prefix, now: self.clock.time },
-            at,
+            row,
+            slot,
             |tracks, cue| tracks.choose_again(cue, item.settings.prefix_blend_time),
         );
     }

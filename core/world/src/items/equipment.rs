@@ -1,12 +1,12 @@
 //! One character's items, from outside the step.
 
 use teem_table::error::{Error, check_range, invalid};
-use teem_table::{Handle, Location, body, limits};
+use teem_table::{Handle, Location, limits};
 
 use crate::World;
 use crate::items::reference::{Slot, bulletin, with};
 use crate::items::{
-    ASKED, Bulletin, ItemId, ItemInput, Items, Request, TRIGGERS, UNCOUNTED, numbered,
+    ASKED, Bulletin, Hold, ItemId, ItemInput, Items, Request, TRIGGERS, UNCOUNTED, numbered,
 };
 use crate::table::Table;
 
@@ -55,12 +55,8 @@ impl World {
 impl Items {
     /// What a server tells of a slot, and the slot's prefix.
     pub(crate) fn bulletin(&self, table: &Table, row: usize, slot: usize) -> (Bulletin, &str) {
-        let carried = table.items.as_ref();
-        let Some((carried, rack)) =
-            carried.and_then(|carried| Some((carried, carried.racks.slots.get(slot)?)))
-        else {
-            return Default::default();
-        };
+        let Some(carried) = &table.items else { return Default::default() };
+        let Some(rack) = carried.racks.slots.get(slot) else { return Default::default() };
         let news = bulletin(&self.known, &rack.runs.get(row), &rack.holds.get(row).0);
         (news, prefix_in(&self.prefixes, carried.shows[slot].shows.get(row).0.prefix))
     }
@@ -79,14 +75,14 @@ impl Equipment<'_> {
     fn edit<R>(&mut self, slot: u8, change: impl FnOnce(&mut Slot) -> R) -> Result<R, Error> {
         check_slot(slot)?;
         let world = &mut *self.world;
-        let Location { table, row } = self.location;
-        let carried = world.crowd.tables[table as usize].item_columns();
+        let (table, row) = world.crowd.at_mut(self.location);
+        let carried = table.item_columns();
         if carried.shows.len() <= slot.into() {
             carried.widen(usize::from(slot) + 1);
         }
-        let result = carried.racks.edit(&world.items.known, row as usize, slot, change);
+        let result = carried.racks.edit(&world.items.known, row, slot, change);
         let now = world.clock.time;
-        world.carrying().take_steps(table as usize, now);
+        world.carrying().take_steps(self.location.table as usize, now);
         Ok(result)
     }
 
@@ -101,11 +97,8 @@ impl Equipment<'_> {
         if self.world.item(item).is_none() {
             return Err(invalid("the item", "is not of this world"));
         }
-        let inputs = with(
-            with(0, ItemInput::Loaded.bit(), how.loaded),
-            ItemInput::Ammunition.bit(),
-            how.ammunition,
-        );
+        let inputs = with(0, ItemInput::Loaded.bit(), how.loaded)
+            | with(0, ItemInput::Ammunition.bit(), how.ammunition);
         self.edit(slot, |slot| {
             slot.mount(Request { item: item.0 + 1, inputs, spare: how.spare.unwrap_or(UNCOUNTED) })
         })
@@ -127,14 +120,14 @@ impl Equipment<'_> {
     pub fn press(&mut self, first: bool, second: bool) -> Result<(), Error> {
         let (table, row) = self.world.crowd.at(self.location);
         let has_second = self.world.items.bulletin(table, row, 1).0.item != 0;
+        let stores_second =
+            table.items.as_ref().is_some_and(|carried| carried.racks.slots.len() > 1);
         self.set_input(0, ItemInput::Trigger, first)?;
         self.set_input(0, ItemInput::AlternateTrigger, second && !has_second)?;
-        let carried = self.world.crowd.tables[self.location.table as usize].items.as_ref();
-        if carried.is_some_and(|carried| carried.racks.slots.len() > 1) {
-            self.set_input(1, ItemInput::Trigger, second && has_second)
-        } else {
-            Ok(())
+        if stores_second {
+            self.set_input(1, ItemInput::Trigger, second && has_second)?;
         }
+        Ok(())
     }
 
     /// Counts an item's rounds from now on: up to a billion that it can fire, and those to refill from,
@@ -160,43 +153,39 @@ impl Equipment<'_> {
                 ),
             ));
         }
+        // This checks the slot, and has the table store it.
         self.edit(slot, |_| ())?;
         let known = &mut self.world.items.prefixes;
-        known.extend((index == known.len() && !prefix.is_empty()).then(|| prefix.into()));
-        self.world.carrying().change_prefix(
-            self.location,
-            slot,
-            if prefix.is_empty() { 0 } else { index as u32 + 1 },
-        );
+        if index == known.len() && !prefix.is_empty() {
+            known.push(prefix.into());
+        }
+        let number = if prefix.is_empty() { 0 } else { index as u32 + 1 };
+        self.world.carrying().change_prefix(self.location, slot, number);
         Ok(())
     }
 
     /// Sets the energy that its items share, from 0 to its [capacity](crate::Carrier::energy).
     pub fn set_energy(&mut self, energy: f32) -> Result<(), Error> {
-        let table = &mut self.world.crowd.tables[self.location.table as usize];
-        check_range(
-            "the energy",
-            energy,
-            0.0,
-            teem_animation::character::data(&table.character).settings.carrier.energy,
-        )?;
-        table.item_columns().racks.energy.set(self.location.row as usize, energy);
+        let (table, row) = self.world.crowd.at_mut(self.location);
+        let capacity = teem_animation::character::data(&table.character).settings.carrier.energy;
+        check_range("the energy", energy, 0.0, capacity)?;
+        table.item_columns().racks.energy.set(row, energy);
         Ok(())
     }
 
     /// Whether its items are placed and drawn as seen through its own eyes. Default false.
     pub fn set_first_person(&mut self, is_first_person: bool) {
-        let standings = &mut self.world.crowd.tables[self.location.table as usize].standings;
-        standings.edit(self.location.row as usize, |standing: &mut body::Standing| {
-            standing.first_person = is_first_person.into()
-        });
+        let (table, row) = self.world.crowd.at_mut(self.location);
+        table.standings.edit(row, |standing| standing.first_person = is_first_person.into());
     }
 
     /// Follows a server's slot, and tells whether to hear the same again. Its item must be of this world.
     pub(crate) fn hear(&mut self, slot: u8, news: Bulletin, is_known: bool) -> Result<bool, Error> {
         self.edit(slot, |slot| {
             // A carrier that is known has had this slot empty, so what its counters say is news.
-            slot.hold.flags |= if is_known { crate::items::Hold::PREDICTED } else { 0 };
+            if is_known {
+                slot.hold.flags |= Hold::PREDICTED;
+            }
             slot.hear(news)
         })
     }

@@ -27,7 +27,7 @@ mod tests;
 
 pub(crate) use carrier_actions::stance;
 pub(crate) use carriers::{Carrying, ItemColumns};
-pub(crate) use definition::{ARMS, FIRST_PERSON, ItemData, MAIN};
+pub(crate) use definition::{ARMS, FIRST_PERSON, ItemData, MAIN, SHAPES};
 pub use definition::{Item, ItemId};
 pub use equipment::{Equipment, Mounting};
 pub(crate) use equipment::{LONGEST_PREFIX, MOST_PREFIXES};
@@ -114,7 +114,7 @@ impl Hold {
 
 /// What a server tells of one slot. It never tells the state or the timer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Bulletin {
+pub(crate) struct Bulletin {
     /// As [`Request::item`].
     pub item: u32,
     /// Eleven bits.

@@ -21,9 +21,14 @@ pub(crate) fn choose<'a>(
     [name, suffix]: [&str; 2],
 ) -> Option<usize> {
     let forms = [[carrier, script], [carrier, ""], ["", script], ["", ""]];
+    // Where a prefix is empty, a form is only a later one again.
     let usable =
         [!carrier.is_empty() && !script.is_empty(), !carrier.is_empty(), !script.is_empty(), true];
-    forms.into_iter().zip(usable).filter(|form| form.1).find_map(|([first, second], _)| {
-        known.clone().position(|known| is_joined(known, [first, second, name, suffix]))
-    })
+    for ([first, second], is_usable) in forms.into_iter().zip(usable) {
+        let is_it = |known| is_joined(known, [first, second, name, suffix]);
+        if is_usable && let Some(index) = known.clone().position(is_it) {
+            return Some(index);
+        }
+    }
+    None
 }

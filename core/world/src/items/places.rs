@@ -67,9 +67,10 @@ impl Held<'_> {
     }
 
     pub fn tracks(&self, shape: usize) -> Tracks {
-        let tracks =
-            self.carried.shows[self.slot].tracks[shape].as_ref().filter(|_| self.is_current);
-        tracks.map_or(Tracks::default(), |tracks| tracks.get(self.row).0)
+        match &self.carried.shows[self.slot].tracks[shape] {
+            Some(tracks) if self.is_current => tracks.get(self.row).0,
+            _ => Tracks::default(),
+        }
     }
 
     /// The carrier's eye: where its node is, and looking as the carrier does.
@@ -83,15 +84,16 @@ impl Held<'_> {
     /// The node that places it in first person, if it is placed so.
     fn eye_mount(&self) -> Option<Node> {
         let is_used = self.is_first_person && self.item.settings.uses_eye_node;
-        is_used.then(|| self.item.shape(true).1.node("eyeMount")).flatten()
+        if is_used { self.item.shape(true).1.node("eyeMount") } else { None }
     }
 
     /// A node of the shape that shows, in that shape's own space.
     fn own(&self, chain: &mut Chain, node: &Node, now: Option<f64>) -> Frame {
         let (index, shape) = self.item.shape(self.is_first_person);
         let mut recipe = Recipe::default();
-        now.into_iter()
-            .for_each(|now| self.tracks(index).recipe(shape, &self.show(), now, &mut recipe));
+        if let Some(now) = now {
+            self.tracks(index).recipe(shape, &self.show(), now, &mut recipe);
+        }
         chain.find(&character::data(&shape.character).rig, &recipe, &Style::default(), node)
     }
 
@@ -171,7 +173,8 @@ impl<'a> Figures<'a> {
     fn locate(
         &self,
         chain: &mut Chain,
-        (location, held): (Location, Held<'a>),
+        location: Location,
+        held: Held<'a>,
         now: f64,
     ) -> Located<'a> {
         let is_predicted = held.carried.racks.slots[held.slot].holds.get(held.row).0.is_predicted();
@@ -204,7 +207,7 @@ impl<'a> Figures<'a> {
                 let shape = held.item.shape(held.is_first_person).1;
                 let states = &held.item.settings.states;
                 let located: &Located =
-                    located.get_or_insert_with(|| self.locate(chain, (location, held), now));
+                    located.get_or_insert_with(|| self.locate(chain, location, held, now));
                 let named =
                     || shape.node(states.get(event.state as usize)?.emitter_node.as_deref()?);
                 let frame = match &mut event.effect {
@@ -247,7 +250,8 @@ impl World {
     /// `mount0` in its right palm, `mount1` in its left, and `eye`.
     pub fn node_placement(&self, handle: Handle, name: &str) -> Result<Placement, Error> {
         let location = self.crowd.slots.find(handle)?;
-        let data = character::data(&self.crowd.tables[location.table as usize].character);
+        let (table, _) = self.crowd.at(location);
+        let data = character::data(&table.character);
         let node = data
             .node(name)
             .ok_or_else(|| unknown("node", name, data.model.skeleton.node_names()))?;
@@ -257,10 +261,11 @@ impl World {
 
     /// Where the item in one of a character's slots, 0 to 3, is. `None` if the slot is empty.
     pub fn item_places(&self, handle: Handle, slot: u8) -> Result<Option<ItemPlaces>, Error> {
-        let location = check_slot(slot).and(self.crowd.slots.find(handle))?;
+        check_slot(slot)?;
+        let location = self.crowd.slots.find(handle)?;
         let chain = &mut Chain::default();
         let Some(held) = self.figures().held(location, slot.into(), None) else { return Ok(None) };
-        let located = self.figures().locate(chain, (location, held), self.clock.time);
+        let located = self.figures().locate(chain, location, held, self.clock.time);
         let held = &located.held;
         let figure = self.figures().figure(location);
         let shape = held.item.shape(held.is_first_person).1;
@@ -292,7 +297,9 @@ impl World {
         camera: Option<Placement>,
         mut cast: impl FnMut([f32; 3], [f32; 3]) -> Option<[f32; 3]>,
     ) -> Result<Option<Placement>, Error> {
-        camera.iter().try_for_each(|camera| camera.check("the camera"))?;
+        if let Some(camera) = &camera {
+            camera.check("the camera")?;
+        }
         let places = self.item_places(handle, slot)?;
         let location = self.crowd.slots.find(handle)?;
         let Some((places, held)) = places.zip(self.figures().held(location, slot.into(), None))
@@ -309,10 +316,10 @@ impl World {
         let muzzle = Frame::from(
             hit.map_or(places.muzzle, |position| Placement { position, ..places.retraction }),
         );
-        let Some(camera) =
-            camera.filter(|_| held.item.settings.corrects_aim[usize::from(!held.is_first_person)])
-        else {
-            return Ok(Some(muzzle.into()));
+        let corrects_aim = held.item.settings.corrects_aim[usize::from(!held.is_first_person)];
+        let camera = match camera {
+            Some(camera) if corrects_aim => camera,
+            _ => return Ok(Some(muzzle.into())),
         };
         let eye = wide(camera.position);
         let ahead = wide(camera.forward());

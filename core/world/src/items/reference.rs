@@ -54,7 +54,8 @@ struct Rules<'a> {
     item: &'a ItemData,
     hold: &'a mut Hold,
     steps: &'a mut Vec<Step>,
-    at: (u32, u8),
+    row: u32,
+    slot: u8,
     is_diverted: bool,
 }
 
@@ -83,21 +84,24 @@ impl Hooks for Rules<'_> {
         let mut announced = if passage.arrival == Arrival::Entered { rule.counts } else { 0 };
         if hold.is_predicted() {
             // A shot that it may show unasked must not be shown again when the server tells of it.
-            announced = if rule.is_announced { 0 } else { announced };
-            (0..3)
-                .filter(|which| announced >> which & 1 == 1)
-                .for_each(|which| hold.set_lead(which, hold.lead(which) + 1));
+            if rule.is_announced {
+                announced = 0;
+            }
+            for which in (0..3).filter(|which| announced >> which & 1 == 1) {
+                hold.set_lead(which, hold.lead(which) + 1);
+            }
         } else {
-            let bits = u32::from(announced);
-            let ones = bits & 1 | (bits & 2) << 2 | (bits & 4) << 4;
-            hold.counters = ((hold.counters & 0o333) + ones) ^ hold.counters & 0o444;
+            hold.counters = counted_on(hold.counters, announced);
             if hold.rounds != UNCOUNTED
                 && matches!(passage.arrival, Arrival::Entered | Arrival::Repeated)
             {
                 if rule.refills {
                     let room = self.item.settings.magazine.unwrap_or(0).saturating_sub(hold.rounds);
-                    hold.rounds += room.min(hold.spare);
-                    hold.spare -= if hold.spare == UNCOUNTED { 0 } else { room.min(hold.spare) };
+                    let taken = room.min(hold.spare);
+                    hold.rounds += taken;
+                    if hold.spare != UNCOUNTED {
+                        hold.spare -= taken;
+                    }
                 }
                 hold.rounds = hold.rounds.saturating_sub(rule.spends);
                 if rule.refills || rule.spends > 0 {
@@ -105,11 +109,20 @@ impl Hooks for Rules<'_> {
                 }
             }
         }
-        let (row, slot) = self.at;
+        let Self { row, slot, .. } = *self;
         let state = run.state as u16;
         let change = Change::Came(passage);
         self.steps.push(Step { row, slot, announced, state, item: hold.item, change });
     }
+}
+
+/// Adds one to the counter of each announcement that has its bit set. A counter is one octal digit, and wraps.
+#[inline(always)]
+fn counted_on(counters: u32, announced: u8) -> u32 {
+    let bits = u32::from(announced);
+    let ones = bits & 1 | (bits & 2) << 2 | (bits & 4) << 4;
+    // The top bit of each digit is added apart, so that nothing carries into the next.
+    ((counters & 0o333) + ones) ^ (counters & 0o444)
 }
 
 /// `inputs`, with `bits` set or cleared.
@@ -128,8 +141,9 @@ impl<'a> Slot<'a> {
     #[inline(always)]
     fn drive(&mut self, act: impl FnOnce(&mut Update<Rules>)) {
         let Some(item) = self.item() else { return };
-        let at = (self.row, self.slot);
-        let hooks = Rules { item, hold: self.hold, steps: self.steps, at, is_diverted: false };
+        let Self { row, slot, .. } = *self;
+        let hooks =
+            Rules { item, hold: self.hold, steps: self.steps, row, slot, is_diverted: false };
         self.run.energy = *self.energy;
         let mut update =
             Update { machine: &item.machine, run: self.run, hooks, budget: ENTRY_LIMIT };
@@ -164,7 +178,7 @@ impl<'a> Slot<'a> {
 
     /// Gives the triggers the values that were asked for. Each change is followed by an update of no time.
     #[inline(always)]
-    pub fn pull_triggers(&mut self) {
+    pub(super) fn pull_triggers(&mut self) {
         for trigger in [ItemInput::Trigger.bit(), ItemInput::AlternateTrigger.bit()] {
             if (self.run.inputs ^ self.run.inputs >> ASKED) & trigger != 0 {
                 self.run.inputs ^= trigger;
@@ -189,14 +203,9 @@ impl<'a> Slot<'a> {
         let slot = self.slot;
         let state = self.run.state as u16;
         let item = self.hold.item;
-        self.steps.extend((item != 0).then_some(Step {
-            row,
-            slot,
-            announced,
-            state,
-            item,
-            change,
-        }));
+        if item != 0 {
+            self.steps.push(Step { row, slot, announced, state, item, change });
+        }
     }
 
     #[inline(never)]
@@ -209,7 +218,9 @@ impl<'a> Slot<'a> {
         *self.hold = Hold { item, counters, flags, spare, ..Hold::default() };
         let Some(settings) = self.item().map(|item| &item.settings) else { return };
         let is_counted = settings.minimum_energy.is_none() && !self.hold.is_predicted();
-        self.hold.rounds = settings.magazine.filter(|_| is_counted).unwrap_or(UNCOUNTED);
+        if is_counted && let Some(magazine) = settings.magazine {
+            self.hold.rounds = magazine;
+        }
         self.note(Change::Mounting, 0);
         self.drive(|update| update.force(0));
         let has_ammunition = match self.hold.rounds {
@@ -251,12 +262,16 @@ impl<'a> Slot<'a> {
             let count = (heard.wrapping_sub(known) & 7) as i32;
             let lead = self.hold.lead(which) - count;
             // To start a burst again would show the rest of it twice.
-            forced = Some(which).filter(|_| lead < 0 && !self.is_about_to_show(which));
-            self.hold
-                .set_lead(which, if forced.is_some() { (1 - count).max(lead + 1) } else { lead });
+            if lead < 0 && !self.is_about_to_show(which) {
+                forced = Some(which);
+                self.hold.set_lead(which, (1 - count).max(lead + 1));
+            } else {
+                self.hold.set_lead(which, lead);
+            }
         }
-        if let Some((which, state)) =
-            forced.and_then(|at| Some((at, self.item()?.announced[at as usize]?)))
+        if let Some(which) = forced
+            && let Some(item) = self.item()
+            && let Some(state) = item.announced[which as usize]
         {
             if !is_first {
                 let current = std::mem::replace(&mut self.run.state, state);

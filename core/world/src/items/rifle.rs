@@ -85,8 +85,9 @@ pub(super) fn placeholder() -> Model {
 
 fn rifle() -> Model {
     let joint = |(node, name): (usize, &str)| {
-        let (at, size) = if name == "flash" { (MUZZLE, UNLIT) } else { ([0.0; 3], 1.0) };
-        let translation = Vec3::from(at).as_dvec3();
+        let is_flash = name == "flash";
+        let size = if is_flash { UNLIT } else { 1.0 };
+        let translation = if is_flash { Vec3::from(MUZZLE).as_dvec3() } else { DVec3::ZERO };
         Joint {
             name: Some(name.into()),
             node,

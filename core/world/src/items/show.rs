@@ -113,8 +113,8 @@ impl Cue<'_> {
     fn track(&self, suffix: &str, reversed: bool) -> Option<Track> {
         let index = self.shape.choose(self.prefixes, [self.state.clip.as_deref()?, suffix])?;
         let fits = self.fits && self.state.timeout > 0.0;
-        let rate = 1.0
-            / if fits { self.state.timeout } else { self.shape.reels[index].duration }.max(1e-6);
+        let seconds = if fits { self.state.timeout } else { self.shape.reels[index].duration };
+        let rate = 1.0 / seconds.max(1e-6);
         let (phase, rate) = if reversed { (1.0, -rate) } else { (0.0, rate) };
         Some(Track { reel: index as u32 + 1, phase, rate, since: self.now })
     }
@@ -139,7 +139,9 @@ impl Tracks {
     pub(crate) fn enter(&mut self, cue: &Cue, blends: bool, random: Random) {
         let Some(main) = cue.track("", cue.state.reversed) else { return };
         self.play(main, if blends { cue.state.blend_time } else { 0.0 });
-        if let Some(flash) = cue.state.flashes.then(|| cue.track("vis", false)).flatten() {
+        if cue.state.flashes
+            && let Some(flash) = cue.track("vis", false)
+        {
             self.flash = flash;
             self.flashes = 1;
             self.roll(cue.now, random);
@@ -157,8 +159,11 @@ impl Tracks {
 
     /// Follows a change of prefix.
     pub(crate) fn choose_again(&mut self, cue: &Cue, blend_time: f32) {
-        let main = cue.track("", cue.state.reversed).filter(|main| main.reel != self.main.reel);
-        main.into_iter().for_each(|main| self.play(main, blend_time));
+        if let Some(main) = cue.track("", cue.state.reversed)
+            && main.reel != self.main.reel
+        {
+            self.play(main, blend_time);
+        }
     }
 
     /// What to pose the shape from.
@@ -181,10 +186,9 @@ impl Tracks {
             let phase = (loops - libm::floor(loops)) as f32;
             recipe.add(Role::Over, Layer { clip: reel.clip, phase, weight: 1.0 });
         }
-        self.flash
-            .layer(shape, now, 1.0)
-            .into_iter()
-            .for_each(|layer| recipe.add(Role::Over, layer));
+        if let Some(layer) = self.flash.layer(shape, now, 1.0) {
+            recipe.add(Role::Over, layer);
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The items' part of a snapshot.
 
-use super::carriers::SHAPES;
 use super::show::{Show, Track, Tracks};
-use super::{Hold, Item, ItemColumns, ItemEvent, Items, LONGEST_PREFIX, MOST_PREFIXES, numbered};
+use super::{
+    Hold, Item, ItemColumns, ItemEvent, Items, LONGEST_PREFIX, MOST_PREFIXES, SHAPES, numbered,
+};
 use crate::snapshot::Setting;
 use crate::snapshot::plausible::{are_moderate, is_time_or_never};
 use crate::snapshot::seal::refusal;

@@ -83,7 +83,11 @@ pub enum Recoil {
 
 impl Recoil {
     pub(crate) fn action(self) -> &'static str {
-        ["light_recoil", "medium_recoil", "heavy_recoil"][self as usize]
+        match self {
+            Self::Light => "light_recoil",
+            Self::Medium => "medium_recoil",
+            Self::Heavy => "heavy_recoil",
+        }
     }
 }
 
@@ -223,17 +227,21 @@ impl ItemState {
         let of = |field: &str| format!("the {field} of state {:?}", self.name);
         check_range(&of("emitter time"), self.emitter_time, 0.0, limits::DURATION)?;
         check_range(&of("blend time"), self.blend_time, 0.0, limits::DURATION)?;
-        let state = State::new(&self.name).timeout(self.timeout).drain(self.drain);
-        let state = if self.interruptible { state.interruptible() } else { state };
-        let state = self.then.iter().fold(state, State::then);
-        let state = self
-            .loaded
-            .iter()
-            .fold(state, |state, &on| state.set_input(ItemInput::Loaded as u8, on));
+        let mut state = State::new(&self.name).timeout(self.timeout).drain(self.drain);
+        if self.interruptible {
+            state = state.interruptible();
+        }
+        if let Some(target) = &self.then {
+            state = state.then(target);
+        }
+        if let Some(is_loaded) = self.loaded {
+            state = state.set_input(ItemInput::Loaded as u8, is_loaded);
+        }
         let mut conditions: Vec<_> = self.conditions.iter().collect();
-        conditions.sort_by_key(|condition| condition.0);
-        Ok(conditions
-            .into_iter()
-            .fold(state, |state, (input, value, to)| state.when(*input as u8, *value, to)))
+        conditions.sort_by_key(|(input, ..)| *input);
+        for (input, value, target) in conditions {
+            state = state.when(*input as u8, *value, target);
+        }
+        Ok(state)
     }
 }

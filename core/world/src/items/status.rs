@@ -54,7 +54,8 @@ impl ItemStatus<'_> {
 impl World {
     /// The item in one of a character's slots, 0 to 3. `None` if the slot is empty.
     pub fn item_status(&self, handle: Handle, slot: u8) -> Result<Option<ItemStatus<'_>>, Error> {
-        let location = check_slot(slot).and(self.crowd.slots.find(handle))?;
+        check_slot(slot)?;
+        let location = self.crowd.slots.find(handle)?;
         let now = self.clock.time;
         let Some(held) = self.figures().held(location, slot.into(), None) else { return Ok(None) };
         let rack = &held.carried.racks.slots[held.slot];

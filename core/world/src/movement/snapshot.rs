@@ -110,7 +110,7 @@ impl SteeredColumns {
             is_plausible_steering(steering) && (steering.surface as usize) < mesh.triangles.len()
         })?;
         let ends = setting.mesh.map_or(0, |mesh| mesh.links.ends());
-        let mesh = setting.mesh.filter(|_| setting.is_same_bake);
+        let mesh = if setting.is_same_bake { setting.mesh } else { None };
         if mesh.is_none() {
             self.ways = None;
         }

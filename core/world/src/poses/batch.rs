@@ -57,8 +57,14 @@ pub struct PoseBatch {
     pub(crate) work: WorkList,
     pub(crate) claims: Vec<Claim>,
     pub(crate) shared: SharedPoses,
-    /// Each task's scratch, and what came of it.
-    tasks: Vec<(Scratch, Posed)>,
+    tasks: Vec<Task>,
+}
+
+/// One task's scratch, and what came of it.
+#[derive(Clone)]
+struct Task {
+    scratch: Scratch,
+    posed: Posed,
 }
 
 impl std::fmt::Debug for PoseBatch {
@@ -154,7 +160,7 @@ impl PoseBatch {
     }
 
     pub(crate) fn joints_posed(&self) -> usize {
-        self.tasks.iter().map(|task| task.1.joints).sum::<usize>() + self.shared.joints_posed
+        self.tasks.iter().map(|task| task.posed.joints).sum::<usize>() + self.shared.joints_posed
     }
 
     /// Gives slot `to` what slot `from` holds, which may be nothing yet.
@@ -187,7 +193,7 @@ impl PoseBatch {
     /// In another form than before, no slot holds anyone's pose.
     fn choose_form(&mut self, scene: &Scene) {
         let rig = &scene.repertoire.rig;
-        let packing = rig.packing().filter(|_| scene.view.is_compact && !self.has_misfit);
+        let packing = if scene.view.is_compact && !self.has_misfit { rig.packing() } else { None };
         self.shared.set_packing(packing);
         if self.joints.set_packing(packing) {
             self.handles.fill(Handle::default());
@@ -213,13 +219,18 @@ impl PoseBatch {
         self.joints.resize(count * rig.joint_count());
         self.sliders.resize(count * rig.slider_count(), 0.0);
         self.changed.resize(count, false);
-        let has_prints = needs_recipes || !scene.view.force;
-        self.fingerprints.resize(if has_prints { count } else { 0 }, FORCED);
+        let has_fingerprints = needs_recipes || !scene.view.force;
+        self.fingerprints.resize(if has_fingerprints { count } else { 0 }, FORCED);
         self.recipes.resize(if needs_recipes { count } else { 0 }, Recipe::default());
         self.claims.resize(self.recipes.len(), Claim::default());
         let tasks = count.div_ceil(self.chunk()).max(self.tasks.len());
-        self.tasks.resize_with(tasks, || (Scratch::new(rig, CHUNK), Posed::default()));
-        self.tasks.iter_mut().for_each(|task| task.1 = Posed::default());
+        self.tasks.resize_with(tasks, || Task {
+            scratch: Scratch::new(rig, CHUNK),
+            posed: Posed::default(),
+        });
+        for task in &mut self.tasks {
+            task.posed = Posed::default();
+        }
     }
 
     /// Characters to a task. In a large crowd with no recipes, the scratch of many small tasks would be most of the cache.
@@ -255,7 +266,7 @@ impl PoseBatch {
     pub(crate) fn fill(&mut self, scene: &Scene, frustum: Option<&Frustum>) {
         let shared_fit = self.shared.fill(scene, frustum);
         self.pose_joints(scene);
-        if !shared_fit || self.tasks.iter().any(|task| task.1.has_misfit) {
+        if !shared_fit || self.tasks.iter().any(|task| task.posed.has_misfit) {
             self.has_misfit = true;
             self.choose_form(scene);
             self.claims.iter_mut().for_each(|claim| claim.urgency = f32::INFINITY);
@@ -285,13 +296,14 @@ impl PoseBatch {
         );
         let joints = self.joints.outputs(0, size * scene.repertoire.rig.joint_count());
         let tasks = (columns, joints, &mut self.tasks).into_par_iter().enumerate();
-        scene.workers.for_each(tasks, |(task, (columns, joints, (scratch, posed)))| {
+        scene.workers.for_each(tasks, |(index, (columns, joints, task))| {
+            let first = index * size;
             let (handles, instances, changed, fingerprints, recipes) = columns;
             let mut room = ArrayVec::<_, LARGE_CHUNK>::new();
-            let work = self.work.part(task * size..task * size + handles.len(), &mut room);
-            let claims = self.claims.get(task * size..).unwrap_or_default();
+            let work = self.work.part(first..first + handles.len(), &mut room);
+            let claims = self.claims.get(first..).unwrap_or_default();
             let slots = Slots { work, claims, handles, instances, changed, fingerprints, recipes };
-            *posed = slots.pose(scene, scratch, joints);
+            task.posed = slots.pose(scene, &mut task.scratch, joints);
         });
     }
 

@@ -96,12 +96,12 @@ impl<'a> Watcher<'a> {
                 manners.get(first + lane).place.set(&mut position, lane);
             }
         }
-        for lane in
-            set_lanes(if rewound > 0.0 { live_lanes(first / LANES, table.rows()) } else { 0 })
-        {
-            if let Some(past) = table.past_of(first + lane) {
-                past.position_from(<[f32; 3]>::get(&position, lane), rewound)
-                    .set(&mut position, lane);
+        if rewound > 0.0 {
+            for lane in set_lanes(live_lanes(first / LANES, table.rows())) {
+                if let Some(past) = table.past_of(first + lane) {
+                    past.position_from(<[f32; 3]>::get(&position, lane), rewound)
+                        .set(&mut position, lane);
+                }
             }
         }
         position.load(simd)

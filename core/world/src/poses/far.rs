@@ -37,7 +37,7 @@ impl FarCrowd<'_> {
     ) {
         let rig = &scene.repertoire.rig;
         let rounder = character::data(&scene.repertoire.character).rounder.as_ref();
-        let rounder = rounder.filter(|_| usize::from(scene.view.clips) >= LAYERS);
+        let rounder = if usize::from(scene.view.clips) >= LAYERS { rounder } else { None };
         let mut recipe = Recipe::default();
         let mut skipped = self.skipped;
         let mut index = 0;
@@ -45,6 +45,7 @@ impl FarCrowd<'_> {
             if let Some(later) = self.blocks.get(number + AHEAD) {
                 fetch(scene, later);
             }
+            // Drops the lanes of the task before, and then those of the task after.
             let mut lanes = u64::from(lanes);
             for _ in 0..std::mem::take(&mut skipped) {
                 lanes &= lanes - 1;
@@ -62,11 +63,11 @@ impl FarCrowd<'_> {
             let rewound = scene.view.rewound;
             if are_upright(simd, table, first) {
                 place_lanes(simd, table, (first, lanes), instances);
-                for (lane, instance) in
-                    set_lanes(lanes).zip(&mut *instances).filter(|_| rewound > 0.0)
-                {
-                    if let Some(past) = table.past_of(first + lane) {
-                        past.rewind(instance, rewound);
+                if rewound > 0.0 {
+                    for (lane, instance) in set_lanes(lanes).zip(&mut *instances) {
+                        if let Some(past) = table.past_of(first + lane) {
+                            past.rewind(instance, rewound);
+                        }
                     }
                 }
             } else {
@@ -116,9 +117,9 @@ fn rewind_singles(
         let Matcher { current, fading, .. } = Matcher::get(block, lane);
         let is_single = current.weight > 0.0 && fading.iter().all(|old| old.weight == 0.0);
         let clip = actions[current.action as usize].timing.clip;
-        match past.layers.phase_of_single(clip, current.phase, share).filter(|_| is_single) {
-            Some(phase) => phase.set(&mut block.current.phase, lane),
-            None => others |= 1 << lane,
+        match past.layers.phase_of_single(clip, current.phase, share) {
+            Some(phase) if is_single => phase.set(&mut block.current.phase, lane),
+            _ => others |= 1 << lane,
         }
     }
     others

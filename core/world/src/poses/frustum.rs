@@ -10,7 +10,8 @@ use super::work::Work;
 /// Metres by which a renderer's filtering may widen a shadow.
 const PENUMBRA: f32 = 1.0;
 /// Metres, and a share of the distance, by which a tile is widened. It is more than rounding can move anyone.
-const SLACK: (f32, f32) = (0.01, 1e-5);
+const SLACK: f32 = 0.01;
+const SLACK_PER_METRE: f32 = 1e-5;
 
 pub(crate) struct Frustum {
     pub eye: Vec3,
@@ -104,7 +105,7 @@ impl Frustum {
     #[inline(always)]
     fn span(&self, tile: &Tile, direction: Vec3) -> [f32; 2] {
         let centre = tile.min.midpoint(tile.max) - self.eye;
-        let slack = SLACK.0 + SLACK.1 * (centre.abs() + self.eye.abs()).element_sum();
+        let slack = SLACK + SLACK_PER_METRE * (centre.abs() + self.eye.abs()).element_sum();
         let half = ((tile.max - tile.min) * 0.5).dot(direction.abs()) + slack;
         [centre.dot(direction) - half, centre.dot(direction) + half]
     }

@@ -69,36 +69,20 @@ pub(crate) fn gather_layers(
         #[inline(always)]
         |playing| {
             let action = playing.action as usize + 1;
-            let shown = stance
-                .filter(|_| playing.ticket.is_none())
-                .map_or(action, |stance| stance[action] as usize);
-            add(
-                recipe,
-                rig,
-                style,
-                Layer {
-                    clip: list.actions[shown].timing.clip,
-                    phase: playing.phase,
-                    weight: playing.weight,
-                },
-                true,
-            )
+            let shown = match stance {
+                Some(stance) if playing.ticket.is_none() => stance[action] as usize,
+                _ => action,
+            };
+            let clip = list.actions[shown].timing.clip;
+            let layer = Layer { clip, phase: playing.phase, weight: playing.weight };
+            add(recipe, rig, style, layer, true)
         },
     );
     for control in table.animation.controls.get(row).filter(|control| control.weight != 0.0) {
         let bound = repertoire.of(&control);
         if let Some(clip) = bound.clip {
-            add(
-                recipe,
-                rig,
-                style,
-                Layer {
-                    clip,
-                    phase: control.frame(bound) / bound.info.frames as f32,
-                    weight: control.weight,
-                },
-                false,
-            );
+            let phase = control.frame(bound) / bound.info.frames as f32;
+            add(recipe, rig, style, Layer { clip, phase, weight: control.weight }, false);
         }
     }
 }
@@ -119,14 +103,8 @@ fn add(
         Layering::Mix if is_action => (Role::Under, weight),
         layering => (Role::of(layering), weight),
     };
-    recipe.add(
-        role,
-        Layer {
-            clip,
-            phase: if blending.between_frames { phase } else { hold(phase, baked.frames) },
-            weight,
-        },
-    );
+    let phase = if blending.between_frames { phase } else { hold(phase, baked.frames) };
+    recipe.add(role, Layer { clip, phase, weight });
 }
 
 /// Whether a character's pose follows from its clips alone, as far as shows.
@@ -188,7 +166,9 @@ pub(crate) fn gather(scene: &Scene, work: &Work, instance: &Instance, recipe: &m
             if matches!(solver, Solver::Reach(_)) { vector / instance.scale } else { vector };
         recipe.aims[index] = if shows { vector.extend(strength).into() } else { [0.0; 4] };
     }
-    if let Some(mesh) = scene.mesh.filter(|_| is_planted(scene, work)) {
+    if let Some(mesh) = scene.mesh
+        && is_planted(scene, work)
+    {
         let slope = instance.inward(slope_at(table, mesh, row));
         recipe.slope = [slope.x, slope.z];
     }

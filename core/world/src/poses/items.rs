@@ -2,11 +2,12 @@
 
 use rayon::prelude::*;
 use teem_animation::character::{self, Character};
+use teem_animation::model::Node;
 use teem_animation::pose::kernel::{self, Scratch};
 use teem_table::Handle;
 
 use super::{Figures, PoseBatch};
-use crate::items::{ARMS, FIRST_PERSON, Item, ItemId};
+use crate::items::{ARMS, FIRST_PERSON, Item, ItemId, SHAPES};
 use teem_animation::pose::{Chain, Instance, JointMatrix, Recipe, Style, blend_sliders};
 
 /// Items that one task poses.
@@ -110,49 +111,30 @@ impl ItemBatch {
             |&(batch, at): &(u32, u32)| batches[batch as usize].member(at as usize).1.position;
         self.carrier_positions.clear();
         self.carrier_positions.extend(self.carriers.iter().map(position));
-        let inputs = self.holders.par_chunks(CHUNK).zip(self.carriers.par_chunks(CHUNK));
-        let outputs = (
+        let chunks = (
             self.instances.par_chunks_mut(CHUNK),
             self.recipes.par_chunks_mut(CHUNK),
             self.joints.par_chunks_mut(CHUNK * rig.joint_count()),
+            &mut self.tasks,
         );
-        let chunks = (inputs, outputs, &mut self.tasks).into_par_iter();
-        workers.for_each(
-            chunks,
-            |((holders, carriers), (instances, recipes, joints), (scratch, chain))| {
-                for (index, (&(_, slot), &(batch, at))) in holders.iter().zip(carriers).enumerate()
-                {
-                    let (work, carrier, skins) = batches[batch as usize].member(at as usize);
-                    let Some(held) = figures.held(work.location, slot.into(), None) else {
-                        continue;
-                    };
-                    let origin = held.origin(
-                        carrier,
-                        |_, node| node.posed(&skins).scaled(carrier.scale),
-                        chain,
-                        Some(now),
-                    );
-                    instances[index] = Instance::placed(origin, carrier.scale, carrier.variation);
-                    if let Some(shape) = &held.item.shapes[self.shape] {
-                        held.tracks(self.shape).recipe(
-                            shape,
-                            &held.show(),
-                            now,
-                            &mut recipes[index],
-                        );
-                    }
-                    scratch.enqueue(rig, index, &recipes[index], &style);
+        workers.for_each(chunks.into_par_iter().enumerate(), |(task, chunk)| {
+            let (instances, recipes, joints, (scratch, chain)) = chunk;
+            for index in 0..instances.len() {
+                let (_, slot) = self.holders[task * CHUNK + index];
+                let (batch, at) = self.carriers[task * CHUNK + index];
+                let (work, carrier, skins) = batches[batch as usize].member(at as usize);
+                let Some(held) = figures.held(work.location, slot.into(), None) else { continue };
+                let find_node =
+                    |_: &mut Chain, node: &Node| node.posed(&skins).scaled(carrier.scale);
+                let origin = held.origin(carrier, find_node, chain, Some(now));
+                instances[index] = Instance::placed(origin, carrier.scale, carrier.variation);
+                if let Some(shape) = &held.item.shapes[self.shape] {
+                    held.tracks(self.shape).recipe(shape, &held.show(), now, &mut recipes[index]);
                 }
-                kernel::pose_recipes(
-                    workers.level,
-                    rig,
-                    recipes,
-                    |_| &style,
-                    scratch,
-                    joints.into(),
-                );
-            },
-        );
+                scratch.enqueue(rig, index, &recipes[index], &style);
+            }
+            kernel::pose_recipes(workers.level, rig, recipes, |_| &style, scratch, joints.into());
+        });
         for (recipe, sliders) in
             self.recipes.iter().zip(self.sliders.chunks_mut(rig.slider_count().max(1)))
         {
@@ -163,12 +145,12 @@ impl ItemBatch {
 
 impl Figures<'_> {
     /// Whether anyone of a kind may have items.
-    fn is_armed(&self, kind: usize) -> bool {
+    fn has_items(&self, kind: usize) -> bool {
         self.crowd.tables[2 * kind..][..2].iter().any(|table| table.items.is_some())
     }
 }
 
-/// Poses the items of everyone in `batches`. There are three places in `posed` for each of the world's items.
+/// Poses the items of everyone in `batches`. `posed` has a place for each shape of each of the world's items.
 pub(crate) fn pose_items(
     figures: Figures,
     now: f64,
@@ -176,13 +158,14 @@ pub(crate) fn pose_items(
     batches: &[PoseBatch],
     posed: &mut Vec<Option<ItemBatch>>,
 ) {
-    posed.resize(3 * figures.items.len(), None);
+    posed.resize(SHAPES * figures.items.len(), None);
     let shapes = figures.items.iter().flat_map(|item: &Item| &item.0.shapes);
     for (index, (batch, shape)) in posed.iter_mut().zip(shapes).enumerate() {
         let character = shape.as_ref().map(|shape| &shape.character);
         if batch.as_ref().map(ItemBatch::character) != character {
-            *batch = character
-                .map(|character| ItemBatch::new(ItemId(index as u32 / 3), index % 3, character));
+            *batch = character.map(|character| {
+                ItemBatch::new(ItemId((index / SHAPES) as u32), index % SHAPES, character)
+            });
         }
         if let Some(batch) = batch {
             batch.holders.clear();
@@ -191,21 +174,26 @@ pub(crate) fn pose_items(
     }
     let size = |batch: &ItemBatch| character::data(&batch.character).rig.size();
     let largest = posed.iter().flatten().map(size).fold(0.0, f32::max);
-    for (kind, batch) in batches.iter().enumerate().filter(|batch| figures.is_armed(batch.0)) {
+    for (kind, batch) in batches.iter().enumerate() {
+        if !figures.has_items(kind) {
+            continue;
+        }
         let carriers = batch.work.iter().chain(batch.shared.work.iter().copied()).enumerate();
-        for (at, work) in
-            carriers.filter(|(_, work)| !drops_small || SMALLEST * work.tolerance < largest)
-        {
-            for held in (0..teem_table::limits::ITEM_SLOTS)
-                .filter_map(|slot| figures.held(work.location, slot, None))
-                .filter(|held| held.item.settings.shows_in_first_person || !held.is_first_person)
-            {
-                for shape in [held.item.shape(held.is_first_person).0]
-                    .into_iter()
-                    .chain(held.is_first_person.then_some(ARMS))
-                {
-                    let Some(batch) = &mut posed[3 * held.id + shape] else { continue };
-                    if drops_small && SMALLEST * work.tolerance >= size(batch) {
+        for (at, work) in carriers {
+            let is_too_small = |size: f32| drops_small && SMALLEST * work.tolerance >= size;
+            if is_too_small(largest) {
+                continue;
+            }
+            for slot in 0..teem_table::limits::ITEM_SLOTS {
+                let Some(held) = figures.held(work.location, slot, None) else { continue };
+                if held.is_first_person && !held.item.settings.shows_in_first_person {
+                    continue;
+                }
+                let (shown, _) = held.item.shape(held.is_first_person);
+                let shapes: &[usize] = if held.is_first_person { &[shown, ARMS] } else { &[shown] };
+                for shape in shapes {
+                    let Some(batch) = &mut posed[SHAPES * held.id + shape] else { continue };
+                    if is_too_small(size(batch)) {
                         continue;
                     }
                     batch.holders.push((held.table.handles[held.row], held.slot as u8));
@@ -214,5 +202,7 @@ pub(crate) fn pose_items(
             }
         }
     }
-    posed.iter_mut().flatten().for_each(|batch| batch.fill(figures, now, batches));
+    for batch in posed.iter_mut().flatten() {
+        batch.fill(figures, now, batches);
+    }
 }

@@ -96,7 +96,9 @@ impl World {
         let tables = &self.crowd.tables[..];
         let slots = &self.crowd.slots;
         let repertoires = &self.animation.repertoires;
-        view.only.into_iter().flatten().try_for_each(|&handle| slots.find(handle).map(drop))?;
+        for &handle in view.only.unwrap_or_default() {
+            slots.find(handle)?;
+        }
 
         let kept = poses
             .batches
@@ -130,20 +132,18 @@ impl World {
             poses.batches[location.table as usize / 2].work.edit().push(Work::in_full(location));
         }
 
-        poses.batches.iter_mut().enumerate().for_each(|(kind, batch)| batch.resize(&scene(kind)));
+        for (kind, batch) in poses.batches.iter_mut().enumerate() {
+            batch.resize(&scene(kind));
+        }
         if let Some(budget) = view.budget {
-            poses
-                .batches
-                .iter_mut()
-                .enumerate()
-                .for_each(|(kind, batch)| batch.claim(&scene(kind)));
+            for (kind, batch) in poses.batches.iter_mut().enumerate() {
+                batch.claim(&scene(kind));
+            }
             poses.ration(budget);
         }
-        poses
-            .batches
-            .iter_mut()
-            .enumerate()
-            .for_each(|(kind, batch)| batch.fill(&scene(kind), frustum.as_ref()));
+        for (kind, batch) in poses.batches.iter_mut().enumerate() {
+            batch.fill(&scene(kind), frustum.as_ref());
+        }
         items::pose_items(
             self.figures(),
             self.clock.time - f64::from(view.rewound * self.crowd.past_step),

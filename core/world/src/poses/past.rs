@@ -67,7 +67,10 @@ impl Table {
         let Some(past) = self.past_of(row) else { return now };
         let depth = self.past_aims.depth;
         let before = self.past_aims.stored.get(past.row as usize * depth + tracker);
-        let before = Vec4::from(before.filter(|_| tracker < depth).copied().unwrap_or_default());
+        let before = match before {
+            Some(&before) if tracker < depth => Vec4::from(before),
+            _ => Vec4::ZERO,
+        };
         let now = Vec4::from(now);
         let vector = match (before.w > 0.0, now.w > 0.0) {
             (true, true) => {

@@ -45,7 +45,7 @@ struct Task {
     /// The block that its first character is in, and how many of that block's come before.
     start: (usize, usize),
     /// The indices of those whose poses are not in the table yet, and their blends.
-    strangers: Vec<(u32, Rounded)>,
+    unposed: Vec<(u32, Rounded)>,
 }
 
 /// Distant characters of one kind, from [`View::share_poses`](crate::View::share_poses). Their blends are rounded
@@ -171,7 +171,7 @@ impl SharedPoses {
         let known = self.indices.len();
         self.recipes.clear();
         for (task, instances) in self.tasks.iter_mut().zip(self.instances.chunks_mut(TASK)) {
-            for (index, blend) in task.strangers.drain(..) {
+            for (index, blend) in task.unposed.drain(..) {
                 let pose = *self.indices.entry(blend).or_insert_with(|| {
                     self.recipes.push(blend.into());
                     (known + self.recipes.len() - 1) as u32
@@ -194,7 +194,7 @@ impl SharedPoses {
         );
         scene.workers.for_each(chunks.into_par_iter(), |(task, handles, instances)| {
             let (block, skipped) = task.start;
-            teem_simd::reserve_untouched(&mut task.strangers, handles.len());
+            teem_simd::reserve_untouched(&mut task.unposed, handles.len());
             let crowd = FarCrowd { blocks: &self.blocks[block..], skipped, handles, instances };
             dispatch!(scene.workers.level, simd => crowd.place(simd, (scene, frustum), #[inline(always)] |index, blend| {
                 let known = match blend.as_single() {
@@ -202,7 +202,7 @@ impl SharedPoses {
                     None => self.indices.get(&blend).copied(),
                 };
                 known.unwrap_or_else(|| {
-                    task.strangers.push((index as u32, blend));
+                    task.unposed.push((index as u32, blend));
                     0
                 })
             }));
@@ -238,10 +238,9 @@ impl SharedPoses {
         let fits = AtomicBool::new(true);
         scene.workers.for_each(chunks, |(recipes, joints)| {
             let mut scratch = Scratch::new(rig, recipes.len());
-            recipes
-                .iter()
-                .enumerate()
-                .for_each(|(index, recipe)| scratch.enqueue(rig, index, recipe, style));
+            for (index, recipe) in recipes.iter().enumerate() {
+                scratch.enqueue(rig, index, recipe, style);
+            }
             let fit = kernel::pose_recipes(level, rig, recipes, |_| style, &mut scratch, joints);
             fits.fetch_and(fit, Ordering::Relaxed);
         });

@@ -7,6 +7,9 @@ use teem_table::{Handle, limits};
 
 use super::frustum::Frustum;
 
+/// The sine of the sun's least height, which is about 3°.
+const LOWEST_SUN: f32 = 0.05;
+
 /// Who to pose, and in how much detail. The default is everyone, in full.
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
@@ -158,13 +161,12 @@ impl<'a> View<'a> {
         };
         check_range("the field of view", field_of_view, 0.001, 3.1)?;
         check_range("a side of the picture", width.min(height) as f32, 1.0, f32::INFINITY)?;
-        let forward = (target - eye)
-            .try_normalize()
-            .filter(|_| eye.abs().max_element() < 100.0 * limits::EXTENT);
-        let forward = forward
-            .ok_or_else(|| invalid("the camera", format!("at {eye} cannot look at {target}")))?;
+        let forward = match (target - eye).try_normalize() {
+            Some(forward) if eye.abs().max_element() < 100.0 * limits::EXTENT => forward,
+            _ => return Err(invalid("the camera", format!("at {eye} cannot look at {target}"))),
+        };
         let to_sun = self.to_sun.map(Vec3::normalize_or_zero);
-        if to_sun.is_some_and(|to_sun| to_sun.y < 0.05) {
+        if to_sun.is_some_and(|to_sun| to_sun.y < LOWEST_SUN) {
             return Err(invalid("the sun", "must be at least 3° up"));
         }
         if !self.up.is_finite() {

@@ -135,7 +135,8 @@ fn world_of(
 
 fn standing(
     settings: &WorldSettings,
-    (character, machine): (&Character, &Machine),
+    character: &Character,
+    machine: &Machine,
     count: usize,
 ) -> Result<(World, Vec<Handle>), Error> {
     let (mut world, kind) = world_of(settings, character, machine)?;
@@ -200,7 +201,7 @@ pub fn weapon_input(random: &mut Random) -> (u8, bool) {
 }
 
 fn machines(settings: &WorldSettings, count: usize) -> Result<Workload, Error> {
-    let (world, handles) = standing(settings, (&Character::person(), &weapon()?), count)?;
+    let (world, handles) = standing(settings, &Character::person(), &weapon()?, count)?;
     Ok(Workload::new(world, &["machines"]).prodded(handles, WEAPON_CHANGES, |random| {
         let (bit, value) = weapon_input(random);
         Command::SetInput(bit, value)
@@ -208,8 +209,7 @@ fn machines(settings: &WorldSettings, count: usize) -> Result<Workload, Error> {
 }
 
 fn items(settings: &WorldSettings, count: usize) -> Result<Workload, Error> {
-    let (mut world, handles) =
-        standing(settings, (&Character::person(), &Machine::travel()), count)?;
+    let (mut world, handles) = standing(settings, &Character::person(), &Machine::travel(), count)?;
     let rifle = world.add_item(&Item::new(ItemSettings::rifle())?);
     handles.iter().try_for_each(|&handle| world.apply(handle, Command::Mount(0, Some(rifle))))?;
     Ok(Workload::new(world, &["items", "queue"]).prodded(handles, WEAPON_CHANGES, |random| {
@@ -218,7 +218,7 @@ fn items(settings: &WorldSettings, count: usize) -> Result<Workload, Error> {
 }
 
 fn matcher(settings: &WorldSettings, count: usize) -> Result<Workload, Error> {
-    let (world, handles) = standing(settings, (&Character::person(), &Machine::travel()), count)?;
+    let (world, handles) = standing(settings, &Character::person(), &Machine::travel(), count)?;
     Ok(Workload::new(world, &["matcher"]).prodded(handles, 120, |random| {
         Command::SetCapabilities(if random.unit() < 0.5 { Action::WAVE } else { 0 })
     }))

@@ -39,9 +39,10 @@ impl Network {
             // Twenty seconds on board, and twenty off.
             let vehicle = (role == 0 && (time + row as f64 * 0.37) % 40.0 < 20.0)
                 .then(|| self.handles[row / 25 % VEHICLES]);
-            (0..3).for_each(|axis| {
-                position[axis] += if vehicle.is_some() { 0.0 } else { centre[axis] }
-            });
+            let origin = if vehicle.is_some() { [0.0; 3] } else { centre };
+            for axis in 0..3 {
+                position[axis] += origin[axis];
+            }
             let mut sample = Sample::new(time, position, angle);
             sample.error = [0.02; 3];
             sample.vehicle = vehicle;

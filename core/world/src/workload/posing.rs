@@ -64,14 +64,14 @@ pub fn crowd(
         let head = bone("head", 2);
         let above =
             joints[model::data(model).find_joint(&head)?].parent.map(|joint| joints[joint].label());
-        own.trackers.push(
-            above
-                .into_iter()
-                .fold(Tracker::look("look", head), |look, joint| look.secondary(joint, 0.5)),
-        );
+        let mut look = Tracker::look("look", head);
+        if let Some(joint) = above {
+            look = look.secondary(joint, 0.5);
+        }
+        own.trackers.push(look);
     }
     let (mut world, handles) =
-        standing(settings, (&Character::new(model, &own)?, &Machine::travel()), count)?;
+        standing(settings, &Character::new(model, &own)?, &Machine::travel(), count)?;
     for (index, &handle) in handles.iter().enumerate() {
         world.apply(handle, Command::SetCapabilities((load == Load::TwoClips).into()))?;
         if load == Load::Frozen {
@@ -87,7 +87,8 @@ pub fn crowd(
     }
     let passes = &["matcher", "queue", "trackers"];
     // Until every delay has run out, and the fade is well under way.
-    for _ in 0..if load == Load::TwoClips { FADE as usize / 5 } else { 2 } {
+    let seconds = if load == Load::TwoClips { FADE as usize / 5 } else { 2 };
+    for _ in 0..seconds {
         world.step_passes(1.0, |name| name == "events" || passes.contains(&name))?;
     }
     Ok(Workload { view: Some(View::default().force()), ..Workload::new(world, passes) })

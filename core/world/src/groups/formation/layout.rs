@@ -210,9 +210,10 @@ impl Formation {
             place(a).y.total_cmp(&place(b).y).then(place(a).x.total_cmp(&place(b).x))
         });
         while !all.is_empty() {
-            let rank;
-            (rank, all) = all.split_at_mut(self.rank_size(all.iter().map(|own| place(own).y)));
+            let size = self.rank_size(all.iter().map(|own| place(own).y));
+            let (rank, rest) = all.split_at_mut(size);
             rank.sort_unstable_by(|a, b| place(a).x.total_cmp(&place(b).x));
+            all = rest;
         }
     }
 }

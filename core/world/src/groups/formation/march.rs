@@ -16,16 +16,19 @@ use crate::groups::pass::Parade;
 /// Metres beyond which a formation, however large, looks no further.
 pub(super) const FURTHEST: f32 = 60.0;
 /// Metres per second that it gains in a second, and loses.
-const ACCELERATION: [f32; 2] = [1.0, 2.0];
+const ACCELERATION: f32 = 1.0;
+const DECELERATION: f32 = 2.0;
 /// Seconds over which it slows for its end, and the metres per second that it still creeps at there.
-const BRAKING: (f32, f32) = (0.8, 0.1);
-/// The share of the speed that its members can hurry at which it asks of any slot. The rest is theirs to catch up with.
+const BRAKING_TIME: f32 = 0.8;
+const CREEPING_SPEED: f32 = 0.1;
+/// No slot moves at more than this share of the speed that members can hurry at, so that they can catch up.
 pub(super) const STRAIN: f32 = 0.88;
 /// The share of a turn that is due that it means to make in a second, and the radians per second that it never exceeds.
 const EAGERNESS: f32 = 1.5;
 const FASTEST_TURN: f32 = 2.0;
 /// Radians of a turn that is due at which it starts to slow, and at which it wheels on the spot.
-const WHEELING: [f32; 2] = [0.2, 0.6];
+const SLOWING_TURN: f32 = 0.2;
+const WHEELING_TURN: f32 = 0.6;
 /// Radians beyond which it turns about instead of wheeling.
 const ABOUT: f32 = 1.95;
 /// Radians within which it is in line with something.
@@ -36,6 +39,9 @@ pub(super) const WALL_ROOM: f32 = 0.1;
 const STEADY: f32 = 0.03;
 /// Metres of trail behind it that are dropped at a time.
 const FORGOTTEN: f32 = 8.0;
+/// Metres of mean lag within which it is formed, and seconds after its last turn at which it counts as that anyway.
+const FORMED_LAG: f32 = 0.2;
+const LONGEST_DRESSING: f32 = 15.0;
 
 /// Radians per second, for a turn that is `due`, where the furthest slot is so many metres from the pivot and may go at `speed`.
 pub(super) fn turn_rate(due: f32, metres: f32, speed: f32) -> f32 {
@@ -45,7 +51,7 @@ pub(super) fn turn_rate(due: f32, metres: f32, speed: f32) -> f32 {
 
 /// The share of its speed that it keeps while so much of a turn is due.
 pub(super) fn share_in_turn(due: f32) -> f32 {
-    ((WHEELING[1] - due.abs()) / (WHEELING[1] - WHEELING[0])).clamp(0.0, 1.0)
+    ((WHEELING_TURN - due.abs()) / (WHEELING_TURN - SLOWING_TURN)).clamp(0.0, 1.0)
 }
 
 impl FormationState {
@@ -102,7 +108,10 @@ impl FormationState {
 
     /// The way that its front faces.
     pub(super) fn facing(&self) -> f32 {
-        self.ranks.first().filter(|_| !self.is_rigid).map_or(self.heading, |front| front.heading)
+        match self.ranks.first() {
+            Some(front) if !self.is_rigid => front.heading,
+            _ => self.heading,
+        }
     }
 
     /// Whether it has about its own shape, so that it could turn as one body.
@@ -197,7 +206,9 @@ impl FormationState {
             return;
         }
         let mesh = parade.mesh();
-        if let Some(direction) = self.scout.direction().filter(|_| self.stage == Stage::Ordered) {
+        if self.stage == Stage::Ordered
+            && let Some(direction) = self.scout.direction()
+        {
             self.set_off(direction, mesh);
         }
         if self.stage == Stage::Marching {
@@ -289,11 +300,11 @@ impl FormationState {
         };
         let allowed = if self.awaited == 0 { self.allowed } else { 0.0 };
         let wanted = if left > 0.0 {
-            (allowed * self.share_for_shape()).min(left / BRAKING.0 + BRAKING.1)
+            (allowed * self.share_for_shape()).min(left / BRAKING_TIME + CREEPING_SPEED)
         } else {
             0.0
         };
-        self.speed += (wanted - self.speed).clamp(-ACCELERATION[1] * dt, ACCELERATION[0] * dt);
+        self.speed += (wanted - self.speed).clamp(-DECELERATION * dt, ACCELERATION * dt);
         self.speed = self.speed.max(0.0);
         (self.speed * dt).min(left.max(0.0))
     }
@@ -322,7 +333,7 @@ impl FormationState {
     fn turn_as_one(&mut self, metres: f32, dt: f32) {
         let due = self.turn_due();
         let wanted = turn_rate(due, self.reach(), self.allowed);
-        let change = ACCELERATION[1] / self.reach().max(0.5) * dt;
+        let change = DECELERATION / self.reach().max(0.5) * dt;
         self.turning += (wanted - self.turning).clamp(-change, change);
         if self.turning.abs() * dt >= due.abs() && self.turning.abs() <= 4.0 * change + 0.05 {
             self.heading = wrap_angle(self.heading + due);
@@ -332,10 +343,10 @@ impl FormationState {
         self.front += metres;
     }
 
-    /// Works out each slot. With the steps in a second, it also gives them to the members.
+    /// Works out each slot. Given `per_second`, which is one over the step, it also gives them to the members.
     fn set_out(&mut self, parade: &Parade, per_second: Option<f32>) {
         let holds = self.order.holds_facing && self.is_rigid;
-        let is_there = matches!(self.stage, Stage::Dressing(_) | Stage::Arrived);
+        let is_there = self.has_halted();
         let waits = if self.speed > 0.0 && self.turning == 0.0 || !self.is_rigid && !is_there {
             flag::WAITS
         } else {
@@ -345,7 +356,7 @@ impl FormationState {
             flag::KEEPS | flag::IS_DRILLED | waits | if holds { flag::HOLDS_FACING } else { 0 };
         let centre = self.trail.rounded(self.centre_arc(), self.smoothing()).xz();
         let faces_out = self.plan.is_circle() && is_there;
-        let facing = self.order.facing.filter(|_| is_there && !self.is_rigid);
+        let facing = if is_there && !self.is_rigid { self.order.facing } else { None };
         let common = sin_cos(self.heading);
         for (order, rank) in self.ranks.iter().enumerate() {
             let heading = if self.is_rigid { self.heading } else { rank.heading };
@@ -394,16 +405,14 @@ impl FormationState {
 
     /// Goes on to the next stage if it is time to, and forgets the trail that it has left behind.
     fn finish(&mut self, parade: &Parade) {
-        /// Metres of mean lag within which it is formed, and seconds after its last turn at which it counts as that anyway.
-        const FORMED: (f32, f32) = (0.2, 15.0);
         match self.stage {
             Stage::Ending(end) if self.front >= end - 1e-3 && self.is_closed_up() => {
                 self.halt(parade.mesh())
             }
             Stage::Dressing(_) if self.is_rigid && self.turn_due().abs() > 0.01 => {}
             Stage::Dressing(seconds)
-                if seconds > FORMED.1
-                    || self.lag < FORMED.0 && seconds > crate::groups::INTERVAL =>
+                if seconds > LONGEST_DRESSING
+                    || self.lag < FORMED_LAG && seconds > crate::groups::INTERVAL =>
             {
                 self.stage = Stage::Arrived;
                 self.news.has_arrived = true;
@@ -412,11 +421,10 @@ impl FormationState {
             Stage::Leaving(exit) => self.news.has_leavers = self.front >= exit,
             _ => {}
         }
-        let back = self
-            .ranks
-            .last()
-            .filter(|_| !self.is_rigid)
-            .map_or(self.front - self.depth, |last| last.arc - last.extent);
+        let back = match self.ranks.last() {
+            Some(last) if !self.is_rigid => last.arc - last.extent,
+            _ => self.front - self.depth,
+        };
         let needed = back - self.smoothing() - 1.0;
         if needed > FORGOTTEN {
             let metres = self.trail.cut_before(needed);

@@ -146,6 +146,11 @@ impl FormationState {
         teem_simd::prefetch_list(&self.members);
     }
 
+    /// Whether it has stopped for good, be it formed yet or not.
+    fn has_halted(&self) -> bool {
+        matches!(self.stage, Stage::Dressing(_) | Stage::Arrived)
+    }
+
     /// Where a member's slot is, at the height of its rank.
     fn slot_position(&self, index: usize) -> Vec3 {
         let point = self.members[index].point;

@@ -52,7 +52,7 @@ impl March {
     }
 
     pub(super) fn held_facing(&self) -> Option<f32> {
-        self.facing.filter(|_| self.holds_facing)
+        if self.holds_facing { self.facing } else { None }
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {

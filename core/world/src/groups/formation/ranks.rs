@@ -18,7 +18,10 @@ const SHOULDERS: f32 = 0.2;
 const SIDEWAYS: f32 = 0.7;
 const COMING_UP: f32 = 0.35;
 /// Metres that the ranks have yet to close up at which the front is at its slowest, and the share of its speed that it then keeps.
-const SLACK: (f32, f32) = (3.0, 0.3);
+const MOST_SLACK: f32 = 3.0;
+const SLOWEST_SHARE: f32 = 0.3;
+/// Metres within which a rank counts as where it belongs on the trail.
+const IN_PLACE: f32 = 0.05;
 /// The share of its spacing that the inner flank keeps as ranks wheel.
 const INNER_SPACING: f32 = 0.85;
 
@@ -49,7 +52,7 @@ impl Rank {
         self.is_changing = members.iter().any(|member| member.offset != member.fitted);
     }
 
-    /// Fits its places between two offsets to the left. `pitch` has the least metres between neighbours, and the most.
+    /// Fits its places between two offsets to the left, with neighbours from `tight` to `spacing` metres apart.
     fn fit(
         &mut self,
         members: &mut [Member],
@@ -134,7 +137,10 @@ impl FormationState {
                 share: 1.0,
                 ..Rank::default()
             };
-            let old = self.ranks.get(count).copied().filter(|_| !self.is_rigid).unwrap_or(fresh);
+            let old = match self.ranks.get(count) {
+                Some(&old) if !self.is_rigid => old,
+                _ => fresh,
+            };
             let mut rank = Rank {
                 members: [first as u32, end as u32],
                 depth: least.y,
@@ -260,7 +266,7 @@ impl FormationState {
             member.offset.y > member.fitted.y
                 || member.offset.y == member.fitted.y && member.offset != member.fitted
         };
-        self.is_rigid || self.slack() < 0.05 && !self.members.iter().any(is_coming_up)
+        self.is_rigid || self.slack() < IN_PLACE && !self.members.iter().any(is_coming_up)
     }
 
     /// Whether each slot is where it would be if it were rigid, but for the bends of the trail.
@@ -271,7 +277,7 @@ impl FormationState {
             !rank.is_narrowed
                 && !rank.is_changing
                 && shift == 0.0
-                && (self.front - rank.depth - rank.arc).abs() < 0.05
+                && (self.front - rank.depth - rank.arc).abs() < IN_PLACE
         };
         self.ranks.iter().all(is_in_place)
     }
@@ -289,7 +295,7 @@ impl FormationState {
 
     /// That of the front, which also waits for the others to close up.
     pub(super) fn share_for_ranks(&self) -> f32 {
-        let waiting = (1.0 - self.slack() / SLACK.0).max(SLACK.1);
+        let waiting = (1.0 - self.slack() / MOST_SLACK).max(SLOWEST_SHARE);
         self.ranks.first().map_or(0.0, |front| self.share_of(front).min(waiting))
     }
 

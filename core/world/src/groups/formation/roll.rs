@@ -17,14 +17,16 @@ use crate::{Event, Goal};
 /// Metres of lag beyond which one straggler counts for no more.
 const WORST_LAG: f32 = 3.0;
 /// The mean lag at which a formation starts to slow, and at which it is at its slowest.
-const LAG: [f32; 2] = [0.35, 1.2];
+const SLOWING_LAG: f32 = 0.35;
+const SLOWEST_LAG: f32 = 1.2;
 /// The share of its pace that it then keeps, and that a rank does. Slots that stood still might never come free of what holds them up.
 const CREEP: f32 = 0.1;
 const RANK_CREEP: f32 = 0.3;
-/// The share of its members at whose standing their ground it halts.
+/// It halts when more than this share of its members stand their ground.
 const HALTING: f32 = 0.25;
 /// Metres before its front in which it gives way to another formation, and to the side of that.
-const BERTH: [f32; 2] = [2.5, 0.6];
+const ROOM_AHEAD: f32 = 2.5;
+const ROOM_BESIDE: f32 = 0.6;
 /// The cosine from which another formation goes the same way, or comes the other.
 const SAME_WAY: f32 = 0.4;
 
@@ -39,14 +41,14 @@ pub(in crate::groups) struct Signal {
 }
 
 fn share_for_lag(lag: f32, least: f32) -> f32 {
-    ((LAG[1] - lag) / (LAG[1] - LAG[0])).clamp(least, 1.0)
+    ((SLOWEST_LAG - lag) / (SLOWEST_LAG - SLOWING_LAG)).clamp(least, 1.0)
 }
 
 impl FormationState {
     pub fn signal(&self) -> Signal {
         Signal {
             direction: self.direction,
-            is_marching: !matches!(self.stage, Stage::Dressing(_) | Stage::Arrived),
+            is_marching: !self.has_halted(),
             is_moving: self.speed > 0.0,
             awaited: self.awaited,
             goal: self.order.goal,
@@ -60,21 +62,23 @@ impl FormationState {
         let mut total = 0.0;
         let mut present = 0;
         let mut standing = 0;
-        let is_marching = self.signal().is_marching && self.turning == 0.0;
+        let is_marching = !self.has_halted() && self.turning == 0.0;
         let direction = sin_cos(self.trail.heading(self.front, 1.0).unwrap_or(self.heading)).into();
         self.direction = direction;
         let mut traders = arrayvec::ArrayVec::<usize, MOST_TRADES>::new();
         for rank in &mut self.ranks {
             let ahead = if self.is_rigid { direction } else { sin_cos(rank.heading).into() };
-            let mut lags = (0.0, 0.0_f32);
+            let mut rank_lag = 0.0;
+            let mut rank_count = 0.0_f32;
             for (index, member) in rank.range().zip(&self.members[rank.range()]) {
                 let Some(location) = parade.crowd.member_of(self.id, member.handle) else {
                     continue;
                 };
                 let (table, row) = parade.crowd.at(location);
-                let Some(columns) = table.steered().filter(|_| table.keeps_party_slot(row)) else {
+                let Some(columns) = table.steered() else { continue };
+                if !table.keeps_party_slot(row) {
                     continue;
-                };
+                }
                 let agent = &parade.agents[parade.number(location)];
                 let steering = columns.steering.get(row);
                 let offset = member.point - Vec2::from(agent.position);
@@ -84,7 +88,7 @@ impl FormationState {
                 } else {
                     offset.length()
                 };
-                if lag > LAG[1] && table.is_lost(row) {
+                if lag > SLOWEST_LAG && table.is_lost(row) {
                     continue;
                 }
                 if wants_to_trade(agent.stall, offset.length(), self.plan.spacing)
@@ -94,19 +98,24 @@ impl FormationState {
                 }
                 let stands = steering.free_speed() == 0.0
                     || steering.delay > 0.0 && columns.journeys.get(row).link == NONE;
-                pace = if stands { pace } else { pace.min(steering.free_speed()) };
+                if !stands {
+                    pace = pace.min(steering.free_speed());
+                }
                 radius = radius.max(agent.radius);
                 standing += u32::from(stands);
                 present += 1;
-                lags = (lags.0 + lag.min(WORST_LAG), lags.1 + 1.0);
+                rank_lag += lag.min(WORST_LAG);
+                rank_count += 1.0;
                 if present == 1 {
                     self.scout.groups = table.standings.get(row).groups;
                 }
             }
-            total += lags.0;
-            rank.share = share_for_lag(lags.0 / lags.1.max(1.0), RANK_CREEP);
+            total += rank_lag;
+            rank.share = share_for_lag(rank_lag / rank_count.max(1.0), RANK_CREEP);
         }
-        traders.into_iter().for_each(|index| self.trade_place(index, parade));
+        for index in traders {
+            self.trade_place(index, parade);
+        }
         self.lag = total / present.max(1) as f32;
         if pace == f32::MAX || standing as f32 > HALTING * present as f32 {
             self.allowed = 0.0;
@@ -122,30 +131,32 @@ impl FormationState {
     /// older goes. If its goal has no room for it, it has arrived once it is behind one that stands there.
     pub(super) fn give_way(&mut self, parade: &Parade, signal_of: &impl Fn(u32) -> Option<Signal>) {
         self.awaited = 0;
-        let Some(rank) = self.ranks.first().filter(|_| self.signal().is_marching) else { return };
+        if self.has_halted() {
+            return;
+        }
+        let Some(rank) = self.ranks.first() else { return };
         let front = self.trail.position(self.front);
         let ahead = self.direction;
-        let [right, left] = [rank.span[0] - BERTH[1], rank.span[1] + BERTH[1]];
+        let right = rank.span[0] - ROOM_BESIDE;
+        let left = rank.span[1] + ROOM_BESIDE;
         let corners = [right, left].into_iter().flat_map(|aside| {
-            [0.0, BERTH[0]].map(|on| front.xz() - ahead.perp() * aside + ahead * on)
+            [0.0, ROOM_AHEAD].map(|on| front.xz() - ahead.perp() * aside + ahead * on)
         });
         let mut is_goal_full = false;
         parade.index.in_box(box_of(corners), |number, agent, height| {
             let offset = Vec2::from(agent.position) - front.xz();
-            let is_before = (0.0..BERTH[0]).contains(&offset.dot(ahead))
+            let is_before = (0.0..ROOM_AHEAD).contains(&offset.dot(ahead))
                 && (right..left).contains(&-ahead.perp_dot(offset))
                 && (height - front.y).abs() < BODY_HEIGHT;
-            let Some((table, row)) =
-                row_of(&parade.crowd.tables, number).filter(|_| is_before && self.awaited == 0)
-            else {
+            if !is_before || self.awaited != 0 {
                 return;
-            };
+            }
+            let Some((table, row)) = row_of(&parade.crowd.tables, number) else { return };
             let party = table.claims.get(row).party;
-            let Some(other) =
-                signal_of(party).filter(|_| party != self.id && table.keeps_party_slot(row))
-            else {
+            if party == self.id || !table.keeps_party_slot(row) {
                 return;
-            };
+            }
+            let Some(other) = signal_of(party) else { return };
             let alike = other.direction.dot(ahead);
             is_goal_full |= !other.is_marching && other.goal == self.order.goal;
             let has_way =
@@ -207,13 +218,10 @@ impl FormationState {
                 continue;
             }
             table.leave_party(row);
-            match table.claims.get(row).want {
-                want::PARTY => table.set_own_goal(row, self.scout.exit(), &movement.planner),
-                _ => table
-                    .behaviour
-                    .own_goals
-                    .iter_mut()
-                    .for_each(|goals| goals[row] = self.scout.exit()),
+            if table.claims.get(row).want == want::PARTY {
+                table.set_own_goal(row, self.scout.exit(), &movement.planner);
+            } else if let Some(goals) = &mut table.behaviour.own_goals {
+                goals[row] = self.scout.exit();
             }
         }
         if left == 0 {
@@ -242,7 +250,10 @@ impl Grouping<'_> {
             self.events
                 .reported
                 .push(Event::FormationArrived { formation: FormationId(formation.id) });
-            for member in formation.members.iter().filter(|_| formation.order.goal != Goal::Stand) {
+            if formation.order.goal == Goal::Stand {
+                continue;
+            }
+            for member in &formation.members {
                 let Some(location) = self.crowd.member_of(formation.id, member.handle) else {
                     continue;
                 };

@@ -91,7 +91,7 @@ impl Scout {
     }
 
     pub(super) fn fit(&mut self, movement: &MovementState, is_same_bake: bool) -> bool {
-        let mesh = mesh_of(&movement.level).filter(|_| is_same_bake);
+        let mesh = if is_same_bake { mesh_of(&movement.level) } else { None };
         if mesh.is_none() {
             self.journey.drop_way();
             self.way = Way::default();
@@ -129,7 +129,10 @@ impl FormationState {
     /// Moves the scout on, until the trail is so many metres longer.
     pub(super) fn scout_on(&mut self, mesh: Option<&Mesh>, metres: f32) {
         let Steering { aim, aim_kind, run_out, .. } = self.scout.steering;
-        let Some(direction) = self.scout.direction().filter(|_| metres > 0.0) else { return };
+        if metres <= 0.0 {
+            return;
+        }
+        let Some(direction) = self.scout.direction() else { return };
         let mut tip = self.tip(mesh);
         let here = tip.position.xz();
         if aim_kind == aim::DIRECTION {
@@ -278,7 +281,10 @@ impl Groups {
 
     fn scout_index(&self, handle: Handle) -> Option<usize> {
         let bits = handle.to_bits();
-        self.formation_indices.get(&(bits as u32)).copied().filter(|_| bits >> 32 == GENERATION)
+        if bits >> 32 != GENERATION {
+            return None;
+        }
+        self.formation_indices.get(&(bits as u32)).copied()
     }
 
     /// What a scout wants of a search, if it still waits for the request of that number.

@@ -12,6 +12,8 @@ const HELD_UP: f32 = 0.3;
 const OUT_OF_PLACE: f32 = 0.55;
 /// Spacings within which another's slot can be in its way.
 const NEAR: f32 = 2.0;
+/// The least that a trade must gain, in square spacings.
+const LEAST_GAIN: f32 = 0.02;
 
 /// Whether a member is held up so many metres from its slot.
 pub(super) fn wants_to_trade(stall: f32, metres: f32, spacing: f32) -> bool {
@@ -32,16 +34,20 @@ impl FormationState {
         let Some(here) = self.point_of(index, parade) else { return };
         let slot = self.members[index].point;
         let spacing = self.plan.spacing;
-        let mut best = (0.02 * spacing * spacing, index);
+        let mut best_gain = LEAST_GAIN * spacing * spacing;
+        let mut best = index;
         for (other, member) in self.members.iter().enumerate() {
             if member.point.distance_squared(here) < NEAR * NEAR * spacing * spacing
                 && let Some(there) = self.point_of(other, parade)
             {
                 let gain = (there - here).dot(slot - member.point);
-                best = if gain > best.0 { (gain, other) } else { best };
+                if gain > best_gain {
+                    best_gain = gain;
+                    best = other;
+                }
             }
         }
         let handle = self.members[index].handle;
-        self.members[index].handle = std::mem::replace(&mut self.members[best.1].handle, handle);
+        self.members[index].handle = std::mem::replace(&mut self.members[best].handle, handle);
     }
 }

@@ -33,10 +33,10 @@ impl Grouping<'_> {
         let Groups { queues, scratch, .. } = &mut *self.groups;
         if reconsiders || own.is_none() && claim.stage == stage::NEW {
             let is_lost = table.is_lost(row);
-            if let Some(own) = own.filter(|_| is_lost) {
+            if is_lost && let Some(own) = own {
                 claim.barren = remoteness(here, queues[own].places[0]);
             }
-            let kept = own.filter(|_| !is_lost);
+            let kept = if is_lost { None } else { own };
             let limit =
                 kept.map_or(f32::MAX, |own| queues[own].cost(here, speed, true) / LEAST_GAIN);
             let cost = |index: usize| {
@@ -44,7 +44,7 @@ impl Grouping<'_> {
                     own != Some(index) && remoteness(here, queues[index].places[0]) >= claim.barren;
                 is_new.then(|| queues[index].cost(here, speed, false))
             };
-            match scratch.queue_sites.best((claim.tag, here), limit, |_| true, cost) {
+            match scratch.queue_sites.best(claim.tag, here, limit, |_| true, cost) {
                 Some(better) => {
                     if let Some(own) = own {
                         queues[own].coming[0] = queues[own].coming[0].saturating_sub(1);
@@ -111,7 +111,7 @@ impl Grouping<'_> {
             };
             (0..=2 * HEAD).any(is_in_line).then(|| remoteness(here, queues[index].places[0]))
         };
-        let Some(index) = scratch.queue_sites.best((claim.tag, here), HEAD_REACH, |_| true, cost)
+        let Some(index) = scratch.queue_sites.best(claim.tag, here, HEAD_REACH, |_| true, cost)
         else {
             return;
         };
@@ -132,7 +132,9 @@ impl Grouping<'_> {
         self.join_queue(index, location, false);
         let waiters = &mut self.groups.queues[index].waiters;
         waiters[turn..].rotate_right(1);
-        waiters.iter_mut().zip(0..).for_each(|(waiter, place)| waiter.place = place);
+        for (waiter, place) in waiters.iter_mut().zip(0..) {
+            waiter.place = place;
+        }
         let (table, row) = self.crowd.at_mut(location);
         table.forget_way_to_slot(row);
     }

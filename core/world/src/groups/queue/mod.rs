@@ -23,6 +23,8 @@ use crate::snapshot::plausible::are_moderate;
 /// The most places along one queue, and the most beyond the end of its line. Any more people wait near the last.
 const MOST_PLACES: usize = 10_000;
 const PLACES_BEYOND: usize = 100;
+/// How much the walk to a queue counts besides the time until one is served there.
+const WALK_WEIGHT: f32 = 0.3;
 /// The random streams of queues. Characters' own count up from 0.
 const STREAMS: u64 = 1 << 61;
 
@@ -95,7 +97,7 @@ impl QueueState {
         let ahead = self.waiters.len() as u32 + self.coming[0].saturating_sub(is_counted.into());
         let wait = ahead as f32 * (self.service[0] + self.service[1]) / 2.0;
         let walk = remoteness(from, self.places[0]);
-        walk.max(wait * speed) + 0.3 * walk
+        walk.max(wait * speed) + WALK_WEIGHT * walk
     }
 
     fn begin_turn(&mut self) -> f32 {

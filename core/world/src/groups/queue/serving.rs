@@ -16,7 +16,8 @@ const OVERTAKING: f32 = 0.02;
 /// Seconds that one takes to notice that the place ahead is free.
 const REACTION: f32 = 0.3;
 /// Metres from the front within which one is at it, and within which it will do for one who can get no nearer.
-const AT_FRONT: [f32; 2] = [0.15, 1.5];
+const AT_FRONT: f32 = 0.15;
+const NEAR_FRONT: f32 = 1.5;
 /// Seconds after which that one lets the next go first, if that is nearer, and after which it counts as unable to.
 const SHUT_OUT: f32 = 2.5;
 const RESIGNATION: f32 = 5.0;
@@ -42,7 +43,9 @@ impl Grouping<'_> {
                 table.claims.get(row).stage >= stage::PLACED && !table.is_lost(row)
             };
             let stays = self.crowd.user_of(queue.id, waiter.handle).is_some_and(is_waiting);
-            has_company = if waiter.is_along { has_company } else { stays };
+            if !waiter.is_along {
+                has_company = stays;
+            }
             if !(stays && has_company) {
                 self.crowd.dismiss(queue.id, waiter.handle);
             }
@@ -73,7 +76,9 @@ impl Grouping<'_> {
             if next + OVERTAKING < own {
                 queue.waiters[turn - 1] = Waiter { place: first.place, ..second };
                 queue.waiters[turn] = Waiter { place: second.place, has_stood: false, ..first };
-                queue.struggle = if turn == 1 { 0.0 } else { queue.struggle };
+                if turn == 1 {
+                    queue.struggle = 0.0;
+                }
             }
         }
     }
@@ -83,10 +88,10 @@ impl Grouping<'_> {
         let Some(character) = queue.waiters.first().map(|first| first.handle) else { return };
         let Ok((table, row)) = self.crowd.row_mut(character) else { return };
         let distance = table.position_of(row).distance(queue.places[0]);
-        if distance < AT_FRONT[1] {
+        if distance < NEAR_FRONT {
             queue.struggle += dt;
         }
-        let is_there = distance < AT_FRONT[0] || queue.struggle > RESIGNATION;
+        let is_there = distance < AT_FRONT || queue.struggle > RESIGNATION;
         let left = match queue.turn {
             Some(left) => (left - dt).max(-dt),
             None if is_there => queue.begin_turn(),
@@ -128,7 +133,7 @@ impl Grouping<'_> {
             let here = table.position_of(row);
             let distance = here.xz().distance(Vec2::from(slot.point));
             let is_in = has_place && distance < IN_SLOT && same_floor(Some(slot.height), here.y);
-            queue.waiters[turn].has_stood |= distance < AT_FRONT[0];
+            queue.waiters[turn].has_stood |= distance < AT_FRONT;
             table.claims.get_mut(row).stage = if is_in { stage::IN } else { stage::PLACED };
             self.set_slot(location, if has_place { slot } else { Slot::default() });
         }
