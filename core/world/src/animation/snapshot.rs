@@ -1,7 +1,7 @@
 //! Animation's part of a snapshot.
 
 use super::AnimationColumns;
-use crate::snapshot::Setting;
+use crate::snapshot::Restoring;
 use crate::snapshot::plausible::are_moderate;
 use teem_animation::action::{Manner, Matcher, flag};
 use teem_animation::control::{self, Control};
@@ -18,26 +18,26 @@ impl AnimationColumns {
         &mut self,
         character: &Character,
         styles: &[(usize, Style)],
-        setting: &Setting,
+        restoring: &Restoring,
     ) -> Result<(), Error> {
         self.matchers.fit("matcher", |matcher| {
             let is_sound = is_plausible_matcher(matcher);
             let mut playing = matcher.fading.iter_mut().chain([&mut matcher.current]);
-            is_sound && playing.all(|playing| setting.actions.apply(&mut playing.action))
+            is_sound && playing.all(|playing| restoring.actions.apply(&mut playing.action))
         })?;
         if let Some(manners) = &mut self.manners {
             manners.fit("manner", |manner| {
-                setting.actions.apply(&mut manner.choice) && is_plausible_manner(manner)
+                restoring.actions.apply(&mut manner.choice) && is_plausible_manner(manner)
             })?;
             self.has_loose |= manners.iter().any(|manner| manner.flags & flag::LOOSE != 0);
         }
         self.queue.fit("queue", |entries| {
-            entries.iter_mut().all(|entry| setting.actions.apply(&mut entry.action))
+            entries.iter_mut().all(|entry| restoring.actions.apply(&mut entry.action))
                 && is_plausible_queue(entries)
         })?;
         require(self.queue.depth() == 0 || self.manners.is_some(), "queue")?;
         self.controls.fit("control", |controls| {
-            controls.iter_mut().all(|control| setting.animations.apply(&mut control.animation))
+            controls.iter_mut().all(|control| restoring.animations.apply(&mut control.animation))
                 && is_plausible_controls(controls)
         })?;
 

@@ -4,10 +4,10 @@ use teem_animation::character::{self, Character};
 use teem_table::error::{Error, require};
 use teem_table::{Columns, Handle, Numbered, Outbox, Tail, Whole, columns};
 
-use super::{BakedState, Errand, Input, Machine, Machines};
+use super::{BakedState, Input, Machine, Machines, StateGoal};
 use crate::Goal;
 use crate::animation::find_tracker;
-use crate::snapshot::Setting;
+use crate::snapshot::Restoring;
 use crate::table::Table;
 
 /// What a state has its character play.
@@ -65,9 +65,7 @@ impl BehaviourColumns {
         Ok(Self {
             uses,
             triggers,
-            own_goals: effects()
-                .any(|effects| effects.errand == Some(Errand::OwnGoal))
-                .then(Vec::new),
+            own_goals: effects().any(|effects| effects.goal == Some(StateGoal::Own)).then(Vec::new),
             machines: Machines::new(machine.clone()),
             sightings: Numbered(
                 machine
@@ -86,13 +84,17 @@ impl BehaviourColumns {
     }
 
     /// Makes restored rows suit this world.
-    pub fn fit(&mut self, own_goals: Option<Vec<Goal>>, setting: &Setting) -> Result<(), Error> {
+    pub fn fit(
+        &mut self,
+        own_goals: Option<Vec<Goal>>,
+        restoring: &Restoring,
+    ) -> Result<(), Error> {
         self.machines
             .runs
-            .fit("machine", |run| setting.states.apply(&mut run.state) && run.timer >= 0.0)?;
+            .fit("machine", |run| restoring.states.apply(&mut run.state) && run.timer >= 0.0)?;
         self.machines.watch_again();
         if let Some((goals, saved)) = self.own_goals.as_mut().zip(own_goals) {
-            let is_sound = |goal| crate::movement::is_plausible_goal(goal, setting.legs);
+            let is_sound = |goal| crate::movement::is_plausible_goal(goal, restoring.legs);
             require(saved.len() == goals.len() && saved.iter().all(is_sound), "goals")?;
             *goals = saved;
         }

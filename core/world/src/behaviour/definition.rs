@@ -6,7 +6,7 @@ use teem_animation::action::Action;
 use teem_table::error::{Error, check_range, invalid, unknown};
 use teem_table::limits;
 
-use super::state::{Condition, Effects, Errand};
+use super::state::{Condition, Effects, StateGoal};
 use super::{Input, State};
 
 /// A store that states drain, and that drives one input bit.
@@ -315,13 +315,13 @@ fn check(state: &State) -> Result<(), Error> {
     if let Some((_, height)) = effects.aim {
         check_range(&of("height to aim at"), height, -limits::EXTENT, limits::EXTENT)?;
     }
-    if let Some(Errand::Pursue(distance)) = effects.errand {
+    if let Some(StateGoal::Pursue(distance)) = effects.goal {
         check_range(&of("distance to pursue to"), distance, 0.0, 1000.0)?;
     }
     for addition in &effects.additions {
         check_range(&of("amount to add"), addition.amount, f32::MIN, f32::MAX)?;
     }
-    let chases = matches!(effects.errand, Some(Errand::Pursue(_) | Errand::Flee));
+    let chases = matches!(effects.goal, Some(StateGoal::Pursue(_) | StateGoal::Flee));
     let strikes = effects.additions.iter().any(|addition| addition.is_to_target);
     if effects.target.is_none() && (chases || strikes || effects.faces || effects.aim.is_some()) {
         Err(invalid(of("target"), "is missing, but it pursues, flees, faces, aims or adds to one"))
@@ -367,7 +367,7 @@ impl Machine {
         let about_goal = about_slots.fold(1 << Self::ARRIVED, |bits, (_, bit)| bits | 1 << bit);
         for state in &mut states {
             state.needs = state.uses;
-            if matches!(state.effects.errand, Some(Errand::Goal(_) | Errand::OwnGoal)) {
+            if matches!(state.effects.goal, Some(StateGoal::Fixed(_) | StateGoal::Own)) {
                 state.stale = about_goal;
             }
         }
@@ -435,8 +435,8 @@ impl Default for Machine {
 impl Machine {
     /// The goals that its states set.
     pub(crate) fn goals(&self) -> impl Iterator<Item = crate::Goal> {
-        self.states.iter().filter_map(|state| match state.effects.errand {
-            Some(Errand::Goal(goal)) => Some(goal),
+        self.states.iter().filter_map(|state| match state.effects.goal {
+            Some(StateGoal::Fixed(goal)) => Some(goal),
             _ => None,
         })
     }

@@ -10,7 +10,7 @@ use teem_table::{Handle, Location, Row};
 
 use super::columns::Uses;
 use crate::animation::{AnimationState, Player};
-use crate::behaviour::{Arrival, BakedState, Entry, Errand};
+use crate::behaviour::{Arrival, BakedState, Entry, StateGoal};
 use crate::crowd::Crowd;
 use crate::event::Events;
 use crate::items::reference::with;
@@ -110,9 +110,9 @@ impl Behaving<'_> {
             self.events.pending.push(Event::left(table.handles[row]));
         }
         let own_goal = table.behaviour.own_goals.as_ref().map(|goals| goals[row]);
-        match effects.errand {
-            Some(Errand::Goal(goal)) => table.set_goal(row, goal, &self.movement.planner),
-            Some(Errand::OwnGoal) => {
+        match effects.goal {
+            Some(StateGoal::Fixed(goal)) => table.set_goal(row, goal, &self.movement.planner),
+            Some(StateGoal::Own) => {
                 table.set_goal(row, own_goal.unwrap_or_default(), &self.movement.planner)
             }
             _ => {}
@@ -176,15 +176,15 @@ impl Behaving<'_> {
             .and_then(|handle| Some((handle, self.crowd.body_of(handle)?.position)));
         let towards = target.map(|(_, there)| Vec2::new(there[0] - here[0], there[2] - here[2]));
         let towards = towards.filter(|towards| towards.length_squared() > 1e-8);
-        let goal = match effects.errand {
+        let goal = match effects.goal {
             _ if !has_looked => None,
-            Some(Errand::Pursue(distance)) => {
+            Some(StateGoal::Pursue(distance)) => {
                 Some(target.map_or(Goal::Stand, |target| Goal::Follow(target.0, distance)))
             }
-            Some(Errand::Flee) if self.movement.level.is_some() => {
+            Some(StateGoal::Flee) if self.movement.level.is_some() => {
                 target.map(|target| Goal::Flee(target.0, ENDLESS_FLIGHT))
             }
-            Some(Errand::Flee) => towards.map(|towards| Goal::Direction((-towards).into())),
+            Some(StateGoal::Flee) => towards.map(|towards| Goal::Direction((-towards).into())),
             _ => None,
         };
         let state = table.behaviour.machines.runs.get(row).state;

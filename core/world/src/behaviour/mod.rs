@@ -21,7 +21,7 @@ pub(crate) use effects::Behaving;
 pub use gauges::Gauge;
 pub use kernel::Machines;
 pub(crate) use senses::Sensed;
-pub(crate) use state::Errand;
+pub(crate) use state::StateGoal;
 pub use state::{Input, State};
 pub use targeting::{Choosing, Targeting};
 

@@ -61,9 +61,9 @@ impl From<u8> for Input {
 
 /// Where a state sends its character.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Errand {
-    Goal(Goal),
-    OwnGoal,
+pub(crate) enum StateGoal {
+    Fixed(Goal),
+    Own,
     Pursue(f32),
     Flee,
 }
@@ -89,7 +89,7 @@ pub(crate) struct Effects {
     pub pace: f32,
     pub speed: Option<f32>,
     pub capabilities: u32,
-    pub errand: Option<Errand>,
+    pub goal: Option<StateGoal>,
     pub action: Option<String>,
     /// The input that finds it.
     pub target: Option<Input>,
@@ -232,13 +232,13 @@ impl State {
 
     /// Gives the character a goal on entry, which it keeps until it gets another.
     pub fn goal(mut self, goal: Goal) -> Self {
-        self.effects.errand = Some(Errand::Goal(goal));
+        self.effects.goal = Some(StateGoal::Fixed(goal));
         self
     }
 
     /// Goes back to the goal that the character was spawned with, or was last given by a command.
     pub fn own_goal(mut self) -> Self {
-        self.effects.errand = Some(Errand::OwnGoal);
+        self.effects.goal = Some(StateGoal::Own);
         self
     }
 
@@ -282,13 +282,13 @@ impl State {
 
     /// Follows the [target](Self::target) to within this many metres, 0 to 1,000.
     pub fn pursue(mut self, distance: f32) -> Self {
-        self.effects.errand = Some(Errand::Pursue(distance));
+        self.effects.goal = Some(StateGoal::Pursue(distance));
         self
     }
 
     /// Heads straight away from the [target](Self::target).
     pub fn flee(mut self) -> Self {
-        self.effects.errand = Some(Errand::Flee);
+        self.effects.goal = Some(StateGoal::Flee);
         self
     }
 

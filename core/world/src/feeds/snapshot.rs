@@ -5,7 +5,7 @@ use super::samples::MOST_AWAITED;
 use super::{Extras, Feeds, Filter, Filtering, Filters, Gap, HISTORY, History, Waypoint};
 use crate::Handle;
 use crate::crowd::Crowd;
-use crate::snapshot::Setting;
+use crate::snapshot::Restoring;
 use crate::snapshot::plausible::{are_moderate, is_time_or_never};
 use std::collections::BTreeMap;
 use teem_table::error::{Error, require};
@@ -13,11 +13,11 @@ use teem_table::limits;
 
 impl Filters {
     /// Refuses restored rows that do not suit this world.
-    pub(crate) fn fit(&mut self, setting: &Setting) -> Result<(), Error> {
+    pub(crate) fn fit(&mut self, restoring: &Restoring) -> Result<(), Error> {
         self.lanes.fit("filter", |filter| is_plausible_filter(filter))?;
         self.histories.fit("filter", |history| is_plausible_history(&history.0))?;
         self.styles.fit("filter.style", |style| match Filtering::from_code(*style) {
-            Filtering::Custom(id) => (id.0 as usize) < setting.custom_filters,
+            Filtering::Custom(id) => (id.0 as usize) < restoring.custom_filters,
             _ => true,
         })
     }

@@ -8,7 +8,7 @@ use teem_simd::maths::{atan2, sin_cos, turn_towards};
 use teem_table::error::{Error, invalid};
 use teem_table::{Handle, Location, limits};
 
-use super::pass::Parade;
+use super::pass::PartyScene;
 use super::{Grouping, Groups, HURRY, Holder, INTERVAL, want};
 use crate::crowd::Crowd;
 use crate::movement::ground_for;
@@ -74,46 +74,46 @@ fn has_arrived(table: &Table, row: usize) -> bool {
 
 impl Companions {
     /// Sets out the slots. Whatever needs the crowd changed is left for [`Grouping::attend_to_companions`].
-    pub fn step(&mut self, parade: &Parade) {
-        let Some(leader) = parade.crowd.member_of(self.id, self.members[0].handle) else {
+    pub fn step(&mut self, scene: &PartyScene) {
+        let Some(leader) = scene.crowd.member_of(self.id, self.members[0].handle) else {
             self.needs_attention = true;
             return;
         };
-        let (table, row) = parade.crowd.at(leader);
+        let (table, row) = scene.crowd.at(leader);
         let velocity = course_of(table, row);
         if velocity.length() > UNDER_WAY {
             self.heading =
-                turn_towards(self.heading, atan2(velocity.x, velocity.y), TURNING * parade.dt);
+                turn_towards(self.heading, atan2(velocity.x, velocity.y), TURNING * scene.dt);
         }
         self.members[0].position = table.position_of(row);
-        if parade.beat.is_due(self.id as usize) {
-            self.choose_sides(parade, leader);
-            self.wait_for_stragglers(parade.crowd, leader);
+        if scene.beat.is_due(self.id as usize) {
+            self.choose_sides(scene, leader);
+            self.wait_for_stragglers(scene.crowd, leader);
             self.goal = table.intent(row).map_or(Goal::Stand, |intent| intent.goal);
         }
         if table.steered().is_some() {
-            parade.set_slot(
+            scene.set_slot(
                 leader,
                 Slot { top_speed: self.allowed, flags: flag::LEADS, ..Slot::default() },
             );
         }
-        self.set_out(parade, leader, velocity);
+        self.set_out(scene, leader, velocity);
     }
 
-    fn set_out(&mut self, parade: &Parade, leader: Location, velocity: Vec2) {
+    fn set_out(&mut self, scene: &PartyScene, leader: Location, velocity: Vec2) {
         let origin = self.members[0].position;
         let left = -Vec2::from(sin_cos(self.heading)).perp();
         // In a jam they rank just after their leader.
-        let rank = parade.agents[parade.number(leader)].rank.clamp(0.0, 1e6) as u32 + 1;
+        let rank = scene.agents[scene.number(leader)].rank.clamp(0.0, 1e6) as u32 + 1;
         let flags = flag::KEEPS | flag::WAITS | rank << flag::ORDER_SHIFT;
         let top_speed = HURRY * velocity.length();
         let mut last_in_file = leader;
         for member in &mut self.members[1..] {
-            let Some(location) = parade.crowd.member_of(self.id, member.handle) else {
+            let Some(location) = scene.crowd.member_of(self.id, member.handle) else {
                 self.needs_attention = true;
                 continue;
             };
-            let (table, row) = parade.crowd.at(location);
+            let (table, row) = scene.crowd.at(location);
             let mut slot = Slot {
                 velocity: velocity.into(),
                 heading: self.heading,
@@ -123,7 +123,7 @@ impl Companions {
             };
             member.position = origin + Vec3::new(left.x, 0.0, left.y) * member.aside;
             if member.aside == 0.0 {
-                let (other, other_row) = parade.crowd.at(last_in_file);
+                let (other, other_row) = scene.crowd.at(last_in_file);
                 let way = (other.point_of(other_row) - table.point_of(row)).normalize_or_zero();
                 let gap =
                     other.bodies.get(other_row).radius + table.bodies.get(row).radius + BEHIND;
@@ -134,7 +134,7 @@ impl Companions {
             if table.keeps_party_slot(row) {
                 slot.point = member.position.xz().into();
                 slot.height = member.position.y;
-                parade.set_slot(location, slot);
+                scene.set_slot(location, slot);
                 if member.aside == 0.0 {
                     last_in_file = location;
                 }
@@ -143,14 +143,14 @@ impl Companions {
     }
 
     /// Each stays on the side that it is on, if that has room. To change sides it first falls in behind.
-    fn choose_sides(&mut self, parade: &Parade, leader: Location) {
-        let (table, row) = parade.crowd.at(leader);
+    fn choose_sides(&mut self, scene: &PartyScene, leader: Location) {
+        let (table, row) = scene.crowd.at(leader);
         let ahead = Vec2::from(sin_cos(self.heading));
         let origin = table.point_of(row);
         let radius = table.bodies.get(row).radius;
         let reach = radius + MOST_BESIDE as f32 * (2.0 * radius + BESIDE) + 1.0;
         let place = table.place_of(row);
-        let ground = parade
+        let ground = scene
             .mesh()
             .map(|mesh| ground_for(mesh, table.standings.get(row).groups, place.triangle));
         let room = ground.and_then(|ground| {
@@ -163,8 +163,8 @@ impl Companions {
         let mut counts = [0; 2];
         let mut taken = [radius; 2];
         for member in &mut self.members[1..] {
-            let Some(location) = parade.crowd.member_of(self.id, member.handle) else { continue };
-            let (table, row) = parade.crowd.at(location);
+            let Some(location) = scene.crowd.member_of(self.id, member.handle) else { continue };
+            let (table, row) = scene.crowd.at(location);
             let width = 2.0 * table.bodies.get(row).radius + BESIDE;
             let now = -ahead.perp_dot(table.point_of(row) - origin);
             let is_between = now.abs() < ASIDE || member.aside == 0.0;

@@ -46,7 +46,7 @@ pub(crate) struct Grouping<'a> {
 
 /// What parties read as they set out their slots side by side, and where they write those.
 #[derive(Clone, Copy)]
-pub(super) struct Parade<'a> {
+pub(super) struct PartyScene<'a> {
     pub crowd: &'a Crowd,
     pub movement: &'a MovementState,
     pub index: &'a Index,
@@ -57,7 +57,7 @@ pub(super) struct Parade<'a> {
     slots: Scatter<'a, 8>,
 }
 
-impl<'a> Parade<'a> {
+impl<'a> PartyScene<'a> {
     #[inline]
     pub fn number(&self, location: Location) -> usize {
         self.firsts[location.table as usize] + location.row as usize
@@ -116,7 +116,7 @@ impl Grouping<'_> {
         scratch.signals.extend(formations.iter().map(|formation| formation.signal()));
         let signals = &scratch.signals;
         let signal_of = |id: u32| Some(signals[*formation_indices.get(&id)?]);
-        let parade = Parade {
+        let scene = PartyScene {
             crowd: self.crowd,
             movement: self.movement,
             index: &self.neighbourhood.index,
@@ -131,11 +131,11 @@ impl Grouping<'_> {
                 if let Some(next) = formations.get(index + 1) {
                     next.prefetch();
                 }
-                formations[index].step(&parade, &signal_of);
+                formations[index].step(&scene, &signal_of);
             }
         });
         workers.for_each(companions.par_chunks_mut(COMPANIONS_PER_TASK), |parties| {
-            parties.iter_mut().for_each(|companions| companions.step(&parade))
+            parties.iter_mut().for_each(|companions| companions.step(&scene))
         });
     }
 

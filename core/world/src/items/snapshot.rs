@@ -4,7 +4,7 @@ use super::show::{Show, Track, Tracks};
 use super::{
     Hold, Item, ItemColumns, ItemEvent, Items, LONGEST_PREFIX, MOST_PREFIXES, SHAPES, numbered,
 };
-use crate::snapshot::Setting;
+use crate::snapshot::Restoring;
 use crate::snapshot::plausible::{are_moderate, is_time_or_never};
 use crate::snapshot::seal::refusal;
 use crate::snapshot::{Renumbering, state_names};
@@ -83,17 +83,17 @@ impl Items {
 
 impl ItemColumns {
     /// Makes restored rows suit this world.
-    pub fn fit(&mut self, setting: &Setting) -> Result<(), Error> {
+    pub fn fit(&mut self, restoring: &Restoring) -> Result<(), Error> {
         let slots = self.racks.slots.len().max(self.shows.len());
         require(slots <= limits::ITEM_SLOTS, "slots")?;
         self.widen(slots);
         for slot in 0..slots {
             let rack = &mut self.racks.slots[slot];
             rack.holds.fit(&format!("slot.{slot}.hold"), |hold| {
-                hold.0.item.max(hold.0.pending.item) as usize <= setting.items.len()
+                hold.0.item.max(hold.0.pending.item) as usize <= restoring.items.len()
             })?;
             let holds: Vec<Hold> = rack.holds.iter().map(|hold| hold.0).collect();
-            let mut states = holds.iter().map(|hold| numbered(setting.item_states, hold.item));
+            let mut states = holds.iter().map(|hold| numbered(restoring.item_states, hold.item));
             rack.runs.fit(&format!("slot.{slot}.machine"), |run| {
                 states.next().flatten().is_none_or(|states| states.apply(&mut run.state))
                     && run.timer >= 0.0
@@ -101,7 +101,7 @@ impl ItemColumns {
             // Taking each up again works out what the hot loop reads of it.
             for (row, hold) in holds.into_iter().enumerate() {
                 self.racks.slots[slot].holds.set(row, Default::default());
-                self.racks.edit(setting.items, row, slot as u8, |slot| *slot.hold = hold);
+                self.racks.edit(restoring.items, row, slot as u8, |slot| *slot.hold = hold);
             }
 
             let looks = &mut self.shows[slot];

@@ -19,7 +19,7 @@ const TURN: f32 = 8.0;
 
 /// One character's way along a link.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Ride {
+pub(crate) struct LinkRide {
     character: Handle,
     /// The end that it went on at.
     end: u32,
@@ -32,7 +32,7 @@ pub(crate) struct Ride {
     is_awaited: bool,
 }
 
-impl Ride {
+impl LinkRide {
     /// The news of its end, unless its character has gone.
     pub fn left(&self, crowd: &Crowd) -> Option<Event> {
         crowd.slots.find(self.character).ok()?;
@@ -119,7 +119,7 @@ impl Riding<'_> {
             let (table, row) = self.crowd.at_mut(location);
             let turn = rides.iter().rfind(|ride| ride.end == end).map_or(0.0, |ride| ride.turn);
             let start = table.bodies.get(row).position.into();
-            rides.push(Ride { character, end, start, share: 0.0, turn, is_awaited: false });
+            rides.push(LinkRide { character, end, start, share: 0.0, turn, is_awaited: false });
             if let Drive::Steered(SteeredColumns { steering, journeys, .. }) = &mut table.drive {
                 journeys.edit(row, |journey| {
                     journey.link = end;
@@ -147,7 +147,7 @@ fn carry(
     mesh: &Mesh,
     table: &mut Table,
     row: usize,
-    ride: &mut Ride,
+    ride: &mut LinkRide,
     dt: f32,
     escape: &mut Escape,
 ) -> bool {

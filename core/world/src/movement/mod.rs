@@ -21,7 +21,7 @@ pub use barriers::BarrierId;
 pub(crate) use control::{Control, Controls, Driving};
 pub(crate) use foci::check_foci;
 pub use intent::{Intent, Progress};
-pub(crate) use links::{Ride, Riding};
+pub(crate) use links::{LinkRide, Riding};
 pub use nearby::{Nearby, Probe};
 pub use neighbours::Neighbours;
 pub(crate) use neighbours::{LazyIndex, Neighbourhood, row_of};
@@ -57,7 +57,7 @@ pub(crate) struct MovementState {
     /// Those who have just left by an exit, and are still kept behind.
     pub leavers: Vec<Leaver>,
     /// Those who are on links.
-    pub rides: Vec<Ride>,
+    pub rides: Vec<LinkRide>,
     /// Those who would go on to one in this step, and at which end.
     pub boarding: Vec<(Handle, u32)>,
     /// Scratch: for each end of a link, whether nobody can go on there now.

@@ -1,8 +1,8 @@
 //! Movement's part of a snapshot.
 
-use super::{BarrierId, MovementState, Ride, SteeredColumns, mesh_of};
+use super::{BarrierId, LinkRide, MovementState, SteeredColumns, mesh_of};
 use crate::ranges::{PRIORITIES, SPEEDS};
-use crate::snapshot::Setting;
+use crate::snapshot::Restoring;
 use crate::snapshot::plausible::{LARGEST_NUMBER, are_moderate};
 use crate::{Area, Goal, Movement};
 use glam::Vec3;
@@ -70,7 +70,7 @@ impl MovementState {
             .map_err(|_| damaged("barriers"))
     }
 
-    pub fn restore_routes(&mut self, plans: Plans, rides: Vec<Ride>) -> Result<(), Error> {
+    pub fn restore_routes(&mut self, plans: Plans, rides: Vec<LinkRide>) -> Result<(), Error> {
         require(rides.iter().all(|ride| ride.is_plausible(mesh_of(&self.level))), "links")?;
         self.rides = rides;
         self.planner =
@@ -88,13 +88,13 @@ impl MovementState {
 
 impl SteeredColumns {
     /// Makes restored rows suit this world.
-    pub fn fit(&mut self, bodies: &mut Columns<Body>, setting: &Setting) -> Result<(), Error> {
+    pub fn fit(&mut self, bodies: &mut Columns<Body>, restoring: &Restoring) -> Result<(), Error> {
         let mut rows = 0..;
         self.steering.fit("steering", |steering| {
-            let Some((mesh, row)) = setting.mesh.zip(rows.next()) else {
+            let Some((mesh, row)) = restoring.mesh.zip(rows.next()) else {
                 return is_plausible_steering(steering);
             };
-            if !setting.is_same_bake {
+            if !restoring.is_same_bake {
                 bodies.edit(row, |body| {
                     let [x, y, z] = body.position;
                     let place = mesh.locate_anywhere([x, z].into(), y);
@@ -109,8 +109,8 @@ impl SteeredColumns {
             }
             is_plausible_steering(steering) && (steering.surface as usize) < mesh.triangles.len()
         })?;
-        let ends = setting.mesh.map_or(0, |mesh| mesh.links.ends());
-        let mesh = if setting.is_same_bake { setting.mesh } else { None };
+        let ends = restoring.mesh.map_or(0, |mesh| mesh.links.ends());
+        let mesh = if restoring.is_same_bake { restoring.mesh } else { None };
         if mesh.is_none() {
             self.ways = None;
         }
@@ -120,7 +120,7 @@ impl SteeredColumns {
             if mesh.is_none() {
                 journey.drop_way();
             }
-            is_plausible_journey(journey, setting.legs)
+            is_plausible_journey(journey, restoring.legs)
                 && (journey.link == NONE || (journey.link as usize) < ends)
         })
     }

@@ -28,7 +28,7 @@ const LARGE_CHUNK: usize = 8 * CHUNK;
 
 /// One character's claim on a budget of joints.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Claim {
+pub(crate) struct BudgetClaim {
     /// 0 if it needs no posing, and infinite if it has no pose.
     pub urgency: f32,
     pub joints: u32,
@@ -55,7 +55,7 @@ pub struct PoseBatch {
     fingerprints: Vec<u64>,
     recipes: Vec<Recipe>,
     pub(crate) work: WorkList,
-    pub(crate) claims: Vec<Claim>,
+    pub(crate) claims: Vec<BudgetClaim>,
     pub(crate) shared: SharedPoses,
     tasks: Vec<Task>,
 }
@@ -222,7 +222,7 @@ impl PoseBatch {
         let has_fingerprints = needs_recipes || !scene.view.force;
         self.fingerprints.resize(if has_fingerprints { count } else { 0 }, FORCED);
         self.recipes.resize(if needs_recipes { count } else { 0 }, Recipe::default());
-        self.claims.resize(self.recipes.len(), Claim::default());
+        self.claims.resize(self.recipes.len(), BudgetClaim::default());
         let tasks = count.div_ceil(self.chunk()).max(self.tasks.len());
         self.tasks.resize_with(tasks, || Task {
             scratch: Scratch::new(rig, CHUNK),
@@ -255,7 +255,7 @@ impl PoseBatch {
             );
             let joints = recipe.joint_cost(&scene.repertoire.rig, table.style(row)) as u32;
             // Waiting counts for ever more, so that the nearest cannot starve the rest.
-            *claim = Claim {
+            *claim = BudgetClaim {
                 urgency: urgency * (1.0 + claim.waited as f32).powi(3),
                 joints,
                 waited: claim.waited,

@@ -36,7 +36,7 @@ pub(super) struct Seen {
 }
 
 /// One table, as a camera sees it.
-pub(super) struct Watcher<'a> {
+pub(super) struct TableView<'a> {
     scene: &'a Scene<'a>,
     frustum: &'a Frustum,
     table: &'a Table,
@@ -45,7 +45,7 @@ pub(super) struct Watcher<'a> {
     grain: f32,
 }
 
-impl<'a> Watcher<'a> {
+impl<'a> TableView<'a> {
     #[inline(always)]
     pub fn new(scene: &'a Scene, frustum: &'a Frustum, index: u32) -> Self {
         let grain = if scene.view.shares { scene.repertoire.rig.grain() } else { f32::INFINITY };
@@ -185,7 +185,7 @@ impl Poses {
         for (index, table) in tables.iter().enumerate().skip(2 * kind).take(2) {
             let tasks = table.rows().div_ceil(CHUNK_ROWS);
             self.seen.resize_with(self.seen.len().max(tasks), Seen::default);
-            let watcher = Watcher::new(scene, frustum, index as u32);
+            let table_view = TableView::new(scene, frustum, index as u32);
             scene.workers.for_each(
                 self.seen[..tasks].par_iter_mut().enumerate(),
                 |(task, found)| {
@@ -194,7 +194,7 @@ impl Poses {
                     found.far.clear();
                     teem_simd::reserve_untouched(&mut found.near, rows.len());
                     teem_simd::reserve_untouched(&mut found.far, rows.len().div_ceil(LANES));
-                    dispatch!(scene.workers.level, simd => watcher.find(simd, rows, found));
+                    dispatch!(scene.workers.level, simd => table_view.find(simd, rows, found));
                 },
             );
             for Seen { near, far } in &self.seen[..tasks] {

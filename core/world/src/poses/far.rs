@@ -6,7 +6,7 @@ use teem_animation::pose::{Instance, LAYERS, Recipe, Rounded};
 use teem_simd::{LANES, Simd, prefetch, prefetch_whole, set_lanes};
 use teem_table::{Handle, Row};
 
-use super::cull::{FarBlock, Watcher};
+use super::cull::{FarBlock, TableView};
 use super::frustum::Frustum;
 use super::gather::gather_clips;
 use super::place::{are_upright, place_lanes};
@@ -58,7 +58,8 @@ impl FarCrowd<'_> {
             }
             let table = &scene.tables[location.table as usize];
             let first = location.row as usize;
-            let sight = Watcher::new(scene, frustum, location.table).look(simd, first, rig.reach());
+            let sight =
+                TableView::new(scene, frustum, location.table).look(simd, first, rig.reach());
             let instances = &mut self.instances[index..][..lanes.count_ones() as usize];
             let rewound = scene.view.rewound;
             if are_upright(simd, table, first) {

@@ -13,7 +13,7 @@ use teem_simd::{dispatch, resize_large, set_lanes};
 use teem_table::Handle;
 
 use super::batch::CHUNK;
-use super::cull::{FarBlock, Watcher};
+use super::cull::{FarBlock, TableView};
 use super::far::FarCrowd;
 use super::frustum::Frustum;
 use super::scene::Scene;
@@ -218,7 +218,7 @@ impl SharedPoses {
         }
         let reach = scene.repertoire.rig.reach();
         dispatch!(scene.workers.level, simd => for &FarBlock { location, lanes } in &self.blocks {
-            let sight = Watcher::new(scene, frustum, location.table).look(simd, location.row as usize, reach);
+            let sight = TableView::new(scene, frustum, location.table).look(simd, location.row as usize, reach);
             self.work.extend(set_lanes(lanes.into()).map(|lane| sight.work(location, lane)));
         });
     }

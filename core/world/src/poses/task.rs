@@ -14,7 +14,7 @@ use teem_simd::{
 };
 use teem_table::{Handle, Location, Row};
 
-use super::batch::{CHUNK, Claim};
+use super::batch::{BudgetClaim, CHUNK};
 use super::place::{are_upright, place_lanes};
 use super::scene::Scene;
 use super::work::Work;
@@ -28,7 +28,7 @@ pub(super) const FORCED: u64 = 1;
 /// One task's share of a batch.
 pub(super) struct Slots<'a> {
     pub work: &'a [Work],
-    pub claims: &'a [Claim],
+    pub claims: &'a [BudgetClaim],
     pub handles: &'a mut [Handle],
     pub instances: &'a mut [Instance],
     pub changed: &'a mut [bool],

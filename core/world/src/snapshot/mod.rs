@@ -18,8 +18,8 @@ pub(crate) use renumbering::Renumbering;
 use seal::refusal;
 use serde::{Deserialize, Serialize};
 use services::Services;
+pub(crate) use tables::Restoring;
 use tables::SavedTable;
-pub(crate) use tables::Setting;
 use teem_animation::character;
 use teem_animation::control::{Readiness, Repertoire};
 use teem_navigation::avoid::Leaver;
@@ -30,7 +30,7 @@ use teem_table::source::Source;
 use teem_table::{Digest, Handle, Location, Sheet, Slots, limits};
 
 use crate::items::SavedItem;
-use crate::movement::{Ride, SavedBarrier, mesh_of, migrate_preset};
+use crate::movement::{LinkRide, SavedBarrier, mesh_of, migrate_preset};
 use crate::net::Farewell;
 use crate::step::Clock;
 use crate::table::Table;
@@ -116,7 +116,7 @@ struct Saved {
     barriers: Vec<SavedBarrier>,
     barriers_added: u64,
     plans: Plans,
-    rides: Vec<Ride>,
+    rides: Vec<LinkRide>,
     leavers: Vec<Leaver>,
     generations: Sheet,
     free_slots: Vec<u32>,
@@ -366,7 +366,7 @@ impl World {
                 actions: Renumbering::new("action", &kind.actions, &present.actions)?,
                 animations: Renumbering::new("animation", &kind.animations, &present.animations)?,
             };
-            let setting = Setting {
+            let restoring = Restoring {
                 states: numbers.states.clone(),
                 actions: numbers.actions.after_none(),
                 animations: numbers.animations.after_none(),
@@ -389,7 +389,7 @@ impl World {
                 if tables[0].is_vacant && saved.rows() > 0 {
                     return Err(refusal(format!("has kind {index}, which this world has removed")));
                 }
-                saved.restore(&mut table, &setting)?;
+                saved.restore(&mut table, &restoring)?;
                 self.crowd.tables.push(table);
             }
             all_numbers.push(numbers);

@@ -20,7 +20,7 @@ pub(crate) struct SavedTable {
 }
 
 /// What a table is restored into.
-pub(crate) struct Setting<'a> {
+pub(crate) struct Restoring<'a> {
     pub states: Renumbering,
     /// These two count "none" as their first.
     pub actions: Renumbering,
@@ -63,7 +63,7 @@ impl SavedTable {
     }
 
     /// Fills an empty table.
-    pub fn restore(self, table: &mut Table, setting: &Setting) -> Result<(), Error> {
+    pub fn restore(self, table: &mut Table, restoring: &Restoring) -> Result<(), Error> {
         require(self.sheet.is_backed(), "a table's size")?;
         // The character may have come to need manners since, and each one's follows from its size.
         let needs_manners = table.animation.manners.take().is_some();
@@ -73,19 +73,19 @@ impl SavedTable {
             table.animation.manners(&table.character, &table.bodies);
         }
         table.has_ghosts |= table.standings.iter().any(|standing| standing.ghost != 0);
-        table.behaviour.fit(self.own_goals, setting)?;
-        table.animation.fit(&table.character, &self.styles, setting)?;
+        table.behaviour.fit(self.own_goals, restoring)?;
+        table.animation.fit(&table.character, &self.styles, restoring)?;
         match &mut table.drive {
-            Drive::Steered(columns) => columns.fit(&mut table.bodies, setting)?,
+            Drive::Steered(columns) => columns.fit(&mut table.bodies, restoring)?,
             Drive::Fed(filters) => {
-                filters.fit(setting)?;
+                filters.fit(restoring)?;
                 table.has_styles = filters.styles.iter().any(|style| style != 0);
             }
         }
         table.fit_claims()?;
         if let Some(items) = &mut table.items {
-            items.fit(setting)?;
-            (0..table.rows()).for_each(|row| table.fit_items(setting.items, row));
+            items.fit(restoring)?;
+            (0..table.rows()).for_each(|row| table.fit_items(restoring.items, row));
         }
         if table.rows() > 0 {
             table.prepare_behaviour();

@@ -11,7 +11,7 @@ use crate::Event;
 
 /// A trap in a world.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Laid {
+pub(crate) struct TrapState {
     pub id: TrapId,
     /// `None` once it is removed.
     pub trap: Option<Trap>,
@@ -35,7 +35,7 @@ impl Poller {
     pub fn poll(
         &mut self,
         level: Level,
-        traps: &mut [Laid],
+        traps: &mut [TrapState],
         census: &Census,
         viewer: Option<[f32; 3]>,
         slots: usize,
@@ -54,7 +54,7 @@ impl Poller {
     fn poll_one<S: Simd>(
         &mut self,
         simd: S,
-        laid: &mut Laid,
+        laid: &mut TrapState,
         census: &Census,
         viewer: Option<[f32; 3]>,
         find: impl Fn(Handle) -> Option<(Pose<f32>, bool)>,
@@ -91,7 +91,7 @@ impl Poller {
     }
 
     /// Reports who has left, and who of the `count` that were found has entered.
-    fn compare(&mut self, laid: &mut Laid, tag: u32, count: usize) {
+    fn compare(&mut self, laid: &mut TrapState, tag: u32, count: usize) {
         if self.stamp > u16::MAX - 2 {
             self.stamps.fill(0);
             self.stamp = 0;

@@ -7,5 +7,5 @@ mod pass;
 mod tests;
 
 pub(crate) use census::{Census, Member};
-pub(crate) use kernel::{Laid, Poller};
+pub(crate) use kernel::{Poller, TrapState};
 pub(crate) use pass::Traps;

@@ -12,7 +12,7 @@ use teem_table::workers::Workers;
 use crate::crowd::Crowd;
 use crate::event::Events;
 use crate::movement::Neighbourhood;
-use crate::traps::{Laid, Poller};
+use crate::traps::{Poller, TrapState};
 use crate::{Event, World};
 
 /// The fewest traps that one task polls, and the most tasks for each thread, as each has scratch the size of the crowd.
@@ -23,7 +23,7 @@ const MOST_TASKS_PER_THREAD: usize = 4;
 #[serde(default)]
 pub(crate) struct Traps {
     /// By id.
-    pub laid: Vec<Laid>,
+    pub laid: Vec<TrapState>,
     added: u64,
     pub viewer: Option<[f32; 3]>,
     /// Scratch.
@@ -72,7 +72,7 @@ impl World {
         let id = TrapId(self.traps.added);
         let traps = &mut self.traps;
         traps.added = traps.added.wrapping_add(1);
-        traps.laid.push(Laid { id, trap: Some(trap), inside: Vec::new(), has_viewer: false });
+        traps.laid.push(TrapState { id, trap: Some(trap), inside: Vec::new(), has_viewer: false });
         Ok(id)
     }
 

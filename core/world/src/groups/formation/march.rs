@@ -11,7 +11,7 @@ use teem_simd::maths::{atan2, sin_cos, wrap_angle};
 use super::assign::{Occasion, assign};
 use super::{FormationState, Rank, Signal, Stage};
 use crate::groups::HURRY;
-use crate::groups::pass::Parade;
+use crate::groups::pass::PartyScene;
 
 /// Metres beyond which a formation, however large, looks no further.
 pub(super) const FURTHEST: f32 = 60.0;
@@ -201,11 +201,11 @@ impl FormationState {
     }
 
     /// Sets out the slots. Whatever needs the crowd changed is left in its news.
-    pub fn step(&mut self, parade: &Parade, signal_of: &impl Fn(u32) -> Option<Signal>) {
+    pub fn step(&mut self, scene: &PartyScene, signal_of: &impl Fn(u32) -> Option<Signal>) {
         if self.members.is_empty() {
             return;
         }
-        let mesh = parade.mesh();
+        let mesh = scene.mesh();
         if self.stage == Stage::Ordered
             && let Some(direction) = self.scout.direction()
         {
@@ -215,37 +215,37 @@ impl FormationState {
             self.scout_on(mesh, self.front + self.lead() - self.trail.length());
         }
         let has_jumped = std::mem::take(&mut self.is_due);
-        if has_jumped || parade.beat.is_due(self.id as usize) {
+        if has_jumped || scene.beat.is_due(self.id as usize) {
             let is_steady =
                 !has_jumped && self.is_rigid && self.turning == 0.0 && self.lag < STEADY;
-            if !is_steady || parade.beat.slower(3).is_due(self.id as usize) {
-                self.call_roll(parade);
+            if !is_steady || scene.beat.slower(3).is_due(self.id as usize) {
+                self.call_roll(scene);
             }
-            self.give_way(parade, signal_of);
-            self.look_at_room(parade);
+            self.give_way(scene, signal_of);
+            self.look_at_room(scene);
         }
         if has_jumped || std::mem::take(&mut self.is_due) {
             // A slot that has been put somewhere else did not go there at any speed.
-            self.set_out(parade, None);
+            self.set_out(scene, None);
         }
-        let metres = self.advance(parade.dt);
+        let metres = self.advance(scene.dt);
         if self.is_rigid {
-            self.turn_as_one(metres, parade.dt)
+            self.turn_as_one(metres, scene.dt)
         } else {
-            self.advance_ranks(metres, parade.dt)
+            self.advance_ranks(metres, scene.dt)
         }
-        self.set_out(parade, Some(1.0 / parade.dt));
-        self.finish(parade);
+        self.set_out(scene, Some(1.0 / scene.dt));
+        self.finish(scene);
     }
 
     /// Chooses between marching as one body and by ranks.
-    fn look_at_room(&mut self, parade: &Parade) {
-        let Some(mesh) = parade.mesh() else { return };
-        let revision = parade.movement.planner.revision();
+    fn look_at_room(&mut self, scene: &PartyScene) {
+        let Some(mesh) = scene.mesh() else { return };
+        let revision = scene.movement.planner.revision();
         if std::mem::replace(&mut self.revision, revision) != revision
             && self.stage != Stage::Ordered
         {
-            self.mind_barriers(parade, mesh);
+            self.mind_barriers(scene, mesh);
         }
         let along = self.trail.heading(self.centre_arc(), self.smoothing()).unwrap_or(self.heading);
         let (sine, cosine) = sin_cos(self.order.held_facing().map_or(0.0, |facing| facing - along));
@@ -279,12 +279,12 @@ impl FormationState {
     }
 
     /// If a barrier has closed on the trail ahead, the scout comes back to look for another way.
-    fn mind_barriers(&mut self, parade: &Parade, mesh: &Mesh) {
+    fn mind_barriers(&mut self, scene: &PartyScene, mesh: &Mesh) {
         let Some(arc) = self.trail.first_closed(&mesh.walkable(), self.front) else { return };
         let position = self.trail.cut_after((arc - self.scout.radius).max(self.front));
         if matches!(self.stage, Stage::Ending(_) | Stage::Leaving(_)) {
             let goal = self.remaining_goal();
-            self.scout.journey.start(&mut self.scout.steering, goal, &parade.movement.planner);
+            self.scout.journey.start(&mut self.scout.steering, goal, &scene.movement.planner);
             self.stage = Stage::Marching;
         }
         self.scout.put(position, Some(mesh));
@@ -344,7 +344,7 @@ impl FormationState {
     }
 
     /// Works out each slot. Given `per_second`, which is one over the step, it also gives them to the members.
-    fn set_out(&mut self, parade: &Parade, per_second: Option<f32>) {
+    fn set_out(&mut self, scene: &PartyScene, per_second: Option<f32>) {
         let holds = self.order.holds_facing && self.is_rigid;
         let is_there = self.has_halted();
         let waits = if self.speed > 0.0 && self.turning == 0.0 || !self.is_rigid && !is_there {
@@ -384,11 +384,11 @@ impl FormationState {
                 }
                 let before = std::mem::replace(&mut member.point, point);
                 let Some(per_second) = per_second else { continue };
-                let Some(location) = parade.crowd.member_of(self.id, member.handle) else {
+                let Some(location) = scene.crowd.member_of(self.id, member.handle) else {
                     self.news.has_losses = true;
                     continue;
                 };
-                let (table, row) = parade.crowd.at(location);
+                let (table, row) = scene.crowd.at(location);
                 // Before the start of the trail there may be a wall.
                 if table.keeps_party_slot(row) && (self.is_rigid || arc - member.offset.y > -1.0) {
                     slot.point = before.into();
@@ -397,17 +397,17 @@ impl FormationState {
                     if faces_out {
                         slot.heading = atan2(point.x - centre.x, point.y - centre.y);
                     }
-                    parade.set_slot(location, slot);
+                    scene.set_slot(location, slot);
                 }
             }
         }
     }
 
     /// Goes on to the next stage if it is time to, and forgets the trail that it has left behind.
-    fn finish(&mut self, parade: &Parade) {
+    fn finish(&mut self, scene: &PartyScene) {
         match self.stage {
             Stage::Ending(end) if self.front >= end - 1e-3 && self.is_closed_up() => {
-                self.halt(parade.mesh())
+                self.halt(scene.mesh())
             }
             Stage::Dressing(_) if self.is_rigid && self.turn_due().abs() > 0.01 => {}
             Stage::Dressing(seconds)
@@ -417,7 +417,7 @@ impl FormationState {
                 self.stage = Stage::Arrived;
                 self.news.has_arrived = true;
             }
-            Stage::Dressing(seconds) => self.stage = Stage::Dressing(seconds + parade.dt),
+            Stage::Dressing(seconds) => self.stage = Stage::Dressing(seconds + scene.dt),
             Stage::Leaving(exit) => self.news.has_leavers = self.front >= exit,
             _ => {}
         }

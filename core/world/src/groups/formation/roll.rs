@@ -9,7 +9,7 @@ use super::assign::Occasion;
 use super::trade::{MOST_TRADES, wants_to_trade};
 use super::{FormationId, FormationState, Stage};
 use crate::crowd::Crowd;
-use crate::groups::pass::Parade;
+use crate::groups::pass::PartyScene;
 use crate::groups::{Grouping, want};
 use crate::movement::{MovementState, row_of};
 use crate::{Event, Goal};
@@ -56,7 +56,7 @@ impl FormationState {
     }
 
     /// Sets its pace by its slowest member, and slows it for those who lag.
-    pub(super) fn call_roll(&mut self, parade: &Parade) {
+    pub(super) fn call_roll(&mut self, scene: &PartyScene) {
         let mut pace = f32::MAX;
         let mut radius = 0.0_f32;
         let mut total = 0.0;
@@ -71,15 +71,15 @@ impl FormationState {
             let mut rank_lag = 0.0;
             let mut rank_count = 0.0_f32;
             for (index, member) in rank.range().zip(&self.members[rank.range()]) {
-                let Some(location) = parade.crowd.member_of(self.id, member.handle) else {
+                let Some(location) = scene.crowd.member_of(self.id, member.handle) else {
                     continue;
                 };
-                let (table, row) = parade.crowd.at(location);
+                let (table, row) = scene.crowd.at(location);
                 let Some(columns) = table.steered() else { continue };
                 if !table.keeps_party_slot(row) {
                     continue;
                 }
-                let agent = &parade.agents[parade.number(location)];
+                let agent = &scene.agents[scene.number(location)];
                 let steering = columns.steering.get(row);
                 let offset = member.point - Vec2::from(agent.position);
                 // One who is ahead of its slot waits for it, and holds nobody up.
@@ -114,7 +114,7 @@ impl FormationState {
             rank.share = share_for_lag(rank_lag / rank_count.max(1.0), RANK_CREEP);
         }
         for index in traders {
-            self.trade_place(index, parade);
+            self.trade_place(index, scene);
         }
         self.lag = total / present.max(1) as f32;
         if pace == f32::MAX || standing as f32 > HALTING * present as f32 {
@@ -129,7 +129,11 @@ impl FormationState {
 
     /// Waits for a formation that is just before it, and is going its way or across it. Of two that are before each other, the
     /// older goes. If its goal has no room for it, it has arrived once it is behind one that stands there.
-    pub(super) fn give_way(&mut self, parade: &Parade, signal_of: &impl Fn(u32) -> Option<Signal>) {
+    pub(super) fn give_way(
+        &mut self,
+        scene: &PartyScene,
+        signal_of: &impl Fn(u32) -> Option<Signal>,
+    ) {
         self.awaited = 0;
         if self.has_halted() {
             return;
@@ -143,7 +147,7 @@ impl FormationState {
             [0.0, ROOM_AHEAD].map(|on| front.xz() - ahead.perp() * aside + ahead * on)
         });
         let mut is_goal_full = false;
-        parade.index.in_box(box_of(corners), |number, agent, height| {
+        scene.index.in_box(box_of(corners), |number, agent, height| {
             let offset = Vec2::from(agent.position) - front.xz();
             let is_before = (0.0..ROOM_AHEAD).contains(&offset.dot(ahead))
                 && (right..left).contains(&-ahead.perp_dot(offset))
@@ -151,7 +155,7 @@ impl FormationState {
             if !is_before || self.awaited != 0 {
                 return;
             }
-            let Some((table, row)) = row_of(&parade.crowd.tables, number) else { return };
+            let Some((table, row)) = row_of(&scene.crowd.tables, number) else { return };
             let party = table.claims.get(row).party;
             if party == self.id || !table.keeps_party_slot(row) {
                 return;

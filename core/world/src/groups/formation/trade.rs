@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::FormationState;
-use crate::groups::pass::Parade;
+use crate::groups::pass::PartyScene;
 
 /// The most trades that one roll call makes.
 pub(super) const MOST_TRADES: usize = 32;
@@ -22,23 +22,23 @@ pub(super) fn wants_to_trade(stall: f32, metres: f32, spacing: f32) -> bool {
 
 impl FormationState {
     /// Where a member is, if it is free to take another slot.
-    fn point_of(&self, index: usize, parade: &Parade) -> Option<Vec2> {
-        let location = parade.crowd.member_of(self.id, self.members[index].handle)?;
-        let (table, row) = parade.crowd.at(location);
+    fn point_of(&self, index: usize, scene: &PartyScene) -> Option<Vec2> {
+        let location = scene.crowd.member_of(self.id, self.members[index].handle)?;
+        let (table, row) = scene.crowd.at(location);
         let can_move = table.steering()?.get(row).free_speed() > 0.0;
         (can_move && table.keeps_party_slot(row)).then(|| table.point_of(row))
     }
 
     /// Makes the trade that does most to shorten two ways. Each lessens the sum of their squares, so trading comes to an end.
-    pub(super) fn trade_place(&mut self, index: usize, parade: &Parade) {
-        let Some(here) = self.point_of(index, parade) else { return };
+    pub(super) fn trade_place(&mut self, index: usize, scene: &PartyScene) {
+        let Some(here) = self.point_of(index, scene) else { return };
         let slot = self.members[index].point;
         let spacing = self.plan.spacing;
         let mut best_gain = LEAST_GAIN * spacing * spacing;
         let mut best = index;
         for (other, member) in self.members.iter().enumerate() {
             if member.point.distance_squared(here) < NEAR * NEAR * spacing * spacing
-                && let Some(there) = self.point_of(other, parade)
+                && let Some(there) = self.point_of(other, scene)
             {
                 let gain = (there - here).dot(slot - member.point);
                 if gain > best_gain {

@@ -72,7 +72,9 @@ impl Grouping<'_> {
             let queue = &mut self.groups.queues[own];
             queue.coming[1] += 1;
             let back = queue.slot(queue.back());
-            self.set_slot(location, Slot { flags: flag::KEEPS | back.flags & !0xFF, ..back });
+            // Of the flags of that place it takes only the order in a jam.
+            let order = back.flags >> flag::ORDER_SHIFT << flag::ORDER_SHIFT;
+            self.set_slot(location, Slot { flags: flag::KEEPS | order, ..back });
         }
     }
 
