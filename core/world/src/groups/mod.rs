@@ -3,6 +3,7 @@
 mod claim;
 mod companions;
 mod formation;
+mod keeping;
 mod pass;
 mod queue;
 mod seat;
@@ -14,7 +15,8 @@ pub(crate) use claim::{Claim, want};
 use companions::Companions;
 use formation::FormationState;
 pub use formation::{Formation, FormationId, FormationStatus, March};
-pub(crate) use pass::{Grouping, squared_up};
+pub(crate) use keeping::squared_up;
+pub(crate) use pass::Grouping;
 use queue::QueueState;
 pub use queue::{Queue, QueueId};
 use rustc_hash::FxHashMap;

@@ -8,7 +8,7 @@ use teem_table::random::Random;
 use teem_table::{Location, Whole};
 
 use super::Carrying;
-use super::carriers::ItemColumns;
+use super::columns::ItemColumns;
 use super::equipment::prefix_in;
 use crate::Carrier;
 use crate::animation::Player;

@@ -6,13 +6,15 @@
 mod carrier_actions;
 #[cfg(test)]
 mod carrier_tests;
-mod carriers;
+mod columns;
 mod definition;
 mod effects;
 mod equipment;
 mod event;
 pub mod kernel;
+mod known;
 mod names;
+mod pass;
 mod places;
 mod record;
 pub mod reference;
@@ -26,13 +28,14 @@ mod status;
 mod tests;
 
 pub(crate) use carrier_actions::stance;
-pub(crate) use carriers::{Carrying, ItemColumns};
+pub(crate) use columns::ItemColumns;
 pub(crate) use definition::{ARMS, FIRST_PERSON, ItemData, MAIN, SHAPES};
 pub use definition::{Item, ItemId};
 pub use equipment::{Equipment, Mounting};
 pub(crate) use equipment::{LONGEST_PREFIX, MOST_PREFIXES};
 pub use event::{ItemEffect, ItemEvent};
 pub(crate) use names::choose;
+pub(crate) use pass::Carrying;
 pub use places::ItemPlaces;
 pub(crate) use places::mounted;
 pub use record::{ItemEffectKind, ItemRecord};

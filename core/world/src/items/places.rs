@@ -10,7 +10,7 @@ use teem_table::placement::{Frame, Placement, turn, wide};
 use teem_table::{Handle, Location};
 
 use super::Items;
-use super::carriers::ItemColumns;
+use super::columns::ItemColumns;
 use super::equipment::check_slot;
 use crate::World;
 use crate::items::show::{Show, Tracks};

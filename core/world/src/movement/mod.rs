@@ -11,6 +11,7 @@ mod links;
 mod nearby;
 mod neighbours;
 mod passes;
+mod queries;
 mod rays;
 #[cfg(test)]
 mod sleep_tests;
@@ -23,9 +24,9 @@ pub(crate) use foci::check_foci;
 pub use intent::{Intent, Progress};
 pub(crate) use links::{LinkRide, Riding};
 pub use nearby::{Nearby, Probe};
-pub use neighbours::Neighbours;
 pub(crate) use neighbours::{LazyIndex, Neighbourhood, row_of};
 pub(crate) use passes::{Moving, ground_for, mesh_of, stand};
+pub use queries::Neighbours;
 pub(crate) use snapshot::{
     SavedBarrier, is_plausible_goal, is_plausible_journey, is_plausible_steering, migrate_preset,
 };
