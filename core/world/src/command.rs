@@ -2,6 +2,7 @@
 
 use glam::Vec2;
 use teem_animation::Queuing;
+use teem_animation::pose::Look;
 use teem_navigation::Hull;
 use teem_navigation::route::Goal;
 use teem_simd::maths::wrap_angle;
@@ -17,7 +18,6 @@ use crate::items::{ItemId, ItemInput};
 use crate::ranges::{
     check_angle, check_priority, check_radius, check_scale, check_speed, check_velocity,
 };
-use teem_animation::pose::Look;
 
 /// A change to one character.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,7 +134,6 @@ impl World {
     /// Refuses a command that would set a character's own columns to something out of range.
     pub(crate) fn check_command(&self, location: Location, command: &Command) -> Result<(), Error> {
         let (table, row) = self.crowd.at(location);
-
         if command.needs_steering() && table.steering().is_none() {
             return Err(invalid("a fed character", "is moved only by samples"));
         }

@@ -1,13 +1,13 @@
 //! What a step reports.
 
-use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use teem_table::workers::Workers;
 
+use rayon::prelude::*;
 use teem_animation::{Ticket, TrackerLimit};
 use teem_navigation::TrapId;
 use teem_table::Handle;
+use teem_table::workers::Workers;
 
 use crate::{EventKind, FormationId, KindId, QueueId, SeatId, TimerId};
 

@@ -2,8 +2,10 @@
 
 use teem_animation::action::{self, Matcher};
 use teem_animation::character;
+use teem_animation::pose::Look;
 use teem_navigation::Hull;
 use teem_navigation::level::Place;
+use teem_navigation::motion::journey::{Journey, mode};
 use teem_navigation::motion::{Steering, aim};
 use teem_navigation::route::Goal;
 use teem_simd::maths::{atan2, wrap_angle};
@@ -19,9 +21,6 @@ use super::{Event, KindId, World};
 use crate::feeds::{Filtering, Sample};
 use crate::order::{ORDERED, in_order};
 use crate::ranges::{check_angle, check_priority, check_radius, check_scale, check_speed};
-
-use teem_animation::pose::Look;
-use teem_navigation::motion::journey::{Journey, mode};
 
 /// Events that are made room for, per character, so that a step need not.
 const EVENTS_PER_CHARACTER: usize = 4;

@@ -1,8 +1,5 @@
 //! Animation's part of a snapshot.
 
-use super::AnimationColumns;
-use crate::snapshot::Restoring;
-use crate::snapshot::plausible::are_moderate;
 use teem_animation::action::{Manner, Matcher, flag};
 use teem_animation::control::{self, Control};
 use teem_animation::pose::Style;
@@ -11,6 +8,10 @@ use teem_animation::tracker::{Aim, form};
 use teem_animation::{Character, character};
 use teem_table::error::{Error, require};
 use teem_table::limits;
+
+use super::AnimationColumns;
+use crate::snapshot::Restoring;
+use crate::snapshot::plausible::are_moderate;
 
 impl AnimationColumns {
     /// Makes restored rows suit this world.

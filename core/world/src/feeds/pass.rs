@@ -14,7 +14,6 @@ use teem_table::{Row, limits};
 
 use super::samples::DROP_DEPTH;
 use super::{Feeding, kernel};
-
 use crate::feeds::{FilterId, Filtering, HISTORY};
 use crate::movement::mesh_of;
 use crate::table::{Drive, Table};

@@ -1,5 +1,10 @@
 //! The feeds' part of a snapshot.
 
+use std::collections::BTreeMap;
+
+use teem_table::error::{Error, require};
+use teem_table::limits;
+
 use super::boids::{Boid, Flock};
 use super::samples::MOST_AWAITED;
 use super::{Extras, Feeds, Filter, Filtering, Filters, Gap, HISTORY, History, Waypoint};
@@ -7,9 +12,6 @@ use crate::Handle;
 use crate::crowd::Crowd;
 use crate::snapshot::Restoring;
 use crate::snapshot::plausible::{are_moderate, is_time_or_never};
-use std::collections::BTreeMap;
-use teem_table::error::{Error, require};
-use teem_table::limits;
 
 impl Filters {
     /// Refuses restored rows that do not suit this world.

@@ -1,4 +1,4 @@
-//! What characters carry.
+//! The columns of what characters carry.
 
 use teem_animation::character;
 use teem_animation::model::Node;

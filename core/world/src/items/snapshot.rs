@@ -1,5 +1,11 @@
 //! The items' part of a snapshot.
 
+use serde::{Deserialize, Serialize};
+use teem_animation::character;
+use teem_table::error::{Error, require};
+use teem_table::limits;
+use teem_table::source::Source;
+
 use super::show::{Show, Track, Tracks};
 use super::{
     Hold, Item, ItemColumns, ItemEvent, Items, LONGEST_PREFIX, MOST_PREFIXES, SHAPES, numbered,
@@ -8,11 +14,6 @@ use crate::snapshot::Restoring;
 use crate::snapshot::plausible::{are_moderate, is_time_or_never};
 use crate::snapshot::seal::refusal;
 use crate::snapshot::{Renumbering, state_names};
-use serde::{Deserialize, Serialize};
-use teem_animation::character;
-use teem_table::error::{Error, require};
-use teem_table::limits;
-use teem_table::source::Source;
 
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(crate) struct SavedItem {

@@ -4,6 +4,8 @@ use std::f32::consts::PI;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use teem_navigation::avoid::Leaver;
+use teem_navigation::level::{Girth, Mesh};
+use teem_navigation::motion::journey::{Journey, mode};
 use teem_simd::maths::sin_cos;
 use teem_table::Location;
 use teem_table::random::Random;
@@ -15,9 +17,6 @@ use crate::Event;
 use crate::event::Events;
 use crate::movement::SteeredColumns;
 use crate::table::{Drive, Table};
-
-use teem_navigation::level::{Girth, Mesh};
-use teem_navigation::motion::journey::{Journey, mode};
 
 /// Metres between bodies that count as touching, and within which someone is on another's heels.
 const TOUCHING: f32 = 0.3;

@@ -3,13 +3,13 @@
 use glam::{Vec2, Vec3};
 use teem_navigation::level::NONE;
 use teem_navigation::motion::aim;
+use teem_navigation::motion::journey::{flag, mode};
 use teem_navigation::{Area, Goal, RouteId};
 use teem_table::{Error, Handle};
 
 use crate::World;
 use crate::groups::want;
 use crate::table::Table;
-use teem_navigation::motion::journey::{flag, mode};
 
 /// The share of its speed that a character has lost when it counts as held up.
 const HELD_UP: f32 = 0.6;

@@ -1,10 +1,5 @@
 //! Movement's part of a snapshot.
 
-use super::{BarrierId, LinkRide, MovementState, SteeredColumns, mesh_of};
-use crate::ranges::{PRIORITIES, SPEEDS};
-use crate::snapshot::Restoring;
-use crate::snapshot::plausible::{LARGEST_NUMBER, are_moderate};
-use crate::{Area, Goal, Movement};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use teem_navigation::level::geometry::Polygon;
@@ -15,6 +10,12 @@ use teem_navigation::route::{Planner, Plans, Way};
 use teem_table::Columns;
 use teem_table::body::Body;
 use teem_table::error::{Error, damaged, require};
+
+use super::{BarrierId, LinkRide, MovementState, SteeredColumns, mesh_of};
+use crate::ranges::{PRIORITIES, SPEEDS};
+use crate::snapshot::Restoring;
+use crate::snapshot::plausible::{LARGEST_NUMBER, are_moderate};
+use crate::{Area, Goal, Movement};
 
 /// Metres by which two bakes of the same ground may differ.
 const ROUNDING: f32 = 0.001;

@@ -3,6 +3,8 @@
 use glam::{Vec2, Vec3};
 use teem_animation::action::flag;
 use teem_animation::character;
+use teem_animation::control::{Repertoire, hold};
+use teem_animation::pose::{Instance, Layer, Layering, Recipe, Rig, Role, Solver, Style};
 use teem_animation::tracker::Aim;
 use teem_navigation::level::{Mesh, Place};
 use teem_simd::LANES;
@@ -15,8 +17,6 @@ use super::scene::Scene;
 use super::work::Work;
 use crate::movement::SteeredColumns;
 use crate::table::{Drive, Table};
-use teem_animation::control::{Repertoire, hold};
-use teem_animation::pose::{Instance, Layer, Layering, Recipe, Rig, Role, Solver, Style};
 
 /// Metres from the eye over which trackers stop turning joints, and over which models stop being pushed apart.
 const TRACKING: [f32; 2] = [120.0, 150.0];

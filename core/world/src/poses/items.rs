@@ -4,11 +4,11 @@ use rayon::prelude::*;
 use teem_animation::character::{self, Character};
 use teem_animation::model::Node;
 use teem_animation::pose::kernel::{self, Scratch};
+use teem_animation::pose::{Chain, Instance, JointMatrix, Recipe, Style, blend_sliders};
 use teem_table::Handle;
 
 use super::{Figures, PoseBatch};
 use crate::items::{ARMS, FIRST_PERSON, Item, ItemId, SHAPES};
-use teem_animation::pose::{Chain, Instance, JointMatrix, Recipe, Style, blend_sliders};
 
 /// Items that one task poses.
 const CHUNK: usize = 256;

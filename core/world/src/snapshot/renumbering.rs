@@ -1,11 +1,11 @@
 //! States, actions and animations are saved with their names, and may have other indices by now.
 
 use teem_table::Error;
+use teem_table::error::require;
 
 use super::seal::refusal;
 use crate::Event;
 use crate::World;
-use teem_table::error::require;
 
 /// For each index that was saved, the one that its name has now.
 #[derive(Clone)]

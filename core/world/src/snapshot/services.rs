@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-
 use teem_navigation::Rota;
 use teem_table::error::damaged;
 

@@ -1,6 +1,5 @@
 //! The shapes of formations.
 
-use crate::ranges::check_angle;
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
@@ -9,6 +8,8 @@ use teem_simd::maths::sin_cos;
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::limits;
 use teem_table::placement::check_position;
+
+use crate::ranges::check_angle;
 
 /// The share of the spacing within which places that are behind one another are in one rank.
 const RANK_DEPTH: f32 = 0.75;

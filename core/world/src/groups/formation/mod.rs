@@ -146,7 +146,7 @@ impl FormationState {
         teem_simd::prefetch_list(&self.members);
     }
 
-    /// Whether it has stopped for good, be it formed yet or not.
+    /// Whether its order is carried out, though it may not be formed yet.
     fn has_halted(&self) -> bool {
         matches!(self.stage, Stage::Dressing(_) | Stage::Arrived)
     }

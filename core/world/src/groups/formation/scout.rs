@@ -208,6 +208,7 @@ impl FormationState {
         crowd: &Crowd,
         events: &mut Events,
     ) {
+        let reported = &mut events.reported;
         match note {
             Note::Entered => self.end_in_goal(movement),
             Note::Arrived => {
@@ -218,11 +219,12 @@ impl FormationState {
                 });
                 self.scout.journey.settle(&mut self.scout.steering);
             }
-            Note::Passed(stage) => self.report(crowd, &mut events.reported, |character| {
-                Event::Passed { character, stage }
-            }),
-            Note::Unreachable => self
-                .report(crowd, &mut events.reported, |character| Event::Unreachable { character }),
+            Note::Passed(stage) => {
+                self.report(crowd, reported, |character| Event::Passed { character, stage })
+            }
+            Note::Unreachable => {
+                self.report(crowd, reported, |character| Event::Unreachable { character })
+            }
             Note::Request(batch, is_urgent) => {
                 let handle = self.scout.walker(self.id).handle;
                 self.scout.journey.request =
