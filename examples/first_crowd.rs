@@ -9,7 +9,10 @@ fn main() -> Result<(), teem::Error> {
     let grid = (0..1000).map(|index| [(index % 40) as f32, 0.0, (index / 40) as f32]);
     world.spawn(people, grid.map(|place| Spawn::at(place).goal(far_side)))?;
 
-    let (sender, mut poses, mut arrivals) = (world.sender(), Poses::default(), 0);
+    // A sender takes commands while the world is borrowed for its events.
+    let sender = world.sender();
+    let mut poses = Poses::default();
+    let mut arrivals = 0;
     for _ in 0..600 {
         world.step(1.0 / 30.0)?;
         for event in world.events() {

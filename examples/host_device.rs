@@ -4,7 +4,7 @@ pub(crate) mod host;
 
 use host::{Host, Outcome};
 use teem::wgpu30::{Painter, Targets};
-use teem::{Camera, Poses, Scene, World};
+use teem::{Camera, Lighting, Poses, Scene, World};
 
 /// Draws one frame.
 pub(crate) fn draw(host: &Host, world: &World) -> Outcome<Vec<u8>> {
@@ -15,7 +15,7 @@ pub(crate) fn draw(host: &Host, world: &World) -> Outcome<Vec<u8>> {
 
     let [view, projection] = host::camera().map(|matrix| matrix.to_cols_array());
     let camera = Camera::from_matrices(view, projection)?;
-    world.pose(&camera.view(host::SIZE, &Default::default()), &mut poses)?;
+    world.pose(&camera.view(host::SIZE, &Lighting::default()), &mut poses)?;
     let mut encoder = host.device.create_command_encoder(&Default::default());
     painter.prepare(&mut encoder, &Scene::new(&poses, camera), host::SIZE)?;
     // The game's own drawing would follow in the same pass, and share its depth.
@@ -23,5 +23,7 @@ pub(crate) fn draw(host: &Host, world: &World) -> Outcome<Vec<u8>> {
 }
 
 fn main() -> Outcome<()> {
-    host::save(&draw(&Host::new()?, host::crowd()?.world())?, "host_device.png")
+    let simulation = host::crowd()?;
+    let pixels = draw(&Host::new()?, simulation.world())?;
+    host::save(&pixels, "host_device.png")
 }

@@ -4,7 +4,7 @@ pub(crate) mod host;
 
 use host::{Host, Outcome};
 use teem::wgpu30::{Painter, Targets, shadows_wgsl, wgpu};
-use teem::{Camera, Poses, Scene, World};
+use teem::{Camera, Lighting, Poses, Scene, World};
 
 /// A lawn. `SUNSHINE` is how much of the sun reaches a point, and `TO_CLIP` the game's camera.
 const LAWN: &str = "
@@ -48,7 +48,7 @@ pub(crate) fn draw(host: &Host, world: &World, has_own_shader: bool) -> Outcome<
     let [view, projection] = host::camera().map(|matrix| matrix.to_cols_array());
     let camera = Camera::from_matrices(view, projection)?;
     let mut poses = Poses::default();
-    world.pose(&camera.view(host::SIZE, &Default::default()), &mut poses)?;
+    world.pose(&camera.view(host::SIZE, &Lighting::default()), &mut poses)?;
 
     let mut scene = Scene::new(&poses, camera);
     scene.backdrop = false;
@@ -71,5 +71,7 @@ pub(crate) fn draw(host: &Host, world: &World, has_own_shader: bool) -> Outcome<
 }
 
 fn main() -> Outcome<()> {
-    host::save(&draw(&Host::new()?, host::crowd()?.world(), true)?, "host_ground.png")
+    let simulation = host::crowd()?;
+    let pixels = draw(&Host::new()?, simulation.world(), true)?;
+    host::save(&pixels, "host_ground.png")
 }

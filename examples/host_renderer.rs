@@ -5,7 +5,7 @@ pub(crate) mod host;
 use host::{Host, Outcome};
 use teem::wgpu30::wgpu::util::{BufferInitDescriptor, DeviceExt};
 use teem::wgpu30::wgpu::{self, BufferUsages};
-use teem::{Poses, Vertex, View, World};
+use teem::{PoseBatch, Poses, Vertex, View, World};
 
 const SHADER: &str = "
 struct Settings { to_clip: mat4x4f, joint_count: vec4u }
@@ -43,61 +43,57 @@ fn pipeline(host: &Host) -> wgpu::RenderPipeline {
     host.pipeline(module, None, buffers)
 }
 
+fn buffer(host: &Host, usage: BufferUsages, contents: &[u8]) -> wgpu::Buffer {
+    host.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+}
+
+/// The shader's three bindings, for one kind of character.
+fn bindings(host: &Host, pipeline: &wgpu::RenderPipeline, batch: &PoseBatch) -> wgpu::BindGroup {
+    let [view, projection] = host::camera();
+    let to_clip = projection * view;
+    let joint_count = [batch.character().joint_count() as u32; 4];
+    let settings = [bytemuck::bytes_of(&to_clip), bytemuck::bytes_of(&joint_count)].concat();
+    let settings = buffer(host, BufferUsages::UNIFORM, &settings);
+    let instances = buffer(host, BufferUsages::STORAGE, bytemuck::cast_slice(batch.instances()));
+    let joints = buffer(host, BufferUsages::STORAGE, bytemuck::cast_slice(batch.joints()));
+    host.device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: None,
+        layout: &pipeline.get_bind_group_layout(0),
+        entries: &[
+            wgpu::BindGroupEntry { binding: 0, resource: settings.as_entire_binding() },
+            wgpu::BindGroupEntry { binding: 1, resource: instances.as_entire_binding() },
+            wgpu::BindGroupEntry { binding: 2, resource: joints.as_entire_binding() },
+        ],
+    })
+}
+
 /// Draws one frame. A game would keep the pipeline, the meshes and the buffers.
 pub(crate) fn draw(host: &Host, world: &World) -> Outcome<Vec<u8>> {
+    let view = View::camera(host::EYE, host::TARGET, host::FIELD_OF_VIEW, host::SIZE);
     let mut poses = Poses::default();
+    world.pose(&view, &mut poses)?;
+
     let pipeline = pipeline(host);
-    let [view, projection] = host::camera();
-    let eye = view.inverse().w_axis.truncate();
-    world.pose(&View::camera(eye, [0.0, 1.0, 0.0], 0.7, host::SIZE), &mut poses)?;
-    let buffer = |usage, contents: &[u8]| {
-        host.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
-    };
-    host.frame(host.device.create_command_encoder(&Default::default()), |pass| {
+    let encoder = host.device.create_command_encoder(&Default::default());
+    host.frame(encoder, |pass| {
         pass.set_pipeline(&pipeline);
         for batch in poses.batches() {
-            let joint_count = [batch.character().joint_count() as u32; 4];
-            let buffers = [
-                buffer(
-                    BufferUsages::UNIFORM,
-                    &[bytemuck::bytes_of(&(projection * view)), bytemuck::bytes_of(&joint_count)]
-                        .concat(),
-                ),
-                buffer(BufferUsages::STORAGE, bytemuck::cast_slice(batch.instances())),
-                buffer(BufferUsages::STORAGE, bytemuck::cast_slice(batch.joints())),
-            ];
-            let entries = &[0, 1, 2].map(|binding| wgpu::BindGroupEntry {
-                binding,
-                resource: buffers[binding as usize].as_entire_binding(),
-            });
-            pass.set_bind_group(
-                0,
-                &host.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                    label: None,
-                    layout: &pipeline.get_bind_group_layout(0),
-                    entries,
-                }),
-                &[],
-            );
+            pass.set_bind_group(0, &bindings(host, &pipeline, batch), &[]);
+            let instance_count = batch.instances().len() as u32;
             for part in batch.character().parts() {
-                pass.set_vertex_buffer(
-                    0,
-                    buffer(BufferUsages::VERTEX, bytemuck::cast_slice(part.vertices)).slice(..),
-                );
-                pass.set_index_buffer(
-                    buffer(BufferUsages::INDEX, bytemuck::cast_slice(part.indices)).slice(..),
-                    wgpu::IndexFormat::Uint32,
-                );
-                pass.draw_indexed(
-                    0..part.indices.len() as u32,
-                    0,
-                    0..batch.instances().len() as u32,
-                );
+                let vertices =
+                    buffer(host, BufferUsages::VERTEX, bytemuck::cast_slice(part.vertices));
+                let indices = buffer(host, BufferUsages::INDEX, bytemuck::cast_slice(part.indices));
+                pass.set_vertex_buffer(0, vertices.slice(..));
+                pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+                pass.draw_indexed(0..part.indices.len() as u32, 0, 0..instance_count);
             }
         }
     })
 }
 
 fn main() -> Outcome<()> {
-    host::save(&draw(&Host::new()?, host::crowd()?.world())?, "host_renderer.png")
+    let simulation = host::crowd()?;
+    let pixels = draw(&Host::new()?, simulation.world())?;
+    host::save(&pixels, "host_renderer.png")
 }

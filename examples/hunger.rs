@@ -33,7 +33,10 @@ fn hungry_world() -> Result<(World, Column<f32>), Error> {
 }
 
 fn run(world: &mut World, seconds: usize) -> Result<(), Error> {
-    (0..30 * seconds).try_for_each(|_| world.step(1.0 / 30.0))
+    for _ in 0..30 * seconds {
+        world.step(1.0 / 30.0)?;
+    }
+    Ok(())
 }
 
 fn main() -> Result<(), Error> {
@@ -44,11 +47,8 @@ fn main() -> Result<(), Error> {
 
     let mut levels = vec![0.0; world.len()];
     world.read(hunger, &mut levels)?;
-    println!(
-        "{} of {} are hungry",
-        levels.iter().filter(|level| **level >= 1.0).count(),
-        world.len()
-    );
+    let hungry = levels.iter().filter(|&&level| level >= 1.0).count();
+    println!("{hungry} of {} are hungry", world.len());
 
     let (mut restored, _) = hungry_world()?;
     restored.restore(&snapshot)?;

@@ -11,10 +11,8 @@ fn main() -> Result<(), teem::Error> {
         // Packets come every two to four ticks, and describe 50 ms ago.
         if [0, 2, 6].contains(&(tick % 9)) {
             let time = world.time() - 0.05;
-            world.apply(
-                player,
-                Command::Sample(Sample::new(time, [0.0, 0.0, 1.5 * time as f32], 0.0)),
-            )?;
+            let sample = Sample::new(time, [0.0, 0.0, 1.5 * time as f32], 0.0);
+            world.apply(player, Command::Sample(sample))?;
         }
         world.step(1.0 / 30.0)?;
         let status = world.status(player)?;

@@ -2,24 +2,33 @@
 //! `cargo run --release --example siege [CHARACTER.glb]`. Any humanoid will do: it borrows the clips that it needs.
 
 use std::error::Error;
+use std::f32::consts::PI;
+use std::fs::File;
 
 use teem::animation::Action;
 use teem::behaviour::{Choosing, Input, State, Targeting};
-use teem::groups::Formation;
+use teem::groups::{Formation, FormationId};
 use teem::levels::Level;
 use teem::models::{Binding, CharacterSettings, Model};
 use teem::movement::Area;
 use teem::prelude::*;
-use teem::render::{Camera, Renderer, Scene};
+use teem::render::{Camera, Lighting, Renderer, Scene};
+use teem::world::KindId;
 
+/// The bits of the two groups.
 const ATTACKERS: u32 = 1;
 const DEFENDERS: u32 = 2;
 /// The input bit of those who can shoot.
 const ARMED: u8 = 0;
+/// Pixels.
+const SIZE: [u32; 2] = [1280, 720];
 
 fn soldier(file: Option<String>) -> Result<Character, Box<dyn Error>> {
     let person = Model::person();
-    let mut model = file.map_or(Ok(Model::person()), teem::files::load_model)?;
+    let mut model = match file {
+        Some(path) => teem::files::load_model(path)?,
+        None => Model::person(),
+    };
     let mut settings = CharacterSettings::default();
     settings.height = Some(1.6);
     for clip in ["aim", "thrust", "fall"] {
@@ -65,30 +74,45 @@ fn rectangle([left, near]: [f32; 2], [right, far]: [f32; 2]) -> Vec<[f32; 2]> {
     vec![[left, near], [right, near], [right, far], [left, far]]
 }
 
+/// Two blocks, south of the wall.
+fn add_attackers(world: &mut World, kind: KindId) -> Result<Vec<FormationId>, teem::Error> {
+    let block = Formation::block(8).spacing(1.3);
+    let attacker =
+        |place| Spawn::at(place).groups(ATTACKERS).enemies(DEFENDERS).tint([230, 90, 80]);
+    let mut blocks = Vec::new();
+    for z in [-14.0, -28.0] {
+        let places = block.positions(64, [0.0, 0.0, z], 0.0)?;
+        let members = world.spawn(kind, places.into_iter().map(attacker))?;
+        blocks.push(world.add_formation(&block, &members)?);
+    }
+    Ok(blocks)
+}
+
+/// An armed line that faces the gate from the north.
+fn add_defenders(world: &mut World, kind: KindId) -> Result<(), teem::Error> {
+    let line = Formation::block(20).spacing(1.3);
+    let defender = |place| {
+        Spawn::at(place).groups(DEFENDERS).enemies(ATTACKERS).tint([90, 130, 240]).heading(PI)
+    };
+    let places = line.positions(60, [0.0, 0.0, 32.0], PI)?;
+    let members = world.spawn(kind, places.into_iter().map(defender))?;
+    world.add_formation(&line, &members)?;
+    for member in members {
+        world.apply(member, Command::SetInput(ARMED, true))?;
+    }
+    Ok(())
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
+    let ground = rectangle([-40.0, -50.0], [40.0, 70.0]);
     let walls = [rectangle([-40.0, 0.0], [-1.75, 2.0]), rectangle([1.75, 0.0], [40.0, 2.0])];
     let mut world = World::default();
-    world
-        .set_level(Some(Level::from_outline(&rectangle([-40.0, -50.0], [40.0, 70.0]), &walls)?))?;
+    world.set_level(Some(Level::from_outline(&ground, &walls)?))?;
     let gate = world.add_barrier(&rectangle([-1.75, 0.6], [1.75, 1.4]), None, true)?;
     let health = world.add_column("health", 100.0_f32)?;
     let kind = world.add_kind(&soldier(std::env::args().nth(1))?, &drill(health)?)?;
-
-    let block = Formation::block(8).spacing(1.3);
-    let mut blocks = Vec::new();
-    for z in [-14.0, -28.0] {
-        let red = |place| Spawn::at(place).groups(ATTACKERS).enemies(DEFENDERS).tint([230, 90, 80]);
-        let members =
-            world.spawn(kind, block.positions(64, [0.0, 0.0, z], 0.0)?.into_iter().map(red))?;
-        blocks.push(world.add_formation(&block, &members)?);
-    }
-    let line = Formation::block(20).spacing(1.3);
-    let south = std::f32::consts::PI;
-    let blue = |place| Spawn::at(place).groups(DEFENDERS).enemies(ATTACKERS).tint([90, 130, 240]);
-    let places = line.positions(60, [0.0, 0.0, 32.0], south)?;
-    let members = world.spawn(kind, places.into_iter().map(|place| blue(place).heading(south)))?;
-    world.add_formation(&line, &members)?;
-    members.iter().try_for_each(|&member| world.apply(member, Command::SetInput(ARMED, true)))?;
+    let blocks = add_attackers(&mut world, kind)?;
+    add_defenders(&mut world, kind)?;
 
     let mut renderer = Renderer::new()?;
     let mut poses = Poses::default();
@@ -96,16 +120,20 @@ fn main() -> Result<(), Box<dyn Error>> {
         if second == 3 {
             world.set_barrier(gate, false)?;
             let keep = Goal::Reach(Area::new([-20.0, 40.0], [20.0, 60.0]));
-            blocks.iter().try_for_each(|&block| world.order_formation(block, keep))?;
+            for &block in &blocks {
+                world.order_formation(block, keep)?;
+            }
         }
-        (0..30).try_for_each(|_| world.step(1.0 / 30.0))?;
+        for _ in 0..30 {
+            world.step(1.0 / 30.0)?;
+        }
         if second % 18 == 0 {
             let camera = Camera::new([24.0, 14.0, 2.0], [0.0, 0.0, second.min(40) as f32 / 2.0]);
-            world.pose(&camera.view([1280, 720], &Default::default()), &mut poses)?;
+            world.pose(&camera.view(SIZE, &Lighting::default()), &mut poses)?;
             let mut scene = Scene::new(&poses, camera);
             scene.level = world.level();
             let file = format!("siege_{second}.png");
-            renderer.render(&scene, [1280, 720])?.write_png(std::fs::File::create(&file)?)?;
+            renderer.render(&scene, SIZE)?.write_png(File::create(&file)?)?;
             let count = |state| world.statuses().filter(|status| status.state == state).count();
             println!("{file}: {} have fallen, and {} flee", count("fall"), count("rout"));
         }

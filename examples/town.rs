@@ -3,6 +3,7 @@
 
 use std::error::Error;
 use std::f32::consts::{FRAC_PI_2, PI};
+use std::fs::File;
 
 use teem::animation::Action;
 use teem::behaviour::{Input, State, Trap};
@@ -11,16 +12,23 @@ use teem::levels::{Ground, Level};
 use teem::models::{Binding, CharacterSettings, Model};
 use teem::movement::{Area, Hull};
 use teem::prelude::*;
-use teem::render::{Camera, Renderer, Scene};
+use teem::render::{Camera, Lighting, Renderer, Scene};
+use teem::world::KindId;
 
+/// The bit of the group that may use the road.
 const CARS: u32 = 2;
 /// Input bits.
 const RED: u8 = 0;
 const ALARM: u8 = 1;
+/// Pixels.
+const SIZE: [u32; 2] = [1280, 720];
 
 fn citizen(file: Option<String>) -> Result<Character, Box<dyn Error>> {
     let person = Model::person();
-    let mut model = file.map_or(Ok(Model::person()), teem::files::load_model)?;
+    let mut model = match file {
+        Some(path) => teem::files::load_model(path)?,
+        None => Model::person(),
+    };
     let mut settings = CharacterSettings::default();
     settings.height = Some(1.75);
     for clip in ["sit_down", "sit", "stand_up"] {
@@ -52,6 +60,48 @@ fn errands() -> Result<Machine, teem::Error> {
     ])
 }
 
+/// A kind for things that have no behaviour of their own.
+fn add_prop(world: &mut World, model: &Model) -> Result<KindId, teem::Error> {
+    let character = Character::new(model, &CharacterSettings::default())?;
+    world.add_kind(&character, &Machine::travel())
+}
+
+/// Three benches, with three seats on each.
+fn add_benches(world: &mut World) -> Result<(), teem::Error> {
+    let benches = add_prop(world, &Model::bench())?;
+    for x in [-15.0, -11.0, -7.0] {
+        let bench = Spawn::at([x, 0.0, 8.0]).heading(PI).hull(Hull::cuboid(2.0, 0.5));
+        world.spawn(benches, [bench])?;
+        for aside in [-0.66, 0.0, 0.66] {
+            let seat = Seat::at([x + aside, 0.0, 7.5], PI);
+            world.add_seat(&seat.enter("sit_down").stay("sit").leave("stand_up"))?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns the one who leads each family. The others only keep them company.
+fn add_families(world: &mut World, citizen: &Character) -> Result<Vec<Handle>, teem::Error> {
+    let people = world.add_kind(citizen, &errands()?)?;
+    let followers = world.add_kind(citizen, &Machine::travel())?;
+    let mut parents = Vec::new();
+    for index in 0..30 {
+        let x = (index / 2) as f32 * 2.6 - 19.0;
+        let z = if index % 2 == 0 { -15.0 } else { 15.0 };
+        let parent = world.spawn(people, [Spawn::at([x, 0.0, z]).speed(1.2)])?[0];
+        let mut others = vec![Spawn::at([x + 0.7, 0.0, z])];
+        let has_child = index % 3 == 2;
+        if has_child {
+            others.push(Spawn::at([x - 0.7, 0.0, z]).scale(0.7));
+        }
+        let mut family = vec![parent];
+        family.extend(world.spawn(followers, others)?);
+        world.add_companions(&family)?;
+        parents.push(parent);
+    }
+    Ok(parents)
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let road = Ground::new(Area::new([-25.0, -3.0], [25.0, 3.0])).only(CARS);
     let crossing = Ground::new(Area::new([-2.5, -3.0], [2.5, 3.0]));
@@ -60,37 +110,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     world.set_level(Some(Level::from_outline(&outline, &[])?.with_ground(&[road, crossing])?))?;
     world.add_trap(Trap::sphere([0.0; 3], 4.8))?;
     world.add_queue(&Queue::along([[8.0, 0.0, 12.0], [14.0, 0.0, 12.0]]).service(4.0))?;
-
-    let mut add_prop =
-        |model| world.add_kind(&Character::new(&model, &Default::default())?, &Machine::travel());
-    let benches = add_prop(Model::bench())?;
-    let cars = add_prop(Model::car())?;
-    for x in [-15.0, -11.0, -7.0] {
-        world
-            .spawn(benches, [Spawn::at([x, 0.0, 8.0]).heading(PI).hull(Hull::cuboid(2.0, 0.5))])?;
-        for aside in [-0.66, 0.0, 0.66] {
-            let seat = Seat::at([x + aside, 0.0, 7.5], PI);
-            world.add_seat(&seat.enter("sit_down").stay("sit").leave("stand_up"))?;
-        }
-    }
-    let citizen = citizen(std::env::args().nth(1))?;
-    let people = world.add_kind(&citizen, &errands()?)?;
-    let followers = world.add_kind(&citizen, &Machine::travel())?;
-    let mut parents = Vec::new();
-    for family in 0..30 {
-        let [x, z] = [(family / 2) as f32 * 2.6 - 19.0, [-15.0, 15.0][family % 2]];
-        parents.push(world.spawn(people, [Spawn::at([x, 0.0, z]).speed(1.2)])?[0]);
-        let others = [Spawn::at([x + 0.7, 0.0, z]), Spawn::at([x - 0.7, 0.0, z]).scale(0.7)];
-        let others = world.spawn(followers, others.into_iter().take(1 + family % 3 / 2))?;
-        world.add_companions(&[&parents[family..], &others].concat())?;
-    }
+    add_benches(&mut world)?;
+    let cars = add_prop(&mut world, &Model::car())?;
+    let parents = add_families(&mut world, &citizen(std::env::args().nth(1))?)?;
 
     let mut renderer = Renderer::new()?;
     let mut poses = Poses::default();
     for second in 1..=80 {
         for &parent in &parents {
             // Those who have fled are gone.
-            if world.status(parent).is_ok() {
+            if world.contains(parent) {
                 world.apply(parent, Command::SetInput(RED, second % 30 >= 15))?;
                 world.apply(parent, Command::SetInput(ALARM, second >= 77))?;
             }
@@ -100,14 +129,16 @@ fn main() -> Result<(), Box<dyn Error>> {
             let away = Goal::Exit(Area::new([22.0, 0.0], [25.0, 3.0]));
             world.spawn(cars, [car.groups(CARS).speed(7.0).goal(away)])?;
         }
-        (0..30).try_for_each(|_| world.step(1.0 / 30.0))?;
+        for _ in 0..30 {
+            world.step(1.0 / 30.0)?;
+        }
         if [24, 38, 54, 80].contains(&second) {
             let camera = Camera::new([4.0, 10.0, -18.0], [-1.0, 0.0, 4.0]);
-            world.pose(&camera.view([1280, 720], &Default::default()), &mut poses)?;
+            world.pose(&camera.view(SIZE, &Lighting::default()), &mut poses)?;
             let mut scene = Scene::new(&poses, camera);
             scene.level = world.level();
             let file = format!("town_{second}.png");
-            renderer.render(&scene, [1280, 720])?.write_png(std::fs::File::create(&file)?)?;
+            renderer.render(&scene, SIZE)?.write_png(File::create(&file)?)?;
             println!("wrote {file}");
         }
     }

@@ -12,24 +12,26 @@ pub const SIZE: [u32; 2] = [1024, 576];
 pub const COLOUR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 pub const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
+/// The game's camera. Its field of view is in radians.
+pub const EYE: Vec3 = Vec3::new(4.0, 4.0, 12.0);
+pub const TARGET: Vec3 = Vec3::Y;
+pub const FIELD_OF_VIEW: f32 = 0.7;
+
 /// The view and the projection.
 pub fn camera() -> [Mat4; 2] {
-    let view = glam::camera::rh::view::look_at_mat4(Vec3::new(4.0, 4.0, 12.0), Vec3::Y, Vec3::Y);
-    [
-        view,
-        glam::camera::rh::proj::directx::perspective(
-            0.7,
-            SIZE[0] as f32 / SIZE[1] as f32,
-            0.1,
-            1000.0,
-        ),
-    ]
+    let aspect = SIZE[0] as f32 / SIZE[1] as f32;
+    let view = glam::camera::rh::view::look_at_mat4(EYE, TARGET, Vec3::Y);
+    let projection =
+        glam::camera::rh::proj::directx::perspective(FIELD_OF_VIEW, aspect, 0.1, 1000.0);
+    [view, projection]
 }
 
 pub fn crowd() -> Outcome<Simulation> {
-    let mut simulation =
-        Simulation::new(&Scenario::built_in("plaza").ok_or("no plaza")?, &Overrides::default())?;
-    (0..60).try_for_each(|_| simulation.step())?;
+    let scenario = Scenario::built_in("plaza").ok_or("no plaza")?;
+    let mut simulation = Simulation::new(&scenario, &Overrides::default())?;
+    for _ in 0..60 {
+        simulation.step()?;
+    }
     Ok(simulation)
 }
 
@@ -60,7 +62,7 @@ impl Host {
         Ok(Self { device, queue, colour, depth })
     }
 
-    /// One for a module's only two entry points.
+    /// A pipeline for a module that has one vertex and one fragment shader.
     #[allow(dead_code, reason = "one example draws nothing of its own")]
     pub fn pipeline(
         &self,
@@ -103,14 +105,11 @@ impl Host {
         mut encoder: wgpu::CommandEncoder,
         draw: impl FnOnce(&mut wgpu::RenderPass),
     ) -> Outcome<Vec<u8>> {
-        let (store, [colour, depth]) = (
-            wgpu::StoreOp::Store,
-            [&self.colour, &self.depth].map(|target| target.create_view(&Default::default())),
-        );
-        let (ops, depth_ops) = (
-            wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::WHITE), store },
-            Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store }),
-        );
+        let colour = self.colour.create_view(&Default::default());
+        let depth = self.depth.create_view(&Default::default());
+        let store = wgpu::StoreOp::Store;
+        let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::WHITE), store };
+        let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store });
         draw(&mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
                 view: &colour,
@@ -125,14 +124,15 @@ impl Host {
             }),
             ..Default::default()
         }));
-        let (size, usage) = (
-            (4 * SIZE[0] * SIZE[1]).into(),
-            wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
-        );
+        self.read_pixels(encoder)
+    }
+
+    /// Submits a frame, and waits for its pixels.
+    fn read_pixels(&self, mut encoder: wgpu::CommandEncoder) -> Outcome<Vec<u8>> {
         let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            size,
-            usage,
+            size: (4 * SIZE[0] * SIZE[1]).into(),
+            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
             mapped_at_creation: false,
         });
         let layout =
