@@ -39,7 +39,9 @@ impl Scalar {
                 self.store.lanes.set(row, *filter);
                 let taken = self.store.take(&self.settings, row, &sample, is_comparable, self.now);
                 *filter = self.store.lanes.get(row);
-                extras.into_iter().for_each(|extras| extras.whereabouts.note(taken, realm));
+                if let Some(extras) = extras {
+                    extras.whereabouts.note(taken, realm);
+                }
             }
             Command::Gap(gap) => extras.get_or_insert_default().gaps.push(gap),
             _ => extras.get_or_insert_default().await_mark(Awaited {
@@ -82,15 +84,20 @@ impl Scalar {
 }
 
 pub fn bench(criterion: &mut Criterion) {
-    for (count, (name, is_full)) in [CROWD, LARGE_CROWD]
-        .into_iter()
-        .flat_map(|count| [(count, ("plain", false)), (count, ("full", true))])
-    {
+    for (count, name, is_full) in [
+        (CROWD, "plain", false),
+        (CROWD, "full", true),
+        (LARGE_CROWD, "plain", false),
+        (LARGE_CROWD, "full", true),
+    ] {
         let (mut crowd, mut twin) = network::crowd(&one_thread(), count, is_full).unwrap();
         let settings = FilterSettings::default();
-        let (mut store, start) = (Filters::default(), Sample::new(0.0, [0.0; 3], 0.0));
+        let mut store = Filters::default();
+        let start = Sample::new(0.0, [0.0; 3], 0.0);
         teem_table::Column::grow(&mut store, count);
-        (0..count).for_each(|row| store.reset(&settings, row, &start, 0.0));
+        for row in 0..count {
+            store.reset(&settings, row, &start, 0.0);
+        }
         let rows = store.lanes.iter().map(|filter| (filter, None)).collect();
         let bodies = vec![Body::default(); count];
         let mut scalar = Scalar { settings, rows, bodies, store, marks: Vec::new(), now: 0.0 };
@@ -98,7 +105,9 @@ pub fn bench(criterion: &mut Criterion) {
         let mut group = group(criterion, &format!("filter/{name}/{count}"), count);
         measure_in_turns(&mut group, ["kernel", "scalar"], 5, || {
             let mut times = [Duration::ZERO; 2];
-            (0..TURN).for_each(|_| times[0] += crowd.step().unwrap() / TURN);
+            for _ in 0..TURN {
+                times[0] += crowd.step().unwrap() / TURN;
+            }
             for _ in 0..TURN {
                 twin.tell(scalar.now, |row, command| scalar.take(row, command));
                 times[1] += timed(|| scalar.update()) / TURN;

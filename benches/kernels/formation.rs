@@ -15,7 +15,7 @@ const APART: f32 = 16.0;
 /// Metres to the goals, which nobody reaches while it is timed.
 const FAR: f32 = 5000.0;
 
-fn army(is_formed: bool, [has_level, has_goal]: [bool; 2]) -> World {
+fn army(is_formed: bool, has_level: bool, has_goal: bool) -> World {
     let mut settings = one_thread();
     let outline = [[-20.0, -20.0], [700.0, -20.0], [700.0, 2.0 * FAR], [-20.0, 2.0 * FAR]];
     settings.level = has_level.then(|| Level::from_outline(&outline, &[]).unwrap());
@@ -38,14 +38,15 @@ fn army(is_formed: bool, [has_level, has_goal]: [bool; 2]) -> World {
 }
 
 pub fn bench(criterion: &mut Criterion) {
-    for (name, setting) in
-        [("direction", [false; 2]), ("goal", [false, true]), ("level", [true; 2])]
+    for (name, has_level, has_goal) in
+        [("direction", false, false), ("goal", false, true), ("level", true, true)]
     {
         let mut armies = None;
         let mut group = group(criterion, &format!("formations/{name}"), LARGE_CROWD);
         measure_in_turns(&mut group, ["plain", "formed"], 15, || {
-            let armies = armies
-                .get_or_insert_with(|| [false, true].map(|is_formed| army(is_formed, setting)));
+            let armies = armies.get_or_insert_with(|| {
+                [false, true].map(|is_formed| army(is_formed, has_level, has_goal))
+            });
             let turn =
                 |world: &mut World| timed(|| (0..TURN).for_each(|_| world.step(DT).unwrap()));
             armies.each_mut().map(|world| turn(world) / TURN)

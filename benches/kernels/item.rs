@@ -19,7 +19,9 @@ const SLOTS: usize = 2;
 fn items() -> Vec<Item> {
     use ItemInput::{Ammunition, Trigger};
     let mut fire = ItemState::new("fire").after(0.25, "ready");
-    (fire.announces, fire.drain, fire.allows_change) = (vec![Announcement::Fire], 30.0, false);
+    fire.announces = vec![Announcement::Fire];
+    fire.drain = 30.0;
+    fire.allows_change = false;
     let mut beam = ItemSettings::new("beam");
     beam.states = vec![
         ItemState::new("draw").after(0.5, "ready"),
@@ -28,47 +30,57 @@ fn items() -> Vec<Item> {
         ItemState::new("flat").when(Ammunition, true, "draw"),
     ];
     let mut gun = beam.clone();
-    (beam.minimum_energy, beam.carry_remainder, gun.classic) = (Some(2.0), true, true);
+    beam.minimum_energy = Some(2.0);
+    beam.carry_remainder = true;
+    gun.classic = true;
     [ItemSettings::rifle(), beam, gun].map(|settings| Item::new(settings).unwrap()).into()
 }
 
 /// What one slot is asked for.
 fn ask(slot: &mut Slot, chance: f32) {
-    match chance < 0.02 {
-        true => slot.mount(Request {
+    if chance < 0.02 {
+        slot.mount(Request {
             item: 1 + (chance * 150.0) as u32,
             inputs: u32::MAX,
             ..Request::default()
-        }),
-        false => {
-            slot.run.inputs =
-                with(slot.run.inputs, 1 << (ItemInput::Trigger as u32 + ASKED), chance < 0.35)
-        }
+        })
+    } else {
+        slot.run.inputs =
+            with(slot.run.inputs, 1 << (ItemInput::Trigger as u32 + ASKED), chance < 0.35)
     }
 }
 
 pub fn bench(criterion: &mut Criterion) {
-    let (items, workers, mut random, mut carrier) =
-        (items(), workers(), Random(1), Carrier::default());
+    let items = items();
+    let workers = workers();
+    let mut random = Random(1);
+    let mut carrier = Carrier::default();
     carrier.recharge = 8.0;
-    let (mut racks, mut steps) = (Racks::default(), Vec::new());
+    let mut racks = Racks::default();
+    let mut steps = Vec::new();
     let mut rows = vec![(carrier.energy, [(Run::default(), Hold::default()); SLOTS]); LARGE_CROWD];
     racks.grow(LARGE_CROWD);
-    (0..LARGE_CROWD).for_each(|row| racks.energy.set(row, carrier.energy));
+    for row in 0..LARGE_CROWD {
+        racks.energy.set(row, carrier.energy);
+    }
     let mut requests: Vec<_> = (0..LARGE_CROWD * SLOTS)
         .map(|index| (index / SLOTS, index % SLOTS, random.unit() * 0.02))
         .collect();
 
     measure_in_turns(&mut group(criterion, "items", LARGE_CROWD), ["kernel", "scalar"], 30, || {
-        let mut request = |_| (random.below(LARGE_CROWD), random.below(SLOTS), random.unit());
-        let tick =
-            |_| requests.drain(..).chain((0..LARGE_CROWD * SLOTS / 16).map(&mut request)).collect();
-        let (ticks, mut times, mut counts): (Vec<Vec<_>>, _, _) =
-            ((0..TURN).map(tick).collect(), [Duration::ZERO; 2], [0; 2]);
+        let mut ticks: Vec<Vec<_>> = Vec::new();
+        for _ in 0..TURN {
+            for _ in 0..LARGE_CROWD * SLOTS / 16 {
+                requests.push((random.below(LARGE_CROWD), random.below(SLOTS), random.unit()));
+            }
+            ticks.push(std::mem::take(&mut requests));
+        }
+        let mut times = [Duration::ZERO; 2];
+        let mut counts = [0; 2];
         for requests in &ticks {
-            requests.iter().for_each(|&(row, slot, chance)| {
-                racks.edit(&items, row, slot as u8, |slot| ask(slot, chance))
-            });
+            for &(row, slot, chance) in requests {
+                racks.edit(&items, row, slot as u8, |slot| ask(slot, chance));
+            }
             times[0] += timed(|| racks.update(&workers, &items, &carrier, DT)) / TURN;
             counts[0] += racks.steps.drain().count();
         }

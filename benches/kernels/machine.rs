@@ -12,7 +12,9 @@ use crate::{CROWD, DT, SETTLE, group, measure_in_turns, timed, workers};
 pub fn bench(criterion: &mut Criterion) {
     for (name, machine) in [("behaviour", Machine::stroll()), ("weapon", weapon().unwrap())] {
         let stream = |row: usize| Random::new(1, row as u64).0;
-        let (mut random, mut entries, workers) = (Random(1), Vec::new(), workers());
+        let mut random = Random(1);
+        let mut entries = Vec::new();
+        let workers = workers();
         let mut runs: Vec<_> = (0..CROWD)
             .map(|row| {
                 reference::start(
@@ -25,12 +27,15 @@ pub fn bench(criterion: &mut Criterion) {
             .collect();
         let mut machines = Machines::new(machine.clone());
         machines.grow(CROWD);
-        (0..CROWD).for_each(|row| machines.start(row, stream(row), 0));
+        for row in 0..CROWD {
+            machines.start(row, stream(row), 0);
+        }
 
         let mut group = group(criterion, &format!("machine/{name}"), CROWD);
         measure_in_turns(&mut group, ["kernel", "scalar"], SETTLE, || {
             for _ in 0..CROWD / WEAPON_CHANGES {
-                let (row, (bit, value)) = (random.below(CROWD), weapon_input(&mut random));
+                let row = random.below(CROWD);
+                let (bit, value) = weapon_input(&mut random);
                 runs[row].inputs = runs[row].inputs & !(1 << bit) | u32::from(value) << bit;
                 machines.set_input(row, bit, value);
             }

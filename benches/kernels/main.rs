@@ -72,7 +72,9 @@ fn measure(
 ) {
     let mut unsettled = settle;
     group.bench_function(name, |bencher| {
-        (0..std::mem::take(&mut unsettled)).for_each(|_| _ = tick());
+        for _ in 0..std::mem::take(&mut unsettled) {
+            tick();
+        }
         bencher.iter_custom(|ticks| (0..ticks).map(|_| tick()).sum());
     });
 }
@@ -95,10 +97,9 @@ fn measure_in_turns(
     }
     let settled = ratios.get_mut(settle..).unwrap_or_default();
     settled.sort_by(f64::total_cmp);
-    settled
-        .get(settled.len() / 2)
-        .into_iter()
-        .for_each(|ratio| println!("{} / {}, turn by turn: {ratio:.3}\n", names[1], names[0]));
+    if let Some(ratio) = settled.get(settled.len() / 2) {
+        println!("{} / {}, turn by turn: {ratio:.3}\n", names[1], names[0]);
+    }
 }
 
 fn main() {

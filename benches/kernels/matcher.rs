@@ -43,16 +43,19 @@ pub fn bench(criterion: &mut Criterion) {
         vec![strafe("left", 0.8..=2.3), strafe("right", -2.3..=-0.8), strafe("back", 2.3..=4.0)];
     let character = Character::new(&Model::person(), &settings).unwrap();
     let list = &character::data(&character).actions;
-    let (mut random, mut reports, mut outbox, workers) =
-        (Random(1), Vec::new(), Outbox::default(), workers());
+    let mut random = Random(1);
+    let mut reports = Vec::new();
+    let mut outbox = Outbox::default();
+    let workers = workers();
     let mut rows = vec![(Matcher::default(), Body::default()); CROWD];
-    let (mut matchers, mut bodies): (Columns<_>, Columns<_>) =
-        (rows.iter().map(|row| row.0).collect(), rows.iter().map(|row| row.1).collect());
+    let mut matchers: Columns<_> = rows.iter().map(|(matcher, _)| *matcher).collect();
+    let mut bodies: Columns<_> = rows.iter().map(|(_, body)| *body).collect();
     outbox.fit(CROWD, 1);
 
     measure_in_turns(&mut group(criterion, "matcher", CROWD), ["kernel", "scalar"], SETTLE, || {
         for (row, body, capabilities) in changes(&mut random) {
-            (rows[row].1, rows[row].0.capabilities) = (body, capabilities);
+            rows[row].1 = body;
+            rows[row].0.capabilities = capabilities;
             bodies.set(row, body);
             matchers.edit(row, |matcher| matcher.capabilities = capabilities);
         }

@@ -15,11 +15,9 @@ pub fn bench(criterion: &mut Criterion) {
     };
     let ways = |mode| (mode, Visual::numbered("way", (0..8).map(|way| steps(mode, way))).unwrap());
     let visual = Visual::set("mode", MODES.map(ways)).unwrap();
-    let (tree, mut random, numbers) = (
-        VisualTree::new(&visual).unwrap(),
-        Random::new(0, 0),
-        ["1", "2", "3", "4", "5", "6", "7", "8"],
-    );
+    let tree = VisualTree::new(&visual).unwrap();
+    let mut random = Random::new(0, 0);
+    let numbers = ["1", "2", "3", "4", "5", "6", "7", "8"];
     // The walk has each entity's properties side by side, and as text already, which is the best that it can have.
     let entities: Vec<[(&str, &str); 3]> = (0..LARGE_CROWD)
         .map(|_| {
@@ -33,7 +31,8 @@ pub fn bench(criterion: &mut Criterion) {
     let columns = [0, 1, 2].map(|property| {
         entities.iter().map(|entity| tree.code(property, entity[property].1)).collect::<Vec<_>>()
     });
-    let (mut leaves, mut names) = (Vec::new(), Vec::new());
+    let mut leaves = Vec::new();
+    let mut names = Vec::new();
     measure_in_turns(&mut group(criterion, "visuals", LARGE_CROWD), ["tables", "walk"], 3, || {
         names.clear();
         let times = [
