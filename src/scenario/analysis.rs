@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Simulation;
-use super::armoury::Armoury;
+use super::armoury::is_shot;
 use crate::studies::{Density, LineFlow, Survey, SurveyProgress};
 use crate::{Event, Handle};
 
@@ -88,15 +88,15 @@ impl Analysis {
     pub fn new(simulation: &Simulation) -> Self {
         let file = &simulation.scenario.file;
         let tick = simulation.world.tick();
-        let firsts = file
-            .traps
-            .iter()
-            .zip(0..)
-            .filter(|(trap, index)| file.trap_tag(&trap.name) == Ok(*index));
-        let traps =
-            firsts.map(|(trap, _)| TrapCount { name: trap.name.clone(), ..TrapCount::default() });
+        let mut traps = Vec::new();
+        for (trap, index) in file.traps.iter().zip(0..) {
+            let is_first_of_its_name = file.trap_tag(&trap.name) == Ok(index);
+            if is_first_of_its_name {
+                traps.push(TrapCount { name: trap.name.clone(), ..TrapCount::default() });
+            }
+        }
         let mut analysis = Self {
-            traps: traps.collect(),
+            traps,
             counts: Counts { since: tick, until: tick, ..Counts::default() },
             survey: simulation.survey.clone(),
             ..Self::default()
@@ -200,7 +200,7 @@ impl Counts {
             }
         }
         let world = &simulation.world;
-        let shots = world.item_events().iter().filter(|event| Armoury::is_shot(world, event));
+        let shots = world.item_events().iter().filter(|event| is_shot(world, event));
         self.shots = self.shots.saturating_add(shots.count());
         self.until = world.tick();
     }

@@ -4,7 +4,7 @@ use crate::checks::{check_range, invalid, unknown};
 use crate::world::Random;
 use crate::{
     Announcement, Column, Command, Error, Handle, Item, ItemEffect, ItemEvent, ItemId,
-    ItemSettings, Mounting, World,
+    ItemSettings, Mounting, Placement, World,
 };
 use crate::{LoadError, TorqueSettings};
 use glam::Vec3;
@@ -15,6 +15,8 @@ use super::schema::{File, Hit, ItemKeys};
 const BUILT_IN: &str = "rifle";
 /// The cosine of the widest angle from a muzzle at which a target can be hit.
 const ON_TARGET: f32 = 0.95;
+/// Metres within which a target can be hit wherever the muzzle points.
+const POINT_BLANK: f32 = 2.0;
 
 pub(super) struct Arm {
     pub item: Item,
@@ -45,7 +47,10 @@ impl Effect {
         for &(column, amount) in &self.additions {
             world.set(column, target, world.get(column, target)? + amount)?;
         }
-        self.input.iter().try_for_each(|&bit| world.apply(target, Command::SetInput(bit, true)))
+        if let Some(bit) = self.input {
+            world.apply(target, Command::SetInput(bit, true))?;
+        }
+        Ok(())
     }
 }
 
@@ -53,7 +58,7 @@ impl Effect {
 pub(super) struct Armoury {
     pub arms: Vec<Arm>,
     pub warnings: Vec<String>,
-    /// Who was hit in the last step, and by which of the arms.
+    /// Who was hit in the last step, and by which of the items.
     hits: Vec<(Handle, usize)>,
 }
 
@@ -85,10 +90,13 @@ impl Armoury {
                 return Err(at("spare", invalid("spare", "needs a magazine")));
             }
             let item = Item::new(settings).map_err(|error| at("state", error))?;
-            let own = item.machine().warnings().into_iter().filter(|_| keys.has_states());
-            armoury.warnings.extend(
-                own.map(|warning| source.item_error("item", index, "name", warning).to_string()),
-            );
+            if keys.has_states() {
+                for warning in item.machine().warnings() {
+                    armoury
+                        .warnings
+                        .push(source.item_error("item", index, "name", warning).to_string());
+                }
+            }
             let id = world.add_item(&item);
             let mut mounting = Mounting::default();
             mounting.spare = keys.spare;
@@ -111,8 +119,8 @@ impl Armoury {
             None if keys.name == BUILT_IN => ItemSettings::rifle(),
             None => ItemSettings::new(""),
             Some(file) => {
-                let (mut settings, wanted) =
-                    (TorqueSettings::default(), keys.datablock.as_ref().unwrap_or(&keys.name));
+                let wanted = keys.datablock.as_ref().unwrap_or(&keys.name);
+                let mut settings = TorqueSettings::default();
                 let text =
                     |value: &toml::Value| value.as_str().map_or(value.to_string(), Into::into);
                 settings.classic = keys.classic;
@@ -140,8 +148,10 @@ impl Armoury {
                 })?
             }
         };
-        let model = keys.model.as_ref().map(|file| source.loader.load_model(source.beside(file)));
-        base.model = model.transpose().map_err(|error| within("model", error))?.or(base.model);
+        if let Some(file) = &keys.model {
+            let model = source.loader.load_model(source.beside(file));
+            base.model = Some(model.map_err(|error| within("model", error))?);
+        }
         Ok(base)
     }
 
@@ -153,50 +163,50 @@ impl Armoury {
             .ok_or_else(|| unknown("item", name, names))
     }
 
-    /// Whether an event is a shot. A fire state that leads to itself shoots each time, though it is announced once.
-    pub fn is_shot(world: &World, event: &ItemEvent) -> bool {
-        let fires = |which: &Announcement| *which != Announcement::Reload;
-        match event.effect {
-            ItemEffect::Announced(which) => fires(&which),
-            ItemEffect::Repeated => world.item(event.item).is_some_and(|item| {
-                item.settings().states[event.state as usize].announces.iter().any(fires)
-            }),
-            _ => false,
-        }
-    }
-
     /// Gives the last step's shots their chance to hit their carriers' targets.
     pub fn judge(&mut self, world: &mut World, seed: u64) -> Result<(), Error> {
-        self.hits.reserve(if self.arms.iter().any(|arm| arm.hit.is_some()) {
-            world.len()
-        } else {
-            0
-        });
-        for event in world.item_events().iter().filter(|event| Self::is_shot(world, event)) {
-            let arm = self.arms.iter().position(|arm| arm.id == event.item);
-            let hit = arm.and_then(|arm| Some((arm, self.arms[arm].hit.as_ref()?.chance)));
-            let target = world
-                .target(event.carrier)
-                .ok()
-                .flatten()
-                .and_then(|target| world.status(target).ok());
-            let Some(((arm, chance), target)) = hit.zip(target) else { continue };
-            let is_aimed = event.placement.is_none_or(|muzzle| {
-                let way = (Vec3::from(target.position) - Vec3::from(muzzle.position)).with_y(0.0);
-                way.length() < 2.0
-                    || way
-                        .normalize()
-                        .dot(Vec3::from(muzzle.forward()).with_y(0.0).normalize_or_zero())
-                        > ON_TARGET
-            });
+        if self.arms.iter().any(|arm| arm.hit.is_some()) {
+            self.hits.reserve(world.len());
+        }
+        for event in world.item_events().iter().filter(|event| is_shot(world, event)) {
+            let Some(index) = self.arms.iter().position(|arm| arm.id == event.item) else {
+                continue;
+            };
+            let Some(effect) = &self.arms[index].hit else { continue };
+            let Ok(Some(target)) = world.target(event.carrier) else { continue };
+            let Ok(target) = world.status(target) else { continue };
+            let is_aimed = event.placement.is_none_or(|muzzle| points_at(muzzle, target.position));
+            // Each shot has a stream of its own, so that no draw depends on the others.
             let stream = event.carrier.to_bits()
                 ^ u64::from(event.leftover.to_bits() ^ u32::from(event.slot)) << 34;
-            if is_aimed && Random::new(seed ^ world.tick() << 20, stream).unit() < chance {
-                self.hits.push((target.handle, arm));
+            if is_aimed && Random::new(seed ^ world.tick() << 20, stream).unit() < effect.chance {
+                self.hits.push((target.handle, index));
             }
         }
-        self.hits.drain(..).try_for_each(|(target, arm)| {
-            self.arms[arm].hit.iter().try_for_each(|effect| effect.apply(world, target))
-        })
+        for (target, index) in self.hits.drain(..) {
+            if let Some(effect) = &self.arms[index].hit {
+                effect.apply(world, target)?;
+            }
+        }
+        Ok(())
     }
+}
+
+/// Whether an event is a shot. A fire state that leads to itself shoots each time, though it is announced once.
+pub(super) fn is_shot(world: &World, event: &ItemEvent) -> bool {
+    let fires = |which: &Announcement| *which != Announcement::Reload;
+    match event.effect {
+        ItemEffect::Announced(which) => fires(&which),
+        ItemEffect::Repeated => world.item(event.item).is_some_and(|item| {
+            item.settings().states[event.state as usize].announces.iter().any(fires)
+        }),
+        _ => false,
+    }
+}
+
+/// Whether a muzzle points at a place, as seen from above.
+fn points_at(muzzle: Placement, position: [f32; 3]) -> bool {
+    let way = (Vec3::from(position) - Vec3::from(muzzle.position)).with_y(0.0);
+    let ahead = Vec3::from(muzzle.forward()).with_y(0.0).normalize_or_zero();
+    way.length() < POINT_BLANK || way.normalize().dot(ahead) > ON_TARGET
 }

@@ -60,7 +60,8 @@ fn evacuation(agents: usize) -> String {
     const BAY: f64 = 10.0;
     let rows = ((agents as f64).sqrt() / 25.0).round().max(2.0);
     let bays = (agents as f64 / (rows * BAY * BAY) / 1.25).ceil().max(1.0) as usize;
-    let (length, depth) = (bays as f64 * BAY, rows * BAY);
+    let length = bays as f64 * BAY;
+    let depth = rows * BAY;
     let doors = |wall: f64, out: f64| {
         let door = move |middle: f64| {
             [(-0.7, wall), (-0.7, wall + out), (0.7, wall + out), (0.7, wall)]

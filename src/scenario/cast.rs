@@ -43,9 +43,21 @@ struct Origin {
     bodies: Vec<Model>,
 }
 
+/// A group, and all else that decides its characters.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub source: &'a Source,
+    pub index: usize,
+    pub group: &'a Group,
+    pub armoury: &'a Armoury,
+    pub course: Option<&'a Course>,
+    pub overrides: &'a Overrides,
+}
+
 fn overlay(mut own: CharacterSettings, over: &CharacterSettings) -> CharacterSettings {
     if over.scale.is_some() || over.height.is_some() {
-        (own.scale, own.height) = (over.scale, over.height);
+        own.scale = over.scale;
+        own.height = over.height;
     }
     own.facing = over.facing.or(own.facing);
     own.idle = over.idle.clone().or(own.idle);
@@ -64,7 +76,9 @@ fn overlay(mut own: CharacterSettings, over: &CharacterSettings) -> CharacterSet
     own.keep_origin |= over.keep_origin;
     own.plant_feet |= over.plant_feet;
     own.own_actions_only |= over.own_actions_only;
-    own.blending = if over.blending == Default::default() { own.blending } else { over.blending };
+    if over.blending != Default::default() {
+        own.blending = over.blending;
+    }
     if over.matching != Default::default() {
         own.matching = over.matching.clone();
     }
@@ -87,6 +101,23 @@ fn key_of(error: &Error) -> &str {
     }
 }
 
+/// Refuses a table of a group's `list` that has no name, or that of an earlier one.
+fn check_names<'a>(
+    source: &Source,
+    group: usize,
+    list: &str,
+    names: impl Iterator<Item = &'a String>,
+) -> Result<(), LoadError> {
+    let mut seen = Vec::new();
+    for (item, name) in names.enumerate() {
+        if name.is_empty() || seen.contains(&name) {
+            return Err(source.part_error(group, list, item, "it needs a name of its own"));
+        }
+        seen.push(name);
+    }
+    Ok(())
+}
+
 /// The group's own settings, and the warnings of its files of actions.
 fn settings_of(
     source: &Source,
@@ -94,17 +125,9 @@ fn settings_of(
     group: &Group,
 ) -> Result<(CharacterSettings, Vec<String>), LoadError> {
     let mut settings = group.character_settings();
-    let names = group.animations.iter().map(|keys| ("animation", &keys.name)).enumerate();
-    let names = names.chain(group.actions.iter().map(|keys| ("action", &keys.name)).enumerate());
-    let mut seen = Vec::new();
-    for (item, (list, name)) in
-        names.chain(group.trackers.iter().map(|keys| ("tracker", &keys.name)).enumerate())
-    {
-        if name.is_empty() || seen.contains(&(list, name)) {
-            return Err(source.part_error(index, list, item, "it needs a name of its own"));
-        }
-        seen.push((list, name));
-    }
+    check_names(source, index, "animation", group.animations.iter().map(|keys| &keys.name))?;
+    check_names(source, index, "action", group.actions.iter().map(|keys| &keys.name))?;
+    check_names(source, index, "tracker", group.trackers.iter().map(|keys| &keys.name))?;
     // Those that load in the background are not the character's.
     let is_later = |name: &str| {
         group.clip_files.iter().any(|file| {
@@ -164,10 +187,16 @@ fn borrow_clips(model: &mut Model, settings: &mut CharacterSettings) -> Vec<Stri
         if model.clips().iter().any(|own| own.name == clip) {
             return true;
         }
-        let borrowed = model.with_clip(&Model::person(), clip, clip, &Binding::retarget());
-        let dropped =
-            |error| warnings.push(format!("the character does without {clip:?}: {error}"));
-        borrowed.map(|borrowed| *model = borrowed).map_err(dropped).is_ok()
+        match model.with_clip(&Model::person(), clip, clip, &Binding::retarget()) {
+            Ok(borrowed) => {
+                *model = borrowed;
+                true
+            }
+            Err(error) => {
+                warnings.push(format!("the character does without {clip:?}: {error}"));
+                false
+            }
+        }
     });
     warnings
 }
@@ -182,53 +211,43 @@ fn blame(
 ) -> Option<LoadError> {
     let mut bare = CharacterSettings::default();
     bare.own_actions_only = true;
-    let fails = |change: &dyn Fn(&mut CharacterSettings)| {
-        let mut settings = bare.clone();
-        change(&mut settings);
-        Character::new(model, &settings).err()
+    // Those beyond the group's `own` are from its files of actions.
+    let at = |list: &str, own: usize, item: usize, error: Error| {
+        if item < own {
+            source.part_error(index, list, item, error)
+        } else {
+            source.group_error(index, "action_files", error)
+        }
     };
-    let at = |list: &str, own: usize, item: usize, error: Error| match item < own {
-        true => source.part_error(index, list, item, error),
-        false => source.group_error(index, "action_files", error),
-    };
-    let animation = |(item, animation): (usize, &_)| {
-        Some(at(
-            "animation",
-            group.animations.len(),
-            item,
-            fails(&|bare| bare.animations.push(Clone::clone(animation)))?,
-        ))
-    };
-    let tracker = |(item, tracker): (usize, &_)| {
-        Some(at(
-            "tracker",
-            group.trackers.len(),
-            item,
-            fails(&|bare| bare.trackers.push(Clone::clone(tracker)))?,
-        ))
-    };
-    let action = |(item, action): (usize, &_)| {
-        let error = fails(&|bare| {
-            (bare.animations, bare.actions) =
-                (settings.animations.clone(), vec![Clone::clone(action)])
-        })?;
-        Some(at("action", group.actions.len(), item, error))
-    };
-    let animations = settings.animations.iter().enumerate().find_map(animation);
-    animations
-        .or_else(|| settings.trackers.iter().enumerate().find_map(tracker))
-        .or_else(|| settings.actions.iter().enumerate().find_map(action))
+    for (item, animation) in settings.animations.iter().enumerate() {
+        let mut alone = bare.clone();
+        alone.animations.push(animation.clone());
+        if let Err(error) = Character::new(model, &alone) {
+            return Some(at("animation", group.animations.len(), item, error));
+        }
+    }
+    for (item, tracker) in settings.trackers.iter().enumerate() {
+        let mut alone = bare.clone();
+        alone.trackers.push(tracker.clone());
+        if let Err(error) = Character::new(model, &alone) {
+            return Some(at("tracker", group.trackers.len(), item, error));
+        }
+    }
+    for (item, action) in settings.actions.iter().enumerate() {
+        let mut alone = bare.clone();
+        alone.animations = settings.animations.clone();
+        alone.actions = vec![action.clone()];
+        if let Err(error) = Character::new(model, &alone) {
+            return Some(at("action", group.actions.len(), item, error));
+        }
+    }
+    None
 }
 
 impl Cast {
-    /// The characters of the group with this index. It has several if it names a folder of bodies.
-    pub fn find(
-        &mut self,
-        source: &Source,
-        (index, group): (usize, &Group),
-        props: (&Armoury, Option<&Course>),
-        overrides: &Overrides,
-    ) -> Result<Vec<Character>, LoadError> {
+    /// The characters of a group. It has several if it names a folder of bodies.
+    pub fn find(&mut self, request: Request) -> Result<Vec<Character>, LoadError> {
+        let Request { source, index, group, overrides, .. } = request;
         let untouched = Overrides::default();
         let overrides = if group.is_prop() { &untouched } else { overrides };
         let own_path = || group.character.as_ref().map(|name| source.beside(name));
@@ -251,7 +270,7 @@ impl Cast {
             }
             path => vec![Origin { path, body: None, bodies: Vec::new() }],
         };
-        let find = |origin| self.find_one(source, origin, (index, group), props, overrides);
+        let find = |origin| self.find_one(Request { overrides, ..request }, origin);
         origins.into_iter().map(find).collect()
     }
 
@@ -267,26 +286,23 @@ impl Cast {
         Ok(&self.folders[&folder])
     }
 
-    fn find_one(
-        &mut self,
-        source: &Source,
-        Origin { path, body, bodies }: Origin,
-        (index, group): (usize, &Group),
-        (armoury, course): (&Armoury, Option<&Course>),
-        overrides: &Overrides,
-    ) -> Result<Character, LoadError> {
+    fn find_one(&mut self, request: Request, origin: Origin) -> Result<Character, LoadError> {
+        let Request { source, index, group, armoury, course, overrides } = request;
+        let Origin { path, body, bodies } = origin;
         let is_of_folder = body.is_some();
-        let built_in = group.model.filter(|_| group.is_prop());
-        let (clip_files, (mut own, mut warnings)) = match &overrides.character {
+        let built_in = if group.is_prop() { group.model } else { None };
+        let clip_files =
+            if overrides.character.is_some() { Vec::new() } else { group.clip_files.clone() };
+        let (mut own, mut warnings) = match &overrides.character {
             Some(_) if group.keep_actions => {
                 let mut kept = CharacterSettings::default();
                 // Without the masks of the group's animations, each takes the whole body.
                 let actions = settings_of(source, index, group)?.0.actions;
                 kept.actions = actions.into_iter().map(|action| action.track(0)).collect();
-                (Vec::new(), (kept, Vec::new()))
+                (kept, Vec::new())
             }
-            Some(_) => Default::default(),
-            None => (group.clip_files.clone(), settings_of(source, index, group)?),
+            Some(_) => (CharacterSettings::default(), Vec::new()),
+            None => settings_of(source, index, group)?,
         };
         if let Some(body) = &body {
             own.dyes = own.dyes.iter().map(|dye| dye.among(body, &bodies)).collect();
@@ -315,11 +331,14 @@ impl Cast {
             return Ok(member.character.clone());
         }
         // What the overrides set is not the group's fault.
-        let in_group = |key: &str, error: LoadError| match overrides.character.is_some()
-            || key != "character" && settings != own
-        {
-            true => error,
-            false => source.caused_by(source.group_error(index, key, &error), &error),
+        let in_group = |key: &str, error: LoadError| {
+            let is_overridden =
+                overrides.character.is_some() || key != "character" && settings != own;
+            if is_overridden {
+                error
+            } else {
+                source.caused_by(source.group_error(index, key, &error), &error)
+            }
         };
         let mut model = match same_files().next() {
             Some(member) => member.model.clone(),
@@ -341,18 +360,21 @@ impl Cast {
         if overrides.character.is_some() && group.keep_actions {
             warnings.extend(borrow_clips(&mut model, &mut armed));
         }
-        items.iter().for_each(|item| item.add_actions(&model, &mut armed));
-        let character = match path.is_none()
+        for item in &items {
+            item.add_actions(&model, &mut armed);
+        }
+        let is_plain_person = path.is_none()
             && built_in.is_none()
             && clip_files.is_empty()
-            && armed == CharacterSettings::default()
-        {
-            true => Character::person(),
-            false => Character::new(&model, &armed).map_err(|error| {
+            && armed == CharacterSettings::default();
+        let character = if is_plain_person {
+            Character::person()
+        } else {
+            Character::new(&model, &armed).map_err(|error| {
                 let file = path.clone().unwrap_or("the built-in person".into());
                 blame(source, index, group, &model, &own)
                     .unwrap_or_else(|| in_group(key_of(&error), LoadError::new(&file, "", &error)))
-            })?,
+            })?
         };
         self.members.push(Member {
             path,

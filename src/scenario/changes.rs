@@ -14,12 +14,10 @@ pub(super) type Change = (String, Option<Value>);
 /// Where in a list the item is that has this index, from 0, or this `name`.
 fn index_in(list: &[Value], item: &str) -> Result<usize, String> {
     if let Ok(index) = item.parse::<usize>() {
-        return match index < list.len() {
-            true => Ok(index),
-            false => Err(format!(
-                "there is no item {index} in a list of {}; they count from 0",
-                list.len()
-            )),
+        return if index < list.len() {
+            Ok(index)
+        } else {
+            Err(format!("there is no item {index} in a list of {}; they count from 0", list.len()))
         };
     }
     let is_named = |index: &usize| list[*index].get("name").and_then(Value::as_str) == Some(item);
@@ -35,6 +33,7 @@ fn index_in(list: &[Value], item: &str) -> Result<usize, String> {
 fn change(mut holder: &mut Value, key: &str, value: Option<Value>) -> Result<(), String> {
     let mut names = key.split('.');
     let last = names.next_back().unwrap_or_default();
+    // A bare preset becomes a table, which can take other keys.
     if let Some(preset) = holder.get_mut("movement").filter(|own| own.is_str())
         && key.starts_with("movement.")
     {

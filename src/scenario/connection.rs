@@ -45,7 +45,9 @@ impl InFlight {
             let packet = next..next + length;
             next = packet.end;
             if arrival <= now {
-                result = result.clone().and_then(|()| take(&self.bytes[packet]));
+                if result.is_ok() {
+                    result = take(&self.bytes[packet]);
+                }
                 return false;
             }
             self.bytes.copy_within(packet, kept);

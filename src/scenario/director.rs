@@ -12,7 +12,7 @@ use crate::{
 use super::armoury::Armoury;
 use super::bodies::Body;
 use super::feeds::Feeds;
-use super::schema::{AnimationKeys, ClipFile, Order};
+use super::schema::{ClipFile, Order};
 use super::{Scenario, roster};
 
 /// One order to one group.
@@ -24,8 +24,36 @@ struct Duty {
     turns: Vec<(f32, usize)>,
     /// How many turns have been taken, over all rounds.
     taken: usize,
-    /// For an order to formations, whose turns are indices among these: the radius of their bodies, and whether they are on the server.
-    formations: Option<(Vec<FormationId>, f32, bool)>,
+    /// For an order to formations, whose turns are indices among these.
+    formations: Option<Formations>,
+}
+
+/// Those of one group.
+struct Formations {
+    ids: Vec<FormationId>,
+    /// Metres, of their widest bodies.
+    radius: f32,
+    /// Whether they are on the server.
+    is_fed: bool,
+}
+
+/// What is the same for all groups when their orders are taken.
+pub(super) struct Context<'a> {
+    pub scenario: &'a Scenario,
+    pub armoury: &'a Armoury,
+    /// How many characters there are in all.
+    pub ids: usize,
+    pub seed: u64,
+    /// Whether one character replaces the groups' own. It gets no orders about its animation.
+    pub is_substituted: bool,
+}
+
+/// Where orders are given, and to whom.
+pub(super) struct Recipients<'a> {
+    pub world: &'a mut World,
+    pub feeds: Option<&'a mut Feeds>,
+    pub handles: &'a [Handle],
+    pub armoury: &'a Armoury,
 }
 
 #[derive(Default)]
@@ -59,39 +87,28 @@ fn target_of(
 }
 
 impl Director {
-    /// Takes a group's orders, after trying each on a stand-in. There are `ids` characters in all. A character that
-    /// is substituted for the group's own gets no orders about its animation.
+    /// Takes a group's orders, after trying each on a stand-in.
     pub fn add(
         &mut self,
-        scenario: &Scenario,
+        context: &Context,
         spawned: &SpawnedGroup,
         world: &mut World,
-        (ids, seed, is_substituted): (usize, u64, bool),
-        armoury: &Armoury,
     ) -> Result<(), LoadError> {
-        let (source, group) = (&scenario.source, &scenario.file.groups[spawned.index]);
-        let mut loading = Vec::new();
-        for (index, keys) in group
-            .clip_files
-            .iter()
-            .enumerate()
-            .filter(|file| file.1.background.is_some() && !is_substituted)
-        {
-            for kind in spawned.kinds() {
-                let name = start_load(scenario, (spawned.index, kind), keys, world)
-                    .map_err(|error| source.part_error(spawned.index, "clip_file", index, error))?;
-                loading.extend(Some(name).filter(|name| !loading.contains(name)));
-            }
-        }
+        let &Context { scenario, seed, is_substituted, .. } = context;
+        let source = &scenario.source;
+        let group = &scenario.file.groups[spawned.index];
+        let loading =
+            if is_substituted { Vec::new() } else { start_loads(scenario, spawned, world)? };
         let aims = group.trackers.iter().enumerate().filter_map(|(index, keys)| {
             Some(("tracker", index, Order::aiming(&keys.name, keys.target?)))
         });
         let orders =
             group.orders.iter().enumerate().map(|(index, order)| ("order", index, order.clone()));
         let mut random = roster::order_stream(seed, spawned.index);
-        for (list, index, order) in
-            aims.chain(orders).filter(|order| order.2.is_logic() || !is_substituted)
-        {
+        for (list, index, order) in aims.chain(orders) {
+            if is_substituted && !order.is_logic() {
+                continue;
+            }
             let is_for_formations = order.is_for_formations();
             let takers = if is_for_formations {
                 0..spawned.formations.len()
@@ -100,18 +117,21 @@ impl Director {
             };
             let mut turns =
                 Vec::from_iter(takers.map(|taker| (order.spread * random.unit(), taker)));
-            let radius = group.radius(&world.movement());
+
             turns.sort_by(|a, b| a.0.total_cmp(&b.0));
             let duty = Duty {
                 order,
                 place: source.part_error(spawned.index, list, index, "it failed:").to_string(),
                 turns,
                 taken: 0,
-                formations: is_for_formations
-                    .then(|| (spawned.formations.clone(), radius, group.feed.is_some())),
+                formations: is_for_formations.then(|| Formations {
+                    ids: spawned.formations.clone(),
+                    radius: group.radius(&world.movement()),
+                    is_fed: group.feed.is_some(),
+                }),
             };
             for body in &spawned.bodies {
-                duty.rehearse(body, world, &loading, (ids, armoury))
+                duty.rehearse(body, world, &loading, context)
                     .map_err(|error| source.part_error(spawned.index, list, index, error))?;
             }
             self.0.push(duty);
@@ -126,103 +146,145 @@ impl Director {
 
     /// Takes those numbers, and tells whether there is one for each.
     pub fn restore(&mut self, taken: &[usize]) -> bool {
-        self.0.iter_mut().zip(taken).for_each(|(duty, &taken)| duty.taken = taken);
+        for (duty, &taken) in self.0.iter_mut().zip(taken) {
+            duty.taken = taken;
+        }
         self.0.len() == taken.len()
     }
 
     /// Gives the orders that are due by `now`.
-    pub fn step(
-        &mut self,
-        (world, feeds): (&mut World, &mut Option<Feeds>),
-        (handles, armoury): (&[Handle], &Armoury),
-        now: f64,
-    ) -> Result<(), Error> {
-        for Duty { order, place, turns, taken, formations } in
-            self.0.iter_mut().filter(|duty| !duty.turns.is_empty())
-        {
-            let find = |id: usize| Some(handles[id - 1]).filter(|&handle| world.contains(handle));
-            let target = target_of(order, |id| Ok(find(id)))?;
-            let leader = order.by.as_ref().and_then(|by| find(by.id));
-            while *taken < turns.len() || order.every.is_some() {
-                let (round, (delay, member)) = (*taken / turns.len(), turns[*taken % turns.len()]);
-                let time = f64::from(order.at)
-                    + f64::from(delay)
-                    + round as f64 * f64::from(order.every.unwrap_or(0.0));
-                if let Some((formations, radius, is_fed)) = formations {
-                    if time > now {
-                        break;
-                    }
-                    let world = feeds
-                        .as_mut()
-                        .filter(|_| *is_fed)
-                        .map_or(&mut *world, |feeds| &mut feeds.server);
-                    // A program may have removed it.
-                    if world.formation(formations[member]).is_ok() {
-                        let given = order.give_to_formation(world, formations[member], *radius);
-                        given.map_err(|error| invalid(&*place, error.to_string()))?;
-                    }
-                    *taken += 1;
-                    continue;
-                }
-                // A standing order waits for its member, and for its target.
-                let waits = !has_come(handles[member])
-                    || order.target.is_some() && target.is_none()
-                    || order.by.is_some() && leader.is_none();
-                if time > now || order.is_standing() && waits {
-                    break;
-                }
-                let original_victim =
-                    order.attack.and_then(|id| feeds.as_ref()?.original_of(handles[id - 1]));
-                let original = feeds.as_mut().filter(|_| order.is_logic()).and_then(|feeds| {
-                    Some((feeds.original_of(handles[member])?, &mut feeds.server))
-                });
-                let victim = order.attack.and_then(|id| match original.is_some() {
-                    true => original_victim,
-                    false => Some(handles[id - 1]),
-                });
-                let (handle, world) = original.unwrap_or((handles[member], &mut *world));
-                let victim = victim.filter(|&victim| world.contains(victim));
-                let given = match order.is_logic() {
-                    _ if !world.contains(handle) => Ok(()),
-                    true => order.give_logic(world, handle, armoury, victim),
-                    false => order.give(world, handle, target, leader),
-                };
-                given.map_err(|error| invalid(&*place, error.to_string()))?;
-                *taken += 1;
+    pub fn step(&mut self, recipients: &mut Recipients, now: f64) -> Result<(), Error> {
+        for duty in &mut self.0 {
+            if duty.turns.is_empty() {
+                continue;
             }
+            duty.give_due(recipients, now)?;
         }
         Ok(())
     }
 }
 
+impl Recipients<'_> {
+    /// The character of an id, if it is in the world.
+    fn find(&self, id: usize) -> Option<Handle> {
+        Some(self.handles[id - 1]).filter(|&handle| self.world.contains(handle))
+    }
+
+    /// Gives an order of logic where a member is simulated, which for a fed one is on the server.
+    fn give_logic(&mut self, order: &Order, member: Handle) -> Result<(), Error> {
+        let mut world = &mut *self.world;
+        let mut handle = member;
+        let mut victim = order.attack.map(|id| self.handles[id - 1]);
+        if let Some(feeds) = &mut self.feeds
+            && let Some(original) = feeds.original_of(member)
+        {
+            handle = original;
+            victim = victim.and_then(|twin| feeds.original_of(twin));
+            world = &mut feeds.server;
+        }
+        if !world.contains(handle) {
+            return Ok(());
+        }
+        let victim = victim.filter(|&victim| world.contains(victim));
+        order.give_logic(world, handle, self.armoury, victim)
+    }
+
+    fn give_to_formation(
+        &mut self,
+        order: &Order,
+        formations: &Formations,
+        index: usize,
+    ) -> Result<(), Error> {
+        let world = match &mut self.feeds {
+            Some(feeds) if formations.is_fed => &mut feeds.server,
+            _ => &mut *self.world,
+        };
+        let id = formations.ids[index];
+        // A program may have removed it.
+        if world.formation(id).is_err() {
+            return Ok(());
+        }
+        order.give_to_formation(world, id, formations.radius)
+    }
+}
+
 impl Duty {
+    /// Whose turn is next, if that is due by `now`.
+    fn next_due(&self, now: f64) -> Option<usize> {
+        let round = self.taken / self.turns.len();
+        if round > 0 && self.order.every.is_none() {
+            return None;
+        }
+        let (delay, taker) = self.turns[self.taken % self.turns.len()];
+        let time = f64::from(self.order.at)
+            + f64::from(delay)
+            + round as f64 * f64::from(self.order.every.unwrap_or(0.0));
+        if time > now { None } else { Some(taker) }
+    }
+
+    /// Takes every turn that is due by `now`.
+    fn give_due(&mut self, recipients: &mut Recipients, now: f64) -> Result<(), Error> {
+        let order = &self.order;
+        let target = target_of(order, |id| Ok(recipients.find(id)))?;
+        let leader = order.by.as_ref().and_then(|by| recipients.find(by.id));
+        let lacks_someone =
+            order.target.is_some() && target.is_none() || order.by.is_some() && leader.is_none();
+        while let Some(taker) = self.next_due(now) {
+            let given = if let Some(formations) = &self.formations {
+                recipients.give_to_formation(order, formations, taker)
+            } else {
+                let member = recipients.handles[taker];
+                // A standing order waits for its member, and for its target.
+                if order.is_standing() && (!has_come(member) || lacks_someone) {
+                    break;
+                }
+                if order.is_logic() {
+                    recipients.give_logic(order, member)
+                } else if recipients.world.contains(member) {
+                    order.give(recipients.world, member, target, leader)
+                } else {
+                    Ok(())
+                }
+            };
+            given.map_err(|error| invalid(&self.place, error.to_string()))?;
+            self.taken += 1;
+        }
+        Ok(())
+    }
+
     /// Finds what is wrong with it before the run, and bakes what it plays so that no tick has to.
     fn rehearse(
         &self,
         body: &Body,
         world: &mut World,
         loading: &[String],
-        (ids, armoury): (usize, &Armoury),
+        context: &Context,
     ) -> Result<(), Error> {
-        let (order, mut settings) = (&self.order, WorldSettings::default());
+        let &Context { ids, armoury, .. } = context;
+        let order = &self.order;
         order.check()?;
+        let mut settings = WorldSettings::default();
         settings.threads = 1;
         let mut stage = World::new(&settings)?;
         let kind = stage.add_kind(&body.character, &Machine::travel())?;
         let stand_in = stage.spawn(kind, [Spawn::at([0.0; 3])])?[0];
-        if let Some((formations, radius, _)) = &self.formations {
-            let most =
-                formations.iter().flat_map(|&own| world.formation(own)).map(|own| own.count).max();
-            order.shape(*radius)?.iter().try_for_each(|shape| {
-                shape.positions(most.unwrap_or(0), [0.0; 3], 0.0).map(drop)
-            })?;
-            return order.march.iter().try_for_each(|keys| {
-                keys.march().and(keys.goal()).and_then(|goal| world.check_goal(&goal))
-            });
+        if let Some(formations) = &self.formations {
+            let statuses = formations.ids.iter().flat_map(|&id| world.formation(id));
+            let largest = statuses.map(|status| status.count).max().unwrap_or(0);
+            if let Some(shape) = order.shape(formations.radius)? {
+                shape.positions(largest, [0.0; 3], 0.0)?;
+            }
+            if let Some(keys) = &order.march {
+                keys.march()?;
+                world.check_goal(&keys.goal()?)?;
+            }
+            return Ok(());
         }
         check_range("the id to attack", order.attack.unwrap_or(1) as f32, 1.0, ids.max(1) as f32)?;
         if order.is_logic() {
-            armoury.arms.iter().for_each(|arm| _ = stage.add_item(&arm.item));
+            for arm in &armoury.arms {
+                stage.add_item(&arm.item);
+            }
             return order.give_logic(&mut stage, stand_in, armoury, None);
         }
         for name in loading {
@@ -250,18 +312,42 @@ impl Duty {
     }
 }
 
+/// Starts a group's loads in the background, and returns the names of their animations.
+fn start_loads(
+    scenario: &Scenario,
+    spawned: &SpawnedGroup,
+    world: &mut World,
+) -> Result<Vec<String>, LoadError> {
+    let mut names = Vec::new();
+    for (index, keys) in scenario.file.groups[spawned.index].clip_files.iter().enumerate() {
+        if keys.background.is_none() {
+            continue;
+        }
+        for kind in spawned.kinds() {
+            let name = start_load(scenario, spawned.index, kind, keys, world).map_err(|error| {
+                scenario.source.part_error(spawned.index, "clip_file", index, error)
+            })?;
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+    }
+    Ok(names)
+}
+
 /// Starts a file's load, unless another group of the kind has, and returns the name of its animation.
 fn start_load(
     scenario: &Scenario,
-    (group, kind): (usize, KindId),
+    group: usize,
+    kind: KindId,
     keys: &ClipFile,
     world: &mut World,
 ) -> Result<String, Error> {
-    let ((clip, name), background) = keys
-        .single()
-        .zip(keys.background)
-        .ok_or_else(|| invalid("background", "needs a clip or a name"))?;
-    let (path, arrives) = (scenario.source.beside(&keys.file), background.arrives.unwrap_or(1.0));
+    let (Some((clip, name)), Some(background)) = (keys.single(), keys.background) else {
+        return Err(invalid("background", "needs a clip or a name"));
+    };
+    let path = scenario.source.beside(&keys.file);
+    let arrives = background.arrives.unwrap_or(1.0);
     check_range("arrives", arrives, 0.0, f32::MAX)?;
     // Reading it here too finds a missing file at once, and lets a snapshot know the file.
     scenario.source.loader.read_file(&path).map_err(|error| Error::Load(error.to_string()))?;
@@ -269,12 +355,10 @@ fn start_load(
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         world.preloads_mut(kind)?.add(stem, background.frame_rate, background.frames)?;
         let animations = &scenario.file.groups[group].animations;
-        let animation = animations
-            .iter()
-            .find(|animation| animation.name == name)
-            .map_or(Animation::new(&name, &clip), |keys: &AnimationKeys| {
-                keys.animation(Some(clip))
-            });
+        let animation = match animations.iter().find(|keys| keys.name == name) {
+            Some(keys) => keys.animation(Some(clip)),
+            None => Animation::new(&name, &clip),
+        };
         let loader = scenario.source.loader.unrecorded();
         let load = ClipLoad::new(path, move |path| loader.load_model(path))
             .binding(keys.binding())

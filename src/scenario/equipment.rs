@@ -10,6 +10,7 @@ use crate::{
 use super::Scenario;
 use super::armoury::Armoury;
 use super::mix::Mix;
+use super::schema::StateKeys;
 
 #[derive(Clone, Default)]
 pub(super) struct GroupEquipment {
@@ -53,14 +54,18 @@ impl GroupEquipment {
 
     pub fn give(&self, world: &mut World, handles: &[Handle]) -> Result<(), Error> {
         for &handle in handles {
-            self.values.iter().try_for_each(|&(column, value)| world.set(column, handle, value))?;
+            for &(column, value) in &self.values {
+                world.set(column, handle, value)?;
+            }
             if self.stands_ground {
                 world.apply(handle, Command::StandGround(true))?;
             }
-            self.items.iter().try_for_each(|&(slot, item, how)| {
-                world.equip(handle)?.mount_with(slot, item, how)
-            })?;
-            self.traps.iter().try_for_each(|trap| world.add_trap(trap.on(handle)).map(drop))?;
+            for &(slot, item, how) in &self.items {
+                world.equip(handle)?.mount_with(slot, item, how)?;
+            }
+            for trap in &self.traps {
+                world.add_trap(trap.on(handle))?;
+            }
         }
         Ok(())
     }
@@ -105,8 +110,8 @@ impl Scenario {
             }
             self.own_machine(index, None, None)?;
         }
-        for (index, group) in self.file.groups.iter().enumerate() {
-            self.machine(index, &group.behaviour, None, None)?;
+        for index in 0..self.file.groups.len() {
+            self.machine(index, None, None)?;
         }
         Ok(())
     }
@@ -125,7 +130,8 @@ impl Scenario {
         substitute: Option<&Character>,
         mut world: Option<&mut World>,
     ) -> Result<Machine, LoadError> {
-        let (keys, mut states) = (&self.file.behaviours[index], Vec::new());
+        let keys = &self.file.behaviours[index];
+        let mut states = Vec::new();
         let names = || keys.states.iter().map(|state| state.name.as_str());
         for (at, state) in keys.states.iter().enumerate() {
             let stranger = state.successors().find(|target| !names().any(|name| name == *target));
@@ -158,11 +164,15 @@ impl Scenario {
                 self.source.nested_error(["behaviour", "any"], [index, at], error)
             })?);
         }
-        let machine = Machine::new(states)
-            .map(|machine| if keys.carry_remainder { machine.carry_remainder() } else { machine });
-        let machine = machine
-            .and_then(|machine| keys.energy().into_iter().try_fold(machine, Machine::with_energy));
-        machine.map_err(|error| self.source.item_error("behaviour", index, "", error))
+        let refused = |error| self.source.item_error("behaviour", index, "", error);
+        let mut machine = Machine::new(states).map_err(refused)?;
+        if keys.carry_remainder {
+            machine = machine.carry_remainder();
+        }
+        if let Some(energy) = keys.energy() {
+            machine = machine.with_energy(energy).map_err(refused)?;
+        }
+        Ok(machine)
     }
 
     /// Puts the blame on the state that does not suit a group's character or the level, if it is one state.
@@ -173,55 +183,46 @@ impl Scenario {
         world: &World,
         error: Error,
     ) -> LoadError {
-        let wanted = self.file.groups[group].behaviour.as_ref();
-        let behaviours =
-            self.file.behaviours.iter().enumerate().filter(|keys| Some(&keys.1.name) == wanted);
-        let mut states = behaviours.flat_map(|(index, keys)| {
-            keys.states.iter().enumerate().map(move |(at, state)| ([index, at], state))
-        });
-        let culprit = states.find(|(_, state)| {
-            let machine =
-                state.alone().state(&self.file, None, None).and_then(|state| Machine::new([state]));
-            machine
-                .and_then(|machine| {
-                    self.file.bare_world(world.level())?.0.add_kind(character, &machine)
-                })
-                .err()
-                .as_ref()
-                == Some(&error)
-        });
-        match culprit {
-            Some((place, _)) => self.source.nested_error(
-                ["behaviour", "state"],
-                place,
-                format!("for group {}: {error}", group + 1),
-            ),
-            None => self.source.group_error(group, "behaviour", error),
+        let try_alone = |state: &StateKeys| {
+            let machine = Machine::new([state.alone().state(&self.file, None, None)?])?;
+            let (mut bare, _) = self.file.bare_world(world.level())?;
+            bare.add_kind(character, &machine)
+        };
+        for (index, keys) in self.file.behaviours.iter().enumerate() {
+            if self.file.groups[group].behaviour.as_ref() != Some(&keys.name) {
+                continue;
+            }
+            let culprit = keys
+                .states
+                .iter()
+                .position(|state| try_alone(state).is_err_and(|own| own == error));
+            if let Some(at) = culprit {
+                let cause = format!("for group {}: {error}", group + 1);
+                return self.source.nested_error(["behaviour", "state"], [index, at], cause);
+            }
         }
+        self.source.group_error(group, "behaviour", error)
     }
 
-    /// The behaviour of this name, for the group with this index.
+    /// The machine of the group with this index.
     pub(super) fn machine(
         &self,
         group: usize,
-        name: &Option<String>,
         substitute: Option<&Character>,
         world: Option<&mut World>,
     ) -> Result<Machine, LoadError> {
-        if let Some(queue) = self.file.groups[group]
-            .queue
-            .as_ref()
-            .filter(|_| self.file.groups[group].queues_first())
+        let keys = &self.file.groups[group];
+        if let Some(queue) = &keys.queue
+            && keys.queues_first()
         {
-            return self
+            let machine = self
                 .file
                 .queue_tag(queue)
-                .and_then(|tag| through_queue(tag, self.file.groups[group].leaves_from_queue()))
-                .map_err(|error| self.source.group_error(group, "queue", error));
+                .and_then(|tag| through_queue(tag, keys.leaves_from_queue()));
+            return machine.map_err(|error| self.source.group_error(group, "queue", error));
         }
-        let (name, own) = (name.as_deref().unwrap_or("travel"), || {
-            self.file.behaviours.iter().map(|keys| keys.name.as_str())
-        });
+        let name = keys.behaviour.as_deref().unwrap_or("travel");
+        let own = || self.file.behaviours.iter().map(|keys| keys.name.as_str());
         match (own().position(|known| known == name), name) {
             (Some(index), _) => self.own_machine(index, substitute, world),
             (None, "travel") => Ok(Machine::travel()),

@@ -63,9 +63,10 @@ impl Feeds {
             return Ok(());
         }
         self.kinds.push((kind, twin_kind));
-        self.connections
-            .iter_mut()
-            .try_for_each(|connection| connection.set_catalogue(client, &self.kinds))
+        for connection in &mut self.connections {
+            connection.set_catalogue(client, &self.kinds)?;
+        }
+        Ok(())
     }
 
     /// Starts sending a group to the client, and returns its twins.
@@ -117,8 +118,16 @@ impl Feeds {
         if saved.len() != self.connections.len() {
             return Err(Error::Snapshot("is damaged: it does not fit its own feeds".into()));
         }
-        let mut connections = self.connections.iter_mut().zip(saved);
-        connections.try_for_each(|(connection, saved)| connection.restore(client, saved))
+        for (connection, saved) in self.connections.iter_mut().zip(saved) {
+            connection.restore(client, saved)?;
+        }
+        Ok(())
+    }
+
+    /// For restored worlds whose snapshot has no connections: these go on as they were opened, and so send all that has
+    /// changed since. Restoring them is the only way that they have of taking a restored world for the same one.
+    pub fn keep_connections(&mut self, client: &World) -> Result<(), Error> {
+        self.restore(client, self.save())
     }
 }
 

@@ -77,7 +77,7 @@ impl Simulation {
             .collect()
     }
 
-    /// One that shows this, or else what its `colour_by` asks for, if anything.
+    /// A colouring that shows `by`, or with `None` what its scenario's `colour_by` asks for, if anything.
     pub fn colouring(&self, by: Option<ColourBy>) -> Option<Colouring> {
         let own = self.scenario.file.colour_by.map(|key| match key {
             ColourKey::Speed => ColourBy::Speed,
@@ -87,7 +87,8 @@ impl Simulation {
         });
         let by = by.or(own)?;
         let mut colouring = Colouring::new(by);
-        if let Some(top) = self.scenario.file.colour_max.filter(|_| own.is_none_or(|own| own == by))
+        if let Some(top) = self.scenario.file.colour_max
+            && own.is_none_or(|own| own == by)
         {
             colouring = colouring.up_to(top);
         }
@@ -100,6 +101,7 @@ impl Simulation {
     /// As [`Colouring::update`], where a group is a `[[group]]`.
     pub fn colour(&self, colouring: &mut Colouring, poses: &Poses) {
         let names = self.group_names();
+        // The name of each one's group, by the slot of its handle.
         let mut by_slot = Vec::new();
         if colouring.by() == ColourBy::Group {
             for (name, members) in names.iter().zip(&self.members) {

@@ -72,9 +72,10 @@ impl GroupInflow {
             (body.kind, body.equipment.mix.of(next + later).radius)
         };
         let come = self.inflow.step_mixed(world, dt, build_of, |place, random| {
+            let equipment = &body_of(&self.bodies, number).equipment;
+            let spawn = roster::member(group, equipment, number, place, random);
             number += 1;
-            let equipment = &body_of(&self.bodies, number - 1).equipment;
-            roster::member((group, equipment), number - 1, place, random).goal(goal)
+            spawn.goal(goal)
         })?;
         handles[first..][..come.len()].copy_from_slice(&come);
         self.bodies[0].equipment.give(world, &come)

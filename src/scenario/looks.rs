@@ -34,7 +34,7 @@ impl Look {
         Scenario { source, file, .. }: &Scenario,
         spawned: &SpawnedGroup,
         world: &World,
-        is_replaced: bool,
+        is_substituted: bool,
     ) -> Result<Option<Self>, LoadError> {
         let Some(keys) = &file.groups[spawned.index].visual else { return Ok(None) };
         let refused =
@@ -50,26 +50,24 @@ impl Look {
             _ => Err(crate::checks::invalid("visual", "cannot go with a folder of bodies")),
         };
         let wardrobe = match wardrobe {
-            Err(error) if !is_replaced => return Err(refused(&error)),
+            Err(error) if !is_substituted => return Err(refused(&error)),
             made => made.ok(),
         };
         let has_pictures = tree.leaves().iter().any(|leaf| Visual::is_picture(leaf));
-        let (atlas, warnings) = has_pictures
-            .then(|| source.loader.load_atlas(folder_of(&source.path), tree.leaves()))
-            .transpose()
-            .map_err(|error| refused(&error))?
-            .unzip();
-        let known = || PROPERTIES.into_iter().chain(world.fields().map(|field| field.1));
-        let strange = tree.properties().filter(|name| known().all(|known| known != *name));
-        let strange = strange.map(|name| {
-            format!("{}; its first child is shown", unknown("property or field", name, known()))
-        });
-        let warnings = warnings
-            .into_iter()
-            .flatten()
-            .chain(strange)
-            .map(|warning| refused(&warning).to_string())
-            .collect();
+        let mut atlas = None;
+        let mut warnings = Vec::new();
+        if has_pictures {
+            let loaded = source.loader.load_atlas(folder_of(&source.path), tree.leaves());
+            let (pictures, own_warnings) = loaded.map_err(|error| refused(&error))?;
+            atlas = Some(pictures);
+            warnings = own_warnings;
+        }
+        let known = || PROPERTIES.into_iter().chain(world.fields().map(|(_, name)| name));
+        for name in tree.properties().filter(|name| known().all(|known| known != *name)) {
+            let error = unknown("property or field", name, known());
+            warnings.push(format!("{error}; its first child is shown"));
+        }
+        let warnings = warnings.iter().map(|warning| refused(warning).to_string()).collect();
         Ok(Some(Self {
             tree,
             wardrobe,
@@ -93,8 +91,8 @@ impl Look {
         let tree = &self.tree;
         columns.resize_with(tree.properties().len(), Vec::new);
         for ((property, name), column) in tree.properties().enumerate().zip(&mut *columns) {
-            let (numbered, field) =
-                (tree.numbered_codes(property), world.fields().find(|field| field.1 == name));
+            let numbered = tree.numbered_codes(property);
+            let field = world.fields().find(|field| field.1 == name);
             // A share of a whole picks among the children 1, 2, 3 and so on.
             let share = |share: f32| {
                 numbered
@@ -120,14 +118,11 @@ impl Look {
                     ("frame", _) => share(status.phase),
                     ("variation", _) => share(Random::new(id, property as u64).unit()),
                     ("heading", _) => sector(status.yaw / TAU),
-                    ("facing", _) => sector(
-                        (status.yaw
-                            - libm::atan2f(
-                                eye?[0] - status.position[0],
-                                eye?[2] - status.position[2],
-                            ))
-                            / TAU,
-                    ),
+                    ("facing", _) => {
+                        let [x, _, z] = eye?;
+                        let to_eye = libm::atan2f(x - status.position[0], z - status.position[2]);
+                        sector((status.yaw - to_eye) / TAU)
+                    }
                     _ => 0,
                 })
             };
@@ -147,33 +142,38 @@ impl Look {
     }
 
     pub fn dress(&mut self, world: &mut World, handles: &[Handle]) {
-        let (handles, (mut columns, mut leaves)) = (
-            &handles[self.members.clone()],
-            (std::mem::take(&mut self.columns), std::mem::take(&mut self.leaves)),
-        );
+        let handles = &handles[self.members.clone()];
+        let mut columns = std::mem::take(&mut self.columns);
+        let mut leaves = std::mem::take(&mut self.leaves);
         if self.tree.leaves().iter().any(|leaf| !Visual::is_picture(leaf) && !leaf.is_empty()) {
             self.resolve(world, handles, None, &mut columns, &mut leaves);
         }
-        self.wardrobe.iter().for_each(|wardrobe| wardrobe.dress(world, handles, &leaves));
-        (self.columns, self.leaves) = (columns, leaves);
+        if let Some(wardrobe) = &self.wardrobe {
+            wardrobe.dress(world, handles, &leaves);
+        }
+        self.columns = columns;
+        self.leaves = leaves;
     }
 
     pub fn sprites(
         &self,
         world: &World,
         handles: &[Handle],
-        (eye, share): ([f32; 3], f32),
+        eye: [f32; 3],
+        share: f32,
         metres_per_pixel: f32,
     ) -> Option<SpriteBatch> {
-        let (atlas, handles, mut leaves) =
-            (self.atlas.as_ref()?, &handles[self.members.clone()], Vec::new());
+        let atlas = self.atlas.as_ref()?;
+        let handles = &handles[self.members.clone()];
+        let mut leaves = Vec::new();
         self.resolve(world, handles, Some(eye), &mut Vec::new(), &mut leaves);
         let sprite = |(index, &leaf): (usize, &u32)| {
             let mut sprite = Sprite::new(
                 leaf,
                 world.placement_between(handles[index % handles.len()], share).ok()?.position,
             );
-            (sprite.scale, sprite.layer) = ([metres_per_pixel; 2], (index / handles.len()) as u32);
+            sprite.scale = [metres_per_pixel; 2];
+            sprite.layer = (index / handles.len()) as u32;
             Some(sprite)
         };
         Some(SpriteBatch::new(

@@ -46,6 +46,9 @@ pub use builder::{GroupBuilder, ScenarioBuilder};
 pub use records::{Moment, PersonRecord, Records};
 pub use simulation::Simulation;
 
+/// The hour that is drawn where none is given. It is that of the default lighting.
+pub(crate) const DEFAULT_HOUR: f32 = 14.5;
+
 /// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.
 #[derive(Clone, Debug)]
 pub struct Scenario {
@@ -69,9 +72,10 @@ impl Scenario {
     /// The same with a loader, whose [roots](Loader::root) hold for the files that it names too.
     pub fn load_with(path: impl AsRef<Path>, loader: &Loader) -> Result<Self, LoadError> {
         let path = path.as_ref();
-        let text = match loader.is_folder(path) {
-            true => of_folder(path, loader)?,
-            false => loader.read_text(path, limits::SCENARIO_MEBIBYTES)?,
+        let text = if loader.is_folder(path) {
+            of_folder(path, loader)?
+        } else {
+            loader.read_text(path, limits::SCENARIO_MEBIBYTES)?
         };
         let mut source = Source::new(&text, path);
         source.loader = loader.clone();
@@ -96,7 +100,8 @@ impl Scenario {
             default_agents: None,
             is_built_in: false,
         };
-        scenario.check_logic().map(|()| scenario)
+        scenario.check_logic()?;
+        Ok(scenario)
     }
 
     /// The built-in scenario of this name.
@@ -134,7 +139,7 @@ impl Scenario {
 
     /// The hour that it is drawn at, from 0 to 24. Default 14.5.
     pub fn time_of_day(&self) -> f32 {
-        self.file.time_of_day.unwrap_or(14.5)
+        self.file.time_of_day.unwrap_or(DEFAULT_HOUR)
     }
 
     /// Its TOML, to save as a file.
@@ -164,8 +169,12 @@ impl Scenario {
     /// The same scenario, at its own size.
     #[cfg(feature = "viewer")]
     pub(crate) fn anew(&self) -> Self {
-        let built_in = self.path().to_str().filter(|_| self.is_built_in).and_then(Self::built_in);
-        built_in.unwrap_or_else(|| self.clone())
+        if self.is_built_in
+            && let Some(scenario) = self.path().to_str().and_then(Self::built_in)
+        {
+            return scenario;
+        }
+        self.clone()
     }
 
     /// How many steps it asks for. Default 300.
@@ -195,8 +204,10 @@ fn of_folder(folder: &Path, loader: &Loader) -> Result<String, LoadError> {
     let level = loader.load_course(folder, &CourseSettings::default())?;
     let ([width, length], [x, z]) =
         level.course().map(|course| (course.size, course.start)).unwrap_or_default();
-    let (x, top) = (x.clamp(0.0, width), z.clamp(-length / 2.0, 0.0));
-    let (min, max) = ([(x - 20.0).max(0.0), top - 0.25 * length], [(x + 20.0).min(width), top]);
+    let x = x.clamp(0.0, width);
+    let top = z.clamp(-length / 2.0, 0.0);
+    let min = [(x - 20.0).max(0.0), top - 0.25 * length];
+    let max = [(x + 20.0).min(width), top];
     Ok(format!(
         "[level]\nfile = {name}\n[[group]]\ncount = 200\narea = {{ min = {min:?}, max = {max:?} }}\nspeed = {{ min = 4, max = 6 }}\nrace = true"
     ))

@@ -11,7 +11,7 @@ use crate::{Error, Goal, Handle, Movement, World, limits};
 
 /// The random streams that the sizes of parties are drawn from.
 const STREAMS: u64 = 1 << 59;
-/// The least of its spacings between two formations at the start.
+/// The least room, in widths of a body, between two formations at the start.
 const APART: f32 = 2.0;
 
 /// A group's formations or its companions, as ranges of its members. With neither, there are none.
@@ -25,11 +25,12 @@ pub(super) fn of(file: &File, index: usize, count: usize, seed: u64) -> Vec<Rang
     }
     let Some([fewest, most]) = group.companions.map(|size| size.range()) else { return Vec::new() };
     let mut random = Random::new(seed, STREAMS + index as u64);
-    let mut parties: Vec<Range<usize>> = Vec::new();
-    while let Some(first) =
-        Some(parties.last().map_or(0, |last| last.end)).filter(|&first| first < count)
-    {
-        parties.push(first..(first + fewest + random.below(most - fewest + 1)).min(count));
+    let mut parties = Vec::new();
+    let mut first = 0;
+    while first < count {
+        let end = (first + fewest + random.below(most - fewest + 1)).min(count);
+        parties.push(first..end);
+        first = end;
     }
     parties
 }
@@ -58,11 +59,10 @@ pub(super) fn form_up(
     movement: &Movement,
     placer: &mut Placer,
 ) -> Result<Option<Vec<[f32; 3]>>, Error> {
-    let Some((keys, area)) =
-        group.formation.as_ref().zip(group.area.as_ref()).filter(|_| !parties.is_empty())
-    else {
+    let (Some(keys), Some(area)) = (&group.formation, &group.area) else { return Ok(None) };
+    if parties.is_empty() {
         return Ok(None);
-    };
+    }
     let radius = group.radius(movement);
     let formation = keys.formation(radius)?;
     let [min, max] = area.0.bounds().corners().map(glam::Vec2::from);
@@ -108,9 +108,9 @@ pub(super) fn gather(
 ) -> Result<Vec<FormationId>, Error> {
     let members = parties.iter().map(|party| &handles[party.clone()]);
     let Some(keys) = &group.formation else {
-        members
-            .filter(|party| party.len() > 1)
-            .try_for_each(|party| world.add_companions(party))?;
+        for party in members.filter(|party| party.len() > 1) {
+            world.add_companions(party)?;
+        }
         return Ok(Vec::new());
     };
     let formation = keys.formation(group.radius(&world.movement()))?;
@@ -128,7 +128,9 @@ pub(super) fn accompany(
 ) -> Result<(), Error> {
     for [leader, follower] in pairs {
         let mut party = Vec::from_iter(world.companions(leader)?);
-        party.extend(party.is_empty().then_some(leader));
+        if party.is_empty() {
+            party.push(leader);
+        }
         party.push(follower);
         if party.len() > limits::COMPANIONS {
             return Err(invalid(

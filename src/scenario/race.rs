@@ -43,14 +43,11 @@ impl Race {
         Scenario { source, file, .. }: &Scenario,
         world: &mut World,
     ) -> Result<Self, LoadError> {
-        let (level, mut race) = (world.level().cloned(), Self::default());
+        let level = world.level().cloned();
+        let mut race = Self::default();
         let course = level.as_ref().and_then(Level::course);
-        for (index, name) in file
-            .traps
-            .iter()
-            .enumerate()
-            .filter_map(|(index, keys)| Some((index, keys.course_items.as_ref()?)))
-        {
+        for (index, keys) in file.traps.iter().enumerate() {
+            let Some(name) = &keys.course_items else { continue };
             let names = || {
                 course
                     .iter()
@@ -90,10 +87,10 @@ impl Race {
 
     /// Counts what was caught in the last step, and has those who have finished show how they did.
     pub fn judge(&mut self, world: &mut World) -> Result<(), Error> {
-        let Some(course) = world.level().and_then(Level::course).filter(|_| !self.kinds.is_empty())
-        else {
+        let Some(course) = world.level().and_then(Level::course) else { return Ok(()) };
+        if self.kinds.is_empty() {
             return Ok(());
-        };
+        }
         let mut endings = Vec::new();
         for event in world.events() {
             let kind = |character| {
@@ -111,20 +108,19 @@ impl Race {
                 }
                 Event::Arrived { character, .. } => {
                     let caught = self.catches.remove(&character.to_bits()).unwrap_or(0);
-                    let Some(kind) = kind(character).filter(|_| course.plays_ending) else {
+                    let Some(kind) = kind(character) else { continue };
+                    if !course.plays_ending {
                         continue;
-                    };
+                    }
                     let seconds = world.time() as f32 - lead_in(world.character(kind)?);
                     let is_judged =
                         course.thresholds != Default::default() || course.keyframes[1].is_some();
-                    endings.push((
-                        character,
-                        match course.thresholds.grade(caught, seconds, None) {
-                            _ if !is_judged => "finish",
-                            Some(_) => "wonrace",
-                            None => "lostrace",
-                        },
-                    ));
+                    let ending = match course.thresholds.grade(caught, seconds, None) {
+                        _ if !is_judged => "finish",
+                        Some(_) => "wonrace",
+                        None => "lostrace",
+                    };
+                    endings.push((character, ending));
                 }
                 _ => {}
             }

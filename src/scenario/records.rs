@@ -170,9 +170,13 @@ impl Records {
                 let Some(group) = person.group.checked_sub(1) else { return false };
                 let group = &simulation.scenario.file.groups[group];
                 let reach = AT_EXIT + group.radius(&world.movement());
-                person.exit = nearest(group.goals(), position, reach).filter(|_| group.leaves());
+                if group.leaves() {
+                    person.exit = nearest(group.goals(), position, reach);
+                }
                 // Of a fed group, only the leaving is heard of.
-                person.arrived = person.arrived.or(person.exit.map(|_| now));
+                if person.exit.is_some() {
+                    person.arrived.get_or_insert(now);
+                }
                 return false;
             };
             if matches!(status.progress, Progress::Moving | Progress::HeldUp | Progress::OnLink(_))

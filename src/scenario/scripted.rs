@@ -32,16 +32,18 @@ impl Scripted {
         let path = source.beside(&keys.file);
         let mut scripts =
             Scripts::load(path.components().collect::<std::path::PathBuf>(), world, &settings)
-                .map_err(|error| match error.place.is_empty() {
-                    true => source.caused_by(source.error(&["script", "file"], &error), &error),
-                    false => error,
+                .map_err(|error| {
+                    if error.place.is_empty() {
+                        source.caused_by(source.error(&["script", "file"], &error), &error)
+                    } else {
+                        error
+                    }
                 })?;
         scripts.name_traps(file.traps.iter().map(|keys| keys.name.clone()).collect());
-        let (types, mut waiting) = (scripts.types(), Vec::new());
-        for (spawned, name) in spawned_groups
-            .iter()
-            .filter_map(|spawned| Some((spawned, file.groups[spawned.index].script.as_ref()?)))
-        {
+        let types = scripts.types();
+        let mut waiting = Vec::new();
+        for spawned in spawned_groups {
+            let Some(name) = &file.groups[spawned.index].script else { continue };
             if !types.contains(name) {
                 return Err(source.group_error(
                     spawned.index,

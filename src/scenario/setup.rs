@@ -1,7 +1,7 @@
 //! From a scenario to its first tick.
 
 use super::armoury::Armoury;
-use super::director::{Director, SpawnedGroup};
+use super::director::{Context, Director, SpawnedGroup};
 use super::feeds::Feeds;
 use super::looks::Look;
 use super::race::Race;
@@ -41,10 +41,9 @@ impl Simulation {
         let server = server_of(&scenario, overrides, &settings, &armoury)?;
 
         let mixes = roster::mixes(&scenario, &world, &counts, settings.seed);
-        let positions = roster::positions(&scenario, &world, (&counts, &mixes), settings.seed)?;
+        let positions = roster::positions(&scenario, &world, &counts, &mixes, settings.seed)?;
         let feeds = server.map(|server| Feeds::new(server, settings.seed));
-        let mut spawner =
-            Spawner::new((&scenario, overrides, &armoury), settings.seed, world, feeds);
+        let mut spawner = Spawner::new(&scenario, overrides, &armoury, settings.seed, world, feeds);
         let mut groups = Vec::new();
         for (index, (positions, &count)) in positions.iter().zip(&counts).enumerate() {
             groups.push(spawner.add_group(index, positions, count, &mixes[index])?);
@@ -102,9 +101,15 @@ impl Simulation {
 
     /// Takes the groups' orders, and gives those that are due at the start.
     fn direct(&mut self, groups: &[SpawnedGroup], is_substituted: bool) -> Result<(), LoadError> {
+        let context = Context {
+            scenario: &self.scenario,
+            armoury: &self.armoury,
+            ids: self.handles.len(),
+            seed: self.choices.seed,
+            is_substituted,
+        };
         for group in groups {
-            let crowd = (self.handles.len(), self.choices.seed, is_substituted);
-            self.director.add(&self.scenario, group, &mut self.world, crowd, &self.armoury)?;
+            self.director.add(&context, group, &mut self.world)?;
             if self.scenario.file.groups[group.index].race {
                 self.race.kinds.extend(group.kinds());
             }
@@ -181,10 +186,10 @@ fn furnish(
         added.map_err(|error| source.item_error("queue", index, "line", error))?;
     }
     for (index, keys) in file.seats.iter().enumerate() {
-        let added = keys
-            .seats(file, level)
-            .and_then(|seats| seats.iter().try_for_each(|seat| world.add_seat(seat).map(drop)));
-        added.map_err(|error| source.item_error("seat", index, "positions", error))?;
+        let refused = |error| source.item_error("seat", index, "positions", error);
+        for seat in keys.seats(file, level).map_err(refused)? {
+            world.add_seat(&seat).map_err(refused)?;
+        }
     }
     let standing =
         file.traps.iter().filter(|keys| keys.on.is_none() && keys.course_items.is_none());
@@ -247,7 +252,7 @@ fn server_of(
     Ok(Some(server))
 }
 
-/// The scenario with as many bodies as are asked for, of the radius that is, and the size of each group.
+/// The scenario with the overrides' number of characters and radius, and the size of each group.
 fn resize(
     scenario: &Scenario,
     overrides: &Overrides,
@@ -262,9 +267,10 @@ fn resize(
         }
     }
     // A fed character is in both worlds.
-    let twins = scenario.file.groups.iter().zip(&counts).filter(|group| group.0.feed.is_some());
+    let fed_groups =
+        scenario.file.groups.iter().zip(&counts).filter(|(group, _)| group.feed.is_some());
+    let fed: usize = fed_groups.map(|(_, count)| count).sum();
     let total: usize = counts.iter().sum();
-    let fed: usize = twins.map(|group| group.1).sum();
     check_memory(format!("{total} characters"), (total + 2 * fed).saturating_mul(BYTES_EACH))
         .map_err(|error| scenario.source.error(&[], error))?;
     Ok((scenario, counts))

@@ -10,7 +10,7 @@ use web_time::Instant;
 use super::analysis::Tally;
 use super::armoury::Armoury;
 use super::cast::Cast;
-use super::director::Director;
+use super::director::{Director, Recipients};
 use super::feeds::Feeds;
 use super::inflow::GroupInflow;
 use super::looks::Look;
@@ -151,7 +151,13 @@ impl Simulation {
     }
 
     pub(super) fn give_orders(&mut self, now: f64) -> Result<(), Error> {
-        self.director.step((&mut self.world, &mut self.feeds), (&self.handles, &self.armoury), now)
+        let mut recipients = Recipients {
+            world: &mut self.world,
+            feeds: self.feeds.as_mut(),
+            handles: &self.handles,
+            armoury: &self.armoury,
+        };
+        self.director.step(&mut recipients, now)
     }
 
     fn choose_looks(&mut self) -> Result<(), Error> {
@@ -163,11 +169,12 @@ impl Simulation {
 
     /// What its trees and scripts draw, as seen from `eye`, a [share](crate::View::between) from 0 to 1 of the way through the last step.
     pub fn sprites(&self, eye: impl Into<[f32; 3]>, share: f32) -> Vec<SpriteBatch> {
-        let (seen, scale) = ((eye.into(), share), self.scenario.file.pixels_per_metre.recip());
+        let eye = eye.into();
+        let scale = self.scenario.file.pixels_per_metre.recip();
         let batches = self
             .looks
             .iter()
-            .filter_map(|look| look.sprites(&self.world, &self.handles, seen, scale));
+            .filter_map(|look| look.sprites(&self.world, &self.handles, eye, share, scale));
         #[cfg(feature = "lua")]
         let batches = batches.chain(
             self.scripts().into_iter().flat_map(|scripts| scripts.sprites(&self.world, share)),
@@ -250,7 +257,7 @@ impl Simulation {
         self.world.is_empty() && self.still_to_come() == 0 && !self.handles.is_empty()
     }
 
-    /// The same where they are simulated, though the twins of fed groups may not have heard of it yet.
+    /// As [`Self::is_over`], but fed groups count as gone once they have left the server, though their twins may linger.
     pub(super) fn have_all_left(&self) -> bool {
         let Some(feeds) = &self.feeds else { return self.is_over() };
         feeds.server.is_empty()

@@ -11,7 +11,7 @@ use super::feeds::Traffic;
 use super::inflow::{GroupInflow, SavedInflow};
 use super::{Overrides, Scenario, ScenarioError, Simulation};
 use crate::files::{seal, unseal};
-use crate::{CharacterSettings, Error, Handle, Loader};
+use crate::{Error, Handle, Loader};
 
 /// The start of a simulation's snapshot.
 const MAGIC: &[u8; 8] = b"TEEMSIMU";
@@ -45,43 +45,28 @@ fn absolute(loader: &Loader, path: &std::path::Path) -> PathBuf {
 impl Choices {
     /// `loader` is the scenario's own.
     pub fn new(overrides: &Overrides, agents: Option<usize>, seed: u64, loader: &Loader) -> Self {
-        let CharacterSettings {
-            idle,
-            walk,
-            run,
-            wave,
-            walk_speed,
-            run_speed,
-            scale,
-            height,
-            facing,
-            hide,
-            ..
-        } = overrides.character_settings.clone();
+        let settings = overrides.character_settings.clone();
         let loader = overrides.loader.clone().and(loader);
-        let character = overrides.character.as_ref().map(|path| absolute(&loader, path));
-        let clips = [idle, walk, run, wave];
-        let radius = overrides.radius;
         Self {
             agents,
             seed,
-            radius,
-            character,
-            clips,
-            walk_speed,
-            run_speed,
-            scale,
-            height,
-            facing,
-            hide,
+            radius: overrides.radius,
+            character: overrides.character.as_ref().map(|path| absolute(&loader, path)),
+            clips: [settings.idle, settings.walk, settings.run, settings.wave],
+            walk_speed: settings.walk_speed,
+            run_speed: settings.run_speed,
+            scale: settings.scale,
+            height: settings.height,
+            facing: settings.facing,
+            hide: settings.hide,
         }
     }
 
     /// Fills in what `given` leaves out, and refuses what it contradicts.
     fn complete(self, given: &Overrides) -> Result<Overrides, Error> {
         let mut overrides = given.clone();
-        (overrides.agents, overrides.seed) =
-            (given.agents.or(self.agents), given.seed.or(Some(self.seed)));
+        overrides.agents = given.agents.or(self.agents);
+        overrides.seed = given.seed.or(Some(self.seed));
         overrides.radius = given.radius.or(self.radius);
         overrides.character = given.character.clone().or(self.character.clone());
         let own = &mut overrides.character_settings;
@@ -90,30 +75,32 @@ impl Choices {
         {
             *own = own.take().or(saved.clone());
         }
-        (own.walk_speed, own.run_speed) =
-            (own.walk_speed.or(self.walk_speed), own.run_speed.or(self.run_speed));
-        (own.scale, own.height, own.facing) =
-            (own.scale.or(self.scale), own.height.or(self.height), own.facing.or(self.facing));
-        own.hide =
-            if own.hide.is_empty() { self.hide.clone() } else { std::mem::take(&mut own.hide) };
+        own.walk_speed = own.walk_speed.or(self.walk_speed);
+        own.run_speed = own.run_speed.or(self.run_speed);
+        own.scale = own.scale.or(self.scale);
+        own.height = own.height.or(self.height);
+        own.facing = own.facing.or(self.facing);
+        if own.hide.is_empty() {
+            own.hide.clone_from(&self.hide);
+        }
         let asked =
             Self::new(&overrides, overrides.agents, overrides.seed.unwrap_or(0), &given.loader);
-        match () {
-            () if asked.seed != self.seed => {
-                Err(refusal(format!("was made with seed {}", self.seed)))
-            }
-            () if asked.agents != self.agents => Err(refusal(match self.agents {
+        if asked.seed != self.seed {
+            return Err(refusal(format!("was made with seed {}", self.seed)));
+        }
+        if asked.agents != self.agents {
+            return Err(refusal(match self.agents {
                 Some(agents) => format!("was made for {agents} agents"),
                 None => "was made for the scenario's own number of agents".into(),
-            })),
-            // The character's file may have moved. Its hash tells whether it is the same.
-            () if asked.character.is_some() != self.character.is_some()
-                || (Self { character: self.character.clone(), ..asked }) != self =>
-            {
-                Err(refusal("was made with other character options"))
-            }
-            () => Ok(overrides),
+            }));
         }
+        // The character's file may have moved. Its hash tells whether it is the same.
+        if asked.character.is_some() != self.character.is_some()
+            || (Self { character: self.character.clone(), ..asked }) != self
+        {
+            return Err(refusal("was made with other character options"));
+        }
+        Ok(overrides)
     }
 }
 
@@ -141,13 +128,23 @@ struct Saved {
     tally: Option<Tally>,
 }
 
-/// What decides a scenario's course.
+/// The keys that do not change what happens in a run, and so may differ when it is resumed.
+const FREE_KEYS: [&str; 9] = [
+    "camera",
+    "time_of_day",
+    "colour_by",
+    "colour_max",
+    "ticks",
+    "until_empty",
+    "line",
+    "zone",
+    "root",
+];
+
+/// All of a scenario's other keys.
 fn substance(text: &str) -> Option<toml::Table> {
     let mut table: toml::Table = text.parse().ok()?;
-    table.retain(|key, _| {
-        let looks = ["camera", "time_of_day", "colour_by", "colour_max"];
-        !looks.contains(&key) && !["ticks", "until_empty", "line", "zone", "root"].contains(&key)
-    });
+    table.retain(|key, _| !FREE_KEYS.contains(&key));
     Some(table)
 }
 
@@ -259,8 +256,7 @@ impl Simulation {
             match saved.connections {
                 Some(connections) => feeds.restore(&self.world, connections)?,
                 None => {
-                    // They stay as they were opened, and so send all that has changed since.
-                    feeds.restore(&self.world, feeds.save())?;
+                    feeds.keep_connections(&self.world)?;
                     saved.traffic.deliver(&mut self.world)?;
                 }
             }

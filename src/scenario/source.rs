@@ -53,30 +53,31 @@ fn explain_form(message: &str, line: &str) -> String {
     ];
     let plain =
         terms.iter().fold(message.to_owned(), |text, (term, words)| text.replace(term, words));
+    plain + advice_on_form(message, line)
+}
+
+/// What the line suggests has gone wrong, to put after the parser's message. It may be empty.
+fn advice_on_form(message: &str, line: &str) -> &'static str {
     let is_header = line.starts_with('[') && !line.starts_with("[[");
     let has_comma =
         line.as_bytes().windows(3).any(|run| matches!(run, [b'0'..=b'9', b',', b'0'..=b'9']));
-    let advice = match () {
-        () if is_header && message.contains("expected a sequence") => {
-            "; this table takes double brackets"
-        }
-        () if line.contains('\\')
-            && ["escape", "unicode"].iter().any(|word| message.contains(word)) =>
-        {
-            "; write a path with /, or in single quotes"
-        }
-        () if line.contains(['“', '”', '‘', '’']) => "; quotes must be straight ones",
-        () if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) => {
-            "; the line has a no-break or other special space, as text from a web page often does"
-        }
-        () if line.contains('\u{feff}') => {
-            "; the line has a byte-order mark, as where two files were joined"
-        }
-        () if line.contains('\0') => "; it has a zero byte, as no text does",
-        () if has_comma && !line.contains(['[', '{']) => "; numbers take a point, and no commas",
-        () => "",
-    };
-    plain + advice
+    if is_header && message.contains("expected a sequence") {
+        "; this table takes double brackets"
+    } else if line.contains('\\') && (message.contains("escape") || message.contains("unicode")) {
+        "; write a path with /, or in single quotes"
+    } else if line.contains(['“', '”', '‘', '’']) {
+        "; quotes must be straight ones"
+    } else if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) {
+        "; the line has a no-break or other special space, as text from a web page often does"
+    } else if line.contains('\u{feff}') {
+        "; the line has a byte-order mark, as where two files were joined"
+    } else if line.contains('\0') {
+        "; it has a zero byte, as no text does"
+    } else if has_comma && !line.contains(['[', '{']) {
+        "; numbers take a point, and no commas"
+    } else {
+        ""
+    }
 }
 
 /// The keys and indices that lead from a value to the innermost one that holds a byte.
@@ -128,9 +129,10 @@ impl Source {
         toml::from_str(&self.text).map_err(|error| {
             let number = error.span().map(|span| self.line(span.start));
             let line = number.and_then(|number| self.text.lines().nth(number - 1));
-            let place = match self.has_lines {
-                true => number.map(|number| format!("line {number}")),
-                false => error.span().and_then(|span| self.key_at(span.start)),
+            let place = if self.has_lines {
+                number.map(|number| format!("line {number}"))
+            } else {
+                error.span().and_then(|span| self.key_at(span.start))
             };
             let cause = error.span().and_then(|span| self.stray_dash(span));
             let cause =
@@ -148,12 +150,14 @@ impl Source {
     /// The line of as much of `keys` as the text has. A number picks an item of a list.
     fn locate(&self, keys: &[&str]) -> Option<String> {
         let root = DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
-        let (mut value, mut offset) = (&root, None);
+        let mut value = &root;
+        let mut offset = None;
         for key in keys {
             let found =
                 key.parse::<usize>().map_or_else(|_| value.get(*key), |index| value.get(index));
             let Some(found) = found else { break };
-            (value, offset) = (found.get_ref(), Some(found.span().start));
+            value = found.get_ref();
+            offset = Some(found.span().start);
         }
         offset.map(|offset| format!("line {}", self.line(offset)))
     }

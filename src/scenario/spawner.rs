@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::armoury::Armoury;
 use super::bodies::{Body, body_of};
-use super::cast::Cast;
+use super::cast::{Cast, Request};
 use super::director::SpawnedGroup;
 use super::equipment::GroupEquipment;
 use super::feeds::Feeds;
 use super::inflow::GroupInflow;
 use super::mix::Mix;
 use super::race::{self, Race};
-use super::schema::{Aim, File, Group};
+use super::schema::{Aim, AttachKeys, File, Group};
 use super::{Overrides, Scenario, ScenarioError, parties, roster};
 use crate::checks::{invalid, unknown};
 use crate::movement::Region;
@@ -24,32 +24,56 @@ const OPPOSITE_REACH: f32 = 0.25;
 /// The same for a spot of one's own, and the points that are tried for each.
 const SPOT_REACH: f32 = 0.5;
 const SPOT_TRIES: usize = 10_000;
+/// Metres that a follower keeps within, and at which one who flees stops, unless their group says.
+const FOLLOW_DISTANCE: f32 = 1.5;
+const FLEE_DISTANCE: f32 = 50.0;
 
 /// Groups that look and behave alike share a kind, and so are batched together.
 #[derive(Default)]
 struct Kinds(Vec<(Character, MachineName, KindId)>);
 
-/// The name of a behaviour, that of the queue which a group goes through first, and whether it leaves from that.
-type MachineName = (Option<String>, Option<String>, bool);
+/// What tells one group's machine from another's. The default is that of [`Machine::travel`].
+#[derive(Clone, Default, PartialEq)]
+struct MachineName {
+    behaviour: Option<String>,
+    /// The one that it goes through first.
+    queue: Option<String>,
+    leaves_from_queue: bool,
+}
+
+impl MachineName {
+    fn of(group: &Group) -> Self {
+        Self {
+            behaviour: group.behaviour.clone(),
+            queue: if group.queues_first() { group.queue.clone() } else { None },
+            leaves_from_queue: group.leaves_from_queue(),
+        }
+    }
+}
 
 impl Kinds {
     fn find(
         &mut self,
         world: &mut World,
         character: &Character,
-        (name, machine): (&MachineName, &Machine),
+        name: MachineName,
+        machine: &Machine,
     ) -> Result<KindId, Error> {
-        if let Some(known) = self.0.iter().find(|known| known.0 == *character && known.1 == *name) {
-            return Ok(known.2);
+        for (known_character, known_name, kind) in &self.0 {
+            if known_character == character && *known_name == name {
+                return Ok(*kind);
+            }
         }
-        self.0.push((character.clone(), name.clone(), world.add_kind(character, machine)?));
-        Ok(self.0[self.0.len() - 1].2)
+        let kind = world.add_kind(character, machine)?;
+        self.0.push((character.clone(), name, kind));
+        Ok(kind)
     }
 }
 
 /// The goal of a group, unless each member has its own. `earlier` are the members of the groups before it.
 fn goal_of(
-    (file, group): (&File, &Group),
+    file: &File,
+    group: &Group,
     world: &mut World,
     earlier: &[Handle],
 ) -> Result<Goal, Error> {
@@ -61,7 +85,9 @@ fn goal_of(
         );
         other.copied().ok_or_else(|| invalid(format!("id {id}"), problem))
     };
-    if let Some(name) = group.queue.as_ref().filter(|_| !group.queues_first()) {
+    if let Some(name) = &group.queue
+        && !group.queues_first()
+    {
         return file.queue_tag(name).map(Goal::Queue);
     }
     if let Some(name) = &group.seat {
@@ -77,9 +103,11 @@ fn goal_of(
             goal_in(finish, leaves)
         }
         Aim::Follow(follow) => {
-            Goal::Follow(other(follow.id, "follow")?, follow.distance.unwrap_or(1.5))
+            Goal::Follow(other(follow.id, "follow")?, follow.distance.unwrap_or(FOLLOW_DISTANCE))
         }
-        Aim::Flee(flee) => Goal::Flee(other(flee.id, "flee")?, flee.distance.unwrap_or(50.0)),
+        Aim::Flee(flee) => {
+            Goal::Flee(other(flee.id, "flee")?, flee.distance.unwrap_or(FLEE_DISTANCE))
+        }
     })
 }
 
@@ -87,7 +115,8 @@ fn goal_of(
 fn own_spots(
     world: &World,
     region: &Region,
-    (count, radius): (usize, f32),
+    count: usize,
+    radius: f32,
     random: &mut Random,
 ) -> Result<Vec<Area>, Error> {
     let [min, max] = region.bounds().corners();
@@ -95,7 +124,9 @@ fn own_spots(
     let mut draw = || {
         let [x, z] = [0, 1].map(|axis| random.between(min[axis], max[axis]));
         let spot = Area::new([x - SPOT_REACH, z - SPOT_REACH], [x + SPOT_REACH, z + SPOT_REACH]);
-        (region.depth([x, z]) >= 0.0).then_some(())?;
+        if region.depth([x, z]) < 0.0 {
+            return None;
+        }
         let Some((level, floor)) = &level else { return Some(spot) };
         let position = floor.ground([x, z])?;
         (level.clearance(position, radius).ok()? >= radius).then(|| spot.on_floor(position[1]))
@@ -134,7 +165,9 @@ pub(super) struct Spawner<'a> {
 
 impl<'a> Spawner<'a> {
     pub fn new(
-        (scenario, overrides, armoury): (&'a Scenario, &'a Overrides, &'a Armoury),
+        scenario: &'a Scenario,
+        overrides: &'a Overrides,
+        armoury: &'a Armoury,
         seed: u64,
         world: World,
         feeds: Option<Feeds>,
@@ -172,9 +205,8 @@ impl<'a> Spawner<'a> {
     ) -> Result<Body, ScenarioError> {
         let scenario = self.scenario;
         let group = &scenario.file.groups[index];
-        let substitute =
-            self.overrides.character.as_ref().filter(|_| !group.is_prop()).map(|_| &character);
-        if substitute.is_none() {
+        let is_substituted = self.overrides.character.is_some() && !group.is_prop();
+        if !is_substituted {
             // An empty name stands for none of them.
             let bits =
                 |name: &String| if name.is_empty() { Ok(0) } else { character.part_bits(name) };
@@ -184,11 +216,9 @@ impl<'a> Spawner<'a> {
                 wardrobe.map_err(|error| scenario.source.group_error(index, "one_of", error))?;
         }
         equipment.lead_in = (group.race && group.rate.is_none()).then(|| race::lead_in(&character));
-        let queue = group.queue.clone().filter(|_| group.queues_first());
-        let name = (group.behaviour.clone(), queue, group.leaves_from_queue());
         let (world, kinds) = self.home_of(group);
-        let machine = scenario.machine(index, &group.behaviour, substitute, Some(world))?;
-        let kind = kinds.find(world, &character, (&name, &machine));
+        let machine = scenario.machine(index, is_substituted.then_some(&character), Some(world))?;
+        let kind = kinds.find(world, &character, MachineName::of(group), &machine);
         let kind = kind.map_err(|error| scenario.misfit(index, &character, world, error))?;
         Ok(Body { kind, character, equipment })
     }
@@ -199,8 +229,14 @@ impl<'a> Spawner<'a> {
         let mut equipment = GroupEquipment::new(self.scenario, index, self.armoury)?;
         equipment.mix = mix.clone();
         let course = self.world.level().and_then(Level::course);
-        let characters =
-            self.cast.find(source, (index, group), (self.armoury, course), self.overrides)?;
+        let characters = self.cast.find(Request {
+            source,
+            index,
+            group,
+            armoury: self.armoury,
+            course,
+            overrides: self.overrides,
+        })?;
         characters
             .into_iter()
             .map(|character| self.body(index, character, equipment.clone()))
@@ -222,9 +258,9 @@ impl<'a> Spawner<'a> {
         let mut bodies = self.bodies(index, mix)?;
         let members = self.handles.len()..self.handles.len() + count;
         self.members.push(members.clone());
-        let mut random = roster::stream(self.seed, index, 1);
+        let mut random = roster::member_stream(self.seed, index);
         let earlier = std::mem::take(&mut self.handles);
-        let goal = goal_of((&self.scenario.file, group), self.home_of(group).0, &earlier);
+        let goal = goal_of(&self.scenario.file, group, self.home_of(group).0, &earlier);
         self.handles = earlier;
         let goal = goal.map_err(|error| match error.place() {
             Some(key @ ("shares" | "known")) => source.group_error(index, key, &error),
@@ -252,7 +288,7 @@ impl<'a> Spawner<'a> {
         let aim = group.aim();
         let spots = match &aim {
             Aim::OwnGoals(region, _) => {
-                own_spots(world, region, (positions.len(), radius), &mut random).map_err(refused)?
+                own_spots(world, region, positions.len(), radius, &mut random).map_err(refused)?
             }
             _ => Vec::new(),
         };
@@ -264,19 +300,14 @@ impl<'a> Spawner<'a> {
                 _ => goal,
             };
             let equipment = &body_of(&bodies, member).equipment;
-            let spawn =
-                roster::member((group, equipment), member, position, &mut random).goal(goal);
+            let spawn = roster::member(group, equipment, member, position, &mut random).goal(goal);
             match &group.formation {
                 Some(keys) => {
-                    let party = &positions
-                        [parties[parties.partition_point(|party| party.end <= member)].clone()];
-                    let middle =
-                        |axis: usize| (party[0][axis] + party[party.len() - 1][axis]) / 2.0;
-                    spawn.goal(Goal::Stand).heading(parties::heading(
-                        group,
-                        keys,
-                        [middle(0), middle(2)],
-                    ))
+                    let party = &parties[parties.partition_point(|party| party.end <= member)];
+                    let first = positions[party.start];
+                    let last = positions[party.end - 1];
+                    let middle = [(first[0] + last[0]) / 2.0, (first[2] + last[2]) / 2.0];
+                    spawn.goal(Goal::Stand).heading(parties::heading(group, keys, middle))
                 }
                 None if group.flock.is_some() || group.attach.is_some() => spawn.fed(),
                 None => spawn,
@@ -296,16 +327,15 @@ impl<'a> Spawner<'a> {
         let formations =
             parties::gather(group, &parties, &handles, goal, world).map_err(refused)?;
         if group.race {
-            handles
-                .iter()
-                .try_for_each(|&racer| Race::play(world, racer, "start"))
-                .map_err(refused)?;
+            for &racer in &handles {
+                Race::play(world, racer, "start").map_err(refused)?;
+            }
         }
         if let Some((feed, feeds)) = group.feed.zip(self.feeds.as_mut()) {
             for Body { kind, character, .. } in &mut bodies {
                 let twin_kind = self
                     .kinds
-                    .find(&mut self.world, character, (&(None, None, false), &Machine::travel()))
+                    .find(&mut self.world, character, MachineName::default(), &Machine::travel())
                     .map_err(refused)?;
                 feeds.map_kind(&self.world, *kind, twin_kind).map_err(refused)?;
                 *kind = twin_kind;
@@ -345,25 +375,27 @@ impl<'a> Spawner<'a> {
             self.world.set_flock(*leader, handles, &flock.settings())?;
         }
         // Another character need not have the hard point.
-        let Some(attach) = group.attach.as_ref().filter(|_| self.overrides.character.is_none())
-        else {
-            return Ok(());
-        };
-        let earlier =
-            || self.scenario.file.groups.iter().zip(&self.members[..self.members.len() - 1]);
-        let named = earlier().filter(|other| other.0.name.as_ref() == Some(&attach.to));
-        let parents: Vec<Handle> =
-            named.flat_map(|other| &self.handles[other.1.clone()]).copied().collect();
-        if !earlier().any(|other| other.0.name.as_ref() == Some(&attach.to)) {
-            return Err(unknown(
-                "earlier group named",
-                &attach.to,
-                earlier().filter_map(|other| other.0.name.as_deref()),
-            ));
+        if let Some(attach) = &group.attach
+            && self.overrides.character.is_none()
+        {
+            self.attach(attach, handles)?;
         }
-        parents
-            .into_iter()
-            .zip(handles)
-            .try_for_each(|(parent, &child)| self.world.attach(parent, &attach.hard_point, child))
+        Ok(())
+    }
+
+    /// Hangs each of the latest group's members from one of an earlier group.
+    fn attach(&mut self, attach: &AttachKeys, children: &[Handle]) -> Result<(), Error> {
+        let earlier = &self.scenario.file.groups[..self.members.len() - 1];
+        let is_named = |group: &Group| group.name.as_ref() == Some(&attach.to);
+        if !earlier.iter().any(is_named) {
+            let names = earlier.iter().filter_map(|group| group.name.as_deref());
+            return Err(unknown("earlier group named", &attach.to, names));
+        }
+        let named = earlier.iter().zip(&self.members).filter(|(group, _)| is_named(group));
+        let parents = named.flat_map(|(_, members)| &self.handles[members.clone()]);
+        for (&parent, &child) in parents.zip(children) {
+            self.world.attach(parent, &attach.hard_point, child)?;
+        }
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use crate::{Action, Collision, Condition, Matching, SizeRule};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values::{Bits, ClipName, radians};
+use super::values::{Bits, ClipName, Switch, radians, switched};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -30,10 +30,16 @@ fn window([low, high]: [f32; 2]) -> std::ops::RangeInclusive<f32> {
 impl ActionCondition {
     fn condition(&self) -> Condition {
         let mut condition = Condition::always().with(self.with.0).without(self.without.0);
-        condition = self.speed.map_or(condition, |[low, high]| condition.speed(low..=high));
-        condition =
-            self.direction.map_or(condition, |degrees| condition.direction(window(degrees)));
-        self.turn.map_or(condition, |degrees| condition.turn(window(degrees)))
+        if let Some([low, high]) = self.speed {
+            condition = condition.speed(low..=high);
+        }
+        if let Some(degrees) = self.direction {
+            condition = condition.direction(window(degrees));
+        }
+        if let Some(degrees) = self.turn {
+            condition = condition.turn(window(degrees));
+        }
+        condition
     }
 }
 
@@ -100,61 +106,48 @@ impl ActionKeys {
             (_, Some([low, high])) => {
                 // With no speed of its own, the trigger only gives the bits that a fall needs.
                 let has_speed = self.trigger.as_ref().is_some_and(|keys| keys.speed.is_some());
-                let trigger = trigger
-                    .filter(|_| has_speed)
-                    .unwrap_or(trigger.unwrap_or_default().speed(-1.0..=-1.0));
+                let mut trigger = trigger.unwrap_or_default();
+                if !has_speed {
+                    trigger = trigger.speed(-1.0..=-1.0);
+                }
                 Action::new(&self.name, clip, trigger).falling(low.min(high)..low.max(high))
             }
             (Some(trigger), None) => Action::new(&self.name, clip, trigger),
             (None, None) => Action::queued(&self.name, clip),
         };
-        // A one-shot plays out unless it says otherwise.
-        let cancel = self
-            .cancel
-            .as_ref()
-            .map(ActionCondition::condition)
-            .or(self.one_shot.then(Condition::never));
-        action = cancel.into_iter().fold(action, Action::cancel);
-        action = self
-            .fades
-            .into_iter()
-            .fold(action, |action, [fade_in, fade_out]| action.fades(fade_in, fade_out));
-        action = self
-            .track
-            .into_iter()
-            .fold(action, |action, track| action.track(u32::try_from(track).ok()));
-        action = self.natural_speed.into_iter().fold(action, Action::natural_speed);
-        action = self.turn_rate.map(f32::to_radians).into_iter().fold(action, Action::turn_rate);
-        action = self
-            .cues
-            .iter()
-            .fold(action, |action, cue| action.cue(&cue.name, cue.frame, &cue.values));
-        let switches = [
-            self.movement,
-            self.by_clock,
-            self.feet_follow_direction,
-            self.one_shot,
-            self.random_start,
-            self.filler,
-            self.hold,
-            self.impacting,
-            self.coordinated,
+        if let Some(cancel) = &self.cancel {
+            action = action.cancel(cancel.condition());
+        } else if self.one_shot {
+            // A one-shot plays out unless it says otherwise.
+            action = action.cancel(Condition::never());
+        }
+        if let Some([fade_in, fade_out]) = self.fades {
+            action = action.fades(fade_in, fade_out);
+        }
+        if let Some(track) = self.track {
+            action = action.track(u32::try_from(track).ok());
+        }
+        if let Some(speed) = self.natural_speed {
+            action = action.natural_speed(speed);
+        }
+        if let Some(degrees) = self.turn_rate {
+            action = action.turn_rate(degrees.to_radians());
+        }
+        for cue in &self.cues {
+            action = action.cue(&cue.name, cue.frame, &cue.values);
+        }
+        let switches: [Switch<Action>; _] = [
+            (self.movement, Action::movement),
+            (self.by_clock, Action::by_clock),
+            (self.feet_follow_direction, Action::feet_follow_direction),
+            (self.one_shot, Action::one_shot),
+            (self.random_start, Action::random_start),
+            (self.filler, Action::filler),
+            (self.hold, Action::hold),
+            (self.impacting, Action::impacting),
+            (self.coordinated, Action::coordinated),
         ];
-        let options = [
-            Action::movement,
-            Action::by_clock,
-            Action::feet_follow_direction,
-            Action::one_shot,
-            Action::random_start,
-            Action::filler,
-            Action::hold,
-            Action::impacting,
-            Action::coordinated,
-        ];
-        options
-            .into_iter()
-            .zip(switches)
-            .fold(action, |action, (option, is_on)| if is_on { option(action) } else { action })
+        switched(action, &switches)
     }
 }
 
@@ -206,15 +199,22 @@ impl MatchingKeys {
         let mut matching = Matching::default();
         matching.turn_rate = self.turn_rate.map(f32::to_radians);
         matching.twist_rate = self.twist_rate.map_or(matching.twist_rate, f32::to_radians);
-        (matching.always_turn, matching.tilt, matching.report_starts) =
-            (self.always_turn, self.tilt, self.report_starts);
-        (matching.move_scale, matching.action_scale) =
-            (self.move_scale.unwrap_or(1.0), self.action_scale.unwrap_or(1.0));
+        matching.always_turn = self.always_turn;
+        matching.tilt = self.tilt;
+        matching.report_starts = self.report_starts;
+        matching.move_scale = self.move_scale.unwrap_or(1.0);
+        matching.action_scale = self.action_scale.unwrap_or(1.0);
         matching.patience = self.patience;
-        matching.size_rule =
-            [SizeRule::Divide, SizeRule::Ignore, SizeRule::Multiply][self.size_rule as usize];
-        matching.collision =
-            [Collision::Off, Collision::Rooted, Collision::Loose][self.collision as usize];
+        matching.size_rule = match self.size_rule {
+            SizeRuleKey::Divide => SizeRule::Divide,
+            SizeRuleKey::Ignore => SizeRule::Ignore,
+            SizeRuleKey::Multiply => SizeRule::Multiply,
+        };
+        matching.collision = match self.collision {
+            CollisionKey::Off => Collision::Off,
+            CollisionKey::Rooted => Collision::Rooted,
+            CollisionKey::Loose => Collision::Loose,
+        };
         matching
     }
 }

@@ -76,22 +76,25 @@ impl ClipFile {
     }
 
     pub fn binding(&self) -> Binding {
-        let flag = |tolerated: &Tolerated| {
-            [Binding::EXTRA_JOINTS, Binding::EXTRA_CHANNELS, Binding::OTHER_ROOT_NAME]
-                [*tolerated as usize]
+        let flag = |tolerated: &Tolerated| match tolerated {
+            Tolerated::ExtraJoints => Binding::EXTRA_JOINTS,
+            Tolerated::ExtraChannels => Binding::EXTRA_CHANNELS,
+            Tolerated::OtherRootName => Binding::OTHER_ROOT_NAME,
         };
-        let binding = match self.bind {
+        let mut binding = match self.bind {
             Method::Names => Binding::names(),
             Method::Hierarchy => Binding::hierarchy(
                 self.tolerate.iter().map(flag).fold(0, |flags, flag| flags | flag),
             ),
             Method::Retarget => Binding::retarget(),
         };
-        let binding = self
-            .source_bones
-            .iter()
-            .fold(binding, |binding, (bone, joint)| binding.source_bone(bone, joint));
-        self.bones.iter().fold(binding, |binding, (bone, joint)| binding.target_bone(bone, joint))
+        for (bone, joint) in &self.source_bones {
+            binding = binding.source_bone(bone, joint);
+        }
+        for (bone, joint) in &self.bones {
+            binding = binding.target_bone(bone, joint);
+        }
+        binding
     }
 
     /// The one clip to take and its new name, unless all are taken.
@@ -139,19 +142,38 @@ pub struct AnimationKeys {
 impl AnimationKeys {
     /// Its clip is `clip`, if that is given.
     pub fn animation(&self, clip: Option<String>) -> Animation {
-        let mut mask = self.include.iter().fold(JointMask::all(), JointMask::include);
-        mask = self.exclude.iter().fold(mask, JointMask::exclude);
-        mask = self.weights.iter().fold(mask, |mask, (joint, &weight)| mask.weight(joint, weight));
-        let ([first, last], clip) =
-            (self.frames.unwrap_or([0, -1]), clip.or(self.clip.as_ref().map(ClipName::text)));
-        let animation = Animation::new(&self.name, clip.unwrap_or(self.name.clone()))
+        let clip = clip.or(self.clip.as_ref().map(ClipName::text)).unwrap_or(self.name.clone());
+        let [first, last] = self.frames.unwrap_or([0, -1]);
+        let layering = match self.layering {
+            LayerKey::Mix => Layering::Mix,
+            LayerKey::Over => Layering::Over,
+            LayerKey::Add => Layering::Add,
+        };
+        let mut animation = Animation::new(&self.name, clip)
             .frames(first, last)
-            .mask(if self.keyed_only { mask.keyed_only() } else { mask })
-            .layering([Layering::Mix, Layering::Over, Layering::Add][self.layering as usize]);
-        self.cognate.iter().fold(
-            self.frame_rate.into_iter().fold(animation, Animation::frame_rate),
-            Animation::cognate,
-        )
+            .mask(self.mask())
+            .layering(layering);
+        if let Some(rate) = self.frame_rate {
+            animation = animation.frame_rate(rate);
+        }
+        if let Some(name) = &self.cognate {
+            animation = animation.cognate(name);
+        }
+        animation
+    }
+
+    fn mask(&self) -> JointMask {
+        let mut mask = JointMask::all();
+        for pattern in &self.include {
+            mask = mask.include(pattern);
+        }
+        for pattern in &self.exclude {
+            mask = mask.exclude(pattern);
+        }
+        for (pattern, &weight) in &self.weights {
+            mask = mask.weight(pattern, weight);
+        }
+        if self.keyed_only { mask.keyed_only() } else { mask }
     }
 }
 
@@ -185,14 +207,18 @@ pub struct BlendingKeys {
 
 impl BlendingKeys {
     pub fn blending(&self) -> Blending {
-        use BlendMode::*;
         let mut blending = Blending::default();
-        blending.mode =
-            [ShortestArc, Linear, NormalisedLinear, Componentwise, ComponentwiseQuaternion]
-                [self.mode as usize];
-        (blending.between_frames, blending.exclusive) =
-            (self.between_frames.unwrap_or(true), self.exclusive.unwrap_or(true));
-        (blending.action_weight, blending.keep_pose) = (self.action_weight, self.keep_pose);
+        blending.mode = match self.mode {
+            ModeKey::ShortestArc => BlendMode::ShortestArc,
+            ModeKey::Linear => BlendMode::Linear,
+            ModeKey::NormalisedLinear => BlendMode::NormalisedLinear,
+            ModeKey::Componentwise => BlendMode::Componentwise,
+            ModeKey::ComponentwiseQuaternion => BlendMode::ComponentwiseQuaternion,
+        };
+        blending.between_frames = self.between_frames.unwrap_or(true);
+        blending.exclusive = self.exclusive.unwrap_or(true);
+        blending.action_weight = self.action_weight;
+        blending.keep_pose = self.keep_pose;
         blending
     }
 }

@@ -1,17 +1,17 @@
-//! The keys of behaviours, and of the traps that they test.
+//! The keys of behaviours.
 
 use std::collections::BTreeSet;
 
 use crate::checks::{invalid, unknown};
-use crate::{Character, Energy, Error, Goal, Placement, State, Trap};
+use crate::{Character, Energy, Error, Goal, State};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::File;
 use super::condition::{Amounts, Quarry, StateCondition};
-use super::places::tag_of;
+
 use super::shapes::{AreaKeys, Errand};
-use super::values::{Bits, Point, Seconds};
+use super::values::{Bits, Point, Seconds, Switch, switched};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -149,7 +149,8 @@ impl BehaviourKeys {
     pub fn energy(&self) -> Option<Energy> {
         self.energy.map(|keys| {
             let mut energy = Energy::new(keys.input, keys.capacity);
-            (energy.minimum, energy.recharge) = (keys.minimum, keys.recharge);
+            energy.minimum = keys.minimum;
+            energy.recharge = keys.recharge;
             energy
         })
     }
@@ -174,7 +175,9 @@ impl StateKeys {
             .iter_mut()
             .flat_map(|test| &mut test.to)
             .chain(alone.chance.iter_mut().map(|chance| &mut chance.to));
-        targets.for_each(|target| target.clone_from(&self.name));
+        for target in targets {
+            target.clone_from(&self.name);
+        }
         alone
     }
 
@@ -184,22 +187,16 @@ impl StateKeys {
         file: &File,
         mut world: Option<&mut crate::World>,
     ) -> Result<State, Error> {
+        let queue = self.queue.as_ref().map(|name| file.queue_tag(name)).transpose()?;
+        let seat = self.seat.as_ref().map(|name| file.seat_tag(name)).transpose()?;
         let errands = [
             self.goal.as_ref().map(AreaKeys::reach),
             self.exit.as_ref().map(AreaKeys::exit),
             self.wander.as_ref().map(AreaKeys::wander),
             self.direction.map(|direction| Errand::Goal(Goal::Direction(direction.ground))),
             self.stand.then_some(Errand::Goal(Goal::Stand)),
-            self.queue
-                .as_ref()
-                .map(|name| file.queue_tag(name))
-                .transpose()?
-                .map(|tag| Errand::Goal(Goal::Queue(tag))),
-            self.seat
-                .as_ref()
-                .map(|name| file.seat_tag(name))
-                .transpose()?
-                .map(|tag| Errand::Goal(Goal::Seat(tag))),
+            queue.map(|tag| Errand::Goal(Goal::Queue(tag))),
+            seat.map(|tag| Errand::Goal(Goal::Seat(tag))),
         ];
         let goal = |errand| match (errand, &mut world) {
             (errand, Some(world)) => Errand::goal_in(errand, world),
@@ -233,16 +230,14 @@ impl StateKeys {
         }
         let [shortest, longest] = self.timeout.map_or([0.0; 2], Seconds::range);
         let mut state = State::new(&self.name).timeout_between(shortest, longest).drain(self.drain);
-        state = self.with_errand(
-            state.pace(self.pace.unwrap_or(1.0)).capabilities(self.capabilities.0),
-            file,
-            world,
-        )?;
-        state = self.then.iter().fold(state, State::then);
-        state = self
-            .chance
-            .iter()
-            .fold(state, |state, chance| state.chance(chance.probability, &chance.to));
+        state = state.pace(self.pace.unwrap_or(1.0)).capabilities(self.capabilities.0);
+        state = self.with_errand(state, file, world)?;
+        if let Some(next) = &self.then {
+            state = state.then(next);
+        }
+        for chance in &self.chance {
+            state = state.chance(chance.probability, &chance.to);
+        }
         for condition in &self.when {
             if !condition.except.is_empty() {
                 return Err(invalid("except", "goes only with a condition of any state"));
@@ -255,88 +250,45 @@ impl StateKeys {
         for (column, amount) in file.amounts(&self.add_to_target)? {
             state = state.add_to_target(column, amount);
         }
-        state = self.set.iter().fold(state, |state, &bit| state.set_input(bit, true));
-        state = self.clear.iter().fold(state, |state, &bit| state.set_input(bit, false));
-        state = self.speed.into_iter().fold(state, State::speed);
-        state = self.trigger.into_iter().fold(state, State::trigger);
-        state = self.alternate_trigger.into_iter().fold(state, State::alternate_trigger);
+        for &bit in &self.set {
+            state = state.set_input(bit, true);
+        }
+        for &bit in &self.clear {
+            state = state.set_input(bit, false);
+        }
+        if let Some(speed) = self.speed {
+            state = state.speed(speed);
+        }
+        if let Some(slot) = self.trigger {
+            state = state.trigger(slot);
+        }
+        if let Some(slot) = self.alternate_trigger {
+            state = state.alternate_trigger(slot);
+        }
         if let Some(target) = &self.target {
             state = target.give_to(state, file)?;
         }
         if let Some(names) = &self.groups {
             state = state.groups(file.group_bits(names)?);
         }
-        let is_there = |name: &&String| {
-            substitute.is_none_or(|own| own.actions().iter().any(|action| action.name == **name))
-        };
-        state = self.action.iter().filter(is_there).fold(state, State::action);
-        let tracker = self.aim.iter().filter(|_| substitute.is_none());
-        state = tracker.fold(state, |state, name| state.aim(name, self.aim_height.unwrap_or(1.3)));
-        let switches = [self.interruptible, self.face, self.ghost, self.leave, self.break_away];
-        let options =
-            [State::interruptible, State::face, State::ghost, State::leave, State::break_away]
-                .into_iter()
-                .zip(switches);
-        Ok(options.fold(state, |state, (option, is_on)| if is_on { option(state) } else { state }))
-    }
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct TrapKeys {
-    /// What conditions and the report call it.
-    pub name: String,
-    /// Its centre: in the world, or with on from its owner.
-    at: Option<Point>,
-    /// Metres, for a sphere.
-    radius: Option<f32>,
-    /// Metres along x, y and z, for an ellipsoid.
-    radii: Option<[f32; 3]>,
-    /// Degrees that the ellipsoid is turned by.
-    #[serde(default)]
-    yaw: f32,
-    /// A group, each of whose members gets one.
-    pub on: Option<String>,
-    /// The collectable items of a course that it stands for.
-    pub course_items: Option<String>,
-    /// The groups that it notices. Default: all.
-    watch: Option<Names>,
-}
-
-impl TrapKeys {
-    /// It has no owner yet. With a level, a point that has no height is on its ground.
-    pub fn trap(&self, file: &File, level: Option<&crate::Level>) -> Result<Trap, Error> {
-        let ground = |at: Point| Some(level?.ground(at.ground, None)?[1]);
-        let centre = self.at.map_or([0.0; 3], |at| {
-            [at.ground[0], at.height.or(ground(at)).unwrap_or(0.0), at.ground[1]]
-        });
-        self.on.iter().try_for_each(|name| file.group_bits(&Names::One(name.clone())).map(drop))?;
-        let trap = match (self.radius, self.radii) {
-            (None, None)
-                if self.course_items.is_some() && self.at.is_none() && self.on.is_none() =>
-            {
-                Trap::sphere(centre, 0.0)
-            }
-            _ if self.course_items.is_some() => {
-                return Err(invalid("course_items", "cannot go with at, on, radius or radii"));
-            }
-            _ if self.at.is_none() && self.on.is_none() => {
-                return Err(invalid("a trap", "needs at, on, or course_items"));
-            }
-            (Some(radius), None) => Trap::sphere(centre, radius),
-            (None, Some(radii)) => Trap::ellipsoid(
-                Placement::at(centre).facing(self.yaw.to_radians(), 0.0, 0.0),
-                radii,
-            ),
-            _ => return Err(invalid("a trap", "needs one of radius and radii")),
-        };
-        self.adopt(file, trap)
-    }
-
-    /// Gives a trap its tag, and whom it watches.
-    pub fn adopt(&self, file: &File, trap: Trap) -> Result<Trap, Error> {
-        let groups = self.watch.as_ref().map(|names| file.group_bits(names)).transpose()?;
-        Ok(groups.into_iter().fold(trap.tag(file.trap_tag(&self.name)?), Trap::watch_groups))
+        if let Some(name) = &self.action
+            && substitute.is_none_or(|own| own.actions().iter().any(|action| action.name == *name))
+        {
+            state = state.action(name);
+        }
+        if let Some(tracker) = &self.aim
+            && substitute.is_none()
+        {
+            state = state.aim(tracker, self.aim_height.unwrap_or(1.3));
+        }
+        let switches: [Switch<State>; _] = [
+            (self.interruptible, State::interruptible),
+            (self.face, State::face),
+            (self.ghost, State::ghost),
+            (self.leave, State::leave),
+            (self.break_away, State::break_away),
+        ];
+        Ok(switched(state, &switches))
     }
 }
 
@@ -352,20 +304,19 @@ impl File {
     }
 
     pub fn group_bits(&self, names: &Names) -> Result<u32, Error> {
-        names.all().iter().try_fold(0, |bits, name| {
+        let mut bits = 0;
+        for name in names.all() {
             match self.group_names().position(|known| known == name) {
-                Some(index @ ..31) => Ok(bits | 2 << index),
-                Some(_) => Err(invalid(
-                    format!("group {name:?}"),
-                    "is beyond the first 31 names, which are all that can be tested",
-                )),
-                None => Err(unknown("group named", name, self.group_names())),
+                Some(index @ ..31) => bits |= 2 << index,
+                Some(_) => {
+                    return Err(invalid(
+                        format!("group {name:?}"),
+                        "is beyond the first 31 names, which are all that can be tested",
+                    ));
+                }
+                None => return Err(unknown("group named", name, self.group_names())),
             }
-        })
-    }
-
-    /// Traps that share a name share a tag: the index of the first.
-    pub fn trap_tag(&self, name: &str) -> Result<u32, Error> {
-        tag_of("trap", name, self.traps.iter().map(|trap| trap.name.as_str()))
+        }
+        Ok(bits)
     }
 }

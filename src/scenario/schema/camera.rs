@@ -76,9 +76,13 @@ impl CameraKeys {
 
     /// Where it starts, unless it follows someone or leaves its place open.
     pub fn start(&self) -> Option<StopKeys> {
-        let (eye, target) = self.eye.zip(self.target).filter(|_| self.follow.is_none()).unzip();
-        let fixed = || Some(StopKeys { at: 0.0, eye: eye?, target: target?, field_of_view: None });
-        self.path.first().copied().or_else(fixed)
+        if let Some(&first) = self.path.first() {
+            return Some(first);
+        }
+        if self.follow.is_some() {
+            return None;
+        }
+        Some(StopKeys { at: 0.0, eye: self.eye?, target: self.target?, field_of_view: None })
     }
 
     pub fn view(&self, stop: &StopKeys) -> View<'static> {

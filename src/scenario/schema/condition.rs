@@ -93,7 +93,7 @@ impl Quarry {
             Some(names) => Targeting::groups(file.group_bits(names)?, self.within),
             None => Targeting::enemies(self.within),
         };
-        let targeting = targeting.choosing(match (self.rule, &self.lowest) {
+        let mut targeting = targeting.choosing(match (self.rule, &self.lowest) {
             (Some(_), Some(_)) => {
                 return Err(invalid("a target", "has at most one of rule and lowest"));
             }
@@ -102,7 +102,9 @@ impl Quarry {
             (Some(Rule::LeastAttacked), None) => Choosing::LeastAttacked,
             (Some(Rule::Random), None) => Choosing::Random,
         });
-        let targeting = self.at_most.into_iter().fold(targeting, Targeting::at_most);
+        if let Some(attackers) = self.at_most {
+            targeting = targeting.at_most(attackers);
+        }
         Ok(if self.in_sight { targeting.in_sight() } else { targeting })
     }
 
@@ -112,9 +114,9 @@ impl Quarry {
             && self.lowest.is_none()
             && self.at_most.is_none()
             && !self.in_sight;
-        Ok(match self.near.as_ref().filter(|_| is_plain) {
-            Some(names) => state.target(file.group_bits(names)?, self.within),
-            None => state.seek(self.targeting(file)?),
+        Ok(match &self.near {
+            Some(names) if is_plain => state.target(file.group_bits(names)?, self.within),
+            _ => state.seek(self.targeting(file)?),
         })
     }
 }
@@ -196,10 +198,8 @@ impl StateCondition {
             (Input::InSlot, self.in_slot),
         ];
         let switches = switches.into_iter().filter_map(|(input, value)| Some((input, value?)));
-        match Vec::from_iter(
-            inputs.into_iter().flatten().map(|input| (input, true)).chain(switches),
-        )[..]
-        {
+        let tests = inputs.into_iter().flatten().map(|input| (input, true)).chain(switches);
+        match Vec::from_iter(tests)[..] {
             [(input, value)] if self.all.is_empty() => {
                 Ok((input, self.is.unwrap_or(true) == value))
             }

@@ -60,8 +60,13 @@ impl Feed {
     }
 
     pub fn filtering(&self) -> Filtering {
-        use Filtering::*;
-        [Avatar, Drop, DropAligned, Dumb, Player][self.filter as usize]
+        match self.filter {
+            FilterKey::Avatar => Filtering::Avatar,
+            FilterKey::Drop => Filtering::Drop,
+            FilterKey::DropAligned => Filtering::DropAligned,
+            FilterKey::Dumb => Filtering::Dumb,
+            FilterKey::Player => Filtering::Player,
+        }
     }
 }
 
@@ -121,7 +126,8 @@ pub struct FlockKeys {
 impl FlockKeys {
     pub fn settings(&self) -> FlockSettings {
         let mut settings = FlockSettings::default();
-        (settings.speed, settings.landing) = (self.speed.unwrap_or(settings.speed), self.landing);
+        settings.speed = self.speed.unwrap_or(settings.speed);
+        settings.landing = self.landing;
         settings.influence_radius = self.influence_radius.unwrap_or(settings.influence_radius);
         settings.collision_fraction =
             self.collision_fraction.unwrap_or(settings.collision_fraction);

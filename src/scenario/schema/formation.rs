@@ -88,7 +88,7 @@ impl FormationKeys {
 
     /// The way that it faces at the start, in radians, if that is not towards its goal.
     pub fn first_facing(&self, has_goal: bool) -> Option<f32> {
-        self.facing.filter(|_| self.hold_facing || !has_goal).map(f32::to_radians)
+        if self.hold_facing || !has_goal { self.facing.map(f32::to_radians) } else { None }
     }
 }
 

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::fault::{Fault, at};
 use super::shapes::AreaKeys;
 use super::values::Point;
 use super::{File, Names};
@@ -53,16 +54,11 @@ pub struct LinkKeys {
     except: Option<Names>,
 }
 
-/// A key, and what is wrong with it.
-type Fault = (&'static str, Error);
-
 /// The bits of the only groups that may enter, and of those that may not.
 fn access(file: &File, only: &Option<Names>, except: &Option<Names>) -> Result<[u32; 2], Fault> {
-    let bits = |key: &'static str, names: &Option<Names>, default: u32| {
-        names
-            .as_ref()
-            .map_or(Ok(default), |names| file.group_bits(names))
-            .map_err(|error| (key, error))
+    let bits = |key: &'static str, names: &Option<Names>, default: u32| match names {
+        Some(names) => at(key, file.group_bits(names)),
+        None => Ok(default),
     };
     Ok([bits("only", only, u32::MAX)?, bits("except", except, 0)?])
 }
@@ -71,7 +67,7 @@ impl GroundKeys {
     fn ground(&self, file: &File) -> Result<Ground, Fault> {
         let ground = match (&self.area, self.stairs) {
             (Some(area), false) => {
-                area.check("area").map_err(|error| ("area", error))?;
+                at("area", area.check("area"))?;
                 Ground::new(area.0.clone())
             }
             (None, true) => Ground::stairs(),
@@ -93,21 +89,27 @@ impl LinkKeys {
             [x, height.or_else(lowest).unwrap_or(0.0), z]
         };
         let [only, except] = access(file, &self.only, &self.except)?;
-        let link = Link::new(position(self.from), position(self.to))
+        let mut link = Link::new(position(self.from), position(self.to))
             .speed(self.speed.unwrap_or(1.0))
             .cost(self.cost.unwrap_or(1.0))
             .arc(self.arc.unwrap_or(0.0))
             .only(only)
             .except(except);
-        let link = if self.one_way { link.one_way() } else { link };
-        Ok(self.action.iter().fold(link, Link::action))
+        if self.one_way {
+            link = link.one_way();
+        }
+        if let Some(action) = &self.action {
+            link = link.action(action);
+        }
+        Ok(link)
     }
 }
 
 /// Gives a level its kinds of ground and its links.
 pub fn furnish(
     level: Level,
-    (grounds, links): (&[GroundKeys], &[LinkKeys]),
+    grounds: &[GroundKeys],
+    links: &[LinkKeys],
     file: &File,
     source: &Source,
 ) -> Result<Level, LoadError> {

@@ -6,6 +6,7 @@ use crate::{Announcement, Carrier, ItemInput, ItemSettings, ItemState, Placement
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+// `ItemInput` as a file spells it. The engine's own knows nothing of files or schemas.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum InputKey {
@@ -24,20 +25,19 @@ pub enum InputKey {
 
 impl InputKey {
     pub fn input(self) -> ItemInput {
-        use ItemInput::*;
-        [
-            Loaded,
-            Generic0,
-            Generic1,
-            Generic2,
-            Generic3,
-            Ammunition,
-            Target,
-            Wet,
-            Motion,
-            Trigger,
-            AlternateTrigger,
-        ][self as usize]
+        match self {
+            Self::Loaded => ItemInput::Loaded,
+            Self::Generic0 => ItemInput::Generic0,
+            Self::Generic1 => ItemInput::Generic1,
+            Self::Generic2 => ItemInput::Generic2,
+            Self::Generic3 => ItemInput::Generic3,
+            Self::Ammunition => ItemInput::Ammunition,
+            Self::Target => ItemInput::Target,
+            Self::Wet => ItemInput::Wet,
+            Self::Motion => ItemInput::Motion,
+            Self::Trigger => ItemInput::Trigger,
+            Self::AlternateTrigger => ItemInput::AlternateTrigger,
+        }
     }
 }
 
@@ -131,29 +131,47 @@ struct ItemStateKeys {
 impl ItemStateKeys {
     fn state(self) -> ItemState {
         let mut state = ItemState::new(self.name);
-        (state.timeout, state.then, state.interruptible) =
-            (self.timeout, self.then, self.interruptible);
+        state.timeout = self.timeout;
+        state.then = self.then;
+        state.interruptible = self.interruptible;
         state.conditions = self
             .when
             .into_iter()
             .map(|test| (test.input.input(), test.is.unwrap_or(true), test.to))
             .collect();
-        (state.allows_change, state.loaded, state.drain) =
-            (self.allows_change.unwrap_or(true), self.loaded, self.drain);
-        let announcements = [Announcement::Fire, Announcement::AlternateFire, Announcement::Reload];
-        state.announces.extend(self.announces.map(|key| announcements[key as usize]));
-        (state.spends, state.refills, state.script, state.sound) =
-            (self.spends, self.refills, self.script, self.sound);
-        (state.emitter, state.emitter_time, state.ejects_shell) =
-            (self.emitter, self.emitter_time, self.ejects_shell);
-        state.recoil =
-            self.recoil.map(|key| [Recoil::Light, Recoil::Medium, Recoil::Heavy][key as usize]);
-        (state.clip, state.reversed, state.flashes) = (self.clip, self.reversed, self.flashes);
-        (state.blends_in, state.blend_time) =
-            (self.blend_time.is_some(), self.blend_time.unwrap_or(state.blend_time));
-        state.spin =
-            self.spin.map(|key| [Spin::Stop, Spin::Up, Spin::Down, Spin::Full][key as usize]);
-        (state.carrier_action, state.fits_carrier_action) = (self.carrier_action, true);
+        state.allows_change = self.allows_change.unwrap_or(true);
+        state.loaded = self.loaded;
+        state.drain = self.drain;
+        state.announces.extend(self.announces.map(|key| match key {
+            AnnouncementKey::Fire => Announcement::Fire,
+            AnnouncementKey::AlternateFire => Announcement::AlternateFire,
+            AnnouncementKey::Reload => Announcement::Reload,
+        }));
+        state.spends = self.spends;
+        state.refills = self.refills;
+        state.script = self.script;
+        state.sound = self.sound;
+        state.emitter = self.emitter;
+        state.emitter_time = self.emitter_time;
+        state.ejects_shell = self.ejects_shell;
+        state.recoil = self.recoil.map(|key| match key {
+            RecoilKey::Light => Recoil::Light,
+            RecoilKey::Medium => Recoil::Medium,
+            RecoilKey::Heavy => Recoil::Heavy,
+        });
+        state.clip = self.clip;
+        state.reversed = self.reversed;
+        state.flashes = self.flashes;
+        state.blends_in = self.blend_time.is_some();
+        state.blend_time = self.blend_time.unwrap_or(state.blend_time);
+        state.spin = self.spin.map(|key| match key {
+            SpinKey::Stop => Spin::Stop,
+            SpinKey::Up => Spin::Up,
+            SpinKey::Down => Spin::Down,
+            SpinKey::Full => Spin::Full,
+        });
+        state.carrier_action = self.carrier_action;
+        state.fits_carrier_action = true;
         state
     }
 }
@@ -229,14 +247,15 @@ impl ItemKeys {
         if let Some([yaw, pitch, roll]) = keys.angles.map(|angles| angles.map(f32::to_radians)) {
             base.offset = Placement::facing(base.offset, yaw, pitch, roll);
         }
-        (base.name, base.classic) = (keys.name, keys.classic.unwrap_or(base.classic));
-        (base.mount, base.grip) =
-            (keys.mount.unwrap_or(base.mount), keys.grip.unwrap_or(base.grip));
-        (base.magazine, base.minimum_energy) =
-            (keys.magazine.or(base.magazine), keys.minimum_energy.or(base.minimum_energy));
+        base.name = keys.name;
+        base.classic = keys.classic.unwrap_or(base.classic);
+        base.mount = keys.mount.unwrap_or(base.mount);
+        base.grip = keys.grip.unwrap_or(base.grip);
+        base.magazine = keys.magazine.or(base.magazine);
+        base.minimum_energy = keys.minimum_energy.or(base.minimum_energy);
         base.carry_remainder = keys.carry_remainder.unwrap_or(base.carry_remainder);
-        (base.carrier_prefix, base.casing) =
-            (keys.carrier_prefix.unwrap_or(base.carrier_prefix), keys.casing.or(base.casing));
+        base.carrier_prefix = keys.carrier_prefix.unwrap_or(base.carrier_prefix);
+        base.casing = keys.casing.or(base.casing);
         base
     }
 }
@@ -257,8 +276,9 @@ pub struct CarrierKeys {
 impl CarrierKeys {
     pub fn carrier(&self) -> Carrier {
         let mut carrier = Carrier::default();
-        (carrier.energy, carrier.recharge, carrier.mass) =
-            (self.energy.unwrap_or(carrier.energy), self.recharge, self.mass);
+        carrier.energy = self.energy.unwrap_or(carrier.energy);
+        carrier.recharge = self.recharge;
+        carrier.mass = self.mass;
         carrier.prefixes[0].clone_from(&self.prefix);
         carrier
     }

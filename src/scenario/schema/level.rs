@@ -90,7 +90,7 @@ struct FlightKeys {
 
 impl LevelKeys {
     pub fn build(&self, file: &File, source: &Source) -> Result<Level, LoadError> {
-        furnish(self.bare(source)?, (&self.grounds, &self.links), file, source)
+        furnish(self.bare(source)?, &self.grounds, &self.links, file, source)
     }
 
     fn bare(&self, source: &Source) -> Result<Level, LoadError> {
@@ -200,16 +200,13 @@ impl LevelKeys {
                 )));
             }
             for letter in row.chars() {
-                let kind = self
-                    .speeds
-                    .keys()
-                    .position(|&known| known == letter)
-                    .and_then(|index| u8::try_from(index + 1).ok());
-                field
-                    .kinds
-                    .push(kind.or((letter == '.').then_some(0)).ok_or_else(|| {
-                        refuse(format!("has {letter:?}, which is not in speeds"))
-                    })?);
+                let index = self.speeds.keys().position(|&known| known == letter);
+                let kind = match index.and_then(|index| u8::try_from(index + 1).ok()) {
+                    Some(kind) => kind,
+                    None if letter == '.' => 0,
+                    None => return Err(refuse(format!("has {letter:?}, which is not in speeds"))),
+                };
+                field.kinds.push(kind);
             }
         }
         Ok(field)

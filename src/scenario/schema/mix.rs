@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::fault::{Fault, at};
 use super::values::{Colours, Spread};
 use crate::checks::check_range;
-use crate::{Error, limits};
+use crate::limits;
 
 /// One kind of people in a group. What it leaves out is as the group has it.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -37,17 +38,13 @@ impl PeopleKeys {
     /// The most that a size can be.
     pub const LARGEST: f32 = 100.0;
 
-    /// The key at fault, and the fault.
-    pub fn check(&self) -> Result<(), (&'static str, Error)> {
-        let checks = [
-            ("share", check_range("share", self.share, 0.0, 1e9)),
-            ("speed", self.speed.check("speed", limits::SPEED)),
-            ("size", self.size.check("size", Self::LARGEST)),
-            ("delay", self.delay.check("delay", limits::DURATION)),
-            ("radius", check_range("radius", self.radius.unwrap_or(1.0), 0.01, limits::RADIUS)),
-            ("priority", check_range("priority", self.priority.unwrap_or(1.0), 0.001, 1000.0)),
-        ];
-        checks.into_iter().try_for_each(|(key, result)| result.map_err(|error| (key, error)))
+    pub fn check(&self) -> Result<(), Fault> {
+        at("share", check_range("share", self.share, 0.0, 1e9))?;
+        at("speed", self.speed.check("speed", limits::SPEED))?;
+        at("size", self.size.check("size", Self::LARGEST))?;
+        at("delay", self.delay.check("delay", limits::DURATION))?;
+        at("radius", check_range("radius", self.radius.unwrap_or(1.0), 0.01, limits::RADIUS))?;
+        at("priority", check_range("priority", self.priority.unwrap_or(1.0), 0.001, 1000.0))
     }
 
     /// The same, with what it leaves out from another.

@@ -4,10 +4,11 @@ mod action;
 mod animation;
 mod behaviour;
 mod camera;
-mod company;
+
 mod condition;
 mod detail;
 mod dye;
+mod fault;
 mod feed;
 mod formation;
 mod ground;
@@ -21,6 +22,7 @@ mod order;
 mod places;
 mod shapes;
 mod tracker;
+mod trap;
 mod values;
 mod visual;
 
@@ -29,9 +31,9 @@ use crate::Movement;
 use crate::checks::check_range;
 use crate::limits;
 use crate::movement::Region;
-pub use animation::{AnimationKeys, ClipFile};
-pub use behaviour::Names;
-use behaviour::{BehaviourKeys, TrapKeys};
+pub use animation::ClipFile;
+use behaviour::BehaviourKeys;
+pub use behaviour::{Names, StateKeys};
 #[cfg(feature = "render")]
 pub use camera::StopKeys;
 pub use camera::{CameraKeys, ColourKey};
@@ -42,11 +44,12 @@ use level::LevelKeys;
 use places::{QueueKeys, SeatKeys};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use trap::TrapKeys;
 use values::Either;
 use visual::ScriptKeys;
 
 use super::source::Source;
-pub use feed::Feed;
+pub use feed::{AttachKeys, Feed};
 pub use formation::FormationKeys;
 pub use group::{Aim, BuiltInModel, Group};
 pub use item::{Hit, ItemKeys};
@@ -133,8 +136,6 @@ pub struct File {
 
 impl Default for File {
     fn default() -> Self {
-        let (search_budget, level, camera, groups, barriers, lines, zones) = Default::default();
-        let (filter, water_level, behaviours, items, traps) = Default::default();
         Self {
             seed: 0,
             ticks: 300,
@@ -142,24 +143,24 @@ impl Default for File {
             until_empty: false,
             tick_rate: 30.0,
             movement: Either::Short(Preset::Game),
-            search_budget,
+            search_budget: None,
             root: None,
-            level,
-            camera,
-            groups,
-            barriers,
-            lines,
-            zones,
-            filter,
-            water_level,
+            level: None,
+            camera: None,
+            groups: Vec::new(),
+            barriers: Vec::new(),
+            lines: Vec::new(),
+            zones: Vec::new(),
+            filter: FilterKeys::default(),
+            water_level: None,
             time_of_day: None,
             colour_by: None,
             colour_max: None,
             script: None,
             pixels_per_metre: 32.0,
-            behaviours,
-            items,
-            traps,
+            behaviours: Vec::new(),
+            items: Vec::new(),
+            traps: Vec::new(),
             columns: Vec::new(),
             queues: Vec::new(),
             seats: Vec::new(),
@@ -241,7 +242,9 @@ impl File {
         if self.groups.is_empty() && self.script.is_none() {
             return Err(source.error(&[], "there is no [[group]], and so nobody to simulate"));
         }
-        self.camera.iter().try_for_each(|camera| camera.check(source))?;
+        if let Some(camera) = &self.camera {
+            camera.check(source)?;
+        }
         check_range("colour_max", self.colour_max.unwrap_or(1.0), 0.001, 1e6)
             .map_err(|error| source.error(&["colour_max"], error))?;
         let mut world =
@@ -256,6 +259,12 @@ impl File {
                 .set_foci(&[keys.focus()])
                 .map_err(|error| source.item_error("focus", index, "radius", error))?;
         }
+        self.check_groups(source)?;
+        self.check_barriers(source)?;
+        self.check_measures(source)
+    }
+
+    fn check_groups(&self, source: &Source) -> Result<(), LoadError> {
         let mut total = 0;
         for (index, group) in self.groups.iter().enumerate() {
             group.check().map_err(|(key, error)| source.group_error(index, key, error))?;
@@ -275,12 +284,15 @@ impl File {
                 ));
             }
         }
+        Ok(())
+    }
+
+    fn check_barriers(&self, source: &Source) -> Result<(), LoadError> {
         for (index, barrier) in self.barriers.iter().enumerate() {
-            let checked = barrier
-                .toggle_at
-                .iter()
-                .try_for_each(|&time| check_range("a time in toggle_at", time, 0.0, f32::MAX));
-            checked.map_err(|error| source.item_error("barrier", index, "toggle_at", error))?;
+            for &time in &barrier.toggle_at {
+                check_range("a time in toggle_at", time, 0.0, f32::MAX)
+                    .map_err(|error| source.item_error("barrier", index, "toggle_at", error))?;
+            }
             let refused = |cause: &dyn std::fmt::Display| {
                 source.item_error("barrier", index, "toggle_every", cause)
             };
@@ -290,6 +302,10 @@ impl File {
                 return Err(refused(&"toggle_every cannot go with toggle_at"));
             }
         }
+        Ok(())
+    }
+
+    fn check_measures(&self, source: &Source) -> Result<(), LoadError> {
         if let Some(index) = self.lines.iter().position(|line| line.from.ground == line.to.ground) {
             return Err(source.item_error("line", index, "to", "it has no length"));
         }

@@ -134,37 +134,7 @@ impl Order {
         check_range("at", self.at, 0.0, f32::MAX)?;
         check_range("every", self.every.unwrap_or(1.0), 0.01, f32::MAX)?;
         check_range("spread", self.spread, 0.0, self.every.unwrap_or(limits::DURATION))?;
-        let details = [
-            ("action", &self.action, &[("then", !self.then.is_empty())][..]),
-            (
-                "play",
-                &self.play,
-                &[
-                    ("mode", self.mode.is_some()),
-                    ("frames", self.frames.is_some()),
-                    ("pose", self.pose.is_some()),
-                    ("rate", self.rate.is_some()),
-                    ("weight", self.weight.is_some()),
-                ],
-            ),
-            (
-                "freeze",
-                &self.freeze,
-                &[
-                    ("translation", self.translation.is_some()),
-                    ("angles", self.angles.is_some()),
-                    ("scale", self.scale.is_some()),
-                ],
-            ),
-            ("control", &self.control, &[("by", self.by.is_some())]),
-            ("slider", &self.slider, &[("value", self.value.is_some())]),
-            ("aim", &self.aim, &[("target", self.target.is_some())]),
-        ];
-        for (order, _, keys) in details.into_iter().filter(|order| order.1.is_none()) {
-            keys.iter()
-                .filter(|key| key.1)
-                .try_for_each(|key| Err(invalid(key.0, format!("goes only with {order}"))))?;
-        }
+        self.check_details()?;
         if self.control.is_some() && self.by.is_none() {
             return Err(invalid("control", "needs by = { id }"));
         }
@@ -202,9 +172,9 @@ impl Order {
                 "has only a shape in an order; give a facing by march",
             ));
         }
-        if self.is.is_some() && !(others[1] || others[2])
-            || self.slot.is_some() && !(others[2] || others[3])
-        {
+        let takes_is = self.input.is_some() || self.item_input.is_some();
+        let takes_slot = self.item_input.is_some() || self.mount.is_some();
+        if self.is.is_some() && !takes_is || self.slot.is_some() && !takes_slot {
             return Err(invalid(
                 "is",
                 "goes only with input or item_input, and slot only with item_input or mount",
@@ -219,6 +189,31 @@ impl Order {
                 "needs one of action, stop_action, play, remove, freeze, control, slider, release, aim, capabilities, input, item_input, mount, unmount, march, formation, push, facing, attack, drive and give_back",
             )),
         }
+    }
+
+    /// Refuses a key that is given without the order that it belongs to.
+    fn check_details(&self) -> Result<(), Error> {
+        // Each key and whether it is given, then its order and that one's value.
+        let details = [
+            ("then", !self.then.is_empty(), "action", &self.action),
+            ("mode", self.mode.is_some(), "play", &self.play),
+            ("frames", self.frames.is_some(), "play", &self.play),
+            ("pose", self.pose.is_some(), "play", &self.play),
+            ("rate", self.rate.is_some(), "play", &self.play),
+            ("weight", self.weight.is_some(), "play", &self.play),
+            ("translation", self.translation.is_some(), "freeze", &self.freeze),
+            ("angles", self.angles.is_some(), "freeze", &self.freeze),
+            ("scale", self.scale.is_some(), "freeze", &self.freeze),
+            ("by", self.by.is_some(), "control", &self.control),
+            ("value", self.value.is_some(), "slider", &self.slider),
+            ("target", self.target.is_some(), "aim", &self.aim),
+        ];
+        for (key, is_given, order, value) in details {
+            if is_given && value.is_none() {
+                return Err(invalid(key, format!("goes only with {order}")));
+            }
+        }
+        Ok(())
     }
 
     /// Whether it is for where a character is simulated, and not for where it is shown.
@@ -250,8 +245,13 @@ impl Order {
         formation: FormationId,
         radius: f32,
     ) -> Result<(), Error> {
-        self.shape(radius)?.iter().try_for_each(|shape| world.set_formation(formation, shape))?;
-        self.march.iter().try_for_each(|keys| world.order_formation(formation, keys.march()?))
+        if let Some(shape) = self.shape(radius)? {
+            world.set_formation(formation, &shape)?;
+        }
+        if let Some(keys) = &self.march {
+            world.order_formation(formation, keys.march()?)?;
+        }
+        Ok(())
     }
 
     /// Gives an order of logic to one character. `victim` is whom it is to attack, if they are there.
@@ -262,7 +262,8 @@ impl Order {
         armoury: &Armoury,
         victim: Option<Handle>,
     ) -> Result<(), Error> {
-        let (slot, value) = (self.slot.unwrap_or(0), self.is.unwrap_or(true));
+        let slot = self.slot.unwrap_or(0);
+        let value = self.is.unwrap_or(true);
         if let Some(name) = &self.mount {
             let arm = armoury.find(name)?;
             return world.equip(handle)?.mount_with(slot, arm.id, arm.mounting);
@@ -300,28 +301,25 @@ impl Order {
         let rest = joint.and_then(|joint| character.rest_pose(joint).ok()).unwrap_or_default();
         let mut animate = world.animate(handle)?;
         if let Some(name) = &self.action {
-            let first = animate.play_action(name)?;
-            self.then.iter().try_fold(first, |earlier, name| {
-                animate.queue_action(name, Queuing::default().after(earlier))
-            })?;
+            let mut earlier = animate.play_action(name)?;
+            for name in &self.then {
+                earlier = animate.queue_action(name, Queuing::default().after(earlier))?;
+            }
         }
         if let Some(name) = &self.play {
-            let playback = [Playback::once(), Playback::looped(), Playback::ping_pong()]
-                [self.mode.unwrap_or_default() as usize]
-                .rate(self.rate.unwrap_or(1.0));
-            let playback =
-                self.frames.map_or(playback, |[first, last]| playback.frames(first..=last));
-            animate.play(name, self.pose.map_or(playback, Playback::pose))?;
+            animate.play(name, self.playback())?;
             animate.set_weight(name, self.weight.unwrap_or(1.0))?;
         }
         if let Some(name) = &self.freeze {
-            let pose = self.translation.map_or(rest, |translation| rest.translation(translation));
-            animate.freeze(
-                name,
-                self.scale
-                    .map_or(pose, |scale| pose.scale([scale; 3]))
-                    .turned(self.angles.unwrap_or_default().map(f32::to_radians)),
-            )?;
+            let mut pose = rest;
+            if let Some(translation) = self.translation {
+                pose = pose.translation(translation);
+            }
+            if let Some(scale) = self.scale {
+                pose = pose.scale([scale; 3]);
+            }
+            let angles = self.angles.unwrap_or_default().map(f32::to_radians);
+            animate.freeze(name, pose.turned(angles))?;
         }
         if let Some((name, by)) = self.control.as_ref().zip(self.by.as_ref()) {
             match leader {
@@ -332,15 +330,39 @@ impl Order {
                 None => animate.freeze(name, rest).and_then(|()| animate.release(name))?,
             }
         }
-        self.stop_action.iter().try_for_each(|name| animate.stop_action(name))?;
-        self.remove.iter().try_for_each(|name| animate.remove(name))?;
-        self.slider
-            .iter()
-            .try_for_each(|name| animate.freeze_slider(name, self.value.unwrap_or(1.0)))?;
-        self.aim.iter().try_for_each(|name| animate.aim(name, target))?;
-        // One who came after the joint was frozen has nothing to release.
-        self.release
-            .iter()
-            .try_for_each(|name| animate.freeze(name, rest).and_then(|()| animate.release(name)))
+        if let Some(name) = &self.stop_action {
+            animate.stop_action(name)?;
+        }
+        if let Some(name) = &self.remove {
+            animate.remove(name)?;
+        }
+        if let Some(name) = &self.slider {
+            animate.freeze_slider(name, self.value.unwrap_or(1.0))?;
+        }
+        if let Some(name) = &self.aim {
+            animate.aim(name, target)?;
+        }
+        if let Some(name) = &self.release {
+            // Freezing first lets one who came after the joint was frozen release it too.
+            animate.freeze(name, rest)?;
+            animate.release(name)?;
+        }
+        Ok(())
+    }
+
+    fn playback(&self) -> Playback {
+        if let Some(frame) = self.pose {
+            return Playback::pose(frame);
+        }
+        let playback = match self.mode.unwrap_or_default() {
+            Mode::Once => Playback::once(),
+            Mode::Loop => Playback::looped(),
+            Mode::PingPong => Playback::ping_pong(),
+        };
+        let playback = playback.rate(self.rate.unwrap_or(1.0));
+        match self.frames {
+            Some([first, last]) => playback.frames(first..=last),
+            None => playback,
+        }
     }
 }

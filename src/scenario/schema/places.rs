@@ -57,7 +57,10 @@ impl QueueKeys {
         if let Some([shortest, longest]) = self.service.map(Seconds::range) {
             queue = queue.service_between(shortest, longest);
         }
-        Ok(self.spacing.into_iter().fold(queue, Queue::spacing))
+        if let Some(metres) = self.spacing {
+            queue = queue.spacing(metres);
+        }
+        Ok(queue)
     }
 }
 
@@ -65,10 +68,17 @@ impl SeatKeys {
     pub fn seats(&self, file: &File, level: Option<&Level>) -> Result<Vec<Seat>, Error> {
         let tag = file.seat_tag(&self.name)?;
         let seat = |point| {
-            let seat = Seat::at(position(point, level)?, self.heading.to_radians()).tag(tag);
-            let seat = self.enter.iter().fold(seat, Seat::enter);
-            let seat = self.stay.iter().fold(seat, Seat::stay);
-            Ok(self.leave.iter().fold(seat, Seat::leave))
+            let mut seat = Seat::at(position(point, level)?, self.heading.to_radians()).tag(tag);
+            if let Some(action) = &self.enter {
+                seat = seat.enter(action);
+            }
+            if let Some(action) = &self.stay {
+                seat = seat.stay(action);
+            }
+            if let Some(action) = &self.leave {
+                seat = seat.leave(action);
+            }
+            Ok(seat)
         };
         self.positions.iter().map(seat).collect()
     }

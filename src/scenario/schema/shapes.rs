@@ -36,12 +36,10 @@ impl Rectangle {
     }
 
     pub fn floor(&self) -> Option<f32> {
-        self.min
-            .height
-            .zip(self.max.height)
-            .map(|(min, max)| (min + max) / 2.0)
-            .or(self.min.height)
-            .or(self.max.height)
+        match (self.min.height, self.max.height) {
+            (Some(min), Some(max)) => Some((min + max) / 2.0),
+            (min, max) => min.or(max),
+        }
     }
 }
 
@@ -123,7 +121,10 @@ impl<'de> Deserialize<'de> for AreaKeys {
                 let polygon =
                     Polygon(Either::Short(Vec::deserialize(SeqAccessDeserializer::new(list))?));
                 let region = Region::polygon(&polygon.ground()).map_err(de::Error::custom)?;
-                Ok(AreaKeys(polygon.floor().into_iter().fold(region, Region::on_floor)))
+                Ok(AreaKeys(match polygon.floor() {
+                    Some(height) => region.on_floor(height),
+                    None => region,
+                }))
             }
         }
         deserializer.deserialize_any(Visitor)
@@ -149,9 +150,10 @@ impl Errand {
 impl AreaKeys {
     pub fn check(&self, key: &str) -> Result<(), Error> {
         let [min, max] = self.0.bounds().corners();
-        match min[0] <= max[0] && min[1] <= max[1] {
-            true => Ok(()),
-            false => Err(invalid(key, format!("has its min {min:?} beyond its max {max:?}"))),
+        if min[0] <= max[0] && min[1] <= max[1] {
+            Ok(())
+        } else {
+            Err(invalid(key, format!("has its min {min:?} beyond its max {max:?}")))
         }
     }
 
@@ -186,11 +188,14 @@ impl TryFrom<toml::Value> for Waypoint {
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
         let round = |Point { ground, height }| {
-            let area = Area::new(
+            let mut area = Area::new(
                 ground.map(|part| part - WAYPOINT_REACH),
                 ground.map(|part| part + WAYPOINT_REACH),
             );
-            AreaKeys(height.into_iter().fold(area, Area::on_floor).into())
+            if let Some(height) = height {
+                area = area.on_floor(height);
+            }
+            AreaKeys(area.into())
         };
         let is_area = value.is_table() || value.get(0).is_some_and(toml::Value::is_array);
         let area = if is_area {

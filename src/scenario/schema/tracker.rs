@@ -132,21 +132,26 @@ impl TrackerKeys {
                 (None, None, None, Some(joints)) => Tracker::reach(&self.name, joints),
                 _ => return Err(invalid("a tracker", "needs one of look, turret, arm and reach")),
             };
-        tracker = self
-            .secondary
-            .iter()
-            .fold(tracker, |tracker, (joint, weight)| tracker.secondary(joint, *weight));
+        for (joint, weight) in &self.secondary {
+            tracker = tracker.secondary(joint, *weight);
+        }
         tracker = tracker.pointing(match self.pointing.clone() {
             Some(PointingKey::Axis(axis)) => Pointing::Axis(axis),
             Some(PointingKey::Joint(joint)) => Pointing::Towards(joint),
             None => Pointing::Front,
         });
-        tracker = self.yaw.map(radians).into_iter().fold(tracker, Tracker::yaw);
-        tracker = self.pitch.map(radians).into_iter().fold(tracker, Tracker::pitch);
-        tracker = self.rate.map(f32::to_radians).into_iter().fold(tracker, Tracker::rate);
-        tracker = self.ease.into_iter().fold(tracker, |tracker, [within, half_life]| {
-            tracker.ease(within.to_radians(), half_life)
-        });
+        if let Some(degrees) = self.yaw {
+            tracker = tracker.yaw(radians(degrees));
+        }
+        if let Some(degrees) = self.pitch {
+            tracker = tracker.pitch(radians(degrees));
+        }
+        if let Some(degrees) = self.rate {
+            tracker = tracker.rate(degrees.to_radians());
+        }
+        if let Some([within, half_life]) = self.ease {
+            tracker = tracker.ease(within.to_radians(), half_life);
+        }
         Ok(if self.report_limits { tracker.report_limits() } else { tracker })
     }
 }

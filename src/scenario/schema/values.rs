@@ -215,6 +215,19 @@ impl TryFrom<Vec<i64>> for Bits {
     }
 }
 
+/// Whether a key is true, and the method of a builder that it stands for.
+pub type Switch<T> = (bool, fn(T) -> T);
+
+/// Calls the methods of the switches that are on, in order.
+pub fn switched<T>(mut builder: T, switches: &[Switch<T>]) -> T {
+    for &(is_on, method) in switches {
+        if is_on {
+            builder = method(builder);
+        }
+    }
+    builder
+}
+
 /// A range that was given in degrees.
 pub fn radians([low, high]: [f32; 2]) -> std::ops::RangeInclusive<f32> {
     low.to_radians()..=high.to_radians()

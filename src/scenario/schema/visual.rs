@@ -37,8 +37,8 @@ pub fn visual_of(value: &Value, trail: &mut Vec<String>) -> Result<Visual, Error
             })?;
             let mut children = Vec::new();
             for (key, child) in set.iter().filter(|entry| entry.0 != "by") {
-                match child.as_array().filter(|_| key == "list") {
-                    Some(list) => {
+                match child {
+                    Value::Array(list) if key == "list" => {
                         for (index, child) in list.iter().enumerate() {
                             children.push((
                                 (index + 1).to_string(),
@@ -46,7 +46,7 @@ pub fn visual_of(value: &Value, trail: &mut Vec<String>) -> Result<Visual, Error
                             ));
                         }
                     }
-                    None => children.push((key.clone(), inside(&[key], child)?)),
+                    _ => children.push((key.clone(), inside(&[key], child)?)),
                 }
             }
             Visual::set(property, children)

@@ -1,11 +1,13 @@
 //! The keys of a group.
 
+mod aim;
+mod check;
+mod company;
+
 use std::collections::BTreeMap;
 
-use crate::checks::{check_range, invalid};
-use crate::limits;
-use crate::movement::Region;
-use crate::{CharacterSettings, Error, Goal, Model, Route};
+use crate::{CharacterSettings, Model};
+pub use aim::Aim;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -20,7 +22,7 @@ use super::formation::{FormationKeys, HullKeys, PartySize};
 use super::item::CarrierKeys;
 use super::mix::PeopleKeys;
 use super::order::Order;
-use super::shapes::{AreaKeys, Errand, Waypoint};
+use super::shapes::{AreaKeys, Waypoint};
 use super::tracker::TrackerKeys;
 use super::values::{ClipName, Point, Spread};
 
@@ -177,19 +179,6 @@ pub struct Group {
     pub orders: Vec<Order>,
 }
 
-/// What a group's keys ask for.
-pub enum Aim {
-    Errand(Errand),
-    Follow(Follow),
-    Flee(Flee),
-    /// Each to a spot of its own in a region, and whether to leave there.
-    OwnGoals(Region, bool),
-    /// Each to the point opposite its start, and whether to leave there.
-    Opposite(bool),
-    /// To the finish of the course, and the same.
-    Race(bool),
-}
-
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ id, distance }")]
 pub struct Follow {
@@ -267,105 +256,6 @@ struct ClipSpeeds {
 }
 
 impl Group {
-    /// The key at fault, and the fault.
-    pub fn check(&self) -> Result<(), (&'static str, Error)> {
-        let at =
-            |key: &'static str, result: Result<(), Error>| result.map_err(|error| (key, error));
-        let refuse = |key: &'static str, problem: &str| Err((key, invalid(key, problem)));
-        match (&self.positions, self.count, &self.area, self.ring) {
-            (None, Some(_), Some(_), None)
-            | (None, Some(_), None, Some(_))
-            | (Some(_), None, None, None) => {}
-            (None, Some(_), None, None) if self.accompany.is_some() => {}
-            (Some(_), ..) => return refuse("positions", "cannot go with count, area or ring"),
-            (None, None, ..) => {
-                return refuse("count", "is missing: give count and area, or positions");
-            }
-            (None, Some(_), ..) => {
-                return refuse("count", "needs either an area or a ring to spread over");
-            }
-        }
-        let waypoints = self.waypoints.iter().map(|waypoint| ("waypoints", &waypoint.0));
-        let single = [
-            ("area", &self.area),
-            ("goal", &self.goal),
-            ("wander", &self.wander),
-            ("own_goals", &self.own_goals),
-        ]
-        .into_iter()
-        .filter_map(|(key, area)| Some((key, area.as_ref()?)));
-        for (key, area) in
-            single.chain(waypoints).chain(self.exits.iter().flatten().map(|exit| ("exits", exit)))
-        {
-            at(key, area.check(key))?;
-        }
-        match self.aim_keys().collect::<Vec<_>>()[..] {
-            [] | [_] | ["goal" | "exits", "waypoints"] => {}
-            [first, .., last] => return refuse(last, &format!("cannot go with {first}")),
-        }
-        self.check_choices()?;
-        if self.direction.is_some_and(|direction| direction.ground == [0.0; 2]) {
-            return refuse("direction", "points nowhere");
-        }
-        if self.on_arrival == Some(OnArrival::Repeat)
-            && self.waypoints.len() + usize::from(self.goal.is_some() || self.exits.is_some()) < 2
-        {
-            return refuse("on_arrival", "can only be \"repeat\" with waypoints to go round");
-        }
-        if self.rate.is_some() && (self.area.is_none() || self.feed.is_some()) {
-            return refuse("rate", "needs an area, and cannot go with a feed");
-        }
-        if self.feed.is_some() && (self.race || self.script.is_some()) {
-            return refuse("feed", "cannot go with race or script");
-        }
-        self.own_people().check()?;
-        if !self.mix.is_empty() && self.mix.iter().all(|people| people.share == 0.0) {
-            return refuse("mix", "has no share above 0");
-        }
-        if self.one_of.iter().any(Vec::is_empty) {
-            return refuse("one_of", "has a list with nothing to choose from");
-        }
-        at("rate", check_range("rate", self.rate.unwrap_or(1.0), 1e-4, 1e6))?;
-        at("ring", check_range("ring", self.ring.unwrap_or(1.0), 0.0, limits::EXTENT))?;
-        at("feed", self.feed.iter().try_for_each(Feed::check))?;
-        if self.items.len() > limits::ITEM_SLOTS {
-            return refuse("items", "has more than the four slots");
-        }
-        match self.aim_keys().find(|key| ["flock", "attach"].contains(key)) {
-            Some(key) if self.feed.is_some() || self.rate.is_some() => {
-                refuse(key, "cannot go with a feed or a rate")
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// The keys that say how it chooses its way.
-    fn check_choices(&self) -> Result<(), (&'static str, Error)> {
-        let refuse = |key: &'static str, problem: &str| Err((key, invalid(key, problem)));
-        let exits = self.exits.as_ref().map_or(0, Vec::len);
-        for (key, weights) in [("shares", &self.shares), ("known", &self.known)] {
-            if let Some(weights) = weights.as_ref().filter(|weights| weights.len() != exits) {
-                return refuse(
-                    key,
-                    &format!("has {} numbers, but there are {exits} exits", weights.len()),
-                );
-            }
-        }
-        if self.shares.is_some() && self.known.is_some() {
-            return refuse("known", "cannot go with shares");
-        }
-        let has_route = self.goal.is_some() || self.exits.is_some() || !self.waypoints.is_empty();
-        for (key, is_set) in [("routing", self.routing.is_some()), ("approach", self.approach)] {
-            if is_set && !has_route {
-                return refuse(key, "needs a goal, exits or waypoints");
-            }
-        }
-        if self.own_goals.is_some() && self.rate.is_some() {
-            return refuse("own_goals", "cannot go with a rate");
-        }
-        Ok(())
-    }
-
     /// The items that it starts with, or is ordered to mount.
     pub fn item_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.items
@@ -374,49 +264,9 @@ impl Group {
             .map(String::as_str)
     }
 
-    /// The keys that are set, of those that say where to go.
-    pub fn aim_keys(&self) -> impl Iterator<Item = &'static str> {
-        let keys = [
-            ("goal", self.goal.is_some()),
-            ("exits", self.exits.is_some()),
-            ("waypoints", !self.waypoints.is_empty()),
-            ("direction", self.direction.is_some()),
-            ("wander", self.wander.is_some()),
-            ("own_goals", self.own_goals.is_some()),
-            ("follow", self.follow.is_some()),
-            ("flee", self.flee.is_some()),
-            ("opposite", self.opposite),
-            ("race", self.race),
-            ("flock", self.flock.is_some()),
-            ("attach", self.attach.is_some()),
-        ];
-        keys.into_iter().filter(|key| key.1).map(|key| key.0)
-    }
-
-    /// The areas that it ends in.
-    pub fn goals(&self) -> impl Iterator<Item = &Region> {
-        self.goal.iter().chain(self.exits.iter().flatten()).map(|area| &area.0)
-    }
-
     /// Whether it is of things, which no other character is put in the place of.
     pub fn is_prop(&self) -> bool {
         self.model.is_some_and(|model| model != BuiltInModel::Person)
-    }
-
-    /// The way from a point to where it goes first, in radians, if its keys tell that.
-    pub fn bearing(&self, [x, z]: [f32; 2]) -> Option<f32> {
-        let first = self.waypoints.iter().map(|waypoint| &waypoint.0.0).chain(self.goals()).next();
-        let towards = first.map(|region| {
-            let [min, max] = region.bounds().corners();
-            [x.min(max[0]).max(min[0]) - x, z.min(max[1]).max(min[1]) - z]
-        });
-        let [x, z] = self.direction.map(|direction| direction.ground).or(towards)?;
-        Some(libm::atan2f(x, z))
-    }
-
-    /// Whether it leaves the world on arriving.
-    pub fn leaves(&self) -> bool {
-        self.on_arrival.map_or(self.exits.is_some(), |end| end == OnArrival::Leave)
     }
 
     pub fn size(&self) -> usize {
@@ -455,63 +305,21 @@ impl Group {
         mixed.map(|people| people.radius.unwrap_or(own)).reduce(f32::max).unwrap_or(own)
     }
 
-    pub fn aim(&self) -> Aim {
-        let end = self.on_arrival.unwrap_or(if self.exits.is_some() {
-            OnArrival::Leave
-        } else {
-            OnArrival::Stop
-        });
-        let is_shortest = self.routing == Some(RoutingKey::Shortest);
-        if let Some(area) = &self.own_goals {
-            return Aim::OwnGoals(area.0.clone(), end == OnArrival::Leave);
-        }
-        if let Some(flee) = self.flee {
-            return Aim::Flee(flee);
-        }
-        if self.exits.is_none() && self.waypoints.is_empty() && !is_shortest && !self.approach {
-            return match (&self.goal, self.direction, &self.wander, self.follow) {
-                (Some(goal), ..) if end == OnArrival::Leave => Aim::Errand(goal.exit()),
-                (Some(goal), ..) => Aim::Errand(goal.reach()),
-                (_, Some(direction), ..) => {
-                    Aim::Errand(Errand::Goal(Goal::Direction(direction.ground)))
-                }
-                (.., Some(wander), _) => Aim::Errand(wander.wander()),
-                (.., Some(follow)) => Aim::Follow(follow),
-                _ if self.opposite => Aim::Opposite(end == OnArrival::Leave),
-                _ if self.race => Aim::Race(end == OnArrival::Leave),
-                _ => Aim::Errand(Errand::Goal(Goal::Stand)),
-            };
-        }
-        let region = |area: &AreaKeys| -> Region { area.0.clone() };
-        let stages = self.waypoints.iter().map(|waypoint| &waypoint.0).chain(&self.goal);
-        let route = stages.map(region).fold(Route::new(), Route::to);
-        let exits = self.exits.iter().flatten().map(region);
-        let route = match (&self.exits, &self.shares, &self.known) {
-            (None, ..) => route,
-            (_, Some(shares), _) => route.to_shares(exits.zip(shares.iter().copied())),
-            (.., Some(chances)) => route.to_known(exits.zip(chances.iter().copied())),
-            _ => route.to_nearest(exits),
-        };
-        let route = if is_shortest { route.shortest() } else { route };
-        let route = if self.approach { route.or_approach() } else { route };
-        Aim::Errand(Errand::Route(match end {
-            OnArrival::Stop => route,
-            OnArrival::Leave => route.then_leave(),
-            OnArrival::Repeat => route.then_repeat(),
-        }))
-    }
-
     /// Its settings, without the lists that [`Cast`](crate::scenario::cast::Cast) checks one by one.
     pub fn character_settings(&self) -> CharacterSettings {
         let mut settings = CharacterSettings::default();
-        let Clips { idle, walk, run, wave } = self.clips.clone();
-        [settings.idle, settings.walk, settings.run, settings.wave] =
-            [idle, walk, run, wave].map(|clip| clip.as_ref().map(ClipName::text));
-        (settings.walk_speed, settings.run_speed) = (self.clip_speeds.walk, self.clip_speeds.run);
-        (settings.scale, settings.height) = (self.scale, self.height);
+        settings.idle = self.clips.idle.as_ref().map(ClipName::text);
+        settings.walk = self.clips.walk.as_ref().map(ClipName::text);
+        settings.run = self.clips.run.as_ref().map(ClipName::text);
+        settings.wave = self.clips.wave.as_ref().map(ClipName::text);
+        settings.walk_speed = self.clip_speeds.walk;
+        settings.run_speed = self.clip_speeds.run;
+        settings.scale = self.scale;
+        settings.height = self.height;
         settings.facing = self.facing.map(f32::to_radians);
         settings.hide.clone_from(&self.hide);
-        (settings.keep_origin, settings.plant_feet) = (self.keep_origin, self.plant_feet);
+        settings.keep_origin = self.keep_origin;
+        settings.plant_feet = self.plant_feet;
         settings.loose_feet = self.loose_feet;
         settings.dyes = self.dyes.iter().map(DyeKeys::dyeing).collect();
         for (action, clips) in &self.variants {
@@ -519,8 +327,8 @@ impl Group {
         }
         settings.carrier = self.carrier.carrier();
         settings.own_actions_only = self.own_actions_only;
-        (settings.blending, settings.matching) =
-            (self.blending.blending(), self.matching.matching());
+        settings.blending = self.blending.blending();
+        settings.matching = self.matching.matching();
         settings
     }
 }

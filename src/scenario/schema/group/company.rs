@@ -1,14 +1,10 @@
 //! Whether a group's keys about formations, companions, queues and seats go together.
 
-use super::{File, Group};
-use crate::checks::{invalid, unknown};
-use crate::{Error, limits};
-
-type Fault = (&'static str, Error);
-
-fn refuse(key: &'static str, problem: &str) -> Result<(), Fault> {
-    Err((key, invalid(key, problem)))
-}
+use super::Group;
+use crate::checks::{check_range, unknown};
+use crate::limits;
+use crate::scenario::schema::File;
+use crate::scenario::schema::fault::{Fault, at, refuse};
 
 impl Group {
     /// The keys that are set, of those that put its members together.
@@ -39,31 +35,25 @@ impl File {
         (0..index).filter(move |&other| name.is_some() && self.groups[other].name.as_ref() == name)
     }
 
-    /// The key at fault in the group with this index, and the fault.
-    pub(super) fn check_company(&self, index: usize) -> Result<(), Fault> {
+    /// Checks the group with this index.
+    pub fn check_company(&self, index: usize) -> Result<(), Fault> {
         let group = &self.groups[index];
-        let at = |key: &'static str| move |error: Error| (key, error);
         self.check_parties(index)?;
-        group
-            .enemies
-            .iter()
-            .try_for_each(|names| self.group_bits(names).map(drop))
-            .map_err(at("enemies"))?;
-        self.amounts(&group.columns).map_err(at("columns"))?;
-        group
-            .queue
-            .iter()
-            .try_for_each(|name| self.queue_tag(name).map(drop))
-            .map_err(at("queue"))?;
-        group.seat.iter().try_for_each(|name| self.seat_tag(name).map(drop)).map_err(at("seat"))?;
-        group.hull.iter().try_for_each(|keys| keys.hull().check()).map_err(at("hull"))?;
-        crate::checks::check_range(
-            "heading",
-            group.heading.unwrap_or(0.0),
-            -limits::ANGLE,
-            limits::ANGLE,
-        )
-        .map_err(at("heading"))?;
+        if let Some(names) = &group.enemies {
+            at("enemies", self.group_bits(names))?;
+        }
+        at("columns", self.amounts(&group.columns))?;
+        if let Some(name) = &group.queue {
+            at("queue", self.queue_tag(name))?;
+        }
+        if let Some(name) = &group.seat {
+            at("seat", self.seat_tag(name))?;
+        }
+        if let Some(keys) = &group.hull {
+            at("hull", keys.hull().check())?;
+        }
+        let heading = group.heading.unwrap_or(0.0);
+        at("heading", check_range("heading", heading, -limits::ANGLE, limits::ANGLE))?;
         if group.seat.is_some()
             && (group.queue.is_some() || group.aim_keys().next().is_some() || group.leaves())
         {
@@ -84,12 +74,13 @@ impl File {
         if group.stand_ground && (group.flock.is_some() || group.attach.is_some()) {
             return refuse("stand_ground", "cannot go with flock or attach");
         }
-        match group.orders.iter().find(|order| order.is_for_formations()) {
-            Some(_) if group.formation.is_none() => {
-                refuse("order", "can have march or formation only in a group that has a formation")
-            }
-            _ => Ok(()),
+        if group.formation.is_none() && group.orders.iter().any(|order| order.is_for_formations()) {
+            return refuse(
+                "order",
+                "can have march or formation only in a group that has a formation",
+            );
         }
+        Ok(())
     }
 
     fn check_parties(&self, index: usize) -> Result<(), Fault> {
@@ -102,7 +93,9 @@ impl File {
         if group.rate.is_some() || group.flock.is_some() || group.attach.is_some() {
             return refuse(key, "cannot go with rate, flock or attach");
         }
-        group.companions.iter().try_for_each(|size| size.check()).map_err(|error| (key, error))?;
+        if let Some(size) = group.companions {
+            at(key, size.check())?;
+        }
         if let Some(keys) = &group.formation {
             let own = group.aim_keys().find(|key| ["own_goals", "opposite"].contains(key));
             if let Some(other) = own
@@ -114,15 +107,10 @@ impl File {
                     &format!("cannot go with {other}, which is for each member alone"),
                 );
             }
-            let checked = keys.formation(group.radius(&self.movement())).and_then(|formation| {
-                keys.march(crate::Goal::Stand)?;
-                formation.positions(
-                    keys.size.unwrap_or(usize::MAX).min(group.size()),
-                    [0.0; 3],
-                    0.0,
-                )
-            });
-            checked.map_err(|error| (key, error))?;
+            let formation = at(key, keys.formation(group.radius(&self.movement())))?;
+            at(key, keys.march(crate::Goal::Stand))?;
+            let largest = keys.size.unwrap_or(usize::MAX).min(group.size());
+            at(key, formation.positions(largest, [0.0; 3], 0.0))?;
         }
         let Some(name) = &group.accompany else { return Ok(()) };
         if self.accompanied(index).next().is_none() {
