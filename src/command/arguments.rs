@@ -26,9 +26,11 @@ pub struct Arguments {
 impl Arguments {
     /// Those of this process. Bad usage ends it, with status 2.
     pub fn read() -> Self {
-        let command = Self::command().mut_subcommand("view", |view| {
-            let hidden = ["plot", "timeline", "people", "counts"].into_iter();
-            hidden.fold(view, |view, name| view.mut_arg(name, |option| option.hide(true)))
+        let command = Self::command().mut_subcommand("view", |mut view| {
+            for name in ["plot", "timeline", "people", "counts"] {
+                view = view.mut_arg(name, |option| option.hide(true));
+            }
+            view
         });
         let mut words: Vec<_> = std::env::args_os().collect();
         // No other option may come before a command, as it would be taken for the demo's.
@@ -237,10 +239,14 @@ pub struct CharacterOptions {
 impl CharacterOptions {
     pub fn settings(&self) -> CharacterSettings {
         let mut settings = CharacterSettings::default();
-        [settings.idle, settings.walk, settings.run, settings.wave] =
-            [&self.idle, &self.walk, &self.run, &self.wave].map(Clone::clone);
-        (settings.walk_speed, settings.run_speed) = (self.walk_speed, self.run_speed);
-        (settings.scale, settings.height) = (self.scale, self.height);
+        settings.idle.clone_from(&self.idle);
+        settings.walk.clone_from(&self.walk);
+        settings.run.clone_from(&self.run);
+        settings.wave.clone_from(&self.wave);
+        settings.walk_speed = self.walk_speed;
+        settings.run_speed = self.run_speed;
+        settings.scale = self.scale;
+        settings.height = self.height;
         settings.facing = self.facing.map(f32::to_radians);
         settings.hide.clone_from(&self.hide);
         settings

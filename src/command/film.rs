@@ -26,7 +26,8 @@ struct Gif {
 
 impl Gif {
     fn add(&mut self, picture: &Picture, number: u64) -> Result<()> {
-        let (width, height) = (picture.width.try_into()?, picture.height.try_into()?);
+        let width = picture.width.try_into()?;
+        let height = picture.height.try_into()?;
         let (encoder, palette) = match &mut self.started {
             Some(started) => started,
             None => {
@@ -76,12 +77,11 @@ enum Form {
 
 /// Splits a file's name at `%d`, `%04d` or `####`.
 fn numbered(name: &str) -> Option<Form> {
-    if let Some((before, rest)) = name.split_once('%') {
-        let (digits, after) = rest.split_once('d').unwrap_or(("?", ""));
-        if let Some(digits) = format!("0{digits}").parse::<u8>().ok().filter(|&digits| digits <= 20)
-        {
-            return Some(Form::Numbered([before, after].map(Into::into), digits.into()));
-        }
+    if let Some((before, rest)) = name.split_once('%')
+        && let Some((digits, after)) = rest.split_once('d')
+        && let Ok(digits @ ..=20) = format!("0{digits}").parse::<u8>()
+    {
+        return Some(Form::Numbered([before, after].map(Into::into), digits.into()));
     }
     let (before, rest) = name.split_once("##")?;
     let after = rest.trim_start_matches('#');
@@ -92,7 +92,8 @@ pub struct Film {
     path: PathBuf,
     form: Form,
     /// The first and the last tick that may be drawn, and the ticks from one frame to the next.
-    ticks: [u64; 2],
+    first: u64,
+    last: u64,
     every: u64,
     added: u64,
 }
@@ -115,8 +116,10 @@ impl Film {
             }))
         } else if is("png") {
             let form = out.file_name().and_then(|name| numbered(name.to_str()?));
-            // Frames get a folder of their own. If that fails, `check` says why.
-            form.iter().for_each(|_| _ = std::fs::create_dir(teem_formats::folder_of(out)));
+            if form.is_some() {
+                // Frames get a folder of their own. If that fails, `check` says why.
+                _ = std::fs::create_dir(teem_formats::folder_of(out));
+            }
             form.unwrap_or(Form::Still)
         } else {
             bail!("{}: the name must end in .png or .gif", out.display());
@@ -130,7 +133,8 @@ impl Film {
         Ok(Self {
             path: out.clone(),
             form,
-            ticks: [if is_still { ticks } else { *from }, ticks],
+            first: if is_still { ticks } else { *from },
+            last: ticks,
             every: step,
             added: 0,
         })
@@ -172,11 +176,11 @@ impl Film {
     }
 
     pub fn frames(&self) -> u64 {
-        ((self.ticks[1] - self.ticks[0]) / self.every).saturating_add(1)
+        ((self.last - self.first) / self.every).saturating_add(1)
     }
 
     pub fn wants(&self, tick: u64) -> bool {
-        tick.checked_sub(self.ticks[0]).is_some_and(|since| since.is_multiple_of(self.every))
+        tick.checked_sub(self.first).is_some_and(|since| since.is_multiple_of(self.every))
     }
 
     pub fn add(&mut self, picture: &Picture) -> Result<()> {

@@ -123,8 +123,9 @@ fn shape(loader: &Loader, file: &Path, settings: &CharacterSettings) -> Result<R
         &format!("a shape of {nodes} nodes and {} spheres", spheres.len()),
         settings,
     )?;
-    (report.json["format"], report.json["nodes"], report.json["spheres"]) =
-        ("shape".into(), nodes.into(), spheres.len().into());
+    report.json["format"] = "shape".into();
+    report.json["nodes"] = nodes.into();
+    report.json["spheres"] = spheres.len().into();
     Ok(report)
 }
 
@@ -135,7 +136,9 @@ fn character(
     settings: &CharacterSettings,
 ) -> Result<Report> {
     let character = Character::new(model, settings).with_context(|| file.display().to_string())?;
-    let (joints, clips, parts) = (model.joints(), model.clips(), model.parts());
+    let joints = model.joints();
+    let clips = model.clips();
+    let parts = model.parts();
 
     let mut lines = vec![format!("{}: {what}\n\n{} joints", file.display(), joints.len())];
     lines.extend(joints.iter().map(|joint| {
@@ -164,15 +167,14 @@ fn character(
     if !materials.is_empty() {
         lines.push(format!("\n{} materials: {}", materials.len(), plain(&materials.join(", "))));
     }
-    let (sliders, bones): (Vec<_>, Vec<_>) = (
-        model.sliders().collect(),
-        model.humanoid().filter_map(|(bone, joint)| Some((bone, joint?))).collect(),
-    );
-    lines.extend(
-        (!sliders.is_empty())
-            .then(|| format!("\n{} sliders: {}", sliders.len(), plain(&sliders.join(", ")))),
-    );
-    lines.extend((!bones.is_empty()).then(|| "\nAs a humanoid".into()));
+    let sliders: Vec<_> = model.sliders().collect();
+    if !sliders.is_empty() {
+        lines.push(format!("\n{} sliders: {}", sliders.len(), plain(&sliders.join(", "))));
+    }
+    let bones: Vec<_> = model.humanoid().filter_map(|(bone, joint)| Some((bone, joint?))).collect();
+    if !bones.is_empty() {
+        lines.push("\nAs a humanoid".into());
+    }
     lines.extend(bones.iter().map(|(bone, joint)| format!("       {bone:<20}{}", plain(joint))));
     lines.push("\nAs a character".into());
     lines.extend(describe_character(&character));
@@ -222,8 +224,9 @@ fn scenario(arguments: &InspectArguments) -> Result<Report> {
     let mut overrides = Overrides::default();
     overrides.character_settings = arguments.choices.settings();
     let simulation = Simulation::new(&scenario, &overrides)?;
-    let (agents, ticks, tick_rate) =
-        (simulation.world().len(), scenario.ticks(), scenario.tick_rate());
+    let agents = simulation.world().len();
+    let ticks = scenario.ticks();
+    let tick_rate = scenario.tick_rate();
     let mut lines = vec![format!(
         "{}: a scenario of {agents} agents, for {ticks} ticks at {tick_rate} Hz, with {} movement",
         file.display(),
@@ -233,7 +236,8 @@ fn scenario(arguments: &InspectArguments) -> Result<Report> {
         simulation.world().level().map(inspect_level::describe).unwrap_or_default();
     lines.extend(level_lines);
     lines.extend(simulation.scenario().describe_groups());
-    let (mut warnings, mut characters) = (simulation.warnings(), Vec::new());
+    let mut warnings = simulation.warnings();
+    let mut characters = Vec::new();
     for (path, model, character) in simulation.characters() {
         let name = path.map_or("the built-in person".into(), Path::to_string_lossy);
         lines.push(format!("\n{name}"));

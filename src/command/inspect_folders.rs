@@ -9,19 +9,21 @@ use teem::{CourseSettings, Loader, Thresholds};
 
 use crate::output::{Report, number};
 
+/// How often each name comes, as JSON and as text.
 fn tally<'a>(names: impl Iterator<Item = &'a str>) -> (Value, String) {
     let mut counts = BTreeMap::<&str, usize>::new();
-    names.for_each(|name| *counts.entry(name).or_default() += 1);
-    (
-        json!(counts),
-        counts.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", "),
-    )
+    for name in names {
+        *counts.entry(name).or_default() += 1;
+    }
+    let parts = Vec::from_iter(counts.iter().map(|(name, count)| format!("{count} {name}")));
+    (json!(counts), parts.join(", "))
 }
 
 pub fn course(loader: &Loader, folder: &Path) -> Result<Report> {
     let level = loader.load_course(folder, &CourseSettings::default())?;
     let course = level.course().context("the level is no course")?;
-    let ([width, length], [across, along]) = (course.size, course.grid_size());
+    let [width, length] = course.size;
+    let [across, along] = course.grid_size();
     let terrains = tally(
         course
             .vertex_terrains()
@@ -82,7 +84,8 @@ pub fn scripts(loader: &Loader, path: &Path) -> Result<Report> {
     let mut settings = teem::ScriptSettings::default();
     settings.loader = loader.clone();
     let scripts = teem::Scripts::load(path, &mut teem::World::default(), &settings)?;
-    let (types, count) = (scripts.types(), scripts.len());
+    let types = scripts.types();
+    let count = scripts.len();
     let line = format!(
         "{}: Lua that starts with {count} objects, and has {} types: {}",
         path.display(),

@@ -19,7 +19,8 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
         arguments.roots.loader().record(|loader| loader.load_items(&[&arguments.file], &settings));
     let set = set?;
     let items: Result<Vec<Item>, _> = set.items.into_iter().map(Item::new).collect();
-    let (items, mut warnings) = (items.with_context(|| file.to_string())?, set.warnings);
+    let items = items.with_context(|| file.to_string())?;
+    let mut warnings = set.warnings;
     if items.is_empty() {
         warnings.push(format!("{file}: it defines no items (ShapeBaseImageData datablocks)"));
     }
@@ -32,7 +33,9 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
     let noun = if items.len() == 1 { "item" } else { "items" };
     let mut lines = vec![format!("{file}: TorqueScript, with {} {noun}", items.len())];
     lines.extend(items.iter().flat_map(describe));
-    lines.extend((!warnings.is_empty()).then(String::new));
+    if !warnings.is_empty() {
+        lines.push(String::new());
+    }
     let items: Value = items.iter().map(item_json).collect();
     Ok(Report::new(json!({ "format": "torque", "items": items }), lines).with_warnings(&warnings))
 }

@@ -56,9 +56,8 @@ fn printable(text: &str) -> String {
 
 /// JSON may go to a terminal too, and by itself escapes only some of those characters.
 fn escaped(json: &Value) -> String {
-    let escape = |letter: char| match is_unruly(letter) {
-        true => format!("\\u{:04x}", u32::from(letter)),
-        false => letter.into(),
+    let escape = |letter: char| {
+        if is_unruly(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() }
     };
     json.to_string().chars().map(escape).collect()
 }
@@ -131,7 +130,8 @@ impl OutputFile {
 pub fn keep_apart<'a>(outputs: &[&Path], inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     let inputs: Vec<&Path> = inputs.into_iter().collect();
     for (index, output) in outputs.iter().enumerate() {
-        let (name, is_it) = (output.display(), |other: &&Path| is_same_file(output, other));
+        let name = output.display();
+        let is_it = |other: &&Path| is_same_file(output, other);
         let is_device = output.exists() && !output.is_file();
         ensure!(!inputs.iter().any(is_it), "{name}: the output would replace a file that is read");
         ensure!(

@@ -21,8 +21,8 @@ fn open(file: &Path, loader: &Loader) -> Result<Level> {
 }
 
 pub fn command(arguments: &PathArguments) -> Result<Report> {
-    let (file, level) =
-        (arguments.level.display(), open(&arguments.level, &arguments.roots.loader())?);
+    let file = arguments.level.display();
+    let level = open(&arguments.level, &arguments.roots.loader())?;
     level.warnings().iter().for_each(warn);
     let ground = |what: &str, (point, height): ([f32; 2], Option<f32>)| {
         level.ground(point, height).with_context(|| {
@@ -30,20 +30,20 @@ pub fn command(arguments: &PathArguments) -> Result<Report> {
         })
     };
     let mut settings = PathSettings::default();
-    (settings.radius, settings.search_limit) =
-        (arguments.radius, arguments.limit.unwrap_or(settings.search_limit));
-    let path =
-        match level.path(ground("start", arguments.from)?, ground("end", arguments.to)?, &settings)
-        {
-            Err(Error::NoPath) => {
-                let report = Report::new(
-                    json!({ "length": null, "points": [] }),
-                    vec![format!("there is no path for a radius of {} m", settings.radius)],
-                );
-                return Ok(Report { failed: true, ..report });
-            }
-            found => found.context(file.to_string())?,
-        };
+    settings.radius = arguments.radius;
+    settings.search_limit = arguments.limit.unwrap_or(settings.search_limit);
+    let start = ground("start", arguments.from)?;
+    let end = ground("end", arguments.to)?;
+    let path = match level.path(start, end, &settings) {
+        Err(Error::NoPath) => {
+            let report = Report::new(
+                json!({ "length": null, "points": [] }),
+                vec![format!("there is no path for a radius of {} m", settings.radius)],
+            );
+            return Ok(Report { failed: true, ..report });
+        }
+        found => found.context(file.to_string())?,
+    };
     let mut lines = vec![format!("{:.3} m, through {} points", path.length, path.points.len())];
     lines.extend(path.points.iter().map(|[x, y, z]| format!("{x:>12.3}{y:>12.3}{z:>12.3}")));
     let points: Value = path.points.iter().map(|point| Value::from(point.map(number))).collect();

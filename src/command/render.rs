@@ -55,7 +55,9 @@ impl Costs {
             ("frames", *frames as usize),
             ("mean_upload_bytes", self.uploaded / *frames as usize),
         ];
-        numbers.into_iter().for_each(|(name, number)| report.json[name] = number.into());
+        for (name, number) in numbers {
+            report.json[name] = number.into();
+        }
         report.json["adapter"] = adapter.into();
         report.json["prepare_ms"] = self.preparing.quantile(0.5).into();
         let medians = || self.gpu.iter().map(|times| (times.name, times.quantile(0.5)));
@@ -157,7 +159,9 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
             shown => shown,
         }
     })?;
-    failure.map_or(Ok(()), Err)?;
+    if let Some(error) = failure {
+        return Err(error);
+    }
     crew.film.finish()?;
     crew.costs.add_to(&mut report, arguments, crew.shooting.renderer.adapter());
     Ok(report)

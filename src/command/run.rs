@@ -100,13 +100,14 @@ impl<'a> Run<'a> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = options.threads.map_or(cores, usize::from);
         let mut overrides = Overrides::default();
-        (overrides.agents, overrides.seed, overrides.simd) =
-            (options.agents, options.seed, options.simd);
+        overrides.agents = options.agents;
+        overrides.seed = options.seed;
+        overrides.simd = options.simd;
         // Otherwise the world uses the pool that `finish` runs it in.
         overrides.threads = if has_own_pool { threads } else { usize::from(threads == 1) };
         overrides.character.clone_from(&options.character);
-        (overrides.radius, overrides.character_settings) =
-            (options.radius, options.choices.settings());
+        overrides.radius = options.radius;
+        overrides.character_settings = options.choices.settings();
         overrides.loader = options.roots.loader();
         let loader = &overrides.loader;
 
@@ -127,7 +128,9 @@ impl<'a> Run<'a> {
         // What cannot be written is found out before the run.
         let outputs: Vec<&Path> = options.outputs().map(|output| output.0).collect();
         keep_apart(&outputs, inputs_of(&simulation))?;
-        options.outputs().try_for_each(|(path, kind)| OutputFile::check(path, kind))?;
+        for (path, kind) in options.outputs() {
+            OutputFile::check(path, kind)?;
+        }
         if options.save.is_some() {
             scenario.check_snapshots().with_context(|| scenario.path().display().to_string())?;
         }

@@ -31,11 +31,10 @@ impl Motion {
     fn new(simulation: &Simulation, wishes: &Wishes) -> Result<Self> {
         let scenario = simulation.scenario();
         let Some(id) = wishes.follow.or(scenario.follows()) else {
-            let is_placed = wishes.eye.is_some();
-            return Ok(scenario
-                .camera_path()
-                .filter(|_| !is_placed)
-                .map_or(Self::Still, Self::Path));
+            return Ok(match scenario.camera_path() {
+                Some(path) if wishes.eye.is_none() => Self::Path(path),
+                _ => Self::Still,
+            });
         };
         let count = simulation.handles().len();
         let name = scenario.path().display();

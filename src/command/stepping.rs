@@ -97,16 +97,21 @@ impl Stepping<'_> {
         let trace = options.timeline.as_deref().map(create).transpose()?;
         let timeline = trace.as_ref().map(|_| Timeline::default());
         simulation.set_timeline(timeline.clone());
-        let plot =
-            options.plot.as_deref().filter(|_| self.is_drawn).map(Plot::create).transpose()?;
-        let mut map = plot.map(|_| TrackPlot::new(simulation.world()));
+        let mut map = None;
+        if self.is_drawn
+            && let Some(path) = &options.plot
+        {
+            Plot::create(path)?;
+            map = Some(TrackPlot::new(simulation.world()));
+        }
         let mut trajectories = TrajectoryFile::create(options)?;
         if let Some(file) = &mut trajectories {
             file.start(simulation);
         }
-        let mut measures = match self.is_alone && !options.needs_records() {
-            true => Measures::Figures(Analysis::new(simulation)),
-            false => Measures::Whole(StudyRun::new(simulation)),
+        let mut measures = if self.is_alone && !options.needs_records() {
+            Measures::Figures(Analysis::new(simulation))
+        } else {
+            Measures::Whole(StudyRun::new(simulation))
         };
         let first = simulation.world().tick();
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left")?;
@@ -121,7 +126,9 @@ impl Stepping<'_> {
                 timeline.record("tick", start);
             }
             timings.record(simulation, stepping, posed.map(|posed| posed.0));
-            timings.joints_posed = posed.map_or(timings.joints_posed, |posed| posed.1);
+            if let Some((_, joints)) = posed {
+                timings.joints_posed = joints;
+            }
             print_output(simulation);
             measures.record(simulation);
             if let Some(map) = &mut map {
@@ -143,7 +150,9 @@ impl Stepping<'_> {
             progress.finish_and_clear();
         }
         print_output(simulation);
-        trajectories.map(TrajectoryFile::finish).transpose()?;
+        if let Some(file) = trajectories {
+            file.finish()?;
+        }
         if let Some((mut file, timeline)) = trace.zip(timeline) {
             let written = teem::write_timeline(&timeline, &mut file.writer);
             file.finish(written)?;

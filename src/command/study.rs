@@ -20,7 +20,10 @@ pub fn command(arguments: &RunArguments, count: u32) -> Result<Report> {
     let first = Run::prepare(arguments, false)?;
     first.check_room_to_pose(first.threads.min(count as usize))?;
     let Run { options, scenario, simulation, overrides, ticks, threads } = first;
-    options.plot.as_deref().map(Plot::create).transpose()?;
+    if let Some(path) = &options.plot {
+        // What cannot be written is found out before the runs.
+        Plot::create(path)?;
+    }
     let first_seed = simulation.seed();
     drop(simulation);
 
@@ -155,7 +158,9 @@ fn report(scenario: &Scenario, study: &Study, reports: Vec<Report>) -> Report {
         ));
     }
     let failed = reports.iter().any(|report| report.failed);
-    rows.0.extend(failed.then(|| "\na script was stopped, so the study has failed".into()));
+    if failed {
+        rows.0.push("\na script was stopped, so the study has failed".into());
+    }
     let mut runs = Vec::new();
     for (Report { mut json, .. }, run) in reports.into_iter().zip(&study.runs) {
         json["seed"] = run.seed.into();

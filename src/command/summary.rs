@@ -56,18 +56,18 @@ fn add_analysis(lines: &mut Vec<String>, simulation: &Simulation, analysis: &Ana
         "\ndensity round a person: mean {:.2}, max {:.2} people/m²",
         density.mean, density.max
     ));
-    lines.extend((*arrived > 0).then(|| format!("{arrived} arrived, and {left} of them left")));
+    if *arrived > 0 {
+        lines.push(format!("{arrived} arrived, and {left} of them left"));
+    }
     let scenario = simulation.scenario();
     let world = simulation.world();
     let movement = scenario.movement_name();
     let inside = world.len() + simulation.still_to_come();
-    lines.extend(match evacuation_time {
-        Some(time) => Some(format!("evacuation time {time:.1} s, with {movement} movement")),
-        None if scenario.has_exits() && inside > 0 => {
-            Some(format!("not empty: {inside} have not left after {:.1} s", world.time()))
-        }
-        None => None,
-    });
+    if let Some(time) = evacuation_time {
+        lines.push(format!("evacuation time {time:.1} s, with {movement} movement"));
+    } else if scenario.has_exits() && inside > 0 {
+        lines.push(format!("not empty: {inside} have not left after {:.1} s", world.time()));
+    }
     lines.extend(analysis.lines.iter().map(|line| {
         let flow = line
             .flow
@@ -86,7 +86,9 @@ fn add_analysis(lines: &mut Vec<String>, simulation: &Simulation, analysis: &Ana
     lines.extend(analysis.traps.iter().map(|trap| {
         format!("trap {}: {} entered, {} left", plain(&trap.name), trap.entered, trap.left)
     }));
-    lines.extend((analysis.shots > 0).then(|| format!("{} shots", analysis.shots)));
+    if analysis.shots > 0 {
+        lines.push(format!("{} shots", analysis.shots));
+    }
 }
 
 pub fn warnings(simulation: &Simulation, analysis: &Analysis) -> Vec<String> {

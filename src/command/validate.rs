@@ -86,7 +86,9 @@ pub fn command(arguments: &ValidateArguments) -> Result<Report> {
         }));
         all.extend(cases);
     }
-    plot.map(|plot| validation_plot::draw(plot, &all)).transpose()?;
+    if let Some(plot) = plot {
+        validation_plot::draw(plot, &all)?;
+    }
     let failed = all.iter().any(|case| !case.pass);
     Ok(Report { failed, ..Report::new(json!({ "cases": json }), lines) })
 }

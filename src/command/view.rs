@@ -24,8 +24,9 @@ struct Recorder<'a> {
 
 impl Recorder<'_> {
     fn write(&mut self, session: &Session, write: fn(&mut TrajectoryFile, &Simulation)) {
-        if let (Some(file), Some(simulation), true) =
-            (&mut self.trajectories, session.simulation(), self.is_first)
+        if self.is_first
+            && let Some(file) = &mut self.trajectories
+            && let Some(simulation) = session.simulation()
         {
             write(file, simulation);
         }
@@ -99,8 +100,11 @@ pub fn command(arguments: &RunArguments) -> Result<ExitCode> {
     };
     let shown = viewer.run(&mut recorder);
     // What has been simulated is kept, whatever became of the window.
-    let kept = recorder.trajectories.filter(|_| shown.is_ok() || recorder.ticks > 0);
-    let written = kept.map(TrajectoryFile::finish).transpose();
+    let is_kept = shown.is_ok() || recorder.ticks > 0;
+    let written = match recorder.trajectories {
+        Some(file) if is_kept => file.finish(),
+        _ => Ok(()),
+    };
     recorder.saved?;
     written?;
     shown?;

@@ -105,7 +105,10 @@ impl Line {
         // One that is too short to enclose anything is as good as a point.
         let strip =
             Region::polygon(&corners).unwrap_or(Area::new(from.min(to), from.max(to)).into());
-        Ok(self.floor.into_iter().fold(strip, Region::on_floor))
+        Ok(match self.floor {
+            Some(height) => strip.on_floor(height),
+            None => strip,
+        })
     }
 
     pub(super) fn lay(&self, level: Option<&Level>) -> Result<Laid<Self>, Error> {

@@ -12,6 +12,8 @@ use crate::{Error, Level, World, limits};
 const THROWS: usize = 30;
 /// The share of an area that the squares round its bodies may take. Random throws jam when bodies cover about half.
 const JAMMED: f32 = 0.6;
+/// Spacings from one row of a hexagonal lattice to the next: half the root of 3, rounded up so that no bodies touch.
+const ROW_SPACING: f32 = 0.8661;
 
 /// Hands out places to spawn at, clear of the walls, of everyone who was in the world, and of each other.
 pub struct Placer {
@@ -126,8 +128,10 @@ impl Placer {
         let level = self.level.clone();
         let site = Site::new(level.as_ref(), &area, radius);
         let is_roomy = count as f32 * 4.0 * radius * radius < JAMMED * site.room();
-        let thrown = if is_roomy { self.throw(&site, count, random) } else { None };
-        thrown.map_or_else(|| self.pack(&site, count, random), Ok)
+        if is_roomy && let Some(places) = self.throw(&site, count, random) {
+            return Ok(places);
+        }
+        self.pack(&site, count, random)
     }
 
     /// Places a body at each of some points `[x, z]`, on the floor of a region. If any has no room there, none is placed.
@@ -252,8 +256,10 @@ impl Placer {
     }
 
     fn free_place(&self, site: &Site, point: [f32; 2]) -> Option<[f32; 3]> {
-        let position =
-            site.holds(point).then(|| site.pitch.standing_room(point, site.radius))??;
+        if !site.holds(point) {
+            return None;
+        }
+        let position = site.pitch.standing_room(point, site.radius)?;
         self.bodies.have_room(position, site.radius).then_some(position)
     }
 }
@@ -261,8 +267,11 @@ impl Placer {
 /// The points of a hexagonal lattice in a rectangle.
 fn lattice(min: [f32; 2], size: [f32; 2], spacing: f32) -> impl Iterator<Item = [f32; 2]> {
     // With no room to stagger, the rows are a whole spacing apart.
-    let (stagger, rise) =
-        if size[0] < spacing / 2.0 { (0.0, spacing) } else { (spacing / 2.0, spacing * 0.8661) };
+    let (stagger, rise) = if size[0] < spacing / 2.0 {
+        (0.0, spacing)
+    } else {
+        (spacing / 2.0, spacing * ROW_SPACING)
+    };
     (0..=(size[1] / rise) as usize).flat_map(move |row| {
         let shift = stagger * (row % 2) as f32;
         let columns = 0..=((size[0] - shift) / spacing) as usize;

@@ -139,9 +139,10 @@ impl Survey {
         self.now.read(world);
         self.steps.clear();
         if !self.lines.is_empty() {
-            for (person, to) in self.now.iter() {
-                self.steps
-                    .extend(self.previous.replace(person, to).map(|from| (person, [from, to])));
+            for (person, to) in &self.now {
+                if let Some(from) = self.previous.replace(person, to) {
+                    self.steps.push((person, [from, to]));
+                }
             }
         }
         if has_stepped {
@@ -172,7 +173,9 @@ impl Survey {
         if let Some(due) = self.progress.next_sample.filter(|&due| world.time() >= due) {
             self.progress.next_sample = Some(due + 1.0);
             self.sample_people(world);
-            self.progress.lines.iter_mut().for_each(|line| line.forget_those_gone(world));
+            for line in &mut self.progress.lines {
+                line.forget_those_gone(world);
+            }
         }
     }
 
@@ -191,10 +194,11 @@ impl Survey {
             name: line.own.name.clone(),
             crossings: crossings.count,
             flow: crossings.flow(),
-            specific_flow: crossings
-                .flow()
-                .filter(|_| line.open > 0.0)
-                .map(|flow| flow / line.open),
+            specific_flow: if line.open > 0.0 {
+                crossings.flow().map(|flow| flow / line.open)
+            } else {
+                None
+            },
         })
     }
 
@@ -241,7 +245,10 @@ impl Survey {
         let zones = self.zones.iter().zip(&self.progress.zones);
         let zones = zones.map(|(zone, sums)| ("zone", &zone.own.name, sums.since));
         let warning = |(what, name, since): (&str, &String, Option<u64>)| {
-            let since = since.filter(|_| since > self.progress.since)?;
+            if since <= self.progress.since {
+                return None;
+            }
+            let since = since?;
             Some(format!("{what} {name} has measured only from tick {since} on"))
         };
         lines.chain(zones).filter_map(warning).collect()

@@ -35,10 +35,7 @@ fn is_mistakable(name: &str) -> bool {
     let (word, rest) =
         name.split_at(name.find(|own: char| !own.is_alphabetic()).unwrap_or(name.len()));
     let is_month = word.len() >= 3 && MONTHS.split(' ').any(|month| month.starts_with(word));
-    match rest.is_empty() {
-        true => word == "true" || word == "false",
-        false => word.is_empty() || is_month,
-    }
+    if rest.is_empty() { word == "true" || word == "false" } else { word.is_empty() || is_month }
 }
 
 fn text(name: &Option<String>) -> String {

@@ -86,9 +86,10 @@ pub struct TrackPoint {
 }
 
 fn write_points(mut writer: impl Write, points: &[TrackPoint]) -> io::Result<()> {
-    points.iter().try_for_each(|&TrackPoint { id, frame, position: [x, y, z] }| {
-        writeln!(writer, "{id} {frame} {:.4} {:.4} {y:.4}", written(x), written(0.0 - z))
-    })
+    for &TrackPoint { id, frame, position: [x, y, z] } in points {
+        writeln!(writer, "{id} {frame} {:.4} {:.4} {y:.4}", written(x), written(0.0 - z))?;
+    }
+    Ok(())
 }
 
 impl ThinnedTrajectories {

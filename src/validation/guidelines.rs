@@ -229,17 +229,15 @@ fn closed_exits(trials: &Trials) -> Outcome {
         })
     };
     let time = |both_walls: bool| {
-        let far_doors = doors(20.0, 1.0).into_iter().flatten().rev().filter(|_| both_walls);
-        let outline: Vec<[f32; 2]> = [[0.0, 0.0]]
-            .into_iter()
-            .chain(doors(0.0, -1.0).into_iter().flatten())
-            .chain([[30.0, 0.0], [30.0, 20.0]])
-            .chain(far_doors)
-            .chain([[0.0, 20.0]])
-            .collect();
-        let exits = [area([0.0, -1.0], [30.0, -0.5]), area([0.0, 20.5], [30.0, 21.0])]
-            [..1 + usize::from(both_walls)]
-            .join(", ");
+        let mut outline = vec![[0.0, 0.0]];
+        let mut exits = area([0.0, -1.0], [30.0, -0.5]);
+        outline.extend(doors(0.0, -1.0).into_iter().flatten());
+        outline.extend([[30.0, 0.0], [30.0, 20.0]]);
+        if both_walls {
+            outline.extend(doors(20.0, 1.0).into_iter().flatten().rev());
+            exits = format!("{exits}, {}", area([0.0, 20.5], [30.0, 21.0]));
+        }
+        outline.push([0.0, 20.0]);
         let text = format!(
             "[level]\noutline = {outline:?}\n[[group]]\ncount = 1000\narea = {}\nexits = [{exits}]",
             area([0.0, 0.0], [30.0, 20.0])

@@ -6,6 +6,8 @@ use crate::{Camera, Handle, World};
 
 /// Radians for each pixel that the mouse is dragged.
 const TURN: f32 = 0.005;
+/// The most radians up or down. Straight up, a camera has no heading.
+const STEEPEST: f32 = 1.55;
 
 /// How a viewer's camera moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,7 +53,8 @@ impl Cameras {
     pub fn new(camera: Camera) -> Self {
         let (way, distance) =
             (Vec3::from(camera.target) - Vec3::from(camera.eye)).normalize_and_length();
-        let (yaw, pitch) = (way.x.atan2(way.z), way.y.clamp(-1.0, 1.0).asin().clamp(-1.55, 1.55));
+        let yaw = way.x.atan2(way.z);
+        let pitch = way.y.clamp(-1.0, 1.0).asin().clamp(-STEEPEST, STEEPEST);
         Self {
             mode: CameraMode::Orbit,
             cut_above: camera.cut_above,
@@ -99,8 +102,8 @@ impl Cameras {
     pub fn turn(&mut self, by: Vec2) {
         self.leave_path();
         let eye = self.eye();
-        (self.yaw, self.pitch) =
-            (self.yaw - by.x * TURN, (self.pitch - by.y * TURN).clamp(-1.55, 1.55));
+        self.yaw = self.yaw - by.x * TURN;
+        self.pitch = (self.pitch - by.y * TURN).clamp(-STEEPEST, STEEPEST);
         if self.mode == CameraMode::Fly {
             self.focus = eye + self.forward() * self.distance;
         }
@@ -128,27 +131,38 @@ impl Cameras {
 
     /// Goes with the selected character, as it is `share` of the way through the last step.
     pub fn follow(&mut self, world: &World, selected: Option<Handle>, share: f32) {
-        let wanted =
-            selected.filter(|_| matches!(self.mode, CameraMode::Follow | CameraMode::FirstPerson));
-        let found = wanted.and_then(|handle| {
-            Some((world.status(handle).ok()?, world.placement_between(handle, share).ok()?))
-        });
-        let Some((status, placement)) = found else { return self.followed = None };
+        let before = self.followed.take();
+        if !matches!(self.mode, CameraMode::Follow | CameraMode::FirstPerson) {
+            return;
+        }
+        let Some(handle) = selected else { return };
+        let Ok(status) = world.status(handle) else { return };
+        let Ok(placement) = world.placement_between(handle, share) else { return };
         let height = world.character(status.kind).map_or(1.75, |character| character.height());
-        let (feet, ahead) = (Vec3::from(placement.position), Vec3::from(placement.forward()));
+        let feet = Vec3::from(placement.position);
+        let ahead = Vec3::from(placement.forward());
         let facing = ahead.x.atan2(ahead.z);
-        let old = self
-            .followed
-            .replace((status.handle, self.mode, facing))
-            .filter(|old| (old.0, old.1) == (status.handle, self.mode));
+        self.followed = Some((handle, self.mode, facing));
+        let old_facing = match before {
+            Some((followed, mode, old_facing)) if followed == handle && mode == self.mode => {
+                Some(old_facing)
+            }
+            _ => None,
+        };
         if self.mode == CameraMode::Follow {
-            if old.is_none() {
-                (self.yaw, self.pitch, self.distance) = (facing, -0.3, 4.5 * height);
+            if old_facing.is_none() {
+                self.yaw = facing;
+                self.pitch = -0.3;
+                self.distance = 4.5 * height;
             }
             self.focus = feet + Vec3::Y * 0.7 * height;
         } else {
-            (self.yaw, self.pitch) =
-                old.map_or((facing, status.pitch), |old| (self.yaw + facing - old.2, self.pitch));
+            if let Some(old_facing) = old_facing {
+                self.yaw = self.yaw + facing - old_facing;
+            } else {
+                self.yaw = facing;
+                self.pitch = status.pitch;
+            }
             let eye =
                 world.node_placement(status.handle, "eye").map_or(Vec3::Y * 0.9 * height, |eye| {
                     Vec3::from(eye.position) - Vec3::from(status.position)

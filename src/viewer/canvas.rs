@@ -107,9 +107,9 @@ impl Canvas {
         let screen = egui_wgpu::ScreenDescriptor { size_in_pixels: size, pixels_per_point };
         let uploads = guarded(gpu, || {
             for (id, changes) in changes {
-                changes
-                    .iter()
-                    .for_each(|change| panel_painter.update_texture(device, queue, id, change));
+                for change in &changes {
+                    panel_painter.update_texture(device, queue, id, change);
+                }
             }
             panel_painter.update_buffers(device, queue, &mut encoder, &shapes, &screen)
         })?;
@@ -124,9 +124,13 @@ impl Canvas {
             ..Default::default()
         });
         panel_painter.render(&mut pass.forget_lifetime(), &shapes, &screen);
-        timer.iter_mut().for_each(|timer| timer.resolve(&mut encoder));
+        if let Some(timer) = timer {
+            timer.resolve(&mut encoder);
+        }
         queue.submit(uploads.into_iter().chain([encoder.finish()]));
-        freed.iter().for_each(|id| panel_painter.free_texture(id));
+        for id in &freed {
+            panel_painter.free_texture(id);
+        }
         gpu.check()
     }
 }

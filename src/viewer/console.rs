@@ -14,7 +14,8 @@ pub(super) struct Console {
     line: String,
     log: Vec<String>,
     /// What has been entered, and how far back in that the line is.
-    history: (Vec<String>, usize),
+    history: Vec<String>,
+    back: usize,
 }
 
 fn scripted(session: &mut Session) -> Option<&mut Simulation> {
@@ -53,8 +54,14 @@ pub(super) fn pass_key(
         return false;
     };
     let code = code_of(&key.code);
-    code.filter(|_| !repeats).into_iter().for_each(|code| scripts.key(code, key.pressed));
-    typed.into_iter().flat_map(str::chars).for_each(|letter| scripts.type_character(letter));
+    if let Some(code) = code
+        && !repeats
+    {
+        scripts.key(code, key.pressed);
+    }
+    for letter in typed.unwrap_or_default().chars() {
+        scripts.type_character(letter);
+    }
     code.is_some()
 }
 
@@ -83,21 +90,24 @@ impl Console {
                         .lock_focus(false)
                         .desired_width(f32::INFINITY),
                 );
-                let (pressed, (history, back)) =
-                    (|key| ui.input(|input| input.key_pressed(key)), &mut self.history);
+                let pressed = |key| ui.input(|input| input.key_pressed(key));
                 let step = isize::from(pressed(egui::Key::ArrowUp))
                     - isize::from(pressed(egui::Key::ArrowDown));
                 if field.has_focus() && step != 0 {
-                    *back = back.saturating_add_signed(step).min(history.len());
-                    self.line = history.get(history.len() - *back).cloned().unwrap_or_default();
+                    self.back = self.back.saturating_add_signed(step).min(self.history.len());
+                    self.line = self
+                        .history
+                        .get(self.history.len() - self.back)
+                        .cloned()
+                        .unwrap_or_default();
                 }
                 if field.lost_focus() && pressed(egui::Key::Enter) && !self.line.is_empty() {
                     let line = std::mem::take(&mut self.line);
                     let answer =
                         simulation.evaluate(&line).unwrap_or_else(|error| error.to_string());
                     self.add(&format!("> {line}\n{answer}"));
-                    self.history.0.push(line);
-                    self.history.1 = 0;
+                    self.history.push(line);
+                    self.back = 0;
                     field.request_focus();
                 }
             },

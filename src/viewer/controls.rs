@@ -83,7 +83,10 @@ impl Controls {
     fn obey(&mut self, session: &mut Session, code: &str) {
         match code {
             "Space" => session.paused ^= true,
-            "Period" => (session.paused, session.steps_owed) = (true, session.steps_owed + 1),
+            "Period" => {
+                session.paused = true;
+                session.steps_owed = session.steps_owed + 1;
+            }
             "BracketLeft" => session.speed = (session.speed / 2.0).max(1.0 / 32.0),
             "BracketRight" => session.speed = (session.speed * 2.0).min(16.0),
             "KeyR" => session.restart(None),
@@ -94,13 +97,12 @@ impl Controls {
             "Escape" => session.select(None),
             "KeyQ" if self.holds(&COMMAND) => session.close(),
             _ => {
-                let digit = code
-                    .strip_prefix("Digit")
-                    .and_then(|digit| digit.parse::<usize>().ok()?.checked_sub(1));
-                digit
-                    .and_then(|index| CameraMode::ALL.get(index))
-                    .into_iter()
-                    .for_each(|mode| session.set_camera_mode(mode.0));
+                if let Some(digit) = code.strip_prefix("Digit")
+                    && let Ok(number @ 1..) = digit.parse::<usize>()
+                    && let Some(&(mode, _)) = CameraMode::ALL.get(number - 1)
+                {
+                    session.set_camera_mode(mode);
+                }
             }
         }
     }
@@ -126,14 +128,9 @@ impl Controls {
                 }
             }
             Mouse::Button { button, .. } => {
-                self.buttons.insert(
-                    button,
-                    if application.mouse(session, mouse) {
-                        Owner::Application
-                    } else {
-                        Owner::Viewer
-                    },
-                );
+                let is_consumed = application.mouse(session, mouse);
+                let owner = if is_consumed { Owner::Application } else { Owner::Viewer };
+                self.buttons.insert(button, owner);
                 self.dragged = 0.0;
             }
             _ if application.mouse(session, mouse) => {}

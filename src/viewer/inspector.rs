@@ -48,7 +48,10 @@ fn goal_of(session: &Session, handle: Handle) -> String {
         Goal::Seat(_) => "take a seat".into(),
         _ => "reach an area".into(),
     };
-    intent.destination.into_iter().fold(what, |what, [x, z]| format!("{what}, by {x:.1}, {z:.1}"))
+    match intent.destination {
+        Some([x, z]) => format!("{what}, by {x:.1}, {z:.1}"),
+        None => what,
+    }
 }
 
 fn progress_of(progress: Progress) -> String {
@@ -79,9 +82,9 @@ fn slot_of(session: &Session, slot: SlotStatus) -> String {
 pub(super) fn reasons(session: &Session, handle: Handle) -> Vec<(String, String)> {
     let world = session.world();
     let mut rows = Vec::new();
-    rows.extend(
-        world.slot(handle).ok().flatten().map(|slot| ("slot".to_owned(), slot_of(session, slot))),
-    );
+    if let Ok(Some(slot)) = world.slot(handle) {
+        rows.push(("slot".to_owned(), slot_of(session, slot)));
+    }
     for (name, value) in world.inputs(handle).unwrap_or_default() {
         rows.push((name, if value { "yes" } else { "no" }.into()));
     }
@@ -103,19 +106,17 @@ pub(super) fn reasons(session: &Session, handle: Handle) -> Vec<(String, String)
 fn graph(ui: &mut Ui, world: &World, status: &Status, dt: f64) {
     let (response, painter) = ui.allocate_painter(vec2(280.0, 100.0), Sense::hover());
     painter.rect_filled(response.rect, 2.0, Color32::from_gray(12));
-    let (area, mut lines) = (response.rect.shrink(4.0), BTreeMap::<u32, BTreeMap<i64, f32>>::new());
+    let area = response.rect.shrink(4.0);
+    let mut lines = BTreeMap::<u32, BTreeMap<i64, f32>>::new();
     for sample in world.weight_history() {
+        let age = ((world.time() - sample.time) / dt).round() as i64;
         // An action that plays twice at once is one line.
-        *lines
-            .entry(sample.action)
-            .or_default()
-            .entry(((world.time() - sample.time) / dt).round() as i64)
-            .or_default() += sample.weight;
+        *lines.entry(sample.action).or_default().entry(age).or_default() += sample.weight;
     }
     let oldest = lines.values().filter_map(|line| line.keys().last()).max().copied().unwrap_or(0);
     for (row, (action, weights)) in lines.into_iter().enumerate() {
-        let (colour, weight) =
-            (COLOURS[row % COLOURS.len()], |age: i64| weights.get(&age).copied().unwrap_or(0.0));
+        let colour = COLOURS[row % COLOURS.len()];
+        let weight = |age: i64| weights.get(&age).copied().unwrap_or(0.0);
         let point = |age: i64| {
             area.lerp_inside(vec2(
                 1.0 - (age as f64 * dt / SPAN) as f32,
@@ -151,22 +152,18 @@ pub(super) fn show(ui: &mut Ui, session: &Session, handle: Handle) {
         ("speed".into(), format!("{:.2} m/s", glam::Vec3::from(status.velocity).length())),
         ("capabilities".into(), format!("{:#x}", status.capabilities)),
     ];
-    rows.extend(status.latency.map(|seconds| ("latency".into(), format!("{seconds:.2} s"))));
-    rows.extend(
-        world
-            .target(handle)
-            .ok()
-            .flatten()
-            .and_then(|target| session.id_of(target))
-            .map(|id| ("target".into(), format!("id {id}"))),
-    );
-    for (slot, item) in (0..ITEM_SLOTS as u8)
-        .filter_map(|slot| Some((slot, world.item_status(handle, slot).ok()??)))
+    if let Some(seconds) = status.latency {
+        rows.push(("latency".into(), format!("{seconds:.2} s")));
+    }
+    if let Ok(Some(target)) = world.target(handle)
+        && let Some(id) = session.id_of(target)
     {
-        let (name, rounds) = (
-            world.item(item.item).map_or("", |item| &item.settings().name),
-            item.rounds.map(|rounds| format!(", {rounds} rounds")),
-        );
+        rows.push(("target".into(), format!("id {id}")));
+    }
+    for slot in 0..ITEM_SLOTS as u8 {
+        let Ok(Some(item)) = world.item_status(handle, slot) else { continue };
+        let name = world.item(item.item).map_or("", |item| &item.settings().name);
+        let rounds = item.rounds.map(|rounds| format!(", {rounds} rounds"));
         rows.push((
             format!("item {slot}"),
             format!("{name}: {} {:.1} s{}", item.state, item.timer, rounds.unwrap_or_default()),

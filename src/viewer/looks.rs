@@ -41,9 +41,10 @@ impl Session {
         let top = heights.fold(f32::MIN, f32::max);
         let mut cuts = floors.map(|floor| floor.height + HEADROOM).filter(|&cut| cut < top);
         let now = self.cameras.cut_above;
-        self.cameras.cut_above = match is_down {
-            true => cuts.rfind(|&cut| now.is_none_or(|now| cut < now)).or(now),
-            false => now.and_then(|now| cuts.find(|&cut| cut > now)),
+        self.cameras.cut_above = if is_down {
+            cuts.rfind(|&cut| now.is_none_or(|now| cut < now)).or(now)
+        } else {
+            now.and_then(|now| cuts.find(|&cut| cut > now))
         };
     }
 
@@ -63,7 +64,9 @@ impl Session {
 
     /// Moves along the path, or takes up whoever is to be followed once they have come.
     pub(super) fn direct_camera(&mut self) {
-        if let Some(path) = self.path.as_ref().filter(|_| self.cameras.mode == CameraMode::Path) {
+        if let Some(path) = &self.path
+            && self.cameras.mode == CameraMode::Path
+        {
             self.cameras.move_to(path.at(self.shown_time()));
         }
         let wanted =

@@ -91,10 +91,13 @@ pub struct Viewer(Session);
 impl Viewer {
     /// Shows a simulation. When its files are saved, or the crowd's size is changed, it is made anew with these `overrides`.
     pub fn new(simulation: Simulation, overrides: &Overrides) -> Self {
-        let (scenario, files) =
-            (simulation.scenario(), simulation.files().map(Into::into).collect());
-        let recipe =
-            Recipe::Crowd(Box::new((scenario.clone(), overrides.clone(), scenario.has_file())));
+        let files = simulation.files().map(Into::into).collect();
+        let scenario = simulation.scenario();
+        let recipe = Recipe::Crowd {
+            scenario: Box::new(scenario.clone()),
+            overrides: Box::new(overrides.clone()),
+            has_file: scenario.has_file(),
+        };
         Self(Session::new(Subject::Crowd(Box::new(simulation)), Some(Reloader::new(recipe, files))))
     }
 
@@ -119,8 +122,11 @@ impl Viewer {
         settings: &CharacterSettings,
         loader: &Loader,
     ) -> Result<Self, ScenarioError> {
-        let recipe =
-            Recipe::Turntable(file.as_ref().into(), Box::new(settings.clone()), loader.clone());
+        let recipe = Recipe::Turntable {
+            path: file.as_ref().into(),
+            settings: Box::new(settings.clone()),
+            loader: loader.clone(),
+        };
         let (subject, files) = recipe.make();
         Ok(Self(Session::new(subject?, Some(Reloader::new(recipe, files)))))
     }

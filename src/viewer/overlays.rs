@@ -9,6 +9,10 @@ use crate::{Camera, Handle, Level, PathSettings, Status};
 /// The most characters and triangles that lines are drawn for, the nearest first.
 const MOST_CHARACTERS: usize = 400;
 const MOST_TRIANGLES: usize = 20_000;
+/// Metres ahead of the eye at which lines start.
+const NEAR: f32 = 0.2;
+/// Ticks from one search for the selected character's way to the next, as a search can be long.
+const SEARCH_INTERVAL: u64 = 10;
 
 #[derive(Default)]
 pub(super) struct Overlays {
@@ -21,8 +25,13 @@ pub(super) struct Overlays {
     way: Option<Way>,
 }
 
-/// Whose way was searched for and when, and its points.
-type Way = ((Handle, u64), Vec<[f32; 3]>);
+/// The selected character's.
+struct Way {
+    character: Handle,
+    /// The search interval that it was found in.
+    interval: u64,
+    points: Vec<[f32; 3]>,
+}
 
 struct Pen<'a> {
     painter: &'a Painter,
@@ -37,22 +46,25 @@ impl Pen<'_> {
 
     /// It is cut where it passes behind the eye.
     fn line(&self, ends: [impl Into<Vec3>; 2], width: f32, colour: Color32) {
-        let ([from, to], eye) = (ends.map(Into::into), Vec3::from(self.camera.eye));
-        let [near, far] = [from, to]
-            .map(|end| (end - eye).dot((Vec3::from(self.camera.target) - eye).normalize()) - 0.2);
-        let cut = from.lerp(to, near / (near - far));
-        let ends = self.place(if near < 0.0 { cut } else { from }).zip(self.place(if far < 0.0 {
-            cut
-        } else {
-            to
-        }));
-        ends.filter(|_| near.max(far) > 0.0)
-            .into_iter()
-            .for_each(|ends| _ = self.painter.line_segment(ends.into(), (width, colour)));
+        let [from, to] = ends.map(Into::into);
+        let eye = Vec3::from(self.camera.eye);
+        let ahead = (Vec3::from(self.camera.target) - eye).normalize();
+        let [from_depth, to_depth] = [from, to].map(|end| (end - eye).dot(ahead) - NEAR);
+        let cut = from.lerp(to, from_depth / (from_depth - to_depth));
+        let from = if from_depth < 0.0 { cut } else { from };
+        let to = if to_depth < 0.0 { cut } else { to };
+        if from_depth.max(to_depth) > 0.0
+            && let Some(from) = self.place(from)
+            && let Some(to) = self.place(to)
+        {
+            self.painter.line_segment([from, to], (width, colour));
+        }
     }
 
     fn path(&self, points: &[[f32; 3]], width: f32, colour: Color32) {
-        points.windows(2).for_each(|pair| self.line([pair[0], pair[1]], width, colour));
+        for pair in points.windows(2) {
+            self.line([pair[0], pair[1]], width, colour);
+        }
     }
 
     /// Keeps the `most` that are nearest to the eye.
@@ -62,9 +74,8 @@ impl Pen<'_> {
         most: usize,
         place: impl Fn(&T) -> [f32; 3],
     ) -> Vec<T> {
-        let (mut all, gap): (Vec<T>, _) = (all.collect(), |one: &T| {
-            Vec3::from(place(one)).distance_squared(self.camera.eye.into())
-        });
+        let mut all = Vec::from_iter(all);
+        let gap = |one: &T| Vec3::from(place(one)).distance_squared(self.camera.eye.into());
         if all.len() > most {
             all.select_nth_unstable_by(most, |a, b| gap(a).total_cmp(&gap(b)));
             all.truncate(most);
@@ -80,9 +91,9 @@ impl Pen<'_> {
                 Color32::from_rgba_unmultiplied(0, 220, 255, 110),
             );
         }
-        self.nearest(level.walls(), MOST_TRIANGLES, |ends| ends[0])
-            .into_iter()
-            .for_each(|ends| self.line(ends, 1.5, Color32::RED));
+        for ends in self.nearest(level.walls(), MOST_TRIANGLES, |ends| ends[0]) {
+            self.line(ends, 1.5, Color32::RED);
+        }
     }
 
     /// A cross on the ground.
@@ -121,7 +132,8 @@ impl Pen<'_> {
 
 /// From a character to the point that it has in sight, and on to its destination. With `searches`, that is by the way.
 fn way_of(session: &Session, status: &Status, searches: bool) -> Vec<[f32; 3]> {
-    let (world, mut way) = (session.world(), vec![status.position]);
+    let world = session.world();
+    let mut way = vec![status.position];
     let Ok(Some(intent)) = world.intent(status.handle) else { return way };
     let ground = |[x, z]: [f32; 2]| {
         world.level().and_then(|level| level.ground([x, z], Some(status.position[1]))).unwrap_or([
@@ -143,31 +155,44 @@ fn way_of(session: &Session, status: &Status, searches: bool) -> Vec<[f32; 3]> {
     way
 }
 
-pub(super) fn draw(painter: &Painter, session: &mut Session) {
-    let pen = Pen { painter, camera: session.camera(), size: session.size };
-    let selected = session.selected_status();
-    // A search can be long, so there is one in ten ticks.
-    let wanted = selected.map(|status| ((status.handle, session.world().tick() / 10), status));
-    let stale =
-        wanted.filter(|wanted| session.overlays.way.as_ref().is_none_or(|way| way.0 != wanted.0));
-    if let Some(way) = stale.map(|(key, status)| (key, way_of(session, &status, true))) {
-        session.overlays.way = Some(way);
+/// Searches for the selected character's way, unless that has been done lately.
+fn update_way(session: &mut Session) {
+    let Some(status) = session.selected_status() else { return };
+    let character = status.handle;
+    let interval = session.world().tick() / SEARCH_INTERVAL;
+    let known = session.overlays.way.as_ref();
+    if known.is_some_and(|way| way.character == character && way.interval == interval) {
+        return;
     }
-    let (session, world, overlays) = (&*session, session.world(), &session.overlays);
-    world.level().filter(|_| overlays.walkable).into_iter().for_each(|level| pen.walkable(level));
+    let points = way_of(session, &status, true);
+    session.overlays.way = Some(Way { character, interval, points });
+}
+
+pub(super) fn draw(painter: &Painter, session: &mut Session) {
+    update_way(session);
+    let pen = Pen { painter, camera: session.camera(), size: session.size };
+    let world = session.world();
+    let overlays = &session.overlays;
+    if overlays.walkable
+        && let Some(level) = world.level()
+    {
+        pen.walkable(level);
+    }
     if overlays.skeletons {
         pen.skeletons(session);
     }
-    let posed = session.posed().take_while(|_| overlays.routes || overlays.velocities);
-    for (handle, instance, _) in pen.nearest(posed, MOST_CHARACTERS, |member| member.1.position) {
-        let (Ok(status), feet) = (world.status(handle), Vec3::from(instance.position)) else {
-            continue;
-        };
-        if overlays.routes {
-            pen.path(&way_of(session, &status, false), 1.0, Color32::from_rgb(255, 190, 40));
-        }
-        if overlays.velocities {
-            pen.line([feet, feet + Vec3::from(status.velocity)], 2.0, Color32::GREEN);
+    if overlays.routes || overlays.velocities {
+        for (handle, instance, _) in
+            pen.nearest(session.posed(), MOST_CHARACTERS, |member| member.1.position)
+        {
+            let Ok(status) = world.status(handle) else { continue };
+            let feet = Vec3::from(instance.position);
+            if overlays.routes {
+                pen.path(&way_of(session, &status, false), 1.0, Color32::from_rgb(255, 190, 40));
+            }
+            if overlays.velocities {
+                pen.line([feet, feet + Vec3::from(status.velocity)], 2.0, Color32::GREEN);
+            }
         }
     }
     let slots = session
@@ -193,7 +218,7 @@ pub(super) fn draw(painter: &Painter, session: &mut Session) {
                 .into()
         };
         pen.path(&(0..=24).map(around).collect::<Vec<_>>(), 2.0, Color32::YELLOW);
-        let way = overlays.way.iter().flat_map(|way| way.1.iter().skip(1).copied());
+        let way = overlays.way.iter().flat_map(|way| way.points.iter().skip(1).copied());
         pen.path(&[feet].into_iter().chain(way).collect::<Vec<_>>(), 2.0, Color32::YELLOW);
     }
 }

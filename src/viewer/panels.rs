@@ -35,12 +35,15 @@ fn clips(ui: &mut Ui, turntable: &mut Turntable) -> (bool, bool) {
             );
         }
     });
-    turntable.phase = if chosen == turntable.clip { turntable.phase } else { 0.0 };
+    if chosen != turntable.clip {
+        turntable.phase = 0.0;
+    }
     (is_scrubbed || chosen != turntable.clip, is_scrubbed)
 }
 
 fn figures(ui: &mut Ui, session: &Session, adapter: &str) {
-    let (poses, counts) = (&session.poses, &session.counts);
+    let poses = &session.poses;
+    let counts = &session.counts;
     let posed: usize = poses
         .batches()
         .map(|batch| batch.changed().iter().filter(|&&changed| changed).count())
@@ -107,7 +110,8 @@ impl Panels {
         ui.horizontal(|ui| {
             ui.toggle_value(&mut session.paused, "pause");
             if ui.button("step").clicked() {
-                (session.paused, session.steps_owed) = (true, 1);
+                session.paused = true;
+                session.steps_owed = 1;
             }
             if session.reloader.is_some() && ui.button("restart").clicked() {
                 session.restart(None);
@@ -125,15 +129,11 @@ impl Panels {
                 .text("speed"),
         );
         let mut hour = session.hour;
-        if ui
-            .add(
-                Slider::new(&mut hour, 0.0..=23.99)
-                    .clamping(egui::SliderClamping::Edits)
-                    .fixed_decimals(1)
-                    .text("time of day"),
-            )
-            .changed()
-        {
+        let slider = Slider::new(&mut hour, 0.0..=23.99)
+            .clamping(egui::SliderClamping::Edits)
+            .fixed_decimals(1)
+            .text("time of day");
+        if ui.add(slider).changed() {
             session.set_time_of_day(hour, session.seconds_per_hour);
         }
         match &mut session.subject {
@@ -167,20 +167,14 @@ impl Panels {
         looks(ui, session);
         let overlays = &mut session.overlays;
         ui.horizontal(|ui| {
-            [
-                (&mut overlays.skeletons, "skeletons"),
-                (&mut overlays.routes, "routes"),
-                (&mut overlays.velocities, "velocities"),
-            ]
-            .map(|(is_on, name)| ui.checkbox(is_on, name))
+            ui.checkbox(&mut overlays.skeletons, "skeletons");
+            ui.checkbox(&mut overlays.routes, "routes");
+            ui.checkbox(&mut overlays.velocities, "velocities");
         });
         ui.horizontal(|ui| {
-            [
-                (&mut overlays.walkable, "walkable"),
-                (&mut overlays.detail, "detail"),
-                (&mut overlays.no_shadows, "no shadows"),
-            ]
-            .map(|(is_on, name)| ui.checkbox(is_on, name))
+            ui.checkbox(&mut overlays.walkable, "walkable");
+            ui.checkbox(&mut overlays.detail, "detail");
+            ui.checkbox(&mut overlays.no_shadows, "no shadows");
         });
     }
 

@@ -10,6 +10,7 @@ use super::overlays::Overlays;
 use super::subject::{Reloader, Subject};
 use super::transitions::Transitions;
 use crate::render::{CameraPath, Colouring};
+use crate::scenario::DEFAULT_HOUR;
 use crate::{
     Camera, Effects, Error, FrameCounts, Handle, Instance, Lighting, Poses, Scene, Simulation,
     SpriteBatch, Status, World,
@@ -19,6 +20,8 @@ use crate::{
 const MOST_STEPPING: Duration = Duration::from_millis(50);
 /// Seconds between looks for a roof.
 const ROOF_POLL: f32 = 0.25;
+/// Metres that a camera is taken to be above its feet.
+const EYE_HEIGHT: f32 = 1.8;
 
 /// A running [`Viewer`](super::Viewer), as its [`Application`] sees it.
 pub struct Session {
@@ -58,8 +61,9 @@ pub struct Session {
     effects: Effects,
     /// How far the frame is through the last step.
     share: f32,
-    /// Whether it is indoors, and the seconds since it looked.
-    roof: (bool, f32),
+    is_indoors: bool,
+    /// Seconds since it looked for a roof.
+    since_roof_poll: f32,
 }
 
 impl std::fmt::Debug for Session {
@@ -72,7 +76,7 @@ impl std::fmt::Debug for Session {
 fn opening(subject: &Subject) -> (Camera, f32) {
     match subject {
         Subject::Crowd(simulation) => (simulation.camera(), simulation.scenario().time_of_day()),
-        other => (Camera::framing(other.world()), 14.5),
+        other => (Camera::framing(other.world()), DEFAULT_HOUR),
     }
 }
 
@@ -113,19 +117,19 @@ impl Session {
 
     /// The character that is drawn at a pixel, counted from the top left. Of several, it is the nearest.
     pub fn character_at(&self, pixel: [f32; 2]) -> Option<Handle> {
-        let (camera, pixel) = (self.camera(), Vec2::from(pixel));
+        let camera = self.camera();
+        let pixel = Vec2::from(pixel);
         let hits = self.posed().filter_map(|(handle, instance, height)| {
             let [feet, head] = [0.1, 0.9].map(|up| {
                 camera
                     .project(instance.transform_point([0.0, up * height, 0.0]), self.size)
                     .map(Vec2::from)
             });
-            let (feet, spine, distance) =
-                (feet?, head? - feet?, Vec3::from(instance.position).distance(camera.eye.into()));
-            let nearest = feet
-                + spine
-                    * ((pixel - feet).dot(spine) / spine.length_squared().max(1e-6))
-                        .clamp(0.0, 1.0);
+            let feet = feet?;
+            let spine = head? - feet;
+            let distance = Vec3::from(instance.position).distance(camera.eye.into());
+            let along = (pixel - feet).dot(spine) / spine.length_squared().max(1e-6);
+            let nearest = feet + spine * along.clamp(0.0, 1.0);
             let girth = 0.2 * height * instance.scale / distance * self.size[1] as f32
                 / camera.field_of_view;
             (nearest.distance(pixel) <= girth.max(3.0) && Some(handle) != self.first_person)
@@ -169,9 +173,11 @@ impl Session {
     /// Sets that hour, and the seconds of the world that an hour takes. With `None`, or under 0.001, it stands still, as it does
     /// at first. The hour wraps round at 24, and one that is not finite is ignored.
     pub fn set_time_of_day(&mut self, hour: f32, seconds_per_hour: Option<f32>) {
-        self.hour = if hour.is_finite() { hour.rem_euclid(24.0) } else { self.hour };
-        (self.seconds_per_hour, self.is_time_set) =
-            (seconds_per_hour.filter(|&seconds| seconds >= 1e-3), true);
+        if hour.is_finite() {
+            self.hour = hour.rem_euclid(24.0);
+        }
+        self.seconds_per_hour = seconds_per_hour.filter(|&seconds| seconds >= 1e-3);
+        self.is_time_set = true;
     }
 
     /// Closes the window. No more steps are taken.
@@ -181,38 +187,37 @@ impl Session {
 
     pub(super) fn new(mut subject: Subject, reloader: Option<Reloader>) -> Self {
         subject.world_mut().keep_past(true);
-        let ((camera, hour), warnings) = (opening(&subject), subject.warnings());
-        let (overlays, poses, problem, times, counts, selected, first_person, effects, roof) =
-            Default::default();
+        let (camera, hour) = opening(&subject);
         let mut session = Self {
+            warnings: subject.warnings(),
             subject,
             reloader,
             cameras: Cameras::new(camera),
-            overlays,
-            poses,
+            overlays: Overlays::default(),
+            poses: Poses::default(),
             transitions: Transitions::default(),
             paused: false,
             speed: 1.0,
             steps_owed: 0,
-            problem,
-            warnings,
-            times,
+            problem: None,
+            times: Vec::new(),
             gpu_times: Vec::new(),
             colouring: None,
             path: None,
             to_follow: None,
-            counts,
+            counts: FrameCounts::default(),
             size: [1; 2],
             is_closing: false,
             hour,
             seconds_per_hour: None,
             is_time_set: false,
             sprites: Vec::new(),
-            selected,
-            first_person,
-            effects,
+            selected: None,
+            first_person: None,
+            effects: Effects::default(),
             share: 1.0,
-            roof,
+            is_indoors: false,
+            since_roof_poll: 0.0,
         };
         session.adopt_looks();
         session
@@ -226,7 +231,8 @@ impl Session {
     pub(super) fn posed(&self) -> impl Iterator<Item = (Handle, &Instance, f32)> {
         let camera = self.camera();
         self.poses.batches().flat_map(move |batch| {
-            let (shared, height) = (batch.shared(), batch.character().height());
+            let shared = batch.shared();
+            let height = batch.character().height();
             let own = batch.handles().iter().zip(batch.instances());
             own.chain(shared.handles().iter().zip(shared.instances()))
                 .filter(move |own| !camera.cuts(own.1.position[1]))
@@ -283,7 +289,9 @@ impl Session {
 
     pub(super) fn record_gpu_times(&mut self, times: &[(&'static str, Duration)]) {
         self.gpu_times.retain(|old| times.iter().any(|new| new.0 == old.0));
-        times.iter().for_each(|&(name, taken)| smooth(&mut self.gpu_times, name, taken));
+        for &(name, taken) in times {
+            smooth(&mut self.gpu_times, name, taken);
+        }
     }
 
     /// Where the frame falls on the world's clock.
@@ -294,7 +302,8 @@ impl Session {
     /// Shows an error, and pauses.
     pub(super) fn report(&mut self, result: Result<(), Error>) {
         if let Err(error) = result {
-            (self.problem, self.paused) = (Some(error.to_string()), true);
+            self.problem = Some(error.to_string());
+            self.paused = true;
         }
     }
 
@@ -315,16 +324,23 @@ impl Session {
                 (None, (10.0 * (100.0 * Vec3::from(eye).distance(target.into())).log2()) as usize)
             }
         };
-        let ((camera, hour), (_, old_hour)) = (opening(&subject), opening(&self.subject));
+        let (camera, hour) = opening(&subject);
+        let (_, old_hour) = opening(&self.subject);
         if asked(&subject) != asked(&self.subject) {
             self.cameras = Cameras::new(camera);
         }
         if hour != old_hour {
             self.set_time_of_day(hour, self.seconds_per_hour);
         }
-        (self.warnings, self.subject, self.share) = (subject.warnings(), subject, 1.0);
-        (self.poses, self.effects, self.selected, self.first_person, self.problem, self.times) =
-            Default::default();
+        self.warnings = subject.warnings();
+        self.subject = subject;
+        self.share = 1.0;
+        self.poses = Poses::default();
+        self.effects = Effects::default();
+        self.selected = None;
+        self.first_person = None;
+        self.problem = None;
+        self.times.clear();
         self.transitions = Transitions::default();
         self.adopt_looks();
         self.set_camera_mode(self.cameras.mode);
@@ -340,7 +356,8 @@ impl Session {
             Some(Err(problem)) => self.problem = Some(problem),
             None => {}
         }
-        let (dt, start) = (self.subject.dt(), Instant::now());
+        let dt = self.subject.dt();
+        let start = Instant::now();
         self.share = if self.paused {
             1.0 + std::mem::take(&mut self.steps_owed) as f32
         } else {
@@ -368,17 +385,32 @@ impl Session {
         if std::mem::take(&mut self.is_time_set) {
             application.time_of_day_changed(self, self.hour, self.seconds_per_hour);
         }
-        self.roof.1 += seconds;
-        if self.roof.1 >= ROOF_POLL {
-            let place = self
-                .selected_status()
-                .map_or((Vec3::from(self.camera().eye) - Vec3::Y * 1.8).into(), |status| {
-                    status.position
-                });
-            let indoors = self.world().level().is_some_and(|level| level.is_indoors(place));
-            if std::mem::replace(&mut self.roof, (indoors, 0.0)).0 != indoors {
-                application.environment_changed(self, indoors);
-            }
+        self.since_roof_poll += seconds;
+        if self.since_roof_poll >= ROOF_POLL {
+            self.since_roof_poll = 0.0;
+            self.look_for_roof(application);
+        }
+    }
+
+    /// Tells the application if the selected character, or else the camera, has gone indoors or out.
+    fn look_for_roof(&mut self, application: &mut dyn Application) {
+        let feet = match self.selected_status() {
+            Some(status) => status.position,
+            None => (Vec3::from(self.camera().eye) - Vec3::Y * EYE_HEIGHT).into(),
+        };
+        let is_indoors = self.world().level().is_some_and(|level| level.is_indoors(feet));
+        if is_indoors != self.is_indoors {
+            self.is_indoors = is_indoors;
+            application.environment_changed(self, is_indoors);
+        }
+    }
+
+    /// Shows a character's items as through its own eyes, or as others see them.
+    fn show_first_person(&mut self, handle: Option<Handle>, is_first_person: bool) {
+        if let Some(handle) = handle
+            && let Ok(mut items) = self.subject.world_mut().equip(handle)
+        {
+            items.set_first_person(is_first_person);
         }
     }
 
@@ -387,15 +419,10 @@ impl Session {
         let start = Instant::now();
         self.direct_camera();
         let selected = self.selected();
-        let wanted = selected.filter(|_| self.cameras.mode == CameraMode::FirstPerson);
-        for (handle, is_first_person) in
-            [(std::mem::replace(&mut self.first_person, wanted), false), (wanted, true)]
-        {
-            if let Some(Ok(mut items)) = handle.map(|handle| self.subject.world_mut().equip(handle))
-            {
-                items.set_first_person(is_first_person);
-            }
-        }
+        self.show_first_person(self.first_person, false);
+        self.first_person =
+            if self.cameras.mode == CameraMode::FirstPerson { selected } else { None };
+        self.show_first_person(self.first_person, true);
         self.cameras.follow(self.subject.world(), selected, self.share);
         let view = self.camera().view(self.size, &self.lighting()).between(self.share);
         let posed = self.subject.world().pose(&view, &mut self.poses);

@@ -65,9 +65,17 @@ impl Subject {
 /// What a subject is made from.
 #[derive(Clone)]
 pub(super) enum Recipe {
-    /// With whether the scenario has a file to read again.
-    Crowd(Box<(Scenario, Overrides, bool)>),
-    Turntable(PathBuf, Box<CharacterSettings>, Loader),
+    Crowd {
+        scenario: Box<Scenario>,
+        overrides: Box<Overrides>,
+        /// Whether the scenario has a file to read again.
+        has_file: bool,
+    },
+    Turntable {
+        path: PathBuf,
+        settings: Box<CharacterSettings>,
+        loader: Loader,
+    },
 }
 
 type Made = (Result<Subject, ScenarioError>, Vec<PathBuf>);
@@ -75,29 +83,28 @@ type Made = (Result<Subject, ScenarioError>, Vec<PathBuf>);
 impl Recipe {
     pub fn path(&self) -> &Path {
         match self {
-            Self::Crowd(crowd) => crowd.0.path(),
-            Self::Turntable(path, ..) => path,
+            Self::Crowd { scenario, .. } => scenario.path(),
+            Self::Turntable { path, .. } => path,
         }
     }
 
     /// Also lists the files that it looked for.
     pub fn make(&self) -> Made {
         let loader = match self {
-            Self::Crowd(crowd) => &crowd.1.loader,
-            Self::Turntable(.., loader) => loader,
+            Self::Crowd { overrides, .. } => &overrides.loader,
+            Self::Turntable { loader, .. } => loader,
         };
         loader.record_attempts(|loader| self.load(loader))
     }
 
     fn load(&self, loader: &Loader) -> Result<Subject, ScenarioError> {
         Ok(match self {
-            Self::Crowd(crowd) => {
-                let (scenario, overrides, has_file) = &**crowd;
+            Self::Crowd { scenario, overrides, has_file } => {
                 let scenario = if *has_file { scenario.reloaded(loader)? } else { scenario.anew() };
-                let overrides = Overrides { loader: loader.clone(), ..overrides.clone() };
+                let overrides = Overrides { loader: loader.clone(), ..Overrides::clone(overrides) };
                 Subject::Crowd(Box::new(Simulation::new(&scenario, &overrides)?))
             }
-            Self::Turntable(path, settings, _) => {
+            Self::Turntable { path, settings, .. } => {
                 Subject::Turntable(Box::new(Turntable::new(path, settings, loader)?))
             }
         })
@@ -120,7 +127,8 @@ pub(super) struct Reloader {
     /// Whether something has changed that no load has started on.
     is_stale: bool,
     /// The crowd's size where that was set by hand: the one that is shown, and the one that is asked for.
-    agents: [Option<usize>; 2],
+    shown_agents: Option<usize>,
+    asked_agents: Option<usize>,
     loading: Option<JoinHandle<Made>>,
 }
 
@@ -131,7 +139,8 @@ impl Reloader {
             files: Vec::new(),
             polled: Instant::now(),
             is_stale: false,
-            agents: [None; 2],
+            shown_agents: None,
+            asked_agents: None,
             loading: None,
         };
         reloader.watch(files);
@@ -156,7 +165,7 @@ impl Reloader {
 
     /// Asks for it anew, with this many characters if that is given.
     pub fn restart(&mut self, agents: Option<usize>) {
-        self.agents[1] = agents.or(self.agents[1]);
+        self.asked_agents = agents.or(self.asked_agents);
         self.is_stale = true;
     }
 
@@ -166,30 +175,36 @@ impl Reloader {
             self.polled = Instant::now();
             // A scenario that is saved has the say on its size again.
             if self.files[0].1 != stamp(&self.files[0].0) {
-                self.agents = [None; 2];
+                self.shown_agents = None;
+                self.asked_agents = None;
             }
-            let changes = self
-                .files
-                .iter_mut()
-                .map(|(path, old)| std::mem::replace(old, stamp(path)) != *old)
-                .filter(|&changed| changed)
-                .count();
+            let mut has_changed = false;
+            for (path, old) in &mut self.files {
+                let new = stamp(path);
+                has_changed |= new != *old;
+                *old = new;
+            }
             // A file that is still being written is left until it is quiet.
-            if changes == 0 && self.is_stale && self.loading.is_none() {
+            if !has_changed && self.is_stale && self.loading.is_none() {
                 let mut recipe = self.recipe.clone();
-                if let Recipe::Crowd(crowd) = &mut recipe {
-                    crowd.1.agents = self.agents[1].or(crowd.1.agents);
+                if let Recipe::Crowd { overrides, .. } = &mut recipe {
+                    overrides.agents = self.asked_agents.or(overrides.agents);
                 }
-                (self.is_stale, self.loading) =
-                    (false, Some(std::thread::spawn(move || recipe.make())));
+                self.is_stale = false;
+                self.loading = Some(std::thread::spawn(move || recipe.make()));
             }
-            self.is_stale |= changes > 0;
+            self.is_stale |= has_changed;
         }
         let loaded = self.loading.take_if(|thread| thread.is_finished())?.join();
         let Ok((subject, files)) = loaded else { return Some(Err("loading failed".into())) };
         self.watch(files);
         if !self.is_stale {
-            self.agents = [self.agents[usize::from(subject.is_ok())]; 2];
+            // A size that did not load is forgotten.
+            if subject.is_ok() {
+                self.shown_agents = self.asked_agents;
+            } else {
+                self.asked_agents = self.shown_agents;
+            }
         }
         Some(subject.map_err(|error| error.to_string()))
     }

@@ -38,8 +38,8 @@ impl Application for Listener {
 }
 
 fn open(text: &str, folder: &Path) -> Session {
-    let (scenario, overrides) =
-        (Scenario::parse(text, folder.join("test.toml")).unwrap(), Overrides::default());
+    let scenario = Scenario::parse(text, folder.join("test.toml")).unwrap();
+    let overrides = Overrides::default();
     let mut session = Viewer::new(Simulation::new(&scenario, &overrides).unwrap(), &overrides).0;
     session.size = [800, 600];
     session
@@ -49,8 +49,9 @@ const PAIR: &str = "[[group]]\npositions = [[1, 1], [6, 1]]";
 
 #[test]
 fn input_that_is_consumed_goes_no_further_and_its_release_goes_where_its_press_did() {
-    let (mut session, mut listener, mut controls) =
-        (open(PAIR, Path::new("")), Listener::default(), Controls::default());
+    let mut session = open(PAIR, Path::new(""));
+    let mut listener = Listener::default();
+    let mut controls = Controls::default();
     let before = session.camera();
     for (code, pressed, typed) in [
         ("KeyW", true, None),
@@ -82,12 +83,13 @@ fn input_that_is_consumed_goes_no_further_and_its_release_goes_where_its_press_d
 
 #[test]
 fn a_click_selects_and_the_following_cameras_go_with_the_selection() {
-    let (mut session, mut controls) = (open(PAIR, Path::new("")), Controls::default());
+    let mut session = open(PAIR, Path::new(""));
+    let mut controls = Controls::default();
     session.pose();
     let position = session.camera().project([6.0, 1.0, 1.0], session.size).unwrap();
-    [true, false].into_iter().for_each(|pressed| {
-        controls.mouse(&mut session, &mut (), &Mouse::Button { button: 0, pressed, position })
-    });
+    for pressed in [true, false] {
+        controls.mouse(&mut session, &mut (), &Mouse::Button { button: 0, pressed, position });
+    }
     assert_eq!(session.selected().and_then(|handle| session.id_of(handle)), Some(2));
     session.set_camera_mode(CameraMode::Follow);
     session.pose();
@@ -143,8 +145,8 @@ fn the_clock_steps_pauses_and_tells_of_roofs_and_the_hour() {
         format!("{floor}v 0 3 0\nv 3 3 0\nv 3 3 8\nv 0 3 8\nf 5 6 7 8\n"),
     )
     .unwrap();
-    let (mut session, mut listener) =
-        (open(&format!("[level]\nfile = 'porch.obj'\n{PAIR}"), folder.path()), Listener::default());
+    let mut session = open(&format!("[level]\nfile = 'porch.obj'\n{PAIR}"), folder.path());
+    let mut listener = Listener::default();
     session.advance(&mut listener, 0.02);
     session.advance(&mut listener, 0.01);
     assert!((session.share() - 0.9).abs() < 1e-4);
@@ -175,10 +177,8 @@ fn wait_for(session: &mut Session, agents: usize, has_problem: bool) {
 #[test]
 fn a_size_that_does_not_fit_is_forgotten_and_a_missing_file_is_waited_for() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, group) = (
-        folder.path().join("test.toml"),
-        "[[group]]\narea = { min = [0, 0], max = [9, 9] }\ncount =",
-    );
+    let path = folder.path().join("test.toml");
+    let group = "[[group]]\narea = { min = [0, 0], max = [9, 9] }\ncount =";
     std::fs::write(&path, format!("{group} 3")).unwrap();
     let mut session = open(&format!("{group} 3"), folder.path());
     for (asked, agents, has_problem) in
@@ -245,7 +245,9 @@ fn a_scenario_s_camera_flies_until_it_is_moved_by_hand_or_follows_its_id() {
     let path = "path = [{ at = 0, eye = [0, 5, 9], target = [0, 0, 0] }, { at = 1, eye = [8, 5, 9], target = [0, 0, 0] }]";
     let mut session = open(&format!("{PAIR}\n[camera]\n{path}"), Path::new(""));
     let eye_after = |session: &mut Session, ticks| {
-        (0..ticks).for_each(|_| session.subject.step().unwrap());
+        for _ in 0..ticks {
+            session.subject.step().unwrap();
+        }
         session.pose();
         session.camera().eye[0]
     };

@@ -45,8 +45,8 @@ impl Turntable {
             .iter()
             .find(|action| action.name == "idle")
             .and_then(|action| action.clip_index);
-        let (clips, warnings) =
-            (model.clips(), model.warnings().iter().chain(character.notes()).cloned().collect());
+        let clips = model.clips();
+        let warnings = model.warnings().iter().chain(character.notes()).cloned().collect();
         let clip = idle.or((!clips.is_empty()).then_some(0));
         let mut turntable = Self {
             world,
@@ -67,14 +67,17 @@ impl Turntable {
     pub fn succeed(&mut self, old: &Self) {
         let name = old.clip.map(|clip| &old.clips[clip].name);
         self.clip = self.clips.iter().position(|clip| Some(&clip.name) == name).or(self.clip);
-        (self.phase, self.spins, self.heading) = (old.phase, old.spins, old.heading);
+        self.phase = old.phase;
+        self.spins = old.spins;
+        self.heading = old.heading;
     }
 
     /// Poses it at the chosen clip and phase.
     pub fn show(&mut self) -> Result<(), Error> {
         let Some(clip) = self.clip else { return Ok(()) };
         // By its index, as clips may have one name or none.
-        let (name, kind) = (format!("clip {clip}"), self.world.status(self.handle)?.kind);
+        let name = format!("clip {clip}");
+        let kind = self.world.status(self.handle)?.kind;
         let frames = |world: &World| {
             Ok::<_, Error>(
                 world
@@ -88,11 +91,11 @@ impl Turntable {
         }
         let frame = self.phase.min(0.9999) * frames(&self.world)?.unwrap_or(1) as f32;
         let mut animate = self.world.animate(self.handle)?;
-        self.playing
-            .replace(name.clone())
-            .filter(|old| *old != name)
-            .iter()
-            .try_for_each(|old| animate.remove(old))?;
+        if let Some(old) = self.playing.replace(name.clone())
+            && old != name
+        {
+            animate.remove(&old)?;
+        }
         animate.play(&name, Playback::pose(frame))?;
         animate.set_weight(&name, 1.0)
     }

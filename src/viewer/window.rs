@@ -39,20 +39,18 @@ pub(super) struct Handler<'a> {
 
 impl<'a> Handler<'a> {
     pub fn new(session: Session, application: &'a mut dyn Application) -> Self {
-        let (screen, window, controls, panels, title, has_started, failures, failure) =
-            Default::default();
         Self {
             session,
             application,
-            screen,
-            window,
-            controls,
-            panels,
-            title,
+            screen: None,
+            window: None,
+            controls: Controls::default(),
+            panels: Panels::default(),
+            title: String::new(),
             advanced: Instant::now(),
-            has_started,
-            failures,
-            failure,
+            has_started: false,
+            failures: 0,
+            failure: None,
         }
     }
 
@@ -64,7 +62,8 @@ impl<'a> Handler<'a> {
             self.window.insert(Arc::new(events.create_window(attributes).map_err(no_display)?));
         window.set_ime_allowed(true);
         self.screen = Some(Screen::new(window)?);
-        (self.has_started, self.advanced) = (true, Instant::now());
+        self.has_started = true;
+        self.advanced = Instant::now();
         self.application.level_loaded(&mut self.session);
         self.application.start(&mut self.session);
         Ok(())
@@ -78,11 +77,8 @@ impl<'a> Handler<'a> {
     }
 
     fn draw(&mut self) -> Result<(), ViewerError> {
-        let (Some(window), Some(screen), session) =
-            (&self.window, &mut self.screen, &mut self.session)
-        else {
-            return Ok(());
-        };
+        let (Some(window), Some(screen)) = (&self.window, &mut self.screen) else { return Ok(()) };
+        let session = &mut self.session;
         let size = screen.fit(window);
         if size.contains(&0) || window.is_minimized() == Some(true) {
             std::thread::sleep(REST);
@@ -99,7 +95,8 @@ impl<'a> Handler<'a> {
             Err(error) if self.failures == MOST_FAILURES => return Err(error.into()),
             Err(_) => {
                 // A window has one surface at a time.
-                (self.failures, self.screen) = (self.failures + 1, None);
+                self.failures = self.failures + 1;
+                self.screen = None;
                 self.screen = Some(Screen::new(window)?);
                 self.application.device_recreated(session);
             }
@@ -114,8 +111,9 @@ impl<'a> Handler<'a> {
 
     /// Passes on an event. The panels had it first, and may have consumed it.
     fn take_input(&mut self, event: WindowEvent, is_consumed: bool) {
-        let (session, application, controls) =
-            (&mut self.session, &mut *self.application, &mut self.controls);
+        let session = &mut self.session;
+        let application = &mut *self.application;
+        let controls = &mut self.controls;
         match event {
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. }
                 if !(is_consumed && event.state.is_pressed()) =>
@@ -136,17 +134,13 @@ impl<'a> Handler<'a> {
             WindowEvent::MouseInput { state, button, .. }
                 if !(is_consumed && state.is_pressed()) =>
             {
-                let known = [
-                    MouseButton::Left,
-                    MouseButton::Right,
-                    MouseButton::Middle,
-                    MouseButton::Back,
-                    MouseButton::Forward,
-                ];
-                let button = if let MouseButton::Other(number) = button {
-                    number.max(5)
-                } else {
-                    known.iter().take_while(|known| **known != button).count() as u16
+                let button = match button {
+                    MouseButton::Left => 0,
+                    MouseButton::Right => 1,
+                    MouseButton::Middle => 2,
+                    MouseButton::Back => 3,
+                    MouseButton::Forward => 4,
+                    MouseButton::Other(number) => number.max(5),
                 };
                 controls.mouse(
                     session,
@@ -159,10 +153,8 @@ impl<'a> Handler<'a> {
                 );
             }
             WindowEvent::CursorMoved { position, .. } => {
-                let (position, old) = (
-                    <[f32; 2]>::from(position),
-                    std::mem::replace(&mut controls.position, position.into()),
-                );
+                let position = <[f32; 2]>::from(position);
+                let old = std::mem::replace(&mut controls.position, position);
                 if !is_consumed {
                     controls.mouse(
                         session,
@@ -208,7 +200,10 @@ impl ApplicationHandler for Handler<'_> {
         let (Some(window), Some(screen)) = (&self.window, &mut self.screen) else { return };
         match event {
             WindowEvent::CloseRequested => self.session.close(),
-            WindowEvent::Destroyed => (self.screen, self.session.is_closing) = (None, true),
+            WindowEvent::Destroyed => {
+                self.screen = None;
+                self.session.is_closing = true;
+            }
             WindowEvent::RedrawRequested if self.failure.is_none() => {
                 self.advance();
                 self.failure = self.draw().err();
@@ -232,7 +227,9 @@ impl ApplicationHandler for Handler<'_> {
         if self.session.is_closing || self.failure.is_some() {
             return events.exit();
         }
-        self.window.iter().for_each(|window| window.request_redraw());
+        if let Some(window) = &self.window {
+            window.request_redraw();
+        }
         events.set_control_flow(ControlFlow::wait_duration(REST));
     }
 

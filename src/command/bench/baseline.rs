@@ -57,7 +57,9 @@ impl Baseline {
         if baseline.version == 1 {
             for result in &mut baseline.results {
                 let rows = result.passes.iter_mut().chain([&mut result.tick]);
-                rows.for_each(|pass| pass.noise *= FORMAT_1_NOISE);
+                for pass in rows {
+                    pass.noise *= FORMAT_1_NOISE;
+                }
             }
         }
         Ok(baseline)
@@ -72,11 +74,9 @@ impl Baseline {
     fn parse(text: &str) -> Result<Self> {
         let header = serde_json::from_str(text);
         let is_cut = header.as_ref().is_err_and(serde_json::Error::is_eof);
-        match header.context(if is_cut {
-            "this is not a whole baseline"
-        } else {
-            "the baseline is damaged"
-        })? {
+        let problem =
+            if is_cut { "this is not a whole baseline" } else { "the baseline is damaged" };
+        match header.context(problem)? {
             Header { format, .. } if format != FORMAT => bail!("this is not a baseline"),
             Header { version: 1..=VERSION, .. } => {}
             Header { version, .. } => {
@@ -144,7 +144,8 @@ impl Baseline {
 
     /// Why its times may not compare with those of these cases here.
     pub fn differences(&self, machine: &Machine, cases: &[Case]) -> Vec<String> {
-        let (then, now) = (self.machine.to_string(), machine.to_string());
+        let then = self.machine.to_string();
+        let now = machine.to_string();
         let moved = (then != now)
             .then(|| format!("the machine differs: the baseline's was {then}, and this is {now}"));
         let reset = cases.iter().filter_map(|case| {

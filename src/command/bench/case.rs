@@ -30,10 +30,28 @@ pub struct Case {
     pub draw: bool,
 }
 
-/// Cases that draw: each one's name, what it is, its scene and its crowd. They need an adapter, and so run only when named.
-pub const DRAWINGS: [(&str, &str, &str, usize); 2] = [
-    ("draw-plaza", "the demo, at 1920 × 1080", "plaza", 5000),
-    ("draw-million", "the same with a million people", "plaza", 1_000_000),
+/// A built-in case that draws. It needs an adapter, and so runs only when it is named.
+#[derive(Clone, Copy)]
+pub struct DrawnCase {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub scene: &'static str,
+    pub agents: usize,
+}
+
+pub const DRAWINGS: [DrawnCase; 2] = [
+    DrawnCase {
+        name: "draw-plaza",
+        about: "the demo, at 1920 × 1080",
+        scene: "plaza",
+        agents: 5000,
+    },
+    DrawnCase {
+        name: "draw-million",
+        about: "the same with a million people",
+        scene: "plaza",
+        agents: 1_000_000,
+    },
 ];
 
 impl Case {
@@ -46,7 +64,7 @@ impl Case {
             ticks: None,
             character: None,
             roots: Vec::new(),
-            draw: DRAWINGS.iter().any(|drawing| drawing.0 == name),
+            draw: DRAWINGS.iter().any(|drawing| drawing.name == name),
         }
     }
 
@@ -71,7 +89,8 @@ impl Case {
 
     /// Whether that is its name, or another way to write its path.
     pub fn is_named(&self, name: &str) -> bool {
-        let file = |name: &str| Path::new(name).canonicalize().ok().filter(|_| !is_built_in(name));
+        let file =
+            |name: &str| if is_built_in(name) { None } else { Path::new(name).canonicalize().ok() };
         self.name == name || file(name).is_some_and(|path| Some(path) == file(&self.name))
     }
 }
@@ -82,7 +101,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 }
 
 fn is_built_in(name: &str) -> bool {
-    names().chain(DRAWINGS.map(|drawing| drawing.0)).any(|known| known == name)
+    names().chain(DRAWINGS.map(|drawing| drawing.name)).any(|known| known == name)
 }
 
 /// Every case that the arguments ask for. What they leave out is as in the baseline.
@@ -96,7 +115,9 @@ pub fn choose(arguments: &BenchArguments, baseline: Option<&Baseline>) -> Result
     for name in &arguments.names {
         let before = cases.len();
         cases.extend(kept().filter(|case| case.is_named(name)).cloned());
-        cases.extend((cases.len() == before).then(|| Case::new(name)));
+        if cases.len() == before {
+            cases.push(Case::new(name));
+        }
     }
     for Case { name, .. } in &cases {
         if !is_built_in(name) && !Path::new(name).exists() {
@@ -105,7 +126,7 @@ pub fn choose(arguments: &BenchArguments, baseline: Option<&Baseline>) -> Result
                 "{name}: the baseline names this file, which is not there"
             );
             let known =
-                names().chain(DRAWINGS.map(|drawing| drawing.0)).collect::<Vec<_>>().join(", ");
+                names().chain(DRAWINGS.map(|drawing| drawing.name)).collect::<Vec<_>>().join(", ");
             bail!("{name}: there is no such file, scene or kernel; those are {known}");
         }
     }
@@ -117,11 +138,15 @@ pub fn choose(arguments: &BenchArguments, baseline: Option<&Baseline>) -> Result
             bail!("{}: a kernel cannot be drawn", kernel.name);
         }
         cases.retain(|case| !is_kernel(case));
-        cases.iter_mut().for_each(|case| case.draw = true);
+        for case in &mut cases {
+            case.draw = true;
+        }
     }
     sweep(&mut cases, arguments.character.as_slice(), |case, path| case.character = Some(path));
     if !arguments.roots.folders.is_empty() {
-        cases.iter_mut().for_each(|case| case.roots.clone_from(&arguments.roots.folders));
+        for case in &mut cases {
+            case.roots.clone_from(&arguments.roots.folders);
+        }
     }
     sweep(&mut cases, arguments.ticks.as_slice(), |case, ticks| case.ticks = Some(ticks));
     sweep(&mut cases, &arguments.simd.concat(), |case, level| case.simd = level.to_string());
@@ -135,7 +160,9 @@ fn sweep<T: Clone>(cases: &mut Vec<Case>, values: &[T], set: impl Fn(&mut Case, 
     for case in std::mem::take(cases) {
         for index in 0..values.len().max(1) {
             let mut case = case.clone();
-            values.get(index).cloned().into_iter().for_each(|value| set(&mut case, value));
+            if let Some(value) = values.get(index) {
+                set(&mut case, value.clone());
+            }
             if !cases.contains(&case) {
                 cases.push(case);
             }

@@ -58,7 +58,8 @@ pub fn draw(plot: Plot, now: &Baseline, comparisons: &[Option<Comparison>]) -> R
         for (row, (result, comparison)) in results.iter().zip(comparisons).enumerate() {
             let y = top + row as i32 * ROW + ROW / 2;
             let x = |milliseconds: f64| left + (result.per_agent(milliseconds) * scale) as i32;
-            let (title, end) = (result.title(), x(result.tick.p99_ms));
+let title = result.title();
+let end = x(result.tick.p99_ms);
             let skipped = title.chars().count().saturating_sub(60);
             write(canvas, &title.chars().skip(skipped).collect::<String>(), (MARGIN, y), BLACK)?;
             canvas.draw(&PathElement::new(

@@ -66,7 +66,8 @@ impl Measurement {
 
     /// Its settings.
     pub fn title(&self) -> String {
-        let (Case { name, threads, .. }, Work { agents, simd, .. }) = (&self.case, &self.work);
+        let Case { name, threads, .. } = &self.case;
+        let Work { agents, simd, .. } = &self.work;
         let drawing = self.work.drawing.as_ref();
         let adapter = drawing.map(|own| format!(", on {}", own.adapter)).unwrap_or_default();
         format!(
@@ -131,6 +132,7 @@ impl Series {
     pub fn summary(&self) -> Measurement {
         let first = &self.trials[0];
         let mut passes: Vec<Pass> = (0..first.times.len()).map(|index| self.pass(index)).collect();
+        // The passes are followed by the whole tick, the memory probe and the yardstick.
         let yardstick = passes.remove(passes.len() - 1);
         let probe = passes.remove(passes.len() - 1);
         let pace = self.spells(passes.len() + 1);

@@ -87,15 +87,27 @@ pub struct BenchArguments {
 }
 
 fn levels(text: &str) -> Result<Vec<SimdLevel>, String> {
-    match text.eq_ignore_ascii_case("all") {
-        true => Ok(SimdLevel::available()),
-        false => text.parse().map(|level| vec![level]).map_err(|error| format!("{error}, or all")),
+    if text.eq_ignore_ascii_case("all") {
+        Ok(SimdLevel::available())
+    } else {
+        text.parse().map(|level| vec![level]).map_err(|error| format!("{error}, or all"))
     }
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
     let value = text.trim_end_matches('%').parse().ok();
     value.filter(|value| (0.0..=1e6).contains(value)).ok_or("write it like 10, and not below 0")
+}
+
+fn unsettled_warning(result: &Measurement) -> Option<String> {
+    let passes = Vec::from_iter(rounds::unsettled(result)).join(", ");
+    if passes.is_empty() {
+        return None;
+    }
+    let title = result.title();
+    Some(format!(
+        "{title}: the times of {passes} did not settle, so checks against them may be inconclusive"
+    ))
 }
 
 pub fn command(arguments: &BenchArguments) -> Result<Report> {
@@ -117,9 +129,10 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     keep_apart(arguments.plot.as_deref().as_slice(), arguments.baseline.as_deref())?;
     let plot = arguments.plot.as_deref().map(Plot::create).transpose()?;
     let machine = Machine::this();
-    let mut warnings = Vec::from_iter(
-        cfg!(debug_assertions).then(|| "this is a debug build, so its times say little".to_owned()),
-    );
+    let mut warnings = Vec::new();
+    if cfg!(debug_assertions) {
+        warnings.push("this is a debug build, so its times say little".to_owned());
+    }
     if let Some((baseline, path)) = baseline.as_ref().zip(arguments.baseline.as_ref()) {
         let is_known = |case| baseline.counterpart(case).is_some();
         ensure!(
@@ -153,33 +166,34 @@ pub fn command(arguments: &BenchArguments) -> Result<Report> {
     let comparisons: Vec<_> = now.results.iter().map(judge).collect();
     let told = warnings.len();
     for warning in series.iter().flat_map(Series::warnings) {
-        warnings.extend((!warnings.contains(&warning)).then_some(warning));
-    }
-    for result in now.results.iter().filter(|_| plan.is_saving) {
-        let passes = Vec::from_iter(rounds::unsettled(result)).join(", ");
-        if !passes.is_empty() {
-            let title = result.title();
-            warnings.push(format!(
-                "{title}: the times of {passes} did not settle, so checks against them may be inconclusive"
-            ));
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
         }
     }
+    if plan.is_saving {
+        warnings.extend(now.results.iter().filter_map(unsettled_warning));
+    }
     warnings[told..].iter().for_each(warn);
-    plot.map(|plot| chart::draw(plot, &now, &comparisons)).transpose()?;
+    if let Some(plot) = plot {
+        chart::draw(plot, &now, &comparisons)?;
+    }
     let mut report = report::write(&now, &comparisons, &warnings, arguments.strict);
     report.failed |= series.iter().any(Series::was_script_stopped);
     let Some(path) = &arguments.save_baseline else { return Ok(report) };
     let [saved, read] =
         [Some(path), arguments.baseline.as_ref()].map(|path| path?.canonicalize().ok());
-    match baseline.filter(|_| saved == read) {
-        Some(_) if report.failed => {
+    if saved == read
+        && let Some(earlier) = baseline
+    {
+        if report.failed {
             tell(format_args!(
                 "note: {} is kept as it was, since the check failed",
                 path.display()
             ));
             return Ok(report);
         }
-        earlier => earlier.into_iter().for_each(|earlier| now.keep(earlier)),
+        now.keep(earlier);
     }
-    now.save(path).map(|()| report)
+    now.save(path)?;
+    Ok(report)
 }

@@ -5,7 +5,7 @@ use teem::Scenario;
 use teem_world::workload;
 
 use super::baseline::Baseline;
-use super::case::DRAWINGS;
+use super::case::{DRAWINGS, DrawnCase};
 use super::compare::{Comparison, Verdict};
 use super::drawing::Drawn;
 use super::measurement::{Measurement, counted};
@@ -19,9 +19,9 @@ pub fn list() -> Report {
     let mut lines = vec![format!("scenes: {}\nkernels:", scenes.join(", "))];
     lines.extend(workload::ALL.map(|(name, about, _)| format!("  {name:<14}{about}")));
     lines.push("on a GPU, when named:".into());
-    lines.extend(DRAWINGS.map(|(name, about, ..)| format!("  {name:<14}{about}")));
+    lines.extend(DRAWINGS.map(|DrawnCase { name, about, .. }| format!("  {name:<14}{about}")));
     let kernels = workload::ALL.map(|kernel| kernel.0);
-    let drawings = DRAWINGS.map(|drawing| drawing.0);
+    let drawings = DRAWINGS.map(|drawing| drawing.name);
     Report::new(json!({ "scenes": scenes, "kernels": kernels, "drawings": drawings }), lines)
 }
 
@@ -31,7 +31,8 @@ pub fn write(
     warnings: &[String],
     is_strict: bool,
 ) -> Report {
-    let (mut json, mut lines) = (json!(now), vec![now.machine.to_string()]);
+    let mut json = json!(now);
+    let mut lines = vec![now.machine.to_string()];
     let mut findings = Vec::new();
     for (index, (result, comparison)) in now.results.iter().zip(comparisons).enumerate() {
         lines.extend(table(result, comparison.as_ref()));
@@ -92,13 +93,9 @@ fn table(result: &Measurement, comparison: Option<&Comparison>) -> Vec<String> {
             comparison.passes.iter().find(|change| change.name == pass.name)
         });
         let change = change.map(|change| {
-            let words = if matches!(
-                change.verdict,
-                Verdict::Slower | Verdict::Faster | Verdict::Inconclusive
-            ) {
-                change.verdict.words()
-            } else {
-                ""
+            let words = match change.verdict {
+                Verdict::Slower | Verdict::Faster | Verdict::Inconclusive => change.verdict.words(),
+                _ => "",
             };
             format!(
                 "{:>+9.1}%, {:.0}% allowed  {words}",
@@ -115,12 +112,12 @@ fn table(result: &Measurement, comparison: Option<&Comparison>) -> Vec<String> {
         );
         lines.push(line.trim_end().to_owned());
     }
-    let drift = comparison
-        .filter(|comparison| comparison.verdict != Verdict::New)
-        .map(|comparison| (comparison.drift - 1.0) * 100.0);
-    lines.extend(drift.map(|drift| {
-        format!("  fixed work took {drift:+.1}% on this machine, which is allowed for")
-    }));
+    if let Some(comparison) = comparison
+        && comparison.verdict != Verdict::New
+    {
+        let drift = (comparison.drift - 1.0) * 100.0;
+        lines.push(format!("  fixed work took {drift:+.1}% on this machine, which is allowed for"));
+    }
     lines
 }
 

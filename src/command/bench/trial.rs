@@ -127,13 +127,13 @@ impl Subject {
         let agents = case.agents.map(|agents| agents as usize);
         let Some((_, _, build)) = workload::ALL.iter().find(|kernel| kernel.0 == case.name) else {
             let mut overrides = Overrides::default();
-            let drawing = DRAWINGS.iter().find(|drawing| drawing.0 == case.name);
-            overrides.agents = agents.or(drawing.map(|drawing| drawing.3));
+            let drawing = DRAWINGS.iter().find(|drawing| drawing.name == case.name);
+            overrides.agents = agents.or(drawing.map(|drawing| drawing.agents));
             overrides.threads = threads;
             overrides.simd = simd;
             overrides.loader = loader.clone();
             overrides.character.clone_from(&case.character);
-            let scene = drawing.map_or(&case.name[..], |drawing| drawing.2);
+            let scene = drawing.map_or(&case.name[..], |drawing| drawing.scene);
             let scenario = run::open(Some(scene.as_ref()), loader)?;
             let mut simulation = Simulation::new(&scenario, &overrides)?;
             simulation.set_pass_clock(clock);

@@ -185,7 +185,9 @@ impl TrackPlot {
     }
 
     fn draw(&self, world: &World, markings: &[Marking], layer: &Layer) -> Result<Vec<u8>, Error> {
-        markings.iter().try_for_each(|marking| marking.region().map(drop))?;
+        for marking in markings {
+            marking.region()?;
+        }
         let level = world.level();
         let visited = self.floors();
         let floors = if visited.is_empty() {
