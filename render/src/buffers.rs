@@ -48,21 +48,19 @@ impl Pages {
     ) -> impl Iterator<Item = (usize, Range<usize>)> + use<> {
         let size = self.per_page;
         (records.start / size..records.end.div_ceil(size)).map(move |page| {
-            (
-                page,
-                records.start.max(page * size) - page * size
-                    ..records.end.min((page + 1) * size) - page * size,
-            )
+            let first = page * size;
+            (page, records.start.max(first) - first..records.end.min(first + size) - first)
         })
     }
 
     /// Writes records from the `first` on, and returns how many bytes that was.
     pub fn write<T: bytemuck::Pod>(&self, gpu: &Gpu, first: usize, values: &[T]) -> usize {
         let mut bytes: &[u8] = bytemuck::cast_slice(values);
-        for (page, places) in self
-            .split(first..first + bytes.len() / self.stride.max(1))
-            .filter(|part| !part.1.is_empty())
-        {
+        let count = bytes.len() / self.stride.max(1);
+        for (page, places) in self.split(first..first + count) {
+            if places.is_empty() {
+                continue;
+            }
             let part = bytes.split_off(..places.len() * self.stride).unwrap_or_default();
             gpu.queue.write_buffer(&self.buffers[page], (places.start * self.stride) as u64, part);
         }

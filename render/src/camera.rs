@@ -139,7 +139,8 @@ impl Camera {
         reversed: bool,
     ) -> Result<Lens, RenderError> {
         let refuse = |cause: String| Err(RenderError::Invalid(cause));
-        let (eye, target) = (Vec3::from(self.eye), Vec3::from(self.target));
+        let eye = Vec3::from(self.eye);
+        let target = Vec3::from(self.target);
         let Some(forward) = (target - eye).try_normalize() else {
             return refuse(format!(
                 "the camera at {:?} cannot look at {:?}",
@@ -159,8 +160,8 @@ impl Camera {
         if (depth[1] > 0.0) != reversed {
             return refuse("the camera's depth runs the other way from that of the targets".into());
         }
-        let (right, rise) =
-            (forward.cross(self.up.into()).normalize_or(Vec3::X), (self.field_of_view / 2.0).tan());
+        let right = forward.cross(self.up.into()).normalize_or(Vec3::X);
+        let rise = (self.field_of_view / 2.0).tan();
         Ok(Lens {
             eye,
             forward,

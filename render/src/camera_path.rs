@@ -30,7 +30,9 @@ impl CameraPath {
                 "a camera's path needs finite times that rise".into(),
             ));
         }
-        stops.iter().try_for_each(|stop| stop.1.lens([1; 2], true).map(drop))?;
+        for stop in &stops {
+            stop.1.lens([1; 2], true)?;
+        }
         Ok(Self { stops })
     }
 

@@ -67,11 +67,14 @@ impl Card {
             }
         };
         for (axis, way) in [(0, 1.0), (1, -1.0)] {
-            let (pixel, length) =
-                (card.place[axis].floor() - corner[axis], card.size[axis].round());
-            (pixel < size[axis] && pixel + length > 0.0).then_some(())?;
-            (card.place[axis], card.size[axis]) =
-                (way * (2.0 * pixel / size[axis] - 1.0), way * 2.0 * length / size[axis]);
+            let pixel = card.place[axis].floor() - corner[axis];
+            let length = card.size[axis].round();
+            let shows = pixel < size[axis] && pixel + length > 0.0;
+            if !shows {
+                return None;
+            }
+            card.place[axis] = way * (2.0 * pixel / size[axis] - 1.0);
+            card.size[axis] = way * 2.0 * length / size[axis];
         }
         Some(card)
     }
@@ -90,7 +93,8 @@ impl Deck {
     pub fn new(
         gpu: &Gpu,
         pipelines: &Pipelines,
-        (atlas, nearest): (&Atlas, bool),
+        atlas: &Atlas,
+        nearest: bool,
         limit: usize,
     ) -> Self {
         let mut texture = Texture::new(atlas.image().clone());
@@ -134,20 +138,21 @@ impl Deck {
 pub(crate) struct Sprites(Vec<(Deck, SpriteView)>);
 
 impl Sprites {
-    /// `views` is how many billboards are drawn in.
-    pub fn prepare(
+    /// Uploads a scene's sprites, for a picture of this size. A buffer has at most `limit` bytes.
+    pub fn upload(
         &mut self,
-        (gpu, pipelines): (&Gpu, &Pipelines),
+        gpu: &Gpu,
+        pipelines: &Pipelines,
         scene: &Scene,
         size: [u32; 2],
-        (limit, views): (usize, usize),
+        limit: usize,
         counts: &mut FrameCounts,
     ) {
         let mut old = std::mem::take(&mut self.0);
         for batch in scene.sprites {
             let mut deck = match old.iter().position(|deck| deck.0.atlas == batch.atlas) {
                 Some(index) => old.remove(index).0,
-                None => Deck::new(gpu, pipelines, (&batch.atlas, true), limit),
+                None => Deck::new(gpu, pipelines, &batch.atlas, true, limit),
             };
             let cards: Vec<Card> = batch
                 .sprites
@@ -158,11 +163,18 @@ impl Sprites {
                 .filter_map(|sprite| Card::of(sprite, batch, size.map(|side| side as f32)))
                 .collect();
             counts.upload_bytes += deck.fill(gpu, &cards);
-            counts.draw_calls +=
-                deck.calls() * if batch.view == SpriteView::Billboards { views } else { 1 };
+
             counts.sprites += cards.len();
             self.0.push((deck, batch.view));
         }
+    }
+
+    /// Billboards are drawn in each of so many `views`, and the others once.
+    pub fn calls(&self, views: usize) -> usize {
+        let calls = |(deck, view): &(Deck, SpriteView)| {
+            deck.calls() * if *view == SpriteView::Billboards { views } else { 1 }
+        };
+        self.0.iter().map(calls).sum()
     }
 
     /// Whether any are of a flat game, which has no sky.

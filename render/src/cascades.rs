@@ -26,15 +26,14 @@ impl Cascade {
         let spread = (lens.right + lens.up).length_squared();
         let (across, along) = to_sun.any_orthonormal_pair();
         std::array::from_fn(|index| {
-            let (near, far) = (
-                index.checked_sub(1).map_or(0.0, |before| ENDS[before]) * distance,
-                ENDS[index] * distance,
-            );
+            let near = if index == 0 { 0.0 } else { ENDS[index - 1] * distance };
+            let far = ENDS[index] * distance;
             let middle = ((near + far) / 2.0 * (1.0 + spread)).min(far);
             let radius = (far - middle).hypot(far * spread.sqrt()).min(2.0 * far);
             // Rounding in the camera's axes must not change the size of a texel.
             let radius = f32::from_bits((radius.to_bits() | 0x7_FFFF) + 1);
-            let (eye, texel) = (lens.eye.as_dvec3(), f64::from(2.0 * radius / RESOLUTION as f32));
+            let eye = lens.eye.as_dvec3();
+            let texel = f64::from(2.0 * radius / RESOLUTION as f32);
             let row = |axis: Vec3| {
                 let place = |point: DVec3| point.dot(axis.as_dvec3());
                 let centre =

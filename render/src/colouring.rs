@@ -111,7 +111,9 @@ impl Colouring {
 
     /// Gives names their colours in this order, before any is seen. Twelve have one of their own.
     pub fn name_classes<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
-        names.into_iter().for_each(|name| _ = self.colour_of(name));
+        for name in names {
+            self.colour_of(name);
+        }
     }
 
     /// So that each has one colour, whoever is in view.
@@ -187,7 +189,9 @@ impl Colouring {
         };
         let classes = |title| {
             let mut entries = Vec::from_iter(self.classes.iter().cloned().zip(CLASSES));
-            entries.extend((self.classes.len() > CLASSES.len()).then(|| ("others".into(), OTHERS)));
+            if self.classes.len() > CLASSES.len() {
+                entries.push(("others".into(), OTHERS));
+            }
             Legend { title, entries, is_scale: false }
         };
         match self.by {

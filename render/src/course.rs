@@ -15,7 +15,8 @@ use crate::surfaces::Phase;
 use crate::textures::{Content, Pixels, upload_layers};
 
 /// The most pixels along a side of a terrain's or an item's texture, and of the sky box.
-const SIDES: [u32; 2] = [512, 1024];
+const TEXTURE_SIDE: u32 = 512;
+const SKY_SIDE: u32 = 1024;
 /// The most kinds of terrain, which is as many layers as every device gives a texture.
 const TERRAINS: usize = 256;
 const SLOPES: [Recipe; 2] = [
@@ -38,8 +39,9 @@ fn resized(image: &Image, [width, height]: [u32; 2]) -> RgbaImage {
 /// and bottom.
 fn sky_box(looks: &CourseLooks) -> Vec<RgbaImage> {
     let given = || looks.sky_box.iter().flatten();
-    let side = given().map(|image| image.width).max().unwrap_or(1).min(SIDES[1]);
-    let (plain, last) = (Image::plain([190, 210, 235]), side - 1);
+    let side = given().map(|image| image.width).max().unwrap_or(1).min(SKY_SIDE);
+    let plain = Image::plain([190, 210, 235]);
+    let last = side - 1;
     let mut sides: Vec<_> = looks
         .sky_box
         .iter()
@@ -77,7 +79,7 @@ fn sky_box(looks: &CourseLooks) -> Vec<RgbaImage> {
 
 fn props(gpu: &Gpu, pipelines: &Pipelines, course: &Course, limit: usize) -> Option<Deck> {
     let looks = &course.looks().props;
-    let most = (4096 / (looks.iter().flatten().count() as u32).isqrt().max(1)).min(SIDES[0]);
+    let most = (4096 / (looks.iter().flatten().count() as u32).isqrt().max(1)).min(TEXTURE_SIDE);
     let pictures: Vec<_> = looks
         .iter()
         .map(|look| {
@@ -110,7 +112,7 @@ fn props(gpu: &Gpu, pipelines: &Pipelines, course: &Course, limit: usize) -> Opt
             )
         }));
     }
-    let mut deck = Deck::new(gpu, pipelines, (&atlas, false), limit);
+    let mut deck = Deck::new(gpu, pipelines, &atlas, false, limit);
     deck.fill(gpu, &cards);
     Some(deck)
 }
@@ -133,7 +135,8 @@ impl Slopes {
     ) -> Result<Self, RenderError> {
         let looks = course.looks();
         // Only those that are in use get a layer.
-        let (mut layers, mut used) = ([None; TERRAINS], Vec::new());
+        let mut layers = [None; TERRAINS];
+        let mut used = Vec::new();
         let entry = |(height, &kind): (&f32, &u8)| {
             let layer = *layers[usize::from(kind)].get_or_insert_with(|| {
                 used.push(&looks.terrains[usize::from(kind)]);
@@ -144,7 +147,7 @@ impl Slopes {
         let entries: Vec<[u32; 2]> =
             course.vertex_heights().iter().zip(course.vertex_terrains()).map(entry).collect();
         let heights = gpu.checked_buffer("a course's heights", BufferUsages::STORAGE, &entries)?;
-        let side = used.iter().map(|image| image.width).max().unwrap_or(1).min(SIDES[0]);
+        let side = used.iter().map(|image| image.width).max().unwrap_or(1).min(TEXTURE_SIDE);
         // Some back ends take one layer for a plain texture, and six for a cube, so each array has a spare.
         let terrains = used
             .iter()
@@ -197,6 +200,8 @@ impl Slopes {
         pass.set_pipeline(&self.pipelines[phase as usize]);
         pass.set_bind_group(1, &self.group, &[]);
         pass.draw(0..self.vertices, 0..1);
-        self.props.iter().for_each(|deck| deck.draw(pass, phase));
+        if let Some(props) = &self.props {
+            props.draw(pass, phase);
+        }
     }
 }

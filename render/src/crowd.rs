@@ -97,7 +97,7 @@ impl Crowd {
         }
     }
 
-    /// A troop of this look that the frame has not used yet. Its meshes are made only if no other has them.
+    /// A resident batch of this look that the frame has not used yet. Its meshes are made only if no other has them.
     fn troop_for(
         &mut self,
         gpu: &Gpu,
@@ -113,16 +113,17 @@ impl Crowd {
         let free = alike()
             .filter(|(_, troop)| troop.idle > 0 && troop.units == batch.joints.units)
             .min_by_key(|(_, troop)| Some(troop.epoch) != batch.shared.map(SharedPoses::epoch));
-        let (free, meshes) =
-            (free.map(|found| found.0), alike().next().map(|(_, troop)| troop.meshes.clone()));
-        if free.is_none() {
-            let meshes = match meshes {
-                Some(meshes) => meshes,
-                None => Arc::new(Meshes::new(gpu, pipelines, batch.character)?),
-            };
-            self.troops.push(Troop::new(gpu, meshes, batch.joints.units, self.limit));
-        }
-        let index = free.unwrap_or(self.troops.len() - 1);
+        let index = match free {
+            Some((index, _)) => index,
+            None => {
+                let meshes = match alike().next() {
+                    Some((_, troop)) => troop.meshes.clone(),
+                    None => Arc::new(Meshes::new(gpu, pipelines, batch.character)?),
+                };
+                self.troops.push(Troop::new(gpu, meshes, batch.joints.units, self.limit));
+                self.troops.len() - 1
+            }
+        };
         Ok(&mut self.troops[index])
     }
 
@@ -145,7 +146,9 @@ impl Crowd {
             troop.rank = rank;
             counts.upload_bytes += troop.upload(gpu, pipelines, &batch);
             let shown = troop.sort(&batch, scene, views);
-            counts.drawn += if troop.stands { shown } else { 0 };
+            if troop.stands {
+                counts.drawn += shown;
+            }
         }
         self.list_calls(gpu, pipelines, scene, views, counts);
         self.order_calls();
@@ -210,9 +213,10 @@ impl Crowd {
                 (scene.lighting.shadows, SMUDGES, 4, first..next),
                 (scene.lighting.contact_shading, CONTACTS, 6 * (1 + SOLES as u32), first..near),
             ];
-            for (_, recipe, vertices, members) in
-                shades.into_iter().filter(|shade| shade.0 && troop.stands)
-            {
+            for (is_wanted, recipe, vertices, members) in shades {
+                if !is_wanted || !troop.stands {
+                    continue;
+                }
                 self.shades.extend(self.instances.runs(members).map(|instances| Shade {
                     pipeline: pipelines.get(recipe),
                     vertices,
@@ -254,9 +258,13 @@ impl Crowd {
     pub fn draw(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
         let calls = &self.calls[view];
         if phase == Phase::Translucent {
-            self.translucent.iter().for_each(|&index| self.issue(pass, &calls[index], phase));
+            for &index in &self.translucent {
+                self.issue(pass, &calls[index], phase);
+            }
         } else {
-            calls.iter().for_each(|call| self.issue(pass, call, phase));
+            for call in calls {
+                self.issue(pass, call, phase);
+            }
         }
     }
 

@@ -49,15 +49,16 @@ impl Effects {
         self.shots
             .retain(|shot| (0.0..=f64::from(2.0 * TRACER)).contains(&(world.time() - shot.time)));
         for event in world.item_events() {
-            let (
-                ItemEffect::Announced(Announcement::Fire | Announcement::AlternateFire),
-                Some(muzzle),
-            ) = (event.effect, event.placement)
-            else {
+            let is_shot = matches!(
+                event.effect,
+                ItemEffect::Announced(Announcement::Fire | Announcement::AlternateFire)
+            );
+            if !is_shot {
                 continue;
-            };
-            let (time, direction, muzzle) =
-                (world.time(), muzzle.forward().into(), Vec3::from(muzzle.position));
+            }
+            let Some(placement) = event.placement else { continue };
+            let muzzle = Vec3::from(placement.position);
+            let direction = placement.forward().into();
             let target = world
                 .target(event.carrier)
                 .ok()
@@ -66,22 +67,23 @@ impl Effects {
             let range =
                 target.map_or(f32::INFINITY, |target| muzzle.distance(target.position.into()));
             let floor = world.status(event.carrier).map_or(muzzle.y, |carrier| carrier.position[1]);
-            self.shots.push_back(Shot { time, muzzle, direction, range, floor });
+            self.shots.push_back(Shot { time: world.time(), muzzle, direction, range, floor });
         }
         self.shots.drain(..self.shots.len().saturating_sub(MOST));
     }
 
     pub(crate) fn glows(&self, time: f64, cut: f32) -> impl Iterator<Item = Glow> {
         self.shots.iter().filter(move |shot| shot.floor <= cut).flat_map(move |shot| {
-            let (age, along) =
-                ((time - shot.time) as f32, |metres: f32| shot.muzzle + shot.direction * metres);
+            let age = (time - shot.time) as f32;
+            let along = |metres: f32| shot.muzzle + shot.direction * metres;
             let flash = Glow {
                 start: along(0.06),
                 radius: 0.16,
                 end: along(0.3),
                 brightness: 3.0 * (1.0 - age / FLASH),
             };
-            let (tail, head) = (age * SPEED, (age * SPEED + LENGTH).min(shot.range));
+            let tail = age * SPEED;
+            let head = (age * SPEED + LENGTH).min(shot.range);
             let tracer = Glow {
                 start: along(tail),
                 radius: 0.025,

@@ -73,21 +73,24 @@ impl Facets {
     pub fn recipes(is_cut: bool) -> [Recipe; 2] {
         let recipe =
             |fragment, manner| Recipe::new(Input::Facets, "facet_vertex", fragment, manner);
-        match is_cut {
-            true => [
+        if is_cut {
+            [
                 recipe("facet_tested_caster_fragment", Manner::Shadow),
                 recipe("facet_tested_fragment", Manner::Opaque(None)),
-            ],
-            false => [
+            ]
+        } else {
+            [
                 Recipe::caster(Input::Facets, "facet_vertex"),
                 recipe("facet_fragment", Manner::Opaque(None)),
-            ],
+            ]
         }
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline, view: usize) {
         pass.set_pipeline(pipeline);
         pass.set_vertex_buffer(0, self.vertices.slice(..));
-        self.pieces.runs[view].iter().for_each(|run| pass.draw(3 * run.start..3 * run.end, 0..1));
+        for run in &self.pieces.runs[view] {
+            pass.draw(3 * run.start..3 * run.end, 0..1);
+        }
     }
 }

@@ -7,7 +7,8 @@ use crate::Camera;
 use crate::camera::cut_height;
 
 /// The most characters whose being seen is tested, and the most triangles for all of them.
-const SAMPLES: (usize, usize) = (48, 2_000_000);
+const MOST_TESTED: usize = 48;
+const MOST_TRIANGLE_TESTS: usize = 2_000_000;
 
 fn wide(eye: Vec3, target: Vec3) -> Camera {
     let mut camera = Camera::new(eye, target);
@@ -25,18 +26,26 @@ fn by_places(world: &World, people: &[Vec3], height: f32, bulk: f32) -> Camera {
         bounds.filter(|[low, high]| people.is_empty() || low.distance(*high) < 40.0 * height)
     {
         let heights = if people.is_empty() { [0.0; 2] } else { [min.y, max.y] };
-        (min, max) = (Vec3::new(low.x, heights[0], low.y), Vec3::new(high.x, heights[1], high.y));
+        min = Vec3::new(low.x, heights[0], low.y);
+        max = Vec3::new(high.x, heights[1], high.y);
     } else if people.is_empty() {
-        (min, max) = (Vec3::ZERO, Vec3::ZERO);
+        min = Vec3::ZERO;
+        max = Vec3::ZERO;
     }
-    let (centre, radius) = ((min + max) / 2.0, min.distance(max) / 2.0);
-    if radius < if bounds.is_some() { 20.0 } else { 12.0 } * height || people.is_empty() {
+    let centre = (min + max) / 2.0;
+    let radius = min.distance(max) / 2.0;
+    // In heights of a character.
+    let largest_whole = if bounds.is_some() { 20.0 } else { 12.0 };
+    if radius < largest_whole * height || people.is_empty() {
         let target = centre + Vec3::Y * height * 0.5;
         let rise =
             0.12 + if bounds.is_some() { 0.6 } else { 0.3 } * radius / (radius + 2.0 * height);
         // One who is alone is seen from the front.
-        let alone = world.statuses().next().filter(|_| world.len() == 1 && bounds.is_none());
-        let turn = Quat::from_rotation_y(alone.map_or(0.0, |status| status.yaw));
+        let yaw = match world.statuses().next() {
+            Some(alone) if world.len() == 1 && bounds.is_none() => alone.yaw,
+            _ => 0.0,
+        };
+        let turn = Quat::from_rotation_y(yaw);
         let way = turn * Vec3::new(0.35, rise, 0.93);
         return Camera::new(target + way * (2.2 * bulk + 2.0 * radius), target);
     }
@@ -63,18 +72,17 @@ fn up_the_hill(course: &Course, people: &[Vec3], height: f32) -> Camera {
 
 /// Whether a triangle lies between two points.
 fn blocks(&[a, b, c]: &[Vec3; 3], from: Vec3, to: Vec3) -> bool {
-    let (way, [a, b, c]) = (to - from, [a - from, b - from, c - from]);
-    let (sides, normal) = (
-        Vec3::new(a.cross(b).dot(way), b.cross(c).dot(way), c.cross(a).dot(way)),
-        (b - a).cross(c - a),
-    );
+    let way = to - from;
+    let [a, b, c] = [a - from, b - from, c - from];
+    let sides = Vec3::new(a.cross(b).dot(way), b.cross(c).dot(way), c.cross(a).dot(way));
+    let normal = (b - a).cross(c - a);
     (sides.min_element() >= 0.0 || sides.max_element() <= 0.0)
         && (0.0..1.0).contains(&(normal.dot(a) / normal.dot(way)))
 }
 
 /// The plain camera, unless the level hides most of what it would show. Then it is the best of some near the crowd.
 fn clear_of(triangles: &[[Vec3; 3]], plain: Camera, people: &[Vec3], height: f32) -> Camera {
-    let count = (SAMPLES.1 / triangles.len().max(1)).clamp(4, SAMPLES.0);
+    let count = (MOST_TRIANGLE_TESTS / triangles.len().max(1)).clamp(4, MOST_TESTED);
     let heads: Vec<Vec3> = people
         .iter()
         .step_by(people.len().div_ceil(count))
@@ -132,10 +140,13 @@ impl Camera {
                 .unwrap_or(1.75)
                 .max(0.01)
         };
-        let (height, size) =
-            (largest(teem_world::Character::height), largest(|character| character.size()));
+        let height = largest(teem_world::Character::height);
+        let size = largest(|character| character.size());
         let plain = by_places(world, &people, height, height.max(0.8 * size));
-        let Some(level) = world.level().filter(|_| !people.is_empty()) else { return plain };
+        let Some(level) = world.level() else { return plain };
+        if people.is_empty() {
+            return plain;
+        }
         if let Some(course) = level.course() {
             return up_the_hill(course, &people, height);
         }

@@ -102,7 +102,9 @@ impl Gpu {
         let failure = Arc::new(Mutex::new(None));
         let sink = Arc::clone(&failure);
         let note = move |error: RenderError| {
-            _ = sink.lock().map(|mut first| _ = first.get_or_insert(error))
+            if let Ok(mut first) = sink.lock() {
+                first.get_or_insert(error);
+            }
         };
         let on_loss = note.clone();
         device.set_device_lost_callback(move |_, cause| on_loss(RenderError::Lost(cause)));
@@ -189,9 +191,10 @@ impl Gpu {
         bytes: usize,
     ) -> Result<(), RenderError> {
         let limits = self.device.limits();
-        let most = match usage.contains(wgpu::BufferUsages::STORAGE) {
-            true => limits.max_buffer_size.min(limits.max_storage_buffer_binding_size),
-            false => limits.max_buffer_size,
+        let most = if usage.contains(wgpu::BufferUsages::STORAGE) {
+            limits.max_buffer_size.min(limits.max_storage_buffer_binding_size)
+        } else {
+            limits.max_buffer_size
         };
         if bytes as u64 > most {
             return Err(RenderError::Invalid(format!(

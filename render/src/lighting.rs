@@ -80,10 +80,8 @@ impl Lighting {
         let sky = course.looks().sky.as_ref()?;
         // The game adds its lights up as sRGB, and cuts the sum off at 1.
         let ambient = Vec3::from(sky.ambient).min(Vec3::ONE);
-        let (lit, shaded) = (
-            (ambient + Vec3::from(sky.sunlight)).min(Vec3::splat(1.06)).map(decoded),
-            ambient.map(decoded),
-        );
+        let lit = (ambient + Vec3::from(sky.sunlight)).min(Vec3::splat(1.06)).map(decoded);
+        let shaded = ambient.map(decoded);
         let plain = Self::default();
         Some(Self {
             to_sun: sky.to_sun,
@@ -99,12 +97,11 @@ impl Lighting {
     /// The unit direction that light comes from.
     pub(crate) fn sun(&self) -> Vec3 {
         let to_sun = Vec3::from(self.to_sun).normalize_or(Vec3::Y);
-        match to_sun.y < LOWEST {
-            true => {
-                to_sun.with_y(0.0).normalize_or(Vec3::X) * (1.0 - LOWEST * LOWEST).sqrt()
-                    + Vec3::Y * LOWEST
-            }
-            false => to_sun,
+        if to_sun.y < LOWEST {
+            to_sun.with_y(0.0).normalize_or(Vec3::X) * (1.0 - LOWEST * LOWEST).sqrt()
+                + Vec3::Y * LOWEST
+        } else {
+            to_sun
         }
     }
 
@@ -114,6 +111,6 @@ impl Lighting {
             && self.haze_distance.is_none_or(|metres| metres > 0.0)
             && self.shadow_distance.is_none_or(|metres| (0.1..=1e5).contains(&metres));
         let cause = "the lighting needs colours from 0 to a million, haze beyond 0 m, and shadows to between 0.1 m and 100 km";
-        is_sound.then_some(()).ok_or(RenderError::Invalid(cause.into()))
+        if is_sound { Ok(()) } else { Err(RenderError::Invalid(cause.into())) }
     }
 }

@@ -32,9 +32,12 @@ struct MaterialUniform {
 fn placing(texture: Option<&Texture>) -> [[f32; 4]; 3] {
     let Some(texture) = texture else { return Default::default() };
     let [along_u, along_v, offset] = texture.transform;
-    let row = |axis: usize| match texture.takes_second_uvs {
-        true => [0.0, 0.0, along_u[axis], along_v[axis]],
-        false => [along_u[axis], along_v[axis], 0.0, 0.0],
+    let row = |axis: usize| {
+        if texture.takes_second_uvs {
+            [0.0, 0.0, along_u[axis], along_v[axis]]
+        } else {
+            [along_u[axis], along_v[axis], 0.0, 0.0]
+        }
     };
     [row(0), row(1), [offset[0], offset[1], 0.0, 0.0]]
 }

@@ -42,13 +42,14 @@ fn morph_links(vertices: &[(&MeshPart, usize)]) -> Vec<MorphLink> {
     for (index, &(part, vertex)) in vertices.iter().enumerate() {
         let moving = part.morphs.iter().filter(|morph| morph.changes[vertex] != [[0.0; 3]; 2]);
         for (count, morph) in moving.enumerate() {
-            let ([position, normal], next) =
-                (morph.changes[vertex], if count > 0 { links.len() as u32 } else { 0 });
-            let link = std::mem::replace(
-                &mut links[index],
-                MorphLink { position, slider: morph.slider as u32, normal, next },
-            );
-            links.extend((count > 0).then_some(link));
+            let [position, normal] = morph.changes[vertex];
+            // The first of a list is at the vertex's own index, so the one that was there moves to the end.
+            let mut next = 0;
+            if count > 0 {
+                next = links.len() as u32;
+                links.push(links[index]);
+            }
+            links[index] = MorphLink { position, slider: morph.slider as u32, normal, next };
         }
     }
     links
@@ -111,7 +112,9 @@ fn bind_materials(
 ) -> BTreeMap<Option<usize>, (BoundMaterial, Shaders)> {
     let can_mirror = character.can_mirror();
     let mut wearers = BTreeMap::<_, Vec<_>>::new();
-    parts.iter().for_each(|part| wearers.entry(part.material).or_default().push(part));
+    for part in parts {
+        wearers.entry(part.material).or_default().push(part);
+    }
     let mut shows_backs = can_mirror;
     let mut materials = BTreeMap::new();
     for (index, parts) in wearers {
@@ -152,7 +155,9 @@ impl Meshes {
         gpu.check_buffer(VERTICES, BufferUsages::VERTEX, own)?;
         let MeshLevels { errors, parts: ladders, .. } = character.mesh_levels();
         let mut skin = Skin::default();
-        parts.iter().zip(&ladders).for_each(|(part, ladder)| skin.add(part, ladder));
+        for (part, ladder) in parts.iter().zip(&ladders) {
+            skin.add(part, ladder);
+        }
 
         let materials = bind_materials(gpu, pipelines, character, &parts);
         let mut indices = Vec::<u32>::new();

@@ -11,7 +11,8 @@ use crate::{GpuTimer, Painter, Picture, Scene, Targets};
 /// The longest side of a part of a picture that is drawn in one go, which bounds the memory taken.
 const TILE: u32 = 2048;
 /// The longest side of a picture, and the most pixels in it.
-const LARGEST: (u32, u64) = (65_535, 1 << 28);
+const LONGEST_SIDE: u32 = 65_535;
+const MOST_PIXELS: u64 = 1 << 28;
 
 /// Draws scenes offscreen, on a device of its own.
 pub struct Renderer {
@@ -60,16 +61,13 @@ impl Renderer {
     /// Refuses a width and height that no picture can have. Each is 1 to 65,535 pixels, with at most 2²⁸ pixels in all.
     #[doc(hidden)]
     pub fn check_size([width, height]: [u32; 2]) -> Result<(), RenderError> {
-        match width.min(height) > 0
-            && width.max(height) <= LARGEST.0
-            && u64::from(width) * u64::from(height) <= LARGEST.1
-        {
-            true => Ok(()),
-            false => Err(RenderError::Invalid(format!(
-                "a picture cannot be {width} × {height}: its sides must be 1 to {}, and it can have {} pixels",
-                LARGEST.0, LARGEST.1
-            ))),
+        let pixels = u64::from(width) * u64::from(height);
+        if pixels == 0 || pixels > MOST_PIXELS || width.max(height) > LONGEST_SIDE {
+            return Err(RenderError::Invalid(format!(
+                "a picture cannot be {width} × {height}: its sides must be 1 to {LONGEST_SIDE}, and it can have {MOST_PIXELS} pixels"
+            )));
         }
+        Ok(())
     }
 
     /// Draws a picture of this width and height in pixels, which can be [larger](Self::check_size) than the adapter's textures.
@@ -115,7 +113,9 @@ impl Renderer {
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
             let view = resolved.create_view(&Default::default());
             painter.draw(&mut attachments.begin_timed(&mut encoder, &view, timer.as_mut()));
-            timer.iter_mut().for_each(|timer| timer.resolve(&mut encoder));
+            if let Some(timer) = timer {
+                timer.resolve(&mut encoder);
+            }
             let rows = pixels.chunks_mut(width as usize).skip(top as usize);
             crate::target::read(gpu, encoder, resolved, rows.map(|row| &mut row[left as usize..]))?;
             add_times(&mut gpu_times, timer.as_mut().and_then(GpuTimer::read).unwrap_or_default());

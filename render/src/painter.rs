@@ -179,7 +179,8 @@ impl Painter {
         self.crowd.prepare(gpu, pipelines, scene, views, counts)?;
         self.stage.upload(gpu, pipelines, scene, self.limit)?;
         self.stage.cull(scene, views, counts);
-        self.sprites.prepare((gpu, pipelines), scene, size, (self.limit, view_count), counts);
+        self.sprites.upload(gpu, pipelines, scene, size, self.limit, counts);
+        counts.draw_calls += self.sprites.calls(view_count);
         let glows = Vec::from_iter(
             scene.effects.iter().flat_map(|effects| effects.glows(scene.time, scene.camera.cut())),
         );

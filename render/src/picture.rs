@@ -38,8 +38,8 @@ impl Picture {
         }
         let colours: Vec<u8> =
             self.pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
-        let (compression, filter) =
-            (image::codecs::png::CompressionType::Default, Default::default());
+        let compression = image::codecs::png::CompressionType::Default;
+        let filter = Default::default();
         // The encoder writes its last chunk as it is dropped, where an error would be lost.
         let mut bytes = Vec::new();
         let encoder =

@@ -70,7 +70,9 @@ impl Pieces {
         while gap == 0 || runs.len() > MOST_RUNS {
             runs.dedup_by(|next, run| {
                 let joins = next.start - run.end <= gap;
-                run.end = if joins { next.end } else { run.end };
+                if joins {
+                    run.end = next.end;
+                }
                 joins
             });
             gap = (2 * gap).max(self.per_piece as u32);

@@ -93,16 +93,20 @@ impl Prop {
     }
 
     fn draw(&self, pass: &mut wgpu::RenderPass, phase: Phase, runs: &[Range<u32>]) {
-        let Some(pipeline) = self.pipeline(phase).filter(|_| !runs.is_empty()) else { return };
+        let Some(pipeline) = self.pipeline(phase) else { return };
+        if runs.is_empty() {
+            return;
+        }
         pass.set_pipeline(pipeline);
         pass.set_bind_group(1, &self.material.group, &[]);
         pass.set_vertex_buffer(0, self.placements.slice(..));
         pass.set_vertex_buffer(1, self.vertices.slice(..));
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint32);
         for run in runs {
-            match self.is_instanced {
-                true => pass.draw_indexed(0..3 * self.triangles, 0, run.clone()),
-                false => pass.draw_indexed(3 * run.start..3 * run.end, 0, 0..1),
+            if self.is_instanced {
+                pass.draw_indexed(0..3 * self.triangles, 0, run.clone())
+            } else {
+                pass.draw_indexed(3 * run.start..3 * run.end, 0, 0..1)
             }
         }
     }
@@ -187,7 +191,9 @@ impl Props {
                 self.all[*index].draw(pass, phase, std::slice::from_ref(run));
             }
         } else {
-            self.all.iter().for_each(|prop| prop.draw(pass, phase, &prop.pieces.runs[view]));
+            for prop in &self.all {
+                prop.draw(pass, phase, &prop.pieces.runs[view]);
+            }
         }
     }
 }

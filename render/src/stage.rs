@@ -78,7 +78,9 @@ impl Stage {
                 counts.draw_calls += runs.len();
                 counts.level_triangles += runs.iter().map(|run| run.len()).sum::<usize>();
             }
-            self.props.all.iter_mut().for_each(|prop| cull(&mut prop.pieces));
+            for prop in &mut self.props.all {
+                cull(&mut prop.pieces);
+            }
             if view == CAMERA {
                 self.props.sort_translucent(views.lens.eye);
             }
@@ -90,14 +92,18 @@ impl Stage {
 
     fn draw_facets(&self, pass: &mut wgpu::RenderPass, all: &[Facets], view: usize, phase: Phase) {
         if let Some(pipelines) = &self.facet_pipelines {
-            all.iter().for_each(|facets| facets.draw(pass, &pipelines[phase as usize], view));
+            for facets in all {
+                facets.draw(pass, &pipelines[phase as usize], view);
+            }
         }
     }
 
     /// All that anyone may stand on, for the sun or for the camera.
     pub fn draw_ground(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
         self.props.draw(pass, view, phase);
-        self.slopes.iter().for_each(|slopes| slopes.draw(pass, phase));
+        if let Some(slopes) = &self.slopes {
+            slopes.draw(pass, phase);
+        }
         self.draw_facets(pass, &self.ground, view, phase);
     }
 

@@ -73,9 +73,10 @@ impl Shaders {
         };
         let cutoff = if material.is_translucent { OPAQUE } else { material.cutoff };
         let has_holes = least < cutoff;
-        let shadow = match has_holes || is_cut {
-            true => Recipe::new(input, vertex, "tested_caster_fragment", Manner::Shadow),
-            false => Recipe::caster(input, caster),
+        let shadow = if has_holes || is_cut {
+            Recipe::new(input, vertex, "tested_caster_fragment", Manner::Shadow)
+        } else {
+            Recipe::caster(input, caster)
         };
         let fragment = match (is_matt(material), has_holes || must_test) {
             (true, false) => "matt_fragment",

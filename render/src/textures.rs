@@ -47,12 +47,13 @@ impl<'a> Pixels<'a> {
     /// One white pixel, if it has none or too few.
     pub fn of(image: &'a Image) -> Self {
         let count = u64::from(image.width) * u64::from(image.height);
-        match count > 0 && image.pixels.len() as u64 / 4 >= count {
-            true => Self {
+        if count > 0 && image.pixels.len() as u64 / 4 >= count {
+            Self {
                 size: [image.width, image.height],
                 bytes: image.pixels[..4 * count as usize].into(),
-            },
-            false => Self { size: [1; 2], bytes: WHITE[..].into() },
+            }
+        } else {
+            Self { size: [1; 2], bytes: WHITE[..].into() }
         }
     }
 

@@ -86,7 +86,10 @@ impl GpuTimer {
         };
         self.arrival = None;
         let names = std::mem::take(&mut self.names);
-        let bytes = is_mapped.then(|| self.readable.get_mapped_range(..))?.ok()?;
+        if !is_mapped {
+            return None;
+        }
+        let bytes = self.readable.get_mapped_range(..).ok()?;
         let stamps: Vec<[u64; 2]> = bytemuck::pod_collect_to_vec(&bytes);
         drop(bytes);
         self.readable.unmap();

@@ -77,6 +77,7 @@ pub(crate) struct Troop {
     room: usize,
     /// By page, view and level.
     pub lists: Vec<[[Vec<Member>; LEVELS]; VIEWS]>,
+    /// Whether it is of characters, who have shade under them, and not of items.
     pub stands: bool,
     /// The place of its batch in this frame.
     pub rank: usize,
@@ -123,9 +124,12 @@ impl Troop {
             )
         });
         let shared = joints.len() / pose_bytes;
-        self.room = if shared > self.room { shared + shared / 2 } else { self.room };
-        let [is_new, _] = [&mut self.joints, &mut self.sliders]
-            .map(|pages| pages.fit(gpu, self.room + batch.instances.len()));
+        if shared > self.room {
+            self.room = shared + shared / 2;
+        }
+        let poses = self.room + batch.instances.len();
+        let is_new = self.joints.fit(gpu, poses);
+        self.sliders.fit(gpu, poses);
         if is_new {
             let bind = |(joints, sliders): (&wgpu::Buffer, &wgpu::Buffer)| {
                 gpu.bind(
