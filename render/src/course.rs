@@ -117,7 +117,7 @@ fn props(gpu: &Gpu, pipelines: &Pipelines, course: &Course, limit: usize) -> Opt
     Some(deck)
 }
 
-pub(crate) struct Slopes {
+pub(crate) struct GpuCourse {
     group: wgpu::BindGroup,
     vertices: u32,
     /// For the sun and for the camera.
@@ -126,7 +126,7 @@ pub(crate) struct Slopes {
     props: Option<Deck>,
 }
 
-impl Slopes {
+impl GpuCourse {
     pub fn new(
         gpu: &Gpu,
         pipelines: &Pipelines,

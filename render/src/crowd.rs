@@ -13,8 +13,8 @@ use crate::kind::SOLES;
 use crate::member::Member;
 use crate::mesh::{Meshes, UNSHADED};
 use crate::pipelines::{Input, Manner, Pipelines, Recipe};
+use crate::resident::{Batch, Joints, ResidentBatch};
 use crate::surfaces::Phase;
-use crate::troop::{Batch, Joints, Troop};
 use crate::{FrameCounts, Scene};
 
 /// Frames for which what is not drawn is kept, as it may be back.
@@ -48,7 +48,7 @@ struct Shade {
 pub(crate) struct Crowd {
     /// The most bytes in a buffer.
     limit: usize,
-    troops: Vec<Troop>,
+    residents: Vec<ResidentBatch>,
     instances: Pages,
     arguments: Pages,
     calls: [Vec<Call>; VIEWS],
@@ -84,7 +84,7 @@ impl Crowd {
         let stride = size_of::<Member>();
         Self {
             limit,
-            troops: Vec::new(),
+            residents: Vec::new(),
             instances: Pages::new(BufferUsages::VERTEX, stride, limit / stride),
             arguments: Pages::new(
                 BufferUsages::INDIRECT,
@@ -98,33 +98,40 @@ impl Crowd {
     }
 
     /// A resident batch of this look that the frame has not used yet. Its meshes are made only if no other has them.
-    fn troop_for(
+    fn resident_for(
         &mut self,
         gpu: &Gpu,
         pipelines: &Pipelines,
         batch: &Batch,
-    ) -> Result<&mut Troop, RenderError> {
+    ) -> Result<&mut ResidentBatch, RenderError> {
         let alike = || {
-            self.troops
+            self.residents
                 .iter()
                 .enumerate()
-                .filter(|(_, troop)| troop.meshes.character == *batch.character)
+                .filter(|(_, resident)| resident.meshes.character == *batch.character)
         };
         let free = alike()
-            .filter(|(_, troop)| troop.idle > 0 && troop.units == batch.joints.units)
-            .min_by_key(|(_, troop)| Some(troop.epoch) != batch.shared.map(SharedPoses::epoch));
+            .filter(|(_, resident)| resident.idle > 0 && resident.units == batch.joints.units)
+            .min_by_key(|(_, resident)| {
+                Some(resident.epoch) != batch.shared.map(SharedPoses::epoch)
+            });
         let index = match free {
             Some((index, _)) => index,
             None => {
                 let meshes = match alike().next() {
-                    Some((_, troop)) => troop.meshes.clone(),
+                    Some((_, resident)) => resident.meshes.clone(),
                     None => Arc::new(Meshes::new(gpu, pipelines, batch.character)?),
                 };
-                self.troops.push(Troop::new(gpu, meshes, batch.joints.units, self.limit));
-                self.troops.len() - 1
+                self.residents.push(ResidentBatch::new(
+                    gpu,
+                    meshes,
+                    batch.joints.units,
+                    self.limit,
+                ));
+                self.residents.len() - 1
             }
         };
-        Ok(&mut self.troops[index])
+        Ok(&mut self.residents[index])
     }
 
     pub fn prepare(
@@ -135,18 +142,18 @@ impl Crowd {
         views: &Views,
         counts: &mut FrameCounts,
     ) -> Result<(), RenderError> {
-        self.troops.retain_mut(|troop| {
-            troop.idle += 1;
-            troop.idle < PATIENCE
+        self.residents.retain_mut(|resident| {
+            resident.idle += 1;
+            resident.idle < PATIENCE
         });
         for (rank, batch) in batches(scene).enumerate() {
-            let troop = self.troop_for(gpu, pipelines, &batch)?;
-            troop.idle = 0;
-            troop.stands = batch.shared.is_some();
-            troop.rank = rank;
-            counts.upload_bytes += troop.upload(gpu, pipelines, &batch);
-            let shown = troop.sort(&batch, scene, views);
-            if troop.stands {
+            let resident = self.resident_for(gpu, pipelines, &batch)?;
+            resident.idle = 0;
+            resident.stands = batch.shared.is_some();
+            resident.rank = rank;
+            counts.upload_bytes += resident.upload(gpu, pipelines, &batch);
+            let shown = resident.sort(&batch, scene, views);
+            if resident.stands {
                 counts.drawn += shown;
             }
         }
@@ -165,23 +172,28 @@ impl Crowd {
         views: &Views,
         counts: &mut FrameCounts,
     ) {
-        let mut troops = Vec::from_iter(self.troops.iter().filter(|troop| troop.idle == 0));
-        troops.sort_by_key(|troop| troop.rank);
-        let lists = troops.iter().flat_map(|troop| &troop.lists).flatten().flatten();
+        let mut residents =
+            Vec::from_iter(self.residents.iter().filter(|resident| resident.idle == 0));
+        residents.sort_by_key(|resident| resident.rank);
+        let lists = residents.iter().flat_map(|resident| &resident.lists).flatten().flatten();
         self.instances.fit(gpu, lists.map(Vec::len).sum());
         self.calls.iter_mut().for_each(Vec::clear);
         self.shades.clear();
         let mut next = 0;
         let mut arguments = Vec::new();
-        let pages = troops.into_iter().flat_map(|troop| {
-            troop.lists.iter().zip(&troop.groups).map(move |(lists, group)| (troop, lists, group))
+        let pages = residents.into_iter().flat_map(|resident| {
+            resident
+                .lists
+                .iter()
+                .zip(&resident.groups)
+                .map(move |(lists, group)| (resident, lists, group))
         });
-        for (troop, lists, group) in pages {
+        for (resident, lists, group) in pages {
             for view in views.all() {
                 let phase = if view == CAMERA { Phase::Opaque } else { Phase::Shadow };
                 for (level, list) in lists[view].iter().enumerate() {
                     counts.upload_bytes += self.instances.write(gpu, next, list);
-                    for (index, draw) in troop.meshes.levels[level].iter().enumerate() {
+                    for (index, draw) in resident.meshes.levels[level].iter().enumerate() {
                         counts.triangles += list.len() * draw.indices.len() / 3;
                         for run in self.instances.runs(next..next + list.len()) {
                             arguments.push(DrawIndexedIndirectArgs {
@@ -192,8 +204,8 @@ impl Crowd {
                             });
                             counts.draw_calls += usize::from(draw.shaders.of(phase).is_some());
                             self.calls[view].push(Call {
-                                rank: troop.rank,
-                                meshes: troop.meshes.clone(),
+                                rank: resident.rank,
+                                meshes: resident.meshes.clone(),
                                 level,
                                 draw: index,
                                 group: group.clone(),
@@ -214,7 +226,7 @@ impl Crowd {
                 (scene.lighting.contact_shading, CONTACTS, 6 * (1 + SOLES as u32), first..near),
             ];
             for (is_wanted, recipe, vertices, members) in shades {
-                if !is_wanted || !troop.stands {
+                if !is_wanted || !resident.stands {
                     continue;
                 }
                 self.shades.extend(self.instances.runs(members).map(|instances| Shade {

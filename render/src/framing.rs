@@ -34,7 +34,7 @@ fn by_places(world: &World, people: &[Vec3], height: f32, bulk: f32) -> Camera {
     }
     let centre = (min + max) / 2.0;
     let radius = min.distance(max) / 2.0;
-    // In heights of a character.
+    // The radius of the largest crowd that is shown whole, in heights of a character.
     let largest_whole = if bounds.is_some() { 20.0 } else { 12.0 };
     if radius < largest_whole * height || people.is_empty() {
         let target = centre + Vec3::Y * height * 0.5;

@@ -9,9 +9,9 @@ use crate::crowd::Crowd;
 use crate::effects::Glow;
 use crate::frame::{CAMERA, FrameUniform, VIEWS, Views};
 use crate::gpu::{Gpu, RenderError};
+use crate::level::GpuLevel;
 use crate::pipelines::{Input, Manner, Pipelines, Recipe};
 use crate::shadows::Shadows;
-use crate::stage::Stage;
 use crate::surfaces::Phase;
 use crate::{FrameCounts, GpuTimer, Scene, Targets};
 
@@ -46,7 +46,7 @@ pub struct Painter {
     shadow_group: wgpu::BindGroup,
     frame: Option<Frame>,
     crowd: Crowd,
-    stage: Stage,
+    level: GpuLevel,
     sprites: Sprites,
     glows: Pages,
     glow_pipeline: wgpu::RenderPipeline,
@@ -95,7 +95,7 @@ impl Painter {
             shadows,
             frame: None,
             crowd: Crowd::new(limit),
-            stage: Stage::default(),
+            level: GpuLevel::default(),
             sprites: Sprites::default(),
             glows: Pages::new(BufferUsages::VERTEX, size_of::<Glow>(), u32::MAX as usize),
             // It also finds out whether the targets will do.
@@ -109,7 +109,7 @@ impl Painter {
     pub(crate) fn reset(&mut self, limit: usize) {
         self.limit = limit;
         self.crowd = Crowd::new(limit);
-        self.stage = Stage::default();
+        self.level = GpuLevel::default();
         self.sprites = Sprites::default();
     }
 
@@ -159,8 +159,8 @@ impl Painter {
         for view in 0..views.cascades().len() {
             let mut pass = self.shadows.begin(encoder, view, timer.as_deref_mut());
             pass.set_bind_group(0, &self.views[view].1, &[]);
-            self.stage.draw_ground(&mut pass, view, Phase::Shadow);
-            self.stage.draw_walls(&mut pass, view, Phase::Shadow);
+            self.level.draw_ground(&mut pass, view, Phase::Shadow);
+            self.level.draw_walls(&mut pass, view, Phase::Shadow);
             self.sprites.draw(&mut pass, Phase::Shadow);
             self.crowd.draw(&mut pass, view, Phase::Shadow);
         }
@@ -177,8 +177,8 @@ impl Painter {
         let Self { gpu, pipelines, .. } = self;
         let view_count = views.all().count();
         self.crowd.prepare(gpu, pipelines, scene, views, counts)?;
-        self.stage.upload(gpu, pipelines, scene, self.limit)?;
-        self.stage.cull(scene, views, counts);
+        self.level.upload(gpu, pipelines, scene, self.limit)?;
+        self.level.cull(scene, views, counts);
         self.sprites.upload(gpu, pipelines, scene, size, self.limit, counts);
         counts.draw_calls += self.sprites.calls(view_count);
         let glows = Vec::from_iter(
@@ -226,7 +226,7 @@ impl Painter {
         let Some(frame) = &self.frame else { return };
         pass.set_bind_group(0, &self.views[CAMERA].1, &[]);
         if let Some(pipeline) = &frame.backdrop
-            && !self.stage.slopes.as_ref().is_some_and(|slopes| slopes.draw_sky(pass))
+            && !self.level.course.as_ref().is_some_and(|course| course.draw_sky(pass))
         {
             pass.set_pipeline(pipeline);
             pass.draw(0..3, 0..1);
@@ -235,13 +235,13 @@ impl Painter {
             pass.set_pipeline(pipeline);
             pass.draw(0..4, 0..1);
         }
-        self.stage.draw_ground(pass, CAMERA, Phase::Opaque);
+        self.level.draw_ground(pass, CAMERA, Phase::Opaque);
         self.crowd.draw_shades(pass);
-        self.stage.draw_walls(pass, CAMERA, Phase::Opaque);
+        self.level.draw_walls(pass, CAMERA, Phase::Opaque);
         self.sprites.draw(pass, Phase::Opaque);
         self.crowd.draw(pass, CAMERA, Phase::Opaque);
         self.crowd.draw(pass, CAMERA, Phase::Translucent);
-        self.stage.draw_glass(pass);
+        self.level.draw_glass(pass);
         pass.set_pipeline(&self.glow_pipeline);
         pass.set_vertex_buffer(0, self.glows.buffers[0].slice(..));
         pass.draw(0..4, 0..frame.glows);

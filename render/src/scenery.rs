@@ -28,7 +28,7 @@ fn placed(rows: &Placement, [min, max]: Bounds) -> Bounds {
 }
 
 /// One mesh. Its pieces are runs of its copies, or of its triangles if it has only one.
-pub(crate) struct Prop {
+pub(crate) struct GpuMesh {
     vertices: wgpu::Buffer,
     indices: wgpu::Buffer,
     placements: wgpu::Buffer,
@@ -41,7 +41,7 @@ pub(crate) struct Prop {
     shaders: Option<Shaders>,
 }
 
-impl Prop {
+impl GpuMesh {
     fn new(
         gpu: &Gpu,
         mesh: &SceneryMesh,
@@ -113,26 +113,26 @@ impl Prop {
 }
 
 #[derive(Default)]
-pub(crate) struct Props {
-    pub all: Vec<Prop>,
+pub(crate) struct GpuScenery {
+    pub all: Vec<GpuMesh>,
     /// What their shaders are for, once they have any.
     is_cut: Option<bool>,
-    /// The prop and the run of each translucent piece that shows, from the back to the front.
+    /// The mesh and the run of each translucent piece that shows, from the back to the front.
     translucent: Vec<(usize, Range<u32>)>,
 }
 
-impl Props {
+impl GpuScenery {
     pub fn new(gpu: &Gpu, pipelines: &Pipelines, scenery: &Scenery) -> Result<Self, RenderError> {
         let mut bound = vec![None; scenery.materials.len()];
         let glass =
             scenery.meshes.iter().filter(|mesh| scenery.materials[mesh.material].is_translucent);
         let glass: usize = glass.map(|mesh| mesh.indices.len() / 3 * mesh.placements.len()).sum();
-        let prop = |mesh: &SceneryMesh| {
+        let gpu_mesh = |mesh: &SceneryMesh| {
             let material = &scenery.materials[mesh.material];
             let alphas = alphas(gpu, material, mesh.vertices.iter().map(|vertex| vertex.colour[3]));
             let per_piece = if material.is_translucent { glass.div_ceil(PANES) } else { TRIANGLES };
             let bind = || BoundMaterial::new(gpu, pipelines, material);
-            Prop::new(
+            GpuMesh::new(
                 gpu,
                 mesh,
                 bound[mesh.material].get_or_insert_with(bind).clone(),
@@ -141,7 +141,7 @@ impl Props {
             )
         };
         Ok(Self {
-            all: scenery.meshes.iter().map(prop).collect::<Result<_, _>>()?,
+            all: scenery.meshes.iter().map(gpu_mesh).collect::<Result<_, _>>()?,
             ..Self::default()
         })
     }
@@ -150,20 +150,21 @@ impl Props {
         if self.is_cut.replace(is_cut) == Some(is_cut) {
             return;
         }
-        for (prop, mesh) in self.all.iter_mut().zip(&scenery.meshes) {
+        for (gpu_mesh, mesh) in self.all.iter_mut().zip(&scenery.meshes) {
             let material = &scenery.materials[mesh.material];
-            prop.shaders =
-                Some(Shaders::new(pipelines, material, prop.alphas, Wearer::Level { is_cut }));
+            gpu_mesh.shaders =
+                Some(Shaders::new(pipelines, material, gpu_mesh.alphas, Wearer::Level { is_cut }));
         }
     }
 
     /// After they are culled.
     pub fn sort_translucent(&mut self, eye: Vec3) {
         self.translucent.clear();
-        for (index, prop) in self.all.iter().enumerate() {
-            if prop.pipeline(Phase::Translucent).is_some() {
-                let runs =
-                    prop.pieces.runs[CAMERA].iter().flat_map(|run| prop.pieces.split(run.clone()));
+        for (index, gpu_mesh) in self.all.iter().enumerate() {
+            if gpu_mesh.pipeline(Phase::Translucent).is_some() {
+                let runs = gpu_mesh.pieces.runs[CAMERA]
+                    .iter()
+                    .flat_map(|run| gpu_mesh.pieces.split(run.clone()));
                 self.translucent.extend(runs.map(|run| (index, run)));
             }
         }
@@ -177,10 +178,10 @@ impl Props {
         let phase = if view == CAMERA { Phase::Opaque } else { Phase::Shadow };
         let mut calls = if view == CAMERA { self.translucent.len() } else { 0 };
         let mut triangles = 0;
-        for prop in &self.all {
-            let runs = &prop.pieces.runs[view];
-            calls += prop.pipeline(phase).map_or(0, |_| runs.len());
-            triangles += runs.iter().map(|run| prop.triangles_in(run)).sum::<usize>();
+        for gpu_mesh in &self.all {
+            let runs = &gpu_mesh.pieces.runs[view];
+            calls += gpu_mesh.pipeline(phase).map_or(0, |_| runs.len());
+            triangles += runs.iter().map(|run| gpu_mesh.triangles_in(run)).sum::<usize>();
         }
         [calls, triangles]
     }
@@ -191,8 +192,8 @@ impl Props {
                 self.all[*index].draw(pass, phase, std::slice::from_ref(run));
             }
         } else {
-            for prop in &self.all {
-                prop.draw(pass, phase, &prop.pieces.runs[view]);
+            for gpu_mesh in &self.all {
+                gpu_mesh.draw(pass, phase, &gpu_mesh.pieces.runs[view]);
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::arguments::RenderArguments;
 use crate::film::Film;
 use crate::output::{Report, keep_apart, spinner, warn};
 use crate::run::{Run, inputs_of};
-use crate::shooting::{Shooting, Wishes};
+use crate::shooting::{Shooting, ShotOptions};
 use crate::stepping::Posed;
 
 /// What the frames took.
@@ -76,13 +76,13 @@ impl Costs {
 }
 
 /// Draws the ticks of a run that a film wants.
-struct Crew {
+struct Filming {
     shooting: Shooting,
     film: Film,
     costs: Costs,
 }
 
-impl Crew {
+impl Filming {
     fn show(&mut self, simulation: &Simulation, tick: u64) -> Result<Posed> {
         self.shooting.keep_up(simulation);
         if !self.film.wants(tick) {
@@ -99,7 +99,7 @@ impl Crew {
     }
 }
 
-fn wishes(arguments: &RenderArguments, simulation: &Simulation) -> Result<Wishes> {
+fn shot_options(arguments: &RenderArguments, simulation: &Simulation) -> Result<ShotOptions> {
     let is_asked =
         |name: &str| arguments.colour_by.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name));
     let by = ColourBy::ALL.into_iter().find(|choice| is_asked(choice.1));
@@ -109,7 +109,7 @@ fn wishes(arguments: &RenderArguments, simulation: &Simulation) -> Result<Wishes
         colouring =
             Some(scale.context("--colour-max is for colours by speed or by density")?.up_to(top));
     }
-    Ok(Wishes {
+    Ok(ShotOptions {
         eye: arguments.camera,
         target: arguments.look_at,
         field_of_view: arguments.field_of_view.map(f32::to_radians),
@@ -140,15 +140,15 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
         gpu: Vec::new(),
     };
     let shooting =
-        Shooting::new(&run.simulation, arguments.size, wishes(arguments, &run.simulation)?)?;
-    let mut crew = Crew { shooting, film, costs };
+        Shooting::new(&run.simulation, arguments.size, shot_options(arguments, &run.simulation)?)?;
+    let mut filming = Filming { shooting, film, costs };
 
     let mut failure = None;
     let mut report = run.finish(false, |simulation, tick| {
         if failure.is_some() {
             return Ok(None);
         }
-        match crew.show(simulation, tick) {
+        match filming.show(simulation, tick) {
             Err(error) if has_other_outputs => {
                 warn(format_args!(
                     "tick {tick} cannot be drawn; the run goes on, for its other files"
@@ -162,7 +162,7 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
     if let Some(error) = failure {
         return Err(error);
     }
-    crew.film.finish()?;
-    crew.costs.add_to(&mut report, arguments, crew.shooting.renderer.adapter());
+    filming.film.finish()?;
+    filming.costs.add_to(&mut report, arguments, filming.shooting.renderer.adapter());
     Ok(report)
 }

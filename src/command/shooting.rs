@@ -8,7 +8,7 @@ use teem::{Camera, Effects, Picture, Poses, Renderer, Scene, Simulation};
 
 /// What is asked for, over what the scenario has.
 #[derive(Clone, Default)]
-pub struct Wishes {
+pub struct ShotOptions {
     pub eye: Option<[f32; 3]>,
     pub target: Option<[f32; 3]>,
     /// Radians.
@@ -28,11 +28,11 @@ enum Motion {
 }
 
 impl Motion {
-    fn new(simulation: &Simulation, wishes: &Wishes) -> Result<Self> {
+    fn new(simulation: &Simulation, options: &ShotOptions) -> Result<Self> {
         let scenario = simulation.scenario();
-        let Some(id) = wishes.follow.or(scenario.follows()) else {
+        let Some(id) = options.follow.or(scenario.follows()) else {
             return Ok(match scenario.camera_path() {
-                Some(path) if wishes.eye.is_none() => Self::Path(path),
+                Some(path) if options.eye.is_none() => Self::Path(path),
                 _ => Self::Still,
             });
         };
@@ -40,9 +40,9 @@ impl Motion {
         let name = scenario.path().display();
         ensure!(id <= count, "{name}: the camera is to follow id {id}, but the ids end at {count}");
         let mut chase = scenario.chase();
-        chase.eye = wishes.eye.or(chase.eye);
-        chase.target = wishes.target.or(chase.target);
-        chase.cut_above = wishes.cut_above.or(chase.cut_above);
+        chase.eye = options.eye.or(chase.eye);
+        chase.target = options.target.or(chase.target);
+        chase.cut_above = options.cut_above.or(chase.cut_above);
         Ok(Self::Chase(id - 1, chase))
     }
 }
@@ -51,7 +51,7 @@ pub struct Shooting {
     pub renderer: Renderer,
     pub poses: Poses,
     size: [u32; 2],
-    wishes: Wishes,
+    options: ShotOptions,
     motion: Motion,
     /// Where it was last. A still one is chosen at the first frame.
     camera: Option<Camera>,
@@ -59,36 +59,36 @@ pub struct Shooting {
 }
 
 impl Shooting {
-    pub fn new(simulation: &Simulation, size: [u32; 2], wishes: Wishes) -> Result<Self> {
+    pub fn new(simulation: &Simulation, size: [u32; 2], options: ShotOptions) -> Result<Self> {
         let shooting = Self {
-            motion: Motion::new(simulation, &wishes)?,
+            motion: Motion::new(simulation, &options)?,
             renderer: Renderer::new()?,
             poses: Poses::default(),
             size,
-            wishes,
+            options,
             camera: None,
             effects: Effects::default(),
         };
-        let camera = shooting.as_wished(shooting.opening(simulation));
-        camera.view(size, &simulation.lighting(shooting.wishes.hour)).check()?;
+        let camera = shooting.with_options(shooting.opening(simulation));
+        camera.view(size, &simulation.lighting(shooting.options.hour)).check()?;
         Ok(shooting)
     }
 
     fn opening(&self, simulation: &Simulation) -> Camera {
-        match (simulation.scenario().camera(), self.wishes.cut_above) {
+        match (simulation.scenario().camera(), self.options.cut_above) {
             (None, cut @ Some(_)) => Camera::framing_below(simulation.world(), cut),
             _ => simulation.camera(),
         }
     }
 
-    fn as_wished(&self, mut camera: Camera) -> Camera {
-        let wishes = &self.wishes;
+    fn with_options(&self, mut camera: Camera) -> Camera {
+        let options = &self.options;
         if !matches!(self.motion, Motion::Chase(..)) {
-            camera.eye = wishes.eye.unwrap_or(camera.eye);
-            camera.target = wishes.target.unwrap_or(camera.target);
+            camera.eye = options.eye.unwrap_or(camera.eye);
+            camera.target = options.target.unwrap_or(camera.target);
         }
-        camera.field_of_view = wishes.field_of_view.unwrap_or(camera.field_of_view);
-        camera.cut_above = wishes.cut_above.or(camera.cut_above);
+        camera.field_of_view = options.field_of_view.unwrap_or(camera.field_of_view);
+        camera.cut_above = options.cut_above.or(camera.cut_above);
         camera
     }
 
@@ -109,16 +109,16 @@ impl Shooting {
         let world = simulation.world();
         let camera = self.camera.unwrap_or_else(|| self.opening(simulation));
         self.camera = Some(camera);
-        let camera = self.as_wished(camera);
-        let lighting = simulation.lighting(self.wishes.hour);
+        let camera = self.with_options(camera);
+        let lighting = simulation.lighting(self.options.hour);
         // Forced, so that a frame does not depend on who was in view in the one before.
         let view = camera.view(self.size, &lighting).force();
-        let view = if self.wishes.no_cull { view.margin(f32::INFINITY) } else { view };
+        let view = if self.options.no_cull { view.margin(f32::INFINITY) } else { view };
         let start = Instant::now();
         world.pose(&view, &mut self.poses)?;
         let sprites = simulation.sprites(camera.eye, 1.0);
         let posing = start.elapsed();
-        if let Some(colouring) = &mut self.wishes.colouring {
+        if let Some(colouring) = &mut self.options.colouring {
             simulation.colour(colouring, &self.poses);
         }
 
@@ -128,10 +128,10 @@ impl Shooting {
         scene.effects = Some(&self.effects);
         scene.time = world.time();
         scene.sprites = &sprites;
-        scene.colouring = self.wishes.colouring.as_ref();
-        scene.culls_level = !self.wishes.no_cull;
+        scene.colouring = self.options.colouring.as_ref();
+        scene.culls_level = !self.options.no_cull;
         let mut picture = self.renderer.render(&scene, self.size)?;
-        if let Some(colouring) = &self.wishes.colouring {
+        if let Some(colouring) = &self.options.colouring {
             draw_legend(&mut picture, &colouring.legend())?;
         }
         Ok((picture, posing))

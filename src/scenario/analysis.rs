@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Simulation;
-use super::armoury::is_shot;
+use super::items::is_shot;
 use crate::studies::{Density, LineFlow, Survey, SurveyProgress};
 use crate::{Event, Handle};
 

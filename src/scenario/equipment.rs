@@ -8,7 +8,7 @@ use crate::{
 };
 
 use super::Scenario;
-use super::armoury::Armoury;
+use super::items::Items;
 use super::mix::Mix;
 use super::schema::StateKeys;
 
@@ -30,7 +30,7 @@ impl GroupEquipment {
     pub fn new(
         Scenario { source, file, .. }: &Scenario,
         index: usize,
-        armoury: &Armoury,
+        items: &Items,
     ) -> Result<Self, LoadError> {
         let group = &file.groups[index];
         let enemies = group.enemies.as_ref().map_or(Ok(0), |names| file.group_bits(names));
@@ -43,9 +43,9 @@ impl GroupEquipment {
             ..Self::default()
         };
         for (name, slot) in group.items.iter().zip(0..).filter(|item| !item.0.is_empty()) {
-            let arm =
-                armoury.find(name).map_err(|error| source.group_error(index, "items", error))?;
-            equipment.items.push((slot, arm.id, arm.mounting));
+            let loaded =
+                items.find(name).map_err(|error| source.group_error(index, "items", error))?;
+            equipment.items.push((slot, loaded.id, loaded.mounting));
         }
         let worn = file.traps.iter().filter(|keys| keys.on.is_some() && keys.on == group.name);
         equipment.traps.extend(worn.flat_map(|keys| keys.trap(file, None)));

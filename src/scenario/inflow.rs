@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::bodies::{Body, body_of};
-use super::roster;
 use super::schema::Group;
+use super::starts;
 use crate::studies::Inflow;
 use crate::world::Random;
 use crate::{Error, Goal, Handle, World};
@@ -73,7 +73,7 @@ impl GroupInflow {
         };
         let come = self.inflow.step_mixed(world, dt, build_of, |place, random| {
             let equipment = &body_of(&self.bodies, number).equipment;
-            let spawn = roster::member(group, equipment, number, place, random);
+            let spawn = starts::member(group, equipment, number, place, random);
             number += 1;
             spawn.goal(goal)
         })?;

@@ -9,7 +9,7 @@ use crate::files::{LoadError, folder_of};
 use crate::{Atlas, Handle, Sprite, SpriteBatch, SpriteView, Value, VisualTree, Wardrobe, World};
 
 use super::Scenario;
-use super::director::SpawnedGroup;
+use super::orders::SpawnedGroup;
 use super::schema::visual_of;
 use crate::world::Random;
 

@@ -1,28 +1,27 @@
 //! Scenario files, and the simulations that they describe.
 
 mod analysis;
-mod armoury;
 mod bodies;
 mod builder;
 mod built_in;
-mod cast;
 mod changes;
+mod characters;
 mod connection;
-mod director;
 mod equipment;
 mod feeds;
 #[cfg(feature = "render")]
 mod filming;
 mod inflow;
+mod items;
 mod looks;
 mod mix;
+mod orders;
 mod overview;
 mod packing;
 mod parties;
 mod race;
 mod records;
 mod report;
-mod roster;
 mod schema;
 #[cfg(feature = "lua")]
 mod scripted;
@@ -31,6 +30,7 @@ mod simulation;
 mod snapshot;
 mod source;
 mod spawner;
+mod starts;
 mod timetable;
 
 use std::fmt;

@@ -7,7 +7,7 @@ use crate::checks::{invalid, unknown};
 use crate::{Error, Handle, World};
 use crate::{ScriptSettings, Scripts};
 
-use super::director::SpawnedGroup;
+use super::orders::SpawnedGroup;
 use super::{Scenario, Simulation};
 
 pub(super) struct Scripted {

@@ -1,17 +1,17 @@
 //! From a scenario to its first tick.
 
-use super::armoury::Armoury;
-use super::director::{Context, Director, SpawnedGroup};
 use super::feeds::Feeds;
+use super::items::Items;
 use super::looks::Look;
+use super::orders::{Context, Orders, SpawnedGroup};
 use super::race::Race;
-use super::roster::{self, scale_counts};
 use super::schema::Group;
 #[cfg(feature = "lua")]
 use super::scripted::Scripted;
 use super::simulation::OwnTimes;
 use super::snapshot::Choices;
 use super::spawner::Spawner;
+use super::starts::{self, scale_counts};
 use super::timetable::Timetable;
 use super::{Overrides, Scenario, ScenarioError, Simulation};
 use crate::checks::{check_memory, check_range, invalid};
@@ -35,21 +35,21 @@ impl Simulation {
         let mut world = world_of(&scenario, overrides, &settings)?;
         let (survey, warnings) = scenario.survey(settings.level.as_ref())?;
         let timetable = Timetable::new(&scenario, &mut world)?;
-        let armoury = Armoury::new(&scenario, &mut world)?;
+        let items = Items::new(&scenario, &mut world)?;
         furnish(&scenario, &mut world, settings.level.as_ref())?;
         let race = Race::new(&scenario, &mut world)?;
-        let server = server_of(&scenario, overrides, &settings, &armoury)?;
+        let server = server_of(&scenario, overrides, &settings, &items)?;
 
-        let mixes = roster::mixes(&scenario, &world, &counts, settings.seed);
-        let positions = roster::positions(&scenario, &world, &counts, &mixes, settings.seed)?;
+        let mixes = starts::mixes(&scenario, &world, &counts, settings.seed);
+        let positions = starts::positions(&scenario, &world, &counts, &mixes, settings.seed)?;
         let feeds = server.map(|server| Feeds::new(server, settings.seed));
-        let mut spawner = Spawner::new(&scenario, overrides, &armoury, settings.seed, world, feeds);
+        let mut spawner = Spawner::new(&scenario, overrides, &items, settings.seed, world, feeds);
         let mut groups = Vec::new();
         for (index, (positions, &count)) in positions.iter().zip(&counts).enumerate() {
             groups.push(spawner.add_group(index, positions, count, &mixes[index])?);
             spawner.accompany(index, &counts)?;
         }
-        let Spawner { world, feeds, cast, handles, inflows, members, .. } = spawner;
+        let Spawner { world, feeds, characters, handles, inflows, members, .. } = spawner;
         let mut simulation = Self {
             scenario,
             choices: Choices::new(overrides, agents, settings.seed, &own_loader),
@@ -59,10 +59,10 @@ impl Simulation {
             handles,
             members,
             mixes,
-            cast,
-            armoury,
+            characters,
+            items,
             kinds: groups.iter().flat_map(SpawnedGroup::kinds).collect(),
-            director: Director::default(),
+            orders: Orders::default(),
             inflows,
             timetable,
             feeds: feeds.filter(|feeds| !feeds.server.is_empty()),
@@ -78,7 +78,7 @@ impl Simulation {
         if overrides.character.is_none() {
             simulation.warn_of_seats();
         }
-        simulation.direct(&groups, overrides.character.is_some())?;
+        simulation.take_orders(&groups, overrides.character.is_some())?;
         simulation.start_scripts(&groups)?;
         simulation.dress(&groups, overrides.character.is_some())?;
         simulation.scenario.source.loader = overrides.loader.clone().and(&own_loader);
@@ -87,7 +87,7 @@ impl Simulation {
 
     /// A seat does without an action that its user lacks, so a misspelt one would go unnoticed.
     fn warn_of_seats(&mut self) {
-        let actions = || self.cast.members.iter().flat_map(|member| member.character.actions());
+        let actions = || self.characters.all.iter().flat_map(|loaded| loaded.character.actions());
         for (index, keys) in self.scenario.file.seats.iter().enumerate() {
             for name in keys.actions().filter(|name| actions().all(|action| action.name != **name))
             {
@@ -100,16 +100,20 @@ impl Simulation {
     }
 
     /// Takes the groups' orders, and gives those that are due at the start.
-    fn direct(&mut self, groups: &[SpawnedGroup], is_substituted: bool) -> Result<(), LoadError> {
+    fn take_orders(
+        &mut self,
+        groups: &[SpawnedGroup],
+        is_substituted: bool,
+    ) -> Result<(), LoadError> {
         let context = Context {
             scenario: &self.scenario,
-            armoury: &self.armoury,
+            items: &self.items,
             ids: self.handles.len(),
             seed: self.choices.seed,
             is_substituted,
         };
         for group in groups {
-            self.director.add(&context, group, &mut self.world)?;
+            self.orders.add(&context, group, &mut self.world)?;
             if self.scenario.file.groups[group.index].race {
                 self.race.kinds.extend(group.kinds());
             }
@@ -235,7 +239,7 @@ fn server_of(
     scenario: &Scenario,
     overrides: &Overrides,
     settings: &WorldSettings,
-    armoury: &Armoury,
+    items: &Items,
 ) -> Result<Option<World>, ScenarioError> {
     if scenario.file.groups.iter().all(|group| group.feed.is_none()) {
         return Ok(None);
@@ -245,8 +249,8 @@ fn server_of(
     settings.threads = settings.threads.min(1);
     let mut server = world_of(scenario, overrides, &settings)?;
     Timetable::new(scenario, &mut server)?;
-    for arm in &armoury.arms {
-        server.add_item(&arm.item);
+    for loaded in &items.all {
+        server.add_item(&loaded.item);
     }
     furnish(scenario, &mut server, settings.level.as_ref())?;
     Ok(Some(server))

@@ -8,13 +8,13 @@ use std::time::Duration;
 use web_time::Instant;
 
 use super::analysis::Tally;
-use super::armoury::Armoury;
-use super::cast::Cast;
-use super::director::{Director, Recipients};
+use super::characters::Characters;
 use super::feeds::Feeds;
 use super::inflow::GroupInflow;
+use super::items::Items;
 use super::looks::Look;
 use super::mix::Mix;
+use super::orders::{Orders, Recipients};
 use super::race::Race;
 #[cfg(feature = "lua")]
 use super::scripted::Scripted;
@@ -59,10 +59,10 @@ pub struct Simulation {
     /// For each group, its places among the handles, and who is of which kind.
     pub(super) members: Vec<Range<usize>>,
     pub(super) mixes: Vec<Mix>,
-    pub(super) cast: Cast,
-    pub(super) armoury: Armoury,
+    pub(super) characters: Characters,
+    pub(super) items: Items,
     pub(super) kinds: Vec<KindId>,
-    pub(super) director: Director,
+    pub(super) orders: Orders,
     pub(super) inflows: Vec<GroupInflow>,
     pub(super) timetable: Timetable,
     pub(super) feeds: Option<Feeds>,
@@ -106,7 +106,7 @@ impl Simulation {
         }
         self.give_orders(now)?;
         self.world.step(dt)?;
-        self.armoury.judge(&mut self.world, self.choices.seed)?;
+        self.items.judge(&mut self.world, self.choices.seed)?;
         self.race.judge(&mut self.world)?;
         #[cfg(feature = "lua")]
         if self.scripted.is_some() {
@@ -147,7 +147,7 @@ impl Simulation {
     fn run_feeds(&mut self, dt: f32) -> Result<(), Error> {
         let Some(feeds) = &mut self.feeds else { return Ok(()) };
         feeds.step(&mut self.world, dt)?;
-        self.armoury.judge(&mut feeds.server, !self.choices.seed)
+        self.items.judge(&mut feeds.server, !self.choices.seed)
     }
 
     pub(super) fn give_orders(&mut self, now: f64) -> Result<(), Error> {
@@ -155,9 +155,9 @@ impl Simulation {
             world: &mut self.world,
             feeds: self.feeds.as_mut(),
             handles: &self.handles,
-            armoury: &self.armoury,
+            items: &self.items,
         };
-        self.director.step(&mut recipients, now)
+        self.orders.step(&mut recipients, now)
     }
 
     fn choose_looks(&mut self) -> Result<(), Error> {
@@ -194,7 +194,7 @@ impl Simulation {
 
     /// Its items.
     pub fn items(&self) -> impl Iterator<Item = &crate::Item> {
-        self.armoury.arms.iter().map(|arm| &arm.item)
+        self.items.all.iter().map(|loaded| &loaded.item)
     }
 
     /// The seed that it runs with.
@@ -268,11 +268,11 @@ impl Simulation {
     /// Each distinct character, with its model and that model's file, if it has one.
     #[doc(hidden)]
     pub fn characters(&self) -> impl Iterator<Item = (Option<&Path>, &Model, &Character)> {
-        self.cast
-            .members
+        self.characters
+            .all
             .iter()
-            .filter(|member| member.built_in.is_none())
-            .map(|member| (member.path.as_deref(), &member.model, &member.character))
+            .filter(|loaded| loaded.built_in.is_none())
+            .map(|loaded| (loaded.path.as_deref(), &loaded.model, &loaded.character))
     }
 
     /// What its files were warned of, and what has gone wrong so far in scripts and in loads in the background.
@@ -288,11 +288,11 @@ impl Simulation {
             })
         });
         let mut warnings: Vec<String> = self
-            .cast
-            .members
+            .characters
+            .all
             .iter()
-            .flat_map(|member| member.warnings.iter().cloned())
-            .chain(self.armoury.warnings.iter().cloned())
+            .flat_map(|loaded| loaded.warnings.iter().cloned())
+            .chain(self.items.warnings.iter().cloned())
             .chain(self.warnings.iter().cloned())
             .chain(doubts)
             .chain(failures)

@@ -192,7 +192,7 @@ impl Simulation {
             connections: self.feeds.as_ref().map(|feeds| feeds.save()),
             traffic: Traffic::default(),
             handles: self.handles.iter().map(|handle| handle.to_bits()).collect(),
-            orders_given: self.director.progress().copied().collect(),
+            orders_given: self.orders.progress().copied().collect(),
             inflows: self.inflows.iter().map(GroupInflow::save).collect(),
             barrier_changes_left: self.timetable.changes.len(),
             catches: self.race.catches.clone(),
@@ -262,7 +262,7 @@ impl Simulation {
             }
         }
         self.handles = saved.handles.into_iter().map(Handle::from_bits).collect();
-        fits &= self.director.restore(&saved.orders_given);
+        fits &= self.orders.restore(&saved.orders_given);
         fits &= self
             .inflows
             .iter_mut()

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use super::armoury::Armoury;
 use super::bodies::{Body, body_of};
-use super::cast::{Cast, Request};
-use super::director::SpawnedGroup;
+use super::characters::{Characters, Request};
 use super::equipment::GroupEquipment;
 use super::feeds::Feeds;
 use super::inflow::GroupInflow;
+use super::items::Items;
 use super::mix::Mix;
+use super::orders::SpawnedGroup;
 use super::race::{self, Race};
 use super::schema::{Aim, AttachKeys, File, Group};
-use super::{Overrides, Scenario, ScenarioError, parties, roster};
+use super::{Overrides, Scenario, ScenarioError, parties, starts};
 use crate::checks::{invalid, unknown};
 use crate::movement::Region;
 use crate::studies::Inflow;
@@ -94,7 +94,7 @@ fn goal_of(
         return file.seat_tag(name).map(Goal::Seat);
     }
     Ok(match group.aim() {
-        Aim::Errand(errand) => errand.goal_in(world)?,
+        Aim::Destination(destination) => destination.goal_in(world)?,
         Aim::Opposite(_) | Aim::OwnGoals(..) => Goal::Stand,
         Aim::Race(leaves) => {
             let course = world.level().and_then(Level::course);
@@ -150,7 +150,7 @@ fn goal_in(area: Area, leaves: bool) -> Goal {
 pub(super) struct Spawner<'a> {
     scenario: &'a Scenario,
     overrides: &'a Overrides,
-    armoury: &'a Armoury,
+    items: &'a Items,
     seed: u64,
     kinds: Kinds,
     server_kinds: Kinds,
@@ -158,7 +158,7 @@ pub(super) struct Spawner<'a> {
     pub members: Vec<Range<usize>>,
     pub world: World,
     pub feeds: Option<Feeds>,
-    pub cast: Cast,
+    pub characters: Characters,
     pub handles: Vec<Handle>,
     pub inflows: Vec<GroupInflow>,
 }
@@ -167,7 +167,7 @@ impl<'a> Spawner<'a> {
     pub fn new(
         scenario: &'a Scenario,
         overrides: &'a Overrides,
-        armoury: &'a Armoury,
+        items: &'a Items,
         seed: u64,
         world: World,
         feeds: Option<Feeds>,
@@ -175,14 +175,14 @@ impl<'a> Spawner<'a> {
         Self {
             scenario,
             overrides,
-            armoury,
+            items,
             seed,
             kinds: Kinds::default(),
             server_kinds: Kinds::default(),
             members: Vec::new(),
             world,
             feeds,
-            cast: Cast::default(),
+            characters: Characters::default(),
             handles: Vec::new(),
             inflows: Vec::new(),
         }
@@ -226,14 +226,14 @@ impl<'a> Spawner<'a> {
     fn bodies(&mut self, index: usize, mix: &Mix) -> Result<Vec<Body>, ScenarioError> {
         let source = &self.scenario.source;
         let group = &self.scenario.file.groups[index];
-        let mut equipment = GroupEquipment::new(self.scenario, index, self.armoury)?;
+        let mut equipment = GroupEquipment::new(self.scenario, index, self.items)?;
         equipment.mix = mix.clone();
         let course = self.world.level().and_then(Level::course);
-        let characters = self.cast.find(Request {
+        let characters = self.characters.find(Request {
             source,
             index,
             group,
-            armoury: self.armoury,
+            items: self.items,
             course,
             overrides: self.overrides,
         })?;
@@ -258,7 +258,7 @@ impl<'a> Spawner<'a> {
         let mut bodies = self.bodies(index, mix)?;
         let members = self.handles.len()..self.handles.len() + count;
         self.members.push(members.clone());
-        let mut random = roster::member_stream(self.seed, index);
+        let mut random = starts::member_stream(self.seed, index);
         let earlier = std::mem::take(&mut self.handles);
         let goal = goal_of(&self.scenario.file, group, self.home_of(group).0, &earlier);
         self.handles = earlier;
@@ -300,7 +300,7 @@ impl<'a> Spawner<'a> {
                 _ => goal,
             };
             let equipment = &body_of(&bodies, member).equipment;
-            let spawn = roster::member(group, equipment, member, position, &mut random).goal(goal);
+            let spawn = starts::member(group, equipment, member, position, &mut random).goal(goal);
             match &group.formation {
                 Some(keys) => {
                     let party = &parties[parties.partition_point(|party| party.end <= member)];

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::bodies::Bodies;
 use super::layout::check_area;
 use super::per_character::Positions;
-use super::placer::{Pitch, check_radius};
+use super::placer::{StandingGround, check_radius};
 use crate::checks::{check_range, invalid};
 use crate::movement::Region;
 use crate::world::Random;
@@ -64,10 +64,10 @@ impl Inflow {
         check_radius(radius)?;
         check_range("the rate", rate, 1e-4, 1e6)?;
         let mut trial = random;
-        let pitch = Pitch::new(world.level(), &area);
+        let ground = StandingGround::new(world.level(), &area);
         let has_room = |_| {
             draw_point(&area, &mut trial)
-                .and_then(|point| pitch.standing_room(point, radius))
+                .and_then(|point| ground.standing_room(point, radius))
                 .is_some()
         };
         if !(0..FIRST_TRIES).any(has_room) {
@@ -112,12 +112,12 @@ impl Inflow {
         let mut places = Vec::new();
         if progress.owed >= 1.0 && progress.still_to_come > 0 {
             self.note_bodies(world)?;
-            let pitch = Pitch::new(world.level(), &self.area);
+            let ground = StandingGround::new(world.level(), &self.area);
             while progress.owed >= 1.0 && places.len() < progress.still_to_come {
                 let (kind, radius) = build_of(places.len());
                 let radius = radius.min(self.radius);
                 check_radius(radius)?;
-                let Some(place) = self.find_room(&pitch, radius, &mut progress.random) else {
+                let Some(place) = self.find_room(&ground, radius, &mut progress.random) else {
                     break;
                 };
                 self.bodies.add(place, radius);
@@ -156,9 +156,14 @@ impl Inflow {
         Ok(())
     }
 
-    fn find_room(&self, pitch: &Pitch, radius: f32, random: &mut Random) -> Option<[f32; 3]> {
+    fn find_room(
+        &self,
+        ground: &StandingGround,
+        radius: f32,
+        random: &mut Random,
+    ) -> Option<[f32; 3]> {
         (0..TRIES).find_map(|_| {
-            let place = pitch.standing_room(draw_point(&self.area, random)?, radius)?;
+            let place = ground.standing_room(draw_point(&self.area, random)?, radius)?;
             self.bodies.have_room(place, radius).then_some(place)
         })
     }

@@ -32,13 +32,13 @@ pub(super) fn check_radius(radius: f32) -> Result<(), Error> {
 }
 
 /// The ground that a region means in a world.
-pub(super) struct Pitch<'a> {
+pub(super) struct StandingGround<'a> {
     level: Option<(&'a Level, RegionFloor)>,
     /// On an open plane.
     height: f32,
 }
 
-impl<'a> Pitch<'a> {
+impl<'a> StandingGround<'a> {
     pub fn new(level: Option<&'a Level>, area: &Region) -> Self {
         Self {
             level: level.map(|level| (level, level.floor_in(area.clone()))),
@@ -60,7 +60,7 @@ impl<'a> Pitch<'a> {
 /// Where the centres of bodies may be.
 struct Site<'a> {
     area: &'a Region,
-    pitch: Pitch<'a>,
+    ground: StandingGround<'a>,
     radius: f32,
     min: [f32; 2],
     size: [f32; 2],
@@ -73,7 +73,7 @@ impl<'a> Site<'a> {
         let inset = [0, 1].map(|axis| radius.min((most[axis] - least[axis]) / 2.0));
         let min = [0, 1].map(|axis| least[axis] + inset[axis]);
         let size = [0, 1].map(|axis| (most[axis] - inset[axis] - min[axis]).max(0.0));
-        Self { area, pitch: Pitch::new(level, area), radius, min, size }
+        Self { area, ground: StandingGround::new(level, area), radius, min, size }
     }
 
     /// Square metres of the box round it.
@@ -142,10 +142,10 @@ impl Placer {
         radius: f32,
     ) -> Result<Option<Vec<[f32; 3]>>, Error> {
         check_radius(radius)?;
-        let pitch = Pitch::new(self.level.as_ref(), &floor.into());
+        let ground = StandingGround::new(self.level.as_ref(), &floor.into());
         let mut places = Vec::new();
         for &point in points {
-            let place = pitch
+            let place = ground
                 .standing_room(point, radius)
                 .filter(|&place| self.bodies.have_room(place, radius));
             let Some(place) = place else {
@@ -259,7 +259,7 @@ impl Placer {
         if !site.holds(point) {
             return None;
         }
-        let position = site.pitch.standing_room(point, site.radius)?;
+        let position = site.ground.standing_room(point, site.radius)?;
         self.bodies.have_room(position, site.radius).then_some(position)
     }
 }

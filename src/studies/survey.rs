@@ -139,7 +139,7 @@ impl Survey {
         self.now.read(world);
         self.steps.clear();
         if !self.lines.is_empty() {
-            for (person, to) in &self.now {
+            for (person, to) in self.now.iter() {
                 if let Some(from) = self.previous.replace(person, to) {
                     self.steps.push((person, [from, to]));
                 }

@@ -102,7 +102,7 @@ impl Cameras {
     pub fn turn(&mut self, by: Vec2) {
         self.leave_path();
         let eye = self.eye();
-        self.yaw = self.yaw - by.x * TURN;
+        self.yaw -= by.x * TURN;
         self.pitch = (self.pitch - by.y * TURN).clamp(-STEEPEST, STEEPEST);
         if self.mode == CameraMode::Fly {
             self.focus = eye + self.forward() * self.distance;

@@ -85,7 +85,7 @@ impl Controls {
             "Space" => session.paused ^= true,
             "Period" => {
                 session.paused = true;
-                session.steps_owed = session.steps_owed + 1;
+                session.steps_owed += 1;
             }
             "BracketLeft" => session.speed = (session.speed / 2.0).max(1.0 / 32.0),
             "BracketRight" => session.speed = (session.speed * 2.0).min(16.0),

@@ -95,7 +95,7 @@ impl<'a> Handler<'a> {
             Err(error) if self.failures == MOST_FAILURES => return Err(error.into()),
             Err(_) => {
                 // A window has one surface at a time.
-                self.failures = self.failures + 1;
+                self.failures += 1;
                 self.screen = None;
                 self.screen = Some(Screen::new(window)?);
                 self.application.device_recreated(session);

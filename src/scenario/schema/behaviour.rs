@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::File;
 use super::condition::{Amounts, Quarry, StateCondition};
 
-use super::shapes::{AreaKeys, Errand};
+use super::shapes::{AreaKeys, Destination};
 use super::values::{Bits, Point, Seconds, Switch, switched};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -181,7 +181,7 @@ impl StateKeys {
         alone
     }
 
-    fn with_errand(
+    fn with_destination(
         &self,
         state: State,
         file: &File,
@@ -189,21 +189,22 @@ impl StateKeys {
     ) -> Result<State, Error> {
         let queue = self.queue.as_ref().map(|name| file.queue_tag(name)).transpose()?;
         let seat = self.seat.as_ref().map(|name| file.seat_tag(name)).transpose()?;
-        let errands = [
+        let destinations = [
             self.goal.as_ref().map(AreaKeys::reach),
             self.exit.as_ref().map(AreaKeys::exit),
             self.wander.as_ref().map(AreaKeys::wander),
-            self.direction.map(|direction| Errand::Goal(Goal::Direction(direction.ground))),
-            self.stand.then_some(Errand::Goal(Goal::Stand)),
-            queue.map(|tag| Errand::Goal(Goal::Queue(tag))),
-            seat.map(|tag| Errand::Goal(Goal::Seat(tag))),
+            self.direction.map(|direction| Destination::Goal(Goal::Direction(direction.ground))),
+            self.stand.then_some(Destination::Goal(Goal::Stand)),
+            queue.map(|tag| Destination::Goal(Goal::Queue(tag))),
+            seat.map(|tag| Destination::Goal(Goal::Seat(tag))),
         ];
-        let goal = |errand| match (errand, &mut world) {
-            (errand, Some(world)) => Errand::goal_in(errand, world),
-            (Errand::Goal(goal), None) => Ok(goal),
-            (Errand::Route(_), None) => Ok(Goal::Stand),
+        let goal = |destination| match (destination, &mut world) {
+            (destination, Some(world)) => Destination::goal_in(destination, world),
+            (Destination::Goal(goal), None) => Ok(goal),
+            (Destination::Route(_), None) => Ok(Goal::Stand),
         };
-        let goals: Vec<Goal> = errands.into_iter().flatten().map(goal).collect::<Result<_, _>>()?;
+        let goals: Vec<Goal> =
+            destinations.into_iter().flatten().map(goal).collect::<Result<_, _>>()?;
         match (&goals[..], self.own_goal, self.pursue, self.flee) {
             ([], false, None, false) => Ok(state),
             (&[goal], false, None, false) => Ok(state.goal(goal)),
@@ -231,7 +232,7 @@ impl StateKeys {
         let [shortest, longest] = self.timeout.map_or([0.0; 2], Seconds::range);
         let mut state = State::new(&self.name).timeout_between(shortest, longest).drain(self.drain);
         state = state.pace(self.pace.unwrap_or(1.0)).capabilities(self.capabilities.0);
-        state = self.with_errand(state, file, world)?;
+        state = self.with_destination(state, file, world)?;
         if let Some(next) = &self.then {
             state = state.then(next);
         }

@@ -4,7 +4,6 @@ mod action;
 mod animation;
 mod behaviour;
 mod camera;
-
 mod condition;
 mod detail;
 mod dye;

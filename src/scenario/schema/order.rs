@@ -11,7 +11,7 @@ use super::formation::{FormationKeys, MarchKeys};
 use super::item::InputKey;
 use super::tracker::TargetKeys;
 use super::values::Bits;
-use crate::scenario::armoury::Armoury;
+use crate::scenario::items::Items;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -259,14 +259,14 @@ impl Order {
         &self,
         world: &mut World,
         handle: Handle,
-        armoury: &Armoury,
+        items: &Items,
         victim: Option<Handle>,
     ) -> Result<(), Error> {
         let slot = self.slot.unwrap_or(0);
         let value = self.is.unwrap_or(true);
         if let Some(name) = &self.mount {
-            let arm = armoury.find(name)?;
-            return world.equip(handle)?.mount_with(slot, arm.id, arm.mounting);
+            let loaded = items.find(name)?;
+            return world.equip(handle)?.mount_with(slot, loaded.id, loaded.mounting);
         }
         let commands = [
             self.capabilities.map(|bits| Command::SetCapabilities(bits.0)),

@@ -132,12 +132,12 @@ impl<'de> Deserialize<'de> for AreaKeys {
 }
 
 /// A goal, or the route that stands for one whose area is a polygon.
-pub enum Errand {
+pub enum Destination {
     Goal(Goal),
     Route(Route),
 }
 
-impl Errand {
+impl Destination {
     /// Gives a world its route, if it has one.
     pub fn goal_in(self, world: &mut World) -> Result<Goal, Error> {
         match self {
@@ -157,23 +157,23 @@ impl AreaKeys {
         }
     }
 
-    fn errand(&self, goal: fn(Area) -> Goal, end: fn(Route) -> Route) -> Errand {
+    fn destination(&self, goal: fn(Area) -> Goal, end: fn(Route) -> Route) -> Destination {
         match self.0.rectangle() {
-            Some(area) => Errand::Goal(goal(area)),
-            None => Errand::Route(end(Route::new().to(self.0.clone()))),
+            Some(area) => Destination::Goal(goal(area)),
+            None => Destination::Route(end(Route::new().to(self.0.clone()))),
         }
     }
 
-    pub fn reach(&self) -> Errand {
-        self.errand(Goal::Reach, |route| route)
+    pub fn reach(&self) -> Destination {
+        self.destination(Goal::Reach, |route| route)
     }
 
-    pub fn exit(&self) -> Errand {
-        self.errand(Goal::Exit, Route::then_leave)
+    pub fn exit(&self) -> Destination {
+        self.destination(Goal::Exit, Route::then_leave)
     }
 
-    pub fn wander(&self) -> Errand {
-        self.errand(Goal::Wander, Route::then_wander)
+    pub fn wander(&self) -> Destination {
+        self.destination(Goal::Wander, Route::then_wander)
     }
 }
 

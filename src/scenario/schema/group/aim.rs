@@ -3,12 +3,12 @@
 use super::{Flee, Follow, Group, OnArrival};
 use crate::movement::Region;
 use crate::scenario::schema::RoutingKey;
-use crate::scenario::schema::shapes::{AreaKeys, Errand};
+use crate::scenario::schema::shapes::{AreaKeys, Destination};
 use crate::{Goal, Route};
 
 /// What a group's keys ask for.
 pub enum Aim {
-    Errand(Errand),
+    Destination(Destination),
     Follow(Follow),
     Flee(Flee),
     /// Each to a spot of its own in a region, and whether to leave there.
@@ -76,13 +76,13 @@ impl Group {
         } else if let Some(flee) = self.flee {
             Aim::Flee(flee)
         } else if needs_route {
-            Aim::Errand(Errand::Route(self.route()))
+            Aim::Destination(Destination::Route(self.route()))
         } else if let Some(goal) = &self.goal {
-            Aim::Errand(if leaves { goal.exit() } else { goal.reach() })
+            Aim::Destination(if leaves { goal.exit() } else { goal.reach() })
         } else if let Some(direction) = self.direction {
-            Aim::Errand(Errand::Goal(Goal::Direction(direction.ground)))
+            Aim::Destination(Destination::Goal(Goal::Direction(direction.ground)))
         } else if let Some(area) = &self.wander {
-            Aim::Errand(area.wander())
+            Aim::Destination(area.wander())
         } else if let Some(follow) = self.follow {
             Aim::Follow(follow)
         } else if self.opposite {
@@ -90,7 +90,7 @@ impl Group {
         } else if self.race {
             Aim::Race(leaves)
         } else {
-            Aim::Errand(Errand::Goal(Goal::Stand))
+            Aim::Destination(Destination::Goal(Goal::Stand))
         }
     }
 

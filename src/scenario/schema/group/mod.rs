@@ -305,7 +305,7 @@ impl Group {
         mixed.map(|people| people.radius.unwrap_or(own)).reduce(f32::max).unwrap_or(own)
     }
 
-    /// Its settings, without the lists that [`Cast`](crate::scenario::cast::Cast) checks one by one.
+    /// Its settings, without the lists that [`Characters`](crate::scenario::characters::Characters) checks one by one.
     pub fn character_settings(&self) -> CharacterSettings {
         let mut settings = CharacterSettings::default();
         settings.idle = self.clips.idle.as_ref().map(ClipName::text);

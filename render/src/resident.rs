@@ -62,7 +62,7 @@ pub(crate) struct Batch<'a> {
 }
 
 /// What a batch has on the GPU.
-pub(crate) struct Troop {
+pub(crate) struct ResidentBatch {
     pub meshes: Arc<Meshes>,
     /// The shared poses, room for more of them, and then the others.
     joints: Pages,
@@ -85,7 +85,7 @@ pub(crate) struct Troop {
     pub idle: u32,
 }
 
-impl Troop {
+impl ResidentBatch {
     pub fn new(gpu: &Gpu, meshes: Arc<Meshes>, units: Option<[f32; 2]>, limit: usize) -> Self {
         let strides = [
             bytes_per_pose(&meshes.character, units),

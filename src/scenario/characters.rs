@@ -7,11 +7,11 @@ use crate::LoadError;
 use crate::{Binding, Character, CharacterSettings, Course, Error, ErrorKind, Item, Model};
 
 use super::Overrides;
-use super::armoury::Armoury;
+use super::items::Items;
 use super::schema::{BuiltInModel, ClipFile, Group};
 use super::source::Source;
 
-pub(super) struct Member {
+pub(super) struct LoadedCharacter {
     /// `None` for the built-in person.
     pub path: Option<PathBuf>,
     pub model: Model,
@@ -27,8 +27,8 @@ pub(super) struct Member {
 }
 
 #[derive(Default)]
-pub(super) struct Cast {
-    pub members: Vec<Member>,
+pub(super) struct Characters {
+    pub all: Vec<LoadedCharacter>,
     /// The bodies of each folder that has been read.
     folders: BTreeMap<PathBuf, Vec<(PathBuf, Model)>>,
 }
@@ -49,7 +49,7 @@ pub(super) struct Request<'a> {
     pub source: &'a Source,
     pub index: usize,
     pub group: &'a Group,
-    pub armoury: &'a Armoury,
+    pub items: &'a Items,
     pub course: Option<&'a Course>,
     pub overrides: &'a Overrides,
 }
@@ -244,7 +244,7 @@ fn blame(
     None
 }
 
-impl Cast {
+impl Characters {
     /// The characters of a group. It has several if it names a folder of bodies.
     pub fn find(&mut self, request: Request) -> Result<Vec<Character>, LoadError> {
         let Request { source, index, group, overrides, .. } = request;
@@ -287,7 +287,7 @@ impl Cast {
     }
 
     fn find_one(&mut self, request: Request, origin: Origin) -> Result<Character, LoadError> {
-        let Request { source, index, group, armoury, course, overrides } = request;
+        let Request { source, index, group, items, course, overrides } = request;
         let Origin { path, body, bodies } = origin;
         let is_of_folder = body.is_some();
         let built_in = if group.is_prop() { group.model } else { None };
@@ -314,21 +314,21 @@ impl Cast {
         }
         let items: Vec<Item> = group
             .item_names()
-            .flat_map(|name| armoury.find(name))
-            .map(|arm| arm.item.clone())
+            .flat_map(|name| items.find(name))
+            .map(|loaded| loaded.item.clone())
             .collect();
         let same_files = || {
-            self.members.iter().filter(|member| {
-                member.path == path
-                    && member.is_of_folder == is_of_folder
-                    && member.built_in == built_in
-                    && member.clip_files == clip_files
+            self.all.iter().filter(|loaded| {
+                loaded.path == path
+                    && loaded.is_of_folder == is_of_folder
+                    && loaded.built_in == built_in
+                    && loaded.clip_files == clip_files
             })
         };
-        if let Some(member) =
-            same_files().find(|member| member.settings == settings && member.items == items)
+        if let Some(loaded) =
+            same_files().find(|loaded| loaded.settings == settings && loaded.items == items)
         {
-            return Ok(member.character.clone());
+            return Ok(loaded.character.clone());
         }
         // What the overrides set is not the group's fault.
         let in_group = |key: &str, error: LoadError| {
@@ -341,7 +341,7 @@ impl Cast {
             }
         };
         let mut model = match same_files().next() {
-            Some(member) => member.model.clone(),
+            Some(loaded) => loaded.model.clone(),
             None => {
                 let model = match (body, &path, course) {
                     (Some(body), ..) => Ok(body),
@@ -376,7 +376,7 @@ impl Cast {
                     .unwrap_or_else(|| in_group(key_of(&error), LoadError::new(&file, "", &error)))
             })?
         };
-        self.members.push(Member {
+        self.all.push(LoadedCharacter {
             path,
             model,
             is_of_folder,

@@ -2,18 +2,18 @@
 
 use teem_world::{Facet, Level, Surface};
 
-use crate::course::Slopes;
+use crate::course::GpuCourse;
 use crate::facets::Facets;
 use crate::frame::{CAMERA, Views};
 use crate::gpu::{Gpu, RenderError};
 use crate::pieces::Pieces;
 use crate::pipelines::Pipelines;
-use crate::scenery::Props;
+use crate::scenery::GpuScenery;
 use crate::surfaces::Phase;
 use crate::{FrameCounts, Scene};
 
 #[derive(Default)]
-pub(crate) struct Stage {
+pub(crate) struct GpuLevel {
     level: Option<Level>,
     ground: Vec<Facets>,
     /// These two are drawn after the shade under feet, which would otherwise show through them.
@@ -21,11 +21,11 @@ pub(crate) struct Stage {
     barriers: Vec<Facets>,
     /// What those three are drawn with, for the sun and for the camera.
     facet_pipelines: Option<[wgpu::RenderPipeline; 2]>,
-    props: Props,
-    pub slopes: Option<Slopes>,
+    scenery: GpuScenery,
+    pub course: Option<GpuCourse>,
 }
 
-impl Stage {
+impl GpuLevel {
     /// Uploads what has changed. A buffer has at most `limit` bytes.
     pub fn upload(
         &mut self,
@@ -40,10 +40,10 @@ impl Stage {
         };
         if !self.level.as_ref().is_some_and(|old| old.is_alike(level)) {
             *self = Self::default();
-            let slopes = level.course().map(|course| Slopes::new(gpu, pipelines, course, limit));
-            self.slopes = slopes.transpose()?;
+            let course = level.course().map(|course| GpuCourse::new(gpu, pipelines, course, limit));
+            self.course = course.transpose()?;
             match level.scenery() {
-                Some(scenery) => self.props = Props::new(gpu, pipelines, scenery)?,
+                Some(scenery) => self.scenery = GpuScenery::new(gpu, pipelines, scenery)?,
                 None => {
                     let is_wall =
                         |facet: &Facet| matches!(facet.surface, Surface::Wall | Surface::Coping);
@@ -58,7 +58,7 @@ impl Stage {
         }
         let is_cut = scene.camera.cut_above.is_some();
         if let Some(scenery) = level.scenery() {
-            self.props.choose_shaders(pipelines, scenery, is_cut);
+            self.scenery.choose_shaders(pipelines, scenery, is_cut);
         }
         let has_facets = self.ground.len() + self.walls.len() + self.barriers.len() > 0;
         self.facet_pipelines =
@@ -78,14 +78,14 @@ impl Stage {
                 counts.draw_calls += runs.len();
                 counts.level_triangles += runs.iter().map(|run| run.len()).sum::<usize>();
             }
-            for prop in &mut self.props.all {
-                cull(&mut prop.pieces);
+            for gpu_mesh in &mut self.scenery.all {
+                cull(&mut gpu_mesh.pieces);
             }
             if view == CAMERA {
-                self.props.sort_translucent(views.lens.eye);
+                self.scenery.sort_translucent(views.lens.eye);
             }
-            let [calls, triangles] = self.props.counts(view);
-            counts.draw_calls += calls + self.slopes.as_ref().map_or(0, Slopes::calls);
+            let [calls, triangles] = self.scenery.counts(view);
+            counts.draw_calls += calls + self.course.as_ref().map_or(0, GpuCourse::calls);
             counts.level_triangles += triangles;
         }
     }
@@ -100,9 +100,9 @@ impl Stage {
 
     /// All that anyone may stand on, for the sun or for the camera.
     pub fn draw_ground(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
-        self.props.draw(pass, view, phase);
-        if let Some(slopes) = &self.slopes {
-            slopes.draw(pass, phase);
+        self.scenery.draw(pass, view, phase);
+        if let Some(course) = &self.course {
+            course.draw(pass, phase);
         }
         self.draw_facets(pass, &self.ground, view, phase);
     }
@@ -113,6 +113,6 @@ impl Stage {
     }
 
     pub fn draw_glass(&self, pass: &mut wgpu::RenderPass) {
-        self.props.draw(pass, CAMERA, Phase::Translucent);
+        self.scenery.draw(pass, CAMERA, Phase::Translucent);
     }
 }

@@ -18,7 +18,7 @@ const ON_TARGET: f32 = 0.95;
 /// Metres within which a target can be hit wherever the muzzle points.
 const POINT_BLANK: f32 = 2.0;
 
-pub(super) struct Arm {
+pub(super) struct LoadedItem {
     pub item: Item,
     /// The same on the server of any feeds.
     pub id: ItemId,
@@ -55,18 +55,18 @@ impl Effect {
 }
 
 #[derive(Default)]
-pub(super) struct Armoury {
-    pub arms: Vec<Arm>,
+pub(super) struct Items {
+    pub all: Vec<LoadedItem>,
     pub warnings: Vec<String>,
     /// Who was hit in the last step, and by which of the items.
     hits: Vec<(Handle, usize)>,
 }
 
-impl Armoury {
+impl Items {
     /// Loads the items, and makes them known to the world. The built-in one is there if anything names it.
     pub fn new(scenario: &Scenario, world: &mut World) -> Result<Self, LoadError> {
         let Scenario { source, file, .. } = scenario;
-        let mut armoury = Self::default();
+        let mut items = Self::default();
         let mounted = file.groups.iter().flat_map(|group| group.item_names());
         let is_wanted = mounted.clone().any(|name| name == BUILT_IN)
             && file.items.iter().all(|keys| keys.name != BUILT_IN);
@@ -74,7 +74,7 @@ impl Armoury {
         plain.name = BUILT_IN.into();
         for (index, keys) in file.items.iter().chain(is_wanted.then_some(&plain)).enumerate() {
             let at = |key: &str, error: Error| source.item_error("item", index, key, error);
-            if keys.name.is_empty() || armoury.find(&keys.name).is_ok() {
+            if keys.name.is_empty() || items.find(&keys.name).is_ok() {
                 return Err(at("name", invalid("it", "needs a name of its own")));
             }
             let hit = keys.hit.as_ref().map(|hit| Effect::new(hit, file)).transpose();
@@ -85,14 +85,14 @@ impl Armoury {
                     invalid("datablock and globals", "go only with a file"),
                 ));
             }
-            let settings = keys.over(armoury.base(scenario, index, keys)?);
+            let settings = keys.over(items.base(scenario, index, keys)?);
             if keys.spare.is_some() && settings.magazine.is_none() {
                 return Err(at("spare", invalid("spare", "needs a magazine")));
             }
             let item = Item::new(settings).map_err(|error| at("state", error))?;
             if keys.has_states() {
                 for warning in item.machine().warnings() {
-                    armoury
+                    items
                         .warnings
                         .push(source.item_error("item", index, "name", warning).to_string());
                 }
@@ -100,9 +100,9 @@ impl Armoury {
             let id = world.add_item(&item);
             let mut mounting = Mounting::default();
             mounting.spare = keys.spare;
-            armoury.arms.push(Arm { item, id, mounting, hit });
+            items.all.push(LoadedItem { item, id, mounting, hit });
         }
-        Ok(armoury)
+        Ok(items)
     }
 
     /// What an item's keys are put over: a datablock, the built-in item of its name, or nothing.
@@ -155,24 +155,25 @@ impl Armoury {
         Ok(base)
     }
 
-    pub fn find(&self, name: &str) -> Result<&Arm, Error> {
-        let names = self.arms.iter().map(|arm| arm.item.settings().name.as_str()).chain([BUILT_IN]);
-        self.arms
+    pub fn find(&self, name: &str) -> Result<&LoadedItem, Error> {
+        let names =
+            self.all.iter().map(|loaded| loaded.item.settings().name.as_str()).chain([BUILT_IN]);
+        self.all
             .iter()
-            .find(|arm| arm.item.settings().name == name)
+            .find(|loaded| loaded.item.settings().name == name)
             .ok_or_else(|| unknown("item", name, names))
     }
 
     /// Gives the last step's shots their chance to hit their carriers' targets.
     pub fn judge(&mut self, world: &mut World, seed: u64) -> Result<(), Error> {
-        if self.arms.iter().any(|arm| arm.hit.is_some()) {
+        if self.all.iter().any(|loaded| loaded.hit.is_some()) {
             self.hits.reserve(world.len());
         }
         for event in world.item_events().iter().filter(|event| is_shot(world, event)) {
-            let Some(index) = self.arms.iter().position(|arm| arm.id == event.item) else {
+            let Some(index) = self.all.iter().position(|loaded| loaded.id == event.item) else {
                 continue;
             };
-            let Some(effect) = &self.arms[index].hit else { continue };
+            let Some(effect) = &self.all[index].hit else { continue };
             let Ok(Some(target)) = world.target(event.carrier) else { continue };
             let Ok(target) = world.status(target) else { continue };
             let is_aimed = event.placement.is_none_or(|muzzle| points_at(muzzle, target.position));
@@ -184,7 +185,7 @@ impl Armoury {
             }
         }
         for (target, index) in self.hits.drain(..) {
-            if let Some(effect) = &self.arms[index].hit {
+            if let Some(effect) = &self.all[index].hit {
                 effect.apply(world, target)?;
             }
         }

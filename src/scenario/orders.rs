@@ -9,14 +9,14 @@ use crate::{
     Animation, ClipLoad, Error, Handle, KindId, Machine, Spawn, Target, World, WorldSettings,
 };
 
-use super::armoury::Armoury;
 use super::bodies::Body;
 use super::feeds::Feeds;
+use super::items::Items;
 use super::schema::{ClipFile, Order};
-use super::{Scenario, roster};
+use super::{Scenario, starts};
 
 /// One order to one group.
-struct Duty {
+struct GroupOrder {
     order: Order,
     /// Its file, line and table, to put before an error.
     place: String,
@@ -40,7 +40,7 @@ struct Formations {
 /// What is the same for all groups when their orders are taken.
 pub(super) struct Context<'a> {
     pub scenario: &'a Scenario,
-    pub armoury: &'a Armoury,
+    pub items: &'a Items,
     /// How many characters there are in all.
     pub ids: usize,
     pub seed: u64,
@@ -53,11 +53,11 @@ pub(super) struct Recipients<'a> {
     pub world: &'a mut World,
     pub feeds: Option<&'a mut Feeds>,
     pub handles: &'a [Handle],
-    pub armoury: &'a Armoury,
+    pub items: &'a Items,
 }
 
 #[derive(Default)]
-pub(super) struct Director(Vec<Duty>);
+pub(super) struct Orders(Vec<GroupOrder>);
 
 /// A group, once it is in the world.
 pub(super) struct SpawnedGroup {
@@ -86,7 +86,7 @@ fn target_of(
     Ok(order.target.map(|target| target.target(find)).transpose()?.flatten())
 }
 
-impl Director {
+impl Orders {
     /// Takes a group's orders, after trying each on a stand-in.
     pub fn add(
         &mut self,
@@ -104,7 +104,7 @@ impl Director {
         });
         let orders =
             group.orders.iter().enumerate().map(|(index, order)| ("order", index, order.clone()));
-        let mut random = roster::order_stream(seed, spawned.index);
+        let mut random = starts::order_stream(seed, spawned.index);
         for (list, index, order) in aims.chain(orders) {
             if is_substituted && !order.is_logic() {
                 continue;
@@ -117,9 +117,8 @@ impl Director {
             };
             let mut turns =
                 Vec::from_iter(takers.map(|taker| (order.spread * random.unit(), taker)));
-
             turns.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let duty = Duty {
+            let group_order = GroupOrder {
                 order,
                 place: source.part_error(spawned.index, list, index, "it failed:").to_string(),
                 turns,
@@ -131,34 +130,35 @@ impl Director {
                 }),
             };
             for body in &spawned.bodies {
-                duty.rehearse(body, world, &loading, context)
+                group_order
+                    .try_out(body, world, &loading, context)
                     .map_err(|error| source.part_error(spawned.index, list, index, error))?;
             }
-            self.0.push(duty);
+            self.0.push(group_order);
         }
         Ok(())
     }
 
     /// How many turns each order has taken.
     pub fn progress(&self) -> impl Iterator<Item = &usize> {
-        self.0.iter().map(|duty| &duty.taken)
+        self.0.iter().map(|group_order| &group_order.taken)
     }
 
     /// Takes those numbers, and tells whether there is one for each.
     pub fn restore(&mut self, taken: &[usize]) -> bool {
-        for (duty, &taken) in self.0.iter_mut().zip(taken) {
-            duty.taken = taken;
+        for (group_order, &taken) in self.0.iter_mut().zip(taken) {
+            group_order.taken = taken;
         }
         self.0.len() == taken.len()
     }
 
     /// Gives the orders that are due by `now`.
     pub fn step(&mut self, recipients: &mut Recipients, now: f64) -> Result<(), Error> {
-        for duty in &mut self.0 {
-            if duty.turns.is_empty() {
+        for group_order in &mut self.0 {
+            if group_order.turns.is_empty() {
                 continue;
             }
-            duty.give_due(recipients, now)?;
+            group_order.give_due(recipients, now)?;
         }
         Ok(())
     }
@@ -186,7 +186,7 @@ impl Recipients<'_> {
             return Ok(());
         }
         let victim = victim.filter(|&victim| world.contains(victim));
-        order.give_logic(world, handle, self.armoury, victim)
+        order.give_logic(world, handle, self.items, victim)
     }
 
     fn give_to_formation(
@@ -208,7 +208,7 @@ impl Recipients<'_> {
     }
 }
 
-impl Duty {
+impl GroupOrder {
     /// Whose turn is next, if that is due by `now`.
     fn next_due(&self, now: f64) -> Option<usize> {
         let round = self.taken / self.turns.len();
@@ -253,21 +253,21 @@ impl Duty {
     }
 
     /// Finds what is wrong with it before the run, and bakes what it plays so that no tick has to.
-    fn rehearse(
+    fn try_out(
         &self,
         body: &Body,
         world: &mut World,
         loading: &[String],
         context: &Context,
     ) -> Result<(), Error> {
-        let &Context { ids, armoury, .. } = context;
+        let &Context { ids, items, .. } = context;
         let order = &self.order;
         order.check()?;
         let mut settings = WorldSettings::default();
         settings.threads = 1;
-        let mut stage = World::new(&settings)?;
-        let kind = stage.add_kind(&body.character, &Machine::travel())?;
-        let stand_in = stage.spawn(kind, [Spawn::at([0.0; 3])])?[0];
+        let mut trial = World::new(&settings)?;
+        let kind = trial.add_kind(&body.character, &Machine::travel())?;
+        let stand_in = trial.spawn(kind, [Spawn::at([0.0; 3])])?[0];
         if let Some(formations) = &self.formations {
             let statuses = formations.ids.iter().flat_map(|&id| world.formation(id));
             let largest = statuses.map(|status| status.count).max().unwrap_or(0);
@@ -282,15 +282,15 @@ impl Duty {
         }
         check_range("the id to attack", order.attack.unwrap_or(1) as f32, 1.0, ids.max(1) as f32)?;
         if order.is_logic() {
-            for arm in &armoury.arms {
-                stage.add_item(&arm.item);
+            for loaded in &items.all {
+                trial.add_item(&loaded.item);
             }
-            return order.give_logic(&mut stage, stand_in, armoury, None);
+            return order.give_logic(&mut trial, stand_in, items, None);
         }
         for name in loading {
             // All that matters here is that the name is known.
-            stage.preloads_mut(kind)?.add("", 30.0, 1)?;
-            stage.load_animation(
+            trial.preloads_mut(kind)?.add("", 30.0, 1)?;
+            trial.load_animation(
                 kind,
                 &Animation::new(name, ""),
                 ClipLoad::new("", |_| Err("unused")),
@@ -302,7 +302,7 @@ impl Duty {
         if let Some(by) = &order.by {
             check_range("the id that controls it", by.id as f32, 1.0, ids as f32)?;
         }
-        order.give(&mut stage, stand_in, target, None)?;
+        order.give(&mut trial, stand_in, target, None)?;
         match &order.play {
             Some(name) if !world.animations(body.kind)?.any(|known| known.name == *name) => {
                 world.add_animation(body.kind, &body.character.animation(name))
