@@ -20,6 +20,7 @@ const KEY_COLUMNS: usize = 8;
 const MOST_ROWS: usize = 400;
 /// The share of a tick that a pass must take, in some case, to be in the key.
 const VISIBLE: f64 = 0.01;
+const CAPTION: &str = "Nanoseconds an agent in the median tick. Grey is other passes. The line reaches the 99th percentile.";
 
 pub fn draw(plot: Plot, now: &Baseline, comparisons: &[Option<Comparison>]) -> Result<()> {
     let results = &now.results[..now.results.len().min(MOST_ROWS)];
@@ -43,9 +44,7 @@ pub fn draw(plot: Plot, now: &Baseline, comparisons: &[Option<Comparison>]) -> R
 
     plot.draw([WIDTH as u32, height as u32], |canvas| {
         write(canvas, &now.machine.to_string(), (MARGIN, MARGIN), BLACK)?;
-        let about =
-            "Nanoseconds an agent in the median tick. Grey is other passes. The line reaches the 99th percentile.";
-        write(canvas, about, (MARGIN, MARGIN + ROW), BLACK)?;
+        write(canvas, CAPTION, (MARGIN, MARGIN + ROW), BLACK)?;
         for (index, name) in names.iter().enumerate() {
             let x = MARGIN + (index % KEY_COLUMNS) as i32 * 17 * LETTER;
             let y = MARGIN + (2 + (index / KEY_COLUMNS) as i32) * ROW;
@@ -58,8 +57,8 @@ pub fn draw(plot: Plot, now: &Baseline, comparisons: &[Option<Comparison>]) -> R
         for (row, (result, comparison)) in results.iter().zip(comparisons).enumerate() {
             let y = top + row as i32 * ROW + ROW / 2;
             let x = |milliseconds: f64| left + (result.per_agent(milliseconds) * scale) as i32;
-let title = result.title();
-let end = x(result.tick.p99_ms);
+            let title = result.title();
+            let end = x(result.tick.p99_ms);
             let skipped = title.chars().count().saturating_sub(60);
             write(canvas, &title.chars().skip(skipped).collect::<String>(), (MARGIN, y), BLACK)?;
             canvas.draw(&PathElement::new(
