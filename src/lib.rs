@@ -287,6 +287,9 @@ pub mod wgpu30 {
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/guides/characters.md")]
+#[doc = include_str!("../docs/guides/level.md")]
+#[doc = include_str!("../docs/guides/rust.md")]
 #[doc = include_str!("../docs/animation.md")]
 #[doc = include_str!("../docs/behaviours.md")]
 #[doc = include_str!("../docs/benchmarks.md")]

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use teem_world::{Announcement, ItemEffect, World};
+use teem_world::World;
 
 /// Seconds that a flash and a tracer last.
 const FLASH: f32 = 0.07;
@@ -48,15 +48,10 @@ impl Effects {
     pub fn record(&mut self, world: &World) {
         self.shots
             .retain(|shot| (0.0..=f64::from(2.0 * TRACER)).contains(&(world.time() - shot.time)));
-        for event in world.item_events() {
-            let is_shot = matches!(
-                event.effect,
-                ItemEffect::Announced(Announcement::Fire | Announcement::AlternateFire)
-            );
-            if !is_shot {
-                continue;
-            }
-            let Some(placement) = event.placement else { continue };
+        for event in world.item_events().iter().filter(|event| event.is_shot(world)) {
+            // A state that repeats tells of no place.
+            let muzzle = || Some(world.item_places(event.carrier, event.slot).ok()??.muzzle);
+            let Some(placement) = event.placement.or_else(muzzle) else { continue };
             let muzzle = Vec3::from(placement.position);
             let direction = placement.forward().into();
             let target = world

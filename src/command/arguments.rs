@@ -103,7 +103,7 @@ pub struct NewArguments {
 
 #[derive(Args)]
 pub struct RunArguments {
-    /// A TOML file, or the name of a built-in scenario [default: the demo]
+    /// A TOML file, the name of a built-in scenario, or a level to stroll over [default: the demo]
     pub scenario: Option<PathBuf>,
     #[command(flatten)]
     pub options: RunOptions,
@@ -139,6 +139,9 @@ pub struct RunOptions {
     /// Decides everything that is drawn at random [default: the scenario's]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
+    /// Replace a value of the scenario, as in group.0.count=50 or movement=brisk; may be repeated
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = change, conflicts_with = "resume")]
+    pub changes: Vec<(String, Option<toml::Value>)>,
     /// Threads to use [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=teem::limits::THREADS as i64))]
     pub threads: Option<u16>,
@@ -371,6 +374,19 @@ fn global(text: &str) -> Result<(String, String), &'static str> {
     // A shell leaves no name of `$HeadSlot=5`.
     let parts = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
     parts.map(|(name, value)| (name.trim().into(), value.into())).ok_or("write it like HeadSlot=5")
+}
+
+/// A word needs no quotes, since a shell would take them away. With no value, the key is left out.
+fn change(text: &str) -> Result<(String, Option<toml::Value>), String> {
+    let (key, value) = text.split_once('=').ok_or("write it like group.0.count=50")?;
+    let value = match with_plain_minus(value.trim()) {
+        value if value.is_empty() => None,
+        value if value.starts_with(['[', '{']) => {
+            Some(value.parse().map_err(|error: toml::de::Error| error.message().to_owned())?)
+        }
+        plain => Some(plain.parse().unwrap_or(value.trim().into())),
+    };
+    Ok((key.trim().into(), value))
 }
 
 fn folder(text: &str) -> Result<PathBuf, &'static str> {

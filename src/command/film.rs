@@ -1,72 +1,14 @@
 //! Where pictures go: one PNG, numbered ones, or a GIF.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use color_quant::NeuQuant;
 use teem::Picture;
 use teem_formats::FileKind;
 
 use crate::arguments::RenderArguments;
+use crate::gif_file::Gif;
 use crate::output::{OutputFile, keep_apart};
-
-/// The colour of a GIF that shows the frame before.
-const UNCHANGED: u8 = 255;
-
-/// A GIF whose frames share the first one's palette, and hold only the pixels that changed.
-struct Gif {
-    file: OutputFile,
-    /// Hundredths of a second in a frame.
-    delay: f64,
-    /// These come with the first frame.
-    started: Option<(gif::Encoder<Vec<u8>>, NeuQuant)>,
-    shown: Vec<u8>,
-}
-
-impl Gif {
-    fn add(&mut self, picture: &Picture, number: u64) -> Result<()> {
-        let width = picture.width.try_into()?;
-        let height = picture.height.try_into()?;
-        let (encoder, palette) = match &mut self.started {
-            Some(started) => started,
-            None => {
-                let palette = NeuQuant::new(
-                    1 + (picture.pixels.len() >> 18).min(29) as i32,
-                    UNCHANGED.into(),
-                    picture.pixels.as_flattened(),
-                );
-                let mut encoder = gif::Encoder::new(
-                    Vec::new(),
-                    width,
-                    height,
-                    &[palette.color_map_rgb(), vec![0; 3]].concat(),
-                )?;
-                encoder.set_repeat(gif::Repeat::Infinite)?;
-                self.started.insert((encoder, palette))
-            }
-        };
-        self.shown.resize(picture.pixels.len(), UNCHANGED);
-        let change = |(pixel, shown): (&[u8; 4], &mut u8)| {
-            let index = palette.index_of(pixel) as u8;
-            if std::mem::replace(shown, index) == index { UNCHANGED } else { index }
-        };
-        let buffer = picture.pixels.iter().zip(&mut self.shown).map(change).collect();
-        // Rounding the ends keeps the whole in time. Players slow a frame of under two hundredths down.
-        let end = |frames: u64| (frames as f64 * self.delay).round();
-        let delay = (end(number + 1) - end(number)).max(2.0) as u16;
-        encoder.write_frame(&gif::Frame {
-            width,
-            height,
-            delay,
-            buffer,
-            transparent: Some(UNCHANGED),
-            dispose: gif::DisposalMethod::Keep,
-            ..Default::default()
-        })?;
-        Ok(self.file.writer.write_all(&std::mem::take(encoder.get_mut()))?)
-    }
-}
 
 enum Form {
     Still,
@@ -108,12 +50,7 @@ impl Film {
         let step = every.unwrap_or(if is("gif") { 2 } else { 1 });
         let form = if is("gif") {
             let delay = 100.0 * step as f64 / f64::from(tick_rate);
-            Form::Gif(Box::new(Gif {
-                file: OutputFile::create(out, FileKind::Gif)?,
-                delay,
-                started: None,
-                shown: Vec::new(),
-            }))
+            Form::Gif(Box::new(Gif::new(OutputFile::create(out, FileKind::Gif)?, delay)))
         } else if is("png") {
             let form = out.file_name().and_then(|name| numbered(name.to_str()?));
             if form.is_some() {
@@ -198,10 +135,6 @@ impl Film {
 
     pub fn finish(self) -> Result<()> {
         let Form::Gif(gif) = self.form else { return Ok(()) };
-        let Gif { mut file, started, .. } = *gif;
-        let end = started
-            .map_or(Ok(Vec::new()), |started| started.0.into_inner().map_err(io::Error::other));
-        let written = end.and_then(|end| file.writer.write_all(&end));
-        file.finish(written)
+        gif.finish()
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use teem::levels::{Floor, Island, Stairs};
 use teem::{Level, LevelSettings, Loader};
 
-use crate::output::{Report, number};
+use crate::output::{Report, number, without_minus_zero};
 
 /// The most of each list that is printed. The JSON has them all.
 const MOST_LINES: usize = 30;
@@ -36,7 +36,8 @@ pub fn add_to(report: &mut Report, loader: &Loader, file: &Path) {
     }
 }
 
-fn place([x, y, z]: [f32; 3]) -> String {
+fn place(position: [f32; 3]) -> String {
+    let [x, y, z] = position.map(|part| without_minus_zero(part, 2));
     format!("[{x:.2}, {y:.2}, {z:.2}]")
 }
 

@@ -4,6 +4,8 @@ mod arguments;
 mod bench;
 #[cfg(feature = "render")]
 mod film;
+#[cfg(feature = "render")]
+mod gif_file;
 mod inspect;
 mod inspect_folders;
 mod inspect_items;

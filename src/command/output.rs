@@ -86,6 +86,11 @@ pub fn number(value: f32) -> Value {
     value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
 }
 
+/// A coordinate that shows no minus sign where it rounds to nothing at so many decimals.
+pub fn without_minus_zero(value: f32, decimals: i32) -> f32 {
+    if value.abs() < 0.5 * 0.1_f32.powi(decimals) { 0.0 } else { value }
+}
+
 /// A file that replaces one of its kind whole, or not at all.
 pub struct OutputFile {
     path: PathBuf,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use teem::{Error, Level, LevelSettings, Loader, PathSettings, Scenario};
 
 use crate::arguments::PathArguments;
-use crate::output::{Report, number, warn};
+use crate::output::{Report, number, warn, without_minus_zero};
 
 fn open(file: &Path, loader: &Loader) -> Result<Level> {
     if !teem_formats::has_extension(file, &["toml"])
@@ -45,7 +45,10 @@ pub fn command(arguments: &PathArguments) -> Result<Report> {
         found => found.context(file.to_string())?,
     };
     let mut lines = vec![format!("{:.3} m, through {} points", path.length, path.points.len())];
-    lines.extend(path.points.iter().map(|[x, y, z]| format!("{x:>12.3}{y:>12.3}{z:>12.3}")));
+    for point in &path.points {
+        let [x, y, z] = point.map(|part| without_minus_zero(part, 3));
+        lines.push(format!("{x:>12.3}{y:>12.3}{z:>12.3}"));
+    }
     let points: Value = path.points.iter().map(|point| Value::from(point.map(number))).collect();
     Ok(Report::new(json!({ "length": number(path.length), "points": points }), lines))
 }

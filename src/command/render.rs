@@ -125,6 +125,7 @@ pub fn command(arguments: &RenderArguments) -> Result<Report> {
     // Whatever can fail is tried before the run, which may be long.
     Renderer::check_size(arguments.size)?;
     let mut run = Run::prepare(&arguments.run, false)?;
+    run.ticks = arguments.run.options.ticks.unwrap_or(run.scenario.fixed_ticks());
     let mut outputs: Vec<_> = arguments.run.options.outputs().map(|output| output.0).collect();
     let has_other_outputs = !outputs.is_empty();
     keep_apart(&[&outputs[..], &[&*arguments.out]].concat(), inputs_of(&run.simulation))?;

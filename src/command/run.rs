@@ -1,9 +1,10 @@
 //! `teem run`, which `teem render` starts with too.
 
-use std::path::Path;
+use std::fmt;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use teem::checks::check_memory;
 use teem::{Character, JointMatrix, Loader, Overrides, Poses, Scenario, Simulation, View};
 
@@ -39,9 +40,25 @@ pub fn view_of(scenario: &Scenario) -> View<'static> {
     scenario.view().unwrap_or(View::default().force())
 }
 
-/// Whether a file is a character, by its name.
-pub fn is_character(path: &Path) -> bool {
-    Loader::default().is_shape(path) || teem::files::ModelFormat::of(path).is_some()
+/// A file that was given as a scenario is a character.
+#[derive(Debug)]
+pub struct IsCharacter(PathBuf);
+
+impl fmt::Display for IsCharacter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = self.0.display();
+        write!(formatter, "{path}: this is a character, not a scenario; give it as --character")
+    }
+}
+
+/// A model that cannot move is a level, unless it makes none.
+fn open_model(path: &Path, loader: &Loader) -> Result<Scenario> {
+    let model = loader.load_model(path)?;
+    if !model.joints().is_empty() || !model.clips().is_empty() {
+        bail!(IsCharacter(path.into()));
+    }
+    let level = Scenario::load_with(path, loader);
+    level.map_err(|error| anyhow!("as a level, {}", error.cause).context(IsCharacter(path.into())))
 }
 
 /// Whether a scenario that asks to end once it is empty has done so.
@@ -55,8 +72,11 @@ pub fn open(path: Option<&Path>, loader: &Loader) -> Result<Scenario> {
     if let Some(scenario) = path.to_str().and_then(Scenario::built_in) {
         return Ok(scenario);
     }
-    if is_character(path) {
-        bail!("{}: this is a character, not a scenario; give it as --character", path.display());
+    if loader.is_shape(path) {
+        bail!(IsCharacter(path.into()));
+    }
+    if teem::files::ModelFormat::of(path).is_some() {
+        return open_model(path, loader);
     }
     if path.extension().is_none() && !path.exists() {
         if path.with_extension("toml").is_file() {
@@ -112,7 +132,10 @@ impl<'a> Run<'a> {
         let loader = &overrides.loader;
 
         let simulation = match &options.resume {
-            None => Simulation::new(&open(arguments.scenario.as_deref(), loader)?, &overrides)?,
+            None => {
+                let scenario = open(arguments.scenario.as_deref(), loader)?;
+                Simulation::new(&scenario.with_keys(options.changes.clone())?, &overrides)?
+            }
             Some(path) => {
                 let given = arguments
                     .scenario

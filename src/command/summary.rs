@@ -13,7 +13,17 @@ pub fn report(simulation: &Simulation, analysis: &Analysis, timings: &Timings) -
     let hash = json["state_hash"].as_str().context("the report has no state hash")?;
     let mut lines = describe_run(simulation, timings, hash);
     add_analysis(&mut lines, simulation, analysis);
+    lines.extend(json["groups"].as_array().into_iter().flatten().map(describe_states));
     Ok(Report { json, lines, failed: simulation.was_script_stopped() })
+}
+
+/// What became of one of the report's `groups`.
+fn describe_states(group: &Value) -> String {
+    let states =
+        group["states"].as_object().into_iter().flatten().filter(|(_, count)| **count != 0);
+    let counts = Vec::from_iter(states.map(|(state, count)| format!("{count} {}", plain(state))));
+    let counts = if counts.is_empty() { "nobody".into() } else { counts.join(", ") };
+    format!("group {}: {counts}", plain(group["name"].as_str().unwrap_or_default()))
 }
 
 fn describe_run(simulation: &Simulation, timings: &Timings, hash: &str) -> Vec<String> {

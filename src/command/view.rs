@@ -8,7 +8,7 @@ use teem::viewer::{Application, Session, Viewer, ViewerError};
 
 use crate::arguments::{RunArguments, RunOptions};
 use crate::output::warn;
-use crate::run::{self, Run};
+use crate::run::{self, IsCharacter, Run};
 use crate::trajectories::TrajectoryFile;
 
 /// Does what the options ask for as the world runs.
@@ -74,8 +74,8 @@ pub fn command(arguments: &RunArguments) -> Result<ExitCode> {
     ensure!(!options.needs_records(), "--people and --counts are for run and render");
     ensure!(options.timeline.is_none(), "--timeline is for run and render");
     let trajectories = TrajectoryFile::create(options)?;
-    let viewer = match arguments.scenario.as_deref().filter(|path| run::is_character(path)) {
-        Some(path) => {
+    let viewer = match (Run::prepare(arguments, true), &arguments.scenario) {
+        (Err(error), Some(path)) if error.is::<IsCharacter>() => {
             ensure!(
                 [&options.save, &options.resume, &options.trajectories]
                     .iter()
@@ -84,8 +84,8 @@ pub fn command(arguments: &RunArguments) -> Result<ExitCode> {
             );
             Viewer::turntable_with(path, &options.choices.settings(), &options.roots.loader())?
         }
-        None => {
-            let Run { simulation, overrides, .. } = Run::prepare(arguments, true)?;
+        (run, _) => {
+            let Run { simulation, overrides, .. } = run?;
             simulation.warnings().iter().for_each(warn);
             Viewer::new(simulation, &overrides)
         }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Simulation;
-use super::items::is_shot;
 use crate::studies::{Density, LineFlow, Survey, SurveyProgress};
 use crate::{Event, Handle};
 
@@ -200,7 +199,7 @@ impl Counts {
             }
         }
         let world = &simulation.world;
-        let shots = world.item_events().iter().filter(|event| is_shot(world, event));
+        let shots = world.item_events().iter().filter(|event| event.is_shot(world));
         self.shots = self.shots.saturating_add(shots.count());
         self.until = world.tick();
     }

@@ -93,6 +93,9 @@ impl Scenario {
     }
 
     pub(super) fn with_changes(&self, changes: &[Change]) -> Result<Self, LoadError> {
+        if changes.is_empty() {
+            return Ok(self.clone());
+        }
         let mut keys = Value::Table(self.source.parse()?);
         for (key, value) in changes {
             change(&mut keys, key, value.clone()).map_err(|cause| self.refuse_key(key, cause))?;

@@ -1,14 +1,14 @@
 //! The characters of a scenario's groups, each loaded and baked once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use crate::LoadError;
-use crate::{Binding, Character, CharacterSettings, Course, Error, ErrorKind, Item, Model};
+use crate::{Action, Binding, Character, CharacterSettings, Course, Error, ErrorKind, Item, Model};
 
 use super::Overrides;
 use super::items::Items;
-use super::schema::{BuiltInModel, ClipFile, Group};
+use super::schema::{BuiltInModel, ClipFile, Group, StateKeys};
 use super::source::Source;
 
 pub(super) struct LoadedCharacter {
@@ -49,6 +49,8 @@ pub(super) struct Request<'a> {
     pub source: &'a Source,
     pub index: usize,
     pub group: &'a Group,
+    /// The states of its behaviour.
+    pub states: &'a [StateKeys],
     pub items: &'a Items,
     pub course: Option<&'a Course>,
     pub overrides: &'a Overrides,
@@ -201,6 +203,23 @@ fn borrow_clips(model: &mut Model, settings: &mut CharacterSettings) -> Vec<Stri
     warnings
 }
 
+/// An action for each clip or animation that a state plays, and that the character has no action named for.
+fn missing_actions(
+    states: &[StateKeys],
+    model: &Model,
+    settings: &CharacterSettings,
+    character: &Character,
+) -> Vec<Action> {
+    let played = BTreeSet::from_iter(states.iter().filter_map(|state| state.action.as_deref()));
+    let is_missing = |name: &&str| character.actions().iter().all(|action| action.name != *name);
+    let is_clip = |name: &&str| {
+        model.clips().iter().any(|clip| clip.name == *name)
+            || settings.animations.iter().any(|animation| animation.name == *name)
+    };
+    let missing = played.into_iter().filter(is_missing).filter(is_clip);
+    missing.map(|name| Action::queued(name, name).hold()).collect()
+}
+
 /// The table of the group that a character fails with by itself, if there is one.
 fn blame(
     source: &Source,
@@ -287,7 +306,7 @@ impl Characters {
     }
 
     fn find_one(&mut self, request: Request, origin: Origin) -> Result<Character, LoadError> {
-        let Request { source, index, group, items, course, overrides } = request;
+        let Request { source, index, group, states, items, course, overrides } = request;
         let Origin { path, body, bodies } = origin;
         let is_of_folder = body.is_some();
         let built_in = if group.is_prop() { group.model } else { None };
@@ -325,9 +344,14 @@ impl Characters {
                     && loaded.clip_files == clip_files
             })
         };
-        if let Some(loaded) =
-            same_files().find(|loaded| loaded.settings == settings && loaded.items == items)
-        {
+        // A character that stands in for the group's own does without what it lacks.
+        let states = if overrides.character.is_some() { &[] } else { states };
+        let same_settings =
+            || same_files().filter(|loaded| loaded.settings == settings && loaded.items == items);
+        let has_enough = |loaded: &&LoadedCharacter| {
+            missing_actions(states, &loaded.model, &settings, &loaded.character).is_empty()
+        };
+        if let Some(loaded) = same_settings().find(has_enough) {
             return Ok(loaded.character.clone());
         }
         // What the overrides set is not the group's fault.
@@ -367,15 +391,20 @@ impl Characters {
             && built_in.is_none()
             && clip_files.is_empty()
             && armed == CharacterSettings::default();
-        let character = if is_plain_person {
-            Character::person()
-        } else {
-            Character::new(&model, &armed).map_err(|error| {
+        let bake = |armed: &CharacterSettings| {
+            Character::new(&model, armed).map_err(|error| {
                 let file = path.clone().unwrap_or("the built-in person".into());
                 blame(source, index, group, &model, &own)
                     .unwrap_or_else(|| in_group(key_of(&error), LoadError::new(&file, "", &error)))
-            })?
+            })
         };
+        let mut character = if is_plain_person { Character::person() } else { bake(&armed)? };
+        // Only now is it known which actions it has been given automatically.
+        let missing = missing_actions(states, &model, &settings, &character);
+        if !missing.is_empty() {
+            armed.actions.extend(missing);
+            character = bake(&armed)?;
+        }
         self.all.push(LoadedCharacter {
             path,
             model,

@@ -3,8 +3,7 @@
 use crate::checks::{check_range, invalid, unknown};
 use crate::world::Random;
 use crate::{
-    Announcement, Column, Command, Error, Handle, Item, ItemEffect, ItemEvent, ItemId,
-    ItemSettings, Mounting, Placement, World,
+    Column, Command, Error, Handle, Item, ItemId, ItemSettings, Mounting, Placement, World,
 };
 use crate::{LoadError, TorqueSettings};
 use glam::Vec3;
@@ -169,7 +168,7 @@ impl Items {
         if self.all.iter().any(|loaded| loaded.hit.is_some()) {
             self.hits.reserve(world.len());
         }
-        for event in world.item_events().iter().filter(|event| is_shot(world, event)) {
+        for event in world.item_events().iter().filter(|event| event.is_shot(world)) {
             let Some(index) = self.all.iter().position(|loaded| loaded.id == event.item) else {
                 continue;
             };
@@ -190,18 +189,6 @@ impl Items {
             }
         }
         Ok(())
-    }
-}
-
-/// Whether an event is a shot. A fire state that leads to itself shoots each time, though it is announced once.
-pub(super) fn is_shot(world: &World, event: &ItemEvent) -> bool {
-    let fires = |which: &Announcement| *which != Announcement::Reload;
-    match event.effect {
-        ItemEffect::Announced(which) => fires(&which),
-        ItemEffect::Repeated => world.item(event.item).is_some_and(|item| {
-            item.settings().states[event.state as usize].announces.iter().any(fires)
-        }),
-        _ => false,
     }
 }
 

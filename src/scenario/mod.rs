@@ -11,6 +11,7 @@ mod equipment;
 mod feeds;
 #[cfg(feature = "render")]
 mod filming;
+mod implied;
 mod inflow;
 mod items;
 mod looks;
@@ -35,10 +36,11 @@ mod timetable;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::limits;
 use crate::{CharacterSettings, Error, Level, Movement, SimdLevel, View};
-use crate::{CourseSettings, LoadError, Loader};
+use crate::{LoadError, Loader};
 use source::Source;
 
 pub use analysis::{Analysis, TrapCount};
@@ -48,6 +50,9 @@ pub use simulation::Simulation;
 
 /// The hour that is drawn where none is given. It is that of the default lighting.
 pub(crate) const DEFAULT_HOUR: f32 = 14.5;
+
+/// Seconds after which a run that waits for everyone to leave gives up, unless it has `ticks`.
+const LONGEST_EVACUATION: f32 = 3600.0;
 
 /// A checked scenario file, or a built-in scenario. [`Simulation::new`] starts it.
 #[derive(Clone, Debug)]
@@ -61,10 +66,13 @@ pub struct Scenario {
     /// The size of a built-in scenario, whose counts are only proportions.
     default_agents: Option<usize>,
     is_built_in: bool,
+    /// The text of a built-in scenario with true counts, once it has been asked for.
+    counted_text: OnceLock<String>,
 }
 
 impl Scenario {
-    /// Reads a TOML file. The folder of a course is a race of 200 down it, and that of an HZ game is that game.
+    /// Reads a TOML file. A level's file is a crowd that strolls over it, the folder of a course is a race of 200 down it, and
+    /// that of an HZ game is that game.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         Self::load_with(path, &Loader::default())
     }
@@ -72,15 +80,16 @@ impl Scenario {
     /// The same with a loader, whose [roots](Loader::root) hold for the files that it names too.
     pub fn load_with(path: impl AsRef<Path>, loader: &Loader) -> Result<Self, LoadError> {
         let path = path.as_ref();
-        let text = if loader.is_folder(path) {
-            of_folder(path, loader)?
-        } else {
-            loader.read_text(path, limits::SCENARIO_MEBIBYTES)?
+        let implied = implied::text_of(path, loader)?;
+        // A text that is only implied has no lines that the user could look at.
+        let has_lines = implied.is_none();
+        let text = match implied {
+            Some(text) => text,
+            None => loader.read_text(path, limits::SCENARIO_MEBIBYTES)?,
         };
         let mut source = Source::new(&text, path);
         source.loader = loader.clone();
-        // The text that a folder stands for has no lines that the user could look at.
-        source.has_lines = !loader.is_folder(path);
+        source.has_lines = has_lines;
         Self::of_source(source)
     }
 
@@ -99,6 +108,7 @@ impl Scenario {
             changes: Vec::new(),
             default_agents: None,
             is_built_in: false,
+            counted_text: OnceLock::new(),
         };
         scenario.check_logic()?;
         Ok(scenario)
@@ -144,7 +154,24 @@ impl Scenario {
 
     /// Its TOML, to save as a file.
     pub fn text(&self) -> &str {
-        &self.source.text
+        if self.default_agents.is_none() {
+            return &self.source.text;
+        }
+        self.counted_text.get_or_init(|| {
+            // A run could not start either, if its changes leave it no counts.
+            self.with_true_counts().map_or(self.source.text.clone(), |own| own.source.text)
+        })
+    }
+
+    /// The same, with counts in place of the shares that a built-in scenario has.
+    fn with_true_counts(&self) -> Result<Self, ScenarioError> {
+        let (scenario, counts) = setup::scaled(self, None)?;
+        let groups = scenario.file.groups.iter().zip(counts).enumerate();
+        let changes =
+            groups.filter(|(_, (group, _))| group.count.is_some()).map(|(index, (_, count))| {
+                (format!("group.{index}.count"), Some((count as i64).into()))
+            });
+        Ok(scenario.with_changes(&Vec::from_iter(changes))?)
     }
 
     /// Its file, or the name of a built-in one.
@@ -163,7 +190,7 @@ impl Scenario {
     pub(crate) fn reloaded(&self, loader: &Loader) -> Result<Self, LoadError> {
         let mut scenario = Self::load_with(self.path(), &loader.clone().and(&self.source.loader))?;
         scenario.source.loader = self.source.loader.clone();
-        Ok(scenario)
+        scenario.with_changes(&self.changes)
     }
 
     /// The same scenario, at its own size.
@@ -171,15 +198,19 @@ impl Scenario {
     pub(crate) fn anew(&self) -> Self {
         if self.is_built_in
             && let Some(scenario) = self.path().to_str().and_then(Self::built_in)
+            && let Ok(scenario) = scenario.with_changes(&self.changes)
         {
             return scenario;
         }
         self.clone()
     }
 
-    /// How many steps it asks for. Default 300.
+    /// How many steps it asks for. Default 300, or an hour's if it has exits and runs [until it is empty](Self::until_empty).
     pub fn ticks(&self) -> u64 {
-        self.file.ticks
+        if self.file.ticks.is_none() && self.until_empty() && self.has_exits() {
+            return (LONGEST_EVACUATION * self.tick_rate()) as u64;
+        }
+        self.fixed_ticks()
     }
 
     /// Whether it asks to end early, once the simulation [is over](Simulation::is_over). Default false.
@@ -191,26 +222,6 @@ impl Scenario {
     pub fn tick_rate(&self) -> f32 {
         self.file.tick_rate
     }
-}
-
-/// The scenario that a folder stands for.
-fn of_folder(folder: &Path, loader: &Loader) -> Result<String, LoadError> {
-    let whole = loader.absolute(folder);
-    let name = folder.file_name().map_or(whole.as_path(), Path::new);
-    let name = toml::Value::from(name.to_string_lossy().into_owned());
-    if !loader.is_course(folder) {
-        return Ok(format!("tick_rate = 50\n[script]\nfile = {name}"));
-    }
-    let level = loader.load_course(folder, &CourseSettings::default())?;
-    let ([width, length], [x, z]) =
-        level.course().map(|course| (course.size, course.start)).unwrap_or_default();
-    let x = x.clamp(0.0, width);
-    let top = z.clamp(-length / 2.0, 0.0);
-    let min = [(x - 20.0).max(0.0), top - 0.25 * length];
-    let max = [(x + 20.0).min(width), top];
-    Ok(format!(
-        "[level]\nfile = {name}\n[[group]]\ncount = 200\narea = {{ min = {min:?}, max = {max:?} }}\nspeed = {{ min = 4, max = 6 }}\nrace = true"
-    ))
 }
 
 /// What to change in a [`Scenario`], and how to run it. The default changes nothing.

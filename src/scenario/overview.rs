@@ -65,6 +65,11 @@ impl Scenario {
 /// What the command says of a scenario.
 #[doc(hidden)]
 impl Scenario {
+    /// The steps of a run that cannot end early, as a film cannot.
+    pub fn fixed_ticks(&self) -> u64 {
+        self.file.ticks.unwrap_or(300)
+    }
+
     /// The name of its preset.
     pub fn movement_name(&self) -> &'static str {
         self.file.preset_name()

@@ -19,9 +19,9 @@ pub(super) fn of(file: &File, index: usize, count: usize, seed: u64) -> Vec<Rang
     let group = &file.groups[index];
     if let Some(keys) = &group.formation {
         let parties = count.div_ceil(keys.size.unwrap_or(count).max(1));
-        return (0..parties)
-            .map(|party| party * count / parties..(party + 1) * count / parties)
-            .collect();
+        // The product can be too large for a 32-bit platform.
+        let first = |party: usize| (party as u64 * count as u64 / parties as u64) as usize;
+        return (0..parties).map(|party| first(party)..first(party + 1)).collect();
     }
     let Some([fewest, most]) = group.companions.map(|size| size.range()) else { return Vec::new() };
     let mut random = Random::new(seed, STREAMS + index as u64);

@@ -22,6 +22,7 @@ struct Report<'a> {
     zones: Vec<Zone<'a>>,
     traps: &'a [TrapCount],
     shots: usize,
+    groups: Vec<GroupStates<'a>>,
     #[serde(flatten)]
     scripts: Option<Scripts>,
     threads: usize,
@@ -42,6 +43,13 @@ struct Zone<'a> {
     name: &'a str,
     mean: f32,
     max: f32,
+}
+
+/// How many of a group are in each state of its behaviour.
+#[derive(Serialize)]
+struct GroupStates<'a> {
+    name: String,
+    states: BTreeMap<&'a str, usize>,
 }
 
 #[derive(Serialize)]
@@ -79,6 +87,7 @@ impl Simulation {
                 .collect(),
             traps: &analysis.traps,
             shots: analysis.shots,
+            groups: self.states_of_groups(),
             scripts: self.report_of_scripts(),
             threads: self.world.threads(),
             simd: self.world.simd().to_string(),
@@ -91,6 +100,24 @@ impl Simulation {
             passes: timings.passes.iter().map(|pass| (pass.name, pass.quantile(0.5))).collect(),
         };
         serde_json::to_string(&report).expect("a report has only names for keys")
+    }
+
+    /// For those that run a behaviour of the scenario's. That of a fed group runs on its server.
+    fn states_of_groups(&self) -> Vec<GroupStates<'_>> {
+        let file = &self.scenario.file;
+        let mut all = Vec::new();
+        for (index, group) in file.groups.iter().enumerate().filter(|own| own.1.feed.is_none()) {
+            let Some(behaviour) = file.behaviour_of(group) else { continue };
+            let names = behaviour.states.iter().map(|state| state.name.as_str());
+            let mut states = BTreeMap::from_iter(names.map(|name| (name, 0)));
+            let handles = &self.handles[self.members[index].clone()];
+            for status in handles.iter().flat_map(|&handle| self.world.status(handle)) {
+                *states.entry(status.state).or_default() += 1;
+            }
+            let name = group.name.clone().unwrap_or((index + 1).to_string());
+            all.push(GroupStates { name, states });
+        }
+        all
     }
 
     fn report_of_scripts(&self) -> Option<Scripts> {

@@ -281,7 +281,7 @@ fn resize(
 }
 
 /// The scenario for this many characters, and the size of each group.
-fn scaled(
+pub(super) fn scaled(
     scenario: &Scenario,
     agents: Option<usize>,
 ) -> Result<(Scenario, Vec<usize>), ScenarioError> {
@@ -294,11 +294,8 @@ fn scaled(
     }
     let resized = match scenario.rewrite {
         Some(write) => {
-            let mut written = Scenario::parse(&write(total), &scenario.source.path)?;
-            if !scenario.changes.is_empty() {
-                written = written.with_changes(&scenario.changes)?;
-            }
-            Scenario { is_built_in: true, ..written }
+            let written = Scenario::parse(&write(total), &scenario.source.path)?;
+            Scenario { is_built_in: true, ..written.with_changes(&scenario.changes)? }
         }
         None => scenario.clone(),
     };

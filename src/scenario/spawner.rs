@@ -233,6 +233,7 @@ impl<'a> Spawner<'a> {
             source,
             index,
             group,
+            states: self.scenario.file.behaviour_of(group).map_or(&[], |keys| &keys.states),
             items: self.items,
             course,
             overrides: self.overrides,

@@ -298,6 +298,32 @@ fn render_writes_a_gif_or_numbered_frames_that_end_as_the_still_does() {
 }
 
 #[test]
+#[cfg(feature = "render")]
+#[ignore = "needs a graphics adapter"]
+fn a_colour_that_the_first_frame_of_a_gif_lacks_still_shows() {
+    let latecomers = "ticks = 30\n[camera]\neye = [0, 1, 3]\ntarget = [0, 1, 0]\n\
+        [[group]]\ncount = 3\nrate = 3\narea = { min = [-1.5, -1], max = [1.5, 0] }\ntint = '#ff00ff'";
+    let folder = crate::folder_of(&[("late.toml", latecomers)]);
+    for out in ["late.gif --every 30", "still.png"] {
+        json(folder.path(), &format!("render late.toml --size 160x120 --out {out}"));
+    }
+    let is_pink = |pixel: &&[u8]| pixel[0].min(pixel[2]).saturating_sub(pixel[1]) > 40;
+    let still = image::open(folder.path().join("still.png")).unwrap().into_rgba8();
+    let expected = still.chunks(4).filter(is_pink).count();
+
+    let mut options = gif::DecodeOptions::new();
+    options.set_color_output(gif::ColorOutput::RGBA);
+    let mut film =
+        options.read_info(std::fs::File::open(folder.path().join("late.gif")).unwrap()).unwrap();
+    let [first, last] = [0; 2]
+        .map(|_| film.read_next_frame().unwrap().unwrap().buffer.chunks(4).filter(is_pink).count());
+    assert!(
+        first == 0 && expected > 100 && last > expected * 3 / 4,
+        "{first}, {last} of {expected}"
+    );
+}
+
+#[test]
 #[cfg(feature = "viewer")]
 fn what_cannot_be_shown_or_filmed_is_refused_with_the_reason() {
     let folder = folder();

@@ -27,6 +27,8 @@ mod feet;
 mod filters;
 mod gltf_builder;
 mod groups;
+#[cfg(all(feature = "command", feature = "render", unix))]
+mod guides;
 mod host;
 mod import;
 mod input;

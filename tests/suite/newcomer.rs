@@ -64,6 +64,71 @@ fn a_study_is_told_what_would_mislead_it() {
 }
 
 #[test]
+fn a_run_that_is_to_go_on_until_empty_does_not_stop_after_ten_seconds() {
+    let folder = folder_of(&[("hall.toml", HALL.replace("ticks = 30", "until_empty = true"))]);
+    let report = json(folder.path(), "run hall.toml --set group.0.delay=20");
+    assert!(report["evacuation_time"].as_f64().unwrap() > 20.0);
+    assert_eq!(json(folder.path(), "run hall.toml --set until_empty=false")["ticks"], 300);
+}
+
+#[test]
+fn a_value_that_is_set_on_the_command_line_is_as_if_the_file_had_it() {
+    let edited = HALL.replace("pedestrian", "brisk").replace("[5.2, 3]", "[5.2, 2]");
+    let folder =
+        folder_of(&[("hall.toml", HALL), ("edited.toml", &edited.replace("ticks = 30", ""))]);
+    let hash = |arguments: &str| json(folder.path(), arguments)["state_hash"].clone();
+    let set = "--set movement=brisk --set level.obstacles.0.max=[5.2,2] --set ticks=";
+    assert_eq!(hash(&format!("run hall.toml {set}")), hash("run edited.toml"));
+    for (set, cause) in [
+        ("group.0.sped=1", "speed"),
+        ("group.1.count=1", "no item 1"),
+        ("level.outline=[1,", "--set"),
+        ("count", "write it like"),
+    ] {
+        let said = refusal(folder.path(), &format!("run hall.toml --set {set}"));
+        assert!(said.contains(cause), "{said}");
+    }
+}
+
+#[test]
+fn a_level_that_is_given_as_a_scenario_gets_a_crowd_and_a_character_is_told_apart() {
+    let samples = Path::new("tests/samples");
+    for level in ["yard.obj", "hall.wkt", "rooms.map", "ramp.obj"] {
+        let report = json(samples, &format!("run {level} --ticks 30"));
+        assert!(report["agents"].as_u64().unwrap() > 0 && report["unreachable"] == 0, "{level}");
+    }
+    assert_eq!(json(samples, "run yard.obj --ticks 1")["agents"], 6);
+    assert!(refusal(samples, "run arm.glb").contains("give it as --character"));
+    let folder = folder_of(&[("tile.wkt", "POLYGON ((0 0, 1 0, 1 1, 0 0))")]);
+    assert!(refusal(folder.path(), "run tile.wkt").contains("tile.wkt: it has no 10 m²"));
+}
+
+#[test]
+fn a_state_plays_a_clip_with_no_action_written_for_it_and_the_report_counts_states() {
+    let text = "ticks = 120\n[[behaviour]]\nname = 'faint'\n\
+        state = [{ name = 'well', action = 'wave', timeout = 0.5, then = 'down' }, { name = 'down', action = 'fall' }]\n\
+        [[group]]\npositions = [[0, 0]]\n[[group]]\nname = 'ill'\npositions = [[3, 0], [6, 0]]\nbehaviour = 'faint'";
+    let mut simulation = start(text);
+    run(&mut simulation, 120);
+    let head = |id: usize| simulation.world().node_placement(simulation.handles()[id], "head");
+    assert!(head(0).unwrap().position[1] > 1.3 && head(1).unwrap().position[1] < 0.5);
+
+    let folder = folder_of(&[("a.toml", text), ("b.toml", &text.replace("'fall'", "'fal'"))]);
+    let expected = serde_json::json!([{ "name": "ill", "states": { "well": 0, "down": 2 } }]);
+    assert_eq!(json(folder.path(), "run a.toml")["groups"], expected);
+    assert!(refusal(folder.path(), "run b.toml").contains("no action \"fal\""));
+}
+
+#[test]
+fn the_text_of_a_built_in_scenario_is_that_scenario() {
+    for name in teem::Scenario::built_in_names() {
+        let scenario = teem::Scenario::built_in(name).unwrap();
+        let built_in = teem::Simulation::new(&scenario, &Default::default()).unwrap();
+        assert_eq!(start(scenario.text()).state_hash(), built_in.state_hash(), "{name}");
+    }
+}
+
+#[test]
 fn a_wider_door_empties_a_room_sooner_when_the_way_turns_just_after_it() {
     for movement in ["game", "pedestrian"] {
         let [narrow, wide] = [0.8, 3.0].map(|width| {
@@ -108,10 +173,9 @@ fn a_slip_in_the_syntax_is_told_how_to_mend_it() {
     }
 }
 
-/// The README and the pages of the manual.
-fn pages() -> impl Iterator<Item = PathBuf> {
-    let files = fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
-    files.filter(|file| file.extension().unwrap() == "md").chain(["README.md".into()])
+fn pages_in(folder: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "md"))
 }
 
 #[test]
@@ -121,7 +185,8 @@ fn every_link_in_the_manual_leads_somewhere() {
         title.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "")
     };
     let mut links = 0;
-    for page in pages() {
+    let folders = [".", "docs", "docs/guides", "hosts/bevy", "hosts/c", "hosts/python"];
+    for page in folders.into_iter().flat_map(pages_in) {
         for rest in fs::read_to_string(&page).unwrap().split("](").skip(1) {
             let link = rest.split(')').next().unwrap();
             let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
@@ -138,14 +203,14 @@ fn every_link_in_the_manual_leads_somewhere() {
     assert!(links > 50);
 }
 
-/// The blocks of TOML in them, each with the name of its page.
+/// The blocks of TOML in the reference, each with the name of its page.
 fn manual_samples() -> Vec<(PathBuf, String)> {
     let blocks = |page: PathBuf| {
         let text = fs::read_to_string(&page).unwrap();
         let blocks = text.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
         blocks.map(|block| (page.clone(), block.to_owned())).collect::<Vec<_>>()
     };
-    pages().flat_map(blocks).filter(|(_, block)| !block.starts_with("# Cargo.toml")).collect()
+    pages_in("docs").flat_map(blocks).collect()
 }
 
 #[test]

@@ -250,6 +250,32 @@ fn walls_doors_terrain_hidden_parts_and_shots_show() {
 
 #[test]
 #[ignore = "needs a graphics adapter"]
+fn a_fire_state_that_leads_to_itself_flashes_every_time() {
+    let mut gunner = start(
+        "[[item]]\nname = 'gun'\nstate = [{ name = 'ready', timeout = 0.1, then = 'fire' }, { name = 'fire', announces = ['fire'], timeout = 1, then = 'fire' }]\n\
+        [[group]]\npositions = [[0, 0]]\nitems = ['gun']",
+    );
+    let has_repeated = |world: &World| {
+        world.item_events().iter().any(|event| event.effect == teem::ItemEffect::Repeated)
+    };
+    let mut effects = Effects::default();
+    while !has_repeated(gunner.world()) {
+        run(&mut gunner, 1);
+        effects.record(gunner.world());
+    }
+    let poses = Poses::default();
+    let mut renderer = Renderer::new().unwrap();
+    let [plain, flashing] = [None, Some(&effects)].map(|effects| {
+        let mut scene = Scene::new(&poses, Camera::new([0.0, 1.5, 4.0], [0.0, 1.3, 0.0]));
+        scene.effects = effects;
+        scene.time = gunner.world().time();
+        renderer.render(&scene, SIZE).unwrap()
+    });
+    assert!(difference(&plain, &flashing) > 0.001);
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
 fn a_picture_that_takes_several_tiles_has_no_seam() {
     let poses =
         posed(&Character::person(), (-20..20).map(|x| Spawn::at([x as f32 * 0.7, 0.0, 0.0])), 0);

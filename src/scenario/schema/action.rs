@@ -62,7 +62,7 @@ pub struct ActionKeys {
     pub name: String,
     /// An animation or a clip. Default: its name.
     clip: Option<ClipName>,
-    /// When it is matched. With neither this nor falling, only orders play it.
+    /// When it is matched. With neither this nor falling, only states and orders play it.
     trigger: Option<ActionCondition>,
     /// When it may end, once its trigger fails. Default: at once.
     cancel: Option<ActionCondition>,

@@ -131,8 +131,8 @@ pub struct StateKeys {
     aim: Option<String>,
     /// Metres above the target's feet. Default 1.3.
     aim_height: Option<f32>,
-    /// An action to play.
-    action: Option<String>,
+    /// An action to play, or else a clip, whose last frame is held.
+    pub action: Option<String>,
     /// The slot whose trigger is held.
     trigger: Option<u8>,
     /// The slot whose alternate trigger is held.

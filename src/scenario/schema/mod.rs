@@ -68,8 +68,8 @@ pub use visual::visual_of;
 pub struct File {
     /// Decides everything that is drawn at random.
     pub seed: u64,
-    /// Steps to take.
-    pub ticks: u64,
+    /// Steps to take. Default 300, or an hour's if it runs until everyone has left.
+    pub ticks: Option<u64>,
     /// Ends `teem run` and `teem bench` early, once everyone has left.
     pub until_empty: bool,
     /// Steps per second, 1 to 10,000.
@@ -133,11 +133,18 @@ pub struct File {
     pub seats: Vec<SeatKeys>,
 }
 
+impl File {
+    /// The behaviour of a group, if it is one of the file's.
+    pub fn behaviour_of(&self, group: &Group) -> Option<&BehaviourKeys> {
+        self.behaviours.iter().find(|keys| Some(&keys.name) == group.behaviour.as_ref())
+    }
+}
+
 impl Default for File {
     fn default() -> Self {
         Self {
             seed: 0,
-            ticks: 300,
+            ticks: None,
             foci: Vec::new(),
             until_empty: false,
             tick_rate: 30.0,

@@ -151,3 +151,16 @@ fn a_car_gets_round_one_who_will_not_move_and_to_a_point_close_beside_it() {
         places(&simulation)
     );
 }
+
+#[test]
+fn cars_that_come_in_at_a_rate_do_not_start_inside_each_other() {
+    let mut simulation = crate::start(
+        "[[group]]\ncount = 12\nrate = 10\narea = { min = [0, 0], max = [12, 12] }\nhull = { width = 1.8, length = 4.2 }",
+    );
+    crate::run(&mut simulation, 60);
+    let places = crate::places(&simulation);
+    assert!(places.len() > 1);
+    for (index, place) in places.iter().enumerate() {
+        assert!(places[..index].iter().all(|other| other.distance(*place) > 4.2), "{places:?}");
+    }
+}

@@ -67,6 +67,38 @@ fn an_item_is_unmounted_from_everyone() {
 }
 
 #[test]
+fn an_item_keeps_its_stance_when_another_with_that_stance_is_removed() {
+    let [old, kept] = [0; 2].map(|_| Item::new(ItemSettings::rifle()).unwrap());
+    let mut settings = teem::CharacterSettings::default();
+    kept.add_actions(&teem::Model::person(), &mut settings);
+    let soldier = Character::new(&teem::Model::person(), &settings).unwrap();
+    let [plain, after_removal] = [false, true].map(|had_another| {
+        let mut world = World::default();
+        let kind = world.add_kind(&soldier, &Machine::travel()).unwrap();
+        let handle = world.spawn(kind, [Spawn::at([0.0; 3])]).unwrap()[0];
+        let [old, kept] = [&old, &kept].map(|item| world.add_item(item));
+        if had_another {
+            world.equip(handle).unwrap().mount(1, old).unwrap();
+        }
+        world.remove_item(old).unwrap();
+        world.equip(handle).unwrap().mount(0, kept).unwrap();
+        step(&mut world, 30);
+        world.node_placement(handle, "hand.l").unwrap().position
+    });
+    assert_eq!(plain, after_removal);
+}
+
+#[test]
+fn weights_are_still_watched_after_a_restore() {
+    let (mut world, kind) = world_with_people(&WorldSettings::default());
+    let handle = world.spawn(kind, walkers(1)).unwrap()[0];
+    world.watch_weights(Some(handle)).unwrap();
+    world.restore(&world.snapshot()).unwrap();
+    step(&mut world, 3);
+    assert!(world.weight_history().count() >= 3);
+}
+
+#[test]
 fn those_on_a_route_that_is_removed_stand_and_say_so() {
     let (mut world, kind) = world_with_people(&WorldSettings::default());
     let through = |x: f32| {

@@ -76,7 +76,7 @@ impl Sample {
 /// A copy of all samples, in which one at a time can be changed.
 pub struct Copies(tempfile::TempDir);
 
-fn copy_folder(from: &Path, to: &Path) {
+pub fn copy_folder(from: &Path, to: &Path) {
     std::fs::create_dir_all(to).unwrap();
     for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
         match entry.path().is_dir() {

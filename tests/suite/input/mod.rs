@@ -10,3 +10,5 @@ mod output;
 mod roots;
 mod saved;
 mod sealed;
+
+pub use files::copy_folder;

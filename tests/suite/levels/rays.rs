@@ -120,3 +120,18 @@ fn in_a_crowd_a_ray_meets_the_one_whom_trying_everyone_finds() {
     }
     assert!(hits > 50);
 }
+
+#[test]
+fn clearance_finds_a_wall_that_is_many_triangles_away() {
+    let level = Level::from_height_field(&HeightField::new(41, vec![0.0; 41 * 41])).unwrap();
+    assert_eq!(level.clearance([20.0, 0.0, 18.0], 30.0).unwrap(), 18.0);
+    assert_eq!(level.clearance([20.0, 0.0, 18.0], 10.0).unwrap(), 10.0);
+}
+
+#[test]
+fn a_level_that_has_been_given_other_ground_is_drawn_anew() {
+    let level = Level::from_height_field(&HeightField::new(5, vec![0.0; 25])).unwrap();
+    let lawn = teem::levels::Ground::new(teem::Area::new([1.0, 1.0], [2.0, 2.0])).except(1);
+    assert!(level.is_alike(&level.clone()));
+    assert!(!level.is_alike(&level.clone().with_ground(&[lawn]).unwrap()));
+}

@@ -148,7 +148,7 @@ impl Level {
     /// Metres from a position to the nearest wall on its floor, up to `reach`, which is at least 0.
     pub fn clearance(&self, position: impl Into<[f32; 3]>, reach: f32) -> Result<f32, Error> {
         check_range("the reach", reach, 0.0, f32::INFINITY)?;
-        Ok(self.0.walkable().clearance(self.0.find("the position", position.into())?, reach))
+        Ok(self.0.walkable().far_clearance(self.0.find("the position", position.into())?, reach))
     }
 
     /// What was left out of its file, or is doubtful in it.

@@ -1,12 +1,56 @@
 //! The walls near a place. They are found by going from triangle to triangle, and so are those of its own floor.
 
+use std::cell::Cell;
+
+use arrayvec::ArrayVec;
 use glam::Vec2;
+use rustc_hash::FxHashSet;
 
 use super::geometry::{cross, distance_between, nearest_on_segment, offset_to_segment, side};
-use super::{Mesh, NONE, ON_GROUND, Place, Walkable};
+use super::{Mesh, ON_GROUND, Place, Walkable};
 
 /// The most triangles that a search for nearby walls visits.
 const FLOOD: usize = 96;
+
+/// The triangles that a flood has come to, in order.
+trait Reached: Default {
+    /// Adds one, if it is new.
+    fn add(&mut self, triangle: u32);
+    fn all(&self) -> &[u32];
+}
+
+/// For the step: it does not allocate, and takes no more once it is full.
+impl Reached for ArrayVec<u32, FLOOD> {
+    #[inline]
+    fn add(&mut self, triangle: u32) {
+        if !self.is_full() && !self.contains(&triangle) {
+            self.push(triangle);
+        }
+    }
+
+    #[inline]
+    fn all(&self) -> &[u32] {
+        self
+    }
+}
+
+#[derive(Default)]
+struct Unbounded {
+    order: Vec<u32>,
+    known: FxHashSet<u32>,
+}
+
+impl Reached for Unbounded {
+    fn add(&mut self, triangle: u32) {
+        if self.known.insert(triangle) {
+            self.order.push(triangle);
+        }
+    }
+
+    fn all(&self) -> &[u32] {
+        &self.order
+    }
+}
 
 /// A piece of wall, seen from a point.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,22 +87,20 @@ impl Mesh {
 
 impl Walkable<'_> {
     /// Visits the walls that can be got to from `start` across edges for which `near` holds.
-    /// `seen` is scratch, and bounds how many triangles are visited. Among storeys it crosses only the edges that
+    /// Among storeys it crosses only the edges that
     /// `lead_away`, or it would wind round the pole of a spiral to the walls above and below.
     #[inline]
-    fn flood(
+    fn flood<R: Reached>(
         &self,
         start: u32,
-        seen: &mut [u32],
         near: impl Fn([Vec2; 2]) -> bool,
         lead_away: impl Fn([Vec2; 2]) -> bool,
         mut visit: impl FnMut([Vec2; 2]),
     ) {
         let mut next = 0;
-        let mut count = 1;
-        seen[0] = start;
-        while next < count {
-            let triangle = seen[next];
+        let mut reached = R::default();
+        reached.add(start);
+        while let Some(&triangle) = reached.all().get(next) {
             next += 1;
             for edge in 0..3 {
                 let ends = self.edge(triangle, edge);
@@ -76,11 +118,7 @@ impl Walkable<'_> {
                             visit([ends[end]; 2]);
                         }
                     }
-                    Some((other, _)) if count < seen.len() && !seen[..count].contains(&other) => {
-                        seen[count] = other;
-                        count += 1;
-                    }
-                    Some(_) => {}
+                    Some((other, _)) => reached.add(other),
                 }
             }
         }
@@ -94,10 +132,8 @@ impl Walkable<'_> {
         reach: f32,
         visit: impl FnMut([Vec2; 2]),
     ) {
-        let mut seen = vec![NONE; self.triangles.len().min(8192)];
-        self.flood(
+        self.flood::<Unbounded>(
             from.triangle,
-            &mut seen,
             |ends| distance_between(ends, [from.point, to]) < reach,
             |ends| {
                 let line = [from.point, to];
@@ -120,9 +156,8 @@ impl Walkable<'_> {
             return;
         }
         let offset = |ends| offset_to_segment(place.point, ends, place.point);
-        self.flood(
+        self.flood::<ArrayVec<u32, FLOOD>>(
             place.triangle,
-            &mut [NONE; FLOOD],
             |ends| offset(ends).length_squared() < reach * reach,
             |ends| is_behind(ends, place.point),
             |ends| visit(ends, offset(ends)),
@@ -167,7 +202,23 @@ impl Walkable<'_> {
         (walls, kept)
     }
 
-    /// How far the nearest wall is, up to `reach`.
+    /// As [`Self::clearance`], for any reach.
+    pub(crate) fn far_clearance(&self, place: Place, reach: f32) -> f32 {
+        if self.is_in_the_open(place, reach) {
+            return reach;
+        }
+        let least = Cell::new(reach);
+        let distance = |ends| offset_to_segment(place.point, ends, place.point).length();
+        self.flood::<Unbounded>(
+            place.triangle,
+            |ends| distance(ends) < least.get(),
+            |ends| is_behind(ends, place.point),
+            |ends| least.set(least.get().min(distance(ends))),
+        );
+        least.get()
+    }
+
+    /// How far the nearest wall is, up to a `reach` of about a body's size.
     pub(crate) fn clearance(&self, place: Place, reach: f32) -> f32 {
         let mut least = reach;
         self.walls_near(place, reach, |_, offset| least = least.min(offset.length()));

@@ -263,7 +263,7 @@ impl Level {
 
     /// Whether two levels differ only in their barriers.
     pub fn is_alike(&self, other: &Level) -> bool {
-        std::sync::Arc::ptr_eq(&self.0.origin, &other.0.origin)
+        std::sync::Arc::ptr_eq(&self.0.origin, &other.0.origin) && self.0.source == other.0.source
     }
 
     /// The least height of anything in a level.

@@ -86,13 +86,15 @@ pub fn tread(
     cover: &Cover,
     (steering, bodies): (&mut Columns<Steering>, &mut Columns<Body>),
     leans: bool,
+    dt: f32,
     changes: &mut Outbox<(u32, u32)>,
 ) {
     /// Metres per second at which a trail starts, and at which it ends.
     const TRAIL_STARTS: f32 = 0.4;
     const TRAIL_ENDS: f32 = 0.2;
-    /// The share of the way to the slope that a body tilts in one step.
-    const TILT_RATE: f32 = 0.3;
+    /// Seconds in which a body tilts two thirds of the way to the slope.
+    const TILT_RESPONSE: f32 = 0.1;
+    let tilted = 1.0 - libm::expf(-dt / TILT_RESPONSE);
     let chunks = (steering.chunks_mut(), bodies.chunks_mut(), changes.lists()).into_par_iter();
     workers.for_each(chunks, |(steering, bodies, changes)| {
         for row in 0..steering.rows {
@@ -118,7 +120,7 @@ pub fn tread(
                 for (column, way) in [(&mut bodies.pitch, ahead), (&mut bodies.roll, -ahead.perp())]
                 {
                     let now = f32::get(column, lane);
-                    (now + (angle(way) - now) * TILT_RATE).set(column, lane);
+                    (now + (angle(way) - now) * tilted).set(column, lane);
                 }
             }
         }

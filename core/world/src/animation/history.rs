@@ -35,7 +35,7 @@ pub struct ActionWeight {
 
 #[derive(Default)]
 pub(crate) struct Watch {
-    handle: Option<Handle>,
+    pub handle: Option<Handle>,
     samples: VecDeque<ActionWeight>,
 }
 

@@ -12,9 +12,7 @@ use teem_table::{Handle, Reader, Turns, limits};
 use crate::Event;
 use crate::crowd::Crowd;
 use crate::event::{Events, FlatEvent};
-use crate::movement::{
-    MovementState, Neighbourhood, SteeredColumns, ground_for, mesh_of, row_of, stand,
-};
+use crate::movement::{MovementState, Neighbourhood, SteeredColumns, mesh_of, row_of, stand};
 use crate::table::{Drive, Table};
 
 /// Metres that models which collide are drawn apart to.
@@ -93,7 +91,7 @@ impl Table {
                 if let Some(mesh) = mesh {
                     steering.edit(row, |steering| {
                         let ground =
-                            ground_for(mesh, self.standings.get(row).groups, steering.surface);
+                            mesh.walkable_for(self.standings.get(row).groups, steering.surface);
                         let place =
                             ground.advance(Place { triangle: steering.surface, point: from }, to);
                         stand(mesh, place, steering, &mut body.position);

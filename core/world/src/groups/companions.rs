@@ -4,14 +4,13 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use teem_navigation::Goal;
 use teem_navigation::motion::slot::{Slot, flag};
-use teem_simd::maths::{atan2, sin_cos, turn_towards};
+use teem_simd::maths::{Real, atan2, sin_cos, turn_towards};
 use teem_table::error::{Error, invalid};
 use teem_table::{Handle, Location, limits};
 
 use super::pass::PartyScene;
 use super::{Grouping, Groups, HURRY, Holder, INTERVAL, want};
 use crate::crowd::Crowd;
-use crate::movement::ground_for;
 use crate::snapshot::plausible::are_moderate;
 use crate::table::Table;
 use crate::{Machine, World};
@@ -128,7 +127,7 @@ impl Companions {
                 let gap =
                     other.bodies.get(other_row).radius + table.bodies.get(row).radius + BEHIND;
                 member.position = other.position_of(other_row) - Vec3::new(way.x, 0.0, way.y) * gap;
-                slot.velocity = (way * way.dot(course_of(other, other_row)).max(0.0)).into();
+                slot.velocity = (way * way.dot(course_of(other, other_row)).at_least(0.0)).into();
                 slot.heading = atan2(way.x, way.y);
             }
             if table.keeps_party_slot(row) {
@@ -152,7 +151,7 @@ impl Companions {
         let place = table.place_of(row);
         let ground = scene
             .mesh()
-            .map(|mesh| ground_for(mesh, table.standings.get(row).groups, place.triangle));
+            .map(|mesh| mesh.walkable_for(table.standings.get(row).groups, place.triangle));
         let room = ground.and_then(|ground| {
             let place = ground.refreshed(place, table.position_of(row).y)?;
             Some(ground.room_beside(place, ahead, FORESIGHT, reach))

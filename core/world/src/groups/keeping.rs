@@ -20,7 +20,7 @@ use teem_table::{CHUNK_ROWS, Columns, Row, Short};
 use super::claim::stage;
 use super::pass::IN_SLOT;
 use super::{Beat, Claim, Grouping, want};
-use crate::movement::{ground_for, mesh_of};
+use crate::movement::mesh_of;
 use crate::table::Drive;
 
 /// The radians of a turn that is too small to step round for, and the radians per second at which that is made up.
@@ -221,7 +221,7 @@ impl Keeper<'_> {
         let mut steering = Steering::get(&rows.steering[block], lane);
         let from = Place { triangle: steering.surface, point };
         let ground =
-            self.mesh.map(|mesh| ground_for(mesh, self.standings.get(row).groups, from.triangle));
+            self.mesh.map(|mesh| mesh.walkable_for(self.standings.get(row).groups, from.triangle));
         slot.check_way(ground, (from, radius), &mut journey, &mut steering);
         journey.set(&mut rows.journeys[block], lane);
         steering.set(&mut rows.steering[block], lane);

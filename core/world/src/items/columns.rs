@@ -75,6 +75,17 @@ impl Table {
         })
     }
 
+    /// Forgets what it has worked out from the world's items, as one of them has gone.
+    pub fn fit_items_anew(&mut self, items: &[Item]) {
+        let Some(carried) = &mut self.items else { return };
+        carried.namesakes.clear();
+        carried.mounts.clear();
+        carried.stances.clear();
+        for row in 0..self.handles.len() {
+            self.fit_items(items, row);
+        }
+    }
+
     /// Works out what follows from the items that a row holds.
     pub fn fit_items(&mut self, items: &[Item], row: usize) {
         let Some(carried) = &mut self.items else { return };

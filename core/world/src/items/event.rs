@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use teem_table::{Handle, Placement};
 
 use super::{Announcement, ItemId};
+use crate::World;
 
 /// Something that an item did, from [`World::item_events`](crate::World::item_events).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,23 @@ pub struct ItemEvent {
     pub effect: ItemEffect,
     /// Where, at the end of the step, for the effects that say so.
     pub placement: Option<Placement>,
+}
+
+impl ItemEvent {
+    /// Whether it is a shot. A fire state that leads to itself shoots each time, though it is announced once.
+    pub fn is_shot(&self, world: &World) -> bool {
+        let fires = |which: &Announcement| *which != Announcement::Reload;
+        match self.effect {
+            ItemEffect::Announced(which) => fires(&which),
+            ItemEffect::Repeated => {
+                let states = world.item(self.item).map_or(&[][..], |item| &item.settings().states);
+                states
+                    .get(self.state as usize)
+                    .is_some_and(|state| state.announces.iter().any(fires))
+            }
+            _ => false,
+        }
+    }
 }
 
 /// What an [`ItemEvent`] is.

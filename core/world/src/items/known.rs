@@ -58,6 +58,9 @@ impl World {
             event.state = 0;
         }
         self.items.known[id.0 as usize] = REMOVED.clone();
+        for table in &mut self.crowd.tables {
+            table.fit_items_anew(&self.items.known);
+        }
         Ok(())
     }
 

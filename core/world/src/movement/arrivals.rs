@@ -11,7 +11,7 @@ use teem_table::Location;
 use teem_table::random::Random;
 
 use super::neighbours::row_of;
-use super::passes::{ground_for, mesh_of};
+use super::passes::mesh_of;
 use super::{MovementState, Moving};
 use crate::Event;
 use crate::event::Events;
@@ -117,7 +117,7 @@ impl Moving<'_> {
             let wanted = wanted.max(area.min + inset).min(area.max - inset);
             let spot = match mesh_of(&self.movement.level) {
                 Some(mesh) => {
-                    let ground = ground_for(mesh, table.standings.get(row).groups, from.triangle);
+                    let ground = mesh.walkable_for(table.standings.get(row).groups, from.triangle);
                     let place = if is_inside {
                         ground.reach_towards(from, wanted, body.radius)
                     } else {

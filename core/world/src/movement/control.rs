@@ -11,7 +11,7 @@ use teem_simd::maths::{atan2, wrap_angle};
 use teem_table::error::{Error, require};
 use teem_table::{Handle, Location, Sparse};
 
-use super::{Neighbourhood, ground_for, mesh_of, stand};
+use super::{Neighbourhood, mesh_of, stand};
 use crate::World;
 use crate::crowd::Crowd;
 use crate::groups::squared_up;
@@ -222,7 +222,7 @@ fn drive(
             let to = (from.point + Vec2::from(agent.velocity) * dt).clamp(-limit, limit);
             let place = mesh.and_then(|mesh| {
                 let from = mesh.walkable().refreshed(from, start.y)?;
-                let ground = ground_for(mesh, table.standings.get(row).groups, from.triangle);
+                let ground = mesh.walkable_for(table.standings.get(row).groups, from.triangle);
                 Some(ground.slide(from, to, body.radius))
             });
             let on_level = mesh.zip(place).map(|(mesh, place)| mesh.position(place).into());

@@ -25,7 +25,7 @@ pub use intent::{Intent, Progress};
 pub(crate) use links::{LinkRide, Riding};
 pub use nearby::{Nearby, Probe};
 pub(crate) use neighbours::{LazyIndex, Neighbourhood, row_of};
-pub(crate) use passes::{Moving, ground_for, mesh_of, stand};
+pub(crate) use passes::{Moving, mesh_of, stand};
 pub use queries::Neighbours;
 pub(crate) use snapshot::{
     SavedBarrier, is_plausible_goal, is_plausible_journey, is_plausible_steering, migrate_preset,

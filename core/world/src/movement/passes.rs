@@ -1,7 +1,7 @@
 //! The passes that move steered characters.
 
 use teem_navigation::avoid::Walls;
-use teem_navigation::level::{Level, Mesh, Place, Walkable};
+use teem_navigation::level::{Level, Mesh, Place};
 use teem_navigation::motion::{self, Steering, detour};
 use teem_navigation::{Terrain, avoid};
 use teem_table::workers::Workers;
@@ -16,11 +16,6 @@ use crate::table::{Drive, Table};
 
 pub(crate) fn mesh_of(level: &Option<Level>) -> Option<&Mesh> {
     level.as_ref().map(|level| &*level.0)
-}
-
-/// The level as a member of these groups meets it from a triangle.
-pub(crate) fn ground_for(mesh: &Mesh, groups: u32, triangle: u32) -> Walkable<'_> {
-    mesh.without(mesh.barred_to(groups, triangle))
 }
 
 /// Puts a steered character on its place.
@@ -162,7 +157,14 @@ impl Moving<'_> {
             {
                 let leans =
                     teem_animation::character::data(&table.character).settings.matching.tilt;
-                motion::ground::tread(workers, cover, (steering, &mut table.bodies), leans, trails);
+                motion::ground::tread(
+                    workers,
+                    cover,
+                    (steering, &mut table.bodies),
+                    leans,
+                    dt,
+                    trails,
+                );
                 for (row, trail) in trails.drain() {
                     self.events.reported.push(trail_event(
                         table.handles[row as usize],

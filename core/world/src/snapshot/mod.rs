@@ -219,8 +219,7 @@ impl World {
     /// Goes on from a [snapshot](Self::snapshot), to the bit. Handles and ids that were good then are good again.
     ///
     /// This world must have the same level, and the same kinds, items, fields and custom filters in the same order, and the
-    /// same columns. Its
-    /// characters, routes, barriers, traps, timers, formations, queues and seats are replaced, as are its settings but for threads and SIMD.
+    /// same columns. Its characters, routes, barriers, traps, timers, formations, queues and seats are replaced, as are its settings but for threads and SIMD.
     /// If the snapshot is refused, the error says why and nothing changes.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
         self.take_saved(seal::unseal(seal::WORLD, snapshot)?)
@@ -243,6 +242,7 @@ impl World {
         self.commands = old.commands;
         self.pass_times = old.pass_times;
         self.keeps_past = old.keeps_past;
+        self.animation.watch.handle = old.animation.watch.handle.filter(|&own| self.contains(own));
         Ok(())
     }
 

@@ -110,7 +110,7 @@ class Scenario:
 
     @property
     def text(self) -> str:
-        """Its TOML, to save as a file for the `teem` command. A built-in one's counts are shares."""
+        """Its TOML, to save as a file for the `teem` command."""
         return self._native.text
 
     @property

@@ -273,6 +273,11 @@ impl Group {
         self.positions.as_ref().map_or(self.count.unwrap_or(0), Vec::len)
     }
 
+    /// Those with hulls are placed as if they were as wide as they are long.
+    fn own_radius(&self) -> Option<f32> {
+        self.hull.map(|hull| libm::hypotf(hull.width, hull.length) / 2.0).or(self.radius)
+    }
+
     /// What it says itself about its people.
     fn own_people(&self) -> PeopleKeys {
         PeopleKeys {
@@ -280,8 +285,7 @@ impl Group {
             name: None,
             speed: self.speed,
             delay: self.delay,
-            // Those with hulls are placed as if they were as wide as they are long.
-            radius: self.hull.map(|hull| hull.width.hypot(hull.length) / 2.0).or(self.radius),
+            radius: self.own_radius(),
             priority: self.priority,
             size: self.size,
             tint: self.tint.clone(),
@@ -300,7 +304,7 @@ impl Group {
 
     /// That of its widest members.
     pub fn radius(&self, movement: &crate::Movement) -> f32 {
-        let own = self.radius.unwrap_or(movement.radius);
+        let own = self.own_radius().unwrap_or(movement.radius);
         let mixed = self.mix.iter().filter(|people| people.share > 0.0);
         mixed.map(|people| people.radius.unwrap_or(own)).reduce(f32::max).unwrap_or(own)
     }

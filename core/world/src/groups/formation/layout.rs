@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use teem_simd::maths::sin_cos;
+use teem_simd::maths::{Real, sin_cos};
 use teem_table::error::{Error, check_range, invalid};
 use teem_table::limits;
 use teem_table::placement::check_position;
@@ -172,7 +172,8 @@ impl Formation {
                 (0..count).map(|index| self.on_circle(count, TAU * index as f32 / count as f32)),
             ),
             Shape::Places(own) => {
-                let front = own[..count].iter().fold(f32::MIN, |front, place| front.max(place.y));
+                let front =
+                    own[..count].iter().fold(f32::MIN, |front, place| front.at_least(place.y));
                 places.extend(own[..count].iter().map(|place| Vec2::new(place.x, front - place.y)));
             }
         }

@@ -15,7 +15,7 @@ use crate::crowd::Crowd;
 use crate::event::Events;
 use crate::groups::Groups;
 use crate::movement::{
-    MovementState, ground_for, inquiry_of, is_plausible_journey, is_plausible_steering, mesh_of,
+    MovementState, inquiry_of, is_plausible_journey, is_plausible_steering, mesh_of,
 };
 
 /// The generation of the handles that scouts' searches go by. No character has an even one.
@@ -112,7 +112,7 @@ impl FormationState {
         Tip {
             position: position.into(),
             triangle: surface,
-            ground: mesh.map(|mesh| ground_for(mesh, groups, surface)),
+            ground: mesh.map(|mesh| mesh.walkable_for(groups, surface)),
             radius,
             // A rank that is against one wall reaches its whole width to the other side.
             reach: 2.0 * self.reach().min(super::march::FURTHEST) + 2.0 * radius + 0.5,

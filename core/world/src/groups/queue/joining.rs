@@ -1,5 +1,6 @@
 //! Choosing a queue, and getting a place in it.
 
+use teem_navigation::level::Mesh;
 use teem_navigation::motion::slot::{Slot, flag};
 use teem_table::Location;
 
@@ -8,7 +9,7 @@ use crate::groups::claim::stage;
 use crate::groups::pass::IN_SLOT;
 use crate::groups::sites::remoteness;
 use crate::groups::{Claim, Grouping, Groups};
-use crate::movement::{ground_for, mesh_of};
+use crate::movement::mesh_of;
 
 /// Metres from the back within which one takes its place.
 const JOINING: f32 = 1.5;
@@ -85,9 +86,9 @@ impl Grouping<'_> {
         // Those who have no place stand round the last one.
         let unplaced = (queue.back() as usize + 1).saturating_sub(queue.places.len());
         let reach = JOINING + queue.spacing * (unplaced as f32).sqrt();
-        let is_in_line = |mesh| {
+        let is_in_line = |mesh: &Mesh| {
             let from = table.place_of(row);
-            ground_for(mesh, table.standings.get(row).groups, from.triangle)
+            mesh.walkable_for(table.standings.get(row).groups, from.triangle)
                 .is_in_line(from, back, 0.0, IN_SLOT)
         };
         table.position_of(row).distance(back) < reach

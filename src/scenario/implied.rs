@@ -1,0 +1,69 @@
+//! The scenarios that levels and folders stand for.
+
+use std::path::Path;
+
+use crate::files::ModelFormat;
+use crate::{CourseSettings, LoadError, Loader};
+
+/// Square metres for each of those who wander over a level, and the most of them.
+const GROUND_EACH: f32 = 10.0;
+const MOST_WANDERERS: usize = 2000;
+
+/// The text of the scenario that a path stands for, unless it is a scenario file itself.
+pub(super) fn text_of(path: &Path, loader: &Loader) -> Result<Option<String>, LoadError> {
+    let extension = path.extension().unwrap_or_default();
+    let is_level = ["map", "obj", "wkt"].iter().any(|own| extension.eq_ignore_ascii_case(own))
+        || ModelFormat::of(path).is_some();
+    if loader.is_folder(path) {
+        of_folder(path, loader).map(Some)
+    } else if is_level {
+        of_level(path, loader).map(Some)
+    } else {
+        Ok(None)
+    }
+}
+
+/// What a scenario in its place would call it.
+fn quoted_name(path: &Path, loader: &Loader) -> toml::Value {
+    let whole = loader.absolute(path);
+    let name = path.file_name().map_or(whole.as_path(), Path::new);
+    name.to_string_lossy().into_owned().into()
+}
+
+/// People stroll all over it.
+fn of_level(path: &Path, loader: &Loader) -> Result<String, LoadError> {
+    let level = loader.load_level(path, &Default::default())?;
+    let inventory = level.inventory();
+    // They start on the lowest floor of the main island.
+    let lowest_floor = inventory.floors.first().map_or(0.0, |floor| floor.area);
+    let ground = inventory.islands.first().map_or(0.0, |island| island.area.min(lowest_floor));
+    if inventory.islands.iter().all(|island| island.area < GROUND_EACH) {
+        let cause = format!("it has no {GROUND_EACH} m² of connected ground for a crowd");
+        return Err(LoadError::new(path, "", cause));
+    }
+    let count = ((ground / GROUND_EACH) as usize).clamp(1, MOST_WANDERERS);
+    let name = quoted_name(path, loader);
+    let [min, max] = level.bounds();
+    let area = format!("{{ min = {min:?}, max = {max:?} }}");
+    Ok(format!(
+        "[level]\nfile = {name}\n[[group]]\ncount = {count}\narea = {area}\nwander = {area}\nbehaviour = 'stroll'"
+    ))
+}
+
+/// A race down a course, or else the game that the folder holds.
+fn of_folder(folder: &Path, loader: &Loader) -> Result<String, LoadError> {
+    let name = quoted_name(folder, loader);
+    if !loader.is_course(folder) {
+        return Ok(format!("tick_rate = 50\n[script]\nfile = {name}"));
+    }
+    let level = loader.load_course(folder, &CourseSettings::default())?;
+    let ([width, length], [x, z]) =
+        level.course().map(|course| (course.size, course.start)).unwrap_or_default();
+    let x = x.clamp(0.0, width);
+    let top = z.clamp(-length / 2.0, 0.0);
+    let min = [(x - 20.0).max(0.0), top - 0.25 * length];
+    let max = [(x + 20.0).min(width), top];
+    Ok(format!(
+        "[level]\nfile = {name}\n[[group]]\ncount = 200\narea = {{ min = {min:?}, max = {max:?} }}\nspeed = {{ min = 4, max = 6 }}\nrace = true"
+    ))
+}
