@@ -1,4 +1,4 @@
-//! Whom characters find near them, and take as targets.
+//! How characters search for targets near them.
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -17,17 +17,26 @@ use crate::movement::mesh_of;
 use crate::table::Table;
 use crate::traps::Census;
 
-/// Metres of a search's radius for each tick between searches, and the most ticks.
-const PACING: (f32, u64) = (5.0, 8);
-/// The share of its height at which a character has its eyes.
-const EYES: f32 = 0.9;
+/// A wide search costs more, so it is repeated less often: one tick apart for each so many metres of its radius.
+const METRES_PER_TICK: f32 = 5.0;
+/// The most ticks between two searches.
+const LONGEST_PERIOD: u64 = 8;
+/// The height of a character's eyes, as a share of its own.
+const EYE_HEIGHT: f32 = 0.9;
 
-/// One sense of one table.
+/// One sense of one table, by their indices.
+#[derive(Clone, Copy)]
+struct TableSense {
+    table: usize,
+    sense: usize,
+}
+
+/// What the search for one sense of one table reads.
 struct Search<'a> {
     crowd: &'a Crowd,
     census: &'a Census,
     mesh: Option<&'a Mesh>,
-    /// By a handle's slot. It is empty unless the targeting is shared.
+    /// How many attackers each character has, by its handle's slot. It is empty unless the targeting is shared.
     attackers: &'a [u32],
     tick: u64,
     table: &'a Table,
@@ -41,8 +50,16 @@ struct Search<'a> {
 struct Findings<'a> {
     runs: Chunk<'a, RunBlock>,
     sightings: &'a mut [Handle],
+    /// The rows whose states act on this target, and whether each has just looked.
     watchers: &'a mut Vec<(u32, bool)>,
+    /// The rows that have just chosen a shared target, and how many attackers that had then.
     suitors: &'a mut Vec<(u32, u32)>,
+}
+
+/// What one character did about its target in this tick.
+struct Looked {
+    has_looked: bool,
+    has_chosen: bool,
 }
 
 fn bit_of(sense: usize) -> u32 {
@@ -51,7 +68,7 @@ fn bit_of(sense: usize) -> u32 {
 
 fn eyes_of(table: &Table, row: usize) -> Vec3 {
     let body = table.bodies.get(row);
-    Vec3::from(body.position) + Vec3::Y * (EYES * table.character.height() * body.scale)
+    Vec3::from(body.position) + Vec3::Y * (EYE_HEIGHT * table.character.height() * body.scale)
 }
 
 impl Search<'_> {
@@ -73,7 +90,12 @@ impl Search<'_> {
     }
 
     fn sight(&self) -> Option<Sight<'_>> {
-        self.mesh.filter(|_| self.targeting.needs_sight).map(Sight::new)
+        if self.targeting.needs_sight { self.mesh.map(Sight::new) } else { None }
+    }
+
+    #[inline(always)]
+    fn has_given_target(&self, row: usize) -> bool {
+        self.takes_given && self.table.behaviour.given_targets.get(row) != Handle::default()
     }
 
     /// The best target for a row, or the default handle for none.
@@ -91,7 +113,9 @@ impl Search<'_> {
             let will_do = |other| has_room(other) && self.can_see(sight, row, other);
             return self.census.nearest(simd, (here, radius), groups, will_do).unwrap_or_default();
         }
-        let mut best = ((f64::INFINITY, f32::INFINITY), Handle::default());
+        let mut best = Handle::default();
+        // The lowest score wins, and then the least distance.
+        let mut best_rank = (f64::INFINITY, f32::INFINITY);
         self.census.visit(simd, (here, radius), groups, |other, square| {
             let score = match choosing {
                 Choosing::Random => {
@@ -102,11 +126,12 @@ impl Search<'_> {
                 }
                 Choosing::LeastAttacked | Choosing::Nearest => self.attackers_of(other).into(),
             };
-            if (score, square) < best.0 && has_room(other) && self.can_see(sight, row, other) {
-                best = ((score, square), other);
+            if (score, square) < best_rank && has_room(other) && self.can_see(sight, row, other) {
+                best = other;
+                best_rank = (score, square);
             }
         });
-        best.1
+        best
     }
 
     /// Whether a row would still find someone, leaving sight and other attackers aside.
@@ -124,23 +149,25 @@ impl Search<'_> {
         })
     }
 
-    /// Whoever was found is kept for as long as they would be found. Tells whether it has looked, and whether it has chosen anew.
+    /// Keeps the target that a row has found for as long as it would still be found, and otherwise chooses another.
     #[inline(always)]
     fn look<S: Simd>(
         &self,
         simd: S,
-        (row, is_attacker): (usize, bool),
+        row: usize,
+        is_attacker: bool,
         found: &mut Handle,
         sight: &mut Option<Sight>,
-    ) -> [bool; 2] {
-        let period = ((self.targeting.radius / PACING.0).ceil() as u64).clamp(1, PACING.1);
+    ) -> Looked {
+        let period =
+            ((self.targeting.radius / METRES_PER_TICK).ceil() as u64).clamp(1, LONGEST_PERIOD);
         let is_due = (self.tick + self.table.handles[row].slot() as u64).is_multiple_of(period);
-        if self.takes_given && self.table.behaviour.given_targets.get(row) != Handle::default() {
+        if self.has_given_target(row) {
             *found = Handle::default();
-            return [is_due, false];
+            return Looked { has_looked: is_due, has_chosen: false };
         }
         if *found == Handle::default() && !is_due {
-            return [false; 2];
+            return Looked { has_looked: false, has_chosen: false };
         }
         let stays = self.is_in_reach(row, *found)
             && (is_attacker || self.attackers_of(*found) < self.targeting.most)
@@ -148,7 +175,7 @@ impl Search<'_> {
         if !stays {
             *found = self.choose(simd, row, sight);
         }
-        [is_due || !stays, !stays]
+        Looked { has_looked: is_due || !stays, has_chosen: !stays }
     }
 
     #[inline(always)]
@@ -166,12 +193,12 @@ impl Search<'_> {
                 continue;
             }
             let is_attacker = state.uses & bit != 0;
-            let [has_looked, is_new] = self.look(simd, (row, is_attacker), found, &mut sight);
-            let is_given = self.takes_given
-                && self.table.behaviour.given_targets.get(row) != Handle::default();
-            with(u32::get(&block.inputs, lane), bit, is_given || *found != Handle::default())
-                .set(&mut block.inputs, lane);
-            if is_new && is_attacker && *found != Handle::default() && self.targeting.is_shared() {
+            let Looked { has_looked, has_chosen } =
+                self.look(simd, row, is_attacker, found, &mut sight);
+            let has_found = *found != Handle::default();
+            let has_target = self.has_given_target(row) || has_found;
+            with(u32::get(&block.inputs, lane), bit, has_target).set(&mut block.inputs, lane);
+            if has_chosen && is_attacker && has_found && self.targeting.is_shared() {
                 suitors.push((row as u32, self.attackers_of(*found)));
             }
             if state.target == Some(self.sense) && (has_looked || state.effects.faces) {
@@ -192,8 +219,10 @@ impl World {
 impl Table {
     /// The index of this input among its senses, if it has it and has any rows.
     fn sense_of(&self, input: Input) -> Option<usize> {
-        let senses = &self.behaviour.machines.machine().senses;
-        senses.iter().position(|sense| *sense == input).filter(|_| self.rows() > 0)
+        if self.rows() == 0 {
+            return None;
+        }
+        self.behaviour.machines.machine().senses.iter().position(|sense| *sense == input)
     }
 }
 
@@ -212,7 +241,8 @@ impl Behaving<'_> {
         }
     }
 
-    /// Has a table look for someone by one of its senses. Where attackers count, the first table that has that does it for all.
+    /// Has a table look for someone by one of its senses. Where attackers are counted, the first table with that
+    /// sense searches for all the tables.
     pub(super) fn look_around(
         &mut self,
         workers: &Workers,
@@ -224,50 +254,45 @@ impl Behaving<'_> {
         let Some(targeting) = input.targeting() else { return };
         sensed.neighbourhood.attackers.clear();
         if !targeting.is_shared() {
-            return self.search(workers, sensed, (index, sense), targeting);
+            return self.search(workers, sensed, TableSense { table: index, sense }, targeting);
         }
         if self.crowd.tables[..index].iter().any(|table| table.sense_of(input).is_some()) {
             return;
         }
-        sensed.neighbourhood.attackers.resize(self.crowd.slots.capacity(), 0);
-        for index in index..self.crowd.tables.len() {
-            if let Some(sense) = self.crowd.tables[index].sense_of(input) {
-                self.count_attackers(
-                    &mut sensed.neighbourhood.attackers,
-                    (index, sense),
-                    targeting.most,
-                );
+        let attackers = &mut sensed.neighbourhood.attackers;
+        attackers.resize(self.crowd.slots.capacity(), 0);
+        for table in index..self.crowd.tables.len() {
+            if let Some(sense) = self.crowd.tables[table].sense_of(input) {
+                self.count_attackers(attackers, TableSense { table, sense }, targeting.most);
             }
         }
-        for index in index..self.crowd.tables.len() {
-            if let Some(sense) = self.crowd.tables[index].sense_of(input) {
-                self.search(workers, sensed, (index, sense), targeting);
-                self.settle_suitors(workers, sensed, (index, sense), targeting);
+        for table in index..self.crowd.tables.len() {
+            if let Some(sense) = self.crowd.tables[table].sense_of(input) {
+                self.search(workers, sensed, TableSense { table, sense }, targeting);
+                self.settle_suitors(workers, sensed, TableSense { table, sense }, targeting);
             }
         }
     }
 
-    /// Counts those of a table who keep their targets. One too many is left with itself, so that it looks again at once.
-    fn count_attackers(
-        &mut self,
-        attackers: &mut [u32],
-        (index, sense): (usize, usize),
-        most: u32,
-    ) {
+    /// Counts the attackers in a table who keep their targets. An attacker over the limit gets itself as its target.
+    /// That is never in reach, so it looks again at once.
+    fn count_attackers(&mut self, attackers: &mut [u32], which: TableSense, most: u32) {
+        let TableSense { table: index, sense } = which;
         let Crowd { tables, slots, .. } = &mut *self.crowd;
         let Table { behaviour, handles, .. } = &mut tables[index];
         let Some(sightings) = &mut behaviour.sightings[sense] else { return };
         let states = &behaviour.machines.machine().states;
-        for (row, found) in
-            sightings.blocks_mut().as_flattened_mut()[..handles.len()].iter_mut().enumerate()
-        {
+        let sightings = &mut sightings.blocks_mut().as_flattened_mut()[..handles.len()];
+        for (row, found) in sightings.iter_mut().enumerate() {
             let is_attacker = || {
                 states[behaviour.machines.runs.get(row).state as usize].uses & bit_of(sense) != 0
             };
             if slots.find(*found).is_ok() && is_attacker() {
-                match &mut attackers[found.slot()] {
-                    count if *count < most => *count += 1,
-                    _ => *found = handles[row],
+                let count = &mut attackers[found.slot()];
+                if *count < most {
+                    *count += 1;
+                } else {
+                    *found = handles[row];
                 }
             }
         }
@@ -276,10 +301,11 @@ impl Behaving<'_> {
     fn searcher<'a>(
         &'a self,
         sensed: &'a Sensed,
-        (index, sense): (usize, usize),
+        which: TableSense,
         targeting: Targeting,
     ) -> Search<'a> {
-        let table = &self.crowd.tables[index];
+        let table = &self.crowd.tables[which.table];
+        let input = table.behaviour.machines.machine().senses[which.sense];
         Search {
             crowd: self.crowd,
             census: &sensed.neighbourhood.census,
@@ -287,12 +313,9 @@ impl Behaving<'_> {
             attackers: &sensed.neighbourhood.attackers,
             tick: sensed.tick,
             table,
-            sense,
+            sense: which.sense,
             targeting,
-            takes_given: matches!(
-                table.behaviour.machines.machine().senses[sense],
-                Input::Finds(_)
-            ),
+            takes_given: matches!(input, Input::Finds(_)),
         }
     }
 
@@ -300,9 +323,10 @@ impl Behaving<'_> {
         &mut self,
         workers: &Workers,
         sensed: &mut Sensed,
-        (index, sense): (usize, usize),
+        which: TableSense,
         targeting: Targeting,
     ) {
+        let TableSense { table: index, sense } = which;
         let enemies = || {
             self.crowd.tables[index].behaviour.enemies.stored.iter().fold(0, |all, own| all | own)
         };
@@ -317,7 +341,7 @@ impl Behaving<'_> {
         let mut runs = std::mem::take(&mut behaviour.machines.runs);
         let mut watchers = std::mem::take(&mut behaviour.watchers);
         let mut suitors = std::mem::take(&mut behaviour.suitors);
-        let search = self.searcher(sensed, (index, sense), targeting);
+        let search = self.searcher(sensed, which, targeting);
         let chunks = (runs.chunks_mut(), sightings.chunks_mut(), watchers.lists(), suitors.lists())
             .into_par_iter();
         workers.for_each(chunks, |(runs, sightings, watchers, suitors)| {
@@ -341,28 +365,31 @@ impl Behaving<'_> {
         &mut self,
         workers: &Workers,
         sensed: &mut Sensed,
-        (index, sense): (usize, usize),
+        which: TableSense,
         targeting: Targeting,
     ) {
+        let TableSense { table: index, sense } = which;
         let mut suitors = std::mem::take(&mut self.crowd.tables[index].behaviour.suitors);
-        for (row, seen) in suitors.drain() {
+        for (row, attackers_then) in suitors.drain() {
             let row = row as usize;
-            let search = self.searcher(sensed, (index, sense), targeting);
+            let search = self.searcher(sensed, which, targeting);
             let Some(sightings) = &search.table.behaviour.sightings[sense] else { continue };
             let mut found = sightings.get(row).0;
-            let now = search.attackers_of(found);
-            if now >= targeting.most || targeting.choosing == Choosing::LeastAttacked && now != seen
-            {
+            let attackers = search.attackers_of(found);
+            let is_outdated =
+                targeting.choosing == Choosing::LeastAttacked && attackers != attackers_then;
+            if attackers >= targeting.most || is_outdated {
                 found =
                     dispatch!(workers.level, simd => search.choose(simd, row, &mut search.sight()));
             }
             let behaviour = &mut self.crowd.tables[index].behaviour;
-            behaviour.sightings[sense]
-                .iter_mut()
-                .for_each(|sightings| sightings.set(row, Whole(found)));
-            match found == Handle::default() {
-                true => behaviour.machines.set_input(row, Machine::GAME_BITS + sense as u8, false),
-                false => sensed.neighbourhood.attackers[found.slot()] += 1,
+            if let Some(sightings) = &mut behaviour.sightings[sense] {
+                sightings.set(row, Whole(found));
+            }
+            if found == Handle::default() {
+                behaviour.machines.set_input(row, Machine::GAME_BITS + sense as u8, false);
+            } else {
+                sensed.neighbourhood.attackers[found.slot()] += 1;
             }
         }
         self.crowd.tables[index].behaviour.suitors = suitors;
