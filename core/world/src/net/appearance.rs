@@ -23,7 +23,7 @@ pub(super) struct Appearance {
     pub seat: Option<(Handle, Pose<f32>)>,
 }
 
-/// What that is read from.
+/// The parts of a world that appearances are read from.
 #[derive(Clone, Copy)]
 pub(crate) struct Sources<'a> {
     pub crowd: &'a Crowd,
@@ -96,7 +96,7 @@ impl<'a> Sources<'a> {
             ),
             (form::SCAN, _) => Aiming::Scan {
                 amplitude: first,
-                period: (1.0 / second).clamp(0.001, limits::DURATION),
+                period: (1.0 / second).clamp(Aiming::SHORTEST_PERIOD, limits::DURATION),
                 phase: aim.state[4],
                 is_relative,
             },

@@ -16,7 +16,8 @@ pub(super) struct Catalogue {
     pub fields: usize,
 }
 
-fn and(hash: u64, name: &str, number: u64) -> u64 {
+/// Adds a name and a number to a hash.
+fn mix(hash: u64, name: &str, number: u64) -> u64 {
     xxh3_64_with_seed(name.as_bytes(), hash ^ number.rotate_left(32))
 }
 
@@ -27,11 +28,11 @@ pub(crate) fn fingerprint(character: &Character) -> u64 {
     let settings = &data.settings;
     let size = [settings.scale, settings.height, settings.facing];
     let size = size.into_iter().map(|given| given.map_or(0, f32::to_bits));
-    let hash = size.fold(data.model.source.0, |hash, bits| and(hash, "", bits.into()));
+    let hash = size.fold(data.model.source.0, |hash, bits| mix(hash, "", bits.into()));
     let names = (character.actions().iter().map(|action| &action.name))
         .chain(data.trackers.iter().map(|tracker| &tracker.name))
         .chain(&settings.hide);
-    names.fold(hash, |hash, name| and(hash, name, 0))
+    names.fold(hash, |hash, name| mix(hash, name, 0))
 }
 
 impl World {
@@ -43,26 +44,28 @@ impl World {
             let model = shape
                 .filter(|_| settings.checks_model)
                 .map_or(0, |shape| character::data(&shape.character).model.source.0);
-            hash = and(hash, &settings.name, settings.states.len() as u64 ^ model);
+            hash = mix(hash, &settings.name, settings.states.len() as u64 ^ model);
         }
         for field in self.fields.declared.iter().take(catalogue.fields) {
-            hash = match field.is_removed {
-                true => and(hash, "", 0),
-                false => and(hash, &field.name, field.default.tag().into()),
+            hash = if field.is_removed {
+                mix(hash, "", 0)
+            } else {
+                mix(hash, &field.name, field.default.tag().into())
             };
         }
-        let firsts = self.crowd.tables.iter().step_by(2).take(catalogue.kinds);
-        let kinds = firsts.fold(0, |hash, table| {
-            and(hash, "", if table.is_vacant { 0 } else { table.fingerprint })
+        let one_per_kind = self.crowd.tables.iter().step_by(2).take(catalogue.kinds);
+        let kinds = one_per_kind.fold(0, |hash, table| {
+            mix(hash, "", if table.is_vacant { 0 } else { table.fingerprint })
         });
         Schema { catalogue: hash as u32, kinds: kinds as u32 }
     }
 
-    /// All that it has.
+    /// The catalogue of everything that this world has.
     pub(super) fn catalogue(&self) -> Catalogue {
-        let firsts = self.crowd.tables.iter().step_by(2);
+        let one_per_kind = self.crowd.tables.iter().step_by(2);
         Catalogue {
-            kinds: firsts.len() - firsts.rev().take_while(|table| table.is_vacant).count(),
+            kinds: one_per_kind.len()
+                - one_per_kind.rev().take_while(|table| table.is_vacant).count(),
             items: self.items.known.len(),
             fields: self.fields.declared.len(),
         }

@@ -52,13 +52,13 @@ impl Roll {
 }
 
 pub(crate) struct Ledger {
-    /// No other world in this process has the same, nor has this one after a restore.
+    /// A number that is unique to this world in this process. A restore changes it.
     pub life: u64,
     /// A world that nobody replicates keeps no farewells.
     is_kept: AtomicBool,
     pub farewells: BTreeMap<Handle, Farewell>,
     next_sweep: f64,
-    /// The latest, which all connections share, and how many had been spawned by then.
+    /// The latest roll, which all connections share, and how many had been spawned by then.
     roll: Mutex<Option<(u64, Roll)>>,
 }
 
@@ -114,8 +114,13 @@ impl Ledger {
 
     pub(super) fn roll(&self, crowd: &Crowd) -> Roll {
         let mut latest = self.roll.lock().unwrap_or_else(PoisonError::into_inner);
-        latest.take_if(|(spawned, _)| *spawned != crowd.spawned);
-        let call = || (crowd.spawned, Roll(Some(crowd.slots.save().0.collect())));
-        latest.get_or_insert_with(call).1.clone()
+        if let Some((spawned, roll)) = &*latest
+            && *spawned == crowd.spawned
+        {
+            return roll.clone();
+        }
+        let roll = Roll(Some(crowd.slots.save().0.collect()));
+        *latest = Some((crowd.spawned, roll.clone()));
+        roll
     }
 }

@@ -7,9 +7,12 @@ use teem_table::error::{Error, invalid};
 
 use super::wire::{GARBLED, Reader, Writer};
 
-/// The most bytes that a value takes in a packet, and the most lists within each other.
+/// The most bytes that a value takes in a packet.
 const LARGEST: usize = 1024;
+/// The most lists within each other.
 const DEEPEST: usize = 8;
+/// Bits of the tag that tells a value's type.
+const TAG_BITS: u32 = 3;
 
 /// A field's value, or a message's argument. It may take up to 1,024 bytes in a packet, lists nest up to eight deep,
 /// and its floats are finite.
@@ -30,6 +33,16 @@ pub enum Value {
     Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
     /// Values of any types.
     List(Vec<Value>),
+}
+
+/// The smallest part of a value that holds all of a change to it.
+pub(super) struct Difference {
+    /// The indices that lead through lists to the part.
+    pub path: Vec<usize>,
+    /// If the part is a slice of a list, the range of the new list that has replaced it.
+    pub slice: Option<Range<usize>>,
+    /// What the part was.
+    pub old: Value,
 }
 
 macro_rules! from {
@@ -79,17 +92,16 @@ impl Value {
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
-        match self.is_sound(0) && self.bits() <= 8 * LARGEST {
-            true => Ok(()),
-            false => Err(invalid(
-                "a value",
-                format!("must be finite, at most {LARGEST} bytes and at most {DEEPEST} lists deep"),
-            )),
+        if self.is_sound(0) && self.bits() <= 8 * LARGEST {
+            return Ok(());
         }
+        let problem =
+            format!("must be finite, at most {LARGEST} bytes and at most {DEEPEST} lists deep");
+        Err(invalid("a value", problem))
     }
 
     pub(super) fn write(&self, writer: &mut Writer) {
-        writer.fixed(3, self.tag().into());
+        writer.fixed(TAG_BITS, self.tag().into());
         match self {
             Self::Bool(value) => _ = writer.flag(*value),
             Self::Integer(value) => writer.signed(*value),
@@ -106,7 +118,7 @@ impl Value {
 
     pub(super) fn read(reader: &mut Reader, depth: usize) -> Result<Self, Error> {
         let float = |reader: &mut Reader| reader.float(f32::MIN, f32::MAX);
-        Ok(match reader.fixed(3)? {
+        Ok(match reader.fixed(TAG_BITS)? {
             0 => Self::Bool(reader.flag()?),
             1 => Self::Integer(reader.signed()?),
             2 => Self::Float(float(reader)?),
@@ -122,30 +134,25 @@ impl Value {
         })
     }
 
-    /// The smallest part that holds every difference from `new`: the indices that lead to it, the range of `new` that
-    /// replaced it if it is a slice of a list, and what it was.
-    pub(super) fn narrowed(
-        self,
-        new: &Self,
-        mut path: Vec<usize>,
-    ) -> (Vec<usize>, Option<Range<usize>>, Self) {
+    /// How `new` differs from this value, which `path` leads to.
+    pub(super) fn difference(self, new: &Self, mut path: Vec<usize>) -> Difference {
         let (mut old, new) = match (self, new) {
             (Self::List(old), Self::List(new)) => (old, new),
-            (old, _) => return (path, None, old),
+            (old, _) => return Difference { path, slice: None, old },
         };
-        let start = old.iter().zip(new).take_while(|pair| pair.0 == pair.1).count();
+        let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
         let kept = old[start..]
             .iter()
             .rev()
             .zip(new[start..].iter().rev())
-            .take_while(|pair| pair.0 == pair.1)
+            .take_while(|(old, new)| old == new)
             .count();
-        let gone = start..old.len() - kept;
-        let come = start..new.len() - kept;
-        if (gone.len(), come.len()) == (1, 1) {
+        let removed = start..old.len() - kept;
+        let added = start..new.len() - kept;
+        if (removed.len(), added.len()) == (1, 1) {
             path.push(start);
-            return old.swap_remove(start).narrowed(&new[start], path);
+            return old.swap_remove(start).difference(&new[start], path);
         }
-        (path, Some(come), Self::List(old.drain(gone).collect()))
+        Difference { path, slice: Some(added), old: Self::List(old.drain(removed).collect()) }
     }
 }

@@ -6,11 +6,16 @@ use serde::{Deserialize, Serialize};
 const OUT_OF_TOUCH: f64 = 2.0;
 /// Seconds of difference that are let be, as jitter.
 const TOLERANCE: f64 = 0.03;
-/// Seconds over which lateness is averaged, and in which what is beyond the tolerance would be made up.
+/// Seconds over which lateness is averaged.
 const SMOOTHING: f64 = 0.5;
+/// Seconds in which lateness beyond the tolerance would be made up.
 const RESPONSE: f64 = 1.5;
 /// The most by which that makes twins slower or faster, as a share.
 const SLEW: f64 = 0.2;
+/// Seconds late or early within which a packet that has been overtaken leaves the clock alone.
+const MOST_OVERTAKEN: f64 = 1000.0;
+/// Seconds that no time in a snapshot can reach.
+const LATEST_TIME: f64 = 1e12;
 
 /// What to add to the server's time to get this world's. It changes gradually, so that nobody is seen to jump.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -30,11 +35,11 @@ impl Clock {
     pub fn is_sound(&self) -> bool {
         [self.offset.unwrap_or(0.0), self.newest, self.lateness, self.in_touch_since]
             .iter()
-            .all(|time| time.abs() < 1e12)
+            .all(|time| time.abs() < LATEST_TIME)
     }
 
     /// Takes note of a packet that was `sent` on the server's clock, and has come `now` on this world's. With no `now`,
-    /// the two are one.
+    /// the two ends share a clock.
     pub fn hear(&mut self, sequence: u64, sent: f64, now: Option<f64>) {
         let is_first = self.offset.is_none();
         let offset = self.offset.get_or_insert(now.map_or(0.0, |now| now - sent));
@@ -46,7 +51,8 @@ impl Clock {
         self.sequence = self.sequence.max(sequence);
         self.newest = self.newest.max(sent);
         let late = now.map_or(0.0, |now| now - sent - *offset);
-        if is_first || elapsed < 0.0 && late.abs() < 1000.0 {
+        let is_overtaken = elapsed < 0.0 && late.abs() < MOST_OVERTAKEN;
+        if is_first || is_overtaken {
             return;
         }
         if late.abs() > OUT_OF_TOUCH {

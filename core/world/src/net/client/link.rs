@@ -7,9 +7,9 @@ use crate::net::wire::{Greeting, Header, MOST_UPDATES, Receipt, Reply};
 /// How many replies acknowledge each packet, as they can be lost too.
 const REPEATS: u8 = 3;
 
-/// What a packet is to a client.
+/// How a packet's session relates to the one that the client follows.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Standing {
+pub(super) enum SessionStatus {
     Followed,
     /// It is of a session to follow from now on.
     Opening,
@@ -50,13 +50,13 @@ impl Link {
         self.token.wrapping_add(1)
     }
 
-    pub fn standing(&self, header: &Header) -> Standing {
+    pub fn session_status(&self, header: &Header) -> SessionStatus {
         let is_own = header.addressee.is_none_or(|token| token == self.token);
         match self.session {
-            Some(session) if session == header.session && is_own => Standing::Followed,
-            _ if header.addressee == Some(self.next_token()) => Standing::Opening,
-            None if self.is_new && header.addressee.is_none() => Standing::Opening,
-            _ => Standing::Foreign,
+            Some(session) if session == header.session && is_own => SessionStatus::Followed,
+            _ if header.addressee == Some(self.next_token()) => SessionStatus::Opening,
+            None if self.is_new && header.addressee.is_none() => SessionStatus::Opening,
+            _ => SessionStatus::Foreign,
         }
     }
 
@@ -87,7 +87,7 @@ impl Link {
 
     /// Returns whether there was anything to tell.
     pub fn reply(&mut self, shares_clock: bool, packet: &mut Vec<u8>) -> bool {
-        let session = self.session.filter(|_| !self.heard.is_empty());
+        let session = if self.heard.is_empty() { None } else { self.session };
         let reply = Reply {
             receipt: session.map(|session| Receipt { session, token: self.token, shares_clock }),
             greeting: self.greeting.take(),

@@ -12,11 +12,11 @@ use std::sync::OnceLock;
 use clock::Clock;
 use crossbeam::channel;
 pub use event::NetEvent;
-use link::{Link, Standing};
+use link::{Link, SessionStatus};
 use serde::{Deserialize, Serialize};
 use teem_table::Handle;
 use teem_table::error::{Error, require};
-use twins::{Delivery, Twins};
+use twins::{Decoded, Delivery, Twins};
 
 use super::catalogue::Catalogue;
 use super::wire::{Context, GARBLED, Header, LARGEST, MOST_UPDATES, Reader, Sender, Update};
@@ -81,14 +81,16 @@ impl PacketSender {
 pub struct Replica {
     settings: ReplicaSettings,
     state: State,
-    /// That of the world that its twins are in.
+    /// The life of the world that its twins are in, as that world's ledger has it.
     life: Option<u64>,
-    /// What the server has, if that is not all of this world's, and the kind here of each of its own.
+    /// What the server has, if that is less than this world has.
     catalogue: Option<Catalogue>,
+    /// With a catalogue, this world's kind for each of the server's.
     kinds: BTreeMap<usize, KindId>,
     /// It is large, so it is made for the first sender.
     queue: OnceLock<Queue>,
-    updates: Vec<Update>,
+    /// Scratch: the updates of the packet that is being read.
+    updates: Vec<Decoded>,
 }
 
 /// What a snapshot holds of one.
@@ -195,11 +197,8 @@ impl Replica {
     /// The time on the server's clock that a twin is shown at, in seconds. `None` if it is not a fed character of
     /// `world`, or no packet has come.
     pub fn shown_time(&self, world: &World, local: Handle) -> Option<f64> {
-        Some(
-            world.time()
-                - f64::from(world.status(local).ok()?.latency?)
-                - self.state.clock.offset?,
-        )
+        let latency = world.status(local).ok()?.latency?;
+        Some(world.time() - f64::from(latency) - self.state.clock.offset?)
     }
 
     /// A way to hand it packets from other threads.
@@ -259,19 +258,19 @@ impl Replica {
             self.check_room(&header)?;
         }
         let state = &mut self.state;
-        match state.link.standing(&header) {
-            Standing::Foreign => {
+        match state.link.session_status(&header) {
+            SessionStatus::Foreign => {
                 state.link.greet(&header);
                 events.push(NetEvent::Refused(Error::Packet("is of another connection")));
                 return Ok(());
             }
-            Standing::Opening => {
+            SessionStatus::Opening => {
                 state.twins.start_again(world, header.lineage, events);
                 state.link.open(&header);
                 state.clock = Clock::default();
             }
-            Standing::Followed if header.time < state.clock.newest - OLDEST => return Ok(()),
-            Standing::Followed => {}
+            SessionStatus::Followed if header.time < state.clock.newest - OLDEST => return Ok(()),
+            SessionStatus::Followed => {}
         }
         self.take(world, &header, events)
     }
@@ -292,10 +291,10 @@ impl Replica {
             ));
         }
         world.feeds.check_filtering(self.settings.filtering)?;
-        let counts = [catalogue.kinds, catalogue.items.min(own.items)];
+        let usable = Catalogue { items: catalogue.items.min(own.items), ..catalogue };
         let mut context = Context::default();
         self.updates.clear();
-        while let Some(update) = Update::read(&mut reader, &header, &mut context, counts)? {
+        while let Some(update) = Update::read(&mut reader, &header, &mut context, usable)? {
             let mut fields = update.news.iter().flat_map(|news| &news.fields);
             let is_typed = fields.all(|(field, value)| {
                 world.fields.check(world.fields.id_at(*field), value).is_ok()
@@ -303,37 +302,37 @@ impl Replica {
             if !is_typed || self.updates.len() == MOST_UPDATES {
                 return Err(GARBLED);
             }
-            self.kind_of(world, &update)?;
-            self.updates.push(update);
+            let kind = self.kind_of(world, &update)?;
+            self.updates.push(Decoded { update, kind });
         }
         Ok(header)
     }
 
     /// The kind that an update introduces, if it does.
     fn kind_of(&self, world: &World, update: &Update) -> Result<Option<KindId>, Error> {
-        let introduction = update.news.as_ref().and_then(|news| news.introduction.as_ref());
-        let Some(introduction) = introduction else { return Ok(None) };
+        let Some(introduction) = update.introduction() else { return Ok(None) };
         let kind = match self.catalogue {
             Some(_) => self.kinds.get(&(introduction.kind as usize)).copied(),
             None => Some(world.kind_at(introduction.kind)),
         };
-        let kind = kind.filter(|&kind| world.character(kind).is_ok());
-        kind.map(Some).ok_or(Error::Packet("has a kind that this world lacks"))
+        match kind {
+            Some(kind) if world.character(kind).is_ok() => Ok(Some(kind)),
+            _ => Err(Error::Packet("has a kind that this world lacks")),
+        }
     }
 
     fn check_room(&self, header: &Header) -> Result<(), Error> {
         let none = Twins::default();
-        let twins = match self.state.link.standing(header) {
-            Standing::Foreign => return Ok(()),
-            Standing::Opening => &none,
-            Standing::Followed => &self.state.twins,
+        let twins = match self.state.link.session_status(header) {
+            SessionStatus::Foreign => return Ok(()),
+            SessionStatus::Opening => &none,
+            SessionStatus::Followed => &self.state.twins,
         };
-        let most = self.settings.max_characters;
-        let added = self.updates.iter().filter(|update| twins.lacks(update)).count();
-        match twins.staying() + added <= most {
-            true => Ok(()),
-            false => Err(Error::Packet("has more characters than there is room for")),
+        let added = self.updates.iter().filter(|decoded| twins.lacks(&decoded.update)).count();
+        if twins.staying() + added > self.settings.max_characters {
+            return Err(Error::Packet("has more characters than there is room for"));
         }
+        Ok(())
     }
 
     fn take(
@@ -348,21 +347,16 @@ impl Replica {
             let oldest = header.time - f64::from(header.owed_for) - 2.0 * OLDEST;
             twins.departed.retain(|_, time| *time >= oldest);
         }
-        clock.hear(
-            header.sequence,
-            header.time,
-            (!self.settings.shares_clock).then(|| world.time()),
-        );
-        let clock = *clock;
-        let ReplicaSettings { filtering, max_characters, .. } = self.settings;
-        let delivery = Delivery { header, clock: &clock, filtering, max_characters };
-        for index in 0..self.updates.len() {
-            let kind = self.kind_of(world, &self.updates[index])?;
-            self.state.twins.take(world, (&mut self.updates[index], kind), delivery, events)?;
+        let ReplicaSettings { filtering, max_characters, shares_clock, .. } = self.settings;
+        let now = if shares_clock { None } else { Some(world.time()) };
+        clock.hear(header.sequence, header.time, now);
+        let delivery = Delivery { header, clock, filtering, max_characters };
+        for decoded in &mut self.updates {
+            twins.take(world, decoded, delivery, events)?;
         }
         let most = max_characters.saturating_mul(DEPARTURES_EACH).max(LEAST_DEPARTURES);
-        while self.state.twins.departed.len() > most {
-            self.state.twins.departed.pop_first();
+        while twins.departed.len() > most {
+            twins.departed.pop_first();
         }
         self.state.link.acknowledge(header.sequence);
         self.state.heard_at = Some(world.time());

@@ -1,6 +1,7 @@
 //! One character, as the client's end of a connection keeps track of it.
 
 use serde::{Deserialize, Serialize};
+use teem_table::axes::Pose;
 use teem_table::body::ghost;
 use teem_table::limits::ITEM_SLOTS;
 use teem_table::{Error, Handle};
@@ -8,7 +9,8 @@ use teem_table::{Error, Handle};
 use super::NetEvent;
 use super::clock::Clock;
 use crate::items::Bulletin;
-use crate::net::wire::{Condition, Grid, Header, Introduction, Motion, News, Stance};
+use crate::net::value::Difference;
+use crate::net::wire::{Condition, Grid, Header, Introduction, Motion, News, SlotNews, Stance};
 use crate::net::{LeftReason, is_default};
 use crate::table::Table;
 use crate::{Column, Command, Filtering, KindId, Sample, Spawn, World};
@@ -17,13 +19,17 @@ use crate::{Column, Command, Filtering, KindId, Sample, Spawn, World};
 const QUICKEST: f64 = 0.75;
 /// Seconds between two poses that have the same time, as those of a paused server have.
 const INSTANT: f64 = 0.001;
+/// The most milliseconds by which a pose is taken to be older than its packet.
+const OLDEST_POSE: u32 = 10_000;
+/// The most seconds between a sample's time and now, whatever a packet has said. A filter refuses over a day.
+const FURTHEST_STAMP: f64 = 3600.0;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Twin {
     pub local: Handle,
     pub remote: Handle,
-    /// That of the newest packet that had it.
+    /// The sequence number of the newest packet that had it.
     pub sequence: u64,
     /// Its newest pose, and the latest time that it is known to have had that: the server's, and this world's.
     stance: Stance,
@@ -65,14 +71,17 @@ pub(super) struct Arrival<'a> {
 impl Twin {
     pub fn spawn(
         world: &mut World,
-        (kind, filtering): (KindId, Filtering),
+        kind: KindId,
+        filtering: Filtering,
         introduction: &Introduction,
-        position: [f32; 3],
-        heading: f32,
+        pose: &Pose<f32>,
     ) -> Result<Self, Error> {
         let Introduction { remote, scale, radius, variation, .. } = *introduction;
-        let mut spawn =
-            Spawn::at(position).heading(heading).scale(scale).radius(radius).variation(variation);
+        let mut spawn = Spawn::at(pose.position)
+            .heading(pose.angles[0])
+            .scale(scale)
+            .radius(radius)
+            .variation(variation);
         spawn.thinks = false;
         let local = world.spawn(kind, [spawn.filtered(filtering)])?[0];
         Ok(Self { local, remote, ..Self::default() })
@@ -92,10 +101,7 @@ impl Twin {
     /// Whether one from a snapshot has only what a packet could have given it, in a world of so many items.
     pub fn is_sound(&self, items: usize) -> bool {
         let can_be_sent = |(bulletin, _): &(Bulletin, bool)| {
-            bulletin.item as usize <= items
-                && bulletin.inputs < 1 << 11
-                && bulletin.counters < 1 << 9
-                && bulletin.announcing < 1 << 3
+            bulletin.item as usize <= items && SlotNews::can_hold(bulletin)
         };
         self.sent.is_finite() && self.stamp.is_finite() && self.slots.iter().all(can_be_sent)
     }
@@ -104,7 +110,8 @@ impl Twin {
     pub fn take(
         &mut self,
         world: &mut World,
-        (motion, news): (&Motion, Option<&mut News>),
+        motion: &Motion,
+        news: Option<&mut News>,
         arrival: Arrival,
         events: &mut Vec<NetEvent>,
     ) -> Result<bool, Error> {
@@ -129,13 +136,14 @@ impl Twin {
         news: &News,
         is_new: bool,
     ) -> Result<(), Error> {
-        if let Some(introduction) = news.introduction.filter(|_| !is_new) {
+        if !is_new && let Some(introduction) = news.introduction {
             world.set(Column::SCALE, self.local, introduction.scale)?;
             world.set(Column::RADIUS, self.local, introduction.radius)?;
         }
-        let Some(condition) = news.condition.filter(|&new| is_new || new != self.condition) else {
+        let Some(condition) = news.condition else { return Ok(()) };
+        if !is_new && condition == self.condition {
             return Ok(());
-        };
+        }
         self.condition = condition;
         let (table, row) = world.crowd.row_mut(self.local)?;
         table.set_ghost(row, ghost::REMOTELY, condition.is_ghost);
@@ -153,23 +161,26 @@ impl Twin {
         Arrival { header, clock, vehicle, is_new }: Arrival,
     ) -> Result<bool, Error> {
         let before = |milliseconds: u32| header.time - f64::from(milliseconds) / 1000.0;
-        let sent = before(motion.age.min(10_000));
+        let sent = before(motion.age.min(OLDEST_POSE));
         let has_jumped = is_new || old.teleports != self.condition.teleports;
         let is_unmoved = self.is_resting
             && !has_jumped
             && (self.stance, old.space) == (motion.stance, self.condition.space);
         // The latest time at which it had its old pose.
-        let still_until = match (self.is_resting, motion.woke) {
-            _ if is_unmoved => sent,
-            (true, Some(woke)) => before(woke).max(self.sent),
-            _ => self.sent,
+        let still_until = if is_unmoved {
+            sent
+        } else if self.is_resting
+            && let Some(woke) = motion.woke
+        {
+            before(woke).max(self.sent)
+        } else {
+            self.sent
         };
         let mut stamp = clock.local(sent);
         if !is_new && self.sent >= clock.in_touch_since {
             stamp = stamp.max(self.stamp + (QUICKEST * (sent - self.sent)).max(INSTANT));
         }
-        // Samples must be within a day of now, whatever a packet has said.
-        let stamp = stamp.clamp(world.time() - 3600.0, world.time() + 3600.0);
+        let stamp = stamp.clamp(world.time() - FURTHEST_STAMP, world.time() + FURTHEST_STAMP);
         let rested_until = self.is_resting.then(|| stamp - (sent - still_until).max(INSTANT));
         self.sent = sent;
         self.stamp = stamp;
@@ -203,7 +214,8 @@ impl Twin {
             if let Some(news) = news.and_then(|news| news.slots[usize::from(slot)].as_ref()) {
                 let item = if news.prefix.is_some() { news.bulletin.item } else { known.item };
                 let bulletin = Bulletin { item, ..news.bulletin };
-                *is_due |= std::mem::replace(known, bulletin) != bulletin;
+                *is_due |= *known != bulletin;
+                *known = bulletin;
                 // A world that has no room for another prefix shows the clips of the last.
                 if let Some(prefix) = &news.prefix {
                     _ = world.equip(self.local)?.set_prefix(slot, prefix);
@@ -232,7 +244,7 @@ impl Twin {
             let old = world.set_field(character, field, value)?;
             let new = world.field(character, field)?;
             if old != *new && !is_new {
-                let (path, slice, old) = old.narrowed(new, Vec::new());
+                let Difference { path, slice, old } = old.difference(new, Vec::new());
                 events.push(NetEvent::FieldChanged { character, field, path, slice, old });
             }
         }

@@ -20,7 +20,7 @@ const ALIGHTING: f64 = 2.0;
 #[serde(default)]
 pub(super) struct Twins {
     pub by_id: BTreeMap<u64, Twin>,
-    /// By the handles of their characters.
+    /// Their ids, by their characters' handles on the server.
     ids: BTreeMap<Handle, u64>,
     /// Those that the server has said are leaving, and that are still being shown.
     leaving: BTreeSet<u64>,
@@ -30,9 +30,17 @@ pub(super) struct Twins {
     tended: Option<u64>,
     /// All that have been said to leave, with the server's time, so that a late packet does not bring them back.
     pub departed: BTreeMap<u64, f64>,
-    /// That of the session, and the next message for each twin that earlier sessions of it had.
+    /// The lineage of the session.
     lineage: Option<u32>,
+    /// The number of the next message for each twin that earlier sessions of that lineage had.
     next_messages: BTreeMap<u64, u64>,
+}
+
+/// An update that has been checked against this world.
+pub(super) struct Decoded {
+    pub update: Update,
+    /// This world's kind for the update's introduction, if it has one.
+    pub kind: Option<KindId>,
 }
 
 /// What a packet's updates are taken with.
@@ -63,24 +71,25 @@ impl Twins {
     /// Whether an update would add one.
     pub fn lacks(&self, update: &Update) -> bool {
         let id = update.motion.id;
-        update.news.as_ref().is_some_and(|news| news.introduction.is_some())
+        update.introduction().is_some()
             && !self.by_id.contains_key(&id)
             && !self.departed.contains_key(&id)
     }
 
-    /// `kind` is that of its introduction, if it has one.
+    /// Applies an update to its twin, and first adds the twin if it is new.
     pub fn take(
         &mut self,
         world: &mut World,
-        (update, kind): (&mut Update, Option<KindId>),
+        decoded: &mut Decoded,
         delivery: Delivery,
         events: &mut Vec<NetEvent>,
     ) -> Result<(), Error> {
         let Delivery { header, clock, .. } = delivery;
+        let update = &mut decoded.update;
         let id = update.motion.id;
         let is_new = self.lacks(update);
-        if let Some(kind) = kind.filter(|_| is_new) {
-            self.add(world, (update, kind), delivery, events)?;
+        if is_new && let Some(kind) = decoded.kind {
+            self.add(world, update, kind, delivery, events)?;
         }
         let Update { motion, news } = update;
         let departure = news.as_ref().and_then(|news| news.departure);
@@ -90,16 +99,19 @@ impl Twins {
         let vehicle = motion.stance.vehicle;
         let vehicle =
             vehicle.map(|id| self.by_id.get(&id).map_or(Handle::default(), |own| own.local));
-        let is_current = |twin: &&mut Twin| {
-            is_new || header.sequence > twin.sequence && twin.departure.is_none()
-        };
-        let Some(twin) = self.by_id.get_mut(&id).filter(is_current) else { return Ok(()) };
+        let Some(twin) = self.by_id.get_mut(&id) else { return Ok(()) };
+        let is_current = header.sequence > twin.sequence && twin.departure.is_none();
+        if !is_new && !is_current {
+            return Ok(());
+        }
         let local = twin.local;
         if twin.is_in(world) {
             let was_due = twin.has_items_due();
             let arrival = Arrival { header, clock, vehicle, is_new };
-            let is_fed = twin.take(world, (motion, news.as_mut()), arrival, events)?;
-            if is_fed && twin.is_resting && !is_new || twin.has_items_due() && !was_due {
+            let is_fed = twin.take(world, motion, news.as_mut(), arrival, events)?;
+            let has_come_to_rest = is_fed && twin.is_resting && !is_new;
+            let has_become_due = twin.has_items_due() && !was_due;
+            if has_come_to_rest || has_become_due {
                 self.settling.push(id);
             }
             if let Some(news) = news {
@@ -108,22 +120,25 @@ impl Twins {
         } else {
             twin.departure = departure.map(|reason| Departure::new(reason, world));
         }
-        self.leaving.extend(departure.map(|_| id));
+        if departure.is_some() {
+            self.leaving.insert(id);
+        }
         Ok(())
     }
 
     fn add(
         &mut self,
         world: &mut World,
-        (update, kind): (&Update, KindId),
+        update: &Update,
+        kind: KindId,
         delivery: Delivery,
         events: &mut Vec<NetEvent>,
     ) -> Result<(), Error> {
-        let Some(introduction) = update.news.as_ref().and_then(|news| news.introduction) else {
+        let Some(introduction) = update.introduction() else {
             return Ok(());
         };
         let remote = introduction.remote;
-        // One that is still being shown out gives way to itself, and where there is no room.
+        // A twin that is still shown leaving goes at once if its character enters again, or if its room is needed.
         if let Some(&earlier) = self.ids.get(&remote) {
             self.remove(world, earlier, LeftReason::OutOfRange, events);
         }
@@ -133,8 +148,7 @@ impl Twins {
             self.remove(world, oldest, LeftReason::NoRoom, events);
         }
         let pose = update.motion.stance.pose(Grid::new(delivery.header.precision));
-        let body = (kind, delivery.filtering);
-        let mut twin = Twin::spawn(world, body, &introduction, pose.position, pose.angles[0])?;
+        let mut twin = Twin::spawn(world, kind, delivery.filtering, introduction, &pose)?;
         twin.next_message = self.next_messages.remove(&update.motion.id).unwrap_or(0);
         events.push(NetEvent::Entered { character: twin.local, remote });
         self.ids.insert(remote, update.motion.id);
@@ -212,11 +226,11 @@ impl Twins {
             has_items_due || is_playing
         });
         if !self.leaving.is_empty() {
-            self.see_off(world, events);
+            self.remove_played_out(world, events);
         }
     }
 
-    fn see_off(&mut self, world: &mut World, events: &mut Vec<NetEvent>) {
+    fn remove_played_out(&mut self, world: &mut World, events: &mut Vec<NetEvent>) {
         let vehicles = BTreeSet::from_iter(world.feeds.rides().map(|(_, vehicle)| vehicle));
         let mut next = Some(0);
         while let Some(&id) = next.and_then(|next| self.leaving.range(next..).next()) {

@@ -15,11 +15,13 @@ const CLASSES: usize = 1 << (31 - CLASS_SHIFT);
 const UNSEEN: u16 = 0;
 const IDLE: u16 = 1;
 
-/// Seconds whose bits can be saved up, and the most whose bits one write may have.
+/// Seconds whose bits can be saved up.
 const SAVED: f64 = 0.1;
+/// The most seconds whose bits one write may have.
 const LONGEST_INTERVAL: f64 = 1.0;
-/// After so many writes with no step, a world counts as paused, and each further write as so many seconds.
+/// Writes with no step after which a world counts as paused.
 const PAUSED_AFTER: u32 = 10;
+/// Seconds that each further write then counts as.
 const PAUSED_INTERVAL: f64 = 0.01;
 
 /// The bits that a connection may send.
@@ -40,13 +42,17 @@ impl Credit {
     /// What a new write may spend.
     pub fn available(&mut self, bits_per_second: f32, now: Moment) -> f64 {
         self.stalled = if now.elapsed > 0.0 { 0 } else { self.stalled.saturating_add(1) };
-        let seconds = match self.stalled > PAUSED_AFTER {
-            true => PAUSED_INTERVAL,
-            false => f64::from(now.elapsed).min(LONGEST_INTERVAL),
+        let seconds = if self.stalled > PAUSED_AFTER {
+            PAUSED_INTERVAL
+        } else {
+            f64::from(now.elapsed).min(LONGEST_INTERVAL)
         };
         let rate = f64::from(bits_per_second);
         let most = rate * seconds.max(SAVED);
-        self.left.filter(|_| rate.is_finite()).map_or(most, |left| most.min(left + rate * seconds))
+        match self.left {
+            Some(left) if rate.is_finite() => most.min(left + rate * seconds),
+            _ => most,
+        }
     }
 
     pub fn spend(&mut self, available: f64, bits: usize) {
@@ -144,7 +150,7 @@ impl Claims {
                 left -= (usual_bits + u64::from(entities[index].news_bits())) as i64;
                 is_chosen = true;
             }
-            // Each is written, and kept only if it is chosen, as a branch would be a toss of a coin.
+            // Each is written, and kept only if it is chosen, as the CPU could not predict a branch.
             self.chosen[count] = index as u32;
             count += usize::from(is_chosen);
         }

@@ -11,11 +11,15 @@ use crate::net::wire::{Condition, Grid, Introduction, Motion, News, Stance};
 
 /// Seconds for which a stance must last to count as a rest. A slow walker's lasts for a few rounds.
 const REST_AFTER: f32 = 0.3;
-/// Each reason to be sent is weighed as metres by which the client is wrong: news that has never been sent, a radian of
-/// turning, and a second of waiting.
-const NEWS: f32 = 5.0;
-const TURNING: f32 = 0.3;
-const WAITING: f32 = 0.5;
+/// Each reason to be sent is weighed as metres by which the client is wrong. These are for news that has never been
+/// sent, for a radian of turning, and for a second of waiting.
+const NEWS_ERROR: f32 = 5.0;
+const ERROR_PER_RADIAN: f32 = 0.3;
+const ERROR_PER_SECOND: f32 = 0.5;
+/// About how many bits news takes in itself, and how many more with an introduction or a condition.
+const NEWS_BITS: u32 = 10;
+const INTRODUCTION_BITS: u32 = 140;
+const CONDITION_BITS: u32 = 20;
 
 /// Counts writes, from 1.
 pub(super) type Round = u32;
@@ -43,7 +47,7 @@ impl<T: PartialEq> Tracked<T> {
     }
 }
 
-/// A write.
+/// The round and the time of one write.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Moment {
     pub round: Round,
@@ -202,8 +206,8 @@ impl Entity {
         let along = |axis: usize| position[axis].abs_diff(self.position[axis]);
         let steps = along(0).max(along(1)).max(along(2));
         if steps != 0 || angles != self.angles {
-            self.drift +=
-                grid.precision * steps as f32 + TURNING * Stance::turn(angles, self.angles);
+            self.drift += grid.precision * steps as f32
+                + ERROR_PER_RADIAN * Stance::turn(angles, self.angles);
             self.position = position;
             self.angles = angles;
             self.still_for = 0.0;
@@ -222,7 +226,8 @@ impl Entity {
     fn wake(&mut self, now: Moment) {
         self.is_resting = false;
         // A client that has missed one waking may be waiting at the rest before that.
-        if !std::mem::replace(&mut self.is_waking, true) {
+        if !self.is_waking {
+            self.is_waking = true;
             self.details.woke.value = now.previous;
         }
         self.details.woke.changed = now.round;
@@ -242,7 +247,10 @@ impl Entity {
     /// Whether it has left, and the client knows so or need never hear of it.
     #[inline]
     pub fn is_done(&self) -> bool {
-        let Some(extras) = self.has_left.then(|| self.extras()).flatten() else { return false };
+        if !self.has_left {
+            return false;
+        }
+        let Some(extras) = self.extras() else { return false };
         let told = extras.departure.as_ref().and_then(|departure| departure.told);
         told.is_some_and(|round| round <= self.acknowledged)
             || !self.was_sent && extras.messages.is_empty()
@@ -291,12 +299,12 @@ impl Entity {
         (!self.rides).then_some([self.position[0], self.position[2]])
     }
 
-    /// Has it wait for so many more seconds, and tells how wrong the client then is. That grows for as long as it waits, so
-    /// even the farthest has its turn.
+    /// Adds seconds of waiting, and returns the metres by which the client then counts as wrong. Waiting adds to those, so
+    /// even the farthest entity has its turn.
     #[inline(always)]
     pub fn error(&mut self, seconds: f32) -> f32 {
-        self.drift += WAITING * seconds;
-        self.drift + if self.has_unsent_news { NEWS } else { 0.0 }
+        self.drift += ERROR_PER_SECOND * seconds;
+        self.drift + if self.has_unsent_news { NEWS_ERROR } else { 0.0 }
     }
 
     /// About how many bits its news takes.
@@ -306,9 +314,9 @@ impl Entity {
             return 0;
         }
         let known = self.acknowledged;
-        let own = 140 * u32::from(self.details.introduction.changed > known)
-            + 20 * u32::from(self.details.condition.changed > known);
-        10 + own + self.extras().map_or(0, |extras| extras.bits_since(known))
+        let own = INTRODUCTION_BITS * u32::from(self.details.introduction.changed > known)
+            + CONDITION_BITS * u32::from(self.details.condition.changed > known);
+        NEWS_BITS + own + self.extras().map_or(0, |extras| extras.bits_since(known))
     }
 
     /// Its motion, which then counts as sent.

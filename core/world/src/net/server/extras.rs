@@ -16,6 +16,10 @@ use crate::net::{LONGEST_NAME, LeftReason, Value, is_default};
 const MOST_MESSAGES: usize = 256;
 /// Bits of messages after which no more go in one update.
 const MESSAGE_BITS: usize = 8 * 1024;
+/// About how many bits the news of a slot takes, that of an aim, and that of a field besides its value.
+const SLOT_BITS: usize = 40;
+const AIM_BITS: usize = 60;
+const FIELD_BITS: usize = 6;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Message {
@@ -33,7 +37,7 @@ impl Message {
     }
 }
 
-/// Those that the client has not acknowledged.
+/// The messages that the client has not acknowledged.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Messages(VecDeque<Message>);
 
@@ -126,10 +130,11 @@ impl Extras {
                 self.aims.push(Tracked::default());
             }
             let tracked = &mut self.aims[tracker];
-            if !std::mem::replace(&mut tracked.value, aiming).is_like(aiming) {
+            if !tracked.value.is_like(aiming) {
                 tracked.changed = round;
                 has_changed = true;
             }
+            tracked.value = aiming;
         }
         has_changed
     }
@@ -169,7 +174,9 @@ impl Extras {
     }
 
     pub fn start_again(&mut self) {
-        self.messages.0.iter_mut().for_each(|message| message.sent = None);
+        for message in &mut self.messages.0 {
+            message.sent = None;
+        }
         if let Some(departure) = &mut self.departure {
             departure.told = None;
         }
@@ -187,7 +194,7 @@ impl Extras {
         let slots = self.slots.iter().filter(|slot| slot.bulletin.changed > known).count();
         let aims = self.aims.iter().filter(|aim| aim.changed > known).count();
         let values = self.fields.iter().filter_map(|(_, tracked)| tracked.since(known));
-        let fields: usize = values.map(|value| 6 + value.bits()).sum();
+        let fields: usize = values.map(|value| FIELD_BITS + value.bits()).sum();
         let mut messages = 0;
         for message in &self.messages.0 {
             if messages > MESSAGE_BITS {
@@ -195,7 +202,7 @@ impl Extras {
             }
             messages += message.bits();
         }
-        (40 * slots + 60 * aims + fields + messages) as u32
+        (SLOT_BITS * slots + AIM_BITS * aims + fields + messages) as u32
     }
 
     /// Adds those changes to an update of `round`, and tells whether there are messages that did not fit.
@@ -210,7 +217,9 @@ impl Extras {
             *told = tracked.since(known).copied();
         }
         for (field, tracked) in &self.fields {
-            news.fields.extend(tracked.since(known).map(|value| (*field, value.clone())));
+            if let Some(value) = tracked.since(known) {
+                news.fields.push((*field, value.clone()));
+            }
         }
         news.first_message = self.first_message;
         let mut bits = 0;

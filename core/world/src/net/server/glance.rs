@@ -12,8 +12,9 @@ use crate::net::appearance::Appearance;
 use crate::net::wire::{ANGLE_BITS, Grid, Stance, steps_per_radian};
 use crate::table::Table;
 
-/// Metres from the eye within which it makes little odds how near one is.
+/// Metres that are added to each distance, so that all who are this close to the eye weigh about the same.
 const CLOSE: f32 = 2.0;
+/// The multiplier of the digest's hash: 2³² over the golden ratio, made prime.
 const MIXER: u32 = 0x9E37_79B1;
 
 /// Enough of a character to tell whether it has done more than move.
@@ -37,7 +38,7 @@ pub(super) fn weight<R: Real>(distance: R) -> R {
     distance.constant(1.0) / (distance * distance.root())
 }
 
-/// A change of any one word gives another.
+/// The [digest](Glance::digest) of an appearance. A change to any one of its words changes it.
 pub(super) fn digest(Appearance { introduction, condition, .. }: &Appearance) -> u32 {
     let words = [
         introduction.scale.to_bits(),
@@ -57,14 +58,14 @@ pub(super) fn digest(Appearance { introduction, condition, .. }: &Appearance) ->
 }
 
 impl Glance {
-    /// What [`Glances`] has for one.
+    /// The scalar reference for [`Glances`].
     pub fn of(appearance: &Appearance, grid: Grid, distance: f32) -> Self {
         let Stance { position, angles, .. } = Stance::new(grid, &appearance.pose, None);
         Self { position, angles, digest: digest(appearance), distance, weight: weight(distance) }
     }
 }
 
-/// Those of a block, but for their spaces.
+/// The glances of one block. Their digests do not yet include their spaces.
 pub(super) struct Glances {
     /// A bit for each lane that is within reach.
     pub near: u64,
@@ -111,11 +112,12 @@ fn digests<S: Simd>(simd: S, table: &Table, block: usize) -> Words<S> {
 }
 
 impl Glances {
-    /// Unless nobody in the block is within `reach` metres of the eye.
+    /// `None` if nobody in the block is within `reach` metres of the eye.
     #[inline(always)]
     pub fn of<S: Simd>(
         simd: S,
-        (table, block): (&Table, usize),
+        table: &Table,
+        block: usize,
         grid: Grid,
         eye: Vec3,
         reach: f32,
@@ -205,7 +207,7 @@ mod tests {
                         grid,
                         eye.distance(appearance.pose.position.into()),
                     );
-                    let found = dispatch!(level, simd => Glances::of(simd, (table, row / LANES), grid, eye, 20_000.0));
+                    let found = dispatch!(level, simd => Glances::of(simd, table, row / LANES, grid, eye, 20_000.0));
                     let found = found.filter(|block| block.near >> (row % LANES) & 1 == 1);
                     let found = found.map(|block| block.get(row, appearance.condition.space));
                     assert_eq!(found, Some(expected).filter(|own| own.distance <= 20_000.0));

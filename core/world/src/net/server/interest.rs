@@ -29,14 +29,14 @@ pub(super) struct Sighting {
     /// All who are listed count as at the eye.
     pub glance: Glance,
     pub has_vehicle: bool,
-    /// Where there is no room for all, the client has the lowest.
+    /// Where there is no room for all, the client gets those of the lowest ranks.
     pub rank: f32,
     pub may_enter: bool,
 }
 
 impl Interest<'_> {
     /// Why one who is in some space, and has not been sighted, must leave.
-    pub fn objection(&self, own_space: u32) -> LeftReason {
+    pub fn reason_to_leave(&self, own_space: u32) -> LeftReason {
         match *self {
             Self::Near { space, .. } if own_space != space => LeftReason::OtherSpace,
             _ => LeftReason::OutOfRange,
@@ -50,12 +50,16 @@ impl Interest<'_> {
         }
     }
 
+    /// Whether one is in the eye's space, and within `reach` metres of the eye.
+    fn is_within(&self, appearance: &Appearance, space: u32, reach: f32) -> bool {
+        appearance.condition.space == space && self.distance(appearance.pose.position) <= reach
+    }
+
     /// Whether the client may know where one was as it went.
     pub fn may_see(&self, appearance: &Appearance) -> bool {
         match *self {
             Self::Near { space, radius, margin, .. } => {
-                appearance.condition.space == space
-                    && self.distance(appearance.pose.position) <= radius + margin
+                self.is_within(appearance, space, radius + margin)
             }
             Self::Listed(_) => true,
         }
@@ -64,10 +68,7 @@ impl Interest<'_> {
     /// Whether one could enter. This is for the few that cannot be sighted, as they have gone.
     pub fn admits(&self, appearance: &Appearance) -> bool {
         match *self {
-            Self::Near { space, radius, .. } => {
-                appearance.condition.space == space
-                    && self.distance(appearance.pose.position) <= radius
-            }
+            Self::Near { space, radius, .. } => self.is_within(appearance, space, radius),
             Self::Listed(characters) => characters.contains(&appearance.introduction.remote),
         }
     }
@@ -80,7 +81,7 @@ impl Interest<'_> {
                 dispatch!(world.workers.level, simd => for (table, number) in world.crowd.tables.iter().zip(0..) {
                     let is_fed = table.steered().is_none();
                     for block in 0..table.rows().div_ceil(LANES) {
-                        let Some(glances) = Glances::of(simd, (table, block), grid, eye, radius + margin) else { continue };
+                        let Some(glances) = Glances::of(simd, table, block, grid, eye, radius + margin) else { continue };
                         for lane in set_lanes(glances.near) {
                             let row = block * LANES + lane;
                             let handle = table.handles[row];

@@ -93,9 +93,10 @@ impl Replicator {
     /// [for its owner](crate::Audience::Owner). None is at first. Say it again after restoring the world alone, as its handles may then
     /// be other characters.
     pub fn set_owned(&mut self, handle: Handle, is_owned: bool) {
-        let was_owned = match is_owned {
-            true => self.roster.owned.insert(handle, self.now.round),
-            false => self.roster.owned.remove(&handle),
+        let was_owned = if is_owned {
+            self.roster.owned.insert(handle, self.now.round)
+        } else {
+            self.roster.owned.remove(&handle)
         };
         if was_owned.is_some() != is_owned {
             self.notes.fields_seen = 0;
@@ -238,7 +239,9 @@ impl Replicator {
             let roster = &mut self.roster;
             self.session.acknowledge(&self.sequences, |round, ids| roster.acknowledge(round, ids));
         }
-        if let Some(greeting) = greeting.filter(|&greeting| self.session.yields_to(greeting)) {
+        if let Some(greeting) = greeting
+            && self.session.yields_to(greeting)
+        {
             self.heard_at = self.now.time;
             self.start_session(self.session.next_for(greeting.token));
         }

@@ -7,7 +7,7 @@ use super::roster::Roster;
 use super::session::Session;
 use crate::net::wire::{Context, END, Header, MOST_UPDATES, Motion, News, Sender, Writer};
 
-/// Those that end a packet.
+/// The bits that end a packet.
 const END_BITS: usize = 2;
 /// Entities by which fetching runs ahead of writing.
 const AHEAD: usize = 16;
@@ -48,12 +48,11 @@ impl Packer<'_> {
             }
             let entity = &mut roster.entities[index as usize];
             let motion = entity.take_motion(roster.ids[index as usize], self.now);
-            match entity.has_news() {
-                true => {
-                    let news = entity.take_news(self.now.round);
-                    self.add(&motion, Some(&news), &mut writer, &mut context)
-                }
-                false => self.add(&motion, None, &mut writer, &mut context),
+            if entity.has_news() {
+                let news = entity.take_news(self.now.round);
+                self.add(&motion, Some(&news), &mut writer, &mut context);
+            } else {
+                self.add(&motion, None, &mut writer, &mut context);
             }
         }
         self.finish(writer);
@@ -86,12 +85,12 @@ impl Packer<'_> {
         writer: &mut Writer,
         context: &mut Context,
     ) {
-        let mut scale = Writer::bare();
-        motion.write(news, &mut scale, &self.header, &mut context.clone());
-        let fits = writer.count + scale.count + END_BITS <= 8 * self.packet_size
+        let mut counter = Writer::bare();
+        motion.write(news, &mut counter, &self.header, &mut context.clone());
+        let fits = writer.count + counter.count + END_BITS <= 8 * self.packet_size
             && self.buffers.ids.len() < MOST_UPDATES;
         if !fits && !self.buffers.ids.is_empty() {
-            self.finish(std::mem::replace(writer, scale));
+            self.finish(std::mem::replace(writer, counter));
             *writer = self.start();
             *context = Context::default();
         }

@@ -45,7 +45,9 @@ impl Roster {
             && self.held.values().all(Messages::are_sound);
         if is_sound {
             self.leavers = self.entities.iter().filter(|entity| entity.has_left).count();
-            (0..self.entities.len()).for_each(|index| self.list(index));
+            for index in 0..self.entities.len() {
+                self.list(index);
+            }
         }
         is_sound
     }
@@ -141,13 +143,13 @@ impl Roster {
     /// The index of an id, or of the first above it, from `start` on.
     #[inline(always)]
     fn seek(&self, id: u64, start: usize) -> usize {
-        // No two have one id, so the gap in ids bounds that in places, and is mostly just that.
+        // Ids are unique, so the index is no further on than the id is, and is mostly exactly that far.
         let Some(&first) = self.ids.get(start) else { return start };
         let gap = id.saturating_sub(first).min((self.ids.len() - 1 - start) as u64) as usize;
-        match self.ids[start + gap] == id {
-            true => start + gap,
-            false => start + self.ids[start..=start + gap].partition_point(|&own| own < id),
+        if self.ids[start + gap] == id {
+            return start + gap;
         }
+        start + self.ids[start..=start + gap].partition_point(|&own| own < id)
     }
 
     /// Takes note that the client has had these entities, whose ids rise, in a round.
@@ -162,6 +164,8 @@ impl Roster {
                 found.push(index as u32);
             }
         }
-        found.iter().for_each(|&index| self.entities[index as usize].acknowledge(round));
+        for &index in &found {
+            self.entities[index as usize].acknowledge(round);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! One telling of a world to one client, from the beginning, and the packets of it that await acknowledgement.
+//! A session sends a world to one client from the beginning. It keeps the packets that await acknowledgement.
 
 use std::collections::VecDeque;
 
@@ -8,7 +8,7 @@ use teem_table::random::Random;
 use super::entity::Round;
 use crate::net::wire::{Greeting, HIGHEST_COUNT, Receipt};
 
-/// Rounds before one that was acknowledged from which no acknowledgement is still hoped for.
+/// A packet counts as lost once one that was sent over this many rounds later has been acknowledged.
 const PATIENCE: Round = 64;
 /// The most packets whose acknowledgements are waited for, and the most updates in them.
 const MOST_AWAITED: usize = 1 << 16;
@@ -27,7 +27,7 @@ struct Sent {
 #[serde(default)]
 pub(super) struct Session {
     pub id: u32,
-    /// The id of the first that had its entities.
+    /// The id of the first session that had the same entities.
     pub lineage: u32,
     /// The token of its client.
     pub addressee: Option<u32>,
@@ -47,12 +47,12 @@ impl Session {
         Self { id, lineage: id, ..Self::default() }
     }
 
-    /// The one that takes its place for other entities.
+    /// The session that follows it, for other entities.
     pub fn next(&self) -> Self {
         Self::new(Random(self.id).word())
     }
 
-    /// The same for another client.
+    /// The session that follows it with the same entities, for another client.
     pub fn next_for(&self, token: u32) -> Self {
         Self { lineage: self.lineage, addressee: Some(token), ..self.next() }
     }
@@ -60,7 +60,7 @@ impl Session {
     /// Whether one from a snapshot makes sense.
     pub fn is_sound(&self) -> bool {
         let end = self.sent.iter().try_fold(self.ids_before, |start, sent| {
-            start.checked_add(sent.count.into()).filter(|_| sent.start == start)
+            if sent.start == start { start.checked_add(sent.count.into()) } else { None }
         });
         self.first_sequence.max(self.ids_before) < HIGHEST_COUNT
             && end == Some(self.ids_before + self.ids.len() as u64)
@@ -97,7 +97,7 @@ impl Session {
         self.ids.drain(..sent.count as usize);
     }
 
-    /// Whether a receipt is from its client. The first to answer is that.
+    /// Whether a receipt is from its client. The first client to answer becomes its own.
     pub fn accepts(&mut self, receipt: Receipt) -> bool {
         let is_own = receipt.session == self.id
             && *self.addressee.get_or_insert(receipt.token) == receipt.token;

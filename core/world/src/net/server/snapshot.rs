@@ -50,9 +50,10 @@ impl Replicator {
         self.life = None;
         self.roll = Roll::default();
         self.notes.fields_seen = 0;
-        match session.shares_clock {
-            true => self.session = session,
-            false => self.start_session(self.session.next()),
+        if session.shares_clock {
+            self.session = session;
+        } else {
+            self.start_session(self.session.next());
         }
         Ok(())
     }

@@ -65,9 +65,10 @@ impl Survey<'_> {
         if ids.clone().eq(self.notes.field_ids.iter().copied()) {
             return;
         }
-        let pairs = self.notes.field_ids.iter().zip(ids.clone()).enumerate();
-        let gone =
-            pairs.fold(0, |gone, (place, (old, new))| gone | u64::from(*old != new) << place);
+        let mut gone = 0;
+        for (place, (old, new)) in self.notes.field_ids.iter().zip(ids.clone()).enumerate() {
+            gone |= u64::from(*old != new) << place;
+        }
         for entity in self.roster.entities.iter_mut().filter(|entity| entity.extras().is_some()) {
             entity.extras_mut().forget_fields(gone);
         }
@@ -81,10 +82,10 @@ impl Survey<'_> {
             return;
         }
         for (&handle, entries) in &fields.values {
-            if entries.iter().any(|entry| entry.2 > seen)
+            if entries.iter().any(|&(.., revision)| revision > seen)
                 && let Some(index) = self.roster.staying(handle)
             {
-                self.observe_values(index, entries.iter().map(|entry| (entry.0, &entry.1)));
+                self.observe_values(index, entries.iter().map(|(field, value, _)| (*field, value)));
             }
         }
     }
@@ -189,10 +190,10 @@ impl Survey<'_> {
                 self.claim(index);
             } else if world.contains(handle) {
                 // It leaves from where it was last seen, since where it has gone is not for this client to know.
-                let reason = self.interest.objection(world.feeds.realm(handle).space);
+                let reason = self.interest.reason_to_leave(world.feeds.realm(handle).space);
                 self.dismiss(index, reason, self.now.time);
             } else {
-                self.bid_farewell(index, world.ledger.farewells.get(&handle));
+                self.dismiss_removed(index, world.ledger.farewells.get(&handle));
             }
         }
     }
@@ -204,7 +205,7 @@ impl Survey<'_> {
             entity.withhold_introduction();
         }
         // A passenger's stance does not tell where it is.
-        let pose = self.world.crowd.pose_of(entity.handle).filter(|_| !entity.has_left);
+        let pose = if entity.has_left { None } else { self.world.crowd.pose_of(entity.handle) };
         let pose = pose.unwrap_or_else(|| entity.stance().pose(self.grid));
         let distance = if entity.has_left && entity.ground().is_none() {
             0.0
@@ -220,8 +221,8 @@ impl Survey<'_> {
         self.claim(index);
     }
 
-    /// Has one leave whose character has gone, as that last was.
-    fn bid_farewell(&mut self, index: usize, farewell: Option<&Farewell>) {
+    /// Dismisses an entity whose character has been removed, with the last state that the ledger has of it.
+    fn dismiss_removed(&mut self, index: usize, farewell: Option<&Farewell>) {
         let Some(Farewell { time, reason, appearance, slots, fields }) = farewell else {
             return self.dismiss(index, LeftReason::Despawned, self.now.time);
         };
@@ -240,8 +241,12 @@ impl Survey<'_> {
     fn admit_newcomers(&mut self) {
         let mut contenders = std::mem::take(&mut self.notes.contenders);
         let most = self.max_characters;
+        // In a tie, whoever has a place keeps it.
         let by_rank = |a: &Contender, b: &Contender| {
-            a.rank.total_cmp(&b.rank).then((b.has_place, a.handle).cmp(&(a.has_place, b.handle)))
+            a.rank
+                .total_cmp(&b.rank)
+                .then(b.has_place.cmp(&a.has_place))
+                .then(a.handle.cmp(&b.handle))
         };
         if self.roster.entities.len() - self.roster.leavers + contenders.len() > most {
             self.interest.visit(self.world, self.grid, &mut |sightings| {
@@ -262,7 +267,9 @@ impl Survey<'_> {
         if self.roster.entities.len() + contenders.len() > most {
             contenders.sort_unstable_by(by_rank);
         }
-        contenders.iter().for_each(|contender| self.admit(contender.handle));
+        for contender in &contenders {
+            self.admit(contender.handle);
+        }
         self.notes.contenders = contenders;
     }
 
@@ -276,14 +283,14 @@ impl Survey<'_> {
 
     fn admit(&mut self, handle: Handle) {
         let world = self.world;
-        let Some((table, row)) = world.crowd.row(handle).ok().filter(|_| self.has_room_for(handle))
-        else {
+        if !self.has_room_for(handle) {
             return;
-        };
+        }
+        let Ok((table, row)) = world.crowd.row(handle) else { return };
         let index = self.add(&world.sources().appearance(handle, table, row));
         self.observe_items_and_aims(index, table, row);
         if let Some(entries) = world.fields.values.get(&handle) {
-            self.observe_values(index, entries.iter().map(|entry| (entry.0, &entry.1)));
+            self.observe_values(index, entries.iter().map(|(field, value, _)| (*field, value)));
         }
         self.claim(index);
     }
@@ -304,7 +311,7 @@ impl Survey<'_> {
                 None => _ = self.roster.held.remove(&handle),
                 Some(appearance) if farewell.is_some() && self.has_room_for(handle) => {
                     let index = self.add(&appearance);
-                    self.bid_farewell(index, farewell);
+                    self.dismiss_removed(index, farewell);
                 }
                 Some(_) => {}
             }

@@ -9,6 +9,8 @@ use super::{GARBLED, Grid, Reader, Writer};
 
 /// Bits in an angle. A far target shows a small error.
 const ANGLE_BITS: u32 = 12;
+/// Bits of the tag that tells which sort of aim follows.
+const TAG_BITS: u32 = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::net) enum Aiming {
@@ -32,6 +34,9 @@ pub(in crate::net) enum Aiming {
 }
 
 impl Aiming {
+    /// Seconds of the quickest scan that can be sent.
+    pub const SHORTEST_PERIOD: f32 = 0.001;
+
     pub fn direction(angles: [f32; 2], is_relative: bool) -> Self {
         Self::Direction { angles: angles.map(|angle| turn_steps(angle, ANGLE_BITS)), is_relative }
     }
@@ -63,23 +68,23 @@ impl Aiming {
 
     pub(super) fn write(self, writer: &mut Writer) {
         match self {
-            Self::Idle => writer.fixed(3, 0),
+            Self::Idle => writer.fixed(TAG_BITS, 0),
             Self::Point(steps) => {
-                writer.fixed(3, 1);
+                writer.fixed(TAG_BITS, 1);
                 steps.into_iter().for_each(|steps| writer.signed(steps.into()));
             }
             Self::Entity { id, height } => {
-                writer.fixed(3, 2);
+                writer.fixed(TAG_BITS, 2);
                 writer.number(id);
                 writer.float(height);
             }
             Self::Direction { angles, is_relative } => {
-                writer.fixed(3, 3);
+                writer.fixed(TAG_BITS, 3);
                 angles.into_iter().for_each(|steps| writer.fixed(ANGLE_BITS, steps.into()));
                 writer.flag(is_relative);
             }
             Self::Scan { amplitude, period, phase, is_relative } => {
-                writer.fixed(3, 4);
+                writer.fixed(TAG_BITS, 4);
                 [amplitude, period, phase].into_iter().for_each(|value| writer.float(value));
                 writer.flag(is_relative);
             }
@@ -87,7 +92,7 @@ impl Aiming {
     }
 
     pub(super) fn read(reader: &mut Reader) -> Result<Self, Error> {
-        Ok(match reader.fixed(3)? {
+        Ok(match reader.fixed(TAG_BITS)? {
             0 => Self::Idle,
             1 => Self::Point([reader.signed_word()?, reader.signed_word()?, reader.signed_word()?]),
             2 => Self::Entity {
@@ -100,7 +105,7 @@ impl Aiming {
             },
             4 => Self::Scan {
                 amplitude: reader.float(-limits::ANGLE, limits::ANGLE)?,
-                period: reader.float(0.001, limits::DURATION)?,
+                period: reader.float(Self::SHORTEST_PERIOD, limits::DURATION)?,
                 phase: reader.float(0.0, 1.0)?,
                 is_relative: reader.flag()?,
             },

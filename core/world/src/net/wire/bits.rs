@@ -18,7 +18,7 @@ pub(in crate::net) enum Sender {
     Client = 0x54_43,
 }
 
-/// A server's time goes here, so it gathers whole words, which is several times as fast as a general writer.
+/// A server spends much of its time here, so this gathers whole words, which is several times as fast as a general writer.
 pub(in crate::net) struct Writer {
     bytes: Vec<u8>,
     /// Its lowest `pending` bits are still to go into those.
@@ -29,7 +29,7 @@ pub(in crate::net) struct Writer {
 }
 
 impl Writer {
-    /// One that keeps nothing, to measure by.
+    /// A writer that only counts bits.
     pub fn bare() -> Self {
         Self { bytes: Vec::new(), word: 0, pending: 0, count: 0, is_counting_only: true }
     }
@@ -103,7 +103,12 @@ impl<'a> Reader<'a> {
     pub fn open(sender: Sender, bytes: &'a [u8]) -> Result<Self, Error> {
         let (body, check) =
             bytes.split_last_chunk::<CHECK_BYTES>().unwrap_or((&[], &[0; CHECK_BYTES]));
-        match body.strip_prefix(&(sender as u16).to_be_bytes()).filter(|_| bytes.len() <= LARGEST) {
+        let contents = if bytes.len() <= LARGEST {
+            body.strip_prefix(&(sender as u16).to_be_bytes())
+        } else {
+            None
+        };
+        match contents {
             None | Some([]) => Err(Error::Packet("is not one that Teem sends to this end")),
             _ if (xxh3_64(body) as u32).to_be_bytes() != *check => Err(Error::Packet("is damaged")),
             Some([VERSION, rest @ ..]) => Ok(Self(BitReader::new(rest))),
@@ -113,6 +118,11 @@ impl<'a> Reader<'a> {
 
     pub fn fixed(&mut self, width: u32) -> Result<u64, Error> {
         self.0.read_var(width).map_err(|_| GARBLED)
+    }
+
+    /// A word in all of its 32 bits.
+    pub fn fixed_word(&mut self) -> Result<u32, Error> {
+        Ok(self.fixed(32)? as u32)
     }
 
     pub fn flag(&mut self) -> Result<bool, Error> {
@@ -129,10 +139,8 @@ impl<'a> Reader<'a> {
 
     /// A number that is less than `limit`.
     pub fn below(&mut self, limit: usize) -> Result<usize, Error> {
-        Some(self.number()?)
-            .filter(|&number| number < limit as u64)
-            .map(|number| number as usize)
-            .ok_or(GARBLED)
+        let number = self.number()?;
+        if number < limit as u64 { Ok(number as usize) } else { Err(GARBLED) }
     }
 
     pub fn word(&mut self) -> Result<u32, Error> {
@@ -149,9 +157,8 @@ impl<'a> Reader<'a> {
 
     /// A float from `low` to `high`.
     pub fn float(&mut self, low: f32, high: f32) -> Result<f32, Error> {
-        Some(f32::from_bits(self.fixed(32)? as u32))
-            .filter(|value| (low..=high).contains(value))
-            .ok_or(GARBLED)
+        let value = f32::from_bits(self.fixed_word()?);
+        if (low..=high).contains(&value) { Ok(value) } else { Err(GARBLED) }
     }
 
     /// Up to `most` bytes.

@@ -6,6 +6,10 @@ use super::{GARBLED, Reader, Writer};
 
 /// Metres between the positions that can be sent.
 pub(in crate::net) const PRECISIONS: [f32; 2] = [0.001, 10.0];
+/// Seconds that no server's clock can reach.
+const LATEST_TIME: f64 = 1e11;
+/// Bits that hold a header's `width`.
+const WIDTH_BITS: u32 = 5;
 
 /// Hashes of what both ends must agree on.
 #[derive(Clone, Copy, Default)]
@@ -35,6 +39,11 @@ pub(in crate::net) struct Header {
     pub width: u32,
 }
 
+fn read_time(reader: &mut Reader) -> Result<f64, Error> {
+    let time = f64::from_bits(reader.fixed(64)?);
+    if (0.0..LATEST_TIME).contains(&time) { Ok(time) } else { Err(GARBLED) }
+}
+
 impl Header {
     pub fn write(&self, writer: &mut Writer) {
         for word in [self.schema.catalogue, self.schema.kinds, self.session, self.lineage] {
@@ -47,23 +56,21 @@ impl Header {
         writer.number(self.owed_for.into());
         writer.float(self.precision);
         self.corner.iter().for_each(|&steps| writer.signed(steps.into()));
-        writer.fixed(5, self.width.into());
+        writer.fixed(WIDTH_BITS, self.width.into());
     }
 
     pub fn read(reader: &mut Reader) -> Result<Self, Error> {
         Ok(Self {
-            schema: Schema { catalogue: reader.fixed(32)? as u32, kinds: reader.fixed(32)? as u32 },
-            session: reader.fixed(32)? as u32,
-            lineage: reader.fixed(32)? as u32,
-            addressee: reader.flag()?.then_some(reader.fixed(32)? as u32),
+            schema: Schema { catalogue: reader.fixed_word()?, kinds: reader.fixed_word()? },
+            session: reader.fixed_word()?,
+            lineage: reader.fixed_word()?,
+            addressee: reader.flag()?.then_some(reader.fixed_word()?),
             sequence: reader.number()?,
-            time: Some(f64::from_bits(reader.fixed(64)?))
-                .filter(|time| (0.0..1e11).contains(time))
-                .ok_or(GARBLED)?,
+            time: read_time(reader)?,
             owed_for: reader.word()?,
             precision: reader.float(PRECISIONS[0], PRECISIONS[1])?,
             corner: [reader.signed_word()?, reader.signed_word()?],
-            width: reader.fixed(5)? as u32,
+            width: reader.fixed(WIDTH_BITS)? as u32,
         })
     }
 }

@@ -8,9 +8,14 @@ use teem_table::{Error, Handle};
 use super::{Aiming, GARBLED, HIGHEST_COUNT, Reader, Writer};
 use crate::items::Bulletin;
 use crate::net::Value;
+use crate::net::catalogue::Catalogue;
 
 /// The most bytes in a message's name, or in a prefix.
 pub(crate) const LONGEST_NAME: usize = 64;
+/// Bits that a bulletin's inputs, counters and announcements are sent in.
+const INPUT_BITS: u32 = 11;
+const COUNTER_BITS: u32 = 9;
+const ANNOUNCING_BITS: u32 = 3;
 
 /// Why a twin [left](crate::NetEvent::Left).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,7 +79,7 @@ struct SavedLook {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(in crate::net) struct SlotNews {
     pub bulletin: Bulletin,
-    /// It is there if the bulletin's item is, too.
+    /// The bulletin's item is sent only together with this.
     pub prefix: Option<String>,
 }
 
@@ -109,7 +114,7 @@ impl Introduction {
             kind: reader.below(kinds)? as u32,
             scale: reader.float(0.01, 100.0)?,
             radius: reader.float(0.01, limits::RADIUS)?,
-            variation: reader.fixed(32)? as u32,
+            variation: reader.fixed_word()?,
         })
     }
 }
@@ -136,9 +141,17 @@ impl Condition {
 }
 
 impl SlotNews {
+    /// Whether a bulletin's bits fit in those that are sent.
+    pub fn can_hold(bulletin: &Bulletin) -> bool {
+        bulletin.inputs < 1 << INPUT_BITS
+            && bulletin.counters < 1 << COUNTER_BITS
+            && bulletin.announcing < 1 << ANNOUNCING_BITS
+    }
+
     fn write(&self, writer: &mut Writer) {
         let Bulletin { item, inputs, counters, announcing, rounds, spare } = self.bulletin;
-        writer.fixed(23, (inputs | counters << 11 | announcing << 20).into());
+        let bits = inputs | counters << INPUT_BITS | announcing << (INPUT_BITS + COUNTER_BITS);
+        writer.fixed(INPUT_BITS + COUNTER_BITS + ANNOUNCING_BITS, bits.into());
         for count in [rounds, spare] {
             writer.number(count.map_or(0, |count| u64::from(count) + 1));
         }
@@ -150,12 +163,12 @@ impl SlotNews {
     }
 
     fn read(reader: &mut Reader, items: usize) -> Result<Self, Error> {
-        let bits = reader.fixed(23)? as u32;
         let mut bulletin = Bulletin {
             item: 0,
-            inputs: bits & 0x7FF,
-            counters: bits >> 11 & 0o777,
-            announcing: bits >> 20,
+            // The highest bits come first.
+            announcing: reader.fixed(ANNOUNCING_BITS)? as u32,
+            counters: reader.fixed(COUNTER_BITS)? as u32,
+            inputs: reader.fixed(INPUT_BITS)? as u32,
             rounds: reader.word()?.checked_sub(1),
             spare: reader.word()?.checked_sub(1),
         };
@@ -195,9 +208,13 @@ fn read_some<T, const COUNT: usize>(
 impl News {
     pub fn write(&self, writer: &mut Writer) {
         writer.flag(self.introduction.is_some());
-        self.introduction.iter().for_each(|introduction| introduction.write(writer));
+        if let Some(introduction) = &self.introduction {
+            introduction.write(writer);
+        }
         writer.flag(self.condition.is_some());
-        self.condition.iter().for_each(|condition| condition.write(writer));
+        if let Some(condition) = &self.condition {
+            condition.write(writer);
+        }
         write_some(writer, &self.slots, SlotNews::write);
         write_some(writer, &self.aims, |aiming, writer| aiming.write(writer));
         for (field, value) in &self.fields {
@@ -218,8 +235,9 @@ impl News {
         writer.number(code.map_or(0, |code| code as u64 + 1));
     }
 
-    /// For a world with this many kinds and items.
-    pub(super) fn read(reader: &mut Reader, [kinds, items]: [usize; 2]) -> Result<Self, Error> {
+    /// Refuses kinds and items that are not in the catalogue.
+    pub(super) fn read(reader: &mut Reader, catalogue: Catalogue) -> Result<Self, Error> {
+        let Catalogue { kinds, items, .. } = catalogue;
         let mut news = Self {
             introduction: reader.flag()?.then(|| Introduction::read(reader, kinds)).transpose()?,
             condition: reader.flag()?.then(|| Condition::read(reader)).transpose()?,

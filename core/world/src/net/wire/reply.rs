@@ -58,16 +58,16 @@ impl Reply {
         let mut reply = Self { receipt: None, greeting: None };
         if reader.flag()? {
             reply.receipt = Some(Receipt {
-                session: reader.fixed(32)? as u32,
-                token: reader.fixed(32)? as u32,
+                session: reader.fixed_word()?,
+                token: reader.fixed_word()?,
                 shares_clock: reader.flag()?,
             });
         }
         if reader.flag()? {
             reply.greeting = Some(Greeting {
-                session: reader.fixed(32)? as u32,
+                session: reader.fixed_word()?,
                 sequence: reader.number()?,
-                token: reader.fixed(32)? as u32,
+                token: reader.fixed_word()?,
             });
         }
         sequences.clear();

@@ -11,6 +11,8 @@ use super::{GARBLED, Header, Reader, Writer};
 /// Bits in an angle.
 pub(in crate::net) const ANGLE_BITS: u32 = 9;
 const TILT_BITS: u32 = 2 * ANGLE_BITS;
+/// The lowest bits of a change of height, which are sent as they are.
+const RISE_BITS: u32 = 6;
 
 /// The positions that can be sent.
 #[derive(Clone, Copy)]
@@ -92,7 +94,7 @@ impl Stance {
         2 * header.width + ANGLE_BITS + 2
     }
 
-    /// `height` is that of the one before.
+    /// `height` is that of the stance before it in the packet.
     #[inline(always)]
     pub(super) fn write(&self, writer: &mut Writer, header: &Header, height: &mut i32) {
         let [x, y, z] = self.position.map(i64::from);
@@ -106,8 +108,8 @@ impl Stance {
             // Its lowest bits are as good as random, unless the ground is flat.
             let rise = y - i64::from(std::mem::replace(height, self.position[1]));
             if writer.flag(rise != 0) {
-                writer.signed(rise >> 6);
-                writer.fixed(6, rise as u64);
+                writer.signed(rise >> RISE_BITS);
+                writer.fixed(RISE_BITS, rise as u64);
             }
         }
         let tilt = self.angles & ((1 << TILT_BITS) - 1);
@@ -131,7 +133,8 @@ impl Stance {
             let x = header.corner[0].checked_add(reader.fixed(header.width)? as i32);
             let z = header.corner[1].checked_add(reader.fixed(header.width)? as i32);
             if reader.flag()? {
-                let rise = reader.signed_word()?.saturating_mul(64) | reader.fixed(6)? as i32;
+                let rise = reader.signed_word()?.saturating_mul(1 << RISE_BITS)
+                    | reader.fixed(RISE_BITS)? as i32;
                 *height = height.saturating_add(rise);
             }
             [x.ok_or(GARBLED)?, *height, z.ok_or(GARBLED)?]

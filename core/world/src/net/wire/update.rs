@@ -2,7 +2,8 @@
 
 use teem_table::Error;
 
-use super::{GARBLED, Header, News, Reader, Stance, Writer};
+use super::{GARBLED, Header, Introduction, News, Reader, Stance, Writer};
+use crate::net::catalogue::Catalogue;
 
 /// What follows the last update, in place of a gap between ids.
 pub(in crate::net) const END: u64 = 1;
@@ -47,16 +48,20 @@ impl Motion {
         header: &Header,
         context: &mut Context,
     ) {
-        // Larger gaps make way for the end.
-        let gap = self.id - std::mem::replace(&mut context.next_id, self.id + 1);
+        let gap = self.id - context.next_id;
+        context.next_id = self.id + 1;
+        // The code 1 is `END`, so gaps from 1 up are sent as one more.
         writer.number(if gap == 0 { 0 } else { gap + 1 });
         let rare = [self.stance.vehicle.is_some(), self.rests, self.woke.is_some(), self.age > 0];
         let rare = rare.into_iter().fold(0, |bits, flag| bits << 1 | u64::from(flag));
         writer.fixed(2, u64::from(news.is_some()) << 1 | u64::from(rare != 0));
         if rare != 0 {
             writer.fixed(4, rare);
-            for milliseconds in self.woke.into_iter().chain(Some(self.age).filter(|&age| age > 0)) {
-                writer.number(milliseconds.into());
+            if let Some(woke) = self.woke {
+                writer.number(woke.into());
+            }
+            if self.age > 0 {
+                writer.number(self.age.into());
             }
         }
         self.stance.write(writer, header, &mut context.height);
@@ -67,12 +72,16 @@ impl Motion {
 }
 
 impl Update {
-    /// The next one, for a world with this many kinds and items.
+    pub fn introduction(&self) -> Option<&Introduction> {
+        self.news.as_ref()?.introduction.as_ref()
+    }
+
+    /// The next one, or `None` at the packet's end.
     pub fn read(
         reader: &mut Reader,
         header: &Header,
         context: &mut Context,
-        counts: [usize; 2],
+        catalogue: Catalogue,
     ) -> Result<Option<Self>, Error> {
         let gap = match reader.number()? {
             END => return Ok(None),
@@ -89,7 +98,7 @@ impl Update {
         if stance.vehicle == Some(id) {
             return Err(GARBLED);
         }
-        let news = has_news.then(|| News::read(reader, counts)).transpose()?;
+        let news = has_news.then(|| News::read(reader, catalogue)).transpose()?;
         Ok(Some(Self { motion: Motion { id, stance, age, rests, woke }, news }))
     }
 }
